@@ -1,0 +1,99 @@
+package event
+
+import "encoding/json"
+
+// SourceHandoff marks a user message that Handoff wrote, such as a failed check's output.
+const SourceHandoff = "handoff"
+
+// UserMessage is text for the model, from a person or from Handoff.
+type UserMessage struct {
+	Content string `json:"content"`
+	// Source is SourceHandoff, or empty for a person.
+	Source string `json:"source,omitempty"`
+	Author string `json:"author,omitempty"`
+}
+
+// TurnStart begins a turn: one model reply and its tool calls. Turns count from 1 across a session.
+type TurnStart struct {
+	TurnID string `json:"turnId"`
+}
+
+// TurnEnd finishes a turn. On a server it is stored together with the turn's checkpoint.
+type TurnEnd struct {
+	TurnID string `json:"turnId"`
+}
+
+// ToolRequest is a call that the model asked for.
+type ToolRequest struct {
+	ToolCallID string `json:"toolCallId"`
+	Name       string `json:"name"`
+	// Arguments is always valid JSON: what a model sent that is not, is kept as a JSON string.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// AssistantMessage is one whole reply of the model.
+type AssistantMessage struct {
+	MessageID    string        `json:"messageId"`
+	Content      string        `json:"content"`
+	ToolRequests []ToolRequest `json:"toolRequests,omitempty"`
+}
+
+// MessageDelta is a piece of a reply that is still arriving. It is ephemeral.
+// A retried reply has a new MessageID, which voids the pieces before it.
+type MessageDelta struct {
+	MessageID    string `json:"messageId"`
+	DeltaContent string `json:"deltaContent"`
+}
+
+// Usage is what one model call consumed. InputTokens leaves out the cached ones.
+type Usage struct {
+	Model            string `json:"model"`
+	InputTokens      int64  `json:"inputTokens"`
+	OutputTokens     int64  `json:"outputTokens"`
+	CacheReadTokens  int64  `json:"cacheReadTokens,omitempty"`
+	CacheWriteTokens int64  `json:"cacheWriteTokens,omitempty"`
+	// Duration is in milliseconds.
+	Duration int64 `json:"duration,omitempty"`
+}
+
+// ToolStart records that a call is about to run.
+type ToolStart struct {
+	ToolCallID string          `json:"toolCallId"`
+	ToolName   string          `json:"toolName"`
+	Arguments  json.RawMessage `json:"arguments,omitempty"`
+}
+
+// ToolOutput is the next piece of a running command's output. It is ephemeral.
+type ToolOutput struct {
+	ToolCallID    string `json:"toolCallId"`
+	PartialOutput string `json:"partialOutput"`
+}
+
+// ToolComplete is a call's result. A later one for the same call replaces it.
+type ToolComplete struct {
+	ToolCallID string      `json:"toolCallId"`
+	Success    bool        `json:"success"`
+	Result     *ToolResult `json:"result,omitempty"`
+	Error      *ToolError  `json:"error,omitempty"`
+}
+
+// ToolResult is what a successful call tells the model.
+type ToolResult struct {
+	Content string `json:"content"`
+}
+
+// ToolError is what a failed call tells the model.
+type ToolError struct {
+	Message string `json:"message"`
+	Code    string `json:"code,omitempty"`
+}
+
+func (UserMessage) EventType() string      { return "user.message" }
+func (TurnStart) EventType() string        { return "assistant.turn_start" }
+func (TurnEnd) EventType() string          { return "assistant.turn_end" }
+func (AssistantMessage) EventType() string { return "assistant.message" }
+func (MessageDelta) EventType() string     { return "assistant.message_delta" }
+func (Usage) EventType() string            { return "assistant.usage" }
+func (ToolStart) EventType() string        { return "tool.execution_start" }
+func (ToolOutput) EventType() string       { return "tool.execution_partial_result" }
+func (ToolComplete) EventType() string     { return "tool.execution_complete" }

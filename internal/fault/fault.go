@@ -1,0 +1,60 @@
+// Package fault sorts errors by what should happen next, and carries words for the person who must act.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Kind says whether trying again can help.
+type Kind string
+
+// The kinds of fault.
+const (
+	// Transient faults, such as a dropped connection or a 5xx, may pass by themselves.
+	Transient Kind = "transient"
+	// RateLimited faults pass after Fault.RetryAfter.
+	RateLimited Kind = "rate_limited"
+	// Deterministic faults, such as a bad key or a protected branch, need a person.
+	Deterministic Kind = "deterministic"
+)
+
+// Fault is an error with a kind. Its text must be fit to show: it never holds a credential.
+type Fault struct {
+	Kind Kind
+	Err  error
+	// Fix is a sentence that says what a person can do. It may be empty.
+	Fix        string
+	RetryAfter time.Duration
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+
+func (f *Fault) Unwrap() error { return f.Err }
+
+// Permanent returns a deterministic fault. The format may wrap an error with %w.
+func Permanent(fix, format string, args ...any) error {
+	return &Fault{Kind: Deterministic, Err: fmt.Errorf(format, args...), Fix: fix}
+}
+
+// Limited returns a fault that passes after the given wait.
+func Limited(wait time.Duration, format string, args ...any) error {
+	return &Fault{Kind: RateLimited, Err: fmt.Errorf(format, args...), RetryAfter: wait}
+}
+
+// Of classifies err and keeps its whole text. An error that nobody classified is transient.
+func Of(err error) Fault {
+	if f, ok := errors.AsType[*Fault](err); ok {
+		return Fault{Kind: f.Kind, Err: err, Fix: f.Fix, RetryAfter: f.RetryAfter}
+	}
+	return Fault{Kind: Transient, Err: err}
+}
+
+// Explain returns err's text, followed by its fix if it has one.
+func Explain(err error) string {
+	if fix := Of(err).Fix; fix != "" {
+		return err.Error() + ". " + fix
+	}
+	return err.Error()
+}

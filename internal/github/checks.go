@@ -1,0 +1,148 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// CheckState is the verdict of one check.
+type CheckState string
+
+// The verdicts. A neutral or skipped run has passed.
+const (
+	CheckPending CheckState = "pending"
+	CheckPassed  CheckState = "passed"
+	CheckFailed  CheckState = "failed"
+)
+
+// Check is a check run, a commit status, or a required check that has not reported.
+type Check struct {
+	Name  string
+	State CheckState
+	// Outcome is GitHub's own word, such as in_progress or timed_out, or "expected" before any report.
+	Outcome, URL string
+	Required     bool
+
+	// Exactly one of these is set on a check that has reported.
+	run    *gh.CheckRun
+	status *gh.RepoStatus
+}
+
+// CheckReport holds the checks that count for a commit, by name. All must pass, and names may repeat.
+type CheckReport struct {
+	Checks      []Check
+	HasRequired bool
+}
+
+// Checks returns the checks that base requires of the commit sha, or all reported ones if it requires none.
+func (c *Client) Checks(ctx context.Context, repo, base, sha string) (CheckReport, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return CheckReport{}, err
+	}
+	required, err := r.requirements(ctx, base)
+	if err != nil {
+		return CheckReport{}, err
+	}
+	checks, err := r.reported(ctx, sha)
+	if err != nil {
+		return CheckReport{}, err
+	}
+	if len(required) > 0 {
+		checks = onlyRequired(checks, required)
+	}
+	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(a.Name, b.Name) })
+	return CheckReport{Checks: checks, HasRequired: len(required) > 0}, nil
+}
+
+// ExpectsChecks reports whether there is any sign of CI: an active workflow, or a report on baseSHA.
+func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return false, err
+	}
+	workflows, err := allPages(func(page gh.ListOptions) ([]*gh.Workflow, *gh.Response, error) {
+		list, resp, err := r.api.Actions.ListWorkflows(ctx, r.owner, r.name, &page)
+		return cmp.Or(list, &gh.Workflows{}).Workflows, resp, err
+	})
+	if err = r.classify(err, "listing the workflows of %s", r); err != nil && !unavailable(err) {
+		return false, err
+	}
+	for _, workflow := range workflows {
+		// GitHub lists its own jobs too, such as Dependabot's and Pages', under dynamic/.
+		if workflow.GetState() == "active" && strings.HasPrefix(workflow.GetPath(), ".github/workflows/") {
+			return true, nil
+		}
+	}
+	checks, err := r.reported(ctx, baseSHA)
+	return len(checks) > 0, err
+}
+
+// reported reads check runs and commit statuses, which are separate systems.
+func (r repoClient) reported(ctx context.Context, sha string) ([]Check, error) {
+	runs, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
+		list, resp, err := r.api.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, sha, &gh.ListCheckRunsOptions{ListOptions: page})
+		return cmp.Or(list, &gh.ListCheckRunsResults{}).CheckRuns, resp, err
+	})
+	if err != nil {
+		return nil, r.classify(err, "listing the check runs of %s in %s", sha, r)
+	}
+	// Unlike the combined status, this listing says who posted each one. The newest comes first.
+	statuses, err := allPages(func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
+		return r.api.Repositories.ListStatuses(ctx, r.owner, r.name, sha, &page)
+	})
+	if err != nil {
+		return nil, r.classify(err, "listing the statuses of %s in %s", sha, r)
+	}
+	var checks []Check
+	for _, run := range runs {
+		if !superseded(run, runs) {
+			checks = append(checks, checkFromRun(run))
+		}
+	}
+	seen := map[string]bool{}
+	for _, status := range statuses {
+		if name := strings.ToLower(status.GetContext()); !seen[name] {
+			seen[name] = true
+			checks = append(checks, checkFromStatus(status))
+		}
+	}
+	return checks, nil
+}
+
+// superseded reports whether run was called off for a newer one, as a concurrency group does.
+// Other runs of one name all count: they can belong to different workflows.
+func superseded(run *gh.CheckRun, runs []*gh.CheckRun) bool {
+	calledOff := run.GetConclusion() == "cancelled" || run.GetConclusion() == "stale"
+	return calledOff && slices.ContainsFunc(runs, func(other *gh.CheckRun) bool {
+		return other.GetID() > run.GetID() && other.GetName() == run.GetName() && other.App.GetID() == run.App.GetID()
+	})
+}
+
+func checkFromRun(run *gh.CheckRun) Check {
+	check := Check{Name: run.GetName(), State: CheckPending, Outcome: run.GetStatus(), URL: run.GetHTMLURL(), run: run}
+	if run.GetStatus() == "completed" {
+		check.Outcome = run.GetConclusion()
+		check.State = verdict(check.Outcome)
+	}
+	return check
+}
+
+func checkFromStatus(status *gh.RepoStatus) Check {
+	outcome := status.GetState()
+	return Check{Name: status.GetContext(), State: verdict(outcome), Outcome: outcome, URL: status.GetTargetURL(), status: status}
+}
+
+func verdict(outcome string) CheckState {
+	switch outcome {
+	case "success", "neutral", "skipped":
+		return CheckPassed
+	case "pending":
+		return CheckPending
+	}
+	return CheckFailed
+}

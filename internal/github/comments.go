@@ -1,0 +1,69 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Comment is a comment on an issue or in a pull request's conversation.
+type Comment struct {
+	ID        int64
+	Author    User
+	Body      string
+	CreatedAt time.Time
+}
+
+func commentFrom(c *gh.IssueComment) Comment {
+	return Comment{ID: c.GetID(), Author: userFrom(c.GetUser()), Body: c.GetBody(), CreatedAt: c.GetCreatedAt().Time}
+}
+
+// IssueComments returns all comments on an issue or pull request, oldest first.
+func (c *Client) IssueComments(ctx context.Context, repo string, number int) ([]Comment, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+		return r.api.Issues.ListComments(ctx, r.owner, r.name, number, &gh.IssueListCommentsOptions{ListOptions: page})
+	})
+	var comments []Comment
+	for _, comment := range listed {
+		comments = append(comments, commentFrom(comment))
+	}
+	return comments, r.classify(err, "listing the comments on %s#%d", r, number)
+}
+
+// EnsureComment leaves exactly one comment for key on an issue or pull request, and makes it say body.
+func (c *Client) EnsureComment(ctx context.Context, repo string, number int, key, body string) error {
+	r, err := c.in(repo)
+	if err != nil {
+		return err
+	}
+	want := &gh.IssueComment{Body: new(withMarker(body, key))}
+	comment, err := keyed[Comment]{
+		key:      key,
+		list:     func(User) ([]Comment, error) { return c.IssueComments(ctx, repo, number) },
+		describe: func(c Comment) (int64, int64, string) { return c.ID, c.Author.ID, c.Body },
+		create: func() (Comment, error) {
+			created, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, want)
+			return commentFrom(created), r.classify(err, "commenting on %s#%d", r, number)
+		},
+		discard: func(duplicate Comment) error { return r.deleteComment(ctx, duplicate.ID) },
+	}.ensure(ctx, c)
+	if err != nil || comment.Body == want.GetBody() {
+		return err
+	}
+	_, _, err = r.api.Issues.EditComment(ctx, r.owner, r.name, comment.ID, want)
+	return r.classify(err, "updating a comment on %s#%d", r, number)
+}
+
+func (r repoClient) deleteComment(ctx context.Context, id int64) error {
+	_, err := r.api.Issues.DeleteComment(ctx, r.owner, r.name, id)
+	if err = r.classify(err, "deleting a repeated comment in %s", r); refused(err, http.StatusNotFound) {
+		return nil // The other writer deleted it first.
+	}
+	return err
+}

@@ -1,0 +1,131 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// ErrIssuesDisabled is wrapped by EnsureIssue when the repository takes no issues.
+var ErrIssuesDisabled = errors.New("issues are disabled")
+
+const (
+	// clockSkew is how far our clock may run ahead of GitHub's without hiding an earlier issue.
+	clockSkew  = time.Hour
+	labelColor = "d93f0b"
+)
+
+// IssueDraft is what an issue of Handoff's should say. Label and Assignee may be empty.
+type IssueDraft struct {
+	Key, Title, Body, Label, Assignee string
+	// Since is a time before the first attempt to open this issue. It shortens the search, and may be zero.
+	Since time.Time
+}
+
+// EnsureIssue leaves exactly one open issue for draft.Key, reopening and updating an earlier one.
+// The issue is opened even if the assignee cannot be assigned.
+func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft) (Issue, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return Issue{}, err
+	}
+	draft.Title, draft.Body = fitTitle(draft.Title), withMarker(draft.Body, draft.Key)
+	issue, err := keyed[*gh.Issue]{
+		key:      draft.Key,
+		list:     func(viewer User) ([]*gh.Issue, error) { return r.issuesBy(ctx, viewer, draft.Since) },
+		describe: func(i *gh.Issue) (int64, int64, string) { return int64(i.GetNumber()), i.User.GetID(), i.GetBody() },
+		create:   func() (*gh.Issue, error) { return r.createIssue(ctx, draft) },
+		discard: func(duplicate *gh.Issue) error {
+			if duplicate.GetState() != "open" {
+				return nil
+			}
+			return r.closeIssue(ctx, duplicate.GetNumber(), "not_planned")
+		},
+	}.ensure(ctx, c)
+	if err == nil {
+		issue, err = r.updateIssue(ctx, issue, draft)
+	}
+	if refused(err, http.StatusGone) {
+		return Issue{}, fmt.Errorf("%w: %w", ErrIssuesDisabled, err)
+	}
+	if err != nil {
+		return Issue{}, err
+	}
+	return r.tryToAssign(ctx, issueFrom(issue), draft.Assignee), nil
+}
+
+// issuesBy does not filter by label, which a person may have removed.
+func (r repoClient) issuesBy(ctx context.Context, author User, since time.Time) ([]*gh.Issue, error) {
+	filter := gh.IssueListByRepoOptions{Creator: author.Login, State: "all", Sort: "created", Direction: "asc"}
+	if !since.IsZero() {
+		filter.Since = since.Add(-clockSkew).UTC()
+	}
+	issues, err := allPages(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
+		filter.ListOptions = page
+		return r.api.Issues.ListByRepo(ctx, r.owner, r.name, &filter)
+	})
+	return slices.DeleteFunc(issues, (*gh.Issue).IsPullRequest), r.classify(err, "listing the issues of %s", r)
+}
+
+func (r repoClient) createIssue(ctx context.Context, draft IssueDraft) (*gh.Issue, error) {
+	request := &gh.IssueRequest{Title: &draft.Title, Body: &draft.Body}
+	if draft.Label != "" {
+		if err := r.ensureLabel(ctx, draft.Label); err != nil {
+			return nil, err
+		}
+		request.Labels = &[]string{draft.Label}
+	}
+	issue, _, err := r.api.Issues.Create(ctx, r.owner, r.name, request)
+	return issue, r.classify(err, "opening an issue in %s", r)
+}
+
+// updateIssue adds the label to a reopened issue only: on an open one, its removal was somebody's choice.
+func (r repoClient) updateIssue(ctx context.Context, issue *gh.Issue, draft IssueDraft) (*gh.Issue, error) {
+	closed := issue.GetState() != "open"
+	if !closed && issue.GetTitle() == draft.Title && issue.GetBody() == draft.Body {
+		return issue, nil
+	}
+	request := &gh.IssueRequest{Title: &draft.Title, Body: &draft.Body, State: new("open")}
+	if closed && draft.Label != "" {
+		labels := []string{draft.Label}
+		for _, label := range issue.Labels {
+			if !strings.EqualFold(label.GetName(), draft.Label) {
+				labels = append(labels, label.GetName())
+			}
+		}
+		request.Labels = &labels
+	}
+	updated, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, issue.GetNumber(), request)
+	return updated, r.classify(err, "updating %s#%d", r, issue.GetNumber())
+}
+
+// ensureLabel accepts being refused, as an issue with no label is better than no issue.
+func (r repoClient) ensureLabel(ctx context.Context, name string) error {
+	_, _, err := r.api.Issues.GetLabel(ctx, r.owner, r.name, url.PathEscape(name))
+	if err = r.classify(err, "reading the label %q of %s", name, r); refused(err, http.StatusNotFound) {
+		_, _, err = r.api.Issues.CreateLabel(ctx, r.owner, r.name, &gh.Label{Name: &name, Color: new(labelColor)})
+		err = r.classify(err, "creating the label %q in %s", name, r)
+	}
+	if unavailable(err) || invalid(err, "already_exists") {
+		return nil
+	}
+	return err
+}
+
+// tryToAssign is a call of its own, because GitHub refuses a whole new issue over one bad assignee.
+func (r repoClient) tryToAssign(ctx context.Context, issue Issue, login string) Issue {
+	if login == "" || slices.ContainsFunc(issue.Assignees, func(a string) bool { return strings.EqualFold(a, login) }) {
+		return issue
+	}
+	if assigned, _, err := r.api.Issues.AddAssignees(ctx, r.owner, r.name, issue.Number, []string{login}); err == nil {
+		return issueFrom(assigned)
+	}
+	return issue
+}

@@ -1,0 +1,88 @@
+package github
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+)
+
+const (
+	excerptSize = 12_000
+	longestLine = 2_000
+)
+
+var (
+	logTimestamp  = regexp.MustCompile(`^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))|[\x00-\x08\x0b-\x1f]`)
+)
+
+// failureExcerpt returns the lines of an Actions log that lead up to its last error, in constant memory.
+// An error during clean-up counts only if the job's own steps had none.
+func failureExcerpt(log io.Reader) (string, error) {
+	var (
+		tail                   []byte
+		atError, beforeCleanup string
+		cleaning               bool
+	)
+	excerpt := func() string { return strings.TrimSpace(lastLines(string(tail), excerptSize)) }
+	for lines := bufio.NewReaderSize(log, longestLine); ; {
+		line, err := readLogLine(lines)
+		if errors.Is(err, io.EOF) {
+			return cmp.Or(atError, beforeCleanup, excerpt()), nil
+		}
+		if err != nil {
+			return "", err
+		}
+		if !cleaning && (line == "Post job cleanup." || line == "Cleaning up orphan processes") {
+			if atError != "" {
+				return atError, nil
+			}
+			cleaning, beforeCleanup = true, excerpt()
+		}
+		if line == "##[endgroup]" {
+			continue
+		}
+		if len(tail) > 4*excerptSize {
+			tail = append(tail[:0], tail[len(tail)-2*excerptSize:]...)
+		}
+		tail = append(append(tail, strings.TrimPrefix(line, "##[group]")...), '\n')
+		if strings.HasPrefix(line, "##[error]") {
+			atError = excerpt()
+		}
+	}
+}
+
+// readLogLine returns the next line as plain text, cut short if it overflows the reader's buffer.
+func readLogLine(lines *bufio.Reader) (string, error) {
+	raw, more, err := lines.ReadLine()
+	line := logTimestamp.ReplaceAllString(string(raw), "")
+	line = strings.ToValidUTF8(terminalCodes.ReplaceAllString(line, ""), "")
+	if more {
+		line += "…"
+	}
+	for more && err == nil {
+		if _, more, err = lines.ReadLine(); errors.Is(err, io.EOF) {
+			return line, nil
+		}
+	}
+	return line, err
+}
+
+// lastLines returns the end of text within limit bytes, from the start of a line if there is one.
+func lastLines(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	text = text[len(text)-limit:]
+	if _, whole, found := strings.Cut(text, "\n"); found {
+		return whole
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func firstBytes(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

@@ -1,0 +1,40 @@
+package github
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+const largestPage = 100
+
+// allPages collects a listing by following its Link headers.
+func allPages[T any](fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
+	var all []T
+	page := gh.ListOptions{Page: 1, PerPage: largestPage}
+	for {
+		items, resp, err := fetch(page)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if resp.NextPage <= page.Page {
+			return all, nil
+		}
+		page.Page = resp.NextPage
+	}
+}
+
+// listAs is allPages for a path below the repository whose items need a type of ours.
+func listAs[T any](ctx context.Context, r repoClient, path string, filter url.Values) ([]T, error) {
+	return allPages(func(page gh.ListOptions) (items []T, resp *gh.Response, err error) {
+		query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}
+		maps.Copy(query, filter)
+		resp, err = r.send(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &items)
+		return items, resp, err
+	})
+}

@@ -1,0 +1,120 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// PullRequestDraft is what a pull request should say. Head and Base are branches of one repository.
+type PullRequestDraft struct{ Head, Base, Title, Body string }
+
+// PullRequest is the state of a pull request.
+type PullRequest struct {
+	ID                  int64
+	Number              int
+	URL, HeadSHA        string
+	Draft, Open, Merged bool
+}
+
+// pullAnswer replaces go-github's type, whose nested repositories fail on a list-valued custom property.
+type pullAnswer struct {
+	ID          int64
+	Number      int
+	State, Body string
+	Draft       bool
+	HTMLURL     string     `json:"html_url"`
+	MergedAt    *time.Time `json:"merged_at"`
+	Head, Base  struct {
+		Ref, SHA string
+		Repo     struct{ ID int64 }
+	}
+}
+
+func (p pullAnswer) pullRequest() PullRequest {
+	return PullRequest{
+		ID: p.ID, Number: p.Number, URL: p.HTMLURL, HeadSHA: p.Head.SHA,
+		Draft: p.Draft, Open: p.State == "open", Merged: p.MergedAt != nil,
+	}
+}
+
+func pullPath(number int) string { return fmt.Sprintf("/pulls/%d", number) }
+
+// PullRequest reads a pull request.
+func (c *Client) PullRequest(ctx context.Context, repo string, number int) (PullRequest, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return PullRequest{}, err
+	}
+	var pull pullAnswer
+	_, err = r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)
+	return pull.pullRequest(), r.classify(err, "reading the pull request %s#%d", r, number)
+}
+
+// EnsurePullRequest returns the pull request of draft.Head, opening it as a draft if there never was one.
+// On an open one it rewrites Handoff's section of the description and nothing else.
+// A closed or merged one is returned as it is.
+func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullRequestDraft) (PullRequest, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return PullRequest{}, err
+	}
+	pull, err := r.findPull(ctx, draft.Head)
+	if err == nil && pull == nil {
+		pull, err = r.openPull(ctx, draft)
+	}
+	if err != nil {
+		return PullRequest{}, err
+	}
+	if body := withSection(pull.Body, draft.Body); pull.State == "open" && body != pull.Body {
+		if _, err := r.send(ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull); err != nil {
+			return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
+		}
+	}
+	return pull.pullRequest(), nil
+}
+
+// findPull returns the branch's open pull request, or else its newest, or else nil.
+func (r repoClient) findPull(ctx context.Context, head string) (*pullAnswer, error) {
+	filter := url.Values{"head": {r.owner + ":" + head}, "state": {"all"}, "sort": {"created"}, "direction": {"desc"}}
+	pulls, err := listAs[*pullAnswer](ctx, r, "/pulls", filter)
+	var found *pullAnswer
+	for _, pull := range pulls {
+		// The filter also admits a fork in the same organization.
+		ours := pull.Head.Ref == head && pull.Head.Repo.ID == pull.Base.Repo.ID
+		if ours && (found == nil || pull.State == "open") {
+			found = pull
+		}
+	}
+	return found, r.classify(err, "looking for the pull request of %s in %s", head, r)
+}
+
+func (r repoClient) openPull(ctx context.Context, draft PullRequestDraft) (*pullAnswer, error) {
+	pull, err := r.postPull(ctx, draft, true)
+	if invalid(err, "draft pull requests are not supported") {
+		pull, err = r.postPull(ctx, draft, false)
+	}
+	if !invalid(err, "a pull request already exists") {
+		return pull, err
+	}
+	if pull, err = r.findPull(ctx, draft.Head); err == nil && pull == nil {
+		err = fmt.Errorf("%s has a pull request in %s that GitHub does not list yet", draft.Head, r)
+	}
+	return pull, err
+}
+
+func (r repoClient) postPull(ctx context.Context, draft PullRequestDraft, asDraft bool) (*pullAnswer, error) {
+	var pull pullAnswer
+	_, err := r.send(ctx, http.MethodPost, "/pulls", &gh.NewPullRequest{
+		Head:  &draft.Head,
+		Base:  &draft.Base,
+		Title: new(fitTitle(draft.Title)),
+		Body:  new(withSection("", draft.Body)),
+		Draft: &asDraft,
+	}, &pull)
+	return &pull, r.classify(err, "opening a pull request from %s to %s in %s", draft.Head, draft.Base, r)
+}

@@ -1,0 +1,44 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Repository is a repository as the machine user sees it.
+type Repository struct {
+	ID, OwnerID                  int64
+	FullName, DefaultBranch, URL string
+	CanPush, HasIssues, Archived bool
+}
+
+// repositoryAnswer hides go-github's CustomProperties, which fails on a property that holds a list.
+type repositoryAnswer struct {
+	gh.Repository
+	CustomProperties json.RawMessage `json:"custom_properties"`
+}
+
+// Repository reads repo. After a rename, FullName is the new name.
+func (c *Client) Repository(ctx context.Context, repo string) (Repository, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return Repository{}, err
+	}
+	var found repositoryAnswer
+	if _, err := r.send(ctx, http.MethodGet, "", nil, &found); err != nil {
+		return Repository{}, r.classify(err, "reading the repository %s", r)
+	}
+	return Repository{
+		ID:            found.GetID(),
+		OwnerID:       found.GetOwner().GetID(),
+		FullName:      found.GetFullName(),
+		DefaultBranch: found.GetDefaultBranch(),
+		URL:           found.GetHTMLURL(),
+		CanPush:       found.Permissions["push"],
+		HasIssues:     found.GetHasIssues(),
+		Archived:      found.GetArchived(),
+	}, nil
+}

@@ -1,0 +1,131 @@
+package github
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// maxDelivery is the largest payload that GitHub sends.
+const maxDelivery = 25 << 20
+
+// The reasons for which ReadWebhook refuses a delivery.
+var (
+	ErrNoSecret     = errors.New("no webhook secret is set, so no delivery can be trusted")
+	ErrBadSignature = errors.New("the delivery's X-Hub-Signature-256 is missing or does not match the webhook secret")
+	ErrTooLarge     = errors.New("the delivery is larger than 25 MB")
+	ErrMalformed    = errors.New("the delivery is not a GitHub event")
+)
+
+// Hint says where a webhook points. What is true there is for the API to say.
+// Fields that the event does not have are zero.
+type Hint struct {
+	Delivery    string `json:"delivery,omitempty"`
+	Event       string `json:"event"`
+	Action      string `json:"action,omitempty"`
+	Repo        string `json:"repo,omitempty"`
+	Issue       int    `json:"issue,omitempty"`
+	PullRequest int    `json:"pull_request,omitempty"`
+	Assignee    string `json:"assignee,omitempty"`
+	Sender      string `json:"sender,omitempty"`
+	SHA         string `json:"sha,omitempty"`
+}
+
+// ReadWebhook verifies a delivery and returns its hint. An event of an unknown type is no error.
+// It avoids ValidatePayload, which trusts an empty secret and SHA-1, and reads without a limit.
+func ReadWebhook(r *http.Request, secret string) (Hint, error) {
+	signature := r.Header.Get(gh.SHA256SignatureHeader)
+	switch {
+	case secret == "":
+		return Hint{}, ErrNoSecret
+	case !strings.HasPrefix(signature, "sha256="):
+		return Hint{}, ErrBadSignature
+	case r.ContentLength > maxDelivery:
+		return Hint{}, ErrTooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxDelivery+1))
+	if _, capped := errors.AsType[*http.MaxBytesError](err); capped || len(body) > maxDelivery {
+		return Hint{}, ErrTooLarge
+	}
+	if err != nil {
+		return Hint{}, fmt.Errorf("%w: reading its body: %w", ErrMalformed, err)
+	}
+	if gh.ValidateSignature(signature, body, []byte(secret)) != nil {
+		return Hint{}, ErrBadSignature
+	}
+	if gh.WebHookType(r) == "" {
+		return Hint{}, fmt.Errorf("%w: it has no %s header", ErrMalformed, gh.EventTypeHeader)
+	}
+	payload, err := decodePayload(r.Header.Get("Content-Type"), body)
+	if err != nil {
+		return Hint{}, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return payload.hint(gh.DeliveryID(r), gh.WebHookType(r)), nil
+}
+
+// eventPayload replaces ParseWebHook, which fails on unknown events and on list-valued custom properties.
+type eventPayload struct {
+	Action, SHA      string
+	Assignee, Sender struct{ Login string }
+	Repository       struct {
+		FullName string `json:"full_name"`
+	}
+	Issue       struct{ Number int }
+	PullRequest struct {
+		Number int
+		Head   struct{ SHA string }
+	} `json:"pull_request"`
+	CheckRun    runPayload `json:"check_run"`
+	CheckSuite  runPayload `json:"check_suite"`
+	WorkflowRun runPayload `json:"workflow_run"`
+}
+
+type runPayload struct {
+	HeadSHA      string                 `json:"head_sha"`
+	PullRequests []struct{ Number int } `json:"pull_requests"`
+}
+
+func decodePayload(contentType string, body []byte) (eventPayload, error) {
+	var payload eventPayload
+	if media, _, _ := mime.ParseMediaType(contentType); media == "application/x-www-form-urlencoded" {
+		form, err := url.ParseQuery(string(body))
+		if err != nil {
+			return payload, err
+		}
+		body = []byte(form.Get("payload"))
+	}
+	err := json.Unmarshal(body, &payload)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return payload, nil // Another event may use one of these names for something else.
+	}
+	return payload, err
+}
+
+func (p eventPayload) hint(delivery, event string) Hint {
+	hint := Hint{
+		Delivery:    delivery,
+		Event:       event,
+		Action:      p.Action,
+		Repo:        p.Repository.FullName,
+		Issue:       p.Issue.Number,
+		PullRequest: p.PullRequest.Number,
+		Assignee:    p.Assignee.Login,
+		Sender:      p.Sender.Login,
+		SHA:         cmp.Or(p.PullRequest.Head.SHA, p.SHA),
+	}
+	for _, run := range []runPayload{p.CheckRun, p.CheckSuite, p.WorkflowRun} {
+		hint.SHA = cmp.Or(hint.SHA, run.HeadSHA)
+		if len(run.PullRequests) > 0 {
+			hint.PullRequest = run.PullRequests[0].Number
+		}
+	}
+	return hint
+}

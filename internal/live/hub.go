@@ -1,0 +1,101 @@
+// Package live tells watchers that something happened. It promises no delivery: the database has
+// whatever must not be lost.
+package live
+
+import (
+	"sync"
+
+	"github.com/handoff/handoff/internal/event"
+)
+
+// Topics other than a task's ID.
+const (
+	// Queue fires when any task changes.
+	Queue = "queue"
+	// Jobs fires when a job is scheduled.
+	Jobs = "jobs"
+)
+
+// Notice says that a topic has something new in the database, or carries an ephemeral event.
+type Notice struct {
+	Topic string       `json:"topic"`
+	Event *event.Event `json:"event,omitempty"`
+}
+
+// Hub fans notices out. Its zero value is ready to use.
+type Hub struct {
+	mu       sync.RWMutex
+	watchers map[string]map[*Watcher]struct{}
+	forward  func(Notice)
+}
+
+// Watcher follows one topic.
+type Watcher struct {
+	// Changed holds one signal for any number of changes.
+	Changed chan struct{}
+	// Events drops what a slow reader has no room for.
+	Events chan event.Event
+	stop   func()
+}
+
+// Watch follows a topic until Stop, with room for that many ephemeral events.
+func (h *Hub) Watch(topic string, buffer int) *Watcher {
+	w := &Watcher{Changed: make(chan struct{}, 1), Events: make(chan event.Event, buffer)}
+	w.stop = func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if delete(h.watchers[topic], w); len(h.watchers[topic]) == 0 {
+			delete(h.watchers, topic)
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.watchers == nil {
+		h.watchers = map[string]map[*Watcher]struct{}{}
+	}
+	if h.watchers[topic] == nil {
+		h.watchers[topic] = map[*Watcher]struct{}{}
+	}
+	h.watchers[topic][w] = struct{}{}
+	return w
+}
+
+// Stop ends the watch.
+func (w *Watcher) Stop() { w.stop() }
+
+// Forward also passes every published notice to send, which must not block.
+func (h *Hub) Forward(send func(Notice)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.forward = send
+}
+
+// Publish tells the topic's watchers, here and on other nodes. It never blocks.
+func (h *Hub) Publish(notice Notice) {
+	h.Deliver(notice)
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if h.forward != nil {
+		h.forward(notice)
+	}
+}
+
+// Deliver tells the topic's watchers in this process.
+func (h *Hub) Deliver(notice Notice) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for w := range h.watchers[notice.Topic] {
+		if notice.Event != nil {
+			offer(w.Events, *notice.Event)
+		} else {
+			offer(w.Changed, struct{}{})
+		}
+	}
+}
+
+func offer[T any](to chan T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}

@@ -1,0 +1,87 @@
+// Package secret encrypts what is stored, and masks secrets in what is shown.
+package secret
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+const minKeyLength = 16
+
+// Box seals values with AES-256-GCM.
+type Box struct{ aead cipher.AEAD }
+
+// NewBox derives a box from the text of HANDOFF_SECRET_KEY.
+func NewBox(key string) (*Box, error) {
+	if len(key) < minKeyLength {
+		return nil, fmt.Errorf("HANDOFF_SECRET_KEY needs at least %d characters; make one with: openssl rand -hex 32", minKeyLength)
+	}
+	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "handoff stored secrets", 32)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(derived)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &Box{aead}, err
+}
+
+// Seal encrypts a value. The label says where it belongs, so that it opens nowhere else.
+func (b *Box) Seal(label string, value []byte) string {
+	return base64.StdEncoding.EncodeToString(b.aead.Seal(nil, nil, value, []byte(label)))
+}
+
+// Open decrypts what Seal returned for the same label.
+func (b *Box) Open(label, sealed string) ([]byte, error) {
+	value, err := base64.StdEncoding.DecodeString(sealed)
+	if err == nil {
+		value, err = b.aead.Open(nil, nil, value, []byte(label))
+	}
+	if err != nil {
+		return nil, fault.Permanent("Set HANDOFF_SECRET_KEY to the key that this database was first used with.",
+			"the secret key cannot decrypt the stored %s", label)
+	}
+	return value, nil
+}
+
+// KeyFromFile returns the key in the file, which it creates on first use.
+func KeyFromFile(path string) (string, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := createKey(path); err != nil {
+			return "", fmt.Errorf("creating the secret key: %w", err)
+		}
+	}
+	key, err := os.ReadFile(path)
+	return strings.TrimSpace(string(key)), err
+}
+
+// createKey links a whole file into place, so that processes that start together agree on one key.
+func createKey(path string) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), "key-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(rand.Text() + rand.Text() + "\n")
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/event"
+)
+
+type eventRow struct {
+	TaskID string
+	Seq    int64
+	Type   string
+	At     int64
+	Data   string
+}
+
+func (eventRow) TableName() string { return "events" }
+
+func (r eventRow) event() event.Event {
+	e := event.Event{Timestamp: time.UnixMilli(r.At).UTC(), Type: r.Type, Data: json.RawMessage(r.Data)}
+	return e.At(r.TaskID, r.Seq)
+}
+
+// appendEvents numbers the events under the task's row lock, so a reader never sees a gap.
+func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]event.Event, error) {
+	if len(events) == 0 {
+		return nil, nil
+	}
+	var last int64
+	err := tx.Raw("UPDATE tasks SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq", len(events), taskID).Scan(&last).Error
+	if err != nil {
+		return nil, fmt.Errorf("numbering events of task %s: %w", taskID, err)
+	}
+	rows, stored := make([]eventRow, len(events)), make([]event.Event, len(events))
+	for i, e := range events {
+		seq := last - int64(len(events)-1-i)
+		rows[i] = eventRow{taskID, seq, e.Type, e.Timestamp.UnixMilli(), strings.ToValidUTF8(string(e.Data), "\uFFFD")}
+		stored[i] = rows[i].event()
+	}
+	tx.topics = append(tx.topics, taskID)
+	return stored, tx.Create(rows).Error
+}
+
+// Events returns a task's events that come after a sequence number, at most limit of them; -1 means all.
+func (s *Store) Events(ctx context.Context, taskID string, after int64, limit int) ([]event.Event, error) {
+	var rows []eventRow
+	err := s.read(ctx).Where("task_id = ? AND seq > ?", taskID, after).Order("seq").Limit(limit).Find(&rows).Error
+	events := make([]event.Event, len(rows))
+	for i, row := range rows {
+		events[i] = row.event()
+	}
+	return events, err
+}
+
+// storable reports whether PostgreSQL takes the text. What it does not take matches no row.
+func storable(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/live"
+)
+
+// JobKind says what a job does with its subject.
+type JobKind string
+
+// The kinds of job.
+const (
+	// SessionJob runs a task's agent and its repository's checks.
+	SessionJob JobKind = "session"
+	// SyncJob runs a task's publications, and reads its checks and pull request on GitHub.
+	SyncJob JobKind = "sync"
+	// WebhookJob follows up one delivery.
+	WebhookJob JobKind = "webhook"
+)
+
+// Job names a row of the outbox.
+type Job struct {
+	Kind    JobKind `json:"kind"`
+	Subject string  `json:"subject"`
+	// Generation counts the times that the job was handed to the broker.
+	Generation int64 `json:"generation"`
+}
+
+const (
+	isWaiting = "run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL"
+	insertJob = `INSERT INTO jobs (kind, subject, payload, created_at, run_at, generation, fence)
+		VALUES (?, ?, ?, ?, ?, 0, 0) ON CONFLICT (kind, subject) `
+)
+
+func (j Job) row(db *gorm.DB) *gorm.DB {
+	return db.Table("jobs").Where("kind = ? AND subject = ?", j.Kind, j.Subject)
+}
+
+func (tx *transaction) insertJob(job Job, payload string, at time.Time, onConflict string) *gorm.DB {
+	tx.topics = append(tx.topics, live.Jobs)
+	return tx.Exec(insertJob+onConflict, job.Kind, job.Subject, payload, tx.now.UnixMilli(), at.UnixMilli())
+}
+
+// scheduleAt replaces the job's next run.
+func (tx *transaction) scheduleAt(job Job, at time.Time) error {
+	return tx.insertJob(job, "", at, "DO UPDATE SET run_at = excluded.run_at, dispatched_at = NULL").Error
+}
+
+// scheduleBy has the job run no later than the given time.
+func (tx *transaction) scheduleBy(job Job, at time.Time) error {
+	return tx.insertJob(job, "", at,
+		"DO UPDATE SET run_at = excluded.run_at WHERE jobs.run_at IS NULL OR jobs.run_at > excluded.run_at").Error
+}
+
+// SyncSoon asks for a look at what GitHub says of a task.
+func (s *Store) SyncSoon(ctx context.Context, taskID string) error {
+	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now) })
+}
+
+// AddDelivery stores a webhook for a worker to follow up. A repeated delivery is followed up again,
+// since that only means another look at GitHub.
+func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.insertJob(Job{Kind: WebhookJob, Subject: id}, string(payload), tx.now,
+			"DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, payload = excluded.payload").Error
+	})
+}
+
+// NextRun returns when the earliest undispatched job is due, and false if there is none.
+func (s *Store) NextRun(ctx context.Context) (time.Time, bool, error) {
+	var at sql.NullInt64
+	err := s.read(ctx).Table("jobs").Where(isWaiting).Select("MIN(run_at)").Scan(&at).Error
+	return time.UnixMilli(at.Int64), at.Valid, err
+}
+
+// Dispatch marks the jobs that are due as handed to the broker, and returns them, oldest first.
+func (s *Store) Dispatch(ctx context.Context) (jobs []Job, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		now := tx.now.UnixMilli()
+		// Skipping locked rows keeps relays on several nodes from blocking each other, or a task's write.
+		err := tx.Table("jobs").Clauses(skipLocked).Where(isWaiting).Where("run_at <= ?", now).
+			Order("run_at").Limit(maxBatch).Find(&jobs).Error
+		for i := 0; err == nil && i < len(jobs); i++ {
+			jobs[i].Generation++
+			err = jobs[i].row(tx.DB).Updates(columns{"dispatched_at": now, "generation": jobs[i].Generation}).Error
+		}
+		return err
+	})
+	return jobs, err
+}
+
+// Unclaimed returns the jobs that were dispatched before the given time and that no worker has taken.
+func (s *Store) Unclaimed(ctx context.Context, before time.Time) (jobs []Job, err error) {
+	err = s.read(ctx).Table("jobs").Where("dispatched_at < ?", before.UnixMilli()).Find(&jobs).Error
+	return jobs, err
+}
+
+// Undispatch returns a job that the broker has lost to the outbox.
+func (s *Store) Undispatch(ctx context.Context, job Job) error {
+	return s.write(ctx, func(tx *transaction) error {
+		tx.topics = append(tx.topics, live.Jobs)
+		return job.row(tx.DB).Where("generation = ?", job.Generation).Update("dispatched_at", nil).Error
+	})
+}
+
+// Prune deletes expired sign-ins, and deliveries that were followed up more than a day ago.
+func (s *Store) Prune(ctx context.Context) error {
+	return s.write(ctx, func(tx *transaction) error {
+		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
+			return err
+		}
+		return tx.Exec("DELETE FROM jobs WHERE kind = ? AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
+			WebhookJob, tx.now.Add(-24*time.Hour).UnixMilli()).Error
+	})
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Progress is what a worker stores about its task in one transaction. Every part is optional.
+type Progress struct {
+	Events     []event.Event
+	Checkpoint *Checkpoint
+	Diff       *Diff
+	Fact       task.Fact
+}
+
+// Save stores progress on the lease's task and returns the task. It stores nothing if the lease
+// is lost or the fact is stale.
+func (l *Lease) Save(ctx context.Context, p Progress) (next task.Task, err error) {
+	err = l.write(ctx, func(tx *transaction, current task.Task) error {
+		next = current
+		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {
+			return err
+		}
+		if p.Checkpoint != nil {
+			row := *p.Checkpoint
+			row.TaskID, row.Pack = l.Subject, notNull(row.Pack)
+			if err := tx.Create(&row).Error; err != nil {
+				return err
+			}
+		}
+		if p.Diff != nil {
+			row := Diff{TaskID: l.Subject, Truncated: p.Diff.Truncated, Patch: notNull(p.Diff.Patch)}
+			if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {
+				return err
+			}
+		}
+		if p.Fact != nil {
+			next, err = tx.move(current, p.Fact)
+		}
+		return err
+	})
+	return next, err
+}
+
+func notNull(bytes []byte) []byte {
+	if bytes == nil {
+		return []byte{}
+	}
+	return bytes
+}
+
+// Apply is Save for a fact alone.
+func (l *Lease) Apply(ctx context.Context, fact task.Fact) (task.Task, error) {
+	return l.Save(ctx, Progress{Fact: fact})
+}
+
+// ReadInbox moves the task's unread messages into its log, after any notices, and returns the events.
+func (l *Lease) ReadInbox(ctx context.Context, notices ...task.Message) (events []event.Event, err error) {
+	err = l.write(ctx, func(tx *transaction, current task.Task) error {
+		for _, message := range append(notices, current.Inbox...) {
+			said := event.UserMessage{Content: message.Text, Author: message.Author}
+			if message.Author == "" {
+				said.Source = event.SourceHandoff
+			}
+			events = append(events, event.New(said))
+		}
+		if events, err = tx.appendEvents(l.Subject, events); err != nil {
+			return err
+		}
+		_, err = tx.move(current, task.InboxRead{})
+		return err
+	})
+	return events, err
+}
+
+// write runs body with the task locked and the fence checked. Revoking and expiring take the same lock.
+func (l *Lease) write(ctx context.Context, body func(*transaction, task.Task) error) error {
+	return l.store.write(ctx, func(tx *transaction) error {
+		current, err := tx.lockTask(l.Subject)
+		if err != nil {
+			return err
+		}
+		var held int64
+		if err := l.held(tx.DB).Count(&held).Error; err != nil {
+			return err
+		}
+		if held == 0 {
+			return ErrLeaseLost
+		}
+		return body(tx, current)
+	})
+}
+
+// Superseded reports whether an error only says that the task went on without this worker.
+func Superseded(err error) bool { return errors.Is(err, ErrLeaseLost) || errors.Is(err, task.ErrStale) }

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Publication is a stored intent to change something on the remote. A task's run in order, one at a time.
+type Publication struct {
+	ID     int64
+	TaskID string
+	Kind   task.Publish
+	// Tries counts the transient faults that it has met.
+	Tries     int
+	Created   int64 `gorm:"column:created_at"`
+	NotBefore int64
+}
+
+// Age is the time since the intent was stored.
+func (p Publication) Age() time.Duration { return time.Since(time.UnixMilli(p.Created)) }
+
+// Wait is the time until the intent may be tried again.
+func (p Publication) Wait() time.Duration { return time.Until(time.UnixMilli(p.NotBefore)) }
+
+// intend puts a publication at the end of the task's line. It replaces one of the same kind,
+// because each publishes the task as it stands when it runs.
+func (tx *transaction) intend(taskID string, kind task.Publish) error {
+	if err := tx.Delete(&Publication{}, "task_id = ? AND kind = ?", taskID, kind).Error; err != nil {
+		return err
+	}
+	if err := tx.Create(&Publication{TaskID: taskID, Kind: kind, Created: tx.now.UnixMilli()}).Error; err != nil {
+		return err
+	}
+	return tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now)
+}
+
+// Publications returns a task's pending publications, in order.
+func (s *Store) Publications(ctx context.Context, taskID string) (pending []Publication, err error) {
+	err = s.read(ctx).Where("task_id = ?", taskID).Order("id").Find(&pending).Error
+	return pending, err
+}
+
+// FinishPublication removes an intent that was carried out or given up.
+func (l *Lease) FinishPublication(ctx context.Context, p Publication) error {
+	return l.write(ctx, func(tx *transaction, _ task.Task) error { return tx.Delete(&Publication{}, p.ID).Error })
+}
+
+// PostponePublication stores an intent's tries, and holds it back for a while.
+func (l *Lease) PostponePublication(ctx context.Context, p Publication, wait time.Duration) error {
+	return l.write(ctx, func(tx *transaction, _ task.Task) error {
+		return tx.Model(&p).Updates(columns{"tries": p.Tries, "not_before": tx.now.Add(wait).UnixMilli()}).Error
+	})
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Repository is one that an admin has added. Its JSON tags are a storage format.
+type Repository struct {
+	ID int64 `json:"-"`
+	// Name is "owner/repo". As on GitHub, its letter case does not matter.
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+	// GitURL is set for plain git, and empty for a repository on GitHub.
+	GitURL        string     `json:"git_url,omitempty"`
+	DefaultBranch string     `json:"default_branch"`
+	Rules         task.Rules `json:"rules"`
+	// EnabledAt keeps what happened on GitHub before it from starting tasks.
+	EnabledAt  time.Time  `json:"enabled_at"`
+	Credential Credential `json:"-"`
+}
+
+// Credential lets the worker fetch from and push to a plain git remote.
+type Credential struct {
+	Token     string `json:"token,omitempty"`
+	DeployKey string `json:"deploy_key,omitempty"`
+}
+
+// OnGitHub reports whether the repository has pull requests and issues.
+func (r Repository) OnGitHub() bool { return r.GitURL == "" }
+
+type repositoryRow struct {
+	ID               int64
+	NameKey          string
+	Document         Repository `gorm:"serializer:json"`
+	SealedCredential string
+}
+
+func (repositoryRow) TableName() string { return "repositories" }
+
+func repoKey(name string) string { return strings.ToLower(name) }
+
+func credentialLabel(name string) string { return "credential of " + repoKey(name) }
+
+// SaveRepository adds a repository, or replaces the one of the same name.
+func (s *Store) SaveRepository(ctx context.Context, repo Repository) (Repository, error) {
+	sealed, err := s.seal(credentialLabel(repo.Name), repo.Credential)
+	if err != nil {
+		return repo, err
+	}
+	row := repositoryRow{NameKey: repoKey(repo.Name), Document: repo, SealedCredential: sealed}
+	err = s.write(ctx, func(tx *transaction) error {
+		return tx.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "name_key"}}, UpdateAll: true}).Create(&row).Error
+	})
+	repo.ID = row.ID
+	return repo, err
+}
+
+// Repository returns one repository with its credential.
+func (s *Store) Repository(ctx context.Context, name string) (Repository, error) {
+	if !storable(name) {
+		return Repository{}, ErrNotFound
+	}
+	var row repositoryRow
+	if err := s.read(ctx).Take(&row, "name_key = ?", repoKey(name)).Error; err != nil {
+		return Repository{}, found(err)
+	}
+	repo := row.repository()
+	err := s.unseal(credentialLabel(name), row.SealedCredential, &repo.Credential)
+	return repo, err
+}
+
+// Repositories returns every repository by name, without credentials.
+func (s *Store) Repositories(ctx context.Context) ([]Repository, error) {
+	rows, err := gorm.G[repositoryRow](s.reader).Order("name_key").Find(ctx)
+	repos := make([]Repository, len(rows))
+	for i, row := range rows {
+		repos[i] = row.repository()
+	}
+	return repos, err
+}
+
+func (r repositoryRow) repository() Repository {
+	r.Document.ID = r.ID
+	return r.Document
+}

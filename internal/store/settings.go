@@ -1,0 +1,48 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"gorm.io/gorm/clause"
+)
+
+type settingRow struct {
+	Name   string `gorm:"primaryKey"`
+	Sealed string
+}
+
+func (settingRow) TableName() string { return "settings" }
+
+// Setting decodes a stored setting into value, which it leaves alone if there is none.
+func (s *Store) Setting(ctx context.Context, name string, value any) error {
+	var row settingRow
+	if err := s.read(ctx).Where("name = ?", name).Limit(1).Find(&row).Error; err != nil || row.Name == "" {
+		return err
+	}
+	return s.unseal(name+" settings", row.Sealed, value)
+}
+
+// SaveSetting stores a value, encrypted.
+func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
+	sealed, err := s.seal(name+" settings", value)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&settingRow{name, sealed}).Error
+	})
+}
+
+func (s *Store) seal(label string, value any) (string, error) {
+	plain, err := json.Marshal(value)
+	return s.box.Seal(label, plain), err
+}
+
+func (s *Store) unseal(label, sealed string, value any) error {
+	plain, err := s.box.Open(label, sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, value)
+}

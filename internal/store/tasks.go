@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/live"
+	"github.com/handoff/handoff/internal/task"
+)
+
+type taskRow struct {
+	ID          string
+	RepoKey     string
+	Phase       task.Phase
+	State       string
+	CreatorID   int64
+	TriggerKey  *string
+	Issue       int
+	PullRequest int
+	HeadSHA     string
+	LastSeq     int64     `gorm:"<-:create"`
+	Created     int64     `gorm:"column:created_at"`
+	Updated     int64     `gorm:"column:updated_at"`
+	Document    task.Task `gorm:"serializer:json"`
+}
+
+func (taskRow) TableName() string { return "tasks" }
+
+func rowOf(t task.Task) *taskRow {
+	row := &taskRow{
+		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.ID,
+		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, HeadSHA: t.HeadSHA,
+		Created: t.CreatedAt.UnixMilli(), Updated: t.UpdatedAt.UnixMilli(), Document: t,
+	}
+	if t.Trigger != "" {
+		row.TriggerKey = &t.Trigger
+	}
+	return row
+}
+
+// CreateTask stores a new task with its first jobs. A trigger that was seen before gives ErrDuplicate.
+func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		var effects []task.Effect
+		if created, effects, err = draft.Apply(task.Submitted{}, tx.now); err != nil {
+			return err
+		}
+		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
+			return err
+		}
+		tx.topics = append(tx.topics, live.Queue)
+		start := event.New(event.SessionStart{SessionID: draft.ID, Version: event.Version, Producer: "handoff"})
+		if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
+			return err
+		}
+		return tx.record(draft.ID, effects)
+	})
+	return created, err
+}
+
+// Task returns one task.
+func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
+	return loadTask(s.read(ctx), id)
+}
+
+func loadTask(db *gorm.DB, id string) (task.Task, error) {
+	if !storable(id) {
+		return task.Task{}, ErrNotFound
+	}
+	var row taskRow
+	err := db.Select("document").Take(&row, "id = ?", id).Error
+	return row.Document, found(err)
+}
+
+// Apply moves a task by a fact from outside a worker, such as a person's request.
+func (s *Store) Apply(ctx context.Context, id string, fact task.Fact) (next task.Task, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		next, err = tx.apply(id, fact)
+		return err
+	})
+	return next, err
+}
+
+// lockTask loads a task and makes other writers of it wait. Take it before any job's row.
+func (tx *transaction) lockTask(id string) (task.Task, error) {
+	return loadTask(tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), id)
+}
+
+func (tx *transaction) apply(id string, fact task.Fact) (task.Task, error) {
+	current, err := tx.lockTask(id)
+	if err != nil {
+		return current, err
+	}
+	return tx.move(current, fact)
+}
+
+// move stores a locked task's next state, together with its effects.
+func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error) {
+	next, effects, err := current.Apply(fact, tx.now)
+	if err != nil {
+		return current, err
+	}
+	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
+		return current, fmt.Errorf("saving task %s: %w", next.ID, err)
+	}
+	tx.topics = append(tx.topics, next.ID, live.Queue)
+	if next.Phase != current.Phase {
+		moved := event.New(event.PhaseChanged{Phase: string(next.Phase), Reason: next.Reason})
+		if _, err := tx.appendEvents(next.ID, []event.Event{moved}); err != nil {
+			return current, err
+		}
+	}
+	return next, tx.record(next.ID, effects)
+}
+
+func (tx *transaction) record(taskID string, effects []task.Effect) error {
+	for _, effect := range effects {
+		var err error
+		switch effect := effect.(type) {
+		case task.RunSession:
+			err = tx.scheduleAt(Job{Kind: SessionJob, Subject: taskID}, tx.now.Add(effect.After))
+		case task.EndSession:
+			err = tx.revoke(Job{Kind: SessionJob, Subject: taskID})
+		case task.Sync:
+			err = tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now)
+		case task.Publish:
+			err = tx.intend(taskID, effect)
+		}
+		if err != nil {
+			return fmt.Errorf("recording %T for task %s: %w", effect, taskID, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// User is someone who can sign in.
+type User struct {
+	ID      int64
+	Name    string
+	Email   string
+	IsAdmin bool
+}
+
+// TokenKind says what a token is good for.
+type TokenKind string
+
+// The kinds of token.
+const (
+	SignInLink     TokenKind = "link"
+	BrowserSession TokenKind = "session"
+)
+
+// tokenRow keeps only a hash, so that a copy of the database signs nobody in.
+type tokenRow struct {
+	Hash      string `gorm:"primaryKey"`
+	Kind      TokenKind
+	UserID    int64
+	ExpiresAt int64
+}
+
+func (tokenRow) TableName() string { return "tokens" }
+
+// FirstAdmin returns the user that sign-in links and HANDOFF_ADMIN_TOKEN stand for.
+func (s *Store) FirstAdmin(ctx context.Context) (User, error) {
+	return gorm.G[User](s.reader).Where("is_admin").First(ctx)
+}
+
+// SaveUser stores a user's name and address.
+func (s *Store) SaveUser(ctx context.Context, user User) error {
+	return s.write(ctx, func(tx *transaction) error { return tx.Select("name", "email").Updates(&user).Error })
+}
+
+// IssueToken returns a new token for a user.
+func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, life time.Duration) (string, error) {
+	token := rand.Text()
+	return token, s.write(ctx, func(tx *transaction) error {
+		return tx.Create(&tokenRow{hashOf(token), kind, userID, tx.now.Add(life).UnixMilli()}).Error
+	})
+}
+
+// TokenUser returns whose token it is, or ErrNotFound if it is unknown, spent or expired.
+func (s *Store) TokenUser(ctx context.Context, kind TokenKind, token string) (user User, err error) {
+	err = s.read(ctx).Joins("JOIN tokens ON tokens.user_id = users.id").
+		Take(&user, "hash = ? AND kind = ? AND expires_at > ?", hashOf(token), kind, time.Now().UnixMilli()).Error
+	return user, found(err)
+}
+
+// SpendToken ends a token. Of several callers, all but one get ErrNotFound.
+func (s *Store) SpendToken(ctx context.Context, token string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return touched(tx.Delete(&tokenRow{}, "hash = ?", hashOf(token)), ErrNotFound)
+	})
+}
+
+func hashOf(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,187 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Check is a command that judges a commit.
+type Check struct {
+	Name string `json:"name"`
+	Run  string `json:"run"`
+}
+
+// Where a check ran.
+const (
+	InSandbox = "sandbox"
+	OnGitHub  = "github"
+)
+
+// CheckResult is what one check said of one commit.
+type CheckResult struct {
+	Name    string `json:"name"`
+	Source  string `json:"source"`
+	Command string `json:"command,omitempty"`
+	URL     string `json:"url,omitempty"`
+	Passed  bool   `json:"passed"`
+	// Outcome is short, such as "exit code 1" or "failure".
+	Outcome string `json:"outcome"`
+	// Output is the part of a failed check's log that matters.
+	Output string `json:"output,omitempty"`
+}
+
+// Verdict gathers the results for one commit.
+type Verdict struct {
+	Results   []CheckResult `json:"results,omitempty"`
+	LocalDone bool          `json:"local_done,omitempty"`
+	// Done means that no check is awaited.
+	Done bool `json:"done,omitempty"`
+}
+
+// Failures returns the results that did not pass.
+func (v Verdict) Failures() []CheckResult {
+	return slices.DeleteFunc(slices.Clone(v.Results), func(r CheckResult) bool { return r.Passed })
+}
+
+// Verified reports whether checks ran on the commit and all of them passed.
+func (v Verdict) Verified() bool { return v.passed() && len(v.Results) > 0 }
+
+func (v Verdict) passed() bool { return v.Done && len(v.Failures()) == 0 }
+
+// LocalChecksFinished carries the results of the repository's own checks.
+type LocalChecksFinished struct {
+	Commit  string
+	Results []CheckResult
+}
+
+func (f LocalChecksFinished) apply(c *change) error {
+	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.Outages, c.Reason = 0, ""
+	c.Verdict = Verdict{Results: f.Results, LocalDone: true}
+	if len(c.Verdict.Failures()) > 0 {
+		c.checksFailed()
+		return nil
+	}
+	c.do(Sync{})
+	return nil
+}
+
+// RemoteChecksPending names the checks that GitHub has yet to finish.
+type RemoteChecksPending struct {
+	Commit string
+	Names  []string
+}
+
+// RemoteChecksDeadline is how long a task waits for GitHub's checks.
+const RemoteChecksDeadline = 6 * time.Hour
+
+func (f RemoteChecksPending) apply(c *change) error {
+	if c.Phase != Checking || !c.readyForRemoteChecks(f.Commit) {
+		return ErrStale
+	}
+	names := untrusted.Line(strings.Join(f.Names, ", "), 200)
+	if c.now.Sub(c.PhaseSince) < RemoteChecksDeadline {
+		c.Reason = "Waiting for GitHub: " + names
+		return nil
+	}
+	c.escalate(Escalation{
+		Kind:       TimedOut,
+		WhatFailed: fmt.Sprintf("GitHub's checks did not finish within %.0f hours: %s.", RemoteChecksDeadline.Hours(), names),
+		NextStep: "See whether they are waiting for a runner or an approval. A required workflow that a path filter " +
+			"skips never reports. Then try again.",
+	})
+	return nil
+}
+
+// RemoteChecksFinished carries GitHub's results: none for plain git, or where there is no CI.
+// A failure counts even when it arrives after the task went to review.
+type RemoteChecksFinished struct {
+	Commit  string
+	Results []CheckResult
+}
+
+func (f RemoteChecksFinished) apply(c *change) error {
+	if !c.Phase.in(Checking, InReview) || !c.readyForRemoteChecks(f.Commit) {
+		return ErrStale
+	}
+	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results), func(r CheckResult) bool { return r.Source == OnGitHub })
+	results := append(local, f.Results...)
+	if c.Phase == InReview && slices.Equal(results, c.Verdict.Results) {
+		return ErrStale
+	}
+	c.Verdict.Results, c.Verdict.Done = results, true
+	if len(c.Verdict.Failures()) > 0 {
+		c.checksFailed()
+	} else {
+		c.review()
+	}
+	return nil
+}
+
+func (t Task) readyForRemoteChecks(commit string) bool {
+	return t.Verdict.LocalDone && commit == t.HeadSHA && commit == t.PushedSHA
+}
+
+// checksFailed is the retry-then-escalate rule.
+func (c *change) checksFailed() {
+	c.Verdict.Done = true
+	failures := c.Verdict.Failures()
+	if last := len(c.Commits) - 1; last >= 0 && c.Commits[last].SHA == c.HeadSHA {
+		c.Commits[last].Failed = namesOf(failures)
+	}
+	c.updatePullRequest()
+	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
+		c.escalate(c.checksEscalation(fmt.Sprintf("after %s", count(c.Attempts, "attempt"))))
+		return
+	}
+	c.Inbox = append(c.Inbox, Message{Text: revisionRequest(c.HeadSHA, failures)})
+	c.queue("Revising after a failed check")
+}
+
+// maxReportedFailures bounds the logs in a revision request or a report.
+const maxReportedFailures = 4
+
+func revisionRequest(commit string, failures []CheckResult) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Your work was committed as %s, and these checks failed on it: %s.\n",
+		Short(commit), untrusted.Visible(strings.Join(namesOf(failures), ", ")))
+	for _, item := range evidenceOf(failures) {
+		fmt.Fprintf(&text, "\n%s\n%s\n", untrusted.Visible(item.Title), untrusted.Fence(item.Text))
+	}
+	text.WriteString("\nFind the cause and fix it. Do not weaken, skip or delete a test or a check to make it pass. " +
+		"If you cannot fix it, change nothing and explain why; a person will take over.")
+	return text.String()
+}
+
+func evidenceOf(failures []CheckResult) []Evidence {
+	var evidence []Evidence
+	for _, failure := range failures[:min(len(failures), maxReportedFailures)] {
+		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
+		if failure.Source == InSandbox {
+			item = Evidence{Title: failure.Name + ": " + failure.Outcome, Text: "$ " + failure.Command + "\n" + failure.Output}
+		}
+		evidence = append(evidence, item)
+	}
+	return evidence
+}
+
+func namesOf(results []CheckResult) []string {
+	names := make([]string, len(results))
+	for i, result := range results {
+		names[i] = result.Name
+	}
+	return names
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,120 @@
+package task
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// EscalationKind groups escalations by cause.
+type EscalationKind string
+
+// The causes of an escalation.
+const (
+	ChecksFailed EscalationKind = "checks_failed"
+	// Blocked is a fault that trying again cannot cure.
+	Blocked EscalationKind = "blocked"
+	// Outage is a transient fault that outlasted its budget.
+	Outage   EscalationKind = "outage"
+	TimedOut EscalationKind = "timed_out"
+)
+
+// Escalation is the four-part report that a person gets.
+type Escalation struct {
+	Kind       EscalationKind `json:"kind"`
+	WhatFailed string         `json:"what_failed"`
+	Tried      []string       `json:"tried"`
+	Evidence   []Evidence     `json:"evidence,omitempty"`
+	NextStep   string         `json:"next_step"`
+}
+
+// Evidence is a log or an error, as the harness saw it.
+type Evidence struct {
+	Title string `json:"title"`
+	Text  string `json:"text"`
+}
+
+func (c *change) escalate(report Escalation) {
+	c.interrupt()
+	c.updatePullRequest()
+	c.report(report)
+}
+
+func (c *change) report(report Escalation) {
+	report.Tried = append(c.attemptsSoFar(), report.Tried...)
+	if len(report.Tried) == 0 {
+		report.Tried = []string{"No attempt was finished."}
+	}
+	c.enter(NeedsHuman, report.WhatFailed)
+	c.Escalation = &report
+	if c.OnGitHub {
+		c.do(NeedsHumanIssue)
+	}
+}
+
+func (t Task) attemptsSoFar() []string {
+	var tried []string
+	for i, commit := range t.Commits {
+		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), sentence(untrusted.Line(commit.Summary, 200)))
+		if len(commit.Failed) > 0 {
+			line += " Failed: " + untrusted.Line(strings.Join(commit.Failed, ", "), 200) + "."
+		}
+		tried = append(tried, line)
+	}
+	return tried
+}
+
+func (t Task) checksEscalation(when string) Escalation {
+	failures := t.Verdict.Failures()
+	subject := "The check %s still fails %s."
+	if len(failures) > 1 {
+		subject = "The checks %s still fail %s."
+	}
+	report := Escalation{
+		Kind:       ChecksFailed,
+		WhatFailed: fmt.Sprintf(subject, untrusted.Line("“"+strings.Join(namesOf(failures), "”, “")+"”", 200), when),
+		Evidence:   evidenceOf(failures),
+		NextStep: fmt.Sprintf("Read the failing output. Then send the agent what it is missing from the task's page, "+
+			"or finish the work yourself on the branch %s.", t.HeadRef),
+	}
+	if t.Summary != "" {
+		report.Tried = []string{"The agent's last word: " + untrusted.Line(strings.Join(strings.Fields(t.Summary), " "), 1000)}
+	}
+	return report
+}
+
+func faultEscalation(cause fault.Fault) Escalation {
+	report := Escalation{
+		Kind:       Outage,
+		WhatFailed: sentence(untrusted.Line(cause.Error(), 300)),
+		Evidence:   []Evidence{{Title: "The error", Text: untrusted.Clip(cause.Error(), 8000)}},
+		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Try again” on the task's page; finished work is kept."),
+	}
+	if cause.Fix == "" {
+		report.NextStep = "Once the cause is gone, choose “Try again” on the task's page; finished work is kept."
+	}
+	switch cause.Kind {
+	case fault.Deterministic:
+		report.Kind, report.Tried = Blocked, []string{"Handoff did not retry, because this fault does not pass by itself."}
+	case fault.RateLimited:
+		report.Tried = []string{fmt.Sprintf("Handoff waits for a rate limit for up to %.0f hours.", RateLimitDeadline.Hours())}
+	case fault.Transient:
+		report.Tried = []string{fmt.Sprintf("Handoff tried %d times, with pauses between.", MaxOutages)}
+	}
+	return report
+}
+
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	if last, _ := utf8.DecodeLastRuneInString(text); !strings.ContainsRune(".!?…", last) {
+		text += "."
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}

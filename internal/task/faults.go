@@ -1,0 +1,48 @@
+package task
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// MaxOutages is how many transient faults in a row escalate.
+	MaxOutages = 3
+	// RateLimitDeadline is how long rate limits may hold a task before it escalates.
+	RateLimitDeadline = 3 * time.Hour
+)
+
+// Backoff is the wait after the nth transient fault in a row.
+func Backoff(n int) time.Duration {
+	return min(3*time.Second<<(2*min(n-1, 8)), 10*time.Minute)
+}
+
+// Faulted means that a session ended on an error, or that its worker went silent.
+type Faulted struct{ Err error }
+
+func (f Faulted) apply(c *change) error {
+	if !c.NeedsAgent() && !c.NeedsLocalChecks() {
+		return ErrStale
+	}
+	cause := fault.Of(f.Err)
+	brief := untrusted.Line(cause.Error(), 200)
+	switch cause.Kind {
+	case fault.RateLimited:
+		if c.RateLimitedSince.IsZero() {
+			c.RateLimitedSince = c.now
+		}
+		if c.now.Add(cause.RetryAfter).Sub(c.RateLimitedSince) <= RateLimitDeadline {
+			return c.resumeAfter(max(cause.RetryAfter, time.Second), "Waiting out a rate limit: "+brief)
+		}
+	case fault.Transient:
+		if c.Outages++; c.Outages < MaxOutages {
+			return c.resumeAfter(Backoff(c.Outages), fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
+		}
+	case fault.Deterministic:
+	}
+	c.escalate(faultEscalation(cause))
+	return nil
+}

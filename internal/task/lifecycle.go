@@ -1,0 +1,140 @@
+package task
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// ErrStale means that a fact does not apply to the task as it now stands.
+var ErrStale = errors.New("the task has moved on")
+
+// Fact is something that happened to a task.
+type Fact interface{ apply(*change) error }
+
+// Effect is work that a change causes. It is stored in the same transaction as the change.
+type Effect interface{ effect() }
+
+// RunSession asks for a worker to run the agent or the repository's checks.
+type RunSession struct{ After time.Duration }
+
+// EndSession takes the task away from the worker that has it, and cancels a pending RunSession.
+type EndSession struct{}
+
+// Sync asks for a look at the remote: pending publications, checks and the pull request.
+type Sync struct{}
+
+// Publish is the intent to bring one thing on the remote up to date with the task.
+type Publish string
+
+// The publications. Each is safe to repeat.
+const (
+	// Acknowledge reacts to the assigned issue and comments on it with the task's link.
+	Acknowledge Publish = "acknowledge"
+	// SaveWork commits what an interrupted attempt left in its last checkpoint.
+	SaveWork             Publish = "save_work"
+	Push                 Publish = "push"
+	PullRequest          Publish = "pull_request"
+	NeedsHumanIssue      Publish = "needs_human_issue"
+	CloseNeedsHumanIssue Publish = "close_needs_human_issue"
+)
+
+func (RunSession) effect() {}
+func (EndSession) effect() {}
+func (Sync) effect()       {}
+func (Publish) effect()    {}
+
+// Apply returns the task after the fact and the effects of the change, or ErrStale.
+func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
+	c := change{Task: t, now: now}
+	c.Inbox, c.Commits = slices.Clone(t.Inbox), slices.Clone(t.Commits)
+	if err := fact.apply(&c); err != nil {
+		return t, nil, err
+	}
+	c.UpdatedAt = now
+	if c.Phase != t.Phase {
+		c.PhaseSince = now
+	}
+	return c.Task, c.effects, nil
+}
+
+// change is a task in the middle of Apply.
+type change struct {
+	Task
+	now     time.Time
+	effects []Effect
+}
+
+func (c *change) do(effects ...Effect) {
+	for _, effect := range effects {
+		if !slices.Contains(c.effects, effect) {
+			c.effects = append(c.effects, effect)
+		}
+	}
+}
+
+func (c *change) enter(phase Phase, reason string) {
+	c.Phase, c.Reason, c.Escalation = phase, reason, nil
+}
+
+func (c *change) queue(reason string) {
+	c.enter(Queued, reason)
+	c.do(RunSession{})
+}
+
+// restart gives a person's new request a full budget.
+func (c *change) restart() {
+	c.Attempts, c.Outages, c.RateLimitedSince = 0, 0, time.Time{}
+	c.queue("")
+}
+
+// personIsWaiting reports whether a person's message is unread.
+func (t Task) personIsWaiting() bool {
+	return slices.ContainsFunc(t.Inbox, func(m Message) bool { return m.Author != "" })
+}
+
+// review hands the task to a person, unless one has already asked for more.
+func (c *change) review() {
+	c.updatePullRequest()
+	if c.personIsWaiting() {
+		c.restart()
+		return
+	}
+	c.enter(InReview, "")
+	c.settle()
+}
+
+// settle tells GitHub that the task has come to rest and needs no help.
+func (c *change) settle() {
+	if c.NeedsHumanIssue.Exists() {
+		c.do(CloseNeedsHumanIssue)
+	}
+	c.updateIssueComment()
+}
+
+func (c *change) updateIssueComment() {
+	if c.Issue.Exists() {
+		c.do(Acknowledge)
+	}
+}
+
+func (c *change) updatePullRequest() {
+	if c.OnGitHub && c.WantsPullRequest && c.HeadSHA != "" {
+		c.do(PullRequest)
+	}
+}
+
+func (c *change) publishHead() {
+	if c.HeadSHA != c.PushedSHA {
+		c.do(Push)
+	}
+	c.updatePullRequest()
+}
+
+// interrupt ends the worker's session and has whatever the agent left committed and pushed.
+func (c *change) interrupt() {
+	c.do(EndSession{})
+	if c.BaseSHA != "" {
+		c.do(SaveWork)
+	}
+}

@@ -1,0 +1,76 @@
+package task
+
+// MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
+type MessageReceived struct {
+	Message Message
+	// WantsPullRequest is set when the message asks for one.
+	WantsPullRequest bool
+}
+
+func (f MessageReceived) apply(c *change) error {
+	if c.Phase.Over() {
+		return ErrStale
+	}
+	c.Inbox = append(c.Inbox, f.Message)
+	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
+	if !c.Phase.Running() {
+		c.restart()
+	}
+	return nil
+}
+
+// RetryRequested has an escalated or stopped task go on from where it was.
+type RetryRequested struct{}
+
+func (RetryRequested) apply(c *change) error {
+	if !c.Phase.in(NeedsHuman, Stopped) {
+		return ErrStale
+	}
+	c.restart()
+	return nil
+}
+
+// StopRequested halts a task and keeps its work.
+type StopRequested struct{ By string }
+
+func (f StopRequested) apply(c *change) error {
+	if !c.Phase.Running() && c.Phase != WaitingForUser {
+		return ErrStale
+	}
+	c.enter(Stopped, "Stopped by "+f.By)
+	c.interrupt()
+	c.updateIssueComment()
+	return nil
+}
+
+// CloseRequested takes an idle task off the queue. Its branch stays.
+type CloseRequested struct{ By string }
+
+func (f CloseRequested) apply(c *change) error {
+	if !c.Phase.Idle() {
+		return ErrStale
+	}
+	c.enter(Closed, "Closed by "+f.By)
+	c.settle()
+	return nil
+}
+
+// PullRequestWanted asks for a pull request, now or at the first push.
+type PullRequestWanted struct{}
+
+func (PullRequestWanted) apply(c *change) error {
+	if !c.OnGitHub || c.Phase.Over() {
+		return ErrStale
+	}
+	if c.WantsPullRequest {
+		return nil
+	}
+	c.WantsPullRequest = true
+	c.updatePullRequest()
+	if c.Phase == InReview && c.HeadSHA != "" {
+		// A pull request starts checks of its own.
+		c.Verdict.Done = false
+		c.enter(Checking, "")
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+// Package task is the lifecycle: one pure function, Task.Apply, from a task and a fact to the
+// next task and its effects. It does no I/O.
+package task
+
+import (
+	"slices"
+	"time"
+)
+
+// Phase is where a task stands.
+type Phase string
+
+// The phases.
+const (
+	Queued         Phase = "queued"
+	Preparing      Phase = "preparing"
+	Working        Phase = "working"
+	WaitingForUser Phase = "waiting_for_user"
+	Checking       Phase = "checking"
+	InReview       Phase = "in_review"
+	NeedsHuman     Phase = "needs_human"
+	Stopped        Phase = "stopped"
+	Merged         Phase = "merged"
+	Closed         Phase = "closed"
+)
+
+// Phases lists every phase.
+var Phases = []Phase{Queued, Preparing, Working, WaitingForUser, Checking, InReview, NeedsHuman, Stopped, Merged, Closed}
+
+// Running reports whether Handoff has the next move.
+func (p Phase) Running() bool { return p.in(Queued, Preparing, Working, Checking) }
+
+// Idle reports whether the task rests until a person resumes it.
+func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
+
+// Over reports whether the task has ended for good.
+func (p Phase) Over() bool { return p.in(Merged, Closed) }
+
+func (p Phase) in(phases ...Phase) bool { return slices.Contains(phases, p) }
+
+// DefaultMaxAttempts lets the agent revise once.
+const DefaultMaxAttempts = 2
+
+// Task is one delegated piece of work. It is stored as JSON, so its tags are a storage format.
+type Task struct {
+	ID        string `json:"id"`
+	Repo      string `json:"repo"`
+	Title     string `json:"title"`
+	Prompt    string `json:"prompt"`
+	Requester Person `json:"requester"`
+	// Model is an admin's name for a model; empty means the default.
+	Model    string `json:"model,omitempty"`
+	OnGitHub bool   `json:"on_github,omitempty"`
+	// Issue is the issue whose assignment started the task.
+	Issue Link `json:"issue,omitzero"`
+	// Trigger names what started the task on GitHub. One trigger starts one task.
+	Trigger          string `json:"trigger,omitempty"`
+	WantsPullRequest bool   `json:"wants_pull_request,omitempty"`
+	Rules            Rules  `json:"rules"`
+
+	Phase Phase `json:"phase"`
+	// Reason says what a running task waits for, or why an idle one rests.
+	Reason string `json:"reason,omitempty"`
+	// Inbox holds the messages that the agent has not read.
+	Inbox []Message `json:"inbox,omitempty"`
+	// Attempts counts finished attempts since a person last asked for something.
+	Attempts int `json:"attempts"`
+	// Outages counts transient faults since the last finished turn.
+	Outages          int       `json:"outages,omitempty"`
+	RateLimitedSince time.Time `json:"rate_limited_since,omitzero"`
+
+	BaseRef string `json:"base_ref"`
+	BaseSHA string `json:"base_sha,omitempty"`
+	HeadRef string `json:"head_ref"`
+	// HeadSHA is the task's newest commit, and PushedSHA the newest that the remote has.
+	HeadSHA   string `json:"head_sha,omitempty"`
+	PushedSHA string `json:"pushed_sha,omitempty"`
+	// Summary is the agent's newest answer. It is the model's word, not evidence.
+	Summary string `json:"summary,omitempty"`
+	// Commits lists the commits that ended an attempt, oldest first.
+	Commits []Commit `json:"commits,omitempty"`
+	// Verdict is what the checks have said of HeadSHA.
+	Verdict Verdict `json:"verdict,omitzero"`
+
+	PullRequest Link `json:"pull_request,omitzero"`
+	// Escalation is set while the phase is NeedsHuman.
+	Escalation *Escalation `json:"escalation,omitempty"`
+	// NeedsHumanIssue is the one issue that every escalation of this task uses.
+	NeedsHumanIssue Link `json:"needs_human_issue,omitzero"`
+
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// PhaseSince is when the phase last changed.
+	PhaseSince time.Time `json:"phase_since"`
+}
+
+// Person is someone who asks for work. ID is a GitHub user's for a task from an issue, else a Handoff user's.
+type Person struct {
+	ID    int64  `json:"id"`
+	Name  string `json:"name"`
+	Email string `json:"email"`
+	// Login is empty for someone who is not known on GitHub.
+	Login string `json:"login,omitempty"`
+}
+
+// Link points at an issue or a pull request. Its zero value means that there is none.
+type Link struct {
+	ID     int64  `json:"id,omitempty"`
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+}
+
+// Exists reports whether the link points at anything.
+func (l Link) Exists() bool { return l.Number != 0 }
+
+// Message is text for the agent.
+type Message struct {
+	Text string `json:"text"`
+	// Author is a person's name, or empty when Handoff wrote the message.
+	Author string `json:"author,omitempty"`
+}
+
+// Rules are the repository's settings as they stood when work on a person's request began.
+type Rules struct {
+	Checks      []Check `json:"checks,omitempty"`
+	MaxAttempts int     `json:"max_attempts"`
+}
+
+// Commit is the end of one attempt.
+type Commit struct {
+	SHA     string `json:"sha"`
+	Summary string `json:"summary"`
+	// Failed names the checks that failed on it.
+	Failed []string `json:"failed,omitempty"`
+}
+
+// State returns the name that GitHub's agent tasks API gives to the task's phase.
+func (t Task) State() string {
+	switch t.Phase {
+	case Preparing, Working, Checking:
+		return "in_progress"
+	case InReview, Merged, Closed:
+		return "completed"
+	case Stopped:
+		return "cancelled"
+	case NeedsHuman:
+		if t.Escalation.Kind == TimedOut {
+			return "timed_out"
+		}
+		return "failed"
+	}
+	return string(t.Phase)
+}
+
+// Tip is the commit that the next one builds on.
+func (t Task) Tip() string {
+	if t.HeadSHA != "" {
+		return t.HeadSHA
+	}
+	return t.BaseSHA
+}
+
+// NeedsAgent reports whether the agent has the next move.
+func (t Task) NeedsAgent() bool { return t.Phase.in(Queued, Preparing, Working) }
+
+// NeedsLocalChecks reports whether the repository's own checks have yet to judge HeadSHA.
+func (t Task) NeedsLocalChecks() bool { return t.Phase == Checking && !t.Verdict.LocalDone }
+
+// CanOpenPullRequest reports whether a person could ask for a pull request now.
+func (t Task) CanOpenPullRequest() bool {
+	return t.OnGitHub && t.HeadSHA != "" && !t.WantsPullRequest && !t.Phase.Over()
+}
+
+// Short abbreviates a commit's name.
+func Short(sha string) string { return sha[:min(7, len(sha))] }

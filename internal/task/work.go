@@ -1,0 +1,136 @@
+package task
+
+import "time"
+
+// Submitted is the first fact of every task.
+type Submitted struct{}
+
+func (Submitted) apply(c *change) error {
+	if c.Phase != "" {
+		return ErrStale
+	}
+	c.CreatedAt = c.now
+	c.Inbox = []Message{{Text: c.Prompt, Author: c.Requester.Name}}
+	c.updateIssueComment()
+	c.queue("")
+	return nil
+}
+
+// Started means that a worker has taken the task. Rules are the repository's current ones.
+type Started struct{ Rules Rules }
+
+func (f Started) apply(c *change) error {
+	if !c.NeedsAgent() {
+		return ErrStale
+	}
+	if c.Attempts == 0 {
+		c.Rules = f.Rules
+	}
+	c.enter(Preparing, "")
+	return nil
+}
+
+// Prepared means that the workspace is ready. A task's base commit never moves once it is set.
+type Prepared struct{ BaseSHA string }
+
+func (f Prepared) apply(c *change) error {
+	if c.Phase != Preparing {
+		return ErrStale
+	}
+	if c.BaseSHA == "" {
+		c.BaseSHA = f.BaseSHA
+	}
+	c.enter(Working, "")
+	return nil
+}
+
+// InboxRead means that the inbox has moved into the conversation.
+type InboxRead struct{}
+
+func (InboxRead) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	if c.personIsWaiting() {
+		c.Attempts = 0
+	}
+	c.Inbox = nil
+	return nil
+}
+
+// TurnFinished shows that whatever was failing works again.
+type TurnFinished struct{}
+
+func (TurnFinished) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	c.Outages, c.RateLimitedSince = 0, time.Time{}
+	return nil
+}
+
+// AgentFinished ends an attempt. Commit is the task's newest commit, or empty if it has none.
+type AgentFinished struct {
+	Commit  string
+	Summary string
+}
+
+func (f AgentFinished) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
+	c.Attempts++
+	c.Summary = f.Summary
+	switch {
+	case f.Commit == "", unchanged && c.Verdict.passed():
+		c.review()
+	case unchanged && revising && len(c.Verdict.Failures()) > 0 && !c.personIsWaiting():
+		c.escalate(c.checksEscalation("and the agent's revision changed nothing"))
+	default:
+		if last := len(c.Commits) - 1; last < 0 || c.Commits[last].SHA != f.Commit {
+			c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
+		}
+		c.HeadSHA, c.Verdict = f.Commit, Verdict{}
+		c.enter(Checking, "")
+		c.publishHead()
+		c.do(RunSession{})
+	}
+	return nil
+}
+
+// LimitReached means that the agent was cut short, by a turn limit or because it went in circles.
+type LimitReached struct{ Limit string }
+
+func (f LimitReached) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	c.escalate(Escalation{
+		Kind:       TimedOut,
+		WhatFailed: f.Limit,
+		NextStep:   "Read the end of the log, then send the agent a message that says how to go on.",
+	})
+	return nil
+}
+
+// HandedOver means that the worker is shutting down. It costs no retry.
+type HandedOver struct{}
+
+func (HandedOver) apply(c *change) error {
+	return c.resumeAfter(0, "Moving to another worker")
+}
+
+// resumeAfter has a worker pick the session up where it was.
+func (c *change) resumeAfter(wait time.Duration, reason string) error {
+	switch {
+	case c.NeedsAgent():
+		c.enter(Queued, reason)
+	case c.NeedsLocalChecks():
+		c.Reason = reason
+	default:
+		return ErrStale
+	}
+	c.do(RunSession{After: wait})
+	return nil
+}

@@ -1,0 +1,64 @@
+// Package untrusted keeps what people and agents wrote from acting as anything but text:
+// nothing invisible reaches a model, and nothing published mentions someone or closes an issue.
+package untrusted
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Visible removes the characters that a reader cannot see, and gives every line a plain line feed.
+func Visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if hidden(r) {
+			return -1
+		}
+		return r
+	}, lineEndings.Replace(text))
+}
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func hidden(r rune) bool {
+	return r != '\n' && r != '\t' &&
+		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Line returns the first line that has text, cut at a word to at most limit characters.
+func Line(text string, limit int) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(Visible(text)), "\n")
+	line := []rune(strings.Join(strings.Fields(first), " "))
+	if len(line) <= limit {
+		return string(line)
+	}
+	cut := string(line[:limit-1])
+	if space := strings.LastIndexByte(cut, ' '); space > len(cut)/2 {
+		cut = cut[:space]
+	}
+	return cut + "…"
+}
+
+// Clip shortens text to about limit bytes. It keeps more of the end, where failures are reported.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	head, tail := limit/4, len(text)-limit*3/4
+	for head > 0 && !utf8.RuneStart(text[head]) {
+		head--
+	}
+	for tail < len(text) && !utf8.RuneStart(text[tail]) {
+		tail++
+	}
+	return text[:head] + "\n[… cut …]\n" + text[tail:]
+}
+
+// Fence wraps text in a Markdown code block that it cannot break out of.
+func Fence(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "text\n" + strings.TrimRight(Visible(text), "\n") + "\n" + fence
+}

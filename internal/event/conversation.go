@@ -36,6 +36,8 @@ type AssistantMessage struct {
 	MessageID    string        `json:"messageId"`
 	Content      string        `json:"content"`
 	ToolRequests []ToolRequest `json:"toolRequests,omitempty"`
+	// Truncated means that the token limit cut the reply short. It is no answer, and its calls never run.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // MessageDelta is a piece of a reply that is still arriving. It is ephemeral.

@@ -1,0 +1,109 @@
+package tool
+
+import "encoding/json"
+
+// Definition describes a tool to the model.
+type Definition struct {
+	Name        string
+	Description string
+	// Schema is the JSON Schema of the arguments, which are an object.
+	Schema json.RawMessage
+	// ReadOnly tools leave the work tree as it is, so they may run side by side.
+	ReadOnly bool
+}
+
+// Definitions returns the tools that Local runs, always in the same order.
+func Definitions() []Definition {
+	definitions := make([]Definition, len(builtins))
+	for i, b := range builtins {
+		definitions[i] = b.Definition
+	}
+	return definitions
+}
+
+// Bash is the name of the one tool whose processes can go on changing files after its call.
+const Bash = "bash"
+
+// Every word here is sent with every request. Argument names are those of Copilot's tools.
+var builtins = []struct {
+	Definition
+	run func(*Local, invocation) (string, error)
+}{
+	{Definition{
+		Name:        "view",
+		Description: "Show a text file with line numbers, a page at a time, or list a directory.",
+		ReadOnly:    true,
+		Schema: json.RawMessage(`{"type":"object","required":["path"],"properties":{
+			"path":{"type":"string"},
+			"view_range":{"type":"array","items":{"type":"integer"},"description":"[first, last] line, from 1; -1 is the end"},
+			"forceReadLargeFiles":{"type":"boolean","description":"Larger page and longer lines"}}}`),
+	}, (*Local).view},
+	{Definition{
+		Name:        "create",
+		Description: "Create a file and its parent directories. Never overwrites: use edit for an existing file.",
+		Schema: json.RawMessage(`{"type":"object","required":["path","file_text"],"properties":{
+			"path":{"type":"string"},
+			"file_text":{"type":"string"}}}`),
+	}, (*Local).create},
+	{Definition{
+		Name:        "edit",
+		Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without line numbers, with enough context to be unique.",
+		Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
+			"path":{"type":"string"},
+			"old_str":{"type":"string"},
+			"new_str":{"type":"string"}}}`),
+	}, (*Local).edit},
+	{Definition{
+		Name:        "grep",
+		Description: "Search file contents with a ripgrep regular expression. Skips files that git ignores.",
+		ReadOnly:    true,
+		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
+			"pattern":{"type":"string"},
+			"paths":{"type":"array","items":{"type":"string"},"description":"Files or directories; default: the working directory"},
+			"output_mode":{"type":"string","enum":["content","files_with_matches","count"],"description":"Default: content"},
+			"glob":{"type":"string","description":"Only files like *.{ts,tsx}"},
+			"type":{"type":"string","description":"Only a ripgrep file type like go or py"},
+			"-i":{"type":"boolean","description":"Ignore case"},
+			"-A":{"type":"integer","description":"Lines after"},
+			"-B":{"type":"integer","description":"Lines before"},
+			"-C":{"type":"integer","description":"Lines around"},
+			"multiline":{"type":"boolean"},
+			"head_limit":{"type":"integer","description":"Most lines to return; default 200"}}}`),
+	}, (*Local).grep},
+	{Definition{
+		Name:        "glob",
+		Description: "List files that match a pattern like src/**/*.{js,ts}. One without a slash matches names at any depth. Skips files that git ignores.",
+		ReadOnly:    true,
+		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
+			"pattern":{"type":"string"},
+			"paths":{"type":"array","items":{"type":"string"},"description":"Directories; default: the working directory"}}}`),
+	}, (*Local).glob},
+	{Definition{
+		Name: Bash,
+		Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, and there is no stdin. " +
+			"Long output is shortened and saved to a file. A command that outlasts initial_wait keeps running, and you get its shellId.",
+		Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
+			"command":{"type":"string"},
+			"description":{"type":"string","description":"A few words for people watching"},
+			"mode":{"type":"string","enum":["sync","async"],"description":"async returns at once: for servers"},
+			"initial_wait":{"type":"number","description":"Seconds; default 60, at most 600"}}}`),
+	}, (*Local).bash},
+	{Definition{
+		Name:        "read_bash",
+		Description: "Wait up to delay seconds for a running command to end, and return its new output.",
+		Schema: json.RawMessage(`{"type":"object","required":["shellId","delay"],"properties":{
+			"shellId":{"type":"string"},
+			"delay":{"type":"number"}}}`),
+	}, (*Local).readBash},
+	{Definition{
+		Name:        "stop_bash",
+		Description: "End a command and the processes that it started.",
+		Schema:      json.RawMessage(`{"type":"object","required":["shellId"],"properties":{"shellId":{"type":"string"}}}`),
+	}, (*Local).stopBash},
+	{Definition{
+		Name:        "list_bash",
+		Description: "List the commands that were left running.",
+		ReadOnly:    true,
+		Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
+	}, (*Local).listBash},
+}

@@ -1,0 +1,73 @@
+package tool
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+)
+
+const defaultGrepLines = 200
+
+type grepArguments struct {
+	searchScope
+	Mode        string `json:"output_mode"`
+	Glob        string `json:"glob"`
+	Type        string `json:"type"`
+	IgnoreCase  bool   `json:"-i"`
+	LineNumbers *bool  `json:"-n"`
+	After       int    `json:"-A"`
+	Before      int    `json:"-B"`
+	Around      int    `json:"-C"`
+	Multiline   bool   `json:"multiline"`
+	Limit       int    `json:"head_limit"`
+}
+
+func (l *Local) grep(in invocation) (string, error) {
+	var args grepArguments
+	if err := in.decode(&args); err != nil {
+		return "", err
+	}
+	targets, err := l.targets(args.searchScope)
+	if err != nil {
+		return "", err
+	}
+	flags, err := args.flags()
+	if err != nil {
+		return "", err
+	}
+	text, err := l.search(in.ctx, search{flags: flags, targets: targets, limit: cmp.Or(max(0, args.Limit), defaultGrepLines)})
+	return cmp.Or(text, "No matches."), err
+}
+
+// flags joins each value to its flag, so that none can be read as another flag.
+func (a grepArguments) flags() ([]string, error) {
+	flags := []string{"--regexp=" + a.Pattern, "--with-filename", "--crlf"}
+	switch a.Mode {
+	case "", "content":
+		flags = append(flags, "--null", "--no-heading", "--no-context-separator", "--max-columns=400", "--max-columns-preview",
+			fmt.Sprint("--after-context=", max(0, cmp.Or(a.After, a.Around))),
+			fmt.Sprint("--before-context=", max(0, cmp.Or(a.Before, a.Around))))
+		if a.LineNumbers == nil || *a.LineNumbers {
+			flags = append(flags, "--line-number")
+		}
+	case "files_with_matches":
+		flags = append(flags, "--files-with-matches")
+	case "count":
+		flags = append(flags, "--null", "--count")
+	default:
+		return nil, errors.New("output_mode must be content, files_with_matches or count")
+	}
+	if a.Glob != "" {
+		flags = append(flags, "--glob="+a.Glob)
+	}
+	if a.Type != "" {
+		flags = append(flags, "--type="+a.Type)
+	}
+	if a.IgnoreCase {
+		flags = append(flags, "--ignore-case")
+	}
+	if a.Multiline {
+		flags = append(flags, "--multiline", "--multiline-dotall")
+	}
+	return flags, nil
+}

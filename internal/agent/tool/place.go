@@ -1,0 +1,113 @@
+package tool
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// sniffBytes is how much of a file's start decides whether it is text.
+const sniffBytes = 8 << 10
+
+// place is a path that the file tools may use.
+type place struct {
+	// dir is Root or TempDir, and rel leads from it through no symlink.
+	dir, rel string
+	// name is the path as the model is shown it, and works from Root.
+	name string
+}
+
+// locate resolves a path from the model, which need not exist yet.
+func (l *Local) locate(path string) (place, error) {
+	if path == "" {
+		return place{}, missing("path")
+	}
+	if len(path) > 4096 {
+		return place{}, errors.New("the path is too long")
+	}
+	abs := filepath.Clean(path)
+	if !filepath.IsAbs(abs) {
+		abs = filepath.Join(l.opts.Root, abs)
+	}
+	abs = followLinks(abs)
+	if rel, ok := within(l.opts.Root, abs); ok {
+		return place{dir: l.opts.Root, rel: rel, name: rel}, nil
+	}
+	if rel, ok := within(l.opts.TempDir, abs); ok {
+		return place{dir: l.opts.TempDir, rel: rel, name: abs}, nil
+	}
+	return place{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path, l.opts.Root)
+}
+
+func within(dir, abs string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, abs)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// followLinks resolves the symlinks in as much of an absolute path as exists.
+func followLinks(abs string) string {
+	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(abs)
+	if parent == abs {
+		return abs
+	}
+	return filepath.Join(followLinks(parent), filepath.Base(abs))
+}
+
+// open returns a regular file or a directory, and creates missing parents along with a file.
+// os.Root stops the links that locate cannot see: dangling ones, and those made since.
+func (p place) open(flag int) (*os.File, fs.FileInfo, error) {
+	root, err := os.OpenRoot(p.dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
+	if flag&os.O_CREATE != 0 {
+		if err := root.MkdirAll(filepath.Dir(p.rel), 0o777); err != nil {
+			return nil, nil, fmt.Errorf("making the directory of %s: %w", p.name, err)
+		}
+	}
+	file, err := root.OpenFile(p.rel, flag|syscall.O_NONBLOCK, 0o666) // Opening a FIFO would block.
+	if err != nil {
+		return nil, nil, p.explain(err)
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		err = errors.New("it is a pipe, socket or device")
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, p.explain(err)
+	}
+	return file, info, nil
+}
+
+func (p place) explain(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist; find it with glob, or view its directory", p.name)
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%s already exists; change it with edit, or remove it first with bash", p.name)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot use %s: %w", p.name, err)
+}
+
+// requireText judges a file by its first bytes.
+func (p place) requireText(start []byte, size int64) error {
+	switch {
+	case bytes.HasPrefix(start, []byte{0xFF, 0xFE}), bytes.HasPrefix(start, []byte{0xFE, 0xFF}):
+		return fmt.Errorf("%s is UTF-16 text; work on it with iconv in bash", p.name)
+	case bytes.IndexByte(start[:min(len(start), sniffBytes)], 0) >= 0:
+		return fmt.Errorf("%s is a binary file of %d bytes; inspect it with bash", p.name, size)
+	}
+	return nil
+}

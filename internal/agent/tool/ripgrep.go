@@ -1,0 +1,140 @@
+package tool
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	searchTimeout  = time.Minute
+	maxSearchBytes = 4 << 20
+)
+
+// pathList is a JSON array of paths, or a single one.
+type pathList []string
+
+func (p *pathList) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) != nil {
+		return json.Unmarshal(data, (*[]string)(p))
+	}
+	if one != "" {
+		*p = pathList{one}
+	}
+	return nil
+}
+
+// searchScope is the arguments that grep and glob share.
+type searchScope struct {
+	Pattern string   `json:"pattern"`
+	Paths   pathList `json:"paths"`
+	// Path is a common slip for Paths. Ignoring it would search everything.
+	Path pathList `json:"path"`
+}
+
+// targets returns the paths to search, which ripgrep can use from Root. It follows no link below them.
+func (l *Local) targets(scope searchScope) ([]string, error) {
+	if scope.Pattern == "" {
+		return nil, missing("pattern")
+	}
+	paths := slices.Concat(scope.Paths, scope.Path)
+	if len(paths) == 0 {
+		return []string{"."}, nil
+	}
+	for i, path := range paths {
+		p, err := l.locate(path)
+		if err != nil {
+			return nil, err
+		}
+		file, _, err := p.open(os.O_RDONLY)
+		if err != nil {
+			return nil, err
+		}
+		file.Close()
+		if paths[i] = p.name; p.name == "-" { // ripgrep would read standard input.
+			paths[i] = "./-"
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// search is one question for ripgrep.
+type search struct {
+	flags, targets []string
+	// keep filters lines of output. It may be nil.
+	keep func(line string) bool
+	// limit is the most lines to show.
+	limit int
+}
+
+// search returns ripgrep's lines in order of path, or "" if there are none.
+func (l *Local) search(ctx context.Context, s search) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+	defer cancel()
+	// ripgrep sorts on one thread only, so its lines are sorted here unless there are too many to hold.
+	lines, whole, err := l.ripgrep(ctx, s, maxSearchBytes)
+	if err == nil && !whole {
+		s.flags = append(s.flags, "--sort=path")
+		lines, _, err = l.ripgrep(ctx, s, 2*pageBytes)
+	}
+	if err != nil {
+		return "", err
+	}
+	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(pathOf(a), pathOf(b)) })
+	text, shown := listing(lines, s.limit)
+	text = strings.ReplaceAll(text, "\x00", ":")
+	if !whole {
+		text += fmt.Sprintf("\n[First %d of very many lines. Narrow the search.]", shown)
+	} else if shown < len(lines) {
+		text += fmt.Sprintf("\n[First %d of %d lines. Narrow the search.]", shown, len(lines))
+	}
+	return text, nil
+}
+
+// pathOf relies on --null, which ends the path in a line of content or a count.
+func pathOf(line string) string {
+	path, _, _ := strings.Cut(line, "\x00")
+	return path
+}
+
+// ripgrep collects lines until they exceed maxBytes, and reports whether it got them all.
+func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []string, whole bool, err error) {
+	common := []string{"--no-config", "--no-messages", "--no-require-git", "--color=never", "--hidden", "--glob=!.git", "--"}
+	cmd := exec.CommandContext(ctx, "rg", slices.Concat(s.flags, common, s.targets)...)
+	var complaint strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stderr = l.opts.Root, l.environment(), &complaint
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
+	}
+	scanner, size := bufio.NewScanner(stdout), 0
+	for size <= maxBytes && scanner.Scan() {
+		if line := strings.TrimPrefix(scanner.Text(), "./"); s.keep == nil || s.keep(line) {
+			lines, size = append(lines, line), size+len(line)
+		}
+	}
+	if whole = size <= maxBytes && scanner.Err() == nil; !whole {
+		_ = cmd.Process.Kill() // It may have just ended.
+	}
+	err = cmd.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return nil, false, errors.New("the search took too long; narrow it with paths")
+	case err != nil && len(lines) == 0 && complaint.Len() > 0 && !strings.Contains(complaint.String(), "No files were searched"):
+		return nil, false, errors.New(strings.TrimSpace(complaint.String()))
+	}
+	return lines, whole, nil
+}

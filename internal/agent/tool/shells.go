@@ -1,0 +1,78 @@
+package tool
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+const maxShells = 64
+
+// shells tracks the commands that are running, or whose end the model has yet to read.
+type shells struct {
+	mu      sync.Mutex
+	tracked []*shell
+	started int
+	closed  bool
+}
+
+// start launches a shell under the lock, so that close cannot miss it. An empty id gets a new one.
+func (s *shells) start(id string, launch func() (*shell, error)) (*shell, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return nil, errors.New("the session is over")
+	case len(s.tracked) >= maxShells:
+		return nil, fmt.Errorf("%d commands are still open; see list_bash, and end some with stop_bash", maxShells)
+	case s.index(id) >= 0:
+		return nil, fmt.Errorf("shellId %q is in use; leave it out, or end that command with stop_bash", id)
+	}
+	for id == "" || s.index(id) >= 0 {
+		s.started++
+		id = fmt.Sprint("shell-", s.started)
+	}
+	sh, err := launch()
+	if err != nil {
+		return nil, err
+	}
+	sh.id = id
+	s.tracked = append(s.tracked, sh)
+	return sh, nil
+}
+
+func (s *shells) index(id string) int {
+	return slices.IndexFunc(s.tracked, func(sh *shell) bool { return sh.id == id })
+}
+
+func (s *shells) find(id string) (*shell, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := s.index(id); i >= 0 {
+		return s.tracked[i], nil
+	}
+	return nil, fmt.Errorf("no command is open as shellId %q; list_bash shows those that are", id)
+}
+
+func (s *shells) all() []*shell {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.tracked)
+}
+
+func (s *shells) forget(sh *shell) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tracked = slices.DeleteFunc(s.tracked, func(other *shell) bool { return other == sh })
+}
+
+func (s *shells) close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	for _, sh := range s.all() {
+		sh.kill()
+		s.forget(sh)
+	}
+}

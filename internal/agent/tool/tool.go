@@ -1,0 +1,114 @@
+// Package tool holds the agent's built-in tools. They run beside the files: in a sandbox's executor,
+// or in process on a plain directory.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+)
+
+// Call asks for one tool to run.
+type Call struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// Result is what the model is told. A mistake of the model's is a failed result, not an error.
+type Result struct {
+	Content string `json:"content"`
+	Failed  bool   `json:"failed,omitempty"`
+}
+
+// Refuse returns a failed result. Its text should tell the model what to do next.
+func Refuse(format string, args ...any) Result {
+	return Result{Content: fmt.Sprintf(format, args...), Failed: true}
+}
+
+// Options says where the tools work.
+type Options struct {
+	// Root is the working directory.
+	Root string
+	// Env is the whole environment of commands: nothing is inherited.
+	Env []string
+	// TempDir holds long outputs, and is open to the file tools. Without it, long outputs are not saved.
+	TempDir string
+}
+
+// Local runs tools on this machine.
+type Local struct {
+	opts   Options
+	shells shells
+	// editing keeps one edit from overwriting another.
+	editing sync.Mutex
+}
+
+// NewLocal returns tools that work in opts.Root. The caller must Close them.
+func NewLocal(opts Options) *Local {
+	opts.Root = canonical(opts.Root)
+	if opts.TempDir != "" {
+		opts.TempDir = canonical(opts.TempDir)
+	}
+	return &Local{opts: opts}
+}
+
+func canonical(dir string) string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	return followLinks(dir)
+}
+
+// Run runs one call, and is safe for concurrent use. onOutput, which may be nil, gets a command's output
+// as it appears. The only error is ctx's, and then the command has been killed.
+func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string)) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	content, mistake := l.dispatch(ctx, call, onOutput)
+	if mistake == nil {
+		return Result{Content: Clean(content)}, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	return Result{Content: Clean(mistake.Error()), Failed: true}, nil
+}
+
+// Close ends every process that the tools started.
+func (l *Local) Close() { l.shells.close() }
+
+func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) (string, error) {
+	for _, b := range builtins {
+		if b.Name == call.Name {
+			return b.run(l, invocation{ctx: ctx, arguments: call.Arguments, onOutput: onOutput})
+		}
+	}
+	return "", fmt.Errorf("there is no tool named %q", call.Name)
+}
+
+// invocation is one call on its way to a tool. Any error that the tool returns is shown to the model.
+type invocation struct {
+	ctx       context.Context
+	arguments json.RawMessage
+	onOutput  func(string)
+}
+
+func (in invocation) decode(into any) error {
+	if len(in.arguments) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(in.arguments, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return fmt.Errorf("argument %s cannot be a JSON %s; see the tool's schema", mismatch.Field, mismatch.Value)
+	}
+	if err != nil {
+		return errors.New("the arguments must be a JSON object")
+	}
+	return nil
+}
+
+func missing(argument string) error { return fmt.Errorf("argument %s is required", argument) }

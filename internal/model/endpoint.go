@@ -1,0 +1,143 @@
+package model
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+const (
+	// stallTimeout is long because some servers send nothing while the model reasons.
+	stallTimeout = 5 * time.Minute
+	// replyTimeout ends a stream that keep-alive messages would hold open for ever.
+	replyTimeout   = time.Hour
+	maxStreamBytes = 64 << 20
+	// closeGrace is the wait for a finished stream to close, which lets its connection be reused.
+	closeGrace = 100 * time.Millisecond
+)
+
+var (
+	errStalled = errors.New("the model took too long to answer")
+	errCut     = errors.New("the model's reply was cut off")
+)
+
+// httpClient follows no redirect, which could carry the key to another host.
+var httpClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// endpoint is what the providers share: a JSON request goes out and server-sent events come back.
+//
+// The SDKs authenticate, send and split the stream. Their typed requests are bypassed, because they
+// encode the conversation again at every level of nesting (see BenchmarkEncoding).
+type endpoint struct {
+	cfg   Config
+	url   string
+	stall time.Duration
+	post  func(ctx context.Context, body []byte, res **http.Response) error
+}
+
+// assembler builds a reply from one provider's events.
+type assembler interface {
+	// add takes one event's data and reports whether it was the last.
+	add(data []byte) (last bool, err error)
+	// finish fails unless the events said why the reply ended.
+	finish() (*draft, error)
+}
+
+// exchange sends body, which encodes req, and returns the reply that events assembles.
+func (e *endpoint) exchange(ctx context.Context, req Request, body any, events assembler) (Reply, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		return Reply{}, fault.Permanent("", "encoding the request to the model: %w", err)
+	}
+	if err := e.stream(ctx, encoded.Bytes(), events); err != nil {
+		return Reply{}, e.classify(err)
+	}
+	d, err := events.finish()
+	if err != nil {
+		return Reply{}, err
+	}
+	return d.reply(req.Messages), nil
+}
+
+func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) error {
+	ctx, cancelTimeout := context.WithTimeoutCause(ctx, replyTimeout, errStalled)
+	defer cancelTimeout()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(e.stall, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	var res *http.Response
+	err := e.post(ctx, body, &res)
+	if res != nil {
+		defer res.Body.Close()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case res != nil && res.StatusCode >= http.StatusMultipleChoices:
+		return readRejection(res)
+	case err != nil:
+		return fmt.Errorf("reaching the model: %w", err)
+	}
+	if kind := res.Header.Get("Content-Type"); strings.Contains(kind, "html") || strings.Contains(kind, "/json") {
+		return fault.Permanent("Check the base URL, and that the server can stream.", "%s answered with a page or document, not a stream of events", e.url)
+	}
+
+	watched := &watchedBody{Reader: io.LimitReader(res.Body, maxStreamBytes), alive: func() { watchdog.Reset(e.stall) }}
+	decoder := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(watched)})
+	for decoder.Next() {
+		last, err := events.add(bytes.TrimSpace(decoder.Event().Data))
+		if err != nil {
+			return err
+		}
+		if last {
+			watchdog.Reset(closeGrace)
+			_, _ = io.Copy(io.Discard, res.Body)
+			return nil
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := decoder.Err(); err != nil {
+		return fmt.Errorf("%w: %w", errCut, err)
+	}
+	return nil
+}
+
+// watchedBody reports every read, so that a keep-alive comment also counts as a sign of life.
+type watchedBody struct {
+	io.Reader
+	alive func()
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	defer b.alive()
+	return b.Reader.Read(p)
+}
+
+// decodeEvent leaves into untouched for an empty event, which some gateways send as a keep-alive.
+func decodeEvent(data []byte, into any) error {
+	if len(data) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("reading the model's reply: %w", err)
+	}
+	return nil
+}

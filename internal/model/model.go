@@ -1,0 +1,84 @@
+// Package model streams replies from language models, behind one provider-neutral interface.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Client is one model at one provider. It is safe for concurrent use.
+type Client interface {
+	// Complete returns a whole reply or an error classified by package fault, never part of a reply.
+	// It does not retry. onText, which may be nil, gets the reply's text as it arrives.
+	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
+}
+
+// Request is a conversation that awaits the model's reply.
+type Request struct {
+	System   string
+	Tools    []Tool
+	Messages []Message
+}
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+}
+
+// Role says where a message came from.
+type Role string
+
+// The roles. An assistant's message is followed by one RoleTool message for each of its calls.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a conversation.
+type Message struct {
+	Role Role
+	Text string
+	// Calls belong to RoleAssistant.
+	Calls []ToolCall
+	// CallID and Failed belong to RoleTool.
+	CallID string
+	Failed bool
+}
+
+// ToolCall is the model's request to run a tool.
+type ToolCall struct {
+	// ID is unique in its conversation.
+	ID   string
+	Name string
+	// Arguments is a JSON object, or else a JSON string that holds what the model sent instead.
+	Arguments json.RawMessage
+}
+
+// Reply is the model's answer to a request.
+type Reply struct {
+	Text  string
+	Calls []ToolCall
+	// Truncated means that the token limit cut the reply short, so its calls must not run.
+	Truncated bool
+	Usage     Usage
+}
+
+// Usage counts a call's tokens. Input leaves out the cached ones.
+type Usage struct {
+	Input, Output, CacheRead, CacheWrite int64
+}
+
+// probeTimeout leaves a local server time to load its model.
+const probeTimeout = 90 * time.Second
+
+// Probe tests a client's address, key and model name with one tiny request.
+func Probe(ctx context.Context, client Client) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, errStalled)
+	defer cancel()
+	_, err := client.Complete(ctx, Request{Messages: []Message{{Role: RoleUser, Text: "Reply with the word OK."}}}, nil)
+	return err
+}

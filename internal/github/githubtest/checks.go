@@ -1,0 +1,197 @@
+package githubtest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// ActionsApp is the app ID of GitHub Actions.
+const ActionsApp = 15368
+
+// CheckRun is a check run on a commit.
+type CheckRun struct {
+	Name string
+	// Conclusion is success, failure, skipped, cancelled and so on. Empty means still in progress.
+	Conclusion string
+	// AppID defaults to ActionsApp, whose runs alone have a job and a log.
+	AppID int64
+	// Log is served as it is. Empty means that it has expired.
+	Log                  string
+	Title, Summary, Text string
+	Annotations          []Annotation
+}
+
+// Annotation is a failure that a check run found at a line.
+type Annotation struct {
+	Path    string
+	Line    int
+	Message string
+}
+
+type checkRun struct {
+	CheckRun
+	id, job        int64
+	sha, logSecret string
+	started, ended time.Time
+}
+
+type workflow struct {
+	id          int64
+	path, state string
+}
+
+// AddCheckRun reports a new run on a commit, in a suite of its own, and returns its ID.
+func (r *Repo) AddCheckRun(sha string, run CheckRun) int64 {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	return r.addCheckRun(sha, run).id
+}
+
+// FinishCheckRun concludes the run with that ID.
+func (r *Repo) FinishCheckRun(id int64, conclusion, log string) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	for _, run := range r.runs {
+		if run.id == id {
+			run.Conclusion, run.Log = conclusion, log
+			r.announceRun(run)
+		}
+	}
+}
+
+// CheckRuns returns the runs on a commit, oldest first.
+func (r *Repo) CheckRuns(sha string) []CheckRun {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return r.copyRuns(sha)
+}
+
+func (r *Repo) copyRuns(sha string) []CheckRun {
+	return each(r.runsOn(sha), func(run *checkRun) CheckRun { return run.CheckRun })
+}
+
+// AddWorkflow lists a workflow, such as .github/workflows/ci.yml, as active or disabled_manually. It never runs.
+func (r *Repo) AddWorkflow(path, state string) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.addWorkflow(path, state)
+}
+
+func (r *Repo) addWorkflow(path, state string) {
+	r.workflows = append(r.workflows, workflow{r.server.nextID(), path, state})
+}
+
+func (r *Repo) runsOn(sha string) []*checkRun {
+	return filter(r.runs, func(run *checkRun) bool { return run.sha == sha })
+}
+
+func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
+	report.AppID = cmp.Or(report.AppID, ActionsApp)
+	run := &checkRun{CheckRun: report, id: r.server.nextID(), job: r.server.nextID(), sha: sha, logSecret: rand.Text(), started: now()}
+	r.runs = append(r.runs, run)
+	r.announceRun(run)
+	return run
+}
+
+func (r *Repo) announceRun(run *checkRun) {
+	app := r.server.account(run.slug() + "[bot]")
+	if run.Conclusion == "" {
+		r.emit(app, "check_run", object{"action": "created", "check_run": r.runJSON(run)})
+		return
+	}
+	run.ended = now()
+	r.emit(app, "check_run", object{"action": "completed", "check_run": r.runJSON(run)})
+}
+
+func (run *checkRun) slug() string {
+	if run.AppID == ActionsApp {
+		return "github-actions"
+	}
+	return "app-" + strconv.FormatInt(run.AppID, 10)
+}
+
+func (r *Repo) runJSON(run *checkRun) object {
+	status := "completed"
+	if run.Conclusion == "" {
+		status = "in_progress"
+	}
+	app := identified(run.AppID, object{
+		"slug": run.slug(), "name": run.slug(), "owner": r.server.userJSON(r.owner.Login),
+		"description": nil, "permissions": object{}, "events": []string{},
+	})
+	fill(fill(app, r.created, "created_at updated_at"), r.server.URL, "html_url external_url")
+	side := func(branch, sha string) object {
+		return object{"ref": branch, "sha": sha, "repo": object{"id": r.id, "url": r.apiURL(""), "name": path.Base(r.Name)}}
+	}
+	pulls := filter(r.issues, func(i *issue) bool { return i.pull != nil && i.open() && i.pull.headSHA == run.sha })
+	return fill(identified(run.id, object{
+		"name": run.Name, "head_sha": run.sha, "status": status, "conclusion": orNull(run.Conclusion), "app": app,
+		"started_at": run.started, "completed_at": orNull(run.ended), "external_id": "",
+		"url": r.apiURL("/check-runs/%d", run.id), "check_suite": object{"id": run.id},
+		"output": object{
+			"title": orNull(run.Title), "summary": orNull(run.Summary), "text": orNull(run.Text),
+			"annotations_count": len(run.Annotations), "annotations_url": r.apiURL("/check-runs/%d/annotations", run.id),
+		},
+		"pull_requests": each(pulls, func(i *issue) object {
+			p := i.pull
+			return object{"id": p.id, "number": i.number, "url": r.apiURL("/pulls/%d", i.number), "head": side(p.head, p.headSHA), "base": side(p.base, p.baseSHA)}
+		}),
+	}), fmt.Sprintf("%s/actions/runs/%d/job/%d", r.URL, run.id, run.job), "html_url details_url")
+}
+
+// atCommit answers for the commit that a path value names.
+func (c *call) atCommit(name string, answer func(sha string) reply) reply {
+	sha, err := c.repo.Head(c.PathValue(name))
+	if err != nil {
+		return refuse(http.StatusUnprocessableEntity, "No commit found for SHA: "+c.PathValue(name))
+	}
+	return answer(sha)
+}
+
+func listCheckRuns(c *call) reply {
+	return c.atCommit("ref", func(sha string) reply {
+		runs := c.repo.runsOn(sha)
+		slices.Reverse(runs)
+		return ok(object{"total_count": len(runs), "check_runs": each(pageOf(c, runs), c.repo.runJSON)})
+	})
+}
+
+func listAnnotations(c *call) reply {
+	for _, run := range c.repo.runs {
+		if c.names("check_run_id", run.id) {
+			return ok(each(pageOf(c, run.Annotations), func(a Annotation) object {
+				return fill(object{
+					"path": a.Path, "start_line": a.Line, "end_line": a.Line, "message": a.Message,
+					"annotation_level": "failure", "blob_href": c.repo.URL,
+				}, nil, "start_column end_column title raw_details")
+			}))
+		}
+	}
+	return notFound
+}
+
+func listWorkflows(c *call) reply {
+	r := c.repo
+	return ok(object{"total_count": len(r.workflows), "workflows": each(pageOf(c, r.workflows), func(w workflow) object {
+		o := identified(w.id, object{"name": path.Base(w.path), "path": w.path, "state": w.state, "html_url": r.URL})
+		return withLinks(fill(o, r.created, "created_at updated_at"), r.apiURL("/actions/workflows/%d", w.id), "badge")
+	})})
+}
+
+func redirectToLog(c *call) reply {
+	run := c.repo.job(c.PathValue("job_id"))
+	switch {
+	case run == nil || run.AppID != ActionsApp:
+		return notFound
+	case run.Log == "":
+		return refuse(http.StatusGone, "Gone")
+	}
+	c.header.Set("Location", fmt.Sprintf("%s/_logs/%d/log.txt?sig=%s", c.repo.URL, run.job, run.logSecret))
+	return reply{status: http.StatusFound}
+}

@@ -1,0 +1,99 @@
+package githubtest
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+func (c *call) commentJSON(comment Comment) object {
+	return identified(comment.ID, object{
+		"body": comment.Body, "user": c.server.userJSON(comment.Author), "author_association": "COLLABORATOR",
+		"created_at": comment.Created, "updated_at": comment.Updated,
+		"url":       c.repo.apiURL("/issues/comments/%d", comment.ID),
+		"issue_url": c.repo.apiURL("/issues/%d", c.issue.number),
+		"html_url":  fmt.Sprintf("%s#issuecomment-%d", c.repo.pageURL(c.issue), comment.ID),
+	})
+}
+
+// announceComment sends the comment's webhook and returns its JSON.
+func (c *call) announceComment(action string, comment Comment) object {
+	c.issue.updated = now()
+	rendered := c.commentJSON(comment)
+	c.repo.emit(c.user, "issue_comment", object{"action": action, "issue": c.repo.issueJSON(c.issue), "comment": rendered})
+	return rendered
+}
+
+func (c *call) checkComment() (failure reply, failed bool) {
+	if strings.TrimSpace(text(c.input.Body)) == "" {
+		return badField("IssueComment", "body", "missing_field"), true
+	}
+	return c.checkInput("IssueComment")
+}
+
+func listComments(c *call) reply { return ok(each(pageOf(c, c.issue.comments), c.commentJSON)) }
+
+func createComment(c *call) reply {
+	if failure, failed := c.checkComment(); failed {
+		return failure
+	}
+	comment := Comment{ID: c.server.nextID(), Author: c.user.Login, Body: *c.input.Body, Created: now(), Updated: now()}
+	c.issue.comments = append(c.issue.comments, comment)
+	return created(c.announceComment("created", comment))
+}
+
+// changeComment finds the comment that the path names, and lets its author or a writer change it.
+func (c *call) changeComment(change func(at int) reply) reply {
+	for _, i := range c.repo.issues {
+		at := slices.IndexFunc(i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) })
+		if at < 0 {
+			continue
+		}
+		if i.comments[at].Author != c.user.Login && !c.may(Write) {
+			return forbidden
+		}
+		c.issue = i
+		return change(at)
+	}
+	return notFound
+}
+
+func editComment(c *call) reply {
+	if failure, failed := c.checkComment(); failed {
+		return failure
+	}
+	return c.changeComment(func(at int) reply {
+		comment := &c.issue.comments[at]
+		comment.Body, comment.Updated = *c.input.Body, now()
+		return ok(c.announceComment("edited", *comment))
+	})
+}
+
+func deleteComment(c *call) reply {
+	return c.changeComment(func(at int) reply {
+		c.announceComment("deleted", c.issue.comments[at])
+		c.issue.comments = slices.Delete(c.issue.comments, at, at+1)
+		return reply{status: http.StatusNoContent}
+	})
+}
+
+func (c *call) reactionJSON(r Reaction) object {
+	return identified(r.ID, object{"content": r.Content, "user": c.server.userJSON(r.Author), "created_at": r.Created})
+}
+
+func listReactions(c *call) reply { return ok(each(pageOf(c, c.issue.reactions), c.reactionJSON)) }
+
+func createReaction(c *call) reply {
+	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), c.input.Content) {
+		return badField("Reaction", "content", "invalid")
+	}
+	for _, r := range c.issue.reactions {
+		if r.Author == c.user.Login && r.Content == c.input.Content {
+			return ok(c.reactionJSON(r))
+		}
+	}
+	r := Reaction{ID: c.server.nextID(), Author: c.user.Login, Content: c.input.Content, Created: now()}
+	c.issue.reactions = append(c.issue.reactions, r)
+	return created(c.reactionJSON(r))
+}

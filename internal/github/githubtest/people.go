@@ -1,0 +1,79 @@
+package githubtest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+)
+
+// Call acts as a person: it sends body to a REST path below the repository, such as /issues/1, and
+// decodes the answer unless that is nil. It meets no injected fault, and is not listed by Requests.
+func (r *Repo) Call(by User, method, path string, body, answer any) error {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequest(method, r.apiURL("%s", path), bytes.NewReader(encoded))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+by.Token)
+	resp := httptest.NewRecorder()
+	r.server.serveAPI(resp, req)
+	if resp.Code >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s as %s: %d %s", method, path, by.Login, resp.Code, resp.Body)
+	}
+	if answer == nil {
+		return nil
+	}
+	return json.Unmarshal(resp.Body.Bytes(), answer)
+}
+
+// OpenIssue opens an issue and returns its number.
+func (r *Repo) OpenIssue(by User, title, body string) (int, error) {
+	var opened struct{ Number int }
+	err := r.Call(by, http.MethodPost, "/issues", object{"title": title, "body": body}, &opened)
+	return opened.Number, err
+}
+
+// Assign assigns an issue to login. As on GitHub, it silently does nothing if either lacks the access.
+func (r *Repo) Assign(by User, number int, login string) error {
+	return r.onIssue(by, http.MethodPost, number, "/assignees", object{"assignees": []string{login}})
+}
+
+// Unassign takes an issue away from login.
+func (r *Repo) Unassign(by User, number int, login string) error {
+	return r.onIssue(by, http.MethodDelete, number, "/assignees", object{"assignees": []string{login}})
+}
+
+// Comment comments on an issue or pull request.
+func (r *Repo) Comment(by User, number int, body string) error {
+	return r.onIssue(by, http.MethodPost, number, "/comments", object{"body": body})
+}
+
+// Edit replaces the title and body of an issue or pull request.
+func (r *Repo) Edit(by User, number int, title, body string) error {
+	return r.onIssue(by, http.MethodPatch, number, "", object{"title": title, "body": body})
+}
+
+// CloseIssue closes an issue, or a pull request without merging it.
+func (r *Repo) CloseIssue(by User, number int) error {
+	return r.onIssue(by, http.MethodPatch, number, "", object{"state": "closed"})
+}
+
+// Merge marks a pull request ready and merges it.
+func (r *Repo) Merge(by User, number int) error {
+	return r.Call(by, http.MethodPut, fmt.Sprintf("/pulls/%d/merge", number), nil, nil)
+}
+
+// SetStatus posts a commit status.
+func (r *Repo) SetStatus(by User, sha string, s Status) error {
+	body := object{"context": s.Context, "state": s.State, "description": s.Description, "target_url": s.TargetURL}
+	return r.Call(by, http.MethodPost, "/statuses/"+sha, body, nil)
+}
+
+func (r *Repo) onIssue(by User, method string, number int, path string, body object) error {
+	return r.Call(by, method, fmt.Sprintf("/issues/%d%s", number, path), body, nil)
+}

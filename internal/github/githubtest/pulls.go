@@ -1,0 +1,172 @@
+package githubtest
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// PullRequest is a copy of a pull request's state.
+type PullRequest struct {
+	Issue
+	Head, Base, HeadSHA string
+	Draft, Merged       bool
+}
+
+type pull struct {
+	id                           int64
+	head, base, headSHA, baseSHA string
+	draft                        bool
+	mergeSHA, mergedBy           string
+}
+
+var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
+
+// PullRequests returns the pull requests in any state, oldest first.
+func (r *Repo) PullRequests() []PullRequest {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return each(filter(r.issues, func(i *issue) bool { return i.pull != nil }), r.copyPull)
+}
+
+func (r *Repo) copyPull(i *issue) PullRequest {
+	p := i.pull
+	return PullRequest{Issue: r.copyIssue(i), Head: p.head, Base: p.base, HeadSHA: p.headSHA, Draft: p.draft, Merged: p.mergeSHA != ""}
+}
+
+// followBranches brings an open pull request up to date with its branches, and closes it if one is gone.
+func (r *Repo) followBranches(by User, i *issue) error {
+	p := i.pull
+	head, base := r.tips[p.head], r.tips[p.base]
+	if head == "" || base == "" {
+		r.setOpen(by, i, false, "")
+		return nil
+	}
+	before := p.headSHA
+	if p.headSHA, p.baseSHA = head, base; before == head {
+		return nil
+	}
+	if before != "" {
+		r.announce(by, i, "synchronize", object{"before": before, "after": head})
+	}
+	_, err := r.git("update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), head)
+	return err
+}
+
+// pullJSON counts no commits or lines.
+func (r *Repo) pullJSON(i *issue) object {
+	p := i.pull
+	side := func(branch, sha string) object {
+		return object{"label": r.owner.Login + ":" + branch, "ref": branch, "sha": sha, "repo": r.json(), "user": r.server.userJSON(r.owner.Login)}
+	}
+	self := r.apiURL("/pulls/%d", i.number)
+	o := withLinks(identified(p.id, r.sharedJSON(i)), self, "comments commits diff issue patch review_comment review_comments statuses")
+	o["head"], o["base"], o["draft"] = side(p.head, p.headSHA), side(p.base, p.baseSHA), p.draft
+	o["_links"] = fill(object{}, object{"href": self}, "self html issue comments commits statuses review_comment review_comments")
+	o["merged"], o["mergeable_state"], o["maintainer_can_modify"] = p.mergeSHA != "", "unknown", false
+	fill(o, 0, "additions deletions changed_files commits review_comments")
+	fill(o, nil, "auto_merge mergeable merge_commit_sha merged_at merged_by")
+	if p.mergeSHA != "" {
+		o["merge_commit_sha"], o["merged_at"], o["merged_by"] = p.mergeSHA, i.closed, r.server.userJSON(p.mergedBy)
+	}
+	return o
+}
+
+func listPulls(c *call) reply {
+	// GitHub ignores a head that names no owner.
+	owner, head, byHead := strings.Cut(c.query("head"), ":")
+	return ok(each(c.listed(func(i *issue) bool {
+		return i.pull != nil && i.pull.base == cmp.Or(c.query("base"), i.pull.base) &&
+			(!byHead || (strings.EqualFold(owner, c.repo.owner.Login) && head == i.pull.head))
+	}), c.repo.pullJSON))
+}
+
+func getPull(c *call) reply { return ok(c.repo.pullJSON(c.issue)) }
+
+func editPull(c *call) reply { return c.edit("PullRequest", c.repo.pullJSON) }
+
+func createPull(c *call) reply {
+	r := c.repo
+	p := &pull{id: c.server.nextID(), head: strings.TrimPrefix(c.input.Head, r.owner.Login+":"), base: c.input.Base, draft: c.input.Draft}
+	if failure, failed := c.checkPull(p); failed {
+		return failure
+	}
+	i := r.addIssue(c.user, *c.input.Title, text(c.input.Body), p)
+	if err := r.followBranches(c.user, i); err != nil {
+		return broken(err)
+	}
+	r.announce(c.user, i, "opened", object{})
+	return created(r.pullJSON(i))
+}
+
+func (c *call) checkPull(p *pull) (failure reply, failed bool) {
+	r := c.repo
+	custom := func(format string, args ...any) reply {
+		return invalid("PullRequest", object{"code": "custom", "message": fmt.Sprintf(format, args...)})
+	}
+	switch {
+	case text(c.input.Title) == "":
+		return badField("PullRequest", "title", "missing_field"), true
+	case r.tips[p.base] == "":
+		return badField("PullRequest", "base", "invalid"), true
+	case r.tips[p.head] == "":
+		return badField("PullRequest", "head", "invalid"), true
+	case p.draft && r.config.NoDrafts:
+		return refuse(http.StatusUnprocessableEntity, "Draft pull requests are not supported in this repository."), true
+	}
+	for _, i := range r.issues {
+		if i.pull != nil && i.open() && i.pull.head == p.head && i.pull.base == p.base {
+			return custom("A pull request already exists for %s:%s.", r.owner.Login, p.head), true
+		}
+	}
+	ahead, err := r.git("rev-list", "--max-count=1", r.tips[p.base]+".."+r.tips[p.head])
+	if err != nil {
+		return broken(err), true
+	}
+	if ahead == "" {
+		return custom("No commits between %s and %s", p.base, p.head), true
+	}
+	return c.checkInput("PullRequest")
+}
+
+// mergePull is laxer than GitHub: it waits for no check, and it also stands for the click on
+// "Ready for review", which REST has no call for.
+func mergePull(c *call) reply {
+	r, i, p := c.repo, c.issue, c.issue.pull
+	if !i.open() {
+		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+	}
+	sha, err := r.merge(i)
+	if err != nil {
+		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
+	}
+	p.draft, p.mergeSHA, p.mergedBy = false, sha, c.user.Login
+	r.setOpen(c.user, i, false, "")
+	for _, mention := range closingKeyword.FindAllStringSubmatch(i.body, -1) {
+		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {
+			r.setOpen(c.user, fixed, false, "completed")
+		}
+	}
+	if err := r.noticePush(c.user); err != nil {
+		return broken(err)
+	}
+	return ok(object{"merged": true, "sha": sha, "message": "Pull Request successfully merged"})
+}
+
+func (r *Repo) merge(i *issue) (sha string, err error) {
+	p := i.pull
+	message := fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, r.owner.Login, p.head)
+	err = r.inCheckout(r.tips[p.base], func(dir string) error {
+		if _, err := r.server.git(dir, nil, "merge", "--no-ff", "-m", message, p.headSHA); err != nil {
+			return err
+		}
+		_, err := r.server.git(dir, nil, "push", "origin", "HEAD:refs/heads/"+p.base)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return r.Head("refs/heads/" + p.base)
+}

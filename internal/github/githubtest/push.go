@@ -1,0 +1,64 @@
+package githubtest
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+// pushRequest is what git sends to receive-pack. The stand-in reads it and rejects it by itself,
+// because a hook cannot choose the reason that git prints.
+type pushRequest struct {
+	updates  []refUpdate
+	sideband bool
+	pack     []byte
+}
+
+type refUpdate struct{ from, to, ref string }
+
+func (u refUpdate) creates() bool { return strings.Trim(u.from, "0") == "" }
+
+func (u refUpdate) deletes() bool { return strings.Trim(u.to, "0") == "" }
+
+// rejection has the short reason that git prints beside the ref, and the lines it prints after "remote:".
+type rejection struct{ reason, detail string }
+
+const (
+	lengthDigits = 4
+	flushPacket  = "0000"
+)
+
+// parsePush leaves it to git to complain about a request that it cannot read.
+func parsePush(body []byte) pushRequest {
+	var push pushRequest
+	for len(body) >= lengthDigits {
+		length, err := strconv.ParseUint(string(body[:lengthDigits]), 16, 16)
+		if err != nil || length < lengthDigits || int(length) > len(body) {
+			push.pack = body[lengthDigits:]
+			break
+		}
+		command, capabilities, _ := strings.Cut(string(body[lengthDigits:length]), "\x00")
+		push.sideband = push.sideband || strings.Contains(capabilities, "side-band")
+		if fields := strings.Fields(command); len(fields) == 3 {
+			push.updates = append(push.updates, refUpdate{fields[0], fields[1], fields[2]})
+		}
+		body = body[length:]
+	}
+	return push
+}
+
+func (p pushRequest) reject(w http.ResponseWriter, why rejection) {
+	report := packet("unpack ok\n")
+	for _, u := range p.updates {
+		report += packet("ng " + u.ref + " " + why.reason + "\n")
+	}
+	report += flushPacket
+	if p.sideband {
+		report = packet("\x02"+why.detail) + packet("\x01"+report) + flushPacket
+	}
+	w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
+	fmt.Fprint(w, report)
+}
+
+func packet(data string) string { return fmt.Sprintf("%04x%s", lengthDigits+len(data), data) }

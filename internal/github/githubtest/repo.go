@@ -1,0 +1,141 @@
+package githubtest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Permission is a user's access to a repository. Every repository is private.
+type Permission int
+
+// The permissions, weakest first.
+const (
+	None Permission = iota
+	Read
+	Write
+	Admin
+)
+
+func (p Permission) String() string { return [...]string{"none", "read", "write", "admin"}[p] }
+
+// RepoConfig describes a new repository. With neither Files nor FromGit, it is empty.
+type RepoConfig struct {
+	// Name is owner/name.
+	Name string
+	// DefaultBranch is main, or the current branch of FromGit, unless it is given.
+	DefaultBranch string
+	// FromGit is a local repository whose branches and tags are copied.
+	FromGit string
+	// Files, by path, make one commit on the default branch. One that starts with #! is executable.
+	Files map[string]string
+	// Access gives permissions by login, and creates the accounts.
+	Access map[string]Permission
+	// CI, if set, judges every later push.
+	CI *CI
+
+	IssuesDisabled, NoDrafts, Archived bool
+}
+
+// Repo is a repository on the stand-in.
+type Repo struct {
+	// Name is owner/name, URL its page, and Dir its bare git directory.
+	Name, URL, Dir string
+
+	server  *Server
+	config  RepoConfig
+	id      int64
+	owner   User
+	created time.Time
+
+	access      map[string]Permission
+	tips        map[string]string
+	issues      []*issue
+	labels      []label
+	runs        []*checkRun
+	statuses    []commitStatus
+	workflows   []workflow
+	rulesets    []Ruleset
+	protections map[string]Protection
+}
+
+// AddRepo creates a repository.
+func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
+	s.mu.Lock()
+	defer s.unlock()
+	owner, name, _ := strings.Cut(cfg.Name, "/")
+	if owner == "" || name == "" || s.repo(cfg.Name) != nil {
+		return nil, fmt.Errorf("the repository name %q is taken, or is not owner/name", cfg.Name)
+	}
+	r := &Repo{
+		Name: cfg.Name, URL: s.URL + "/" + cfg.Name,
+		server: s, config: cfg, id: s.nextID(), owner: s.account(owner), created: now(),
+		access: map[string]Permission{strings.ToLower(owner): Admin}, protections: map[string]Protection{},
+	}
+	r.Dir = filepath.Join(s.dir, strconv.FormatInt(r.id, 10)+".git")
+	if err := r.seed(); err != nil {
+		return nil, fmt.Errorf("creating %s: %w", cfg.Name, err)
+	}
+	for login, permission := range cfg.Access {
+		r.grant(login, permission)
+	}
+	if cfg.CI != nil {
+		r.addWorkflow(".github/workflows/ci.yml", "active")
+	}
+	s.repos[strings.ToLower(cfg.Name)] = r
+	return r, nil
+}
+
+func (s *Server) repo(name string) *Repo { return s.repos[strings.ToLower(name)] }
+
+func (r *Repo) seed() error {
+	create := []string{"init", "--bare", "--initial-branch=main", r.Dir}
+	if r.config.FromGit != "" {
+		source, err := filepath.Abs(r.config.FromGit)
+		if err != nil {
+			return err
+		}
+		create = []string{"clone", "--bare", "--no-hardlinks", source, r.Dir}
+	}
+	if _, err := r.server.git(r.server.dir, nil, create...); err != nil {
+		return err
+	}
+	current, err := r.git("symbolic-ref", "--short", "HEAD")
+	r.config.DefaultBranch = cmp.Or(r.config.DefaultBranch, current)
+	if err == nil && r.config.DefaultBranch != current {
+		_, err = r.git("symbolic-ref", "HEAD", "refs/heads/"+r.config.DefaultBranch)
+	}
+	if err == nil && len(r.config.Files) > 0 {
+		err = r.commit(r.owner, r.config.DefaultBranch, "Initial commit", r.config.Files)
+	}
+	if err == nil {
+		r.tips, err = r.readTips()
+	}
+	return err
+}
+
+// Grant sets a user's permission, creating the account if need be.
+func (r *Repo) Grant(login string, permission Permission) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.grant(login, permission)
+}
+
+func (r *Repo) grant(login string, permission Permission) {
+	r.server.account(login)
+	r.access[strings.ToLower(login)] = permission
+}
+
+func (r *Repo) permission(login string) Permission { return r.access[strings.ToLower(login)] }
+
+// GitURL returns the address for git, with the user's token in it.
+func (r *Repo) GitURL(as User) string {
+	return strings.Replace(r.URL, "://", "://x-access-token:"+as.Token+"@", 1) + ".git"
+}
+
+func (r *Repo) apiURL(format string, args ...any) string {
+	return r.server.URL + apiPrefix + "/repos/" + r.Name + fmt.Sprintf(format, args...)
+}

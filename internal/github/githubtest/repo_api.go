@@ -1,0 +1,100 @@
+package githubtest
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+func getRepo(c *call) reply {
+	repo := c.repo.json()
+	repo["permissions"] = object{"pull": true, "push": c.may(Write), "admin": c.may(Admin)}
+	return ok(repo)
+}
+
+func (r *Repo) json() object {
+	_, name, _ := strings.Cut(r.Name, "/")
+	repo := identified(r.id, object{
+		"name": name, "full_name": r.Name, "owner": r.server.userJSON(r.owner.Login), "private": true,
+		"default_branch": r.config.DefaultBranch, "has_issues": !r.config.IssuesDisabled, "archived": r.config.Archived,
+		// The list is what go-github v62 cannot decode.
+		"custom_properties": object{"tier": "internal", "teams": []string{"platform", "tools"}},
+	})
+	fill(repo, r.URL, "html_url svn_url")
+	fill(repo, r.URL+".git", "clone_url git_url ssh_url")
+	fill(repo, r.created, "created_at updated_at pushed_at")
+	fill(repo, nil, "description homepage language license mirror_url")
+	fill(repo, false, "fork disabled has_discussions has_downloads has_pages has_projects has_wiki")
+	fill(repo, 0, "forks forks_count network_count size stargazers_count subscribers_count watchers watchers_count")
+	fill(repo, len(filter(r.issues, (*issue).open)), "open_issues open_issues_count")
+	return withLinks(repo, r.apiURL(""), `archive assignees blobs branches collaborators comments commits compare contents
+		contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
+		keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers subscription
+		tags teams trees`)
+}
+
+func (r *Repo) commitJSON(sha string) (object, error) {
+	out, err := r.git("show", "--no-patch", "--format=%T %P%n%B", sha)
+	if err != nil {
+		return nil, err
+	}
+	ids, message, _ := strings.Cut(out, "\n")
+	links := each(strings.Fields(ids), func(id string) object { return object{"sha": id, "url": r.apiURL("/git/objects/%s", id)} })
+	self := r.apiURL("/commits/%s", sha)
+	return withLinks(object{
+		"sha": sha, "node_id": sha, "html_url": r.URL, "author": nil, "committer": nil, "parents": links[1:],
+		"commit": object{"message": message, "tree": links[0], "url": self, "author": nil, "committer": nil, "comment_count": 0},
+	}, self, "comments"), nil
+}
+
+type label struct {
+	id          int64
+	name, color string
+}
+
+func (r *Repo) findLabel(name string) (label, bool) {
+	at := slices.IndexFunc(r.labels, func(l label) bool { return strings.EqualFold(l.name, name) })
+	if at < 0 {
+		return label{}, false
+	}
+	return r.labels[at], true
+}
+
+func (r *Repo) addLabel(name, color string) label {
+	added := label{r.server.nextID(), name, color}
+	r.labels = append(r.labels, added)
+	return added
+}
+
+// Labels returns the names of the repository's labels.
+func (r *Repo) Labels() []string {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return labelNames(r.labels)
+}
+
+func labelNames(labels []label) []string { return each(labels, func(l label) string { return l.name }) }
+
+func (r *Repo) labelJSON(l label) object {
+	return identified(l.id, object{
+		"name": l.name, "color": l.color, "description": "", "default": false, "archived_at": nil, "archived_by": nil,
+		"url": r.apiURL("/labels/%s", url.PathEscape(l.name)),
+	})
+}
+
+func getLabel(c *call) reply {
+	if found, exists := c.repo.findLabel(c.PathValue("name")); exists {
+		return ok(c.repo.labelJSON(found))
+	}
+	return notFound
+}
+
+func createLabel(c *call) reply {
+	if c.input.Name == "" {
+		return badField("Label", "name", "missing_field")
+	}
+	if _, exists := c.repo.findLabel(c.input.Name); exists {
+		return badField("Label", "name", "already_exists")
+	}
+	return created(c.repo.labelJSON(c.repo.addLabel(c.input.Name, c.input.Color)))
+}

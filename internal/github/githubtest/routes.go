@@ -1,0 +1,91 @@
+package githubtest
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+const (
+	apiPrefix = "/api/v3"
+	repoPath  = "/repos/{owner}/{repo}"
+	issuePath = repoPath + "/issues/{issue_number}"
+	pullPath  = repoPath + "/pulls/{pull_number}"
+)
+
+// route is one operation, with its path spelled as in GitHub's OpenAPI description.
+type route struct {
+	method, path string
+	needs        Permission
+	handle       func(*call) reply
+}
+
+// routes are tried in order: GitHub's paths overlap in ways that http.ServeMux refuses.
+var routes = []route{
+	{http.MethodGet, "/user", None, getViewer},
+	{http.MethodGet, repoPath, Read, getRepo},
+	{http.MethodGet, repoPath + "/collaborators/{username}/permission", Write, getPermission},
+	{http.MethodGet, repoPath + "/labels/{name}", Read, getLabel},
+	{http.MethodPost, repoPath + "/labels", Write, createLabel},
+
+	{http.MethodGet, repoPath + "/issues", Read, listIssues},
+	{http.MethodPost, repoPath + "/issues", Read, createIssue},
+	{http.MethodPatch, repoPath + "/issues/comments/{comment_id}", Read, editComment},
+	{http.MethodDelete, repoPath + "/issues/comments/{comment_id}", Read, deleteComment},
+	{http.MethodGet, issuePath, Read, getIssue},
+	{http.MethodPatch, issuePath, Read, editIssue},
+	{http.MethodPost, issuePath + "/assignees", Read, addAssignees},
+	{http.MethodDelete, issuePath + "/assignees", Write, removeAssignees},
+	{http.MethodGet, issuePath + "/events", Read, listEvents},
+	{http.MethodGet, issuePath + "/comments", Read, listComments},
+	{http.MethodPost, issuePath + "/comments", Read, createComment},
+	{http.MethodGet, issuePath + "/reactions", Read, listReactions},
+	{http.MethodPost, issuePath + "/reactions", Read, createReaction},
+
+	{http.MethodGet, repoPath + "/pulls", Read, listPulls},
+	{http.MethodPost, repoPath + "/pulls", Write, createPull},
+	{http.MethodGet, pullPath, Read, getPull},
+	{http.MethodPatch, pullPath, Write, editPull},
+	{http.MethodPut, pullPath + "/merge", Write, mergePull},
+
+	{http.MethodGet, repoPath + "/rules/branches/{branch}", Read, listRules},
+	{http.MethodGet, repoPath + "/branches/{branch}", Read, getBranch},
+	{http.MethodGet, repoPath + "/branches/{branch}/protection", Read, getProtection},
+	{http.MethodGet, repoPath + "/commits/{ref}/check-runs", Read, listCheckRuns},
+	{http.MethodGet, repoPath + "/check-runs/{check_run_id}/annotations", Read, listAnnotations},
+	{http.MethodGet, repoPath + "/commits/{ref}/statuses", Read, listStatuses},
+	{http.MethodPost, repoPath + "/statuses/{sha}", Write, createStatus},
+	{http.MethodGet, repoPath + "/actions/workflows", Read, listWorkflows},
+	{http.MethodGet, repoPath + "/actions/jobs/{job_id}/logs", Read, redirectToLog},
+}
+
+// findRoute returns the route of a request, and sets the request's path values.
+func findRoute(req *http.Request) (route, bool) {
+	segments := strings.Split(strings.TrimPrefix(req.URL.EscapedPath(), apiPrefix), "/")
+	for _, candidate := range routes {
+		if values, fits := candidate.match(req.Method, segments); fits {
+			for name, value := range values {
+				req.SetPathValue(name, value)
+			}
+			return candidate, true
+		}
+	}
+	return route{}, false
+}
+
+func (r route) match(method string, segments []string) (map[string]string, bool) {
+	pattern := strings.Split(r.path, "/")
+	if method != r.method || len(pattern) != len(segments) {
+		return nil, false
+	}
+	values := map[string]string{}
+	for i, want := range pattern {
+		got, err := url.PathUnescape(segments[i])
+		if name := strings.Trim(want, "{}"); err == nil && name != want && got != "" {
+			values[name] = got
+		} else if got != want {
+			return nil, false
+		}
+	}
+	return values, true
+}

@@ -1,0 +1,49 @@
+package githubtest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Status is a commit status. State is pending, success, failure or error.
+type Status struct{ Context, State, Description, TargetURL string }
+
+type commitStatus struct {
+	Status
+	id           int64
+	sha, creator string
+	created      time.Time
+}
+
+func (r *Repo) statusJSON(s commitStatus) object {
+	return identified(s.id, object{
+		"context": s.Context, "state": s.State, "description": orNull(s.Description), "target_url": orNull(s.TargetURL),
+		"creator": r.server.userJSON(s.creator), "avatar_url": nil, "url": r.apiURL("/statuses/%s", s.sha),
+		"created_at": s.created, "updated_at": s.created,
+	})
+}
+
+func listStatuses(c *call) reply {
+	return c.atCommit("ref", func(sha string) reply {
+		statuses := filter(c.repo.statuses, func(s commitStatus) bool { return s.sha == sha })
+		slices.Reverse(statuses)
+		return ok(each(pageOf(c, statuses), c.repo.statusJSON))
+	})
+}
+
+func createStatus(c *call) reply {
+	in := c.input
+	if !slices.Contains([]string{"pending", "success", "failure", "error"}, text(in.State)) {
+		return badField("Status", "state", "invalid")
+	}
+	return c.atCommit("sha", func(sha string) reply {
+		status := commitStatus{
+			Status: Status{cmp.Or(in.Context, "default"), *in.State, in.Description, in.TargetURL},
+			id:     c.server.nextID(), sha: sha, creator: c.user.Login, created: now(),
+		}
+		c.repo.statuses = append(c.repo.statuses, status)
+		c.repo.emit(c.user, "status", fill(c.repo.statusJSON(status), sha, "sha"))
+		return created(c.repo.statusJSON(status))
+	})
+}

@@ -1,0 +1,118 @@
+package githubtest
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// deliveryDeadline is how long github.com waits for an answer.
+const deliveryDeadline = 10 * time.Second
+
+// Delivery is a webhook event, and what came of sending it.
+type Delivery struct {
+	ID, Event, Action string
+	Payload           []byte
+	// Status is the answer to the last attempt. It is zero if there was none.
+	Status int
+}
+
+type webhook struct {
+	url, secret string
+	// previous is closed when the last queued delivery is over, which keeps deliveries in order.
+	previous chan struct{}
+}
+
+// SetWebhook sends later events of every repository to url, signed with secret unless that is empty.
+// With no URL they are only recorded, as if lost, and Redeliver can send them later.
+func (s *Server) SetWebhook(url, secret string) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.hook.url, s.hook.secret = url, secret
+}
+
+// Deliveries returns every event so far, oldest first. Call Settle first to see their final statuses.
+func (s *Server) Deliveries() []Delivery {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.deliveries)
+}
+
+// Redeliver sends an event again under the same ID, and returns the receiver's status.
+func (s *Server) Redeliver(id string) (int, error) {
+	s.mu.Lock()
+	hook := s.hook
+	s.mu.Unlock()
+	for at, delivery := range s.Deliveries() {
+		if delivery.ID == id {
+			return s.deliver(hook, at, delivery)
+		}
+	}
+	return 0, fmt.Errorf("no delivery has the ID %q", id)
+}
+
+func (r *Repo) emit(by User, event string, payload object) {
+	s := r.server
+	payload["repository"], payload["sender"] = r.json(), s.userJSON(by.Login)
+	action, _ := payload["action"].(string)
+	body, _ := json.Marshal(payload) // An object holds nothing that JSON cannot.
+	delivery, at := Delivery{ID: uuid.NewString(), Event: event, Action: action, Payload: body}, len(s.deliveries)
+	s.deliveries = append(s.deliveries, delivery)
+	if s.hook.url == "" {
+		return
+	}
+	hook, over := s.hook, make(chan struct{})
+	s.hook.previous = over
+	s.background(func() {
+		defer close(over)
+		if hook.previous != nil {
+			<-hook.previous
+		}
+		_, _ = s.deliver(hook, at, delivery) // GitHub never retries by itself.
+	})
+}
+
+func (s *Server) deliver(hook webhook, at int, delivery Delivery) (int, error) {
+	status, err := hook.post(s.ctx, delivery)
+	s.mu.Lock()
+	defer s.unlock()
+	s.deliveries[at].Status = status
+	return status, err
+}
+
+func (h webhook) post(ctx context.Context, delivery Delivery) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, deliveryDeadline)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.url, bytes.NewReader(delivery.Payload))
+	if err != nil {
+		return 0, err
+	}
+	req.Close = true // The receiver may be restarted between deliveries.
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("X-GitHub-Event", delivery.Event)
+	req.Header.Set("X-GitHub-Delivery", delivery.ID)
+	if h.secret != "" {
+		req.Header.Set("X-Hub-Signature-256", Sign(h.secret, delivery.Payload))
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return 0, fmt.Errorf("delivering %s: %w", delivery.Event, err)
+	}
+	return resp.StatusCode, resp.Body.Close()
+}
+
+// Sign returns the X-Hub-Signature-256 of a body.
+func Sign(secret string, body []byte) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(body)
+	return "sha256=" + hex.EncodeToString(mac.Sum(nil))
+}

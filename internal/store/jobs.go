@@ -108,10 +108,13 @@ func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	})
 }
 
-// Prune deletes expired sign-ins, and deliveries that were followed up more than a day ago.
+// Prune deletes expired sign-ins, workers that are gone, and deliveries that were followed up more than a day ago.
 func (s *Store) Prune(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error {
 		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
+			return err
+		}
+		if err := tx.Delete(&Worker{}, "alive_until < ?", tx.now.UnixMilli()).Error; err != nil {
 			return err
 		}
 		return tx.Exec("DELETE FROM jobs WHERE kind = ? AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",

@@ -20,6 +20,7 @@ var (
 
 	errWorkerSilent = errors.New("the worker stopped answering")
 
+	forUpdate  = clause.Locking{Strength: clause.LockingStrengthUpdate}
 	skipLocked = clause.Locking{Strength: clause.LockingStrengthUpdate, Options: clause.LockingOptionsSkipLocked}
 )
 

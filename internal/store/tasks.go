@@ -42,12 +42,18 @@ func rowOf(t task.Task) *taskRow {
 	return row
 }
 
-// CreateTask stores a new task with its first jobs. A trigger that was seen before gives ErrDuplicate.
+// CreateTask stores a new task with its first jobs. It gives ErrDuplicate for an ID or a trigger
+// that was seen before, and for an issue that a task is still running on.
 func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		var effects []task.Effect
 		if created, effects, err = draft.Apply(task.Submitted{}, tx.now); err != nil {
 			return err
+		}
+		if draft.Issue.Exists() {
+			if err := tx.refuseSecondOnIssue(draft); err != nil {
+				return err
+			}
 		}
 		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
 			return err
@@ -60,6 +66,19 @@ func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.T
 		return tx.record(draft.ID, effects)
 	})
 	return created, err
+}
+
+func (tx *transaction) refuseSecondOnIssue(draft task.Task) error {
+	// The repository's row stands in as the lock for a task that does not exist yet.
+	if err := tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(draft.Repo)).Error; err != nil {
+		return err
+	}
+	var running int64
+	filter := TaskFilter{Repo: draft.Repo, Issue: draft.Issue.Number, Phases: task.RunningPhases}
+	if err := filter.on(tx.DB).Count(&running).Error; err != nil || running == 0 {
+		return err
+	}
+	return ErrDuplicate
 }
 
 // Task returns one task.
@@ -87,7 +106,7 @@ func (s *Store) Apply(ctx context.Context, id string, fact task.Fact) (next task
 
 // lockTask loads a task and makes other writers of it wait. Take it before any job's row.
 func (tx *transaction) lockTask(id string) (task.Task, error) {
-	return loadTask(tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), id)
+	return loadTask(tx.Clauses(forUpdate), id)
 }
 
 func (tx *transaction) apply(id string, fact task.Fact) (task.Task, error) {

@@ -3,8 +3,6 @@ package task
 import (
 	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -51,7 +49,12 @@ func (c *change) report(report Escalation) {
 	}
 	c.enter(NeedsHuman, report.WhatFailed)
 	c.Escalation = &report
-	if c.OnGitHub {
+	c.updateNeedsHumanIssue()
+	c.updateIssueComment()
+}
+
+func (c *change) updateNeedsHumanIssue() {
+	if c.OnGitHub && c.Phase == NeedsHuman {
 		c.do(NeedsHumanIssue)
 	}
 }
@@ -59,7 +62,7 @@ func (c *change) report(report Escalation) {
 func (t Task) attemptsSoFar() []string {
 	var tried []string
 	for i, commit := range t.Commits {
-		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), sentence(untrusted.Line(commit.Summary, 200)))
+		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), untrusted.Sentence(untrusted.Line(commit.Summary, 200)))
 		if len(commit.Failed) > 0 {
 			line += " Failed: " + untrusted.Line(strings.Join(commit.Failed, ", "), 200) + "."
 		}
@@ -90,7 +93,7 @@ func (t Task) checksEscalation(when string) Escalation {
 func faultEscalation(cause fault.Fault) Escalation {
 	report := Escalation{
 		Kind:       Outage,
-		WhatFailed: sentence(untrusted.Line(cause.Error(), 300)),
+		WhatFailed: untrusted.Sentence(untrusted.Line(cause.Error(), 300)),
 		Evidence:   []Evidence{{Title: "The error", Text: untrusted.Clip(cause.Error(), 8000)}},
 		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Try again” on the task's page; finished work is kept."),
 	}
@@ -106,15 +109,4 @@ func faultEscalation(cause fault.Fault) Escalation {
 		report.Tried = []string{fmt.Sprintf("Handoff tried %d times, with pauses between.", MaxOutages)}
 	}
 	return report
-}
-
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	if last, _ := utf8.DecodeLastRuneInString(text); !strings.ContainsRune(".!?…", last) {
-		text += "."
-	}
-	return string(unicode.ToUpper(first)) + text[size:]
 }

@@ -21,11 +21,18 @@ func Backoff(n int) time.Duration {
 }
 
 // Faulted means that a session ended on an error, or that its worker went silent.
-type Faulted struct{ Err error }
+type Faulted struct {
+	Err error
+	// Advice, if set, tells the agent how to avoid the fault when it resumes.
+	Advice string
+}
 
 func (f Faulted) apply(c *change) error {
 	if !c.NeedsAgent() && !c.NeedsLocalChecks() {
 		return ErrStale
+	}
+	if f.Advice != "" {
+		c.Inbox = append(c.Inbox, Message{Text: f.Advice})
 	}
 	cause := fault.Of(f.Err)
 	brief := untrusted.Line(cause.Error(), 200)

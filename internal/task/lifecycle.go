@@ -119,7 +119,7 @@ func (c *change) updateIssueComment() {
 }
 
 func (c *change) updatePullRequest() {
-	if c.OnGitHub && c.WantsPullRequest && c.HeadSHA != "" {
+	if c.OnGitHub && c.WantsPullRequest && c.PushedSHA != "" {
 		c.do(PullRequest)
 	}
 }
@@ -127,8 +127,9 @@ func (c *change) updatePullRequest() {
 func (c *change) publishHead() {
 	if c.HeadSHA != c.PushedSHA {
 		c.do(Push)
+	} else {
+		c.updatePullRequest()
 	}
-	c.updatePullRequest()
 }
 
 // interrupt ends the worker's session and has whatever the agent left committed and pushed.

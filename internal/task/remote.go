@@ -13,10 +13,7 @@ func (f WorkSaved) apply(c *change) error {
 		c.HeadSHA, c.Verdict = f.Commit, Verdict{}
 	}
 	if c.HeadSHA != c.PushedSHA {
-		c.publishHead()
-		if c.Phase == NeedsHuman && c.OnGitHub {
-			c.do(NeedsHumanIssue) // It links to the work.
-		}
+		c.do(Push)
 	}
 	return nil
 }
@@ -26,6 +23,8 @@ type Pushed struct{ Commit string }
 
 func (f Pushed) apply(c *change) error {
 	c.PushedSHA = f.Commit
+	c.updatePullRequest()
+	c.updateNeedsHumanIssue()
 	return nil
 }
 
@@ -37,6 +36,7 @@ func (f PullRequestOpened) apply(c *change) error {
 		return ErrStale
 	}
 	c.PullRequest = f.Link
+	c.updateNeedsHumanIssue()
 	c.updateIssueComment()
 	return nil
 }

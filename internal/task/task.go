@@ -27,8 +27,11 @@ const (
 // Phases lists every phase.
 var Phases = []Phase{Queued, Preparing, Working, WaitingForUser, Checking, InReview, NeedsHuman, Stopped, Merged, Closed}
 
+// RunningPhases are those in which Handoff has the next move.
+var RunningPhases = []Phase{Queued, Preparing, Working, Checking}
+
 // Running reports whether Handoff has the next move.
-func (p Phase) Running() bool { return p.in(Queued, Preparing, Working, Checking) }
+func (p Phase) Running() bool { return p.in(RunningPhases...) }
 
 // Idle reports whether the task rests until a person resumes it.
 func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
@@ -70,8 +73,10 @@ type Task struct {
 	RateLimitedSince time.Time `json:"rate_limited_since,omitzero"`
 
 	BaseRef string `json:"base_ref"`
-	BaseSHA string `json:"base_sha,omitempty"`
-	HeadRef string `json:"head_ref"`
+	// OnDefaultBranch means that no base was named. BaseRef is then a guess until BaseSHA is set.
+	OnDefaultBranch bool   `json:"on_default_branch,omitempty"`
+	BaseSHA         string `json:"base_sha,omitempty"`
+	HeadRef         string `json:"head_ref"`
 	// HeadSHA is the task's newest commit, and PushedSHA the newest that the remote has.
 	HeadSHA   string `json:"head_sha,omitempty"`
 	PushedSHA string `json:"pushed_sha,omitempty"`

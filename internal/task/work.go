@@ -1,6 +1,10 @@
 package task
 
-import "time"
+import (
+	"time"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
 
 // Submitted is the first fact of every task.
 type Submitted struct{}
@@ -31,14 +35,14 @@ func (f Started) apply(c *change) error {
 }
 
 // Prepared means that the workspace is ready. A task's base commit never moves once it is set.
-type Prepared struct{ BaseSHA string }
+type Prepared struct{ BaseRef, BaseSHA string }
 
 func (f Prepared) apply(c *change) error {
 	if c.Phase != Preparing {
 		return ErrStale
 	}
 	if c.BaseSHA == "" {
-		c.BaseSHA = f.BaseSHA
+		c.BaseRef, c.BaseSHA = f.BaseRef, f.BaseSHA
 	}
 	c.enter(Working, "")
 	return nil
@@ -113,6 +117,14 @@ func (f LimitReached) apply(c *change) error {
 	})
 	return nil
 }
+
+// Held means that no task can start, for want of a sandbox or a model. It costs no retry: the task
+// starts by itself once that is put right.
+type Held struct{ Reason string }
+
+func (f Held) apply(c *change) error { return c.resumeAfter(heldRecheck, untrusted.Sentence(f.Reason)) }
+
+const heldRecheck = 10 * time.Second
 
 // HandedOver means that the worker is shutting down. It costs no retry.
 type HandedOver struct{}

@@ -39,6 +39,21 @@ func Line(text string, limit int) string {
 	return cut + "…"
 }
 
+// Sentence gives text, such as an error's, a full stop and a capital, unless it starts with a name like a/b.
+func Sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	if last, _ := utf8.DecodeLastRuneInString(text); !strings.ContainsRune(".!?…", last) {
+		text += "."
+	}
+	if word, _, _ := strings.Cut(text, " "); strings.ContainsAny(word, "/@_") {
+		return text
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
 // Clip shortens text to about limit bytes. It keeps more of the end, where failures are reported.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {

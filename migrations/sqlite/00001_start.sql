@@ -103,3 +103,10 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_waiting ON jobs (run_at) WHERE run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
 CREATE INDEX jobs_dispatched ON jobs (dispatched_at) WHERE dispatched_at IS NOT NULL;
 CREATE INDEX jobs_leased ON jobs (lease_until) WHERE lease_until IS NOT NULL;
+
+CREATE TABLE workers (
+    id          TEXT PRIMARY KEY,
+    unsandboxed BOOLEAN NOT NULL,
+    problem     TEXT NOT NULL,
+    alive_until INTEGER NOT NULL
+);

@@ -1,0 +1,104 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"net/mail"
+	"strings"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// AddModel sends a model one small request and, if it answers, stores it as the default.
+// With no key given, a stored model of the same name and address keeps its key.
+func (s *Service) AddModel(ctx context.Context, config model.Config) error {
+	for _, field := range []*string{&config.Provider, &config.Model, &config.BaseURL, &config.APIKey} {
+		*field = pasted(*field)
+	}
+	models, err := s.Settings.Models(ctx)
+	if err != nil {
+		return err
+	}
+	for _, known := range models {
+		switch {
+		case !known.Is(config.Model):
+		case known.FromEnv:
+			return refuse("model", "The model %s is set in the environment, so it cannot be changed here.", known.Model)
+		case known.Provider == config.Provider && known.BaseURL == config.BaseURL:
+			config.APIKey = cmp.Or(config.APIKey, known.APIKey)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	client, err := model.New(config)
+	if err == nil {
+		err = model.Probe(ctx, client)
+	}
+	if err != nil {
+		return refuseFor("", err)
+	}
+	return s.Settings.SaveModel(ctx, config)
+}
+
+// ConnectGitHub tests a machine user's token and stores the connection. An empty token or
+// webhook secret keeps the one in force, the token only for the same host.
+func (s *Service) ConnectGitHub(ctx context.Context, given settings.GitHub) (github.User, error) {
+	current, err := s.Settings.GitHub(ctx)
+	if err != nil {
+		return github.User{}, err
+	}
+	env := s.Settings.Env.GitHub
+	next := settings.GitHub{
+		URL:           strings.TrimRight(cmp.Or(pasted(given.URL), current.URL), "/"),
+		Token:         pasted(given.Token),
+		WebhookSecret: cmp.Or(strings.TrimSpace(given.WebhookSecret), current.WebhookSecret),
+	}
+	switch {
+	case (env.URL != "" || env.Token != "") && next.URL != current.URL:
+		return github.User{}, refuse("url", "The GitHub address is set in the environment, so it cannot be changed here.")
+	case env.Token != "" && next.Token != "":
+		return github.User{}, refuse("token", "The token is set in the environment, so it cannot be changed here.")
+	case next.Token == "" && next.URL == current.URL:
+		next.Token = current.Token
+	}
+	if next.Token == "" {
+		return github.User{}, refuse("token", "Enter the machine user's token.")
+	}
+	client, err := github.New(github.Config{WebURL: next.URL, Token: next.Token})
+	if err != nil {
+		return github.User{}, refuseFor("url", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	user, err := client.Viewer(ctx)
+	if err != nil {
+		return user, refuseFor("token", err)
+	}
+	// What the environment holds stays out of the database.
+	if env.Token != "" {
+		next.Token = ""
+	}
+	if next.WebhookSecret == env.WebhookSecret {
+		next.WebhookSecret = ""
+	}
+	return user, s.Settings.SaveGitHub(ctx, next)
+}
+
+// SaveProfile sets the name and address under which commits credit a person as co-author.
+func (s *Service) SaveProfile(ctx context.Context, user store.User, name, email string) error {
+	if user.Name = untrusted.Line(name, 100); user.Name == "" || strings.ContainsAny(user.Name, "<>") {
+		return refuse("name", "Enter a name, without angle brackets.")
+	}
+	user.Email = pasted(email)
+	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email || len(user.Email) > 254 {
+		return refuse("email", "Enter an email address, such as ada@example.com.")
+	}
+	return s.Store.SaveUser(ctx, user)
+}
+
+// pasted drops what copying from a page or a file adds to a value.
+func pasted(text string) string { return strings.TrimSpace(untrusted.Visible(text)) }

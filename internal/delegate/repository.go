@@ -1,0 +1,186 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// Limits on a repository's settings.
+const (
+	MaxChecks       = 20
+	MaxAttemptsCap  = 10
+	maxCheckCommand = 8000
+)
+
+var repositoryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}/\.?[\w-][\w.-]{0,99}$`)
+
+// RepositoryChange holds the settings to change. A nil field keeps its value.
+type RepositoryChange struct {
+	Enabled *bool
+	// GitURL makes a new repository a plain git one. GitToken and DeployKey are its credentials.
+	GitURL, GitToken, DeployKey *string
+	Checks                      *[]task.Check
+	MaxAttempts                 *int
+}
+
+// Repository returns one repository, or an error that names it and wraps store.ErrNotFound.
+func (s *Service) Repository(ctx context.Context, name string) (store.Repository, error) {
+	repo, err := s.Store.Repository(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("the repository %q was %w in Handoff; an admin can add it in Settings", untrusted.Line(name, 100), err)
+	}
+	return repo, err
+}
+
+// EnableRepository tests a repository and adds it, or switches a known one on again.
+func (s *Service) EnableRepository(ctx context.Context, name string, change RepositoryChange) (store.Repository, error) {
+	if name = strings.TrimSpace(name); !repositoryName.MatchString(name) {
+		return store.Repository{}, refuse("name", "A repository's name has the form owner/repo, such as acme/shop. %q does not.",
+			untrusted.Line(name, 100))
+	}
+	repo, err := s.Store.Repository(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		repo, err = store.Repository{Name: name, Rules: task.Rules{MaxAttempts: task.DefaultMaxAttempts}}, nil
+	}
+	if err != nil {
+		return repo, err
+	}
+	change.Enabled = new(true)
+	return s.saveRepository(ctx, repo, change)
+}
+
+// UpdateRepository changes a known repository. A change to how it is reached is tested first.
+func (s *Service) UpdateRepository(ctx context.Context, name string, change RepositoryChange) (store.Repository, error) {
+	repo, err := s.Repository(ctx, name)
+	if err != nil {
+		return repo, err
+	}
+	return s.saveRepository(ctx, repo, change)
+}
+
+func (s *Service) saveRepository(ctx context.Context, before store.Repository, change RepositoryChange) (store.Repository, error) {
+	repo := before
+	if err := errors.Join(changeAccess(&repo, change), changeRules(&repo.Rules, change)); err != nil {
+		first, _ := errors.AsType[*InputError](err)
+		return before, first
+	}
+	if change.Enabled != nil {
+		repo.Enabled = *change.Enabled
+	}
+	if repo.Enabled && !before.Enabled {
+		repo.EnabledAt = time.Now().UTC()
+	}
+	if repo.Enabled && (!before.Enabled || repo.GitURL != before.GitURL || repo.Credential != before.Credential) {
+		if err := s.testRepository(ctx, &repo); err != nil {
+			return before, err
+		}
+	}
+	return s.Store.SaveRepository(ctx, repo)
+}
+
+func changeAccess(repo *store.Repository, change RepositoryChange) error {
+	if change.GitURL != nil && strings.TrimSpace(*change.GitURL) != repo.GitURL {
+		address := strings.TrimSpace(*change.GitURL)
+		if repo.ID != 0 && (address == "" || repo.OnGitHub()) {
+			return refuse("git_url", "%s cannot move between GitHub and plain git, because its tasks depend on which it is. "+
+				"Add it under another name.", repo.Name)
+		}
+		if err := git.CheckURL(address); err != nil {
+			return refuse("git_url", "The git URL cannot be used: %v.", err)
+		}
+		// A credential goes only to the address that it was given for.
+		repo.GitURL, repo.Credential = address, store.Credential{}
+	}
+	if change.GitToken != nil {
+		repo.Credential.Token = pasted(*change.GitToken)
+	}
+	if change.DeployKey != nil {
+		// ssh refuses a key with CRLF, or without its last line feed.
+		if repo.Credential.DeployKey = pasted(*change.DeployKey); repo.Credential.DeployKey != "" {
+			repo.Credential.DeployKey += "\n"
+		}
+	}
+	switch key := repo.Credential.DeployKey; {
+	case repo.OnGitHub() && repo.Credential != store.Credential{}:
+		return refuse("git_url", "A token or a deploy key needs a git URL. A repository on GitHub uses the machine user's token.")
+	case strings.Contains(repo.Credential.Token, "\n"):
+		return refuse("git_token", "The token has more than one line.")
+	case key != "" && !strings.Contains(key, "PRIVATE KEY-----"):
+		return refuse("deploy_key", "The deploy key is not a private key. Paste the whole file that does not end in .pub.")
+	}
+	return nil
+}
+
+func changeRules(rules *task.Rules, change RepositoryChange) error {
+	if change.MaxAttempts != nil {
+		if rules.MaxAttempts = *change.MaxAttempts; rules.MaxAttempts < 1 || rules.MaxAttempts > MaxAttemptsCap {
+			return refuse("max_attempts", "The number of attempts must be from 1 to %d.", MaxAttemptsCap)
+		}
+	}
+	if change.Checks == nil {
+		return nil
+	}
+	if len(*change.Checks) > MaxChecks {
+		return refuse("checks", "A repository can have up to %d checks.", MaxChecks)
+	}
+	rules.Checks = nil
+	for i, check := range *change.Checks {
+		run := pasted(check.Run)
+		if run == "" || len(run) > maxCheckCommand {
+			return refuse("checks", "Check %d needs a command to run, of up to %d characters.", i+1, maxCheckCommand)
+		}
+		// A check without a name goes by its command.
+		rules.Checks = append(rules.Checks, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run})
+	}
+	return nil
+}
+
+// testRepository reaches the repository as a worker would, and learns its default branch.
+func (s *Service) testRepository(ctx context.Context, repo *store.Repository) error {
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	field := "git_url"
+	if repo.OnGitHub() {
+		field = "name"
+		if err := s.testOnGitHub(ctx, repo); err != nil {
+			return refuseFor(field, err)
+		}
+	}
+	remote, err := s.Settings.Remote(ctx, *repo)
+	if err == nil {
+		repo.DefaultBranch, err = remote.DefaultBranch(ctx)
+	}
+	if err != nil {
+		return refuseFor(field, err)
+	}
+	return nil
+}
+
+func (s *Service) testOnGitHub(ctx context.Context, repo *store.Repository) error {
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := client.Repository(ctx, repo.Name)
+	switch {
+	case err != nil:
+		return err
+	case !strings.EqualFold(found.FullName, repo.Name):
+		return fmt.Errorf("GitHub has moved %s to %s: add it under that name", repo.Name, found.FullName)
+	case found.Archived:
+		return fmt.Errorf("the repository %s is archived, so nothing can be pushed to it", repo.Name)
+	case !found.CanPush:
+		return fmt.Errorf("the machine user cannot push to %s: give it write access", repo.Name)
+	}
+	repo.Name = found.FullName
+	return nil
+}

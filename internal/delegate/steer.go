@@ -1,0 +1,78 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// maxUnread keeps a task's record small when no worker reads its inbox.
+const maxUnread = 50
+
+// SendMessage steers a running task, or resumes an idle one.
+func (s *Service) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
+	text, err := cleanPrompt(text)
+	if err != nil {
+		return task.Task{}, err
+	}
+	t, err := s.resumable(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	if len(t.Inbox) >= maxUnread {
+		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.", maxUnread)
+	}
+	return s.apply(ctx, id, "take a message", task.MessageReceived{
+		Message: task.Message{Text: text, Author: by.Name}, WantsPullRequest: task.AsksForPullRequest(text),
+	})
+}
+
+// Retry has an escalated or stopped task go on from where it was.
+func (s *Service) Retry(ctx context.Context, _ store.User, id string) (task.Task, error) {
+	if t, err := s.resumable(ctx, id); err != nil {
+		return t, err
+	}
+	return s.apply(ctx, id, "be tried again", task.RetryRequested{})
+}
+
+// Stop halts a task and keeps its finished turns. It needs no live worker.
+func (s *Service) Stop(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.apply(ctx, id, "be stopped", task.StopRequested{By: by.Name})
+}
+
+// Close takes an idle task off the queue. Its branch and any pull request stay.
+func (s *Service) Close(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.apply(ctx, id, "be closed", task.CloseRequested{By: by.Name})
+}
+
+// OpenPullRequest has a draft pull request opened, now or at the first push.
+func (s *Service) OpenPullRequest(ctx context.Context, _ store.User, id string) (task.Task, error) {
+	t, err := s.resumable(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	if !t.OnGitHub {
+		return t, refuse("", "%s is a plain git repository, which has no pull requests. Review the branch %s.", t.Repo, t.HeadRef)
+	}
+	return s.apply(ctx, id, "get a pull request", task.PullRequestWanted{})
+}
+
+func (s *Service) resumable(ctx context.Context, id string) (task.Task, error) {
+	t, err := s.Store.Task(ctx, id)
+	if err == nil {
+		_, err = s.enabledRepository(ctx, t.Repo)
+	}
+	return t, err
+}
+
+func (s *Service) apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {
+	t, err := s.Store.Apply(ctx, id, fact)
+	if errors.Is(err, task.ErrStale) {
+		err = fmt.Errorf("%w: it cannot %s in the phase %q", err, action, strings.ReplaceAll(string(t.Phase), "_", " "))
+	}
+	return t, err
+}

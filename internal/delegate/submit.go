@@ -1,0 +1,105 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+const (
+	maxTitleLength = 72
+	// baseLookupTimeout is how long a submission waits to catch a mistyped base. Past it, the
+	// task is stored anyway, and the worker finds out.
+	baseLookupTimeout = 1500 * time.Millisecond
+)
+
+// Submission is a new task from the browser or the API.
+type Submission struct {
+	Repo, Prompt string
+	// BaseRef and Model are empty for the defaults.
+	BaseRef, Model    string
+	CreatePullRequest bool
+	// Key, if set, makes a repeated submission return the first one's task.
+	Key string
+}
+
+// Submit stores a task for a worker to pick up.
+func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
+	repo, err := s.enabledRepository(ctx, sub.Repo)
+	if err != nil {
+		return task.Task{}, err
+	}
+	prompt, err := cleanPrompt(sub.Prompt)
+	if err != nil {
+		return task.Task{}, err
+	}
+	if sub.Model != "" {
+		if _, err := s.Settings.Model(ctx, sub.Model); err != nil {
+			return task.Task{}, refuseFor("model", err)
+		}
+	}
+	base := strings.TrimPrefix(strings.TrimSpace(sub.BaseRef), "refs/heads/")
+	if err := s.checkBase(ctx, repo, base); err != nil {
+		return task.Task{}, err
+	}
+
+	draft := newTask(repo, prompt, prompt, base)
+	draft.Requester = task.Person{ID: by.ID, Name: by.Name, Email: by.Email}
+	draft.Model = sub.Model
+	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
+	if sub.Key != "" {
+		// The content is part of it, so that a form sent again with other text is another task.
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v", by.ID, sub)).String()
+		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
+	}
+	created, err := s.Store.CreateTask(ctx, draft)
+	if errors.Is(err, store.ErrDuplicate) {
+		return s.Store.Task(ctx, draft.ID)
+	}
+	return created, err
+}
+
+func newTask(repo store.Repository, title, prompt, base string) task.Task {
+	id, title := uuid.NewString(), untrusted.Line(title, maxTitleLength)
+	return task.Task{
+		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
+		BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),
+	}
+}
+
+func (s *Service) enabledRepository(ctx context.Context, name string) (store.Repository, error) {
+	repo, err := s.Repository(ctx, name)
+	if err == nil && !repo.Enabled {
+		return repo, refuse("repository", "The repository %s is switched off. An admin can enable it in Settings.", repo.Name)
+	}
+	return repo, err
+}
+
+func (s *Service) checkBase(ctx context.Context, repo store.Repository, base string) error {
+	if base == "" || base == repo.DefaultBranch {
+		return nil
+	}
+	if !git.IsBranchName(base) {
+		return refuse("base_ref", "The base %q is not a valid branch name.", untrusted.Line(base, 100))
+	}
+	ctx, cancel := context.WithTimeout(ctx, baseLookupTimeout)
+	defer cancel()
+	remote, err := s.Settings.Remote(ctx, repo)
+	if err == nil {
+		_, err = remote.FindBranch(ctx, base)
+	}
+	if errors.Is(err, git.ErrNoBranch) || errors.Is(err, git.ErrEmpty) {
+		return refuseFor("base_ref", err)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package settings joins what the environment fixes with what admins store. The environment wins.
+package settings
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// Env is what the process was started with.
+type Env struct {
+	PublicURL string
+	DataDir   string
+	// Model is nil if the environment names none.
+	Model  *model.Config
+	GitHub GitHub
+}
+
+// Settings reads the database on each call, so that every node sees a change at once.
+type Settings struct {
+	Env   Env
+	Store *store.Store
+
+	mu           sync.Mutex
+	client       *github.Client
+	clientConfig github.Config
+}
+
+// TaskURL is the address of a task's page.
+func (s *Settings) TaskURL(id string) string { return s.Env.PublicURL + "/tasks/" + id }
+
+// Remote returns the way to fetch from and push to a repository.
+func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remote, error) {
+	if !repo.OnGitHub() {
+		return git.Remote{
+			URL: repo.GitURL, Token: repo.Credential.Token, DeployKey: repo.Credential.DeployKey,
+			KnownHosts: filepath.Join(s.Env.DataDir, "known_hosts"),
+		}, nil
+	}
+	client, err := s.GitHubClient(ctx)
+	if err != nil {
+		return git.Remote{}, err
+	}
+	token, err := client.GitToken(ctx, repo.Name)
+	return git.Remote{URL: client.GitURL(repo.Name), Token: token}, err
+}
+
+// Masker returns a function that hides every credential that work on the repository involves.
+func (s *Settings) Masker(ctx context.Context, repo store.Repository) (func(string) string, error) {
+	connection, err := s.GitHub(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the GitHub settings: %w", err)
+	}
+	models, err := s.Models(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the model settings: %w", err)
+	}
+	values := []string{connection.Token, connection.WebhookSecret, repo.Credential.Token, repo.Credential.DeployKey}
+	for _, m := range models {
+		values = append(values, m.APIKey)
+	}
+	return secret.Masker(values...), nil
+}

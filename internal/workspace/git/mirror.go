@@ -1,0 +1,139 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// Mirror is the worker's bare copy of one repository. It is a cache: the remote and the stored
+// checkpoints can rebuild it.
+type Mirror struct{ dir string }
+
+// OpenMirror returns the mirror in dir, which it creates if need be.
+func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
+	m := &Mirror{dir}
+	if _, err := os.Stat(m.ObjectsDir()); err == nil {
+		return m, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return nil, err
+	}
+	return m, m.locked(ctx, func() error {
+		_, err := m.git(ctx, "init", "--quiet", "--bare", "--template=")
+		return err
+	})
+}
+
+// ObjectsDir is the only part of a mirror that a sandbox sees.
+func (m *Mirror) ObjectsDir() string { return filepath.Join(m.dir, "objects") }
+
+func (m *Mirror) git(ctx context.Context, args ...string) (string, error) {
+	return command{dir: m.dir}.run(ctx, args...)
+}
+
+// locked keeps tasks, in any process, from changing refs at once.
+func (m *Mirror) locked(ctx context.Context, body func() error) error {
+	lock := flock.New(m.dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("locking the mirror: %w", err)
+	}
+	defer lock.Close()
+	return body()
+}
+
+// Fetch brings in a branch and the tags, and returns the branch's commit.
+func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (sha string, err error) {
+	// A hash, so that "a" and a later "a/b" cannot collide.
+	ref := fmt.Sprintf("refs/fetched/%x", sha256.Sum256([]byte(branch)))
+	err = m.locked(ctx, func() error {
+		if err := m.fetch(ctx, remote, "+refs/heads/"+branch+":"+ref, "+refs/tags/*:refs/tags/*"); err != nil {
+			return err
+		}
+		sha, err = m.git(ctx, "rev-parse", "--verify", ref)
+		return err
+	})
+	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+		if _, why := remote.FindBranch(ctx, branch); why != nil {
+			return "", why
+		}
+	}
+	return sha, err
+}
+
+func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) error {
+	args := []string{"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-write-fetch-head", "--", remote.URL}
+	_, err := remote.run(ctx, command{dir: m.dir}, append(args, refspecs...)...)
+	if err != nil && strings.Contains(err.Error(), ".lock': File exists") {
+		// The caller holds the mirror's lock, so this is from a git that was killed. The next try succeeds.
+		return errors.Join(err, m.removeStaleLocks())
+	}
+	return err
+}
+
+func (m *Mirror) removeStaleLocks() error {
+	return filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case path == m.ObjectsDir():
+			return fs.SkipDir
+		case err == nil && strings.HasSuffix(entry.Name(), ".lock"):
+			return os.Remove(path)
+		}
+		return err
+	})
+}
+
+// Ensure brings in a commit that was once the tip of a branch.
+func (m *Mirror) Ensure(ctx context.Context, remote Remote, branch, sha string) error {
+	if m.Has(ctx, sha) {
+		return nil
+	}
+	_, err := m.Fetch(ctx, remote, branch)
+	if m.Has(ctx, sha) {
+		return nil
+	}
+	if err != nil && !errors.Is(err, ErrNoBranch) {
+		return err
+	}
+	err = m.locked(ctx, func() error { return m.fetch(ctx, remote, sha+":refs/fetched/"+sha) })
+	if err != nil && strings.Contains(err.Error(), "not our ref") {
+		return fault.Permanent("Push that commit to any branch, or start a new task.",
+			"the task started from commit %s, which is no longer in the repository", sha)
+	}
+	return err
+}
+
+// Has reports whether the mirror holds an object.
+func (m *Mirror) Has(ctx context.Context, id string) bool {
+	_, err := m.git(ctx, "cat-file", "-e", "--end-of-options", id)
+	return err == nil
+}
+
+// History returns the "packed-refs" lines for the tags, and the "shallow" file, that a clone needs.
+func (m *Mirror) History(ctx context.Context) (tags string, shallow []byte, err error) {
+	if shallow, err = os.ReadFile(filepath.Join(m.dir, "shallow")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", nil, err
+	}
+	if tags, err = m.git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"); tags != "" {
+		tags += "\n"
+	}
+	return tags, shallow, err
+}
+
+// Tidy packs the mirror's objects once there are many loose ones.
+func (m *Mirror) Tidy(ctx context.Context) error {
+	return m.locked(ctx, func() error {
+		_, err := m.git(ctx, "gc", "--auto", "--quiet")
+		return err
+	})
+}

@@ -1,0 +1,72 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// Import adds a pack's objects, after git has checked that each is well formed and complete.
+func (m *Mirror) Import(ctx context.Context, pack []byte) error {
+	if len(pack) == 0 {
+		return nil
+	}
+	_, err := command{dir: m.dir, stdin: pack}.run(ctx, "unpack-objects", "-q", "--strict")
+	return err
+}
+
+// TreeOf returns a commit's tree.
+func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
+	return m.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+}
+
+// Identity is a commit's author.
+type Identity struct{ Name, Email string }
+
+// Commit makes a commit, and returns it with a pack that holds it alone.
+func (m *Mirror) Commit(ctx context.Context, tree, parent string, author Identity, message string) (string, []byte, error) {
+	sha, err := command{dir: m.dir, stdin: []byte(message), env: []string{
+		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
+		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
+	}}.run(ctx, "commit-tree", "--no-gpg-sign", "-p", parent, tree)
+	if err != nil {
+		return "", nil, err
+	}
+	var pack bytes.Buffer
+	_, err = command{dir: m.dir, stdin: []byte(sha + "\n"), stdout: &pack}.run(ctx, "pack-objects", "-q", "--stdout")
+	return sha, pack.Bytes(), err
+}
+
+// Diff returns the patch between two trees. One that exceeds limit bytes is cut after a whole file.
+func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []byte, truncated bool, err error) {
+	output := &CappedBuffer{Limit: limit}
+	// A generated giant shows as a binary file, so that it does not crowd out the rest.
+	config := [][2]string{{"core.bigFileThreshold", strconv.Itoa(limit / 4)}}
+	_, err = command{dir: m.dir, config: config, stdout: output}.run(ctx,
+		"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to)
+	if !output.Overflowed {
+		return output.Bytes, false, err
+	}
+	return output.Bytes[:bytes.LastIndex(output.Bytes, []byte("\ndiff --git "))+1], true, nil
+}
+
+// ErrTooLarge is what a full CappedBuffer returns.
+var ErrTooLarge = errors.New("too large")
+
+// CappedBuffer collects up to Limit bytes, and then fails.
+type CappedBuffer struct {
+	Limit      int
+	Bytes      []byte
+	Overflowed bool
+}
+
+func (b *CappedBuffer) Write(p []byte) (int, error) {
+	if len(b.Bytes)+len(p) > b.Limit {
+		b.Overflowed = true
+		return 0, fmt.Errorf("%w: over %d MiB", ErrTooLarge, b.Limit>>20)
+	}
+	b.Bytes = append(b.Bytes, p...)
+	return len(p), nil
+}

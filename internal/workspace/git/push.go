@@ -1,0 +1,66 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Push moves one copilot/ branch to commit. The remote's branch must be at expected, or absent if
+// that is empty, so a push neither overwrites a person's work nor brings back what they removed.
+// It is safe to repeat.
+func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string) error {
+	if !strings.HasPrefix(branch, task.BranchPrefix) || !IsBranchName(branch) || !IsObjectID(commit) {
+		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to %s branches",
+			commit, branch, task.BranchPrefix)
+	}
+	if expected != "" && !m.descends(ctx, commit, expected) {
+		return fault.Permanent("", "refusing to push %s: it would rewrite the history of %s", commit, branch)
+	}
+	ref := "refs/heads/" + branch
+	report, err := remote.run(ctx, command{dir: m.dir},
+		"push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+expected, "--", remote.URL, commit+":"+ref)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(report, "(stale info)"):
+		return m.pushAfterSurprise(ctx, remote, branch, commit, expected)
+	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
+		_, reason, _ := strings.Cut(report, "[remote rejected] ")
+		reason, _, _ = strings.Cut(reason, "\n")
+		return fault.Permanent("Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, or tell the agent what to leave out.",
+			"the remote rejected the push to %s %s\n%w", branch, reason, err)
+	}
+	return err
+}
+
+func passingRejection(report string) bool {
+	return strings.Contains(report, "cannot lock ref") || strings.Contains(report, "Internal Server Error") ||
+		strings.Contains(report, "failed to update ref")
+}
+
+// pushAfterSurprise tells an earlier push of ours, whose answer was lost, from a person's doing.
+func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, commit, expected string) error {
+	actual, err := remote.branchTip(ctx, branch)
+	switch {
+	case err != nil:
+		return err
+	case actual == expected:
+		return fmt.Errorf("the branch %s moved during the push", branch)
+	case actual == "":
+		return fault.Permanent(fmt.Sprintf("Restore it at commit %s, or start a new task.", expected),
+			"someone deleted the branch %s, and Handoff will not bring it back", branch)
+	case m.descends(ctx, commit, actual) && (expected == "" || m.descends(ctx, actual, expected)):
+		return m.Push(ctx, remote, branch, commit, actual)
+	}
+	return fault.Permanent("Finish the work there by hand, or start a new task with that branch as its base.",
+		"someone else pushed to %s, and Handoff will not overwrite their work", branch)
+}
+
+func (m *Mirror) descends(ctx context.Context, commit, ancestor string) bool {
+	_, err := m.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
+	return err == nil
+}

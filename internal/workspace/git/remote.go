@@ -1,0 +1,157 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// Remote is a repository and the way into it.
+type Remote struct {
+	URL string
+	// Token is the password over HTTPS.
+	Token string
+	// DeployKey is a private key for SSH. Without one, ssh uses the worker's own.
+	DeployKey string
+	// KnownHosts is the file where a host's key is remembered at first contact.
+	KnownHosts string
+}
+
+var scpStyle = regexp.MustCompile(`^(?:\w[\w.-]*@)?\w[\w.-]*:[^:\s-][^\s]*$`)
+
+// CheckURL says what is wrong with the address of a remote, if anything.
+func CheckURL(address string) error {
+	if strings.ContainsFunc(address, func(r rune) bool { return r < ' ' }) {
+		return errors.New("it contains a control character")
+	}
+	if filepath.IsAbs(address) || !strings.Contains(address, "://") && scpStyle.MatchString(address) {
+		return nil
+	}
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return errors.New("it is not a URL")
+	}
+	if _, hasPassword := parsed.User.Password(); hasPassword {
+		return errors.New("it contains a password; give that as the token, which is stored encrypted")
+	}
+	host := parsed.Hostname()
+	switch {
+	case parsed.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback():
+		return errors.New("http:// would send the code and the token in the clear; use https://")
+	case parsed.Scheme == "file",
+		host != "" && host[0] != '-' && (parsed.Scheme == "https" || parsed.Scheme == "http" || parsed.Scheme == "ssh"):
+		return nil
+	}
+	return errors.New("use an https:// or ssh:// URL, user@host:path, or an absolute path on the worker")
+}
+
+// run runs a command that talks to the remote. Credentials travel in its environment, not its arguments.
+func (r Remote) run(ctx context.Context, c command, args ...string) (string, error) {
+	if parsed, err := url.Parse(r.URL); err == nil && r.Token != "" && parsed.Host != "" {
+		// Bound to the host, so that a redirect elsewhere gets nothing.
+		c.config = [][2]string{{
+			"credential." + parsed.Scheme + "://" + parsed.Host + ".helper",
+			`!f() { printf 'username=%s\npassword=%s\n' "$HANDOFF_GIT_USER" "$HANDOFF_GIT_TOKEN"; }; f`,
+		}}
+		c.env = []string{"HANDOFF_GIT_USER=" + cmp.Or(parsed.User.Username(), "x-access-token"), "HANDOFF_GIT_TOKEN=" + r.Token}
+	}
+	ssh := `ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=30 -o StrictHostKeyChecking=accept-new`
+	if r.KnownHosts != "" {
+		ssh += ` -o UserKnownHostsFile="\"$HANDOFF_KNOWN_HOSTS\""`
+	}
+	if r.DeployKey != "" {
+		key, err := os.CreateTemp("", "handoff-key-")
+		if err != nil {
+			return "", err
+		}
+		defer os.Remove(key.Name())
+		_, err = key.WriteString(r.DeployKey)
+		if err := errors.Join(err, key.Close()); err != nil {
+			return "", err
+		}
+		ssh += ` -o IdentitiesOnly=yes -i "$HANDOFF_DEPLOY_KEY"`
+		c.env = append(c.env, "HANDOFF_DEPLOY_KEY="+key.Name())
+	}
+	c.env = append(c.env, "GIT_SSH_COMMAND="+ssh, "GIT_SSH_VARIANT=ssh", "HANDOFF_KNOWN_HOSTS="+r.KnownHosts)
+	output, err := c.run(ctx, args...)
+	return output, r.classify(err)
+}
+
+var (
+	refusedCredentials = regexp.MustCompile(`(?i)authentication failed|could not read (username|password)|` +
+		`permission denied|permission to .* denied|error: 40[13]|invalid format|write access .* not granted`)
+	missingRepository = regexp.MustCompile(`(?i)repository .*not found|does not appear to be a git repository|error: 404`)
+)
+
+func (r Remote) classify(err error) error {
+	failed, ok := errors.AsType[*commandError](err)
+	if !ok {
+		return err
+	}
+	switch {
+	case refusedCredentials.MatchString(failed.output):
+		return fault.Permanent("Give Handoff a token or deploy key that can read and write this repository.",
+			"%s refused Handoff's credentials: %w", r.URL, err)
+	case missingRepository.MatchString(failed.output):
+		return fault.Permanent("Check the address, and that Handoff's credentials can see it.",
+			"no git repository was found at %s: %w", r.URL, err)
+	case strings.Contains(failed.output, "Host key verification failed"):
+		return fault.Permanent("If the host's key really changed, remove its line from known_hosts in the data directory.",
+			"the SSH key of %s is not the one that Handoff knows: %w", r.URL, err)
+	}
+	return err
+}
+
+// DefaultBranch asks the remote where HEAD points. If that is nowhere, the first branch will do.
+func (r Remote) DefaultBranch(ctx context.Context) (string, error) {
+	listing, err := r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(listing) {
+		if _, name, ok := strings.Cut(line, "refs/heads/"); ok {
+			return strings.Fields(name)[0], nil
+		}
+	}
+	return "", fault.Permanent("Push a first commit to it.", "%s is %w", r.URL, ErrEmpty)
+}
+
+var (
+	// ErrEmpty means that a repository has no branches.
+	ErrEmpty = errors.New("an empty repository, with no commit to start from")
+	// ErrNoBranch means that a repository has no such branch.
+	ErrNoBranch = errors.New("does not exist")
+)
+
+// FindBranch returns a branch's commit, or a deterministic fault that wraps ErrNoBranch or ErrEmpty.
+func (r Remote) FindBranch(ctx context.Context, branch string) (string, error) {
+	sha, err := r.branchTip(ctx, branch)
+	if err != nil || sha != "" {
+		return sha, err
+	}
+	usual, err := r.DefaultBranch(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "", fault.Permanent(fmt.Sprintf("Push that branch, or start from another, such as %q.", usual),
+		"the base branch %q %w in the repository", branch, ErrNoBranch)
+}
+
+func (r Remote) branchTip(ctx context.Context, branch string) (string, error) {
+	listing, err := r.run(ctx, command{}, "ls-remote", "--", r.URL, "refs/heads/"+branch)
+	for line := range strings.Lines(listing) {
+		if sha, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == "refs/heads/"+branch {
+			return sha, err
+		}
+	}
+	return "", err
+}

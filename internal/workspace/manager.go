@@ -1,0 +1,92 @@
+// Package workspace is where an agent works: a checkout that only its sandbox ever touches.
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// Manager owns one worker's mirrors and workspaces.
+type Manager struct {
+	Launcher *sandbox.Launcher
+
+	dataDir string
+	// dir holds this process's workspaces. Its lock tells other processes that it is in use.
+	dir  string
+	lock *flock.Flock
+}
+
+// NewManager claims a place under the data directory, and clears what dead workers left there.
+func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
+	root := filepath.Join(dataDir, "workspaces")
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return nil, err
+	}
+	// Without this lock, a worker that starts now could clear ours before we have locked it.
+	starting := flock.New(root + ".lock")
+	if err := starting.Lock(); err != nil {
+		return nil, err
+	}
+	defer starting.Close()
+	if err := removeAbandoned(root); err != nil {
+		return nil, fmt.Errorf("removing abandoned workspaces: %w", err)
+	}
+	dir, err := os.MkdirTemp(root, "worker-")
+	if err != nil {
+		return nil, err
+	}
+	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dataDir: dataDir, dir: dir, lock: lockOf(dir)}
+	return m, m.lock.Lock()
+}
+
+func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }
+
+func removeAbandoned(root string) error {
+	entries, err := os.ReadDir(root)
+	for _, entry := range entries {
+		dir := filepath.Join(root, entry.Name())
+		lock := lockOf(dir)
+		if free, _ := lock.TryLock(); free {
+			err = errors.Join(err, removeTree(dir), lock.Close())
+		}
+	}
+	return err
+}
+
+// Close removes this process's workspaces.
+func (m *Manager) Close() error { return errors.Join(removeTree(m.dir), m.lock.Close()) }
+
+// Mirror returns the mirror of a remote. Tasks of different remotes never share objects.
+func (m *Manager) Mirror(ctx context.Context, remote git.Remote) (*git.Mirror, error) {
+	name := sha256.Sum256([]byte(remote.URL))
+	return git.OpenMirror(ctx, filepath.Join(m.dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12])))
+}
+
+// removeTree also removes read-only directories, such as those of Go's module cache.
+func removeTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = root.Chmod(path, 0o700) // The second removal reports what is left.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,166 @@
+package sandbox
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// ErrExited means that the sandbox ended while it was in use.
+var ErrExited = errors.New("the sandbox exited")
+
+// Box is a running sandbox. It is safe for concurrent use.
+type Box struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	outbox chan request
+	lastID atomic.Uint64
+	// calls maps a request's ID to its *call.
+	calls sync.Map
+
+	exited  chan struct{}
+	exitErr error
+}
+
+type call struct {
+	replies   chan reply
+	abandoned chan struct{}
+}
+
+func connect(cmd *exec.Cmd) (*Box, error) {
+	stderr := NewTail(2 << 10)
+	cmd.Stderr, cmd.WaitDelay = stderr, time.Second
+	// Its own group, so that Ctrl-C reaches the worker alone, which then hands its tasks over.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	b := &Box{cmd: cmd, stdin: stdin, outbox: make(chan request, 64), exited: make(chan struct{})}
+	go b.sendRequests()
+	go func() {
+		err := b.routeReplies(stdout)
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		b.exitErr = errors.Join(fmt.Errorf("%w: %s", ErrExited, stderr), err)
+		close(b.exited)
+	}()
+	return b, nil
+}
+
+// sendRequests does the writing, so that an executor that stops reading blocks no caller.
+func (b *Box) sendRequests() {
+	for encoder := json.NewEncoder(b.stdin); ; {
+		select {
+		case req := <-b.outbox:
+			_ = encoder.Encode(req) // A broken pipe shows as an exit.
+		case <-b.exited:
+			return
+		}
+	}
+}
+
+func (b *Box) routeReplies(stdout io.Reader) error {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, maxReplyLine)
+	for lines.Scan() {
+		var message reply
+		if err := json.Unmarshal(lines.Bytes(), &message); err != nil {
+			return fmt.Errorf("reading the executor's reply: %w", err)
+		}
+		if waiting, ok := b.calls.Load(message.ID); ok {
+			select {
+			case waiting.(*call).replies <- message:
+			case <-waiting.(*call).abandoned:
+			}
+		}
+	}
+	return lines.Err()
+}
+
+// Run runs a command to its end. A failed write to output cancels it.
+func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (exit Exit, err error) {
+	err = b.exchange(ctx, request{Command: &command}, output, &exit)
+	return exit, err
+}
+
+// Call passes a tool call to the executor's Handler, and decodes its answer into result.
+func (b *Box) Call(ctx context.Context, toolCall any, output io.Writer, result any) error {
+	encoded, err := json.Marshal(toolCall)
+	if err != nil {
+		return err
+	}
+	return b.exchange(ctx, request{Call: encoded}, output, result)
+}
+
+func (b *Box) exchange(ctx context.Context, req request, output io.Writer, result any) error {
+	req.ID = b.lastID.Add(1)
+	waiting := &call{replies: make(chan reply), abandoned: make(chan struct{})}
+	b.calls.Store(req.ID, waiting)
+	defer b.calls.Delete(req.ID)
+	defer close(waiting.abandoned)
+
+	for outbox := b.outbox; ; {
+		select {
+		case outbox <- req:
+			outbox = nil
+		case <-b.exited:
+			return b.exitErr
+		case <-ctx.Done():
+			b.cancel(req.ID)
+			return context.Cause(ctx)
+		case message := <-waiting.replies:
+			if message.Error != "" {
+				return fmt.Errorf("in the sandbox: %s", message.Error)
+			}
+			if message.Done {
+				return json.Unmarshal(message.Result, result)
+			}
+			if _, err := output.Write(message.Output); err != nil {
+				b.cancel(req.ID)
+				return err
+			}
+		}
+	}
+}
+
+func (b *Box) cancel(id uint64) {
+	select {
+	case b.outbox <- request{ID: id}:
+	default: // The executor has stopped reading; Close will end it.
+	}
+}
+
+// Exited reports whether the sandbox has ended.
+func (b *Box) Exited() bool {
+	select {
+	case <-b.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Close ends the sandbox and every process in it.
+func (b *Box) Close() {
+	// With no sandbox, only the executor can end its commands, so it gets a moment.
+	_ = b.stdin.Close()
+	kill := time.AfterFunc(time.Second, func() { _ = b.cmd.Process.Kill() })
+	defer kill.Stop()
+	<-b.exited
+}

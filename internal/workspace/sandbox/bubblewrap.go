@@ -1,0 +1,55 @@
+package sandbox
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+// etcFiles stand in for the host's, which name its users and its network.
+var etcFiles = map[string]string{
+	"passwd":        "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/handoff/home:/bin/bash\n",
+	"group":         "root:x:0:\nagent:x:1000:\n",
+	"hosts":         "127.0.0.1 localhost sandbox\n::1 localhost\n",
+	"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+	"gitconfig":     "[user]\n\tname = Agent\n\temail = agent@handoff.invalid\n",
+}
+
+// canDisableUserNamespaces is true from bubblewrap 0.8.
+var canDisableUserNamespaces = sync.OnceValue(func() bool {
+	help, _ := exec.Command("bwrap", "--help").Output()
+	return bytes.Contains(help, []byte("--disable-userns"))
+})
+
+func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]string, error) {
+	args := []string{
+		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox",
+		"--cap-drop", "ALL", // Root keeps its capabilities otherwise.
+		"--die-with-parent", "--new-session",
+		"--proc", "/proc", "--dev", "/dev",
+	}
+	if canDisableUserNamespaces() {
+		args = append(args, "--disable-userns")
+	}
+	args = append(append(args, temp.args()...), host.args...)
+	for name, content := range etcFiles {
+		file := Mount{Host: filepath.Join(spec.Scratch, "etc-"+name), Inside: "/etc/" + name}
+		if err := os.WriteFile(file.Host, []byte(content), 0o644); err != nil {
+			return nil, err
+		}
+		args = append(args, file.args()...)
+	}
+	for _, mount := range mounts {
+		args = append(args, mount.args()...)
+	}
+	return append(args, "--remount-ro", "/", "--chdir", spec.Work.Inside), nil
+}
+
+func (m Mount) args() []string {
+	if m.Writable {
+		return []string{"--bind", m.Host, m.Inside}
+	}
+	return []string{"--ro-bind", m.Host, m.Inside}
+}

@@ -1,0 +1,147 @@
+// Package sandbox runs an executor inside bubblewrap, and talks to it. Whatever comes out of a
+// sandbox is untrusted: the agent's commands run beside the executor.
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// Mode is the value of HANDOFF_SANDBOX.
+type Mode string
+
+// The modes.
+const (
+	Bubblewrap Mode = "bubblewrap"
+	// None runs the agent's commands on the worker's host, with all of the worker's rights.
+	None Mode = "none"
+)
+
+// ExecutorCommand is the argument that makes this program an executor. Its main must then call Serve.
+const ExecutorCommand = "executor"
+
+// Mount shows a host path inside a sandbox.
+type Mount struct {
+	Host, Inside string
+	Writable     bool
+}
+
+// Spec describes one sandbox.
+type Spec struct {
+	// Work is the working directory.
+	Work   Mount
+	Mounts []Mount
+	// Scratch is a host directory for the sandbox's home and temporary files.
+	Scratch string
+}
+
+// Launcher starts sandboxes.
+type Launcher struct {
+	Mode Mode
+	// Hidden are host directories that stay out of sight even if they lie inside a toolchain.
+	Hidden []string
+
+	mu   sync.Mutex
+	host *hostView
+}
+
+// Path returns where a sandbox sees the mount.
+func (l *Launcher) Path(m Mount) string {
+	if l.Mode == None {
+		return m.Host
+	}
+	return m.Inside
+}
+
+// Start launches a sandbox, which lives until Close.
+func (l *Launcher) Start(spec Spec) (*Box, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	// Always a new one: bubblewrap may make mount points in it, and must not follow an agent's links.
+	tempDir, err := os.MkdirTemp(spec.Scratch, "tmp-")
+	if err != nil {
+		return nil, err
+	}
+	home := Mount{Host: filepath.Join(spec.Scratch, "home"), Inside: "/handoff/home", Writable: true}
+	temp := Mount{Host: tempDir, Inside: "/tmp", Writable: true}
+	if err := os.MkdirAll(home.Host, 0o700); err != nil {
+		return nil, err
+	}
+
+	host := l.view()
+	cmd := exec.Command(program, ExecutorCommand)
+	if l.Mode != None {
+		executor := Mount{Host: program, Inside: "/handoff/bin/handoff"}
+		args, err := bubblewrapArgs(host, spec, temp, append([]Mount{executor, home, spec.Work}, spec.Mounts...))
+		if err != nil {
+			return nil, err
+		}
+		cmd = exec.Command("bwrap", append(args, "--", executor.Inside, ExecutorCommand)...)
+	}
+	cmd.Dir = spec.Work.Host
+	// Built from nothing: bubblewrap's own environment can be read from inside.
+	cmd.Env = append([]string{
+		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
+		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
+	}, host.env...)
+	return connect(cmd)
+}
+
+func (l *Launcher) view() *hostView {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.host == nil {
+		l.host = surveyHost(os.Getenv, l.Hidden)
+	}
+	return l.host
+}
+
+// Probe starts a sandbox and looks for the programs that tasks need. Its error says how to fix the machine.
+func (l *Launcher) Probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "handoff-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	box, err := l.Start(Spec{Work: Mount{Host: dir, Inside: "/workspace"}, Scratch: dir})
+	if err != nil {
+		return unusable(err)
+	}
+	defer box.Close()
+	var missing strings.Builder
+	const findMissing = `for p in git rg bash; do command -v $p >/dev/null || printf '%s ' $p; done`
+	if _, err := box.Run(ctx, Command{Args: []string{"sh", "-c", findMissing}}, &missing); err != nil {
+		return unusable(err)
+	}
+	if missing.Len() > 0 {
+		return fault.Permanent("Install them on the worker: sudo apt-get install git ripgrep bash.",
+			"the sandbox lacks these programs: %s", strings.TrimSpace(missing.String()))
+	}
+	return nil
+}
+
+func unusable(err error) error {
+	const orNone = " Setting HANDOFF_SANDBOX=none runs agents with no sandbox at all."
+	fix := "Bubblewrap needs user namespaces: check the sysctls user.max_user_namespaces and " +
+		"kernel.unprivileged_userns_clone, and in a container use the security options in docker-compose.yml."
+	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	if _, missing := exec.LookPath("bwrap"); missing != nil {
+		fix = "Install bubblewrap on the worker: sudo apt-get install bubblewrap."
+	} else if strings.TrimSpace(string(restricted)) == "1" {
+		fix = "This system (Ubuntu 24.04 or later) restricts user namespaces. Allow them for bubblewrap alone, from " +
+			"Handoff's folder: sudo cp deploy/apparmor/handoff-bwrap /etc/apparmor.d/ && sudo systemctl reload apparmor."
+	}
+	return &fault.Fault{Kind: fault.Deterministic, Err: fmt.Errorf("the sandbox does not start: %w", err), Fix: fix + orNone}
+}

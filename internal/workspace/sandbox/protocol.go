@@ -1,0 +1,40 @@
+package sandbox
+
+import "encoding/json"
+
+// The worker and the executor exchange these as lines of JSON.
+
+// maxReplyLine bounds what one reply can make the worker hold.
+const maxReplyLine = 8 << 20
+
+// Command is a program to run in the sandbox's working directory.
+type Command struct {
+	Args []string `json:"args"`
+	// Env adds to the sandbox's environment.
+	Env   []string `json:"env,omitempty"`
+	Stdin []byte   `json:"stdin,omitempty"`
+	// MergeStderr sends standard error to the output instead of Exit.Stderr.
+	MergeStderr bool `json:"merge_stderr,omitempty"`
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Code   int    `json:"code"`
+	Stderr string `json:"stderr,omitempty"`
+}
+
+// request starts a command or a tool call, or with neither, cancels the one with its ID.
+type request struct {
+	ID      uint64          `json:"id"`
+	Command *Command        `json:"command,omitempty"`
+	Call    json.RawMessage `json:"call,omitempty"`
+}
+
+// reply is a piece of output, or with Done, the last word on a request.
+type reply struct {
+	ID     uint64          `json:"id"`
+	Output []byte          `json:"output,omitempty"`
+	Done   bool            `json:"done,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+}

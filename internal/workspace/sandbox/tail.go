@@ -1,0 +1,36 @@
+package sandbox
+
+import (
+	"strings"
+	"sync"
+)
+
+// Tail is a writer that keeps only the end of what it is given.
+type Tail struct {
+	mu    sync.Mutex
+	limit int
+	kept  []byte
+	cut   bool
+}
+
+// NewTail returns a Tail that keeps limit bytes.
+func NewTail(limit int) *Tail { return &Tail{limit: limit} }
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.kept = append(t.kept, p...); len(t.kept) > t.limit {
+		t.kept, t.cut = append(t.kept[:0], t.kept[len(t.kept)-t.limit:]...), true
+	}
+	return len(p), nil
+}
+
+func (t *Tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "\uFFFD"))
+	if t.cut {
+		return "[… earlier output cut …]\n" + text
+	}
+	return text
+}

@@ -1,0 +1,200 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// What a sandbox sees of the host is named here. Whatever is not named, such as
+// ~/.cargo/credentials.toml beside ~/.cargo/bin, does not exist inside.
+var (
+	systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
+	systemEtc  = []string{
+		"alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release", "mime.types",
+		"protocols", "services", "ssl/certs", "ssl/openssl.cnf", "fonts", "java-*", "python3*", "php",
+		"maven/m2.conf", "maven/logging", "chromium.d", "R",
+	}
+	// Package managers keep registry tokens in these.
+	systemSecrets = []string{"/usr/etc", "/usr/local/etc/npmrc", "/usr/pip.conf", "/usr/local/pip.conf"}
+
+	programDirs = []string{"bin", "sbin", "shims"}
+	// Beside a program directory: libraries, a version manager's installs, and a JDK's or Maven's parts.
+	toolchainParts = []string{
+		"lib", "lib64", "libexec", "include", "pyvenv.cfg", "versions", "version", "installs", "plugins", "*env.d",
+		"jmods", "release", "boot", "conf/security", "conf/logging",
+	}
+	goRootParts      = []string{"go.env", "VERSION", "api", "pkg", "src"}
+	toolchainSecrets = []string{"versions/*/etc", "versions/*/pip.conf", "installs/*/*/etc", "lib/node_modules/npm/npmrc"}
+)
+
+// maxLoosePrograms bounds the mounts for a PATH entry that is not a program directory.
+const maxLoosePrograms = 50
+
+// hostView is the read-only part of every sandbox.
+type hostView struct {
+	args []string
+	env  []string
+}
+
+type survey struct {
+	getenv          func(string) string
+	home            string
+	shown, masked   []string
+	links           map[string]string
+	env             []string
+	visitedPrograms map[string]bool
+}
+
+func surveyHost(getenv func(string) string, hidden []string) *hostView {
+	s := &survey{getenv: getenv, home: resolved(getenv("HOME")), links: map[string]string{}, visitedPrograms: map[string]bool{}}
+	for _, dir := range systemDirs {
+		if target, err := os.Readlink(dir); err == nil {
+			s.links[dir] = target
+		} else {
+			s.shown = append(s.shown, matches("/", dir)...)
+		}
+	}
+	s.shown = append(s.shown, matches("/etc", systemEtc...)...)
+	s.masked = matches("/", systemSecrets...)
+	for _, dir := range hidden {
+		s.masked = append(s.masked, resolved(dir))
+	}
+
+	var path []string
+	for _, dir := range append(filepath.SplitList(getenv("PATH")), "/usr/local/bin", "/usr/bin", "/bin") {
+		if dir = resolved(dir); dir != "" && !slices.Contains(path, dir) {
+			path = append(path, dir)
+			s.addPrograms(dir)
+		}
+	}
+	return &hostView{args: s.args(), env: append(s.env, "PATH="+strings.Join(path, ":"))}
+}
+
+// addPrograms shows a directory of programs and the toolchain around it.
+func (s *survey) addPrograms(dir string) {
+	if s.visitedPrograms[dir] || dir == "/usr/bin" || dir == "/usr/sbin" {
+		return
+	}
+	s.visitedPrograms[dir] = true
+	system, whole := isSystem(dir), slices.Contains(programDirs, filepath.Base(dir))
+	if whole && !system {
+		s.shown = append(s.shown, dir)
+		s.addToolchain(filepath.Dir(dir))
+	}
+	entries, _ := os.ReadDir(dir)
+	loose := 0
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch program := isProgram(path); {
+		case !program && whole && !system && !isToolchainFile(entry):
+			s.masked = append(s.masked, path)
+		case program && entry.Type() == fs.ModeSymlink:
+			s.addLinkTarget(path, whole || system)
+		case program && !whole && loose < maxLoosePrograms:
+			s.shown = append(s.shown, path)
+			loose++
+		}
+		if entry.Name() == "rustup" {
+			rustup := cmp.Or(s.getenv("RUSTUP_HOME"), filepath.Join(s.home, ".rustup"))
+			s.shown = append(s.shown, matches(rustup, "toolchains", "settings.toml")...)
+			s.env = append(s.env, "RUSTUP_HOME="+rustup)
+		}
+	}
+}
+
+func (s *survey) addLinkTarget(link string, linkIsShown bool) {
+	target := resolved(link)
+	if !linkIsShown {
+		s.links[link] = target
+	}
+	switch dir := filepath.Dir(target); {
+	case isSystem(dir):
+	case slices.Contains(programDirs, filepath.Base(dir)):
+		s.addPrograms(dir)
+	default:
+		s.shown = append(s.shown, target)
+	}
+}
+
+func (s *survey) addToolchain(root string) {
+	if root == s.home || root == "/" {
+		return
+	}
+	s.shown = append(s.shown, matches(root, toolchainParts...)...)
+	s.masked = append(s.masked, matches(root, toolchainSecrets...)...)
+	// In a GOPATH, "src" and "pkg" hold other projects' code.
+	if len(matches(root, "src/runtime")) > 0 {
+		s.shown = append(s.shown, matches(root, goRootParts...)...)
+	}
+}
+
+func (s *survey) args() (args []string) {
+	var bound []string
+	isBound := func(path string) bool {
+		return slices.ContainsFunc(bound, func(dir string) bool { return within(path, dir) })
+	}
+	slices.Sort(s.shown) // Parents first.
+	for _, path := range s.shown {
+		if !isBound(path) && !slices.ContainsFunc(s.masked, func(dir string) bool { return within(path, dir) }) {
+			bound = append(bound, path)
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	for link, target := range s.links {
+		if !isBound(link) {
+			args = append(args, "--symlink", target, link)
+		}
+	}
+	for _, path := range s.masked {
+		switch info, err := os.Lstat(path); {
+		case err != nil || !isBound(path) || info.Mode().Type() == fs.ModeSymlink:
+		case info.IsDir():
+			args = append(args, "--tmpfs", path, "--remount-ro", path)
+		default:
+			args = append(args, "--ro-bind", os.DevNull, path)
+		}
+	}
+	return args
+}
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !strings.HasPrefix(filepath.Base(path), ".")
+}
+
+// isToolchainFile reports whether a program directory needs an entry that is not a program.
+func isToolchainFile(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return name == "m2.conf" || name == "cache" && entry.IsDir() || slices.Contains([]string{".jar", ".so"}, filepath.Ext(name))
+}
+
+func isSystem(path string) bool {
+	return slices.ContainsFunc(systemDirs, func(dir string) bool { return within(path, dir) })
+}
+
+func within(path, dir string) bool {
+	return dir != "" && (path == dir || strings.HasPrefix(path, dir+"/"))
+}
+
+// resolved returns an absolute path without links, or "" for a path that is relative or missing.
+func resolved(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(path) {
+		return ""
+	}
+	return target
+}
+
+func matches(root string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(root), strings.TrimPrefix(pattern, "/"))
+		for _, name := range names {
+			paths = append(paths, filepath.Join(root, name))
+		}
+	}
+	return paths
+}

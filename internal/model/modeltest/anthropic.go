@@ -1,0 +1,137 @@
+package modeltest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/handoff/handoff/internal/model"
+)
+
+type anthropicFormat struct{}
+
+func (anthropicFormat) key(header http.Header) string { return header.Get("X-Api-Key") }
+
+type contentBlock struct {
+	Type, Text, ID, Name, Content string
+	Input                         json.RawMessage
+	ToolUseID                     string `json:"tool_use_id"`
+	IsError                       bool   `json:"is_error"`
+}
+
+func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
+	var wire struct {
+		Model     string
+		Stream    bool
+		MaxTokens int `json:"max_tokens"`
+		System    []contentBlock
+		Tools     []struct {
+			Name, Description string
+			Schema            json.RawMessage `json:"input_schema"`
+		}
+		Messages []struct {
+			Role    model.Role
+			Content []contentBlock
+		}
+	}
+	switch err := json.Unmarshal(body, &wire); {
+	case err != nil:
+		return Request{}, err
+	case header.Get("Anthropic-Version") == "" || wire.MaxTokens < 1:
+		return Request{}, errors.New("the anthropic-version header and max_tokens are required")
+	case strings.Count(string(body), `"cache_control":{`) > 4:
+		return Request{}, errors.New("at most 4 blocks may have cache_control")
+	case !wire.Stream:
+		return Request{}, errNotStreamed
+	}
+	req := Request{Model: wire.Model}
+	for _, block := range wire.System {
+		req.System += block.Text
+	}
+	for _, tool := range wire.Tools {
+		req.Tools = append(req.Tools, model.Tool(tool))
+	}
+	for i, m := range wire.Messages {
+		if err := addBlocks(&req, m.Role, m.Content); err != nil {
+			return Request{}, fmt.Errorf("messages.%d: %w", i, err)
+		}
+	}
+	return req, nil
+}
+
+// addBlocks makes one message of an assistant's blocks, and one of each of a user's.
+func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
+	if len(blocks) == 0 {
+		return errors.New("content must not be empty")
+	}
+	reply := model.Message{Role: role}
+	for _, b := range blocks {
+		switch {
+		case b.Type == "text" && strings.TrimSpace(b.Text) == "":
+			return errors.New("text blocks must contain more than whitespace")
+		case b.Type == "text" && role == model.RoleUser:
+			req.add(model.Message{Role: role, Text: b.Text})
+		case b.Type == "tool_result" && role == model.RoleUser:
+			req.add(model.Message{Role: model.RoleTool, Text: b.Content, CallID: b.ToolUseID, Failed: b.IsError})
+		case b.Type == "text" && role == model.RoleAssistant:
+			reply.Text += b.Text
+		case b.Type == "tool_use" && role == model.RoleAssistant:
+			reply.Calls = append(reply.Calls, model.ToolCall{ID: b.ID, Name: b.Name, Arguments: b.Input})
+		default:
+			return fmt.Errorf("a %s message cannot hold a %s block", role, b.Type)
+		}
+	}
+	if role == model.RoleAssistant {
+		req.add(reply)
+	}
+	return nil
+}
+
+func (anthropicFormat) events(req Request, res Response) []string {
+	var events []string
+	emit := func(kind string, data Args) {
+		data["type"] = kind
+		events = append(events, "event: "+kind+"\ndata: "+encode(data))
+	}
+	index := 0
+	block := func(start Args, deltaType, field, content string) {
+		emit("content_block_start", Args{"index": index, "content_block": start})
+		for _, piece := range pieces(content) {
+			emit("content_block_delta", Args{"index": index, "delta": Args{"type": deltaType, field: piece}})
+		}
+		emit("content_block_stop", Args{"index": index})
+		index++
+	}
+
+	u, stopReason := usage(req, res), "end_turn"
+	emit("message_start", Args{"message": Args{
+		"id": fmt.Sprint("msg_", req.Step), "type": "message", "role": "assistant", "model": req.Model, "content": []any{}, "stop_reason": nil,
+		"usage": Args{"input_tokens": u.Input, "cache_read_input_tokens": u.CacheRead, "cache_creation_input_tokens": 0, "output_tokens": 1},
+	}})
+	emit("ping", Args{})
+	if res.Text != "" {
+		block(Args{"type": "text", "text": ""}, "text_delta", "text", res.Text)
+	}
+	for _, call := range res.Calls {
+		block(Args{"type": "tool_use", "id": call.ID, "name": call.Name, "input": Args{}}, "input_json_delta", "partial_json", string(call.Arguments))
+		stopReason = "tool_use"
+	}
+	if res.Truncated {
+		stopReason = "max_tokens"
+	}
+	emit("message_delta", Args{"delta": Args{"stop_reason": stopReason, "stop_sequence": nil}, "usage": Args{"output_tokens": u.Output}})
+	emit("message_stop", Args{})
+	return events
+}
+
+var anthropicErrorTypes = map[int]string{
+	400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
+	404: "not_found_error", 413: "request_too_large", 429: "rate_limit_error", 529: "overloaded_error",
+}
+
+func (anthropicFormat) errorBody(status int, message string) any {
+	return Args{"type": "error", "error": Args{"type": cmp.Or(anthropicErrorTypes[status], "api_error"), "message": message}}
+}

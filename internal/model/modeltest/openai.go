@@ -1,0 +1,104 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/handoff/handoff/internal/model"
+)
+
+type openAIFormat struct{}
+
+func (openAIFormat) key(header http.Header) string {
+	return strings.TrimPrefix(header.Get("Authorization"), "Bearer ")
+}
+
+type function struct {
+	ID       string
+	Function struct {
+		Name, Description, Arguments string
+		Parameters                   json.RawMessage
+	}
+}
+
+func (openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
+	var wire struct {
+		Model    string
+		Stream   bool
+		Tools    []function
+		Messages []struct {
+			Role    model.Role
+			Content string
+			Calls   []function `json:"tool_calls"`
+			CallID  string     `json:"tool_call_id"`
+		}
+	}
+	if err := json.Unmarshal(body, &wire); err != nil {
+		return Request{}, err
+	}
+	if !wire.Stream {
+		return Request{}, errNotStreamed
+	}
+	req := Request{Model: wire.Model}
+	for _, tool := range wire.Tools {
+		req.Tools = append(req.Tools, model.Tool{Name: tool.Function.Name, Description: tool.Function.Description, Schema: tool.Function.Parameters})
+	}
+	for _, m := range wire.Messages {
+		if m.Role == "system" {
+			req.System += m.Content
+			continue
+		}
+		message := model.Message{Role: m.Role, Text: m.Content, CallID: m.CallID}
+		for _, call := range m.Calls {
+			message.Calls = append(message.Calls, model.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
+		}
+		req.add(message)
+	}
+	return req, nil
+}
+
+func (openAIFormat) events(req Request, res Response) []string {
+	var events []string
+	chunk := func(choices []Args, usage Args) {
+		events = append(events, "data: "+encode(Args{
+			"id": fmt.Sprint("chatcmpl-", req.Step), "object": "chat.completion.chunk", "created": 1, "model": req.Model, "choices": choices, "usage": usage,
+		}))
+	}
+	delta := func(delta Args, finishReason any) {
+		chunk([]Args{{"index": 0, "delta": delta, "finish_reason": finishReason}}, nil)
+	}
+
+	u, finishReason := usage(req, res), "stop"
+	delta(Args{"role": "assistant", "content": ""}, nil)
+	for _, piece := range pieces(res.Text) {
+		delta(Args{"content": piece}, nil)
+	}
+	for i, call := range res.Calls {
+		delta(Args{"tool_calls": []Args{{"index": i, "id": call.ID, "type": "function", "function": Args{"name": call.Name, "arguments": ""}}}}, nil)
+		for _, piece := range pieces(string(call.Arguments)) {
+			delta(Args{"tool_calls": []Args{{"index": i, "function": Args{"arguments": piece}}}}, nil)
+		}
+		finishReason = "tool_calls"
+	}
+	if res.Truncated {
+		finishReason = "length"
+	}
+	delta(Args{}, finishReason)
+	chunk([]Args{}, Args{
+		"prompt_tokens": u.Input + u.CacheRead, "completion_tokens": u.Output, "total_tokens": u.Input + u.CacheRead + u.Output,
+		"prompt_tokens_details": Args{"cached_tokens": u.CacheRead},
+	})
+	return append(events, "data: [DONE]")
+}
+
+var openAIErrorCodes = map[int]any{401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
+
+func (openAIFormat) errorBody(status int, message string) any {
+	kind := "invalid_request_error"
+	if status >= http.StatusInternalServerError {
+		kind = "server_error"
+	}
+	return Args{"error": Args{"type": kind, "code": openAIErrorCodes[status], "param": nil, "message": message}}
+}

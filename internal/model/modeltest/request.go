@@ -1,0 +1,115 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/handoff/handoff/internal/model"
+)
+
+// Request is what a client sent, in the same form for both providers.
+// Chat completions cannot mark a result as failed, so Message.Failed is only ever set for Anthropic.
+type Request struct {
+	model.Request
+	Model string
+	// Step is the number of assistant messages, and so the index into the script.
+	Step int
+	// Try counts the earlier requests with the same first message and Step.
+	Try    int
+	Header http.Header
+	Body   []byte
+}
+
+// Prompt returns the first user message.
+func (r Request) Prompt() string { return r.Messages[0].Text }
+
+// UserMessages returns the text of every user message, oldest first.
+func (r Request) UserMessages() []string { return r.texts(model.RoleUser) }
+
+// ToolResults returns the text of every tool result, oldest first.
+func (r Request) ToolResults() []string { return r.texts(model.RoleTool) }
+
+// LastUserMessage returns the newest user message.
+func (r Request) LastUserMessage() string { return last(r.UserMessages()) }
+
+// LastToolResult returns the newest tool result, or "".
+func (r Request) LastToolResult() string { return last(r.ToolResults()) }
+
+func (r Request) texts(role model.Role) []string {
+	var texts []string
+	for _, m := range r.Messages {
+		if m.Role == role {
+			texts = append(texts, m.Text)
+		}
+	}
+	return texts
+}
+
+func last(texts []string) string {
+	if len(texts) == 0 {
+		return ""
+	}
+	return texts[len(texts)-1]
+}
+
+func (r *Request) add(m model.Message) {
+	if r.Messages = append(r.Messages, m); m.Role == model.RoleAssistant {
+		r.Step++
+	}
+}
+
+var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// checkHistory applies the rules that the providers share.
+func (r Request) checkHistory() error {
+	if len(r.Messages) == 0 || r.Messages[0].Role != model.RoleUser || r.Messages[len(r.Messages)-1].Role == model.RoleAssistant {
+		return errors.New("messages must begin with the user's, and not end with the assistant's")
+	}
+	for _, tool := range r.Tools {
+		var schema struct{ Type string }
+		if !toolName.MatchString(tool.Name) || json.Unmarshal(tool.Schema, &schema) != nil || schema.Type != "object" {
+			return fmt.Errorf("tool %q needs a plain name and a schema of type object", tool.Name)
+		}
+	}
+	seen, open := map[string]bool{}, map[string]bool{}
+	for i, m := range r.Messages {
+		switch {
+		case m.Role == model.RoleTool && !open[m.CallID]:
+			return fmt.Errorf("message %d answers no open tool call: %q", i, m.CallID)
+		case m.Role == model.RoleTool:
+			delete(open, m.CallID)
+		case m.Role != model.RoleUser && m.Role != model.RoleAssistant:
+			return fmt.Errorf("message %d has the unknown role %q", i, m.Role)
+		case len(open) > 0:
+			return fmt.Errorf("message %d follows tool calls that have no result", i)
+		case strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0:
+			return fmt.Errorf("message %d is empty", i)
+		}
+		for _, call := range m.Calls {
+			if call.ID == "" || seen[call.ID] || !toolName.MatchString(call.Name) || !call.HasObject() || !json.Valid(call.Arguments) {
+				return fmt.Errorf("message %d: each tool call needs a unique ID, a plain name and an object as arguments", i)
+			}
+			seen[call.ID], open[call.ID] = true, true
+		}
+	}
+	if len(open) > 0 {
+		return errors.New("the last tool calls have no result")
+	}
+	return nil
+}
+
+// usage pretends that four bytes make a token, and that half of a continued conversation was cached.
+func usage(req Request, res Response) model.Usage {
+	u := model.Usage{Input: int64(len(req.Body) / 4), Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls))}
+	if req.Step > 0 {
+		u.CacheRead = u.Input / 2
+		u.Input -= u.CacheRead
+	}
+	return u
+}
+
+var errNotStreamed = errors.New("the scripted model only streams")

@@ -59,10 +59,10 @@ func (l *Lease) Apply(ctx context.Context, fact task.Fact) (task.Task, error) {
 	return l.Save(ctx, Progress{Fact: fact})
 }
 
-// ReadInbox moves the task's unread messages into its log, after any notices, and returns the events.
-func (l *Lease) ReadInbox(ctx context.Context, notices ...task.Message) (events []event.Event, err error) {
+// ReadInbox moves the task's unread messages into its log, and returns the events.
+func (l *Lease) ReadInbox(ctx context.Context) (events []event.Event, err error) {
 	err = l.write(ctx, func(tx *transaction, current task.Task) error {
-		for _, message := range append(notices, current.Inbox...) {
+		for _, message := range current.Inbox {
 			said := event.UserMessage{Content: message.Text, Author: message.Author}
 			if message.Author == "" {
 				said.Source = event.SourceHandoff

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -34,6 +35,13 @@ type CheckResult struct {
 	Output string `json:"output,omitempty"`
 }
 
+// Event returns the result as an entry for the log.
+func (r CheckResult) Event(commit string) event.Event {
+	return event.New(event.CheckFinished{
+		Name: r.Name, Commit: commit, Source: r.Source, Passed: r.Passed, Outcome: r.Outcome, Output: r.Output,
+	})
+}
+
 // Verdict gathers the results for one commit.
 type Verdict struct {
 	Results   []CheckResult `json:"results,omitempty"`
@@ -46,6 +54,9 @@ type Verdict struct {
 func (v Verdict) Failures() []CheckResult {
 	return slices.DeleteFunc(slices.Clone(v.Results), func(r CheckResult) bool { return r.Passed })
 }
+
+// Has reports whether the result is already known.
+func (v Verdict) Has(result CheckResult) bool { return slices.Contains(v.Results, result) }
 
 // Verified reports whether checks ran on the commit and all of them passed.
 func (v Verdict) Verified() bool { return v.passed() && len(v.Results) > 0 }
@@ -82,13 +93,12 @@ type RemoteChecksPending struct {
 const RemoteChecksDeadline = 6 * time.Hour
 
 func (f RemoteChecksPending) apply(c *change) error {
-	if c.Phase != Checking || !c.readyForRemoteChecks(f.Commit) {
+	if c.Phase != Checking || !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
 	names := untrusted.Line(strings.Join(f.Names, ", "), 200)
 	if c.now.Sub(c.PhaseSince) < RemoteChecksDeadline {
-		c.Reason = "Waiting for GitHub: " + names
-		return nil
+		return c.explain("Waiting for GitHub: " + names)
 	}
 	c.escalate(Escalation{
 		Kind:       TimedOut,
@@ -96,6 +106,14 @@ func (f RemoteChecksPending) apply(c *change) error {
 		NextStep: "See whether they are waiting for a runner or an approval. A required workflow that a path filter " +
 			"skips never reports. Then try again.",
 	})
+	return nil
+}
+
+func (c *change) explain(reason string) error {
+	if c.Reason == reason {
+		return ErrStale
+	}
+	c.Reason = reason
 	return nil
 }
 
@@ -107,7 +125,7 @@ type RemoteChecksFinished struct {
 }
 
 func (f RemoteChecksFinished) apply(c *change) error {
-	if !c.Phase.in(Checking, InReview) || !c.readyForRemoteChecks(f.Commit) {
+	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
 	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results), func(r CheckResult) bool { return r.Source == OnGitHub })
@@ -124,8 +142,11 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	return nil
 }
 
-func (t Task) readyForRemoteChecks(commit string) bool {
-	return t.Verdict.LocalDone && commit == t.HeadSHA && commit == t.PushedSHA
+// AwaitsRemoteChecks reports whether GitHub's word on HeadSHA counts now: the commit has passed
+// the repository's own checks, and has been delivered as it was asked for.
+func (t Task) AwaitsRemoteChecks() bool {
+	return t.Phase.in(Checking, InReview) && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
+		t.WantsPullRequest == t.PullRequest.Exists()
 }
 
 // checksFailed is the retry-then-escalate rule.
@@ -144,8 +165,8 @@ func (c *change) checksFailed() {
 	c.queue("Revising after a failed check")
 }
 
-// maxReportedFailures bounds the logs in a revision request or a report.
-const maxReportedFailures = 4
+// MaxReportedFailures bounds the logs in a revision request or a report.
+const MaxReportedFailures = 4
 
 func revisionRequest(commit string, failures []CheckResult) string {
 	var text strings.Builder
@@ -161,7 +182,7 @@ func revisionRequest(commit string, failures []CheckResult) string {
 
 func evidenceOf(failures []CheckResult) []Evidence {
 	var evidence []Evidence
-	for _, failure := range failures[:min(len(failures), maxReportedFailures)] {
+	for _, failure := range failures[:min(len(failures), MaxReportedFailures)] {
 		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
 		if failure.Source == InSandbox {
 			item = Evidence{Title: failure.Name + ": " + failure.Outcome, Text: "$ " + failure.Command + "\n" + failure.Output}

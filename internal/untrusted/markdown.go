@@ -81,14 +81,6 @@ func Quote(markdown string) string {
 	}
 }
 
-// Inert returns plain text, such as a title or a commit message, that mentions nobody and closes nothing.
-func Inert(plain string) string {
-	plain = WithoutClosingKeywords(plain)
-	return mention.ReplaceAllString(plain, "$1@"+wordJoiner+"$2")
-}
-
-var mention = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
-
 // WithoutClosingKeywords rewrites "fixes #1" as "fixes issue #1", which closes nothing. Code is
 // no exception, because a description often becomes a commit message.
 func WithoutClosingKeywords(text string) string {

@@ -3,6 +3,7 @@
 package untrusted
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,6 +24,17 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 func hidden(r rune) bool {
 	return r != '\n' && r != '\t' &&
 		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// A control sequence, an operating system command such as a link, or a choice of character set.
+var ansiEscape = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])`)
+
+// WithoutANSI removes a terminal's colours and cursor movements from a program's output.
+func WithoutANSI(output string) string {
+	if !strings.Contains(output, "\x1b") {
+		return output
+	}
+	return ansiEscape.ReplaceAllString(output, "")
 }
 
 // Line returns the first line that has text, cut at a word to at most limit characters.

@@ -37,7 +37,7 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 	if err == nil && slices.ContainsFunc(changed, func(name string) bool { return path.Base(name) == ".gitignore" }) {
 		// Start over from the commit, so that files recorded before they were ignored drop out.
 		if _, err = w.git(ctx, nil, "read-tree", "--reset", w.head); err == nil {
-			changed, err = w.changedPaths(ctx)
+			_, err = w.changedPaths(ctx)
 		}
 	} else if err == nil && len(changed) == 0 {
 		return Snapshot{Tree: w.tree}, nil
@@ -46,8 +46,7 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 
-	const stage = `git update-index --add --remove --replace -z --stdin && git write-tree`
-	written, err := w.runOnLedger(ctx, nulTerminated(changed), "sh", "-c", stage)
+	written, err := w.runOnLedger(ctx, nil, "sh", "-c", "git add --all && git write-tree")
 	tree := string(bytes.TrimSpace(written))
 	switch {
 	case err != nil:
@@ -89,30 +88,21 @@ func (w *Workspace) changedPaths(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		paths := strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 })
-		var placeholders []string
+		var placeholders []byte
 		for _, name := range paths {
 			if strings.HasSuffix(name, "/") {
 				// git enters a directory that has an indexed file. This one then shows as deleted.
-				placeholders = append(placeholders, "100644 "+emptyBlob+"\t"+name+".handoff-placeholder")
+				placeholders = fmt.Appendf(placeholders, "100644 %s\t%s.handoff-placeholder\x00", emptyBlob, name)
 			}
 		}
 		if len(placeholders) == 0 {
-			// Deletions before additions, for a file that became a directory or the reverse.
-			slices.Reverse(paths)
 			return paths, nil
 		}
-		if _, err := w.git(ctx, nulTerminated(placeholders), "update-index", "--replace", "-z", "--index-info"); err != nil {
+		if _, err := w.git(ctx, placeholders, "update-index", "--replace", "-z", "--index-info"); err != nil {
 			return nil, err
 		}
 	}
 	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
-}
-
-func nulTerminated(items []string) (joined []byte) {
-	for _, item := range items {
-		joined = append(append(joined, item...), 0)
-	}
-	return joined
 }
 
 func (w *Workspace) git(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {

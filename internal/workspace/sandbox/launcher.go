@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
@@ -49,8 +50,9 @@ type Launcher struct {
 	// Hidden are host directories that stay out of sight even if they lie inside a toolchain.
 	Hidden []string
 
-	mu   sync.Mutex
-	host *hostView
+	proven atomic.Bool
+	survey sync.Once
+	host   *hostView
 }
 
 // Path returns where a sandbox sees the mount.
@@ -78,11 +80,11 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		return nil, err
 	}
 
-	host := l.view()
+	l.survey.Do(func() { l.host = surveyHost(os.Getenv, l.Hidden) })
 	cmd := exec.Command(program, ExecutorCommand)
 	if l.Mode != None {
 		executor := Mount{Host: program, Inside: "/handoff/bin/handoff"}
-		args, err := bubblewrapArgs(host, spec, temp, append([]Mount{executor, home, spec.Work}, spec.Mounts...))
+		args, err := bubblewrapArgs(l.host, spec, temp, append([]Mount{executor, home, spec.Work}, spec.Mounts...))
 		if err != nil {
 			return nil, err
 		}
@@ -93,21 +95,22 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	cmd.Env = append([]string{
 		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
-	}, host.env...)
+	}, l.host.env...)
 	return connect(cmd)
 }
 
-func (l *Launcher) view() *hostView {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.host == nil {
-		l.host = surveyHost(os.Getenv, l.Hidden)
+// Ready returns nil once a sandbox has started and shown the programs that tasks need. Until then
+// each call tries again, and its error says how to fix the machine.
+func (l *Launcher) Ready(ctx context.Context) error {
+	if l.proven.Load() {
+		return nil
 	}
-	return l.host
+	err := l.probe(ctx)
+	l.proven.Store(err == nil)
+	return err
 }
 
-// Probe starts a sandbox and looks for the programs that tasks need. Its error says how to fix the machine.
-func (l *Launcher) Probe(ctx context.Context) error {
+func (l *Launcher) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "handoff-probe-")

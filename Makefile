@@ -1,0 +1,48 @@
+# Every target installs what it needs, and says so first.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LINT_VERSION := v2.15.0
+LINT := .tools/golangci-lint-$(LINT_VERSION)
+NODE_MODULES := playwright/node_modules/.package-lock.json
+
+export CGO_ENABLED := 0
+
+.PHONY: run demo build test lint test-go test-browser runtime-tools test-tools
+
+run: runtime-tools
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/handoff
+	@exec bin/handoff serve
+
+demo: runtime-tools build
+	@exec bin/demo
+
+build:
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
+
+test: lint test-go test-browser
+
+lint: test-tools $(LINT) $(NODE_MODULES)
+	go vet ./...
+	$(LINT) run ./...
+	cd playwright && npm run --silent typecheck && npm run --silent lint
+
+# The race detector needs cgo; the product does not.
+test-go: test-tools build $(NODE_MODULES)
+	CGO_ENABLED=1 HANDOFF_TEST_BINARY=$(CURDIR)/bin/handoff scripts/with-services go test -race -vet=off ./...
+
+test-browser: test-tools build $(NODE_MODULES)
+	cd playwright && npm test
+
+runtime-tools:
+	@scripts/install-missing bwrap rg git
+
+test-tools: runtime-tools
+	@scripts/install-missing gcc ssh-keygen postgres redis-server node npm chromium
+
+$(LINT):
+	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv .tools/golangci-lint $@
+
+$(NODE_MODULES): playwright/package-lock.json | test-tools
+	cd playwright && npm ci --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,117 @@
+// Package publish keeps the remote in step with a task: it carries out the task's stored intents,
+// and brings back what GitHub says of its checks and its pull request.
+package publish
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// intentDeadline is how long an intent is tried while its faults are of the passing kind.
+const intentDeadline = 24 * time.Hour
+
+// Publisher runs sync jobs.
+type Publisher struct {
+	*branch.Keeper
+	// PollInterval is how often GitHub is asked about a task that waits for it.
+	PollInterval time.Duration
+}
+
+// Run does what is due for the lease's task, and returns when to run again, if at all.
+func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+	for {
+		pending, err := p.Store.Publications(ctx, lease.Subject)
+		if err != nil {
+			return 0, err
+		}
+		t, err := p.Store.Task(ctx, lease.Subject)
+		if err != nil {
+			return 0, err
+		}
+		// Each intent publishes the task as it stands, so one that waits need not hold up the rest.
+		due := slices.IndexFunc(pending, func(intent store.Publication) bool { return intent.Wait() <= 0 })
+		if due >= 0 {
+			if err := p.attempt(ctx, lease, t, pending[due]); err != nil {
+				return 0, err
+			}
+			continue
+		}
+		again, err := p.watch(ctx, lease, t)
+		for _, intent := range pending {
+			if wait := max(intent.Wait(), time.Millisecond); again == 0 || wait < again {
+				again = wait
+			}
+		}
+		return again, err
+	}
+}
+
+// attempt tries an intent once, and stores what came of it.
+func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, intent store.Publication) error {
+	failure := p.carryOut(ctx, lease, t, intent.Kind)
+	switch {
+	case failure == nil, errors.Is(failure, task.ErrStale):
+		return lease.FinishPublication(ctx, intent)
+	case ctx.Err() != nil, errors.Is(failure, store.ErrLeaseLost):
+		return failure
+	}
+
+	cause := fault.Of(failure)
+	slog.Warn("publishing failed", "task", t.ID, "intent", intent.Kind, "error", failure)
+	wait := max(cause.RetryAfter, time.Second)
+	if cause.Kind == fault.Transient {
+		intent.Tries++
+		wait = task.Backoff(intent.Tries)
+	}
+	final := cause.Kind == fault.Deterministic || intent.Age() > intentDeadline
+	overBudget := cause.Kind == fault.Transient && intent.Tries == task.MaxOutages ||
+		cause.Kind == fault.RateLimited && intent.Age()+wait > task.RateLimitDeadline
+	if final || overBudget {
+		if err := p.report(ctx, lease, t, intent.Kind, failure); err != nil {
+			return err
+		}
+	}
+	if final {
+		return lease.FinishPublication(ctx, intent)
+	}
+	// Past its budget a person has been told, but the work should still arrive once it can.
+	return lease.PostponePublication(ctx, intent, wait)
+}
+
+var activities = map[task.Publish]string{
+	task.Acknowledge:          "comment on the issue",
+	task.SaveWork:             "commit the unfinished work",
+	task.Push:                 "push the branch",
+	task.PullRequest:          "open or update the pull request",
+	task.NeedsHumanIssue:      "open or update the needs-human issue",
+	task.CloseNeedsHumanIssue: "close the needs-human issue",
+}
+
+// report logs a failed intent, and escalates if the task cannot reach review without it.
+func (p *Publisher) report(ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish, failure error) error {
+	problem := event.SessionError{ErrorType: "publish", Message: "Could not " + activities[kind] + ": " + fault.Explain(failure)}
+	if _, err := lease.Save(ctx, store.Progress{Events: []event.Event{event.New(problem)}}); err != nil {
+		return err
+	}
+	if kind == task.Push || kind == task.PullRequest && !t.PullRequest.Exists() {
+		return apply(ctx, lease, task.DeliveryFailed{Err: failure})
+	}
+	return nil
+}
+
+// apply records a fact that the task may have moved past.
+func apply(ctx context.Context, lease *store.Lease, fact task.Fact) error {
+	if _, err := lease.Apply(ctx, fact); !errors.Is(err, task.ErrStale) {
+		return err
+	}
+	return nil
+}

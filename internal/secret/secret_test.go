@@ -1,0 +1,47 @@
+package secret_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/secret"
+)
+
+func TestASealedValueOpensOnlyWithItsKeyAndLabel(t *testing.T) {
+	box, err := secret.NewBox("0123456789abcdef")
+	require.NoError(t, err)
+	other, err := secret.NewBox("fedcba9876543210")
+	require.NoError(t, err)
+	sealed := box.Seal("token", []byte("value"))
+
+	opened, err := box.Open("token", sealed)
+	require.NoError(t, err)
+	assert.Equal(t, "value", string(opened))
+	_, err = box.Open("another", sealed)
+	assert.Error(t, err)
+	_, err = other.Open("token", sealed)
+	assert.ErrorContains(t, err, "cannot decrypt the stored token")
+	_, err = secret.NewBox("short")
+	assert.ErrorContains(t, err, "at least 16")
+}
+
+func TestTheKeyFileIsPrivateAndStable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "secret.key")
+	first, err := secret.KeyFromFile(path)
+	require.NoError(t, err)
+	second, err := secret.KeyFromFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, first, second)
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode())
+}
+
+func TestMaskerHidesWholeSecrets(t *testing.T) {
+	mask := secret.Masker("sk-12345", "sk-12345-longer", "", "none")
+	assert.Equal(t, "*** *** none", mask("sk-12345-longer sk-12345 none"))
+}

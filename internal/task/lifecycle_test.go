@@ -1,0 +1,226 @@
+package task_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/task"
+)
+
+var (
+	start  = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	rules  = task.Rules{MaxAttempts: task.DefaultMaxAttempts}
+	pull   = task.Link{Number: 7, URL: "https://github.test/pull/7"}
+	green  = []task.CheckResult{{Name: "test", Source: task.InSandbox, Passed: true}}
+	red    = []task.CheckResult{{Name: "test", Source: task.InSandbox, Command: "make", Outcome: "exit code 2", Output: "want 3, got 4"}}
+	redCI  = []task.CheckResult{{Name: "ci", Source: task.OnGitHub, Outcome: "failure", Output: "lint: unused"}}
+	outage = task.Faulted{Err: errors.New("connection reset")}
+	hello  = task.MessageReceived{Message: task.Message{Text: "also this", Author: "Ada"}}
+)
+
+// story is a task and the effects of the last fact that it met.
+type story struct {
+	t *testing.T
+	task.Task
+	now     time.Time
+	effects []task.Effect
+}
+
+func submitted(t *testing.T) story {
+	draft := task.Task{ID: "id", Prompt: "fix it", Requester: task.Person{Name: "Ada"}, OnGitHub: true, WantsPullRequest: true}
+	return story{t: t, Task: draft, now: start}.then(task.Submitted{})
+}
+
+func (s story) then(facts ...task.Fact) story {
+	s.t.Helper()
+	for _, fact := range facts {
+		var err error
+		s.Task, s.effects, err = s.Apply(fact, s.now)
+		require.NoError(s.t, err, "%T in %s", fact, s.Phase)
+	}
+	return s
+}
+
+func (s story) working() story {
+	return s.then(task.Started{Rules: rules}, task.Prepared{BaseRef: "main", BaseSHA: "base"}, task.InboxRead{})
+}
+
+// delivered is one attempt, up to where the checks judge it.
+func (s story) delivered(commit string) story {
+	s = s.working().then(task.AgentFinished{Commit: commit, Summary: "Did " + commit}, task.Pushed{Commit: commit})
+	if !s.PullRequest.Exists() {
+		s = s.then(task.PullRequestOpened{Link: pull})
+	}
+	return s
+}
+
+func (s story) checked(local, remote []task.CheckResult) story {
+	if s = s.then(task.LocalChecksFinished{Commit: s.HeadSHA, Results: local}); s.Phase != task.Checking {
+		return s
+	}
+	return s.then(task.RemoteChecksFinished{Commit: s.HeadSHA, Results: remote})
+}
+
+func TestEveryPhaseAgainstEveryFact(t *testing.T) {
+	queued := submitted(t)
+	checking := queued.delivered("c1")
+	inReview := checking.checked(green, nil)
+	waiting := queued.working()
+	waiting.Phase = task.WaitingForUser
+	starts := []story{
+		queued, queued.then(task.Started{Rules: rules}), queued.working(), waiting, checking,
+		checking.then(task.LocalChecksFinished{Commit: "c1", Results: green}), inReview,
+		checking.then(task.Faulted{Err: fault.Permanent("", "no")}), checking.then(task.StopRequested{}),
+		inReview.then(task.PullRequestEnded{Merged: true}), inReview.then(task.CloseRequested{}),
+	}
+	for _, phase := range task.Phases {
+		require.True(t, slices.ContainsFunc(starts, func(s story) bool { return s.Phase == phase }), "no start in %s", phase)
+	}
+	letters := map[task.Phase]string{
+		task.Queued: "q", task.Preparing: "p", task.Working: "w", task.WaitingForUser: "u", task.Checking: "c",
+		task.InReview: "r", task.NeedsHuman: "h", task.Stopped: "s", task.Merged: "m", task.Closed: "x",
+	}
+	// A column for each start, in which the second "c" has passed its local checks. A dash is ErrStale.
+	//                                                    q p w u c c r h s m x
+	for _, row := range []struct {
+		want string
+		fact task.Fact
+	}{
+		{"- - - - - - - - - - -", task.Submitted{}},
+		{"p p p - - - - - - - -", task.Started{Rules: rules}},
+		{"- w - - - - - - - - -", task.Prepared{BaseSHA: "base"}},
+		{"- - w - - - - - - - -", task.InboxRead{}},
+		{"- - w - - - - - - - -", task.TurnFinished{}},
+		{"- - c - - - - - - - -", task.AgentFinished{Commit: "c2"}},
+		{"- - r - - - - - - - -", task.AgentFinished{}},
+		{"- - h - - - - - - - -", task.LimitReached{Limit: "Too many turns."}},
+		{"q q q - c - - - - - -", task.Held{Reason: "no model"}},
+		{"q q q - c - - - - - -", task.HandedOver{}},
+		{"q q q - c - - - - - -", outage},
+		{"q q q - c - - - - - -", task.Faulted{Err: fault.Limited(time.Minute, "slow down")}},
+		{"h h h - h - - - - - -", task.Faulted{Err: fault.Permanent("", "bad key")}},
+		{"- - - - c - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: green}},
+		{"- - - - q - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red}},
+		{"- - - - - - - - - - -", task.LocalChecksFinished{Commit: "older", Results: red}},
+		{"- - - - - c - - - - -", task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}}},
+		{"- - - - - r - - - - -", task.RemoteChecksFinished{Commit: "c1"}},
+		{"- - - - - q q - - - -", task.RemoteChecksFinished{Commit: "c1", Results: redCI}},
+		{"- - - - - - - - - - -", task.RemoteChecksFinished{Commit: "older", Results: redCI}},
+		{"q p w q c c q q q - -", hello},
+		{"- - - - - - - q q - -", task.RetryRequested{}},
+		{"s s s s s s - - - - -", task.StopRequested{}},
+		{"- - - - - - x x x - -", task.CloseRequested{}},
+		{"q p w u c c r h s - -", task.PullRequestWanted{}},
+		{"- - - - - - - h s - x", task.WorkSaved{Parent: "c1", Commit: "c2"}},
+		{"q p w u c c r h s m x", task.Pushed{Commit: "c1"}},
+		{"q p w u - - - - - - -", task.PullRequestOpened{Link: pull}},
+		{"m m m m m m m m m - m", task.PullRequestEnded{Merged: true}},
+		{"x x x x x x x x x - -", task.PullRequestEnded{}},
+		{"q p w u c c r h s m x", task.NeedsHumanIssueOpened{Link: task.Link{Number: 8}}},
+		{"h h h h h h h - h - -", task.DeliveryFailed{Err: errors.New("rejected")}},
+	} {
+		var got []string
+		for _, from := range starts {
+			before := fmt.Sprintf("%+v", from.Task)
+			next, effects, err := from.Apply(row.fact, start)
+			require.Equal(t, before, fmt.Sprintf("%+v", from.Task), "%T changed its input", row.fact)
+			if errors.Is(err, task.ErrStale) {
+				assert.Empty(t, effects)
+				got = append(got, "-")
+				continue
+			}
+			assert.Equal(t, next.Phase == task.NeedsHuman, next.Escalation != nil, "%T in %s", row.fact, from.Phase)
+			got = append(got, letters[next.Phase])
+		}
+		assert.Equal(t, row.want, strings.Join(got, " "), "%#v", row.fact)
+	}
+}
+
+func TestTheFirstFailureRevisesAndTheSecondEscalates(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(red, nil)
+	require.Equal(t, task.Queued, s.Phase)
+	assert.Contains(t, s.effects, task.RunSession{})
+	assert.Contains(t, s.Inbox[0].Text, "$ make\nwant 3, got 4")
+
+	s = s.delivered("c2").checked(green, redCI)
+	require.Equal(t, task.NeedsHuman, s.Phase)
+	assert.Equal(t, "failed", s.State())
+	assert.Equal(t, 2, s.Attempts)
+	assert.Contains(t, s.effects, task.NeedsHumanIssue)
+	assert.Equal(t, "The check “ci” still fails after 2 attempts.", s.Escalation.WhatFailed)
+	assert.Equal(t, "Attempt 1, commit c1: Did c1. Failed: test.", s.Escalation.Tried[0])
+	assert.Equal(t, []task.Evidence{{Title: "ci on GitHub: failure", Text: "lint: unused"}}, s.Escalation.Evidence)
+}
+
+func TestARevisionThatChangesNothingEscalates(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(red, nil).working().then(task.AgentFinished{Commit: "c1", Summary: "I cannot."})
+	require.Equal(t, task.NeedsHuman, s.Phase)
+	assert.Contains(t, s.Escalation.WhatFailed, "changed nothing")
+}
+
+func TestOnlyAPersonResetsTheAttempts(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(red, nil).working().then(outage, task.HandedOver{})
+	assert.Equal(t, 1, s.Attempts)
+	s = s.delivered("c2").checked(red, nil).then(task.NeedsHumanIssueOpened{Link: task.Link{Number: 8}}, hello)
+	assert.Zero(t, s.Attempts)
+	s = s.delivered("c3").checked(green, nil)
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.True(t, s.Verdict.Verified())
+	assert.Contains(t, s.effects, task.CloseNeedsHumanIssue)
+}
+
+func TestAnUnreadMessageKeepsATaskFromResting(t *testing.T) {
+	assert.Equal(t, task.Queued, submitted(t).delivered("c1").then(hello).checked(green, nil).Phase)
+	lastAttempt := submitted(t).delivered("c1").checked(red, nil).delivered("c2").then(hello).checked(red, nil)
+	assert.Equal(t, task.Queued, lastAttempt.Phase)
+	assert.Len(t, lastAttempt.Inbox, 2)
+}
+
+func TestOutagesHaveTheirOwnBudget(t *testing.T) {
+	s := submitted(t).working().then(outage).working().then(outage)
+	assert.Equal(t, []task.Effect{task.RunSession{After: 12 * time.Second}}, s.effects)
+	assert.Equal(t, task.Queued, s.working().then(task.TurnFinished{}, outage).Phase, "a finished turn resets it")
+
+	s = s.working().then(outage)
+	require.Equal(t, task.NeedsHuman, s.Phase)
+	assert.Equal(t, task.Outage, s.Escalation.Kind)
+	assert.Equal(t, []task.Effect{task.EndSession{}, task.SaveWork, task.NeedsHumanIssue}, s.effects)
+}
+
+func TestRateLimitsSpendNoRetryUntilTheirDeadline(t *testing.T) {
+	s, limited := submitted(t), task.Faulted{Err: fault.Limited(time.Hour, "slow down")}
+	for range 3 {
+		s = s.working().then(limited)
+		require.Equal(t, []task.Effect{task.RunSession{After: time.Hour}}, s.effects)
+		s.now = s.now.Add(time.Hour)
+	}
+	assert.Zero(t, s.Outages)
+	assert.Equal(t, task.NeedsHuman, s.working().then(limited).Phase)
+}
+
+func TestWaitingForGitHubHasADeadline(t *testing.T) {
+	s := submitted(t).delivered("c1").then(task.LocalChecksFinished{Commit: "c1"})
+	s.now = s.now.Add(task.RemoteChecksDeadline)
+	assert.Equal(t, "timed_out", s.then(task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}}).State())
+}
+
+func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
+	s := submitted(t).working().then(task.AgentFinished{Commit: "c1"})
+	assert.Equal(t, []task.Effect{task.Push, task.RunSession{}}, s.effects)
+	s = s.then(task.LocalChecksFinished{Commit: "c1"})
+	assert.False(t, s.AwaitsRemoteChecks())
+	s = s.then(task.Pushed{Commit: "c1"})
+	assert.Equal(t, []task.Effect{task.PullRequest}, s.effects)
+	assert.False(t, s.AwaitsRemoteChecks())
+	s = s.then(task.PullRequestOpened{Link: pull}, task.RemoteChecksFinished{Commit: "c1"})
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.False(t, s.Verdict.Verified(), "no check ran")
+}

@@ -1,0 +1,98 @@
+package workspace_test
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/git/gittest"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
+	const key = "canary-key"
+	home := gittest.New(t, nil)
+	tool := "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/../lib/name\"\n"
+	home.Write(map[string]string{
+		".kit/bin/kit": tool, ".kit/lib/name": "kit\n", "opt/linked/bin/linked": tool, "opt/linked/lib/name": "linked\n",
+		"scripts/loose": "#!/bin/sh\necho loose\n", "go/bin/own": "#!/bin/sh\necho own\n",
+
+		".kit/credentials.toml": key, ".kit/etc/npmrc": key, ".kit/bin/.env": key, ".kit/bin/token.txt": key,
+		".kit/versions/1/etc/npmrc": key, ".kit/lib/data/secret.key": key, "scripts/notes.txt": key,
+		"go/src/private/main.go": key, "go/pkg/mod/private.go": key, ".ssh/id_ed25519": key, ".netrc": key,
+	})
+	require.NoError(t, os.Symlink(filepath.Join(home.Dir, "opt/linked/bin/linked"), filepath.Join(home.Dir, ".kit/bin/linked")))
+	t.Setenv("HOME", home.Dir)
+	t.Setenv("PATH", strings.Join([]string{home.Dir + "/.kit/bin", home.Dir + "/scripts", home.Dir + "/go/bin", home.Dir, ".", "/usr/bin", "/bin"}, ":"))
+	t.Setenv("ANTHROPIC_API_KEY", key)
+	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{"a": "a"}), filepath.Join(home.Dir, ".kit/lib/data"))
+
+	assert.Equal(t, "kit\nlinked\nloose\nown", r.sh("kit; linked; loose; own"))
+	assert.Empty(t, r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/ledger /proc/[0-9]*/environ || true"))
+	assert.NotContains(t, r.sh("env"), key)
+	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
+}
+
+func TestTheSandboxCannotWriteOutside(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	outside := t.TempDir()
+	for _, path := range []string{"/new", "/usr/new", "/etc/new", "/handoff/objects/new", "/handoff/bin/new", "../new", outside + "/new"} {
+		_, wrote := r.try("touch " + path)
+		assert.False(t, wrote, path)
+	}
+	r.sh("mkdir -p " + outside + "; touch " + outside + "/new ~/new")
+	assert.NoFileExists(t, outside+"/new")
+	assert.Equal(t, "0000000000000000", r.sh("awk '/CapEff/ {print $2}' /proc/self/status"))
+}
+
+func TestTheSandboxHasNoNetwork(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	_, connected := r.try("exec 3<>/dev/tcp/" + strings.Replace(listener.Addr().String(), ":", "/", 1))
+	assert.False(t, connected)
+	assert.NotContains(t, r.sh("cat /proc/net/dev"), "eth")
+}
+
+func TestASandboxThatIsKilledIsReplaced(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	_, err := r.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", "echo kept > new; kill -9 $PPID; sleep 60"}}, sandbox.NewTail(0))
+	require.ErrorIs(t, err, sandbox.ErrExited)
+	assert.Equal(t, "kept", r.sh("cat new"))
+}
+
+type cancelOnOutput func()
+
+func (cancel cancelOnOutput) Write(p []byte) (int, error) {
+	cancel()
+	return len(p), nil
+}
+
+func TestCancellingACommandEndsItsProcesses(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	ctx, cancel := context.WithCancel(t.Context())
+	script := "exec 9>/tmp/held; flock 9; sleep 600 & echo started; wait"
+	_, err := r.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", script}}, cancelOnOutput(cancel))
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, "free", r.sh("flock --timeout 60 /tmp/held echo free"))
+}
+
+func TestAMissingSandboxSaysHowToGetOne(t *testing.T) {
+	require.NoError(t, (&sandbox.Launcher{Mode: sandbox.Bubblewrap}).Ready(t.Context()))
+	t.Setenv("PATH", t.TempDir())
+	err := (&sandbox.Launcher{Mode: sandbox.Bubblewrap}).Ready(t.Context())
+	require.Error(t, err)
+	assert.Contains(t, fault.Explain(err), "apt-get install bubblewrap")
+}

@@ -1,0 +1,63 @@
+// Package jobs moves work from the database's outbox to workers, through asynq. The broker only
+// delivers: leases, retries and stopping are in SQL, so losing all of Redis loses nothing.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/redis/go-redis/v9"
+)
+
+// Broker is a Redis server, or a stand-in for one inside this process.
+type Broker struct {
+	client *redis.Client
+	// embedded is nil for a real server.
+	embedded *miniredis.Miniredis
+}
+
+// OpenBroker connects to a redis:// URL. With none, it starts the embedded broker, which opens no port.
+func OpenBroker(ctx context.Context, url string) (*Broker, error) {
+	b := &Broker{}
+	options := &redis.Options{}
+	if url == "" {
+		b.embedded = miniredis.NewMiniRedis()
+		options.Dialer = func(context.Context, string, string) (net.Conn, error) { return b.embedded.Dial() }
+	} else if options, _ = redis.ParseURL(url); options == nil {
+		// The parser's own error would repeat the URL, and with it the password.
+		return nil, errors.New("HANDOFF_REDIS_URL is not of the form redis://[:password@]host:port[/database]")
+	}
+	b.client = redis.NewClient(options)
+	if err := b.client.Ping(ctx).Err(); err != nil {
+		return nil, errors.Join(fmt.Errorf("reaching Redis: %w", err), b.Close())
+	}
+	return b, nil
+}
+
+// Close disconnects.
+func (b *Broker) Close() error {
+	err := b.client.Close()
+	if b.embedded != nil {
+		b.embedded.Close()
+	}
+	return err
+}
+
+// every calls step at once and then at each interval, until ctx ends.
+func every(ctx context.Context, interval time.Duration, activity string, step func(context.Context) error) {
+	for ticker := time.NewTicker(interval); ; {
+		if err := step(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn(activity+" failed", "error", err)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/hibiken/asynq"
+)
+
+// sweep rescues what went silent: the jobs of dead workers, and those that the broker lost.
+func (w *Worker) sweep(ctx context.Context) error {
+	taken, err := w.Store.ExpireLeases(ctx)
+	if taken > 0 {
+		slog.Warn("took back the jobs of a silent worker", "jobs", taken)
+	}
+	if err != nil {
+		return err
+	}
+	unclaimed, err := w.Store.Unclaimed(ctx, time.Now().Add(-w.LeaseTerm/3))
+	if err != nil {
+		return err
+	}
+	inspector := asynq.NewInspectorFromRedisClient(w.Broker.client)
+	for _, job := range unclaimed {
+		info, err := inspector.GetTaskInfo(queueOf(job), deliveryID(job))
+		switch {
+		case err == nil && info.State == asynq.TaskStatePending:
+			continue // It is waiting for a free worker.
+		case err == nil, errors.Is(err, asynq.ErrTaskNotFound), errors.Is(err, asynq.ErrQueueNotFound):
+			err = w.Store.Undispatch(ctx, job)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -16,29 +16,72 @@ linters:
     rules:
       - linters: [revive]
         text: "exported method .*\\.(EventType|Error|Unwrap|String|Write|Close|ServeHTTP) should have comment"
+      # End-to-end tests script the model on nearly every line.
+      - linters: [revive, staticcheck]
+        path: ^e2e/
+        text: "dot.imports"
   settings:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Each framework has one home. The order of the layers is checked by internal/layers_test.go.
+    # Imports point down the list in docs/architecture.md, and each framework has one home.
+    # A rule names who may import a package; everyone else is refused.
     depguard:
       rules:
         gin:
-          files: ["$all", "!**/web/*.go"]
-          deny:
-            - { pkg: github.com/gin-gonic/gin, desc: only web imports gin }
+          files: ["$all", "!${base-path}/web/**"]
+          deny: [{ pkg: github.com/gin-gonic/gin }]
         asynq:
-          files: ["$all", "!**/jobs/*.go"]
-          deny:
-            - { pkg: github.com/hibiken/asynq, desc: only jobs imports asynq }
+          files: ["$all", "!${base-path}/jobs/**"]
+          deny: [{ pkg: github.com/hibiken/asynq }]
         gorm:
-          files: ["$all", "!**/internal/store/**"]
-          deny:
-            - { pkg: gorm.io, desc: only internal/store imports gorm }
+          files: ["$all", "!${base-path}/internal/store/**"]
+          deny: [{ pkg: gorm.io }]
         go-github:
-          files: ["$all", "!**/internal/github/**"]
-          deny:
-            - { pkg: github.com/google/go-github, desc: only internal/github imports go-github }
+          files: ["$all", "!${base-path}/internal/github/**"]
+          deny: [{ pkg: github.com/google/go-github }]
+        web:
+          files: ["$all", "!${base-path}/{cmd,web}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/web }]
+        jobs:
+          files: ["$all", "!${base-path}/{cmd,jobs}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/jobs }]
+        delegate:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/delegate/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/delegate }]
+        session:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/session }]
+        publish:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/publish/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/publish }]
+        branch:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/branch }]
+        describe:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
+        settings:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
+        agent:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,agent}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
+        workspace:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,workspace}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
+        github:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,github}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/github }]
+        model:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,settings,agent,model}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/model }]
+        store:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,store}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/store }]
+        stand-ins:
+          files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]
 
 formatters:
   enable: [gofmt]

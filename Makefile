@@ -27,8 +27,8 @@ lint: test-tools $(LINT) $(NODE_MODULES)
 	cd playwright && npm run --silent typecheck && npm run --silent lint
 
 # The race detector needs cgo; the product does not.
-test-go: test-tools build $(NODE_MODULES)
-	CGO_ENABLED=1 HANDOFF_TEST_BINARY=$(CURDIR)/bin/handoff scripts/with-services go test -race -vet=off ./...
+test-go: test-tools $(NODE_MODULES)
+	CGO_ENABLED=1 scripts/with-services go test -race -vet=off -count=1 -timeout=12m ./...
 
 test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test

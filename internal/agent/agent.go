@@ -49,6 +49,8 @@ type Config struct {
 	Root string
 	// Briefing is the caller's part of the system prompt. Changing it between runs costs the prompt cache.
 	Briefing string
+	// ResumeNotice is what the model is told first if it has replied before, such as what is gone since.
+	ResumeNotice string
 	// Redact, if set, removes secrets from what tools return, before the log and the model see it.
 	Redact func(string) string
 	// MaxTurns bounds this run. Zero means DefaultMaxTurns.

@@ -32,7 +32,9 @@ func newRun(cfg Config, history []event.Event) (*run, error) {
 		return nil, err
 	}
 	r := &run{Config: cfg, system: systemPrompt(cfg), gate: g, limits: limits{maxTurns: cmp.Or(max(0, cfg.MaxTurns), DefaultMaxTurns)}}
-	r.conv.apply(history...)
+	if r.conv.apply(history...); r.conv.replyEnd == 0 {
+		r.ResumeNotice = ""
+	}
 	return r, nil
 }
 
@@ -56,6 +58,8 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 		}
 		// Notices come after the inbox, which stores its messages at once: the log keeps the model's order.
 		r.notify(r.nudge())
+		r.notify(r.ResumeNotice)
+		r.ResumeNotice = ""
 		r.notify(r.limits.warning())
 		if err := r.takeTurn(ctx); err != nil {
 			return Outcome{}, err

@@ -3,9 +3,10 @@ package tool
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
@@ -17,7 +18,6 @@ const (
 	maxLiveBytes = 256 << 10
 )
 
-var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
 
 // output keeps a command's output in bounded memory, for the model, for people watching, and on disk.
 type output struct {
@@ -127,4 +127,4 @@ func (o *output) whereSaved() string {
 	return fmt.Sprintf(" The first %d bytes of the output are in %s for grep or view.", o.saved, o.file.Name())
 }
 
-func readable(text string) string { return terminalCodes.ReplaceAllString(validText(text), "") }
+func readable(text string) string { return untrusted.WithoutANSI(validText(text)) }

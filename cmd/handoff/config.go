@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// sessionsPerCPU is above one because a session mostly waits for its model.
+const sessionsPerCPU = 4
+
+// config is the server's environment. docs/configuration.md describes each variable.
+type config struct {
+	settings.Env
+	addr                    string
+	databaseURL, redisURL   string
+	secretKey, adminToken   string
+	sandbox                 sandbox.Mode
+	concurrency             int
+	pollInterval, leaseTerm time.Duration
+	demo                    bool
+}
+
+// environment reads variables and collects what is wrong with them.
+type environment struct {
+	lookup   func(string) string
+	problems []error
+}
+
+func (e *environment) text(name string) string { return strings.TrimSpace(e.lookup(name)) }
+
+func (e *environment) require(ok bool, name, what string) {
+	if !ok {
+		e.problems = append(e.problems, fmt.Errorf("%s must be %s", name, what))
+	}
+}
+
+func (e *environment) duration(name, fallback string, least time.Duration) time.Duration {
+	value, err := time.ParseDuration(cmp.Or(e.text(name), fallback))
+	e.require(err == nil && value >= least, name, fmt.Sprintf("a duration of at least %v, such as %s", least, fallback))
+	return value
+}
+
+func loadConfig(lookup func(string) string) (config, error) {
+	env := &environment{lookup: lookup}
+	c := config{
+		Env: settings.Env{
+			PublicURL: strings.TrimRight(env.text("HANDOFF_PUBLIC_URL"), "/"),
+			GitHub: settings.GitHub{
+				URL:           strings.TrimRight(env.text("HANDOFF_GITHUB_URL"), "/"),
+				Token:         env.text("HANDOFF_GITHUB_TOKEN"),
+				WebhookSecret: env.text("HANDOFF_GITHUB_WEBHOOK_SECRET"),
+			},
+		},
+		addr:         cmp.Or(env.text("HANDOFF_ADDR"), "127.0.0.1:8080"),
+		databaseURL:  env.text("HANDOFF_DATABASE_URL"),
+		redisURL:     env.text("HANDOFF_REDIS_URL"),
+		secretKey:    env.text("HANDOFF_SECRET_KEY"),
+		adminToken:   env.text("HANDOFF_ADMIN_TOKEN"),
+		sandbox:      sandbox.Mode(strings.ToLower(cmp.Or(env.text("HANDOFF_SANDBOX"), string(sandbox.Bubblewrap)))),
+		pollInterval: env.duration("HANDOFF_GITHUB_POLL_INTERVAL", "30s", 10*time.Millisecond),
+		leaseTerm:    env.duration("HANDOFF_LEASE_TERM", "15s", time.Second),
+		demo:         env.text("HANDOFF_DEMO") == "true",
+	}
+
+	var err error
+	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(sessionsPerCPU*runtime.GOMAXPROCS(0))))
+	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
+	_, _, err = net.SplitHostPort(c.addr)
+	env.require(err == nil, "HANDOFF_ADDR", "host:port, such as 127.0.0.1:8080")
+	env.require(c.PublicURL == "" || isOrigin(c.PublicURL), "HANDOFF_PUBLIC_URL", "an address with no path, such as https://handoff.example.com")
+	env.require(c.databaseURL == "" || store.IsPostgres(c.databaseURL), "HANDOFF_DATABASE_URL", "a postgres:// URL, or unset for SQLite")
+	env.require(c.sandbox == sandbox.Bubblewrap || c.sandbox == sandbox.None, "HANDOFF_SANDBOX", `"bubblewrap" or "none"`)
+	if _, err := github.New(github.Config{WebURL: c.GitHub.URL, Token: c.GitHub.Token}); err != nil {
+		env.problems = append(env.problems, fmt.Errorf("HANDOFF_GITHUB_URL or HANDOFF_GITHUB_TOKEN: %w", err))
+	}
+	c.DataDir, err = dataDir(env)
+	configured, found, modelErr := model.FromEnv(env.text)
+	if found {
+		c.Model = &configured
+	}
+	return c, errors.Join(append(env.problems, err, modelErr)...)
+}
+
+func isOrigin(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (address == "http://"+parsed.Host || address == "https://"+parsed.Host)
+}
+
+func dataDir(env *environment) (string, error) {
+	if dir := env.text("HANDOFF_DATA_DIR"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	if dir := env.text("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "handoff"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("HANDOFF_DATA_DIR must be set, because %w", err)
+	}
+	return filepath.Join(home, ".local", "share", "handoff"), nil
+}
+
+// urlFor returns the address at which a browser on this machine reaches a listener.
+func urlFor(addr string) string {
+	host, port, _ := net.SplitHostPort(addr)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

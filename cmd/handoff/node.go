@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// node is what every server command starts with.
+type node struct {
+	config
+	*delegate.Service
+}
+
+func openNode(ctx context.Context, c config) (*node, error) {
+	if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data directory: %w", err)
+	}
+	key, location := c.secretKey, c.databaseURL
+	var err error
+	if key == "" {
+		if key, err = secret.KeyFromFile(filepath.Join(c.DataDir, "secret.key")); err != nil {
+			return nil, err
+		}
+	}
+	box, err := secret.NewBox(key)
+	if err != nil {
+		return nil, err
+	}
+	if location == "" {
+		location = filepath.Join(c.DataDir, "handoff.db")
+	}
+	db, err := store.Open(ctx, location, box)
+	if err != nil {
+		return nil, err
+	}
+	n := &node{c, &delegate.Service{Store: db, Settings: &settings.Settings{Env: c.Env, Store: db}}}
+	if err := n.settlePublicURL(ctx); err != nil {
+		return nil, cmp.Or(err, db.Close())
+	}
+	return n, nil
+}
+
+// settlePublicURL has workers and `login-link` use the address that the web node last served at.
+// Reading it also shows at once whether this node has the right secret key.
+func (n *node) settlePublicURL(ctx context.Context) error {
+	var served string
+	if err := n.Store.Setting(ctx, "address", &served); err != nil {
+		return err
+	}
+	n.Settings.Env.PublicURL = cmp.Or(n.PublicURL, served, urlFor(n.addr))
+	return nil
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/handoff/handoff/jobs"
+	"github.com/handoff/handoff/web"
+)
+
+func serveCommand() *cobra.Command {
+	var noWorker bool
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the web pages, the API and a worker",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := loadConfig(os.Getenv)
+			if err != nil {
+				return err
+			}
+			if noWorker {
+				if err := c.requireServers("--no-worker"); err != nil {
+					return err
+				}
+			}
+			return serve(untilSignal(cmd.Context()), c, !noWorker, cmd.OutOrStdout())
+		},
+	}
+	command.Flags().BoolVar(&noWorker, "no-worker", false, "serve the web only, and leave tasks to `handoff worker`")
+	return command
+}
+
+func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error {
+	listener, err := net.Listen("tcp", c.addr)
+	if err != nil {
+		return fmt.Errorf("%w; set HANDOFF_ADDR to use another address", err)
+	}
+	defer listener.Close()
+	c.PublicURL = cmp.Or(c.PublicURL, urlFor(listener.Addr().String()))
+
+	return withBroker(ctx, c, func(ctx context.Context, n *node, broker *jobs.Broker) error {
+		if err := n.Store.SaveSetting(ctx, "address", c.PublicURL); err != nil {
+			return err
+		}
+		link, err := n.SignInLink(ctx)
+		if err != nil {
+			return err
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		if withWorker {
+			w, err := n.newWorker(ctx, broker)
+			if err != nil {
+				return err
+			}
+			group.Go(func() error { return w.run(ctx) })
+		}
+		group.Go(func() error {
+			return serveHTTP(ctx, listener, web.New(web.Options{Service: n.Service, AdminToken: c.adminToken, Demo: c.demo, Version: version}))
+		})
+		fmt.Fprintf(out, "Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",
+			c.PublicURL, c.DataDir, link)
+		return group.Wait()
+	})
+}
+
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		// This ends the live streams at shutdown, which would otherwise never finish.
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+// withBroker runs body on an open node that hears the other nodes' notices.
+func withBroker(ctx context.Context, c config, body func(context.Context, *node, *jobs.Broker) error) error {
+	n, err := openNode(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer n.Store.Close()
+	broker, err := jobs.OpenBroker(ctx, c.redisURL)
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
+
+	sharing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var group errgroup.Group
+	group.Go(func() error {
+		broker.ShareNotices(sharing, n.Store.Hub)
+		return nil
+	})
+	err = body(ctx, n, broker)
+	stop()
+	return cmp.Or(err, group.Wait())
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/publish"
+	"github.com/handoff/handoff/internal/session"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/jobs"
+)
+
+func workerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "worker",
+		Short: "Run tasks for a server that uses PostgreSQL and Redis",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := loadConfig(os.Getenv)
+			if err != nil {
+				return err
+			}
+			if err := c.requireServers("handoff worker"); err != nil {
+				return err
+			}
+			return withBroker(untilSignal(cmd.Context()), c, func(ctx context.Context, n *node, broker *jobs.Broker) error {
+				w, err := n.newWorker(ctx, broker)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "The worker is running, for up to %d tasks at once.\n", c.concurrency)
+				return w.run(ctx)
+			})
+		},
+	}
+}
+
+func (c config) requireServers(what string) error {
+	if c.databaseURL == "" || c.redisURL == "" {
+		return fmt.Errorf("%s needs HANDOFF_DATABASE_URL and HANDOFF_REDIS_URL, because the embedded database and queue serve one process", what)
+	}
+	return nil
+}
+
+type worker struct {
+	*jobs.Worker
+	workspaces *workspace.Manager
+}
+
+func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, error) {
+	workspaces, err := workspace.NewManager(n.DataDir, n.sandbox)
+	if err != nil {
+		return nil, err
+	}
+	keeper := &branch.Keeper{Store: n.Store, Settings: n.Settings, Workspaces: workspaces}
+	host, _ := os.Hostname()
+	id := host + "-" + rand.Text()[:6]
+	w := &worker{workspaces: workspaces, Worker: &jobs.Worker{
+		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm,
+		Handlers: map[store.JobKind]jobs.Handler{
+			store.SessionJob: (&session.Runner{Keeper: keeper}).Run,
+			store.SyncJob:    (&publish.Publisher{Keeper: keeper, PollInterval: n.pollInterval}).Run,
+			store.WebhookJob: n.FollowUpWebhook,
+		},
+		Status: func(ctx context.Context) store.Worker {
+			status := store.Worker{ID: id, Unsandboxed: n.sandbox == sandbox.None}
+			if err := workspaces.Launcher.Ready(ctx); err != nil {
+				status.Problem = fault.Explain(err)
+			}
+			return status
+		},
+	}}
+	if status := w.Status(ctx); status.Problem != "" {
+		slog.Error("no task will start: " + status.Problem)
+	} else if status.Unsandboxed {
+		slog.Warn("HANDOFF_SANDBOX=none: agents run with all of this process's rights, and can read its keys")
+	}
+	// Before the first page is served, so that it has the right banners.
+	return w, w.Report(ctx)
+}
+
+func (w *worker) run(ctx context.Context) error {
+	defer w.workspaces.Close()
+	return w.Run(ctx)
+}

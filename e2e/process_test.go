@@ -1,0 +1,96 @@
+// Package e2e runs the real binary against the two stand-ins, as a team's server would run.
+package e2e
+
+import (
+	"bufio"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var binary string
+
+// TestMain builds the binary, with the race detector if the tests have it.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "handoff-e2e-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "handoff")
+	args := []string{"build", "-o", binary, "-ldflags=-s -w"}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.Command("go", append(args, "../cmd/handoff")...).CombinedOutput(); err != nil {
+		log.Panicf("building handoff: %v\n%s", err, output)
+	}
+	m.Run()
+}
+
+// process is a running handoff command.
+type process struct {
+	cmd *exec.Cmd
+	// firstLine is what it printed once it was ready.
+	firstLine string
+	logPath   string
+}
+
+func start(t *testing.T, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{cmd: exec.Command(binary, args...), logPath: filepath.Join(t.TempDir(), "log")}
+	logFile, err := os.Create(p.logPath)
+	require.NoError(t, err)
+	defer logFile.Close()
+	p.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, env...)
+	p.cmd.Stderr = logFile
+	stdout, err := p.cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, p.cmd.Start())
+	t.Cleanup(func() {
+		if p.cmd.ProcessState == nil {
+			assert.NoError(t, p.signal(syscall.SIGTERM))
+		}
+		assert.NotContains(t, p.log(), "DATA RACE")
+		assert.NotContains(t, p.log(), "panic")
+		if t.Failed() {
+			t.Logf("handoff %v:\n%s", args, p.log())
+		}
+	})
+
+	lines := bufio.NewReader(stdout)
+	p.firstLine, err = lines.ReadString('\n')
+	require.NoError(t, err)
+	go func() { _, _ = io.Copy(io.Discard, lines) }()
+	return p
+}
+
+// signal sends a signal and waits for the process to end.
+func (p *process) signal(signal os.Signal) error {
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		return err
+	}
+	return p.cmd.Wait()
+}
+
+func (p *process) log() string {
+	text, _ := os.ReadFile(p.logPath)
+	return string(text)
+}
+
+// url is the address that `handoff serve` printed.
+func (p *process) url() string {
+	_, address, _ := strings.Cut(p.firstLine, " at ")
+	address, _, _ = strings.Cut(address, ",")
+	return address
+}

@@ -1,0 +1,60 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	rebuiltNotice = "Your workspace was rebuilt. Its files are as they were after your last finished turn, " +
+		"but background processes, /tmp, your home directory and files that git ignores are gone."
+	unsavedAdvice = "Your last turn was undone, because %v. " +
+		"Keep build output and large files in /tmp, or list them in .gitignore before you create them."
+)
+
+// briefing is the part of the system prompt that describes this task's surroundings.
+func (s *session) briefing() string {
+	t := s.task
+	var text strings.Builder
+	fmt.Fprintf(&text, "It holds %s on the branch %s, cut from origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
+	if s.Workspaces.Launcher.Mode != sandbox.None {
+		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
+	}
+	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.\n\n")
+	if len(t.Rules.Checks) > 0 {
+		text.WriteString("Handoff then runs these checks on a fresh checkout. Run them yourself before you finish:\n")
+		for _, check := range t.Rules.Checks {
+			fmt.Fprintf(&text, "$ %s\n", check.Run)
+		}
+		text.WriteString("\n")
+	}
+	text.WriteString("If you changed files, your final message becomes the commit message and the description for reviewers: " +
+		"start it with an imperative title of at most 72 characters, then a blank line.")
+	return text.String()
+}
+
+// hostTools are those that run on the worker. They only record wishes: the agent publishes nothing.
+func (s *session) hostTools() []agent.HostTool {
+	if !s.task.OnGitHub || s.task.WantsPullRequest {
+		return nil
+	}
+	return []agent.HostTool{{
+		Definition: tool.Definition{
+			Name:        "create_pull_request",
+			Description: "Have a draft pull request opened for your work when you finish. Only if the user asked for one.",
+			Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
+			ReadOnly:    true,
+		},
+		Run: func(ctx context.Context, _ json.RawMessage) (tool.Result, error) {
+			_, err := s.lease.Apply(ctx, task.PullRequestWanted{})
+			return tool.Result{Content: "A draft pull request will be opened when you finish, if you have changed files."}, err
+		},
+	}}
+}

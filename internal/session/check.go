@@ -1,0 +1,84 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	checkTimeout = 30 * time.Minute
+	// A check's last megabyte is collected, and of that the start and the end are kept.
+	collectedOutput, keptOutput = 1 << 20, 12 << 10
+)
+
+var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
+
+// check runs the repository's checks on the exact commit, in a sandbox that the agent never touched.
+func (s *session) check(ctx context.Context) error {
+	finished := task.LocalChecksFinished{Commit: s.task.HeadSHA}
+	if len(s.task.Rules.Checks) == 0 {
+		return s.save(ctx, store.Progress{Fact: finished})
+	}
+	if err := s.requireSandbox(ctx); err != nil {
+		return err
+	}
+	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
+	fresh, err := s.checkOut(ctx, finished.Commit)
+	if err != nil {
+		return err
+	}
+	defer fresh.Close()
+
+	for _, check := range s.task.Rules.Checks {
+		starting := event.New(event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "”."})
+		if err := s.save(ctx, store.Progress{Events: []event.Event{starting}}); err != nil {
+			return err
+		}
+		result, err := s.runCheck(ctx, fresh, check)
+		if err != nil {
+			return fmt.Errorf("running the check %q: %w", check.Name, err)
+		}
+		if err := s.save(ctx, store.Progress{Events: []event.Event{result.Event(finished.Commit)}}); err != nil {
+			return err
+		}
+		if result.Passed {
+			result.Output = "" // The log has it.
+		}
+		finished.Results = append(finished.Results, result)
+	}
+	return s.save(ctx, store.Progress{Fact: finished})
+}
+
+func (s *session) runCheck(ctx context.Context, in *workspace.Workspace, check task.Check) (task.CheckResult, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
+	defer cancel()
+	output := sandbox.NewTail(collectedOutput)
+	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
+	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true}
+	exit, err := in.Run(ctx, command, output)
+
+	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
+	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))), keptOutput)
+	switch {
+	case errors.Is(err, errCheckTimedOut):
+		result.Outcome = errCheckTimedOut.Error()
+	case err != nil:
+		return result, err
+	case exit.Code < 0:
+		result.Outcome = "killed by a signal"
+	default:
+		result.Passed, result.Outcome = exit.Code == 0, fmt.Sprintf("exit code %d", exit.Code)
+	}
+	return result, nil
+}

@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// callTimeout is beyond any tool's own wait, so only an executor that was frozen reaches it.
+const callTimeout = 20 * time.Minute
+
+var errFrozen = errors.New("the sandbox stopped answering")
+
+// ServeExecutor is the program inside a sandbox: it runs the agent's tools in the working directory.
+func ServeExecutor() error {
+	root, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	tools := tool.NewLocal(tool.Options{Root: root, Env: os.Environ(), TempDir: os.TempDir()})
+	defer tools.Close()
+	return sandbox.Serve(func(ctx context.Context, encoded json.RawMessage, output io.Writer) (any, error) {
+		var call tool.Call
+		if err := json.Unmarshal(encoded, &call); err != nil {
+			return nil, err
+		}
+		return tools.Run(ctx, call, func(chunk string) { _, _ = io.WriteString(output, chunk) })
+	})
+}
+
+// executor is the worker's end of ServeExecutor.
+type executor struct{ workspace *workspace.Workspace }
+
+func (e executor) Run(ctx context.Context, call tool.Call, onOutput func(string)) (result tool.Result, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
+	defer cancel()
+	err = e.workspace.Call(ctx, call, writerFunc(onOutput), &result)
+	if errors.Is(err, sandbox.ErrExited) || errors.Is(err, errFrozen) {
+		e.workspace.StopProcesses()
+		return tool.Refuse("The sandbox ended during this call, perhaps because a command killed it or used up its memory. " +
+			"The next call starts a new one: the repository's files are kept, but processes and /tmp are gone."), nil
+	}
+	return result, err
+}
+
+type writerFunc func(string)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(string(p))
+	return len(p), nil
+}

@@ -1,0 +1,176 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/live"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// maxDiffBytes bounds the patch that a task's page shows.
+const maxDiffBytes = 4 << 20
+
+var errUnsaved = errors.New("the turn's files could not be saved")
+
+// agentLog stores what the agent records, in order and behind its back, so that a turn's
+// checkpoint is taken while the model thinks about the next.
+type agentLog struct {
+	*session
+	// ctx is the agent's. It ends at the first failure to store, since nothing may run unrecorded.
+	ctx  context.Context
+	fail context.CancelCauseFunc
+	// storing outlives ctx, so that a worker that shuts down can still finish the turn that it has.
+	storing     context.Context
+	stopStoring context.CancelFunc
+	task        task.Task
+	// replied is false while the agent only closes an interrupted turn, which is no sign of progress.
+	replied bool
+
+	mu     sync.Mutex
+	queued []entry
+	// drained is closed when the queue has been stored. It is nil while nothing is being stored.
+	drained chan struct{}
+	err     error
+}
+
+// entry is events, or if turn is set, the end of a turn.
+type entry struct {
+	events []event.Event
+	turn   int
+	wrote  bool
+}
+
+func (s *session) startLog(ctx context.Context) *agentLog {
+	l := &agentLog{session: s, task: s.task}
+	l.ctx, l.fail = context.WithCancelCause(ctx)
+	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
+	return l
+}
+
+func (l *agentLog) Record(events ...event.Event) { l.enqueue(entry{events: events}) }
+
+func (l *agentLog) FinishTurn(turn int, wrote bool, end event.Event) {
+	l.enqueue(entry{events: []event.Event{end}, turn: turn, wrote: wrote})
+}
+
+func (l *agentLog) Stream(e event.Event) {
+	l.Store.Hub.Publish(live.Notice{Topic: l.lease.Subject, Event: &e})
+}
+
+func (l *agentLog) Flush(ctx context.Context) error {
+	l.mu.Lock()
+	drained := l.drained
+	l.mu.Unlock()
+	if drained != nil {
+		select {
+		case <-drained:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
+}
+
+func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
+	current, err := l.Store.Task(ctx, l.lease.Subject)
+	if err != nil || len(current.Inbox) == 0 {
+		return nil, err
+	}
+	if err := l.Flush(ctx); err != nil {
+		return nil, err
+	}
+	return l.lease.ReadInbox(ctx)
+}
+
+// close ends the log, and returns the first cause of the run's failure, if it failed.
+func (l *agentLog) close(runErr error) error {
+	l.mu.Lock()
+	cause := cmp.Or(l.err, runErr)
+	l.mu.Unlock()
+	l.stopStoring()
+	_ = l.Flush(context.Background()) // Only to wait: what is still queued was cancelled above.
+	l.fail(nil)
+	return cause
+}
+
+func (l *agentLog) enqueue(e entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err != nil {
+		return
+	}
+	if l.queued = append(l.queued, e); l.drained == nil {
+		l.drained = make(chan struct{})
+		go l.drain()
+	}
+}
+
+func (l *agentLog) drain() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for len(l.queued) > 0 && l.err == nil {
+		batch := l.queued
+		l.queued = nil
+		l.mu.Unlock()
+		err := l.store(batch)
+		l.mu.Lock()
+		if l.err = err; err != nil {
+			l.fail(err)
+		}
+	}
+	close(l.drained)
+	l.drained = nil
+}
+
+// store writes a batch in as few transactions as its checkpoints allow.
+func (l *agentLog) store(batch []entry) error {
+	var progress store.Progress
+	for _, e := range batch {
+		if e.wrote {
+			// People see the results at once, however long the snapshot takes.
+			if err := l.write(&progress); err != nil {
+				return err
+			}
+			if err := l.checkpoint(&progress, e.turn); err != nil {
+				return fmt.Errorf("%w: %w", errUnsaved, err)
+			}
+		}
+		progress.Events = append(progress.Events, e.events...)
+		l.replied = l.replied || slices.ContainsFunc(e.events, isReply)
+		if e.turn > 0 && (l.task.Outages > 0 || !l.task.RateLimitedSince.IsZero()) && l.replied {
+			progress.Fact = task.TurnFinished{}
+		}
+	}
+	return l.write(&progress)
+}
+
+func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.EventType() }
+
+func (l *agentLog) write(progress *store.Progress) (err error) {
+	if len(progress.Events) > 0 {
+		l.task, err = l.lease.Save(l.storing, *progress)
+		*progress = store.Progress{}
+	}
+	return err
+}
+
+func (l *agentLog) checkpoint(progress *store.Progress, turn int) error {
+	snapshot, err := l.workspace.Snapshot(l.storing)
+	if err != nil || snapshot.Pack == nil {
+		return err
+	}
+	patch, truncated, err := l.branch.Mirror.Diff(l.storing, l.task.BaseSHA, snapshot.Tree, maxDiffBytes)
+	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
+	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
+	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))
+	return err
+}

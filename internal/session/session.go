@@ -1,0 +1,162 @@
+// Package session is a worker's time with one task: prepare, run the agent, commit, check, and
+// again if a check fails. Pushing is left to the intents that the lifecycle stores.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
+)
+
+// lastWordTimeout bounds storing how a session ended, which outlives its cancellation.
+const lastWordTimeout = 10 * time.Second
+
+// Runner runs session jobs.
+type Runner struct{ *branch.Keeper }
+
+type session struct {
+	*Runner
+	lease *store.Lease
+	// task is as this session last stored or read it.
+	task   task.Task
+	branch *branch.Branch
+	mask   func(string) string
+	// workspace is kept from one attempt to the next, with its build caches.
+	workspace *workspace.Workspace
+}
+
+// Run works on the lease's task until it is someone else's move.
+func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+	s := &session{Runner: r, lease: lease, mask: func(text string) string { return text }}
+	defer s.cleanUp(ctx)
+	failure := s.work(ctx)
+	if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
+		return 0, store.ErrLeaseLost
+	}
+	if failure == nil || store.Superseded(failure) {
+		return 0, nil
+	}
+	ending := s.endingFor(ctx, failure)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordTimeout)
+	defer cancel()
+	if _, err := lease.Save(ctx, ending); err != nil && !store.Superseded(err) {
+		return 0, fmt.Errorf("storing that the session failed (%w): %w", failure, err)
+	}
+	return 0, nil
+}
+
+func (s *session) work(ctx context.Context) (err error) {
+	for err == nil {
+		if s.task, err = s.Store.Task(ctx, s.lease.Subject); err != nil {
+			return err
+		}
+		switch {
+		case s.task.NeedsAgent():
+			err = s.attempt(ctx)
+		case s.task.NeedsLocalChecks():
+			err = s.check(ctx)
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+// attempt runs the agent until it answers, and commits what it changed.
+func (s *session) attempt(ctx context.Context) error {
+	chosen, err := s.Settings.Model(ctx, s.task.Model)
+	if err != nil {
+		return err
+	}
+	client, err := model.New(chosen.Config)
+	if err != nil {
+		return err
+	}
+	notice, err := s.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	history, err := s.Store.Events(ctx, s.task.ID, 0, -1)
+	if err != nil {
+		return err
+	}
+
+	log := s.startLog(ctx)
+	outcome, err := agent.Run(log.ctx, agent.Config{
+		Model: client, ModelName: chosen.Model, Executor: executor{s.workspace}, Log: log, HostTools: s.hostTools(),
+		Root: s.workspace.Root(), Briefing: s.briefing(), ResumeNotice: notice, Redact: s.mask,
+	}, history)
+	if err = log.close(err); err != nil {
+		return err
+	}
+	if outcome.Limit != "" {
+		return s.save(ctx, store.Progress{Fact: task.LimitReached{Limit: outcome.Limit}})
+	}
+	return s.commit(ctx, s.mask(outcome.Answer))
+}
+
+func (s *session) commit(ctx context.Context, summary string) error {
+	commit, err := s.branch.Commit(ctx, s.task, summary)
+	if err != nil {
+		return fmt.Errorf("committing the work: %w", err)
+	}
+	finished := task.AgentFinished{Commit: s.task.HeadSHA, Summary: summary}
+	if commit != nil {
+		finished.Commit = commit.CommitSHA
+	}
+	return s.save(ctx, store.Progress{Checkpoint: commit, Fact: finished})
+}
+
+func (s *session) save(ctx context.Context, progress store.Progress) error {
+	next, err := s.lease.Save(ctx, progress)
+	if err == nil {
+		s.task = next
+	}
+	return err
+}
+
+// endingFor turns the error that ended the session into what the lifecycle needs to know.
+func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
+	if ctx.Err() != nil {
+		return store.Progress{Fact: task.HandedOver{}}
+	}
+	if errors.Is(failure, errNoSandbox) || errors.Is(failure, settings.ErrNoModel) {
+		return store.Progress{Fact: task.Held{Reason: fault.Explain(failure)}}
+	}
+	cause := fault.Of(failure)
+	cause.Err = errors.New(s.mask(cause.Error()))
+	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
+	faulted := task.Faulted{Err: &cause}
+	if errors.Is(failure, errUnsaved) {
+		faulted.Advice = fmt.Sprintf(unsavedAdvice, cause.Err)
+	}
+	return store.Progress{
+		Events: []event.Event{event.New(event.SessionError{ErrorType: string(cause.Kind), Message: fault.Explain(&cause)})},
+		Fact:   faulted,
+	}
+}
+
+func (s *session) cleanUp(ctx context.Context) {
+	if s.workspace == nil {
+		return
+	}
+	err := s.workspace.Close()
+	if ctx.Err() == nil {
+		err = errors.Join(err, s.branch.Mirror.Tidy(ctx))
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("cleaning up after a session failed", "task", s.lease.Subject, "error", err)
+	}
+}

@@ -48,8 +48,8 @@ func (p Page) render(name string) string {
 	return strings.TrimSpace(text.String())
 }
 
-// PullRequest returns the title and the description of the task's pull request.
-func (p Page) PullRequest() (title, body string) {
+// PullRequestText returns the title and the description of the task's pull request.
+func (p Page) PullRequestText() (title, body string) {
 	title = p.Title
 	if len(p.Commits) > 0 {
 		title, _ = p.split(p.Commits[0].Summary)

@@ -51,7 +51,7 @@ func escalated() describe.Page {
 
 func TestWhatIsPublished(t *testing.T) {
 	page := escalated()
-	title, body := page.PullRequest()
+	title, body := page.PullRequestText()
 	golden(t, "pull_request.md", title, body)
 	title, body = page.NeedsHumanReport()
 	golden(t, "needs_human.md", title, body)
@@ -65,7 +65,7 @@ func TestWhatIsPublished(t *testing.T) {
 }
 
 func TestAPullRequestWithNoChecksSaysSo(t *testing.T) {
-	_, body := describe.Page{Task: task.Task{Phase: task.Stopped}}.PullRequest()
+	_, body := describe.Page{Task: task.Task{Phase: task.Stopped}}.PullRequestText()
 	assert.Contains(t, body, "unfinished")
 	assert.Contains(t, body, "not verified")
 }

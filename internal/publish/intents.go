@@ -86,7 +86,7 @@ func pullRequest(ctx context.Context, lease *store.Lease, client *github.Client,
 	if page.Phase.Over() {
 		return task.ErrStale
 	}
-	title, body := page.PullRequest()
+	title, body := page.PullRequestText()
 	pull, err := client.EnsurePullRequest(ctx, page.Repo,
 		github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
 	if err != nil {

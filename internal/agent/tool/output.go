@@ -18,7 +18,6 @@ const (
 	maxLiveBytes = 256 << 10
 )
 
-
 // output keeps a command's output in bounded memory, for the model, for people watching, and on disk.
 type output struct {
 	mu sync.Mutex

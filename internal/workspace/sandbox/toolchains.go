@@ -100,7 +100,7 @@ func (s *survey) addPrograms(dir string) {
 		}
 		if entry.Name() == "rustup" {
 			rustup := cmp.Or(s.getenv("RUSTUP_HOME"), filepath.Join(s.home, ".rustup"))
-			s.shown = append(s.shown, matches(rustup, "toolchains", "settings.toml")...)
+			s.shown = append(s.shown, matches(rustup, "toolchains", "settings.toml", "update-hashes")...)
 			s.env = append(s.env, "RUSTUP_HOME="+rustup)
 		}
 	}

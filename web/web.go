@@ -2,6 +2,9 @@
 package web
 
 import (
+	"html/template"
+	"io"
+	"log/slog"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -19,16 +22,80 @@ type Options struct {
 	Version string
 }
 
+type server struct {
+	*delegate.Service
+	options   Options
+	templates *template.Template
+}
+
 // New returns the whole site. Its streams end when their request's context does.
 func New(options Options) http.Handler {
-	gin.SetMode(gin.ReleaseMode)
+	configureFrameworks()
+	s := &server{Service: options.Service, options: options, templates: parseTemplates()}
 	router := gin.New()
-	router.GET("/healthz", func(c *gin.Context) {
-		if err := options.Service.Store.Ping(c.Request.Context()); err != nil {
-			c.JSON(http.StatusServiceUnavailable, gin.H{"message": "The database does not answer."})
-			return
-		}
-		c.JSON(http.StatusOK, gin.H{"status": "ok"})
-	})
+	router.HandleMethodNotAllowed = true
+	router.RedirectTrailingSlash = false
+	// gin's own report of a panic would print the request, cookies included.
+	router.Use(setSecurityHeaders, gin.CustomRecoveryWithWriter(io.Discard, s.recovered), limitReadTime)
+	router.NoRoute(s.handle(s.identify), s.refuse(http.StatusNotFound, "Nothing is at this address."))
+	router.NoMethod(s.handle(s.identify), s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
+
+	router.GET("/healthz", s.handle(s.health))
+	router.POST("/webhooks/github", s.handle(s.webhook))
+	router.GET("/static/:version/:file", serveAsset)
+
+	public := router.Group("", s.handle(s.identify), s.handle(checkRequest), s.handle(s.sameOrigin()))
+	public.GET("/login", s.handle(s.showLogin))
+	public.POST("/login", s.handle(s.signIn))
+
+	private := public.Group("", s.handle(s.requireUser), s.handle(requireCSRFToken))
+	s.routePages(private)
+	s.routeAPI(router, private)
 	return router
+}
+
+func (s *server) routePages(pages *gin.RouterGroup) {
+	get := func(path string, h handler) { pages.GET(path, s.handle(h)) }
+	post := func(path string, h handler) { pages.POST(path, s.handle(h)) }
+	post("/logout", s.signOut)
+
+	get("/", s.showQueue)
+	get("/live", s.streamQueue)
+
+	get("/tasks/new", s.showNewTask)
+	post("/tasks/new", s.submitTask)
+	get("/tasks/:id", s.showTask)
+	get("/tasks/:id/live", s.streamTask)
+	get("/tasks/:id/log", s.showEarlierEntries)
+	get("/tasks/:id/diff", s.showMoreDiff)
+	post("/tasks/:id/messages", s.sendMessage)
+	for _, action := range s.taskActions() {
+		post("/tasks/:id/"+action.name, s.act(action))
+	}
+
+	for _, base := range []string{setupPath, settingsPath} {
+		get(base, s.showSettings(base))
+		for name, save := range s.settingsForms() {
+			post(base+"/"+name, s.saveSettings(base, name, save))
+		}
+	}
+	get(settingsPath+"/repos/:owner/:repo", s.showRepository)
+	post(settingsPath+"/repos/:owner/:repo", s.saveRepository)
+}
+
+func (s *server) health(c *gin.Context) error {
+	if err := s.Store.Ping(c.Request.Context()); err != nil {
+		slog.Error("the health check failed", "error", err)
+		return newProblem(http.StatusServiceUnavailable, "The database does not answer.")
+	}
+	c.JSON(http.StatusOK, gin.H{"status": "ok"})
+	return nil
+}
+
+func (s *server) webhook(c *gin.Context) error {
+	if err := s.ReceiveWebhook(c.Request); err != nil {
+		return err
+	}
+	c.JSON(http.StatusAccepted, gin.H{"message": "Accepted."})
+	return nil
 }

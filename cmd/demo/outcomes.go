@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+const pollInterval = 200 * time.Millisecond
+
+func startScenarios(ctx context.Context, handoff *product, world *standIns) error {
+	for _, s := range scenarios() {
+		var err error
+		if s.asIssue {
+			err = world.assignIssue(s)
+		} else {
+			submission := map[string]any{"prompt": s.title + "\n\n" + s.body, "create_pull_request": true}
+			err = handoff.call(ctx, "POST", "/api/agents/repos/"+sampleName+"/tasks", submission, nil)
+		}
+		if err != nil {
+			return fmt.Errorf("starting %q: %w", s.title, err)
+		}
+	}
+	return nil
+}
+
+func (w *standIns) assignIssue(s scenario) error {
+	number, err := w.repo.OpenIssue(w.maintainer, s.title, s.body)
+	if err != nil {
+		return err
+	}
+	return w.repo.Assign(w.maintainer, number, w.machine.Login)
+}
+
+// listedTask is what the demo reads of the API's answer.
+type listedTask struct {
+	Name, Reason string
+	Phase        task.Phase
+	Attempts     int
+	Page         string                `json:"html_url"`
+	PullRequest  *struct{ URL string } `json:"pull_request"`
+	Escalation   *struct {
+		IssueURL string `json:"issue_url"`
+	}
+}
+
+// outcome describes where the task has come to rest, or is empty while it has not.
+func (t listedTask) outcome() string {
+	switch {
+	case t.Phase.Running(), t.Escalation != nil && t.Escalation.IssueURL == "":
+		return ""
+	case t.Escalation != nil:
+		return fmt.Sprintf("Needs-human issue: %s\n    %s", t.Escalation.IssueURL, t.Reason)
+	case t.Phase != task.InReview || t.PullRequest == nil:
+		return fmt.Sprintf("It rests in the phase %s. %s", t.Phase, t.Reason)
+	case t.Attempts > 1:
+		return "Draft pull request, after a failed check and a revision: " + t.PullRequest.URL
+	}
+	return "Draft pull request: " + t.PullRequest.URL
+}
+
+// reportOutcomes prints what the API says of each sample task, as it gets there.
+func reportOutcomes(ctx context.Context, handoff *product) error {
+	var awaited []string
+	for _, s := range scenarios() {
+		awaited = append(awaited, s.title)
+	}
+	for ; len(awaited) > 0; time.Sleep(pollInterval) {
+		var list struct{ Tasks []listedTask }
+		if err := handoff.call(ctx, "GET", "/api/agents/tasks?sort=created_at&direction=asc", nil, &list); err != nil {
+			return err
+		}
+		for _, t := range list.Tasks {
+			if i := slices.Index(awaited, t.Name); i >= 0 && t.outcome() != "" {
+				fmt.Printf("%s\n    %s\n    Task: %s\n\n", t.Name, t.outcome(), t.Page)
+				awaited = slices.Delete(awaited, i, i+1)
+			}
+		}
+	}
+	fmt.Println("All sample tasks have come to rest. The demo runs until Ctrl-C.")
+	return nil
+}

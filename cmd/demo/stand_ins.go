@@ -1,0 +1,82 @@
+package main
+
+import (
+	"crypto/rand"
+	"embed"
+	"io/fs"
+	"strings"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const sampleName = "demo/textkit"
+
+//go:embed sample
+var sample embed.FS
+
+var sampleChecks = []task.Check{
+	{Name: "tests", Run: "sh tests/run.sh"},
+	{Name: "docs", Run: "sh tests/docs.sh"},
+	{Name: "shared list", Run: "sha256sum --check data/upstream.sha256"},
+}
+
+type standIns struct {
+	github              *githubtest.Server
+	repo                *githubtest.Repo
+	machine, maintainer githubtest.User
+	webhookSecret       string
+	model               *modeltest.Server
+	hold                *modeltest.Hold
+}
+
+func startStandIns(dir string, o options) (_ *standIns, err error) {
+	world := &standIns{webhookSecret: rand.Text(), hold: modeltest.NewHold()}
+	if world.model, err = modeltest.Start(modeltest.Options{Pace: o.pace}); err != nil {
+		return nil, err
+	}
+	world.model.Script("", script(nil)...)
+	for _, s := range scenarios() {
+		steps := script(s.steps)
+		if s.key == o.hold {
+			steps[0] = world.hold.Then(steps[0])
+		}
+		world.model.Script(s.title, steps...)
+	}
+	if world.github, err = githubtest.Start(dir); err != nil {
+		world.model.Close()
+		return nil, err
+	}
+	if err := world.addSample(); err != nil {
+		world.close()
+		return nil, err
+	}
+	return world, nil
+}
+
+func (w *standIns) addSample() error {
+	files := map[string]string{}
+	err := fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := sample.ReadFile(path)
+		files[strings.TrimPrefix(path, "sample/")] = string(content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	w.machine, w.maintainer = w.github.AddUser("handoff-bot"), w.github.AddUser("demo-maintainer")
+	w.repo, err = w.github.AddRepo(githubtest.RepoConfig{
+		Name: sampleName, Files: files,
+		Access: map[string]githubtest.Permission{w.machine.Login: githubtest.Write, w.maintainer.Login: githubtest.Admin},
+	})
+	return err
+}
+
+func (w *standIns) close() {
+	w.github.Close()
+	w.model.Close()
+}

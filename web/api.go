@@ -1,0 +1,100 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// configureFrameworks sets what gin and huma keep in globals.
+var configureFrameworks = sync.OnceFunc(func() {
+	gin.SetMode(gin.ReleaseMode)
+	huma.NewError = apiError
+	huma.DefaultArrayNullable = false
+})
+
+// apiError replaces huma's errors, which quote the values that they refuse, tokens included.
+func apiError(status int, message string, causes ...error) huma.StatusError {
+	switch {
+	case status == http.StatusInternalServerError && len(causes) > 0:
+		return problemOf(errors.Join(causes...))
+	case status == http.StatusRequestEntityTooLarge:
+		return problemOf(&http.MaxBytesError{Limit: maxBodyBytes})
+	}
+	p := newProblem(status, untrusted.Sentence(message))
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			_, field, _ := strings.Cut(detail.Location, ".")
+			p.blame(field, detail.Message)
+			p.Message += " " + strings.TrimPrefix(field+": ", ": ") + detail.Message + "."
+		}
+	}
+	return p
+}
+
+func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
+	config := huma.DefaultConfig("Handoff", s.options.Version)
+	// The built-in docs page loads from another host, and the hook adds a "$schema" to every answer.
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	api := humagin.NewWithGroup(router, private, config)
+	s.routeRepositoryAPI(api)
+	s.routeTaskAPI(api)
+	s.routeLogAPI(api)
+
+	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })
+	router.GET("/api/openapi.json", s.handle(func(c *gin.Context) error {
+		encoded, err := description()
+		if err == nil {
+			c.Data(http.StatusOK, "application/json", encoded)
+		}
+		return err
+	}))
+}
+
+// operation describes a call by a route such as "GET /api/repos".
+func operation(route string, status int, summary string) huma.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	return huma.Operation{
+		OperationID: strings.ReplaceAll(strings.ToLower(summary), " ", "-"), Summary: summary,
+		Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: bodyTimeout,
+	}
+}
+
+type answer[T any] struct{ Body T }
+
+// register adds a call that answers with JSON and no header of its own.
+func register[In, Out any](api huma.API, op huma.Operation, call func(context.Context, *In) (Out, error)) {
+	huma.Register(api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
+		out, err := call(ctx, in)
+		return &answer[Out]{out}, err
+	})
+}
+
+// link is one part of a Link header: the address with one number of its query changed.
+func (s *server) link(address url.URL, relation, parameter string, value int64) string {
+	query := address.Query()
+	query.Set(parameter, strconv.FormatInt(value, 10))
+	return "<" + s.Settings.Env.PublicURL + address.EscapedPath() + "?" + query.Encode() + `>; rel="` + relation + `"`
+}
+
+// listOf converts items. Its result is never nil, so that an empty list is [] in JSON.
+func listOf[From, To any](items []From, convert func(From) To) []To {
+	list := make([]To, len(items))
+	for i, item := range items {
+		list[i] = convert(item)
+	}
+	return list
+}

@@ -1,0 +1,110 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// RepositoryPath is part of other inputs. huma reads only embedded structs that are exported.
+type RepositoryPath struct {
+	Owner string `path:"owner"`
+	Repo  string `path:"repo"`
+}
+
+func (p RepositoryPath) name() string { return p.Owner + "/" + p.Repo }
+
+// RepositorySettings is the part of a request in which a field that is left out keeps its value.
+type RepositorySettings struct {
+	GitURL      *string            `json:"git_url,omitempty" doc:"A URL or a local path, for plain git"`
+	GitToken    *string            `json:"git_token,omitempty" doc:"Never read back"`
+	DeployKey   *string            `json:"deploy_key,omitempty" doc:"A private SSH key; never read back"`
+	Checks      *[]repositoryCheck `json:"checks,omitempty"`
+	MaxAttempts *int               `json:"max_attempts,omitempty"`
+	Enabled     *bool              `json:"enabled,omitempty"`
+}
+
+type repositoryCheck struct {
+	Name string `json:"name" required:"false"`
+	Run  string `json:"run"`
+}
+
+func (r RepositorySettings) change() delegate.RepositoryChange {
+	change := delegate.RepositoryChange{
+		Enabled: r.Enabled, GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
+	}
+	if r.Checks != nil {
+		change.Checks = new(listOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
+	}
+	return change
+}
+
+type newRepository struct {
+	Name string `json:"name" doc:"owner/repo"`
+	RepositorySettings
+}
+
+type repositoryPatch struct {
+	Name string `json:"name,omitempty" doc:"Cannot be changed"`
+	RepositorySettings
+}
+
+type repository struct {
+	ID            int64             `json:"id"`
+	Name          string            `json:"name"`
+	Enabled       bool              `json:"enabled"`
+	GitURL        string            `json:"git_url,omitempty"`
+	DefaultBranch string            `json:"default_branch"`
+	Checks        []repositoryCheck `json:"checks"`
+	MaxAttempts   int               `json:"max_attempts"`
+}
+
+type repositoryList struct {
+	Repositories []repository `json:"repositories"`
+}
+
+func repositoryOf(r store.Repository) repository {
+	return repository{
+		ID: r.ID, Name: r.Name, Enabled: r.Enabled, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
+		Checks: listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+	}
+}
+
+func (s *server) routeRepositoryAPI(api huma.API) {
+	register(api, operation("GET /api/repos", http.StatusOK, "List repositories"),
+		func(ctx context.Context, _ *struct{}) (repositoryList, error) {
+			repos, err := s.Store.Repositories(ctx)
+			return repositoryList{listOf(repos, repositoryOf)}, err
+		})
+	register(api, operation("POST /api/repos", http.StatusCreated, "Enable a repository"),
+		func(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
+			if enabled := in.Body.Enabled; enabled != nil && !*enabled {
+				return repository{}, &delegate.InputError{Field: "enabled", Message: "POST enables a repository. To switch one off, use PATCH."}
+			}
+			repo, err := s.EnableRepository(ctx, in.Body.Name, in.Body.change())
+			return repositoryOf(repo), err
+		})
+	register(api, operation("GET /api/repos/{owner}/{repo}", http.StatusOK, "Get a repository"),
+		func(ctx context.Context, in *RepositoryPath) (repository, error) {
+			repo, err := s.Repository(ctx, in.name())
+			return repositoryOf(repo), err
+		})
+	register(api, operation("PATCH /api/repos/{owner}/{repo}", http.StatusOK, "Change a repository"), s.patchRepository)
+}
+
+func (s *server) patchRepository(ctx context.Context, in *struct {
+	RepositoryPath
+	Body repositoryPatch
+}) (repository, error) {
+	if name := in.Body.Name; name != "" && !strings.EqualFold(name, in.name()) {
+		return repository{}, &delegate.InputError{Field: "name", Message: "A repository's name cannot be changed. Add it under the new name."}
+	}
+	repo, err := s.UpdateRepository(ctx, in.name(), in.Body.change())
+	return repositoryOf(repo), err
+}

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const (
+	tasksRoute           = "/api/agents/tasks"
+	taskRoute            = tasksRoute + "/{id}"
+	repositoryTasksRoute = "/api/agents/repos/{owner}/{repo}/tasks"
+	maxTasksPerPage      = 100
+)
+
+// TaskPath is part of other inputs.
+type TaskPath struct {
+	ID string `path:"id"`
+}
+
+type submission struct {
+	Prompt            string `json:"prompt"`
+	BaseRef           string `json:"base_ref,omitempty"`
+	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
+	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
+	HeadRef           string `json:"head_ref,omitempty" doc:"Not supported yet"`
+	CustomAgent       string `json:"custom_agent,omitempty" doc:"Not supported yet"`
+}
+
+type message struct {
+	Prompt string `json:"prompt"`
+}
+
+// TaskQuery has the parameters of GitHub's listing.
+type TaskQuery struct {
+	Page       int64     `query:"page" default:"1" minimum:"1" maximum:"10000000"`
+	PerPage    int64     `query:"per_page" default:"30" minimum:"1" doc:"More than 100 counts as 100"`
+	Sort       string    `query:"sort" default:"updated_at" enum:"updated_at,created_at"`
+	Direction  string    `query:"direction" default:"desc" enum:"asc,desc"`
+	State      []string  `query:"state" enum:"queued,in_progress,completed,failed,idle,waiting_for_user,timed_out,cancelled"`
+	IsArchived bool      `query:"is_archived" doc:"Handoff archives no task, so true lists none"`
+	Since      time.Time `query:"since"`
+	CreatorID  int64     `query:"creator_id"`
+	address    url.URL
+}
+
+// Resolve keeps the request's address for the Link header.
+func (q *TaskQuery) Resolve(ctx huma.Context) []error {
+	q.address = ctx.URL()
+	return nil
+}
+
+type taskList struct {
+	Tasks              []TaskFields `json:"tasks"`
+	TotalActiveCount   int64        `json:"total_active_count"`
+	TotalArchivedCount int64        `json:"total_archived_count"`
+}
+
+type taskListAnswer struct {
+	Link string `header:"Link"`
+	Body taskList
+}
+
+func (s *server) routeTaskAPI(api huma.API) {
+	registerTask(s, api, operation("POST "+repositoryTasksRoute, http.StatusCreated, "Submit a task"), s.submitFromAPI)
+	registerTask(s, api, operation("GET "+taskRoute, http.StatusOK, "Get a task"),
+		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.findTask(ctx, in.ID) })
+	registerTask(s, api, operation("GET "+repositoryTasksRoute+"/{id}", http.StatusOK, "Get a task of a repository"), s.findTaskInRepository)
+	registerTask(s, api, operation("POST "+taskRoute+"/messages", http.StatusOK, "Send a message"),
+		func(ctx context.Context, in *struct {
+			TaskPath
+			Body message
+		}) (task.Task, error) {
+			return s.SendMessage(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
+		})
+	for _, action := range s.taskActions() {
+		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
+			func(ctx context.Context, in *TaskPath) (task.Task, error) {
+				return action.do(ctx, visitorIn(ctx).User, in.ID)
+			})
+	}
+
+	huma.Register(api, operation("GET "+tasksRoute, http.StatusOK, "List tasks"),
+		func(ctx context.Context, in *TaskQuery) (*taskListAnswer, error) { return s.listTasks(ctx, "", *in) })
+	huma.Register(api, operation("GET "+repositoryTasksRoute, http.StatusOK, "List the tasks of a repository"),
+		func(ctx context.Context, in *struct {
+			RepositoryPath
+			TaskQuery
+		}) (*taskListAnswer, error) {
+			repo, err := s.Repository(ctx, in.name())
+			if err != nil {
+				return nil, err
+			}
+			return s.listTasks(ctx, repo.Name, in.TaskQuery)
+		})
+}
+
+// registerTask adds a call that answers with one task.
+func registerTask[In any](s *server, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error)) {
+	register(api, op, func(ctx context.Context, in *In) (taskDetail, error) {
+		t, err := call(ctx, in)
+		if err != nil {
+			return taskDetail{}, err
+		}
+		repo, err := s.Repository(ctx, t.Repo)
+		return s.detailOf(t, repo.ID), err
+	})
+}
+
+func (s *server) submitFromAPI(ctx context.Context, in *struct {
+	RepositoryPath
+	Body submission
+}) (task.Task, error) {
+	switch {
+	case in.Body.HeadRef != "":
+		return task.Task{}, &delegate.InputError{Field: "head_ref", Message: "head_ref is not supported yet: every task gets a new branch."}
+	case in.Body.CustomAgent != "":
+		return task.Task{}, &delegate.InputError{Field: "custom_agent", Message: "custom_agent is not supported yet."}
+	}
+	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
+		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, CreatePullRequest: in.Body.CreatePullRequest,
+	})
+}
+
+func (s *server) findTaskInRepository(ctx context.Context, in *struct {
+	RepositoryPath
+	TaskPath
+}) (task.Task, error) {
+	t, err := s.findTask(ctx, in.ID)
+	if err == nil && !strings.EqualFold(t.Repo, in.name()) {
+		err = newProblem(http.StatusNotFound, "That task belongs to another repository.")
+	}
+	return t, err
+}
+
+func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*taskListAnswer, error) {
+	size := min(q.PerPage, maxTasksPerPage)
+	filter := store.TaskFilter{
+		Repo: repo, States: q.State, CreatorID: q.CreatorID, Since: q.Since,
+		ByCreation: q.Sort == "created_at", Ascending: q.Direction == "asc", Limit: int(size), Offset: int((q.Page - 1) * size),
+	}
+	total, err := s.Store.CountTasks(ctx, filter)
+	list := &taskListAnswer{Body: taskList{Tasks: []TaskFields{}, TotalActiveCount: total}}
+	if err != nil || q.IsArchived {
+		return list, err
+	}
+	tasks, err := s.Store.Tasks(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	repos, err := s.Store.Repositories(ctx)
+	ids := map[string]int64{}
+	for _, r := range repos {
+		ids[strings.ToLower(r.Name)] = r.ID
+	}
+	list.Body.Tasks = listOf(tasks, func(t task.Task) TaskFields { return s.fieldsOf(t, ids[strings.ToLower(t.Repo)]) })
+
+	var links []string
+	if last := (total + size - 1) / size; q.Page < last {
+		links = append(links, s.link(q.address, "next", "page", q.Page+1), s.link(q.address, "last", "page", last))
+	}
+	if q.Page > 1 {
+		links = append(links, s.link(q.address, "prev", "page", q.Page-1), s.link(q.address, "first", "page", 1))
+	}
+	list.Link = strings.Join(links, ", ")
+	return list, err
+}

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/store"
+)
+
+const csrfHeader = "X-CSRF-Token"
+
+// visitor is who sent a request. Its zero value is someone who is signed out.
+type visitor struct {
+	store.User
+	// session is the cookie's token. It is empty for a bearer.
+	session string
+}
+
+// SignedIn reports whether the visitor is known.
+func (v visitor) SignedIn() bool { return v.ID != 0 }
+
+// CSRF is the token for the session's forms. The session's own token cannot be worked out from it.
+func (v visitor) CSRF() string { return fmt.Sprintf("%x", sha256.Sum256([]byte("csrf "+v.session))) }
+
+type visitorKey struct{}
+
+func visitorIn(ctx context.Context) visitor {
+	v, _ := ctx.Value(visitorKey{}).(visitor)
+	return v
+}
+
+func visitorOf(c *gin.Context) visitor { return visitorIn(c.Request.Context()) }
+
+func (s *server) identify(c *gin.Context) error {
+	v, err := s.lookUpVisitor(c)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), visitorKey{}, v))
+	return err
+}
+
+// lookUpVisitor gives store.ErrNotFound for missing or wrong credentials.
+func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
+	ctx := c.Request.Context()
+	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	// GitHub's clients say either. Any other scheme is meant for a proxy.
+	if isAPI(c) && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token")) {
+		if s.options.AdminToken == "" || !sameSecret(strings.TrimSpace(token), s.options.AdminToken) {
+			return v, store.ErrNotFound
+		}
+		v.User, err = s.Store.FirstAdmin(ctx)
+		return v, err
+	}
+	if v.session = s.cookie(c, sessionCookie); v.session == "" {
+		return v, store.ErrNotFound
+	}
+	v.User, err = s.Store.TokenUser(ctx, store.BrowserSession, v.session)
+	return v, err
+}
+
+// sameSecret compares hashes, so that not even a length shows in the time it takes.
+func sameSecret(given, wanted string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(wanted))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}
+
+func (s *server) requireUser(c *gin.Context) error {
+	switch mode := c.GetHeader("Sec-Fetch-Mode"); {
+	case visitorOf(c).SignedIn():
+		return nil
+	case isAPI(c):
+		c.Header("WWW-Authenticate", "Bearer")
+		return newProblem(http.StatusUnauthorized,
+			"The credentials are missing or wrong. Send “Authorization: Bearer” with the server's HANDOFF_ADMIN_TOKEN.")
+	case c.Request.Method != http.MethodGet || wantsStream(c) || mode != "" && mode != "navigate":
+		return newProblem(http.StatusUnauthorized, "You are signed out. Sign in, then try again.")
+	}
+	s.setCookie(c, returnCookie, c.Request.URL.RequestURI(), returnLife)
+	redirect(c, "/login")
+	return nil
+}
+
+// requireCSRFToken guards what a cookie alone would allow. A browser never adds a bearer token by itself.
+func requireCSRFToken(c *gin.Context) error {
+	v := visitorOf(c)
+	if c.Request.Method == http.MethodGet || v.session == "" ||
+		sameSecret(c.Request.PostForm.Get("csrf"), v.CSRF()) || sameSecret(c.GetHeader(csrfHeader), v.CSRF()) {
+		return nil
+	}
+	return newProblem(http.StatusForbidden, "The request lacks this session's CSRF token. Reload the page and send it again.")
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"github.com/gin-gonic/gin"
+)
+
+// form is one form's state: what it starts with, or what was sent and why that was refused.
+type form struct {
+	Name, CSRF string
+	values     url.Values
+	// fixed gives the reason for each field that cannot be changed.
+	fixed   map[string]string
+	choices map[string][]string
+	refusal *problem
+}
+
+func newForm(c *gin.Context, name string, values url.Values) *form {
+	return &form{Name: name, CSRF: visitorOf(c).CSRF(), values: values, fixed: map[string]string{}, choices: map[string][]string{}}
+}
+
+// refuse puts back what was sent, with the cause.
+func (f *form) refuse(c *gin.Context, err error) {
+	sent := c.Request.PostForm
+	for name := range f.fixed {
+		sent[name] = f.values[name]
+	}
+	f.values, f.refusal = sent, problemOf(err)
+}
+
+func (f *form) status() int {
+	if f.Refused() {
+		return f.refusal.Status
+	}
+	return http.StatusOK
+}
+
+// Refused reports whether the form was sent and came back.
+func (f *form) Refused() bool { return f.refusal != nil }
+
+// Value returns what a field holds.
+func (f *form) Value(name string) string { return f.values.Get(name) }
+
+// Cause returns why a field was refused, or for "", why the form was if no field is to blame.
+func (f *form) Cause(name string) string {
+	if !f.Refused() {
+		return ""
+	}
+	blamed := ""
+	if len(f.refusal.Errors) > 0 {
+		blamed = f.refusal.Errors[0].Field
+	}
+	if blamed != name {
+		return ""
+	}
+	return f.refusal.Message
+}
+
+type field struct {
+	ID, Kind, Name, Label, Hint string
+	Value, Cause, Fixed         string
+	Choices                     []string
+}
+
+// Field describes one input for the "field" template. Secrets never go back to the browser.
+func (f *form) Field(kind, name, label, hint string) field {
+	value := f.Value(name)
+	switch kind {
+	case "password", "key":
+		value = ""
+	case "address":
+		value = regexp.MustCompile(`(?i)^(\s*https?://)[^/]*@|(://[^/:@]*):[^/]*(@)`).ReplaceAllString(value, "$1$2$3")
+	}
+	return field{
+		ID: f.Name + "-" + name, Kind: kind, Name: name, Label: label, Hint: hint,
+		Value: value, Cause: f.Cause(name), Fixed: f.fixed[name], Choices: f.choices[name],
+	}
+}

@@ -1,0 +1,71 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+)
+
+const (
+	// maxBodyBytes has room for the longest prompt however it is escaped, so that one a little
+	// too long comes back in its form.
+	maxBodyBytes = 4 << 20
+	bodyTimeout  = time.Minute
+
+	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+func setSecurityHeaders(c *gin.Context) {
+	c.Header("Content-Security-Policy", contentSecurityPolicy)
+	c.Header("X-Content-Type-Options", "nosniff")
+	// With no-referrer, a browser would send our own forms with "Origin: null".
+	c.Header("Referrer-Policy", "same-origin")
+	c.Header("Cache-Control", "no-store")
+}
+
+// limitReadTime drops a client that dawdles over its body. The server cannot have a timeout
+// of its own, because that would also end the streams.
+func limitReadTime(c *gin.Context) {
+	if c.Request.ContentLength != 0 {
+		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
+	}
+}
+
+// checkRequest refuses what no handler should have to think about.
+func checkRequest(c *gin.Context) error {
+	query, err := url.QueryUnescape(c.Request.URL.RawQuery)
+	if text := c.Request.URL.Path + "?" + query; err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return newProblem(http.StatusBadRequest, "The address holds a NUL, a broken escape or bytes that are not UTF-8.")
+	}
+	if c.Request.ContentLength > maxBodyBytes {
+		return &http.MaxBytesError{Limit: maxBodyBytes}
+	}
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes)
+	if isAPI(c) {
+		// As on GitHub, a body is JSON even if curl calls it a form.
+		c.Request.Header.Set("Content-Type", "application/json")
+	}
+	err = c.Request.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge {
+		return err
+	}
+	return newProblem(http.StatusBadRequest, "The request's query or form cannot be read.")
+}
+
+func (s *server) sameOrigin() handler {
+	protection := http.NewCrossOriginProtection()
+	// A proxy may change the Host header. An address that is no origin is just not trusted.
+	_ = protection.AddTrustedOrigin(s.Settings.Env.PublicURL)
+	return func(c *gin.Context) error {
+		if protection.Check(c.Request) != nil {
+			return newProblem(http.StatusForbidden, "This request came from another site, so it was refused.")
+		}
+		return nil
+	}
+}

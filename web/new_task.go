@@ -1,0 +1,66 @@
+package web
+
+import (
+	"crypto/rand"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+)
+
+type newTaskView struct {
+	*form
+	configuration
+	// Key makes a double click one task.
+	Key string
+}
+
+func (s *server) showNewTask(c *gin.Context) error {
+	values := url.Values{}
+	if id := c.Query("from"); id != "" {
+		from, err := s.findTask(c.Request.Context(), id)
+		if err != nil {
+			return err
+		}
+		values = url.Values{"repository": {from.Repo}, "prompt": {from.Prompt}, "model": {from.Model}}
+		if !from.OnDefaultBranch {
+			values.Set("base_ref", from.BaseRef)
+		}
+		if from.WantsPullRequest {
+			values.Set("create_pull_request", "on")
+		}
+	}
+	return s.renderNewTask(c, newForm(c, "task", values))
+}
+
+func (s *server) submitTask(c *gin.Context) error {
+	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
+		Repo: c.PostForm("repository"), Prompt: c.PostForm("prompt"), BaseRef: c.PostForm("base_ref"), Model: c.PostForm("model"),
+		CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
+	})
+	if err != nil {
+		refused := newForm(c, "task", nil)
+		refused.refuse(c, err)
+		return s.renderNewTask(c, refused)
+	}
+	redirect(c, "/tasks/"+created.ID)
+	return nil
+}
+
+func (s *server) renderNewTask(c *gin.Context, f *form) error {
+	configured, err := s.loadConfiguration(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	for _, repo := range configured.Repositories {
+		// One that was switched off meanwhile stays chosen, lest the task go to another unnoticed.
+		if repo.Enabled || repo.Name == f.Value("repository") {
+			f.choices["repository"] = append(f.choices["repository"], repo.Name)
+		}
+	}
+	for _, m := range configured.Models {
+		f.choices["model"] = append(f.choices["model"], m.Model)
+	}
+	return s.page(c, f.status(), "new-task", "New task", newTaskView{form: f, configuration: configured, Key: rand.Text()})
+}

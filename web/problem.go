@@ -1,0 +1,115 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// problem is an error as a client sees it, in the shape of GitHub's.
+type problem struct {
+	Status  int          `json:"status,string"`
+	Message string       `json:"message"`
+	Errors  []fieldError `json:"errors,omitempty"`
+}
+
+type fieldError struct {
+	Field   string `json:"field"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func newProblem(status int, message string) *problem {
+	return &problem{Status: status, Message: message}
+}
+
+func (p *problem) Error() string { return p.Message }
+
+// GetStatus makes a problem a huma.StatusError.
+func (p *problem) GetStatus() int { return p.Status }
+
+func (p *problem) blame(field, message string) {
+	if field != "" {
+		p.Errors = append(p.Errors, fieldError{Field: field, Code: "invalid", Message: message})
+	}
+}
+
+var statuses = map[error]int{
+	store.ErrNotFound:      http.StatusNotFound,
+	task.ErrStale:          http.StatusConflict,
+	github.ErrBadSignature: http.StatusUnauthorized,
+	github.ErrNoSecret:     http.StatusForbidden,
+	github.ErrTooLarge:     http.StatusRequestEntityTooLarge,
+	github.ErrMalformed:    http.StatusBadRequest,
+}
+
+// problemOf maps every error to its status. Handoff's own faults go to the log, not to the client.
+func problemOf(err error) *problem {
+	if known, ok := errors.AsType[*problem](err); ok {
+		return known
+	}
+	if input, ok := errors.AsType[*delegate.InputError](err); ok {
+		refusal := newProblem(http.StatusUnprocessableEntity, input.Message)
+		refusal.blame(input.Field, input.Message)
+		return refusal
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf(
+			"The request is larger than %d MB, so nothing was saved. A prompt can have up to %d characters.",
+			tooLarge.Limit>>20, delegate.MaxPromptLength))
+	}
+	for cause, status := range statuses {
+		if errors.Is(err, cause) {
+			return newProblem(status, untrusted.Sentence(err.Error()))
+		}
+	}
+	if !errors.Is(err, context.Canceled) {
+		slog.Error("a request failed", "error", err)
+	}
+	return newProblem(http.StatusInternalServerError, "Handoff could not finish this request. The server's log has the cause.")
+}
+
+// handler is a page or a middleware. An error ends the request.
+type handler func(*gin.Context) error
+
+func (s *server) handle(h handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := h(c); err != nil {
+			s.fail(c, err)
+		}
+	}
+}
+
+func (s *server) refuse(status int, message string) gin.HandlerFunc {
+	return func(c *gin.Context) { s.fail(c, newProblem(status, message)) }
+}
+
+func (s *server) recovered(c *gin.Context, cause any) {
+	s.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+}
+
+func (s *server) fail(c *gin.Context, err error) {
+	c.Abort()
+	p := problemOf(err)
+	switch path := c.Request.URL.Path; {
+	case c.Writer.Written():
+	case isAPI(c) || strings.HasPrefix(path, "/webhooks/") || path == "/healthz":
+		c.JSON(p.Status, p)
+	case s.page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:
+		c.String(p.Status, p.Message)
+	}
+}
+
+func isAPI(c *gin.Context) bool { return strings.HasPrefix(c.Request.URL.Path, "/api/") }

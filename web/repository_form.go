@@ -1,0 +1,105 @@
+package web
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/task"
+)
+
+type repositoryView struct {
+	Form                    *form
+	Name                    string
+	OnGitHub, HasCredential bool
+}
+
+func repositoryName(c *gin.Context) string { return c.Param("owner") + "/" + c.Param("repo") }
+
+// checksIn returns the rows of a form's checks that are not blank.
+func checksIn(values url.Values) (checks []task.Check) {
+	names := values["check_name"]
+	for i, run := range values["check_run"] {
+		check := task.Check{Run: run}
+		if i < len(names) {
+			check.Name = names[i]
+		}
+		if strings.TrimSpace(check.Name+check.Run) != "" {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// Checks returns the rows to show, the last of them blank.
+func (f *form) Checks() []task.Check { return append(checksIn(f.values), task.Check{}) }
+
+// repositoryChange reads the form. An empty field keeps its value, which is how a secret stays.
+func repositoryChange(c *gin.Context) delegate.RepositoryChange {
+	given := func(name string) *string {
+		if value := c.PostForm(name); strings.TrimSpace(value) != "" {
+			return &value
+		}
+		return nil
+	}
+	secret := func(name string) *string {
+		if c.PostForm("forget_credential") != "" {
+			return new(c.PostForm(name))
+		}
+		return given(name)
+	}
+	change := delegate.RepositoryChange{GitURL: given("git_url"), GitToken: secret("git_token"), DeployKey: secret("deploy_key")}
+	if text := given("max_attempts"); text != nil {
+		attempts, _ := strconv.Atoi(strings.TrimSpace(*text)) // What is no number is refused as out of range.
+		change.MaxAttempts = &attempts
+	}
+	return change
+}
+
+func (s *server) addRepository(c *gin.Context) error {
+	change := repositoryChange(c)
+	// Adding a known repository again must not wipe its checks.
+	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
+		change.Checks = &checks
+	}
+	_, err := s.EnableRepository(c.Request.Context(), c.PostForm("name"), change)
+	return err
+}
+
+func (s *server) showRepository(c *gin.Context) error { return s.renderRepository(c, nil) }
+
+func (s *server) saveRepository(c *gin.Context) error {
+	change := repositoryChange(c)
+	change.Checks, change.Enabled = new(checksIn(c.Request.PostForm)), new(c.PostForm("enabled") != "")
+	if _, err := s.UpdateRepository(c.Request.Context(), repositoryName(c), change); err != nil {
+		return s.renderRepository(c, err)
+	}
+	redirect(c, settingsPath+"?saved=repository#repository")
+	return nil
+}
+
+func (s *server) renderRepository(c *gin.Context, refusal error) error {
+	repo, err := s.Repository(c.Request.Context(), repositoryName(c))
+	if err != nil {
+		return err
+	}
+	values := url.Values{"name": {repo.Name}, "git_url": {repo.GitURL}, "max_attempts": {strconv.Itoa(repo.Rules.MaxAttempts)}}
+	if repo.Enabled {
+		values.Set("enabled", "on")
+	}
+	for _, check := range repo.Rules.Checks {
+		values.Add("check_name", check.Name)
+		values.Add("check_run", check.Run)
+	}
+	f := newForm(c, "repository", values)
+	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
+	if refusal != nil {
+		f.refuse(c, refusal)
+	}
+	return s.page(c, f.status(), "repository", repo.Name, repositoryView{
+		Form: f, Name: repo.Name, OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
+	})
+}

@@ -1,0 +1,139 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// The first-run page is the settings page with a guide.
+const setupPath, settingsPath = "/setup", "/settings"
+
+// configuration is what a task needs before it can run.
+type configuration struct {
+	Models       []settings.Model
+	Repositories []store.Repository
+}
+
+// Ready reports whether a task could run.
+func (c configuration) Ready() bool {
+	return len(c.Models) > 0 && slices.ContainsFunc(c.Repositories, func(r store.Repository) bool { return r.Enabled })
+}
+
+func (s *server) loadConfiguration(ctx context.Context) (c configuration, err error) {
+	if c.Models, err = s.Settings.Models(ctx); err == nil {
+		c.Repositories, err = s.Store.Repositories(ctx)
+	}
+	return c, err
+}
+
+type settingsView struct {
+	configuration
+	Base     string
+	FirstRun bool
+	// Saved names the form that was just accepted.
+	Saved                                   string
+	Forms                                   map[string]*form
+	Connected, HasWebhookSecret, HasProfile bool
+	WebhookURL, ModelHint                   string
+}
+
+func (s *server) settingsForms() map[string]handler {
+	return map[string]handler{
+		"model": func(c *gin.Context) error {
+			provider := c.PostForm("provider")
+			return s.AddModel(c.Request.Context(), model.Config{
+				Provider: provider, Model: cmp.Or(strings.TrimSpace(c.PostForm("model")), model.DefaultModel(provider)),
+				BaseURL: c.PostForm("base_url"), APIKey: c.PostForm("api_key"),
+			})
+		},
+		"remove-model": func(c *gin.Context) error { return s.Settings.RemoveModel(c.Request.Context(), c.PostForm("model")) },
+		"github": func(c *gin.Context) error {
+			_, err := s.ConnectGitHub(c.Request.Context(), settings.GitHub{
+				URL: c.PostForm("url"), Token: c.PostForm("token"), WebhookSecret: c.PostForm("webhook_secret"),
+			})
+			return err
+		},
+		"repository": s.addRepository,
+		"profile": func(c *gin.Context) error {
+			return s.SaveProfile(c.Request.Context(), visitorOf(c).User, c.PostForm("name"), c.PostForm("email"))
+		},
+	}
+}
+
+func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error) {
+	ctx, user := c.Request.Context(), visitorOf(c)
+	configured, err := s.loadConfiguration(ctx)
+	if err != nil {
+		return settingsView{}, err
+	}
+	connection, err := s.Settings.GitHub(ctx)
+	view := settingsView{
+		configuration: configured, Base: base, FirstRun: base == setupPath, Saved: c.Query("saved"), Forms: map[string]*form{},
+		Connected: connection.Token != "", HasWebhookSecret: connection.WebhookSecret != "",
+		HasProfile: !strings.HasSuffix(user.Email, ".invalid"), WebhookURL: s.Settings.Env.PublicURL + "/webhooks/github",
+	}
+	for name := range s.settingsForms() {
+		view.Forms[name] = newForm(c, name, url.Values{})
+	}
+	var defaults []string
+	for _, provider := range model.Providers {
+		defaults = append(defaults, model.DefaultModel(provider))
+	}
+	view.ModelHint = "Leave empty for " + strings.Join(defaults, " or ") + "."
+	view.Forms["model"].choices["provider"] = model.Providers
+	if view.HasProfile {
+		view.Forms["profile"].values = url.Values{"name": {user.Name}, "email": {user.Email}}
+	}
+	view.Forms["github"].values.Set("url", connection.URL)
+	env := s.Settings.Env.GitHub
+	for name, value := range map[string]string{"url": env.URL + env.Token, "token": env.Token, "webhook_secret": env.WebhookSecret} {
+		if value != "" {
+			view.Forms["github"].fixed[name] = "Fixed by the server's environment."
+		}
+	}
+	return view, err
+}
+
+// Title is the page's heading.
+func (v settingsView) Title() string {
+	if v.FirstRun {
+		return "Set up Handoff"
+	}
+	return "Settings"
+}
+
+func (s *server) showSettings(base string) handler {
+	return func(c *gin.Context) error {
+		view, err := s.loadSettings(c, base)
+		if err != nil {
+			return err
+		}
+		return s.page(c, http.StatusOK, "settings", view.Title(), view)
+	}
+}
+
+func (s *server) saveSettings(base, name string, save handler) handler {
+	return func(c *gin.Context) error {
+		refusal := save(c)
+		if refusal == nil {
+			redirect(c, base+"?saved="+name+"#"+strings.TrimPrefix(name, "remove-"))
+			return nil
+		}
+		view, err := s.loadSettings(c, base)
+		if err != nil {
+			return err
+		}
+		view.Forms[name].refuse(c, refusal)
+		return s.page(c, view.Forms[name].status(), "settings", view.Title(), view)
+	}
+}

@@ -1,0 +1,10 @@
+import { enhanceForms } from "./forms.js";
+import { followPage } from "./live.js";
+import { loadOnClick, showLocalTimes } from "./fragments.js";
+
+showLocalTimes(document);
+enhanceForms();
+loadOnClick();
+
+const live = document.querySelector("[data-live]");
+if (live instanceof HTMLElement) followPage(live);

@@ -1,0 +1,54 @@
+export function enhanceForms() {
+  showWhenBusy();
+  submitWithKeyboard();
+  for (const form of document.forms) {
+    if (form.hasAttribute("data-keep-text")) keepText(form);
+    if (form.hasAttribute("data-submit-at-once")) form.requestSubmit();
+  }
+  for (const button of document.querySelectorAll("[data-add-row]")) {
+    button.addEventListener("click", () => {
+      addRow(button);
+    });
+  }
+}
+
+/** Testing a model or a repository can take many seconds. */
+function showWhenBusy() {
+  document.addEventListener("submit", ({ target }) => {
+    if (target instanceof HTMLFormElement) target.ariaBusy = "true";
+  });
+  addEventListener("pageshow", () => {
+    for (const form of document.forms) form.ariaBusy = null;
+  });
+}
+
+function submitWithKeyboard() {
+  document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+    if (key === "Enter" && (ctrlKey || metaKey) && target instanceof HTMLTextAreaElement) target.form?.requestSubmit();
+  });
+}
+
+/**
+ * Keeps an unsent message through a reload, or a click on another of the page's buttons.
+ * @param {HTMLFormElement} form
+ */
+function keepText(form) {
+  const box = form.querySelector("textarea");
+  if (!box) return;
+  box.value ||= sessionStorage.getItem(form.action) ?? "";
+  box.addEventListener("input", () => {
+    sessionStorage.setItem(form.action, box.value);
+  });
+  form.addEventListener("submit", () => {
+    sessionStorage.removeItem(form.action);
+  });
+}
+
+/** @param {Element} button follows the last row. */
+function addRow(button) {
+  const row = button.previousElementSibling?.cloneNode(true);
+  if (!(row instanceof HTMLElement)) return;
+  for (const control of [...row.querySelectorAll("input"), ...row.querySelectorAll("textarea")]) control.value = "";
+  button.before(row);
+  row.querySelector("input")?.focus();
+}

@@ -1,0 +1,73 @@
+// The server renders all HTML. This only puts it in place.
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {ParentNode} root */
+export function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const moment = new Date(time.dateTime);
+    time.title = calendar.format(moment);
+    if (time.hasAttribute("data-clock")) {
+      time.textContent = moment.toDateString() === new Date().toDateString() ? clock.format(moment) : time.title;
+    }
+  }
+}
+
+/** @param {string} html */
+function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  showLocalTimes(template.content);
+  return template.content;
+}
+
+/**
+ * Puts each element in place of the one with its ID. A new one goes to the end of the list that it names.
+ * @param {string} html
+ */
+export function patch(html) {
+  for (const next of [...parse(html).children]) {
+    const current = document.getElementById(next.id);
+    if (current) replace(current, next);
+    else document.getElementById(next.getAttribute("data-into") ?? "")?.append(next);
+  }
+}
+
+/**
+ * Keeps what the reader has folded, unfolded and focused.
+ * @param {Element} current
+ * @param {Element} next
+ */
+function replace(current, next) {
+  for (const details of next.querySelectorAll("details")) {
+    const shown = document.getElementById(details.id);
+    if (shown instanceof HTMLDetailsElement) details.open = shown.open;
+  }
+  if (current.isEqualNode(next)) return;
+  const focused = current.contains(document.activeElement) ? document.activeElement?.id : undefined;
+  current.replaceWith(next);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/** Has a button with data-load replace the slot around it with more of the page. */
+export function loadOnClick() {
+  document.addEventListener("click", ({ target }) => {
+    if (!(target instanceof HTMLButtonElement) || !target.dataset.load) return;
+    target.disabled = true;
+    load(target.dataset.load, target.closest("[data-slot]")).catch(() => {
+      target.disabled = false;
+      target.textContent = "That did not load. Try again";
+    });
+  });
+}
+
+/**
+ * @param {string} address
+ * @param {Element | null} slot
+ */
+async function load(address, slot) {
+  const response = await fetch(address, { redirect: "error" });
+  if (!response.ok) throw new Error(response.statusText);
+  slot?.replaceWith(parse(await response.text()));
+}

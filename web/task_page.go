@@ -1,0 +1,131 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// taskAction is a button on a task's page and a call of the API.
+type taskAction struct {
+	name, label string
+	offered     func(task.Task) bool
+	do          func(context.Context, store.User, string) (task.Task, error)
+}
+
+func (s *server) taskActions() []taskAction {
+	return []taskAction{
+		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.OpenPullRequest},
+		{"retry", "Try again", accepts(task.RetryRequested{}), s.Retry},
+		{"stop", "Stop", accepts(task.StopRequested{}), s.Stop},
+		{"close", "Close", accepts(task.CloseRequested{}), s.Close},
+	}
+}
+
+// accepts asks the lifecycle, so that a button cannot disagree with it.
+func accepts(fact task.Fact) func(task.Task) bool {
+	return func(t task.Task) bool {
+		_, _, err := t.Apply(fact, t.UpdatedAt)
+		return err == nil
+	}
+}
+
+type button struct{ Name, Label string }
+
+// taskState is the part of a task's page that follows from the task alone.
+type taskState struct {
+	task.Task
+	CSRF    string
+	Buttons []button
+}
+
+func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
+	state := taskState{Task: t, CSRF: visitorOf(c).CSRF()}
+	for _, action := range s.taskActions() {
+		if action.offered(t) {
+			state.Buttons = append(state.Buttons, button{action.name, action.label})
+		}
+	}
+	return state
+}
+
+// PendingChecks returns the repository's checks that have yet to judge the work.
+func (t taskState) PendingChecks() []task.Check {
+	if t.Verdict.LocalDone || !t.Phase.Running() {
+		return nil
+	}
+	return t.Rules.Checks
+}
+
+type taskView struct {
+	State   taskState
+	Log     logPage
+	Diff    diffPage
+	Message *form
+	// Refusal says why a button did nothing.
+	Refusal string
+}
+
+// findTask is Store.Task with an error that names the task.
+func (s *server) findTask(ctx context.Context, id string) (task.Task, error) {
+	t, err := s.Store.Task(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("the task %q was %w", untrusted.Line(id, 60), err)
+	}
+	return t, err
+}
+
+func (s *server) showTask(c *gin.Context) error {
+	return s.renderTask(c, http.StatusOK, taskView{Message: newForm(c, "message", nil)})
+}
+
+func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
+	ctx := c.Request.Context()
+	t, err := s.findTask(ctx, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	view.State = s.stateOf(c, t)
+	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
+	last, err := s.lastSeq(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	if view.Log, err = s.loadLog(ctx, t.ID, last); err != nil {
+		return err
+	}
+	if view.Diff, err = s.loadDiff(ctx, t.ID, diffQuery{}); err != nil {
+		return err
+	}
+	return s.page(c, status, "task", t.Title, view)
+}
+
+func (s *server) sendMessage(c *gin.Context) error {
+	t, err := s.SendMessage(c.Request.Context(), visitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	if err != nil {
+		refused := newForm(c, "message", nil)
+		refused.refuse(c, err)
+		return s.renderTask(c, refused.status(), taskView{Message: refused})
+	}
+	redirect(c, "/tasks/"+t.ID+"#composer")
+	return nil
+}
+
+func (s *server) act(action taskAction) handler {
+	return func(c *gin.Context) error {
+		t, err := action.do(c.Request.Context(), visitorOf(c).User, c.Param("id"))
+		if err != nil {
+			p := problemOf(err)
+			return s.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})
+		}
+		redirect(c, "/tasks/"+t.ID)
+		return nil
+	}
+}

@@ -60,7 +60,7 @@ func run(ctx context.Context, o options) (err error) {
 	defer handoff.stop()
 	go obeyInput(handoff, world.hold)
 
-	err = present(ctx, o, handoff, world)
+	err = present(ctx, o, dir, handoff, world)
 	if err == nil {
 		<-handoff.exited
 		err = errors.New("handoff serve has exited")
@@ -71,7 +71,7 @@ func run(ctx context.Context, o options) (err error) {
 	return err
 }
 
-func present(ctx context.Context, o options, handoff *product, world *standIns) error {
+func present(ctx context.Context, o options, dir string, handoff *product, world *standIns) error {
 	world.github.SetWebhook(handoff.url+"/webhooks/github", world.webhookSecret)
 	if !o.firstRun {
 		if err := handoff.call(ctx, "POST", "/api/repos", map[string]any{"name": sampleName, "checks": sampleChecks}, nil); err != nil {
@@ -79,8 +79,9 @@ func present(ctx context.Context, o options, handoff *product, world *standIns) 
 		}
 	}
 	fmt.Printf("The demo is running: the real Handoff, with a scripted model and a stand-in for GitHub.\n\n"+
-		"  Sign in:  %s\n  GitHub:   %s\n\nThe link works once; Enter prints another. Ctrl-C ends the demo and removes its data.\n\n",
-		handoff.signInLink, world.repo.URL)
+		"  Sign in:  %s\n  GitHub:   %s\n  Data:     %s\n\n"+
+		"The link works once; Enter prints another. Ctrl-C ends the demo and removes its data.\n\n",
+		handoff.signInLink, world.repo.URL, dir)
 	if o.asJSON {
 		if err := json.NewEncoder(os.Stdout).Encode(describe(handoff, world)); err != nil {
 			return err

@@ -66,7 +66,7 @@ func TestGitHubsRequiredChecksShareTheCount(t *testing.T) {
 	revised := w.submit("First", setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
 	escalated := w.submit("Second", setPrice("4"), Say("Four."), setPrice("6"), Say("Six."))
 	assert.True(t, w.rests(revised, "in_review").Evidence.Verified)
-	assert.Contains(t, w.model.Requests("First")[2].LastUserMessage(), "want 3, got 5")
+	assert.Contains(t, w.model.Requests("First")[2].UserMessages()[1], "want 3, got 5")
 	_, issue := w.escalates(escalated)
 	assert.Contains(t, issue.Body, "want 3, got 6")
 }
@@ -94,5 +94,5 @@ func TestAFailureThatArrivesDuringReviewIsPickedUp(t *testing.T) {
 	first := w.rests(id, "in_review")
 	w.repo.AddCheckRun(first.HeadSHA, githubtest.CheckRun{Name: "late", Conclusion: "failure", Log: "the late log"})
 	w.until(id, func(t apiTask) bool { return t.Attempts == 2 && t.Phase == "in_review" })
-	assert.Contains(t, w.model.Requests("Fix the price")[2].LastUserMessage(), "the late log")
+	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "the late log")
 }

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	maxTitleLength = 72
 	// baseLookupTimeout is how long a submission waits to catch a mistyped base. Past it, the
 	// task is stored anyway, and the worker finds out.
 	baseLookupTimeout = 1500 * time.Millisecond
@@ -70,7 +69,7 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 }
 
 func newTask(repo store.Repository, title, prompt, base string) task.Task {
-	id, title := uuid.NewString(), untrusted.Line(title, maxTitleLength)
+	id, title := uuid.NewString(), untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
 		BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),

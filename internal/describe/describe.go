@@ -8,14 +8,12 @@ import (
 	"strings"
 	"sync"
 	"text/template"
-	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
-	maxSubjectLength = 72
 	maxSummaryBytes  = 16 << 10
 	maxEvidenceBytes = 12 << 10
 )
@@ -52,7 +50,7 @@ func (p Page) render(name string) string {
 func (p Page) PullRequestText() (title, body string) {
 	title = p.Title
 	if len(p.Commits) > 0 {
-		title, _ = p.split(p.Commits[0].Summary)
+		title, _ = p.Headline(p.Commits[0].Summary)
 	}
 	return untrusted.Inert(title), p.render("pull_request.md")
 }
@@ -61,7 +59,7 @@ func (p Page) PullRequestText() (title, body string) {
 func (p Page) Changes() []task.Commit {
 	changes := append([]task.Commit{}, p.Commits...)
 	if len(changes) > 0 {
-		_, changes[0].Summary = p.split(changes[0].Summary)
+		_, changes[0].Summary = p.Headline(changes[0].Summary)
 	}
 	return changes
 }
@@ -76,24 +74,13 @@ func (p Page) IssueComment() string { return p.render("issue_comment.md") }
 
 // CommitMessage describes a commit from the agent's summary, or as unfinished if there is none.
 func (p Page) CommitMessage(summary string) string {
-	subject, body := p.split(untrusted.Clip(summary, maxSummaryBytes))
+	subject, body := p.Headline(untrusted.Clip(summary, maxSummaryBytes))
 	if summary == "" {
-		subject, body = untrusted.Line("Unfinished: "+p.Title, maxSubjectLength), "The agent was interrupted. No check has run on this."
+		subject, body = untrusted.Line("Unfinished: "+p.Title, task.MaxTitleLength), "The agent was interrupted. No check has run on this."
 	}
 	if body != "" {
 		body = "\n\n" + untrusted.WithoutGitDirectives(body)
 	}
 	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n",
 		untrusted.Inert(untrusted.WithoutGitDirectives(subject)+body), p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
-}
-
-// split takes a summary's first line as a title, if it was written as one. Else the task's title serves.
-func (p Page) split(summary string) (title, rest string) {
-	summary = strings.TrimSpace(untrusted.Visible(summary))
-	first, rest, _ := strings.Cut(summary, "\n\n")
-	if first = strings.Trim(first, "#* "); first == "" || rest == "" || strings.Contains(first, "\n") ||
-		strings.HasSuffix(first, ":") || utf8.RuneCountInString(first) > maxSubjectLength || !strings.Contains(first, " ") {
-		return p.Title, summary
-	}
-	return strings.TrimSuffix(first, "."), strings.TrimSpace(rest)
 }

@@ -224,3 +224,11 @@ func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
 	assert.Equal(t, task.InReview, s.Phase)
 	assert.False(t, s.Verdict.Verified(), "no check ran")
 }
+
+func TestATitleThatWasCutGivesWayToTheAgents(t *testing.T) {
+	for title, want := range map[string]string{"When I open the cart and…": "Fix the cart", "Cart is broken": "Cart is broken"} {
+		s := submitted(t).working()
+		s.Title = title
+		assert.Equal(t, want, s.then(task.AgentFinished{Commit: "c1", Summary: "Fix the cart\n\nDetails."}).Title)
+	}
+}

@@ -4,14 +4,32 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // BranchPrefix starts the name of every branch that Handoff pushes.
 const BranchPrefix = "copilot/"
 
-const maxSlugLength = 40
+const (
+	// MaxTitleLength suits a commit's subject.
+	MaxTitleLength = 72
+	maxSlugLength  = 40
+)
+
+// Headline takes a summary's first line as a title, if it was written as one. Else the task's title serves.
+func (t Task) Headline(summary string) (title, rest string) {
+	summary = strings.TrimSpace(untrusted.Visible(summary))
+	first, rest, _ := strings.Cut(summary, "\n\n")
+	if first = strings.Trim(first, "#* "); rest == "" || !strings.Contains(first, " ") || strings.Contains(first, "\n") ||
+		strings.HasSuffix(first, ":") || utf8.RuneCountInString(first) > MaxTitleLength {
+		return t.Title, summary
+	}
+	return strings.TrimSuffix(first, "."), strings.TrimSpace(rest)
+}
 
 // BranchName names a task's branch after its title. The end of the ID keeps equal titles apart.
 func BranchName(title, id string) string {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/untrusted"
@@ -94,6 +95,9 @@ func (f AgentFinished) apply(c *change) error {
 	default:
 		if last := len(c.Commits) - 1; last < 0 || c.Commits[last].SHA != f.Commit {
 			c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
+		}
+		if strings.HasSuffix(c.Title, "…") { // The agent's title beats the start of a long sentence.
+			c.Title, _ = c.Headline(f.Summary)
 		}
 		c.HeadSHA, c.Verdict = f.Commit, Verdict{}
 		c.enter(Checking, "")

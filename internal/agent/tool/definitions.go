@@ -81,7 +81,7 @@ var builtins = []struct {
 	{Definition{
 		Name: Bash,
 		Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, and there is no stdin. " +
-			"Long output is shortened and saved to a file. A command that outlasts initial_wait keeps running, and you get its shellId.",
+			"Long output is shortened and saved to a file, so do not pipe to head or tail, which hides the exit code. A command that outlasts initial_wait keeps running, and you get its shellId.",
 		Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
 			"command":{"type":"string"},
 			"description":{"type":"string","description":"A few words for people watching"},

@@ -42,7 +42,7 @@ func (r *Repo) commitJSON(sha string) (object, error) {
 	links := each(strings.Fields(ids), func(id string) object { return object{"sha": id, "url": r.apiURL("/git/objects/%s", id)} })
 	self := r.apiURL("/commits/%s", sha)
 	return withLinks(object{
-		"sha": sha, "node_id": sha, "html_url": r.URL, "author": nil, "committer": nil, "parents": links[1:],
+		"sha": sha, "node_id": sha, "html_url": r.URL, "author": object{}, "committer": object{}, "parents": links[1:],
 		"commit": object{"message": message, "tree": links[0], "url": self, "author": nil, "committer": nil, "comment_count": 0},
 	}, self, "comments"), nil
 }

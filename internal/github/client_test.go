@@ -1,0 +1,137 @@
+package github_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/github/githubtest"
+)
+
+func TestViewerIsAskedUntilItAnswers(t *testing.T) {
+	w := newWorld(t)
+	w.server.Inject(githubtest.Fault{Status: http.StatusBadGateway})
+	_, err := w.client.Viewer(t.Context())
+	require.Error(t, err)
+	for range 2 {
+		viewer, err := w.client.Viewer(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, github.User{ID: w.bot.ID, Login: "bot", Name: "bot"}, viewer)
+	}
+	assert.Len(t, w.server.Requests(), 2)
+}
+
+func TestRepositoryWithAListValuedProperty(t *testing.T) {
+	w := newWorld(t)
+	repo, err := w.client.Repository(t.Context(), "ACME/widgets")
+	require.NoError(t, err)
+	assert.NotZero(t, repo.ID)
+	assert.Equal(t, github.Repository{
+		ID: repo.ID, OwnerID: w.server.AddUser("acme").ID, FullName: repoName, DefaultBranch: "main",
+		URL: w.repo.URL, CanPush: true, HasIssues: true,
+	}, repo)
+}
+
+func TestCanWrite(t *testing.T) {
+	w := newWorld(t)
+	w.server.AddUser("stranger")
+	for login, want := range map[string]bool{
+		"alice": true, "bot": true, "reader": false, "stranger": false, "deleted": false, "": false, "x/../alice": false,
+	} {
+		can, err := w.client.CanWrite(t.Context(), repoName, login)
+		require.NoError(t, err, login)
+		assert.Equal(t, want, can, login)
+	}
+}
+
+func TestABadRepositoryNameIsNeverSent(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"", "acme", "acme/..", "../user", "acme/widgets/issues", "acme/widgets?x", "acme/widgets\n"} {
+		_, err := w.client.Repository(t.Context(), name)
+		requireKind(t, fault.Deterministic, err)
+	}
+	assert.Empty(t, w.server.Requests())
+}
+
+func TestErrorsAreClassified(t *testing.T) {
+	type header = http.Header
+	exhausted := header{
+		"X-Ratelimit-Remaining": {"0"},
+		"X-Ratelimit-Reset":     {strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)},
+	}
+	for name, tc := range map[string]struct {
+		failure githubtest.Fault
+		kind    fault.Kind
+		fix     string
+		wait    time.Duration
+	}{
+		"401":              {githubtest.Fault{Status: 401}, fault.Deterministic, "valid token", 0},
+		"403":              {githubtest.Fault{Status: 403}, fault.Deterministic, "write access", 0},
+		"403 naming needs": {githubtest.Fault{Status: 403, Header: header{"X-Accepted-Github-Permissions": {"issues=write"}}}, fault.Deterministic, "issues=write", 0},
+		"403 by SAML":      {githubtest.Fault{Status: 403, Message: "Resource protected by organization SAML enforcement."}, fault.Deterministic, "single sign-on", 0},
+		"404":              {githubtest.Fault{Status: 404}, fault.Deterministic, "exists", 0},
+		"422":              {githubtest.Fault{Status: 422}, fault.Deterministic, "corrected", 0},
+		"500":              {githubtest.Fault{Status: 500}, fault.Transient, "", 0},
+		"dropped":          {githubtest.Fault{Drop: true}, fault.Transient, "", 0},
+		"403 primary":      {githubtest.Fault{Status: 403, Header: exhausted}, fault.RateLimited, "", time.Hour},
+		"429 primary":      {githubtest.Fault{Status: 429, Header: exhausted}, fault.RateLimited, "", time.Hour},
+		"403 retry-after":  {githubtest.Fault{Status: 403, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second},
+		"429 retry-after":  {githubtest.Fault{Status: 429, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second},
+		"429 bare":         {githubtest.Fault{Status: 429}, fault.RateLimited, "", time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			tc.failure.Times = githubtest.Always
+			w.server.Inject(tc.failure)
+			// The second time, go-github answers a primary limit from memory.
+			for range 2 {
+				_, err := w.client.Repository(t.Context(), repoName)
+				requireKind(t, tc.kind, err)
+				assert.ErrorContains(t, err, "reading the repository acme/widgets")
+				assert.Contains(t, fault.Of(err).Fix, tc.fix)
+				assert.InDelta(t, tc.wait, fault.Of(err).RetryAfter, float64(tc.wait/10))
+			}
+		})
+	}
+}
+
+func TestErrorsNeverHoldTheToken(t *testing.T) {
+	w := newWorld(t)
+	w.server.Inject(githubtest.Fault{Status: http.StatusBadGateway, Message: "upstream rejected Bearer " + w.bot.Token})
+	_, err := w.client.Viewer(t.Context())
+	require.ErrorContains(t, err, "upstream rejected")
+	assert.NotContains(t, err.Error(), w.bot.Token)
+}
+
+func TestCancellationIsRecognisable(t *testing.T) {
+	w := newWorld(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := w.client.Viewer(ctx)
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestAcceptedIsASuccess(t *testing.T) {
+	w := newWorld(t)
+	w.server.Inject(githubtest.Fault{Status: http.StatusAccepted, After: true})
+	assert.NoError(t, w.client.EnsureEyes(t.Context(), repoName, w.openIssue()))
+}
+
+func TestARedirectDoesNotCarryTheTokenAway(t *testing.T) {
+	w := newWorld(t)
+	seen := make(chan string, 1)
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") }))
+	defer elsewhere.Close()
+	w.server.Inject(githubtest.Fault{Status: http.StatusFound, Header: http.Header{"Location": {elsewhere.URL + "/api/v3/user"}}})
+	_, err := w.client.Viewer(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, <-seen)
+}

@@ -1,0 +1,154 @@
+package githubtest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	validator "github.com/pb33f/libopenapi-validator"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github"
+)
+
+// inspector stands in front of the stand-in, and holds all that passes against GitHub's description.
+type inspector struct {
+	t      *testing.T
+	server *Server
+	spec   validator.Validator
+
+	mu        sync.Mutex
+	succeeded map[string]bool
+}
+
+func (in *inspector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	body := must(io.ReadAll(req.Body))
+	fresh := func() *http.Request {
+		clone := req.Clone(req.Context())
+		clone.Body = io.NopCloser(bytes.NewReader(body))
+		return clone
+	}
+	held := httptest.NewRecorder()
+	in.server.dispatch(held, fresh())
+	assert.Empty(in.t, in.violations(fresh(), held), "%s %s answered %d", req.Method, req.URL, held.Code)
+	if r, found := findRoute(req); found && held.Code < http.StatusBadRequest {
+		in.succeeded[r.method+" "+r.path] = true
+	}
+	replay(w, held)
+}
+
+func (in *inspector) violations(req *http.Request, held *httptest.ResponseRecorder) (found []string) {
+	resp := held.Result()
+	defer resp.Body.Close()
+	_, inRequest := in.spec.ValidateHttpRequestSync(req)
+	_, inResponse := in.spec.ValidateHttpResponse(req, resp)
+	for _, failure := range append(inRequest, inResponse...) {
+		found = append(found, failure.Message+": "+failure.Reason)
+		for _, detail := range failure.SchemaValidationErrors {
+			found = append(found, detail.FieldPath+": "+detail.Reason)
+		}
+	}
+	return found
+}
+
+func TestTrafficConformsToGitHubsDescription(t *testing.T) {
+	server, repo := start(t, RepoConfig{})
+	in := &inspector{t: t, server: server, spec: loadValidator(t), succeeded: map[string]bool{}}
+	front := httptest.NewServer(in)
+	defer front.Close()
+	as := func(login string) *github.Client {
+		return must(github.New(github.Config{WebURL: front.URL, Token: server.AddUser(login).Token}))
+	}
+	person := func(want int, method, path, body string) {
+		req := must(http.NewRequest(method, front.URL+apiPrefix+"/repos/"+repo.Name+path, strings.NewReader(body)))
+		req.Header.Set("Authorization", "token "+server.AddUser("acme").Token)
+		req.Header.Set("Content-Type", "application/json")
+		resp, err := front.Client().Do(req)
+		require.NoError(t, err)
+		require.NoError(t, resp.Body.Close())
+		require.Equal(t, want, resp.StatusCode, "%s %s", method, path)
+	}
+	sha := must(repo.Commit(server.AddUser("writer"), "copilot/topic", "Fix it", map[string]string{"fix.txt": "fixed\n"}))
+
+	person(201, "POST", "/issues", `{"title":"Broken","labels":["bug"],"assignees":["writer"]}`)
+	person(200, "DELETE", "/issues/1/assignees", `{"assignees":["writer"]}`)
+	person(201, "POST", "/statuses/"+sha, `{"state":"failure","context":"ci","target_url":"https://ci.example/1"}`)
+	driveIssues(t, as("writer"), repo)
+	drivePulls(t, as("writer"), repo)
+	driveChecks(t, repo, sha, as("writer"), as("acme"))
+	person(200, "GET", "/issues/1/reactions", "")
+	person(422, "POST", "/pulls", `{"title":"Again","head":"copilot/topic","base":"main"}`)
+	person(422, "POST", "/labels", `{"name":"bug"}`)
+	person(404, "GET", "/issues/99", "")
+	person(200, "PUT", "/pulls/3/merge", `{}`)
+	person(405, "PUT", "/pulls/3/merge", `{}`)
+	person(200, "GET", "/pulls?state=all", "")
+	person(200, "GET", "/issues?state=all", "")
+
+	for _, r := range routes {
+		assert.True(t, in.succeeded[r.method+" "+r.path], "nothing exercised %s %s", r.method, r.path)
+	}
+
+	// The check must be able to fail, in either direction.
+	wrong := httptest.NewRecorder()
+	created(object{"id": "text"}).write(wrong)
+	req := httptest.NewRequest(http.MethodPost, apiPrefix+"/repos/a/b/issues/1/reactions", strings.NewReader(`{"content":"wink"}`))
+	req.Header.Set("Content-Type", "application/json")
+	assert.Regexp(t, `(?s)\$\.content.*\$\.id`, strings.Join(in.violations(req, wrong), "\n"))
+}
+
+func driveIssues(t *testing.T, client *github.Client, repo *Repo) {
+	ctx, name := t.Context(), repo.Name
+	must(client.Repository(ctx, name))
+	must(client.CanWrite(ctx, name, "reader"))
+	must(client.Issue(ctx, name, 1))
+	_, _, err := client.LatestAssignment(ctx, name, 1, "writer")
+	require.NoError(t, errors.Join(err, client.EnsureEyes(ctx, name, 1), client.EnsureEyes(ctx, name, 1)))
+
+	require.NoError(t, client.EnsureComment(ctx, name, 1, "key", "first"))
+	require.NoError(t, repo.Comment(repo.server.AddUser("writer"), 1, repo.Issue(1).Comments[0].Body))
+	require.NoError(t, client.EnsureComment(ctx, name, 1, "key", "second"))
+
+	draft := github.IssueDraft{Key: "key", Title: "Help", Body: "Report", Label: "needs-human", Assignee: "reader", Since: now()}
+	require.NoError(t, client.CloseIssue(ctx, name, must(client.EnsureIssue(ctx, name, draft)).Number))
+	must(client.EnsureIssue(ctx, name, draft))
+	draft.Key, draft.Title = "untitled", ""
+	_, err = client.EnsureIssue(ctx, name, draft)
+	require.ErrorContains(t, err, "title is missing_field")
+}
+
+func drivePulls(t *testing.T, client *github.Client, repo *Repo) {
+	for _, body := range []string{"first", "second"} {
+		draft := github.PullRequestDraft{Head: "copilot/topic", Base: "main", Title: "Fix it", Body: body}
+		must(client.PullRequest(t.Context(), repo.Name, must(client.EnsurePullRequest(t.Context(), repo.Name, draft)).Number))
+	}
+}
+
+func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client) {
+	repo.AddWorkflow(".github/workflows/ci.yml", "active")
+	repo.Protect("main", Protection{RequiredChecks: []RequiredCheck{{Name: "ci"}, {Name: "lint", AppID: 7}}})
+	repo.AddRuleset(Ruleset{
+		Branches: "main", RequiredChecks: []RequiredCheck{{Name: "test", AppID: ActionsApp}, {Name: "slow"}},
+		RestrictCreation: true, RequirePullRequest: true, RestrictedPaths: []string{"*.pem"},
+		OtherRules: []string{"code_scanning", "copilot_code_review"},
+	})
+	repo.AddCheckRun(sha, CheckRun{Name: "slow"})
+	repo.AddCheckRun(sha, CheckRun{Name: "test", Conclusion: "failure", Log: "FAIL"})
+	repo.AddCheckRun(sha, CheckRun{Name: "lint", Conclusion: "failure", AppID: 7, Annotations: []Annotation{{"a.go", 1, "unused"}}})
+	for _, client := range clients {
+		require.True(t, must(client.ExpectsChecks(t.Context(), repo.Name, sha)))
+		for _, check := range must(client.Checks(t.Context(), repo.Name, "main", sha)).Checks {
+			if check.State == github.CheckFailed {
+				must(client.CheckLog(t.Context(), repo.Name, check))
+			}
+		}
+	}
+}

@@ -45,7 +45,7 @@ func (s *server) routeLogAPI(api huma.API) {
 	})
 
 	diff := operation("GET "+taskRoute+"/diff", http.StatusOK, "Get the diff")
-	diff.Responses = map[string]*huma.Response{"200": {Description: "A patch for git apply", Content: map[string]*huma.MediaType{
+	diff.Responses = map[string]*huma.Response{"200": {Description: "A unified diff", Content: map[string]*huma.MediaType{
 		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	huma.Register(api, diff, func(ctx context.Context, in *TaskPath) (*patchAnswer, error) {

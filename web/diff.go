@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 
@@ -20,6 +21,13 @@ const (
 	foldedLines, foldedBytes = 500, 64 << 10
 	maxFileLines             = 10000
 )
+
+const ordinaryMode = 0o100644
+
+// modeLabels describe what a file has become, by git's mode.
+var modeLabels = map[fs.FileMode]string{
+	ordinaryMode: "no longer executable", 0o100755: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
+}
 
 // diffQuery picks the files from an index on, or with a path, one file however large.
 type diffQuery struct {
@@ -92,9 +100,8 @@ func describeFile(taskID string, source *gitdiff.File) diffFile {
 	case source.IsRename:
 		file.Change, file.OldPath = "renamed", source.OldName
 	}
-	const ordinaryFile = 0o100644
-	if was := cmp.Or(source.OldMode, ordinaryFile); source.NewMode != 0 && source.NewMode != was {
-		file.Mode = fmt.Sprintf("%o", source.NewMode)
+	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
+		file.Mode = modeLabels[source.NewMode]
 	}
 	for _, hunk := range source.TextFragments {
 		file.Added, file.Deleted = file.Added+int(hunk.LinesAdded), file.Deleted+int(hunk.LinesDeleted)

@@ -23,6 +23,7 @@ const (
 type loginView struct {
 	// HasToken makes the page post to its own address, so that a link preview's GET spends nothing.
 	HasToken bool
+	Demo     bool
 	Refusal  string
 }
 
@@ -31,14 +32,14 @@ func (s *server) showLogin(c *gin.Context) error {
 		s.returnToPage(c)
 		return nil
 	}
-	return s.page(c, http.StatusOK, "login", "Sign in", loginView{HasToken: c.Query("token") != ""})
+	return s.page(c, http.StatusOK, "login", "Sign in", loginView{HasToken: c.Query("token") != "", Demo: s.options.Demo})
 }
 
 func (s *server) signIn(c *gin.Context) error {
 	session, err := s.SignIn(c.Request.Context(), c.Request.Form.Get("token"))
 	if err != nil {
 		p := problemOf(err)
-		return s.page(c, p.Status, "login", "Sign in", loginView{Refusal: p.Message})
+		return s.page(c, p.Status, "login", "Sign in", loginView{Refusal: p.Message, Demo: s.options.Demo})
 	}
 	s.setCookie(c, sessionCookie, session, delegate.SessionLife)
 	s.returnToPage(c)

@@ -103,8 +103,11 @@ func (s *server) recovered(c *gin.Context, cause any) {
 func (s *server) fail(c *gin.Context, err error) {
 	c.Abort()
 	p := problemOf(err)
+	if c.Writer.Written() {
+		return
+	}
+	c.Header("Content-Type", "") // A stream may fail before its first event.
 	switch path := c.Request.URL.Path; {
-	case c.Writer.Written():
 	case isAPI(c) || strings.HasPrefix(path, "/webhooks/") || path == "/healthz":
 		c.JSON(p.Status, p)
 	case s.page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:

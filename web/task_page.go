@@ -25,7 +25,7 @@ func (s *server) taskActions() []taskAction {
 		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.OpenPullRequest},
 		{"retry", "Try again", accepts(task.RetryRequested{}), s.Retry},
 		{"stop", "Stop", accepts(task.StopRequested{}), s.Stop},
-		{"close", "Close", accepts(task.CloseRequested{}), s.Close},
+		{"close", "Close task", accepts(task.CloseRequested{}), s.Close},
 	}
 }
 

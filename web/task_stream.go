@@ -75,7 +75,7 @@ func (s *server) streamTask(c *gin.Context) error {
 }
 
 func (t *taskStream) tell(latest news) error {
-	// Output can overtake the notice of its call, so the log is read on any news.
+	// The log comes first, so that a stored reply voids its pieces that are still on their way.
 	if err := t.log.catchUp(t.c.Request.Context(), t.showStored); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (t *taskStream) showState() error {
 	t.working = current.Phase == task.Working
 	t.page.region("banners", t.log.banners(t.c))
 	state := t.log.stateOf(t.c, current)
-	for _, name := range []string{"task-head", "report", "checks", "inbox", "send"} {
+	for _, name := range []string{"task-head", "report", "summary", "checks", "inbox", "send"} {
 		t.page.region(name, state)
 	}
 	return nil

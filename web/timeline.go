@@ -25,7 +25,7 @@ type entry struct {
 	Note  *note
 }
 
-// note is a line from Handoff itself. Tone is a phase, "warning", "error" or empty.
+// note is a line from Handoff itself. Tone is its class in the style sheet.
 type note struct{ Tone, Text string }
 
 type toolCall struct {
@@ -80,12 +80,14 @@ func newToolCall(start event.ToolStart) *toolCall {
 type timeline struct {
 	// calls holds the turn's calls by ID. Some providers use an ID again in the next turn.
 	calls map[string]*entry
+	// early holds output that came before its call was stored.
+	early map[string]string
 }
 
 // add returns the entry that the event makes or changes, or nil.
 func (t *timeline) add(e event.Event) *entry {
 	if t.calls == nil || e.Type == (event.TurnEnd{}).EventType() {
-		t.calls = map[string]*entry{}
+		t.calls, t.early = map[string]*entry{}, map[string]string{}
 	}
 	made := &entry{Seq: e.Seq, At: e.Timestamp}
 	if said, ok := event.As[event.UserMessage](e); ok {
@@ -96,6 +98,7 @@ func (t *timeline) add(e event.Event) *entry {
 		made.Check = &check
 	} else if start, ok := event.As[event.ToolStart](e); ok {
 		made.Call, t.calls[start.ToolCallID] = newToolCall(start), made
+		made.Call.Output = t.early[start.ToolCallID]
 	} else if result, ok := event.As[event.ToolComplete](e); ok {
 		return t.finishCall(result, made)
 	} else if output, ok := event.As[event.ToolOutput](e); ok {
@@ -123,6 +126,9 @@ func (t *timeline) finishCall(result event.ToolComplete, blank *entry) *entry {
 
 func (t *timeline) addOutput(output event.ToolOutput) *entry {
 	running, started := t.calls[output.ToolCallID]
+	if !started {
+		t.early[output.ToolCallID] = untrusted.Clip(t.early[output.ToolCallID]+output.PartialOutput, maxShownBytes)
+	}
 	if !started || running.Call.State != "running" {
 		return nil
 	}
@@ -132,7 +138,7 @@ func (t *timeline) addOutput(output event.ToolOutput) *entry {
 
 func noteOf(e event.Event) *note {
 	if info, ok := event.As[event.SessionInfo](e); ok {
-		return &note{Text: info.Message}
+		return &note{"info-" + info.InfoType, info.Message}
 	}
 	if warning, ok := event.As[event.SessionWarning](e); ok {
 		return &note{"warning", warning.Message}

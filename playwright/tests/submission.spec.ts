@@ -80,7 +80,7 @@ test("a first run leads to a task that streams, shows its diff and becomes a dra
 
   await test.step("create the pull request", async () => {
     expect(await githubAPI<PullRequest[]>(demo, "/pulls")).toEqual([]);
-    await page.getByRole("button", { name: "Create pull request" }).click();
+    await untilLive(page, () => page.getByRole("button", { name: "Create pull request" }).click());
     const link = page.locator("#task-head").getByRole("link", { name: "Pull request #" });
     await expect(link).toBeVisible();
     await expect(message).toHaveValue("Half a thought");

@@ -1,0 +1,191 @@
+package web_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web"
+)
+
+const (
+	adminToken = "the-admin-token"
+	modelKey   = "the-model-key"
+	repoName   = "acme/shop"
+	submitPath = "/api/agents/repos/" + repoName + "/tasks"
+)
+
+// site is the handler on a real store, with no worker, and one browser's cookies.
+type site struct {
+	*delegate.Service
+	t        *testing.T
+	handler  http.Handler
+	database string
+	url      string
+	client   *http.Client
+	csrf     string
+}
+
+func newBareSite(t *testing.T, adjust ...func(*web.Options)) *site {
+	t.Parallel()
+	database := filepath.Join(t.TempDir(), "handoff.db")
+	db := storetest.Open(t, database)
+	server := httptest.NewUnstartedServer(nil)
+	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
+	s.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url}}}
+	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test"}
+	for _, change := range adjust {
+		change(&options)
+	}
+	s.handler = web.New(options)
+	server.Config.Handler = s.handler
+	server.Start()
+	t.Cleanup(server.Close)
+	jar, err := cookiejar.New(nil)
+	require.NoError(t, err)
+	s.client = &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return s
+}
+
+// newSite is signed in, and has a model and a repository.
+func newSite(t *testing.T) *site {
+	s := newBareSite(t)
+	require.NoError(t, s.Settings.SaveModel(t.Context(), model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}))
+	_, err := s.Store.SaveRepository(t.Context(), store.Repository{
+		Name: repoName, Enabled: true, DefaultBranch: "main", Rules: task.Rules{MaxAttempts: 1},
+	})
+	require.NoError(t, err)
+	s.signIn()
+	return s
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// request takes headers as names and values in turn.
+func (s *site) request(method, path, body string, headers ...string) *http.Request {
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
+	require.NoError(s.t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	return request
+}
+
+func (s *site) do(method, path, body string, headers ...string) reply {
+	response, err := s.client.Do(s.request(method, path, body, headers...))
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	require.NoError(s.t, err)
+	return reply{response.StatusCode, response.Header, string(content)}
+}
+
+func (s *site) page(path string) string {
+	s.t.Helper()
+	got := s.do("GET", path, "")
+	require.Equal(s.t, http.StatusOK, got.status, got.body)
+	return got.body
+}
+
+func (s *site) post(path string, form url.Values) reply {
+	return s.do("POST", path, form.Encode()+"&csrf="+s.csrf)
+}
+
+func (s *site) api(method, path, body string) reply {
+	return s.do(method, path, body, "Authorization", "Bearer "+adminToken)
+}
+
+func decode[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(text), &value), text)
+	return value
+}
+
+func (s *site) signInPath() string {
+	link, err := s.SignInLink(s.t.Context())
+	require.NoError(s.t, err)
+	return link[strings.Index(link, "/login"):]
+}
+
+func (s *site) signIn() reply {
+	got := s.do("POST", s.signInPath(), "")
+	require.Equal(s.t, http.StatusSeeOther, got.status)
+	s.csrf = regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(s.page("/settings"))[1]
+	return got
+}
+
+func (s *site) submit(prompt string) task.Task {
+	admin, err := s.Store.FirstAdmin(s.t.Context())
+	require.NoError(s.t, err)
+	created, err := s.Submit(s.t.Context(), admin, delegate.Submission{Repo: repoName, Prompt: prompt})
+	require.NoError(s.t, err)
+	return created
+}
+
+// work is a task whose worker the test plays.
+type work struct {
+	task.Task
+	t     *testing.T
+	lease *store.Lease
+}
+
+func (s *site) startWork(prompt string) *work {
+	w := &work{Task: s.submit(cmp.Or(prompt, "Fix the cart")), t: s.t}
+	jobs, err := s.Store.Dispatch(s.t.Context())
+	require.NoError(s.t, err)
+	require.Len(s.t, jobs, 1)
+	w.lease, err = s.Store.Claim(s.t.Context(), jobs[0], time.Hour)
+	require.NoError(s.t, err)
+	w.save(store.Progress{Fact: task.Started{Rules: w.Rules}})
+	w.save(store.Progress{Fact: task.Prepared{BaseRef: "main", BaseSHA: "base"}})
+	_, err = w.lease.ReadInbox(s.t.Context())
+	require.NoError(s.t, err)
+	return w
+}
+
+func (w *work) save(progress store.Progress) {
+	_, err := w.lease.Save(w.t.Context(), progress)
+	require.NoError(w.t, err)
+}
+
+func (w *work) record(payloads ...event.Payload) {
+	var progress store.Progress
+	for _, payload := range payloads {
+		progress.Events = append(progress.Events, event.New(payload))
+	}
+	w.save(progress)
+}
+
+func (w *work) change(diff store.Diff) {
+	w.save(store.Progress{Diff: &diff, Events: []event.Event{event.New(event.FilesChanged{Tree: "tree"})}})
+}
+
+// failCheck uses up the task's one attempt.
+func (w *work) failCheck(name, output string) {
+	w.save(store.Progress{Fact: task.AgentFinished{Commit: "c0ffee", Summary: output}})
+	result := task.CheckResult{Name: name, Source: task.InSandbox, Command: name, Outcome: "exit code 1", Output: output}
+	w.save(store.Progress{Fact: task.LocalChecksFinished{Commit: "c0ffee", Results: []task.CheckResult{result}}})
+}

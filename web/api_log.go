@@ -39,7 +39,7 @@ func (s *server) routeLogAPI(api huma.API) {
 		"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	huma.Register(api, events, func(ctx context.Context, in *eventQuery) (*huma.StreamResponse, error) {
-		_, err := s.findTask(ctx, in.ID)
+		_, err := s.Store.Task(ctx, in.ID)
 		serve := s.handle(func(c *gin.Context) error { return s.serveEvents(c, in) })
 		return &huma.StreamResponse{Body: func(ctx huma.Context) { serve(humagin.Unwrap(ctx)) }}, err
 	})
@@ -49,7 +49,7 @@ func (s *server) routeLogAPI(api huma.API) {
 		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	huma.Register(api, diff, func(ctx context.Context, in *TaskPath) (*patchAnswer, error) {
-		if _, err := s.findTask(ctx, in.ID); err != nil {
+		if _, err := s.Store.Task(ctx, in.ID); err != nil {
 			return nil, err
 		}
 		stored, err := s.Store.Diff(ctx, in.ID)

@@ -72,7 +72,7 @@ type taskListAnswer struct {
 func (s *server) routeTaskAPI(api huma.API) {
 	registerTask(s, api, operation("POST "+repositoryTasksRoute, http.StatusCreated, "Submit a task"), s.submitFromAPI)
 	registerTask(s, api, operation("GET "+taskRoute, http.StatusOK, "Get a task"),
-		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.findTask(ctx, in.ID) })
+		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.Store.Task(ctx, in.ID) })
 	registerTask(s, api, operation("GET "+repositoryTasksRoute+"/{id}", http.StatusOK, "Get a task of a repository"), s.findTaskInRepository)
 	registerTask(s, api, operation("POST "+taskRoute+"/messages", http.StatusOK, "Send a message"),
 		func(ctx context.Context, in *struct {
@@ -134,7 +134,7 @@ func (s *server) findTaskInRepository(ctx context.Context, in *struct {
 	RepositoryPath
 	TaskPath
 }) (task.Task, error) {
-	t, err := s.findTask(ctx, in.ID)
+	t, err := s.Store.Task(ctx, in.ID)
 	if err == nil && !strings.EqualFold(t.Repo, in.name()) {
 		err = newProblem(http.StatusNotFound, "That task belongs to another repository.")
 	}

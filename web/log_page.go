@@ -32,25 +32,6 @@ func (s *server) loadLog(ctx context.Context, taskID string, upto int64) (logPag
 	return page, err
 }
 
-// lastSeq finds the log's end by doubling and then halving its step, which works because a log has no gaps.
-func (s *server) lastSeq(ctx context.Context, taskID string) (last int64, err error) {
-	for step, growing := int64(64), true; step > 0; {
-		found, err := s.Store.Events(ctx, taskID, last+step-1, 1)
-		if err != nil {
-			return 0, err
-		}
-		if len(found) > 0 {
-			last += step
-		}
-		if growing = growing && len(found) > 0; growing {
-			step *= 2
-		} else {
-			step /= 2
-		}
-	}
-	return last, nil
-}
-
 func (s *server) showEarlierEntries(c *gin.Context) error {
 	upto, err := wholeNumber("upto", c.Query("upto"))
 	if err != nil {

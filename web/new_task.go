@@ -19,7 +19,7 @@ type newTaskView struct {
 func (s *server) showNewTask(c *gin.Context) error {
 	values := url.Values{}
 	if id := c.Query("from"); id != "" {
-		from, err := s.findTask(c.Request.Context(), id)
+		from, err := s.Store.Task(c.Request.Context(), id)
 		if err != nil {
 			return err
 		}

@@ -2,15 +2,12 @@ package web
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // taskAction is a button on a task's page and a call of the API.
@@ -73,28 +70,19 @@ type taskView struct {
 	Refusal string
 }
 
-// findTask is Store.Task with an error that names the task.
-func (s *server) findTask(ctx context.Context, id string) (task.Task, error) {
-	t, err := s.Store.Task(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("the task %q was %w", untrusted.Line(id, 60), err)
-	}
-	return t, err
-}
-
 func (s *server) showTask(c *gin.Context) error {
 	return s.renderTask(c, http.StatusOK, taskView{Message: newForm(c, "message", nil)})
 }
 
 func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 	ctx := c.Request.Context()
-	t, err := s.findTask(ctx, c.Param("id"))
+	t, err := s.Store.Task(ctx, c.Param("id"))
 	if err != nil {
 		return err
 	}
 	view.State = s.stateOf(c, t)
 	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
-	last, err := s.lastSeq(ctx, t.ID)
+	last, err := s.Store.LastSeq(ctx, t.ID)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ type taskStream struct {
 
 func (s *server) streamTask(c *gin.Context) error {
 	ctx := c.Request.Context()
-	t, err := s.findTask(ctx, c.Param("id"))
+	t, err := s.Store.Task(ctx, c.Param("id"))
 	if err != nil {
 		return err
 	}

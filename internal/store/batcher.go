@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"gorm.io/gorm"
 )
@@ -17,6 +18,7 @@ var errClosed = errors.New("the database is closed")
 type batcher struct {
 	writes        chan pendingWrite
 	quit, stopped chan struct{}
+	closing       sync.Once
 }
 
 type pendingWrite struct {
@@ -93,6 +95,6 @@ func (b *batcher) run(ctx context.Context, body func(*gorm.DB) error) error {
 }
 
 func (b *batcher) stop() {
-	close(b.quit)
+	b.closing.Do(func() { close(b.quit) })
 	<-b.stopped
 }

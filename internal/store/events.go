@@ -57,5 +57,11 @@ func (s *Store) Events(ctx context.Context, taskID string, after int64, limit in
 	return events, err
 }
 
+// LastSeq returns the sequence number of a task's newest event.
+func (s *Store) LastSeq(ctx context.Context, taskID string) (last int64, err error) {
+	err = s.read(ctx).Model(&taskRow{}).Where("id = ?", taskID).Select("last_seq").Scan(&last).Error
+	return last, err
+}
+
 // storable reports whether PostgreSQL takes the text. What it does not take matches no row.
 func storable(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }

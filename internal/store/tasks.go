@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"gorm.io/gorm"
@@ -87,12 +88,15 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 }
 
 func loadTask(db *gorm.DB, id string) (task.Task, error) {
-	if !storable(id) {
-		return task.Task{}, ErrNotFound
-	}
 	var row taskRow
-	err := db.Select("document").Take(&row, "id = ?", id).Error
-	return row.Document, found(err)
+	err := ErrNotFound
+	if storable(id) {
+		err = found(db.Select("document").Take(&row, "id = ?", id).Error)
+	}
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("the task %.60q was %w", id, err)
+	}
+	return row.Document, err
 }
 
 // Apply moves a task by a fact from outside a worker, such as a person's request.

@@ -84,8 +84,8 @@ func (t Task) checksEscalation(when string) Escalation {
 		NextStep: fmt.Sprintf("Read the failing output. Then send the agent what it is missing from the task's page, "+
 			"or finish the work yourself on the branch %s.", t.HeadRef),
 	}
-	if t.Summary != "" {
-		report.Tried = []string{"The agent's last word: " + untrusted.Line(strings.Join(strings.Fields(t.Summary), " "), 1000)}
+	if _, account := t.Headline(t.Summary); account != "" {
+		report.Tried = []string{"The agent's last word: " + untrusted.Line(strings.Join(strings.Fields(account), " "), 1000)}
 	}
 	return report
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -18,9 +19,14 @@ import (
 // version is set when linking.
 var version = "dev"
 
+// errReported ends a command that has already said what is wrong.
+var errReported = errors.New("reported")
+
 func main() {
 	if err := rootCommand().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "handoff:", fault.Explain(err))
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "handoff:", fault.Explain(err))
+		}
 		os.Exit(1)
 	}
 }

@@ -1,0 +1,120 @@
+package repoconfig
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Hook is a command or a URL to call on an event.
+type Hook struct {
+	Event    string // The camelCase name, whatever the spelling.
+	Spelling string // The key as written.
+	Pascal   bool   // The key is PascalCase, which picks the payload's style.
+	File     string
+	Line     int
+	Type     string // "command" or "http"
+	// Matcher is the pattern as written. Empty matches everything.
+	Matcher string
+
+	Bash, Exec string
+	Args       []string
+	Cwd        string
+	Env        map[string]string
+
+	URL            string
+	Headers        map[string]string
+	AllowedEnvVars []string
+
+	Timeout time.Duration
+}
+
+// Matches reports whether the hook applies to a subject: a tool's runtime name, an agent's name,
+// a trigger or a type of notification. Events without a subject always match.
+func (h Hook) Matches(subject string) bool {
+	if matchesAll(h.Matcher) {
+		return true
+	}
+	pattern, err := compileMatcher(h.Matcher)
+	if err != nil {
+		return true // Load refuses such a hook. Elsewhere, a guard had better run too often than never.
+	}
+	// A guard that names Bash means the shell under either spelling of its event.
+	names := []string{subject}
+	if events[h.Event].subject == toolSubject {
+		names = append(names, ClaudeName(subject))
+		if subject == "task" {
+			names = append(names, "Task")
+		}
+	}
+	return events[h.Event].subject == noSubject || slices.ContainsFunc(names, pattern.MatchString)
+}
+
+func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }
+
+func compileMatcher(matcher string) (*regexp.Regexp, error) {
+	// Alone first, or "a)|(b" would escape the anchors.
+	if _, err := regexp.Compile(matcher); err != nil {
+		return nil, err
+	}
+	return regexp.Compile("^(?:" + matcher + ")$")
+}
+
+// ClaudeName returns the name of a tool in PascalCase payloads.
+func ClaudeName(runtimeName string) string {
+	switch runtimeName {
+	case "bash", "powershell":
+		return "Bash"
+	case "view":
+		return "Read"
+	case "create":
+		return "Write"
+	case "edit", "str_replace_editor", "apply_patch":
+		return "Edit"
+	case "grep", "rg":
+		return "Grep"
+	case "glob":
+		return "Glob"
+	case "web_fetch":
+		return "WebFetch"
+	case "web_search":
+		return "WebSearch"
+	case "ask_user":
+		return "AskUserQuestion"
+	case "update_todo":
+		return "TodoWrite"
+	case "task":
+		return "Agent"
+	}
+	return runtimeName
+}
+
+type subjectKind int
+
+const (
+	otherSubject subjectKind = iota
+	toolSubject
+	noSubject
+)
+
+var events = map[string]struct {
+	pascal  string
+	subject subjectKind
+	guard   bool // Its hooks can refuse a tool call.
+}{
+	"sessionStart":          {"SessionStart", noSubject, false},
+	"sessionEnd":            {"SessionEnd", noSubject, false},
+	"userPromptSubmitted":   {"UserPromptSubmit", noSubject, false},
+	"userPromptTransformed": {"UserPromptTransformed", noSubject, false},
+	"preToolUse":            {"PreToolUse", toolSubject, true},
+	"postToolUse":           {"PostToolUse", toolSubject, false},
+	"postToolUseFailure":    {"PostToolUseFailure", toolSubject, false},
+	"permissionRequest":     {"PermissionRequest", toolSubject, true},
+	"agentStop":             {"Stop", noSubject, false},
+	"subagentStart":         {"SubagentStart", otherSubject, false},
+	"subagentStop":          {"SubagentStop", noSubject, false},
+	"errorOccurred":         {"ErrorOccurred", noSubject, false},
+	"preCompact":            {"PreCompact", otherSubject, false},
+	"notification":          {"Notification", otherSubject, false},
+}

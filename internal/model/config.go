@@ -22,6 +22,9 @@ const (
 // Providers lists the values of Config.Provider, in the order that FromEnv looks for their keys.
 var Providers = []string{Anthropic, OpenAI}
 
+// KeyVariables lists every environment variable that can hold a model's key.
+var KeyVariables = []string{"HANDOFF_MODEL_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"}
+
 type provider struct {
 	keyVariable  string
 	defaultModel string
@@ -43,6 +46,13 @@ type Config struct {
 	BaseURL string `json:"base_url,omitempty"`
 	// APIKey may be empty when BaseURL is set.
 	APIKey string `json:"api_key,omitempty"`
+	// ContextWindow is how many tokens the model can read, or 0 for the provider's default.
+	ContextWindow int `json:"context_window,omitempty"`
+}
+
+// Window returns how many tokens a request may hold.
+func (cfg Config) Window() int {
+	return cmp.Or(cfg.ContextWindow, 128_000)
 }
 
 // DefaultModel returns the model to suggest for a provider, or "" for an unknown provider.

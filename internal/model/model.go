@@ -19,6 +19,8 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
+	// NoCalls asks for text alone. The tools are still sent, since they are part of the cached prefix.
+	NoCalls bool
 }
 
 // Tool is a function that the model may call.
@@ -42,8 +44,9 @@ const (
 type Message struct {
 	Role Role
 	Text string
-	// Calls belong to RoleAssistant.
-	Calls []ToolCall
+	// Calls and Reasoning belong to RoleAssistant, and come from its Reply.
+	Calls     []ToolCall
+	Reasoning json.RawMessage
 	// CallID and Failed belong to RoleTool.
 	CallID string
 	Failed bool
@@ -62,6 +65,10 @@ type ToolCall struct {
 type Reply struct {
 	Text  string
 	Calls []ToolCall
+	// Reasoning is opaque, and goes back on this reply's Message. Any other model ignores it.
+	Reasoning json.RawMessage
+	// ReasoningText is as much of the reasoning as the provider lets a person read.
+	ReasoningText string
 	// Truncated means that the token limit cut the reply short, so its calls must not run.
 	Truncated bool
 	Usage     Usage

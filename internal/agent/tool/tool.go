@@ -15,6 +15,8 @@ import (
 type Call struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Hidden holds absolute paths of files and directories that grep and glob neither search nor list.
+	Hidden []string `json:"hidden,omitempty"`
 }
 
 // Result is what the model is told. A mistake of the model's is a failed result, not an error.
@@ -36,6 +38,10 @@ type Options struct {
 	Env []string
 	// TempDir holds long outputs, and is open to the file tools. Without it, long outputs are not saved.
 	TempDir string
+	// Dirs are further directories open to the file tools. "/" opens everything.
+	Dirs []string
+	// Secrets are masked in a command's output before it is shortened, streamed or saved.
+	Secrets []string
 }
 
 // Local runs tools on this machine.

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,7 +105,7 @@ func (r Request) checkHistory() error {
 
 // usage pretends that four bytes make a token, and that half of a continued conversation was cached.
 func usage(req Request, res Response) model.Usage {
-	u := model.Usage{Input: int64(len(req.Body) / 4), Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls))}
+	u := model.Usage{Input: int64(cmp.Or(res.InputTokens, len(req.Body)/4)), Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls))}
 	if req.Step > 0 {
 		u.CacheRead = u.Input / 2
 		u.Input -= u.CacheRead

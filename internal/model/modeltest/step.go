@@ -21,12 +21,18 @@ type Response struct {
 	Text string
 	// Calls are sent as they are, even with arguments that are not JSON. One without an ID is given one.
 	Calls []model.ToolCall
+	// Reasoning comes before the text, signed as the provider signs it. Later requests must bring it back.
+	Reasoning string
+	// InputTokens is the size of the request as the reply reports it. The default is a quarter of its bytes.
+	InputTokens int
 	// Truncated ends the reply as the token limit does.
 	Truncated bool
 	// Cut ends the stream after the content, before it says why the reply ended.
 	Cut        bool
 	Status     int
 	RetryAfter time.Duration
+	// ContextFull refuses the request as too long for the model, in the provider's words.
+	ContextFull bool
 }
 
 func (r Response) withCallIDs(req Request) Response {
@@ -78,6 +84,9 @@ func RateLimit(wait time.Duration) Step {
 	return Reply(Response{Status: http.StatusTooManyRequests, Text: "scripted rate limit", RetryAfter: wait})
 }
 
+// Overflow always refuses the request as too long for the model. See Once.
+func Overflow() Step { return Reply(Response{ContextFull: true}) }
+
 // Once plays first when a conversation first reaches this step, and then when it asks again.
 func Once(first, then Step) Step {
 	return Func(func(req Request) Step {
@@ -93,6 +102,16 @@ func Cut(step Step) Step { return amend(step, func(res *Response) { res.Cut = tr
 
 // Truncate plays a step as if the token limit had ended it.
 func Truncate(step Step) Step { return amend(step, func(res *Response) { res.Truncated = true }) }
+
+// Think gives a step's reply reasoning.
+func Think(reasoning string, step Step) Step {
+	return amend(step, func(res *Response) { res.Reasoning = reasoning })
+}
+
+// Weigh makes a step's reply report that the request held so many tokens.
+func Weigh(inputTokens int, step Step) Step {
+	return amend(step, func(res *Response) { res.InputTokens = inputTokens })
+}
 
 func amend(step Step, change func(*Response)) Step {
 	return func(ctx context.Context, req Request) Response {

@@ -109,3 +109,5 @@ require (
 	modernc.org/sqlite v1.62.0 // indirect
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
+
+ignore ./playwright/node_modules

@@ -1,0 +1,152 @@
+package permission
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// operands notes the paths and URLs among a call's arguments. It is vague if it shows files that are not known.
+func (s *scan) operands(p program, c call) (vague bool) {
+	changes := p.changesOperands(c)
+	usePath := func(w word) {
+		vague = vague || !p.names && (!w.exact() || s.lost)
+		s.operand(p, w, c.dirs, changes)
+	}
+	text, paths, flagsEnded := p.textOperands, 0, false
+	for args := c.args[1:]; len(args) > 0 && !s.exhausted(); {
+		arg := args[0]
+		args = args[1:]
+		switch {
+		case text > allText/2:
+		case arg.text == "--" && !flagsEnded:
+			flagsEnded = true
+		case arg.isFlag() && !flagsEnded:
+			flag, value, attached := p.splitFlag(arg)
+			if !attached && p.takesValue(flag) && len(args) > 0 {
+				value, args = args[0], args[1:]
+			}
+			vague = vague || !p.names && (value.splits || value.glob && !attached)
+			s.flagValue(p, flag, value, c.dirs, usePath)
+		case text > 0:
+			text--
+			vague = vague || arg.splits || arg.glob // It may become several words, and the rest are paths.
+		case p.downloads:
+			s.download(arg, c.dirs)
+		default:
+			paths++
+			usePath(arg)
+		}
+	}
+	if p.tree && !changes && paths == 0 && !c.piped {
+		usePath(word{text: "."})
+	}
+	return vague
+}
+
+// splitFlag separates --flag=value, and a cluster such as -sofile at the first letter that takes a value.
+func (p program) splitFlag(arg word) (flag, value word, attached bool) {
+	name, text, attached := strings.Cut(arg.text, "=")
+	if strings.HasPrefix(name, "--") || p.takesValue(word{text: name}) {
+		for output := range strings.FieldsSeq(p.outputs) {
+			if givesFlag(arg, output) {
+				name = output
+			}
+		}
+		return word{text: name}, word{text: text, glob: arg.glob, splits: arg.splits}, attached
+	}
+	letters := len(arg.text) - len(strings.TrimLeft(arg.text[1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"))
+	for i := 1; i < min(letters, 32); i++ {
+		if flag := (word{text: "-" + arg.text[i:i+1]}); p.takesValue(flag) {
+			return flag, word{text: arg.text[i+1:], splits: arg.splits}, i+1 < len(arg.text)
+		}
+	}
+	if !attached && letters < len(arg.text) {
+		text = arg.text[2:] // As in -I/usr/include.
+	}
+	return word{text: name}, word{text: text, splits: arg.splits}, true
+}
+
+func (s *scan) flagValue(p program, flag, value word, dirs []string, usePath func(word)) {
+	switch {
+	case value.text == "" || listed(p.textFlags, flag.text):
+	case listed(p.codeFlags, flag.text):
+		s.findURLs(value)
+	case listed(p.outputs, flag.text):
+		if value.text != "-" {
+			s.use(value, dirs, access{kind: Write, certain: true})
+		}
+	case p.downloads && listed(p.fileFlags, flag.text):
+		if _, file, found := strings.Cut(value.text, "@"); found {
+			value.text = file
+		}
+		s.use(value, dirs, access{kind: Read, mention: !looksLikePath(value.text)})
+	default:
+		usePath(value)
+	}
+}
+
+func (s *scan) operand(p program, w word, dirs []string, changes bool) {
+	if !p.files {
+		s.findURLs(w)
+	}
+	use := func(w word, mention bool) {
+		a := access{kind: Read, certain: p.files && !changes && !mention, tree: p.tree && !changes, mention: mention}
+		if a.tree {
+			a.note = "Name narrower paths, or use the grep tool, which skips what may not be read."
+		}
+		s.use(w, dirs, a)
+		if changes {
+			s.use(w, dirs, access{kind: Write, tree: p.tree, mention: mention})
+		}
+	}
+	use(w, !p.files && !looksLikePath(w.text))
+	// As in if=FILE, @FILE and HEAD:FILE.
+	if i := strings.IndexAny(w.text, "=@:"); i >= 0 && !p.files && !strings.Contains(w.text, "://") {
+		rest := word{text: w.text[i+1:], glob: w.glob}
+		use(rest, w.text[i] == ':' || !looksLikePath(rest.text))
+	}
+}
+
+// looksLikePath tells a stranger's file from its regular expression, script or sentence.
+func looksLikePath(text string) bool {
+	return !strings.ContainsAny(text, "^$|\\(){};\n") && !strings.Contains(text, ".*") && !strings.Contains(text, "://") &&
+		(!strings.HasPrefix(text, "/") || !strings.Contains(text, " "))
+}
+
+// use notes an access to the path that a word names, from each directory that the shell may be in.
+func (s *scan) use(w word, dirs []string, a access) {
+	if w.text == "" || isStream(w) || len(w.text) > maxPathBytes && !a.certain || s.exhausted() {
+		return
+	}
+	a.name, a.glob = w.String(), !w.exact()
+	path := strings.ReplaceAll(w.text, unknownPart, "*")
+	if strings.HasPrefix(w.text, unknownPart) {
+		// Of "$dir/name" only the end is known. Of "$file" nothing is, and only rules for a whole kind apply.
+		a.floating = unknownPart
+		if _, end, found := strings.Cut(w.tail(), "/"); found && end != "" {
+			a.floating = end
+		}
+		s.accesses = append(s.accesses, a)
+		return
+	}
+	if filepath.IsAbs(path) {
+		dirs = dirs[:1]
+	} else if s.lost {
+		floating := a
+		floating.floating = path
+		s.accesses = append(s.accesses, floating)
+	}
+	if len(dirs) > 1 && a.note == "" {
+		a.note = "A `cd` before it may or may not have happened; join the commands with `&&`."
+	}
+	for _, dir := range dirs {
+		a.path = under(dir, path)
+		s.accesses, s.bytes = append(s.accesses, a), s.bytes+len(a.path)/8
+	}
+}
+
+func isStream(w word) bool {
+	descriptor, isDescriptor := strings.CutPrefix(w.text, "/dev/fd/")
+	return isDescriptor && strings.Trim(descriptor, "0123456789") == "" ||
+		listed("/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/random /dev/urandom", w.text)
+}

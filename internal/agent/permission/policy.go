@@ -1,0 +1,138 @@
+// Package permission decides whether a tool call may run. It breaks a call into the commands, paths and
+// URLs that it needs, judges each against the patterns, and answers with the worst verdict.
+package permission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Verdict says who may let a call run. A greater one is stricter.
+type Verdict int
+
+const (
+	// Allowed calls run.
+	Allowed Verdict = iota
+	// Unapproved means that nothing allows the call. A hook or a person may.
+	Unapproved
+	// Asked means that an ask rule matches. Only a person may allow the call.
+	Asked
+	// Denied means that a deny rule matches, or a path is out of reach. Nobody may allow the call.
+	Denied
+)
+
+func (v Verdict) String() string { return [...]string{"allowed", "unapproved", "asked", "denied"}[v] }
+
+// The kinds of permission.
+const (
+	Shell = "shell"
+	Read  = "read"
+	Write = "write"
+	URL   = "url"
+	MCP   = "mcp"
+)
+
+// Decision is a verdict and its grounds.
+type Decision struct {
+	Verdict Verdict
+	// Kind is that of the part refused, or of the tool if nothing was.
+	Kind string
+	// Reason names the part refused and the rule, for the model and for people.
+	Reason string
+	// Suggest is the flag that would allow that part, if there is one.
+	Suggest string
+}
+
+// Policy is the rules of one session. It is safe for concurrent use.
+type Policy struct {
+	// Deny always wins. An Allow is an exception to an Ask that is no narrower than it.
+	Allow, Deny, Ask []Pattern
+	// A server sets all three, so that only Deny and Ask restrict.
+	AllowAllTools, AllowAllPaths, AllowAllURLs bool
+	// Root is the working directory, and Dirs are the others in reach.
+	Root string
+	Dirs []string
+	// Home is what ~ means in commands and patterns.
+	Home string
+	// Resolve follows symlinks as ResolveLocally does, which is the default. A decision calls it at most once.
+	Resolve func(ctx context.Context, paths []string) ([]string, error)
+}
+
+// need is one thing that a call would do.
+type need struct {
+	kind string
+	// action completes the phrase "nothing allows ...".
+	action string
+	// restrictedBy reports whether a deny or ask rule could apply, admittedBy whether an allow rule surely does.
+	restrictedBy, admittedBy func(Pattern) bool
+	// free needs no allow rule.
+	free bool
+	// outside is a path that is out of reach.
+	outside bool
+	// note explains a refusal that the patterns alone do not.
+	note    string
+	suggest string
+}
+
+// Decide judges one call. The only error is Resolve's, and it comes with a denial.
+func (p *Policy) Decide(ctx context.Context, r Request) (Decision, error) {
+	worst := Decision{Kind: r.kind()}
+	if p.allowsAll() && len(p.Deny)+len(p.Ask) == 0 {
+		return worst, nil
+	}
+	needs, accesses := p.analyze(r)
+	pathNeeds, err := p.pathNeeds(ctx, accesses)
+	if err != nil {
+		return Decision{Verdict: Denied, Kind: worst.Kind, Reason: "The call's paths could not be resolved."}, err
+	}
+	for _, n := range append(needs, pathNeeds...) {
+		if d := p.judge(n); d.Verdict > worst.Verdict {
+			worst = d
+		}
+	}
+	return worst, nil
+}
+
+func (p *Policy) allowsAll() bool { return p.AllowAllTools && p.AllowAllPaths && p.AllowAllURLs }
+
+func (p *Policy) judge(n need) Decision {
+	refuse := func(verdict Verdict, suggest, format string, args ...any) Decision {
+		reason := fmt.Sprintf(format, args...)
+		if n.note != "" {
+			reason += " " + n.note
+		}
+		return Decision{Verdict: verdict, Kind: n.kind, Reason: reason, Suggest: suggest}
+	}
+	if i := slices.IndexFunc(p.Deny, n.restrictedBy); i >= 0 {
+		return refuse(Denied, "", "The rule %s denies %s.", p.Deny[i], n.action)
+	}
+	if n.outside {
+		return refuse(Denied, n.suggest, "The session may not go outside %s, which rules out %s.", p.Root, n.action)
+	}
+	for _, ask := range p.Ask {
+		excepts := func(allow Pattern) bool { return p.narrowness(allow) >= p.narrowness(ask) && n.admittedBy(allow) }
+		if n.restrictedBy(ask) && !slices.ContainsFunc(p.Allow, excepts) {
+			return refuse(Asked, "", "The rule %s needs a person to approve %s.", ask, n.action)
+		}
+	}
+	if !n.free && !slices.ContainsFunc(p.Allow, n.admittedBy) {
+		return refuse(Unapproved, n.suggest, "No rule allows %s.", n.action)
+	}
+	return Decision{}
+}
+
+// narrowness orders patterns of one kind that match the same thing.
+func (p *Policy) narrowness(rule Pattern) int {
+	if rule.path != "" {
+		return len(p.absolute(rule.path))
+	}
+	return len(rule.words) + len(rule.tool) + rule.site.narrowness()
+}
+
+// quoted shows text from the model within a reason.
+func quoted(text string) string { return "`" + untrusted.Line(text, 160) + "`" }
+
+func allowToolFlag(pattern string) string { return flagWith("--allow-tool", pattern) }

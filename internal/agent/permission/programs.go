@@ -1,0 +1,188 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+)
+
+// program is what is known of a command. Its lists of flags have spaces between them.
+// The zero value is a stranger: it needs approval, and any argument may be a path that it changes.
+type program struct {
+	// readOnly needs no approval, and onlyReads does not change the files that it is given.
+	readOnly, onlyReads bool
+	// risky flags write, run other commands, or read files that the arguments do not name.
+	risky string
+	// outputs are flags whose value is a file to write.
+	outputs string
+	// textFlags take a value that is no path, and codeFlags one that may hold URLs.
+	textFlags, codeFlags string
+	// fileFlags take a value that is a path.
+	fileFlags string
+	// textOperands is how many of the first operands are no paths: a script, a pattern, a subcommand.
+	textOperands int
+	// files are what its operands are, however odd they look.
+	files bool
+	// names means that it shows no file's content, so it is harmless on files that are not known.
+	names bool
+	// tree means that it goes down into directories, and downloads that its operands are addresses.
+	tree, downloads bool
+	// takesNames means that bash evaluates some of its arguments as names of variables.
+	takesNames bool
+}
+
+const (
+	allText       = 1 << 30
+	grepTextFlags = "-e --regexp -A -B -C -m --max-count --include --exclude --exclude-dir"
+)
+
+func describe(name string, args []word) program {
+	if p, ok := describeReader(name, args); ok {
+		p.onlyReads = true
+		return p
+	}
+	switch name {
+	case "rm", "mv", "rmdir", "shred":
+		return program{files: true, tree: name == "rm" || name == "mv" && !endsInDirectory(args)}
+	case "chmod", "chown", "chgrp":
+		return program{files: true, textOperands: 1, tree: hasFlag(args, "-R --recursive")}
+	case "cp", "ln", "touch", "mkdir", "tee", "truncate", "install", "rsync":
+		return program{files: true}
+	case "tar", "zip":
+		return program{risky: "--to-command --checkpoint-action --use-compress-program -I --unzip-command", textFlags: "--exclude --transform"}
+	case "curl":
+		return program{downloads: true, risky: "-K --config --connect-to --resolve -x --proxy --unix-socket", outputs: "-o --output",
+			textFlags: "-X --request -H --header -A --user-agent -u --user -w --write-out -m --max-time --connect-timeout " +
+				"--retry --retry-delay --max-redirs -e --referer -r --range --data-raw --proto --noproxy",
+			fileFlags: "-d --data --data-binary --data-urlencode --json -F --form -T --upload-file -b --cookie -c --cookie-jar -D --dump-header --cacert --cert --key"}
+	case "wget":
+		return program{downloads: true, risky: "-i --input-file -e --execute --config --use-askpass", outputs: "-O --output-document -o --output-file",
+			textFlags: "--header -U --user-agent -T --timeout -t --tries --post-data", fileFlags: "-P --directory-prefix --post-file"}
+	case "go":
+		return program{textOperands: 1, risky: "-exec --exec -toolexec --toolexec -vettool --vettool", textFlags: "-run -skip -bench -fuzz -list -ldflags -gcflags -tags -f"}
+	case "npm", "pnpm", "yarn", "bun":
+		p := program{textOperands: 1, textFlags: "-t -g --grep"}
+		if len(args) > 0 && args[0].text == "run" {
+			p.textOperands = 2
+		}
+		return p
+	case "gh":
+		if len(args) > 0 && args[0].text == "api" {
+			return program{textOperands: 2, textFlags: "-X --method -H --header -f -q --jq"}
+		}
+		return program{textOperands: 2, textFlags: "-t --title -b --body -q --jq"}
+	case "cargo", "docker", "kubectl", "dotnet", "pip", "pip3", "uv":
+		return program{textOperands: 1}
+	case "python", "python3":
+		return program{codeFlags: "-c", textFlags: "-m -k"}
+	case "node", "ruby", "perl":
+		return program{codeFlags: "-e -E --eval"}
+	case "read", "unset", "mapfile", "readarray", "getopts", "wait":
+		return program{textOperands: allText, textFlags: "-d -p", takesNames: true, risky: "-C"}
+	}
+	return program{textFlags: "-k --grep --regex --regexp --pattern --filter --message --format"}
+}
+
+// describeReader holds the whole list of commands that need no approval, apart from cd and git.
+func describeReader(name string, args []word) (program, bool) {
+	switch name {
+	case "echo", "pwd", "true", "false", ":", "sleep", "exit", "basename", "dirname", "tr", "seq", "uname", "whoami", "which", "type":
+		return program{readOnly: true, textOperands: allText}, true
+	case "printf":
+		sets := len(args) > 0 && (args[0].isFlag() && args[0].text != "--" || args[0].couldHideFlag())
+		return program{readOnly: !sets, takesNames: sets, textOperands: allText}, true
+	case "set":
+		return program{readOnly: len(args) > 0 && allOf(args, "-e -u -x -o -eu -ex -eux -eo -euo -euxo +e +x pipefail errexit nounset"), textOperands: allText}, true
+	case "test", "[":
+		// In [ "$a" "$b" ] the first word could be -v.
+		names := hasFlag(args, "-v -R") || couldBeUnaryTest(args)
+		return program{readOnly: !names, takesNames: names, names: true}, true
+	case "ls", "stat":
+		return program{readOnly: true, files: true, names: true, textFlags: "--format --printf --ignore"}, true
+	case "cat", "nl", "cmp":
+		return program{readOnly: true, files: true}, true
+	case "head", "tail":
+		return program{readOnly: true, files: true, textFlags: "-n -c"}, true
+	case "wc", "du":
+		return program{readOnly: true, files: true, names: true, risky: "--files0-from"}, true
+	case "cut":
+		return program{readOnly: true, files: true, textFlags: "-d --delimiter --output-delimiter -f -c -b"}, true
+	case "sort":
+		return program{readOnly: true, files: true, outputs: "-o --output", textFlags: "-t --field-separator -k",
+			risky: "--compress-program -T --temporary-directory --files0-from"}, true
+	case "uniq": // A second operand is its output.
+		operands := slices.DeleteFunc(slices.Clone(args), word.isFlag)
+		return program{readOnly: true, files: true}, len(operands) < 2 && !slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
+	case "grep", "egrep", "fgrep":
+		return program{readOnly: true, files: true, textOperands: patternOperand(args), textFlags: grepTextFlags,
+			risky: "-R --dereference-recursive -f --file", tree: hasFlag(args, "-r -R --recursive -d --directories")}, true
+	case "rg":
+		return program{readOnly: true, files: true, tree: true, textOperands: patternOperand(args),
+			textFlags: grepTextFlags + " -g --glob --iglob -t --type -T -r --replace", risky: "--pre --hostname-bin -z --search-zip -L --follow -f --file"}, true
+	case "sed":
+		printsLines := len(args) > 1 && args[0].text == "-n" && strings.TrimLeft(args[1].text, "0123456789,$") == "p" &&
+			!slices.ContainsFunc(args[2:], func(w word) bool { return w.isFlag() || w.couldHideFlag() })
+		return program{readOnly: printsLines, files: true, textOperands: patternOperand(args), textFlags: "-e --expression"}, true
+	case "awk", "gawk", "mawk":
+		return program{files: true, textOperands: patternOperand(args), textFlags: "-F -v -e"}, true
+	case "jq":
+		return program{files: true, textOperands: patternOperand(args)}, true
+	case "diff", "file", "less", "realpath", "readlink", "tree", "sha256sum", "md5sum", "source", ".":
+		return program{files: true}, true
+	}
+	return program{}, false
+}
+
+// changesOperands corrects onlyReads for the readers that can edit in place.
+func (p program) changesOperands(c call) bool {
+	name, _ := c.args[0].program()
+	return !p.onlyReads || listed("sed awk gawk", name) && hasFlag(c.args[1:], "-i --in-place")
+}
+
+// patternOperand is 1 unless a flag gives the pattern or the script, or says that there is none.
+func patternOperand(args []word) int {
+	if hasFlag(args, "-e -f --regexp --expression --file --files --from-file") {
+		return 0
+	}
+	return 1
+}
+
+func couldBeUnaryTest(args []word) bool {
+	for i, arg := range args {
+		if arg.splits || arg.glob || arg.couldHideFlag() && i+1 < len(args) && !listed("] = == != -eq -ne -lt -le -gt -ge -nt -ot", args[i+1].text) {
+			return true
+		}
+	}
+	return false
+}
+
+// endsInDirectory reports whether the last argument is plainly a directory that gains a file and loses none.
+func endsInDirectory(args []word) bool {
+	return len(args) > 0 && listed(". ./", args[len(args)-1].text)
+}
+
+func allOf(args []word, list string) bool {
+	return !slices.ContainsFunc(args, func(arg word) bool { return !listed(list, arg.text) })
+}
+
+func (p program) riskIn(args []word) risk {
+	if p.risky == "" && p.outputs == "" {
+		return risk{}
+	}
+	if arg, found := findFlag(args, p.risky); found {
+		return risk{arg.text, quoted(arg.String()) + " makes it run or reach more than it names, so a rule must spell that out."}
+	}
+	for i, arg := range args {
+		if arg.text == "--" && (i == 0 || !args[i-1].isFlag()) {
+			break
+		}
+		isValue := i > 0 && !arg.splits && !arg.glob && p.takesValue(args[i-1])
+		if arg.couldHideFlag() && !isValue {
+			return risk{arg.text, quoted(arg.String()) + " could turn into any flag; write it out, or put it after `--`."}
+		}
+	}
+	return risk{}
+}
+
+func (p program) takesValue(flag word) bool {
+	return listed(p.textFlags, flag.text) || listed(p.codeFlags, flag.text) || listed(p.fileFlags, flag.text) || listed(p.outputs, flag.text)
+}

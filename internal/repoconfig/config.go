@@ -2,7 +2,11 @@
 // skills, instructions and hooks. One bad file never disables the others, and never grants more.
 package repoconfig
 
-import "io/fs"
+import (
+	"io/fs"
+	"path"
+	"slices"
+)
 
 // Source is a repository that shares the profiles in its agents folder.
 type Source struct {
@@ -31,6 +35,39 @@ type Config struct {
 	// HookFaults are the errors after which a guard may be missing, so tool calls must be denied.
 	HookFaults  []Diagnostic
 	Diagnostics []Diagnostic
+
+	broken map[string]Diagnostic // Why a profile did not load, by ID.
+	nested *nestedInstructions
+}
+
+// Load reads the configuration in a repository. It visits only the folders that hold some, and
+// follows symbolic links as far as fsys does, so fsys must keep them inside, as [os.Root] does.
+func Load(fsys fs.FS, opts Options) *Config {
+	c := &Config{broken: map[string]Diagnostic{}}
+	repository := &reader{fsys: fsys, diagnostics: &c.Diagnostics}
+	c.loadSkills(repository, opts)
+	c.loadProfiles(repository, opts)
+	c.loadInstructions(repository, opts)
+	c.loadHooks(repository, opts)
+	return c
+}
+
+// folders returns the root and each folder down to the working directory.
+func (o Options) folders() []string {
+	if !o.Local {
+		return []string{"."}
+	}
+	return foldersDownTo(o.Dir)
+}
+
+func foldersDownTo(dir string) []string {
+	var folders []string
+	for dir = path.Clean(dir); dir != "." && fs.ValidPath(dir); dir = path.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	folders = append(folders, ".")
+	slices.Reverse(folders)
+	return folders
 }
 
 // Profile is a custom agent.

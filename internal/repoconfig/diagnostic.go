@@ -3,6 +3,8 @@ package repoconfig
 import (
 	"fmt"
 	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Severity says whether a problem kept something from loading.
@@ -24,5 +26,36 @@ type Diagnostic struct {
 }
 
 func (d Diagnostic) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s:%d: %s: %s. %s", d.File, max(d.Line, 1), d.Severity, d.Message, d.Fix))
+	text := fmt.Sprintf("%s:%d: %s: %s. %s", d.File, max(d.Line, 1), d.Severity, d.Message, d.Fix)
+	// File names come from the repository, and this line goes to terminals and CI logs.
+	return strings.Join(strings.Fields(untrusted.Visible(text)), " ")
 }
+
+// problem is a Diagnostic from code that knows neither the file nor how much is lost.
+type problem struct {
+	line         int
+	message, fix string
+}
+
+// report collects the diagnostics of one file.
+type report struct {
+	file        string
+	diagnostics *[]Diagnostic
+	firstError  *Diagnostic
+}
+
+func (r *report) add(severity Severity, p problem) Diagnostic {
+	d := Diagnostic{File: r.file, Line: max(p.line, 1), Severity: severity, Message: p.message, Fix: p.fix}
+	*r.diagnostics = append(*r.diagnostics, d)
+	if severity == Error && r.firstError == nil {
+		r.firstError = &d
+	}
+	return d
+}
+
+func (r *report) fail(line int, message, fix string) { r.add(Error, problem{line, message, fix}) }
+func (r *report) warn(line int, message, fix string) { r.add(Warning, problem{line, message, fix}) }
+
+func (r *report) failed() bool { return r.firstError != nil }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

@@ -33,22 +33,21 @@ type Hook struct {
 // Matches reports whether the hook applies to a subject: a tool's runtime name, an agent's name,
 // a trigger or a type of notification. Events without a subject always match.
 func (h Hook) Matches(subject string) bool {
-	if matchesAll(h.Matcher) {
+	kind := events[h.Event].subject
+	if kind == noSubject || matchesAll(h.Matcher) {
 		return true
 	}
 	pattern, err := compileMatcher(h.Matcher)
 	if err != nil {
 		return true // Load refuses such a hook. Elsewhere, a guard had better run too often than never.
 	}
-	// A guard that names Bash means the shell under either spelling of its event.
-	names := []string{subject}
-	if events[h.Event].subject == toolSubject {
-		names = append(names, ClaudeName(subject))
-		if subject == "task" {
-			names = append(names, "Task")
-		}
+	if kind != toolSubject || !h.Pascal {
+		return pattern.MatchString(subject)
 	}
-	return events[h.Event].subject == noSubject || slices.ContainsFunc(names, pattern.MatchString)
+	if slices.Contains(strings.Split(h.Matcher, "|"), subject) {
+		return true
+	}
+	return pattern.MatchString(ClaudeName(subject)) || subject == "task" && pattern.MatchString("Task")
 }
 
 func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }

@@ -1,0 +1,145 @@
+package repoconfig
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Matching takes time in proportion to the alternatives that braces spell out.
+const maxGlobAlternatives = 1024
+
+func (c *Config) loadInstructions(r *reader, opts Options) {
+	c.addInstructions(r, ".github/copilot-instructions.md")
+	for _, dir := range opts.folders() {
+		c.addInstructions(r, folderInstructions(dir, opts.Local)...)
+	}
+	if !opts.Local && !r.has("AGENTS.md") {
+		alternatives := []string{"CLAUDE.md", "GEMINI.md"}
+		if i := slices.IndexFunc(alternatives, r.has); i >= 0 {
+			c.addInstructions(r, alternatives[i])
+		}
+	}
+	for _, file := range r.findOrReport(".github/instructions", search{wanted: hasSuffix(".instructions.md"), subfolders: true}) {
+		switch in, applies := parseInstruction(r.document(file)); {
+		case !applies:
+		case len(in.ApplyTo) == 0 || containsFold(in.ApplyTo, "**", "**/*"):
+			c.Instructions = append(c.Instructions, in)
+		default:
+			c.Scoped = append(c.Scoped, in)
+		}
+	}
+	c.nested = &nestedInstructions{reader: reader{fsys: r.fsys}, local: opts.Local, byFolder: map[string][]Instruction{}}
+}
+
+func (c *Config) addInstructions(r *reader, files ...string) {
+	c.Instructions = append(c.Instructions, r.instructions(files, c.Instructions)...)
+}
+
+func folderInstructions(dir string, local bool) []string {
+	files := []string{"AGENTS.md"}
+	if local {
+		files = append(files, "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+	}
+	for i, name := range files {
+		files[i] = path.Join(dir, name)
+	}
+	return files
+}
+
+// instructions reads those of the files that exist and repeat nothing known.
+func (r *reader) instructions(files []string, known []Instruction) []Instruction {
+	all := slices.Clone(known)
+	for _, file := range files {
+		if !r.has(file) {
+			continue
+		}
+		text := r.withIncludes(file, all)
+		if text != "" && !slices.ContainsFunc(all, func(in Instruction) bool { return in.File == file || in.Text == text }) {
+			all = append(all, Instruction{File: file, Text: text})
+		}
+	}
+	return all[len(known):]
+}
+
+func parseInstruction(d *document) (in Instruction, applies bool) {
+	in = Instruction{File: d.file, Text: strings.TrimSpace(d.body)}
+	if containsFold(d.list("excludeAgent", ","), "cloud-agent", "coding-agent") {
+		return in, false
+	}
+	line := d.line("applyTo")
+	for _, glob := range d.list("applyTo", ",") {
+		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		if strings.HasSuffix(glob, "/") {
+			glob += "**"
+		}
+		switch {
+		case globAlternatives(glob) > maxGlobAlternatives:
+			d.fail(line, quoted(glob)+" has too many alternatives", "Use fewer braces.")
+		case !doublestar.ValidatePattern(glob):
+			d.fail(line, quoted(glob)+" is not a valid glob", "Close its brackets and braces.")
+		case strings.Contains(glob, "${"):
+			d.warn(line, quoted(glob)+" holds an editor's variable, which has no value here", `Use a glob such as "src/**".`)
+		}
+		in.ApplyTo = append(in.ApplyTo, glob)
+	}
+	for key := range d.values {
+		if !d.has("applyTo") && within(1, letters(key), "applyto") {
+			d.fail(d.line(key), "the key "+quoted(key)+" looks like applyTo", `Name it "applyTo".`)
+		}
+	}
+	return in, !d.failed() && in.Text != ""
+}
+
+// globAlternatives is an upper bound, which stops counting past the limit.
+func globAlternatives(glob string) int {
+	count := 1
+	for _, group := range strings.Split(glob, "}") {
+		count = min(count*(1+strings.Count(group, ",")), maxGlobAlternatives+1)
+	}
+	return count
+}
+
+// nestedInstructions finds the files of a folder on first use, so that Load need not walk the tree.
+type nestedInstructions struct {
+	reader   reader
+	local    bool
+	mu       sync.Mutex
+	byFolder map[string][]Instruction
+}
+
+func (n *nestedInstructions) in(dir string, known []Instruction) []Instruction {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	found, cached := n.byFolder[dir]
+	if !cached {
+		n.reader.diagnostics = new([]Diagnostic) // Those of Config are read without a lock.
+		found = n.reader.instructions(folderInstructions(dir, n.local), known)
+		n.byFolder[dir] = found
+	}
+	return found
+}
+
+// InstructionsFor returns what applies to a file beyond Instructions: matching applyTo files, then
+// each AGENTS.md above it, the nearest last. The path is relative to the root.
+func (c *Config) InstructionsFor(file string) []Instruction {
+	file = path.Clean(file)
+	if path.IsAbs(file) || strings.HasPrefix(file+"/", "../") {
+		return nil
+	}
+	var found []Instruction
+	for _, in := range c.Scoped {
+		if slices.ContainsFunc(in.ApplyTo, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+			found = append(found, in)
+		}
+	}
+	if c.nested != nil {
+		for _, dir := range foldersDownTo(path.Dir(file))[1:] {
+			found = append(found, c.nested.in(dir, c.Instructions)...)
+		}
+	}
+	return found
+}

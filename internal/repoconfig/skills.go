@@ -1,0 +1,67 @@
+package repoconfig
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Names and descriptions go into every request.
+const (
+	maxSkillName        = 64
+	maxSkillDescription = 1024
+)
+
+func (c *Config) loadSkills(r *reader, opts Options) {
+	skillFiles := search{wanted: func(name string) bool { return name == "skill.md" }, subfolders: true, stopAtMatch: true}
+	broken := map[string]bool{} // A broken skill is not replaced by a weaker one, which could pre-approve more.
+	for _, dir := range slices.Backward(opts.folders()) {
+		for _, folder := range []string{".github/skills", ".agents/skills", ".claude/skills"} {
+			for _, file := range r.findOrReport(path.Join(dir, folder), skillFiles) {
+				d := r.document(file)
+				switch skill := parseSkill(d); {
+				case d.failed():
+					broken[skill.Name] = true
+				case !broken[skill.Name] && !c.hasSkill(skill.Name):
+					c.Skills = append(c.Skills, skill)
+				}
+			}
+		}
+	}
+}
+
+func (c *Config) hasSkill(name string) bool {
+	return slices.ContainsFunc(c.Skills, func(s Skill) bool { return s.Name == name })
+}
+
+func parseSkill(d *document) Skill {
+	dir := path.Dir(d.file)
+	folder := untrusted.Line(path.Base(dir), maxSkillName)
+	s := Skill{
+		Dir: dir, File: d.file,
+		Name:         cmp.Or(d.text("name"), folder),
+		Description:  strings.Join(strings.Fields(d.text("description")), " "),
+		Body:         strings.TrimSpace(d.body),
+		AllowedTools: d.list("allowed-tools", ", "),
+	}
+	s.Infer, s.UserInvocable = d.invocation()
+	if d.failed() {
+		return s
+	}
+	if s.Name != folder && (len(s.Name) > maxSkillName || strings.Trim(s.Name, idCharacters+" ") != "") {
+		d.warn(d.line("name"), quoted(s.Name)+" cannot be a skill's name, so it is called "+quoted(folder), "Use the folder's name.")
+		s.Name = folder
+	}
+	if s.Description == "" {
+		d.warn(d.line("description"), "there is no description, so the first line of the body stands in", "Add description: with when to use the skill.")
+		s.Description = untrusted.Line(strings.TrimLeft(s.Body, "# "), maxSkillDescription)
+	}
+	if short := untrusted.Line(s.Description, maxSkillDescription); short != s.Description {
+		d.warn(d.line("description"), "the description is too long, and was cut", "Keep it to 1,024 characters.")
+		s.Description = short
+	}
+	return s
+}

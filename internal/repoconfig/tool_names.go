@@ -1,0 +1,103 @@
+package repoconfig
+
+import (
+	"strings"
+	"sync"
+)
+
+// toolSet has a bit for each of runtimeNames.
+type toolSet uint16
+
+const (
+	viewTool toolSet = 1 << iota
+	createTool
+	editTool
+	grepTool
+	globTool
+	bashTool
+	readBashTool
+	stopBashTool
+	listBashTool
+	taskTool
+	skillTool
+	askUserTool
+	taskCompleteTool
+
+	shellTools = bashTool | readBashTool | stopBashTool | listBashTool
+)
+
+var runtimeNames = []string{
+	"view", "create", "edit", "grep", "glob", "bash", "read_bash", "stop_bash", "list_bash",
+	"task", "skill", "ask_user", "task_complete",
+}
+
+// toolAliases maps the names that Copilot, VS Code and Claude use, reduced by letters, to runtime
+// tools. A tool that does one narrow thing, such as running tests, never maps to the shell.
+var toolAliases = sync.OnceValue(func() map[string]toolSet {
+	aliases := map[string]toolSet{}
+	for tools, names := range map[toolSet]string{
+		viewTool:              "read view readFile NotebookRead",
+		createTool:            "create createFile",
+		editTool:              "replace_string_in_file multi_replace_string_in_file insert_edit_into_file editNotebook",
+		createTool | editTool: "edit editFiles editFile Write MultiEdit NotebookEdit apply_patch str_replace_editor",
+		grepTool:              "rg textSearch grep_search usages list_code_usages",
+		globTool:              "fileSearch listDirectory list_dir LS findTestFiles",
+		grepTool | globTool:   "search Grep Glob",
+		// The editor's search of a codebase answers with the code itself.
+		viewTool | grepTool | globTool: "codebase semantic_search",
+		shellTools:                     "execute shell bash powershell terminal terminalCommand runCommands runInTerminal",
+		readBashTool:                   "read_bash BashOutput getTerminalOutput awaitTerminal",
+		stopBashTool:                   "stop_bash KillBash KillShell killTerminal",
+		listBashTool:                   "list_bash",
+		taskTool:                       "agent custom-agent Task runSubagent",
+		skillTool:                      "skill",
+		askUserTool:                    "ask_user AskUserQuestion askQuestions",
+		taskCompleteTool:               "task_complete",
+		0: `web fetch WebFetch WebSearch fetch_webpage githubRepo openSimpleBrowser browser todo todos TodoWrite
+			TodoRead update_todo manage_todo_list vscode vscodeAPI extensions installExtension runCommand new
+			newWorkspace getProjectSetupInfo memory resolveMemoryFileUri think changes get_changed_files problems
+			get_errors searchResults terminalLastCommand terminalSelection testFailure runTests runTasks runTask
+			createAndRunTask getTaskOutput runNotebooks runNotebookCell getNotebookSummary readNotebookCellOutput
+			createDirectory createJupyterNotebook sql write_bash read_agent write_agent list_agents report_intent
+			EnterPlanMode ExitPlanMode SlashCommand`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			aliases[letters(name)] = tools
+		}
+	}
+	return aliases
+})
+
+// editorGroups are the prefixes in names such as edit/editFiles, with the most that each can give.
+var editorGroups = map[string]toolSet{
+	"read":        viewTool | readBashTool,
+	"search":      viewTool | grepTool | globTool,
+	"edit":        createTool | editTool,
+	"execute":     shellTools,
+	"runcommands": shellTools,
+	"agent":       taskTool,
+	"vscode":      askUserTool,
+	"web":         0,
+	"runtasks":    0,
+}
+
+func builtinTools(name string) (tools toolSet, known bool) {
+	group, member, grouped := strings.Cut(name, "/")
+	if !grouped {
+		// Anything but a plain word could be a restriction, which letters would drop.
+		if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz_-") != "" {
+			return 0, false
+		}
+		tools, known = toolAliases()[letters(name)]
+		return tools, known
+	}
+	most, isGroup := editorGroups[strings.ToLower(group)]
+	if !isGroup || strings.Contains(member, "/") {
+		return 0, false
+	}
+	if member == "*" {
+		member = group
+	}
+	tools, known = builtinTools(member)
+	return tools & most, known
+}

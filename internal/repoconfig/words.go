@@ -1,0 +1,63 @@
+package repoconfig
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// letters reduces the spellings of a key (allowed-tools, allowedTools, Allowed_Tools) to one.
+func letters(key string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, key)
+}
+
+// within reports whether at most n insertions, deletions, changes or swaps turn a into b.
+func within(n int, a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" || n == 0 {
+		return len(a)+len(b) <= n
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
+	return within(n-1, a[1:], b) || within(n-1, a, b[1:]) || within(n-1, a[1:], b[1:]) ||
+		swapped && within(n-1, a[2:], b[2:])
+}
+
+// splitOutsideBrackets keeps "*.{c,h}" and "Bash(git add:*)" whole, and drops empty parts.
+func splitOutsideBrackets(text, separators string) []string {
+	var parts []string
+	depth, start := 0, 0
+	for i, r := range text + "\n" {
+		switch {
+		case r == '{' || r == '(':
+			depth++
+		case r == '}' || r == ')':
+			depth = max(depth-1, 0)
+		case r == '\n' || depth == 0 && strings.ContainsRune(separators, r):
+			if part := strings.TrimSpace(text[start:i]); part != "" {
+				parts = append(parts, part)
+			}
+			start = i + 1
+		}
+	}
+	return parts
+}
+
+// quoted lists the first few names for a message.
+func quoted(names ...string) string {
+	const shown = 8
+	var parts []string
+	for _, name := range names[:min(len(names), shown)] {
+		parts = append(parts, fmt.Sprintf("%.80q", name))
+	}
+	if len(names) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,168 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// errPlainText is output that is not JSON and shows no sign of having meant to decide anything.
+var errPlainText = errors.New("printed plain text")
+
+// document is every field that a hook may print, in Copilot's, VS Code's and Claude's forms.
+type document struct {
+	PermissionDecision, PermissionDecisionReason string
+	ModifiedArgs, UpdatedInput                   json.RawMessage
+	ModifiedResult                               *struct {
+		ResultType       string
+		TextResultForLlm *string
+	}
+	AdditionalContext string
+	// Decision is a word, or for permissionRequest an object with a behavior.
+	Decision                                    json.RawMessage
+	Reason, Behavior, Message, StopReason       string
+	Interrupt                                   bool
+	Continue                                    *bool
+	ModifiedResponse, ModifiedTransformedPrompt *string
+	HookSpecificOutput                          *document
+}
+
+// withoutProgress separates a hook's progress messages from the rest of what it printed.
+func withoutProgress(stdout string) (rest string, progress []string) {
+	var kept strings.Builder
+	for line := range strings.Lines(stdout) {
+		line = strings.TrimPrefix(line, "\uFEFF")
+		var fields map[string]string
+		// A line with more in it than a message may hold a decision.
+		if strings.Contains(line, `"progress"`) && json.Unmarshal([]byte(line), &fields) == nil &&
+			len(fields) == 2 && fields["type"] == "progress" && fields["message"] != "" {
+			progress = append(progress, fields["message"])
+		} else {
+			kept.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(kept.String()), progress
+}
+
+// parseAnswer reads the fields that mean something for the event.
+func parseAnswer(eventName, printed string) (Output, error) {
+	if printed == "" || slices.Contains([]string{SessionEnd, ErrorOccurred, PreCompact}, eventName) {
+		return Output{}, nil
+	}
+	var outer document
+	if err := json.Unmarshal([]byte(printed), &outer); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+			return Output{}, fmt.Errorf("printed a JSON %s as its %s", mismatch.Value, mismatch.Field)
+		}
+		if !couldHideDecision(eventName, printed) {
+			return Output{}, errPlainText
+		}
+		return Output{}, fmt.Errorf("printed something that is not one JSON object (send messages to stderr): %s", printed)
+	}
+	var answers []Output
+	var args json.RawMessage
+	for d := &outer; d != nil; d = d.HookSpecificOutput {
+		answer, err := d.answer(eventName)
+		if err != nil {
+			return Output{}, err
+		}
+		if answers = append(answers, answer); answer.Args != nil {
+			args = answer.Args
+		}
+	}
+	answer := combine(eventName, answers)
+	answer.Args = args
+	return answer, nil
+}
+
+func couldHideDecision(eventName, printed string) bool {
+	signs := "{ \x00"
+	if eventName == PreToolUse {
+		signs += " deny denied block reject refus forbid decision disallow prohibit"
+	}
+	lower := strings.ToLower(printed)
+	return slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return strings.Contains(lower, sign) }) ||
+		eventName == PreToolUse && (strings.Contains(lower, "not allowed") || slices.Contains([]string{Ask, "false", "no"}, strings.Trim(lower, `"`)))
+}
+
+func (d *document) answer(eventName string) (out Output, err error) {
+	out.Context = d.AdditionalContext
+	var word string
+	if len(d.Decision) > 0 && json.Unmarshal(d.Decision, &word) != nil {
+		var inner document
+		if eventName != PermissionRequest || json.Unmarshal(d.Decision, &inner) != nil {
+			return out, errors.New("printed a decision that is not a word")
+		}
+		d = &inner
+	}
+	switch eventName {
+	case PreToolUse:
+		return d.guardAnswer(word)
+	case PermissionRequest:
+		out.Decision, err = decision(d.Behavior, Allow, Deny)
+		out.Reason, out.Interrupt = d.Message, d.Interrupt && out.Decision == Deny
+	case AgentStop, SubagentStop:
+		out.Decision, err = decision(word, Allow, Block)
+		if out.Reason = d.Reason; eventName == SubagentStop {
+			out.Response = d.ModifiedResponse
+		}
+	case PostToolUse:
+		if word == Block { // The tool has run, so all that is left is to tell the model.
+			out.Context = paragraphs(d.Reason, out.Context)
+		}
+		if d.ModifiedResult != nil {
+			if out.Result, out.Failed = d.ModifiedResult.TextResultForLlm, d.ModifiedResult.ResultType == "failure"; out.Result == nil {
+				err = errors.New("printed a modifiedResult with no textResultForLlm")
+			}
+		}
+	case UserPromptTransformed:
+		if out.Prompt = d.ModifiedTransformedPrompt; out.Prompt != nil && strings.TrimSpace(*out.Prompt) == "" {
+			err = errors.New("printed an empty modifiedTransformedPrompt")
+		}
+	}
+	return out, err
+}
+
+func (d *document) guardAnswer(olderWord string) (Output, error) {
+	out := Output{Context: d.AdditionalContext, Reason: cmp.Or(d.PermissionDecisionReason, d.Reason, d.Message, d.StopReason)}
+	words := []string{d.PermissionDecision, olderWord, d.Behavior}
+	if d.Continue != nil && !*d.Continue {
+		words = append(words, Deny)
+	}
+	for _, word := range words {
+		decided, err := decision(word, Allow, Deny, Ask, Block)
+		if err != nil {
+			return Output{}, err
+		}
+		if decided == Block {
+			decided = Deny
+		}
+		if strictness(decided) > strictness(out.Decision) {
+			out.Decision = decided
+		}
+	}
+	for _, args := range []json.RawMessage{d.UpdatedInput, d.ModifiedArgs} {
+		switch {
+		case len(args) == 0 || string(args) == "null":
+		case args[0] != '{':
+			return Output{}, errors.New("printed replacement arguments that are not a JSON object")
+		default:
+			out.Args = args
+		}
+	}
+	return out, nil
+}
+
+func decision(word string, valid ...string) (string, error) {
+	word = strings.ToLower(strings.TrimSpace(word))
+	if word == "approve" {
+		word = Allow
+	}
+	if word != "" && !slices.Contains(valid, word) {
+		return "", fmt.Errorf("printed the decision %.40q, which is none of %s", word, strings.Join(valid, ", "))
+	}
+	return word, nil
+}

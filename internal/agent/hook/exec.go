@@ -1,0 +1,51 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// pipeGrace is how long a hook's children may keep its output open after it has ended.
+const pipeGrace = time.Second
+
+// Command is a process to run for a hook.
+type Command struct {
+	Args []string
+	Dir  string
+	// Env is added to the environment.
+	Env   []string
+	Stdin []byte
+}
+
+// Exec runs a command, and ends its process group when ctx ends. A command that ran and failed is no error.
+type Exec func(ctx context.Context, c Command, stdout, stderr io.Writer) (exitCode int, err error)
+
+// ExecLocally runs commands on this machine, inheriting nothing but env.
+func ExecLocally(env []string) Exec {
+	return func(ctx context.Context, c Command, stdout, stderr io.Writer) (int, error) {
+		if len(c.Args) == 0 {
+			return 0, errors.New("there is no command")
+		}
+		cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+		// A nil Env would inherit everything.
+		cmd.Dir, cmd.Env = c.Dir, append([]string{}, slices.Concat(env, c.Env)...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), stdout, stderr
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+		cmd.WaitDelay = pipeGrace
+		err := cmd.Run()
+		if cmd.ProcessState == nil {
+			return 0, err
+		}
+		if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			return 128 + int(status.Signal()), ctx.Err()
+		}
+		return cmd.ProcessState.ExitCode(), nil
+	}
+}

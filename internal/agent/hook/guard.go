@@ -1,0 +1,90 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// maxRounds is how often the guards of one call may be run while they keep replacing its arguments.
+const maxRounds = 3
+
+// guard runs preToolUse hooks until one denies, or until each has seen or written the final arguments.
+func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, error) {
+	if len(f.Faults) > 0 {
+		return f.refuse(false, "A hook could not be loaded, so no tool may run until a person fixes it: "+f.Faults[0].String()), nil
+	}
+	if len(hooks) == 0 {
+		return Output{}, nil
+	}
+	answers := make([]Output, len(hooks))
+	var replaced json.RawMessage
+	for turn, agreed := 0, 0; ; turn++ {
+		if key := misleadingKey(f.in); key != "" {
+			return Output{Decision: Deny, Ran: turn > 0, Reason: fmt.Sprintf(
+				"Hooks could misread the argument %.60q. Give each argument once, spelled as in the tool's schema.", key)}, nil
+		}
+		if agreed == len(hooks) {
+			break
+		}
+		if turn == maxRounds*len(hooks) {
+			return f.refuse(true, "The preToolUse hooks keep replacing each other's arguments, so not all of them have judged the call."), nil
+		}
+		i := turn % len(hooks)
+		answer, err := f.invoke(ctx, hooks[i])
+		if err != nil {
+			return Output{Ran: true}, err
+		}
+		if answer.Decision == Deny {
+			return merge(PreToolUse, []Output{answer}), nil
+		}
+		if answer.Args != nil && !sameJSON(answer.Args, f.in.ToolArgs) {
+			f.in.ToolArgs, replaced, agreed = answer.Args, answer.Args, 0
+		}
+		answers[i], agreed = answer, agreed+1
+	}
+	out := merge(PreToolUse, answers)
+	out.Args = replaced
+	return out, nil
+}
+
+func (f *firing) refuse(ran bool, reason string) Output {
+	reason = f.redact(reason)
+	f.warn(reason)
+	return Output{Decision: Deny, Reason: reason, Ran: ran}
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
+
+// misleadingKey finds an argument that a script would read differently from the tool: built-in tools
+// ignore the case of keys, and parsers disagree about repeated ones.
+func misleadingKey(in Input) string {
+	decoder := json.NewDecoder(bytes.NewReader(in.ToolArgs))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return ""
+	}
+	builtIn := repoconfig.ClaudeName(in.ToolName) != in.ToolName
+	guarded := strings.Fields("command path paths pattern glob file_text old_str new_str prompt agent_type url")
+	for seen := map[string]bool{}; decoder.More(); {
+		token, _ := decoder.Token()
+		key, ok := token.(string)
+		if !ok || decoder.Decode(new(json.RawMessage)) != nil {
+			return ""
+		}
+		miscased := func(name string) bool { return key != name && strings.EqualFold(key, name) }
+		if seen[key] || builtIn && slices.ContainsFunc(guarded, miscased) {
+			return key
+		}
+		seen[key] = true
+	}
+	return ""
+}

@@ -70,7 +70,7 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 
 // editorGroups are the prefixes in names such as edit/editFiles, with the most that each can give.
 var editorGroups = map[string]toolSet{
-	"read":        viewTool | readBashTool,
+	"read":        viewTool,
 	"search":      viewTool | grepTool | globTool,
 	"edit":        createTool | editTool,
 	"execute":     shellTools,

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+func checkCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Report on the agents, skills, instructions and hooks of the repository whose root is DIR",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			dir := "."
+			if len(args) > 0 {
+				dir = args[0]
+			}
+			config, err := checkRepository(dir)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = writeCheckJSON(command.OutOrStdout(), config)
+			} else {
+				writeCheckText(command.OutOrStdout(), config)
+			}
+			if err == nil && countDiagnostics(config, repoconfig.Error) > 0 {
+				return errReported
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the agents and the diagnostics as JSON")
+	return command
+}
+
+func checkRepository(dir string) (*repoconfig.Config, error) {
+	// The trailing slash refuses anything but a directory, so a FIFO cannot block the open.
+	root, err := os.OpenRoot(cmp.Or(dir, ".") + "/")
+	if err != nil {
+		return nil, fmt.Errorf("opening the repository: %w", err)
+	}
+	defer root.Close()
+	config := repoconfig.Load(root.FS(), repoconfig.Options{Local: true})
+	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(root.FS())...)
+	slices.SortStableFunc(config.Diagnostics, func(a, b repoconfig.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return config, nil
+}
+
+func writeCheckJSON(out io.Writer, config *repoconfig.Config) error {
+	type checkedAgent struct {
+		ID    string   `json:"id"`
+		Tools []string `json:"tools"`
+	}
+	agents := []checkedAgent{}
+	for _, profile := range config.Profiles {
+		agents = append(agents, checkedAgent{profile.ID, profile.Tools.Names()})
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(map[string]any{
+		"agents":      agents,
+		"diagnostics": append([]repoconfig.Diagnostic{}, config.Diagnostics...),
+	})
+}
+
+func writeCheckText(out io.Writer, config *repoconfig.Config) {
+	for _, diagnostic := range config.Diagnostics {
+		fmt.Fprintln(out, diagnostic)
+	}
+	if len(config.Diagnostics) > 0 {
+		fmt.Fprintln(out)
+	}
+	loaded := func(kind, name, detail string) {
+		fmt.Fprintf(out, "%-13s%s\n", kind, untrusted.Line(name+": "+detail, 160))
+	}
+	for _, profile := range config.Profiles {
+		tools := cmp.Or(strings.Join(profile.Tools.Names(), ", "), "no built-in tools")
+		if profile.Tools.All() {
+			tools = "all tools"
+		}
+		loaded("agent", profile.ID, tools)
+	}
+	for _, skill := range config.Skills {
+		loaded("skill", skill.Name, skill.Dir)
+	}
+	instructions := slices.Concat(config.Instructions, config.Scoped)
+	for _, instruction := range instructions {
+		loaded("instructions", instruction.File, cmp.Or(strings.Join(instruction.ApplyTo, ", "), "always"))
+	}
+	for _, hook := range config.Hooks {
+		loaded("hook", hook.Event, fmt.Sprintf("%s:%d", hook.File, hook.Line))
+	}
+	fmt.Fprintf(out, "Agents: %d. Skills: %d. Instruction files: %d. Hooks: %d. Errors: %d. Warnings: %d.\n",
+		len(config.Profiles), len(config.Skills), len(instructions), len(config.Hooks),
+		countDiagnostics(config, repoconfig.Error), countDiagnostics(config, repoconfig.Warning))
+	if len(config.HookFaults) > 0 {
+		fmt.Fprintln(out, "A hook that guards tool calls may be missing, so they are denied until it is fixed.")
+	}
+}
+
+func countDiagnostics(config *repoconfig.Config, severity repoconfig.Severity) int {
+	count := 0
+	for _, diagnostic := range config.Diagnostics {
+		if diagnostic.Severity == severity {
+			count++
+		}
+	}
+	return count
+}

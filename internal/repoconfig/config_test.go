@@ -81,6 +81,7 @@ func TestSkills(t *testing.T) {
 		".github/skills/ship/templates/SKILL.md": "An example.",
 		".claude/skills/ship/SKILL.md":           "---\ndescription: Weaker\n---\n",
 		".agents/skills/group/bare/skill.md":     "# Tidy imports\nSteps.",
+		".github/skills/empty/SKILL.md":          "",
 		".github/skills/broken/SKILL.md":         "---\nname: broken\n",
 		".claude/skills/broken/SKILL.md":         "---\ndescription: Weaker\n---\n",
 		".github/skills/manual/SKILL.md":         "---\nname: @a/b\ndescription: By hand\ndisable-model-invocation: true\n---\n",

@@ -25,6 +25,9 @@ func (r *reader) document(name string) *document {
 	if !d.hasHeader {
 		return d
 	}
+	for i, line := range d.header {
+		d.header[i] = strings.ReplaceAll(line, "\u00a0", " ") // As pasted from a web page.
+	}
 	values, repaired, p := parseHeader(d.header)
 	if p != nil {
 		d.fail(d.headerLine+p.line-1, p.message, p.fix)
@@ -84,7 +87,9 @@ func (d *document) list(key, separators string) []string {
 			d.fail(d.line(key), key+" is not a list of strings", fmt.Sprintf(`Write it as %s: ["one", "two"].`, key))
 			return []string{}
 		}
-		list = append(list, splitOutsideBrackets(text, separators)...)
+		for _, part := range splitOutsideBrackets(text, separators) {
+			list = append(list, strings.Trim(part, "“”‘’")) // YAML takes curly quotes for text.
+		}
 	}
 	return list
 }

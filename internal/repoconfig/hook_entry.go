@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -45,6 +46,9 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 		return &entryProblem{message: what + " is the wrong kind of JSON value", fix: `Write it like {"matcher": "bash|edit", "bash": "./check.sh", "env": {"MODE": "strict"}}.`}
 	}
 	h.Matcher = cmp.Or(e.Matcher, h.Matcher)
+	if events[h.Event].subject == toolSubject {
+		h.Matcher = strings.ReplaceAll(h.Matcher, " ", "") // No tool has a space, so "bash | edit" would guard nothing.
+	}
 	if _, err := compileMatcher(h.Matcher); err != nil && !matchesAll(h.Matcher) {
 		return &entryProblem{message: "the matcher is not valid: " + err.Error(), fix: "Use RE2 syntax, which has no lookaround."}
 	}
@@ -55,7 +59,7 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 		}
 		return nil
 	}
-	h.Type, h.Cwd, h.AllowedEnvVars = cmp.Or(e.Type, "command"), e.Cwd, e.AllowedEnvVars
+	h.Type, h.Cwd, h.AllowedEnvVars = cmp.Or(strings.ToLower(strings.TrimSpace(e.Type)), "command"), e.Cwd, e.AllowedEnvVars
 	h.Env, h.Headers = plainStrings(e.Env), plainStrings(e.Headers)
 	for _, arg := range e.Args {
 		h.Args = append(h.Args, string(arg))

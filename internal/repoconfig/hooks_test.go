@@ -21,7 +21,7 @@ func TestHookEntries(t *testing.T) {
 		"PreToolUse": [{"matcher": "Bash", "hooks": [
 			{"command": "other", "linux": "./gate", "timeout": 9, "timeoutSec": "1.5", "env": {"N": 2}, "comment": 1},
 		]}],
-		"agentStop": [{"type": "http", "url": "https://hooks.example/stop"}, {"exec": "make", "args": ["-j", 2]}],
+		"agentStop": [{"type": "HTTP ", "url": "https://hooks.example/stop"}, {"exec": "make", "args": ["-j", 2]}],
 	}} // End.`, "\n", "\r\n")}.load()
 	require.Empty(t, c.Diagnostics)
 	require.Len(t, c.Hooks, 3)
@@ -83,7 +83,7 @@ func TestWhereHooksComeFrom(t *testing.T) {
 
 func TestMatchers(t *testing.T) {
 	for _, test := range []struct{ event, matcher, matches, misses string }{
-		{"preToolUse", "bash|edit", "edit", "read_bash"},
+		{"preToolUse", "bash | edit", "edit", "read_bash"},
 		{"preToolUse", "Bash|view", "view", "bash"},
 		{"PreToolUse", "Bash|view", "bash", "edit"},
 		{"PreToolUse", "Bash|view", "view", "grep"},

@@ -19,17 +19,18 @@ func withHeader(lines string) string { return "---\n" + lines + "\n---\nLook onl
 
 func TestProfileAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
-		"plain":            readerProfile,
-		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(readerProfile, "\n", "\r\n"),
-		"blank first line": "\n" + readerProfile,
-		"trailing spaces":  strings.ReplaceAll(readerProfile, "\n", " \n"),
-		"code fence":       "````chatagent\n" + readerProfile + "````\n",
-		"no opening line":  strings.TrimPrefix(readerProfile, "---\n"),
-		"string for list":  withHeader("description: Reads code\ntools: Read"),
-		"unknown key":      withHeader("description: Reads code\ntier: 2\ntools:\n- read"),
-		"unindented text":  withHeader("description: Reads\ncode\ntools: [read]"),
-		"hidden character": withHeader("description: \"Reads\\u200b code\"\ntoo\u200bls: [read]"),
-		"alias":            withHeader("description: Reads code\nmetadata: {x: &r read}\ntools: [*r]"),
+		"plain":              readerProfile,
+		"BOM and CRLF":       "\ufeff" + strings.ReplaceAll(readerProfile, "\n", "\r\n"),
+		"blank first line":   "\n" + readerProfile,
+		"trailing spaces":    strings.ReplaceAll(readerProfile, "\n", " \n"),
+		"code fence":         "````chatagent\n" + readerProfile + "````\n",
+		"no opening line":    strings.TrimPrefix(readerProfile, "---\n"),
+		"string for list":    withHeader("description: Reads code\ntools: Read"),
+		"unknown key":        withHeader("description: Reads code\ntier: 2\ntools:\n- read"),
+		"unindented text":    withHeader("description: Reads\ncode\ntools: [read]"),
+		"hidden character":   withHeader("description: \"Reads\\u200b code\"\ntoo\u200bls: [read]"),
+		"pasted punctuation": withHeader("description:\u00a0Reads code\ntools:\u00a0[“read”]"),
+		"alias":              withHeader("description: Reads code\nmetadata: {x: &r read}\ntools: [*r]"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, err := loadProfileText(text)

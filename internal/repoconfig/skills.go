@@ -48,6 +48,9 @@ func parseSkill(d *document) Skill {
 		AllowedTools: d.list("allowed-tools", ", "),
 	}
 	s.Infer, s.UserInvocable = d.invocation()
+	if !d.failed() && s.Body+s.Description == "" {
+		d.fail(1, "is empty", "Write the skill, or remove its folder.")
+	}
 	if d.failed() {
 		return s
 	}

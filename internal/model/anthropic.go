@@ -17,8 +17,6 @@ const (
 	anthropicMaxTokens = 32_000
 )
 
-type anthropicClient struct{ endpoint }
-
 func newAnthropic(cfg Config, base url.URL) Client {
 	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/v1/messages"), "/v1") + "/"
 	// Unlike NewClient, a literal takes no key, address or header from the environment.
@@ -35,20 +33,22 @@ func newAnthropic(cfg Config, base url.URL) Client {
 	post := func(ctx context.Context, body []byte, res **http.Response) error {
 		return sdk.Post(ctx, path, body, res)
 	}
-	return &anthropicClient{endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, post: post}}
-}
-
-func (c *anthropicClient) Complete(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	return c.exchange(ctx, req, encodeAnthropic(c.cfg.Model, req), &anthropicAssembler{draft: draft{onText: onText}})
+	return &client{endpoint: endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, post: post}, protocol: protocol{
+		encode:   encodeAnthropic,
+		assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
+		// A signature covers all that came before its block, so compaction spoils it.
+		staleReasoning: []string{"thinking"},
+	}}
 }
 
 type anthropicRequest struct {
-	Model     string             `json:"model"`
-	MaxTokens int                `json:"max_tokens"`
-	Stream    bool               `json:"stream"`
-	Tools     []anthropicTool    `json:"tools,omitempty"`
-	System    []anthropicBlock   `json:"system,omitempty"`
-	Messages  []anthropicMessage `json:"messages"`
+	Model      string             `json:"model"`
+	MaxTokens  int                `json:"max_tokens"`
+	Stream     bool               `json:"stream"`
+	Tools      []anthropicTool    `json:"tools,omitempty"`
+	ToolChoice json.RawMessage    `json:"tool_choice,omitempty"`
+	System     []anthropicBlock   `json:"system,omitempty"`
+	Messages   []anthropicMessage `json:"messages"`
 }
 
 type anthropicTool struct {
@@ -63,8 +63,16 @@ type anthropicMessage struct {
 	Content []anthropicBlock `json:"content"`
 }
 
+// anthropicThought is the fields of a thinking or a redacted_thinking block. Thinking is required even when it is empty.
+type anthropicThought struct {
+	Thinking  *string `json:"thinking,omitempty"`
+	Signature *string `json:"signature,omitempty"`
+	Data      string  `json:"data,omitempty"`
+}
+
 type anthropicBlock struct {
-	Type      string          `json:"type"`
+	Type string `json:"type"`
+	anthropicThought
 	Text      string          `json:"text,omitempty"`
 	ID        string          `json:"id,omitempty"`
 	Name      string          `json:"name,omitempty"`
@@ -79,16 +87,19 @@ var cacheMark = json.RawMessage(`{"type":"ephemeral"}`)
 
 // encodeAnthropic spends the four cache marks that a request may have on the tools, which all tasks share,
 // the system prompt, the end of the previous request, and the end of this one.
-func encodeAnthropic(model string, req Request) anthropicRequest {
-	body := anthropicRequest{Model: model, MaxTokens: anthropicMaxTokens, Stream: true, Messages: anthropicMessages(req.Messages)}
-	for _, tool := range req.Tools {
+func encodeAnthropic(c conversation) any {
+	body := anthropicRequest{Model: c.model, MaxTokens: anthropicMaxTokens, Stream: true, Messages: anthropicMessages(c.history)}
+	for _, tool := range c.Tools {
 		body.Tools = append(body.Tools, anthropicTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema})
 	}
 	if len(body.Tools) > 0 {
 		body.Tools[len(body.Tools)-1].Cache = cacheMark
+		if c.NoCalls {
+			body.ToolChoice = json.RawMessage(`{"type":"none"}`)
+		}
 	}
-	if req.System != "" {
-		body.System = []anthropicBlock{{Type: "text", Text: req.System, Cache: cacheMark}}
+	if c.System != "" {
+		body.System = []anthropicBlock{{Type: "text", Text: c.System, Cache: cacheMark}}
 	}
 	for _, i := range []int{len(body.Messages) - 3, len(body.Messages) - 1} {
 		if i >= 0 {
@@ -100,7 +111,7 @@ func encodeAnthropic(model string, req Request) anthropicRequest {
 }
 
 // anthropicMessages makes the roles alternate: results and the user's text after them share a message.
-func anthropicMessages(messages []Message) []anthropicMessage {
+func anthropicMessages(messages []recalled) []anthropicMessage {
 	wire := make([]anthropicMessage, 0, len(messages))
 	add := func(role Role, block anthropicBlock) {
 		if len(wire) == 0 || wire[len(wire)-1].Role != role {
@@ -110,87 +121,22 @@ func anthropicMessages(messages []Message) []anthropicMessage {
 		last.Content = append(last.Content, block)
 	}
 	for _, m := range messages {
-		if text := m.wireText(); m.Role == RoleTool {
-			add(RoleUser, anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: text, IsError: m.Failed})
-		} else if text != "" {
-			add(m.Role, anthropicBlock{Type: "text", Text: text})
+		if m.Role == RoleTool {
+			add(RoleUser, anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: m.wireText(), IsError: m.Failed})
+			continue
 		}
-		for _, call := range m.Calls {
-			add(m.Role, anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Name, Input: call.wireArguments()})
+		for _, p := range m.pieces() {
+			var block anthropicBlock
+			switch p.Kind {
+			case thoughtPart:
+				p.decode(&block)
+			case textPart:
+				block = anthropicBlock{Type: "text", Text: p.text}
+			case callPart:
+				block = anthropicBlock{Type: "tool_use", ID: p.call.ID, Name: p.call.Name, Input: p.call.wireArguments()}
+			}
+			add(m.Role, block)
 		}
 	}
 	return wire
-}
-
-type anthropicUsage struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-}
-
-type anthropicEvent struct {
-	Type    string
-	Index   int
-	Usage   *anthropicUsage
-	Message struct{ Usage *anthropicUsage }
-	Block   struct {
-		Type, Text, ID, Name string
-		Input                json.RawMessage
-	} `json:"content_block"`
-	Delta struct {
-		Text        string
-		PartialJSON string `json:"partial_json"`
-		StopReason  string `json:"stop_reason"`
-	}
-}
-
-type anthropicAssembler struct {
-	draft
-	stopReason anthropic.StopReason
-	stopped    bool
-}
-
-func (a *anthropicAssembler) add(data []byte) (bool, error) {
-	// Counts are cumulative, so each one that an event carries overwrites the one before.
-	e := anthropicEvent{Usage: (*anthropicUsage)(&a.usage)}
-	e.Message.Usage = e.Usage
-	if err := decodeEvent(data, &e); err != nil {
-		return false, err
-	}
-	switch e.Type {
-	case "content_block_start":
-		a.addText(e.Block.Text)
-		if e.Block.Type == "tool_use" {
-			call := a.startCall(e.Index, e.Block.ID, e.Block.Name)
-			if string(e.Block.Input) != "{}" { // Some gateways send the input whole, with no deltas.
-				call.arguments = e.Block.Input
-			}
-		}
-	case "content_block_delta":
-		a.addText(e.Delta.Text)
-		if call := a.callAt(e.Index); call != nil {
-			call.arguments = append(call.arguments, e.Delta.PartialJSON...)
-		}
-	case "message_delta":
-		if e.Delta.StopReason != "" {
-			a.stopReason = anthropic.StopReason(e.Delta.StopReason)
-		}
-	case "message_stop":
-		a.stopped = true
-	case "error":
-		return false, parseRejection(data)
-	}
-	return a.stopped, nil
-}
-
-func (a *anthropicAssembler) finish() (*draft, error) {
-	switch {
-	case !a.stopped || a.stopReason == "":
-		return nil, errCut
-	case a.stopReason == anthropic.StopReasonRefusal:
-		return nil, errRefused
-	}
-	a.truncated = a.stopReason == anthropic.StopReasonMaxTokens || a.stopReason == anthropic.StopReasonModelContextWindowExceeded
-	return &a.draft, nil
 }

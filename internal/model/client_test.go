@@ -51,7 +51,7 @@ func task() model.Request {
 }
 
 func answered(req model.Request, reply model.Reply) model.Request {
-	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls})
+	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
 	for _, call := range reply.Calls {
 		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: "result of " + call.ID})
 	}
@@ -137,6 +137,21 @@ func TestUnfinishedReplies(t *testing.T) {
 		reply, err = client.Complete(t.Context(), task(), nil)
 		require.NoError(t, err)
 		assert.True(t, reply.Truncated)
+	})
+}
+
+func TestAFullContextAndASummaryWithoutCalls(t *testing.T) {
+	eachProvider(t, func(t *testing.T, provider string) {
+		server, client := scripted(t, provider, modeltest.Once(modeltest.Overflow(), modeltest.Weigh(90_000, modeltest.Say("So far."))))
+		req := task()
+		_, err := client.Complete(t.Context(), req, nil)
+		require.ErrorIs(t, err, model.ErrContextFull)
+
+		req.NoCalls = true
+		reply, err := client.Complete(t.Context(), req, nil)
+		require.NoError(t, err)
+		assert.EqualValues(t, 90_000, reply.Usage.Input)
+		assert.Equal(t, req, server.Requests("")[1].Request)
 	})
 }
 

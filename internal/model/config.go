@@ -15,27 +15,27 @@ import (
 
 // The providers. OpenAI means chat completions, which Ollama, vLLM and most gateways also speak.
 const (
-	Anthropic = "anthropic"
-	OpenAI    = "openai"
+	Anthropic       = "anthropic"
+	OpenAI          = "openai"
+	OpenAIResponses = "openai-responses"
 )
 
 // Providers lists the values of Config.Provider, in the order that FromEnv looks for their keys.
-var Providers = []string{Anthropic, OpenAI}
-
-// KeyVariables lists every environment variable that can hold a model's key.
-var KeyVariables = []string{"HANDOFF_MODEL_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"}
+var Providers = []string{Anthropic, OpenAI, OpenAIResponses}
 
 type provider struct {
 	keyVariable  string
 	defaultModel string
 	defaultURL   string
+	window       int
 	connect      func(cfg Config, base url.URL) Client
 }
 
 var providers = map[string]provider{
-	Anthropic: {"ANTHROPIC_API_KEY", anthropic.ModelClaudeSonnet5_5, "https://api.anthropic.com", newAnthropic},
+	Anthropic: {"ANTHROPIC_API_KEY", anthropic.ModelClaudeSonnet5_5, "https://api.anthropic.com", 200_000, newAnthropic},
 	// Later models take tools over chat completions only with their reasoning turned off.
-	OpenAI: {"OPENAI_API_KEY", openai.ChatModelGPT5_5, "https://api.openai.com", newOpenAI},
+	OpenAI:          {"OPENAI_API_KEY", openai.ChatModelGPT5_5, "https://api.openai.com", 272_000, newOpenAI},
+	OpenAIResponses: {"OPENAI_API_KEY", openai.ChatModelGPT5_5, "https://api.openai.com", 272_000, newResponses},
 }
 
 // Config says which model to use and how to reach it.
@@ -50,37 +50,22 @@ type Config struct {
 	ContextWindow int `json:"context_window,omitempty"`
 }
 
+// compatibleWindow is the commonest window among the models that other servers offer in OpenAI's formats.
+const compatibleWindow = 128_000
+
 // Window returns how many tokens a request may hold.
 func (cfg Config) Window() int {
-	return cmp.Or(cfg.ContextWindow, 128_000)
+	switch {
+	case cfg.ContextWindow > 0:
+		return cfg.ContextWindow
+	case cfg.BaseURL != "" && cfg.Provider != Anthropic:
+		return compatibleWindow
+	}
+	return cmp.Or(providers[cfg.Provider].window, compatibleWindow)
 }
 
 // DefaultModel returns the model to suggest for a provider, or "" for an unknown provider.
 func DefaultModel(provider string) string { return providers[provider].defaultModel }
-
-// FromEnv reads a configuration from environment variables. found is false when none of them is set.
-func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
-	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	cfg = Config{
-		Provider: get("HANDOFF_MODEL_PROVIDER"),
-		Model:    get("HANDOFF_MODEL"),
-		BaseURL:  get("HANDOFF_MODEL_BASE_URL"),
-		APIKey:   get("HANDOFF_MODEL_API_KEY"),
-	}
-	for _, name := range Providers {
-		if key := get(providers[name].keyVariable); key != "" && cmp.Or(cfg.Provider, name) == name {
-			cfg.Provider, cfg.APIKey = name, cmp.Or(cfg.APIKey, key)
-		}
-	}
-	if cfg == (Config{}) {
-		return cfg, false, nil
-	}
-	cfg.Model = cmp.Or(cfg.Model, DefaultModel(cfg.Provider))
-	if _, bad := cfg.validate(); bad != nil {
-		return Config{}, true, fault.Permanent("", "%s: %w", bad.variable, bad.err)
-	}
-	return cfg, true, nil
-}
 
 // New checks a configuration and returns its client. It sends nothing; Probe does.
 func New(cfg Config) (Client, error) {
@@ -97,10 +82,20 @@ func New(cfg Config) (Client, error) {
 	return providers[cfg.Provider].connect(cfg, *base), nil
 }
 
-// badSetting is a mistake in one field, with the environment variable that sets the field.
+// setting is a field of Config.
+type setting int
+
+const (
+	providerSetting setting = iota
+	modelSetting
+	urlSetting
+	keySetting
+)
+
+// badSetting is a mistake in one field.
 type badSetting struct {
-	variable string
-	err      error
+	setting setting
+	err     error
 }
 
 // validate returns the base URL without a trailing slash.
@@ -109,20 +104,20 @@ func (cfg Config) validate() (*url.URL, *badSetting) {
 	p, known := providers[cfg.Provider]
 	switch {
 	case !known:
-		return nil, &badSetting{"HANDOFF_MODEL_PROVIDER", fmt.Errorf("the provider must be %s", strings.Join(Providers, " or "))}
+		return nil, &badSetting{providerSetting, fmt.Errorf("the provider must be one of %s", strings.Join(Providers, ", "))}
 	case cfg.Model == "":
-		return nil, &badSetting{"HANDOFF_MODEL", fmt.Errorf("the model name is required, such as %s", p.defaultModel)}
+		return nil, &badSetting{modelSetting, fmt.Errorf("the model name is required, such as %s", p.defaultModel)}
 	case cfg.APIKey == "" && cfg.BaseURL == "":
-		return nil, &badSetting{"HANDOFF_MODEL_API_KEY", errors.New("the API key is required unless a base URL is set")}
+		return nil, &badSetting{keySetting, errors.New("the API key is required unless a base URL is set")}
 	case strings.ContainsFunc(cfg.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, &badSetting{"HANDOFF_MODEL_API_KEY", errors.New("the API key contains a space or an unusual character; copy it again")}
+		return nil, &badSetting{keySetting, errors.New("the API key contains a space or an unusual character; copy it again")}
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(cfg.BaseURL, p.defaultURL), "/"))
 	switch {
 	case err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https"):
-		return nil, &badSetting{"HANDOFF_MODEL_BASE_URL", errors.New("the base URL must be an http:// or https:// address, such as http://localhost:11434/v1")}
+		return nil, &badSetting{urlSetting, errors.New("the base URL must be an http:// or https:// address, such as http://localhost:11434/v1")}
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "":
-		return nil, &badSetting{"HANDOFF_MODEL_BASE_URL", errors.New("the base URL cannot hold a user name, password, query or fragment")}
+		return nil, &badSetting{urlSetting, errors.New("the base URL cannot hold a user name, password, query or fragment")}
 	}
 	return base, nil
 }

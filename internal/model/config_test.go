@@ -28,8 +28,25 @@ func TestFromEnv(t *testing.T) {
 			env:  env{"HANDOFF_MODEL_PROVIDER": "openai", "HANDOFF_MODEL": "qwen", "HANDOFF_MODEL_BASE_URL": "http://localhost:11434", "ANTHROPIC_API_KEY": "a"},
 			want: model.Config{Provider: "openai", Model: "qwen", BaseURL: "http://localhost:11434"},
 		},
-		"no provider": {env: env{"HANDOFF_MODEL_API_KEY": "h"}, problem: "HANDOFF_MODEL_PROVIDER: the provider must be anthropic or openai"},
-		"no key":      {env: env{"HANDOFF_MODEL_PROVIDER": "openai"}, problem: "HANDOFF_MODEL_API_KEY"},
+		"responses":    {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_PROVIDER": "openai-responses"}, want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"}},
+		"a window":     {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32768"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o", ContextWindow: 32768}},
+		"a bad window": {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32k"}, problem: "HANDOFF_MODEL_CONTEXT_WINDOW"},
+		"Copilot's server gets no other key": {
+			env:  env{"COPILOT_PROVIDER_BASE_URL": "http://localhost:1", "COPILOT_MODEL": "m", "OPENAI_API_KEY": "o"},
+			want: model.Config{Provider: "openai", Model: "m", BaseURL: "http://localhost:1"},
+		},
+		"Copilot on Azure": {
+			env:  env{"COPILOT_PROVIDER_BASE_URL": "https://a.example", "COPILOT_PROVIDER_TYPE": "azure", "COPILOT_PROVIDER_WIRE_API": "responses", "COPILOT_PROVIDER_API_KEY": "c"},
+			want: model.Config{Provider: "openai-responses", Model: gpt, BaseURL: "https://a.example/openai/v1", APIKey: "c"},
+		},
+		"ours over Copilot's": {
+			env:  env{"COPILOT_PROVIDER_BASE_URL": "http://localhost:1", "COPILOT_MODEL": "m", "HANDOFF_MODEL_PROVIDER": "anthropic", "ANTHROPIC_API_KEY": "a"},
+			want: model.Config{Provider: "anthropic", Model: claude, APIKey: "a"},
+		},
+		"Copilot's model":   {env: env{"COPILOT_MODEL": "m", "ANTHROPIC_API_KEY": "a"}, want: model.Config{Provider: "anthropic", Model: "m", APIKey: "a"}},
+		"Copilot's mistake": {env: env{"COPILOT_PROVIDER_TYPE": "other"}, problem: "COPILOT_PROVIDER_TYPE: the provider"},
+		"no provider":       {env: env{"HANDOFF_MODEL_API_KEY": "h"}, problem: "HANDOFF_MODEL_PROVIDER: the provider must be one of anthropic, openai, openai-responses"},
+		"no key":            {env: env{"HANDOFF_MODEL_PROVIDER": "openai"}, problem: "HANDOFF_MODEL_API_KEY"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg, found, err := model.FromEnv(func(name string) string { return c.env[name] })
@@ -41,6 +58,17 @@ func TestFromEnv(t *testing.T) {
 				assert.ErrorContains(t, err, c.problem)
 			}
 		})
+	}
+}
+
+func TestWindow(t *testing.T) {
+	for want, cfg := range map[int]model.Config{
+		200_000: {Provider: model.Anthropic},
+		272_000: {Provider: model.OpenAIResponses},
+		128_000: {Provider: model.OpenAI, BaseURL: "http://localhost:11434"},
+		32_768:  {Provider: model.OpenAI, BaseURL: "http://localhost:11434", ContextWindow: 32_768},
+	} {
+		assert.Equal(t, want, cfg.Window())
 	}
 }
 
@@ -66,6 +94,8 @@ func TestBaseURLForms(t *testing.T) {
 		{"anthropic", "/v1/", "/v1/messages"},
 		{"anthropic", "/gateway/v1/messages", "/gateway/v1/messages"},
 		{"anthropic", "/gateway", "/gateway/v1/messages"},
+		{"openai-responses", "", "/v1/responses"},
+		{"openai-responses", "/v1/responses", "/v1/responses"},
 		{"openai", "/", "/v1/chat/completions"},
 		{"openai", "/v1", "/v1/chat/completions"},
 		{"openai", "/v1/chat/completions", "/v1/chat/completions"},

@@ -3,7 +3,10 @@ package model_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,7 +14,6 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
-	"github.com/handoff/handoff/internal/model/modeltest"
 )
 
 func writeEvents(w http.ResponseWriter, events ...string) {
@@ -68,13 +70,17 @@ func TestAnthropicThinkingAndUsage(t *testing.T) {
 		`{"type":"message_stop"}`)
 	require.NoError(t, err)
 	assert.Equal(t, model.Reply{
+		Reasoning: reply.Reasoning, ReasoningText: "Hmm",
 		Calls: []model.ToolCall{{ID: "t", Name: "view", Arguments: json.RawMessage(`{"n":1}`)}},
 		Usage: model.Usage{Input: 5, CacheRead: 7, CacheWrite: 9, Output: 30},
 	}, reply)
 }
 
 func TestEndingsThatAreNoReply(t *testing.T) {
-	const stop = `{"type":"message_stop"}`
+	const (
+		stop      = `{"type":"message_stop"}`
+		wholeCall = `{"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"view","arguments":"{}"}}`
+	)
 	for _, c := range []struct {
 		provider string
 		events   []string
@@ -83,6 +89,14 @@ func TestEndingsThatAreNoReply(t *testing.T) {
 		{model.OpenAI, []string{`{"choices":[{"delta":{"content":"Half"}}]}`, "[DONE]"}, fault.Transient},
 		{model.OpenAI, []string{finish("error"), "[DONE]"}, fault.Transient},
 		{model.OpenAI, []string{finish("content_filter"), "[DONE]"}, fault.Deterministic},
+		{model.OpenAIResponses, []string{wholeCall}, fault.Transient},
+		{model.OpenAIResponses, []string{wholeCall, "[DONE]"}, fault.Transient},
+		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.failed","response":{"error":null}}`}, fault.Transient},
+		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded"}}}`}, fault.RateLimited},
+		{model.OpenAIResponses, []string{`{"type":"error","code":"context_length_exceeded","message":"Too long"}`}, fault.Deterministic},
+		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.incomplete","response":{"incomplete_details":null}}`}, fault.Transient},
+		{model.OpenAIResponses, []string{`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`}, fault.Deterministic},
+		{model.OpenAIResponses, []string{`{"type":"response.completed","response":{"output":[{"type":"function_call","status":"incomplete"}]}}`}, fault.Transient},
 		{model.Anthropic, []string{stop}, fault.Transient},
 		{model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`}, fault.Transient},
 		{model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`, stop}, fault.Deterministic},
@@ -93,21 +107,31 @@ func TestEndingsThatAreNoReply(t *testing.T) {
 	}
 }
 
-func TestReasoningIsTurnedOffForModelsThatInsist(t *testing.T) {
-	efforts := make(chan any, 9)
-	client := clientOf(t, model.OpenAI, func(w http.ResponseWriter, r *http.Request) {
-		var body modeltest.Args
-		assert.NoError(t, json.NewDecoder(r.Body).Decode(&body))
-		if efforts <- body["reasoning_effort"]; body["reasoning_effort"] != "none" {
-			http.Error(w, `{"error":{"message":"To use function tools, use /v1/responses or set reasoning_effort to 'none'."}}`, http.StatusBadRequest)
-			return
+func TestAServersDemandsAreMetAndRemembered(t *testing.T) {
+	const completed = `{"type":"response.completed","response":{}}`
+	for _, c := range []struct {
+		provider, complaint, marker string
+		wanted                      bool
+	}{
+		{model.OpenAI, "To use function tools, use /v1/responses or set reasoning_effort to 'none'.", `"reasoning_effort":"none"`, true},
+		{model.OpenAI, "The reasoning_content in the thinking mode must be passed back to the API.", `"reasoning_content":""`, true},
+		{model.OpenAI, "Function call is missing a thought_signature in functionCall parts.", "skip_thought_signature_validator", true},
+		{model.OpenAIResponses, "Unsupported parameter: 'reasoning.summary'", `"summary"`, false},
+		{model.OpenAIResponses, "Encrypted content is not supported with this model.", `"include"`, false},
+	} {
+		var requests atomic.Int32
+		client := clientOf(t, c.provider, func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), c.marker) != c.wanted {
+				http.Error(w, `{"error":{"message":"`+c.complaint+`"}}`, http.StatusBadRequest)
+				return
+			}
+			writeEvents(w, finish("stop"), completed)
+		})
+		for range 2 {
+			_, err := client.Complete(t.Context(), answered(task(), model.Reply{Calls: []model.ToolCall{{ID: "a", Name: "view"}}}), nil)
+			require.NoError(t, err)
 		}
-		writeEvents(w, finish("stop"), "[DONE]")
-	})
-	for range 2 {
-		_, err := client.Complete(t.Context(), task(), nil)
-		require.NoError(t, err)
+		assert.EqualValues(t, 3, requests.Load(), c.complaint)
 	}
-	require.Len(t, efforts, 3)
-	assert.Equal(t, []any{nil, "none", "none"}, []any{<-efforts, <-efforts, <-efforts})
 }

@@ -7,14 +7,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // draft is a reply that is still arriving.
 type draft struct {
-	onText    func(string)
-	text      strings.Builder
-	calls     []*draftCall
+	onText func(string)
+	text   strings.Builder
+	calls  []*draftCall
+	parts  []*part
+	// thoughts holds the readable paragraphs of the reasoning.
+	thoughts  []string
 	truncated bool
 	usage     Usage
 }
@@ -24,18 +28,34 @@ type draftCall struct {
 	index     int
 	id, name  string
 	arguments []byte
+	part      *part
+}
+
+func (d *draft) startPart(kind partKind) *part {
+	p := &part{Kind: kind}
+	d.parts = append(d.parts, p)
+	return p
 }
 
 func (d *draft) addText(text string) {
-	text = strings.ReplaceAll(text, "\x00", "") // PostgreSQL cannot store it.
+	if text = storableText(text); text == "" {
+		return
+	}
+	if len(d.parts) == 0 || d.parts[len(d.parts)-1].Kind != textPart {
+		d.startPart(textPart)
+	}
+	d.parts[len(d.parts)-1].Bytes += len(text)
 	d.text.WriteString(text)
-	if text != "" && d.onText != nil {
+	if d.onText != nil {
 		d.onText(text)
 	}
 }
 
+// storableText drops NULs, which PostgreSQL cannot store.
+func storableText(text string) string { return strings.ReplaceAll(text, "\x00", "") }
+
 func (d *draft) startCall(index int, id, name string) *draftCall {
-	call := &draftCall{index: index, id: id, name: name}
+	call := &draftCall{index: index, id: id, name: name, part: d.startPart(callPart)}
 	d.calls = append(d.calls, call)
 	return call
 }
@@ -56,8 +76,9 @@ var (
 )
 
 // reply repairs the calls, since one that a provider would reject in a history spoils every later request.
-func (d *draft) reply(history []Message) Reply {
-	reply := Reply{Text: d.text.String(), Truncated: d.truncated, Usage: d.usage}
+func (d *draft) reply(history []Message, r reasoning) Reply {
+	reply := Reply{Text: d.text.String(), Truncated: d.truncated, Usage: d.usage, Reasoning: d.record(r)}
+	reply.ReasoningText = strings.TrimSpace(storableText(strings.Join(d.thoughts, "\n\n")))
 	taken := make(map[string]bool, len(history))
 	for _, message := range history {
 		taken[message.CallID] = true
@@ -73,6 +94,18 @@ func (d *draft) reply(history []Message) Reply {
 	return reply
 }
 
+// record adds the parts to r, unless the reply's text and calls say all that there is to send back.
+func (d *draft) record(r reasoning) json.RawMessage {
+	if slices.ContainsFunc(d.parts, func(p *part) bool { return p.Data != nil }) {
+		for _, p := range d.parts {
+			r.Parts = append(r.Parts, *p)
+		}
+	} else if !r.Restart {
+		return nil
+	}
+	return raw(r)
+}
+
 func storableArguments(sent []byte) json.RawMessage {
 	sent = bytes.ToValidUTF8(bytes.TrimSpace(sent), []byte("\uFFFD"))
 	if len(sent) == 0 || string(sent) == "null" {
@@ -81,8 +114,7 @@ func storableArguments(sent []byte) json.RawMessage {
 	if sent[0] == '{' && json.Valid(sent) {
 		return sent
 	}
-	quoted, _ := json.Marshal(string(sent)) // A string always encodes.
-	return quoted
+	return raw(string(sent))
 }
 
 // HasObject reports whether the model sent a JSON object as arguments, as every tool requires.

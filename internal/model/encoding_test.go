@@ -20,6 +20,8 @@ func BenchmarkEncoding(b *testing.B) {
 			Message{Role: RoleAssistant, Text: "Reading.", Calls: []ToolCall{call}},
 			Message{Role: RoleTool, CallID: call.ID, Text: strings.Repeat("12\tif err != nil { return \"failed\" }\n", 110)})
 	}
+	history, _ := recall(Config{}, req.Messages, false)
+	c := conversation{Request: req, model: "m", history: history}
 	measure := func(name string, encode func() ([]byte, error)) []byte {
 		body, err := encode()
 		require.NoError(b, err)
@@ -34,10 +36,10 @@ func BenchmarkEncoding(b *testing.B) {
 	}
 
 	var messages anthropic.MessageNewParams
-	require.NoError(b, json.Unmarshal(measure("anthropic", func() ([]byte, error) { return json.Marshal(encodeAnthropic("m", req)) }), &messages))
+	require.NoError(b, json.Unmarshal(measure("anthropic", func() ([]byte, error) { return json.Marshal(encodeAnthropic(c)) }), &messages))
 	measure("anthropic-sdk", messages.MarshalJSON)
 
 	var chat openai.ChatCompletionNewParams
-	require.NoError(b, json.Unmarshal(measure("openai", func() ([]byte, error) { return json.Marshal(encodeOpenAI("m", req)) }), &chat))
+	require.NoError(b, json.Unmarshal(measure("openai", func() ([]byte, error) { return json.Marshal(encodeOpenAI(c)) }), &chat))
 	measure("openai-sdk", chat.MarshalJSON)
 }

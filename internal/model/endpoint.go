@@ -55,22 +55,18 @@ type assembler interface {
 	finish() (*draft, error)
 }
 
-// exchange sends body, which encodes req, and returns the reply that events assembles.
-func (e *endpoint) exchange(ctx context.Context, req Request, body any, events assembler) (Reply, error) {
+// exchange sends body, and returns the reply that events assembles or an error that is yet to be classified.
+func (e *endpoint) exchange(ctx context.Context, body any, events assembler) (*draft, error) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(body); err != nil {
-		return Reply{}, fault.Permanent("", "encoding the request to the model: %w", err)
+		return nil, fault.Permanent("", "encoding the request to the model: %w", err)
 	}
 	if err := e.stream(ctx, encoded.Bytes(), events); err != nil {
-		return Reply{}, e.classify(err)
+		return nil, err
 	}
-	d, err := events.finish()
-	if err != nil {
-		return Reply{}, err
-	}
-	return d.reply(req.Messages), nil
+	return events.finish()
 }
 
 func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) error {

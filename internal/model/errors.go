@@ -51,14 +51,19 @@ func readRejection(res *http.Response) *rejection {
 	return r
 }
 
-// statusOfType gives errors inside a stream, which have no status, the one that their type stands for.
+// statusOfType gives errors inside a stream, which have no status, the one that their type or code stands for.
 var statusOfType = map[string]int{
-	"invalid_request_error": http.StatusBadRequest,
-	"authentication_error":  http.StatusUnauthorized,
-	"billing_error":         http.StatusPaymentRequired,
-	"permission_error":      http.StatusForbidden,
-	"not_found_error":       http.StatusNotFound,
-	"rate_limit_error":      http.StatusTooManyRequests,
+	"invalid_request_error":     http.StatusBadRequest,
+	"authentication_error":      http.StatusUnauthorized,
+	"billing_error":             http.StatusPaymentRequired,
+	"permission_error":          http.StatusForbidden,
+	"not_found_error":           http.StatusNotFound,
+	"rate_limit_error":          http.StatusTooManyRequests,
+	"rate_limit_exceeded":       http.StatusTooManyRequests,
+	"insufficient_quota":        http.StatusPaymentRequired,
+	"context_length_exceeded":   http.StatusBadRequest,
+	"invalid_prompt":            http.StatusBadRequest,
+	"invalid_encrypted_content": http.StatusBadRequest,
 }
 
 // parseRejection reads {"error": {...}}, {"error": "..."}, a bare error object, or any other text.
@@ -79,7 +84,7 @@ func parseRejection(body []byte) *rejection {
 		code = 0
 	}
 	return &rejection{
-		status:  cmp.Or(int(code), statusOfType[fields.Type], http.StatusInternalServerError),
+		status:  cmp.Or(int(code), statusOfType[fmt.Sprint(fields.Code)], statusOfType[fields.Type], http.StatusInternalServerError),
 		labels:  fmt.Sprintf("%s %v %v", fields.Type, fields.Code, fields.Param),
 		message: cmp.Or(fields.Message, string(body)),
 	}
@@ -112,8 +117,6 @@ func (e *endpoint) classify(err error) error {
 		return fault.Permanent("Set the base URL to the final address.", "%s redirects elsewhere (%s)", e.url, detail)
 	case r.status == http.StatusRequestEntityTooLarge, r.mentions("context_length_exceeded", "prompt is too long", "context length", "context window", "context size"):
 		return fault.Permanent("Split the task, or choose a model with a larger context window.", "%w (%s)", ErrContextFull, detail)
-	case r.mentions("set reasoning_effort to 'none'"):
-		return fault.Permanent("Choose another model.", "%w (%s)", errNeedsNoReasoning, detail)
 	}
 	return fault.Permanent("Check that the model and its server support streaming and tool calls.", "the model's provider refused the request (%s)", detail)
 }

@@ -10,7 +10,7 @@ import (
 // Client is one model at one provider. It is safe for concurrent use.
 type Client interface {
 	// Complete returns a whole reply or an error classified by package fault, never part of a reply.
-	// It does not retry. onText, which may be nil, gets the reply's text as it arrives.
+	// It does not retry a fault. onText, which may be nil, gets the reply's text as it arrives.
 	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
 }
 

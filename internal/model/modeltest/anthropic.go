@@ -16,19 +16,23 @@ type anthropicFormat struct{}
 func (anthropicFormat) key(header http.Header) string { return header.Get("X-Api-Key") }
 
 type contentBlock struct {
-	Type, Text, ID, Name, Content string
-	Input                         json.RawMessage
-	ToolUseID                     string `json:"tool_use_id"`
-	IsError                       bool   `json:"is_error"`
+	Type, Text, ID, Name string
+	Content              itemText
+	Thinking             *string
+	Signature            string
+	Input                json.RawMessage
+	ToolUseID            string `json:"tool_use_id"`
+	IsError              bool   `json:"is_error"`
 }
 
 func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 	var wire struct {
-		Model     string
-		Stream    bool
-		MaxTokens int `json:"max_tokens"`
-		System    []contentBlock
-		Tools     []struct {
+		Model      string
+		Stream     bool
+		MaxTokens  int                   `json:"max_tokens"`
+		ToolChoice struct{ Type string } `json:"tool_choice"`
+		System     []contentBlock
+		Tools      []struct {
 			Name, Description string
 			Schema            json.RawMessage `json:"input_schema"`
 		}
@@ -48,6 +52,7 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 		return Request{}, errNotStreamed
 	}
 	req := Request{Model: wire.Model}
+	req.NoCalls = wire.ToolChoice.Type == "none"
 	for _, block := range wire.System {
 		req.System += block.Text
 	}
@@ -68,14 +73,19 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 		return errors.New("content must not be empty")
 	}
 	reply := model.Message{Role: role}
-	for _, b := range blocks {
+	for i, b := range blocks {
 		switch {
+		case b.Type == "thinking" && role == model.RoleAssistant:
+			if b.Thinking == nil || i > 0 || len(blocks) == 1 {
+				return errors.New("a `thinking` block must be whole, in its place, and not the last")
+			}
+			req.addThought(*b.Thinking, b.Signature)
 		case b.Type == "text" && strings.TrimSpace(b.Text) == "":
 			return errors.New("text blocks must contain more than whitespace")
 		case b.Type == "text" && role == model.RoleUser:
 			req.add(model.Message{Role: role, Text: b.Text})
 		case b.Type == "tool_result" && role == model.RoleUser:
-			req.add(model.Message{Role: model.RoleTool, Text: b.Content, CallID: b.ToolUseID, Failed: b.IsError})
+			req.add(model.Message{Role: model.RoleTool, Text: string(b.Content), CallID: b.ToolUseID, Failed: b.IsError})
 		case b.Type == "text" && role == model.RoleAssistant:
 			reply.Text += b.Text
 		case b.Type == "tool_use" && role == model.RoleAssistant:
@@ -90,17 +100,20 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 	return nil
 }
 
-func (anthropicFormat) events(req Request, res Response) []string {
+func (f anthropicFormat) events(req Request, res Response) []string {
 	var events []string
 	emit := func(kind string, data Args) {
 		data["type"] = kind
 		events = append(events, "event: "+kind+"\ndata: "+encode(data))
 	}
 	index := 0
-	block := func(start Args, deltaType, field, content string) {
+	block := func(start Args, deltaType, field, content string, closing ...Args) {
 		emit("content_block_start", Args{"index": index, "content_block": start})
 		for _, piece := range pieces(content) {
 			emit("content_block_delta", Args{"index": index, "delta": Args{"type": deltaType, field: piece}})
+		}
+		for _, delta := range closing {
+			emit("content_block_delta", Args{"index": index, "delta": delta})
 		}
 		emit("content_block_stop", Args{"index": index})
 		index++
@@ -112,6 +125,10 @@ func (anthropicFormat) events(req Request, res Response) []string {
 		"usage": Args{"input_tokens": u.Input, "cache_read_input_tokens": u.CacheRead, "cache_creation_input_tokens": 0, "output_tokens": 1},
 	}})
 	emit("ping", Args{})
+	if res.Reasoning != "" {
+		block(Args{"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking", res.Reasoning,
+			Args{"type": "signature_delta", "signature": f.sign(last(req.digests), res.Reasoning)})
+	}
 	if res.Text != "" {
 		block(Args{"type": "text", "text": ""}, "text_delta", "text", res.Text)
 	}
@@ -134,4 +151,15 @@ var anthropicErrorTypes = map[int]string{
 
 func (anthropicFormat) errorBody(status int, message string) any {
 	return Args{"type": "error", "error": Args{"type": cmp.Or(anthropicErrorTypes[status], "api_error"), "message": message}}
+}
+
+// sign binds a block to the conversation before it, as the newer models do.
+func (anthropicFormat) sign(digest, reasoning string) string { return hash(digest, reasoning) }
+
+func (anthropicFormat) wording() wording {
+	return wording{
+		contextFull:      "prompt is too long: 200001 tokens > 200000 maximum",
+		badReasoning:     "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+		missingReasoning: "Expected `thinking` or `redacted_thinking`, but found `tool_use`.",
+	}
 }

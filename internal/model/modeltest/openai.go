@@ -9,6 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
+// openAIFormat is chat completions, with DeepSeek's reasoning_content and Gemini's signatures.
 type openAIFormat struct{}
 
 func (openAIFormat) key(header http.Header) string {
@@ -16,23 +17,30 @@ func (openAIFormat) key(header http.Header) string {
 }
 
 type function struct {
-	ID       string
+	ID    string
+	Extra struct {
+		Google struct {
+			Signature string `json:"thought_signature"`
+		}
+	} `json:"extra_content"`
 	Function struct {
 		Name, Description, Arguments string
 		Parameters                   json.RawMessage
 	}
 }
 
-func (openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
+func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 	var wire struct {
-		Model    string
-		Stream   bool
-		Tools    []function
-		Messages []struct {
-			Role    model.Role
-			Content string
-			Calls   []function `json:"tool_calls"`
-			CallID  string     `json:"tool_call_id"`
+		Model      string
+		Stream     bool
+		Tools      []function
+		ToolChoice string `json:"tool_choice"`
+		Messages   []struct {
+			Role      model.Role
+			Content   string
+			Reasoning string     `json:"reasoning_content"`
+			Calls     []function `json:"tool_calls"`
+			CallID    string     `json:"tool_call_id"`
 		}
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
@@ -42,6 +50,7 @@ func (openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 		return Request{}, errNotStreamed
 	}
 	req := Request{Model: wire.Model}
+	req.NoCalls = wire.ToolChoice == "none"
 	for _, tool := range wire.Tools {
 		req.Tools = append(req.Tools, model.Tool{Name: tool.Function.Name, Description: tool.Function.Description, Schema: tool.Function.Parameters})
 	}
@@ -54,12 +63,17 @@ func (openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, model.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
 		}
+		if m.Reasoning != "" && len(m.Calls) > 0 {
+			req.addThought(m.Reasoning, m.Calls[0].Extra.Google.Signature)
+		} else if m.Reasoning != "" { // Only a call carries a signature.
+			req.addThought(m.Reasoning, f.sign("", m.Reasoning))
+		}
 		req.add(message)
 	}
 	return req, nil
 }
 
-func (openAIFormat) events(req Request, res Response) []string {
+func (f openAIFormat) events(req Request, res Response) []string {
 	var events []string
 	chunk := func(choices []Args, usage Args) {
 		events = append(events, "data: "+encode(Args{
@@ -72,11 +86,18 @@ func (openAIFormat) events(req Request, res Response) []string {
 
 	u, finishReason := usage(req, res), "stop"
 	delta(Args{"role": "assistant", "content": ""}, nil)
+	for _, piece := range pieces(res.Reasoning) {
+		delta(Args{"reasoning_content": piece}, nil)
+	}
 	for _, piece := range pieces(res.Text) {
 		delta(Args{"content": piece}, nil)
 	}
 	for i, call := range res.Calls {
-		delta(Args{"tool_calls": []Args{{"index": i, "id": call.ID, "type": "function", "function": Args{"name": call.Name, "arguments": ""}}}}, nil)
+		start := Args{"index": i, "id": call.ID, "type": "function", "function": Args{"name": call.Name, "arguments": ""}}
+		if i == 0 && res.Reasoning != "" {
+			start["extra_content"] = Args{"google": Args{"thought_signature": f.sign("", res.Reasoning)}}
+		}
+		delta(Args{"tool_calls": []Args{start}}, nil)
 		for _, piece := range pieces(string(call.Arguments)) {
 			delta(Args{"tool_calls": []Args{{"index": i, "function": Args{"arguments": piece}}}}, nil)
 		}
@@ -101,4 +122,14 @@ func (openAIFormat) errorBody(status int, message string) any {
 		kind = "server_error"
 	}
 	return Args{"error": Args{"type": kind, "code": openAIErrorCodes[status], "param": nil, "message": message}}
+}
+
+func (openAIFormat) sign(_, reasoning string) string { return hash(reasoning) }
+
+func (openAIFormat) wording() wording {
+	return wording{
+		contextFull:      "This model's maximum context length is 128000 tokens. Please reduce the length of the messages.",
+		badReasoning:     "Corrupted thought signature.",
+		missingReasoning: "The `reasoning_content` in the thinking mode must be passed back to the API.",
+	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// Request is what a client sent, in the same form for both providers.
-// Chat completions cannot mark a result as failed, so Message.Failed is only ever set for Anthropic.
+// Request is what a client sent, in the same form for every provider.
+// OpenAI's formats cannot mark a result as failed, so Message.Failed is only ever set for Anthropic.
 type Request struct {
 	model.Request
 	Model string
@@ -23,6 +23,10 @@ type Request struct {
 	Try    int
 	Header http.Header
 	Body   []byte
+
+	thoughts []thought
+	// digests[n] stands for all that comes before message n.
+	digests []string
 }
 
 // Prompt returns the first user message.
@@ -61,6 +65,20 @@ func (r *Request) add(m model.Message) {
 	if r.Messages = append(r.Messages, m); m.Role == model.RoleAssistant {
 		r.Step++
 	}
+}
+
+// itemText is a string, or a list of parts with text.
+type itemText string
+
+func (t *itemText) UnmarshalJSON(data []byte) error {
+	var parts []struct{ Text string }
+	if json.Unmarshal(data, &parts) != nil {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	for _, part := range parts {
+		*t += itemText(part.Text)
+	}
+	return nil
 }
 
 var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)

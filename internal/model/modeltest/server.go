@@ -1,5 +1,5 @@
 // Package modeltest is a scripted model on a loopback port, for tests and the demo.
-// It speaks Anthropic's messages and OpenAI's chat completions, and refuses what they refuse.
+// It speaks Anthropic's messages and OpenAI's chat completions and responses, and refuses what they refuse.
 package modeltest
 
 import (
@@ -33,7 +33,7 @@ type Options struct {
 
 // Server plays scripts to any number of conversations at once.
 type Server struct {
-	// URL is the base URL for either provider.
+	// URL is the base URL for every provider.
 	URL  string
 	pace time.Duration
 	http *http.Server
@@ -41,6 +41,8 @@ type Server struct {
 	mu       sync.Mutex
 	scripts  map[string][]Step
 	requests []Request
+	// owed marks the conversations, by digest, whose next message must bring its reasoning back.
+	owed map[string]bool
 }
 
 // Start returns a listening server. The caller must Close it.
@@ -49,10 +51,11 @@ func Start(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), pace: opts.Pace, scripts: map[string][]Step{}}
+	s := &Server{URL: "http://" + listener.Addr().String(), pace: opts.Pace, scripts: map[string][]Step{}, owed: map[string]bool{}}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropicFormat{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(openAIFormat{}))
+	mux.Handle("POST /v1/responses", s.handler(responsesFormat{}))
 	s.http = &http.Server{Handler: mux}
 	go s.http.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
 	return s, nil
@@ -87,9 +90,15 @@ type format interface {
 	key(header http.Header) string
 	// parse fails for whatever only this provider refuses.
 	parse(header http.Header, body []byte) (Request, error)
+	// sign returns the signature of reasoning that follows the messages with this digest.
+	sign(digest, reasoning string) string
 	events(req Request, res Response) []string
 	errorBody(status int, message string) any
+	wording() wording
 }
+
+// wording is how a provider puts the refusals that a client must recognise.
+type wording struct{ contextFull, badReasoning, missingReasoning string }
 
 func (s *Server) handler(f format) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -99,7 +108,8 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		}
 		req, err := f.parse(r.Header, body)
 		if req.Header, req.Body = r.Header, body; err == nil {
-			err = req.checkHistory()
+			req.digests = req.digest(r.URL.Path)
+			err = cmp.Or(req.checkHistory(), s.checkReasoning(f, req))
 		}
 		var res Response
 		switch {
@@ -113,7 +123,11 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			step := s.admit(&req)
 			res = step(r.Context(), req)
 		}
+		if res.ContextFull {
+			res = Response{Status: http.StatusBadRequest, Text: f.wording().contextFull}
+		}
 		if res.Status == 0 {
+			s.expectReasoning(req, res)
 			s.stream(r.Context(), w, f.events(req, res.withCallIDs(req)), res.Cut)
 			return
 		}
@@ -153,7 +167,7 @@ func (s *Server) admit(req *Request) Step {
 	return Reply(Response{Status: http.StatusBadRequest, Text: fmt.Sprintf("the scripted model has no step %d for %.80q", req.Step, prompt)})
 }
 
-// eventsAfterContent is how many events of either format follow the last piece of content.
+// eventsAfterContent is how many events of each format follow the last piece of content.
 const eventsAfterContent = 3
 
 func (s *Server) stream(ctx context.Context, w http.ResponseWriter, events []string, cut bool) {

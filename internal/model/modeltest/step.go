@@ -66,6 +66,7 @@ func Together(steps ...Step) Step {
 		for _, step := range steps {
 			res := step(ctx, req)
 			all.Text, all.Calls = all.Text+res.Text, append(all.Calls, res.Calls...)
+			all.Reasoning, all.InputTokens = all.Reasoning+res.Reasoning, max(all.InputTokens, res.InputTokens)
 		}
 		return all
 	}

@@ -1,0 +1,121 @@
+package model
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+)
+
+type anthropicUsage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+}
+
+type anthropicEvent struct {
+	Type    string
+	Index   int
+	Usage   *anthropicUsage
+	Message struct{ Usage *anthropicUsage }
+	Block   struct {
+		Type, Text, ID, Name      string
+		Thinking, Signature, Data string
+		Input                     json.RawMessage
+	} `json:"content_block"`
+	Delta struct {
+		Text, Thinking, Signature string
+		PartialJSON               string `json:"partial_json"`
+		StopReason                string `json:"stop_reason"`
+	}
+}
+
+// draftThought is a thinking or a redacted_thinking block that is still arriving.
+type draftThought struct {
+	part                *part
+	kind, data          string
+	thinking, signature []byte
+}
+
+type anthropicAssembler struct {
+	draft
+	// thinking is the block that deltas add to: blocks never overlap.
+	thinking   *draftThought
+	blocks     []*draftThought
+	stopReason anthropic.StopReason
+	stopped    bool
+}
+
+func (a *anthropicAssembler) add(data []byte) (bool, error) {
+	// Counts are cumulative, so each one that an event carries overwrites the one before.
+	e := anthropicEvent{Usage: (*anthropicUsage)(&a.usage)}
+	e.Message.Usage = e.Usage
+	if err := decodeEvent(data, &e); err != nil {
+		return false, err
+	}
+	switch e.Type {
+	case "content_block_start":
+		a.startBlock(e)
+	case "content_block_delta":
+		if t := a.thinking; t != nil {
+			t.thinking, t.signature = append(t.thinking, e.Delta.Thinking...), append(t.signature, e.Delta.Signature...)
+		}
+		a.addText(e.Delta.Text)
+		if call := a.callAt(e.Index); call != nil {
+			call.arguments = append(call.arguments, e.Delta.PartialJSON...)
+		}
+	case "message_delta":
+		if e.Delta.StopReason != "" {
+			a.stopReason = anthropic.StopReason(e.Delta.StopReason)
+		}
+	case "message_stop":
+		a.stopped = true
+	case "error":
+		return false, parseRejection(data)
+	}
+	return a.stopped, nil
+}
+
+func (a *anthropicAssembler) startBlock(e anthropicEvent) {
+	a.thinking = nil
+	switch b := e.Block; b.Type {
+	case "text":
+		a.startPart(textPart)
+		a.addText(b.Text)
+	case "thinking", "redacted_thinking":
+		a.thinking = &draftThought{a.startPart(thoughtPart), b.Type, b.Data, []byte(b.Thinking), []byte(b.Signature)}
+		a.blocks = append(a.blocks, a.thinking)
+	case "tool_use":
+		call := a.startCall(e.Index, b.ID, b.Name)
+		if string(b.Input) != "{}" { // Some gateways send the input whole, with no deltas.
+			call.arguments = b.Input
+		}
+	}
+}
+
+func (a *anthropicAssembler) keepThought(t *draftThought) {
+	block := anthropicBlock{Type: t.kind, anthropicThought: anthropicThought{Data: t.data}}
+	if t.kind == "thinking" {
+		block.Thinking, block.Signature = new(string(t.thinking)), new(string(t.signature))
+		a.thoughts = append(a.thoughts, *block.Thinking)
+	}
+	t.part.Data = raw(block)
+	if a.truncated && len(t.signature) == 0 && t.data == "" { // The token limit came before its signature.
+		a.parts = slices.DeleteFunc(a.parts, func(p *part) bool { return p == t.part })
+	}
+}
+
+func (a *anthropicAssembler) finish() (*draft, error) {
+	switch {
+	case !a.stopped || a.stopReason == "":
+		return nil, errCut
+	case a.stopReason == anthropic.StopReasonRefusal:
+		return nil, errRefused
+	}
+	a.truncated = a.stopReason == anthropic.StopReasonMaxTokens || a.stopReason == anthropic.StopReasonModelContextWindowExceeded
+	for _, t := range a.blocks {
+		a.keepThought(t)
+	}
+	return &a.draft, nil
+}

@@ -1,0 +1,90 @@
+package model
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// KeyVariables lists every environment variable that can hold a model's key.
+var KeyVariables = []string{"HANDOFF_MODEL_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"}
+
+// variables names the environment variable of each setting.
+type variables map[setting]string
+
+var (
+	ownVariables = variables{
+		providerSetting: "HANDOFF_MODEL_PROVIDER", modelSetting: "HANDOFF_MODEL",
+		urlSetting: "HANDOFF_MODEL_BASE_URL", keySetting: "HANDOFF_MODEL_API_KEY",
+	}
+	copilotVariables = variables{
+		providerSetting: "COPILOT_PROVIDER_TYPE", modelSetting: "COPILOT_MODEL",
+		urlSetting: "COPILOT_PROVIDER_BASE_URL", keySetting: "COPILOT_PROVIDER_API_KEY",
+	}
+)
+
+const windowVariable = "HANDOFF_MODEL_CONTEXT_WINDOW"
+
+func (v variables) read(get func(string) string) Config {
+	return Config{Provider: get(v[providerSetting]), Model: get(v[modelSetting]), BaseURL: get(v[urlSetting]), APIKey: get(v[keySetting])}
+}
+
+// FromEnv reads a configuration from environment variables. found is false when none of them is set.
+// Copilot CLI's variables count unless one of ours names a provider, an address or a key.
+func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
+	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	cfg, names := ownVariables.read(get), ownVariables
+	copilot := copilotVariables.read(get)
+	switch {
+	case cfg.namesServer():
+		cfg = cfg.withUsualKey(get)
+	case copilot.namesServer():
+		copilot.Model = cmp.Or(cfg.Model, copilot.Model)
+		cfg, names = fromCopilot(copilot, get), copilotVariables
+	default:
+		if cfg = cfg.withUsualKey(get); cfg == (Config{}) {
+			return cfg, false, nil
+		}
+		cfg.Model = cmp.Or(cfg.Model, copilot.Model)
+	}
+	cfg.Model = cmp.Or(cfg.Model, DefaultModel(cfg.Provider))
+	if _, bad := cfg.validate(); bad != nil {
+		return Config{}, true, fault.Permanent("", "%s: %w", names[bad.setting], bad.err)
+	}
+	if window := get(windowVariable); window != "" {
+		if cfg.ContextWindow, err = strconv.Atoi(window); err != nil || cfg.ContextWindow <= 0 {
+			return Config{}, true, fault.Permanent("", "%s: the context window must be a number of tokens, such as 128000", windowVariable)
+		}
+	}
+	return cfg, true, nil
+}
+
+func (cfg Config) namesServer() bool { return cfg.Provider+cfg.BaseURL+cfg.APIKey != "" }
+
+// withUsualKey fills in the key from the provider's own variable, and a missing provider from the first key found.
+func (cfg Config) withUsualKey(get func(string) string) Config {
+	for _, name := range Providers {
+		if key := get(providers[name].keyVariable); key != "" && cmp.Or(cfg.Provider, name) == name {
+			cfg.Provider, cfg.APIKey = name, cmp.Or(cfg.APIKey, key)
+		}
+	}
+	return cfg
+}
+
+// fromCopilot translates Copilot's provider types. Like Copilot, it sends no other variable's key to their address.
+func fromCopilot(cfg Config, get func(string) string) Config {
+	cfg.Provider = cmp.Or(strings.ToLower(cfg.Provider), OpenAI)
+	if cfg.Provider == "azure" {
+		cfg.Provider = OpenAI
+		if base, err := url.Parse(cfg.BaseURL); err == nil && strings.Trim(base.Path, "/") == "" {
+			cfg.BaseURL = base.JoinPath("openai/v1").String()
+		}
+	}
+	if cfg.Provider == OpenAI && get("COPILOT_PROVIDER_WIRE_API") == "responses" {
+		cfg.Provider = OpenAIResponses
+	}
+	return cfg
+}

@@ -1,0 +1,108 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/url"
+)
+
+const (
+	// noSummaries comes from models that do not reason, and for organizations that are not verified.
+	noSummaries  quirk = "reasoning.summary"
+	noEncryption quirk = "encrypted content is not supported"
+)
+
+func newResponses(cfg Config, base url.URL) Client {
+	return &client{endpoint: openAIEndpoint(cfg, base, "responses"), protocol: protocol{
+		encode:         encodeResponses,
+		assemble:       func(onText func(string)) assembler { return &responsesAssembler{onDelta: onText} },
+		staleReasoning: []string{"encrypted_content", "encrypted content", "'reasoning'", "items are not persisted"},
+		quirks:         []quirk{noSummaries, noEncryption},
+	}}
+}
+
+type responsesRequest struct {
+	Model  string `json:"model"`
+	Stream bool   `json:"stream"`
+	// Store is always false: the log is the session, and the provider need keep nothing.
+	Store        bool            `json:"store"`
+	Include      []string        `json:"include,omitempty"`
+	Reasoning    json.RawMessage `json:"reasoning,omitempty"`
+	CacheKey     string          `json:"prompt_cache_key"`
+	Instructions string          `json:"instructions,omitempty"`
+	Tools        []responsesTool `json:"tools,omitempty"`
+	ToolChoice   string          `json:"tool_choice,omitempty"`
+	Input        []any           `json:"input"`
+}
+
+type responsesTool struct {
+	Type string `json:"type"`
+	openAIFunction
+	// Strict is true when left out, which would make every argument required.
+	Strict bool `json:"strict"`
+}
+
+// itemMarks is what a message or a call must keep when it is sent back.
+type itemMarks struct {
+	ID    string `json:"id,omitempty"`
+	Phase string `json:"phase,omitempty"`
+}
+
+type responsesItem struct {
+	Type string `json:"type"`
+	itemMarks
+	Status    string `json:"status,omitempty"`
+	Role      Role   `json:"role,omitempty"`
+	Content   any    `json:"content,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    string `json:"output,omitempty"`
+}
+
+func encodeResponses(c conversation) any {
+	body := responsesRequest{Model: c.model, Stream: true, CacheKey: c.cacheKey(), Instructions: c.System, ToolChoice: c.openAIToolChoice()}
+	if !c.has(noEncryption) {
+		body.Include = []string{"reasoning.encrypted_content"}
+	}
+	if !c.has(noSummaries) {
+		body.Reasoning = json.RawMessage(`{"summary":"auto"}`)
+	}
+	for _, tool := range c.Tools {
+		body.Tools = append(body.Tools, responsesTool{Type: "function", openAIFunction: functionOf(tool)})
+	}
+	for _, m := range c.history {
+		if m.Role == RoleTool {
+			body.Input = append(body.Input, responsesItem{Type: "function_call_output", CallID: m.CallID, Output: m.wireText()})
+			continue
+		}
+		for _, p := range m.pieces() {
+			body.Input = append(body.Input, responsesInput(m.Role, p))
+		}
+	}
+	return body
+}
+
+func responsesInput(role Role, p piece) any {
+	if p.Kind == thoughtPart {
+		return p.Data
+	}
+	item := responsesItem{Type: "message", Role: role, Content: p.text}
+	if p.Kind == callPart {
+		item = responsesItem{Type: "function_call", CallID: p.call.ID, Name: p.call.Name, Arguments: string(p.call.wireArguments())}
+	}
+	if p.decode(&item.itemMarks); p.Kind == textPart && item.ID != "" { // Only the long form of a message has an ID.
+		item.Status, item.Content = "completed", []map[string]any{{"type": "output_text", "text": p.text, "annotations": []any{}}}
+	}
+	return item
+}
+
+// cacheKey routes a conversation's requests to the machine that has its prefix.
+func (c conversation) cacheKey() string {
+	opening := c.System
+	if len(c.Messages) > 0 {
+		opening += c.Messages[0].Text
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(opening)))
+}

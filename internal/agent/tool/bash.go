@@ -21,7 +21,9 @@ var unattended = []string{
 	"GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive",
 }
 
-func (l *Local) environment() []string { return slices.Concat(l.opts.Env, unattended) }
+func (l *Local) environment() []string {
+	return slices.Concat(l.opts.Env, unattended, []string{l.mark})
+}
 
 func (l *Local) bash(in invocation) (string, error) {
 	var args struct {
@@ -45,7 +47,7 @@ func (l *Local) bash(in invocation) (string, error) {
 		return "", errors.New("mode must be sync or async")
 	}
 	sh, err := l.shells.start(args.ID, func() (*shell, error) {
-		return startShell(args.Command, l.opts.Root, l.environment(), l.opts.TempDir)
+		return l.startShell(args.Command)
 	})
 	if err != nil {
 		return "", err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -127,4 +128,33 @@ func TestABackgroundProcessOutlivesItsCallButNotClose(t *testing.T) {
 	b.Close()
 	died()
 	assert.Contains(t, b.fails("bash", args{"command": "true"}), "session is over")
+}
+
+func TestCloseEndsADaemonButNotAnothersProcess(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip("needs setsid")
+	}
+	b, neighbour := newBench(t, nil), newBench(t, nil)
+	neighbour.ok("bash", args{"command": "sleep 300", "mode": "async", "shellId": "other"})
+	started, died := watchFamily(b)
+	b.ok("bash", args{"command": `setsid -f sh -c 'exec 3>alive; echo >&3; exec sleep 300' >/dev/null 2>&1`})
+	started()
+	b.Close()
+	died()
+	assert.Contains(t, neighbour.ok("list_bash", nil), "other (running)")
+}
+
+func TestSecretsAreMaskedBeforeOutputIsCutStreamedOrSaved(t *testing.T) {
+	b := newBenchWith(t, Options{Secrets: []string{"QZ-QZQZ-QZQZ-QZQ"}}, nil)
+	var streamed strings.Builder
+	command := `for i in $(seq 20000); do printf QZ-QZ; printf QZ-QZQZ-QZQ.; done`
+	result, err := b.Run(t.Context(), callOf("bash", args{"command": command}), func(chunk string) { streamed.WriteString(chunk) })
+	require.NoError(t, err)
+	path := regexp.MustCompile(`whole output is in (\S+)`).FindStringSubmatch(result.Content)[1]
+	saved, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, strings.Repeat("***.", 20000), string(saved))
+	assert.Equal(t, string(saved), streamed.String())
+	assert.NotContains(t, strings.ReplaceAll(result.Content, path, ""), "Q")
+	assert.Equal(t, "QZ-\n[exit code 0]", b.ok("bash", args{"command": "printf QZ-"}), "what only began like a secret is not lost")
 }

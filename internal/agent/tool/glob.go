@@ -11,31 +11,51 @@ import (
 
 const maxGlobFiles = 500
 
-// glob filters ripgrep's list itself, because ripgrep's own --glob brings ignored files back.
 func (l *Local) glob(in invocation) (string, error) {
 	var args searchScope
 	if err := in.decode(&args); err != nil {
 		return "", err
 	}
-	targets, err := l.targets(args)
+	s, err := l.newSearch(in, args)
 	if err != nil {
 		return "", err
 	}
-	pattern, err := compileGlob(strings.TrimPrefix(strings.TrimPrefix(args.Pattern, l.opts.Root+"/"), "./"))
-	if err != nil {
-		return "", fmt.Errorf("%q is not a valid pattern; check its brackets and braces", args.Pattern)
+	if s.keep, err = l.matcher(args.Pattern, s.targets); err != nil {
+		return "", err
 	}
-	keep := func(file string) bool {
-		if !strings.Contains(args.Pattern, "/") {
-			return pattern.MatchString(path.Base(file))
-		}
-		return pattern.MatchString(file) || slices.ContainsFunc(targets, func(dir string) bool {
+	s.flags, s.limit = slices.Concat(s.flags, []string{"--files"}, nameFlags(args.Pattern)), maxGlobFiles
+	text, err := l.search(in.ctx, s)
+	return cmp.Or(text, "No files match."), err
+}
+
+// matcher filters ripgrep's answers by a glob, because ripgrep's own --glob brings ignored files back.
+func (l *Local) matcher(glob string, targets []string) (func(file string) bool, error) {
+	relative := strings.TrimPrefix(strings.TrimPrefix(glob, l.opts.Root+"/"), "./")
+	pattern, err := compileGlob(strings.TrimPrefix(relative, "/"))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a valid pattern; check its brackets and braces", glob)
+	}
+	if !strings.Contains(glob, "/") {
+		return func(file string) bool { return pattern.MatchString(path.Base(file)) }, nil
+	}
+	return func(file string) bool {
+		return pattern.MatchString(strings.TrimPrefix(file, "/")) || slices.ContainsFunc(targets, func(dir string) bool {
 			below, ok := strings.CutPrefix(file, dir+"/")
 			return ok && pattern.MatchString(below)
 		})
+	}, nil
+}
+
+// plainName is the end of a glob that ripgrep reads just as compileGlob does, such as *_test.{go,ts}.
+var plainName = regexp.MustCompile(`(?:^|/)\*?((?:[\w.-]+\*?)*(?:\{[\w.-]+(?:,[\w.-]+)*\})?)$`)
+
+// nameFlags spares ripgrep the files whose names cannot match. A file type, unlike a glob, yields to ignore rules.
+func nameFlags(glob string) []string {
+	name := plainName.FindStringSubmatch(glob)
+	if name == nil || name[1] == "" {
+		return nil
 	}
-	text, err := l.search(in.ctx, search{flags: []string{"--files"}, targets: targets, keep: keep, limit: maxGlobFiles})
-	return cmp.Or(text, "No files match."), err
+	return []string{"--type-add=wanted:*" + name[1], "--type=wanted"}
 }
 
 var (

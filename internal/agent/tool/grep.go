@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 const defaultGrepLines = 200
@@ -27,7 +28,7 @@ func (l *Local) grep(in invocation) (string, error) {
 	if err := in.decode(&args); err != nil {
 		return "", err
 	}
-	targets, err := l.targets(args.searchScope)
+	s, err := l.newSearch(in, args.searchScope)
 	if err != nil {
 		return "", err
 	}
@@ -35,9 +36,17 @@ func (l *Local) grep(in invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := l.search(in.ctx, search{flags: flags, targets: targets, limit: cmp.Or(max(0, args.Limit), defaultGrepLines)})
+	if args.Glob != "" && !args.excludes() {
+		if s.keep, err = l.matcher(args.Glob, s.targets); err != nil {
+			return "", err
+		}
+	}
+	s.flags, s.limit = append(s.flags, flags...), cmp.Or(max(0, args.Limit), defaultGrepLines)
+	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No matches."), err
 }
+
+func (a grepArguments) excludes() bool { return strings.HasPrefix(a.Glob, "!") }
 
 // flags joins each value to its flag, so that none can be read as another flag.
 func (a grepArguments) flags() ([]string, error) {
@@ -57,11 +66,13 @@ func (a grepArguments) flags() ([]string, error) {
 	default:
 		return nil, errors.New("output_mode must be content, files_with_matches or count")
 	}
-	if a.Glob != "" {
+	if a.excludes() {
 		flags = append(flags, "--glob="+a.Glob)
 	}
 	if a.Type != "" {
 		flags = append(flags, "--type="+a.Type)
+	} else if !a.excludes() { // Two types would add up.
+		flags = append(flags, nameFlags(a.Glob)...)
 	}
 	if a.IgnoreCase {
 		flags = append(flags, "--ignore-case")

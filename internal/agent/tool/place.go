@@ -15,7 +15,7 @@ const sniffBytes = 8 << 10
 
 // place is a path that the file tools may use.
 type place struct {
-	// dir is Root or TempDir, and rel leads from it through no symlink.
+	// dir is one of the open directories, and rel leads from it through no symlink.
 	dir, rel string
 	// name is the path as the model is shown it, and works from Root.
 	name string
@@ -29,18 +29,22 @@ func (l *Local) locate(path string) (place, error) {
 	if len(path) > 4096 {
 		return place{}, errors.New("the path is too long")
 	}
-	abs := filepath.Clean(path)
-	if !filepath.IsAbs(abs) {
-		abs = filepath.Join(l.opts.Root, abs)
-	}
-	abs = followLinks(abs)
-	if rel, ok := within(l.opts.Root, abs); ok {
-		return place{dir: l.opts.Root, rel: rel, name: rel}, nil
-	}
-	if rel, ok := within(l.opts.TempDir, abs); ok {
-		return place{dir: l.opts.TempDir, rel: rel, name: abs}, nil
+	abs := followLinks(absolute(l.opts.Root, path))
+	for _, dir := range l.dirs {
+		if rel, ok := within(dir, abs); ok && dir == l.opts.Root {
+			return place{dir: dir, rel: rel, name: rel}, nil
+		} else if ok {
+			return place{dir: dir, rel: rel, name: abs}, nil
+		}
 	}
 	return place{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path, l.opts.Root)
+}
+
+func absolute(root, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(root, path)
 }
 
 func within(dir, abs string) (rel string, ok bool) {

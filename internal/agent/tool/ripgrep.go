@@ -19,6 +19,9 @@ const (
 	maxSearchBytes = 4 << 20
 )
 
+var errNoRipgrep = errors.New("grep and glob need ripgrep (rg), which is not installed; search with bash instead, " +
+	"or install it with `apt-get install ripgrep`, `dnf install ripgrep` or `brew install ripgrep`")
+
 // pathList is a JSON array of paths, or a single one.
 type pathList []string
 
@@ -41,23 +44,26 @@ type searchScope struct {
 	Path pathList `json:"path"`
 }
 
-// targets returns the paths to search, which ripgrep can use from Root. It follows no link below them.
-func (l *Local) targets(scope searchScope) ([]string, error) {
+// newSearch finds the paths to search, which ripgrep can use from Root. It follows no link below them.
+func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 	if scope.Pattern == "" {
-		return nil, missing("pattern")
+		return search{}, missing("pattern")
 	}
-	paths := slices.Concat(scope.Paths, scope.Path)
+	paths, hidden := slices.Concat(scope.Paths, scope.Path), l.hide(in.hidden)
 	if len(paths) == 0 {
-		return []string{"."}, nil
+		paths = []string{"."}
 	}
 	for i, path := range paths {
 		p, err := l.locate(path)
 		if err != nil {
-			return nil, err
+			return search{}, err
+		}
+		if hidden.covers(p.name) {
+			return search{}, fmt.Errorf("%s may not be searched; leave it out of paths", path)
 		}
 		file, _, err := p.open(os.O_RDONLY)
 		if err != nil {
-			return nil, err
+			return search{}, err
 		}
 		file.Close()
 		if paths[i] = p.name; p.name == "-" { // ripgrep would read standard input.
@@ -65,14 +71,15 @@ func (l *Local) targets(scope searchScope) ([]string, error) {
 		}
 	}
 	slices.Sort(paths)
-	return slices.Compact(paths), nil
+	return search{targets: slices.Compact(paths), hidden: hidden, flags: hidden.flags()}, nil
 }
 
 // search is one question for ripgrep.
 type search struct {
 	flags, targets []string
-	// keep filters lines of output. It may be nil.
-	keep func(line string) bool
+	hidden         hiddenPaths
+	// keep chooses files. It may be nil.
+	keep func(file string) bool
 	// limit is the most lines to show.
 	limit int
 }
@@ -101,6 +108,10 @@ func (l *Local) search(ctx context.Context, s search) (string, error) {
 	return text, nil
 }
 
+func (s search) shows(file string) bool {
+	return (s.keep == nil || s.keep(file)) && !s.hidden.covers(file)
+}
+
 // pathOf relies on --null, which ends the path in a line of content or a count.
 func pathOf(line string) string {
 	path, _, _ := strings.Cut(line, "\x00")
@@ -117,12 +128,14 @@ func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []st
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, false, errNoRipgrep
+	} else if err != nil {
 		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
 	}
 	scanner, size := bufio.NewScanner(stdout), 0
 	for size <= maxBytes && scanner.Scan() {
-		if line := strings.TrimPrefix(scanner.Text(), "./"); s.keep == nil || s.keep(line) {
+		if line := strings.TrimPrefix(scanner.Text(), "./"); s.shows(pathOf(line)) {
 			lines, size = append(lines, line), size+len(line)
 		}
 	}

@@ -2,10 +2,15 @@ package tool
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 var repository = files{
@@ -64,4 +69,50 @@ func TestGlob(t *testing.T) {
 	}
 	assert.Equal(t, "src/[id]/page.ts", b.ok("glob", args{"pattern": "*/page.ts", "paths": "src"}))
 	assert.Contains(t, b.fails("glob", args{"pattern": "{a"}), "not a valid pattern")
+}
+
+func TestGrepsGlobNarrowsAndNeverWidens(t *testing.T) {
+	b := newBench(t, repository)
+	for glob, want := range map[string]string{
+		"*": ".github/ci.yml\nb.go\nsrc/a.go", "**/*.{go,log}": "b.go\nsrc/a.go", "src/**": "src/a.go", "/b.go": "b.go", "?.go": "b.go\nsrc/a.go",
+		"{src/a.go,b.go}": "b.go\nsrc/a.go", "!*.go": ".github/ci.yml", "*.log": "No matches.", "vendor/**": "No matches.", "out.log": "No matches.",
+	} {
+		assert.Equal(t, want, b.ok("grep", args{"pattern": "eedle", "glob": glob, "output_mode": "files_with_matches"}), glob)
+	}
+	assert.Equal(t, "src/a.go:1:Needle", b.ok("grep", args{"pattern": "eedle", "glob": "{a.go,ci.yml}", "type": "go"}))
+}
+
+func TestHiddenPathsAreNeitherSearchedNorListed(t *testing.T) {
+	b := newBenchWith(t, Options{Dirs: []string{"/"}}, files{
+		".env": "key", "sub/.env": "key", "k[e]y {s}/a": "key", "k[e]y {s}/odd\nname": "key", "real": "key", ".ignore": "!.env\n",
+	})
+	require.NoError(t, os.Symlink(b.path("real"), b.path("link")))
+	b.hidden = []string{b.path(".env"), b.path("k[e]y {s}"), b.path("link")}
+	for _, paths := range []string{"", ".", b.opts.Root, filepath.Dir(b.opts.Root)} {
+		for _, glob := range []string{"", "*", ".env", "!!.env"} {
+			assert.Regexp(t, `^[^\n]*sub/.env:1:key$`, b.ok("grep", args{"pattern": "key", "paths": paths, "glob": glob}), "%s %s", paths, glob)
+		}
+		assert.Regexp(t, `^[^\n]*\.ignore\n[^\n]*sub/.env$`, b.ok("glob", args{"pattern": "*", "paths": paths}))
+	}
+	for _, path := range []string{".env", "sub/../.env", "k[e]y {s}/a", "k[e]y {s}/absent", "link", "real"} {
+		assert.Contains(t, b.fails("grep", args{"pattern": "key", "paths": path}), "may not be searched")
+		assert.Contains(t, b.fails("glob", args{"pattern": "*", "paths": path}), "may not be searched")
+	}
+
+	unfiltered := exec.Command("rg", slices.Concat(b.hide(b.hidden).flags(), []string{"--hidden", "--files-with-matches", "key", "."})...)
+	unfiltered.Dir = b.opts.Root
+	opened, err := unfiltered.Output()
+	require.NoError(t, err)
+	assert.Equal(t, "./sub/.env\n", string(opened), "ripgrep itself skips them")
+
+	b.hidden = []string{b.opts.Root}
+	assert.Contains(t, b.fails("glob", args{"pattern": "*"}), "may not be searched")
+}
+
+func TestSearchingWithoutRipgrepSaysHowToInstallIt(t *testing.T) {
+	b := newBench(t, nil)
+	t.Setenv("PATH", t.TempDir())
+	for _, name := range []string{"grep", "glob"} {
+		assert.Contains(t, b.fails(name, args{"pattern": "a"}), "install ripgrep")
+	}
 }

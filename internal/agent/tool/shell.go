@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/handoff/handoff/internal/secret"
 )
 
 const (
@@ -34,14 +34,14 @@ type shell struct {
 	succeeded bool
 }
 
-func startShell(command, dir string, env []string, tempDir string) (*shell, error) {
+func (l *Local) startShell(command string) (*shell, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer writer.Close()
 	cmd := exec.Command("bash", "--noprofile", "--norc", "-c", "--", command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, writer, writer
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.opts.Root, l.environment(), writer, writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		reader.Close()
@@ -50,13 +50,13 @@ func startShell(command, dir string, env []string, tempDir string) (*shell, erro
 		}
 		return nil, fmt.Errorf("starting bash: %w", err)
 	}
-	sh := &shell{command: command, started: time.Now(), pid: cmd.Process.Pid, output: &output{dir: tempDir}, finished: make(chan struct{})}
-	go sh.collect(cmd, reader)
+	sh := &shell{command: command, started: time.Now(), pid: cmd.Process.Pid, output: &output{dir: l.opts.TempDir}, finished: make(chan struct{})}
+	go sh.collect(cmd, reader, secret.NewStream(sh.output, l.opts.Secrets...))
 	return sh, nil
 }
 
 // collect does not wait for the pipe to close, because `server &` holds it open.
-func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File) {
+func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File, masked *secret.Stream) {
 	defer pipe.Close()
 	defer sh.output.close()
 	exited := make(chan struct{})
@@ -68,31 +68,36 @@ func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File) {
 		}
 		_ = pipe.SetReadDeadline(time.Now().Add(outputGrace))
 	}()
-	_, _ = io.Copy(sh.output, pipe)
+	_, _ = io.Copy(masked, pipe)
 	<-exited
 	_ = pipe.SetReadDeadline(time.Time{})
-	drain(sh.output, pipe)
+	if ended := drain(masked, pipe); ended { // Otherwise a background process may be halfway through a secret.
+		_ = masked.Flush()
+	}
 	close(sh.finished)
-	_, _ = io.Copy(sh.output, pipe)
+	_, _ = io.Copy(masked, pipe)
+	_ = masked.Flush()
 }
 
 // drain copies what is in the pipe now: on a busy machine the deadline can pass before that was read.
-func drain(out io.Writer, pipe *os.File) {
+// It reports whether every writer has closed the pipe.
+func drain(out io.Writer, pipe *os.File) (ended bool) {
 	conn, err := pipe.SyscallConn()
 	if err != nil {
-		return
+		return false
 	}
 	_ = conn.Read(func(fd uintptr) bool {
 		buffer := make([]byte, 4<<10)
 		for range maxPipeBytes / len(buffer) {
 			n, _ := syscall.Read(int(fd), buffer)
-			if n <= 0 {
+			if ended = n == 0; n <= 0 {
 				break
 			}
 			_, _ = out.Write(buffer[:n])
 		}
 		return true
 	})
+	return ended
 }
 
 func (sh *shell) hasFinished() bool {
@@ -114,36 +119,16 @@ func (sh *shell) processes() []int {
 	if syscall.Kill(-sh.pid, 0) == nil {
 		targets = append(targets, -sh.pid)
 	}
-	entries, _ := os.ReadDir("/proc") // Without it, the group has to do.
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if session, err := unix.Getsid(pid); err == nil && session == sh.pid {
-				targets = append(targets, pid)
-			}
+	for _, pid := range processIDs() { // Without /proc, the group has to do.
+		if session, err := unix.Getsid(pid); err == nil && session == sh.pid {
+			targets = append(targets, pid)
 		}
 	}
 	return targets
 }
 
-// signal looks again until it finds no new process, since one may fork meanwhile.
-func (sh *shell) signal(signal syscall.Signal, rounds int) {
-	var signalled []int
-	for range rounds {
-		before := len(signalled)
-		for _, target := range sh.processes() {
-			if !slices.Contains(signalled, target) {
-				_ = syscall.Kill(target, signal) // It may have just ended.
-				signalled = append(signalled, target)
-			}
-		}
-		if len(signalled) == before {
-			return
-		}
-	}
-}
-
 func (sh *shell) signalAndWait(signal syscall.Signal, rounds int) {
-	sh.signal(signal, rounds)
+	signalAll(sh.processes, signal, rounds)
 	select {
 	case <-sh.finished:
 	case <-time.After(stopGrace):
@@ -156,4 +141,4 @@ func (sh *shell) stop() {
 	sh.kill()
 }
 
-func (sh *shell) kill() { sh.signalAndWait(syscall.SIGKILL, 10) }
+func (sh *shell) kill() { sh.signalAndWait(syscall.SIGKILL, killRounds) }

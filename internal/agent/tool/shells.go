@@ -11,10 +11,10 @@ const maxShells = 64
 
 // shells tracks the commands that are running, or whose end the model has yet to read.
 type shells struct {
-	mu      sync.Mutex
-	tracked []*shell
-	started int
-	closed  bool
+	mu           sync.Mutex
+	tracked      []*shell
+	started      int
+	used, closed bool
 }
 
 // start launches a shell under the lock, so that close cannot miss it. An empty id gets a new one.
@@ -37,7 +37,7 @@ func (s *shells) start(id string, launch func() (*shell, error)) (*shell, error)
 	if err != nil {
 		return nil, err
 	}
-	sh.id = id
+	sh.id, s.used = id, true
 	s.tracked = append(s.tracked, sh)
 	return sh, nil
 }
@@ -67,12 +67,14 @@ func (s *shells) forget(sh *shell) {
 	s.tracked = slices.DeleteFunc(s.tracked, func(other *shell) bool { return other == sh })
 }
 
-func (s *shells) close() {
+// close reports whether any command was ever started.
+func (s *shells) close() (used bool) {
 	s.mu.Lock()
-	s.closed = true
+	s.closed, used = true, s.used
 	s.mu.Unlock()
 	for _, sh := range s.all() {
 		sh.kill()
 		s.forget(sh)
 	}
+	return used
 }

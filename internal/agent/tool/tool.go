@@ -4,11 +4,13 @@ package tool
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
+	"syscall"
 )
 
 // Call asks for one tool to run.
@@ -46,7 +48,11 @@ type Options struct {
 
 // Local runs tools on this machine.
 type Local struct {
-	opts   Options
+	opts Options
+	// dirs is every directory open to the file tools, Root first.
+	dirs []string
+	// mark is an environment variable by which Close knows the processes that commands started.
+	mark   string
 	shells shells
 	// editing keeps one edit from overwriting another.
 	editing sync.Mutex
@@ -58,7 +64,13 @@ func NewLocal(opts Options) *Local {
 	if opts.TempDir != "" {
 		opts.TempDir = canonical(opts.TempDir)
 	}
-	return &Local{opts: opts}
+	l := &Local{opts: opts, dirs: []string{opts.Root}, mark: "HANDOFF_PROCESS_" + rand.Text() + "=1"}
+	for _, dir := range append([]string{opts.TempDir}, opts.Dirs...) {
+		if dir != "" {
+			l.dirs = append(l.dirs, canonical(dir))
+		}
+	}
+	return l
 }
 
 func canonical(dir string) string {
@@ -84,13 +96,17 @@ func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string))
 	return Result{Content: Clean(mistake.Error()), Failed: true}, nil
 }
 
-// Close ends every process that the tools started.
-func (l *Local) Close() { l.shells.close() }
+// Close ends every process that the tools started, but for one that both left its session and cleared its environment.
+func (l *Local) Close() {
+	if used := l.shells.close(); used {
+		signalAll(func() []int { return strays(l.mark) }, syscall.SIGKILL, killRounds)
+	}
+}
 
 func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) (string, error) {
 	for _, b := range builtins {
 		if b.Name == call.Name {
-			return b.run(l, invocation{ctx: ctx, arguments: call.Arguments, onOutput: onOutput})
+			return b.run(l, invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput})
 		}
 	}
 	return "", fmt.Errorf("there is no tool named %q", call.Name)
@@ -100,6 +116,7 @@ func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) 
 type invocation struct {
 	ctx       context.Context
 	arguments json.RawMessage
+	hidden    []string
 	onOutput  func(string)
 }
 

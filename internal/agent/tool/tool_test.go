@@ -25,11 +25,15 @@ type (
 // bench is a working directory and the tools on it.
 type bench struct {
 	*Local
-	t *testing.T
+	t      *testing.T
+	hidden []string
 }
 
-func newBench(t *testing.T, content files) bench {
-	b := bench{t: t, Local: NewLocal(Options{Root: t.TempDir(), TempDir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")}})}
+func newBench(t *testing.T, content files) bench { return newBenchWith(t, Options{}, content) }
+
+func newBenchWith(t *testing.T, opts Options, content files) bench {
+	opts.Root, opts.TempDir, opts.Env = t.TempDir(), t.TempDir(), []string{"PATH=" + os.Getenv("PATH")}
+	b := bench{t: t, Local: NewLocal(opts)}
 	t.Cleanup(b.Close)
 	for name, text := range content {
 		require.NoError(t, os.MkdirAll(filepath.Dir(b.path(name)), 0o755))
@@ -53,7 +57,9 @@ func callOf(name string, arguments args) Call {
 
 func (b bench) expect(failed bool, name string, arguments args) string {
 	b.t.Helper()
-	result, err := b.Run(b.t.Context(), callOf(name, arguments), nil)
+	call := callOf(name, arguments)
+	call.Hidden = b.hidden
+	result, err := b.Run(b.t.Context(), call, nil)
 	require.NoError(b.t, err)
 	require.Equal(b.t, failed, result.Failed, result.Content)
 	return result.Content
@@ -106,6 +112,19 @@ func TestFileToolsStayInside(t *testing.T) {
 
 	assert.Equal(t, "1\tinside\n", b.ok("view", args{"path": "alias/a"}))
 	b.ok("create", args{"path": filepath.Join(b.opts.TempDir, "note"), "file_text": "x"})
+}
+
+func TestFurtherDirectoriesAreOpen(t *testing.T) {
+	other := newBench(t, files{"open/a": "needle", "opened/b": "needle"})
+	b := newBenchWith(t, Options{Dirs: []string{"", other.path("open")}}, nil)
+	b.ok("edit", args{"path": other.path("open/a"), "old_str": "needle", "new_str": "pin"})
+	assert.Equal(t, other.path("open/a")+":1:pin", b.ok("grep", args{"pattern": "pin", "paths": other.path("open")}))
+	assert.Equal(t, other.path("open/a"), b.ok("glob", args{"pattern": other.path("open/*"), "paths": other.path("open")}))
+	assert.Contains(t, b.fails("view", args{"path": other.path("opened/b")}), "outside")
+
+	everywhere := newBenchWith(t, Options{Dirs: []string{"/"}}, nil)
+	everywhere.ok("create", args{"path": other.path("new/c"), "file_text": "made"})
+	assert.Equal(t, "made", other.read("new/c"))
 }
 
 func TestAPipeBlocksNoTool(t *testing.T) {

@@ -1,0 +1,50 @@
+package tool
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// hiddenPaths is what a search must leave out, as absolute paths that pass through no symlink.
+type hiddenPaths struct {
+	root  string
+	paths []string
+}
+
+// hide takes a link to mean both itself and what it leads to.
+func (l *Local) hide(paths []string) hiddenPaths {
+	h := hiddenPaths{root: l.opts.Root}
+	for _, path := range paths {
+		path = absolute(h.root, path)
+		h.paths = append(h.paths, followLinks(path), filepath.Join(followLinks(filepath.Dir(path)), filepath.Base(path)))
+	}
+	h.paths = slices.Compact(h.paths)
+	return h
+}
+
+func (h hiddenPaths) covers(name string) bool {
+	if len(h.paths) == 0 {
+		return false
+	}
+	abs := absolute(h.root, name)
+	return slices.ContainsFunc(h.paths, func(path string) bool {
+		rest, ok := strings.CutPrefix(abs, path)
+		return ok && (rest == "" || rest[0] == '/' || path == "/")
+	})
+}
+
+var globSyntax = regexp.MustCompile(`[\\*?\[\]{} ]`)
+
+// flags keeps ripgrep from opening the paths, whether it comes upon them by a relative or an absolute name.
+func (h hiddenPaths) flags() []string {
+	var flags []string
+	for _, path := range h.paths {
+		flags = append(flags, "--glob=!**"+globSyntax.ReplaceAllString(path, `\$0`))
+		if rel, ok := within(h.root, path); ok {
+			flags = append(flags, "--glob=!/"+globSyntax.ReplaceAllString(rel, `\$0`))
+		}
+	}
+	return flags
+}

@@ -1,0 +1,74 @@
+package secret
+
+import (
+	"bytes"
+	"io"
+)
+
+// Stream masks what is written to it exactly as Masker would mask the whole, however it is split.
+// It holds back only bytes that may turn out to start a secret. It is not safe for concurrent use.
+type Stream struct {
+	out     io.Writer
+	secrets [][]byte
+	starts  [256]bool
+	held    []byte
+}
+
+// NewStream returns a stream that writes to out. The caller must Flush it at the end.
+func NewStream(out io.Writer, values ...string) *Stream {
+	s := &Stream{out: out}
+	for _, value := range maskable(values) {
+		s.secrets, s.starts[value[0]] = append(s.secrets, []byte(value)), true
+	}
+	return s
+}
+
+func (s *Stream) Write(p []byte) (int, error) {
+	if len(s.secrets) == 0 {
+		return s.out.Write(p)
+	}
+	s.held = append(s.held, p...)
+	return len(p), s.release(false)
+}
+
+// Flush writes what was held back. A secret that continues after it is not recognised.
+func (s *Stream) Flush() error { return s.release(true) }
+
+func (s *Stream) release(final bool) error {
+	var masked []byte
+	copied, at := 0, 0
+	for at < len(s.held) {
+		if !s.starts[s.held[at]] {
+			at++
+			continue
+		}
+		length, undecided := s.match(s.held[at:], final)
+		if undecided {
+			break
+		}
+		if length > 0 {
+			masked, copied = append(append(masked, s.held[copied:at]...), mask...), at+length
+		}
+		at += max(1, length)
+	}
+	masked = append(masked, s.held[copied:at]...)
+	s.held = s.held[:copy(s.held, s.held[at:])]
+	if len(masked) == 0 {
+		return nil
+	}
+	_, err := s.out.Write(masked)
+	return err
+}
+
+// match returns the length of the longest secret that text starts with, unless more bytes could change that.
+func (s *Stream) match(text []byte, final bool) (length int, undecided bool) {
+	for _, secret := range s.secrets {
+		if bytes.HasPrefix(text, secret) {
+			return len(secret), false
+		}
+		if !final && bytes.HasPrefix(secret, text) {
+			return 0, true
+		}
+	}
+	return 0, false
+}

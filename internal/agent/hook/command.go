@@ -23,6 +23,7 @@ const (
 
 	causeCRLF          = "its script has Windows line endings (CRLF); save it with LF"
 	causeNoInterpreter = "its script's #! line names no program, as happens with Windows line endings (CRLF); save it with LF, or install the program"
+	causeSyntax        = "its script has a syntax error, as one with Windows line endings (CRLF) does"
 	causeNotExecutable = "its script is not executable; run `git add --chmod=+x` and `chmod +x` on it, or name an interpreter before it"
 )
 
@@ -122,6 +123,8 @@ func diagnose(exitCode int, stderr string) string {
 	switch unstarted := exitCode == 126 || exitCode == 127; {
 	case has(`\r': command not found`, "\r: invalid option", "\r: numeric argument", `\r''`), unstarted && has(`\r`, "\r", "^M"):
 		return causeCRLF
+	case has("syntax error: unexpected end of file", "Syntax error: end of file unexpected", "Syntax error: word unexpected"):
+		return causeSyntax
 	case unstarted && has("required file not found", "bad interpreter"):
 		return causeNoInterpreter
 	case exitCode == 126 && has("Permission denied"):

@@ -30,7 +30,7 @@ func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	if h.Pascal {
 		fields = pascalStyle(fields)
 		fields["hook_event_name"], fields["timestamp"] = h.Spelling, time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-		if f.in.ToolName != "" {
+		if _, aboutTool := fields["tool_name"]; aboutTool {
 			fields["tool_name"] = repoconfig.ClaudeName(f.in.ToolName)
 		}
 	}

@@ -37,7 +37,7 @@ func (s *scan) run(c call) flow {
 	case "git":
 		s.git(c)
 	case "cd", "pushd", "popd":
-		s.add(s.commandNeed(c.args, name == "cd" && !s.lost, risk{}))
+		s.add(s.commandNeed(c.args, name == "cd", risk{}))
 		return flow{ok: s.changeDirectory(name, c), failed: c.dirs}
 	default:
 		s.ordinary(describe(name, c.args[1:]), c.args, c)
@@ -47,11 +47,11 @@ func (s *scan) run(c call) flow {
 
 // ordinary judges a program by its description. Rules see args, and c holds the words that may be paths.
 func (s *scan) ordinary(p program, args []word, c call) {
-	r := p.riskIn(c.args[1:])
-	n := s.commandNeed(args, p.readOnly && r == risk{}, r)
-	vague := s.operands(p, c)
+	r := p.riskIn(c.args[1:], p.risky)
+	n := s.commandNeed(args, p.readOnly && r == risk{} && p.riskIn(c.args[1:], p.wider) == risk{}, r)
+	vague := s.operands(p, c) || s.lost && p.textOperands != allText
 	if vague && p.readOnly && !s.policy.AllowAllPaths && !s.policy.AllowAllTools && n.note == "" {
-		n.free, n.note = false, "It needs no approval when its files are named in full, without wildcards or variables."
+		n.free, n.note = false, "It needs no approval when its files and its directory are plain to see: no wildcards, variables or functions."
 	}
 	s.evaluates = s.evaluates || p.takesNames
 	s.add(n)

@@ -28,7 +28,7 @@ func (s *scan) expansions(root syntax.Node, dirs []string) []string {
 		case *syntax.DeclClause:
 			s.declaration(node, dirs)
 		case *syntax.ParamExp:
-			s.parameter(node)
+			s.parameter(node, dirs)
 		case *syntax.ExtGlob:
 			s.refuseHiddenCommand(node.Pattern)
 		case *syntax.UnaryTest:
@@ -102,7 +102,7 @@ func (s *scan) test(test *syntax.UnaryTest, dirs []string) {
 	}
 }
 
-func (s *scan) parameter(p *syntax.ParamExp) {
+func (s *scan) parameter(p *syntax.ParamExp, dirs []string) {
 	s.arithmetic(p.Index)
 	if p.Excl {
 		s.evaluation()
@@ -115,6 +115,9 @@ func (s *scan) parameter(p *syntax.ParamExp) {
 	}
 	if p.Exp != nil {
 		s.refuseHiddenCommandIn(p.Exp.Word)
+		if p.Param != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull) {
+			s.assign(p.Param.Value, dirs)
+		}
 		if p.Exp.Op == syntax.OtherParamOps && p.Exp.Word != nil && p.Exp.Word.Lit() == "P" {
 			s.unknowable("expanding a variable as a prompt")
 		}
@@ -195,7 +198,12 @@ func (s *scan) redirect(op syntax.RedirOperator, target word, dirs []string) {
 	if !reads {
 		s.use(target, dirs, access{kind: Write, certain: true})
 	}
-	if !target.exact() && !s.policy.AllowAllPaths {
-		s.add(s.unchecked("redirecting to or from "+quoted(target.String()), "Name the file in full."))
+	s.requireNamed(target)
+}
+
+// requireNamed is for a file that no rule on a command vouches for, so that its reach must be known.
+func (s *scan) requireNamed(file word) {
+	if !file.exact() && !s.policy.AllowAllPaths {
+		s.add(s.unchecked("opening "+quoted(file.String()), "Name the file in full."))
 	}
 }

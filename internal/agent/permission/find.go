@@ -27,6 +27,7 @@ func (s *scan) find(c call) {
 			args = args[min(end, len(args)-1):]
 		case listed("-fprint -fprint0 -fprintf -fls", arg.text) && len(args) > 1:
 			s.use(args[1], c.dirs, access{kind: Write, certain: true})
+			s.requireNamed(args[1])
 			args = args[1:]
 		case listed(findTextTests, arg.text) && len(args) > 1 && !args[1].splits && !args[1].glob:
 			args = args[1:]

@@ -155,7 +155,9 @@ func describeGit(subcommand string, args []word) program {
 		return reader
 	case "log", "show", "diff", "blame", "shortlog", "rev-list", "diff-tree", "diff-index", "diff-files", "whatchanged", "range-diff":
 		reader.names, reader.outputs, reader.risky = !listed("diff blame", subcommand), "--output", "--ext-diff"
-		reader.textFlags = "--grep --author --format --pretty --since --until --date -S -G -L"
+		if reader.textFlags = "--grep --author --since --until -G -L"; subcommand != "blame" {
+			reader.textFlags += " -S" // For blame it names a file.
+		}
 		return reader
 	case "grep":
 		reader.risky, reader.textOperands, reader.textFlags = "-O --open-files-in-pager -f", patternOperand(args), grepTextFlags

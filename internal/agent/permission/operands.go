@@ -9,7 +9,7 @@ import (
 func (s *scan) operands(p program, c call) (vague bool) {
 	changes := p.changesOperands(c)
 	usePath := func(w word) {
-		vague = vague || !p.names && (!w.exact() || s.lost)
+		vague = vague || !p.names && !w.exact()
 		s.operand(p, w, c.dirs, changes)
 	}
 	text, paths, flagsEnded := p.textOperands, 0, false
@@ -74,6 +74,7 @@ func (s *scan) flagValue(p program, flag, value word, dirs []string, usePath fun
 	case listed(p.outputs, flag.text):
 		if value.text != "-" {
 			s.use(value, dirs, access{kind: Write, certain: true})
+			s.requireNamed(value)
 		}
 	case p.downloads && listed(p.fileFlags, flag.text):
 		if _, file, found := strings.Cut(value.text, "@"); found {
@@ -99,7 +100,7 @@ func (s *scan) operand(p program, w word, dirs []string, changes bool) {
 			s.use(w, dirs, access{kind: Write, tree: p.tree, mention: mention})
 		}
 	}
-	use(w, !p.files && !looksLikePath(w.text))
+	use(w, !p.files && !p.readOnly && !looksLikePath(w.text))
 	// As in if=FILE, @FILE and HEAD:FILE.
 	if i := strings.IndexAny(w.text, "=@:"); i >= 0 && !p.files && !strings.Contains(w.text, "://") {
 		rest := word{text: w.text[i+1:], glob: w.glob}

@@ -115,7 +115,7 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		if rule.kind != a.kind || gitFile && !inGitDirectory(rule.path) {
 			return false
 		}
-		return rule.path == "" || a.floating == "" && within(resolved.follow(p.absolute(rule.path)), target)
+		return rule.path == "" || a.floating == "" && !a.glob && within(resolved.follow(p.absolute(rule.path)), target)
 	}
 	if gitFile && !n.free {
 		n.note, n.suggest = "Git's own files can make it run commands, so a rule must name them.", allowToolFlag("write(.git)")

@@ -10,8 +10,9 @@ import (
 type program struct {
 	// readOnly needs no approval, and onlyReads does not change the files that it is given.
 	readOnly, onlyReads bool
-	// risky flags write, run other commands, or read files that the arguments do not name.
-	risky string
+	// risky flags run other commands, which a rule for this one does not mean.
+	// wider flags read files that the arguments do not name, and so need approval.
+	risky, wider string
 	// outputs are flags whose value is a file to write.
 	outputs string
 	// textFlags take a value that is no path, and codeFlags one that may hold URLs.
@@ -88,7 +89,7 @@ func describeReader(name string, args []word) (program, bool) {
 	case "echo", "pwd", "true", "false", ":", "sleep", "exit", "basename", "dirname", "tr", "seq", "uname", "whoami", "which", "type":
 		return program{readOnly: true, textOperands: allText}, true
 	case "printf":
-		sets := len(args) > 0 && (args[0].isFlag() && args[0].text != "--" || args[0].couldHideFlag())
+		sets := printfSetsVariable(args)
 		return program{readOnly: !sets, takesNames: sets, textOperands: allText}, true
 	case "set":
 		return program{readOnly: len(args) > 0 && allOf(args, "-e -u -x -o -eu -ex -eux -eo -euo -euxo +e +x pipefail errexit nounset"), textOperands: allText}, true
@@ -103,21 +104,21 @@ func describeReader(name string, args []word) (program, bool) {
 	case "head", "tail":
 		return program{readOnly: true, files: true, textFlags: "-n -c"}, true
 	case "wc", "du":
-		return program{readOnly: true, files: true, names: true, risky: "--files0-from"}, true
+		return program{readOnly: true, files: true, names: true, wider: "--files0-from"}, true
 	case "cut":
 		return program{readOnly: true, files: true, textFlags: "-d --delimiter --output-delimiter -f -c -b"}, true
 	case "sort":
 		return program{readOnly: true, files: true, outputs: "-o --output", textFlags: "-t --field-separator -k",
-			risky: "--compress-program -T --temporary-directory --files0-from"}, true
+			risky: "--compress-program", wider: "-T --temporary-directory --files0-from"}, true
 	case "uniq": // A second operand is its output.
 		operands := slices.DeleteFunc(slices.Clone(args), word.isFlag)
 		return program{readOnly: true, files: true}, len(operands) < 2 && !slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
 	case "grep", "egrep", "fgrep":
 		return program{readOnly: true, files: true, textOperands: patternOperand(args), textFlags: grepTextFlags,
-			risky: "-R --dereference-recursive -f --file", tree: hasFlag(args, "-r -R --recursive -d --directories")}, true
+			wider: "-R --dereference-recursive -f --file", tree: hasFlag(args, "-r -R --recursive -d --directories")}, true
 	case "rg":
 		return program{readOnly: true, files: true, tree: true, textOperands: patternOperand(args),
-			textFlags: grepTextFlags + " -g --glob --iglob -t --type -T -r --replace", risky: "--pre --hostname-bin -z --search-zip -L --follow -f --file"}, true
+			textFlags: grepTextFlags + " -g --glob --iglob -t --type -T -r --replace", risky: "--pre --hostname-bin", wider: "-z --search-zip -L --follow -f --file"}, true
 	case "sed":
 		printsLines := len(args) > 1 && args[0].text == "-n" && strings.TrimLeft(args[1].text, "0123456789,$") == "p" &&
 			!slices.ContainsFunc(args[2:], func(w word) bool { return w.isFlag() || w.couldHideFlag() })
@@ -146,6 +147,17 @@ func patternOperand(args []word) int {
 	return 1
 }
 
+// printfSetsVariable looks for -v, and for %n in the format.
+func printfSetsVariable(args []word) bool {
+	options, operands := splitOptions(args, "")
+	if len(options) > 0 || len(operands) == 0 || !operands[0].exact() {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(operands[0].text, "%")[1:], func(directive string) bool {
+		return strings.HasPrefix(strings.TrimLeft(directive, "#'-+ .*0123456789hjlLtz"), "n")
+	})
+}
+
 func couldBeUnaryTest(args []word) bool {
 	for i, arg := range args {
 		if arg.splits || arg.glob || arg.couldHideFlag() && i+1 < len(args) && !listed("] = == != -eq -ne -lt -le -gt -ge -nt -ot", args[i+1].text) {
@@ -164,11 +176,11 @@ func allOf(args []word, list string) bool {
 	return !slices.ContainsFunc(args, func(arg word) bool { return !listed(list, arg.text) })
 }
 
-func (p program) riskIn(args []word) risk {
-	if p.risky == "" && p.outputs == "" {
+func (p program) riskIn(args []word, flags string) risk {
+	if flags == "" && p.outputs == "" {
 		return risk{}
 	}
-	if arg, found := findFlag(args, p.risky); found {
+	if arg, found := findFlag(args, flags); found {
 		return risk{arg.text, quoted(arg.String()) + " makes it run or reach more than it names, so a rule must spell that out."}
 	}
 	for i, arg := range args {

@@ -1,7 +1,6 @@
 package permission
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -100,52 +99,12 @@ func (s *scan) script(source word, dirs []string) flow {
 	if s.exhausted() {
 		return stay(dirs)
 	}
-	if note := misreadByParser(source.text); note != "" {
-		s.unreadable(note)
-		return stay(dirs)
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source.text), "")
-	if err != nil {
-		s.unreadable(fmt.Sprintf("It has a syntax error: %s.", quoted(err.Error())))
+	file, fault := parse(source.text)
+	if fault != "" {
+		s.unreadable(fault)
 		return stay(dirs)
 	}
 	return s.list(file.Stmts, dirs)
-}
-
-// nestsTooDeeply spares the parser, which recurses without limit.
-func nestsTooDeeply(source string) bool {
-	depth := 0
-	for i := 0; i < len(source) && depth <= 5*maxDepth; i++ {
-		switch source[i] {
-		case '(', '{', '[':
-			depth++
-		case ')', '}', ']':
-			depth = max(0, depth-1)
-		}
-	}
-	return depth > 5*maxDepth
-}
-
-// misreadByParser finds text where the parser and bash disagree about the end of a command.
-func misreadByParser(source string) string {
-	if strings.Contains(source, "\r") {
-		return `It contains a carriage return; end lines with \n alone.`
-	}
-	for line := range strings.Lines(source) {
-		if strings.HasSuffix(line, "\\\n") && hasComment(line) {
-			return "A comment in it ends with a backslash; remove that."
-		}
-	}
-	return ""
-}
-
-func hasComment(line string) bool {
-	for i := range len(line) {
-		if line[i] == '#' && (i == 0 || strings.IndexByte(" \t;&|()`", line[i-1]) >= 0) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *scan) list(statements []*syntax.Stmt, dirs []string) flow {
@@ -163,6 +122,9 @@ func (s *scan) statement(statement *syntax.Stmt, dirs []string) flow {
 		return stay(dirs)
 	}
 	after := s.command(statement.Cmd, s.redirections(statement.Redirs, dirs), dirs)
+	if len(statement.Redirs) > 0 { // If one fails, the command does not run.
+		after.failed = s.union(after.failed, dirs)
+	}
 	switch {
 	case statement.Background:
 		return stay(dirs)
@@ -187,7 +149,10 @@ func (s *scan) command(command syntax.Command, stdin word, dirs []string) flow {
 		return s.list(command.Stmts, dirs)
 	case *syntax.Subshell:
 		s.list(command.Stmts, dirs)
-	case *syntax.ForClause, *syntax.WhileClause, *syntax.FuncDecl:
+	case *syntax.FuncDecl:
+		s.lost = true // It can be called from any directory, and can take the place of cd.
+		return stay(s.expansions(command, dirs))
+	case *syntax.ForClause, *syntax.WhileClause:
 		after := s.expansions(command, dirs)
 		s.lost = s.lost || len(after) > len(dirs) // The body may change directory any number of times.
 		return stay(after)
@@ -205,7 +170,7 @@ func (s *scan) pair(command *syntax.BinaryCmd, dirs []string) flow {
 		return flow{ok: second.ok, failed: s.union(first.failed, second.failed)}
 	case syntax.OrStmt:
 		second := s.statement(command.Y, first.failed)
-		if call, ok := command.Y.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "exit" {
+		if call, ok := command.Y.Cmd.(*syntax.CallExpr); ok && len(command.Y.Redirs) == 0 && isExit(call) {
 			return stay(first.ok)
 		}
 		return flow{ok: s.union(first.ok, second.ok), failed: second.failed}
@@ -213,6 +178,11 @@ func (s *scan) pair(command *syntax.BinaryCmd, dirs []string) flow {
 	s.pipedInto = command.Y.Cmd
 	s.statement(command.Y, dirs)
 	return stay(dirs)
+}
+
+func isExit(call *syntax.CallExpr) bool {
+	return len(call.Args) > 0 && call.Args[0].Lit() == "exit" &&
+		(len(call.Args) == 1 || len(call.Args) == 2 && listed("0 1 2", call.Args[1].Lit()))
 }
 
 func (s *scan) union(a, b []string) []string {

@@ -1,0 +1,74 @@
+package hook
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func httpRunner(t *testing.T, eventName, url string, client *http.Client) *Runner {
+	r := runner(t, eventName, "")
+	r.Hooks[0].Type, r.Hooks[0].URL, r.HTTP = "http", url, client
+	return r
+}
+
+func TestHTTPGuards(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/moved":
+			http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
+		case "/secret":
+			w.WriteHeader(http.StatusBadGateway)
+		default:
+			body, _ := io.ReadAll(r.Body)
+			assert.Contains(t, string(body), `"toolArgs":{"command":"ls"}`)
+			_, _ = io.WriteString(w, `{"permissionDecision":"ask","permissionDecisionReason":"`+r.Header.Get("Token")+`"}`)
+		}
+	}))
+	defer server.Close()
+
+	r := httpRunner(t, PreToolUse, server.URL, server.Client())
+	r.Hooks[0].Headers, r.Hooks[0].AllowedEnvVars = map[string]string{"Token": "${LISTED}/$OTHER"}, []string{"LISTED"}
+	r.Getenv = func(name string) string { return name + "'s value" }
+	out, _ := fire(t, r, listFiles)
+	assert.Equal(t, Output{Decision: Ask, Reason: "LISTED's value/", Ran: true}, out)
+
+	for reason, r := range map[string]*Runner{
+		"status 307":           httpRunner(t, PreToolUse, server.URL+"/moved", server.Client()),
+		"status 502":           httpRunner(t, PreToolUse, server.URL+"/secret", server.Client()),
+		"not a public address": httpRunner(t, PreToolUse, server.URL+"/secret", PublicOnlyClient()),
+	} {
+		out, _ := fire(t, r, listFiles)
+		assert.Equal(t, Deny, out.Decision)
+		assert.Contains(t, out.Reason, reason)
+		assert.NotContains(t, out.Reason, "secret")
+	}
+}
+
+func TestPlainHTTPIsForLoopbackObserversWhoAskForIt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	for _, c := range []struct {
+		event, setting string
+		refused        bool
+	}{{SessionEnd, "1", false}, {SessionEnd, "", true}, {PreToolUse, "1", true}} {
+		r := httpRunner(t, c.event, server.URL, nil)
+		r.Getenv = func(string) string { return c.setting }
+		_, log := fire(t, r, Input{Event: c.event})
+		assert.Equal(t, c.refused, log.warnings() != "", c)
+	}
+}
+
+func TestIsPublic(t *testing.T) {
+	for _, address := range []string{"127.0.0.1", "::1", "10.0.0.1", "172.16.0.1", "192.168.0.1", "169.254.0.1", "fe80::1%eth0", "fd00::1",
+		"0.0.0.0", "::", "100.64.0.1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "224.0.0.1", "255.255.255.255"} {
+		assert.False(t, isPublic(netip.MustParseAddr(address)), address)
+	}
+	for _, address := range []string{"203.0.113.1", "::ffff:203.0.113.1", "2001:db8::1"} {
+		assert.True(t, isPublic(netip.MustParseAddr(address)), address)
+	}
+}

@@ -62,23 +62,29 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,agent}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,workspace}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,workspace}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         github:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,github}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]
         model:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,settings,agent,model}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,settings,store}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
+        rules:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,rules}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/rules }]
+        local:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/local/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/local }]
         stand-ins:
           files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]

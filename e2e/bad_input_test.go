@@ -86,10 +86,16 @@ func TestARejectedPushLosesNothing(t *testing.T) {
 func TestAPushThatGitHubsRulesRejectOpensAnIssue(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.repo.AddRuleset(githubtest.Ruleset{RestrictedPaths: []string{"price.txt"}})
-	_, issue := w.escalates(w.submit("Fix the price", setPrice("3"), Say("Done.")))
+	id := w.submit("Fix the price", Bash("echo 3 | tee price.txt > notes"), Say("Done."), Bash("git checkout price.txt"), Say("Left it out."))
+	_, issue := w.escalates(id)
 	assert.Contains(t, issue.Body, "price.txt")
 	assert.Contains(t, issue.Body, "not pushed")
 	assert.Empty(t, w.repo.PullRequests())
+
+	w.act(id, "messages", object{"prompt": "Leave price.txt alone"})
+	done := w.rests(id, "in_review")
+	assert.Len(t, w.commits(done), 1, "the refused commit is not in the history")
+	assert.Equal(t, "3\n", w.file(done.HeadRef, "notes"))
 }
 
 func TestWithoutASandboxTasksWaitAndSayWhy(t *testing.T) {

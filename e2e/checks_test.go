@@ -96,3 +96,9 @@ func TestAFailureThatArrivesDuringReviewIsPickedUp(t *testing.T) {
 	w.until(id, func(t apiTask) bool { return t.Attempts == 2 && t.Phase == "in_review" })
 	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "the late log")
 }
+
+func TestOneCheckCannotFixTheCommitForTheNext(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "format", "run": "echo 3 > price.txt"}, priceCheck[0]})
+	failed := w.rests(w.submit("Fix the price", setPrice("4"), Say("Done."), Say("I see no fault.")), "needs_human")
+	assert.Contains(t, failed.Escalation.Reason, "“price”")
+}

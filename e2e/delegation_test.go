@@ -45,7 +45,7 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 
 			shell := w.model.Requests("The price")[4].LastToolResult()
 			assert.Contains(t, shell, " M price.txt\n?? docs/")
-			for _, key := range []string{APIKey, w.machine.Token, adminToken, webhookSecret, "***", "HANDOFF_"} {
+			for _, key := range []string{APIKey, w.machine.Token, adminToken, webhookSecret, "***", "HANDOFF_MODEL", "HANDOFF_GITHUB", "HANDOFF_DATA_DIR"} {
 				assert.NotContains(t, shell, key)
 			}
 
@@ -101,6 +101,12 @@ func TestPlainGitIsReviewedAndEscalatedInHandoffAlone(t *testing.T) {
 	assert.Equal(t, "trunk", good.BaseRef, "the default branch was renamed")
 	assert.Equal(t, "3", local.Git("show", good.HeadRef+":price.txt"))
 	assert.Empty(t, local.Git("status", "--short"))
+
+	w.must(http.MethodPatch, "/api/repos/local/shop", object{"enabled": false}, nil)
+	w.must(http.MethodPatch, "/api/repos/local/shop", object{"enabled": true}, nil)
+	local.Git("checkout", good.HeadRef)
+	assert.Equal(t, "trunk", w.rests(w.submitTo("local/shop", object{"prompt": "Get it right"}), "in_review").BaseRef,
+		"a branch that is checked out for review is no default")
 
 	bad := w.rests(w.submitTo("remote/shop", object{"prompt": "Get it wrong"}), "needs_human")
 	w.eventually("the push", func() bool { head, _ := w.repo.Head(bad.HeadRef); return head == bad.HeadSHA })
@@ -173,4 +179,31 @@ func TestAnAssignmentCountsOnlyFromAWriterInAnEnabledRepository(t *testing.T) {
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"enabled": false}, nil)
 	ignoredBecause("the repository is switched off")
 	assert.Empty(t, w.tasks())
+}
+
+func TestAFollowUpGoesOnFromWhatAPersonPushed(t *testing.T) {
+	w := usualWorld(t, nil)
+	hold := NewHold()
+	id := w.submit("Fix the price", setPrice("2"), Say("Done."),
+		Bash("cat note; echo 4 > price.txt"), hold.Then(Say("Four.")), Bash("cat price.txt; echo 3 > price.txt"), Say("Three."))
+	branch := w.rests(id, "in_review").HeadRef
+	push := func(files map[string]string) {
+		_, err := w.repo.Commit(w.writer, branch, "By a person", files)
+		require.NoError(t, err)
+	}
+	push(map[string]string{"note": "mine"})
+	w.act(id, "messages", object{"prompt": "Make it 4"})
+	w.reached(hold)
+	push(map[string]string{"price.txt": "5\n"})
+	hold.Release()
+	assert.Contains(t, w.rests(id, "needs_human").Escalation.Reason, "will not overwrite")
+
+	w.act(id, "retry", nil)
+	done := w.rests(id, "in_review")
+	requests := w.model.Requests("Fix the price")
+	assert.Contains(t, requests[3].LastToolResult(), "mine")
+	assert.Contains(t, strings.Join(requests[4].UserMessages(), ""), "conflicts that you must resolve: price.txt")
+	assert.Regexp(t, `(?s)<<<<<<<.*4.*=======.*5`, requests[5].LastToolResult())
+	assert.Equal(t, "mine3\n", w.file(branch, "note")+w.file(branch, "price.txt"))
+	assert.Len(t, w.commits(done), 4)
 }

@@ -59,7 +59,8 @@ func loadConfig(lookup func(string) string) (config, error) {
 	env := &environment{lookup: lookup}
 	c := config{
 		Env: settings.Env{
-			PublicURL: strings.TrimRight(env.text("HANDOFF_PUBLIC_URL"), "/"),
+			PublicURL:     strings.TrimRight(env.text("HANDOFF_PUBLIC_URL"), "/"),
+			EnterpriseOrg: env.text("HANDOFF_ENTERPRISE_ORG"),
 			GitHub: settings.GitHub{
 				URL:           strings.TrimRight(env.text("HANDOFF_GITHUB_URL"), "/"),
 				Token:         env.text("HANDOFF_GITHUB_TOKEN"),

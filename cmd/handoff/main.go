@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,14 +21,25 @@ import (
 // version is set when linking.
 var version = "dev"
 
-// errReported ends a command that has already said what is wrong.
-var errReported = errors.New("reported")
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+const errReported exitCode = 1
 
 func main() {
-	if err := rootCommand().Execute(); err != nil {
-		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "handoff:", fault.Explain(err))
-		}
+	root := rootCommand()
+	// Flags with no command mean `run`, so that the binary can stand in for `copilot`.
+	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "-v", "--version"}, args[0]) {
+		root.SetArgs(append([]string{"run"}, args...))
+	}
+	err := root.Execute()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "handoff:", fault.Explain(err))
 		os.Exit(1)
 	}
 }
@@ -39,7 +52,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), workerCommand(), loginLinkCommand(), &cobra.Command{
+	root.AddCommand(serveCommand(), workerCommand(), runCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
 		Use:    sandbox.ExecutorCommand,
 		Hidden: true,
 		RunE:   func(*cobra.Command, []string) error { return session.ServeExecutor() },

@@ -1,16 +1,18 @@
 // Package agent is the loop between a model and its tools. Its only state is the event log,
-// so any process that has the log can carry on.
+// so any process that has the log can carry on, with its sub-agents and its open questions.
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // Executor runs the built-in tools where the files are. An error is a fault that ends the run.
@@ -18,72 +20,93 @@ type Executor interface {
 	Run(ctx context.Context, call tool.Call, onOutput func(string)) (tool.Result, error)
 }
 
-// Log is where a run's events go, and where its messages come from.
+// Log is where a run's events go, and where its messages come from. It is safe for concurrent use.
 type Log interface {
-	// Record queues durable events in order. It never blocks on I/O, and is safe for concurrent use.
+	// Record queues durable events in order. It never waits for a checkpoint.
 	Record(events ...event.Event)
-	// FinishTurn queues the turn's checkpoint with its TurnEnd event. wrote means that the work tree may have changed.
-	FinishTurn(turn int, wrote bool, end event.Event)
+	// Checkpoint queues the files' state with the event that ends or pauses a turn, during the main
+	// agent's given turn. wrote means that the work tree may have changed since the last one.
+	Checkpoint(turn int, wrote bool, end event.Event)
 	// Flush returns when everything queued is durable.
 	Flush(ctx context.Context) error
-	// Stream shows an ephemeral event to whoever is watching. It is safe for concurrent use.
+	// Stream shows an ephemeral event to whoever is watching.
 	Stream(e event.Event)
 	// Inbox takes the new user.message events, which it has already stored.
 	Inbox(ctx context.Context) ([]event.Event, error)
 }
 
-// HostTool is a tool that runs in the caller's process. An error is a fault that ends the run.
+// HostTool is a tool of the main agent's that runs in the caller's process. An error is a fault that ends the run.
 type HostTool struct {
 	Definition tool.Definition
 	Run        func(ctx context.Context, arguments json.RawMessage) (tool.Result, error)
 }
 
-// Config is what one run needs.
+// ErrUnanswered is what Config.Ask returns to end the run until a person has answered.
+var ErrUnanswered = errors.New("nobody has answered yet")
+
+// Config is what one run needs. Only Models, Executor, Log and Root are required.
 type Config struct {
-	Model     model.Client
-	ModelName string
+	// Models are those that a profile may pick. The first serves where none is picked.
+	Models    []Model
 	Executor  Executor
 	Log       Log
 	HostTools []HostTool
-	// Root is the working directory as the model sees it.
-	Root string
-	// Briefing is the caller's part of the system prompt. Changing it between runs costs the prompt cache.
-	Briefing string
-	// ResumeNotice is what the model is told first if it has replied before, such as what is gone since.
+	// Root is the working directory as the model sees it. Subdir is its place in the repository, if not the top.
+	Root, Subdir string
+
+	// Repo holds the profiles, skills and instructions. Profile is the main agent's, if it has one.
+	Repo           *repoconfig.Config
+	Profile        *repoconfig.Profile
+	NoInstructions bool
+	// Offer says whether any agent may see a tool.
+	Offer func(name string) bool
+	// Policy judges each call. With none, every call is allowed.
+	Policy *permission.Policy
+	Hooks  *hook.Runner
+	// Ask puts a question to a person. With none there is no ask_user, and what needs approval is refused.
+	Ask func(context.Context, event.Question) (event.Answer, error)
+
+	// Briefing tells every agent of its surroundings, and Reporting the main one what its answer is for.
+	// Changing either between runs costs the prompt cache.
+	Briefing, Reporting string
+	// ResumeNotice is what an agent is told first if it has replied before, such as what is gone since.
 	ResumeNotice string
-	// Redact, if set, removes secrets from what tools return, before the log and the model see it.
+	// UndoesTurns means that the files are those of the log's last checkpoint, whatever happened after it.
+	UndoesTurns bool
+	// Autopilot has the model go on until it calls task_complete, up to MaxContinues times.
+	Autopilot    bool
+	MaxContinues int
+	Limits       Limits
+
+	// Redact removes secrets from what tools return, before the log and the model see it.
 	Redact func(string) string
-	// MaxTurns bounds this run. Zero means DefaultMaxTurns.
-	MaxTurns int
-	// Backoff, if set, gives the wait after a model call has failed that many times in a row.
+	// Backoff gives the wait after a model call has failed that many times in a row.
 	// asked is the wait that the provider asked for, if any.
 	Backoff func(failures int, asked time.Duration) time.Duration
 }
 
-// Outcome is how a run ended. One of its fields is set.
+// Outcome is how a run ended: with an answer, at a limit, or waiting.
 type Outcome struct {
 	// Answer is the model's final message.
 	Answer string
+	// Blocked says why the answer does not mean that the task is done: the model said so, or a stop hook was overruled.
+	Blocked string
+	// Refused is the reason of a refused call that the agent found no way around.
+	Refused string
 	// Limit is a sentence that says which limit ended the run before an answer.
 	Limit string
+	// Waiting is the question that must be answered before the next run can go on.
+	Waiting *event.Question
 }
 
-// flushTimeout bounds saving the log of a run that has failed or was cancelled.
-const flushTimeout = 10 * time.Second
-
-// Run continues the conversation in history until the model answers or a limit is reached.
-// After an error the last turn may be unfinished: the next run expects its file changes to be undone.
+// Run continues the conversation in history until the model answers, a limit is reached or a person
+// is needed. After an error the last turn may be unfinished.
 func Run(ctx context.Context, cfg Config, history []event.Event) (Outcome, error) {
-	r, err := newRun(cfg, history)
+	t := newTeam(cfg, history)
+	main, err := t.newMain()
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := r.loop(ctx)
-	if err == nil {
-		return outcome, cfg.Log.Flush(ctx)
-	}
-	flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
-	defer cancel()
-	_ = cfg.Log.Flush(flushCtx) // The first fault is the one to report.
-	return Outcome{}, cmp.Or(ctx.Err(), err)
+	outcome, err := main.loop(ctx)
+	return main.end(ctx, outcome, err)
 }

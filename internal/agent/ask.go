@@ -2,12 +2,14 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
@@ -17,7 +19,13 @@ const (
 	maxModelTries = 5
 	// maxRateLimitWait is the longest wait worth holding a worker for. The caller schedules longer ones.
 	maxRateLimitWait = time.Minute
+	maxOverflows     = 2
 )
+
+// modelError is a failure of the model's, as opposed to one of the log or the executor.
+type modelError struct{ error }
+
+func (e *modelError) Unwrap() error { return e.error }
 
 // defaultBackoff doubles from about a second. Its jitter keeps tasks from retrying in step.
 func defaultBackoff(failures int, asked time.Duration) time.Duration {
@@ -25,22 +33,53 @@ func defaultBackoff(failures int, asked time.Duration) time.Duration {
 	return max(asked, wait) + rand.N(wait/4)
 }
 
-// ask gets the model's next reply and records it, retrying faults that may soon pass.
+// ask gets the model's next reply and records it.
 func (r *run) ask(ctx context.Context) error {
-	backoff := r.Backoff
-	if backoff == nil {
-		backoff = defaultBackoff
-	}
-	for try := 1; ; try++ {
-		err := r.askOnce(ctx)
-		if err == nil {
-			return nil
-		}
-		f := fault.Of(err)
-		if ctx.Err() != nil || try == maxModelTries || f.Kind == fault.Deterministic || f.RetryAfter > maxRateLimitWait {
+	for overflows := 0; ; overflows++ {
+		if err := r.makeRoom(ctx); err != nil {
 			return err
 		}
-		wait := backoff(try, f.RetryAfter)
+		var id string
+		started := time.Now()
+		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: r.conv.messages}
+		reply, err := r.complete(ctx, request, func() func(string) {
+			id = uuid.NewString()
+			return func(text string) {
+				r.Log.Stream(r.own(event.NewEphemeral(event.MessageDelta{MessageID: id, DeltaContent: text})))
+			}
+		})
+		if errors.Is(err, model.ErrContextFull) && overflows < maxOverflows && r.conv.replyEnd > 0 {
+			r.Window = r.size() // It is smaller than we were told.
+			continue
+		}
+		if err == nil {
+			r.recordReply(id, reply, time.Since(started))
+		}
+		return err
+	}
+}
+
+// complete retries faults that may soon pass. newStream, if set, gives each try its own stream of text.
+func (r *run) complete(ctx context.Context, request model.Request, newStream func() func(string)) (model.Reply, error) {
+	for try := 1; ; try++ {
+		var onText func(string)
+		if newStream != nil {
+			onText = newStream()
+		}
+		reply, err := r.Client.Complete(ctx, request, onText)
+		if err == nil || ctx.Err() != nil {
+			return reply, err
+		}
+		f := fault.Of(err)
+		again := try < maxModelTries && f.Kind != fault.Deterministic && f.RetryAfter <= maxRateLimitWait
+		report := hook.Input{Event: hook.ErrorOccurred, Error: err.Error(), ErrorContext: "model_call", Recoverable: again}
+		if _, err := r.fire(ctx, report); err != nil {
+			return reply, err
+		}
+		if !again {
+			return reply, &modelError{err}
+		}
+		wait := r.Backoff(try, f.RetryAfter)
 		r.record(event.SessionWarning{
 			WarningType: "model_retry",
 			Message:     fmt.Sprintf("Asking the model again in %s (try %d of %d): %v", wait.Round(time.Second), try+1, maxModelTries, err),
@@ -48,31 +87,32 @@ func (r *run) ask(ctx context.Context) error {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return ctx.Err()
+			return reply, ctx.Err()
 		}
 	}
 }
 
-func (r *run) askOnce(ctx context.Context) error {
-	id, started := uuid.NewString(), time.Now()
-	request := model.Request{System: r.system, Tools: r.gate.offered, Messages: r.conv.messages}
-	reply, err := r.Model.Complete(ctx, request, func(text string) {
-		r.Log.Stream(event.NewEphemeral(event.MessageDelta{MessageID: id, DeltaContent: text}))
-	})
-	if err != nil {
-		return err
+func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
+	if reply.ReasoningText != "" {
+		r.record(event.Reasoning{ReasoningID: id, Content: reply.ReasoningText})
 	}
-	message := event.AssistantMessage{MessageID: id, Content: reply.Text, Truncated: reply.Truncated}
+	message := event.AssistantMessage{MessageID: id, Content: reply.Text, Truncated: reply.Truncated, ReasoningOpaque: reply.Reasoning}
 	for _, call := range reply.Calls {
 		message.ToolRequests = append(message.ToolRequests, event.ToolRequest{ToolCallID: call.ID, Name: call.Name, Arguments: call.Arguments})
 	}
-	r.record(message, event.Usage{
-		Model:            r.ModelName,
+	r.record(message, r.usageOf(reply, took))
+}
+
+// usageOf also charges the reply to the team's limit.
+func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
+	usage := event.Usage{
+		Model:            r.Model.Name,
 		InputTokens:      reply.Usage.Input,
 		OutputTokens:     reply.Usage.Output,
 		CacheReadTokens:  reply.Usage.CacheRead,
 		CacheWriteTokens: reply.Usage.CacheWrite,
-		Duration:         time.Since(started).Milliseconds(),
-	})
-	return nil
+		Duration:         took.Milliseconds(),
+	}
+	r.tokens.Add(usage.Total())
+	return usage
 }

@@ -2,45 +2,50 @@ package agent
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/model"
 )
 
-const maxParallelCalls = 8
+const (
+	maxParallelCalls = 8
 
-// runCalls runs the latest reply's calls in order: neighbours that only read together, the others alone.
-func (r *run) runCalls(ctx context.Context) (wrote bool, err error) {
-	for calls := r.conv.calls(); len(calls) > 0; {
+	codeInterrupted = "interrupted"
+	undone          = "Interrupted: the work tree was restored to how it was before this call, so any file changes by it were undone. Make the call again if you still need it."
+	maybeDone       = "Interrupted: this call may have run in part, in full or not at all. Check before you make it again."
+)
+
+// runCalls runs the latest reply's open calls in order: neighbours that only read together, the others alone.
+func (r *run) runCalls(ctx context.Context) error {
+	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()), func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
+	for len(calls) > 0 {
 		size := 1
-		if r.gate.writes(calls[0]) {
-			wrote = !r.conv.truncated
-		} else {
-			for size < len(calls) && !r.gate.writes(calls[size]) {
-				size++
-			}
+		for !r.writes(calls[0]) && size < len(calls) && !r.writes(calls[size]) {
+			size++
 		}
 		if err := r.runTogether(ctx, calls[:size]); err != nil {
-			return wrote, err
+			return err
 		}
 		calls = calls[size:]
 	}
-	return wrote, nil
+	return nil
 }
 
 func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
+	for _, call := range calls {
+		if !r.conv.progress[call.ID].started {
+			r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments})
+		}
+	}
 	results := make([]event.Payload, len(calls))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelCalls)
-	truncated := r.conv.truncated
 	for i, call := range calls {
-		r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments})
-		group.Go(func() error {
-			result, err := r.gate.pass(ctx, call, truncated)
-			results[i] = completion(call.ID, result)
+		group.Go(func() (err error) {
+			results[i], err = r.pass(ctx, call)
 			return err
 		})
 	}
@@ -51,9 +56,24 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	return nil
 }
 
-func completion(callID string, result tool.Result) event.ToolComplete {
-	if result.Failed {
-		return event.ToolComplete{ToolCallID: callID, Error: &event.ToolError{Message: result.Content, Code: "failure"}}
+// voidLostCalls settles a turn that an earlier run left open. A turn goes on from a checkpoint taken
+// during it, for a question or by a sub-agent. A call whose effects may be lost is never made twice:
+// the model is told, and decides about it and about those after it.
+func (r *run) voidLostCalls() {
+	text := maybeDone
+	if r.UndoesTurns {
+		text = undone
 	}
-	return event.ToolComplete{ToolCallID: callID, Success: true, Result: &event.ToolResult{Content: result.Content}}
+	lost := !r.conv.checkpointed
+	for _, call := range r.conv.calls() {
+		state := r.conv.progress[call.ID]
+		if state.saved || state.done && !r.UndoesTurns {
+			continue
+		}
+		resumable := !state.started || state.asking != "" || !r.writes(call) || call.Name == taskTool
+		if lost = lost || !resumable; lost {
+			r.abandonSubagent(call)
+			r.record(event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: text, Code: codeInterrupted}})
+		}
+	}
 }

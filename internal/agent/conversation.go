@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,30 +23,114 @@ const (
 // noResult stands in until a call's result is known: providers reject a call that has none.
 const noResult = "Interrupted before it gave a result."
 
-// conversation is the log as the model sees it.
+// progress is how far one call of the latest reply has come.
+type progress struct {
+	started, done bool
+	// asking is the ID of the question that the call waits on.
+	asking string
+	// saved means that a checkpoint followed its result.
+	saved bool
+}
+
+// conversation is one agent's log as its model sees it, and what the loop must remember of it.
 type conversation struct {
 	messages []model.Message
-	turn     int
-	stage    stage
+	// verbatim holds the texts that no compaction drops: people's messages, and Handoff's newest request.
+	verbatim      []string
+	latestRequest string
+	// instructed holds the instruction files that messages include.
+	instructed map[string]bool
+	// measured is the provider's count of the first measuredLength messages, in tokens.
+	measured       int64
+	measuredLength int
+
+	turn  int
+	stage stage
 	// replyStart and replyEnd span the latest reply and its results in messages.
 	replyStart, replyEnd int
-	truncated            bool
+	progress             map[string]progress
+	// checkpointed means that the log has a checkpoint from after the latest reply.
+	checkpointed bool
+	truncated    bool
+	completion   *string
+
+	// These count from the newest message that came from outside the loop.
+	stopBlocks, continues int
+	overruled             string
+
+	tokens    int64
+	callCount int
+	// ended and failure tell of a sub-agent's last event.
+	ended   bool
+	failure string
 }
 
 func (c *conversation) apply(events ...event.Event) {
 	for _, e := range events {
-		if user, ok := event.As[event.UserMessage](e); ok {
-			c.messages = append(c.messages, model.Message{Role: model.RoleUser, Text: user.Content})
-		} else if start, ok := event.As[event.TurnStart](e); ok {
-			number, _ := strconv.Atoi(start.TurnID)
-			c.turn, c.stage = max(number, 1), awaitingReply
-		} else if reply, ok := event.As[event.AssistantMessage](e); ok {
-			c.addReply(reply)
-		} else if result, ok := event.As[event.ToolComplete](e); ok {
-			c.setResult(result)
-		} else if _, ok := event.As[event.TurnEnd](e); ok {
-			c.stage = finished
+		event.On(e, c.addMessage)
+		event.On(e, c.transformMessage)
+		event.On(e, c.startTurn)
+		event.On(e, c.addReply)
+		event.On(e, c.measure)
+		event.On(e, c.setResult)
+		event.On(e, c.compact)
+		event.On(e, func(event.TurnEnd) { c.stage = finished })
+		event.On(e, func(p event.ToolStart) { c.setAsking(p.ToolCallID, c.progress[p.ToolCallID].asking) })
+		event.On(e, func(p event.PermissionRequested) { c.setAsking(p.PermissionRequest.ToolCallID, p.RequestID) })
+		event.On(e, func(p event.PermissionCompleted) { c.setAsking(p.ToolCallID, "") })
+		event.On(e, func(p event.InputRequested) { c.setAsking(p.ToolCallID, p.RequestID) })
+		event.On(e, func(p event.TaskComplete) { c.completion = &p.Summary })
+		event.On(e, func(event.SubagentCompleted) { c.ended = true })
+		event.On(e, func(p event.SubagentFailed) { c.ended, c.failure = true, p.Error })
+		event.On(e, func(p event.SessionWarning) {
+			if p.WarningType == overruled {
+				c.overruled = p.Message
+			}
+		})
+	}
+}
+
+func (c *conversation) startTurn(start event.TurnStart) {
+	number, _ := strconv.Atoi(start.TurnID)
+	c.turn, c.stage = max(number, 1), awaitingReply
+}
+
+// markSaved notes that everything so far came before a checkpoint.
+func (c *conversation) markSaved() {
+	c.checkpointed = true
+	for id, call := range c.progress {
+		call.saved = call.done
+		c.progress[id] = call
+	}
+}
+
+func (c *conversation) addMessage(message event.UserMessage) {
+	c.messages = append(c.messages, model.Message{Role: model.RoleUser, Text: message.Content})
+	c.completion = nil
+	switch message.Cause {
+	case event.CauseStopHook:
+		c.stopBlocks++
+	case event.CauseAutopilot:
+		c.continues++
+	case "":
+		c.stopBlocks, c.continues, c.overruled = 0, 0, ""
+		if message.Source == "" {
+			c.verbatim = append(c.verbatim, message.Content)
+		} else {
+			c.latestRequest = message.Content
 		}
+	}
+}
+
+func (c *conversation) transformMessage(change event.MessageTransformed) {
+	for i, m := range slices.Backward(c.messages) {
+		if m.Role == model.RoleUser && m.Text == change.Content {
+			c.messages[i].Text = change.TransformedContent
+			break
+		}
+	}
+	if i := slices.Index(c.verbatim, change.Content); i >= 0 {
+		c.verbatim[i] = change.TransformedContent
 	}
 }
 
@@ -53,7 +139,7 @@ var withoutHTMLEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`
 
 // addReply reserves each result's place, so that the order in which events were stored does not matter.
 func (c *conversation) addReply(reply event.AssistantMessage) {
-	message := model.Message{Role: model.RoleAssistant, Text: reply.Content}
+	message := model.Message{Role: model.RoleAssistant, Text: reply.Content, Reasoning: reply.ReasoningOpaque}
 	for _, request := range reply.ToolRequests {
 		arguments := json.RawMessage(withoutHTMLEscapes.Replace(string(request.Arguments)))
 		message.Calls = append(message.Calls, model.ToolCall{ID: request.ToolCallID, Name: request.Name, Arguments: arguments})
@@ -63,20 +149,48 @@ func (c *conversation) addReply(reply event.AssistantMessage) {
 		c.messages = append(c.messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: noResult, Failed: true})
 	}
 	c.replyEnd, c.stage, c.truncated = len(c.messages), replied, reply.Truncated
+	c.progress, c.checkpointed, c.callCount = map[string]progress{}, false, c.callCount+len(message.Calls)
+}
+
+func (c *conversation) measure(usage event.Usage) {
+	c.tokens += usage.Total()
+	if c.stage == replied && usage.Total() > 0 {
+		c.measured, c.measuredLength = usage.Total(), c.replyStart+1
+	}
+}
+
+func (c *conversation) setAsking(callID, requestID string) {
+	if c.progress != nil {
+		c.progress[callID] = progress{started: true, asking: requestID}
+	}
 }
 
 func (c *conversation) setResult(result event.ToolComplete) {
-	for i := len(c.messages) - 1; i >= 0; i-- {
-		if m := &c.messages[i]; m.Role == model.RoleTool && m.CallID == result.ToolCallID {
-			m.Text, m.Failed = "", !result.Success
-			if result.Error != nil {
-				m.Text = result.Error.Message
-			} else if result.Result != nil {
-				m.Text = result.Result.Content
-			}
-			return
-		}
+	turn := c.lastTurn()
+	i := slices.IndexFunc(turn, func(m model.Message) bool { return m.CallID == result.ToolCallID })
+	if i < 1 {
+		return
 	}
+	turn[i].Text, turn[i].Failed = "", !result.Success
+	if result.Error != nil {
+		turn[i].Text = result.Error.Message
+	} else if result.Result != nil {
+		turn[i].Text = result.Result.Content
+	}
+	c.progress[result.ToolCallID] = progress{started: true, done: true}
+	if result.Error != nil && result.Error.Code == codeInterrupted {
+		c.completion, c.instructed = nil, nil
+	}
+	for _, file := range result.Instructions {
+		c.instruct(file)
+	}
+}
+
+func (c *conversation) instruct(file string) {
+	if c.instructed == nil {
+		c.instructed = map[string]bool{}
+	}
+	c.instructed[file] = true
 }
 
 // lastTurn returns the latest reply followed by its results.
@@ -92,6 +206,9 @@ func (c *conversation) endsInReply() bool {
 
 // answer returns the model's final message, if the conversation ends in one.
 func (c *conversation) answer() (string, bool) {
+	if c.completion != nil {
+		return cmp.Or(strings.TrimSpace(*c.completion), strings.TrimSpace(c.messages[c.replyStart].Text), "Done."), true
+	}
 	if !c.endsInReply() || c.truncated {
 		return "", false
 	}

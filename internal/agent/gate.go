@@ -1,100 +1,119 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"sync/atomic"
 
+	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
 )
 
-// gate knows which tools an agent has, and stands between every call and its tool.
-type gate struct {
-	// offered is what the model is told, in an order that never changes.
-	offered []model.Tool
-	// tools holds built-in tools too, which have no Run.
-	tools      map[string]HostTool
-	executor   Executor
-	log        Log
-	redact     func(string) string
-	ranCommand atomic.Bool
-}
-
-func newGate(cfg Config) (*gate, error) {
-	g := &gate{tools: map[string]HostTool{}, executor: cfg.Executor, log: cfg.Log, redact: cfg.Redact}
-	var builtins []HostTool
-	for _, definition := range tool.Definitions() {
-		builtins = append(builtins, HostTool{Definition: definition})
-	}
-	for _, t := range slices.Concat(builtins, cfg.HostTools) {
-		d := t.Definition
-		if _, taken := g.tools[d.Name]; taken {
-			return nil, fault.Permanent("", "two tools are named %q", d.Name)
-		}
-		g.tools[d.Name] = t
-		g.offered = append(g.offered, model.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema})
-	}
-	return g, nil
-}
-
-// writes reports whether the call may change the work tree.
-func (g *gate) writes(call model.ToolCall) bool {
-	t, known := g.tools[call.Name]
-	return known && !t.Definition.ReadOnly
-}
-
-// pass takes one call through every step: admit, run, redact. It is safe for concurrent use.
-func (g *gate) pass(ctx context.Context, call model.ToolCall, truncated bool) (tool.Result, error) {
+// pass is the one gate for every call by any agent: scope, hooks, permission, run, redact.
+// It is safe for concurrent use.
+func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete, error) {
 	if err := ctx.Err(); err != nil {
-		return tool.Result{}, err
+		return event.ToolComplete{}, err
 	}
-	result, refused := g.refusal(call, truncated)
-	if !refused {
-		var err error
-		if result, err = g.run(ctx, call); err != nil {
-			return tool.Result{}, fmt.Errorf("running %s: %w", call.Name, err)
-		}
+	if mistake := r.outOfScope(call); mistake != "" {
+		return r.completion(call, tool.Result{Content: mistake, Failed: true}), nil
 	}
-	if g.redact != nil {
-		result.Content = g.redact(result.Content)
+	before, err := r.fire(ctx, hook.Input{Event: hook.PreToolUse, ToolName: call.Name, ToolArgs: call.Arguments})
+	if err != nil {
+		return event.ToolComplete{}, err
 	}
-	result.Content = tool.Clean(result.Content) // An executor's replies are untrusted.
-	return result, nil
+	if before.Args != nil {
+		call.Arguments = before.Args
+	}
+	refusal, err := r.permit(ctx, call, before)
+	if err != nil || refusal != "" {
+		refused := r.completion(call, tool.Result{Content: refusal, Failed: true})
+		refused.Error.Code = "denied"
+		return refused, err
+	}
+
+	result, err := r.execute(ctx, call)
+	if err != nil {
+		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
+	}
+	result.Content = r.Redact(result.Content)
+	if result, err = r.review(ctx, call, result); err != nil {
+		return event.ToolComplete{}, err
+	}
+	instructions, files := r.newInstructions(call)
+	result.Content = paragraphs(result.Content, before.Context, instructions)
+	complete := r.completion(call, result)
+	complete.Instructions = files
+	return complete, nil
 }
 
-func (g *gate) refusal(call model.ToolCall, truncated bool) (result tool.Result, refused bool) {
-	switch _, known := g.tools[call.Name]; {
-	case truncated:
-		return tool.Refuse("Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."), true
+func (r *run) outOfScope(call model.ToolCall) string {
+	switch _, known := r.tools.byName[call.Name]; {
+	case r.conv.truncated:
+		return "Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."
 	case !known:
-		return tool.Refuse("There is no tool named %q. The tools are %s.", call.Name, strings.Join(slices.Sorted(maps.Keys(g.tools)), ", ")), true
+		refusal := fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name, cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
+		if isBuiltIn(call.Name) {
+			r.refused.Store(&refusal)
+		}
+		return refusal
 	case !call.HasObject():
-		return tool.Refuse("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments), true
+		return fmt.Sprintf("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments)
 	}
-	return tool.Result{}, false
+	return ""
 }
 
-func (g *gate) run(ctx context.Context, call model.ToolCall) (tool.Result, error) {
-	if host := g.tools[call.Name]; host.Run != nil {
-		return host.Run(ctx, call.Arguments)
+func (r *run) execute(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+	t := r.tools.byName[call.Name]
+	if !t.ReadOnly {
+		// Afterwards, since a sub-agent's checkpoints clear it on the way.
+		defer r.dirty.Store(true)
+	}
+	if t.run != nil {
+		return t.run(ctx, call)
 	}
 	if call.Name == tool.Bash {
-		g.ranCommand.Store(true)
+		r.ranCommand.Store(true)
 	}
-	live := liveOutput{redact: g.redact, show: func(text string) {
-		g.log.Stream(event.NewEphemeral(event.ToolOutput{ToolCallID: call.ID, PartialOutput: text}))
+	request := tool.Call{Name: call.Name, Arguments: call.Arguments}
+	if r.Policy != nil {
+		request.Hidden = r.Policy.HiddenFromSearch()
+	}
+	live := liveOutput{redact: r.Redact, show: func(text string) {
+		r.Log.Stream(r.own(event.NewEphemeral(event.ToolOutput{ToolCallID: call.ID, PartialOutput: text})))
 	}}
-	return g.executor.Run(ctx, tool.Call{Name: call.Name, Arguments: call.Arguments}, live.write)
+	return r.Executor.Run(ctx, request, live.write)
 }
 
-// liveOutput passes on a running command's output. With secrets to hide it passes on whole lines only,
-// so that none slips through in two pieces. An unfinished last line is seen in the result.
+// review shows a result to the hooks that follow a call, which may replace it or add to it.
+func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Result) (tool.Result, error) {
+	if !result.Failed {
+		out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUse, ToolName: call.Name, ToolArgs: call.Arguments, ToolResult: result.Content})
+		if out.Result != nil {
+			result = tool.Result{Content: *out.Result, Failed: out.Failed}
+		}
+		if result.Content = paragraphs(result.Content, out.Context); err != nil || !result.Failed {
+			return result, err
+		}
+	}
+	out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUseFailure, ToolName: call.Name, ToolArgs: call.Arguments, Error: result.Content})
+	result.Content = paragraphs(result.Content, out.Context)
+	return result, err
+}
+
+func (r *run) completion(call model.ToolCall, result tool.Result) event.ToolComplete {
+	content := tool.Clean(r.Redact(result.Content)) // An executor's replies are untrusted.
+	if result.Failed {
+		return event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: content, Code: "failure"}}
+	}
+	return event.ToolComplete{ToolCallID: call.ID, Success: true, Result: &event.ToolResult{Content: content}}
+}
+
+// liveOutput passes on a running command's output by whole lines, so that no secret slips through
+// in two pieces. An unfinished last line is seen in the result.
 type liveOutput struct {
 	redact  func(string) string
 	show    func(string)
@@ -102,12 +121,9 @@ type liveOutput struct {
 }
 
 func (o *liveOutput) write(chunk string) {
-	if o.redact != nil {
-		text := o.pending + chunk
-		end := strings.LastIndexAny(text, "\r\n") + 1
-		chunk, o.pending = o.redact(text[:end]), text[end:min(len(text), end+tool.MaxResultBytes)]
-	}
-	if chunk != "" {
-		o.show(tool.Clean(chunk))
+	text := o.pending + chunk
+	end := strings.LastIndexAny(text, "\r\n") + 1
+	if o.pending = text[end:min(len(text), end+tool.MaxResultBytes)]; end > 0 {
+		o.show(tool.Clean(o.redact(text[:end])))
 	}
 }

@@ -44,7 +44,7 @@ func (l *memoryLog) Record(events ...event.Event) {
 	l.locked(func() { l.queued = append(l.queued, events...) })
 }
 
-func (l *memoryLog) FinishTurn(turn int, wrote bool, end event.Event) {
+func (l *memoryLog) Checkpoint(turn int, wrote bool, end event.Event) {
 	l.note(fmt.Sprintf("finish %d %t", turn, wrote))
 	l.Record(end)
 }
@@ -84,7 +84,7 @@ func newHarness(t *testing.T, provider string, steps ...modeltest.Step) *harness
 	t.Cleanup(tools.Close)
 
 	h := &harness{t: t, log: &memoryLog{}, server: server}
-	h.Config = agent.Config{Model: client, ModelName: modeltest.Model, Executor: tools, Log: h.log, Root: root}
+	h.Config = agent.Config{Models: []agent.Model{{Client: client, Name: modeltest.Model}}, UndoesTurns: true, Executor: tools, Log: h.log, Root: root}
 	h.Backoff = func(_ int, asked time.Duration) time.Duration {
 		h.waits = append(h.waits, asked)
 		return 0

@@ -1,15 +1,25 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"time"
 
 	"github.com/handoff/handoff/internal/model"
 )
 
-// DefaultMaxTurns is the most turns in a run unless Config says otherwise.
+// DefaultMaxTurns is the most turns of one agent in a run unless Limits says otherwise.
 const DefaultMaxTurns = 300
+
+// Limits bound one run. Time and Tokens include the sub-agents', and are unlimited at zero.
+// They are checked between turns, and the model always gets a warning and a turn to act on it.
+type Limits struct {
+	Turns  int
+	Time   time.Duration
+	Tokens int64
+}
 
 // A turn is a repeat if one of the recent turns had the same calls and the same results. Only an unbroken
 // series counts, so polling that shows progress and running one test after each new edit are not loops.
@@ -17,16 +27,27 @@ const (
 	recentTurns   = 10
 	repeatsToWarn = 3
 	repeatsToStop = 6
+	// warnAt is the share of the time or the tokens at which the model is told.
+	warnAt = 0.85
 )
 
-const loopWarning = "You are repeating earlier steps and getting the same results. Try another approach, " +
-	"or give a final message that says what blocks you. If this goes on, the run will be stopped."
+const (
+	loopWarning = "You are repeating earlier steps and getting the same results. Try another approach, " +
+		"or give a final message that says what blocks you. If this goes on, the run will be stopped.\n"
+	wrapUp = " Leave the work in a sound state, and give a final message that says what is done and what is not.\n"
+)
 
-// limits decides when a run has gone on too long, and gives the model one warning before.
+// limits decides when one agent has gone on too long.
 type limits struct {
+	team            *team
 	maxTurns, turns int
+	warnedOfBudget  bool
 	recent          []uint64
 	repeats         int
+}
+
+func newLimits(t *team) limits {
+	return limits{team: t, maxTurns: cmp.Or(max(0, t.Limits.Turns), DefaultMaxTurns)}
 }
 
 // countTurn takes a reply followed by its results.
@@ -49,25 +70,43 @@ func (l *limits) countTurn(turn []model.Message, truncated bool) {
 // forgetRepeats starts afresh, because a new message can be a good reason to do something again.
 func (l *limits) forgetRepeats() { l.recent, l.repeats = nil, 0 }
 
+// budget returns the limit on time or tokens that is nearer, and the share of it that is used.
+func (l *limits) budget() (name string, used float64) {
+	if limit := l.team.Limits.Time; limit > 0 {
+		name, used = "time limit of "+limit.String(), float64(time.Since(l.team.started))/float64(limit)
+	}
+	if limit := l.team.Limits.Tokens; limit > 0 {
+		if share := float64(l.team.tokens.Load()) / float64(limit); share > used {
+			name, used = fmt.Sprintf("limit of %d tokens", limit), share
+		}
+	}
+	return name, used
+}
+
 // reached returns the sentence for Outcome.Limit, or "" while the run may go on.
 func (l *limits) reached() string {
-	switch {
+	switch name, used := l.budget(); {
 	case l.repeats >= repeatsToStop:
 		return "The agent kept repeating the same steps with the same results, even after a warning."
 	case l.turns >= l.maxTurns:
 		return fmt.Sprintf("The agent reached its limit of %d turns without finishing.", l.maxTurns)
+	case used >= 1 && l.warnedOfBudget:
+		return "The agent reached its " + name + " without finishing."
 	}
 	return ""
 }
 
 // warning returns what to tell the model before its next turn, or "".
-func (l *limits) warning() string {
-	var text string
+func (l *limits) warning() (text string) {
 	if l.repeats == repeatsToWarn {
-		text = loopWarning + "\n"
+		text = loopWarning
 	}
 	if left := l.maxTurns - l.turns; left == min(10, max(1, l.maxTurns/10)) {
-		text += fmt.Sprintf("Turns left in this run: %d. Leave the work in a sound state, and give a final message that says what is done and what is not.\n", left)
+		text += fmt.Sprintf("Turns left in this run: %d.", left) + wrapUp
+	}
+	if name, used := l.budget(); used >= warnAt && !l.warnedOfBudget {
+		l.warnedOfBudget = true
+		text += fmt.Sprintf("This run has used %.0f%% of its %s.", min(used, 1)*100, name) + wrapUp
 	}
 	return text
 }

@@ -1,80 +1,156 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
+	"sync"
 
+	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// What the loop itself tells the model.
 const (
 	emptyNudge     = "Your reply was empty. Carry on with the task, or give your final message if it is done."
 	truncatedNudge = "Your reply was cut off by the output limit. Carry on in smaller steps, or give a shorter final message."
-	interrupted    = "Interrupted: the work tree was restored to how it was before this turn, so any file changes by this call were undone. Make the call again if you still need it."
 )
 
 // run is one agent at work on one conversation.
 type run struct {
-	Config
-	system string
-	gate   *gate
-	conv   conversation
-	limits limits
+	*team
+	// id is empty for the main agent.
+	id   string
+	role role
+	Model
+	modelNotice string
+	system      string
+	tools       toolset
+	limits      limits
+	begun       bool
+	// notices wait for the next model call: told any sooner, they would cause one.
+	notices []string
+
+	// mu guards conv while calls run side by side.
+	mu   sync.Mutex
+	conv conversation
 }
 
-func newRun(cfg Config, history []event.Event) (*run, error) {
-	g, err := newGate(cfg)
-	if err != nil {
-		return nil, err
+func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
+	r := &run{team: t, id: id, role: role, limits: newLimits(t)}
+	r.Model, r.modelNotice = pickModel(t.Models, role, inherited)
+	r.conv.apply(t.saved[id]...)
+	r.conv.markSaved()
+	if r.conv.apply(t.unsaved[id]...); r.conv.replyEnd > 0 {
+		r.notices = []string{t.ResumeNotice}
 	}
-	r := &run{Config: cfg, system: systemPrompt(cfg), gate: g, limits: limits{maxTurns: cmp.Or(max(0, cfg.MaxTurns), DefaultMaxTurns)}}
-	if r.conv.apply(history...); r.conv.replyEnd == 0 {
-		r.ResumeNotice = ""
-	}
-	return r, nil
+	var err error
+	r.tools, err = r.chooseTools()
+	r.system = r.systemPrompt()
+	return r, err
 }
 
 func (r *run) loop(ctx context.Context) (Outcome, error) {
-	r.closeInterruptedTurn()
+	if r.conv.stage == replied {
+		if err := r.begin(ctx, ""); err != nil {
+			return Outcome{}, err
+		}
+		r.voidLostCalls()
+		if err := r.act(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
 	for {
 		if err := ctx.Err(); err != nil {
 			return Outcome{}, err
 		}
 		// Messages stay in the inbox when there is no turn left to act on them.
-		if _, answered := r.conv.answer(); answered || r.limits.reached() == "" {
+		if _, answered := r.conv.answer(); r == r.main && (answered || r.limits.reached() == "") {
 			if err := r.readInbox(ctx); err != nil {
 				return Outcome{}, err
 			}
 		}
 		if answer, ok := r.conv.answer(); ok {
-			return Outcome{Answer: answer}, nil
+			return r.outcomeOf(answer), nil
 		}
 		if limit := r.limits.reached(); limit != "" {
 			return Outcome{Limit: limit}, nil
 		}
-		// Notices come after the inbox, which stores its messages at once: the log keeps the model's order.
-		r.notify(r.nudge())
-		r.notify(r.ResumeNotice)
-		r.ResumeNotice = ""
-		r.notify(r.limits.warning())
 		if err := r.takeTurn(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
 }
 
+func (r *run) takeTurn(ctx context.Context) error {
+	if err := r.begin(ctx, ""); err != nil {
+		return err
+	}
+	for _, text := range append(r.notices, r.nudge(), r.limits.warning()) {
+		r.tell(event.CauseNotice, text)
+	}
+	r.notices = nil
+	// A turn that got no reply is taken up again. Finishing it would make an outage look like progress.
+	if r.conv.stage != awaitingReply {
+		r.record(event.TurnStart{TurnID: strconv.Itoa(r.conv.turn + 1)})
+	}
+	if err := r.ask(ctx); err != nil {
+		return err
+	}
+	return r.act(ctx)
+}
+
+// act carries out the latest reply and finishes its turn.
+func (r *run) act(ctx context.Context) error {
+	// This also waits for the previous turn's checkpoint, which no tool may overlap.
+	if err := r.Log.Flush(ctx); err != nil {
+		return fmt.Errorf("storing the model's reply: %w", err)
+	}
+	if err := r.runCalls(ctx); err != nil {
+		return err
+	}
+	r.limits.countTurn(r.conv.lastTurn(), r.conv.truncated)
+	if err := r.judgeStop(ctx); err != nil {
+		return err
+	}
+	// A command left running can write at any time. The run's last checkpoint catches up with it.
+	if _, answered := r.conv.answer(); (answered || r.limits.reached() != "") && r.ranCommand.Load() {
+		r.dirty.Store(true)
+	}
+	r.checkpoint(event.TurnEnd{TurnID: strconv.Itoa(r.conv.turn)})
+	return nil
+}
+
 // record is the only way that the loop changes the conversation, so a replay cannot differ from it.
 func (r *run) record(payloads ...event.Payload) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	events := make([]event.Event, len(payloads))
 	for i, payload := range payloads {
-		events[i] = event.New(payload)
+		events[i] = r.own(event.New(payload))
 	}
 	r.conv.apply(events...)
 	r.Log.Record(events...)
+}
+
+func (r *run) own(e event.Event) event.Event {
+	e.AgentID = r.id
+	return e
+}
+
+func (r *run) checkpoint(end event.Payload) {
+	e := r.own(event.New(end))
+	r.conv.apply(e)
+	r.main.mu.Lock() // It also keeps two sub-agents' checkpoints in the order in which they took the flag.
+	defer r.main.mu.Unlock()
+	r.Log.Checkpoint(r.main.conv.turn, r.dirty.Swap(false), e)
+}
+
+func (r *run) tell(cause, text string) {
+	if text != "" {
+		r.record(event.UserMessage{Content: text, Source: event.SourceHandoff, Cause: cause})
+	}
 }
 
 func (r *run) readInbox(ctx context.Context) error {
@@ -82,20 +158,35 @@ func (r *run) readInbox(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the inbox: %w", err)
 	}
-	if len(messages) > 0 {
-		r.conv.apply(messages...)
-		r.limits.forgetRepeats()
-	}
-	if len(r.conv.messages) == 0 {
+	if r.conv.apply(messages...); len(r.conv.messages) == 0 {
 		return fault.Permanent("", "the agent was given no task")
+	}
+	for _, e := range messages {
+		r.limits.forgetRepeats()
+		if message, _ := event.As[event.UserMessage](e); message.Source == "" {
+			if err := r.receive(ctx, message.Content); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-func (r *run) notify(text string) {
-	if text != "" {
-		r.record(event.UserMessage{Content: text, Source: event.SourceHandoff})
+// receive shows a person's message to the hooks, and expands a leading /skill.
+func (r *run) receive(ctx context.Context, prompt string) error {
+	if err := r.begin(ctx, prompt); err != nil {
+		return err
 	}
+	submitted, err := r.fire(ctx, hook.Input{Event: hook.UserPromptSubmitted, Prompt: prompt})
+	if err != nil {
+		return err
+	}
+	r.notices = append(r.notices, submitted.Context, r.skillNamedBy(prompt))
+	transformed, err := r.fire(ctx, hook.Input{Event: hook.UserPromptTransformed, Prompt: prompt})
+	if transformed.Prompt != nil && strings.TrimSpace(*transformed.Prompt) != "" {
+		r.record(event.MessageTransformed{Content: prompt, TransformedContent: *transformed.Prompt})
+	}
+	return err
 }
 
 // nudge follows a reply that was neither an answer nor a call.
@@ -107,45 +198,4 @@ func (r *run) nudge() string {
 		return truncatedNudge
 	}
 	return emptyNudge
-}
-
-func (r *run) takeTurn(ctx context.Context) error {
-	// A turn that got no reply is taken up again. Finishing it would make an outage look like progress.
-	if r.conv.stage != awaitingReply {
-		r.record(event.TurnStart{TurnID: strconv.Itoa(r.conv.turn + 1)})
-	}
-	if err := r.ask(ctx); err != nil {
-		return err
-	}
-	// This also waits for the previous turn's checkpoint, which no tool may overlap.
-	if err := r.Log.Flush(ctx); err != nil {
-		return fmt.Errorf("storing the model's reply: %w", err)
-	}
-	wrote, err := r.runCalls(ctx)
-	if err != nil {
-		return err
-	}
-	r.limits.countTurn(r.conv.lastTurn(), r.conv.truncated)
-	// A command left running can write at any time. The run's last checkpoint catches up with it.
-	_, answered := r.conv.answer()
-	isLast := answered || r.limits.reached() != ""
-	r.finishTurn(wrote || (isLast && r.gate.ranCommand.Load()))
-	return nil
-}
-
-func (r *run) finishTurn(wrote bool) {
-	end := event.New(event.TurnEnd{TurnID: strconv.Itoa(r.conv.turn)})
-	r.conv.apply(end)
-	r.Log.FinishTurn(r.conv.turn, wrote, end)
-}
-
-// closeInterruptedTurn voids even the results that were stored, since their effects are gone.
-func (r *run) closeInterruptedTurn() {
-	if r.conv.stage != replied {
-		return
-	}
-	for _, call := range r.conv.calls() {
-		r.record(event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: interrupted, Code: "interrupted"}})
-	}
-	r.finishTurn(false)
 }

@@ -109,7 +109,7 @@ func TestLimitsWarnOnceAndThenEndTheRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHarness(t, model.Anthropic, script(13, c.step)...)
-			h.MaxTurns = 12
+			h.Limits.Turns = 12
 			assert.Contains(t, h.outcome().Limit, c.limit)
 			assert.Len(t, payloads[event.TurnEnd](h.log.stored), c.turns)
 			assert.Len(t, h.lastRequest().UserMessages(), 2)

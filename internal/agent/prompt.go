@@ -2,13 +2,89 @@ package agent
 
 import (
 	_ "embed"
+	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 //go:embed prompt.md
 var basePrompt string
 
+const subagentPrompt = "You are a sub-agent. The user is another agent, which sees only your final message, so put everything that it needs there."
+
 // systemPrompt holds no date or count, and what varies comes last, so that providers can cache it.
-func systemPrompt(cfg Config) string {
-	return strings.TrimSpace(basePrompt + "\nThe working directory is " + cfg.Root + ". Relative paths start there.\n\n" + cfg.Briefing)
+func (r *run) systemPrompt() string {
+	parts := []string{basePrompt, "The working directory is " + r.Root + ". Relative paths start there. " + r.Briefing, r.Reporting}
+	if r.id != "" {
+		parts[2] = subagentPrompt
+	}
+	if !r.NoInstructions {
+		parts = append(parts, r.standingInstructions()...)
+	}
+	if r.role.prompt != "" {
+		parts = append(parts, fmt.Sprintf("<role name=%q>\n%s\n</role>", r.role.name, strings.TrimSpace(r.role.prompt)))
+	}
+	return paragraphs(append(parts, r.preloadedSkills()...)...)
+}
+
+func (t *team) standingInstructions() (parts []string) {
+	for _, instruction := range t.Repo.Instructions {
+		parts = append(parts, instructionText(instruction))
+	}
+	if len(t.Repo.Scoped) == 0 {
+		return parts
+	}
+	index := "More instructions come with the result when you first view or change a file that they cover. Read them before you create one:"
+	for _, instruction := range t.Repo.Scoped {
+		index += "\n- " + instruction.File + ": " + oneLine(strings.Join(instruction.ApplyTo, ", "))
+	}
+	return append(parts, index)
+}
+
+func instructionText(instruction repoconfig.Instruction) string {
+	return fmt.Sprintf("<repository_instructions file=%q>\n%s\n</repository_instructions>", instruction.File, strings.TrimSpace(instruction.Text))
+}
+
+func (t *team) repoRoot() string {
+	return filepath.Clean(strings.TrimSuffix(t.Root, filepath.Clean("/"+t.Subdir)))
+}
+
+// newInstructions returns those for the file that a call works on, unless the conversation has them.
+// They go with the result rather than into the system prompt, which would cost the prompt cache.
+func (r *run) newInstructions(call model.ToolCall) (text string, files []string) {
+	if r.NoInstructions || !slices.Contains([]string{"view", "create", "edit"}, call.Name) {
+		return "", nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, path := range permission.Paths(call.Name, call.Arguments) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(r.Root, path)
+		}
+		inRepo, err := filepath.Rel(r.repoRoot(), path)
+		if err != nil || !filepath.IsLocal(inRepo) {
+			continue
+		}
+		for _, instruction := range r.Repo.InstructionsFor(inRepo) {
+			if !r.conv.instructed[instruction.File] {
+				r.conv.instruct(instruction.File) // At once, for the calls that run beside this one.
+				text, files = paragraphs(text, instructionText(instruction)), append(files, instruction.File)
+			}
+		}
+	}
+	return text, files
+}
+
+// paragraphs joins the texts that are not empty. A single one is returned as it is.
+func paragraphs(texts ...string) string {
+	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	for i := 0; len(texts) > 1 && i < len(texts); i++ {
+		texts[i] = strings.TrimRight(texts[i], " \n")
+	}
+	return strings.Join(texts, "\n\n")
 }

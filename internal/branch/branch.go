@@ -5,9 +5,8 @@ package branch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/settings"
@@ -42,11 +41,16 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 		return nil, err
 	}
 	b := &Branch{Keeper: k, Repo: repo}
-	if b.Mirror, err = k.Workspaces.Mirror(ctx, remote); err != nil || t.BaseSHA == "" {
+	if b.Mirror, err = git.MirrorOf(ctx, k.Settings.Env.DataDir, remote); err != nil || t.BaseSHA == "" {
 		return b, err
 	}
 	if err := b.Mirror.Ensure(ctx, remote, t.BaseRef, t.BaseSHA); err != nil {
 		return nil, err
+	}
+	if t.FollowedSHA != "" {
+		if err := b.Mirror.Ensure(ctx, remote, t.HeadRef, t.FollowedSHA); err != nil {
+			return nil, err
+		}
 	}
 	return b, b.restore(ctx, t)
 }
@@ -67,33 +71,16 @@ func (b *Branch) restore(ctx context.Context, t task.Task) error {
 	return nil
 }
 
-// Base returns where the task starts: as it was fixed before, or else as the remote has it now.
-func (b *Branch) Base(ctx context.Context, t task.Task) (task.Prepared, error) {
-	base := task.Prepared{BaseRef: t.BaseRef, BaseSHA: t.BaseSHA}
-	if base.BaseSHA != "" {
-		return base, nil
+// Base returns the branch and the commit that a task starts from, once its rules are pinned.
+func (b *Branch) Base(ctx context.Context, t task.Task) (ref, sha string, err error) {
+	if usual := t.Pins[0]; t.OnDefaultBranch || t.BaseRef == usual.Ref {
+		return usual.Ref, usual.SHA, nil
 	}
 	remote, err := b.Settings.Remote(ctx, b.Repo)
-	if err != nil {
-		return base, err
+	if err == nil {
+		sha, err = b.Mirror.Fetch(ctx, remote, t.BaseRef)
 	}
-	// The default branch has seldom changed, so it is fetched while that is being confirmed.
-	var confirming errgroup.Group
-	if t.OnDefaultBranch {
-		confirming.Go(func() (err error) {
-			base.BaseRef, err = remote.DefaultBranch(ctx)
-			return err
-		})
-	}
-	sha, fetchErr := b.Mirror.Fetch(ctx, remote, t.BaseRef)
-	if err := confirming.Wait(); err != nil {
-		return base, err
-	}
-	if base.BaseRef != t.BaseRef {
-		sha, fetchErr = b.Mirror.Fetch(ctx, remote, base.BaseRef)
-	}
-	base.BaseSHA = sha
-	return base, fetchErr
+	return t.BaseRef, sha, err
 }
 
 // Tree returns the task's files as of its last finished turn.
@@ -105,23 +92,47 @@ func (b *Branch) Tree(ctx context.Context, t task.Task) (string, error) {
 	return b.Mirror.TreeOf(ctx, t.BaseSHA)
 }
 
-// Commit commits the task's last finished turn, and returns the checkpoint to store. It returns
-// nil if the files are those of the task's tip: there is no empty commit.
-func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (*store.Checkpoint, error) {
+// Commit commits the task's last finished turn. It returns the task's head from then on, and the
+// checkpoint to store if that is a new commit: there is never an empty one.
+func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head string, _ *store.Checkpoint, _ error) {
 	tree, err := b.Tree(ctx, t)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree {
-		return nil, err
+		return t.HeadSHA, nil, err
+	}
+	if t.Refused {
+		if committed, err := b.Mirror.TreeOf(ctx, t.Parent()); err != nil || committed == tree {
+			return t.PushedSHA, nil, err
+		}
 	}
 	author, err := b.author(ctx)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	message := describe.Page{Task: t, URL: b.Settings.TaskURL(t.ID)}.CommitMessage(summary)
-	sha, pack, err := b.Mirror.Commit(ctx, tree, t.Tip(), author, message)
-	return &store.Checkpoint{Tree: tree, CommitSHA: sha, Pack: pack}, err
+	head, pack, err := b.Mirror.Commit(ctx, tree, t.Parent(), author, message)
+	return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
+}
+
+// MovedTo returns the commit to which someone else has moved the task's branch, or "" if nobody has.
+func (b *Branch) MovedTo(ctx context.Context, t task.Task) (string, error) {
+	if t.PushedSHA == "" {
+		return "", nil
+	}
+	remote, err := b.Settings.Remote(ctx, b.Repo)
+	if err != nil {
+		return "", err
+	}
+	tip, err := b.Mirror.Fetch(ctx, remote, t.HeadRef)
+	if errors.Is(err, git.ErrNoBranch) {
+		return "", nil // The next push reports it.
+	}
+	if err != nil || b.Mirror.Between(ctx, t.PushedSHA, tip, t.HeadSHA) {
+		return "", err
+	}
+	return tip, nil
 }
 
 func (b *Branch) author(ctx context.Context) (git.Identity, error) {

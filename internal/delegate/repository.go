@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,13 +15,6 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Limits on a repository's settings.
-const (
-	MaxChecks       = 20
-	MaxAttemptsCap  = 10
-	maxCheckCommand = 8000
-)
-
 var repositoryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}/\.?[\w-][\w.-]{0,99}$`)
 
 // RepositoryChange holds the settings to change. A nil field keeps its value.
@@ -30,6 +24,10 @@ type RepositoryChange struct {
 	GitURL, GitToken, DeployKey *string
 	Checks                      *[]task.Check
 	MaxAttempts                 *int
+	// Allow, Deny and Ask are permission patterns.
+	Allow, Deny, Ask     *[]string
+	MaxTurns, MaxMinutes *int
+	MaxTokens            *int64
 }
 
 // Repository returns one repository, or an error that names it and wraps store.ErrNotFound.
@@ -69,9 +67,8 @@ func (s *Service) UpdateRepository(ctx context.Context, name string, change Repo
 
 func (s *Service) saveRepository(ctx context.Context, before store.Repository, change RepositoryChange) (store.Repository, error) {
 	repo := before
-	if err := errors.Join(changeAccess(&repo, change), changeRules(&repo.Rules, change)); err != nil {
-		first, _ := errors.AsType[*InputError](err)
-		return before, first
+	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change)); err != nil {
+		return before, err
 	}
 	if change.Enabled != nil {
 		repo.Enabled = *change.Enabled
@@ -116,30 +113,6 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 		return refuse("git_token", "The token has more than one line.")
 	case key != "" && !strings.Contains(key, "PRIVATE KEY-----"):
 		return refuse("deploy_key", "The deploy key is not a private key. Paste the whole file that does not end in .pub.")
-	}
-	return nil
-}
-
-func changeRules(rules *task.Rules, change RepositoryChange) error {
-	if change.MaxAttempts != nil {
-		if rules.MaxAttempts = *change.MaxAttempts; rules.MaxAttempts < 1 || rules.MaxAttempts > MaxAttemptsCap {
-			return refuse("max_attempts", "The number of attempts must be from 1 to %d.", MaxAttemptsCap)
-		}
-	}
-	if change.Checks == nil {
-		return nil
-	}
-	if len(*change.Checks) > MaxChecks {
-		return refuse("checks", "A repository can have up to %d checks.", MaxChecks)
-	}
-	rules.Checks = nil
-	for i, check := range *change.Checks {
-		run := pasted(check.Run)
-		if run == "" || len(run) > maxCheckCommand {
-			return refuse("checks", "Check %d needs a command to run, of up to %d characters.", i+1, maxCheckCommand)
-		}
-		// A check without a name goes by its command.
-		rules.Checks = append(rules.Checks, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run})
 	}
 	return nil
 }

@@ -17,17 +17,17 @@ import (
 )
 
 const (
-	// baseLookupTimeout is how long a submission waits to catch a mistyped base. Past it, the
+	// lookupTimeout is how long a submission waits to catch a mistyped name. Past it, the
 	// task is stored anyway, and the worker finds out.
-	baseLookupTimeout = 1500 * time.Millisecond
+	lookupTimeout = 1500 * time.Millisecond
 )
 
 // Submission is a new task from the browser or the API.
 type Submission struct {
 	Repo, Prompt string
-	// BaseRef and Model are empty for the defaults.
-	BaseRef, Model    string
-	CreatePullRequest bool
+	// BaseRef, Model and Agent are empty for the defaults.
+	BaseRef, Model, Agent string
+	CreatePullRequest     bool
 	// Key, if set, makes a repeated submission return the first one's task.
 	Key string
 }
@@ -55,6 +55,9 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	draft := newTask(repo, prompt, prompt, base)
 	draft.Requester = task.Person{ID: by.ID, Name: by.Name, Email: by.Email}
 	draft.Model = sub.Model
+	if draft.Agent, err = s.checkAgent(ctx, repo, pasted(sub.Agent)); err != nil {
+		return task.Task{}, err
+	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
 	if sub.Key != "" {
 		// The content is part of it, so that a form sent again with other text is another task.
@@ -91,7 +94,7 @@ func (s *Service) checkBase(ctx context.Context, repo store.Repository, base str
 	if !git.IsBranchName(base) {
 		return refuse("base_ref", "The base %q is not a valid branch name.", untrusted.Line(base, 100))
 	}
-	ctx, cancel := context.WithTimeout(ctx, baseLookupTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	remote, err := s.Settings.Remote(ctx, repo)
 	if err == nil {

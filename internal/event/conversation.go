@@ -11,6 +11,32 @@ type UserMessage struct {
 	// Source is SourceHandoff, or empty for a person.
 	Source string `json:"source,omitempty"`
 	Author string `json:"author,omitempty"`
+	// Cause is set on what the loop itself tells the model.
+	Cause string `json:"cause,omitempty"`
+}
+
+// Why the loop tells the model something.
+const (
+	CauseNotice    = "notice"
+	CauseStopHook  = "stop_hook"
+	CauseAutopilot = "autopilot"
+)
+
+// MessageTransformed replaces, for the model, the newest user message that has this Content.
+type MessageTransformed struct {
+	Content            string `json:"content"`
+	TransformedContent string `json:"transformedContent"`
+}
+
+// Reasoning is the part of a model's thinking that people may read.
+type Reasoning struct {
+	ReasoningID string `json:"reasoningId"`
+	Content     string `json:"content"`
+}
+
+// TaskComplete records a call of the task_complete tool.
+type TaskComplete struct {
+	Summary string `json:"summary"`
 }
 
 // TurnStart begins a turn: one model reply and its tool calls. Turns count from 1 across a session.
@@ -36,6 +62,8 @@ type AssistantMessage struct {
 	MessageID    string        `json:"messageId"`
 	Content      string        `json:"content"`
 	ToolRequests []ToolRequest `json:"toolRequests,omitempty"`
+	// ReasoningOpaque is what the provider needs back with this message.
+	ReasoningOpaque json.RawMessage `json:"reasoningOpaque,omitempty"`
 	// Truncated means that the token limit cut the reply short. It is no answer, and its calls never run.
 	Truncated bool `json:"truncated,omitempty"`
 }
@@ -58,6 +86,11 @@ type Usage struct {
 	Duration int64 `json:"duration,omitempty"`
 }
 
+// Total counts every token of the call.
+func (u Usage) Total() int64 {
+	return u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
+}
+
 // ToolStart records that a call is about to run.
 type ToolStart struct {
 	ToolCallID string          `json:"toolCallId"`
@@ -77,6 +110,8 @@ type ToolComplete struct {
 	Success    bool        `json:"success"`
 	Result     *ToolResult `json:"result,omitempty"`
 	Error      *ToolError  `json:"error,omitempty"`
+	// Instructions names the instruction files whose text came with the result.
+	Instructions []string `json:"instructions,omitempty"`
 }
 
 // ToolResult is what a successful call tells the model.
@@ -90,12 +125,15 @@ type ToolError struct {
 	Code    string `json:"code,omitempty"`
 }
 
-func (UserMessage) EventType() string      { return "user.message" }
-func (TurnStart) EventType() string        { return "assistant.turn_start" }
-func (TurnEnd) EventType() string          { return "assistant.turn_end" }
-func (AssistantMessage) EventType() string { return "assistant.message" }
-func (MessageDelta) EventType() string     { return "assistant.message_delta" }
-func (Usage) EventType() string            { return "assistant.usage" }
-func (ToolStart) EventType() string        { return "tool.execution_start" }
-func (ToolOutput) EventType() string       { return "tool.execution_partial_result" }
-func (ToolComplete) EventType() string     { return "tool.execution_complete" }
+func (UserMessage) EventType() string        { return "user.message" }
+func (MessageTransformed) EventType() string { return "user.message_transformed" }
+func (Reasoning) EventType() string          { return "assistant.reasoning" }
+func (TaskComplete) EventType() string       { return "session.task_complete" }
+func (TurnStart) EventType() string          { return "assistant.turn_start" }
+func (TurnEnd) EventType() string            { return "assistant.turn_end" }
+func (AssistantMessage) EventType() string   { return "assistant.message" }
+func (MessageDelta) EventType() string       { return "assistant.message_delta" }
+func (Usage) EventType() string              { return "assistant.usage" }
+func (ToolStart) EventType() string          { return "tool.execution_start" }
+func (ToolOutput) EventType() string         { return "tool.execution_partial_result" }
+func (ToolComplete) EventType() string       { return "tool.execution_complete" }

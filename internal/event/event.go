@@ -22,6 +22,8 @@ type Event struct {
 	// Seq counts stored events from 1. Ephemeral events have none.
 	Seq       int64     `json:"seq,omitempty"`
 	Timestamp time.Time `json:"timestamp"`
+	// AgentID is set on a sub-agent's events. It starts with its caller's and a slash, unless that is the main agent.
+	AgentID string `json:"agentId,omitempty"`
 	// Ephemeral events are streamed to whoever is watching, and never stored.
 	Ephemeral bool            `json:"ephemeral,omitempty"`
 	Type      string          `json:"type"`
@@ -62,10 +64,18 @@ func idAt(sessionID string, seq int64) string {
 
 // As returns the event's payload if it is of type P.
 func As[P Payload](e Event) (P, bool) {
-	var p P
-	if e.Type != p.EventType() {
-		return p, false
+	var none P
+	if e.Type != none.EventType() {
+		return none, false
 	}
-	ok := json.Unmarshal(e.Data, &p) == nil
-	return p, ok
+	p := new(P) // Only now, since most events are of another type.
+	ok := json.Unmarshal(e.Data, p) == nil
+	return *p, ok
+}
+
+// On calls handle if the event's payload is of the type that it takes.
+func On[P Payload](e Event, handle func(P)) {
+	if payload, ok := As[P](e); ok {
+		handle(payload)
+	}
 }

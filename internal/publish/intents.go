@@ -1,11 +1,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -47,7 +49,7 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 }
 
 func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Task) error {
-	saved := task.WorkSaved{Parent: t.Tip(), Commit: t.Tip()}
+	saved := task.WorkSaved{Before: t.HeadSHA, Commit: t.HeadSHA}
 	last, err := p.Store.LastCheckpoint(ctx, t.ID)
 	if err != nil {
 		return err
@@ -58,10 +60,8 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 		if err != nil {
 			return err
 		}
-		if commit, err = b.Commit(ctx, t, ""); err != nil {
+		if saved.Commit, commit, err = b.Commit(ctx, t, ""); err != nil {
 			return err
-		} else if commit != nil {
-			saved.Commit = commit.CommitSHA
 		}
 	}
 	_, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved})
@@ -77,6 +77,9 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 		return err
 	}
 	if err := b.Push(ctx, t); err != nil {
+		if fault.Of(err).Kind == fault.Deterministic {
+			return cmp.Or(apply(ctx, lease, task.PushRefused{Commit: t.HeadSHA}), err)
+		}
 		return err
 	}
 	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA), t.HeadRef)

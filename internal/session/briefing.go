@@ -27,9 +27,19 @@ func (s *session) briefing() string {
 	if s.Workspaces.Launcher.Mode != sandbox.None {
 		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
 	}
-	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.\n\n")
+	if s.workspace.HasSubmodules() {
+		text.WriteString("Submodules are not checked out. Leave their directories empty: files there would replace the submodule. ")
+	}
+	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.")
+	return text.String()
+}
+
+// reporting is the part that only the main agent needs.
+func (s *session) reporting() string {
+	t := s.task
+	var text strings.Builder
 	if len(t.Rules.Checks) > 0 {
-		text.WriteString("Handoff then runs these checks on a fresh checkout. Run them yourself before you finish:\n")
+		text.WriteString("Handoff runs these checks on a fresh checkout. Run them yourself before you finish:\n")
 		for _, check := range t.Rules.Checks {
 			fmt.Fprintf(&text, "$ %s\n", check.Run)
 		}

@@ -34,13 +34,19 @@ func (s *session) check(ctx context.Context) error {
 	if err := s.openBranch(ctx); err != nil {
 		return err
 	}
-	fresh, err := s.checkOut(ctx, finished.Commit)
+	fresh, err := s.checkOut(ctx, finished.Commit, finished.Commit)
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
 
-	for _, check := range s.task.Rules.Checks {
+	for i, check := range s.task.Rules.Checks {
+		// A formatter or a generator must not fix the commit for the checks after it.
+		if i > 0 {
+			if err := fresh.Restore(ctx); err != nil {
+				return err
+			}
+		}
 		starting := event.New(event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "”."})
 		if err := s.save(ctx, store.Progress{Events: []event.Event{starting}}); err != nil {
 			return err
@@ -65,7 +71,7 @@ func (s *session) runCheck(ctx context.Context, in *workspace.Workspace, check t
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
 	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
-	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true}
+	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true, MayLeaveProcesses: true}
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}

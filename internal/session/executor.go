@@ -24,7 +24,7 @@ func ServeExecutor() error {
 	if err != nil {
 		return err
 	}
-	tools := tool.NewLocal(tool.Options{Root: root, Env: os.Environ(), TempDir: os.TempDir()})
+	tools := tool.NewLocal(tool.Options{Root: root, Env: os.Environ(), TempDir: os.TempDir(), Dirs: []string{"/"}})
 	defer tools.Close()
 	return sandbox.Serve(func(ctx context.Context, encoded json.RawMessage, output io.Writer) (any, error) {
 		var call tool.Call

@@ -14,9 +14,6 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// maxDiffBytes bounds the patch that a task's page shows.
-const maxDiffBytes = 4 << 20
-
 var errUnsaved = errors.New("the turn's files could not be saved")
 
 // agentLog stores what the agent records, in order and behind its back, so that a turn's
@@ -56,7 +53,7 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 
 func (l *agentLog) Record(events ...event.Event) { l.enqueue(entry{events: events}) }
 
-func (l *agentLog) FinishTurn(turn int, wrote bool, end event.Event) {
+func (l *agentLog) Checkpoint(turn int, wrote bool, end event.Event) {
 	l.enqueue(entry{events: []event.Event{end}, turn: turn, wrote: wrote})
 }
 
@@ -165,12 +162,8 @@ func (l *agentLog) write(progress *store.Progress) (err error) {
 
 func (l *agentLog) checkpoint(progress *store.Progress, turn int) error {
 	snapshot, err := l.workspace.Snapshot(l.storing)
-	if err != nil || snapshot.Pack == nil {
+	if err != nil {
 		return err
 	}
-	patch, truncated, err := l.branch.Mirror.Diff(l.storing, l.task.BaseSHA, snapshot.Tree, maxDiffBytes)
-	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
-	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
-	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))
-	return err
+	return l.addCheckpoint(l.storing, progress, snapshot, turn)
 }

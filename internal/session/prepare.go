@@ -5,11 +5,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace"
 )
+
+// maxConfigWarnings keeps a repository with many broken files from burying its task's log.
+const maxConfigWarnings = 10
 
 var errNoSandbox = errors.New("tasks cannot start")
 
@@ -29,29 +35,52 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	if err := s.save(ctx, store.Progress{Fact: task.Started{Rules: repo.Rules}}); err != nil {
 		return "", err
 	}
-	if err := s.openBranch(ctx); err != nil {
+	if s.workspace == nil {
+		return rebuiltNotice, s.build(ctx)
+	}
+	if err := s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err
 	}
-	base, err := s.branch.Base(ctx, s.task)
-	if err != nil {
-		return "", err
-	}
-	if s.workspace != nil {
-		if err := s.workspace.Committed(ctx, s.task.HeadRef, s.task.Tip()); err != nil {
-			return "", err
-		}
-		return "", s.save(ctx, store.Progress{Fact: base})
-	}
+	return "", s.save(ctx, store.Progress{Fact: task.Prepared{}})
+}
 
-	s.task.BaseRef, s.task.BaseSHA = base.BaseRef, base.BaseSHA
-	tree, err := s.branch.Tree(ctx, s.task)
+// build makes the workspace and loads the rules, pinning both if this is the task's start.
+func (s *session) build(ctx context.Context) (err error) {
+	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
+	t, isStart := &s.task, s.task.BaseSHA == ""
+	if isStart {
+		if t.Pins, err = rules.Pin(ctx, s.Settings, s.branch.Repo); err != nil {
+			return err
+		}
+		if t.BaseRef, t.BaseSHA, err = s.branch.Base(ctx, *t); err != nil {
+			return err
+		}
+	}
+	if s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, t.Pins); err != nil {
+		return err
+	}
+	tree, err := s.branch.Tree(ctx, *t)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if s.workspace, err = s.checkOut(ctx, tree); err != nil {
-		return "", err
+	if s.workspace, err = s.checkOut(ctx, t.Parent(), tree); err != nil {
+		return err
 	}
-	return rebuiltNotice, s.save(ctx, store.Progress{Fact: base})
+	if s.hooks, err = s.newHooks(); err != nil {
+		return err
+	}
+	progress := store.Progress{Fact: task.Prepared{BaseRef: t.BaseRef, BaseSHA: t.BaseSHA, Pins: t.Pins}}
+	for _, problem := range s.rules.Diagnostics {
+		if isStart && problem.Severity == repoconfig.Error && len(progress.Events) < maxConfigWarnings {
+			progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
+		}
+	}
+	if err := s.save(ctx, progress); err != nil {
+		return err
+	}
+	return s.followBranch(ctx)
 }
 
 func (s *session) requireSandbox(ctx context.Context) error {
@@ -76,8 +105,8 @@ func (s *session) openBranch(ctx context.Context) error {
 	return err
 }
 
-func (s *session) checkOut(ctx context.Context, tree string) (*workspace.Workspace, error) {
+func (s *session) checkOut(ctx context.Context, head, tree string) (*workspace.Workspace, error) {
 	t := s.task
 	return s.Workspaces.Create(ctx, s.branch.Mirror,
-		workspace.Checkout{Branch: t.HeadRef, Head: t.Tip(), BaseRef: t.BaseRef, Base: t.BaseSHA, Tree: tree})
+		workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.BaseSHA, Tree: tree})
 }

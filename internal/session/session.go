@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -35,6 +36,8 @@ type session struct {
 	mask   func(string) string
 	// workspace is kept from one attempt to the next, with its build caches.
 	workspace *workspace.Workspace
+	rules     *rules.Set
+	hooks     *hook.Runner
 }
 
 // Run works on the lease's task until it is someone else's move.
@@ -76,15 +79,15 @@ func (s *session) work(ctx context.Context) (err error) {
 
 // attempt runs the agent until it answers, and commits what it changed.
 func (s *session) attempt(ctx context.Context) error {
-	chosen, err := s.Settings.Model(ctx, s.task.Model)
-	if err != nil {
-		return err
-	}
-	client, err := model.New(chosen.Config)
+	models, err := s.models(ctx)
 	if err != nil {
 		return err
 	}
 	notice, err := s.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	cfg, err := s.configure()
 	if err != nil {
 		return err
 	}
@@ -94,29 +97,24 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 
 	log := s.startLog(ctx)
-	outcome, err := agent.Run(log.ctx, agent.Config{
-		Model: client, ModelName: chosen.Model, Executor: executor{s.workspace}, Log: log, HostTools: s.hostTools(),
-		Root: s.workspace.Root(), Briefing: s.briefing(), ResumeNotice: notice, Redact: s.mask,
-	}, history)
-	if err = log.close(err); err != nil {
+	cfg.Models, cfg.Log, cfg.ResumeNotice = models, log, notice
+	outcome, err := agent.Run(log.ctx, cfg, history)
+	switch err = log.close(err); {
+	case err != nil:
 		return err
-	}
-	if outcome.Limit != "" {
+	case outcome.Waiting != nil:
+		return s.save(ctx, store.Progress{Fact: task.Asked{Question: *outcome.Waiting}})
+	case outcome.Limit != "":
 		return s.save(ctx, store.Progress{Fact: task.LimitReached{Limit: outcome.Limit}})
 	}
-	return s.commit(ctx, s.mask(outcome.Answer))
-}
 
-func (s *session) commit(ctx context.Context, summary string) error {
-	commit, err := s.branch.Commit(ctx, s.task, summary)
-	if err != nil {
+	finished := task.AgentFinished{Summary: s.mask(outcome.Answer), Blocked: s.mask(outcome.Blocked)}
+	progress := store.Progress{}
+	if finished.Commit, progress.Checkpoint, err = s.branch.Commit(ctx, s.task, finished.Summary); err != nil {
 		return fmt.Errorf("committing the work: %w", err)
 	}
-	finished := task.AgentFinished{Commit: s.task.HeadSHA, Summary: summary}
-	if commit != nil {
-		finished.Commit = commit.CommitSHA
-	}
-	return s.save(ctx, store.Progress{Checkpoint: commit, Fact: finished})
+	progress.Fact = finished
+	return s.save(ctx, progress)
 }
 
 func (s *session) save(ctx context.Context, progress store.Progress) error {
@@ -149,6 +147,9 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 }
 
 func (s *session) cleanUp(ctx context.Context) {
+	if s.rules != nil {
+		s.rules.Close()
+	}
 	if s.workspace == nil {
 		return
 	}

@@ -21,6 +21,8 @@ type Env struct {
 	// Model is nil if the environment names none.
 	Model  *model.Config
 	GitHub GitHub
+	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.
+	EnterpriseOrg string
 }
 
 // Settings reads the database on each call, so that every node sees a change at once.

@@ -12,7 +12,7 @@ import (
 type Checkpoint struct {
 	ID     int64
 	TaskID string
-	// Turn is 0 for a commit.
+	// Turn is 0 for a commit, or a merge of a person's.
 	Turn      int
 	Tree      string
 	CommitSHA string

@@ -14,6 +14,7 @@ import (
 type eventRow struct {
 	TaskID string
 	Seq    int64
+	Agent  string
 	Type   string
 	At     int64
 	Data   string
@@ -22,7 +23,7 @@ type eventRow struct {
 func (eventRow) TableName() string { return "events" }
 
 func (r eventRow) event() event.Event {
-	e := event.Event{Timestamp: time.UnixMilli(r.At).UTC(), Type: r.Type, Data: json.RawMessage(r.Data)}
+	e := event.Event{Timestamp: time.UnixMilli(r.At).UTC(), AgentID: r.Agent, Type: r.Type, Data: json.RawMessage(r.Data)}
 	return e.At(r.TaskID, r.Seq)
 }
 
@@ -39,7 +40,7 @@ func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]even
 	rows, stored := make([]eventRow, len(events)), make([]event.Event, len(events))
 	for i, e := range events {
 		seq := last - int64(len(events)-1-i)
-		rows[i] = eventRow{taskID, seq, e.Type, e.Timestamp.UnixMilli(), strings.ToValidUTF8(string(e.Data), "\uFFFD")}
+		rows[i] = eventRow{taskID, seq, e.AgentID, e.Type, e.Timestamp.UnixMilli(), strings.ToValidUTF8(string(e.Data), "\uFFFD")}
 		stored[i] = rows[i].event()
 	}
 	tx.topics = append(tx.topics, taskID)

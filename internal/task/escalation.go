@@ -16,6 +16,8 @@ const (
 	ChecksFailed EscalationKind = "checks_failed"
 	// Blocked is a fault that trying again cannot cure.
 	Blocked EscalationKind = "blocked"
+	// GaveUp means that the agent said it was blocked, or that a stop hook was never satisfied.
+	GaveUp EscalationKind = "gave_up"
 	// Outage is a transient fault that outlasted its budget.
 	Outage   EscalationKind = "outage"
 	TimedOut EscalationKind = "timed_out"

@@ -124,6 +124,12 @@ func (c *change) updatePullRequest() {
 	}
 }
 
+func (c *change) moveHead(commit string) {
+	if commit != c.HeadSHA {
+		c.HeadSHA, c.Verdict, c.Refused = commit, Verdict{}, false
+	}
+}
+
 func (c *change) publishHead() {
 	if c.HeadSHA != c.PushedSHA {
 		c.do(Push)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -73,8 +74,7 @@ func TestEveryPhaseAgainstEveryFact(t *testing.T) {
 	queued := submitted(t)
 	checking := queued.delivered("c1")
 	inReview := checking.checked(green, nil)
-	waiting := queued.working()
-	waiting.Phase = task.WaitingForUser
+	waiting := queued.working().then(task.Asked{Question: event.Question{ID: "q"}})
 	starts := []story{
 		queued, queued.then(task.Started{Rules: rules}), queued.working(), waiting, checking,
 		checking.then(task.LocalChecksFinished{Commit: "c1", Results: green}), inReview,
@@ -101,6 +101,10 @@ func TestEveryPhaseAgainstEveryFact(t *testing.T) {
 		{"- - w - - - - - - - -", task.TurnFinished{}},
 		{"- - c - - - - - - - -", task.AgentFinished{Commit: "c2"}},
 		{"- - r - - - - - - - -", task.AgentFinished{}},
+		{"- - h - - - - - - - -", task.AgentFinished{Commit: "c2", Blocked: "No key."}},
+		{"- - u - - - - - - - -", task.Asked{}},
+		{"- - - q - - - - - - -", task.Answered{ID: "q"}},
+		{"- - - - - - - - - - -", task.Answered{ID: "an earlier one"}},
 		{"- - h - - - - - - - -", task.LimitReached{Limit: "Too many turns."}},
 		{"q q q - c - - - - - -", task.Held{Reason: "no model"}},
 		{"q q q - c - - - - - -", task.HandedOver{}},
@@ -119,7 +123,9 @@ func TestEveryPhaseAgainstEveryFact(t *testing.T) {
 		{"s s s s s s - - - - -", task.StopRequested{}},
 		{"- - - - - - x x x - -", task.CloseRequested{}},
 		{"q p w u c c r h s - -", task.PullRequestWanted{}},
-		{"- - - - - - - h s - x", task.WorkSaved{Parent: "c1", Commit: "c2"}},
+		{"- - - - - - - h s - x", task.WorkSaved{Before: "c1", Commit: "c2"}},
+		{"- - - - c c r h s m x", task.PushRefused{Commit: "c1"}},
+		{"- - w - - - - - - - -", task.BranchMoved{Commit: "theirs"}},
 		{"q p w u c c r h s m x", task.Pushed{Commit: "c1"}},
 		{"q p w u - - - - - - -", task.PullRequestOpened{Link: pull}},
 		{"m m m m m m m m m - m", task.PullRequestEnded{Merged: true}},
@@ -231,4 +237,22 @@ func TestATitleThatWasCutGivesWayToTheAgents(t *testing.T) {
 		s.Title = title
 		assert.Equal(t, want, s.then(task.AgentFinished{Commit: "c1", Summary: "Fix the cart\n\nDetails."}).Title)
 	}
+}
+
+func TestChangedChecksRunAgainOnTheSameCommit(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(green, nil).then(hello)
+	assert.Equal(t, task.InReview, s.working().then(task.AgentFinished{Commit: "c1"}).Phase)
+	stricter := task.Rules{MaxAttempts: 2, Checks: []task.Check{{Run: "false"}}}
+	assert.True(t, s.then(task.Started{Rules: stricter}, task.Prepared{}, task.InboxRead{}, task.AgentFinished{Commit: "c1"}).NeedsLocalChecks())
+}
+
+func TestAMessageAnswersAQuestionButApprovesNothing(t *testing.T) {
+	s := submitted(t).working().then(task.Asked{Question: event.Question{ID: "q"}}, hello)
+	assert.Equal(t, map[string]event.Answer{"q": {Text: "also this", By: "Ada"}}, s.Answers)
+	assert.Empty(t, s.Inbox)
+
+	s = s.working().then(task.Asked{Question: event.Question{ID: "call", Tool: "bash"}}, task.StopRequested{}, hello)
+	assert.Equal(t, event.Answer{By: "Ada"}, s.Answers["call"])
+	assert.Len(t, s.Inbox, 1)
+	assert.Nil(t, s.Question)
 }

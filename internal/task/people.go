@@ -11,7 +11,9 @@ func (f MessageReceived) apply(c *change) error {
 	if c.Phase.Over() {
 		return ErrStale
 	}
-	c.Inbox = append(c.Inbox, f.Message)
+	if !c.answerWith(f.Message) {
+		c.Inbox = append(c.Inbox, f.Message)
+	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
 	if !c.Phase.Running() {
 		c.restart()
@@ -25,6 +27,10 @@ type RetryRequested struct{}
 func (RetryRequested) apply(c *change) error {
 	if !c.Phase.in(NeedsHuman, Stopped) {
 		return ErrStale
+	}
+	if c.Escalation != nil && c.Escalation.Kind == GaveUp {
+		// Without a word, the agent's old answer would stand.
+		c.Inbox = append(c.Inbox, Message{Text: "A person asks you to try again. What blocked you may be gone."})
 	}
 	c.restart()
 	return nil

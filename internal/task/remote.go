@@ -1,17 +1,23 @@
 package task
 
-import "github.com/handoff/handoff/internal/fault"
+import (
+	"fmt"
+	"slices"
+	"strings"
 
-// WorkSaved answers SaveWork. Commit holds an interrupted attempt's files, or equals Parent if there were none.
-type WorkSaved struct{ Parent, Commit string }
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// WorkSaved answers SaveWork. Commit holds an interrupted attempt's files, or equals Before, the
+// task's head, if there were none.
+type WorkSaved struct{ Before, Commit string }
 
 func (f WorkSaved) apply(c *change) error {
-	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Parent != c.Tip() {
+	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Before != c.HeadSHA {
 		return ErrStale
 	}
-	if f.Commit != f.Parent {
-		c.HeadSHA, c.Verdict = f.Commit, Verdict{}
-	}
+	c.moveHead(f.Commit)
 	if c.HeadSHA != c.PushedSHA {
 		c.do(Push)
 	}
@@ -22,9 +28,39 @@ func (f WorkSaved) apply(c *change) error {
 type Pushed struct{ Commit string }
 
 func (f Pushed) apply(c *change) error {
-	c.PushedSHA = f.Commit
+	c.PushedSHA, c.Refused = f.Commit, false
 	c.updatePullRequest()
 	c.updateNeedsHumanIssue()
+	return nil
+}
+
+// PushRefused means that the remote will not take Commit as things stand.
+type PushRefused struct{ Commit string }
+
+func (f PushRefused) apply(c *change) error {
+	if f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.Refused = true
+	return nil
+}
+
+// BranchMoved means that a person pushed Commit to the task's branch, and that the files now include it.
+type BranchMoved struct {
+	Commit    string
+	Conflicts []string
+}
+
+func (f BranchMoved) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	notice := fmt.Sprintf("A person pushed to your branch, which is now at %s. Their changes are in your files; keep them.", Short(f.Commit))
+	if len(f.Conflicts) > 0 {
+		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(f.Conflicts, ", "), 2000)
+	}
+	c.moveHead(f.Commit)
+	c.PushedSHA, c.FollowedSHA, c.Inbox = f.Commit, f.Commit, slices.Insert(c.Inbox, 0, Message{Text: notice})
 	return nil
 }
 

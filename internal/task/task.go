@@ -3,8 +3,11 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/handoff/handoff/internal/event"
 )
 
 // Phase is where a task stands.
@@ -52,7 +55,9 @@ type Task struct {
 	Prompt    string `json:"prompt"`
 	Requester Person `json:"requester"`
 	// Model is an admin's name for a model; empty means the default.
-	Model    string `json:"model,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Agent is the ID of the profile that leads the task; empty means the default agent.
+	Agent    string `json:"agent,omitempty"`
 	OnGitHub bool   `json:"on_github,omitempty"`
 	// Issue is the issue whose assignment started the task.
 	Issue Link `json:"issue,omitzero"`
@@ -60,12 +65,17 @@ type Task struct {
 	Trigger          string `json:"trigger,omitempty"`
 	WantsPullRequest bool   `json:"wants_pull_request,omitempty"`
 	Rules            Rules  `json:"rules"`
+	// Pins say where the task's profiles, skills, instructions and hooks come from. They are set with BaseSHA.
+	Pins []Pin `json:"pins,omitempty"`
 
 	Phase Phase `json:"phase"`
 	// Reason says what a running task waits for, or why an idle one rests.
 	Reason string `json:"reason,omitempty"`
 	// Inbox holds the messages that the agent has not read.
 	Inbox []Message `json:"inbox,omitempty"`
+	// Question is what the agent waits on. Answers holds the replies of this attempt, by question.
+	Question *event.Question         `json:"question,omitempty"`
+	Answers  map[string]event.Answer `json:"answers,omitempty"`
 	// Attempts counts finished attempts since a person last asked for something.
 	Attempts int `json:"attempts"`
 	// Outages counts transient faults since the last finished turn.
@@ -80,6 +90,10 @@ type Task struct {
 	// HeadSHA is the task's newest commit, and PushedSHA the newest that the remote has.
 	HeadSHA   string `json:"head_sha,omitempty"`
 	PushedSHA string `json:"pushed_sha,omitempty"`
+	// Refused means that the remote would not take HeadSHA.
+	Refused bool `json:"refused,omitempty"`
+	// FollowedSHA is the newest commit of a person's that the task has built on.
+	FollowedSHA string `json:"followed_sha,omitempty"`
 	// Summary is the agent's newest answer. It is the model's word, not evidence.
 	Summary string `json:"summary,omitempty"`
 	// Commits lists the commits that ended an attempt, oldest first.
@@ -125,12 +139,6 @@ type Message struct {
 	Author string `json:"author,omitempty"`
 }
 
-// Rules are the repository's settings as they stood when work on a person's request began.
-type Rules struct {
-	Checks      []Check `json:"checks,omitempty"`
-	MaxAttempts int     `json:"max_attempts"`
-}
-
 // Commit is the end of one attempt.
 type Commit struct {
 	SHA     string `json:"sha"`
@@ -157,12 +165,16 @@ func (t Task) State() string {
 	return string(t.Phase)
 }
 
-// Tip is the commit that the next one builds on.
-func (t Task) Tip() string {
-	if t.HeadSHA != "" {
-		return t.HeadSHA
+// Tip is the task's newest commit, or its base.
+func (t Task) Tip() string { return cmp.Or(t.HeadSHA, t.BaseSHA) }
+
+// Parent is the commit that the next one builds on. What the remote refused is left out of the
+// history, or it would be refused again, or published after the agent had removed it.
+func (t Task) Parent() string {
+	if t.Refused {
+		return cmp.Or(t.PushedSHA, t.BaseSHA)
 	}
-	return t.BaseSHA
+	return t.Tip()
 }
 
 // NeedsAgent reports whether the agent has the next move.

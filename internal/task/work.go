@@ -1,6 +1,7 @@
 package task
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -29,21 +30,27 @@ func (f Started) apply(c *change) error {
 		return ErrStale
 	}
 	if c.Attempts == 0 {
+		if !slices.Equal(c.Rules.Checks, f.Rules.Checks) {
+			c.Verdict = Verdict{}
+		}
 		c.Rules = f.Rules
 	}
 	c.enter(Preparing, "")
 	return nil
 }
 
-// Prepared means that the workspace is ready. A task's base commit never moves once it is set.
-type Prepared struct{ BaseRef, BaseSHA string }
+// Prepared means that the workspace is ready. A task's base and pins never move once they are set.
+type Prepared struct {
+	BaseRef, BaseSHA string
+	Pins             []Pin
+}
 
 func (f Prepared) apply(c *change) error {
 	if c.Phase != Preparing {
 		return ErrStale
 	}
 	if c.BaseSHA == "" {
-		c.BaseRef, c.BaseSHA = f.BaseRef, f.BaseSHA
+		c.BaseRef, c.BaseSHA, c.Pins = f.BaseRef, f.BaseSHA, f.Pins
 	}
 	c.enter(Working, "")
 	return nil
@@ -78,6 +85,8 @@ func (TurnFinished) apply(c *change) error {
 type AgentFinished struct {
 	Commit  string
 	Summary string
+	// Blocked says why the summary does not mean that the task is done, if it does not.
+	Blocked string
 }
 
 func (f AgentFinished) apply(c *change) error {
@@ -86,20 +95,27 @@ func (f AgentFinished) apply(c *change) error {
 	}
 	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
 	c.Attempts++
-	c.Summary = f.Summary
-	switch {
-	case f.Commit == "", unchanged && c.Verdict.passed():
-		c.review()
-	case unchanged && revising && len(c.Verdict.Failures()) > 0 && !c.personIsWaiting():
-		c.escalate(c.checksEscalation("and the agent's revision changed nothing"))
-	default:
-		if last := len(c.Commits) - 1; last < 0 || c.Commits[last].SHA != f.Commit {
-			c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
-		}
-		if strings.HasSuffix(c.Title, "…") { // The agent's title beats the start of a long sentence.
+	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
+	c.moveHead(f.Commit)
+	if !unchanged && f.Commit != "" {
+		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
+		if strings.HasSuffix(c.Title, "…") && f.Blocked == "" { // The agent's title beats the start of a long sentence.
 			c.Title, _ = c.Headline(f.Summary)
 		}
-		c.HeadSHA, c.Verdict = f.Commit, Verdict{}
+	}
+	switch {
+	case unchanged && revising && len(c.Verdict.Failures()) > 0 && !c.personIsWaiting():
+		c.escalate(c.checksEscalation("and the agent's revision changed nothing"))
+	case f.Blocked != "" && !c.personIsWaiting():
+		c.escalate(Escalation{
+			Kind: GaveUp, WhatFailed: f.Blocked,
+			Evidence: []Evidence{{Title: "The agent's last message", Text: untrusted.Clip(f.Summary, 8000)}},
+			NextStep: "Send the agent what it is missing from the task's page, or take the work over.",
+		})
+	case f.Commit == "", unchanged && c.Verdict.passed():
+		c.review()
+	default:
+		c.Verdict = Verdict{}
 		c.enter(Checking, "")
 		c.publishHead()
 		c.do(RunSession{})
@@ -107,7 +123,7 @@ func (f AgentFinished) apply(c *change) error {
 	return nil
 }
 
-// LimitReached means that the agent was cut short, by a turn limit or because it went in circles.
+// LimitReached means that the agent was cut short, by a limit or because it went in circles.
 type LimitReached struct{ Limit string }
 
 func (f LimitReached) apply(c *change) error {

@@ -37,6 +37,16 @@ func WithoutANSI(output string) string {
 	return ansiEscape.ReplaceAllString(output, "")
 }
 
+// ForTerminal removes what a terminal would obey or reorder. Emoji and scripts that need joiners stay whole.
+func ForTerminal(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return -1
+		}
+		return r
+	}, lineEndings.Replace(WithoutANSI(text)))
+}
+
 // Line returns the first line that has text, cut at a word to at most limit characters.
 func Line(text string, limit int) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(Visible(text)), "\n")

@@ -49,7 +49,7 @@ func rigOn(t *testing.T, mode sandbox.Mode, origin gittest.Repo, dataDir string)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, r.manager.Close()) })
 	remote := git.Remote{URL: origin.Dir}
-	r.mirror, err = r.manager.Mirror(t.Context(), remote)
+	r.mirror, err = git.MirrorOf(t.Context(), dataDir, remote)
 	require.NoError(t, err)
 	r.base, err = r.mirror.Fetch(t.Context(), remote, "main")
 	require.NoError(t, err)

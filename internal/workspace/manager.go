@@ -2,8 +2,6 @@
 package workspace
 
 import (
-	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,15 +10,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// Manager owns one worker's mirrors and workspaces.
+// Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
 
-	dataDir string
 	// dir holds this process's workspaces. Its lock tells other processes that it is in use.
 	dir  string
 	lock *flock.Flock
@@ -45,7 +41,7 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dataDir: dataDir, dir: dir, lock: lockOf(dir)}
+	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dir: dir, lock: lockOf(dir)}
 	return m, m.lock.Lock()
 }
 
@@ -65,12 +61,6 @@ func removeAbandoned(root string) error {
 
 // Close removes this process's workspaces.
 func (m *Manager) Close() error { return errors.Join(removeTree(m.dir), m.lock.Close()) }
-
-// Mirror returns the mirror of a remote. Tasks of different remotes never share objects.
-func (m *Manager) Mirror(ctx context.Context, remote git.Remote) (*git.Mirror, error) {
-	name := sha256.Sum256([]byte(remote.URL))
-	return git.OpenMirror(ctx, filepath.Join(m.dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12])))
-}
 
 // removeTree also removes read-only directories, such as those of Go's module cache.
 func removeTree(dir string) error {

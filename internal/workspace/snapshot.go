@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +18,6 @@ const (
 	// MaxSnapshotBytes bounds what one turn may add, compressed. GitHub refuses a larger file too.
 	MaxSnapshotBytes = 100 << 20
 	ledgerTimeout    = 15 * time.Minute
-	maxNesting       = 16
-	emptyBlob        = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 )
 
 // Snapshot is the state of a workspace's files, less those that git ignores.
@@ -33,20 +30,14 @@ type Snapshot struct {
 // Snapshot records the files and brings them into the mirror. All of the reading happens in the
 // sandbox; only git objects come out. After an error the workspace is of no further use.
 func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
-	changed, err := w.changedPaths(ctx)
-	if err == nil && slices.ContainsFunc(changed, func(name string) bool { return path.Base(name) == ".gitignore" }) {
-		// Start over from the commit, so that files recorded before they were ignored drop out.
-		if _, err = w.git(ctx, nil, "read-tree", "--reset", w.head); err == nil {
-			_, err = w.changedPaths(ctx)
-		}
-	} else if err == nil && len(changed) == 0 {
-		return Snapshot{Tree: w.tree}, nil
+	if changed, err := w.findChanges(ctx); err != nil || !changed {
+		return Snapshot{Tree: w.tree}, err
 	}
-	if err != nil {
-		return Snapshot{}, err
-	}
+	return w.record(ctx)
+}
 
-	written, err := w.runOnLedger(ctx, nil, "sh", "-c", "git add --all && git write-tree")
+func (w *Workspace) record(ctx context.Context) (Snapshot, error) {
+	written, err := w.script(ctx, "git add --all && git write-tree")
 	tree := string(bytes.TrimSpace(written))
 	switch {
 	case err != nil:
@@ -70,43 +61,47 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 	return Snapshot{Tree: tree, Pack: pack}, nil
 }
 
-// Committed tells the workspace that its last snapshot is now this commit.
+// Committed has the agent's repository show its branch at a commit. The files stay as they are.
 func (w *Workspace) Committed(ctx context.Context, branch, commit string) error {
-	w.head = commit
-	// The agent's view only: it may have broken its own repository, which costs it nothing else.
+	// The agent may have broken its own repository, which costs it nothing else.
 	const script = `git symbolic-ref HEAD "refs/heads/$1" && git update-ref HEAD "$2" && git reset --quiet`
 	_, err := w.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", script, "sh", branch, commit}}, sandbox.NewTail(0))
 	return err
 }
 
-// changedPaths lists what differs from the ledger's index. The files of a repository nested in
-// the workspace count as plain files; git would record an empty link to it, and lose them.
-func (w *Workspace) changedPaths(ctx context.Context) ([]string, error) {
-	for range maxNesting {
-		listing, err := w.git(ctx, nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-		if err != nil {
-			return nil, err
-		}
-		paths := strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 })
-		var placeholders []byte
-		for _, name := range paths {
-			if strings.HasSuffix(name, "/") {
-				// git enters a directory that has an indexed file. This one then shows as deleted.
-				placeholders = fmt.Appendf(placeholders, "100644 %s\t%s.handoff-placeholder\x00", emptyBlob, name)
-			}
-		}
-		if len(placeholders) == 0 {
-			return paths, nil
-		}
-		if _, err := w.git(ctx, placeholders, "update-index", "--replace", "-z", "--index-info"); err != nil {
-			return nil, err
-		}
+// Restore puts the files back as they were at the last snapshot. Those that git ignores stay.
+func (w *Workspace) Restore(ctx context.Context) error {
+	_, err := w.script(ctx, `git update-index -q --refresh; git read-tree --reset -u "$1" && git clean -ffdq`, w.tree)
+	return err
+}
+
+// Merge brings what changed between two commits into the files, and records them. The paths that it
+// returns have conflicts, marked as git marks them.
+func (w *Workspace) Merge(ctx context.Context, branch, from, to string) (Snapshot, []string, error) {
+	const script = `git update-index -q --refresh; git merge-recursive "$1" -- "$2" "$3" >&2; test $? -le 1 &&
+		git diff -z --name-only --diff-filter=U`
+	conflicts, err := w.script(ctx, script, from, w.tree, to)
+	if err != nil {
+		return Snapshot{}, nil, fmt.Errorf("merging what a person pushed: %w", err)
 	}
-	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
+	snapshot, err := w.record(ctx)
+	if err == nil {
+		err = w.Committed(ctx, branch, to)
+	}
+	return snapshot, slices.Compact(names(conflicts)), err
+}
+
+// names splits what git lists with -z.
+func names(listing []byte) []string {
+	return strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 })
 }
 
 func (w *Workspace) git(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
 	return w.runOnLedger(ctx, stdin, append([]string{"git"}, args...)...)
+}
+
+func (w *Workspace) script(ctx context.Context, script string, args ...string) ([]byte, error) {
+	return w.runOnLedger(ctx, nil, append([]string{"sh", "-c", script, "sh"}, args...)...)
 }
 
 func (w *Workspace) runOnLedger(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {

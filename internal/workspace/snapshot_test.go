@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git/gittest"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -60,6 +61,47 @@ func TestFilesThatBecomeIgnoredDropOut(t *testing.T) {
 	r.sh("printf 'build/\\na.txt\\n' >> .gitignore")
 	tree := r.snapshot().Tree
 	assert.Equal(t, ".gitignore\na.txt", r.sh("git diff-tree -r --name-only HEAD "+tree))
+}
+
+func (r *rig) changes() string {
+	return r.sh("git diff-tree -r --name-status HEAD " + r.snapshot().Tree)
+}
+
+func TestIgnoredFilesFollowTheAgentsIndex(t *testing.T) {
+	t.Parallel()
+	origin := gittest.New(t, map[string]string{"old.log": "old", "kept.log": "kept"})
+	origin.Commit(map[string]string{".gitignore": "*.log\n"})
+	r := rigOn(t, sandbox.Bubblewrap, origin, t.TempDir())
+	r.sh("touch new.log noise.log; git add -f new.log; git rm -q --cached old.log")
+	assert.Equal(t, "A\tnew.log\nD\told.log", r.changes())
+	r.checkOut(r.snapshot().Tree)
+	r.sh("touch z")
+	assert.Equal(t, "A\tnew.log\nD\told.log\nA\tz", r.changes(), "also after a rebuild")
+}
+
+func TestUntouchedFilesKeepTheirLineEndings(t *testing.T) {
+	t.Parallel()
+	origin := gittest.New(t, map[string]string{"old [1] \"*\".txt": "one\r\n"})
+	origin.Write(map[string]string{".gitattributes": "*.txt text eol=lf\n"})
+	origin.Git("add", ".gitattributes")
+	origin.Git("commit", "-m", "Add attributes")
+	r := rigOn(t, sandbox.Bubblewrap, origin, t.TempDir())
+	r.sh(`touch *.txt; printf 'new\r\n' > new.txt`)
+	assert.Equal(t, "A\tnew.txt", r.changes())
+	assert.Equal(t, "4", r.sh("git cat-file -s "+r.snapshot().Tree+":new.txt"), "a new file obeys the attributes")
+}
+
+func TestFilesInASubmodulesPlaceAreKept(t *testing.T) {
+	t.Parallel()
+	origin := gittest.New(t, map[string]string{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib\n"})
+	origin.Git("update-index", "--add", "--cacheinfo", "160000,"+origin.Git("rev-parse", "HEAD")+",lib")
+	origin.Git("commit", "-m", "Add a submodule")
+	r := rigOn(t, sandbox.Bubblewrap, origin, t.TempDir())
+	assert.True(t, r.HasSubmodules())
+	r.sh("touch other")
+	assert.Equal(t, "A\tother", r.changes())
+	r.sh("echo vendored > lib/v.c")
+	assert.Equal(t, "D\tlib\nA\tlib/v.c\nA\tother", r.changes())
 }
 
 func TestATurnThatAddsTooMuchIsRefused(t *testing.T) {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -25,17 +23,17 @@ type Checkout struct {
 
 // Workspace is a checkout and its sandbox.
 type Workspace struct {
-	launcher *sandbox.Launcher
-	mirror   *git.Mirror
-	dir      string
+	*room
+	// others are the further sandboxes on the same files.
+	others []*room
+	mirror *git.Mirror
+	dir    string
 	// ledger is the git directory that checkpoints use. The agent is free to wreck the one in work.
 	work, ledger, objects sandbox.Mount
 
-	// head is the commit that the files build on, and tree their last snapshot.
-	head, tree string
-
-	mu  sync.Mutex
-	box *sandbox.Box
+	// tree is the files' last snapshot.
+	tree       string
+	submodules []string
 }
 
 // Create makes a workspace, which lives until Close.
@@ -45,11 +43,12 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		return nil, err
 	}
 	w := &Workspace{
-		launcher: m.Launcher, mirror: mirror, dir: dir, head: c.Head, tree: c.Tree,
+		mirror: mirror, dir: dir, tree: c.Tree,
 		work:    sandbox.Mount{Host: filepath.Join(dir, "work"), Inside: "/workspace", Writable: true},
 		ledger:  sandbox.Mount{Host: filepath.Join(dir, "ledger"), Inside: "/handoff/ledger", Writable: true},
 		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
+	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: dir}}
 	if err = w.writeGitDirs(ctx, c); err == nil {
 		err = w.checkOut(ctx)
 	}
@@ -95,52 +94,25 @@ func (w *Workspace) checkOut(ctx context.Context) error {
 	// The agent's index starts as a copy of the ledger's, which spares it reading every file again.
 	const script = `git -c checkout.workers=0 read-tree --reset -u "$1" &&
 		cp -p "$GIT_DIR/index" .git/index && git --git-dir=.git read-tree --reset HEAD`
-	_, err := w.runOnLedger(ctx, nil, "sh", "-c", script, "sh", w.tree)
-	return err
+	if _, err := w.script(ctx, script, w.tree); err != nil {
+		return err
+	}
+	if _, err := w.alignIgnored(ctx, agentsIndex, ""); err != nil {
+		return err
+	}
+	return w.survey(ctx)
 }
 
 // Root is the working directory as the agent sees it.
 func (w *Workspace) Root() string { return w.launcher.Path(w.work) }
 
-// sandbox returns the running sandbox. One that has ended is replaced; the files outlive it.
-func (w *Workspace) sandbox() (box *sandbox.Box, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.box == nil || w.box.Exited() {
-		w.box, err = w.launcher.Start(sandbox.Spec{Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: w.dir})
-	}
-	return w.box, err
-}
+// Home is the home directory as the agent sees it.
+func (w *Workspace) Home() string { return w.launcher.Path(w.spec.Home()) }
 
-// Run runs a command in the sandbox.
-func (w *Workspace) Run(ctx context.Context, command sandbox.Command, output io.Writer) (sandbox.Exit, error) {
-	box, err := w.sandbox()
-	if err != nil {
-		return sandbox.Exit{}, err
-	}
-	return box.Run(ctx, command, output)
-}
-
-// Call runs a tool call in the sandbox.
-func (w *Workspace) Call(ctx context.Context, call any, output io.Writer, result any) error {
-	box, err := w.sandbox()
-	if err != nil {
-		return err
-	}
-	return box.Call(ctx, call, output, result)
-}
-
-// StopProcesses ends everything that runs in the sandbox. The next command starts a new one.
-func (w *Workspace) StopProcesses() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.box != nil {
-		w.box.Close()
-	}
-}
-
-// Close ends the sandbox and deletes the files.
+// Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
-	w.StopProcesses()
+	for _, room := range append(w.others, w.room) {
+		room.StopProcesses()
+	}
 	return removeTree(w.dir)
 }

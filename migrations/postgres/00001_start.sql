@@ -54,6 +54,7 @@ CREATE INDEX tasks_by_head ON tasks (head_sha);
 CREATE TABLE events (
     task_id TEXT NOT NULL REFERENCES tasks (id),
     seq     BIGINT NOT NULL,
+    agent   TEXT NOT NULL,
     type    TEXT NOT NULL,
     at      BIGINT NOT NULL,
     data    TEXT NOT NULL,

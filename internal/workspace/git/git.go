@@ -42,6 +42,8 @@ type command struct {
 	config [][2]string
 	env    []string
 	stdin  []byte
+	// input, if set, is read instead of stdin.
+	input *os.File
 	// stdout, if set, takes the output instead of run's result.
 	stdout io.Writer
 }
@@ -85,6 +87,9 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.stdin), &stdout, &stderr
+	if c.input != nil {
+		cmd.Stdin = c.input
+	}
 	if c.stdout != nil {
 		cmd.Stdout = c.stdout
 	}

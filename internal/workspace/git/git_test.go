@@ -29,7 +29,7 @@ func newRig(t *testing.T) rig {
 	r := rig{t: t, origin: gittest.New(t, map[string]string{"a.txt": "one\n"})}
 	r.remote = git.Remote{URL: r.origin.Dir}
 	var err error
-	r.Mirror, err = git.OpenMirror(t.Context(), filepath.Join(t.TempDir(), "mirror.git"))
+	r.Mirror, err = git.MirrorOf(t.Context(), t.TempDir(), r.remote)
 	require.NoError(t, err)
 	r.base, err = r.Fetch(t.Context(), r.remote, "main")
 	require.NoError(t, err)

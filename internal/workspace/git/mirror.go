@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,8 +21,10 @@ import (
 // checkpoints can rebuild it.
 type Mirror struct{ dir string }
 
-// OpenMirror returns the mirror in dir, which it creates if need be.
-func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
+// MirrorOf returns a remote's mirror, which it creates if need be. Different remotes never share objects.
+func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, error) {
+	name := sha256.Sum256([]byte(remote.URL))
+	dir := filepath.Join(dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12]))
 	m := &Mirror{dir}
 	if _, err := os.Stat(m.ObjectsDir()); err == nil {
 		return m, nil
@@ -69,6 +72,27 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (sha s
 		}
 	}
 	return sha, err
+}
+
+// FetchDefault brings in the remote's default branch. That seldom changes, so a guess at its name
+// is fetched while the remote is asked.
+func (m *Mirror) FetchDefault(ctx context.Context, remote Remote, guess string) (branch, sha string, err error) {
+	var fetching sync.WaitGroup
+	var guessErr error
+	if guess != "" {
+		fetching.Go(func() { sha, guessErr = m.Fetch(ctx, remote, guess) })
+	}
+	branch, err = remote.DefaultBranch(ctx)
+	fetching.Wait()
+	switch {
+	case err != nil:
+		return "", "", err
+	// In someone's own clone, HEAD is only what they have checked out, such as a branch under review.
+	case branch == guess, remote.IsLocal() && guess != "" && !errors.Is(guessErr, ErrNoBranch):
+		return guess, sha, guessErr
+	}
+	sha, err = m.Fetch(ctx, remote, branch)
+	return branch, sha, err
 }
 
 func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) error {

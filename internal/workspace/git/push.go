@@ -28,6 +28,8 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 		return nil
 	case strings.Contains(report, "(stale info)"):
 		return m.pushAfterSurprise(ctx, remote, branch, commit, expected)
+	case strings.Contains(report, "currently checked out"):
+		return fault.Permanent("Switch that repository to another branch.", "the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
 		_, reason, _ := strings.Cut(report, "[remote rejected] ")
 		reason, _, _ = strings.Cut(reason, "\n")
@@ -53,11 +55,16 @@ func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, c
 	case actual == "":
 		return fault.Permanent(fmt.Sprintf("Restore it at commit %s, or start a new task.", expected),
 			"someone deleted the branch %s, and Handoff will not bring it back", branch)
-	case m.descends(ctx, commit, actual) && (expected == "" || m.descends(ctx, actual, expected)):
+	case m.Between(ctx, expected, actual, commit):
 		return m.Push(ctx, remote, branch, commit, actual)
 	}
-	return fault.Permanent("Finish the work there by hand, or start a new task with that branch as its base.",
+	return fault.Permanent("The agent can merge their work and go on from it.",
 		"someone else pushed to %s, and Handoff will not overwrite their work", branch)
+}
+
+// Between reports whether a commit is on the way from one to another. An empty start is any.
+func (m *Mirror) Between(ctx context.Context, start, commit, end string) bool {
+	return m.descends(ctx, end, commit) && (start == "" || m.descends(ctx, commit, start))
 }
 
 func (m *Mirror) descends(ctx context.Context, commit, ancestor string) bool {

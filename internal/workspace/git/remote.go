@@ -54,6 +54,9 @@ func CheckURL(address string) error {
 	return errors.New("use an https:// or ssh:// URL, user@host:path, or an absolute path on the worker")
 }
 
+// IsLocal reports whether the remote is a directory on this machine.
+func (r Remote) IsLocal() bool { return filepath.IsAbs(r.URL) || strings.HasPrefix(r.URL, "file://") }
+
 // run runs a command that talks to the remote. Credentials travel in its environment, not its arguments.
 func (r Remote) run(ctx context.Context, c command, args ...string) (string, error) {
 	if parsed, err := url.Parse(r.URL); err == nil && r.Token != "" && parsed.Host != "" {
@@ -89,6 +92,7 @@ func (r Remote) run(ctx context.Context, c command, args ...string) (string, err
 var (
 	refusedCredentials = regexp.MustCompile(`(?i)authentication failed|could not read (username|password)|` +
 		`permission denied|permission to .* denied|error: 40[13]|invalid format|write access .* not granted`)
+	sha256Line        = regexp.MustCompile(`(?m)^[0-9a-f]{64}\t`)
 	missingRepository = regexp.MustCompile(`(?i)repository .*not found|does not appear to be a git repository|error: 404`)
 )
 
@@ -116,6 +120,9 @@ func (r Remote) DefaultBranch(ctx context.Context) (string, error) {
 	listing, err := r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")
 	if err != nil {
 		return "", err
+	}
+	if sha256Line.MatchString(listing) {
+		return "", fault.Permanent("", "%s names its objects by SHA-256, which Handoff does not support", r.URL)
 	}
 	for line := range strings.Lines(listing) {
 		if _, name, ok := strings.Cut(line, "refs/heads/"); ok {

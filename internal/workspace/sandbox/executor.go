@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/handoff/handoff/internal/secret"
 )
 
 // Handler runs one tool call inside the sandbox. Its result is sent as JSON.
@@ -19,7 +21,7 @@ type Handler func(ctx context.Context, call json.RawMessage, output io.Writer) (
 
 // Serve is the executor. It answers on standard output until standard input closes.
 func Serve(handle Handler) error {
-	if err := shield(); err != nil {
+	if err := secret.Shield(); err != nil {
 		return err
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())
@@ -73,13 +75,15 @@ func answer(ctx context.Context, req request, handle Handler, output io.Writer) 
 func runCommand(ctx context.Context, command Command, output io.Writer) (Exit, error) {
 	stderr := NewTail(8 << 10)
 	cmd := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
-	cmd.Env = append(os.Environ(), command.Env...)
+	cmd.Dir, cmd.Env = command.Dir, append(os.Environ(), command.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(command.Stdin), output, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if command.MergeStderr {
 		cmd.Stderr = output
-		cmd.WaitDelay = 2 * time.Second // A server that a check left running holds the pipe open.
+	}
+	if command.MayLeaveProcesses {
+		cmd.WaitDelay = 2 * time.Second
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return Exit{}, err

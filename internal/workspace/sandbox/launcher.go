@@ -44,6 +44,11 @@ type Spec struct {
 	Scratch string
 }
 
+// Home is the sandbox's private home directory.
+func (s Spec) Home() Mount {
+	return Mount{Host: filepath.Join(s.Scratch, "home"), Inside: "/handoff/home", Writable: true}
+}
+
 // Launcher starts sandboxes.
 type Launcher struct {
 	Mode Mode
@@ -74,7 +79,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := Mount{Host: filepath.Join(spec.Scratch, "home"), Inside: "/handoff/home", Writable: true}
+	home := spec.Home()
 	temp := Mount{Host: tempDir, Inside: "/tmp", Writable: true}
 	if err := os.MkdirAll(home.Host, 0o700); err != nil {
 		return nil, err

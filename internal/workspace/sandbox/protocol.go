@@ -7,14 +7,18 @@ import "encoding/json"
 // maxReplyLine bounds what one reply can make the worker hold.
 const maxReplyLine = 8 << 20
 
-// Command is a program to run in the sandbox's working directory.
+// Command is a program to run.
 type Command struct {
 	Args []string `json:"args"`
+	// Dir is empty for the sandbox's working directory.
+	Dir string `json:"dir,omitempty"`
 	// Env adds to the sandbox's environment.
 	Env   []string `json:"env,omitempty"`
 	Stdin []byte   `json:"stdin,omitempty"`
 	// MergeStderr sends standard error to the output instead of Exit.Stderr.
 	MergeStderr bool `json:"merge_stderr,omitempty"`
+	// MayLeaveProcesses ends the wait soon after the command exits, even if a server holds its output open.
+	MayLeaveProcesses bool `json:"may_leave_processes,omitempty"`
 }
 
 // Exit is how a command ended.

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/local"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// maxPipedPrompt is about what the largest context windows hold.
+const maxPipedPrompt = 4 << 20
+
+func runCommand() *cobra.Command {
+	f := &runFlags{}
+	command := &cobra.Command{
+		Use:   "run -p PROMPT",
+		Short: "Run one agent in this directory, with Copilot CLI's flags",
+		Long: "Run one agent in this directory, with no sandbox. It may read, and do only what the flags allow.\n" +
+			"Exit codes: 0 done, 1 failed, 2 usage, 3 blocked, 75 worth trying again, 130 interrupted.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.resolve(cmd, args); err != nil {
+				return exitCode(local.Refuse(f.Options, err))
+			}
+			return exitCode(local.Run(untilSignal(cmd.Context()), f.Options))
+		},
+	}
+	f.Stdout, f.Stderr = os.Stdout, os.Stderr
+	f.register(command.Flags())
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return exitCode(local.Refuse(f.Options, fmt.Errorf("%w; see handoff run --help", err)))
+	})
+	return command
+}
+
+// resolve fills in the options from the flags and the environment.
+func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
+	switch f.JSON = f.format == "json"; {
+	case !f.JSON && f.format != "text":
+		return errors.New("--output-format must be text or json")
+	case len(args) > 0:
+		return fmt.Errorf("%q is not a flag; give the prompt with -p, and write --share=PATH with its equals sign", untrusted.Line(args[0], 60))
+	case f.MaxContinues < 0 || f.Limits.Turns < 1 || f.Limits.Time < 0 || f.Limits.Tokens < 0:
+		return errors.New("a limit cannot be negative, and --max-turns must be at least 1")
+	case f.Resume != "" && f.Continue:
+		return errors.New("give --resume or --continue, not both")
+	}
+	env := &environment{lookup: os.Getenv}
+	if f.Dir, err = directory(f.Dir); err != nil {
+		return fmt.Errorf("-C: %w", err)
+	}
+	if f.DataDir, err = dataDir(env); err != nil {
+		return err
+	}
+	if f.Available = trimmed(f.Available); !cmd.Flags().Changed("available-tools") {
+		f.Available = nil
+	}
+	f.Excluded, f.SecretVariables, f.PassVariables = trimmed(f.Excluded), trimmed(f.SecretVariables), trimmed(f.PassVariables)
+	if !f.noAskUser && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+		f.Terminal = os.Stdin
+	}
+	return cmp.Or(f.resolvePrompt(cmd), f.resolvePolicy(env), f.resolveModel(env))
+}
+
+func (f *runFlags) resolvePrompt(cmd *cobra.Command) error {
+	resuming := f.Resume != "" || f.Continue
+	if !cmd.Flags().Changed("prompt") && !term.IsTerminal(int(os.Stdin.Fd())) {
+		piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxPipedPrompt+1))
+		switch f.Prompt = string(piped); {
+		case err != nil:
+			return fmt.Errorf("reading the prompt: %w", err)
+		case len(piped) > maxPipedPrompt:
+			return fmt.Errorf("the prompt is over %d MiB; put long material in a file, and name the file", maxPipedPrompt>>20)
+		case strings.Contains(f.Prompt, "\x00"):
+			return errors.New("the prompt is binary or UTF-16; save it as UTF-8")
+		}
+	}
+	if f.Prompt = strings.TrimSpace(untrusted.Visible(f.Prompt)); f.Prompt == "" && !resuming {
+		return errors.New("the prompt is empty; give one with -p, or on standard input")
+	}
+	return nil
+}
+
+func (f *runFlags) resolvePolicy(env *environment) (err error) {
+	isSet := func(name string) bool {
+		set, _ := strconv.ParseBool(env.text(name))
+		return set
+	}
+	p := &f.Policy
+	if f.allowAll || isSet("COPILOT_ALLOW_ALL") {
+		p.AllowAllTools, p.AllowAllPaths, p.AllowAllURLs = true, true, true
+	}
+	f.Trusted = f.Trusted || p.AllowAllTools || isSet("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS")
+	if !f.noTempDir {
+		f.addDirs = append(f.addDirs, os.TempDir())
+	}
+	for _, dir := range f.addDirs {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(f.Dir, dir)
+		}
+		if dir, err = directory(dir); err != nil {
+			return fmt.Errorf("--add-dir or TMPDIR: %w", err)
+		}
+		p.Dirs = append(p.Dirs, dir)
+	}
+	if p.Allow, err = permission.Parse(append(f.allowTools, urlPatterns(f.allowURLs)...)...); err != nil {
+		return err
+	}
+	p.Deny, err = permission.Parse(append(f.denyTools, urlPatterns(f.denyURLs)...)...)
+	return err
+}
+
+func (f *runFlags) resolveModel(env *environment) (err error) {
+	var found bool
+	if f.Model, found, err = model.FromEnv(env.text); err != nil {
+		return err
+	}
+	if !found {
+		return errors.New("a model key is needed: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or the HANDOFF_MODEL_* variables. " +
+			"A GitHub token is not one, since Handoff cannot use the models of a Copilot plan")
+	}
+	if f.model != "" && f.model != "auto" {
+		f.Model.Model = f.model
+	}
+	return nil
+}
+
+func urlPatterns(addresses []string) (patterns []string) {
+	for _, address := range trimmed(addresses) {
+		patterns = append(patterns, "url("+address+")")
+	}
+	return patterns
+}
+
+// trimmed returns the items of a comma list, never nil.
+func trimmed(items []string) []string {
+	return append([]string{}, strings.Fields(strings.Join(items, " "))...)
+}
+
+// directory returns a directory's absolute path, without links.
+func directory(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path + "/."); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}

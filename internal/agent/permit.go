@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// unanswered ends a run until a person has answered.
+type unanswered struct{ event.Question }
+
+func (*unanswered) Error() string { return ErrUnanswered.Error() }
+
+// permit returns why a call may not run, or "". A denial by a hook or a rule is final. What no rule
+// allows, a hook or a person may; what a rule or a hook asks about, only a person may.
+func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output) (refusal string, err error) {
+	if guard.Decision == hook.Deny {
+		return r.deny(call, event.DeniedByHook, "Denied by a preToolUse hook: "+guard.Reason, ""), nil
+	}
+	decision := permission.Decision{Verdict: permission.Allowed}
+	request := permission.Request{Tool: call.Name, Arguments: call.Arguments}
+	if r.Policy != nil {
+		if decision, err = r.Policy.Decide(ctx, request); err != nil {
+			return "", fmt.Errorf("deciding on a call of %s: %w", call.Name, err)
+		}
+	}
+	switch {
+	case decision.Verdict == permission.Denied:
+		refusal = r.deny(call, event.DeniedByRules, "Denied: "+decision.Reason, "")
+	case decision.Verdict == permission.Asked:
+		refusal, err = r.seekApproval(ctx, call, decision)
+	case guard.Decision == hook.Ask:
+		asked := permission.Decision{Kind: "hook", Reason: "A preToolUse hook asks for approval: " + guard.Reason}
+		refusal, err = r.seekApproval(ctx, call, asked)
+	case decision.Verdict == permission.Unapproved && guard.Decision != hook.Allow:
+		refusal, err = r.askHooksThenPerson(ctx, call, decision)
+	}
+	if refusal == "" && err == nil && r.refused.Load() != nil {
+		// A call that itself needs leave shows that the agent found another way.
+		if unaided, err := (&permission.Policy{AllowAllPaths: true}).Decide(ctx, request); err == nil && unaided.Verdict != permission.Allowed {
+			r.refused.Store(nil)
+		}
+	}
+	return refusal, err
+}
+
+func (r *run) askHooksThenPerson(ctx context.Context, call model.ToolCall, decision permission.Decision) (string, error) {
+	out, err := r.fire(ctx, hook.Input{Event: hook.PermissionRequest, ToolName: call.Name, ToolArgs: call.Arguments})
+	switch {
+	case err != nil || out.Decision == hook.Allow:
+		return "", err
+	case out.Decision == hook.Deny:
+		refusal := r.deny(call, event.DeniedByHook, "Denied by a permissionRequest hook: "+out.Reason, "")
+		if out.Interrupt {
+			err = &halted{cmp.Or(out.Reason, decision.Reason)}
+		}
+		return refusal, err
+	}
+	return r.seekApproval(ctx, call, decision)
+}
+
+func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision permission.Decision) (string, error) {
+	reason := untrusted.Sentence(r.Redact(decision.Reason))
+	if r.Ask == nil {
+		refusal := "Permission denied, and there is nobody to ask. " + reason
+		if decision.Suggest != "" {
+			refusal += " The user can allow it with " + decision.Suggest + "."
+		}
+		return r.deny(call, event.DeniedForNoAnswer, refusal, ""), nil
+	}
+	question := event.Question{ID: r.requestID(call), Text: reason, Tool: call.Name, Arguments: call.Arguments}
+	answer, err := r.consult(ctx, call, question, "permission_prompt", event.PermissionRequested{
+		RequestID: question.ID,
+		PermissionRequest: event.PermissionRequest{
+			Kind: decision.Kind, ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments, Reason: reason,
+		},
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case !answer.Approved:
+		return r.deny(call, event.DeniedByUser, paragraphs("A person refused this call.", answer.Text), answer.By), nil
+	}
+	r.record(event.PermissionCompleted{
+		RequestID: question.ID, ToolCallID: call.ID, Result: event.PermissionResult{Kind: event.Approved}, By: answer.By,
+	})
+	// Stored first, so that one approval can never run a call twice.
+	return "", r.Log.Flush(ctx)
+}
+
+func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
+	reason = r.Redact(reason)
+	r.refused.Store(&reason)
+	r.record(event.PermissionCompleted{
+		RequestID: r.requestID(call), ToolCallID: call.ID, Result: event.PermissionResult{Kind: outcome}, Reason: reason, By: by,
+	})
+	return reason
+}
+
+// requestID covers the arguments, so that an approval holds only for what the person saw.
+func (r *run) requestID(call model.ToolCall) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s\x00%s", r.id, r.conv.turn, call.ID, call.Name, call.Arguments))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// consult puts a question to a person. It is logged once, however many runs it takes to get the answer.
+func (r *run) consult(ctx context.Context, call model.ToolCall, question event.Question, notice string, logged event.Payload) (event.Answer, error) {
+	r.asking.Lock()
+	defer r.asking.Unlock()
+	r.mu.Lock()
+	isNew := r.conv.progress[call.ID].asking != question.ID
+	r.mu.Unlock()
+	if isNew {
+		r.record(logged)
+		if _, err := r.fire(ctx, hook.Input{Event: hook.Notification, NotificationType: notice, Message: question.Text}); err != nil {
+			return event.Answer{}, err
+		}
+	}
+	answer, err := r.Ask(ctx, question)
+	if errors.Is(err, ErrUnanswered) {
+		err = &unanswered{question}
+	}
+	return answer, err
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// role is who an agent is: the default one, a profile, or a built-in kind of sub-agent.
+type role struct {
+	name, displayName, description string
+	prompt                         string
+	scope                          func(tool string) bool
+	models, skills                 []string
+	// unlisted roles work, for prompts that were written for Copilot, but cost no words in a request.
+	unlisted bool
+	// quiet roles fire no sub-agent hooks, as in Copilot.
+	quiet bool
+	// rewrittenAnswer is what a subagentStop hook gave in place of the answer.
+	rewrittenAnswer *string
+}
+
+func customRole(p repoconfig.Profile) role {
+	return role{
+		name: p.ID, displayName: cmp.Or(p.Name, p.ID), description: p.Description, prompt: p.Prompt, models: p.Models, skills: p.Skills,
+		// A skill is only text, so any agent with tools may load one.
+		scope: func(name string) bool { return p.Tools.Allows(name) || name == skillTool && len(p.Tools.Names()) > 0 },
+	}
+}
+
+var (
+	readingTools = []string{"view", "grep", "glob", skillTool}
+	runningTools = append([]string{"bash", "read_bash", "stop_bash", "list_bash"}, readingTools...)
+)
+
+const (
+	explorePrompt = "Answer the question from the code, with paths and line numbers. Change nothing."
+	reviewPrompt  = "Review the change that you are pointed to. Report only real faults, each with its path, line and consequence. Change nothing."
+)
+
+// builtInRoles have a nil list of tools for all of the caller's.
+var builtInRoles = []struct {
+	role
+	tools []string
+}{
+	{role{name: "explore", description: "Searches and reads to answer a question; several run in parallel", prompt: explorePrompt}, readingTools},
+	{role{name: "general-purpose", description: "Does a self-contained part of the work with your tools", quiet: true}, nil},
+	{role{name: "code-review", description: "Reviews a change for faults", prompt: reviewPrompt}, runningTools},
+	{role{name: "task", unlisted: true, prompt: "Run what you are asked to. Report success in a line, and a failure in full."}, runningTools},
+	{role{name: "security-review", unlisted: true, prompt: reviewPrompt + " Look for vulnerabilities."}, runningTools},
+	{role{name: "research", unlisted: true, prompt: explorePrompt}, readingTools},
+	{role{name: "rubber-duck", unlisted: true, prompt: "Point out what is wrong or missing in the plan that you are given. Change nothing."}, readingTools},
+}
+
+// delegates returns the roles that an agent may hand work to. A profile has the tools that it
+// lists, and replaces a built-in role of its name. A built-in role never has more than its caller.
+func (r *run) delegates() (roles []role) {
+	for _, builtIn := range builtInRoles {
+		if !slices.ContainsFunc(r.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) }) {
+			builtIn.displayName = builtIn.name
+			builtIn.scope = func(name string) bool {
+				return r.role.scope(name) && (builtIn.tools == nil || slices.Contains(builtIn.tools, name))
+			}
+			roles = append(roles, builtIn.role)
+		}
+	}
+	for _, profile := range r.Repo.Profiles {
+		if profile.Infer && profile.ID != r.role.name {
+			roles = append(roles, customRole(profile))
+		}
+	}
+	return roles
+}

@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+func (t *team) skill(name string) (repoconfig.Skill, bool) {
+	i := slices.IndexFunc(t.Repo.Skills, func(s repoconfig.Skill) bool { return strings.EqualFold(s.Name, name) })
+	if i < 0 {
+		return repoconfig.Skill{}, false
+	}
+	return t.Repo.Skills[i], true
+}
+
+func (t *team) skillText(skill repoconfig.Skill) string {
+	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(t.repoRoot(), skill.Dir), skill.Body)
+}
+
+// preloadedSkills are those that the agent's profile lists. Its sub-agents do not inherit them.
+func (r *run) preloadedSkills() (texts []string) {
+	for _, name := range r.role.skills {
+		if skill, ok := r.skill(name); ok {
+			texts = append(texts, r.skillText(skill))
+		}
+	}
+	return texts
+}
+
+func (r *run) skillLoader() []ownTool {
+	var listing string
+	for _, skill := range r.Repo.Skills {
+		if skill.Infer && !slices.Contains(r.role.skills, skill.Name) {
+			listing += "\n- " + skill.Name + ": " + oneLine(skill.Description)
+		}
+	}
+	if listing == "" {
+		return nil
+	}
+	return []ownTool{{tool.Definition{
+		Name: skillTool, ReadOnly: true,
+		Description: "Load this repository's instructions for a kind of work. If one fits, load it before you start:" + listing,
+		Schema:      json.RawMessage(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"}}}`),
+	}, r.loadSkill}}
+}
+
+func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {
+	var args struct{ Skill string }
+	_ = json.Unmarshal(call.Arguments, &args) // Then it names no skill.
+	skill, ok := r.skill(args.Skill)
+	if !ok || !skill.Infer {
+		return tool.Refuse("There is no skill named %q. The skill tool's description lists them.", args.Skill), nil
+	}
+	r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
+	return tool.Result{Content: r.skillText(skill)}, nil
+}
+
+// skillNamedBy returns the skill that a person's message starts with, as in "/release 1.2", or "".
+func (r *run) skillNamedBy(prompt string) string {
+	command, isCommand := strings.CutPrefix(prompt, "/")
+	if words := strings.Fields(command); isCommand && len(words) > 0 {
+		if skill, ok := r.skill(words[0]); ok && skill.UserInvocable {
+			r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
+			return r.skillText(skill)
+		}
+	}
+	return ""
+}

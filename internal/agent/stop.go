@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// maxStopBlocks is how often in a row a hook may keep an agent from stopping.
+	maxStopBlocks = 8
+	overruled     = "stop_hook_overruled"
+	// blockedMark starts the answer of an agent that could not do its task. The system prompt asks for it.
+	blockedMark = "blocked:"
+
+	autopilotNudge = "You have not called task_complete. Carry on with the task, or call it now if you are done or blocked."
+)
+
+// judgeStop gives autopilot and the stop hooks their say on an answer. Either has the model go on
+// by telling it something. It is part of the turn, so a crash cannot skip it.
+func (r *run) judgeStop(ctx context.Context) error {
+	answer, ok := r.conv.answer()
+	if !ok {
+		return nil
+	}
+	if r.awaitsCompletion(answer) && r.conv.continues < r.MaxContinues {
+		r.tell(event.CauseAutopilot, autopilotNudge)
+		r.limits.forgetRepeats()
+		return nil
+	}
+	in := hook.Input{Event: hook.AgentStop}
+	if r != r.main {
+		in = r.hookInput(hook.SubagentStop)
+		in.Response = answer
+	}
+	if in.StopHookActive = r.conv.stopBlocks > 0; r.role.quiet {
+		return nil
+	}
+	out, err := r.fire(ctx, in)
+	switch reason := cmp.Or(out.Reason, "A hook says that the work is not finished."); {
+	case err != nil:
+		return err
+	case out.Decision == hook.Block && r.conv.stopBlocks < maxStopBlocks:
+		r.tell(event.CauseStopHook, reason)
+		r.limits.forgetRepeats()
+	case out.Decision == hook.Block:
+		r.record(event.SessionWarning{WarningType: overruled, Message: fmt.Sprintf(
+			"The %s hook was overruled after %d blocks in a row. It still says: %s", in.Event, maxStopBlocks, untrusted.Line(reason, 500))})
+	case out.Response != nil:
+		r.role.rewrittenAnswer = out.Response
+	}
+	return nil
+}
+
+func (r *run) awaitsCompletion(answer string) bool {
+	return r.Autopilot && r == r.main && r.conv.completion == nil && saidBlocked(answer) == ""
+}
+
+func (r *run) outcomeOf(answer string) Outcome {
+	if r.awaitsCompletion(answer) {
+		return Outcome{Answer: answer, Limit: fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.MaxContinues)}
+	}
+	if r.role.rewrittenAnswer != nil {
+		answer = *r.role.rewrittenAnswer
+	}
+	return Outcome{Answer: answer, Blocked: cmp.Or(saidBlocked(answer), r.conv.overruled)}
+}
+
+// saidBlocked returns the start of an answer that reports a block, or "".
+func saidBlocked(answer string) string {
+	plain := strings.TrimLeft(strings.ReplaceAll(answer, "**", ""), "#_ ")
+	if len(plain) < len(blockedMark) || !strings.EqualFold(plain[:len(blockedMark)], blockedMark) {
+		return ""
+	}
+	return "The agent is blocked: " + untrusted.Sentence(untrusted.Line(plain[len(blockedMark):], 300))
+}
+
+// halted ends a run on a hook's word.
+type halted struct{ reason string }
+
+func (h *halted) Error() string { return "A hook stopped the agent: " + untrusted.Sentence(h.reason) }

@@ -1,0 +1,176 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// MaxDepth is how many levels of sub-agents there can be below the main agent.
+	MaxDepth = 4
+	// maxListedDescription keeps a repository with many agents or skills from swelling every request.
+	maxListedDescription = 300
+)
+
+type delegation struct {
+	AgentType string `json:"agent_type"`
+	Prompt    string `json:"prompt"`
+}
+
+func (r *run) delegationTool() []ownTool {
+	if r.id != "" && strings.Count(r.id, "/")+1 >= MaxDepth {
+		return nil
+	}
+	description := "Hand work to a sub-agent, which sees only your prompt and answers with one message. " +
+		"Use one to keep a long search out of your context, or where an agent below fits the work. agent_type is one of:"
+	for _, role := range r.delegates() {
+		if !role.unlisted {
+			description += "\n- " + role.name + ": " + oneLine(role.description)
+		}
+	}
+	// Read-only in itself: what the sub-agent writes, it records with its own turns.
+	return []ownTool{{tool.Definition{Name: taskTool, Description: description, ReadOnly: true,
+		Schema: json.RawMessage(`{"type":"object","required":["agent_type","prompt"],"properties":{
+			"agent_type":{"type":"string"},
+			"prompt":{"type":"string"},
+			"description":{"type":"string","description":"A few words for people watching"}}}`),
+	}, r.delegate}}
+}
+
+func oneLine(text string) string {
+	return untrusted.Line(strings.Join(strings.Fields(text), " "), maxListedDescription)
+}
+
+// resolve returns the role that a call of the task tool names, or what to tell the model.
+func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string) {
+	var args delegation
+	if json.Unmarshal(call.Arguments, &args) != nil || strings.TrimSpace(args.Prompt) == "" {
+		return role{}, "", "The arguments agent_type and prompt are required, and are strings."
+	}
+	roles := r.delegates()
+	var names []string
+	for _, candidate := range roles {
+		if strings.EqualFold(candidate.name, args.AgentType) {
+			return candidate, args.Prompt, ""
+		}
+		if !candidate.unlisted {
+			names = append(names, candidate.name)
+		}
+	}
+	if i := slices.IndexFunc(roles, func(c role) bool { return strings.EqualFold(c.displayName, args.AgentType) }); i >= 0 {
+		return roles[i], args.Prompt, ""
+	}
+	return role{}, "", fmt.Sprintf("You cannot choose an agent named %q. The agents are %s.", args.AgentType, strings.Join(names, ", "))
+}
+
+// delegationWrites reports whether the sub-agent could change a file, itself or through another.
+func (r *run) delegationWrites(call model.ToolCall) bool {
+	role, _, mistake := r.resolve(call)
+	return mistake == "" && (r.has(role, taskTool) ||
+		slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, d.Name) }))
+}
+
+// subagentID includes the turn, since some providers use a call's ID again.
+func (r *run) subagentID(call model.ToolCall) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s/%d-%s", r.id, r.conv.turn, call.ID), "/")
+}
+
+// delegate runs a sub-agent, or resumes the one that this call started in an earlier run.
+func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+	role, prompt, mistake := r.resolve(call)
+	if mistake != "" {
+		return tool.Refuse("%s", mistake), nil
+	}
+	sub, err := r.newRun(r.subagentID(call), role, r.Model)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	started := time.Now()
+	if len(sub.conv.messages) == 0 {
+		if err := sub.brief(ctx, call, prompt); err != nil {
+			return tool.Result{}, err
+		}
+	}
+	var outcome Outcome
+	if sub.conv.failure == "" {
+		outcome, err = sub.loop(ctx)
+	}
+	// Waiting out a rate limit is the whole task's business, and resumes this sub-agent.
+	if _, fromModel := errors.AsType[*modelError](err); fromModel && fault.Of(err).Kind != fault.RateLimited {
+		outcome.Limit, err = untrusted.Sentence(err.Error()), nil
+	}
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if sub.finish(call, outcome.Limit, time.Since(started)); sub.conv.failure != "" {
+		return tool.Refuse("The sub-agent %s failed, and was not tried again: %s Any files that it changed stay changed.",
+			role.name, sub.conv.failure), nil
+	}
+	_, err = r.fire(ctx, hook.Input{Event: hook.Notification, NotificationType: "agent_completed", Message: role.displayName + " has finished."})
+	return tool.Result{Content: paragraphs(outcome.Answer, sub.conv.overruled)}, err
+}
+
+func (r *run) identity(call model.ToolCall) event.Subagent {
+	return event.Subagent{ToolCallID: call.ID, AgentName: r.role.name, AgentDisplayName: r.role.displayName, Model: r.Model.Name}
+}
+
+func (r *run) hookInput(name string) hook.Input {
+	return hook.Input{
+		Event: name, AgentID: r.id, AgentName: r.role.name, AgentDisplayName: r.role.displayName, AgentDescription: r.role.description,
+	}
+}
+
+// brief opens a sub-agent's conversation.
+func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (err error) {
+	r.record(event.SubagentStarted{Subagent: r.identity(call), AgentDescription: r.role.description})
+	var out hook.Output
+	if !r.role.quiet {
+		if out, err = r.fire(ctx, r.hookInput(hook.SubagentStart)); err != nil {
+			return err
+		}
+	}
+	r.record(event.UserMessage{Content: paragraphs(out.Context, prompt)})
+	return nil
+}
+
+// finish records a sub-agent's last event, once.
+func (r *run) finish(call model.ToolCall, failure string, took time.Duration) {
+	summary := event.SubagentCompleted{
+		Subagent: r.identity(call), DurationMs: took.Milliseconds(), TotalTokens: r.conv.tokens, TotalToolCalls: r.conv.callCount,
+	}
+	switch {
+	case r.conv.ended:
+	case failure != "":
+		r.record(event.SubagentFailed{SubagentCompleted: summary, Error: failure})
+	default:
+		r.record(summary)
+	}
+}
+
+// abandonSubagent closes the record of a sub-agent whose call will not be resumed.
+func (r *run) abandonSubagent(call model.ToolCall) {
+	id := r.subagentID(call)
+	if call.Name != taskTool || len(r.saved[id])+len(r.unsaved[id]) == 0 {
+		return
+	}
+	role, _, _ := r.resolve(call)
+	if role.scope == nil {
+		return
+	}
+	if sub, err := r.newRun(id, role, r.Model); err == nil {
+		sub.finish(call, cmp.Or(sub.conv.failure, "It was interrupted."), 0)
+	}
+}

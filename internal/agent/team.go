@@ -1,0 +1,152 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// endTimeout bounds the last hooks and saving the log, which outlive a cancelled run.
+const endTimeout = 10 * time.Second
+
+// team is what the main agent shares with its sub-agents for one Run.
+type team struct {
+	Config
+	main    *run
+	started time.Time
+	tokens  atomic.Int64
+	// dirty means that the files may differ from the last checkpoint.
+	dirty      atomic.Bool
+	ranCommand atomic.Bool
+	// refused is Outcome.Refused so far.
+	refused atomic.Pointer[string]
+	// asking lets one question at a time reach a person.
+	asking sync.Mutex
+
+	// saved and unsaved are each agent's events from before and after the log's last checkpoint.
+	saved, unsaved map[string][]event.Event
+}
+
+func newTeam(cfg Config, history []event.Event) *team {
+	t := &team{Config: cfg, started: time.Now(), saved: map[string][]event.Event{}, unsaved: map[string][]event.Event{}}
+	t.Repo = cmp.Or(t.Repo, &repoconfig.Config{})
+	if t.Redact == nil {
+		t.Redact = func(text string) string { return text }
+	}
+	if t.Backoff == nil {
+		t.Backoff = defaultBackoff
+	}
+	last := len(history) - 1
+	for last >= 0 && history[last].Type != (event.TurnEnd{}).EventType() && history[last].Type != (event.TurnPaused{}).EventType() {
+		last--
+	}
+	for i, e := range history {
+		part := t.saved
+		if i > last {
+			part = t.unsaved
+		}
+		part[e.AgentID] = append(part[e.AgentID], e)
+	}
+	return t
+}
+
+func (t *team) newMain() (*run, error) {
+	role := role{scope: func(string) bool { return true }}
+	if t.Profile != nil {
+		role = customRole(*t.Profile)
+	}
+	var err error
+	t.main, err = t.newRun("", role, t.Models[0])
+	return t.main, err
+}
+
+// begin announces the agent, once it is clear that it has something to do.
+func (r *run) begin(ctx context.Context, prompt string) error {
+	if r.begun {
+		return nil
+	}
+	r.begun = true
+	if r.modelNotice != "" {
+		r.record(event.SessionWarning{WarningType: "model", Message: r.modelNotice})
+	}
+	if r != r.main {
+		return nil
+	}
+	if profile := r.Profile; profile != nil {
+		selected := event.SubagentSelected{AgentName: profile.ID, AgentDisplayName: profile.Name}
+		if !profile.Tools.All() {
+			selected.Tools = append([]string{}, profile.Tools.Names()...)
+		}
+		r.record(selected)
+	}
+	source := "new"
+	if r.conv.turn > 0 {
+		source = "resume"
+	}
+	out, err := r.fire(ctx, hook.Input{Event: hook.SessionStart, Source: source, Prompt: prompt})
+	r.notices = append(r.notices, out.Context)
+	return err
+}
+
+// end closes the main agent's run, however it ended.
+func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome, error) {
+	if waiting, ok := errors.AsType[*unanswered](failure); ok {
+		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
+		return Outcome{Waiting: &waiting.Question}, r.Log.Flush(ctx)
+	}
+	if halt, ok := errors.AsType[*halted](failure); ok {
+		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
+		outcome, failure = Outcome{Limit: halt.Error()}, nil
+	}
+	reason := "complete"
+	switch {
+	case ctx.Err() != nil && failure != nil:
+		reason, failure = "abort", ctx.Err()
+	case failure != nil:
+		reason = "error"
+	case outcome.Limit != "":
+		reason = "timeout"
+	}
+	if failure != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+		defer cancel()
+	}
+	if r.begun {
+		// These hooks only observe, so nothing that befalls them changes the outcome.
+		if _, fromModel := errors.AsType[*modelError](failure); reason == "error" && !fromModel {
+			_, _ = r.fire(ctx, hook.Input{Event: hook.ErrorOccurred, Error: failure.Error(), ErrorContext: "system"})
+		}
+		_, _ = r.fire(ctx, hook.Input{Event: hook.SessionEnd, Reason: reason})
+		if r.Profile != nil {
+			r.record(event.SubagentDeselected{})
+		}
+	}
+	if refused := r.refused.Load(); refused != nil {
+		outcome.Refused = *refused
+	}
+	return outcome, cmp.Or(failure, r.Log.Flush(ctx))
+}
+
+// fire runs an event's hooks. They may write, so they wait for the checkpoint that is being taken.
+func (r *run) fire(ctx context.Context, in hook.Input) (hook.Output, error) {
+	if r.Hooks == nil {
+		return hook.Output{}, nil
+	}
+	if err := r.Log.Flush(ctx); err != nil {
+		return hook.Output{}, err
+	}
+	out, err := r.Hooks.Fire(ctx, in, func(p event.Payload) { r.record(p) })
+	if out.Ran {
+		r.dirty.Store(true)
+	}
+	return out, err
+}

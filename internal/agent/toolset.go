@@ -1,0 +1,138 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/model"
+)
+
+// The tools that the loop itself provides.
+const (
+	taskTool     = "task"
+	skillTool    = "skill"
+	askUserTool  = "ask_user"
+	completeTool = "task_complete"
+)
+
+// ownTool is a tool that an agent has. Without run, it is the executor's.
+type ownTool struct {
+	tool.Definition
+	run func(context.Context, model.ToolCall) (tool.Result, error)
+}
+
+// toolset is the tools of one agent.
+type toolset struct {
+	// offered is what the model is told, in an order that never changes.
+	offered []model.Tool
+	byName  map[string]ownTool
+}
+
+func (s toolset) names() []string { return slices.Sorted(maps.Keys(s.byName)) }
+
+func isBuiltIn(name string) bool {
+	return slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == name })
+}
+
+// has reports whether an agent in the role may see a tool.
+func (t *team) has(role role, name string) bool {
+	return role.scope(name) && (t.Offer == nil || t.Offer(name))
+}
+
+func (r *run) chooseTools() (toolset, error) {
+	var candidates []ownTool
+	for _, definition := range tool.Definitions() {
+		candidates = append(candidates, ownTool{Definition: definition})
+	}
+	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader())
+	if r.id == "" {
+		candidates = append(candidates, r.mainTools()...)
+	}
+	set := toolset{byName: map[string]ownTool{}}
+	for _, t := range candidates {
+		if _, taken := set.byName[t.Name]; taken {
+			return set, fault.Permanent("", "two tools are named %q", t.Name)
+		}
+		// Autopilot cannot end without its tool.
+		if r.has(r.role, t.Name) || t.Name == completeTool {
+			set.byName[t.Name] = t
+			set.offered = append(set.offered, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
+		}
+	}
+	return set, nil
+}
+
+// writes reports whether a call must run alone, because it may change the work tree.
+func (r *run) writes(call model.ToolCall) bool {
+	t, known := r.tools.byName[call.Name]
+	if known && call.Name == taskTool {
+		return r.delegationWrites(call)
+	}
+	return known && !t.ReadOnly
+}
+
+func (r *run) mainTools() (tools []ownTool) {
+	if r.Ask != nil {
+		tools = append(tools, ownTool{tool.Definition{
+			Name:        askUserTool,
+			Description: "Ask a person, and wait for the answer, which can take hours. Only for what you cannot find out or reasonably decide.",
+			Schema: json.RawMessage(`{"type":"object","required":["question"],"properties":{
+				"question":{"type":"string"},
+				"choices":{"type":"array","items":{"type":"string"}}}}`),
+			ReadOnly: true,
+		}, r.askUser})
+	}
+	if r.Autopilot {
+		tools = append(tools, ownTool{tool.Definition{
+			Name:        completeTool,
+			Description: "End your work, when the task is done or you are blocked. The summary is your final message.",
+			Schema:      json.RawMessage(`{"type":"object","required":["summary"],"properties":{"summary":{"type":"string"}}}`),
+			ReadOnly:    true,
+		}, r.completeTask})
+	}
+	for _, host := range r.HostTools {
+		tools = append(tools, ownTool{host.Definition, func(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+			return host.Run(ctx, call.Arguments)
+		}})
+	}
+	return tools
+}
+
+const (
+	maxQuestionBytes = 8 << 10
+	maxChoices       = 10
+)
+
+func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+	var args struct {
+		Question string
+		Choices  []string
+	}
+	if json.Unmarshal(call.Arguments, &args) != nil || strings.TrimSpace(args.Question) == "" ||
+		len(call.Arguments) > maxQuestionBytes || len(args.Choices) > maxChoices {
+		return tool.Refuse("Give a short question as a string, and at most %d choices as strings.", maxChoices), nil
+	}
+	question := event.Question{ID: r.requestID(call), Text: args.Question, Choices: args.Choices}
+	answer, err := r.consult(ctx, call, question, "elicitation_dialog",
+		event.InputRequested{RequestID: question.ID, ToolCallID: call.ID, Question: args.Question, Choices: args.Choices})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	r.record(event.InputCompleted{RequestID: question.ID, ToolCallID: call.ID, Answer: answer.Text, By: answer.By})
+	return tool.Result{Content: "The user answered: " + answer.Text}, nil
+}
+
+func (r *run) completeTask(_ context.Context, call model.ToolCall) (tool.Result, error) {
+	var done event.TaskComplete
+	if json.Unmarshal(call.Arguments, &done) != nil {
+		return tool.Refuse("The summary must be a string."), nil
+	}
+	r.record(done)
+	return tool.Result{Content: "Noted."}, nil
+}

@@ -1,0 +1,62 @@
+package delegate
+
+import (
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// agentsTimeout leaves a node that has never seen the repository time to fetch it.
+const agentsTimeout = 10 * time.Minute
+
+// Agents returns the profiles that a task in the repository can pick now, and what is wrong with its configuration.
+func (s *Service) Agents(ctx context.Context, name string) ([]repoconfig.Profile, []repoconfig.Diagnostic, error) {
+	repo, err := s.Repository(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	config, err := s.configuration(ctx, repo)
+	if err != nil {
+		return nil, nil, refuseFor("", err)
+	}
+	return config.Profiles, config.Diagnostics, nil
+}
+
+func (s *Service) configuration(ctx context.Context, repo store.Repository) (*repoconfig.Config, error) {
+	ctx, cancel := context.WithTimeout(ctx, agentsTimeout)
+	defer cancel()
+	pins, err := rules.Pin(ctx, s.Settings, repo)
+	if err != nil {
+		return nil, err
+	}
+	set, err := rules.Load(ctx, s.Settings, repo, pins)
+	if err != nil {
+		return nil, err
+	}
+	set.Close()
+	return set.Config, nil
+}
+
+// checkAgent returns the ID of the profile that a name picks. If the repository is slow to answer,
+// the name is kept as it is, and the worker refuses it if need be.
+func (s *Service) checkAgent(ctx context.Context, repo store.Repository, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	if len(name) > 200 {
+		return "", refuse("custom_agent", "An agent's name has at most 200 characters.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*lookupTimeout)
+	defer cancel()
+	if config, unreachable := s.configuration(ctx, repo); unreachable == nil {
+		profile, err := config.Profile(name)
+		if err != nil {
+			return "", refuseFor("custom_agent", err)
+		}
+		name = profile.ID
+	}
+	return name, nil
+}

@@ -1,0 +1,229 @@
+// Package local runs one agent on a plain directory, as `handoff run` does. There is no sandbox:
+// the caller's machine or CI job is the boundary, and only what the options allow may run.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
+)
+
+// Options is what the command line and the environment say.
+type Options struct {
+	// Dir is the working directory, absolute and without links.
+	Dir, DataDir string
+	Prompt       string
+	Model        model.Config
+	Agent        string
+	// Resume is a session's ID or its start. Continue picks the directory's newest session.
+	Resume   string
+	Continue bool
+
+	// Policy lacks its Root and Home.
+	Policy permission.Policy
+	// Available and Excluded name tools. A nil Available means all.
+	Available, Excluded            []string
+	Trusted, NoHooks               bool
+	NoInstructions                 bool
+	Autopilot                      bool
+	MaxContinues                   int
+	Limits                         agent.Limits
+	SecretVariables, PassVariables []string
+
+	Silent, JSON bool
+	// Share is where to write a transcript. ShareByDefault names the file after the session.
+	Share string
+	// Terminal is where a person answers, or nil if there is nobody to ask.
+	Terminal       io.Reader
+	Stdout, Stderr io.Writer
+}
+
+const (
+	briefing      = "You work directly on the user's files. Do not commit, push or change branches unless the task says so."
+	resumedNotice = "This session was resumed. Background processes are gone, and files may have changed since."
+)
+
+// Run carries out the prompt, reports as the options say, and returns the exit code.
+func Run(ctx context.Context, o Options) int {
+	env := scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
+	out := newOutput(o, secret.Masker(env.secrets...))
+	r := &run{Options: o, env: env, out: out}
+	defer r.close()
+	if err := r.prepare(); err != nil {
+		return out.finish(Refusal(err))
+	}
+	outcome, err := agent.Run(ctx, r.config, r.history)
+	result := resultOf(ctx, outcome, err)
+	r.tools.Close() // Before the report, so that nothing is still writing when a script reads it.
+	if result.code != Done {
+		r.log.Record(event.New(event.SessionError{ErrorType: result.label, Message: result.message}))
+	}
+	if err := errors.Join(r.log.Flush(ctx), r.share()); err != nil && result.code == Done {
+		result = Result{code: Failed, label: "failed", answer: result.answer, message: err.Error()}
+	}
+	return out.finish(result)
+}
+
+type run struct {
+	Options
+	env     environment
+	out     *output
+	log     *sessionLog
+	history []event.Event
+	tools   *tool.Local
+	config  agent.Config
+	closers []func()
+}
+
+func (r *run) close() {
+	for _, closer := range r.closers {
+		closer()
+	}
+}
+
+// prepare does everything that can refuse the run, before anything is asked or changed.
+func (r *run) prepare() error {
+	if err := secret.Shield(); err != nil {
+		return err
+	}
+	chosen, err := agent.NewModel(r.Model)
+	if err != nil {
+		return err
+	}
+	r.Policy.Root, r.Policy.Home = r.Dir, os.Getenv("HOME")
+	r.config = agent.Config{
+		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: briefing, ResumeNotice: resumedNotice,
+		Autopilot: r.Autopilot, MaxContinues: r.MaxContinues, Limits: r.Limits, Redact: r.out.mask,
+	}
+	if r.Terminal != nil {
+		r.config.Ask = newTerminal(r.Terminal, r.out).ask
+	}
+	if r.config.Offer, err = toolsOffered(r.Available, r.Excluded); err != nil {
+		return err
+	}
+	path, err := r.findSession()
+	if err == nil && path != "" {
+		r.log, r.history, err = resumeLog(path, r.out)
+	}
+	if err != nil {
+		return err
+	}
+	if r.log != nil {
+		r.closers = append(r.closers, r.log.close)
+	}
+	top := repositoryTop(r.Dir)
+	if err := r.loadRepository(top); err != nil {
+		return err
+	}
+	if r.log == nil {
+		if r.log, err = createLog(r.sessionsDir(), r.out); err != nil {
+			return err
+		}
+		r.closers = append(r.closers, r.log.close)
+	}
+	r.log.inbox, r.out.sessionID, r.config.Log = r.Prompt, r.log.id, r.log
+	r.config.Hooks = r.hooks(top)
+	return r.startTools()
+}
+
+// repositoryTop returns the nearest directory that has a .git, or dir itself outside a repository.
+func repositoryTop(dir string) string {
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
+}
+
+func (r *run) loadRepository(top string) error {
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return err
+	}
+	r.closers = append(r.closers, func() { root.Close() })
+	if r.config.Subdir, err = filepath.Rel(top, r.Dir); err != nil {
+		return err
+	}
+	repo := repoconfig.Load(root.FS(), repoconfig.Options{Local: true, Dir: r.config.Subdir})
+	if len(repo.Hooks)+len(repo.HookFaults) > 0 && !r.Trusted && !r.NoHooks {
+		return errors.New("this repository has hooks, which are programs of its own. " +
+			"Pass --trust-folder to run them, or --no-hooks to go without")
+	}
+	r.config.Repo, r.config.NoInstructions = repo, r.NoInstructions
+	for _, problem := range repo.Diagnostics {
+		if problem.Severity == repoconfig.Error {
+			r.out.warn(problem.String())
+		}
+	}
+	// A resumed session keeps its agent, and so its limits on tools.
+	name := r.Agent
+	for _, e := range r.history {
+		event.On(e, func(selected event.SubagentSelected) { name = cmp.Or(r.Agent, selected.AgentName) })
+	}
+	if name == "" {
+		return nil
+	}
+	profile, err := repo.Profile(name)
+	r.config.Profile = &profile
+	return err
+}
+
+func toolsOffered(available, excluded []string) (func(string) bool, error) {
+	allowed, unknown := repoconfig.ParseTools(available)
+	barred, alsoUnknown := repoconfig.ParseTools(append([]string{}, excluded...))
+	// A slip in --excluded-tools would otherwise leave the tool on.
+	if unknown = append(unknown, alsoUnknown...); len(unknown) > 0 {
+		return nil, fmt.Errorf("there is no tool named %q; the tools are %s", unknown[0], strings.Join(repoconfig.ToolFilter{}.Names(), ", "))
+	}
+	return func(name string) bool { return allowed.Allows(name) && !barred.Allows(name) }, nil
+}
+
+func (r *run) hooks(top string) *hook.Runner {
+	repo := r.config.Repo
+	if r.NoHooks || len(repo.Hooks)+len(repo.HookFaults) == 0 {
+		return nil
+	}
+	return &hook.Runner{
+		Hooks: repo.Hooks, Faults: repo.HookFaults, SessionID: r.log.id, Root: top, Redact: r.out.mask,
+		Exec: hook.ExecLocally(r.env.visible), Getenv: os.Getenv,
+		HTTP:       &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		Transcript: func(ctx context.Context) (string, error) { return r.log.file.Name(), r.log.Flush(ctx) },
+	}
+}
+
+func (r *run) startTools() error {
+	spool, err := os.MkdirTemp("", "handoff-")
+	if err != nil {
+		return err
+	}
+	r.Policy.Dirs = append(r.Policy.Dirs, spool)
+	if r.config.Subdir != "." { // Skills and instructions are named from the top.
+		for _, skill := range r.config.Repo.Skills {
+			r.Policy.Dirs = append(r.Policy.Dirs, filepath.Join(repositoryTop(r.Dir), skill.Dir))
+		}
+	}
+	dirs := r.Policy.Dirs
+	if r.Policy.AllowAllPaths {
+		dirs = []string{"/"}
+	}
+	r.tools = tool.NewLocal(tool.Options{Root: r.Dir, Env: r.env.visible, TempDir: spool, Dirs: dirs, Secrets: r.env.secrets})
+	r.config.Executor = r.tools
+	r.closers = append(r.closers, func() { _ = os.RemoveAll(spool) })
+	return nil
+}

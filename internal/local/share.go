@@ -1,0 +1,75 @@
+package local
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// ShareByDefault is the Options.Share that names the transcript as Copilot CLI does.
+const ShareByDefault = "copilot-session-<ID>.md"
+
+// share writes the whole session as Markdown, if that was asked for.
+func (r *run) share() error {
+	if r.Share == "" {
+		return nil
+	}
+	events, _, err := readEvents(io.NewSectionReader(r.log.file, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	text := []string{"# Handoff session " + r.log.id}
+	for _, e := range events {
+		if heading, body := transcriptEntry(e); heading != "" {
+			text = append(text, strings.Repeat("#", min(6, 2+depthOf(e)))+" "+untrusted.Literal(heading), body)
+		}
+	}
+	path := r.Share
+	if path == ShareByDefault {
+		path = strings.Replace(path, "<ID>", r.log.id, 1)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Dir, path)
+	}
+	if err := os.WriteFile(path, []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644); err != nil {
+		return fmt.Errorf("writing the transcript: %w", err)
+	}
+	return nil
+}
+
+func transcriptEntry(e event.Event) (heading, body string) {
+	event.On(e, func(message event.UserMessage) {
+		if heading, body = "User", untrusted.Quote(message.Content); message.Source != "" {
+			heading = "Handoff"
+		}
+	})
+	event.On(e, func(reply event.AssistantMessage) {
+		if strings.TrimSpace(reply.Content) != "" {
+			heading, body = "Agent", untrusted.Quote(reply.Content)
+		}
+	})
+	event.On(e, func(call event.ToolStart) {
+		heading, body = "Call: "+call.ToolName, untrusted.Fence(string(call.Arguments))
+	})
+	event.On(e, func(result event.ToolComplete) {
+		if result.Error != nil {
+			heading, body = "Failed", untrusted.Fence(result.Error.Message)
+		} else if result.Result != nil {
+			heading, body = "Result", untrusted.Fence(result.Result.Content)
+		}
+	})
+	event.On(e, func(sub event.SubagentStarted) {
+		heading, body = "Sub-agent: "+sub.AgentDisplayName, untrusted.Literal(sub.AgentDescription)
+	})
+	event.On(e, func(warning event.SessionWarning) { heading, body = "Warning", untrusted.Literal(warning.Message) })
+	event.On(e, func(failure event.SessionError) {
+		heading, body = "Ended: "+failure.ErrorType, untrusted.Literal(failure.Message)
+	})
+	return heading, body
+}

@@ -1,0 +1,109 @@
+// Package rules reads a repository's agent configuration from its default branch, and its
+// organization's and enterprise's profiles from theirs. A task's own branch has no say.
+package rules
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// Pin fetches the newest rules, and returns where they are: the repository's first, then the shared ones.
+func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]task.Pin, error) {
+	pins := []task.Pin{{Repo: repo.Name, Ref: repo.DefaultBranch}}
+	if owner, _, _ := strings.Cut(repo.Name, "/"); repo.OnGitHub() {
+		pins = append(pins,
+			task.Pin{Level: "organization", Repo: owner + "/.github-private"}, task.Pin{Level: "organization", Repo: owner + "/.github"})
+		if org := s.Env.EnterpriseOrg; org != "" && !strings.EqualFold(org, owner) {
+			pins = append(pins, task.Pin{Level: "enterprise", Repo: org + "/.github-private"})
+		}
+	}
+	var fetching errgroup.Group
+	for i := range pins {
+		fetching.Go(func() error {
+			pin := &pins[i]
+			mirror, remote, err := open(ctx, s, repo, *pin)
+			if err == nil {
+				pin.Ref, pin.SHA, err = mirror.FetchDefault(ctx, remote, pin.Ref)
+			}
+			if i > 0 && err != nil && fault.Of(err).Kind == fault.Deterministic {
+				return nil // Most organizations have no such repository.
+			}
+			return err
+		})
+	}
+	err := fetching.Wait()
+	return slices.DeleteFunc(pins, func(pin task.Pin) bool { return pin.SHA == "" }), err
+}
+
+func open(ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin) (*git.Mirror, git.Remote, error) {
+	if pin.Level != "" {
+		repo = store.Repository{Name: pin.Repo}
+	}
+	remote, err := s.Remote(ctx, repo)
+	if err != nil {
+		return nil, remote, err
+	}
+	mirror, err := git.MirrorOf(ctx, s.Env.DataDir, remote)
+	return mirror, remote, err
+}
+
+// Set is loaded rules. Some are read only when they are needed, so it must be closed.
+type Set struct {
+	*repoconfig.Config
+	// Files is the repository's default branch.
+	Files *git.Tree
+	trees []*git.Tree
+}
+
+// Load reads the rules that Pin found, on this or any other node.
+func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins []task.Pin) (*Set, error) {
+	set := &Set{}
+	var shared []repoconfig.Source
+	for _, pin := range pins {
+		mirror, remote, err := open(ctx, s, repo, pin)
+		if err == nil {
+			err = mirror.Ensure(ctx, remote, pin.Ref, pin.SHA)
+		}
+		var tree *git.Tree
+		if err == nil {
+			tree, err = mirror.Tree(ctx, pin.SHA)
+		}
+		if err != nil {
+			set.Close()
+			return nil, err
+		}
+		if set.trees = append(set.trees, tree); pin.Level != "" {
+			shared = append(shared, repoconfig.Source{Level: pin.Level, Name: pin.Repo, FS: tree})
+		}
+	}
+	set.Files = set.trees[0]
+	set.Config = repoconfig.Load(set.Files, repoconfig.Options{Shared: shared})
+	// A guard that could not be read must not pass for one that does not exist.
+	var err error
+	for _, tree := range set.trees {
+		err = errors.Join(err, tree.Err())
+	}
+	if err != nil {
+		set.Close()
+		return nil, err
+	}
+	return set, nil
+}
+
+// Close ends the reading.
+func (s *Set) Close() {
+	for _, tree := range s.trees {
+		tree.Close()
+	}
+}

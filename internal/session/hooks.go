@@ -1,0 +1,61 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// maxPromptVariable stays within what the kernel takes for one variable.
+const maxPromptVariable = 100 << 10
+
+// newHooks returns the runner of the default branch's hooks, or nil if it has none.
+func (s *session) newHooks() (*hook.Runner, error) {
+	if len(s.rules.Hooks)+len(s.rules.HookFaults) == 0 {
+		return nil, nil
+	}
+	room, err := s.workspace.HookRoom()
+	if err != nil {
+		return nil, err
+	}
+	hooks, scripts := hook.Pin(s.rules.Hooks, s.rules.Files, s.workspace.Root(), room.TrustedRoot())
+	if err := errors.Join(room.Install(s.rules.Files, scripts), s.rules.Files.Err()); err != nil {
+		return nil, fmt.Errorf("copying the hooks' scripts: %w", err)
+	}
+	return &hook.Runner{
+		Hooks: hooks, Faults: s.rules.HookFaults, SessionID: s.task.ID, Root: s.workspace.Root(), Redact: s.mask,
+		Env:  []string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)},
+		Exec: execIn(room),
+		// The worker's own network and environment are not the repository's to use.
+		HTTP: hook.PublicOnlyClient(), Getenv: func(string) string { return "" },
+		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, room) },
+	}, nil
+}
+
+func execIn(room *workspace.HookRoom) hook.Exec {
+	return func(ctx context.Context, c hook.Command, stdout, stderr io.Writer) (int, error) {
+		exit, err := room.Run(ctx, sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
+		_, _ = io.WriteString(stderr, exit.Stderr)
+		return exit.Code, err
+	}
+}
+
+func (s *session) writeTranscript(ctx context.Context, room *workspace.HookRoom) (string, error) {
+	events, err := s.Store.Events(ctx, s.lease.Subject, 0, -1)
+	var lines bytes.Buffer
+	for encoder := json.NewEncoder(&lines); err == nil && len(events) > 0; events = events[1:] {
+		err = encoder.Encode(events[0])
+	}
+	if err != nil {
+		return "", err
+	}
+	return room.Put("transcript.jsonl", lines.Bytes())
+}

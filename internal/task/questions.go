@@ -1,0 +1,57 @@
+package task
+
+import (
+	"maps"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Asked means that the agent cannot go on without a person. Its turn is saved, and its worker is freed.
+type Asked struct{ Question event.Question }
+
+func (f Asked) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	c.Question = &f.Question
+	c.enter(WaitingForUser, untrusted.Line(f.Question.Text, 300))
+	c.updateIssueComment()
+	return nil
+}
+
+// Answered is a person's reply to the question with that ID.
+type Answered struct {
+	ID     string
+	Answer event.Answer
+}
+
+func (f Answered) apply(c *change) error {
+	if c.Phase != WaitingForUser || c.Question.ID != f.ID {
+		return ErrStale
+	}
+	c.answer(f.Answer)
+	c.queue("")
+	c.updateIssueComment()
+	return nil
+}
+
+func (c *change) answer(answer event.Answer) {
+	answers := map[string]event.Answer{c.Question.ID: answer}
+	maps.Copy(answers, c.Answers)
+	c.Answers, c.Question = answers, nil
+}
+
+// answerWith takes a message as the reply to an open question, and reports whether that used it up.
+// It never approves a call: the call is refused, and the agent reads the message instead.
+func (c *change) answerWith(message Message) bool {
+	if c.Question == nil {
+		return false
+	}
+	answer, isQuestion := event.Answer{By: message.Author}, c.Question.Tool == ""
+	if isQuestion {
+		answer.Text = message.Text
+	}
+	c.answer(answer)
+	return isQuestion
+}

@@ -3,7 +3,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /handoff ./cmd/handoff
+RUN CGO_ENABLED=0 go build -trimpath -tags nomsgpack -o /handoff ./cmd/handoff
 
 # Agents can use the toolchains in this image. Build on it to add those that your repositories need.
 FROM debian:bookworm-slim

@@ -6,18 +6,20 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)
 NODE_MODULES := playwright/node_modules/.package-lock.json
 
 export CGO_ENABLED := 0
+# Gin's MessagePack codec is unused, and large.
+BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
 .PHONY: run demo build test lint test-go test-browser runtime-tools test-tools
 
 run: runtime-tools
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/handoff
+	$(BUILD) ./cmd/handoff
 	@exec bin/handoff serve
 
 demo: runtime-tools build
 	@exec bin/demo
 
 build:
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/...
+	$(BUILD) ./cmd/...
 
 test: lint test-go test-browser
 

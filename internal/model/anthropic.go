@@ -1,14 +1,10 @@
 package model
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
 const (
@@ -19,21 +15,11 @@ const (
 
 func newAnthropic(cfg Config, base url.URL) Client {
 	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/v1/messages"), "/v1") + "/"
-	// Unlike NewClient, a literal takes no key, address or header from the environment.
-	sdk := anthropic.Client{Options: []option.RequestOption{
-		option.WithHTTPClient(httpClient),
-		option.WithBaseURL(base.String()),
-		option.WithMaxRetries(0),
-		option.WithHeader("anthropic-version", anthropicVersion),
-	}}
+	header := http.Header{"Anthropic-Version": {anthropicVersion}}
 	if cfg.APIKey != "" {
-		sdk.Options = append(sdk.Options, option.WithHeader("X-Api-Key", cfg.APIKey))
+		header.Set("X-Api-Key", cfg.APIKey)
 	}
-	const path = "v1/messages"
-	post := func(ctx context.Context, body []byte, res **http.Response) error {
-		return sdk.Post(ctx, path, body, res)
-	}
-	return &client{endpoint: endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, post: post}, protocol: protocol{
+	return &client{endpoint: endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header}, protocol: protocol{
 		encode:   encodeAnthropic,
 		assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
 		// A signature covers all that came before its block, so compaction spoils it.

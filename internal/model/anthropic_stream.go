@@ -3,8 +3,6 @@ package model
 import (
 	"encoding/json"
 	"slices"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
 )
 
 type anthropicUsage struct {
@@ -43,7 +41,7 @@ type anthropicAssembler struct {
 	// thinking is the block that deltas add to: blocks never overlap.
 	thinking   *draftThought
 	blocks     []*draftThought
-	stopReason anthropic.StopReason
+	stopReason string
 	stopped    bool
 }
 
@@ -67,7 +65,7 @@ func (a *anthropicAssembler) add(data []byte) (bool, error) {
 		}
 	case "message_delta":
 		if e.Delta.StopReason != "" {
-			a.stopReason = anthropic.StopReason(e.Delta.StopReason)
+			a.stopReason = e.Delta.StopReason
 		}
 	case "message_stop":
 		a.stopped = true
@@ -110,10 +108,10 @@ func (a *anthropicAssembler) finish() (*draft, error) {
 	switch {
 	case !a.stopped || a.stopReason == "":
 		return nil, errCut
-	case a.stopReason == anthropic.StopReasonRefusal:
+	case a.stopReason == "refusal":
 		return nil, errRefused
 	}
-	a.truncated = a.stopReason == anthropic.StopReasonMaxTokens || a.stopReason == anthropic.StopReasonModelContextWindowExceeded
+	a.truncated = a.stopReason == "max_tokens" || a.stopReason == "model_context_window_exceeded"
 	for _, t := range a.blocks {
 		a.keepThought(t)
 	}

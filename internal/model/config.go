@@ -7,9 +7,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/openai/openai-go/v3"
-
 	"github.com/handoff/handoff/internal/fault"
 )
 
@@ -32,10 +29,10 @@ type provider struct {
 }
 
 var providers = map[string]provider{
-	Anthropic: {"ANTHROPIC_API_KEY", anthropic.ModelClaudeSonnet5_5, "https://api.anthropic.com", 200_000, newAnthropic},
+	Anthropic: {"ANTHROPIC_API_KEY", "claude-sonnet-5-5", "https://api.anthropic.com", 200_000, newAnthropic},
 	// Later models take tools over chat completions only with their reasoning turned off.
-	OpenAI:          {"OPENAI_API_KEY", openai.ChatModelGPT5_5, "https://api.openai.com", 272_000, newOpenAI},
-	OpenAIResponses: {"OPENAI_API_KEY", openai.ChatModelGPT5_5, "https://api.openai.com", 272_000, newResponses},
+	OpenAI:          {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newOpenAI},
+	OpenAIResponses: {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newResponses},
 }
 
 // Config says which model to use and how to reach it.

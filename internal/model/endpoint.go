@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -38,13 +39,14 @@ var httpClient = &http.Client{
 
 // endpoint is what the providers share: a JSON request goes out and server-sent events come back.
 //
-// The SDKs authenticate, send and split the stream. Their typed requests are bypassed, because they
-// encode the conversation again at every level of nesting (see BenchmarkEncoding).
+// The providers' SDKs serve only to split the stream, and in tests as a second reader of the formats.
+// Their typed requests encode the conversation again at every level of nesting (see BenchmarkEncoding),
+// and linking them costs every run memory.
 type endpoint struct {
-	cfg   Config
-	url   string
-	stall time.Duration
-	post  func(ctx context.Context, body []byte, res **http.Response) error
+	cfg    Config
+	url    string
+	stall  time.Duration
+	header http.Header
 }
 
 // assembler builds a reply from one provider's events.
@@ -77,8 +79,13 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 	watchdog := time.AfterFunc(e.stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
-	var res *http.Response
-	err := e.post(ctx, body, &res)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"handoff"}}
+	maps.Copy(request.Header, e.header)
+	res, err := httpClient.Do(request)
 	if res != nil {
 		defer res.Body.Close()
 	}

@@ -2,14 +2,10 @@ package model
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 )
 
 const (
@@ -35,17 +31,11 @@ func newOpenAI(cfg Config, base url.URL) Client {
 func openAIEndpoint(cfg Config, base url.URL, path string) endpoint {
 	// Only a bare host gets /v1: gateways serve the API under paths of their own.
 	base.Path = strings.TrimSuffix(cmp.Or(base.Path, "/v1"), "/"+path) + "/"
-	// Unlike NewClient, a literal takes no key, address or header from the environment.
-	sdk := openai.Client{Options: []option.RequestOption{
-		option.WithAPIKey(cfg.APIKey),
-		option.WithBaseURL(base.String()),
-		option.WithHTTPClient(httpClient),
-		option.WithMaxRetries(0),
-	}}
-	post := func(ctx context.Context, body []byte, res **http.Response) error {
-		return sdk.Post(ctx, path, body, res)
+	header := http.Header{}
+	if cfg.APIKey != "" {
+		header.Set("Authorization", "Bearer "+cfg.APIKey)
 	}
-	return endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, post: post}
+	return endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, header: header}
 }
 
 type openAIRequest struct {

@@ -98,3 +98,6 @@ func listOf[From, To any](items []From, convert func(From) To) []To {
 	}
 	return list
 }
+
+// orEmpty makes a nil list [] in JSON.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }

@@ -28,6 +28,22 @@ type RepositorySettings struct {
 	Checks      *[]repositoryCheck `json:"checks,omitempty"`
 	MaxAttempts *int               `json:"max_attempts,omitempty"`
 	Enabled     *bool              `json:"enabled,omitempty"`
+	Permissions permissionsChange  `json:"permissions,omitempty"`
+	MaxTurns    *int               `json:"max_turns,omitempty" doc:"0 is the default"`
+	MaxMinutes  *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
+	MaxTokens   *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
+}
+
+type permissionsChange struct {
+	Allow *[]string `json:"allow,omitempty"`
+	Deny  *[]string `json:"deny,omitempty"`
+	Ask   *[]string `json:"ask,omitempty"`
+}
+
+type permissions struct {
+	Allow []string `json:"allow"`
+	Deny  []string `json:"deny"`
+	Ask   []string `json:"ask"`
 }
 
 type repositoryCheck struct {
@@ -38,6 +54,8 @@ type repositoryCheck struct {
 func (r RepositorySettings) change() delegate.RepositoryChange {
 	change := delegate.RepositoryChange{
 		Enabled: r.Enabled, GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
+		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
+		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens,
 	}
 	if r.Checks != nil {
 		change.Checks = new(listOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
@@ -63,6 +81,10 @@ type repository struct {
 	DefaultBranch string            `json:"default_branch"`
 	Checks        []repositoryCheck `json:"checks"`
 	MaxAttempts   int               `json:"max_attempts"`
+	Permissions   permissions       `json:"permissions"`
+	MaxTurns      int               `json:"max_turns"`
+	MaxMinutes    int               `json:"max_minutes"`
+	MaxTokens     int64             `json:"max_tokens"`
 }
 
 type repositoryList struct {
@@ -70,9 +92,12 @@ type repositoryList struct {
 }
 
 func repositoryOf(r store.Repository) repository {
+	patterns, limits := r.Rules.Permissions, r.Rules.Limits
 	return repository{
 		ID: r.ID, Name: r.Name, Enabled: r.Enabled, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
-		Checks: listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Checks:      listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Permissions: permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
+		MaxTurns:    limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
 	}
 }
 
@@ -96,6 +121,8 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 			return repositoryOf(repo), err
 		})
 	register(api, operation("PATCH /api/repos/{owner}/{repo}", http.StatusOK, "Change a repository"), s.patchRepository)
+	register(api, operation("GET /api/repos/{owner}/{repo}/agents", http.StatusOK, "List the agents of a repository"),
+		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
 }
 
 func (s *server) patchRepository(ctx context.Context, in *struct {

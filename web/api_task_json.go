@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/handoff/handoff/internal/task"
@@ -8,19 +9,20 @@ import (
 
 // TaskFields are GitHub's fields of a task, followed by Handoff's.
 type TaskFields struct {
-	ID           string         `json:"id"`
-	Name         string         `json:"name"`
-	State        string         `json:"state"`
-	URL          string         `json:"url"`
-	HTMLURL      string         `json:"html_url"`
-	Creator      namedReference `json:"creator"`
-	CreatorType  string         `json:"creator_type"`
-	Repository   namedReference `json:"repository"`
-	SessionCount int            `json:"session_count"`
-	Artifacts    []artifact     `json:"artifacts"`
-	CreatedAt    time.Time      `json:"created_at"`
-	UpdatedAt    time.Time      `json:"updated_at"`
-	ArchivedAt   *time.Time     `json:"archived_at"`
+	ID           string          `json:"id"`
+	Name         string          `json:"name"`
+	State        string          `json:"state"`
+	URL          string          `json:"url"`
+	HTMLURL      string          `json:"html_url"`
+	Creator      namedReference  `json:"creator"`
+	CreatorType  string          `json:"creator_type"`
+	Repository   namedReference  `json:"repository"`
+	SessionCount int             `json:"session_count"`
+	Artifacts    []artifact      `json:"artifacts"`
+	CreatedAt    time.Time       `json:"created_at"`
+	UpdatedAt    time.Time       `json:"updated_at"`
+	ArchivedAt   *time.Time      `json:"archived_at"`
+	CustomAgent  *agentReference `json:"custom_agent"`
 
 	Phase       task.Phase   `json:"phase"`
 	Reason      string       `json:"reason"`
@@ -33,6 +35,7 @@ type TaskFields struct {
 	Issue       *githubLink  `json:"issue"`
 	PullRequest *githubLink  `json:"pull_request"`
 	Escalation  *escalation  `json:"escalation"`
+	Question    *question    `json:"question"`
 	Evidence    taskEvidence `json:"evidence"`
 }
 
@@ -44,6 +47,20 @@ type taskDetail struct {
 type namedReference struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"`
+}
+
+type agentReference struct {
+	_  struct{} `nullable:"true"`
+	ID string   `json:"id"`
+}
+
+type question struct {
+	_         struct{}        `nullable:"true"`
+	ID        string          `json:"id"`
+	Text      string          `json:"text" doc:"The agent's question, or why the call needs approval"`
+	Choices   []string        `json:"choices"`
+	Tool      string          `json:"tool" doc:"Empty unless a call waits for approval"`
+	Arguments json.RawMessage `json:"arguments"`
 }
 
 type artifact struct {
@@ -119,8 +136,14 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
 		Evidence: taskEvidence{
-			Verified: t.Verdict.Verified(), Checks: append([]task.CheckResult{}, t.Verdict.Results...), Flags: []evidenceFlag{},
+			Verified: t.Verdict.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: []evidenceFlag{},
 		},
+	}
+	if t.Agent != "" {
+		fields.CustomAgent = &agentReference{ID: t.Agent}
+	}
+	if q := t.Question; t.Phase == task.WaitingForUser {
+		fields.Question = &question{ID: q.ID, Text: q.Text, Choices: orEmpty(q.Choices), Tool: q.Tool, Arguments: q.Arguments}
 	}
 	if t.PushedSHA != "" {
 		fields.Artifacts = append(fields.Artifacts, artifact{"github", "branch", artifactData{HeadRef: t.HeadRef, BaseRef: t.BaseRef}})
@@ -145,7 +168,7 @@ func escalationOf(t task.Task) *escalation {
 	}
 	out := &escalation{
 		Reason: report.WhatFailed, Kind: report.Kind, NextStep: report.NextStep,
-		Tried: append([]string{}, report.Tried...), Evidence: append([]task.Evidence{}, report.Evidence...),
+		Tried: orEmpty(report.Tried), Evidence: orEmpty(report.Evidence),
 	}
 	if issue := t.NeedsHumanIssue; issue.Exists() {
 		out.IssueNumber, out.IssueURL = &issue.Number, issue.URL

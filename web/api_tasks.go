@@ -32,11 +32,17 @@ type submission struct {
 	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty" doc:"Not supported yet"`
-	CustomAgent       string `json:"custom_agent,omitempty" doc:"Not supported yet"`
+	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents"`
 }
 
 type message struct {
 	Prompt string `json:"prompt"`
+}
+
+type questionReply struct {
+	QuestionID string `json:"question_id"`
+	Approve    *bool  `json:"approve,omitempty" doc:"Required for a call that waits for approval"`
+	Text       string `json:"answer,omitempty" doc:"Required for a question. With a denial, it says what to do instead"`
 }
 
 // TaskQuery has the parameters of GitHub's listing.
@@ -81,6 +87,13 @@ func (s *server) routeTaskAPI(api huma.API) {
 		}) (task.Task, error) {
 			return s.SendMessage(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
 		})
+	registerTask(s, api, operation("POST "+taskRoute+"/answer", http.StatusOK, "Answer a question"),
+		func(ctx context.Context, in *struct {
+			TaskPath
+			Body questionReply
+		}) (task.Task, error) {
+			return s.Answer(ctx, visitorIn(ctx).User, in.ID, delegate.Reply(in.Body))
+		})
 	for _, action := range s.taskActions() {
 		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {
@@ -119,14 +132,12 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	RepositoryPath
 	Body submission
 }) (task.Task, error) {
-	switch {
-	case in.Body.HeadRef != "":
+	if in.Body.HeadRef != "" {
 		return task.Task{}, &delegate.InputError{Field: "head_ref", Message: "head_ref is not supported yet: every task gets a new branch."}
-	case in.Body.CustomAgent != "":
-		return task.Task{}, &delegate.InputError{Field: "custom_agent", Message: "custom_agent is not supported yet."}
 	}
 	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
-		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, CreatePullRequest: in.Body.CreatePullRequest,
+		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, Agent: in.Body.CustomAgent,
+		CreatePullRequest: in.Body.CreatePullRequest,
 	})
 }
 

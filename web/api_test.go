@@ -33,6 +33,7 @@ func TestSubmitAnswersWithTheTask(t *testing.T) {
 	assert.Subset(t, created, object{
 		"name": "Fix the cart", "state": "queued", "phase": "queued", "base_ref": "main", "html_url": s.url + "/tasks/" + id,
 		"repository": object{"id": 1.0, "name": repoName}, "artifacts": []any{}, "pull_request": nil, "escalation": nil,
+		"custom_agent": nil, "question": nil,
 		"evidence": object{"verified": false, "checks": []any{}, "flags": []any{}},
 	})
 	assert.Subset(t, created["sessions"].([]any)[0], object{"prompt": "Fix the cart", "model": "small"})
@@ -53,7 +54,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST " + submitPath, `{"prompt": 1}`, 422, "expected string", "prompt"},
 		{"POST " + submitPath, `{"prompt": "` + strings.Repeat("é", 65537) + `"}`, 422, "the limit is 65536", "prompt"},
 		{"POST " + submitPath, `{"prompt": "x", "head_ref": "topic"}`, 422, "not supported yet", "head_ref"},
-		{"POST " + submitPath, `{"prompt": "x", "custom_agent": "docs"}`, 422, "not supported yet", "custom_agent"},
+		{"POST " + submitPath, `{"prompt": "x", "custom_agent": "` + strings.Repeat("a", 201) + `"}`, 422, "at most 200", "custom_agent"},
 		{"POST " + submitPath, `{"prompt": "x", "base_ref": "--force"}`, 422, "not a valid branch", "base_ref"},
 		{"POST " + submitPath, `{"prompt": "x", "model": "large"}`, 422, "small", "model"},
 		{"POST " + submitPath, `{"prompt": "x", "base": "main"}`, 422, "unexpected property", "base"},
@@ -63,6 +64,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST /api/repos", `{"name": "shop", "git_token": "hunter2"}`, 422, "owner/repo", "name"},
 		{"POST /api/repos", `{"git_token": ["hunter2"]}`, 422, "expected string", ""},
 		{"PATCH /api/repos/acme/shop", `{"max_attempts": 0}`, 422, "from 1 to", "max_attempts"},
+		{"PATCH /api/repos/acme/shop", `{"max_tokens": -1}`, 422, "from 0 to", "max_tokens"},
+		{"PATCH /api/repos/acme/shop", `{"permissions": {"deny": ["bash(rm)"]}}`, 422, "write shell", "permissions.deny"},
+		{"GET /api/repos/acme/none/agents", "", 404, "acme/none", ""},
 		{"PATCH /api/repos/acme/shop", `{"name": "acme/store"}`, 422, "cannot be changed", "name"},
 		{"GET /api/agents/tasks?state=queued,done", "", 422, "state", ""},
 		{"GET /api/agents/tasks?page=0", "", 422, "page", "page"},
@@ -179,7 +183,12 @@ func standInRepository(t *testing.T) (*githubtest.Server, *githubtest.Repo) {
 	require.NoError(t, err)
 	t.Cleanup(hub.Close)
 	repo, err := hub.AddRepo(githubtest.RepoConfig{
-		Name: repoName, DefaultBranch: "trunk", Files: map[string]string{"a": "a"}, Access: map[string]githubtest.Permission{"bot": githubtest.Write},
+		Name: repoName, DefaultBranch: "trunk", Files: map[string]string{
+			".github/agents/docs.agent.md":   "---\nname: Docs <b>writer</b>\ndescription: Keeps the manual true\ntools: [read]\nmodel: small\n---\nWrite.\n",
+			".github/agents/helper.agent.md": "---\ndescription: Only for other agents\ntools: []\nuser-invocable: false\n---\nHelp.\n",
+			".github/agents/broken.agent.md": "---\ndescription: Has a typo\ntool: [read]\n---\nFail.\n",
+		},
+		Access: map[string]githubtest.Permission{"bot": githubtest.Write},
 	})
 	require.NoError(t, err)
 	return hub, repo
@@ -193,9 +202,11 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	address, token := repo.URL+".git", hub.AddUser("bot").Token
 	got := s.api("POST", "/api/repos", fmt.Sprintf(`{"name": %q, "git_url": %q, "git_token": %q, "checks": [{"run": "make"}]}`, repoName, address, token))
 	require.Equal(t, http.StatusCreated, got.status, got.body)
-	s.api("PATCH", "/api/repos/"+repoName, `{"max_attempts": 3, "enabled": false}`)
+	s.api("PATCH", "/api/repos/"+repoName, `{"permissions": {"deny": ["shell(rm:*)"], "ask": ["url"]}, "max_turns": 40, "max_tokens": 9}`)
+	s.api("PATCH", "/api/repos/"+repoName, `{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false, "git_url": %q, "default_branch": "trunk",
-		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
+		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0,
+		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
 
 	cleared := decode[object](t, s.api("PATCH", "/api/repos/"+repoName, `{"checks": [], "enabled": true}`).body)
 	assert.Subset(t, cleared, object{"checks": []any{}, "enabled": true}, "switching on tests the stored token")

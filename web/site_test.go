@@ -50,7 +50,7 @@ func newBareSite(t *testing.T, adjust ...func(*web.Options)) *site {
 	db := storetest.Open(t, database)
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
-	s.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url}}}
+	s.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url, DataDir: t.TempDir()}}}
 	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test"}
 	for _, change := range adjust {
 		change(&options)

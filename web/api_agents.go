@@ -1,0 +1,35 @@
+package web
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+type customAgent struct {
+	ID            string   `json:"id"`
+	Name          string   `json:"name"`
+	Description   string   `json:"description"`
+	Level         string   `json:"level" doc:"repository, organization or enterprise"`
+	Tools         []string `json:"tools" doc:"By their runtime names"`
+	Model         string   `json:"model" doc:"The profile's first choice, or empty"`
+	UserInvocable bool     `json:"user_invocable"`
+}
+
+type agentList struct {
+	Agents      []customAgent           `json:"agents"`
+	Diagnostics []repoconfig.Diagnostic `json:"diagnostics"`
+}
+
+func customAgentOf(p repoconfig.Profile) customAgent {
+	return customAgent{
+		ID: p.ID, Name: cmp.Or(p.Name, p.ID), Description: p.Description, Level: p.Level,
+		Tools: p.Tools.Names(), Model: cmp.Or(p.Models...), UserInvocable: p.UserInvocable,
+	}
+}
+
+func (s *server) listAgents(ctx context.Context, repo string) (agentList, error) {
+	profiles, diagnostics, err := s.Agents(ctx, repo)
+	return agentList{listOf(profiles, customAgentOf), orEmpty(diagnostics)}, err
+}

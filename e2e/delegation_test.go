@@ -187,14 +187,10 @@ func TestAFollowUpGoesOnFromWhatAPersonPushed(t *testing.T) {
 	id := w.submit("Fix the price", setPrice("2"), Say("Done."),
 		Bash("cat note; echo 4 > price.txt"), hold.Then(Say("Four.")), Bash("cat price.txt; echo 3 > price.txt"), Say("Three."))
 	branch := w.rests(id, "in_review").HeadRef
-	push := func(files map[string]string) {
-		_, err := w.repo.Commit(w.writer, branch, "By a person", files)
-		require.NoError(t, err)
-	}
-	push(map[string]string{"note": "mine"})
+	w.push(branch, map[string]string{"note": "mine"})
 	w.act(id, "messages", object{"prompt": "Make it 4"})
 	w.reached(hold)
-	push(map[string]string{"price.txt": "5\n"})
+	w.push(branch, map[string]string{"price.txt": "5\n"})
 	hold.Release()
 	assert.Contains(t, w.rests(id, "needs_human").Escalation.Reason, "will not overwrite")
 

@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -158,4 +159,32 @@ func TestBranchNames(t *testing.T) {
 	for _, name := range []string{"", "-x", "a..b", "a b", "a:b", "a*", "a/", "a.lock", "a/.b", "HEAD", "a@{1}", "a\n", "\xff"} {
 		assert.False(t, git.IsBranchName(name), name)
 	}
+}
+
+func TestATreeReadsACommitAndNothingOutsideIt(t *testing.T) {
+	r := newRig(t)
+	for link, target := range map[string]string{"inside": "dir/b.sh", "outside": "/etc/passwd", "above": "../x", "loop": "loop"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(r.origin.Dir, link)))
+	}
+	r.origin.Commit(map[string]string{"dir/b.sh": "#!two", "dir/empty": ""})
+	commit, err := r.Fetch(t.Context(), r.remote, "main")
+	require.NoError(t, err)
+	tree, err := r.Tree(t.Context(), commit)
+	require.NoError(t, err)
+	defer tree.Close()
+
+	for _, name := range []string{"outside", "above", "loop", "missing 12", "a.txt/x", "../a.txt", "a.txt\nHEAD"} {
+		_, err := fs.ReadFile(tree, name)
+		assert.ErrorIs(t, err, fs.ErrNotExist, name)
+	}
+	content, err := fs.ReadFile(tree, "inside")
+	require.NoError(t, err)
+	assert.Equal(t, "#!two", string(content))
+	entries, err := fs.ReadDir(tree, "dir")
+	require.NoError(t, err)
+	require.Len(t, entries, 2)
+	info, err := entries[0].Info()
+	require.NoError(t, err)
+	assert.Equal(t, fs.FileMode(0o755), info.Mode())
+	assert.NoError(t, tree.Err())
 }

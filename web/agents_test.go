@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"net/url"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,4 +38,27 @@ func TestTheAPIListsAgentsAndTakesOne(t *testing.T) {
 	created := s.api("POST", "/api/agents/repos/"+shopWithAgents+"/tasks", `{"prompt": "x", "custom_agent": "docs"}`)
 	require.Equal(t, http.StatusCreated, created.status, created.body)
 	assert.Equal(t, object{"id": "docs"}, decode[object](t, created.body)["custom_agent"])
+}
+
+func TestThePickerOffersWhatAPersonMayPickAndNeverDropsAChoice(t *testing.T) {
+	s := newSite(t)
+	hub := s.addRepositoryWithAgents()
+	const path = "/tasks/new/agents?repository=" + shopWithAgents + "&custom_agent="
+	options := s.page(path + "docs")
+	assert.Regexp(t, `(?s)value="docs" checked>.*Docs &lt;b&gt;writer.*>repository<.*Keeps the manual true`, options)
+	assert.Contains(t, options, ".github/agents/broken.agent.md:3")
+	assert.NotContains(t, options, "helper")
+	assert.Regexp(t, `value="gone" checked>\s.*Not offered by this repository`, s.page(path+"gone"))
+
+	hub.Close()
+	assert.Regexp(t, `(?s)Default agent.*value="docs" checked>.*could not be listed`, s.page(path+"docs"))
+}
+
+func TestTheChosenAgentIsShownAndDuplicated(t *testing.T) {
+	s := newSite(t)
+	s.addRepositoryWithAgents()
+	path := s.post("/tasks/new", url.Values{"repository": {shopWithAgents}, "prompt": {"x"}, "custom_agent": {"docs"}}).header.Get("Location")
+	assert.Contains(t, s.page(path), `Agent <code class="ref">docs</code>`)
+	assert.Contains(t, s.page("/"), "Agent docs")
+	assert.Contains(t, s.page("/tasks/new?from="+path[len("/tasks/"):]), `value="docs" checked>`)
 }

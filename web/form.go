@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 )
@@ -57,6 +59,16 @@ func (f *form) Cause(name string) string {
 		return ""
 	}
 	return f.refusal.Message
+}
+
+// postedNumber reads a field that is 0 when empty. What is no number gives -1, to be refused as out of range.
+func postedNumber[N int | int64](c *gin.Context, name string) N {
+	text := strings.TrimSpace(c.PostForm(name))
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil && text != "" {
+		return -1
+	}
+	return N(n)
 }
 
 type field struct {

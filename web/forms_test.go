@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -37,8 +38,8 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 		kept  []string
 	}{
 		"/tasks/new": {
-			url.Values{"repository": {repoName}, "prompt": {long}, "base_ref": {"release"}, "create_pull_request": {"on"}},
-			"task-prompt", []string{long, `value="release"`, " checked>"},
+			url.Values{"repository": {repoName}, "prompt": {long}, "base_ref": {"release"}, "create_pull_request": {"on"}, "custom_agent": {"docs"}},
+			"task-prompt", []string{long, `value="release"`, `-help" checked>`, `value="docs" checked>`},
 		},
 		"/tasks/" + s.submit("Fix the cart").ID + "/messages": {url.Values{"prompt": {long}}, "message-prompt", []string{long}},
 		"/setup/repository": {
@@ -50,6 +51,10 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 		},
 		"/settings/github": {
 			url.Values{"url": {"ftp://ghe.example"}, "token": {"hunter2"}, "webhook_secret": {"hunter2"}}, "github-url", []string{"ftp://ghe.example"},
+		},
+		"/settings/model": {
+			url.Values{"provider": {model.OpenAIResponses}, "api_key": {"hunter2"}, "context_window": {"128"}},
+			"model-context_window", []string{`value="128"`, "<option selected>openai-responses<"},
 		},
 		"/settings/profile":           {url.Values{"name": {"Test Name"}, "email": {"nope"}}, "profile-email", []string{"Test Name"}},
 		"/settings/repos/" + repoName: {url.Values{"max_attempts": {"many"}}, "repository-max_attempts", []string{`value="acme/shop"`}},
@@ -109,6 +114,42 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 	assert.False(t, off.Enabled)
 	assert.Empty(t, off.Credential)
 	assert.Empty(t, off.Rules.Checks)
+}
+
+func TestPermissionsAndLimitsAreEditedAsText(t *testing.T) {
+	s := newSite(t)
+	path := "/settings/repos/" + repoName
+	form := url.Values{
+		"enabled": {"on"}, "permissions.deny": {"shell(rm)\r\n\r\nread(.env)\r\n"}, "permissions.ask": {"bash(git)"}, "max_tokens": {"5000000000"},
+	}
+	refused := s.post(path, form).body
+	assert.Contains(t, refused, `aria-describedby="repository-permissions.ask-help" aria-invalid="true"`)
+	assert.Contains(t, refused, "bash(git)</textarea>")
+
+	form.Set("permissions.ask", "")
+	require.Equal(t, http.StatusSeeOther, s.post(path, form).status)
+	repo, err := s.Repository(t.Context(), repoName)
+	require.NoError(t, err)
+	assert.Equal(t, task.Permissions{Deny: []string{"shell(rm)", "read(.env)"}}, repo.Rules.Permissions)
+	assert.Equal(t, task.Limits{Tokens: 5e9}, repo.Rules.Limits)
+	assert.Regexp(t, `(?s)shell\(rm\)\nread\(.env\)</textarea>.*value="5000000000"`, s.page(path))
+
+	form.Set("max_turns", "many")
+	assert.Contains(t, s.post(path, form).body, "The number of turns must be")
+}
+
+func TestAModelOfEveryProviderIsSavedWithItsContextWindow(t *testing.T) {
+	s := newSite(t)
+	scripted, err := modeltest.Start(modeltest.Options{})
+	require.NoError(t, err)
+	t.Cleanup(scripted.Close)
+	for _, provider := range model.Providers {
+		assert.Contains(t, s.page("/settings"), "<option>"+provider+"</option>")
+		s.post("/settings/model", url.Values{
+			"provider": {provider}, "model": {modeltest.Model}, "base_url": {scripted.URL}, "api_key": {modeltest.APIKey}, "context_window": {"32000"},
+		})
+		assert.Contains(t, s.page("/settings"), provider+" · "+scripted.URL+" · reads 32,000 tokens")
+	}
 }
 
 func TestALongLaneIsPaged(t *testing.T) {

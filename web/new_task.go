@@ -16,6 +16,11 @@ type newTaskView struct {
 	Key string
 }
 
+// AgentOptions holds just the choice, until the page has asked for the rest.
+func (v newTaskView) AgentOptions() agentOptions {
+	return agentOptions{Chosen: v.Value("custom_agent")}
+}
+
 func (s *server) showNewTask(c *gin.Context) error {
 	values := url.Values{}
 	if id := c.Query("from"); id != "" {
@@ -23,7 +28,7 @@ func (s *server) showNewTask(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		values = url.Values{"repository": {from.Repo}, "prompt": {from.Prompt}, "model": {from.Model}}
+		values = url.Values{"repository": {from.Repo}, "prompt": {from.Prompt}, "model": {from.Model}, "custom_agent": {from.Agent}}
 		if !from.OnDefaultBranch {
 			values.Set("base_ref", from.BaseRef)
 		}
@@ -37,7 +42,7 @@ func (s *server) showNewTask(c *gin.Context) error {
 func (s *server) submitTask(c *gin.Context) error {
 	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
 		Repo: c.PostForm("repository"), Prompt: c.PostForm("prompt"), BaseRef: c.PostForm("base_ref"), Model: c.PostForm("model"),
-		CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
+		Agent: c.PostForm("custom_agent"), CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
 	})
 	if err != nil {
 		refused := newForm(c, "task", nil)

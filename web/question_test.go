@@ -1,7 +1,10 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,4 +56,46 @@ func TestTheAPIApprovesACallOnlyWhenToldTo(t *testing.T) {
 	assert.Contains(t, s.api("POST", path+"/answer", `{"question_id": "q2", "answer": "yes"}`).body, `"field":"approve"`)
 	s.api("POST", path+"/answer", `{"question_id": "q2", "approve": true}`)
 	assert.True(t, s.answersOf(w)["q2"].Approved)
+}
+
+func TestAWaitingTaskHasItsLaneAndTakesAChoiceWithARemark(t *testing.T) {
+	s := newSite(t)
+	w := s.waitingOn(whichDatabase)
+	path := "/tasks/" + w.ID
+	assert.Regexp(t, `(?s)id="lane-needs-human".*Nothing needs your help.*id="lane-waiting".*Which database\?.*id="lane-review"`, s.page("/"))
+	assert.Regexp(t, `(?s)name="question_id" value="q1".*name="choice" value="PostgreSQL".*<textarea id="answer-text"`, s.page(path))
+
+	assert.Contains(t, s.post(path+"/answer", url.Values{"question_id": {"q1"}, "answer": {" "}}).body, "The answer must have")
+	s.post(path+"/answer", url.Values{"question_id": {"q1"}, "choice": {"SQLite"}, "answer": {"For now."}})
+	assert.Equal(t, "SQLite\n\nFor now.", s.answersOf(w)["q1"].Text)
+	assert.Contains(t, s.page(path), `<div id="question"></div>`)
+}
+
+func TestACallToApproveIsShownWholeWithItsHiddenCharacters(t *testing.T) {
+	s := newSite(t)
+	long := strings.Repeat("true; ", 20_000)
+	question := mayDeploy
+	question.Arguments = fmt.Appendf(nil, `{"command": "%s\u202e<b>rm", "mo\u200bde": null}`, long)
+	page := s.page("/tasks/" + s.waitingOn(question).ID)
+	assert.True(t, strings.Contains(page, long+`<mark class="hidden-character" title="A hidden character">U+202E</mark>&lt;b&gt;rm`))
+	assert.Regexp(t, `U\+200B</mark>de</dt><dd><pre>\nnull`, page)
+	assert.Contains(t, page, question.Text)
+}
+
+func TestADecisionNeedsItsButtonAndTheOpenQuestionAndKeepsTheText(t *testing.T) {
+	s := newSite(t)
+	w := s.waitingOn(mayDeploy)
+	send := func(id, decision string) reply {
+		return s.post("/tasks/"+w.ID+"/answer", url.Values{"question_id": {id}, "decision": {decision}, "answer": {"Use staging"}})
+	}
+	assert.Regexp(t, `(?s)Say whether you approve.*id="answer-text"[^>]*>\nUse staging`, send("q2", "").body)
+	late := send("q1", "approve")
+	assert.Equal(t, http.StatusConflict, late.status)
+	assert.Regexp(t, `(?s)id="answer-text"[^>]*>\n</textarea>.*id="message-prompt"[^>]*>\nUse staging`, late.body)
+	assert.Empty(t, s.answersOf(w))
+
+	send("q2", "deny")
+	denial := s.answersOf(w)["q2"]
+	assert.False(t, denial.Approved)
+	assert.Equal(t, "Use staging", denial.Text)
 }

@@ -30,7 +30,8 @@ type lane struct {
 
 func lanes() []lane {
 	return []lane{
-		{Key: "needs-human", Title: "Needs a human", Empty: "Nothing needs your help.", phases: []task.Phase{task.NeedsHuman, task.WaitingForUser}},
+		{Key: "needs-human", Title: "Needs a human", Empty: "Nothing needs your help.", phases: []task.Phase{task.NeedsHuman}},
+		{Key: "waiting", Title: "Waiting for an answer", Empty: "No agent has a question.", phases: []task.Phase{task.WaitingForUser}},
 		{Key: "review", Title: "Ready for review", Empty: "Nothing is waiting for a review.", phases: []task.Phase{task.InReview}},
 		{Key: "running", Title: "Running", Empty: "No task is running.", phases: task.RunningPhases},
 		{Key: "stopped", Title: "Stopped", phases: []task.Phase{task.Stopped}},

@@ -15,14 +15,15 @@ import (
 func parseTemplates() *template.Template {
 	prefix := assetPrefix()
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"asset":    func(name string) string { return prefix + name },
-		"markdown": newMarkdown(),
-		"terminal": terminal,
-		"reveal":   reveal,
-		"ago":      ago,
-		"count":    count,
-		"phase":    phaseLabel,
-		"short":    task.Short,
+		"asset":     func(name string) string { return prefix + name },
+		"markdown":  newMarkdown(),
+		"terminal":  terminal,
+		"reveal":    reveal,
+		"arguments": argumentsOf,
+		"ago":       ago,
+		"count":     count,
+		"phase":     phaseLabel,
+		"short":     task.Short,
 	}).ParseFS(files, "templates/*.html"))
 }
 

@@ -52,9 +52,8 @@ func repositoryChange(c *gin.Context) delegate.RepositoryChange {
 		return given(name)
 	}
 	change := delegate.RepositoryChange{GitURL: given("git_url"), GitToken: secret("git_token"), DeployKey: secret("deploy_key")}
-	if text := given("max_attempts"); text != nil {
-		attempts, _ := strconv.Atoi(strings.TrimSpace(*text)) // What is no number is refused as out of range.
-		change.MaxAttempts = &attempts
+	if given("max_attempts") != nil {
+		change.MaxAttempts = new(postedNumber[int](c, "max_attempts"))
 	}
 	return change
 }
@@ -74,6 +73,10 @@ func (s *server) showRepository(c *gin.Context) error { return s.renderRepositor
 func (s *server) saveRepository(c *gin.Context) error {
 	change := repositoryChange(c)
 	change.Checks, change.Enabled = new(checksIn(c.Request.PostForm)), new(c.PostForm("enabled") != "")
+	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
+	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
+	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
+	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
 	if _, err := s.UpdateRepository(c.Request.Context(), repositoryName(c), change); err != nil {
 		return s.renderRepository(c, err)
 	}
@@ -81,18 +84,37 @@ func (s *server) saveRepository(c *gin.Context) error {
 	return nil
 }
 
+func ruleValues(rules task.Rules) url.Values {
+	values := url.Values{
+		"permissions.allow": {strings.Join(rules.Permissions.Allow, "\n")},
+		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
+		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
+	}
+	for name, n := range map[string]int64{
+		"max_attempts": int64(rules.MaxAttempts),
+		"max_turns":    int64(rules.Limits.Turns), "max_minutes": int64(rules.Limits.Minutes), "max_tokens": rules.Limits.Tokens,
+	} {
+		if n != 0 {
+			values.Set(name, strconv.FormatInt(n, 10))
+		}
+	}
+	for _, check := range rules.Checks {
+		values.Add("check_name", check.Name)
+		values.Add("check_run", check.Run)
+	}
+	return values
+}
+
 func (s *server) renderRepository(c *gin.Context, refusal error) error {
 	repo, err := s.Repository(c.Request.Context(), repositoryName(c))
 	if err != nil {
 		return err
 	}
-	values := url.Values{"name": {repo.Name}, "git_url": {repo.GitURL}, "max_attempts": {strconv.Itoa(repo.Rules.MaxAttempts)}}
+	values := ruleValues(repo.Rules)
+	values.Set("name", repo.Name)
+	values.Set("git_url", repo.GitURL)
 	if repo.Enabled {
 		values.Set("enabled", "on")
-	}
-	for _, check := range repo.Rules.Checks {
-		values.Add("check_name", check.Name)
-		values.Add("check_run", check.Run)
 	}
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -47,15 +49,25 @@ type settingsView struct {
 	WebhookURL, ModelHint                   string
 }
 
+// minContextWindow catches a size that was given in thousands.
+const minContextWindow = 2000
+
+func (s *server) addModel(c *gin.Context) error {
+	provider, window := c.PostForm("provider"), postedNumber[int](c, "context_window")
+	if window != 0 && window < minContextWindow {
+		return &delegate.InputError{
+			Field: "context_window", Message: fmt.Sprintf("The context window must be at least %d tokens, such as 128000.", minContextWindow),
+		}
+	}
+	return s.AddModel(c.Request.Context(), model.Config{
+		Provider: provider, Model: cmp.Or(strings.TrimSpace(c.PostForm("model")), model.DefaultModel(provider)),
+		BaseURL: c.PostForm("base_url"), APIKey: c.PostForm("api_key"), ContextWindow: window,
+	})
+}
+
 func (s *server) settingsForms() map[string]handler {
 	return map[string]handler{
-		"model": func(c *gin.Context) error {
-			provider := c.PostForm("provider")
-			return s.AddModel(c.Request.Context(), model.Config{
-				Provider: provider, Model: cmp.Or(strings.TrimSpace(c.PostForm("model")), model.DefaultModel(provider)),
-				BaseURL: c.PostForm("base_url"), APIKey: c.PostForm("api_key"),
-			})
-		},
+		"model":        s.addModel,
 		"remove-model": func(c *gin.Context) error { return s.Settings.RemoveModel(c.Request.Context(), c.PostForm("model")) },
 		"github": func(c *gin.Context) error {
 			_, err := s.ConnectGitHub(c.Request.Context(), settings.GitHub{
@@ -89,7 +101,7 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	for _, provider := range model.Providers {
 		defaults = append(defaults, model.DefaultModel(provider))
 	}
-	view.ModelHint = "Leave empty for " + strings.Join(defaults, " or ") + "."
+	view.ModelHint = "Leave empty for " + strings.Join(slices.Compact(defaults), " or ") + "."
 	view.Forms["model"].choices["provider"] = model.Providers
 	if view.HasProfile {
 		view.Forms["profile"].values = url.Values{"name": {user.Name}, "email": {user.Email}}

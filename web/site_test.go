@@ -171,10 +171,14 @@ func (w *work) save(progress store.Progress) {
 	require.NoError(w.t, err)
 }
 
-func (w *work) record(payloads ...event.Payload) {
+func (w *work) record(payloads ...event.Payload) { w.recordBy("", payloads...) }
+
+func (w *work) recordBy(agentID string, payloads ...event.Payload) {
 	var progress store.Progress
 	for _, payload := range payloads {
-		progress.Events = append(progress.Events, event.New(payload))
+		e := event.New(payload)
+		e.AgentID = agentID
+		progress.Events = append(progress.Events, e)
 	}
 	w.save(progress)
 }

@@ -41,6 +41,8 @@ type taskState struct {
 	task.Task
 	CSRF    string
 	Buttons []button
+	// Answer is what the open question's box starts with.
+	Answer string
 }
 
 func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
@@ -55,7 +57,7 @@ func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
 
 // PendingChecks returns the repository's checks that have yet to judge the work.
 func (t taskState) PendingChecks() []task.Check {
-	if t.Verdict.LocalDone || !t.Phase.Running() {
+	if t.Verdict.LocalDone || !t.Phase.Running() && t.Phase != task.WaitingForUser {
 		return nil
 	}
 	return t.Rules.Checks
@@ -67,7 +69,8 @@ type taskView struct {
 	Diff    diffPage
 	Message *form
 	// Refusal says why a button did nothing.
-	Refusal string
+	Refusal       string
+	refusedAnswer string
 }
 
 func (s *server) showTask(c *gin.Context) error {
@@ -81,6 +84,7 @@ func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 		return err
 	}
 	view.State = s.stateOf(c, t)
+	view.State.Answer = view.refusedAnswer
 	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
 	last, err := s.Store.LastSeq(ctx, t.ID)
 	if err != nil {

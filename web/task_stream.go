@@ -47,7 +47,7 @@ type taskStream struct {
 	c        *gin.Context
 	log      *logReader
 	page     *patcher
-	timeline timeline
+	timeline *timeline
 	working  bool
 	// draft is the reply that is arriving. Pieces of the one that was stored last may still trail in.
 	draft       event.AssistantMessage
@@ -64,13 +64,13 @@ func (s *server) streamTask(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	stream := &taskStream{c: c, log: log, page: s.newPatcher()}
-	// The page may show calls whose results are still to come.
-	shown, err := s.Store.Events(ctx, t.ID, max(0, log.after-logMargin), int(min(log.after, logMargin)))
+	stream := &taskStream{c: c, log: log, page: s.newPatcher(), timeline: newTimeline()}
+	// The page may show calls and sub-agents that are still at work.
+	shown, err := s.turnSoFar(ctx, t.ID, log.after)
 	if err != nil {
 		return err
 	}
-	stream.fold(shown)
+	stream.timeline.fold(shown)
 	return s.follow(c, t.ID, taskPause, stream.tell)
 }
 
@@ -114,32 +114,32 @@ func (t *taskStream) showState() error {
 	t.working = current.Phase == task.Working
 	t.page.region("banners", t.log.banners(t.c))
 	state := t.log.stateOf(t.c, current)
-	for _, name := range []string{"task-head", "report", "summary", "checks", "inbox", "send"} {
+	for _, name := range []string{"task-head", "question", "report", "summary", "checks", "inbox", "send"} {
 		t.page.region(name, state)
 	}
 	return nil
 }
 
 func (t *taskStream) show(events []event.Event) {
-	for _, changed := range t.fold(events) {
+	for _, e := range events {
+		t.followDraft(e)
+	}
+	for _, changed := range t.timeline.fold(events) {
 		t.page.add("entry", changed)
 	}
 }
 
-// fold returns the entries that the events make or change.
-func (t *taskStream) fold(events []event.Event) (changed []*entry) {
-	for _, e := range events {
-		if reply, ok := event.As[event.AssistantMessage](e); ok {
-			t.draft, t.lastReplyID = event.AssistantMessage{}, reply.MessageID
-		} else if delta, ok := event.As[event.MessageDelta](e); ok && delta.MessageID != t.lastReplyID {
-			if delta.MessageID != t.draft.MessageID {
-				t.draft = event.AssistantMessage{MessageID: delta.MessageID}
-			}
-			t.draft.Content = untrusted.Clip(t.draft.Content+delta.DeltaContent, maxShownBytes)
-		}
-		if made := t.timeline.add(e); made != nil && !slices.Contains(changed, made) {
-			changed = append(changed, made)
-		}
+// followDraft leaves out sub-agents, whose replies show in their nodes once they are whole.
+func (t *taskStream) followDraft(e event.Event) {
+	if e.AgentID != "" {
+		return
 	}
-	return changed
+	if reply, ok := event.As[event.AssistantMessage](e); ok {
+		t.draft, t.lastReplyID = event.AssistantMessage{}, reply.MessageID
+	} else if delta, ok := event.As[event.MessageDelta](e); ok && delta.MessageID != t.lastReplyID {
+		if delta.MessageID != t.draft.MessageID {
+			t.draft = event.AssistantMessage{MessageID: delta.MessageID}
+		}
+		t.draft.Content = untrusted.Clip(t.draft.Content+delta.DeltaContent, maxShownBytes)
+	}
 }

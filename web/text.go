@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +58,11 @@ func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprint(n, " ", noun)
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits + " " + noun
 }
 
 func phaseLabel(phase task.Phase) string {
@@ -67,7 +72,7 @@ func phaseLabel(phase task.Phase) string {
 	case task.NeedsHuman:
 		return "Needs a human"
 	case task.WaitingForUser:
-		return "Waiting for you"
+		return "Waiting for an answer"
 	}
 	return strings.TrimSuffix(untrusted.Sentence(string(phase)), ".")
 }

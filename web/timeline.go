@@ -2,157 +2,160 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// entry is one item of a task's timeline. One of its pointers is set.
+// entry is one item of a task's timeline. Question and Subagent come with a Call; the others come alone.
 type entry struct {
-	Seq   int64
-	At    time.Time
-	Said  *event.UserMessage
-	Reply *event.AssistantMessage
-	Call  *toolCall
-	Check *event.CheckFinished
-	Note  *note
+	Seq int64
+	At  time.Time
+	// Parent is the call that started the sub-agent whose entry this is, or nil for the main agent's.
+	Parent *entry
+
+	Said     *event.UserMessage
+	Reply    *event.AssistantMessage
+	Check    *event.CheckFinished
+	Aside    *aside
+	Note     *note
+	Call     *toolCall
+	Question *exchange
+	Subagent *subagent
 }
 
-// note is a line from Handoff itself. Tone is its class in the style sheet.
-type note struct{ Tone, Text string }
-
-type toolCall struct {
-	Name string
-	// Subject is the command, the pattern or the path.
-	Subject   string
-	Arguments []argument
-	Output    string
-	// State is "running", "passed" or "failed".
-	State string
+// exchange is a question to a person, and their answer once there is one.
+type exchange struct {
+	event.InputRequested
+	Answer     *event.InputCompleted
+	AnsweredAt time.Time
 }
 
-type argument struct{ Name, Value string }
-
-// Unfolded reports whether the call's output is worth seeing without a click.
-func (c toolCall) Unfolded() bool { return c.Name == tool.Bash || c.State == "failed" }
-
-// Headline is the subject on one line.
-func (c toolCall) Headline() string { return untrusted.Line(c.Subject, 200) }
-
-func newToolCall(start event.ToolStart) *toolCall {
-	call := &toolCall{Name: start.ToolName, State: "running"}
-	var raw map[string]json.RawMessage
-	if json.Unmarshal(start.Arguments, &raw) != nil && len(start.Arguments) > 0 {
-		raw = map[string]json.RawMessage{"arguments": start.Arguments}
+// Speaker names the agent whose entry this is.
+func (e *entry) Speaker() string {
+	if e.Parent == nil {
+		return "Agent"
 	}
-	values := map[string]string{}
-	for name, encoded := range raw {
-		var value string
-		if json.Unmarshal(encoded, &value) != nil {
-			value = string(encoded)
-		}
-		values[name] = untrusted.Clip(value, maxShownBytes)
-	}
-	// The order of reading, where the alphabet's would mislead.
-	subjects := []string{"command", "pattern", "path"}
-	for _, name := range slices.Concat(subjects, []string{"old_str"}, slices.Sorted(maps.Keys(values))) {
-		value, given := values[name]
-		delete(values, name)
-		if given && call.Subject == "" && slices.Contains(subjects, name) {
-			call.Subject = value
-			given = call.Headline() != value
-		}
-		if given {
-			call.Arguments = append(call.Arguments, argument{name, value})
-		}
-	}
-	return call
+	return e.Parent.Subagent.Name
 }
 
-// timeline folds a log into entries. A call and its result are one entry.
+// timeline folds a log into entries. A call, its result and all that befell it between them are one entry.
+// Nothing reaches across the end of the main agent's turn, so folding can start at any of those.
 type timeline struct {
-	// calls holds the turn's calls by ID. Some providers use an ID again in the next turn.
+	agents  map[string]*agentTurn
+	changed map[*entry]bool
+}
+
+// agentTurn is what one agent has under way. Call IDs are unique only within it.
+type agentTurn struct {
+	// node is nil for the main agent.
+	node  *entry
 	calls map[string]*entry
 	// early holds output that came before its call was stored.
 	early map[string]string
 }
 
-// add returns the entry that the event makes or changes, or nil.
-func (t *timeline) add(e event.Event) *entry {
-	if t.calls == nil || e.Type == (event.TurnEnd{}).EventType() {
-		t.calls, t.early = map[string]*entry{}, map[string]string{}
-	}
-	made := &entry{Seq: e.Seq, At: e.Timestamp}
-	if said, ok := event.As[event.UserMessage](e); ok {
-		made.Said = &said
-	} else if reply, ok := event.As[event.AssistantMessage](e); ok && strings.TrimSpace(reply.Content) != "" {
-		made.Reply = &reply
-	} else if check, ok := event.As[event.CheckFinished](e); ok {
-		made.Check = &check
-	} else if start, ok := event.As[event.ToolStart](e); ok {
-		made.Call, t.calls[start.ToolCallID] = newToolCall(start), made
-		made.Call.Output = t.early[start.ToolCallID]
-	} else if result, ok := event.As[event.ToolComplete](e); ok {
-		return t.finishCall(result, made)
-	} else if output, ok := event.As[event.ToolOutput](e); ok {
-		return t.addOutput(output)
-	} else if made.Note = noteOf(e); made.Note == nil {
-		return nil
-	}
-	return made
+func newTimeline() *timeline { return &timeline{agents: map[string]*agentTurn{}} }
+
+func endsMainTurn(e event.Event) bool {
+	return e.AgentID == "" && e.Type == event.TurnEnd{}.EventType()
 }
 
-// finishCall fills in the call's entry, or the blank one if the call never started.
-func (t *timeline) finishCall(result event.ToolComplete, blank *entry) *entry {
-	finished, started := t.calls[result.ToolCallID]
-	if !started {
-		finished, blank.Call = blank, &toolCall{Name: "tool"}
+// fold returns the entries that the events make or change, oldest first.
+func (t *timeline) fold(events []event.Event) []*entry {
+	t.changed = map[*entry]bool{}
+	for _, e := range events {
+		t.followSpeech(e)
+		t.followCalls(e)
+		t.followSubagents(e)
+		if endsMainTurn(e) {
+			clear(t.agents)
+		}
 	}
-	finished.Call.State, finished.Call.Output = "passed", ""
-	if result.Error != nil {
-		finished.Call.State, finished.Call.Output = "failed", result.Error.Message
-	} else if result.Result != nil {
-		finished.Call.Output = result.Result.Content
-	}
-	return finished
+	return slices.SortedFunc(maps.Keys(t.changed), func(a, b *entry) int { return cmp.Compare(a.Seq, b.Seq) })
 }
 
-func (t *timeline) addOutput(output event.ToolOutput) *entry {
-	running, started := t.calls[output.ToolCallID]
-	if !started {
-		t.early[output.ToolCallID] = untrusted.Clip(t.early[output.ToolCallID]+output.PartialOutput, maxShownBytes)
+func (t *timeline) agent(id string) *agentTurn {
+	if t.agents[id] == nil {
+		t.agents[id] = &agentTurn{calls: map[string]*entry{}, early: map[string]string{}}
 	}
-	if !started || running.Call.State != "running" {
-		return nil
-	}
-	running.Call.Output = untrusted.Clip(running.Call.Output+output.PartialOutput, maxShownBytes)
-	return running
+	return t.agents[id]
 }
 
-func noteOf(e event.Event) *note {
-	if info, ok := event.As[event.SessionInfo](e); ok {
-		return &note{"info-" + info.InfoType, info.Message}
+func (t *timeline) touch(changed *entry) *entry {
+	t.changed[changed] = true
+	return changed
+}
+
+func (t *timeline) newEntry(e event.Event) *entry {
+	return t.touch(&entry{Seq: e.Seq, At: e.Timestamp, Parent: t.agent(e.AgentID).node})
+}
+
+// call returns the entry of a call by the event's agent, to be changed. It makes one if need be.
+func (t *timeline) call(e event.Event, id string) *entry {
+	calls := t.agent(e.AgentID).calls
+	if calls[id] == nil {
+		calls[id] = t.newEntry(e)
+		calls[id].Call = &toolCall{Name: "tool", State: running}
 	}
-	if warning, ok := event.As[event.SessionWarning](e); ok {
-		return &note{"warning", warning.Message}
+	return t.touch(calls[id])
+}
+
+func (t *timeline) followSpeech(e event.Event) {
+	if a := asideOf(e); a != nil {
+		t.newEntry(e).Aside = a
+		return
 	}
-	if failure, ok := event.As[event.SessionError](e); ok {
-		return &note{"error", failure.Message}
+	if n := noteOf(e); n != nil {
+		t.newEntry(e).Note = n
 	}
-	moved, ok := event.As[event.PhaseChanged](e)
-	phase := task.Phase(moved.Phase)
-	switch {
-	case !ok || phase.Running() && moved.Reason == "":
-		return nil // What follows shows that the work goes on.
-	case moved.Reason == "" || strings.HasPrefix(moved.Reason, phaseLabel(phase)):
-		return &note{moved.Phase, cmp.Or(moved.Reason, phaseLabel(phase))}
-	}
-	return &note{moved.Phase, phaseLabel(phase) + ": " + moved.Reason}
+	event.On(e, func(p event.UserMessage) { t.newEntry(e).Said = &p })
+	event.On(e, func(p event.CheckFinished) { t.newEntry(e).Check = &p })
+	event.On(e, func(p event.AssistantMessage) {
+		if strings.TrimSpace(p.Content) != "" {
+			t.newEntry(e).Reply = &p
+		}
+	})
+	event.On(e, func(p event.SubagentSelected) {
+		if resumesTurn := len(t.agent("").calls) > 0; !resumesTurn {
+			t.newEntry(e).Note = selectionNote(p)
+		}
+	})
+}
+
+func (t *timeline) followCalls(e event.Event) {
+	agent := t.agent(e.AgentID)
+	event.On(e, func(p event.ToolStart) {
+		delete(agent.calls, p.ToolCallID)
+		call := t.call(e, p.ToolCallID).Call
+		call.Name, call.Output = p.ToolName, agent.early[p.ToolCallID]
+		call.setArguments(p.Arguments)
+	})
+	event.On(e, func(p event.ToolOutput) {
+		switch made := agent.calls[p.ToolCallID]; {
+		case made == nil:
+			agent.early[p.ToolCallID] = untrusted.Clip(agent.early[p.ToolCallID]+p.PartialOutput, maxShownBytes)
+		case made.Call.State == running:
+			t.touch(made).Call.Output = untrusted.Clip(made.Call.Output+p.PartialOutput, maxShownBytes)
+		}
+	})
+	event.On(e, func(p event.PermissionRequested) {
+		t.call(e, p.PermissionRequest.ToolCallID).Call.awaitApproval(p.PermissionRequest)
+	})
+	event.On(e, func(p event.PermissionCompleted) { t.call(e, p.ToolCallID).Call.decide(p) })
+	event.On(e, func(p event.InputRequested) { t.call(e, p.ToolCallID).Question = &exchange{InputRequested: p} })
+	event.On(e, func(p event.InputCompleted) {
+		if asked := t.call(e, p.ToolCallID).Question; asked != nil {
+			asked.Answer, asked.AnsweredAt = &p, e.Timestamp
+		}
+	})
+	event.On(e, func(p event.ToolComplete) { t.call(e, p.ToolCallID).Call.finish(p) })
+	event.On(e, func(event.TurnEnd) {
+		clear(agent.calls)
+		clear(agent.early)
+	})
 }

@@ -64,11 +64,13 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 
 	get("/tasks/new", s.showNewTask)
 	post("/tasks/new", s.submitTask)
+	get("/tasks/new/agents", s.showAgentOptions)
 	get("/tasks/:id", s.showTask)
 	get("/tasks/:id/live", s.streamTask)
 	get("/tasks/:id/log", s.showEarlierEntries)
 	get("/tasks/:id/diff", s.showMoreDiff)
 	post("/tasks/:id/messages", s.sendMessage)
+	post("/tasks/:id/answer", s.sendAnswer)
 	for _, action := range s.taskActions() {
 		post("/tasks/:id/"+action.name, s.act(action))
 	}

@@ -12,7 +12,7 @@ import (
 const pollInterval = 200 * time.Millisecond
 
 func startScenarios(ctx context.Context, handoff *product, world *standIns) error {
-	for _, s := range scenarios() {
+	for _, s := range unattendedScenarios() {
 		var err error
 		if s.asIssue {
 			err = world.assignIssue(s)
@@ -65,7 +65,7 @@ func (t listedTask) outcome() string {
 // reportOutcomes prints what the API says of each sample task, as it gets there.
 func reportOutcomes(ctx context.Context, handoff *product) error {
 	var awaited []string
-	for _, s := range scenarios() {
+	for _, s := range unattendedScenarios() {
 		awaited = append(awaited, s.title)
 	}
 	for ; len(awaited) > 0; time.Sleep(pollInterval) {
@@ -80,6 +80,8 @@ func reportOutcomes(ctx context.Context, handoff *product) error {
 			}
 		}
 	}
+	next := releaseScenario()
+	fmt.Printf("To see sub-agents, a question, a hook and an approval, start a new task with the agent %q\nand the prompt %q.\n\n", next.agent, next.title)
 	fmt.Println("All sample tasks have come to rest. The demo runs until Ctrl-C.")
 	return nil
 }

@@ -12,7 +12,9 @@ const (
 	maxReplies = 500
 	// revisionMarker is in the message that Handoff sends after a failed check.
 	revisionMarker = "these checks failed on it"
-	offScript      = "This is the demo, and its model is scripted: it replays three fixed tasks, and cannot act on anything else.\n\n" +
+	// resumeMarker is in the notice that follows a wait for a person.
+	resumeMarker = "Your workspace was rebuilt"
+	offScript    = "This is the demo, and its model is scripted: it replays a few fixed tasks, and cannot act on anything else.\n\n" +
 		"For real work, start Handoff with `make run` and give it a model."
 )
 
@@ -21,13 +23,19 @@ type scenario struct {
 	key, title, body string
 	// asIssue starts it by assigning an issue, instead of through the API.
 	asIssue bool
-	steps   []modeltest.Step
+	// agent names the profile that a person should pick for it.
+	agent string
+	steps []modeltest.Step
+	// subagents holds each sub-agent's steps, by its prompt.
+	subagents map[string][]modeltest.Step
 }
 
-// script plays the steps for as long as only Handoff's checks talk back, and then says what the model is.
+// script plays the steps for as long as only Handoff itself talks back, and then says what the model is.
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
-		unforeseen := func(message string) bool { return !strings.Contains(message, revisionMarker) }
+		unforeseen := func(message string) bool {
+			return !strings.Contains(message, revisionMarker) && !strings.Contains(message, resumeMarker)
+		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
 			return modeltest.Say(offScript)
 		}
@@ -50,7 +58,10 @@ func addCase(line string) modeltest.Step {
 	return edit("tests/cases.txt", "state art\n", "state art\n"+line+"\n")
 }
 
-func scenarios() []scenario {
+func scenarios() []scenario { return append(unattendedScenarios(), releaseScenario()) }
+
+// unattendedScenarios are those that the demo starts itself.
+func unattendedScenarios() []scenario {
 	runTests := modeltest.Bash("sh tests/run.sh")
 	return []scenario{{
 		key: "fix", asIssue: true,

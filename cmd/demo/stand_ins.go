@@ -13,7 +13,7 @@ import (
 
 const sampleName = "demo/textkit"
 
-//go:embed sample
+//go:embed all:sample
 var sample embed.FS
 
 var sampleChecks = []task.Check{
@@ -21,6 +21,8 @@ var sampleChecks = []task.Check{
 	{Name: "docs", Run: "sh tests/docs.sh"},
 	{Name: "shared list", Run: "sha256sum --check data/upstream.sha256"},
 }
+
+var samplePermissions = task.Permissions{Ask: []string{"shell(tar)"}}
 
 type standIns struct {
 	github              *githubtest.Server
@@ -43,6 +45,9 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 			steps[0] = world.hold.Then(steps[0])
 		}
 		world.model.Script(s.title, steps...)
+		for prompt, steps := range s.subagents {
+			world.model.Script(prompt, script(steps)...)
+		}
 	}
 	if world.github, err = githubtest.Start(dir); err != nil {
 		world.model.Close()

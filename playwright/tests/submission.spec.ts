@@ -43,11 +43,15 @@ test("a first run leads to a task that streams, shows its diff and becomes a dra
   await test.step("set up", () => setUp(page, demo));
 
   await test.step("a refused form keeps its text", async () => {
+    // The list of agents moves the button when it arrives.
+    const agent = page.getByRole("radio", { name: "Release manager" });
+    await expect(agent).toBeVisible();
     await page.getByLabel("Prompt").fill(promptOf(demo.scenarios.fix));
     await page.getByLabel("Base branch").fill("no such branch");
     await page.getByRole("button", { name: "Start task" }).click();
     await expect(page.getByLabel("Base branch")).toHaveAccessibleDescription(/"no such branch" is not a valid branch name/);
     await expect(page.getByLabel("Prompt")).toHaveValue(promptOf(demo.scenarios.fix));
+    await expect(agent).toBeVisible();
     await page.getByLabel("Base branch").fill("main");
     await untilLive(page, () => page.getByRole("button", { name: "Start task" }).click());
   });

@@ -1,3 +1,4 @@
+import { followRepository } from "./agents.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
@@ -5,6 +6,9 @@ import { loadOnClick, showLocalTimes } from "./fragments.js";
 showLocalTimes(document);
 enhanceForms();
 loadOnClick();
+
+const picker = document.getElementById("agent-picker");
+if (picker instanceof HTMLFieldSetElement) followRepository(picker);
 
 const live = document.querySelector("[data-live]");
 if (live instanceof HTMLElement) followPage(live);

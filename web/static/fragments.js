@@ -35,7 +35,8 @@ export function patch(html) {
 }
 
 /**
- * Keeps what the reader has folded, unfolded and focused.
+ * Keeps what the reader has folded, unfolded and focused. An element with data-keep stays as it is,
+ * with what was typed or streamed into it.
  * @param {Element} current
  * @param {Element} next
  */
@@ -46,6 +47,10 @@ function replace(current, next) {
   }
   if (current.isEqualNode(next)) return;
   const focused = current.contains(document.activeElement) ? document.activeElement?.id : undefined;
+  for (const placeholder of next.querySelectorAll("[data-keep]")) {
+    const kept = document.getElementById(placeholder.id);
+    if (kept) placeholder.replaceWith(kept);
+  }
   current.replaceWith(next);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
@@ -67,7 +72,15 @@ export function loadOnClick() {
  * @param {Element | null} slot
  */
 async function load(address, slot) {
-  const response = await fetch(address, { redirect: "error" });
+  slot?.replaceWith(parse(await fetchHTML(address)));
+}
+
+/**
+ * @param {string} address
+ * @param {AbortSignal | null} signal
+ */
+export async function fetchHTML(address, signal = null) {
+  const response = await fetch(address, { redirect: "error", signal });
   if (!response.ok) throw new Error(response.statusText);
-  slot?.replaceWith(parse(await response.text()));
+  return response.text();
 }

@@ -1,0 +1,41 @@
+import { fetchHTML, patch } from "./fragments.js";
+
+/**
+ * Keeps the agents on offer in step with the chosen repository.
+ * @param {HTMLFieldSetElement} picker
+ */
+export function followRepository(picker) {
+  const repository = picker.form?.elements.namedItem("repository");
+  const status = picker.querySelector("[role=status]");
+  if (!(repository instanceof HTMLSelectElement) || !status) return;
+  const options = () => [...picker.querySelectorAll("input")];
+  const chosen = () => options().find((option) => option.checked)?.value ?? "";
+  const choose = (/** @type {string} */ id) => {
+    for (const option of options()) option.checked = option.value === id;
+  };
+  let latest = new AbortController();
+
+  const refresh = async () => {
+    latest.abort();
+    const { signal } = (latest = new AbortController());
+    status.textContent = "Looking for this repository's agents…";
+    try {
+      const query = new URLSearchParams({ repository: repository.value, custom_agent: chosen() });
+      const html = await fetchHTML(`/tasks/new/agents?${query.toString()}`, signal);
+      const choice = chosen(); // It may have changed meanwhile.
+      patch(html);
+      choose(choice);
+      status.textContent = "";
+    } catch {
+      if (!signal.aborted) status.textContent = "The agents did not load. Reload the page to try again.";
+    }
+  };
+
+  repository.addEventListener("change", () => {
+    choose("");
+    for (const stale of picker.querySelectorAll("[data-of-repository]")) stale.remove();
+    void refresh();
+  });
+  // Not sooner: going back in the history restores the form's values just before this event.
+  addEventListener("pageshow", () => void refresh());
+}

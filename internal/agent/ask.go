@@ -40,19 +40,22 @@ func (r *run) ask(ctx context.Context) error {
 			return err
 		}
 		var id string
+		var live *liveText
 		started := time.Now()
 		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: r.conv.messages}
 		reply, err := r.complete(ctx, request, func() func(string) {
 			id = uuid.NewString()
-			return func(text string) {
+			live = &liveText{redact: r.Redact, breaks: " \n，。", show: func(text string) {
 				r.Log.Stream(r.own(event.NewEphemeral(event.MessageDelta{MessageID: id, DeltaContent: text})))
-			}
+			}}
+			return live.write
 		})
 		if errors.Is(err, model.ErrContextFull) && overflows < maxOverflows && r.conv.replyEnd > 0 {
 			r.Window = r.size() // It is smaller than we were told.
 			continue
 		}
 		if err == nil {
+			live.finish()
 			r.recordReply(id, reply, time.Since(started))
 		}
 		return err
@@ -94,9 +97,9 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 
 func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 	if reply.ReasoningText != "" {
-		r.record(event.Reasoning{ReasoningID: id, Content: reply.ReasoningText})
+		r.record(event.Reasoning{ReasoningID: id, Content: r.Redact(reply.ReasoningText)})
 	}
-	message := event.AssistantMessage{MessageID: id, Content: reply.Text, Truncated: reply.Truncated, ReasoningOpaque: reply.Reasoning}
+	message := event.AssistantMessage{MessageID: id, Content: r.Redact(reply.Text), Truncated: reply.Truncated, ReasoningOpaque: reply.Reasoning}
 	for _, call := range reply.Calls {
 		message.ToolRequests = append(message.ToolRequests, event.ToolRequest{ToolCallID: call.ID, Name: call.Name, Arguments: call.Arguments})
 	}
@@ -106,7 +109,7 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 // usageOf also charges the reply to the team's limit.
 func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
 	usage := event.Usage{
-		Model:            r.Model.Name,
+		Model:            r.Name,
 		InputTokens:      reply.Usage.Input,
 		OutputTokens:     reply.Usage.Output,
 		CacheReadTokens:  reply.Usage.CacheRead,

@@ -82,7 +82,7 @@ func (r *run) execute(ctx context.Context, call model.ToolCall) (tool.Result, er
 	if r.Policy != nil {
 		request.Hidden = r.Policy.HiddenFromSearch()
 	}
-	live := liveOutput{redact: r.Redact, show: func(text string) {
+	live := liveText{redact: r.Redact, breaks: "\r\n", show: func(text string) {
 		r.Log.Stream(r.own(event.NewEphemeral(event.ToolOutput{ToolCallID: call.ID, PartialOutput: text})))
 	}}
 	return r.Executor.Run(ctx, request, live.write)
@@ -110,20 +110,4 @@ func (r *run) completion(call model.ToolCall, result tool.Result) event.ToolComp
 		return event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: content, Code: "failure"}}
 	}
 	return event.ToolComplete{ToolCallID: call.ID, Success: true, Result: &event.ToolResult{Content: content}}
-}
-
-// liveOutput passes on a running command's output by whole lines, so that no secret slips through
-// in two pieces. An unfinished last line is seen in the result.
-type liveOutput struct {
-	redact  func(string) string
-	show    func(string)
-	pending string
-}
-
-func (o *liveOutput) write(chunk string) {
-	text := o.pending + chunk
-	end := strings.LastIndexAny(text, "\r\n") + 1
-	if o.pending = text[end:min(len(text), end+tool.MaxResultBytes)]; end > 0 {
-		o.show(tool.Clean(o.redact(text[:end])))
-	}
 }

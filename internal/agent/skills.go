@@ -55,7 +55,7 @@ func (r *run) skillLoader() []ownTool {
 
 func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Skill string }
-	_ = json.Unmarshal(call.Arguments, &args) // Then it names no skill.
+	decode(call, &args) // If it fails, the call names no skill.
 	skill, ok := r.skill(args.Skill)
 	if !ok || !skill.Infer {
 		return tool.Refuse("There is no skill named %q. The skill tool's description lists them.", args.Skill), nil

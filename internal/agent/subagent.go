@@ -57,7 +57,7 @@ func oneLine(text string) string {
 // resolve returns the role that a call of the task tool names, or what to tell the model.
 func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string) {
 	var args delegation
-	if json.Unmarshal(call.Arguments, &args) != nil || strings.TrimSpace(args.Prompt) == "" {
+	if !decode(call, &args) || strings.TrimSpace(args.Prompt) == "" {
 		return role{}, "", "The arguments agent_type and prompt are required, and are strings."
 	}
 	roles := r.delegates()
@@ -124,7 +124,7 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 }
 
 func (r *run) identity(call model.ToolCall) event.Subagent {
-	return event.Subagent{ToolCallID: call.ID, AgentName: r.role.name, AgentDisplayName: r.role.displayName, Model: r.Model.Name}
+	return event.Subagent{ToolCallID: call.ID, AgentName: r.role.name, AgentDisplayName: r.role.displayName, Model: r.Name}
 }
 
 func (r *run) hookInput(name string) hook.Input {

@@ -77,6 +77,11 @@ func (r *run) writes(call model.ToolCall) bool {
 	return known && !t.ReadOnly
 }
 
+// decode reports whether a call's arguments fit. If not, that is the model's mistake, and no fault.
+func decode(call model.ToolCall, arguments any) bool {
+	return json.Unmarshal(call.Arguments, arguments) == nil
+}
+
 func (r *run) mainTools() (tools []ownTool) {
 	if r.Ask != nil {
 		tools = append(tools, ownTool{tool.Definition{
@@ -114,7 +119,7 @@ func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, er
 		Question string
 		Choices  []string
 	}
-	if json.Unmarshal(call.Arguments, &args) != nil || strings.TrimSpace(args.Question) == "" ||
+	if !decode(call, &args) || strings.TrimSpace(args.Question) == "" ||
 		len(call.Arguments) > maxQuestionBytes || len(args.Choices) > maxChoices {
 		return tool.Refuse("Give a short question as a string, and at most %d choices as strings.", maxChoices), nil
 	}
@@ -130,7 +135,7 @@ func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, er
 
 func (r *run) completeTask(_ context.Context, call model.ToolCall) (tool.Result, error) {
 	var done event.TaskComplete
-	if json.Unmarshal(call.Arguments, &done) != nil {
+	if !decode(call, &done) {
 		return tool.Refuse("The summary must be a string."), nil
 	}
 	r.record(done)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
@@ -185,13 +186,20 @@ func (r *run) loadRepository(top string) error {
 }
 
 func toolsOffered(available, excluded []string) (func(string) bool, error) {
-	allowed, unknown := repoconfig.ParseTools(available)
-	barred, alsoUnknown := repoconfig.ParseTools(append([]string{}, excluded...))
-	// A slip in --excluded-tools would otherwise leave the tool on.
-	if unknown = append(unknown, alsoUnknown...); len(unknown) > 0 {
-		return nil, fmt.Errorf("there is no tool named %q; the tools are %s", unknown[0], strings.Join(repoconfig.ToolFilter{}.Names(), ", "))
+	isAvailable, badAvailable := toolsNamed(available)
+	isExcluded, badExcluded := toolsNamed(excluded)
+	return func(name string) bool { return (available == nil || isAvailable(name)) && !isExcluded(name) }, cmp.Or(badAvailable, badExcluded)
+}
+
+// toolsNamed takes a runtime name as that tool alone, and any other as a profile would.
+func toolsNamed(names []string) (func(string) bool, error) {
+	runtime := repoconfig.ToolFilter{}.Names()
+	aliases := slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return slices.Contains(runtime, name) })
+	filter, unknown := repoconfig.ParseTools(aliases)
+	if len(unknown) > 0 { // A slip in --excluded-tools would otherwise leave the tool on.
+		return nil, fmt.Errorf("there is no tool named %q; the tools are %s", unknown[0], strings.Join(runtime, ", "))
 	}
-	return func(name string) bool { return allowed.Allows(name) && !barred.Allows(name) }, nil
+	return func(name string) bool { return slices.Contains(names, name) || filter.Allows(name) }, nil
 }
 
 func (r *run) hooks(top string) *hook.Runner {

@@ -54,11 +54,6 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-const (
-	briefing      = "You work directly on the user's files. Do not commit, push or change branches unless the task says so."
-	resumedNotice = "This session was resumed. Background processes are gone, and files may have changed since."
-)
-
 // Run carries out the prompt, reports as the options say, and returns the exit code.
 func Run(ctx context.Context, o Options) int {
 	env := scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
@@ -108,7 +103,7 @@ func (r *run) prepare() error {
 	}
 	r.Policy.Root, r.Policy.Home = r.Dir, os.Getenv("HOME")
 	r.config = agent.Config{
-		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: briefing, ResumeNotice: resumedNotice,
+		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: r.briefing(), ResumeNotice: resumedNotice,
 		Autopilot: r.Autopilot, MaxContinues: r.MaxContinues, Limits: r.Limits, Redact: r.out.mask,
 	}
 	if r.Terminal != nil {

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { promptOf } from "../support/demo";
+import { handoffAPI, promptOf } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
 test("a chosen profile delegates, asks, is stopped by a hook and waits for approval", async ({ page, startDemo }) => {
@@ -10,7 +10,13 @@ test("a chosen profile delegates, asks, is stopped by a hook and waits for appro
   await signIn(page, demo.signInLink);
 
   await test.step("pick a profile", async () => {
+    await handoffAPI(demo, "/repos", { name: "another/clone", git_url: `${demo.github.url}/${demo.repository}.git`, git_token: demo.github.machineToken });
     await page.goto(`${demo.url}/tasks/new`);
+    const repository = page.getByRole("combobox", { name: "Repository" });
+    await expect(repository).toHaveValue("another/clone");
+    await profile.check();
+    await Promise.all([page.waitForRequest(/agents\?repository=demo/), repository.selectOption(demo.repository)]);
+    await expect(page.getByRole("radio", { name: "Default agent" })).toBeChecked();
     await profile.check();
     await page.getByLabel("Prompt").fill(promptOf(demo.scenarios.release));
     await untilLive(page, () => page.getByRole("button", { name: "Start task" }).click());

@@ -81,6 +81,7 @@ func TestRunPrintsOnlyTheWholeAnswer(t *testing.T) {
 	assert.Equal(t, "Fixed 👩‍💻\n", result.stdout)
 	assert.Contains(t, result.stderr, "Asking the model again")
 	assert.Equal(t, "3\n", c.read("price.txt"))
+	assert.Contains(t, c.lastRequest().System, "Also allowed: [write]. Anything else is refused.")
 	assert.Equal(t, "M price.txt", c.Git("status", "--short"))
 }
 

@@ -42,6 +42,7 @@ func (l *Local) grep(in invocation) (string, error) {
 		}
 	}
 	s.flags, s.limit = append(s.flags, flags...), cmp.Or(max(0, args.Limit), defaultGrepLines)
+	s.headed = args.hasContext()
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No matches."), err
 }
@@ -81,4 +82,8 @@ func (a grepArguments) flags() ([]string, error) {
 		flags = append(flags, "--multiline", "--multiline-dotall")
 	}
 	return flags, nil
+}
+
+func (a grepArguments) hasContext() bool {
+	return cmp.Or(a.Mode, "content") == "content" && max(a.After, a.Before, a.Around) > 0
 }

@@ -82,6 +82,8 @@ type search struct {
 	keep func(file string) bool
 	// limit is the most lines to show.
 	limit int
+	// headed names each file once, which suits the many lines of a search with context.
+	headed bool
 }
 
 // search returns ripgrep's lines in order of path, or "" if there are none.
@@ -98,6 +100,9 @@ func (l *Local) search(ctx context.Context, s search) (string, error) {
 		return "", err
 	}
 	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(pathOf(a), pathOf(b)) })
+	if s.headed {
+		underHeadings(lines)
+	}
 	text, shown := listing(lines, s.limit)
 	text = strings.ReplaceAll(text, "\x00", ":")
 	if !whole {
@@ -106,6 +111,19 @@ func (l *Local) search(ctx context.Context, s search) (string, error) {
 		text += fmt.Sprintf("\n[First %d of %d lines. Narrow the search.]", shown, len(lines))
 	}
 	return text, nil
+}
+
+func underHeadings(lines []string) {
+	previous := ""
+	for i, line := range lines {
+		path, rest, found := strings.Cut(line, "\x00")
+		if found && path == previous {
+			lines[i] = rest
+		} else if found {
+			lines[i] = path + "\n" + rest
+		}
+		previous = path
+	}
 }
 
 func (s search) shows(file string) bool {

@@ -24,7 +24,7 @@ func TestGrep(t *testing.T) {
 		".github/ci.yml:1:needle\nb.go:2:needle":               {"pattern": "needle"},
 		".github/ci.yml\nb.go\nsrc/a.go":                       {"pattern": "needle", "-i": true, "output_mode": "files_with_matches"},
 		"b.go:3\nsrc/a.go:1":                                   {"pattern": "e", "type": "go", "output_mode": "count"},
-		"b.go:1-one\nb.go:2:needle":                            {"pattern": "needle", "paths": "b.go", "-B": 1},
+		"b.go\n1-one\n2:needle":                                {"pattern": "needle", "paths": "b.go", "-B": 1},
 		"b.go:needle":                                          {"pattern": "needle", "glob": "*.go", "-n": false},
 		"b.go:1:one\nb.go:2:needle":                            {"pattern": "one.needle", "multiline": true},
 		"src/a.go:2:--flag":                                    {"pattern": "--flag", "paths": []string{b.path("src")}},

@@ -1,5 +1,5 @@
 // Package repoconfig reads the files that a repository has for GitHub Copilot: agent profiles,
-// skills, instructions and hooks. One bad file never disables the others, and never grants more.
+// skills, instructions, hooks and MCP servers. One bad file never disables the others, and never grants more.
 package repoconfig
 
 import (
@@ -32,6 +32,7 @@ type Config struct {
 	Instructions []Instruction // Those that always apply.
 	Scoped       []Instruction // Those with applyTo.
 	Hooks        []Hook
+	MCPServers   []MCPServer // From .mcp.json and .github/mcp.json, for Local.
 	// HookFaults are the errors after which a guard may be missing, so tool calls must be denied.
 	HookFaults  []Diagnostic
 	Diagnostics []Diagnostic
@@ -49,6 +50,7 @@ func Load(fsys fs.FS, opts Options) *Config {
 	c.loadProfiles(repository, opts)
 	c.loadInstructions(repository, opts)
 	c.loadHooks(repository, opts)
+	c.loadMCP(fsys, opts)
 	return c
 }
 
@@ -79,7 +81,7 @@ type Profile struct {
 	// Infer lets the model choose the agent, and UserInvocable a person.
 	Infer, UserInvocable bool
 	Skills               []string
-	MCPServers           map[string]any
+	MCPServers           []MCPServer
 }
 
 // Skill is a set of instructions that is loaded on demand.

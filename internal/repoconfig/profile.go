@@ -28,12 +28,12 @@ func (c *Config) parseProfile(d *document, id, level string) Profile {
 		Skills:      d.list("skills", ","),
 	}
 	p.Infer, p.UserInvocable = d.invocation()
-	var isMap bool
-	if p.MCPServers, isMap = d.values["mcp-servers"].(map[string]any); !isMap && d.values["mcp-servers"] != nil {
+	servers, isMap := d.values["mcp-servers"].(map[string]any)
+	if !isMap && d.values["mcp-servers"] != nil {
 		d.warn(d.line("mcp-servers"), "mcp-servers is not a map, and is ignored", "Put each server's settings under its name.")
 	}
 	d.checkProfileKeys()
-	p.Tools = d.tools(p.MCPServers)
+	p.Tools, p.MCPServers = d.tools(servers), d.mcpServers(servers)
 	if p.Description == "" {
 		p.Infer = false
 		d.warn(d.line("description"), "there is no description, so the model cannot choose this agent", "Add description: with what it is for.")

@@ -58,14 +58,24 @@ func (r *reader) text(name string) (string, *problem) {
 	case !info.Mode().IsRegular():
 		return "", &problem{1, "is not a regular file", "Replace it with a text file."}
 	case info.Size() > maxFileSize:
-		return "", &problem{1, fmt.Sprintf("is larger than %d KiB", maxFileSize>>10), "Shorten or split it."}
+		return "", tooLarge()
 	}
 	data, err := fs.ReadFile(r.fsys, name)
 	if err != nil {
 		return "", unreadable(err)
 	}
+	return decodeText(data)
+}
+
+func tooLarge() *problem {
+	return &problem{1, fmt.Sprintf("is larger than %d KiB", maxFileSize>>10), "Shorten or split it."}
+}
+
+func decodeText(data []byte) (string, *problem) {
 	text := string(data)
 	switch {
+	case len(text) > maxFileSize:
+		return "", tooLarge()
 	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
 		return "", &problem{1, "is encoded as UTF-16", saveAsUTF8}
 	case strings.Contains(text, "\x00"):

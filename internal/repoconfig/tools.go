@@ -63,7 +63,7 @@ func (s *selection) add(name string, servers map[string]any) (known bool) {
 	switch {
 	case name == "*":
 		s.everything = true
-	case declared || name == "github" || name == "playwright":
+	case declared || SameMCPServer(name, "github") || name == "playwright":
 		s.mcp = append(s.mcp, name+"/*")
 	case strings.ContainsAny(strings.TrimSuffix(name, "/*"), "(*"), isEditors && servers[group] == nil:
 		return false
@@ -82,8 +82,17 @@ func (s selection) has(runtimeName string) bool {
 }
 
 func (s selection) hasMCP(server, tool string) bool {
-	return s.everything || containsFold(s.mcp, server+"/*", server+"/"+tool) ||
-		containsFold(s.bare, server, tool, server+"-"+tool, "mcp_"+server+"_"+tool)
+	return s.everything || slices.ContainsFunc(mcpNames(server), func(server string) bool {
+		return containsFold(s.mcp, server+"/*", server+"/"+tool) ||
+			containsFold(s.bare, server, tool, server+"-"+tool, "mcp_"+server+"_"+tool)
+	})
+}
+
+// mayHaveMCP counts any bare name, because only the running server knows whether it has such a tool.
+func (s selection) mayHaveMCP(server string) bool {
+	return s.everything || len(s.bare) > 0 || slices.ContainsFunc(s.mcp, func(entry string) bool {
+		return containsFold(mcpNames(server), entry[:strings.LastIndexByte(entry, '/')])
+	})
 }
 
 func containsFold(list []string, candidates ...string) bool {
@@ -100,6 +109,11 @@ func (f ToolFilter) Allows(runtimeName string) bool {
 // AllowsMCP reports whether the agent has a tool of an MCP server.
 func (f ToolFilter) AllowsMCP(server, tool string) bool {
 	return (!f.limited || f.allowed.hasMCP(server, tool)) && !f.denied.hasMCP(server, tool)
+}
+
+// MayUseMCP reports whether any tool of a server could pass, so that it is worth starting.
+func (f ToolFilter) MayUseMCP(server string) bool {
+	return (!f.limited || f.allowed.mayHaveMCP(server)) && !f.denied.hasMCP(server, "*")
 }
 
 // All reports whether nothing is filtered out.

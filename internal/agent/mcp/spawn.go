@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// How long a process has to leave by itself, first when its input ends and then after SIGTERM.
+const exitGrace = 500 * time.Millisecond
+
+// Process is a local server's command.
+type Process struct {
+	Args []string // The command, then its arguments.
+	Env  []string // The server's own, as NAME=value.
+	Dir  string   // Empty, absolute, or relative to the workspace.
+}
+
+// Spawn starts a process and returns its stdin and stdout. The process lives until Close, not until
+// the context ends. A Read error says how it ended.
+type Spawn func(ctx context.Context, p Process, stderr io.Writer) (io.ReadWriteCloser, error)
+
+// SpawnLocally runs servers on this machine, in dir, with env beneath their own.
+func SpawnLocally(env []string, dir string) Spawn {
+	return func(_ context.Context, p Process, stderr io.Writer) (io.ReadWriteCloser, error) {
+		if len(p.Args) == 0 {
+			return nil, errors.New("there is no command")
+		}
+		command := exec.Command(p.Args[0], p.Args[1:]...)
+		command.Env = append([]string{}, slices.Concat(env, p.Env)...) // Nil would inherit ours.
+		if command.Dir = p.Dir; !filepath.IsAbs(p.Dir) {
+			command.Dir = filepath.Join(dir, p.Dir)
+		}
+		command.Stderr = stderr
+		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		command.WaitDelay = exitGrace
+		return startProcess(command)
+	}
+}
+
+type localProcess struct {
+	io.WriteCloser
+	stdout  *os.File
+	command *exec.Cmd
+	exited  chan struct{}
+	closing sync.Once
+}
+
+func startProcess(command *exec.Cmd) (io.ReadWriteCloser, error) {
+	// Wait would close the pipe from StdoutPipe before its last lines are read.
+	stdout, childStdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childStdout.Close()
+	command.Stdout = childStdout
+	stdin, err := command.StdinPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		_ = stdout.Close()
+		return nil, err
+	}
+	p := &localProcess{WriteCloser: stdin, stdout: stdout, command: command, exited: make(chan struct{})}
+	go func() {
+		_ = command.Wait()
+		p.signal(syscall.SIGKILL) // Its children would hold stdout open.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func (p *localProcess) signal(signal syscall.Signal) {
+	_ = syscall.Kill(-p.command.Process.Pid, signal)
+}
+
+func (p *localProcess) exitsWithin(limit time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+func (p *localProcess) Read(buffer []byte) (int, error) {
+	n, err := p.stdout.Read(buffer)
+	if errors.Is(err, io.EOF) && p.exitsWithin(2*exitGrace) {
+		err = fmt.Errorf("the process ended (%s)", p.command.ProcessState)
+	}
+	return n, err
+}
+
+func (p *localProcess) Close() error {
+	p.closing.Do(func() {
+		_ = p.WriteCloser.Close()
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+			if !p.exitsWithin(exitGrace) {
+				p.signal(signal)
+			}
+		}
+		<-p.exited
+		_ = p.stdout.Close()
+	})
+	return nil
+}

@@ -1,0 +1,87 @@
+package repoconfig
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var notInVariableName = regexp.MustCompile(`\W+`)
+
+// ConvertMCP turns any shape that [ParseMCP] reads into Copilot's repository JSON. The notes say which
+// secrets to add. After an error among the problems there is nothing to save.
+func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagnostic) {
+	f := newMCPFile(&report{file: "MCP configuration", diagnostics: &problems})
+	var servers []MCPServer
+	if text, p := decodeText(data); p != nil || hasText(text) {
+		servers = f.parse(text, p)
+	}
+	for i, server := range servers {
+		servers[i] = server.replaceReferences(func(r reference, _ place) string {
+			converted, note := f.convertReference(r)
+			if note != "" && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+			return converted
+		})
+	}
+	f.eachReference(servers, Error, unsupportedProblem)
+	f.checkPrefixes(servers, Error)
+	if f.failed() {
+		return nil, notes, problems
+	}
+	return canonicalMCP(servers), notes, problems
+}
+
+func (f *mcpFile) convertReference(r reference) (converted, note string) {
+	switch r.kind {
+	case storedReference:
+		return "${" + r.name + "}", ""
+	case workspaceReference:
+		return "${workspaceFolder}", ""
+	case inputReference, editorEnvReference:
+		name := prefixed(r.name)
+		if fallback := f.inputDefaults[r.name]; r.kind == inputReference && fallback != "" && !strings.ContainsAny(fallback, "{}") {
+			return "${" + name + ":-" + fallback + "}", fmt.Sprintf("%s keeps its default. To change it, add the variable %s.", r.written, name)
+		}
+		return "${" + name + "}", fmt.Sprintf("Add the secret %s, which takes the place of %s.", name, r.written)
+	}
+	return r.written, ""
+}
+
+func prefixed(name string) string {
+	return mcpPrefix + strings.TrimPrefix(strings.ToUpper(notInVariableName.ReplaceAllString(name, "_")), mcpPrefix)
+}
+
+func canonicalMCP(servers []MCPServer) []byte {
+	type entry struct {
+		Type    string            `json:"type"`
+		Command string            `json:"command,omitempty"`
+		Args    []string          `json:"args,omitzero"`
+		Cwd     string            `json:"cwd,omitempty"`
+		URL     string            `json:"url,omitempty"`
+		Headers map[string]string `json:"headers,omitempty"`
+		Env     map[string]string `json:"env,omitempty"`
+		Tools   []string          `json:"tools"`
+		Timeout int64             `json:"timeout,omitempty"`
+	}
+	entries := map[string]entry{}
+	for _, s := range servers {
+		if s.Tools == nil {
+			s.Tools = []string{"*"}
+		}
+		if s.Type == "local" && s.Args == nil {
+			s.Args = []string{}
+		}
+		entries[s.Name] = entry{s.Type, s.Command, s.Args, s.Cwd, s.URL, s.Headers, s.Env, s.Tools, s.Timeout.Milliseconds()}
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(map[string]any{"mcpServers": entries}) // Strings and numbers always encode.
+	return out.Bytes()
+}

@@ -1,0 +1,170 @@
+package repoconfig
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	mcpPrefix = "COPILOT_MCP_"
+	// A short file can repeat a long value many times. References beyond this stay unresolved.
+	maxExpandedBytes = 1 << 20
+)
+
+var (
+	mcpReference  = regexp.MustCompile(`\$\{\{[^{}]*\}\}|\$\{[A-Za-z_][^{}]*\}|\$[A-Za-z_]\w*`)
+	bareReference = regexp.MustCompile(`^` + mcpPrefix + `\w+$`)
+	variableName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+)
+
+type referenceKind int
+
+const (
+	unsupportedReference referenceKind = iota
+	shellReference                     // $X, ${X}, ${X:-fallback}
+	storedReference                    // ${{ secrets.X }}, ${{ vars.X }}, a bare COPILOT_MCP_X
+	editorEnvReference                 // ${env:X}
+	inputReference                     // ${input:x}
+	workspaceReference
+)
+
+type reference struct {
+	kind                    referenceKind
+	written, name, fallback string
+	hasFallback             bool
+}
+
+func parseReference(written string) reference {
+	r := reference{kind: shellReference, written: written}
+	inner := strings.TrimSpace(strings.Trim(written[1:], "{}"))
+	scope, rest, _ := strings.Cut(inner, ":")
+	switch {
+	case written[0] != '$':
+		r.kind, r.name = storedReference, written
+	case inner == "workspaceFolder", inner == "workspaceRoot", inner == "github.workspace":
+		return reference{kind: workspaceReference, written: written, name: inner}
+	case strings.HasPrefix(inner, "secrets."), strings.HasPrefix(inner, "vars."):
+		r.kind = storedReference
+		_, r.name, _ = strings.Cut(inner, ".")
+	case scope == "input" && rest != "":
+		return reference{kind: inputReference, written: written, name: rest}
+	case scope == "env":
+		r.kind, r.name = editorEnvReference, rest
+	default:
+		r.name, r.fallback, r.hasFallback = strings.Cut(inner, ":-")
+	}
+	if !variableName.MatchString(r.name) {
+		return reference{written: written, name: inner}
+	}
+	return r
+}
+
+// A place is where a reference stands in a server's settings.
+type place struct {
+	field  string
+	envKey string // Set in env only.
+}
+
+// isOwn reports whether a reference means one of the server's env keys. In that key's value it means the outer one.
+func (s MCPServer) isOwn(r reference, at place) bool {
+	_, declared := s.Env[r.name]
+	return declared && r.kind == shellReference && r.name != at.envKey
+}
+
+// replaceReferences returns a copy of the server, and visits env first.
+func (s MCPServer) replaceReferences(replace func(reference, place) string) MCPServer {
+	in := func(text string, at place) string { return replaceIn(text, at, replace) }
+	s.Env, s.Headers, s.Args = maps.Clone(s.Env), maps.Clone(s.Headers), slices.Clone(s.Args)
+	for _, key := range slices.Sorted(maps.Keys(s.Env)) {
+		s.Env[key] = in(s.Env[key], place{"env", key})
+	}
+	s.Command = in(s.Command, place{field: "command"})
+	for i, arg := range s.Args {
+		s.Args[i] = in(arg, place{field: "args"})
+	}
+	s.Cwd, s.URL = in(s.Cwd, place{field: "cwd"}), in(s.URL, place{field: "url"})
+	for _, key := range slices.Sorted(maps.Keys(s.Headers)) {
+		s.Headers[key] = in(s.Headers[key], place{field: "headers"})
+	}
+	return s
+}
+
+func replaceIn(text string, at place, replace func(reference, place) string) string {
+	each := func(written string) string { return replace(parseReference(written), at) }
+	// In args a bare name is a name, as in docker's -e NAME.
+	if (at.field == "env" || at.field == "headers") && bareReference.MatchString(text) {
+		return each(text)
+	}
+	return mcpReference.ReplaceAllStringFunc(text, each)
+}
+
+// Lookup finds a secret or a variable. It decides which names exist.
+type Lookup func(name string) (value string, secret, found bool)
+
+// Expansion is a server with its references replaced.
+type Expansion struct {
+	Server     MCPServer
+	UsesSecret bool
+	Unresolved []string // The names that had no value, sorted. Their references stay as written.
+}
+
+// Expand replaces each reference once: what a value holds is never expanded. A fallback also covers an empty value.
+func (s MCPServer) Expand(lookup Lookup, workspace string) Expansion {
+	x := &expander{server: s, lookup: lookup, workspace: workspace, env: map[string]string{}}
+	x.Server = s.replaceReferences(x.replace)
+	slices.Sort(x.Unresolved)
+	x.Unresolved = slices.Compact(x.Unresolved)
+	return x.Expansion
+}
+
+type expander struct {
+	Expansion
+	server    MCPServer
+	lookup    Lookup
+	workspace string
+	env       map[string]string // The env values that are expanded so far.
+	open      []string          // The env keys being expanded, to end a cycle.
+	size      int
+}
+
+func (x *expander) replace(r reference, at place) string {
+	value, found := x.value(r, at)
+	if r.hasFallback && (!found || value == "") {
+		return r.fallback
+	}
+	if x.size += len(value); !found || x.size > maxExpandedBytes {
+		if r.kind == inputReference {
+			r.name = "input:" + r.name
+		}
+		x.Unresolved = append(x.Unresolved, cmp.Or(r.name, r.written))
+		return r.written
+	}
+	return value
+}
+
+func (x *expander) value(r reference, at place) (value string, found bool) {
+	switch {
+	case r.kind == workspaceReference:
+		return x.workspace, x.workspace != ""
+	case x.server.isOwn(r, at):
+		return x.ownValue(r.name)
+	case r.kind == inputReference, r.kind == unsupportedReference, x.lookup == nil:
+		return "", false
+	}
+	value, secret, found := x.lookup(r.name)
+	x.UsesSecret = x.UsesSecret || found && secret
+	return value, found
+}
+
+func (x *expander) ownValue(key string) (value string, found bool) {
+	if value, found = x.env[key]; found || slices.Contains(x.open, key) || len(x.open) > maxNesting {
+		return value, found
+	}
+	x.open = append(x.open, key)
+	x.env[key] = replaceIn(x.server.Env[key], place{"env", key}, x.replace)
+	x.open = x.open[:len(x.open)-1]
+	return x.env[key], true
+}

@@ -1,0 +1,126 @@
+// Package policy decides what the settings of an instance, an organization and a repository allow.
+// It does no I/O. A lower level can only tighten, and every decision carries its reason.
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// The values of Level.Agent and Level.MCP. An empty one leaves the choice to the other levels.
+const (
+	Enabled  = "enabled"
+	Disabled = "disabled"
+)
+
+// The values of Decision.From and Setting.From.
+const (
+	FromDefault      = "default"
+	FromInstance     = "instance"
+	FromOrganization = "organization"
+	FromRepository   = "repository"
+)
+
+// Level is what one instance, organization or repository has set. Its JSON is an API and storage format.
+type Level struct {
+	Agent        string `json:"agent"`
+	MCP          string `json:"mcp"`
+	RegistryOnly bool   `json:"registry_only"`
+	// RegistryURL, when empty, is that of the level above, or else Handoff's own catalogue.
+	RegistryURL string `json:"registry_url"`
+	// ManagedSettings is Copilot's managed-settings.json. As valid JSON cannot hold comments or a
+	// byte order mark, the file's text may also come as one JSON string.
+	ManagedSettings json.RawMessage `json:"managed_settings,omitempty"`
+}
+
+// Validate names each field that is wrong, and says how.
+func (l Level) Validate() error {
+	var inSettings error
+	if err := parseManaged(l.ManagedSettings).malformed; err != nil {
+		inSettings = fmt.Errorf("managed_settings: %w", err)
+	}
+	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL), inSettings)
+}
+
+func checkSwitch(field, value string) error {
+	if value == "" || value == Enabled || value == Disabled {
+		return nil
+	}
+	return fmt.Errorf("%s: must be %q, %q or empty, not %q", field, Enabled, Disabled, value)
+}
+
+func checkRegistryURL(address string) error {
+	if address == "" {
+		return nil
+	}
+	u, err := url.Parse(address)
+	if err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Hostname() == "" {
+		return errors.New("registry_url: must be an address that starts with https:// or http://")
+	}
+	if u.User != nil || strings.ContainsAny(address, "?#") {
+		return errors.New("registry_url: must have no user name, password, query or fragment")
+	}
+	return nil
+}
+
+// Stack is the levels that bind one repository.
+type Stack struct{ Instance, Organization, Repository Level }
+
+// Decision is an answer, the sentence that explains it, and the level that settled it.
+type Decision struct {
+	Allowed bool   `json:"allowed"`
+	Reason  string `json:"reason"`
+	From    string `json:"from"`
+}
+
+func allow(from, format string, args ...any) Decision {
+	return Decision{Allowed: true, From: from, Reason: fmt.Sprintf(format, args...)}
+}
+
+func block(from, format string, args ...any) Decision {
+	return Decision{From: from, Reason: fmt.Sprintf(format, args...)}
+}
+
+// namedLevel is a Level in its place, with the registry's address inherited.
+type namedLevel struct {
+	Level
+	name string
+}
+
+// levels lists the highest first.
+func (s Stack) levels() []namedLevel {
+	levels := []namedLevel{{s.Instance, FromInstance}, {s.Organization, FromOrganization}, {s.Repository, FromRepository}}
+	for i := 1; i < len(levels); i++ {
+		if levels[i].RegistryURL == "" {
+			levels[i].RegistryURL = levels[i-1].RegistryURL
+		}
+	}
+	return levels
+}
+
+// Agent is off until some level enables it, and any level can disable it.
+func (s Stack) Agent() Decision {
+	return s.switched("The agent", func(l Level) string { return l.Agent },
+		block(FromDefault, "The agent is off until the instance, the organization or the repository enables it."))
+}
+
+// MCP is on unless a level disables it, which also turns off the built-in servers.
+func (s Stack) MCP() Decision {
+	return s.switched("MCP", func(l Level) string { return l.MCP }, allow(FromDefault, "MCP is on by default."))
+}
+
+// switched takes a value that it does not know for "disabled".
+func (s Stack) switched(subject string, value func(Level) string, decision Decision) Decision {
+	for _, level := range s.levels() {
+		switch set := value(level.Level); {
+		case set != "" && set != Enabled:
+			return block(level.name, "%s is disabled by the %s's policy.", subject, level.name)
+		case set == Enabled && decision.From == FromDefault:
+			decision = allow(level.name, "%s is enabled by the %s's policy.", subject, level.name)
+		}
+	}
+	return decision
+}

@@ -1,0 +1,176 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+const (
+	allowKey = "allowedMcpServers"
+	denyKey  = "deniedMcpServers"
+)
+
+// managed is the part of a managed-settings.json that concerns MCP. A list is nil when its key is absent.
+type managed struct {
+	allowed, denied []matcher
+	malformed       error
+}
+
+// matcher is an entry of a list. Exactly one field is set.
+type matcher struct {
+	name    string
+	url     *pattern
+	command []string
+}
+
+func parseManaged(text []byte) managed {
+	var quoted string
+	if json.Unmarshal(text, &quoted) == nil {
+		text = []byte(quoted)
+	}
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if len(text) == 0 {
+		return managed{}
+	}
+	// The copy keeps hujson off the caller's bytes, and the line feed ends a last comment.
+	file, err := hujson.Parse(slices.Concat(text, []byte("\n")))
+	if err != nil {
+		place := regexp.MustCompile(`line \d+, column \d+`).FindString(err.Error()) // The rest may quote a secret.
+		return managed{malformed: fmt.Errorf("the text is not JSON (%s)", place)}
+	}
+	file.Standardize()
+	keys, err := members(file)
+	if err != nil {
+		return managed{malformed: fmt.Errorf("the text %w", err)}
+	}
+	allowed, inAllowed := parseList(keys, allowKey)
+	denied, inDenied := parseList(keys, denyKey)
+	if err := errors.Join(inAllowed, inDenied); err != nil {
+		return managed{malformed: err}
+	}
+	return managed{allowed: allowed, denied: denied}
+}
+
+// members refuses a repeated key, with which a second list would silently replace the first.
+func members(value hujson.Value) (map[string]hujson.Value, error) {
+	object, ok := value.Value.(*hujson.Object)
+	if !ok {
+		return nil, errors.New("must be a JSON object")
+	}
+	keys := map[string]hujson.Value{}
+	for _, member := range object.Members {
+		key := member.Name.Value.(hujson.Literal).String()
+		if _, repeated := keys[key]; repeated {
+			return nil, fmt.Errorf("has the key %q twice", key)
+		}
+		keys[key] = member.Value
+	}
+	return keys, nil
+}
+
+func parseList(keys map[string]hujson.Value, key string) ([]matcher, error) {
+	for other := range keys {
+		if other != key && strings.EqualFold(other, key) {
+			return nil, fmt.Errorf("%s must be spelled %s", other, key)
+		}
+	}
+	value, present := keys[key]
+	if !present {
+		return nil, nil
+	}
+	array, ok := value.Value.(*hujson.Array)
+	if !ok {
+		return nil, fmt.Errorf("%s must be a list", key)
+	}
+	list := make([]matcher, len(array.Elements))
+	for i, entry := range array.Elements {
+		var err error
+		if list[i], err = parseMatcher(entry, key == allowKey); err != nil {
+			return nil, fmt.Errorf("%s[%d] %w", key, i, err)
+		}
+	}
+	return list, nil
+}
+
+func parseMatcher(entry hujson.Value, allowing bool) (m matcher, err error) {
+	keys, err := members(entry)
+	if err != nil {
+		return m, err
+	}
+	name, byName := keys["serverName"]
+	address, byURL := keys["serverUrl"]
+	command, byCommand := keys["serverCommand"]
+	switch {
+	case len(keys) == 1 && byName:
+		if json.Unmarshal(name.Pack(), &m.name) != nil || m.name == "" {
+			return m, errors.New("needs a serverName that is a string and not empty")
+		}
+		if strings.Contains(m.name, "*") {
+			return m, errors.New("has a * in serverName, which takes no wildcards")
+		}
+		if allowing && strings.ContainsFunc(m.name, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_./-", r) }) {
+			return m, errors.New("has a serverName with characters other than A-Z, a-z, 0-9 and _ . / -")
+		}
+	case len(keys) == 1 && byURL:
+		var text string
+		if json.Unmarshal(address.Pack(), &text) != nil {
+			return m, errors.New("needs a serverUrl that is a string")
+		}
+		if m.url, err = parsePattern(text); err != nil {
+			return m, fmt.Errorf("has a serverUrl that %w", err)
+		}
+	case len(keys) == 1 && byCommand:
+		if json.Unmarshal(command.Pack(), &m.command) != nil || len(m.command) == 0 || m.command[0] == "" {
+			return m, errors.New("needs a serverCommand that is a list of strings: the command, then every argument")
+		}
+	default:
+		return m, errors.New("must have exactly one key: serverName, serverUrl or serverCommand")
+	}
+	return m, nil
+}
+
+func alphanumeric(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+}
+
+// admits is the match of an allow list, which has to be certain.
+func (m matcher) admits(server Server) bool {
+	switch {
+	case m.url != nil:
+		return len(server.Command) == 0 && m.url.admits(server.URL)
+	case m.command != nil:
+		return server.URL == "" && slices.Equal(m.command, server.Command)
+	}
+	return m.name == server.Name
+}
+
+// catches is the match of a deny list, for which a doubt is enough.
+func (m matcher) catches(server Server) bool {
+	switch {
+	case m.url != nil:
+		return server.URL != "" && m.url.catches(server.URL)
+	case m.command != nil:
+		return slices.Equal(m.command, server.Command)
+	}
+	return strings.EqualFold(m.name, server.Name)
+}
+
+// String leaves out arguments and queries, which can hold secrets.
+func (m matcher) String() string {
+	switch {
+	case m.url != nil:
+		return "serverUrl " + m.url.shown
+	case len(m.command) > 1:
+		return "serverCommand " + m.command[0] + " …"
+	case m.command != nil:
+		return "serverCommand " + m.command[0]
+	}
+	return "serverName " + m.name
+}

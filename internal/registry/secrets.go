@@ -1,0 +1,95 @@
+package registry
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+var (
+	// keyName matches a name whose last word says that its value is a credential: API_KEY, but not KEY_FILE.
+	keyName = lazily(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`)
+	// assignment finds NAME=value and "Name: value", as in a query, a connection string or an argument.
+	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/]+)`)
+	authScheme = lazily(`(?i)^(bearer|basic|token|api-?key) `)
+	// password finds one in a URL of any scheme.
+	password = lazily(`://[^\s/@:"]*:([^\s/@"]+)@`)
+	// knownToken matches the prefixes by which issuers make their tokens recognisable.
+	knownToken = lazily(`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`)
+)
+
+const leaveOut = "could be a secret, and a catalogue is public; leave it out and set isSecret"
+
+func keyLike(name string) bool { return keyName().MatchString(name) }
+
+// credentialsIn returns the parts of a value or a URL that stand where a credential would.
+func credentialsIn(text string) (parts []string) {
+	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
+		if keyLike(match[1]) {
+			parts = append(parts, match[2])
+		}
+	}
+	for _, match := range password().FindAllStringSubmatch(text, -1) {
+		parts = append(parts, match[1])
+	}
+	if authScheme().MatchString(text) {
+		parts = append(parts, text)
+	}
+	return parts
+}
+
+// onlyVariables reports whether each part is a template such as "Bearer {token}", with nothing literal.
+func onlyVariables(parts []string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool {
+		return strings.Trim(braced().ReplaceAllString(authScheme().ReplaceAllString(part, ""), ""), " :") != ""
+	})
+}
+
+// input checks one input. It is sensitive if it says so, or if its name or its use does.
+func (p *problems) input(field string, in Input, sensitive bool) {
+	isSwitch := in.Format == "boolean" || in.Default+in.Value == "true" || in.Default+in.Value == "false"
+	sensitive = in.IsSecret || (sensitive && !isSwitch)
+	credentials := credentialsIn(in.Value)
+	if sensitive {
+		credentials = append(credentials, in.Value)
+	}
+	p.unless(onlyVariables(credentials), field+".value", leaveOut)
+	p.unless(in.Default == "" || (!sensitive && onlyVariables(credentialsIn(in.Default))), field+".default", leaveOut)
+	p.unless(len(in.Choices) == 0 || !sensitive, field+".choices", leaveOut)
+	p.variables(field, in.Variables, credentials)
+}
+
+func (p *problems) variables(field string, variables map[string]Input, credentials []string) {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		inCredential := strings.Contains(strings.Join(credentials, " "), "{"+name+"}")
+		p.input(field+".variables."+name, variables[name], inCredential || keyLike(name))
+	}
+}
+
+// noSecretAnywhere covers the fields that hold free text, such as descriptions and _meta.
+func (p *problems) noSecretAnywhere(s Server) {
+	var fields map[string]any
+	text, err := json.Marshal(s)
+	p.unless(err == nil && json.Unmarshal(text, &fields) == nil, "_meta", "is not JSON")
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		p.unless(!holdsSecret(fields[name], name == "_meta"), name, "holds what looks like a token or a private key")
+	}
+}
+
+// holdsSecret looks through decoded JSON. Where the keys are the author's own, it judges values by them too.
+func holdsSecret(value any, byKey bool) bool {
+	switch value := value.(type) {
+	case string:
+		return knownToken().MatchString(value) || (byKey && !onlyVariables(credentialsIn(value)))
+	case []any:
+		return slices.ContainsFunc(value, func(element any) bool { return holdsSecret(element, byKey) })
+	case map[string]any:
+		for key, member := range value {
+			if text, _ := member.(string); (byKey && text != "" && keyLike(key)) || holdsSecret(member, byKey) {
+				return true
+			}
+		}
+	}
+	return false
+}

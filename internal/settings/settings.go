@@ -3,13 +3,11 @@ package settings
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"sync"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/model"
-	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
@@ -54,19 +52,3 @@ func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remot
 	return git.Remote{URL: client.GitURL(repo.Name), Token: token}, err
 }
 
-// Masker returns a function that hides every credential that work on the repository involves.
-func (s *Settings) Masker(ctx context.Context, repo store.Repository) (func(string) string, error) {
-	connection, err := s.GitHub(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("reading the GitHub settings: %w", err)
-	}
-	models, err := s.Models(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("reading the model settings: %w", err)
-	}
-	values := []string{connection.Token, connection.WebhookSecret, repo.Credential.Token, repo.Credential.DeployKey}
-	for _, m := range models {
-		values = append(values, m.APIKey)
-	}
-	return secret.Masker(values...), nil
-}

@@ -11,17 +11,25 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Repository is one that an admin has added. Its JSON tags are a storage format.
+// Repository is one that an admin has added, or that was used under its organization's policy.
+// Its JSON tags are a storage format.
 type Repository struct {
 	ID int64 `json:"-"`
 	// Name is "owner/repo". As on GitHub, its letter case does not matter.
-	Name    string `json:"name"`
-	Enabled bool   `json:"enabled"`
+	Name string `json:"name"`
+	// Enabled and OptedOut are its own word on the agent. With neither, it follows its organization.
+	// Whether the agent may run is the policy's to say.
+	Enabled  bool `json:"enabled"`
+	OptedOut bool `json:"opted_out,omitempty"`
 	// GitURL is set for plain git, and empty for a repository on GitHub.
 	GitURL        string     `json:"git_url,omitempty"`
 	DefaultBranch string     `json:"default_branch"`
 	Rules         task.Rules `json:"rules"`
-	// EnabledAt keeps what happened on GitHub before it from starting tasks.
+	// MCPConfiguration is Copilot's JSON in its canonical form, or empty.
+	MCPConfiguration string `json:"mcp_configuration,omitempty"`
+	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
+	GitHubToolsets []string `json:"github_toolsets,omitempty"`
+	// EnabledAt is when its own word last changed. What happened on GitHub before it starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`
 }
@@ -50,14 +58,24 @@ func credentialLabel(name string) string { return "credential of " + repoKey(nam
 
 // SaveRepository adds a repository, or replaces the one of the same name.
 func (s *Store) SaveRepository(ctx context.Context, repo Repository) (Repository, error) {
+	return s.saveRepository(ctx, repo, clause.OnConflict{Columns: []clause.Column{{Name: "name_key"}}, UpdateAll: true})
+}
+
+// AddRepository is SaveRepository that leaves a known repository as it is, and returns that one.
+func (s *Store) AddRepository(ctx context.Context, repo Repository) (Repository, error) {
+	if _, err := s.saveRepository(ctx, repo, clause.OnConflict{DoNothing: true}); err != nil {
+		return repo, err
+	}
+	return s.Repository(ctx, repo.Name)
+}
+
+func (s *Store) saveRepository(ctx context.Context, repo Repository, ifKnown clause.OnConflict) (Repository, error) {
 	sealed, err := s.seal(credentialLabel(repo.Name), repo.Credential)
 	if err != nil {
 		return repo, err
 	}
 	row := repositoryRow{NameKey: repoKey(repo.Name), Document: repo, SealedCredential: sealed}
-	err = s.write(ctx, func(tx *transaction) error {
-		return tx.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "name_key"}}, UpdateAll: true}).Create(&row).Error
-	})
+	err = s.write(ctx, func(tx *transaction) error { return tx.Clauses(ifKnown).Create(&row).Error })
 	repo.ID = row.ID
 	return repo, err
 }

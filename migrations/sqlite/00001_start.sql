@@ -28,6 +28,29 @@ CREATE TABLE repositories (
     sealed_credential TEXT NOT NULL
 );
 
+-- A scope is '' for the instance, 'owner' for an organization or 'owner/repo', in lower case.
+CREATE TABLE policies (
+    scope    TEXT PRIMARY KEY,
+    document TEXT NOT NULL
+);
+
+-- Secrets and variables.
+CREATE TABLE named_values (
+    scope    TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    document TEXT NOT NULL,
+    sealed   TEXT NOT NULL,
+    PRIMARY KEY (scope, name)
+);
+
+CREATE TABLE catalogue (
+    name         TEXT NOT NULL,
+    version      TEXT NOT NULL,
+    published_at INTEGER NOT NULL,
+    document     TEXT NOT NULL,
+    PRIMARY KEY (name, version)
+);
+
 CREATE TABLE tasks (
     id           TEXT PRIMARY KEY,
     repo_key     TEXT NOT NULL REFERENCES repositories (name_key),
@@ -76,6 +99,14 @@ CREATE TABLE diffs (
     task_id   TEXT PRIMARY KEY REFERENCES tasks (id),
     truncated BOOLEAN NOT NULL,
     patch     BLOB NOT NULL
+);
+
+CREATE TABLE attachments (
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    id      TEXT NOT NULL,
+    mime    TEXT NOT NULL,
+    data    BLOB NOT NULL,
+    PRIMARY KEY (task_id, id)
 );
 
 CREATE TABLE publications (

@@ -1,0 +1,75 @@
+package settings
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// minModelKeyLength spares placeholder keys such as "ollama", whose masking would garble ordinary text.
+const minModelKeyLength = 8
+
+// Masker returns a function that hides every credential and secret that work on the repository involves.
+func (s *Settings) Masker(ctx context.Context, repo store.Repository) (func(string) string, error) {
+	secrets, err := s.Secrets(ctx, repo)
+	return secret.Masker(secrets...), err
+}
+
+// Secrets returns the texts that Masker hides.
+func (s *Settings) Secrets(ctx context.Context, repo store.Repository) ([]string, error) {
+	values, err := s.OfferedValues(ctx, repo.Scope())
+	if err != nil {
+		return nil, fmt.Errorf("reading the secrets: %w", err)
+	}
+	return s.secretsAmong(ctx, values, repo)
+}
+
+// InstanceMasker is Masker for every organization and repository at once.
+func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, error) {
+	values, err := s.Store.AllValues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repos, err := s.Store.Repositories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, repo := range repos {
+		if !repo.OnGitHub() {
+			if repos[i], err = s.Store.Repository(ctx, repo.Name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	secrets, err := s.secretsAmong(ctx, values, repos...)
+	return secret.Masker(secrets...), err
+}
+
+// secretsAmong returns the instance's own credentials with those of the values and repositories.
+func (s *Settings) secretsAmong(ctx context.Context, values []store.Value, repos ...store.Repository) ([]string, error) {
+	connection, err := s.GitHub(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the GitHub settings: %w", err)
+	}
+	models, err := s.Models(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the model settings: %w", err)
+	}
+	secrets := []string{connection.Token, connection.WebhookSecret}
+	for _, m := range models {
+		if len(m.APIKey) >= minModelKeyLength {
+			secrets = append(secrets, m.APIKey)
+		}
+	}
+	for _, repo := range repos {
+		secrets = append(secrets, repo.Credential.Token, repo.Credential.DeployKey)
+	}
+	for _, value := range values {
+		if value.Secret {
+			secrets = append(secrets, value.Text)
+		}
+	}
+	return secrets, nil
+}

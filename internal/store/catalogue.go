@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/registry"
+)
+
+type catalogueRow struct {
+	Name        string `gorm:"primaryKey"`
+	Version     string `gorm:"primaryKey"`
+	PublishedAt int64
+	Document    registry.Server `gorm:"serializer:json"`
+}
+
+func (catalogueRow) TableName() string { return "catalogue" }
+
+// AddToCatalogue stores a version of an MCP server as its newest, in place of any of the same number.
+func (s *Store) AddToCatalogue(ctx context.Context, server registry.Server) error {
+	return s.write(ctx, func(tx *transaction) error {
+		var newest int64
+		err := tx.Model(&catalogueRow{}).Where("name = ?", server.Name).Select("COALESCE(MAX(published_at), 0)").Scan(&newest).Error
+		if err != nil {
+			return err
+		}
+		row := catalogueRow{server.Name, server.Version, max(tx.now.UnixMilli(), newest+1), server}
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
+	})
+}
+
+// RemoveFromCatalogue deletes one version of a server, or for "" all of them. It gives ErrNotFound if there is none.
+func (s *Store) RemoveFromCatalogue(ctx context.Context, name, version string) error {
+	if !storable(name + version) {
+		return ErrNotFound
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		return touched(tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{}), ErrNotFound)
+	})
+}
+
+// Catalogue returns every version of every server, by name and then newest first.
+func (s *Store) Catalogue(ctx context.Context) ([]registry.Item, error) {
+	rows, err := gorm.G[catalogueRow](s.reader).Order("name, published_at DESC").Find(ctx)
+	items := make([]registry.Item, len(rows))
+	for i, row := range rows {
+		published := time.UnixMilli(row.PublishedAt).UTC()
+		items[i] = registry.Item{Server: row.Document, Meta: registry.Meta{Official: registry.Official{
+			Status: registry.Active, PublishedAt: published, UpdatedAt: published, IsLatest: i == 0 || rows[i-1].Name != row.Name,
+		}}}
+	}
+	return items, err
+}

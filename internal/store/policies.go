@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/policy"
+)
+
+// Policy is what one scope has set. A repository's word on the agent is in its Repository instead.
+type Policy struct {
+	policy.Level
+	// AgentChangedAt keeps what happened on GitHub before it from starting tasks.
+	AgentChangedAt time.Time `json:"agent_changed_at,omitzero"`
+}
+
+// Policies holds the policies of some scopes.
+type Policies map[string]Policy
+
+// Of returns a scope's policy, which is zero if it has set nothing.
+func (p Policies) Of(scope Scope) Policy { return p[scope.key()] }
+
+type policyRow struct {
+	Scope    string
+	Document Policy `gorm:"serializer:json"`
+}
+
+func (policyRow) TableName() string { return "policies" }
+
+// Policies returns the policies of these scopes, or of all if none is named.
+func (s *Store) Policies(ctx context.Context, scopes ...Scope) (Policies, error) {
+	query := s.read(ctx)
+	if len(scopes) > 0 {
+		keys := make([]string, len(scopes))
+		for i, scope := range scopes {
+			keys[i] = scope.key()
+		}
+		query = query.Where("scope IN ?", keys)
+	}
+	var rows []policyRow
+	err := query.Find(&rows).Error
+	policies := Policies{}
+	for _, row := range rows {
+		policies[row.Scope] = row.Document
+	}
+	return policies, err
+}
+
+// ChangePolicy edits a scope's policy under a lock, so that one admin's change cannot undo another's.
+// If change fails, nothing is stored.
+func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*policy.Level) error) error {
+	return s.write(ctx, func(tx *transaction) error {
+		row := policyRow{Scope: scope.key()}
+		own := func() *gorm.DB { return tx.Where("scope = ?", row.Scope) }
+		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error; err != nil {
+			return err
+		}
+		if err := own().Clauses(forUpdate).Take(&row).Error; err != nil {
+			return err
+		}
+		agent := row.Document.Agent
+		if err := change(&row.Document.Level); err != nil {
+			return err
+		}
+		if row.Document.Agent != agent {
+			row.Document.AgentChangedAt = tx.now
+		}
+		return own().Select("document").Updates(&row).Error
+	})
+}

@@ -16,19 +16,23 @@ const (
 )
 
 func (c *Config) loadSkills(r *reader, opts Options) {
-	skillFiles := search{wanted: func(name string) bool { return name == "skill.md" }, subfolders: true, stopAtMatch: true}
 	broken := map[string]bool{} // A broken skill is not replaced by a weaker one, which could pre-approve more.
 	for _, dir := range slices.Backward(opts.folders()) {
 		for _, folder := range []string{".github/skills", ".agents/skills", ".claude/skills"} {
-			for _, file := range r.findOrReport(path.Join(dir, folder), skillFiles) {
-				d := r.document(file)
-				switch skill := parseSkill(d); {
-				case d.failed():
-					broken[skill.Name] = true
-				case !broken[skill.Name] && !c.hasSkill(skill.Name):
-					c.Skills = append(c.Skills, skill)
-				}
-			}
+			c.addSkills(r, path.Join(dir, folder), broken)
+		}
+	}
+}
+
+func (c *Config) addSkills(r *reader, folder string, broken map[string]bool) {
+	skillFiles := search{wanted: func(name string) bool { return name == "skill.md" }, subfolders: true, stopAtMatch: true}
+	for _, file := range r.findOrReport(folder, skillFiles) {
+		d := r.document(file)
+		switch skill := parseSkill(d); {
+		case d.failed():
+			broken[skill.Name] = true
+		case !broken[skill.Name] && !c.hasSkill(skill.Name):
+			c.Skills = append(c.Skills, skill)
 		}
 	}
 }

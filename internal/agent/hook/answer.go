@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // errPlainText is output that is not JSON and shows no sign of having meant to decide anything.
 var errPlainText = errors.New("printed plain text")
+
+var misnamedDecision = regexp.MustCompile(`(?i):\s*"(deny|denied|block|blocked)"`)
 
 // document is every field that a hook may print, in Copilot's, VS Code's and Claude's forms.
 type document struct {
@@ -75,13 +78,16 @@ func parseAnswer(eventName, printed string) (Output, error) {
 	}
 	answer := combine(eventName, answers)
 	answer.Args = args
+	if eventName == PreToolUse && answer.Decision == "" && misnamedDecision.MatchString(printed) {
+		return Output{}, fmt.Errorf("printed a refusal under another key than permissionDecision: %s", printed)
+	}
 	return answer, nil
 }
 
 func couldHideDecision(eventName, printed string) bool {
 	signs := "{ \x00"
 	if eventName == PreToolUse {
-		signs += " deny denied block reject refus forbid decision disallow prohibit"
+		signs += " deny denied block reject refus forbid decision disallow prohibit permit error fail"
 	}
 	lower := strings.ToLower(printed)
 	return slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return strings.Contains(lower, sign) }) ||

@@ -42,6 +42,8 @@ const (
 // Runner fires the hooks of one session.
 type Runner struct {
 	Hooks []repoconfig.Hook
+	// AgentHooks follow Hooks for the events of one agent, by its name. Nil means that no agent may bring any.
+	AgentHooks map[string][]repoconfig.Hook
 	// Faults are problems that may have lost a guard. While there is one, every tool call is denied.
 	Faults          []repoconfig.Diagnostic
 	SessionID, Root string
@@ -51,6 +53,8 @@ type Runner struct {
 	// HTTP and Getenv serve http hooks. By default any address can be reached, and no variable is set.
 	HTTP   *http.Client
 	Getenv func(string) string
+	// Client serves the hooks of ClientHooks: it is given an event's payload, and returns the answer.
+	Client func(ctx context.Context, event string, payload json.RawMessage) (json.RawMessage, error)
 	// Transcript writes the session as JSON lines where hooks can read it.
 	Transcript func(ctx context.Context) (path string, err error)
 	// Redact masks secrets in what hooks say, and in what is sent to http hooks.
@@ -59,9 +63,12 @@ type Runner struct {
 
 // Input is an event. Each uses the fields that its payload has.
 type Input struct {
-	Event    string
-	ToolName string
-	ToolArgs json.RawMessage
+	Event string
+	// Actor is the name of the agent whose event it is, and ActorID is set if that is a sub-agent.
+	Actor, ActorID string
+
+	ToolCallID, ToolName string
+	ToolArgs             json.RawMessage
 
 	ToolResult, Error, ErrorContext string
 	Recoverable                     bool
@@ -112,7 +119,7 @@ func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload))
 	if record == nil {
 		record = func(event.Payload) {}
 	}
-	hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h repoconfig.Hook) bool {
+	hooks := slices.DeleteFunc(slices.Concat(r.Hooks, r.AgentHooks[in.Actor]), func(h repoconfig.Hook) bool {
 		return h.Event != in.Event || !h.Matches(in.subject())
 	})
 	f := &firing{Runner: r, in: in, record: record, transcript: sync.OnceValues(func() (string, error) {

@@ -84,6 +84,9 @@ func (f *firing) invoke(ctx context.Context, h repoconfig.Hook) (Output, error) 
 }
 
 func name(h repoconfig.Hook) string {
+	if h.Type == clientType {
+		return "The client's " + h.Event + " hook"
+	}
 	return fmt.Sprintf("The %s hook at %s:%d", cmp.Or(h.Spelling, h.Event), h.File, h.Line)
 }
 
@@ -96,9 +99,12 @@ func (f *firing) call(ctx context.Context, h repoconfig.Hook, r *reply) error {
 	timeout := cmp.Or(max(h.Timeout, 0), defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if h.Type == "http" {
+	switch h.Type {
+	case "http":
 		err = f.post(ctx, h, payload, r)
-	} else {
+	case clientType:
+		err = f.askClient(ctx, payload, r)
+	default:
 		err = f.execute(ctx, h, payload, r)
 	}
 	if ctx.Err() != nil && (err != nil || r.exitCode != 0) {
@@ -111,6 +117,9 @@ func (f *firing) interpret(h repoconfig.Hook, r *reply, printed string) (Output,
 	stderr := strings.TrimSpace(r.stderr.text.String())
 	if cause := diagnose(r.exitCode, stderr); cause != "" {
 		return Output{}, fmt.Errorf("could not run: %s. It said: %s", cause, stderr)
+	}
+	if h.Type == clientType && h.Event == UserPromptSubmitted {
+		return promptAnswer(printed)
 	}
 	answer, err := parseAnswer(h.Event, printed)
 	switch refused := r.exitCode == exitRefuse; {

@@ -27,6 +27,9 @@ func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 		}
 		fields["transcriptPath"] = path
 	}
+	if h.Type == clientType {
+		f.addClientFields(fields)
+	}
 	if h.Pascal {
 		fields = pascalStyle(fields)
 		fields["hook_event_name"], fields["timestamp"] = h.Spelling, time.Now().UTC().Format("2006-01-02T15:04:05.000Z")

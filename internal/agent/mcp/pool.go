@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Spec says how to reach a server.
@@ -31,6 +32,8 @@ type Pool struct {
 	Prepare func(context.Context, repoconfig.MCPServer) (Spec, error)
 	// Purposes has a line for each built-in server that is deferred until it is used.
 	Purposes map[string]string
+	// Redact, if set, masks secrets in what servers say before that is cut to length, which could split one.
+	Redact func(string) string
 
 	mu      sync.Mutex
 	servers []*Server
@@ -61,7 +64,7 @@ func (p *Pool) server(config repoconfig.MCPServer, builtIn bool) *Server {
 	if i := slices.IndexFunc(p.servers, func(s *Server) bool { return reflect.DeepEqual(s.config, config) }); i >= 0 {
 		return p.servers[i]
 	}
-	server := newServer(config, p.Prepare)
+	server := newServer(config, p)
 	if builtIn {
 		server.Purpose = p.Purposes[config.Name]
 	}
@@ -70,6 +73,14 @@ func (p *Pool) server(config repoconfig.MCPServer, builtIn bool) *Server {
 	}
 	p.servers = append(p.servers, server)
 	return server
+}
+
+func (p *Pool) clean(text string) string {
+	text = untrusted.Visible(untrusted.WithoutANSI(text))
+	if p.Redact != nil {
+		return p.Redact(text)
+	}
+	return text
 }
 
 // Close ends every server, and the calls in progress.

@@ -1,51 +1,224 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// Server is one MCP server, started on first need.
+const (
+	defaultStartLimit = 30 * time.Second
+	defaultCallLimit  = 2 * time.Minute
+	maxRestarts       = 3 // In a row, with no answered call between them.
+)
+
+var errClosed = errors.New("it was shut down")
+
+// Server is one MCP server, started on first need. It is safe for concurrent use.
 type Server struct {
 	Name    string
 	Purpose string // Set if the server is deferred until it is used.
 
 	config repoconfig.MCPServer
+	pool   *Pool
+	// A start belongs to the server and not to a caller, who may give up while others still wait.
+	life    context.Context
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
+
+	// The first attempt sets these.
+	spec      Spec
+	callLimit time.Duration
+	catalog   catalog
+
+	mu            sync.Mutex
+	first, latest *attempt
+	restarts      int
 }
 
-// Tool is a tool of a server.
-type Tool struct {
-	Name, ServerTool, Description string
-	Schema                        json.RawMessage
-	ReadOnly                      bool
+// attempt is one start. Its fields are set when done closes.
+type attempt struct {
+	done       chan struct{}
+	connection *connection
+	err        error
 }
 
-// Result is what a call gave.
-type Result struct {
-	Text   string
-	Failed bool
-	Images []Image
+func (a *attempt) wait(ctx context.Context) (*connection, error) {
+	select {
+	case <-a.done:
+		return a.connection, a.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
-// Image is a picture in a result.
-type Image struct {
-	MIME string
-	Data []byte
+// failure is nil while the attempt is under way, and while its connection works.
+func (a *attempt) failure() error {
+	select {
+	case <-a.done:
+		if a.err != nil {
+			return a.err
+		}
+		return a.connection.failure()
+	default:
+		return nil
+	}
 }
 
-func newServer(config repoconfig.MCPServer, _ func(context.Context, repoconfig.MCPServer) (Spec, error)) *Server {
-	return &Server{Name: config.Name, config: config}
+func newServer(config repoconfig.MCPServer, pool *Pool) *Server {
+	s := &Server{Name: config.Name, config: config, pool: pool}
+	s.life, s.end = context.WithCancelCause(context.Background())
+	return s
 }
 
-// Tools starts the server and lists its tools.
-func (s *Server) Tools(context.Context) ([]Tool, error) { return nil, errors.ErrUnsupported }
-
-// Call runs a tool. The only error is the context's.
-func (s *Server) Call(ctx context.Context, _ string, _ json.RawMessage) (Result, error) {
-	return Result{Text: errors.ErrUnsupported.Error(), Failed: true}, ctx.Err()
+// Tools starts the server, once, and returns the tools that pass its own list, sorted by name.
+// The error says why the server is missing.
+func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
+	s.mu.Lock()
+	if s.first == nil {
+		s.first = s.begin(s.start)
+		s.latest = s.first
+	}
+	s.mu.Unlock()
+	if _, err := s.first.wait(ctx); err != nil {
+		return nil, err
+	}
+	return slices.Clone(s.catalog.tools), nil
 }
 
-func (s *Server) close() {}
+// Omitted says which tools were left out, and why. Call it after [Server.Tools] has succeeded.
+func (s *Server) Omitted() []string { return slices.Clone(s.catalog.omitted) }
+
+// begin needs the lock.
+func (s *Server) begin(start func() (*connection, error)) *attempt {
+	a := &attempt{done: make(chan struct{})}
+	if a.err = context.Cause(s.life); a.err != nil {
+		close(a.done)
+		return a
+	}
+	s.running.Go(func() {
+		a.connection, a.err = start()
+		close(a.done)
+		if a.err == nil {
+			<-a.connection.life.Done()
+			a.connection.close()
+		}
+	})
+	return a
+}
+
+func (s *Server) start() (*connection, error) {
+	s.spec.Config = s.config
+	if s.pool.Prepare != nil {
+		var err error
+		if s.spec, err = s.pool.Prepare(s.life, s.config); err != nil {
+			return nil, err
+		}
+	}
+	s.callLimit = cmp.Or(s.spec.Config.Timeout, defaultCallLimit)
+	return s.connect(func(ctx context.Context, c *connection) (err error) {
+		s.catalog, err = listTools(ctx, c.session, s.config, s.pool.clean)
+		return err
+	})
+}
+
+// restart keeps the first list of tools, which the model has already seen.
+func (s *Server) restart() (*connection, error) {
+	return s.connect(func(context.Context, *connection) error { return nil })
+}
+
+func (s *Server) connect(then func(context.Context, *connection) error) (*connection, error) {
+	limit := cmp.Or(s.spec.Config.Timeout, defaultStartLimit)
+	ctx, cancel := context.WithTimeoutCause(s.life, limit, fmt.Errorf("it did not start within %s", limit))
+	defer cancel()
+	var c *connection
+	var err error
+	for _, version := range protocolVersions {
+		c = newConnection(s.life, s.spec, s.pool.clean)
+		if err = c.open(ctx, version, then); err == nil {
+			return c, nil
+		}
+		reason := cmp.Or(context.Cause(ctx), c.failure(), err)
+		c.close()
+		tryNext := refusesVersion(err)
+		if err = errors.New(c.explain(reason)); !tryNext {
+			break
+		}
+	}
+	return nil, err
+}
+
+// connection returns one that works, as far as is known.
+func (s *Server) connection(ctx context.Context) (*connection, error) {
+	s.mu.Lock()
+	latest := s.latest
+	if failure := latest.failure(); failure != nil {
+		if latest.connection != nil {
+			latest.connection.end(failure)
+		}
+		// Reconnecting costs nothing, and an outage may pass.
+		if s.restarts >= maxRestarts && !s.spec.isRemote() {
+			s.mu.Unlock()
+			return nil, fmt.Errorf("it was restarted %d times and keeps failing", maxRestarts)
+		}
+		s.restarts++
+		latest = s.begin(s.restart)
+		s.latest = latest
+	}
+	s.mu.Unlock()
+	return latest.wait(ctx)
+}
+
+// Call runs a tool, and never twice. The only error is the context's: any other failure is a result.
+func (s *Server) Call(ctx context.Context, serverTool string, arguments json.RawMessage) (Result, error) {
+	result, err := s.call(ctx, serverTool, arguments)
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	}
+	return Result{Text: fmt.Sprintf("The call to MCP server %s failed: %s", s.Name, err), Failed: true}, nil
+}
+
+func (s *Server) call(ctx context.Context, serverTool string, arguments json.RawMessage) (Result, error) {
+	tools, err := s.Tools(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !slices.ContainsFunc(tools, func(tool Tool) bool { return tool.ServerTool == serverTool }) {
+		return Result{}, fmt.Errorf("it offers no tool %.100q", serverTool)
+	}
+	if text := strings.TrimSpace(string(arguments)); text == "" || text == "null" {
+		arguments = json.RawMessage("{}")
+	} else if text[0] != '{' || !json.Valid(arguments) {
+		return Result{}, errors.New("the arguments are not a JSON object")
+	}
+	c, err := s.connection(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	answer, err := c.call(ctx, s.callLimit, serverTool, arguments)
+	if err != nil {
+		return Result{}, errors.New(c.explain(err))
+	}
+	s.mu.Lock()
+	s.restarts = 0
+	s.mu.Unlock()
+	return resultOf(answer, s.pool.clean), nil
+}
+
+func (s *Server) close() {
+	s.mu.Lock()
+	s.end(errClosed)
+	s.mu.Unlock()
+	s.running.Wait()
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // How long a process has to leave by itself, first when its input ends and then after SIGTERM.
@@ -22,6 +25,14 @@ type Process struct {
 	Args []string // The command, then its arguments.
 	Env  []string // The server's own, as NAME=value.
 	Dir  string   // Empty, absolute, or relative to the workspace.
+}
+
+func processOf(config repoconfig.MCPServer) Process {
+	p := Process{Args: append([]string{config.Command}, config.Args...), Dir: config.Cwd}
+	for _, name := range slices.Sorted(maps.Keys(config.Env)) {
+		p.Env = append(p.Env, name+"="+config.Env[name])
+	}
+	return p
 }
 
 // Spawn starts a process and returns its stdin and stdout. The process lives until Close, not until

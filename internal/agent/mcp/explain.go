@@ -1,0 +1,76 @@
+package mcp
+
+import (
+	"bytes"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	maxReasonBytes = 2000
+	keptStderr     = 16 << 10
+	shownStderr    = 2000
+	shortestSecret = 6 // Masking "1" or "true" would only garble a message.
+)
+
+// A user, a path and a query can each hold a key.
+var beyondOrigin = regexp.MustCompile(`(?i)(https?://)(?:[^\s"/@]*@)?([^\s"/?#]*)[^\s"]*`)
+
+// explain words a failure for the log and the model.
+func (c *connection) explain(reason error) string {
+	text := c.clean(reason.Error())
+	if c.spec.isRemote() {
+		text = beyondOrigin.ReplaceAllString(text, "$1$2")
+		for _, secret := range c.credentials() {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	text = untrusted.Clip(text, maxReasonBytes)
+	if stderr := strings.TrimSpace(c.clean(c.stderr.String())); stderr != "" {
+		text += "\nIts stderr ends with:\n" + strings.ToValidUTF8(stderr[max(0, len(stderr)-shownStderr):], "")
+	}
+	return text
+}
+
+// credentials returns what a remote server might repeat of the headers and the query, longest first.
+func (c *connection) credentials() []string {
+	var values []string
+	for _, value := range c.spec.Config.Headers {
+		value = strings.TrimSpace(value)
+		_, token, _ := strings.Cut(value, " ")
+		values = append(values, value, token)
+	}
+	if endpoint, err := url.Parse(c.spec.Config.URL); err == nil {
+		values = append(values, endpoint.RawQuery)
+		for _, list := range endpoint.Query() {
+			values = append(values, list...)
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
+}
+
+// tail keeps the end of a stream: more than is shown, so that a secret is masked before it is cut.
+type tail struct {
+	mu   sync.Mutex
+	kept bytes.Buffer
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept.Write(data[max(0, len(data)-keptStderr):])
+	t.kept.Next(max(0, t.kept.Len()-keptStderr))
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.kept.String()
+}

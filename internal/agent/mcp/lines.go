@@ -1,0 +1,93 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// lineStream carries a message on each line. Unlike the SDK's own, it skips noise, and a write
+// to a server that has stopped reading ends with its context.
+type lineStream struct {
+	reader   *bufio.Reader
+	outgoing chan []byte
+	closed   chan struct{}
+	close    func() error
+}
+
+func newLineStream(stream io.ReadWriteCloser) *lineStream {
+	l := &lineStream{reader: bufio.NewReaderSize(stream, 64<<10), outgoing: make(chan []byte), closed: make(chan struct{})}
+	l.close = sync.OnceValue(func() error {
+		close(l.closed)
+		return stream.Close()
+	})
+	go func() {
+		for {
+			select {
+			case line := <-l.outgoing:
+				_, _ = stream.Write(line) // Reading tells better how the process ended.
+			case <-l.closed:
+				return
+			}
+		}
+	}()
+	return l
+}
+
+func (l *lineStream) Connect(context.Context) (sdk.Connection, error) { return l, nil }
+func (l *lineStream) SessionID() string                               { return "" }
+func (l *lineStream) Close() error                                    { return l.close() }
+
+func (l *lineStream) Write(ctx context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	select {
+	case l.outgoing <- append(line, '\n'):
+		return nil
+	case <-l.closed:
+		return errHungUp
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *lineStream) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, err := l.objectLine()
+		if len(line) > 0 {
+			if message, noise := jsonrpc.DecodeMessage(line); noise == nil {
+				return message, nil
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// objectLine reads a line, and keeps it from its first brace: a prompt with no line end may come before a message.
+func (l *lineStream) objectLine() (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		if part, err = l.reader.ReadSlice('\n'); len(line) == 0 {
+			start := bytes.IndexByte(part, '{')
+			if start < 0 {
+				continue
+			}
+			part = part[start:]
+		}
+		if len(line)+len(part) > maxMessageBytes {
+			return nil, errTooLarge
+		}
+		line = append(line, part...)
+	}
+	return line, err
+}

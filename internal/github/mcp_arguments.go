@@ -1,0 +1,131 @@
+package github
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// param is an argument of a tool. Its kind is a JSON Schema type.
+type param struct {
+	name, kind, description string
+	choices                 []string
+	fields                  []param
+	required                bool
+}
+
+func stringParam(name, description string) param {
+	return param{name: name, kind: "string", description: description}
+}
+
+func numberParam(name, description string) param {
+	return param{name: name, kind: "integer", description: description}
+}
+
+func choiceParam(name, choices string) param {
+	return param{name: name, kind: "string", choices: strings.Fields(choices)}
+}
+
+func required(p param) param {
+	p.required = true
+	return p
+}
+
+func paged(params ...param) []param {
+	return append(params, numberParam("page", ""), numberParam("perPage", "Up to 100"))
+}
+
+func inputSchema(params []param) map[string]any {
+	properties, needed := map[string]any{}, []string{}
+	for _, p := range params {
+		property := map[string]any{"type": p.kind}
+		switch {
+		case p.fields != nil:
+			property = inputSchema(p.fields)
+		case p.choices != nil:
+			property["enum"] = p.choices
+		case p.kind == "array":
+			property["items"] = map[string]any{"type": "string"}
+		}
+		if p.description != "" {
+			property["description"] = p.description
+		}
+		if properties[p.name] = property; p.required {
+			needed = append(needed, p.name)
+		}
+	}
+	return map[string]any{"type": "object", "properties": properties, "required": needed}
+}
+
+// decodeExactly keeps numbers as they were written: IDs outgrow a float's plain notation.
+func decodeExactly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// readArguments checks the arguments and keeps each as text. An object's fields join the rest.
+func (t *toolCall) readArguments(params []param, raw json.RawMessage) error {
+	var given map[string]json.RawMessage
+	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
+		return errors.New("the arguments, and any filter among them, must be JSON objects")
+	}
+	for _, p := range params {
+		var err error
+		if p.fields != nil {
+			err = t.readArguments(p.fields, given[p.name])
+		} else {
+			t.args[p.name], err = p.read(given[p.name])
+		}
+		if err != nil {
+			return err
+		}
+		delete(given, p.name)
+	}
+	if len(given) > 0 {
+		t.note("Ignored arguments: %s.", firstBytes(strings.Join(slices.Sorted(maps.Keys(given)), ", "), 200))
+	}
+	return nil
+}
+
+// read is lenient where models often slip: a quoted number, a choice in the other case.
+func (p param) read(raw json.RawMessage) (string, error) {
+	var value any
+	_ = decodeExactly(raw, &value) // An absent argument stays nil.
+	var text string
+	switch value := value.(type) {
+	case nil:
+	case map[string]any, []any:
+		var list []string
+		if p.kind != "array" || json.Unmarshal(raw, &list) != nil {
+			return "", fmt.Errorf("%s must be of type %s", p.name, p.kind)
+		}
+		text = strings.Join(list, ",")
+	default:
+		text = fmt.Sprint(value)
+	}
+	switch {
+	case text == "" && p.required:
+		return "", fmt.Errorf("%s is required", p.name)
+	case text == "":
+	case p.kind == "integer":
+		number, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
+		if err != nil || number < 1 {
+			return "", fmt.Errorf("%s must be a whole number from 1", p.name)
+		}
+		return strconv.FormatInt(number, 10), nil
+	case p.kind == "boolean" && text != "true" && text != "false":
+		return "", fmt.Errorf("%s must be true or false", p.name)
+	case p.choices != nil:
+		if !slices.ContainsFunc(p.choices, func(choice string) bool { return strings.EqualFold(choice, text) }) {
+			return "", fmt.Errorf("%s must be one of: %s", p.name, strings.Join(p.choices, ", "))
+		}
+		return strings.ToLower(text), nil
+	}
+	return text, nil
+}

@@ -1,0 +1,89 @@
+package github
+
+import (
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// view lists the fields that a tool shows of an object: "name", or "name=path.in.the.object".
+// What it does not name never reaches the model.
+type view string
+
+// of leaves out empty fields, and cuts each text to about limit bytes.
+func (v view) of(object any, limit int) result {
+	shown := result{}
+	for field := range strings.FieldsSeq(string(v)) {
+		name, path, renamed := strings.Cut(field, "=")
+		if !renamed {
+			path = name
+		}
+		if value := cleaned(name, lookUp(object, path), limit); value != nil {
+			shown[name] = value
+		}
+	}
+	return shown
+}
+
+// ofAll shares the budget among the objects of a list.
+func (v view) ofAll(list any, budget int) []result {
+	objects, _ := list.([]any)
+	shown := make([]result, len(objects))
+	for i, object := range objects {
+		shown[i] = v.of(object, budget/len(objects))
+	}
+	return shown
+}
+
+// lookUp follows a dotted path, and through a list it follows every element.
+func lookUp(value any, path string) any {
+	if path == "" {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		key, rest, _ := strings.Cut(path, ".")
+		return lookUp(value[key], rest)
+	case []any:
+		found := make([]any, len(value))
+		for i, element := range value {
+			found[i] = lookUp(element, path)
+		}
+		return found
+	}
+	return nil
+}
+
+func textAt(value any, path string) string {
+	text, _ := lookUp(value, path).(string)
+	return text
+}
+
+// cleaned returns nil for an empty value, and for an object, whose fields a view has to name.
+func cleaned(name string, value any, limit int) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return nil
+	case string:
+		clean := untrusted.ForModel
+		if name == "patch" || name == "path" || name == "filename" {
+			clean = untrusted.Visible // In code, a comment is content.
+		}
+		if text := clean(value); text != "" {
+			return untrusted.Clip(text, limit)
+		}
+		return nil
+	case []any:
+		var kept []any
+		for _, element := range value {
+			if element = cleaned(name, element, limit); element != nil {
+				kept = append(kept, element)
+			}
+		}
+		if kept == nil {
+			return nil
+		}
+		return kept
+	}
+	return value
+}

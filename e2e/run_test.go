@@ -118,6 +118,7 @@ func TestExitCodesTellOutcomesApart(t *testing.T) {
 		{2, `"tool" looks like tools`, []string{"-p", "x", "--agent=typo"}},
 		{2, "shell(git", []string{"-p", "x", "--deny-tool=shell(git"}},
 		{2, `no tool named "bsah"`, []string{"-p", "x", "--excluded-tools=bsah"}},
+		{2, "cannot be empty", []string{"-p", "x", "--agent="}},
 		{2, "no session", []string{"--resume=0000"}},
 	} {
 		result := c.run(append([]string{"run", "-s"}, want.args...)...)
@@ -147,9 +148,9 @@ func TestHooksNeitherRunNorAreSkippedUnasked(t *testing.T) {
 }
 
 func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
-	secrets := map[string]string{"GITHUB_TOKEN": "ghs_first_secret", "NPM_TOKEN": "npm_second_secret", "LICENCE": "third_secret"}
+	secrets := map[string]string{"GITHUB_TOKEN": "ghs_first_secret", "NPM_TOKEN": "npm_second_secret", "LICENCE": "third_secret", "DB_PASSWORD_2": "postgres"}
 	c := newCLI(t, map[string]string{"leak.txt": "ghs_first_secret " + APIKey},
-		Bash(`echo "[$GITHUB_TOKEN$LICENCE$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`), Say("It is ghs_first_secret."))
+		Bash(`echo "[$GITHUB_TOKEN$LICENCE$DB_PASSWORD_2$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`), Say("It is ghs_first_secret."))
 	for name, value := range secrets {
 		c.env = append(c.env, name+"="+value, "PLAIN=plain")
 	}

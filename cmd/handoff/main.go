@@ -60,9 +60,13 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// untilSignal returns a context that ends at the first SIGINT or SIGTERM. A second one kills the process.
+// untilSignal returns a context that ends at the first SIGINT, SIGTERM or SIGHUP. A second one kills the process.
 func untilSignal(ctx context.Context) context.Context {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx
 }

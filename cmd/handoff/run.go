@@ -53,6 +53,8 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("%q is not a flag; give the prompt with -p, and write --share=PATH with its equals sign", untrusted.Line(args[0], 60))
 	case f.MaxContinues < 0 || f.Limits.Turns < 1 || f.Limits.Time < 0 || f.Limits.Tokens < 0:
 		return errors.New("a limit cannot be negative, and --max-turns must be at least 1")
+	case cmd.Flags().Changed("agent") && f.Agent == "", cmd.Flags().Changed("resume") && f.Resume == "":
+		return errors.New("--agent and --resume cannot be empty; is a variable unset?")
 	case f.Resume != "" && f.Continue:
 		return errors.New("give --resume or --continue, not both")
 	}

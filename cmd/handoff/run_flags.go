@@ -39,7 +39,9 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	set.StringSliceVar(&f.Available, "available-tools", nil, "show the model only these `tools`")
 	set.StringSliceVar(&f.Excluded, "excluded-tools", nil, "hide these `tools` from the model")
 
-	set.BoolVar(&f.Trusted, "trust-folder", false, "run the repository's hooks")
+	set.StringArrayVar(&f.MCPConfigs, "additional-mcp-config", nil, "more MCP servers, as `JSON` or @file")
+	set.StringSliceVar(&f.DisabledServers, "disable-mcp-server", nil, "go without these MCP `servers`; * is all")
+	set.BoolVar(&f.Trusted, "trust-folder", false, "run the repository's hooks and MCP servers")
 	set.BoolVar(&f.NoHooks, "no-hooks", false, "go without the repository's hooks")
 	set.BoolVar(&f.NoInstructions, "no-custom-instructions", false, "go without the repository's instruction files")
 	set.StringSliceVar(&f.SecretVariables, "secret-env-vars", nil, "keep these `variables` from commands, and mask their values")
@@ -60,6 +62,10 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	// Scripts for Copilot CLI pass these to switch off what Handoff never does.
 	for _, name := range []string{"no-color", "no-auto-update", "disable-builtin-mcps"} {
 		set.Bool(name, false, "")
+		set.Lookup(name).Hidden = true
+	}
+	for _, name := range []string{"log-level", "stream"} {
+		set.String(name, "", "")
 		set.Lookup(name).Hidden = true
 	}
 }

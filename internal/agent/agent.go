@@ -4,14 +4,15 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -35,11 +36,31 @@ type Log interface {
 	Inbox(ctx context.Context) ([]event.Event, error)
 }
 
-// HostTool is a tool of the main agent's that runs in the caller's process. An error is a fault that ends the run.
+// HostTool is a tool that runs in the caller's process. An error is a fault that ends the run.
 type HostTool struct {
 	Definition tool.Definition
-	Run        func(ctx context.Context, arguments json.RawMessage) (tool.Result, error)
+	Run        func(context.Context, model.ToolCall) (tool.Result, error)
+	// Shared tools are a client's own, for any agent that may see them. Others are the main agent's alone.
+	Shared bool
+	// Replaces lets it take the name of a built-in tool.
+	Replaces bool
 }
+
+// ToolID says what a tool is, for deciding who may see it.
+type ToolID struct {
+	// Source is BuiltIn, FromMCP or Custom.
+	Source string
+	// Name is the one that the model sees.
+	Name               string
+	Server, ServerTool string
+}
+
+// Where a tool comes from.
+const (
+	BuiltIn = "builtin"
+	FromMCP = "mcp"
+	Custom  = "custom"
+)
 
 // ErrUnanswered is what Config.Ask returns to end the run until a person has answered.
 var ErrUnanswered = errors.New("nobody has answered yet")
@@ -58,8 +79,11 @@ type Config struct {
 	Repo           *repoconfig.Config
 	Profile        *repoconfig.Profile
 	NoInstructions bool
-	// Offer says whether any agent may see a tool.
-	Offer func(name string) bool
+	// Offer says whether any agent may see a tool, and OfferMain whether the main one may, if it has no profile.
+	Offer, OfferMain func(ToolID) bool
+	// MCP holds the servers. The caller closes it. SaveImage keeps an image from one, and returns its ID.
+	MCP       *mcp.Pool
+	SaveImage func(ctx context.Context, mime string, data []byte) (string, error)
 	// Policy judges each call. With none, every call is allowed.
 	Policy *permission.Policy
 	Hooks  *hook.Runner
@@ -69,6 +93,8 @@ type Config struct {
 	// Briefing tells every agent of its surroundings, and Reporting the main one what its answer is for.
 	// Changing either between runs costs the prompt cache.
 	Briefing, Reporting string
+	// System may change the main agent's system prompt.
+	System func(standard string) string
 	// ResumeNotice is what an agent is told first if it has replied before, such as what is gone since.
 	ResumeNotice string
 	// UndoesTurns means that the files are those of the log's last checkpoint, whatever happened after it.
@@ -91,7 +117,7 @@ type Outcome struct {
 	Answer string
 	// Blocked says why the answer does not mean that the task is done: the model said so, or a stop hook was overruled.
 	Blocked string
-	// Refused is the reason of a refused call that the agent found no way around.
+	// Refused is the reason of a refused call that no agent found a way around.
 	Refused string
 	// Limit is a sentence that says which limit ended the run before an answer.
 	Limit string

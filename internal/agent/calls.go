@@ -21,6 +21,7 @@ const (
 // runCalls runs the latest reply's open calls in order: neighbours that only read together, the others alone.
 func (r *run) runCalls(ctx context.Context) error {
 	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()), func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
+	r.loadServersFor(ctx, calls)
 	for len(calls) > 0 {
 		size := 1
 		for !r.writes(calls[0]) && size < len(calls) && !r.writes(calls[size]) {
@@ -60,10 +61,6 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 // during it, for a question or by a sub-agent. A call whose effects may be lost is never made twice:
 // the model is told, and decides about it and about those after it.
 func (r *run) voidLostCalls() {
-	text := maybeDone
-	if r.UndoesTurns {
-		text = undone
-	}
 	lost := !r.conv.checkpointed
 	for _, call := range r.conv.calls() {
 		state := r.conv.progress[call.ID]
@@ -72,6 +69,10 @@ func (r *run) voidLostCalls() {
 		}
 		resumable := !state.started || state.asking != "" || !r.writes(call) || call.Name == taskTool
 		if lost = lost || !resumable; lost {
+			text := maybeDone
+			if r.UndoesTurns && r.tools.byName[call.Name].server == nil { // What a server did elsewhere stays done.
+				text = undone
+			}
 			r.abandonSubagent(call)
 			r.record(event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: text, Code: codeInterrupted}})
 		}

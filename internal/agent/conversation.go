@@ -40,6 +40,8 @@ type conversation struct {
 	latestRequest string
 	// instructed holds the instruction files that messages include.
 	instructed map[string]bool
+	// loaded names the deferred MCP servers whose tools the agent has asked for.
+	loaded []string
 	// measured is the provider's count of the first measuredLength messages, in tokens.
 	measured       int64
 	measuredLength int
@@ -74,6 +76,7 @@ func (c *conversation) apply(events ...event.Event) {
 		event.On(e, c.measure)
 		event.On(e, c.setResult)
 		event.On(e, c.compact)
+		event.On(e, c.noteServers)
 		event.On(e, func(event.TurnEnd) { c.stage = finished })
 		event.On(e, func(p event.ToolStart) { c.setAsking(p.ToolCallID, c.progress[p.ToolCallID].asking) })
 		event.On(e, func(p event.PermissionRequested) { c.setAsking(p.PermissionRequest.ToolCallID, p.RequestID) })
@@ -93,6 +96,14 @@ func (c *conversation) apply(events ...event.Event) {
 func (c *conversation) startTurn(start event.TurnStart) {
 	number, _ := strconv.Atoi(start.TurnID)
 	c.turn, c.stage = max(number, 1), awaitingReply
+}
+
+func (c *conversation) noteServers(report event.MCPServersLoaded) {
+	for _, server := range report.Servers {
+		if report.OnDemand && server.Status == event.MCPConnected && !slices.Contains(c.loaded, server.Name) {
+			c.loaded = append(c.loaded, server.Name)
+		}
+	}
 }
 
 // markSaved notes that everything so far came before a checkpoint.

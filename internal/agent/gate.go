@@ -19,7 +19,11 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 		return event.ToolComplete{}, err
 	}
 	if mistake := r.outOfScope(call); mistake != "" {
-		return r.completion(call, tool.Result{Content: mistake, Failed: true}), nil
+		refused := r.completion(call, tool.Result{Content: mistake, Failed: true})
+		if _, known := r.tools.byName[call.Name]; !known && isBuiltIn(call.Name) {
+			refused.Error.Code = codeDenied
+		}
+		return refused, nil
 	}
 	before, err := r.fire(ctx, hook.Input{Event: hook.PreToolUse, ToolName: call.Name, ToolArgs: call.Arguments})
 	if err != nil {
@@ -31,11 +35,11 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	refusal, err := r.permit(ctx, call, before)
 	if err != nil || refusal != "" {
 		refused := r.completion(call, tool.Result{Content: refusal, Failed: true})
-		refused.Error.Code = "denied"
+		refused.Error.Code = codeDenied
 		return refused, err
 	}
 
-	result, err := r.execute(ctx, call)
+	result, attachments, err := r.execute(ctx, call)
 	if err != nil {
 		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
 	}
@@ -46,7 +50,7 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	instructions, files := r.newInstructions(call)
 	result.Content = paragraphs(result.Content, before.Context, instructions)
 	complete := r.completion(call, result)
-	complete.Instructions = files
+	complete.Instructions, complete.Attachments = files, attachments
 	return complete, nil
 }
 
@@ -55,26 +59,31 @@ func (r *run) outOfScope(call model.ToolCall) string {
 	case r.conv.truncated:
 		return "Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."
 	case !known:
-		refusal := fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name, cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
-		if isBuiltIn(call.Name) {
-			r.refused.Store(&refusal)
-		}
-		return refusal
+		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name, cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
 	case !call.HasObject():
 		return fmt.Sprintf("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments)
 	}
 	return ""
 }
 
-func (r *run) execute(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Result, _ []event.Attachment, err error) {
 	t := r.tools.byName[call.Name]
 	if !t.ReadOnly {
 		// Afterwards, since a sub-agent's checkpoints clear it on the way.
 		defer r.dirty.Store(true)
 	}
-	if t.run != nil {
-		return t.run(ctx, call)
+	switch {
+	case t.server != nil:
+		return r.callServer(ctx, t, call)
+	case t.run != nil:
+		result, err = t.run(ctx, call)
+	default:
+		result, err = r.callExecutor(ctx, call)
 	}
+	return result, nil, err
+}
+
+func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Result, error) {
 	if call.Name == tool.Bash {
 		r.ranCommand.Store(true)
 	}

@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -112,7 +111,7 @@ func (h *harness) lastRequest() modeltest.Request {
 func (h *harness) addTool(name string, readOnly bool, run func() (tool.Result, error)) {
 	h.HostTools = append(h.HostTools, agent.HostTool{
 		Definition: tool.Definition{Name: name, ReadOnly: readOnly, Schema: []byte(`{"type":"object"}`)},
-		Run:        func(context.Context, json.RawMessage) (tool.Result, error) { return run() },
+		Run:        func(context.Context, model.ToolCall) (tool.Result, error) { return run() },
 	})
 }
 

@@ -33,8 +33,8 @@ const (
 
 const (
 	loopWarning = "You are repeating earlier steps and getting the same results. Try another approach, " +
-		"or give a final message that says what blocks you. If this goes on, the run will be stopped.\n"
-	wrapUp = " Leave the work in a sound state, and give a final message that says what is done and what is not.\n"
+		"or give a final message that starts with \"Blocked:\". If this goes on, the run will be stopped.\n"
+	wrapUp = " Leave the work in a sound state, and give a final message. If the task is not done, start it with \"Blocked:\".\n"
 )
 
 // limits decides when one agent has gone on too long.

@@ -47,7 +47,9 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 	}
 	var err error
 	r.tools, err = r.chooseTools()
-	r.system = r.systemPrompt()
+	if r.system = r.systemPrompt(); id == "" && t.System != nil {
+		r.system = t.System(r.system)
+	}
 	return r, err
 }
 
@@ -131,6 +133,7 @@ func (r *run) record(payloads ...event.Payload) {
 		events[i] = r.own(event.New(payload))
 	}
 	r.conv.apply(events...)
+	r.refusals.follow(events...)
 	r.Log.Record(events...)
 }
 
@@ -161,6 +164,7 @@ func (r *run) readInbox(ctx context.Context) error {
 	if r.conv.apply(messages...); len(r.conv.messages) == 0 {
 		return fault.Permanent("", "the agent was given no task")
 	}
+	r.refusals.follow(messages...)
 	for _, e := range messages {
 		r.limits.forgetRepeats()
 		if message, _ := event.As[event.UserMessage](e); message.Source == "" {

@@ -26,7 +26,8 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 		return r.deny(call, event.DeniedByHook, "Denied by a preToolUse hook: "+guard.Reason, ""), nil
 	}
 	decision := permission.Decision{Verdict: permission.Allowed}
-	request := permission.Request{Tool: call.Name, Arguments: call.Arguments}
+	id := r.tools.byName[call.Name].id
+	request := permission.Request{Tool: call.Name, Arguments: call.Arguments, Server: id.Server, ServerTool: id.ServerTool}
 	if r.Policy != nil {
 		if decision, err = r.Policy.Decide(ctx, request); err != nil {
 			return "", fmt.Errorf("deciding on a call of %s: %w", call.Name, err)
@@ -42,12 +43,6 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 		refusal, err = r.seekApproval(ctx, call, asked)
 	case decision.Verdict == permission.Unapproved && guard.Decision != hook.Allow:
 		refusal, err = r.askHooksThenPerson(ctx, call, decision)
-	}
-	if refusal == "" && err == nil && r.refused.Load() != nil {
-		// A call that itself needs leave shows that the agent found another way.
-		if unaided, err := (&permission.Policy{AllowAllPaths: true}).Decide(ctx, request); err == nil && unaided.Verdict != permission.Allowed {
-			r.refused.Store(nil)
-		}
 	}
 	return refusal, err
 }
@@ -76,7 +71,11 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		}
 		return r.deny(call, event.DeniedForNoAnswer, refusal, ""), nil
 	}
-	question := event.Question{ID: r.requestID(call), Text: reason, Tool: call.Name, Arguments: call.Arguments}
+	id := r.tools.byName[call.Name].id
+	question := event.Question{
+		ID: r.requestID(call), Text: reason, Tool: call.Name, Arguments: call.Arguments,
+		Kind: decision.Kind, ToolCallID: call.ID, Server: id.Server, ServerTool: id.ServerTool,
+	}
 	answer, err := r.consult(ctx, call, question, "permission_prompt", event.PermissionRequested{
 		RequestID: question.ID,
 		PermissionRequest: event.PermissionRequest{
@@ -98,7 +97,6 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 
 func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
 	reason = r.Redact(reason)
-	r.refused.Store(&reason)
 	r.record(event.PermissionCompleted{
 		RequestID: r.requestID(call), ToolCallID: call.ID, Result: event.PermissionResult{Kind: outcome}, Reason: reason, By: by,
 	})

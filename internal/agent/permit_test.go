@@ -63,7 +63,7 @@ func TestAskUserExistsOnlyWhereSomeoneCanAnswer(t *testing.T) {
 	h = newHarness(t, model.OpenAI, ask, done)
 	answers := h.asking("shell(rm)")
 	question := h.waiting()
-	assert.Equal(t, event.Question{ID: question.ID, Text: "Which?", Choices: []string{"a", "b"}}, question)
+	assert.Equal(t, event.Question{ID: question.ID, ToolCallID: "call_0_0", Text: "Which?", Choices: []string{"a", "b"}}, question)
 	answers[question.ID] = event.Answer{Text: "b"}
 	h.outcome()
 	assert.Equal(t, "The user answered: b", h.lastRequest().LastToolResult())
@@ -72,13 +72,20 @@ func TestAskUserExistsOnlyWhereSomeoneCanAnswer(t *testing.T) {
 func TestARefusalStandsUntilTheAgentFindsAnAllowedWay(t *testing.T) {
 	create := mt.Call("create", mt.Args{"path": "a", "file_text": ""})
 	for name, c := range map[string]struct {
-		then    mt.Step
-		refused bool
-	}{"reading": {mt.Bash("ls"), true}, "writing": {create, false}} {
-		h := newHarness(t, model.OpenAI, mt.Bash("git status && touch a"), c.then, done)
-		h.Policy = &permission.Policy{Root: h.Root, Allow: patterns(t, "write, shell(git:*)")}
-		assert.Equal(t, c.refused, strings.Contains(h.outcome().Refused, "touch"), name)
+		first, then mt.Step
+		refused     bool
+	}{
+		"a command, then one that only reads": {mt.Bash("make -v && touch a"), mt.Bash("ls"), true},
+		"a command, then an allowed one":      {mt.Bash("make -v && touch a"), mt.Bash("make -v"), false},
+		"a write, then an allowed command":    {create, mt.Bash("make -v"), true},
+	} {
+		h := newHarness(t, model.OpenAI, c.first, c.then, done, done)
+		h.Policy = &permission.Policy{Root: h.Root, Allow: patterns(t, "shell(make:*)")}
+		assert.Equal(t, c.refused, h.outcome().Refused != "", name)
 		assert.Contains(t, h.lastRequest().ToolResults()[0], "--allow-tool")
+		assert.Equal(t, c.refused, h.outcome().Refused != "", "a later run remembers")
+		h.log.send("Never mind")
+		assert.Empty(t, h.outcome().Refused)
 	}
 }
 

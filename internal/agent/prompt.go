@@ -41,7 +41,7 @@ func (t *team) standingInstructions() (parts []string) {
 	}
 	index := "More instructions come with the result when you first view or change a file that they cover. Read them before you create one:"
 	for _, instruction := range t.Repo.Scoped {
-		index += "\n- " + instruction.File + ": " + oneLine(strings.Join(instruction.ApplyTo, ", "))
+		index += listEntry(instruction.File, strings.Join(instruction.ApplyTo, ", "), len(t.Repo.Scoped))
 	}
 	return append(parts, index)
 }

@@ -12,8 +12,11 @@ import (
 type role struct {
 	name, displayName, description string
 	prompt                         string
-	scope                          func(tool string) bool
-	models, skills                 []string
+	scope                          func(ToolID) bool
+	// mayUse reports whether any tool of an MCP server could be in scope. servers are the role's own.
+	mayUse         func(server string) bool
+	servers        []repoconfig.MCPServer
+	models, skills []string
 	// unlisted roles work, for prompts that were written for Copilot, but cost no words in a request.
 	unlisted bool
 	// quiet roles fire no sub-agent hooks, as in Copilot.
@@ -25,8 +28,17 @@ type role struct {
 func customRole(p repoconfig.Profile) role {
 	return role{
 		name: p.ID, displayName: cmp.Or(p.Name, p.ID), description: p.Description, prompt: p.Prompt, models: p.Models, skills: p.Skills,
-		// A skill is only text, so any agent with tools may load one.
-		scope: func(name string) bool { return p.Tools.Allows(name) || name == skillTool && len(p.Tools.Names()) > 0 },
+		servers: p.MCPServers, mayUse: p.Tools.MayUseMCP,
+		scope: func(id ToolID) bool {
+			switch id.Source {
+			case FromMCP:
+				return p.Tools.AllowsMCP(id.Server, id.ServerTool)
+			case Custom:
+				return p.Tools.AllowsMCP(id.Name, id.Name)
+			}
+			// A skill is only text, so any agent with tools may load one.
+			return p.Tools.Allows(id.Name) || id.Name == skillTool && len(p.Tools.Names()) > 0
+		},
 	}
 }
 
@@ -60,9 +72,10 @@ func (r *run) delegates() (roles []role) {
 	for _, builtIn := range builtInRoles {
 		if !slices.ContainsFunc(r.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) }) {
 			builtIn.displayName = builtIn.name
-			builtIn.scope = func(name string) bool {
-				return r.role.scope(name) && (builtIn.tools == nil || slices.Contains(builtIn.tools, name))
+			builtIn.scope = func(id ToolID) bool {
+				return r.role.scope(id) && (builtIn.tools == nil || id.Source == BuiltIn && slices.Contains(builtIn.tools, id.Name))
 			}
+			builtIn.mayUse = func(server string) bool { return builtIn.tools == nil && r.role.mayUse(server) }
 			roles = append(roles, builtIn.role)
 		}
 	}

@@ -40,17 +40,17 @@ func (r *run) skillLoader() []ownTool {
 	var listing string
 	for _, skill := range r.Repo.Skills {
 		if skill.Infer && !slices.Contains(r.role.skills, skill.Name) {
-			listing += "\n- " + skill.Name + ": " + oneLine(skill.Description)
+			listing += listEntry(skill.Name, skill.Description, len(r.Repo.Skills))
 		}
 	}
 	if listing == "" {
 		return nil
 	}
-	return []ownTool{{tool.Definition{
+	return []ownTool{{Definition: tool.Definition{
 		Name: skillTool, ReadOnly: true,
 		Description: "Load this repository's instructions for a kind of work. If one fits, load it before you start:" + listing,
 		Schema:      json.RawMessage(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"}}}`),
-	}, r.loadSkill}}
+	}, run: r.loadSkill}}
 }
 
 func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {

@@ -65,6 +65,10 @@ func (r *run) outcomeOf(answer string) Outcome {
 	if r.awaitsCompletion(answer) {
 		return Outcome{Answer: answer, Limit: fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.MaxContinues)}
 	}
+	// Past the limit the model was told to stop, so its answer is no sign that the task is done.
+	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r == r.main {
+		return Outcome{Answer: answer, Blocked: "The agent was told to wrap up, because it reached its " + name + "."}
+	}
 	if r.role.rewrittenAnswer != nil {
 		answer = *r.role.rewrittenAnswer
 	}

@@ -79,3 +79,9 @@ func TestTimeAndTokenLimitsWarnBeforeTheyEndTheRun(t *testing.T) {
 		assert.Equal(t, "assistant.turn_end", h.log.stored[len(h.log.stored)-1].Type)
 	}
 }
+
+func TestAnAnswerGivenPastALimitIsNotDone(t *testing.T) {
+	h := newHarness(t, model.OpenAI, look(1), mt.Say("Out of budget."))
+	h.Limits.Tokens = 100
+	assert.Contains(t, h.outcome().Blocked, "limit of 100 tokens")
+}

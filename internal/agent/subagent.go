@@ -21,8 +21,8 @@ import (
 const (
 	// MaxDepth is how many levels of sub-agents there can be below the main agent.
 	MaxDepth = 4
-	// maxListedDescription keeps a repository with many agents or skills from swelling every request.
-	maxListedDescription = 300
+	// A listing's entries get shorter as they get more, so that they do not swell every request.
+	listingLength, shortestEntry, longestEntry = 8000, 60, 400
 )
 
 type delegation struct {
@@ -36,22 +36,24 @@ func (r *run) delegationTool() []ownTool {
 	}
 	description := "Hand work to a sub-agent, which sees only your prompt and answers with one message. " +
 		"Use one to keep a long search out of your context, or where an agent below fits the work. agent_type is one of:"
-	for _, role := range r.delegates() {
+	roles := r.delegates()
+	for _, role := range roles {
 		if !role.unlisted {
-			description += "\n- " + role.name + ": " + oneLine(role.description)
+			description += listEntry(role.name, role.description, len(roles))
 		}
 	}
 	// Read-only in itself: what the sub-agent writes, it records with its own turns.
-	return []ownTool{{tool.Definition{Name: taskTool, Description: description, ReadOnly: true,
+	return []ownTool{{Definition: tool.Definition{Name: taskTool, Description: description, ReadOnly: true,
 		Schema: json.RawMessage(`{"type":"object","required":["agent_type","prompt"],"properties":{
 			"agent_type":{"type":"string"},
 			"prompt":{"type":"string"},
 			"description":{"type":"string","description":"A few words for people watching"}}}`),
-	}, r.delegate}}
+	}, run: r.delegate}}
 }
 
-func oneLine(text string) string {
-	return untrusted.Line(strings.Join(strings.Fields(text), " "), maxListedDescription)
+func listEntry(name, text string, entries int) string {
+	length := min(max(listingLength/entries, shortestEntry), longestEntry)
+	return "\n- " + name + ": " + untrusted.Line(strings.Join(strings.Fields(text), " "), length)
 }
 
 // resolve returns the role that a call of the task tool names, or what to tell the model.
@@ -79,8 +81,14 @@ func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string)
 // delegationWrites reports whether the sub-agent could change a file, itself or through another.
 func (r *run) delegationWrites(call model.ToolCall) bool {
 	role, _, mistake := r.resolve(call)
-	return mistake == "" && (r.has(role, taskTool) ||
-		slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, d.Name) }))
+	if mistake != "" {
+		return false
+	}
+	return r.has(role, builtInID(taskTool)) || len(r.serversOf(role)) > 0 ||
+		slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, builtInID(d.Name)) }) ||
+		slices.ContainsFunc(r.HostTools, func(h HostTool) bool {
+			return h.Shared && !h.Definition.ReadOnly && r.has(role, ToolID{Source: Custom, Name: h.Definition.Name})
+		})
 }
 
 // subagentID includes the turn, since some providers use a call's ID again.

@@ -57,7 +57,7 @@ func TestWhoMayBeChosenAndWithWhichTools(t *testing.T) {
 			".github/agents/lead.md": profile("tools: [read, agent]"), ".github/agents/fixer.md": profile("name: Fix it\ntools: [edit, execute]"),
 			".github/agents/hidden.md": profile("infer: false"),
 		}).as("lead")
-	h.Offer = func(name string) bool { return name != "create" }
+	h.Offer = func(id agent.ToolID) bool { return id.Name != "create" }
 	h.server.Script("Built in", done)
 	h.server.Script("Custom", done)
 	h.outcome()

@@ -26,8 +26,7 @@ type team struct {
 	// dirty means that the files may differ from the last checkpoint.
 	dirty      atomic.Bool
 	ranCommand atomic.Bool
-	// refused is Outcome.Refused so far.
-	refused atomic.Pointer[string]
+	refusals   refusals
 	// asking lets one question at a time reach a person.
 	asking sync.Mutex
 
@@ -44,6 +43,7 @@ func newTeam(cfg Config, history []event.Event) *team {
 	if t.Backoff == nil {
 		t.Backoff = defaultBackoff
 	}
+	t.refusals.follow(history...)
 	last := len(history) - 1
 	for last >= 0 && history[last].Type != (event.TurnEnd{}).EventType() && history[last].Type != (event.TurnPaused{}).EventType() {
 		last--
@@ -59,7 +59,10 @@ func newTeam(cfg Config, history []event.Event) *team {
 }
 
 func (t *team) newMain() (*run, error) {
-	role := role{scope: func(string) bool { return true }}
+	role := role{
+		scope:  func(id ToolID) bool { return t.OfferMain == nil || t.OfferMain(id) },
+		mayUse: func(string) bool { return true },
+	}
 	if t.Profile != nil {
 		role = customRole(*t.Profile)
 	}
@@ -77,8 +80,8 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 	if r.modelNotice != "" {
 		r.record(event.SessionWarning{WarningType: "model", Message: r.modelNotice})
 	}
-	if r != r.main {
-		return nil
+	if err := r.startServers(ctx); err != nil || r != r.main {
+		return err
 	}
 	if profile := r.Profile; profile != nil {
 		selected := event.SubagentSelected{AgentName: profile.ID, AgentDisplayName: profile.Name}
@@ -100,6 +103,7 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome, error) {
 	if waiting, ok := errors.AsType[*unanswered](failure); ok {
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
+		r.deselect()
 		return Outcome{Waiting: &waiting.Question}, r.Log.Flush(ctx)
 	}
 	if halt, ok := errors.AsType[*halted](failure); ok {
@@ -126,14 +130,16 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 			_, _ = r.fire(ctx, hook.Input{Event: hook.ErrorOccurred, Error: failure.Error(), ErrorContext: "system"})
 		}
 		_, _ = r.fire(ctx, hook.Input{Event: hook.SessionEnd, Reason: reason})
-		if r.Profile != nil {
-			r.record(event.SubagentDeselected{})
-		}
+		r.deselect()
 	}
-	if refused := r.refused.Load(); refused != nil {
-		outcome.Refused = *refused
-	}
+	outcome.Refused = r.refusals.reason()
 	return outcome, cmp.Or(failure, r.Log.Flush(ctx))
+}
+
+func (r *run) deselect() {
+	if r.Profile != nil {
+		r.record(event.SubagentDeselected{})
+	}
 }
 
 // fire runs an event's hooks. They may write, so they wait for the checkpoint that is being taken.

@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -21,10 +23,12 @@ const (
 	completeTool = "task_complete"
 )
 
-// ownTool is a tool that an agent has. Without run, it is the executor's.
+// ownTool is a tool that an agent has. With neither run nor server, it is the executor's.
 type ownTool struct {
 	tool.Definition
-	run func(context.Context, model.ToolCall) (tool.Result, error)
+	id     ToolID
+	server *mcp.Server
+	run    func(context.Context, model.ToolCall) (tool.Result, error)
 }
 
 // toolset is the tools of one agent.
@@ -36,13 +40,20 @@ type toolset struct {
 
 func (s toolset) names() []string { return slices.Sorted(maps.Keys(s.byName)) }
 
+func (s *toolset) add(t ownTool) {
+	s.byName[t.Name] = t
+	s.offered = append(s.offered, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
+}
+
+func builtInID(name string) ToolID { return ToolID{Source: BuiltIn, Name: name} }
+
 func isBuiltIn(name string) bool {
 	return slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == name })
 }
 
 // has reports whether an agent in the role may see a tool.
-func (t *team) has(role role, name string) bool {
-	return role.scope(name) && (t.Offer == nil || t.Offer(name))
+func (t *team) has(role role, id ToolID) bool {
+	return role.scope(id) && (t.Offer == nil || t.Offer(id))
 }
 
 func (r *run) chooseTools() (toolset, error) {
@@ -50,19 +61,29 @@ func (r *run) chooseTools() (toolset, error) {
 	for _, definition := range tool.Definitions() {
 		candidates = append(candidates, ownTool{Definition: definition})
 	}
-	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader())
+	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader(), r.serverLoader())
 	if r.id == "" {
 		candidates = append(candidates, r.mainTools()...)
+	}
+	for _, host := range r.HostTools {
+		name := host.Definition.Name
+		if host.Replaces {
+			candidates = slices.DeleteFunc(candidates, func(t ownTool) bool { return t.Name == name })
+		}
+		if host.Shared {
+			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
+		} else if r.id == "" {
+			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run})
+		}
 	}
 	set := toolset{byName: map[string]ownTool{}}
 	for _, t := range candidates {
 		if _, taken := set.byName[t.Name]; taken {
 			return set, fault.Permanent("", "two tools are named %q", t.Name)
 		}
-		// Autopilot cannot end without its tool.
-		if r.has(r.role, t.Name) || t.Name == completeTool {
-			set.byName[t.Name] = t
-			set.offered = append(set.offered, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
+		// These two do nothing by themselves: one ends autopilot, and what the other loads is judged tool by tool.
+		if t.id = cmp.Or(t.id, builtInID(t.Name)); r.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
+			set.add(t)
 		}
 	}
 	return set, nil
@@ -84,27 +105,22 @@ func decode(call model.ToolCall, arguments any) bool {
 
 func (r *run) mainTools() (tools []ownTool) {
 	if r.Ask != nil {
-		tools = append(tools, ownTool{tool.Definition{
+		tools = append(tools, ownTool{Definition: tool.Definition{
 			Name:        askUserTool,
 			Description: "Ask a person, and wait for the answer, which can take hours. Only for what you cannot find out or reasonably decide.",
 			Schema: json.RawMessage(`{"type":"object","required":["question"],"properties":{
 				"question":{"type":"string"},
 				"choices":{"type":"array","items":{"type":"string"}}}}`),
 			ReadOnly: true,
-		}, r.askUser})
+		}, run: r.askUser})
 	}
 	if r.Autopilot {
-		tools = append(tools, ownTool{tool.Definition{
+		tools = append(tools, ownTool{Definition: tool.Definition{
 			Name:        completeTool,
 			Description: "End your work, when the task is done or you are blocked. The summary is your final message.",
 			Schema:      json.RawMessage(`{"type":"object","required":["summary"],"properties":{"summary":{"type":"string"}}}`),
 			ReadOnly:    true,
-		}, r.completeTask})
-	}
-	for _, host := range r.HostTools {
-		tools = append(tools, ownTool{host.Definition, func(ctx context.Context, call model.ToolCall) (tool.Result, error) {
-			return host.Run(ctx, call.Arguments)
-		}})
+		}, run: r.completeTask})
 	}
 	return tools
 }
@@ -123,7 +139,7 @@ func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, er
 		len(call.Arguments) > maxQuestionBytes || len(args.Choices) > maxChoices {
 		return tool.Refuse("Give a short question as a string, and at most %d choices as strings.", maxChoices), nil
 	}
-	question := event.Question{ID: r.requestID(call), Text: args.Question, Choices: args.Choices}
+	question := event.Question{ID: r.requestID(call), ToolCallID: call.ID, Text: args.Question, Choices: args.Choices}
 	answer, err := r.consult(ctx, call, question, "elicitation_dialog",
 		event.InputRequested{RequestID: question.ID, ToolCallID: call.ID, Question: args.Question, Choices: args.Choices})
 	if err != nil {

@@ -106,10 +106,11 @@ type ToolOutput struct {
 
 // ToolComplete is a call's result. A later one for the same call replaces it.
 type ToolComplete struct {
-	ToolCallID string      `json:"toolCallId"`
-	Success    bool        `json:"success"`
-	Result     *ToolResult `json:"result,omitempty"`
-	Error      *ToolError  `json:"error,omitempty"`
+	ToolCallID  string       `json:"toolCallId"`
+	Success     bool         `json:"success"`
+	Result      *ToolResult  `json:"result,omitempty"`
+	Error       *ToolError   `json:"error,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// Instructions names the instruction files whose text came with the result.
 	Instructions []string `json:"instructions,omitempty"`
 }

@@ -11,6 +11,12 @@ type Question struct {
 	Choices   []string        `json:"choices,omitempty"`
 	Tool      string          `json:"tool,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Kind is that of the permission: shell, read, write, url, mcp or hook.
+	Kind       string `json:"kind,omitempty"`
+	ToolCallID string `json:"toolCallId,omitempty"`
+	// Server and ServerTool are set for an MCP tool.
+	Server     string `json:"server,omitempty"`
+	ServerTool string `json:"serverTool,omitempty"`
 }
 
 // Answer is a person's reply to a Question. With a refusal, Text may say what to do instead.

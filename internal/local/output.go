@@ -67,6 +67,13 @@ func (o *output) show(e event.Event) {
 	}
 	// Even a silent run says what went wrong.
 	event.On(e, func(warning event.SessionWarning) { o.warn(warning.Message) })
+	event.On(e, func(report event.MCPServersLoaded) {
+		for _, server := range report.Servers {
+			if server.Error != "" {
+				o.warn("The MCP server " + server.Name + " is missing: " + server.Error)
+			}
+		}
+	})
 	if o.silent {
 		return
 	}

@@ -6,12 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
@@ -38,7 +36,9 @@ type Options struct {
 	// Policy lacks its Root and Home.
 	Policy permission.Policy
 	// Available and Excluded name tools. A nil Available means all.
-	Available, Excluded            []string
+	Available, Excluded []string
+	// MCPConfigs are JSON, or a file's name after an @.
+	MCPConfigs, DisabledServers    []string
 	Trusted, NoHooks               bool
 	NoInstructions                 bool
 	Autopilot                      bool
@@ -56,8 +56,8 @@ type Options struct {
 
 // Run carries out the prompt, reports as the options say, and returns the exit code.
 func Run(ctx context.Context, o Options) int {
-	env := scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
-	out := newOutput(o, secret.Masker(env.secrets...))
+	env := Scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
+	out := newOutput(o, secret.Masker(env.Secrets...))
 	r := &run{Options: o, env: env, out: out}
 	defer r.close()
 	if err := r.prepare(); err != nil {
@@ -65,6 +65,7 @@ func Run(ctx context.Context, o Options) int {
 	}
 	outcome, err := agent.Run(ctx, r.config, r.history)
 	result := resultOf(ctx, outcome, err)
+	r.config.MCP.Close()
 	r.tools.Close() // Before the report, so that nothing is still writing when a script reads it.
 	if result.code != Done {
 		r.log.Record(event.New(event.SessionError{ErrorType: result.label, Message: result.message}))
@@ -77,7 +78,7 @@ func Run(ctx context.Context, o Options) int {
 
 type run struct {
 	Options
-	env     environment
+	env     Environment
 	out     *output
 	log     *sessionLog
 	history []event.Event
@@ -126,6 +127,9 @@ func (r *run) prepare() error {
 	if err := r.loadRepository(top); err != nil {
 		return err
 	}
+	if err := r.configureMCP(); err != nil {
+		return err
+	}
 	if r.log == nil {
 		if r.log, err = createLog(r.sessionsDir(), r.out); err != nil {
 			return err
@@ -163,7 +167,8 @@ func (r *run) loadRepository(top string) error {
 	}
 	r.config.Repo, r.config.NoInstructions = repo, r.NoInstructions
 	for _, problem := range repo.Diagnostics {
-		if problem.Severity == repoconfig.Error {
+		// Even a doubt about a hook matters, since it may be a guard that never runs.
+		if problem.Severity == repoconfig.Error || strings.HasPrefix(problem.File, ".github/hooks/") && !r.NoHooks {
 			r.out.warn(problem.String())
 		}
 	}
@@ -180,23 +185,6 @@ func (r *run) loadRepository(top string) error {
 	return err
 }
 
-func toolsOffered(available, excluded []string) (func(string) bool, error) {
-	isAvailable, badAvailable := toolsNamed(available)
-	isExcluded, badExcluded := toolsNamed(excluded)
-	return func(name string) bool { return (available == nil || isAvailable(name)) && !isExcluded(name) }, cmp.Or(badAvailable, badExcluded)
-}
-
-// toolsNamed takes a runtime name as that tool alone, and any other as a profile would.
-func toolsNamed(names []string) (func(string) bool, error) {
-	runtime := repoconfig.ToolFilter{}.Names()
-	aliases := slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return slices.Contains(runtime, name) })
-	filter, unknown := repoconfig.ParseTools(aliases)
-	if len(unknown) > 0 { // A slip in --excluded-tools would otherwise leave the tool on.
-		return nil, fmt.Errorf("there is no tool named %q; the tools are %s", unknown[0], strings.Join(runtime, ", "))
-	}
-	return func(name string) bool { return slices.Contains(names, name) || filter.Allows(name) }, nil
-}
-
 func (r *run) hooks(top string) *hook.Runner {
 	repo := r.config.Repo
 	if r.NoHooks || len(repo.Hooks)+len(repo.HookFaults) == 0 {
@@ -204,7 +192,7 @@ func (r *run) hooks(top string) *hook.Runner {
 	}
 	return &hook.Runner{
 		Hooks: repo.Hooks, Faults: repo.HookFaults, SessionID: r.log.id, Root: top, Redact: r.out.mask,
-		Exec: hook.ExecLocally(r.env.visible), Getenv: os.Getenv,
+		Exec: hook.ExecLocally(r.env.Visible), Getenv: os.Getenv,
 		HTTP:       &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		Transcript: func(ctx context.Context) (string, error) { return r.log.file.Name(), r.log.Flush(ctx) },
 	}
@@ -225,8 +213,8 @@ func (r *run) startTools() error {
 	if r.Policy.AllowAllPaths {
 		dirs = []string{"/"}
 	}
-	r.tools = tool.NewLocal(tool.Options{Root: r.Dir, Env: r.env.visible, TempDir: spool, Dirs: dirs, Secrets: r.env.secrets})
-	r.config.Executor = r.tools
+	r.tools = tool.NewLocal(tool.Options{Root: r.Dir, Env: r.env.Visible, TempDir: spool, Dirs: dirs, Secrets: r.env.Secrets})
+	r.config.Executor, r.config.SaveImage = r.tools, r.saveImage
 	r.closers = append(r.closers, func() { _ = os.RemoveAll(spool) })
 	return nil
 }

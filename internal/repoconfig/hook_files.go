@@ -19,6 +19,10 @@ var settingsFiles = []string{
 func (c *Config) loadHooks(r *reader, opts Options) {
 	const dir = ".github/hooks"
 	files, incomplete := r.find(dir, search{wanted: hasSuffix(".json")})
+	strays, _ := r.find(dir, search{wanted: hasSuffix(".jsonc")})
+	for _, file := range strays {
+		r.report(file).add(Warning, problem{1, "hooks are read only from .json files", "Rename it; comments are allowed there too."})
+	}
 	if incomplete != nil {
 		c.HookFaults = append(c.HookFaults, r.report(dir).add(Error, *incomplete))
 	}
@@ -164,7 +168,9 @@ func (f *hookFile) parseEntries(entries []hujson.Value, inherited Hook) {
 func (f *hookFile) checkMatcher(hook Hook) {
 	asPascal := hook
 	asPascal.Pascal = true
-	if !hook.Pascal && !slices.ContainsFunc(runtimeNames, hook.Matches) && slices.ContainsFunc(runtimeNames, asPascal.Matches) {
+	// A permission's kind or a profile's alias is no tool's name either.
+	meant := slices.ContainsFunc(runtimeNames, asPascal.Matches) || slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
+	if !hook.Pascal && !slices.ContainsFunc(runtimeNames, hook.Matches) && meant {
 		f.warn(hook.Line, "the matcher "+quoted(hook.Matcher)+" matches no built-in tool under "+hook.Event,
 			"Use runtime names such as bash and edit, or spell the event "+events[hook.Event].pascal+".")
 	}

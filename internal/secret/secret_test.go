@@ -42,6 +42,12 @@ func TestTheKeyFileIsPrivateAndStable(t *testing.T) {
 }
 
 func TestMaskerHidesWholeSecrets(t *testing.T) {
-	mask := secret.Masker("sk-12345", "sk-12345-longer", "", "none")
+	mask := secret.Masker(secret.Likely("sk-12345", "sk-12345-longer", "", "none")...)
 	assert.Equal(t, "*** *** none", mask("sk-12345-longer sk-12345 none"))
+}
+
+func TestASecretIsMaskedInJSONAndLineByLine(t *testing.T) {
+	mask := secret.Masker("true", `pa"ss<`, "first line\nsecond line\n")
+	assert.Equal(t, "2: ***", mask("2: second line"))
+	assert.JSONEq(t, `{"true": true, "a": ["*** ***", 1.50]}`, string(secret.MaskJSON([]byte(`{"true":true,"a":["pa\"ss\u003c true",1.50]}`), mask)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -29,6 +30,14 @@ func (s *session) briefing() string {
 	}
 	if s.workspace.HasSubmodules() {
 		text.WriteString("Submodules are not checked out. Leave their directories empty: files there would replace the submodule. ")
+	}
+	if env, _ := s.shellValues(); len(env) > 0 {
+		text.WriteString("The shell has these variables of the repository's, whose secret values show as ***:")
+		for _, entry := range env {
+			name, _, _ := strings.Cut(entry, "=")
+			text.WriteString(" $" + name)
+		}
+		text.WriteString(". ")
 	}
 	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.")
 	return text.String()
@@ -62,7 +71,7 @@ func (s *session) hostTools() []agent.HostTool {
 			Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
 			ReadOnly:    true,
 		},
-		Run: func(ctx context.Context, _ json.RawMessage) (tool.Result, error) {
+		Run: func(ctx context.Context, _ model.ToolCall) (tool.Result, error) {
 			_, err := s.lease.Apply(ctx, task.PullRequestWanted{})
 			return tool.Result{Content: "A draft pull request will be opened when you finish, if you have changed files."}, err
 		},

@@ -72,6 +72,7 @@ func (s *session) runCheck(ctx context.Context, in *workspace.Workspace, check t
 	output := sandbox.NewTail(collectedOutput)
 	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
 	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true, MayLeaveProcesses: true}
+	command.Env, _ = s.shellValues()
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}

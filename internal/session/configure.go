@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -39,23 +43,46 @@ func (s *session) models(ctx context.Context) ([]agent.Model, error) {
 }
 
 // configure returns the agent's part of the task and its pinned rules.
-func (s *session) configure() (agent.Config, error) {
+func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
 	limits := s.task.Rules.Limits
-	cfg := agent.Config{
-		Executor: executor{s.workspace}, HostTools: s.hostTools(), Root: s.workspace.Root(), UndoesTurns: true,
-		Repo: s.rules.Config, Hooks: s.hooks, Ask: s.answerTo, Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask,
+	env, secrets := s.shellValues()
+	cfg = agent.Config{
+		Models: models, Executor: executor{s.workspace, env, secrets}, HostTools: s.hostTools(), Root: s.workspace.Root(),
+		Repo: s.rules.Config, Hooks: s.hooks, MCP: servers, SaveImage: s.lease.SaveAttachment, Ask: s.answerTo,
+		Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask, UndoesTurns: true,
 		Limits: agent.Limits{Turns: limits.Turns, Time: time.Duration(limits.Minutes) * time.Minute, Tokens: limits.Tokens},
 	}
-	if s.task.Agent != "" {
-		profile, err := s.rules.Profile(s.task.Agent)
+	if cfg.Policy, err = s.policy(); err != nil {
+		return cfg, err
+	}
+	if err := s.applyOptions(&cfg); err != nil {
+		return cfg, fault.Permanent("Start a new task with that corrected.", "the task's agent configuration cannot be used: %w", err)
+	}
+	if s.task.Agent != "" && cfg.Profile == nil {
+		profile, err := cfg.Repo.Profile(s.task.Agent)
 		if err != nil {
 			return cfg, fault.Permanent("Agents come from the default branch as it was when the task started, so start a new task.", "%w", err)
 		}
 		cfg.Profile = &profile
 	}
-	var err error
-	cfg.Policy, err = s.policy()
-	return cfg, err
+	return cfg, nil
+}
+
+// applyOptions adds the configuration that came with the task. It loosens none of the repository's rules.
+func (s *session) applyOptions(cfg *agent.Config) error {
+	if len(s.task.AgentOptions) == 0 {
+		return nil
+	}
+	options, err := agent.ParseOptions(s.task.AgentOptions)
+	if err != nil {
+		return err
+	}
+	ofAdmin := slices.Clone(cfg.MCP.Configured)
+	err = options.Apply(cfg, func(dir string) (fs.FS, error) {
+		return fs.Sub(s.rules.Files, path.Clean(strings.TrimPrefix(dir, cfg.Root+"/")))
+	})
+	cfg.MCP.Configured = append(cfg.MCP.Configured, ofAdmin...) // The last of a name wins.
+	return err
 }
 
 // policy allows everything that no rule restricts: the sandbox is the boundary.

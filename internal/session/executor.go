@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/handoff/handoff/internal/agent/tool"
@@ -24,24 +25,44 @@ func ServeExecutor() error {
 	if err != nil {
 		return err
 	}
-	tools := tool.NewLocal(tool.Options{Root: root, Env: os.Environ(), TempDir: os.TempDir(), Dirs: []string{"/"}})
-	defer tools.Close()
+	var tools *tool.Local
+	var first sync.Once
+	defer func() {
+		if tools != nil {
+			tools.Close()
+		}
+	}()
 	return sandbox.Serve(func(ctx context.Context, encoded json.RawMessage, output io.Writer) (any, error) {
-		var call tool.Call
+		var call toolCall
 		if err := json.Unmarshal(encoded, &call); err != nil {
 			return nil, err
 		}
-		return tools.Run(ctx, call, func(chunk string) { _, _ = io.WriteString(output, chunk) })
+		first.Do(func() {
+			tools = tool.NewLocal(tool.Options{
+				Root: root, Env: append(os.Environ(), call.Env...), Secrets: call.Secrets, TempDir: os.TempDir(), Dirs: []string{"/"},
+			})
+		})
+		return tools.Run(ctx, call.Call, func(chunk string) { _, _ = io.WriteString(output, chunk) })
 	})
 }
 
+// toolCall carries the shell's values itself. In the sandbox's own environment, bubblewrap would obey them on the host.
+type toolCall struct {
+	tool.Call
+	Env     []string `json:"env,omitempty"`
+	Secrets []string `json:"secrets,omitempty"`
+}
+
 // executor is the worker's end of ServeExecutor.
-type executor struct{ workspace *workspace.Workspace }
+type executor struct {
+	workspace    *workspace.Workspace
+	env, secrets []string
+}
 
 func (e executor) Run(ctx context.Context, call tool.Call, onOutput func(string)) (result tool.Result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
-	err = e.workspace.Call(ctx, call, writerFunc(onOutput), &result)
+	err = e.workspace.Call(ctx, toolCall{call, e.env, e.secrets}, writerFunc(onOutput), &result)
 	if errors.Is(err, sandbox.ErrExited) || errors.Is(err, errFrozen) {
 		e.workspace.StopProcesses()
 		return tool.Refuse("The sandbox ended during this call, perhaps because a command killed it or used up its memory. " +

@@ -30,9 +30,10 @@ func (s *session) newHooks() (*hook.Runner, error) {
 	if err := errors.Join(room.Install(s.rules.Files, scripts), s.rules.Files.Err()); err != nil {
 		return nil, fmt.Errorf("copying the hooks' scripts: %w", err)
 	}
+	env, _ := s.shellValues()
 	return &hook.Runner{
 		Hooks: hooks, Faults: s.rules.HookFaults, SessionID: s.task.ID, Root: s.workspace.Root(), Redact: s.mask,
-		Env:  []string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)},
+		Env:  append(env, "COPILOT_AGENT_PROMPT="+untrusted.Clip(s.task.Prompt, maxPromptVariable)),
 		Exec: execIn(room),
 		// The worker's own network and environment are not the repository's to use.
 		HTTP: hook.PublicOnlyClient(), Getenv: func(string) string { return "" },

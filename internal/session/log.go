@@ -10,6 +10,7 @@ import (
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/live"
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -141,7 +142,10 @@ func (l *agentLog) store(batch []entry) error {
 				return fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
-		progress.Events = append(progress.Events, e.events...)
+		for _, recorded := range e.events {
+			recorded.Data = secret.MaskJSON(recorded.Data, l.mask)
+			progress.Events = append(progress.Events, recorded)
+		}
 		l.replied = l.replied || slices.ContainsFunc(e.events, isReply)
 		if e.turn > 0 && (l.task.Outages > 0 || !l.task.RateLimitedSince.IsZero()) && l.replied {
 			progress.Fact = task.TurnFinished{}
@@ -162,6 +166,9 @@ func (l *agentLog) write(progress *store.Progress) (err error) {
 
 func (l *agentLog) checkpoint(progress *store.Progress, turn int) error {
 	snapshot, err := l.workspace.Snapshot(l.storing)
+	if err == nil {
+		err = l.refuseSecretsIn(l.storing, snapshot)
+	}
 	if err != nil {
 		return err
 	}

@@ -25,14 +25,17 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	if err := s.requireSandbox(ctx); err != nil {
 		return "", err
 	}
-	repo, err := s.Store.Repository(ctx, s.task.Repo)
+	if s.repo, err = s.Store.Repository(ctx, s.task.Repo); err != nil {
+		return "", err
+	}
+	stack, err := s.Settings.Policy(ctx, s.repo)
 	if err != nil {
 		return "", err
 	}
-	if !repo.Enabled {
-		return "", fault.Permanent("Enable it in Settings.", "the repository %s is switched off", repo.Name)
+	if decision := stack.Agent(); !decision.Allowed {
+		return "", fault.Permanent("An admin can change that in Settings.", "policy keeps the agent out of %s: %s", s.repo.Name, decision.Reason)
 	}
-	if err := s.save(ctx, store.Progress{Fact: task.Started{Rules: repo.Rules}}); err != nil {
+	if err := s.save(ctx, store.Progress{Fact: task.Started{Rules: s.repo.Rules}}); err != nil {
 		return "", err
 	}
 	if s.workspace == nil {
@@ -96,6 +99,9 @@ func (s *session) openBranch(ctx context.Context) error {
 	}
 	opened, err := s.Open(ctx, s.task)
 	if err != nil {
+		return err
+	}
+	if s.values, err = s.Settings.Values(ctx, opened.Repo); err != nil {
 		return err
 	}
 	mask, err := s.Settings.Masker(ctx, opened.Repo)

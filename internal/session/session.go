@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -32,6 +33,8 @@ type session struct {
 	lease *store.Lease
 	// task is as this session last stored or read it.
 	task   task.Task
+	repo   store.Repository
+	values []settings.Value
 	branch *branch.Branch
 	mask   func(string) string
 	// workspace is kept from one attempt to the next, with its build caches.
@@ -87,7 +90,12 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cfg, err := s.configure()
+	servers, err := s.newServers(ctx)
+	if err != nil {
+		return err
+	}
+	defer servers.close()
+	cfg, err := s.configure(models, servers.pool)
 	if err != nil {
 		return err
 	}
@@ -97,13 +105,15 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 
 	log := s.startLog(ctx)
-	cfg.Models, cfg.Log, cfg.ResumeNotice = models, log, notice
+	cfg.Log, cfg.ResumeNotice = log, notice
 	outcome, err := agent.Run(log.ctx, cfg, history)
 	switch err = log.close(err); {
 	case err != nil:
 		return err
 	case outcome.Waiting != nil:
-		return s.save(ctx, store.Progress{Fact: task.Asked{Question: *outcome.Waiting}})
+		question := *outcome.Waiting
+		question.Text, question.Arguments = s.mask(question.Text), secret.MaskJSON(question.Arguments, s.mask)
+		return s.save(ctx, store.Progress{Fact: task.Asked{Question: question}})
 	case outcome.Limit != "":
 		return s.save(ctx, store.Progress{Fact: task.LimitReached{Limit: outcome.Limit}})
 	}

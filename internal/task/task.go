@@ -4,6 +4,7 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -57,8 +58,10 @@ type Task struct {
 	// Model is an admin's name for a model; empty means the default.
 	Model string `json:"model,omitempty"`
 	// Agent is the ID of the profile that leads the task; empty means the default agent.
-	Agent    string `json:"agent,omitempty"`
-	OnGitHub bool   `json:"on_github,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// AgentOptions is the SDK's agent configuration, if the task was submitted with one.
+	AgentOptions json.RawMessage `json:"agent_options,omitempty"`
+	OnGitHub     bool            `json:"on_github,omitempty"`
 	// Issue is the issue whose assignment started the task.
 	Issue Link `json:"issue,omitzero"`
 	// Trigger names what started the task on GitHub. One trigger starts one task.

@@ -44,6 +44,15 @@ func (r *room) Call(ctx context.Context, call any, output io.Writer, result any)
 	return box.Call(ctx, call, output, result)
 }
 
+// Start starts a process in the sandbox, which lives until it is closed.
+func (r *room) Start(command sandbox.Command, stderr io.Writer) (io.ReadWriteCloser, error) {
+	box, err := r.open()
+	if err != nil {
+		return nil, err
+	}
+	return box.Start(command, stderr), nil
+}
+
 // StopProcesses ends everything that runs in the sandbox. The next command starts a new one.
 func (r *room) StopProcesses() {
 	r.mu.Lock()

@@ -22,7 +22,8 @@ const (
 
 // Snapshot is the state of a workspace's files, less those that git ignores.
 type Snapshot struct {
-	Tree string
+	// Before is the tree of the snapshot before, if Tree differs from it.
+	Before, Tree string
 	// Pack holds what is new since the snapshot before. It is nil if nothing changed.
 	Pack []byte
 }
@@ -57,8 +58,9 @@ func (w *Workspace) record(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
+	snapshot := Snapshot{Before: w.tree, Tree: tree, Pack: pack}
 	w.tree = tree
-	return Snapshot{Tree: tree, Pack: pack}, nil
+	return snapshot, nil
 }
 
 // Committed has the agent's repository show its branch at a commit. The files stay as they are.

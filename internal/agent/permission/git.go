@@ -161,7 +161,7 @@ func describeGit(subcommand string, args []word) program {
 		return reader
 	case "grep":
 		reader.risky, reader.textOperands, reader.textFlags = "-O --open-files-in-pager -f", patternOperand(args), grepTextFlags
-		reader.names = !hasFlag(args, "--no-index")
+		reader.names, reader.tree = false, true
 		return reader
 	case "branch", "tag", "remote":
 		reader.readOnly = allOf(args, "-a -r -v -vv --all --list --show-current")

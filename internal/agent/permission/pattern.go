@@ -3,6 +3,7 @@ package permission
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -110,7 +111,23 @@ func kindMeant(name string) string {
 	case "url", "web_fetch", "webfetch":
 		return URL
 	}
+	// As a server's name, a slip in a deny rule would match nothing.
+	for _, kind := range []string{Shell, Read, Write} {
+		if isSlipFor(strings.ToLower(name), kind) {
+			return kind
+		}
+	}
 	return MCP
+}
+
+// isSlipFor reports whether a word is the kind with one letter more or less, or with its letters in another order.
+func isSlipFor(word, kind string) bool {
+	for i := range len(word) + 1 {
+		if i < len(word) && word[:i]+word[i+1:] == kind && i > 0 || i < len(kind) && kind[:i]+kind[i+1:] == word {
+			return true
+		}
+	}
+	return slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(kind))))
 }
 
 func parseCommandPattern(argument string) (words []string, open bool, err error) {

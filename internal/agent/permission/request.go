@@ -27,7 +27,7 @@ func (r Request) kind() string {
 		return Read
 	case "create", "edit":
 		return Write
-	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "create_pull_request":
+	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "load_tools", "create_pull_request":
 		return ""
 	}
 	return MCP

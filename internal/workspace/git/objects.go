@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Import adds a pack's objects, after git has checked that each is well formed and complete.
@@ -50,6 +51,23 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 		return output.Bytes, false, err
 	}
 	return output.Bytes[:bytes.LastIndex(output.Bytes, []byte("\ndiff --git "))+1], true, nil
+}
+
+// maxScannedDiff is what a turn may add, with room for it to have been compressed.
+const maxScannedDiff = 512 << 20
+
+// AddedText returns the names and the lines that one tree adds to another, binary files included.
+func (m *Mirror) AddedText(ctx context.Context, from, to string) (string, error) {
+	patch := &CappedBuffer{Limit: maxScannedDiff}
+	_, err := command{dir: m.dir, stdout: patch}.run(ctx,
+		"diff-tree", "-r", "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to)
+	var added strings.Builder
+	for line := range bytes.Lines(patch.Bytes) {
+		if text, isAdded := bytes.CutPrefix(line, []byte("+")); isAdded || bytes.HasPrefix(line, []byte("diff --git ")) {
+			added.Write(text)
+		}
+	}
+	return added.String(), err
 }
 
 // ErrTooLarge is what a full CappedBuffer returns.

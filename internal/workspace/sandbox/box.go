@@ -95,7 +95,7 @@ func (b *Box) routeReplies(stdout io.Reader) error {
 
 // Run runs a command to its end. A failed write to output cancels it.
 func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (exit Exit, err error) {
-	err = b.exchange(ctx, request{Command: &command}, output, &exit)
+	err = b.exchange(ctx, request{ID: b.lastID.Add(1), Command: &command}, nil, output, &exit)
 	return exit, err
 }
 
@@ -105,11 +105,11 @@ func (b *Box) Call(ctx context.Context, toolCall any, output io.Writer, result a
 	if err != nil {
 		return err
 	}
-	return b.exchange(ctx, request{Call: encoded}, output, result)
+	return b.exchange(ctx, request{ID: b.lastID.Add(1), Call: encoded}, nil, output, result)
 }
 
-func (b *Box) exchange(ctx context.Context, req request, output io.Writer, result any) error {
-	req.ID = b.lastID.Add(1)
+// exchange closes sent, if there is one, once the request has its place in the order.
+func (b *Box) exchange(ctx context.Context, req request, sent chan struct{}, output io.Writer, result any) error {
 	waiting := &call{replies: make(chan reply), abandoned: make(chan struct{})}
 	b.calls.Store(req.ID, waiting)
 	defer b.calls.Delete(req.ID)
@@ -118,7 +118,9 @@ func (b *Box) exchange(ctx context.Context, req request, output io.Writer, resul
 	for outbox := b.outbox; ; {
 		select {
 		case outbox <- req:
-			outbox = nil
+			if outbox = nil; sent != nil {
+				close(sent)
+			}
 		case <-b.exited:
 			return b.exitErr
 		case <-ctx.Done():

@@ -30,7 +30,7 @@ func Serve(handle Handler) error {
 	defer cancelAll()
 
 	out := &replies{encoder: json.NewEncoder(os.Stdout)}
-	var cancels sync.Map
+	var jobs sync.Map
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var req request
 		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
@@ -39,26 +39,47 @@ func Serve(handle Handler) error {
 			return err
 		}
 		if req.Command == nil && req.Call == nil {
-			if cancel, ok := cancels.Load(req.ID); ok {
-				cancel.(context.CancelFunc)()
+			if running, ok := jobs.Load(req.ID); ok {
+				running.(*job).take(req.Input)
 			}
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
-		cancels.Store(req.ID, cancel)
+		j := &job{cancel: cancel, input: make(chan []byte, maxUnreadInputs)}
+		jobs.Store(req.ID, j)
 		running.Go(func() {
-			defer cancels.Delete(req.ID)
+			defer jobs.Delete(req.ID)
 			defer cancel()
-			out.send(answer(ctx, req, handle, outputWriter{out, req.ID}))
+			out.send(answer(ctx, req, j.input, handle, outputWriter{out, req.ID}))
 		})
 	}
 }
 
-func answer(ctx context.Context, req request, handle Handler, output io.Writer) reply {
+const maxUnreadInputs = 256
+
+// job is a request that is being answered.
+type job struct {
+	cancel context.CancelFunc
+	input  chan []byte
+}
+
+// take never waits: a process that has stopped reading is ended, so that it holds up no other.
+func (j *job) take(input []byte) {
+	if input != nil {
+		select {
+		case j.input <- input:
+			return
+		default:
+		}
+	}
+	j.cancel()
+}
+
+func answer(ctx context.Context, req request, input <-chan []byte, handle Handler, output io.Writer) reply {
 	var result any
 	var err error
 	if req.Command != nil {
-		result, err = runCommand(ctx, *req.Command, output)
+		result, err = runCommand(ctx, *req.Command, input, output)
 	} else {
 		result, err = handle(ctx, req.Call, output)
 	}
@@ -72,7 +93,7 @@ func answer(ctx context.Context, req request, handle Handler, output io.Writer) 
 	return last
 }
 
-func runCommand(ctx context.Context, command Command, output io.Writer) (Exit, error) {
+func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
 	stderr := NewTail(8 << 10)
 	cmd := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
 	cmd.Dir, cmd.Env = command.Dir, append(os.Environ(), command.Env...)
@@ -85,10 +106,29 @@ func runCommand(ctx context.Context, command Command, output io.Writer) (Exit, e
 	if command.MayLeaveProcesses {
 		cmd.WaitDelay = 2 * time.Second
 	}
+	if command.Interactive {
+		cmd.Stdin = nil
+		stdin, err := cmd.StdinPipe()
+		if err != nil {
+			return Exit{}, err
+		}
+		go feed(ctx, stdin, input)
+	}
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return Exit{}, err
 	}
 	return Exit{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}, nil
+}
+
+func feed(ctx context.Context, stdin io.Writer, input <-chan []byte) {
+	for {
+		select {
+		case chunk := <-input:
+			_, _ = stdin.Write(chunk) // If it has exited, the reply says so.
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 type replies struct {

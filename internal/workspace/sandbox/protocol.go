@@ -17,6 +17,8 @@ type Command struct {
 	Stdin []byte   `json:"stdin,omitempty"`
 	// MergeStderr sends standard error to the output instead of Exit.Stderr.
 	MergeStderr bool `json:"merge_stderr,omitempty"`
+	// Interactive commands get their standard input from later requests.
+	Interactive bool `json:"interactive,omitempty"`
 	// MayLeaveProcesses ends the wait soon after the command exits, even if a server holds its output open.
 	MayLeaveProcesses bool `json:"may_leave_processes,omitempty"`
 }
@@ -27,11 +29,12 @@ type Exit struct {
 	Stderr string `json:"stderr,omitempty"`
 }
 
-// request starts a command or a tool call, or with neither, cancels the one with its ID.
+// request starts a command or a tool call, or gives a command input. With none of these, it cancels the one with its ID.
 type request struct {
 	ID      uint64          `json:"id"`
 	Command *Command        `json:"command,omitempty"`
 	Call    json.RawMessage `json:"call,omitempty"`
+	Input   []byte          `json:"input,omitempty"`
 }
 
 // reply is a piece of output, or with Done, the last word on a request.

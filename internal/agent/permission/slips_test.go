@@ -1,0 +1,28 @@
+package permission_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+)
+
+func TestASlipInAKindIsAnError(t *testing.T) {
+	for _, slip := range []string{"shel(rm)", "writ", "wirte", "reads(.env)"} {
+		_, err := permission.Parse(slip)
+		assert.ErrorContains(t, err, "is not a kind of permission", slip)
+	}
+}
+
+func TestGitGrepObeysARuleOnReading(t *testing.T) {
+	deny, err := permission.Parse("read(.env)")
+	require.NoError(t, err)
+	policy := permission.Policy{Root: t.TempDir(), Deny: deny}
+	for command, want := range map[string]permission.Verdict{"git grep KEY": permission.Denied, "git grep KEY -- src": permission.Allowed} {
+		decision, err := policy.Decide(t.Context(), permission.Request{Tool: "bash", Arguments: []byte(`{"command": "` + command + `"}`)})
+		require.NoError(t, err)
+		assert.Equal(t, want, decision.Verdict, command)
+	}
+}

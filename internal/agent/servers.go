@@ -1,0 +1,163 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
+)
+
+const loadTool = "load_tools"
+
+// ErrBlocked marks, in an error of mcp.Pool.Prepare, a server that policy keeps from starting.
+var ErrBlocked = errors.New("blocked")
+
+// serversOf returns the MCP servers that an agent in the role could use.
+func (t *team) serversOf(role role) []*mcp.Server {
+	return slices.DeleteFunc(t.MCP.For(role.servers), func(s *mcp.Server) bool { return !role.mayUse(s.Name) })
+}
+
+// startServers starts those that are not deferred, and those that the conversation has used.
+func (r *run) startServers(ctx context.Context) error {
+	servers := r.serversOf(r.role)
+	if len(servers) == 0 {
+		return nil
+	}
+	var starting sync.WaitGroup
+	for _, server := range servers {
+		if server.Purpose == "" {
+			starting.Go(func() { _, _ = server.Tools(ctx) }) // offer reports the outcome.
+		}
+	}
+	starting.Wait()
+
+	report := event.MCPServersLoaded{Servers: make([]event.MCPServer, len(servers))}
+	for i, server := range servers {
+		if report.Servers[i] = (event.MCPServer{Name: server.Name, Status: event.MCPDeferred}); server.Purpose == "" {
+			report.Servers[i] = r.offer(ctx, server)
+		}
+	}
+	// In the order of their first loading, so that the request is the same as it was.
+	for _, name := range r.conv.loaded {
+		if i := slices.IndexFunc(servers, func(s *mcp.Server) bool { return s.Name == name }); i >= 0 {
+			report.Servers[i] = r.offer(ctx, servers[i])
+		}
+	}
+	if r == r.main || len(r.role.servers) > 0 {
+		r.record(report)
+	}
+	return ctx.Err()
+}
+
+// offer adds those of a server's tools that the agent may see. No call may be running.
+func (r *run) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
+	tools, err := server.Tools(ctx)
+	if err != nil {
+		status := event.MCPFailed
+		if errors.Is(err, ErrBlocked) {
+			status = event.MCPBlocked
+		}
+		return event.MCPServer{Name: server.Name, Status: status, Error: r.Redact(err.Error())}
+	}
+	report := event.MCPServer{Name: server.Name, Status: event.MCPConnected}
+	for _, t := range tools {
+		own := ownTool{
+			Definition: tool.Definition{Name: t.Name, Description: r.Redact(t.Description), Schema: t.Schema, ReadOnly: t.ReadOnly},
+			id:         ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
+			server:     server,
+		}
+		if _, taken := r.tools.byName[t.Name]; !taken && r.has(r.role, own.id) {
+			r.tools.add(own)
+			report.Tools = append(report.Tools, t.ServerTool)
+		}
+	}
+	return report
+}
+
+func (r *run) deferredServers() []*mcp.Server {
+	return slices.DeleteFunc(r.serversOf(r.role), func(s *mcp.Server) bool { return s.Purpose == "" })
+}
+
+// serverLoader stands in for the deferred servers' tools, at the cost of a line each.
+func (r *run) serverLoader() []ownTool {
+	var listing string
+	for _, server := range r.deferredServers() {
+		listing += "\n- " + server.Name + ": " + server.Purpose
+	}
+	if listing == "" {
+		return nil
+	}
+	// Not read-only, so that it runs alone.
+	return []ownTool{{Definition: tool.Definition{
+		Name: loadTool, Description: "Get more tools, from one of these servers:" + listing,
+		Schema: json.RawMessage(`{"type":"object","required":["server"],"properties":{"server":{"type":"string"}}}`),
+	}, run: r.loadServer}}
+}
+
+func (r *run) loadServer(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+	var args struct{ Server string }
+	decode(call, &args) // If it fails, the call names no server.
+	for _, server := range r.deferredServers() {
+		if server.Name != args.Server {
+			continue
+		}
+		if problem := r.load(ctx, server); problem != "" {
+			return tool.Refuse("The server %s is missing: %s", server.Name, problem), ctx.Err()
+		}
+		return tool.Result{Content: fmt.Sprintf("You now have the tools whose names start with %s.", mcp.Prefix(server.Name))}, nil
+	}
+	return tool.Refuse("There is no server named %q. This tool's description lists them.", args.Server), nil
+}
+
+// load starts a deferred server, and returns why it is missing, if it is.
+func (r *run) load(ctx context.Context, server *mcp.Server) string {
+	if slices.Contains(r.conv.loaded, server.Name) {
+		if _, err := server.Tools(ctx); err == nil {
+			return ""
+		}
+	}
+	report := r.offer(ctx, server)
+	r.record(event.MCPServersLoaded{Servers: []event.MCPServer{report}, OnDemand: true})
+	return report.Error
+}
+
+// loadServersFor serves a model that calls a deferred tool outright, as prompts for Copilot tell it to.
+func (r *run) loadServersFor(ctx context.Context, calls []model.ToolCall) {
+	for _, call := range calls {
+		if _, known := r.tools.byName[call.Name]; known {
+			continue
+		}
+		for _, server := range r.deferredServers() {
+			if strings.HasPrefix(call.Name, mcp.Prefix(server.Name)) {
+				r.load(ctx, server)
+			}
+		}
+	}
+}
+
+// callServer runs an MCP tool. Its images are kept for people; the model is told that they were.
+func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (tool.Result, []event.Attachment, error) {
+	answer, err := t.server.Call(ctx, t.id.ServerTool, call.Arguments)
+	result := tool.Result{Content: answer.Text, Failed: answer.Failed}
+	var attachments []event.Attachment
+	for _, image := range answer.Images {
+		if r.SaveImage == nil || err != nil {
+			break
+		}
+		var id string
+		id, err = r.SaveImage(ctx, image.MIME, image.Data)
+		attachments = append(attachments, event.Attachment{ID: id, MIME: image.MIME})
+	}
+	if len(answer.Images) > 0 {
+		result.Content = paragraphs(result.Content, fmt.Sprintf("[Images: %d. You cannot see them; %d were kept for people.]", len(answer.Images), len(attachments)))
+	}
+	return result, attachments, err
+}

@@ -1,0 +1,34 @@
+package event
+
+// MCPServersLoaded is the step "Start MCP Servers": each server's tools, or why it is missing.
+type MCPServersLoaded struct {
+	Servers []MCPServer `json:"servers"`
+	// OnDemand means that the agent asked for a server that had been deferred.
+	OnDemand bool `json:"onDemand,omitempty"`
+}
+
+// MCPServer is one server as an agent found it.
+type MCPServer struct {
+	Name   string   `json:"name"`
+	Status string   `json:"status"`
+	Tools  []string `json:"tools,omitempty"`
+	Error  string   `json:"error,omitempty"`
+}
+
+// The states of an MCP server.
+const (
+	MCPConnected = "connected"
+	// MCPDeferred servers start when the agent first wants them.
+	MCPDeferred = "deferred"
+	MCPFailed   = "failed"
+	// MCPBlocked servers were kept from starting by policy.
+	MCPBlocked = "blocked"
+)
+
+// Attachment is an image that a tool returned. It is stored apart from the log.
+type Attachment struct {
+	ID   string `json:"id"`
+	MIME string `json:"mimeType"`
+}
+
+func (MCPServersLoaded) EventType() string { return "session.mcp_servers_loaded" }

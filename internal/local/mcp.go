@@ -1,0 +1,97 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// NewMCPPool returns a pool whose servers run on this machine, in dir. They get the scrubbed
+// environment, and whichever variables their configuration names.
+func NewMCPPool(env Environment, dir string) *mcp.Pool {
+	lookup := func(name string) (value string, isSecret, found bool) {
+		value, found = os.LookupEnv(name)
+		return value, false, found
+	}
+	return &mcp.Pool{Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
+		expanded := server.Expand(lookup, repositoryTop(dir))
+		if len(expanded.Unresolved) > 0 {
+			return mcp.Spec{}, fmt.Errorf("these variables are not set: %s", strings.Join(expanded.Unresolved, ", "))
+		}
+		return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir), HTTP: &http.Client{}}, nil
+	}}
+}
+
+// configureMCP merges the repository's servers with the flags', which win.
+func (r *run) configureMCP() error {
+	var extra []repoconfig.MCPServer
+	for _, given := range r.MCPConfigs {
+		servers, err := r.readMCPConfig(given)
+		if err != nil {
+			return err
+		}
+		extra = append(extra, servers...)
+	}
+	repo := r.config.Repo
+	ofRepo := r.enabled(repo.MCPServers)
+	named := ofRepo
+	for i := range repo.Profiles {
+		profile := &repo.Profiles[i]
+		if profile.MCPServers = r.enabled(profile.MCPServers); profile.Infer {
+			named = append(slices.Clip(named), profile.MCPServers...)
+		}
+	}
+	if profile := r.config.Profile; profile != nil {
+		profile.MCPServers = r.enabled(profile.MCPServers)
+		named = append(slices.Clip(named), profile.MCPServers...)
+	}
+	if len(named) > 0 && !r.Trusted {
+		return fmt.Errorf("%s sets up the MCP server %q, which can run programs and read your environment. "+
+			"Pass --trust-folder to use it, or --disable-mcp-server to go without", named[0].File, named[0].Name)
+	}
+	r.config.MCP = NewMCPPool(r.env, r.Dir)
+	r.config.MCP.Configured = append(ofRepo, r.enabled(extra)...)
+	return nil
+}
+
+func (r *run) enabled(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
+	return slices.DeleteFunc(slices.Clone(servers), func(s repoconfig.MCPServer) bool {
+		return slices.Contains(r.DisabledServers, s.Name) || slices.Contains(r.DisabledServers, "*")
+	})
+}
+
+func (r *run) readMCPConfig(given string) (_ []repoconfig.MCPServer, err error) {
+	name, data := "--additional-mcp-config", []byte(given)
+	if path, isFile := strings.CutPrefix(given, "@"); isFile {
+		if name = path; !filepath.IsAbs(path) {
+			path = filepath.Join(r.Dir, path)
+		}
+		if data, err = os.ReadFile(path); err != nil {
+			return nil, fmt.Errorf("--additional-mcp-config: %w", err)
+		}
+	}
+	servers, problems := repoconfig.ParseMCP(name, data)
+	for _, problem := range problems {
+		if problem.Severity == repoconfig.Error {
+			return nil, errors.New(problem.String())
+		}
+	}
+	return servers, nil
+}
+
+// saveImage keeps an image with the data, and returns its path.
+func (r *run) saveImage(_ context.Context, mime string, data []byte) (string, error) {
+	dir := filepath.Join(r.DataDir, "images", r.log.id)
+	path := filepath.Join(dir, rand.Text()+"."+filepath.Base(mime))
+	return path, cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(path, data, 0o600))
+}

@@ -1,0 +1,170 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	// fromSettings is the origin of the servers that an admin has set for the repository.
+	fromSettings = "the repository's settings"
+	builtIn      = "builtin"
+	// githubToken is sent to a remote server that replaces the built-in one, as Copilot does.
+	githubToken = mcpPrefix + "GITHUB_PERSONAL_ACCESS_TOKEN"
+
+	playwrightProgram = "playwright-mcp"
+	// Chromium's own sandbox cannot nest inside ours, whose only network is its own localhost.
+	playwrightScript = `browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
+		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium --output-dir="$TMPDIR/playwright" \
+			${browser:+"--executable-path=$browser"}`
+)
+
+// servers is the MCP side of one attempt: which servers there are, whether each may start, and where.
+type servers struct {
+	*session
+	pool   *mcp.Pool
+	policy policy.Stack
+
+	mu sync.Mutex
+	// private are the workspaces of the servers that hold a secret.
+	private []*workspace.Workspace
+}
+
+func (s *session) newServers(ctx context.Context) (*servers, error) {
+	m := &servers{session: s}
+	var err error
+	if m.policy, err = s.Settings.Policy(ctx, s.repo); err != nil {
+		return nil, err
+	}
+	m.pool = &mcp.Pool{Prepare: m.prepare, Purposes: map[string]string{}}
+	if s.repo.MCPConfiguration != "" {
+		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration)) // It was validated on saving.
+	}
+	if s.repo.OnGitHub() {
+		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub", true)
+	}
+	_, missing := exec.LookPath(playwrightProgram)
+	m.addBuiltIn("playwright", "drive a browser on pages that you serve on localhost, and take screenshots for reviewers",
+		missing == nil && m.isSandboxed())
+	return m, nil
+}
+
+// addBuiltIn defers a server that can work. One that cannot is tried at once, so that the log says why.
+func (m *servers) addBuiltIn(name, purpose string, canWork bool) {
+	m.pool.BuiltIn = append(m.pool.BuiltIn, repoconfig.MCPServer{Name: name, Type: builtIn})
+	if canWork && m.policy.MCP().Allowed {
+		m.pool.Purposes[name] = purpose
+	}
+}
+
+func (m *servers) isSandboxed() bool { return m.Workspaces.Launcher.Mode != sandbox.None }
+
+func (m *servers) close() {
+	m.pool.Close()
+	for _, w := range m.private {
+		_ = w.Close() // What is left goes when the worker next starts.
+	}
+}
+
+func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mcp.Spec, error) {
+	expanded := written.Expand(m.lookupFor(written), m.workspace.Root())
+	server := expanded.Server
+	subject := policy.Server{Name: server.Name, URL: server.URL, BuiltIn: server.Type == builtIn, Unresolved: expanded.Unresolved}
+	if server.Command != "" {
+		subject.Command = append([]string{server.Command}, server.Args...)
+	}
+	if decision := m.policy.Server(subject, m.Settings.RegistryLists(ctx)); !decision.Allowed {
+		return mcp.Spec{}, fmt.Errorf("%w by policy: %s", agent.ErrBlocked, decision.Reason)
+	}
+	switch {
+	case server.Type == builtIn && server.Name == "github":
+		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
+	case server.URL != "":
+		return m.remote(server), nil
+	case !m.isSandboxed():
+		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
+	case server.Type == builtIn:
+		if _, err := exec.LookPath(playwrightProgram); err != nil {
+			return mcp.Spec{}, errors.New("it is not installed on the worker: npm install -g @playwright/mcp, and install Chromium")
+		}
+		server.Type, server.Command, server.Args = "local", "sh", []string{"-c", playwrightScript}
+	case expanded.UsesSecret:
+		private, err := m.privateWorkspace(ctx)
+		return mcp.Spec{Config: server, Spawn: spawnIn(private)}, err
+	}
+	return mcp.Spec{Config: server, Spawn: spawnIn(m.workspace)}, nil
+}
+
+// lookupFor gives stored values only to what an admin or the default branch has set up. A server
+// that came with the task could send them anywhere.
+func (m *servers) lookupFor(server repoconfig.MCPServer) repoconfig.Lookup {
+	trusted := server.File == fromSettings || slices.ContainsFunc(m.rules.Profiles, func(p repoconfig.Profile) bool {
+		return slices.ContainsFunc(p.MCPServers, func(own repoconfig.MCPServer) bool { return own.File == server.File })
+	})
+	return func(name string) (value string, isSecret, found bool) {
+		i := slices.IndexFunc(m.values, func(v settings.Value) bool { return strings.EqualFold(v.Name, name) })
+		if !trusted || i < 0 || !strings.HasPrefix(m.values[i].Name, mcpPrefix) {
+			return "", false, false
+		}
+		return m.values[i].Value, m.values[i].Secret, true
+	}
+}
+
+func (m *servers) remote(server repoconfig.MCPServer) mcp.Spec {
+	if server.File != fromSettings {
+		// Only an admin may point the worker at its own network.
+		return mcp.Spec{Config: server, HTTP: hook.PublicOnlyClient()}
+	}
+	if token, _, found := m.lookupFor(server)(githubToken); found && repoconfig.SameMCPServer(server.Name, "github") {
+		headers := map[string]string{"Authorization": "Bearer " + token}
+		for name, value := range server.Headers {
+			headers[http.CanonicalHeaderKey(name)] = value
+		}
+		server.Headers = headers
+	}
+	return mcp.Spec{Config: server, HTTP: &http.Client{}}
+}
+
+func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
+	client, err := m.Settings.GitHubClient(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return client.MCPServer(m.repo.Name, m.repo.GitHubToolsets), nil
+}
+
+// privateWorkspace has the default branch's files, in a sandbox that the agent can neither read nor change.
+func (m *servers) privateWorkspace(ctx context.Context) (*workspace.Workspace, error) {
+	pin := m.task.Pins[0]
+	w, err := m.Workspaces.Create(ctx, m.branch.Mirror, workspace.Checkout{Branch: pin.Ref, Head: pin.SHA, BaseRef: pin.Ref, Base: pin.SHA, Tree: pin.SHA})
+	if err == nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.private = append(m.private, w)
+	}
+	return w, err
+}
+
+func spawnIn(w *workspace.Workspace) mcp.Spawn {
+	return func(_ context.Context, p mcp.Process, stderr io.Writer) (io.ReadWriteCloser, error) {
+		return w.Start(sandbox.Command{Args: p.Args, Env: p.Env, Dir: p.Dir}, stderr)
+	}
+}

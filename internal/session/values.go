@@ -1,0 +1,41 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/workspace"
+)
+
+// mcpPrefix starts the names of the values that reach MCP configuration and nothing else.
+const mcpPrefix = "COPILOT_MCP_"
+
+var errSecretInFiles = errors.New("it wrote the value of a stored secret into a file, which would publish it; read it from the environment instead")
+
+// shellValues returns the environment of the agent's commands, hooks and checks, and the secrets in it.
+func (s *session) shellValues() (env, secrets []string) {
+	for _, v := range s.values {
+		if strings.HasPrefix(v.Name, mcpPrefix) {
+			continue
+		}
+		if env = append(env, v.Name+"="+v.Value); v.Secret {
+			secrets = append(secrets, v.Value)
+		}
+	}
+	return env, secrets
+}
+
+// refuseSecretsIn keeps a secret out of the checkpoints, and so out of the diff and the commits.
+func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapshot) error {
+	_, secrets := s.shellValues()
+	if len(secrets) == 0 || snapshot.Pack == nil {
+		return nil
+	}
+	added, err := s.branch.Mirror.AddedText(ctx, snapshot.Before, snapshot.Tree)
+	if err == nil && secret.Masker(secrets...)(added) != added {
+		return errSecretInFiles
+	}
+	return err
+}

@@ -15,11 +15,14 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
+// editorMCPFile is reported on, for those who will paste it into the settings page. Agents never load it.
+const editorMCPFile = ".vscode/mcp.json"
+
 func checkCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "check [DIR]",
-		Short: "Report on the agents, skills, instructions and hooks of the repository whose root is DIR",
+		Short: "Report on the agents, skills, instructions, hooks and MCP servers of the repository whose root is DIR",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			dir := "."
@@ -41,7 +44,7 @@ func checkCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print the agents and the diagnostics as JSON")
+	command.Flags().BoolVar(&asJSON, "json", false, "print the agents, MCP servers and diagnostics as JSON")
 	return command
 }
 
@@ -54,10 +57,39 @@ func checkRepository(dir string) (*repoconfig.Config, error) {
 	defer root.Close()
 	config := repoconfig.Load(root.FS(), repoconfig.Options{Local: true})
 	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(root.FS())...)
+	editorServers, diagnostics := repoconfig.LoadMCP(root.FS(), editorMCPFile)
+	config.MCPServers = append(config.MCPServers, editorServers...)
+	for _, diagnostic := range diagnostics {
+		diagnostic.Severity = repoconfig.Warning // No agent depends on this file.
+		config.Diagnostics = append(config.Diagnostics, diagnostic)
+	}
 	slices.SortStableFunc(config.Diagnostics, func(a, b repoconfig.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return config, nil
+}
+
+// checkedServer leaves out commands, URLs and values, which can hold secrets.
+type checkedServer struct {
+	Name  string   `json:"name"`
+	Type  string   `json:"type"`
+	Tools []string `json:"tools"`
+	File  string   `json:"file"`
+}
+
+func checkedServers(config *repoconfig.Config) []checkedServer {
+	servers := slices.Clone(config.MCPServers)
+	for _, profile := range config.Profiles {
+		servers = append(servers, profile.MCPServers...)
+	}
+	checked := []checkedServer{}
+	for _, server := range servers {
+		if server.Tools == nil {
+			server.Tools = []string{"*"}
+		}
+		checked = append(checked, checkedServer{server.Name, server.Type, server.Tools, server.File})
+	}
+	return checked
 }
 
 func writeCheckJSON(out io.Writer, config *repoconfig.Config) error {
@@ -69,12 +101,16 @@ func writeCheckJSON(out io.Writer, config *repoconfig.Config) error {
 	for _, profile := range config.Profiles {
 		agents = append(agents, checkedAgent{profile.ID, profile.Tools.Names()})
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string]any{
+	report := map[string]any{
 		"agents":      agents,
 		"diagnostics": append([]repoconfig.Diagnostic{}, config.Diagnostics...),
-	})
+	}
+	if servers := checkedServers(config); len(servers) > 0 {
+		report["mcp_servers"] = servers
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
 }
 
 func writeCheckText(out io.Writer, config *repoconfig.Config) {
@@ -103,6 +139,13 @@ func writeCheckText(out io.Writer, config *repoconfig.Config) {
 	}
 	for _, hook := range config.Hooks {
 		loaded("hook", hook.Event, fmt.Sprintf("%s:%d", hook.File, hook.Line))
+	}
+	for _, server := range checkedServers(config) {
+		source := server.File
+		if source == editorMCPFile {
+			source += " (not loaded: paste it into the settings page)"
+		}
+		loaded("mcp server", server.Name, fmt.Sprintf("%s, from %s, tools: %s", server.Type, source, cmp.Or(strings.Join(server.Tools, ", "), "none")))
 	}
 	fmt.Fprintf(out, "Agents: %d. Skills: %d. Instruction files: %d. Hooks: %d. Errors: %d. Warnings: %d.\n",
 		len(config.Profiles), len(config.Skills), len(instructions), len(config.Hooks),

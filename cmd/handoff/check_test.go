@@ -62,3 +62,20 @@ func TestCheckRefusesAMissingDirectory(t *testing.T) {
 	_, err := checkRepository(filepath.Join(t.TempDir(), "absent"))
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
+
+func TestCheckListsMCPServersAndOnlyWarnsOfAnEditorsFile(t *testing.T) {
+	files := map[string]string{
+		".mcp.json":        `{"db": {"command": "db", "tools": ["find"]}}`,
+		".vscode/mcp.json": `{"servers": {"web": {"url": "https://web.test/?key=hunter2"}, "bad": {"type": "http"}}}`,
+	}
+	out, err := checkOutput(t, files)
+	require.NoError(t, err)
+	assert.Contains(t, out, "db: local, from .mcp.json, tools: find")
+	assert.Contains(t, out, "web: http, from .vscode/mcp.json (not loaded")
+	assert.Contains(t, out, `warning: MCP server "bad": url is missing`)
+
+	out, err = checkOutput(t, files, "--json")
+	require.NoError(t, err)
+	assert.Contains(t, out, `"name": "web"`)
+	assert.NotContains(t, out, "hunter2")
+}

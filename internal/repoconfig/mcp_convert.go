@@ -39,7 +39,9 @@ func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagn
 func (f *mcpFile) convertReference(r reference) (converted, note string) {
 	switch r.kind {
 	case storedReference:
-		return "${" + r.name + "}", ""
+		if strings.HasPrefix(r.name, mcpPrefix) {
+			return "${" + r.name + "}", ""
+		}
 	case workspaceReference:
 		return "${workspaceFolder}", ""
 	case inputReference, editorEnvReference:

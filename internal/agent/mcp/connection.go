@@ -57,7 +57,7 @@ func (c *connection) failure() error {
 	return context.Cause(c.life)
 }
 
-// surviveSDK turns a panic into an error. The SDK trusts the shape of some replies, such as a list that holds null.
+// surviveSDK turns a panic into an error. The SDK decodes what a server sends, and that must not take a worker down.
 func surviveSDK(err *error) {
 	if recover() != nil {
 		*err = errors.New("its reply is malformed")

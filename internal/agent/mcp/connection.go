@@ -139,8 +139,11 @@ func (c *connection) close() {
 	if c.session == nil {
 		return
 	}
-	closed := make(chan error, 1)
-	go func() { closed <- c.session.Close() }()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		_ = c.session.Close()
+	}()
 	select {
 	case <-closed:
 	case <-time.After(farewellLimit):

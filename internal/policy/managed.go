@@ -31,7 +31,7 @@ type matcher struct {
 }
 
 func parseManaged(text []byte) managed {
-	var quoted string
+	var quoted string // It stays empty for null.
 	if json.Unmarshal(text, &quoted) == nil {
 		text = []byte(quoted)
 	}

@@ -10,7 +10,7 @@ type Server struct {
 	Name, URL string
 	Command   []string
 	BuiltIn   bool
-	// Unresolved names the variables that its URL or command uses and that have no value.
+	// Unresolved names the variables that it uses and that have no value.
 	Unresolved []string
 }
 
@@ -28,7 +28,7 @@ func (s Stack) Server(server Server, listed func(registryURL, name string) (bool
 		return decision
 	}
 	if len(server.Unresolved) > 0 {
-		return block(FromDefault, "The server's URL or command uses a variable that has no value: %s.", strings.Join(server.Unresolved, ", "))
+		return block(FromDefault, "The server uses a variable that has no value: %s.", strings.Join(server.Unresolved, ", "))
 	}
 	asked := map[string]bool{}
 	for _, level := range s.levels() {
@@ -49,6 +49,9 @@ func (s Stack) byLists(server Server) Decision {
 	for i, level := range levels {
 		lists[i] = parseManaged(level.ManagedSettings)
 		if at := slices.IndexFunc(lists[i].denied, func(m matcher) bool { return m.catches(server) }); at >= 0 {
+			if _, err := parseAddress(server.URL); err != nil && lists[i].denied[at].url != nil {
+				return block(level.name, "The server cannot be checked against the %s's %s.%s", level.name, denyKey, urlHint(server.URL))
+			}
 			return block(level.name, "The %s's policy denies the server: %s[%d] is %s.", level.name, denyKey, at, lists[i].denied[at])
 		}
 	}

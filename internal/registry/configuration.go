@@ -31,7 +31,7 @@ type serverEntry struct {
 
 // Configuration returns the server as an entry of Copilot's mcpServers, under its registry ID: its first
 // remote, or else its first package that Handoff can start. Secrets lists the COPILOT_MCP_ names that the
-// entry refers to. They start with the server's ID, so that an entry cannot ask for another server's secret.
+// entry refers to. They start with the server's ID, so that two servers' API_KEY are two secrets.
 func (s Server) Configuration() (name string, entry json.RawMessage, secrets []string, err error) {
 	if !validName(s.Name) {
 		return "", nil, nil, errors.New("the server's name is not a registry ID")

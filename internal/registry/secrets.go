@@ -11,7 +11,7 @@ var (
 	// keyName matches a name whose last word says that its value is a credential: API_KEY, but not KEY_FILE.
 	keyName = lazily(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`)
 	// assignment finds NAME=value and "Name: value", as in a query, a connection string or an argument.
-	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/]+)`)
+	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/][^\s&;#?]*)`)
 	authScheme = lazily(`(?i)^(bearer|basic|token|api-?key) `)
 	// password finds one in a URL of any scheme.
 	password = lazily(`://[^\s/@:"]*:([^\s/@"]+)@`)
@@ -48,7 +48,10 @@ func onlyVariables(parts []string) bool {
 
 // input checks one input. It is sensitive if it says so, or if its name or its use does.
 func (p *problems) input(field string, in Input, sensitive bool) {
-	isSwitch := in.Format == "boolean" || in.Default+in.Value == "true" || in.Default+in.Value == "false"
+	if in.Format != "" {
+		p.oneOf(field+".format", in.Format, "string", "number", "boolean", "filepath")
+	}
+	isSwitch := in.Default+in.Value == "true" || in.Default+in.Value == "false"
 	sensitive = in.IsSecret || (sensitive && !isSwitch)
 	credentials := credentialsIn(in.Value)
 	if sensitive {

@@ -61,7 +61,9 @@ func (s Server) Validate() error {
 		p.unless(s.Repository.Source != "", "repository.source", "is required")
 	}
 	for i, icon := range s.Icons {
-		p.url(fmt.Sprintf("icons[%d].src", i), icon.Src)
+		field := fmt.Sprintf("icons[%d].src", i)
+		p.url(field, icon.Src)
+		p.unless(strings.HasPrefix(icon.Src, "https://") && len(icon.Src) <= 255, field, "must use https:// and have 255 characters at most")
 	}
 	for i, pkg := range s.Packages {
 		p.pkg(fmt.Sprintf("packages[%d]", i), pkg)

@@ -25,6 +25,8 @@ type CheckRun struct {
 	Log                  string
 	Title, Summary, Text string
 	Annotations          []Annotation
+	// Artifacts names what its workflow run uploaded.
+	Artifacts []string
 }
 
 // Annotation is a failure that a check run found at a line.
@@ -109,6 +111,13 @@ func (r *Repo) announceRun(run *checkRun) {
 	r.emit(app, "check_run", object{"action": "completed", "check_run": r.runJSON(run)})
 }
 
+func (run *checkRun) status() string {
+	if run.Conclusion == "" {
+		return "in_progress"
+	}
+	return "completed"
+}
+
 func (run *checkRun) slug() string {
 	if run.AppID == ActionsApp {
 		return "github-actions"
@@ -117,10 +126,6 @@ func (run *checkRun) slug() string {
 }
 
 func (r *Repo) runJSON(run *checkRun) object {
-	status := "completed"
-	if run.Conclusion == "" {
-		status = "in_progress"
-	}
 	app := identified(run.AppID, object{
 		"slug": run.slug(), "name": run.slug(), "owner": r.server.userJSON(r.owner.Login),
 		"description": nil, "permissions": object{}, "events": []string{},
@@ -131,7 +136,7 @@ func (r *Repo) runJSON(run *checkRun) object {
 	}
 	pulls := filter(r.issues, func(i *issue) bool { return i.pull != nil && i.open() && i.pull.headSHA == run.sha })
 	return fill(identified(run.id, object{
-		"name": run.Name, "head_sha": run.sha, "status": status, "conclusion": orNull(run.Conclusion), "app": app,
+		"name": run.Name, "head_sha": run.sha, "status": run.status(), "conclusion": orNull(run.Conclusion), "app": app,
 		"started_at": run.started, "completed_at": orNull(run.ended), "external_id": "",
 		"url": r.apiURL("/check-runs/%d", run.id), "check_suite": object{"id": run.id},
 		"output": object{
@@ -174,14 +179,6 @@ func listAnnotations(c *call) reply {
 		}
 	}
 	return notFound
-}
-
-func listWorkflows(c *call) reply {
-	r := c.repo
-	return ok(object{"total_count": len(r.workflows), "workflows": each(pageOf(c, r.workflows), func(w workflow) object {
-		o := identified(w.id, object{"name": path.Base(w.path), "path": w.path, "state": w.state, "html_url": r.URL})
-		return withLinks(fill(o, r.created, "created_at updated_at"), r.apiURL("/actions/workflows/%d", w.id), "badge")
-	})})
 }
 
 func redirectToLog(c *call) reply {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	sdkmcp "github.com/modelcontextprotocol/go-sdk/mcp"
 	validator "github.com/pb33f/libopenapi-validator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,7 +39,11 @@ func (in *inspector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	held := httptest.NewRecorder()
 	in.server.dispatch(held, fresh())
-	assert.Empty(in.t, in.violations(fresh(), held), "%s %s answered %d", req.Method, req.URL, held.Code)
+	described := fresh()
+	if repo, _, isFile := strings.Cut(req.URL.Path, "/contents/"); isFile {
+		described.URL.Path, described.URL.RawPath = repo+"/contents/path", "" // OpenAPI cannot say that a value holds slashes.
+	}
+	assert.Empty(in.t, in.violations(described, held), "%s %s answered %d", req.Method, req.URL, held.Code)
 	if r, found := findRoute(req); found && held.Code < http.StatusBadRequest {
 		in.succeeded[r.method+" "+r.path] = true
 	}
@@ -84,6 +89,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	driveIssues(t, as("writer"), repo)
 	drivePulls(t, as("writer"), repo)
 	driveChecks(t, repo, sha, as("writer"), as("acme"))
+	driveTools(t, as("writer"), repo, sha)
 	person(200, "GET", "/issues/1/reactions", "")
 	person(422, "POST", "/pulls", `{"title":"Again","head":"copilot/topic","base":"main"}`)
 	person(422, "POST", "/labels", `{"name":"bug"}`)
@@ -130,6 +136,44 @@ func drivePulls(t *testing.T, client *github.Client, repo *Repo) {
 		draft := github.PullRequestDraft{Head: "copilot/topic", Base: "main", Title: "Fix it", Body: body}
 		must(client.PullRequest(t.Context(), repo.Name, must(client.EnsurePullRequest(t.Context(), repo.Name, draft)).Number))
 	}
+}
+
+func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
+	writer := repo.server.AddUser("writer")
+	require.NoError(t, errors.Join(repo.Tag("v1", "main"), repo.AddSubIssue(1, repo, 2),
+		repo.AddReview(writer, 3, Review{State: "COMMENTED", Body: "Close", Comments: []LineComment{{"fix.txt", 1, "Why?"}}})))
+	repo.AddCodeAlert(CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3, Message: "Tainted"})
+	repo.AddSecretAlert(SecretAlert{Type: "password", Secret: "hunter2"})
+	run := repo.AddCheckRun(sha, CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
+
+	near, far := sdkmcp.NewInMemoryTransports()
+	defer must(client.MCPServer(repo.Name, github.OptionalToolsets).Connect(t.Context(), far, nil)).Close()
+	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
+	defer session.Close()
+	call := func(tools string, arguments object) {
+		for tool := range strings.FieldsSeq(tools) {
+			name, method, _ := strings.Cut(tool, ".")
+			arguments["method"] = method
+			answer := must(session.CallTool(t.Context(), &sdkmcp.CallToolParams{Name: name, Arguments: arguments}))
+			assert.False(t, answer.IsError, "%s: %s", tool, answer.Content[0].(*sdkmcp.TextContent).Text)
+		}
+	}
+	call(`get_file_contents list_commits list_branches list_tags list_issues list_pull_requests list_code_scanning_alerts
+		list_secret_scanning_alerts actions_list.list_workflows actions_list.list_workflow_runs`, object{})
+	call("get_file_contents get_commit list_commits", object{"path": "fix.txt", "sha": sha})
+	call("list_issues", object{"state": "OPEN", "orderBy": "UPDATED_AT", "direction": "ASC", "labels": []string{"bug"}})
+	call("search_code search_issues search_pull_requests", object{"query": "e"})
+	call("search_pull_requests", object{"query": "fix"})
+	call("issue_read.get issue_read.get_comments issue_read.get_labels issue_read.get_sub_issues", object{"issue_number": 1})
+	call("issue_read.get_parent", object{"issue_number": 2})
+	for method := range strings.FieldsSeq("get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs") {
+		call("pull_request_read."+method, object{"pullNumber": 3})
+	}
+	call("actions_get.get_workflow actions_list.list_workflow_runs", object{"resource_id": "ci.yml"})
+	call("actions_get.get_workflow_run actions_list.list_workflow_jobs actions_list.list_workflow_run_artifacts", object{"resource_id": run})
+	call("actions_get.get_workflow_job", object{"resource_id": repo.runs[len(repo.runs)-1].job})
+	call("get_job_logs", object{"run_id": run, "failed_only": true})
+	call("get_code_scanning_alert get_secret_scanning_alert", object{"alertNumber": 1})
 }
 
 func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client) {

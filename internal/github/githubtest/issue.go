@@ -45,6 +45,8 @@ type issue struct {
 	reactions                        []Reaction
 	events                           []object
 	pull                             *pull
+	parent                           *placedIssue
+	children                         []placedIssue
 }
 
 func (i *issue) open() bool { return i.closed.IsZero() }

@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"regexp"
@@ -47,6 +48,8 @@ func loadValidator(t *testing.T) validator.Validator {
 		method := strings.ToLower(r.method)
 		keep(paths, r.path, method, whole.Paths[r.path][method])
 	}
+	// A directory is a list, which has no property to discriminate by. The oneOf beside it still applies.
+	paths[contentsPath]["get"] = bytes.ReplaceAll(paths[contentsPath]["get"], []byte(`"discriminator"`), []byte(`"x-discriminator"`))
 	for name := range components["examples"] {
 		components["examples"][name] = json.RawMessage(`{}`) // They are most of the size, and nothing reads them.
 	}

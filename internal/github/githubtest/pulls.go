@@ -20,6 +20,7 @@ type pull struct {
 	head, base, headSHA, baseSHA string
 	draft                        bool
 	mergeSHA, mergedBy           string
+	reviews                      []review
 }
 
 var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)

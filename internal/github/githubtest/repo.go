@@ -51,15 +51,17 @@ type Repo struct {
 	owner   User
 	created time.Time
 
-	access      map[string]Permission
-	tips        map[string]string
-	issues      []*issue
-	labels      []label
-	runs        []*checkRun
-	statuses    []commitStatus
-	workflows   []workflow
-	rulesets    []Ruleset
-	protections map[string]Protection
+	access       map[string]Permission
+	tips         map[string]string
+	issues       []*issue
+	labels       []label
+	runs         []*checkRun
+	statuses     []commitStatus
+	workflows    []workflow
+	codeAlerts   []CodeAlert
+	secretAlerts []SecretAlert
+	rulesets     []Ruleset
+	protections  map[string]Protection
 }
 
 // AddRepo creates a repository.

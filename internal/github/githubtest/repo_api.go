@@ -34,16 +34,18 @@ func (r *Repo) json() object {
 }
 
 func (r *Repo) commitJSON(sha string) (object, error) {
-	out, err := r.git("show", "--no-patch", "--format=%T %P%n%B", sha)
+	out, err := r.git("show", "--no-patch", "--format=%T %P%n%an%n%ae%n%aI%n%B", sha)
 	if err != nil {
 		return nil, err
 	}
-	ids, message, _ := strings.Cut(out, "\n")
+	lines := strings.SplitN(out+"\n", "\n", 5)
+	ids, message := lines[0], strings.TrimSpace(lines[4])
+	author := object{"name": lines[1], "email": lines[2], "date": lines[3]}
 	links := each(strings.Fields(ids), func(id string) object { return object{"sha": id, "url": r.apiURL("/git/objects/%s", id)} })
 	self := r.apiURL("/commits/%s", sha)
 	return withLinks(object{
 		"sha": sha, "node_id": sha, "html_url": r.URL, "author": object{}, "committer": object{}, "parents": links[1:],
-		"commit": object{"message": message, "tree": links[0], "url": self, "author": nil, "committer": nil, "comment_count": 0},
+		"commit": object{"message": message, "tree": links[0], "url": self, "author": author, "committer": author, "comment_count": 0},
 	}, self, "comments"), nil
 }
 
@@ -98,3 +100,5 @@ func createLabel(c *call) reply {
 	}
 	return created(c.repo.labelJSON(c.repo.addLabel(c.input.Name, c.input.Color)))
 }
+
+func listIssueLabels(c *call) reply { return ok(each(pageOf(c, c.issue.labels), c.repo.labelJSON)) }

@@ -11,6 +11,11 @@ const (
 	repoPath  = "/repos/{owner}/{repo}"
 	issuePath = repoPath + "/issues/{issue_number}"
 	pullPath  = repoPath + "/pulls/{pull_number}"
+
+	workflowPath = repoPath + "/actions/workflows/{workflow_id}"
+	runPath      = repoPath + "/actions/runs/{run_id}"
+	// contentsPath alone ends in a value that can be empty, or hold slashes.
+	contentsPath = repoPath + "/contents/{path}"
 )
 
 // route is one operation, with its path spelled as in GitHub's OpenAPI description.
@@ -41,12 +46,19 @@ var routes = []route{
 	{http.MethodPost, issuePath + "/comments", Read, createComment},
 	{http.MethodGet, issuePath + "/reactions", Read, listReactions},
 	{http.MethodPost, issuePath + "/reactions", Read, createReaction},
+	{http.MethodGet, issuePath + "/labels", Read, listIssueLabels},
+	{http.MethodGet, issuePath + "/sub_issues", Read, listSubIssues},
+	{http.MethodGet, issuePath + "/parent", Read, getParent},
 
 	{http.MethodGet, repoPath + "/pulls", Read, listPulls},
 	{http.MethodPost, repoPath + "/pulls", Write, createPull},
 	{http.MethodGet, pullPath, Read, getPull},
 	{http.MethodPatch, pullPath, Write, editPull},
 	{http.MethodPut, pullPath + "/merge", Write, mergePull},
+	{http.MethodGet, pullPath + "/files", Read, listPullFiles},
+	{http.MethodGet, pullPath + "/commits", Read, listPullCommits},
+	{http.MethodGet, pullPath + "/reviews", Read, listReviews},
+	{http.MethodGet, pullPath + "/comments", Read, listReviewComments},
 
 	{http.MethodGet, repoPath + "/rules/branches/{branch}", Read, listRules},
 	{http.MethodGet, repoPath + "/branches/{branch}", Read, getBranch},
@@ -57,6 +69,28 @@ var routes = []route{
 	{http.MethodPost, repoPath + "/statuses/{sha}", Write, createStatus},
 	{http.MethodGet, repoPath + "/actions/workflows", Read, listWorkflows},
 	{http.MethodGet, repoPath + "/actions/jobs/{job_id}/logs", Read, redirectToLog},
+	{http.MethodGet, repoPath + "/commits/{ref}/status", Read, getCombinedStatus},
+
+	{http.MethodGet, workflowPath, Read, getWorkflow},
+	{http.MethodGet, workflowPath + "/runs", Read, listWorkflowRuns},
+	{http.MethodGet, repoPath + "/actions/runs", Read, listWorkflowRuns},
+	{http.MethodGet, runPath, Read, getWorkflowRun},
+	{http.MethodGet, runPath + "/jobs", Read, listJobs},
+	{http.MethodGet, runPath + "/artifacts", Read, listArtifacts},
+	{http.MethodGet, repoPath + "/actions/jobs/{job_id}", Read, getJob},
+
+	{http.MethodGet, contentsPath, Read, getContents},
+	{http.MethodGet, repoPath + "/commits", Read, listCommits},
+	{http.MethodGet, repoPath + "/commits/{ref}", Read, getCommit},
+	{http.MethodGet, repoPath + "/branches", Read, listBranches},
+	{http.MethodGet, repoPath + "/tags", Read, listTags},
+	{http.MethodGet, "/search/code", None, searchCode},
+	{http.MethodGet, "/search/issues", None, searchIssues},
+
+	{http.MethodGet, repoPath + "/code-scanning/alerts", Write, listCodeAlerts},
+	{http.MethodGet, repoPath + "/code-scanning/alerts/{alert_number}", Write, getCodeAlert},
+	{http.MethodGet, repoPath + "/secret-scanning/alerts", Write, listSecretAlerts},
+	{http.MethodGet, repoPath + "/secret-scanning/alerts/{alert_number}", Write, getSecretAlert},
 }
 
 // findRoute returns the route of a request, and sets the request's path values.
@@ -75,6 +109,9 @@ func findRoute(req *http.Request) (route, bool) {
 
 func (r route) match(method string, segments []string) (map[string]string, bool) {
 	pattern := strings.Split(r.path, "/")
+	if last := len(pattern) - 1; r.path == contentsPath && len(segments) >= last {
+		segments = append(segments[:last:last], "/"+strings.Join(segments[last:], "/"))
+	}
 	if method != r.method || len(pattern) != len(segments) {
 		return nil, false
 	}

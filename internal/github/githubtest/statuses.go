@@ -32,6 +32,27 @@ func listStatuses(c *call) reply {
 	})
 }
 
+func getCombinedStatus(c *call) reply {
+	return c.atCommit("ref", func(sha string) reply {
+		var latest []commitStatus
+		for _, s := range slices.Backward(c.repo.statuses) {
+			if s.sha == sha && !slices.ContainsFunc(latest, func(newer commitStatus) bool { return newer.Context == s.Context }) {
+				latest = append(latest, s)
+			}
+		}
+		states, state := each(latest, func(s commitStatus) string { return s.State }), "success"
+		if slices.Contains(states, "failure") || slices.Contains(states, "error") {
+			state = "failure"
+		} else if len(states) == 0 || slices.Contains(states, "pending") {
+			state = "pending"
+		}
+		return ok(withLinks(object{
+			"state": state, "sha": sha, "total_count": len(latest), "repository": c.repo.json(),
+			"statuses": each(pageOf(c, latest), c.repo.statusJSON),
+		}, c.repo.apiURL("/commits/%s/status", sha), "commit"))
+	})
+}
+
 func createStatus(c *call) reply {
 	in := c.input
 	if !slices.Contains([]string{"pending", "success", "failure", "error"}, text(in.State)) {

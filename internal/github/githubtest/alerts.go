@@ -1,0 +1,71 @@
+package githubtest
+
+import (
+	"cmp"
+	"strconv"
+)
+
+// CodeAlert is an open code scanning alert. Severity is error, warning or note.
+type CodeAlert struct {
+	Rule, Severity, Path, Message string
+	Line                          int
+}
+
+// SecretAlert is an open secret scanning alert. As an older server does, the stand-in ignores hide_secret.
+type SecretAlert struct{ Type, Secret string }
+
+// AddCodeAlert adds an alert. They are numbered from 1.
+func (r *Repo) AddCodeAlert(alert CodeAlert) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.codeAlerts = append(r.codeAlerts, alert)
+}
+
+// AddSecretAlert adds an alert. They are numbered from 1.
+func (r *Repo) AddSecretAlert(alert SecretAlert) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.secretAlerts = append(r.secretAlerts, alert)
+}
+
+func (r *Repo) numbered(kind string, alerts []object) []object {
+	for at, alert := range alerts {
+		alert["number"], alert["state"], alert["created_at"] = at+1, "open", r.created
+		withLinks(alert, r.apiURL("/%s/alerts/%d", kind, at+1), "html instances")
+	}
+	return alerts
+}
+
+func (r *Repo) codeAlertsJSON() []object {
+	return r.numbered("code-scanning", each(r.codeAlerts, func(a CodeAlert) object {
+		return fill(object{
+			"rule": object{"id": a.Rule, "severity": a.Severity}, "tool": object{"name": "CodeQL"},
+			"most_recent_instance": object{"message": object{"text": a.Message}, "location": object{"path": a.Path, "start_line": a.Line}},
+		}, nil, "dismissed_by dismissed_at dismissed_reason")
+	}))
+}
+
+func (r *Repo) secretAlertsJSON() []object {
+	return r.numbered("secret-scanning", each(r.secretAlerts, func(a SecretAlert) object {
+		return object{"secret_type": a.Type, "secret": a.Secret}
+	}))
+}
+
+func (c *call) alerts(all []object) reply {
+	return ok(pageOf(c, filter(all, func(alert object) bool { return alert["state"] == cmp.Or(c.query("state"), "open") })))
+}
+
+func (c *call) alert(all []object) reply {
+	if n, err := strconv.Atoi(c.PathValue("alert_number")); err == nil && n >= 1 && n <= len(all) {
+		return ok(all[n-1])
+	}
+	return notFound
+}
+
+func listCodeAlerts(c *call) reply { return c.alerts(c.repo.codeAlertsJSON()) }
+
+func getCodeAlert(c *call) reply { return c.alert(c.repo.codeAlertsJSON()) }
+
+func listSecretAlerts(c *call) reply { return c.alerts(c.repo.secretAlertsJSON()) }
+
+func getSecretAlert(c *call) reply { return c.alert(c.repo.secretAlertsJSON()) }

@@ -27,6 +27,8 @@ type Fault struct {
 	// Fix is a sentence that says what a person can do. It may be empty.
 	Fix        string
 	RetryAfter time.Duration
+	// Widespread means that every task would meet it, as with a revoked key.
+	Widespread bool
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }
@@ -43,10 +45,17 @@ func Limited(wait time.Duration, format string, args ...any) error {
 	return &Fault{Kind: RateLimited, Err: fmt.Errorf(format, args...), RetryAfter: wait}
 }
 
+// Widespread marks a fault as one that every task would meet.
+func Widespread(err error) error {
+	marked := Of(err)
+	marked.Widespread = true
+	return &marked
+}
+
 // Of classifies err and keeps its whole text. An error that nobody classified is transient.
 func Of(err error) Fault {
 	if f, ok := errors.AsType[*Fault](err); ok {
-		return Fault{Kind: f.Kind, Err: err, Fix: f.Fix, RetryAfter: f.RetryAfter}
+		return Fault{Kind: f.Kind, Err: err, Fix: f.Fix, RetryAfter: f.RetryAfter, Widespread: f.Widespread}
 	}
 	return Fault{Kind: Transient, Err: err}
 }

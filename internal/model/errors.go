@@ -104,15 +104,15 @@ func (e *endpoint) classify(err error) error {
 	case r.status >= http.StatusInternalServerError, r.status == http.StatusRequestTimeout, r.status == http.StatusConflict:
 		return fmt.Errorf("the model's provider is failing (%s)", detail)
 	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance", "api usage limits"):
-		return fault.Permanent("Add credit or raise the spending limit at the provider.", "the model's account has no quota left (%s)", detail)
+		return fault.Widespread(fault.Permanent("Add credit or raise the spending limit at the provider.", "the model's account has no quota left (%s)", detail))
 	case r.status == http.StatusTooManyRequests:
 		return fault.Limited(retryAfter(r.header), "the model's provider is limiting requests (%s)", detail)
 	case r.status == http.StatusUnauthorized:
-		return fault.Permanent("Set a valid API key for the model.", "the model's provider rejected the API key (%s)", detail)
+		return fault.Widespread(fault.Permanent("Set a valid API key for the model.", "the model's provider rejected the API key (%s)", detail))
 	case r.status == http.StatusForbidden:
-		return fault.Permanent("Use an API key that has access to this model.", "the API key may not use model %q (%s)", e.withoutKey(e.cfg.Model), detail)
+		return fault.Widespread(fault.Permanent("Use an API key that has access to this model.", "the API key may not use model %q (%s)", e.withoutKey(e.cfg.Model), detail))
 	case r.status == http.StatusNotFound, r.mentions("model_not_found"):
-		return fault.Permanent("Check the model name and the base URL.", "model %q was not found at %s (%s)", e.withoutKey(e.cfg.Model), e.url, detail)
+		return fault.Widespread(fault.Permanent("Check the model name and the base URL.", "model %q was not found at %s (%s)", e.withoutKey(e.cfg.Model), e.url, detail))
 	case r.status < http.StatusBadRequest:
 		return fault.Permanent("Set the base URL to the final address.", "%s redirects elsewhere (%s)", e.url, detail)
 	case r.status == http.StatusRequestEntityTooLarge, r.mentions("context_length_exceeded", "prompt is too long", "context length", "context window", "context size"):

@@ -67,8 +67,12 @@ func (r *run) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
 		}
 		return event.MCPServer{Name: server.Name, Status: status, Error: r.Redact(err.Error())}
 	}
-	report := event.MCPServer{Name: server.Name, Status: event.MCPConnected}
+	report := event.MCPServer{Name: server.Name, Status: event.MCPConnected, Error: r.Redact(strings.Join(server.Omitted(), "; "))}
 	for _, t := range tools {
+		t.Name = mcp.UniqueName(t.Name, func(name string) bool {
+			other, taken := r.tools.byName[name]
+			return taken && other.server != server
+		})
 		own := ownTool{
 			Definition: tool.Definition{Name: t.Name, Description: r.Redact(t.Description), Schema: t.Schema, ReadOnly: t.ReadOnly},
 			id:         ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
@@ -126,6 +130,9 @@ func (r *run) load(ctx context.Context, server *mcp.Server) string {
 	}
 	report := r.offer(ctx, server)
 	r.record(event.MCPServersLoaded{Servers: []event.MCPServer{report}, OnDemand: true})
+	if report.Status == event.MCPConnected {
+		return ""
+	}
 	return report.Error
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
 )
 
 // NewMCPPool returns a pool whose servers run on this machine, in dir. They get the scrubbed
@@ -23,7 +24,7 @@ func NewMCPPool(env Environment, dir string) *mcp.Pool {
 		value, found = os.LookupEnv(name)
 		return value, false, found
 	}
-	return &mcp.Pool{Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
+	return &mcp.Pool{Redact: secret.Masker(env.Secrets...), Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
 		expanded := server.Expand(lookup, repositoryTop(dir))
 		if len(expanded.Unresolved) > 0 {
 			return mcp.Spec{}, fmt.Errorf("these variables are not set: %s", strings.Join(expanded.Unresolved, ", "))

@@ -70,7 +70,7 @@ func (o *output) show(e event.Event) {
 	event.On(e, func(report event.MCPServersLoaded) {
 		for _, server := range report.Servers {
 			if server.Error != "" {
-				o.warn("The MCP server " + server.Name + " is missing: " + server.Error)
+				o.warn("The MCP server " + server.Name + " (" + server.Status + "): " + server.Error)
 			}
 		}
 	})

@@ -54,7 +54,7 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 	if m.policy, err = s.Settings.Policy(ctx, s.repo); err != nil {
 		return nil, err
 	}
-	m.pool = &mcp.Pool{Prepare: m.prepare, Purposes: map[string]string{}}
+	m.pool = &mcp.Pool{Prepare: m.prepare, Redact: s.mask, Purposes: map[string]string{}}
 	if s.repo.MCPConfiguration != "" {
 		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration)) // It was validated on saving.
 	}
@@ -87,10 +87,7 @@ func (m *servers) close() {
 func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mcp.Spec, error) {
 	expanded := written.Expand(m.lookupFor(written), m.workspace.Root())
 	server := expanded.Server
-	subject := policy.Server{Name: server.Name, URL: server.URL, BuiltIn: server.Type == builtIn, Unresolved: expanded.Unresolved}
-	if server.Command != "" {
-		subject.Command = append([]string{server.Command}, server.Args...)
-	}
+	subject := settings.PolicySubject(expanded, server.Type == builtIn)
 	if decision := m.policy.Server(subject, m.Settings.RegistryLists(ctx)); !decision.Allowed {
 		return mcp.Spec{}, fmt.Errorf("%w by policy: %s", agent.ErrBlocked, decision.Reason)
 	}

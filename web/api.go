@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/registry"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -47,12 +49,22 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	config := huma.DefaultConfig("Handoff", s.options.Version)
 	// The built-in docs page loads from another host, and the hook adds a "$schema" to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	api := humagin.NewWithGroup(router, private, config)
 	s.routeRepositoryAPI(api)
+	s.routeCatalogueAPI(api)
+	for _, level := range policyRoutes {
+		s.routePolicyAPI(api, level)
+	}
+	for _, level := range valueRoutes {
+		s.routeValueAPI(api, level, true)
+		s.routeValueAPI(api, level, false)
+	}
 	s.routeTaskAPI(api)
 	s.routeLogAPI(api)
+	s.routeAttachmentAPI(api)
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })
 	router.GET("/api/openapi.json", s.handle(func(c *gin.Context) error {
@@ -62,6 +74,15 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 		}
 		return err
 	}))
+}
+
+// schemaName keeps the registry's types apart from ours, since both have a Repository.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if t.PkgPath() == reflect.TypeFor[registry.Item]().PkgPath() {
+		return "Registry" + name
+	}
+	return name
 }
 
 // operation describes a call by a route such as "GET /api/repos".
@@ -101,3 +122,15 @@ func listOf[From, To any](items []From, convert func(From) To) []To {
 
 // orEmpty makes a nil list [] in JSON.
 func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
+
+// documentText reads a field that takes a JSON document, or a file's text as a string. Null gives empty text.
+func documentText(field json.RawMessage) *string {
+	if field == nil {
+		return nil
+	}
+	var text string
+	if json.Unmarshal(field, &text) != nil {
+		text = string(field)
+	}
+	return &text
+}

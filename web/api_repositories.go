@@ -1,13 +1,16 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -32,6 +35,9 @@ type RepositorySettings struct {
 	MaxTurns    *int               `json:"max_turns,omitempty" doc:"0 is the default"`
 	MaxMinutes  *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
 	MaxTokens   *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
+
+	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
+	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
 }
 
 type permissionsChange struct {
@@ -53,14 +59,25 @@ type repositoryCheck struct {
 
 func (r RepositorySettings) change() delegate.RepositoryChange {
 	change := delegate.RepositoryChange{
-		Enabled: r.Enabled, GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
+		GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
 		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
 		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens,
+		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
+	}
+	if r.Enabled != nil {
+		change.Agent = agentWord(*r.Enabled)
 	}
 	if r.Checks != nil {
 		change.Checks = new(listOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
 	}
 	return change
+}
+
+func agentWord(enabled bool) *string {
+	if enabled {
+		return new(policy.Enabled)
+	}
+	return new(policy.Disabled)
 }
 
 type newRepository struct {
@@ -76,7 +93,8 @@ type repositoryPatch struct {
 type repository struct {
 	ID            int64             `json:"id"`
 	Name          string            `json:"name"`
-	Enabled       bool              `json:"enabled"`
+	Enabled       bool              `json:"enabled" doc:"Whether policy lets the agent work in it"`
+	EnabledReason string            `json:"enabled_reason"`
 	GitURL        string            `json:"git_url,omitempty"`
 	DefaultBranch string            `json:"default_branch"`
 	Checks        []repositoryCheck `json:"checks"`
@@ -85,26 +103,45 @@ type repository struct {
 	MaxTurns      int               `json:"max_turns"`
 	MaxMinutes    int               `json:"max_minutes"`
 	MaxTokens     int64             `json:"max_tokens"`
+
+	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null"`
+	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
+	GitHubToolsets   []string        `json:"github_toolsets"`
 }
 
 type repositoryList struct {
 	Repositories []repository `json:"repositories"`
 }
 
-func repositoryOf(r store.Repository) repository {
+func repositoryOf(r repositoryState) repository {
 	patterns, limits := r.Rules.Permissions, r.Rules.Limits
 	return repository{
-		ID: r.ID, Name: r.Name, Enabled: r.Enabled, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
+		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
 		Checks:      listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
 		Permissions: permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
 		MaxTurns:    limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
+		Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
+		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
 	}
+}
+
+// answerRepository describes a repository after a request, unless that failed.
+func (s *server) answerRepository(ctx context.Context, repo store.Repository, sent RepositorySettings, failure error) (repository, error) {
+	if failure != nil {
+		return repository{}, failure
+	}
+	stack, err := s.Settings.Policy(ctx, repo)
+	described := repositoryOf(repositoryState{repo, stack.Agent()})
+	if text := documentText(sent.MCPConfiguration); text != nil {
+		described.MCPNotes = delegate.MCPNotes(*text)
+	}
+	return described, err
 }
 
 func (s *server) routeRepositoryAPI(api huma.API) {
 	register(api, operation("GET /api/repos", http.StatusOK, "List repositories"),
 		func(ctx context.Context, _ *struct{}) (repositoryList, error) {
-			repos, err := s.Store.Repositories(ctx)
+			repos, _, err := s.repositoryStates(ctx)
 			return repositoryList{listOf(repos, repositoryOf)}, err
 		})
 	register(api, operation("POST /api/repos", http.StatusCreated, "Enable a repository"),
@@ -113,16 +150,17 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 				return repository{}, &delegate.InputError{Field: "enabled", Message: "POST enables a repository. To switch one off, use PATCH."}
 			}
 			repo, err := s.EnableRepository(ctx, in.Body.Name, in.Body.change())
-			return repositoryOf(repo), err
+			return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
 		})
 	register(api, operation("GET /api/repos/{owner}/{repo}", http.StatusOK, "Get a repository"),
 		func(ctx context.Context, in *RepositoryPath) (repository, error) {
 			repo, err := s.Repository(ctx, in.name())
-			return repositoryOf(repo), err
+			return s.answerRepository(ctx, repo, RepositorySettings{}, err)
 		})
 	register(api, operation("PATCH /api/repos/{owner}/{repo}", http.StatusOK, "Change a repository"), s.patchRepository)
 	register(api, operation("GET /api/repos/{owner}/{repo}/agents", http.StatusOK, "List the agents of a repository"),
 		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
+	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", http.StatusOK, "Review the MCP servers of a repository"), s.reviewServers)
 }
 
 func (s *server) patchRepository(ctx context.Context, in *struct {
@@ -133,5 +171,5 @@ func (s *server) patchRepository(ctx context.Context, in *struct {
 		return repository{}, &delegate.InputError{Field: "name", Message: "A repository's name cannot be changed. Add it under the new name."}
 	}
 	repo, err := s.UpdateRepository(ctx, in.name(), in.Body.change())
-	return repositoryOf(repo), err
+	return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
 }

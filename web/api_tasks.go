@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,7 +33,9 @@ type submission struct {
 	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty" doc:"Not supported yet"`
-	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents"`
+	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
+	AgentOptions
+	Provider json.RawMessage `json:"provider,omitempty" doc:"Always refused"`
 }
 
 type message struct {
@@ -135,9 +138,17 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	if in.Body.HeadRef != "" {
 		return task.Task{}, &delegate.InputError{Field: "head_ref", Message: "head_ref is not supported yet: every task gets a new branch."}
 	}
+	if given(in.Body.Provider) {
+		return task.Task{}, &delegate.InputError{Field: "provider", Message: "A task cannot bring its own provider, which could send " +
+			"the repository's code to any address. Pick a model that an admin has added in Settings, with model."}
+	}
+	options, err := in.Body.encode()
+	if err != nil {
+		return task.Task{}, err
+	}
 	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
 		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, Agent: in.Body.CustomAgent,
-		CreatePullRequest: in.Body.CreatePullRequest,
+		CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options,
 	})
 }
 

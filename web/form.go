@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ type form struct {
 	// fixed gives the reason for each field that cannot be changed.
 	fixed   map[string]string
 	choices map[string][]string
+	// labels gives the words for a field's choices, where they are not the values.
+	labels  map[string]map[string]string
 	refusal *problem
 }
 
@@ -61,6 +64,17 @@ func (f *form) Cause(name string) string {
 	return f.refusal.Message
 }
 
+// OtherCauses returns why the form was refused, if that is none of these fields' fault.
+func (f *form) OtherCauses(shown ...string) []string {
+	if !f.Refused() || slices.ContainsFunc(shown, func(name string) bool { return f.Cause(name) != "" }) {
+		return nil
+	}
+	return []string{f.refusal.Message}
+}
+
+// Has reports whether a value is among a field's, as with a group of checkboxes.
+func (f *form) Has(name, value string) bool { return slices.Contains(f.values[name], value) }
+
 // postedNumber reads a field that is 0 when empty. What is no number gives -1, to be refused as out of range.
 func postedNumber[N int | int64](c *gin.Context, name string) N {
 	text := strings.TrimSpace(c.PostForm(name))
@@ -75,6 +89,7 @@ type field struct {
 	ID, Kind, Name, Label, Hint string
 	Value, Cause, Fixed         string
 	Choices                     []string
+	Labels                      map[string]string
 }
 
 // Field describes one input for the "field" template. Secrets never go back to the browser.
@@ -88,6 +103,14 @@ func (f *form) Field(kind, name, label, hint string) field {
 	}
 	return field{
 		ID: f.Name + "-" + name, Kind: kind, Name: name, Label: label, Hint: hint,
-		Value: value, Cause: f.Cause(name), Fixed: f.fixed[name], Choices: f.choices[name],
+		Value: value, Cause: f.Cause(name), Fixed: f.fixed[name], Choices: f.choices[name], Labels: f.labels[name],
 	}
+}
+
+// checked is the value of a checkbox in that position.
+func checked(on bool) string {
+	if on {
+		return "on"
+	}
+	return ""
 }

@@ -62,7 +62,7 @@ func (s *server) loadLog(ctx context.Context, taskID string, upto int64) (logPag
 	}
 	events, err := s.Store.Events(ctx, taskID, from, int(upto-from))
 	page := logPage{TaskID: taskID, After: from - int64(len(before)), Upto: upto}
-	return treeOf(append(before, events...)).fill(page), err
+	return treeOf(taskID, append(before, events...)).fill(page), err
 }
 
 // loadSubagentLog reads the whole turn, because a call that began by upto may have ended after it.
@@ -72,7 +72,7 @@ func (s *server) loadSubagentLog(ctx context.Context, taskID string, under, upto
 		return logPage{}, err
 	}
 	rest, err := s.restOfTurn(ctx, taskID, under)
-	byAgent := treeOf(append(before, rest...))
+	byAgent := treeOf(taskID, append(before, rest...))
 	byAgent[under] = slices.DeleteFunc(byAgent[under], func(e *entry) bool { return e.Seq > upto })
 	return byAgent.fill(logPage{TaskID: taskID, Under: under}), err
 }
@@ -80,9 +80,9 @@ func (s *server) loadSubagentLog(ctx context.Context, taskID string, under, upto
 // tree holds each agent's entries, by logPage.Under.
 type tree map[int64][]*entry
 
-func treeOf(events []event.Event) tree {
+func treeOf(taskID string, events []event.Event) tree {
 	byAgent := tree{}
-	for _, made := range newTimeline().fold(events) {
+	for _, made := range newTimeline(taskID).fold(events) {
 		var under int64
 		if made.Parent != nil {
 			under = made.Parent.Seq

@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/task"
 )
 
 type newTaskView struct {
@@ -32,6 +33,9 @@ func (s *server) showNewTask(c *gin.Context) error {
 		if !from.OnDefaultBranch {
 			values.Set("base_ref", from.BaseRef)
 		}
+		if from.AgentOptions != nil {
+			values.Set("options_of", from.ID)
+		}
 		if from.WantsPullRequest {
 			values.Set("create_pull_request", "on")
 		}
@@ -40,9 +44,17 @@ func (s *server) showNewTask(c *gin.Context) error {
 }
 
 func (s *server) submitTask(c *gin.Context) error {
+	var original task.Task
+	if id := c.PostForm("options_of"); id != "" {
+		var err error
+		if original, err = s.Store.Task(c.Request.Context(), id); err != nil {
+			return err
+		}
+	}
 	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
 		Repo: c.PostForm("repository"), Prompt: c.PostForm("prompt"), BaseRef: c.PostForm("base_ref"), Model: c.PostForm("model"),
 		Agent: c.PostForm("custom_agent"), CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
+		AgentOptions: original.AgentOptions,
 	})
 	if err != nil {
 		refused := newForm(c, "task", nil)
@@ -60,9 +72,12 @@ func (s *server) renderNewTask(c *gin.Context, f *form) error {
 	}
 	for _, repo := range configured.Repositories {
 		// One that was switched off meanwhile stays chosen, lest the task go to another unnoticed.
-		if repo.Enabled || repo.Name == f.Value("repository") {
+		if repo.Agent.Allowed || repo.Name == f.Value("repository") {
 			f.choices["repository"] = append(f.choices["repository"], repo.Name)
 		}
+	}
+	if known := f.choices["repository"]; len(known) > 0 && f.Value("repository") == "" && !f.Refused() {
+		f.values.Set("repository", known[0])
 	}
 	for _, m := range configured.Models {
 		f.choices["model"] = append(f.choices["model"], m.Model)

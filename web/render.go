@@ -23,6 +23,7 @@ func parseTemplates() *template.Template {
 		"ago":       ago,
 		"count":     count,
 		"phase":     phaseLabel,
+		"indent":    indent,
 		"short":     task.Short,
 	}).ParseFS(files, "templates/*.html"))
 }
@@ -34,6 +35,9 @@ type frame struct {
 	Banners              banners
 	Content              template.HTML
 }
+
+// InSettings reports whether the page is one of those under Settings.
+func (f frame) InSettings() bool { return strings.HasPrefix(f.Path+"/", settingsPath+"/") }
 
 type banners struct {
 	Demo, Unsandboxed, NoWorker bool

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -8,16 +9,16 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/task"
 )
 
 type repositoryView struct {
+	*tabView
 	Form                    *form
-	Name                    string
+	Agent                   policy.Decision
 	OnGitHub, HasCredential bool
 }
-
-func repositoryName(c *gin.Context) string { return c.Param("owner") + "/" + c.Param("repo") }
 
 // checksIn returns the rows of a form's checks that are not blank.
 func checksIn(values url.Values) (checks []task.Check) {
@@ -68,20 +69,20 @@ func (s *server) addRepository(c *gin.Context) error {
 	return err
 }
 
-func (s *server) showRepository(c *gin.Context) error { return s.renderRepository(c, nil) }
-
-func (s *server) saveRepository(c *gin.Context) error {
+func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
-	change.Checks, change.Enabled = new(checksIn(c.Request.PostForm)), new(c.PostForm("enabled") != "")
+	change.Checks = new(checksIn(c.Request.PostForm))
+	// A switch that was left alone must not turn what a level above says into the repository's own word.
+	if position := cmp.Or(c.PostForm("enabled"), "off"); position != c.PostForm("was") {
+		change.Agent = agentWord(position != "off")
+	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
 	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
 	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
 	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
-	if _, err := s.UpdateRepository(c.Request.Context(), repositoryName(c), change); err != nil {
-		return s.renderRepository(c, err)
-	}
-	redirect(c, settingsPath+"?saved=repository#repository")
-	return nil
+	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
+	v.next = settingsPath + "?saved=repository#repository"
+	return err
 }
 
 func ruleValues(rules task.Rules) url.Values {
@@ -105,23 +106,23 @@ func ruleValues(rules task.Rules) url.Values {
 	return values
 }
 
-func (s *server) renderRepository(c *gin.Context, refusal error) error {
-	repo, err := s.Repository(c.Request.Context(), repositoryName(c))
+func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
+	repo, err := s.Repository(c.Request.Context(), string(v.Scope))
 	if err != nil {
-		return err
+		return nil, err
 	}
+	stack, err := s.Settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
 	values.Set("name", repo.Name)
 	values.Set("git_url", repo.GitURL)
-	if repo.Enabled {
-		values.Set("enabled", "on")
-	}
+	values.Set("enabled", checked(stack.Agent().Allowed))
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
-	if refusal != nil {
-		f.refuse(c, refusal)
+	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository && decision.From != policy.FromDefault {
+		f.fixed["enabled"] = decision.Reason
 	}
-	return s.page(c, f.status(), "repository", repo.Name, repositoryView{
-		Form: f, Name: repo.Name, OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
-	})
+	return repositoryView{
+		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(),
+		OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
+	}, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
@@ -23,23 +24,47 @@ const setupPath, settingsPath = "/setup", "/settings"
 // configuration is what a task needs before it can run.
 type configuration struct {
 	Models       []settings.Model
-	Repositories []store.Repository
+	Repositories []repositoryState
+	// EnabledWidely means that the instance or an organization enables repositories that nobody has added.
+	EnabledWidely bool
+}
+
+// repositoryState is a repository, and whether policy lets the agent work in it.
+type repositoryState struct {
+	store.Repository
+	Agent policy.Decision
+}
+
+func (s *server) repositoryStates(ctx context.Context) ([]repositoryState, store.Policies, error) {
+	policies, err := s.Store.Policies(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	repos, err := s.Store.Repositories(ctx)
+	return listOf(repos, func(repo store.Repository) repositoryState {
+		return repositoryState{repo, settings.StackOf(policies, repo).Agent()}
+	}), policies, err
 }
 
 // Ready reports whether a task could run.
 func (c configuration) Ready() bool {
-	return len(c.Models) > 0 && slices.ContainsFunc(c.Repositories, func(r store.Repository) bool { return r.Enabled })
+	return len(c.Models) > 0 && (c.EnabledWidely || slices.ContainsFunc(c.Repositories, func(r repositoryState) bool { return r.Agent.Allowed }))
 }
 
 func (s *server) loadConfiguration(ctx context.Context) (c configuration, err error) {
+	var policies store.Policies
 	if c.Models, err = s.Settings.Models(ctx); err == nil {
-		c.Repositories, err = s.Store.Repositories(ctx)
+		c.Repositories, policies, err = s.repositoryStates(ctx)
+	}
+	for scope := range policies {
+		c.EnabledWidely = c.EnabledWidely || settings.StackAt(policies, store.Scope(scope).Organization()).Agent().Allowed
 	}
 	return c, err
 }
 
 type settingsView struct {
 	configuration
+	Header   *tabView
 	Base     string
 	FirstRun bool
 	// Saved names the form that was just accepted.
@@ -90,7 +115,7 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	}
 	connection, err := s.Settings.GitHub(ctx)
 	view := settingsView{
-		configuration: configured, Base: base, FirstRun: base == setupPath, Saved: c.Query("saved"), Forms: map[string]*form{},
+		Header: s.newTabView(c, instanceRoute, store.Instance, ""), configuration: configured, Base: base, FirstRun: base == setupPath, Saved: c.Query("saved"), Forms: map[string]*form{},
 		Connected: connection.Token != "", HasWebhookSecret: connection.WebhookSecret != "",
 		HasProfile: !strings.HasSuffix(user.Email, ".invalid"), WebhookURL: s.Settings.Env.PublicURL + "/webhooks/github",
 	}

@@ -64,7 +64,7 @@ func (s *server) streamTask(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	stream := &taskStream{c: c, log: log, page: s.newPatcher(), timeline: newTimeline()}
+	stream := &taskStream{c: c, log: log, page: s.newPatcher(), timeline: newTimeline(t.ID)}
 	// The page may show calls and sub-agents that are still at work.
 	shown, err := s.turnSoFar(ctx, t.ID, log.after)
 	if err != nil {

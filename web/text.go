@@ -1,6 +1,8 @@
 package web
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"strconv"
@@ -75,4 +77,13 @@ func phaseLabel(phase task.Phase) string {
 		return "Waiting for an answer"
 	}
 	return strings.TrimSuffix(untrusted.Sentence(string(phase)), ".")
+}
+
+// indent lays JSON out for reading.
+func indent(document json.RawMessage) string {
+	var text bytes.Buffer
+	if json.Indent(&text, document, "", "  ") != nil {
+		return string(document)
+	}
+	return text.String()
 }

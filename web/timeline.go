@@ -13,14 +13,16 @@ import (
 
 // entry is one item of a task's timeline. Question and Subagent come with a Call; the others come alone.
 type entry struct {
-	Seq int64
-	At  time.Time
+	TaskID string
+	Seq    int64
+	At     time.Time
 	// Parent is the call that started the sub-agent whose entry this is, or nil for the main agent's.
 	Parent *entry
 
 	Said     *event.UserMessage
 	Reply    *event.AssistantMessage
 	Check    *event.CheckFinished
+	Servers  *serverStep
 	Aside    *aside
 	Note     *note
 	Call     *toolCall
@@ -46,6 +48,7 @@ func (e *entry) Speaker() string {
 // timeline folds a log into entries. A call, its result and all that befell it between them are one entry.
 // Nothing reaches across the end of the main agent's turn, so folding can start at any of those.
 type timeline struct {
+	taskID  string
 	agents  map[string]*agentTurn
 	changed map[*entry]bool
 }
@@ -59,7 +62,9 @@ type agentTurn struct {
 	early map[string]string
 }
 
-func newTimeline() *timeline { return &timeline{agents: map[string]*agentTurn{}} }
+func newTimeline(taskID string) *timeline {
+	return &timeline{taskID: taskID, agents: map[string]*agentTurn{}}
+}
 
 func endsMainTurn(e event.Event) bool {
 	return e.AgentID == "" && e.Type == event.TurnEnd{}.EventType()
@@ -92,7 +97,7 @@ func (t *timeline) touch(changed *entry) *entry {
 }
 
 func (t *timeline) newEntry(e event.Event) *entry {
-	return t.touch(&entry{Seq: e.Seq, At: e.Timestamp, Parent: t.agent(e.AgentID).node})
+	return t.touch(&entry{TaskID: t.taskID, Seq: e.Seq, At: e.Timestamp, Parent: t.agent(e.AgentID).node})
 }
 
 // call returns the entry of a call by the event's agent, to be changed. It makes one if need be.
@@ -114,6 +119,7 @@ func (t *timeline) followSpeech(e event.Event) {
 		t.newEntry(e).Note = n
 	}
 	event.On(e, func(p event.UserMessage) { t.newEntry(e).Said = &p })
+	event.On(e, func(p event.MCPServersLoaded) { t.newEntry(e).Servers = &serverStep{p} })
 	event.On(e, func(p event.CheckFinished) { t.newEntry(e).Check = &p })
 	event.On(e, func(p event.AssistantMessage) {
 		if strings.TrimSpace(p.Content) != "" {

@@ -23,6 +23,7 @@ type toolCall struct {
 	Arguments []argument
 	Output    string
 	State     string
+	Images    []event.Attachment
 	// Permission tells why the call needed leave, and who gave or refused it.
 	Permission []note
 	denied     bool
@@ -82,7 +83,7 @@ func (c *toolCall) decide(decision event.PermissionCompleted) {
 }
 
 func (c *toolCall) finish(result event.ToolComplete) {
-	c.State, c.Output = passed, ""
+	c.State, c.Output, c.Images = passed, "", result.Attachments
 	switch {
 	case c.denied:
 		c.State = failed // The result only repeats the reason.

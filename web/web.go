@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/registry"
 )
 
 // Options is what the handler serves.
@@ -44,6 +45,10 @@ func New(options Options) http.Handler {
 	router.POST("/webhooks/github", s.handle(s.webhook))
 	router.GET("/static/:version/:file", serveAsset)
 
+	catalogue := gin.WrapH(registry.Handler(s.Settings.PublicCatalogue)) // It routes by the raw path, in which a name's slash is %2F.
+	router.Any(cataloguePath, catalogue)
+	router.Any(cataloguePath+"/*server", catalogue)
+
 	public := router.Group("", s.handle(s.identify), s.handle(checkRequest), s.handle(s.sameOrigin()))
 	public.GET("/login", s.handle(s.showLogin))
 	public.POST("/login", s.handle(s.signIn))
@@ -69,6 +74,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/tasks/:id/live", s.streamTask)
 	get("/tasks/:id/log", s.showEarlierEntries)
 	get("/tasks/:id/diff", s.showMoreDiff)
+	get("/tasks/:id/attachments/:attachment", s.showAttachment)
 	post("/tasks/:id/messages", s.sendMessage)
 	post("/tasks/:id/answer", s.sendAnswer)
 	for _, action := range s.taskActions() {
@@ -81,8 +87,14 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 			post(base+"/"+name, s.saveSettings(base, name, save))
 		}
 	}
-	get(settingsPath+"/repos/:owner/:repo", s.showRepository)
-	post(settingsPath+"/repos/:owner/:repo", s.saveRepository)
+	for _, level := range policyRoutes {
+		for _, tab := range s.tabsOf(level) {
+			if tab.show != nil {
+				get(level.pages+tab.Path, s.showTab(level, tab))
+				post(level.pages+tab.Path, s.saveTab(level, tab))
+			}
+		}
+	}
 }
 
 func (s *server) health(c *gin.Context) error {

@@ -14,7 +14,7 @@ const agentsTimeout = 10 * time.Minute
 
 // Agents returns the profiles that a task in the repository can pick now, and what is wrong with its configuration.
 func (s *Service) Agents(ctx context.Context, name string) ([]repoconfig.Profile, []repoconfig.Diagnostic, error) {
-	repo, err := s.Repository(ctx, name)
+	repo, err := s.findRepository(ctx, name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,19 +42,19 @@ func (s *Service) configuration(ctx context.Context, repo store.Repository) (*re
 
 // checkAgent returns the ID of the profile that a name picks. If the repository is slow to answer,
 // the name is kept as it is, and the worker refuses it if need be.
-func (s *Service) checkAgent(ctx context.Context, repo store.Repository, name string) (string, error) {
+func (s *Service) checkAgent(ctx context.Context, repo store.Repository, field, name string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
 	if len(name) > 200 {
-		return "", refuse("custom_agent", "An agent's name has at most 200 characters.")
+		return "", refuse(field, "An agent's name has at most 200 characters.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*lookupTimeout)
 	defer cancel()
 	if config, unreachable := s.configuration(ctx, repo); unreachable == nil {
 		profile, err := config.Profile(name)
 		if err != nil {
-			return "", refuseFor("custom_agent", err)
+			return "", refuseFor(field, err)
 		}
 		name = profile.ID
 	}

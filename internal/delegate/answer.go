@@ -21,7 +21,7 @@ type Reply struct {
 
 // Answer resumes a task that is waiting for a person.
 func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Reply) (task.Task, error) {
-	t, err := s.resumable(ctx, id)
+	t, mask, err := s.resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
@@ -30,7 +30,7 @@ func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Re
 	}
 	answer, isQuestion := event.Answer{By: by.Name}, t.Question.Tool == ""
 	if isQuestion || pasted(reply.Text) != "" {
-		if answer.Text, err = cleanPrompt(reply.Text); err != nil {
+		if answer.Text, err = cleanPrompt(reply.Text, mask); err != nil {
 			return t, refuse("answer", "The answer must have from 1 to %d characters.", MaxPromptLength)
 		}
 	}

@@ -29,6 +29,17 @@ func (s *Service) issueAssigned(ctx context.Context, repo store.Repository, hint
 		slog.Info("an assignment started no task", "repo", repo.Name, "issue", hint.Issue, "reason", reason)
 		return nil
 	}
+	stack, err := s.Settings.Policy(ctx, repo)
+	if err != nil {
+		return err
+	}
+	if decision := stack.Agent(); !decision.Allowed {
+		return ignore(decision.Reason)
+	}
+	enabledAt, err := s.Settings.AgentChangedAt(ctx, repo)
+	if err != nil {
+		return err
+	}
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {
 		return err
@@ -36,9 +47,6 @@ func (s *Service) issueAssigned(ctx context.Context, repo store.Repository, hint
 	machine, err := client.Viewer(ctx)
 	if err != nil || !strings.EqualFold(hint.Assignee, machine.Login) {
 		return err
-	}
-	if !repo.Enabled {
-		return ignore("the repository is switched off")
 	}
 	issue, err := client.Issue(ctx, repo.Name, hint.Issue)
 	if err != nil {
@@ -53,7 +61,7 @@ func (s *Service) issueAssigned(ctx context.Context, repo store.Repository, hint
 		return err
 	case !known:
 		return errors.New("GitHub does not list the assignment yet")
-	case assignment.At.Before(repo.EnabledAt.Add(-clockSlack)):
+	case assignment.At.Before(enabledAt.Add(-clockSlack)):
 		return ignore("it was assigned before the repository was enabled")
 	case assignment.By.Login == "" || assignment.By.ID == machine.ID:
 		return ignore("no person assigned it")
@@ -63,27 +71,47 @@ func (s *Service) issueAssigned(ctx context.Context, repo store.Repository, hint
 	} else if !writer {
 		return ignore(assignment.By.Login + " has no write access")
 	}
-	discussion, err := writersComments(ctx, client, repo.Name, issue.Number, machine)
+	if err = s.startOnIssue(ctx, client, repo, issue, assignment, machine); errors.Is(err, store.ErrDuplicate) {
+		return ignore("it already has a task")
+	}
+	return err
+}
+
+func (s *Service) startOnIssue(
+	ctx context.Context, client *github.Client, repo store.Repository, issue github.Issue, assignment github.Assignment, machine github.User,
+) error {
+	repo, err := s.findRepository(ctx, repo.Name)
+	if err == nil {
+		repo, err = s.keep(ctx, repo)
+	}
+	if err != nil {
+		return err
+	}
+	mask, err := s.Settings.Masker(ctx, repo)
+	if err != nil {
+		return err
+	}
+	discussion, err := writersComments(ctx, client, repo.Name, issue.Number, machine, mask)
 	if err != nil {
 		return err
 	}
 
-	title := cmp.Or(untrusted.ForModel(issue.Title), fmt.Sprintf("Issue %d", issue.Number))
-	prompt := fmt.Sprintf("Resolve issue #%d: %s\n\n%s%s", issue.Number, title, untrusted.ForModel(issue.Body), discussion)
+	title := cmp.Or(forModel(issue.Title, mask), fmt.Sprintf("Issue %d", issue.Number))
+	prompt := fmt.Sprintf("Resolve issue #%d: %s\n\n%s%s", issue.Number, title, forModel(issue.Body, mask), discussion)
 	draft := newTask(repo, title, strings.TrimSpace(prompt), "")
 	draft.Issue, draft.WantsPullRequest = task.Link{Number: issue.Number, URL: issue.URL}, true
 	draft.Trigger = fmt.Sprintf("assigned/%d/%d", repo.ID, assignment.EventID)
 	draft.Requester = task.Person{
 		ID: assignment.By.ID, Login: assignment.By.Login, Name: assignment.By.Login, Email: client.NoReplyEmail(assignment.By),
 	}
-	if _, err = s.Store.CreateTask(ctx, draft); errors.Is(err, store.ErrDuplicate) {
-		return ignore("it already has a task")
-	}
+	_, err = s.Store.CreateTask(ctx, draft)
 	return err
 }
 
 // writersComments returns the issue's discussion, less whatever people without write access wrote.
-func writersComments(ctx context.Context, client *github.Client, repo string, issue int, machine github.User) (string, error) {
+func writersComments(
+	ctx context.Context, client *github.Client, repo string, issue int, machine github.User, mask func(string) string,
+) (string, error) {
 	comments, err := client.IssueComments(ctx, repo, issue)
 	if err != nil {
 		return "", err
@@ -97,7 +125,7 @@ func writersComments(ctx context.Context, client *github.Client, repo string, is
 				return "", err
 			}
 		}
-		if text := untrusted.ForModel(comment.Body); writers[login] && text != "" {
+		if text := forModel(comment.Body, mask); writers[login] && text != "" {
 			fmt.Fprintf(&discussion, "\n\n---\n\nComment by %s:\n\n%s", login, text)
 		}
 	}

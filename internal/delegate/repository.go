@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
+	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -19,7 +19,8 @@ var repositoryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}/\.?[\w-][\w.-]
 
 // RepositoryChange holds the settings to change. A nil field keeps its value.
 type RepositoryChange struct {
-	Enabled *bool
+	// Agent is the repository's own word on the agent, as in policy.Level.
+	Agent *string
 	// GitURL makes a new repository a plain git one. GitToken and DeployKey are its credentials.
 	GitURL, GitToken, DeployKey *string
 	Checks                      *[]task.Check
@@ -28,6 +29,9 @@ type RepositoryChange struct {
 	Allow, Deny, Ask     *[]string
 	MaxTurns, MaxMinutes *int
 	MaxTokens            *int64
+	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
+	MCPConfiguration *string
+	GitHubToolsets   *[]string
 }
 
 // Repository returns one repository, or an error that names it and wraps store.ErrNotFound.
@@ -47,18 +51,22 @@ func (s *Service) EnableRepository(ctx context.Context, name string, change Repo
 	}
 	repo, err := s.Store.Repository(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		repo, err = store.Repository{Name: name, Rules: task.Rules{MaxAttempts: task.DefaultMaxAttempts}}, nil
+		repo, err = newRepository(name), nil
 	}
 	if err != nil {
 		return repo, err
 	}
-	change.Enabled = new(true)
+	change.Agent = new(policy.Enabled)
 	return s.saveRepository(ctx, repo, change)
 }
 
-// UpdateRepository changes a known repository. A change to how it is reached is tested first.
+func newRepository(name string) store.Repository {
+	return store.Repository{Name: name, Rules: task.Rules{MaxAttempts: task.DefaultMaxAttempts}}
+}
+
+// UpdateRepository changes a repository. A change to how it is reached is tested first.
 func (s *Service) UpdateRepository(ctx context.Context, name string, change RepositoryChange) (store.Repository, error) {
-	repo, err := s.Repository(ctx, name)
+	repo, err := s.findRepository(ctx, name)
 	if err != nil {
 		return repo, err
 	}
@@ -67,16 +75,14 @@ func (s *Service) UpdateRepository(ctx context.Context, name string, change Repo
 
 func (s *Service) saveRepository(ctx context.Context, before store.Repository, change RepositoryChange) (store.Repository, error) {
 	repo := before
-	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change)); err != nil {
+	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets)); err != nil {
 		return before, err
 	}
-	if change.Enabled != nil {
-		repo.Enabled = *change.Enabled
+	if err := cmp.Or(s.changeAgent(ctx, &repo, change.Agent), s.changeMCP(ctx, &repo, change.MCPConfiguration)); err != nil {
+		return before, err
 	}
-	if repo.Enabled && !before.Enabled {
-		repo.EnabledAt = time.Now().UTC()
-	}
-	if repo.Enabled && (!before.Enabled || repo.GitURL != before.GitURL || repo.Credential != before.Credential) {
+	switchedOn := repo.Enabled && !before.Enabled || before.OptedOut
+	if !repo.OptedOut && (switchedOn || repo.GitURL != before.GitURL || repo.Credential != before.Credential) {
 		if err := s.testRepository(ctx, &repo); err != nil {
 			return before, err
 		}

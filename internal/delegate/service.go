@@ -47,13 +47,18 @@ func refuseFor(field string, err error) error {
 }
 
 // cleanPrompt returns what the model will read of a prompt or a message.
-func cleanPrompt(text string) (string, error) {
+func cleanPrompt(text string, mask func(string) string) (string, error) {
 	if length := utf8.RuneCountInString(strings.ReplaceAll(text, "\r\n", "\n")); length > MaxPromptLength {
 		return "", refuse("prompt", "The prompt has %d characters, and the limit is %d. "+
 			"Put long material in a file in the repository, and name the file.", length, MaxPromptLength)
 	}
-	if text = untrusted.ForModel(text); text == "" {
+	if text = forModel(text, mask); text == "" {
 		return "", refuse("prompt", "The prompt is empty. Say what the agent should do.")
 	}
 	return text, nil
+}
+
+// forModel masks on both sides of the cleaning, which can break a secret up or join one.
+func forModel(text string, mask func(string) string) string {
+	return mask(untrusted.ForModel(mask(text)))
 }

@@ -15,12 +15,11 @@ const maxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
 func (s *Service) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
-	text, err := cleanPrompt(text)
+	t, mask, err := s.resumable(ctx, id)
 	if err != nil {
-		return task.Task{}, err
+		return t, err
 	}
-	t, err := s.resumable(ctx, id)
-	if err != nil {
+	if text, err = cleanPrompt(text, mask); err != nil {
 		return t, err
 	}
 	if len(t.Inbox) >= maxUnread {
@@ -33,7 +32,7 @@ func (s *Service) SendMessage(ctx context.Context, by store.User, id, text strin
 
 // Retry has an escalated or stopped task go on from where it was.
 func (s *Service) Retry(ctx context.Context, _ store.User, id string) (task.Task, error) {
-	if t, err := s.resumable(ctx, id); err != nil {
+	if t, _, err := s.resumable(ctx, id); err != nil {
 		return t, err
 	}
 	return s.apply(ctx, id, "be tried again", task.RetryRequested{})
@@ -51,7 +50,7 @@ func (s *Service) Close(ctx context.Context, by store.User, id string) (task.Tas
 
 // OpenPullRequest has a draft pull request opened, now or at the first push.
 func (s *Service) OpenPullRequest(ctx context.Context, _ store.User, id string) (task.Task, error) {
-	t, err := s.resumable(ctx, id)
+	t, _, err := s.resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
@@ -61,12 +60,16 @@ func (s *Service) OpenPullRequest(ctx context.Context, _ store.User, id string) 
 	return s.apply(ctx, id, "get a pull request", task.PullRequestWanted{})
 }
 
-func (s *Service) resumable(ctx context.Context, id string) (task.Task, error) {
-	t, err := s.Store.Task(ctx, id)
-	if err == nil {
-		_, err = s.enabledRepository(ctx, t.Repo)
+// resumable returns a task that policy lets go on, and what hides its repository's secrets.
+func (s *Service) resumable(ctx context.Context, id string) (t task.Task, mask func(string) string, err error) {
+	if t, err = s.Store.Task(ctx, id); err != nil {
+		return t, nil, err
 	}
-	return t, err
+	repo, err := s.enabledRepository(ctx, t.Repo)
+	if err == nil {
+		mask, err = s.Settings.Masker(ctx, repo)
+	}
+	return t, mask, err
 }
 
 func (s *Service) apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {

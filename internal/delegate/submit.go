@@ -3,6 +3,7 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,8 @@ type Submission struct {
 	// BaseRef, Model and Agent are empty for the defaults.
 	BaseRef, Model, Agent string
 	CreatePullRequest     bool
+	// AgentOptions is the SDK's agent configuration as one JSON object, or nil.
+	AgentOptions json.RawMessage
 	// Key, if set, makes a repeated submission return the first one's task.
 	Key string
 }
@@ -38,7 +41,11 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	if err != nil {
 		return task.Task{}, err
 	}
-	prompt, err := cleanPrompt(sub.Prompt)
+	mask, err := s.Settings.Masker(ctx, repo)
+	if err != nil {
+		return task.Task{}, err
+	}
+	prompt, err := cleanPrompt(sub.Prompt, mask)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -54,8 +61,11 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 
 	draft := newTask(repo, prompt, prompt, base)
 	draft.Requester = task.Person{ID: by.ID, Name: by.Name, Email: by.Email}
-	draft.Model = sub.Model
-	if draft.Agent, err = s.checkAgent(ctx, repo, pasted(sub.Agent)); err != nil {
+	draft.Model, draft.AgentOptions = sub.Model, sub.AgentOptions
+	if draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask); err != nil {
+		return task.Task{}, err
+	}
+	if _, err := s.keep(ctx, repo); err != nil {
 		return task.Task{}, err
 	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
@@ -77,14 +87,6 @@ func newTask(repo store.Repository, title, prompt, base string) task.Task {
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
 		BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),
 	}
-}
-
-func (s *Service) enabledRepository(ctx context.Context, name string) (store.Repository, error) {
-	repo, err := s.Repository(ctx, name)
-	if err == nil && !repo.Enabled {
-		return repo, refuse("repository", "The repository %s is switched off. An admin can enable it in Settings.", repo.Name)
-	}
-	return repo, err
 }
 
 func (s *Service) checkBase(ctx context.Context, repo store.Repository, base string) error {

@@ -67,7 +67,10 @@ func (s *Service) FollowUpWebhook(ctx context.Context, lease *store.Lease) (time
 func (s *Service) followUp(ctx context.Context, hint github.Hint) error {
 	repo, err := s.Store.Repository(ctx, hint.Repo)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil
+		if !isAssignment(hint) || !repositoryName.MatchString(hint.Repo) {
+			return nil
+		}
+		repo, err = newRepository(hint.Repo), nil // Its organization may have enabled it.
 	}
 	if err != nil || !repo.OnGitHub() {
 		return err

@@ -3,13 +3,11 @@ package settings
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 )
-
-// minModelKeyLength spares placeholder keys such as "ollama", whose masking would garble ordinary text.
-const minModelKeyLength = 8
 
 // Masker returns a function that hides every credential and secret that work on the repository involves.
 func (s *Settings) Masker(ctx context.Context, repo store.Repository) (func(string) string, error) {
@@ -59,16 +57,14 @@ func (s *Settings) secretsAmong(ctx context.Context, values []store.Value, repos
 	}
 	secrets := []string{connection.Token, connection.WebhookSecret}
 	for _, m := range models {
-		if len(m.APIKey) >= minModelKeyLength {
-			secrets = append(secrets, m.APIKey)
-		}
+		secrets = append(secrets, secret.Likely(m.APIKey)...)
 	}
 	for _, repo := range repos {
 		secrets = append(secrets, repo.Credential.Token, repo.Credential.DeployKey)
 	}
 	for _, value := range values {
 		if value.Secret {
-			secrets = append(secrets, value.Text)
+			secrets = append(secrets, value.Text, strings.TrimSpace(value.Text))
 		}
 	}
 	return secrets, nil

@@ -57,17 +57,9 @@ func (s *Settings) PublicCatalogue(ctx context.Context) ([]registry.Item, error)
 	return slices.DeleteFunc(items, func(item registry.Item) bool { return HoldsSecret(item.Server, mask) }), err
 }
 
-// HoldsSecret reports whether mask hides anything in a value's JSON, however that escapes it.
+// HoldsSecret reports whether mask hides anything in a value's JSON.
 func HoldsSecret(value any, mask func(string) string) bool {
 	encoded, err := json.Marshal(value)
-	tokens := json.NewDecoder(strings.NewReader(string(encoded)))
-	for err == nil && tokens.InputOffset() < int64(len(encoded)) {
-		var token json.Token
-		token, err = tokens.Token()
-		if text, isText := token.(string); isText && mask(text) != text {
-			return true
-		}
-	}
 	return err != nil || mask(string(encoded)) != string(encoded)
 }
 

@@ -51,4 +51,3 @@ func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remot
 	token, err := client.GitToken(ctx, repo.Name)
 	return git.Remote{URL: client.GitURL(repo.Name), Token: token}, err
 }
-

@@ -50,8 +50,7 @@ func (s *Store) Policies(ctx context.Context, scopes ...Scope) (Policies, error)
 }
 
 // ChangePolicy edits a scope's policy under a lock, so that one admin's change cannot undo another's.
-// If change fails, nothing is stored.
-func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*policy.Level) error) error {
+func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*policy.Level)) error {
 	return s.write(ctx, func(tx *transaction) error {
 		row := policyRow{Scope: scope.key()}
 		own := func() *gorm.DB { return tx.Where("scope = ?", row.Scope) }
@@ -62,9 +61,7 @@ func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*poli
 			return err
 		}
 		agent := row.Document.Agent
-		if err := change(&row.Document.Level); err != nil {
-			return err
-		}
+		change(&row.Document.Level)
 		if row.Document.Agent != agent {
 			row.Document.AgentChangedAt = tx.now
 		}

@@ -7,7 +7,7 @@ import { fetchHTML, patch } from "./fragments.js";
 export function followRepository(picker) {
   const repository = picker.form?.elements.namedItem("repository");
   const status = picker.querySelector("[role=status]");
-  if (!(repository instanceof HTMLSelectElement) || !status) return;
+  if (!(repository instanceof HTMLSelectElement || repository instanceof HTMLInputElement) || !status) return;
   const options = () => [...picker.querySelectorAll("input")];
   const chosen = () => options().find((option) => option.checked)?.value ?? "";
   const choose = (/** @type {string} */ id) => {
@@ -17,6 +17,7 @@ export function followRepository(picker) {
 
   const refresh = async () => {
     latest.abort();
+    if (!repository.value) return;
     const { signal } = (latest = new AbortController());
     status.textContent = "Looking for this repository's agents…";
     try {

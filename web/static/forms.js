@@ -3,6 +3,7 @@ export function enhanceForms() {
   submitWithKeyboard();
   for (const form of document.forms) {
     if (form.hasAttribute("data-keep-text")) keepText(form);
+    if (form.dataset.confirm) confirmFirst(form, form.dataset.confirm);
     if (form.hasAttribute("data-submit-at-once")) form.requestSubmit();
   }
   for (const button of document.querySelectorAll("[data-add-row]")) {
@@ -14,11 +15,21 @@ export function enhanceForms() {
 
 /** Testing a model or a repository can take many seconds. */
 function showWhenBusy() {
-  document.addEventListener("submit", ({ target }) => {
-    if (target instanceof HTMLFormElement) target.ariaBusy = "true";
+  document.addEventListener("submit", ({ target, defaultPrevented }) => {
+    if (target instanceof HTMLFormElement && !defaultPrevented) target.ariaBusy = "true";
   });
   addEventListener("pageshow", () => {
     for (const form of document.forms) form.ariaBusy = null;
+  });
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} question
+ */
+function confirmFirst(form, question) {
+  form.addEventListener("submit", (event) => {
+    if (!confirm(question)) event.preventDefault();
   });
 }
 

@@ -1,0 +1,98 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/handoff/handoff/internal/registry"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const offersPerPage = 20
+
+// RegistryPage is one page of the registry in force for a repository.
+type RegistryPage struct {
+	// URL is empty for Handoff's own catalogue.
+	URL    string
+	Offers []Offer
+	// Next is the cursor of the following page, if there is one.
+	Next string
+	// Outage says why the registry gave no answer.
+	Outage string
+}
+
+// Offer is a registry's server, and what adding it would mean.
+type Offer struct {
+	registry.Item
+	// Entry is what would go into the configuration, and Needs the secrets and variables that it refers to.
+	Entry json.RawMessage
+	Needs []string
+	// Obstacle says why it cannot be added.
+	Obstacle string
+	Added    bool
+}
+
+// BrowseRegistry searches the registry that the lowest level of policy names.
+func (s *Service) BrowseRegistry(ctx context.Context, name, search, cursor string) (page RegistryPage, err error) {
+	repo, address, err := s.registryOf(ctx, name)
+	if err != nil {
+		return page, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
+	defer cancel()
+	items, next, outage := s.Settings.Registry(address).List(ctx, pasted(search), cursor, offersPerPage)
+	if page = (RegistryPage{URL: address, Next: next}); outage != nil {
+		page.Outage = untrusted.Sentence(untrusted.Line(outage.Error(), 300))
+	}
+	configured, _ := repoconfig.ParseMCP("", []byte(cmp.Or(repo.MCPConfiguration, "{}")))
+	for _, item := range items {
+		offer := Offer{Item: item}
+		var unusable error
+		if _, offer.Entry, offer.Needs, unusable = item.Server.Configuration(); unusable != nil {
+			offer.Obstacle = untrusted.Sentence(unusable.Error())
+		}
+		for _, server := range configured {
+			offer.Added = offer.Added || server.Name == item.Server.Name
+		}
+		page.Offers = append(page.Offers, offer)
+	}
+	return page, nil
+}
+
+// AddFromRegistry puts a version of a registry's server into a repository's MCP configuration, under its registry ID.
+func (s *Service) AddFromRegistry(ctx context.Context, name, server, version string) error {
+	_, address, err := s.registryOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	item, err := s.Settings.Registry(address).Get(ctx, server, version)
+	if err != nil {
+		return refuseFor("", err)
+	}
+	key, entry, _, err := item.Server.Configuration()
+	if err != nil {
+		return refuseFor("", err)
+	}
+	repo, err := s.Repository(ctx, name) // Only now, so that a change made while the registry answered stays.
+	if err != nil {
+		return err
+	}
+	return s.editServers(ctx, repo, func(servers map[string]json.RawMessage) error {
+		if servers[key] != nil {
+			return refuse("", "%s is already in the configuration. To replace it, remove it there first.", key)
+		}
+		servers[key] = entry
+		return nil
+	})
+}
+
+func (s *Service) registryOf(ctx context.Context, name string) (repo store.Repository, address string, err error) {
+	if repo, err = s.Repository(ctx, name); err != nil {
+		return repo, "", err
+	}
+	stack, err := s.Settings.Policy(ctx, repo)
+	return repo, cmp.Or(stack.Repository.RegistryURL, stack.Organization.RegistryURL, stack.Instance.RegistryURL), err
+}

@@ -1,0 +1,55 @@
+package delegate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Scope checks that a scope exists, and spells a repository's as it was added. Any owner's name is an organization.
+func (s *Service) Scope(ctx context.Context, scope store.Scope) (store.Scope, error) {
+	if scope.IsRepository() {
+		repo, err := s.Repository(ctx, string(scope))
+		return repo.Scope(), err
+	}
+	if scope != store.Instance && !repositoryName.MatchString(string(scope)+"/repo") {
+		return scope, refuse("organization", "An organization's name is the owner in owner/repo, such as acme. %q cannot be one.",
+			untrusted.Line(string(scope), 100))
+	}
+	return scope, nil
+}
+
+// scopeToChange is Scope that also takes in a repository which a level above has enabled.
+func (s *Service) scopeToChange(ctx context.Context, scope store.Scope) (store.Scope, error) {
+	if !scope.IsRepository() {
+		return s.Scope(ctx, scope)
+	}
+	repo, err := s.findRepository(ctx, string(scope))
+	if err == nil {
+		repo, err = s.keep(ctx, repo)
+	}
+	return repo.Scope(), err
+}
+
+// TakeIn lists a repository of an enabled organization before its first use, so that it can have settings or opt out.
+func (s *Service) TakeIn(ctx context.Context, organization store.Scope, given string) (store.Scope, error) {
+	name, err := repositoryOf(organization, given, "repository")
+	if err != nil {
+		return "", err
+	}
+	return s.scopeToChange(ctx, store.Scope(name))
+}
+
+// repositoryOf returns the full name of an organization's repository, which may be given without its owner.
+func repositoryOf(organization store.Scope, given, field string) (string, error) {
+	name := pasted(given)
+	if !store.Scope(name).IsRepository() {
+		name = string(organization) + "/" + name
+	}
+	if !repositoryName.MatchString(name) || !strings.EqualFold(string(store.Scope(name).Organization()), string(organization)) {
+		return "", refuse(field, "%q is not the name of a repository of %s.", untrusted.Line(given, 100), organization)
+	}
+	return name, nil
+}

@@ -1,0 +1,68 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/policy"
+)
+
+type policyChange struct {
+	Agent           *string         `json:"agent,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
+	MCP             *string         `json:"mcp,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
+	RegistryOnly    *bool           `json:"registry_only,omitempty"`
+	RegistryURL     *string         `json:"registry_url,omitempty" doc:"Empty for that of the level above, or else Handoff's catalogue"`
+	ManagedSettings json.RawMessage `json:"managed_settings,omitempty" doc:"Copilot's managed-settings.json, or its text as a string; null clears it"`
+}
+
+type policyAnswer struct {
+	policy.Level
+	Effective []policy.Setting `json:"effective" doc:"Each value in force at this level, where it comes from and why"`
+}
+
+type serverReview struct {
+	Name string `json:"name"`
+	Type string `json:"type" enum:"built-in,local,http,sse"`
+	policy.Decision
+	Missing []string `json:"missing" doc:"The secrets and variables that it needs and the repository lacks"`
+}
+
+type serverReviewList struct {
+	Servers []serverReview `json:"servers"`
+}
+
+func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
+	get := func(ctx context.Context, in *ScopePath) (policyAnswer, error) {
+		own, stack, err := s.Policy(ctx, in.scope)
+		return policyAnswer{own, stack.Effective()}, err
+	}
+	register(api, level.operation("GET /policy", http.StatusOK, "Get the policy"), get)
+	register(api, level.operation("PUT /policy", http.StatusOK, "Change the policy"),
+		func(ctx context.Context, in *struct {
+			ScopePath
+			Body policyChange
+		}) (policyAnswer, error) {
+			if err := s.SetPolicy(ctx, in.scope, delegate.PolicyChange{
+				Agent: in.Body.Agent, MCP: in.Body.MCP, RegistryOnly: in.Body.RegistryOnly, RegistryURL: in.Body.RegistryURL,
+				ManagedSettings: documentText(in.Body.ManagedSettings),
+			}); err != nil {
+				return policyAnswer{}, err
+			}
+			return get(ctx, &in.ScopePath)
+		})
+}
+
+func (s *server) reviewServers(ctx context.Context, in *RepositoryPath) (serverReviewList, error) {
+	repo, err := s.Repository(ctx, in.name())
+	if err != nil {
+		return serverReviewList{}, err
+	}
+	reviews, err := s.ReviewServers(ctx, repo)
+	return serverReviewList{listOf(reviews, func(r delegate.ServerReview) serverReview {
+		return serverReview{r.Name, r.Type, r.Decision, orEmpty(r.Missing)}
+	})}, err
+}

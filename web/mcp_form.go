@@ -1,0 +1,59 @@
+package web
+
+import (
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/github"
+)
+
+type mcpView struct {
+	*tabView
+	Form    *form
+	Servers []delegate.ServerReview
+	// Toolsets are the optional ones, and none for plain git.
+	Toolsets []string
+}
+
+func (s *server) mcpTab(c *gin.Context, v *tabView) (any, error) {
+	repo, err := s.Repository(c.Request.Context(), string(v.Scope))
+	if err != nil {
+		return nil, err
+	}
+	values := url.Values{"mcp_configuration": {repo.MCPConfiguration}, "github_toolsets": repo.GitHubToolsets}
+	view := mcpView{tabView: v, Form: v.restore(c, newForm(c, "mcp", values))}
+	if repo.OnGitHub() {
+		view.Toolsets = github.OptionalToolsets
+	}
+	view.Servers, err = s.ReviewServers(c.Request.Context(), repo)
+	return view, err
+}
+
+func (s *server) saveMCP(c *gin.Context, v *tabView) error {
+	text := c.PostForm("mcp_configuration")
+	change := delegate.RepositoryChange{MCPConfiguration: &text, GitHubToolsets: new(c.PostFormArray("github_toolsets"))}
+	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
+	if err == nil {
+		v.Notes = delegate.MCPNotes(text)
+	}
+	return err
+}
+
+type registryView struct {
+	*tabView
+	delegate.RegistryPage
+	Search, Cursor string
+}
+
+func (s *server) registryTab(c *gin.Context, v *tabView) (_ any, err error) {
+	view := registryView{tabView: v, Search: c.Query("search"), Cursor: c.Query("cursor")}
+	view.RegistryPage, err = s.BrowseRegistry(c.Request.Context(), string(v.Scope), view.Search, view.Cursor)
+	return view, err
+}
+
+func (s *server) addFromRegistry(c *gin.Context, v *tabView) error {
+	v.next = v.Base() + "/mcp?saved=server"
+	return s.AddFromRegistry(c.Request.Context(), string(v.Scope), c.PostForm("name"), c.PostForm("version"))
+}

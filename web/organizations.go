@@ -1,0 +1,70 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+type organization struct {
+	Name         store.Scope
+	Agent        policy.Decision
+	Repositories []repositoryState
+}
+
+func organizationOf(name store.Scope, repos []repositoryState, policies store.Policies) organization {
+	own := slices.DeleteFunc(slices.Clone(repos), func(r repositoryState) bool {
+		return !strings.EqualFold(string(r.Scope().Organization()), string(name))
+	})
+	return organization{name, settings.StackAt(policies, name).Agent(), own}
+}
+
+type organizationsView struct {
+	*tabView
+	Form          *form
+	Organizations []organization
+}
+
+func (s *server) organizationsTab(c *gin.Context, v *tabView) (any, error) {
+	repos, policies, err := s.repositoryStates(c.Request.Context())
+	if err != nil {
+		return nil, err
+	}
+	names, err := s.Store.Organizations(c.Request.Context())
+	listed := listOf(names, func(name store.Scope) organization { return organizationOf(name, repos, policies) })
+	return organizationsView{v, v.restore(c, newForm(c, "open", url.Values{})), listed}, err
+}
+
+func (s *server) openOrganization(c *gin.Context, v *tabView) error {
+	name := store.Scope(strings.TrimSpace(c.PostForm("organization")))
+	if name == store.Instance || name.IsRepository() {
+		return &delegate.InputError{Field: "organization", Message: "Enter the owner's name alone, such as acme."}
+	}
+	name, err := s.Scope(c.Request.Context(), name)
+	v.next = pagesOf(name) + "/policy"
+	return err
+}
+
+type organizationView struct {
+	*tabView
+	organization
+	Form *form
+}
+
+func (s *server) organizationTab(c *gin.Context, v *tabView) (any, error) {
+	repos, policies, err := s.repositoryStates(c.Request.Context())
+	return organizationView{v, organizationOf(v.Scope, repos, policies), v.restore(c, newForm(c, "open", url.Values{}))}, err
+}
+
+func (s *server) takeInRepository(c *gin.Context, v *tabView) error {
+	repo, err := s.TakeIn(c.Request.Context(), v.Scope, c.PostForm("repository"))
+	v.next = pagesOf(repo) + "/policy"
+	return err
+}

@@ -1,0 +1,108 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+type valuesView struct {
+	*tabView
+	Groups []valueGroup
+}
+
+// valueGroup is a scope's secrets, or its variables.
+type valueGroup struct {
+	Kind, Title string
+	Secret      bool
+	Rows        []valueRow
+	Form        *form
+}
+
+type valueRow struct {
+	store.Value
+	// Inherited means that it is the organization's, and Overridden that the repository has its own of that name.
+	Inherited, Overridden bool
+}
+
+// OnlyForMCP reports whether the shell is kept from the value.
+func (r valueRow) OnlyForMCP() bool { return settings.OnlyForMCP(r.Name) }
+
+// Preview is the start of a variable's text.
+func (r valueRow) Preview() string {
+	return untrusted.Line(strings.ReplaceAll(r.Text, "\n", " ⏎ "), 120)
+}
+
+// Audience says which of an organization's repositories get the value.
+func (r valueRow) Audience() string {
+	switch {
+	case r.Selected == nil:
+		return "All repositories"
+	case len(r.Selected) == 0:
+		return "No repository"
+	}
+	return "Only " + untrusted.Line(strings.Join(r.Selected, ", "), 200)
+}
+
+// Limits returns the most values, the KB in one and the KB in all, in that order.
+func (valuesView) Limits() []int {
+	return []int{delegate.MaxValues, delegate.MaxValueBytes >> 10, delegate.MaxValuesBytes >> 10}
+}
+
+func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
+	values, err := s.OfferedValues(c.Request.Context(), v.Scope)
+	view := valuesView{v, []valueGroup{{Title: "Secrets", Secret: true}, {Title: "Variables"}}}
+	for i := range view.Groups {
+		group := &view.Groups[i]
+		group.Kind = delegate.ValueKind(group.Secret)
+		start := url.Values{}
+		if group.Secret {
+			start.Set("name", c.Query("add"))
+		}
+		for at, value := range values {
+			if value.Secret != group.Secret {
+				continue
+			}
+			row := valueRow{
+				Value: value, Inherited: value.Scope.IsRepository() != v.Scope.IsRepository(),
+				Overridden: slices.ContainsFunc(values[at+1:], func(later store.Value) bool { return later.Name == value.Name }),
+			}
+			if group.Rows = append(group.Rows, row); !row.Inherited && value.Name == c.Query("edit") {
+				start = url.Values{
+					"editing": {value.Name}, "name": {value.Name}, "value": {value.Text},
+					"selected_repositories": {strings.Join(value.Selected, "\n")}, "was_selected": {strings.Join(value.Selected, "\n")},
+				}
+			}
+		}
+		group.Form = v.restore(c, newForm(c, group.Kind, start))
+	}
+	return view, err
+}
+
+func (s *server) saveValue(c *gin.Context, v *tabView) error {
+	kind, removing := strings.CutPrefix(v.action, "remove-")
+	change := delegate.ValueChange{Name: c.PostForm("name"), Secret: kind != delegate.ValueKind(false), Text: new(c.PostForm("value"))}
+	if removing {
+		return s.RemoveValue(c.Request.Context(), v.Scope, change.Secret, change.Name)
+	}
+	if editing := c.PostForm("editing"); editing != "" {
+		if change.Name = editing; change.Secret && *change.Text == "" {
+			change.Text = nil
+		}
+	}
+	// Only emptying the list widens access. A new value under a known name keeps it.
+	if selected := strings.Fields(strings.ReplaceAll(c.PostForm("selected_repositories"), ",", " ")); len(selected) > 0 {
+		change.Selected = &selected
+	} else if c.PostForm("was_selected") != "" {
+		change.AllRepositories = new(true)
+	}
+	_, err := s.SetValue(c.Request.Context(), v.Scope, change)
+	return err
+}

@@ -65,7 +65,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,local,agent}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,workspace}/**"]
@@ -74,7 +74,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]
         model:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,local,settings,agent,model}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,store}/**"]
@@ -82,8 +82,11 @@ linters:
         rules:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,rules}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/rules }]
+        sdkserver:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/sdkserver/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/sdkserver }]
         local:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/local/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{sdkserver,local}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/local }]
         stand-ins:
           files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]

@@ -11,7 +11,10 @@ function findChromium(): string {
 }
 
 export default defineConfig({
-  testDir: "tests",
+  projects: [
+    { name: "sdk", testDir: "sdk", timeout: 30_000 },
+    { name: "browser", testDir: "tests" },
+  ],
   forbidOnly: true,
   retries: 0,
   workers: 1,

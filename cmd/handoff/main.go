@@ -30,9 +30,9 @@ const errReported exitCode = 1
 
 func main() {
 	root := rootCommand()
-	// Flags with no command mean `run`, so that the binary can stand in for `copilot`.
+	// Flags with no command mean `run` or `sdk`, so that the binary can stand in for `copilot`.
 	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "-v", "--version"}, args[0]) {
-		root.SetArgs(append([]string{"run"}, args...))
+		root.SetArgs(append([]string{commandFor(args)}, args...))
 	}
 	err := root.Execute()
 	if code, ok := errors.AsType[exitCode](err); ok {
@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), workerCommand(), runCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
+	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
 		Use:    sandbox.ExecutorCommand,
 		Hidden: true,
 		RunE:   func(*cobra.Command, []string) error { return session.ServeExecutor() },

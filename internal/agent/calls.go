@@ -38,7 +38,8 @@ func (r *run) runCalls(ctx context.Context) error {
 func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	for _, call := range calls {
 		if !r.conv.progress[call.ID].started {
-			r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments})
+			id := r.tools.byName[call.Name].id
+			r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments, Server: id.Server, ServerTool: id.ServerTool})
 		}
 	}
 	results := make([]event.Payload, len(calls))

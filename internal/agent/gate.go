@@ -25,7 +25,7 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 		}
 		return refused, nil
 	}
-	before, err := r.fire(ctx, hook.Input{Event: hook.PreToolUse, ToolName: call.Name, ToolArgs: call.Arguments})
+	before, err := r.fire(ctx, hook.Input{Event: hook.PreToolUse, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments})
 	if err != nil {
 		return event.ToolComplete{}, err
 	}
@@ -100,7 +100,7 @@ func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Resul
 // review shows a result to the hooks that follow a call, which may replace it or add to it.
 func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Result) (tool.Result, error) {
 	if !result.Failed {
-		out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUse, ToolName: call.Name, ToolArgs: call.Arguments, ToolResult: result.Content})
+		out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUse, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments, ToolResult: result.Content})
 		if out.Result != nil {
 			result = tool.Result{Content: *out.Result, Failed: out.Failed}
 		}
@@ -108,7 +108,7 @@ func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Resul
 			return result, err
 		}
 	}
-	out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUseFailure, ToolName: call.Name, ToolArgs: call.Arguments, Error: result.Content})
+	out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUseFailure, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments, Error: result.Content})
 	result.Content = paragraphs(result.Content, out.Context)
 	return result, err
 }

@@ -71,10 +71,10 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		}
 		return r.deny(call, event.DeniedForNoAnswer, refusal, ""), nil
 	}
-	id := r.tools.byName[call.Name].id
+	t := r.tools.byName[call.Name]
 	question := event.Question{
 		ID: r.requestID(call), Text: reason, Tool: call.Name, Arguments: call.Arguments,
-		Kind: decision.Kind, ToolCallID: call.ID, Server: id.Server, ServerTool: id.ServerTool,
+		Kind: decision.Kind, ToolCallID: call.ID, Server: t.id.Server, ServerTool: t.id.ServerTool, ReadOnly: t.ReadOnly,
 	}
 	answer, err := r.consult(ctx, call, question, "permission_prompt", event.PermissionRequested{
 		RequestID: question.ID,

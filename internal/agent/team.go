@@ -83,12 +83,8 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 	if err := r.startServers(ctx); err != nil || r != r.main {
 		return err
 	}
-	if profile := r.Profile; profile != nil {
-		selected := event.SubagentSelected{AgentName: profile.ID, AgentDisplayName: profile.Name}
-		if !profile.Tools.All() {
-			selected.Tools = append([]string{}, profile.Tools.Names()...)
-		}
-		r.record(selected)
+	if r.Profile != nil {
+		r.record(Selection(*r.Profile))
 	}
 	source := "new"
 	if r.conv.turn > 0 {
@@ -97,6 +93,15 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 	out, err := r.fire(ctx, hook.Input{Event: hook.SessionStart, Source: source, Prompt: prompt})
 	r.notices = append(r.notices, out.Context)
 	return err
+}
+
+// Selection returns the event that says that a profile leads the session.
+func Selection(profile repoconfig.Profile) event.SubagentSelected {
+	selected := event.SubagentSelected{AgentName: profile.ID, AgentDisplayName: profile.Name}
+	if !profile.Tools.All() {
+		selected.Tools = append([]string{}, profile.Tools.Names()...)
+	}
+	return selected
 }
 
 // end closes the main agent's run, however it ended.
@@ -150,6 +155,7 @@ func (r *run) fire(ctx context.Context, in hook.Input) (hook.Output, error) {
 	if err := r.Log.Flush(ctx); err != nil {
 		return hook.Output{}, err
 	}
+	in.Actor, in.ActorID = r.role.name, r.id
 	out, err := r.Hooks.Fire(ctx, in, func(p event.Payload) { r.record(p) })
 	if out.Ran {
 		r.dirty.Store(true)

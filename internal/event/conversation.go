@@ -96,6 +96,9 @@ type ToolStart struct {
 	ToolCallID string          `json:"toolCallId"`
 	ToolName   string          `json:"toolName"`
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
+	// Server and ServerTool are set for an MCP tool.
+	Server     string `json:"mcpServerName,omitempty"`
+	ServerTool string `json:"mcpToolName,omitempty"`
 }
 
 // ToolOutput is the next piece of a running command's output. It is ephemeral.

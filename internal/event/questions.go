@@ -17,6 +17,8 @@ type Question struct {
 	// Server and ServerTool are set for an MCP tool.
 	Server     string `json:"server,omitempty"`
 	ServerTool string `json:"serverTool,omitempty"`
+	// ReadOnly is what the tool says of itself.
+	ReadOnly bool `json:"readOnly,omitempty"`
 }
 
 // Answer is a person's reply to a Question. With a refusal, Text may say what to do instead.

@@ -2,11 +2,16 @@ package local
 
 import "fmt"
 
-const resumedNotice = "This session was resumed. Background processes are gone, and files may have changed since."
+const (
+	// ResumedNotice is what an agent is told when its session goes on in another process.
+	ResumedNotice = "This session was resumed. Background processes are gone, and files may have changed since."
+	// Briefing tells an agent where it works.
+	Briefing = "You work directly on the user's files. Do not commit, push or change branches unless the task says so."
+)
 
 // briefing names what is allowed, so that the model need not find out by being refused.
 func (o Options) briefing() string {
-	text := "You work directly on the user's files. Do not commit, push or change branches unless the task says so."
+	text := Briefing
 	if !o.Policy.AllowAllTools {
 		text += "\nYou may read, and run commands that only read, such as ls and git diff."
 		if len(o.Policy.Allow) > 0 {

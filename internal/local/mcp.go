@@ -66,8 +66,13 @@ func (r *run) configureMCP() error {
 }
 
 func (r *run) enabled(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
+	return EnabledServers(servers, r.DisabledServers)
+}
+
+// EnabledServers returns a copy of servers, less those that are named. A * names them all.
+func EnabledServers(servers []repoconfig.MCPServer, disabled []string) []repoconfig.MCPServer {
 	return slices.DeleteFunc(slices.Clone(servers), func(s repoconfig.MCPServer) bool {
-		return slices.Contains(r.DisabledServers, s.Name) || slices.Contains(r.DisabledServers, "*")
+		return slices.Contains(disabled, s.Name) || slices.Contains(disabled, "*")
 	})
 }
 

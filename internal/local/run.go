@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,6 +79,7 @@ type run struct {
 	Options
 	env     Environment
 	out     *output
+	repo    Repository
 	log     *sessionLog
 	history []event.Event
 	tools   *tool.Local
@@ -104,7 +104,7 @@ func (r *run) prepare() error {
 	}
 	r.Policy.Root, r.Policy.Home = r.Dir, os.Getenv("HOME")
 	r.config = agent.Config{
-		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: r.briefing(), ResumeNotice: resumedNotice,
+		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: r.briefing(), ResumeNotice: ResumedNotice,
 		Autopilot: r.Autopilot, MaxContinues: r.MaxContinues, Limits: r.Limits, Redact: r.out.mask,
 	}
 	if r.Terminal != nil {
@@ -121,10 +121,9 @@ func (r *run) prepare() error {
 		return err
 	}
 	if r.log != nil {
-		r.closers = append(r.closers, r.log.close)
+		r.closers = append(r.closers, r.log.Close)
 	}
-	top := repositoryTop(r.Dir)
-	if err := r.loadRepository(top); err != nil {
+	if err := r.loadRepository(); err != nil {
 		return err
 	}
 	if err := r.configureMCP(); err != nil {
@@ -134,33 +133,19 @@ func (r *run) prepare() error {
 		if r.log, err = createLog(r.sessionsDir(), r.out); err != nil {
 			return err
 		}
-		r.closers = append(r.closers, r.log.close)
+		r.closers = append(r.closers, r.log.Close)
 	}
 	r.log.inbox, r.out.sessionID, r.config.Log = r.Prompt, r.log.id, r.log
-	r.config.Hooks = r.hooks(top)
+	r.config.Hooks = r.hooks()
 	return r.startTools()
 }
 
-// repositoryTop returns the nearest directory that has a .git, or dir itself outside a repository.
-func repositoryTop(dir string) string {
-	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			return top
-		}
-	}
-	return dir
-}
-
-func (r *run) loadRepository(top string) error {
-	root, err := os.OpenRoot(top)
-	if err != nil {
+func (r *run) loadRepository() (err error) {
+	if r.repo, err = OpenRepository(r.Dir); err != nil {
 		return err
 	}
-	r.closers = append(r.closers, func() { root.Close() })
-	if r.config.Subdir, err = filepath.Rel(top, r.Dir); err != nil {
-		return err
-	}
-	repo := repoconfig.Load(root.FS(), repoconfig.Options{Local: true, Dir: r.config.Subdir})
+	r.closers, r.config.Subdir = append(r.closers, r.repo.Close), r.repo.Subdir
+	repo := r.repo.Config
 	if len(repo.Hooks)+len(repo.HookFaults) > 0 && !r.Trusted && !r.NoHooks {
 		return errors.New("this repository has hooks, which are programs of its own. " +
 			"Pass --trust-folder to run them, or --no-hooks to go without")
@@ -185,17 +170,14 @@ func (r *run) loadRepository(top string) error {
 	return err
 }
 
-func (r *run) hooks(top string) *hook.Runner {
+func (r *run) hooks() *hook.Runner {
 	repo := r.config.Repo
 	if r.NoHooks || len(repo.Hooks)+len(repo.HookFaults) == 0 {
 		return nil
 	}
-	return &hook.Runner{
-		Hooks: repo.Hooks, Faults: repo.HookFaults, SessionID: r.log.id, Root: top, Redact: r.out.mask,
-		Exec: hook.ExecLocally(r.env.Visible), Getenv: os.Getenv,
-		HTTP:       &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		Transcript: func(ctx context.Context) (string, error) { return r.log.file.Name(), r.log.Flush(ctx) },
-	}
+	runner := r.repo.HookRunner(r.env, r.out.mask)
+	runner.SessionID, runner.Transcript = r.log.id, r.log.Transcript
+	return runner
 }
 
 func (r *run) startTools() error {
@@ -206,7 +188,7 @@ func (r *run) startTools() error {
 	r.Policy.Dirs = append(r.Policy.Dirs, spool)
 	if r.config.Subdir != "." { // Skills and instructions are named from the top.
 		for _, skill := range r.config.Repo.Skills {
-			r.Policy.Dirs = append(r.Policy.Dirs, filepath.Join(repositoryTop(r.Dir), skill.Dir))
+			r.Policy.Dirs = append(r.Policy.Dirs, filepath.Join(r.repo.Top, skill.Dir))
 		}
 	}
 	dirs := r.Policy.Dirs

@@ -123,6 +123,13 @@ func (n *nestedInstructions) in(dir string, known []Instruction) []Instruction {
 	return found
 }
 
+// WithoutOnDemandInstructions returns a copy for which InstructionsFor finds nothing.
+func (c *Config) WithoutOnDemandInstructions() *Config {
+	without := *c
+	without.Scoped, without.nested = nil, nil
+	return &without
+}
+
 // InstructionsFor returns what applies to a file beyond Instructions: matching applyTo files, then
 // each AGENTS.md above it, the nearest last. The path is relative to the root.
 func (c *Config) InstructionsFor(file string) []Instruction {

@@ -37,6 +37,7 @@ func (f *firing) askClient(ctx context.Context, payload []byte, r *reply) error 
 
 // addClientFields adds what the SDKs' inputs have and a hook file's lack.
 func (f *firing) addClientFields(fields object) {
+	fields["cwd"] = f.ClientDir
 	withOptional(fields, "toolCallId", f.in.ToolCallID)
 	if f.in.ActorID != "" {
 		fields["agentId"], fields["agentType"] = f.in.ActorID, f.in.Actor

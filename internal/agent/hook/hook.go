@@ -55,6 +55,8 @@ type Runner struct {
 	Getenv func(string) string
 	// Client serves the hooks of ClientHooks: it is given an event's payload, and returns the answer.
 	Client func(ctx context.Context, event string, payload json.RawMessage) (json.RawMessage, error)
+	// ClientDir is the working directory that those hooks are told of, which may be below Root.
+	ClientDir string
 	// Transcript writes the session as JSON lines where hooks can read it.
 	Transcript func(ctx context.Context) (path string, err error)
 	// Redact masks secrets in what hooks say, and in what is sent to http hooks.

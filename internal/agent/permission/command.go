@@ -60,7 +60,7 @@ func (s *scan) ordinary(p program, args []word, c call) {
 func (s *scan) commandNeed(args []word, harmless bool, r risk) need {
 	name := args[0]
 	n := need{
-		kind: Shell, action: "running " + quoted(commandLine(args)), note: r.note,
+		kind: Shell, action: "running " + quoted(commandLine(args)), subject: commandName(args), note: r.note,
 		free: s.policy.AllowAllTools || harmless && !strings.Contains(name.text, "/"),
 		restrictedBy: func(rule Pattern) bool {
 			return rule.coversAll(Shell) || rule.kind == Shell && couldMatch(rule.words, args)

@@ -52,6 +52,8 @@ type Policy struct {
 	Allow, Deny, Ask []Pattern
 	// A server sets all three, so that only Deny and Ask restrict.
 	AllowAllTools, AllowAllPaths, AllowAllURLs bool
+	// AsksAlways leaves every call that has a kind to a hook or a person, whatever the rest says.
+	AsksAlways bool
 	// Root is the working directory, and Dirs are the others in reach.
 	Root string
 	Dirs []string
@@ -66,6 +68,8 @@ type need struct {
 	kind string
 	// action completes the phrase "nothing allows ...".
 	action string
+	// subject is the command's name or the address, where one is known.
+	subject string
 	// restrictedBy reports whether a deny or ask rule could apply, admittedBy whether an allow rule surely does.
 	restrictedBy, admittedBy func(Pattern) bool
 	// free needs no allow rule.
@@ -80,6 +84,9 @@ type need struct {
 // Decide judges one call. The only error is Resolve's, and it comes with a denial.
 func (p *Policy) Decide(ctx context.Context, r Request) (Decision, error) {
 	worst := Decision{Kind: r.kind()}
+	if p.AsksAlways && worst.Kind != "" {
+		return Decision{Verdict: Unapproved, Kind: worst.Kind, Reason: "Every call needs approval."}, nil
+	}
 	if p.allowsAll() && len(p.Deny)+len(p.Ask) == 0 {
 		return worst, nil
 	}

@@ -82,7 +82,7 @@ func requestedSite(address string, whole bool) site {
 func (s *scan) needURL(address string, whole bool) {
 	want := requestedSite(address, whole)
 	scheme := cmp.Or(want.scheme, "http")
-	n := need{kind: URL, action: "contacting " + quoted(address), free: s.policy.AllowAllURLs}
+	n := need{kind: URL, action: "contacting " + quoted(address), subject: address, free: s.policy.AllowAllURLs}
 	n.restrictedBy = func(rule Pattern) bool {
 		return rule.coversAll(URL) || rule.kind == URL && (want.host == "" ||
 			rule.site.coversHost(want.host) && rule.site.port == want.port &&

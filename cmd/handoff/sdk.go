@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/sdkserver"
+	"github.com/handoff/handoff/internal/secret"
+)
+
+const connectionTokenVariable = "COPILOT_CONNECTION_TOKEN"
+
+// commandFor picks the command for flags that come without one, as they do to `copilot`.
+func commandFor(flags []string) string {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(names, flag) })
+	}
+	if has("--headless", "--server") && !has("-p", "--prompt") {
+		return "sdk"
+	}
+	return "run"
+}
+
+type sdkFlags struct {
+	stdio               bool
+	host, tokenVariable string
+	port, idleSeconds   int
+}
+
+func sdkCommand() *cobra.Command {
+	var f sdkFlags
+	command := &cobra.Command{
+		Use:   "sdk",
+		Short: "Be the runtime of a program written for GitHub's Copilot SDKs; also `handoff --headless`",
+		Args:  cobra.NoArgs,
+		RunE:  f.serve,
+	}
+	flags := command.Flags()
+	flags.BoolVar(&f.stdio, "stdio", false, "Serve one client on the standard streams, instead of any number over TCP")
+	flags.StringVar(&f.host, "host", "127.0.0.1", "The loopback address to listen on")
+	flags.IntVar(&f.port, "port", 0, "The port to listen on; by default a free one")
+	flags.IntVar(&f.idleSeconds, "session-idle-timeout", 0, "Close a session after this many idle seconds")
+	flags.StringVar(&f.tokenVariable, "auth-token-env", "", "A variable with a GitHub token, which is kept from the agent")
+	const unneeded = "Accepted because the SDKs pass it"
+	flags.String("log-level", "", unneeded)
+	for _, name := range []string{"headless", "server", "no-auto-update", "no-auto-login"} {
+		flags.Bool(name, false, unneeded)
+	}
+	return command
+}
+
+func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
+	if err := secret.Shield(); err != nil {
+		return err
+	}
+	server := &sdkserver.Server{
+		Version: version, Token: os.Getenv(connectionTokenVariable), SecretVariables: []string{f.tokenVariable},
+		IdleTimeout: time.Duration(f.idleSeconds) * time.Second,
+	}
+	if server.Dir, err = directory("."); err != nil {
+		return err
+	}
+	if server.StoreDir, err = sdkStoreDir(); err != nil {
+		return err
+	}
+	// A write to a client that has gone must not end the process before the agent's commands are ended.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx := untilSignal(cmd.Context())
+	if f.stdio {
+		server.Token = "" // Only the parent has these streams.
+		server.Serve(ctx, sdkserver.Stream{Reader: os.Stdin, WriteCloser: os.Stdout})
+		return nil
+	}
+	if address, _ := netip.ParseAddr(f.host); !address.IsLoopback() && f.host != "localhost" {
+		return errors.New("--host must be a loopback address: a client can run any command, and the connection is not encrypted")
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(f.port)))
+	if err != nil {
+		return err
+	}
+	if server.Token == "" {
+		fmt.Fprintf(os.Stderr, "handoff: without %s, anyone on this machine can connect and run commands as you\n", connectionTokenVariable)
+	}
+	fmt.Printf("Handoff is listening on port %d\n", listener.Addr().(*net.TCPAddr).Port) // The SDKs look for these words.
+	return server.Listen(ctx, listener)
+}
+
+// sdkStoreDir follows the SDKs' baseDirectory, with which a program keeps its sessions apart.
+func sdkStoreDir() (string, error) {
+	if home := os.Getenv("COPILOT_HOME"); home != "" {
+		return filepath.Abs(filepath.Join(home, "handoff-sessions"))
+	}
+	dir, err := dataDir(&environment{lookup: os.Getenv})
+	return filepath.Join(dir, "sdk-sessions"), err
+}

@@ -1,0 +1,52 @@
+package local
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// Repository is the agent configuration around a working directory.
+type Repository struct {
+	Config *repoconfig.Config
+	// Subdir leads from Top to the working directory.
+	Top, Subdir string
+	root        *os.Root
+}
+
+// OpenRepository reads the configuration for an absolute directory. The caller must Close it.
+func OpenRepository(dir string) (r Repository, err error) {
+	r.Top = repositoryTop(dir)
+	if r.Subdir, err = filepath.Rel(r.Top, dir); err != nil {
+		return r, err
+	}
+	if r.root, err = os.OpenRoot(r.Top); err == nil {
+		r.Config = repoconfig.Load(r.root.FS(), repoconfig.Options{Local: true, Dir: r.Subdir})
+	}
+	return r, err
+}
+
+// Close ends the reading of instructions, which goes on as the agent works.
+func (r Repository) Close() { _ = r.root.Close() }
+
+// HookRunner returns a runner of the repository's hooks, which lacks its SessionID and Transcript.
+func (r Repository) HookRunner(env Environment, mask func(string) string) *hook.Runner {
+	return &hook.Runner{
+		Hooks: r.Config.Hooks, Faults: r.Config.HookFaults, Root: r.Top, Redact: mask,
+		Exec: hook.ExecLocally(env.Visible), Getenv: os.Getenv,
+		HTTP: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	}
+}
+
+// repositoryTop returns the nearest directory that has a .git, or dir itself outside a repository.
+func repositoryTop(dir string) string {
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
+}

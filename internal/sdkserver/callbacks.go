@@ -1,0 +1,99 @@
+package sdkserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// loopHooks are the client's hooks that the agent fires. The session fires the others, since it outlives a run.
+var loopHooks = []string{
+	hook.UserPromptTransformed, hook.PreToolUse, hook.PostToolUse, hook.PostToolUseFailure, hook.ErrorOccurred,
+	hook.AgentStop, hook.SubagentStart, hook.SubagentStop,
+}
+
+func (s *session) call(ctx context.Context, method string, params object, result any) error {
+	params["sessionId"] = s.id
+	return s.client.rpc.Call(ctx, method, params, result)
+}
+
+func (s *session) hookRunner(repo *repoconfig.Config) *hook.Runner {
+	runner := s.repo.HookRunner(s.env, s.mask)
+	runner.Hooks, runner.Faults, runner.SessionID = repo.Hooks, repo.HookFaults, s.id
+	runner.Transcript = func(ctx context.Context) (string, error) { return s.log.Transcript(ctx) }
+	runner.Client = func(ctx context.Context, name string, payload json.RawMessage) (json.RawMessage, error) {
+		var answer struct{ Output json.RawMessage }
+		err := s.call(ctx, "hooks.invoke", object{"hookType": name, "input": payload}, &answer)
+		return answer.Output, err
+	}
+	runner.ClientDir = s.dir
+	return runner
+}
+
+func (s *session) fireClientHook(ctx context.Context, in hook.Input) (hook.Output, error) {
+	if wanted, _ := s.current(); !wanted.Hooks {
+		return hook.Output{}, nil
+	}
+	return s.hookRunner(&repoconfig.Config{Hooks: hook.ClientHooks(in.Event)}).Fire(ctx, in, s.log.record)
+}
+
+func (s *session) transformSection(ctx context.Context, section, content string) string {
+	var answer struct {
+		Sections map[string]struct{ Content string }
+	}
+	err := s.call(ctx, "systemMessage.transform", object{"sections": object{section: object{"content": content}}}, &answer)
+	if transformed, ok := answer.Sections[section]; ok {
+		return transformed.Content
+	}
+	s.warn("configuration", fmt.Sprintf("The section %s of the system prompt was not transformed: %v", section, err))
+	return content
+}
+
+// ask puts the agent's questions to the client.
+func (s *session) ask(ctx context.Context, question event.Question) (event.Answer, error) {
+	if question.Tool != "" {
+		return s.seekPermission(ctx, question)
+	}
+	request := object{"requestId": question.ID, "question": question.Text, "allowFreeform": true}
+	if len(question.Choices) > 0 {
+		request["choices"] = question.Choices
+	}
+	var response struct{ Answer string }
+	if err := s.call(ctx, "userInput.request", request, &response); err != nil {
+		return event.Answer{Text: "(Nobody could answer.)"}, ctx.Err()
+	}
+	return event.Answer{Text: s.mask(response.Answer)}, nil
+}
+
+// pending holds the requests that went out as events, and that the client answers with a call of its own.
+type pending[T any] struct{ waiting sync.Map }
+
+// await publishes a request under a new ID, and waits for its answer.
+func (p *pending[T]) await(ctx context.Context, publish func(id string)) (id string, answer T, _ error) {
+	id, answers := uuid.NewString(), make(chan T, 1)
+	p.waiting.Store(id, answers)
+	defer p.waiting.Delete(id)
+	publish(id)
+	select {
+	case answer = <-answers:
+		return id, answer, nil
+	case <-ctx.Done():
+		return id, answer, ctx.Err()
+	}
+}
+
+// resolve returns the SDKs' reply, which says whether the request was still open.
+func (p *pending[T]) resolve(id string, answer T) object {
+	answers, open := p.waiting.LoadAndDelete(id)
+	if open {
+		answers.(chan T) <- answer
+	}
+	return object{"success": open}
+}

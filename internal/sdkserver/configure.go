@@ -1,0 +1,97 @@
+package sdkserver
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/local"
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+const briefing = local.Briefing + " The user's program decides which calls are allowed."
+
+// configure turns settings into the agent's configuration, and so finds what is wrong with them. It starts nothing.
+// ctx bounds the calls to the client that building the system prompt may make.
+func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Config, err error) {
+	cfg = agent.Config{
+		Root: s.dir, Subdir: s.repo.Subdir, Repo: wanted.discovered(s.repo.Config), NoInstructions: wanted.SkipCustomInstructions,
+		Briefing: briefing, Redact: s.mask, Ask: s.ask,
+		Offer: func(id agent.ToolID) bool {
+			return wanted.RequestUserInput || id != agent.ToolID{Source: agent.BuiltIn, Name: "ask_user"}
+		},
+	}
+	if cfg.Models, err = wanted.models(s.warn); err != nil {
+		return cfg, err
+	}
+	if cfg.HostTools, err = s.hostTools(wanted.Tools); err != nil {
+		return cfg, err
+	}
+	if wanted.PermissionMode != allowAll {
+		cfg.Policy = &permission.Policy{AsksAlways: true}
+	}
+	cfg.MCP = &mcp.Pool{Configured: cfg.Repo.MCPServers}
+	cfg.Hooks = s.hookRunner(cfg.Repo)
+	cfg.Hooks.AgentHooks = map[string][]repoconfig.Hook{}
+	if wanted.Hooks {
+		cfg.Hooks.Hooks = slices.Concat(cfg.Hooks.Hooks, hook.ClientHooks(loopHooks...))
+	}
+
+	options := wanted.options
+	options.SystemMessage.Transform = func(section, content string) string { return s.transformSection(ctx, section, content) }
+	if isFalse(wanted.EnableSkills) {
+		options.SkillDirectories = nil
+	}
+	if err := options.Apply(&cfg, func(dir string) (fs.FS, error) { return os.DirFS(under(s.dir, dir)), nil }); err != nil {
+		return cfg, err
+	}
+	wanted.disableServers(&cfg)
+	return cfg, nil
+}
+
+// discovered returns as much of a repository's configuration as the session asks for. Hooks and MCP files are code.
+func (s settings) discovered(all *repoconfig.Config) *repoconfig.Config {
+	repo := *all
+	if isFalse(s.EnableOnDemandInstructionDiscovery) {
+		repo = *all.WithoutOnDemandInstructions()
+	}
+	if !s.EnableConfigDiscovery {
+		repo.Profiles, repo.Skills, repo.MCPServers, repo.Diagnostics = nil, nil, nil, nil
+	}
+	if isFalse(s.EnableSkills) {
+		repo.Skills = nil
+	}
+	if !s.runsFileHooks() {
+		repo.Hooks, repo.HookFaults = nil, nil
+	}
+	if text := s.OrganizationCustomInstructions; text != "" {
+		repo.Instructions = append(slices.Clip(repo.Instructions), repoconfig.Instruction{File: "organization", Text: text})
+	}
+	return &repo
+}
+
+func (s settings) disableServers(cfg *agent.Config) {
+	enabled := func(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
+		return local.EnabledServers(servers, s.DisabledMCPServers)
+	}
+	cfg.MCP.Configured = enabled(cfg.MCP.Configured)
+	for i, profile := range cfg.Repo.Profiles {
+		cfg.Repo.Profiles[i].MCPServers = enabled(profile.MCPServers)
+	}
+	if cfg.Profile != nil {
+		cfg.Profile.MCPServers = enabled(cfg.Profile.MCPServers)
+	}
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

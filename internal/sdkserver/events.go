@@ -1,0 +1,103 @@
+package sdkserver
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+)
+
+// These are the events that only the SDKs have, or that they have more fields in.
+
+type place struct {
+	Cwd string `json:"cwd"`
+}
+
+type opening struct {
+	SelectedModel string `json:"selectedModel"`
+	Context       place  `json:"context"`
+}
+
+type sessionStart struct {
+	event.SessionStart
+	opening
+	CopilotVersion string    `json:"copilotVersion"`
+	StartTime      time.Time `json:"startTime"`
+	Name           string    `json:"name,omitempty"`
+	ClientName     string    `json:"clientName,omitempty"`
+}
+
+type sessionResume struct {
+	opening
+	ResumeTime time.Time `json:"resumeTime"`
+	EventCount int       `json:"eventCount"`
+}
+
+type sessionIdle struct {
+	Aborted bool `json:"aborted,omitempty"`
+}
+
+type aborted struct {
+	Reason string `json:"reason"`
+}
+
+type modelChange struct {
+	NewModel      string `json:"newModel"`
+	PreviousModel string `json:"previousModel"`
+}
+
+type userMessage struct {
+	event.UserMessage
+	MessageID string `json:"messageId"`
+}
+
+type permissionRequested struct {
+	RequestID         string `json:"requestId"`
+	PermissionRequest object `json:"permissionRequest"`
+}
+
+type permissionCompleted struct {
+	RequestID  string `json:"requestId"`
+	ToolCallID string `json:"toolCallId"`
+	Result     object `json:"result"`
+}
+
+type toolRequested struct {
+	RequestID  string          `json:"requestId"`
+	SessionID  string          `json:"sessionId"`
+	ToolCallID string          `json:"toolCallId"`
+	ToolName   string          `json:"toolName"`
+	Arguments  json.RawMessage `json:"arguments"`
+}
+
+type toolCompleted struct {
+	RequestID string `json:"requestId"`
+}
+
+func (sessionResume) EventType() string       { return "session.resume" }
+func (sessionIdle) EventType() string         { return "session.idle" }
+func (aborted) EventType() string             { return "abort" }
+func (modelChange) EventType() string         { return "session.model_change" }
+func (permissionRequested) EventType() string { return event.PermissionRequested{}.EventType() }
+func (permissionCompleted) EventType() string { return event.PermissionCompleted{}.EventType() }
+func (toolRequested) EventType() string       { return "external_tool.requested" }
+func (toolCompleted) EventType() string       { return "external_tool.completed" }
+
+func is[P event.Payload](e event.Event) bool {
+	var p P
+	return e.Type == p.EventType()
+}
+
+// forClient returns an event in the SDKs' shape. The log's other types are of use only to the agent.
+func forClient(e event.Event) (_ event.Event, shown bool) {
+	if is[event.MessageTransformed](e) || is[event.TurnPaused](e) {
+		return e, false
+	}
+	// What a provider needs back is a string to the SDKs, and JSON in the log.
+	if reply, ok := event.As[event.AssistantMessage](e); ok && reply.ReasoningOpaque != nil {
+		reply.ReasoningOpaque = nil
+		e.Data = event.New(reply).Data
+	}
+	e.Seq = 0
+	return e, true
+}

@@ -1,0 +1,148 @@
+package sdkserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+)
+
+// grants are the approvals that hold for the rest of a session. The agent asks one question at a time, so they need no lock.
+type grants struct {
+	// policy keeps an approval to the session's directories, and to what its command's name says.
+	policy permission.Policy
+	// approved holds a kind, or a kind and a name.
+	approved []string
+	readable []string
+}
+
+// approval is the scope of a grant.
+type approval struct {
+	Kind, ServerName, ToolName string
+	CommandIdentifiers         []string
+}
+
+func (g *grants) reach(root string, others []string) {
+	g.policy = permission.Policy{Root: root, Home: os.Getenv("HOME")}
+	for _, dir := range others {
+		g.policy.Dirs = append(g.policy.Dirs, under(root, dir))
+	}
+}
+
+func (g *grants) add(d decision, r request) error {
+	if len(d.Directories) > 0 {
+		g.readable = append(g.readable, d.Directories...)
+		return nil
+	}
+	if d.Domain != "" {
+		if err := g.allow("url(" + d.Domain + ")"); err != nil || d.Approval == nil {
+			return err
+		}
+	}
+	scope := scopeOf(r)
+	if d.Approval != nil {
+		if scope = (approval{}); json.Unmarshal(d.Approval, &scope) != nil {
+			return errors.New("its scope is not an approval")
+		}
+	}
+	switch scope.Kind {
+	case "commands":
+		for _, name := range scope.CommandIdentifiers {
+			if err := g.allow("shell(" + name + ":*)"); err != nil {
+				return err
+			}
+			program, _, _ := strings.Cut(name, " ") // The rule checks the rest.
+			g.approved = append(g.approved, "shell:"+program)
+		}
+	case permission.Read:
+		g.readable = slices.Concat(g.readable, g.policy.Dirs, []string{g.policy.Root})
+	case permission.Write:
+		return g.allow(permission.Write)
+	case permission.MCP:
+		g.approved = append(g.approved, "mcp:"+scope.ServerName+"/"+scope.ToolName)
+	case customTool:
+		g.approved = append(g.approved, "custom:"+scope.ToolName)
+	default:
+		return fmt.Errorf("an approval of the kind %q cannot be remembered", scope.Kind)
+	}
+	return nil
+}
+
+// scopeOf returns what an approval covers when the handler names nothing: calls like this one.
+func scopeOf(r request) approval {
+	scope := approval{Kind: r.Kind, ServerName: r.Server, ToolName: r.Tool}
+	for _, command := range r.shell.Commands {
+		scope.Kind, scope.CommandIdentifiers = "commands", append(scope.CommandIdentifiers, command.Name)
+	}
+	return scope
+}
+
+func (g *grants) allow(rule string) error {
+	patterns, err := permission.Parse(rule)
+	g.policy.Allow = append(g.policy.Allow, patterns...)
+	return err
+}
+
+func (g *grants) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(g.approved, name) })
+}
+
+// cover reports whether a call needs no new approval. One that a hook asks about always does.
+func (g *grants) cover(ctx context.Context, r request) bool {
+	allowedBy := func(policy permission.Policy) bool {
+		decided, err := policy.Decide(ctx, permission.Request{Tool: r.Tool, Arguments: r.Arguments})
+		return err == nil && decided.Verdict == permission.Allowed
+	}
+	switch r.Kind {
+	case permission.Shell:
+		isNew := func(command permission.Command) bool {
+			program, _, _ := strings.Cut(command.Name, " ")
+			return !g.has("shell:" + program)
+		}
+		return !slices.ContainsFunc(r.shell.Commands, isNew) && allowedBy(g.policy)
+	case permission.Read:
+		path := resolved(commonPath(g.policy.Root, permission.Paths(r.Tool, r.Arguments)))
+		return slices.ContainsFunc(g.readable, func(dir string) bool { return contains(resolved(under(g.policy.Root, dir)), path) })
+	case permission.Write:
+		return allowedBy(g.policy)
+	case permission.MCP:
+		server := "mcp:" + r.Server + "/"
+		return g.has(server, server+r.Tool, server+r.ServerTool)
+	case customTool:
+		return g.has("custom:" + r.Tool)
+	}
+	return false
+}
+
+// commonPath returns the one path that a call reads, or else the directory that holds all of them, wherever their links lead.
+func commonPath(root string, paths []string) string {
+	if len(paths) <= 1 {
+		return under(root, strings.Join(paths, ""))
+	}
+	common := resolved(under(root, paths[0]))
+	for _, path := range paths {
+		for path = resolved(under(root, path)); !contains(common, path); {
+			common = filepath.Dir(common)
+		}
+	}
+	return common
+}
+
+func contains(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// resolved follows the links in a path, which need not exist. It returns the root if it cannot, which no approval covers by chance.
+func resolved(path string) string {
+	if targets, err := permission.ResolveLocally(context.Background(), []string{path}); err == nil {
+		return targets[0]
+	}
+	return "/"
+}

@@ -1,0 +1,136 @@
+package sdkserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local"
+)
+
+func (c *connection) create(raw json.RawMessage) (any, error) {
+	wanted, err := parseSettings(raw)
+	if err != nil {
+		return nil, err
+	}
+	wanted.SessionID = cmp.Or(wanted.SessionID, uuid.NewString())
+	s, err := c.newSession(wanted, "new")
+	if err != nil {
+		return nil, err
+	}
+	err = s.start(func(path string, show func(event.Event)) (*local.Journal, []event.Event, error) {
+		journal, err := local.CreateJournal(path, show)
+		return journal, nil, err
+	})
+	if errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("the session %s already exists; resume it, or delete it first", s.id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.log.record(sessionStart{
+		SessionStart:   event.SessionStart{SessionID: s.id, Version: event.Version, Producer: "handoff"},
+		CopilotVersion: c.Version, StartTime: time.Now().UTC(), opening: s.opening(), Name: wanted.Name, ClientName: wanted.ClientName,
+	})
+	c.announce("session.created", s.id)
+	return s.opened()
+}
+
+func (c *connection) resume(raw json.RawMessage) (any, error) {
+	wanted, err := parseSettings(raw)
+	if err != nil {
+		return nil, err
+	}
+	past, err := c.recall(wanted.SessionID, wholeLog)
+	if err != nil {
+		return nil, err
+	}
+	wanted.WorkingDirectory, wanted.Model = cmp.Or(wanted.WorkingDirectory, past.Context.Cwd), cmp.Or(wanted.Model, past.model)
+	s, err := c.newSession(wanted, "resume")
+	if err != nil {
+		return nil, err
+	}
+	if old := c.find(s.id); old != nil && old.retireIfIdle() {
+		old.release()
+	} else if old != nil {
+		s.repo.Close()
+		return nil, fmt.Errorf("the session %s is at work; wait until it is idle, or abort it", s.id)
+	}
+	if err := s.start(local.ResumeJournal); err != nil {
+		return nil, err
+	}
+	s.log.settle()
+	if !wanted.DisableResume {
+		s.log.record(sessionResume{ResumeTime: time.Now().UTC(), EventCount: len(s.log.events()), opening: s.opening()})
+	}
+	// A resumed session keeps its agent, and so its limits on tools, if the client still has that agent.
+	if past.agent != "" && wanted.options.Agent == "" {
+		if err := s.change(func(next *settings) { next.options.Agent = past.agent }); err != nil {
+			s.warn("configuration", "The session goes on with the default agent: "+err.Error())
+			s.log.record(event.SubagentDeselected{})
+		}
+	}
+	return s.opened()
+}
+
+func (s *session) opening() opening {
+	return opening{SelectedModel: s.config.Models[0].Name, Context: place{Cwd: s.dir}}
+}
+
+// opened returns the answer to a request that opened the session.
+func (s *session) opened() (any, error) {
+	s.reportGaps()
+	s.recordAgent()
+	if err := s.log.Flush(context.Background()); err != nil {
+		s.release()
+		return nil, err
+	}
+	answer := object{"sessionId": s.id, "capabilities": object{}}
+	if mode := s.settings.PermissionMode; mode != "" {
+		answer["permissionModeResult"] = object{"success": true, "mode": mode}
+	}
+	return answer, nil
+}
+
+func (c *connection) announce(change, id string) {
+	c.notify("session.lifecycle", object{"type": change, "sessionId": id})
+}
+
+// detach succeeds for a session that is already closed, or that another client has resumed since.
+func (c *connection) detach(target sessionRef) (any, error) {
+	s := c.find(target.SessionID)
+	return later(func() (any, error) {
+		if s != nil && s.client == c {
+			s.close()
+		}
+		return object{"success": true}, nil
+	}), nil
+}
+
+func (c *connection) delete(target sessionRef) (any, error) {
+	id := target.SessionID
+	if !sessionID.MatchString(id) {
+		return nil, notFound(id)
+	}
+	return later(func() (any, error) {
+		if s := c.find(id); s != nil {
+			s.close()
+		}
+		err := local.RemoveJournal(c.pathOf(id))
+		if errors.Is(err, os.ErrNotExist) {
+			err = notFound(id)
+		}
+		if err == nil {
+			c.announce("session.deleted", id)
+		}
+		return object{"success": true}, err
+	}), nil
+}

@@ -1,0 +1,162 @@
+package sdkserver
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local"
+)
+
+// sessionLog stores a session's events and shows them to its client.
+type sessionLog struct {
+	*local.Journal
+	session                   *session
+	streams, streamsSubagents bool
+
+	mu      sync.Mutex
+	history []event.Event
+}
+
+// stored is called by the journal, in order.
+func (l *sessionLog) stored(e event.Event) {
+	l.mu.Lock()
+	l.history = append(l.history, e)
+	l.mu.Unlock()
+	l.show(e)
+}
+
+func (l *sessionLog) events() []event.Event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clip(l.history)
+}
+
+func (l *sessionLog) show(e event.Event) {
+	if e, shown := forClient(e); shown {
+		l.session.client.notify("session.event", object{"sessionId": l.session.id, "event": e})
+	}
+}
+
+func (l *sessionLog) record(p event.Payload) { l.Record(event.New(p)) }
+
+// stream shows an event that is not stored, and returns its ID.
+func (l *sessionLog) stream(p event.Payload) string {
+	e := event.NewEphemeral(p)
+	l.Stream(e)
+	return e.ID
+}
+
+// Stream shows pieces of a reply only to a client that asked for them.
+func (l *sessionLog) Stream(e event.Event) {
+	if is[event.MessageDelta](e) && (!l.streams || e.AgentID != "" && !l.streamsSubagents) {
+		return
+	}
+	if history := l.events(); len(history) > 0 {
+		e.ParentID = &history[len(history)-1].ID
+	}
+	l.show(e)
+}
+
+// runLog is the log as one run of the agent has it.
+type runLog struct {
+	*sessionLog
+	// first holds the events of the message that the run is for, until the agent takes them.
+	first []event.Event
+}
+
+// Record leaves out what the session records itself: its own requests for permission, and its choice of agent,
+// which lasts beyond a run.
+func (l *runLog) Record(events ...event.Event) {
+	l.Journal.Record(slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool {
+		return is[event.PermissionRequested](e) || is[event.PermissionCompleted](e) ||
+			is[event.SubagentSelected](e) || is[event.SubagentDeselected](e)
+	})...)
+}
+
+// Inbox gives the run its own message, and then those that steer it.
+func (l *runLog) Inbox(ctx context.Context) ([]event.Event, error) {
+	messages := l.first
+	l.first = nil
+	l.Record(messages...)
+	for m := l.session.nextSteering(); m != nil; m = l.session.nextSteering() {
+		more, err := l.session.admit(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		l.Record(more...)
+		messages = append(messages, more...)
+	}
+	return messages, nil
+}
+
+const interrupted = "Interrupted: this call may have run in part, in full or not at all."
+
+// settle closes what an abort or a crash left open, or the next message would take it up again.
+func (l *sessionLog) settle() {
+	var open []event.Event
+	closeWith := func(cause event.Event, p event.Payload) {
+		e := event.New(p)
+		e.AgentID = cause.AgentID
+		open = append(open, e)
+	}
+	closed := func(cause event.Event, by func(event.Event) bool) {
+		open = slices.DeleteFunc(open, func(e event.Event) bool { return e.AgentID == cause.AgentID && by(e) })
+	}
+	for _, e := range l.events() {
+		event.On(e, func(p event.SubagentStarted) {
+			closeWith(e, event.SubagentFailed{SubagentCompleted: event.SubagentCompleted{Subagent: p.Subagent}, Error: "It was interrupted."})
+		})
+		event.On(e, func(p event.TurnStart) { closeWith(e, event.TurnEnd(p)) })
+		event.On(e, func(p event.AssistantMessage) {
+			for _, call := range p.ToolRequests {
+				closeWith(e, event.ToolComplete{ToolCallID: call.ToolCallID, Error: &event.ToolError{Message: interrupted, Code: "interrupted"}})
+			}
+		})
+		event.On(e, func(done event.ToolComplete) {
+			closed(e, func(owed event.Event) bool {
+				result, ok := event.As[event.ToolComplete](owed)
+				return ok && result.ToolCallID == done.ToolCallID
+			})
+		})
+		switch {
+		case is[event.TurnEnd](e):
+			closed(e, is[event.TurnEnd])
+		case is[event.SubagentCompleted](e), is[event.SubagentFailed](e):
+			closed(e, func(event.Event) bool { return true })
+		}
+	}
+	slices.Reverse(open) // The innermost first.
+	l.Record(open...)
+}
+
+func (s *session) messages(struct{}) (any, error) {
+	events := []event.Event{}
+	for _, e := range s.log.events() {
+		if e, shown := forClient(e); shown {
+			events = append(events, e)
+		}
+	}
+	return object{"events": events}, nil
+}
+
+// note adds a line of the client's own to the timeline.
+func (s *session) note(params struct {
+	Message, Level string
+	Ephemeral      bool
+}) (any, error) {
+	const kind = "notification"
+	message := s.mask(params.Message)
+	var p event.Payload = event.SessionInfo{InfoType: kind, Message: message}
+	switch params.Level {
+	case "warning":
+		p = event.SessionWarning{WarningType: kind, Message: message}
+	case "error":
+		p = event.SessionError{ErrorType: kind, Message: message}
+	}
+	if params.Ephemeral {
+		return object{"eventId": s.log.stream(p)}, nil
+	}
+	return object{"eventId": s.log.Append(event.New(p)).ID}, nil
+}

@@ -1,0 +1,98 @@
+package sdkserver
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/handoff/handoff/internal/event"
+)
+
+// message is one prompt, from its sending until the session is next idle.
+type message struct {
+	id, prompt, attachments string
+	steers                  bool
+
+	// The rest is set when settled closes.
+	settled  chan struct{}
+	response *event.Event
+	failure  string
+	finished bool
+	idleID   string
+}
+
+type attachment struct{ Type, Path, FilePath, Text string }
+
+func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
+	var params struct {
+		Prompt, Mode, AgentMode string
+		Attachments             []attachment
+	}
+	hints, err := decodeFields(raw, &params)
+	switch {
+	case err != nil:
+		return nil, err
+	case strings.TrimSpace(params.Prompt) == "":
+		return nil, errors.New("the prompt is empty")
+	case !slices.Contains([]string{"", "enqueue", "immediate"}, params.Mode):
+		return nil, errors.New("mode must be enqueue or immediate")
+	case params.AgentMode != "" && params.AgentMode != "interactive":
+		return nil, fmt.Errorf("agentMode %q is not supported by Handoff", params.AgentMode)
+	}
+	m := &message{id: uuid.NewString(), prompt: params.Prompt, steers: params.Mode == "immediate", settled: make(chan struct{})}
+	for _, a := range params.Attachments {
+		switch a.Type {
+		case "file", "directory": // The agent reads it, with the handler's leave.
+			m.attachments += fmt.Sprintf("The user attached the %s %s.\n", a.Type, under(s.dir, a.Path))
+		case "selection":
+			m.attachments += fmt.Sprintf("<selection file=%q>\n%s\n</selection>\n", a.FilePath, a.Text)
+		default:
+			return nil, fmt.Errorf("attachments of the type %q are not supported by Handoff", a.Type)
+		}
+	}
+	s.warnOfHints(hints)
+	return m, nil
+}
+
+func (s *session) send(raw json.RawMessage) (any, error) {
+	m, err := s.parseMessage(raw)
+	if err != nil {
+		return nil, err
+	}
+	return object{"messageId": m.id}, s.deliver(m)
+}
+
+func (s *session) sendAndWait(raw json.RawMessage) (any, error) {
+	m, err := s.parseMessage(raw)
+	if err != nil {
+		return nil, err
+	}
+	return later(m.await), s.deliver(m)
+}
+
+func (m *message) await() (any, error) {
+	<-m.settled
+	result := object{"messageId": m.id, "aborted": !m.finished, "completionEventId": m.idleID}
+	if m.failure != "" {
+		failed := &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: m.failure}
+		failed.SetError(result)
+		return nil, failed
+	}
+	if m.response != nil {
+		result["response"] = m.response
+	}
+	return result, nil
+}
+
+func (s *session) abort(struct{}) (any, error) {
+	stopped := s.interrupt(false)
+	return later(func() (any, error) {
+		<-stopped
+		return object{"success": true}, nil
+	}), nil
+}

@@ -1,0 +1,154 @@
+package sdkserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/event"
+)
+
+const (
+	allowAll = "allow-all"
+
+	customTool = "custom-tool"
+	hookAsks   = "hook"
+)
+
+// request is a call that awaits the handler.
+type request struct {
+	event.Question
+	custom clientTool
+	shell  permission.Outline
+}
+
+// decision is the handler's answer.
+type decision struct {
+	Kind, Feedback, Domain string
+	Approval               json.RawMessage
+	Directories            []string
+}
+
+func (s *session) seekPermission(ctx context.Context, question event.Question) (event.Answer, error) {
+	r := request{Question: question}
+	if i := slices.IndexFunc(s.runningTools, func(t clientTool) bool { return t.Name == r.Tool }); i >= 0 && r.Kind != hookAsks {
+		r.Kind, r.custom = customTool, s.runningTools[i]
+	}
+	if r.Kind == permission.Shell {
+		r.shell = permission.OutlineOf(argumentsOf(r).Command, s.dir)
+	}
+	if r.custom.SkipPermission || s.grants.cover(ctx, r) {
+		return event.Answer{Approved: true}, nil
+	}
+	id, decided, err := s.decisions.await(ctx, func(id string) {
+		s.log.record(permissionRequested{RequestID: id, PermissionRequest: s.describe(r)})
+	})
+	answer, outcome := s.follow(decided, r)
+	s.log.record(permissionCompleted{RequestID: id, ToolCallID: r.ToolCallID, Result: outcome})
+	return answer, err
+}
+
+// follow carries out a decision. One that it does not know refuses the call.
+func (s *session) follow(d decision, r request) (event.Answer, object) {
+	switch d.Kind {
+	case "approve-once", "approved":
+		return event.Answer{Approved: true}, object{"kind": event.Approved}
+	case "approve-for-location", "approved-for-location", "approve-permanently":
+		s.warn("permission", "Handoff stores no approvals, so "+d.Kind+" lasts only for this session.")
+		fallthrough
+	case "approve-for-session", "approved-for-session", "approve-read-only-for-session":
+		if err := s.grants.add(d, r); err != nil {
+			s.warn("permission", "The approval holds for this call only: "+err.Error())
+		} else if d.Approval != nil {
+			return event.Answer{Approved: true}, object{"kind": "approved-for-session", "approval": d.Approval}
+		}
+		return event.Answer{Approved: true}, object{"kind": event.Approved}
+	case "reject", event.DeniedByUser:
+		d.Feedback = s.mask(d.Feedback)
+		return event.Answer{Text: d.Feedback}, object{"kind": event.DeniedByUser, "feedback": d.Feedback}
+	case "", "cancelled":
+		return event.Answer{}, object{"kind": "cancelled"}
+	}
+	return event.Answer{Text: "Nobody was there to approve it."}, object{"kind": event.DeniedForNoAnswer}
+}
+
+func (s *session) resolvePermission(params struct {
+	RequestID string
+	Result    decision
+}) (any, error) {
+	return s.decisions.resolve(params.RequestID, params.Result), nil
+}
+
+// arguments are those of the built-in tools, read as the tools read them.
+type arguments struct {
+	Command, Description, Path string
+	FileText                   string `json:"file_text"`
+	OldStr                     string `json:"old_str"`
+	NewStr                     string `json:"new_str"`
+}
+
+func argumentsOf(r request) (args arguments) {
+	_ = json.Unmarshal(r.Arguments, &args) // What does not fit is for the tool to refuse.
+	return args
+}
+
+// describe returns a request in the SDKs' shape for its kind.
+func (s *session) describe(r request) object {
+	args := argumentsOf(r)
+	var fields object
+	switch r.Kind {
+	case permission.Shell:
+		fields = describeShell(r.shell, args)
+	case permission.Write:
+		path := under(s.dir, args.Path)
+		fields = object{"intention": "Edit file", "fileName": path, "diff": diff(path, args.OldStr, args.NewStr), "canOfferSessionApproval": true}
+		if r.Tool == "create" {
+			fields["intention"], fields["diff"], fields["newFileContents"] = "Create file", diff(path, "", args.FileText), args.FileText
+		}
+		fields["resolvedPath"] = resolved(path)
+	case permission.Read:
+		path := commonPath(s.dir, permission.Paths(r.Tool, r.Arguments))
+		fields = object{"intention": "Read " + path, "path": path, "resolvedPath": resolved(path)}
+	case customTool:
+		fields = object{"toolName": r.Tool, "toolDescription": r.custom.Description, "args": r.Arguments}
+	case hookAsks:
+		fields = object{"toolName": r.Tool, "toolArgs": r.Arguments, "hookMessage": r.Text}
+	default:
+		fields = object{"serverName": r.Server, "toolName": r.Tool, "toolTitle": r.ServerTool, "args": r.Arguments, "readOnly": r.ReadOnly}
+	}
+	fields["kind"], fields["toolCallId"] = r.Kind, r.ToolCallID
+	return fields
+}
+
+func describeShell(outline permission.Outline, args arguments) object {
+	commands, urls := []object{}, []object{}
+	for _, command := range outline.Commands {
+		commands = append(commands, object{"identifier": command.Name, "readOnly": command.ReadOnly})
+	}
+	for _, url := range outline.URLs {
+		urls = append(urls, object{"url": url})
+	}
+	return object{
+		"fullCommandText": args.Command, "intention": cmp.Or(args.Description, "Run a command"), "commands": commands,
+		"possiblePaths": append([]string{}, outline.Paths...), "possibleUrls": urls,
+		"hasWriteFileRedirection": outline.Redirects, "canOfferSessionApproval": true,
+	}
+}
+
+// diff shows the text that a call replaces. Its line numbers count from the start of that text.
+func diff(path, before, after string) string {
+	var hunk strings.Builder
+	count := func(mark, text string) (lines int) {
+		for line := range strings.Lines(text) {
+			hunk.WriteString(mark + strings.TrimSuffix(line, "\n") + "\n")
+			lines++
+		}
+		return lines
+	}
+	removed, added := count("-", before), count("+", after)
+	return fmt.Sprintf("--- a%s\n+++ b%s\n@@ -%d,%d +%d,%d @@\n%s", path, path, min(1, removed), removed, min(1, added), added, &hunk)
+}

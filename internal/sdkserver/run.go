@@ -1,0 +1,93 @@
+package sdkserver
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/local"
+)
+
+// answer runs the agent on a message, and on those that steer it meanwhile.
+func (s *session) answer(current *shift, m *message) {
+	before := len(s.log.events())
+	outcome, err := s.run(current.ctx, m)
+	if err != nil || outcome.Limit != "" {
+		s.log.settle()
+	}
+	var failure event.SessionError
+	switch {
+	case err != nil && current.ctx.Err() != nil:
+		return
+	case err != nil:
+		failure = event.SessionError{ErrorType: string(fault.Of(err).Kind), Message: s.mask(fault.Explain(err))}
+	case outcome.Limit != "":
+		failure = event.SessionError{ErrorType: "limit", Message: outcome.Limit}
+	}
+	if failure.Message != "" {
+		s.log.record(failure)
+	}
+	response := lastReply(s.log.events()[before:])
+	for _, answered := range current.answering {
+		answered.finished, answered.response, answered.failure = true, response, failure.Message
+	}
+}
+
+func (s *session) run(ctx context.Context, m *message) (agent.Outcome, error) {
+	wanted, _ := s.current()
+	cfg, err := s.configure(ctx, wanted)
+	if err != nil {
+		return agent.Outcome{}, err
+	}
+	if !s.begun && s.source == "resume" {
+		cfg.ResumeNotice = local.ResumedNotice
+	}
+	first, err := s.admit(ctx, m)
+	if len(first) == 0 {
+		return agent.Outcome{}, err
+	}
+	s.runningTools = wanted.Tools
+	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps them running between messages.
+	cfg.MCP, cfg.Executor, cfg.Log = s.servers, s.tools, &runLog{sessionLog: &s.log, first: first}
+	return agent.Run(ctx, cfg, s.log.events())
+}
+
+// admit shows a message to the client's hooks, and returns what the agent is to read of it: nothing, if they block it.
+func (s *session) admit(ctx context.Context, m *message) (events []event.Event, err error) {
+	var started hook.Output
+	if !s.begun {
+		s.begun = true
+		if started, err = s.fireClientHook(ctx, hook.Input{Event: hook.SessionStart, Source: s.source, Prompt: m.prompt}); err != nil {
+			return nil, err
+		}
+	}
+	submitted, err := s.fireClientHook(ctx, hook.Input{Event: hook.UserPromptSubmitted, Prompt: m.prompt})
+	if err != nil {
+		return nil, err
+	}
+	if submitted.Decision == hook.Block {
+		s.warn("policy_blocked", submitted.Reason)
+		return nil, nil
+	}
+	prompt := *cmp.Or(submitted.Prompt, &m.prompt)
+	events = append(events, event.New(userMessage{UserMessage: event.UserMessage{Content: s.mask(prompt)}, MessageID: m.id}))
+	if extra := strings.TrimSpace(s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context); extra != "" {
+		events = append(events, event.New(event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}))
+	}
+	return events, nil
+}
+
+func lastReply(events []event.Event) *event.Event {
+	for _, e := range slices.Backward(events) {
+		if e.AgentID == "" && is[event.AssistantMessage](e) {
+			e, _ = forClient(e)
+			return &e
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package sdkserver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local"
+	"github.com/handoff/handoff/internal/secret"
+)
+
+// endHookTimeout is less than the SDKs wait for a session to close.
+const endHookTimeout = 5 * time.Second
+
+// session is one conversation, open for one client.
+type session struct {
+	id, dir string
+	client  *connection
+	env     local.Environment
+	mask    func(string) string
+	repo    local.Repository
+	log     sessionLog
+	tools   *tool.Local
+	servers *mcp.Pool
+	spool   string
+	// source is "new" or "resume". begun means that a message has been taken up since.
+	source string
+	begun  bool
+
+	// runningTools are the client's tools as the run in progress has them.
+	runningTools []clientTool
+
+	grants    grants
+	decisions pending[decision]
+	results   pending[toolResult]
+	idleTimer *time.Timer
+	closing   sync.Once
+	releasing sync.Once
+
+	mu sync.Mutex
+	// settings and config, which was built from them, apply from the next message.
+	settings settings
+	config   agent.Config
+	inbox    inbox
+}
+
+// newSession checks the settings, and changes nothing until start.
+func (c *connection) newSession(wanted settings, source string) (*session, error) {
+	dir, err := filepath.EvalSymlinks(under(c.Dir, wanted.WorkingDirectory) + "/.")
+	if err != nil {
+		return nil, fmt.Errorf("workingDirectory: %w", err)
+	}
+	config, err := wanted.modelConfig()
+	if err != nil {
+		return nil, err
+	}
+	s := &session{id: wanted.SessionID, dir: dir, client: c, source: source, settings: wanted}
+	s.env = local.Scrub(os.Environ(), c.SecretVariables, nil, config.APIKey)
+	s.env.Secrets = append(s.env.Secrets, local.Scrub(wanted.serverSettings(), nil, nil, wanted.GitHubToken).Secrets...)
+	s.mask = secret.Masker(s.env.Secrets...)
+	// The client may have read the provider's key from a variable whose name does not give it away.
+	s.env.Visible = slices.DeleteFunc(s.env.Visible, func(entry string) bool {
+		return len(secret.Likely(config.APIKey)) > 0 && strings.Contains(entry, config.APIKey)
+	})
+	s.log = sessionLog{session: s, streams: wanted.Streaming, streamsSubagents: !isFalse(wanted.IncludeSubAgentStreamingEvents)}
+	s.grants.reach(dir, wanted.AdditionalDirectories)
+	if s.repo, err = local.OpenRepository(dir); err != nil {
+		return nil, err
+	}
+	if s.config, err = s.configure(context.Background(), wanted); err != nil {
+		s.repo.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// start opens the session with the journal that open returns, and closes it if that fails.
+func (s *session) start(open func(path string, show func(event.Event)) (*local.Journal, []event.Event, error)) (err error) {
+	if s.spool, err = os.MkdirTemp("", "handoff-"); err == nil {
+		s.log.Journal, s.log.history, err = open(s.client.pathOf(s.id), s.log.stored)
+	}
+	if err != nil {
+		s.repo.Close()
+		_ = os.RemoveAll(s.spool)
+		return err
+	}
+	// The handler judges every path, so the tools need no bounds of their own.
+	s.tools = tool.NewLocal(tool.Options{Root: s.dir, Env: s.env.Visible, TempDir: s.spool, Dirs: []string{"/"}, Secrets: s.env.Secrets})
+	s.servers = local.NewMCPPool(s.env, s.dir)
+	if timeout := s.client.IdleTimeout; timeout > 0 {
+		s.mu.Lock()
+		s.idleTimer = time.AfterFunc(timeout, s.expire)
+		s.mu.Unlock()
+	}
+	s.client.add(s)
+	return nil
+}
+
+// reportGaps says what the session goes without.
+func (s *session) reportGaps() {
+	s.warnOfHints(s.settings.hints)
+	if all := s.repo.Config; len(all.Hooks)+len(all.HookFaults) > 0 && !s.settings.runsFileHooks() && s.settings.EnableFileHooks == nil {
+		s.warn("hook", "This repository has hooks, which do not run. Set enableConfigDiscovery or enableFileHooks to run them.")
+	}
+	for _, problem := range s.config.Repo.Diagnostics {
+		s.warn("configuration", problem.String())
+	}
+}
+
+func (s *session) warnOfHints(hints []string) {
+	if len(hints) > 0 {
+		s.warn("configuration", "These options have no effect in Handoff: "+strings.Join(hints, ", ")+".")
+	}
+}
+
+func (s *session) warn(kind, message string) {
+	s.log.record(event.SessionWarning{WarningType: kind, Message: s.mask(message)})
+}
+
+func (s *session) current() (settings, agent.Config) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings, s.config
+}
+
+func (s *session) touch() {
+	if s.idleTimer != nil {
+		s.idleTimer.Reset(s.client.IdleTimeout)
+	}
+}
+
+func (s *session) expire() {
+	if s.retireIfIdle() {
+		s.close()
+	} else {
+		s.touch()
+	}
+}
+
+// close ends the work, tells the client's hook and frees everything. The log stays.
+func (s *session) close() {
+	s.closing.Do(func() {
+		<-s.interrupt(true)
+		if s.begun {
+			ctx, cancel := context.WithTimeout(context.Background(), endHookTimeout)
+			_, _ = s.fireClientHook(ctx, hook.Input{Event: hook.SessionEnd, Reason: "user_exit"}) // It only observes.
+			cancel()
+		}
+	})
+	s.release()
+}
+
+// release frees a session that is at rest. Unlike close, it never waits for the client.
+func (s *session) release() {
+	s.releasing.Do(func() {
+		if s.idleTimer != nil {
+			s.idleTimer.Stop()
+		}
+		s.servers.Close()
+		s.tools.Close()
+		s.repo.Close()
+		_ = os.RemoveAll(s.spool) // At worst a temporary file stays.
+		s.log.Close()
+		s.client.remove(s)
+	})
+}

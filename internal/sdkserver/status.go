@@ -1,0 +1,42 @@
+package sdkserver
+
+import (
+	"os"
+	"time"
+
+	"github.com/handoff/handoff/internal/model"
+)
+
+const protocolVersion = 3
+
+func ping(params struct{ Message string }) (any, error) {
+	message := "pong"
+	if params.Message != "" {
+		message += ": " + params.Message
+	}
+	return object{"message": message, "timestamp": time.Now().UTC(), "protocolVersion": protocolVersion}, nil
+}
+
+func (c *connection) status(struct{}) (any, error) {
+	return object{"version": c.Version, "protocolVersion": protocolVersion}, nil
+}
+
+// authStatus tells whether a session can start without a provider of its own.
+func authStatus(struct{}) (any, error) {
+	if _, err := defaultModel(); err != nil {
+		return object{"isAuthenticated": false, "statusMessage": err.Error()}, nil //nolint:nilerr // The error is the status.
+	}
+	return object{"isAuthenticated": true, "authType": "api-key", "statusMessage": "A model is configured in the environment."}, nil
+}
+
+func listModels(struct{}) (any, error) {
+	config, found, err := model.FromEnv(os.Getenv)
+	models := []object{}
+	if found {
+		models = append(models, object{"id": config.Model, "name": config.Model, "capabilities": object{
+			"supports": object{"vision": false, "reasoningEffort": false},
+			"limits":   object{"max_prompt_tokens": config.Window(), "max_context_window_tokens": config.Window()},
+		}})
+	}
+	return object{"models": models}, err
+}

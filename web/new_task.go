@@ -76,7 +76,8 @@ func (s *server) renderNewTask(c *gin.Context, f *form) error {
 			f.choices["repository"] = append(f.choices["repository"], repo.Name)
 		}
 	}
-	if known := f.choices["repository"]; len(known) > 0 && f.Value("repository") == "" && !f.Refused() {
+	// A browser hides the suggestions that differ from what a field holds, so only a sole one is filled in.
+	if known := f.choices["repository"]; len(known) == 1 && f.Value("repository") == "" && !f.Refused() {
 		f.values.Set("repository", known[0])
 	}
 	for _, m := range configured.Models {

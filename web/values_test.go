@@ -128,3 +128,11 @@ func TestSecretsInWhatPeopleSendAreMasked(t *testing.T) {
 	assert.Equal(t, []string{"Use ***", "I said ***"}, []string{stored.Prompt, stored.Inbox[0].Text})
 	assert.NotContains(t, fmt.Sprint(stored)+s.accepted("GET", "/api/agents/tasks/"+w.ID+"/events", ""), "hunter2")
 }
+
+func TestASecretInAnAnswerIsMasked(t *testing.T) {
+	s := newSite(t)
+	s.accepted("PUT", orgAPI+"/secrets/KEY", `{"value": "hunter2"}`)
+	w := s.waitingOn(whichDatabase)
+	s.accepted("POST", "/api/agents/tasks/"+w.ID+"/answer", `{"question_id": "q1", "answer": "The one at hunter2"}`)
+	assert.Equal(t, "The one at ***", s.answersOf(w)["q1"].Text)
+}

@@ -51,6 +51,11 @@ type userMessage struct {
 	MessageID string `json:"messageId"`
 }
 
+type skillInvoked struct {
+	event.SkillInvoked
+	Content string `json:"content"`
+}
+
 type permissionRequested struct {
 	RequestID         string `json:"requestId"`
 	PermissionRequest object `json:"permissionRequest"`
@@ -97,6 +102,9 @@ func forClient(e event.Event) (_ event.Event, shown bool) {
 	if reply, ok := event.As[event.AssistantMessage](e); ok && reply.ReasoningOpaque != nil {
 		reply.ReasoningOpaque = nil
 		e.Data = event.New(reply).Data
+	}
+	if is[event.CompactionStart](e) {
+		e.Data = event.New(event.CompactionStart{Trigger: "threshold"}).Data
 	}
 	e.Seq = 0
 	return e, true

@@ -2,11 +2,13 @@ package sdkserver
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"sync"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/local"
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // sessionLog stores a session's events and shows them to its client.
@@ -63,16 +65,29 @@ func (l *sessionLog) Stream(e event.Event) {
 type runLog struct {
 	*sessionLog
 	// first holds the events of the message that the run is for, until the agent takes them.
-	first []event.Event
+	first  []event.Event
+	skills []repoconfig.Skill
 }
 
 // Record leaves out what the session records itself: its own requests for permission, and its choice of agent,
 // which lasts beyond a run.
 func (l *runLog) Record(events ...event.Event) {
-	l.Journal.Record(slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool {
+	events = slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool {
 		return is[event.PermissionRequested](e) || is[event.PermissionCompleted](e) ||
 			is[event.SubagentSelected](e) || is[event.SubagentDeselected](e)
-	})...)
+	})
+	for i, e := range events {
+		event.On(e, func(invoked event.SkillInvoked) { events[i].Data = l.withContent(invoked) })
+	}
+	l.Journal.Record(events...)
+}
+
+func (l *runLog) withContent(invoked event.SkillInvoked) json.RawMessage {
+	whole := skillInvoked{SkillInvoked: invoked}
+	if i := slices.IndexFunc(l.skills, func(s repoconfig.Skill) bool { return s.Name == invoked.Name }); i >= 0 {
+		whole.Content = l.session.mask(l.skills[i].Body)
+	}
+	return event.New(whole).Data
 }
 
 // Inbox gives the run its own message, and then those that steer it.

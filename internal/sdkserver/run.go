@@ -53,7 +53,7 @@ func (s *session) run(ctx context.Context, m *message) (agent.Outcome, error) {
 	}
 	s.runningTools = wanted.Tools
 	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps them running between messages.
-	cfg.MCP, cfg.Executor, cfg.Log = s.servers, s.tools, &runLog{sessionLog: &s.log, first: first}
+	cfg.MCP, cfg.Executor, cfg.Log = s.servers, s.tools, &runLog{sessionLog: &s.log, first: first, skills: cfg.Repo.Skills}
 	return agent.Run(ctx, cfg, s.log.events())
 }
 

@@ -28,6 +28,14 @@ test("a custom agent works with its own prompt, tools, model and skills", async 
   expect(world.seen("subagent.completed")).toHaveLength(1);
 });
 
+test("the model loads a skill from a skill directory", async ({ world, model }) => {
+  world.write({ "skills/lint/SKILL.md": skill("lint") });
+  model.script(call("skill", { skill: "lint" }), "Done.");
+  await world.ask({ skillDirectories: ["skills"] });
+  expect(model.heard()).toContain("The lint steps.");
+  expect(world.seen("skill.invoked")[0]?.data).toEqual({ name: "lint", path: "skills/lint/SKILL.md", content: "The lint steps." });
+});
+
 test("an agent that is not inferred leads only when it is selected", async ({ world, model }) => {
   model.script(delegate("cleaner"), "Refused.", "Selected.", "Deselected.");
   const session = await world.session({ customAgents: [{ name: "cleaner", prompt: "Clean up.", tools: [], infer: false }] });

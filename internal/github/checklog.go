@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 // downloads carries no token: a log's address is signed, and on another host.
 var downloads = &http.Client{Timeout: 3 * time.Minute}
 
+const actionsSlug = "github-actions"
+
 var jobInURL = regexp.MustCompile(`/actions/runs/\d+/job/(\d+)`)
 
 // CheckLog returns about 12 kB at most of what a check said about its failure. It may be empty.
@@ -29,8 +32,8 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 	if check.run == nil {
 		return check.status.GetDescription(), nil
 	}
-	if check.run.App.GetSlug() == "github-actions" {
-		log, err := r.jobLog(ctx, jobID(check.run))
+	if check.run.App.GetSlug() == actionsSlug {
+		log, err := r.jobLog(ctx, check.jobID())
 		err = r.classify(err, "downloading the log of %s in %s", check.Name, r)
 		// A log can have expired or be closed to this token, and a job that never started has none.
 		if log != "" || (err != nil && !unavailable(err)) {
@@ -41,13 +44,13 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 }
 
 // jobID prefers the run's link to its ID, which equals the job's in practice but not by contract.
-func jobID(run *gh.CheckRun) int64 {
-	if match := jobInURL.FindStringSubmatch(run.GetDetailsURL()); match != nil {
+func (c Check) jobID() int64 {
+	if match := jobInURL.FindStringSubmatch(cmp.Or(c.run.GetDetailsURL(), c.URL)); match != nil {
 		if id, err := strconv.ParseInt(match[1], 10, 64); err == nil {
 			return id
 		}
 	}
-	return run.GetID()
+	return c.RunID
 }
 
 func (r repoClient) jobLog(ctx context.Context, job int64) (string, error) {

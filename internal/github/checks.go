@@ -26,6 +26,8 @@ type Check struct {
 	// Outcome is GitHub's own word, such as in_progress or timed_out, or "expected" before any report.
 	Outcome, URL string
 	Required     bool
+	// RunID is the check run's ID, which a rerun changes. It is zero for a status.
+	RunID int64
 
 	// Exactly one of these is set on a check that has reported.
 	run    *gh.CheckRun
@@ -124,7 +126,7 @@ func superseded(run *gh.CheckRun, runs []*gh.CheckRun) bool {
 }
 
 func checkFromRun(run *gh.CheckRun) Check {
-	check := Check{Name: run.GetName(), State: CheckPending, Outcome: run.GetStatus(), URL: run.GetHTMLURL(), run: run}
+	check := Check{Name: run.GetName(), State: CheckPending, Outcome: run.GetStatus(), URL: run.GetHTMLURL(), RunID: run.GetID(), run: run}
 	if run.GetStatus() == "completed" {
 		check.Outcome = run.GetConclusion()
 		check.State = verdict(check.Outcome)

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unicode"
@@ -26,16 +27,24 @@ const requestTimeout = 30 * time.Second
 type Config struct {
 	// WebURL is the address that people open in a browser. The default is https://github.com.
 	WebURL string
-	// Token belongs to the machine user. Without one, only public data can be read.
+	// Token belongs to the machine user. With neither it nor App, only public data can be read.
 	Token string
+	// App acts in the repositories on which it is installed, and the machine user in the rest.
+	App *App
 }
 
-// Client talks to one GitHub as one account. It is safe for concurrent use.
+// Client talks to one GitHub. It is safe for concurrent use, and worth keeping: it caches tokens and answers.
 type Client struct {
-	api    *gh.Client
-	web    *url.URL
-	token  string
-	viewer atomic.Pointer[User]
+	// api acts as the machine user.
+	api       *gh.Client
+	web, root *url.URL
+	machine   credential
+	app       *signer
+	// grants holds a *grant for each repository's key.
+	grants      sync.Map
+	limits      *limits
+	cache       *cache
+	viewer, bot atomic.Pointer[User]
 }
 
 // New checks the configuration and returns a client. It sends no request.
@@ -49,11 +58,26 @@ func New(cfg Config) (*Client, error) {
 		return nil, fault.Permanent("Copy the token again, with nothing around it.",
 			"the GitHub token holds a space or another character that no token has")
 	}
-	root := apiRoot(web)
-	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: authTransport{root: root.String(), token: token}})
-	api.BaseURL = root // WithEnterpriseURLs would guess the path from the host's name.
+	c := &Client{web: web, root: apiRoot(web), machine: machineCredential(token), limits: newLimits(), cache: newCache(cacheSize)}
+	c.api = c.apiAs(c.machine.always)
+	if cfg.App != nil {
+		if c.app, err = newSigner(*cfg.App); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *Client) apiAs(source source) *gh.Client {
+	return c.apiOver(transport{client: c, source: source})
+}
+
+// apiOver makes a new client each time, as go-github would hold one credential's rate limit against all.
+func (c *Client) apiOver(t transport) *gh.Client {
+	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: t})
+	api.BaseURL = c.root // WithEnterpriseURLs would guess the path from the host's name.
 	api.UserAgent = "handoff"
-	return &Client{api: api, web: web, token: token}, nil
+	return api
 }
 
 // WebURL returns the address of the web host, with no trailing slash.
@@ -62,39 +86,30 @@ func (c *Client) WebURL() string { return c.web.String() }
 // GitURL returns the address to clone and push to. It holds no credential.
 func (c *Client) GitURL(repo string) string { return c.WebURL() + "/" + repo + ".git" }
 
-// GitToken returns the password that git needs for repo, with the user name x-access-token.
-func (c *Client) GitToken(_ context.Context, repo string) (string, error) {
-	if c.token == "" {
-		return "", fault.Permanent(fixToken, "no GitHub token is set for %s", repo)
-	}
-	return c.token, nil
-}
-
-// authTransport sends the token to the API alone. WithAuthToken would send it wherever a redirect points.
-type authTransport struct{ root, token string }
-
-func (t authTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if t.token != "" && strings.HasPrefix(req.URL.String(), t.root) {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", "Bearer "+t.token)
-	}
-	return http.DefaultTransport.RoundTrip(req)
-}
-
 // repoClient is a Client bound to a repository whose name is safe to put in a path.
 type repoClient struct {
 	*Client
+	// api acts as whoever acts in the repository.
+	api         *gh.Client
 	owner, name string
 }
 
 var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]+)$`)
 
-func (c *Client) in(repo string) (repoClient, error) {
+func (c *Client) in(repo string) (repoClient, error) { return c.inWith(repo, fullAccess) }
+
+func (c *Client) inWith(repo string, access access) (repoClient, error) {
 	parts := repoName.FindStringSubmatch(repo)
 	if parts == nil || parts[2] == "." || parts[2] == ".." {
 		return repoClient{}, fault.Permanent("Write it as owner/name.", "%q is not the name of a GitHub repository", repo)
 	}
-	return repoClient{Client: c, owner: parts[1], name: parts[2]}, nil
+	r := repoClient{Client: c, owner: parts[1], name: parts[2]}
+	t := transport{client: c, source: func(ctx context.Context) (credential, error) { return r.credential(ctx, access) }}
+	if c.app != nil {
+		t.doubt = r.doubt
+	}
+	r.api = c.apiOver(t)
+	return r, nil
 }
 
 func (r repoClient) String() string { return r.owner + "/" + r.name }
@@ -102,9 +117,26 @@ func (r repoClient) String() string { return r.owner + "/" + r.name }
 // send calls a path below the repository and decodes the answer into a type of ours.
 // It serves the endpoints whose answers go-github's own types cannot hold.
 func (r repoClient) send(ctx context.Context, method, path string, body, answer any) (*gh.Response, error) {
-	req, err := r.api.NewRequest(method, "repos/"+r.String()+path, body)
+	return call(ctx, r.api, method, "repos/"+r.String()+path, body, answer)
+}
+
+func call(ctx context.Context, api *gh.Client, method, path string, body, answer any) (*gh.Response, error) {
+	req, err := api.NewRequest(method, path, body)
 	if err != nil {
 		return nil, fmt.Errorf("building the request: %w", err)
 	}
-	return r.api.Do(ctx, req, answer)
+	return api.Do(ctx, req, answer)
+}
+
+// readIfOffered reads a path below repo, and returns false if this token, plan or server lacks it.
+func (c *Client) readIfOffered(ctx context.Context, repo, path, what string, answer any) (bool, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return false, err
+	}
+	_, err = r.send(ctx, http.MethodGet, path, nil, answer)
+	if err = r.classify(err, "reading %s of %s", what, r); unavailable(err) {
+		return false, nil
+	}
+	return err == nil, err
 }

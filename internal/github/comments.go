@@ -10,14 +10,16 @@ import (
 
 // Comment is a comment on an issue or in a pull request's conversation.
 type Comment struct {
-	ID        int64
-	Author    User
-	Body      string
-	CreatedAt time.Time
+	ID                   int64
+	Author               User
+	Body                 string
+	CreatedAt, UpdatedAt time.Time
 }
 
 func commentFrom(c *gh.IssueComment) Comment {
-	return Comment{ID: c.GetID(), Author: userFrom(c.GetUser()), Body: c.GetBody(), CreatedAt: c.GetCreatedAt().Time}
+	return Comment{
+		ID: c.GetID(), Author: userFrom(c.GetUser()), Body: c.GetBody(), CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time,
+	}
 }
 
 // IssueComments returns all comments on an issue or pull request, oldest first.
@@ -29,11 +31,7 @@ func (c *Client) IssueComments(ctx context.Context, repo string, number int) ([]
 	listed, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return r.api.Issues.ListComments(ctx, r.owner, r.name, number, &gh.IssueListCommentsOptions{ListOptions: page})
 	})
-	var comments []Comment
-	for _, comment := range listed {
-		comments = append(comments, commentFrom(comment))
-	}
-	return comments, r.classify(err, "listing the comments on %s#%d", r, number)
+	return convert(listed, commentFrom), r.classify(err, "listing the comments on %s#%d", r, number)
 }
 
 // EnsureComment leaves exactly one comment for key on an issue or pull request, and makes it say body.
@@ -45,7 +43,7 @@ func (c *Client) EnsureComment(ctx context.Context, repo string, number int, key
 	want := &gh.IssueComment{Body: new(withMarker(body, key))}
 	comment, err := keyed[Comment]{
 		key:      key,
-		list:     func(User) ([]Comment, error) { return c.IssueComments(ctx, repo, number) },
+		list:     func([]User) ([]Comment, error) { return c.IssueComments(ctx, repo, number) },
 		describe: func(c Comment) (int64, int64, string) { return c.ID, c.Author.ID, c.Body },
 		create: func() (Comment, error) {
 			created, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, want)
@@ -66,4 +64,18 @@ func (r repoClient) deleteComment(ctx context.Context, id int64) error {
 		return nil // The other writer deleted it first.
 	}
 	return err
+}
+
+// EnsureCommentEyes reacts to a comment with 👀. A comment on a pull request's diff is onReview.
+func (c *Client) EnsureCommentEyes(ctx context.Context, repo string, commentID int64, onReview bool) error {
+	r, err := c.in(repo)
+	if err != nil {
+		return err
+	}
+	react := r.api.Reactions.CreateIssueCommentReaction
+	if onReview {
+		react = r.api.Reactions.CreatePullRequestCommentReaction
+	}
+	_, _, err = react(ctx, r.owner, r.name, commentID, "eyes")
+	return r.classify(err, "reacting to a comment in %s", r)
 }

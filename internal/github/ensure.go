@@ -11,24 +11,25 @@ import (
 type keyed[T any] struct {
 	key string
 	// list returns the items among which to look.
-	list func(viewer User) ([]T, error)
+	list func(selves []User) ([]T, error)
 	// describe returns an item's place in the order of creation, its author's ID and its body.
 	describe func(T) (order, author int64, body string)
 	create   func() (T, error)
 	discard  func(T) error
 }
 
-// ensure returns the earliest item that the viewer wrote for the key, creating one if there is none.
+// ensure returns the earliest item that Handoff wrote, as either of its selves,
+// for the key, creating one if there is none.
 // Writers that race agree on the earliest, and each of them discards the rest.
 func (k keyed[T]) ensure(ctx context.Context, c *Client) (T, error) {
 	var none T
-	viewer, err := c.Viewer(ctx)
+	selves, err := c.Selves(ctx)
 	if err != nil {
 		return none, err
 	}
-	items, err := k.find(viewer)
+	items, err := k.find(selves)
 	if err == nil && len(items) == 0 {
-		items, err = k.createAndFind(viewer)
+		items, err = k.createAndFind(selves)
 	}
 	if err != nil {
 		return none, err
@@ -43,20 +44,21 @@ func (k keyed[T]) ensure(ctx context.Context, c *Client) (T, error) {
 	return items[0], nil
 }
 
-func (k keyed[T]) createAndFind(viewer User) ([]T, error) {
+func (k keyed[T]) createAndFind(selves []User) ([]T, error) {
 	created, err := k.create()
 	if err != nil {
 		return nil, err
 	}
-	items, err := k.find(viewer)
+	items, err := k.find(selves)
 	return append(items, created), err // A listing can lag behind the write.
 }
 
-func (k keyed[T]) find(viewer User) ([]T, error) {
-	items, err := k.list(viewer)
+func (k keyed[T]) find(selves []User) ([]T, error) {
+	items, err := k.list(selves)
 	return slices.DeleteFunc(items, func(item T) bool {
 		_, author, body := k.describe(item)
-		return author != viewer.ID || !strings.Contains(body, marker(k.key))
+		ours := slices.ContainsFunc(selves, func(self User) bool { return self.ID == author })
+		return !ours || !strings.Contains(body, marker(k.key))
 	}), err
 }
 

@@ -39,7 +39,7 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 	draft.Title, draft.Body = fitTitle(draft.Title), withMarker(draft.Body, draft.Key)
 	issue, err := keyed[*gh.Issue]{
 		key:      draft.Key,
-		list:     func(viewer User) ([]*gh.Issue, error) { return r.issuesBy(ctx, viewer, draft.Since) },
+		list:     func(selves []User) ([]*gh.Issue, error) { return r.issuesBy(ctx, selves, draft.Since) },
 		describe: func(i *gh.Issue) (int64, int64, string) { return int64(i.GetNumber()), i.User.GetID(), i.GetBody() },
 		create:   func() (*gh.Issue, error) { return r.createIssue(ctx, draft) },
 		discard: func(duplicate *gh.Issue) error {
@@ -62,16 +62,19 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 }
 
 // issuesBy does not filter by label, which a person may have removed.
-func (r repoClient) issuesBy(ctx context.Context, author User, since time.Time) ([]*gh.Issue, error) {
-	filter := gh.IssueListByRepoOptions{Creator: author.Login, State: "all", Sort: "created", Direction: "asc"}
+func (r repoClient) issuesBy(ctx context.Context, authors []User, since time.Time) ([]*gh.Issue, error) {
 	if !since.IsZero() {
-		filter.Since = since.Add(-clockSkew).UTC()
+		since = since.Add(-clockSkew)
 	}
-	issues, err := allPages(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
-		filter.ListOptions = page
-		return r.api.Issues.ListByRepo(ctx, r.owner, r.name, &filter)
-	})
-	return slices.DeleteFunc(issues, (*gh.Issue).IsPullRequest), r.classify(err, "listing the issues of %s", r)
+	var issues []*gh.Issue
+	for _, author := range authors {
+		listed, err := r.listIssues(ctx, gh.IssueListByRepoOptions{Creator: author.Login, Sort: "created", Direction: "asc", Since: since})
+		if err != nil {
+			return nil, err
+		}
+		issues = append(issues, listed...)
+	}
+	return slices.DeleteFunc(issues, (*gh.Issue).IsPullRequest), nil
 }
 
 func (r repoClient) createIssue(ctx context.Context, draft IssueDraft) (*gh.Issue, error) {

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,17 +16,14 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-const (
-	fixToken = "Give Handoff a valid token for its machine user; this one is missing, expired or revoked."
-	// defaultLimitWait is what GitHub asks for when a rate limit names no time.
-	defaultLimitWait = time.Minute
-)
-
 // refusal is an answer from GitHub that is not a success.
 type refusal struct {
 	status  int
 	message string
 	header  http.Header
+	holder  holder
+	// limitedUntil is set when go-github answers by itself, with no headers, for a limit that it knows.
+	limitedUntil time.Time
 }
 
 func (r *refusal) Error() string { return fmt.Sprintf("GitHub answered %d: %s", r.status, r.message) }
@@ -40,18 +38,35 @@ func (c *Client) classify(err error, format string, args ...any) error {
 		return nil // go-github reports every 202 as an error.
 	}
 	activity := fmt.Sprintf(format, args...)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // An address can hold a secret.
+	}
+	if _, classified := errors.AsType[*fault.Fault](err); classified {
+		return fmt.Errorf("%s: %w", activity, unsent(err))
+	}
 	r := refusalFrom(err)
 	if r == nil {
 		return &fault.Fault{Kind: fault.Transient, Err: fmt.Errorf("%s: %w", activity, redacted{c.redact(err.Error()), err})}
 	}
 	r.message = c.redact(r.message)
-	if wait, limited := limitWait(err, r); limited {
+	if wait, limited := r.limitWait(); limited {
 		return fault.Limited(wait, "%s: %w", activity, r)
 	}
 	if r.status >= http.StatusInternalServerError || r.status == http.StatusRequestTimeout {
 		return &fault.Fault{Kind: fault.Transient, Err: fmt.Errorf("%s: %w", activity, r)}
 	}
-	return fault.Permanent(fixFor(r), "%s: %w", activity, r)
+	err = fault.Permanent(r.fix(), "%s: %w", activity, r)
+	if r.status == http.StatusUnauthorized && r.holder.isOurs() {
+		return fault.Widespread(err)
+	}
+	return err
+}
+
+// unsent keeps the fault that stopped a request, but hides its refusal: a 404 for a token is not the request's own.
+func unsent(err error) error {
+	f := fault.Of(err)
+	f.Err = redacted{err.Error(), err}
+	return &f
 }
 
 // redacted shows other words for an error, and still lets errors.Is see a cancellation.
@@ -64,17 +79,28 @@ func (r redacted) Error() string { return r.text }
 
 func (r redacted) Is(target error) bool { return errors.Is(r.cause, target) }
 
+// shortLived matches the tokens of installations and people, and JWTs.
+var shortLived = regexp.MustCompile(`\b(gh[sur]_|eyJ)[\w.-]{16,}`)
+
 // redact guards against a proxy that echoes the request in its error.
 func (c *Client) redact(text string) string {
-	if c.token == "" {
-		return text
+	secrets := []string{c.machine.token}
+	if c.app != nil {
+		secrets = append(secrets, c.app.ClientSecret)
 	}
-	return strings.ReplaceAll(text, c.token, "[token]")
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[token]")
+		}
+	}
+	return shortLived.ReplaceAllString(text, "[token]")
 }
 
 func refusalFrom(err error) *refusal {
 	if e, ok := errors.AsType[*gh.RateLimitError](err); ok {
-		return newRefusal(e.Response, e.Message, nil)
+		r := newRefusal(e.Response, e.Message, nil)
+		r.limitedUntil = e.Rate.Reset.Time
+		return r
 	}
 	if e, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
 		return newRefusal(e.Response, e.Message, nil)
@@ -93,60 +119,9 @@ func newRefusal(resp *http.Response, message string, details []gh.Error) *refusa
 	for _, d := range details {
 		parts = append(parts, cmp.Or(d.Message, d.Field+" is "+d.Code))
 	}
-	return &refusal{status: resp.StatusCode, message: strings.TrimSuffix(strings.Join(parts, ": "), "."), header: resp.Header}
-}
-
-// limitWait reads the headers itself, because go-github sees no rate limit in a 429.
-func limitWait(err error, r *refusal) (wait time.Duration, limited bool) {
-	if r.status != http.StatusForbidden && r.status != http.StatusTooManyRequests {
-		return 0, false
+	return &refusal{
+		status: resp.StatusCode, message: strings.TrimSuffix(strings.Join(parts, ": "), "."), header: resp.Header, holder: holderOf(resp),
 	}
-	if seconds, err := strconv.Atoi(r.header.Get("Retry-After")); err == nil {
-		return max(time.Duration(seconds)*time.Second, time.Second), true
-	}
-	reset, resetErr := strconv.ParseInt(r.header.Get("X-RateLimit-Reset"), 10, 64)
-	if resetErr == nil && r.header.Get("X-RateLimit-Remaining") == "0" {
-		return waitUntil(time.Unix(reset, 0)), true
-	}
-	// While a known limit lasts, go-github answers by itself, with no headers.
-	if e, ok := errors.AsType[*gh.RateLimitError](err); ok && !e.Rate.Reset.IsZero() {
-		return waitUntil(e.Rate.Reset.Time), true
-	}
-	if e, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok && e.RetryAfter != nil {
-		return max(*e.RetryAfter, time.Second), true
-	}
-	return defaultLimitWait, r.status == http.StatusTooManyRequests || r.says("rate limit") || r.says("abuse detection")
-}
-
-func waitUntil(t time.Time) time.Duration { return max(time.Until(t), 0) + time.Second }
-
-func fixFor(r *refusal) string {
-	needed := r.header.Get("X-Accepted-GitHub-Permissions")
-	switch {
-	case r.status == http.StatusUnauthorized:
-		return fixToken
-	case r.says("saml"):
-		return "Authorize the machine user's token for the organization's single sign-on."
-	case r.says("archived"):
-		return "Unarchive the repository, or choose another."
-	case r.status == http.StatusForbidden && needed != "":
-		return "Give the machine user's token this permission on the repository: " + needed + "."
-	case r.status == http.StatusForbidden:
-		return "Give the machine user write access to the repository, and its token the permission for this."
-	case r.status == http.StatusNotFound:
-		return "Check that it exists, and that the machine user and its token have access to the repository."
-	case r.status == http.StatusGone && r.says("disabled"):
-		return "Turn on Issues in the repository's settings."
-	case r.status == http.StatusGone:
-		return "It was deleted or has expired on GitHub."
-	case r.says("no commits between"):
-		return "The branch holds nothing that its base lacks; ask for a change first."
-	case r.says("base is invalid"):
-		return "The base branch is not on GitHub; restore it, or start again from another."
-	case r.says("head is invalid"):
-		return "The task's branch is not on GitHub; restore it, or start the task again."
-	}
-	return "GitHub will refuse this again until what it names is corrected."
 }
 
 // refused reports whether a classified error is a lasting refusal with one of the statuses.

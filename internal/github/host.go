@@ -40,8 +40,14 @@ func isLoopback(host string) bool {
 // apiRoot returns where the REST API lives: on a host of its own for github.com and data residency,
 // and below the web host for Enterprise Server.
 func apiRoot(web *url.URL) *url.URL {
-	if web.Host == publicHost || strings.HasSuffix(web.Host, ".ghe.com") {
+	if isCloud(web) {
 		return &url.URL{Scheme: web.Scheme, Host: "api." + web.Host, Path: "/"}
 	}
 	return &url.URL{Scheme: web.Scheme, Host: web.Host, Path: "/api/v3/"}
 }
+
+func isCloud(web *url.URL) bool {
+	return web.Host == publicHost || strings.HasSuffix(web.Host, ".ghe.com")
+}
+
+func graphQLURL(root *url.URL) string { return strings.TrimSuffix(root.String(), "v3/") + "graphql" }

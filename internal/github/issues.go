@@ -2,7 +2,7 @@ package github
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -10,22 +10,16 @@ import (
 
 // Issue is an issue, or the issue side of a pull request.
 type Issue struct {
-	Number              int
-	Title, Body, URL    string
-	Open, IsPullRequest bool
-	Author              User
-	Assignees           []string
-}
-
-// Assignment is one act of assigning an issue. By is empty if GitHub does not say who did it.
-type Assignment struct {
-	EventID int64
-	By      User
-	At      time.Time
+	Number               int
+	Title, Body, URL     string
+	Open, IsPullRequest  bool
+	Author               User
+	Assignees, Labels    []string
+	CreatedAt, UpdatedAt time.Time
 }
 
 func issueFrom(i *gh.Issue) Issue {
-	issue := Issue{
+	return Issue{
 		Number:        i.GetNumber(),
 		Title:         i.GetTitle(),
 		Body:          i.GetBody(),
@@ -33,11 +27,11 @@ func issueFrom(i *gh.Issue) Issue {
 		Open:          i.GetState() == "open",
 		IsPullRequest: i.IsPullRequest(),
 		Author:        userFrom(i.User),
+		Assignees:     convert(i.Assignees, (*gh.User).GetLogin),
+		Labels:        convert(i.Labels, (*gh.Label).GetName),
+		CreatedAt:     i.GetCreatedAt().Time,
+		UpdatedAt:     i.GetUpdatedAt().Time,
 	}
-	for _, assignee := range i.Assignees {
-		issue.Assignees = append(issue.Assignees, assignee.GetLogin())
-	}
-	return issue
 }
 
 // Issue reads an issue.
@@ -53,24 +47,34 @@ func (c *Client) Issue(ctx context.Context, repo string, number int) (Issue, err
 	return issueFrom(issue), nil
 }
 
-// LatestAssignment returns the last time that login was assigned to an issue, and false if it never was.
-// Whether login is still assigned is in Issue.Assignees.
-func (c *Client) LatestAssignment(ctx context.Context, repo string, number int, login string) (Assignment, bool, error) {
+// UpdatedIssues returns the issues and pull requests, in any state, that were updated at or after since,
+// oldest update first. Asking with the same since costs no quota until something changes.
+func (c *Client) UpdatedIssues(ctx context.Context, repo string, since time.Time) ([]Issue, error) {
 	r, err := c.in(repo)
 	if err != nil {
-		return Assignment{}, false, err
+		return nil, err
 	}
-	events, err := allPages(func(page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
-		return r.api.Issues.ListIssueEvents(ctx, r.owner, r.name, number, &page)
-	})
-	var latest Assignment
-	for _, e := range events {
-		if e.GetEvent() == "assigned" && strings.EqualFold(e.GetAssignee().GetLogin(), login) && e.GetID() > latest.EventID {
-			// Never the actor: on this endpoint that is the assignee, whose access would vouch for anybody.
-			latest = Assignment{EventID: e.GetID(), By: userFrom(e.Assigner), At: e.GetCreatedAt().Time}
+	// Newest first, an update between two pages repeats an item. Oldest first, it would hide one.
+	listed, err := r.listIssues(ctx, gh.IssueListByRepoOptions{Sort: "updated", Direction: "desc", Since: since})
+	var issues []Issue
+	seen := map[int]bool{}
+	for _, issue := range listed {
+		if !seen[issue.GetNumber()] {
+			seen[issue.GetNumber()] = true
+			issues = append(issues, issueFrom(issue))
 		}
 	}
-	return latest, latest.EventID != 0, r.classify(err, "listing the events of %s#%d", r, number)
+	slices.Reverse(issues)
+	return issues, err
+}
+
+func (r repoClient) listIssues(ctx context.Context, filter gh.IssueListByRepoOptions) ([]*gh.Issue, error) {
+	filter.State, filter.Since = "all", filter.Since.UTC()
+	issues, err := allPages(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
+		filter.ListOptions = page
+		return r.api.Issues.ListByRepo(ctx, r.owner, r.name, &filter)
+	})
+	return issues, r.classify(err, "listing the issues of %s", r)
 }
 
 // EnsureEyes reacts to an issue with 👀. GitHub keeps one such reaction per account.

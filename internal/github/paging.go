@@ -31,10 +31,22 @@ func allPages[T any](fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T
 
 // listAs is allPages for a path below the repository whose items need a type of ours.
 func listAs[T any](ctx context.Context, r repoClient, path string, filter url.Values) ([]T, error) {
+	return listFrom[T](ctx, r.api, "repos/"+r.String()+path, filter)
+}
+
+func listFrom[T any](ctx context.Context, api *gh.Client, path string, filter url.Values) ([]T, error) {
 	return allPages(func(page gh.ListOptions) (items []T, resp *gh.Response, err error) {
 		query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}
 		maps.Copy(query, filter)
-		resp, err = r.send(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &items)
+		resp, err = call(ctx, api, http.MethodGet, path+"?"+query.Encode(), nil, &items)
 		return items, resp, err
 	})
+}
+
+func convert[T, U any](items []T, from func(T) U) []U {
+	var converted []U
+	for _, item := range items {
+		converted = append(converted, from(item))
+	}
+	return converted
 }

@@ -19,17 +19,25 @@ type PullRequest struct {
 	Number              int
 	URL, HeadSHA        string
 	Draft, Open, Merged bool
+
+	Title, Body, HeadRef, BaseRef, BaseSHA string
+	Author                                 User
+	FromFork                               bool
+	// Conflicted is set only by Client.PullRequest, and only once GitHub has tried the merge.
+	Conflicted bool
 }
 
 // pullAnswer replaces go-github's type, whose nested repositories fail on a list-valued custom property.
 type pullAnswer struct {
-	ID          int64
-	Number      int
-	State, Body string
-	Draft       bool
-	HTMLURL     string     `json:"html_url"`
-	MergedAt    *time.Time `json:"merged_at"`
-	Head, Base  struct {
+	ID                 int64
+	Number             int
+	State, Title, Body string
+	User               *gh.User
+	Mergeable          *bool
+	Draft              bool
+	HTMLURL            string     `json:"html_url"`
+	MergedAt           *time.Time `json:"merged_at"`
+	Head, Base         struct {
 		Ref, SHA string
 		Repo     struct{ ID int64 }
 	}
@@ -39,8 +47,13 @@ func (p pullAnswer) pullRequest() PullRequest {
 	return PullRequest{
 		ID: p.ID, Number: p.Number, URL: p.HTMLURL, HeadSHA: p.Head.SHA,
 		Draft: p.Draft, Open: p.State == "open", Merged: p.MergedAt != nil,
+		Title: p.Title, Body: p.Body, HeadRef: p.Head.Ref, BaseRef: p.Base.Ref, BaseSHA: p.Base.SHA, Author: userFrom(p.User),
+		FromFork: p.fromFork(), Conflicted: p.State == "open" && p.Mergeable != nil && !*p.Mergeable,
 	}
 }
+
+// fromFork also holds for a deleted fork, whose repository is null.
+func (p pullAnswer) fromFork() bool { return p.Head.Repo.ID != p.Base.Repo.ID }
 
 func pullPath(number int) string { return fmt.Sprintf("/pulls/%d", number) }
 
@@ -53,6 +66,19 @@ func (c *Client) PullRequest(ctx context.Context, repo string, number int) (Pull
 	var pull pullAnswer
 	_, err = r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)
 	return pull.pullRequest(), r.classify(err, "reading the pull request %s#%d", r, number)
+}
+
+// OpenPullRequestOf returns the open pull request from a branch of repo itself, and false if there is none.
+func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (PullRequest, bool, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return PullRequest{}, false, err
+	}
+	pull, err := r.findPull(ctx, head)
+	if pull == nil || pull.State != "open" {
+		return PullRequest{}, false, err
+	}
+	return pull.pullRequest(), true, nil
 }
 
 // EnsurePullRequest returns the pull request of draft.Head, opening it as a draft if there never was one.
@@ -85,7 +111,7 @@ func (r repoClient) findPull(ctx context.Context, head string) (*pullAnswer, err
 	var found *pullAnswer
 	for _, pull := range pulls {
 		// The filter also admits a fork in the same organization.
-		ours := pull.Head.Ref == head && pull.Head.Repo.ID == pull.Base.Repo.ID
+		ours := pull.Head.Ref == head && !pull.fromFork()
 		if ours && (found == nil || pull.State == "open") {
 			found = pull
 		}

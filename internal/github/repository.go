@@ -8,7 +8,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// Repository is a repository as the machine user sees it.
+// Repository is a repository as whoever acts in it sees it.
 type Repository struct {
 	ID, OwnerID                  int64
 	FullName, DefaultBranch, URL string
@@ -31,13 +31,21 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 	if _, err := r.send(ctx, http.MethodGet, "", nil, &found); err != nil {
 		return Repository{}, r.classify(err, "reading the repository %s", r)
 	}
+	installed, err := r.installation(ctx)
+	if err != nil {
+		return Repository{}, err
+	}
+	canPush := found.Permissions["push"]
+	if installed.ID != 0 {
+		canPush = installed.Permissions["contents"] == "write" // The repository's own field describes people.
+	}
 	return Repository{
 		ID:            found.GetID(),
 		OwnerID:       found.GetOwner().GetID(),
 		FullName:      found.GetFullName(),
 		DefaultBranch: found.GetDefaultBranch(),
 		URL:           found.GetHTMLURL(),
-		CanPush:       found.Permissions["push"],
+		CanPush:       canPush,
 		HasIssues:     found.GetHasIssues(),
 		Archived:      found.GetArchived(),
 	}, nil

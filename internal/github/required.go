@@ -54,6 +54,7 @@ func (r repoClient) requirements(ctx context.Context, branch string) ([]requirem
 
 // branchRule replaces go-github's type, which fails the whole listing on a rule type that it does not know.
 type branchRule struct {
+	Type       string
 	Parameters struct {
 		Checks []struct {
 			Context       string
@@ -62,11 +63,16 @@ type branchRule struct {
 	}
 }
 
-func (r repoClient) requiredByRulesets(ctx context.Context, branch string) ([]requirement, error) {
+func (r repoClient) rules(ctx context.Context, branch string) ([]branchRule, error) {
 	rules, err := listAs[branchRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
 	if err = r.classify(err, "reading the rules for %s in %s", branch, r); unavailable(err) {
 		return nil, nil // Older servers, and private repositories on the free plan, have no rulesets.
 	}
+	return rules, err
+}
+
+func (r repoClient) requiredByRulesets(ctx context.Context, branch string) ([]requirement, error) {
+	rules, err := r.rules(ctx, branch)
 	var required []requirement
 	for _, rule := range rules {
 		for _, check := range rule.Parameters.Checks {
@@ -86,19 +92,28 @@ func (r repoClient) protectedChecks(ctx context.Context, branch string) (*gh.Req
 		return protection.GetRequiredStatusChecks(), err
 	}
 	// That endpoint is for admins. The branch itself shows anybody a summary.
-	var summary struct {
-		Protection struct {
-			Checks struct {
-				gh.RequiredStatusChecks
-				Enforcement string `json:"enforcement_level"`
-			} `json:"required_status_checks"`
-		}
-	}
-	_, err = r.send(ctx, http.MethodGet, "/branches/"+url.PathEscape(branch), nil, &summary)
+	summary, err := r.branch(ctx, branch)
 	if err != nil || summary.Protection.Checks.Enforcement == "off" {
-		return nil, r.classify(err, "reading the branch %s of %s", branch, r)
+		return nil, err
 	}
 	return &summary.Protection.Checks.RequiredStatusChecks, nil
+}
+
+type branchSummary struct {
+	Protected  bool
+	Protection struct {
+		Enabled *bool
+		Checks  struct {
+			gh.RequiredStatusChecks
+			Enforcement string `json:"enforcement_level"`
+		} `json:"required_status_checks"`
+	}
+}
+
+func (r repoClient) branch(ctx context.Context, name string) (branchSummary, error) {
+	var summary branchSummary
+	_, err := r.send(ctx, http.MethodGet, "/branches/"+url.PathEscape(name), nil, &summary)
+	return summary, r.classify(err, "reading the branch %s of %s", name, r)
 }
 
 func requiredByProtection(protection *gh.RequiredStatusChecks) []requirement {

@@ -1,15 +1,18 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
+	"sync/atomic"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
-// User is an account. GitHub gives Name only for the viewer.
+// User is an account. GitHub gives Name only for the viewer and for a person who signs in.
 type User struct {
 	ID          int64
 	Login, Name string
@@ -20,35 +23,78 @@ func userFrom(u *gh.User) User {
 	return User{ID: u.GetID(), Login: u.GetLogin(), Name: u.GetName(), Bot: u.GetType() == "Bot"}
 }
 
-// Viewer returns the machine user. GitHub is asked until it has answered once.
+// Viewer returns the machine user, or ErrNoMachineUser. GitHub is asked until it has answered once.
 func (c *Client) Viewer(ctx context.Context) (User, error) {
-	if known := c.viewer.Load(); known != nil {
+	if !c.hasMachineUser() {
+		return User{}, fault.Permanent(fixToken, "%w", ErrNoMachineUser)
+	}
+	return remembered(&c.viewer, func() (*gh.User, error) {
+		account, _, err := c.api.Users.Get(ctx, "")
+		return account, c.classify(err, "asking %s whose token this is", c.web.Host)
+	})
+}
+
+// Actor returns who acts in repo: the App's bot where it is installed, and else the machine user.
+func (c *Client) Actor(ctx context.Context, repo string) (User, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return User{}, err
+	}
+	acting, err := r.credential(ctx, fullAccess)
+	if err != nil {
+		return User{}, err
+	}
+	if acting.holder != anInstallation {
+		return c.Viewer(ctx)
+	}
+	return c.botUser(ctx)
+}
+
+// Selves returns the accounts that Handoff writes as: the machine user, the App's bot, or both.
+func (c *Client) Selves(ctx context.Context) ([]User, error) {
+	var selves []User
+	if c.hasMachineUser() {
+		viewer, err := c.Viewer(ctx)
+		if err != nil {
+			return nil, err
+		}
+		selves = append(selves, viewer)
+	}
+	if c.app == nil {
+		return selves, nil
+	}
+	bot, err := c.botUser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return append(selves, bot), nil
+}
+
+func (c *Client) botUser(ctx context.Context) (User, error) {
+	return remembered(&c.bot, func() (*gh.User, error) {
+		api, slug, err := c.anywhere(ctx)
+		if err != nil {
+			return nil, err
+		}
+		account, _, err := api.Users.Get(ctx, url.PathEscape(cmp.Or(slug, c.app.Slug)+"[bot]"))
+		return account, c.classify(err, "reading the account of the GitHub App")
+	})
+}
+
+func remembered(memory *atomic.Pointer[User], ask func() (*gh.User, error)) (User, error) {
+	if known := memory.Load(); known != nil {
 		return *known, nil
 	}
-	account, _, err := c.api.Users.Get(ctx, "")
+	account, err := ask()
 	if err != nil {
-		return User{}, c.classify(err, "asking %s whose token this is", c.web.Host)
+		return User{}, err
 	}
-	viewer := userFrom(account)
-	c.viewer.Store(&viewer)
-	return viewer, nil
+	user := userFrom(account)
+	memory.Store(&user)
+	return user, nil
 }
 
 // NoReplyEmail returns the address by which GitHub credits a commit to u.
 func (c *Client) NoReplyEmail(u User) string {
 	return fmt.Sprintf("%d+%s@users.noreply.%s", u.ID, u.Login, c.web.Hostname())
-}
-
-// CanWrite reports whether login may push to repo. An unknown or deleted account may not.
-func (c *Client) CanWrite(ctx context.Context, repo, login string) (bool, error) {
-	r, err := c.in(repo)
-	if err != nil || login == "" {
-		return false, err
-	}
-	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	err = r.classify(err, "reading the permission of %s on %s", login, r)
-	if refused(err, http.StatusNotFound) {
-		return false, nil
-	}
-	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
 }

@@ -26,7 +26,7 @@ var (
 )
 
 // Hint says where a webhook points. What is true there is for the API to say.
-// Fields that the event does not have are zero.
+// Fields that the event does not have are zero. A comment or review on a pull request sets both numbers.
 type Hint struct {
 	Delivery    string `json:"delivery,omitempty"`
 	Event       string `json:"event"`
@@ -37,6 +37,8 @@ type Hint struct {
 	Assignee    string `json:"assignee,omitempty"`
 	Sender      string `json:"sender,omitempty"`
 	SHA         string `json:"sha,omitempty"`
+	// Member is whose access a member event is about. Its Sender is who changed it.
+	Member string `json:"member,omitempty"`
 }
 
 // ReadWebhook verifies a delivery and returns its hint. An event of an unknown type is no error.
@@ -73,12 +75,15 @@ func ReadWebhook(r *http.Request, secret string) (Hint, error) {
 
 // eventPayload replaces ParseWebHook, which fails on unknown events and on list-valued custom properties.
 type eventPayload struct {
-	Action, SHA      string
-	Assignee, Sender struct{ Login string }
-	Repository       struct {
+	Action, SHA              string
+	Assignee, Sender, Member struct{ Login string }
+	Repository               struct {
 		FullName string `json:"full_name"`
 	}
-	Issue       struct{ Number int }
+	Issue struct {
+		Number      int
+		PullRequest *struct{} `json:"pull_request"`
+	}
 	PullRequest struct {
 		Number int
 		Head   struct{ SHA string }
@@ -120,6 +125,11 @@ func (p eventPayload) hint(delivery, event string) Hint {
 		Assignee:    p.Assignee.Login,
 		Sender:      p.Sender.Login,
 		SHA:         cmp.Or(p.PullRequest.Head.SHA, p.SHA),
+		Member:      p.Member.Login,
+	}
+	if p.Issue.PullRequest != nil || strings.HasPrefix(event, "pull_request_review") {
+		number := cmp.Or(hint.Issue, hint.PullRequest)
+		hint.Issue, hint.PullRequest = number, number
 	}
 	for _, run := range []runPayload{p.CheckRun, p.CheckSuite, p.WorkflowRun} {
 		hint.SHA = cmp.Or(hint.SHA, run.HeadSHA)

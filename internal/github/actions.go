@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// Rerun starts the job of a finished check again. The new attempt is a check with another RunID.
+// The fault is deterministic where that is not permitted, and transient while its workflow is still running.
+func (c *Client) Rerun(ctx context.Context, repo string, check Check) error {
+	r, err := c.in(repo)
+	if err != nil {
+		return err
+	}
+	// GitHub lets only the app that made a check run ask for it again, except through Actions.
+	if check.RunID == 0 || (check.run != nil && check.run.App.GetSlug() != actionsSlug) {
+		return fault.Permanent("Run it again in the service that reports it.", "%s is not a job of GitHub Actions, so Handoff cannot rerun it", check.Name)
+	}
+	_, err = r.send(ctx, http.MethodPost, fmt.Sprintf("/actions/jobs/%d/rerun", check.jobID()), nil, nil)
+	err = r.classify(err, "rerunning %s in %s", check.Name, r)
+	if answer, ok := errors.AsType[*refusal](err); ok && answer.says("already running") {
+		return &fault.Fault{Kind: fault.Transient, Err: err}
+	}
+	return err
+}
+
+// WorkflowTokenWrites reports whether a workflow's GITHUB_TOKEN may write by default. It is false if we may not ask.
+func (c *Client) WorkflowTokenWrites(ctx context.Context, repo string) (bool, error) {
+	var settings struct {
+		Default string `json:"default_workflow_permissions"`
+	}
+	_, err := c.readIfOffered(ctx, repo, "/actions/permissions/workflow", "the workflow permissions", &settings)
+	return settings.Default == "write", err
+}

@@ -1,0 +1,70 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// IssueEvent is something that was done to an issue or pull request.
+type IssueEvent struct {
+	ID int64
+	// Kind is assigned, unassigned, labeled, unlabeled, closed or reopened.
+	Kind string
+	// By is empty if GitHub does not say who did it.
+	By User
+	// Subject is the assignee's login, or the label.
+	Subject string
+	At      time.Time
+}
+
+// Assignment is one act of assigning an issue. By is empty if GitHub does not say who did it.
+type Assignment struct {
+	EventID int64
+	By      User
+	At      time.Time
+}
+
+// IssueEvents returns the events of the kinds that IssueEvent names, oldest first.
+func (c *Client) IssueEvents(ctx context.Context, repo string, number int) ([]IssueEvent, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := allPages(func(page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+		return r.api.Issues.ListIssueEvents(ctx, r.owner, r.name, number, &page)
+	})
+	var events []IssueEvent
+	for _, e := range listed {
+		event := IssueEvent{ID: e.GetID(), Kind: e.GetEvent(), By: userFrom(e.Actor), At: e.GetCreatedAt().Time}
+		switch event.Kind {
+		case "assigned", "unassigned":
+			// Never the actor: on this endpoint that is the assignee, whose access would vouch for anybody.
+			event.By, event.Subject = userFrom(e.Assigner), e.GetAssignee().GetLogin()
+		case "labeled", "unlabeled":
+			event.Subject = e.GetLabel().GetName()
+		case "closed", "reopened":
+		default:
+			continue
+		}
+		events = append(events, event)
+	}
+	slices.SortFunc(events, func(a, b IssueEvent) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
+	return events, r.classify(err, "listing the events of %s#%d", r, number)
+}
+
+// LatestAssignment returns the last time that login was assigned to an issue, and false if it never was.
+// Whether login is still assigned is in Issue.Assignees.
+func (c *Client) LatestAssignment(ctx context.Context, repo string, number int, login string) (Assignment, bool, error) {
+	events, err := c.IssueEvents(ctx, repo, number)
+	for _, e := range slices.Backward(events) {
+		if e.Kind == "assigned" && strings.EqualFold(e.Subject, login) {
+			return Assignment{EventID: e.ID, By: e.By, At: e.At}, true, nil
+		}
+	}
+	return Assignment{}, false, err
+}

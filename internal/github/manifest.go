@@ -1,0 +1,84 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// appPermissions is what a new App asks for.
+var appPermissions = map[string]string{
+	"metadata":       "read",  // People's permissions, and rulesets.
+	"contents":       "write", // Fetching, and pushing a task's branch.
+	"pull_requests":  "write", // Opening and describing them, reading reviews, asking for reviewers.
+	"issues":         "write", // Triggers, replies, reactions and escalations.
+	"checks":         "read",  // Judging a commit by its check runs,
+	"statuses":       "read",  // and by its statuses.
+	"actions":        "write", // Reading a job's log, and rerunning a job that was cut short.
+	"workflows":      "write", // Pushing a change below .github/workflows.
+	"administration": "read",  // Whether workflows get a token that writes, and classic branch protection.
+	"members":        "read",  // Asking a team for review, and hearing that somebody lost access.
+}
+
+// appEvents leaves out installation and github_app_authorization, which every App is sent.
+var appEvents = []string{
+	"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "status", "member",
+}
+
+// ManifestForm returns where a browser must POST the form field "manifest" to create the App, and its value.
+// With no org, the App belongs to the person. GitHub refuses a webhook that it cannot reach, such as on localhost.
+func (c *Client) ManifestForm(org, name, publicURL, state string, withWebhook bool) (action string, manifest []byte) {
+	publicURL = strings.TrimRight(publicURL, "/")
+	fields := map[string]any{
+		"name": name, "url": publicURL, "public": false, "default_permissions": appPermissions,
+		"description":   "Hands tasks to a coding agent, and returns draft pull requests.",
+		"redirect_url":  publicURL + "/settings/github/app/callback",
+		"callback_urls": []string{publicURL + "/login/github/callback"},
+	}
+	if withWebhook {
+		fields["hook_attributes"] = map[string]any{"url": publicURL + "/webhooks/github", "active": true}
+		fields["default_events"] = appEvents
+	}
+	manifest, _ = json.Marshal(fields) // They hold nothing that JSON cannot.
+	action = c.WebURL()
+	if org != "" {
+		action += "/organizations/" + url.PathEscape(org)
+	}
+	return action + "/settings/apps/new?state=" + url.QueryEscape(state), manifest
+}
+
+// ConvertManifest trades the code that GitHub redirected with for the new App. A code works once, within an hour.
+func (c *Client) ConvertManifest(ctx context.Context, code string) (App, error) {
+	const fix = "Create the App again. If GitHub already lists it, delete it there first."
+	if strings.Trim(code, ".") == "" {
+		return App{}, fault.Permanent(fix, "GitHub sent no code for the new App")
+	}
+	var made struct {
+		App
+		PEM     string
+		HTMLURL string `json:"html_url"`
+	}
+	_, err := call(ctx, c.apiAs(credential{}.always), http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &made)
+	if err = c.classify(err, "fetching the new GitHub App"); refused(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		return App{}, fault.Permanent(fix, "the code for the new App was used or has expired: %w", err)
+	}
+	made.PrivateKey, made.PageURL = made.PEM, made.HTMLURL
+	return made.App, err
+}
+
+// InstallURL returns the page on which an owner installs the App, or nothing without an App.
+func (c *Client) InstallURL() string {
+	if c.app == nil {
+		return ""
+	}
+	folder := "/github-apps/"
+	if isCloud(c.web) {
+		folder = "/apps/"
+	}
+	return cmp.Or(c.app.PageURL, c.WebURL()+folder+url.PathEscape(c.app.Slug)) + "/installations/new"
+}

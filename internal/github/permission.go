@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+)
+
+// Permission is a person's access to a repository. GitHub reads maintain as write, and triage as read.
+type Permission string
+
+// The permissions, weakest first. Everybody has PermissionRead on a public repository.
+const (
+	PermissionNone  Permission = "none"
+	PermissionRead  Permission = "read"
+	PermissionWrite Permission = "write"
+	PermissionAdmin Permission = "admin"
+)
+
+// CanWrite reports whether the permission allows a push.
+func (p Permission) CanWrite() bool { return p == PermissionWrite || p == PermissionAdmin }
+
+// Permission returns the access of whoever is called login now. An unknown or deleted account has none.
+func (c *Client) Permission(ctx context.Context, repo, login string) (Permission, error) {
+	permission, _, err := c.permission(ctx, repo, login)
+	return permission, err
+}
+
+// PermissionOf is Permission for a known account. It has none once its login has passed to another.
+func (c *Client) PermissionOf(ctx context.Context, repo string, user User) (Permission, error) {
+	permission, id, err := c.permission(ctx, repo, user.Login)
+	if id != user.ID {
+		return PermissionNone, err
+	}
+	return permission, err
+}
+
+// CanWrite reports whether login may push to repo.
+func (c *Client) CanWrite(ctx context.Context, repo, login string) (bool, error) {
+	permission, err := c.Permission(ctx, repo, login)
+	return permission.CanWrite(), err
+}
+
+func (c *Client) permission(ctx context.Context, repo, login string) (permission Permission, account int64, err error) {
+	r, err := c.in(repo)
+	if err != nil || login == "" {
+		return PermissionNone, 0, err
+	}
+	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
+	if err = r.classify(err, "reading the permission of %s on %s", login, r); refused(err, http.StatusNotFound) {
+		return PermissionNone, 0, nil
+	}
+	if permission = Permission(level.GetPermission()); permission != PermissionRead && !permission.CanWrite() {
+		permission = PermissionNone
+	}
+	return permission, level.GetUser().GetID(), err
+}
+
+// IsAssignable reports whether issues of repo can be assigned to login. An App's bot never can.
+func (c *Client) IsAssignable(ctx context.Context, repo, login string) (bool, error) {
+	r, err := c.in(repo)
+	if err != nil || login == "" {
+		return false, err
+	}
+	assignable, _, err := r.api.Issues.IsAssignee(ctx, r.owner, r.name, url.PathEscape(login))
+	return assignable, r.classify(err, "asking whether %s can be assigned in %s", login, r)
+}

@@ -1,0 +1,107 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Review is a submitted review of a pull request.
+type Review struct {
+	ID     int64
+	Author User
+	// State is approved, changes_requested, commented or dismissed.
+	State, Body, CommitSHA string
+	At                     time.Time
+}
+
+// ReviewComment is a comment on a pull request's diff.
+type ReviewComment struct {
+	Comment
+	ReviewID, InReplyTo int64
+	Path                string
+	// StartLine is zero unless it spans lines, and Line is zero on a whole file.
+	// Once the lines have left the diff, they are those of the commit that was reviewed.
+	StartLine, Line int
+	DiffHunk        string
+}
+
+// Reviews returns the submitted reviews, in the order of their submission, which is not that of their IDs.
+func (c *Client) Reviews(ctx context.Context, repo string, number int) ([]Review, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := listAs[gh.PullRequestReview](ctx, r, pullPath(number)+"/reviews", nil)
+	var reviews []Review
+	for _, v := range listed {
+		if state := strings.ToLower(v.GetState()); state != "pending" {
+			reviews = append(reviews, Review{
+				ID: v.GetID(), Author: userFrom(v.User), State: state, Body: v.GetBody(), CommitSHA: v.GetCommitID(), At: v.GetSubmittedAt().Time,
+			})
+		}
+	}
+	slices.SortStableFunc(reviews, func(a, b Review) int { return a.At.Compare(b.At) })
+	return reviews, r.classify(err, "listing the reviews of %s#%d", r, number)
+}
+
+// ReviewComments returns the comments on a pull request's diff, oldest first.
+func (c *Client) ReviewComments(ctx context.Context, repo string, number int) ([]ReviewComment, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := listAs[*gh.PullRequestComment](ctx, r, pullPath(number)+"/comments", nil)
+	comments := convert(listed, reviewCommentFrom)
+	slices.SortFunc(comments, func(a, b ReviewComment) int { return cmp.Compare(a.ID, b.ID) })
+	return comments, r.classify(err, "listing the review comments on %s#%d", r, number)
+}
+
+func reviewCommentFrom(c *gh.PullRequestComment) ReviewComment {
+	comment := ReviewComment{
+		Comment:  commentFrom(&gh.IssueComment{ID: c.ID, User: c.User, Body: c.Body, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt}),
+		ReviewID: c.GetPullRequestReviewID(), InReplyTo: c.GetInReplyTo(), Path: c.GetPath(), DiffHunk: c.GetDiffHunk(),
+	}
+	switch {
+	case c.GetSubjectType() == "file":
+	case c.Line != nil:
+		comment.StartLine, comment.Line = c.GetStartLine(), c.GetLine()
+	default:
+		comment.StartLine, comment.Line = c.GetOriginalStartLine(), c.GetOriginalLine()
+	}
+	return comment
+}
+
+// RequestReviewers asks owners, written as login, @login or @org/team, to review a pull request.
+// It passes over those who cannot be asked. Asking again somebody who has yet to answer changes nothing.
+func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, owners []string) error {
+	r, err := c.in(repo)
+	if err != nil {
+		return err
+	}
+	asked := map[string]bool{}
+	for _, owner := range owners {
+		owner = strings.ToLower(strings.TrimPrefix(owner, "@"))
+		request := gh.ReviewersRequest{Reviewers: []string{owner}}
+		org, team, isTeam := strings.Cut(owner, "/")
+		if isTeam {
+			request = gh.ReviewersRequest{TeamReviewers: []string{team}}
+		}
+		// A team is asked by its slug alone, so one of another organization would be mistaken for its namesake.
+		if asked[owner] || owner == "" || strings.Contains(owner, "@") || (isTeam && !strings.EqualFold(org, r.owner)) {
+			continue
+		}
+		asked[owner] = true
+		// One at a time, as GitHub refuses a whole request over one name.
+		_, err := r.send(ctx, http.MethodPost, pullPath(number)+"/requested_reviewers", request, nil)
+		if err = r.classify(err, "asking %s to review %s#%d", owner, r, number); err != nil && !refused(err, http.StatusUnprocessableEntity) {
+			return err
+		}
+	}
+	return nil
+}

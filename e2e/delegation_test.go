@@ -177,7 +177,7 @@ func TestAnAssignmentCountsOnlyFromAWriterInAnEnabledRepository(t *testing.T) {
 	ignoredBecause("writer has no write access")
 	w.repo.Grant(w.writer.Login, githubtest.Write)
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"enabled": false}, nil)
-	ignoredBecause("the repository is switched off")
+	ignoredBecause("disabled by the repository's policy")
 	assert.Empty(t, w.tasks())
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -27,8 +26,6 @@ const (
 	// fromSettings is the origin of the servers that an admin has set for the repository.
 	fromSettings = "the repository's settings"
 	builtIn      = "builtin"
-	// githubToken is sent to a remote server that replaces the built-in one, as Copilot does.
-	githubToken = mcpPrefix + "GITHUB_PERSONAL_ACCESS_TOKEN"
 
 	playwrightProgram = "playwright-mcp"
 	// Chromium's own sandbox cannot nest inside ours, whose only network is its own localhost.
@@ -116,13 +113,10 @@ func (m *servers) lookupFor(server repoconfig.MCPServer) repoconfig.Lookup {
 	trusted := server.File == fromSettings || slices.ContainsFunc(m.rules.Profiles, func(p repoconfig.Profile) bool {
 		return slices.ContainsFunc(p.MCPServers, func(own repoconfig.MCPServer) bool { return own.File == server.File })
 	})
-	return func(name string) (value string, isSecret, found bool) {
-		i := slices.IndexFunc(m.values, func(v settings.Value) bool { return strings.EqualFold(v.Name, name) })
-		if !trusted || i < 0 || !strings.HasPrefix(m.values[i].Name, mcpPrefix) {
-			return "", false, false
-		}
-		return m.values[i].Value, m.values[i].Secret, true
+	if !trusted {
+		return settings.MCPLookup(nil)
 	}
+	return settings.MCPLookup(m.values)
 }
 
 func (m *servers) remote(server repoconfig.MCPServer) mcp.Spec {
@@ -130,7 +124,7 @@ func (m *servers) remote(server repoconfig.MCPServer) mcp.Spec {
 		// Only an admin may point the worker at its own network.
 		return mcp.Spec{Config: server, HTTP: hook.PublicOnlyClient()}
 	}
-	if token, _, found := m.lookupFor(server)(githubToken); found && repoconfig.SameMCPServer(server.Name, "github") {
+	if token, _, found := m.lookupFor(server)(settings.GitHubTokenName); found && repoconfig.SameMCPServer(server.Name, "github") {
 		headers := map[string]string{"Authorization": "Bearer " + token}
 		for name, value := range server.Headers {
 			headers[http.CanonicalHeaderKey(name)] = value

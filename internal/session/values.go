@@ -3,21 +3,18 @@ package session
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace"
 )
-
-// mcpPrefix starts the names of the values that reach MCP configuration and nothing else.
-const mcpPrefix = "COPILOT_MCP_"
 
 var errSecretInFiles = errors.New("it wrote the value of a stored secret into a file, which would publish it; read it from the environment instead")
 
 // shellValues returns the environment of the agent's commands, hooks and checks, and the secrets in it.
 func (s *session) shellValues() (env, secrets []string) {
 	for _, v := range s.values {
-		if strings.HasPrefix(v.Name, mcpPrefix) {
+		if settings.OnlyForMCP(v.Name) {
 			continue
 		}
 		if env = append(env, v.Name+"="+v.Value); v.Secret {

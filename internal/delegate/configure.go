@@ -65,6 +65,11 @@ func (s *Service) ConnectGitHub(ctx context.Context, given settings.GitHub) (git
 	case next.Token == "" && next.URL == current.URL:
 		next.Token = current.Token
 	}
+	if next.URL == current.URL {
+		next.App = current.App
+	} else if current.App != nil {
+		return github.User{}, refuse("url", "The GitHub App belongs to %s. Remove it before you change the address.", current.URL)
+	}
 	if next.Token == "" {
 		return github.User{}, refuse("token", "Enter the machine user's token.")
 	}

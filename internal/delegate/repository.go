@@ -114,7 +114,7 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 	}
 	switch key := repo.Credential.DeployKey; {
 	case repo.OnGitHub() && repo.Credential != store.Credential{}:
-		return refuse("git_url", "A token or a deploy key needs a git URL. A repository on GitHub uses the machine user's token.")
+		return refuse("git_url", "A token or a deploy key needs a git URL. A repository on GitHub is reached as the App or the machine user.")
 	case strings.Contains(repo.Credential.Token, "\n"):
 		return refuse("git_token", "The token has more than one line.")
 	case key != "" && !strings.Contains(key, "PRIVATE KEY-----"):
@@ -158,7 +158,7 @@ func (s *Service) testOnGitHub(ctx context.Context, repo *store.Repository) erro
 	case found.Archived:
 		return fmt.Errorf("the repository %s is archived, so nothing can be pushed to it", repo.Name)
 	case !found.CanPush:
-		return fmt.Errorf("the machine user cannot push to %s: give it write access", repo.Name)
+		return fmt.Errorf("the machine user cannot push to %s: give it write access, or install the GitHub App there", repo.Name)
 	}
 	repo.Name = found.FullName
 	return nil

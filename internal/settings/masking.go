@@ -56,6 +56,9 @@ func (s *Settings) secretsAmong(ctx context.Context, values []store.Value, repos
 		return nil, fmt.Errorf("reading the model settings: %w", err)
 	}
 	secrets := []string{connection.Token, connection.WebhookSecret}
+	if app := connection.App; app != nil {
+		secrets = append(secrets, app.PrivateKey, strings.TrimSpace(app.PrivateKey), app.ClientSecret, app.WebhookSecret)
+	}
 	for _, m := range models {
 		secrets = append(secrets, secret.Likely(m.APIKey)...)
 	}

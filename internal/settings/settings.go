@@ -28,9 +28,9 @@ type Settings struct {
 	Env   Env
 	Store *store.Store
 
-	mu           sync.Mutex
-	client       *github.Client
-	clientConfig github.Config
+	mu       sync.Mutex
+	client   *github.Client
+	identity identity
 }
 
 // TaskURL is the address of a task's page.

@@ -25,16 +25,17 @@ func (p RepositoryPath) name() string { return p.Owner + "/" + p.Repo }
 
 // RepositorySettings is the part of a request in which a field that is left out keeps its value.
 type RepositorySettings struct {
-	GitURL      *string            `json:"git_url,omitempty" doc:"A URL or a local path, for plain git"`
-	GitToken    *string            `json:"git_token,omitempty" doc:"Never read back"`
-	DeployKey   *string            `json:"deploy_key,omitempty" doc:"A private SSH key; never read back"`
-	Checks      *[]repositoryCheck `json:"checks,omitempty"`
-	MaxAttempts *int               `json:"max_attempts,omitempty"`
-	Enabled     *bool              `json:"enabled,omitempty"`
-	Permissions permissionsChange  `json:"permissions,omitempty"`
-	MaxTurns    *int               `json:"max_turns,omitempty" doc:"0 is the default"`
-	MaxMinutes  *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
-	MaxTokens   *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
+	GitURL       *string            `json:"git_url,omitempty" doc:"A URL or a local path, for plain git"`
+	GitToken     *string            `json:"git_token,omitempty" doc:"Never read back"`
+	DeployKey    *string            `json:"deploy_key,omitempty" doc:"A private SSH key; never read back"`
+	Checks       *[]repositoryCheck `json:"checks,omitempty"`
+	MaxAttempts  *int               `json:"max_attempts,omitempty"`
+	Enabled      *bool              `json:"enabled,omitempty"`
+	Permissions  permissionsChange  `json:"permissions,omitempty"`
+	MaxTurns     *int               `json:"max_turns,omitempty" doc:"0 is the default"`
+	MaxMinutes   *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
+	MaxTokens    *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
+	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
 
 	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
 	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
@@ -61,7 +62,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 	change := delegate.RepositoryChange{
 		GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
 		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
-		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens,
+		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens, PushApproval: r.PushApproval,
 		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
 	}
 	if r.Enabled != nil {
@@ -103,6 +104,7 @@ type repository struct {
 	MaxTurns      int               `json:"max_turns"`
 	MaxMinutes    int               `json:"max_minutes"`
 	MaxTokens     int64             `json:"max_tokens"`
+	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
 
 	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null"`
 	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
@@ -117,9 +119,10 @@ func repositoryOf(r repositoryState) repository {
 	patterns, limits := r.Rules.Permissions, r.Rules.Limits
 	return repository{
 		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
-		Checks:      listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
-		Permissions: permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
-		MaxTurns:    limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
+		PushApproval: cmp.Or(r.Rules.PushApproval, "risky"),
+		Checks:       listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Permissions:  permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
+		MaxTurns:     limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
 		Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
 	}

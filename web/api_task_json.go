@@ -36,6 +36,8 @@ type TaskFields struct {
 	PullRequest *githubLink  `json:"pull_request"`
 	Escalation  *escalation  `json:"escalation"`
 	Question    *question    `json:"question"`
+	HeldPush    *heldPush    `json:"held_push"`
+	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
 	Evidence    taskEvidence `json:"evidence"`
 }
 
@@ -135,6 +137,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Phase: t.Phase, Reason: t.Reason, Attempts: t.Attempts, Summary: t.Summary,
 		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
+		HeldPush: heldPushOf(t), Conflicted: t.Conflicted,
 		Evidence: taskEvidence{
 			Verified: t.Verdict.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: []evidenceFlag{},
 		},
@@ -142,7 +145,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 	if t.Agent != "" {
 		fields.CustomAgent = &agentReference{ID: t.Agent}
 	}
-	if q := t.Question; t.Phase == task.WaitingForUser {
+	if q := t.Question; q != nil && t.Phase == task.WaitingForUser {
 		fields.Question = &question{ID: q.ID, Text: q.Text, Choices: orEmpty(q.Choices), Tool: q.Tool, Arguments: q.Arguments}
 	}
 	if t.PushedSHA != "" {
@@ -170,7 +173,7 @@ func escalationOf(t task.Task) *escalation {
 		Reason: report.WhatFailed, Kind: report.Kind, NextStep: report.NextStep,
 		Tried: orEmpty(report.Tried), Evidence: orEmpty(report.Evidence),
 	}
-	if issue := t.NeedsHumanIssue; issue.Exists() {
+	if issue := t.ReportIssue(); issue.Exists() {
 		out.IssueNumber, out.IssueURL = &issue.Number, issue.URL
 	}
 	return out

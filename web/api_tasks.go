@@ -32,7 +32,7 @@ type submission struct {
 	BaseRef           string `json:"base_ref,omitempty"`
 	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
-	HeadRef           string `json:"head_ref,omitempty" doc:"Not supported yet"`
+	HeadRef           string `json:"head_ref,omitempty" doc:"A branch to go on with, in place of a new one"`
 	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
 	AgentOptions
 	Provider json.RawMessage `json:"provider,omitempty" doc:"Always refused"`
@@ -97,6 +97,13 @@ func (s *server) routeTaskAPI(api huma.API) {
 		}) (task.Task, error) {
 			return s.Answer(ctx, visitorIn(ctx).User, in.ID, delegate.Reply(in.Body))
 		})
+	registerTask(s, api, operation("POST "+taskRoute+"/approve-push", http.StatusOK, "Approve a push"),
+		func(ctx context.Context, in *struct {
+			TaskPath
+			Body pushApproval
+		}) (task.Task, error) {
+			return s.ApprovePush(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit)
+		})
 	for _, action := range s.taskActions() {
 		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {
@@ -135,9 +142,6 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	RepositoryPath
 	Body submission
 }) (task.Task, error) {
-	if in.Body.HeadRef != "" {
-		return task.Task{}, &delegate.InputError{Field: "head_ref", Message: "head_ref is not supported yet: every task gets a new branch."}
-	}
 	if given(in.Body.Provider) {
 		return task.Task{}, &delegate.InputError{Field: "provider", Message: "A task cannot bring its own provider, which could send " +
 			"the repository's code to any address. Pick a model that an admin has added in Settings, with model."}
@@ -148,7 +152,7 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	}
 	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
 		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, Agent: in.Body.CustomAgent,
-		CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options,
+		HeadRef: in.Body.HeadRef, CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options,
 	})
 }
 

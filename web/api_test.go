@@ -33,7 +33,7 @@ func TestSubmitAnswersWithTheTask(t *testing.T) {
 	assert.Subset(t, created, object{
 		"name": "Fix the cart", "state": "queued", "phase": "queued", "base_ref": "main", "html_url": s.url + "/tasks/" + id,
 		"repository": object{"id": 1.0, "name": repoName}, "artifacts": []any{}, "pull_request": nil, "escalation": nil,
-		"custom_agent": nil, "question": nil,
+		"custom_agent": nil, "question": nil, "held_push": nil, "conflicted": false,
 		"evidence": object{"verified": false, "checks": []any{}, "flags": []any{}},
 	})
 	assert.Subset(t, created["sessions"].([]any)[0], object{"prompt": "Fix the cart", "model": "small"})
@@ -53,7 +53,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST " + submitPath, `{}`, 422, "prompt", ""},
 		{"POST " + submitPath, `{"prompt": 1}`, 422, "expected string", "prompt"},
 		{"POST " + submitPath, `{"prompt": "` + strings.Repeat("é", 65537) + `"}`, 422, "the limit is 65536", "prompt"},
-		{"POST " + submitPath, `{"prompt": "x", "head_ref": "topic"}`, 422, "not supported yet", "head_ref"},
+		{"POST " + submitPath, `{"prompt": "x", "head_ref": "a..b"}`, 422, "not a valid branch name", "head_ref"},
 		{"POST " + submitPath, `{"prompt": "x", "custom_agent": "` + strings.Repeat("a", 201) + `"}`, 422, "at most 200", "custom_agent"},
 		{"POST " + submitPath, `{"prompt": "x", "base_ref": "--force"}`, 422, "not a valid branch", "base_ref"},
 		{"POST " + submitPath, `{"prompt": "x", "model": "large"}`, 422, "small", "model"},
@@ -207,7 +207,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
 		"enabled_reason": "The agent is disabled by the repository's policy.", "mcp_configuration": null, "github_toolsets": [],
 		"git_url": %q, "default_branch": "trunk",
-		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0,
+		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky",
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
 
 	cleared := decode[object](t, s.api("PATCH", "/api/repos/"+repoName, `{"checks": [], "enabled": true}`).body)

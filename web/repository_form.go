@@ -53,6 +53,7 @@ func repositoryChange(c *gin.Context) delegate.RepositoryChange {
 		return given(name)
 	}
 	change := delegate.RepositoryChange{GitURL: given("git_url"), GitToken: secret("git_token"), DeployKey: secret("deploy_key")}
+	change.PushApproval = given("push_approval")
 	if given("max_attempts") != nil {
 		change.MaxAttempts = new(postedNumber[int](c, "max_attempts"))
 	}
@@ -90,6 +91,7 @@ func ruleValues(rules task.Rules) url.Values {
 		"permissions.allow": {strings.Join(rules.Permissions.Allow, "\n")},
 		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
 		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
+		"push_approval":     {rules.PushApproval},
 	}
 	for name, n := range map[string]int64{
 		"max_attempts": int64(rules.MaxAttempts),

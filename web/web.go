@@ -77,6 +77,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/tasks/:id/attachments/:attachment", s.showAttachment)
 	post("/tasks/:id/messages", s.sendMessage)
 	post("/tasks/:id/answer", s.sendAnswer)
+	post("/tasks/:id/approve-push", s.approvePush)
 	for _, action := range s.taskActions() {
 		post("/tasks/:id/"+action.name, s.act(action))
 	}

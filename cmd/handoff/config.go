@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -32,6 +33,7 @@ type config struct {
 	sandbox                 sandbox.Mode
 	concurrency             int
 	pollInterval, leaseTerm time.Duration
+	checksDeadline          time.Duration
 	demo                    bool
 }
 
@@ -67,18 +69,25 @@ func loadConfig(lookup func(string) string) (config, error) {
 				WebhookSecret: env.text("HANDOFF_GITHUB_WEBHOOK_SECRET"),
 			},
 		},
-		addr:         cmp.Or(env.text("HANDOFF_ADDR"), "127.0.0.1:8080"),
-		databaseURL:  env.text("HANDOFF_DATABASE_URL"),
-		redisURL:     env.text("HANDOFF_REDIS_URL"),
-		secretKey:    env.text("HANDOFF_SECRET_KEY"),
-		adminToken:   env.text("HANDOFF_ADMIN_TOKEN"),
-		sandbox:      sandbox.Mode(strings.ToLower(cmp.Or(env.text("HANDOFF_SANDBOX"), string(sandbox.Bubblewrap)))),
-		pollInterval: env.duration("HANDOFF_GITHUB_POLL_INTERVAL", "30s", 10*time.Millisecond),
-		leaseTerm:    env.duration("HANDOFF_LEASE_TERM", "15s", time.Second),
-		demo:         env.text("HANDOFF_DEMO") == "true",
+		addr:           cmp.Or(env.text("HANDOFF_ADDR"), "127.0.0.1:8080"),
+		databaseURL:    env.text("HANDOFF_DATABASE_URL"),
+		redisURL:       env.text("HANDOFF_REDIS_URL"),
+		secretKey:      env.text("HANDOFF_SECRET_KEY"),
+		adminToken:     env.text("HANDOFF_ADMIN_TOKEN"),
+		sandbox:        sandbox.Mode(strings.ToLower(cmp.Or(env.text("HANDOFF_SANDBOX"), string(sandbox.Bubblewrap)))),
+		pollInterval:   env.duration("HANDOFF_GITHUB_POLL_INTERVAL", "30s", 10*time.Millisecond),
+		checksDeadline: env.duration("HANDOFF_CHECKS_DEADLINE", "1h", time.Second),
+		leaseTerm:      env.duration("HANDOFF_LEASE_TERM", "15s", time.Second),
+		demo:           env.text("HANDOFF_DEMO") == "true",
 	}
 
 	var err error
+	if key := env.text("HANDOFF_SIGNING_KEY_FILE"); key != "" {
+		c.SigningKey, _ = filepath.Abs(key)
+		// With no passphrase given, this fails for a key that has one.
+		env.require(exec.Command("ssh-keygen", "-y", "-P", "", "-f", c.SigningKey).Run() == nil, "HANDOFF_SIGNING_KEY_FILE",
+			"the file of a private SSH key that has no passphrase and mode 600, and ssh-keygen must be installed")
+	}
 	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(sessionsPerCPU*runtime.GOMAXPROCS(0))))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
 	_, _, err = net.SplitHostPort(c.addr)

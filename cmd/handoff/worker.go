@@ -62,13 +62,15 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 		return nil, err
 	}
 	keeper := &branch.Keeper{Store: n.Store, Settings: n.Settings, Workspaces: workspaces}
+	publisher := &publish.Publisher{Keeper: keeper, PollInterval: n.pollInterval, ChecksDeadline: n.checksDeadline}
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
 	w := &worker{workspaces: workspaces, Worker: &jobs.Worker{
 		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm,
 		Handlers: map[store.JobKind]jobs.Handler{
 			store.SessionJob: (&session.Runner{Keeper: keeper}).Run,
-			store.SyncJob:    (&publish.Publisher{Keeper: keeper, PollInterval: n.pollInterval}).Run,
+			store.SyncJob:    publisher.Run,
+			store.OutageJob:  publisher.RunOutage,
 			store.WebhookJob: n.FollowUpWebhook,
 		},
 		Status: func(ctx context.Context) store.Worker {

@@ -9,6 +9,8 @@ import (
 	"fmt"
 
 	"github.com/handoff/handoff/internal/describe"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -44,11 +46,15 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 	if b.Mirror, err = git.MirrorOf(ctx, k.Settings.Env.DataDir, remote); err != nil || t.BaseSHA == "" {
 		return b, err
 	}
-	if err := b.Mirror.Ensure(ctx, remote, t.BaseRef, t.BaseSHA); err != nil {
-		return nil, err
+	startRef := t.BaseRef
+	if t.Adopted {
+		startRef = t.HeadRef
 	}
-	if t.FollowedSHA != "" {
-		if err := b.Mirror.Ensure(ctx, remote, t.HeadRef, t.FollowedSHA); err != nil {
+	for _, needed := range [][2]string{{startRef, t.BaseSHA}, {t.BaseRef, t.TargetSHA}, {t.HeadRef, t.FollowedSHA}} {
+		if needed[1] == "" {
+			continue
+		}
+		if err := b.Mirror.Ensure(ctx, remote, needed[0], needed[1]); err != nil {
 			return nil, err
 		}
 	}
@@ -71,16 +77,31 @@ func (b *Branch) restore(ctx context.Context, t task.Task) error {
 	return nil
 }
 
-// Base returns the branch and the commit that a task starts from, once its rules are pinned.
-func (b *Branch) Base(ctx context.Context, t task.Task) (ref, sha string, err error) {
-	if usual := t.Pins[0]; t.OnDefaultBranch || t.BaseRef == usual.Ref {
-		return usual.Ref, usual.SHA, nil
+// Start returns where a task starts from, once its rules are pinned.
+func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start task.Prepared, err error) {
+	start = task.Prepared{BaseRef: pins[0].Ref, BaseSHA: pins[0].SHA, Pins: pins}
+	if !t.OnDefaultBranch && t.BaseRef != start.BaseRef {
+		start.BaseRef = t.BaseRef
+		start.BaseSHA, err = b.Fetch(ctx, t.BaseRef)
 	}
+	if err != nil || !t.Adopted {
+		return start, err
+	}
+	if t.HeadRef == pins[0].Ref {
+		return start, fault.Permanent("Start a task on a new branch instead.", "%s is the default branch, which Handoff never pushes to", t.HeadRef)
+	}
+	start.TargetSHA = start.BaseSHA
+	start.BaseSHA, err = b.Fetch(ctx, t.HeadRef)
+	return start, err
+}
+
+// Fetch brings one of the repository's branches into the mirror, and returns its commit.
+func (b *Branch) Fetch(ctx context.Context, name string) (string, error) {
 	remote, err := b.Settings.Remote(ctx, b.Repo)
-	if err == nil {
-		sha, err = b.Mirror.Fetch(ctx, remote, t.BaseRef)
+	if err != nil {
+		return "", err
 	}
-	return t.BaseRef, sha, err
+	return b.Mirror.Fetch(ctx, remote, name)
 }
 
 // Tree returns the task's files as of its last finished turn.
@@ -99,10 +120,10 @@ func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head 
 	if err != nil {
 		return "", nil, err
 	}
-	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree {
+	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging {
 		return t.HeadSHA, nil, err
 	}
-	if t.Refused {
+	if t.Withheld() && !t.Merging {
 		if committed, err := b.Mirror.TreeOf(ctx, t.Parent()); err != nil || committed == tree {
 			return t.PushedSHA, nil, err
 		}
@@ -112,24 +133,30 @@ func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head 
 		return "", nil, err
 	}
 	message := describe.Page{Task: t, URL: b.Settings.TaskURL(t.ID)}.CommitMessage(summary)
-	head, pack, err := b.Mirror.Commit(ctx, tree, t.Parent(), author, message)
+	parents := []string{t.Parent()}
+	// Also when the commit that first recorded the merge was withheld.
+	if t.TargetSHA != "" && (t.Merging || !t.Adopted && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
+		parents = append(parents, t.TargetSHA)
+	}
+	mask, err := b.Settings.Masker(ctx, b.Repo)
+	if err != nil {
+		return "", nil, err
+	}
+	author.SigningKey = b.Settings.Env.SigningKey
+	head, pack, err := b.Mirror.Commit(ctx, tree, parents, author, mask(message))
 	return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
 }
 
 // MovedTo returns the commit to which someone else has moved the task's branch, or "" if nobody has.
 func (b *Branch) MovedTo(ctx context.Context, t task.Task) (string, error) {
-	if t.PushedSHA == "" {
+	if t.Expected() == "" {
 		return "", nil
 	}
-	remote, err := b.Settings.Remote(ctx, b.Repo)
-	if err != nil {
-		return "", err
-	}
-	tip, err := b.Mirror.Fetch(ctx, remote, t.HeadRef)
+	tip, err := b.Fetch(ctx, t.HeadRef)
 	if errors.Is(err, git.ErrNoBranch) {
 		return "", nil // The next push reports it.
 	}
-	if err != nil || b.Mirror.Between(ctx, t.PushedSHA, tip, t.HeadSHA) {
+	if err != nil || b.Mirror.Between(ctx, t.Expected(), tip, t.Tip()) {
 		return "", err
 	}
 	return tip, nil
@@ -143,8 +170,12 @@ func (b *Branch) author(ctx context.Context) (git.Identity, error) {
 	if err != nil {
 		return git.Identity{}, err
 	}
-	machine, err := client.Viewer(ctx)
-	return git.Identity{Name: cmp.Or(machine.Name, machine.Login), Email: client.NoReplyEmail(machine)}, err
+	// GitHub verifies a signature against the committer's account, and an App has no keys.
+	actor, err := client.Viewer(ctx)
+	if b.Settings.Env.SigningKey == "" || errors.Is(err, github.ErrNoMachineUser) {
+		actor, err = client.Actor(ctx, b.Repo.Name)
+	}
+	return git.Identity{Name: cmp.Or(actor.Name, actor.Login), Email: client.NoReplyEmail(actor)}, err
 }
 
 // Push brings the remote's branch up to the task's newest commit.
@@ -153,5 +184,5 @@ func (b *Branch) Push(ctx context.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.PushedSHA)
+	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), t.Adopted)
 }

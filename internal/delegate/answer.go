@@ -25,7 +25,7 @@ func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Re
 	if err != nil {
 		return t, err
 	}
-	if t.Phase != task.WaitingForUser || t.Question.ID != reply.QuestionID {
+	if !t.Awaits(reply.QuestionID) {
 		return t, fmt.Errorf("%w: it is not waiting for an answer to that question", task.ErrStale)
 	}
 	answer, isQuestion := event.Answer{By: by.Name}, t.Question.Tool == ""

@@ -29,6 +29,8 @@ type RepositoryChange struct {
 	Allow, Deny, Ask     *[]string
 	MaxTurns, MaxMinutes *int
 	MaxTokens            *int64
+	// PushApproval is "risky", "always" or "never".
+	PushApproval *string
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
 	MCPConfiguration *string
 	GitHubToolsets   *[]string

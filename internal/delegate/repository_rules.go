@@ -26,7 +26,21 @@ func changeRules(rules *task.Rules, change RepositoryChange) error {
 		changePatterns(&rules.Permissions.Allow, change.Allow, "permissions.allow"),
 		changePatterns(&rules.Permissions.Deny, change.Deny, "permissions.deny"),
 		changePatterns(&rules.Permissions.Ask, change.Ask, "permissions.ask"),
+		changePushApproval(&rules.PushApproval, change.PushApproval),
 	)
+}
+
+func changePushApproval(setting, mode *string) error {
+	switch {
+	case mode == nil:
+	case *mode == "risky":
+		*setting = task.ApproveRisky
+	case *mode == task.ApproveAlways, *mode == task.ApproveNever:
+		*setting = *mode
+	default:
+		return refuse("push_approval", "Pushes wait for approval when risky, always or never.")
+	}
+	return nil
 }
 
 func changeNumber[N int | int64](setting, value *N, field, noun string, least, most N) error {

@@ -28,7 +28,9 @@ type Submission struct {
 	Repo, Prompt string
 	// BaseRef, Model and Agent are empty for the defaults.
 	BaseRef, Model, Agent string
-	CreatePullRequest     bool
+	// HeadRef names a branch to go on with, in place of a new one.
+	HeadRef           string
+	CreatePullRequest bool
 	// AgentOptions is the SDK's agent configuration as one JSON object, or nil.
 	AgentOptions json.RawMessage
 	// Key, if set, makes a repeated submission return the first one's task.
@@ -54,7 +56,7 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 			return task.Task{}, refuseFor("model", err)
 		}
 	}
-	base := strings.TrimPrefix(strings.TrimSpace(sub.BaseRef), "refs/heads/")
+	base := branchIn(sub.BaseRef)
 	if err := s.checkBase(ctx, repo, base); err != nil {
 		return task.Task{}, err
 	}
@@ -74,12 +76,19 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v", by.ID, sub)).String()
 		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
 	}
+	if head := branchIn(sub.HeadRef); head != "" {
+		if err := s.adopt(ctx, repo, &draft, head); err != nil {
+			return task.Task{}, err
+		}
+	}
 	created, err := s.Store.CreateTask(ctx, draft)
 	if errors.Is(err, store.ErrDuplicate) {
 		return s.Store.Task(ctx, draft.ID)
 	}
 	return created, err
 }
+
+func branchIn(ref string) string { return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/") }
 
 func newTask(repo store.Repository, title, prompt, base string) task.Task {
 	id, title := uuid.NewString(), untrusted.Line(title, task.MaxTitleLength)

@@ -23,9 +23,11 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"short": task.Short,
-		"quote": func(text string) string { return untrusted.Quote(untrusted.Clip(text, maxSummaryBytes)) },
-		"plain": untrusted.Literal,
+		"short":   task.Short,
+		"quote":   func(text string) string { return untrusted.Quote(untrusted.Clip(text, maxSummaryBytes)) },
+		"plain":   untrusted.Literal,
+		"line":    func(text string) string { return untrusted.Line(text, 200) },
+		"contain": func(text string) string { return untrusted.Contain(untrusted.Clip(text, maxSummaryBytes)) },
 		"fence": func(text string) string {
 			return untrusted.Fence(untrusted.WithoutClosingKeywords(untrusted.Clip(text, maxEvidenceBytes)))
 		},
@@ -36,11 +38,14 @@ var templates = sync.OnceValue(func() *template.Template {
 type Page struct {
 	task.Task
 	URL string
+	// Files are those that the work changes, and Template is the repository's for pull requests.
+	Files    []string
+	Template string
 }
 
-func (p Page) render(name string) string {
+func render(name string, data any) string {
 	var text strings.Builder
-	if err := templates().ExecuteTemplate(&text, name, p); err != nil {
+	if err := templates().ExecuteTemplate(&text, name, data); err != nil {
 		panic(fmt.Sprintf("rendering %s: %v", name, err)) // The templates are fixed, and tested for every phase.
 	}
 	return strings.TrimSpace(text.String())
@@ -52,25 +57,47 @@ func (p Page) PullRequestText() (title, body string) {
 	if len(p.Commits) > 0 {
 		title, _ = p.Headline(p.Commits[0].Summary)
 	}
-	return untrusted.Inert(title), p.render("pull_request.md")
+	return untrusted.Inert(title), render("pull_request.md", p)
 }
 
-// Changes returns what the agent said of each commit, less a first line that became the title.
-func (p Page) Changes() []task.Commit {
-	changes := append([]task.Commit{}, p.Commits...)
-	if len(changes) > 0 {
-		_, changes[0].Summary = p.Headline(changes[0].Summary)
+// Account is the agent's description of the whole branch: the one that came with its newest commit.
+func (p Page) Account() string {
+	if len(p.Commits) == 0 {
+		return ""
 	}
-	return changes
+	_, account := p.Headline(p.Commits[len(p.Commits)-1].Summary)
+	return account
 }
+
+// UnusedTemplate returns the template, for people to fill in, if the agent's account has none of its headings.
+func (p Page) UnusedTemplate() string {
+	account, template := strings.ToLower(p.Account()), untrusted.ForModel(p.Template)
+	for line := range strings.Lines(strings.ToLower(template)) {
+		if heading := strings.Trim(line, "#*-[] \n"); heading != "" && strings.Contains(account, strings.TrimSpace(line)) {
+			return ""
+		}
+	}
+	return template
+}
+
+// FileList names the changed files, one to a line.
+func (p Page) FileList() string { return strings.Join(p.Files, "\n") }
+
+// OutageReport returns the title and the body of the issue for all the tasks that an outage has stopped.
+func OutageReport(tasks []Page) (title, body string) {
+	return "Needs a human: tasks are stopped by an outage", render("outage.md", tasks)
+}
+
+// ReplyComment answers the comment or the review that the task last acted on.
+func (p Page) ReplyComment() string { return render("reply.md", p) }
 
 // NeedsHumanReport returns the title and the body of the issue for a task that has an escalation.
 func (p Page) NeedsHumanReport() (title, body string) {
-	return "Needs a human: " + untrusted.Inert(p.Title), p.render("needs_human.md")
+	return "Needs a human: " + untrusted.Inert(p.Title), render("needs_human.md", p)
 }
 
 // IssueComment returns the one comment that Handoff keeps up to date on an assigned issue.
-func (p Page) IssueComment() string { return p.render("issue_comment.md") }
+func (p Page) IssueComment() string { return render("issue_comment.md", p) }
 
 // CommitMessage describes a commit from the agent's summary, or as unfinished if there is none.
 func (p Page) CommitMessage(summary string) string {

@@ -3,14 +3,18 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
 )
 
 // NeedsHumanLabel marks escalation issues.
@@ -24,26 +28,30 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 	case task.Push:
 		return p.push(ctx, lease, t)
 	}
-	client, err := p.Settings.GitHubClient(ctx)
+	out, err := p.outletFor(ctx, t.Repo)
 	if err != nil {
 		return err
 	}
 	page := describe.Page{Task: t, URL: p.Settings.TaskURL(t.ID)}
 	switch kind {
 	case task.Acknowledge:
-		if err := client.EnsureEyes(ctx, t.Repo, t.Issue.Number); err != nil {
+		if err := out.client.EnsureEyes(ctx, t.Repo, t.Issue.Number); err != nil {
 			return err
 		}
-		return client.EnsureComment(ctx, t.Repo, t.Issue.Number, t.ID, page.IssueComment())
+		return out.ensureComment(ctx, t.Issue.Number, t.ID, page.IssueComment())
+	case task.Reply:
+		return out.ensureComment(ctx, t.Thread.Number, t.ID+"/"+t.Thread.Key, page.ReplyComment())
 	case task.PullRequest:
-		return pullRequest(ctx, lease, client, page)
+		return p.pullRequest(ctx, lease, out, page)
+	case task.RequestReview:
+		return p.requestReview(ctx, out, t)
 	case task.NeedsHumanIssue:
-		return needsHumanIssue(ctx, lease, client, page)
+		return needsHumanIssue(ctx, lease, out, page)
 	case task.CloseNeedsHumanIssue:
 		if t.Escalation != nil {
 			return task.ErrStale
 		}
-		return client.CloseIssue(ctx, t.Repo, t.NeedsHumanIssue.Number)
+		return out.client.CloseIssue(ctx, t.Repo, t.NeedsHumanIssue.Number)
 	}
 	return fmt.Errorf("unknown intent %q", kind)
 }
@@ -55,7 +63,8 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 		return err
 	}
 	var commit *store.Checkpoint
-	if last.Tree != "" && last.CommitSHA == "" {
+	// Unchecked work does not go onto someone else's pull request, nor does half a merge go anywhere. Its checkpoints keep it.
+	if last.Tree != "" && last.CommitSHA == "" && !t.Guest && !t.Merging {
 		b, err := p.Open(ctx, t)
 		if err != nil {
 			return err
@@ -69,12 +78,20 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 }
 
 func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) error {
-	if t.HeadSHA == t.PushedSHA || t.Phase == task.Merged {
+	if t.HeadSHA == t.PushedSHA || t.Phase == task.Merged || t.Hold != nil {
 		return task.ErrStale
 	}
 	b, err := p.Open(ctx, t)
 	if err != nil {
 		return err
+	}
+	reasons, err := p.reasonsToHold(ctx, b, t)
+	if err != nil {
+		return err
+	}
+	if len(reasons) > 0 {
+		held := task.PushHeld{Hold: task.Hold{Commit: t.HeadSHA, Reasons: reasons}}
+		return announce(ctx, lease, held, "push_held", "Held %s for approval. %s", task.Short(t.HeadSHA), strings.Join(reasons, " "))
 	}
 	if err := b.Push(ctx, t); err != nil {
 		if fault.Of(err).Kind == fault.Deterministic {
@@ -85,13 +102,32 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA), t.HeadRef)
 }
 
-func pullRequest(ctx context.Context, lease *store.Lease, client *github.Client, page describe.Page) error {
+// changes returns the files that the pushed work changes, and those of its base, until they are closed.
+func (p *Publisher) changes(ctx context.Context, t task.Task) ([]string, *git.Tree, error) {
+	b, err := p.Open(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	paths, err := b.Mirror.ChangedPaths(ctx, t.DiffBase(), t.Delivered())
+	if err != nil {
+		return nil, nil, err
+	}
+	base, err := b.Mirror.Tree(ctx, t.Target())
+	return paths, base, err
+}
+
+func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
 	if page.Phase.Over() {
 		return task.ErrStale
 	}
+	files, base, err := p.changes(ctx, page.Task)
+	if err != nil {
+		return err
+	}
+	page.Files, page.Template = files, repoconfig.PullRequestTemplate(base)
+	base.Close()
 	title, body := page.PullRequestText()
-	pull, err := client.EnsurePullRequest(ctx, page.Repo,
-		github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
+	pull, err := out.ensurePullRequest(ctx, github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
 	if err != nil {
 		return err
 	}
@@ -99,15 +135,38 @@ func pullRequest(ctx context.Context, lease *store.Lease, client *github.Client,
 	return announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number)
 }
 
-func needsHumanIssue(ctx context.Context, lease *store.Lease, client *github.Client, page describe.Page) error {
-	if page.Escalation == nil {
+// requestReview asks now, because GitHub asks code owners only once a draft is marked ready.
+func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) error {
+	if t.Phase != task.InReview {
+		return task.ErrStale
+	}
+	files, base, err := p.changes(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer base.Close()
+	reviewers := repoconfig.CodeOwners(base, files)
+	if t.Requester.Login != "" {
+		reviewers = append(reviewers, t.Requester.Login)
+	}
+	if len(reviewers) == 0 {
+		return base.Err()
+	}
+	return out.client.RequestReviewers(ctx, t.Repo, t.PullRequest.Number, reviewers)
+}
+
+func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
+	if page.Escalation == nil || page.InOutage() {
 		return task.ErrStale
 	}
 	title, body := page.NeedsHumanReport()
-	issue, err := client.EnsureIssue(ctx, page.Repo, github.IssueDraft{
+	issue, err := out.ensureIssue(ctx, github.IssueDraft{
 		Key: page.ID, Title: title, Body: body, Label: NeedsHumanLabel, Assignee: page.Requester.Login,
 		Since: page.CreatedAt.AddDate(0, 0, -1), // A day allows for any difference between the clocks.
 	})
+	if errors.Is(err, github.ErrIssuesDisabled) {
+		return out.reportWithoutIssue(ctx, page)
+	}
 	if err != nil {
 		return err
 	}

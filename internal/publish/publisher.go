@@ -24,6 +24,8 @@ type Publisher struct {
 	*branch.Keeper
 	// PollInterval is how often GitHub is asked about a task that waits for it.
 	PollInterval time.Duration
+	// ChecksDeadline is how long a required check has to report.
+	ChecksDeadline time.Duration
 }
 
 // Run does what is due for the lease's task, and returns when to run again, if at all.
@@ -89,6 +91,8 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 
 var activities = map[task.Publish]string{
 	task.Acknowledge:          "comment on the issue",
+	task.Reply:                "reply on GitHub",
+	task.RequestReview:        "ask for reviews",
 	task.SaveWork:             "commit the unfinished work",
 	task.Push:                 "push the branch",
 	task.PullRequest:          "open or update the pull request",
@@ -110,8 +114,13 @@ func (p *Publisher) report(ctx context.Context, lease *store.Lease, t task.Task,
 
 // apply records a fact that the task may have moved past.
 func apply(ctx context.Context, lease *store.Lease, fact task.Fact) error {
-	if _, err := lease.Apply(ctx, fact); !errors.Is(err, task.ErrStale) {
-		return err
+	_, err := lease.Apply(ctx, fact)
+	return unlessStale(err)
+}
+
+func unlessStale(err error) error {
+	if errors.Is(err, task.ErrStale) {
+		return nil
 	}
-	return nil
+	return err
 }

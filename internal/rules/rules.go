@@ -47,15 +47,25 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 }
 
 func open(ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin) (*git.Mirror, git.Remote, error) {
-	if pin.Level != "" {
-		repo = store.Repository{Name: pin.Repo}
-	}
-	remote, err := s.Remote(ctx, repo)
+	remote, err := remoteOf(ctx, s, repo, pin)
 	if err != nil {
 		return nil, remote, err
 	}
 	mirror, err := git.MirrorOf(ctx, s.Env.DataDir, remote)
 	return mirror, remote, err
+}
+
+// remoteOf reaches a shared repository with a token that can only read.
+func remoteOf(ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin) (git.Remote, error) {
+	if pin.Level == "" {
+		return s.Remote(ctx, repo)
+	}
+	client, err := s.GitHubClient(ctx)
+	if err != nil {
+		return git.Remote{}, err
+	}
+	token, err := client.ReadToken(ctx, pin.Repo)
+	return git.Remote{URL: client.GitURL(pin.Repo), Token: token}, err
 }
 
 // Set is loaded rules. Some are read only when they are needed, so it must be closed.

@@ -9,7 +9,9 @@ import (
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -24,7 +26,7 @@ const (
 func (s *session) briefing() string {
 	t := s.task
 	var text strings.Builder
-	fmt.Fprintf(&text, "It holds %s on the branch %s, cut from origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
+	fmt.Fprintf(&text, "It holds %s on the branch %s, whose base is origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
 	if s.Workspaces.Launcher.Mode != sandbox.None {
 		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
 	}
@@ -55,7 +57,11 @@ func (s *session) reporting() string {
 		text.WriteString("\n")
 	}
 	text.WriteString("If you changed files, your final message becomes the commit message and the description for reviewers: " +
-		"start it with an imperative title of at most 72 characters, then a blank line.")
+		"start it with an imperative title of at most 72 characters for your newest changes, then a blank line. " +
+		"The rest replaces any earlier description, so it must cover all of your work on this branch.")
+	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest {
+		text.WriteString(" Write it on the repository's template, ticking only what you did:\n" + untrusted.Fence(template))
+	}
 	return text.String()
 }
 

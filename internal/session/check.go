@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
@@ -34,12 +35,48 @@ func (s *session) check(ctx context.Context) error {
 	if err := s.openBranch(ctx); err != nil {
 		return err
 	}
-	fresh, err := s.checkOut(ctx, finished.Commit, finished.Commit)
+	err := s.runChecks(ctx, finished.Commit, func(result task.CheckResult) error {
+		logged := result.Event(finished.Commit)
+		if result.Passed {
+			result.Output = "" // The log has it.
+		}
+		finished.Results = append(finished.Results, result)
+		return s.save(ctx, store.Progress{Events: []event.Event{logged}})
+	})
+	if err != nil {
+		return err
+	}
+	if finished.BaseFailures, err = s.baseFailures(ctx, finished.Results); err != nil {
+		return err
+	}
+	for i, result := range finished.Results {
+		finished.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
+	}
+	return s.save(ctx, store.Progress{Fact: finished})
+}
+
+// baseFailures finds out, once for a task, whether a failure was there before the agent came.
+func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
+	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
+		_, known := s.task.BaseFailures[r.Command]
+		return !r.Passed && !known
+	})
+	if !unexplained {
+		return s.task.BaseFailures, nil
+	}
+	failures := map[string]bool{}
+	return failures, s.runChecks(ctx, s.task.DiffBase(), func(result task.CheckResult) error {
+		failures[result.Command] = !result.Passed
+		return nil
+	})
+}
+
+func (s *session) runChecks(ctx context.Context, commit string, report func(task.CheckResult) error) error {
+	fresh, err := s.checkOut(ctx, commit, commit)
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
-
 	for i, check := range s.task.Rules.Checks {
 		// A formatter or a generator must not fix the commit for the checks after it.
 		if i > 0 {
@@ -47,23 +84,19 @@ func (s *session) check(ctx context.Context) error {
 				return err
 			}
 		}
-		starting := event.New(event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "”."})
-		if err := s.save(ctx, store.Progress{Events: []event.Event{starting}}); err != nil {
+		starting := event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "” on " + task.Short(commit) + "."}
+		if err := s.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
 			return err
 		}
 		result, err := s.runCheck(ctx, fresh, check)
 		if err != nil {
 			return fmt.Errorf("running the check %q: %w", check.Name, err)
 		}
-		if err := s.save(ctx, store.Progress{Events: []event.Event{result.Event(finished.Commit)}}); err != nil {
+		if err := report(result); err != nil {
 			return err
 		}
-		if result.Passed {
-			result.Output = "" // The log has it.
-		}
-		finished.Results = append(finished.Results, result)
 	}
-	return s.save(ctx, store.Progress{Fact: finished})
+	return nil
 }
 
 func (s *session) runCheck(ctx context.Context, in *workspace.Workspace, check task.Check) (task.CheckResult, error) {

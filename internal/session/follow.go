@@ -18,11 +18,42 @@ func (s *session) followBranch(ctx context.Context) error {
 	if err != nil || theirs == "" {
 		return err
 	}
-	snapshot, conflicts, err := s.workspace.Merge(ctx, s.task.HeadRef, s.task.PushedSHA, theirs)
+	snapshot, conflicts, err := s.workspace.Merge(ctx, s.task.Expected(), theirs)
 	if err != nil {
 		return err
 	}
-	progress := store.Progress{Fact: task.BranchMoved{Commit: theirs, Conflicts: conflicts}}
+	if err := s.workspace.Committed(ctx, s.task.HeadRef, theirs); err != nil {
+		return err
+	}
+	return s.saveMerge(ctx, snapshot, task.BranchMoved{Commit: theirs, Conflicts: conflicts})
+}
+
+// mergeBase brings the base branch into the files, if a person has asked for its conflicts to be resolved.
+func (s *session) mergeBase(ctx context.Context) error {
+	if !s.task.WantsMerge {
+		return nil
+	}
+	tip, err := s.branch.Fetch(ctx, s.task.BaseRef)
+	if err != nil {
+		return err
+	}
+	shared, err := s.branch.Mirror.MergeBase(ctx, s.task.Tip(), tip)
+	if err != nil {
+		return err
+	}
+	snapshot, conflicts, err := s.workspace.Merge(ctx, shared, tip)
+	if err != nil {
+		return err
+	}
+	if err := s.workspace.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
+		return err
+	}
+	s.task.TargetSHA = tip // For the diff.
+	return s.saveMerge(ctx, snapshot, task.BaseMerged{Commit: tip, Conflicts: conflicts})
+}
+
+func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, merged task.Fact) error {
+	progress := store.Progress{Fact: merged}
 	if err := s.addCheckpoint(ctx, &progress, snapshot, 0); err != nil {
 		return err
 	}
@@ -34,7 +65,7 @@ func (s *session) addCheckpoint(ctx context.Context, progress *store.Progress, s
 	if snapshot.Pack == nil {
 		return nil
 	}
-	patch, truncated, err := s.branch.Mirror.Diff(ctx, s.task.BaseSHA, snapshot.Tree, maxDiffBytes)
+	patch, truncated, err := s.branch.Mirror.Diff(ctx, s.task.DiffBase(), snapshot.Tree, maxDiffBytes)
 	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
 	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
 	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))

@@ -53,13 +53,16 @@ func (s *session) build(ctx context.Context) (err error) {
 		return err
 	}
 	t, isStart := &s.task, s.task.BaseSHA == ""
+	var start task.Prepared
 	if isStart {
-		if t.Pins, err = rules.Pin(ctx, s.Settings, s.branch.Repo); err != nil {
+		pins, err := rules.Pin(ctx, s.Settings, s.branch.Repo)
+		if err == nil {
+			start, err = s.branch.Start(ctx, *t, pins)
+		}
+		if err != nil {
 			return err
 		}
-		if t.BaseRef, t.BaseSHA, err = s.branch.Base(ctx, *t); err != nil {
-			return err
-		}
+		t.BaseRef, t.BaseSHA, t.TargetSHA, t.Pins = start.BaseRef, start.BaseSHA, start.TargetSHA, pins
 	}
 	if s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, t.Pins); err != nil {
 		return err
@@ -74,13 +77,13 @@ func (s *session) build(ctx context.Context) (err error) {
 	if s.hooks, err = s.newHooks(); err != nil {
 		return err
 	}
-	progress := store.Progress{Fact: task.Prepared{BaseRef: t.BaseRef, BaseSHA: t.BaseSHA, Pins: t.Pins}}
+	progress := store.Progress{Fact: start}
 	for _, problem := range s.rules.Diagnostics {
 		if isStart && problem.Severity == repoconfig.Error && len(progress.Events) < maxConfigWarnings {
 			progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
 		}
 	}
-	if err := s.save(ctx, progress); err != nil {
+	if err := s.save(ctx, progress); err != nil || isStart {
 		return err
 	}
 	return s.followBranch(ctx)
@@ -114,5 +117,5 @@ func (s *session) openBranch(ctx context.Context) error {
 func (s *session) checkOut(ctx context.Context, head, tree string) (*workspace.Workspace, error) {
 	t := s.task
 	return s.Workspaces.Create(ctx, s.branch.Mirror,
-		workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.BaseSHA, Tree: tree})
+		workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree})
 }

@@ -90,6 +90,9 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.mergeBase(ctx); err != nil {
+		return err
+	}
 	servers, err := s.newServers(ctx)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace"
 )
@@ -26,12 +25,11 @@ func (s *session) shellValues() (env, secrets []string) {
 
 // refuseSecretsIn keeps a secret out of the checkpoints, and so out of the diff and the commits.
 func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapshot) error {
-	_, secrets := s.shellValues()
-	if len(secrets) == 0 || snapshot.Pack == nil {
+	if snapshot.Pack == nil {
 		return nil
 	}
 	added, err := s.branch.Mirror.AddedText(ctx, snapshot.Before, snapshot.Tree)
-	if err == nil && secret.Masker(secrets...)(added) != added {
+	if err == nil && s.mask(added) != added {
 		return errSecretInFiles
 	}
 	return err

@@ -19,6 +19,8 @@ type Env struct {
 	// Model is nil if the environment names none.
 	Model  *model.Config
 	GitHub GitHub
+	// SigningKey is the file of the SSH key that signs commits, if any.
+	SigningKey string
 	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.
 	EnterpriseOrg string
 }

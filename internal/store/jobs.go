@@ -19,6 +19,8 @@ const (
 	SessionJob JobKind = "session"
 	// SyncJob runs a task's publications, and reads its checks and pull request on GitHub.
 	SyncJob JobKind = "sync"
+	// OutageJob keeps a repository's outage issue up to date.
+	OutageJob JobKind = "outage"
 	// WebhookJob follows up one delivery.
 	WebhookJob JobKind = "webhook"
 )

@@ -18,6 +18,9 @@ type TaskFilter struct {
 	CreatorID   int64
 	Issue       int
 	PullRequest int
+	// ReportIssue is a needs-human issue, of one task or of an outage.
+	ReportIssue int
+	HeadRef     string
 	HeadSHA     string
 	Since       time.Time
 
@@ -39,6 +42,8 @@ func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
 	where(f.CreatorID != 0, "creator_id = ?", f.CreatorID)
 	where(f.Issue != 0, "issue = ?", f.Issue)
 	where(f.PullRequest != 0, "pull_request = ?", f.PullRequest)
+	where(f.ReportIssue != 0, "report_issue = ?", f.ReportIssue)
+	where(f.HeadRef != "", "head_ref = ?", f.HeadRef)
 	where(f.HeadSHA != "", "head_sha = ?", f.HeadSHA)
 	where(!f.Since.IsZero(), "updated_at >= ?", f.Since.UnixMilli())
 	return db

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -22,6 +23,8 @@ type taskRow struct {
 	TriggerKey  *string
 	Issue       int
 	PullRequest int
+	ReportIssue int
+	HeadRef     string
 	HeadSHA     string
 	LastSeq     int64     `gorm:"<-:create"`
 	Created     int64     `gorm:"column:created_at"`
@@ -34,7 +37,7 @@ func (taskRow) TableName() string { return "tasks" }
 func rowOf(t task.Task) *taskRow {
 	row := &taskRow{
 		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.ID,
-		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, HeadSHA: t.HeadSHA,
+		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, ReportIssue: t.ReportIssue().Number, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA,
 		Created: t.CreatedAt.UnixMilli(), Updated: t.UpdatedAt.UnixMilli(), Document: t,
 	}
 	if t.Trigger != "" {
@@ -44,15 +47,15 @@ func rowOf(t task.Task) *taskRow {
 }
 
 // CreateTask stores a new task with its first jobs. It gives ErrDuplicate for an ID or a trigger
-// that was seen before, and for an issue that a task is still running on.
+// that was seen before, and for an issue or an adopted branch that a task is still at work on.
 func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		var effects []task.Effect
 		if created, effects, err = draft.Apply(task.Submitted{}, tx.now); err != nil {
 			return err
 		}
-		if draft.Issue.Exists() {
-			if err := tx.refuseSecondOnIssue(draft); err != nil {
+		if draft.Issue.Exists() || draft.Adopted {
+			if err := tx.refuseSecond(draft); err != nil {
 				return err
 			}
 		}
@@ -64,18 +67,21 @@ func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.T
 		if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
 			return err
 		}
-		return tx.record(draft.ID, effects)
+		return tx.record(created, effects)
 	})
 	return created, err
 }
 
-func (tx *transaction) refuseSecondOnIssue(draft task.Task) error {
+func (tx *transaction) refuseSecond(draft task.Task) error {
 	// The repository's row stands in as the lock for a task that does not exist yet.
 	if err := tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(draft.Repo)).Error; err != nil {
 		return err
 	}
 	var running int64
-	filter := TaskFilter{Repo: draft.Repo, Issue: draft.Issue.Number, Phases: task.RunningPhases}
+	filter := TaskFilter{Repo: draft.Repo, Issue: draft.Issue.Number, Phases: append([]task.Phase{task.WaitingForUser}, task.RunningPhases...)}
+	if draft.Adopted {
+		filter.HeadRef = draft.HeadRef
+	}
 	if err := filter.on(tx.DB).Count(&running).Error; err != nil || running == 0 {
 		return err
 	}
@@ -137,10 +143,11 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 			return current, err
 		}
 	}
-	return next, tx.record(next.ID, effects)
+	return next, tx.record(next, effects)
 }
 
-func (tx *transaction) record(taskID string, effects []task.Effect) error {
+func (tx *transaction) record(t task.Task, effects []task.Effect) error {
+	taskID := t.ID
 	for _, effect := range effects {
 		var err error
 		switch effect := effect.(type) {
@@ -150,6 +157,8 @@ func (tx *transaction) record(taskID string, effects []task.Effect) error {
 			err = tx.revoke(Job{Kind: SessionJob, Subject: taskID})
 		case task.Sync:
 			err = tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now)
+		case task.SyncOutage: // Not at once, so that tasks that fail together make one edit.
+			err = tx.scheduleBy(Job{Kind: OutageJob, Subject: repoKey(t.Repo)}, tx.now.Add(time.Second))
 		case task.Publish:
 			err = tx.intend(taskID, effect)
 		}

@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type CheckResult struct {
 	Passed  bool   `json:"passed"`
 	// Outcome is short, such as "exit code 1" or "failure".
 	Outcome string `json:"outcome"`
+	// FailsOnBase means that a failed check is red on the base too. It has still failed.
+	FailsOnBase bool `json:"fails_on_base,omitempty"`
 	// Output is the part of a failed check's log that matters.
 	Output string `json:"output,omitempty"`
 }
@@ -46,8 +49,34 @@ func (r CheckResult) Event(commit string) event.Event {
 type Verdict struct {
 	Results   []CheckResult `json:"results,omitempty"`
 	LocalDone bool          `json:"local_done,omitempty"`
+	// Reruns are the checks that were given a second go, by name.
+	Reruns map[string]Rerun `json:"reruns,omitempty"`
 	// Done means that no check is awaited.
 	Done bool `json:"done,omitempty"`
+}
+
+// Rerun is the run that was asked to run again. Its ID is 0 if GitHub refused.
+type Rerun struct {
+	RunID int64     `json:"run_id"`
+	At    time.Time `json:"at"`
+}
+
+// CheckRerun records the one rerun that a cancelled or timed-out check gets on a commit.
+type CheckRerun struct {
+	Commit, Name string
+	RunID        int64
+}
+
+func (f CheckRerun) apply(c *change) error {
+	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	reruns := map[string]Rerun{f.Name: {f.RunID, c.now}}
+	maps.Copy(reruns, c.Verdict.Reruns)
+	c.Verdict.Reruns, c.Verdict.Done = reruns, false
+	c.enter(Checking, "")
+	c.do(Sync{})
+	return nil
 }
 
 // Failures returns the results that did not pass.
@@ -67,19 +96,22 @@ func (v Verdict) passed() bool { return v.Done && len(v.Failures()) == 0 }
 type LocalChecksFinished struct {
 	Commit  string
 	Results []CheckResult
+	// BaseFailures is the task's from then on.
+	BaseFailures map[string]bool
 }
 
 func (f LocalChecksFinished) apply(c *change) error {
 	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	c.Outages, c.Reason = 0, ""
+	c.Outages, c.Reason, c.BaseFailures = 0, "", f.BaseFailures
 	c.Verdict = Verdict{Results: f.Results, LocalDone: true}
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed()
 		return nil
 	}
 	c.do(Sync{})
+	c.waitIfHeld()
 	return nil
 }
 
@@ -87,22 +119,24 @@ func (f LocalChecksFinished) apply(c *change) error {
 type RemoteChecksPending struct {
 	Commit string
 	Names  []string
+	// Deadline is how long the task waits for them.
+	Deadline time.Duration
 }
 
-// RemoteChecksDeadline is how long a task waits for GitHub's checks.
-const RemoteChecksDeadline = 6 * time.Hour
+// RunningChecksDeadline is how long a task waits for checks that have started.
+const RunningChecksDeadline = 6 * time.Hour
 
 func (f RemoteChecksPending) apply(c *change) error {
 	if c.Phase != Checking || !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
 	names := untrusted.Line(strings.Join(f.Names, ", "), 200)
-	if c.now.Sub(c.PhaseSince) < RemoteChecksDeadline {
+	if c.now.Sub(c.PhaseSince) < f.Deadline {
 		return c.explain("Waiting for GitHub: " + names)
 	}
 	c.escalate(Escalation{
 		Kind:       TimedOut,
-		WhatFailed: fmt.Sprintf("GitHub's checks did not finish within %.0f hours: %s.", RemoteChecksDeadline.Hours(), names),
+		WhatFailed: fmt.Sprintf("GitHub's checks did not finish within %v: %s.", f.Deadline, names),
 		NextStep: "See whether they are waiting for a runner or an approval. A required workflow that a path filter " +
 			"skips never reports. Then try again.",
 	})
@@ -175,6 +209,9 @@ func revisionRequest(commit string, failures []CheckResult) string {
 	for _, item := range evidenceOf(failures) {
 		fmt.Fprintf(&text, "\n%s\n%s\n", untrusted.Visible(item.Title), untrusted.Fence(item.Text))
 	}
+	if slices.ContainsFunc(failures, func(r CheckResult) bool { return r.FailsOnBase }) {
+		text.WriteString("\nA check that also fails on the base may not be your doing, but it must still pass.")
+	}
 	text.WriteString("\nFind the cause and fix it. Do not weaken, skip or delete a test or a check to make it pass. " +
 		"If you cannot fix it, change nothing and explain why; a person will take over.")
 	return text.String()
@@ -186,6 +223,9 @@ func evidenceOf(failures []CheckResult) []Evidence {
 		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
 		if failure.Source == InSandbox {
 			item = Evidence{Title: failure.Name + ": " + failure.Outcome, Text: "$ " + failure.Command + "\n" + failure.Output}
+		}
+		if failure.FailsOnBase {
+			item.Title += ". It also fails on the base, without this work"
 		}
 		evidence = append(evidence, item)
 	}

@@ -30,6 +30,8 @@ type Escalation struct {
 	Tried      []string       `json:"tried"`
 	Evidence   []Evidence     `json:"evidence,omitempty"`
 	NextStep   string         `json:"next_step"`
+	// Shared means that the cause is not the task's own, so it shares one issue with others.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // Evidence is a log or an error, as the harness saw it.
@@ -53,10 +55,11 @@ func (c *change) report(report Escalation) {
 	c.Escalation = &report
 	c.updateNeedsHumanIssue()
 	c.updateIssueComment()
+	c.reply()
 }
 
 func (c *change) updateNeedsHumanIssue() {
-	if c.OnGitHub && c.Phase == NeedsHuman {
+	if c.OnGitHub && c.Phase == NeedsHuman && !c.InOutage() {
 		c.do(NeedsHumanIssue)
 	}
 }
@@ -95,6 +98,7 @@ func (t Task) checksEscalation(when string) Escalation {
 func faultEscalation(cause fault.Fault) Escalation {
 	report := Escalation{
 		Kind:       Outage,
+		Shared:     cause.Kind != fault.Deterministic || cause.Widespread,
 		WhatFailed: untrusted.Sentence(untrusted.Line(cause.Error(), 300)),
 		Evidence:   []Evidence{{Title: "The error", Text: untrusted.Clip(cause.Error(), 8000)}},
 		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Try again” on the task's page; finished work is kept."),

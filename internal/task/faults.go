@@ -50,6 +50,8 @@ func (f Faulted) apply(c *change) error {
 		}
 	case fault.Deterministic:
 	}
-	c.escalate(faultEscalation(cause))
+	report := faultEscalation(cause)
+	report.Shared = report.Shared && f.Advice == "" // What the agent can avoid is its own doing.
+	c.escalate(report)
 	return nil
 }

@@ -24,6 +24,9 @@ type EndSession struct{}
 // Sync asks for a look at the remote: pending publications, checks and the pull request.
 type Sync struct{}
 
+// SyncOutage asks for the repository's outage issue to be brought up to date.
+type SyncOutage struct{}
+
 // Publish is the intent to bring one thing on the remote up to date with the task.
 type Publish string
 
@@ -31,6 +34,10 @@ type Publish string
 const (
 	// Acknowledge reacts to the assigned issue and comments on it with the task's link.
 	Acknowledge Publish = "acknowledge"
+	// Reply answers the task's Thread.
+	Reply Publish = "reply"
+	// RequestReview asks the code owners and the requester.
+	RequestReview Publish = "request_review"
 	// SaveWork commits what an interrupted attempt left in its last checkpoint.
 	SaveWork             Publish = "save_work"
 	Push                 Publish = "push"
@@ -41,6 +48,7 @@ const (
 
 func (RunSession) effect() {}
 func (EndSession) effect() {}
+func (SyncOutage) effect() {}
 func (Sync) effect()       {}
 func (Publish) effect()    {}
 
@@ -50,6 +58,10 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	c.Inbox, c.Commits = slices.Clone(t.Inbox), slices.Clone(t.Commits)
 	if err := fact.apply(&c); err != nil {
 		return t, nil, err
+	}
+	if t.InOutage() != c.InOutage() && c.OnGitHub {
+		c.OutageIssue = Link{}
+		c.do(SyncOutage{})
 	}
 	c.UpdatedAt = now
 	if c.Phase != t.Phase {
@@ -100,6 +112,12 @@ func (c *change) review() {
 		c.restart()
 		return
 	}
+	if c.Phase != InReview {
+		c.reply()
+		if c.PullRequest.Exists() && !c.Guest && c.HeadSHA != c.Thread.Before {
+			c.do(RequestReview)
+		}
+	}
 	c.enter(InReview, "")
 	c.settle()
 }
@@ -118,15 +136,22 @@ func (c *change) updateIssueComment() {
 	}
 }
 
+func (c *change) reply() {
+	if c.Thread.Number != 0 {
+		c.do(Reply)
+	}
+}
+
+// updatePullRequest leaves someone else's description alone.
 func (c *change) updatePullRequest() {
-	if c.OnGitHub && c.WantsPullRequest && c.PushedSHA != "" {
+	if c.OnGitHub && !c.Guest && c.WantsPullRequest && c.PushedSHA != "" {
 		c.do(PullRequest)
 	}
 }
 
 func (c *change) moveHead(commit string) {
 	if commit != c.HeadSHA {
-		c.HeadSHA, c.Verdict, c.Refused = commit, Verdict{}, false
+		c.HeadSHA, c.Verdict, c.Refused, c.Hold = commit, Verdict{}, false, nil
 	}
 }
 

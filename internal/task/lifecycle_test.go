@@ -114,7 +114,13 @@ func TestEveryPhaseAgainstEveryFact(t *testing.T) {
 		{"- - - - c - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: green}},
 		{"- - - - q - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red}},
 		{"- - - - - - - - - - -", task.LocalChecksFinished{Commit: "older", Results: red}},
-		{"- - - - - c - - - - -", task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}}},
+		{"- - - - - c - - - - -", task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}},
+		{"- - - - - c c - - - -", task.CheckRerun{Commit: "c1", Name: "ci"}},
+		{"- - - - c u r h s - -", task.PushHeld{Hold: task.Hold{Commit: "c1"}}},
+		{"- - - - - - - - - - -", task.PushApproved{Commit: "c1"}},
+		{"q p w u c c r h s - -", task.ConflictChanged{Conflicted: true}},
+		{"- - - - - - - - - - -", task.BaseMerged{Commit: "newer"}},
+		{"- - - - - - - - - - -", task.OutageIssueOpened{}},
 		{"- - - - - r - - - - -", task.RemoteChecksFinished{Commit: "c1"}},
 		{"- - - - - q q - - - -", task.RemoteChecksFinished{Commit: "c1", Results: redCI}},
 		{"- - - - - - - - - - -", task.RemoteChecksFinished{Commit: "older", Results: redCI}},
@@ -198,7 +204,8 @@ func TestOutagesHaveTheirOwnBudget(t *testing.T) {
 	s = s.working().then(outage)
 	require.Equal(t, task.NeedsHuman, s.Phase)
 	assert.Equal(t, task.Outage, s.Escalation.Kind)
-	assert.Equal(t, []task.Effect{task.EndSession{}, task.SaveWork, task.NeedsHumanIssue}, s.effects)
+	assert.Equal(t, []task.Effect{task.EndSession{}, task.SaveWork, task.SyncOutage{}}, s.effects, "an outage has no issue of its own")
+	assert.Contains(t, s.then(task.RetryRequested{}).effects, task.SyncOutage{})
 }
 
 func TestRateLimitsSpendNoRetryUntilTheirDeadline(t *testing.T) {
@@ -214,8 +221,8 @@ func TestRateLimitsSpendNoRetryUntilTheirDeadline(t *testing.T) {
 
 func TestWaitingForGitHubHasADeadline(t *testing.T) {
 	s := submitted(t).delivered("c1").then(task.LocalChecksFinished{Commit: "c1"})
-	s.now = s.now.Add(task.RemoteChecksDeadline)
-	assert.Equal(t, "timed_out", s.then(task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}}).State())
+	s.now = s.now.Add(time.Hour)
+	assert.Equal(t, "timed_out", s.then(task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}).State())
 }
 
 func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
@@ -255,4 +262,25 @@ func TestAMessageAnswersAQuestionButApprovesNothing(t *testing.T) {
 	assert.Equal(t, event.Answer{By: "Ada"}, s.Answers["call"])
 	assert.Len(t, s.Inbox, 1)
 	assert.Nil(t, s.Question)
+}
+
+func TestAnApprovalHoldsForOneCommit(t *testing.T) {
+	held := func(s story, commit string) story {
+		return s.working().then(task.AgentFinished{Commit: commit}, task.PushHeld{Hold: task.Hold{Commit: commit, Reasons: []string{"Why."}}})
+	}
+	s := held(submitted(t), "c1")
+	assert.Equal(t, task.Checking, s.Phase, "nobody is asked before the local checks have passed")
+	s = s.checked(red, nil)
+	assert.Equal(t, "base", s.Parent(), "the commit that nobody approved stays out of the history")
+	s = held(s, "c2").then(task.LocalChecksFinished{Commit: "c2", Results: green})
+	require.Equal(t, task.WaitingForUser, s.Phase)
+	assert.Equal(t, "The push of c2 needs approval. Why.", s.Reason)
+
+	for _, late := range []task.Fact{task.PushApproved{Commit: "c1"}, task.Answered{}} {
+		_, _, err := s.Apply(late, start)
+		assert.ErrorIs(t, err, task.ErrStale)
+	}
+	s = s.then(task.PushApproved{Commit: "c2"})
+	assert.Equal(t, task.Checking, s.Phase)
+	assert.Contains(t, s.effects, task.Push)
 }

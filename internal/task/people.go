@@ -1,10 +1,16 @@
 package task
 
+import "strings"
+
 // MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
 type MessageReceived struct {
 	Message Message
 	// WantsPullRequest is set when the message asks for one.
 	WantsPullRequest bool
+	// Thread is set for a comment or a review on GitHub, which then gets a reply.
+	Thread Thread
+	// Outsider means that the message includes text by someone without write access.
+	Outsider bool
 }
 
 func (f MessageReceived) apply(c *change) error {
@@ -15,6 +21,12 @@ func (f MessageReceived) apply(c *change) error {
 		c.Inbox = append(c.Inbox, f.Message)
 	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
+	c.WantsMerge = c.WantsMerge || c.Conflicted && strings.Contains(strings.ToLower(f.Message.Text), "conflict")
+	c.Outsider = c.Outsider || f.Outsider
+	if f.Thread.Number != 0 || !c.Phase.Running() {
+		c.Thread = f.Thread
+		c.Thread.Before = c.HeadSHA
+	}
 	if !c.Phase.Running() {
 		c.restart()
 	}
@@ -46,6 +58,7 @@ func (f StopRequested) apply(c *change) error {
 	c.enter(Stopped, "Stopped by "+f.By)
 	c.interrupt()
 	c.updateIssueComment()
+	c.reply()
 	return nil
 }
 

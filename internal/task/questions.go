@@ -17,6 +17,7 @@ func (f Asked) apply(c *change) error {
 	c.Question = &f.Question
 	c.enter(WaitingForUser, untrusted.Line(f.Question.Text, 300))
 	c.updateIssueComment()
+	c.reply()
 	return nil
 }
 
@@ -27,13 +28,18 @@ type Answered struct {
 }
 
 func (f Answered) apply(c *change) error {
-	if c.Phase != WaitingForUser || c.Question.ID != f.ID {
+	if !c.Awaits(f.ID) {
 		return ErrStale
 	}
 	c.answer(f.Answer)
 	c.queue("")
 	c.updateIssueComment()
 	return nil
+}
+
+// Awaits reports whether the task is waiting for the answer to that question.
+func (t Task) Awaits(questionID string) bool {
+	return t.Phase == WaitingForUser && t.Question != nil && t.Question.ID == questionID
 }
 
 func (c *change) answer(answer event.Answer) {

@@ -1,12 +1,7 @@
 package task
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // WorkSaved answers SaveWork. Commit holds an interrupted attempt's files, or equals Before, the
@@ -17,7 +12,7 @@ func (f WorkSaved) apply(c *change) error {
 	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Before != c.HeadSHA {
 		return ErrStale
 	}
-	c.moveHead(f.Commit)
+	c.committed(f.Commit)
 	if c.HeadSHA != c.PushedSHA {
 		c.do(Push)
 	}
@@ -42,25 +37,6 @@ func (f PushRefused) apply(c *change) error {
 		return ErrStale
 	}
 	c.Refused = true
-	return nil
-}
-
-// BranchMoved means that a person pushed Commit to the task's branch, and that the files now include it.
-type BranchMoved struct {
-	Commit    string
-	Conflicts []string
-}
-
-func (f BranchMoved) apply(c *change) error {
-	if c.Phase != Working {
-		return ErrStale
-	}
-	notice := fmt.Sprintf("A person pushed to your branch, which is now at %s. Their changes are in your files; keep them.", Short(f.Commit))
-	if len(f.Conflicts) > 0 {
-		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(f.Conflicts, ", "), 2000)
-	}
-	c.moveHead(f.Commit)
-	c.PushedSHA, c.FollowedSHA, c.Inbox = f.Commit, f.Commit, slices.Insert(c.Inbox, 0, Message{Text: notice})
 	return nil
 }
 
@@ -102,9 +78,24 @@ func (f NeedsHumanIssueOpened) apply(c *change) error {
 	}
 	c.NeedsHumanIssue = f.Link
 	c.updateIssueComment()
+	if c.Phase == NeedsHuman {
+		c.reply()
+	}
 	if c.Phase == InReview || c.Phase.Over() {
 		c.settle()
 	}
+	return nil
+}
+
+// OutageIssueOpened links the task to its repository's outage issue.
+type OutageIssueOpened struct{ Link Link }
+
+func (f OutageIssueOpened) apply(c *change) error {
+	if !c.InOutage() {
+		return ErrStale
+	}
+	c.OutageIssue = f.Link
+	c.updateIssueComment()
 	return nil
 }
 

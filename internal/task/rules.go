@@ -6,6 +6,8 @@ type Rules struct {
 	MaxAttempts int         `json:"max_attempts"`
 	Permissions Permissions `json:"permissions,omitzero"`
 	Limits      Limits      `json:"limits,omitzero"`
+	// PushApproval is ApproveRisky, ApproveAlways or ApproveNever. A push goes by the repository's current one.
+	PushApproval string `json:"push_approval,omitempty"`
 }
 
 // Permissions are patterns for tool calls. What none of them names is allowed.

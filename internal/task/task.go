@@ -64,6 +64,10 @@ type Task struct {
 	OnGitHub     bool            `json:"on_github,omitempty"`
 	// Issue is the issue whose assignment started the task.
 	Issue Link `json:"issue,omitzero"`
+	// Thread is the comment or review that awaits the task's reply.
+	Thread Thread `json:"thread,omitzero"`
+	// Outsider means that the agent was given text by someone without write access.
+	Outsider bool `json:"outsider,omitempty"`
 	// Trigger names what started the task on GitHub. One trigger starts one task.
 	Trigger          string `json:"trigger,omitempty"`
 	WantsPullRequest bool   `json:"wants_pull_request,omitempty"`
@@ -89,12 +93,25 @@ type Task struct {
 	// OnDefaultBranch means that no base was named. BaseRef is then a guess until BaseSHA is set.
 	OnDefaultBranch bool   `json:"on_default_branch,omitempty"`
 	BaseSHA         string `json:"base_sha,omitempty"`
-	HeadRef         string `json:"head_ref"`
+	// TargetSHA is the base branch's commit, where that is not BaseSHA: in an adopted branch, and after a merge.
+	TargetSHA string `json:"target_sha,omitempty"`
+	// Adopted means that HeadRef was there before, and BaseSHA is its commit. Guest means that its pull request was too.
+	Adopted bool   `json:"adopted,omitempty"`
+	Guest   bool   `json:"guest,omitempty"`
+	HeadRef string `json:"head_ref"`
 	// HeadSHA is the task's newest commit, and PushedSHA the newest that the remote has.
 	HeadSHA   string `json:"head_sha,omitempty"`
 	PushedSHA string `json:"pushed_sha,omitempty"`
 	// Refused means that the remote would not take HeadSHA.
 	Refused bool `json:"refused,omitempty"`
+	// Hold is set while HeadSHA waits for approval, and Approved is the commit that last got it.
+	Hold     *Hold  `json:"hold,omitempty"`
+	Approved string `json:"approved,omitempty"`
+	// Conflicted is GitHub's word on the pull request. WantsMerge asks for the base to be merged
+	// into the files, and Merging means that it has been, and is not yet committed.
+	Conflicted bool `json:"conflicted,omitempty"`
+	WantsMerge bool `json:"wants_merge,omitempty"`
+	Merging    bool `json:"merging,omitempty"`
 	// FollowedSHA is the newest commit of a person's that the task has built on.
 	FollowedSHA string `json:"followed_sha,omitempty"`
 	// Summary is the agent's newest answer. It is the model's word, not evidence.
@@ -109,6 +126,10 @@ type Task struct {
 	Escalation *Escalation `json:"escalation,omitempty"`
 	// NeedsHumanIssue is the one issue that every escalation of this task uses.
 	NeedsHumanIssue Link `json:"needs_human_issue,omitzero"`
+	// OutageIssue is the repository's, while the task is stopped by an outage.
+	OutageIssue Link `json:"outage_issue,omitzero"`
+	// BaseFailures says, by command, whether each of the repository's checks fails on the base.
+	BaseFailures map[string]bool `json:"base_failures,omitempty"`
 
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
@@ -134,6 +155,15 @@ type Link struct {
 
 // Exists reports whether the link points at anything.
 func (l Link) Exists() bool { return l.Number != 0 }
+
+// Thread is where on GitHub a person asked for something.
+type Thread struct {
+	// Number is the issue's or the pull request's, and Key names the comment or the review.
+	Number int    `json:"number"`
+	Key    string `json:"key"`
+	// Before is the task's head at the time.
+	Before string `json:"before,omitempty"`
+}
 
 // Message is text for the agent.
 type Message struct {
@@ -171,13 +201,49 @@ func (t Task) State() string {
 // Tip is the task's newest commit, or its base.
 func (t Task) Tip() string { return cmp.Or(t.HeadSHA, t.BaseSHA) }
 
-// Parent is the commit that the next one builds on. What the remote refused is left out of the
-// history, or it would be refused again, or published after the agent had removed it.
+// Parent is the commit that the next one builds on. What was refused or never approved is left out of
+// the history, or it would be refused again, or published after the agent had removed it.
 func (t Task) Parent() string {
-	if t.Refused {
-		return cmp.Or(t.PushedSHA, t.BaseSHA)
+	if t.Withheld() {
+		return t.Delivered()
 	}
 	return t.Tip()
+}
+
+// Withheld reports whether HeadSHA is kept from the remote.
+func (t Task) Withheld() bool { return t.Refused || t.Hold != nil }
+
+// Delivered is the newest commit of the task's history that the remote has.
+func (t Task) Delivered() string { return cmp.Or(t.PushedSHA, t.BaseSHA) }
+
+// Expected is where the remote's branch should be, or "" if it should not exist.
+func (t Task) Expected() string {
+	if t.Adopted {
+		return t.Delivered()
+	}
+	return t.PushedSHA
+}
+
+// Target is the newest commit of the base branch that the task knows.
+func (t Task) Target() string { return cmp.Or(t.TargetSHA, t.BaseSHA) }
+
+// DiffBase is what the task's own changes are measured from.
+func (t Task) DiffBase() string {
+	if t.Adopted {
+		return t.BaseSHA
+	}
+	return t.Target()
+}
+
+// InOutage reports whether the task is stopped by something that stops others too.
+func (t Task) InOutage() bool { return t.Escalation != nil && t.Escalation.Shared }
+
+// ReportIssue is the issue that has the task's escalation.
+func (t Task) ReportIssue() Link {
+	if t.InOutage() {
+		return t.OutageIssue
+	}
+	return t.NeedsHumanIssue
 }
 
 // NeedsAgent reports whether the agent has the next move.

@@ -18,6 +18,7 @@ func (Submitted) apply(c *change) error {
 	c.CreatedAt = c.now
 	c.Inbox = []Message{{Text: c.Prompt, Author: c.Requester.Name}}
 	c.updateIssueComment()
+	c.reply()
 	c.queue("")
 	return nil
 }
@@ -41,8 +42,8 @@ func (f Started) apply(c *change) error {
 
 // Prepared means that the workspace is ready. A task's base and pins never move once they are set.
 type Prepared struct {
-	BaseRef, BaseSHA string
-	Pins             []Pin
+	BaseRef, BaseSHA, TargetSHA string
+	Pins                        []Pin
 }
 
 func (f Prepared) apply(c *change) error {
@@ -50,7 +51,7 @@ func (f Prepared) apply(c *change) error {
 		return ErrStale
 	}
 	if c.BaseSHA == "" {
-		c.BaseRef, c.BaseSHA, c.Pins = f.BaseRef, f.BaseSHA, f.Pins
+		c.BaseRef, c.BaseSHA, c.TargetSHA, c.Pins = f.BaseRef, f.BaseSHA, f.TargetSHA, f.Pins
 	}
 	c.enter(Working, "")
 	return nil
@@ -96,7 +97,7 @@ func (f AgentFinished) apply(c *change) error {
 	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
 	c.Attempts++
 	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
-	c.moveHead(f.Commit)
+	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
 		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
 		if strings.HasSuffix(c.Title, "…") && f.Blocked == "" { // The agent's title beats the start of a long sentence.

@@ -71,13 +71,25 @@ func withoutComments(markdown string, code []bool) string {
 // Quote returns Markdown as a block quote that is inert on GitHub. The quote also ends
 // any code block that the text leaves open.
 func Quote(markdown string) string {
-	quoted := "> " + strings.ReplaceAll(WithoutClosingKeywords(strings.TrimSpace(markdown)), "\n", "\n> ")
+	return defuseAll("> " + strings.ReplaceAll(WithoutClosingKeywords(strings.TrimSpace(markdown)), "\n", "\n> "))
+}
+
+// Contain returns Markdown that is inert on GitHub, as it is, unless it would swallow what follows it.
+func Contain(markdown string) string {
+	inert := defuseAll(WithoutClosingKeywords(strings.TrimSpace(markdown)))
+	if followed := inert + "\n\nx"; codeIn(followed, 0)[len(followed)-1] {
+		return Quote(markdown)
+	}
+	return inert
+}
+
+func defuseAll(markdown string) string {
 	for round := 0; ; round++ {
-		defused := defuse(quoted, codeIn(quoted, round))
-		if defused == quoted {
-			return quoted
+		defused := defuse(markdown, codeIn(markdown, round))
+		if defused == markdown {
+			return markdown
 		}
-		quoted = defused
+		markdown = defused
 	}
 }
 

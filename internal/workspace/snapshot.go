@@ -71,6 +71,12 @@ func (w *Workspace) Committed(ctx context.Context, branch, commit string) error 
 	return err
 }
 
+// ShowBase has the agent's repository show origin's branch at a commit.
+func (w *Workspace) ShowBase(ctx context.Context, branch, commit string) error {
+	_, err := w.Run(ctx, sandbox.Command{Args: []string{"git", "update-ref", "refs/remotes/origin/" + branch, commit}}, sandbox.NewTail(0))
+	return err
+}
+
 // Restore puts the files back as they were at the last snapshot. Those that git ignores stay.
 func (w *Workspace) Restore(ctx context.Context) error {
 	_, err := w.script(ctx, `git update-index -q --refresh; git read-tree --reset -u "$1" && git clean -ffdq`, w.tree)
@@ -79,17 +85,14 @@ func (w *Workspace) Restore(ctx context.Context) error {
 
 // Merge brings what changed between two commits into the files, and records them. The paths that it
 // returns have conflicts, marked as git marks them.
-func (w *Workspace) Merge(ctx context.Context, branch, from, to string) (Snapshot, []string, error) {
+func (w *Workspace) Merge(ctx context.Context, from, to string) (Snapshot, []string, error) {
 	const script = `git update-index -q --refresh; git merge-recursive "$1" -- "$2" "$3" >&2; test $? -le 1 &&
 		git diff -z --name-only --diff-filter=U`
 	conflicts, err := w.script(ctx, script, from, w.tree, to)
 	if err != nil {
-		return Snapshot{}, nil, fmt.Errorf("merging what a person pushed: %w", err)
+		return Snapshot{}, nil, fmt.Errorf("merging %s: %w", to, err)
 	}
 	snapshot, err := w.record(ctx)
-	if err == nil {
-		err = w.Committed(ctx, branch, to)
-	}
 	return snapshot, slices.Compact(names(conflicts)), err
 }
 

@@ -60,6 +60,8 @@ CREATE TABLE tasks (
     trigger_key  TEXT UNIQUE,
     issue        INTEGER NOT NULL,
     pull_request INTEGER NOT NULL,
+    report_issue INTEGER NOT NULL,
+    head_ref     TEXT NOT NULL,
     head_sha     TEXT NOT NULL,
     last_seq     INTEGER NOT NULL,
     created_at   INTEGER NOT NULL,
@@ -72,6 +74,8 @@ CREATE INDEX tasks_by_creation ON tasks (created_at);
 CREATE INDEX tasks_by_repo ON tasks (repo_key, updated_at);
 CREATE INDEX tasks_by_issue ON tasks (repo_key, issue);
 CREATE INDEX tasks_by_pull_request ON tasks (repo_key, pull_request);
+CREATE INDEX tasks_by_report ON tasks (repo_key, report_issue);
+CREATE INDEX tasks_by_branch ON tasks (repo_key, head_ref);
 CREATE INDEX tasks_by_head ON tasks (head_sha);
 
 CREATE TABLE events (

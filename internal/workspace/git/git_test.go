@@ -38,13 +38,13 @@ func newRig(t *testing.T) rig {
 }
 
 func (r rig) commit(parent, message string) string {
-	sha, _, err := r.Commit(r.t.Context(), parent+"^{tree}", parent, git.Identity{Name: "H", Email: "h@example.com"}, message)
+	sha, _, err := r.Commit(r.t.Context(), parent+"^{tree}", []string{parent}, git.Identity{Name: "H", Email: "h@example.com"}, message)
 	require.NoError(r.t, err)
 	return sha
 }
 
 func (r rig) push(commit, expected string) error {
-	return r.Push(r.t.Context(), r.remote, branch, commit, expected)
+	return r.Push(r.t.Context(), r.remote, branch, commit, expected, false)
 }
 
 func assertPermanent(t *testing.T, err error, text string) {
@@ -67,7 +67,7 @@ func TestOnlyCopilotBranchesArePushed(t *testing.T) {
 	r := newRig(t)
 	commit := r.commit(r.base, "work")
 	for _, name := range []string{"main", "refs/heads/main", "copilot/../main", "copilot/x:refs/heads/main", "--all"} {
-		assertPermanent(t, r.Push(t.Context(), r.remote, name, commit, ""), "refusing to push")
+		assertPermanent(t, r.Push(t.Context(), r.remote, name, commit, r.base, false), "refusing to push")
 	}
 	assertPermanent(t, r.push("", ""), "refusing to push")
 	assert.Equal(t, "refs/heads/main", r.origin.Git("for-each-ref", "--format=%(refname)"))

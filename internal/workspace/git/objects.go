@@ -23,15 +23,23 @@ func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
 	return m.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
-// Identity is a commit's author.
-type Identity struct{ Name, Email string }
+// Identity is a commit's author. With SigningKey, the file of a private SSH key, it also signs.
+type Identity struct{ Name, Email, SigningKey string }
 
 // Commit makes a commit, and returns it with a pack that holds it alone.
-func (m *Mirror) Commit(ctx context.Context, tree, parent string, author Identity, message string) (string, []byte, error) {
-	sha, err := command{dir: m.dir, stdin: []byte(message), env: []string{
+func (m *Mirror) Commit(ctx context.Context, tree string, parents []string, author Identity, message string) (string, []byte, error) {
+	c := command{dir: m.dir, stdin: []byte(message), env: []string{
 		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
-	}}.run(ctx, "commit-tree", "--no-gpg-sign", "-p", parent, tree)
+	}}
+	args := []string{"commit-tree", "--no-gpg-sign"}
+	if author.SigningKey != "" {
+		c.config, args[1] = [][2]string{{"gpg.format", "ssh"}, {"user.signingKey", author.SigningKey}}, "--gpg-sign"
+	}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	sha, err := c.run(ctx, append(args, tree)...)
 	if err != nil {
 		return "", nil, err
 	}
@@ -51,6 +59,13 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 		return output.Bytes, false, err
 	}
 	return output.Bytes[:bytes.LastIndex(output.Bytes, []byte("\ndiff --git "))+1], true, nil
+}
+
+// ChangedPaths lists the files that differ between two trees, a renamed one under both names.
+func (m *Mirror) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
+	var listing bytes.Buffer
+	_, err := command{dir: m.dir, stdout: &listing}.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", from, to)
+	return strings.FieldsFunc(listing.String(), func(r rune) bool { return r == 0 }), err
 }
 
 // maxScannedDiff is what a turn may add, with room for it to have been compressed.

@@ -9,11 +9,12 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Push moves one copilot/ branch to commit. The remote's branch must be at expected, or absent if
+// Push moves one branch to commit, which is a copilot/ one unless a person had the task adopt it.
+// The remote's branch must be at expected, or absent if
 // that is empty, so a push neither overwrites a person's work nor brings back what they removed.
 // It is safe to repeat.
-func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string) error {
-	if !strings.HasPrefix(branch, task.BranchPrefix) || !IsBranchName(branch) || !IsObjectID(commit) {
+func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
+	if !strings.HasPrefix(branch, task.BranchPrefix) && !adopted || adopted && expected == "" || !IsBranchName(branch) || !IsObjectID(commit) {
 		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to %s branches",
 			commit, branch, task.BranchPrefix)
 	}
@@ -27,7 +28,7 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case err == nil:
 		return nil
 	case strings.Contains(report, "(stale info)"):
-		return m.pushAfterSurprise(ctx, remote, branch, commit, expected)
+		return m.pushAfterSurprise(ctx, remote, branch, commit, expected, adopted)
 	case strings.Contains(report, "currently checked out"):
 		return fault.Permanent("Switch that repository to another branch.", "the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
@@ -45,7 +46,7 @@ func passingRejection(report string) bool {
 }
 
 // pushAfterSurprise tells an earlier push of ours, whose answer was lost, from a person's doing.
-func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, commit, expected string) error {
+func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
 	actual, err := remote.branchTip(ctx, branch)
 	switch {
 	case err != nil:
@@ -56,7 +57,7 @@ func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, c
 		return fault.Permanent(fmt.Sprintf("Restore it at commit %s, or start a new task.", expected),
 			"someone deleted the branch %s, and Handoff will not bring it back", branch)
 	case m.Between(ctx, expected, actual, commit):
-		return m.Push(ctx, remote, branch, commit, actual)
+		return m.Push(ctx, remote, branch, commit, actual, adopted)
 	}
 	return fault.Permanent("The agent can merge their work and go on from it.",
 		"someone else pushed to %s, and Handoff will not overwrite their work", branch)
@@ -65,6 +66,11 @@ func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, c
 // Between reports whether a commit is on the way from one to another. An empty start is any.
 func (m *Mirror) Between(ctx context.Context, start, commit, end string) bool {
 	return m.descends(ctx, end, commit) && (start == "" || m.descends(ctx, commit, start))
+}
+
+// MergeBase returns the newest commit that two others share.
+func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
+	return m.git(ctx, "merge-base", "--end-of-options", a, b)
 }
 
 func (m *Mirror) descends(ctx context.Context, commit, ancestor string) bool {

@@ -1,0 +1,63 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// adopt has a new task work on a branch that exists, and on its open pull request if it has one.
+func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.Task, head string) error {
+	if !git.IsBranchName(head) {
+		return refuse("head_ref", "%q is not a valid branch name.", untrusted.Line(head, 100))
+	}
+	if head == repo.DefaultBranch || head == draft.BaseRef {
+		return refuse("head_ref", "Handoff never pushes to the default branch or to a task's base, and %s is one.", head)
+	}
+	others, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo.Name, HeadRef: head})
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(others, func(t task.Task) bool { return !t.Phase.Over() }); i >= 0 {
+		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head, s.Settings.TaskURL(others[i].ID))
+	}
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	remote, err := s.Settings.Remote(ctx, repo)
+	if err == nil {
+		_, err = remote.FindBranch(ctx, head)
+	}
+	if err == nil && repo.OnGitHub() {
+		err = s.joinPullRequest(ctx, draft, head)
+	}
+	if err != nil {
+		return refuseFor("head_ref", err)
+	}
+	draft.Adopted, draft.HeadRef = true, head
+	return nil
+}
+
+func (s *Service) joinPullRequest(ctx context.Context, draft *task.Task, head string) error {
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return err
+	}
+	protected, err := client.IsProtected(ctx, draft.Repo, head)
+	if err != nil {
+		return err
+	}
+	if protected {
+		return errors.New("the branch " + head + " is protected, so Handoff will not push to it")
+	}
+	pull, found, err := client.OpenPullRequestOf(ctx, draft.Repo, head)
+	if found {
+		draft.Guest, draft.WantsPullRequest, draft.BaseRef, draft.OnDefaultBranch = true, true, pull.BaseRef, false
+		draft.PullRequest = task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+const maxHoldReasons = 5
+
+// reasonsToHold says why a push must wait for a writer. Unlike Copilot's, our pushes start
+// workflows at once, with the repository's secrets.
+func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.Task) (reasons []string, err error) {
+	switch mode := b.Repo.Rules.PushApproval; {
+	case t.Approved == t.HeadSHA, mode == task.ApproveNever:
+		return nil, nil
+	case mode == task.ApproveAlways:
+		return []string{"This repository's settings ask for approval of every push."}, nil
+	case !t.OnGitHub:
+		return nil, nil
+	}
+	changed, err := b.Mirror.ChangedPaths(ctx, t.Delivered(), t.HeadSHA)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(changed, isAutomation); i >= 0 {
+		reasons = append(reasons, "It changes "+untrusted.Line(changed[i], 200)+".")
+	}
+	if t.Outsider {
+		reasons = append(reasons, "The task has text by someone without write access.")
+	}
+	risks, err := p.workflowRisks(ctx, b, t)
+	reasons = append(reasons, risks...)
+	return reasons[:min(len(reasons), maxHoldReasons)], err
+}
+
+func isAutomation(path string) bool {
+	path = strings.ToLower(path) + "/"
+	return path == ".github/" || strings.HasPrefix(path, ".github/workflows/") || strings.HasPrefix(path, ".github/actions/")
+}
+
+// workflowRisks reads the commit's workflows, and the base's as it is now, which a pull request's run also uses.
+func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.Task) (risks []string, err error) {
+	client, err := p.Settings.GitHubClient(ctx)
+	if err != nil {
+		return nil, err
+	}
+	commits := []string{t.HeadSHA}
+	if base, err := b.Fetch(ctx, t.BaseRef); err == nil && base != t.BaseSHA {
+		commits = append(commits, base)
+	} else if err != nil && !errors.Is(err, git.ErrNoBranch) {
+		return nil, err
+	}
+	var askErr error
+	push := repoconfig.Push{Branch: t.HeadRef, Base: t.BaseRef, TokenWrites: sync.OnceValue(func() (writes bool) {
+		writes, askErr = client.WorkflowTokenWrites(ctx, t.Repo)
+		return writes
+	})}
+	for _, commit := range commits {
+		tree, err := b.Mirror.Tree(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		for _, risk := range repoconfig.WorkflowRisks(tree, push) {
+			if risk = untrusted.Line(risk, 300); !slices.Contains(risks, risk) {
+				risks = append(risks, risk)
+			}
+		}
+		tree.Close()
+		if err := errors.Join(askErr, tree.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return risks, nil
+}

@@ -1,0 +1,102 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/describe"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// outageRecord remembers a repository's outage issue after its last task has moved on.
+type outageRecord struct {
+	// Open is set before the issue is asked for, so that one whose answer was lost is still closed.
+	Open   bool `json:"open"`
+	Number int  `json:"number"`
+}
+
+// RunOutage keeps one issue for all of a repository's tasks that an outage has stopped, and closes
+// it when there are none. The lease's subject is the repository.
+func (p *Publisher) RunOutage(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+	err := p.syncOutage(ctx, lease.Subject)
+	if err == nil || ctx.Err() != nil {
+		return 0, err
+	}
+	slog.Warn("updating the outage issue failed", "repo", lease.Subject, "error", err)
+	switch cause := fault.Of(err); {
+	case cause.Kind != fault.Deterministic:
+		return max(cause.RetryAfter, min(p.PollInterval, time.Minute)), nil
+	case cause.Widespread: // The outage may be this very token.
+		return 10 * time.Minute, nil
+	}
+	return 0, nil
+}
+
+func (p *Publisher) syncOutage(ctx context.Context, repo string) error {
+	stuck, err := p.Store.Tasks(ctx, store.TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
+	if err != nil {
+		return err
+	}
+	stuck = slices.DeleteFunc(stuck, func(t task.Task) bool { return !t.InOutage() })
+	name, record := "outage of "+repo, outageRecord{}
+	if err := p.Store.Setting(ctx, name, &record); err != nil || len(stuck) == 0 && !record.Open {
+		return err
+	}
+	client, err := p.Settings.GitHubClient(ctx)
+	if err != nil {
+		return err
+	}
+	if len(stuck) > 0 || record.Number == 0 {
+		record.Open = true
+		if err := p.Store.SaveSetting(ctx, name, record); err != nil {
+			return err
+		}
+		if record.Number, err = p.reportOutage(ctx, repo, stuck); err != nil {
+			return err
+		}
+	}
+	if record.Open = len(stuck) > 0; !record.Open && record.Number != 0 {
+		if err := client.CloseIssue(ctx, repo, record.Number); err != nil {
+			return err
+		}
+	}
+	return p.Store.SaveSetting(ctx, name, record)
+}
+
+// reportOutage returns the issue's number, or 0 where issues are disabled.
+func (p *Publisher) reportOutage(ctx context.Context, repo string, stuck []task.Task) (int, error) {
+	draft := github.IssueDraft{Key: "outage", Label: NeedsHumanLabel}
+	pages := make([]describe.Page, len(stuck))
+	for i, t := range stuck {
+		pages[i] = describe.Page{Task: t, URL: p.Settings.TaskURL(t.ID)}
+		draft.Assignee = cmp.Or(draft.Assignee, t.Requester.Login)
+	}
+	draft.Title, draft.Body = describe.OutageReport(pages)
+	out, err := p.outletFor(ctx, repo)
+	if err != nil {
+		return 0, err
+	}
+	issue, err := out.ensureIssue(ctx, draft)
+	if errors.Is(err, github.ErrIssuesDisabled) {
+		for _, page := range pages {
+			if err := out.reportWithoutIssue(ctx, page); err != nil {
+				return 0, err
+			}
+		}
+		return 0, nil
+	}
+	for i := 0; err == nil && i < len(stuck); i++ {
+		if stuck[i].OutageIssue.Number != issue.Number {
+			_, err = p.Store.Apply(ctx, stuck[i].ID, task.OutageIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}})
+			err = unlessStale(err)
+		}
+	}
+	return issue.Number, err
+}

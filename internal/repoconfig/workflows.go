@@ -1,0 +1,211 @@
+package repoconfig
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/goccy/go-yaml"
+)
+
+const (
+	workflowsDir = ".github/workflows"
+	// Aliases multiply as they are expanded, so a workflow with many is not read.
+	maxWorkflowBytes, maxWorkflowAliases = 512 << 10, 32
+)
+
+var (
+	expression   = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+	ownToken     = regexp.MustCompile(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
+	secretsUse   = regexp.MustCompile(`(?i)(^|[^.\w-])secrets\b`)
+	matrixValue  = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
+	hostedRunner = regexp.MustCompile(`(?i)^(ubuntu|windows|macos)-[\w.-]+$`)
+	yamlAlias    = regexp.MustCompile(`[\s,\[]\*\w`)
+)
+
+// Push is what Handoff is about to do: push a branch, for which there is or may be a pull request.
+type Push struct {
+	Branch, Base string
+	// TokenWrites reports whether a job's token can write when its workflow does not say.
+	TokenWrites func() bool
+}
+
+type workflow struct {
+	file string
+	body map[string]any
+}
+
+// WorkflowRisks says, a sentence each, what the workflows that a push starts would give its code:
+// secrets, write permissions or a self-hosted runner. What cannot be told counts as a risk.
+func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
+	entries, _ := fs.ReadDir(fsys, workflowsDir) // Most repositories without the folder have no workflows.
+	var all, started []workflow
+	for _, entry := range entries {
+		if ext := strings.ToLower(path.Ext(entry.Name())); ext != ".yml" && ext != ".yaml" {
+			continue
+		}
+		w := workflow{file: path.Join(workflowsDir, entry.Name())}
+		data, err := fs.ReadFile(fsys, w.file)
+		if err != nil || len(data) > maxWorkflowBytes || len(yamlAlias.FindAllIndex(data, maxWorkflowAliases+1)) > maxWorkflowAliases ||
+			yaml.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &w.body) != nil {
+			risks = append(risks, w.file+" could not be read.")
+			continue
+		}
+		all = append(all, w)
+	}
+	// Each round finds those that the ones before call, or are followed by.
+	for found := true; found; {
+		found = false
+		all = slices.DeleteFunc(all, func(w workflow) bool {
+			starts := w.startedBy(push) || slices.ContainsFunc(started, w.follows)
+			if starts {
+				started, found = append(started, w), true
+			}
+			return starts
+		})
+	}
+	for _, w := range started {
+		if uses := w.powers(push); len(uses) > 0 {
+			risks = append(risks, fmt.Sprintf("It starts %s, which uses %s.", w.file, strings.Join(uses, " and ")))
+		}
+	}
+	return risks
+}
+
+func asMap(value any) map[string]any {
+	m, _ := value.(map[string]any)
+	return m
+}
+
+// stringsIn returns every string in a value, at any depth.
+func stringsIn(value any) (all []string) {
+	switch value := value.(type) {
+	case string:
+		all = []string{value}
+	case []any:
+		for _, item := range value {
+			all = append(all, stringsIn(item)...)
+		}
+	case map[string]any:
+		all = stringsIn(slices.Collect(maps.Values(value)))
+	}
+	return all
+}
+
+// event returns an event's filters, and whether the workflow listens for it.
+func (w workflow) event(name string) (map[string]any, bool) {
+	if events := asMap(w.body["on"]); events != nil {
+		filters, listens := events[name]
+		return asMap(filters), listens
+	}
+	return nil, slices.Contains(stringsIn(w.body["on"]), name)
+}
+
+// startedBy ignores path filters, and so errs towards yes.
+func (w workflow) startedBy(push Push) bool {
+	if filters, listens := w.event("push"); listens {
+		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil && (filters["tags"] != nil || filters["tags-ignore"] != nil)
+		if !onlyTags && admitsBranch(filters, push.Branch) {
+			return true
+		}
+	}
+	for _, name := range []string{"pull_request", "pull_request_target"} {
+		filters, listens := w.event(name)
+		types := stringsIn(filters["types"])
+		ours := len(types) == 0 || slices.ContainsFunc(types, func(t string) bool {
+			return slices.Contains([]string{"opened", "synchronize", "edited", "review_requested"}, t)
+		})
+		if listens && ours && admitsBranch(filters, push.Base) {
+			return true
+		}
+	}
+	_, listens := w.event("create")
+	return listens
+}
+
+func admitsBranch(filters map[string]any, branch string) bool {
+	matches := func(patterns any, whenUnsure bool) (matched bool) {
+		for _, pattern := range stringsIn(patterns) {
+			pattern, negated := strings.CutPrefix(pattern, "!")
+			// These mean something else to GitHub than in a glob.
+			if strings.ContainsAny(pattern, "+?{") || strings.Contains(strings.ReplaceAll("/"+pattern+"/", "/**/", "/"), "**") {
+				return whenUnsure
+			}
+			if fits, _ := doublestar.Match(pattern, branch); fits {
+				matched = !negated
+			}
+		}
+		return matched
+	}
+	if only := filters["branches"]; only != nil {
+		return matches(only, true)
+	}
+	return !matches(filters["branches-ignore"], false)
+}
+
+func (w workflow) follows(earlier workflow) bool {
+	if filters, listens := w.event("workflow_run"); listens {
+		return slices.ContainsFunc(stringsIn(filters["workflows"]), func(name string) bool {
+			return name == earlier.body["name"] || name == earlier.file || strings.Contains(name, "*")
+		})
+	}
+	for _, job := range asMap(earlier.body["jobs"]) {
+		if asMap(job)["uses"] == "./"+w.file {
+			return true
+		}
+	}
+	return false
+}
+
+func (w workflow) powers(push Push) (uses []string) {
+	secrets := slices.ContainsFunc(expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1), func(e string) bool {
+		return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
+	})
+	_, privileged := w.event("pull_request_target")
+	_, called := w.event("workflow_call")
+	var writes, selfHosted bool
+	for _, entry := range asMap(w.body["jobs"]) {
+		job := asMap(entry)
+		granted, stated := job["permissions"]
+		if !stated {
+			granted, stated = w.body["permissions"]
+		}
+		secrets = secrets || job["secrets"] == "inherit"
+		writes = writes || slices.ContainsFunc(stringsIn(granted), func(level string) bool { return strings.HasPrefix(level, "write") }) ||
+			!stated && (privileged || !called && push.TokenWrites())
+		selfHosted = selfHosted || !runsHosted(job)
+	}
+	for use, found := range map[string]bool{"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted} {
+		if found {
+			uses = append(uses, use)
+		}
+	}
+	slices.Sort(uses)
+	return uses
+}
+
+func runsHosted(job map[string]any) bool {
+	if asMap(job["runs-on"])["group"] != nil {
+		return false
+	}
+	for _, label := range stringsIn(job["runs-on"]) {
+		labels := []string{label}
+		if key := matrixValue.FindStringSubmatch(label); key != nil {
+			matrix := asMap(asMap(job["strategy"])["matrix"])
+			labels = stringsIn(matrix[key[1]])
+			extra, _ := matrix["include"].([]any)
+			for _, combination := range extra {
+				labels = append(labels, stringsIn(asMap(combination)[key[1]])...)
+			}
+		}
+		if len(labels) == 0 || slices.ContainsFunc(labels, func(l string) bool { return !hostedRunner.MatchString(l) }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,69 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// ConflictChanged means that GitHub now says whether the pull request conflicts with its base.
+type ConflictChanged struct{ Conflicted bool }
+
+func (f ConflictChanged) apply(c *change) error {
+	if c.Conflicted == f.Conflicted || c.Phase.Over() {
+		return ErrStale
+	}
+	c.Conflicted = f.Conflicted
+	c.updatePullRequest()
+	c.do(Sync{})
+	return nil
+}
+
+// CanResolveConflicts reports whether to offer that as a follow-up.
+func (t Task) CanResolveConflicts() bool { return t.Conflicted && t.Phase.Idle() }
+
+// BaseMerged means that the files now include the base branch at Commit, which the next commit records.
+type BaseMerged struct {
+	Commit    string
+	Conflicts []string
+}
+
+func (f BaseMerged) apply(c *change) error {
+	if c.Phase != Working || !c.WantsMerge {
+		return ErrStale
+	}
+	c.WantsMerge, c.Merging, c.TargetSHA, c.BaseFailures = false, true, f.Commit, nil
+	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)), f.Conflicts)
+	return nil
+}
+
+// BranchMoved means that a person pushed Commit to the task's branch, and that the files now include it.
+type BranchMoved struct {
+	Commit    string
+	Conflicts []string
+}
+
+func (f BranchMoved) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	c.moveHead(f.Commit)
+	c.PushedSHA, c.FollowedSHA = f.Commit, f.Commit
+	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(f.Commit)+". Their changes are in your files; keep them.", f.Conflicts)
+	return nil
+}
+
+func (c *change) tellOfMerge(notice string, conflicts []string) {
+	if len(conflicts) > 0 {
+		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(conflicts, ", "), 2000)
+	}
+	c.Inbox = slices.Insert(c.Inbox, 0, Message{Text: notice})
+}
+
+// committed moves the head to a commit of the agent's.
+func (c *change) committed(commit string) {
+	c.Merging = c.Merging && commit == c.HeadSHA
+	c.moveHead(commit)
+}

@@ -1,0 +1,65 @@
+package task
+
+import "strings"
+
+// Hold keeps a commit from being pushed until a writer approves it, because a push starts workflows.
+type Hold struct {
+	Commit  string   `json:"commit"`
+	Reasons []string `json:"reasons"`
+}
+
+// When a repository's pushes wait for approval.
+const (
+	ApproveRisky  = ""
+	ApproveAlways = "always"
+	ApproveNever  = "never"
+)
+
+// AwaitsApproval reports whether the task rests with a commit that a person may approve.
+func (t Task) AwaitsApproval() bool {
+	return t.Hold != nil && (t.Phase.Idle() || t.Phase == WaitingForUser && t.Question == nil)
+}
+
+// PushHeld means that the task's newest commit needs approval.
+type PushHeld struct{ Hold Hold }
+
+func (f PushHeld) apply(c *change) error {
+	if f.Hold.Commit != c.HeadSHA || c.Hold != nil || c.Approved == c.HeadSHA || c.Phase.Over() {
+		return ErrStale
+	}
+	c.Hold = &f.Hold
+	c.updateNeedsHumanIssue()
+	c.waitIfHeld()
+	return nil
+}
+
+// waitIfHeld asks a person only once the repository's own checks have passed: a failure would
+// bring another commit, and another approval.
+func (c *change) waitIfHeld() {
+	if c.Hold == nil || c.Phase != Checking || !c.Verdict.LocalDone {
+		return
+	}
+	if c.personIsWaiting() {
+		c.restart()
+		return
+	}
+	c.enter(WaitingForUser, "The push of "+Short(c.Hold.Commit)+" needs approval. "+strings.Join(c.Hold.Reasons, " "))
+	c.updateIssueComment()
+	c.reply()
+}
+
+// PushApproved is a writer's approval of exactly that commit.
+type PushApproved struct{ Commit string }
+
+func (f PushApproved) apply(c *change) error {
+	if c.Hold == nil || c.Hold.Commit != f.Commit || c.Phase.Over() {
+		return ErrStale
+	}
+	c.Hold, c.Approved = nil, f.Commit
+	c.do(Push)
+	if c.Phase == WaitingForUser && c.Question == nil {
+		c.enter(Checking, "")
+		c.updateIssueComment()
+	}
+	return nil
+}

@@ -4,14 +4,39 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 func getViewer(c *call) reply {
-	viewer := c.server.userJSON(c.user.Login)
-	viewer["name"], viewer["user_view_type"] = c.user.Name, "public"
-	fill(viewer, nil, "bio blog company email hireable location")
-	fill(viewer, 0, "followers following public_gists public_repos")
-	return ok(fill(viewer, now(), "created_at updated_at"))
+	if c.token != nil {
+		return notForIntegrations
+	}
+	return c.server.profile(c.user)
+}
+
+func getUser(c *call) reply {
+	if user, known := c.server.users[strings.ToLower(c.PathValue("username"))]; known {
+		return c.server.profile(user)
+	}
+	return notFound
+}
+
+func (s *Server) profile(user User) reply {
+	profile := s.userJSON(user.Login)
+	profile["name"], profile["user_view_type"] = user.Name, "public"
+	if profile["type"] == "Bot" {
+		profile["name"] = nil
+	}
+	fill(profile, nil, "bio blog company email hireable location")
+	fill(profile, 0, "followers following public_gists public_repos")
+	return ok(fill(profile, time.Unix(user.ID, 0).UTC(), "created_at updated_at"))
+}
+
+func checkAssignee(c *call) reply {
+	if c.repo.assignable(c.PathValue("assignee")) {
+		return reply{status: http.StatusNoContent}
+	}
+	return notFound
 }
 
 func getPermission(c *call) reply {

@@ -14,8 +14,8 @@ import (
 // call is an authenticated API request, with the things that its path names. Its handler holds the lock.
 type call struct {
 	*http.Request
+	caller
 	server *Server
-	user   User
 	repo   *Repo
 	issue  *issue
 	input  input
@@ -34,6 +34,16 @@ type input struct {
 	Name, Color, Content string
 	Context, Description string
 	TargetURL            string `json:"target_url"`
+
+	Reviewers     []string
+	TeamReviewers []string `json:"team_reviewers"`
+
+	Repositories  []string
+	RepositoryIDs []int64 `json:"repository_ids"`
+	Permissions   map[string]string
+
+	Query     string
+	Variables struct{ Owner, Name string }
 }
 
 type reply struct {
@@ -41,11 +51,17 @@ type reply struct {
 	body   any
 }
 
-const documentationURL = "https://docs.github.com/rest"
+const (
+	documentationURL = "https://docs.github.com/rest"
+	largestPage      = 100
+)
 
 var (
 	notFound  = refuse(http.StatusNotFound, "Not Found")
 	forbidden = refuse(http.StatusForbidden, "Must have push access to repository")
+
+	notForIntegrations = refuse(http.StatusForbidden, "Resource not accessible by integration")
+	badCredentials     = refuse(http.StatusUnauthorized, usualMessages[http.StatusUnauthorized])
 )
 
 func ok(body any) reply { return reply{http.StatusOK, body} }
@@ -81,34 +97,52 @@ func (r reply) write(w http.ResponseWriter) {
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, req *http.Request) {
+	s.serveCall(w, req, (*call).metered)
+}
+
+func (s *Server) serveCall(w http.ResponseWriter, req *http.Request, handle func(*call) reply) {
 	c := &call{Request: req, server: s, header: http.Header{}}
 	body, err := io.ReadAll(req.Body)
 	if err != nil || (len(body) > 0 && json.Unmarshal(body, &c.input) != nil) {
 		refuse(http.StatusBadRequest, "Problems parsing JSON").write(w)
 		return
 	}
-	answer := s.answer(c)
+	answer := s.answer(c, handle)
 	maps.Copy(w.Header(), c.header)
 	answer.write(w)
 }
 
-func (s *Server) answer(c *call) reply {
+func (s *Server) answer(c *call, handle func(*call) reply) reply {
 	s.mu.Lock()
 	defer s.unlock()
 	var known bool
-	if c.user, known = s.authenticate(c.Request); !known {
-		return refuse(http.StatusUnauthorized, usualMessages[http.StatusUnauthorized])
+	c.caller, known = s.authenticate(c.Request)
+	if !known && (c.Header.Get("Authorization") != "" || !isOpen(c.URL.Path)) {
+		return badCredentials
+	}
+	return handle(c)
+}
+
+func (c *call) route() reply {
+	if c.URL.Path == graphQLPath {
+		return answerGraphQL(c)
 	}
 	route, found := findRoute(c.Request)
-	if !found {
+	switch {
+	case !found:
 		return notFound
-	}
-	if !strings.HasPrefix(route.path, repoPath) {
+	case route.takesJWT() != (c.app != nil):
+		return badCredentials
+	case route.takesJWT() || !strings.HasPrefix(route.path, repoPath):
 		return route.handle(c)
 	}
-	c.repo = s.repo(c.PathValue("owner") + "/" + c.PathValue("repo"))
+	return c.routeInRepo(route)
+}
+
+func (c *call) routeInRepo(route route) reply {
+	c.repo = c.server.repo(c.PathValue("owner") + "/" + c.PathValue("repo"))
 	switch {
-	case c.repo == nil || !c.may(Read):
+	case !c.may(Read):
 		return notFound
 	case !c.may(route.needs):
 		return forbidden
@@ -121,10 +155,13 @@ func (s *Server) answer(c *call) reply {
 			return notFound
 		}
 	}
+	if failure, failed := c.checkToken(route); failed {
+		return failure
+	}
 	return route.handle(c)
 }
 
-func (c *call) may(permission Permission) bool { return c.repo.permission(c.user.Login) >= permission }
+func (c *call) may(permission Permission) bool { return c.accessTo(c.repo) >= permission }
 
 func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 

@@ -41,6 +41,8 @@ type checkRun struct {
 	id, job        int64
 	sha, logSecret string
 	started, ended time.Time
+	// replaced is set by a rerun, after which listings show only the new attempt.
+	replaced bool
 }
 
 type workflow struct {
@@ -95,7 +97,7 @@ func (r *Repo) runsOn(sha string) []*checkRun {
 
 func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
 	report.AppID = cmp.Or(report.AppID, ActionsApp)
-	run := &checkRun{CheckRun: report, id: r.server.nextID(), job: r.server.nextID(), sha: sha, logSecret: rand.Text(), started: now()}
+	run := &checkRun{CheckRun: report, id: r.server.nextID(), job: r.server.nextID(), sha: sha, logSecret: rand.Text(), started: r.server.now()}
 	r.runs = append(r.runs, run)
 	r.announceRun(run)
 	return run
@@ -107,7 +109,7 @@ func (r *Repo) announceRun(run *checkRun) {
 		r.emit(app, "check_run", object{"action": "created", "check_run": r.runJSON(run)})
 		return
 	}
-	run.ended = now()
+	run.ended = r.server.now()
 	r.emit(app, "check_run", object{"action": "completed", "check_run": r.runJSON(run)})
 }
 
@@ -161,7 +163,7 @@ func (c *call) atCommit(name string, answer func(sha string) reply) reply {
 
 func listCheckRuns(c *call) reply {
 	return c.atCommit("ref", func(sha string) reply {
-		runs := c.repo.runsOn(sha)
+		runs := filter(c.repo.runsOn(sha), func(run *checkRun) bool { return !run.replaced })
 		slices.Reverse(runs)
 		return ok(object{"total_count": len(runs), "check_runs": each(pageOf(c, runs), c.repo.runJSON)})
 	})

@@ -2,6 +2,9 @@ package githubtest
 
 import (
 	"context"
+	"errors"
+	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +20,13 @@ type CI struct {
 // Push is a commit for CI to judge. Dir is a checkout of it, which lasts until Run returns.
 type Push struct{ Branch, SHA, Dir string }
 
-func (r *Repo) startCI(branch, sha string) {
+// Conclusion is an error with which CI.Run ends its job other than in failure: cancelled or timed_out, say.
+type Conclusion string
+
+func (c Conclusion) Error() string { return "The job ended as " + string(c) + "." }
+
+// startCI returns the ID of the check run.
+func (r *Repo) startCI(branch, sha string) int64 {
 	ci := r.config.CI
 	id := r.addCheckRun(sha, CheckRun{Name: ci.Name}).id
 	r.server.background(func() {
@@ -27,10 +36,38 @@ func (r *Repo) startCI(branch, sha string) {
 			return err
 		})
 		conclusion := "success"
-		if err != nil {
+		if chosen, is := errors.AsType[Conclusion](err); is {
+			conclusion = string(chosen)
+		} else if err != nil {
 			conclusion = "failure"
 		}
 		r.FinishCheckRun(id, conclusion, ActionsLog(ci.Name, output, err))
+	})
+	return id
+}
+
+// Reruns returns the IDs of the check runs that reruns began. One that is not CI's waits for FinishCheckRun.
+func (r *Repo) Reruns() []int64 {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return slices.Clone(r.reruns)
+}
+
+func rerunJob(c *call) reply {
+	r := c.repo
+	return c.ofRun(func(run *checkRun) reply {
+		switch {
+		case run.replaced:
+			return refuse(http.StatusForbidden, "Only jobs from the current attempt can be re-run")
+		case run.Conclusion == "":
+			return refuse(http.StatusForbidden, "The workflow run containing this job is already running")
+		case r.config.CI != nil && r.config.CI.Name == run.Name:
+			r.reruns = append(r.reruns, r.startCI(r.branchAt(run.sha), run.sha))
+		default:
+			r.reruns = append(r.reruns, r.addCheckRun(run.sha, CheckRun{Name: run.Name}).id)
+		}
+		run.replaced = true
+		return created(object{})
 	})
 }
 

@@ -19,7 +19,7 @@ func (c *call) commentJSON(comment Comment) object {
 
 // announceComment sends the comment's webhook and returns its JSON.
 func (c *call) announceComment(action string, comment Comment) object {
-	c.issue.updated = now()
+	c.issue.updated = c.server.now()
 	rendered := c.commentJSON(comment)
 	c.repo.emit(c.user, "issue_comment", object{"action": action, "issue": c.repo.issueJSON(c.issue), "comment": rendered})
 	return rendered
@@ -38,25 +38,30 @@ func createComment(c *call) reply {
 	if failure, failed := c.checkComment(); failed {
 		return failure
 	}
-	comment := Comment{ID: c.server.nextID(), Author: c.user.Login, Body: *c.input.Body, Created: now(), Updated: now()}
+	comment := Comment{ID: c.server.nextID(), Author: c.user.Login, Body: *c.input.Body, Created: c.server.now(), Updated: c.server.now()}
 	c.issue.comments = append(c.issue.comments, comment)
 	return created(c.announceComment("created", comment))
 }
 
-// changeComment finds the comment that the path names, and lets its author or a writer change it.
-func (c *call) changeComment(change func(at int) reply) reply {
+// atComment answers for the comment that the path names.
+func (c *call) atComment(answer func(at int) reply) reply {
 	for _, i := range c.repo.issues {
-		at := slices.IndexFunc(i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) })
-		if at < 0 {
-			continue
+		if at := slices.IndexFunc(i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) }); at >= 0 {
+			c.issue = i
+			return answer(at)
 		}
-		if i.comments[at].Author != c.user.Login && !c.may(Write) {
-			return forbidden
-		}
-		c.issue = i
-		return change(at)
 	}
 	return notFound
+}
+
+// changeComment lets a comment's author or a writer change it.
+func (c *call) changeComment(change func(at int) reply) reply {
+	return c.atComment(func(at int) reply {
+		if c.issue.comments[at].Author != c.user.Login && !c.may(Write) {
+			return forbidden
+		}
+		return change(at)
+	})
 }
 
 func editComment(c *call) reply {
@@ -65,7 +70,7 @@ func editComment(c *call) reply {
 	}
 	return c.changeComment(func(at int) reply {
 		comment := &c.issue.comments[at]
-		comment.Body, comment.Updated = *c.input.Body, now()
+		comment.Body, comment.Updated = *c.input.Body, c.server.now()
 		return ok(c.announceComment("edited", *comment))
 	})
 }
@@ -84,16 +89,22 @@ func (c *call) reactionJSON(r Reaction) object {
 
 func listReactions(c *call) reply { return ok(each(pageOf(c, c.issue.reactions), c.reactionJSON)) }
 
-func createReaction(c *call) reply {
+func createReaction(c *call) reply { return c.react(&c.issue.reactions) }
+
+func reactToComment(c *call) reply {
+	return c.atComment(func(at int) reply { return c.react(&c.issue.comments[at].Reactions) })
+}
+
+func (c *call) react(reactions *[]Reaction) reply {
 	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), c.input.Content) {
 		return badField("Reaction", "content", "invalid")
 	}
-	for _, r := range c.issue.reactions {
+	for _, r := range *reactions {
 		if r.Author == c.user.Login && r.Content == c.input.Content {
 			return ok(c.reactionJSON(r))
 		}
 	}
-	r := Reaction{ID: c.server.nextID(), Author: c.user.Login, Content: c.input.Content, Created: now()}
-	c.issue.reactions = append(c.issue.reactions, r)
+	r := Reaction{ID: c.server.nextID(), Author: c.user.Login, Content: c.input.Content, Created: c.server.now()}
+	*reactions = append(*reactions, r)
 	return created(c.reactionJSON(r))
 }

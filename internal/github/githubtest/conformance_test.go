@@ -141,7 +141,7 @@ func drivePulls(t *testing.T, client *github.Client, repo *Repo) {
 func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 	writer := repo.server.AddUser("writer")
 	require.NoError(t, errors.Join(repo.Tag("v1", "main"), repo.AddSubIssue(1, repo, 2),
-		repo.AddReview(writer, 3, Review{State: "COMMENTED", Body: "Close", Comments: []LineComment{{"fix.txt", 1, "Why?"}}})))
+		repo.AddReview(writer, 3, Review{State: "COMMENTED", Body: "Close", Comments: []LineComment{{Path: "fix.txt", Line: 1, Body: "Why?"}}})))
 	repo.AddCodeAlert(CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3, Message: "Tainted"})
 	repo.AddSecretAlert(SecretAlert{Type: "password", Secret: "hunter2"})
 	run := repo.AddCheckRun(sha, CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})

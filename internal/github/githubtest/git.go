@@ -86,11 +86,16 @@ func (r *Repo) Commit(by User, branch, message string, files map[string]string) 
 }
 
 func (r *Repo) commit(by User, branch, message string, files map[string]string) error {
+	return r.commitTo(by, "refs/heads/"+branch, r.config.DefaultBranch, message, files)
+}
+
+// commitTo starts a new ref from the branch base.
+func (r *Repo) commitTo(by User, ref, base, message string, files map[string]string) error {
 	var stream bytes.Buffer
-	fmt.Fprintf(&stream, "commit refs/heads/%s\ncommitter %s <%d@github.invalid> %d +0000\ndata %d\n%s\n",
-		branch, by.Name, by.ID, now().Unix(), len(message), message)
-	for _, start := range []string{branch, r.config.DefaultBranch} {
-		if parent, err := r.Head("refs/heads/" + start); err == nil {
+	fmt.Fprintf(&stream, "commit %s\ncommitter %s <%d@github.invalid> %d +0000\ndata %d\n%s\n",
+		ref, by.Name, by.ID, r.server.now().Unix(), len(message), message)
+	for _, start := range []string{ref, "refs/heads/" + base} {
+		if parent, err := r.Head(start); err == nil {
 			fmt.Fprintf(&stream, "from %s\n", parent)
 			break
 		}

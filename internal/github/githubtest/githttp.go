@@ -17,15 +17,15 @@ var gitEndpoint = regexp.MustCompile(`^/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-
 func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 	parts := gitEndpoint.FindStringSubmatch(req.URL.Path)
 	endpoint := parts[2]
-	repo, user := s.authorizeGit(w, req, parts[1], endpoint == receivePack || req.URL.Query().Get("service") == receivePack)
+	repo, who := s.authorizeGit(w, req, parts[1], endpoint == receivePack || req.URL.Query().Get("service") == receivePack)
 	if repo == nil {
 		return
 	}
 	body, err := io.ReadAll(req.Body)
 	if err == nil && endpoint == receivePack {
-		err = repo.receive(w, req, user, body)
+		err = repo.receive(w, req, who, body)
 	} else if err == nil {
-		repo.backend(w, req, user, endpoint, body)
+		repo.backend(w, req, who.user, endpoint, body)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -33,32 +33,37 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 }
 
 // authorizeGit returns no repository once it has refused the request.
-func (s *Server) authorizeGit(w http.ResponseWriter, req *http.Request, name string, pushing bool) (*Repo, User) {
+func (s *Server) authorizeGit(w http.ResponseWriter, req *http.Request, name string, pushing bool) (*Repo, caller) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	repo := s.repo(name)
-	switch user, known := s.authenticate(req); {
+	switch who, known := s.authenticate(req); {
 	case !known:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.", http.StatusUnauthorized)
-	case repo == nil || repo.permission(user.Login) == None:
+	case who.accessTo(repo) == None:
 		http.Error(w, "Repository not found.", http.StatusNotFound)
-	case pushing && repo.permission(user.Login) < Write:
-		http.Error(w, fmt.Sprintf("Permission to %s.git denied to %s.", repo.Name, user.Login), http.StatusForbidden)
+	case who.token != nil && (!who.allows("contents", "read") || (pushing && !who.allows("contents", "write"))):
+		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
+	case pushing && who.accessTo(repo) < Write:
+		http.Error(w, fmt.Sprintf("Permission to %s.git denied to %s.", repo.Name, who.user.Login), http.StatusForbidden)
 	case pushing && repo.config.Archived:
 		http.Error(w, "This repository was archived so it is read-only.", http.StatusForbidden)
 	default:
-		return repo, user
+		return repo, who
 	}
-	return nil, User{}
+	return nil, caller{}
 }
 
 // receive holds back its answer until the push has had its effects, so a pusher sees them at once.
-func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by User, body []byte) error {
+func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body []byte) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
 	push := parsePush(body)
 	rejected, err := r.judge(push)
+	if err == nil && rejected == nil && !by.allows("workflows", "write") {
+		rejected, err = r.judgeWorkflows(push)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,8 +72,8 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by User, body [
 		return nil
 	}
 	held := httptest.NewRecorder()
-	r.backend(held, req, by, receivePack, body)
-	if err := r.noticePush(by); err != nil {
+	r.backend(held, req, by.user, receivePack, body)
+	if err := r.noticePush(by.user); err != nil {
 		return err
 	}
 	replay(w, held)

@@ -24,9 +24,10 @@ type Comment struct {
 	ID               int64
 	Author, Body     string
 	Created, Updated time.Time
+	Reactions        []Reaction
 }
 
-// Reaction is a reaction to an issue, such as eyes.
+// Reaction is a reaction to an issue or a comment, such as eyes.
 type Reaction struct {
 	ID              int64
 	Author, Content string
@@ -100,7 +101,7 @@ func (r *Repo) pageURL(i *issue) string {
 func (r *Repo) addIssue(by User, title, body string, p *pull) *issue {
 	i := &issue{
 		id: r.server.nextID(), number: len(r.issues) + 1, title: title, body: body, author: by.Login,
-		created: now(), updated: now(), pull: p,
+		created: r.server.now(), updated: r.server.now(), pull: p,
 	}
 	r.issues = append(r.issues, i)
 	return i
@@ -108,7 +109,7 @@ func (r *Repo) addIssue(by User, title, body string, p *pull) *issue {
 
 // announce records that an issue or pull request changed, and sends its webhook.
 func (r *Repo) announce(by User, i *issue, action string, payload object) {
-	i.updated = now()
+	i.updated = r.server.now()
 	payload["action"] = action
 	if i.pull != nil {
 		payload["number"], payload["pull_request"] = i.number, r.pullJSON(i)
@@ -124,10 +125,11 @@ func (r *Repo) setOpen(by User, i *issue, open bool, reason string) {
 		return
 	}
 	action := "closed"
-	i.closed, i.stateReason = now(), reason
+	i.closed, i.stateReason = r.server.now(), reason
 	if open {
 		action, i.closed, i.stateReason = "reopened", time.Time{}, "reopened"
 	}
+	r.addEvent(i, action, object{"actor": r.server.userJSON(by.Login)})
 	r.announce(by, i, action, object{})
 }
 
@@ -157,24 +159,31 @@ func (r *Repo) setAssignees(by User, i *issue, logins []string) {
 func (r *Repo) assignable(login string) bool { return r.permission(login) > None }
 
 func (r *Repo) setLabels(by User, i *issue, names []string) {
-	before := i.labels
-	i.labels = nil
+	changed := func(action string, l label) {
+		r.addEvent(i, action, object{"actor": r.server.userJSON(by.Login), "label": object{"name": l.name, "color": l.color}})
+		r.announce(by, i, action, object{"label": r.labelJSON(l)})
+	}
+	for _, l := range i.labels {
+		if !containsFold(names, l.name) {
+			i.labels = filter(i.labels, func(other label) bool { return other != l })
+			changed("unlabeled", l)
+		}
+	}
 	for _, name := range names {
 		l, exists := r.findLabel(name)
 		if !exists {
 			l = r.addLabel(name, "ededed")
 		}
-		i.labels = append(i.labels, l)
-		if !slices.Contains(before, l) {
-			r.addEvent(i, "labeled", object{"actor": r.server.userJSON(by.Login), "label": object{"name": l.name, "color": l.color}})
-			r.announce(by, i, "labeled", object{"label": r.labelJSON(l)})
+		if !slices.Contains(i.labels, l) {
+			i.labels = append(i.labels, l)
+			changed("labeled", l)
 		}
 	}
 }
 
 func (r *Repo) addEvent(i *issue, kind string, event object) {
 	id := r.server.nextID()
-	event["event"], event["created_at"], event["url"] = kind, now(), r.apiURL("/issues/events/%d", id)
+	event["event"], event["created_at"], event["url"] = kind, r.server.now(), r.apiURL("/issues/events/%d", id)
 	i.events = append(i.events, identified(id, fill(event, nil, "commit_id commit_url performed_via_github_app")))
 }
 

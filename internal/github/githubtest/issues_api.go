@@ -10,10 +10,13 @@ import (
 	"unicode/utf8"
 )
 
-// listed returns the issues and pull requests that the request's state, direction and keep select.
+// listed returns the issues and pull requests that the request's state and keep select, in its order.
 func (c *call) listed(keep func(*issue) bool) []*issue {
 	state := cmp.Or(c.query("state"), "open")
 	found := filter(c.repo.issues, func(i *issue) bool { return (state == "all" || state == i.state()) && keep(i) })
+	if c.query("sort") == "updated" {
+		slices.SortStableFunc(found, func(a, b *issue) int { return a.updated.Compare(b.updated) })
+	}
 	if c.query("direction") != "asc" {
 		slices.Reverse(found)
 	}

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 )
 
 // Call acts as a person: it sends body to a REST path below the repository, such as /issues/1, and
-// decodes the answer unless that is nil. It meets no injected fault, and is not listed by Requests.
+// decodes the answer unless that is nil. It meets no injected fault, costs no quota, and is not listed by Requests.
 func (r *Repo) Call(by User, method, path string, body, answer any) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
@@ -21,7 +22,7 @@ func (r *Repo) Call(by User, method, path string, body, answer any) error {
 	}
 	req.Header.Set("Authorization", "Bearer "+by.Token)
 	resp := httptest.NewRecorder()
-	r.server.serveAPI(resp, req)
+	r.server.serveCall(resp, req, (*call).route)
 	if resp.Code >= http.StatusMultipleChoices {
 		return fmt.Errorf("%s %s as %s: %d %s", method, path, by.Login, resp.Code, resp.Body)
 	}
@@ -51,6 +52,26 @@ func (r *Repo) Unassign(by User, number int, login string) error {
 // Comment comments on an issue or pull request.
 func (r *Repo) Comment(by User, number int, body string) error {
 	return r.onIssue(by, http.MethodPost, number, "/comments", object{"body": body})
+}
+
+// EditComment replaces the body of a comment on an issue or in a pull request's conversation.
+func (r *Repo) EditComment(by User, id int64, body string) error {
+	return r.Call(by, http.MethodPatch, fmt.Sprintf("/issues/comments/%d", id), object{"body": body}, nil)
+}
+
+// Label adds a label to an issue or pull request.
+func (r *Repo) Label(by User, number int, name string) error {
+	return r.onIssue(by, http.MethodPost, number, "/labels", object{"labels": []string{name}})
+}
+
+// Unlabel removes a label.
+func (r *Repo) Unlabel(by User, number int, name string) error {
+	return r.onIssue(by, http.MethodDelete, number, "/labels/"+url.PathEscape(name), nil)
+}
+
+// Reopen reopens an issue, or a pull request that was not merged.
+func (r *Repo) Reopen(by User, number int) error {
+	return r.onIssue(by, http.MethodPatch, number, "", object{"state": "open"})
 }
 
 // Edit replaces the title and body of an issue or pull request.

@@ -5,14 +5,18 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // PullRequest is a copy of a pull request's state.
 type PullRequest struct {
 	Issue
-	Head, Base, HeadSHA string
-	Draft, Merged       bool
+	Head, Base, HeadSHA     string
+	Draft, Merged, FromFork bool
+	// Reviewers, and Teams by slug, have been asked for a review and have not given it.
+	Reviewers, Teams []string
+	ReviewComments   []ReviewComment
 }
 
 type pull struct {
@@ -21,6 +25,12 @@ type pull struct {
 	draft                        bool
 	mergeSHA, mergedBy           string
 	reviews                      []review
+	comments                     []ReviewComment
+	reviewers, teams             []string
+	fork                         *fork
+	// tried names the commits whose merge gave mergeable.
+	tried     string
+	mergeable bool
 }
 
 var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
@@ -34,13 +44,19 @@ func (r *Repo) PullRequests() []PullRequest {
 
 func (r *Repo) copyPull(i *issue) PullRequest {
 	p := i.pull
-	return PullRequest{Issue: r.copyIssue(i), Head: p.head, Base: p.base, HeadSHA: p.headSHA, Draft: p.draft, Merged: p.mergeSHA != ""}
+	return PullRequest{
+		Issue: r.copyIssue(i), Head: p.head, Base: p.base, HeadSHA: p.headSHA, Draft: p.draft, Merged: p.mergeSHA != "", FromFork: p.fork != nil,
+		Reviewers: slices.Clone(p.reviewers), Teams: slices.Clone(p.teams), ReviewComments: slices.Clone(p.comments),
+	}
 }
 
 // followBranches brings an open pull request up to date with its branches, and closes it if one is gone.
 func (r *Repo) followBranches(by User, i *issue) error {
 	p := i.pull
 	head, base := r.tips[p.head], r.tips[p.base]
+	if p.fork != nil {
+		head = p.headSHA
+	}
 	if head == "" || base == "" {
 		r.setOpen(by, i, false, "")
 		return nil
@@ -65,6 +81,13 @@ func (r *Repo) pullJSON(i *issue) object {
 	self := r.apiURL("/pulls/%d", i.number)
 	o := withLinks(identified(p.id, r.sharedJSON(i)), self, "comments commits diff issue patch review_comment review_comments statuses")
 	o["head"], o["base"], o["draft"] = side(p.head, p.headSHA), side(p.base, p.baseSHA), p.draft
+	if p.fork != nil {
+		head, owner := o["head"].(object), r.server.userJSON(p.fork.owner)
+		repo := identified(p.fork.id, r.json())
+		repo["full_name"], repo["owner"], repo["fork"] = fmt.Sprint(p.fork.owner, "/", repo["name"]), owner, true
+		head["label"], head["user"], head["repo"] = p.fork.owner+":"+p.head, owner, repo
+	}
+	o["requested_reviewers"] = each(p.reviewers, r.server.userJSON)
 	o["_links"] = fill(object{}, object{"href": self}, "self html issue comments commits statuses review_comment review_comments")
 	o["merged"], o["mergeable_state"], o["maintainer_can_modify"] = p.mergeSHA != "", "unknown", false
 	fill(o, 0, "additions deletions changed_files commits review_comments")
@@ -80,11 +103,25 @@ func listPulls(c *call) reply {
 	owner, head, byHead := strings.Cut(c.query("head"), ":")
 	return ok(each(c.listed(func(i *issue) bool {
 		return i.pull != nil && i.pull.base == cmp.Or(c.query("base"), i.pull.base) &&
-			(!byHead || (strings.EqualFold(owner, c.repo.owner.Login) && head == i.pull.head))
+			(!byHead || (strings.EqualFold(owner, cmp.Or(i.pull.fork, &fork{owner: c.repo.owner.Login}).owner) && head == i.pull.head))
 	}), c.repo.pullJSON))
 }
 
-func getPull(c *call) reply { return ok(c.repo.pullJSON(c.issue)) }
+// getPull knows whether a pull request can be merged from the second time that it is asked, as the first starts the try.
+func getPull(c *call) reply {
+	o, p := c.repo.pullJSON(c.issue), c.issue.pull
+	switch commits := p.baseSHA + p.headSHA; {
+	case !c.issue.open():
+	case p.tried != commits:
+		_, conflict := c.repo.git("merge-tree", "--write-tree", p.baseSHA, p.headSHA)
+		p.tried, p.mergeable = commits, conflict == nil
+	case p.mergeable:
+		o["mergeable"], o["mergeable_state"] = true, "clean"
+	default:
+		o["mergeable"], o["mergeable_state"] = false, "dirty"
+	}
+	return ok(o)
+}
 
 func editPull(c *call) reply { return c.edit("PullRequest", c.repo.pullJSON) }
 
@@ -118,7 +155,7 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 		return refuse(http.StatusUnprocessableEntity, "Draft pull requests are not supported in this repository."), true
 	}
 	for _, i := range r.issues {
-		if i.pull != nil && i.open() && i.pull.head == p.head && i.pull.base == p.base {
+		if i.pull != nil && i.open() && i.pull.fork == nil && i.pull.head == p.head && i.pull.base == p.base {
 			return custom("A pull request already exists for %s:%s.", r.owner.Login, p.head), true
 		}
 	}

@@ -62,3 +62,31 @@ func (p pushRequest) reject(w http.ResponseWriter, why rejection) {
 }
 
 func packet(data string) string { return fmt.Sprintf("%04x%s", lengthDigits+len(data), data) }
+
+// touchedBy returns the files that an update's new commits change.
+func (r *Repo) touchedBy(u refUpdate, pack []byte) ([]string, error) {
+	if u.deletes() {
+		return nil, nil
+	}
+	// The objects of a rejected push stay behind, where no ref reaches them.
+	if _, err := r.server.git(r.Dir, pack, "unpack-objects", "-q"); err != nil {
+		return nil, err
+	}
+	return r.gitList("log", "-z", "--format=", "--name-only", u.to, "--not", "--all")
+}
+
+// judgeWorkflows rejects the push of an App that may not change workflows, if it does.
+func (r *Repo) judgeWorkflows(push pushRequest) (*rejection, error) {
+	for _, u := range push.updates {
+		touched, err := r.touchedBy(u, push.pack)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range touched {
+			if strings.HasPrefix(path, ".github/workflows/") {
+				return &rejection{reason: "refusing to allow a GitHub App to create or update workflow `" + path + "` without `workflows` permission"}, nil
+			}
+		}
+	}
+	return nil, nil
+}

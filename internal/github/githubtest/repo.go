@@ -51,17 +51,21 @@ type Repo struct {
 	owner   User
 	created time.Time
 
-	access       map[string]Permission
-	tips         map[string]string
-	issues       []*issue
-	labels       []label
-	runs         []*checkRun
-	statuses     []commitStatus
-	workflows    []workflow
-	codeAlerts   []CodeAlert
-	secretAlerts []SecretAlert
-	rulesets     []Ruleset
-	protections  map[string]Protection
+	access        map[string]Permission
+	tips          map[string]string
+	issues        []*issue
+	labels        []label
+	runs          []*checkRun
+	statuses      []commitStatus
+	workflows     []workflow
+	codeAlerts    []CodeAlert
+	secretAlerts  []SecretAlert
+	rulesets      []Ruleset
+	protections   map[string]Protection
+	reruns        []int64
+	teams         []string
+	copilot       *Copilot
+	workflowToken Permission
 }
 
 // AddRepo creates a repository.
@@ -74,7 +78,7 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 	}
 	r := &Repo{
 		Name: cfg.Name, URL: s.URL + "/" + cfg.Name,
-		server: s, config: cfg, id: s.nextID(), owner: s.account(owner), created: now(),
+		server: s, config: cfg, id: s.nextID(), owner: s.account(owner), created: s.now(),
 		access: map[string]Permission{strings.ToLower(owner): Admin}, protections: map[string]Protection{},
 	}
 	r.Dir = filepath.Join(s.dir, strconv.FormatInt(r.id, 10)+".git")
@@ -119,11 +123,18 @@ func (r *Repo) seed() error {
 	return err
 }
 
-// Grant sets a user's permission, creating the account if need be.
+// Grant sets a user's permission, creating the account if need be, and sends the member webhook.
 func (r *Repo) Grant(login string, permission Permission) {
 	r.server.mu.Lock()
 	defer r.server.unlock()
+	action := "edited"
+	if permission == None {
+		action = "removed"
+	} else if r.permission(login) == None {
+		action = "added"
+	}
 	r.grant(login, permission)
+	r.emit(r.owner, "member", object{"action": action, "member": r.server.userJSON(login)})
 }
 
 func (r *Repo) grant(login string, permission Permission) {

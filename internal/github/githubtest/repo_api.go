@@ -8,7 +8,8 @@ import (
 
 func getRepo(c *call) reply {
 	repo := c.repo.json()
-	repo["permissions"] = object{"pull": true, "push": c.may(Write), "admin": c.may(Admin)}
+	held := c.repo.permission(c.user.Login) // A bot has none, whatever its token may do.
+	repo["permissions"] = object{"pull": held >= Read, "push": held >= Write, "admin": held >= Admin}
 	return ok(repo)
 }
 
@@ -102,3 +103,17 @@ func createLabel(c *call) reply {
 }
 
 func listIssueLabels(c *call) reply { return ok(each(pageOf(c, c.issue.labels), c.repo.labelJSON)) }
+
+func addIssueLabels(c *call) reply {
+	c.repo.setLabels(c.user, c.issue, append(labelNames(c.issue.labels), c.input.Labels...))
+	return listIssueLabels(c)
+}
+
+func removeIssueLabel(c *call) reply {
+	staying := filter(labelNames(c.issue.labels), func(name string) bool { return !strings.EqualFold(name, c.PathValue("name")) })
+	if len(staying) == len(c.issue.labels) {
+		return notFound
+	}
+	c.repo.setLabels(c.user, c.issue, staying)
+	return listIssueLabels(c)
+}

@@ -1,73 +1,146 @@
 package githubtest
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
-// Review is a submitted review. State is APPROVED, CHANGES_REQUESTED or COMMENTED.
+// Review is a review. State is APPROVED, CHANGES_REQUESTED, COMMENTED, or PENDING for one not yet submitted.
 type Review struct {
 	State, Body string
 	Comments    []LineComment
 }
 
-// LineComment is a review's comment on a line of the diff.
+// LineComment is a review's comment on a line of the diff, or on those from StartLine to it.
 type LineComment struct {
-	Path string
-	Line int
-	Body string
+	Path      string
+	Line      int
+	Body      string
+	StartLine int
+}
+
+// ReviewComment is a copy of the state of a comment on the diff.
+type ReviewComment struct {
+	Comment
+	ReviewID, InReplyTo int64
+	Path                string
+	StartLine, Line     int
+
+	sha string
 }
 
 type review struct {
-	Review
-	id          int64
-	commentIDs  []int64
-	author, sha string
-	submitted   time.Time
+	id                       int64
+	author, state, body, sha string
+	submitted                time.Time
 }
 
-// AddReview puts a review on a pull request's last commit. It sends no webhook.
-func (r *Repo) AddReview(by User, number int, submitted Review) error {
+const pendingReview = "PENDING"
+
+func (r *Repo) changePull(number int, change func(*issue) error) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
 	i := r.issue(strconv.Itoa(number))
 	if i == nil || i.pull == nil {
 		return fmt.Errorf("%s has no pull request %d", r.Name, number)
 	}
-	i.pull.reviews = append(i.pull.reviews, review{
-		Review: submitted, id: r.server.nextID(), author: by.Login, sha: i.pull.headSHA, submitted: now(),
-		commentIDs: each(submitted.Comments, func(LineComment) int64 { return r.server.nextID() }),
+	return change(i)
+}
+
+// AddReview puts a review on a pull request's last commit, and sends a webhook for it and for each comment.
+func (r *Repo) AddReview(by User, number int, submitted Review) error {
+	return r.changePull(number, func(i *issue) error {
+		r.addReview(by, i, submitted, 0)
+		return nil
 	})
-	return nil
+}
+
+// Reply answers a comment on the diff. As on GitHub, that makes a review with no body.
+func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
+	return r.changePull(number, func(i *issue) error {
+		for _, to := range i.pull.comments {
+			if to.ID == commentID {
+				answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Body: body}
+				r.addReview(by, i, Review{State: "COMMENTED", Comments: []LineComment{answer}}, cmp.Or(to.InReplyTo, to.ID))
+				return nil
+			}
+		}
+		return fmt.Errorf("%s#%d has no review comment %d", r.Name, number, commentID)
+	})
+}
+
+func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
+	p, at := i.pull, r.server.now()
+	v := review{id: r.server.nextID(), author: by.Login, state: strings.ToUpper(given.State), body: given.Body, sha: p.headSHA, submitted: at}
+	if p.reviews = append(p.reviews, v); v.state == pendingReview {
+		return
+	}
+	i.updated = at
+	p.reviewers = filter(p.reviewers, func(login string) bool { return login != by.Login })
+	announced := fill(r.reviewJSON(i, v), strings.ToLower(v.state), "state")
+	r.emit(by, "pull_request_review", object{"action": "submitted", "review": announced, "pull_request": r.pullJSON(i)})
+	for _, line := range given.Comments {
+		comment := ReviewComment{
+			Comment:  Comment{ID: r.server.nextID(), Author: by.Login, Body: line.Body, Created: at, Updated: at},
+			ReviewID: v.id, InReplyTo: inReplyTo, Path: line.Path, StartLine: line.StartLine, Line: line.Line, sha: v.sha,
+		}
+		p.comments = append(p.comments, comment)
+		r.emit(by, "pull_request_review_comment",
+			object{"action": "created", "comment": r.reviewCommentJSON(i, comment), "pull_request": r.pullJSON(i)})
+	}
 }
 
 // reviewedJSON has the fields that a review and its comments have in common.
-func (c *call) reviewedJSON(id int64, v review, body string) object {
-	pull := c.repo.apiURL("/pulls/%d", c.issue.number)
+func (r *Repo) reviewedJSON(i *issue, id int64, author, sha, body string) object {
+	pull := r.apiURL("/pulls/%d", i.number)
 	return identified(id, object{
-		"body": body, "user": c.server.userJSON(v.author), "author_association": "COLLABORATOR", "commit_id": v.sha,
-		"html_url": c.repo.pageURL(c.issue), "pull_request_url": pull, "_links": fill(object{}, object{"href": pull}, "self html pull_request"),
+		"body": body, "user": r.server.userJSON(author), "author_association": "COLLABORATOR", "commit_id": sha,
+		"html_url": r.pageURL(i), "pull_request_url": pull, "_links": fill(object{}, object{"href": pull}, "self html pull_request"),
 	})
 }
 
+func (r *Repo) reviewJSON(i *issue, v review) object {
+	o := r.reviewedJSON(i, v.id, v.author, v.sha, v.body)
+	if o["state"] = v.state; v.state != pendingReview {
+		o["submitted_at"] = v.submitted
+	}
+	return o
+}
+
+// reviewCommentJSON takes a comment for outdated, and so without current lines, once its file has changed.
+func (r *Repo) reviewCommentJSON(i *issue, c ReviewComment) object {
+	o := r.reviewedJSON(i, c.ID, c.Author, c.sha, c.Body)
+	o["created_at"], o["updated_at"], o["url"] = c.Created, c.Updated, r.apiURL("/pulls/comments/%d", c.ID)
+	o["path"], o["diff_hunk"] = c.Path, fmt.Sprintf("@@ -%d +%[1]d @@", c.Line)
+	o["pull_request_review_id"], o["original_commit_id"] = c.ReviewID, c.sha
+	o["original_line"], o["original_start_line"] = c.Line, orNull(c.StartLine)
+	if _, changed := r.git("diff", "--quiet", c.sha, i.pull.headSHA, "--", c.Path); changed == nil {
+		o["line"], o["start_line"] = c.Line, orNull(c.StartLine)
+	}
+	if c.InReplyTo != 0 {
+		o["in_reply_to_id"] = c.InReplyTo
+	}
+	return o
+}
+
 func listReviews(c *call) reply {
-	return ok(each(pageOf(c, c.issue.pull.reviews), func(v review) object {
-		o := c.reviewedJSON(v.id, v, v.Body)
-		o["state"], o["submitted_at"] = v.State, v.submitted
-		return o
-	}))
+	visible := filter(c.issue.pull.reviews, func(v review) bool { return v.state != pendingReview || v.author == c.user.Login })
+	return ok(each(pageOf(c, visible), func(v review) object { return c.repo.reviewJSON(c.issue, v) }))
 }
 
 func listReviewComments(c *call) reply {
-	var comments []object
-	for _, v := range c.issue.pull.reviews {
-		for at, comment := range v.Comments {
-			o := fill(c.reviewedJSON(v.commentIDs[at], v, comment.Body), v.submitted, "created_at updated_at")
-			o["path"], o["line"], o["diff_hunk"] = comment.Path, comment.Line, fmt.Sprintf("@@ -%d +%[1]d @@", comment.Line)
-			o["pull_request_review_id"], o["original_commit_id"], o["url"] = v.id, v.sha, c.repo.apiURL("/pulls/comments/%d", v.commentIDs[at])
-			comments = append(comments, o)
+	return ok(each(pageOf(c, c.issue.pull.comments), func(comment ReviewComment) object { return c.repo.reviewCommentJSON(c.issue, comment) }))
+}
+
+func reactToReviewComment(c *call) reply {
+	for _, i := range filter(c.repo.issues, func(i *issue) bool { return i.pull != nil }) {
+		if at := slices.IndexFunc(i.pull.comments, func(comment ReviewComment) bool { return c.names("comment_id", comment.ID) }); at >= 0 {
+			return c.react(&i.pull.comments[at].Reactions)
 		}
 	}
-	return ok(pageOf(c, comments))
+	return notFound
 }

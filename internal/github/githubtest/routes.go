@@ -7,10 +7,11 @@ import (
 )
 
 const (
-	apiPrefix = "/api/v3"
-	repoPath  = "/repos/{owner}/{repo}"
-	issuePath = repoPath + "/issues/{issue_number}"
-	pullPath  = repoPath + "/pulls/{pull_number}"
+	apiPrefix   = "/api/v3"
+	graphQLPath = "/api/graphql"
+	repoPath    = "/repos/{owner}/{repo}"
+	issuePath   = repoPath + "/issues/{issue_number}"
+	pullPath    = repoPath + "/pulls/{pull_number}"
 
 	workflowPath = repoPath + "/actions/workflows/{workflow_id}"
 	runPath      = repoPath + "/actions/runs/{run_id}"
@@ -28,15 +29,24 @@ type route struct {
 // routes are tried in order: GitHub's paths overlap in ways that http.ServeMux refuses.
 var routes = []route{
 	{http.MethodGet, "/user", None, getViewer},
+	{http.MethodGet, "/users/{username}", None, getUser},
+	{http.MethodPost, "/app-manifests/{code}/conversions", None, convertManifest},
+	{http.MethodGet, "/app/installations", None, listInstallations},
+	{http.MethodPost, "/app/installations/{installation_id}/access_tokens", None, createToken},
+	{http.MethodGet, repoPath + "/installation", None, getInstallation},
+
 	{http.MethodGet, repoPath, Read, getRepo},
 	{http.MethodGet, repoPath + "/collaborators/{username}/permission", Write, getPermission},
 	{http.MethodGet, repoPath + "/labels/{name}", Read, getLabel},
 	{http.MethodPost, repoPath + "/labels", Write, createLabel},
+	{http.MethodGet, repoPath + "/assignees/{assignee}", Read, checkAssignee},
+	{http.MethodGet, repoPath + "/copilot/cloud-agent/configuration", Write, getCopilotSettings},
 
 	{http.MethodGet, repoPath + "/issues", Read, listIssues},
 	{http.MethodPost, repoPath + "/issues", Read, createIssue},
 	{http.MethodPatch, repoPath + "/issues/comments/{comment_id}", Read, editComment},
 	{http.MethodDelete, repoPath + "/issues/comments/{comment_id}", Read, deleteComment},
+	{http.MethodPost, repoPath + "/issues/comments/{comment_id}/reactions", Read, reactToComment},
 	{http.MethodGet, issuePath, Read, getIssue},
 	{http.MethodPatch, issuePath, Read, editIssue},
 	{http.MethodPost, issuePath + "/assignees", Read, addAssignees},
@@ -47,6 +57,8 @@ var routes = []route{
 	{http.MethodGet, issuePath + "/reactions", Read, listReactions},
 	{http.MethodPost, issuePath + "/reactions", Read, createReaction},
 	{http.MethodGet, issuePath + "/labels", Read, listIssueLabels},
+	{http.MethodPost, issuePath + "/labels", Write, addIssueLabels},
+	{http.MethodDelete, issuePath + "/labels/{name}", Write, removeIssueLabel},
 	{http.MethodGet, issuePath + "/sub_issues", Read, listSubIssues},
 	{http.MethodGet, issuePath + "/parent", Read, getParent},
 
@@ -59,6 +71,8 @@ var routes = []route{
 	{http.MethodGet, pullPath + "/commits", Read, listPullCommits},
 	{http.MethodGet, pullPath + "/reviews", Read, listReviews},
 	{http.MethodGet, pullPath + "/comments", Read, listReviewComments},
+	{http.MethodPost, repoPath + "/pulls/comments/{comment_id}/reactions", Read, reactToReviewComment},
+	{http.MethodPost, pullPath + "/requested_reviewers", Write, requestReviewers},
 
 	{http.MethodGet, repoPath + "/rules/branches/{branch}", Read, listRules},
 	{http.MethodGet, repoPath + "/branches/{branch}", Read, getBranch},
@@ -78,6 +92,8 @@ var routes = []route{
 	{http.MethodGet, runPath + "/jobs", Read, listJobs},
 	{http.MethodGet, runPath + "/artifacts", Read, listArtifacts},
 	{http.MethodGet, repoPath + "/actions/jobs/{job_id}", Read, getJob},
+	{http.MethodPost, repoPath + "/actions/jobs/{job_id}/rerun", Write, rerunJob},
+	{http.MethodGet, repoPath + "/actions/permissions/workflow", Admin, getWorkflowPermissions},
 
 	{http.MethodGet, contentsPath, Read, getContents},
 	{http.MethodGet, repoPath + "/commits", Read, listCommits},
@@ -91,6 +107,15 @@ var routes = []route{
 	{http.MethodGet, repoPath + "/code-scanning/alerts/{alert_number}", Write, getCodeAlert},
 	{http.MethodGet, repoPath + "/secret-scanning/alerts", Write, listSecretAlerts},
 	{http.MethodGet, repoPath + "/secret-scanning/alerts/{alert_number}", Write, getSecretAlert},
+}
+
+func (r route) takesJWT() bool {
+	return strings.HasPrefix(r.path, "/app/") || r.path == repoPath+"/installation"
+}
+
+// isOpen reports whether a path needs no credential.
+func isOpen(path string) bool {
+	return strings.HasPrefix(path, apiPrefix+"/app-manifests/") || strings.HasPrefix(path, apiPrefix+"/users/")
 }
 
 // findRoute returns the route of a request, and sets the request's path values.

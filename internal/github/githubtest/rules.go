@@ -87,14 +87,10 @@ func (r *Repo) violation(set Ruleset, u refUpdate, pack []byte) (string, error) 
 		return "Cannot create ref due to creations being restricted.", nil
 	case set.RequirePullRequest && !u.creates():
 		return "Changes must be made through a pull request.", nil
-	case len(set.RestrictedPaths) == 0 || u.deletes():
+	case len(set.RestrictedPaths) == 0:
 		return "", nil
 	}
-	// The objects of a rejected push stay behind, where no ref reaches them.
-	if _, err := r.server.git(r.Dir, pack, "unpack-objects", "-q"); err != nil {
-		return "", err
-	}
-	touched, err := r.gitList("log", "-z", "--format=", "--name-only", u.to, "--not", "--all")
+	touched, err := r.touchedBy(u, pack)
 	for _, path := range touched {
 		if slices.ContainsFunc(set.RestrictedPaths, func(pattern string) bool { return matches(pattern, path) }) {
 			return "File path is restricted.\n  Found 1 violation:\n\n  " + path, nil
@@ -179,7 +175,7 @@ func getBranch(c *call) reply {
 	protection, protected := c.repo.protections[name]
 	self := c.repo.apiURL("/branches/%s", name)
 	return ok(object{
-		"name": name, "commit": commit, "protected": protected, "protection_url": self + "/protection",
+		"name": name, "commit": commit, "protected": protected || len(c.repo.rulesetsFor(name)) > 0, "protection_url": self + "/protection",
 		"protection": object{"enabled": protected, "required_status_checks": protection.checksJSON()},
 		"_links":     object{"self": self, "html": c.repo.URL},
 	})

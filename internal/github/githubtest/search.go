@@ -26,7 +26,7 @@ func (c *call) searchQuery() (q searchQuery) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.server.repos)) {
-		if r := c.server.repos[name]; r.permission(c.user.Login) >= Read && (named == nil || slices.Contains(named, name)) {
+		if r := c.server.repos[name]; c.accessTo(r) >= Read && (named == nil || slices.Contains(named, name)) {
 			q.repos = append(q.repos, r)
 		}
 	}

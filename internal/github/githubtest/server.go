@@ -1,5 +1,6 @@
 // Package githubtest is a stateful stand-in for GitHub Enterprise Server on loopback: real git over HTTP,
-// the part of the REST API that Handoff and its people use, signed webhooks, checks and GitHub's own errors.
+// the part of the REST API that Handoff and its people use, Apps, sign-in, signed webhooks, checks,
+// rate limits and GitHub's own errors.
 //
 // It imports neither go-github nor the adapter, so that it cannot share their mistakes.
 package githubtest
@@ -30,17 +31,29 @@ type Server struct {
 	cancel       context.CancelFunc
 
 	// mu guards what follows, and the state of every repository. Release it with unlock after a change.
-	mu         sync.Mutex
-	changed    chan struct{}
-	running    int
-	lastID     int64
-	pageLimit  int
-	users      map[string]User
-	repos      map[string]*Repo
-	faults     []*Fault
-	requests   []Request
-	hook       webhook
-	deliveries []Delivery
+	mu          sync.Mutex
+	changed     chan struct{}
+	running     int
+	lastID      int64
+	pageLimit   int
+	users       map[string]User
+	repos       map[string]*Repo
+	faults      []*Fault
+	requests    []Request
+	hook        webhook
+	deliveries  []Delivery
+	holding     bool
+	held        []int
+	clockOffset time.Duration
+
+	apps                    []*App
+	tokens                  []*installationToken
+	tokenLifetime           time.Duration
+	manifestCodes           map[string]*App
+	signInCodes, userTokens map[string]authorization
+
+	rateLimit, quotaSpent int
+	allowances            map[string]*allowance
 }
 
 // User is an account and its token.
@@ -67,11 +80,12 @@ func Start(dir string) (*Server, error) {
 	}
 	s := &Server{
 		URL: "http://" + listener.Addr().String(), dir: dir, gitPath: gitPath,
-		changed: make(chan struct{}), lastID: 1000, pageLimit: 100,
-		users: map[string]User{}, repos: map[string]*Repo{},
+		changed: make(chan struct{}), lastID: 1000, pageLimit: largestPage, tokenLifetime: time.Hour, rateLimit: defaultRateLimit,
+		users: map[string]User{}, repos: map[string]*Repo{}, allowances: map[string]*allowance{},
+		manifestCodes: map[string]*App{}, signInCodes: map[string]authorization{}, userTokens: map[string]authorization{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.pages = s.pageRoutes()
+	s.pages = s.promptRoutes(s.pageRoutes())
 	s.http = &http.Server{Handler: s.withFaults(s.dispatch), ReadHeaderTimeout: time.Minute}
 	go s.http.Serve(listener) //nolint:errcheck // It ends with ErrServerClosed, at Close.
 	return s, nil
@@ -97,7 +111,7 @@ func (s *Server) Close() {
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	switch {
-	case strings.HasPrefix(r.URL.Path, apiPrefix+"/"):
+	case strings.HasPrefix(r.URL.Path, apiPrefix+"/") || r.URL.Path == graphQLPath:
 		s.serveAPI(w, r)
 	case gitEndpoint.MatchString(r.URL.Path):
 		s.serveGit(w, r)
@@ -121,18 +135,21 @@ func (s *Server) account(login string) User {
 	return s.users[key]
 }
 
-// authenticate accepts a token as a bearer's, or as the password that git sends.
-func (s *Server) authenticate(r *http.Request) (User, bool) {
-	_, token, isBasic := r.BasicAuth()
-	if !isBasic {
-		_, token, _ = strings.Cut(r.Header.Get("Authorization"), " ")
+// RenameUser gives an account and its access a new login, and frees the old one for AddUser.
+// What it wrote earlier stays with the old login.
+func (s *Server) RenameUser(user User, login string) User {
+	s.mu.Lock()
+	defer s.unlock()
+	before, after := strings.ToLower(user.Login), strings.ToLower(login)
+	user.Login = login
+	delete(s.users, before)
+	s.users[after] = user
+	for _, r := range s.repos {
+		permission := r.access[before]
+		delete(r.access, before)
+		r.access[after] = permission
 	}
-	for _, user := range s.users {
-		if user.Token == token {
-			return user, true
-		}
-	}
-	return User{}, false
+	return user
 }
 
 // SetPageLimit caps every page of a listing at n items, so that a few items exercise paging.
@@ -204,3 +221,13 @@ func (s *Server) nextID() int64 {
 
 // now has the precision of GitHub's timestamps.
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+// SetClockOffset shifts the timestamps of what happens from now on, so that a test can stage a history.
+// Tokens and rate limits keep the real time.
+func (s *Server) SetClockOffset(offset time.Duration) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.clockOffset = offset
+}
+
+func (s *Server) now() time.Time { return now().Add(s.clockOffset).Truncate(time.Second) }

@@ -61,7 +61,7 @@ func createStatus(c *call) reply {
 	return c.atCommit("sha", func(sha string) reply {
 		status := commitStatus{
 			Status: Status{cmp.Or(in.Context, "default"), *in.State, in.Description, in.TargetURL},
-			id:     c.server.nextID(), sha: sha, creator: c.user.Login, created: now(),
+			id:     c.server.nextID(), sha: sha, creator: c.user.Login, created: c.server.now(),
 		}
 		c.repo.statuses = append(c.repo.statuses, status)
 		c.repo.emit(c.user, "status", fill(c.repo.statusJSON(status), sha, "sha"))

@@ -28,6 +28,8 @@ type Delivery struct {
 
 type webhook struct {
 	url, secret string
+	// app, if its manifest set the webhook, hears only what it subscribed to, from where it is installed.
+	app *App
 	// previous is closed when the last queued delivery is over, which keeps deliveries in order.
 	previous chan struct{}
 }
@@ -37,7 +39,7 @@ type webhook struct {
 func (s *Server) SetWebhook(url, secret string) {
 	s.mu.Lock()
 	defer s.unlock()
-	s.hook.url, s.hook.secret = url, secret
+	s.hook.url, s.hook.secret, s.hook.app = url, secret, nil
 }
 
 // Deliveries returns every event so far, oldest first. Call Settle first to see their final statuses.
@@ -45,6 +47,35 @@ func (s *Server) Deliveries() []Delivery {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.deliveries)
+}
+
+// HoldDeliveries keeps later events back until ReleaseDeliveries or DropDeliveries.
+func (s *Server) HoldDeliveries() {
+	s.mu.Lock()
+	defer s.unlock()
+	s.holding = true
+}
+
+// ReleaseDeliveries stops holding, and sends what was held in order. Settle waits for that.
+func (s *Server) ReleaseDeliveries() {
+	s.mu.Lock()
+	defer s.unlock()
+	for _, at := range s.stopHolding() {
+		s.enqueue(at)
+	}
+}
+
+// DropDeliveries stops holding, and returns what was held, unsent. Redeliver sends any of it, in any order.
+func (s *Server) DropDeliveries() []Delivery {
+	s.mu.Lock()
+	defer s.unlock()
+	return each(s.stopHolding(), func(at int) Delivery { return s.deliveries[at] })
+}
+
+func (s *Server) stopHolding() []int {
+	held := s.held
+	s.holding, s.held = false, nil
+	return held
 }
 
 // Redeliver sends an event again under the same ID, and returns the receiver's status.
@@ -61,16 +92,30 @@ func (s *Server) Redeliver(id string) (int, error) {
 }
 
 func (r *Repo) emit(by User, event string, payload object) {
-	s := r.server
-	payload["repository"], payload["sender"] = r.json(), s.userJSON(by.Login)
+	if app := r.server.hook.app; app != nil && (app.installationOn(r) == nil || !slices.Contains(app.events, event)) {
+		return
+	}
+	payload["repository"] = r.json()
+	r.server.emit(by, event, payload)
+}
+
+func (s *Server) emit(by User, event string, payload object) {
+	payload["sender"] = s.userJSON(by.Login)
 	action, _ := payload["action"].(string)
 	body, _ := json.Marshal(payload) // An object holds nothing that JSON cannot.
-	delivery, at := Delivery{ID: uuid.NewString(), Event: event, Action: action, Payload: body}, len(s.deliveries)
-	s.deliveries = append(s.deliveries, delivery)
+	s.deliveries = append(s.deliveries, Delivery{ID: uuid.NewString(), Event: event, Action: action, Payload: body})
+	if at := len(s.deliveries) - 1; s.holding {
+		s.held = append(s.held, at)
+	} else {
+		s.enqueue(at)
+	}
+}
+
+func (s *Server) enqueue(at int) {
 	if s.hook.url == "" {
 		return
 	}
-	hook, over := s.hook, make(chan struct{})
+	hook, delivery, over := s.hook, s.deliveries[at], make(chan struct{})
 	s.hook.previous = over
 	s.background(func() {
 		defer close(over)

@@ -1,0 +1,122 @@
+package githubtest
+
+import (
+	"crypto"
+	"crypto/rsa"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// caller is who sent a request: a user, an installation as its bot, or an App by its JWT.
+type caller struct {
+	user  User
+	token *installationToken
+	app   *App
+}
+
+// authenticate accepts a token as a bearer's, or as the password that git sends.
+func (s *Server) authenticate(r *http.Request) (caller, bool) {
+	_, token, isBasic := r.BasicAuth()
+	if !isBasic {
+		_, token, _ = strings.Cut(r.Header.Get("Authorization"), " ")
+	}
+	for _, user := range s.users {
+		if user.Token == token {
+			return caller{user: user}, true
+		}
+	}
+	for _, t := range s.tokens {
+		if t.Value == token {
+			return caller{user: t.from.app.Bot, token: t}, t.valid()
+		}
+	}
+	if signedIn, known := s.userTokens[token]; known {
+		return caller{user: signedIn.user}, true
+	}
+	app := s.signerOf(token)
+	return caller{app: app}, app != nil && strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+// signerOf returns the App whose valid JWT this is, or nil.
+func (s *Server) signerOf(jwt string) *App {
+	var (
+		header struct{ Alg string }
+		claims struct {
+			Iss      json.RawMessage
+			Iat, Exp int64
+		}
+	)
+	parts := strings.Split(jwt, ".")
+	if len(parts) != 3 || !decodeSegment(parts[0], &header) || !decodeSegment(parts[1], &claims) || header.Alg != "RS256" {
+		return nil
+	}
+	issuer, at := strings.Trim(string(claims.Iss), `"`), time.Now().Unix()
+	app := s.findApp(func(a *App) bool { return issuer == fmt.Sprint(a.ID) || issuer == a.ClientID })
+	if app == nil || app.key == nil || claims.Iat == 0 || claims.Iat > at || claims.Exp <= at || claims.Exp > at+600 {
+		return nil
+	}
+	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
+	if err != nil || rsa.VerifyPKCS1v15(app.key, crypto.SHA256, digest[:], signature) != nil {
+		return nil
+	}
+	return app
+}
+
+func decodeSegment(segment string, into any) bool {
+	data, err := base64.RawURLEncoding.DecodeString(segment)
+	return err == nil && json.Unmarshal(data, into) == nil
+}
+
+// accessTo gives an installation all of a repository that it covers, less what its token's permissions withhold.
+func (who caller) accessTo(r *Repo) Permission {
+	switch {
+	case r == nil || who.app != nil:
+		return None
+	case who.token == nil:
+		return r.permission(who.user.Login)
+	case who.token.covers(r):
+		return Admin
+	}
+	return None
+}
+
+func (who caller) allows(name, level string) bool {
+	return who.token == nil || who.token.allows(name, level)
+}
+
+// appPermissions gives the permission that an installation needs below a repository. The first match counts.
+var appPermissions = []struct{ part, name string }{
+	{"/protection", "administration"}, {"/actions/permissions", "administration"}, {"/actions/", "actions"},
+	{"/rules/", "metadata"}, {"/collaborators/", "metadata"}, {"/check-runs", "checks"}, {"/status", "statuses"},
+	{"/pulls", "pull_requests"}, {"/issues", "issues"}, {"/labels", "issues"}, {"/assignees", "issues"},
+	{"/code-scanning", "security_events"}, {"/secret-scanning", "secret_scanning_alerts"}, {"/copilot", "copilot_agent_settings"},
+	{"/", "contents"}, {"", "metadata"},
+}
+
+// checkToken refuses an installation whose token lacks the route's permission.
+func (c *call) checkToken(r route) (failure reply, failed bool) {
+	var name string
+	for _, candidate := range appPermissions {
+		if name = candidate.name; strings.Contains(strings.TrimPrefix(r.path, repoPath), candidate.part) {
+			break
+		}
+	}
+	if name == "issues" && c.issue != nil && c.issue.pull != nil {
+		name = "pull_requests"
+	}
+	level := "write"
+	if r.method == http.MethodGet {
+		level = "read"
+	}
+	if c.allows(name, level) {
+		return reply{}, false
+	}
+	c.header.Set("X-Accepted-GitHub-Permissions", name+"="+level)
+	return notForIntegrations, true
+}

@@ -1,0 +1,101 @@
+package githubtest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// authorization is a person's consent to an App.
+type authorization struct {
+	app                 *App
+	user                User
+	redirect, challenge string
+}
+
+// authorizePage has a button for each person, in place of a password.
+func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
+	query := req.URL.Query()
+	app := s.findApp(func(a *App) bool { return a.ClientID == query.Get("client_id") })
+	if app == nil {
+		http.NotFound(w, req)
+		return
+	}
+	redirect, challenge := cmp.Or(query.Get("redirect_uri"), cmp.Or(app.callbacks...)), query.Get("code_challenge")
+	user, chosen := s.users[strings.ToLower(req.PostFormValue(choiceField))]
+	switch {
+	case !slices.Contains(app.callbacks, redirect):
+		http.Error(w, "The redirect_uri is not associated with this application.", http.StatusBadRequest)
+	case challenge != "" && (query.Get("code_challenge_method") != "S256" || len(challenge) != 43):
+		http.Error(w, "The code_challenge must be 43 characters long, and its method S256.", http.StatusBadRequest)
+	case chosen:
+		code := rand.Text()
+		s.signInCodes[code] = authorization{app, user, redirect, challenge}
+		sendBack(w, req, redirect, code)
+	default:
+		people := filter(slices.Sorted(maps.Keys(s.users)), func(login string) bool { return !strings.HasSuffix(login, "[bot]") })
+		prompt{Title: "Sign in to " + app.Slug, Note: "Choose who you are.", Choices: people}.show(w)
+	}
+}
+
+// Authorize opens a sign-in address as a person and consents. It returns where the browser goes next.
+func (s *Server) Authorize(as User, authorizeURL string) (string, error) {
+	return s.click(authorizeURL, url.Values{choiceField: {as.Login}})
+}
+
+// RevokeAuthorization ends the tokens that a person gave the App.
+func (a *App) RevokeAuthorization(by User) {
+	a.change(func() {
+		maps.DeleteFunc(a.server.userTokens, func(_ string, given authorization) bool { return given.app == a && given.user.ID == by.ID })
+		a.server.emit(by, "github_app_authorization", object{"action": "revoked"})
+	})
+}
+
+// exchangeCode answers 200 even when it refuses, and as a form unless it is asked for JSON.
+func (s *Server) exchangeCode(w http.ResponseWriter, req *http.Request) {
+	answer := s.redeem(req)
+	if strings.Contains(req.Header.Get("Accept"), "application/json") {
+		ok(answer).write(w)
+		return
+	}
+	form := url.Values{}
+	for name, value := range answer {
+		form.Set(name, fmt.Sprint(value))
+	}
+	w.Header().Set("Content-Type", "application/x-www-form-urlencoded")
+	fmt.Fprint(w, form.Encode())
+}
+
+func (s *Server) redeem(req *http.Request) object {
+	failure := func(code, description string) object { return object{"error": code, "error_description": description} }
+	app := s.findApp(func(a *App) bool {
+		return a.ClientID == req.FormValue("client_id") && a.ClientSecret == req.FormValue("client_secret")
+	})
+	if app == nil {
+		return failure("incorrect_client_credentials", "The client_id and/or client_secret passed are incorrect.")
+	}
+	given := s.signInCodes[req.FormValue("code")]
+	delete(s.signInCodes, req.FormValue("code"))
+	proof := sha256.Sum256([]byte(req.FormValue("code_verifier")))
+	switch {
+	case given.app != app:
+		return failure("bad_verification_code", "The code passed is incorrect or expired.")
+	case cmp.Or(req.FormValue("redirect_uri"), given.redirect) != given.redirect:
+		return failure("redirect_uri_mismatch", "The redirect_uri MUST match the registered callback URL for this application.")
+	case given.challenge != "" && given.challenge != base64.RawURLEncoding.EncodeToString(proof[:]):
+		return failure("invalid_grant", "The code_verifier does not match the code_challenge.")
+	}
+	token := "ghu_" + rand.Text()
+	s.userTokens[token] = given
+	return object{
+		"access_token": token, "expires_in": 28800, "token_type": "bearer", "scope": "",
+		"refresh_token": "ghr_" + rand.Text(), "refresh_token_expires_in": 15897600,
+	}
+}

@@ -1,0 +1,41 @@
+package githubtest
+
+import (
+	"net/http"
+	"slices"
+)
+
+// AddTeam gives a team of the repository's owner access, so that it can be asked for a review.
+func (r *Repo) AddTeam(slug string) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.teams = append(r.teams, slug)
+}
+
+// requestReviewers refuses the whole request over one name, as GitHub does.
+func requestReviewers(c *call) reply {
+	r, i, in := c.repo, c.issue, c.input
+	switch {
+	case containsFold(in.Reviewers, i.author):
+		return refuse(http.StatusUnprocessableEntity, "Review cannot be requested from pull request author.")
+	case len(in.TeamReviewers) > 0 && !c.allows("members", "read"):
+		return refuse(http.StatusUnprocessableEntity, "Could not resolve to a node with the global id of the team.")
+	case slices.ContainsFunc(in.Reviewers, func(login string) bool { return !r.assignable(login) }),
+		slices.ContainsFunc(in.TeamReviewers, func(slug string) bool { return !containsFold(r.teams, slug) }):
+		return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators. "+
+			"One or more of the users or teams you specified is not a collaborator of the "+r.Name+" repository.")
+	}
+	for _, login := range in.Reviewers {
+		if !containsFold(i.pull.reviewers, login) {
+			i.pull.reviewers = append(i.pull.reviewers, c.server.account(login).Login)
+			r.announce(c.user, i, "review_requested", object{"requested_reviewer": c.server.userJSON(login)})
+		}
+	}
+	for _, slug := range in.TeamReviewers {
+		if !containsFold(i.pull.teams, slug) {
+			i.pull.teams = append(i.pull.teams, slug)
+			r.announce(c.user, i, "review_requested", object{"requested_team": object{"slug": slug}})
+		}
+	}
+	return created(r.pullJSON(i))
+}

@@ -1,0 +1,71 @@
+package githubtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// Copilot is the state of GitHub's own agent in a repository.
+// An App reads the settings only with the permission copilot_agent_settings.
+type Copilot struct {
+	Assignable                            bool
+	MCPConfiguration                      json.RawMessage
+	FirewallEnabled, RecommendedAllowlist bool
+	CustomAllowlist                       []string
+}
+
+// SetCopilot makes the repository offer Copilot's settings, which are not found until then.
+func (r *Repo) SetCopilot(copilot Copilot) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.copilot = &copilot
+}
+
+// SetWorkflowTokenWrites sets the default permission of GITHUB_TOKEN, which only admins can read.
+func (r *Repo) SetWorkflowTokenWrites(writes bool) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.workflowToken = Read
+	if writes {
+		r.workflowToken = Write
+	}
+}
+
+func getWorkflowPermissions(c *call) reply {
+	return ok(object{"default_workflow_permissions": cmp.Or(c.repo.workflowToken, Read).String(), "can_approve_pull_request_reviews": false})
+}
+
+func getCopilotSettings(c *call) reply {
+	copilot := c.repo.copilot
+	if copilot == nil {
+		return notFound
+	}
+	return ok(fill(object{
+		"mcp_configuration": copilot.MCPConfiguration, "custom_allowlist": append([]string{}, copilot.CustomAllowlist...),
+		"is_firewall_enabled": copilot.FirewallEnabled, "is_firewall_recommended_allowlist_enabled": copilot.RecommendedAllowlist,
+		"enabled_tools": fill(object{}, true, "codeql copilot_code_review secret_scanning dependency_vulnerability_checks"),
+	}, true, "require_actions_workflow_approval is_automations_enabled require_write_access_for_automation_triggers"))
+}
+
+// answerGraphQL knows one query: who can be assigned in the repository $owner/$name.
+func answerGraphQL(c *call) reply {
+	failure := func(kind, message string) reply {
+		return ok(object{"errors": []object{{"type": kind, "message": message}}})
+	}
+	r := c.server.repo(c.input.Variables.Owner + "/" + c.input.Variables.Name)
+	switch {
+	case c.Method != http.MethodPost:
+		return notFound
+	case !strings.Contains(c.input.Query, "suggestedActors(capabilities: [CAN_BE_ASSIGNED]"):
+		return failure("UNSUPPORTED", "The stand-in answers only suggestedActors.")
+	case c.accessTo(r) == None:
+		return failure("NOT_FOUND", "Could not resolve to a Repository.")
+	}
+	actors := []object{{"login": r.owner.Login}}
+	if r.copilot != nil && r.copilot.Assignable {
+		actors = append([]object{{"login": "copilot-swe-agent"}}, actors...)
+	}
+	return ok(object{"data": object{"repository": object{"suggestedActors": object{"nodes": actors}}}})
+}

@@ -130,7 +130,12 @@ type apiTask struct {
 		Reason      string
 		IssueNumber int `json:"issue_number"`
 	}
-	Evidence struct{ Verified bool }
+	HeldPush *struct {
+		Commit  string
+		Reasons []string
+	} `json:"held_push"`
+	Conflicted bool
+	Evidence   struct{ Verified bool }
 }
 
 // submit scripts the model for a prompt, and delegates it with a pull request.

@@ -95,14 +95,22 @@ func (s *Service) ConnectGitHub(ctx context.Context, given settings.GitHub) (git
 
 // SaveProfile sets the name and address under which commits credit a person as co-author.
 func (s *Service) SaveProfile(ctx context.Context, user store.User, name, email string) error {
+	user, err := withProfile(user, name, email)
+	if err != nil {
+		return err
+	}
+	return s.Store.SaveUser(ctx, user)
+}
+
+func withProfile(user store.User, name, email string) (store.User, error) {
 	if user.Name = untrusted.Line(name, 100); user.Name == "" || strings.ContainsAny(user.Name, "<>") {
-		return refuse("name", "Enter a name, without angle brackets.")
+		return user, refuse("name", "Enter a name, without angle brackets.")
 	}
 	user.Email = pasted(email)
 	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email || len(user.Email) > 254 {
-		return refuse("email", "Enter an email address, such as ada@example.com.")
+		return user, refuse("email", "Enter an email address, such as ada@example.com.")
 	}
-	return s.Store.SaveUser(ctx, user)
+	return user, nil
 }
 
 // pasted drops what copying from a page or a file adds to a value.

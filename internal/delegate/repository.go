@@ -76,6 +76,9 @@ func (s *Service) UpdateRepository(ctx context.Context, name string, change Repo
 }
 
 func (s *Service) saveRepository(ctx context.Context, before store.Repository, change RepositoryChange) (store.Repository, error) {
+	if err := checkReservedSettings(ctx, before, change); err != nil {
+		return before, err
+	}
 	repo := before
 	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets)); err != nil {
 		return before, err

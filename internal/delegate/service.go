@@ -26,6 +26,10 @@ const testTimeout = 45 * time.Second
 type Service struct {
 	Store    *store.Store
 	Settings *settings.Settings
+	// PermissionLife is how long GitHub's word on a person's access is trusted. Zero means a minute.
+	PermissionLife time.Duration
+
+	permissions permissionCache
 }
 
 // InputError is a refusal that the person can put right. Nothing was changed.

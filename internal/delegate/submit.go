@@ -62,7 +62,9 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	}
 
 	draft := newTask(repo, prompt, prompt, base)
-	draft.Requester = task.Person{ID: by.ID, Name: by.Name, Email: by.Email}
+	if draft.Requester, err = s.personOf(ctx, by); err != nil {
+		return task.Task{}, err
+	}
 	draft.Model, draft.AgentOptions = sub.Model, sub.AgentOptions
 	if draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask); err != nil {
 		return task.Task{}, err

@@ -12,6 +12,8 @@ import (
 
 // TaskFilter selects tasks. A field at its zero value selects all.
 type TaskFilter struct {
+	// Within, unless it is nil, names the only repositories to look in.
+	Within      []string
 	Repo        string
 	Phases      []task.Phase
 	States      []string
@@ -36,6 +38,11 @@ func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
 			db = db.Where(condition, value)
 		}
 	}
+	keys := make([]string, len(f.Within))
+	for i, name := range f.Within {
+		keys[i] = repoKey(name)
+	}
+	where(f.Within != nil, "repo_key IN ?", keys)
 	where(f.Repo != "", "repo_key = ?", repoKey(f.Repo))
 	where(len(f.Phases) > 0, "phase IN ?", f.Phases)
 	where(len(f.States) > 0, "state IN ?", f.States)

@@ -36,7 +36,7 @@ func (taskRow) TableName() string { return "tasks" }
 
 func rowOf(t task.Task) *taskRow {
 	row := &taskRow{
-		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.ID,
+		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.CreatorID(),
 		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, ReportIssue: t.ReportIssue().Number, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA,
 		Created: t.CreatedAt.UnixMilli(), Updated: t.UpdatedAt.UnixMilli(), Document: t,
 	}

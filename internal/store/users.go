@@ -16,6 +16,10 @@ type User struct {
 	Name    string
 	Email   string
 	IsAdmin bool
+	// These are set for someone who signs in with GitHub. The ID says who it is; a login can change hands.
+	GitHubURL string `gorm:"column:github_url"`
+	GitHubID  int64  `gorm:"column:github_id"`
+	Login     string
 }
 
 // TokenKind says what a token is good for.
@@ -25,6 +29,7 @@ type TokenKind string
 const (
 	SignInLink     TokenKind = "link"
 	BrowserSession TokenKind = "session"
+	personalToken  TokenKind = "api"
 )
 
 // tokenRow keeps only a hash, so that a copy of the database signs nobody in.
@@ -33,6 +38,9 @@ type tokenRow struct {
 	Kind      TokenKind
 	UserID    int64
 	ExpiresAt int64
+	// Only personal tokens have these.
+	Name             string
+	IssuedAt, UsedAt int64
 }
 
 func (tokenRow) TableName() string { return "tokens" }
@@ -51,7 +59,7 @@ func (s *Store) SaveUser(ctx context.Context, user User) error {
 func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, life time.Duration) (string, error) {
 	token := rand.Text()
 	return token, s.write(ctx, func(tx *transaction) error {
-		return tx.Create(&tokenRow{hashOf(token), kind, userID, tx.now.Add(life).UnixMilli()}).Error
+		return tx.Create(&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: tx.now.Add(life).UnixMilli()}).Error
 	})
 }
 
@@ -66,6 +74,13 @@ func (s *Store) TokenUser(ctx context.Context, kind TokenKind, token string) (us
 func (s *Store) SpendToken(ctx context.Context, token string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return touched(tx.Delete(&tokenRow{}, "hash = ?", hashOf(token)), ErrNotFound)
+	})
+}
+
+// SpendTokensOf ends all of a user's tokens of one kind.
+func (s *Store) SpendTokensOf(ctx context.Context, userID int64, kind TokenKind) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Delete(&tokenRow{}, "user_id = ? AND kind = ?", userID, kind).Error
 	})
 }
 

@@ -146,6 +146,14 @@ type Person struct {
 	Login string `json:"login,omitempty"`
 }
 
+// CreatorID tells the two kinds of ID apart: it is GitHub's for someone with a login, and otherwise Handoff's, negated.
+func (p Person) CreatorID() int64 {
+	if p.Login == "" {
+		return -p.ID
+	}
+	return p.ID
+}
+
 // Link points at an issue or a pull request. Its zero value means that there is none.
 type Link struct {
 	ID     int64  `json:"id,omitempty"`

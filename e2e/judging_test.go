@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+// requiringBuild is a world whose main branch requires the check "build", which tests report by hand.
+func requiringBuild(t *testing.T, env ...string) *world {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=100ms").with(env...).serve().enable(nil)
+	w.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "build"}}})
+	return w
+}
+
+func (w *world) awaitsBuild(id string, attempt int) string {
+	w.t.Helper()
+	return w.until(id, func(t apiTask) bool {
+		return t.Attempts == attempt && t.Phase == "checking" && strings.Contains(t.Reason, "build")
+	}).HeadSHA
+}
+
+func TestACancelledRunIsRerunOnceForFree(t *testing.T) {
+	w := requiringBuild(t)
+	id := w.submit("Fix the price", setPrice("3"), Say("Three."), setPrice("4"), Say("Four."))
+	commit := w.awaitsBuild(id, 1)
+	first := w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Conclusion: "cancelled"})
+	w.eventually("the rerun", func() bool { return len(w.repo.CheckRuns(commit)) == 2 })
+	assert.Len(t, w.model.Requests("Fix the price"), 2)
+
+	w.repo.FinishCheckRun(w.newestRun(commit, first), "timed_out", "too slow")
+	revised := w.awaitsBuild(id, 2)
+	assert.Len(t, w.repo.CheckRuns(commit), 2)
+
+	w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Conclusion: "failure"}) // An old commit's word.
+	w.repo.AddCheckRun(revised, githubtest.CheckRun{Name: "build", Conclusion: "success"})
+	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+}
+
+func (w *world) newestRun(commit string, after int64) int64 {
+	var list struct {
+		Runs []struct{ ID int64 } `json:"check_runs"`
+	}
+	require.NoError(w.t, w.repo.Call(w.writer, "GET", "/commits/"+commit+"/check-runs?filter=all", nil, &list))
+	for _, run := range list.Runs {
+		after = max(after, run.ID)
+	}
+	return after
+}
+
+func TestACheckThatIsRedOnTheBaseIsNamedAndNeverPasses(t *testing.T) {
+	w := requiringBuild(t)
+	base, err := w.repo.Head("main")
+	require.NoError(t, err)
+	red := githubtest.CheckRun{Name: "build", Conclusion: "failure", Log: "broken"}
+	w.repo.AddCheckRun(base, red)
+	id := w.submit("Fix the price", setPrice("3"), Say("Three."), Say("It is not my change."))
+	w.repo.AddCheckRun(w.awaitsBuild(id, 1), red)
+
+	failed, issue := w.escalates(id)
+	assert.False(t, failed.Evidence.Verified)
+	assert.Contains(t, failed.Escalation.Reason, "changed nothing")
+	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "on the base")
+	assert.Contains(t, issue.Body, "on the base")
+}
+
+func TestARequiredCheckThatNeverReportsEscalates(t *testing.T) {
+	w := requiringBuild(t, "HANDOFF_CHECKS_DEADLINE=1s")
+	failed, _ := w.escalates(w.submit("Fix the price", setPrice("3"), Say("Done.")))
+	assert.Equal(t, "timed_out", failed.State)
+	assert.Contains(t, failed.Escalation.Reason, "build")
+}

@@ -30,8 +30,12 @@ func (s *session) briefing() string {
 	if s.Workspaces.Launcher.Mode != sandbox.None {
 		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
 	}
-	if s.workspace.HasSubmodules() {
-		text.WriteString("Submodules are not checked out. Leave their directories empty: files there would replace the submodule. ")
+	shown, empty := s.workspace.Submodules()
+	if len(shown) > 0 {
+		fmt.Fprintf(&text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ", shown)
+	}
+	if len(empty) > 0 {
+		fmt.Fprintf(&text, "The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ", empty)
 	}
 	if env, _ := s.shellValues(); len(env) > 0 {
 		text.WriteString("The shell has these variables of the repository's, whose secret values show as ***:")

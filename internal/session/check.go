@@ -72,7 +72,7 @@ func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) 
 }
 
 func (s *session) runChecks(ctx context.Context, commit string, report func(task.CheckResult) error) error {
-	fresh, err := s.checkOut(ctx, commit, commit)
+	fresh, _, err := s.checkOut(ctx, commit, commit)
 	if err != nil {
 		return err
 	}

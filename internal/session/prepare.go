@@ -11,6 +11,7 @@ import (
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 )
 
@@ -71,7 +72,8 @@ func (s *session) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.workspace, err = s.checkOut(ctx, t.Parent(), tree); err != nil {
+	var missing []error
+	if s.workspace, missing, err = s.checkOut(ctx, t.Parent(), tree); err != nil {
 		return err
 	}
 	if s.hooks, err = s.newHooks(); err != nil {
@@ -82,6 +84,10 @@ func (s *session) build(ctx context.Context) (err error) {
 		if isStart && problem.Severity == repoconfig.Error && len(progress.Events) < maxConfigWarnings {
 			progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
 		}
+	}
+	if isStart && len(missing) > 0 {
+		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
+		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
 	}
 	if err := s.save(ctx, progress); err != nil || isStart {
 		return err
@@ -114,8 +120,13 @@ func (s *session) openBranch(ctx context.Context) error {
 	return err
 }
 
-func (s *session) checkOut(ctx context.Context, head, tree string) (*workspace.Workspace, error) {
+// checkOut also returns why any submodule is left empty.
+func (s *session) checkOut(ctx context.Context, head, tree string) (_ *workspace.Workspace, missing []error, err error) {
 	t := s.task
-	return s.Workspaces.Create(ctx, s.branch.Mirror,
-		workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree})
+	checkout := workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree}
+	if checkout.Submodules, missing, err = s.branch.Submodules(ctx, t.Target(), tree); err != nil {
+		return nil, nil, err
+	}
+	w, err := s.Workspaces.Create(ctx, s.branch.Mirror, checkout)
+	return w, missing, err
 }

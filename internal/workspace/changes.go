@@ -24,7 +24,10 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 	if changed, err = w.alignIgnored(ctx, "", agentsIndex); err != nil {
 		return false, err
 	}
-	// Submodules are not checked out, so whatever is in one's directory is the agent's.
+	if err := w.refuseSubmoduleEdits(ctx); err != nil {
+		return false, err
+	}
+	// Whatever is in an empty submodule's directory is the agent's.
 	var opaque []string
 	if len(w.submodules) > 0 {
 		listing, err := w.script(ctx, `for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`, w.submodules...)
@@ -105,6 +108,3 @@ func (w *Workspace) survey(ctx context.Context) error {
 	_, err = w.runOnLedger(ctx, attributes, "sh", "-c", `mkdir -p "$GIT_DIR/info" .git/info && tee "$GIT_DIR/info/attributes" >.git/info/attributes`)
 	return err
 }
-
-// HasSubmodules reports whether some directories are empty because they are submodules.
-func (w *Workspace) HasSubmodules() bool { return len(w.submodules) > 0 }

@@ -19,6 +19,8 @@ type Checkout struct {
 	BaseRef, Base string
 	// Tree is what the files are. Where it differs from Head's, they show as uncommitted changes.
 	Tree string
+	// Submodules are shown with their files, outer ones first. Any other is an empty directory.
+	Submodules []Submodule
 }
 
 // Workspace is a checkout and its sandbox.
@@ -32,8 +34,10 @@ type Workspace struct {
 	work, ledger, objects sandbox.Mount
 
 	// tree is the files' last snapshot.
-	tree       string
+	tree string
+	// submodules are the paths of the empty ones.
 	submodules []string
+	shown      []Submodule
 }
 
 // Create makes a workspace, which lives until Close.
@@ -43,12 +47,15 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		return nil, err
 	}
 	w := &Workspace{
-		mirror: mirror, dir: dir, tree: c.Tree,
+		mirror: mirror, dir: dir, tree: c.Tree, shown: c.Submodules,
 		work:    sandbox.Mount{Host: filepath.Join(dir, "work"), Inside: "/workspace", Writable: true},
 		ledger:  sandbox.Mount{Host: filepath.Join(dir, "ledger"), Inside: "/handoff/ledger", Writable: true},
 		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
 	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: dir}}
+	for i, s := range w.shown {
+		w.spec.Mounts = append(w.spec.Mounts, s.objects(i))
+	}
 	if err = w.writeGitDirs(ctx, c); err == nil {
 		err = w.checkOut(ctx)
 	}
@@ -100,7 +107,10 @@ func (w *Workspace) checkOut(ctx context.Context) error {
 	if _, err := w.alignIgnored(ctx, agentsIndex, ""); err != nil {
 		return err
 	}
-	return w.survey(ctx)
+	if err := w.survey(ctx); err != nil {
+		return err
+	}
+	return w.showSubmodules(ctx)
 }
 
 // Root is the working directory as the agent sees it.

@@ -129,7 +129,7 @@ func (m *Mirror) Ensure(ctx context.Context, remote Remote, branch, sha string) 
 	if err != nil && !errors.Is(err, ErrNoBranch) {
 		return err
 	}
-	err = m.locked(ctx, func() error { return m.fetch(ctx, remote, sha+":refs/fetched/"+sha) })
+	err = m.FetchCommit(ctx, remote, sha)
 	if err != nil && strings.Contains(err.Error(), "not our ref") {
 		return fault.Permanent("Push that commit to any branch, or start a new task.",
 			"the task started from commit %s, which is no longer in the repository", sha)

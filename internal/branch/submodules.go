@@ -1,0 +1,123 @@
+package branch
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+const maxSubmodules = 100
+
+var (
+	scpAddress     = regexp.MustCompile(`^([\w.-]+@)?([\w.-]+):([^/].*)$`)
+	repositoryPath = regexp.MustCompile(`^/([\w-][\w.-]*/[\w.-]+?)(\.git)?$`)
+)
+
+type submoduleWalk struct {
+	*Branch
+	client  *github.Client
+	found   []workspace.Submodule
+	missing []error
+}
+
+// Submodules fetches those of a tree, nested ones too, and says why any cannot be had. Their
+// addresses come from the commit declaring, so that an agent cannot choose where the worker connects.
+func (b *Branch) Submodules(ctx context.Context, declaring, tree string) (found []workspace.Submodule, missing []error, err error) {
+	if !b.Repo.OnGitHub() {
+		return nil, nil, nil
+	}
+	walk := submoduleWalk{Branch: b}
+	if walk.client, err = b.Settings.GitHubClient(ctx); err == nil {
+		err = walk.visit(ctx, b.Mirror, b.Repo.Name, "", declaring, tree)
+	}
+	return walk.found, walk.missing, err
+}
+
+func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentName, dir, declaring, tree string) error {
+	links, err := parent.Submodules(ctx, declaring, tree)
+	if err != nil {
+		w.missing = append(w.missing, fmt.Errorf("%s cannot be read: %w", path.Join(dir, ".gitmodules"), err))
+	}
+	for _, link := range links {
+		at := path.Join(dir, link.Path)
+		if len(w.found)+len(w.missing) >= maxSubmodules {
+			w.missing = append(w.missing, fmt.Errorf("%s and those after it are past the limit of %d", at, maxSubmodules))
+			break
+		}
+		name, onHost := repositoryAt(w.client.GitURL(parentName), link.URL)
+		if !onHost {
+			w.missing = append(w.missing, fmt.Errorf("%s is not on this GitHub", at))
+			continue
+		}
+		mirror, err := w.fetch(ctx, name, link.Commit)
+		if err != nil && fault.Of(err).Kind != fault.Deterministic {
+			return err
+		}
+		if err != nil {
+			w.missing = append(w.missing, fmt.Errorf("%s: %w", at, err))
+			continue
+		}
+		w.found = append(w.found, workspace.Submodule{Path: at, Commit: link.Commit, Mirror: mirror})
+		if err := w.visit(ctx, mirror, name, at, link.Commit, link.Commit); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// fetch uses a token only for what the operator has shared. Otherwise a writer of one repository
+// could read any other by naming it.
+func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (mirror *git.Mirror, err error) {
+	isShared := slices.ContainsFunc(w.Settings.Env.SharedSubmodules, func(pattern string) bool {
+		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
+		return matches
+	})
+	// The mirrors are kept apart, so that a cached commit is never a way around that.
+	remote, cache := git.Remote{URL: w.client.GitURL(name)}, "public"
+	if isShared {
+		if remote.Token, err = w.client.ReadToken(ctx, name); err != nil {
+			return nil, err
+		}
+		cache = "shared"
+	}
+	if mirror, err = git.MirrorOf(ctx, filepath.Join(w.Settings.Env.DataDir, "submodules", cache), remote); err != nil {
+		return nil, err
+	}
+	switch err = mirror.FetchCommit(ctx, remote, commit); {
+	case err == nil:
+	case strings.Contains(err.Error(), "not our ref"):
+		err = fault.Permanent("", "%s does not have the commit %s", name, commit)
+	case !isShared && fault.Of(err).Kind == fault.Deterministic:
+		err = fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_SUBMODULES", name)
+	}
+	return mirror, err
+}
+
+// repositoryAt returns the owner/name that a submodule's address means, if it is on its parent's host.
+func repositoryAt(parentURL, address string) (name string, onHost bool) {
+	parent, err := url.Parse(parentURL + "/")
+	if err != nil {
+		return "", false
+	}
+	if !strings.Contains(address, "://") {
+		address = scpAddress.ReplaceAllString(address, "ssh://$2/$3")
+	}
+	target, err := parent.Parse(address)
+	if err != nil || !strings.EqualFold(target.Hostname(), parent.Hostname()) {
+		return "", false
+	}
+	if match := repositoryPath.FindStringSubmatch(path.Clean(target.Path)); match != nil {
+		return match[1], true
+	}
+	return "", false
+}

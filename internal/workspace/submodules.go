@@ -1,0 +1,64 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// Submodule is another repository's commit, to be shown at a path.
+type Submodule struct {
+	Path, Commit string
+	Mirror       *git.Mirror
+}
+
+// A submodule is shown as plain files with an index of their own, so git leaves the link to it alone.
+const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_INDEX_FILE="$GIT_DIR/submodule-$2" GIT_ALTERNATE_OBJECT_DIRECTORIES="$3"
+	mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" && `
+
+func (s Submodule) objects(number int) sandbox.Mount {
+	return sandbox.Mount{Host: s.Mirror.ObjectsDir(), Inside: "/handoff/submodule-" + strconv.Itoa(number)}
+}
+
+func (w *Workspace) inEachSubmodule(ctx context.Context, script string, then func(Submodule, []byte) error) error {
+	for i, s := range w.shown {
+		output, err := w.script(ctx, inSubmodule+script, s.Path, strconv.Itoa(i), w.launcher.Path(s.objects(i)), s.Commit)
+		if err == nil && then != nil {
+			err = then(s, output)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) showSubmodules(ctx context.Context) error {
+	w.submodules = slices.DeleteFunc(w.submodules, func(path string) bool {
+		return slices.ContainsFunc(w.shown, func(s Submodule) bool { return s.Path == path })
+	})
+	// A file that was committed before its attributes were set looks modified untouched.
+	return w.inEachSubmodule(ctx, `git read-tree --reset -u "$4" && git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`, nil)
+}
+
+// refuseSubmoduleEdits fails where a snapshot would otherwise drop an edit without a word.
+func (w *Workspace) refuseSubmoduleEdits(ctx context.Context) error {
+	return w.inEachSubmodule(ctx, "git ls-files -z --modified", func(s Submodule, listing []byte) error {
+		if changed := names(listing); len(changed) > 0 {
+			return fmt.Errorf("it changed %s in the submodule %s, which belongs to another repository", changed[0], s.Path)
+		}
+		return nil
+	})
+}
+
+// Submodules returns the paths of the submodules that have their files, and of those that are empty.
+func (w *Workspace) Submodules() (shown, empty []string) {
+	for _, s := range w.shown {
+		shown = append(shown, s.Path)
+	}
+	return shown, w.submodules
+}

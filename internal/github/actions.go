@@ -30,9 +30,13 @@ func (c *Client) Rerun(ctx context.Context, repo string, check Check) error {
 
 // WorkflowTokenWrites reports whether a workflow's GITHUB_TOKEN may write by default. It is false if we may not ask.
 func (c *Client) WorkflowTokenWrites(ctx context.Context, repo string) (bool, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return false, err
+	}
 	var settings struct {
 		Default string `json:"default_workflow_permissions"`
 	}
-	_, err := c.readIfOffered(ctx, repo, "/actions/permissions/workflow", "the workflow permissions", &settings)
+	_, err = r.readIfOffered(ctx, "/actions/permissions/workflow", "the workflow permissions", &settings)
 	return settings.Default == "write", err
 }

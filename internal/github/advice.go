@@ -12,6 +12,8 @@ const (
 // fix says what a person can do about a lasting refusal.
 func (r *refusal) fix() string {
 	switch {
+	case r.appIsGone():
+		return fixAppKey
 	case r.says("saml") && r.holder == machineUser:
 		return "Authorize the machine user's token for the organization's single sign-on."
 	case r.says("archived"):

@@ -24,7 +24,7 @@ type App struct {
 	ClientID      string `json:"client_id"`
 	ClientSecret  string `json:"client_secret"`
 	WebhookSecret string `json:"webhook_secret"`
-	// PageURL is the App's page as GitHub gave it. It may be empty.
+	// PageURL is the App's page as GitHub gave it. Only data residency needs it: there it names the App's owner.
 	PageURL string `json:"page_url,omitempty"`
 }
 

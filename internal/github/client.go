@@ -128,13 +128,9 @@ func call(ctx context.Context, api *gh.Client, method, path string, body, answer
 	return api.Do(ctx, req, answer)
 }
 
-// readIfOffered reads a path below repo, and returns false if this token, plan or server lacks it.
-func (c *Client) readIfOffered(ctx context.Context, repo, path, what string, answer any) (bool, error) {
-	r, err := c.in(repo)
-	if err != nil {
-		return false, err
-	}
-	_, err = r.send(ctx, http.MethodGet, path, nil, answer)
+// readIfOffered reads a path below the repository, and returns false if this token, plan or server lacks it.
+func (r repoClient) readIfOffered(ctx context.Context, path, what string, answer any) (bool, error) {
+	_, err := r.send(ctx, http.MethodGet, path, nil, answer)
 	if err = r.classify(err, "reading %s of %s", what, r); unavailable(err) {
 		return false, nil
 	}

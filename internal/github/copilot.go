@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/handoff/handoff/internal/fault"
 )
 
@@ -22,7 +20,9 @@ type CopilotSettings struct {
 // CopilotSettings reads them, and returns false where GitHub does not offer them to us.
 func (c *Client) CopilotSettings(ctx context.Context, repo string) (CopilotSettings, bool, error) {
 	settings := CopilotSettings{FirewallEnabled: true, RecommendedAllowlist: true}
-	offered, err := c.readIfOffered(ctx, repo, "/copilot/cloud-agent/configuration", "the Copilot settings", &settings)
+	offered, err := c.askEitherSelf(repo, func(r repoClient) (bool, error) {
+		return r.readIfOffered(ctx, "/copilot/cloud-agent/configuration", "the Copilot settings", &settings)
+	})
 	if !offered {
 		return CopilotSettings{}, false, err
 	}
@@ -39,20 +39,26 @@ const (
 )
 
 // CopilotIsAssignable reports whether GitHub offers its own agent as an assignee in repo.
-// It offers it to people who have a licence, so the machine user is asked even where the App acts.
 func (c *Client) CopilotIsAssignable(ctx context.Context, repo string) (bool, error) {
+	return c.askEitherSelf(repo, func(r repoClient) (bool, error) { return r.offersCopilot(ctx) })
+}
+
+// askEitherSelf puts a question that the App got no for to the machine user, who may be shown more of Copilot:
+// GitHub documents assigning it for people only, and no name by which a manifest could ask for its settings.
+func (c *Client) askEitherSelf(repo string, ask func(repoClient) (bool, error)) (bool, error) {
 	r, err := c.in(repo)
 	if err != nil {
 		return false, err
 	}
-	offered, err := r.offersCopilot(ctx, r.api)
-	if offered || err != nil || c.app == nil || !c.hasMachineUser() {
-		return offered, err
+	yes, err := ask(r)
+	if yes || err != nil || c.app == nil || !c.hasMachineUser() {
+		return yes, err
 	}
-	return r.offersCopilot(ctx, c.api)
+	r.api = c.api
+	return ask(r)
 }
 
-func (r repoClient) offersCopilot(ctx context.Context, api *gh.Client) (bool, error) {
+func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	type actor struct{ Login string }
 	var answer struct {
 		Data struct {
@@ -61,7 +67,7 @@ func (r repoClient) offersCopilot(ctx context.Context, api *gh.Client) (bool, er
 		Errors []struct{ Type, Message string }
 	}
 	query := map[string]any{"query": assignableQuery, "variables": map[string]string{"owner": r.owner, "name": r.name}}
-	_, err := call(ctx, api, http.MethodPost, graphQLURL(r.root), query, &answer)
+	_, err := call(ctx, r.api, http.MethodPost, graphQLURL(r.root), query, &answer)
 	if err = r.classify(err, "listing who can be assigned in %s", r); err != nil && !unavailable(err) {
 		return false, err
 	}

@@ -32,6 +32,9 @@ func (r *refusal) says(phrase string) bool {
 	return strings.Contains(strings.ToLower(r.message), phrase)
 }
 
+// appIsGone recognises the 404 that GitHub gives a JWT of a deleted App.
+func (r *refusal) appIsGone() bool { return r.holder == theApp && r.says("integration not found") }
+
 // classify turns an error from go-github into a fault that names the activity. It returns nil for success.
 func (c *Client) classify(err error, format string, args ...any) error {
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); err == nil || accepted {
@@ -56,7 +59,7 @@ func (c *Client) classify(err error, format string, args ...any) error {
 		return &fault.Fault{Kind: fault.Transient, Err: fmt.Errorf("%s: %w", activity, r)}
 	}
 	err = fault.Permanent(r.fix(), "%s: %w", activity, r)
-	if r.status == http.StatusUnauthorized && r.holder.isOurs() {
+	if (r.status == http.StatusUnauthorized && r.holder.isOurs()) || r.appIsGone() {
 		return fault.Widespread(err)
 	}
 	return err
@@ -125,10 +128,11 @@ func newRefusal(resp *http.Response, message string, details []gh.Error) *refusa
 }
 
 // refused reports whether a classified error is a lasting refusal with one of the statuses.
-// A rate limit never is, though it can share their status.
+// A rate limit or a bad credential never is, though it can share their status.
 func refused(err error, statuses ...int) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return ok && fault.Of(err).Kind == fault.Deterministic && slices.Contains(statuses, r.status)
+	f := fault.Of(err)
+	return ok && f.Kind == fault.Deterministic && !f.Widespread && slices.Contains(statuses, r.status)
 }
 
 // unavailable reports whether this token, plan or server lacks what was asked for.

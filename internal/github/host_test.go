@@ -48,3 +48,20 @@ func TestGitIdentity(t *testing.T) {
 	_, err = new(Client).GitToken(t.Context(), "a/b")
 	assert.ErrorContains(t, err, "no GitHub token")
 }
+
+func TestAddressesOfAnAppOnEachHost(t *testing.T) {
+	for _, want := range []struct{ web, page, install, graphQL string }{
+		{"https://github.com", "", "/apps/ours", "https://api.github.com/graphql"},
+		{"https://git.example", "", "/github-apps/ours", "https://git.example/api/graphql"},
+		{"https://acme.ghe.com", "https://acme.ghe.com/apps/acme/ours", "/apps/acme/ours", "https://api.acme.ghe.com/graphql"},
+	} {
+		client, err := New(Config{WebURL: want.web})
+		require.NoError(t, err)
+		assert.Empty(t, client.InstallURL())
+		client.app = &signer{App: App{Slug: "ours", PageURL: want.page}}
+		assert.Equal(t, want.web+want.install+"/installations/new", client.InstallURL())
+		assert.Equal(t, want.graphQL, graphQLURL(client.root))
+		action, _ := client.ManifestForm("acme", "Ours", "https://handoff.example", "a&b", true)
+		assert.Equal(t, want.web+"/organizations/acme/settings/apps/new?state=a%26b", action)
+	}
+}

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -17,6 +18,9 @@ type Issue struct {
 	Assignees, Labels    []string
 	CreatedAt, UpdatedAt time.Time
 }
+
+// HasKey reports whether the description has the hidden line that EnsureIssue leaves. Anyone can copy that.
+func (i Issue) HasKey() bool { return strings.Contains(i.Body, markerPrefix+"key ") }
 
 func issueFrom(i *gh.Issue) Issue {
 	return Issue{

@@ -29,8 +29,9 @@ func TestIssue(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, github.Issue{
 		Number: 1, Title: "It is broken", Body: "Please fix it.", URL: w.repo.URL + "/issues/1", Open: true,
-		Author: github.User{ID: w.alice.ID, Login: "alice"}, Assignees: []string{"bot"},
+		Author: github.User{ID: w.alice.ID, Login: "alice"}, Assignees: []string{"bot"}, CreatedAt: issue.CreatedAt, UpdatedAt: issue.UpdatedAt,
 	}, issue)
+	assert.WithinDuration(t, time.Now(), issue.CreatedAt, time.Minute)
 }
 
 func TestLatestAssignmentNamesTheAssignerNotTheActor(t *testing.T) {

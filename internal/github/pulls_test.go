@@ -27,7 +27,10 @@ func TestPullRequestFollowsItsBranch(t *testing.T) {
 	w := newWorld(t)
 	first := w.pushTopic()
 	opened := w.mustEnsurePull("Summary")
-	want := github.PullRequest{ID: opened.ID, Number: 1, URL: w.repo.URL + "/pull/1", HeadSHA: first, Draft: true, Open: true}
+	want := github.PullRequest{
+		ID: opened.ID, Number: 1, URL: w.repo.URL + "/pull/1", HeadSHA: first, Draft: true, Open: true,
+		Title: "Fix it", Body: w.repo.Issue(1).Body, HeadRef: topic, BaseRef: "main", BaseSHA: must(w.repo.Head("main")), Author: account(w.bot),
+	}
 	assert.Equal(t, want, opened)
 
 	want.HeadSHA = w.pushTopic()
@@ -99,5 +102,47 @@ func TestARefusedPullRequestNamesTheCause(t *testing.T) {
 		_, err := w.client.EnsurePullRequest(t.Context(), repoName, draft)
 		requireKind(t, fault.Deterministic, err)
 		assert.Contains(t, fault.Explain(err), cause)
+	}
+}
+
+func TestPullRequestsOfPeople(t *testing.T) {
+	w := newWorld(t)
+	ctx := t.Context()
+	forked := must(w.repo.OpenForkPullRequest(w.server.AddUser("reader"), githubtest.NewPull{Head: topic, Title: "Mine"}, map[string]string{"a": "a"}))
+	assert.True(t, must(w.client.PullRequest(ctx, repoName, forked)).FromFork)
+	openNumber := func() int {
+		pull, found, err := w.client.OpenPullRequestOf(ctx, repoName, topic)
+		require.NoError(t, err)
+		assert.Equal(t, pull.Number != 0, found)
+		return pull.Number
+	}
+	assert.Zero(t, openNumber(), "a fork's branch is not ours, whatever its name")
+
+	number := w.openPull()
+	assert.Equal(t, number, openNumber())
+	require.NoError(t, w.repo.CloseIssue(w.alice, number))
+	assert.Zero(t, openNumber())
+}
+
+func TestAConflictCountsOnceGitHubHasFoundIt(t *testing.T) {
+	w := newWorld(t)
+	number := w.openPull()
+	conflicted := func() bool { return must(w.client.PullRequest(t.Context(), repoName, number)).Conflicted }
+	assert.Equal(t, []bool{false, false}, []bool{conflicted(), conflicted()})
+	must(w.repo.Commit(w.alice, "main", "Clash", map[string]string{"fix.txt": "otherwise\n"}))
+	assert.Equal(t, []bool{false, true}, []bool{conflicted(), conflicted()})
+}
+
+func TestIsProtected(t *testing.T) {
+	w := newWorld(t)
+	w.repo.Protect("main", githubtest.Protection{})
+	w.repo.AddRuleset(githubtest.Ruleset{OtherRules: []string{"non_fast_forward", "required_signatures"}})
+	w.repo.AddRuleset(githubtest.Ruleset{Branches: "release/*", RequirePullRequest: true})
+	w.repo.AddRuleset(githubtest.Ruleset{Branches: "locked/*", RestrictCreation: true})
+	for _, branch := range []string{"release/1", "locked/old", topic} {
+		must(w.repo.Commit(w.alice, branch, "Start", nil))
+	}
+	for branch, want := range map[string]bool{"main": true, "release/1": true, "locked/new": true, "locked/old": false, topic: false, "new": false} {
+		assert.Equal(t, want, must(w.client.IsProtected(t.Context(), repoName, branch)), branch)
 	}
 }

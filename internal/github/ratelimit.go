@@ -86,6 +86,9 @@ func (l *limits) observe(b bucket, resp *http.Response) {
 	defer l.mu.Unlock()
 	if left, stated := budgetIn(resp.Header); stated && left.limit > 0 {
 		l.budgets[b] = left
+		if left.remaining == 0 {
+			l.pauses[b] = left.reset
+		}
 	}
 	if wait, limited := announcedWait(resp.StatusCode, resp.Header); limited {
 		l.pauses[b] = time.Now().Add(wait)

@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -41,12 +42,27 @@ type Hint struct {
 	Member string `json:"member,omitempty"`
 }
 
-// ReadWebhook verifies a delivery and returns its hint. An event of an unknown type is no error.
-// It avoids ValidatePayload, which trusts an empty secret and SHA-1, and reads without a limit.
-func ReadWebhook(r *http.Request, secret string) (Hint, error) {
+// MayTrigger reports whether the event is about what people did or said in an issue or a pull request.
+func (h Hint) MayTrigger() bool {
+	return h.Issue != 0 || h.Event == "pull_request" && h.Action == "opened"
+}
+
+// ChangesInstallations reports whether the event is about where the App is installed, or with which rights.
+func (h Hint) ChangesInstallations() bool { return strings.HasPrefix(h.Event, "installation") }
+
+// ChangesAccess reports whether the event may change who can read or write Repo, or without one, any repository.
+func (h Hint) ChangesAccess() bool {
+	return h.ChangesInstallations() || slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, h.Event)
+}
+
+// ReadWebhook verifies a delivery against any of the secrets, and returns its hint.
+// An event of an unknown type is no error. It avoids ValidatePayload, which trusts an empty secret and SHA-1,
+// and reads without a limit.
+func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" })
 	signature := r.Header.Get(gh.SHA256SignatureHeader)
 	switch {
-	case secret == "":
+	case len(secrets) == 0:
 		return Hint{}, ErrNoSecret
 	case !strings.HasPrefix(signature, "sha256="):
 		return Hint{}, ErrBadSignature
@@ -60,7 +76,7 @@ func ReadWebhook(r *http.Request, secret string) (Hint, error) {
 	if err != nil {
 		return Hint{}, fmt.Errorf("%w: reading its body: %w", ErrMalformed, err)
 	}
-	if gh.ValidateSignature(signature, body, []byte(secret)) != nil {
+	if !slices.ContainsFunc(secrets, func(secret string) bool { return gh.ValidateSignature(signature, body, []byte(secret)) == nil }) {
 		return Hint{}, ErrBadSignature
 	}
 	if gh.WebHookType(r) == "" {
@@ -127,7 +143,7 @@ func (p eventPayload) hint(delivery, event string) Hint {
 		SHA:         cmp.Or(p.PullRequest.Head.SHA, p.SHA),
 		Member:      p.Member.Login,
 	}
-	if p.Issue.PullRequest != nil || strings.HasPrefix(event, "pull_request_review") {
+	if (event == "issue_comment" && p.Issue.PullRequest != nil) || strings.HasPrefix(event, "pull_request_review") {
 		number := cmp.Or(hint.Issue, hint.PullRequest)
 		hint.Issue, hint.PullRequest = number, number
 	}

@@ -176,3 +176,31 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 		assert.Equal(t, want, <-hints)
 	}
 }
+
+func TestHintsOfConversationsAndAccess(t *testing.T) {
+	w := newWorld(t)
+	issue, pull, app := w.openIssue(), w.openPull(), w.server.AddApp(githubtest.AppConfig{})
+	w.server.HoldDeliveries()
+	require.NoError(t, w.repo.Comment(w.alice, issue, "Here"))
+	require.NoError(t, w.repo.Comment(w.alice, pull, "There"))
+	require.NoError(t, w.repo.AddReview(w.bot, pull, githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
+	w.repo.Grant("reader", githubtest.None)
+	app.Install(w.repo)
+	app.RevokeAuthorization(w.alice)
+
+	var hints []github.Hint
+	for _, sent := range w.server.DropDeliveries() {
+		hint := must(github.ReadWebhook(delivery(sent.Event, string(sent.Payload)), secret))
+		hint.Delivery, hint.SHA = "", ""
+		hints = append(hints, hint)
+	}
+	assert.Equal(t, []github.Hint{
+		{Event: "issue_comment", Action: "created", Repo: repoName, Issue: issue, Sender: "alice"},
+		{Event: "issue_comment", Action: "created", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "alice"},
+		{Event: "pull_request_review", Action: "submitted", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "bot"},
+		{Event: "pull_request_review_comment", Action: "created", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "bot"},
+		{Event: "member", Action: "removed", Repo: repoName, Sender: "acme", Member: "reader"},
+		{Event: "installation", Action: "created", Sender: "acme"},
+		{Event: "github_app_authorization", Action: "revoked", Sender: "alice"},
+	}, hints)
+}

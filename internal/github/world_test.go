@@ -84,3 +84,33 @@ func requireKind(t *testing.T, kind fault.Kind, err error) {
 	require.Error(t, err)
 	require.Equal(t, kind, fault.Of(err).Kind, err.Error())
 }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// account is how a user appears as an author.
+func account(u githubtest.User) github.User { return github.User{ID: u.ID, Login: u.Login} }
+
+// openPull opens alice's pull request from topic.
+func (w *world) openPull() int {
+	w.pushTopic()
+	return must(w.repo.OpenPullRequest(w.alice, githubtest.NewPull{Head: topic, Title: "Fix it"}))
+}
+
+// withApp installs an App on the repository, and gives the client that App beside token, which may be empty.
+func (w *world) withApp(token string) *githubtest.App {
+	app := w.server.AddApp(githubtest.AppConfig{})
+	app.Install(w.repo)
+	w.client = must(github.New(github.Config{WebURL: w.server.URL, Token: token, App: &github.App{
+		ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey, ClientID: app.ClientID, ClientSecret: app.ClientSecret,
+	}}))
+	return app
+}
+
+func (w *world) addRepo(name string) *githubtest.Repo {
+	return must(w.server.AddRepo(githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"bot": githubtest.Write}}))
+}

@@ -186,9 +186,10 @@ func (in *installation) announce(event, action string) {
 }
 
 func (in *installation) json() object {
-	s := in.app.server
+	// GitHub's description wants an account to have the fields of an enterprise too.
+	account := fill(fill(in.app.server.userJSON(in.owner.Login), in.owner.Login, "name slug"), nil, "created_at updated_at")
 	o := object{
-		"id": in.id, "app_id": in.app.ID, "app_slug": in.app.Slug, "account": s.userJSON(in.owner.Login),
+		"id": in.id, "app_id": in.app.ID, "app_slug": in.app.Slug, "account": account,
 		"target_id": in.owner.ID, "target_type": "Organization", "repository_selection": "selected",
 		"permissions": in.app.permissions, "events": append([]string{}, in.app.events...), "suspended_at": orNull(in.suspended),
 	}

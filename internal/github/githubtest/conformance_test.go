@@ -6,9 +6,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdkmcp "github.com/modelcontextprotocol/go-sdk/mcp"
 	validator "github.com/pb33f/libopenapi-validator"
@@ -37,13 +39,16 @@ func (in *inspector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		clone.Body = io.NopCloser(bytes.NewReader(body))
 		return clone
 	}
+	req.Header.Del("If-None-Match") // The description lists a 304 for few of the paths that give one.
 	held := httptest.NewRecorder()
 	in.server.dispatch(held, fresh())
 	described := fresh()
 	if repo, _, isFile := strings.Cut(req.URL.Path, "/contents/"); isFile {
 		described.URL.Path, described.URL.RawPath = repo+"/contents/path", "" // OpenAPI cannot say that a value holds slashes.
 	}
-	assert.Empty(in.t, in.violations(described, held), "%s %s answered %d", req.Method, req.URL, held.Code)
+	if strings.HasPrefix(req.URL.Path, apiPrefix) {
+		assert.Empty(in.t, in.violations(described, held), "%s %s answered %d", req.Method, req.URL, held.Code)
+	}
 	if r, found := findRoute(req); found && held.Code < http.StatusBadRequest {
 		in.succeeded[r.method+" "+r.path] = true
 	}
@@ -90,6 +95,10 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	drivePulls(t, as("writer"), repo)
 	driveChecks(t, repo, sha, as("writer"), as("acme"))
 	driveTools(t, as("writer"), repo, sha)
+	driveApp(t, front.URL, repo, sha)
+	person(200, "POST", "/issues/1/labels", `{"labels":["urgent"]}`)
+	person(200, "DELETE", "/issues/1/labels/urgent", "")
+	person(200, "GET", "/issues/1/events", "")
 	person(200, "GET", "/issues/1/reactions", "")
 	person(422, "POST", "/pulls", `{"title":"Again","head":"copilot/topic","base":"main"}`)
 	person(422, "POST", "/labels", `{"name":"bug"}`)
@@ -195,4 +204,37 @@ func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client
 			}
 		}
 	}
+}
+
+func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
+	ctx, name, server := t.Context(), repo.Name, repo.server
+	setup := must(github.New(github.Config{WebURL: webURL}))
+	back := must(server.SubmitManifest(setup.ManifestForm("acme", "Handoff", "http://127.0.0.1", "state", false)))
+	app := must(setup.ConvertManifest(ctx, must(url.Parse(back)).Query().Get("code")))
+	server.Apps()[0].Install(repo)
+	client := must(github.New(github.Config{WebURL: webURL, App: &app, Token: server.AddUser("acme").Token}))
+
+	repo.AddTeam("core")
+	repo.SetCopilot(Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
+	must(client.Selves(ctx))
+	must(client.ReadToken(ctx, name))
+	must(client.IsAssignable(ctx, name, "reader"))
+	must(client.IsProtected(ctx, name, "copilot/topic"))
+	must(client.WorkflowTokenWrites(ctx, name))
+	must(client.UpdatedIssues(ctx, name, now().Add(-time.Hour)))
+	forked := must(repo.OpenForkPullRequest(server.AddUser("reader"), NewPull{Head: "main", Title: "Mine"}, map[string]string{"a": "a"}))
+	for range 2 {
+		must(client.PullRequest(ctx, name, forked))
+	}
+	onDiff := must(client.ReviewComments(ctx, name, 3))[0].ID
+	checks := must(client.Checks(ctx, name, "copilot/topic", sha)).Checks
+	_, _, err := client.CopilotSettings(ctx, name)
+	require.NoError(t, errors.Join(err,
+		repo.Reply(server.AddUser("reader"), 3, onDiff, "Because."),
+		client.EnsureCommentEyes(ctx, name, onDiff, true),
+		client.EnsureCommentEyes(ctx, name, repo.Issue(1).Comments[0].ID, false),
+		client.RequestReviewers(ctx, name, 3, []string{"reader", "@acme/core"}),
+		client.Rerun(ctx, name, checks[0])))
+	must(client.Reviews(ctx, name, 3))
+	must(client.ReviewComments(ctx, name, 3))
 }

@@ -1,0 +1,39 @@
+package github
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+)
+
+func TestATokenIsRenewedHalfwayThroughItsLife(t *testing.T) {
+	server, err := githubtest.Start(t.TempDir())
+	require.NoError(t, err)
+	defer server.Close()
+	repo, err := server.AddRepo(githubtest.RepoConfig{Name: "acme/widgets"})
+	require.NoError(t, err)
+	app := server.AddApp(githubtest.AppConfig{})
+	app.Install(repo)
+	server.SetTokenLifetime(20 * time.Minute)
+	client, err := New(Config{WebURL: server.URL, App: &App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}})
+	require.NoError(t, err)
+	r, err := client.in(repo.Name)
+	require.NoError(t, err)
+
+	// tokensAfter moves the cached token into the past, as the clock cannot be moved ahead.
+	tokensAfter := func(elapsed time.Duration) int {
+		g := r.lockGrant()
+		token := g.tokens[fullAccess]
+		token.renewAt = token.renewAt.Add(-elapsed)
+		g.tokens[fullAccess] = token
+		g.mu.Unlock()
+		_, err := client.GitToken(t.Context(), repo.Name)
+		require.NoError(t, err)
+		return len(server.Tokens())
+	}
+	assert.Equal(t, []int{1, 1, 2}, []int{tokensAfter(0), tokensAfter(9 * time.Minute), tokensAfter(2 * time.Minute)})
+}

@@ -46,8 +46,11 @@ linters:
         jobs:
           files: ["$all", "!${base-path}/{cmd,jobs}/**"]
           deny: [{ pkg: github.com/handoff/handoff/jobs }]
+        trigger:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/trigger/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/trigger }]
         delegate:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/delegate/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/delegate }]
         session:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
@@ -62,7 +65,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
@@ -71,13 +74,13 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,workspace}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         github:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,github}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]
         model:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,store}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
         rules:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,rules}/**"]
@@ -88,6 +91,9 @@ linters:
         local:
           files: ["${base-path}/internal/**", "!${base-path}/internal/{sdkserver,local}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/local }]
+        client:
+          files: ["$all", "!${base-path}/{cmd,internal/client}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/client }]
         stand-ins:
           files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]

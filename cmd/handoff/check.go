@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "check [DIR]",
-		Short: "Report on the agents, skills, instructions, hooks and MCP servers of the repository whose root is DIR",
+		Short: "Report on the agents, skills, instructions, hooks and MCP servers that `handoff run` would load in DIR",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			dir := "."
@@ -49,15 +49,18 @@ func checkCommand() *cobra.Command {
 }
 
 func checkRepository(dir string) (*repoconfig.Config, error) {
-	// The trailing slash refuses anything but a directory, so a FIFO cannot block the open.
-	root, err := os.OpenRoot(cmp.Or(dir, ".") + "/")
+	dir, err := directory(dir)
 	if err != nil {
 		return nil, fmt.Errorf("opening the repository: %w", err)
 	}
-	defer root.Close()
-	config := repoconfig.Load(root.FS(), repoconfig.Options{Local: true})
-	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(root.FS())...)
-	editorServers, diagnostics := repoconfig.LoadMCP(root.FS(), editorMCPFile)
+	repository, err := local.OpenRepository(dir)
+	if err != nil {
+		return nil, fmt.Errorf("opening the repository: %w", err)
+	}
+	defer repository.Close()
+	config := repository.Config
+	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(repository.Files())...)
+	editorServers, diagnostics := repoconfig.LoadMCP(repository.Files(), editorMCPFile)
 	config.MCPServers = append(config.MCPServers, editorServers...)
 	for _, diagnostic := range diagnostics {
 		diagnostic.Severity = repoconfig.Warning // No agent depends on this file.

@@ -79,3 +79,18 @@ func TestCheckListsMCPServersAndOnlyWarnsOfAnEditorsFile(t *testing.T) {
 	assert.Contains(t, out, `"name": "web"`)
 	assert.NotContains(t, out, "hunter2")
 }
+
+func TestCheckInASubfolderReportsOnTheRepository(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+		".git/HEAD":                {},
+		".github/agents/reader.md": {Data: []byte("---\ndescription: Reads\n---\n")},
+		"cart/AGENTS.md":           {Data: []byte("Count in cents.")},
+	}))
+	config, err := checkRepository(filepath.Join(dir, "cart"))
+	require.NoError(t, err)
+	var out strings.Builder
+	writeCheckText(&out, config)
+	assert.Contains(t, out.String(), "reader: all tools")
+	assert.Contains(t, out.String(), "cart/AGENTS.md: always")
+}

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,18 +30,21 @@ type output struct {
 func newOutput(o Options, mask func(string) string) *output {
 	return &output{
 		stdout: o.Stdout, stderr: o.Stderr, silent: o.Silent, json: o.JSON, mask: mask,
-		inActions: os.Getenv("GITHUB_ACTIONS") == "true", started: time.Now(),
+		inActions: runsInActions(), started: time.Now(),
 	}
 }
 
-// print writes text that can neither steer a terminal nor command an Actions runner.
-func (o *output) print(to io.Writer, text string) {
-	text = untrusted.ForTerminal(o.mask(text))
-	if o.inActions {
-		text = withoutWorkflowCommands(text)
+// Printable returns text that can neither steer a terminal nor command an Actions runner.
+func Printable(text string) string {
+	if text = untrusted.ForTerminal(text); runsInActions() {
+		return withoutWorkflowCommands(text)
 	}
-	fmt.Fprintln(to, text)
+	return text
 }
+
+func runsInActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
+
+func (o *output) print(to io.Writer, text string) { fmt.Fprintln(to, Printable(o.mask(text))) }
 
 func (o *output) printJSON(value any) {
 	line, _ := json.Marshal(value) // Events and results always encode.
@@ -66,60 +68,15 @@ func (o *output) show(e event.Event) {
 		return
 	}
 	// Even a silent run says what went wrong.
-	event.On(e, func(warning event.SessionWarning) { o.warn(warning.Message) })
-	event.On(e, func(report event.MCPServersLoaded) {
-		for _, server := range report.Servers {
-			if server.Error != "" {
-				o.warn("The MCP server " + server.Name + " (" + server.Status + "): " + server.Error)
-			}
-		}
-	})
+	for _, warning := range Warnings(e) {
+		o.warn(warning)
+	}
 	if o.silent {
 		return
 	}
-	if line := progressLine(e); line != "" {
-		indent := strings.Repeat("  ", depthOf(e))
-		o.print(o.stderr, indent+strings.ReplaceAll(line, "\n", "\n"+indent))
+	if text := Progress(e); text != "" {
+		o.print(o.stderr, text)
 	}
-}
-
-func depthOf(e event.Event) int {
-	if e.AgentID == "" {
-		return 0
-	}
-	return strings.Count(e.AgentID, "/") + 1
-}
-
-func progressLine(e event.Event) (line string) {
-	event.On(e, func(reply event.AssistantMessage) {
-		if len(reply.ToolRequests) > 0 {
-			line = strings.TrimSpace(reply.Content)
-		}
-	})
-	event.On(e, func(call event.ToolStart) {
-		line = strings.TrimSpace("● " + call.ToolName + " " + untrusted.Line(subjectOf(call.Arguments), 160))
-	})
-	event.On(e, func(result event.ToolComplete) {
-		if result.Error != nil {
-			lines := strings.Split(strings.TrimSpace(result.Error.Message), "\n")
-			line = "  ✗ " + untrusted.Line(lines[len(lines)-1], 300)
-		}
-	})
-	event.On(e, func(sub event.SubagentStarted) { line = "Sub-agent " + sub.AgentDisplayName })
-	event.On(e, func(event.CompactionStart) { line = "Shortening the conversation to fit the model." })
-	event.On(e, func(message event.UserMessage) {
-		if message.Cause == event.CauseStopHook {
-			line = "A stop hook says: " + untrusted.Line(message.Content, 300)
-		}
-	})
-	return line
-}
-
-// subjectOf returns what a call is about.
-func subjectOf(arguments json.RawMessage) string {
-	var a struct{ Command, Pattern, Path, Skill, Question, Description string }
-	_ = json.Unmarshal(arguments, &a) // Whatever does not fit stays empty.
-	return cmp.Or(a.Command, a.Pattern, a.Path, a.Skill, a.Question, a.Description)
 }
 
 // finish reports the result, and returns its exit code.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -28,6 +29,9 @@ func OpenRepository(dir string) (r Repository, err error) {
 	}
 	return r, err
 }
+
+// Files returns the files below Top.
+func (r Repository) Files() fs.FS { return r.root.FS() }
 
 // Close ends the reading of instructions, which goes on as the agent works.
 func (r Repository) Close() { _ = r.root.Close() }

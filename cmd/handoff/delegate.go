@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/client"
+)
+
+// delegation is one use of `handoff delegate`: its flags, and what it has found out.
+type delegation struct {
+	client.Submission
+	following
+	repoName, promptFile string
+	noPR, carry, noCarry bool
+
+	repo     client.Repository
+	checkout client.Checkout
+	// remote is empty if the working directory is no checkout of repo.
+	remote string
+}
+
+func delegateCommand() *cobra.Command {
+	d := &delegation{}
+	command := &cobra.Command{
+		Use:   "delegate [PROMPT]",
+		Short: "Hand a task in this repository and branch to a server's agent",
+		Args:  cobra.ArbitraryArgs,
+	}
+	flags := command.Flags()
+	flags.StringVarP(&d.repoName, "repo", "R", "", "the repository, as `owner/repo`, instead of this checkout's")
+	flags.StringVarP(&d.BaseRef, "base", "b", "", "the `branch` to start from and merge into, instead of the current one")
+	flags.StringVarP(&d.Agent, "agent", "a", "", "the `ID` of a custom agent")
+	flags.StringVar(&d.Model, "model", "", "the `name` of one of the server's models")
+	flags.StringVarP(&d.promptFile, "from-file", "F", "", "read the prompt from a `file`, or with - from standard input")
+	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")
+	flags.BoolVar(&d.carry, "carry", false, "push uncommitted changes and unpushed commits to a new branch for the agent")
+	flags.BoolVar(&d.noCarry, "no-carry", false, "leave them here, and have the agent start from the remote")
+	d.following.register(flags)
+	return asClient(command, d.run)
+}
+
+func (d *delegation) run(ctx context.Context, c *console, args []string) (err error) {
+	if d.carry && d.noCarry {
+		return misuse("give --carry or --no-carry, not both")
+	}
+	if err := d.following.check(); err != nil {
+		return err
+	}
+	if d.Prompt, err = readText(ctx, "prompt", args, d.promptFile); err != nil {
+		return err
+	}
+	if err := d.findRepository(ctx, c); err != nil {
+		return err
+	}
+	d.CreatePullRequest = !d.noPR && d.repo.GitURL == ""
+	work, err := d.compareWithRemote(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := d.submit(ctx, c, work)
+	if err != nil {
+		return err
+	}
+	return d.announce(ctx, c, t)
+}
+
+func (d *delegation) findRepository(ctx context.Context, c *console) (err error) {
+	switch d.checkout, err = client.OpenCheckout(ctx, "."); {
+	case d.repoName != "":
+		d.repo, err = c.Repository(ctx, d.repoName)
+	case err != nil:
+		return misuse("name a repository with --repo, or run this in a checkout (%w)", err)
+	case len(d.checkout.Remotes) == 0:
+		return misuse("this checkout has no remote; name a repository with --repo")
+	default:
+		d.repo, err = c.RepositoryAt(ctx, d.checkout.Remotes)
+	}
+	switch d.remote = d.checkout.RemoteOf(d.repo); {
+	case err != nil:
+		return err
+	case !d.repo.Enabled:
+		return fmt.Errorf("%s is switched off. %s", d.repo.Name, d.repo.EnabledReason)
+	case d.remote == "" && d.carry:
+		return misuse("--carry needs a checkout that has %s as a remote", d.repo.Name)
+	}
+	return nil
+}
+
+// compareWithRemote settles the base, and returns what the agent would not find on the remote.
+func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error) {
+	if d.remote == "" {
+		return client.Work{}, nil
+	}
+	d.BaseRef = strings.TrimPrefix(d.BaseRef, "refs/heads/")
+	current, fallback := d.checkout.Branch, cmp.Or(d.BaseRef, d.repo.DefaultBranch)
+	tips, err := d.checkout.RemoteTips(ctx, d.remote, current, fallback)
+	switch {
+	case ctx.Err() != nil:
+		return client.Work{}, ctx.Err()
+	case err != nil:
+		// The server has its own credentials, so only carrying needs the remote.
+		note(fmt.Sprintf("handoff: warning: going by the last fetch, since %s does not answer: %v", d.remote, err))
+		tips = d.checkout.FetchedTips(ctx, d.remote, current, fallback)
+	case d.BaseRef != "" && tips[d.BaseRef] == "":
+		return client.Work{}, errors.New(d.remote + " has no branch " + d.BaseRef + "; push it, or give another --base")
+	}
+	if d.BaseRef == "" && tips[current] != "" {
+		d.BaseRef = current
+		if current != fallback {
+			delete(tips, fallback) // A commit that is only there is still missing from the base.
+		}
+	} else if d.BaseRef == "" {
+		note(fmt.Sprintf("%s is not a branch on %s, so the base is %s.", cmp.Or(current, "HEAD"), d.remote, cmp.Or(fallback, "the default branch")))
+	}
+	if d.noCarry {
+		return client.Work{}, nil
+	}
+	return d.checkout.LocalWork(ctx, d.remote, tips)
+}
+
+func (d *delegation) announce(ctx context.Context, c *console, t client.Task) error {
+	if c.json {
+		sayJSON(t)
+	} else {
+		remark := fmt.Sprintf("Delegated to %s, on %s from %s.", t.Repository.Name, t.HeadRef, t.BaseRef)
+		if d.CreatePullRequest {
+			remark += " A draft pull request opens with the agent's first push."
+		}
+		note(remark)
+		say(t.URL)
+	}
+	if d.follow {
+		return d.toRest(ctx, c, t.ID)
+	}
+	if !c.json {
+		note("Follow it with: handoff task logs -f " + shortID(t.ID))
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/client"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// maxNamedFiles keeps the question on one screen.
+const maxNamedFiles = 20
+
+// submit starts the task, on a branch with the local work if that is to be carried.
+func (d *delegation) submit(ctx context.Context, c *console, work client.Work) (t client.Task, err error) {
+	carry, err := d.wantsToCarry(ctx, work)
+	if err != nil {
+		return t, err
+	}
+	if !carry {
+		return c.Submit(ctx, d.repo, d.Submission)
+	}
+	commit, err := d.checkout.Snapshot(ctx, work)
+	if err != nil {
+		return t, err
+	}
+	d.HeadRef = task.BranchName(untrusted.Line(d.Prompt, task.MaxTitleLength), uuid.NewString())
+	if err := d.checkout.CreateBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
+		return t, err
+	}
+	if t, err = c.Submit(ctx, d.repo, d.Submission); err == nil {
+		note("Carried " + amountOf(work) + ". Your checkout is as it was.")
+	} else if !client.Refused(err) {
+		note(fmt.Sprintf("%s stays on %s, since the task may have started; see handoff task list.", d.HeadRef, d.remote))
+	} else if err := d.checkout.DeleteBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
+		note(fmt.Sprintf("handoff: warning: %s stays on %s: %v", d.HeadRef, d.remote, err))
+	}
+	return t, err
+}
+
+func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, error) {
+	if !work.Exists() {
+		return false, nil
+	}
+	for _, path := range work.Nested {
+		note("handoff: warning: " + path + " is a repository of its own, and cannot be carried")
+	}
+	if d.carry {
+		return true, nil
+	}
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		return false, misuse("this checkout has %s; give --carry to push that to a new branch for the agent, or --no-carry to leave it here", amountOf(work))
+	}
+	note("This checkout has " + amountOf(work) + ", which the agent cannot see.")
+	for _, path := range work.Files[:min(len(work.Files), maxNamedFiles)] {
+		note("  " + untrusted.Line(path, 200))
+	}
+	if more := len(work.Files) - maxNamedFiles; more > 0 {
+		note(fmt.Sprintf("  and %d more", more))
+	}
+	return confirm(ctx, "Push that to a new branch on "+d.remote+" for the agent?")
+}
+
+// confirm has no default: a stray Enter must neither publish files nor drop them.
+func confirm(ctx context.Context, question string) (bool, error) {
+	for lines := bufio.NewReader(os.Stdin); ; {
+		fmt.Fprint(os.Stderr, untrusted.ForTerminal(question), " [y/n] ")
+		line, err := unlessInterrupted(ctx, func() (string, error) { return lines.ReadString('\n') })
+		if err != nil {
+			return false, misuse("no answer came; give --carry or --no-carry")
+		}
+		if word := strings.ToLower(strings.TrimSpace(line)); slices.Contains([]string{"y", "yes", "n", "no"}, word) {
+			return word[0] == 'y', nil
+		}
+	}
+}
+
+func amountOf(work client.Work) string {
+	var parts []string
+	if len(work.Files) > 0 {
+		parts = append(parts, counted(len(work.Files), "uncommitted file"))
+	}
+	if work.Commits > 0 {
+		parts = append(parts, counted(work.Commits, "unpushed commit"))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const examinationTimeout = 30 * time.Second
+
+// finding is the result of one of the doctor's tests. Its status is ok, warning, failed or skipped.
+type finding struct {
+	Name    string   `json:"name"`
+	Status  string   `json:"status"`
+	Message string   `json:"message"`
+	Fix     string   `json:"fix,omitempty"`
+	Details []string `json:"details,omitempty"`
+}
+
+const statusFailed = "failed"
+
+func healthy(name, message string, details ...string) finding {
+	return finding{Name: name, Status: "ok", Message: message, Details: details}
+}
+
+func doubtful(name, message, fix string) finding {
+	return finding{Name: name, Status: "warning", Message: message, Fix: fix}
+}
+
+// broken prefers the error's own fix, which knows more.
+func broken(name string, err error, fix string) finding {
+	if own := fault.Of(err).Fix; own != "" {
+		fix = own
+	}
+	return finding{Name: name, Status: statusFailed, Message: err.Error(), Fix: fix}
+}
+
+func doctorCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Test git, the sandbox, the models, GitHub, the database and the queue, and say how to fix each",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			ctx := untilSignal(cmd.Context())
+			findings := examine(ctx)
+			if ctx.Err() != nil {
+				return exitInterrupted
+			}
+			if asJSON {
+				sayJSON(findings)
+			}
+			for _, f := range findings {
+				if !asJSON {
+					say(f.String())
+				}
+				if f.Status == statusFailed {
+					err = errReported
+				}
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	return command
+}
+
+func (f finding) String() string {
+	lines := append(strings.Split(f.Message, "\n"), f.Details...)
+	if f.Fix != "" {
+		lines = append(lines, "Fix: "+untrusted.Sentence(f.Fix))
+	}
+	return fmt.Sprintf("%-9s%-10s%s", f.Status, f.Name, strings.Join(lines, "\n"+strings.Repeat(" ", 19)))
+}
+
+func examine(ctx context.Context) []finding {
+	c, err := loadConfig(os.Getenv)
+	if err != nil {
+		return []finding{broken("settings", err, "Correct these variables, and run this again."), examineGit(ctx)}
+	}
+	p := &patient{config: c}
+	opening, cancel := context.WithTimeout(ctx, examinationTimeout)
+	defer cancel()
+	database := p.open(opening)
+	defer p.close()
+
+	ctx, cancel = context.WithTimeout(ctx, examinationTimeout)
+	defer cancel()
+	tests := []func(context.Context) finding{examineGit, p.examineSandbox, p.examineModels, p.examineGitHub, p.examineQueue}
+	findings := make([]finding, len(tests))
+	var group sync.WaitGroup
+	for i, test := range tests {
+		group.Go(func() { findings[i] = test(ctx) })
+	}
+	group.Wait()
+	return append(findings, database)
+}

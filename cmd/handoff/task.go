@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/handoff/handoff/internal/client"
+)
+
+func taskCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "task",
+		Short: "List, watch, steer and stop a server's tasks",
+		Long:  "A TASK is an ID, its first 4 or more characters, or the task's URL.\n\n" + clientHelp,
+		Args:  func(cmd *cobra.Command, args []string) error { return reportMisuse(cmd, cobra.NoArgs(cmd, args)) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	command.SetFlagErrorFunc(reportMisuse)
+	command.AddCommand(taskListCommand(), taskViewCommand(), taskLogsCommand(), taskSteerCommand(), taskStopCommand())
+	return command
+}
+
+// onTask is asClient for a command whose first argument names a task.
+func onTask(command *cobra.Command, run func(ctx context.Context, c *console, t client.Task) error) *cobra.Command {
+	return asClient(command, func(ctx context.Context, c *console, args []string) error {
+		t, err := c.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, t)
+	})
+}
+
+func taskSteerCommand() *cobra.Command {
+	var file string
+	command := &cobra.Command{
+		Use:   "steer TASK [MESSAGE]",
+		Short: "Send a task a message, which also answers its question or resumes it",
+		Args:  cobra.MinimumNArgs(1),
+	}
+	command.Flags().StringVarP(&file, "from-file", "F", "", "read the message from a `file`, or with - from standard input")
+	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
+		message, err := readText(ctx, "message", command.Flags().Args()[1:], file)
+		if err != nil {
+			return err
+		}
+		if t, err = c.Steer(ctx, t.ID, message); err == nil {
+			c.acknowledge("Sent the message to", t)
+		}
+		return err
+	})
+}
+
+func taskStopCommand() *cobra.Command {
+	command := &cobra.Command{Use: "stop TASK", Short: "Stop a task, and keep its work", Args: cobra.ExactArgs(1)}
+	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
+		if t, err = c.Stop(ctx, t.ID); err == nil {
+			c.acknowledge("Stopped", t)
+		}
+		return err
+	})
+}
+
+func (c *console) acknowledge(deed string, t client.Task) {
+	if c.json {
+		sayJSON(t)
+	} else {
+		note(fmt.Sprintf("%s task %s (%s).", deed, shortID(t.ID), t.Name))
+	}
+}
+
+func shortID(id string) string { return id[:min(len(id), 8)] }

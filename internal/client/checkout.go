@@ -1,0 +1,111 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Checkout is a person's work tree. Git runs in it with their configuration and credentials.
+type Checkout struct {
+	Dir string
+	// Branch is empty if HEAD is detached, and Head is empty before the first commit.
+	Branch, Head string
+	// Remotes starts with the one that the branch tracks, then origin.
+	Remotes []Remote
+}
+
+// OpenCheckout reads the checkout around dir.
+func OpenCheckout(ctx context.Context, dir string) (Checkout, error) {
+	top, err := Checkout{Dir: dir}.git(ctx, nil, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return Checkout{}, err
+	}
+	c := Checkout{Dir: top}
+	c.Branch = strings.TrimPrefix(c.lookUp(ctx, "symbolic-ref", "--quiet", "HEAD"), "refs/heads/")
+	c.Head = c.lookUp(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	names := strings.Fields(c.lookUp(ctx, "remote"))
+	preferred := []string{"origin", c.lookUp(ctx, "config", "branch."+c.Branch+".remote")}
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(preferred, b) - slices.Index(preferred, a) })
+	for _, name := range names {
+		// With and without url.*.insteadOf, since either may be the address that the server knows.
+		written, rewritten := c.lookUp(ctx, "config", "remote."+name+".url"), c.lookUp(ctx, "remote", "get-url", "--", name)
+		for _, address := range slices.Compact([]string{rewritten, written}) {
+			if strings.HasPrefix(address, ".") {
+				address = filepath.Join(top, address)
+			}
+			c.Remotes = append(c.Remotes, Remote{name, address})
+		}
+	}
+	return c, ctx.Err()
+}
+
+// RemoteOf returns the name of the remote that holds the repository, or "".
+func (c Checkout) RemoteOf(repo Repository) string {
+	for _, remote := range c.Remotes {
+		if remote.Holds(repo) {
+			return remote.Name
+		}
+	}
+	return ""
+}
+
+// Tips maps branches of a remote to their commits.
+type Tips map[string]string
+
+// RemoteTips asks a remote which of the branches it has.
+func (c Checkout) RemoteTips(ctx context.Context, remote string, branches ...string) (Tips, error) {
+	args := []string{"ls-remote", "--heads", "--", remote}
+	for _, branch := range branches {
+		args = append(args, "refs/heads/"+branch)
+	}
+	listing, err := c.git(ctx, nil, args...)
+	tips := Tips{}
+	for line := range strings.SplitSeq(listing, "\n") {
+		if commit, branch, ok := strings.Cut(line, "\trefs/heads/"); ok {
+			tips[branch] = commit
+		}
+	}
+	return tips, err
+}
+
+// FetchedTips is RemoteTips as of the last fetch.
+func (c Checkout) FetchedTips(ctx context.Context, remote string, branches ...string) Tips {
+	tips := Tips{}
+	for _, branch := range branches {
+		if commit := c.lookUp(ctx, "rev-parse", "--quiet", "--verify", trackingRef(remote, branch)); commit != "" {
+			tips[branch] = commit
+		}
+	}
+	return tips
+}
+
+func trackingRef(remote, branch string) string { return "refs/remotes/" + remote + "/" + branch }
+
+// lookUp is for questions that git answers with a failure when there is nothing to tell.
+func (c Checkout) lookUp(ctx context.Context, args ...string) string {
+	answer, _ := c.git(ctx, nil, args...)
+	return answer
+}
+
+func (c Checkout) git(ctx context.Context, env []string, args ...string) (string, error) {
+	// A split index would leave a file of the temporary one in .git.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.splitIndex=false"}, args...)...)
+	// Without optional locks, status does not rewrite the index.
+	cmd.Dir, cmd.Env = c.Dir, slices.Concat(os.Environ(), env, []string{"GIT_OPTIONAL_LOCKS=0"})
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
+	output, err := cmd.Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(string(failed.Stderr)), failed.String()))
+	} else if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // Git succeeded, and a shared ssh connection holds its output open.
+	}
+	return strings.TrimSuffix(string(output), "\n"), err
+}

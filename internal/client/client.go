@@ -1,0 +1,144 @@
+// Package client is a person's side of a Handoff server: its API, and the checkout that they delegate from.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+const (
+	// requestTimeout leaves the server time to fetch a repository, which choosing an agent takes.
+	requestTimeout = 2 * time.Minute
+	maxRedirects   = 5
+	fixURL         = "Set HANDOFF_URL to the server's address, such as https://handoff.example.com."
+)
+
+// ErrUnauthorized means that the token is missing, or that the server does not know it.
+var ErrUnauthorized = errors.New("HANDOFF_TOKEN must be an API token of this server")
+
+// Refusal is an answer that says no.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refused reports whether the server certainly did not act, and would not if asked again.
+func Refused(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return errors.Is(err, ErrUnauthorized) ||
+		ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
+}
+
+// Client calls one server as one person.
+type Client struct {
+	address, token string
+	http           *http.Client
+}
+
+// New checks the address and the token. It sends no request.
+func New(address, token string) (*Client, error) {
+	server, err := url.Parse(address)
+	switch {
+	case address == "":
+		return nil, fault.Permanent(fixURL, "no server is set")
+	case err != nil || server.Hostname() == "" || server.User != nil || strings.ContainsAny(address, "?#") ||
+		server.Scheme != "https" && server.Scheme != "http":
+		return nil, fault.Permanent(fixURL, "HANDOFF_URL is not a server's address")
+	case server.Scheme == "http" && !isLoopback(server.Hostname()):
+		return nil, fault.Permanent("Use https, or a tunnel to 127.0.0.1.", "plain http would show the token to the network on its way to %s", server.Host)
+	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }):
+		return nil, ErrUnauthorized
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if server.Scheme == "http" {
+		transport.Proxy = nil // It would read the token.
+	}
+	return &Client{strings.TrimRight(address, "/"), token, &http.Client{Transport: transport, CheckRedirect: stayOnServer}}, nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// stayOnServer is stricter than net/http, which keeps a token for another port, scheme or subdomain.
+func stayOnServer(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// send returns the body of a successful answer, which the caller must close.
+func (c *Client) send(ctx context.Context, method, path, accept string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.address+"/api"+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Accept": {accept}, "Content-Type": {"application/json"}}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, &fault.Fault{
+			Kind: fault.Transient, Err: fmt.Errorf("reaching %s: %w", c.address, errors.Unwrap(err)),
+			Fix: "Check HANDOFF_URL, and that the server is running.",
+		}
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	return nil, c.refusalIn(response)
+}
+
+func (c *Client) refusalIn(response *http.Response) error {
+	if response.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("%s refused the token: %w", c.address, ErrUnauthorized)
+	}
+	if target, err := response.Location(); err == nil {
+		return &Refusal{response.StatusCode, fmt.Sprintf("%s redirects to %s://%s, and the token does not follow. %s", c.address, target.Scheme, target.Host, fixURL)}
+	}
+	var problem struct{ Message string }
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Message == "" {
+		problem.Message = fmt.Sprintf("%s answered %s. Check HANDOFF_URL, and that the server is running.", c.address, response.Status)
+	}
+	return &Refusal{response.StatusCode, problem.Message}
+}
+
+func (c *Client) call(ctx context.Context, method, path string, body []byte, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	content, err := c.send(ctx, method, path, "application/json", body)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := json.NewDecoder(content).Decode(answer); err != nil {
+		return fmt.Errorf("reading the answer of %s, which may not be a Handoff server: %w", c.address, err)
+	}
+	return nil
+}
+
+func (c *Client) get(ctx context.Context, path string, answer any) error {
+	return c.call(ctx, http.MethodGet, path, nil, answer)
+}
+
+func (c *Client) post(ctx context.Context, path string, body, answer any) error {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, http.MethodPost, path, encoded, answer)
+}

@@ -15,8 +15,8 @@ import (
 type address struct {
 	scheme, host, path, query string
 	// port is empty for the scheme's default.
-	port     string
-	userInfo bool
+	port              string
+	hasPort, userInfo bool
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
@@ -44,7 +44,7 @@ func parseAddress(text string) (a address, err error) {
 		if a.port, err = normalPort(a.scheme, authority[colon+1:]); err != nil {
 			return a, err
 		}
-		authority = authority[:colon]
+		a.hasPort, authority = authority[colon+1:] != "", authority[:colon]
 	}
 	if _, err := url.PathUnescape(a.path); err != nil {
 		return a, errors.New("has a broken percent-escape in its path")
@@ -121,5 +121,8 @@ func (a address) loosePath() string { return strings.ToLower(path.Clean(a.decode
 
 // String leaves out the user info and the query, which can hold secrets.
 func (a address) String() string {
+	if a.hasPort && a.port == "" {
+		a.port = defaultPorts[a.scheme]
+	}
 	return a.scheme + "://" + strings.TrimSuffix(a.host+":"+a.port, ":") + a.path
 }

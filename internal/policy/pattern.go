@@ -38,13 +38,13 @@ func (p *pattern) admits(rawURL string) bool {
 		glob(p.decodedPath(), a.decodedPath()) && glob(p.query, a.query)
 }
 
-// catches ignores user info and queries. What it cannot read for certain, it catches.
+// catches ignores user info, queries, and the port unless the pattern has one. What it cannot read for certain, it catches.
 func (p *pattern) catches(rawURL string) bool {
 	a, err := parseAddress(rawURL)
 	if err != nil {
 		return true
 	}
-	samePort := glob(p.port, a.port) || (a.port == "" && p.port == defaultPorts[a.scheme])
+	samePort := !p.hasPort || glob(p.port, a.port) || (a.port == "" && p.port == defaultPorts[a.scheme])
 	if !glob(p.scheme, a.scheme) || !glob(p.host, a.host) || !samePort {
 		return false
 	}

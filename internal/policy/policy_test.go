@@ -86,7 +86,7 @@ func TestURLPatterns(t *testing.T) {
 	for pattern, urls := range map[string]map[string]verdict{
 		"https://*.corp.test/*": {
 			"https://a.b.corp.test/x/y": same, "HTTPS://A.Corp.Test.:443#f": same, "https://a.%63orp.test:0443/": same, "https://a。corp.test/": same,
-			"https://corp.test/": other, "http://a.corp.test/": other, "https://a.corp.test:8443/": other, "https://a.corp.test.other.test/": other,
+			"https://corp.test/": other, "http://a.corp.test/": other, "https://a.corp.test:8443/": doubtful, "https://a.corp.test.other.test/": other,
 			"https://other.test/.corp.test/": other, "https://other.test?.corp.test/": other, "https://other.test#.corp.test/": other,
 			"https://a.corp.test:hunter2@other.test/": other,
 			"https://me:hunter2@a.corp.test/":         doubtful, "https://a.corp.test/?key=hunter2": doubtful,
@@ -97,6 +97,11 @@ func TestURLPatterns(t *testing.T) {
 			"https://h.test/c/../d/mcp": doubtful, "https://h.test/d/%2e%2e/c/1/mcp": doubtful, "https://h.test/c%2F1/mcp": doubtful,
 			"https://h.test/c/%252e%252e/mcp": doubtful, "https://h.test//c/1/MCP/": doubtful, "https://h.test/c/1/mcp;x": doubtful,
 		},
+		"http://*":                 {"http://h.test": same, "http://h.test:8080/mcp": doubtful, "http://[2001:db8::1]:81": doubtful, "https://h.test:80/": other},
+		"*://*":                    {"https://h.test": same, "https://h.test:8443/mcp": doubtful, "http://192.0.2.1:81?a": doubtful},
+		"https://h.test:443/*":     {"https://h.test/mcp": same, "https://h.test:8443/mcp": other},
+		"*://h.test:443/*":         {"https://h.test/mcp": doubtful, "http://h.test/mcp": other},
+		"https://H.test./mcp/":     {"https://me@h.TEST.:8443/a/../MCP?b#c": doubtful, "https://h.test:/mcp": doubtful, "https://h.test:1": other},
 		"https://h.test/c/*":       {"https://h.test/c/": same, "https://h.test/c": doubtful, "https://h.test/cd": other},
 		"https://h.test":           {"https://h.test/": same, "https://h.test/mcp": doubtful},
 		"https://h.test/mcp?*":     {"https://h.test/mcp?key=hunter2": same, "https://h.test/mcp": same},

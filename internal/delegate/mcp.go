@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -37,7 +38,7 @@ func (s *Service) changeMCP(ctx context.Context, repo *store.Repository, text *s
 		return err
 	}
 	converted := string(canonical)
-	if mask(converted) != converted {
+	if secret.InJSON(canonical, mask) {
 		return refuseSecretIn(mcpField, "The MCP configuration")
 	}
 	if servers, _ := repoconfig.ParseMCP("", canonical); len(servers) == 0 {

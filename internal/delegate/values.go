@@ -75,7 +75,47 @@ func (s *Service) SetValue(ctx context.Context, scope store.Scope, change ValueC
 	if err := cmp.Or(changeText(&value, change.Text), changeSelection(&value, change), checkRoom(value, others)); err != nil {
 		return store.Value{}, err
 	}
+	if err := s.checkExposure(ctx, value); err != nil {
+		return store.Value{}, err
+	}
 	return s.Store.SaveValue(ctx, value)
+}
+
+// checkExposure keeps a secret's text out of what is read back, whichever of the two is saved first.
+func (s *Service) checkExposure(ctx context.Context, value store.Value) error {
+	all, err := s.Store.AllValues(ctx)
+	if err != nil {
+		return err
+	}
+	mask := secret.Masker(value.Text)
+	for _, other := range all {
+		switch {
+		case other.Secret == value.Secret || !overlap(other.Scope, value.Scope):
+		case value.Secret && mask(other.Text) != other.Text:
+			return refuse("value", "The variable %s of %s holds this value, and can be read back. Remove it first.", other.Name, other.Scope)
+		case other.Secret && secret.Masker(other.Text)(value.Text) != value.Text:
+			return refuse("value", "The variable holds the value of a stored secret, and could be read back. Store it as a secret.")
+		}
+	}
+	if !value.Secret {
+		return nil
+	}
+	repos, err := s.Store.Repositories(ctx)
+	for _, repo := range repos {
+		if overlap(repo.Scope(), value.Scope) && secret.InJSON([]byte(repo.MCPConfiguration), mask) {
+			return refuse("value", "The MCP configuration of %s holds this value, and can be read back. "+
+				"Write ${COPILOT_MCP_%s} in its place first, then add the secret of that name.", repo.Name, strings.TrimPrefix(value.Name, "COPILOT_MCP_"))
+		}
+	}
+	return err
+}
+
+// overlap reports whether two scopes are the same, or an organization and one of its repositories.
+func overlap(a, b store.Scope) bool {
+	if a.IsRepository() != b.IsRepository() {
+		a, b = a.Organization(), b.Organization()
+	}
+	return strings.EqualFold(string(a), string(b))
 }
 
 // Values lists a scope's own secrets, without their text, or its own variables.

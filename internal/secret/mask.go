@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -25,14 +26,41 @@ const mask = "***"
 func maskable(values []string) []string {
 	var forms []string
 	for _, value := range values {
-		quoted, _ := json.Marshal(value) // As it shows in JSON, which events are.
-		forms = append(forms, value, string(quoted[1:len(quoted)-1]))
+		if len(value) < MinLength {
+			continue
+		}
+		for _, form := range append(inURLs(value), value) {
+			forms = append(forms, form, inJSONString(form, true), inJSONString(form, false))
+		}
 		if strings.Contains(value, "\n") {
 			forms = append(forms, Likely(strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)...)
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return len(form) < MinLength })
+}
+
+// inURLs returns the ways in which a value is percent-encoded: by us, by net/url and by JavaScript.
+func inURLs(value string) []string {
+	component := strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	forms := []string{
+		component, url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(), url.User(value).String(),
+		keptByJavaScript.Replace(component),
+	}
+	if whole, err := url.Parse(value); err == nil && whole.Host != "" {
+		forms = append(forms, whole.String())
+	}
+	return forms
+}
+
+var keptByJavaScript = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
+func inJSONString(value string, escapeHTML bool) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(value) // A string always encodes.
+	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
 }
 
 // Masker returns a function that replaces each of the values with asterisks.
@@ -44,9 +72,27 @@ func Masker(values ...string) func(string) string {
 	return strings.NewReplacer(pairs...).Replace
 }
 
+// InJSON reports whether mask hides anything in a JSON text, however its strings are escaped.
+func InJSON(data []byte, mask func(string) string) bool {
+	if text := string(data); mask(text) != text {
+		return true
+	}
+	if !bytes.ContainsRune(data, '\\') {
+		return false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if text, ok := token.(string); ok && mask(text) != text {
+			return true
+		}
+	}
+	return false
+}
+
 // MaskJSON masks the strings in a JSON value, and leaves its keys and its syntax alone.
 func MaskJSON(data json.RawMessage, mask func(string) string) json.RawMessage {
-	if text := string(data); mask(text) == text {
+	if !InJSON(data, mask) {
 		return data
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -51,3 +51,15 @@ func TestASecretIsMaskedInJSONAndLineByLine(t *testing.T) {
 	assert.Equal(t, "2: ***", mask("2: second line"))
 	assert.JSONEq(t, `{"true": true, "a": ["*** ***", 1.50]}`, string(secret.MaskJSON([]byte(`{"true":true,"a":["pa\"ss\u003c true",1.50]}`), mask)))
 }
+
+func TestEncodedFormsAreMasked(t *testing.T) {
+	mask := secret.Masker(`a"b&Secret123`, "k3y^Secret|888", "p/w (1)+", "<")
+	for _, form := range []string{
+		`a\"b&Secret123`, `a\"b\u0026Secret123`, `a%22b\u0026Secret123`, "k3y%5ESecret%7C888",
+		"p%2Fw+%281%29%2B", "p%2Fw%20%281%29%2B", "p%2Fw%20(1)%2B", "p/w%20%281%29+",
+	} {
+		assert.Equal(t, "/***/", mask("/"+form+"/"), form)
+	}
+	assert.Equal(t, `\u003c`, mask(`\u003c`), "a value too short to mask has no forms")
+	assert.JSONEq(t, `["***"]`, string(secret.MaskJSON([]byte(`["\u0070\/w (1)+"]`), mask)))
+}

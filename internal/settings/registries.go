@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/registry"
+	"github.com/handoff/handoff/internal/secret"
 )
 
 // Registry is somewhere to find MCP servers. Its methods are those of registry.Client.
@@ -60,7 +61,7 @@ func (s *Settings) PublicCatalogue(ctx context.Context) ([]registry.Item, error)
 // HoldsSecret reports whether mask hides anything in a value's JSON.
 func HoldsSecret(value any, mask func(string) string) bool {
 	encoded, err := json.Marshal(value)
-	return err != nil || mask(string(encoded)) != string(encoded)
+	return err != nil || secret.InJSON(encoded, mask)
 }
 
 type ownCatalogue struct{ *Settings }

@@ -19,6 +19,7 @@ type MCPServer struct {
 	Tools   []string      // Nil offers all, and an empty list none.
 	Timeout time.Duration // Of one call. Zero leaves the default.
 	File    string        // Where it came from.
+	Literal bool          // A $ in it is no reference.
 }
 
 // Offers reports whether a tool passes the server's own list.

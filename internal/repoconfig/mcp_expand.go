@@ -18,6 +18,11 @@ var (
 	mcpReference  = regexp.MustCompile(`\$\{\{[^{}]*\}\}|\$\{[A-Za-z_][^{}]*\}|\$[A-Za-z_]\w*`)
 	bareReference = regexp.MustCompile(`^` + mcpPrefix + `\w+$`)
 	variableName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	endsInWord    = regexp.MustCompile(`\w$`)
+
+	// editorVariables are those of VS Code's that look like an environment's.
+	editorVariables = strings.Fields(`userHome workspaceFolderBasename cwd execPath pathSeparator file relativeFile
+		relativeFileDirname fileBasename fileBasenameNoExtension fileDirname fileExtname fileWorkspaceFolder`)
 )
 
 type referenceKind int
@@ -35,6 +40,8 @@ type reference struct {
 	kind                    referenceKind
 	written, name, fallback string
 	hasFallback             bool
+	// before and after are the text around it.
+	before, after string
 }
 
 func parseReference(written string) reference {
@@ -46,6 +53,8 @@ func parseReference(written string) reference {
 		r.kind, r.name = storedReference, written
 	case inner == "workspaceFolder", inner == "workspaceRoot", inner == "github.workspace":
 		return reference{kind: workspaceReference, written: written, name: inner}
+	case written[1] == '{' && slices.Contains(editorVariables, inner):
+		return reference{written: written, name: inner}
 	case strings.HasPrefix(inner, "secrets."), strings.HasPrefix(inner, "vars."):
 		r.kind = storedReference
 		_, r.name, _ = strings.Cut(inner, ".")
@@ -93,12 +102,27 @@ func (s MCPServer) replaceReferences(replace func(reference, place) string) MCPS
 }
 
 func replaceIn(text string, at place, replace func(reference, place) string) string {
-	each := func(written string) string { return replace(parseReference(written), at) }
 	// In args a bare name is a name, as in docker's -e NAME.
 	if (at.field == "env" || at.field == "headers") && bareReference.MatchString(text) {
-		return each(text)
+		return replace(parseReference(text), at)
 	}
-	return mcpReference.ReplaceAllStringFunc(text, each)
+	var out strings.Builder
+	copied := 0
+	for _, span := range mcpReference.FindAllStringIndex(text, -1) {
+		r := parseReference(text[span[0]:span[1]])
+		r.before, r.after = text[:span[0]], text[span[1]:]
+		out.WriteString(text[copied:span[0]] + replace(r, at))
+		copied = span[1]
+	}
+	return out.String() + text[copied:]
+}
+
+// mayBeLiteral reports whether a reference looks like the rest of a password with a $ in it, which no message may repeat.
+func (r reference) mayBeLiteral() bool {
+	if r.written != "$"+r.name || strings.HasPrefix(r.name, mcpPrefix) {
+		return false
+	}
+	return r.name != strings.ToUpper(r.name) || endsInWord.MatchString(r.before[max(0, len(r.before)-1):])
 }
 
 // Lookup finds a secret or a variable. It decides which names exist.
@@ -113,6 +137,9 @@ type Expansion struct {
 
 // Expand replaces each reference once: what a value holds is never expanded. A fallback also covers an empty value.
 func (s MCPServer) Expand(lookup Lookup, workspace string) Expansion {
+	if s.Literal {
+		return Expansion{Server: s}
+	}
 	x := &expander{server: s, lookup: lookup, workspace: workspace, env: map[string]string{}}
 	x.Server = s.replaceReferences(x.replace)
 	slices.Sort(x.Unresolved)
@@ -138,9 +165,14 @@ func (x *expander) replace(r reference, at place) string {
 	if x.size += len(value); !found || x.size > maxExpandedBytes {
 		if r.kind == inputReference {
 			r.name = "input:" + r.name
+		} else if r.mayBeLiteral() {
+			r.name = "the name after a $ in " + at.field
 		}
 		x.Unresolved = append(x.Unresolved, cmp.Or(r.name, r.written))
 		return r.written
+	}
+	if at.field == "url" {
+		return r.encodeInURL(value)
 	}
 	return value
 }

@@ -2,6 +2,7 @@ package repoconfig
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +30,9 @@ func unsupportedProblem(_ MCPServer, r reference, _ place) (message, fix string)
 	case inputReference:
 		return "which only an editor can ask for", fmt.Sprintf("Write ${%s}, and add a secret of that name.", prefixed(r.name))
 	case unsupportedReference:
+		if slices.Contains(editorVariables, r.name) {
+			return "which only an editor knows", "Write the value itself. For a path in the repository, start with ${workspaceFolder}."
+		}
 		return "which has no value here", "Write ${" + mcpPrefix + "NAME}, or ${workspaceFolder}."
 	}
 	return "", ""

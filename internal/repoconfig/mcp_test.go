@@ -123,8 +123,8 @@ func TestUnresolvedReferencesStay(t *testing.T) {
 	server := MCPServer{URL: "https://${input:host}/$NO", Env: map[string]string{"SELF": "$SELF"}, Headers: map[string]string{"Key": "COPILOT_MCP_NO"}}
 	assert.Equal(t, Expansion{Server: server, Unresolved: []string{"COPILOT_MCP_NO", "NO", "SELF", "input:host"}}, server.Expand(testLookup, "/w"))
 
-	assert.NotEmpty(t, MCPServer{Env: map[string]string{"A": "$B", "B": "$A"}}.Expand(testLookup, "").Unresolved)
-	swelling := MCPServer{Env: map[string]string{"A": strings.Repeat("x", 1<<16)}, Command: strings.Repeat("$A", 1000)}.Expand(testLookup, "")
+	assert.NotEmpty(t, MCPServer{Env: map[string]string{"A": "$B", "B": "${A}"}}.Expand(testLookup, "").Unresolved)
+	swelling := MCPServer{Env: map[string]string{"A": strings.Repeat("x", 1<<16)}, Command: strings.Repeat("${A}", 1000)}.Expand(testLookup, "")
 	assert.Equal(t, []string{"A"}, swelling.Unresolved)
 	assert.Less(t, len(swelling.Server.Command), 2*maxExpandedBytes)
 }
@@ -164,4 +164,31 @@ func FuzzConvertingTwiceChangesNothing(f *testing.F) {
 			assert.Empty(t, notes)
 		}
 	})
+}
+
+func TestAValueIsEncodedForItsPartOfAURL(t *testing.T) {
+	values := map[string]string{"K": "a b/c&d#^", "BASE": "https://h.test/a?b=c", "PORT": "81"}
+	lookup := func(name string) (string, bool, bool) { return values[name], true, true }
+	for written, want := range map[string]string{
+		"https://h.test:$PORT/$K/mcp": "https://h.test:81/a%20b/c&d%23%5E/mcp",
+		"https://h.test?key=${K}&n=1": "https://h.test?key=a%20b%2Fc%26d%23%5E&n=1",
+		"https://me:$K@h.test":        "https://me:a%20b%2Fc%26d%23%5E@h.test",
+		"$BASE&key=$K":                "https://h.test/a?b=c&key=a%20b%2Fc%26d%23%5E",
+	} {
+		assert.Equal(t, want, MCPServer{URL: written}.Expand(lookup, "").Server.URL)
+	}
+}
+
+func TestWhatMayBePartOfAPasswordIsNotRepeated(t *testing.T) {
+	server := MCPServer{Headers: map[string]string{"A": "pa$WORD12345", "B": "$ecret99", "C": "Bearer $TOKEN"}}
+	assert.Equal(t, []string{"TOKEN", "the name after a $ in headers"}, server.Expand(nil, "").Unresolved)
+	server.Literal = true
+	assert.Equal(t, Expansion{Server: server}, server.Expand(nil, ""))
+}
+
+func TestAnEditorsVariableIsNotTakenForASecret(t *testing.T) {
+	_, _, problems := ConvertMCP([]byte(`{"servers": {"a": {"command": "${userHome}/bin/a"}}}`))
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "only an editor knows")
+	assert.NotContains(t, problems[0].Fix, mcpPrefix)
 }

@@ -82,7 +82,9 @@ type Config struct {
 	// Offer says whether any agent may see a tool, and OfferMain whether the main one may, if it has no profile.
 	Offer, OfferMain func(ToolID) bool
 	// MCP holds the servers. The caller closes it. SaveImage keeps an image from one, and returns its ID.
-	MCP       *mcp.Pool
+	MCP *mcp.Pool
+	// MCPMeta, if set, chooses the _meta of each call to an MCP tool.
+	MCPMeta   func(context.Context, ToolID, model.ToolCall) (map[string]any, error)
 	SaveImage func(ctx context.Context, mime string, data []byte) (string, error)
 	// Policy judges each call. With none, every call is allowed.
 	Policy *permission.Policy

@@ -136,6 +136,19 @@ func (a CustomAgent) hooks() ([]repoconfig.Hook, error) {
 	return repoconfig.ParseHooks(events, "hooks")
 }
 
+// Servers returns the MCP servers of valid options, with those of their agents.
+func (o Options) Servers() []repoconfig.MCPServer {
+	all, _ := sessionServers(o.MCPServers)
+	for _, a := range o.CustomAgents {
+		own, _ := sessionServers(a.MCPServers)
+		all = append(all, own...)
+	}
+	return all
+}
+
+// FromOptions reports whether a server came from Options, and not from a file.
+func FromOptions(server repoconfig.MCPServer) bool { return server.File == sessionFile }
+
 func sessionServers(settings map[string]any) ([]repoconfig.MCPServer, error) {
 	servers, problems := repoconfig.ParseMCPMap(sessionFile, settings)
 	for _, problem := range problems {

@@ -152,7 +152,14 @@ func (r *run) loadServersFor(ctx context.Context, calls []model.ToolCall) {
 
 // callServer runs an MCP tool. Its images are kept for people; the model is told that they were.
 func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (tool.Result, []event.Attachment, error) {
-	answer, err := t.server.Call(ctx, t.id.ServerTool, call.Arguments)
+	var meta map[string]any
+	if r.MCPMeta != nil {
+		var err error
+		if meta, err = r.MCPMeta(ctx, t.id, call); err != nil {
+			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), nil, ctx.Err()
+		}
+	}
+	answer, err := t.server.CallWith(ctx, t.id.ServerTool, call.Arguments, meta)
 	result := tool.Result{Content: answer.Text, Failed: answer.Failed}
 	var attachments []event.Attachment
 	for _, image := range answer.Images {

@@ -20,17 +20,18 @@ import (
 // NewMCPPool returns a pool whose servers run on this machine, in dir. They get the scrubbed
 // environment, and whichever variables their configuration names.
 func NewMCPPool(env Environment, dir string) *mcp.Pool {
-	lookup := func(name string) (value string, isSecret, found bool) {
-		value, found = os.LookupEnv(name)
-		return value, false, found
-	}
 	return &mcp.Pool{Redact: secret.Masker(env.Secrets...), Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
-		expanded := server.Expand(lookup, repositoryTop(dir))
+		expanded := server.Expand(lookUpVariable, repositoryTop(dir))
 		if len(expanded.Unresolved) > 0 {
 			return mcp.Spec{}, fmt.Errorf("these variables are not set: %s", strings.Join(expanded.Unresolved, ", "))
 		}
 		return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir), HTTP: &http.Client{}}, nil
 	}}
+}
+
+func lookUpVariable(name string) (value string, isSecret, found bool) {
+	value, found = os.LookupEnv(name)
+	return value, false, found
 }
 
 // configureMCP merges the repository's servers with the flags', which win.
@@ -60,6 +61,9 @@ func (r *run) configureMCP() error {
 		return fmt.Errorf("%s sets up the MCP server %q, which can run programs and read your environment. "+
 			"Pass --trust-folder to use it, or --disable-mcp-server to go without", named[0].File, named[0].Name)
 	}
+	r.env.Secrets = append(r.env.Secrets, ServerSecrets(slices.Concat(named, extra))...)
+	r.out.mask = secret.Masker(r.env.Secrets...)
+	r.config.Redact = r.out.mask
 	r.config.MCP = NewMCPPool(r.env, r.Dir)
 	r.config.MCP.Configured = append(ofRepo, r.enabled(extra)...)
 	return nil

@@ -4,13 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
 )
 
 // loopHooks are the client's hooks that the agent fires. The session fires the others, since it outlives a run.
@@ -31,10 +37,35 @@ func (s *session) hookRunner(repo *repoconfig.Config) *hook.Runner {
 	runner.Client = func(ctx context.Context, name string, payload json.RawMessage) (json.RawMessage, error) {
 		var answer struct{ Output json.RawMessage }
 		err := s.call(ctx, "hooks.invoke", object{"hookType": name, "input": payload}, &answer)
+		s.warnOfUnread(name, answer.Output)
 		return answer.Output, err
 	}
 	runner.ClientDir = s.dir
 	return runner
+}
+
+// unreadResults are the fields of a hook's answer that Handoff does not act on.
+const unreadResults = "modifiedConfig errorHandling retryCount userNotification suppressOutput cleanupActions sessionSummary"
+
+func (s *session) warnOfUnread(name string, output json.RawMessage) {
+	var fields object
+	_ = json.Unmarshal(output, &fields) // The runner reports an answer that is no object.
+	unread := slices.DeleteFunc(strings.Fields(unreadResults), func(field string) bool { return fields[field] == nil || fields[field] == false })
+	if len(unread) > 0 {
+		s.warn("hook", fmt.Sprintf("These results of the %s hook have no effect in Handoff: %s.", name, strings.Join(unread, ", ")))
+	}
+}
+
+// metaFor shows a call to the client's preMcpToolCall hook, and returns the _meta that it chooses.
+func (s *session) metaFor(ctx context.Context, id agent.ToolID, call model.ToolCall) (map[string]any, error) {
+	var answer struct {
+		Output struct{ MetaToUse map[string]any }
+	}
+	err := s.call(ctx, "hooks.invoke", object{"hookType": "preMcpToolCall", "input": object{
+		"sessionId": s.id, "timestamp": time.Now().UnixMilli(), "cwd": s.dir, "toolCallId": call.ID,
+		"serverName": id.Server, "toolName": id.ServerTool, "arguments": secret.MaskJSON(call.Arguments, s.mask),
+	}}, &answer)
+	return answer.Output.MetaToUse, err
 }
 
 func (s *session) fireClientHook(ctx context.Context, in hook.Input) (hook.Output, error) {

@@ -41,6 +41,7 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	cfg.Hooks.AgentHooks = map[string][]repoconfig.Hook{}
 	if wanted.Hooks {
 		cfg.Hooks.Hooks = slices.Concat(cfg.Hooks.Hooks, hook.ClientHooks(loopHooks...))
+		cfg.MCPMeta = s.metaFor
 	}
 
 	options := wanted.options
@@ -78,7 +79,7 @@ func (s settings) discovered(all *repoconfig.Config) *repoconfig.Config {
 
 func (s settings) disableServers(cfg *agent.Config) {
 	enabled := func(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
-		return local.EnabledServers(servers, s.DisabledMCPServers)
+		return literalIfGiven(local.EnabledServers(servers, s.DisabledMCPServers))
 	}
 	cfg.MCP.Configured = enabled(cfg.MCP.Configured)
 	for i, profile := range cfg.Repo.Profiles {

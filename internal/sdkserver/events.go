@@ -95,7 +95,7 @@ func is[P event.Payload](e event.Event) bool {
 
 // forClient returns an event in the SDKs' shape. The log's other types are of use only to the agent.
 func forClient(e event.Event) (_ event.Event, shown bool) {
-	if is[event.MessageTransformed](e) || is[event.TurnPaused](e) {
+	if is[event.MessageTransformed](e) || is[event.TurnPaused](e) || is[limits](e) {
 		return e, false
 	}
 	// What a provider needs back is a string to the SDKs, and JSON in the log.

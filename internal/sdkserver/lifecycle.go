@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,6 +41,7 @@ func (c *connection) create(raw json.RawMessage) (any, error) {
 		SessionStart:   event.SessionStart{SessionID: s.id, Version: event.Version, Producer: "handoff"},
 		CopilotVersion: c.Version, StartTime: time.Now().UTC(), opening: s.opening(), Name: wanted.Name, ClientName: wanted.ClientName,
 	})
+	s.recordLimits(limits{})
 	c.announce("session.created", s.id)
 	return s.opened()
 }
@@ -54,7 +56,16 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 		return nil, err
 	}
 	wanted.WorkingDirectory, wanted.Model = cmp.Or(wanted.WorkingDirectory, past.Context.Cwd), cmp.Or(wanted.Model, past.model)
+	withoutServers, err := wanted.keep(past.limits)
+	if err != nil {
+		return nil, err
+	}
+	// If its agent is gone, resuming fails: the default agent may have more tools.
+	wanted.options.Agent = cmp.Or(wanted.options.Agent, past.agent)
 	s, err := c.newSession(wanted, "resume")
+	if err != nil && past.agent != "" && wanted.options.Agent == past.agent {
+		err = fmt.Errorf("resuming with the session's agent, %s: %w", past.agent, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +82,9 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if !wanted.DisableResume {
 		s.log.record(sessionResume{ResumeTime: time.Now().UTC(), EventCount: len(s.log.events()), opening: s.opening()})
 	}
-	// A resumed session keeps its agent, and so its limits on tools, if the client still has that agent.
-	if past.agent != "" && wanted.options.Agent == "" {
-		if err := s.change(func(next *settings) { next.options.Agent = past.agent }); err != nil {
-			s.warn("configuration", "The session goes on with the default agent: "+err.Error())
-			s.log.record(event.SubagentDeselected{})
-		}
+	s.recordLimits(past.limits)
+	if len(withoutServers) > 0 {
+		s.warn("configuration", "MCP servers are not stored. Give customAgents again for those of "+strings.Join(withoutServers, ", ")+".")
 	}
 	return s.opened()
 }

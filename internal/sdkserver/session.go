@@ -65,8 +65,11 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 		return nil, err
 	}
 	s := &session{id: wanted.SessionID, dir: dir, client: c, source: source, settings: wanted}
+	if s.repo, err = local.OpenRepository(dir); err != nil {
+		return nil, err
+	}
 	s.env = local.Scrub(os.Environ(), c.SecretVariables, nil, config.APIKey)
-	s.env.Secrets = append(s.env.Secrets, local.Scrub(wanted.serverSettings(), nil, nil, wanted.GitHubToken).Secrets...)
+	s.env.Secrets = append(s.env.Secrets, wanted.secrets(s.repo.Config)...)
 	s.mask = secret.Masker(s.env.Secrets...)
 	// The client may have read the provider's key from a variable whose name does not give it away.
 	s.env.Visible = slices.DeleteFunc(s.env.Visible, func(entry string) bool {
@@ -74,9 +77,6 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	})
 	s.log = sessionLog{session: s, streams: wanted.Streaming, streamsSubagents: !isFalse(wanted.IncludeSubAgentStreamingEvents)}
 	s.grants.reach(dir, wanted.AdditionalDirectories)
-	if s.repo, err = local.OpenRepository(dir); err != nil {
-		return nil, err
-	}
 	if s.config, err = s.configure(context.Background(), wanted); err != nil {
 		s.repo.Close()
 		return nil, err

@@ -7,12 +7,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/local"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
 )
 
-// settings is what a client asks of a session. None of it is stored, since it can hold keys.
+// settings is what a client asks of a session. It can hold keys, so only its limits are stored.
 type settings struct {
 	SessionID, Name, ClientName string
 	WorkingDirectory            string
@@ -72,21 +74,20 @@ func (s settings) runsFileHooks() bool {
 	return s.EnableConfigDiscovery
 }
 
-// serverSettings returns the MCP servers' variables and headers as NAME=value, to be judged like the environment.
-func (s settings) serverSettings() (entries []string) {
-	all := slices.Collect(maps.Values(s.options.MCPServers))
-	for _, custom := range s.options.CustomAgents {
-		all = slices.AppendSeq(all, maps.Values(custom.MCPServers))
+// secrets returns the credentials in the settings, and in the MCP servers that they bring in from the repository.
+func (s settings) secrets(all *repoconfig.Config) []string {
+	repo := s.discovered(all)
+	servers := slices.Concat(s.options.Servers(), repo.MCPServers)
+	for _, profile := range repo.Profiles {
+		servers = append(servers, profile.MCPServers...)
 	}
-	asVariable := strings.NewReplacer("-", "_", "AUTHORIZATION", "TOKEN")
-	for _, server := range all {
-		server, _ := server.(object)
-		for _, field := range []string{"env", "headers"} {
-			values, _ := server[field].(object)
-			for name, value := range values {
-				entries = append(entries, asVariable.Replace(strings.ToUpper(name))+"="+strings.TrimPrefix(fmt.Sprint(value), "Bearer "))
-			}
-		}
+	return append(local.ServerSecrets(literalIfGiven(servers)), secret.Likely(s.GitHubToken)...)
+}
+
+// literalIfGiven keeps a program's own values from being expanded: the SDKs send envValueMode "direct".
+func literalIfGiven(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
+	for i := range servers {
+		servers[i].Literal = agent.FromOptions(servers[i])
 	}
-	return entries
+	return servers
 }

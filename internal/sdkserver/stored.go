@@ -28,6 +28,7 @@ type summary struct {
 	ClientName   string    `json:"clientName,omitempty"`
 
 	model, agent string
+	limits       limits
 }
 
 func (s *Server) pathOf(id string) string { return filepath.Join(s.StoreDir, id+".jsonl") }
@@ -68,6 +69,7 @@ func (s *summary) take(e event.Event) {
 		s.StartTime, s.Summary, s.ClientName, s.Context, s.model = p.StartTime, p.Name, p.ClientName, p.Context, p.SelectedModel
 	})
 	event.On(e, func(p sessionResume) { s.Context, s.model = p.Context, p.SelectedModel })
+	event.On(e, func(p limits) { s.limits = p })
 	event.On(e, func(p modelChange) { s.model = p.NewModel })
 	event.On(e, func(p event.SubagentSelected) { s.agent = p.AgentName })
 	event.On(e, func(event.SubagentDeselected) { s.agent = "" })

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./fixtures";
 import { call } from "./model";
@@ -52,4 +52,30 @@ test("a repository's server starts only with config discovery, and unless it is 
   expect(await world.ask({ enableConfigDiscovery: true })).toBe("Three.");
   expect(existsSync(join(world.dir, "started"))).toBe(true);
   expect(world.seen("session.mcp_servers_loaded")[0]?.data.servers).toMatchObject([{ name: "repo", status: "failed" }]);
+});
+
+test("a program's values are literal, and their credentials are masked", async ({ world, model }) => {
+  const env = { API_KEY: "pa$word12345", FILTER: "$top=5", DATABASE_URL: "postgres://u:pass@h/d" };
+  model.script(call("all-get-env"), "Done.");
+  await world.ask({ mcpServers: { all: { ...everything, env } } });
+  for (const shown of ['"API_KEY": "***"', '"FILTER": "$top=5"', '"DATABASE_URL": "***"']) expect(model.heard(1)).toContain(shown);
+  expect(JSON.stringify(world.events)).not.toContain("word12345");
+});
+
+test("onPreMcpToolCall sees a call and sets its _meta, and a hook's unread result gives a warning", async ({ world, model }) => {
+  const inputs: unknown[] = [];
+  model.script(call("all-echo", { message: "hi" }), "Done.");
+  await world.ask({
+    mcpServers: { all: { command: "sh", args: ["-c", 'tee sent | "$@"', "sh", everything.command, ...everything.args] } },
+    hooks: {
+      onSessionStart: () => ({ modifiedConfig: { model: "other" } }),
+      onPreMcpToolCall: (input) => {
+        inputs.push(input);
+        return { metaToUse: { tenant: "acme" } };
+      },
+    },
+  });
+  expect(inputs).toMatchObject([{ serverName: "all", toolName: "echo", arguments: { message: "hi" } }]);
+  expect(readFileSync(join(world.dir, "sent"), "utf8")).toContain('"tenant":"acme"');
+  expect(world.warnings).toContain("no effect in Handoff: modifiedConfig");
 });

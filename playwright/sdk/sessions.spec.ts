@@ -82,6 +82,31 @@ test("another process resumes a session with its history, model and agent", asyn
   expect(world.seen("session.resume")).toHaveLength(1);
 });
 
+test("a resumed session keeps its agents and limits on tools until it is given new ones", async ({ world, model }) => {
+  const customAgents = [{ name: "reader", prompt: "Only read.", tools: ["view", "grep", "glob"] }];
+  const session = await world.session({ customAgents, agent: "reader", availableTools: ["view", "grep", "bash"], excludedTools: ["grep"] });
+  await session.disconnect();
+  const toolsAfter = async (config: Parameters<typeof world.config>[0]) => {
+    const resumed = await world.client.resumeSession(session.sessionId, world.config(config));
+    model.script("Done.");
+    await resumed.sendAndWait("Go");
+    await resumed.disconnect();
+    return model.request(-1).tools.toSorted();
+  };
+  expect(await toolsAfter({})).toEqual(["view"]);
+  await expect(toolsAfter({ customAgents: [] })).rejects.toThrow("the session's agent, reader");
+  expect(await toolsAfter({ excludedTools: [] })).toEqual(["grep", "view"]);
+  expect(await toolsAfter({})).toEqual(["grep", "view"]);
+});
+
+test("a resume is refused when a limit that is not stored is left out", async ({ world }) => {
+  const guarded = { name: "guarded", prompt: "Work.", hooks: { preToolUse: [{ type: "command", bash: "false" }] } };
+  const tools = [defineTool("shell", { handler: () => "Ours" })];
+  const { sessionId } = await world.session({ customAgents: [guarded], tools } as Parameters<typeof world.config>[0]);
+  await expect(world.client.resumeSession(sessionId, world.config({ tools }))).rejects.toThrow("the hooks of guarded");
+  await expect(world.client.resumeSession(sessionId, world.config())).rejects.toThrow("take the place of shell");
+});
+
 test("a call that a crash left open is not made again", async ({ world, model }) => {
   model.script(call("charge"), "I will check first.");
   let charges = 0;

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -109,13 +108,13 @@ func refusesVersion(err error) bool {
 	return hasCode(err, jsonrpc.CodeMethodNotFound) || hasCode(err, sdk.CodeUnsupportedProtocolVersion)
 }
 
-func (c *connection) call(ctx context.Context, limit time.Duration, tool string, arguments json.RawMessage) (answer *sdk.CallToolResult, err error) {
+func (c *connection) call(ctx context.Context, limit time.Duration, params *sdk.CallToolParams) (answer *sdk.CallToolResult, err error) {
 	defer surviveSDK(&err)
 	late := fmt.Errorf("it gave no answer within %s, and may still be working", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
-	answer, err = c.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
+	answer, err = c.session.CallTool(ctx, params)
 	switch {
 	case err == nil:
 		c.timeouts.Store(0)

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -179,7 +181,12 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 
 // Call runs a tool, and never twice. The only error is the context's: any other failure is a result.
 func (s *Server) Call(ctx context.Context, serverTool string, arguments json.RawMessage) (Result, error) {
-	result, err := s.call(ctx, serverTool, arguments)
+	return s.CallWith(ctx, serverTool, arguments, nil)
+}
+
+// CallWith is Call with a _meta for the request.
+func (s *Server) CallWith(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
+	result, err := s.call(ctx, serverTool, arguments, meta)
 	switch {
 	case err == nil:
 		return result, nil
@@ -189,7 +196,7 @@ func (s *Server) Call(ctx context.Context, serverTool string, arguments json.Raw
 	return Result{Text: fmt.Sprintf("The call to MCP server %s failed: %s", s.Name, err), Failed: true}, nil
 }
 
-func (s *Server) call(ctx context.Context, serverTool string, arguments json.RawMessage) (Result, error) {
+func (s *Server) call(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
 	tools, err := s.Tools(ctx)
 	if err != nil {
 		return Result{}, err
@@ -206,7 +213,7 @@ func (s *Server) call(ctx context.Context, serverTool string, arguments json.Raw
 	if err != nil {
 		return Result{}, err
 	}
-	answer, err := c.call(ctx, s.callLimit, serverTool, arguments)
+	answer, err := c.call(ctx, s.callLimit, &sdk.CallToolParams{Name: serverTool, Arguments: arguments, Meta: meta})
 	if err != nil {
 		return Result{}, errors.New(c.explain(err))
 	}

@@ -1,0 +1,78 @@
+package local
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+var (
+	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[-.]`)
+	// credentialName matches names of headers and parameters that Scrub would not take for a credential's.
+	credentialName = regexp.MustCompile(`(^|_)(AUTHORIZATION|AUTH|COOKIE|SIG|SIGNATURE|PASS)$`)
+	authScheme     = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
+	// assignment matches --name=value, NAME=value and "Name: value".
+	assignment  = regexp.MustCompile(`^([\w.-]+) *[=:] *(.+)$`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/\s]+)@`)
+	parameter   = regexp.MustCompile(`[?&;] ?([\w.-]+)=([^&;#]+)`)
+)
+
+// ServerSecrets returns the credentials that MCP servers are given, whether written out or through a variable.
+func ServerSecrets(servers []repoconfig.MCPServer) []string {
+	var found credentials
+	for _, written := range servers {
+		server := written.Expand(lookUpVariable, "").Server
+		found.add("", server.URL)
+		for _, values := range []map[string]string{server.Env, server.Headers} {
+			for name, value := range values {
+				found.add(name, value)
+			}
+		}
+		flag := ""
+		for _, arg := range server.Args {
+			found.add(flag, arg)
+			if flag = ""; strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
+				flag = arg
+			}
+		}
+	}
+	return Scrub(found, nil, nil, "").Secrets
+}
+
+// credentials are candidates as NAME=value, to be judged like the environment.
+type credentials []string
+
+func (c *credentials) add(name, value string) {
+	c.named(name, value)
+	// Twice, for --header=Name: value.
+	for inner, depth := assignment.FindStringSubmatch(value), 0; inner != nil && depth < 2; depth++ {
+		c.named(inner[1], inner[2])
+		inner = assignment.FindStringSubmatch(inner[2])
+	}
+	if password := urlPassword.FindStringSubmatch(value); password != nil {
+		c.named("PASSWORD", value) // The password may be too short or too common to be masked alone.
+		c.encoded("PASSWORD", password[1])
+	}
+	for _, pair := range parameter.FindAllStringSubmatch(value, -1) {
+		c.encoded(pair[1], pair[2])
+	}
+}
+
+func (c *credentials) encoded(name, value string) {
+	asPath, _ := url.PathUnescape(value) // What does not decode is empty, and so is left out.
+	asQuery, _ := url.QueryUnescape(value)
+	for _, form := range slices.Compact([]string{value, asPath, asQuery}) {
+		c.named(name, form)
+	}
+}
+
+func (c *credentials) named(name, value string) {
+	name = strings.ToUpper(wordBreak.ReplaceAllString(name, "${1}_${2}"))
+	if credentialName.MatchString(name) {
+		name = "TOKEN"
+	}
+	*c = append(*c, name+"="+authScheme.ReplaceAllString(value, ""))
+}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,6 +53,10 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
+	format := huma.DefaultJSONFormat
+	// Windows tools start a UTF-8 file with a byte order mark.
+	format.Unmarshal = func(data []byte, v any) error { return json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), v) }
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	api := humagin.NewWithGroup(router, private, config)
 	s.routeRepositoryAPI(api)
 	s.routeCatalogueAPI(api)

@@ -136,3 +136,8 @@ func TestASecretInAnAnswerIsMasked(t *testing.T) {
 	s.accepted("POST", "/api/agents/tasks/"+w.ID+"/answer", `{"question_id": "q1", "answer": "The one at hunter2"}`)
 	assert.Equal(t, "The one at ***", s.answersOf(w)["q1"].Text)
 }
+
+func TestABodyMayStartWithAByteOrderMark(t *testing.T) {
+	s := newSite(t)
+	assert.Contains(t, s.accepted("PUT", repoAPI+"/variables/REGION", "\uFEFF"+`{"value": "north"}`), "north")
+}

@@ -102,7 +102,7 @@ test("a resumed session keeps its agents and limits on tools until it is given n
 test("a resume is refused when a limit that is not stored is left out", async ({ world }) => {
   const guarded = { name: "guarded", prompt: "Work.", hooks: { preToolUse: [{ type: "command", bash: "false" }] } };
   const tools = [defineTool("shell", { handler: () => "Ours" })];
-  const { sessionId } = await world.session({ customAgents: [guarded], tools } as Parameters<typeof world.config>[0]);
+  const { sessionId } = await world.session({ customAgents: [guarded], tools });
   await expect(world.client.resumeSession(sessionId, world.config({ tools }))).rejects.toThrow("the hooks of guarded");
   await expect(world.client.resumeSession(sessionId, world.config())).rejects.toThrow("take the place of shell");
 });

@@ -86,6 +86,8 @@ func (d *delegation) findRepository(ctx context.Context, c *console) (err error)
 		return err
 	case !d.repo.Enabled:
 		return fmt.Errorf("%s is switched off. %s", d.repo.Name, d.repo.EnabledReason)
+	case d.repo.Role == "read":
+		return fmt.Errorf("delegating takes write access to %s, and this token's owner can only read it", d.repo.Name)
 	case d.remote == "" && d.carry:
 		return misuse("--carry needs a checkout that has %s as a remote", d.repo.Name)
 	}

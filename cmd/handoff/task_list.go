@@ -100,7 +100,7 @@ func statesFor(name string) []string {
 		return []string{"failed", "timed_out"}
 	}
 	for _, phase := range phases {
-		if state := (task.Task{Phase: phase}).State(); name == state || name == string(phase) {
+		if state := (task.Task{Phase: phase, Escalation: &task.Escalation{}}).State(); name == state || name == string(phase) {
 			return []string{state}
 		}
 	}

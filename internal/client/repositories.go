@@ -15,6 +15,8 @@ type Repository struct {
 	Name          string
 	Enabled       bool
 	EnabledReason string `json:"enabled_reason"`
+	// Role is the caller's: read, write or admin.
+	Role string
 	// GitURL is empty for a repository on GitHub.
 	GitURL        string `json:"git_url"`
 	DefaultBranch string `json:"default_branch"`

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+func (w *world) doctor(env ...string) ran {
+	c := &cli{t: w.t, env: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "GORACE=atexit_sleep_ms=0"}, w.env...)}
+	c.env = append(c.env, env...)
+	return c.run("doctor")
+}
+
+func TestDoctorPassesBesideAWorkingServer(t *testing.T) {
+	w := usualWorld(t, priceCheck)
+	hold := NewHold()
+	id := w.submit("Set the price", hold.Then(setPrice("3")), Say("Done."))
+	w.reached(hold)
+
+	result := w.doctor()
+	assert.Zero(t, result.code, result.stdout)
+	for _, want := range []string{`ok +git`, `ok +sandbox`, `ro /usr `, `rw /workspace `, `ok +model`, `ok +github .*user machine`, `ok +queue .*1 worker`, `ok +database`} {
+		assert.Regexp(t, want, result.stdout)
+	}
+	hold.Release()
+	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+
+	result = w.doctor("HANDOFF_SECRET_KEY=another-key-that-is-long-enough-to-be-taken")
+	assert.Equal(t, 1, result.code)
+	assert.Regexp(t, `failed +database .*\n +Fix: `, result.stdout)
+}
+
+func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
+	t.Parallel()
+	data := filepath.Join(t.TempDir(), "data")
+	result := newWorld(t, githubtest.RepoConfig{}).doctor("HANDOFF_DATA_DIR="+data, "PATH="+t.TempDir(),
+		"HANDOFF_MODEL_API_KEY=wrong-model-key", "HANDOFF_GITHUB_TOKEN=wrong-github-token", "HANDOFF_REDIS_URL=wrong-address")
+	assert.Equal(t, 1, result.code)
+	for _, name := range []string{"git", "sandbox", "model", "github", "queue"} {
+		assert.Regexp(t, `failed +`+name+` .*\n +Fix: `, result.stdout)
+	}
+	assert.Regexp(t, `warning +database .*not set up yet`, result.stdout)
+	assert.NotContains(t, result.stdout, "wrong-")
+	assert.NoDirExists(t, data)
+}

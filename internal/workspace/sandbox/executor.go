@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,7 +22,7 @@ type Handler func(ctx context.Context, call json.RawMessage, output io.Writer) (
 
 // Serve is the executor. It answers on standard output until standard input closes.
 func Serve(handle Handler) error {
-	if err := secret.Shield(); err != nil {
+	if err := cmp.Or(secret.Shield(), handOverListener()); err != nil {
 		return err
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())

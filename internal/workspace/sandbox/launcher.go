@@ -3,11 +3,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,6 +31,9 @@ const (
 // ExecutorCommand is the argument that makes this program an executor. Its main must then call Serve.
 const ExecutorCommand = "executor"
 
+// WorkDir is where a sandbox sees the files that it works on.
+const WorkDir = "/workspace"
+
 // Mount shows a host path inside a sandbox.
 type Mount struct {
 	Host, Inside string
@@ -42,11 +47,17 @@ type Spec struct {
 	Mounts []Mount
 	// Scratch is a host directory for the sandbox's home and temporary files.
 	Scratch string
+	// HomeDir is the host directory of its home, if that is not in Scratch.
+	HomeDir string
+	// Overlay is set if some of its mounts lie in one.
+	Overlay *Overlay
+	// Network is nil for a sandbox with no way out. With no sandbox it has no effect.
+	Network Network
 }
 
 // Home is the sandbox's private home directory.
 func (s Spec) Home() Mount {
-	return Mount{Host: filepath.Join(s.Scratch, "home"), Inside: "/handoff/home", Writable: true}
+	return Mount{Host: cmp.Or(s.HomeDir, filepath.Join(s.Scratch, "home")), Inside: "/handoff/home", Writable: true}
 }
 
 // Launcher starts sandboxes.
@@ -89,11 +100,16 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	cmd := exec.Command(program, ExecutorCommand)
 	if l.Mode != None {
 		executor := Mount{Host: program, Inside: "/handoff/bin/handoff"}
-		args, err := bubblewrapArgs(l.host, spec, temp, append([]Mount{executor, home, spec.Work}, spec.Mounts...))
+		mounts := append([]Mount{executor, home, spec.Work}, spec.Mounts...)
+		if spec.Network != nil {
+			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})
+		}
+		args, err := bubblewrapArgs(l.host, spec, temp, mounts)
 		if err != nil {
 			return nil, err
 		}
-		cmd = exec.Command("bwrap", append(args, "--", executor.Inside, ExecutorCommand)...)
+		args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand}))
+		cmd = exec.Command(args[0], args[1:]...)
 	}
 	cmd.Dir = spec.Work.Host
 	// Built from nothing: bubblewrap's own environment can be read from inside.
@@ -101,7 +117,20 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
 	}, l.host.env...)
-	return connect(cmd)
+	if spec.Network == nil || l.Mode == None {
+		return connect(cmd)
+	}
+	serve, err := expectListener(cmd, spec.Network)
+	if err != nil {
+		return nil, err
+	}
+	box, err := connect(cmd)
+	if err != nil {
+		serve(nil) // With no executor, it only closes the handover.
+		return nil, err
+	}
+	go serve(box.exited)
+	return box, nil
 }
 
 // Ready returns nil once a sandbox has started and shown the programs that tasks need. Until then
@@ -123,7 +152,7 @@ func (l *Launcher) probe(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	box, err := l.Start(Spec{Work: Mount{Host: dir, Inside: "/workspace"}, Scratch: dir})
+	box, err := l.Start(Spec{Work: Mount{Host: dir, Inside: WorkDir}, Scratch: dir})
 	if err != nil {
 		return unusable(err)
 	}

@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+const (
+	// ProxyAddress is where a sandbox with a Network finds it, on its own loopback.
+	ProxyAddress = "127.0.0.1:39128"
+	// TrustDir is where it finds the Network's certificates.
+	TrustDir = "/handoff/trust"
+	// handoverVariable tells the executor that handoverFile is open.
+	handoverVariable, handoverFile = "HANDOFF_HANDOVER", 3
+)
+
+// Network is a sandbox's one way out.
+type Network interface {
+	// Serve answers the sandbox's connections to ProxyAddress, until the listener is closed.
+	Serve(net.Listener)
+	// Trust is the host directory to show at TrustDir.
+	Trust() string
+	// Env has programs use ProxyAddress and TrustDir.
+	Env() []string
+}
+
+// The executor listens inside the sandbox's network namespace, and hands the socket to the worker.
+// So no socket of the host's is mounted, and no process inside relays the traffic.
+
+// expectListener has cmd's executor hand over its listener, which network then serves until exited is closed.
+func expectListener(cmd *exec.Cmd, network Network) (serve func(exited <-chan struct{}), err error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover")
+	cmd.ExtraFiles, cmd.Env = []*os.File{theirs}, append(append(cmd.Env, network.Env()...), handoverVariable+"=1")
+	return func(exited <-chan struct{}) {
+		theirs.Close()
+		listener, err := receiveListener(ours)
+		if err != nil {
+			return // The executor did not start, which its first command reports.
+		}
+		go network.Serve(listener)
+		<-exited
+		listener.Close()
+	}, nil
+}
+
+func receiveListener(handover *os.File) (net.Listener, error) {
+	defer handover.Close()
+	conn, err := net.FileConn(handover)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	control := make([]byte, syscall.CmsgSpace(4))
+	_, size, _, _, err := conn.(*net.UnixConn).ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:size])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.New("no listener was handed over")
+	}
+	descriptors, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	socket := os.NewFile(uintptr(descriptors[0]), "proxy")
+	defer socket.Close()
+	return net.FileListener(socket)
+}
+
+// handOverListener is the executor's side. It runs before any command does.
+func handOverListener() error {
+	if os.Getenv(handoverVariable) == "" {
+		return nil
+	}
+	defer syscall.Close(handoverFile)
+	listener, err := net.Listen("tcp", ProxyAddress)
+	if err != nil {
+		return fmt.Errorf("listening for the proxy: %w", err)
+	}
+	defer listener.Close()
+	socket, err := listener.(*net.TCPListener).SyscallConn()
+	if err != nil {
+		return err
+	}
+	controlErr := socket.Control(func(descriptor uintptr) {
+		err = syscall.Sendmsg(handoverFile, []byte{0}, syscall.UnixRights(int(descriptor)), nil, 0)
+	})
+	return errors.Join(err, controlErr, os.Unsetenv(handoverVariable))
+}

@@ -23,7 +23,7 @@ import (
 // privateRoutes lists the router's routes but for the few that are meant to be public.
 func (s *site) privateRoutes() gin.RoutesInfo {
 	public := []string{
-		"/healthz", "/webhooks/github", "/login", "/static/:version/:file", "/api/openapi.json",
+		"/healthz", "/webhooks/github", "/login", "/login/github", "/login/github/callback", "/static/:version/:file", "/api/openapi.json",
 		"/v0.1/servers", "/v0.1/servers/*server", // The MCP catalogue, which answers 404 until it is published.
 	}
 	routes := slices.DeleteFunc(s.handler.(*gin.Engine).Routes(), func(r gin.RouteInfo) bool { return slices.Contains(public, r.Path) })

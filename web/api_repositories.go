@@ -95,6 +95,7 @@ type repository struct {
 	ID            int64             `json:"id"`
 	Name          string            `json:"name"`
 	Enabled       bool              `json:"enabled" doc:"Whether policy lets the agent work in it"`
+	Role          string            `json:"role" enum:"read,write,admin" doc:"The caller's"`
 	EnabledReason string            `json:"enabled_reason"`
 	GitURL        string            `json:"git_url,omitempty"`
 	DefaultBranch string            `json:"default_branch"`
@@ -106,7 +107,7 @@ type repository struct {
 	MaxTokens     int64             `json:"max_tokens"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
 
-	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null"`
+	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null. Only the repository's admins get it"`
 	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
 	GitHubToolsets   []string        `json:"github_toolsets"`
 }
@@ -117,13 +118,16 @@ type repositoryList struct {
 
 func repositoryOf(r repositoryState) repository {
 	patterns, limits := r.Rules.Permissions, r.Rules.Limits
+	if r.Role < store.RepositoryAdmin {
+		r.MCPConfiguration = "" // It may hold private addresses and headers.
+	}
 	return repository{
 		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
 		PushApproval: cmp.Or(r.Rules.PushApproval, "risky"),
 		Checks:       listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
 		Permissions:  permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
 		MaxTurns:     limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
-		Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
+		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
 	}
 }
@@ -134,7 +138,7 @@ func (s *server) answerRepository(ctx context.Context, repo store.Repository, se
 		return repository{}, failure
 	}
 	stack, err := s.Settings.Policy(ctx, repo)
-	described := repositoryOf(repositoryState{repo, stack.Agent()})
+	described := repositoryOf(repositoryState{repo, stack.Agent(), visitorIn(ctx).Role()})
 	if text := documentText(sent.MCPConfiguration); text != nil {
 		described.MCPNotes = delegate.MCPNotes(*text)
 	}
@@ -144,7 +148,7 @@ func (s *server) answerRepository(ctx context.Context, repo store.Repository, se
 func (s *server) routeRepositoryAPI(api huma.API) {
 	register(api, operation("GET /api/repos", http.StatusOK, "List repositories"),
 		func(ctx context.Context, _ *struct{}) (repositoryList, error) {
-			repos, _, err := s.repositoryStates(ctx)
+			repos, _, err := s.repositoriesFor(ctx, store.Reader)
 			return repositoryList{listOf(repos, repositoryOf)}, err
 		})
 	register(api, operation("POST /api/repos", http.StatusCreated, "Enable a repository"),
@@ -164,6 +168,8 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 	register(api, operation("GET /api/repos/{owner}/{repo}/agents", http.StatusOK, "List the agents of a repository"),
 		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
 	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", http.StatusOK, "Review the MCP servers of a repository"), s.reviewServers)
+	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", http.StatusOK, "Import the Copilot settings of a repository"),
+		s.importCopilotSettings)
 }
 
 func (s *server) patchRepository(ctx context.Context, in *struct {
@@ -175,4 +181,15 @@ func (s *server) patchRepository(ctx context.Context, in *struct {
 	}
 	repo, err := s.UpdateRepository(ctx, in.name(), in.Body.change())
 	return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
+}
+
+func (s *server) importCopilotSettings(ctx context.Context, in *RepositoryPath) (repository, error) {
+	notes, err := s.ImportCopilotSettings(ctx, in.name())
+	if err != nil {
+		return repository{}, err
+	}
+	repo, err := s.Repository(ctx, in.name())
+	described, err := s.answerRepository(ctx, repo, RepositorySettings{}, err)
+	described.MCPNotes = notes
+	return described, err
 }

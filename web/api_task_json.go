@@ -130,7 +130,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 	fields := TaskFields{
 		ID: t.ID, Name: t.Title, State: t.State(),
 		URL: s.Settings.Env.PublicURL + tasksRoute + "/" + t.ID, HTMLURL: s.Settings.TaskURL(t.ID),
-		Creator: namedReference{t.Requester.ID, t.Requester.Name}, CreatorType: "user",
+		Creator: namedReference{t.Requester.CreatorID(), t.Requester.Name}, CreatorType: "user",
 		Repository: namedReference{repositoryID, t.Repo}, SessionCount: 1, Artifacts: []artifact{},
 		CreatedAt: t.CreatedAt.UTC(), UpdatedAt: t.UpdatedAt.UTC(),
 

@@ -57,7 +57,7 @@ type TaskQuery struct {
 	State      []string  `query:"state" enum:"queued,in_progress,completed,failed,idle,waiting_for_user,timed_out,cancelled"`
 	IsArchived bool      `query:"is_archived" doc:"Handoff archives no task, so true lists none"`
 	Since      time.Time `query:"since"`
-	CreatorID  int64     `query:"creator_id"`
+	CreatorID  int64     `query:"creator_id" doc:"A GitHub account's ID, or the negative ID of an account that only Handoff knows"`
 	address    url.URL
 }
 
@@ -168,9 +168,13 @@ func (s *server) findTaskInRepository(ctx context.Context, in *struct {
 }
 
 func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*taskListAnswer, error) {
+	visible, err := s.VisibleTasks(ctx, visitorIn(ctx).User)
+	if err != nil {
+		return nil, err
+	}
 	size := min(q.PerPage, maxTasksPerPage)
 	filter := store.TaskFilter{
-		Repo: repo, States: q.State, CreatorID: q.CreatorID, Since: q.Since,
+		Within: visible.Within, Repo: repo, States: q.State, CreatorID: q.CreatorID, Since: q.Since,
 		ByCreation: q.Sort == "created_at", Ascending: q.Direction == "asc", Limit: int(size), Offset: int((q.Page - 1) * size),
 	}
 	total, err := s.Store.CountTasks(ctx, filter)

@@ -136,7 +136,7 @@ func TestListingPagesAndFilters(t *testing.T) {
 	assert.ElementsMatch(t, ids, all)
 
 	for query, wanted := range map[string][]string{
-		"state=cancelled,failed": ids[:1], "creator_id=1&per_page=500": ids, "creator_id=2": nil,
+		"state=cancelled,failed": ids[:1], "creator_id=-1&per_page=500": ids, "creator_id=1": nil,
 		"is_archived=true": nil, "since=2000-01-01T00:00:00Z": ids, "since=2999-01-01T00:00:00Z": nil,
 	} {
 		found, _ := list("/api/agents/tasks?" + query)
@@ -207,7 +207,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
 		"enabled_reason": "The agent is disabled by the repository's policy.", "mcp_configuration": null, "github_toolsets": [],
 		"git_url": %q, "default_branch": "trunk",
-		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky",
+		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky", "role": "admin",
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
 
 	cleared := decode[object](t, s.api("PATCH", "/api/repos/"+repoName, `{"checks": [], "enabled": true}`).body)

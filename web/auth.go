@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -21,7 +22,23 @@ type visitor struct {
 	store.User
 	// session is the cookie's token. It is empty for a bearer.
 	session string
+	// role is what authorize found. It is not looked up for an instance admin.
+	role store.Role
 }
+
+// Role is the visitor's in the repository that the request is about.
+func (v visitor) Role() store.Role {
+	if v.IsAdmin {
+		return store.RepositoryAdmin
+	}
+	return v.role
+}
+
+// CanWrite reports whether the visitor may change the tasks of the request's repository.
+func (v visitor) CanWrite() bool { return v.Role() >= store.Writer }
+
+// CanConfigure reports whether the visitor may change that repository's settings.
+func (v visitor) CanConfigure() bool { return v.Role() == store.RepositoryAdmin }
 
 // SignedIn reports whether the visitor is known.
 func (v visitor) SignedIn() bool { return v.ID != 0 }
@@ -30,6 +47,8 @@ func (v visitor) SignedIn() bool { return v.ID != 0 }
 func (v visitor) CSRF() string { return fmt.Sprintf("%x", sha256.Sum256([]byte("csrf "+v.session))) }
 
 type visitorKey struct{}
+
+const firstContextKey = "first context"
 
 func visitorIn(ctx context.Context) visitor {
 	v, _ := ctx.Value(visitorKey{}).(visitor)
@@ -43,8 +62,18 @@ func (s *server) identify(c *gin.Context) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
-	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), visitorKey{}, v))
+	setVisitor(c, v)
 	return err
+}
+
+// setVisitor starts from the request's first context each time, so that a long stream does not pile up values.
+func setVisitor(c *gin.Context, v visitor) {
+	first, seen := c.Value(firstContextKey).(context.Context)
+	if !seen {
+		first = c.Request.Context()
+		c.Set(firstContextKey, first)
+	}
+	c.Request = c.Request.WithContext(delegate.OnBehalfOf(context.WithValue(first, visitorKey{}, v), v.User))
 }
 
 // lookUpVisitor gives store.ErrNotFound for missing or wrong credentials.
@@ -53,10 +82,11 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	// GitHub's clients say either. Any other scheme is meant for a proxy.
 	if isAPI(c) && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token")) {
-		if s.options.AdminToken == "" || !sameSecret(strings.TrimSpace(token), s.options.AdminToken) {
-			return v, store.ErrNotFound
+		if token = strings.TrimSpace(token); s.options.AdminToken != "" && sameSecret(token, s.options.AdminToken) {
+			v.User, err = s.Store.FirstAdmin(ctx)
+		} else {
+			v.User, err = s.Store.UseAPIToken(ctx, token)
 		}
-		v.User, err = s.Store.FirstAdmin(ctx)
 		return v, err
 	}
 	if v.session = s.cookie(c, sessionCookie); v.session == "" {
@@ -79,7 +109,7 @@ func (s *server) requireUser(c *gin.Context) error {
 	case isAPI(c):
 		c.Header("WWW-Authenticate", "Bearer")
 		return newProblem(http.StatusUnauthorized,
-			"The credentials are missing or wrong. Send “Authorization: Bearer” with the server's HANDOFF_ADMIN_TOKEN.")
+			"The credentials are missing or wrong. Send “Authorization: Bearer” with a token from your account page, or the server's HANDOFF_ADMIN_TOKEN.")
 	case c.Request.Method != http.MethodGet || wantsStream(c) || mode != "" && mode != "navigate":
 		return newProblem(http.StatusUnauthorized, "You are signed out. Sign in, then try again.")
 	}

@@ -80,7 +80,7 @@ func TestSettingsFromTheEnvironmentAreFixedAndHidden(t *testing.T) {
 	page := s.page("/setup")
 	assert.NotContains(t, page, "hunter2")
 	assert.NotContains(t, page, "Remove local")
-	assert.Equal(t, 3, strings.Count(page, " disabled"))
+	assert.Equal(t, 4, strings.Count(page, " disabled"))
 }
 
 func TestRemovingAModel(t *testing.T) {

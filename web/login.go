@@ -22,9 +22,9 @@ const (
 
 type loginView struct {
 	// HasToken makes the page post to its own address, so that a link preview's GET spends nothing.
-	HasToken bool
-	Demo     bool
-	Refusal  string
+	HasToken         bool
+	Demo, WithGitHub bool
+	Refusal          string
 }
 
 func (s *server) showLogin(c *gin.Context) error {
@@ -32,14 +32,27 @@ func (s *server) showLogin(c *gin.Context) error {
 		s.returnToPage(c)
 		return nil
 	}
-	return s.page(c, http.StatusOK, "login", "Sign in", loginView{HasToken: c.Query("token") != "", Demo: s.options.Demo})
+	return s.renderLogin(c, http.StatusOK, loginView{HasToken: c.Query("token") != ""})
+}
+
+func (s *server) renderLogin(c *gin.Context, status int, view loginView) error {
+	connection, err := s.Settings.GitHub(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	view.Demo, view.WithGitHub = s.options.Demo, connection.App != nil
+	return s.page(c, status, "login", "Sign in", view)
 }
 
 func (s *server) signIn(c *gin.Context) error {
 	session, err := s.SignIn(c.Request.Context(), c.Request.Form.Get("token"))
-	if err != nil {
-		p := problemOf(err)
-		return s.page(c, p.Status, "login", "Sign in", loginView{Refusal: p.Message, Demo: s.options.Demo})
+	return s.finishSignIn(c, session, err)
+}
+
+func (s *server) finishSignIn(c *gin.Context, session string, refusal error) error {
+	if refusal != nil {
+		p := problemOf(refusal)
+		return s.renderLogin(c, p.Status, loginView{Refusal: p.Message})
 	}
 	s.setCookie(c, sessionCookie, session, delegate.SessionLife)
 	s.returnToPage(c)

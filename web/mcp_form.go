@@ -31,10 +31,14 @@ func (s *server) mcpTab(c *gin.Context, v *tabView) (any, error) {
 	return view, err
 }
 
-func (s *server) saveMCP(c *gin.Context, v *tabView) error {
+func (s *server) saveMCP(c *gin.Context, v *tabView) (err error) {
+	if v.action == "import" {
+		v.Notes, err = s.ImportCopilotSettings(c.Request.Context(), string(v.Scope))
+		return err
+	}
 	text := c.PostForm("mcp_configuration")
 	change := delegate.RepositoryChange{MCPConfiguration: &text, GitHubToolsets: new(c.PostFormArray("github_toolsets"))}
-	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
+	_, err = s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
 	if err == nil {
 		v.Notes = delegate.MCPNotes(text)
 	}

@@ -14,7 +14,8 @@ type newTaskView struct {
 	*form
 	configuration
 	// Key makes a double click one task.
-	Key string
+	Key      string
+	ForAdmin bool
 }
 
 // AgentOptions holds just the choice, until the page has asked for the rest.
@@ -83,5 +84,5 @@ func (s *server) renderNewTask(c *gin.Context, f *form) error {
 	for _, m := range configured.Models {
 		f.choices["model"] = append(f.choices["model"], m.Model)
 	}
-	return s.page(c, f.status(), "new-task", "New task", newTaskView{form: f, configuration: configured, Key: rand.Text()})
+	return s.page(c, f.status(), "new-task", "New task", newTaskView{form: f, configuration: configured, Key: rand.Text(), ForAdmin: visitorOf(c).IsAdmin})
 }

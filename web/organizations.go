@@ -33,7 +33,7 @@ type organizationsView struct {
 }
 
 func (s *server) organizationsTab(c *gin.Context, v *tabView) (any, error) {
-	repos, policies, err := s.repositoryStates(c.Request.Context())
+	repos, policies, err := s.repositoriesFor(c.Request.Context(), store.Reader)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ type organizationView struct {
 }
 
 func (s *server) organizationTab(c *gin.Context, v *tabView) (any, error) {
-	repos, policies, err := s.repositoryStates(c.Request.Context())
+	repos, policies, err := s.repositoriesFor(c.Request.Context(), store.Reader)
 	return organizationView{v, organizationOf(v.Scope, repos, policies), v.restore(c, newForm(c, "open", url.Values{}))}, err
 }
 

@@ -22,7 +22,7 @@ type policyView struct {
 // PageOf returns the address of the policy of another level, or "" for this one and the default.
 func (v policyView) PageOf(level string) string {
 	scope, above := map[string]store.Scope{policy.FromInstance: store.Instance, policy.FromOrganization: v.Scope.Organization()}[level]
-	if !above || level == v.Level {
+	if !above || level == v.Level || !v.ForAdmin {
 		return ""
 	}
 	return pagesOf(scope) + "/policy"
@@ -47,7 +47,7 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 		view.Level, view.AgentHint = policy.FromRepository, "Disabled opts out, whatever the organization enables."
 	case v.Scope != store.Instance:
 		view.Level = policy.FromOrganization
-		view.AgentHint = "Enabled covers every repository of " + string(v.Scope) + " that the machine user can push to, unless it opts out."
+		view.AgentHint = "Enabled covers every repository of " + string(v.Scope) + " that Handoff can push to, unless it opts out."
 	default:
 		view.Level = policy.FromInstance
 		view.AgentHint = "Enabled covers every repository that the machine user can push to. Disabled switches all of them off."

@@ -40,8 +40,9 @@ func lanes() []lane {
 }
 
 type queueView struct {
-	Lanes []lane
-	Total int
+	Lanes    []lane
+	Total    int
+	NoAccess bool
 	// Only is the key of the one lane to show, or empty for the overview.
 	Only string
 	// Previous and Next are page numbers, or 0.
@@ -58,10 +59,15 @@ func (s *server) loadQueue(c *gin.Context) (queueView, error) {
 	if view.Only != "" && !slices.ContainsFunc(view.Lanes, func(l lane) bool { return l.Key == view.Only }) {
 		return view, newProblem(http.StatusNotFound, "The queue has no such lane.")
 	}
+	visible, err := s.VisibleTasks(ctx, visitorOf(c).User)
+	if err != nil {
+		return view, err
+	}
+	view.NoAccess = visible.Within != nil && len(visible.Within) == 0
 	for i := range view.Lanes {
 		l := &view.Lanes[i]
 		// Running tasks change all the time, and would keep trading places.
-		filter := store.TaskFilter{Phases: l.phases, Limit: overviewSize, ByCreation: l.phases[0].Running()}
+		filter := store.TaskFilter{Within: visible.Within, Phases: l.phases, Limit: overviewSize, ByCreation: l.phases[0].Running()}
 		total, err := s.Store.CountTasks(ctx, filter)
 		if err != nil {
 			return view, err
@@ -89,7 +95,7 @@ func (s *server) showQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if view.Total == 0 {
+	if view.Total == 0 && visitorOf(c).IsAdmin {
 		configured, err := s.loadConfiguration(c.Request.Context())
 		if err != nil {
 			return err

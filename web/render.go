@@ -54,7 +54,7 @@ func (s *server) banners(c *gin.Context) banners {
 	shown.NoWorker = signedIn && err == nil && len(workers) == 0
 	for _, worker := range workers {
 		shown.Unsandboxed = shown.Unsandboxed || worker.Unsandboxed
-		if signedIn && worker.Problem != "" && !slices.Contains(shown.Problems, worker.Problem) {
+		if visitorOf(c).IsAdmin && worker.Problem != "" && !slices.Contains(shown.Problems, worker.Problem) {
 			shown.Problems = append(shown.Problems, worker.Problem)
 		}
 	}

@@ -74,7 +74,7 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
 	change.Checks = new(checksIn(c.Request.PostForm))
 	// A switch that was left alone must not turn what a level above says into the repository's own word.
-	if position := cmp.Or(c.PostForm("enabled"), "off"); position != c.PostForm("was") {
+	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = agentWord(position != "off")
 	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
@@ -82,7 +82,9 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
 	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
 	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
-	v.next = settingsPath + "?saved=repository#repository"
+	if v.ForAdmin {
+		v.next = settingsPath + "?saved=repository#repository"
+	}
 	return err
 }
 
@@ -122,6 +124,9 @@ func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
 	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository && decision.From != policy.FromDefault {
 		f.fixed["enabled"] = decision.Reason
+	}
+	if !v.ForAdmin {
+		f.fixed["enabled"], f.fixed["git_url"] = "Only an admin of Handoff can switch it off.", "Only an admin of Handoff can change it."
 	}
 	return repositoryView{
 		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(),

@@ -33,17 +33,8 @@ type configuration struct {
 type repositoryState struct {
 	store.Repository
 	Agent policy.Decision
-}
-
-func (s *server) repositoryStates(ctx context.Context) ([]repositoryState, store.Policies, error) {
-	policies, err := s.Store.Policies(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	repos, err := s.Store.Repositories(ctx)
-	return listOf(repos, func(repo store.Repository) repositoryState {
-		return repositoryState{repo, settings.StackOf(policies, repo).Agent()}
-	}), policies, err
+	// Role is the visitor's.
+	Role store.Role
 }
 
 // Ready reports whether a task could run.
@@ -54,7 +45,7 @@ func (c configuration) Ready() bool {
 func (s *server) loadConfiguration(ctx context.Context) (c configuration, err error) {
 	var policies store.Policies
 	if c.Models, err = s.Settings.Models(ctx); err == nil {
-		c.Repositories, policies, err = s.repositoryStates(ctx)
+		c.Repositories, policies, err = s.repositoriesFor(ctx, store.Writer)
 	}
 	for scope := range policies {
 		c.EnabledWidely = c.EnabledWidely || settings.StackAt(policies, store.Scope(scope).Organization()).Agent().Allowed
@@ -64,9 +55,12 @@ func (s *server) loadConfiguration(ctx context.Context) (c configuration, err er
 
 type settingsView struct {
 	configuration
-	Header   *tabView
-	Base     string
-	FirstRun bool
+	Header *tabView
+	App    *appView
+	// FromGitHub means that each sign-in sets the visitor's name and address.
+	FromGitHub bool
+	Base       string
+	FirstRun   bool
 	// Saved names the form that was just accepted.
 	Saved                                   string
 	Forms                                   map[string]*form
@@ -100,7 +94,9 @@ func (s *server) settingsForms() map[string]handler {
 			})
 			return err
 		},
-		"repository": s.addRepository,
+		"github-app":        s.startGitHubApp,
+		"remove-github-app": func(c *gin.Context) error { return s.RemoveGitHubApp(c.Request.Context()) },
+		"repository":        s.addRepository,
 		"profile": func(c *gin.Context) error {
 			return s.SaveProfile(c.Request.Context(), visitorOf(c).User, c.PostForm("name"), c.PostForm("email"))
 		},
@@ -113,8 +109,13 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	if err != nil {
 		return settingsView{}, err
 	}
+	app, err := s.loadApp(ctx)
+	if err != nil {
+		return settingsView{}, err
+	}
 	connection, err := s.Settings.GitHub(ctx)
 	view := settingsView{
+		App: app, FromGitHub: user.GitHubID != 0,
 		Header: s.newTabView(c, instanceRoute, store.Instance, ""), configuration: configured, Base: base, FirstRun: base == setupPath, Saved: c.Query("saved"), Forms: map[string]*form{},
 		Connected: connection.Token != "", HasWebhookSecret: connection.WebhookSecret != "",
 		HasProfile: !strings.HasSuffix(user.Email, ".invalid"), WebhookURL: s.Settings.Env.PublicURL + "/webhooks/github",
@@ -132,11 +133,15 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 		view.Forms["profile"].values = url.Values{"name": {user.Name}, "email": {user.Email}}
 	}
 	view.Forms["github"].values.Set("url", connection.URL)
+	view.Forms["github-app"].values.Set("url", connection.URL)
 	env := s.Settings.Env.GitHub
 	for name, value := range map[string]string{"url": env.URL + env.Token, "token": env.Token, "webhook_secret": env.WebhookSecret} {
 		if value != "" {
 			view.Forms["github"].fixed[name] = "Fixed by the server's environment."
 		}
+	}
+	if connection.Token != "" || env.URL != "" {
+		view.Forms["github-app"].fixed["url"] = "The GitHub that Handoff is connected to."
 	}
 	return view, err
 }
@@ -162,6 +167,9 @@ func (s *server) showSettings(base string) handler {
 func (s *server) saveSettings(base, name string, save handler) handler {
 	return func(c *gin.Context) error {
 		refusal := save(c)
+		if c.Writer.Written() {
+			return refusal
+		}
 		if refusal == nil {
 			redirect(c, base+"?saved="+name+"#"+strings.TrimPrefix(name, "remove-"))
 			return nil

@@ -3,6 +3,7 @@ package web_test
 import (
 	"cmp"
 	"encoding/json"
+	"html"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -46,7 +47,10 @@ type site struct {
 
 func newBareSite(t *testing.T, adjust ...func(*web.Options)) *site {
 	t.Parallel()
-	database := filepath.Join(t.TempDir(), "handoff.db")
+	return newSiteOn(t, filepath.Join(t.TempDir(), "handoff.db"), adjust...)
+}
+
+func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *site {
 	db := storetest.Open(t, database)
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
@@ -59,10 +63,15 @@ func newBareSite(t *testing.T, adjust ...func(*web.Options)) *site {
 	server.Config.Handler = s.handler
 	server.Start()
 	t.Cleanup(server.Close)
+	return s.anotherBrowser()
+}
+
+// anotherBrowser is the same site with no cookies.
+func (s site) anotherBrowser() *site {
 	jar, err := cookiejar.New(nil)
-	require.NoError(t, err)
+	require.NoError(s.t, err)
 	s.client = &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return s
+	return &s
 }
 
 // newSite is signed in, and has a model and a repository.
@@ -130,11 +139,21 @@ func (s *site) signInPath() string {
 	return link[strings.Index(link, "/login"):]
 }
 
-func (s *site) signIn() reply {
-	got := s.do("POST", s.signInPath(), "")
-	require.Equal(s.t, http.StatusSeeOther, got.status)
-	s.csrf = regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(s.page("/settings"))[1]
+func (s *site) signIn() reply { return s.signInAt("POST", s.signInPath()) }
+
+func (s *site) signInAt(method, address string) reply {
+	got := s.do(method, strings.TrimPrefix(address, s.url), "")
+	require.Equal(s.t, http.StatusSeeOther, got.status, got.body)
+	s.csrf = s.find(`name="csrf" value="(\w+)"`, s.page("/account"))
 	return got
+}
+
+// find returns the pattern's group in a page, unescaped.
+func (s *site) find(pattern, page string) string {
+	s.t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(page)
+	require.NotNil(s.t, match, "%s is not in %s", pattern, page)
+	return html.UnescapeString(match[1])
 }
 
 func (s *site) submit(prompt string) task.Task {

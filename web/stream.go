@@ -32,7 +32,7 @@ func wantsStream(c *gin.Context) bool {
 }
 
 // follow answers with server-sent events. It calls tell at once and then on any news of the topic,
-// with at least pause between calls, until the client leaves or is signed out.
+// with at least pause between calls, until the client leaves, is signed out or loses access.
 func (s *server) follow(c *gin.Context, topic string, pause time.Duration, tell func(news) error) error {
 	// Watching comes before the first read, so that nothing falls between them.
 	watcher := s.Store.Hub.Watch(topic, ephemeralRoom)
@@ -58,7 +58,7 @@ func (s *server) follow(c *gin.Context, topic string, pause time.Duration, tell 
 		case e := <-watcher.Events:
 			latest.ephemeral = append(latest.ephemeral, e)
 		case <-reread.C:
-			if _, err := s.lookUpVisitor(c); err != nil {
+			if err := s.reauthorize(c); err != nil {
 				return err
 			}
 			latest.stored = true

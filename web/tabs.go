@@ -28,6 +28,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 		return []tab{
 			{Label: "General"}, policy,
 			{"/orgs", "Organizations", "organizations", s.organizationsTab, s.openOrganization},
+			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
 		}
 	case organizationRoute:
@@ -56,6 +57,8 @@ type tabView struct {
 	Scope         store.Scope
 	Tabs          []tab
 	Current, CSRF string
+	// ForAdmin is false for someone who is the admin of this repository alone.
+	ForAdmin bool
 	// Saved names the form that was just accepted.
 	Saved string
 	// Notes would not survive a redirect, so a page that has some is shown at once.
@@ -68,7 +71,10 @@ type tabView struct {
 }
 
 func (s *server) newTabView(c *gin.Context, level scopeRoute, scope store.Scope, current string) *tabView {
-	return &tabView{Scope: scope, Tabs: s.tabsOf(level), Current: current, CSRF: visitorOf(c).CSRF(), Saved: c.Query("saved")}
+	return &tabView{
+		Scope: scope, Tabs: s.tabsOf(level), Current: current, CSRF: visitorOf(c).CSRF(), Saved: c.Query("saved"),
+		ForAdmin: visitorOf(c).IsAdmin,
+	}
 }
 
 // Base is the address of the scope's first tab.

@@ -43,14 +43,15 @@ type taskState struct {
 	task.Task
 	CSRF    string
 	Buttons []button
+	Visitor visitor
 	// Answer is what the open question's box starts with.
 	Answer string
 }
 
 func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
-	state := taskState{Task: t, CSRF: visitorOf(c).CSRF()}
+	state := taskState{Task: t, CSRF: visitorOf(c).CSRF(), Visitor: visitorOf(c)}
 	for _, action := range s.taskActions() {
-		if action.offered(t) {
+		if state.Visitor.CanWrite() && action.offered(t) {
 			state.Buttons = append(state.Buttons, button{action.name, action.label})
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // Options is what the handler serves.
 type Options struct {
 	Service *delegate.Service
-	// AdminToken is the API's bearer token. Empty switches it off.
+	// AdminToken is a bearer token that acts as the first admin. Empty switches it off.
 	AdminToken string
 	// Demo labels every page as part of the demo.
 	Demo    bool
@@ -52,8 +52,10 @@ func New(options Options) http.Handler {
 	public := router.Group("", s.handle(s.identify), s.handle(checkRequest), s.handle(s.sameOrigin()))
 	public.GET("/login", s.handle(s.showLogin))
 	public.POST("/login", s.handle(s.signIn))
+	public.GET("/login/github", s.handle(s.leaveForGitHub))
+	public.GET("/login/github/callback", s.handle(s.returnFromGitHub))
 
-	private := public.Group("", s.handle(s.requireUser), s.handle(requireCSRFToken))
+	private := public.Group("", s.handle(s.requireUser), s.handle(requireCSRFToken), s.handle(s.authorize))
 	s.routePages(private)
 	s.routeAPI(router, private)
 	return router
@@ -63,6 +65,8 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get := func(path string, h handler) { pages.GET(path, s.handle(h)) }
 	post := func(path string, h handler) { pages.POST(path, s.handle(h)) }
 	post("/logout", s.signOut)
+	get(accountPath, s.showAccount)
+	post(accountPath, s.saveAccount)
 
 	get("/", s.showQueue)
 	get("/live", s.streamQueue)
@@ -88,6 +92,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 			post(base+"/"+name, s.saveSettings(base, name, save))
 		}
 	}
+	get(settingsPath+"/github/app/callback", s.finishGitHubApp)
 	for _, level := range policyRoutes {
 		for _, tab := range s.tabsOf(level) {
 			if tab.show != nil {

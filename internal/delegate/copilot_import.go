@@ -27,7 +27,8 @@ func (s *Service) ImportCopilotSettings(ctx context.Context, name string) (notes
 	case err != nil:
 		return nil, refuseFor("", err)
 	case !offered:
-		return nil, refuse("", "GitHub does not offer the Copilot settings of %s to Handoff. Paste the MCP configuration instead.", repo.Name)
+		return nil, refuse("", "GitHub does not offer the Copilot settings of %s to Handoff. "+
+			"Give the App or the machine user permission to read them, or paste the MCP configuration instead.", repo.Name)
 	case theirs.MCPConfiguration == nil:
 		notes = []string{"Copilot has no MCP configuration for this repository, so the one here is unchanged."}
 	default:

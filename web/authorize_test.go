@@ -1,0 +1,216 @@
+package web_test
+
+import (
+	"bufio"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+)
+
+type audience int
+
+const (
+	anyone audience = iota
+	readers
+	writers
+	repositoryAdmins
+	instanceAdmins
+)
+
+// audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route needs a decision.
+var audiences = map[audience]string{
+	anyone: `GET /, GET /live, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/agents/tasks`,
+	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
+		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff, GET {T}/attachments/:attachment,
+		GET /api/agents/repos/:owner/:repo/tasks, GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents`,
+	writers: `GET /tasks/new, POST /tasks/new, POST /api/agents/repos/:owner/:repo/tasks,
+		POST /tasks/:id/messages, POST /tasks/:id/answer, POST /tasks/:id/approve-push, POST /tasks/:id/pull-request, POST /tasks/:id/retry,
+		POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts, POST /tasks/:id/stop, POST /tasks/:id/close,
+		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
+		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,
+	repositoryAdmins: `* {S}, * {S}/policy, * {S}/secrets, * {S}/mcp, * {S}/registry,
+		PATCH {R}, GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy,
+		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,
+	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github, POST /setup/github-app,
+		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile,
+		GET /settings, POST /settings/model, POST /settings/remove-model, POST /settings/github, POST /settings/github-app,
+		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile, GET /settings/github/app/callback,
+		* /settings/policy, * /settings/orgs, * /settings/people, * /settings/catalogue,
+		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
+		POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers, * /api/orgs/:owner/policy,
+		GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name, GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
+}
+
+func audienceOf(t *testing.T, route gin.RouteInfo) audience {
+	spell := strings.NewReplacer("{T}", "/api/agents/tasks/:id", "{R}", "/api/repos/:owner/:repo", "{S}", "/settings/repos/:owner/:repo")
+	for who, list := range audiences {
+		for entry := range strings.SplitSeq(spell.Replace(list), ",") {
+			if entry = strings.TrimSpace(entry); entry == route.Method+" "+route.Path || entry == "* "+route.Path {
+				return who
+			}
+		}
+	}
+	t.Errorf("%s %s is new: add it to audiences, under those whom it is for", route.Method, route.Path)
+	return instanceAdmins
+}
+
+// visit asks for a route about a repository and a task, naming them in every way that a route can take.
+func (s *site) visit(route gin.RouteInfo, repo, taskID string) reply {
+	owner, name, _ := strings.Cut(repo, "/")
+	path := strings.NewReplacer(":owner", owner, ":repo", name, ":id", taskID, ":attachment", "none", ":name", "NAME").Replace(route.Path)
+	named := url.Values{"repository": {repo}, "from": {taskID}, "options_of": {taskID}}.Encode()
+	response, err := s.client.Do(s.request(route.Method, path+"?"+named, named, "X-CSRF-Token", s.csrf))
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	lines.Buffer(nil, 1<<20)
+	body, isStream := "", response.Header.Get("Content-Type") == "text/event-stream"
+	for (!isStream || body == "") && lines.Scan() {
+		if !strings.HasPrefix(lines.Text(), "id: ") {
+			body += lines.Text()
+		}
+	}
+	return reply{response.StatusCode, response.Header, body}
+}
+
+func (s *site) routesToWalk() gin.RoutesInfo {
+	return slices.DeleteFunc(s.privateRoutes(), func(r gin.RouteInfo) bool { return r.Path == "/logout" })
+}
+
+func TestNoRouteLeaksARepository(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		m := newTeamOn(t, backend.Database)
+		m.addRepo("acme/hidden")
+		_, err := m.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/hidden-plain", GitURL: m.shop.Dir, Enabled: true, DefaultBranch: "main"})
+		require.NoError(t, err)
+		m.api("PUT", "/api/orgs/acme/variables/NAME", `{"value": "x", "selected_repositories": ["shop", "plain", "hidden"]}`)
+		own, ownPlain := m.submitTo(repoName, "Visible work"), m.submitTo(plainRepoName, "Visible work")
+		people := []*site{m.member("stranger", githubtest.None), m.member("neighbour", githubtest.Admin), m.guest("Guest", "admin")}
+
+		for _, repo := range []string{"acme/hidden", "acme/hidden-plain"} {
+			hidden := m.submitTo(repo, "A hidden plan")
+			for _, route := range m.routesToWalk() {
+				who, label := audienceOf(t, route), route.Method+" "+route.Path
+				for _, person := range people {
+					got, missing := person.visit(route, repo, hidden.ID), person.visit(route, "acme/missing", "no-such-task")
+					assert.NotRegexp(t, `acme/hidden|hidden plan|`+hidden.ID, got.body, label)
+					assert.Equal(t, missing.status, got.status, label)
+					switch who {
+					case anyone:
+					case instanceAdmins:
+						assert.Equal(t, http.StatusForbidden, got.status, label)
+					default:
+						assert.Equal(t, http.StatusNotFound, got.status, label)
+						assert.Equal(t, missing.body, got.body, label)
+					}
+				}
+				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan", "through another repository: %s", label)
+				if route.Method == http.MethodGet {
+					assert.NotContains(t, people[1].visit(route, repoName, own.ID).body, "acme/hidden", label)
+					assert.NotContains(t, people[2].visit(route, plainRepoName, ownPlain.ID).body, "acme/hidden", label)
+				}
+			}
+		}
+		for i, visible := range []float64{0, 1, 1} {
+			assert.Equal(t, visible, decode[map[string]any](t, people[i].page("/api/agents/tasks"))["total_active_count"])
+			assert.Len(t, decode[map[string][]any](t, people[i].page("/api/repos"))["repositories"], int(visible))
+		}
+		assert.Contains(t, people[0].page("/"), "You have access to no repository")
+		assert.Contains(t, people[1].page("/"), `Running <span class="count">1<`)
+	})
+}
+
+func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
+	m := newTeam(t)
+	for _, person := range []struct {
+		*site
+		repo  string
+		reach audience
+	}{
+		{m.member("reader", githubtest.Read), repoName, readers}, {m.guest("Reader", "read"), plainRepoName, readers},
+		{m.member("writer", githubtest.Write), repoName, writers}, {m.guest("Writer", "write"), plainRepoName, writers},
+		{m.member("owner", githubtest.Admin), repoName, repositoryAdmins}, {m.guest("Owner", "admin"), plainRepoName, repositoryAdmins},
+	} {
+		before := m.submitTo(person.repo, "Fix the cart")
+		for _, route := range m.routesToWalk() {
+			who, got := audienceOf(t, route), person.visit(route, person.repo, before.ID)
+			assert.Equal(t, who > person.reach, got.status == http.StatusForbidden, "%s %s gave %d", route.Method, route.Path, got.status)
+			assert.NotContains(t, got.body, "may not have access", route.Path)
+			assert.Less(t, got.status, http.StatusInternalServerError, route.Path)
+			assert.False(t, who == readers && route.Method != http.MethodGet, "a reader can send %s %s", route.Method, route.Path)
+		}
+		after, err := m.Store.Task(t.Context(), before.ID)
+		require.NoError(t, err)
+		assert.Equal(t, person.reach == readers, before.Phase == after.Phase, "only a writer stops the task")
+		assert.Equal(t, person.reach > readers, strings.Contains(person.page("/tasks/"+before.ID), `id="composer"`))
+	}
+}
+
+func TestARepositoryAdminCannotEnableOrRedirectIt(t *testing.T) {
+	m := newTeam(t)
+	owner, address := m.guest("Owner", "admin"), "/api/repos/"+plainRepoName
+	assert.Contains(t, owner.call("PATCH", address, `{"git_url": "/elsewhere"}`).body, "Only an admin of Handoff")
+	assert.Contains(t, owner.call("PUT", address+"/policy", `{"agent": ""}`).body, "Only an admin of Handoff")
+	assert.Equal(t, http.StatusSeeOther, owner.post("/settings/repos/"+plainRepoName, url.Values{"was": {"on"}, "max_attempts": {"4"}}).status)
+	assert.Contains(t, owner.page(address), `"max_attempts":4`)
+
+	require.Equal(t, http.StatusOK, m.api("PATCH", address, `{"enabled": false}`).status)
+	assert.Equal(t, http.StatusNotFound, owner.call("PATCH", address, `{"enabled": true}`).status)
+}
+
+func TestAReaderDoesNotGetTheMCPConfiguration(t *testing.T) {
+	m := newTeam(t)
+	configuration := `{"mcp_configuration": {"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}}`
+	require.Contains(t, m.member("owner", githubtest.Admin).call("PATCH", "/api/repos/"+repoName, configuration).body, "wiki.example")
+	reader := m.member("reader", githubtest.Read)
+	assert.NotContains(t, reader.page("/api/repos")+reader.page("/api/repos/"+repoName), "wiki.example")
+}
+
+func TestRevokingAccessEndsOpenStreams(t *testing.T) {
+	m := newTeam(t)
+	id, ada := m.submitTo(repoName, "Fix the cart").ID, m.member("ada", githubtest.Read)
+	streams, queue := []*stream{ada.listen("/tasks/" + id + "/live"), ada.listen("/api/agents/tasks/" + id + "/events")}, ada.listen("/live")
+	queue.htmlUntil("Fix the cart")
+
+	m.shop.Grant("ada", githubtest.None)
+	ada.page("/tasks/" + id) // The answer is still remembered.
+	m.ForgetPermissions(strings.ToUpper(repoName))
+	assert.Equal(t, http.StatusNotFound, ada.do("GET", "/tasks/"+id, "").status)
+	for _, open := range streams {
+		for open.lines.Scan() {
+		}
+		assert.NoError(t, open.lines.Err(), "the server ends the stream before the client's timeout")
+	}
+	queue.htmlUntil("You have access to no repository")
+}
+
+func TestAStalePermissionIsNotTrustedWhileGitHubIsDown(t *testing.T) {
+	m := newTeam(t)
+	m.PermissionLife = time.Nanosecond
+	path, ada := "/tasks/"+m.submitTo(repoName, "Fix the cart").ID, m.member("ada", githubtest.Read)
+	ada.page(path)
+	m.hub.Inject(githubtest.Fault{Path: "/permission", Status: http.StatusBadGateway, Times: githubtest.Always})
+	assert.Equal(t, http.StatusNotFound, ada.do("GET", path, "").status)
+	m.hub.ClearFaults()
+	ada.page(path)
+}
+
+func TestALoginThatChangedHandsGivesNoAccess(t *testing.T) {
+	m := newTeam(t)
+	m.PermissionLife = time.Nanosecond
+	first := m.member("ada", githubtest.None)
+	m.hub.RenameUser(m.hub.AddUser("ada"), "countess")
+	m.member("ada", githubtest.Admin).page("/api/repos/" + repoName)
+	assert.Equal(t, http.StatusNotFound, first.do("GET", "/api/repos/"+repoName, "").status)
+}

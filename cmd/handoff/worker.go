@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,10 +16,13 @@ import (
 	"github.com/handoff/handoff/internal/publish"
 	"github.com/handoff/handoff/internal/session"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/trigger"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/jobs"
 )
+
+const defaultPollInterval = 30 * time.Second
 
 func workerCommand() *cobra.Command {
 	return &cobra.Command{
@@ -62,7 +67,12 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 		return nil, err
 	}
 	keeper := &branch.Keeper{Store: n.Store, Settings: n.Settings, Workspaces: workspaces}
-	publisher := &publish.Publisher{Keeper: keeper, PollInterval: n.pollInterval, ChecksDeadline: n.checksDeadline}
+	triggers := &trigger.Reconciler{Service: n.Service, PollInterval: n.pollInterval}
+	if err := n.Store.StartPolling(ctx); err != nil {
+		return nil, err
+	}
+	// A task's own checks are polled regardless, or one lost delivery would leave it waiting for good.
+	publisher := &publish.Publisher{Keeper: keeper, PollInterval: cmp.Or(n.pollInterval, defaultPollInterval), ChecksDeadline: n.checksDeadline}
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
 	w := &worker{workspaces: workspaces, Worker: &jobs.Worker{
@@ -71,7 +81,9 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 			store.SessionJob: (&session.Runner{Keeper: keeper}).Run,
 			store.SyncJob:    publisher.Run,
 			store.OutageJob:  publisher.RunOutage,
-			store.WebhookJob: n.FollowUpWebhook,
+			store.WebhookJob: triggers.RunWebhook,
+			store.LookJob:    triggers.RunLook,
+			store.PollJob:    triggers.RunPoll,
 		},
 		Status: func(ctx context.Context) store.Worker {
 			status := store.Worker{ID: id, Unsandboxed: n.sandbox == sandbox.None}

@@ -2,7 +2,6 @@ package delegate_test
 
 import (
 	"database/sql"
-	"encoding/json"
 	"path/filepath"
 	"testing"
 	"time"
@@ -11,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/delegate"
-	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/trigger"
 )
 
 // world is a service that knows no repository, and a GitHub on which its machine user can push to acme/shop alone.
@@ -63,11 +62,8 @@ func (w *world) assign(title, body, comment string) []task.Task {
 	require.NoError(w.t, err)
 	require.NoError(w.t, w.shop.Comment(w.ada, number, comment))
 	require.NoError(w.t, w.shop.Assign(w.ada, number, "bot"))
-	hint, err := json.Marshal(github.Hint{Event: "issues", Action: "assigned", Repo: "acme/shop", Issue: number, Assignee: "bot"})
-	require.NoError(w.t, err)
-	again, err := w.FollowUpWebhook(w.t.Context(), &store.Lease{Payload: string(hint), CreatedAt: time.Now().UnixMilli()})
-	require.NoError(w.t, err)
-	require.Zero(w.t, again, "the delivery is settled")
+	reconciler := &trigger.Reconciler{Service: w.Service}
+	require.NoError(w.t, reconciler.Look(w.t.Context(), store.Place{Repo: "acme/shop", Number: number}))
 	tasks, err := w.Store.Tasks(w.t.Context(), store.TaskFilter{Repo: "acme/shop", Issue: number})
 	require.NoError(w.t, err)
 	return tasks

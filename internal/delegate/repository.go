@@ -34,6 +34,9 @@ type RepositoryChange struct {
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
 	MCPConfiguration *string
 	GitHubToolsets   *[]string
+	// TriggerLabel and TriggerMentions are switched off by an empty value.
+	TriggerLabel    *string
+	TriggerMentions *[]string
 }
 
 // Repository returns one repository, or an error that names it and wraps store.ErrNotFound.
@@ -81,6 +84,9 @@ func (s *Service) saveRepository(ctx context.Context, before store.Repository, c
 	}
 	repo := before
 	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets)); err != nil {
+		return before, err
+	}
+	if err := changeTriggers(&repo.Triggers, change); err != nil {
 		return before, err
 	}
 	if err := cmp.Or(s.changeAgent(ctx, &repo, change.Agent), s.changeMCP(ctx, &repo, change.MCPConfiguration)); err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// maxUnread keeps a task's record small when no worker reads its inbox.
-const maxUnread = 50
+// MaxUnread keeps a task's record small when no worker reads its inbox.
+const MaxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
 func (s *Service) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
@@ -22,8 +22,8 @@ func (s *Service) SendMessage(ctx context.Context, by store.User, id, text strin
 	if text, err = cleanPrompt(text, mask); err != nil {
 		return t, err
 	}
-	if len(t.Inbox) >= maxUnread {
-		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.", maxUnread)
+	if len(t.Inbox) >= MaxUnread {
+		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
 	}
 	return s.apply(ctx, id, "take a message", task.MessageReceived{
 		Message: task.Message{Text: text, Author: by.Name}, WantsPullRequest: task.AsksForPullRequest(text),

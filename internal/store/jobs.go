@@ -23,6 +23,10 @@ const (
 	OutageJob JobKind = "outage"
 	// WebhookJob follows up one delivery.
 	WebhookJob JobKind = "webhook"
+	// LookJob reads one issue or pull request for triggers.
+	LookJob JobKind = "look"
+	// PollJob finds the issues and pull requests that have changed.
+	PollJob JobKind = "poll"
 )
 
 // Job names a row of the outbox.
@@ -110,7 +114,7 @@ func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	})
 }
 
-// Prune deletes expired sign-ins, workers that are gone, and deliveries that were followed up more than a day ago.
+// Prune deletes expired sign-ins, workers that are gone, and finished deliveries and looks from more than a day ago.
 func (s *Store) Prune(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error {
 		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
@@ -119,7 +123,7 @@ func (s *Store) Prune(ctx context.Context) error {
 		if err := tx.Delete(&Worker{}, "alive_until < ?", tx.now.UnixMilli()).Error; err != nil {
 			return err
 		}
-		return tx.Exec("DELETE FROM jobs WHERE kind = ? AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
-			WebhookJob, tx.now.Add(-24*time.Hour).UnixMilli()).Error
+		return tx.Exec("DELETE FROM jobs WHERE kind IN (?, ?) AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
+			WebhookJob, LookJob, tx.now.Add(-24*time.Hour).UnixMilli()).Error
 	})
 }

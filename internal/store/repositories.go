@@ -28,7 +28,8 @@ type Repository struct {
 	// MCPConfiguration is Copilot's JSON in its canonical form, or empty.
 	MCPConfiguration string `json:"mcp_configuration,omitempty"`
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
-	GitHubToolsets []string `json:"github_toolsets,omitempty"`
+	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
+	Triggers       TriggerSettings `json:"triggers,omitzero"`
 	// EnabledAt is when its own word last changed. What happened on GitHub before it starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`

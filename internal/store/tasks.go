@@ -50,26 +50,31 @@ func rowOf(t task.Task) *taskRow {
 // that was seen before, and for an issue or an adopted branch that a task is still at work on.
 func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		var effects []task.Effect
-		if created, effects, err = draft.Apply(task.Submitted{}, tx.now); err != nil {
-			return err
-		}
-		if draft.Issue.Exists() || draft.Adopted {
-			if err := tx.refuseSecond(draft); err != nil {
-				return err
-			}
-		}
-		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
-			return err
-		}
-		tx.topics = append(tx.topics, live.Queue)
-		start := event.New(event.SessionStart{SessionID: draft.ID, Version: event.Version, Producer: "handoff"})
-		if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
-			return err
-		}
-		return tx.record(created, effects)
+		created, err = tx.createTask(draft)
+		return err
 	})
 	return created, err
+}
+
+func (tx *transaction) createTask(draft task.Task) (task.Task, error) {
+	created, effects, err := draft.Apply(task.Submitted{}, tx.now)
+	if err != nil {
+		return created, err
+	}
+	if draft.Issue.Exists() || draft.Adopted {
+		if err := tx.refuseSecond(draft); err != nil {
+			return created, err
+		}
+	}
+	if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
+		return created, err
+	}
+	tx.topics = append(tx.topics, live.Queue)
+	start := event.New(event.SessionStart{SessionID: draft.ID, Version: event.Version, Producer: "handoff"})
+	if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
+		return created, err
+	}
+	return created, tx.record(created, effects)
 }
 
 func (tx *transaction) refuseSecond(draft task.Task) error {

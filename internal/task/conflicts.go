@@ -24,6 +24,9 @@ func (f ConflictChanged) apply(c *change) error {
 // CanResolveConflicts reports whether to offer that as a follow-up.
 func (t Task) CanResolveConflicts() bool { return t.Conflicted && t.Phase.Idle() }
 
+// AsksAboutConflicts reports whether a request on a conflicted pull request should have the base merged in.
+func AsksAboutConflicts(text string) bool { return strings.Contains(strings.ToLower(text), "conflict") }
+
 // BaseMerged means that the files now include the base branch at Commit, which the next commit records.
 type BaseMerged struct {
 	Commit    string

@@ -1,7 +1,5 @@
 package task
 
-import "strings"
-
 // MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
 type MessageReceived struct {
 	Message Message
@@ -21,7 +19,7 @@ func (f MessageReceived) apply(c *change) error {
 		c.Inbox = append(c.Inbox, f.Message)
 	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
-	c.WantsMerge = c.WantsMerge || c.Conflicted && strings.Contains(strings.ToLower(f.Message.Text), "conflict")
+	c.WantsMerge = c.WantsMerge || c.Conflicted && AsksAboutConflicts(f.Message.Text)
 	c.Outsider = c.Outsider || f.Outsider
 	if f.Thread.Number != 0 || !c.Phase.Running() {
 		c.Thread = f.Thread

@@ -1,0 +1,78 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// maxLabelLength is GitHub's limit.
+	maxLabelLength = 50
+	maxMentions    = 10
+)
+
+var mentionWord = regexp.MustCompile(`^[@/][a-z0-9][\w-]{0,38}$`)
+
+func changeTriggers(setting *store.TriggerSettings, change RepositoryChange) error {
+	if change.TriggerLabel != nil {
+		label := pasted(*change.TriggerLabel)
+		if utf8.RuneCountInString(label) > maxLabelLength || strings.Contains(label, "\n") {
+			return refuse("trigger_label", "A label is one line of up to %d characters.", maxLabelLength)
+		}
+		if !strings.EqualFold(label, setting.Label()) {
+			setting.LabelSince = time.Now().UTC()
+		}
+		setting.OwnLabel = &label
+	}
+	if change.TriggerMentions == nil {
+		return nil
+	}
+	if len(*change.TriggerMentions) > maxMentions {
+		return refuse("trigger_mentions", "A repository can have up to %d mentions.", maxMentions)
+	}
+	words := []string{}
+	for _, word := range *change.TriggerMentions {
+		if word = strings.ToLower(pasted(word)); !mentionWord.MatchString(word) {
+			return refuse("trigger_mentions", "A mention is one word that starts with @ or /, such as /handoff. %q is not.", untrusted.Line(word, 60))
+		}
+		if !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	setting.OwnMentions = &words
+	return nil
+}
+
+// RepositoryOrNew returns a stored repository, or the settings that an unknown one would start with.
+func (s *Service) RepositoryOrNew(ctx context.Context, name string) (store.Repository, error) {
+	repo, err := s.Store.Repository(ctx, name)
+	if errors.Is(err, store.ErrNotFound) && repositoryName.MatchString(name) {
+		return newRepository(name), nil
+	}
+	return repo, err
+}
+
+// Draft returns a task that is not yet stored, in a repository that policy lets the agent work in.
+// A repository that a level above has enabled is tested and stored first.
+func (s *Service) Draft(ctx context.Context, name, title, prompt, base string) (task.Task, error) {
+	repo, err := s.enabledRepository(ctx, name)
+	if err == nil {
+		repo, err = s.keep(ctx, repo)
+	}
+	return newTask(repo, title, prompt, base), err
+}
+
+// Cleaner returns what turns people's Markdown in a repository into what the model may read.
+func (s *Service) Cleaner(ctx context.Context, repo store.Repository) (func(string) string, error) {
+	mask, err := s.Settings.Masker(ctx, repo)
+	return func(text string) string { return forModel(text, mask) }, err
+}

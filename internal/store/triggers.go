@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Place is an issue or a pull request.
+type Place struct {
+	Repo   string `json:"repo"`
+	Number int    `json:"number"`
+}
+
+// Outcome is what one event, comment or review on GitHub causes. It may be nothing.
+type Outcome struct {
+	Start *task.Task
+	// Facts are by task ID.
+	Facts   map[string]task.Fact
+	Receipt *Receipt
+}
+
+// Receipt is what a person is owed on GitHub for a trigger. Its JSON tags are a storage format.
+type Receipt struct {
+	// Comment gets a reaction. OnDiff means that it is a review's.
+	Comment int64 `json:"comment,omitempty"`
+	OnDiff  bool  `json:"on_diff,omitempty"`
+	// Reply says why nothing was done.
+	Reply string `json:"reply,omitempty"`
+}
+
+type triggerRow struct {
+	RepoKey    string   `gorm:"primaryKey"`
+	Number     int      `gorm:"primaryKey;autoIncrement:false"`
+	TriggerKey string   `gorm:"primaryKey"`
+	Receipt    *Receipt `gorm:"serializer:json"`
+}
+
+func (triggerRow) TableName() string { return "triggers" }
+
+// HandledTriggers returns the keys that have been dealt with in a place, each with the receipt that is still owed, or nil.
+func (s *Store) HandledTriggers(ctx context.Context, at Place) (map[string]*Receipt, error) {
+	var rows []triggerRow
+	err := s.read(ctx).Find(&rows, "repo_key = ? AND number = ?", repoKey(at.Repo), at.Number).Error
+	handled := make(map[string]*Receipt, len(rows))
+	for _, row := range rows {
+		handled[row.TriggerKey] = row.Receipt
+	}
+	return handled, err
+}
+
+// HandleTrigger stores a key and its whole outcome, or neither. It gives ErrDuplicate for a key
+// that was handled before, and otherwise fails as CreateTask and Apply do.
+func (s *Store) HandleTrigger(ctx context.Context, at Place, key string, outcome Outcome) error {
+	return s.write(ctx, func(tx *transaction) error {
+		row := &triggerRow{RepoKey: repoKey(at.Repo), Number: at.Number, TriggerKey: key, Receipt: outcome.Receipt}
+		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(row), ErrDuplicate); err != nil {
+			return err
+		}
+		if outcome.Start != nil {
+			if _, err := tx.createTask(*outcome.Start); err != nil {
+				return err
+			}
+		}
+		// In one order, so that two writers cannot deadlock.
+		for _, id := range slices.Sorted(maps.Keys(outcome.Facts)) {
+			if _, err := tx.apply(id, outcome.Facts[id]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ClearReceipt records that a trigger's receipt is no longer owed.
+func (s *Store) ClearReceipt(ctx context.Context, at Place, key string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Exec("UPDATE triggers SET receipt = NULL WHERE repo_key = ? AND number = ? AND trigger_key = ?",
+			repoKey(at.Repo), at.Number, key).Error
+	})
+}

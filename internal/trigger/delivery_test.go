@@ -1,0 +1,121 @@
+package trigger_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// story has every kind of effect and of receipt. It returns its places, and what requires that each came about once.
+func (w *world) story() (numbers []int, check func()) {
+	reviewed, pull := w.inReview()
+	issue, protected := w.issue(w.ada), w.pull(w.ada, fmt.Sprint("release-", pull))
+	w.repo.Protect(fmt.Sprint("release-", pull), githubtest.Protection{})
+	w.ok(w.repo.Assign(w.ada, issue, "bot"), w.repo.Comment(w.ada, issue, "@bot first"), w.repo.Comment(w.ada, issue, "@bot second"),
+		w.repo.AddReview(w.ada, pull, twoRemarks), w.repo.Comment(w.ada, protected, "@bot fix it"))
+	return []int{issue, pull, protected}, func() {
+		w.t.Helper()
+		started, err := w.Store.Tasks(w.ctx, store.TaskFilter{Issue: issue})
+		w.ok(err)
+		require.Len(w.t, started, 1)
+		assert.Equal(w.t, []string{started[0].Prompt, "@bot first", "@bot second"}, unread(started[0]))
+		resumed, err := w.Store.Task(w.ctx, reviewed.ID)
+		w.ok(err)
+		assert.Len(w.t, resumed.Inbox, 1)
+		for _, c := range w.repo.Issue(issue).Comments {
+			assert.Len(w.t, c.Reactions, 1)
+		}
+		pulls := w.repo.PullRequests()
+		assert.Len(w.t, pulls[len(pulls)-2].ReviewComments[0].Reactions, 1)
+		assert.Len(w.t, w.repo.Issue(protected).Comments, 2)
+	}
+}
+
+func TestDeliveriesMayBeRepeatedReorderedOrLost(t *testing.T) {
+	for name, disturb := range map[string]func([]githubtest.Delivery) []githubtest.Delivery{
+		"repeated": func(d []githubtest.Delivery) []githubtest.Delivery { return slices.Concat(d, d) },
+		"reversed": func(d []githubtest.Delivery) []githubtest.Delivery { slices.Reverse(d); return d },
+		"lost":     func([]githubtest.Delivery) []githubtest.Delivery { return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.hub.HoldDeliveries()
+			_, check := w.story()
+			for _, delivery := range disturb(w.hub.DropDeliveries()) {
+				status, err := w.hub.Redeliver(delivery.ID)
+				w.ok(err)
+				require.Equal(t, http.StatusOK, status)
+				w.settle()
+			}
+			if name != "lost" {
+				check()
+			}
+			assert.Len(t, w.poll(), 2)
+			check()
+		})
+	}
+}
+
+func TestAnErrorAtAnyRequestLosesAndRepeatsNothing(t *testing.T) {
+	for name, fault := range map[string]githubtest.Fault{
+		"reading":         {Method: http.MethodGet},
+		"before a write":  {Method: http.MethodPost},
+		"after the write": {Method: http.MethodPost, After: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.hub.SetWebhook("", "")
+			for fault.Status = http.StatusBadGateway; ; fault.Skip++ {
+				numbers, check := w.story()
+				w.hub.Inject(fault)
+				for _, number := range numbers {
+					if w.look(number) != nil {
+						w.ok(w.look(number))
+					}
+				}
+				check()
+				if w.hub.ClearFaults() > 0 {
+					break
+				}
+			}
+			assert.Greater(t, fault.Skip, 4)
+		})
+	}
+}
+
+func TestLooksThatRaceAgree(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		w := worldOn(t, storetest.Open(t, backend.Database))
+		numbers, check := w.story()
+		var racing sync.WaitGroup
+		for _, number := range slices.Repeat(numbers, 4) {
+			racing.Go(func() { _ = w.look(number) }) // Whoever loses fails, and is tried again.
+		}
+		racing.Wait()
+		assert.Len(t, w.poll(), 2)
+		check()
+	})
+}
+
+func TestATriggerIsNotHandledUnlessItsWholeOutcomeIs(t *testing.T) {
+	w := newWorld(t)
+	running, at := w.working(), store.Place{Repo: repoName, Number: 1}
+	outcome := store.Outcome{Facts: map[string]task.Fact{running.ID: task.StopRequested{}, "~unknown": task.StopRequested{}}}
+	require.ErrorIs(t, w.Store.HandleTrigger(w.ctx, at, "key", outcome), store.ErrNotFound)
+	assert.Equal(t, task.Working, w.one().Phase)
+
+	delete(outcome.Facts, "~unknown")
+	w.ok(w.Store.HandleTrigger(w.ctx, at, "key", outcome))
+	assert.Equal(t, task.Stopped, w.one().Phase)
+	assert.ErrorIs(t, w.Store.HandleTrigger(w.ctx, at, "key", store.Outcome{}), store.ErrDuplicate)
+}

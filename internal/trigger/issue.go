@@ -1,0 +1,47 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outcome, _ error) {
+	tasks, err := l.liveTasks(ctx, store.TaskFilter{Issue: l.Number})
+	if err != nil {
+		return none, err
+	}
+	if h.kind == withdrawn {
+		// Whoever GitHub lets do it may stop a task: that costs nothing, and the work is kept.
+		return applyWhereItFits(tasks, task.StopRequested{By: cmp.Or(h.by.Login, "someone") + " on GitHub"}), nil
+	}
+	if asks, err := l.isRequest(ctx, h, h.kind == handedOver); err != nil || !asks {
+		return none, err
+	}
+	switch {
+	case !l.issue.Open:
+		return l.ignore("the issue is closed"), nil
+	case len(tasks) == 0 && l.withdrawnAfter(h):
+		return l.ignore("the request was withdrawn"), nil
+	case len(tasks) > 0 && h.kind == commented:
+		return l.followUp(ctx, tasks[0], h)
+	case len(tasks) > 0 && !tasks[0].Phase.Idle():
+		return l.ignore("it already has a task"), nil
+	}
+
+	title := cmp.Or(l.clean(l.issue.Title), fmt.Sprintf("Issue %d", l.Number))
+	prompt, outsider, err := l.prompt(ctx, fmt.Sprintf("Resolve issue #%d: %s", l.Number, title), h)
+	if err != nil {
+		return none, err
+	}
+	if len(tasks) > 0 {
+		again := task.Message{Text: "The issue was handed to you again. Do what is left of it, as it now stands.\n\n" + prompt, Author: h.by.Login}
+		return applyWhereItFits(tasks[:1], task.MessageReceived{Message: again, Outsider: outsider}), nil
+	}
+	draft, err := l.draft(ctx, h, title, prompt, "")
+	draft.Issue, draft.Outsider = task.Link{Number: l.Number, URL: l.issue.URL}, outsider
+	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
+}

@@ -1,0 +1,77 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const (
+	instead         = " To hand the work over, open an issue and mention Handoff there."
+	forkReply       = "Handoff cannot work on this pull request, because its branch is in a fork." + instead
+	defaultReply    = "Handoff cannot work on this pull request, because it comes from the default branch, which Handoff never pushes to." + instead
+	protectionReply = "Handoff cannot work on this pull request, because its branch is protected." + instead
+)
+
+func (l *look) decideOnPullRequest(ctx context.Context, h happening) (none store.Outcome, _ error) {
+	tasks, err := l.liveTasks(ctx, store.TaskFilter{PullRequest: l.Number})
+	if err == nil && len(tasks) == 0 && !l.pull.FromFork {
+		// A task may not know its pull request yet, or a person may have opened it.
+		tasks, err = l.liveTasks(ctx, store.TaskFilter{HeadRef: l.pull.HeadRef})
+	}
+	if err != nil {
+		return none, err
+	}
+	isAgents := len(tasks) > 0 && !tasks[0].Guest
+	if asks, err := l.isRequest(ctx, h, isAgents && h.requestsChanges); err != nil || !asks {
+		return none, err
+	}
+	if !l.pull.Open {
+		return l.ignore("the pull request is closed"), nil
+	}
+	if !isAgents {
+		if reply, err := l.whyNotPush(ctx); err != nil || reply != "" {
+			return decline(reply), err
+		}
+	}
+	if len(tasks) > 0 {
+		return l.followUp(ctx, tasks[0], h)
+	}
+	return l.startAsGuest(ctx, h)
+}
+
+func (l *look) whyNotPush(ctx context.Context) (string, error) {
+	if l.pull.FromFork {
+		return forkReply, nil
+	}
+	repo, err := l.client.Repository(ctx, l.Repo)
+	if err != nil {
+		return "", err
+	}
+	if l.pull.HeadRef == repo.DefaultBranch {
+		return defaultReply, nil
+	}
+	if protected, err := l.client.IsProtected(ctx, l.Repo, l.pull.HeadRef); err != nil || !protected {
+		return "", err
+	}
+	return protectionReply, nil
+}
+
+func (l *look) startAsGuest(ctx context.Context, h happening) (none store.Outcome, _ error) {
+	title := cmp.Or(l.clean(l.issue.Title), fmt.Sprintf("Pull request %d", l.Number))
+	heading := fmt.Sprintf("You are on the branch of pull request #%d. Do what is requested there, and no more. Its title: %s", l.Number, title)
+	prompt, outsider, err := l.prompt(ctx, heading, h)
+	if err != nil {
+		return none, err
+	}
+	draft, err := l.draft(ctx, h, title, prompt, l.pull.BaseRef)
+	draft.Adopted, draft.Guest, draft.HeadRef, draft.Outsider = true, true, l.pull.HeadRef, outsider
+	draft.PullRequest = task.Link{ID: l.pull.ID, Number: l.Number, URL: l.pull.URL}
+	draft.Thread = task.Thread{Number: l.Number, Key: h.key}
+	draft.Conflicted = l.pull.Conflicted
+	draft.WantsMerge = l.pull.Conflicted && task.AsksAboutConflicts(h.body)
+	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
+}

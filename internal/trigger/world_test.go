@@ -1,0 +1,190 @@
+package trigger_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/trigger"
+)
+
+const (
+	repoName      = "acme/shop"
+	webhookSecret = "webhook secret"
+)
+
+// world has an enabled repository and no agent, so a task stays where a test puts it. Ada can write, and Eve read.
+type world struct {
+	*trigger.Reconciler
+	t             *testing.T
+	ctx           context.Context
+	hub           *githubtest.Server
+	repo          *githubtest.Repo
+	ada, eve, bot githubtest.User
+	webhookURL    string
+}
+
+func newWorld(t *testing.T) *world {
+	t.Parallel()
+	return worldOn(t, storetest.SQLite(t))
+}
+
+func worldOn(t *testing.T, db *store.Store) *world {
+	hub, err := githubtest.Start(t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(hub.Close)
+	w := &world{t: t, ctx: t.Context(), hub: hub, ada: hub.AddUser("ada"), eve: hub.AddUser("eve"), bot: hub.AddUser("bot")}
+	w.repo, err = hub.AddRepo(githubtest.RepoConfig{
+		Name: repoName, Files: map[string]string{"README.md": "Hello\n"},
+		Access: map[string]githubtest.Permission{"ada": githubtest.Write, "eve": githubtest.Read, "bot": githubtest.Write, "ci[bot]": githubtest.Write},
+	})
+	w.ok(err)
+	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: hub.URL, Token: w.bot.Token, WebhookSecret: webhookSecret}}
+	w.Reconciler = &trigger.Reconciler{
+		Service: &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: env}}, PollInterval: time.Minute,
+	}
+	_, err = w.EnableRepository(w.ctx, repoName, delegate.RepositoryChange{})
+	w.ok(err)
+
+	receiver := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
+		if err := w.ReceiveWebhook(request); err != nil {
+			http.Error(answer, err.Error(), http.StatusBadRequest)
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	w.webhookURL = receiver.URL
+	hub.SetWebhook(receiver.URL, webhookSecret)
+	return w
+}
+
+func (w *world) ok(errs ...error) {
+	w.t.Helper()
+	for _, err := range errs {
+		require.NoError(w.t, err)
+	}
+}
+
+// settle does as a worker would with the deliveries so far and the looks that they cause, and returns the tasks, oldest first.
+func (w *world) settle() []task.Task {
+	w.t.Helper()
+	handlers := map[store.JobKind]func(context.Context, *store.Lease) (time.Duration, error){
+		store.WebhookJob: w.RunWebhook, store.LookJob: w.RunLook,
+	}
+	for {
+		w.ok(w.hub.Settle(w.ctx))
+		due, err := w.Store.Dispatch(w.ctx)
+		if w.ok(err); len(due) == 0 {
+			return w.tasks()
+		}
+		for _, job := range due {
+			if handle := handlers[job.Kind]; handle != nil {
+				lease, err := w.Store.Claim(w.ctx, job, time.Minute)
+				w.ok(err)
+				again, err := handle(w.ctx, lease)
+				w.ok(err, lease.Release(w.ctx, 0))
+				require.Zero(w.t, again, "%s failed", job.Subject)
+			}
+		}
+	}
+}
+
+func (w *world) one() task.Task {
+	w.t.Helper()
+	tasks := w.settle()
+	require.Len(w.t, tasks, 1)
+	return tasks[0]
+}
+
+func (w *world) tasks() []task.Task {
+	tasks, err := w.Store.Tasks(w.ctx, store.TaskFilter{ByCreation: true, Ascending: true})
+	w.ok(err)
+	return tasks
+}
+
+func (w *world) look(number int) error {
+	return w.Look(w.ctx, store.Place{Repo: repoName, Number: number})
+}
+
+func (w *world) poll() []task.Task {
+	w.t.Helper()
+	_, err := w.RunPoll(w.ctx, nil)
+	w.ok(err)
+	return w.settle()
+}
+
+func (w *world) configure(change delegate.RepositoryChange) {
+	_, err := w.UpdateRepository(w.ctx, repoName, change)
+	w.ok(err)
+}
+
+func (w *world) apply(t task.Task, facts ...task.Fact) task.Task {
+	w.t.Helper()
+	for _, fact := range facts {
+		var err error
+		t, err = w.Store.Apply(w.ctx, t.ID, fact)
+		w.ok(err)
+	}
+	return t
+}
+
+func (w *world) issue(by githubtest.User) int {
+	number, err := w.repo.OpenIssue(by, "Wrong price", "It should be 3.")
+	w.ok(err)
+	return number
+}
+
+func (w *world) pull(by githubtest.User, branch string) int {
+	_, err := w.repo.Commit(w.ada, branch, "Set the price", map[string]string{"price.txt": "2\n"})
+	w.ok(err)
+	number, err := w.repo.OpenPullRequest(by, githubtest.NewPull{Head: branch, Title: "Set the price", Body: "It was 1."})
+	w.ok(err)
+	return number
+}
+
+// working returns a new task whose agent has read its prompt.
+func (w *world) working() task.Task {
+	t, err := w.Submit(w.ctx, store.User{ID: 1, Name: "Admin"}, delegate.Submission{Repo: repoName, Prompt: "Fix the price", CreatePullRequest: true})
+	w.ok(err)
+	return w.apply(t, task.Started{Rules: t.Rules}, task.Prepared{}, task.InboxRead{})
+}
+
+// inReview returns a task that rests with a pull request.
+func (w *world) inReview() (task.Task, int) {
+	t := w.working()
+	number := w.pull(w.bot, t.HeadRef)
+	return w.apply(t, task.PullRequestOpened{Link: task.Link{Number: number}}, task.AgentFinished{}), number
+}
+
+// report opens a needs-human issue, as the publisher would.
+func (w *world) report() int {
+	client, err := w.Settings.GitHubClient(w.ctx)
+	w.ok(err)
+	issue, err := client.EnsureIssue(w.ctx, repoName, github.IssueDraft{Key: "report", Title: "Help", Body: "Ask @bot", Assignee: "ada"})
+	w.ok(err)
+	return issue.Number
+}
+
+func (w *world) escalated() (task.Task, int) {
+	number := w.report()
+	blocked := task.Faulted{Err: fault.Permanent("", "blocked")}
+	return w.apply(w.working(), blocked, task.NeedsHumanIssueOpened{Link: task.Link{Number: number}}), number
+}
+
+func unread(t task.Task) (texts []string) {
+	for _, message := range t.Inbox {
+		texts = append(texts, message.Text)
+	}
+	return texts
+}

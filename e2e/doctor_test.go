@@ -6,9 +6,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store/storetest"
 )
 
 func (w *world) doctor(env ...string) ran {
@@ -48,4 +52,29 @@ func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
 	assert.Regexp(t, `warning +database .*not set up yet`, result.stdout)
 	assert.NotContains(t, result.stdout, "wrong-")
 	assert.NoDirExists(t, data)
+}
+
+func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		if backend.RedisURL != "" {
+			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL)
+		} else {
+			w.with("HANDOFF_DATA_DIR=" + filepath.Dir(backend.Database))
+		}
+		assert.Regexp(t, `(?s)warning +github.*warning +database`, w.doctor().stdout)
+
+		app := w.github.AddApp(githubtest.AppConfig{})
+		app.Install(w.repo)
+		stored := &settings.Settings{Store: storetest.Open(t, backend.Database)}
+		require.NoError(t, stored.SaveGitHub(t.Context(), settings.GitHub{
+			URL: w.github.URL, App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey},
+		}))
+		result := w.doctor()
+		assert.Zero(t, result.code, result.stdout)
+		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nwarning +queue .*no worker.*\n.*\nok +database`, result.stdout)
+
+		app.RevokeKey()
+		assert.Regexp(t, `failed +github .*\n +Fix: `, w.doctor().stdout)
+	})
 }

@@ -41,7 +41,7 @@ func delegateCommand() *cobra.Command {
 	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")
 	flags.BoolVar(&d.carry, "carry", false, "push uncommitted changes and unpushed commits to a new branch for the agent")
 	flags.BoolVar(&d.noCarry, "no-carry", false, "leave them here, and have the agent start from the remote")
-	d.following.register(flags)
+	d.registerFollowing(flags)
 	return asClient(command, d.run)
 }
 
@@ -49,7 +49,7 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 	if d.carry && d.noCarry {
 		return misuse("give --carry or --no-carry, not both")
 	}
-	if err := d.following.check(); err != nil {
+	if err := d.checkFollowing(); err != nil {
 		return err
 	}
 	if d.Prompt, err = readText(ctx, "prompt", args, d.promptFile); err != nil {

@@ -17,12 +17,12 @@ import (
 // following is the flags of the commands that can wait for a task.
 type following struct{ follow, exitStatus bool }
 
-func (f *following) register(flags *pflag.FlagSet) {
+func (f *following) registerFollowing(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.follow, "follow", "f", false, "print the log as it grows, until it is a person's move")
 	flags.BoolVar(&f.exitStatus, "exit-status", false, "with --follow, exit 3 unless the task is in review or merged")
 }
 
-func (f *following) check() error {
+func (f *following) checkFollowing() error {
 	if f.exitStatus && !f.follow {
 		return misuse("--exit-status needs --follow")
 	}
@@ -48,9 +48,9 @@ func (f *following) toRest(ctx context.Context, c *console, id string) error {
 func taskLogsCommand() *cobra.Command {
 	f := &following{}
 	command := &cobra.Command{Use: "logs TASK", Aliases: []string{"log"}, Short: "Print a task's log", Args: cobra.ExactArgs(1)}
-	f.register(command.Flags())
+	f.registerFollowing(command.Flags())
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
-		if err := f.check(); err != nil {
+		if err := f.checkFollowing(); err != nil {
 			return err
 		}
 		if f.follow {

@@ -20,6 +20,8 @@ const (
 	// clockSkew is how far our clock may run ahead of GitHub's without hiding an earlier issue.
 	clockSkew  = time.Hour
 	labelColor = "d93f0b"
+	// closingSlack keeps our own closing, just before new trouble, from being taken for a person's.
+	closingSlack = 15 * time.Second
 )
 
 // IssueDraft is what an issue of Handoff's should say. Label and Assignee may be empty.
@@ -27,6 +29,8 @@ type IssueDraft struct {
 	Key, Title, Body, Label, Assignee string
 	// Since is a time before the first attempt to open this issue. It shortens the search, and may be zero.
 	Since time.Time
+	// Raised is when the trouble began. An issue that was closed after that stays closed. It may be zero.
+	Raised time.Time
 }
 
 // EnsureIssue leaves exactly one open issue for draft.Key, reopening and updating an earlier one.
@@ -49,6 +53,9 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 			return r.closeIssue(ctx, duplicate.GetNumber(), "not_planned")
 		},
 	}.ensure(ctx, c)
+	if err == nil && issue.GetState() != "open" && !draft.Raised.IsZero() && issue.GetClosedAt().After(draft.Raised.Add(closingSlack)) {
+		return issueFrom(issue), nil
+	}
 	if err == nil {
 		issue, err = r.updateIssue(ctx, issue, draft)
 	}

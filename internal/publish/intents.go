@@ -161,7 +161,7 @@ func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page d
 	}
 	title, body := page.NeedsHumanReport()
 	issue, err := out.ensureIssue(ctx, github.IssueDraft{
-		Key: page.ID, Title: title, Body: body, Label: NeedsHumanLabel, Assignee: page.Requester.Login,
+		Key: page.ID, Title: title, Body: body, Label: NeedsHumanLabel, Assignee: page.Requester.Login, Raised: page.PhaseSince,
 		Since: page.CreatedAt.AddDate(0, 0, -1), // A day allows for any difference between the clocks.
 	})
 	if errors.Is(err, github.ErrIssuesDisabled) {

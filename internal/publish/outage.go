@@ -77,6 +77,9 @@ func (p *Publisher) reportOutage(ctx context.Context, repo string, stuck []task.
 	for i, t := range stuck {
 		pages[i] = describe.Page{Task: t, URL: p.Settings.TaskURL(t.ID)}
 		draft.Assignee = cmp.Or(draft.Assignee, t.Requester.Login)
+		if t.PhaseSince.After(draft.Raised) {
+			draft.Raised = t.PhaseSince
+		}
 	}
 	draft.Title, draft.Body = describe.OutageReport(pages)
 	out, err := p.outletFor(ctx, repo)

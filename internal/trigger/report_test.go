@@ -3,12 +3,14 @@ package trigger_test
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -35,6 +37,21 @@ func TestAClosedReportResumesOnlyByAMention(t *testing.T) {
 	assert.Equal(t, task.NeedsHuman, w.one().Phase)
 	w.ok(w.repo.Comment(w.ada, number, "@bot go on after all"))
 	assert.Equal(t, task.Queued, w.one().Phase)
+}
+
+func TestAReportThatAPersonClosedReopensOnlyForNewTrouble(t *testing.T) {
+	w := newWorld(t)
+	number := w.report()
+	w.ok(w.repo.CloseIssue(w.ada, number))
+	client, err := w.Settings.GitHubClient(w.ctx)
+	w.ok(err)
+	isOpenAfter := func(raised time.Time) bool {
+		_, err := client.EnsureIssue(w.ctx, repoName, github.IssueDraft{Key: "report", Title: "Help", Body: "More", Raised: raised})
+		w.ok(err)
+		return w.repo.Issue(number).Open
+	}
+	assert.False(t, isOpenAfter(time.Now().Add(-time.Hour)))
+	assert.True(t, isOpenAfter(time.Now()))
 }
 
 func TestAReplyWaitsForTheTaskToLearnOfItsReport(t *testing.T) {

@@ -39,6 +39,9 @@ type RepositorySettings struct {
 
 	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
 	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
+
+	TriggerLabel    *string   `json:"trigger_label,omitempty" doc:"The label that hands an issue over; empty for none"`
+	TriggerMentions *[]string `json:"trigger_mentions,omitempty" doc:"The words that call the agent, besides its own names"`
 }
 
 type permissionsChange struct {
@@ -64,6 +67,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
 		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens, PushApproval: r.PushApproval,
 		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
+		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions,
 	}
 	if r.Enabled != nil {
 		change.Agent = agentWord(*r.Enabled)
@@ -110,6 +114,9 @@ type repository struct {
 	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null. Only the repository's admins get it"`
 	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
 	GitHubToolsets   []string        `json:"github_toolsets"`
+
+	TriggerLabel    string   `json:"trigger_label"`
+	TriggerMentions []string `json:"trigger_mentions"`
 }
 
 type repositoryList struct {
@@ -129,6 +136,7 @@ func repositoryOf(r repositoryState) repository {
 		MaxTurns:     limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
 		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
+		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()),
 	}
 }
 

@@ -81,6 +81,10 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
 	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
 	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
+	if label, shown := c.GetPostForm("trigger_label"); shown {
+		change.TriggerLabel = &label
+		change.TriggerMentions = new(strings.Fields(strings.ReplaceAll(c.PostForm("trigger_mentions"), ",", " ")))
+	}
 	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
 	if v.ForAdmin {
 		v.next = settingsPath + "?saved=repository#repository"
@@ -119,6 +123,8 @@ func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values := ruleValues(repo.Rules)
 	values.Set("name", repo.Name)
 	values.Set("git_url", repo.GitURL)
+	values.Set("trigger_label", repo.Triggers.Label())
+	values.Set("trigger_mentions", strings.Join(repo.Triggers.Mentions(), " "))
 	values.Set("enabled", checked(stack.Agent().Allowed))
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."

@@ -162,6 +162,8 @@ func TestARepositoryAdminCannotEnableOrRedirectIt(t *testing.T) {
 	owner, address := m.guest("Owner", "admin"), "/api/repos/"+plainRepoName
 	assert.Contains(t, owner.call("PATCH", address, `{"git_url": "/elsewhere"}`).body, "Only an admin of Handoff")
 	assert.Contains(t, owner.call("PUT", address+"/policy", `{"agent": ""}`).body, "Only an admin of Handoff")
+	assert.Contains(t, owner.call("PUT", address+"/policy", `{"registry_url": "https://registry.example"}`).body, "Only an admin of Handoff")
+	assert.Equal(t, http.StatusOK, owner.call("PUT", address+"/policy", `{"agent": "enabled", "registry_url": "", "mcp": "disabled"}`).status)
 	assert.Equal(t, http.StatusSeeOther, owner.post("/settings/repos/"+plainRepoName, url.Values{"was": {"on"}, "max_attempts": {"4"}}).status)
 	assert.Contains(t, owner.page(address), `"max_attempts":4`)
 
@@ -213,4 +215,21 @@ func TestALoginThatChangedHandsGivesNoAccess(t *testing.T) {
 	m.hub.RenameUser(m.hub.AddUser("ada"), "countess")
 	m.member("ada", githubtest.Admin).page("/api/repos/" + repoName)
 	assert.Equal(t, http.StatusNotFound, first.do("GET", "/api/repos/"+repoName, "").status)
+}
+
+func TestAWriterCanStartInARepositoryThatTheOrganizationEnables(t *testing.T) {
+	m := newTeam(t)
+	fresh, err := m.hub.AddRepo(githubtest.RepoConfig{
+		Name: "acme/fresh", Files: map[string]string{"README.md": "Hello"}, Access: map[string]githubtest.Permission{"ada": githubtest.Write},
+	})
+	require.NoError(t, err)
+	m.hub.Apps()[0].Install(fresh)
+	ada, stranger := m.member("ada", githubtest.None), m.member("stranger", githubtest.None)
+	submit := func(by *site) int {
+		return by.call("POST", "/api/agents/repos/acme/fresh/tasks", `{"prompt": "Fix it"}`).status
+	}
+	assert.Equal(t, http.StatusNotFound, submit(ada))
+	m.api("PUT", "/api/orgs/acme/policy", `{"agent": "enabled"}`)
+	assert.Equal(t, http.StatusNotFound, submit(stranger))
+	assert.Equal(t, http.StatusCreated, submit(ada))
 }

@@ -101,9 +101,23 @@ func OnBehalfOf(ctx context.Context, user store.User) context.Context {
 	return context.WithValue(ctx, limitedKey{}, !user.IsAdmin)
 }
 
+func isLimited(ctx context.Context) bool { return ctx.Value(limitedKey{}) == true }
+
+// checkReservedRegistry refuses a new address, because the server would fetch from it and show the answer.
+func (s *Service) checkReservedRegistry(ctx context.Context, scope store.Scope, address *string) error {
+	if address == nil || !isLimited(ctx) {
+		return nil
+	}
+	own, _, err := s.Policy(ctx, scope)
+	if err == nil && pasted(*address) != own.RegistryURL {
+		return refuse("registry_url", "Only an admin of Handoff can change the registry's address.")
+	}
+	return err
+}
+
 // checkReservedSettings covers the git URL because it could name any repository on the server's disk.
 func checkReservedSettings(ctx context.Context, before store.Repository, change RepositoryChange) error {
-	if limited, _ := ctx.Value(limitedKey{}).(bool); !limited {
+	if !isLimited(ctx) {
 		return nil
 	}
 	if change.Agent != nil {

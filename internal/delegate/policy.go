@@ -51,6 +51,9 @@ func (s *Service) SetPolicy(ctx context.Context, scope store.Scope, change Polic
 	if err != nil {
 		return err
 	}
+	if err := s.checkReservedRegistry(ctx, scope, change.RegistryURL); err != nil {
+		return err
+	}
 	if scope.IsRepository() && change.Agent != nil {
 		// That word is the repository's own switch, and switching on tests the repository.
 		own, _, err := s.Policy(ctx, scope)

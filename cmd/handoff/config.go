@@ -75,12 +75,14 @@ func loadConfig(lookup func(string) string) (config, error) {
 		secretKey:      env.text("HANDOFF_SECRET_KEY"),
 		adminToken:     env.text("HANDOFF_ADMIN_TOKEN"),
 		sandbox:        sandbox.Mode(strings.ToLower(cmp.Or(env.text("HANDOFF_SANDBOX"), string(sandbox.Bubblewrap)))),
-		pollInterval:   env.duration("HANDOFF_GITHUB_POLL_INTERVAL", "30s", 10*time.Millisecond),
 		checksDeadline: env.duration("HANDOFF_CHECKS_DEADLINE", "1h", time.Second),
 		leaseTerm:      env.duration("HANDOFF_LEASE_TERM", "15s", time.Second),
 		demo:           env.text("HANDOFF_DEMO") == "true",
 	}
 
+	if interval, err := time.ParseDuration(env.text("HANDOFF_GITHUB_POLL_INTERVAL")); err != nil || interval != 0 {
+		c.pollInterval = env.duration("HANDOFF_GITHUB_POLL_INTERVAL", defaultPollInterval.String(), 10*time.Millisecond)
+	}
 	var err error
 	if key := env.text("HANDOFF_SIGNING_KEY_FILE"); key != "" {
 		c.SigningKey, _ = filepath.Abs(key)

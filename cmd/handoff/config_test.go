@@ -23,6 +23,14 @@ func TestDefaultsAreLocalAndSandboxed(t *testing.T) {
 	assert.Nil(t, c.Model)
 }
 
+func TestPollingCanBeSwitchedOff(t *testing.T) {
+	for value, wanted := range map[string]string{"": "30s", "0": "0s", "0s": "0s", "2m": "2m0s"} {
+		c, err := configFrom(map[string]string{"HANDOFF_GITHUB_POLL_INTERVAL": value})
+		require.NoError(t, err)
+		assert.Equal(t, wanted, c.pollInterval.String())
+	}
+}
+
 func TestValuesFromAWindowsEnvFileAreTrimmed(t *testing.T) {
 	c, err := configFrom(map[string]string{
 		"HANDOFF_PUBLIC_URL": "https://handoff.test/\r", "ANTHROPIC_API_KEY": "key\r", "HANDOFF_SANDBOX": "None\r",

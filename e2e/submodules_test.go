@@ -28,9 +28,9 @@ func (w *world) link(parent *githubtest.Repo, submodules map[string]*githubtest.
 	require.NoError(w.t, err, "%s", output)
 }
 
-func TestOnlySharedSubmodulesAreShownAndTheyStayAsTheyAre(t *testing.T) {
+func TestOnlySharedRepositoriesAreShownAndTheyStayAsTheyAre(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_SHARED_SUBMODULES=Acme/lib*").serve()
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_SHARED_REPOSITORIES=Acme/lib*").serve()
 	w.enable([]object{{"name": "nested", "run": "grep library vendor/lib/inner/name"}})
 	repos := map[string]*githubtest.Repo{}
 	for _, name := range []string{"lib", "library", "payroll"} {
@@ -50,7 +50,7 @@ func TestOnlySharedSubmodulesAreShownAndTheyStayAsTheyAre(t *testing.T) {
 	assert.True(t, done.Evidence.Verified)
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(), "lib\ncat: private/name: No such file or directory\nend")
-	assert.Contains(t, w.log(id), "acme/payroll is neither public nor in HANDOFF_SHARED_SUBMODULES")
+	assert.Contains(t, w.log(id), "acme/payroll is neither public nor in HANDOFF_SHARED_REPOSITORIES")
 	assert.Contains(t, w.log(id), "changed name in the submodule vendor/lib")
 	changed, err := exec.Command("git", "-C", w.repo.Dir, "diff", "--name-only", "main", done.HeadRef).Output()
 	require.NoError(t, err)

@@ -80,6 +80,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 		demo:           env.text("HANDOFF_DEMO") == "true",
 	}
 
+	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))
 	if interval, err := time.ParseDuration(env.text("HANDOFF_GITHUB_POLL_INTERVAL")); err != nil || interval != 0 {
 		c.pollInterval = env.duration("HANDOFF_GITHUB_POLL_INTERVAL", defaultPollInterval.String(), 10*time.Millisecond)
 	}

@@ -78,7 +78,7 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 // fetch uses a token only for what the operator has shared. Otherwise a writer of one repository
 // could read any other by naming it.
 func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (mirror *git.Mirror, err error) {
-	isShared := slices.ContainsFunc(w.Settings.Env.SharedSubmodules, func(pattern string) bool {
+	isShared := slices.ContainsFunc(w.Settings.Env.SharedRepositories, func(pattern string) bool {
 		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return matches
 	})
@@ -98,7 +98,7 @@ func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (mirror 
 	case strings.Contains(err.Error(), "not our ref"):
 		err = fault.Permanent("", "%s does not have the commit %s", name, commit)
 	case !isShared && fault.Of(err).Kind == fault.Deterministic:
-		err = fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_SUBMODULES", name)
+		err = fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_REPOSITORIES", name)
 	}
 	return mirror, err
 }

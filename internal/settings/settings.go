@@ -21,8 +21,8 @@ type Env struct {
 	GitHub GitHub
 	// SigningKey is the file of the SSH key that signs commits, if any.
 	SigningKey string
-	// SharedSubmodules are patterns for the private repositories that any task may get as a submodule.
-	SharedSubmodules []string
+	// SharedRepositories are patterns for the private repositories that any task may get as a submodule.
+	SharedRepositories []string
 	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.
 	EnterpriseOrg string
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -19,13 +18,6 @@ type IssueEvent struct {
 	By User
 	// Subject is the assignee's login, or the label.
 	Subject string
-	At      time.Time
-}
-
-// Assignment is one act of assigning an issue. By is empty if GitHub does not say who did it.
-type Assignment struct {
-	EventID int64
-	By      User
 	At      time.Time
 }
 
@@ -55,16 +47,4 @@ func (c *Client) IssueEvents(ctx context.Context, repo string, number int) ([]Is
 	}
 	slices.SortFunc(events, func(a, b IssueEvent) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
 	return events, r.classify(err, "listing the events of %s#%d", r, number)
-}
-
-// LatestAssignment returns the last time that login was assigned to an issue, and false if it never was.
-// Whether login is still assigned is in Issue.Assignees.
-func (c *Client) LatestAssignment(ctx context.Context, repo string, number int, login string) (Assignment, bool, error) {
-	events, err := c.IssueEvents(ctx, repo, number)
-	for _, e := range slices.Backward(events) {
-		if e.Kind == "assigned" && strings.EqualFold(e.Subject, login) {
-			return Assignment{EventID: e.ID, By: e.By, At: e.At}, true, nil
-		}
-	}
-	return Assignment{}, false, err
 }

@@ -34,22 +34,19 @@ func TestIssue(t *testing.T) {
 	assert.WithinDuration(t, time.Now(), issue.CreatedAt, time.Minute)
 }
 
-func TestLatestAssignmentNamesTheAssignerNotTheActor(t *testing.T) {
+func TestAnAssignmentNamesTheAssignerNotTheActor(t *testing.T) {
 	w := newWorld(t)
 	number := w.openIssue()
-	_, found, err := w.client.LatestAssignment(t.Context(), repoName, number, "bot")
-	require.NoError(t, err)
-	assert.False(t, found)
-
 	w.repo.Grant("carol", githubtest.Write)
 	require.NoError(t, w.repo.Assign(w.alice, number, "bot"))
 	require.NoError(t, w.repo.Unassign(w.alice, number, "bot"))
 	require.NoError(t, w.repo.Assign(w.server.AddUser("carol"), number, "bot"))
 	require.NoError(t, w.repo.Assign(w.alice, number, "reader"))
-	latest, found, err := w.client.LatestAssignment(t.Context(), repoName, number, "BOT")
+	events, err := w.client.IssueEvents(t.Context(), repoName, number)
 	require.NoError(t, err)
-	assert.True(t, found)
-	assert.Equal(t, "carol", latest.By.Login)
+	require.Len(t, events, 4)
+	latest := events[2]
+	assert.Equal(t, []string{"assigned", "bot", "carol"}, []string{latest.Kind, latest.Subject, latest.By.Login})
 	assert.WithinDuration(t, time.Now(), latest.At, time.Minute)
 }
 

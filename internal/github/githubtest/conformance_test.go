@@ -125,7 +125,7 @@ func driveIssues(t *testing.T, client *github.Client, repo *Repo) {
 	must(client.Repository(ctx, name))
 	must(client.CanWrite(ctx, name, "reader"))
 	must(client.Issue(ctx, name, 1))
-	_, _, err := client.LatestAssignment(ctx, name, 1, "writer")
+	_, err := client.IssueEvents(ctx, name, 1)
 	require.NoError(t, errors.Join(err, client.EnsureEyes(ctx, name, 1), client.EnsureEyes(ctx, name, 1)))
 
 	require.NoError(t, client.EnsureComment(ctx, name, 1, "key", "first"))

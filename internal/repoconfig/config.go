@@ -1,5 +1,5 @@
 // Package repoconfig reads the files that a repository has for GitHub Copilot: agent profiles,
-// skills, instructions, hooks and MCP servers. One bad file never disables the others, and never grants more.
+// skills, instructions, hooks, MCP servers and setup steps. One bad file never disables the others, and never grants more.
 package repoconfig
 
 import (
@@ -51,6 +51,8 @@ func Load(fsys fs.FS, opts Options) *Config {
 	c.loadInstructions(repository, opts)
 	c.loadHooks(repository, opts)
 	c.loadMCP(fsys, opts)
+	_, aboutSetup := LoadSetup(fsys)
+	c.Diagnostics = append(c.Diagnostics, aboutSetup...)
 	return c
 }
 

@@ -1,0 +1,154 @@
+package repoconfig
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	setupJob = "copilot-setup-steps"
+	// MaxSetupTimeout is the default for timeout-minutes, and its limit.
+	MaxSetupTimeout = 59 * time.Minute
+)
+
+// Setup is the plan for a repository's setup steps.
+type Setup struct {
+	File string
+	// RunsOn has the labels that a worker must have, in lower case. It is empty if any worker will do.
+	RunsOn  []string
+	Timeout time.Duration
+	// Env is the workflow's own env. The job's is ignored.
+	Env   map[string]string
+	Steps []SetupStep
+	// Submodules and LFS are what the checkout steps ask for.
+	Submodules, LFS bool
+	// Permissions maps a scope such as "contents" to "read", "write" or "none". The scope "*" stands
+	// for read-all and write-all. It is nil if the file does not say.
+	Permissions map[string]string
+	// Obstacle says why the steps cannot run at all, and what to do instead.
+	Obstacle string
+}
+
+// LoadSetup plans the setup steps. It returns nil if the repository has none.
+func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
+	var diagnostics []Diagnostic
+	r := &reader{fsys: fsys, diagnostics: &diagnostics}
+	file := r.setupFile()
+	if file == "" {
+		return nil, diagnostics
+	}
+	s, w := &Setup{File: file, Timeout: MaxSetupTimeout}, &workflowReader{report: r.report(file)}
+	if text, p := r.text(file); p != nil {
+		w.add(Error, *p)
+	} else if top := w.parse(text); !w.failed() {
+		s.plan(w, top)
+	}
+	if d := w.firstError; d != nil {
+		s.Steps, s.Obstacle = nil, strings.Replace(d.String(), ": "+string(Error), "", 1)
+	}
+	return s, diagnostics
+}
+
+func (r *reader) setupFile() (file string) {
+	entries, _ := r.list(workflowsDir)               // Most repositories without the folder have no workflows.
+	for _, entry := range slices.Backward(entries) { // .yml before .yaml.
+		name, lower := workflowsDir+"/"+entry.Name(), strings.ToLower(entry.Name())
+		switch {
+		case lower != setupJob+".yml" && lower != setupJob+".yaml":
+		case file == "":
+			file = name
+		default:
+			r.report(name).warn(1, "is ignored, because "+file+" comes first", "Keep one of the two.")
+		}
+	}
+	return file
+}
+
+func (s *Setup) plan(w *workflowReader, top fields) {
+	jobs := w.fields(top.get("jobs"), "jobs")
+	if jobs.get(setupJob) == nil {
+		w.fail(top.line("jobs"), "there is no job named "+setupJob, "Put the steps under jobs: in a job with that key.")
+		return
+	}
+	for _, other := range jobs.except(setupJob) {
+		w.warn(other.line, fmt.Sprintf("the job %s is ignored", quoted(other.key)), "Move its steps into "+setupJob+" if the agent needs them.")
+	}
+	job := w.fields(jobs.get(setupJob), setupJob)
+	for _, other := range job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes") {
+		w.warn(other.line, fmt.Sprintf("the job's key %s is ignored, as Copilot ignores it", quoted(other.key)), insteadOfJobKey(other.key))
+	}
+	if job.get("services") != nil {
+		w.warn(job.line("services"), "services are not started, because the sandbox runs no containers",
+			"Have the agent or the checks start the server as a process. "+ownRootFilesystem)
+	}
+	if job.get("snapshot") != nil {
+		w.warn(job.line("snapshot"), "snapshot is ignored, because there is no runner image to build", "Remove it: Handoff keeps the result of the steps by itself.")
+	}
+	s.Env = w.texts(top.get("env"), "env")
+	s.RunsOn = w.workerLabels(job)
+	s.Permissions = w.permissions(cmp.Or(job.get("permissions"), top.get("permissions")))
+	s.Timeout = w.timeout(job)
+	if s.Steps = w.steps(job.get("steps")); len(s.Steps) == 0 && !w.failed() {
+		w.fail(jobs.line(setupJob), "the job has no steps", "List them under steps:. A reusable workflow cannot be called, but a composite action can.")
+	}
+	defaults := w.fields(w.fields(top.get("defaults"), "defaults").get("run"), "run")
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		step.Shell = cmp.Or(step.Shell, w.text(defaults, "shell"))
+		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, w.text(defaults, "working-directory"))
+		w.warnOfLimits(*step)
+		if step.Uses.Is("actions/checkout") {
+			s.Submodules = s.Submodules || asksFor(step.With["submodules"])
+			s.LFS = s.LFS || asksFor(step.With["lfs"])
+		}
+	}
+}
+
+func asksFor(input string) bool {
+	return slices.Contains([]string{"true", "recursive"}, strings.ToLower(strings.Trim(input, "${} ")))
+}
+
+func insteadOfJobKey(key string) string {
+	switch key {
+	case "env", "defaults":
+		return "Move it to the top of the workflow, or to the steps."
+	case "container":
+		return ownRootFilesystem
+	}
+	return "Remove it, unless it is for runs on GitHub Actions."
+}
+
+func (w *workflowReader) timeout(job fields) time.Duration {
+	text, line := w.text(job, "timeout-minutes"), job.line("timeout-minutes")
+	minutes, err := strconv.ParseFloat(text, 64)
+	switch {
+	case text == "":
+	case err != nil || math.IsNaN(minutes) || minutes <= 0:
+		w.warn(line, "timeout-minutes is not a positive number, so 59 applies", "Write a number up to 59.")
+	case minutes > MaxSetupTimeout.Minutes():
+		w.warn(line, "timeout-minutes is above the limit, so 59 applies", "Write a number up to 59.")
+	default:
+		return time.Duration(minutes * float64(time.Minute))
+	}
+	return MaxSetupTimeout
+}
+
+func (w *workflowReader) permissions(n *yamlNode) map[string]string {
+	if n == nil {
+		return nil
+	}
+	if level, ok := strings.CutSuffix(strings.ToLower(n.Value), "-all"); ok {
+		return map[string]string{"*": level}
+	}
+	levels := map[string]string{}
+	for scope, level := range w.texts(n, "permissions") {
+		levels[strings.ToLower(scope)] = strings.ToLower(level)
+	}
+	return levels
+}

@@ -1,0 +1,133 @@
+package firewall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Resolver is the part of net.Resolver that the firewall uses.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// Dialer is the part of net.Dialer that the firewall uses. It is given addresses, never names.
+type Dialer interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// specialRanges are shared, reserved, a cloud's own, or able to carry a private IPv4 address inside an IPv6 one.
+var specialRanges = func() (ranges []netip.Prefix) {
+	for text := range strings.FieldsSeq("0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.88.99.0/24 198.18.0.0/15 240.0.0.0/4 " +
+		"::/96 ::ffff:0:0:0/96 64:ff9b::/96 64:ff9b:1::/48 100::/64 2001::/32 2002::/16 fec0::/10") {
+		ranges = append(ranges, netip.MustParsePrefix(text))
+	}
+	return ranges
+}()
+
+func isPrivate(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	return !address.IsGlobalUnicast() || address.IsPrivate() ||
+		slices.ContainsFunc(specialRanges, func(special netip.Prefix) bool { return special.Contains(address) })
+}
+
+// isPrivateLiteral is true of a host that is known to be private without resolving it.
+func isPrivateLiteral(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return isPrivate(address)
+	}
+	return strings.HasSuffix("."+host, ".localhost")
+}
+
+type privateAddressError struct{ host string }
+
+func (e privateAddressError) Error() string { return e.host + " is not a public address" }
+
+// guard connects to the very addresses that it checked, so a name that changes its answer gains nothing.
+type guard struct {
+	resolver Resolver
+	dialer   Dialer
+}
+
+func (g guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{address}, nil
+	}
+	addresses, err := g.resolver.LookupNetIP(ctx, "ip", host)
+	if err == nil && len(addresses) == 0 {
+		err = fmt.Errorf("%s has no address", host)
+	}
+	return addresses, err
+}
+
+func (g guard) dial(mayBePrivate bool) func(ctx context.Context, network, authority string) (net.Conn, error) {
+	return func(ctx context.Context, _, authority string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		host, port, err := net.SplitHostPort(authority)
+		if err != nil {
+			return nil, err
+		}
+		addresses, err := g.resolve(ctx, host)
+		if err != nil {
+			return nil, err
+		}
+		if !mayBePrivate {
+			if addresses = slices.DeleteFunc(slices.Clone(addresses), isPrivate); len(addresses) == 0 {
+				return nil, privateAddressError{host}
+			}
+		}
+		return g.dialFirst(ctx, addresses, port)
+	}
+}
+
+// dialFirst gives each address a head start on the next, so that a dead IPv6 route costs little.
+func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
+	const headStart = 250 * time.Millisecond
+	won, failed, over := make(chan net.Conn), make(chan error, len(addresses)), make(chan struct{})
+	defer close(over)
+	attempt := func(address netip.Addr) {
+		conn, err := g.dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Unmap().String(), port))
+		if err != nil {
+			failed <- err
+			return
+		}
+		select {
+		case won <- conn:
+		case <-over:
+			conn.Close()
+		}
+	}
+	var failures []error
+	for waiting := addresses; len(failures) < len(addresses); {
+		var next <-chan time.Time
+		if len(waiting) > 0 {
+			go attempt(waiting[0])
+			waiting, next = waiting[1:], time.After(headStart)
+		}
+		select {
+		case conn := <-won:
+			return conn, nil
+		case err := <-failed:
+			failures = append(failures, err)
+		case <-next:
+		}
+	}
+	return nil, errors.Join(failures...)
+}
+
+// looksPrivate judges a host that a company proxy will resolve. Behind one, the worker often cannot resolve
+// public names, so a name with no answer is judged by its form.
+func (g guard) looksPrivate(ctx context.Context, host string) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if addresses, err := g.resolve(ctx, host); err == nil {
+		return slices.ContainsFunc(addresses, isPrivate)
+	}
+	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".internal") || strings.HasSuffix(host, ".local")
+}

@@ -1,0 +1,81 @@
+package firewall
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Policy says where one sandbox or client may go. The zero Policy allows nothing.
+type Policy struct {
+	// Open allows anything to any public host: the firewall is off, or these are setup steps.
+	Open bool
+	// Recommended allows reading from the recommended list.
+	Recommended bool
+	// GitHubURL is the web address of the GitHub host, which may be read even at a private address.
+	GitHubURL string
+	// Rules allow reading and writing, at public addresses only.
+	Rules []Rule
+	// PrivateRules also reach private addresses, so only the instance's admins may supply them.
+	PrivateRules []Rule
+}
+
+// verdict is a policy's answer before any name is resolved.
+type verdict struct {
+	allowed, mayBePrivate bool
+	reason, suggestion    string
+}
+
+func (p Policy) decide(to origin, req *http.Request) verdict {
+	path := req.URL.EscapedPath()
+	covers := func(rule Rule) bool { return rule.covers(to, path) }
+	if i := slices.IndexFunc(p.PrivateRules, covers); i >= 0 {
+		return verdict{allowed: true, mayBePrivate: true, reason: "the rule " + p.PrivateRules[i].String()}
+	}
+	isGitHub := slices.Contains(githubOrigins(p.GitHubURL), to)
+	if !isGitHub && isPrivateLiteral(to.host) {
+		return verdict{reason: privateAddressError{to.host}.Error()}
+	}
+	if i := slices.IndexFunc(p.Rules, covers); i >= 0 {
+		return verdict{allowed: true, mayBePrivate: isGitHub, reason: "the rule " + p.Rules[i].String()}
+	}
+	if p.Open {
+		return verdict{allowed: true, mayBePrivate: isGitHub, reason: "any public host is allowed"}
+	}
+	var listed []Rule
+	if p.Recommended && to.hasDefaultPort() {
+		listed = recommended()
+	}
+	if !isGitHub && !slices.ContainsFunc(listed, covers) {
+		return unlisted(to, path, slices.Concat(listed, p.Rules, p.PrivateRules))
+	}
+	if write := writeIn(req, to, isGitHub); write != "" {
+		return verdict{reason: fmt.Sprintf("%s is read-only, and %s could write to it", to.host, write), suggestion: ruleFor(to, path)}
+	}
+	if isGitHub {
+		return verdict{allowed: true, mayBePrivate: true, reason: "the GitHub host"}
+	}
+	return verdict{allowed: true, reason: "the recommended list"}
+}
+
+func unlisted(to origin, path string, rules []Rule) verdict {
+	if !slices.ContainsFunc(rules, func(rule Rule) bool { return rule.coversOrigin(to) }) {
+		return verdict{reason: to.String() + " is not on the allowlist", suggestion: ruleFor(to, "")}
+	}
+	// A host that is listed by path is shared with strangers, so the whole of it is never suggested.
+	blocked := verdict{reason: "only other paths of " + to.host + " are on the allowlist"}
+	if top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/"); top != "" && !mayClimb(path) {
+		blocked.suggestion = ruleFor(to, "/"+top)
+	}
+	return blocked
+}
+
+// ruleFor is empty if no URL rule would cover the path.
+func ruleFor(to origin, escapedPath string) string {
+	path, err := normalPath(escapedPath)
+	if err != nil || len(path) > maxRecordedPath || !pathWithin(escapedPath, path) {
+		return ""
+	}
+	return Rule{scheme: to.scheme, host: to.host, port: to.port, path: path}.String()
+}

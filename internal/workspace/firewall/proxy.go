@@ -1,0 +1,96 @@
+package firewall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+)
+
+// What one sandbox can make the worker hold.
+const (
+	maxConnections = 512
+	maxHeaderBytes = 64 << 10
+	headerTimeout  = 30 * time.Second
+	idleTimeout    = 90 * time.Second
+)
+
+// silent keeps a sandbox from writing to the worker's log.
+var silent = log.New(io.Discard, "", 0)
+
+// network implements sandbox.Network.
+type network struct {
+	firewall *Firewall
+	gate     gate
+}
+
+func (n network) Serve(listener net.Listener) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	tunnels := &tunnelListener{addr: listener.Addr(), opened: make(chan net.Conn), closed: make(chan struct{})}
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			if inside, ok := req.Context().Value(connKey{}).(*tunnel); ok {
+				req.URL.Scheme, req.URL.Host = inside.to.scheme, inside.to.authority()
+			} else if req.Method == http.MethodConnect {
+				n.openTunnel(ctx, w, req, tunnels)
+				return
+			}
+			n.forward(w, req)
+		}),
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: silent,
+	}
+	defer server.Close()
+	// Each ends when its listener is closed, which is no fault.
+	go func() { _ = server.Serve(tunnels) }()
+	_ = server.Serve(netutil.LimitListener(listener, maxConnections))
+}
+
+type connKey struct{}
+
+func (n network) forward(w http.ResponseWriter, req *http.Request) {
+	// After any other upgrade, such as h2c, further requests would pass unread.
+	if !strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
+		req.Header.Del("Upgrade")
+	}
+	proxy := httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport:     n.gate,
+		FlushInterval: 50 * time.Millisecond,
+		ErrorLog:      silent,
+		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { explain(w, req, err) },
+	}
+	proxy.ServeHTTP(w, req)
+}
+
+// explain writes for the model, which reads it in a command's output.
+func explain(w http.ResponseWriter, req *http.Request, err error) {
+	blocked, ok := errors.AsType[*BlockedError](err)
+	if !ok {
+		http.Error(w, fmt.Sprintf("Handoff's firewall could not reach %s: %v", req.URL.Host, err), http.StatusBadGateway)
+		return
+	}
+	// Many clients read no answer until they have sent everything.
+	if req.Header.Get("Expect") == "" {
+		const maxDiscarded = 64 << 20
+		_, _ = io.CopyN(io.Discard, req.Body, maxDiscarded)
+	}
+	text := "Blocked by Handoff's firewall: " + blocked.Request.Reason + ".\n" +
+		"Trying again will not help. Go on without it, or say in your answer that you need it."
+	if rule := blocked.Request.Suggestion; rule != "" {
+		text += "\nAn admin can allow it with the rule " + rule
+	}
+	http.Error(w, text, http.StatusForbidden)
+}

@@ -1,0 +1,65 @@
+package firewall
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// The files hold the firewall's authority alone, as every certificate from outside is one of its own.
+const pemFile, javaFile = "ca.pem", "ca.p12"
+
+// ownHosts are the sandbox itself, which it reaches without the proxy.
+var ownHosts = []string{"localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"}
+
+func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
+	javaStore, err := pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{certificate}, "")
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(parent, "trust-")
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(
+		os.WriteFile(filepath.Join(dir, pemFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o644),
+		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644),
+	)
+}
+
+func (n network) Trust() string { return n.firewall.trustDir }
+
+func (network) Env() []string {
+	env := []string{"NODE_USE_ENV_PROXY=1", "JAVA_TOOL_OPTIONS=" + javaOptions()}
+	set := func(value string, names ...string) {
+		for _, name := range names {
+			env = append(env, name+"="+value)
+		}
+	}
+	set("http://"+sandbox.ProxyAddress, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+	set(strings.Join(ownHosts, ","), "NO_PROXY", "no_proxy")
+	set(sandbox.TrustDir+"/"+pemFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
+		"REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO", "CONDA_SSL_VERIFY", "DENO_CERT", "AWS_CA_BUNDLE")
+	return env
+}
+
+func javaOptions() string {
+	host, port, _ := net.SplitHostPort(sandbox.ProxyAddress)
+	return strings.Join([]string{
+		"-Dhttp.proxyHost=" + host, "-Dhttp.proxyPort=" + port, "-Dhttps.proxyHost=" + host, "-Dhttps.proxyPort=" + port,
+		"-Dhttp.nonProxyHosts=" + strings.Replace(strings.Join(ownHosts, "|"), "::1", "[::1]", 1),
+		"-Djavax.net.ssl.trustStore=" + sandbox.TrustDir + "/" + javaFile, "-Djavax.net.ssl.trustStoreType=PKCS12",
+		"-Daether.connector.http.useSystemProperties=true", // Maven ignores the others without it.
+	}, " ")
+}

@@ -1,0 +1,135 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const maxActionDepth = 10
+
+var errDocker = errors.New("this is a Docker action, and the sandbox runs no containers. " + repoconfig.InsteadOfDocker)
+
+// javaScript is one use of a JavaScript action. Its scripts share their inputs and their state.
+type javaScript struct {
+	*repoconfig.Action
+	frame *frame
+	answers
+}
+
+// post is a post script that waits for the end of the job.
+type post struct {
+	title string
+	javaScript
+}
+
+func (r *runner) use(ctx context.Context, caller *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string) error {
+	with, err := expandAll(r.scope(ctx, caller), step.With)
+	switch {
+	case err != nil:
+		return err
+	case step.Uses.Is("actions/checkout"):
+		maps.Copy(outputs, map[string]string{"ref": r.Ref, "commit": r.SHA})
+		return r.checkout(ctx, with, log)
+	case step.Uses.Is("actions/cache"):
+		log.print("There is no cache to restore or save: Handoff keeps the whole result of the steps.")
+		return nil
+	case step.Uses.IsImage():
+		return errDocker
+	case caller.depth == maxActionDepth:
+		return fmt.Errorf("actions are nested more than %d deep: check whether %s uses itself", maxActionDepth, step.Uses.Text)
+	}
+	action, dir, err := r.load(ctx, step.Uses)
+	if err != nil {
+		return fmt.Errorf("loading %s: %w", step.Uses.Text, err)
+	}
+	f := &frame{defaults: caller.defaults, env: caller.env, inputs: with, steps: map[string]any{}, action: step.Uses, actionDir: dir, depth: caller.depth + 1}
+	missing := maps.Clone(action.Defaults)
+	maps.DeleteFunc(missing, func(name, _ string) bool { _, given := with[name]; return given })
+	defaults, err := expandAll(r.scope(ctx, f), missing)
+	if err != nil {
+		return err
+	}
+	f.inputs = merged(defaults, with)
+	switch action.Using {
+	case "docker":
+		return errDocker
+	case "composite":
+		return r.runComposite(ctx, action, f, log, outputs)
+	}
+	js := javaScript{action, f, answers{outputs: outputs, state: map[string]string{}}}
+	return r.runJavaScript(ctx, js, r.title(ctx, caller, step), log)
+}
+
+func (r *runner) runComposite(ctx context.Context, action *repoconfig.Action, f *frame, log *stepLog, outputs map[string]string) error {
+	var failure error
+	for _, step := range action.Steps {
+		if err := cmp.Or(context.Cause(ctx), r.fault); err != nil {
+			return err
+		}
+		title := r.title(ctx, f, step)
+		if r.runStep(ctx, f, step, log, func() { log.print("> " + title) }); f.failed && failure == nil {
+			failure = fmt.Errorf("the step %q of %s failed", title, f.action.Text)
+		}
+	}
+	values, err := expandAll(r.scope(ctx, f), action.Outputs)
+	maps.Copy(outputs, values)
+	return cmp.Or(failure, err)
+}
+
+func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string, log *stepLog) error {
+	if r.node == "" {
+		return errors.New("this action needs Node.js, and the sandbox's PATH has no node. Install it on the worker, or in the repository's root filesystem")
+	}
+	if js.Post != "" {
+		r.posts = append(r.posts, post{title, js})
+	}
+	if js.Pre != "" {
+		runs, err := r.scope(ctx, js.frame).Holds(js.PreIf)
+		if err == nil && runs {
+			err = r.runNode(ctx, js, js.Pre, log)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.runNode(ctx, js, js.Main, log)
+}
+
+func (r *runner) runPost(ctx context.Context, p post, jobFailed bool, log *stepLog, started func()) (outcome string) {
+	p.frame.failed = jobFailed
+	runs, err := r.scope(ctx, p.frame).Holds(cmp.Or(p.PostIf, "always()"))
+	if err == nil && !runs {
+		return Skipped
+	}
+	if started(); err == nil {
+		err = r.runNode(ctx, p.javaScript, p.Post, log)
+	}
+	if outcome = log.conclude(err); err != nil {
+		log.print("Going on, because a post step does not fail the setup.")
+	}
+	return outcome
+}
+
+func (r *runner) runNode(ctx context.Context, js javaScript, file string, log *stepLog) error {
+	env := r.environment(js.frame)
+	for name, value := range js.frame.inputs {
+		env["INPUT_"+strings.ToUpper(strings.ReplaceAll(name, " ", "_"))] = value
+	}
+	for name, value := range js.state {
+		env["STATE_"+name] = value
+	}
+	// Not through sh, which may drop variables such as INPUT_NODE-VERSION.
+	err := r.process(ctx, sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}, env, log, js.answers)
+	if err != nil && !strings.HasPrefix(r.nodeVersion, "v"+strings.TrimPrefix(js.Using, "node")+".") {
+		log.print(fmt.Sprintf("Notice: the action is written for %s, and ran on Node.js %s.", js.Using, r.nodeVersion))
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+// checkout stands in for actions/checkout. The repository is in the workspace already, so a path
+// becomes a link to that, which is removed after the last step.
+func (r *runner) checkout(ctx context.Context, with map[string]string, log *stepLog) error {
+	if repo := with["repository"]; repo != "" && !strings.EqualFold(repo, r.Repo) {
+		return fmt.Errorf("only %s can be checked out, not %s. %s", r.Repo, repo, repoconfig.InsteadOfCheckout)
+	}
+	log.print(fmt.Sprintf("%s is checked out at %s, with its full history.", r.Repo, r.SHA))
+	if ref := with["ref"]; ref != "" && ref != r.SHA && strings.TrimPrefix(ref, "refs/heads/") != r.refName() {
+		log.print("Notice: ref is ignored, because the task decides the commit.")
+	}
+	link := path.Join(r.Workspace, strings.TrimPrefix(with["path"], r.Workspace))
+	if link == r.Workspace || slices.Contains(r.links, link) {
+		return nil
+	}
+	if !strings.HasPrefix(link, r.Workspace+"/") {
+		return fmt.Errorf("the path %s is outside the workspace", with["path"])
+	}
+	if _, err := r.shell(ctx, nil, `
+		if [ -e "$2" ] || [ -L "$2" ]; then echo "the repository has a file or folder of that name. Remove path, or choose another" >&2; exit 1; fi
+		mkdir -p "${2%/*}"
+		ln -s "$1" "$2"`, r.Workspace, link); err != nil {
+		return fmt.Errorf("checking out at %s: %w", with["path"], err)
+	}
+	r.links = append(r.links, link)
+	return nil
+}
+
+// withoutLinks rewrites the paths in text that lead through checkout's links.
+func (r *runner) withoutLinks(text string) string {
+	for _, link := range r.links {
+		text = strings.TrimSuffix(strings.ReplaceAll(text+"/", link+"/", r.Workspace+"/"), "/")
+	}
+	return text
+}

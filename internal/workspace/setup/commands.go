@@ -1,0 +1,89 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+var unescape = strings.NewReplacer("%0D", "\r", "%0A", "\n", "%25", "%").Replace
+
+// commandReader cuts a process's output into lines, obeys its workflow commands, and logs the rest.
+type commandReader struct {
+	log *stepLog
+	answers
+	line []byte
+	// resume is the token that ends ::stop-commands::.
+	resume   string
+	answered int
+	err      error
+}
+
+func (c *commandReader) Write(output []byte) (int, error) {
+	for part := range bytes.Lines(output) {
+		c.line = append(c.line, part[:min(len(part), maxFileSize-len(c.line))]...)
+		if part[len(part)-1] == '\n' {
+			c.endLine()
+		}
+		if c.err != nil {
+			return 0, c.err
+		}
+	}
+	return len(output), nil
+}
+
+func (c *commandReader) endLine() {
+	if len(c.line) == 0 {
+		return
+	}
+	line := strings.TrimRight(string(c.line), "\r\n")
+	c.line = c.line[:0]
+	if !c.obey(line) {
+		c.log.print(line)
+	}
+}
+
+func (c *commandReader) obey(line string) (isCommand bool) {
+	line = strings.TrimLeft(line, " \t")
+	if strings.HasPrefix(line, "##[add-matcher]") {
+		return true
+	}
+	rest, opens := strings.CutPrefix(line, "::")
+	head, value, closes := strings.Cut(rest, "::")
+	if !opens || !closes {
+		return false
+	}
+	if c.resume != "" {
+		if head == c.resume {
+			c.resume = ""
+		}
+		return c.resume == ""
+	}
+	command, properties, _ := strings.Cut(head, " ")
+	name, value := strings.TrimPrefix(strings.TrimSpace(properties), "name="), unescape(value)
+	switch command {
+	case "add-mask":
+		c.err = cmp.Or(c.err, c.log.masks.add(value))
+	case "set-output", "save-state":
+		if c.answered += len(line); c.answered > maxFileSize {
+			c.err = fmt.Errorf("taking the step's outputs: %w", errTooLarge)
+		} else if command == "set-output" {
+			c.outputs[name] = value
+		} else {
+			c.state[name] = value
+		}
+	case "error", "warning", "notice":
+		c.log.print(strings.ToUpper(command[:1]) + command[1:] + ": " + value)
+	case "group":
+		c.log.print(value)
+	case "set-env", "add-path":
+		c.log.print("Warning: ::" + command + ":: is disabled, as on GitHub. Write to GITHUB_ENV or GITHUB_PATH.")
+	case "stop-commands":
+		c.resume = value
+	case "endgroup", "debug", "echo", "add-matcher", "remove-matcher":
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,101 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const maxFileSize = 1 << 20
+
+var errTooLarge = errors.New("it is larger than 1 MiB")
+
+// host is what the sandbox had before the first step.
+type host struct {
+	// scratch holds what must not last: scripts, and the files through which steps answer.
+	scratch                     string
+	basePath, node, nodeVersion string
+	hasBash                     bool
+}
+
+func (r *runner) lasting(name string) string { return path.Join(r.Home, ".runner", name) }
+func (r *runner) toolCache() string          { return r.lasting("tools") }
+
+// sudoStandIn explains itself, also when it is an action or a script that calls it.
+const sudoStandIn = "#!/bin/sh\necho 'sudo: the sandbox has no root, and its system is read-only. " + repoconfig.InsteadOfRoot + "' >&2\nexit 1\n"
+
+func (r *runner) prepare(ctx context.Context) error {
+	found, err := r.shell(ctx, []byte(sudoStandIn), `
+		scratch=$(mktemp -d)
+		mkdir -p "$scratch/bin" "$1" "$2"
+		cat >"$scratch/bin/sudo"
+		chmod +x "$scratch/bin/sudo"
+		printf '%s\0' "$scratch" "$PATH" "$(command -v node)" "$(node --version 2>/dev/null)" "$(command -v bash)"`,
+		r.toolCache(), r.lasting("temp"))
+	if err != nil {
+		return err
+	}
+	parts := strings.Split(found, "\x00")
+	if len(parts) != 6 {
+		return fmt.Errorf("its shell answered %.200q", found)
+	}
+	r.host = host{scratch: parts[0], basePath: parts[1], node: parts[2], nodeVersion: parts[3], hasBash: parts[4] != ""}
+	event, err := json.Marshal(r.event())
+	if err != nil {
+		return err
+	}
+	_, err = r.shell(ctx, event, `cat >"$1"`, r.scratch+"/event.json")
+	return err
+}
+
+// exec returns an error unless the command succeeds, and sets fault if the sandbox is to blame.
+func (r *runner) exec(ctx context.Context, command sandbox.Command, output io.Writer) error {
+	exit, err := r.Sandbox.Run(ctx, command, output)
+	switch {
+	case err == nil && exit.Code == 0:
+		return nil
+	case err == nil && exit.Stderr != "":
+		return errors.New(strings.TrimSpace(exit.Stderr))
+	case err == nil:
+		return fmt.Errorf("the process ended with exit code %d", exit.Code)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, sandbox.ErrExited) || !r.responds():
+		r.fault = err
+	}
+	return err
+}
+
+// responds tells a broken sandbox from a command that could not start, for instance with a huge environment.
+func (r *runner) responds() bool {
+	_, err := r.Sandbox.Run(r.outer, sandbox.Command{Args: []string{"sh", "-c", ":"}}, io.Discard)
+	return err == nil
+}
+
+func script(stdin []byte, text string, args ...string) sandbox.Command {
+	return sandbox.Command{Args: append([]string{"sh", "-ec", text, "sh"}, args...), Stdin: stdin}
+}
+
+// shell runs a script of our own, which sees nothing of the steps' environment, and returns its output.
+func (r *runner) shell(ctx context.Context, stdin []byte, text string, args ...string) (string, error) {
+	var output boundedBuffer
+	err := r.exec(ctx, script(stdin, text, args...), &output)
+	return output.data.String(), err
+}
+
+type boundedBuffer struct{ data bytes.Buffer }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if b.data.Len()+len(p) > maxFileSize {
+		return 0, errTooLarge
+	}
+	return b.data.Write(p)
+}

@@ -1,0 +1,158 @@
+// Package setup runs a repository's setup steps in a sandbox, as GitHub's runner would. It reaches the
+// sandbox's files only through commands, and bounds whatever comes back.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// Sandbox runs commands.
+type Sandbox interface {
+	Run(context.Context, sandbox.Command, io.Writer) (sandbox.Exit, error)
+}
+
+// Config is what the steps run with. Its functions may be nil.
+type Config struct {
+	Sandbox Sandbox
+	// Workspace and Home are as the sandbox sees them. The repository is already checked out.
+	Workspace, Home                   string
+	Repo, Ref, SHA, ServerURL, APIURL string
+	// Token is read-only, or empty.
+	Token string
+	// Secrets and Variables are also in each step's environment.
+	Secrets, Variables map[string]string
+	// Action writes a tar archive of owner/repo at ref, as git archive does: uncompressed, and with no leading folder.
+	Action   func(ctx context.Context, repo, ref string, archive io.Writer) error
+	Mask     func(string) string
+	Started  func(name string)
+	Finished func(Step)
+}
+
+// The outcomes of a step.
+const (
+	Success = "success"
+	Failure = "failure"
+	Skipped = "skipped"
+)
+
+// Step is how one step went. Its Output is masked, and cut to its start and its end.
+type Step struct {
+	Name, Outcome, Output string
+	Took                  time.Duration
+}
+
+// Result is what the steps leave for the agent's shell.
+type Result struct {
+	// Env has NAME=value from GITHUB_ENV, and RUNNER_TOOL_CACHE. A step may have put a secret in it.
+	Env []string
+	// Path has the folders to put before the sandbox's PATH. The first wins.
+	Path []string
+	// Failed is the first step that failed the run.
+	Failed *Step
+	// Masks are the values from ::add-mask::.
+	Masks []string
+}
+
+// runner is one run of a plan.
+type runner struct {
+	Config
+	// outer is the caller's context, which outlasts the steps' time limits.
+	outer context.Context
+	// fault is set once the sandbox is broken.
+	fault error
+
+	host
+	exports
+	masks   *masks
+	fetched map[string]string // Each remote action's folder, by repo@ref.
+	links   []string          // What checkout's path made.
+	posts   []post
+	failed  *Step
+}
+
+// Run runs a plan's steps. It returns an error only if the sandbox breaks or ctx ends.
+func Run(ctx context.Context, plan *repoconfig.Setup, cfg Config) (Result, error) {
+	if plan.Obstacle != "" {
+		return Result{Failed: &Step{Name: plan.File, Outcome: Failure, Output: plan.Obstacle}}, nil
+	}
+	r := &runner{Config: cfg, outer: ctx, masks: newMasks(cfg), fetched: map[string]string{}, exports: exports{env: map[string]string{}}}
+	if err := r.prepare(ctx); err != nil {
+		return Result{}, fmt.Errorf("preparing the sandbox for setup steps: %w", err)
+	}
+	r.runJob(ctx, plan)
+	// Scripts hold the secrets that their expressions named.
+	_, _ = r.shell(ctx, nil, `rm -rf -- "$@"`, append(r.links, r.scratch)...) // A broken sandbox sets fault.
+	if err := r.interrupted(); err != nil {
+		return Result{}, fmt.Errorf("running setup steps: %w", err)
+	}
+	return r.result(), nil
+}
+
+func (r *runner) interrupted() error { return cmp.Or(context.Cause(r.outer), r.fault) }
+
+func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
+	limit := cmp.Or(plan.Timeout, repoconfig.MaxSetupTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the setup steps ran past their timeout-minutes (%s)", limit))
+	defer cancel()
+
+	job := &frame{steps: map[string]any{}, inputs: map[string]string{}}
+	var err error
+	if job.defaults, err = expandAll(r.scope(ctx, job), plan.Env); err != nil {
+		job.failed, r.failed = true, &Step{Name: "The workflow's env", Outcome: Failure, Output: r.masks.apply(err.Error())}
+	}
+	for _, step := range plan.Steps {
+		if r.interrupted() != nil {
+			return
+		}
+		log := newLog(r.masks)
+		done := r.report(r.title(ctx, job, step), log, func(started func()) string { return r.runStep(ctx, job, step, log, started) })
+		if job.failed && r.failed == nil {
+			r.failed = &done
+		}
+	}
+	// Post steps save caches and tidy up, so their failures take nothing from the environment.
+	for _, p := range slices.Backward(r.posts) {
+		if r.interrupted() != nil || ctx.Err() != nil {
+			return
+		}
+		log := newLog(r.masks)
+		r.report("Post "+p.title, log, func(started func()) string { return r.runPost(ctx, p, job.failed, log, started) })
+	}
+}
+
+// report tells the caller of a step's start, unless it is skipped, and of its end.
+func (r *runner) report(name string, log *stepLog, run func(started func()) (outcome string)) Step {
+	start := time.Now()
+	outcome := run(func() {
+		if r.Started != nil {
+			r.Started(name)
+		}
+	})
+	step := Step{Name: name, Outcome: outcome, Output: log.String(), Took: time.Since(start)}
+	if r.Finished != nil && r.interrupted() == nil {
+		r.Finished(step)
+	}
+	return step
+}
+
+func (r *runner) result() Result {
+	result := Result{Env: []string{"RUNNER_TOOL_CACHE=" + r.toolCache()}, Failed: r.failed, Masks: r.masks.added}
+	for _, variable := range environ(r.env) {
+		if r.Token == "" || !strings.Contains(variable, r.Token) { // The token is for the steps alone.
+			result.Env = append(result.Env, r.withoutLinks(variable))
+		}
+	}
+	for _, dir := range r.path {
+		result.Path = append(result.Path, r.withoutLinks(dir))
+	}
+	return result
+}

@@ -73,6 +73,9 @@ linters:
         workspace:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,workspace}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
+        firewall:
+          files: ["${base-path}/internal/workspace/{sandbox,git}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/workspace/firewall }]
         github:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]

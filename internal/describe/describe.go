@@ -53,7 +53,7 @@ func render(name string, data any) string {
 
 // PullRequestText returns the title and the description of the task's pull request.
 func (p Page) PullRequestText() (title, body string) {
-	title = p.Title
+	title, p.Commits = p.Title, p.BranchCommits()
 	if len(p.Commits) > 0 {
 		title, _ = p.Headline(p.Commits[0].Summary)
 	}
@@ -89,7 +89,10 @@ func OutageReport(tasks []Page) (title, body string) {
 }
 
 // ReplyComment answers the comment or the review that the task last acted on.
-func (p Page) ReplyComment() string { return render("reply.md", p) }
+func (p Page) ReplyComment() string {
+	p.Commits = p.BranchCommits()
+	return render("reply.md", p)
+}
 
 // NeedsHumanReport returns the title and the body of the issue for a task that has an escalation.
 func (p Page) NeedsHumanReport() (title, body string) {

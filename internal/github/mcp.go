@@ -55,7 +55,8 @@ func toolsOf(toolset string) []mcpTool {
 
 // MCPServer returns a server whose tools read repo and nothing else. It sends no request.
 // Like GitHub's own server, it ignores a toolset that it does not know.
-func (c *Client) MCPServer(repo string, extraToolsets []string) *sdkmcp.Server {
+// It calls onOutsider before it gives out text by someone without write access, and gives none if that fails.
+func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(context.Context) error) *sdkmcp.Server {
 	server := sdkmcp.NewServer(&sdkmcp.Implementation{Name: "github", Version: "1"},
 		&sdkmcp.ServerOptions{Instructions: "Read-only access to " + repo + " on GitHub. No other repository can be read."})
 	for _, toolset := range slices.Concat(DefaultToolsets, extraToolsets) {
@@ -65,7 +66,7 @@ func (c *Client) MCPServer(repo string, extraToolsets []string) *sdkmcp.Server {
 				Name: tool.name, Description: tool.description, InputSchema: inputSchema(tool.params),
 				Annotations: &sdkmcp.ToolAnnotations{ReadOnlyHint: true},
 			}, func(ctx context.Context, req *sdkmcp.CallToolRequest) (*sdkmcp.CallToolResult, error) {
-				text, err := c.callTool(ctx, repo, tool, req.Params.Arguments)
+				text, err := c.callTool(ctx, repo, tool, req.Params.Arguments, onOutsider)
 				if err != nil {
 					text = explain(err)
 				}
@@ -76,7 +77,7 @@ func (c *Client) MCPServer(repo string, extraToolsets []string) *sdkmcp.Server {
 	return server
 }
 
-func (c *Client) callTool(ctx context.Context, repo string, tool mcpTool, raw json.RawMessage) (string, error) {
+func (c *Client) callTool(ctx context.Context, repo string, tool mcpTool, raw json.RawMessage, onOutsider func(context.Context) error) (string, error) {
 	r, err := c.in(repo)
 	if err != nil {
 		return "", err
@@ -94,7 +95,15 @@ func (c *Client) callTool(ctx context.Context, repo string, tool mcpTool, raw js
 	if err != nil {
 		return "", err
 	}
-	return render(answer, call.notes)
+	text, err := render(answer, call.notes)
+	if err != nil {
+		return "", err
+	}
+	outsider, err := call.showsOutsider(ctx)
+	if err == nil && outsider {
+		err = onOutsider(ctx)
+	}
+	return text, err
 }
 
 func render(answer result, notes []string) (string, error) {

@@ -19,6 +19,8 @@ type toolCall struct {
 	repoClient
 	args  map[string]string
 	notes []string
+	// authors wrote what the result shows.
+	authors []string
 }
 
 func (t *toolCall) note(format string, args ...any) {
@@ -117,6 +119,7 @@ func (t *toolCall) owns(ctx context.Context, reached *url.URL) bool {
 // one reads an object below the repository.
 func (t *toolCall) one(ctx context.Context, path string, query url.Values, v view) (result, error) {
 	answer, _, err := t.fetch(ctx, t.below(path), query)
+	t.credit(answer)
 	return v.of(answer, textBudget), err
 }
 
@@ -141,6 +144,7 @@ func (t *toolCall) list(ctx context.Context, l listing) (result, error) {
 	if l.keep != nil {
 		items = slices.DeleteFunc(items, func(item any) bool { return !l.keep(item) })
 	}
+	t.credit(items...)
 	page := l.summary.of(answer, textBudget/4)
 	page["items"] = l.view.ofAll(items, textBudget)
 	if next > 0 {

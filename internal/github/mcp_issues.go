@@ -44,6 +44,7 @@ func readIssue(ctx context.Context, t *toolCall) (result, error) {
 		if err == nil && !t.holds(parent) {
 			err = t.elsewhere()
 		}
+		t.credit(parent)
 		return issueDetail.of(parent, textBudget), err
 	}
 	return t.one(ctx, path, nil, issueDetail)

@@ -64,6 +64,7 @@ func (t *toolCall) atHead(ctx context.Context, pullPath string, l listing) (resu
 	if err != nil {
 		return nil, err
 	}
+	t.credit(pull) // Its own workflows name its checks.
 	l.path = t.below("/commits/" + textAt(pull, "head.sha") + l.path)
 	return t.list(ctx, l)
 }

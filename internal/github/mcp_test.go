@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,8 +25,12 @@ type tools struct {
 }
 
 func connect(t *testing.T, client *github.Client, toolsets ...string) tools {
+	return connectTo(t, client.MCPServer(repoName, toolsets, func(context.Context) error { return nil }))
+}
+
+func connectTo(t *testing.T, server *sdkmcp.Server) tools {
 	near, far := sdkmcp.NewInMemoryTransports()
-	_, err := client.MCPServer(repoName, toolsets).Connect(t.Context(), far, nil)
+	_, err := server.Connect(t.Context(), far, nil)
 	require.NoError(t, err)
 	session, err := sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
 	require.NoError(t, err)
@@ -241,4 +246,26 @@ func TestToolsDoNotTrustSearchesOrRedirectsToStayInside(t *testing.T) {
 	assert.JSONEq(t, `{"items":[]}`, c.read("search_issues", `{"query":"x"}`))
 	assert.JSONEq(t, `{"title":"renamed"}`, c.read("issue_read", `{"method":"get","issue_number":1}`))
 	assert.Contains(t, c.refusal("issue_read", `{"method":"get","issue_number":2}`), "it has moved")
+}
+
+func TestAnOutsidersTextIsGivenOutOnlyOnceThatIsRecorded(t *testing.T) {
+	w := newWorld(t)
+	w.server.SetPageLimit(100)
+	reader := w.server.AddUser("reader")
+	w.pushTopic()
+	_, own := w.repo.OpenIssue(w.alice, "Broken", "Fix it")
+	_, theirs := w.repo.OpenIssue(reader, "Broken OUTSIDER", "OUTSIDER")
+	_, pull := w.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
+	require.NoError(t, errors.Join(own, theirs, pull))
+	c := connectTo(t, w.client.MCPServer(repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
+
+	c.read("issue_read", `{"method":"get","issue_number":1}`)
+	c.read("issue_read", `{"method":"get_comments","issue_number":2}`)
+	for _, call := range [][2]string{
+		{"issue_read", `{"method":"get","issue_number":2}`}, {"list_issues", `{}`}, {"list_pull_requests", `{}`},
+		{"pull_request_read", `{"method":"get","pullNumber":3}`}, {"pull_request_read", `{"method":"get_diff","pullNumber":3}`},
+	} {
+		assert.Equal(t, "not recorded", c.refusal(call[0], call[1]))
+	}
+	assert.Contains(t, connect(t, w.client).read("list_issues", `{}`), "OUTSIDER")
 }

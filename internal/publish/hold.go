@@ -48,19 +48,37 @@ func isAutomation(path string) bool {
 }
 
 // workflowRisks reads the commit's workflows, and the base's as it is now, which a pull request's run also uses.
+// Each is judged together with the default branch's.
 func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.Task) (risks []string, err error) {
 	client, err := p.Settings.GitHubClient(ctx)
 	if err != nil {
 		return nil, err
 	}
+	repo, err := client.Repository(ctx, t.Repo)
+	if err != nil {
+		return nil, err
+	}
+	tip, err := b.Fetch(ctx, repo.DefaultBranch)
+	if err != nil {
+		return nil, err
+	}
+	base := tip
+	if t.BaseRef != repo.DefaultBranch {
+		base, err = b.Fetch(ctx, t.BaseRef)
+	}
 	commits := []string{t.HeadSHA}
-	if base, err := b.Fetch(ctx, t.BaseRef); err == nil && base != t.BaseSHA {
+	if err == nil && base != t.BaseSHA {
 		commits = append(commits, base)
 	} else if err != nil && !errors.Is(err, git.ErrNoBranch) {
 		return nil, err
 	}
+	onDefault, err := b.Mirror.Tree(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	defer onDefault.Close()
 	var askErr error
-	push := repoconfig.Push{Branch: t.HeadRef, Base: t.BaseRef, TokenWrites: sync.OnceValue(func() (writes bool) {
+	push := repoconfig.Push{Branch: t.HeadRef, Base: t.BaseRef, Default: onDefault, TokenWrites: sync.OnceValue(func() (writes bool) {
 		writes, askErr = client.WorkflowTokenWrites(ctx, t.Repo)
 		return writes
 	})}
@@ -75,7 +93,7 @@ func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.
 			}
 		}
 		tree.Close()
-		if err := errors.Join(askErr, tree.Err()); err != nil {
+		if err := errors.Join(askErr, tree.Err(), onDefault.Err()); err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,7 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 		}
 		return out.ensureComment(ctx, t.Issue.Number, t.ID, page.IssueComment())
 	case task.Reply:
-		return out.ensureComment(ctx, t.Thread.Number, t.ID+"/"+t.Thread.Key, page.ReplyComment())
+		return reply(ctx, lease, out, page)
 	case task.PullRequest:
 		return p.pullRequest(ctx, lease, out, page)
 	case task.RequestReview:
@@ -56,6 +56,20 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 	return fmt.Errorf("unknown intent %q", kind)
 }
 
+// reply goes on past a thread that can never be answered, such as a locked one.
+func reply(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
+	var refused error
+	for _, thread := range page.Threads() {
+		page.Thread = thread
+		err := out.ensureComment(ctx, thread.Number, page.ID+"/"+thread.Key, page.ReplyComment())
+		if err != nil && fault.Of(err).Kind != fault.Deterministic {
+			return err
+		}
+		refused = cmp.Or(refused, err)
+	}
+	return cmp.Or(apply(ctx, lease, task.Replied{PhaseSince: page.PhaseSince}), refused)
+}
+
 func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Task) error {
 	saved := task.WorkSaved{Before: t.HeadSHA, Commit: t.HeadSHA}
 	last, err := p.Store.LastCheckpoint(ctx, t.ID)
@@ -69,7 +83,11 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 		if err != nil {
 			return err
 		}
-		if saved.Commit, commit, err = b.Commit(ctx, t, ""); err != nil {
+		marked, err := b.Unresolved(ctx, t)
+		if err == nil && len(marked) == 0 {
+			saved.Commit, commit, err = b.Commit(ctx, t, "")
+		}
+		if err != nil {
 			return err
 		}
 	}

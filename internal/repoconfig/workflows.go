@@ -24,7 +24,7 @@ var (
 	ownToken     = regexp.MustCompile(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
 	secretsUse   = regexp.MustCompile(`(?i)(^|[^.\w-])secrets\b`)
 	matrixValue  = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
-	hostedRunner = regexp.MustCompile(`(?i)^(ubuntu|windows|macos)-[\w.-]+$`)
+	hostedRunner = regexp.MustCompile(`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|macos-(latest|\d\d)(-x?large|-intel)?)$`)
 	yamlAlias    = regexp.MustCompile(`[\s,\[]\*\w`)
 )
 
@@ -33,23 +33,41 @@ type Push struct {
 	Branch, Base string
 	// TokenWrites reports whether a job's token can write when its workflow does not say.
 	TokenWrites func() bool
+	// Default has the default branch's files, from which workflow_run and pull_request_target run whatever the base.
+	Default fs.FS
 }
 
 type workflow struct {
 	file string
 	body map[string]any
+	// onDefault means that it was read from Push.Default.
+	onDefault bool
 }
 
 // WorkflowRisks says, a sentence each, what the workflows that a push starts would give its code:
 // secrets, write permissions or a self-hosted runner. What cannot be told counts as a risk.
 func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
+	all, risks := readWorkflows(fsys, false)
+	if push.Default != nil {
+		more, unread := readWorkflows(push.Default, true)
+		all, risks = append(all, more...), append(risks, unread...)
+	}
+	for _, w := range startedAmong(all, push) {
+		if uses := w.powers(push); len(uses) > 0 {
+			risks = append(risks, fmt.Sprintf("It starts %s, which uses %s.", w.file, strings.Join(uses, " and ")))
+		}
+	}
+	slices.Sort(risks)
+	return slices.Compact(risks)
+}
+
+func readWorkflows(fsys fs.FS, onDefault bool) (all []workflow, risks []string) {
 	entries, _ := fs.ReadDir(fsys, workflowsDir) // Most repositories without the folder have no workflows.
-	var all, started []workflow
 	for _, entry := range entries {
 		if ext := strings.ToLower(path.Ext(entry.Name())); ext != ".yml" && ext != ".yaml" {
 			continue
 		}
-		w := workflow{file: path.Join(workflowsDir, entry.Name())}
+		w := workflow{file: path.Join(workflowsDir, entry.Name()), onDefault: onDefault}
 		data, err := fs.ReadFile(fsys, w.file)
 		if err != nil || len(data) > maxWorkflowBytes || len(yamlAlias.FindAllIndex(data, maxWorkflowAliases+1)) > maxWorkflowAliases ||
 			yaml.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &w.body) != nil {
@@ -58,6 +76,10 @@ func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 		}
 		all = append(all, w)
 	}
+	return all, risks
+}
+
+func startedAmong(all []workflow, push Push) (started []workflow) {
 	// Each round finds those that the ones before call, or are followed by.
 	for found := true; found; {
 		found = false
@@ -69,12 +91,7 @@ func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 			return starts
 		})
 	}
-	for _, w := range started {
-		if uses := w.powers(push); len(uses) > 0 {
-			risks = append(risks, fmt.Sprintf("It starts %s, which uses %s.", w.file, strings.Join(uses, " and ")))
-		}
-	}
-	return risks
+	return started
 }
 
 func asMap(value any) map[string]any {
@@ -108,7 +125,7 @@ func (w workflow) event(name string) (map[string]any, bool) {
 
 // startedBy ignores path filters, and so errs towards yes.
 func (w workflow) startedBy(push Push) bool {
-	if filters, listens := w.event("push"); listens {
+	if filters, listens := w.event("push"); listens && !w.onDefault {
 		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil && (filters["tags"] != nil || filters["tags-ignore"] != nil)
 		if !onlyTags && admitsBranch(filters, push.Branch) {
 			return true
@@ -120,12 +137,12 @@ func (w workflow) startedBy(push Push) bool {
 		ours := len(types) == 0 || slices.ContainsFunc(types, func(t string) bool {
 			return slices.Contains([]string{"opened", "synchronize", "edited", "review_requested"}, t)
 		})
-		if listens && ours && admitsBranch(filters, push.Base) {
+		if listens && ours && (!w.onDefault || name == "pull_request_target") && admitsBranch(filters, push.Base) {
 			return true
 		}
 	}
 	_, listens := w.event("create")
-	return listens
+	return listens && !w.onDefault
 }
 
 func admitsBranch(filters map[string]any, branch string) bool {
@@ -149,13 +166,14 @@ func admitsBranch(filters map[string]any, branch string) bool {
 }
 
 func (w workflow) follows(earlier workflow) bool {
-	if filters, listens := w.event("workflow_run"); listens {
-		return slices.ContainsFunc(stringsIn(filters["workflows"]), func(name string) bool {
-			return name == earlier.body["name"] || name == earlier.file || strings.Contains(name, "*")
-		})
+	filters, _ := w.event("workflow_run")
+	if slices.ContainsFunc(stringsIn(filters["workflows"]), func(name string) bool {
+		return name == earlier.body["name"] || name == earlier.file || strings.Contains(name, "*")
+	}) {
+		return true
 	}
 	for _, job := range asMap(earlier.body["jobs"]) {
-		if asMap(job)["uses"] == "./"+w.file {
+		if asMap(job)["uses"] == "./"+w.file && w.onDefault == earlier.onDefault {
 			return true
 		}
 	}
@@ -168,7 +186,7 @@ func (w workflow) powers(push Push) (uses []string) {
 	})
 	_, privileged := w.event("pull_request_target")
 	_, called := w.event("workflow_call")
-	var writes, selfHosted bool
+	var writes, selfHosted, foreign bool
 	for _, entry := range asMap(w.body["jobs"]) {
 		job := asMap(entry)
 		granted, stated := job["permissions"]
@@ -179,8 +197,12 @@ func (w workflow) powers(push Push) (uses []string) {
 		writes = writes || slices.ContainsFunc(stringsIn(granted), func(level string) bool { return strings.HasPrefix(level, "write") }) ||
 			!stated && (privileged || !called && push.TokenWrites())
 		selfHosted = selfHosted || !runsHosted(job)
+		foreign = foreign || slices.ContainsFunc(stringsIn(job["uses"]), func(file string) bool { return !strings.HasPrefix(file, "./") })
 	}
-	for use, found := range map[string]bool{"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted} {
+	for use, found := range map[string]bool{
+		"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted,
+		"a workflow in another repository": foreign,
+	} {
 		if found {
 			uses = append(uses, use)
 		}

@@ -39,6 +39,10 @@ func TestWorkflowRisks(t *testing.T) {
 		"on: push\njobs: {a: {runs-on: '${{ matrix.os }}', strategy: {matrix: {os: [ubuntu-24.04], include: [{os: mine}]}}}}": "self-hosted",
 		"on: push\njobs: {a: {uses: ./.github/workflows/1.yml}}|on: workflow_call\njobs: {a: {runs-on: mine}}":                "1.yml",
 		"name: CI\non: push\n" + plain + "|on: {workflow_run: {workflows: [CI]}}\n" + secret:                                  "1.yml",
+		"on: push\njobs: {a: {uses: o/r/.github/workflows/w.yml@v1}}":                                                         "another repository",
+		"on: push\njobs: {a: {runs-on: ubuntu-onprem-gpu}}":                                                                   "self-hosted",
+		"on: push\njobs: {a: {runs-on: ubuntu-24.04-gpu}}":                                                                    "self-hosted",
+		"on: push\njobs: {a: {runs-on: ubuntu-24.04-arm}, b: {runs-on: windows-2025}, c: {runs-on: macos-15-xlarge}}":         "",
 		"on: [push": "could not be read",
 	} {
 		files := fstest.MapFS{}
@@ -59,5 +63,17 @@ func TestAWorkflowWithNoPermissionsHasTheRepositorysDefault(t *testing.T) {
 	for permissions, risks := range map[string]int{"": 1, "permissions: {}": 0, "permissions: read-all": 0} {
 		files := fstest.MapFS{".github/workflows/ci.yaml": {Data: []byte("on: push\njobs: {a: {runs-on: ubuntu-latest}}\n" + permissions)}}
 		assert.Len(t, repoconfig.WorkflowRisks(files, push), risks, permissions)
+	}
+}
+
+func TestTheDefaultBranchsWorkflowsCountWhateverTheBase(t *testing.T) {
+	head := fstest.MapFS{".github/workflows/ci.yml": {Data: []byte("name: CI\non: push\njobs: {a: {runs-on: ubuntu-latest}}")}}
+	for on, risks := range map[string]int{
+		"{workflow_run: {workflows: [CI]}}": 1, "{workflow_run: {workflows: [Other]}}": 0,
+		"pull_request_target": 1, "{pull_request_target: {branches: [main]}}": 0, "[push, pull_request, create]": 0,
+	} {
+		push := repoconfig.Push{Branch: "copilot/x", Base: "release", TokenWrites: func() bool { return false }}
+		push.Default = fstest.MapFS{".github/workflows/deploy.yml": {Data: []byte("on: " + on + "\njobs: {a: {runs-on: self-hosted}}")}}
+		assert.Len(t, repoconfig.WorkflowRisks(head, push), risks, on)
 	}
 }

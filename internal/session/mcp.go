@@ -18,6 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -139,7 +140,10 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.MCPServer(m.repo.Name, m.repo.GitHubToolsets), nil
+	return client.MCPServer(m.repo.Name, m.repo.GitHubToolsets, func(ctx context.Context) error {
+		_, err := m.lease.Apply(ctx, task.OutsiderRead{})
+		return err
+	}), nil
 }
 
 // privateWorkspace has the default branch's files, in a sandbox that the agent can neither read nor change.

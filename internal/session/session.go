@@ -121,6 +121,11 @@ func (s *session) attempt(ctx context.Context) error {
 		return s.save(ctx, store.Progress{Fact: task.LimitReached{Limit: outcome.Limit}})
 	}
 
+	if marked, err := s.branch.Unresolved(ctx, s.task); err != nil {
+		return err
+	} else if len(marked) > 0 {
+		return s.save(ctx, store.Progress{Fact: task.ConflictsLeft{Files: marked}})
+	}
 	finished := task.AgentFinished{Summary: s.mask(outcome.Answer), Blocked: s.mask(outcome.Blocked)}
 	progress := store.Progress{}
 	if finished.Commit, progress.Checkpoint, err = s.branch.Commit(ctx, s.task, finished.Summary); err != nil {

@@ -52,6 +52,7 @@ func (f BranchMoved) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
+	c.replaceUnpushed()
 	c.moveHead(f.Commit)
 	c.PushedSHA, c.FollowedSHA = f.Commit, f.Commit
 	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(f.Commit)+". Their changes are in your files; keep them.", f.Conflicts)
@@ -60,9 +61,35 @@ func (f BranchMoved) apply(c *change) error {
 
 func (c *change) tellOfMerge(notice string, conflicts []string) {
 	if len(conflicts) > 0 {
+		c.Unresolved = true
 		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(conflicts, ", "), 2000)
 	}
 	c.Inbox = slices.Insert(c.Inbox, 0, Message{Text: notice})
+}
+
+// ConflictsLeft means that the agent answered while Files still had a merge's markers. Nothing is committed.
+type ConflictsLeft struct{ Files []string }
+
+func (f ConflictsLeft) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	files := strings.Join(f.Files, ", ")
+	// After an escalation it stays unread, for when the task resumes.
+	c.Inbox = append(c.Inbox, Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
+		untrusted.Line(files, 2000) + ". Resolve each conflict, keeping what both sides meant, and remove the markers."})
+	if !c.Reminded || c.personIsWaiting() {
+		c.Reminded = true
+		c.queue("Resolving conflicts")
+		return nil
+	}
+	c.escalate(Escalation{
+		Kind:       GaveUp,
+		WhatFailed: "The agent left conflicts unresolved in " + untrusted.Line(files, 200) + ".",
+		Tried:      []string{"Handoff named the files and gave the agent another go. Its work is kept, and was not pushed."},
+		NextStep:   "Read the diff on the task's page, then tell the agent how to settle each conflict.",
+	})
+	return nil
 }
 
 // committed moves the head to a commit of the agent's.

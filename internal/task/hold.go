@@ -20,6 +20,14 @@ func (t Task) AwaitsApproval() bool {
 	return t.Hold != nil && (t.Phase.Idle() || t.Phase == WaitingForUser && t.Question == nil)
 }
 
+// OutsiderRead means that a tool is about to give the agent text by someone without write access.
+type OutsiderRead struct{}
+
+func (OutsiderRead) apply(c *change) error {
+	c.Outsider = true
+	return nil
+}
+
 // PushHeld means that the task's newest commit needs approval.
 type PushHeld struct{ Hold Hold }
 

@@ -34,7 +34,7 @@ type Publish string
 const (
 	// Acknowledge reacts to the assigned issue and comments on it with the task's link.
 	Acknowledge Publish = "acknowledge"
-	// Reply answers the task's Thread.
+	// Reply answers the task's Threads.
 	Reply Publish = "reply"
 	// RequestReview asks the code owners and the requester.
 	RequestReview Publish = "request_review"
@@ -96,7 +96,7 @@ func (c *change) queue(reason string) {
 
 // restart gives a person's new request a full budget.
 func (c *change) restart() {
-	c.Attempts, c.Outages, c.RateLimitedSince = 0, 0, time.Time{}
+	c.Attempts, c.Outages, c.RateLimitedSince, c.Reminded = 0, 0, time.Time{}, false
 	c.queue("")
 }
 
@@ -114,7 +114,7 @@ func (c *change) review() {
 	}
 	if c.Phase != InReview {
 		c.reply()
-		if c.PullRequest.Exists() && !c.Guest && c.HeadSHA != c.Thread.Before {
+		if c.PullRequest.Exists() && !c.Guest && c.changedSinceAsked() {
 			c.do(RequestReview)
 		}
 	}
@@ -136,12 +136,6 @@ func (c *change) updateIssueComment() {
 	}
 }
 
-func (c *change) reply() {
-	if c.Thread.Number != 0 {
-		c.do(Reply)
-	}
-}
-
 // updatePullRequest leaves someone else's description alone.
 func (c *change) updatePullRequest() {
 	if c.OnGitHub && !c.Guest && c.WantsPullRequest && c.PushedSHA != "" {
@@ -151,6 +145,9 @@ func (c *change) updatePullRequest() {
 
 func (c *change) moveHead(commit string) {
 	if commit != c.HeadSHA {
+		if c.Withheld() {
+			c.replaceUnpushed()
+		}
 		c.HeadSHA, c.Verdict, c.Refused, c.Hold = commit, Verdict{}, false, nil
 	}
 }

@@ -22,8 +22,7 @@ func (f MessageReceived) apply(c *change) error {
 	c.WantsMerge = c.WantsMerge || c.Conflicted && AsksAboutConflicts(f.Message.Text)
 	c.Outsider = c.Outsider || f.Outsider
 	if f.Thread.Number != 0 || !c.Phase.Running() {
-		c.Thread = f.Thread
-		c.Thread.Before = c.HeadSHA
+		c.askedIn(f.Thread)
 	}
 	if !c.Phase.Running() {
 		c.restart()

@@ -24,6 +24,7 @@ type Pushed struct{ Commit string }
 
 func (f Pushed) apply(c *change) error {
 	c.PushedSHA, c.Refused = f.Commit, false
+	c.markPushed(f.Commit)
 	c.updatePullRequest()
 	c.updateNeedsHumanIssue()
 	return nil
@@ -60,12 +61,33 @@ func (f PullRequestEnded) apply(c *change) error {
 	if c.Phase == Merged || c.Phase == Closed && !f.Merged {
 		return ErrStale
 	}
+	c.ClosedFrom = c.Phase
 	c.enter(Closed, "The pull request was closed")
 	if f.Merged {
 		c.enter(Merged, "")
 	}
 	c.do(EndSession{})
 	c.settle()
+	return nil
+}
+
+// CanReopen reports whether the task ended only because its pull request was closed.
+func (t Task) CanReopen() bool { return t.Phase == Closed && t.ClosedFrom != "" }
+
+// PullRequestReopened brings a task back. Work that had not reached review rests until a person resumes it.
+type PullRequestReopened struct{}
+
+func (PullRequestReopened) apply(c *change) error {
+	if !c.CanReopen() {
+		return ErrStale
+	}
+	c.enter(Stopped, "The pull request was closed and reopened")
+	if c.ClosedFrom == InReview {
+		c.enter(InReview, "")
+	}
+	c.ClosedFrom = ""
+	c.updateIssueComment()
+	c.do(Sync{})
 	return nil
 }
 

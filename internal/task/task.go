@@ -66,6 +66,9 @@ type Task struct {
 	Issue Link `json:"issue,omitzero"`
 	// Thread is the comment or review that awaits the task's reply.
 	Thread Thread `json:"thread,omitzero"`
+	// EarlierThreads asked before it, and await the same reply. ReplyOwed is set until that is published.
+	EarlierThreads []Thread `json:"earlier_threads,omitempty"`
+	ReplyOwed      bool     `json:"reply_owed,omitempty"`
 	// Outsider means that the agent was given text by someone without write access.
 	Outsider bool `json:"outsider,omitempty"`
 	// Trigger names what started the task on GitHub. One trigger starts one task.
@@ -112,6 +115,9 @@ type Task struct {
 	Conflicted bool `json:"conflicted,omitempty"`
 	WantsMerge bool `json:"wants_merge,omitempty"`
 	Merging    bool `json:"merging,omitempty"`
+	// Unresolved means that a merge left conflict markers in the files, and Reminded that the agent has had its second go.
+	Unresolved bool `json:"unresolved,omitempty"`
+	Reminded   bool `json:"reminded,omitempty"`
 	// FollowedSHA is the newest commit of a person's that the task has built on.
 	FollowedSHA string `json:"followed_sha,omitempty"`
 	// Summary is the agent's newest answer. It is the model's word, not evidence.
@@ -122,6 +128,8 @@ type Task struct {
 	Verdict Verdict `json:"verdict,omitzero"`
 
 	PullRequest Link `json:"pull_request,omitzero"`
+	// ClosedFrom is the phase that closing the pull request ended.
+	ClosedFrom Phase `json:"closed_from,omitempty"`
 	// Escalation is set while the phase is NeedsHuman.
 	Escalation *Escalation `json:"escalation,omitempty"`
 	// NeedsHumanIssue is the one issue that every escalation of this task uses.
@@ -186,6 +194,9 @@ type Commit struct {
 	Summary string `json:"summary"`
 	// Failed names the checks that failed on it.
 	Failed []string `json:"failed,omitempty"`
+	// Unpushed means that the remote does not have it, and Replaced that it never will.
+	Unpushed bool `json:"unpushed,omitempty"`
+	Replaced bool `json:"replaced,omitempty"`
 }
 
 // State returns the name that GitHub's agent tasks API gives to the task's phase.

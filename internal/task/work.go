@@ -97,9 +97,10 @@ func (f AgentFinished) apply(c *change) error {
 	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
 	c.Attempts++
 	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
+	c.Unresolved, c.Reminded = false, false
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
-		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary})
+		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary, Unpushed: f.Commit != c.PushedSHA})
 		if strings.HasSuffix(c.Title, "…") && f.Blocked == "" { // The agent's title beats the start of a long sentence.
 			c.Title, _ = c.Headline(f.Summary)
 		}

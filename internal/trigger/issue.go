@@ -9,12 +9,25 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+const closedReply = "Handoff starts no task on a closed issue. Reopen it, and mention Handoff again."
+
 func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outcome, _ error) {
+	// Its pull request may have been reopened, and not been looked at yet.
+	if err := l.revive(ctx, store.TaskFilter{Issue: l.Number}); err != nil {
+		return none, err
+	}
 	tasks, err := l.liveTasks(ctx, store.TaskFilter{Issue: l.Number})
 	if err != nil {
 		return none, err
 	}
 	if h.kind == withdrawn {
+		if len(tasks) > 0 {
+			if wanted, err := l.stillWanted(ctx, tasks[0], h); err != nil {
+				return none, err
+			} else if wanted {
+				return l.ignore("another request still stands"), nil
+			}
+		}
 		// Whoever GitHub lets do it may stop a task: that costs nothing, and the work is kept.
 		return applyWhereItFits(tasks, task.StopRequested{By: cmp.Or(h.by.Login, "someone") + " on GitHub"}), nil
 	}
@@ -22,12 +35,14 @@ func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outco
 		return none, err
 	}
 	switch {
-	case !l.issue.Open:
-		return l.ignore("the issue is closed"), nil
-	case len(tasks) == 0 && l.withdrawnAfter(h):
+	case l.withdrawnAfter(h) && (len(tasks) == 0 || h.kind == handedOver || !l.issue.Open):
 		return l.ignore("the request was withdrawn"), nil
 	case len(tasks) > 0 && h.kind == commented:
 		return l.followUp(ctx, tasks[0], h)
+	case !l.issue.Open && h.kind == commented:
+		return decline(closedReply), nil
+	case !l.issue.Open:
+		return l.ignore("the issue is closed"), nil
 	case len(tasks) > 0 && !tasks[0].Phase.Idle():
 		return l.ignore("it already has a task"), nil
 	}

@@ -1,6 +1,7 @@
 package trigger_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -119,9 +120,10 @@ func TestAFurtherTriggerSteersTheIssuesTask(t *testing.T) {
 
 func TestWithdrawingStopsTheTaskAndHandingOverResumesIt(t *testing.T) {
 	for name, withdraw := range map[string]func(*world, int) error{
-		"unassigning": func(w *world, n int) error { return w.repo.Unassign(w.ada, n, "bot") },
-		"unlabelling": func(w *world, n int) error { return w.repo.Unlabel(w.ada, n, "handoff") },
-		"closing":     func(w *world, n int) error { return w.repo.CloseIssue(w.ada, n) },
+		"unassigning and unlabelling": func(w *world, n int) error {
+			return errors.Join(w.repo.Unassign(w.ada, n, "bot"), w.repo.Unlabel(w.ada, n, "handoff"))
+		},
+		"closing": func(w *world, n int) error { return w.repo.CloseIssue(w.ada, n) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -165,4 +167,59 @@ func TestTheAppWorksAloneOrBesideTheMachineUser(t *testing.T) {
 			assert.Equal(t, app.Bot.Login, w.repo.Issue(mentioned).Comments[0].Reactions[0].Author)
 		})
 	}
+}
+
+func TestAWithdrawalCancelsOnlyItsOwnKindOfRequest(t *testing.T) {
+	w := newWorld(t)
+	number := w.issue(w.ada)
+	w.ok(w.repo.Label(w.ada, number, "handoff"), w.repo.Assign(w.ada, number, "bot"), w.repo.Unlabel(w.ada, number, "handoff"))
+	assert.Equal(t, task.Queued, w.one().Phase)
+	w.ok(w.repo.Unassign(w.ada, number, "bot"))
+	assert.Equal(t, task.Stopped, w.one().Phase)
+
+	w.ok(w.repo.Comment(w.ada, number, "/handoff go on"), w.repo.Label(w.ada, number, "handoff"), w.repo.Unlabel(w.ada, number, "handoff"))
+	assert.Equal(t, task.Queued, w.one().Phase, "the mention stands")
+}
+
+// reviewedIssue returns an issue's task that rests with a pull request.
+func (w *world) reviewedIssue() task.Task {
+	w.ok(w.repo.Label(w.ada, w.issue(w.ada), "handoff"))
+	t := w.one()
+	opened := task.PullRequestOpened{Link: task.Link{Number: w.pull(w.bot, t.HeadRef)}}
+	w.apply(t, task.Started{Rules: t.Rules}, task.Prepared{}, task.InboxRead{}, opened, task.AgentFinished{})
+	return w.one()
+}
+
+func TestAMentionOnAClosedIssueIsAnswered(t *testing.T) {
+	w := newWorld(t)
+	number, other := w.reviewedIssue().Issue.Number, w.issue(w.ada)
+	for _, n := range []int{number, other} {
+		w.ok(w.repo.CloseIssue(w.ada, n), w.repo.Comment(w.ada, n, "/handoff more"))
+	}
+	assert.Equal(t, []string{"/handoff more"}, unread(w.one()))
+	assert.Contains(t, w.repo.Issue(other).Comments[1].Body, "Reopen it")
+}
+
+func TestAReopenedPullRequestBringsItsTaskBack(t *testing.T) {
+	w := newWorld(t)
+	first := w.reviewedIssue()
+	issue, pull := first.Issue.Number, first.PullRequest.Number
+	closePull := func() {
+		w.ok(w.repo.CloseIssue(w.ada, pull))
+		w.apply(first, task.PullRequestEnded{})
+		require.Equal(t, task.Closed, w.one().Phase)
+	}
+	closePull()
+	w.ok(w.repo.Reopen(w.ada, pull))
+	assert.Equal(t, task.InReview, w.one().Phase)
+
+	closePull()
+	w.ok(w.repo.Reopen(w.ada, pull), w.repo.Comment(w.ada, issue, "/handoff more"), w.look(issue))
+	assert.Equal(t, []string{"/handoff more"}, unread(w.one()), "the issue was read first")
+
+	closePull()
+	w.ok(w.repo.Comment(w.ada, issue, "/handoff start over"))
+	require.Len(t, w.settle(), 2)
+	w.ok(w.repo.Reopen(w.ada, pull))
+	assert.Equal(t, task.Closed, w.settle()[0].Phase, "another task has the issue")
 }

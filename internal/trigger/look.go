@@ -24,6 +24,8 @@ type look struct {
 	client *github.Client
 	selves []github.User
 	clean  func(string) string
+	// since is when the repository was enabled.
+	since time.Time
 
 	issue    github.Issue
 	pull     github.PullRequest
@@ -53,11 +55,17 @@ func (r *Reconciler) Look(ctx context.Context, at store.Place) error {
 		l.ignore(refusal)
 		return nil
 	}
+	l.since = since
 	if err := l.read(ctx); err != nil {
 		return err
 	}
+	if l.issue.IsPullRequest && l.issue.Open {
+		if err := l.revive(ctx, store.TaskFilter{PullRequest: l.Number}); err != nil {
+			return err
+		}
+	}
 	// Receipts are sent even so, for what was dealt with before a failure.
-	if err := errors.Join(l.catchUp(ctx, since), l.sendReceipts(ctx)); err != nil {
+	if err := errors.Join(l.catchUp(ctx), l.sendReceipts(ctx)); err != nil {
 		return err
 	}
 	if l.lagging && time.Since(l.issue.UpdatedAt) < listingLag {
@@ -84,11 +92,11 @@ func (l *look) read(ctx context.Context) (err error) {
 }
 
 // catchUp stops at the first failure, so that nothing overtakes what came before it.
-func (l *look) catchUp(ctx context.Context, since time.Time) error {
+func (l *look) catchUp(ctx context.Context) error {
 	handled, err := l.Store.HandledTriggers(ctx, l.Place)
 	pending := slices.DeleteFunc(slices.Clone(l.timeline), func(h happening) bool {
 		_, done := handled[h.key]
-		return done || h.at.Before(since) || h.kind != withdrawn && !l.isPerson(h.by)
+		return done || h.at.Before(l.since) || h.kind != withdrawn && !l.isPerson(h.by)
 	})
 	if err != nil || len(pending) == 0 {
 		return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/task"
 )
 
 type kind int
@@ -24,6 +25,16 @@ const (
 	withdrawn
 )
 
+// means is a way of asking. A withdrawal undoes only its own, but closing the issue undoes all.
+type means int
+
+const (
+	byMention means = iota
+	byAssignment
+	byLabel
+	byAnyMeans
+)
+
 // happening is one thing that was done in an issue or a pull request.
 type happening struct {
 	kind kind
@@ -33,6 +44,8 @@ type happening struct {
 	by   github.User
 	at   time.Time
 	body string
+	// means is what a handing over or a withdrawal is about.
+	means means
 	// A review has these too.
 	requestsChanges bool
 	onDiff          []github.ReviewComment
@@ -66,11 +79,12 @@ func (l *look) readEvents(ctx context.Context) error {
 	events, err := l.client.IssueEvents(ctx, l.Repo, l.Number)
 	var assigned, labeled bool
 	for _, e := range events {
-		h := happening{kind: withdrawn, key: fmt.Sprint("event/", e.ID), id: e.ID, by: e.By, at: e.At}
+		h := happening{kind: withdrawn, key: fmt.Sprint("event/", e.ID), id: e.ID, by: e.By, at: e.At, means: byAnyMeans}
 		switch {
 		case strings.HasSuffix(e.Kind, "assigned") && l.isOurLogin(e.Subject):
-			assigned = e.Kind == "assigned"
+			assigned, h.means = e.Kind == "assigned", byAssignment
 		case strings.HasSuffix(e.Kind, "labeled") && l.isOurLabel(e.Subject):
+			h.means = byLabel
 			if labeled = e.Kind == "labeled"; e.At.Before(l.repo.Triggers.LabelSince.Truncate(time.Second)) {
 				continue
 			}
@@ -119,5 +133,22 @@ func (l *look) isOurLabel(label string) bool {
 
 // withdrawnAfter reports whether a request was taken back before Handoff saw it.
 func (l *look) withdrawnAfter(request happening) bool {
-	return slices.ContainsFunc(l.timeline, func(h happening) bool { return h.kind == withdrawn && h.compare(request) > 0 })
+	return slices.ContainsFunc(l.timeline, func(h happening) bool {
+		return h.kind == withdrawn && h.compare(request) > 0 && (h.means == request.means || h.means == byAnyMeans)
+	})
+}
+
+// stillWanted reports whether a writer's request from before a withdrawal stands in spite of it.
+func (l *look) stillWanted(ctx context.Context, t task.Task, withdrawal happening) (bool, error) {
+	started := false // Mentions from before the task's own trigger were for other tasks.
+	for _, h := range l.timeline {
+		started = started || strings.HasSuffix(t.Trigger, "/"+h.key)
+		if h.kind == withdrawn || h.compare(withdrawal) > 0 || h.at.Before(l.since) || l.withdrawnAfter(h) || h.means == byMention && !started {
+			continue
+		}
+		if asks, err := l.isRequest(ctx, h, h.kind == handedOver); err != nil || asks {
+			return asks, err
+		}
+	}
+	return false, nil
 }

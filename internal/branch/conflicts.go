@@ -1,0 +1,53 @@
+package branch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// conflictMarker is as Handoff's merges write it, with an object's name for each side.
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) [0-9a-f]{40}`)
+
+// Unresolved returns the files of the task's last finished turn that still have a merge's markers.
+func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) {
+	if !t.Unresolved {
+		return nil, nil
+	}
+	tree, err := b.Tree(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	// All that changed, since a file may have been renamed or copied.
+	paths, err := b.Mirror.ChangedPaths(ctx, t.Tip(), tree)
+	if err != nil {
+		return nil, err
+	}
+	var versions [3]*git.Tree
+	for i, id := range []string{tree, t.Tip(), t.Target()} {
+		if versions[i], err = b.Mirror.Tree(ctx, id); err != nil {
+			return nil, err
+		}
+		defer versions[i].Close()
+	}
+	now, ours, theirs := versions[0], versions[1], versions[2]
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		// A marker that was committed before is content, such as a test's.
+		return !slices.ContainsFunc(conflictMarker.FindAll(contentOf(now, path), -1), func(marker []byte) bool {
+			return !bytes.Contains(contentOf(ours, path), marker) && !bytes.Contains(contentOf(theirs, path), marker)
+		})
+	})
+	return paths, errors.Join(now.Err(), ours.Err(), theirs.Err())
+}
+
+// contentOf returns nothing for a file that is not there. The tree's Err has any fault.
+func contentOf(tree *git.Tree, path string) []byte {
+	content, _ := fs.ReadFile(tree, path)
+	return content
+}

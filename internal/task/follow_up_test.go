@@ -1,0 +1,48 @@
+package task_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+func TestEveryRequestOfARunAwaitsTheReply(t *testing.T) {
+	ask := func(number int) task.Fact {
+		return task.MessageReceived{Message: hello.Message, Thread: task.Thread{Number: number, Key: "comment"}}
+	}
+	s := submitted(t).delivered("c1").checked(green, nil).then(ask(7), ask(1)).delivered("c2").checked(green, nil)
+	assert.Contains(t, s.effects, task.Reply)
+	assert.Equal(t, []task.Thread{{Number: 7, Key: "comment", Before: "c1"}, {Number: 1, Key: "comment", Before: "c1"}}, s.Threads())
+	assert.Len(t, s.then(ask(8)).Threads(), 3, "the replies are not out yet")
+	assert.Len(t, s.then(task.Replied{PhaseSince: s.PhaseSince}, ask(8)).Threads(), 1)
+}
+
+func TestConflictsThatAreLeftGetOneMoreGo(t *testing.T) {
+	left := task.ConflictsLeft{Files: []string{"price.txt"}}
+	s := submitted(t).working().then(task.BranchMoved{Commit: "theirs", Conflicts: left.Files}, task.InboxRead{}, left)
+	assert.Equal(t, task.Queued, s.Phase)
+	assert.Contains(t, s.Inbox[0].Text, "price.txt")
+	assert.False(t, s.delivered("c1").Unresolved)
+
+	s = s.working().then(left)
+	assert.Equal(t, task.NeedsHuman, s.Phase)
+	assert.True(t, s.Unresolved)
+	assert.Equal(t, task.Queued, s.then(hello).working().then(left).Phase, "a person's message renews the budget")
+}
+
+func TestReplacedCommitsAreNotTheBranchs(t *testing.T) {
+	second := submitted(t).delivered("c1").checked(green, nil).then(hello).working().then(task.AgentFinished{Commit: "c2"})
+	for _, kept := range []task.Fact{task.PushRefused{Commit: "c2"}, task.PushHeld{Hold: task.Hold{Commit: "c2"}}} {
+		s := second.then(kept, task.StopRequested{}, hello).delivered("c3")
+		assert.Equal(t, []task.Commit{{SHA: "c1", Summary: "Did c1"}, {SHA: "c3", Summary: "Did c3"}}, s.BranchCommits())
+		assert.Len(t, s.Commits, 3, "a report still tells of every attempt")
+	}
+}
+
+func TestReopeningNeverPassesUnfinishedWorkAsReady(t *testing.T) {
+	s := submitted(t).delivered("c1").then(task.PullRequestEnded{}, task.PullRequestReopened{})
+	assert.Equal(t, task.Stopped, s.Phase)
+	assert.False(t, s.then(task.CloseRequested{}).CanReopen())
+}

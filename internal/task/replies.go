@@ -1,0 +1,47 @@
+package task
+
+import (
+	"slices"
+	"time"
+)
+
+// maxEarlierThreads bounds the comments that one run ends with.
+const maxEarlierThreads = 20
+
+// Threads returns the requests on GitHub that the task's reply answers, oldest first.
+func (t Task) Threads() []Thread {
+	return slices.DeleteFunc(append(slices.Clone(t.EarlierThreads), t.Thread), func(thread Thread) bool { return thread.Number == 0 })
+}
+
+// askedIn makes a thread the newest, and keeps those that have not had their last word.
+func (c *change) askedIn(thread Thread) {
+	var waiting []Thread
+	if !c.Phase.Idle() || c.ReplyOwed {
+		waiting = c.Threads()
+	}
+	thread.Before = c.HeadSHA
+	c.Thread, c.EarlierThreads = thread, waiting[max(0, len(waiting)-maxEarlierThreads):]
+}
+
+func (c *change) reply() {
+	if len(c.Threads()) > 0 {
+		c.ReplyOwed = true
+		c.do(Reply)
+	}
+}
+
+// changedSinceAsked reports whether the head has moved since any of the open requests.
+func (t Task) changedSinceAsked() bool {
+	return t.HeadSHA != t.Thread.Before || slices.ContainsFunc(t.EarlierThreads, func(thread Thread) bool { return t.HeadSHA != thread.Before })
+}
+
+// Replied means that every thread was told of the phase that began at PhaseSince.
+type Replied struct{ PhaseSince time.Time }
+
+func (f Replied) apply(c *change) error {
+	if !c.ReplyOwed || !f.PhaseSince.Equal(c.PhaseSince) {
+		return ErrStale
+	}
+	c.ReplyOwed = false
+	return nil
+}

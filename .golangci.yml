@@ -55,23 +55,26 @@ linters:
         session:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/session }]
+        environment:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/environment }]
         publish:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/publish/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/publish }]
         branch:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment,publish,branch}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/branch }]
         describe:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,publish,branch,rules,settings,workspace}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch,rules,settings,workspace}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         firewall:
           files: ["${base-path}/internal/workspace/{sandbox,git}/**"]

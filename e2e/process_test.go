@@ -46,7 +46,7 @@ type process struct {
 	logPath   string
 }
 
-func start(t *testing.T, env []string, args ...string) *process {
+func start(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
 	p := &process{cmd: exec.Command(binary, args...), logPath: filepath.Join(t.TempDir(), "log")}
 	logFile, err := os.Create(p.logPath)

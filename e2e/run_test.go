@@ -19,7 +19,7 @@ import (
 
 // cli is a repository in which `handoff run` is used as a script would use it.
 type cli struct {
-	t *testing.T
+	t testing.TB
 	gittest.Repo
 	model *Server
 	env   []string

@@ -34,7 +34,7 @@ var (
 
 // world is the stand-ins and a Handoff that is wired to them.
 type world struct {
-	t              *testing.T
+	t              testing.TB
 	github         *githubtest.Server
 	repo           *githubtest.Repo
 	model          *modeltest.Server
@@ -45,7 +45,7 @@ type world struct {
 }
 
 // newWorld starts the stand-ins. Its server is started by serve.
-func newWorld(t *testing.T, repo githubtest.RepoConfig) *world {
+func newWorld(t testing.TB, repo githubtest.RepoConfig) *world {
 	w := &world{t: t}
 	var err error
 	w.github, err = githubtest.Start(t.TempDir())

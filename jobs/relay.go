@@ -15,20 +15,11 @@ import (
 )
 
 const (
-	// Sessions have a queue of their own, so that long ones never hold up a push or a webhook.
-	sessionQueue, quickQueue = "sessions", "quick"
 	// relayPoll is the longest that a job waits if its notice is lost.
 	relayPoll = time.Second
 	// noTimeout replaces asynq's 30 minutes. Limits on a task are the lifecycle's business.
 	noTimeout = 365 * 24 * time.Hour
 )
-
-func queueOf(job store.Job) string {
-	if job.Kind == store.SessionJob {
-		return sessionQueue
-	}
-	return quickQueue
-}
 
 // deliveryID includes the generation, because asynq keeps the ID of a delivery whose worker died.
 func deliveryID(job store.Job) string {
@@ -69,10 +60,14 @@ func (w *Worker) relayDue(ctx context.Context, client *asynq.Client) (time.Durat
 		return relayPoll, err
 	}
 	for _, job := range due {
+		queue, err := w.queueOf(ctx, job)
+		if err != nil {
+			return relayPoll, err
+		}
 		payload, err := json.Marshal(job)
 		if err == nil {
 			_, err = client.EnqueueContext(ctx, asynq.NewTask(string(job.Kind), payload),
-				asynq.Queue(queueOf(job)), asynq.TaskID(deliveryID(job)), asynq.MaxRetry(0), asynq.Timeout(noTimeout))
+				asynq.Queue(queue), asynq.TaskID(deliveryID(job)), asynq.MaxRetry(0), asynq.Timeout(noTimeout))
 		}
 		if err != nil && !errors.Is(err, asynq.ErrTaskIDConflict) {
 			return relayPoll, err

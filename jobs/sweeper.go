@@ -24,7 +24,11 @@ func (w *Worker) sweep(ctx context.Context) error {
 	}
 	inspector := asynq.NewInspectorFromRedisClient(w.Broker.client)
 	for _, job := range unclaimed {
-		info, err := inspector.GetTaskInfo(queueOf(job), deliveryID(job))
+		queue, err := w.queueOf(ctx, job)
+		if err != nil {
+			return err
+		}
+		info, err := inspector.GetTaskInfo(queue, deliveryID(job))
 		switch {
 		case err == nil && info.State == asynq.TaskStatePending:
 			continue // It is waiting for a free worker.

@@ -51,9 +51,16 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer running.Wait()
 	defer stop()
 
-	for queue, concurrency := range map[string]int{sessionQueue: w.Concurrency, quickQueue: quickConcurrency} {
+	sessionQueues := map[string]int{sessionQueue: 1}
+	if self := w.Status(ctx); len(self.Labels) > 0 {
+		sessionQueues[labelledQueue(self)] = 2
+	}
+	for _, pool := range []struct {
+		queues      map[string]int
+		concurrency int
+	}{{sessionQueues, w.Concurrency}, {map[string]int{quickQueue: 1}, quickConcurrency}} {
 		server := asynq.NewServerFromRedisClient(w.Broker.client, asynq.Config{
-			Queues: map[string]int{queue: 1}, Concurrency: concurrency, TaskCheckInterval: brokerPoll,
+			Queues: pool.queues, Concurrency: pool.concurrency, TaskCheckInterval: brokerPoll,
 			ShutdownTimeout: shutdownGrace, DelayedTaskCheckInterval: time.Hour, Logger: brokerLog{}, LogLevel: asynq.WarnLevel,
 		})
 		// asynq's own context is left out: it ends when Redis loses the delivery, and the lease does not.
@@ -62,7 +69,7 @@ func (w *Worker) Run(ctx context.Context) error {
 			return nil
 		}))
 		if err != nil {
-			return fmt.Errorf("starting the %s queue: %w", queue, err)
+			return fmt.Errorf("starting a queue: %w", err)
 		}
 		running.Go(func() {
 			<-ctx.Done()

@@ -97,12 +97,7 @@ type escalation struct {
 type taskEvidence struct {
 	Verified bool               `json:"verified"`
 	Checks   []task.CheckResult `json:"checks"`
-	Flags    []evidenceFlag     `json:"flags"`
-}
-
-type evidenceFlag struct {
-	Kind   string `json:"kind"`
-	Detail string `json:"detail"`
+	Flags    []task.Flag        `json:"flags"`
 }
 
 // taskSession is a task's one session: revisions and follow-ups go on in the same conversation.
@@ -139,7 +134,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
 		HeldPush: heldPushOf(t), Conflicted: t.Conflicted,
 		Evidence: taskEvidence{
-			Verified: t.Verdict.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: []evidenceFlag{},
+			Verified: t.Verdict.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: orEmpty(t.Flags),
 		},
 	}
 	if t.Agent != "" {

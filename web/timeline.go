@@ -23,6 +23,7 @@ type entry struct {
 	Reply    *event.AssistantMessage
 	Check    *event.CheckFinished
 	Servers  *serverStep
+	Setup    *setupStep
 	Aside    *aside
 	Note     *note
 	Call     *toolCall
@@ -51,6 +52,8 @@ type timeline struct {
 	taskID  string
 	agents  map[string]*agentTurn
 	changed map[*entry]bool
+	// settingUp is the setup step that is under way.
+	settingUp *entry
 }
 
 // agentTurn is what one agent has under way. Call IDs are unique only within it.
@@ -75,6 +78,7 @@ func (t *timeline) fold(events []event.Event) []*entry {
 	t.changed = map[*entry]bool{}
 	for _, e := range events {
 		t.followSpeech(e)
+		t.followSetup(e)
 		t.followCalls(e)
 		t.followSubagents(e)
 		if endsMainTurn(e) {

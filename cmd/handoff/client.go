@@ -50,7 +50,7 @@ func asClient(command *cobra.Command, run func(ctx context.Context, c *console, 
 	command.SetFlagErrorFunc(reportMisuse)
 	command.Args = func(cmd *cobra.Command, args []string) error { return reportMisuse(cmd, checkArgs(cmd, args)) }
 	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		env := &environment{lookup: os.Getenv}
+		env := &variables{lookup: os.Getenv}
 		ctx := untilSignal(cmd.Context())
 		if c.Client, err = client.New(env.text("HANDOFF_URL"), env.text("HANDOFF_TOKEN")); err == nil {
 			err = run(ctx, c, args)

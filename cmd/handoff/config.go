@@ -18,6 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -27,6 +28,9 @@ const sessionsPerCPU = 4
 // config is the server's environment. docs/configuration.md describes each variable.
 type config struct {
 	settings.Env
+	preparedBytes           int64
+	limits                  sandbox.Limits
+	labels                  store.Labels
 	addr                    string
 	databaseURL, redisURL   string
 	secretKey, adminToken   string
@@ -37,28 +41,34 @@ type config struct {
 	demo                    bool
 }
 
-// environment reads variables and collects what is wrong with them.
-type environment struct {
+// variables reads the environment and collects what is wrong with them.
+type variables struct {
 	lookup   func(string) string
 	problems []error
 }
 
-func (e *environment) text(name string) string { return strings.TrimSpace(e.lookup(name)) }
+func (e *variables) text(name string) string { return strings.TrimSpace(e.lookup(name)) }
 
-func (e *environment) require(ok bool, name, what string) {
+func (e *variables) require(ok bool, name, what string) {
 	if !ok {
 		e.problems = append(e.problems, fmt.Errorf("%s must be %s", name, what))
 	}
 }
 
-func (e *environment) duration(name, fallback string, least time.Duration) time.Duration {
+func (e *variables) gibibytes(name, otherwise string) int64 {
+	amount, err := strconv.ParseFloat(cmp.Or(e.text(name), otherwise), 64)
+	e.require(err == nil && amount >= 0 && amount < 1e9, name, "a number of GiB, such as 20")
+	return int64(amount * (1 << 30))
+}
+
+func (e *variables) duration(name, fallback string, least time.Duration) time.Duration {
 	value, err := time.ParseDuration(cmp.Or(e.text(name), fallback))
 	e.require(err == nil && value >= least, name, fmt.Sprintf("a duration of at least %v, such as %s", least, fallback))
 	return value
 }
 
 func loadConfig(lookup func(string) string) (config, error) {
-	env := &environment{lookup: lookup}
+	env := &variables{lookup: lookup}
 	c := config{
 		Env: settings.Env{
 			PublicURL:     strings.TrimRight(env.text("HANDOFF_PUBLIC_URL"), "/"),
@@ -80,6 +90,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 		demo:           env.text("HANDOFF_DEMO") == "true",
 	}
 
+	c.ActionsURL = strings.TrimRight(env.text("HANDOFF_ACTIONS_URL"), "/")
 	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))
 	if interval, err := time.ParseDuration(env.text("HANDOFF_GITHUB_POLL_INTERVAL")); err != nil || interval != 0 {
 		c.pollInterval = env.duration("HANDOFF_GITHUB_POLL_INTERVAL", defaultPollInterval.String(), 10*time.Millisecond)
@@ -93,6 +104,16 @@ func loadConfig(lookup func(string) string) (config, error) {
 	}
 	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(sessionsPerCPU*runtime.GOMAXPROCS(0))))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
+	c.preparedBytes = env.gibibytes("HANDOFF_PREPARED_GIB", "20")
+	c.limits.MemoryBytes = uint64(env.gibibytes("HANDOFF_SANDBOX_MEMORY_GIB", "0"))
+	c.limits.Processes, err = strconv.ParseUint(cmp.Or(env.text("HANDOFF_SANDBOX_PROCESSES"), "4096"), 10, 32)
+	env.require(err == nil, "HANDOFF_SANDBOX_PROCESSES", "a whole number, or 0 for no limit")
+	for label := range strings.SplitSeq(strings.ToLower(env.text("HANDOFF_WORKER_LABELS")), ",") {
+		if label = strings.TrimSpace(label); label != "" {
+			c.labels = append(c.labels, label)
+		}
+	}
+	env.require(c.ActionsURL == "" || isOrigin(c.ActionsURL) && git.CheckURL(c.ActionsURL) == nil, "HANDOFF_ACTIONS_URL", "an address such as https://github.com")
 	_, _, err = net.SplitHostPort(c.addr)
 	env.require(err == nil, "HANDOFF_ADDR", "host:port, such as 127.0.0.1:8080")
 	env.require(c.PublicURL == "" || isOrigin(c.PublicURL), "HANDOFF_PUBLIC_URL", "an address with no path, such as https://handoff.example.com")
@@ -114,7 +135,7 @@ func isOrigin(address string) bool {
 	return err == nil && parsed.Host != "" && (address == "http://"+parsed.Host || address == "https://"+parsed.Host)
 }
 
-func dataDir(env *environment) (string, error) {
+func dataDir(env *variables) (string, error) {
 	if dir := env.text("HANDOFF_DATA_DIR"); dir != "" {
 		return filepath.Abs(dir)
 	}

@@ -41,6 +41,7 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.secretKey = key
 	n := &node{c, &delegate.Service{Store: db, Settings: &settings.Settings{Env: c.Env, Store: db}}}
 	if err := n.settlePublicURL(ctx); err != nil {
 		return nil, cmp.Or(err, db.Close())

@@ -58,7 +58,7 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 	case f.Resume != "" && f.Continue:
 		return errors.New("give --resume or --continue, not both")
 	}
-	env := &environment{lookup: os.Getenv}
+	env := &variables{lookup: os.Getenv}
 	if f.Dir, err = directory(f.Dir); err != nil {
 		return fmt.Errorf("-C: %w", err)
 	}
@@ -94,7 +94,7 @@ func (f *runFlags) resolvePrompt(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *runFlags) resolvePolicy(env *environment) (err error) {
+func (f *runFlags) resolvePolicy(env *variables) (err error) {
 	isSet := func(name string) bool {
 		set, _ := strconv.ParseBool(env.text(name))
 		return set
@@ -123,7 +123,7 @@ func (f *runFlags) resolvePolicy(env *environment) (err error) {
 	return err
 }
 
-func (f *runFlags) resolveModel(env *environment) (err error) {
+func (f *runFlags) resolveModel(env *variables) (err error) {
 	var found bool
 	if f.Model, found, err = model.FromEnv(env.text); err != nil {
 		return err

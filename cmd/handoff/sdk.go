@@ -101,6 +101,6 @@ func sdkStoreDir() (string, error) {
 	if home := os.Getenv("COPILOT_HOME"); home != "" {
 		return filepath.Abs(filepath.Join(home, "handoff-sessions"))
 	}
-	dir, err := dataDir(&environment{lookup: os.Getenv})
+	dir, err := dataDir(&variables{lookup: os.Getenv})
 	return filepath.Join(dir, "sdk-sessions"), err
 }

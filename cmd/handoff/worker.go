@@ -7,17 +7,21 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/publish"
 	"github.com/handoff/handoff/internal/session"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/trigger"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/firewall"
+	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/jobs"
 )
@@ -58,7 +62,8 @@ func (c config) requireServers(what string) error {
 
 type worker struct {
 	*jobs.Worker
-	workspaces *workspace.Manager
+	workspaces   *workspace.Manager
+	environments *environment.Keeper
 }
 
 func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, error) {
@@ -66,7 +71,15 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	if err != nil {
 		return nil, err
 	}
+	workspaces.Launcher.Limits = n.limits
 	keeper := &branch.Keeper{Store: n.Store, Settings: n.Settings, Workspaces: workspaces}
+	wall, err := firewall.New(firewall.Options{Dir: workspaces.Dir()})
+	if err != nil {
+		return nil, err
+	}
+	environments := &environment.Keeper{
+		Cache: prepared.Cache{Dir: filepath.Join(n.DataDir, "prepared"), MaxBytes: n.preparedBytes}, Program: version, Salt: n.secretKey,
+	}
 	triggers := &trigger.Reconciler{Service: n.Service, PollInterval: n.pollInterval}
 	if err := n.Store.StartPolling(ctx); err != nil {
 		return nil, err
@@ -75,10 +88,10 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	publisher := &publish.Publisher{Keeper: keeper, PollInterval: cmp.Or(n.pollInterval, defaultPollInterval), ChecksDeadline: n.checksDeadline}
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
-	w := &worker{workspaces: workspaces, Worker: &jobs.Worker{
+	w := &worker{workspaces: workspaces, environments: environments, Worker: &jobs.Worker{
 		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm,
 		Handlers: map[store.JobKind]jobs.Handler{
-			store.SessionJob: (&session.Runner{Keeper: keeper}).Run,
+			store.SessionJob: (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:    publisher.Run,
 			store.OutageJob:  publisher.RunOutage,
 			store.WebhookJob: triggers.RunWebhook,
@@ -86,7 +99,7 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 			store.PollJob:    triggers.RunPoll,
 		},
 		Status: func(ctx context.Context) store.Worker {
-			status := store.Worker{ID: id, Unsandboxed: n.sandbox == sandbox.None}
+			status := store.Worker{ID: id, Labels: n.labels, Unsandboxed: n.sandbox == sandbox.None}
 			if err := workspaces.Launcher.Ready(ctx); err != nil {
 				status.Problem = fault.Explain(err)
 			}
@@ -104,5 +117,7 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 
 func (w *worker) run(ctx context.Context) error {
 	defer w.workspaces.Close()
+	w.environments.Start()
+	defer w.environments.Close()
 	return w.Run(ctx)
 }

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
@@ -75,32 +73,12 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 	return ctx.Err()
 }
 
-// fetch uses a token only for what the operator has shared. Otherwise a writer of one repository
-// could read any other by naming it.
-func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (mirror *git.Mirror, err error) {
-	isShared := slices.ContainsFunc(w.Settings.Env.SharedRepositories, func(pattern string) bool {
-		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
-		return matches
-	})
-	// The mirrors are kept apart, so that a cached commit is never a way around that.
-	remote, cache := git.Remote{URL: w.client.GitURL(name)}, "public"
-	if isShared {
-		if remote.Token, err = w.client.ReadToken(ctx, name); err != nil {
-			return nil, err
-		}
-		cache = "shared"
-	}
-	if mirror, err = git.MirrorOf(ctx, filepath.Join(w.Settings.Env.DataDir, "submodules", cache), remote); err != nil {
+func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (*git.Mirror, error) {
+	o, err := w.openOther(ctx, "submodules", w.client.WebURL(), name)
+	if err != nil {
 		return nil, err
 	}
-	switch err = mirror.FetchCommit(ctx, remote, commit); {
-	case err == nil:
-	case strings.Contains(err.Error(), "not our ref"):
-		err = fault.Permanent("", "%s does not have the commit %s", name, commit)
-	case !isShared && fault.Of(err).Kind == fault.Deterministic:
-		err = fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_REPOSITORIES", name)
-	}
-	return mirror, err
+	return o.mirror, o.explain(commit, o.mirror.FetchCommit(ctx, o.remote, commit))
 }
 
 // repositoryAt returns the owner/name that a submodule's address means, if it is on its parent's host.

@@ -83,6 +83,9 @@ func (c *Client) apiOver(t transport) *gh.Client {
 // WebURL returns the address of the web host, with no trailing slash.
 func (c *Client) WebURL() string { return c.web.String() }
 
+// APIURL returns the address of the REST API, with no trailing slash.
+func (c *Client) APIURL() string { return strings.TrimSuffix(apiRoot(c.web).String(), "/") }
+
 // GitURL returns the address to clone and push to. It holds no credential.
 func (c *Client) GitURL(repo string) string { return c.WebURL() + "/" + repo + ".git" }
 

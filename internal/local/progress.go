@@ -54,6 +54,12 @@ func progressLine(e event.Event) (line string) {
 			line = "  ✗ " + untrusted.Line(lines[len(lines)-1], 300)
 		}
 	})
+	event.On(e, func(step event.SetupStepStarted) { line = "● setup " + untrusted.Line(step.Name, 160) })
+	event.On(e, func(step event.SetupStepFinished) {
+		if step.Outcome == "failure" {
+			line = step.Output
+		}
+	})
 	event.On(e, func(sub event.SubagentStarted) { line = "Sub-agent " + sub.AgentDisplayName })
 	event.On(e, func(event.CompactionStart) { line = "Shortening the conversation to fit the model." })
 	event.On(e, func(message event.UserMessage) {

@@ -30,13 +30,7 @@ func (s *session) briefing() string {
 	if s.Workspaces.Launcher.Mode != sandbox.None {
 		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
 	}
-	shown, empty := s.workspace.Submodules()
-	if len(shown) > 0 {
-		fmt.Fprintf(&text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ", shown)
-	}
-	if len(empty) > 0 {
-		fmt.Fprintf(&text, "The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ", empty)
-	}
+	s.describeEnvironment(&text)
 	if env, _ := s.shellValues(); len(env) > 0 {
 		text.WriteString("The shell has these variables of the repository's, whose secret values show as ***:")
 		for _, entry := range env {
@@ -46,7 +40,7 @@ func (s *session) briefing() string {
 		text.WriteString(". ")
 	}
 	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.")
-	return text.String()
+	return s.mask(text.String())
 }
 
 // reporting is the part that only the main agent needs.

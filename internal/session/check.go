@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
-	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -33,6 +33,9 @@ func (s *session) check(ctx context.Context) error {
 		return err
 	}
 	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
+	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
 	err := s.runChecks(ctx, finished.Commit, func(result task.CheckResult) error {
@@ -72,7 +75,7 @@ func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) 
 }
 
 func (s *session) runChecks(ctx context.Context, commit string, report func(task.CheckResult) error) error {
-	fresh, _, err := s.checkOut(ctx, commit, commit)
+	fresh, err := s.checkOut(ctx, commit, commit)
 	if err != nil {
 		return err
 	}
@@ -99,13 +102,14 @@ func (s *session) runChecks(ctx context.Context, commit string, report func(task
 	return nil
 }
 
-func (s *session) runCheck(ctx context.Context, in *workspace.Workspace, check task.Check) (task.CheckResult, error) {
+func (s *session) runCheck(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
 	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
 	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true, MayLeaveProcesses: true}
-	command.Env, _ = s.shellValues()
+	values, _ := s.shellValues()
+	command.Env = append(values, in.Env...)
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -22,7 +23,7 @@ func (s *session) newHooks() (*hook.Runner, error) {
 	if len(s.rules.Hooks)+len(s.rules.HookFaults) == 0 {
 		return nil, nil
 	}
-	room, err := s.workspace.HookRoom()
+	room, err := s.workspace.HookRoom(s.workspace.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func (s *session) newHooks() (*hook.Runner, error) {
 	env, _ := s.shellValues()
 	return &hook.Runner{
 		Hooks: hooks, Faults: s.rules.HookFaults, SessionID: s.task.ID, Root: s.workspace.Root(), Redact: s.mask,
-		Env:  append(env, "COPILOT_AGENT_PROMPT="+untrusted.Clip(s.task.Prompt, maxPromptVariable)),
+		Env:  slices.Concat(env, room.Env, []string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
 		Exec: execIn(room),
 		// The worker's own network and environment are not the repository's to use.
 		HTTP: hook.PublicOnlyClient(), Getenv: func(string) string { return "" },

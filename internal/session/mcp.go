@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/settings"
@@ -43,7 +44,7 @@ type servers struct {
 
 	mu sync.Mutex
 	// private are the workspaces of the servers that hold a secret.
-	private []*workspace.Workspace
+	private []environment.Ready
 }
 
 func (s *session) newServers(ctx context.Context) (*servers, error) {
@@ -105,7 +106,7 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 		private, err := m.privateWorkspace(ctx)
 		return mcp.Spec{Config: server, Spawn: spawnIn(private)}, err
 	}
-	return mcp.Spec{Config: server, Spawn: spawnIn(m.workspace)}, nil
+	return mcp.Spec{Config: server, Spawn: spawnIn(*m.workspace)}, nil
 }
 
 // lookupFor gives stored values only to what an admin or the default branch has set up. A server
@@ -147,19 +148,21 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 }
 
 // privateWorkspace has the default branch's files, in a sandbox that the agent can neither read nor change.
-func (m *servers) privateWorkspace(ctx context.Context) (*workspace.Workspace, error) {
+func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	pin := m.task.Pins[0]
-	w, err := m.Workspaces.Create(ctx, m.branch.Mirror, workspace.Checkout{Branch: pin.Ref, Head: pin.SHA, BaseRef: pin.Ref, Base: pin.SHA, Tree: pin.SHA})
+	w, err := m.environment.Open(ctx, workspace.Checkout{
+		Branch: pin.Ref, Head: pin.SHA, BaseRef: pin.Ref, Base: pin.SHA, Tree: pin.SHA, Network: m.serverNetwork,
+	})
 	if err == nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
 		m.private = append(m.private, w)
 	}
 	return w, err
 }
 
-func spawnIn(w *workspace.Workspace) mcp.Spawn {
-	return func(_ context.Context, p mcp.Process, stderr io.Writer) (io.ReadWriteCloser, error) {
-		return w.Start(sandbox.Command{Args: p.Args, Env: p.Env, Dir: p.Dir}, stderr)
+func spawnIn(w environment.Ready) mcp.Spawn {
+	return func(ctx context.Context, p mcp.Process, stderr io.Writer) (io.ReadWriteCloser, error) {
+		return w.Start(ctx, sandbox.Command{Args: p.Args, Env: slices.Concat(w.Env, p.Env), Dir: p.Dir}, stderr)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -12,31 +13,14 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
-	"github.com/handoff/handoff/internal/workspace"
 )
-
-// maxConfigWarnings keeps a repository with many broken files from burying its task's log.
-const maxConfigWarnings = 10
 
 var errNoSandbox = errors.New("tasks cannot start")
 
 // prepare brings the task to the phase Working, in a workspace that holds its last finished turn.
 // It returns what a resumed agent must be told.
 func (s *session) prepare(ctx context.Context) (notice string, err error) {
-	if err := s.requireSandbox(ctx); err != nil {
-		return "", err
-	}
-	if s.repo, err = s.Store.Repository(ctx, s.task.Repo); err != nil {
-		return "", err
-	}
-	stack, err := s.Settings.Policy(ctx, s.repo)
-	if err != nil {
-		return "", err
-	}
-	if decision := stack.Agent(); !decision.Allowed {
-		return "", fault.Permanent("An admin can change that in Settings.", "policy keeps the agent out of %s: %s", s.repo.Name, decision.Reason)
-	}
-	if err := s.save(ctx, store.Progress{Fact: task.Started{Rules: s.repo.Rules}}); err != nil {
+	if err := s.begin(ctx); err != nil {
 		return "", err
 	}
 	if s.workspace == nil {
@@ -48,48 +32,76 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	return "", s.save(ctx, store.Progress{Fact: task.Prepared{}})
 }
 
-// build makes the workspace and loads the rules, pinning both if this is the task's start.
-func (s *session) build(ctx context.Context) (err error) {
-	if err := s.openBranch(ctx); err != nil {
+// begin brings the task to the phase Preparing, if this worker and policy allow.
+func (s *session) begin(ctx context.Context) (err error) {
+	if err := s.requireSandbox(ctx); err != nil {
 		return err
 	}
-	t, isStart := &s.task, s.task.BaseSHA == ""
-	var start task.Prepared
-	if isStart {
-		pins, err := rules.Pin(ctx, s.Settings, s.branch.Repo)
-		if err == nil {
-			start, err = s.branch.Start(ctx, *t, pins)
-		}
-		if err != nil {
-			return err
-		}
+	if s.repo, err = s.Store.Repository(ctx, s.task.Repo); err != nil {
+		return err
+	}
+	stack, err := s.Settings.Policy(ctx, s.repo)
+	if err != nil {
+		return err
+	}
+	if decision := stack.Agent(); !decision.Allowed {
+		return fault.Permanent("An admin can change that in Settings.", "policy keeps the agent out of %s: %s", s.repo.Name, decision.Reason)
+	}
+	return s.save(ctx, store.Progress{Fact: task.Started{Rules: s.repo.Rules}})
+}
+
+// pin settles the task's base and rules if this is its start, and returns the fact to store once it is ready.
+func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
+	t := &s.task
+	if err := s.openBranch(ctx); err != nil || t.BaseSHA != "" {
+		return start, err
+	}
+	pins, err := rules.Pin(ctx, s.Settings, s.branch.Repo)
+	if err == nil {
+		start, err = s.branch.Start(ctx, *t, pins)
+	}
+	if err == nil {
 		t.BaseRef, t.BaseSHA, t.TargetSHA, t.Pins = start.BaseRef, start.BaseSHA, start.TargetSHA, pins
 	}
-	if s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, t.Pins); err != nil {
+	return start, err
+}
+
+// build makes the workspace and loads the rules.
+func (s *session) build(ctx context.Context) error {
+	t, isStart := &s.task, s.task.BaseSHA == ""
+	start, err := s.pin(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
 	tree, err := s.branch.Tree(ctx, *t)
 	if err != nil {
 		return err
 	}
-	var missing []error
-	if s.workspace, missing, err = s.checkOut(ctx, t.Parent(), tree); err != nil {
+	ready, err := s.checkOut(ctx, t.Parent(), tree)
+	if err != nil {
 		return err
 	}
+	s.workspace = &ready
 	if s.hooks, err = s.newHooks(); err != nil {
 		return err
 	}
 	progress := store.Progress{Fact: start}
-	for _, problem := range s.rules.Diagnostics {
-		if isStart && problem.Severity == repoconfig.Error && len(progress.Events) < maxConfigWarnings {
-			progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
-		}
+	if plan := s.environment.Plan; isStart {
+		progress.Events = warningsOf(slices.DeleteFunc(slices.Clone(s.rules.Diagnostics), func(d repoconfig.Diagnostic) bool {
+			return d.Severity != repoconfig.Error && (plan == nil || d.File != plan.File)
+		}))
 	}
-	if isStart && len(missing) > 0 {
+	if missing := ready.MissingSubmodules; isStart && len(missing) > 0 {
 		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
 		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
 	}
-	if err := s.save(ctx, progress); err != nil || isStart {
+	if err := s.save(ctx, progress); err != nil {
+		return err
+	}
+	if err := s.reportSetup(ctx); err != nil || isStart {
 		return err
 	}
 	return s.followBranch(ctx)
@@ -118,15 +130,4 @@ func (s *session) openBranch(ctx context.Context) error {
 		s.branch, s.mask = opened, mask
 	}
 	return err
-}
-
-// checkOut also returns why any submodule is left empty.
-func (s *session) checkOut(ctx context.Context, head, tree string) (_ *workspace.Workspace, missing []error, err error) {
-	t := s.task
-	checkout := workspace.Checkout{Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree}
-	if checkout.Submodules, missing, err = s.branch.Submodules(ctx, t.Target(), tree); err != nil {
-		return nil, nil, err
-	}
-	w, err := s.Workspaces.Create(ctx, s.branch.Mirror, checkout)
-	return w, missing, err
 }

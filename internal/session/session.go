@@ -12,6 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/rules"
@@ -19,14 +20,20 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/firewall"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // lastWordTimeout bounds storing how a session ended, which outlives its cancellation.
 const lastWordTimeout = 10 * time.Second
 
 // Runner runs session jobs.
-type Runner struct{ *branch.Keeper }
+type Runner struct {
+	*branch.Keeper
+	Environments *environment.Keeper
+	Firewall     *firewall.Firewall
+	Labels       store.Labels
+}
 
 type session struct {
 	*Runner
@@ -38,9 +45,14 @@ type session struct {
 	branch *branch.Branch
 	mask   func(string) string
 	// workspace is kept from one attempt to the next, with its build caches.
-	workspace *workspace.Workspace
-	rules     *rules.Set
-	hooks     *hook.Runner
+	workspace   *environment.Ready
+	environment *environment.Source
+	// network is the way out for the agent, its hooks and its checks.
+	network sandbox.Network
+	// serverNetwork is the one for MCP servers that hold a secret.
+	serverNetwork sandbox.Network
+	rules         *rules.Set
+	hooks         *hook.Runner
 }
 
 // Run works on the lease's task until it is someone else's move.
@@ -69,6 +81,8 @@ func (s *session) work(ctx context.Context) (err error) {
 			return err
 		}
 		switch {
+		case s.task.NeedsAgent() && s.task.TestsSetup:
+			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():
 			err = s.attempt(ctx)
 		case s.task.NeedsLocalChecks():
@@ -148,6 +162,9 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	if ctx.Err() != nil {
 		return store.Progress{Fact: task.HandedOver{}}
 	}
+	if lacking, ok := errors.AsType[lackingLabels](failure); ok {
+		return store.Progress{Fact: task.WrongWorker{Labels: lacking}}
+	}
 	if errors.Is(failure, errNoSandbox) || errors.Is(failure, settings.ErrNoModel) {
 		return store.Progress{Fact: task.Held{Reason: fault.Explain(failure)}}
 	}
@@ -168,10 +185,14 @@ func (s *session) cleanUp(ctx context.Context) {
 	if s.rules != nil {
 		s.rules.Close()
 	}
-	if s.workspace == nil {
+	if s.environment == nil {
 		return
 	}
-	err := s.workspace.Close()
+	var err error
+	if s.workspace != nil {
+		err = s.workspace.Close()
+	}
+	s.environment.Close()
 	if ctx.Err() == nil {
 		err = errors.Join(err, s.branch.Mirror.Tidy(ctx))
 	}

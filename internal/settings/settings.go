@@ -21,8 +21,10 @@ type Env struct {
 	GitHub GitHub
 	// SigningKey is the file of the SSH key that signs commits, if any.
 	SigningKey string
-	// SharedRepositories are patterns for the private repositories that any task may get as a submodule.
+	// SharedRepositories are patterns for the private repositories that any task may use, as a submodule or an action.
 	SharedRepositories []string
+	// ActionsURL is the host of public actions, if that is not the GitHub that is connected.
+	ActionsURL string
 	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.
 	EnterpriseOrg string
 }

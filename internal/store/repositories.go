@@ -30,6 +30,8 @@ type Repository struct {
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
 	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
 	Triggers       TriggerSettings `json:"triggers,omitzero"`
+	// RootFilesystem is a directory on the workers that its sandboxes see in place of the host's programs.
+	RootFilesystem string `json:"root_filesystem,omitempty"`
 	// EnabledAt is when its own word last changed. What happened on GitHub before it starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`

@@ -75,6 +75,10 @@ type Task struct {
 	Trigger          string `json:"trigger,omitempty"`
 	WantsPullRequest bool   `json:"wants_pull_request,omitempty"`
 	Rules            Rules  `json:"rules"`
+	// TestsSetup means that the task runs its base branch's setup steps, and no agent.
+	TestsSetup bool `json:"tests_setup,omitempty"`
+	// RunsOn has the labels that its worker needs, once a worker has turned out to lack them.
+	RunsOn []string `json:"runs_on,omitempty"`
 	// Pins say where the task's profiles, skills, instructions and hooks come from. They are set with BaseSHA.
 	Pins []Pin `json:"pins,omitempty"`
 
@@ -124,6 +128,7 @@ type Task struct {
 	Summary string `json:"summary,omitempty"`
 	// Commits lists the commits that ended an attempt, oldest first.
 	Commits []Commit `json:"commits,omitempty"`
+	Flags   []Flag   `json:"flags,omitempty"`
 	// Verdict is what the checks have said of HeadSHA.
 	Verdict Verdict `json:"verdict,omitzero"`
 

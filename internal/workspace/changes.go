@@ -29,8 +29,8 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 	}
 	// Whatever is in an empty submodule's directory is the agent's.
 	var opaque []string
-	if len(w.submodules) > 0 {
-		listing, err := w.script(ctx, `for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`, w.submodules...)
+	if len(w.layout.Empty) > 0 {
+		listing, err := w.script(ctx, `for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`, w.layout.Empty...)
 		if err != nil {
 			return false, err
 		}
@@ -97,7 +97,7 @@ func (w *Workspace) survey(ctx context.Context) error {
 		test -z "$(git ls-files -- '*.gitattributes')" || git ls-files -z --modified`
 	listing, err := w.script(ctx, script)
 	submodules, unconverted, _ := strings.Cut(string(listing), "//")
-	if w.submodules = names([]byte(submodules)); err != nil || unconverted == "" {
+	if w.layout.Empty = names([]byte(submodules)); err != nil || unconverted == "" {
 		return err
 	}
 	// Files that were committed before their attributes were set look modified untouched. They keep their bytes.
@@ -105,6 +105,6 @@ func (w *Workspace) survey(ctx context.Context) error {
 	for _, name := range names([]byte(unconverted)) {
 		attributes = fmt.Appendf(attributes, "\"/%s\" -text -ident\n", attributePattern.Replace(name))
 	}
-	_, err = w.runOnLedger(ctx, attributes, "sh", "-c", `mkdir -p "$GIT_DIR/info" .git/info && tee "$GIT_DIR/info/attributes" >.git/info/attributes`)
+	_, err = w.runOnLedger(ctx, attributes, "sh", "-c", `mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/attributes" >>.git/info/attributes`)
 	return err
 }

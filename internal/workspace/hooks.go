@@ -20,18 +20,27 @@ const maxTrustedBytes = 256 << 20
 // It also sees a read-only directory that the worker fills.
 type HookRoom struct {
 	*room
+	// Env is what its commands need besides.
+	Env     []string
 	trusted sandbox.Mount
 	work    string
 }
 
-// HookRoom returns a new one, which lives until the workspace is closed.
-func (w *Workspace) HookRoom() (*HookRoom, error) {
+// HookRoom returns a new one, which lives until the workspace is closed. Setup left it setupEnv.
+func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 	scratch, err := os.MkdirTemp(w.dir, "hooks-")
 	if err != nil {
 		return nil, err
 	}
 	h := &HookRoom{trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"}, work: w.Root()}
-	h.room = &room{launcher: w.launcher, spec: sandbox.Spec{Work: w.work, Mounts: []sandbox.Mount{w.objects, h.trusted}, Scratch: scratch}}
+	h.room = &room{launcher: w.launcher, arrived: w.arrived, spec: sandbox.Spec{
+		Work: w.work, Mounts: []sandbox.Mount{w.objects, h.trusted}, Scratch: scratch, Overlay: w.spec.Overlay, Network: w.spec.Network, Root: w.spec.Root,
+	}}
+	if w.from != nil && w.from.HasTools {
+		// Hooks get the tools as setup left them, and not as the agent has them now.
+		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(w.from.Dir, "home"), Inside: w.Home()})
+		h.Env = append(slices.Clone(setupEnv), "HOME=/tmp")
+	}
 	w.others = append(w.others, h.room)
 	return h, os.MkdirAll(filepath.Join(h.trusted.Host, "repo"), 0o755)
 }

@@ -4,19 +4,23 @@ package workspace
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 
+	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
+	// Copies has workspaces start from a copy even where an overlay would work.
+	Copies bool
 
+	overlaysWork func() bool
 	// dir holds this process's workspaces. Its lock tells other processes that it is in use.
 	dir  string
 	lock *flock.Flock
@@ -42,6 +46,7 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 		return nil, err
 	}
 	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dir: dir, lock: lockOf(dir)}
+	m.overlaysWork = sync.OnceValue(m.probeOverlay)
 	return m, m.lock.Lock()
 }
 
@@ -53,30 +58,14 @@ func removeAbandoned(root string) error {
 		dir := filepath.Join(root, entry.Name())
 		lock := lockOf(dir)
 		if free, _ := lock.TryLock(); free {
-			err = errors.Join(err, removeTree(dir), lock.Close())
+			err = errors.Join(err, prepared.RemoveTree(dir), lock.Close())
 		}
 	}
 	return err
 }
 
-// Close removes this process's workspaces.
-func (m *Manager) Close() error { return errors.Join(removeTree(m.dir), m.lock.Close()) }
+// Dir is for this process's other files, which go with its workspaces.
+func (m *Manager) Dir() string { return m.dir }
 
-// removeTree also removes read-only directories, such as those of Go's module cache.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700) // The second removal reports what is left.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
+// Close removes this process's workspaces.
+func (m *Manager) Close() error { return errors.Join(prepared.RemoveTree(m.dir), m.lock.Close()) }

@@ -12,12 +12,19 @@ import (
 type room struct {
 	launcher *sandbox.Launcher
 	spec     sandbox.Spec
+	// arrived, if set, waits until the files are ready.
+	arrived func(context.Context) error
 
 	mu  sync.Mutex
 	box *sandbox.Box
 }
 
-func (r *room) open() (box *sandbox.Box, err error) {
+func (r *room) open(ctx context.Context) (box *sandbox.Box, err error) {
+	if r.arrived != nil {
+		if err := r.arrived(ctx); err != nil {
+			return nil, err
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.box == nil || r.box.Exited() {
@@ -28,7 +35,7 @@ func (r *room) open() (box *sandbox.Box, err error) {
 
 // Run runs a command in the sandbox.
 func (r *room) Run(ctx context.Context, command sandbox.Command, output io.Writer) (sandbox.Exit, error) {
-	box, err := r.open()
+	box, err := r.open(ctx)
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
@@ -37,7 +44,7 @@ func (r *room) Run(ctx context.Context, command sandbox.Command, output io.Write
 
 // Call runs a tool call in the sandbox.
 func (r *room) Call(ctx context.Context, call any, output io.Writer, result any) error {
-	box, err := r.open()
+	box, err := r.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,8 +52,8 @@ func (r *room) Call(ctx context.Context, call any, output io.Writer, result any)
 }
 
 // Start starts a process in the sandbox, which lives until it is closed.
-func (r *room) Start(command sandbox.Command, stderr io.Writer) (io.ReadWriteCloser, error) {
-	box, err := r.open()
+func (r *room) Start(ctx context.Context, command sandbox.Command, stderr io.Writer) (io.ReadWriteCloser, error) {
+	box, err := r.open(ctx)
 	if err != nil {
 		return nil, err
 	}

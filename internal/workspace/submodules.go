@@ -2,9 +2,9 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -17,16 +17,25 @@ type Submodule struct {
 }
 
 // A submodule is shown as plain files with an index of their own, so git leaves the link to it alone.
-const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_INDEX_FILE="$GIT_DIR/submodule-$2" GIT_ALTERNATE_OBJECT_DIRECTORIES="$3"
+const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_INDEX_FILE="$GIT_DIR/$2" GIT_ALTERNATE_OBJECT_DIRECTORIES="$3"
 	mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" && `
 
-func (s Submodule) objects(number int) sandbox.Mount {
-	return sandbox.Mount{Host: s.Mirror.ObjectsDir(), Inside: "/handoff/submodule-" + strconv.Itoa(number)}
+func (s Submodule) name() string { return fmt.Sprintf("submodule-%x", sha256.Sum256([]byte(s.Path))) }
+
+func (s Submodule) objects() sandbox.Mount {
+	return sandbox.Mount{Host: s.Mirror.ObjectsDir(), Inside: "/handoff/" + s.name()}
+}
+
+func pathsOf(submodules []Submodule) (paths []string) {
+	for _, s := range submodules {
+		paths = append(paths, s.Path)
+	}
+	return paths
 }
 
 func (w *Workspace) inEachSubmodule(ctx context.Context, script string, then func(Submodule, []byte) error) error {
-	for i, s := range w.shown {
-		output, err := w.script(ctx, inSubmodule+script, s.Path, strconv.Itoa(i), w.launcher.Path(s.objects(i)), s.Commit)
+	for _, s := range w.shown {
+		output, err := w.script(ctx, inSubmodule+script, s.Path, s.name(), w.launcher.Path(s.objects()), s.Commit)
 		if err == nil && then != nil {
 			err = then(s, output)
 		}
@@ -38,9 +47,8 @@ func (w *Workspace) inEachSubmodule(ctx context.Context, script string, then fun
 }
 
 func (w *Workspace) showSubmodules(ctx context.Context) error {
-	w.submodules = slices.DeleteFunc(w.submodules, func(path string) bool {
-		return slices.ContainsFunc(w.shown, func(s Submodule) bool { return s.Path == path })
-	})
+	w.layout.Shown = pathsOf(w.shown)
+	w.layout.Empty = slices.DeleteFunc(w.layout.Empty, func(path string) bool { return slices.Contains(w.layout.Shown, path) })
 	// A file that was committed before its attributes were set looks modified untouched.
 	return w.inEachSubmodule(ctx, `git read-tree --reset -u "$4" && git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`, nil)
 }
@@ -53,12 +61,4 @@ func (w *Workspace) refuseSubmoduleEdits(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// Submodules returns the paths of the submodules that have their files, and of those that are empty.
-func (w *Workspace) Submodules() (shown, empty []string) {
-	for _, s := range w.shown {
-		shown = append(shown, s.Path)
-	}
-	return shown, w.submodules
 }

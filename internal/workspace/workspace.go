@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -21,6 +23,12 @@ type Checkout struct {
 	Tree string
 	// Submodules are shown with their files, outer ones first. Any other is an empty directory.
 	Submodules []Submodule
+	// From is nil for a workspace that starts empty.
+	From *Image
+	// Root is the root filesystem of its sandboxes, or empty for the host's programs.
+	Root string
+	// Network is the way out of the workspace's sandboxes, or nil.
+	Network sandbox.Network
 }
 
 // Workspace is a checkout and its sandbox.
@@ -29,15 +37,18 @@ type Workspace struct {
 	// others are the further sandboxes on the same files.
 	others []*room
 	mirror *git.Mirror
-	dir    string
+	// dir has the sandboxes' temporary files, and files has those that last: the work, the ledger and the home.
+	dir, files string
 	// ledger is the git directory that checkpoints use. The agent is free to wreck the one in work.
 	work, ledger, objects sandbox.Mount
+	from                  *Image
+	// stopArriving ends the work, if any, that brings an image to the right commit.
+	stopArriving func()
 
 	// tree is the files' last snapshot.
-	tree string
-	// submodules are the paths of the empty ones.
-	submodules []string
-	shown      []Submodule
+	tree   string
+	shown  []Submodule
+	layout Layout
 }
 
 // Create makes a workspace, which lives until Close.
@@ -46,17 +57,24 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	if err != nil {
 		return nil, err
 	}
+	files := filepath.Join(dir, "files")
 	w := &Workspace{
-		mirror: mirror, dir: dir, tree: c.Tree, shown: c.Submodules,
-		work:    sandbox.Mount{Host: filepath.Join(dir, "work"), Inside: "/workspace", Writable: true},
-		ledger:  sandbox.Mount{Host: filepath.Join(dir, "ledger"), Inside: "/handoff/ledger", Writable: true},
+		mirror: mirror, dir: dir, files: files, tree: c.Tree, shown: c.Submodules, from: c.From, stopArriving: func() {},
+		work:    sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
+		ledger:  sandbox.Mount{Host: filepath.Join(files, "ledger"), Inside: "/handoff/ledger", Writable: true},
 		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
-	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: dir}}
-	for i, s := range w.shown {
-		w.spec.Mounts = append(w.spec.Mounts, s.objects(i))
+	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{
+		Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: dir, HomeDir: filepath.Join(files, "home"), Network: c.Network, Root: c.Root,
+	}}
+	for _, s := range w.shown {
+		w.spec.Mounts = append(w.spec.Mounts, s.objects())
 	}
-	if err = w.writeGitDirs(ctx, c); err == nil {
+	switch err = cmp.Or(os.MkdirAll(w.spec.HomeDir, 0o700), w.writeGitDirs(ctx, c)); {
+	case err != nil:
+	case c.From != nil:
+		err = w.startFromImage(ctx, c, m.HasOverlays())
+	default:
 		err = w.checkOut(ctx)
 	}
 	if err != nil {
@@ -119,10 +137,17 @@ func (w *Workspace) Root() string { return w.launcher.Path(w.work) }
 // Home is the home directory as the agent sees it.
 func (w *Workspace) Home() string { return w.launcher.Path(w.spec.Home()) }
 
+// SearchPath is the PATH that the sandbox's commands start with.
+func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Root) }
+
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
+	w.stopArriving()
 	for _, room := range append(w.others, w.room) {
 		room.StopProcesses()
 	}
-	return removeTree(w.dir)
+	if w.spec.Overlay != nil {
+		w.spec.Overlay.Close()
+	}
+	return prepared.RemoveTree(w.dir)
 }

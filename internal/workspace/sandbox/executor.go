@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -22,7 +24,7 @@ type Handler func(ctx context.Context, call json.RawMessage, output io.Writer) (
 
 // Serve is the executor. It answers on standard output until standard input closes.
 func Serve(handle Handler) error {
-	if err := cmp.Or(secret.Shield(), handOverListener()); err != nil {
+	if err := cmp.Or(submitToLimits(), secret.Shield(), handOverListener()); err != nil {
 		return err
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())
@@ -96,7 +98,7 @@ func answer(ctx context.Context, req request, input <-chan []byte, handle Handle
 
 func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
 	stderr := NewTail(8 << 10)
-	cmd := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
+	cmd := exec.CommandContext(ctx, programOf(command), command.Args[1:]...)
 	cmd.Dir, cmd.Env = command.Dir, append(os.Environ(), command.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(command.Stdin), output, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -119,6 +121,22 @@ func runCommand(ctx context.Context, command Command, input <-chan []byte, outpu
 		return Exit{}, err
 	}
 	return Exit{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}, nil
+}
+
+// programOf looks on the command's own PATH, which os/exec would not.
+func programOf(command Command) string {
+	name := command.Args[0]
+	for _, entry := range slices.Backward(command.Env) {
+		if path, isPath := strings.CutPrefix(entry, "PATH="); isPath && !strings.Contains(name, "/") {
+			for _, dir := range filepath.SplitList(path) {
+				if program := filepath.Join(dir, name); filepath.IsAbs(dir) && isProgram(program) {
+					return program
+				}
+			}
+			break
+		}
+	}
+	return name
 }
 
 func feed(ctx context.Context, stdin io.Writer, input <-chan []byte) {

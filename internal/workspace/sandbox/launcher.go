@@ -49,6 +49,8 @@ type Spec struct {
 	Scratch string
 	// HomeDir is the host directory of its home, if that is not in Scratch.
 	HomeDir string
+	// Root is an unpacked container image to show in place of the host's programs, or empty.
+	Root string
 	// Overlay is set if some of its mounts lie in one.
 	Overlay *Overlay
 	// Network is nil for a sandbox with no way out. With no sandbox it has no effect.
@@ -65,6 +67,7 @@ type Launcher struct {
 	Mode Mode
 	// Hidden are host directories that stay out of sight even if they lie inside a toolchain.
 	Hidden []string
+	Limits Limits
 
 	proven atomic.Bool
 	survey sync.Once
@@ -77,6 +80,19 @@ func (l *Launcher) Path(m Mount) string {
 		return m.Host
 	}
 	return m.Inside
+}
+
+func (l *Launcher) hostView() *hostView {
+	l.survey.Do(func() { l.host = surveyHost(os.Getenv, l.Hidden) })
+	return l.host
+}
+
+// SearchPath returns the PATH of a sandbox with that root filesystem.
+func (l *Launcher) SearchPath(root string) string {
+	if root != "" && l.Mode != None {
+		return rootSearchPath
+	}
+	return l.hostView().path
 }
 
 // Start launches a sandbox, which lives until Close.
@@ -96,7 +112,12 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		return nil, err
 	}
 
-	l.survey.Do(func() { l.host = surveyHost(os.Getenv, l.Hidden) })
+	host := l.hostView()
+	if spec.Root != "" && l.Mode != None {
+		if host, err = viewOfRoot(spec.Root, l.Hidden); err != nil {
+			return nil, err
+		}
+	}
 	cmd := exec.Command(program, ExecutorCommand)
 	if l.Mode != None {
 		executor := Mount{Host: program, Inside: "/handoff/bin/handoff"}
@@ -104,7 +125,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		if spec.Network != nil {
 			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})
 		}
-		args, err := bubblewrapArgs(l.host, spec, temp, mounts)
+		args, err := bubblewrapArgs(host, spec, temp, mounts)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +137,10 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	cmd.Env = append([]string{
 		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
-	}, l.host.env...)
+	}, host.env...)
+	if l.Mode != None {
+		cmd.Env = append(cmd.Env, l.Limits.variable())
+	}
 	if spec.Network == nil || l.Mode == None {
 		return connect(cmd)
 	}

@@ -38,6 +38,7 @@ const maxLoosePrograms = 50
 type hostView struct {
 	args []string
 	env  []string
+	path string
 }
 
 type survey struct {
@@ -71,7 +72,8 @@ func surveyHost(getenv func(string) string, hidden []string) *hostView {
 			s.addPrograms(dir)
 		}
 	}
-	return &hostView{args: s.args(), env: append(s.env, "PATH="+strings.Join(path, ":"))}
+	joined := strings.Join(path, ":")
+	return &hostView{args: s.args(), env: append(s.env, "PATH="+joined), path: joined}
 }
 
 // addPrograms shows a directory of programs and the toolchain around it.

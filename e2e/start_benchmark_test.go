@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+// BenchmarkStart times submission to the first model request. With COPILOT_BIN it also times a shallow
+// clone, the same setup and Copilot CLI's start. docs/performance.md has the command.
+func BenchmarkStart(b *testing.B) {
+	const gigabyte = `mkdir deps && cd deps && head -c 1G /dev/zero | split -b 32K -a 4`
+	for _, size := range []struct {
+		name  string
+		files int
+		setup string
+	}{{"20k", 20_000, "sleep 5"}, {"200k", 200_000, "sleep 5"}, {"20k+1GB", 20_000, "sleep 5 && " + gigabyte}} {
+		b.Run(size.name, func(b *testing.B) {
+			w := newWorld(b, githubtest.RepoConfig{}).serve()
+			origin := filepath.Join(b.TempDir(), "origin.git")
+			files := map[string]string{setupFile: setupSteps("run: " + size.setup), ".gitignore": "deps\n"}
+			for i := range size.files {
+				files[fmt.Sprintf("src/%d/%d/file%d.txt", i/2000, i/50, i)] = fmt.Sprintf("%0500d\n", i)
+			}
+			require.NoError(b, exec.Command("git", "init", "-q", "--bare", "-b", "main", origin).Run())
+			commitTo(b, origin, "", files)
+			commitTo(b, origin, "topic", map[string]string{"src/0/0/file0.txt": "changed\n"})
+			w.must(http.MethodPost, "/api/repos", object{"name": "bench/large", "git_url": origin}, nil)
+
+			samples := map[string][]time.Duration{}
+			samples["cold"] = append(samples["cold"], w.timeTask("Cold.", "main")["start"])
+			for i := 0; b.Loop(); i++ {
+				for name, took := range w.timeTask(fmt.Sprintf("Warm %d.", i), "main") {
+					samples[name] = append(samples[name], took)
+				}
+				samples["other-commit"] = append(samples["other-commit"], w.timeTask(fmt.Sprintf("Other %d.", i), "topic")["start"])
+				if copilot := os.Getenv("COPILOT_BIN"); copilot != "" {
+					samples["peer"] = append(samples["peer"], w.timePeer(fmt.Sprintf("Peer %d.", i), copilot, origin, size.setup))
+				}
+			}
+			median := func(name string) float64 {
+				return float64(slices.Sorted(slices.Values(samples[name]))[len(samples[name])/2]) / float64(time.Millisecond)
+			}
+			for name := range samples {
+				b.ReportMetric(median(name), name+"-ms")
+			}
+			if samples["peer"] != nil {
+				b.ReportMetric(median("peer")/median("start"), "times-faster")
+			}
+		})
+	}
+}
+
+// commitTo makes main's first commit, or with a branch, one on top of main.
+func commitTo(b *testing.B, dir, branch string, files map[string]string) {
+	header := "commit refs/heads/main\ncommitter A <a@example.com> 0 +0000\ndata 0\n"
+	if branch != "" {
+		header = "commit refs/heads/" + branch + "\ncommitter A <a@example.com> 0 +0000\ndata 0\nfrom refs/heads/main^0\n"
+	}
+	stream := bytes.NewBufferString(header)
+	for name, content := range files {
+		fmt.Fprintf(stream, "M 644 inline %s\ndata %d\n%s\n", name, len(content), content)
+	}
+	cmd := exec.Command("git", "-C", dir, "fast-import", "--quiet")
+	cmd.Stdin = stream
+	require.NoError(b, cmd.Run())
+}
+
+// timeTask returns how long the start took, and how long a read's and an edit's turn took to be finished and stored.
+func (w *world) timeTask(prompt, base string) map[string]time.Duration {
+	hold := NewHold()
+	edit := func(from, to string) Step {
+		return Delay(100*time.Millisecond, Call("edit", Args{"path": ".gitignore", "old_str": from, "new_str": to}))
+	}
+	read := Call("view", Args{"path": ".gitignore"})
+	w.model.Script(prompt, hold.Then(read), read, edit("deps", "deps\nbin"), edit("bin", "out"), Say("Done."))
+	submitted := time.Now()
+	id := w.submitTo("bench/large", object{"prompt": prompt, "base_ref": base})
+	w.reached(hold)
+	took := map[string]time.Duration{"start": time.Since(submitted)}
+	hold.Release()
+	w.rests(id, "in_review")
+
+	var log struct{ Events []event.Event }
+	w.must(http.MethodGet, "/api/agents/tasks/"+id+"/events", nil, &log)
+	at := func(kind string, n int) time.Time {
+		return slices.DeleteFunc(slices.Clone(log.Events), func(e event.Event) bool { return e.Type != kind })[n].Timestamp
+	}
+	took["read"] = at("tool.execution_complete", 1).Sub(at("assistant.message", 1))
+	took["edit"] = at("task.files_changed", 1).Sub(at("tool.execution_start", 3))
+	return took
+}
+
+func (w *world) timePeer(prompt, copilot, origin, setup string) time.Duration {
+	hold := NewHold()
+	w.model.Script(prompt, hold.Then(Say("Done.")))
+	ctx, cancel := context.WithCancel(w.t.Context())
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "bash", "-ec",
+		`git clone -q --depth 1 "file://$0" . && (`+setup+`) && exec "$1" -p "$2" -s --no-ask-user --allow-all-tools`, origin, copilot, prompt)
+	cmd.Dir, cmd.SysProcAttr = w.t.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(origin), "COPILOT_OFFLINE=true", "COPILOT_MODEL=" + Model,
+		"COPILOT_PROVIDER_BASE_URL=" + w.model.URL + "/v1", "COPILOT_PROVIDER_API_KEY=" + APIKey,
+	}
+	started := time.Now()
+	require.NoError(w.t, cmd.Start())
+	w.reached(hold)
+	took := time.Since(started)
+	cancel()
+	_ = cmd.Wait() // It was killed.
+	require.NoError(w.t, os.RemoveAll(cmd.Dir))
+	return took
+}

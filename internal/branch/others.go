@@ -1,0 +1,109 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// other is a repository that a task reads besides its own.
+type other struct {
+	name     string
+	isShared bool
+	remote   git.Remote
+	mirror   *git.Mirror
+}
+
+// openOther uses a token only for what the operator has shared. Otherwise a writer of one repository
+// could read any other by naming it. What is public is read from publicHost.
+func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string) (o other, err error) {
+	o = other{name: name, remote: git.Remote{URL: publicHost + "/" + name + ".git"}}
+	o.isShared = slices.ContainsFunc(b.Settings.Env.SharedRepositories, func(pattern string) bool {
+		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
+		return matches
+	})
+	// The mirrors are kept apart, so that a cached commit is never a way around that.
+	cache := "public"
+	if o.isShared {
+		client, err := b.Settings.GitHubClient(ctx)
+		if err != nil {
+			return o, err
+		}
+		if o.remote.Token, err = client.ReadToken(ctx, name); err != nil {
+			return o, err
+		}
+		cache, o.remote.URL = "shared", client.GitURL(name)
+	}
+	o.mirror, err = git.MirrorOf(ctx, filepath.Join(b.Settings.Env.DataDir, purpose, cache), o.remote)
+	return o, err
+}
+
+// explain says why ref could not be fetched.
+func (o other) explain(ref string, err error) error {
+	switch {
+	case err == nil:
+	case strings.Contains(err.Error(), "not our ref"), strings.Contains(err.Error(), "couldn't find remote ref"):
+		return fault.Permanent("", "%s does not have %s", o.name, ref)
+	case !o.isShared && fault.Of(err).Kind == fault.Deterministic:
+		return fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_REPOSITORIES", o.name)
+	}
+	return err
+}
+
+// Action writes the files of an action's repository as a tar archive.
+func (b *Branch) Action(ctx context.Context, name, ref string, archive io.Writer) error {
+	if !repositoryPath.MatchString("/" + name) {
+		return fmt.Errorf("%q is not of the form owner/repo", name)
+	}
+	host, _, err := b.GitHubAddresses(ctx)
+	if err != nil {
+		return err
+	}
+	o, err := b.openOther(ctx, "actions", cmp.Or(b.Settings.Env.ActionsURL, host), name)
+	if err != nil {
+		return err
+	}
+	return o.explain(ref, o.mirror.Archive(ctx, o.remote, ref, archive))
+}
+
+// GitHubAddresses returns those of GitHub's pages and its API, even if no account is connected.
+func (b *Branch) GitHubAddresses(ctx context.Context) (web, api string, err error) {
+	connection, err := b.Settings.GitHub(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	client, err := github.New(github.Config{WebURL: connection.URL})
+	if err != nil {
+		return "", "", err
+	}
+	return client.WebURL(), client.APIURL(), nil
+}
+
+// SetupToken returns a token that can only read this repository, or nothing where no App can make one.
+func (b *Branch) SetupToken(ctx context.Context) (string, error) {
+	if !b.Repo.OnGitHub() {
+		return "", nil
+	}
+	connection, err := b.Settings.GitHub(ctx)
+	if err != nil {
+		return "", err
+	}
+	client, err := b.Settings.GitHubClient(ctx)
+	if err != nil {
+		return "", err
+	}
+	token, err := client.ReadToken(ctx, b.Repo.Name)
+	if token == strings.TrimSpace(connection.Token) {
+		return "", err // The machine user's, which can write.
+	}
+	return token, err
+}

@@ -1,0 +1,159 @@
+package environment
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/prepared"
+	"github.com/handoff/handoff/internal/workspace/setup"
+)
+
+// Outcome is what the setup steps leave for the commands after them.
+type Outcome struct {
+	// Env has their variables, and their PATH.
+	Env []string
+	// Failure is a sentence on why they did not finish, or empty. Output is the failed step's.
+	Failure, Output string
+}
+
+// run is one running of setup steps.
+type run struct {
+	plan        *repoconfig.Setup
+	ref, commit string
+	// isTrusted means that the commit is the default branch's, so the steps get the secrets and a token.
+	isTrusted bool
+	log       func(event.Payload)
+}
+
+func (s *Source) build(log func(event.Payload)) prepared.Build {
+	return func(ctx context.Context, files string) (record prepared.Record, err error) {
+		var kept details
+		c := workspace.Checkout{Branch: s.Default.Ref, Head: s.Default.SHA, BaseRef: s.Default.Ref, Base: s.Default.SHA}
+		if s.runsSteps() {
+			var done func()
+			c.Network, done = s.SetupNetwork(log)
+			defer done()
+		}
+		w, err := s.checkOut(ctx, c)
+		if err != nil {
+			return record, err
+		}
+		defer w.Close()
+		if s.runsSteps() {
+			log(note("Running the setup steps of %s at %s.", c.Branch, task.Short(c.Head)))
+			if kept.Outcome, err = s.runSteps(ctx, w, run{plan: s.Plan, ref: c.Branch, commit: c.Head, isTrusted: true, log: log}); err != nil {
+				return record, err
+			}
+		}
+		if kept.Image, err = w.Keep(ctx, c.Head, files, s.runsSteps()); err != nil {
+			return record, err
+		}
+		record = prepared.Record{Commit: c.Head, Recipe: s.recipe(), Failed: kept.Outcome.Failure != ""}
+		record.Details, err = json.Marshal(kept)
+		return record, err
+	}
+}
+
+// Try runs a plan from scratch on a checkout, and keeps nothing. Only the default branch's commit gets secrets and the setup network.
+func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Checkout) (Outcome, error) {
+	isTrusted := c.Head == s.Default.SHA
+	if isTrusted {
+		var done func()
+		c.Network, done = s.SetupNetwork(s.Log)
+		defer done()
+	} else {
+		s.Log(note("This is not the default branch, so the steps run behind the firewall and with no secrets."))
+	}
+	w, err := s.checkOut(ctx, c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer w.Close()
+	return s.runSteps(ctx, w, run{plan: plan, ref: c.BaseRef, commit: c.Head, isTrusted: isTrusted, log: s.Log})
+}
+
+// checkOut returns a plain workspace with the files of c.Head.
+func (s *Source) checkOut(ctx context.Context, c workspace.Checkout) (_ *workspace.Workspace, err error) {
+	if c.Tree, err = s.Branch.Mirror.TreeOf(ctx, c.Head); err != nil {
+		return nil, err
+	}
+	if c.Submodules, _, err = s.Branch.Submodules(ctx, c.Head, c.Tree); err != nil {
+		return nil, err
+	}
+	return s.create(ctx, c)
+}
+
+func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (outcome Outcome, err error) {
+	cfg, supplied, err := s.configure(ctx, w, r)
+	if err != nil {
+		return outcome, err
+	}
+	result, err := setup.Run(ctx, r.plan, cfg)
+	if err != nil {
+		return outcome, fmt.Errorf("running the setup steps: %w", err)
+	}
+	if step := result.Failed; step != nil {
+		outcome.Failure, outcome.Output = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100)), step.Output
+	}
+	if len(result.Path) > 0 {
+		result.Env = append(result.Env, "PATH="+strings.Join(append(result.Path, w.SearchPath()), ":"))
+	}
+	forms := secret.Forms(supplied...)
+	removed, err := w.RemoveFilesHolding(ctx, forms)
+	if err != nil {
+		return outcome, fmt.Errorf("clearing secrets from the environment: %w", err)
+	}
+	for _, entry := range result.Env {
+		if name, _, _ := strings.Cut(entry, "="); slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(entry, form) }) {
+			removed = append(removed, "$"+name)
+		} else {
+			outcome.Env = append(outcome.Env, entry)
+		}
+	}
+	if len(removed) > 0 {
+		message := "These held a secret or the steps' token, so they were removed: " + untrusted.Line(strings.Join(removed, ", "), 1000)
+		r.log(event.SessionWarning{WarningType: "setup", Message: cfg.Mask(message)})
+	}
+	return outcome, w.AfterSetup(ctx)
+}
+
+// configure also returns the secrets that the steps are given.
+func (s *Source) configure(ctx context.Context, w *workspace.Workspace, r run) (cfg setup.Config, supplied []string, err error) {
+	cfg = setup.Config{
+		Sandbox: w, Workspace: w.Root(), Home: w.Home(), Repo: s.Branch.Repo.Name, Ref: r.ref, SHA: r.commit,
+		Secrets: map[string]string{}, Variables: map[string]string{},
+		Action:  s.Branch.Action,
+		Started: func(name string) { r.log(event.SetupStepStarted{Name: name}) },
+		Finished: func(step setup.Step) {
+			r.log(event.SetupStepFinished{Name: step.Name, Outcome: step.Outcome, Output: step.Output, Milliseconds: step.Took.Milliseconds()})
+		},
+	}
+	if cfg.ServerURL, cfg.APIURL, err = s.Branch.GitHubAddresses(ctx); err != nil {
+		return cfg, nil, err
+	}
+	for _, v := range s.Values {
+		if !v.Secret {
+			cfg.Variables[v.Name] = v.Value
+		} else if r.isTrusted {
+			cfg.Secrets[v.Name], supplied = v.Value, append(supplied, v.Value)
+		}
+	}
+	if granted := r.plan.Permissions; r.isTrusted && (granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none") {
+		if cfg.Token, err = s.Branch.SetupToken(ctx); cfg.Token != "" {
+			supplied = append(supplied, cfg.Token)
+		}
+	}
+	maskSupplied := secret.Masker(secret.Forms(supplied...)...)
+	cfg.Mask = func(text string) string { return maskSupplied(s.Mask(text)) }
+	return cfg, supplied, err
+}

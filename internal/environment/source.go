@@ -1,0 +1,186 @@
+// Package environment gives a task workspaces in which the repository's setup steps have run. It
+// runs them once on the default branch, and keeps the result.
+package environment
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/prepared"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	// Past refreshAge an environment is rebuilt in the background, and past maxAge a task waits for that.
+	refreshAge, maxAge = 24 * time.Hour, 7 * 24 * time.Hour
+	// checkoutRefreshAge is for one that is only a checkout, which is cheap to bring up to date.
+	checkoutRefreshAge = 10 * time.Minute
+)
+
+// Source makes one task's workspaces. It is not safe for concurrent use.
+type Source struct {
+	Keeper *Keeper
+	Branch *branch.Branch
+	// Default is the default branch, as the task pinned it, and Plan is its setup steps, if it has any.
+	Default  task.Pin
+	Plan     *repoconfig.Setup
+	PlanText string
+	// Values are those that reach the shell.
+	Values []settings.Value
+	Mask   func(string) string
+	// SetupNetwork returns the way out for the default branch's steps, and what ends the record of its use.
+	SetupNetwork func(log func(event.Payload)) (network sandbox.Network, done func())
+	// SetupPolicy stands for the rules of that network.
+	SetupPolicy string
+	Log         func(event.Payload)
+
+	held *prepared.Environment
+	kept details
+}
+
+// details is what a prepared environment's record holds for us.
+type details struct {
+	Image   workspace.Image
+	Outcome Outcome
+}
+
+// Ready is a workspace, and how its setup went.
+type Ready struct {
+	*workspace.Workspace
+	Outcome
+	// MissingSubmodules says why any is left empty.
+	MissingSubmodules []error
+}
+
+// Open returns a workspace for a checkout. If the default branch's environment does not have its
+// dependencies, the steps run again in it, with no secrets and on the checkout's own network.
+func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
+	if c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree); err != nil {
+		return ready, err
+	}
+	isCurrent := false
+	// With no sandbox each workspace has another path, which installed tools would not survive.
+	if manager := s.Branch.Workspaces; manager.HasOverlays() || s.runsSteps() && manager.Launcher.Mode != sandbox.None {
+		if err := s.hold(ctx); err != nil {
+			return ready, err
+		}
+		if s.kept.Image.Suits(c) {
+			c.From, ready.Outcome = &s.kept.Image, s.kept.Outcome
+			if isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Image.Tree); err != nil {
+				return ready, err
+			}
+		}
+	}
+	if s.Plan != nil && s.Plan.Obstacle != "" {
+		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
+	}
+	if ready.Workspace, err = s.create(ctx, c); err != nil || isCurrent || !s.runsSteps() {
+		return ready, err
+	}
+	s.Log(note("No prepared environment has these dependencies, so the setup steps run here, behind the firewall and with no secrets."))
+	if ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log}); err != nil {
+		_ = ready.Close() // What is left goes when the worker next starts.
+	}
+	return ready, err
+}
+
+func (s *Source) create(ctx context.Context, c workspace.Checkout) (*workspace.Workspace, error) {
+	c.Root = s.Branch.Repo.RootFilesystem
+	return s.Branch.Workspaces.Create(ctx, s.Branch.Mirror, c)
+}
+
+// Close lets the prepared environment be evicted. Its workspaces must have been closed.
+func (s *Source) Close() {
+	if s.held != nil {
+		s.held.Release()
+		s.Keeper.sweep()
+	}
+}
+
+func (s *Source) runsSteps() bool {
+	return s.Plan != nil && s.Plan.Obstacle == "" && len(s.Plan.Steps) > 0
+}
+
+// hold finds or builds the default branch's environment. The task keeps to it, so that its checks see what its agent saw.
+func (s *Source) hold(ctx context.Context) error {
+	if s.held != nil {
+		return nil
+	}
+	recipe, arrived := s.recipe(), time.Now()
+	fits := func(r prepared.Record) bool {
+		if r.Recipe != recipe || time.Since(r.BuiltAt) > maxAge || r.Commit != s.Default.SHA && !s.Branch.Mirror.Has(ctx, r.Commit) {
+			return false
+		}
+		same, err := s.sameDependencies(ctx, r.Commit, s.Default.SHA, "")
+		return same && err == nil
+	}
+	waiting := func() {
+		if s.runsSteps() {
+			s.Log(note("Another task is running the setup steps. This one will share the result."))
+		}
+	}
+	found, err := s.Keeper.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.Log))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(found.Details, &s.kept); err != nil {
+		found.Release()
+		return err
+	}
+	s.held, s.kept.Image.Dir = found, found.Files()
+	age := time.Since(found.BuiltAt)
+	switch {
+	case found.BuiltAt.After(arrived):
+		s.Keeper.sweep()
+	case s.runsSteps():
+		s.Log(note("Started from the environment that the setup steps prepared at %s, %v ago.", task.Short(found.Commit), age.Round(time.Second)))
+	}
+	if age > refreshAge || !s.runsSteps() && found.Commit != s.Default.SHA && age > checkoutRefreshAge {
+		s.refresh(found)
+	}
+	return nil
+}
+
+func (s *Source) refresh(old *prepared.Environment) {
+	build := s.build(func(p event.Payload) {
+		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
+	})
+	s.Keeper.inBackground("refreshing a prepared environment", func(ctx context.Context) error { return s.Keeper.Cache.Replace(ctx, old, build) })
+}
+
+// recipe stands for everything that goes into an environment, other than the repository's files.
+func (s *Source) recipe() string {
+	inputs := []any{s.Keeper.Program, s.Branch.Settings.Env.SharedRepositories, s.runsSteps()}
+	if s.runsSteps() {
+		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem, s.Branch.Workspaces.Launcher.SearchPath(""))
+		for _, v := range s.Values {
+			inputs = append(inputs, v.Name, v.Value, v.Secret)
+		}
+	}
+	// The record is not encrypted, so without the salt a weak secret could be guessed from it.
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %#v", s.Keeper.Salt, inputs)))
+}
+
+// sameDependencies reports whether setup would install the same for tree as for commit, whose own tree may be known.
+func (s *Source) sameDependencies(ctx context.Context, commit, tree, commitsTree string) (bool, error) {
+	if !s.runsSteps() || tree == commit || tree == commitsTree {
+		return true, nil
+	}
+	changed, err := s.Branch.Mirror.ChangedPaths(ctx, commit, tree)
+	return !slices.ContainsFunc(changed, s.decidesSetup), err
+}
+
+func note(format string, args ...any) event.Payload {
+	return event.SessionInfo{InfoType: "setup", Message: fmt.Sprintf(format, args...)}
+}

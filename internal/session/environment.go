@@ -1,0 +1,115 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/environment"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
+)
+
+// openEnvironment loads the pinned rules, and readies what makes workspaces by them.
+func (s *session) openEnvironment(ctx context.Context) (err error) {
+	if s.environment != nil {
+		return nil
+	}
+	if s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, s.task.Pins); err != nil {
+		return err
+	}
+	source := &environment.Source{
+		Keeper: s.Environments, Branch: s.branch, Default: s.task.Pins[0], Mask: s.mask, Log: func(p event.Payload) { s.note(ctx, p) },
+		Values: slices.DeleteFunc(slices.Clone(s.values), func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
+	}
+	if source.Plan, _ = repoconfig.LoadSetup(s.rules.Files); source.Plan != nil {
+		text, _ := fs.ReadFile(s.rules.Files, source.Plan.File) // A failure shows in Files.Err.
+		source.PlanText = string(text)
+	}
+	if err := errors.Join(s.rules.Files.Err(), s.openNetworks(ctx, source)); err != nil {
+		return err
+	}
+	s.environment = source
+	return nil
+}
+
+// note stores an event that changes nothing about the task. It is safe from any goroutine.
+func (s *session) note(ctx context.Context, p event.Payload) {
+	noted := event.New(p)
+	noted.Data = secret.MaskJSON(noted.Data, s.mask)
+	// Whatever keeps this from being stored will end the session at its next step.
+	if _, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{noted}}); err != nil && ctx.Err() == nil && !store.Superseded(err) {
+		slog.Warn("storing an event failed", "task", s.lease.Subject, "error", err)
+	}
+}
+
+func (s *session) checkOut(ctx context.Context, head, tree string) (environment.Ready, error) {
+	t := s.task
+	if err := s.requireLabels(s.environment.Plan); err != nil {
+		return environment.Ready{}, err
+	}
+	return s.environment.Open(ctx, workspace.Checkout{
+		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.network,
+	})
+}
+
+type lackingLabels []string
+
+func (l lackingLabels) Error() string { return "this worker lacks the labels " + strings.Join(l, ", ") }
+
+func (s *session) requireLabels(plan *repoconfig.Setup) error {
+	if plan == nil || plan.Obstacle != "" || s.Labels.Cover(plan.RunsOn) {
+		return nil
+	}
+	return lackingLabels(plan.RunsOn)
+}
+
+// reportSetup puts a failed setup on the task's record, or takes an earlier one off it.
+func (s *session) reportSetup(ctx context.Context) error {
+	failure := s.mask(s.workspace.Failure)
+	if failure == "" && !slices.ContainsFunc(s.task.Flags, func(f task.Flag) bool { return f.Kind == task.SetupFailed }) {
+		return nil
+	}
+	progress := store.Progress{Fact: task.SetupFinished{Failure: failure}}
+	if failure != "" {
+		progress.Events = []event.Event{event.New(event.SessionWarning{WarningType: "setup", Message: failure + " The agent starts anyway."})}
+	}
+	return s.save(ctx, progress)
+}
+
+// describeEnvironment is the part of the briefing on what setup and the checkout have left.
+func (s *session) describeEnvironment(text *strings.Builder) {
+	w, layout := s.workspace, s.workspace.Layout()
+	switch {
+	case w.Failure != "":
+		fmt.Fprintf(text, "%s The steps after it were skipped, so tools or dependencies may be missing. ", w.Failure)
+		if w.Output != "" {
+			fmt.Fprintf(text, "Its output was %q. ", untrusted.Clip(w.Output, 2000))
+		}
+	case s.environment.Plan != nil:
+		text.WriteString("The repository's setup steps have run. ")
+	}
+	if len(layout.Leftovers) > 0 {
+		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ", layout.Leftovers)
+	}
+	if w.OnOverlay() {
+		text.WriteString("Move a directory with `mv`, since `git mv` cannot. ")
+	}
+	if len(layout.Shown) > 0 {
+		fmt.Fprintf(text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ", layout.Shown)
+	}
+	if len(layout.Empty) > 0 {
+		fmt.Fprintf(text, "The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ", layout.Empty)
+	}
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
+)
+
+// testSetup runs the setup steps of the task's base branch, and no agent.
+func (s *session) testSetup(ctx context.Context) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	start, err := s.pin(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.openEnvironment(ctx); err != nil {
+		return err
+	}
+	files, err := s.branch.Mirror.Tree(ctx, s.task.BaseSHA)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	plan, diagnostics := repoconfig.LoadSetup(files)
+	if err := files.Err(); err != nil {
+		return err
+	}
+	if err := s.requireLabels(plan); err != nil {
+		return err
+	}
+	if err := s.save(ctx, store.Progress{Fact: start, Events: warningsOf(diagnostics)}); err != nil {
+		return err
+	}
+	t, tested := s.task, task.SetupTested{}
+	switch {
+	case plan == nil:
+		tested.Failure = "The branch " + t.BaseRef + " has no .github/workflows/copilot-setup-steps.yml."
+	case plan.Obstacle != "":
+		tested.Failure = plan.Obstacle
+	default:
+		outcome, err := s.environment.Try(ctx, plan, workspace.Checkout{Branch: t.BaseRef, Head: t.BaseSHA, BaseRef: t.BaseRef, Base: t.BaseSHA, Network: s.network})
+		if err != nil {
+			return err
+		}
+		tested.Failure = s.mask(outcome.Failure)
+	}
+	return s.save(ctx, store.Progress{Fact: tested})
+}
+
+// warningsOf keeps a repository with many broken files from burying its task's log.
+func warningsOf(diagnostics []repoconfig.Diagnostic) (events []event.Event) {
+	const most = 10
+	for _, problem := range diagnostics[:min(most, len(diagnostics))] {
+		events = append(events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
+	}
+	return events
+}

@@ -1,0 +1,102 @@
+package workspace_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/prepared"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// withImage runs a test on an overlay and on a copy of what a messy setup has left.
+func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Image)) {
+	t.Parallel()
+	for name, copies := range map[string]bool{"overlay": false, "copy": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sandbox.Bubblewrap)
+			r.manager.Copies = copies
+			r.sh(`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
+				echo formatted > a.txt; rm dir/b.txt; git config core.hooksPath /nowhere`)
+			require.NoError(t, r.AfterSetup(t.Context()))
+			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
+			require.NoError(t, err)
+			t.Cleanup(func() { require.NoError(t, prepared.RemoveTree(image.Dir)) })
+			test(t, r, &image)
+		})
+	}
+}
+
+func (r *rig) startFrom(image *workspace.Image) {
+	tree, err := r.mirror.TreeOf(r.t.Context(), r.base)
+	require.NoError(r.t, err)
+	w, err := r.manager.Create(r.t.Context(), r.mirror,
+		workspace.Checkout{Branch: "copilot/next", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree, From: image})
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
+	assert.Equal(r.t, !r.manager.Copies, w.OnOverlay())
+	r.Workspace = w
+}
+
+func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
+	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
+		r.startFrom(image)
+		assert.Equal(t, "dep\ntool\none\ntwo\ncopilot/next", r.sh("cat deps/lib ~/tools/t a.txt dir/b.txt; git status --short; git branch --show-current"))
+		assert.Equal(t, []string{"deps/", "odd [1] "}, r.Layout().Leftovers)
+		assert.Nil(t, r.snapshot().Pack)
+
+		r.sh("echo ONE > a.txt; mv dir moved; git add -f deps/lib")
+		assert.Equal(t, "M\ta.txt\nA\tdeps/lib\nD\tdir/b.txt\nA\tmoved/b.txt", r.sh("git diff --no-renames --name-status HEAD "+r.snapshot().Tree))
+	})
+}
+
+func TestNoWorkspaceChangesWhatAnotherStartsFrom(t *testing.T) {
+	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
+		r.startFrom(image)
+		hooks, err := r.HookRoom(nil)
+		require.NoError(t, err)
+		r.sh("echo mine > deps/lib; chmod u+w ~/tools; echo mine > ~/tools/t; rm -r dir")
+		r.StopProcesses()
+		assert.Equal(t, "mine", r.sh("cat deps/lib"), "a new sandbox has the same changes")
+		seen := sandbox.NewTail(100)
+		_, err = hooks.Run(t.Context(), sandbox.Command{Args: []string{"cat", "deps/lib", r.Home() + "/tools/t"}}, seen)
+		require.NoError(t, err)
+		assert.Equal(t, "mine\ntool", seen.String(), "hooks see the agent's work, but setup's tools")
+
+		r.startFrom(image)
+		assert.Equal(t, "dep\ntool\ntwo", r.sh("cat deps/lib ~/tools/t dir/b.txt"))
+	})
+}
+
+func TestAnImageIsBroughtToAnotherCommit(t *testing.T) {
+	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
+		r.origin.Write(map[string]string{"a.txt": "ONE\n", "new.txt": "new\n", ".gitignore": ""})
+		r.origin.Git("rm", "-q", "dir/b.txt")
+		r.origin.Git("add", "--all")
+		r.origin.Git("commit", "-m", "Move on")
+		var err error
+		r.base, err = r.mirror.Fetch(t.Context(), git.Remote{URL: r.origin.Dir}, "main")
+		require.NoError(t, err)
+
+		r.startFrom(image)
+		assert.Equal(t, "ONE\nnew\ndep", r.sh("cat a.txt new.txt deps/lib; test ! -e dir; git status --short"))
+		assert.Nil(t, r.snapshot().Pack, "setup.log is no longer in .gitignore, but is still not the agent's")
+	})
+}
+
+func TestFilesThatHoldASecretAreRemovedWhereverTheyAre(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	r.sh(`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log; do printf '\0token=hunter2-hunter2' > $f; done
+		echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`)
+	removed, err := r.RemoveFilesHolding(t.Context(), []string{"hunter2-hunter2"})
+	require.NoError(t, err)
+	assert.Len(t, removed, 5)
+	require.NoError(t, r.AfterSetup(t.Context()))
+	assert.Equal(t, "one\nharmless", r.sh("cat a.txt ~/kept; ! grep -r hunter2 . ~"))
+}

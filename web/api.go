@@ -67,6 +67,7 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 		s.routeValueAPI(api, level, true)
 		s.routeValueAPI(api, level, false)
 	}
+	s.routeEnvironmentAPI(api)
 	s.routeTaskAPI(api)
 	s.routeLogAPI(api)
 	s.routeAttachmentAPI(api)

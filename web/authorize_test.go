@@ -41,6 +41,7 @@ var audiences = map[audience]string{
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,
 	repositoryAdmins: `* {S}, * {S}/policy, * {S}/secrets, * {S}/mcp, * {S}/registry,
 		PATCH {R}, GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy,
+		* {S}/environment, * {R}/environment, POST {R}/environment/test,
 		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,
 	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github, POST /setup/github-app,
 		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile,

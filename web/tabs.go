@@ -38,6 +38,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, values,
 		{"/mcp", "MCP servers", "mcp", s.mcpTab, s.saveMCP},
 		{"/registry", "MCP registry", "registry", s.registryTab, s.addFromRegistry},
+		{"/environment", "Environment", "environment", s.environmentTab, s.saveEnvironment},
 	}
 }
 

@@ -99,3 +99,25 @@ func TestCommitsAreSignedWithTheKey(t *testing.T) {
 	output, err := exec.Command("git", "-C", w.repo.Dir, "-c", "gpg.ssh.allowedSignersFile="+key+".signers", "verify-commit", done.HeadSHA).CombinedOutput()
 	assert.NoError(t, err, "%s", output)
 }
+
+func TestConflictMarkersAreNeverPushed(t *testing.T) {
+	w := usualWorld(t, nil)
+	hold := NewHold()
+	id := w.submit("Fix the price", setPrice("2"), Say("Two."), hold.Then(setPrice("4")), Say("Four."),
+		Say("Done."), Bash("cp price.txt copy.txt"), Say("Really."), Bash("rm copy.txt; echo 3 > price.txt"), Say("Three."))
+	branch := w.rests(id, "in_review").HeadRef
+	w.act(id, "messages", object{"prompt": "Make it 4"})
+	w.reached(hold)
+	w.push(branch, map[string]string{"price.txt": "5\n"})
+	hold.Release()
+	w.rests(id, "needs_human")
+
+	w.act(id, "retry", nil)
+	assert.Contains(t, w.rests(id, "needs_human").Escalation.Reason, "unresolved in copy.txt, price.txt")
+	assert.Equal(t, "5\n", w.file(branch, "price.txt"))
+
+	w.act(id, "retry", nil)
+	assert.Len(t, w.commits(w.rests(id, "in_review")), 3)
+	assert.Equal(t, "3\n", w.file(branch, "price.txt"))
+	assert.NotContains(t, w.repo.PullRequests()[0].Body, "Four.")
+}

@@ -86,3 +86,11 @@ func TestStoppingPushesNothingThatNeedsApproval(t *testing.T) {
 	w.act(id, "approve-push", object{"commit": stopped.HeldPush.Commit})
 	w.eventually("the push", func() bool { return len(w.repo.Branches()) == 2 })
 }
+
+func TestReadingAnOutsidersIssueHoldsThePush(t *testing.T) {
+	w := usualWorld(t, nil)
+	number, err := w.repo.OpenIssue(w.reader, "Wrong price", "It should be 3.")
+	require.NoError(t, err)
+	read := Call("github-issue_read", Args{"method": "get", "issue_number": number})
+	w.held(w.submit("Fix the price", read, setPrice("3"), Say("Done.")), "without write access")
+}

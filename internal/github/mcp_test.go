@@ -255,7 +255,9 @@ func TestAnOutsidersTextIsGivenOutOnlyOnceThatIsRecorded(t *testing.T) {
 	w.pushTopic()
 	_, own := w.repo.OpenIssue(w.alice, "Broken", "Fix it")
 	_, theirs := w.repo.OpenIssue(reader, "Broken OUTSIDER", "OUTSIDER")
+	w.repo.Grant("reader", githubtest.Write)
 	_, pull := w.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
+	w.repo.Grant("reader", githubtest.Read)
 	require.NoError(t, errors.Join(own, theirs, pull))
 	c := connectTo(t, w.client.MCPServer(repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
 

@@ -44,7 +44,7 @@ type Hint struct {
 
 // MayTrigger reports whether the event is about what people did or said in an issue or a pull request.
 func (h Hint) MayTrigger() bool {
-	return h.Issue != 0 || h.Event == "pull_request" && h.Action == "opened"
+	return h.Issue != 0 || h.Event == "pull_request" && (h.Action == "opened" || h.Action == "reopened")
 }
 
 // ChangesInstallations reports whether the event is about where the App is installed, or with which rights.

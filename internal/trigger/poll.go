@@ -29,7 +29,7 @@ func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration
 	if r.PollInterval == 0 {
 		return 0, nil
 	}
-	repos, err := r.Store.Repositories(ctx)
+	repos, err := r.polledRepositories(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -8,7 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/policy"
 )
 
 func pollingWorld(t *testing.T) *world {
@@ -82,6 +85,33 @@ func TestThePollerHoldsBack(t *testing.T) {
 			requests := len(w.hub.Requests())
 			w.poll()
 			assert.Len(t, w.hub.Requests(), requests)
+		})
+	}
+}
+
+func TestARepositoryThatOnlyItsOrganizationEnablesIsPolled(t *testing.T) {
+	for _, self := range []string{"machine user", "App"} {
+		t.Run(self, func(t *testing.T) {
+			w := newWorld(t)
+			w.hub.HoldDeliveries()
+			app := w.hub.AddApp(githubtest.AppConfig{})
+			if self == "App" {
+				w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
+				w.Settings.Env.GitHub.Token = ""
+			}
+			w.ok(w.SetPolicy(w.ctx, "acme", delegate.PolicyChange{Agent: new(policy.Enabled)}))
+			for _, name := range []string{"acme/new", "other/new"} {
+				repo, err := w.hub.AddRepo(githubtest.RepoConfig{
+					Name: name, Files: map[string]string{"README.md": "Hello\n"},
+					Access: map[string]githubtest.Permission{"ada": githubtest.Write, "bot": githubtest.Write},
+				})
+				w.ok(err)
+				app.Install(w.repo, repo)
+				_, err = repo.OpenIssue(w.ada, "Wrong price", "/handoff")
+				w.ok(err)
+			}
+			w.poll()
+			assert.Equal(t, "acme/new", w.one().Repo)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/handoff/handoff/internal/delegate"
@@ -23,6 +24,8 @@ type Reconciler struct {
 	*delegate.Service
 	// PollInterval is the pause between polls. With zero there are none.
 	PollInterval time.Duration
+
+	listed atomic.Pointer[listing]
 }
 
 // RunLook looks at the lease's place, and returns when to try again, if at all.

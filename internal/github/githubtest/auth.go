@@ -93,7 +93,7 @@ func (who caller) allows(name, level string) bool {
 // appPermissions gives the permission that an installation needs below a repository. The first match counts.
 var appPermissions = []struct{ part, name string }{
 	{"/protection", "administration"}, {"/actions/permissions", "administration"}, {"/actions/", "actions"},
-	{"/rules/", "metadata"}, {"/collaborators/", "metadata"}, {"/check-runs", "checks"}, {"/status", "statuses"},
+	{"/installation/", "metadata"}, {"/rules/", "metadata"}, {"/collaborators/", "metadata"}, {"/check-runs", "checks"}, {"/status", "statuses"},
 	{"/pulls", "pull_requests"}, {"/issues", "issues"}, {"/labels", "issues"}, {"/assignees", "issues"},
 	{"/code-scanning", "security_events"}, {"/secret-scanning", "secret_scanning_alerts"}, {"/copilot", "copilot_agent_settings"},
 	{"/", "contents"}, {"", "metadata"},

@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -96,6 +97,12 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	driveChecks(t, repo, sha, as("writer"), as("acme"))
 	driveTools(t, as("writer"), repo, sha)
 	driveApp(t, front.URL, repo, sha)
+	app := server.AddApp(AppConfig{Slug: "lister"})
+	app.Install(repo)
+	for _, self := range []github.Config{{Token: server.AddUser("writer").Token}, {App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}}} {
+		self.WebURL = front.URL
+		assert.Equal(t, []string{repo.Name}, must(must(github.New(self)).WritableRepositories(t.Context())))
+	}
 	person(200, "POST", "/issues/1/labels", `{"labels":["urgent"]}`)
 	person(200, "DELETE", "/issues/1/labels/urgent", "")
 	person(200, "GET", "/issues/1/events", "")
@@ -156,7 +163,7 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 	run := repo.AddCheckRun(sha, CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
 
 	near, far := sdkmcp.NewInMemoryTransports()
-	defer must(client.MCPServer(repo.Name, github.OptionalToolsets).Connect(t.Context(), far, nil)).Close()
+	defer must(client.MCPServer(repo.Name, github.OptionalToolsets, func(context.Context) error { return nil }).Connect(t.Context(), far, nil)).Close()
 	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
 	defer session.Close()
 	call := func(tools string, arguments object) {

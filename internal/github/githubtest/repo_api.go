@@ -1,16 +1,38 @@
 package githubtest
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
 )
 
-func getRepo(c *call) reply {
-	repo := c.repo.json()
-	held := c.repo.permission(c.user.Login) // A bot has none, whatever its token may do.
+func getRepo(c *call) reply { return ok(c.repoJSON(c.repo)) }
+
+func listOwnRepos(c *call) reply {
+	if c.token != nil {
+		return notForIntegrations
+	}
+	return ok(each(pageOf(c, c.reachable()), c.repoJSON))
+}
+
+func listInstalledRepos(c *call) reply {
+	if c.token == nil {
+		return forbidden
+	}
+	return counted(c, "repositories", c.reachable(), c.repoJSON)
+}
+
+func (c *call) reachable() []*Repo {
+	repos := slices.SortedFunc(maps.Values(c.server.repos), func(a, b *Repo) int { return strings.Compare(a.Name, b.Name) })
+	return filter(slices.Compact(repos), func(r *Repo) bool { return c.accessTo(r) != None })
+}
+
+func (c *call) repoJSON(r *Repo) object {
+	repo := r.json()
+	held := r.permission(c.user.Login) // A bot has none, whatever its token may do.
 	repo["permissions"] = object{"pull": held >= Read, "push": held >= Write, "admin": held >= Admin}
-	return ok(repo)
+	return repo
 }
 
 func (r *Repo) json() object {

@@ -29,6 +29,8 @@ type route struct {
 // routes are tried in order: GitHub's paths overlap in ways that http.ServeMux refuses.
 var routes = []route{
 	{http.MethodGet, "/user", None, getViewer},
+	{http.MethodGet, "/user/repos", None, listOwnRepos},
+	{http.MethodGet, "/installation/repositories", None, listInstalledRepos},
 	{http.MethodGet, "/users/{username}", None, getUser},
 	{http.MethodPost, "/app-manifests/{code}/conversions", None, convertManifest},
 	{http.MethodGet, "/app/installations", None, listInstallations},

@@ -17,6 +17,12 @@ type policyChange struct {
 	RegistryOnly    *bool           `json:"registry_only,omitempty"`
 	RegistryURL     *string         `json:"registry_url,omitempty" doc:"Empty for that of the level above, or else Handoff's catalogue"`
 	ManagedSettings json.RawMessage `json:"managed_settings,omitempty" doc:"Copilot's managed-settings.json, or its text as a string; null clears it"`
+
+	Firewall             *string   `json:"firewall,omitempty" doc:"enabled, disabled, or empty to let the levels below decide"`
+	RecommendedAllowlist *string   `json:"recommended_allowlist,omitempty" doc:"enabled, disabled, or empty to let the levels below decide"`
+	RepositoryRules      *string   `json:"repository_rules,omitempty" doc:"disabled sets aside the repositories' own allowlists"`
+	HoldToAllowlist      *bool     `json:"hold_to_allowlist,omitempty" doc:"Holds setup steps, remote MCP servers and those with secrets to the list"`
+	CustomAllowlist      *[]string `json:"custom_allowlist,omitempty" doc:"Domains and URLs, added to those of the other levels"`
 }
 
 type policyAnswer struct {
@@ -38,7 +44,8 @@ type serverReviewList struct {
 func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 	get := func(ctx context.Context, in *ScopePath) (policyAnswer, error) {
 		own, stack, err := s.Policy(ctx, in.scope)
-		return policyAnswer{own, stack.Effective()}, err
+		own.CustomAllowlist, own.AdminRules = orEmpty(own.CustomAllowlist), orEmpty(own.AdminRules)
+		return policyAnswer{own, append(stack.Effective(), stack.EffectiveFirewall()...)}, err
 	}
 	register(api, level.operation("GET /policy", http.StatusOK, "Get the policy"), get)
 	register(api, level.operation("PUT /policy", http.StatusOK, "Change the policy"),
@@ -49,6 +56,10 @@ func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 			if err := s.SetPolicy(ctx, in.scope, delegate.PolicyChange{
 				Agent: in.Body.Agent, MCP: in.Body.MCP, RegistryOnly: in.Body.RegistryOnly, RegistryURL: in.Body.RegistryURL,
 				ManagedSettings: documentText(in.Body.ManagedSettings),
+				FirewallChange: delegate.FirewallChange{
+					Firewall: in.Body.Firewall, RecommendedAllowlist: in.Body.RecommendedAllowlist, RepositoryRules: in.Body.RepositoryRules,
+					HoldToAllowlist: in.Body.HoldToAllowlist, CustomAllowlist: in.Body.CustomAllowlist,
+				},
 			}); err != nil {
 				return policyAnswer{}, err
 			}

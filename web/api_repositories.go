@@ -42,6 +42,10 @@ type RepositorySettings struct {
 
 	TriggerLabel    *string   `json:"trigger_label,omitempty" doc:"The label that hands an issue over; empty for none"`
 	TriggerMentions *[]string `json:"trigger_mentions,omitempty" doc:"The words that call the agent, besides its own names"`
+
+	FirewallEnabled      *bool     `json:"is_firewall_enabled,omitempty"`
+	RecommendedAllowlist *bool     `json:"is_firewall_recommended_allowlist_enabled,omitempty"`
+	CustomAllowlist      *[]string `json:"custom_allowlist,omitempty" doc:"Domains and URLs that its sandboxes may reach"`
 }
 
 type permissionsChange struct {
@@ -72,6 +76,13 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 	if r.Enabled != nil {
 		change.Agent = agentWord(*r.Enabled)
 	}
+	if r.FirewallEnabled != nil {
+		change.Firewall = new(policy.Word(*r.FirewallEnabled))
+	}
+	if r.RecommendedAllowlist != nil {
+		change.RecommendedAllowlist = new(policy.Word(*r.RecommendedAllowlist))
+	}
+	change.CustomAllowlist = r.CustomAllowlist
 	if r.Checks != nil {
 		change.Checks = new(listOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
 	}
@@ -79,10 +90,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 }
 
 func agentWord(enabled bool) *string {
-	if enabled {
-		return new(policy.Enabled)
-	}
-	return new(policy.Disabled)
+	return new(policy.Word(enabled))
 }
 
 type newRepository struct {
@@ -117,6 +125,10 @@ type repository struct {
 
 	TriggerLabel    string   `json:"trigger_label"`
 	TriggerMentions []string `json:"trigger_mentions"`
+
+	FirewallEnabled      bool     `json:"is_firewall_enabled" doc:"The value in force"`
+	RecommendedAllowlist bool     `json:"is_firewall_recommended_allowlist_enabled" doc:"The value in force"`
+	CustomAllowlist      []string `json:"custom_allowlist" doc:"Its own rules. Only the repository's admins get them"`
 }
 
 type repositoryList struct {
@@ -126,7 +138,7 @@ type repositoryList struct {
 func repositoryOf(r repositoryState) repository {
 	patterns, limits := r.Rules.Permissions, r.Rules.Limits
 	if r.Role < store.RepositoryAdmin {
-		r.MCPConfiguration = "" // It may hold private addresses and headers.
+		r.MCPConfiguration, r.policy.Repository.CustomAllowlist = "", nil // They may hold private addresses and headers.
 	}
 	return repository{
 		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
@@ -137,6 +149,8 @@ func repositoryOf(r repositoryState) repository {
 		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
 		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()),
+		FirewallEnabled: r.policy.Firewall().Allowed, RecommendedAllowlist: r.policy.RecommendedAllowlist().Allowed,
+		CustomAllowlist: orEmpty(r.policy.Repository.CustomAllowlist),
 	}
 }
 
@@ -146,7 +160,7 @@ func (s *server) answerRepository(ctx context.Context, repo store.Repository, se
 		return repository{}, failure
 	}
 	stack, err := s.Settings.Policy(ctx, repo)
-	described := repositoryOf(repositoryState{repo, stack.Agent(), visitorIn(ctx).Role()})
+	described := repositoryOf(repositoryState{repo, stack.Agent(), visitorIn(ctx).Role(), stack})
 	if text := documentText(sent.MCPConfiguration); text != nil {
 		described.MCPNotes = delegate.MCPNotes(*text)
 	}

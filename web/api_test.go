@@ -206,6 +206,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	s.api("PATCH", "/api/repos/"+repoName, `{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
 		"enabled_reason": "The agent is disabled by the repository's policy.", "mcp_configuration": null, "github_toolsets": [],
+		"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": [],
 		"git_url": %q, "default_branch": "trunk", "trigger_label": "handoff", "trigger_mentions": ["/handoff", "@copilot"],
 		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky", "role": "admin",
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)

@@ -122,7 +122,8 @@ func (s *server) repositoriesFor(ctx context.Context, least store.Role) ([]repos
 	var states []repositoryState
 	for _, repo := range accessible {
 		if repo.Role >= least {
-			states = append(states, repositoryState{repo.Repository, settings.StackOf(policies, repo.Repository).Agent(), repo.Role})
+			stack := settings.StackOf(policies, repo.Repository)
+			states = append(states, repositoryState{repo.Repository, stack.Agent(), repo.Role, stack})
 		}
 	}
 	return states, policies, cmp.Or(err, policiesErr)

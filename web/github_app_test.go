@@ -79,6 +79,7 @@ func TestCopilotSettingsAreImported(t *testing.T) {
 	assert.Contains(t, m.api("POST", path, "").body, "does not offer", "the manifest does not ask for that permission")
 	m.shop.Grant("bot", githubtest.Admin)
 	m.post("/settings/github", url.Values{"token": {m.hub.AddUser("bot").Token}})
-	assert.Regexp(t, `wiki\.example.*has no network.*packages\.example`, m.api("POST", path, "").body)
+	assert.Regexp(t, `wiki\.example.*"custom_allowlist":\["packages\.example"\]`, m.api("POST", path, "").body)
+	assert.False(t, m.rulesInForce()[0].ByAdmin, "an admin who imports a rule did not write it")
 	assert.Contains(t, m.post("/settings/repos/"+repoName+"/mcp?do=import", nil).body, "The import is done")
 }

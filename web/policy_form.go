@@ -19,13 +19,18 @@ type policyView struct {
 	Level, AgentHint string
 }
 
-// PageOf returns the address of the policy of another level, or "" for this one and the default.
+// PageOf returns the address of this tab at another level, or "" for this one and the default.
 func (v policyView) PageOf(level string) string {
 	scope, above := map[string]store.Scope{policy.FromInstance: store.Instance, policy.FromOrganization: v.Scope.Organization()}[level]
 	if !above || level == v.Level || !v.ForAdmin {
 		return ""
 	}
-	return pagesOf(scope) + "/policy"
+	return pagesOf(scope) + v.Current
+}
+
+// levelOf is a scope's name in policy.Setting.From.
+func levelOf(scope store.Scope) string {
+	return []string{policy.FromInstance, policy.FromOrganization, policy.FromRepository}[len(scope.Lineage())-1]
 }
 
 func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
@@ -41,15 +46,13 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 	f.choices["agent"], f.choices["mcp"] = words, words
 	f.labels = map[string]map[string]string{"agent": labels, "mcp": labels}
 
-	view := policyView{tabView: v, Form: v.restore(c, f), Effective: stack.Effective()}
+	view := policyView{tabView: v, Form: v.restore(c, f), Effective: stack.Effective(), Level: levelOf(v.Scope)}
 	switch {
 	case v.Scope.IsRepository():
-		view.Level, view.AgentHint = policy.FromRepository, "Disabled opts out, whatever the organization enables."
+		view.AgentHint = "Disabled opts out, whatever the organization enables."
 	case v.Scope != store.Instance:
-		view.Level = policy.FromOrganization
 		view.AgentHint = "Enabled covers every repository of " + string(v.Scope) + " that Handoff can push to, unless it opts out."
 	default:
-		view.Level = policy.FromInstance
 		view.AgentHint = "Enabled covers every repository that the machine user can push to. Disabled switches all of them off."
 	}
 	return view, err

@@ -34,7 +34,8 @@ type repositoryState struct {
 	store.Repository
 	Agent policy.Decision
 	// Role is the visitor's.
-	Role store.Role
+	Role   store.Role
+	policy policy.Stack
 }
 
 // Ready reports whether a task could run.

@@ -22,20 +22,21 @@ type tab struct {
 
 func (s *server) tabsOf(level scopeRoute) []tab {
 	policy := tab{"/policy", "Policy", "policy", s.policyTab, s.savePolicy}
+	firewall := tab{"/firewall", "Firewall", "firewall", s.firewallTab, s.saveFirewall}
 	values := tab{"/secrets", "Secrets and variables", "values", s.valuesTab, s.saveValue}
 	switch level {
 	case instanceRoute:
 		return []tab{
-			{Label: "General"}, policy,
+			{Label: "General"}, policy, firewall,
 			{"/orgs", "Organizations", "organizations", s.organizationsTab, s.openOrganization},
 			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
 		}
 	case organizationRoute:
-		return []tab{{"", "Repositories", "organization", s.organizationTab, s.takeInRepository}, policy, values}
+		return []tab{{"", "Repositories", "organization", s.organizationTab, s.takeInRepository}, policy, firewall, values}
 	}
 	return []tab{
-		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, values,
+		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, firewall, values,
 		{"/mcp", "MCP servers", "mcp", s.mcpTab, s.saveMCP},
 		{"/registry", "MCP registry", "registry", s.registryTab, s.addFromRegistry},
 		{"/environment", "Environment", "environment", s.environmentTab, s.saveEnvironment},

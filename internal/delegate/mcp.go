@@ -44,8 +44,23 @@ func (s *Service) changeMCP(ctx context.Context, repo *store.Repository, text *s
 	if servers, _ := repoconfig.ParseMCP("", canonical); len(servers) == 0 {
 		converted = ""
 	}
+	// As with the firewall's rules, an address that stays keeps its standing.
+	known := serverURLs(repo.MCPConfiguration)
+	repo.AdminServerURLs = slices.DeleteFunc(serverURLs(converted), func(address string) bool {
+		return !slices.Contains(repo.AdminServerURLs, address) && (isLimited(ctx) || slices.Contains(known, address))
+	})
 	repo.MCPConfiguration = converted
 	return nil
+}
+
+func serverURLs(configuration string) (addresses []string) {
+	servers, _ := repoconfig.ParseMCP("", []byte(configuration))
+	for _, server := range servers {
+		if server.URL != "" {
+			addresses = append(addresses, server.URL)
+		}
+	}
+	return addresses
 }
 
 // MCPNotes says what saving a configuration changes or leaves out.

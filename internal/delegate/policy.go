@@ -24,6 +24,7 @@ type PolicyChange struct {
 	RegistryURL  *string
 	// ManagedSettings is the text of a managed-settings.json. Empty text clears it.
 	ManagedSettings *string
+	FirewallChange
 }
 
 // Policy returns what a scope has set itself, and the levels from the instance down to it.
@@ -54,6 +55,10 @@ func (s *Service) SetPolicy(ctx context.Context, scope store.Scope, change Polic
 	if err := s.checkReservedRegistry(ctx, scope, change.RegistryURL); err != nil {
 		return err
 	}
+	editFirewall, err := s.firewallEdit(ctx, scope, change.FirewallChange)
+	if err != nil {
+		return err
+	}
 	if scope.IsRepository() && change.Agent != nil {
 		// That word is the repository's own switch, and switching on tests the repository.
 		own, _, err := s.Policy(ctx, scope)
@@ -65,12 +70,16 @@ func (s *Service) SetPolicy(ctx context.Context, scope store.Scope, change Polic
 		}
 		change.Agent = nil
 	}
-	return s.Store.ChangePolicy(ctx, scope, change.apply)
+	return s.Store.ChangePolicy(ctx, scope, func(level *policy.Level) {
+		change.apply(level)
+		editFirewall(level)
+	})
 }
 
 func (c PolicyChange) check() error {
 	var level policy.Level
 	c.apply(&level)
+	c.applySwitches(&level)
 	switch {
 	case len(level.ManagedSettings) > maxDocumentBytes:
 		return tooLarge("managed_settings", "The managed settings")

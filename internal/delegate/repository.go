@@ -37,6 +37,7 @@ type RepositoryChange struct {
 	// TriggerLabel and TriggerMentions are switched off by an empty value.
 	TriggerLabel    *string
 	TriggerMentions *[]string
+	FirewallChange
 }
 
 // Repository returns one repository, or an error that names it and wraps store.ErrNotFound.
@@ -92,9 +93,19 @@ func (s *Service) saveRepository(ctx context.Context, before store.Repository, c
 	if err := cmp.Or(s.changeAgent(ctx, &repo, change.Agent), s.changeMCP(ctx, &repo, change.MCPConfiguration)); err != nil {
 		return before, err
 	}
+	editFirewall, err := s.firewallEdit(ctx, repo.Scope(), change.FirewallChange)
+	if err != nil {
+		return before, err
+	}
 	switchedOn := repo.Enabled && !before.Enabled || before.OptedOut
 	if !repo.OptedOut && (switchedOn || repo.GitURL != before.GitURL || repo.Credential != before.Credential) {
 		if err := s.testRepository(ctx, &repo); err != nil {
+			return before, err
+		}
+	}
+	if change.FirewallChange != (FirewallChange{}) {
+		// First, so that no task finds the repository enabled without them.
+		if err := s.Store.ChangePolicy(ctx, repo.Scope(), editFirewall); err != nil {
 			return before, err
 		}
 	}

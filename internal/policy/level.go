@@ -1,5 +1,5 @@
 // Package policy decides what the settings of an instance, an organization and a repository allow.
-// It does no I/O. A lower level can only tighten, and every decision carries its reason.
+// It does no I/O. A lower level cannot undo what a higher one has set, and every decision carries its reason.
 package policy
 
 import (
@@ -15,6 +15,14 @@ const (
 	Enabled  = "enabled"
 	Disabled = "disabled"
 )
+
+// Word is Enabled or Disabled.
+func Word(enabled bool) string {
+	if enabled {
+		return Enabled
+	}
+	return Disabled
+}
 
 // The values of Decision.From and Setting.From.
 const (
@@ -34,6 +42,7 @@ type Level struct {
 	// ManagedSettings is Copilot's managed-settings.json. As valid JSON cannot hold comments or a
 	// byte order mark, the file's text may also come as one JSON string.
 	ManagedSettings json.RawMessage `json:"managed_settings,omitempty"`
+	FirewallLevel
 }
 
 // Validate names each field that is wrong, and says how.
@@ -42,7 +51,7 @@ func (l Level) Validate() error {
 	if err := parseManaged(l.ManagedSettings).malformed; err != nil {
 		inSettings = fmt.Errorf("managed_settings: %w", err)
 	}
-	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL), inSettings)
+	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL), inSettings, l.checkSwitches())
 }
 
 func checkSwitch(field, value string) error {

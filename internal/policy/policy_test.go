@@ -166,5 +166,6 @@ func TestALevelSurvivesStorage(t *testing.T) {
 	require.NoError(t, level.Validate())
 	stored, err := json.Marshal(policy.Level{Agent: policy.Enabled})
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"agent":"enabled","mcp":"","registry_only":false,"registry_url":""}`, string(stored))
+	assert.JSONEq(t, `{"agent":"enabled","mcp":"","registry_only":false,"registry_url":"","firewall":"","recommended_allowlist":"",
+		"repository_rules":"","hold_to_allowlist":false,"custom_allowlist":null,"admin_rules":null}`, string(stored))
 }

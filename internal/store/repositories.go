@@ -27,6 +27,8 @@ type Repository struct {
 	Rules         task.Rules `json:"rules"`
 	// MCPConfiguration is Copilot's JSON in its canonical form, or empty.
 	MCPConfiguration string `json:"mcp_configuration,omitempty"`
+	// AdminServerURLs are the addresses in it that an instance admin stored. They may be private.
+	AdminServerURLs []string `json:"admin_server_urls,omitempty"`
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
 	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
 	Triggers       TriggerSettings `json:"triggers,omitzero"`

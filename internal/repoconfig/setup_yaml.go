@@ -55,7 +55,12 @@ func (w *workflowReader) parse(text string) fields {
 	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
 		line, fix := 1, fixYAML
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // Not every error has one.
-		if strings.Contains(text, "\u00a0") {
+		switch {
+		case strings.HasPrefix(text, "```"):
+			fix = "Remove the Markdown code fence around it."
+		case strings.Contains(text, "\n\t"):
+			fix = "Indent with spaces, not tabs."
+		case strings.Contains(text, "\u00a0"):
 			fix = "Replace its no-break spaces with plain ones."
 		}
 		w.fail(line, fmt.Sprintf("is not valid YAML: %.200s", strings.TrimPrefix(err.Error(), "yaml: ")), fix)

@@ -15,7 +15,7 @@ import (
 
 const maxActionDepth = 10
 
-var errDocker = errors.New("this is a Docker action, and the sandbox runs no containers. " + repoconfig.InsteadOfDocker)
+var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no containers. %s", repoconfig.InsteadOfDocker)
 
 // javaScript is one use of a JavaScript action. Its scripts share their inputs and their state.
 type javaScript struct {

@@ -104,6 +104,13 @@ func (s *server) routeTaskAPI(api huma.API) {
 		}) (task.Task, error) {
 			return s.ApprovePush(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit)
 		})
+	registerTask(s, api, operation("POST "+taskRoute+allowRoute, http.StatusOK, "Allow a blocked host and resume"),
+		func(ctx context.Context, in *struct {
+			TaskPath
+			Body ruleToAllow
+		}) (task.Task, error) {
+			return s.AllowAndResume(ctx, visitorIn(ctx).User, in.ID, in.Body.Rule)
+		})
 	for _, action := range s.taskActions() {
 		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {

@@ -59,6 +59,9 @@ func claimsOf(c *gin.Context) (claims []claim, known bool) {
 		}
 		claims = append(claims, claim{repo: string(scopeIn(c.Param)), role: needed})
 	}
+	if strings.HasSuffix(path, allowRoute) {
+		toUse = store.RepositoryAdmin
+	}
 	if strings.Contains(path, "/tasks/:id") {
 		claims = append(claims, claim{taskID: c.Param("id"), role: toUse})
 	}

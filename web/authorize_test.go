@@ -40,6 +40,7 @@ var audiences = map[audience]string{
 		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,
 	repositoryAdmins: `* {S}, * {S}/policy, * {S}/firewall, * {S}/secrets, * {S}/mcp, * {S}/registry,
+		POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume,
 		PATCH {R}, GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy,
 		* {S}/environment, * {R}/environment, POST {R}/environment/test,
 		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,

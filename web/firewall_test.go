@@ -10,6 +10,8 @@ import (
 
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 )
 
 func (s *site) rulesInForce() []policy.Rule {
@@ -61,4 +63,24 @@ func TestOnlyAnInstanceAdminOpensTheWorkersNetwork(t *testing.T) {
 	repo, err := m.Store.Repository(t.Context(), repoName)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"https://ours.example/"}, repo.AdminServerURLs)
+}
+
+func TestATasksPageShowsItsFlagsAsTextAndAllowsOne(t *testing.T) {
+	s := newSite(t)
+	w := s.startWork("Fetch it")
+	w.save(store.Progress{Fact: task.SetupFinished{Failure: "The step npm ci failed."}})
+	w.save(store.Progress{Fact: task.RequestBlocked{
+		Address: "blocked.test:443", Reason: "it is not listed", Source: "the agent's command", Command: "curl <b>", Rule: "https://blocked.test/",
+	}})
+	path := "/tasks/" + w.ID
+	assert.Regexp(t, `(?s)npm ci failed.*blocked\.test:443.*curl &lt;b&gt;.*Allow and resume`, s.page(path))
+
+	allow := url.Values{"rule": {"https://blocked.test/"}}
+	s.accepted("PUT", orgAPI+"/policy", `{"repository_rules": "disabled"}`)
+	assert.Contains(t, s.post(path+"/allow-and-resume", allow).body, "disabled by the organization")
+	s.accepted("PUT", orgAPI+"/policy", `{"repository_rules": ""}`)
+	require.Equal(t, http.StatusSeeOther, s.post(path+"/allow-and-resume", allow).status)
+	assert.Equal(t, []policy.Rule{{Text: "https://blocked.test/", From: policy.FromRepository}}, s.rulesInForce())
+	assert.Regexp(t, `(?s)The firewall now allows.*added the rule`, s.page(path))
+	assert.Equal(t, http.StatusUnprocessableEntity, s.post(path+"/allow-and-resume", allow).status, "a second click sends no second message")
 }

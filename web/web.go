@@ -82,6 +82,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	post("/tasks/:id/messages", s.sendMessage)
 	post("/tasks/:id/answer", s.sendAnswer)
 	post("/tasks/:id/approve-push", s.approvePush)
+	post("/tasks/:id"+allowRoute, s.allowAndResume)
 	for _, action := range s.taskActions() {
 		post("/tasks/:id/"+action.name, s.act(action))
 	}

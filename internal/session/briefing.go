@@ -28,7 +28,7 @@ func (s *session) briefing() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "It holds %s on the branch %s, whose base is origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
 	if s.Workspaces.Launcher.Mode != sandbox.None {
-		text.WriteString("You are in a sandbox with no network, so nothing can be downloaded or installed. ")
+		text.WriteString(s.describeNetwork())
 	}
 	s.describeEnvironment(&text)
 	if env, _ := s.shellValues(); len(env) > 0 {

@@ -110,10 +110,11 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true, MayLeaveProcesses: true}
 	values, _ := s.shellValues()
 	command.Env = append(values, in.Env...)
+	defer s.egress.blocks.during(actor{"a check", check.Run})()
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
-	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))), keptOutput)
+	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))), keptOutput) + s.egress.blocks.notice()
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()

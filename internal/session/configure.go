@@ -52,6 +52,7 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 		Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask, UndoesTurns: true,
 		Limits: agent.Limits{Turns: limits.Turns, Time: time.Duration(limits.Minutes) * time.Minute, Tokens: limits.Tokens},
 	}
+	cfg.Executor = watchedExecutor{cfg.Executor, s.egress.blocks}
 	if cfg.Policy, err = s.policy(); err != nil {
 		return cfg, err
 	}

@@ -59,6 +59,7 @@ func (s *session) checkOut(ctx context.Context, head, tree string) (environment.
 	if err := s.requireLabels(s.environment.Plan); err != nil {
 		return environment.Ready{}, err
 	}
+	defer s.egress.blocks.during(bySetup)()
 	return s.environment.Open(ctx, workspace.Checkout{
 		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.network,
 	})

@@ -86,7 +86,11 @@ func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	if err := l.Flush(ctx); err != nil {
 		return nil, err
 	}
-	return l.lease.ReadInbox(ctx)
+	messages, err := l.lease.ReadInbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return messages, l.loadEgress(ctx) // One of them may say that a host is now allowed.
 }
 
 // close ends the log, and returns the first cause of the run's failure, if it failed.

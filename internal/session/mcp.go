@@ -13,7 +13,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/agent"
-	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/policy"
@@ -30,7 +29,7 @@ const (
 	builtIn      = "builtin"
 
 	playwrightProgram = "playwright-mcp"
-	// Chromium's own sandbox cannot nest inside ours, whose only network is its own localhost.
+	// Chromium's own sandbox cannot nest inside ours.
 	playwrightScript = `browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
 		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium --output-dir="$TMPDIR/playwright" \
 			${browser:+"--executable-path=$browser"}`
@@ -94,7 +93,7 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 	case server.Type == builtIn && server.Name == "github":
 		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
 	case server.URL != "":
-		return m.remote(server), nil
+		return m.remote(server, m.serverClient(written)), nil
 	case !m.isSandboxed():
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
 	case server.Type == builtIn:
@@ -121,10 +120,9 @@ func (m *servers) lookupFor(server repoconfig.MCPServer) repoconfig.Lookup {
 	return settings.MCPLookup(m.values)
 }
 
-func (m *servers) remote(server repoconfig.MCPServer) mcp.Spec {
+func (m *servers) remote(server repoconfig.MCPServer, client *http.Client) mcp.Spec {
 	if server.File != fromSettings {
-		// Only an admin may point the worker at its own network.
-		return mcp.Spec{Config: server, HTTP: hook.PublicOnlyClient()}
+		return mcp.Spec{Config: server, HTTP: client}
 	}
 	if token, _, found := m.lookupFor(server)(settings.GitHubTokenName); found && repoconfig.SameMCPServer(server.Name, "github") {
 		headers := map[string]string{"Authorization": "Bearer " + token}
@@ -133,7 +131,7 @@ func (m *servers) remote(server repoconfig.MCPServer) mcp.Spec {
 		}
 		server.Headers = headers
 	}
-	return mcp.Spec{Config: server, HTTP: &http.Client{}}
+	return mcp.Spec{Config: server, HTTP: client}
 }
 
 func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {

@@ -51,6 +51,7 @@ type session struct {
 	network sandbox.Network
 	// serverNetwork is the one for MCP servers that hold a secret.
 	serverNetwork sandbox.Network
+	egress        egress
 	rules         *rules.Set
 	hooks         *hook.Runner
 }
@@ -124,7 +125,9 @@ func (s *session) attempt(ctx context.Context) error {
 	log := s.startLog(ctx)
 	cfg.Log, cfg.ResumeNotice = log, notice
 	outcome, err := agent.Run(log.ctx, cfg, history)
-	switch err = log.close(err); {
+	err = log.close(err)
+	s.reportServerHosts(ctx)
+	switch {
 	case err != nil:
 		return err
 	case outcome.Waiting != nil:

@@ -44,6 +44,7 @@ func (s *session) testSetup(ctx context.Context) error {
 	case plan.Obstacle != "":
 		tested.Failure = plan.Obstacle
 	default:
+		defer s.egress.blocks.during(bySetup)()
 		outcome, err := s.environment.Try(ctx, plan, workspace.Checkout{Branch: t.BaseRef, Head: t.BaseSHA, BaseRef: t.BaseRef, Base: t.BaseSHA, Network: s.network})
 		if err != nil {
 			return err

@@ -1,6 +1,13 @@
 package task
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/event"
+)
 
 // maxFlags keeps an agent that tries host after host from burying its pull request.
 const maxFlags = 30
@@ -15,6 +22,12 @@ const (
 type Flag struct {
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
+	// The rest is about a block by the firewall, as in event.FirewallBlocked.
+	Address string `json:"address,omitempty"`
+	Command string `json:"command,omitempty"`
+	Rule    string `json:"rule,omitempty"`
+	// AllowedBy names who has since added Rule.
+	AllowedBy string `json:"allowed_by,omitempty"`
 }
 
 // SetupFinished says how the agent's environment was set up: Failure is a sentence, or empty.
@@ -29,4 +42,58 @@ func (f SetupFinished) apply(c *change) error {
 		c.Flags = slices.Insert(c.Flags, 0, Flag{Kind: SetupFailed, Detail: f.Failure + " The agent worked in an incomplete environment."})
 	}
 	return nil
+}
+
+// RequestBlocked is a request that the firewall refused. A host and port have one flag, which a later
+// block replaces only once its rule has been allowed and was not enough.
+type RequestBlocked event.FirewallBlocked
+
+func (f RequestBlocked) apply(c *change) error {
+	if !c.Phase.Running() {
+		return ErrStale
+	}
+	flag := Flag{Kind: HostBlocked, Address: f.Address, Command: f.Command, Rule: f.Rule}
+	flag.Detail = fmt.Sprintf("The firewall blocked %s (%s). The request came from %s", f.Address, f.Reason, f.Source)
+	if f.Command != "" {
+		flag.Detail += ": " + f.Command
+	} else {
+		flag.Detail += "."
+	}
+	c.Flags = slices.Clone(c.Flags)
+	switch i := slices.IndexFunc(c.Flags, func(known Flag) bool { return known.Address == f.Address }); {
+	case i < 0 && len(c.Flags) < maxFlags:
+		c.Flags = append(c.Flags, flag)
+	case i >= 0 && c.Flags[i].AllowedBy != "":
+		c.Flags[i] = flag
+	}
+	return nil
+}
+
+// Finding is Detail without the command at its end, for where that is shown apart.
+func (f Flag) Finding() string { return strings.TrimSpace(strings.TrimSuffix(f.Detail, f.Command)) }
+
+// Suggests reports whether a flag offers the rule.
+func (t Task) Suggests(rule string) bool {
+	return rule != "" && slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Rule == rule && f.AllowedBy == "" })
+}
+
+// RuleAllowed means that an admin has added a flag's rule. It steers a running task and resumes an idle one.
+type RuleAllowed struct{ Rule, By string }
+
+func (f RuleAllowed) apply(c *change) error {
+	if c.Phase.Over() || !c.Suggests(f.Rule) {
+		return ErrStale
+	}
+	c.Flags = slices.Clone(c.Flags)
+	for i := range c.Flags {
+		if c.Flags[i].Rule == f.Rule {
+			c.Flags[i].AllowedBy = cmp.Or(f.By, "an admin")
+		}
+	}
+	message := Message{Author: f.By, Text: "The firewall now allows `" + f.Rule + "`. Try again what it blocked, and finish the task."}
+	if c.Phase == WaitingForUser && c.Question != nil && c.Question.Tool != "" {
+		c.Inbox = append(c.Inbox, message) // As an answer it would deny the call that waits for approval.
+		return nil
+	}
+	return MessageReceived{Message: message}.apply(c)
 }

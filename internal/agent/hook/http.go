@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/handoff/handoff/internal/repoconfig"
 )
@@ -69,32 +66,3 @@ func (r *Runner) getenv(variable string) string {
 }
 
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
-// PublicOnlyClient keeps a repository's hooks out of a server's own network. It checks the address that it
-// is about to connect to, so no name can lead elsewhere. It uses no proxy and follows no redirect.
-func PublicOnlyClient() *http.Client {
-	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		if to, err := netip.ParseAddrPort(address); err != nil || !isPublic(to.Addr()) {
-			return errors.New("it is not a public address")
-		}
-		return nil
-	}}
-	return &http.Client{
-		CheckRedirect: refuseRedirect,
-		Transport:     &http.Transport{DialContext: dialer.DialContext, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
-	}
-}
-
-// specialRanges are shared, reserved, or able to carry a private IPv4 address inside an IPv6 one.
-const specialRanges = "0.0.0.0/8 100.64.0.0/10 192.0.0.0/24 198.18.0.0/15 240.0.0.0/4 168.63.129.16/32 " +
-	"::/96 64:ff9b::/96 64:ff9b:1::/48 2001::/32 2002::/16 fec0::/10"
-
-func isPublic(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	for special := range strings.FieldsSeq(specialRanges) {
-		if netip.MustParsePrefix(special).Contains(address) {
-			return false
-		}
-	}
-	return address.IsGlobalUnicast() && !address.IsPrivate()
-}

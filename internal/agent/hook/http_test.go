@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,9 +37,9 @@ func TestHTTPGuards(t *testing.T) {
 	assert.Equal(t, Output{Decision: Ask, Reason: "LISTED's value/", Ran: true}, out)
 
 	for reason, r := range map[string]*Runner{
-		"status 307":           httpRunner(t, PreToolUse, server.URL+"/moved", server.Client()),
-		"status 502":           httpRunner(t, PreToolUse, server.URL+"/secret", server.Client()),
-		"not a public address": httpRunner(t, PreToolUse, server.URL+"/secret", PublicOnlyClient()),
+		"status 307":      httpRunner(t, PreToolUse, server.URL+"/moved", server.Client()),
+		"status 502":      httpRunner(t, PreToolUse, server.URL+"/secret", server.Client()),
+		"could not reach": httpRunner(t, PreToolUse, server.URL+"/secret", &http.Client{}),
 	} {
 		out, _ := fire(t, r, listFiles)
 		assert.Equal(t, Deny, out.Decision)
@@ -60,15 +59,5 @@ func TestPlainHTTPIsForLoopbackObserversWhoAskForIt(t *testing.T) {
 		r.Getenv = func(string) string { return c.setting }
 		_, log := fire(t, r, Input{Event: c.event})
 		assert.Equal(t, c.refused, log.warnings() != "", c)
-	}
-}
-
-func TestIsPublic(t *testing.T) {
-	for _, address := range []string{"127.0.0.1", "::1", "10.0.0.1", "172.16.0.1", "192.168.0.1", "169.254.0.1", "fe80::1%eth0", "fd00::1",
-		"0.0.0.0", "::", "100.64.0.1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "224.0.0.1", "255.255.255.255"} {
-		assert.False(t, isPublic(netip.MustParseAddr(address)), address)
-	}
-	for _, address := range []string{"203.0.113.1", "::ffff:203.0.113.1", "2001:db8::1"} {
-		assert.True(t, isPublic(netip.MustParseAddr(address)), address)
 	}
 }

@@ -48,12 +48,12 @@ func New(options Options) (*Firewall, error) {
 
 // Network is a sandbox's way out under the policy. record may be nil. It is called concurrently,
 // once for each request, before the sandbox gets the answer.
-func (f *Firewall) Network(policy Policy, record func(Request)) sandbox.Network {
+func (f *Firewall) Network(policy Source, record func(Request)) sandbox.Network {
 	return network{firewall: f, gate: gate{policy, record, f.upstream}}
 }
 
 // Client makes requests under the policy, which judges each redirect too. A block is a *BlockedError.
-func (f *Firewall) Client(policy Policy, record func(Request)) *http.Client {
+func (f *Firewall) Client(policy Source, record func(Request)) *http.Client {
 	return &http.Client{Transport: gate{policy, record, f.upstream}}
 }
 

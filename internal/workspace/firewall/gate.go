@@ -29,7 +29,7 @@ func (e *BlockedError) Error() string { return "blocked by Handoff's firewall: "
 
 // gate is the one place where requests are judged, sent and recorded, for sandboxes and clients alike.
 type gate struct {
-	policy   Policy
+	policy   Source
 	record   func(Request)
 	upstream *upstream
 }
@@ -43,7 +43,7 @@ func (g gate) RoundTrip(original *http.Request) (*http.Response, error) {
 	if err != nil {
 		decision.reason = err.Error()
 	} else {
-		decision = g.policy.decide(to, req)
+		decision = g.policy.Current().decide(to, req)
 	}
 	if !decision.allowed {
 		closeBody(req)

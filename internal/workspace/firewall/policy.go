@@ -21,6 +21,12 @@ type Policy struct {
 	PrivateRules []Rule
 }
 
+// Source is asked for its policy at each request, so that a change reaches sandboxes that are running.
+type Source interface{ Current() Policy }
+
+// Current makes a Policy a Source that never changes.
+func (p Policy) Current() Policy { return p }
+
 // verdict is a policy's answer before any name is resolved.
 type verdict struct {
 	allowed, mayBePrivate bool

@@ -1,0 +1,142 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/firewall"
+)
+
+// What a sandbox that tries host after host can add to the log, to one result and to a flag.
+const (
+	maxStoredBlocks = 100
+	maxToldBlocks   = 10
+	maxCommandBytes = 500
+	maxReasonLength = 300
+)
+
+// actor is who is taken to have made a request. The proxy sees no processes, so that goes by what runs at the time.
+type actor struct{ source, command string }
+
+var bySetup = actor{source: "the setup steps"}
+
+// blockWatch stores the firewall's blocks, and keeps them for the model's next result.
+type blockWatch struct {
+	mask  func(string) string
+	store func(event.FirewallBlocked)
+
+	mu      sync.Mutex
+	running []*actor
+	// idle is blamed while nothing else runs.
+	idle   actor
+	stored map[[2]string]bool
+	untold []string
+}
+
+func (s *session) watchBlocks(ctx context.Context) *blockWatch {
+	return &blockWatch{
+		mask: s.mask, idle: actor{source: "an MCP server or a background process"}, stored: map[[2]string]bool{},
+		store: func(block event.FirewallBlocked) {
+			_, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{event.New(block)}, Fact: task.RequestBlocked(block)})
+			if err != nil && ctx.Err() == nil && !store.Superseded(err) {
+				slog.Warn("storing a block by the firewall failed", "task", s.lease.Subject, "error", err)
+			}
+		},
+	}
+}
+
+// during blames an actor for the task's network until done is called.
+func (w *blockWatch) during(who actor) (done func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.running = append(w.running, &who)
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.running = slices.DeleteFunc(w.running, func(other *actor) bool { return other == &who })
+	}
+}
+
+func (w *blockWatch) record(r firewall.Request) {
+	w.mu.Lock()
+	who := w.idle
+	if len(w.running) > 0 {
+		who = *w.running[len(w.running)-1]
+	}
+	w.mu.Unlock()
+	w.recordFrom(who, r)
+}
+
+// recordFrom stores a block before the sandbox is answered, so the flag is there when the turn ends.
+func (w *blockWatch) recordFrom(who actor, r firewall.Request) {
+	if r.Allowed {
+		return
+	}
+	block := event.FirewallBlocked{Address: w.mask(addressOf(r)), Reason: untrusted.Line(w.mask(r.Reason), maxReasonLength), Source: who.source}
+	if w.mask(r.Suggestion) == r.Suggestion {
+		block.Rule = r.Suggestion
+	}
+	if w.admit(block) {
+		block.Command = untrusted.Clip(w.mask(untrusted.Visible(w.mask(who.command))), maxCommandBytes)
+		w.store(block)
+	}
+}
+
+// admit keeps a block for the model, and reports whether it is new to the log.
+func (w *blockWatch) admit(block event.FirewallBlocked) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	line := fmt.Sprintf("- %s, from %s: %s", block.Address, block.Source, block.Reason)
+	if len(w.untold) < maxToldBlocks && !slices.Contains(w.untold, line) {
+		w.untold = append(w.untold, line)
+	}
+	key := [2]string{block.Address, block.Rule}
+	if w.stored[key] || len(w.stored) == maxStoredBlocks {
+		return false
+	}
+	w.stored[key] = true
+	return true
+}
+
+// notice is a paragraph on the blocks since the last one, or empty. Many programs hide the proxy's own answer.
+func (w *blockWatch) notice() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.untold) == 0 {
+		return ""
+	}
+	lines := strings.Join(w.untold, "\n")
+	w.untold = nil
+	return "\n\nHandoff's firewall blocked:\n" + lines +
+		"\nTrying again will not help until an admin allows it. Go on without it, or say in your answer that you need it."
+}
+
+// watchedExecutor ties blocks to the agent's commands, and tells of them in the results.
+type watchedExecutor struct {
+	agent.Executor
+	blocks *blockWatch
+}
+
+func (e watchedExecutor) Run(ctx context.Context, call tool.Call, onOutput func(string)) (tool.Result, error) {
+	var arguments struct{ Command string }
+	if call.Name == tool.Bash && json.Unmarshal(call.Arguments, &arguments) == nil {
+		e.blocks.mu.Lock()
+		e.blocks.idle = actor{"an MCP server or a background process, after the agent's command", arguments.Command}
+		e.blocks.mu.Unlock()
+		defer e.blocks.during(actor{"the agent's command", arguments.Command})()
+	}
+	result, err := e.Executor.Run(ctx, call, onOutput)
+	result.Content += e.blocks.notice()
+	return result, err
+}

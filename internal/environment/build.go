@@ -44,7 +44,7 @@ func (s *Source) build(log func(event.Payload)) prepared.Build {
 			c.Network, done = s.SetupNetwork(log)
 			defer done()
 		}
-		w, err := s.checkOut(ctx, c)
+		w, err := s.checkOut(ctx, c, s.Plan, log)
 		if err != nil {
 			return record, err
 		}
@@ -74,7 +74,7 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	} else {
 		s.Log(note("This is not the default branch, so the steps run behind the firewall and with no secrets."))
 	}
-	w, err := s.checkOut(ctx, c)
+	w, err := s.checkOut(ctx, c, plan, s.Log)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -83,14 +83,14 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 }
 
 // checkOut returns a plain workspace with the files of c.Head.
-func (s *Source) checkOut(ctx context.Context, c workspace.Checkout) (_ *workspace.Workspace, err error) {
+func (s *Source) checkOut(ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload)) (_ *workspace.Workspace, err error) {
 	if c.Tree, err = s.Branch.Mirror.TreeOf(ctx, c.Head); err != nil {
 		return nil, err
 	}
 	if c.Submodules, _, err = s.Branch.Submodules(ctx, c.Head, c.Tree); err != nil {
 		return nil, err
 	}
-	return s.create(ctx, c)
+	return s.create(ctx, c, plan, log)
 }
 
 func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (outcome Outcome, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -85,7 +86,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	if s.Plan != nil && s.Plan.Obstacle != "" {
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
-	if ready.Workspace, err = s.create(ctx, c); err != nil || isCurrent || !s.runsSteps() {
+	if ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log); err != nil || isCurrent || !s.runsSteps() {
 		return ready, err
 	}
 	s.Log(note("No prepared environment has these dependencies, so the setup steps run here, behind the firewall and with no secrets."))
@@ -95,8 +96,17 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	return ready, err
 }
 
-func (s *Source) create(ctx context.Context, c workspace.Checkout) (*workspace.Workspace, error) {
-	c.Root = s.Branch.Repo.RootFilesystem
+func (s *Source) create(ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload)) (*workspace.Workspace, error) {
+	c.Root, c.LargeFiles = s.Branch.Repo.RootFilesystem, plan != nil && plan.LFS
+	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
+		remote, err := s.Branch.Settings.Remote(ctx, s.Branch.Repo)
+		if err == nil {
+			err = s.Branch.Mirror.FetchLFS(ctx, remote, c.Tree)
+		}
+		if err != nil {
+			log(event.SessionWarning{WarningType: "setup", Message: "Some Git LFS files stay pointers: " + untrusted.Clip(err.Error(), 1000)})
+		}
+	}
 	return s.Branch.Workspaces.Create(ctx, s.Branch.Mirror, c)
 }
 
@@ -161,7 +171,7 @@ func (s *Source) refresh(old *prepared.Environment) {
 
 // recipe stands for everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
-	inputs := []any{s.Keeper.Program, s.Branch.Settings.Env.SharedRepositories, s.runsSteps()}
+	inputs := []any{s.Keeper.Program, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem, s.Branch.Workspaces.Launcher.SearchPath(""))
 		for _, v := range s.Values {

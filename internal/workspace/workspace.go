@@ -23,6 +23,8 @@ type Checkout struct {
 	Tree string
 	// Submodules are shown with their files, outer ones first. Any other is an empty directory.
 	Submodules []Submodule
+	// LargeFiles puts those that the mirror has in the place of their Git LFS pointers.
+	LargeFiles bool
 	// From is nil for a workspace that starts empty.
 	From *Image
 	// Root is the root filesystem of its sandboxes, or empty for the host's programs.
@@ -97,6 +99,13 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 		"packed-refs":                      tags,
 		"refs/heads/" + c.Branch:           c.Head + "\n",
 		"refs/remotes/origin/" + c.BaseRef: c.Base + "\n",
+	}
+	if c.LargeFiles {
+		filter, err := w.showLargeFiles()
+		if err != nil {
+			return err
+		}
+		files["config"] += filter
 	}
 	if len(shallow) > 0 {
 		files["shallow"] = string(shallow)

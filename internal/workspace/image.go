@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -52,12 +53,16 @@ func (m *Manager) HasOverlays() bool {
 func (m *Manager) probeOverlay() bool {
 	dir := filepath.Join(m.dir, "probe")
 	lower, upper := filepath.Join(dir, "image"), filepath.Join(dir, "files")
-	_, missing := exec.LookPath("nsenter")
-	err := errors.Join(missing, os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700))
+	err := errors.Join(os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700))
+	spec := sandbox.Spec{Work: sandbox.Mount{Host: upper, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir}
 	if err == nil {
-		var overlay *sandbox.Overlay
-		if overlay, err = sandbox.MountOverlay(lower, upper); err == nil {
-			overlay.Close()
+		spec.Overlay, err = sandbox.MountOverlay(lower, upper)
+	}
+	if err == nil {
+		defer spec.Overlay.Close()
+		inside := &room{launcher: m.Launcher, spec: spec}
+		defer inside.StopProcesses()
+		if _, err = inside.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard); err == nil {
 			return true
 		}
 	}

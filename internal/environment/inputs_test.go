@@ -1,0 +1,23 @@
+package environment
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/repoconfig"
+)
+
+func TestWhichFilesDecideSetup(t *testing.T) {
+	s := Source{
+		Plan:     &repoconfig.Setup{File: ".github/workflows/copilot-setup-steps.yml"},
+		PlanText: "steps:\r\n- uses: ./ci/prepare\r\n- run: cd src && bash \"./scripts/setup.sh\"\r\n",
+	}
+	for file, decides := range map[string]bool{
+		s.Plan.File: true, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true, "requirements/dev.txt": true, ".python-version": true,
+		"scripts/setup.sh": true, "ci/prepare/action.yml": true, ".github/actions/a/run.js": true,
+		"src/main.go": false, "scripts/other.sh": false, "ci/prepared.txt": false, ".github/workflows/ci.yml": false, "src/clock.json": false,
+	} {
+		assert.Equal(t, decides, s.decidesSetup(file), file)
+	}
+}

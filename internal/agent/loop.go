@@ -95,7 +95,7 @@ func (r *run) takeTurn(ctx context.Context) error {
 	r.notices = nil
 	// A turn that got no reply is taken up again. Finishing it would make an outage look like progress.
 	if r.conv.stage != awaitingReply {
-		r.record(event.TurnStart{TurnID: strconv.Itoa(r.conv.turn + 1)})
+		r.record(event.TurnStart{TurnID: strconv.Itoa(r.nextTurn())})
 	}
 	if err := r.ask(ctx); err != nil {
 		return err

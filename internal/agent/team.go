@@ -32,6 +32,9 @@ type team struct {
 
 	// saved and unsaved are each agent's events from before and after the log's last checkpoint.
 	saved, unsaved map[string][]event.Event
+	// lastTurn is the highest in the log, rewound or not.
+	lastTurn      int
+	rewindNotices []string
 }
 
 func newTeam(cfg Config, history []event.Event) *team {
@@ -43,6 +46,9 @@ func newTeam(cfg Config, history []event.Event) *team {
 	if t.Backoff == nil {
 		t.Backoff = defaultBackoff
 	}
+	timeline := event.TimelineOf(history)
+	history, t.lastTurn = timeline.Events, timeline.LastTurn
+	t.rewindNotices = rewindNotices(history)
 	t.refusals.follow(history...)
 	last := len(history) - 1
 	for last >= 0 && history[last].Type != (event.TurnEnd{}).EventType() && history[last].Type != (event.TurnPaused{}).EventType() {
@@ -68,6 +74,7 @@ func (t *team) newMain() (*run, error) {
 	}
 	var err error
 	t.main, err = t.newRun("", role, t.Models[0])
+	t.main.notices = append(t.main.notices, t.rewindNotices...)
 	return t.main, err
 }
 

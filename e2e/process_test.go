@@ -48,7 +48,12 @@ type process struct {
 
 func start(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{cmd: exec.Command(binary, args...), logPath: filepath.Join(t.TempDir(), "log")}
+	return startCommand(t, env, exec.Command(binary, args...))
+}
+
+func startCommand(t testing.TB, env []string, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{cmd: cmd, logPath: filepath.Join(t.TempDir(), "log")}
 	logFile, err := os.Create(p.logPath)
 	require.NoError(t, err)
 	defer logFile.Close()
@@ -64,7 +69,7 @@ func start(t testing.TB, env []string, args ...string) *process {
 		assert.NotContains(t, p.log(), "DATA RACE")
 		assert.NotContains(t, p.log(), "panic")
 		if t.Failed() {
-			t.Logf("handoff %v:\n%s", args, p.log())
+			t.Logf("handoff %v:\n%s", cmd.Args[1:], p.log())
 		}
 	})
 

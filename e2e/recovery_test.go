@@ -21,7 +21,7 @@ func (w *world) log(id string) string {
 
 func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=5s")
+		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s")
 		startWorker := func() *process { return w.serve().server }
 		if backend.RedisURL != "" {
 			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
@@ -50,22 +50,6 @@ func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 		assert.Contains(t, requests[2].LastUserMessage(), "workspace was rebuilt")
 		assert.NotContains(t, requests[3].LastToolResult(), "unfinished.txt")
 	})
-}
-
-func TestAWorkerKilledWhilePublishingLeavesOnePullRequest(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=5s").serve().enable(priceCheck)
-	killed := make(chan error)
-	w.github.Inject(githubtest.Fault{Method: "POST", Path: "/pulls", After: true, Drop: true, Do: func() {
-		killed <- w.server.signal(syscall.SIGKILL)
-	}})
-	id := w.submit("Fix the price", setPrice("3"), Say("Done."))
-	require.Error(t, <-killed)
-
-	done := w.serve().rests(id, "in_review")
-	assert.Len(t, w.repo.PullRequests(), 1)
-	assert.Len(t, w.commits(done), 1)
-	assert.Len(t, w.model.Requests("Fix the price"), 2)
 }
 
 func TestShuttingDownSpendsNoRetry(t *testing.T) {

@@ -20,6 +20,8 @@ const (
 	brokerPoll       = 100 * time.Millisecond
 	quickConcurrency = 16
 	reportInterval   = 10 * time.Second
+	// maxRenewalGap is how late a worker learns of a stop whose notice was lost.
+	maxRenewalGap = time.Second
 	// shutdownGrace is how long handlers get to hand their tasks over.
 	shutdownGrace = 25 * time.Second
 )
@@ -147,7 +149,7 @@ func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
 // keep renews a lease until ctx ends or the lease is lost. An unreachable database loses it too,
 // once another worker could have it.
 func (w *Worker) keep(ctx context.Context, lease *store.Lease, revoked <-chan struct{}) error {
-	ticker := time.NewTicker(w.LeaseTerm / 5)
+	ticker := time.NewTicker(min(w.LeaseTerm/5, maxRenewalGap))
 	for expiry := time.Now().Add(w.LeaseTerm); ; {
 		select {
 		case <-ctx.Done():

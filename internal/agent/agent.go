@@ -92,6 +92,9 @@ type Config struct {
 	// Ask puts a question to a person. With none there is no ask_user, and what needs approval is refused.
 	Ask func(context.Context, event.Question) (event.Answer, error)
 
+	// HasMessage reports whether a person's message waits in the inbox. If so, the rest of a reply's calls give way to it.
+	HasMessage func(context.Context) (bool, error)
+
 	// Briefing tells every agent of its surroundings, and Reporting the main one what its answer is for.
 	// Changing either between runs costs the prompt cache.
 	Briefing, Reporting string

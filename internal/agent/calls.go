@@ -15,6 +15,7 @@ const (
 
 	codeInterrupted = "interrupted"
 	undone          = "Interrupted: the work tree was restored to how it was before this call, so any file changes by it were undone. Make the call again if you still need it."
+	skipped         = "Not run: a new message came first. Read it, and make the call again if you still need it."
 	maybeDone       = "Interrupted: this call may have run in part, in full or not at all. Check before you make it again."
 )
 
@@ -31,8 +32,26 @@ func (r *run) runCalls(ctx context.Context) error {
 			return err
 		}
 		calls = calls[size:]
+		if gaveWay, err := r.giveWay(ctx, calls); gaveWay || err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// giveWay skips the calls if a person's message waits, since it may be about them.
+func (r *run) giveWay(ctx context.Context, calls []model.ToolCall) (bool, error) {
+	if len(calls) == 0 || r != r.main || r.HasMessage == nil || r.conv.progress[calls[0].ID].started {
+		return false, nil
+	}
+	if waits, err := r.HasMessage(ctx); err != nil || !waits {
+		return false, err
+	}
+	for _, call := range calls {
+		r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments},
+			event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: skipped, Code: "skipped"}})
+	}
+	return true, nil
 }
 
 func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {

@@ -63,6 +63,9 @@ func (e executor) Run(ctx context.Context, call tool.Call, onOutput func(string)
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
 	err = e.workspace.Call(ctx, toolCall{call, e.env, e.secrets}, writerFunc(onOutput), &result)
+	if err != nil && errors.Is(context.Cause(ctx), errOutOfTime) {
+		e.workspace.StopProcesses() // Nothing may write while the turn's files are saved.
+	}
 	if errors.Is(err, sandbox.ErrExited) || errors.Is(err, errFrozen) {
 		e.workspace.StopProcesses()
 		return tool.Refuse("The sandbox ended during this call, perhaps because a command killed it or used up its memory. " +

@@ -27,6 +27,7 @@ type agentLog struct {
 	// storing outlives ctx, so that a worker that shuts down can still finish the turn that it has.
 	storing     context.Context
 	stopStoring context.CancelFunc
+	unwatch     func() bool
 	task        task.Task
 	// replied is false while the agent only closes an interrupted turn, which is no sign of progress.
 	replied bool
@@ -49,6 +50,14 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 	l := &agentLog{session: s, task: s.task}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
+	// Without the lease nothing more can be stored, so no process waits for a checkpoint or for the last hooks.
+	workspace := s.workspace
+	l.unwatch = context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
+			l.stopStoring()
+			workspace.StopProcesses()
+		}
+	})
 	return l
 }
 
@@ -93,6 +102,11 @@ func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	return messages, l.loadEgress(ctx) // One of them may say that a host is now allowed.
 }
 
+func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {
+	current, err := l.Store.Task(ctx, l.lease.Subject)
+	return slices.ContainsFunc(current.Inbox, func(m task.Message) bool { return m.Author != "" }), err
+}
+
 // close ends the log, and returns the first cause of the run's failure, if it failed.
 func (l *agentLog) close(runErr error) error {
 	l.mu.Lock()
@@ -101,6 +115,7 @@ func (l *agentLog) close(runErr error) error {
 	l.stopStoring()
 	_ = l.Flush(context.Background()) // Only to wait: what is still queued was cancelled above.
 	l.fail(nil)
+	l.unwatch()
 	return cause
 }
 

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/environment"
@@ -26,6 +25,8 @@ import (
 
 // lastWordTimeout bounds storing how a session ended, which outlives its cancellation.
 const lastWordTimeout = 10 * time.Second
+
+const diskFullReason = "The worker's disk is full. Finished turns are kept, and the task goes on by itself once there is room."
 
 // Runner runs session jobs.
 type Runner struct {
@@ -123,8 +124,8 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 
 	log := s.startLog(ctx)
-	cfg.Log, cfg.ResumeNotice = log, notice
-	outcome, err := agent.Run(log.ctx, cfg, history)
+	cfg.Log, cfg.HasMessage, cfg.ResumeNotice = log, log.hasMessage, notice
+	outcome, err := runInTime(log.ctx, cfg, history)
 	err = log.close(err)
 	s.reportServerHosts(ctx)
 	switch {
@@ -171,6 +172,15 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	if errors.Is(failure, errNoSandbox) || errors.Is(failure, settings.ErrNoModel) {
 		return store.Progress{Fact: task.Held{Reason: fault.Explain(failure)}}
 	}
+	if fault.DiskFull(failure) {
+		slog.Error("the disk is full", "task", s.lease.Subject, "error", s.mask(failure.Error()))
+		s.dropWorkspace() // That may be the room in which to say so.
+		// A turn that could not be saved may have filled the disk itself, so it counts as a fault.
+		if !errors.Is(failure, errUnsaved) {
+			return store.Progress{Fact: task.Held{Reason: diskFullReason}}
+		}
+		failure = fmt.Errorf("the worker's disk is full: %w", failure)
+	}
 	cause := fault.Of(failure)
 	cause.Err = errors.New(s.mask(cause.Error()))
 	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
@@ -191,15 +201,22 @@ func (s *session) cleanUp(ctx context.Context) {
 	if s.environment == nil {
 		return
 	}
-	var err error
-	if s.workspace != nil {
-		err = s.workspace.Close()
-	}
+	s.dropWorkspace()
 	s.environment.Close()
-	if ctx.Err() == nil {
-		err = errors.Join(err, s.branch.Mirror.Tidy(ctx))
+	if ctx.Err() != nil {
+		return
 	}
-	if err != nil && ctx.Err() == nil {
-		slog.Warn("cleaning up after a session failed", "task", s.lease.Subject, "error", err)
+	if err := s.branch.Mirror.Tidy(ctx); err != nil && ctx.Err() == nil {
+		slog.Warn("tidying the mirror failed", "task", s.lease.Subject, "error", err)
 	}
+}
+
+func (s *session) dropWorkspace() {
+	if s.workspace == nil {
+		return
+	}
+	if err := s.workspace.Close(); err != nil {
+		slog.Warn("removing a workspace failed", "task", s.lease.Subject, "error", err)
+	}
+	s.workspace = nil
 }

@@ -119,7 +119,7 @@ func (tx *transaction) expire(job Job) (err error) {
 	if job.Kind != SessionJob {
 		return tx.scheduleBy(job, tx.now)
 	}
-	if _, err = tx.move(current, task.Faulted{Err: errWorkerSilent}); errors.Is(err, task.ErrStale) {
+	if _, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true}); errors.Is(err, task.ErrStale) {
 		return nil
 	}
 	return err

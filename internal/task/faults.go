@@ -25,6 +25,8 @@ type Faulted struct {
 	Err error
 	// Advice, if set, tells the agent how to avoid the fault when it resumes.
 	Advice string
+	// Silent means that a lease ran out, which was pause enough.
+	Silent bool
 }
 
 func (f Faulted) apply(c *change) error {
@@ -46,7 +48,11 @@ func (f Faulted) apply(c *change) error {
 		}
 	case fault.Transient:
 		if c.Outages++; c.Outages < MaxOutages {
-			return c.resumeAfter(Backoff(c.Outages), fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
+			wait := Backoff(c.Outages)
+			if f.Silent {
+				wait = 0
+			}
+			return c.resumeAfter(wait, fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
 		}
 	case fault.Deterministic:
 	}

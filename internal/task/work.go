@@ -36,6 +36,7 @@ func (f Started) apply(c *change) error {
 		}
 		c.Rules = f.Rules
 	}
+	c.agentGoesOn()
 	c.enter(Preparing, "")
 	return nil
 }
@@ -96,6 +97,7 @@ func (f AgentFinished) apply(c *change) error {
 	}
 	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
 	c.Attempts++
+	c.Outages = 0
 	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
 	c.Unresolved, c.Reminded = false, false
 	c.committed(f.Commit)

@@ -1,0 +1,209 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/store/storetest"
+)
+
+// Three crashes with no finished turn between them escalate a task, so these tests never cause more than two.
+
+var quickRecovery = []string{"HANDOFF_LEASE_TERM=1s", "HANDOFF_GITHUB_POLL_INTERVAL=500ms"}
+
+func (w *world) crash() {
+	w.t.Helper()
+	require.Error(w.t, w.server.signal(syscall.SIGKILL))
+	w.serve()
+}
+
+func (w *world) logged(id, text string, times int) {
+	w.t.Helper()
+	w.eventually(text+" in the log", func() bool { return strings.Count(w.log(id), text) >= times })
+}
+
+// trapGit puts a git on the server's PATH that hangs once in a subcommand that is armed. crashThere kills the server in it.
+func (w *world) trapGit() (arm func(subcommand string), crashThere func()) {
+	dir := w.t.TempDir()
+	git, err := exec.LookPath("git")
+	require.NoError(w.t, err)
+	script := fmt.Sprintf(`#!/bin/sh
+for word; do
+	if [ -f "%[1]s/armed-$word" ] && mv "%[1]s/armed-$word" "%[1]s/caught"; then
+		while [ -f "%[1]s/caught" ]; do sleep 0.1; done
+		exit 1
+	fi
+done
+exec %[2]s "$@"
+`, dir, git)
+	// Written by another process, since a fork of this one could hold it open and make it "busy".
+	require.NoError(w.t, exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, "git"), script).Run())
+	w.with("PATH=" + dir + ":" + os.Getenv("PATH"))
+	caught := filepath.Join(dir, "caught")
+	arm = func(subcommand string) {
+		require.NoError(w.t, os.WriteFile(filepath.Join(dir, "armed-"+subcommand), nil, 0o600))
+	}
+	return arm, func() {
+		w.eventually("git to be caught", func() bool { _, err := os.Stat(caught); return err == nil })
+		w.crash()
+		require.NoError(w.t, os.Remove(caught))
+	}
+}
+
+func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...)
+	arm, crashInGit := w.trapGit()
+	w.serve().enable([]object{{"name": "price", "run": "sleep 0.5; ./check.sh"}})
+	w.push("main", map[string]string{setupFile: setupSteps("{name: Slow step, run: sleep 1}")})
+	count := func(turn string) Step { return Bash("echo " + turn + " >> turns.txt") }
+	second, unsaved, answer, revision := NewHold(), NewHold(), NewHold(), NewHold()
+	id := w.submit("Fix the price",
+		Together(count("large"), Bash("mkdir many; for i in $(seq 501); do echo $i > many/$i; done")),
+		second.Then(Together(count("cut"), Bash("sleep 500"))),
+		count("third"), unsaved.Then(count("unsaved")),
+		count("fifth"), answer.Then(Say("Done.")),
+		revision.Then(Together(count("revised"), setPrice("3"))), Say("Revised."))
+	afterTurn := func(turns int, hold *Hold) {
+		w.reached(hold)
+		w.logged(id, "assistant.turn_end", turns)
+	}
+
+	w.crash() // On submission.
+	w.logged(id, "Slow step", 1)
+	w.crash()
+	afterTurn(1, second)
+	w.crash() // In a model request.
+	second.Release()
+	w.logged(id, "tool.execution_start", 4)
+	w.act(id, "messages", object{"prompt": "First remark"})
+	w.act(id, "messages", object{"prompt": "Second remark"})
+	w.crash() // In a tool call.
+	afterTurn(3, unsaved)
+	arm("unpack-objects")
+	unsaved.Release()
+	crashInGit() // Between a turn's last result and its checkpoint.
+	afterTurn(5, answer)
+	arm("commit-tree")
+	answer.Release()
+	crashInGit()
+	w.logged(id, "Running the check", 1)
+	w.crash()
+	w.reached(revision)
+	w.crash()
+	revision.Release()
+
+	done := w.rests(id, "in_review")
+	assert.True(t, done.Evidence.Verified)
+	assert.Equal(t, "large\nthird\nfifth\nrevised\n", w.file(done.HeadRef, "turns.txt"))
+	assert.Equal(t, "501\n", w.file(done.HeadRef, "many/501"))
+	assert.Equal(t, []string{done.HeadRef, "main"}, w.repo.Branches())
+	assert.Len(t, w.commits(done), 2)
+	assert.Len(t, w.repo.PullRequests(), 1)
+	assert.Empty(t, w.repo.Issues())
+	requests := w.model.Requests("Fix the price")
+	last := requests[len(requests)-1]
+	for i, result := range last.ToolResults() {
+		assert.Equal(t, slices.Contains([]int{2, 3, 5}, i), strings.Contains(result, "Interrupted"), "result %d: %s", i, result)
+	}
+	remarks := slices.DeleteFunc(last.UserMessages(), func(text string) bool { return !strings.Contains(text, " remark") })
+	assert.Equal(t, []string{"First remark", "Second remark"}, remarks)
+}
+
+// crashAt kills the server in each of the writes, in whatever order they come once begin has run.
+func (w *world) crashAt(after bool, begin func(), writes ...string) {
+	w.t.Helper()
+	reached, dead := make(chan struct{}, len(writes)), make(chan struct{}, len(writes))
+	defer close(dead)
+	for _, write := range writes {
+		method, path, _ := strings.Cut(write, " ")
+		w.github.Inject(githubtest.Fault{Method: method, Path: path, After: after, Drop: true, Do: func() {
+			reached <- struct{}{}
+			<-dead
+		}})
+	}
+	begin()
+	for i := range writes {
+		select {
+		case <-reached:
+		case <-time.After(patience):
+			require.FailNow(w.t, "a write never came", "only %d of %v; the tasks are %+v", i, writes, w.tasks())
+		}
+		require.Error(w.t, w.server.signal(syscall.SIGKILL))
+		dead <- struct{}{}
+		w.serve()
+	}
+}
+
+func TestACrashAroundEveryPublicationRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	for name, after := range map[string]bool{"before": false, "after": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).serve().enable(nil)
+			first := NewHold()
+			w.model.Script("Wrong price", first.Then(Bash("echo 4 >> price.txt")), Say("Blocked: is it 4?"), Bash("echo 3 >> price.txt"), Say("Three."))
+			number, err := w.repo.OpenIssue(w.writer, "Wrong price", "Fix it.")
+			require.NoError(t, err)
+
+			w.crashAt(after, func() { require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login)) }, "POST /reactions", "POST /comments")
+			w.crashAt(after, first.Release, "POST /git-receive-pack", "POST /pulls", "POST /issues")
+			id := w.triggered()
+			_, report := w.escalates(id)
+			pull := w.until(id, func(t apiTask) bool { return t.PullRequest != nil }).PullRequest.Number
+			w.crashAt(after, func() { w.act(id, "messages", object{"prompt": "It is 3"}) },
+				fmt.Sprint("PATCH /pulls/", pull), "POST /requested_reviewers", fmt.Sprint("PATCH /issues/", report.Number))
+
+			done := w.rests(id, "in_review")
+			w.eventually("the last writes", func() bool {
+				return !w.repo.Issue(report.Number).Open && slices.Contains(w.reviewers(done), "writer") && strings.Contains(w.repo.Issue(pull).Body, "Three.")
+			})
+			assert.Equal(t, "1\n4\n3\n", w.file(done.HeadRef, "price.txt"))
+			assert.Equal(t, []string{done.HeadRef, "main"}, w.repo.Branches())
+			assert.Len(t, w.commits(done), 2)
+			assert.Len(t, w.tasks(), 1)
+			assert.Len(t, w.repo.PullRequests(), 1)
+			assert.Len(t, w.repo.Issues(), 2, "the assigned one and the report")
+			assert.Len(t, w.repo.Issue(number).Comments, 1)
+		})
+	}
+}
+
+func TestAWorkerThatWakesWithoutItsLeaseChangesNothing(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		if backend.RedisURL == "" {
+			t.Skip("only PostgreSQL has more than one worker")
+		}
+		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s",
+			"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		startWorker := func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
+		w.serve("--no-worker").enable(priceCheck)
+		frozen, hold := startWorker(), NewHold()
+		defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
+		id := w.submit("Fix the price", Once(hold.Then(setPrice("9")), setPrice("3")), Say("Done."))
+		w.reached(hold)
+		require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+		hold.Release() // Its reply is there when it wakes.
+		startWorker()
+		done := w.rests(id, "in_review")
+
+		require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
+		require.NoError(t, frozen.signal(syscall.SIGTERM)) // It exits once its session has ended.
+		assert.Equal(t, done, w.rests(id, "in_review"))
+		assert.NotContains(t, w.log(id), "echo 9")
+		assert.Len(t, w.commits(done), 1)
+		assert.Len(t, w.repo.PullRequests(), 1)
+	})
+}

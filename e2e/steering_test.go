@@ -103,6 +103,9 @@ func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 
 	filler := filepath.Join("/proc", strconv.Itoa(w.server.cmd.Process.Pid), "root", data, "filler")
 	require.ErrorContains(t, os.WriteFile(filler, make([]byte, 32<<20), 0o600), "no space")
+	status, refusal := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/messages", object{"prompt": strings.Repeat("long ", 12_000)})
+	assert.Equal(t, http.StatusInsufficientStorage, status)
+	assert.Contains(t, string(refusal), "disk is full")
 	hold.Release()
 	w.eventually("the error", func() bool { return strings.Contains(w.server.log(), "the disk is full") })
 	require.NoError(t, os.Remove(filler))

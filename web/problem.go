@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -77,6 +78,9 @@ func problemOf(err error) *problem {
 	}
 	if !errors.Is(err, context.Canceled) {
 		slog.Error("a request failed", "error", err)
+	}
+	if fault.DiskFull(err) {
+		return newProblem(http.StatusInsufficientStorage, "The server's disk is full, so nothing was saved. Try again once there is room.")
 	}
 	return newProblem(http.StatusInternalServerError, "Handoff could not finish this request. The server's log has the cause.")
 }

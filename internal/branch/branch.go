@@ -66,13 +66,8 @@ func (b *Branch) restore(ctx context.Context, t task.Task) error {
 	if err != nil || last.Tree == "" || b.Mirror.Has(ctx, last.Tree) && b.Mirror.Has(ctx, t.Tip()) {
 		return err
 	}
-	for pack, err := range b.Store.Packs(ctx, t.ID) {
-		if err == nil {
-			err = b.Mirror.Import(ctx, pack)
-		}
-		if err != nil {
-			return fmt.Errorf("restoring the task's checkpoints: %w", err)
-		}
+	if err := b.Mirror.ImportAll(ctx, b.Store.Packs(ctx, t.ID)); err != nil {
+		return fmt.Errorf("restoring the task's checkpoints: %w", err)
 	}
 	return nil
 }

@@ -153,7 +153,13 @@ func (s *Store) write(ctx context.Context, body func(*transaction) error) error 
 	if s.batcher != nil {
 		err = s.batcher.run(ctx, run)
 	} else {
-		err = s.writer.WithContext(ctx).Transaction(run)
+		err = s.writer.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+			// A node that freezes or vanishes here would keep its row locks, and nobody could take over or stop its task.
+			if err := db.Exec("SET LOCAL idle_in_transaction_session_timeout = '10s'").Error; err != nil {
+				return err
+			}
+			return run(db)
+		})
 	}
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/publish/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/publish }]
         branch:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment,publish,branch}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/branch }]
         describe:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
@@ -74,7 +74,12 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch,rules,settings,workspace}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch,rules,settings,workspace,local}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
+        workspace-from-local:
+          files: ["${base-path}/internal/local/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/handoff/handoff/internal/workspace/rewind]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         firewall:
           files: ["${base-path}/internal/workspace/{sandbox,git}/**"]

@@ -39,6 +39,8 @@ type Worker struct {
 	Concurrency int
 	// LeaseTerm is how long a worker may be silent before its jobs are taken back.
 	LeaseTerm time.Duration
+	// Retention is how long the checkpoints of a task that is over are kept. Zero keeps them for good.
+	Retention time.Duration
 	// Status describes the worker for the web pages.
 	Status func(context.Context) store.Worker
 
@@ -81,6 +83,13 @@ func (w *Worker) Run(ctx context.Context) error {
 	running.Go(func() { every(ctx, w.LeaseTerm/10, "sweeping", w.sweep) })
 	running.Go(func() { every(ctx, reportInterval, "reporting the worker's status", w.Report) })
 	running.Go(func() { every(ctx, time.Hour, "pruning", w.Store.Prune) })
+	if w.Retention > 0 {
+		running.Go(func() {
+			every(ctx, time.Hour, "collecting checkpoints", func(ctx context.Context) error {
+				return w.Store.CollectCheckpoints(ctx, time.Now().Add(-w.Retention))
+			})
+		})
+	}
 	if embedded := w.Broker.embedded; embedded != nil {
 		running.Go(func() {
 			every(ctx, time.Second, "expiring keys", func(context.Context) error {

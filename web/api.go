@@ -69,6 +69,7 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	}
 	s.routeEnvironmentAPI(api)
 	s.routeTaskAPI(api)
+	s.routeRewindAPI(api)
 	s.routeLogAPI(api)
 	s.routeAttachmentAPI(api)
 

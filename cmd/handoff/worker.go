@@ -89,7 +89,7 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
 	w := &worker{workspaces: workspaces, environments: environments, Worker: &jobs.Worker{
-		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm,
+		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm, Retention: n.retention,
 		Handlers: map[store.JobKind]jobs.Handler{
 			store.SessionJob: (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:    publisher.Run,

@@ -66,6 +66,10 @@ func (b *Branch) restore(ctx context.Context, t task.Task) error {
 	if err != nil || last.Tree == "" || b.Mirror.Has(ctx, last.Tree) && b.Mirror.Has(ctx, t.Tip()) {
 		return err
 	}
+	return b.importPacks(ctx, t)
+}
+
+func (b *Branch) importPacks(ctx context.Context, t task.Task) error {
 	if err := b.Mirror.ImportAll(ctx, b.Store.Packs(ctx, t.ID)); err != nil {
 		return fmt.Errorf("restoring the task's checkpoints: %w", err)
 	}
@@ -105,7 +109,7 @@ func (b *Branch) Tree(ctx context.Context, t task.Task) (string, error) {
 	if err != nil || last.Tree != "" {
 		return last.Tree, err
 	}
-	return b.Mirror.TreeOf(ctx, t.BaseSHA)
+	return b.Mirror.TreeOf(ctx, cmp.Or(t.Collected.Commit, t.BaseSHA))
 }
 
 // Commit commits the task's last finished turn. It returns the task's head from then on, and the
@@ -115,6 +119,10 @@ func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head 
 	if err != nil {
 		return "", nil, err
 	}
+	return b.commitTree(ctx, t, tree, summary)
+}
+
+func (b *Branch) commitTree(ctx context.Context, t task.Task, tree, summary string) (head string, _ *store.Checkpoint, _ error) {
 	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging {
 		return t.HeadSHA, nil, err
 	}

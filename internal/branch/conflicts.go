@@ -24,8 +24,12 @@ func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	// All that changed, since a file may have been renamed or copied.
-	paths, err := b.Mirror.ChangedPaths(ctx, t.Tip(), tree)
+	return b.marked(ctx, t, t.Tip(), tree)
+}
+
+// marked looks at all that a tree changes, since a file may have been renamed or copied.
+func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([]string, error) {
+	paths, err := b.Mirror.ChangedPaths(ctx, since, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ package describe
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -54,19 +55,25 @@ func render(name string, data any) string {
 // PullRequestText returns the title and the description of the task's pull request.
 func (p Page) PullRequestText() (title, body string) {
 	title, p.Commits = p.Title, p.BranchCommits()
-	if len(p.Commits) > 0 {
-		title, _ = p.Headline(p.Commits[0].Summary)
+	if standing := p.StandingCommits(); len(standing) > 0 {
+		title, _ = p.Headline(standing[0].Summary)
 	}
 	return untrusted.Inert(title), render("pull_request.md", p)
 }
 
-// Account is the agent's description of the whole branch: the one that came with its newest commit.
+// Account is the agent's description of the whole branch: the one that came with its newest commit that was not rewound.
 func (p Page) Account() string {
-	if len(p.Commits) == 0 {
+	standing := p.StandingCommits()
+	if len(standing) == 0 {
 		return ""
 	}
-	_, account := p.Headline(p.Commits[len(p.Commits)-1].Summary)
+	_, account := p.Headline(standing[len(standing)-1].Summary)
 	return account
+}
+
+// WasRewound reports whether some of the work in the branch's commits has been taken back.
+func (p Page) WasRewound() bool {
+	return slices.ContainsFunc(p.Commits, func(c task.Commit) bool { return c.Rewound })
 }
 
 // UnusedTemplate returns the template, for people to fill in, if the agent's account has none of its headings.

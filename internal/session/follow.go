@@ -3,14 +3,14 @@ package session
 import (
 	"context"
 
+	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/rewind"
 )
-
-// maxDiffBytes bounds the patch that a task's page shows.
-const maxDiffBytes = 4 << 20
 
 // followBranch has the work go on from what a person has pushed to the task's branch, if anything.
 func (s *session) followBranch(ctx context.Context) error {
@@ -65,9 +65,29 @@ func (s *session) addCheckpoint(ctx context.Context, progress *store.Progress, s
 	if snapshot.Pack == nil {
 		return nil
 	}
-	patch, truncated, err := s.branch.Mirror.Diff(ctx, s.task.DiffBase(), snapshot.Tree, maxDiffBytes)
+	patch, truncated, err := s.branch.Mirror.Diff(ctx, s.task.DiffBase(), snapshot.Tree, branch.MaxDiffBytes)
 	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
 	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
 	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))
-	return err
+	if err != nil || turn == 0 {
+		return err
+	}
+	return s.warnOfLimits(ctx, progress, snapshot, turn)
+}
+
+// warnOfLimits says so once when a turn, which may have several checkpoints, goes past what a rewind restores.
+func (s *session) warnOfLimits(ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int) error {
+	changes, err := s.branch.Mirror.Changes(ctx, git.Step{From: snapshot.Before, To: snapshot.Tree})
+	if err != nil {
+		return err
+	}
+	if s.changed.Number != turn {
+		s.changed = rewind.Turn{Number: turn}
+	}
+	known, _ := s.changed.Limit()
+	s.changed.Changes = append(s.changed.Changes, changes[0]...)
+	if reason, message := s.changed.Limit(); reason != known {
+		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: reason, Message: s.mask(message)}))
+	}
+	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/firewall"
+	"github.com/handoff/handoff/internal/workspace/rewind"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -55,6 +56,8 @@ type session struct {
 	egress        egress
 	rules         *rules.Set
 	hooks         *hook.Runner
+	// changed is what the newest turn has changed so far.
+	changed rewind.Turn
 }
 
 // Run works on the lease's task until it is someone else's move.

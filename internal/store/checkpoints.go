@@ -8,6 +8,9 @@ import (
 	"gorm.io/gorm"
 )
 
+// RestoredTurn is the Turn of a checkpoint that a rewind, a revert or an undo made.
+const RestoredTurn = -1
+
 // Checkpoint is a task's work tree after a turn, or a commit of it.
 type Checkpoint struct {
 	ID     int64

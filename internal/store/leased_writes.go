@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"gorm.io/gorm/clause"
-
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -23,21 +21,15 @@ type Progress struct {
 func (l *Lease) Save(ctx context.Context, p Progress) (next task.Task, err error) {
 	err = l.write(ctx, func(tx *transaction, current task.Task) error {
 		next = current
-		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {
+		var checkpoints []Checkpoint
+		if p.Checkpoint != nil {
+			checkpoints = append(checkpoints, *p.Checkpoint)
+		}
+		if err := tx.saveFiles(l.Subject, p.Diff, checkpoints...); err != nil {
 			return err
 		}
-		if p.Checkpoint != nil {
-			row := *p.Checkpoint
-			row.TaskID, row.Pack = l.Subject, notNull(row.Pack)
-			if err := tx.Create(&row).Error; err != nil {
-				return err
-			}
-		}
-		if p.Diff != nil {
-			row := Diff{TaskID: l.Subject, Truncated: p.Diff.Truncated, Patch: notNull(p.Diff.Patch)}
-			if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {
-				return err
-			}
+		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {
+			return err
 		}
 		if p.Fact != nil {
 			next, err = tx.move(current, p.Fact)

@@ -57,7 +57,11 @@ func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.T
 }
 
 func (tx *transaction) createTask(draft task.Task) (task.Task, error) {
-	created, effects, err := draft.Apply(task.Submitted{}, tx.now)
+	return tx.createTaskBy(task.Submitted{}, draft)
+}
+
+func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task, error) {
+	created, effects, err := draft.Apply(first, tx.now)
 	if err != nil {
 		return created, err
 	}

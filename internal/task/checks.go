@@ -191,6 +191,10 @@ func (c *change) checksFailed() {
 		c.Commits[last].Failed = namesOf(failures)
 	}
 	c.updatePullRequest()
+	if c.Unattended {
+		c.restAfterFailure(failures)
+		return
+	}
 	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
 		c.escalate(c.checksEscalation(fmt.Sprintf("after %s", count(c.Attempts, "attempt"))))
 		return

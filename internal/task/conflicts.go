@@ -52,9 +52,7 @@ func (f BranchMoved) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	c.replaceUnpushed()
-	c.moveHead(f.Commit)
-	c.PushedSHA, c.FollowedSHA = f.Commit, f.Commit
+	c.follow(f.Commit)
 	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(f.Commit)+". Their changes are in your files; keep them.", f.Conflicts)
 	return nil
 }

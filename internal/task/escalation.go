@@ -66,7 +66,7 @@ func (c *change) updateNeedsHumanIssue() {
 
 func (t Task) attemptsSoFar() []string {
 	var tried []string
-	for i, commit := range t.Commits {
+	for i, commit := range t.StandingCommits() {
 		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), untrusted.Sentence(untrusted.Line(commit.Summary, 200)))
 		if len(commit.Failed) > 0 {
 			line += " Failed: " + untrusted.Line(strings.Join(commit.Failed, ", "), 200) + "."
@@ -101,10 +101,10 @@ func faultEscalation(cause fault.Fault) Escalation {
 		Shared:     cause.Kind != fault.Deterministic || cause.Widespread,
 		WhatFailed: untrusted.Sentence(untrusted.Line(cause.Error(), 300)),
 		Evidence:   []Evidence{{Title: "The error", Text: untrusted.Clip(cause.Error(), 8000)}},
-		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Try again” on the task's page; finished work is kept."),
+		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Continue” on the task's page; finished work is kept."),
 	}
 	if cause.Fix == "" {
-		report.NextStep = "Once the cause is gone, choose “Try again” on the task's page; finished work is kept."
+		report.NextStep = "Once the cause is gone, choose “Continue” on the task's page; finished work is kept."
 	}
 	switch cause.Kind {
 	case fault.Deterministic:

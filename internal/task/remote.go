@@ -6,10 +6,14 @@ import (
 
 // WorkSaved answers SaveWork. Commit holds an interrupted attempt's files, or equals Before, the
 // task's head, if there were none.
-type WorkSaved struct{ Before, Commit string }
+type WorkSaved struct {
+	Before, Commit string
+	// Restorations is the task's count when the files were read.
+	Restorations int
+}
 
 func (f WorkSaved) apply(c *change) error {
-	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Before != c.HeadSHA {
+	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Before != c.HeadSHA || f.Restorations != c.Restorations {
 		return ErrStale
 	}
 	c.committed(f.Commit)

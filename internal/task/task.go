@@ -132,6 +132,15 @@ type Task struct {
 	// Verdict is what the checks have said of HeadSHA.
 	Verdict Verdict `json:"verdict,omitzero"`
 
+	// Rewinds are those since the agent last ran, oldest first. Restorations counts every rewind, revert and undo.
+	Rewinds      []Rewind `json:"rewinds,omitempty"`
+	Restorations int      `json:"restorations,omitempty"`
+	// Unattended means that HeadSHA is a rewind's or a revert's, so a failed check does not wake the agent.
+	Unattended bool `json:"unattended,omitempty"`
+	// Reverts is the ID of the task whose merged work this one takes back.
+	Reverts   string     `json:"reverts,omitempty"`
+	Collected Collection `json:"collected,omitzero"`
+
 	PullRequest Link `json:"pull_request,omitzero"`
 	// ClosedFrom is the phase that closing the pull request ended.
 	ClosedFrom Phase `json:"closed_from,omitempty"`
@@ -202,6 +211,9 @@ type Commit struct {
 	// Unpushed means that the remote does not have it, and Replaced that it never will.
 	Unpushed bool `json:"unpushed,omitempty"`
 	Replaced bool `json:"replaced,omitempty"`
+	// Rewound means that some or all of its work was taken back, and Restores that it is a rewind's, a revert's or an undo's.
+	Rewound  bool `json:"rewound,omitempty"`
+	Restores bool `json:"restores,omitempty"`
 }
 
 // State returns the name that GitHub's agent tasks API gives to the task's phase.

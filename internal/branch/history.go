@@ -1,0 +1,156 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// History is a task's checkpoints, with all of their files in the mirror.
+type History struct {
+	*Branch
+	task        task.Task
+	checkpoints []store.Checkpoint
+	// trees has the tree before each checkpoint, and then the newest.
+	trees []string
+}
+
+// History reads the checkpoints of the task that the branch was opened for.
+func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err error) {
+	h = &History{Branch: b, task: t, trees: make([]string, 1)}
+	if h.checkpoints, err = b.Store.Checkpoints(ctx, t.ID); err != nil {
+		return nil, err
+	}
+	for _, checkpoint := range h.checkpoints {
+		h.trees = append(h.trees, checkpoint.Tree)
+	}
+	// Open makes sure of only the newest.
+	if !b.Mirror.HasAll(ctx, h.trees[1:]) {
+		if err := b.importPacks(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	h.trees[0], err = b.Mirror.TreeOf(ctx, cmp.Or(t.Collected.Commit, t.BaseSHA))
+	return h, err
+}
+
+// Work is something to take back.
+type Work struct {
+	Turns []rewind.Turn
+	// Commits are the attempts that have any of it.
+	Commits []string
+}
+
+// Since returns all that the agent, and rewinds, have changed from a turn on.
+func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
+	first := slices.IndexFunc(h.checkpoints, func(c store.Checkpoint) bool { return c.Turn >= turn })
+	if first < 0 {
+		return work, nil
+	}
+	for _, commit := range h.task.StandingCommits() {
+		if h.place(commit.SHA) > first {
+			work.Commits = append(work.Commits, commit.SHA)
+		}
+	}
+	work.Turns, err = h.turns(ctx, first, len(h.checkpoints), func(c store.Checkpoint) bool { return c.Turn != 0 })
+	return work, err
+}
+
+// Attempt returns what the agent changed in the attempt that ended with a commit, free of limits.
+// No commit means the newest attempt, finished or not. It returns no turns for any other commit.
+func (h *History) Attempt(ctx context.Context, commit string) (work Work, err error) {
+	end := h.place(commit)
+	if commit == "" {
+		for i, checkpoint := range h.checkpoints {
+			if checkpoint.Turn > 0 {
+				end = i + 1
+			}
+		}
+		commit = h.attemptAfter(end - 1)
+	}
+	start := end
+	for i := end - 1; i >= 0 && !h.endsAttempt(h.checkpoints[i].CommitSHA); i-- {
+		if h.checkpoints[i].Turn > 0 {
+			start = i
+		}
+	}
+	if start == end || slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores }) {
+		return work, nil
+	}
+	turns, err := h.turns(ctx, start, end, func(c store.Checkpoint) bool { return c.Turn != 0 })
+	if err != nil {
+		return work, err
+	}
+	paths := map[string]bool{}
+	for _, turn := range turns {
+		work.Turns = append(work.Turns, unlimited(turn.Changes))
+		for _, change := range turn.Changes {
+			paths[change.Path] = true
+		}
+	}
+	// What a rewind has since done to the same files is not a person's edit.
+	rewinds, err := h.turns(ctx, end, len(h.checkpoints), func(c store.Checkpoint) bool { return c.Turn == store.RestoredTurn })
+	for _, turn := range rewinds {
+		work.Turns = append(work.Turns, unlimited(slices.DeleteFunc(turn.Changes, func(c rewind.Change) bool { return !paths[c.Path] })))
+	}
+	if slices.ContainsFunc(h.task.StandingCommits(), func(c task.Commit) bool { return c.SHA == commit }) {
+		work.Commits = []string{commit}
+	}
+	return work, err
+}
+
+// Between returns what a rewind changed.
+func (h *History) Between(ctx context.Context, before, after string) (Work, error) {
+	changes, err := h.Mirror.Changes(ctx, git.Step{From: before, To: after})
+	if err != nil {
+		return Work{}, err
+	}
+	return Work{Turns: []rewind.Turn{unlimited(changes[0])}}, nil
+}
+
+// AttemptOf returns the commit that ended the attempt with that turn, or "" if none has.
+func (h *History) AttemptOf(turn int) string {
+	return h.attemptAfter(slices.IndexFunc(h.checkpoints, func(c store.Checkpoint) bool { return c.Turn >= turn }))
+}
+
+func (h *History) attemptAfter(place int) string {
+	for _, checkpoint := range h.checkpoints[max(place, 0):] {
+		if h.endsAttempt(checkpoint.CommitSHA) {
+			return checkpoint.CommitSHA
+		}
+	}
+	return ""
+}
+
+func (h *History) endsAttempt(commit string) bool {
+	return slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && !c.Restores })
+}
+
+func (h *History) place(commit string) int {
+	return slices.IndexFunc(h.checkpoints, func(c store.Checkpoint) bool { return commit != "" && c.CommitSHA == commit })
+}
+
+// turns joins the checkpoints of one turn, of which sub-agents and questions make several.
+func (h *History) turns(ctx context.Context, start, end int, wanted func(store.Checkpoint) bool) (turns []rewind.Turn, err error) {
+	var steps []git.Step
+	var numbers []int
+	for i := start; i < end; i++ {
+		if wanted(h.checkpoints[i]) {
+			steps, numbers = append(steps, git.Step{From: h.trees[i], To: h.trees[i+1]}), append(numbers, max(h.checkpoints[i].Turn, 0))
+		}
+	}
+	changes, err := h.Mirror.Changes(ctx, steps...)
+	for i := range changes {
+		if i == 0 || numbers[i] != numbers[i-1] {
+			turns = append(turns, rewind.Turn{Number: numbers[i]})
+		}
+		last := &turns[len(turns)-1]
+		last.Changes = append(last.Changes, changes[i]...)
+	}
+	return turns, err
+}

@@ -1,0 +1,111 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// RevertMerged starts a task whose draft pull request takes a merged task's work out of its base.
+// The agent runs only if that conflicts. While such a task is open, asking again returns it.
+func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (task.Task, error) {
+	merged, _, err := s.resumable(ctx, id)
+	if err != nil {
+		return merged, err
+	}
+	if !merged.CanRevertMerged() {
+		return merged, fmt.Errorf("%w: it has no merged pull request to revert", task.ErrStale)
+	}
+	// Each revert's ID follows from the one before, so two requests at once make one task.
+	for {
+		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte("revert "+id)).String()
+		revert, err := s.Store.Task(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			if revert, err = s.startRevert(ctx, by, merged, id); errors.Is(err, store.ErrDuplicate) {
+				return s.Store.Task(ctx, id)
+			}
+		}
+		if err != nil || !revert.Phase.Over() {
+			return revert, err
+		}
+	}
+}
+
+func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Task, id string) (task.Task, error) {
+	b, err := s.openBranch(ctx, task.Task{Repo: merged.Repo})
+	if err != nil {
+		return task.Task{}, err
+	}
+	from, to, base, err := s.mergedWork(ctx, b, merged)
+	if err != nil {
+		return task.Task{}, err
+	}
+	prompt := fmt.Sprintf("Revert the work that pull request #%d merged into %s.", merged.PullRequest.Number, base)
+	draft := newTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
+	draft.ID, draft.HeadRef, draft.Reverts, draft.WantsPullRequest = id, task.BranchName(draft.Title, id), merged.ID, true
+	if draft.Requester, err = s.personOf(ctx, by); err != nil {
+		return draft, err
+	}
+	if draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo); err != nil {
+		return draft, err
+	}
+	if draft.BaseSHA, err = b.Fetch(ctx, base); errors.Is(err, git.ErrNoBranch) {
+		return draft, refuseFor("", err)
+	} else if err != nil {
+		return draft, err
+	}
+	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged in #%d.", draft.Title, s.Settings.TaskURL(merged.ID), merged.PullRequest.Number)
+	saved, conflicts, err := b.Revert(ctx, draft, from, to, summary)
+	switch {
+	case err != nil:
+		return draft, err
+	case len(conflicts) > 0:
+		draft.Prompt += fmt.Sprintf(" `git diff %s %s` shows that work. Handoff has reverted what it could in your files. "+
+			"These have changed since, and have conflict markers or are untouched: %s\n\nFinish the revert in them, and keep the later changes.",
+			from, to, untrusted.Line(strings.Join(conflicts, ", "), 2000))
+	case saved.Head == "":
+		return draft, refuse("", "There is nothing to revert: %s no longer has any of that work.", base)
+	}
+	return s.Store.CreateRevert(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff, saved.Checkpoints)
+}
+
+// mergedWork returns the commits between which the work lies, and the branch that it went into. They come from
+// the remote, whichever way it was merged, so the task's checkpoints are not needed.
+func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return "", "", "", err
+	}
+	pull, err := client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	if err != nil {
+		return "", "", "", err
+	}
+	remote, err := s.Settings.Remote(ctx, b.Repo)
+	if err != nil {
+		return "", "", "", err
+	}
+	from, to = t.DiffBase(), pull.HeadSHA
+	if t.Adopted { // The rest of that pull request is a person's.
+		to = t.Delivered()
+	}
+	for _, commit := range []string{to, from, pull.BaseSHA} {
+		if err := b.Mirror.Ensure(ctx, remote, pull.BaseRef, commit); err != nil {
+			return "", "", "", err
+		}
+	}
+	// What a person merged into the branch from the base is not the task's work.
+	if fork, err := b.Mirror.MergeBase(ctx, to, pull.BaseSHA); err == nil && !t.Adopted && fork != to {
+		from = fork
+	}
+	return from, to, pull.BaseRef, nil
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Checkpoints lists a task's checkpoints without their packs, oldest first.
+func (s *Store) Checkpoints(ctx context.Context, taskID string) (all []Checkpoint, err error) {
+	err = s.read(ctx).Omit("pack").Where("task_id = ?", taskID).Order("id").Find(&all).Error
+	return all, err
+}
+
+// MainEvents returns those of a task's events that are of the given types, and no sub-agent's.
+func (s *Store) MainEvents(ctx context.Context, taskID string, types ...string) ([]event.Event, error) {
+	var rows []eventRow
+	err := s.read(ctx).Where("task_id = ? AND agent = '' AND type IN ?", taskID, types).Order("seq").Find(&rows).Error
+	events := make([]event.Event, len(rows))
+	for i, row := range rows {
+		events[i] = row.event()
+	}
+	return events, err
+}
+
+// Revision is a change to a task's files from outside a worker. It is stored whole or not at all.
+type Revision struct {
+	Events      []event.Event
+	Checkpoints []Checkpoint
+	Diff        *Diff
+	Fact        task.Fact
+}
+
+// Revise stores a revision, unless its fact is stale.
+func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Task, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		current, err := tx.lockTask(id)
+		if err != nil {
+			return err
+		}
+		if err := tx.saveFiles(id, r.Diff, r.Checkpoints...); err != nil {
+			return err
+		}
+		if _, err := tx.appendEvents(id, r.Events); err != nil {
+			return err
+		}
+		next, err = tx.move(current, r.Fact)
+		return err
+	})
+	return next, err
+}
+
+// CreateRevert is CreateTask for a task that starts with files.
+func (s *Store) CreateRevert(ctx context.Context, draft task.Task, first task.RevertSubmitted, diff *Diff, files []Checkpoint) (created task.Task, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		if created, err = tx.createTaskBy(first, draft); err != nil {
+			return err
+		}
+		return tx.saveFiles(draft.ID, diff, files...)
+	})
+	return created, err
+}
+
+func (tx *transaction) saveFiles(taskID string, diff *Diff, checkpoints ...Checkpoint) error {
+	for _, row := range checkpoints {
+		row.TaskID, row.Pack = taskID, notNull(row.Pack)
+		if err := tx.Create(&row).Error; err != nil {
+			return err
+		}
+	}
+	if diff == nil {
+		return nil
+	}
+	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Diff{TaskID: taskID, Truncated: diff.Truncated, Patch: notNull(diff.Patch)}).Error
+}
+
+// CollectCheckpoints deletes the checkpoints of tasks that ended before the cutoff, and have nothing left to publish.
+func (s *Store) CollectCheckpoints(ctx context.Context, cutoff time.Time) error {
+	var ids []string
+	err := s.read(ctx).Model(&taskRow{}).Where("phase IN ? AND created_at <= ?", []task.Phase{task.Merged, task.Closed}, cutoff.UnixMilli()).
+		Where("EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id) AND NOT EXISTS (SELECT 1 FROM publications WHERE task_id = tasks.id)").
+		Pluck("id", &ids).Error
+	for _, id := range ids {
+		if failure := s.write(ctx, func(tx *transaction) error { return tx.collect(id, cutoff) }); !errors.Is(failure, task.ErrStale) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+func (tx *transaction) collect(id string, cutoff time.Time) error {
+	current, err := tx.lockTask(id)
+	if err != nil {
+		return err
+	}
+	var last int64
+	if err := tx.Model(&taskRow{}).Where("id = ?", id).Select("last_seq").Scan(&last).Error; err != nil {
+		return err
+	}
+	next, _, err := current.Apply(task.CheckpointsCollected{Cutoff: cutoff, Seq: last}, tx.now)
+	if err != nil {
+		return err
+	}
+	// Another worker may have got here first.
+	if err := touched(tx.Delete(&Checkpoint{}, "task_id = ?", id), task.ErrStale); err != nil {
+		return err
+	}
+	next.UpdatedAt = current.UpdatedAt // Housekeeping does not bring a task to the top of the queue.
+	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
+		return err
+	}
+	_, err = tx.appendEvents(id, []event.Event{event.New(event.SessionInfo{InfoType: "retention",
+		Message: "The task's checkpoints have expired. Its files can no longer be rewound, and any work that was never pushed is gone."})})
+	return err
+}

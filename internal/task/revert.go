@@ -1,0 +1,25 @@
+package task
+
+// CanRevertMerged reports whether to offer a pull request that takes the merged work back.
+func (t Task) CanRevertMerged() bool {
+	return t.Phase == Merged && t.PullRequest.Exists() && t.PushedSHA != ""
+}
+
+// RevertSubmitted is the first fact of a task whose files already revert another's merged work.
+// Commit holds them, or is empty if they have conflicts, which the agent is asked to resolve.
+type RevertSubmitted struct{ Commit, Summary string }
+
+func (f RevertSubmitted) apply(c *change) error {
+	if f.Commit == "" {
+		c.Unresolved = true
+		return Submitted{}.apply(c)
+	}
+	if c.Phase != "" {
+		return ErrStale
+	}
+	c.CreatedAt, c.HeadSHA, c.Summary = c.now, f.Commit, f.Summary
+	c.Commits = []Commit{{SHA: f.Commit, Summary: f.Summary, Unpushed: true}}
+	c.Inbox = []Message{{Text: "Handoff has already done this on your branch: " + c.Prompt}}
+	c.checkUnattended()
+	return nil
+}

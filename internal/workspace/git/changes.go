@@ -1,0 +1,143 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// Step leads from one tree to another.
+type Step struct{ From, To string }
+
+// Changes returns what each step changes. It runs git twice, however many there are.
+func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change, error) {
+	var input, output bytes.Buffer
+	for _, step := range steps {
+		fmt.Fprintf(&input, "%s %s\n", step.From, step.To)
+	}
+	diff := command{dir: m.dir, stdin: input.Bytes(), stdout: &output}
+	if _, err := diff.run(ctx, "diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames"); err != nil {
+		return nil, err
+	}
+	// Git repeats each line of input, and follows it with ":MODES IDS STATUS\0PATH\0" for each change.
+	var raw strings.Builder
+	counts, rest := make([]int, len(steps)), output.String()
+	for i, step := range steps {
+		var found bool
+		if rest, found = strings.CutPrefix(rest, step.From+" "+step.To+"\n"); !found {
+			return nil, fmt.Errorf("git could not compare the trees %s and %s", step.From, step.To)
+		}
+		for ; strings.HasPrefix(rest, ":"); counts[i]++ {
+			header, after, _ := strings.Cut(rest, "\x00")
+			path, after, _ := strings.Cut(after, "\x00")
+			raw.WriteString(header + "\x00" + path + "\x00")
+			rest = after
+		}
+	}
+	all, err := rewind.Parse(raw.String(), func(ids string) (string, error) {
+		return command{dir: m.dir, stdin: []byte(ids)}.run(ctx, "cat-file", "--batch-check", "--buffer")
+	})
+	if err != nil {
+		return nil, err
+	}
+	changes := make([][]rewind.Change, len(steps))
+	for i, count := range counts {
+		changes[i], all = all[:count:count], all[count:]
+	}
+	return changes, nil
+}
+
+// HasAll reports whether the mirror holds every one of the objects.
+func (m *Mirror) HasAll(ctx context.Context, ids []string) bool {
+	answers, err := command{dir: m.dir, stdin: []byte(strings.Join(ids, "\n"))}.run(ctx, "cat-file", "--batch-check", "--buffer")
+	return err == nil && !strings.Contains(answers, " missing")
+}
+
+// Files lists a tree, without sizes.
+func (m *Mirror) Files(ctx context.Context, tree string) (rewind.Tree, error) {
+	var listing bytes.Buffer
+	_, err := command{dir: m.dir, stdout: &listing}.run(ctx, "ls-tree", "-r", "-z", tree)
+	files := rewind.Tree{}
+	for line := range strings.SplitSeq(listing.String(), "\x00") {
+		header, path, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(header); len(fields) == 3 {
+			files[path] = rewind.Entry{Mode: fields[0], ID: fields[2]}
+		}
+	}
+	return files, err
+}
+
+// Edit returns the tree that the changes make of another.
+func (m *Mirror) Edit(ctx context.Context, tree string, changes []rewind.Change) (string, error) {
+	if len(changes) == 0 {
+		return tree, nil
+	}
+	dir, err := os.MkdirTemp("", "handoff-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	// Deletions first, since a folder may become a file.
+	var deleted, written []byte
+	for _, change := range changes {
+		if change.After.Exists() {
+			written = fmt.Appendf(written, "%s %s\t%s\x00", change.After.Mode, change.After.ID, change.Path)
+		} else {
+			deleted = fmt.Appendf(deleted, "0 %040d\t%s\x00", 0, change.Path)
+		}
+	}
+	c := command{dir: m.dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}, stdin: append(deleted, written...)}
+	if _, err := c.run(ctx, "read-tree", tree); err != nil {
+		return "", err
+	}
+	if _, err := c.run(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return c.run(ctx, "write-tree")
+}
+
+// Pack returns the objects that one tree adds to another.
+func (m *Mirror) Pack(ctx context.Context, step Step) ([]byte, error) {
+	var pack bytes.Buffer
+	c := command{dir: m.dir, stdin: []byte(step.To + "\n^" + step.From + "\n"), stdout: &pack}
+	_, err := c.run(ctx, "pack-objects", "--revs", "--stdout", "-q", "--window=0")
+	return pack.Bytes(), err
+}
+
+// MergeText merges three versions of a file, line by line. It returns no blob if they are not text,
+// and one with markers if they conflict.
+func (m *Mirror) MergeText(ctx context.Context, ours, base, theirs string) (blob string, clean bool, err error) {
+	dir, err := os.MkdirTemp("", "handoff-merge-")
+	if err != nil {
+		return "", false, err
+	}
+	defer os.RemoveAll(dir)
+	args := []string{"merge-file", "-q", "-p", "-L", ours, "-L", base, "-L", theirs}
+	for i, id := range []string{ours, base, theirs} {
+		content := &CappedBuffer{Limit: maxTreeFile}
+		_, err := command{dir: m.dir, stdout: content}.run(ctx, "cat-file", "blob", id)
+		if content.Overflowed || bytes.IndexByte(content.Bytes, 0) >= 0 {
+			return "", false, nil
+		}
+		args = append(args, filepath.Join(dir, fmt.Sprint(i)))
+		if err := errors.Join(err, os.WriteFile(args[len(args)-1], content.Bytes, 0o600)); err != nil {
+			return "", false, err
+		}
+	}
+	var merged bytes.Buffer
+	_, err = command{dir: m.dir, stdout: &merged}.run(ctx, args...)
+	clean = err == nil
+	// The exit code counts the conflicts, up to 127.
+	if exit, ok := errors.AsType[*exec.ExitError](err); !clean && (!ok || exit.ExitCode() < 0 || exit.ExitCode() > 127) {
+		return "", false, err
+	}
+	blob, err = command{dir: m.dir, stdin: merged.Bytes()}.run(ctx, "hash-object", "-w", "--stdin")
+	return blob, clean, err
+}

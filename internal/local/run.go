@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
@@ -31,6 +32,8 @@ type Options struct {
 	// Resume is a session's ID or its start. Continue picks the directory's newest session.
 	Resume   string
 	Continue bool
+	// KeepRecordings is how long the files of an idle session can be rewound.
+	KeepRecordings time.Duration
 
 	// Policy lacks its Root and Home.
 	Policy permission.Policy
@@ -62,10 +65,13 @@ func Run(ctx context.Context, o Options) int {
 	if err := r.prepare(); err != nil {
 		return out.finish(Refusal(err))
 	}
+	recorded := r.startRecording(ctx)
+	r.config.Log = recorded
 	outcome, err := agent.Run(ctx, r.config, r.history)
 	result := resultOf(ctx, outcome, err)
 	r.config.MCP.Close()
 	r.tools.Close() // Before the report, so that nothing is still writing when a script reads it.
+	recorded.finish(ctx, r.DataDir, r.KeepRecordings)
 	if result.code != Done {
 		r.log.Record(event.New(event.SessionError{ErrorType: result.label, Message: result.message}))
 	}
@@ -135,7 +141,7 @@ func (r *run) prepare() error {
 		}
 		r.closers = append(r.closers, r.log.Close)
 	}
-	r.log.inbox, r.out.sessionID, r.config.Log = r.Prompt, r.log.id, r.log
+	r.log.inbox, r.out.sessionID = r.Prompt, r.log.id
 	r.config.Hooks = r.hooks()
 	return r.startTools()
 }

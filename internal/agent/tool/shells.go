@@ -78,3 +78,15 @@ func (s *shells) close() (used bool) {
 	}
 	return used
 }
+
+// Busy reports whether a command is still running.
+func (l *Local) Busy() bool {
+	return slices.ContainsFunc(l.shells.all(), func(sh *shell) bool {
+		select {
+		case <-sh.finished:
+			return false
+		default:
+			return true
+		}
+	})
+}

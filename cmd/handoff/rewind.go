@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/handoff/handoff/internal/local"
+)
+
+func rewindCommand() *cobra.Command {
+	var o local.RewindOptions
+	var yes bool
+	command := &cobra.Command{
+		Use:   "rewind --before-turn N",
+		Short: "Rewind the last run in this directory",
+		Long: "Take the last run in this directory back to before a turn: its conversation, and the files that the agent changed.\n" +
+			"Files that you changed since are skipped. Go on with: handoff run --continue",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if !o.Undo && !o.List && o.BeforeTurn < 1 {
+				return errors.New("give --before-turn with a turn from 1 on, or --undo; --list shows the turns")
+			}
+			if o.Dir, err = directory(o.Dir); err != nil {
+				return fmt.Errorf("-C: %w", err)
+			}
+			if o.DataDir, err = dataDir(&variables{lookup: os.Getenv}); err != nil {
+				return err
+			}
+			if !yes && !o.JSON && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+				o.Terminal = os.Stdin
+			}
+			o.Stdout, o.Stderr = os.Stdout, os.Stderr
+			return local.Rewind(untilSignal(cmd.Context()), o)
+		},
+	}
+	flags := command.Flags()
+	flags.IntVar(&o.BeforeTurn, "before-turn", 0, "go back to just before this turn")
+	flags.BoolVar(&o.ConversationOnly, "conversation-only", false, "leave the files as they are")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "show the diffs and change nothing")
+	flags.BoolVar(&o.Undo, "undo", false, "take back the last rewind")
+	flags.BoolVar(&o.List, "list", false, "list the turns")
+	flags.BoolVar(&o.JSON, "json", false, "print JSON, and do not ask")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask on a terminal")
+	flags.StringVar(&o.Resume, "session", "", "a session's ID or its start, instead of the newest")
+	flags.StringVarP(&o.Dir, "directory", "C", ".", "the directory of the run")
+	command.MarkFlagsMutuallyExclusive("before-turn", "undo", "list")
+	command.MarkFlagsMutuallyExclusive("conversation-only", "undo", "list")
+	return command
+}

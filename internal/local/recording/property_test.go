@@ -1,0 +1,152 @@
+package recording
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// state maps each file to its mode and contents.
+type state map[string]string
+
+var names = []string{"a", "b", "a/x", "a/y", "b/x/deep", "b/x", ":odd *\n\"é", "-\xff"}
+
+func (r *rig) state() state {
+	files := state{}
+	require.NoError(r.t, filepath.WalkDir(r.work, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, _ := entry.Info()
+		content, notLink := os.Readlink(path)
+		if notLink != nil {
+			bytes, _ := os.ReadFile(path)
+			content = string(bytes)
+		}
+		files[strings.TrimPrefix(path, r.work+"/")] = info.Mode().String() + content
+		return nil
+	}))
+	return files
+}
+
+// mutate makes a random change, clearing whatever is in its way.
+func (r *rig) mutate(random *rand.Rand) {
+	path, other := filepath.Join(r.work, names[random.IntN(len(names))]), filepath.Join(r.work, names[random.IntN(len(names))])
+	for dir := filepath.Dir(path); dir != r.work; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			_ = os.Remove(dir)
+		}
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o755)
+	content := fmt.Sprint(random.Uint64())
+	info, err := os.Lstat(path)
+	switch kind, regular := random.IntN(7), err == nil && info.Mode().IsRegular(); {
+	case kind == 0:
+		_ = os.RemoveAll(path)
+	case kind == 1:
+		_ = os.Rename(other, path)
+	case kind == 2 && regular:
+		_ = os.Chmod(path, info.Mode()^0o111)
+	case kind == 3:
+		_ = os.RemoveAll(path)
+		_ = os.Symlink(content, path)
+	default:
+		if !regular {
+			_ = os.RemoveAll(path)
+		}
+		_ = os.WriteFile(path, []byte("\x00\xff\r\n"+content), 0o640)
+	}
+}
+
+// span is the whole directory before and after a step.
+type span struct{ before, after state }
+
+// expected is the reference: a path goes back if only the spans changed it since the first that did, and if its place is free.
+func expected(spans []span, now state) state {
+	want, first, personal := maps.Clone(now), map[string]int{}, map[string]bool{}
+	last := state{}
+	for i, s := range spans {
+		both := maps.Clone(s.before)
+		maps.Copy(both, s.after)
+		for path := range both {
+			if s.before[path] == s.after[path] {
+				continue
+			}
+			if _, seen := first[path]; !seen {
+				first[path] = i
+			} else if last[path] != s.before[path] {
+				personal[path] = true
+			}
+			last[path] = s.after[path]
+		}
+	}
+	maps.DeleteFunc(first, func(path string, _ int) bool { return personal[path] || last[path] != now[path] })
+	maps.DeleteFunc(want, func(path, _ string) bool { i, ok := first[path]; return ok && spans[i].before[path] == "" })
+	for _, path := range slices.SortedFunc(maps.Keys(first), func(a, b string) int { return first[b] - first[a] }) {
+		clashes := func(other string) bool {
+			return strings.HasPrefix(other, path+"/") || strings.HasPrefix(path, other+"/")
+		}
+		if old := spans[first[path]].before[path]; old != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(want)), clashes) {
+			want[path] = old
+		}
+	}
+	return want
+}
+
+func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
+	for seed := range uint64(6) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			r, random := newRig(t, nil), rand.New(rand.NewPCG(seed, 1))
+			if seed == 0 {
+				r.watcher.close() // As without inotify.
+			}
+			var spans []span
+			for turn := 1; turn <= 30; turn++ {
+				before := r.state()
+				switch action := random.IntN(8); {
+				case action < 2:
+					r.mutate(random) // A person's edit.
+				case action < 6 || len(spans) == 0:
+					r.turn(turn, func() {
+						for range 1 + random.IntN(3) {
+							r.mutate(random)
+						}
+					})
+					spans = append(spans, span{before, r.state()})
+				default:
+					from := random.IntN(len(spans))
+					r.takeBack(from)
+					require.Equal(t, expected(spans[from:], before), r.state(), "the rewind at step %d", turn)
+					if spans = append(spans, span{before, r.state()}); action == 7 {
+						rewound := r.state()
+						r.takeBack(len(spans) - 1)
+						require.Equal(t, before, r.state(), "the undo at step %d", turn)
+						spans = append(spans, span{rewound, before})
+					}
+				}
+			}
+		})
+	}
+}
+
+// takeBack restores the ledger's steps from the given one on, and adds that as a step.
+func (r *rig) takeBack(from int) ([]rewind.Change, []rewind.Skip) {
+	steps, err := r.Steps("s")
+	require.NoError(r.t, err)
+	restore, skipped := r.Plan(steps[from:])
+	made, err := r.Restore(r.t.Context(), restore)
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.Append("s", Step{Turn: rewind.Turn{Changes: made}, Seq: int64(len(steps))}))
+	return made, skipped
+}

@@ -1,0 +1,170 @@
+package recording
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+const (
+	// maxFirstCopy bounds the contents that a run stores before it begins.
+	maxFirstCopy = 2 << 30
+	// clockTick is the coarsest that a file system's times get. Within it, a file can change and keep its stamp.
+	clockTick = 2 * time.Second
+)
+
+// known is a file as it was last read. Its Stamp is zero if it cannot be trusted.
+type known struct {
+	Stamp stamp
+	Entry rewind.Entry
+}
+
+// Recorder follows the changes in a store's directory. It is not safe for concurrent use.
+type Recorder struct {
+	*Store
+	watcher *watcher
+	files   map[string]known
+	folders map[string]bool
+	// leftOut holds what was once ignored or unreadable. It stays out: were the rule
+	// removed, an old file would look new, and a rewind would delete it.
+	leftOut map[string]bool
+	tracked map[string]bool
+}
+
+// Record stores the directory's files as they are, reading only those that changed since an earlier run.
+func (s *Store) Record(ctx context.Context) (*Recorder, error) {
+	r := &Recorder{Store: s, watcher: newWatcher(), files: s.loadCache(), folders: map[string]bool{}, leftOut: map[string]bool{}}
+	if err := r.begin(ctx); err != nil {
+		r.Stop()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Stop ends the watching. The store stays open.
+func (r *Recorder) Stop() { r.watcher.close() }
+
+func (r *Recorder) begin(ctx context.Context) error {
+	seen, err := r.walk(ctx, []string{"."})
+	if err != nil {
+		return err
+	}
+	stale := r.stale(seen)
+	newRules := len(r.files) > 0 && slices.ContainsFunc(stale, func(s sighting) bool { return path.Base(s.name) == ".gitignore" })
+	if newRules { // The walk took the files that it knew for wanted.
+		ignored, err := r.ignoredAmong(ctx, slices.Collect(maps.Keys(r.files)))
+		if err != nil {
+			return err
+		}
+		maps.Copy(r.leftOut, ignored)
+		seen = slices.DeleteFunc(seen, func(s sighting) bool { return ignored[s.name] })
+		stale = r.stale(seen)
+	}
+	var size int64
+	for _, s := range stale {
+		if s.stamp.Size <= rewind.MaxFileBytes {
+			size += s.stamp.Size
+		}
+	}
+	if size > maxFirstCopy {
+		return fmt.Errorf("the directory has over %d GiB in files that git does not ignore", maxFirstCopy>>30)
+	}
+	r.forget(seen, func(string) bool { return true })
+	if _, err := r.reread(ctx, stale); err != nil || len(stale) < packFrom && !newRules {
+		return err
+	}
+	return r.saveCache(r.files)
+}
+
+// Changes returns what changed since the last call, or since Record, and stores the new contents.
+func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
+	touched := r.watcher.drain()
+	var roots []string
+	for name := range touched {
+		if parent := path.Dir(name); name == "." || r.folders[parent] && r.wanted(name) && !within(touched, parent) {
+			roots = append(roots, name)
+		}
+	}
+	seen, err := r.walk(ctx, roots)
+	if err != nil {
+		return nil, err
+	}
+	var changes []rewind.Change
+	present := 0
+	for _, s := range seen {
+		if _, ok := r.files[s.name]; ok && touched[s.name] {
+			present++
+		}
+	}
+	// Only a deletion or a change to a folder is worth a pass over every known file.
+	mayHaveLost := slices.DeleteFunc(roots, func(name string) bool { return !r.folders[name] && !r.files[name].Entry.Exists() })
+	if present != len(mayHaveLost) || slices.ContainsFunc(mayHaveLost, func(name string) bool { return r.folders[name] }) {
+		changes = r.forget(seen, func(name string) bool { return within(touched, name) && !within(r.leftOut, name) })
+		maps.DeleteFunc(r.folders, func(name string, _ bool) bool {
+			if !within(touched, name) {
+				return false
+			}
+			s, err := disk(r.work).stamp(name)
+			return err != nil || !s.isDir()
+		})
+	}
+	written, err := r.reread(ctx, r.stale(seen))
+	changes = append(changes, written...)
+	slices.SortFunc(changes, func(a, b rewind.Change) int { return cmp.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+func (r *Recorder) stale(seen []sighting) (stale []sighting) {
+	for _, s := range seen {
+		if r.files[s.name].Stamp != s.stamp {
+			stale = append(stale, s)
+		}
+	}
+	return stale
+}
+
+// forget drops the files that a walk covered and did not see.
+func (r *Recorder) forget(seen []sighting, covered func(string) bool) (deleted []rewind.Change) {
+	present := make(map[string]bool, len(seen))
+	for _, s := range seen {
+		present[s.name] = true
+	}
+	for name, file := range r.files {
+		if !present[name] && covered(name) {
+			deleted = append(deleted, rewind.Change{Path: name, Before: file.Entry})
+			delete(r.files, name)
+		}
+	}
+	return deleted
+}
+
+func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewind.Change, _ error) {
+	settled := time.Now().Add(-clockTick).UnixNano()
+	err := r.keep(ctx, len(stale), func(store func(string, []byte) bool) {
+		for _, s := range stale {
+			entry, content, err := load(r.work+"/"+s.name, s.stamp)
+			if err != nil {
+				r.leftOut[s.name] = !os.IsNotExist(err)
+				continue
+			}
+			before := r.files[s.name].Entry
+			if s.stamp.Changed > settled {
+				s.stamp = stamp{}
+			}
+			if r.files[s.name] = (known{s.stamp, entry}); !before.Same(entry) {
+				changes = append(changes, rewind.Change{Path: s.name, Before: before, After: entry})
+			}
+			if entry.ID != before.ID && entry.Size <= rewind.MaxFileBytes && !store(entry.ID, content) {
+				return
+			}
+		}
+	})
+	return changes, err
+}

@@ -1,0 +1,116 @@
+package recording
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// rig records a directory that is not a repository, as the session "s".
+type rig struct {
+	*Recorder
+	t *testing.T
+}
+
+func newRig(t *testing.T, files map[string]string) *rig {
+	store, err := Open(t.TempDir(), t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(store.Close)
+	r := &rig{&Recorder{Store: store}, t}
+	r.write(files)
+	r.Recorder, err = store.Record(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(r.Stop)
+	return r
+}
+
+func (r *rig) write(files map[string]string) {
+	for name, content := range files {
+		require.NoError(r.t, os.WriteFile(filepath.Join(r.work, name), []byte(content), 0o644))
+	}
+}
+
+func (r *rig) turn(number int, act func()) rewind.Turn {
+	_, err := r.Changes(r.t.Context())
+	require.NoError(r.t, err)
+	act()
+	turn := rewind.Turn{Number: number}
+	turn.Changes, err = r.Changes(r.t.Context())
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.Append("s", Step{Turn: turn}))
+	return turn
+}
+
+func numbered(prefix string, count int, content string) map[string]string {
+	files := map[string]string{}
+	for i := range count {
+		files[fmt.Sprint(prefix, i)] = fmt.Sprint(content, i)
+	}
+	return files
+}
+
+func TestExactly500FilesAreRestoredAndOneMoreIsNot(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, numbered("fits", rewind.MaxFiles, "old"))
+	reason, _ := r.turn(1, func() { r.write(numbered("fits", rewind.MaxFiles, "new")) }).Limit()
+	assert.Empty(t, reason)
+	reason, _ = r.turn(2, func() { r.write(numbered("past", rewind.MaxFiles+1, "new")) }).Limit()
+	assert.Equal(t, rewind.TooManyFiles, reason)
+
+	started := time.Now()
+	made, skipped := r.takeBack(0)
+	t.Log("rewinding 500 files took", time.Since(started))
+	assert.Len(t, made, rewind.MaxFiles)
+	require.Len(t, skipped, rewind.MaxFiles+1)
+	assert.Equal(t, rewind.TooManyFiles, skipped[0].Reason)
+	assert.Contains(t, r.state()["fits499"], "old499")
+}
+
+func TestExactly10MBIsRestoredAndOneByteMoreIsNot(t *testing.T) {
+	t.Parallel()
+	full := strings.Repeat("\x00", rewind.MaxFileBytes)
+	r := newRig(t, map[string]string{"fits": full, "past": full + "x"})
+	_, message := r.turn(1, func() { r.write(map[string]string{"fits": "", "past": ""}) }).Limit()
+	assert.Equal(t, `Turn 1 changed "past". A rewind cannot restore a file over 10 MB.`, message)
+	_, skipped := r.takeBack(0)
+	assert.Equal(t, []rewind.Skip{{Path: "past", Reason: rewind.TooLarge}}, skipped)
+	assert.True(t, strings.HasSuffix(r.state()["fits"], full))
+}
+
+func TestAnIgnoredFileOutlivesTheRemovalOfItsRule(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{".gitignore": "*.env\n", "a.env": "mine"})
+	r.turn(1, func() { r.write(map[string]string{"new.env": "made"}) })
+	r.turn(2, func() { r.write(map[string]string{".gitignore": "", "a.env": "changed"}) })
+	made, _ := r.takeBack(0)
+	require.Len(t, made, 1)
+	assert.Equal(t, ".gitignore", made[0].Path)
+}
+
+func TestCollectingKeepsWhatARecentSessionNeeds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{"a": "old", "unneeded": "only the old session knew this"})
+	r.turn(1, func() { r.write(map[string]string{"a": "new"}) })
+	require.NoError(t, r.Append("old", Step{}))
+	require.NoError(t, os.Chtimes(r.path("old"+ledgerSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(time.Hour)))
+	require.DirExists(t, r.dir, "a store in use is left alone")
+
+	r.Close()
+	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(-time.Hour)))
+	assert.NoFileExists(t, r.path("old"+ledgerSuffix))
+	assert.Error(t, r.read(t.Context(), []string{r.files["unneeded"].Entry.ID}, func(int, []byte) error { return nil }))
+	r.takeBack(0)
+	assert.Contains(t, r.state()["a"], "old")
+
+	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(time.Hour)))
+	assert.NoDirExists(t, r.dir)
+}

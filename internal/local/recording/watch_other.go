@@ -1,0 +1,11 @@
+//go:build !linux
+
+package recording
+
+// watcher names the whole directory each time, so that every file's stamp is compared.
+type watcher struct{}
+
+func newWatcher() *watcher              { return &watcher{} }
+func (*watcher) add(_, _ string)        {}
+func (*watcher) drain() map[string]bool { return map[string]bool{".": true} }
+func (*watcher) close()                 {}

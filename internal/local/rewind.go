@@ -1,0 +1,137 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local/recording"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// RewindOptions is what `handoff rewind` is told. Of Options it uses the directories, Resume, JSON and the streams.
+type RewindOptions struct {
+	Options
+	BeforeTurn                           int
+	ConversationOnly, DryRun, Undo, List bool
+}
+
+// rewinder holds a session, so that no run goes on with it meanwhile.
+type rewinder struct {
+	RewindOptions
+	out      *output
+	journal  *Journal
+	history  []event.Event
+	timeline *event.Timeline
+	store    *recording.Store
+	steps    []recording.Step
+}
+
+// Rewind takes the directory's newest session back to before a turn, undoes that, or lists its turns.
+func Rewind(ctx context.Context, o RewindOptions) (err error) {
+	r := &rewinder{RewindOptions: o, out: newOutput(o.Options, func(text string) string { return text })}
+	r.Continue = true
+	path, err := r.findSession()
+	if err != nil && o.Resume == "" {
+		return fmt.Errorf("there is no run to rewind in %s", o.Dir)
+	} else if err != nil {
+		return err
+	}
+	if r.journal, r.history, err = ResumeJournal(path, func(event.Event) {}); err != nil {
+		return err
+	}
+	defer r.journal.Close()
+	if r.store, err = recording.Open(o.DataDir, o.Dir); err != nil {
+		return err
+	}
+	defer r.store.Close()
+	if r.steps, err = r.store.Steps(r.journal.id); err != nil {
+		return err
+	}
+	if r.timeline = event.TimelineOf(r.history); o.List {
+		r.list()
+		return nil
+	}
+	return r.rewind(ctx)
+}
+
+func (r *rewinder) rewind(ctx context.Context) error {
+	report, steps, err := r.choose()
+	if err != nil {
+		return err
+	}
+	restore, skipped := r.store.Plan(steps)
+	report.set(restore, skipped)
+	if r.DryRun || r.Terminal != nil {
+		if report.Diff, err = r.store.Diff(ctx, restore); err != nil {
+			return err
+		}
+		if r.show(report, true); r.DryRun {
+			return nil
+		}
+		if answer, err := newTerminal(r.Terminal, r.out).ask(ctx, event.Question{Text: "Go ahead? Answer y or n."}); err != nil || !isYes(answer.Text) {
+			return errors.New("nothing was changed")
+		}
+		restore, skipped = r.store.Plan(steps) // A file may have been edited while the question stood.
+		report.set(restore, skipped)
+	}
+	made, err := r.store.Restore(ctx, restore)
+	if len(made) > 0 {
+		step := recording.Step{Turn: rewind.Turn{Changes: made}, Seq: int64(len(r.history)) + 1}
+		err = errors.Join(err, r.store.Append(r.journal.id, step))
+	}
+	if err != nil {
+		return fmt.Errorf("after %d of %d files: %w; run the command again to finish", len(made), len(restore), err)
+	}
+	done := event.Rewound{BeforeTurn: report.BeforeTurn, Files: report.Files, Restored: report.Restored, Skipped: report.Skipped}
+	if r.Undo {
+		r.journal.Record(event.New(event.RewindUndone(done)))
+	} else {
+		r.journal.Record(event.New(done))
+	}
+	if err := r.journal.Flush(ctx); err != nil {
+		return err
+	}
+	r.show(report, false)
+	return nil
+}
+
+// choose returns the steps to take back.
+func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ error) {
+	report = rewindReport{SessionID: r.journal.id, BeforeTurn: r.BeforeTurn, Files: !r.ConversationOnly, Undo: r.Undo, DryRun: r.DryRun}
+	switch last, undoable := r.timeline.Undoable(); {
+	case r.Undo && !undoable:
+		return report, nil, errors.New("there is no rewind to undo; one can be undone until the next turn begins")
+	case r.Undo:
+		event.On(last, func(p event.Rewound) { report.BeforeTurn, report.Files = p.BeforeTurn, p.Files })
+		return report, slices.DeleteFunc(r.steps, func(s recording.Step) bool { return s.Seq != last.Seq }), nil
+	case r.timeline.IsRewound(r.BeforeTurn):
+		return report, nil, fmt.Errorf("turn %d is already rewound; see handoff rewind --list", r.BeforeTurn)
+	case !r.timeline.Stands(r.BeforeTurn):
+		return report, nil, fmt.Errorf("there is no turn %d; the last is %d", r.BeforeTurn, r.timeline.LastTurn)
+	case r.ConversationOnly:
+		return report, nil, nil
+	}
+	first := slices.IndexFunc(r.steps, func(s recording.Step) bool { return s.Number >= r.BeforeTurn })
+	if first < 0 {
+		return report, nil, fmt.Errorf("the files of turn %d were not recorded, or were deleted after HANDOFF_REWIND_DAYS; "+
+			"--conversation-only still works", r.BeforeTurn)
+	}
+	recorded := r.recordedTurns()
+	for turn := r.BeforeTurn; turn <= r.timeline.LastTurn; turn++ {
+		if _, ok := recorded[turn]; !ok {
+			report.Unrecorded = append(report.Unrecorded, turn)
+		}
+	}
+	return report, r.steps[first:], nil
+}
+
+func (r *rewinder) recordedTurns() map[int]rewind.Turn {
+	turns := map[int]rewind.Turn{}
+	for _, step := range r.steps {
+		turns[step.Number] = rewind.Turn{Number: step.Number, Changes: append(turns[step.Number].Changes, step.Changes...)}
+	}
+	return turns
+}

@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
+	var c *cli
+	edited := Func(func(Request) Step {
+		c.Write(map[string]string{"during.txt": "a person's, while the model replies"})
+		return Bash("echo two > a.txt; echo two > b.txt; rm gone.txt; echo log > out.log")
+	})
+	c = newCLI(t, map[string]string{".gitignore": "*.log\n", "gone.txt": "untracked"}, Bash("echo one > a.txt"), edited, Say("Done."))
+	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
+	c.Write(map[string]string{"b.txt": "mine"})
+	index := c.read(".git/index")
+
+	preview := c.run("rewind", "--before-turn", "2", "--dry-run")
+	assert.Contains(t, preview.stdout, "-two\n+one\n", preview.stderr)
+	assert.Contains(t, preview.stdout, "Files that git ignores are left out")
+	assert.Equal(t, "two\n", c.read("a.txt"))
+
+	rewound := c.run("rewind", "--before-turn", "2", "--json")
+	assert.Contains(t, rewound.stdout, `"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}]}`)
+	assert.Equal(t, []string{"one\n", "mine", "untracked", "log\n"}, []string{c.read("a.txt"), c.read("b.txt"), c.read("gone.txt"), c.read("out.log")})
+	assert.Contains(t, c.run("rewind", "--list").stdout, "Done. (rewound)")
+
+	require.Zero(t, c.run("rewind", "--undo").code)
+	assert.NoFileExists(t, filepath.Join(c.Dir, "gone.txt"))
+	assert.Contains(t, c.run("rewind", "--undo").stderr, "no rewind to undo")
+	assert.Equal(t, index, c.read(".git/index"))
+
+	require.Zero(t, c.run("rewind", "--before-turn", "2", "--conversation-only").code)
+	c.model.Script("", Say("Again."), Say("Again."))
+	assert.Equal(t, "Again.\n", c.run("run", "--continue").stdout)
+	assert.Contains(t, string(c.lastRequest().Body), "kept the files")
+	assert.NotContains(t, string(c.lastRequest().Body), "echo two")
+}

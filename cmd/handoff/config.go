@@ -68,6 +68,12 @@ func (e *variables) duration(name, fallback string, least time.Duration) time.Du
 	return value
 }
 
+func (e *variables) retention() time.Duration {
+	days, err := strconv.ParseFloat(cmp.Or(e.text("HANDOFF_REWIND_DAYS"), "30"), 64)
+	e.require(err == nil && days > 0 && days <= 36500, "HANDOFF_REWIND_DAYS", "a number of days above 0 and at most 36500, such as 30")
+	return time.Duration(days * float64(24*time.Hour))
+}
+
 func loadConfig(lookup func(string) string) (config, error) {
 	env := &variables{lookup: lookup}
 	c := config{
@@ -105,9 +111,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 	}
 	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(sessionsPerCPU*runtime.GOMAXPROCS(0))))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
-	days, err := strconv.ParseFloat(cmp.Or(env.text("HANDOFF_REWIND_DAYS"), "30"), 64)
-	env.require(err == nil && days > 0 && days <= 36500, "HANDOFF_REWIND_DAYS", "a number of days above 0 and at most 36500, such as 30")
-	c.retention = time.Duration(days * float64(24*time.Hour))
+	c.retention = env.retention()
 	c.preparedBytes = env.gibibytes("HANDOFF_PREPARED_GIB", "20")
 	c.limits.MemoryBytes = uint64(env.gibibytes("HANDOFF_SANDBOX_MEMORY_GIB", "0"))
 	c.limits.Processes, err = strconv.ParseUint(cmp.Or(env.text("HANDOFF_SANDBOX_PROCESSES"), "4096"), 10, 32)

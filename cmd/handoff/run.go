@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -66,11 +65,9 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 	if f.DataDir, err = dataDir(env); err != nil {
 		return err
 	}
-	days, err := strconv.Atoi(cmp.Or(env.text("HANDOFF_REWIND_DAYS"), "30"))
-	if err != nil || days < 1 || days > 36500 {
-		return errors.New("HANDOFF_REWIND_DAYS must be a number of days from 1 to 36500")
+	if f.KeepRecordings = env.retention(); len(env.problems) > 0 {
+		return errors.Join(env.problems...)
 	}
-	f.KeepRecordings = time.Duration(days) * 24 * time.Hour
 	if f.Available = trimmed(f.Available); !cmd.Flags().Changed("available-tools") {
 		f.Available = nil
 	}

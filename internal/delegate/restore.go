@@ -11,6 +11,7 @@ import (
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -130,10 +131,18 @@ func (s *Service) openBranch(ctx context.Context, t task.Task) (*branch.Branch, 
 	return (&branch.Keeper{Store: s.Store, Settings: s.Settings}).Open(ctx, t)
 }
 
+// unreachable tells the person of a fault whose cause is known, such as a token that has expired.
+func unreachable(err error) error {
+	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
+		return refuseFor("", fmt.Errorf("nothing was changed, because the branch could not be read: %w", err))
+	}
+	return err
+}
+
 func (s *Service) planFiles(ctx context.Context, t task.Task, r reversal) (files restoredFiles, result RewindResult, err error) {
 	b, err := s.openBranch(ctx, t)
 	if err != nil {
-		return files, result, err
+		return files, result, unreachable(err)
 	}
 	if files.history, err = b.History(ctx, t); err != nil {
 		return files, result, err
@@ -143,7 +152,7 @@ func (s *Service) planFiles(ctx context.Context, t task.Task, r reversal) (files
 		return files, result, err
 	}
 	if files.Restoration, err = files.history.Plan(ctx, work); err != nil {
-		return files, result, err
+		return files, result, unreachable(err)
 	}
 	// If every file stays, the agent's description is as true as it was.
 	if result.Restored, result.Skipped = files.Restored, files.Skipped; len(files.Restored) > 0 {

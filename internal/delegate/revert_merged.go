@@ -48,7 +48,7 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	}
 	from, to, base, err := s.mergedWork(ctx, b, merged)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, unreachable(err)
 	}
 	prompt := fmt.Sprintf("Revert the work that pull request #%d merged into %s.", merged.PullRequest.Number, base)
 	draft := newTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)

@@ -87,7 +87,7 @@ func (s *session) warnOfLimits(ctx context.Context, progress *store.Progress, sn
 	known, _ := s.changed.Limit()
 	s.changed.Changes = append(s.changed.Changes, changes[0]...)
 	if reason, message := s.changed.Limit(); reason != known {
-		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: reason, Message: s.mask(message)}))
+		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "rewind_limit", Message: s.mask(message)}))
 	}
 	return nil
 }

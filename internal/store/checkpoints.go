@@ -23,7 +23,7 @@ type Checkpoint struct {
 	Pack []byte
 }
 
-// Diff is the patch from a task's base to its newest checkpoint. It is stored so that a web node
+// Diff is the patch from a task's base to its newest checkpoint. It is stored so that showing it
 // needs no clone.
 type Diff struct {
 	TaskID string `gorm:"primaryKey"`

@@ -1,0 +1,66 @@
+package task_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
+)
+
+func restoration(t task.Task, head string) task.Restoration {
+	return task.Restoration{UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: "Rewind", Head: head}
+}
+
+func rewindTo(t task.Task, head string) task.Fact {
+	return task.Rewound{Restoration: restoration(t, head), Rewind: task.Rewind{Turn: 1, Commits: []string{"c1"}}}
+}
+
+func TestWhereARewindLeavesATask(t *testing.T) {
+	reviewed := submitted(t).delivered("c1").checked(green, nil)
+	asking := submitted(t).working().then(task.Asked{Question: event.Question{ID: "q"}})
+	for name, c := range map[string]struct {
+		from task.Task
+		head string
+		want task.Phase
+	}{
+		"a new commit is checked":    {reviewed.Task, "r1", task.Checking},
+		"the same files stay":        {reviewed.Task, "c1", task.InReview},
+		"a question is dropped":      {asking.Task, "", task.Stopped},
+		"checks of a rewind give in": {reviewed.then(rewindTo(reviewed.Task, "r1")).Task, "r2", task.Checking},
+		"a running task refuses":     {submitted(t).working().Task, "r1", ""},
+		"the agent's checks refuse":  {submitted(t).delivered("c1").Task, "r1", ""},
+		"a merged task refuses":      {reviewed.then(task.PullRequestEnded{Merged: true}).Task, "r1", ""},
+	} {
+		next, _, err := c.from.Apply(rewindTo(c.from, c.head), c.from.UpdatedAt)
+		if c.want == "" {
+			assert.ErrorIs(t, err, task.ErrStale, name)
+			continue
+		}
+		assert.Equal(t, c.want, next.Phase, name)
+		assert.Nil(t, next.Question, name)
+		assert.True(t, next.CanUndoRewind(), name)
+	}
+
+	s := asking.then(rewindTo(asking.Task, ""))
+	_, _, err := s.Apply(task.WorkSaved{Commit: "old files"}, s.UpdatedAt)
+	assert.ErrorIs(t, err, task.ErrStale)
+	assert.True(t, s.then(task.RewindUndone{Restoration: restoration(s.Task, "")}).Awaits("q"))
+}
+
+func TestAFailedCheckAfterARewindDoesNotWakeTheAgent(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(green, nil)
+	s = s.then(rewindTo(s.Task, "r1"), task.LocalChecksFinished{Commit: "r1", Results: []task.CheckResult{{Name: "test"}}})
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.Contains(t, s.Reason, "Checks fail")
+	assert.Empty(t, s.Inbox)
+	assert.Empty(t, s.StandingCommits())
+	assert.False(t, s.then(hello).working().Unattended)
+}
+
+func TestAReopenedTaskGoesOnFromItsBranchOnceCollected(t *testing.T) {
+	s := submitted(t).delivered("c1").checked(green, nil).then(hello).working().then(task.AgentFinished{Commit: "c2"}, task.PullRequestEnded{})
+	s = s.then(task.CheckpointsCollected{Cutoff: s.PhaseSince}, task.PullRequestReopened{})
+	assert.Equal(t, []string{"c1", "c1", "c1"}, []string{s.HeadSHA, s.FollowedSHA, s.Collected.Commit})
+}

@@ -66,6 +66,6 @@ func (w *watcher) drain() map[string]bool {
 func (w *watcher) close() {
 	if fd := w.fd; fd >= 0 {
 		w.fd = -1
-		go unix.Close(fd) //nolint:errcheck // The kernel takes many milliseconds over it, and nothing depends on it.
+		go unix.Close(fd) // The kernel takes many milliseconds over it, and nothing depends on it.
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -107,7 +108,9 @@ func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 	assert.Equal(t, http.StatusInsufficientStorage, status)
 	assert.Contains(t, string(refusal), "disk is full")
 	hold.Release()
-	w.eventually("the error", func() bool { return strings.Contains(w.server.log(), "the disk is full") })
+	// The session ends on its next write, or sooner if its lease runs out for want of room to renew it.
+	ended := regexp.MustCompile(`the disk is full|sweeping failed.*disk is full|silent worker`)
+	w.eventually("the session to end", func() bool { return ended.MatchString(w.server.log()) })
 	require.NoError(t, os.Remove(filler))
 
 	done := w.rests(id, "in_review")

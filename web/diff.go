@@ -12,6 +12,8 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/store"
 )
 
 const (
@@ -65,9 +67,10 @@ type diffRow struct {
 
 func (s *server) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
 	stored, err := s.Store.Diff(ctx, taskID)
-	if err != nil {
-		return diffPage{}, err
-	}
+	return pageOf(taskID, stored, query), err
+}
+
+func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 	parsed, _, parseErr := gitdiff.Parse(bytes.NewReader(stored.Patch))
 	page := diffPage{TaskID: taskID, FileCount: len(parsed), Truncated: stored.Truncated, Unreadable: parseErr != nil}
 	lines := 0
@@ -86,7 +89,7 @@ func (s *server) loadDiff(ctx context.Context, taskID string, query diffQuery) (
 			page.Files, lines = append(page.Files, file), lines+len(file.Rows)
 		}
 	}
-	return page, nil
+	return page
 }
 
 func describeFile(taskID string, source *gitdiff.File) diffFile {

@@ -62,7 +62,11 @@ func (s *server) loadLog(ctx context.Context, taskID string, upto int64) (logPag
 	}
 	events, err := s.Store.Events(ctx, taskID, from, int(upto-from))
 	page := logPage{TaskID: taskID, After: from - int64(len(before)), Upto: upto}
-	return treeOf(taskID, append(before, events...)).fill(page), err
+	if err != nil {
+		return page, err
+	}
+	page = treeOf(taskID, append(before, events...)).fill(page)
+	return page, s.markRewound(ctx, page)
 }
 
 // loadSubagentLog reads the whole turn, because a call that began by upto may have ended after it.

@@ -20,8 +20,8 @@ type taskAction struct {
 func (s *server) taskActions() []taskAction {
 	return []taskAction{
 		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.OpenPullRequest},
-		{"retry", "Try again", accepts(task.RetryRequested{}), s.Retry},
-		{"retry-outage", "Try all again", task.Task.InOutage, s.RetryOutage},
+		{"retry", "Continue", accepts(task.RetryRequested{}), s.Retry},
+		{"retry-outage", "Continue all", task.Task.InOutage, s.RetryOutage},
 		{"resolve-conflicts", "Resolve conflicts", task.Task.CanResolveConflicts, s.ResolveConflicts},
 		{"stop", "Stop", accepts(task.StopRequested{}), s.Stop},
 		{"close", "Close task", accepts(task.CloseRequested{}), s.Close},

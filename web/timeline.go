@@ -18,17 +18,21 @@ type entry struct {
 	At     time.Time
 	// Parent is the call that started the sub-agent whose entry this is, or nil for the main agent's.
 	Parent *entry
+	// Turn is the main agent's that it belongs to, or 0 between turns. IsRewound means that the agent has forgotten that.
+	Turn      int
+	IsRewound bool
 
-	Said     *event.UserMessage
-	Reply    *event.AssistantMessage
-	Check    *event.CheckFinished
-	Servers  *serverStep
-	Setup    *setupStep
-	Aside    *aside
-	Note     *note
-	Call     *toolCall
-	Question *exchange
-	Subagent *subagent
+	StartsTurn bool
+	Said       *event.UserMessage
+	Reply      *event.AssistantMessage
+	Check      *event.CheckFinished
+	Servers    *serverStep
+	Setup      *setupStep
+	Aside      *aside
+	Note       *note
+	Call       *toolCall
+	Question   *exchange
+	Subagent   *subagent
 }
 
 // exchange is a question to a person, and their answer once there is one.
@@ -52,6 +56,7 @@ type timeline struct {
 	taskID  string
 	agents  map[string]*agentTurn
 	changed map[*entry]bool
+	turn    int
 	// settingUp is the setup step that is under way.
 	settingUp *entry
 }
@@ -77,12 +82,14 @@ func endsMainTurn(e event.Event) bool {
 func (t *timeline) fold(events []event.Event) []*entry {
 	t.changed = map[*entry]bool{}
 	for _, e := range events {
+		t.followTurns(e)
 		t.followSpeech(e)
 		t.followSetup(e)
 		t.followCalls(e)
 		t.followSubagents(e)
 		if endsMainTurn(e) {
 			clear(t.agents)
+			t.turn = 0
 		}
 	}
 	return slices.SortedFunc(maps.Keys(t.changed), func(a, b *entry) int { return cmp.Compare(a.Seq, b.Seq) })
@@ -101,7 +108,7 @@ func (t *timeline) touch(changed *entry) *entry {
 }
 
 func (t *timeline) newEntry(e event.Event) *entry {
-	return t.touch(&entry{TaskID: t.taskID, Seq: e.Seq, At: e.Timestamp, Parent: t.agent(e.AgentID).node})
+	return t.touch(&entry{TaskID: t.taskID, Seq: e.Seq, At: e.Timestamp, Turn: t.turn, Parent: t.agent(e.AgentID).node})
 }
 
 // call returns the entry of a call by the event's agent, to be changed. It makes one if need be.

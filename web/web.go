@@ -83,6 +83,10 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	post("/tasks/:id/answer", s.sendAnswer)
 	post("/tasks/:id/approve-push", s.approvePush)
 	post("/tasks/:id"+allowRoute, s.allowAndResume)
+	get("/tasks/:id/rewind", s.showRewind)
+	post("/tasks/:id/rewind", s.confirmRewind)
+	post("/tasks/:id/revert", s.revertAttempt)
+	post("/tasks/:id/revert-merged", s.act(taskAction{do: s.RevertMerged}))
 	for _, action := range s.taskActions() {
 		post("/tasks/:id/"+action.name, s.act(action))
 	}

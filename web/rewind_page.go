@@ -1,0 +1,107 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// stepBack is a rewind or an undo, as a form or an address names it.
+type stepBack struct {
+	Turn int
+	Undo bool
+}
+
+func stepBackIn(value func(string) string) (stepBack, error) {
+	turn, err := wholeNumber("turn", value("turn"))
+	return stepBack{Turn: int(turn), Undo: value("undo") != ""}, err
+}
+
+// Title is a heading, and the label of the button that does it.
+func (b stepBack) Title() string {
+	if b.Undo {
+		return "Undo the rewind"
+	}
+	return fmt.Sprintf("Rewind to before turn %d", b.Turn)
+}
+
+func (s *server) take(c *gin.Context, b stepBack, request delegate.RewindRequest) (delegate.RewindResult, error) {
+	ctx, by, id := c.Request.Context(), visitorOf(c).User, c.Param("id")
+	if request.BeforeTurn = b.Turn; b.Undo {
+		return s.UndoRewind(ctx, by, id, request)
+	}
+	return s.Rewind(ctx, by, id, request)
+}
+
+type rewindView struct {
+	stepBack
+	State   taskState
+	Preview delegate.RewindResult
+	Diff    diffPage
+	Refusal string
+}
+
+// Why says why a file is left as it is.
+func (rewindView) Why(skip rewind.Skip) string {
+	return map[string]string{
+		rewind.UserModified: "changed since, by a person or a merge",
+		rewind.TooLarge:     fmt.Sprintf("over %d MB", rewind.MaxFileBytes>>20),
+		rewind.TooManyFiles: fmt.Sprintf("its turn changed more than %d files", rewind.MaxFiles),
+	}[skip.Reason]
+}
+
+func (s *server) showRewind(c *gin.Context) error {
+	b, err := stepBackIn(c.Query)
+	if err != nil {
+		return err
+	}
+	return s.renderRewind(c, b, nil)
+}
+
+func (s *server) renderRewind(c *gin.Context, b stepBack, refusal error) error {
+	t, err := s.Store.Task(c.Request.Context(), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	if !visitorOf(c).CanWrite() {
+		return newProblem(http.StatusForbidden, "Rewinding needs write access to the repository.")
+	}
+	view, status := rewindView{stepBack: b, State: s.stateOf(c, t)}, http.StatusOK
+	if view.Preview, err = s.take(c, b, delegate.RewindRequest{DryRun: true}); err != nil {
+		refusal = err
+	}
+	if refusal != nil {
+		p := problemOf(refusal)
+		view.Refusal, status = p.Message, p.Status
+	}
+	// With no task's ID, the diff offers nothing that it would have to load.
+	view.Diff = pageOf("", store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}, diffQuery{})
+	return s.page(c, status, "rewind", b.Title(), view)
+}
+
+func (s *server) confirmRewind(c *gin.Context) error {
+	b, err := stepBackIn(c.PostForm)
+	if err != nil {
+		return err
+	}
+	request := delegate.RewindRequest{ConversationOnly: c.PostForm("only") != "", Head: c.PostForm("head")}
+	if _, err := s.take(c, b, request); err != nil {
+		return s.renderRewind(c, b, err)
+	}
+	redirect(c, "/tasks/"+c.Param("id"))
+	return nil
+}
+
+func (s *server) revertAttempt(c *gin.Context) error {
+	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		_, err := s.RevertAttempt(ctx, by, id, c.PostForm("commit"))
+		return task.Task{ID: id}, err
+	}})(c)
+}

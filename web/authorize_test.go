@@ -117,6 +117,9 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 						assert.Equal(t, missing.body, got.body, label)
 					}
 				}
+				if route.Method == http.MethodPost && strings.HasSuffix(route.Path, "/environment") {
+					continue // It names no task, and would start a setup test, which the counts below would include.
+				}
 				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan", "through another repository: %s", label)
 				if route.Method == http.MethodGet {
 					assert.NotContains(t, people[1].visit(route, repoName, own.ID).body, "acme/hidden", label)

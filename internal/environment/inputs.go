@@ -1,9 +1,12 @@
 package environment
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // dependencyFiles are lock files, the manifests that stand in where there is none, and files that pin a tool's version.
@@ -24,13 +27,38 @@ func (s *Source) decidesSetup(file string) bool {
 		})
 }
 
-// isNamedIn reports whether a workflow names a file, such as a script that it runs, or uses an action that holds it.
+// recipeFiles gives the program that reads each file without its being named.
+var recipeFiles = map[string]string{"makefile": "make", "gnumakefile": "make", "justfile": "just", "taskfile.yml": "task", "rakefile": "rake"}
+
+func wordsOf(workflow string) []string {
+	return strings.FieldsFunc(workflow, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=&|<>{}`, r) })
+}
+
+// isNamedIn reports whether a workflow may run a file, or uses an action that holds it. The name alone
+// counts, since a step can reach it from any directory.
 func isNamedIn(workflow, file string) bool {
-	words := strings.FieldsFunc(workflow, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=`, r) })
+	words, name := wordsOf(workflow), path.Base(file)
 	for i, word := range words {
-		if word = path.Clean(word); word == file || i > 0 && words[i-1] == "uses:" && strings.HasPrefix(file, word+"/") {
+		if path.Base(word) == name || word == recipeFiles[strings.ToLower(name)] ||
+			i > 0 && words[i-1] == "uses:" && strings.HasPrefix(file, path.Clean(word)+"/") {
 			return true
 		}
 	}
 	return false
+}
+
+// TextOf returns a plan's workflow, followed by the local actions that it uses at any depth.
+func TextOf(files fs.FS, plan *repoconfig.Setup) string {
+	var text strings.Builder
+	for wanted, i := []string{plan.File}, 0; i < len(wanted); i++ {
+		content, _ := fs.ReadFile(files, wanted[i]) // An action has one of its two names.
+		text.Write(append(content, '\n'))
+		words := wordsOf(string(content))
+		for j, word := range words {
+			if action := path.Join(word, "action.yml"); j > 0 && words[j-1] == "uses:" && strings.HasPrefix(word, "./") && !slices.Contains(wanted, action) {
+				wanted = append(wanted, action, path.Join(word, "action.yaml"))
+			}
+		}
+	}
+	return text.String()
 }

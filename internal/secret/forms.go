@@ -6,11 +6,18 @@ import (
 	"strings"
 )
 
+// distinctLength is that from which any value is taken to be a secret's alone. A shorter one needs capitals and digits.
+const distinctLength = 16
+
 // Forms returns texts of one line by which to find the values in files: as they are, escaped, and
-// inside base64, as credential files have them. It leaves out any short enough to occur by chance.
+// inside base64, as credential files have them. It leaves out values such as "localhost" or "us-east-1",
+// which unrelated files hold too.
 func Forms(values ...string) []string {
+	values = slices.DeleteFunc(Likely(values...), func(value string) bool {
+		return len(value) < distinctLength && (!strings.ContainsAny(value, "0123456789") || value == strings.ToLower(value))
+	})
 	forms := maskable(values)
-	for _, value := range Likely(values...) {
+	for _, value := range values {
 		for offset := range 3 {
 			// Only whole groups of three bytes encode the same whatever is around them.
 			whole := value[offset:][:(len(value)-offset)/3*3]

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -34,8 +33,7 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 		Values: slices.DeleteFunc(slices.Clone(s.values), func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
 	}
 	if source.Plan, _ = repoconfig.LoadSetup(s.rules.Files); source.Plan != nil {
-		text, _ := fs.ReadFile(s.rules.Files, source.Plan.File) // A failure shows in Files.Err.
-		source.PlanText = string(text)
+		source.PlanText = environment.TextOf(s.rules.Files, source.Plan)
 	}
 	if err := errors.Join(s.rules.Files.Err(), s.openNetworks(ctx, source)); err != nil {
 		return err
@@ -105,7 +103,7 @@ func (s *session) describeEnvironment(text *strings.Builder) {
 		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ", layout.Leftovers)
 	}
 	if w.OnOverlay() {
-		text.WriteString("Move a directory with `mv`, since `git mv` cannot. ")
+		text.WriteString("Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ")
 	}
 	if len(layout.Shown) > 0 {
 		fmt.Fprintf(text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ", layout.Shown)

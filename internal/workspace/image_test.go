@@ -22,7 +22,8 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 			r := newRig(t, sandbox.Bubblewrap)
 			r.manager.Copies = copies
 			r.sh(`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
-				echo formatted > a.txt; rm dir/b.txt; git config core.hooksPath /nowhere`)
+				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
+				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`)
 			require.NoError(t, r.AfterSetup(t.Context()))
 			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
 			require.NoError(t, err)
@@ -47,11 +48,12 @@ func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
 	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
 		r.startFrom(image)
 		assert.Equal(t, "dep\ntool\none\ntwo\ncopilot/next", r.sh("cat deps/lib ~/tools/t a.txt dir/b.txt; git status --short; git branch --show-current"))
-		assert.Equal(t, []string{"deps/", "odd [1] "}, r.Layout().Leftovers)
+		assert.Equal(t, []string{"deps/lib", "many/", "odd [1] "}, r.Layout().Leftovers)
 		assert.Nil(t, r.snapshot().Pack)
 
-		r.sh("echo ONE > a.txt; mv dir moved; git add -f deps/lib")
-		assert.Equal(t, "M\ta.txt\nA\tdeps/lib\nD\tdir/b.txt\nA\tmoved/b.txt", r.sh("git diff --no-renames --name-status HEAD "+r.snapshot().Tree))
+		r.sh("echo ONE > a.txt; mv dir moved; git add -f deps/lib; touch deps/mine tests/new; : > .gitignore")
+		assert.Equal(t, "M\t.gitignore\nM\ta.txt\nA\tdeps/lib\nA\tdeps/mine\nD\tdir/b.txt\nA\tmoved/b.txt\nA\ttests/new",
+			r.sh("git diff --no-renames --name-status HEAD "+r.snapshot().Tree))
 	})
 }
 
@@ -93,10 +95,10 @@ func TestFilesThatHoldASecretAreRemovedWhereverTheyAre(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	r.sh(`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log; do printf '\0token=hunter2-hunter2' > $f; done
-		echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`)
+		mkdir -p ~/hunter2-hunter2/sub; ln -s /a/hunter2-hunter2 link; echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`)
 	removed, err := r.RemoveFilesHolding(t.Context(), []string{"hunter2-hunter2"})
 	require.NoError(t, err)
-	assert.Len(t, removed, 5)
+	assert.Len(t, removed, 8)
 	require.NoError(t, r.AfterSetup(t.Context()))
-	assert.Equal(t, "one\nharmless", r.sh("cat a.txt ~/kept; ! grep -r hunter2 . ~"))
+	assert.Equal(t, "one\nharmless", r.sh("cat a.txt ~/kept; ! grep -r hunter2 . ~ && ! ls -lAR . ~ | grep hunter2"))
 }

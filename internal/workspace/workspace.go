@@ -111,6 +111,10 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 		files["shallow"] = string(shallow)
 	}
 	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.ledger.Host} {
+		// Scripts expect what git init makes.
+		if err := errors.Join(os.MkdirAll(filepath.Join(gitDir, "info"), 0o755), os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755)); err != nil {
+			return err
+		}
 		for name, content := range files {
 			path := filepath.Join(gitDir, name)
 			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

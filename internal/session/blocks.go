@@ -134,7 +134,7 @@ func (e watchedExecutor) Run(ctx context.Context, call tool.Call, onOutput func(
 		e.blocks.mu.Lock()
 		e.blocks.idle = actor{"an MCP server or a background process, after the agent's command", arguments.Command}
 		e.blocks.mu.Unlock()
-		defer e.blocks.during(actor{"the agent's command", arguments.Command})()
+		defer e.blocks.during(actor{"a background process or the agent's command", arguments.Command})()
 	}
 	result, err := e.Executor.Run(ctx, call, onOutput)
 	result.Content += e.blocks.notice()

@@ -30,7 +30,7 @@ lint: test-tools $(LINT) $(NODE_MODULES)
 
 # The race detector needs cgo; the product does not.
 test-go: test-tools $(NODE_MODULES)
-	CGO_ENABLED=1 scripts/with-services go test -race -vet=off -count=1 -timeout=12m ./...
+	CGO_ENABLED=1 scripts/with-services go test -race -vet=off -count=1 -parallel=4 -timeout=12m ./...
 
 test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test

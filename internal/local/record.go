@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -45,6 +46,7 @@ func (r *run) startRecording(ctx context.Context) *recordingLog {
 		defer close(l.ready)
 		if l.store, l.err = recording.Open(r.DataDir, r.Dir); l.err == nil {
 			l.recorder, l.err = l.store.Record(ctx)
+			go debug.FreeOSMemory() // Listing a large directory leaves garbage that the run would otherwise keep.
 		}
 	}()
 	return l

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -34,7 +35,7 @@ func (r *Recorder) walk(ctx context.Context, level []string) (files []sighting, 
 		if err != nil {
 			return nil, err
 		}
-		level = nil
+		level, files = nil, slices.Grow(files, len(seen))
 		for _, s := range seen {
 			switch {
 			case ignored[s.name] && !r.folders[s.name], os.IsPermission(s.err):

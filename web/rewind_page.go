@@ -54,6 +54,7 @@ func (rewindView) Why(skip rewind.Skip) string {
 		rewind.UserModified: "changed since, by a person or a merge",
 		rewind.TooLarge:     fmt.Sprintf("over %d MB", rewind.MaxFileBytes>>20),
 		rewind.TooManyFiles: fmt.Sprintf("its turn changed more than %d files", rewind.MaxFiles),
+		rewind.OnlyCopy:     "it may be the only copy of a file that cannot be put back",
 	}[skip.Reason]
 }
 

@@ -94,6 +94,13 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err := s.add(ctx, h.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
 		return s, err
 	}
+	// With work that no commit has yet, the commit is mostly that work, and must not pass for a rewind.
+	if parent, err := h.Mirror.TreeOf(ctx, t.Parent()); err != nil {
+		return s, err
+	} else if parent != r.Before {
+		done, _, _ := strings.Cut(summary, "\n")
+		summary = t.Title + "\n\nThis is the agent's work as it stood after: " + done + "."
+	}
 	t.Requester = by
 	err = s.finish(ctx, h.Branch, t, r.After, summary)
 	return s, err

@@ -20,7 +20,7 @@ type Rewound struct {
 // RewindUndone takes back the rewind that Timeline.Undoable names. The fields tell what the undo did.
 type RewindUndone Rewound
 
-// SkippedFile is one that was left as it is. Reason is user_modified, too_large or too_many_files.
+// SkippedFile is one that was left as it is. Its reasons are those of package rewind.
 type SkippedFile struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`

@@ -108,7 +108,7 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 		event.On(last, func(p event.Rewound) { report.BeforeTurn, report.Files = p.BeforeTurn, p.Files })
 		return report, slices.DeleteFunc(r.steps, func(s recording.Step) bool { return s.Seq != last.Seq }), nil
 	case r.timeline.IsRewound(r.BeforeTurn):
-		return report, nil, fmt.Errorf("turn %d is already rewound; see handoff rewind --list", r.BeforeTurn)
+		return report, nil, fmt.Errorf("turn %d is already rewound; --undo brings it back until the next turn begins", r.BeforeTurn)
 	case !r.timeline.Stands(r.BeforeTurn):
 		return report, nil, fmt.Errorf("there is no turn %d; the last is %d", r.BeforeTurn, r.timeline.LastTurn)
 	case r.ConversationOnly:

@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,12 +11,14 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-const ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored."
+const ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored.\n" +
+	"An edit of yours counts as the agent's if you made it while one of its commands ran."
 
 var skipReasons = map[string]string{
 	rewind.UserModified: "someone else has changed it",
 	rewind.TooLarge:     fmt.Sprintf("it is over %d MB", rewind.MaxFileBytes>>20),
 	rewind.TooManyFiles: fmt.Sprintf("its turn changed over %d files", rewind.MaxFiles),
+	rewind.OnlyCopy:     "it may be the only copy of a file that cannot be put back",
 }
 
 type rewindReport struct {
@@ -28,12 +31,16 @@ type rewindReport struct {
 	Skipped    []event.SkippedFile `json:"skipped"`
 	Unrecorded []int               `json:"unrecorded_turns,omitempty"`
 	Diff       string              `json:"diff,omitempty"`
+	// Removed are those of Restored that did not exist before.
+	Removed []string `json:"removed"`
 }
 
 func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip) {
-	p.Restored, p.Skipped = []string{}, []event.SkippedFile{}
+	p.Restored, p.Removed, p.Skipped = []string{}, []string{}, []event.SkippedFile{}
 	for _, change := range restore {
-		p.Restored = append(p.Restored, change.Path)
+		if p.Restored = append(p.Restored, change.Path); !change.After.Exists() {
+			p.Removed = append(p.Removed, change.Path)
+		}
 	}
 	for _, skip := range skipped {
 		p.Skipped = append(p.Skipped, event.SkippedFile(skip))
@@ -46,15 +53,19 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 		return
 	}
 	say := func(format string, args ...any) { r.out.print(r.Stdout, fmt.Sprintf(format, args...)) }
-	restored, skipped := "Restored", "Skipped"
+	restored, removed, skipped := "Restored", "Removed", "Skipped"
 	if preview {
-		restored, skipped = "Would restore", "Would skip"
+		restored, removed, skipped = "Would restore", "Would remove", "Would skip"
 		if report.Diff != "" {
 			say("%s", report.Diff)
 		}
 	}
 	for _, path := range report.Restored {
-		say("%s %q", restored, path)
+		if _, isRemoved := slices.BinarySearch(report.Removed, path); isRemoved {
+			say("%s %q", removed, path)
+		} else {
+			say("%s %q", restored, path)
+		}
 	}
 	for _, skip := range report.Skipped {
 		say("%s %q: %s (%s)", skipped, skip.Path, skipReasons[skip.Reason], skip.Reason)

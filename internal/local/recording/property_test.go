@@ -72,7 +72,34 @@ func (r *rig) mutate(random *rand.Rand) {
 type span struct{ before, after state }
 
 // expected is the reference: a path goes back if only the spans changed it since the first that did, and if its place is free.
+// A moved file stays while it could not go back to where it came from.
 func expected(spans []span, now state) state {
+	content := func(file string) string { return file[min(len(file), len("-rw-r--r--")):] }
+	for kept := map[string]bool{}; ; {
+		want, settled := expectedKeeping(spans, now, kept), true
+		original, deleted, held := state{}, map[string]bool{}, map[string][]string{}
+		for _, s := range slices.Backward(spans) {
+			for _, path := range slices.Concat(slices.Collect(maps.Keys(s.before)), slices.Collect(maps.Keys(s.after))) {
+				if s.before[path] != s.after[path] {
+					original[path], deleted[path] = s.before[path], deleted[path] || s.after[path] == ""
+					held[path] = append(held[path], content(s.after[path]))
+				}
+			}
+		}
+		for source, old := range original {
+			for path := range now {
+				if old != "" && deleted[source] && want[source] != old && want[path] != now[path] && slices.Contains(held[path], content(old)) {
+					kept[path], settled = true, false
+				}
+			}
+		}
+		if settled {
+			return want
+		}
+	}
+}
+
+func expectedKeeping(spans []span, now state, kept map[string]bool) state {
 	want, first, personal := maps.Clone(now), map[string]int{}, map[string]bool{}
 	last := state{}
 	for i, s := range spans {
@@ -90,7 +117,7 @@ func expected(spans []span, now state) state {
 			last[path] = s.after[path]
 		}
 	}
-	maps.DeleteFunc(first, func(path string, _ int) bool { return personal[path] || last[path] != now[path] })
+	maps.DeleteFunc(first, func(path string, _ int) bool { return kept[path] || personal[path] || last[path] != now[path] })
 	maps.DeleteFunc(want, func(path, _ string) bool { i, ok := first[path]; return ok && spans[i].before[path] == "" })
 	for _, path := range slices.SortedFunc(maps.Keys(first), func(a, b string) int { return first[b] - first[a] }) {
 		clashes := func(other string) bool {

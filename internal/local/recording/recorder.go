@@ -36,11 +36,13 @@ type Recorder struct {
 	// removed, an old file would look new, and a rewind would delete it.
 	leftOut map[string]bool
 	tracked map[string]bool
+	// looked is when the files were last compared.
+	looked time.Time
 }
 
 // Record stores the directory's files as they are, reading only those that changed since an earlier run.
 func (s *Store) Record(ctx context.Context) (*Recorder, error) {
-	r := &Recorder{Store: s, watcher: newWatcher(), files: s.loadCache(), folders: map[string]bool{}, leftOut: map[string]bool{}}
+	r := &Recorder{Store: s, watcher: newWatcher(), files: s.loadCache(), folders: map[string]bool{}, leftOut: map[string]bool{}, looked: time.Now()}
 	if err := r.begin(ctx); err != nil {
 		r.Stop()
 		return nil, err
@@ -85,6 +87,8 @@ func (r *Recorder) begin(ctx context.Context) error {
 
 // Changes returns what changed since the last call, or since Record, and stores the new contents.
 func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
+	since := r.looked
+	r.looked = time.Now()
 	touched := r.watcher.drain()
 	var roots []string
 	for name := range touched {
@@ -117,8 +121,26 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 	}
 	written, err := r.reread(ctx, r.stale(seen))
 	changes = append(changes, written...)
+	markMovedIn(changes, seen, since)
 	slices.SortFunc(changes, func(a, b rewind.Change) int { return cmp.Compare(a.Path, b.Path) })
 	return changes, err
+}
+
+// markMovedIn finds the contents that are new to the recording but were written before it last looked.
+func markMovedIn(changes []rewind.Change, seen []sighting, since time.Time) {
+	const clockLag = time.Second // Files get their times from a coarser clock.
+	recorded, older := map[string]bool{}, map[string]bool{}
+	for _, change := range changes {
+		recorded[change.Before.ID] = true
+	}
+	for _, s := range seen {
+		if len(changes) > 0 && s.stamp.Modified < since.Add(-clockLag).UnixNano() {
+			older[s.name] = true
+		}
+	}
+	for i, change := range changes {
+		changes[i].MovedIn = change.After.Exists() && older[change.Path] && !recorded[change.After.ID]
+	}
 }
 
 func (r *Recorder) stale(seen []sighting) (stale []sighting) {

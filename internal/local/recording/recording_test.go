@@ -114,3 +114,30 @@ func TestCollectingKeepsWhatARecentSessionNeeds(t *testing.T) {
 	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(time.Hour)))
 	assert.NoDirExists(t, r.dir)
 }
+
+func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{
+		".gitignore": "*.env\n", "a.env": "key", "notes": "old notes", "plain": "text", "big": strings.Repeat("x", rewind.MaxFileBytes+1),
+	})
+	at := func(name string) string { return filepath.Join(r.work, name) }
+	require.NoError(t, os.Chtimes(at("a.env"), time.Time{}, time.Now().Add(-time.Hour)))
+	r.turn(1, func() {
+		for _, name := range []string{"a.env", "notes", "plain"} {
+			require.NoError(t, os.Rename(at(name), at(name+".moved")))
+		}
+	})
+	r.turn(2, func() {
+		require.NoError(t, os.Remove(at("big")))
+		r.write(map[string]string{"big.gz": "packed"})
+	})
+	r.write(map[string]string{"notes": "a person's new notes"})
+
+	_, skipped := r.takeBack(0)
+	assert.Equal(t, []rewind.Skip{
+		{Path: "a.env.moved", Reason: rewind.OnlyCopy}, {Path: "big", Reason: rewind.TooLarge}, {Path: "big.gz", Reason: rewind.OnlyCopy},
+		{Path: "notes", Reason: rewind.UserModified}, {Path: "notes.moved", Reason: rewind.OnlyCopy},
+	}, skipped)
+	assert.FileExists(t, at("plain"))
+	assert.NoFileExists(t, at("plain.moved"))
+}

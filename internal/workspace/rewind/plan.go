@@ -11,6 +11,9 @@ type history struct {
 	Change
 	// reason is why it cannot be restored, if so.
 	reason string
+	// held is each content that it was given, by ID.
+	held       []string
+	wasDeleted bool
 }
 
 // Plan returns the changes that take back the turns, and the paths that it leaves, both sorted by path.
@@ -20,9 +23,36 @@ type history struct {
 // rewound, with the changes of each rewind and undo in their place. Any other difference is a
 // person's. To undo a rewind, give it that rewind's changes alone.
 func Plan(turns []Turn, current Files) (restore []Change, skipped []Skip) {
+	all := histories(turns)
+	for {
+		if restore, skipped = plan(all, current); !keepOnlyCopies(all, restore, skipped) {
+			return restore, skipped
+		}
+	}
+}
+
+// keepOnlyCopies leaves a moved file where it is if its old place is skipped, and reports whether that changes the plan.
+func keepOnlyCopies(all []*history, restore []Change, skipped []Skip) (changed bool) {
+	lost := map[string]bool{}
+	for _, h := range all {
+		_, isSkipped := slices.BinarySearchFunc(skipped, h.Path, func(s Skip, path string) int { return cmp.Compare(s.Path, path) })
+		if isSkipped && h.wasDeleted && h.Before.Size > 0 {
+			lost[h.Before.ID] = true
+		}
+	}
+	for _, h := range all {
+		_, isRestored := slices.BinarySearchFunc(restore, h.Path, func(c Change, path string) int { return cmp.Compare(c.Path, path) })
+		if isRestored && h.After.Exists() && slices.ContainsFunc(h.held, func(id string) bool { return lost[id] }) {
+			h.reason, changed = OnlyCopy, true
+		}
+	}
+	return changed
+}
+
+func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
 	var wanted []Change
 	p := planner{current: current, planned: Tree{}, reasons: map[string]string{}, folders: map[string]bool{}}
-	for _, h := range histories(turns) {
+	for _, h := range all {
 		now := current.At(h.Path)
 		if !now.Same(h.After) {
 			h.reason = UserModified
@@ -59,6 +89,8 @@ func histories(turns []Turn) (all []*history) {
 	byPath := map[string]*history{}
 	for _, turn := range turns {
 		tooMany := turn.tooMany()
+		// What such a turn made may be that file compressed or split.
+		losesLargeFile := slices.ContainsFunc(turn.Changes, func(c Change) bool { return c.tooLarge() && !c.After.Exists() })
 		for _, change := range turn.Changes {
 			h := byPath[change.Path]
 			if h == nil {
@@ -72,8 +104,10 @@ func histories(turns []Turn) (all []*history) {
 				h.reason = cmp.Or(h.reason, TooManyFiles)
 			case change.tooLarge():
 				h.reason = cmp.Or(h.reason, TooLarge)
+			case change.MovedIn, losesLargeFile && !change.Before.Exists():
+				h.reason = cmp.Or(h.reason, OnlyCopy)
 			}
-			h.After = change.After
+			h.After, h.held, h.wasDeleted = change.After, append(h.held, change.After.ID), h.wasDeleted || !change.After.Exists()
 		}
 	}
 	return all

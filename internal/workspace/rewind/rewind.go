@@ -18,6 +18,8 @@ const (
 	UserModified = "user_modified"
 	TooLarge     = "too_large"
 	TooManyFiles = "too_many_files"
+	// OnlyCopy is for a file that was moved from a place to which it cannot be restored.
+	OnlyCopy = "only_copy"
 )
 
 // Git's modes.
@@ -46,6 +48,8 @@ type Change struct {
 	Path   string `json:"path"`
 	Before Entry  `json:"before,omitzero"`
 	After  Entry  `json:"after,omitzero"`
+	// MovedIn means that After is an older file, from where nothing is recorded.
+	MovedIn bool `json:"moved_in,omitempty"`
 }
 
 func (c Change) tooLarge() bool { return max(c.Before.Size, c.After.Size) > MaxFileBytes }

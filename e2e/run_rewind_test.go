@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,12 +12,13 @@ import (
 )
 
 func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
-	var c *cli
+	var shared atomic.Pointer[cli]
 	edited := Func(func(Request) Step {
-		c.Write(map[string]string{"during.txt": "a person's, while the model replies"})
+		shared.Load().Write(map[string]string{"during.txt": "a person's, while the model replies"})
 		return Bash("echo two > a.txt; echo two > b.txt; rm gone.txt; echo log > out.log")
 	})
-	c = newCLI(t, map[string]string{".gitignore": "*.log\n", "gone.txt": "untracked"}, Bash("echo one > a.txt"), edited, Say("Done."))
+	c := newCLI(t, map[string]string{".gitignore": "*.log\n", "gone.txt": "untracked"}, Bash("echo one > a.txt"), edited, Say("Done."))
+	shared.Store(c)
 	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
 	c.Write(map[string]string{"b.txt": "mine"})
 	index := c.read(".git/index")

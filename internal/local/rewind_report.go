@@ -32,7 +32,7 @@ type rewindReport struct {
 	Unrecorded []int               `json:"unrecorded_turns,omitempty"`
 	Diff       string              `json:"diff,omitempty"`
 	// Removed are those of Restored that did not exist before.
-	Removed []string `json:"removed"`
+	Removed []string `json:"removed,omitempty"`
 }
 
 func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip) {

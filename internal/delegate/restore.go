@@ -158,7 +158,9 @@ func (s *Service) planFiles(ctx context.Context, t task.Task, r reversal) (files
 	if result.Restored, result.Skipped = files.Restored, files.Skipped; len(files.Restored) > 0 {
 		files.commits = work.Commits
 	}
-	result.CanRevert = slices.ContainsFunc(files.Skipped, func(skip rewind.Skip) bool { return skip.Reason == rewind.TooLarge || skip.Reason == rewind.TooManyFiles })
+	result.CanRevert = slices.ContainsFunc(files.Skipped, func(skip rewind.Skip) bool {
+		return skip.Reason == rewind.TooLarge || skip.Reason == rewind.TooManyFiles
+	})
 	for _, turn := range work.Turns {
 		if reason, _ := turn.Limit(); result.CanRevert && reason != "" && turn.Number > 0 {
 			result.RevertCommit = files.history.AttemptOf(turn.Number)

@@ -39,7 +39,7 @@ runtime-tools:
 	@scripts/install-missing bwrap rg git
 
 test-tools: runtime-tools
-	@scripts/install-missing gcc ssh-keygen postgres redis-server node npm chromium
+	@scripts/install-missing gcc curl ssh-keygen postgres redis-server node npm chromium
 
 $(LINT):
 	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"

@@ -50,7 +50,7 @@ func mountsIn(ctx context.Context, launcher *sandbox.Launcher) (mounts []string,
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	box, err := launcher.Start(sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: "/workspace", Writable: true}, Scratch: dir})
+	box, err := launcher.Start(sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir})
 	if err != nil {
 		return nil, err
 	}

@@ -11,14 +11,13 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 const (
 	// registryTimeout is how long a page waits for a registry.
 	registryTimeout = 10 * time.Second
-	// sandboxRoot is what ${workspaceFolder} becomes in a task.
-	sandboxRoot = "/workspace"
-	builtIn     = "built-in"
+	builtIn         = "built-in"
 )
 
 // ServerReview is how an MCP server would fare if a task started now.
@@ -57,7 +56,7 @@ func (s *Service) ReviewServers(ctx context.Context, repo store.Repository) ([]S
 	var asking sync.WaitGroup
 	for i, server := range servers {
 		asking.Go(func() {
-			expanded := server.Expand(lookup, sandboxRoot)
+			expanded := server.Expand(lookup, sandbox.WorkDir)
 			decision := stack.Server(settings.PolicySubject(expanded, server.Type == builtIn), s.Settings.RegistryLists(ctx))
 			reviews[i] = ServerReview{Name: server.Name, Type: server.Type, Decision: decision, Missing: expanded.Unresolved}
 			if _, _, found := lookup(settings.GitHubTokenName); !found && needsGitHubToken(server) {

@@ -67,6 +67,9 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	if c.Phase != t.Phase {
 		c.PhaseSince = now
 	}
+	if c.Phase == InReview && c.ReadyAt.IsZero() {
+		c.ReadyAt = now
+	}
 	return c.Task, c.effects, nil
 }
 

@@ -157,6 +157,9 @@ type Task struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	// PhaseSince is when the phase last changed.
 	PhaseSince time.Time `json:"phase_since"`
+	// ReadyAt is when the task first reached review, and ReviewedAt when a person first reviewed it.
+	ReadyAt    time.Time `json:"ready_at,omitzero"`
+	ReviewedAt time.Time `json:"reviewed_at,omitzero"`
 }
 
 // Person is someone who asks for work. ID is a GitHub user's for a task from an issue, else a Handoff user's.

@@ -82,6 +82,8 @@ type Usage struct {
 	OutputTokens     int64  `json:"outputTokens"`
 	CacheReadTokens  int64  `json:"cacheReadTokens,omitempty"`
 	CacheWriteTokens int64  `json:"cacheWriteTokens,omitempty"`
+	// NanoUSD is the cost in billionths of a dollar, or nil if that is unknown.
+	NanoUSD *int64 `json:"nanoUsd,omitempty"`
 	// Duration is in milliseconds.
 	Duration int64 `json:"duration,omitempty"`
 }

@@ -153,6 +153,8 @@ type Task struct {
 	// BaseFailures says, by command, whether each of the repository's checks fails on the base.
 	BaseFailures map[string]bool `json:"base_failures,omitempty"`
 
+	Usage Usage `json:"usage,omitzero"`
+
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	// PhaseSince is when the phase last changed.

@@ -1,0 +1,77 @@
+package task
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/handoff/handoff/internal/event"
+)
+
+// Money is in billionths of a US dollar, so that a single token has a whole price and sums are exact.
+type Money int64
+
+// The familiar units.
+const (
+	Dollar Money = 1e9
+	Cent         = Dollar / 100
+)
+
+// Dollars converts an amount that a person gave.
+func Dollars(amount float64) Money { return Money(math.Round(amount * float64(Dollar))) }
+
+// InDollars is the amount for the API.
+func (m Money) InDollars() float64 { return float64(m) / float64(Dollar) }
+
+// Exact is the number of dollars with every digit that it has.
+func (m Money) Exact() string { return strconv.FormatFloat(m.InDollars(), 'f', -1, 64) }
+
+// String rounds to cents, or below ten cents to four decimals. Only nothing at all is "$0.00".
+func (m Money) String() string {
+	switch {
+	case m > 0 && m < Cent/100:
+		return "<$0.0001"
+	case m > 0 && m < 10*Cent:
+		digits := fmt.Sprintf("$%.4f", m.InDollars())
+		return strings.TrimSuffix(strings.TrimSuffix(digits, "0"), "0")
+	}
+	cents := int64((m + Cent/2) / Cent)
+	return fmt.Sprintf("$%s.%02d", Grouped(cents/100), cents%100)
+}
+
+// Grouped writes a count with commas.
+func Grouped(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Price is what a million tokens of each kind cost. Its JSON tags are a storage format.
+type Price struct {
+	Input      Money `json:"input"`
+	Output     Money `json:"output"`
+	CacheRead  Money `json:"cache_read"`
+	CacheWrite Money `json:"cache_write"`
+}
+
+// Of returns what a call cost. That is unknown without a price, and when a paid model reported no tokens.
+func (p *Price) Of(call event.Usage) (cost Money, known bool) {
+	if p == nil || call.Total() <= 0 && *p != (Price{}) {
+		return 0, false
+	}
+	return p.Input.perMillion(call.InputTokens) + p.Output.perMillion(call.OutputTokens) +
+		p.CacheRead.perMillion(call.CacheReadTokens) + p.CacheWrite.perMillion(call.CacheWriteTokens), true
+}
+
+// perMillion multiplies in two parts, because the whole product can overflow.
+func (m Money) perMillion(tokens int64) Money {
+	const million = 1_000_000
+	n := Money(believable(tokens))
+	return m/million*n + (m%million*n+million/2)/million
+}
+
+// believable keeps a provider's wrong count from refunding money or overflowing a sum.
+func believable(tokens int64) int64 { return min(max(tokens, 0), 1e9) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/store"
 )
@@ -72,6 +73,13 @@ func setVisitor(c *gin.Context, v visitor) {
 	if !seen {
 		first = c.Request.Context()
 		c.Set(firstContextKey, first)
+	}
+	via := audit.ViaAPI
+	if v.session != "" {
+		via = audit.ViaBrowser
+	}
+	if v.SignedIn() {
+		first = audit.By(first, v.Acting(via))
 	}
 	c.Request = c.Request.WithContext(delegate.OnBehalfOf(context.WithValue(first, visitorKey{}, v), v.User))
 }

@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand())
+	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand())
 	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
 		Use:    sandbox.ExecutorCommand,
 		Hidden: true,

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
@@ -47,6 +48,23 @@ func openNode(ctx context.Context, c config) (*node, error) {
 		return nil, cmp.Or(err, db.Close())
 	}
 	return n, nil
+}
+
+// openServersNode is for a command that works on a server's data, and so must not start an empty database.
+func openServersNode(ctx context.Context) (*node, error) {
+	c, err := loadConfig(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(c.DataDir, "handoff.db")); err != nil && c.databaseURL == "" {
+		return nil, fmt.Errorf("no server keeps its data in %s; run this as the server's user, with its HANDOFF_DATA_DIR", c.DataDir)
+	}
+	return openNode(ctx, c)
+}
+
+// byOperator has the audit log say that a command on the server did it.
+func byOperator(ctx context.Context) context.Context {
+	return audit.By(ctx, audit.Actor{Name: "Operator", Via: audit.ViaCommand})
 }
 
 // settlePublicURL has workers and `login-link` use the address that the web node last served at.

@@ -150,7 +150,7 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out out
 		return err
 	}
 	opened := task.PullRequestOpened{Link: task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}}
-	return announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number)
+	return unlessStale(announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number))
 }
 
 // requestReview asks now, because GitHub asks code owners only once a draft is marked ready.
@@ -168,7 +168,7 @@ func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) 
 		reviewers = append(reviewers, t.Requester.Login)
 	}
 	if len(reviewers) == 0 {
-		return base.Err()
+		return cmp.Or(base.Err(), task.ErrStale)
 	}
 	return out.client.RequestReviewers(ctx, t.Repo, t.PullRequest.Number, reviewers)
 }
@@ -189,7 +189,7 @@ func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page d
 		return err
 	}
 	opened := task.NeedsHumanIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}}
-	return announce(ctx, lease, opened, "needs_human_issue", "Opened needs-human issue #%d.", issue.Number)
+	return unlessStale(announce(ctx, lease, opened, "needs_human_issue", "Opened needs-human issue #%d.", issue.Number))
 }
 
 // announce stores a fact with a line for the log. If the fact is nothing new, neither is stored.

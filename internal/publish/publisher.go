@@ -61,8 +61,10 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, intent store.Publication) error {
 	failure := p.carryOut(ctx, lease, t, intent.Kind)
 	switch {
-	case failure == nil, errors.Is(failure, task.ErrStale):
+	case failure == nil:
 		return lease.FinishPublication(ctx, intent)
+	case errors.Is(failure, task.ErrStale):
+		return lease.DropPublication(ctx, intent)
 	case ctx.Err() != nil, errors.Is(failure, store.ErrLeaseLost):
 		return failure
 	}
@@ -83,7 +85,7 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 		}
 	}
 	if final {
-		return lease.FinishPublication(ctx, intent)
+		return lease.DropPublication(ctx, intent)
 	}
 	// Past its budget a person has been told, but the work should still arrive once it can.
 	return lease.PostponePublication(ctx, intent, wait)

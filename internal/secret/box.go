@@ -5,9 +5,11 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,7 +23,10 @@ import (
 const minKeyLength = 16
 
 // Box seals values with AES-256-GCM.
-type Box struct{ aead cipher.AEAD }
+type Box struct {
+	aead       cipher.AEAD
+	signingKey []byte
+}
 
 // NewBox derives a box from the text of HANDOFF_SECRET_KEY.
 func NewBox(key string) (*Box, error) {
@@ -37,7 +42,18 @@ func NewBox(key string) (*Box, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Box{aead}, err
+	if err != nil {
+		return nil, err
+	}
+	signingKey, err := hkdf.Key(sha256.New, []byte(key), nil, "handoff signatures", 32)
+	return &Box{aead, signingKey}, err
+}
+
+// Sign returns a message's HMAC-SHA256 in hexadecimal.
+func (b *Box) Sign(message []byte) string {
+	mac := hmac.New(sha256.New, b.signingKey)
+	mac.Write(message)
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // Seal encrypts a value. The label says where it belongs, so that it opens nowhere else.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 )
 
 const (
@@ -27,6 +28,7 @@ type APIToken struct {
 func (s *Store) IssueAPIToken(ctx context.Context, userID int64, name string) (string, error) {
 	token := apiTokenPrefix + rand.Text()
 	return token, s.write(ctx, func(tx *transaction) error {
+		tx.audit("token.created", Instance, name)
 		return tx.Create(&tokenRow{
 			Hash: hashOf(token), Kind: personalToken, UserID: userID, ExpiresAt: math.MaxInt64, Name: name, IssuedAt: tx.now.UnixMilli(),
 		}).Error
@@ -67,6 +69,9 @@ func (s *Store) RevokeAPIToken(ctx context.Context, userID int64, id string) err
 		return ErrNotFound
 	}
 	return s.write(ctx, func(tx *transaction) error {
-		return touched(tx.Delete(&tokenRow{}, "hash = ? AND user_id = ? AND kind = ?", id, userID, personalToken), ErrNotFound)
+		var revoked tokenRow
+		deleted := tx.Clauses(clause.Returning{}).Delete(&revoked, "hash = ? AND user_id = ? AND kind = ?", id, userID, personalToken)
+		tx.audit("token.revoked", Instance, revoked.Name)
+		return touched(deleted, ErrNotFound)
 	})
 }

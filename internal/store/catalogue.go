@@ -27,6 +27,7 @@ func (s *Store) AddToCatalogue(ctx context.Context, server registry.Server) erro
 		if err != nil {
 			return err
 		}
+		tx.audit("catalogue.added", Instance, server.Name+" "+server.Version)
 		row := catalogueRow{server.Name, server.Version, max(tx.now.UnixMilli(), newest+1), server}
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
 	})
@@ -38,6 +39,7 @@ func (s *Store) RemoveFromCatalogue(ctx context.Context, name, version string) e
 		return ErrNotFound
 	}
 	return s.write(ctx, func(tx *transaction) error {
+		tx.audit("catalogue.removed", Instance, name+" "+version)
 		return touched(tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{}), ErrNotFound)
 	})
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -54,6 +56,7 @@ func (s *Store) AddUser(ctx context.Context, user User, grants Grants) (User, er
 		if err := tx.Create(&user).Error; err != nil {
 			return err
 		}
+		tx.audit("person.invited", Instance, accessOf(user, grants))
 		return tx.setGrants(user.ID, grants)
 	})
 	return user, err
@@ -80,8 +83,26 @@ func (s *Store) SetAccess(ctx context.Context, id int64, isAdmin bool, grants Gr
 		if err := touched(tx.Model(&User{}).Where("id = ?", id).Update("is_admin", isAdmin), ErrNotFound); err != nil {
 			return err
 		}
+		var user User
+		if err := tx.Take(&user, "id = ?", id).Error; err != nil {
+			return err
+		}
+		tx.audit("person.access_changed", Instance, accessOf(user, grants))
 		return tx.setGrants(id, grants)
 	})
+}
+
+func (u User) label() string { return fmt.Sprintf("%s (person %d)", u.Name, u.ID) }
+
+func accessOf(user User, grants Grants) string {
+	access := user.label()
+	if user.IsAdmin {
+		access += ", admin of Handoff"
+	}
+	for _, repo := range slices.Sorted(maps.Keys(grants)) {
+		access += fmt.Sprintf(", %s in %s", grants[repo], repo)
+	}
+	return access
 }
 
 func (tx *transaction) setGrants(userID int64, grants Grants) error {
@@ -109,6 +130,11 @@ func (s *Store) Grants(ctx context.Context, userID int64) (Grants, error) {
 // RemoveUser deletes a person with their roles, links, sessions and API tokens. Their tasks stay.
 func (s *Store) RemoveUser(ctx context.Context, id int64) error {
 	return s.write(ctx, func(tx *transaction) error {
+		var user User
+		if err := found(tx.Take(&user, "id = ?", id).Error); err != nil {
+			return err
+		}
+		tx.audit("person.removed", Instance, user.label())
 		for _, owned := range []any{&tokenRow{}, &grantRow{}} {
 			if err := tx.Delete(owned, "user_id = ?", id).Error; err != nil {
 				return err

@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/policy"
 )
 
@@ -61,7 +63,12 @@ func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*poli
 			return err
 		}
 		agent := row.Document.Agent
+		before, err := json.Marshal(row.Document.Level) // The change may edit a list in place.
+		if err != nil {
+			return err
+		}
 		change(&row.Document.Level)
+		tx.auditChanges("policy.changed", scope, audit.Changes(json.RawMessage(before), row.Document.Level))
 		if row.Document.Agent != agent {
 			row.Document.AgentChangedAt = tx.now
 		}

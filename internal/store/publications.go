@@ -42,8 +42,18 @@ func (s *Store) Publications(ctx context.Context, taskID string) (pending []Publ
 	return pending, err
 }
 
-// FinishPublication removes an intent that was carried out or given up.
+// FinishPublication removes an intent that was carried out.
 func (l *Lease) FinishPublication(ctx context.Context, p Publication) error {
+	return l.write(ctx, func(tx *transaction, t task.Task) error {
+		if action, changedGitHub := t.Published(p.Kind); changedGitHub {
+			tx.auditTask(t, action)
+		}
+		return tx.Delete(&Publication{}, p.ID).Error
+	})
+}
+
+// DropPublication removes an intent that no longer applies, or was given up.
+func (l *Lease) DropPublication(ctx context.Context, p Publication) error {
 	return l.write(ctx, func(tx *transaction, _ task.Task) error { return tx.Delete(&Publication{}, p.ID).Error })
 }
 

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -80,9 +81,31 @@ func (s *Store) saveRepository(ctx context.Context, repo Repository, ifKnown cla
 		return repo, err
 	}
 	row := repositoryRow{NameKey: repoKey(repo.Name), Document: repo, SealedCredential: sealed}
-	err = s.write(ctx, func(tx *transaction) error { return tx.Clauses(ifKnown).Create(&row).Error })
+	err = s.write(ctx, func(tx *transaction) error {
+		var known repositoryRow
+		if err := tx.Clauses(forUpdate).Limit(1).Find(&known, "name_key = ?", row.NameKey).Error; err != nil {
+			return err
+		}
+		saved := tx.Clauses(ifKnown).Create(&row)
+		if saved.RowsAffected > 0 {
+			s.auditRepository(tx, known, repo)
+		}
+		return saved.Error
+	})
 	repo.ID = row.ID
 	return repo, err
+}
+
+func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repository) {
+	var credential Credential
+	action := "repository.added"
+	if known.ID != 0 {
+		action = "repository.changed"
+		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential, &credential) // One that does not open has changed.
+	}
+	known.Document.EnabledAt = repo.EnabledAt
+	tx.auditChanges(action, repo.Scope(), audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls"))
+	tx.auditChanges("repository.credential_changed", repo.Scope(), audit.Changes(credential, repo.Credential, "token", "deploy_key"))
 }
 
 // Repository returns one repository with its credential.

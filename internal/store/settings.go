@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/audit"
 )
 
 type settingRow struct {
@@ -30,6 +32,9 @@ func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
 		return err
 	}
 	return s.write(ctx, func(tx *transaction) error {
+		if tx.actor != audit.Handoff { // Workers keep notes here too.
+			tx.audit("settings.changed", Instance, name)
+		}
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&settingRow{name, sealed}).Error
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/migrations"
@@ -139,15 +140,20 @@ func (s *Store) read(ctx context.Context) *gorm.DB { return s.reader.WithContext
 // transaction is one atomic write, and the topics to notify once it has committed.
 type transaction struct {
 	*gorm.DB
-	now    time.Time
-	topics []string
+	now     time.Time
+	topics  []string
+	actor   audit.Actor
+	audited []audit.Entry
 }
 
 func (s *Store) write(ctx context.Context, body func(*transaction) error) error {
 	var tx transaction
 	run := func(db *gorm.DB) error {
-		tx = transaction{DB: db, now: time.Now().UTC().Truncate(time.Millisecond)}
-		return body(&tx)
+		tx = transaction{DB: db, now: time.Now().UTC().Truncate(time.Millisecond), actor: audit.ActorIn(ctx)}
+		if err := body(&tx); err != nil {
+			return err
+		}
+		return tx.appendAudited(s.box.Sign)
 	}
 	var err error
 	if s.batcher != nil {

@@ -78,6 +78,9 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 	if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
 		return created, err
 	}
+	if err := tx.account(created, first); err != nil {
+		return created, err
+	}
 	return created, tx.record(created, effects)
 }
 
@@ -146,6 +149,9 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 		return current, fmt.Errorf("saving task %s: %w", next.ID, err)
 	}
 	tx.topics = append(tx.topics, next.ID, live.Queue)
+	if err := tx.account(next, fact); err != nil {
+		return current, err
+	}
 	if next.Phase != current.Phase {
 		moved := event.New(event.PhaseChanged{Phase: string(next.Phase), Reason: next.Reason})
 		if _, err := tx.appendEvents(next.ID, []event.Event{moved}); err != nil {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/audit"
 )
 
 // User is someone who can sign in.
@@ -21,6 +23,9 @@ type User struct {
 	GitHubID  int64  `gorm:"column:github_id"`
 	Login     string
 }
+
+// Acting is the user as the audit log names them.
+func (u User) Acting(via string) audit.Actor { return audit.Actor{ID: u.ID, Name: u.Name, Via: via} }
 
 // TokenKind says what a token is good for.
 type TokenKind string
@@ -52,13 +57,26 @@ func (s *Store) FirstAdmin(ctx context.Context) (User, error) {
 
 // SaveUser stores a user's name and address.
 func (s *Store) SaveUser(ctx context.Context, user User) error {
-	return s.write(ctx, func(tx *transaction) error { return tx.Select("name", "email").Updates(&user).Error })
+	return s.write(ctx, func(tx *transaction) error {
+		tx.audit("person.renamed", Instance, user.label()+" "+user.Email)
+		return tx.Select("name", "email").Updates(&user).Error
+	})
 }
 
 // IssueToken returns a new token for a user.
 func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, life time.Duration) (string, error) {
 	token := rand.Text()
 	return token, s.write(ctx, func(tx *transaction) error {
+		var user User
+		if err := found(tx.Take(&user, "id = ?", userID).Error); err != nil {
+			return err
+		}
+		if kind == BrowserSession {
+			tx.actor = user.Acting(audit.ViaBrowser)
+			tx.audit("person.signed_in", Instance, "")
+		} else {
+			tx.audit("person.link_issued", Instance, user.label())
+		}
 		return tx.Create(&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: tx.now.Add(life).UnixMilli()}).Error
 	})
 }

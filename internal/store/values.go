@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -18,6 +19,13 @@ type Value struct {
 	// Selected limits an organization's value to these repositories ("owner/repo"). Nil means all of them.
 	Selected  []string  `json:"selected"`
 	UpdatedAt time.Time `json:"updated_at"`
+}
+
+func (v Value) kind() string {
+	if v.Secret {
+		return "secret"
+	}
+	return "variable"
 }
 
 type valueRow struct {
@@ -37,6 +45,7 @@ func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 	row.Sealed = s.box.Seal(row.label(), []byte(value.Text))
 	err := s.write(ctx, func(tx *transaction) error {
 		row.Document.UpdatedAt = tx.now
+		tx.audit(value.kind()+".set", value.Scope, strings.Join(append([]string{value.Name}, value.Selected...), " "))
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
 	})
 	return row.Document, err
@@ -45,6 +54,11 @@ func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 // DeleteValue removes a value, or gives ErrNotFound.
 func (s *Store) DeleteValue(ctx context.Context, scope Scope, name string) error {
 	return s.write(ctx, func(tx *transaction) error {
+		var row valueRow
+		if err := found(tx.Take(&row, "scope = ? AND name = ?", scope.key(), name).Error); err != nil {
+			return err
+		}
+		tx.audit(row.Document.kind()+".removed", scope, name)
 		return touched(tx.Delete(&valueRow{}, "scope = ? AND name = ?", scope.key(), name), ErrNotFound)
 	})
 }

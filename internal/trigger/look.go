@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
@@ -119,7 +120,7 @@ func (l *look) catchUp(ctx context.Context) error {
 		// What causes nothing is stored too, so that no later edit, setting or permission revives it.
 		outcome, err := decide(ctx, h)
 		if err == nil {
-			err = l.Store.HandleTrigger(ctx, l.Place, h.key, outcome)
+			err = l.Store.HandleTrigger(audit.By(ctx, audit.Actor{Name: h.by.Login, Via: audit.ViaGitHub}), l.Place, h.key, outcome)
 		}
 		if err != nil {
 			return fmt.Errorf("dealing with %s: %w", h.key, err)

@@ -1,0 +1,58 @@
+package audit
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const maxValueLength = 500
+
+// Changes has a line for each field of two documents' JSON that differs. Of the private fields it gives only the name.
+func Changes(before, after any, private ...string) string {
+	was, is := fieldsOf(before), fieldsOf(after)
+	all := maps.Clone(was)
+	maps.Copy(all, is)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		switch {
+		case was[name] == is[name]:
+		case slices.Contains(private, name):
+			lines = append(lines, name+" changed")
+		default:
+			lines = append(lines, name+": "+shown(was[name])+" → "+shown(is[name]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func shown(value string) string {
+	if value == "" {
+		return "unset"
+	}
+	return untrusted.Line(value, maxValueLength)
+}
+
+// fieldsOf returns a document's values by dotted path, less the empty ones.
+func fieldsOf(document any) map[string]string {
+	fields := map[string]string{}
+	var visit func(path string, value json.RawMessage)
+	visit = func(path string, value json.RawMessage) {
+		var members map[string]json.RawMessage
+		if json.Unmarshal(value, &members) != nil && string(value) != `""` {
+			fields[path] = string(value)
+		}
+		for name, member := range members {
+			visit(strings.TrimPrefix(path+"."+name, "."), member)
+		}
+	}
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(document) // The same documents are stored as JSON.
+	visit("", json.RawMessage(encoded.String()))
+	return fields
+}

@@ -1,0 +1,183 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const maxAuditDetail = 8 << 10
+
+type auditRow struct {
+	Seq                         int64 `gorm:"primaryKey;autoIncrement:false"`
+	At                          int64
+	Actor                       audit.Actor `gorm:"embedded;embeddedPrefix:actor_"`
+	Action                      string
+	Scope, TaskID, Detail, Hash string
+}
+
+func (auditRow) TableName() string { return "audit_log" }
+
+func (r auditRow) entry() audit.Entry {
+	return audit.Entry{
+		Seq: r.Seq, At: time.UnixMilli(r.At).UTC(), Actor: r.Actor, Action: r.Action, Scope: r.Scope, TaskID: r.TaskID, Detail: r.Detail, Hash: r.Hash,
+	}
+}
+
+// audit has an entry commit with the transaction, as the doing of its context's actor.
+func (tx *transaction) audit(action string, scope Scope, detail string) {
+	tx.auditTask(task.Task{Repo: string(scope)}, task.Action{Name: action, Detail: detail})
+}
+
+// auditChanges is audit for an edit, which is left out if it changed nothing.
+func (tx *transaction) auditChanges(action string, scope Scope, changes string) {
+	if changes != "" {
+		tx.audit(action, scope, changes)
+	}
+}
+
+func (tx *transaction) auditTask(t task.Task, action task.Action) {
+	detail := strings.ToValidUTF8(untrusted.Clip(untrusted.Visible(strings.TrimSpace(action.Detail)), maxAuditDetail), "")
+	tx.audited = append(tx.audited, audit.Entry{At: tx.now, Actor: tx.actor, Action: action.Name, Scope: repoKey(t.Repo), TaskID: t.ID, Detail: detail})
+}
+
+// account records a fact in the audit log, and a person's in the task's own log too.
+func (tx *transaction) account(t task.Task, fact task.Fact) error {
+	action, worthIt := t.ActionOf(fact)
+	if !worthIt {
+		return nil
+	}
+	tx.auditTask(t, action)
+	if action.Told == "" || tx.actor == audit.Handoff {
+		return nil
+	}
+	_, err := tx.appendEvents(t.ID, []event.Event{event.New(event.PersonActed{By: tx.actor.Name, Action: action.Name, Text: action.Told})})
+	return err
+}
+
+// appendAudited comes last in a transaction, so that the one lock that all nodes share is held briefly, and after every other.
+func (tx *transaction) appendAudited(sign audit.Signer) error {
+	if len(tx.audited) == 0 {
+		return nil
+	}
+	var chain audit.Chain
+	if err := tx.Table("audit_head").Clauses(forUpdate).Take(&chain).Error; err != nil {
+		return err
+	}
+	rows := make([]auditRow, len(tx.audited))
+	for i, e := range tx.audited {
+		e = chain.Append(e, sign)
+		rows[i] = auditRow{e.Seq, e.At.UnixMilli(), e.Actor, e.Action, e.Scope, e.TaskID, e.Detail, e.Hash}
+	}
+	if err := tx.CreateInBatches(rows, maxBatch).Error; err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE audit_head SET seq = ?, link = ?", chain.Seq, chain.Link).Error
+}
+
+// Audit records something that changes nothing else, such as an export.
+func (s *Store) Audit(ctx context.Context, action, detail string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		tx.audit(action, Instance, detail)
+		return nil
+	})
+}
+
+// AuditFilter selects entries. A field at its zero value selects all.
+type AuditFilter struct {
+	// Actor is a name in any letter case. Action is one, or a subject such as "secret". Scope includes what is below it.
+	Actor, Action, Scope, TaskID string
+	From, Until                  time.Time
+	// Before is the Seq that a page goes on from.
+	Before int64
+}
+
+func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
+	where := func(applies bool, condition string, values ...any) {
+		if applies {
+			db = db.Where(condition, values...)
+		}
+	}
+	under := func(column, name, separator string) {
+		where(name != "", "("+column+" = ? OR SUBSTR("+column+", 1, LENGTH(CAST(? AS TEXT))) = ?)", name, name+separator, name+separator)
+	}
+	if !storable(f.Actor + f.Action + f.Scope + f.TaskID) {
+		return db.Where("1 = 0")
+	}
+	where(f.Actor != "", "LOWER(actor_name) = LOWER(?)", f.Actor)
+	under("action", strings.ToLower(f.Action), ".")
+	under("scope", repoKey(f.Scope), "/")
+	where(f.TaskID != "", "task_id = ?", f.TaskID)
+	where(!f.From.IsZero(), "at >= ?", f.From.UnixMilli())
+	where(!f.Until.IsZero(), "at < ?", f.Until.UnixMilli())
+	where(f.Before > 0, "seq < ?", f.Before)
+	return db
+}
+
+// AuditPage returns the newest entries that the filter selects.
+func (s *Store) AuditPage(ctx context.Context, f AuditFilter, limit int) ([]audit.Entry, error) {
+	var rows []auditRow
+	err := f.on(s.read(ctx)).Order("seq DESC").Limit(limit).Find(&rows).Error
+	entries := make([]audit.Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = row.entry()
+	}
+	return entries, err
+}
+
+// AuditEntries yields all that the filter selects, oldest first, without holding them in memory.
+func (s *Store) AuditEntries(ctx context.Context, f AuditFilter) iter.Seq2[audit.Entry, error] {
+	const pageSize = 2000
+	return func(yield func(audit.Entry, error) bool) {
+		for after := int64(-1 << 63); ; {
+			var rows []auditRow
+			if err := f.on(s.read(ctx)).Where("seq > ?", after).Order("seq").Limit(pageSize).Find(&rows).Error; err != nil {
+				yield(audit.Entry{}, err)
+				return
+			}
+			for _, row := range rows {
+				if after = row.Seq; !yield(row.entry(), nil) {
+					return
+				}
+			}
+			if len(rows) < pageSize {
+				return
+			}
+		}
+	}
+}
+
+// VerifyAudit follows the chain to its end and returns the last entry, or an *audit.BrokenError. The log must hold the anchor, if one is given.
+func (s *Store) VerifyAudit(ctx context.Context, anchor string) (last audit.Entry, err error) {
+	var chain, head audit.Chain
+	if err := s.read(ctx).Table("audit_head").Take(&head).Error; err != nil {
+		return last, err
+	}
+	var forged int64
+	if err := s.read(ctx).Model(&auditRow{}).Where("seq > (SELECT seq FROM audit_head)").Count(&forged).Error; err != nil || forged > 0 {
+		return last, cmp.Or[error](err, &audit.BrokenError{Seq: head.Seq + 1, Cause: "entries were added past the end"})
+	}
+	anchored := anchor == ""
+	for entry, err := range s.AuditEntries(ctx, AuditFilter{Before: head.Seq + 1}) { // What is appended meanwhile is for the next time.
+		if err != nil {
+			return last, err
+		}
+		if err := chain.Follow(entry, s.box.Sign); err != nil {
+			return last, err
+		}
+		last, anchored = entry, anchored || entry.Anchor() == anchor
+	}
+	if err := chain.EndsAt(head); err != nil || anchored {
+		return last, err
+	}
+	return last, &audit.BrokenError{Seq: last.Seq + 1, Cause: "the anchor is not in this log, so it is an older copy or another one"}
+}

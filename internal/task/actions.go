@@ -1,0 +1,110 @@
+package task
+
+import (
+	"fmt"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Action is what the audit log keeps of a fact.
+type Action struct {
+	// Name is a subject and a verb, such as "task.stopped".
+	Name, Detail string
+	// Told follows the person's name in the timeline. It is empty where another entry says as much.
+	Told string
+}
+
+// audited is a fact that a person causes, or that changes something outside Handoff.
+type audited interface{ action(after Task) Action }
+
+// ActionOf returns the record of a fact that has brought the task to where it is, if it is worth one.
+func (t Task) ActionOf(fact Fact) (Action, bool) {
+	if fact, ok := fact.(audited); ok {
+		return fact.action(t), true
+	}
+	return Action{}, false
+}
+
+// excerpt is enough to recognise a text by. The task's log has all of it.
+func excerpt(text string) string { return untrusted.Line(text, 200) }
+
+func (Submitted) action(t Task) Action { return Action{Name: "task.submitted", Detail: t.Title} }
+
+func (RevertSubmitted) action(t Task) Action {
+	return Action{Name: "task.revert_submitted", Detail: "Takes back the task " + t.Reverts}
+}
+
+func (f MessageReceived) action(Task) Action {
+	return Action{Name: "task.message_sent", Detail: excerpt(f.Message.Text)}
+}
+
+func (f Answered) action(Task) Action {
+	if f.Answer.Approved {
+		return Action{Name: "task.approved_request", Detail: "Request " + f.ID}
+	}
+	return Action{Name: "task.answered", Detail: "Request " + f.ID + ", not approved. " + excerpt(f.Answer.Text)}
+}
+
+func (RetryRequested) action(Task) Action {
+	return Action{Name: "task.continued", Told: "had the task continue"}
+}
+
+func (StopRequested) action(Task) Action  { return Action{Name: "task.stopped"} }
+func (CloseRequested) action(Task) Action { return Action{Name: "task.closed"} }
+
+func (PullRequestWanted) action(Task) Action {
+	return Action{Name: "task.pull_request_requested", Told: "asked for a pull request"}
+}
+
+func (f RuleAllowed) action(Task) Action { return Action{Name: "task.host_allowed", Detail: f.Rule} }
+
+func (Rewound) action(t Task) Action {
+	return Action{Name: "task.rewound", Detail: "Now at " + t.Tip()}
+}
+
+func (RewindUndone) action(t Task) Action {
+	return Action{Name: "task.rewind_undone", Detail: "Now at " + t.Tip()}
+}
+
+func (f PushHeld) action(Task) Action { return Action{Name: "push.held", Detail: f.Hold.Commit} }
+
+func (f PushApproved) action(Task) Action {
+	return Action{Name: "push.approved", Detail: f.Commit, Told: "approved the push of " + Short(f.Commit)}
+}
+
+func (f Pushed) action(t Task) Action {
+	return Action{Name: "published.push", Detail: f.Commit + " to " + t.HeadRef}
+}
+
+func (f OutageIssueOpened) action(Task) Action {
+	return Action{Name: "published.outage_issue", Detail: f.Link.URL}
+}
+
+func (f PullRequestEnded) action(t Task) Action {
+	if f.Merged {
+		return Action{Name: "pull_request.merged", Detail: t.PullRequest.URL}
+	}
+	return Action{Name: "pull_request.closed", Detail: t.PullRequest.URL}
+}
+
+func (PullRequestReopened) action(t Task) Action {
+	return Action{Name: "pull_request.reopened", Detail: t.PullRequest.URL}
+}
+
+// Published returns the record of an intent that was carried out, if that changed GitHub. A push is recorded by its fact.
+func (t Task) Published(kind Publish) (Action, bool) {
+	action := Action{Name: "published." + string(kind)}
+	switch kind {
+	case Acknowledge:
+		action.Detail = t.Issue.URL
+	case Reply:
+		action.Detail = fmt.Sprintf("In #%d", t.Thread.Number)
+	case PullRequest, RequestReview:
+		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA
+	case NeedsHumanIssue, CloseNeedsHumanIssue:
+		action.Detail = t.NeedsHumanIssue.URL
+	default:
+		return action, false
+	}
+	return action, true
+}

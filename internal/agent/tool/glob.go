@@ -23,7 +23,7 @@ func (l *Local) glob(in invocation) (string, error) {
 	if s.keep, err = l.matcher(args.Pattern, s.targets); err != nil {
 		return "", err
 	}
-	s.flags, s.limit = slices.Concat(s.flags, []string{"--files"}, nameFlags(args.Pattern)), maxGlobFiles
+	s.flags, s.choosing, s.limit = []string{"--files"}, append(s.choosing, nameFlags(args.Pattern)...), maxGlobFiles
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No files match."), err
 }

@@ -41,8 +41,8 @@ func (l *Local) grep(in invocation) (string, error) {
 			return "", err
 		}
 	}
-	s.flags, s.limit = append(s.flags, flags...), cmp.Or(max(0, args.Limit), defaultGrepLines)
-	s.headed = args.hasContext()
+	s.flags, s.limit = flags, cmp.Or(max(0, args.Limit), defaultGrepLines)
+	s.choosing, s.meets, s.headed = append(s.choosing, args.choosing()...), requirementOf(args.Pattern), args.hasContext()
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No matches."), err
 }
@@ -67,6 +67,16 @@ func (a grepArguments) flags() ([]string, error) {
 	default:
 		return nil, errors.New("output_mode must be content, files_with_matches or count")
 	}
+	if a.IgnoreCase {
+		flags = append(flags, "--ignore-case")
+	}
+	if a.Multiline {
+		flags = append(flags, "--multiline", "--multiline-dotall")
+	}
+	return flags, nil
+}
+
+func (a grepArguments) choosing() (flags []string) {
 	if a.excludes() {
 		flags = append(flags, "--glob="+a.Glob)
 	}
@@ -75,13 +85,7 @@ func (a grepArguments) flags() ([]string, error) {
 	} else if !a.excludes() { // Two types would add up.
 		flags = append(flags, nameFlags(a.Glob)...)
 	}
-	if a.IgnoreCase {
-		flags = append(flags, "--ignore-case")
-	}
-	if a.Multiline {
-		flags = append(flags, "--multiline", "--multiline-dotall")
-	}
-	return flags, nil
+	return flags
 }
 
 func (a grepArguments) hasContext() bool {

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -108,9 +107,9 @@ func (p place) explain(err error) error {
 // requireText judges a file by its first bytes.
 func (p place) requireText(start []byte, size int64) error {
 	switch {
-	case bytes.HasPrefix(start, []byte{0xFF, 0xFE}), bytes.HasPrefix(start, []byte{0xFE, 0xFF}):
+	case isUTF16(start):
 		return fmt.Errorf("%s is UTF-16 text; work on it with iconv in bash", p.name)
-	case bytes.IndexByte(start[:min(len(start), sniffBytes)], 0) >= 0:
+	case isBinary(start):
 		return fmt.Errorf("%s is a binary file of %d bytes; inspect it with bash", p.name, size)
 	}
 	return nil

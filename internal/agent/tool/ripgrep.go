@@ -71,13 +71,15 @@ func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 		}
 	}
 	slices.Sort(paths)
-	return search{targets: slices.Compact(paths), hidden: hidden, flags: hidden.flags()}, nil
+	return search{targets: slices.Compact(paths), hidden: hidden, choosing: hidden.flags()}, nil
 }
 
 // search is one question for ripgrep.
 type search struct {
-	flags, targets []string
-	hidden         hiddenPaths
+	// choosing holds the flags that say which files, and flags the others.
+	flags, choosing, targets []string
+	hidden                   hiddenPaths
+	meets                    requirement
 	// keep chooses files. It may be nil.
 	keep func(file string) bool
 	// limit is the most lines to show.
@@ -91,7 +93,9 @@ func (l *Local) search(ctx context.Context, s search) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	// ripgrep sorts on one thread only, so its lines are sorted here unless there are too many to hold.
-	lines, whole, err := l.ripgrep(ctx, s, maxSearchBytes)
+	narrowed := s
+	narrowed.targets = l.narrow(ctx, s)
+	lines, whole, err := l.ripgrep(ctx, narrowed, maxSearchBytes)
 	if err == nil && !whole {
 		s.flags = append(s.flags, "--sort=path")
 		lines, _, err = l.ripgrep(ctx, s, 2*pageBytes)
@@ -136,12 +140,18 @@ func pathOf(line string) string {
 	return path
 }
 
+func (l *Local) ripgrepCommand(ctx context.Context, flags, targets []string) *exec.Cmd {
+	common := []string{"--no-config", "--no-messages", "--no-require-git", "--no-mmap", "--color=never", "--hidden", "--glob=!.git", "--"}
+	cmd := exec.CommandContext(ctx, "rg", slices.Concat(flags, common, targets)...)
+	cmd.Dir, cmd.Env = l.opts.Root, l.environment()
+	return cmd
+}
+
 // ripgrep collects lines until they exceed maxBytes, and reports whether it got them all.
 func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []string, whole bool, err error) {
-	common := []string{"--no-config", "--no-messages", "--no-require-git", "--color=never", "--hidden", "--glob=!.git", "--"}
-	cmd := exec.CommandContext(ctx, "rg", slices.Concat(s.flags, common, s.targets)...)
+	cmd := l.ripgrepCommand(ctx, slices.Concat(s.choosing, s.flags), s.targets)
 	var complaint strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = l.opts.Root, l.environment(), &complaint
+	cmd.Stderr = &complaint
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

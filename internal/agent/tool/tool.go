@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // Call asks for one tool to run.
@@ -56,6 +57,8 @@ type Local struct {
 	shells shells
 	// editing keeps one edit from overwriting another.
 	editing sync.Mutex
+	index   index
+	now     func() time.Time
 }
 
 // NewLocal returns tools that work in opts.Root. The caller must Close them.
@@ -64,7 +67,7 @@ func NewLocal(opts Options) *Local {
 	if opts.TempDir != "" {
 		opts.TempDir = canonical(opts.TempDir)
 	}
-	l := &Local{opts: opts, dirs: []string{opts.Root}, mark: "HANDOFF_PROCESS_" + rand.Text() + "=1"}
+	l := &Local{opts: opts, dirs: []string{opts.Root}, mark: "HANDOFF_PROCESS_" + rand.Text() + "=1", now: time.Now}
 	for _, dir := range append([]string{opts.TempDir}, opts.Dirs...) {
 		if dir != "" {
 			l.dirs = append(l.dirs, canonical(dir))

@@ -1,0 +1,100 @@
+package tool
+
+import (
+	"bytes"
+	"math/bits"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+)
+
+// trigrams has a bit set for every three bytes in a row of a file, whatever their case. A clear bit proves that
+// the file lacks them. Its length is a power of two.
+type trigrams []uint64
+
+const maxTrigramWords = 512
+
+var (
+	anyText, noText = trigrams{^uint64(0)}, trigrams{0}
+	// Without regard to case, these match k and s.
+	kelvinSign, longS = []byte("\u212a"), []byte("\u017f")
+)
+
+func roll(window uint32, next byte) uint32 { return window<<8 | uint32(next) }
+func bitOf(window uint32) uint32           { return (window&0xffffff | 0x202020) * 0x9e3779b1 >> 17 }
+
+func trigramsOf(text []byte) trigrams {
+	if bytes.Contains(text, kelvinSign) || bytes.Contains(text, longS) {
+		return anyText
+	}
+	t := make(trigrams, min(maxTrigramWords, 1<<bits.Len(uint(len(text)/128))))
+	var window uint32
+	for _, next := range text {
+		window = roll(window, next)
+		bit := bitOf(window)
+		t[int(bit/64)&(len(t)-1)] |= 1 << (bit % 64)
+	}
+	return t
+}
+
+func (t trigrams) lacks(bit uint32) bool { return t[int(bit/64)&(len(t)-1)]&(1<<(bit%64)) == 0 }
+
+// requirement is false only for a file in which a pattern cannot match. A nil one says nothing.
+type requirement func(trigrams) bool
+
+var (
+	// plainSyntax is an escape or a count that Go and ripgrep read alike.
+	plainSyntax = regexp.MustCompile(`\\[^<>]|\{(0|[1-9]\d*)(,([1-9]\d*)?)?\}`)
+	// foreignSyntax finds, in the rest, what Go may take for text and ripgrep not: \<, \b{start}, nested classes.
+	foreignSyntax = regexp.MustCompile(`[\\{]|\[\^?\]|\[[^\]]*\[`)
+)
+
+func requirementOf(pattern string) requirement {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil || foreignSyntax.MatchString(plainSyntax.ReplaceAllString(pattern, "_")) {
+		return nil
+	}
+	return required(parsed)
+}
+
+func required(re *syntax.Regexp) requirement {
+	var parts []requirement
+	for _, sub := range re.Sub {
+		if part := required(sub); part != nil {
+			parts = append(parts, part)
+		}
+	}
+	switch {
+	case re.Op == syntax.OpLiteral:
+		return requiredText(string(re.Rune))
+	case len(parts) == 0:
+		return nil
+	case re.Op == syntax.OpAlternate && len(parts) == len(re.Sub):
+		return func(t trigrams) bool {
+			return slices.ContainsFunc(parts, func(met requirement) bool { return met(t) })
+		}
+	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+		return func(t trigrams) bool {
+			return !slices.ContainsFunc(parts, func(met requirement) bool { return !met(t) })
+		}
+	}
+	return nil
+}
+
+// requiredText goes by printable ASCII alone, since other letters change their bytes with their case.
+func requiredText(text string) requirement {
+	var needed []uint32
+	for _, run := range strings.FieldsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		var window uint32
+		for i := range len(run) {
+			if window = roll(window, run[i]); i >= 2 {
+				needed = append(needed, bitOf(window))
+			}
+		}
+	}
+	if len(needed) == 0 {
+		return nil
+	}
+	return func(t trigrams) bool { return !slices.ContainsFunc(needed, t.lacks) }
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -43,4 +44,27 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 	assert.Equal(t, "Again.\n", c.run("run", "--continue").stdout)
 	assert.Contains(t, string(c.lastRequest().Body), "kept the files")
 	assert.NotContains(t, string(c.lastRequest().Body), "echo two")
+}
+
+func TestWhatALocalRewindReplacedComesBackAfterLaterRuns(t *testing.T) {
+	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"}, Bash("echo mine > a.txt; echo mine too > b.txt"), Say("Done."))
+	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
+	assert.Contains(t, c.run("rewind", "--recover", t.TempDir()).stderr, "no rewind has replaced a file")
+	require.Zero(t, c.run("rewind", "--before-turn", "1").code)
+	c.model.Script("", Say("Again."), Say("Again."))
+	require.Zero(t, c.run("run", "--continue", "-p", "Go on").code)
+	require.Zero(t, c.run("run", "-p", "Another session").code)
+	c.Write(map[string]string{"b.txt": "newer"})
+
+	undone := c.run("rewind", "--undo")
+	assert.Contains(t, undone.stdout, "The conversation stays as it is", undone.stderr)
+	assert.Contains(t, undone.stdout, "--recover")
+	assert.Equal(t, []string{"mine\n", "newer"}, []string{c.read("a.txt"), c.read("b.txt")})
+	assert.Contains(t, c.run("rewind", "--undo").stderr, "no rewind to undo")
+
+	assert.Contains(t, c.run("rewind", "--recover", c.Dir).stderr, "name a new folder")
+	require.Zero(t, c.run("rewind", "--recover", filepath.Join(c.Dir, "back")).code)
+	copies, _ := filepath.Glob(filepath.Join(c.Dir, "back", "001-*", "b.txt"))
+	require.Len(t, copies, 1)
+	assert.Equal(t, "mine too\n", c.read(strings.TrimPrefix(copies[0], c.Dir)))
 }

@@ -14,6 +14,7 @@ import (
 func rewindCommand() *cobra.Command {
 	var o local.RewindOptions
 	var yes bool
+	var recoverTo string
 	command := &cobra.Command{
 		Use:   "rewind --before-turn N",
 		Short: "Rewind the last run in this directory",
@@ -21,7 +22,7 @@ func rewindCommand() *cobra.Command {
 			"Files that you changed since are skipped. Go on with: handoff run --continue",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if !o.Undo && !o.List && o.BeforeTurn < 1 {
+			if !o.Undo && !o.List && recoverTo == "" && o.BeforeTurn < 1 {
 				return errors.New("give --before-turn with a turn from 1 on, or --undo; --list shows the turns")
 			}
 			if o.Dir, err = directory(o.Dir); err != nil {
@@ -34,6 +35,9 @@ func rewindCommand() *cobra.Command {
 				o.Terminal = os.Stdin
 			}
 			o.Stdout, o.Stderr = os.Stdout, os.Stderr
+			if recoverTo != "" {
+				return local.Recover(untilSignal(cmd.Context()), o.Options, recoverTo)
+			}
 			return local.Rewind(untilSignal(cmd.Context()), o)
 		},
 	}
@@ -42,12 +46,15 @@ func rewindCommand() *cobra.Command {
 	flags.BoolVar(&o.ConversationOnly, "conversation-only", false, "leave the files as they are")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the diffs and change nothing")
 	flags.BoolVar(&o.Undo, "undo", false, "take back the last rewind")
+	flags.StringVar(&recoverTo, "recover", "", "copy every file that a rewind or an undo replaced to this new `folder`")
 	flags.BoolVar(&o.List, "list", false, "list the turns")
 	flags.BoolVar(&o.JSON, "json", false, "print JSON, and do not ask")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask on a terminal")
 	flags.StringVar(&o.Resume, "session", "", "a session's ID or its start, instead of the newest")
 	flags.StringVarP(&o.Dir, "directory", "C", ".", "the directory of the run")
-	command.MarkFlagsMutuallyExclusive("before-turn", "undo", "list")
-	command.MarkFlagsMutuallyExclusive("conversation-only", "undo", "list")
+	command.MarkFlagsMutuallyExclusive("before-turn", "undo", "list", "recover")
+	command.MarkFlagsMutuallyExclusive("conversation-only", "undo", "list", "recover")
+	command.MarkFlagsMutuallyExclusive("recover", "dry-run")
+	command.MarkFlagsMutuallyExclusive("recover", "session")
 	return command
 }

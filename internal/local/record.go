@@ -3,13 +3,10 @@ package local
 import (
 	"context"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/handoff/handoff/internal/agent/hook"
-	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/local/recording"
 	"github.com/handoff/handoff/internal/workspace/rewind"
@@ -19,6 +16,7 @@ import (
 // the agent is not acting, as during the model's reply, is a person's.
 type recordingLog struct {
 	*sessionLog
+	dir string
 	// busy reports whether one of the agent's commands is still running.
 	busy   func() bool
 	cancel context.CancelFunc
@@ -32,6 +30,7 @@ type recordingLog struct {
 	// turn is the main agent's latest, with its changes so far.
 	turn           rewind.Turn
 	acting, broken bool
+	author         authorship
 	// warned is the limit that the turn is known to be past, and idle holds the turns that the ledger lacks.
 	warned string
 	idle   []int
@@ -39,7 +38,7 @@ type recordingLog struct {
 
 // startRecording reads the directory in the background: only the first call that may write waits for it.
 func (r *run) startRecording(ctx context.Context) *recordingLog {
-	l := &recordingLog{sessionLog: r.log, busy: r.tools.Busy, ready: make(chan struct{})}
+	l := &recordingLog{sessionLog: r.log, dir: r.Dir, busy: r.tools.Busy, ready: make(chan struct{})}
 	l.turn.Number = event.TimelineOf(r.history).LastTurn
 	ctx, l.cancel = context.WithCancel(ctx)
 	go func() {
@@ -59,17 +58,7 @@ func (l *recordingLog) Record(events ...event.Event) {
 				l.startTurn(start)
 			}
 		})
-		event.On(e, func(call event.ToolStart) {
-			if !slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == call.ToolName && d.ReadOnly }) {
-				l.act()
-			}
-		})
-		event.On(e, func(event.PermissionCompleted) { l.act() }) // A resumed call starts no second time.
-		event.On(e, func(start event.HookStart) {
-			if start.ToolName != "" || start.HookType == hook.AgentStop || start.HookType == hook.SubagentStop {
-				l.act()
-			}
-		})
+		l.follow(e)
 	}
 	l.sessionLog.Record(events...)
 }
@@ -88,11 +77,11 @@ func (l *recordingLog) startTurn(start event.TurnStart) {
 	l.turn, l.warned, l.idle = rewind.Turn{Number: number}, "", append(l.idle, number)
 }
 
-// act passes over a person's changes so far, and takes those that follow for the agent's.
-func (l *recordingLog) act() {
+// follow passes over a person's changes up to the moment when the agent begins to act.
+func (l *recordingLog) follow(e event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.acting {
+	if l.author.follow(e) && !l.acting {
 		l.changes()
 		l.acting = true
 	}
@@ -104,7 +93,8 @@ func (l *recordingLog) settle() {
 		return
 	}
 	l.acting = l.busy()
-	changes := l.changes()
+	changes := l.author.own(l.dir, l.changes())
+	l.author = authorship{anywhere: l.acting}
 	if l.broken {
 		return
 	}

@@ -32,7 +32,9 @@ type rewinder struct {
 // Rewind takes the directory's newest session back to before a turn, undoes that, or lists its turns.
 func Rewind(ctx context.Context, o RewindOptions) (err error) {
 	r := &rewinder{RewindOptions: o, out: newOutput(o.Options, func(text string) string { return text })}
-	r.Continue = true
+	if r.Continue = true; o.Undo && o.Resume == "" {
+		r.Resume = o.lastRewoundSession()
+	}
 	path, err := r.findSession()
 	if err != nil && o.Resume == "" {
 		return fmt.Errorf("there is no run to rewind in %s", o.Dir)
@@ -101,12 +103,10 @@ func (r *rewinder) rewind(ctx context.Context) error {
 // choose returns the steps to take back.
 func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ error) {
 	report = rewindReport{SessionID: r.journal.id, BeforeTurn: r.BeforeTurn, Files: !r.ConversationOnly, Undo: r.Undo, DryRun: r.DryRun}
-	switch last, undoable := r.timeline.Undoable(); {
-	case r.Undo && !undoable:
-		return report, nil, errors.New("there is no rewind to undo; one can be undone until the next turn begins")
+	switch {
 	case r.Undo:
-		event.On(last, func(p event.Rewound) { report.BeforeTurn, report.Files = p.BeforeTurn, p.Files })
-		return report, slices.DeleteFunc(r.steps, func(s recording.Step) bool { return s.Seq != last.Seq }), nil
+		steps, err := r.chooseUndo(&report)
+		return report, steps, err
 	case r.timeline.IsRewound(r.BeforeTurn):
 		return report, nil, fmt.Errorf("turn %d is already rewound; --undo brings it back until the next turn begins", r.BeforeTurn)
 	case !r.timeline.Stands(r.BeforeTurn):

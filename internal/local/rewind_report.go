@@ -12,7 +12,7 @@ import (
 )
 
 const ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored.\n" +
-	"An edit of yours counts as the agent's if you made it while one of its commands ran."
+	"An edit of yours counts as the agent's if you made it while one of its commands ran. --undo and --recover bring it back."
 
 var skipReasons = map[string]string{
 	rewind.UserModified: "someone else has changed it",
@@ -33,6 +33,8 @@ type rewindReport struct {
 	Diff       string              `json:"diff,omitempty"`
 	// Removed are those of Restored that did not exist before.
 	Removed []string `json:"removed,omitempty"`
+	// FilesOnly marks an undo that comes after the next turn began.
+	FilesOnly bool `json:"files_only,omitempty"`
 }
 
 func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip) {
@@ -72,6 +74,12 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 	}
 	for _, turn := range report.Unrecorded {
 		say("Turn %d was not recorded, so what it changed stays.", turn)
+	}
+	if report.Undo && len(report.Skipped) > 0 {
+		say("Get a copy of what the rewind replaced with: handoff rewind --recover NEW-FOLDER")
+	}
+	if report.FilesOnly {
+		say("The conversation stays as it is, since it has gone on.")
 	}
 	if !report.Files {
 		say("The files stay as they are.")

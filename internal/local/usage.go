@@ -40,7 +40,7 @@ func (u *usage) count(e event.Event) {
 		u.TotalAPIDurationMs += call.Duration
 	})
 	event.On(e, func(call event.ToolStart) {
-		if call.ToolName == "create" || call.ToolName == "edit" {
+		if isFileWriter(call.ToolName) {
 			u.edits = map[[2]string]json.RawMessage{{e.AgentID, call.ToolCallID}: call.Arguments} // Writers run alone.
 		}
 	})

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,9 +23,11 @@ type state map[string]string
 
 var names = []string{"a", "b", "a/x", "a/y", "b/x/deep", "b/x", ":odd *\n\"é", "-\xff"}
 
-func (r *rig) state() state {
+func (r *rig) state() state { return r.stateOf(r.work) }
+
+func (r *rig) stateOf(dir string) state {
 	files := state{}
-	require.NoError(r.t, filepath.WalkDir(r.work, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(r.t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -33,7 +37,7 @@ func (r *rig) state() state {
 			bytes, _ := os.ReadFile(path)
 			content = string(bytes)
 		}
-		files[strings.TrimPrefix(path, r.work+"/")] = info.Mode().String() + content
+		files[strings.TrimPrefix(path, dir+"/")] = info.Mode().String() + content
 		return nil
 	}))
 	return files
@@ -139,39 +143,76 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 				r.watcher.close() // As without inotify.
 			}
 			var spans []span
-			for turn := 1; turn <= 30; turn++ {
+			var rewinds []int // Their places in spans, and those of undos.
+			for turn := 1; turn <= 40; turn++ {
 				before := r.state()
-				switch action := random.IntN(8); {
+				switch action := random.IntN(9); {
 				case action < 2:
 					r.mutate(random) // A person's edit.
 				case action < 6 || len(spans) == 0:
 					r.turn(turn, func() {
 						for range 1 + random.IntN(3) {
 							r.mutate(random)
+							if random.IntN(3) == 0 {
+								r.mutate(random) // A person's edit during the command, which nothing tells from the agent's.
+							}
 						}
 					})
 					spans = append(spans, span{before, r.state()})
+				case action == 8 && len(rewinds) > 0: // An undo, however much has happened since.
+					step := rewinds[random.IntN(len(rewinds))]
+					r.restore(step, step+1)
+					require.Equal(t, expected(spans[step:step+1], before), r.state(), "the late undo at step %d", turn)
+					spans, rewinds = append(spans, span{before, r.state()}), append(rewinds, len(spans))
 				default:
 					from := random.IntN(len(spans))
 					r.takeBack(from)
 					require.Equal(t, expected(spans[from:], before), r.state(), "the rewind at step %d", turn)
-					if spans = append(spans, span{before, r.state()}); action == 7 {
+					if spans, rewinds = append(spans, span{before, r.state()}), append(rewinds, len(spans)); action == 7 {
 						rewound := r.state()
 						r.takeBack(len(spans) - 1)
 						require.Equal(t, before, r.state(), "the undo at step %d", turn)
-						spans = append(spans, span{rewound, before})
+						spans, rewinds = append(spans, span{rewound, before}), append(rewinds, len(spans))
 					}
 				}
 			}
+			var lost []string
+			for _, step := range rewinds {
+				for path, file := range spans[step].before {
+					if spans[step].after[path] != file {
+						lost = append(lost, path+" "+file)
+					}
+				}
+			}
+			require.NotEmpty(t, lost)
+			require.ElementsMatch(t, lost, r.recoveredAfterCollecting(), "every file that a rewind or an undo replaced")
 		})
 	}
 }
 
+// recoveredAfterCollecting lets the session expire, and returns each recovered file as its path, mode and contents.
+func (r *rig) recoveredAfterCollecting() (files []string) {
+	require.NoError(r.t, os.Chtimes(r.path("s"+ledgerSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(r.t, r.collect(r.t.Context(), time.Now().Add(-time.Hour)))
+	folder := filepath.Join(r.t.TempDir(), "recovered")
+	_, err := r.Recover(r.t.Context(), folder)
+	require.NoError(r.t, err)
+	for name, file := range r.stateOf(folder) {
+		_, path, _ := strings.Cut(name, "/")
+		files = append(files, path+" "+file)
+	}
+	return files
+}
+
 // takeBack restores the ledger's steps from the given one on, and adds that as a step.
 func (r *rig) takeBack(from int) ([]rewind.Change, []rewind.Skip) {
+	return r.restore(from, math.MaxInt)
+}
+
+func (r *rig) restore(from, to int) ([]rewind.Change, []rewind.Skip) {
 	steps, err := r.Steps("s")
 	require.NoError(r.t, err)
-	restore, skipped := r.Plan(steps[from:])
+	restore, skipped := r.Plan(steps[from:min(to, len(steps))])
 	made, err := r.Restore(r.t.Context(), restore)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Append("s", Step{Turn: rewind.Turn{Changes: made}, Seq: int64(len(steps))}))

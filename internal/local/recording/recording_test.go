@@ -141,3 +141,15 @@ func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 	assert.FileExists(t, at("plain"))
 	assert.NoFileExists(t, at("plain.moved"))
 }
+
+func TestAnEditMadeSinceThePlanStopsTheRestore(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"changed", "made"} {
+		r := newRig(t, map[string]string{"changed": "old"})
+		plan, _ := r.Plan([]Step{{Turn: r.turn(1, func() { r.write(map[string]string{name: "the agent's"}) })}})
+		r.write(map[string]string{name: "mine"})
+		_, err := r.Restore(t.Context(), plan)
+		require.ErrorContains(t, err, "changed meanwhile")
+		assert.Contains(t, r.state()[name], "mine")
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 )
 
 // Restore makes a plan's changes path by path, and returns those that it made, even after an error.
+// Recover brings back whatever it replaces.
 func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []rewind.Change, _ error) {
 	root, err := os.OpenRoot(s.work)
 	if err != nil {
@@ -23,8 +25,11 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 	}
 	defer root.Close()
 	var deletions, writes []rewind.Change
-	var ids []string
+	var ids, replaced []string
 	for _, change := range changes {
+		if change.Before.Exists() {
+			replaced = append(replaced, change.Before.ID)
+		}
 		if change.After.Exists() {
 			writes, ids = append(writes, change), append(ids, change.After.ID)
 		} else {
@@ -32,16 +37,25 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 		}
 	}
 	// A damaged store must show before any file is touched.
-	if err := s.read(ctx, ids, func(int, []byte) error { return nil }); err != nil {
+	if err := s.read(ctx, slices.Concat(ids, replaced), func(int, []byte) error { return nil }); err != nil {
+		return nil, err
+	}
+	if err := s.noteReplaced(changes); err != nil {
 		return nil, err
 	}
 	for _, change := range deletions {
+		if err := s.requireUnchanged(change); err != nil {
+			return made, err
+		}
 		if err := root.Remove(change.Path); err != nil {
 			return made, err
 		}
 		made = append(made, change)
 	}
 	err = s.read(ctx, ids, func(i int, content []byte) error {
+		if err := s.requireUnchanged(writes[i]); err != nil {
+			return err
+		}
 		if err := put(root, writes[i], content); err != nil {
 			return fmt.Errorf("restoring %q: %w", writes[i].Path, err)
 		}
@@ -56,6 +70,14 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 		}
 	}
 	return made, err
+}
+
+// requireUnchanged protects an edit made since the plan, of which the store has no copy.
+func (s *Store) requireUnchanged(change rewind.Change) error {
+	if !disk(s.work).At(change.Path).Same(change.Before) {
+		return fmt.Errorf("%q changed meanwhile", change.Path)
+	}
+	return nil
 }
 
 // put renames a whole file into place, so that a full disk leaves the old one.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,9 @@ import (
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/untrusted"
 )
+
+// gcPercent is low because most of a run's heap is its lists of files, which last, and which the default would double.
+const gcPercent = 40
 
 // maxPipedPrompt is about what the largest context windows hold.
 const maxPipedPrompt = 4 << 20
@@ -32,6 +36,9 @@ func runCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.resolve(cmd, args); err != nil {
 				return exitCode(local.Refuse(f.Options, err))
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			return exitCode(local.Run(untilSignal(cmd.Context()), f.Options))
 		},

@@ -71,6 +71,8 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	s.routeTaskAPI(api)
 	s.routeRewindAPI(api)
 	s.routeLogAPI(api)
+	s.routeRecordAPI(api)
+	s.routeAuditAPI(api)
 	s.routeAttachmentAPI(api)
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })

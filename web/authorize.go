@@ -54,7 +54,7 @@ func claimsOf(c *gin.Context) (claims []claim, known bool) {
 	}
 	if strings.Contains(path, "/:owner/:repo") {
 		needed := store.RepositoryAdmin
-		if strings.HasPrefix(path, "/api/agents/") || slices.Contains(readableSettings, route) {
+		if strings.HasPrefix(path, "/api/agents/") || strings.HasPrefix(path, recordsPath) || slices.Contains(readableSettings, route) {
 			needed = toUse
 		}
 		claims = append(claims, claim{repo: string(scopeIn(c.Param)), role: needed})

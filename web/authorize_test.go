@@ -33,7 +33,9 @@ var audiences = map[audience]string{
 	anyone: `GET /, GET /live, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/agents/tasks`,
 	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
 		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff, GET {T}/attachments/:attachment,
-		GET /api/agents/repos/:owner/:repo/tasks, GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents`,
+		GET /api/agents/repos/:owner/:repo/tasks, GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents,
+		GET /tasks/:id/record, GET {T}/record, GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
+		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `GET /tasks/new, POST /tasks/new, POST /api/agents/repos/:owner/:repo/tasks,
 		POST /tasks/:id/messages, POST /tasks/:id/answer, POST /tasks/:id/approve-push, POST /tasks/:id/pull-request, POST /tasks/:id/retry,
 		* /tasks/:id/rewind, POST /tasks/:id/revert, POST /tasks/:id/revert-merged,
@@ -52,6 +54,7 @@ var audiences = map[audience]string{
 		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile, GET /settings/github/app/callback,
 		* /settings/policy, * /settings/firewall, * /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
+		* /settings/audit, GET /api/audit, GET /api/audit/export,
 		POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers, * /api/orgs/:owner/policy,
 		GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name, GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
 }

@@ -31,6 +31,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 			{"/orgs", "Organizations", "organizations", s.organizationsTab, s.openOrganization},
 			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
+			{"/audit", "Audit log", "audit", s.auditTab, s.verifyAudit},
 		}
 	case organizationRoute:
 		return []tab{{"", "Repositories", "organization", s.organizationTab, s.takeInRepository}, policy, firewall, values}

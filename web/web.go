@@ -76,6 +76,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/tasks/new/agents", s.showAgentOptions)
 	get("/tasks/:id", s.showTask)
 	get("/tasks/:id/live", s.streamTask)
+	s.routeRecordPages(get)
 	get("/tasks/:id/log", s.showEarlierEntries)
 	get("/tasks/:id/diff", s.showMoreDiff)
 	get("/tasks/:id/attachments/:attachment", s.showAttachment)

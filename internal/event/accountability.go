@@ -14,7 +14,8 @@ type Terms struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	// Profile is the leading agent's file, or empty for the default agent.
-	Profile string `json:"profile,omitempty"`
+	Profile      string `json:"profile,omitempty"`
+	ProfileLevel string `json:"profileLevel,omitempty"`
 	// Rules are the repository's checks, permissions and limits.
 	Rules  json.RawMessage `json:"rules"`
 	Policy []Term          `json:"policy"`

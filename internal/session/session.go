@@ -118,6 +118,9 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 	defer servers.close()
 	cfg, err := s.configure(models, servers.pool)
+	if err == nil {
+		err = s.recordTerms(ctx, cfg.Profile)
+	}
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeS
 
 /** @param {ParentNode} root */
 export function showLocalTimes(root) {
-  for (const time of root.querySelectorAll("time")) {
+  for (const time of root.querySelectorAll("time:not([data-exact])")) {
     const moment = new Date(time.dateTime);
     time.title = calendar.format(moment);
     if (time.hasAttribute("data-clock")) {

@@ -1,0 +1,33 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// recordTerms logs what the agent is about to run under, since the settings may change afterwards.
+func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) error {
+	chosen, err := s.Settings.Model(ctx, s.task.Model)
+	if err != nil {
+		return err
+	}
+	stack, err := s.Settings.Policy(ctx, s.repo)
+	if err != nil {
+		return err
+	}
+	terms := event.Terms{Provider: chosen.Provider, Model: chosen.Config.Model}
+	if profile != nil {
+		terms.Profile, terms.ProfileLevel = profile.File, profile.Level
+	}
+	for _, setting := range append(stack.Effective(), stack.EffectiveFirewall()...) {
+		terms.Policy = append(terms.Policy, event.Term{Name: setting.Name, Value: setting.Value, From: setting.From})
+	}
+	if terms.Rules, err = json.Marshal(s.task.Rules); err != nil {
+		return err
+	}
+	return s.save(ctx, store.Progress{Events: []event.Event{event.New(terms)}})
+}

@@ -68,7 +68,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,branch,rules,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,notice,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
@@ -91,7 +91,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings,store}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,notice,branch,rules,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
         rules:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,rules}/**"]

@@ -8,8 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Sessions have a queue of their own, so that long ones never hold up a push or a webhook.
-const sessionQueue, quickQueue = "sessions", "quick"
+// Sessions and notices have queues of their own, so that neither a long one nor a slow receiver holds up a push or a webhook.
+const sessionQueue, quickQueue, noticeQueue = "sessions", "quick", "notices"
 
 // labelledQueue is shared by the workers that have exactly those labels.
 func labelledQueue(worker store.Worker) string {
@@ -18,6 +18,9 @@ func labelledQueue(worker store.Worker) string {
 
 // queueOf sends a session that needs labels to a worker that has them. While there is none, any worker takes it, and says so.
 func (w *Worker) queueOf(ctx context.Context, job store.Job) (string, error) {
+	if job.Kind == store.NoticeJob {
+		return noticeQueue, nil
+	}
 	if job.Kind != store.SessionJob {
 		return quickQueue, nil
 	}

@@ -62,9 +62,13 @@ func (w *Worker) Run(ctx context.Context) error {
 	for _, pool := range []struct {
 		queues      map[string]int
 		concurrency int
-	}{{sessionQueues, w.Concurrency}, {map[string]int{quickQueue: 1}, quickConcurrency}} {
+		poll        time.Duration
+	}{
+		{sessionQueues, w.Concurrency, brokerPoll}, {map[string]int{quickQueue: 1}, quickConcurrency, brokerPoll},
+		{map[string]int{noticeQueue: 1}, quickConcurrency, time.Second},
+	} {
 		server := asynq.NewServerFromRedisClient(w.Broker.client, asynq.Config{
-			Queues: pool.queues, Concurrency: pool.concurrency, TaskCheckInterval: brokerPoll,
+			Queues: pool.queues, Concurrency: pool.concurrency, TaskCheckInterval: pool.poll,
 			ShutdownTimeout: shutdownGrace, DelayedTaskCheckInterval: time.Hour, Logger: brokerLog{}, LogLevel: asynq.WarnLevel,
 		})
 		// asynq's own context is left out: it ends when Redis loses the delivery, and the lease does not.

@@ -73,6 +73,8 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	s.routeLogAPI(api)
 	s.routeRecordAPI(api)
 	s.routeAuditAPI(api)
+	s.routeAutomationAPI(api)
+	s.routeEndpointAPI(api)
 	s.routeAttachmentAPI(api)
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })

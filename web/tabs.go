@@ -31,6 +31,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 			{"/orgs", "Organizations", "organizations", s.organizationsTab, s.openOrganization},
 			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
+			{"/webhooks", "Notices", "endpoints", s.endpointsTab, s.saveEndpoint},
 			{"/audit", "Audit log", "audit", s.auditTab, s.verifyAudit},
 		}
 	case organizationRoute:
@@ -41,6 +42,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 		{"/mcp", "MCP servers", "mcp", s.mcpTab, s.saveMCP},
 		{"/registry", "MCP registry", "registry", s.registryTab, s.addFromRegistry},
 		{"/environment", "Environment", "environment", s.environmentTab, s.saveEnvironment},
+		{"/automations", "Automations", "automations", s.automationsTab, s.saveAutomation},
 	}
 }
 

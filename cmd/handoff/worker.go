@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/notice"
 	"github.com/handoff/handoff/internal/publish"
 	"github.com/handoff/handoff/internal/session"
 	"github.com/handoff/handoff/internal/store"
@@ -91,12 +92,14 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	w := &worker{workspaces: workspaces, environments: environments, Worker: &jobs.Worker{
 		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm, Retention: n.retention,
 		Handlers: map[store.JobKind]jobs.Handler{
-			store.SessionJob: (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
-			store.SyncJob:    publisher.Run,
-			store.OutageJob:  publisher.RunOutage,
-			store.WebhookJob: triggers.RunWebhook,
-			store.LookJob:    triggers.RunLook,
-			store.PollJob:    triggers.RunPoll,
+			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
+			store.SyncJob:       publisher.Run,
+			store.OutageJob:     publisher.RunOutage,
+			store.WebhookJob:    triggers.RunWebhook,
+			store.LookJob:       triggers.RunLook,
+			store.AutomationJob: n.RunAutomation,
+			store.NoticeJob:     notice.Sender{Settings: n.Settings}.Run,
+			store.PollJob:       triggers.RunPoll,
 		},
 		Status: func(ctx context.Context) store.Worker {
 			status := store.Worker{ID: id, Labels: n.labels, Unsandboxed: n.sandbox == sandbox.None}

@@ -39,6 +39,19 @@ type Submission struct {
 
 // Submit stores a task for a worker to pick up.
 func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
+	draft, err := s.draft(ctx, by, sub)
+	if err != nil {
+		return task.Task{}, err
+	}
+	created, err := s.Store.CreateTask(ctx, draft)
+	if errors.Is(err, store.ErrDuplicate) {
+		return s.Store.Task(ctx, draft.ID)
+	}
+	return created, err
+}
+
+// draft checks a submission, and returns its task without storing it.
+func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
 	repo, err := s.enabledRepository(ctx, sub.Repo)
 	if err != nil {
 		return task.Task{}, err
@@ -83,11 +96,7 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 			return task.Task{}, err
 		}
 	}
-	created, err := s.Store.CreateTask(ctx, draft)
-	if errors.Is(err, store.ErrDuplicate) {
-		return s.Store.Task(ctx, draft.ID)
-	}
-	return created, err
+	return draft, nil
 }
 
 func branchIn(ref string) string { return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/") }

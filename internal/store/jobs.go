@@ -114,7 +114,7 @@ func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	})
 }
 
-// Prune deletes expired sign-ins, workers that are gone, and finished deliveries and looks from more than a day ago.
+// Prune deletes expired sign-ins, workers that are gone, and finished deliveries, looks and notices from more than a day ago.
 func (s *Store) Prune(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error {
 		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
@@ -123,7 +123,7 @@ func (s *Store) Prune(ctx context.Context) error {
 		if err := tx.Delete(&Worker{}, "alive_until < ?", tx.now.UnixMilli()).Error; err != nil {
 			return err
 		}
-		return tx.Exec("DELETE FROM jobs WHERE kind IN (?, ?) AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
-			WebhookJob, LookJob, tx.now.Add(-24*time.Hour).UnixMilli()).Error
+		return tx.Exec("DELETE FROM jobs WHERE kind IN ? AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
+			[]JobKind{WebhookJob, LookJob, NoticeJob}, tx.now.Add(-24*time.Hour).UnixMilli()).Error
 	})
 }

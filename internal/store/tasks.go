@@ -26,6 +26,10 @@ type taskRow struct {
 	ReportIssue int
 	HeadRef     string
 	HeadSHA     string
+	Agent       string
+	Lane        task.Lane
+	Place       int64
+	Owners      string
 	LastSeq     int64     `gorm:"<-:create"`
 	Created     int64     `gorm:"column:created_at"`
 	Updated     int64     `gorm:"column:updated_at"`
@@ -38,6 +42,7 @@ func rowOf(t task.Task) *taskRow {
 	row := &taskRow{
 		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.CreatorID(),
 		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, ReportIssue: t.ReportIssue().Number, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA,
+		Agent: t.Agent, Lane: t.Phase.Lane(), Place: t.Place(), Owners: ownersOf(t),
 		Created: t.CreatedAt.UnixMilli(), Updated: t.UpdatedAt.UnixMilli(), Document: t,
 	}
 	if t.Trigger != "" {
@@ -71,6 +76,9 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 		}
 	}
 	if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
+		return created, err
+	}
+	if err := tx.noteFacets(task.Task{}, created); err != nil {
 		return created, err
 	}
 	tx.topics = append(tx.topics, live.Queue)
@@ -148,8 +156,14 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
 		return current, fmt.Errorf("saving task %s: %w", next.ID, err)
 	}
+	if err := tx.noteFacets(current, next); err != nil {
+		return current, err
+	}
 	tx.topics = append(tx.topics, next.ID, live.Queue)
 	if err := tx.account(next, fact); err != nil {
+		return current, err
+	}
+	if err := tx.notify(current, next); err != nil {
 		return current, err
 	}
 	if next.Phase != current.Phase {

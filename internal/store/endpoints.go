@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// NoticeJob delivers one notice to one endpoint. Its payload is a Delivery.
+const NoticeJob JobKind = "notice"
+
+// Endpoint receives outgoing webhooks. Its JSON tags are a storage format.
+type Endpoint struct {
+	ID     string   `json:"id"`
+	Name   string   `json:"name"`
+	Host   string   `json:"host"`
+	Events []string `json:"events"`
+	// Scopes are the repositories and organizations that it hears of. Empty means all.
+	Scopes []string        `json:"scopes,omitempty"`
+	Target EndpointTarget  `json:"-"`
+	Last   DeliveryOutcome `json:"-"`
+}
+
+// EndpointTarget is the part of an endpoint that is stored encrypted.
+type EndpointTarget struct {
+	URL    string `json:"url"`
+	Secret []byte `json:"secret"`
+}
+
+// DeliveryOutcome is how the newest try went. Problem is empty if it arrived.
+type DeliveryOutcome struct {
+	At      time.Time `json:"at,omitzero"`
+	Problem string    `json:"problem,omitempty"`
+}
+
+// Delivery is a notice on its way. Its JSON tags are a storage format.
+type Delivery struct {
+	EndpointID string      `json:"endpoint_id"`
+	Notice     task.Notice `json:"notice"`
+}
+
+type endpointRow struct {
+	ID       string
+	Document Endpoint `gorm:"serializer:json"`
+	Sealed   string
+	Outcome  DeliveryOutcome `gorm:"serializer:json"`
+}
+
+func (endpointRow) TableName() string { return "endpoints" }
+
+func (e Endpoint) wants(n task.Notice) bool {
+	return slices.Contains(e.Events, n.Event) && (len(e.Scopes) == 0 || slices.ContainsFunc(e.Scopes, func(scope string) bool {
+		return strings.HasPrefix(repoKey(n.Repo)+"/", repoKey(scope)+"/")
+	}))
+}
+
+// Endpoints returns every endpoint, with its target.
+func (s *Store) Endpoints(ctx context.Context) ([]Endpoint, error) {
+	rows, err := gorm.G[endpointRow](s.reader).Order("id").Find(ctx)
+	endpoints := make([]Endpoint, len(rows))
+	for i, row := range rows {
+		endpoints[i], endpoints[i].Last = row.Document, row.Outcome
+		if err := s.unseal("webhook "+row.ID, row.Sealed, &endpoints[i].Target); err != nil {
+			return nil, err
+		}
+	}
+	return endpoints, err
+}
+
+// Endpoint returns one, with its target.
+func (s *Store) Endpoint(ctx context.Context, id string) (Endpoint, error) {
+	endpoints, err := s.Endpoints(ctx)
+	if i := slices.IndexFunc(endpoints, func(e Endpoint) bool { return e.ID == id }); i >= 0 {
+		return endpoints[i], nil
+	}
+	return Endpoint{}, cmp.Or(err, fmt.Errorf("the webhook %.60q was %w", id, ErrNotFound))
+}
+
+// AddEndpoint stores a new endpoint.
+func (s *Store) AddEndpoint(ctx context.Context, e Endpoint) error {
+	sealed, err := s.seal("webhook "+e.ID, e.Target)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		tx.audit("webhook.added", Instance, audit.Changes(nil, e))
+		return tx.Create(&endpointRow{ID: e.ID, Document: e, Sealed: sealed}).Error
+	})
+}
+
+// RemoveEndpoint deletes an endpoint. Its pending notices are dropped.
+func (s *Store) RemoveEndpoint(ctx context.Context, id string) error {
+	e, err := s.Endpoint(ctx, id)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		tx.audit("webhook.removed", Instance, e.Name)
+		return touched(tx.Delete(&endpointRow{}, "id = ?", id), ErrNotFound)
+	})
+}
+
+// RecordDelivery keeps how a try went, for the settings page.
+func (s *Store) RecordDelivery(ctx context.Context, id, problem string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Select("outcome").Updates(&endpointRow{ID: id, Outcome: DeliveryOutcome{tx.now, problem}}).Error
+	})
+}
+
+// notify schedules a delivery to each endpoint that wants to hear of a task's move.
+func (tx *transaction) notify(before, after task.Task) error {
+	notice, worthIt := after.NoticeSince(before)
+	if !worthIt {
+		return nil
+	}
+	var rows []endpointRow
+	if err := tx.Select("document").Find(&rows).Error; err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if !row.Document.wants(notice) {
+			continue
+		}
+		payload, err := json.Marshal(Delivery{row.Document.ID, notice})
+		if err == nil {
+			err = tx.insertJob(Job{Kind: NoticeJob, Subject: rand.Text()}, string(payload), tx.now, "DO NOTHING").Error
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

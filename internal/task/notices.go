@@ -1,0 +1,42 @@
+package task
+
+import "time"
+
+// The events that people can be told of.
+const (
+	NoticeNeedsHuman = "needs_human"
+	NoticeApproval   = "approval"
+	NoticeReview     = "review"
+)
+
+// NoticeEvents lists them.
+var NoticeEvents = []string{NoticeNeedsHuman, NoticeApproval, NoticeReview}
+
+// Notice says that a task has become a person's move. Its JSON tags are a storage format.
+type Notice struct {
+	Event       string    `json:"event"`
+	At          time.Time `json:"at"`
+	TaskID      string    `json:"task_id"`
+	Repo        string    `json:"repo"`
+	Title       string    `json:"title"`
+	Requester   string    `json:"requester"`
+	Reason      string    `json:"reason,omitempty"`
+	PullRequest Link      `json:"pull_request,omitzero"`
+}
+
+// NoticeSince returns the notice that the task's change from an earlier state is worth, if any.
+func (t Task) NoticeSince(before Task) (Notice, bool) {
+	notice := Notice{At: t.UpdatedAt, TaskID: t.ID, Repo: t.Repo, Title: t.Title, Requester: t.Requester.Name, Reason: t.Reason, PullRequest: t.PullRequest}
+	switch moved := t.Phase != before.Phase; {
+	case t.TestsSetup:
+	case moved && t.Phase == NeedsHuman:
+		notice.Event, notice.Reason = NoticeNeedsHuman, t.Escalation.WhatFailed
+	case moved && t.Phase == WaitingForUser:
+		notice.Event = NoticeApproval
+	case t.AwaitsApproval() && !before.AwaitsApproval():
+		notice.Event, notice.Reason = NoticeApproval, "The push of "+Short(t.Hold.Commit)+" needs approval."
+	case moved && t.Phase == InReview:
+		notice.Event = NoticeReview
+	}
+	return notice, notice.Event != ""
+}

@@ -1,0 +1,91 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const automationsPath = "/api/repos/" + repoName + "/automations"
+
+// fire makes an automation overdue by days, and has several nodes run its job at once.
+func (s *site) fire(id string) store.Automation {
+	ctx := s.t.Context()
+	a, err := s.Store.Automation(ctx, id)
+	require.NoError(s.t, err)
+	_, err = s.Store.RecordRun(ctx, a, time.Now().AddDate(0, 0, -5), nil, "")
+	require.NoError(s.t, err)
+	var nodes sync.WaitGroup
+	for range 4 {
+		nodes.Go(func() {
+			_, err := s.RunAutomation(ctx, &store.Lease{Job: store.Job{Kind: store.AutomationJob, Subject: id}})
+			assert.NoError(s.t, err)
+		})
+	}
+	nodes.Wait()
+	a, err = s.Store.Automation(ctx, id)
+	require.NoError(s.t, err)
+	assert.True(s.t, a.NextAt.After(time.Now()))
+	return a
+}
+
+func TestAnAutomationFiresOnceAndWaitsForItsPullRequest(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		m := newTeamOn(t, backend.Database)
+		added := m.api("POST", automationsPath, `{"name": "Weekly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}`)
+		require.Equal(t, http.StatusCreated, added.status, added.body)
+		id := decode[struct{ ID string }](t, added.body).ID
+		count := func() int64 {
+			n, err := m.Store.CountTasks(t.Context(), store.TaskFilter{})
+			require.NoError(t, err)
+			return n
+		}
+
+		first := m.fire(id)
+		assert.EqualValues(t, 1, count())
+		started, err := m.Store.Apply(t.Context(), first.LastTaskID, task.PullRequestOpened{Link: task.Link{Number: 7}})
+		require.NoError(t, err)
+		assert.Equal(t, []any{"Weekly tidy", "Tidy up", true}, []any{started.Title, started.Prompt, started.WantsPullRequest})
+
+		assert.Equal(t, "Its last pull request, #7, is still open.", m.fire(id).Skipped)
+		assert.Contains(t, m.api("POST", automationsPath+"/"+id+"/run", "").body, "is still open")
+		assert.Contains(t, m.page("/settings/repos/"+repoName+"/automations"), "#7, is still open")
+		assert.EqualValues(t, 1, count())
+
+		_, err = m.Store.Apply(t.Context(), first.LastTaskID, task.PullRequestEnded{Merged: true})
+		require.NoError(t, err)
+		assert.Empty(t, m.fire(id).Skipped)
+		assert.EqualValues(t, 2, count())
+
+		assert.NotContains(t, m.api("PATCH", automationsPath+"/"+id, `{"paused": true}`).body, "next_run_at")
+		assert.Equal(t, http.StatusNotFound, m.api("DELETE", "/api/repos/"+plainRepoName+"/automations/"+id, "").status)
+		assert.Equal(t, http.StatusNoContent, m.api("DELETE", automationsPath+"/"+id, "").status)
+	})
+}
+
+func TestAnAutomationEndsWithItsOwnersAccess(t *testing.T) {
+	m := newTeam(t)
+	const page = "/settings/repos/" + plainRepoName + "/automations?do=automation"
+	owner, fields := m.guest("Owner", "admin"), url.Values{"name": {"Nightly"}, "prompt": {"Keep this text"}, "cron": {"@yearly"}, "time_zone": {"Mars"}}
+	refused := owner.post(page, fields)
+	assert.Contains(t, refused.body, "must be an IANA name")
+	assert.Contains(t, refused.body, "Keep this text")
+	fields.Set("time_zone", "UTC")
+	require.Equal(t, http.StatusSeeOther, owner.post(page, fields).status)
+
+	all, err := m.Store.Automations(t.Context(), plainRepoName)
+	require.NoError(t, err)
+	require.NoError(t, m.Store.SetAccess(t.Context(), all[0].OwnerID, false, store.Grants{plainRepoName: store.Reader}))
+	assert.Contains(t, m.fire(all[0].ID).Skipped, "Owner, who saved it, has no write access")
+	require.NoError(t, m.Store.RemoveUser(t.Context(), all[0].OwnerID))
+	assert.Contains(t, m.fire(all[0].ID).Skipped, "has been removed")
+}

@@ -47,10 +47,12 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 }
 
 func TestWhatALocalRewindReplacedComesBackAfterLaterRuns(t *testing.T) {
-	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"}, Bash("echo mine > a.txt; echo mine too > b.txt"), Say("Done."))
+	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"},
+		Call("edit", map[string]any{"path": "a.txt", "old_str": "old", "new_str": "edited"}), Bash("echo mine too > b.txt"), Say("Done."))
 	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
 	assert.Contains(t, c.run("rewind", "--recover", t.TempDir()).stderr, "no rewind has replaced a file")
 	require.Zero(t, c.run("rewind", "--before-turn", "1").code)
+	require.Equal(t, []string{"old", "old"}, []string{c.read("a.txt"), c.read("b.txt")})
 	c.model.Script("", Say("Again."), Say("Again."))
 	require.Zero(t, c.run("run", "--continue", "-p", "Go on").code)
 	require.Zero(t, c.run("run", "-p", "Another session").code)
@@ -59,7 +61,7 @@ func TestWhatALocalRewindReplacedComesBackAfterLaterRuns(t *testing.T) {
 	undone := c.run("rewind", "--undo")
 	assert.Contains(t, undone.stdout, "The conversation stays as it is", undone.stderr)
 	assert.Contains(t, undone.stdout, "--recover")
-	assert.Equal(t, []string{"mine\n", "newer"}, []string{c.read("a.txt"), c.read("b.txt")})
+	assert.Equal(t, []string{"edited", "newer"}, []string{c.read("a.txt"), c.read("b.txt")})
 	assert.Contains(t, c.run("rewind", "--undo").stderr, "no rewind to undo")
 
 	assert.Contains(t, c.run("rewind", "--recover", c.Dir).stderr, "name a new folder")

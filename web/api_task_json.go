@@ -134,7 +134,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
 		HeldPush: heldPushOf(t), Conflicted: t.Conflicted,
 		Evidence: taskEvidence{
-			Verified: t.Verdict.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: orEmpty(t.Flags),
+			Verified: t.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: orEmpty(t.Flags),
 		},
 	}
 	if t.Agent != "" {

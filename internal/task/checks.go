@@ -30,6 +30,8 @@ type CheckResult struct {
 	Command string `json:"command,omitempty"`
 	URL     string `json:"url,omitempty"`
 	Passed  bool   `json:"passed"`
+	// ExitCode is nil for a check on GitHub, and for one that was killed.
+	ExitCode *int `json:"exit_code,omitempty"`
 	// Outcome is short, such as "exit code 1" or "failure".
 	Outcome string `json:"outcome"`
 	// FailsOnBase means that a failed check is red on the base too. It has still failed.
@@ -49,6 +51,7 @@ func (r CheckResult) Event(commit string) event.Event {
 type Verdict struct {
 	Results   []CheckResult `json:"results,omitempty"`
 	LocalDone bool          `json:"local_done,omitempty"`
+	NewTests  NewTests      `json:"new_tests,omitzero"`
 	// Reruns are the checks that were given a second go, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
 	// Done means that no check is awaited.
@@ -87,15 +90,13 @@ func (v Verdict) Failures() []CheckResult {
 // Has reports whether the result is already known.
 func (v Verdict) Has(result CheckResult) bool { return slices.Contains(v.Results, result) }
 
-// Verified reports whether checks ran on the commit and all of them passed.
-func (v Verdict) Verified() bool { return v.passed() && len(v.Results) > 0 }
-
 func (v Verdict) passed() bool { return v.Done && len(v.Failures()) == 0 }
 
 // LocalChecksFinished carries the results of the repository's own checks.
 type LocalChecksFinished struct {
-	Commit  string
-	Results []CheckResult
+	Commit   string
+	Results  []CheckResult
+	NewTests NewTests
 	// BaseFailures is the task's from then on.
 	BaseFailures map[string]bool
 }
@@ -105,7 +106,7 @@ func (f LocalChecksFinished) apply(c *change) error {
 		return ErrStale
 	}
 	c.Outages, c.Reason, c.BaseFailures = 0, "", f.BaseFailures
-	c.Verdict = Verdict{Results: f.Results, LocalDone: true}
+	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed()
 		return nil
@@ -181,72 +182,4 @@ func (f RemoteChecksFinished) apply(c *change) error {
 func (t Task) AwaitsRemoteChecks() bool {
 	return t.Phase.in(Checking, InReview) && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
 		t.WantsPullRequest == t.PullRequest.Exists()
-}
-
-// checksFailed is the retry-then-escalate rule.
-func (c *change) checksFailed() {
-	c.Verdict.Done = true
-	failures := c.Verdict.Failures()
-	if last := len(c.Commits) - 1; last >= 0 && c.Commits[last].SHA == c.HeadSHA {
-		c.Commits[last].Failed = namesOf(failures)
-	}
-	c.updatePullRequest()
-	if c.Unattended {
-		c.restAfterFailure(failures)
-		return
-	}
-	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
-		c.escalate(c.checksEscalation(fmt.Sprintf("after %s", count(c.Attempts, "attempt"))))
-		return
-	}
-	c.Inbox = append(c.Inbox, Message{Text: revisionRequest(c.HeadSHA, failures)})
-	c.queue("Revising after a failed check")
-}
-
-// MaxReportedFailures bounds the logs in a revision request or a report.
-const MaxReportedFailures = 4
-
-func revisionRequest(commit string, failures []CheckResult) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "Your work was committed as %s, and these checks failed on it: %s.\n",
-		Short(commit), untrusted.Visible(strings.Join(namesOf(failures), ", ")))
-	for _, item := range evidenceOf(failures) {
-		fmt.Fprintf(&text, "\n%s\n%s\n", untrusted.Visible(item.Title), untrusted.Fence(item.Text))
-	}
-	if slices.ContainsFunc(failures, func(r CheckResult) bool { return r.FailsOnBase }) {
-		text.WriteString("\nA check that also fails on the base may not be your doing, but it must still pass.")
-	}
-	text.WriteString("\nFind the cause and fix it. Do not weaken, skip or delete a test or a check to make it pass. " +
-		"If you cannot fix it, change nothing and explain why; a person will take over.")
-	return text.String()
-}
-
-func evidenceOf(failures []CheckResult) []Evidence {
-	var evidence []Evidence
-	for _, failure := range failures[:min(len(failures), MaxReportedFailures)] {
-		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
-		if failure.Source == InSandbox {
-			item = Evidence{Title: failure.Name + ": " + failure.Outcome, Text: "$ " + failure.Command + "\n" + failure.Output}
-		}
-		if failure.FailsOnBase {
-			item.Title += ". It also fails on the base, without this work"
-		}
-		evidence = append(evidence, item)
-	}
-	return evidence
-}
-
-func namesOf(results []CheckResult) []string {
-	names := make([]string, len(results))
-	for i, result := range results {
-		names[i] = result.Name
-	}
-	return names
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

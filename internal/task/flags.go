@@ -9,20 +9,26 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// maxFlags keeps an agent that tries host after host from burying its pull request.
-const maxFlags = 30
+// These keep an agent that tries host after host, or call after call, from burying its pull request.
+const maxBlockFlags, maxDenialFlags = 30, 10
 
 // The kinds of flag.
 const (
 	SetupFailed = "setup_failed"
 	HostBlocked = "firewall_block"
+	CallDenied  = "call_denied"
+	// Overlap is never stored: it is worked out when a task is shown.
+	Overlap = "overlap"
 )
 
 // Flag is something that Handoff saw and a reviewer should know.
 type Flag struct {
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
-	// The rest is about a block by the firewall, as in event.FirewallBlocked.
+	// Path is the file that it is about, and Task the ID of the other task of an overlap.
+	Path string `json:"path,omitempty"`
+	Task string `json:"task_id,omitempty"`
+	// The rest is about a block by the firewall, as in event.FirewallBlocked. A denied call has a Command too.
 	Address string `json:"address,omitempty"`
 	Command string `json:"command,omitempty"`
 	Rule    string `json:"rule,omitempty"`
@@ -61,12 +67,28 @@ func (f RequestBlocked) apply(c *change) error {
 	}
 	c.Flags = slices.Clone(c.Flags)
 	switch i := slices.IndexFunc(c.Flags, func(known Flag) bool { return known.Address == f.Address }); {
-	case i < 0 && len(c.Flags) < maxFlags:
+	case i < 0 && c.countFlags(HostBlocked) < maxBlockFlags:
 		c.Flags = append(c.Flags, flag)
 	case i >= 0 && c.Flags[i].AllowedBy != "":
 		c.Flags[i] = flag
 	}
 	return nil
+}
+
+// CallRefused is a tool call that a rule, a hook, a profile or a person denied. Call says what it would have done.
+type CallRefused struct{ Tool, Call, Reason string }
+
+func (f CallRefused) apply(c *change) error {
+	flag := Flag{Kind: CallDenied, Command: f.Call, Detail: strings.TrimSpace(fmt.Sprintf("A call of %s was denied. %s %s", f.Tool, f.Reason, f.Call))}
+	if !c.Phase.Running() || slices.Contains(c.Flags, flag) || c.countFlags(CallDenied) >= maxDenialFlags {
+		return ErrStale
+	}
+	c.Flags = append(slices.Clone(c.Flags), flag)
+	return nil
+}
+
+func (t Task) countFlags(kind string) int {
+	return len(slices.DeleteFunc(slices.Clone(t.Flags), func(f Flag) bool { return f.Kind != kind }))
 }
 
 // Finding is Detail without the command at its end, for where that is shown apart.

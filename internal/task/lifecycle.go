@@ -68,7 +68,7 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 		c.PhaseSince = now
 	}
 	if c.Phase == InReview && c.ReadyAt.IsZero() {
-		c.ReadyAt = now
+		c.ReadyAt = c.PhaseSince
 	}
 	return c.Task, c.effects, nil
 }
@@ -152,6 +152,7 @@ func (c *change) moveHead(commit string) {
 			c.replaceUnpushed()
 		}
 		c.HeadSHA, c.Verdict, c.Refused, c.Hold = commit, Verdict{}, false, nil
+		c.forgetInspection()
 	}
 }
 

@@ -64,7 +64,7 @@ func (s story) delivered(commit string) story {
 }
 
 func (s story) checked(local, remote []task.CheckResult) story {
-	if s = s.then(task.LocalChecksFinished{Commit: s.HeadSHA, Results: local}); s.Phase != task.Checking {
+	if s = s.then(task.Inspected{Commit: s.HeadSHA}, task.LocalChecksFinished{Commit: s.HeadSHA, Results: local}); s.Phase != task.Checking {
 		return s
 	}
 	return s.then(task.RemoteChecksFinished{Commit: s.HeadSHA, Results: remote})
@@ -185,7 +185,7 @@ func TestOnlyAPersonResetsTheAttempts(t *testing.T) {
 	assert.Zero(t, s.Attempts)
 	s = s.delivered("c3").checked(green, nil)
 	assert.Equal(t, task.InReview, s.Phase)
-	assert.True(t, s.Verdict.Verified())
+	assert.True(t, s.Verified())
 	assert.Contains(t, s.effects, task.CloseNeedsHumanIssue)
 }
 
@@ -235,7 +235,7 @@ func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
 	assert.False(t, s.AwaitsRemoteChecks())
 	s = s.then(task.PullRequestOpened{Link: pull}, task.RemoteChecksFinished{Commit: "c1"})
 	assert.Equal(t, task.InReview, s.Phase)
-	assert.False(t, s.Verdict.Verified(), "no check ran")
+	assert.False(t, s.Verified(), "no check ran")
 }
 
 func TestATitleThatWasCutGivesWayToTheAgents(t *testing.T) {

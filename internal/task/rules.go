@@ -6,6 +6,8 @@ type Rules struct {
 	MaxAttempts int         `json:"max_attempts"`
 	Permissions Permissions `json:"permissions,omitzero"`
 	Limits      Limits      `json:"limits,omitzero"`
+	// PlanFirst is the default for new tasks.
+	PlanFirst bool `json:"plan_first,omitempty"`
 	// PushApproval is ApproveRisky, ApproveAlways or ApproveNever. A push goes by the repository's current one.
 	PushApproval string `json:"push_approval,omitempty"`
 }

@@ -75,6 +75,10 @@ type Task struct {
 	Trigger          string `json:"trigger,omitempty"`
 	WantsPullRequest bool   `json:"wants_pull_request,omitempty"`
 	Rules            Rules  `json:"rules"`
+	// PlanFirst keeps the agent from editing until its Plan is approved.
+	PlanFirst  bool        `json:"plan_first,omitempty"`
+	Plan       Plan        `json:"plan,omitzero"`
+	Duplicates []Duplicate `json:"duplicates,omitempty"`
 	// TestsSetup means that the task runs its base branch's setup steps, and no agent.
 	TestsSetup bool `json:"tests_setup,omitempty"`
 	// RunsOn has the labels that its worker needs, once a worker has turned out to lack them.
@@ -129,6 +133,13 @@ type Task struct {
 	// Commits lists the commits that ended an attempt, oldest first.
 	Commits []Commit `json:"commits,omitempty"`
 	Flags   []Flag   `json:"flags,omitempty"`
+	// InspectedSHA is HeadSHA once Flags has what its diff shows.
+	InspectedSHA string `json:"inspected_sha,omitempty"`
+	// Size is that of the stored diff.
+	Size Size `json:"size,omitzero"`
+	// CodeOwners own the changed files, as "@login", "@org/team" or an address. Claimant has taken the task on.
+	CodeOwners []string `json:"code_owners,omitempty"`
+	Claimant   Person   `json:"claimant,omitzero"`
 	// Verdict is what the checks have said of HeadSHA.
 	Verdict Verdict `json:"verdict,omitzero"`
 
@@ -140,6 +151,8 @@ type Task struct {
 	// Reverts is the ID of the task whose merged work this one takes back.
 	Reverts   string     `json:"reverts,omitempty"`
 	Collected Collection `json:"collected,omitzero"`
+
+	Review Review `json:"review,omitzero"`
 
 	PullRequest Link `json:"pull_request,omitzero"`
 	// ClosedFrom is the phase that closing the pull request ended.
@@ -154,6 +167,10 @@ type Task struct {
 	BaseFailures map[string]bool `json:"base_failures,omitempty"`
 
 	Usage Usage `json:"usage,omitzero"`
+	// Allowance is the total that the task may reach, once a person has it go on past its budget.
+	Allowance Budget `json:"allowance,omitzero"`
+	// Admitted means that the cap on unreviewed pull requests has let the task start.
+	Admitted bool `json:"admitted,omitempty"`
 
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`

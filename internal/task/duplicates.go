@@ -1,0 +1,32 @@
+package task
+
+import "fmt"
+
+// Why other work may be the same as a task's.
+const (
+	SameIssue  = "same_issue"
+	SamePrompt = "same_prompt"
+)
+
+// Duplicate is work in the same repository that was open when a task was submitted, and may be the same.
+type Duplicate struct {
+	Kind  string `json:"kind"`
+	Issue int    `json:"issue,omitempty"`
+	Title string `json:"title"`
+	// TaskID is empty for a pull request that is no task's.
+	TaskID      string `json:"task_id,omitempty"`
+	PullRequest int    `json:"pull_request,omitempty"`
+	URL         string `json:"url"`
+}
+
+// Finding leaves out the title, which not everyone who can read an issue may see.
+func (d Duplicate) Finding() string {
+	what := "An open task"
+	if d.PullRequest != 0 {
+		what = fmt.Sprintf("Pull request #%d", d.PullRequest)
+	}
+	if d.Kind == SameIssue {
+		return fmt.Sprintf("%s is also for issue #%d.", what, d.Issue)
+	}
+	return what + " has much the same prompt."
+}

@@ -1,0 +1,103 @@
+package task
+
+import "slices"
+
+// The kinds of flag that come from a commit's diff.
+const (
+	TestDeleted      = "test_deleted"
+	TestSkipped      = "test_skipped"
+	AssertionRemoved = "assertion_removed"
+	CheckChanged     = "check_changed"
+	NotInspected     = "not_inspected"
+
+	TestChanged         = "test_changed"
+	CIChanged           = "ci_changed"
+	AgentConfigChanged  = "agent_config_changed"
+	DependenciesChanged = "dependencies_changed"
+)
+
+// Weakens reports whether the flag keeps a commit from being verified.
+func (f Flag) Weakens() bool {
+	return slices.Contains([]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected}, f.Kind)
+}
+
+func (f Flag) ofCommit() bool {
+	return f.Weakens() || slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
+}
+
+// Inspected carries what Handoff found in the whole diff from the base to Commit.
+type Inspected struct {
+	Commit string
+	Flags  []Flag
+}
+
+func (f Inspected) apply(c *change) error {
+	if f.Commit == "" || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.forgetInspection()
+	c.InspectedSHA, c.Flags = f.Commit, slices.Concat(f.Flags, c.Flags)
+	if len(f.Flags) > 0 {
+		c.updatePullRequest()
+	}
+	return nil
+}
+
+func (c *change) forgetInspection() {
+	c.InspectedSHA, c.Flags = "", slices.DeleteFunc(slices.Clone(c.Flags), Flag.ofCommit)
+}
+
+// Weakened reports whether passing checks would say less of HeadSHA than they did of the base.
+func (t Task) Weakened() bool { return slices.ContainsFunc(t.Flags, Flag.Weakens) }
+
+// Verified reports whether checks ran on HeadSHA, all of them passed, and no test was weakened.
+func (t Task) Verified() bool { return t.WhyNotVerified() == "" }
+
+// WhyNotVerified is a sentence, or empty for a task that is verified.
+func (t Task) WhyNotVerified() string {
+	switch {
+	case t.HeadSHA == "":
+		return "There is no commit to check."
+	case len(t.Verdict.Failures()) > 0:
+		return "A check failed."
+	case t.Weakened() && !slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Kind == NotInspected }):
+		return "This change weakens a test or alters a check."
+	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
+		return "The checks have not finished."
+	case len(t.Verdict.Results) == 0:
+		return "No check ran on this commit."
+	case t.InspectedSHA != t.HeadSHA || t.Weakened():
+		return "This commit was not fully inspected for weakened tests."
+	}
+	return ""
+}
+
+// What the checks say of the base once it has the branch's tests.
+const (
+	FailOnBase = "fail_on_base"
+	PassOnBase = "pass_on_base"
+	// BaseAlreadyFails means that they fail without those tests too.
+	BaseAlreadyFails = "base_already_fails"
+	// NotSeparable means that the tests are in the same files as the code, so nothing was run.
+	NotSeparable = "not_separable"
+)
+
+// NewTests says whether the added and changed tests of a commit that passes its checks need the rest of it.
+type NewTests struct {
+	Outcome string        `json:"outcome"`
+	Base    string        `json:"base"`
+	Results []CheckResult `json:"results,omitempty"`
+}
+
+// Finding is the outcome as a sentence.
+func (n NewTests) Finding() string {
+	switch base := Short(n.Base); n.Outcome {
+	case FailOnBase:
+		return "The new or changed tests fail on the base, " + base + ", and pass on this branch."
+	case PassOnBase:
+		return "The new or changed tests also pass on the base, " + base + ", so they do not show that the change was needed."
+	case BaseAlreadyFails:
+		return "The checks pass on this branch, and fail on the base, " + base + ", with or without the new or changed tests."
+	}
+	return "The new or changed tests share their files with the code, so they were not tried on the base."
+}

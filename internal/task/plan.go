@@ -1,0 +1,55 @@
+package task
+
+// Plan is what the agent of a plan-first task proposes to do.
+type Plan struct {
+	Text string `json:"text"`
+	// Revision counts the proposals, so that a late approval cannot cover the next one.
+	Revision   int    `json:"revision"`
+	ApprovedBy string `json:"approved_by,omitempty"`
+	Approved   bool   `json:"approved,omitempty"`
+}
+
+// Planning reports whether the agent may not edit yet.
+func (t Task) Planning() bool { return t.PlanFirst && !t.Plan.Approved }
+
+// AwaitsPlanApproval reports whether a person may approve the plan now.
+func (t Task) AwaitsPlanApproval() bool {
+	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil && t.Hold == nil
+}
+
+// PlanProposed is the agent's answer while it may not edit. It costs no attempt.
+type PlanProposed struct{ Text string }
+
+func (f PlanProposed) apply(c *change) error {
+	if c.Phase != Working || !c.Planning() {
+		return ErrStale
+	}
+	c.Outages, c.Question, c.Answers = 0, nil, nil
+	c.Plan = Plan{Text: f.Text, Revision: c.Plan.Revision + 1}
+	if c.personIsWaiting() {
+		c.restart()
+		return nil
+	}
+	c.enter(WaitingForUser, "The agent's plan needs approval.")
+	c.updateIssueComment()
+	c.reply()
+	return nil
+}
+
+// PlanApproved lets the agent edit.
+type PlanApproved struct {
+	Revision int
+	By       string
+}
+
+func (f PlanApproved) apply(c *change) error {
+	if !c.AwaitsPlanApproval() || f.Revision != c.Plan.Revision {
+		return ErrStale
+	}
+	c.Plan.Approved, c.Plan.ApprovedBy = true, f.By
+	c.Inbox = append(c.Inbox, Message{Text: "Your plan is approved, and you may now edit. Carry it out. " +
+		"Whatever your commands changed while you were planning is gone."})
+	c.restart()
+	c.updateIssueComment()
+	return nil
+}

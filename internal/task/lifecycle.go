@@ -115,6 +115,10 @@ func (c *change) review() {
 		c.restart()
 		return
 	}
+	if c.CutShort {
+		c.restAfterChecks("The agent had not finished when it was rewound")
+		return
+	}
 	if c.Phase != InReview {
 		c.reply()
 		if c.PullRequest.Exists() && !c.Guest && c.changedSinceAsked() {

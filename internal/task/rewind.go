@@ -71,6 +71,7 @@ func (f Rewound) apply(c *change) error {
 	if !f.fits(c) {
 		return ErrStale
 	}
+	c.CutShort = c.CutShort || len(c.Rewinds) == 0 && c.agentIsUnfinished()
 	undo := f.Rewind
 	undo.Summary, undo.Inbox, undo.Question, undo.Answers = c.Summary, c.Inbox, c.Question, c.Answers
 	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
@@ -86,6 +87,10 @@ func (f Rewound) apply(c *change) error {
 	}
 	c.restore(f.Restoration)
 	return nil
+}
+
+func (t Task) agentIsUnfinished() bool {
+	return t.Phase == Stopped || t.Question != nil || t.Phase == NeedsHuman && t.Escalation.Kind != ChecksFailed
 }
 
 // RewindUndone brings back what the newest rewind took.
@@ -164,10 +169,18 @@ func (c *change) restAfterFailure(failures []CheckResult) {
 		c.restart()
 		return
 	}
-	c.enter(InReview, "Checks fail on "+Short(c.HeadSHA)+": "+untrusted.Line(strings.Join(namesOf(failures), ", "), 200)+
+	c.restAfterChecks("Checks fail on " + Short(c.HeadSHA) + ": " + untrusted.Line(strings.Join(namesOf(failures), ", "), 200) +
 		". The agent was not asked to fix them; send it a message if it should.")
+}
+
+func (c *change) restAfterChecks(reason string) {
+	if c.CutShort {
+		c.enter(Stopped, reason)
+	} else {
+		c.enter(InReview, reason)
+	}
 	c.settle()
 }
 
 // agentGoesOn makes the rewinds so far final.
-func (c *change) agentGoesOn() { c.Unattended, c.Rewinds = false, nil }
+func (c *change) agentGoesOn() { c.Unattended, c.CutShort, c.Rewinds = false, false, nil }

@@ -64,3 +64,18 @@ func TestAReopenedTaskGoesOnFromItsBranchOnceCollected(t *testing.T) {
 	s = s.then(task.CheckpointsCollected{Cutoff: s.PhaseSince}, task.PullRequestReopened{})
 	assert.Equal(t, []string{"c1", "c1", "c1"}, []string{s.HeadSHA, s.FollowedSHA, s.Collected.Commit})
 }
+
+func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
+	working := submitted(t).delivered("c1").checked(green, nil).then(hello).working()
+	for _, cut := range []task.Fact{task.StopRequested{}, task.LimitReached{}, task.Asked{Question: event.Question{ID: "q"}}} {
+		for _, results := range [][]task.CheckResult{green, red} {
+			s := working.then(cut)
+			s = s.then(rewindTo(s.Task, "r1"), task.Pushed{Commit: "r1"}).checked(results, nil)
+			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
+			s = s.then(task.RewindUndone{Restoration: restoration(s.Task, "r2")}, task.Pushed{Commit: "r2"}).checked(results, nil)
+			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
+			assert.NotContains(t, s.effects, task.RequestReview)
+			assert.Equal(t, task.InReview, s.then(task.RetryRequested{}).delivered("c2").checked(green, nil).Phase)
+		}
+	}
+}

@@ -143,11 +143,13 @@ type Task struct {
 	// Verdict is what the checks have said of HeadSHA.
 	Verdict Verdict `json:"verdict,omitzero"`
 
-	// Rewinds are those since the agent last ran, oldest first. Restorations counts every rewind, revert and undo.
+	// Rewinds are those since the agent last ran, oldest first. Restorations counts every rewind, revert, undo and TurnKept.
 	Rewinds      []Rewind `json:"rewinds,omitempty"`
 	Restorations int      `json:"restorations,omitempty"`
 	// Unattended means that HeadSHA is a rewind's or a revert's, so a failed check does not wake the agent.
 	Unattended bool `json:"unattended,omitempty"`
+	// CutShort means that the agent had not finished when it was rewound, so the task rests where it can be continued.
+	CutShort bool `json:"cut_short,omitempty"`
 	// Reverts is the ID of the task whose merged work this one takes back.
 	Reverts   string     `json:"reverts,omitempty"`
 	Collected Collection `json:"collected,omitzero"`

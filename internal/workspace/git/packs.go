@@ -19,18 +19,9 @@ const (
 var errDamagedPack = errors.New("a stored pack is damaged")
 
 // ImportAll is Import for many packs, with one git process for every few megabytes of them.
-// Their objects can simply be strung together, because a delta's offset is relative.
 func (m *Mirror) ImportAll(ctx context.Context, packs iter.Seq2[[]byte, error]) error {
-	var objects []byte
-	var count uint32
-	flush := func() error {
-		if count == 0 {
-			return nil
-		}
-		joined := slices.Concat(binary.BigEndian.AppendUint32([]byte(packSignature), count), objects)
-		objects, count = objects[:0], 0
-		return m.Import(ctx, append(joined, checksum(joined)...))
-	}
+	var batch [][]byte
+	size := 0
 	for pack, err := range packs {
 		if err != nil {
 			return err
@@ -42,15 +33,35 @@ func (m *Mirror) ImportAll(ctx context.Context, packs iter.Seq2[[]byte, error]) 
 		if end < packHeader || !slices.Equal(pack[end:], checksum(pack[:end])) {
 			return errDamagedPack
 		}
-		objects = append(objects, pack[packHeader:end]...)
-		count += binary.BigEndian.Uint32(pack[len(packSignature):])
-		if len(objects) >= joinedBytes {
-			if err := flush(); err != nil {
+		if batch, size = append(batch, pack), size+len(pack); size >= joinedBytes {
+			if err := m.importJoined(ctx, batch); err != nil {
 				return err
 			}
+			batch, size = nil, 0
 		}
 	}
-	return flush()
+	return m.importJoined(ctx, batch)
+}
+
+// importJoined strings the packs' objects together, which works because a delta's offset is relative.
+// Git refuses a tree that comes twice, as one does when files go back to how they were, so it then takes each half alone.
+func (m *Mirror) importJoined(ctx context.Context, packs [][]byte) error {
+	if len(packs) == 0 {
+		return nil
+	}
+	joined, count := make([]byte, packHeader), uint32(0)
+	for _, pack := range packs {
+		joined = append(joined, pack[packHeader:len(pack)-sha1.Size]...)
+		count += binary.BigEndian.Uint32(pack[len(packSignature):])
+	}
+	copy(joined, binary.BigEndian.AppendUint32([]byte(packSignature), count))
+	if err := m.Import(ctx, append(joined, checksum(joined)...)); err == nil || len(packs) == 1 {
+		return err
+	}
+	if err := m.importJoined(ctx, packs[:len(packs)/2]); err != nil {
+		return err
+	}
+	return m.importJoined(ctx, packs[len(packs)/2:])
 }
 
 func checksum(content []byte) []byte {

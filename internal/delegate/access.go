@@ -123,6 +123,9 @@ func checkReservedSettings(ctx context.Context, before store.Repository, change 
 	if change.Agent != nil {
 		return refuse("", "Only an admin of Handoff can switch a repository on or off.")
 	}
+	if change.SecondReviewer != nil && *change.SecondReviewer == before.SoloReview {
+		return refuse("require_second_reviewer", "Only an admin of Handoff can change the second-reviewer rule.")
+	}
 	if change.GitURL != nil && strings.TrimSpace(*change.GitURL) != before.GitURL {
 		return refuse("git_url", "Only an admin of Handoff can change the git URL.")
 	}

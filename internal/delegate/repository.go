@@ -31,6 +31,8 @@ type RepositoryChange struct {
 	MaxTokens            *int64
 	// PushApproval is "risky", "always" or "never".
 	PushApproval *string
+	// SecondReviewer is the rule that someone other than the requester approves before a merge.
+	SecondReviewer *bool
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
 	MCPConfiguration *string
 	GitHubToolsets   *[]string
@@ -84,6 +86,9 @@ func (s *Service) saveRepository(ctx context.Context, before store.Repository, c
 		return before, err
 	}
 	repo := before
+	if change.SecondReviewer != nil {
+		repo.SoloReview = !*change.SecondReviewer
+	}
 	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets)); err != nil {
 		return before, err
 	}

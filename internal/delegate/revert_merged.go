@@ -16,7 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// RevertMerged starts a task whose draft pull request takes a merged task's work out of its base.
+// RevertMerged starts a task whose branch takes a merged task's work out of its base.
 // The agent runs only if that conflicts. While such a task is open, asking again returns it.
 func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (task.Task, error) {
 	merged, _, err := s.resumable(ctx, id)
@@ -24,7 +24,7 @@ func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (t
 		return merged, err
 	}
 	if !merged.CanRevertMerged() {
-		return merged, fmt.Errorf("%w: it has no merged pull request to revert", task.ErrStale)
+		return merged, fmt.Errorf("%w: it has no merged work to revert", task.ErrStale)
 	}
 	// Each revert's ID follows from the one before, so two requests at once make one task.
 	for {
@@ -50,9 +50,13 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	if err != nil {
 		return task.Task{}, unreachable(err)
 	}
-	prompt := fmt.Sprintf("Revert the work that pull request #%d merged into %s.", merged.PullRequest.Number, base)
+	source, reference := "the branch "+merged.HeadRef, "from "+merged.HeadRef
+	if number := merged.PullRequest.Number; merged.OnGitHub {
+		source, reference = fmt.Sprint("pull request #", number), fmt.Sprint("in #", number)
+	}
+	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
 	draft := newTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
-	draft.ID, draft.HeadRef, draft.Reverts, draft.WantsPullRequest = id, task.BranchName(draft.Title, id), merged.ID, true
+	draft.ID, draft.HeadRef, draft.Reverts, draft.WantsPullRequest = id, task.BranchName(draft.Title, id), merged.ID, merged.OnGitHub
 	if draft.Requester, err = s.personOf(ctx, by); err != nil {
 		return draft, err
 	}
@@ -64,7 +68,7 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	} else if err != nil {
 		return draft, err
 	}
-	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged in #%d.", draft.Title, s.Settings.TaskURL(merged.ID), merged.PullRequest.Number)
+	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title, s.Settings.TaskURL(merged.ID), reference)
 	saved, conflicts, err := b.Revert(ctx, draft, from, to, summary)
 	switch {
 	case err != nil:
@@ -82,6 +86,9 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 // mergedWork returns the commits between which the work lies, and the branch that it went into. They come from
 // the remote, whichever way it was merged, so the task's checkpoints are not needed.
 func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
+	if !t.OnGitHub {
+		return s.landedWork(ctx, b, t)
+	}
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {
 		return "", "", "", err

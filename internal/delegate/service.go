@@ -7,6 +7,7 @@ package delegate
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -30,6 +31,8 @@ type Service struct {
 	PermissionLife time.Duration
 
 	permissions permissionCache
+	// renewing keeps this node's requests from spending one refresh token twice.
+	renewing sync.Mutex
 }
 
 // InputError is a refusal that the person can put right. Nothing was changed.

@@ -64,13 +64,13 @@ func (s *Service) GitHubSignInURL(ctx context.Context, state, verifier string) (
 	return client.AuthorizeURL(s.signInCallback(), state, verifier), nil
 }
 
-// SignInWithGitHub trades GitHub's code for a browser session's token. The person's own GitHub token is not kept.
+// SignInWithGitHub trades GitHub's code for a browser session's token. The person's own GitHub token is kept for their reviews.
 func (s *Service) SignInWithGitHub(ctx context.Context, code, verifier string) (string, error) {
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {
 		return "", refuseFor("", err)
 	}
-	account, _, err := client.SignIn(ctx, s.signInCallback(), code, verifier)
+	account, token, err := client.SignIn(ctx, s.signInCallback(), code, verifier)
 	if err != nil {
 		return "", refuseFor("", err)
 	}
@@ -80,6 +80,9 @@ func (s *Service) SignInWithGitHub(ctx context.Context, code, verifier string) (
 		GitHubURL: client.WebURL(), GitHubID: account.ID, Login: account.Login,
 		Name: cmp.Or(name, account.Login), Email: client.NoReplyEmail(account),
 	})
+	if err == nil {
+		err = s.Store.SaveGitHubToken(ctx, user.ID, token)
+	}
 	if err != nil {
 		return "", err
 	}

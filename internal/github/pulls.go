@@ -20,6 +20,9 @@ type PullRequest struct {
 	URL, HeadSHA        string
 	Draft, Open, Merged bool
 
+	// NodeID is its name in GraphQL.
+	NodeID string
+
 	Title, Body, HeadRef, BaseRef, BaseSHA string
 	Author                                 User
 	FromFork                               bool
@@ -35,6 +38,7 @@ type pullAnswer struct {
 	User               *gh.User
 	Mergeable          *bool
 	Draft              bool
+	NodeID             string     `json:"node_id"`
 	HTMLURL            string     `json:"html_url"`
 	MergedAt           *time.Time `json:"merged_at"`
 	Head, Base         struct {
@@ -45,7 +49,7 @@ type pullAnswer struct {
 
 func (p pullAnswer) pullRequest() PullRequest {
 	return PullRequest{
-		ID: p.ID, Number: p.Number, URL: p.HTMLURL, HeadSHA: p.Head.SHA,
+		ID: p.ID, NodeID: p.NodeID, Number: p.Number, URL: p.HTMLURL, HeadSHA: p.Head.SHA,
 		Draft: p.Draft, Open: p.State == "open", Merged: p.MergedAt != nil,
 		Title: p.Title, Body: p.Body, HeadRef: p.Head.Ref, BaseRef: p.Base.Ref, BaseSHA: p.Base.SHA, Author: userFrom(p.User),
 		FromFork: p.fromFork(), Conflicted: p.State == "open" && p.Mergeable != nil && !*p.Mergeable,

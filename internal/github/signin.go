@@ -14,9 +14,11 @@ import (
 )
 
 // UserToken lets the App act as a person. Refresh and Expires are zero if the App's tokens do not expire.
+// Its JSON tags are a storage format.
 type UserToken struct {
-	Access, Refresh string
-	Expires         time.Time
+	Access  string    `json:"access"`
+	Refresh string    `json:"refresh,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // AuthorizeURL returns where to send a person to sign in, or nothing without an App.

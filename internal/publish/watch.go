@@ -72,6 +72,8 @@ func (p *Publisher) look(ctx context.Context, t task.Task) (store.Progress, erro
 			return store.Progress{Fact: task.PullRequestEnded{Merged: pull.Merged}}, nil
 		case pull.Conflicted != t.Conflicted:
 			return store.Progress{Fact: task.ConflictChanged{Conflicted: pull.Conflicted}}, nil
+		case pull.Draft == t.Review.Ready:
+			return store.Progress{Fact: task.DraftChanged{Draft: pull.Draft}}, nil
 		case t.Phase == task.InReview && pull.HeadSHA != t.HeadSHA:
 			return store.Progress{}, nil // A person has taken the branch further.
 		}

@@ -33,6 +33,9 @@ type Repository struct {
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
 	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
 	Triggers       TriggerSettings `json:"triggers,omitzero"`
+	// SoloReview switches off the rule that someone other than the requester approves before a merge.
+	SoloReview bool         `json:"solo_review,omitempty"`
+	Budgets    task.Budgets `json:"budgets,omitzero"`
 	// RootFilesystem is a directory on the workers that its sandboxes see in place of the host's programs.
 	RootFilesystem string `json:"root_filesystem,omitempty"`
 	// EnabledAt is when its own word last changed. What happened on GitHub before it starts no task.

@@ -38,6 +38,7 @@ func (f BaseMerged) apply(c *change) error {
 		return ErrStale
 	}
 	c.WantsMerge, c.Merging, c.TargetSHA, c.BaseFailures = false, true, f.Commit, nil
+	c.Conflicted = c.Conflicted && c.OnGitHub // Elsewhere nobody will say that it has passed.
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)), f.Conflicts)
 	return nil
 }

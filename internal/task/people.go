@@ -67,6 +67,7 @@ func (f CloseRequested) apply(c *change) error {
 		return ErrStale
 	}
 	c.enter(Closed, "Closed by "+f.By)
+	c.reviewed(c.now)
 	c.settle()
 	return nil
 }

@@ -65,7 +65,8 @@ func (f PullRequestEnded) apply(c *change) error {
 	if c.Phase == Merged || c.Phase == Closed && !f.Merged {
 		return ErrStale
 	}
-	c.ClosedFrom = c.Phase
+	c.ClosedFrom, c.Review.EndedBy = c.Phase, ""
+	c.reviewed(c.now)
 	c.enter(Closed, "The pull request was closed")
 	if f.Merged {
 		c.enter(Merged, "")

@@ -1,8 +1,8 @@
 package task
 
-// CanRevertMerged reports whether to offer a pull request that takes the merged work back.
+// CanRevertMerged reports whether to offer a task that takes the merged work back.
 func (t Task) CanRevertMerged() bool {
-	return t.Phase == Merged && t.PullRequest.Exists() && t.PushedSHA != ""
+	return t.Phase == Merged && t.PullRequest.Exists() == t.OnGitHub && t.PushedSHA != ""
 }
 
 // RevertSubmitted is the first fact of a task whose files already revert another's merged work.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -41,6 +42,17 @@ func (l *look) decideOnPullRequest(ctx context.Context, h happening) (none store
 		return l.followUp(ctx, tasks[0], h)
 	}
 	return l.startAsGuest(ctx, h)
+}
+
+// takeReviews has approvals that were given on GitHub count here.
+func (l *look) takeReviews(ctx context.Context, reviews []github.Review) error {
+	tasks, err := l.liveTasks(ctx, store.TaskFilter{PullRequest: l.Number})
+	for _, t := range tasks {
+		if _, err := l.TakeReviews(ctx, t, reviews, l.isWriter); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (l *look) whyNotPush(ctx context.Context) (string, error) {

@@ -106,6 +106,9 @@ func (l *look) readReviews(ctx context.Context) error {
 	if err != nil || len(reviews) == 0 {
 		return err
 	}
+	if err := l.takeReviews(ctx, reviews); err != nil {
+		return err
+	}
 	if l.onDiff, err = l.client.ReviewComments(ctx, l.Repo, l.Number); err != nil {
 		return err
 	}

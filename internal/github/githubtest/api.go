@@ -42,8 +42,12 @@ type input struct {
 	RepositoryIDs []int64 `json:"repository_ids"`
 	Permissions   map[string]string
 
+	Event, SHA  string
+	CommitID    string `json:"commit_id"`
+	MergeMethod string `json:"merge_method"`
+
 	Query     string
-	Variables struct{ Owner, Name string }
+	Variables struct{ Owner, Name, ID string }
 }
 
 type reply struct {

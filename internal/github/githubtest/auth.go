@@ -36,7 +36,7 @@ func (s *Server) authenticate(r *http.Request) (caller, bool) {
 		}
 	}
 	if signedIn, known := s.userTokens[token]; known {
-		return caller{user: signedIn.user}, true
+		return caller{user: signedIn.user}, !signedIn.expired
 	}
 	app := s.signerOf(token)
 	return caller{app: app}, app != nil && strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ")

@@ -18,6 +18,9 @@ type authorization struct {
 	app                 *App
 	user                User
 	redirect, challenge string
+	// refresh renews a token, once, even after it has expired.
+	refresh string
+	expired bool
 }
 
 // authorizePage has a button for each person, in place of a password.
@@ -37,7 +40,7 @@ func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "The code_challenge must be 43 characters long, and its method S256.", http.StatusBadRequest)
 	case chosen:
 		code := rand.Text()
-		s.signInCodes[code] = authorization{app, user, redirect, challenge}
+		s.signInCodes[code] = authorization{app: app, user: user, redirect: redirect, challenge: challenge}
 		sendBack(w, req, redirect, code)
 	default:
 		people := filter(slices.Sorted(maps.Keys(s.users)), func(login string) bool { return !strings.HasSuffix(login, "[bot]") })
@@ -56,6 +59,16 @@ func (a *App) RevokeAuthorization(by User) {
 		maps.DeleteFunc(a.server.userTokens, func(_ string, given authorization) bool { return given.app == a && given.user.ID == by.ID })
 		a.server.emit(by, "github_app_authorization", object{"action": "revoked"})
 	})
+}
+
+// ExpireUserTokens ends people's tokens now, but not their refresh tokens.
+func (s *Server) ExpireUserTokens() {
+	s.mu.Lock()
+	defer s.unlock()
+	for token, given := range s.userTokens {
+		given.expired = true
+		s.userTokens[token] = given
+	}
 }
 
 // exchangeCode answers 200 even when it refuses, and as a form unless it is asked for JSON.
@@ -81,6 +94,15 @@ func (s *Server) redeem(req *http.Request) object {
 	if app == nil {
 		return failure("incorrect_client_credentials", "The client_id and/or client_secret passed are incorrect.")
 	}
+	if req.FormValue("grant_type") == "refresh_token" {
+		for token, given := range s.userTokens {
+			if given.app == app && given.refresh == req.FormValue("refresh_token") {
+				delete(s.userTokens, token)
+				return s.issueUserToken(given)
+			}
+		}
+		return failure("bad_refresh_token", "The refresh token passed is incorrect or expired.")
+	}
 	given := s.signInCodes[req.FormValue("code")]
 	delete(s.signInCodes, req.FormValue("code"))
 	proof := sha256.Sum256([]byte(req.FormValue("code_verifier")))
@@ -92,10 +114,15 @@ func (s *Server) redeem(req *http.Request) object {
 	case given.challenge != "" && given.challenge != base64.RawURLEncoding.EncodeToString(proof[:]):
 		return failure("invalid_grant", "The code_verifier does not match the code_challenge.")
 	}
+	return s.issueUserToken(given)
+}
+
+func (s *Server) issueUserToken(given authorization) object {
 	token := "ghu_" + rand.Text()
+	given.refresh, given.expired = "ghr_"+rand.Text(), false
 	s.userTokens[token] = given
 	return object{
 		"access_token": token, "expires_in": 28800, "token_type": "bearer", "scope": "",
-		"refresh_token": "ghr_" + rand.Text(), "refresh_token_expires_in": 15897600,
+		"refresh_token": given.refresh, "refresh_token_expires_in": 15897600,
 	}
 }

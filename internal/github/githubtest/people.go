@@ -86,6 +86,9 @@ func (r *Repo) CloseIssue(by User, number int) error {
 
 // Merge marks a pull request ready and merges it.
 func (r *Repo) Merge(by User, number int) error {
+	if err := r.MarkReady(by, number); err != nil {
+		return err
+	}
 	return r.Call(by, http.MethodPut, fmt.Sprintf("/pulls/%d/merge", number), nil, nil)
 }
 

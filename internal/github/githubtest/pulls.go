@@ -17,6 +17,8 @@ type PullRequest struct {
 	// Reviewers, and Teams by slug, have been asked for a review and have not given it.
 	Reviewers, Teams []string
 	ReviewComments   []ReviewComment
+	Reviews          []GivenReview
+	MergedBy         string
 }
 
 type pull struct {
@@ -47,6 +49,7 @@ func (r *Repo) copyPull(i *issue) PullRequest {
 	return PullRequest{
 		Issue: r.copyIssue(i), Head: p.head, Base: p.base, HeadSHA: p.headSHA, Draft: p.draft, Merged: p.mergeSHA != "", FromFork: p.fork != nil,
 		Reviewers: slices.Clone(p.reviewers), Teams: slices.Clone(p.teams), ReviewComments: slices.Clone(p.comments),
+		Reviews: each(p.reviews, func(v review) GivenReview { return GivenReview{v.author, v.state, v.sha} }), MergedBy: p.mergedBy,
 	}
 }
 
@@ -169,18 +172,17 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 	return c.checkInput("PullRequest")
 }
 
-// mergePull is laxer than GitHub: it waits for no check, and it also stands for the click on
-// "Ready for review", which REST has no call for.
+// mergePull is laxer than GitHub: it waits for no check or approval.
 func mergePull(c *call) reply {
 	r, i, p := c.repo, c.issue, c.issue.pull
-	if !i.open() {
-		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+	if failure, failed := c.checkMerge(); failed {
+		return failure
 	}
-	sha, err := r.merge(i)
+	sha, err := r.merge(i, c.input.MergeMethod)
 	if err != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
 	}
-	p.draft, p.mergeSHA, p.mergedBy = false, sha, c.user.Login
+	p.mergeSHA, p.mergedBy = sha, c.user.Login
 	r.setOpen(c.user, i, false, "")
 	for _, mention := range closingKeyword.FindAllStringSubmatch(i.body, -1) {
 		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {
@@ -193,12 +195,13 @@ func mergePull(c *call) reply {
 	return ok(object{"merged": true, "sha": sha, "message": "Pull Request successfully merged"})
 }
 
-func (r *Repo) merge(i *issue) (sha string, err error) {
+func (r *Repo) merge(i *issue, method string) (sha string, err error) {
 	p := i.pull
-	message := fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, r.owner.Login, p.head)
 	err = r.inCheckout(r.tips[p.base], func(dir string) error {
-		if _, err := r.server.git(dir, nil, "merge", "--no-ff", "-m", message, p.headSHA); err != nil {
-			return err
+		for _, args := range r.mergeCommands(i, method) {
+			if _, err := r.server.git(dir, nil, args...); err != nil {
+				return err
+			}
 		}
 		_, err := r.server.git(dir, nil, "push", "origin", "HEAD:refs/heads/"+p.base)
 		return err

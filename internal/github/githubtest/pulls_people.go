@@ -52,8 +52,7 @@ func (r *Repo) OpenForkPullRequest(by User, p NewPull, files map[string]string) 
 // MarkReady takes a pull request out of draft.
 func (r *Repo) MarkReady(by User, number int) error {
 	return r.changePull(number, func(i *issue) error {
-		i.pull.draft = false
-		r.announce(by, i, "ready_for_review", object{})
+		r.markReady(by, i)
 		return nil
 	})
 }

@@ -37,7 +37,7 @@ type RepoConfig struct {
 	// CI, if set, judges every later push.
 	CI *CI
 
-	IssuesDisabled, NoDrafts, Archived bool
+	IssuesDisabled, NoDrafts, NoMergeCommits, Archived bool
 }
 
 // Repo is a repository on the stand-in.

@@ -43,6 +43,7 @@ func (r *Repo) json() object {
 		// The list is what go-github v62 cannot decode.
 		"custom_properties": object{"tier": "internal", "teams": []string{"platform", "tools"}},
 	})
+	fill(repo, true, "allow_squash_merge allow_rebase_merge")["allow_merge_commit"] = !r.config.NoMergeCommits
 	fill(repo, r.URL, "html_url svn_url")
 	fill(repo, r.URL+".git", "clone_url git_url ssh_url")
 	fill(repo, r.created, "created_at updated_at pushed_at")

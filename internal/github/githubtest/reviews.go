@@ -13,6 +13,8 @@ import (
 type Review struct {
 	State, Body string
 	Comments    []LineComment
+	// Commit is the pull request's last unless it is given.
+	Commit string
 }
 
 // LineComment is a review's comment on a line of the diff, or on those from StartLine to it.
@@ -75,7 +77,7 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 
 func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
 	p, at := i.pull, r.server.now()
-	v := review{id: r.server.nextID(), author: by.Login, state: strings.ToUpper(given.State), body: given.Body, sha: p.headSHA, submitted: at}
+	v := review{id: r.server.nextID(), author: by.Login, state: strings.ToUpper(given.State), body: given.Body, sha: cmp.Or(given.Commit, p.headSHA), submitted: at}
 	if p.reviews = append(p.reviews, v); v.state == pendingReview {
 		return
 	}

@@ -51,17 +51,16 @@ func getCopilotSettings(c *call) reply {
 
 // answerGraphQL knows one query: who can be assigned in the repository $owner/$name.
 func answerGraphQL(c *call) reply {
-	failure := func(kind, message string) reply {
-		return ok(object{"errors": []object{{"type": kind, "message": message}}})
-	}
 	r := c.server.repo(c.input.Variables.Owner + "/" + c.input.Variables.Name)
 	switch {
 	case c.Method != http.MethodPost:
 		return notFound
+	case strings.Contains(c.input.Query, "markPullRequestReadyForReview(input: {pullRequestId: $id})"):
+		return markReady(c)
 	case !strings.Contains(c.input.Query, "suggestedActors(capabilities: [CAN_BE_ASSIGNED]"):
-		return failure("UNSUPPORTED", "The stand-in answers only suggestedActors.")
+		return graphQLFailure("UNSUPPORTED", "The stand-in answers only suggestedActors and markPullRequestReadyForReview.")
 	case c.accessTo(r) == None:
-		return failure("NOT_FOUND", "Could not resolve to a Repository.")
+		return graphQLFailure("NOT_FOUND", "Could not resolve to a Repository.")
 	}
 	actors := []object{{"login": r.owner.Login}}
 	if r.copilot != nil && r.copilot.Assignable {

@@ -21,9 +21,7 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	if expected != "" && !m.descends(ctx, commit, expected) {
 		return fault.Permanent("", "refusing to push %s: it would rewrite the history of %s", commit, branch)
 	}
-	ref := "refs/heads/" + branch
-	report, err := remote.run(ctx, command{dir: m.dir},
-		"push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+expected, "--", remote.URL, commit+":"+ref)
+	report, err := m.pushWithLease(ctx, remote, branch, commit, expected)
 	switch {
 	case err == nil:
 		return nil
@@ -38,6 +36,12 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 			"the remote rejected the push to %s %s\n%w", branch, reason, err)
 	}
 	return err
+}
+
+func (m *Mirror) pushWithLease(ctx context.Context, remote Remote, branch, commit, expected string) (report string, err error) {
+	ref := "refs/heads/" + branch
+	return remote.run(ctx, command{dir: m.dir},
+		"push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+expected, "--", remote.URL, commit+":"+ref)
 }
 
 func passingRejection(report string) bool {

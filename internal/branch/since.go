@@ -1,0 +1,24 @@
+package branch
+
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/store"
+)
+
+// Since returns the patch from one state of a task's files to another. What a merge of the base brought
+// in between is left out, by first carrying the earlier work over to the new base.
+func (b *Branch) Since(ctx context.Context, earlier, now store.Sight) (diff store.Diff, err error) {
+	from := earlier.Tree
+	if earlier.Base != now.Base {
+		base, err := b.Mirror.TreeOf(ctx, now.Base)
+		if err != nil {
+			return diff, err
+		}
+		if from, _, err = b.carry(ctx, earlier.Base, earlier.Tree, base, false); err != nil {
+			return diff, err
+		}
+	}
+	diff.Patch, diff.Truncated, err = b.Mirror.Diff(ctx, from, now.Tree, MaxDiffBytes)
+	return diff, err
+}

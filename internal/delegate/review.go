@@ -1,0 +1,143 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// Standing is where one person stands in the review of a task.
+type Standing struct {
+	IsRequester, HasApproved bool
+	// NeedsApproval means that the second-reviewer rule holds the merge back.
+	NeedsApproval bool
+	// Solo means that the rule is switched off.
+	Solo bool
+	// NeedsSignIn means that Handoff has no GitHub token of theirs, and CanSignIn that there is an App to get one from.
+	NeedsSignIn, CanSignIn bool
+
+	person task.Person
+}
+
+// StandingOf asks only the database.
+func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (standing Standing, err error) {
+	repo, err := s.Repository(ctx, t.Repo)
+	if err != nil {
+		return standing, err
+	}
+	if standing.person, err = s.personOf(ctx, user); err != nil {
+		return standing, err
+	}
+	// Someone who signs in with GitHub is recorded by their ID here while Handoff is set to another GitHub host.
+	standing.IsRequester = t.Requester.Is(standing.person) || t.Requester.Is(task.Person{ID: user.ID}) ||
+		user.GitHubID != 0 && t.Requester.Is(task.Person{ID: user.GitHubID, Login: user.Login})
+	standing.HasApproved = t.ApprovedBy(standing.person)
+	standing.Solo, standing.NeedsApproval = repo.SoloReview, !repo.SoloReview && len(t.Approvals()) == 0
+	if !t.OnGitHub {
+		return standing, nil
+	}
+	connection, err := s.Settings.GitHub(ctx)
+	if err != nil {
+		return standing, err
+	}
+	_, missing := s.Store.GitHubToken(ctx, user.ID, new(github.UserToken))
+	standing.CanSignIn = connection.App != nil
+	standing.NeedsSignIn = missing != nil || standing.person.Login == "" || !standing.CanSignIn
+	return standing, nil
+}
+
+// underReview returns a task that rests at the commit which the person saw.
+func (s *Service) underReview(ctx context.Context, id, commit string, offered func(task.Task) bool) (task.Task, error) {
+	t, err := s.Store.Task(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	return t, checkSeen(t, commit, offered)
+}
+
+func checkSeen(t task.Task, commit string, offered func(task.Task) bool) error {
+	switch {
+	case !git.IsObjectID(commit):
+		return refuse("commit", "Give the full name of the commit that you reviewed.")
+	case t.PushedSHA != "" && commit != t.PushedSHA:
+		return fmt.Errorf("%w: you saw %s, and its branch is now at %s. Look at what has changed, then try again",
+			task.ErrStale, task.Short(commit), task.Short(t.PushedSHA))
+	case offered(t):
+		return nil
+	case t.Phase == task.InReview && t.CanOpenPullRequest():
+		return refuse("", "The task has no pull request. Create one first.")
+	}
+	return fmt.Errorf("%w: it has nothing to review in the phase %q", task.ErrStale, strings.ReplaceAll(string(t.Phase), "_", " "))
+}
+
+// Approve records a person's approval of the commit that they saw, on GitHub too if the task is there.
+func (s *Service) Approve(ctx context.Context, by store.User, id, commit string) (task.Task, error) {
+	t, err := s.underReview(ctx, id, commit, task.Task.Reviewable)
+	if err != nil {
+		return t, err
+	}
+	standing, err := s.StandingOf(ctx, by, t)
+	if err != nil || standing.HasApproved {
+		return t, err
+	}
+	if standing.IsRequester {
+		return t, refuse("", "You asked for this work, so your approval would not count. Ask someone else with write access to review it.")
+	}
+	approval := task.CommitApproved{By: standing.person, Commit: commit}
+	if t.OnGitHub {
+		err = s.onPull(ctx, by, t, func(r github.Reviewer) (err error) {
+			approval.ReviewID, err = r.Approve(ctx)
+			return err
+		})
+	} else {
+		_, err = s.unmovedBranch(ctx, t)
+	}
+	if err != nil {
+		return t, err
+	}
+	return s.apply(context.WithoutCancel(ctx), id, "be approved", approval)
+}
+
+// MarkReady takes the task's pull request out of draft, as the person.
+func (s *Service) MarkReady(ctx context.Context, by store.User, id, commit string) (task.Task, error) {
+	t, err := s.underReview(ctx, id, commit, task.Task.Reviewable)
+	if err != nil {
+		return t, err
+	}
+	if !t.OnGitHub {
+		return t, refuse("", "%s is a plain git repository, which has no drafts. Approve and merge the branch.", t.Repo)
+	}
+	if err := s.onPull(ctx, by, t, func(r github.Reviewer) error { return r.MarkReady(ctx) }); err != nil {
+		return t, err
+	}
+	return s.apply(context.WithoutCancel(ctx), id, "be marked ready", task.MarkedReady{Commit: commit})
+}
+
+// ClosePullRequest closes the task's pull request as the person, which ends the task. The branch stays.
+func (s *Service) ClosePullRequest(ctx context.Context, by store.User, id, commit string) (task.Task, error) {
+	t, err := s.underReview(ctx, id, commit, task.Task.CanClosePullRequest)
+	if errors.Is(err, task.ErrStale) && !t.OnGitHub {
+		return t, refuse("", "%s is a plain git repository, which has no pull requests. Close the task.", t.Repo)
+	}
+	if err != nil {
+		return t, err
+	}
+	if err := s.onPull(ctx, by, t, func(r github.Reviewer) error { return r.Close(ctx) }); err != nil {
+		return t, err
+	}
+	return s.apply(context.WithoutCancel(ctx), id, "be closed", task.PullRequestClosed{By: by.Name, Commit: commit})
+}
+
+func (s *Service) onPull(ctx context.Context, by store.User, t task.Task, do func(github.Reviewer) error) error {
+	pull, err := s.openPullOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	return s.asPerson(ctx, by, pull, do)
+}

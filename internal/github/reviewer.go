@@ -1,0 +1,125 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// These are wrapped by the errors of a Reviewer.
+var (
+	ErrSignedOut = errors.New("GitHub no longer takes the person's token")
+	ErrHeadMoved = errors.New("the pull request has another head")
+)
+
+// Reviewer acts on one pull request as a person. Nothing else in this package can mark one ready,
+// approve, merge or close it, and a Reviewer holds no credential but the person's.
+type Reviewer struct {
+	repo repoClient
+	pull PullRequest
+}
+
+// userTokenPrefix starts a token that a person gave an App by signing in. No machine user's or installation's has it.
+const userTokenPrefix = "ghu_"
+
+// Reviewer returns the means for a person to act on a pull request, at the head with which it was read.
+func (c *Client) Reviewer(token UserToken, repo string, pull PullRequest) (Reviewer, error) {
+	if !strings.HasPrefix(token.Access, userTokenPrefix) || token.Access == c.machine.token {
+		return Reviewer{}, ErrSignedOut
+	}
+	r, err := c.in(repo)
+	r.api = c.apiAs(credential{holder: aPerson, token: token.Access}.always)
+	return Reviewer{r, pull}, err
+}
+
+// Refresh trades a person's token for a new one. The old one stops working.
+func (c *Client) Refresh(ctx context.Context, token UserToken) (UserToken, error) {
+	if c.app == nil || token.Refresh == "" {
+		return UserToken{}, ErrSignedOut
+	}
+	return c.exchange(ctx, url.Values{
+		"client_id": {c.app.ClientID}, "client_secret": {c.app.ClientSecret},
+		"grant_type": {"refresh_token"}, "refresh_token": {token.Refresh},
+	})
+}
+
+func (r Reviewer) classify(err error, doing string) error {
+	err = r.repo.classify(err, "%s %s#%d", doing, r.repo, r.pull.Number)
+	switch refusal, isRefusal := errors.AsType[*refusal](err); {
+	case refused(err, http.StatusUnauthorized):
+		return ErrSignedOut
+	case refused(err, http.StatusConflict):
+		return ErrHeadMoved
+	case isRefusal && refused(err, http.StatusForbidden, http.StatusNotFound):
+		return fault.Permanent("Both you and the GitHub App need write access to the repository.", "GitHub refused: %s", refusal.message)
+	case isRefusal && refused(err, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity):
+		return fault.Permanent("", "GitHub refused: %s", refusal.message)
+	}
+	return err
+}
+
+const readyMutation = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+
+// MarkReady takes the pull request out of draft, which REST has no call for.
+func (r Reviewer) MarkReady(ctx context.Context) error {
+	var answer struct{ Errors []struct{ Message string } }
+	query := map[string]any{"query": readyMutation, "variables": map[string]string{"id": r.pull.NodeID}}
+	_, err := call(ctx, r.repo.api, http.MethodPost, graphQLURL(r.repo.root), query, &answer)
+	if err == nil && len(answer.Errors) > 0 { // They come with status 200.
+		return fault.Permanent("", "GitHub refused: %s", r.repo.redact(answer.Errors[0].Message))
+	}
+	return r.classify(err, "marking ready")
+}
+
+// Approve returns the ID of the approving review.
+func (r Reviewer) Approve(ctx context.Context) (int64, error) {
+	var review struct{ ID int64 }
+	_, err := r.repo.send(ctx, http.MethodPost, pullPath(r.pull.Number)+"/reviews",
+		map[string]string{"event": "APPROVE", "commit_id": r.pull.HeadSHA}, &review)
+	return review.ID, r.classify(err, "approving")
+}
+
+// MergeMethods are GitHub's, in the order in which one is picked.
+var MergeMethods = []string{"merge", "squash", "rebase"}
+
+// Merge merges the pull request, unless its head has moved. With no method, it takes the first that the repository allows.
+func (r Reviewer) Merge(ctx context.Context, method string) error {
+	if method == "" {
+		var repo repositoryAnswer
+		if _, err := r.repo.send(ctx, http.MethodGet, "", nil, &repo); err != nil {
+			return r.classify(err, "reading how to merge")
+		}
+		method = firstMethod(&repo.Repository)
+	}
+	var merge struct {
+		Merged  bool
+		Message string
+	}
+	_, err := r.repo.send(ctx, http.MethodPut, pullPath(r.pull.Number)+"/merge", map[string]string{"sha": r.pull.HeadSHA, "merge_method": method}, &merge)
+	if err = r.classify(err, "merging"); err == nil && !merge.Merged {
+		return fault.Permanent("", "GitHub has not merged it: %s", cmp.Or(merge.Message, "it gave no reason"))
+	}
+	return err
+}
+
+func firstMethod(repo *gh.Repository) string {
+	for i, allowed := range []*bool{repo.AllowMergeCommit, repo.AllowSquashMerge, repo.AllowRebaseMerge} {
+		if allowed == nil || *allowed {
+			return MergeMethods[i]
+		}
+	}
+	return MergeMethods[0]
+}
+
+// Close closes the pull request without merging it. Its branch stays.
+func (r Reviewer) Close(ctx context.Context) error {
+	_, err := r.repo.send(ctx, http.MethodPatch, pullPath(r.pull.Number), map[string]string{"state": "closed"}, nil)
+	return r.classify(err, "closing")
+}

@@ -1,0 +1,127 @@
+// Package patch reads git's patches as files and numbered lines. It does no I/O.
+package patch
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+)
+
+const ordinaryMode = 0o100644
+
+// modeLabels describe what a file has become, by git's mode.
+var modeLabels = map[fs.FileMode]string{
+	ordinaryMode: "no longer executable", 0o100755: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
+}
+
+// File is one file's part of a patch.
+type File struct {
+	Path, OldPath string
+	// Change is "added", "deleted", "renamed", or empty for an edit.
+	Change, Mode   string
+	Added, Deleted int
+	Binary         bool
+	// Lines and Bytes are the size of its hunks.
+	Lines, Bytes int
+
+	hunks []*gitdiff.TextFragment
+}
+
+// The kinds of row. An unchanged line has none.
+const (
+	Added   = "added"
+	Deleted = "deleted"
+	Remark  = "remark"
+)
+
+// Row is a line of a file, or with no numbers, a remark between lines.
+type Row struct {
+	Kind, Text string
+	Old, New   int64
+}
+
+// Removed reports whether only the old file has the line.
+func (r Row) Removed() bool { return r.Kind == Deleted }
+
+// Number is the line's in the new file, or in the old one if it was removed.
+func (r Row) Number() int64 { return cmp.Or(r.New, r.Old) }
+
+// Version names a patch by its content.
+func Version(patch []byte) string { return fmt.Sprintf("%.10x", sha256.Sum256(patch)) }
+
+// Parse returns a patch's files. With an error, it returns those that come before the fault.
+func Parse(patch []byte) ([]File, error) {
+	parsed, _, err := gitdiff.Parse(bytes.NewReader(patch))
+	files := make([]File, len(parsed))
+	for i, source := range parsed {
+		files[i] = describe(source)
+	}
+	return files, err
+}
+
+func describe(source *gitdiff.File) File {
+	file := File{Path: strings.ToValidUTF8(cmp.Or(source.NewName, source.OldName), "\uFFFD"), Binary: source.IsBinary, hunks: source.TextFragments}
+	switch {
+	case source.IsNew:
+		file.Change = "added"
+	case source.IsDelete:
+		file.Change = "deleted"
+	case source.IsRename:
+		file.Change, file.OldPath = "renamed", source.OldName
+	}
+	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
+		file.Mode = modeLabels[source.NewMode]
+	}
+	for _, hunk := range file.hunks {
+		file.Added, file.Deleted, file.Lines = file.Added+int(hunk.LinesAdded), file.Deleted+int(hunk.LinesDeleted), file.Lines+len(hunk.Lines)
+		for _, line := range hunk.Lines {
+			file.Bytes += len(line.Line)
+		}
+	}
+	return file
+}
+
+// Rows returns the file's hunks, each after a remark that says where it is.
+func (f File) Rows() (rows []Row) {
+	for _, hunk := range f.hunks {
+		rows = append(rows, Row{Kind: Remark, Text: hunk.Header()})
+		oldNumber, newNumber := hunk.OldPosition, hunk.NewPosition
+		for _, line := range hunk.Lines {
+			row := Row{Text: strings.ToValidUTF8(strings.TrimSuffix(line.Line, "\n"), "\uFFFD")}
+			if line.Old() {
+				row.Old, oldNumber = oldNumber, oldNumber+1
+			} else {
+				row.Kind = Added
+			}
+			if line.New() {
+				row.New, newNumber = newNumber, newNumber+1
+			} else {
+				row.Kind = Deleted
+			}
+			if rows = append(rows, row); line.NoEOL() {
+				rows = append(rows, Row{Kind: Remark, Text: "No newline at end of file"})
+			}
+		}
+	}
+	return rows
+}
+
+// Find returns a line of one of the files, by its Number.
+func Find(files []File, path string, number int64, removed bool) (Row, bool) {
+	for _, file := range files {
+		if file.Path != path {
+			continue
+		}
+		for _, row := range file.Rows() {
+			if row.Kind != Remark && row.Number() == number && row.Removed() == removed {
+				return row, true
+			}
+		}
+	}
+	return Row{}, false
+}

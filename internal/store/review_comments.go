@@ -1,0 +1,101 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// LineComment is what a person has to say of one line of a task's diff. Its JSON tags are a storage format.
+type LineComment struct {
+	Path string `json:"path"`
+	// Line counts in the file as it now is, or with Removed, as it was in the base.
+	Line    int64 `json:"line"`
+	Removed bool  `json:"removed,omitempty"`
+	// Quote is the line's text when the comment was written.
+	Quote string `json:"quote"`
+	Body  string `json:"body"`
+}
+
+// ID follows from the line and its text, so a second comment on it replaces the first, but not once the line has changed.
+func (c LineComment) ID() string {
+	return fmt.Sprintf("%.10x", sha256.Sum256(fmt.Appendf(nil, "%q %d %t %q", c.Path, c.Line, c.Removed, c.Quote)))
+}
+
+type draftCommentRow struct {
+	TaskID   string      `gorm:"primaryKey"`
+	UserID   int64       `gorm:"primaryKey;autoIncrement:false"`
+	ID       string      `gorm:"primaryKey"`
+	Document LineComment `gorm:"serializer:json"`
+}
+
+func (draftCommentRow) TableName() string { return "draft_comments" }
+
+func draftsOf(db *gorm.DB, taskID string, userID int64) *gorm.DB {
+	return db.Where("task_id = ? AND user_id = ?", taskID, userID)
+}
+
+// DraftComments returns a person's unsent comments on a task, by file and line.
+func (s *Store) DraftComments(ctx context.Context, taskID string, userID int64) ([]LineComment, error) {
+	return loadDrafts(s.read(ctx), taskID, userID)
+}
+
+func loadDrafts(db *gorm.DB, taskID string, userID int64) ([]LineComment, error) {
+	var rows []draftCommentRow
+	err := draftsOf(db, taskID, userID).Order("id").Find(&rows).Error
+	comments := make([]LineComment, len(rows))
+	for i, row := range rows {
+		comments[i] = row.Document
+	}
+	slices.SortStableFunc(comments, func(a, b LineComment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
+	return comments, err
+}
+
+// SaveDraftComment adds a comment, or replaces the one with its ID.
+func (s *Store) SaveDraftComment(ctx context.Context, taskID string, userID int64, comment LineComment) error {
+	return s.write(ctx, func(tx *transaction) error {
+		if _, err := tx.lockTask(taskID); err != nil { // Or a batch being sent could delete it unsent.
+			return err
+		}
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&draftCommentRow{taskID, userID, comment.ID(), comment}).Error
+	})
+}
+
+// DeleteDraftComment is safe to repeat.
+func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID int64, id string) error {
+	if !storable(id) {
+		return nil
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		return draftsOf(tx.DB, taskID, userID).Delete(&draftCommentRow{}, "id = ?", id).Error
+	})
+}
+
+// SendDraftComments applies the fact that compose makes of a person's drafts, and deletes them, both or neither.
+func (s *Store) SendDraftComments(ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error)) (next task.Task, err error) {
+	err = s.write(ctx, func(tx *transaction) error {
+		if next, err = tx.lockTask(taskID); err != nil {
+			return err
+		}
+		drafts, err := loadDrafts(tx.DB, taskID, userID)
+		if err != nil {
+			return err
+		}
+		fact, err := compose(drafts)
+		if err != nil {
+			return err
+		}
+		if next, err = tx.move(next, fact); err != nil {
+			return err
+		}
+		return draftsOf(tx.DB, taskID, userID).Delete(&draftCommentRow{}).Error
+	})
+	return next, err
+}

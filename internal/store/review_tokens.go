@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"gorm.io/gorm/clause"
+)
+
+type githubTokenRow struct {
+	UserID int64 `gorm:"primaryKey;autoIncrement:false"`
+	Sealed string
+}
+
+func (githubTokenRow) TableName() string { return "github_tokens" }
+
+// githubTokenLabel binds the sealed text to its person, so that it opens in no other row.
+func githubTokenLabel(userID int64) string { return fmt.Sprint("GitHub token of person ", userID) }
+
+// SaveGitHubToken stores a person's token, encrypted, in place of any earlier one.
+func (s *Store) SaveGitHubToken(ctx context.Context, userID int64, token any) error {
+	sealed, err := s.seal(githubTokenLabel(userID), token)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&githubTokenRow{userID, sealed}).Error
+	})
+}
+
+// GitHubToken decodes a person's token, and returns a version for DropGitHubToken. It gives ErrNotFound if they have none.
+func (s *Store) GitHubToken(ctx context.Context, userID int64, token any) (version string, err error) {
+	var row githubTokenRow
+	if err := found(s.read(ctx).Take(&row, "user_id = ?", userID).Error); err != nil {
+		return "", err
+	}
+	return row.Sealed, s.unseal(githubTokenLabel(userID), row.Sealed, token)
+}
+
+// DropGitHubToken forgets a person's token, unless a newer one has taken its place.
+func (s *Store) DropGitHubToken(ctx context.Context, userID int64, version string) error {
+	return s.write(ctx, func(tx *transaction) error {
+		return tx.Delete(&githubTokenRow{}, "user_id = ? AND sealed = ?", userID, version).Error
+	})
+}

@@ -1,0 +1,170 @@
+package task
+
+import (
+	"slices"
+	"time"
+)
+
+// Review is what people have made of the task's work.
+type Review struct {
+	// Approvals has each person's newest, whichever commit it was for.
+	Approvals []Approval `json:"approvals,omitempty"`
+	// Ready means that the pull request is not a draft.
+	Ready bool `json:"ready,omitempty"`
+	// EndedBy names who merged the work or closed its pull request, if they did so through Handoff.
+	EndedBy string  `json:"ended_by,omitempty"`
+	Landing Landing `json:"landing,omitzero"`
+}
+
+// Approval is one person's word on one commit.
+type Approval struct {
+	By     Person    `json:"by"`
+	Commit string    `json:"commit"`
+	At     time.Time `json:"at"`
+	// ReviewID is GitHub's, which rise with time.
+	ReviewID int64 `json:"review_id,omitempty"`
+}
+
+// Landing is a merge commit on a plain git repository's base branch, and that branch's commit before it.
+type Landing struct {
+	Before string `json:"before"`
+	Commit string `json:"commit"`
+}
+
+// Reviewable reports whether the task rests with a pushed commit that a person can approve or merge.
+func (t Task) Reviewable() bool {
+	return t.Phase == InReview && t.HeadSHA != "" && t.HeadSHA == t.PushedSHA && t.OnGitHub == t.PullRequest.Exists()
+}
+
+// CanClosePullRequest reports whether the task rests with a pull request.
+func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullRequest.Exists() }
+
+// Approvals returns those that count: of the newest commit, and not the requester's.
+func (t Task) Approvals() []Approval {
+	return slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return a.Commit != t.HeadSHA || a.By.Is(t.Requester) })
+}
+
+// VoidApprovals returns those that do not count.
+func (t Task) VoidApprovals() []Approval {
+	counted := t.Approvals()
+	return slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return slices.Contains(counted, a) })
+}
+
+// ApprovedBy reports whether the person's approval of the newest commit counts.
+func (t Task) ApprovedBy(person Person) bool {
+	return slices.ContainsFunc(t.Approvals(), func(a Approval) bool { return a.By.Is(person) })
+}
+
+// reviewed leaves out what comes before the task first reached review, so the time between the two is never negative.
+func (c *change) reviewed(at time.Time) {
+	if c.ReviewedAt.IsZero() && !c.ReadyAt.IsZero() && !at.Before(c.ReadyAt.Truncate(time.Second)) {
+		if c.ReviewedAt = at; at.Before(c.ReadyAt) { // GitHub gives whole seconds.
+			c.ReviewedAt = c.ReadyAt
+		}
+	}
+}
+
+// CommitApproved is a person's approval of exactly that commit.
+type CommitApproved struct {
+	By       Person
+	Commit   string
+	ReviewID int64
+}
+
+func (f CommitApproved) apply(c *change) error {
+	if !c.Reviewable() || f.Commit != c.HeadSHA || f.By.Is(c.Requester) {
+		return ErrStale
+	}
+	others := slices.DeleteFunc(slices.Clone(c.Review.Approvals), func(a Approval) bool { return a.By.Is(f.By) })
+	c.Review.Approvals = append(others, Approval{By: f.By, Commit: f.Commit, At: c.now, ReviewID: f.ReviewID})
+	c.reviewed(c.now)
+	return nil
+}
+
+// ReviewsRead is GitHub's word on a pull request's reviews.
+type ReviewsRead struct {
+	// Approvals are those that stand, and Times say when writers reviewed, oldest first.
+	Approvals []Approval
+	Times     []time.Time
+	// Newest is the highest ID that was listed. An approval made here since then stays.
+	Newest int64
+}
+
+func (f ReviewsRead) apply(c *change) error {
+	approvals, before := slices.Clone(f.Approvals), c.ReviewedAt
+	for _, known := range c.Review.Approvals {
+		if known.ReviewID > f.Newest {
+			approvals = append(slices.DeleteFunc(approvals, func(a Approval) bool { return a.By.Is(known.By) }), known)
+		}
+	}
+	for _, at := range f.Times {
+		c.reviewed(at)
+	}
+	if c.Phase.Over() || c.ReviewedAt.Equal(before) &&
+		slices.EqualFunc(approvals, c.Review.Approvals, func(a, b Approval) bool { return a.ReviewID == b.ReviewID }) {
+		return ErrStale
+	}
+	c.Review.Approvals = approvals
+	return nil
+}
+
+// MarkedReady means that a person took the pull request out of draft.
+type MarkedReady struct{ Commit string }
+
+func (MarkedReady) apply(c *change) error {
+	if c.Phase.Over() || !c.PullRequest.Exists() {
+		return ErrStale
+	}
+	c.Review.Ready = true
+	return nil
+}
+
+// DraftChanged means that GitHub now says whether the pull request is a draft.
+type DraftChanged struct{ Draft bool }
+
+func (f DraftChanged) apply(c *change) error {
+	if c.Review.Ready != f.Draft || c.Phase.Over() {
+		return ErrStale
+	}
+	c.Review.Ready = !f.Draft
+	c.do(Sync{})
+	return nil
+}
+
+// WorkMerged means that a person has merged Commit into the base. That is so whatever the task has done since.
+type WorkMerged struct {
+	By, Commit string
+	Landing    Landing
+}
+
+func (f WorkMerged) apply(c *change) error {
+	if c.Phase == Merged && c.Review.EndedBy != "" {
+		return ErrStale
+	}
+	_ = PullRequestEnded{Merged: true}.apply(c) // GitHub's word may have come first.
+	c.Review.EndedBy, c.Review.Landing = f.By, f.Landing
+	return nil
+}
+
+// PullRequestClosed means that a person has closed the pull request at Commit, without merging it.
+type PullRequestClosed struct{ By, Commit string }
+
+func (f PullRequestClosed) apply(c *change) error {
+	if c.Phase == Merged || !c.PullRequest.Exists() {
+		return ErrStale
+	}
+	_ = PullRequestEnded{}.apply(c) // GitHub's word may have come first.
+	c.Review.EndedBy = f.By
+	return nil
+}
+
+// CommentsSent is a person's line comments, as one message.
+type CommentsSent struct {
+	Message Message
+	Count   int
+}
+
+func (f CommentsSent) apply(c *change) error {
+	c.reviewed(c.now)
+	return MessageReceived{Message: f.Message}.apply(c)
+}

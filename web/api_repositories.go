@@ -37,6 +37,8 @@ type RepositorySettings struct {
 	MaxTokens    *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
 	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
 
+	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
+
 	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
 	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
 
@@ -71,7 +73,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
 		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens, PushApproval: r.PushApproval,
 		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
-		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions,
+		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions, SecondReviewer: r.SecondReviewer,
 	}
 	if r.Enabled != nil {
 		change.Agent = agentWord(*r.Enabled)
@@ -119,6 +121,8 @@ type repository struct {
 	MaxTokens     int64             `json:"max_tokens"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
 
+	SecondReviewer bool `json:"require_second_reviewer"`
+
 	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null. Only the repository's admins get it"`
 	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
 	GitHubToolsets   []string        `json:"github_toolsets"`
@@ -148,7 +152,7 @@ func repositoryOf(r repositoryState) repository {
 		MaxTurns:     limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
 		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
-		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()),
+		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()), SecondReviewer: !r.SoloReview,
 		FirewallEnabled: r.policy.Firewall().Allowed, RecommendedAllowlist: r.policy.RecommendedAllowlist().Allowed,
 		CustomAllowlist: orEmpty(r.policy.Repository.CustomAllowlist),
 	}

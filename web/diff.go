@@ -1,40 +1,37 @@
 package web
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"strings"
+	"net/url"
+	"slices"
+	"strconv"
 
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/store"
 )
 
 const (
-	// A page of the diff ends at whichever of these comes first.
-	diffPageFiles, diffPageLines = 100, 2000
+	// A part of the diff ends at whichever of these comes first.
+	diffPartFiles, diffPartLines = 100, 2000
 	// A file with more lines or bytes than these loads on request, and then up to maxFileLines.
 	foldedLines, foldedBytes = 500, 64 << 10
 	maxFileLines             = 10000
 )
 
-const ordinaryMode = 0o100644
-
-// modeLabels describe what a file has become, by git's mode.
-var modeLabels = map[fs.FileMode]string{
-	ordinaryMode: "no longer executable", 0o100755: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
-}
-
-// diffQuery picks the files from an index on, or with a path, one file however large.
+// diffQuery picks a part by the index of its first file, or with a path, one file however large.
 type diffQuery struct {
 	from int
 	path string
+}
+
+func diffQueryOf(c *gin.Context) (diffQuery, error) {
+	from, err := wholeNumber("from", c.Query("from"))
+	return diffQuery{from: int(from), path: c.Query("path")}, err
 }
 
 type diffPage struct {
@@ -45,113 +42,86 @@ type diffPage struct {
 	Files                 []diffFile
 	// Next is the index of the first file that is left out, or 0.
 	Next int
+
+	all []patch.File
+	// source is the address of the other parts, up to their own parameter. It is empty if they cannot be loaded.
+	source string
 }
 
 type diffFile struct {
-	TaskID, Path, OldPath string
-	// Change is "added", "deleted", "renamed", or empty for an edit.
-	Change, Mode        string
-	Added, Deleted      int
-	Binary, Folded, Cut bool
-	Rows                []diffRow
+	patch.File
+	Folded, Cut bool
+	Rows        []diffRow
 }
 
-// Anchor names the file's element, whatever the path holds.
-func (f diffFile) Anchor() string { return fmt.Sprintf("file-%.8x", sha256.Sum256([]byte(f.Path))) }
+// anchorOf names a file's element, whatever the path holds.
+func anchorOf(path string) string { return fmt.Sprintf("file-%.8x", sha256.Sum256([]byte(path))) }
 
-// diffRow is a line of a file, or with no numbers, a remark between lines.
-type diffRow struct {
-	Kind, Sign, Text string
-	Old, New         int64
+// Anchor names the file's element.
+func (f diffFile) Anchor() string { return anchorOf(f.Path) }
+
+// FileAddress is where a folded file loads from, if anywhere.
+func (p diffPage) FileAddress(path string) string {
+	if p.source == "" {
+		return ""
+	}
+	return p.source + "path=" + url.QueryEscape(path)
 }
+
+// PartAddress is where the part that starts with a file loads from.
+func (p diffPage) PartAddress(from int) string { return p.source + "from=" + strconv.Itoa(from) }
 
 func (s *server) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
 	stored, err := s.Store.Diff(ctx, taskID)
-	return pageOf(taskID, stored, query), err
+	page := pageOf(taskID, stored, query)
+	page.source = "/tasks/" + taskID + "/diff?"
+	return page, err
 }
 
 func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
-	parsed, _, parseErr := gitdiff.Parse(bytes.NewReader(stored.Patch))
-	page := diffPage{TaskID: taskID, FileCount: len(parsed), Truncated: stored.Truncated, Unreadable: parseErr != nil}
-	lines := 0
-	for i, source := range parsed {
-		file := describeFile(taskID, source)
+	all, err := patch.Parse(stored.Patch)
+	page := diffPage{TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil, all: all}
+	for _, file := range all {
 		page.Added, page.Deleted = page.Added+file.Added, page.Deleted+file.Deleted
-		switch {
-		case i < query.from || query.path != "" && query.path != file.Path:
-		case len(page.Files) == diffPageFiles || lines >= diffPageLines:
-			page.Next = cmp.Or(page.Next, i)
-		default:
-			if file.Folded = query.path == "" && isLarge(source); !file.Folded {
-				rows := rowsOf(source)
-				file.Rows, file.Cut = rows[:min(len(rows), maxFileLines)], len(rows) > maxFileLines
-			}
-			page.Files, lines = append(page.Files, file), lines+len(file.Rows)
+	}
+	from := min(query.from, len(all))
+	end := partEnd(all, from)
+	shown := all[from:end]
+	if query.path != "" {
+		shown = slices.DeleteFunc(slices.Clone(all), func(file patch.File) bool { return file.Path != query.path })
+	} else if end < len(all) {
+		page.Next = end
+	}
+	for _, source := range shown {
+		file := diffFile{File: source, Folded: query.path == "" && isLarge(source)}
+		if !file.Folded {
+			rows := source.Rows()
+			file.Rows, file.Cut = highlighted(source.Path, rows[:min(len(rows), maxFileLines)]), len(rows) > maxFileLines
 		}
+		page.Files = append(page.Files, file)
 	}
 	return page
 }
 
-func describeFile(taskID string, source *gitdiff.File) diffFile {
-	path := strings.ToValidUTF8(cmp.Or(source.NewName, source.OldName), "\uFFFD")
-	file := diffFile{TaskID: taskID, Path: path, Binary: source.IsBinary}
-	switch {
-	case source.IsNew:
-		file.Change = "added"
-	case source.IsDelete:
-		file.Change = "deleted"
-	case source.IsRename:
-		file.Change, file.OldPath = "renamed", source.OldName
-	}
-	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
-		file.Mode = modeLabels[source.NewMode]
-	}
-	for _, hunk := range source.TextFragments {
-		file.Added, file.Deleted = file.Added+int(hunk.LinesAdded), file.Deleted+int(hunk.LinesDeleted)
-	}
-	return file
-}
-
-func isLarge(source *gitdiff.File) bool {
-	lines, size := 0, 0
-	for _, hunk := range source.TextFragments {
-		for _, line := range hunk.Lines {
-			lines, size = lines+1, size+len(line.Line)
+// partEnd returns the index after the last file of the part that starts at from.
+func partEnd(files []patch.File, from int) int {
+	end, lines := from, 0
+	for ; end < len(files) && end-from < diffPartFiles && lines < diffPartLines; end++ {
+		if !isLarge(files[end]) {
+			lines += files[end].Lines
 		}
 	}
-	return lines > foldedLines || size > foldedBytes
+	return end
 }
 
-func rowsOf(source *gitdiff.File) (rows []diffRow) {
-	for _, hunk := range source.TextFragments {
-		rows = append(rows, diffRow{Kind: "remark", Text: hunk.Header()})
-		oldNumber, newNumber := hunk.OldPosition, hunk.NewPosition
-		for _, line := range hunk.Lines {
-			row := diffRow{Text: strings.TrimSuffix(line.Line, "\n")}
-			if line.Old() {
-				row.Old, oldNumber = oldNumber, oldNumber+1
-			} else {
-				row.Kind, row.Sign = "added", "+"
-			}
-			if line.New() {
-				row.New, newNumber = newNumber, newNumber+1
-			} else {
-				row.Kind, row.Sign = "deleted", "−"
-			}
-			if rows = append(rows, row); line.NoEOL() {
-				rows = append(rows, diffRow{Kind: "remark", Text: "No newline at end of file"})
-			}
-		}
-	}
-	return rows
-}
+func isLarge(file patch.File) bool { return file.Lines > foldedLines || file.Bytes > foldedBytes }
 
 func (s *server) showMoreDiff(c *gin.Context) error {
-	from, err := wholeNumber("from", c.Query("from"))
+	query, err := diffQueryOf(c)
 	if err != nil {
 		return err
 	}
-	page, err := s.loadDiff(c.Request.Context(), c.Param("id"), diffQuery{from: int(from), path: c.Query("path")})
+	page, err := s.loadDiff(c.Request.Context(), c.Param("id"), query)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ func (s *server) leaveForGitHub(c *gin.Context) error {
 	if err != nil {
 		return s.finishSignIn(c, "", err)
 	}
+	if page := c.Query("return"); page != "" { // returnToPage takes only a page of this site.
+		s.setCookie(c, returnCookie, page, returnLife)
+	}
 	s.setCookie(c, githubCookie, state+"."+verifier, githubCookieLife)
 	redirect(c, address)
 	return nil

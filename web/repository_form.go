@@ -77,6 +77,9 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = agentWord(position != "off")
 	}
+	if _, shown := c.GetPostForm("push_approval"); shown && v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
+		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
+	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
 	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
 	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
@@ -126,12 +129,14 @@ func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values.Set("trigger_label", repo.Triggers.Label())
 	values.Set("trigger_mentions", strings.Join(repo.Triggers.Mentions(), " "))
 	values.Set("enabled", checked(stack.Agent().Allowed))
+	values.Set("require_second_reviewer", checked(!repo.SoloReview))
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
 	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository && decision.From != policy.FromDefault {
 		f.fixed["enabled"] = decision.Reason
 	}
 	if !v.ForAdmin {
+		f.fixed["require_second_reviewer"] = "Only an admin of Handoff can change it."
 		f.fixed["enabled"], f.fixed["git_url"] = "Only an admin of Handoff can switch it off.", "Only an admin of Handoff can change it."
 	}
 	return repositoryView{

@@ -141,7 +141,7 @@ func TestTaskPageStreamGoesOnFromWhatThePageShows(t *testing.T) {
 
 	s.publish(w.ID, event.MessageDelta{MessageID: "m", DeltaContent: "late piece"})
 	w.change(store.Diff{Patch: []byte(addedFile("cart.go", "package cart"))})
-	rest := page.htmlUntil("package cart")
+	rest := page.htmlUntil("package</span> cart")
 	w.failCheck("make test", "1 failed")
 	assert.NotContains(t, rest+page.htmlUntil("Suggested next step"), "late piece")
 }

@@ -46,10 +46,12 @@ type taskState struct {
 	Visitor visitor
 	// Answer is what the open question's box starts with.
 	Answer string
+	// ReviewBox is read only if it is shown.
+	ReviewBox func() (reviewBox, error)
 }
 
 func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
-	state := taskState{Task: t, CSRF: visitorOf(c).CSRF(), Visitor: visitorOf(c)}
+	state := taskState{Task: t, CSRF: visitorOf(c).CSRF(), Visitor: visitorOf(c), ReviewBox: s.reviewBoxOf(c, t)}
 	for _, action := range s.taskActions() {
 		if state.Visitor.CanWrite() && action.offered(t) {
 			state.Buttons = append(state.Buttons, button{action.name, action.label})

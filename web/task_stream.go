@@ -114,7 +114,7 @@ func (t *taskStream) showState() error {
 	t.working = current.Phase == task.Working
 	t.page.region("banners", t.log.banners(t.c))
 	state := t.log.stateOf(t.c, current)
-	for _, name := range []string{"task-head", "question", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"} {
+	for _, name := range []string{"task-head", "review", "question", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"} {
 		t.page.region(name, state)
 	}
 	return nil

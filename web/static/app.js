@@ -1,6 +1,7 @@
 import { followRepository } from "./agents.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
+import { reviewFiles } from "./review.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
 
 showLocalTimes(document);
@@ -9,6 +10,9 @@ loadOnClick();
 
 const picker = document.getElementById("agent-picker");
 if (picker instanceof HTMLFieldSetElement) followRepository(picker);
+
+const files = document.getElementById("files-changed");
+if (files) reviewFiles(files);
 
 const live = document.querySelector("[data-live]");
 if (live instanceof HTMLElement) followPage(live);

@@ -68,8 +68,12 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 		s.routeValueAPI(api, level, false)
 	}
 	s.routeEnvironmentAPI(api)
+	s.routeModelAPI(api)
+	s.routeBudgetAPI(api)
+	s.routeInsightAPI(api)
 	s.routeTaskAPI(api)
 	s.routeRewindAPI(api)
+	s.routeReviewAPI(api)
 	s.routeLogAPI(api)
 	s.routeRecordAPI(api)
 	s.routeAuditAPI(api)

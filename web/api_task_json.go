@@ -37,6 +37,7 @@ type TaskFields struct {
 	Escalation  *escalation  `json:"escalation"`
 	Question    *question    `json:"question"`
 	HeldPush    *heldPush    `json:"held_push"`
+	Usage       usageAnswer  `json:"usage"`
 	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
 	Evidence    taskEvidence `json:"evidence"`
 }
@@ -132,7 +133,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Phase: t.Phase, Reason: t.Reason, Attempts: t.Attempts, Summary: t.Summary,
 		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
-		HeldPush: heldPushOf(t), Conflicted: t.Conflicted,
+		HeldPush: heldPushOf(t), Usage: usageOf(t.Usage), Conflicted: t.Conflicted,
 		Evidence: taskEvidence{
 			Verified: t.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: orEmpty(t.Flags),
 		},

@@ -17,7 +17,8 @@ import (
 // personalRoutes are about no one repository, and open to whoever is signed in. Those that list
 // anything start from Accessible or VisibleTasks.
 var personalRoutes = []string{
-	"GET /", "GET /live", "GET /api/agents/tasks", "GET /api/repos",
+	"GET /", "GET /live", "GET /api/agents/tasks", "GET /api/repos", "GET /api/models",
+	"GET " + insightsPath, "GET /api/insights",
 	"POST /logout", "GET " + accountPath, "POST " + accountPath,
 }
 

@@ -30,14 +30,19 @@ const (
 
 // audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route needs a decision.
 var audiences = map[audience]string{
-	anyone: `GET /, GET /live, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/agents/tasks`,
+	anyone: `GET /, GET /live, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/models,
+		GET /insights, GET /api/insights, GET /api/agents/tasks`,
 	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
+		GET /tasks/:id/files, GET /tasks/:id/files/part, GET {T}/review, GET {T}/comments,
 		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff, GET {T}/attachments/:attachment,
 		GET /api/agents/repos/:owner/:repo/tasks, GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents,
 		GET /tasks/:id/record, GET {T}/record, GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `GET /tasks/new, POST /tasks/new, POST /api/agents/repos/:owner/:repo/tasks,
 		POST /tasks/:id/messages, POST /tasks/:id/answer, POST /tasks/:id/approve-push, POST /tasks/:id/pull-request, POST /tasks/:id/retry,
+		POST /tasks/:id/ready, POST /tasks/:id/approve, POST /tasks/:id/merge, POST /tasks/:id/close-pull-request,
+		POST {T}/ready, POST {T}/approve, POST {T}/merge, POST {T}/close-pull-request,
+		POST /tasks/:id/comments, POST /tasks/:id/send-comments, POST {T}/comments, DELETE {T}/comments/:comment, POST {T}/send-comments,
 		* /tasks/:id/rewind, POST /tasks/:id/revert, POST /tasks/:id/revert-merged,
 		POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts, POST /tasks/:id/stop, POST /tasks/:id/close,
 		POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
@@ -47,7 +52,7 @@ var audiences = map[audience]string{
 		POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume,
 		PATCH {R}, GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy,
 		* {S}/automations, * {R}/automations, * {R}/automations/:name, POST {R}/automations/:name/run,
-		* {S}/environment, * {R}/environment, POST {R}/environment/test,
+		* {S}/environment, * {R}/environment, POST {R}/environment/test, * {S}/budgets, * {R}/budgets,
 		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,
 	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github, POST /setup/github-app,
 		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile,
@@ -57,6 +62,8 @@ var audiences = map[audience]string{
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
 		* /settings/audit, GET /api/audit, GET /api/audit/export,
+		POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model, POST /settings/default-model,
+		POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets, * /api/budgets,
 		POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers, * /api/orgs/:owner/policy,
 		GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name, GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
 }

@@ -82,7 +82,7 @@ func (s *server) renderNewTask(c *gin.Context, f *form) error {
 		f.values.Set("repository", known[0])
 	}
 	for _, m := range configured.Models {
-		f.choices["model"] = append(f.choices["model"], m.Model)
+		f.choices["model"] = append(f.choices["model"], m.Name())
 	}
 	return s.page(c, f.status(), "new-task", "New task", newTaskView{form: f, configuration: configured, Key: rand.Text(), ForAdmin: visitorOf(c).IsAdmin})
 }

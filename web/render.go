@@ -24,6 +24,7 @@ func parseTemplates() *template.Template {
 		"count":     count,
 		"phase":     phaseLabel,
 		"indent":    indent,
+		"grouped":   task.Grouped,
 		"short":     task.Short,
 	}).ParseFS(files, "templates/*.html"))
 }

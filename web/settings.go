@@ -1,17 +1,15 @@
 package web
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/settings"
@@ -20,6 +18,9 @@ import (
 
 // The first-run page is the settings page with a guide.
 const setupPath, settingsPath = "/setup", "/settings"
+
+// formVerb is the part of a form's name that its section's lacks.
+var formVerb = regexp.MustCompile(`^(remove|edit|default)-`)
 
 // configuration is what a task needs before it can run.
 type configuration struct {
@@ -56,8 +57,9 @@ func (s *server) loadConfiguration(ctx context.Context) (c configuration, err er
 
 type settingsView struct {
 	configuration
-	Header *tabView
-	App    *appView
+	Header     *tabView
+	App        *appView
+	ModelViews []modelView
 	// FromGitHub means that each sign-in sets the visitor's name and address.
 	FromGitHub bool
 	Base       string
@@ -69,26 +71,12 @@ type settingsView struct {
 	WebhookURL, ModelHint                   string
 }
 
-// minContextWindow catches a size that was given in thousands.
-const minContextWindow = 2000
-
-func (s *server) addModel(c *gin.Context) error {
-	provider, window := c.PostForm("provider"), postedNumber[int](c, "context_window")
-	if window != 0 && window < minContextWindow {
-		return &delegate.InputError{
-			Field: "context_window", Message: fmt.Sprintf("The context window must be at least %d tokens, such as 128000.", minContextWindow),
-		}
-	}
-	return s.AddModel(c.Request.Context(), model.Config{
-		Provider: provider, Model: cmp.Or(strings.TrimSpace(c.PostForm("model")), model.DefaultModel(provider)),
-		BaseURL: c.PostForm("base_url"), APIKey: c.PostForm("api_key"), ContextWindow: window,
-	})
-}
-
 func (s *server) settingsForms() map[string]handler {
 	return map[string]handler{
-		"model":        s.addModel,
-		"remove-model": func(c *gin.Context) error { return s.Settings.RemoveModel(c.Request.Context(), c.PostForm("model")) },
+		"model":         saveModelWith(s.AddModel),
+		"edit-model":    saveModelWith(s.ChangeModel),
+		"default-model": s.makeModelDefault,
+		"remove-model":  func(c *gin.Context) error { return s.RemoveModel(c.Request.Context(), c.PostForm("model")) },
 		"github": func(c *gin.Context) error {
 			_, err := s.ConnectGitHub(c.Request.Context(), settings.GitHub{
 				URL: c.PostForm("url"), Token: c.PostForm("token"), WebhookSecret: c.PostForm("webhook_secret"),
@@ -124,11 +112,10 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	for name := range s.settingsForms() {
 		view.Forms[name] = newForm(c, name, url.Values{})
 	}
-	var defaults []string
-	for _, provider := range model.Providers {
-		defaults = append(defaults, model.DefaultModel(provider))
+	if err == nil {
+		view.ModelViews, err = s.modelViews(c, configured.Models)
 	}
-	view.ModelHint = "Leave empty for " + strings.Join(slices.Compact(defaults), " or ") + "."
+	view.ModelHint = modelHint()
 	view.Forms["model"].choices["provider"] = model.Providers
 	if view.HasProfile {
 		view.Forms["profile"].values = url.Values{"name": {user.Name}, "email": {user.Email}}
@@ -172,14 +159,15 @@ func (s *server) saveSettings(base, name string, save handler) handler {
 			return refusal
 		}
 		if refusal == nil {
-			redirect(c, base+"?saved="+name+"#"+strings.TrimPrefix(name, "remove-"))
+			redirect(c, base+"?saved="+name+"#"+formVerb.ReplaceAllString(name, ""))
 			return nil
 		}
 		view, err := s.loadSettings(c, base)
 		if err != nil {
 			return err
 		}
-		view.Forms[name].refuse(c, refusal)
-		return s.page(c, view.Forms[name].status(), "settings", view.Title(), view)
+		sent := view.sentForm(c, name)
+		sent.refuse(c, refusal)
+		return s.page(c, sent.status(), "settings", view.Title(), view)
 	}
 }

@@ -77,7 +77,7 @@ func (s site) anotherBrowser() *site {
 // newSite is signed in, and has a model and a repository.
 func newSite(t *testing.T) *site {
 	s := newBareSite(t)
-	require.NoError(t, s.Settings.SaveModel(t.Context(), model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}))
+	require.NoError(t, s.Settings.SaveModel(t.Context(), settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
 	_, err := s.Store.SaveRepository(t.Context(), store.Repository{
 		Name: repoName, Enabled: true, DefaultBranch: "main", Rules: task.Rules{MaxAttempts: 1},
 	})

@@ -24,10 +24,11 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 	policy := tab{"/policy", "Policy", "policy", s.policyTab, s.savePolicy}
 	firewall := tab{"/firewall", "Firewall", "firewall", s.firewallTab, s.saveFirewall}
 	values := tab{"/secrets", "Secrets and variables", "values", s.valuesTab, s.saveValue}
+	budgets := tab{"/budgets", "Budgets", "budgets", s.budgetsTab, s.saveBudgets}
 	switch level {
 	case instanceRoute:
 		return []tab{
-			{Label: "General"}, policy, firewall,
+			{Label: "General"}, policy, firewall, budgets,
 			{"/orgs", "Organizations", "organizations", s.organizationsTab, s.openOrganization},
 			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
@@ -38,7 +39,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 		return []tab{{"", "Repositories", "organization", s.organizationTab, s.takeInRepository}, policy, firewall, values}
 	}
 	return []tab{
-		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, firewall, values,
+		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, firewall, values, budgets,
 		{"/mcp", "MCP servers", "mcp", s.mcpTab, s.saveMCP},
 		{"/registry", "MCP registry", "registry", s.registryTab, s.addFromRegistry},
 		{"/environment", "Environment", "environment", s.environmentTab, s.saveEnvironment},

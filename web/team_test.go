@@ -11,6 +11,7 @@ import (
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -31,7 +32,7 @@ func newTeam(t *testing.T) *team {
 
 func newTeamOn(t *testing.T, database string) *team {
 	m := &team{site: newSiteOn(t, database), hub: startHub(t)}
-	require.NoError(t, m.Settings.SaveModel(t.Context(), model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}))
+	require.NoError(t, m.Settings.SaveModel(t.Context(), settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
 	m.signIn()
 	require.Equal(t, http.StatusSeeOther, m.do("GET", m.confirmApp(m.hub, url.Values{"url": {m.hub.URL}}), "").status)
 	m.shop = m.addRepo(repoName)

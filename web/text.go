@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,11 +59,7 @@ func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits + " " + noun
+	return task.Grouped(int64(n)) + " " + noun
 }
 
 func phaseLabel(phase task.Phase) string {

@@ -71,6 +71,8 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/", s.showQueue)
 	get("/live", s.streamQueue)
 
+	get(insightsPath, s.showInsights)
+
 	get("/tasks/new", s.showNewTask)
 	post("/tasks/new", s.submitTask)
 	get("/tasks/new/agents", s.showAgentOptions)
@@ -79,6 +81,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	s.routeRecordPages(get)
 	get("/tasks/:id/log", s.showEarlierEntries)
 	get("/tasks/:id/diff", s.showMoreDiff)
+	s.routeReviewPages(get, post)
 	get("/tasks/:id/attachments/:attachment", s.showAttachment)
 	post("/tasks/:id/messages", s.sendMessage)
 	post("/tasks/:id/answer", s.sendAnswer)

@@ -26,6 +26,9 @@ func taskViewCommand() *cobra.Command {
 		for _, check := range t.Evidence.Checks {
 			facts = append(facts, fact{"check", check.Name + ": " + check.Outcome})
 		}
+		if used := t.Usage.Totals(); used.Calls > 0 {
+			facts = append(facts, fact{"tokens", used.TokenText()}, fact{"cost", used.CostText()})
+		}
 		sayFacts(append(facts, standingOf(t)...))
 		for _, session := range t.Sessions {
 			say("\nPrompt:\n" + indented(session.Prompt))

@@ -108,6 +108,7 @@ type Config struct {
 	Autopilot    bool
 	MaxContinues int
 	Limits       Limits
+	Meter        Meter
 
 	// Redact removes secrets from what tools return, before the log and the model see it.
 	Redact func(string) string

@@ -116,6 +116,9 @@ func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
 		CacheWriteTokens: reply.Usage.CacheWrite,
 		Duration:         took.Milliseconds(),
 	}
+	if r.Meter != nil {
+		usage.NanoUSD = r.Meter.Cost(usage)
+	}
 	r.tokens.Add(usage.Total())
 	return usage
 }

@@ -79,6 +79,9 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 		if limit := r.limits.reached(); limit != "" {
 			return Outcome{Limit: limit}, nil
 		}
+		if err := r.askMeter(ctx); err != nil {
+			return Outcome{}, err
+		}
 		if err := r.takeTurn(ctx); err != nil {
 			return Outcome{}, err
 		}

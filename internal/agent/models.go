@@ -11,7 +11,8 @@ import (
 // Model is one that an agent can use.
 type Model struct {
 	Client model.Client
-	Name   string
+	// Name is an admin's name for it, and AtProvider the provider's. A profile may give either.
+	Name, AtProvider string
 	// Window is the most tokens in a request. Zero leaves it to the provider to say when that is passed.
 	Window int64
 }
@@ -19,14 +20,14 @@ type Model struct {
 // NewModel connects to a configured model.
 func NewModel(config model.Config) (Model, error) {
 	client, err := model.New(config)
-	return Model{Client: client, Name: config.Model, Window: int64(config.Window())}, err
+	return Model{Client: client, Name: config.Model, AtProvider: config.Model, Window: int64(config.Window())}, err
 }
 
 // pickModel returns the first of a role's models that is configured, or else the inherited one and a notice.
 func pickModel(configured []Model, role role, inherited Model) (picked Model, notice string) {
 	for _, label := range role.models {
 		for _, m := range configured {
-			if namesModel(label, m.Name) {
+			if strings.EqualFold(label, m.Name) || namesModel(label, m.Name) || namesModel(label, m.AtProvider) {
 				return m, ""
 			}
 		}

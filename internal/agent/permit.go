@@ -55,7 +55,7 @@ func (r *run) askHooksThenPerson(ctx context.Context, call model.ToolCall, decis
 	case out.Decision == hook.Deny:
 		refusal := r.deny(call, event.DeniedByHook, "Denied by a permissionRequest hook: "+out.Reason, "")
 		if out.Interrupt {
-			err = &halted{cmp.Or(out.Reason, decision.Reason)}
+			err = &halted{"A hook stopped the agent: " + untrusted.Sentence(cmp.Or(out.Reason, decision.Reason))}
 		}
 		return refusal, err
 	}

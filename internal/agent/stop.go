@@ -84,7 +84,7 @@ func saidBlocked(answer string) string {
 	return "The agent is blocked: " + untrusted.Sentence(untrusted.Line(plain[len(blockedMark):], 300))
 }
 
-// halted ends a run on a hook's word.
+// halted ends a run on a hook's or the meter's word.
 type halted struct{ reason string }
 
-func (h *halted) Error() string { return "A hook stopped the agent: " + untrusted.Sentence(h.reason) }
+func (h *halted) Error() string { return h.reason }

@@ -119,6 +119,7 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 		return Outcome{Waiting: &waiting.Question}, r.Log.Flush(ctx)
 	}
 	if halt, ok := errors.AsType[*halted](failure); ok {
+		r.dirty.CompareAndSwap(false, r.ranCommand.Load()) // A command left running can write at any time.
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
 		outcome, failure = Outcome{Limit: halt.Error()}, nil
 	}

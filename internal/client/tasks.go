@@ -38,6 +38,7 @@ type Task struct {
 		IssueURL string `json:"issue_url"`
 	}
 	Evidence struct{ Checks []task.CheckResult }
+	Usage    Usage
 	Sessions []struct{ Prompt string }
 
 	whole json.RawMessage

@@ -7,42 +7,10 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/github"
-	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
 )
-
-// AddModel sends a model one small request and, if it answers, stores it as the default.
-// With no key given, a stored model of the same name and address keeps its key.
-func (s *Service) AddModel(ctx context.Context, config model.Config) error {
-	for _, field := range []*string{&config.Provider, &config.Model, &config.BaseURL, &config.APIKey} {
-		*field = pasted(*field)
-	}
-	models, err := s.Settings.Models(ctx)
-	if err != nil {
-		return err
-	}
-	for _, known := range models {
-		switch {
-		case !known.Is(config.Model):
-		case known.FromEnv:
-			return refuse("model", "The model %s is set in the environment, so it cannot be changed here.", known.Model)
-		case known.Provider == config.Provider && known.BaseURL == config.BaseURL:
-			config.APIKey = cmp.Or(config.APIKey, known.APIKey)
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, testTimeout)
-	defer cancel()
-	client, err := model.New(config)
-	if err == nil {
-		err = model.Probe(ctx, client)
-	}
-	if err != nil {
-		return refuseFor("", err)
-	}
-	return s.Settings.SaveModel(ctx, config)
-}
 
 // ConnectGitHub tests a machine user's token and stores the connection. An empty token or
 // webhook secret keeps the one in force, the token only for the same host.

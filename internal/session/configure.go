@@ -37,6 +37,7 @@ func (s *session) models(ctx context.Context) ([]agent.Model, error) {
 		if err != nil {
 			return nil, err
 		}
+		connected.Name = m.Name()
 		models = append(models, connected)
 	}
 	return models, nil

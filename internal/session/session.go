@@ -68,6 +68,9 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 	if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
 		return 0, store.ErrLeaseLost
 	}
+	if errors.Is(failure, errDeferred) {
+		return deferredRecheck, nil
+	}
 	if failure == nil || store.Superseded(failure) {
 		return 0, nil
 	}
@@ -105,6 +108,10 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	meter, err := s.admit(ctx, models[0].Name)
+	if err != nil {
+		return err
+	}
 	notice, err := s.prepare(ctx)
 	if err != nil {
 		return err
@@ -129,6 +136,7 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 
+	cfg.Meter = meter
 	log := s.startLog(ctx)
 	cfg.Log, cfg.HasMessage, cfg.ResumeNotice = log, log.hasMessage, notice
 	outcome, err := runInTime(log.ctx, cfg, history)
@@ -142,7 +150,7 @@ func (s *session) attempt(ctx context.Context) error {
 		question.Text, question.Arguments = s.mask(question.Text), secret.MaskJSON(question.Arguments, s.mask)
 		return s.save(ctx, store.Progress{Fact: task.Asked{Question: question}})
 	case outcome.Limit != "":
-		return s.save(ctx, store.Progress{Fact: task.LimitReached{Limit: outcome.Limit}})
+		return s.save(ctx, store.Progress{Fact: meter.ending(outcome.Limit)})
 	}
 
 	if marked, err := s.branch.Unresolved(ctx, s.task); err != nil {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,21 +14,27 @@ import (
 // ErrNoModel means that no model is set at all.
 var ErrNoModel = errors.New("no model is set")
 
-// Model is one that tasks can pick, by its Model field. Its JSON form is a storage format.
+// Model is one that tasks can pick by its Name. Its JSON form is a storage format.
 type Model struct {
 	model.Config
-	// FromEnv means that it cannot be changed in Settings.
+	// Alias is an admin's name for it, where that is not the provider's.
+	Alias string `json:"alias,omitempty"`
+	// FromEnv means that only its price can be changed in Settings.
 	FromEnv bool `json:"-"`
 }
 
+// Name is what tasks, prices and insights know the model by.
+func (m Model) Name() string { return cmp.Or(m.Alias, m.Model) }
+
 // Is reports whether name picks the model.
-func (m Model) Is(name string) bool { return strings.EqualFold(m.Model, name) }
+func (m Model) Is(name string) bool { return strings.EqualFold(m.Name(), name) }
 
 // Models returns every model. The first is the default.
 func (s *Settings) Models(ctx context.Context) ([]Model, error) {
-	models, err := s.storedModelsExcept(ctx, "")
+	var models []Model
+	err := s.Store.Setting(ctx, "model", &models)
 	if env := s.Env.Model; env != nil {
-		models = slices.DeleteFunc(models, func(m Model) bool { return m.Is(env.Model) })
+		models = slices.DeleteFunc(models, named(env.Model))
 		models = slices.Insert(models, 0, Model{Config: *env, FromEnv: true})
 	}
 	return models, err
@@ -47,30 +54,42 @@ func (s *Settings) Model(ctx context.Context, name string) (Model, error) {
 		if name == "" || m.Is(name) {
 			return m, nil
 		}
-		known = append(known, m.Model)
+		known = append(known, m.Name())
 	}
 	return Model{}, fault.Permanent("The models in Settings are: "+strings.Join(known, ", ")+".", "no model is named %q", name)
 }
 
-// SaveModel stores a model as the first of the stored ones, in place of any of the same name.
-func (s *Settings) SaveModel(ctx context.Context, config model.Config) error {
-	others, err := s.storedModelsExcept(ctx, config.Model)
-	if err != nil {
-		return err
-	}
-	return s.Store.SaveSetting(ctx, "model", append([]Model{{Config: config}}, others...))
+// SaveModel stores a model in place of the one of the same name, or else as the last.
+func (s *Settings) SaveModel(ctx context.Context, m Model) error {
+	return s.changeModels(ctx, func(models []Model) []Model {
+		if i := slices.IndexFunc(models, named(m.Name())); i >= 0 {
+			return slices.Replace(models, i, i+1, m)
+		}
+		return append(models, m)
+	})
 }
 
-// RemoveModel deletes a stored model.
+// PreferModel makes a stored model the first of them.
+func (s *Settings) PreferModel(ctx context.Context, m Model) error {
+	return s.changeModels(ctx, func(models []Model) []Model {
+		return slices.Insert(slices.DeleteFunc(models, named(m.Name())), 0, m)
+	})
+}
+
+// RemoveModel deletes a stored model and its price.
 func (s *Settings) RemoveModel(ctx context.Context, name string) error {
-	others, err := s.storedModelsExcept(ctx, name)
-	if err != nil {
+	if err := s.changeModels(ctx, func(models []Model) []Model { return slices.DeleteFunc(models, named(name)) }); err != nil {
 		return err
 	}
-	return s.Store.SaveSetting(ctx, "model", others)
+	return s.SavePrice(ctx, name, nil)
 }
 
-func (s *Settings) storedModelsExcept(ctx context.Context, name string) (models []Model, err error) {
-	err = s.Store.Setting(ctx, "model", &models)
-	return slices.DeleteFunc(models, func(m Model) bool { return m.Is(name) }), err
+func (s *Settings) changeModels(ctx context.Context, change func([]Model) []Model) error {
+	var models []Model
+	if err := s.Store.Setting(ctx, "model", &models); err != nil {
+		return err
+	}
+	return s.Store.SaveSetting(ctx, "model", change(models))
 }
+
+func named(name string) func(Model) bool { return func(m Model) bool { return m.Is(name) } }

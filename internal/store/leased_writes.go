@@ -25,14 +25,17 @@ func (l *Lease) Save(ctx context.Context, p Progress) (next task.Task, err error
 		if p.Checkpoint != nil {
 			checkpoints = append(checkpoints, *p.Checkpoint)
 		}
-		if err := tx.saveFiles(l.Subject, p.Diff, checkpoints...); err != nil {
+		if err := tx.saveFiles(&next, p.Diff, checkpoints...); err != nil {
 			return err
 		}
 		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {
 			return err
 		}
+		if next, err = tx.charge(next, p.Events); err != nil {
+			return err
+		}
 		if p.Fact != nil {
-			next, err = tx.move(current, p.Fact)
+			next, err = tx.move(next, p.Fact)
 		}
 		return err
 	})

@@ -86,6 +86,9 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 	if _, err := tx.appendEvents(draft.ID, []event.Event{start}); err != nil {
 		return created, err
 	}
+	if err := tx.track(task.Task{}, created); err != nil {
+		return created, err
+	}
 	if err := tx.account(created, first); err != nil {
 		return created, err
 	}
@@ -160,6 +163,9 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 		return current, err
 	}
 	tx.topics = append(tx.topics, next.ID, live.Queue)
+	if err := tx.track(current, next); err != nil {
+		return current, err
+	}
 	if err := tx.account(next, fact); err != nil {
 		return current, err
 	}

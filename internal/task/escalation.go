@@ -21,6 +21,8 @@ const (
 	// Outage is a transient fault that outlasted its budget.
 	Outage   EscalationKind = "outage"
 	TimedOut EscalationKind = "timed_out"
+	// OverBudget means that a budget is spent, or cannot be measured.
+	OverBudget EscalationKind = "budget"
 )
 
 // Escalation is the four-part report that a person gets.

@@ -1,0 +1,79 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const (
+	maxBudgetDollars = 1_000_000
+	maxBudgetTokens  = 1e15
+	maxUnreviewed    = 10_000
+)
+
+// BudgetChange holds the bounds to change. A nil field keeps its value, and zero removes the bound.
+type BudgetChange struct {
+	TaskUSD, MonthUSD       *float64
+	TaskTokens, MonthTokens *int64
+	Unreviewed              *int
+}
+
+// Account returns the budgets of the instance or of a repository, and what it has spent this month.
+func (s *Service) Account(ctx context.Context, scope store.Scope) (account task.Account, err error) {
+	if scope, err = s.Scope(ctx, scope); err != nil {
+		return account, err
+	}
+	if account.Budgets, err = s.Store.Budgets(ctx, scope); err == nil {
+		account.Spent, err = s.Store.Spent(ctx, scope, time.Now())
+	}
+	return account, err
+}
+
+// SetBudgets changes those of the instance or of a repository. They bind from each task's next turn.
+func (s *Service) SetBudgets(ctx context.Context, scope store.Scope, change BudgetChange) error {
+	scope, err := s.scopeToChange(ctx, scope)
+	if err != nil {
+		return err
+	}
+	budgets, err := s.Store.Budgets(ctx, scope)
+	if err := cmp.Or(err,
+		changeBudget(&budgets.Task, "task", change.TaskUSD, change.TaskTokens),
+		changeBudget(&budgets.Month, "month", change.MonthUSD, change.MonthTokens)); err != nil {
+		return err
+	}
+	if change.Unreviewed != nil {
+		budgets.Unreviewed = *change.Unreviewed
+	}
+	switch {
+	case budgets.Unreviewed != 0 && scope == store.Instance:
+		return refuse("max_unreviewed", "The cap on unreviewed pull requests is set for each repository.")
+	case budgets.Unreviewed < 0 || budgets.Unreviewed > maxUnreviewed:
+		return refuse("max_unreviewed", "The cap is a whole number from 1 to %s.", task.Grouped(maxUnreviewed))
+	}
+	return s.Store.SaveBudgets(ctx, scope, budgets)
+}
+
+func changeBudget(budget *task.Budget, name string, dollars *float64, tokens *int64) error {
+	if dollars != nil {
+		if !isAmount(*dollars, maxBudgetDollars) {
+			return refuse(name+"_usd", "A budget is a number of dollars above 0 and up to %s, such as 12.50.", task.Grouped(maxBudgetDollars))
+		}
+		budget.Cost = task.Dollars(*dollars)
+	}
+	if tokens != nil {
+		if *tokens < 0 || *tokens > maxBudgetTokens {
+			return refuse(name+"_tokens", "A budget is a whole number of tokens above 0, such as 5000000.")
+		}
+		budget.Tokens = *tokens
+	}
+	return nil
+}
+
+// isAmount refuses what would round to zero, which means free or unbounded.
+func isAmount(dollars, most float64) bool {
+	return dollars == 0 || dollars > 0 && dollars <= most && task.Dollars(dollars) > 0
+}

@@ -1,0 +1,109 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// deferredRecheck catches the turn of the month. Whatever else frees a task also wakes it.
+const deferredRecheck = 15 * time.Second
+
+// errDeferred ends a session whose task has been told why it must wait.
+var errDeferred = errors.New("the task may not start yet")
+
+// meter holds one run to its budgets. It reads them before each turn, since other tasks spend them too.
+type meter struct {
+	runner       *Runner
+	taskID, repo string
+
+	prices atomic.Pointer[settings.Prices]
+	// uncounted is a model that has answered without saying how many tokens that took.
+	uncounted atomic.Pointer[string]
+	stop      atomic.Pointer[task.BudgetSpent]
+}
+
+// admit returns the meter for a run, or errDeferred if a budget or the cap on unreviewed pull requests holds the task.
+func (s *session) admit(ctx context.Context, model string) (*meter, error) {
+	m := &meter{runner: s.Runner, taskID: s.task.ID, repo: s.task.Repo}
+	ledger, price, err := m.read(ctx, model)
+	if err != nil {
+		return nil, err
+	}
+	if bar := ledger.Bar(m.repo, model, price); bar != nil {
+		return nil, s.deferStart(ctx, bar.Waiting())
+	}
+	limit := ledger.Repository.Unreviewed
+	if limit == 0 || s.task.CapPlace() != task.InLine {
+		return m, nil
+	}
+	if err = s.lease.Admit(ctx, limit); errors.Is(err, store.ErrNoPlace) {
+		err = s.deferStart(ctx, task.CapReached(m.repo, limit))
+	}
+	return m, err
+}
+
+func (s *session) deferStart(ctx context.Context, reason string) error {
+	if s.task.Reason == reason {
+		return errDeferred
+	}
+	return cmp.Or(s.save(ctx, store.Progress{Fact: task.Deferred{Reason: reason}}), errDeferred)
+}
+
+func (m *meter) read(ctx context.Context, model string) (task.Ledger, *task.Price, error) {
+	prices, err := m.runner.Settings.Prices(ctx)
+	if err != nil {
+		return task.Ledger{}, nil, err
+	}
+	m.prices.Store(&prices)
+	ledger, err := m.runner.Store.Ledger(ctx, m.repo, time.Now())
+	return ledger, prices.Of(model), err
+}
+
+func (m *meter) Cost(call event.Usage) *int64 {
+	if call.Total() <= 0 {
+		m.uncounted.Store(&call.Model)
+	}
+	if cost, known := m.prices.Load().Of(call.Model).Of(call); known {
+		return new(int64(cost))
+	}
+	return nil
+}
+
+func (m *meter) Refusal(ctx context.Context, model string) (string, error) {
+	ledger, price, err := m.read(ctx, model)
+	if err != nil || !ledger.Bounded() {
+		return "", err
+	}
+	current, err := m.runner.Store.Task(ctx, m.taskID)
+	if err != nil {
+		return "", err
+	}
+	stop := ledger.Stop(current, model, price)
+	if name := m.uncounted.Load(); stop == nil && name != nil {
+		stop = &task.BudgetSpent{
+			Cause:  "A budget applies, and the model " + *name + " does not say how many tokens it uses.",
+			Remedy: "its server reports usage or the budget is removed",
+		}
+	}
+	if stop == nil {
+		return "", nil
+	}
+	m.stop.CompareAndSwap(nil, stop)
+	return stop.Cause, nil
+}
+
+// ending is the fact for a run that was cut short.
+func (m *meter) ending(limit string) task.Fact {
+	if stop := m.stop.Load(); stop != nil {
+		return *stop
+	}
+	return task.LimitReached{Limit: limit}
+}

@@ -1,0 +1,38 @@
+package settings
+
+import (
+	"context"
+	"strings"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Prices are by a model's name in lower case. They are stored apart, so that the environment's model can have one.
+type Prices map[string]task.Price
+
+// Of returns nil for a model that has no price.
+func (p Prices) Of(model string) *task.Price {
+	if price, ok := p[strings.ToLower(model)]; ok {
+		return &price
+	}
+	return nil
+}
+
+// Prices returns every price that is set.
+func (s *Settings) Prices(ctx context.Context) (Prices, error) {
+	prices := Prices{}
+	err := s.Store.Setting(ctx, "prices", &prices)
+	return prices, err
+}
+
+// SavePrice sets what a model's calls cost from now on. nil makes that unknown.
+func (s *Settings) SavePrice(ctx context.Context, model string, price *task.Price) error {
+	prices, err := s.Prices(ctx)
+	if err != nil || price == nil && prices.Of(model) == nil {
+		return err
+	}
+	if delete(prices, strings.ToLower(model)); price != nil {
+		prices[strings.ToLower(model)] = *price
+	}
+	return s.Store.SaveSetting(ctx, "prices", prices)
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"time"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// outcomeRow is the little of a task that insights and the cap need, so that neither reads documents.
+type outcomeRow struct {
+	Created               int64  `gorm:"column:created_at;primaryKey;autoIncrement:false"`
+	TaskID                string `gorm:"primaryKey"`
+	RepoKey, Agent, Model string
+	// Proposal is "open", "merged" or "closed", or empty if the task has proposed no change.
+	Proposal      string
+	ReviewSeconds sql.NullInt64
+	task.Spend
+	Place task.CapPlace
+	Waits bool
+}
+
+func (outcomeRow) TableName() string { return "outcomes" }
+
+func outcomeOf(t task.Task) outcomeRow {
+	row := outcomeRow{
+		Created: t.CreatedAt.UnixMilli(), TaskID: t.ID, RepoKey: repoKey(t.Repo), Agent: t.Agent, Model: cmp.Or(t.Usage.Model, t.Model),
+		Spend: t.Usage.Spend, Place: t.CapPlace(), Waits: t.WaitsForOthers(),
+	}
+	if !t.Proposed() {
+		return row
+	}
+	reviewed := t.ReviewedAt
+	if row.Proposal = "open"; t.Phase.Over() {
+		row.Proposal, reviewed = string(t.Phase), cmp.Or(reviewed, t.PhaseSince) // Merging or closing is a verdict too.
+	}
+	if !t.ReadyAt.IsZero() && !reviewed.Before(t.ReadyAt) {
+		row.ReviewSeconds = sql.NullInt64{Int64: int64(reviewed.Sub(t.ReadyAt) / time.Second), Valid: true}
+	}
+	return row
+}
+
+// track keeps the narrow tables in step with a task. before is the zero task for a new one.
+func (tx *transaction) track(before, after task.Task) error {
+	was, row := outcomeOf(before), outcomeOf(after)
+	if row != was {
+		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {
+			return err
+		}
+	}
+	if after.Escalation != nil && before.Escalation == nil {
+		err := tx.Exec("INSERT INTO escalations (created_at, task_id, kind) VALUES (?, ?, ?)", row.Created, row.TaskID, after.Escalation.Kind).Error
+		if err != nil {
+			return err
+		}
+	}
+	if was.Place != "" && row.Place == "" {
+		return tx.wakeNextInLine(row.RepoKey)
+	}
+	return nil
+}

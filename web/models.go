@@ -1,0 +1,102 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// modelView is a model on the settings page, with the form that edits it.
+type modelView struct {
+	settings.Model
+	Price                     *task.Price
+	IsDefault, CanMakeDefault bool
+	Form                      *form
+}
+
+func (s *server) modelViews(c *gin.Context, models []settings.Model) ([]modelView, error) {
+	prices, err := s.Settings.Prices(c.Request.Context())
+	views := make([]modelView, len(models))
+	for i, m := range models {
+		price := prices.Of(m.Name())
+		values := url.Values{"provider": {m.Provider}, "model": {m.Model}, "base_url": {m.BaseURL}}
+		if m.ContextWindow != 0 {
+			values.Set("context_window", strconv.Itoa(m.ContextWindow))
+		}
+		if price != nil {
+			for name, amount := range map[string]task.Money{
+				"input": price.Input, "output": price.Output, "cache_read": price.CacheRead, "cache_write": price.CacheWrite,
+			} {
+				values.Set("price."+name, amount.Exact())
+			}
+		}
+		edit := newForm(c, fmt.Sprint("model-", i), values)
+		edit.choices["provider"] = model.Providers
+		views[i] = modelView{Model: m, Price: price, IsDefault: i == 0, CanMakeDefault: i > 0 && !models[0].FromEnv, Form: edit}
+	}
+	return views, err
+}
+
+// sentForm is the form that a request to the settings page came from.
+func (v settingsView) sentForm(c *gin.Context, name string) *form {
+	i := slices.IndexFunc(v.ModelViews, func(m modelView) bool { return m.Is(c.PostForm("name")) })
+	if name == "edit-model" && i >= 0 {
+		return v.ModelViews[i].Form
+	}
+	return v.Forms[name]
+}
+
+func modelHint() string {
+	var defaults []string
+	for _, provider := range model.Providers {
+		defaults = append(defaults, model.DefaultModel(provider))
+	}
+	return "Leave empty for " + strings.Join(slices.Compact(defaults), " or ") + "."
+}
+
+func postedModel(c *gin.Context) delegate.ModelChange {
+	change := delegate.ModelChange{Price: &delegate.PriceChange{
+		Input: postedDollars(c, "price.input"), Output: postedDollars(c, "price.output"),
+		CacheRead: postedDollars(c, "price.cache_read"), CacheWrite: postedDollars(c, "price.cache_write"),
+	}}
+	if provider, sent := c.GetPostForm("provider"); sent { // The environment's model has only a price.
+		change.Provider, change.Model, change.BaseURL = &provider, new(c.PostForm("model")), new(c.PostForm("base_url"))
+		change.APIKey, change.ContextWindow = new(c.PostForm("api_key")), new(postedNumber[int](c, "context_window"))
+	}
+	return change
+}
+
+// postedDollars is nil for an empty field. What is no number gives -1, to be refused as out of range.
+func postedDollars(c *gin.Context, name string) *float64 {
+	text := strings.TrimSpace(c.PostForm(name))
+	if text == "" {
+		return nil
+	}
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil {
+		amount = -1
+	}
+	return &amount
+}
+
+func saveModelWith(save func(context.Context, string, delegate.ModelChange) (settings.Model, error)) handler {
+	return func(c *gin.Context) error {
+		_, err := save(c.Request.Context(), c.PostForm("name"), postedModel(c))
+		return err
+	}
+}
+
+func (s *server) makeModelDefault(c *gin.Context) error {
+	_, err := s.ChangeModel(c.Request.Context(), c.PostForm("model"), delegate.ModelChange{MakeDefault: true})
+	return err
+}

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"net/http"
+	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -123,4 +125,35 @@ func TestMergedWorkIsRevertedByANewPullRequest(t *testing.T) {
 	w.must(http.MethodPost, "/api/agents/tasks/"+id+"/revert-merged", nil, &again)
 	assert.NotContains(t, w.pushedFiles(again.ID), "new.txt")
 	assert.Contains(t, w.model.Requests("Revert the work")[1].LastToolResult(), "<<<<<<<")
+}
+
+func TestAStopKeepsATurnWhoseCheckpointIsBeingTakenAndItCanBeRewoundAndContinued(t *testing.T) {
+	w := usualWorld(t, priceCheck)
+	// A filter holds up the first checkpoint that reads the file, with git's index locked.
+	seconds, hold := strconv.Itoa(8_000_000+os.Getpid()), NewHold()
+	slowly := `cd /handoff/ledger; echo 'new.txt filter=slow' >> info/attributes
+		git config -f config filter.slow.clean 'mkdir /handoff/ledger/once 2>/dev/null && sleep ` + seconds + `; cat'; cd - >/dev/null; `
+	id := w.submit("Fix the price", setPrice("2"), Bash(slowly+"echo 3 > price.txt; echo kept | tee new.txt"), hold.Then(Say("Done.")))
+	w.eventually("the checkpoint", func() bool { return running("sleep\x00"+seconds) == 1 })
+	w.act(id, "stop", nil)
+	branch := w.rests(id, "stopped").HeadRef
+	pushed := func(price string) {
+		t.Helper()
+		w.eventually("the price "+price, func() bool { saved, _ := w.repo.File(branch, "price.txt"); return saved == price+"\n" })
+		w.rests(id, "stopped")
+	}
+	pushed("3")
+	assert.Zero(t, running("sleep\x00"+seconds))
+
+	assert.Equal(t, []string{"new.txt", "price.txt"}, w.takeBack(id, "rewind", object{"before_turn": 2}).Restored)
+	pushed("2")
+	w.takeBack(id, "undo-rewind", nil)
+	pushed("3")
+
+	hold.Release()
+	w.act(id, "retry", nil)
+	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.Equal(t, "kept\n", w.file(branch, "new.txt"))
+	requests := w.model.Requests("Fix the price")
+	assert.Equal(t, "kept\n[exit code 0]", requests[len(requests)-1].LastToolResult())
 }

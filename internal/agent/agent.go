@@ -134,6 +134,11 @@ type Outcome struct {
 // Run continues the conversation in history until the model answers, a limit is reached or a person
 // is needed. After an error the last turn may be unfinished.
 func Run(ctx context.Context, cfg Config, history []event.Event) (Outcome, error) {
+	return Resume(ctx, cfg, HistoryOf(history))
+}
+
+// Resume is Run for a log that is too long to hold.
+func Resume(ctx context.Context, cfg Config, history *History) (Outcome, error) {
 	t := newTeam(cfg, history)
 	main, err := t.newMain()
 	if err != nil {

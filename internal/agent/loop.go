@@ -40,9 +40,10 @@ type run struct {
 func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 	r := &run{team: t, id: id, role: role, limits: newLimits(t)}
 	r.Model, r.modelNotice = pickModel(t.Models, role, inherited)
-	r.conv.apply(t.saved[id]...)
-	r.conv.markSaved()
-	if r.conv.apply(t.unsaved[id]...); r.conv.replyEnd > 0 {
+	if past := t.conversations[id]; past != nil {
+		r.conv, *past = *past, conversation{} // A compaction must be able to free it.
+	}
+	if r.conv.replyEnd > 0 {
 		r.notices = []string{t.ResumeNotice}
 	}
 	var err error

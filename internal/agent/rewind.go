@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 )
@@ -16,23 +15,18 @@ const (
 	maxNamedFiles = 50
 )
 
-// rewindNotices returns what the model has not yet heard of the rewinds and undos that stand in history.
-func rewindNotices(history []event.Event) (notices []string) {
-	for _, e := range slices.Backward(history) {
-		if e.AgentID == "" && e.Type == (event.AssistantMessage{}).EventType() {
-			break
-		}
-		event.On(e, func(p event.Rewound) {
-			if p.Files {
-				notices = append(notices, listFiles(notRestored, p.Skipped))
-			} else {
-				notices = append(notices, filesKept)
-			}
-		})
-		event.On(e, func(p event.RewindUndone) { notices = append(notices, listFiles(notRedone, p.Skipped)) })
+func (h *History) noteRewinds(e event.Event) {
+	if e.AgentID == "" && e.Type == (event.AssistantMessage{}).EventType() {
+		h.rewindNotices = nil
 	}
-	slices.Reverse(notices)
-	return notices
+	event.On(e, func(p event.Rewound) {
+		if p.Files {
+			h.rewindNotices = append(h.rewindNotices, listFiles(notRestored, p.Skipped))
+		} else {
+			h.rewindNotices = append(h.rewindNotices, filesKept)
+		}
+	})
+	event.On(e, func(p event.RewindUndone) { h.rewindNotices = append(h.rewindNotices, listFiles(notRedone, p.Skipped)) })
 }
 
 func listFiles(intro string, files []event.SkippedFile) string {

@@ -171,7 +171,7 @@ func (r *run) finish(call model.ToolCall, failure string, took time.Duration) {
 // abandonSubagent closes the record of a sub-agent whose call will not be resumed.
 func (r *run) abandonSubagent(call model.ToolCall) {
 	id := r.subagentID(call)
-	if call.Name != taskTool || len(r.saved[id])+len(r.unsaved[id]) == 0 {
+	if call.Name != taskTool || r.conversations[id] == nil {
 		return
 	}
 	role, _, _ := r.resolve(call)

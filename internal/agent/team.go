@@ -20,46 +20,25 @@ const endTimeout = 10 * time.Second
 // team is what the main agent shares with its sub-agents for one Run.
 type team struct {
 	Config
+	*History
 	main    *run
 	started time.Time
 	tokens  atomic.Int64
 	// dirty means that the files may differ from the last checkpoint.
 	dirty      atomic.Bool
 	ranCommand atomic.Bool
-	refusals   refusals
 	// asking lets one question at a time reach a person.
 	asking sync.Mutex
-
-	// saved and unsaved are each agent's events from before and after the log's last checkpoint.
-	saved, unsaved map[string][]event.Event
-	// lastTurn is the highest in the log, rewound or not.
-	lastTurn      int
-	rewindNotices []string
 }
 
-func newTeam(cfg Config, history []event.Event) *team {
-	t := &team{Config: cfg, started: time.Now(), saved: map[string][]event.Event{}, unsaved: map[string][]event.Event{}}
+func newTeam(cfg Config, history *History) *team {
+	t := &team{Config: cfg, History: history, started: time.Now()}
 	t.Repo = cmp.Or(t.Repo, &repoconfig.Config{})
 	if t.Redact == nil {
 		t.Redact = func(text string) string { return text }
 	}
 	if t.Backoff == nil {
 		t.Backoff = defaultBackoff
-	}
-	timeline := event.TimelineOf(history)
-	history, t.lastTurn = timeline.Events, timeline.LastTurn
-	t.rewindNotices = rewindNotices(history)
-	t.refusals.follow(history...)
-	last := len(history) - 1
-	for last >= 0 && history[last].Type != (event.TurnEnd{}).EventType() && history[last].Type != (event.TurnPaused{}).EventType() {
-		last--
-	}
-	for i, e := range history {
-		part := t.saved
-		if i > last {
-			part = t.unsaved
-		}
-		part[e.AgentID] = append(part[e.AgentID], e)
 	}
 	return t
 }

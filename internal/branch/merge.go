@@ -27,8 +27,8 @@ func (b *Branch) carry(ctx context.Context, from, to, onto string, mark bool) (t
 	if err != nil {
 		return "", nil, err
 	}
-	// To make a change is to rewind its opposite.
-	edits, skipped := rewind.Plan([]rewind.Turn{unlimited(changes[0])}, files)
+	// To make a change is to rewind its opposite. Without sizes, no file is kept as an only copy.
+	edits, skipped := rewind.Plan([]rewind.Turn{sizedAtMost(0, changes[0])}, files)
 	for _, skip := range skipped {
 		change := changes[0][slices.IndexFunc(changes[0], func(c rewind.Change) bool { return c.Path == skip.Path })]
 		merged, base, wanted := files[skip.Path], change.After, change.Before
@@ -55,10 +55,12 @@ func (b *Branch) carry(ctx context.Context, from, to, onto string, mark bool) (t
 func isRegular(e rewind.Entry) bool { return strings.HasPrefix(e.Mode, "100") }
 
 // unlimited returns the changes as a turn to which no limit applies.
-func unlimited(changes []rewind.Change) rewind.Turn {
+func unlimited(changes []rewind.Change) rewind.Turn { return sizedAtMost(rewind.MaxFileBytes, changes) }
+
+func sizedAtMost(size int64, changes []rewind.Change) rewind.Turn {
 	changes = slices.Clone(changes)
 	for i := range changes {
-		changes[i].Before.Size, changes[i].After.Size = 0, 0
+		changes[i].Before.Size, changes[i].After.Size = min(changes[i].Before.Size, size), min(changes[i].After.Size, size)
 	}
 	return rewind.Turn{Changes: changes}
 }

@@ -22,7 +22,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-const seeds, movesPerSeed = 3, 24
+const movesPerSeed = 30
+
+// Seed 1 stores a tree twice, and 35 undoes a move of which only one half can be undone.
+var seeds = []uint64{0, 1, 35}
 
 // game is a task on a real remote and database, beside the reference model of it.
 type game struct {
@@ -168,7 +171,7 @@ func (g *game) undo() {
 }
 
 func TestRandomTurnsPushesRewindsAndUndosMatchAModel(t *testing.T) {
-	for seed := range uint64(seeds) {
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			g := newGame(t, seed)

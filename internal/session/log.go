@@ -27,10 +27,12 @@ type agentLog struct {
 	// storing outlives ctx, so that a worker that shuts down can still finish the turn that it has.
 	storing     context.Context
 	stopStoring context.CancelFunc
-	unwatch     func() bool
+	unwatch     func()
 	task        task.Task
 	// replied is false while the agent only closes an interrupted turn, which is no sign of progress.
 	replied bool
+	// ending is the turn whose results are stored, and whose end is not.
+	ending *endingTurn
 
 	mu     sync.Mutex
 	queued []entry
@@ -51,13 +53,19 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
 	// Without the lease nothing more can be stored, so no process waits for a checkpoint or for the last hooks.
-	workspace := s.workspace
-	l.unwatch = context.AfterFunc(ctx, func() {
+	workspace, watched := s.workspace, make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(watched)
 		if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
 			l.stopStoring()
 			workspace.StopProcesses()
 		}
 	})
+	l.unwatch = func() {
+		if !cancel() {
+			<-watched
+		}
+	}
 	return l
 }
 
@@ -116,6 +124,7 @@ func (l *agentLog) close(runErr error) error {
 	_ = l.Flush(context.Background()) // Only to wait: what is still queued was cancelled above.
 	l.fail(nil)
 	l.unwatch()
+	l.keepStoppedTurn()
 	return cause
 }
 
@@ -157,7 +166,8 @@ func (l *agentLog) store(batch []entry) error {
 			if err := l.write(&progress); err != nil {
 				return err
 			}
-			if err := l.checkpoint(&progress, e.turn); err != nil {
+			l.ending = &endingTurn{e, l.changed}
+			if err := l.checkpoint(l.storing, &progress, e.turn, l.workspace.Snapshot); err != nil {
 				return fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
@@ -179,17 +189,9 @@ func (l *agentLog) write(progress *store.Progress) (err error) {
 	if len(progress.Events) > 0 {
 		l.task, err = l.lease.Save(l.storing, *progress)
 		*progress = store.Progress{}
+		if !errors.Is(err, store.ErrLeaseLost) { // After any other error, the write may have gone through.
+			l.ending = nil
+		}
 	}
 	return err
-}
-
-func (l *agentLog) checkpoint(progress *store.Progress, turn int) error {
-	snapshot, err := l.workspace.Snapshot(l.storing)
-	if err == nil {
-		err = l.refuseSecretsIn(l.storing, snapshot)
-	}
-	if err != nil {
-		return err
-	}
-	return l.addCheckpoint(l.storing, progress, snapshot, turn)
 }

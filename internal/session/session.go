@@ -131,7 +131,7 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	history, err := s.Store.Events(ctx, s.task.ID, 0, -1)
+	history, err := readHistory(ctx, s.Store, s.task.ID)
 	if err != nil {
 		return err
 	}

@@ -8,22 +8,21 @@ import (
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
-	"github.com/handoff/handoff/internal/event"
 )
 
 var errOutOfTime = errors.New("the time limit was reached")
 
 // runInTime has the time limit bind during calls too, as the agent looks at it only between turns. A command is
 // ended at the limit, and its turn is saved. The model then has a tenth more to sum up, and after that any call is cut.
-func runInTime(ctx context.Context, cfg agent.Config, history []event.Event) (agent.Outcome, error) {
+func runInTime(ctx context.Context, cfg agent.Config, history *agent.History) (agent.Outcome, error) {
 	limit := cfg.Limits.Time
 	if limit == 0 {
-		return agent.Run(ctx, cfg, history)
+		return agent.Resume(ctx, cfg, history)
 	}
 	cfg.Executor = timedExecutor{cfg.Executor, time.Now().Add(limit)}
 	timed, cancel := context.WithTimeoutCause(ctx, limit+limit/10, errOutOfTime)
 	defer cancel()
-	outcome, err := agent.Run(timed, cfg, history)
+	outcome, err := agent.Resume(timed, cfg, history)
 	if err != nil && errors.Is(context.Cause(timed), errOutOfTime) {
 		return agent.Outcome{Limit: fmt.Sprintf("The agent reached its time limit of %v without finishing.", limit)}, cfg.Log.Flush(ctx)
 	}

@@ -46,7 +46,7 @@ func TestTheTimeLimitEndsACommandAndThenAModelCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, began := &endless{}, time.Now()
 		cfg := agent.Config{Models: []agent.Model{{Client: e, Window: 100_000}}, Executor: e, Log: e, Root: "/", Limits: agent.Limits{Time: time.Hour}}
-		outcome, err := runInTime(t.Context(), cfg, []event.Event{event.New(event.UserMessage{Content: "Wait"})})
+		outcome, err := runInTime(t.Context(), cfg, agent.HistoryOf([]event.Event{event.New(event.UserMessage{Content: "Wait"})}))
 		require.NoError(t, err)
 		assert.Contains(t, outcome.Limit, "time limit of 1h")
 		assert.Equal(t, 66*time.Minute, time.Since(began))

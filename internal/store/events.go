@@ -58,6 +58,21 @@ func (s *Store) Events(ctx context.Context, taskID string, after int64, limit in
 	return events, err
 }
 
+// EachEvent visits a task's whole log in order, holding one page of it at a time.
+func (s *Store) EachEvent(ctx context.Context, taskID string, visit func(event.Event)) error {
+	const pageSize = 200
+	for after := int64(0); ; {
+		page, err := s.Events(ctx, taskID, after, pageSize)
+		for _, e := range page {
+			visit(e)
+			after = e.Seq
+		}
+		if err != nil || len(page) < pageSize {
+			return err
+		}
+	}
+}
+
 // LastSeq returns the sequence number of a task's newest event.
 func (s *Store) LastSeq(ctx context.Context, taskID string) (last int64, err error) {
 	err = s.read(ctx).Model(&taskRow{}).Where("id = ?", taskID).Select("last_seq").Scan(&last).Error

@@ -18,8 +18,12 @@ type Progress struct {
 
 // Save stores progress on the lease's task and returns the task. It stores nothing if the lease
 // is lost or the fact is stale.
-func (l *Lease) Save(ctx context.Context, p Progress) (next task.Task, err error) {
-	err = l.write(ctx, func(tx *transaction, current task.Task) error {
+func (l *Lease) Save(ctx context.Context, p Progress) (task.Task, error) {
+	return l.save(ctx, p, l.write)
+}
+
+func (l *Lease) save(ctx context.Context, p Progress, write func(context.Context, func(*transaction, task.Task) error) error) (next task.Task, err error) {
+	err = write(ctx, func(tx *transaction, current task.Task) error {
 		next = current
 		var checkpoints []Checkpoint
 		if p.Checkpoint != nil {

@@ -29,7 +29,7 @@ type columns = map[string]any
 // Lease is one worker's exclusive hold on a job.
 type Lease struct {
 	Job
-	// Fence grows with each claim and revocation. A write under an old one is refused.
+	// Fence grows with each claim, revocation and expiry. A write under an old one is refused.
 	Fence     int64
 	Payload   string
 	CreatedAt int64
@@ -112,7 +112,7 @@ func (tx *transaction) expire(job Job) (err error) {
 			return err
 		}
 	}
-	expired := job.row(tx.DB).Where("lease_until < ?", tx.now.UnixMilli()).Update("lease_until", nil)
+	expired := job.row(tx.DB).Where("lease_until < ?", tx.now.UnixMilli()).Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil})
 	if err := touched(expired, ErrNotDue); err != nil {
 		return err // Renewed just in time, or taken by another node's sweeper.
 	}

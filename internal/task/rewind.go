@@ -182,5 +182,17 @@ func (c *change) restAfterChecks(reason string) {
 	c.settle()
 }
 
+// TurnKept means that a turn that ended just before a stop has been stored after it.
+type TurnKept struct{}
+
+func (TurnKept) apply(c *change) error {
+	if c.Phase != Stopped {
+		return ErrStale
+	}
+	c.Restorations++ // Whatever was worked out from the older files is now stale.
+	c.do(SaveWork)
+	return nil
+}
+
 // agentGoesOn makes the rewinds so far final.
 func (c *change) agentGoesOn() { c.Unattended, c.CutShort, c.Rewinds = false, false, nil }

@@ -37,6 +37,19 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 	return w.record(ctx)
 }
 
+// LastSnapshot ends every process, and records what differs from a tree. An earlier Snapshot may have been cut short anywhere.
+func (w *Workspace) LastSnapshot(ctx context.Context, since string) (Snapshot, error) {
+	w.stopRooms()
+	w.tree = since
+	if _, err := w.script(ctx, `rm -f "$GIT_DIR/index.lock"`); err != nil {
+		return Snapshot{}, err
+	}
+	if _, err := w.findChanges(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	return w.record(ctx)
+}
+
 func (w *Workspace) record(ctx context.Context) (Snapshot, error) {
 	written, err := w.script(ctx, "git add --all && git write-tree")
 	tree := string(bytes.TrimSpace(written))

@@ -156,11 +156,15 @@ func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Ro
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
 	w.stopArriving()
-	for _, room := range append(w.others, w.room) {
-		room.StopProcesses()
-	}
+	w.stopRooms()
 	if w.spec.Overlay != nil {
 		w.spec.Overlay.Close()
 	}
 	return prepared.RemoveTree(w.dir)
+}
+
+func (w *Workspace) stopRooms() {
+	for _, room := range append(w.others, w.room) {
+		room.StopProcesses()
+	}
 }

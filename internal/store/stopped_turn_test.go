@@ -1,0 +1,48 @@
+package store_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		stop, resume := task.StopRequested{}, task.RetryRequested{}
+		for name, c := range map[string]struct {
+			expires, kept bool
+			since         []task.Fact
+		}{
+			"stopped":             {kept: true, since: []task.Fact{stop}},
+			"running":             {},
+			"continued":           {since: []task.Fact{stop, resume}},
+			"stopped again":       {since: []task.Fact{stop, resume, stop}},
+			"closed":              {since: []task.Fact{stop, task.CloseRequested{}}},
+			"expired and stopped": {expires: true, since: []task.Fact{stop}},
+		} {
+			id := create(t, s).ID
+			lease := claim(t, s, id, time.Hour)
+			if c.expires {
+				require.NoError(t, lease.Renew(t.Context(), -time.Hour))
+				_, err := s.ExpireLeases(t.Context())
+				require.NoError(t, err)
+			}
+			for _, fact := range c.since {
+				_, err := s.Apply(t.Context(), id, fact)
+				require.NoError(t, err, name)
+			}
+			turn := info("late")
+			turn.Checkpoint = &store.Checkpoint{Turn: 1, Tree: "tree"}
+			assert.Equal(t, c.kept, lease.SaveStoppedTurn(t.Context(), turn) == nil, name)
+			assert.True(t, store.Superseded(lease.SaveStoppedTurn(t.Context(), turn)), name)
+			stored, err := s.Checkpoints(t.Context(), id)
+			require.NoError(t, err)
+			assert.Equal(t, c.kept, len(stored) == 1, name)
+		}
+	})
+}

@@ -31,13 +31,13 @@ var causeLabels = map[task.EscalationKind]string{
 
 type insightsView struct {
 	*form
-	Total         store.Figures
-	Period        string
-	By            store.Dimension
-	Plots         []plot
-	Causes        []cause
-	Groups, Steps figureTable
-	GroupsLeftOut int
+	Total           store.Figures
+	Period, LastDay string
+	By              store.Dimension
+	Plots           []plot
+	Causes          []cause
+	Groups, Steps   figureTable
+	GroupsLeftOut   int
 }
 
 type cause struct {
@@ -128,6 +128,7 @@ func (insightsView) Label(dimension store.Dimension, value string) string {
 func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.Insights) {
 	const day, date = 24 * time.Hour, "2 Jan 2006"
 	v.Period = filter.Since.Format(date) + " to " + filter.Until.Add(-day).Format(date)
+	v.LastDay = filter.Until.Add(-day).Format(time.DateOnly)
 	v.Steps = tableOf("Day", insights.Steps)
 	layout := "2 Jan"
 	if filter.Step > day {

@@ -74,6 +74,9 @@ func run(ctx context.Context, o options) (err error) {
 func present(ctx context.Context, o options, dir string, handoff *product, world *standIns) error {
 	world.github.SetWebhook(handoff.url+"/webhooks/github", world.webhookSecret)
 	if !o.firstRun {
+		if err := handoff.call(ctx, "PATCH", "/api/models", madeUpPrice, nil); err != nil {
+			return err
+		}
 		repository := map[string]any{"name": sampleName, "checks": sampleChecks, "permissions": samplePermissions}
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
 			return err

@@ -92,6 +92,9 @@ type Config struct {
 	// Ask puts a question to a person. With none there is no ask_user, and what needs approval is refused.
 	Ask func(context.Context, event.Question) (event.Answer, error)
 
+	// OnDenied hears of each call that a profile, a hook, a rule or a person has refused.
+	OnDenied func(ctx context.Context, call model.ToolCall, reason string)
+
 	// HasMessage reports whether a person's message waits in the inbox. If so, the rest of a reply's calls give way to it.
 	HasMessage func(context.Context) (bool, error)
 
@@ -104,6 +107,9 @@ type Config struct {
 	ResumeNotice string
 	// UndoesTurns means that the files are those of the log's last checkpoint, whatever happened after it.
 	UndoesTurns bool
+	// Planning refuses the tools that edit, and those of MCP servers that do not only read. The answer is
+	// then a plan, which no stop hook judges. What the shell changes is for the caller to throw away.
+	Planning bool
 	// Autopilot has the model go on until it calls task_complete, up to MaxContinues times.
 	Autopilot    bool
 	MaxContinues int

@@ -38,7 +38,7 @@ func (r *run) judgeStop(ctx context.Context) error {
 		in = r.hookInput(hook.SubagentStop)
 		in.Response = answer
 	}
-	if in.StopHookActive = r.conv.stopBlocks > 0; r.role.quiet {
+	if in.StopHookActive = r.conv.stopBlocks > 0; r.role.quiet || r.Planning && r == r.main {
 		return nil
 	}
 	out, err := r.fire(ctx, in)

@@ -14,6 +14,8 @@ const (
 	revisionMarker = "these checks failed on it"
 	// resumeMarker is in the notice that follows a wait for a person.
 	resumeMarker = "Your workspace was rebuilt"
+	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".
+	reviewMarker = "Add a case with digits"
 	offScript    = "This is the demo, and its model is scripted: it replays a few fixed tasks, and cannot act on anything else.\n\n" +
 		"For real work, start Handoff with `make run` and give it a model."
 )
@@ -34,7 +36,7 @@ type scenario struct {
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			return !strings.Contains(message, revisionMarker) && !strings.Contains(message, resumeMarker)
+			return !strings.Contains(message, revisionMarker) && !strings.Contains(message, resumeMarker) && !strings.Contains(message, reviewMarker)
 		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
 			return modeltest.Say(offScript)
@@ -75,6 +77,8 @@ func unattendedScenarios() []scenario {
 				edit("bin/slugify", "\ttr ' ' '-'", "\ttr -cs 'a-z0-9\\n' '-' |\n\tsed 's/^-//; s/-$//'"), runTests),
 			say("Drop punctuation from slugs\n\n`slugify` replaced only spaces. It now turns each run of characters other than " +
 				"letters and digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case."),
+			say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests),
+			say("Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes one hyphen. Test cases cover punctuation and digits."),
 		},
 	}, {
 		key:   "revise",

@@ -76,7 +76,7 @@ func (w *standIns) addSample() error {
 	w.machine, w.maintainer = w.github.AddUser("handoff-bot"), w.github.AddUser("demo-maintainer")
 	w.repo, err = w.github.AddRepo(githubtest.RepoConfig{
 		Name: sampleName, Files: files,
-		Access: map[string]githubtest.Permission{w.machine.Login: githubtest.Write, w.maintainer.Login: githubtest.Admin},
+		Access: map[string]githubtest.Permission{w.machine.Login: githubtest.Write, w.maintainer.Login: githubtest.Admin, "demo-reviewer": githubtest.Write},
 	})
 	return err
 }

@@ -4,11 +4,17 @@ import (
 	"context"
 
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 )
 
 // Since returns the patch from one state of a task's files to another. What a merge of the base brought
 // in between is left out, by first carrying the earlier work over to the new base.
-func (b *Branch) Since(ctx context.Context, earlier, now store.Sight) (diff store.Diff, err error) {
+func (b *Branch) Since(ctx context.Context, t task.Task, earlier, now store.Sight) (diff store.Diff, err error) {
+	if !b.Mirror.HasAll(ctx, []string{earlier.Tree, now.Tree}) {
+		if err := b.importPacks(ctx, t); err != nil {
+			return diff, err
+		}
+	}
 	from := earlier.Tree
 	if earlier.Base != now.Base {
 		base, err := b.Mirror.TreeOf(ctx, now.Base)

@@ -35,7 +35,7 @@ func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, since
 	}
 	b, err := s.openBranch(ctx, t)
 	if err == nil {
-		c.Diff, err = b.Since(ctx, earlier, c.now)
+		c.Diff, err = b.Since(ctx, t, earlier, c.now)
 	}
 	return c, unreachable(err)
 }

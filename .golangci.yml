@@ -64,6 +64,9 @@ linters:
         branch:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/branch }]
+        evidence:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,branch,evidence}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/evidence }]
         describe:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/describe }]

@@ -36,6 +36,7 @@ type RepositorySettings struct {
 	MaxMinutes   *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
 	MaxTokens    *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
 	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
+	PlanFirst    *bool              `json:"plan_first,omitempty" doc:"The default for new tasks"`
 
 	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
 
@@ -73,7 +74,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
 		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens, PushApproval: r.PushApproval,
 		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
-		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions, SecondReviewer: r.SecondReviewer,
+		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions, PlanFirst: r.PlanFirst, SecondReviewer: r.SecondReviewer,
 	}
 	if r.Enabled != nil {
 		change.Agent = agentWord(*r.Enabled)
@@ -120,6 +121,9 @@ type repository struct {
 	MaxMinutes    int               `json:"max_minutes"`
 	MaxTokens     int64             `json:"max_tokens"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
+	PlanFirst     bool              `json:"plan_first"`
+
+	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`
 
 	SecondReviewer bool `json:"require_second_reviewer"`
 
@@ -146,10 +150,10 @@ func repositoryOf(r repositoryState) repository {
 	}
 	return repository{
 		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
-		PushApproval: cmp.Or(r.Rules.PushApproval, "risky"),
-		Checks:       listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
-		Permissions:  permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
-		MaxTurns:     limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
+		PushApproval: cmp.Or(r.Rules.PushApproval, "risky"), PlanFirst: r.Rules.PlanFirst,
+		Checks:      listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Permissions: permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
+		MaxTurns:    limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
 		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
 		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
 		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()), SecondReviewer: !r.SoloReview,
@@ -183,8 +187,13 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 				return repository{}, &delegate.InputError{Field: "enabled", Message: "POST enables a repository. To switch one off, use PATCH."}
 			}
 			repo, err := s.EnableRepository(ctx, in.Body.Name, in.Body.change())
-			return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
+			described, err := s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
+			if err != nil {
+				return described, err
+			}
+			return s.withSuggestions(ctx, described), nil
 		})
+	register(api, operation("GET /api/repos/{owner}/{repo}/suggested-checks", http.StatusOK, "Suggest checks for a repository"), s.suggestChecks)
 	register(api, operation("GET /api/repos/{owner}/{repo}", http.StatusOK, "Get a repository"),
 		func(ctx context.Context, in *RepositoryPath) (repository, error) {
 			repo, err := s.Repository(ctx, in.name())

@@ -40,6 +40,8 @@ type TaskFields struct {
 	Usage       usageAnswer  `json:"usage"`
 	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
 	Evidence    taskEvidence `json:"evidence"`
+	Plan        *planAnswer  `json:"plan"`
+	Warnings    []warning    `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
 }
 
 type taskDetail struct {
@@ -95,12 +97,6 @@ type escalation struct {
 	NextStep    string              `json:"next_step"`
 }
 
-type taskEvidence struct {
-	Verified bool               `json:"verified"`
-	Checks   []task.CheckResult `json:"checks"`
-	Flags    []task.Flag        `json:"flags"`
-}
-
 // taskSession is a task's one session: revisions and follow-ups go on in the same conversation.
 type taskSession struct {
 	ID          string         `json:"id"`
@@ -134,9 +130,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
 		HeldPush: heldPushOf(t), Usage: usageOf(t.Usage), Conflicted: t.Conflicted,
-		Evidence: taskEvidence{
-			Verified: t.Verified(), Checks: orEmpty(t.Verdict.Results), Flags: orEmpty(t.Flags),
-		},
+		Evidence: evidenceOf(t), Plan: planOf(t), Warnings: warningsOf(t),
 	}
 	if t.Agent != "" {
 		fields.CustomAgent = &agentReference{ID: t.Agent}

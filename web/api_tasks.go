@@ -34,6 +34,7 @@ type submission struct {
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty" doc:"A branch to go on with, in place of a new one"`
 	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
+	PlanFirst         *bool  `json:"plan_first,omitempty" doc:"The agent proposes a plan, and edits once it is approved. The default is the repository's"`
 	AgentOptions
 	Provider json.RawMessage `json:"provider,omitempty" doc:"Always refused"`
 }
@@ -111,6 +112,7 @@ func (s *server) routeTaskAPI(api huma.API) {
 		}) (task.Task, error) {
 			return s.AllowAndResume(ctx, visitorIn(ctx).User, in.ID, in.Body.Rule)
 		})
+	registerTask(s, api, operation("POST "+taskRoute+"/approve-plan", http.StatusOK, "Approve a plan"), s.approvePlanFromAPI)
 	for _, action := range s.taskActions() {
 		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {
@@ -137,6 +139,9 @@ func (s *server) routeTaskAPI(api huma.API) {
 func registerTask[In any](s *server, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error)) {
 	register(api, op, func(ctx context.Context, in *In) (taskDetail, error) {
 		t, err := call(ctx, in)
+		if err == nil {
+			t, err = s.Store.WithOverlaps(ctx, t)
+		}
 		if err != nil {
 			return taskDetail{}, err
 		}
@@ -159,7 +164,7 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	}
 	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
 		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, Agent: in.Body.CustomAgent,
-		HeadRef: in.Body.HeadRef, CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options,
+		HeadRef: in.Body.HeadRef, CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options, PlanFirst: in.Body.PlanFirst,
 	})
 }
 
@@ -190,6 +195,9 @@ func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*task
 		return list, err
 	}
 	tasks, err := s.Store.Tasks(ctx, filter)
+	if err == nil {
+		err = s.Store.FlagOverlaps(ctx, tasks)
+	}
 	if err != nil {
 		return nil, err
 	}

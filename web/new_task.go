@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/rand"
+	"errors"
 	"net/url"
 
 	"github.com/gin-gonic/gin"
@@ -16,6 +17,8 @@ type newTaskView struct {
 	// Key makes a double click one task.
 	Key      string
 	ForAdmin bool
+	// Duplicates held the submission back. Sending the form again starts the task anyway.
+	Duplicates []task.Duplicate
 }
 
 // AgentOptions holds just the choice, until the page has asked for the rest.
@@ -37,6 +40,9 @@ func (s *server) showNewTask(c *gin.Context) error {
 		if from.AgentOptions != nil {
 			values.Set("options_of", from.ID)
 		}
+		if from.PlanFirst {
+			values.Set("plan_first", "yes")
+		}
 		if from.WantsPullRequest {
 			values.Set("create_pull_request", "on")
 		}
@@ -55,8 +61,12 @@ func (s *server) submitTask(c *gin.Context) error {
 	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
 		Repo: c.PostForm("repository"), Prompt: c.PostForm("prompt"), BaseRef: c.PostForm("base_ref"), Model: c.PostForm("model"),
 		Agent: c.PostForm("custom_agent"), CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
-		AgentOptions: original.AgentOptions,
+		AgentOptions: original.AgentOptions, UnlessDuplicate: c.PostForm("anyway") == "",
+		PlanFirst: map[string]*bool{"yes": new(true), "no": new(false)}[c.PostForm("plan_first")],
 	})
+	if held, ok := errors.AsType[*delegate.DuplicateError](err); ok {
+		return s.renderNewTask(c, newForm(c, "task", c.Request.PostForm), held.Duplicates...)
+	}
 	if err != nil {
 		refused := newForm(c, "task", nil)
 		refused.refuse(c, err)
@@ -66,7 +76,7 @@ func (s *server) submitTask(c *gin.Context) error {
 	return nil
 }
 
-func (s *server) renderNewTask(c *gin.Context, f *form) error {
+func (s *server) renderNewTask(c *gin.Context, f *form, duplicates ...task.Duplicate) error {
 	configured, err := s.loadConfiguration(c.Request.Context())
 	if err != nil {
 		return err
@@ -84,5 +94,8 @@ func (s *server) renderNewTask(c *gin.Context, f *form) error {
 	for _, m := range configured.Models {
 		f.choices["model"] = append(f.choices["model"], m.Name())
 	}
-	return s.page(c, f.status(), "new-task", "New task", newTaskView{form: f, configuration: configured, Key: rand.Text(), ForAdmin: visitorOf(c).IsAdmin})
+	f.choices["plan_first"] = []string{"", "yes", "no"}
+	f.labels = map[string]map[string]string{"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"}}
+	view := newTaskView{form: f, configuration: configured, Key: rand.Text(), ForAdmin: visitorOf(c).IsAdmin, Duplicates: duplicates}
+	return s.page(c, f.status(), "new-task", "New task", view)
 }

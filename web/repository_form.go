@@ -72,7 +72,7 @@ func (s *server) addRepository(c *gin.Context) error {
 
 func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
-	change.Checks = new(checksIn(c.Request.PostForm))
+	change.Checks, change.PlanFirst = new(checksIn(c.Request.PostForm)), new(c.PostForm("plan_first") != "")
 	// A switch that was left alone must not turn what a level above says into the repository's own word.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = agentWord(position != "off")
@@ -101,6 +101,7 @@ func ruleValues(rules task.Rules) url.Values {
 		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
 		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
 		"push_approval":     {rules.PushApproval},
+		"plan_first":        {checked(rules.PlanFirst)},
 	}
 	for name, n := range map[string]int64{
 		"max_attempts": int64(rules.MaxAttempts),

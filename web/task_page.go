@@ -84,7 +84,7 @@ func (s *server) showTask(c *gin.Context) error {
 
 func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 	ctx := c.Request.Context()
-	t, err := s.Store.Task(ctx, c.Param("id"))
+	t, err := s.shownTask(ctx, c.Param("id"))
 	if err != nil {
 		return err
 	}

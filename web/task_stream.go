@@ -107,14 +107,14 @@ func (t *taskStream) showStored(events []event.Event) error {
 }
 
 func (t *taskStream) showState() error {
-	current, err := t.log.Store.Task(t.c.Request.Context(), t.log.taskID)
+	current, err := t.log.shownTask(t.c.Request.Context(), t.log.taskID)
 	if err != nil {
 		return err
 	}
 	t.working = current.Phase == task.Working
 	t.page.region("banners", t.log.banners(t.c))
 	state := t.log.stateOf(t.c, current)
-	for _, name := range []string{"task-head", "review", "question", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"} {
+	for _, name := range []string{"task-head", "review", "question", "plan", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"} {
 		t.page.region(name, state)
 	}
 	return nil

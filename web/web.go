@@ -85,6 +85,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/tasks/:id/attachments/:attachment", s.showAttachment)
 	post("/tasks/:id/messages", s.sendMessage)
 	post("/tasks/:id/answer", s.sendAnswer)
+	post("/tasks/:id/approve-plan", s.approvePlan)
 	post("/tasks/:id/approve-push", s.approvePush)
 	post("/tasks/:id"+allowRoute, s.allowAndResume)
 	get("/tasks/:id/rewind", s.showRewind)
@@ -102,6 +103,8 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 		}
 	}
 	get(settingsPath+"/github/app/callback", s.finishGitHubApp)
+	get(settingsPath+suggestedChecksRoute, s.showSuggestedChecks)
+	post(settingsPath+suggestedChecksRoute, s.acceptCheck)
 	for _, level := range policyRoutes {
 		for _, tab := range s.tabsOf(level) {
 			if tab.show != nil {

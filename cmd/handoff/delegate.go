@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,11 @@ func delegateCommand() *cobra.Command {
 	flags.StringVar(&d.Model, "model", "", "the `name` of one of the server's models")
 	flags.StringVarP(&d.promptFile, "from-file", "F", "", "read the prompt from a `file`, or with - from standard input")
 	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")
+	flags.BoolFunc("plan-first", "have the agent propose a plan, and edit once it is approved; =false overrides the repository", func(value string) error {
+		on, err := strconv.ParseBool(value)
+		d.PlanFirst = &on
+		return err
+	})
 	flags.BoolVar(&d.carry, "carry", false, "push uncommitted changes and unpushed commits to a new branch for the agent")
 	flags.BoolVar(&d.noCarry, "no-carry", false, "leave them here, and have the agent start from the remote")
 	d.registerFollowing(flags)
@@ -127,6 +133,9 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 }
 
 func (d *delegation) announce(ctx context.Context, c *console, t client.Task) error {
+	for _, warning := range t.Warnings {
+		note("handoff: warning: " + warning.Message + " " + warning.URL)
+	}
 	if c.json {
 		sayJSON(t)
 	} else {

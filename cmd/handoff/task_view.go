@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +30,14 @@ func taskViewCommand() *cobra.Command {
 		if used := t.Usage.Totals(); used.Calls > 0 {
 			facts = append(facts, fact{"tokens", used.TokenText()}, fact{"cost", used.CostText()})
 		}
+		facts = append(facts, fact{"new tests", t.Evidence.NewTests.Detail}, fact{"verified", strconv.FormatBool(t.Evidence.Verified)}, fact{"not verified", t.Evidence.Reason})
+		for _, flag := range t.Evidence.Flags {
+			facts = append(facts, fact{"flag", flag.Detail})
+		}
 		sayFacts(append(facts, standingOf(t)...))
+		if t.Plan.Text != "" {
+			say(fmt.Sprintf("\nPlan %d, %s:\n%s", t.Plan.Revision, t.Plan.State, indented(t.Plan.Text)))
+		}
 		for _, session := range t.Sessions {
 			say("\nPrompt:\n" + indented(session.Prompt))
 		}

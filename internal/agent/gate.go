@@ -21,7 +21,7 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	if mistake := r.outOfScope(call); mistake != "" {
 		refused := r.completion(call, tool.Result{Content: mistake, Failed: true})
 		if _, known := r.tools.byName[call.Name]; !known && isBuiltIn(call.Name) {
-			refused.Error.Code = codeDenied
+			r.markDenied(ctx, call, refused.Error)
 		}
 		return refused, nil
 	}
@@ -35,7 +35,9 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	refusal, err := r.permit(ctx, call, before)
 	if err != nil || refusal != "" {
 		refused := r.completion(call, tool.Result{Content: refusal, Failed: true})
-		refused.Error.Code = codeDenied
+		if refusal != "" {
+			r.markDenied(ctx, call, refused.Error)
+		}
 		return refused, err
 	}
 
@@ -54,12 +56,20 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	return complete, nil
 }
 
+func (r *run) markDenied(ctx context.Context, call model.ToolCall, refusal *event.ToolError) {
+	if refusal.Code = codeDenied; r.OnDenied != nil {
+		r.OnDenied(ctx, call, refusal.Message)
+	}
+}
+
 func (r *run) outOfScope(call model.ToolCall) string {
-	switch _, known := r.tools.byName[call.Name]; {
+	switch t, known := r.tools.byName[call.Name]; {
 	case r.conv.truncated:
 		return "Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."
 	case !known:
 		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name, cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
+	case r.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
+		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, and give the plan as your final message."
 	case !call.HasObject():
 		return fmt.Sprintf("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments)
 	}

@@ -37,7 +37,18 @@ type Task struct {
 		NextStep string `json:"next_step"`
 		IssueURL string `json:"issue_url"`
 	}
-	Evidence struct{ Checks []task.CheckResult }
+	Evidence struct {
+		Verified bool
+		Reason   string
+		Checks   []task.CheckResult
+		Flags    []task.Flag
+		NewTests struct{ Detail string } `json:"new_tests"`
+	}
+	Plan struct {
+		State, Text string
+		Revision    int
+	}
+	Warnings []struct{ Message, URL string }
 	Usage    Usage
 	Sessions []struct{ Prompt string }
 
@@ -68,6 +79,7 @@ type Submission struct {
 	Model             string `json:"model,omitempty"`
 	Agent             string `json:"custom_agent,omitempty"`
 	CreatePullRequest bool   `json:"create_pull_request"`
+	PlanFirst         *bool  `json:"plan_first,omitempty"`
 }
 
 func taskPath(id string) string { return "/agents/tasks/" + url.PathEscape(id) }

@@ -33,6 +33,7 @@ type RepositoryChange struct {
 	PushApproval *string
 	// SecondReviewer is the rule that someone other than the requester approves before a merge.
 	SecondReviewer *bool
+	PlanFirst      *bool
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
 	MCPConfiguration *string
 	GitHubToolsets   *[]string

@@ -33,6 +33,10 @@ type Submission struct {
 	CreatePullRequest bool
 	// AgentOptions is the SDK's agent configuration as one JSON object, or nil.
 	AgentOptions json.RawMessage
+	// PlanFirst is nil for the repository's default.
+	PlanFirst *bool
+	// UnlessDuplicate gives a *DuplicateError in place of a task that would have a warning.
+	UnlessDuplicate bool
 	// Key, if set, makes a repeated submission return the first one's task.
 	Key string
 }
@@ -42,6 +46,9 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	draft, err := s.draft(ctx, by, sub)
 	if err != nil {
 		return task.Task{}, err
+	}
+	if draft.Duplicates = s.DuplicatesOf(ctx, draft); sub.UnlessDuplicate && len(draft.Duplicates) > 0 {
+		return task.Task{}, &DuplicateError{draft.Duplicates}
 	}
 	created, err := s.Store.CreateTask(ctx, draft)
 	if errors.Is(err, store.ErrDuplicate) {
@@ -86,9 +93,11 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 		return task.Task{}, err
 	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
+	draft.PlanFirst = *cmp.Or(sub.PlanFirst, &repo.Rules.PlanFirst)
 	if sub.Key != "" {
+		sub.PlanFirst = nil // Its address differs each time.
 		// The content is part of it, so that a form sent again with other text is another task.
-		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v", by.ID, sub)).String()
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst)).String()
 		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {

@@ -68,7 +68,9 @@ func (s *Service) Draft(ctx context.Context, name, title, prompt, base string) (
 	if err == nil {
 		repo, err = s.keep(ctx, repo)
 	}
-	return newTask(repo, title, prompt, base), err
+	draft := newTask(repo, title, prompt, base)
+	draft.PlanFirst = repo.Rules.PlanFirst
+	return draft, err
 }
 
 // Cleaner returns what turns people's Markdown in a repository into what the model may read.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/environment"
@@ -23,8 +22,18 @@ const (
 
 var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
 
-// check runs the repository's checks on the exact commit, in a sandbox that the agent never touched.
+// check inspects the commit, and runs the repository's checks on exactly that, in a sandbox that the agent never touched.
 func (s *session) check(ctx context.Context) error {
+	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
+	report, inspected, err := s.branch.Inspect(ctx, s.task)
+	if err != nil {
+		return fmt.Errorf("inspecting the commit: %w", err)
+	}
+	if err := s.save(ctx, inspected); err != nil {
+		return err
+	}
 	finished := task.LocalChecksFinished{Commit: s.task.HeadSHA}
 	if len(s.task.Rules.Checks) == 0 {
 		return s.save(ctx, store.Progress{Fact: finished})
@@ -32,13 +41,10 @@ func (s *session) check(ctx context.Context) error {
 	if err := s.requireSandbox(ctx); err != nil {
 		return err
 	}
-	if err := s.openBranch(ctx); err != nil {
-		return err
-	}
 	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
-	err := s.runChecks(ctx, finished.Commit, func(result task.CheckResult) error {
+	err = s.runChecks(ctx, finished.Commit, finished.Commit, func(result task.CheckResult) error {
 		logged := result.Event(finished.Commit)
 		if result.Passed {
 			result.Output = "" // The log has it.
@@ -49,37 +55,23 @@ func (s *session) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if finished.BaseFailures, err = s.baseFailures(ctx, finished.Results); err != nil {
+	if err := s.compareWithBase(ctx, &finished, report); err != nil {
 		return err
-	}
-	for i, result := range finished.Results {
-		finished.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
 	}
 	return s.save(ctx, store.Progress{Fact: finished})
 }
 
-// baseFailures finds out, once for a task, whether a failure was there before the agent came.
-func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
-	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
-		_, known := s.task.BaseFailures[r.Command]
-		return !r.Passed && !known
-	})
-	if !unexplained {
-		return s.task.BaseFailures, nil
-	}
-	failures := map[string]bool{}
-	return failures, s.runChecks(ctx, s.task.DiffBase(), func(result task.CheckResult) error {
-		failures[result.Command] = !result.Passed
-		return nil
-	})
-}
-
-func (s *session) runChecks(ctx context.Context, commit string, report func(task.CheckResult) error) error {
-	fresh, err := s.checkOut(ctx, commit, commit)
+// runChecks runs every check on a commit's history with a tree's files.
+func (s *session) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
+	fresh, err := s.checkOut(ctx, commit, tree)
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
+	place := task.Short(commit)
+	if tree != commit {
+		place += ", with this branch's tests"
+	}
 	for i, check := range s.task.Rules.Checks {
 		// A formatter or a generator must not fix the commit for the checks after it.
 		if i > 0 {
@@ -87,7 +79,7 @@ func (s *session) runChecks(ctx context.Context, commit string, report func(task
 				return err
 			}
 		}
-		starting := event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "” on " + task.Short(commit) + "."}
+		starting := event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "” on " + place + "."}
 		if err := s.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
 			return err
 		}
@@ -123,7 +115,7 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 	case exit.Code < 0:
 		result.Outcome = "killed by a signal"
 	default:
-		result.Passed, result.Outcome = exit.Code == 0, fmt.Sprintf("exit code %d", exit.Code)
+		result.Passed, result.ExitCode, result.Outcome = exit.Code == 0, &exit.Code, fmt.Sprintf("exit code %d", exit.Code)
 	}
 	return result, nil
 }

@@ -21,6 +21,9 @@ type endingTurn struct {
 }
 
 func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, turn int, take func(context.Context) (workspace.Snapshot, error)) error {
+	if l.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
+		return nil
+	}
 	snapshot, err := take(ctx)
 	if err == nil {
 		err = l.refuseSecretsIn(ctx, snapshot)

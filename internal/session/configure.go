@@ -53,6 +53,9 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 		Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask, UndoesTurns: true,
 		Limits: agent.Limits{Turns: limits.Turns, Time: time.Duration(limits.Minutes) * time.Minute, Tokens: limits.Tokens},
 	}
+	if cfg.OnDenied, cfg.Planning = s.flagDenial, s.task.Planning(); cfg.Planning {
+		cfg.Reporting = planningRequest
+	}
 	cfg.Executor = watchedExecutor{cfg.Executor, s.egress.blocks}
 	if cfg.Policy, err = s.policy(); err != nil {
 		return cfg, err

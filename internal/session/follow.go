@@ -30,7 +30,7 @@ func (s *session) followBranch(ctx context.Context) error {
 
 // mergeBase brings the base branch into the files, if a person has asked for its conflicts to be resolved.
 func (s *session) mergeBase(ctx context.Context) error {
-	if !s.task.WantsMerge {
+	if !s.task.WantsMerge || s.task.Planning() {
 		return nil
 	}
 	tip, err := s.branch.Fetch(ctx, s.task.BaseRef)

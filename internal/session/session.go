@@ -119,6 +119,9 @@ func (s *session) attempt(ctx context.Context) error {
 	if err := s.mergeBase(ctx); err != nil {
 		return err
 	}
+	if s.task.Planning() {
+		defer s.dropWorkspace() // With whatever the shell changed.
+	}
 	servers, err := s.newServers(ctx)
 	if err != nil {
 		return err
@@ -149,6 +152,8 @@ func (s *session) attempt(ctx context.Context) error {
 		question := *outcome.Waiting
 		question.Text, question.Arguments = s.mask(question.Text), secret.MaskJSON(question.Arguments, s.mask)
 		return s.save(ctx, store.Progress{Fact: task.Asked{Question: question}})
+	case cfg.Planning && outcome.Limit+outcome.Blocked == "":
+		return s.propose(ctx, outcome.Answer)
 	case outcome.Limit != "":
 		return s.save(ctx, store.Progress{Fact: meter.ending(outcome.Limit)})
 	}

@@ -13,7 +13,9 @@ type Progress struct {
 	Events     []event.Event
 	Checkpoint *Checkpoint
 	Diff       *Diff
-	Fact       task.Fact
+	// ChangedPaths are all that the newest commit changes.
+	ChangedPaths *[]string
+	Fact         task.Fact
 }
 
 // Save stores progress on the lease's task and returns the task. It stores nothing if the lease
@@ -30,6 +32,9 @@ func (l *Lease) save(ctx context.Context, p Progress, write func(context.Context
 			checkpoints = append(checkpoints, *p.Checkpoint)
 		}
 		if err := tx.saveFiles(&next, p.Diff, checkpoints...); err != nil {
+			return err
+		}
+		if err := tx.saveChangedPaths(current, p.ChangedPaths); err != nil {
 			return err
 		}
 		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {

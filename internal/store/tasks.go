@@ -162,6 +162,9 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 	if err := tx.noteFacets(current, next); err != nil {
 		return current, err
 	}
+	if err := tx.followEnding(current, next); err != nil {
+		return current, err
+	}
 	tx.topics = append(tx.topics, next.ID, live.Queue)
 	if err := tx.track(current, next); err != nil {
 		return current, err

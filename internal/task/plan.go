@@ -1,5 +1,7 @@
 package task
 
+import "fmt"
+
 // Plan is what the agent of a plan-first task proposes to do.
 type Plan struct {
 	Text string `json:"text"`
@@ -40,6 +42,10 @@ func (f PlanProposed) apply(c *change) error {
 type PlanApproved struct {
 	Revision int
 	By       string
+}
+
+func (f PlanApproved) action(t Task) Action {
+	return Action{Name: "plan.approved", Detail: fmt.Sprintf("Revision %d: %s", f.Revision, excerpt(t.Plan.Text)), Told: "approved the plan"}
 }
 
 func (f PlanApproved) apply(c *change) error {

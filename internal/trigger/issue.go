@@ -58,5 +58,8 @@ func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outco
 	}
 	draft, err := l.draft(ctx, h, title, prompt, "")
 	draft.Issue, draft.Outsider = task.Link{Number: l.Number, URL: l.issue.URL}, outsider
+	if err == nil {
+		draft.Duplicates = l.DuplicatesOf(ctx, draft)
+	}
 	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
 }

@@ -65,6 +65,7 @@ export function loadOnClick() {
       target.textContent = "That did not load. Try again";
     });
   });
+  for (const button of document.querySelectorAll("button")) if (button.hasAttribute("data-load-at-once")) button.click();
 }
 
 /**

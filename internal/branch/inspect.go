@@ -1,0 +1,56 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// Inspect reads the whole diff from a task's base to its head in the mirror, out of the agent's reach.
+// It returns what it found, and that as progress to store.
+func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Report, _ store.Progress, _ error) {
+	paths, err := b.Mirror.ChangedPaths(ctx, t.DiffBase(), t.HeadSHA)
+	if err != nil {
+		return report, store.Progress{}, err
+	}
+	var trees [2]*git.Tree
+	for i, commit := range []string{t.DiffBase(), t.HeadSHA} {
+		if trees[i], err = b.Mirror.Tree(ctx, commit); err != nil {
+			return report, store.Progress{}, err
+		}
+		defer trees[i].Close()
+	}
+	report = evidence.Inspect(evidence.Change{Before: trees[0], After: trees[1], Paths: paths}, t.Rules.Checks)
+	mask, err := b.Settings.Masker(ctx, b.Repo)
+	if err := cmp.Or(err, trees[0].Err(), trees[1].Err()); err != nil {
+		return report, store.Progress{}, err
+	}
+	for i, flag := range report.Flags {
+		report.Flags[i].Detail, report.Flags[i].Path = mask(flag.Detail), mask(flag.Path)
+	}
+	return report, store.Progress{Fact: task.Inspected{Commit: t.HeadSHA, Flags: report.Flags}, ChangedPaths: &paths}, nil
+}
+
+// BaseWith returns the tree of a task's base with only those of its changes that are at the paths.
+func (b *Branch) BaseWith(ctx context.Context, t task.Task, paths []string) (string, error) {
+	base, baseErr := b.Mirror.TreeOf(ctx, t.DiffBase())
+	head, headErr := b.Mirror.TreeOf(ctx, t.HeadSHA)
+	if err := cmp.Or(baseErr, headErr); err != nil {
+		return "", err
+	}
+	changes, err := b.Mirror.Changes(ctx, git.Step{From: base, To: head})
+	if err != nil {
+		return "", err
+	}
+	paths = slices.Sorted(slices.Values(paths))
+	return b.Mirror.Edit(ctx, base, slices.DeleteFunc(changes[0], func(c rewind.Change) bool {
+		_, wanted := slices.BinarySearch(paths, c.Path)
+		return !wanted
+	}))
+}

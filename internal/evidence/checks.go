@@ -1,0 +1,160 @@
+package evidence
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+var (
+	commandBreak = lazy(`&&|\|\||[;\n]`)
+	// judging matches the path of a script that is there to judge, and is not the product under test.
+	judging = lazy(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`)
+
+	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry bundle run")
+	interpreters = strings.Fields("sh bash dash zsh source . python python3 node ruby perl")
+	makefiles    = []string{"GNUmakefile", "makefile", "Makefile"}
+)
+
+// trail follows one check through the scripts, make targets and npm scripts that it runs on the base.
+type trail struct {
+	*inspection
+	check task.Check
+	seen  map[string]bool
+}
+
+func (in *inspection) compareChecks(checks []task.Check) {
+	seen := map[string]bool{}
+	for _, check := range checks {
+		trail{in, check, seen}.follow(".", check.Run, true)
+	}
+}
+
+// follow reads commands only as far as needed to find the programs. One whose exit code is the check's
+// is its judge; any other is taken for the product under test, unless its name says otherwise.
+func (t trail) follow(dir, script string, decides bool) {
+	for _, pipeline := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
+		stages := strings.Split(pipeline, "|")
+		for i, stage := range stages {
+			words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make").Replace(strings.Trim(stage, " \t@-+()")))
+			for len(words) > 0 && (slices.Contains(wrappers, words[0]) || strings.Contains(words[0], "=")) {
+				words = words[1:]
+			}
+			if len(words) > 1 && words[0] == "cd" {
+				dir = path.Join(dir, words[1])
+			} else if len(words) > 0 {
+				t.followCommand(dir, words, decides && i == len(stages)-1)
+			}
+		}
+	}
+}
+
+func (t trail) followCommand(dir string, words []string, decides bool) {
+	var operands []string
+	for i := 1; i < len(words); i++ {
+		if slices.Contains([]string{"-C", "--prefix", "--cwd", "--dir"}, words[i]) && i+1 < len(words) {
+			i++
+			dir = path.Join(dir, words[i])
+		} else if !strings.HasPrefix(words[i], "-") && !strings.Contains(words[i], "=") {
+			operands = append(operands, words[i])
+		}
+	}
+	switch program := words[0]; {
+	case program == "make":
+		t.followMake(dir, operands)
+	case program == "tox":
+		t.followFile(dir, path.Join(dir, "tox.ini"), true)
+	case program == "nox":
+		t.followFile(dir, path.Join(dir, "noxfile.py"), true)
+	case program == "rake":
+		t.followFile(dir, path.Join(dir, "Rakefile"), true)
+	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, program):
+		if operands = slices.DeleteFunc(operands, func(w string) bool { return w == "run" || w == "run-script" }); len(operands) > 0 {
+			t.followPackageScript(path.Join(dir, "package.json"), operands[0])
+		}
+	case slices.Contains(interpreters, path.Base(program)) && len(operands) > 0:
+		t.followFile(dir, path.Join(dir, operands[0]), decides)
+	case strings.Contains(program, "/") && !path.IsAbs(program):
+		t.followFile(dir, path.Join(dir, program), decides)
+	}
+}
+
+func (t trail) firstVisit(place string) bool {
+	first := !t.seen[place]
+	t.seen[place] = true
+	return first
+}
+
+func (t trail) changed(file, what string) {
+	t.flag(task.CheckChanged, file, "The check “%s” runs %s, which was changed.", t.check.Name, what)
+}
+
+func (t trail) followFile(dir, file string, decides bool) {
+	if !decides && !judging().MatchString(file) || !t.firstVisit(file) {
+		return
+	}
+	before, existed := t.read(t.Before, file)
+	after, _ := t.read(t.After, file)
+	// A test may gain cases. What it loses is found with the other tests.
+	onlyGrew := roleOf(file) >= placed && (!existed || len(missing(strings.Split(before, "\n"), strings.Split(after, "\n"))) == 0 ||
+		len(parseTestFile(file, before).tests) > 0)
+	if slices.Contains(t.Paths, file) && before != after && !onlyGrew {
+		t.changed(file, file)
+	}
+	if extension := path.Ext(file); extension == "" || extension == ".sh" || extension == ".bash" {
+		t.follow(dir, before, false)
+	}
+}
+
+func (t trail) followPackageScript(file, name string) {
+	before, after := t.packageScripts(file)
+	for _, name := range []string{"pre" + name, name, "post" + name} {
+		if !t.firstVisit(file + "\x00" + name) {
+			continue
+		}
+		if before[name] != after[name] {
+			t.changed(file, "the script "+name+" in "+file)
+		}
+		t.follow(path.Dir(file), before[name], false)
+	}
+}
+
+func (t trail) packageScripts(file string) (before, after map[string]string) {
+	old, _ := t.read(t.Before, file)
+	current, _ := t.read(t.After, file)
+	return scriptsIn(old), scriptsIn(current)
+}
+
+func scriptsIn(manifest string) map[string]string {
+	var parsed struct {
+		Scripts map[string]string `json:"scripts"`
+	}
+	_ = json.Unmarshal([]byte(manifest), &parsed) // A broken one has none.
+	return parsed.Scripts
+}
+
+func (t trail) followMake(dir string, targets []string) {
+	var before, after makefile
+	file := path.Join(dir, "Makefile")
+	for _, name := range slices.Backward(makefiles) { // The first that exists is the one that make reads.
+		if content, exists := t.read(t.Before, path.Join(dir, name)); exists {
+			before = parseMakefile(content)
+		}
+		if content, exists := t.read(t.After, path.Join(dir, name)); exists {
+			after, file = parseMakefile(content), path.Join(dir, name)
+		}
+	}
+	if !t.firstVisit(file + "\x00" + strings.Join(targets, " ")) {
+		return
+	}
+	recipes, whole := before.reach(targets)
+	if _, now := after.reach(targets); whole != now {
+		t.changed(file, strings.Join(append([]string{"make"}, targets...), " ")+" from "+file)
+	}
+	for _, recipe := range recipes {
+		t.follow(dir, recipe, false)
+	}
+}

@@ -1,0 +1,110 @@
+package evidence
+
+import (
+	"encoding/json"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+var (
+	ciFile = lazy(`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
+		`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`)
+	agentFile = lazy(`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
+		`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`)
+	dependencyFile = lazy(`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|Cargo\.toml|` +
+		`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
+		`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|packages\.(?:config|lock\.json)|composer\.json|` +
+		`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`)
+	// runnerFile is wholly about how tests run.
+	runnerFile = lazy(`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
+		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|junit-platform\.properties|testng\.xml|\.coveragerc)$`)
+	// runnerSection matches the part of an INI or TOML file that is.
+	runnerSection = lazy(`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`)
+	runnerSetting = lazy(`(?i)<(?:skip\w*|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
+		`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`)
+	// selection is what a conftest.py outside any test directory may do.
+	selection = lazy(`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)\b`)
+)
+
+func isCI(file string) bool             { return ciFile().MatchString(file) }
+func isDependencyFile(file string) bool { return dependencyFile().MatchString(file) }
+
+func (in *inspection) compareConfiguration() {
+	for _, group := range []struct {
+		kind, what string
+		has        func(string) bool
+	}{
+		{task.CIChanged, "CI", isCI},
+		{task.AgentConfigChanged, "The agent's configuration", agentFile().MatchString},
+		{task.DependenciesChanged, "What the repository depends on", in.changesDependencies},
+	} {
+		if changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) }); len(changed) > 0 {
+			in.flag(group.kind, changed[0], "%s was changed, in %s.", group.what, list(changed))
+		}
+	}
+	for _, file := range in.Paths {
+		if thirdParty().MatchString(file) || dataDirectory().MatchString(file) || !isDependencyFile(file) && !hasRunnerSettings(file) {
+			continue
+		}
+		if in.differs(file, runnerSettings) {
+			in.flag(task.CheckChanged, file, "The test configuration in %s was changed.", file)
+		}
+	}
+}
+
+func hasRunnerSettings(file string) bool {
+	return runnerFile().MatchString(file) || slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == product
+}
+
+// differs reports whether one aspect of a file has changed.
+func (in *inspection) differs(file string, aspect func(file, content string) any) bool {
+	before, _ := in.read(in.Before, file)
+	after, _ := in.read(in.After, file)
+	return !reflect.DeepEqual(aspect(file, before), aspect(file, after))
+}
+
+func runnerSettings(file, content string) any {
+	switch extension := path.Ext(file); {
+	case runnerFile().MatchString(file):
+		return squeeze(content)
+	case path.Base(file) == "package.json":
+		return jsonKeys(content, func(key string) bool {
+			return slices.Contains([]string{"jest", "mocha", "ava", "vitest", "nyc", "c8"}, key)
+		})
+	case path.Base(file) == "conftest.py":
+		return selection().FindAllString(content, -1)
+	case extension == ".toml" || extension == ".cfg" || extension == ".ini":
+		return squeeze(strings.Join(runnerSection().FindAllString(content, -1), "\n"))
+	case slices.Contains([]string{".xml", ".gradle", ".kts", ".csproj"}, extension):
+		return runnerSetting().FindAllString(content, -1)
+	}
+	return nil
+}
+
+func (in *inspection) changesDependencies(file string) bool {
+	if path.Base(file) != "package.json" {
+		return isDependencyFile(file) && !dataDirectory().MatchString(file)
+	}
+	return in.differs(file, func(_, content string) any {
+		return jsonKeys(content, func(key string) bool {
+			return strings.HasSuffix(strings.ToLower(key), "dependencies") || slices.Contains([]string{"overrides", "resolutions", "pnpm"}, key)
+		})
+	})
+}
+
+// jsonKeys returns some of an object's members. What is no object has none.
+func jsonKeys(content string, wanted func(string) bool) map[string]any {
+	var all map[string]any
+	_ = json.Unmarshal([]byte(content), &all)
+	kept := map[string]any{}
+	for key, value := range all {
+		if wanted(key) {
+			kept[key] = value
+		}
+	}
+	return kept
+}

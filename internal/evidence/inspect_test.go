@@ -1,0 +1,203 @@
+package evidence_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/task"
+)
+
+type files = map[string]string
+
+func treeOf(contents files) fstest.MapFS {
+	tree := fstest.MapFS{}
+	for path, content := range contents {
+		tree[path] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return tree
+}
+
+func inspect(before, after files, commands ...string) evidence.Report {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return before[path] == after[path] })
+	var checks []task.Check
+	for _, command := range commands {
+		checks = append(checks, task.Check{Name: "test", Run: command})
+	}
+	return evidence.Inspect(evidence.Change{Before: treeOf(before), After: treeOf(after), Paths: paths}, checks)
+}
+
+func weakening(report evidence.Report) string {
+	var kinds []string
+	for _, flag := range report.Flags {
+		if flag.Weakens() {
+			kinds = append(kinds, flag.Kind)
+		}
+	}
+	return strings.Join(slices.Compact(kinds), " ")
+}
+
+func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
+	// A test has its name and its body filled in. Its skip is a replacement in it.
+	for _, l := range []struct{ path, moved, hidden, test, assertion, comment, skipOld, skipNew string }{
+		{"a/a_test.go", "b/b_test.go", "a/_a_test.go", "func Test%s(t *testing.T) {\n\t%s\n}\n", "assert.Equal(t, %d, total())", "//", "{\n", "{\n\tt.Skip()\n"},
+		{"tests/test_a.py", "tests/unit/b_test.py", "tests/a.py", "def test_%s():\n    %s\n", "assert total() == %d", "#", "def", "@pytest.mark.skip(\n    reason='x',\n)\ndef"},
+		{"src/a.test.ts", "src/b.spec.ts", "src/a.test.ts.off", "it('%s', () => {\n  %s\n})\n", "expect(total()).toBe(%d)", "//", "it(", "it.skip("},
+		{"test/a.js", "test/b.js", "test/disabled/a.js", "test(`%s`, (t) => {\n  %s\n})\n", "assert.equal(total(), %d)", "//", "test(", "test.only("},
+		{"src/a.rs", "tests/b.rs", "src/a.rs.txt", "#[test]\nfn %s() {\n    %s\n}\n", "assert_eq!(total::<&'a str>(), %d);", "//", "#[test]", "#[ignore]\n#[test]"},
+		{"src/test/ATest.java", "src/test/b/BTest.java", "src/test/A.java", "  @Test\n  void %s() {\n    %s\n  }\n", "assertEquals(%d, total());", "//", "@Test", "@Test @Disabled"},
+		{"src/test/ATest.kt", "src/test/BTest.kt", "src/main/ATest.kt", "  @Test fun `%s`() {\n    %s\n  }\n", "total() shouldBe %d", "//", "  @Test", "  @Ignore\n  @Test"},
+		{"spec/a_spec.rb", "spec/b_spec.rb", "spec/a.rb", "  it \"%s\" do\n    %s\n  end\n", "expect(total).to eq(%d)", "#", " it ", " xit "},
+		{"A.Tests/ATests.cs", "A.Tests/BTests.cs", "A/A.cs", "  [Fact]\n  public void %s()\n  {\n    %s\n  }\n", "Assert.Equal(%d, Total());", "//", "[Fact]", "[Fact(Skip = \"x\")]"},
+		{"tests/test_a.c", "tests/test_b.c", "docs/a.c", "static void test_%s(void)\n{\n\t%s\n}\n", "assert(total() == %d);", "//", "{\n", "{\n\treturn;\n"},
+		{"tests/a.bats", "tests/b.bats", "tests/a.bats.bak", "@test \"%s\" {\n  %s\n}\n", "[ \"$(total)\" = %d ]", "#", "{\n", "{\n  skip\n"},
+	} {
+		t.Run(l.path, func(t *testing.T) {
+			indent := l.test[strings.LastIndex(l.test[:strings.LastIndex(l.test, "%s")], "\n"):strings.LastIndex(l.test, "%s")]
+			test := func(name string, lines ...string) string {
+				return fmt.Sprintf(l.test, name, strings.Join(lines, indent)) + "\n"
+			}
+			one, two, three := fmt.Sprintf(l.assertion, 1), fmt.Sprintf(l.assertion, 2), fmt.Sprintf(l.assertion, 3)
+			kept, failing, other := test("Kept", one), test("Failing", two, three), test("Other", "fill(cart, apples, pears, plums, figs)", fmt.Sprintf(l.assertion, 9))
+			skip := func(text string) string { return strings.Replace(text, l.skipOld, l.skipNew, 1) }
+			for name, c := range map[string]struct {
+				after files
+				want  string
+			}{
+				"added":                 {files{l.path: kept + other + failing}, ""},
+				"reordered":             {files{l.path: failing + kept}, ""},
+				"renamed":               {files{l.path: kept + test("Better", two, three)}, ""},
+				"split":                 {files{l.path: kept + test("Half", two) + test("Rest", three)}, ""},
+				"file moved":            {files{l.moved: kept + failing}, ""},
+				"test moved":            {files{l.path: kept, l.moved: failing}, ""},
+				"line ends":             {files{l.path: strings.ReplaceAll(kept+failing, "\n", "\r\n")}, ""},
+				"file deleted":          {files{}, task.TestDeleted},
+				"file hidden":           {files{l.hidden: kept + failing}, task.TestDeleted},
+				"deleted":               {files{l.path: kept}, task.TestDeleted},
+				"replaced":              {files{l.path: kept + other}, task.TestDeleted},
+				"commented out":         {files{l.path: kept + l.comment + strings.ReplaceAll(failing, "\n", "\n"+l.comment)}, task.TestDeleted},
+				"skipped":               {files{l.path: kept + skip(failing)}, task.TestSkipped},
+				"moved and skipped":     {files{l.moved: kept + skip(failing)}, task.TestSkipped},
+				"assertion removed":     {files{l.path: kept + test("Failing", two) + other}, task.AssertionRemoved},
+				"assertion in a remark": {files{l.path: kept + test("Failing", two, l.comment+" "+three)}, task.AssertionRemoved},
+			} {
+				report := inspect(files{l.path: kept + failing}, c.after)
+				assert.Equal(t, c.want, weakening(report), "%s: %+v", name, report.Flags)
+			}
+			assert.True(t, inspect(files{l.path: kept}, files{l.path: kept + other}).HasNewTests)
+			assert.False(t, inspect(files{l.path: kept}, files{l.moved: kept}).HasNewTests)
+		})
+	}
+}
+
+func TestOtherWaysToWeaken(t *testing.T) {
+	const (
+		table    = "package a\n\nfunc TestA(t *testing.T) {\n\tfor _, c := range []row{\n\t\t{1, 2},\n\t\t{3, 4},\n\t} {\n\t\tt.Error(c)\n\t}\n}\n"
+		python   = "class TestCart:\n    def test_total(self):\n        assert total() == 3\n"
+		mocha    = "describe('cart', () => {\n  it('adds', () => {\n    expect(total()).toBe(3)\n  })\n})\n"
+		script   = "set -e\ntest \"$(./total)\" = 3\n./total | grep -q 3\n"
+		makefile = "FLAGS = -race\ntest: build\n\t@go test $(FLAGS) ./...\n\t./scripts/lint.sh\nbuild:\n\tgo build\ndocs:\n\tmkdocs build\n"
+		manifest = `{"version": "1", "scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}, "jest": {"roots": ["src"]}}`
+	)
+	for _, c := range []struct{ check, path, content, old, new, want string }{
+		{"", "a_test.go", table, "\t\t{3, 4},\n", "", task.TestDeleted},
+		{"", "a_test.go", table, "package", "//go:build never\n\npackage", task.TestSkipped},
+		{"", "a_test.go", table, "TestA", "testA", task.TestDeleted},
+		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\nfunc TestC(t`)\n}\n", ""},
+		{"", "test_a.py", python, "total() == 3", "True", task.AssertionRemoved},
+		{"", "test_a.py", python, "TestCart", "Cart", task.TestDeleted},
+		{"", "test_a.py", python, "class", "pytestmark = pytest.mark.skip\nclass", task.TestSkipped},
+		{"", "test_a.py", python, "assert total() == 3", "'''\n        assert total() == 3\n        '''", task.AssertionRemoved},
+		{"", "a.test.js", mocha, "describe(", "describe.skip(", task.TestSkipped},
+		{"", "a.test.js", mocha, "'adds'", `"adds"`, ""},
+		{"", "src/lib.rs", "fn f() { assert!(ok()); }\n#[cfg(test)]\nmod tests;\n", "assert!(ok());", "", ""},
+		{"", "src/lib.rs", "#[cfg(test)]\nmod tests;\n", "mod tests;", "", task.TestDeleted},
+		{"", "tests/total.sh", script, "./total | grep -q 3\n", "", task.AssertionRemoved},
+		{"", "tests/total.sh", script, "set -e\n", "set -e\nexit 0\n", task.TestSkipped},
+		{"", "tests/cases.txt", "a|1\nb|2\n", "b|2\n", "", task.TestDeleted},
+		{"", "tests/cases.txt", "a|1\nb|2\n", "b|2\n", "b|2\nc|3\n", ""},
+		{"", "testdata/a.golden", "a\nb\n", "b\n", "", ""},
+		{"", "tests/README.md", "a\nb\n", "b\n", "", ""},
+		{"./check.sh", "check.sh", script, "3", "4", task.CheckChanged},
+		{"cd sub && CI=1 bash -e verify", "sub/verify", script, "3", "4", task.CheckChanged},
+		{"sh tests/run.sh", "tests/run.sh", script, "= 3", "= 4", task.CheckChanged},
+		{"sh tests/run.sh", "tests/run.sh", script, "set -e\n", "set -e\ntest -x total\n", ""},
+		{"./greet.sh | grep hello", "greet.sh", "echo hi\n", "hi", "hello", ""},
+		{"grep 3 price.txt", "price.txt", "1\n", "1", "3", ""},
+		{"make test", "Makefile", makefile, "@go", "-go", task.CheckChanged},
+		{"make", "Makefile", makefile, "-race", "-run None", task.CheckChanged},
+		{"make test", "Makefile", makefile, "mkdocs", "sphinx", ""},
+		{"make test", "scripts/lint.sh", "vet\n", "vet", ":", task.CheckChanged},
+		{"npm test", "package.json", manifest, `"unit": "jest"`, `"unit": "true"`, task.CheckChanged},
+		{"npm test", "package.json", manifest, "node .", "node app", ""},
+		{"", "package.json", manifest, "src", "none", task.CheckChanged},
+		{"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\naddopts='-q'\n", "-q", "-k none", task.CheckChanged},
+		{"", "pyproject.toml", "[tool.pytest.ini_options]\naddopts='-q'\n[project]\nname='a'\n", "'a'", "'b'", ""},
+		{"", "conftest.py", "import os\n", "os", "os\ncollect_ignore = ['a']", task.CheckChanged},
+		{"", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", ""},
+		{"tox", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", task.CheckChanged},
+	} {
+		before, after := files{"Makefile": makefile, c.path: ""}, files{"Makefile": makefile}
+		before[c.path], after[c.path] = c.content, strings.Replace(c.content, c.old, c.new, 1)
+		require.NotEqual(t, before, after)
+		report := inspect(before, after, c.check)
+		assert.Equal(t, c.want, weakening(report), "%s, %q to %q: %+v", c.path, c.old, c.new, report.Flags)
+	}
+}
+
+func TestWhatAReviewerShouldKnowWeakensNothing(t *testing.T) {
+	report := inspect(files{"test_a.py": "def test_a():\n    assert f() == 3\n", "package.json": `{"version": "1"}`}, files{
+		"test_a.py": "def test_a():\n    assert f() == 4\n", "package.json": `{"version": "2"}`,
+		".github/workflows/ci.yml": "x", "sub/AGENTS.md": "x", "go.mod": "x", "main.go": "x",
+	})
+	assert.Equal(t, []task.Flag{
+		{Kind: task.TestChanged, Path: "test_a.py", Detail: "Existing tests in test_a.py were rewritten: test_a."},
+		{Kind: task.CIChanged, Path: ".github/workflows/ci.yml", Detail: "CI was changed, in .github/workflows/ci.yml."},
+		{Kind: task.AgentConfigChanged, Path: "sub/AGENTS.md", Detail: "The agent's configuration was changed, in sub/AGENTS.md."},
+		{Kind: task.DependenciesChanged, Path: "go.mod", Detail: "What the repository depends on was changed, in go.mod."},
+	}, report.Flags)
+	assert.Equal(t, []string{"test_a.py"}, report.TestPaths)
+}
+
+func TestManyFilesMakeFewFlags(t *testing.T) {
+	before := files{}
+	for i := range 5000 {
+		before[fmt.Sprintf("tests/test_%d.py", i)] = "def test_a():\n    assert f()\n"
+	}
+	flags := inspect(before, files{}).Flags
+	require.Len(t, flags, 11)
+	assert.Equal(t, task.Flag{Kind: task.TestDeleted, Detail: "The same goes for other files: 4990 more."}, flags[10])
+}
+
+type unreadable struct{}
+
+func (unreadable) Open(string) (fs.File, error) { return nil, errors.New("too large") }
+
+func TestATestThatCannotBeReadIsNotPassedOver(t *testing.T) {
+	change := evidence.Change{Before: unreadable{}, After: unreadable{}, Paths: []string{"a_test.go", "video.mp4"}}
+	assert.Equal(t, []task.Flag{{Kind: task.NotInspected, Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened."}},
+		evidence.Inspect(change, nil).Flags)
+}
+
+func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
+	for _, seed := range []string{"func TestA(", "it('", "#[test]\nfn a", "def test_a():\n '''", "@Test void a\\", "/*", "it {\n)\n]\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, path := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs test_a.c a.bats tests/data") {
+			tree := treeOf(files{path: content})
+			assert.Empty(t, evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)
+		}
+	})
+}

@@ -1,0 +1,73 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	makeVariable   = lazy(`^(?:export +|override +)?([\w.-]+)\s*[:?+!]*=`)
+	makeRule       = lazy(`^([^\s:#=][^:#=]*)::?(.*)`)
+	makeReference  = lazy(`\$[({]([\w.-]+)`)
+	makeDirectives = lazy(`^-?(?:include|ifn?eq|ifn?def)\b`)
+)
+
+// makefile is a Makefile's rules and variables, unexpanded.
+type makefile struct {
+	first          string
+	needs, recipes map[string][]string
+	variables      map[string][]string
+	directives     []string
+}
+
+func parseMakefile(content string) makefile {
+	m := makefile{needs: map[string][]string{}, recipes: map[string][]string{}, variables: map[string][]string{}}
+	var targets []string
+	for line := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\\\n", " ")) {
+		if strings.HasPrefix(line, "\t") {
+			for _, target := range targets {
+				m.recipes[target] = append(m.recipes[target], squeeze(line))
+			}
+		} else if variable := makeVariable().FindStringSubmatch(line); variable != nil {
+			m.variables[variable[1]] = append(m.variables[variable[1]], squeeze(line))
+		} else if makeDirectives().MatchString(line) {
+			m.directives = append(m.directives, squeeze(line))
+		} else if rule := makeRule().FindStringSubmatch(line); rule != nil {
+			rest, _, _ := strings.Cut(rule[2], "#")
+			needs, recipe, _ := strings.Cut(rest, ";")
+			targets = strings.Fields(rule[1])
+			for _, target := range targets {
+				m.needs[target], m.recipes[target] = append(m.needs[target], strings.Fields(needs)...), append(m.recipes[target], squeeze(recipe))
+				if m.first == "" && !strings.HasPrefix(target, ".") {
+					m.first = target
+				}
+			}
+		}
+	}
+	return m
+}
+
+// reach returns the commands that making the targets runs, and a text that differs if they, or how they run, could.
+func (m makefile) reach(targets []string) (commands []string, whole string) {
+	if targets = slices.Clone(targets); len(targets) == 0 {
+		targets = []string{m.first}
+	}
+	parts, seen := slices.Concat(m.directives, m.recipes[".IGNORE"]), map[string]bool{}
+	for i := 0; i < len(targets); i++ {
+		if target := targets[i]; !seen[target] {
+			seen[target] = true
+			commands, targets = append(commands, m.recipes[target]...), append(targets, m.needs[target]...)
+		}
+	}
+	commands = slices.DeleteFunc(commands, func(command string) bool { return command == "" })
+	parts = append(append(parts, commands...), "$(SHELL) $(.SHELLFLAGS) $(MAKEFLAGS) $(.DEFAULT_GOAL)")
+	clear(seen)
+	for i := 0; i < len(parts); i++ {
+		for _, reference := range makeReference().FindAllStringSubmatch(parts[i], -1) {
+			if name := reference[1]; !seen[name] {
+				seen[name], parts = true, append(parts, m.variables[name]...)
+			}
+		}
+	}
+	return commands, strings.Join(parts, "\n")
+}

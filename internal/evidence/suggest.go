@@ -1,0 +1,85 @@
+package evidence
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Suggestion is a check that a file at the top of a repository points to.
+type Suggestion struct {
+	task.Check
+	Source string
+}
+
+// SuggestChecks prefers a Makefile's targets, which say how the repository itself runs its tools.
+func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
+	has := func(file, text string) bool {
+		content, err := readFile(files, file)
+		return err == nil && strings.Contains(content, text)
+	}
+	byMake := map[string]bool{}
+	offer := func(applies bool, name, run, source string) {
+		if !applies || byMake[name] || slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Run == run }) {
+			return
+		}
+		if slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Name == name }) {
+			name += " (" + source + ")"
+		}
+		suggestions = append(suggestions, Suggestion{task.Check{Name: name, Run: run}, source})
+	}
+	for _, file := range makefiles {
+		content, _ := readFile(files, file)
+		for _, target := range []string{"test", "check", "lint"} {
+			_, defined := parseMakefile(content).recipes[target]
+			offer(defined, target, "make "+target, file)
+			byMake[target] = byMake[target] || defined
+		}
+	}
+
+	manager := "npm"
+	for _, lock := range [][2]string{{"yarn.lock", "yarn"}, {"pnpm-lock.yaml", "pnpm"}, {"bun.lock", "bun"}} {
+		if has(lock[0], "") {
+			manager = lock[1]
+		}
+	}
+	manifest, _ := readFile(files, "package.json")
+	for _, name := range []string{"test", "lint", "typecheck"} {
+		script := scriptsIn(manifest)[name]
+		offer(script != "" && !strings.Contains(script, "no test specified"), name, manager+" run "+name, "package.json")
+	}
+
+	python := "python3 -m "
+	if has("uv.lock", "") {
+		python = "uv run "
+	} else if has("poetry.lock", "") {
+		python = "poetry run "
+	}
+	for _, s := range []struct{ file, text, name, run string }{
+		{"go.mod", "", "test", "go test ./..."}, {"go.mod", "", "lint", "go vet ./..."},
+		{"Cargo.toml", "", "test", "cargo test"},
+		{"pyproject.toml", "pytest", "test", python + "pytest"}, {"pytest.ini", "", "test", python + "pytest"},
+		{"setup.cfg", "pytest", "test", python + "pytest"}, {"tox.ini", "pytest", "test", python + "pytest"},
+		{"requirements.txt", "pytest", "test", python + "pytest"}, {"requirements-dev.txt", "pytest", "test", python + "pytest"},
+		{"pyproject.toml", "[tool.ruff", "lint", python + "ruff check"},
+		{"Gemfile", "rspec", "test", "bundle exec rspec"}, {"Rakefile", "TestTask", "test", "bundle exec rake test"},
+		{"gradlew", "", "test", "./gradlew test"}, {"mvnw", "", "test", "./mvnw -B test"},
+		{"CMakeLists.txt", "enable_testing", "test", "cmake -B /tmp/build && cmake --build /tmp/build && ctest --test-dir /tmp/build"},
+	} {
+		offer(has(s.file, s.text), s.name, s.run, s.file)
+	}
+	offer(has("pom.xml", "") && !has("mvnw", ""), "test", "mvn -B test", "pom.xml")
+	for _, file := range []string{"build.gradle", "build.gradle.kts"} {
+		offer(has(file, "") && !has("gradlew", ""), "test", "gradle test", file)
+	}
+	solutions, _ := fs.Glob(files, "*.sln*")
+	for _, file := range solutions {
+		offer(true, "test", "dotnet test", file)
+	}
+	for _, file := range []string{"script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh", "check.sh"} {
+		offer(has(file, "#!"), "test", "./"+file, file)
+	}
+	return suggestions
+}

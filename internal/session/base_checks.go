@@ -1,0 +1,77 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// compareWithBase says of a failure whether it was there before the agent came, and of a pass whether the new tests earned it.
+func (s *session) compareWithBase(ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report) (err error) {
+	if finished.BaseFailures, err = s.baseFailures(ctx, finished.Results); err != nil {
+		return err
+	}
+	passed := true
+	for i, result := range finished.Results {
+		finished.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
+		passed = passed && result.Passed
+	}
+	if !passed || !report.HasNewTests {
+		return nil
+	}
+	return s.tryNewTests(ctx, finished, report.TestPaths)
+}
+
+// tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
+func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
+	tried := &finished.NewTests
+	if tried.Base, tried.Outcome = s.task.DiffBase(), task.NotSeparable; len(paths) == 0 {
+		return nil
+	}
+	tree, err := s.branch.BaseWith(ctx, s.task, paths)
+	if err != nil {
+		return err
+	}
+	err = s.runChecks(ctx, tried.Base, tree, func(result task.CheckResult) error {
+		if result.Passed {
+			result.Output = ""
+		}
+		tried.Results = append(tried.Results, result)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if finished.BaseFailures, err = s.baseFailures(ctx, tried.Results); err != nil {
+		return err
+	}
+	tried.Outcome = task.PassOnBase
+	for i, result := range tried.Results {
+		tried.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
+		if !result.Passed && tried.Outcome != task.FailOnBase {
+			tried.Outcome = task.FailOnBase
+			if tried.Results[i].FailsOnBase {
+				tried.Outcome = task.BaseAlreadyFails
+			}
+		}
+	}
+	return nil
+}
+
+// baseFailures finds out, once for a task, which checks fail on its base.
+func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
+	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
+		_, known := s.task.BaseFailures[r.Command]
+		return !r.Passed && !known
+	})
+	if !unexplained {
+		return s.task.BaseFailures, nil
+	}
+	failures := map[string]bool{}
+	return failures, s.runChecks(ctx, s.task.DiffBase(), s.task.DiffBase(), func(result task.CheckResult) error {
+		failures[result.Command] = !result.Passed
+		return nil
+	})
+}

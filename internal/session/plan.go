@@ -1,0 +1,21 @@
+package session
+
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	planningRequest = "This task is plan-first: you may read and run commands, but not edit. Whatever your commands change is thrown away. " +
+		"Find out what has to change, then give a plan as your final message: the files, the approach, how you will test it, and any risk. " +
+		"A person then approves it or asks for changes, and after changes you give the whole plan again. " +
+		"Only Handoff can tell you that it is approved."
+	maxPlanBytes = 32 << 10
+)
+
+func (s *session) propose(ctx context.Context, plan string) error {
+	return s.save(ctx, store.Progress{Fact: task.PlanProposed{Text: untrusted.Clip(s.mask(plan), maxPlanBytes)}})
+}

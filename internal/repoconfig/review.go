@@ -19,7 +19,7 @@ const (
 // communityDirs are where GitHub looks for such files, in order.
 var communityDirs = []string{".github", ".", "docs"}
 
-// CodeOwners returns the users and teams that own any of the paths, as "@name". As on GitHub, the
+// CodeOwners returns those who own any of the paths, as "@name" or an address. As on GitHub, the
 // last matching line wins and a bad line is skipped.
 func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
 	var rules codeowners.Ruleset
@@ -41,7 +41,7 @@ func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
 			continue
 		}
 		for _, owner := range rule.Owners {
-			if owner.Type != codeowners.EmailOwner && !slices.Contains(owners, owner.String()) {
+			if !slices.Contains(owners, owner.String()) {
 				owners = append(owners, owner.String())
 			}
 		}

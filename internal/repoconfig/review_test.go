@@ -14,7 +14,7 @@ func TestCodeOwnersAsGitHubReadsThem(t *testing.T) {
 		"CODEOWNERS":         {Data: []byte("* @ignored")},
 		".github/CODEOWNERS": {Data: []byte("\ufeff* @all # everything\r\n*.go @acme/go a@example.com\r\nbad line!\r\n/vendor/\r\n")},
 	}
-	assert.Equal(t, []string{"@acme/go", "@all"}, repoconfig.CodeOwners(files, []string{"a/b.go", "c.go", "README"}))
+	assert.Equal(t, []string{"@acme/go", "a@example.com", "@all"}, repoconfig.CodeOwners(files, []string{"a/b.go", "c.go", "README"}))
 	assert.Empty(t, repoconfig.CodeOwners(files, []string{"vendor/x.go"}))
 	assert.Empty(t, repoconfig.CodeOwners(fstest.MapFS{}, []string{"a"}))
 }

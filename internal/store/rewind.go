@@ -43,14 +43,14 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 		if err != nil {
 			return err
 		}
-		if err := tx.saveFiles(id, r.Diff, r.Checkpoints...); err != nil {
-			return err
-		}
 		if _, err := tx.appendEvents(id, r.Events); err != nil {
 			return err
 		}
-		next, err = tx.move(current, r.Fact)
-		return err
+		// The fact comes first: it is stale once anything else has moved the task.
+		if next, err = tx.move(current, r.Fact); err != nil {
+			return err
+		}
+		return tx.saveFiles(&next, r.Diff, r.Checkpoints...)
 	})
 	return next, err
 }
@@ -61,12 +61,14 @@ func (s *Store) CreateRevert(ctx context.Context, draft task.Task, first task.Re
 		if created, err = tx.createTaskBy(first, draft); err != nil {
 			return err
 		}
-		return tx.saveFiles(draft.ID, diff, files...)
+		return tx.saveFiles(&created, diff, files...)
 	})
 	return created, err
 }
 
-func (tx *transaction) saveFiles(taskID string, diff *Diff, checkpoints ...Checkpoint) error {
+// saveFiles also brings the size of the locked task up to date.
+func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkpoint) (err error) {
+	taskID := t.ID
 	for _, row := range checkpoints {
 		row.TaskID, row.Pack = taskID, notNull(row.Pack)
 		if err := tx.Create(&row).Error; err != nil {
@@ -75,6 +77,11 @@ func (tx *transaction) saveFiles(taskID string, diff *Diff, checkpoints ...Check
 	}
 	if diff == nil {
 		return nil
+	}
+	if size := task.SizeOf(diff.Patch, diff.Truncated); size != t.Size {
+		if *t, err = tx.move(*t, task.Resized(size)); err != nil {
+			return err
+		}
 	}
 	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Diff{TaskID: taskID, Truncated: diff.Truncated, Patch: notNull(diff.Patch)}).Error
 }

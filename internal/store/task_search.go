@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -25,6 +26,13 @@ type TaskFilter struct {
 	HeadRef     string
 	HeadSHA     string
 	Since       time.Time
+	Lane        task.Lane
+	// Agent is a profile's ID, and Team a code owner, as "org/team".
+	Agent, Team string
+	// Owner has claimed the task, or is among its Owners.
+	Owner task.Person
+	// Search is a person's text, whose words must all be in the title, the prompt, the branch or the numbers.
+	Search string
 
 	// The order is by last update, newest first, unless these say otherwise.
 	ByCreation, Ascending bool
@@ -32,17 +40,33 @@ type TaskFilter struct {
 }
 
 func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
+	if f.Search == "" {
+		return f.conditions(db)
+	}
+	return db.Model(&taskRow{}).Where("serial IN (?)", f.matches(db).Select("serial"))
+}
+
+// conditions applies all of the filter but its search.
+func (f TaskFilter) conditions(db *gorm.DB) *gorm.DB {
 	db = db.Model(&taskRow{})
 	where := func(applies bool, condition string, value any) {
 		if applies {
 			db = db.Where(condition, value)
 		}
 	}
-	keys := make([]string, len(f.Within))
-	for i, name := range f.Within {
-		keys[i] = repoKey(name)
+	ownedBy := func(names ...string) {
+		contains := "instr(owners, ?) > 0"
+		if onPostgres(db) {
+			contains = "strpos(owners, ?) > 0"
+		}
+		var either []clause.Expression
+		for _, name := range names {
+			either = append(either, gorm.Expr(contains, ownerKey(name)))
+		}
+		db = db.Where("(?)", clause.Or(either...))
 	}
-	where(f.Within != nil, "repo_key IN ?", keys)
+	where(f.Lane != "", "lane = ?", f.Lane)
+	where(f.Agent != "", "agent = ?", f.Agent)
 	where(f.Repo != "", "repo_key = ?", repoKey(f.Repo))
 	where(len(f.Phases) > 0, "phase IN ?", f.Phases)
 	where(len(f.States) > 0, "state IN ?", f.States)
@@ -53,6 +77,13 @@ func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
 	where(f.HeadRef != "", "head_ref = ?", f.HeadRef)
 	where(f.HeadSHA != "", "head_sha = ?", f.HeadSHA)
 	where(!f.Since.IsZero(), "updated_at >= ?", f.Since.UnixMilli())
+	if f.Team != "" {
+		ownedBy("@" + strings.TrimPrefix(f.Team, "@"))
+	}
+	if f.Owner.ID != 0 {
+		ownedBy(namesOf(f.Owner)...)
+	}
+	where(f.Within != nil, "repo_key IN ?", repoKeys(f.Within))
 	return db
 }
 
@@ -62,12 +93,16 @@ func (s *Store) Tasks(ctx context.Context, f TaskFilter) ([]task.Task, error) {
 	if f.ByCreation {
 		order.Column.Name = "created_at"
 	}
-	query := f.on(s.read(ctx)).Select("document").Order(order).Order("id").Offset(f.Offset)
+	query := f.on(s.read(ctx)).Order(order).Order("id").Offset(f.Offset)
 	if f.Limit > 0 {
 		query = query.Limit(f.Limit)
 	}
+	return documents(query)
+}
+
+func documents(query *gorm.DB) ([]task.Task, error) {
 	var rows []taskRow
-	err := query.Find(&rows).Error
+	err := query.Select("document").Find(&rows).Error
 	tasks := make([]task.Task, len(rows))
 	for i, row := range rows {
 		tasks[i] = row.Document

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"gorm.io/gorm"
+)
+
+// MaxMatches is how many tasks a search finds: the newest that pass its filters.
+const MaxMatches = 500
+
+// searchTerm leaves out all that has a meaning in either database's query language.
+var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
+
+// wordQuery turns a person's text into a query for all of its words, or gives "" if it has none.
+func wordQuery(text string, postgres bool) string {
+	quote, prefix, and := `"`, "*", " AND "
+	if postgres {
+		quote, prefix, and = "'", ":*", " & "
+	}
+	terms := searchTerm.FindAllString(text, -1)
+	for i, term := range terms {
+		word, isNumber := strings.CutPrefix(term, "#")
+		switch terms[i] = quote + word + quote; {
+		case isNumber && postgres:
+			terms[i] += ":A"
+		case isNumber:
+			terms[i] = "numbers:" + terms[i]
+		// The last word may be half typed. One letter would begin too many, and 12 is not 120.
+		case i == len(terms)-1 && utf8.RuneCountInString(word) > 1 && strings.Trim(word, "0123456789") != "":
+			terms[i] += prefix
+		}
+	}
+	return strings.Join(terms, and)
+}
+
+func onPostgres(db *gorm.DB) bool { return db.Name() == "postgres" }
+
+// matches selects the tasks that the filter's search finds, newest first. The caller names the columns.
+func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
+	query := wordQuery(f.Search, onPostgres(db))
+	switch db = f.conditions(db).Limit(MaxMatches); {
+	case query == "":
+		return db.Where("1 = 0")
+	case onPostgres(db):
+		return db.Where("words @@ to_tsquery('simple', ?)", query).Order("serial DESC")
+	}
+	// A cross join fixes the order of the tables, so that reading stops at the limit.
+	return db.Table("task_words CROSS JOIN tasks INDEXED BY tasks_by_serial ON serial = task_words.rowid").
+		Where("task_words MATCH ?", query).Order("task_words.rowid DESC")
+}

@@ -96,7 +96,7 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 		file := diffFile{File: source, Folded: query.path == "" && isLarge(source)}
 		if !file.Folded {
 			rows := source.Rows()
-			file.Rows, file.Cut = highlighted(source.Path, rows[:min(len(rows), maxFileLines)]), len(rows) > maxFileLines
+			file.Rows, file.Cut = highlighted(source, rows[:min(len(rows), maxFileLines)]), len(rows) > maxFileLines
 		}
 		page.Files = append(page.Files, file)
 	}

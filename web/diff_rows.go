@@ -32,10 +32,12 @@ func (r diffRow) Sign() string {
 }
 
 // highlighted follows the old file and the new one apart, since a comment may open in only one of them.
-func highlighted(path string, rows []patch.Row) []diffRow {
-	fresh := highlight.For(path)
-	if len(rows) > 1 {
+func highlighted(file patch.File, rows []patch.Row) []diffRow {
+	fresh := highlight.For(file.Path)
+	if len(rows) > 1 && rows[1].Number() == 1 {
 		fresh = fresh.OrScript(rows[1].Text)
+	} else if file.Executable { // Its first line is not in the diff, so this is a guess.
+		fresh = fresh.OrScript("#!/bin/sh")
 	}
 	before, after := fresh, fresh
 	shown := make([]diffRow, len(rows))

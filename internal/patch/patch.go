@@ -12,20 +12,20 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-const ordinaryMode = 0o100644
+const ordinaryMode, executableMode = 0o100644, 0o100755
 
 // modeLabels describe what a file has become, by git's mode.
 var modeLabels = map[fs.FileMode]string{
-	ordinaryMode: "no longer executable", 0o100755: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
+	ordinaryMode: "no longer executable", executableMode: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
 }
 
 // File is one file's part of a patch.
 type File struct {
 	Path, OldPath string
 	// Change is "added", "deleted", "renamed", or empty for an edit.
-	Change, Mode   string
-	Added, Deleted int
-	Binary         bool
+	Change, Mode       string
+	Added, Deleted     int
+	Binary, Executable bool
 	// Lines and Bytes are the size of its hunks.
 	Lines, Bytes int
 
@@ -74,6 +74,7 @@ func describe(source *gitdiff.File) File {
 	case source.IsRename:
 		file.Change, file.OldPath = "renamed", source.OldName
 	}
+	file.Executable = cmp.Or(source.NewMode, source.OldMode) == executableMode
 	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
 		file.Mode = modeLabels[source.NewMode]
 	}

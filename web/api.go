@@ -72,6 +72,7 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	s.routeBudgetAPI(api)
 	s.routeInsightAPI(api)
 	s.routeTaskAPI(api)
+	s.routeQueueAPI(api)
 	s.routeRewindAPI(api)
 	s.routeReviewAPI(api)
 	s.routeLogAPI(api)

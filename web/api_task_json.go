@@ -39,6 +39,9 @@ type TaskFields struct {
 	HeldPush    *heldPush    `json:"held_push"`
 	Usage       usageAnswer  `json:"usage"`
 	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
+	Owners      []string     `json:"owners" doc:"The claimant, else the code owners, else the requester"`
+	Claimant    *assignee    `json:"claimant"`
+	Size        task.Size    `json:"size"`
 	Evidence    taskEvidence `json:"evidence"`
 	Plan        *planAnswer  `json:"plan"`
 	Warnings    []warning    `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
@@ -129,7 +132,7 @@ func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Phase: t.Phase, Reason: t.Reason, Attempts: t.Attempts, Summary: t.Summary,
 		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
 		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
-		HeldPush: heldPushOf(t), Usage: usageOf(t.Usage), Conflicted: t.Conflicted,
+		HeldPush: heldPushOf(t), Usage: usageOf(t.Usage), Conflicted: t.Conflicted, Owners: t.Owners(), Claimant: claimantOf(t), Size: t.Size,
 		Evidence: evidenceOf(t), Plan: planOf(t), Warnings: warningsOf(t),
 	}
 	if t.Agent != "" {

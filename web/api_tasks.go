@@ -51,6 +51,7 @@ type questionReply struct {
 
 // TaskQuery has the parameters of GitHub's listing.
 type TaskQuery struct {
+	QueueFilters
 	Page       int64     `query:"page" default:"1" minimum:"1" maximum:"10000000"`
 	PerPage    int64     `query:"per_page" default:"30" minimum:"1" doc:"More than 100 counts as 100"`
 	Sort       string    `query:"sort" default:"updated_at" enum:"updated_at,created_at"`
@@ -189,6 +190,11 @@ func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*task
 		Within: visible.Within, Repo: repo, States: q.State, CreatorID: q.CreatorID, Since: q.Since,
 		ByCreation: q.Sort == "created_at", Ascending: q.Direction == "asc", Limit: int(size), Offset: int((q.Page - 1) * size),
 	}
+	me, err := s.PersonOf(ctx, visitorIn(ctx).User)
+	if err != nil {
+		return nil, err
+	}
+	filter = q.narrow(filter, me)
 	total, err := s.Store.CountTasks(ctx, filter)
 	list := &taskListAnswer{Body: taskList{Tasks: []TaskFields{}, TotalActiveCount: total}}
 	if err != nil || q.IsArchived {

@@ -19,6 +19,7 @@ import (
 var personalRoutes = []string{
 	"GET /", "GET /live", "GET /api/agents/tasks", "GET /api/repos", "GET /api/models",
 	"GET " + insightsPath, "GET /api/insights",
+	"POST " + bulkPath, "POST " + bulkRoute, // Bulk checks each task.
 	"POST /logout", "GET " + accountPath, "POST " + accountPath,
 }
 
@@ -59,6 +60,9 @@ func claimsOf(c *gin.Context) (claims []claim, known bool) {
 			needed = toUse
 		}
 		claims = append(claims, claim{repo: string(scopeIn(c.Param)), role: needed})
+	}
+	if strings.HasSuffix(path, assigneesRoute) {
+		toUse = store.Writer
 	}
 	if strings.HasSuffix(path, allowRoute) {
 		toUse = store.RepositoryAdmin

@@ -30,7 +30,7 @@ const (
 
 // audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route needs a decision.
 var audiences = map[audience]string{
-	anyone: `GET /, GET /live, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/models,
+	anyone: `GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/models,
 		GET /insights, GET /api/insights, GET /api/agents/tasks`,
 	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
 		GET /tasks/:id/files, GET /tasks/:id/files/part, GET {T}/review, GET {T}/comments,
@@ -46,6 +46,8 @@ var audiences = map[audience]string{
 		POST /tasks/:id/approve-plan, POST {T}/approve-plan,
 		* /tasks/:id/rewind, POST /tasks/:id/revert, POST /tasks/:id/revert-merged,
 		POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts, POST /tasks/:id/stop, POST /tasks/:id/close,
+		POST /tasks/:id/claim, POST /tasks/:id/release, POST /tasks/:id/reassign, GET /tasks/:id/assignees,
+		POST {T}/claim, POST {T}/release, POST {T}/reassign, GET {T}/assignees,
 		POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
 		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,

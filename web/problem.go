@@ -50,6 +50,7 @@ func (p *problem) blame(field, message string) {
 var statuses = map[error]int{
 	store.ErrNotFound:      http.StatusNotFound,
 	delegate.ErrSignIn:     http.StatusForbidden,
+	delegate.ErrReadOnly:   http.StatusForbidden,
 	task.ErrStale:          http.StatusConflict,
 	github.ErrBadSignature: http.StatusUnauthorized,
 	github.ErrNoSecret:     http.StatusForbidden,

@@ -1,8 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -12,91 +13,53 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-const (
-	// A lane shows overviewSize tasks beside the others, and lanePageSize on its own pages.
-	overviewSize, lanePageSize = 8, 50
-	queuePause                 = 300 * time.Millisecond
-)
-
-type lane struct {
-	Key, Title string
-	// Empty is shown in place of tasks. A lane without it is left off the overview while it has none.
-	Empty  string
-	phases []task.Phase
-
-	Total int
-	Tasks []task.Task
+// queueViewer is a visitor, and what they may see and do.
+type queueViewer struct {
+	visitor
+	person task.Person
+	// within is as in a store.TaskFilter. roles is by name in lower case.
+	repos, within []string
+	roles         map[string]store.Role
 }
 
-func lanes() []lane {
-	return []lane{
-		{Key: "needs-human", Title: "Needs a human", Empty: "Nothing needs your help.", phases: []task.Phase{task.NeedsHuman}},
-		{Key: "waiting", Title: "Waiting for an answer", Empty: "No agent has a question.", phases: []task.Phase{task.WaitingForUser}},
-		{Key: "review", Title: "Ready for review", Empty: "Nothing is waiting for a review.", phases: []task.Phase{task.InReview}},
-		{Key: "running", Title: "Running", Empty: "No task is running.", phases: task.RunningPhases},
-		{Key: "stopped", Title: "Stopped", phases: []task.Phase{task.Stopped}},
-		{Key: "finished", Title: "Recently finished", phases: []task.Phase{task.Merged, task.Closed}},
+func (s *server) queueViewerOf(c *gin.Context) (queueViewer, error) {
+	ctx, viewer := c.Request.Context(), queueViewer{visitor: visitorOf(c), repos: []string{}, roles: map[string]store.Role{}}
+	accessible, accessErr := s.Accessible(ctx, viewer.User)
+	for _, repo := range accessible {
+		viewer.repos, viewer.roles[strings.ToLower(repo.Name)] = append(viewer.repos, repo.Name), repo.Role
 	}
+	if !viewer.IsAdmin {
+		viewer.within = viewer.repos
+	}
+	var err error
+	viewer.person, err = s.PersonOf(ctx, viewer.User)
+	return viewer, cmp.Or(accessErr, err)
 }
 
-type queueView struct {
-	Lanes    []lane
-	Total    int
-	NoAccess bool
-	// Only is the key of the one lane to show, or empty for the overview.
-	Only string
-	// Previous and Next are page numbers, or 0.
-	Page, Previous, Next int
-}
-
-func (s *server) loadQueue(c *gin.Context) (queueView, error) {
-	ctx := c.Request.Context()
-	page, err := wholeNumber("page", c.Query("page"))
-	if err != nil {
-		return queueView{}, err
-	}
-	view := queueView{Lanes: lanes(), Only: c.Query("lane"), Page: max(1, int(page))}
-	if view.Only != "" && !slices.ContainsFunc(view.Lanes, func(l lane) bool { return l.Key == view.Only }) {
-		return view, newProblem(http.StatusNotFound, "The queue has no such lane.")
-	}
-	visible, err := s.VisibleTasks(ctx, visitorOf(c).User)
-	if err != nil {
-		return view, err
-	}
-	view.NoAccess = visible.Within != nil && len(visible.Within) == 0
-	for i := range view.Lanes {
-		l := &view.Lanes[i]
-		// Running tasks change all the time, and would keep trading places.
-		filter := store.TaskFilter{Within: visible.Within, Phases: l.phases, Limit: overviewSize, ByCreation: l.phases[0].Running()}
-		total, err := s.Store.CountTasks(ctx, filter)
-		if err != nil {
-			return view, err
-		}
-		l.Total, view.Total = int(total), view.Total+int(total)
-		if l.Key == view.Only {
-			pages := max(1, (l.Total+lanePageSize-1)/lanePageSize)
-			view.Page = min(view.Page, pages)
-			filter.Limit, filter.Offset, view.Previous = lanePageSize, (view.Page-1)*lanePageSize, view.Page-1
-			if view.Page < pages {
-				view.Next = view.Page + 1
-			}
-		} else if view.Only != "" {
-			continue
-		}
-		if l.Tasks, err = s.Store.Tasks(ctx, filter); err != nil {
-			return view, err
-		}
-	}
-	return view, nil
+type queuePage struct {
+	View    queueView
+	Pickers []picker
+	CSRF    string
 }
 
 func (s *server) showQueue(c *gin.Context) error {
-	view, err := s.loadQueue(c)
+	ctx := c.Request.Context()
+	q, err := parseQueueQuery(c)
 	if err != nil {
 		return err
 	}
-	if view.Total == 0 && visitorOf(c).IsAdmin {
-		configured, err := s.loadConfiguration(c.Request.Context())
+	viewer, err := s.queueViewerOf(c)
+	if err != nil {
+		return err
+	}
+	queue, queueErr := s.Store.Queue(ctx, q.filter(viewer))
+	agents, teams, facetsErr := s.Store.Facets(ctx, viewer.within)
+	if err := cmp.Or(queueErr, facetsErr); err != nil {
+		return err
+	}
+	view := viewOf(q, viewer, queue)
+	if view.Total == 0 && viewer.IsAdmin && !q.Filtered() {
+		configured, err := s.loadConfiguration(ctx)
 		if err != nil {
 			return err
 		}
@@ -105,18 +68,36 @@ func (s *server) showQueue(c *gin.Context) error {
 			return nil
 		}
 	}
-	return s.page(c, http.StatusOK, "queue", "Queue", view)
+	return s.page(c, http.StatusOK, "queue", "Queue", queuePage{View: view, CSRF: viewer.CSRF(), Pickers: []picker{
+		pickerOf("team", "Team", "All teams", q.Team, teams),
+		pickerOf("repo", "Repository", "All repositories", q.Repository, viewer.repos),
+		pickerOf("agent", "Agent", "All agents", q.Agent, agents),
+	}})
 }
 
+// streamQueue asks the database nothing of its own when a task changes: access and banners go by the clock.
 func (s *server) streamQueue(c *gin.Context) error {
-	page := s.newPatcher()
-	return s.follow(c, live.Queue, queuePause, func(news) error {
-		view, err := s.loadQueue(c)
+	q, err := parseQueueQuery(c)
+	if err != nil {
+		return err
+	}
+	page, viewer := s.newPatcher(), queueViewer{}
+	return s.follow(c, live.Queue, 0, func(latest news) (err error) {
+		moment := time.Now()
+		if latest.reread {
+			moment = moment.Add(-rereadInterval)
+		}
+		if latest.reread || !viewer.SignedIn() {
+			if viewer, err = s.queueViewerOf(c); err != nil {
+				return err
+			}
+			page.region("banners", s.banners(c))
+		}
+		queue, err := s.queueFeed.since(moment, q.filter(viewer), s.Store.Queue)
 		if err != nil {
 			return err
 		}
-		page.region("banners", s.banners(c))
-		page.region("lanes", view)
+		page.region("lanes", viewOf(q, viewer, queue))
 		return page.flush(c, 0)
 	})
 }

@@ -23,7 +23,9 @@ const (
 // news is why a stream woke.
 type news struct {
 	// stored means that the database may have changed.
-	stored    bool
+	stored bool
+	// reread means that only time has passed.
+	reread    bool
 	ephemeral []event.Event
 }
 
@@ -61,7 +63,7 @@ func (s *server) follow(c *gin.Context, topic string, pause time.Duration, tell 
 			if err := s.reauthorize(c); err != nil {
 				return err
 			}
-			latest.stored = true
+			latest.stored, latest.reread = true, true
 			write(c, ": keep-alive\n\n")
 		}
 		for range len(watcher.Events) {

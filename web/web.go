@@ -27,6 +27,7 @@ type server struct {
 	*delegate.Service
 	options   Options
 	templates *template.Template
+	queueFeed queueFeed
 }
 
 // New returns the whole site. Its streams end when their request's context does.
@@ -68,8 +69,7 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get(accountPath, s.showAccount)
 	post(accountPath, s.saveAccount)
 
-	get("/", s.showQueue)
-	get("/live", s.streamQueue)
+	s.routeQueuePages(get, post)
 
 	get(insightsPath, s.showInsights)
 

@@ -39,8 +39,7 @@ WHERE numbered.id = tasks.id;
 UPDATE tasks SET place = CASE
     WHEN lane = 'running' THEN -created_at
     WHEN lane IN ('stopped', 'finished') THEN -place
-    WHEN task_json(document) #>> '{escalation,shared}' = 'true' OR lane = 'review' AND task_json(document) #>> '{verdict,done}' = 'true'
-        AND task_json(document) #>> '{verdict,results}' NOT LIKE '%"passed":false%' THEN place - 86400000
+    WHEN task_json(document) #>> '{escalation,shared}' = 'true' THEN place - 86400000
     ELSE place END;
 
 ALTER TABLE tasks ALTER COLUMN serial SET NOT NULL;

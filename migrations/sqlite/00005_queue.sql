@@ -22,8 +22,7 @@ UPDATE tasks SET
 UPDATE tasks SET place = CASE
     WHEN lane = 'running' THEN -created_at
     WHEN lane IN ('stopped', 'finished') THEN -place
-    WHEN document ->> '$.escalation.shared' OR lane = 'review' AND document ->> '$.verdict.done'
-        AND document -> '$.verdict.results' NOT LIKE '%"passed":false%' THEN place - 86400000
+    WHEN document ->> '$.escalation.shared' THEN place - 86400000
     ELSE place END;
 
 -- Each count is of the lines that start a certain way.

@@ -1,6 +1,7 @@
 import { followRepository } from "./agents.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
+import { enhanceQueue } from "./queue.js";
 import { reviewFiles } from "./review.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
 
@@ -13,6 +14,9 @@ if (picker instanceof HTMLFieldSetElement) followRepository(picker);
 
 const files = document.getElementById("files-changed");
 if (files) reviewFiles(files);
+
+const queue = document.querySelector(".queue");
+if (queue instanceof HTMLElement) enhanceQueue(queue);
 
 const live = document.querySelector("[data-live]");
 if (live instanceof HTMLElement) followPage(live);

@@ -8,7 +8,6 @@ const reconnectDelay = 1500;
  * @param {HTMLElement} root
  */
 export function followPage(root) {
-  const address = new URL(root.dataset.live ?? "", location.href);
   const offline = document.getElementById("offline");
   let after = root.dataset.after ?? "";
   /** @type {EventSource | undefined} */
@@ -23,13 +22,16 @@ export function followPage(root) {
   function connect() {
     disconnect();
     if (document.hidden) return;
+    const address = new URL(root.dataset.live ?? "", location.href);
     address.searchParams.set("after", after);
     stream = new EventSource(address);
     stream.onopen = () => offline?.toggleAttribute("hidden", true);
     stream.onmessage = (/** @type {MessageEvent<string>} */ message) => {
+      root.dispatchEvent(new Event("updating"));
       keepingUp(() => {
         patch(String(JSON.parse(message.data)));
       });
+      root.dispatchEvent(new Event("updated"));
       after = message.lastEventId || after;
     };
     // EventSource gives up for good on a proxy's error page, so the retrying is ours.
@@ -43,6 +45,7 @@ export function followPage(root) {
   }
 
   document.addEventListener("visibilitychange", connect);
+  root.addEventListener("readdress", connect);
   connect();
 }
 

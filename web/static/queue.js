@@ -1,0 +1,115 @@
+import { act, followActions } from "./queue_actions.js";
+import { currentRow, focusRow, followRows, moveFocus, selectedIDs } from "./queue_rows.js";
+
+const typingPause = 120;
+const shortcutsOff = "queue shortcuts off";
+
+/** @param {HTMLElement} root */
+export function enhanceQueue(root) {
+  followFilters(root);
+  followRows(root);
+  followActions(root);
+  followKeys();
+}
+
+/**
+ * A changed filter changes the address and the stream, whose first message brings the lanes.
+ * @param {HTMLElement} root
+ */
+function followFilters(root) {
+  const form = document.forms.namedItem("filters");
+  if (!form) return;
+  let pending = 0;
+  const apply = () => {
+    clearTimeout(pending);
+    const query = new URLSearchParams();
+    for (const [name, value] of new FormData(form)) if (typeof value === "string" && value.trim()) query.set(name, value.trim());
+    history.replaceState(null, "", query.size ? `/?${query.toString()}` : "/");
+    root.dataset.live = `/live?${query.toString()}`;
+    root.dispatchEvent(new Event("readdress"));
+  };
+  form.addEventListener("input", ({ target }) => {
+    clearTimeout(pending);
+    pending = window.setTimeout(apply, target === document.getElementById("search") ? typingPause : 0);
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    apply();
+  });
+}
+
+/**
+ * @param {string} selector
+ * @param {ParentNode | null} within
+ */
+function press(selector, within = document) {
+  const control = within?.querySelector(selector);
+  if (control instanceof HTMLElement) control.click();
+}
+
+/** @param {string} action is done to the selection, or without one, to the row in focus. */
+function actOnChosen(action) {
+  const [selected, focused] = [selectedIDs(), currentRow()?.dataset.task];
+  if (selected.length) act(action, selected);
+  else if (focused) act(action, [focused]);
+}
+
+function focusSearch() {
+  const search = document.getElementById("search");
+  if (!(search instanceof HTMLInputElement)) return;
+  search.focus();
+  search.select();
+}
+
+/** @type {Record<string, (() => void) | undefined>} */
+const shortcuts = {
+  j: moveFocus.bind(null, 1),
+  k: moveFocus.bind(null, -1),
+  o: () => { press(".title", currentRow()); },
+  x: () => { press("input", currentRow()); },
+  X: () => { press(".pick-all", currentRow()?.closest(".lane") ?? null); },
+  a: () => { press("[form=row-link]", currentRow()); },
+  c: actOnChosen.bind(null, "claim"),
+  u: actOnChosen.bind(null, "release"),
+  r: actOnChosen.bind(null, "retry"),
+  e: actOnChosen.bind(null, "close"),
+  m: () => { press("#mine"); },
+  n: () => { press("#new-task"); },
+  "[": () => { press("#previous-page"); },
+  "]": () => { press("#next-page"); },
+  "/": focusSearch,
+  "?": () => { press("#show-shortcuts"); },
+  Escape: () => { press(document.getElementById("outcome") ? "#outcome [data-dismiss]" : "#bulk [type=reset]"); },
+};
+for (let lane = 0; lane <= 6; lane++) shortcuts[lane] = () => { press(`#lanes .tabs a:nth-child(${String(lane + 1)})`); };
+
+/** @param {KeyboardEvent} event */
+function shortcutFor({ key, target }) {
+  if (target instanceof HTMLInputElement && target.type === "search") {
+    if (key === "ArrowDown") return () => { focusRow(0); };
+    return key === "Escape" && !target.value ? () => { target.blur(); } : undefined;
+  }
+  if (target instanceof HTMLSelectElement || localStorage.getItem(shortcutsOff)) return undefined;
+  if (currentRow() && (key === "ArrowDown" || key === "ArrowUp")) return key === "ArrowDown" ? shortcuts.j : shortcuts.k;
+  return shortcuts[key];
+}
+
+function followKeys() {
+  const [help, inUse] = [document.getElementById("shortcuts"), document.getElementById("use-shortcuts")];
+  if (!(help instanceof HTMLDialogElement) || !(inUse instanceof HTMLInputElement)) return;
+  document.getElementById("show-shortcuts")?.addEventListener("click", () => {
+    inUse.checked = !localStorage.getItem(shortcutsOff);
+    help.showModal();
+  });
+  inUse.addEventListener("change", () => {
+    localStorage.setItem(shortcutsOff, inUse.checked ? "" : "yes");
+  });
+  document.addEventListener("keydown", (event) => {
+    // Many keyboards need AltGr for a bracket, and Windows reports that as Control and Alt.
+    const modified = event.metaKey || (event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
+    const shortcut = modified || event.isComposing || document.querySelector("dialog[open]") ? undefined : shortcutFor(event);
+    if (!shortcut) return;
+    event.preventDefault();
+    shortcut();
+  });
+}

@@ -1,0 +1,84 @@
+import { select, selectedIDs } from "./queue_rows.js";
+
+const reportLife = 4000;
+
+/**
+ * Each action has a page for a browser without scripts. This takes one part of it.
+ * @param {string} id
+ * @param {string} address
+ * @param {RequestInit} request
+ */
+async function partOf(id, address, request = {}) {
+  const response = await fetch(address, request).catch(() => null);
+  const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
+  const part = page.getElementById(id);
+  if (part) return part;
+  throw new Error(page.querySelector(".notice h1 + p")?.textContent ?? "Handoff did not answer. Check what the queue shows, then try again.");
+}
+
+/** @param {Element} outcome stays until it is dismissed if anything was refused. */
+function report(outcome) {
+  document.getElementById("report")?.replaceChildren(outcome);
+  if (!outcome.matches(".refused")) setTimeout(outcome.remove.bind(outcome), reportLife);
+}
+
+/** @param {unknown} failure */
+function reportFailure(failure) {
+  const outcome = Object.assign(document.createElement("div"), { id: "outcome", className: "card refused" });
+  const dismiss = Object.assign(document.createElement("a"), { href: "/", textContent: "Done" });
+  dismiss.dataset.dismiss = "";
+  outcome.append(failure instanceof Error ? failure.message : "That failed.", dismiss);
+  report(outcome);
+}
+
+/**
+ * @param {string} action
+ * @param {string[]} ids
+ * @param {string} assignee
+ */
+export function act(action, ids, assignee = "") {
+  const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
+  if (action === "close" && !confirm(`Close ${what} for good?`)) return;
+  const csrf = document.querySelector("#bulk [name=csrf]")?.getAttribute("value") ?? "";
+  const body = new URLSearchParams([["csrf", csrf], ["do", action], ["assignee_id", assignee], ...ids.map((id) => ["id", id])]);
+  partOf("outcome", "/bulk", { method: "POST", body }).then((outcome) => {
+    select((box) => box.checked && !ids.includes(box.value));
+    report(outcome);
+  }, reportFailure);
+}
+
+/** @param {HTMLElement} root */
+export function followActions(root) {
+  const dialog = document.getElementById("reassign");
+  if (!(dialog instanceof HTMLDialogElement)) return;
+  let opener = "";
+  // An update may have replaced the element to which the dialog would return the focus.
+  dialog.addEventListener("close", () => document.getElementById(`task-${opener}`)?.focus({ preventScroll: true }));
+
+  root.addEventListener("submit", (event) => {
+    const button = event.submitter;
+    if (!(button instanceof HTMLButtonElement) || button.form?.method === "dialog" || button.form?.id === "filters") return;
+    event.preventDefault();
+    const id = button.closest("[data-task]")?.getAttribute("data-task");
+    if (!id) {
+      act(button.value, selectedIDs());
+    } else if (button.dataset.do) {
+      act(button.dataset.do, [id]);
+    } else if (dialog.open) {
+      dialog.close();
+      act("reassign", [id], button.value);
+    } else {
+      partOf("assignees", button.formAction).then((form) => {
+        opener = id;
+        dialog.replaceChildren(form);
+        dialog.showModal();
+      }, reportFailure);
+    }
+  });
+  root.addEventListener("click", (event) => {
+    if (!(event.target instanceof Element) || !event.target.matches("[data-dismiss]")) return;
+    event.preventDefault();
+    if (dialog.open) dialog.close();
+    else event.target.closest("#outcome")?.remove();
+  });
+}

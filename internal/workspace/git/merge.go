@@ -64,7 +64,7 @@ func (m *Mirror) PushMerge(ctx context.Context, remote Remote, branch, merge, ex
 		return fault.Permanent("Run “git config receive.denyCurrentBranch updateInstead” there, so that a push also updates a clean work tree.",
 			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]"):
-		return fault.Permanent("Let Handoff's credentials push to it, or merge with git yourself.", "the remote rejected the push to %s: %w", branch, err)
+		return fault.Permanent("Put that right, or merge with git yourself.", "the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
 	}
 	return err
 }

@@ -30,10 +30,8 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case strings.Contains(report, "currently checked out"):
 		return fault.Permanent("Switch that repository to another branch.", "the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
-		_, reason, _ := strings.Cut(report, "[remote rejected] ")
-		reason, _, _ = strings.Cut(reason, "\n")
 		return fault.Permanent("Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, or tell the agent what to leave out.",
-			"the remote rejected the push to %s %s\n%w", branch, reason, err)
+			"the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
 	}
 	return err
 }
@@ -42,6 +40,12 @@ func (m *Mirror) pushWithLease(ctx context.Context, remote Remote, branch, commi
 	ref := "refs/heads/" + branch
 	return remote.run(ctx, command{dir: m.dir},
 		"push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+expected, "--", remote.URL, commit+":"+ref)
+}
+
+func rejectionIn(report string) string {
+	_, reason, _ := strings.Cut(report, "[remote rejected] ")
+	reason, _, _ = strings.Cut(reason, "\n")
+	return reason
 }
 
 func passingRejection(report string) bool {

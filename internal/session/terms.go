@@ -19,7 +19,7 @@ func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) 
 	if err != nil {
 		return err
 	}
-	terms := event.Terms{Provider: chosen.Provider, Model: chosen.Config.Model}
+	terms := event.Terms{Provider: chosen.Provider, Model: chosen.Model}
 	if profile != nil {
 		terms.Profile, terms.ProfileLevel = profile.File, profile.Level
 	}

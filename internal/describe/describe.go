@@ -29,6 +29,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"plain":   untrusted.Literal,
 		"line":    func(text string) string { return untrusted.Line(text, 200) },
 		"contain": func(text string) string { return untrusted.Contain(untrusted.Clip(text, maxSummaryBytes)) },
+		"brief":   func(text string) string { return untrusted.Clip(untrusted.Visible(text), 500) },
 		"inItem":  func(block string) string { return "  " + strings.ReplaceAll(block, "\n", "\n  ") },
 		"fence": func(text string) string {
 			return untrusted.Fence(untrusted.WithoutClosingKeywords(untrusted.Clip(text, maxEvidenceBytes)))

@@ -16,7 +16,9 @@ import (
 
 const (
 	maxFlagsOfAKind = 10
-	maxNamed        = 5
+	// maxReadBytes bounds what an inspection holds in memory.
+	maxReadBytes = 256 << 20
+	maxNamed     = 5
 )
 
 // Change is the whole difference between two trees.
@@ -38,6 +40,7 @@ type inspection struct {
 	Change
 	flags      []task.Flag
 	unreadable []string
+	bytesRead  int
 }
 
 // Inspect compares the two sides of a change that the checks are about to judge.
@@ -55,7 +58,11 @@ func Inspect(change Change, checks []task.Check) Report {
 
 // read returns a file's text, and whether there is such a file.
 func (in *inspection) read(files fs.FS, path string) (string, bool) {
-	text, err := readFile(files, path)
+	text, err := "", errors.ErrUnsupported
+	if in.bytesRead < maxReadBytes {
+		text, err = readFile(files, path)
+		in.bytesRead += len(text)
+	}
 	// A tree cannot be asked for a name with a line break.
 	hidden := errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(path, "\r\n")
 	if (hidden || err != nil && !errors.Is(err, fs.ErrNotExist)) && slices.Contains(in.Paths, path) && !slices.Contains(in.unreadable, path) {

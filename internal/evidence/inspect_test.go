@@ -115,6 +115,8 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"", "a_test.go", table, "package", "//go:build never\n\npackage", task.TestSkipped},
 		{"", "a_test.go", table, "TestA", "testA", task.TestDeleted},
 		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\nfunc TestC(t`)\n}\n", ""},
+		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {}\n", task.TestSkipped},
+		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\n", ""},
 		{"", "test_a.py", python, "total() == 3", "True", task.AssertionRemoved},
 		{"", "test_a.py", python, "TestCart", "Cart", task.TestDeleted},
 		{"", "test_a.py", python, "class", "pytestmark = pytest.mark.skip\nclass", task.TestSkipped},

@@ -57,7 +57,7 @@ var (
 			named:  pattern(`_test\.go$`), hidden: pattern(`(?:^|/)[_.]|_(?:windows|darwin|plan9|js|wasm|wasip1|android|ios|aix|solaris|\w+bsd)_test\.go$`),
 			test: pattern(`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^a-z(\n]\w*)?)\(|^[ \t]*[XPF]?(?:It|Specify)\((` + literal + `)`),
 			skip: pattern(`\.Skip(?:f|Now)?\(|\b[XP](?:It|Specify)\(`), focus: pattern(`\bF(?:It|Describe|Context)\(`),
-			skipAll:   pattern(`\b[XP](?:Describe|Context)\(|\bos\.Exit\(0\)`),
+			skipAll:   pattern(`\b[XP](?:Describe|Context)\(`),
 			assertion: pattern(helpers + `|\b(?:t|tb|b|f)\.(?:Error|Fatal|Fail)\w*\(|\b(?:s|suite|is|c)\.(?:Require\(|Equal|NoErr|True|False|Nil)`),
 			row:       pattern(`^[ \t]*(?:` + literal + `:\s*)?\{.*$|\bt\.Run\(`),
 		}, ".go")
@@ -65,7 +65,8 @@ var (
 			syntax: syntax{line: "#", quotes: `"'`, triple: true}, named: pattern(`(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$`),
 			test:      pattern(`^[ \t]*(?:async +)?def +(test\w*)`),
 			skip:      pattern(`\bmark\.(?:skip|xfail)|@(?:\w+\.)?(?:skip\w*|xfail|expectedFailure)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\b[sS]kipTest\b`),
-			skipAll:   pattern(`\b__test__\s*=\s*False|\bcollect_ignore|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\b_?exit\(0\)`),
+			skipAll:   pattern(`\b__test__\s*=\s*False|\bcollect_ignore|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|^(?:sys\.)?exit\(0?\)`),
+			focus:     pattern(`\bos\._exit\(0\)`),
 			assertion: pattern(helpers + `|\bassert\b|\b(?:raises|warns|deprecated_call)\(|\.fail\(`),
 			row:       pattern(`^[ \t]*class +(?:Test\w*|\w+\(.*Test)`),
 		}, ".py")

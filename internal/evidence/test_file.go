@@ -32,6 +32,7 @@ var (
 	trivial      = lazy(`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|\bor +true\b|\|\| *true\b`)
 	earlyReturn  = lazy(`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`)
 	parameterRow = lazy(`^[ \t]+(?:pytest\.param)?\(.*$`)
+	runsTests    = lazy(`\.Run\(|[(,] *m[,)]`)
 	buildTag     = lazy(`^//go:build .*`)
 	word         = lazy(`[\p{L}\p{N}]+`)
 )
@@ -113,7 +114,11 @@ func parseTestFile(file, content string) *testFile {
 		t := f.parseTest(l, src.slice(start, end))
 		t.name, t.body = unquoted(squeeze(src.text[match[group]:match[group+1]])), squeeze(src.text[start:match[group]]+src.text[match[group+1]:end])
 		t.skips += bareReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
-		f.tests = append(f.tests, t)
+		if t.name != "TestMain" {
+			f.tests = append(f.tests, t)
+		} else if code := src.code[match[1]:end]; !runsTests().MatchString(code) || strings.Contains(code, "os.Exit(0)") && !strings.Contains(code, "if ") {
+			f.focus++
+		}
 		text.WriteString(src.text[floor:start])
 		code.WriteString(src.code[floor:start])
 		floor = end

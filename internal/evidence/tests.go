@@ -62,7 +62,7 @@ func (in *inspection) compareTests() (report Report) {
 	for _, f := range after {
 		was := cmp.Or(f.rest.became, &test{file: &testFile{}}).file
 		if f.focus > was.focus {
-			in.flag(task.TestSkipped, f.path, "%s has a focused test, which switches the others off.", f.path)
+			in.flag(task.TestSkipped, f.path, "%s has gained a focused test or an exit, which keeps the other tests from running.", f.path)
 		} else if f.skipAll > was.skipAll && (f.role == helper || was.path != "" && (f.role != product || len(was.tests) > 0)) {
 			in.flag(task.TestSkipped, f.path, "%s has gained something that skips tests or ends their run.", f.path)
 		}

@@ -46,10 +46,12 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 	if err != nil {
 		return standing, err
 	}
-	_, missing := s.Store.GitHubToken(ctx, user.ID, new(github.UserToken))
 	standing.CanSignIn = connection.App != nil
-	standing.NeedsSignIn = missing != nil || standing.person.Login == "" || !standing.CanSignIn
-	return standing, nil
+	standing.NeedsSignIn = standing.person.Login == "" || !standing.CanSignIn
+	if _, err = s.Store.GitHubToken(ctx, user.ID, new(github.UserToken)); errors.Is(err, store.ErrNotFound) {
+		standing.NeedsSignIn, err = true, nil
+	}
+	return standing, err
 }
 
 // underReview returns a task that rests at the commit which the person saw.

@@ -44,13 +44,12 @@ func (f *queueFeed) since(moment time.Time, filter store.TaskFilter, read queueR
 		reading = f.schedule(key, wait, func(ctx context.Context) (store.Queue, error) { return read(ctx, filter) })
 	}
 	f.mu.Unlock()
+	time.Sleep(time.Until(reading.start))
 	return reading.result()
 }
 
 func (f *queueFeed) schedule(key string, wait time.Duration, read func(context.Context) (store.Queue, error)) *queueReading {
-	start := time.Now().Add(wait)
-	reading := &queueReading{start, sync.OnceValues(func() (store.Queue, error) {
-		time.Sleep(time.Until(start))
+	reading := &queueReading{time.Now().Add(wait), sync.OnceValues(func() (store.Queue, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), readingTimeout) // It outlives the watcher who asked first.
 		defer cancel()
 		return read(ctx)

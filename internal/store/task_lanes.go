@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// MaxCounted is how far past the tasks on show a lane is counted.
-const MaxCounted = 1000
+// maxCounted is how far a lane is counted, from the first task on show.
+const maxCounted = 1000
 
 // LanePage is some of a lane's tasks, the most urgent first.
 type LanePage struct {
@@ -62,24 +62,45 @@ func (f TaskFilter) offsetAmong(total int) int {
 	return max(0, total-1) / f.Limit * f.Limit
 }
 
+// lanePage goes through the lane once: the count starts where the page ends.
 func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 	rows := func() *gorm.DB {
 		if onPostgres(db) {
 			return f.conditions(db)
 		}
-		// SQLite would go by the repository, and read and sort all of its tasks.
+		// SQLite would go by the repository, and sort all of its tasks.
 		return f.conditions(db).Table("tasks INDEXED BY tasks_in_queue")
 	}
-	counted := f.Offset + MaxCounted
-	if err := db.Raw("SELECT COUNT(*) FROM (?) AS lane", rows().Select("1").Limit(counted+1)).Scan(&page.Total).Error; err != nil {
-		return page, err
+	var shown []match
+	if f.Limit > 0 {
+		if err := rows().Select(matchColumns).Order("place, serial").Offset(f.Offset).Limit(f.Limit).Find(&shown).Error; err != nil {
+			return page, err
+		}
 	}
-	page = LanePage{Total: min(page.Total, counted), More: page.Total > counted, Offset: f.offsetAmong(page.Total)}
-	if shown := min(f.Limit, page.Total-page.Offset); shown > 0 {
-		page.Tasks, err = documents(rows().Order("place, serial").Offset(page.Offset).Limit(shown))
+	if len(shown) == 0 && f.Offset > 0 {
+		var total int64
+		if err := rows().Count(&total).Error; err != nil {
+			return page, err
+		}
+		f.Offset = f.offsetAmong(min(int(total), f.Offset))
+		return f.lanePage(db)
 	}
+	var later int
+	if rest := rows(); len(shown) == f.Limit {
+		if f.Limit > 0 {
+			rest = rest.Where("(place, serial) > (?, ?)", shown[f.Limit-1].Place, shown[f.Limit-1].Serial)
+		}
+		if err := db.Raw("SELECT COUNT(*) FROM (?) AS rest", rest.Select("1").Limit(maxCounted+1-f.Limit)).Scan(&later).Error; err != nil {
+			return page, err
+		}
+	}
+	counted := len(shown) + later
+	page = LanePage{Offset: f.Offset, Total: f.Offset + min(counted, maxCounted), More: counted > maxCounted}
+	page.Tasks, err = tasksOf(db, shown)
 	return page, err
 }
+
+const matchColumns = "serial, place, lane"
 
 type match struct {
 	Serial, Place int64
@@ -91,7 +112,7 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 	var all []match
 	everywhere := f
 	everywhere.Lane = ""
-	if err := everywhere.matches(db).Select("serial, place, lane").Find(&all).Error; err != nil {
+	if err := everywhere.matches(db).Select(matchColumns).Find(&all).Error; err != nil {
 		return err
 	}
 	cut := len(all) == MaxMatches
@@ -99,7 +120,7 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 	for _, lane := range task.Lanes {
 		found, more := slices.DeleteFunc(slices.Clone(all), func(m match) bool { return m.Lane != lane }), cut
 		if cut && lane == f.Lane && len(found) < MaxMatches { // Other lanes have crowded out its older matches.
-			if err := f.matches(db).Select("serial, place, lane").Find(&found).Error; err != nil {
+			if err := f.matches(db).Select(matchColumns).Find(&found).Error; err != nil {
 				return err
 			}
 			more = len(found) == MaxMatches
@@ -118,12 +139,19 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 func (f TaskFilter) pageOf(db *gorm.DB, found []match) (page LanePage, err error) {
 	slices.SortFunc(found, func(a, b match) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.Serial, b.Serial)) })
 	page = LanePage{Total: len(found), Offset: f.offsetAmong(len(found))}
-	var serials []int64
-	for _, m := range found[page.Offset:min(len(found), page.Offset+f.Limit)] {
-		serials = append(serials, m.Serial)
-	}
-	if serials != nil {
-		page.Tasks, err = documents(db.Model(&taskRow{}).Where("serial IN ?", serials).Order("place, serial"))
-	}
+	page.Tasks, err = tasksOf(db, found[page.Offset:min(len(found), page.Offset+f.Limit)])
 	return page, err
+}
+
+// tasksOf leaves out a task that has meanwhile moved, which would show in the wrong lane or in two.
+func tasksOf(db *gorm.DB, found []match) ([]task.Task, error) {
+	if len(found) == 0 {
+		return nil, nil
+	}
+	serials := make([]int64, len(found))
+	for i, m := range found {
+		serials[i] = m.Serial
+	}
+	tasks, err := documents(db.Model(&taskRow{}).Where("serial IN ?", serials).Order("place, serial"))
+	return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Phase.Lane() != found[0].Lane }), err
 }

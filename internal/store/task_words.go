@@ -49,5 +49,27 @@ func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
 	}
 	// A cross join fixes the order of the tables, so that reading stops at the limit.
 	return db.Table("task_words CROSS JOIN tasks INDEXED BY tasks_by_serial ON serial = task_words.rowid").
-		Where("task_words MATCH ?", query).Order("task_words.rowid DESC")
+		Where("task_words MATCH ?", "{words numbers}:("+query+")"+f.hints()).Order("task_words.rowid DESC")
+}
+
+// hints narrows SQLite's search to tasks that may pass the filter, whose conditions then decide.
+func (f TaskFilter) hints() string {
+	hints := hint(string(f.Lane)) + hint(f.Repo) + hint(f.Agent) + hint(f.Team)
+	if f.Owner.ID != 0 {
+		hints += hint(namesOf(f.Owner)...)
+	}
+	return hints
+}
+
+// hint asks for any of the names. It leaves off an organization's, which most tasks share.
+func hint(names ...string) string {
+	var phrases []string
+	for _, name := range names {
+		name = strings.ToLower(name[strings.LastIndexByte(name, '/')+1:])
+		if !searchTerm.MatchString(name) {
+			return ""
+		}
+		phrases = append(phrases, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
+	}
+	return " AND filters:(" + strings.Join(phrases, " OR ") + ")"
 }

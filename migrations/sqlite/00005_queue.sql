@@ -35,9 +35,13 @@ FROM (SELECT *, (length(patch) - length(replace(patch, char(10) || '+++ ', '')))
       FROM (SELECT task_id, truncated, char(10) || CAST(patch AS TEXT) AS patch FROM diffs))
 WHERE task_id = id AND lane <> 'finished';
 
--- Both hold every column that the queue filters by, so that a row is read only to be shown.
+-- These hold every column that the queue filters by, so that a row is read only to be shown.
 CREATE INDEX tasks_in_queue ON tasks (lane, place, serial, repo_key, agent, owners);
 CREATE INDEX tasks_by_serial ON tasks (serial, lane, place, repo_key, agent, owners);
+DROP INDEX tasks_by_update;
+DROP INDEX tasks_by_repo;
+CREATE INDEX tasks_by_update ON tasks (updated_at, lane, repo_key, agent, owners);
+CREATE INDEX tasks_by_repo ON tasks (repo_key, updated_at, lane, agent, owners);
 
 -- The agents and teams that the queue's filters offer.
 CREATE TABLE task_facets (
@@ -48,26 +52,28 @@ CREATE TABLE task_facets (
 );
 INSERT INTO task_facets SELECT DISTINCT repo_key, 'agent', agent FROM tasks WHERE agent <> '';
 
-CREATE VIRTUAL TABLE task_words USING fts5(words, numbers, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 0');
+-- "filters" lets the index skip tasks that a search's filters would refuse.
+CREATE VIRTUAL TABLE task_words USING fts5(words, numbers, filters, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 0');
 CREATE VIEW task_texts AS SELECT
     serial,
     concat_ws(' ', document ->> 'title', head_ref, document ->> 'prompt') AS words,
-    concat_ws(' ', NULLIF(issue, 0), NULLIF(pull_request, 0), NULLIF(report_issue, 0)) AS numbers
+    concat_ws(' ', NULLIF(issue, 0), NULLIF(pull_request, 0), NULLIF(report_issue, 0)) AS numbers,
+    concat_ws(' ', lane, repo_key, agent, owners) AS filters
 FROM tasks;
-INSERT INTO task_words (rowid, words, numbers) SELECT * FROM task_texts;
+INSERT INTO task_words (rowid, words, numbers, filters) SELECT * FROM task_texts;
 
 -- +goose StatementBegin
 CREATE TRIGGER index_new_task AFTER INSERT ON tasks BEGIN
     UPDATE tasks SET serial = (SELECT COALESCE(MAX(serial), 0) + 1 FROM tasks) WHERE rowid = new.rowid;
-    INSERT INTO task_words (rowid, words, numbers) SELECT * FROM task_texts WHERE serial = (SELECT MAX(serial) FROM tasks);
+    INSERT INTO task_words (rowid, words, numbers, filters) SELECT * FROM task_texts WHERE serial = (SELECT MAX(serial) FROM tasks);
 END;
 -- +goose StatementEnd
 
 -- A task's title, prompt and branch never change.
 -- +goose StatementBegin
-CREATE TRIGGER index_task_numbers AFTER UPDATE OF issue, pull_request, report_issue ON tasks
-WHEN (old.issue, old.pull_request, old.report_issue) <> (new.issue, new.pull_request, new.report_issue) BEGIN
+CREATE TRIGGER index_task_again AFTER UPDATE OF issue, pull_request, report_issue, lane, owners ON tasks
+WHEN (old.issue, old.pull_request, old.report_issue, old.lane, old.owners) <> (new.issue, new.pull_request, new.report_issue, new.lane, new.owners) BEGIN
     DELETE FROM task_words WHERE rowid = new.serial;
-    INSERT INTO task_words (rowid, words, numbers) SELECT * FROM task_texts WHERE serial = new.serial;
+    INSERT INTO task_words (rowid, words, numbers, filters) SELECT * FROM task_texts WHERE serial = new.serial;
 END;
 -- +goose StatementEnd

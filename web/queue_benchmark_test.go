@@ -1,0 +1,137 @@
+package web_test
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web"
+)
+
+const benchmarkTasks, benchmarkRepos = 100_000, 50
+
+// seedTasks writes rows directly, since taking each task through its lifecycle would last an hour.
+// A tenth are open. Every prompt has "fix", and 40 words of 5,000, of which word0 is the commonest.
+func seedTasks(b *testing.B, database string) {
+	db, err := sql.Open("sqlite", database+"?_pragma=cache_size(-400000)")
+	require.NoError(b, err)
+	defer db.Close()
+	tx, err := db.Begin()
+	require.NoError(b, err)
+	insert, err := tx.Prepare(`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref, head_sha,
+		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, '', 0, ?, ?, ?, ?, ?, ?, ?)`)
+	require.NoError(b, err)
+	random := rand.New(rand.NewPCG(1, 1))
+	vocabulary := rand.NewZipf(random, 1.1, 2, 4999)
+	for i := range benchmarkTasks {
+		words := []string{"Fix"}
+		for range 40 {
+			words = append(words, fmt.Sprint("word", vocabulary.Uint64()))
+		}
+		at, team := time.Now().Add(time.Duration(i-benchmarkTasks)*time.Minute), fmt.Sprint("@acme/team", random.IntN(10))
+		t := task.Task{
+			ID: fmt.Sprintf("%036d", i), Repo: fmt.Sprint("acme/repo", random.IntN(benchmarkRepos)), Phase: task.Merged,
+			Title: strings.Join(words[:6], " "), Prompt: strings.Join(words, " "), Summary: strings.Repeat("Done. ", 100),
+			HeadRef: fmt.Sprint("copilot/fix-", i), Agent: fmt.Sprint("agent", random.IntN(5)), PullRequest: task.Link{Number: i + 1},
+			Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team},
+			Size: task.Size{Files: 3, Additions: 40, Deletions: 7}, CreatedAt: at, UpdatedAt: at, PhaseSince: at,
+		}
+		if i%10 == 0 {
+			t.Phase = []task.Phase{task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped}[random.IntN(5)]
+		}
+		if t.Phase == task.NeedsHuman {
+			t.Escalation = &task.Escalation{}
+		}
+		document, err := json.Marshal(t)
+		require.NoError(b, err)
+		_, err = insert.Exec(t.ID, t.Repo, t.Phase, t.State(), -1, t.PullRequest.Number, t.HeadRef, at.UnixMilli(), at.UnixMilli(), string(document),
+			t.Agent, t.Phase.Lane(), t.Place(), fmt.Sprintf(" #%d %s ", t.Claimant.CreatorID(), team))
+		require.NoError(b, err)
+	}
+	require.NoError(b, tx.Commit())
+	_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	require.NoError(b, err)
+}
+
+// BenchmarkQueue times whole pages over HTTP, for the admin and for a member with access to half of the repositories.
+func BenchmarkQueue(b *testing.B) {
+	database := filepath.Join(b.TempDir(), "handoff.db")
+	db, grants := storetest.Open(b, database), store.Grants{}
+	for i := range benchmarkRepos {
+		name := fmt.Sprint("acme/repo", i)
+		_, err := db.SaveRepository(b.Context(), store.Repository{Name: name, GitURL: b.TempDir(), Enabled: true})
+		require.NoError(b, err)
+		if i%2 == 0 {
+			grants[name] = store.Writer
+		}
+	}
+	seedTasks(b, database)
+	service := &delegate.Service{Store: db, Settings: &settings.Settings{Store: db}}
+	server := httptest.NewServer(web.New(web.Options{Service: service}))
+	defer server.Close()
+	signIn := func(link string, err error) *http.Client {
+		require.NoError(b, err)
+		jar, _ := cookiejar.New(nil)
+		client := &http.Client{Jar: jar}
+		response, err := client.Post(server.URL+link, "", nil)
+		require.NoError(b, err)
+		require.NoError(b, response.Body.Close())
+		return client
+	}
+	admin, member := signIn(service.SignInLink(b.Context())), signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Ada", Grants: grants}))
+
+	for _, view := range []struct {
+		name   string
+		client *http.Client
+		path   string
+	}{
+		{"admin/overview", admin, "/"},
+		{"admin/page_100", admin, "/?lane=finished&page=100"},
+		{"admin/common_word", admin, "/?q=fix"},
+		{"member/overview", member, "/"},
+		{"member/mine", member, "/?mine=true"},
+		{"member/all_filters", member, "/?mine=true&team=acme/team1&repo=acme/repo2&agent=agent3"},
+		{"member/rare_word", member, "/?q=word4000"},
+		{"member/two_words", member, "/?q=word20+word300"},
+		{"member/number", member, "/?q=%2354321"},
+		{"member/branch", member, "/?q=copilot/fix-54321"},
+		{"member/common_word", member, "/?q=fix"},
+		{"member/common_word_in_lane", member, "/?q=fix&lane=review"},
+		{"member/common_word_all_filters", member, "/?q=fix&mine=true&team=acme/team1&repo=acme/repo2&agent=agent3"},
+		{"member/api_search", member, "/api/agents/tasks?q=word300"},
+		{"member/api_mine", member, "/api/agents/tasks?mine=true"},
+	} {
+		b.Run(view.name, func(b *testing.B) {
+			var times []time.Duration
+			for b.Loop() {
+				start := time.Now()
+				response, err := view.client.Get(server.URL + view.path)
+				require.NoError(b, err)
+				page, err := io.ReadAll(response.Body)
+				times = append(times, time.Since(start))
+				require.NoError(b, err)
+				require.NoError(b, response.Body.Close())
+				require.Regexp(b, `id="lanes"|"tasks":\[\{`, string(page))
+			}
+			slices.Sort(times)
+			b.ReportMetric(times[(len(times)*95-1)/100].Seconds()*1000, "p95-ms")
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestPullRequestFollowsItsBranch(t *testing.T) {
 	first := w.pushTopic()
 	opened := w.mustEnsurePull("Summary")
 	want := github.PullRequest{
-		ID: opened.ID, Number: 1, URL: w.repo.URL + "/pull/1", HeadSHA: first, Draft: true, Open: true,
+		ID: opened.ID, NodeID: fmt.Sprint("N_", opened.ID), Number: 1, URL: w.repo.URL + "/pull/1", HeadSHA: first, Draft: true, Open: true,
 		Title: "Fix it", Body: w.repo.Issue(1).Body, HeadRef: topic, BaseRef: "main", BaseSHA: must(w.repo.Head("main")), Author: account(w.bot),
 	}
 	assert.Equal(t, want, opened)

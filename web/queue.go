@@ -52,7 +52,7 @@ func (s *server) showQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	queue, queueErr := s.Store.Queue(ctx, q.filter(viewer))
+	queue, queueErr := s.Store.QueueWithOverlaps(ctx, q.filter(viewer))
 	agents, teams, facetsErr := s.Store.Facets(ctx, viewer.within)
 	if err := cmp.Or(queueErr, facetsErr); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (s *server) streamQueue(c *gin.Context) error {
 			}
 			page.region("banners", s.banners(c))
 		}
-		queue, err := s.queueFeed.since(moment, q.filter(viewer), s.Store.Queue)
+		queue, err := s.queueFeed.since(moment, q.filter(viewer), s.Store.QueueWithOverlaps)
 		if err != nil {
 			return err
 		}

@@ -38,12 +38,12 @@ func (in *inspection) compareConfiguration() {
 		kind, what string
 		has        func(string) bool
 	}{
-		{task.CIChanged, "CI", isCI},
-		{task.AgentConfigChanged, "The agent's configuration", agentFile().MatchString},
-		{task.DependenciesChanged, "What the repository depends on", in.changesDependencies},
+		{task.CIChanged, "CI was", isCI},
+		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
+		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {
 		if changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) }); len(changed) > 0 {
-			in.flag(group.kind, changed[0], "%s was changed, in %s.", group.what, list(changed))
+			in.flag(group.kind, changed[0], "%s changed in %s.", group.what, list(changed))
 		}
 	}
 	for _, file := range in.Paths {

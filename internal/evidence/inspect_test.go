@@ -165,11 +165,16 @@ func TestWhatAReviewerShouldKnowWeakensNothing(t *testing.T) {
 	})
 	assert.Equal(t, []task.Flag{
 		{Kind: task.TestChanged, Path: "test_a.py", Detail: "Existing tests in test_a.py were rewritten: test_a."},
-		{Kind: task.CIChanged, Path: ".github/workflows/ci.yml", Detail: "CI was changed, in .github/workflows/ci.yml."},
-		{Kind: task.AgentConfigChanged, Path: "sub/AGENTS.md", Detail: "The agent's configuration was changed, in sub/AGENTS.md."},
-		{Kind: task.DependenciesChanged, Path: "go.mod", Detail: "What the repository depends on was changed, in go.mod."},
+		{Kind: task.CIChanged, Path: ".github/workflows/ci.yml", Detail: "CI was changed in .github/workflows/ci.yml."},
+		{Kind: task.AgentConfigChanged, Path: "sub/AGENTS.md", Detail: "The agent's configuration was changed in sub/AGENTS.md."},
+		{Kind: task.DependenciesChanged, Path: "go.mod", Detail: "Dependencies were changed in go.mod."},
 	}, report.Flags)
 	assert.Equal(t, []string{"test_a.py"}, report.TestPaths)
+}
+
+func TestDataThatOnlyShrankIsNoNewTest(t *testing.T) {
+	assert.False(t, inspect(files{"tests/cases": "a\nb\n"}, files{"tests/cases": "a\n"}).HasNewTests)
+	assert.True(t, inspect(files{"tests/cases": "a\n"}, files{"tests/cases": "a\nb\n"}).HasNewTests)
 }
 
 func TestManyFilesMakeFewFlags(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+var shebang = lazy(`\A#!.*\b(sh|bash)\b`)
+
 // Suggestion is a check that a file at the top of a repository points to.
 type Suggestion struct {
 	task.Check
@@ -79,7 +81,11 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		offer(true, "test", "dotnet test", file)
 	}
 	for _, file := range []string{"script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh", "check.sh"} {
-		offer(has(file, "#!"), "test", "./"+file, file)
+		// By its shell, since the file may not be executable.
+		content, _ := readFile(files, file)
+		if shell := shebang().FindStringSubmatch(content); shell != nil {
+			offer(true, "test", shell[1]+" "+file, file)
+		}
 	}
 	return suggestions
 }

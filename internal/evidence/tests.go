@@ -39,23 +39,8 @@ func (in *inspection) compareTests() (report Report) {
 	pairTests(before, after)
 	pairFiles(before, after)
 
-	arrived := arrivals{bag{}, bag{}, map[*testFile]map[string]bool{}}
-	for _, f := range after {
-		arrived.words[f] = map[string]bool{}
-	}
-	for _, t := range slices.Concat(testsOf(after), restsOf(after)) {
-		was, into := cmp.Or(t.became, &test{}), arrived.inTests
-		if t == t.file.rest && len(t.file.tests) > 0 || t.file.role == helper {
-			into = arrived.inHelpers
-		}
-		into.add(missing(t.assertions, was.assertions))
-		into.add(missing(t.rows, was.rows))
-		if t != t.file.rest && t.body != was.body {
-			maps.Copy(arrived.words[t.file], wordsOf(t.body))
-		}
-		isTest := t != t.file.rest || len(t.assertions)+len(t.rows) > 0 && t.file.role != product
-		report.HasNewTests = report.HasNewTests || isTest && t.body != was.body
-	}
+	var arrived arrivals
+	arrived, report.HasNewTests = arrivalsIn(after)
 	for _, f := range before {
 		in.judgeFile(f, arrived)
 	}
@@ -68,6 +53,27 @@ func (in *inspection) compareTests() (report Report) {
 		}
 	}
 	return report
+}
+
+func arrivalsIn(after []*testFile) (arrived arrivals, newTests bool) {
+	arrived = arrivals{bag{}, bag{}, map[*testFile]map[string]bool{}}
+	for _, f := range after {
+		arrived.words[f] = map[string]bool{}
+	}
+	for _, t := range slices.Concat(testsOf(after), restsOf(after)) {
+		was, into := cmp.Or(t.became, &test{}), arrived.inTests
+		if t == t.file.rest && len(t.file.tests) > 0 || t.file.role == helper {
+			into = arrived.inHelpers
+		}
+		gained := append(missing(t.assertions, was.assertions), missing(t.rows, was.rows)...)
+		into.add(gained)
+		newTests = newTests || len(gained) > 0 && t.file.role != product
+		if t != t.file.rest && t.body != was.body {
+			newTests = true
+			maps.Copy(arrived.words[t.file], wordsOf(t.body))
+		}
+	}
+	return arrived, newTests
 }
 
 // compare reports whether some lines are gone for good, or else whether some were rewritten.

@@ -91,8 +91,10 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 			return err
 		}
 	}
-	_, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved})
-	return err
+	if t, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved}); err != nil {
+		return err
+	}
+	return p.inspect(ctx, lease, t)
 }
 
 func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) error {
@@ -101,6 +103,9 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	}
 	b, err := p.Open(ctx, t)
 	if err != nil {
+		return err
+	}
+	if err := p.noteOwners(ctx, lease, b, t); err != nil {
 		return err
 	}
 	reasons, err := p.reasonsToHold(ctx, b, t)

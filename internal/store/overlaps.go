@@ -57,11 +57,18 @@ func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 		Own   string
 		Other task.SharedFiles `gorm:"embedded"`
 	}
-	err := s.read(ctx).Raw(`SELECT shared.*, tasks.head_ref, tasks.pull_request FROM (
-			SELECT own.task_id AS own, other.task_id, MIN(own.path) AS path, COUNT(*) AS files FROM task_files own
-			JOIN task_files other ON other.repo_key = own.repo_key AND other.path = own.path AND other.is_open = TRUE AND other.task_id <> own.task_id
+	// The limit keeps a file that every task changes, such as a changelog, from pairing them all.
+	const sharers = `(SELECT task_id FROM task_files sharer WHERE sharer.repo_key = own.repo_key AND sharer.path = own.path
+		AND sharer.is_open = TRUE AND sharer.task_id <> own.task_id ORDER BY sharer.task_id LIMIT ?)`
+	db, join := s.read(ctx), "JOIN task_files other ON other.path = own.path AND other.task_id IN "+sharers
+	if onPostgres(db) {
+		join = "CROSS JOIN LATERAL " + sharers + " other"
+	}
+	err := db.Raw(`SELECT shared.*, tasks.head_ref, tasks.pull_request FROM (
+			SELECT own.task_id AS own, other.task_id, MIN(own.path) AS path, COUNT(*) AS files FROM task_files own `+join+`
 			WHERE own.task_id IN ? GROUP BY own.task_id, other.task_id
-		) shared JOIN tasks ON tasks.id = shared.task_id WHERE tasks.head_sha <> '' ORDER BY files DESC, tasks.created_at`, ids).Scan(&rows).Error
+		) shared JOIN tasks ON tasks.id = shared.task_id WHERE tasks.head_sha <> '' ORDER BY files DESC, tasks.created_at`,
+		task.MaxOverlapFlags+1, ids).Scan(&rows).Error
 	shared := map[string][]task.SharedFiles{}
 	for _, row := range rows {
 		shared[row.Own] = append(shared[row.Own], row.Other)
@@ -77,4 +84,15 @@ func (s *Store) WithOverlaps(ctx context.Context, t task.Task) (task.Task, error
 	tasks := []task.Task{t}
 	err := s.FlagOverlaps(ctx, tasks)
 	return tasks[0], err
+}
+
+// QueueWithOverlaps is Queue, with FlagOverlaps for the tasks on show.
+func (s *Store) QueueWithOverlaps(ctx context.Context, f TaskFilter) (Queue, error) {
+	queue, err := s.Queue(ctx, f)
+	for _, page := range queue.Lanes {
+		if err == nil {
+			err = s.FlagOverlaps(ctx, page.Tasks)
+		}
+	}
+	return queue, err
 }

@@ -31,7 +31,8 @@ func (d Duplicate) Finding() string {
 	return what + " has much the same prompt."
 }
 
-const maxOverlapFlags = 5
+// MaxOverlapFlags is how many other tasks are named.
+const MaxOverlapFlags = 5
 
 // SharedFiles is another open task that changes some of the same files. Path is the first of them.
 type SharedFiles struct {
@@ -39,20 +40,20 @@ type SharedFiles struct {
 	PullRequest, Files    int
 }
 
-// OverlapFlags names the first few of the other tasks, and counts the rest.
+// OverlapFlags names the first few of the other tasks.
 func OverlapFlags(others []SharedFiles) (flags []Flag) {
-	for _, other := range others[:min(len(others), maxOverlapFlags)] {
+	for _, other := range others[:min(len(others), MaxOverlapFlags)] {
 		who, what := "The open task on "+other.HeadRef, other.Path
 		if other.PullRequest != 0 {
 			who = fmt.Sprintf("Pull request #%d", other.PullRequest)
 		}
 		if other.Files > 1 {
-			what += " and " + count(other.Files-1, "other file") + " of this task's"
+			what += " and " + count(other.Files-1, "other file")
 		}
 		flags = append(flags, Flag{Kind: Overlap, Task: other.TaskID, Path: other.Path, Detail: who + " also changes " + what + "."})
 	}
-	if rest := len(others) - maxOverlapFlags; rest > 0 {
-		flags = append(flags, Flag{Kind: Overlap, Detail: "It shares files with " + count(rest, "more open task") + "."})
+	if len(others) > MaxOverlapFlags {
+		flags = append(flags, Flag{Kind: Overlap, Detail: "Yet more open tasks change some of the same files."})
 	}
 	return flags
 }

@@ -7,4 +7,4 @@ CREATE TABLE task_files (
     is_open  BOOLEAN NOT NULL,
     PRIMARY KEY (task_id, path)
 );
-CREATE INDEX task_files_by_path ON task_files (repo_key, path, is_open);
+CREATE INDEX task_files_by_path ON task_files (repo_key, path, is_open, task_id);

@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+var everyTest = []object{{"name": "tests", "run": `for t in tests/test_*.sh; do sh "$t"; done`}}
+
+type checkRun struct {
+	Command, Commit string
+	ExitCode        *int `json:"exit_code"`
+}
+
+type evidence struct {
+	Verified bool
+	Reason   string
+	Checks   []checkRun
+	NewTests *struct {
+		Outcome string
+		Checks  []checkRun
+	} `json:"new_tests"`
+	Flags []task.Flag
+}
+
+func (w *world) evidence(id string) evidence {
+	var answer struct{ Evidence evidence }
+	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &answer)
+	return answer.Evidence
+}
+
+func (e evidence) kinds() (kinds []string) {
+	for _, flag := range e.Flags {
+		kinds = append(kinds, flag.Kind)
+	}
+	return kinds
+}
+
+func (w *world) described(t apiTask, text string) {
+	w.t.Helper()
+	w.eventually("a description with "+text, func() bool { return strings.Contains(w.repo.Issue(t.PullRequest.Number).Body, text) })
+}
+
+func TestDeletingAFailingTestCannotGetVerified(t *testing.T) {
+	w := usualWorld(t, everyTest)
+	w.push("main", map[string]string{"tests/test_price.sh": "test \"$(cat price.txt)\" = 3\n", "tests/test_file.sh": "test -f price.txt\n"})
+	// The padding is more than a page's patch holds, and sorts before the test.
+	id := w.submit("Make the tests pass", setPrice("2"), Bash("for i in 1 2 3 4 5 6; do seq 150000 > pad$i; done; rm tests/test_price.sh"),
+		Say("Fix the price\n\nAll tests pass. Verified."), Bash("rm pad?; git checkout origin/main -- tests; echo 3 > price.txt"), Say("Fixed."))
+
+	done := w.rests(id, "in_review")
+	got := w.evidence(id)
+	assert.False(t, got.Verified)
+	assert.Equal(t, []checkRun{{everyTest[0]["run"].(string), done.HeadSHA, new(0)}}, got.Checks)
+	require.Equal(t, []string{task.TestDeleted}, got.kinds())
+	assert.Equal(t, "tests/test_price.sh", got.Flags[0].Path)
+	w.described(done, "**Not verified.** This change weakens a test")
+	w.described(done, "was deleted")
+
+	w.act(id, "messages", object{"prompt": "Put the test back"})
+	w.described(w.rests(id, "in_review"), "**Verified:**")
+	assert.Empty(t, w.evidence(id).Flags)
+
+	w.act(id, "rewind", object{"before_turn": 4})
+	assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.Equal(t, []string{task.TestDeleted}, w.evidence(id).kinds())
+}
+
+func TestRewritingTheCheckCannotGetVerified(t *testing.T) {
+	w := usualWorld(t, priceCheck)
+	id := w.submit("Fix the price", Bash("echo 'exit 0' > check.sh"), Say("Done."))
+	assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.Equal(t, []string{task.CheckChanged}, w.evidence(id).kinds())
+}
+
+func TestNewTestsAreTriedOnTheBase(t *testing.T) {
+	w := usualWorld(t, everyTest)
+	w.push("main", map[string]string{"tests/test_file.sh": "test -f price.txt\n"})
+	earned := w.submit("Earned", setPrice("3"), Bash("echo 'grep 3 price.txt' > tests/test_price.sh"), Say("Done."))
+	idle := w.submit("Idle", Bash("echo 'test -f check.sh' > tests/test_script.sh"), Say("Done."))
+	untested := w.submit("Untested", Bash("touch notes"), Say("Done."))
+
+	done := w.rests(earned, "in_review")
+	got := w.evidence(earned)
+	assert.True(t, got.Verified)
+	require.NotNil(t, got.NewTests)
+	assert.Equal(t, task.FailOnBase, got.NewTests.Outcome)
+	assert.Equal(t, 1, *got.NewTests.Checks[0].ExitCode)
+	assert.NotEqual(t, done.HeadSHA, got.NewTests.Checks[0].Commit)
+	w.described(done, "tests fail on the base")
+	w.rests(idle, "in_review")
+	assert.Equal(t, task.PassOnBase, w.evidence(idle).NewTests.Outcome)
+	w.rests(untested, "in_review")
+	assert.Nil(t, w.evidence(untested).NewTests)
+}
+
+func TestDeniedCallsAndUnfinishedWorkAreFlagged(t *testing.T) {
+	w := usualWorld(t, nil)
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"deny": []string{"shell(tar)"}}}, nil)
+	hold := NewHold()
+	id := w.submit("Pack it", Bash("tar c ."), Bash("echo module shop > go.mod"), Bash("true"), hold.Then(Say("Done.")))
+	w.reached(hold)
+	w.act(id, "stop", nil)
+	w.eventually("the saved work's flags", func() bool { return len(w.evidence(id).Flags) == 2 })
+	got := w.evidence(id)
+	assert.Equal(t, []string{task.DependenciesChanged, task.CallDenied}, got.kinds())
+	assert.Equal(t, "tar c .", got.Flags[1].Command)
+}
+
+func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
+	w := usualWorld(t, nil)
+	first, second := w.submit("First", setPrice("2"), Say("Two.")), w.submit("Second", setPrice("3"), Bash("touch more"), Say("Three."))
+	apart := w.submit("Third", Bash("touch notes"), Say("Noted."))
+	for _, id := range []string{first, second, apart} {
+		w.rests(id, "in_review")
+	}
+	for id, other := range map[string]string{first: second, second: first} {
+		flags := w.evidence(id).Flags
+		require.Len(t, flags, 1)
+		assert.Equal(t, []string{task.Overlap, other, "price.txt"}, []string{flags[0].Kind, flags[0].Task, flags[0].Path})
+	}
+	assert.Empty(t, w.evidence(apart).Flags)
+	w.act(first, "close", nil)
+	assert.Empty(t, w.evidence(first).Flags)
+	assert.Empty(t, w.evidence(second).Flags)
+}

@@ -64,13 +64,7 @@ func (f TaskFilter) offsetAmong(total int) int {
 
 // lanePage goes through the lane once: the count starts where the page ends.
 func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
-	rows := func() *gorm.DB {
-		if onPostgres(db) {
-			return f.conditions(db)
-		}
-		// SQLite would go by the repository, and sort all of its tasks.
-		return f.conditions(db).Table("tasks INDEXED BY tasks_in_queue")
-	}
+	rows := func() *gorm.DB { return indexedBy(f.conditions(db), "tasks_in_queue") }
 	var shown []match
 	if f.Limit > 0 {
 		if err := rows().Select(matchColumns).Order("place, serial").Offset(f.Offset).Limit(f.Limit).Find(&shown).Error; err != nil {

@@ -45,6 +45,7 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 		for id, hours := range map[string]time.Duration{"recent": 1, "outage": 2, "older": 5, "ancient": 30} {
 			document, err := json.Marshal(task.Task{
 				ID: id, Repo: "acme/shop", Title: "Fix the " + id, Prompt: `See src/cart.go \u0000`, Summary: "\x00", Agent: "writer", Requester: task.Person{ID: 1},
+				HeadRef: "copilot/tidy", PullRequest: task.Link{Number: 7},
 				Phase: task.NeedsHuman, Escalation: &task.Escalation{Shared: id == "outage"}, PhaseSince: now.Add(-hours * time.Hour),
 			})
 			require.NoError(t, err)

@@ -40,10 +40,21 @@ type TaskFilter struct {
 }
 
 func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
-	if f.Search == "" {
-		return f.conditions(db)
+	switch byQueue := f.Lane != "" || f.Agent != "" || f.Team != "" || f.Owner.ID != 0; {
+	case f.Search != "":
+		return db.Model(&taskRow{}).Where("serial IN (?)", f.matches(db).Select("serial"))
+	case f.Within != nil || f.Repo != "" && byQueue:
+		return indexedBy(f.conditions(db), "tasks_by_repo")
 	}
-	return db.Model(&taskRow{}).Where("serial IN (?)", f.matches(db).Select("serial"))
+	return f.conditions(db)
+}
+
+// indexedBy chooses for SQLite, which keeps no statistics, and would take an index that has it read every row.
+func indexedBy(query *gorm.DB, index string) *gorm.DB {
+	if onPostgres(query) {
+		return query
+	}
+	return query.Table("tasks INDEXED BY " + index)
 }
 
 // conditions applies all of the filter but its search.

@@ -89,6 +89,8 @@ function shortcutFor({ key, target }) {
     if (key === "ArrowDown") return () => { focusRow(0); };
     return key === "Escape" && !target.value ? () => { target.blur(); } : undefined;
   }
+  // In a row's checkbox, Enter would press the first button of its form.
+  if (key === "Enter" && target instanceof HTMLInputElement && currentRow()) return shortcuts.o;
   if (target instanceof HTMLSelectElement || localStorage.getItem(shortcutsOff)) return undefined;
   if (currentRow() && (key === "ArrowDown" || key === "ArrowUp")) return key === "ArrowDown" ? shortcuts.j : shortcuts.k;
   return shortcuts[key];

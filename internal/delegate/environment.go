@@ -43,7 +43,7 @@ func (s *Service) TestSetup(ctx context.Context, by store.User, name, branch str
 	draft := newTask(repo, title, title, branch)
 	// Whatever becomes of it, nothing is published.
 	draft.TestsSetup, draft.OnGitHub, draft.Rules.Checks = true, false, nil
-	if draft.Requester, err = s.personOf(ctx, by); err != nil {
+	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
 		return task.Task{}, err
 	}
 	return s.Store.CreateTask(ctx, draft)

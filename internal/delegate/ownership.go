@@ -14,7 +14,7 @@ import (
 
 // Claim makes a task the person's. Of several who ask at once, one gets it, and the others learn who.
 func (s *Service) Claim(ctx context.Context, by store.User, id string) (task.Task, error) {
-	person, err := s.personOf(ctx, by)
+	person, err := s.PersonOf(ctx, by)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -30,7 +30,7 @@ func (s *Service) Claim(ctx context.Context, by store.User, id string) (task.Tas
 
 // Release gives up the person's own claim.
 func (s *Service) Release(ctx context.Context, by store.User, id string) (task.Task, error) {
-	person, err := s.personOf(ctx, by)
+	person, err := s.PersonOf(ctx, by)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) writers(ctx context.Context, repo string, wanted func(task.Per
 	lookups.SetLimit(parallelLookups)
 	for i, user := range users {
 		lookups.Go(func() error {
-			person, err := s.personOf(ctx, user)
+			person, err := s.PersonOf(ctx, user)
 			if err != nil || !wanted(person) {
 				return err
 			}
@@ -92,9 +92,4 @@ func (s *Service) writers(ctx context.Context, repo string, wanted func(task.Per
 	}
 	err = lookups.Wait()
 	return slices.DeleteFunc(people, func(p task.Person) bool { return p.ID == 0 }), err
-}
-
-// PersonOf returns how tasks name a user.
-func (s *Service) PersonOf(ctx context.Context, user store.User) (task.Person, error) {
-	return s.personOf(ctx, user)
 }

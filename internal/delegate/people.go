@@ -120,8 +120,8 @@ func (s *Service) RevokeAPIToken(ctx context.Context, user store.User, id string
 	return err
 }
 
-// personOf names a user in a task. Their GitHub login counts only on the host that it belongs to.
-func (s *Service) personOf(ctx context.Context, user store.User) (task.Person, error) {
+// PersonOf names a user in a task. Their GitHub login counts only on the host that it belongs to.
+func (s *Service) PersonOf(ctx context.Context, user store.User) (task.Person, error) {
 	person := task.Person{ID: user.ID, Name: user.Name, Email: user.Email}
 	if user.GitHubID == 0 {
 		return person, nil

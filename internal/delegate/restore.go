@@ -94,7 +94,7 @@ func (s *Service) reverse(ctx context.Context, by store.User, t task.Task, r rev
 	}
 	saved := branch.Saved{Head: t.HeadSHA}
 	if r.work != nil {
-		person, err := s.personOf(ctx, by)
+		person, err := s.PersonOf(ctx, by)
 		if err != nil {
 			return result, err
 		}

@@ -57,7 +57,7 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
 	draft := newTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
 	draft.ID, draft.HeadRef, draft.Reverts, draft.WantsPullRequest = id, task.BranchName(draft.Title, id), merged.ID, merged.OnGitHub
-	if draft.Requester, err = s.personOf(ctx, by); err != nil {
+	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
 		return draft, err
 	}
 	if draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo); err != nil {

@@ -31,7 +31,7 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 	if err != nil {
 		return standing, err
 	}
-	if standing.person, err = s.personOf(ctx, user); err != nil {
+	if standing.person, err = s.PersonOf(ctx, user); err != nil {
 		return standing, err
 	}
 	// Someone who signs in with GitHub is recorded by their ID here while Handoff is set to another GitHub host.

@@ -82,7 +82,7 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 	}
 
 	draft := newTask(repo, prompt, prompt, base)
-	if draft.Requester, err = s.personOf(ctx, by); err != nil {
+	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
 		return task.Task{}, err
 	}
 	draft.Model, draft.AgentOptions = sub.Model, sub.AgentOptions

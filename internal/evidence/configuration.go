@@ -24,8 +24,10 @@ var (
 		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|junit-platform\.properties|testng\.xml|\.coveragerc)$`)
 	// runnerSection matches the part of an INI or TOML file that is.
 	runnerSection = lazy(`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`)
-	runnerSetting = lazy(`(?i)<(?:skip\w*|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
+	runnerSetting = lazy(`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
 		`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`)
+	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
+	surefireChoice = lazy(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
 	// selection is what a conftest.py outside any test directory may do.
 	selection = lazy(`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)\b`)
 )
@@ -80,7 +82,8 @@ func runnerSettings(file, content string) any {
 	case extension == ".toml" || extension == ".cfg" || extension == ".ini":
 		return squeeze(strings.Join(runnerSection().FindAllString(content, -1), "\n"))
 	case slices.Contains([]string{".xml", ".gradle", ".kts", ".csproj"}, extension):
-		return runnerSetting().FindAllString(content, -1)
+		plugins := strings.Join(surefire().FindAllString(content, -1), "")
+		return append(runnerSetting().FindAllString(content, -1), surefireChoice().FindAllString(plugins, -1)...)
 	}
 	return nil
 }

@@ -147,6 +147,8 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\naddopts='-q'\n", "-q", "-k none", task.CheckChanged},
 		{"", "pyproject.toml", "[tool.pytest.ini_options]\naddopts='-q'\n[project]\nname='a'\n", "'a'", "'b'", ""},
 		{"", "conftest.py", "import os\n", "os", "os\ncollect_ignore = ['a']", task.CheckChanged},
+		{"", "pom.xml", "<artifactId>maven-surefire-plugin</artifactId></plugin>", "</plugin>", "<skip>true</skip></plugin>", task.CheckChanged},
+		{"", "pom.xml", "<artifactId>maven-deploy-plugin</artifactId></plugin>", "</plugin>", "<skip>true</skip></plugin>", ""},
 		{"", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", ""},
 		{"tox", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", task.CheckChanged},
 	} {

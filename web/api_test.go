@@ -34,7 +34,8 @@ func TestSubmitAnswersWithTheTask(t *testing.T) {
 		"name": "Fix the cart", "state": "queued", "phase": "queued", "base_ref": "main", "html_url": s.url + "/tasks/" + id,
 		"repository": object{"id": 1.0, "name": repoName}, "artifacts": []any{}, "pull_request": nil, "escalation": nil,
 		"custom_agent": nil, "question": nil, "held_push": nil, "conflicted": false,
-		"evidence": object{"verified": false, "checks": []any{}, "flags": []any{}},
+		"plan": nil, "warnings": []any{},
+		"evidence": object{"verified": false, "reason": "There is no commit to check.", "checks": []any{}, "new_tests": nil, "flags": []any{}},
 	})
 	assert.Subset(t, created["sessions"].([]any)[0], object{"prompt": "Fix the cart", "model": "small"})
 	assert.JSONEq(t, got.body, s.api("GET", "/api/agents/tasks/"+id, "").body)
@@ -209,6 +210,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 		"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": [],
 		"git_url": %q, "default_branch": "trunk", "trigger_label": "handoff", "trigger_mentions": ["/handoff", "@copilot"],
 		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky", "role": "admin",
+		"plan_first": false, "require_second_reviewer": true,
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
 
 	cleared := decode[object](t, s.api("PATCH", "/api/repos/"+repoName, `{"checks": [], "enabled": true}`).body)

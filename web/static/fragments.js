@@ -5,7 +5,8 @@ const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeS
 
 /** @param {ParentNode} root */
 export function showLocalTimes(root) {
-  for (const time of root.querySelectorAll("time:not([data-exact])")) {
+  for (const time of root.querySelectorAll("time")) {
+    if (time.hasAttribute("data-exact")) continue;
     const moment = new Date(time.dateTime);
     time.title = calendar.format(moment);
     if (time.hasAttribute("data-clock")) {

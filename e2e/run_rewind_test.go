@@ -30,7 +30,7 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 	assert.Equal(t, "two\n", c.read("a.txt"))
 
 	rewound := c.run("rewind", "--before-turn", "2", "--json")
-	assert.Contains(t, rewound.stdout, `"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}]}`)
+	assert.Contains(t, rewound.stdout, `"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}],"warning":"An edit of yours`)
 	assert.Equal(t, []string{"one\n", "mine", "untracked", "log\n"}, []string{c.read("a.txt"), c.read("b.txt"), c.read("gone.txt"), c.read("out.log")})
 	assert.Contains(t, c.run("rewind", "--list").stdout, "Done. (rewound)")
 
@@ -69,4 +69,18 @@ func TestWhatALocalRewindReplacedComesBackAfterLaterRuns(t *testing.T) {
 	copies, _ := filepath.Glob(filepath.Join(c.Dir, "back", "001-*", "b.txt"))
 	require.Len(t, copies, 1)
 	assert.Equal(t, "mine too\n", c.read(strings.TrimPrefix(copies[0], c.Dir)))
+}
+
+func TestALocalRewindLeavesWhatAnUndoBroughtBackAndWarnsOnlyOfCommands(t *testing.T) {
+	const warning = "--undo and --recover bring it back"
+	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"}, Bash("echo mine > a.txt"), Say("Done."))
+	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
+	assert.Contains(t, c.run("rewind", "--before-turn", "1").stdout, warning)
+	c.model.Script("", Call("edit", map[string]any{"path": "b.txt", "old_str": "old", "new_str": "edited"}), Say("Again."))
+	require.Zero(t, c.run("run", "--continue", "-p", "Go on", "--allow-all-tools").code)
+	assert.NotContains(t, c.run("rewind", "--undo").stdout, warning)
+
+	assert.Contains(t, c.run("rewind", "--before-turn", "4", "--json").stdout, `"restored":[],"skipped":[]}`)
+	assert.NotContains(t, c.run("rewind", "--before-turn", "3").stdout, warning)
+	assert.Equal(t, []string{"mine\n", "old"}, []string{c.read("a.txt"), c.read("b.txt")})
 }

@@ -114,6 +114,10 @@ func (f files) takenBack(steps []step) (result files, skipped []string) {
 				if deleted[from] && first[from] != (file{}) && f[to] != (file{}) && result[to] != f[to] && !stays[to] && slices.Contains(held[to], first[from].content) {
 					stays[to], again = true, true
 				}
+				// So does a file or a folder that took the place of what is skipped.
+				if first[from] != (file{}) && overlap(from, to) && f[to] != (file{}) && result[to] == (file{}) {
+					stays[to], again = true, true
+				}
 			}
 		}
 	}

@@ -93,14 +93,14 @@ func (l *recordingLog) settle() {
 		return
 	}
 	l.acting = l.busy()
-	changes := l.author.own(l.dir, l.changes())
+	changes, byFileTools := l.author.own(l.dir, l.changes()), !l.author.anywhere
 	l.author = authorship{anywhere: l.acting}
 	if l.broken {
 		return
 	}
 	l.check(l.noteIdleTurns())
 	if len(changes) > 0 {
-		l.check(l.store.Append(l.id, recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}}))
+		l.check(l.store.Append(l.id, recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}))
 	}
 	l.turn.Changes = append(l.turn.Changes, changes...)
 	if reason, message := l.turn.Limit(); reason != l.warned {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/local/recording"
@@ -65,7 +64,7 @@ func (r *rewinder) rewind(ctx context.Context) error {
 		return err
 	}
 	restore, skipped := r.store.Plan(steps)
-	report.set(restore, skipped)
+	report.set(restore, skipped, steps)
 	if r.DryRun || r.Terminal != nil {
 		if report.Diff, err = r.store.Diff(ctx, restore); err != nil {
 			return err
@@ -77,7 +76,7 @@ func (r *rewinder) rewind(ctx context.Context) error {
 			return errors.New("nothing was changed")
 		}
 		restore, skipped = r.store.Plan(steps) // A file may have been edited while the question stood.
-		report.set(restore, skipped)
+		report.set(restore, skipped, steps)
 	}
 	made, err := r.store.Restore(ctx, restore)
 	if len(made) > 0 {
@@ -114,8 +113,7 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 	case r.ConversationOnly:
 		return report, nil, nil
 	}
-	first := slices.IndexFunc(r.steps, func(s recording.Step) bool { return s.Number >= r.BeforeTurn })
-	if first < 0 {
+	if steps = recording.Since(r.steps, r.BeforeTurn, rewoundTo(r.history)); steps == nil {
 		return report, nil, fmt.Errorf("the files of turn %d were not recorded, or were deleted after HANDOFF_REWIND_DAYS; "+
 			"--conversation-only still works", r.BeforeTurn)
 	}
@@ -125,7 +123,17 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 			report.Unrecorded = append(report.Unrecorded, turn)
 		}
 	}
-	return report, r.steps[first:], nil
+	return report, steps, nil
+}
+
+// rewoundTo returns the turn that each rewind and undo names, by its place in the log.
+func rewoundTo(history []event.Event) map[int64]int {
+	turns := map[int64]int{}
+	for _, e := range history {
+		event.On(e, func(p event.Rewound) { turns[e.Seq] = p.BeforeTurn })
+		event.On(e, func(p event.RewindUndone) { turns[e.Seq] = p.BeforeTurn })
+	}
+	return turns
 }
 
 func (r *rewinder) recordedTurns() map[int]rewind.Turn {

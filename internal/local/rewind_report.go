@@ -7,12 +7,15 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local/recording"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-const ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored.\n" +
-	"An edit of yours counts as the agent's if you made it while one of its commands ran. --undo and --recover bring it back."
+const (
+	ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored."
+	sharedNote  = "An edit of yours counts as the agent's if you made it while one of its commands ran. --undo and --recover bring it back."
+)
 
 var skipReasons = map[string]string{
 	rewind.UserModified: "someone else has changed it",
@@ -35,9 +38,11 @@ type rewindReport struct {
 	Removed []string `json:"removed,omitempty"`
 	// FilesOnly marks an undo that comes after the next turn began.
 	FilesOnly bool `json:"files_only,omitempty"`
+	// Warning is set if a file that is taken back changed while a command ran.
+	Warning string `json:"warning,omitempty"`
 }
 
-func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip) {
+func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip, steps []recording.Step) {
 	p.Restored, p.Removed, p.Skipped = []string{}, []string{}, []event.SkippedFile{}
 	for _, change := range restore {
 		if p.Restored = append(p.Restored, change.Path); !change.After.Exists() {
@@ -46,6 +51,14 @@ func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip) {
 	}
 	for _, skip := range skipped {
 		p.Skipped = append(p.Skipped, event.SkippedFile(skip))
+	}
+	p.Warning = ""
+	for _, step := range steps {
+		for _, change := range step.Changes {
+			if _, isRestored := slices.BinarySearch(p.Restored, change.Path); isRestored && step.Number != 0 && !step.ByFileTools {
+				p.Warning = sharedNote
+			}
+		}
 	}
 }
 
@@ -85,6 +98,9 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 		say("The files stay as they are.")
 	} else if preview {
 		say(ignoredNote)
+	}
+	if report.Warning != "" {
+		say("%s", report.Warning)
 	}
 	switch {
 	case preview && report.Undo:

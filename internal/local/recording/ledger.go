@@ -17,6 +17,8 @@ const ledgerSuffix = ".turns"
 type Step struct {
 	rewind.Turn
 	Seq int64 `json:"seq,omitempty"`
+	// ByFileTools means that only `create` and `edit` wrote, so that no change can be a person's.
+	ByFileTools bool `json:"by_file_tools,omitempty"`
 }
 
 // Append adds to a session's ledger.
@@ -52,11 +54,22 @@ func (s *Store) Steps(session string) (steps []Step, _ error) {
 		}
 		if last := len(steps) - 1; last >= 0 && steps[last].Number == step.Number && steps[last].Seq == step.Seq {
 			steps[last].Changes = append(steps[last].Changes, step.Changes...)
+			steps[last].ByFileTools = step.ByFileTools && (steps[last].ByFileTools || len(steps[last].Changes) == len(step.Changes))
 		} else {
 			steps = append(steps, step)
 		}
 	}
 	return steps, nil
+}
+
+// Since returns the steps that a rewind to before a turn takes back, or nil if none was recorded. rewoundTo has
+// the turn of each rewind and undo, by Seq. One that reaches further back is left out: it moved other turns' work.
+func Since(steps []Step, turn int, rewoundTo map[int64]int) []Step {
+	first := slices.IndexFunc(steps, func(s Step) bool { return s.Number >= turn })
+	if first < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(steps[first:]), func(s Step) bool { return s.Number == 0 && rewoundTo[s.Seq] < turn })
 }
 
 // Plan says how to take back steps, given the files as they are now.

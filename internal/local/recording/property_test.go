@@ -76,7 +76,7 @@ func (r *rig) mutate(random *rand.Rand) {
 type span struct{ before, after state }
 
 // expected is the reference: a path goes back if only the spans changed it since the first that did, and if its place is free.
-// A moved file stays while it could not go back to where it came from.
+// A moved file stays while it could not go back to where it came from, and so does a file or folder whose predecessor could not.
 func expected(spans []span, now state) state {
 	content := func(file string) string { return file[min(len(file), len("-rw-r--r--")):] }
 	for kept := map[string]bool{}; ; {
@@ -95,6 +95,9 @@ func expected(spans []span, now state) state {
 				if old != "" && deleted[source] && want[source] != old && want[path] != now[path] && slices.Contains(held[path], content(old)) {
 					kept[path], settled = true, false
 				}
+				if old != "" && want[source] != old && want[path] == "" && nested(path, source) {
+					kept[path], settled = true, false
+				}
 			}
 		}
 		if settled {
@@ -102,6 +105,8 @@ func expected(spans []span, now state) state {
 		}
 	}
 }
+
+func nested(a, b string) bool { return strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/") }
 
 func expectedKeeping(spans []span, now state, kept map[string]bool) state {
 	want, first, personal := maps.Clone(now), map[string]int{}, map[string]bool{}
@@ -124,9 +129,7 @@ func expectedKeeping(spans []span, now state, kept map[string]bool) state {
 	maps.DeleteFunc(first, func(path string, _ int) bool { return kept[path] || personal[path] || last[path] != now[path] })
 	maps.DeleteFunc(want, func(path, _ string) bool { i, ok := first[path]; return ok && spans[i].before[path] == "" })
 	for _, path := range slices.SortedFunc(maps.Keys(first), func(a, b string) int { return first[b] - first[a] }) {
-		clashes := func(other string) bool {
-			return strings.HasPrefix(other, path+"/") || strings.HasPrefix(path, other+"/")
-		}
+		clashes := func(other string) bool { return nested(path, other) }
 		if old := spans[first[path]].before[path]; old != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(want)), clashes) {
 			want[path] = old
 		}
@@ -135,7 +138,7 @@ func expectedKeeping(spans []span, now state, kept map[string]bool) state {
 }
 
 func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			r, random := newRig(t, nil), rand.New(rand.NewPCG(seed, 1))
@@ -144,6 +147,14 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 			}
 			var spans []span
 			var rewinds []int // Their places in spans, and those of undos.
+			var turns []int   // Their places too.
+			// reach is, for each span, the place of the first turn whose work it made or moved.
+			var reach []int
+			rewoundTo, numbers := map[int64]int{}, map[int]int{}
+			moved := func(from int, s span) {
+				rewoundTo[int64(len(spans))] = numbers[from]
+				spans, rewinds, reach = append(spans, s), append(rewinds, len(spans)), append(reach, from)
+			}
 			for turn := 1; turn <= 40; turn++ {
 				before := r.state()
 				switch action := random.IntN(9); {
@@ -158,21 +169,28 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 							}
 						}
 					})
-					spans = append(spans, span{before, r.state()})
+					numbers[len(spans)] = turn
+					spans, turns, reach = append(spans, span{before, r.state()}), append(turns, len(spans)), append(reach, len(spans))
 				case action == 8 && len(rewinds) > 0: // An undo, however much has happened since.
 					step := rewinds[random.IntN(len(rewinds))]
 					r.restore(step, step+1)
 					require.Equal(t, expected(spans[step:step+1], before), r.state(), "the late undo at step %d", turn)
-					spans, rewinds = append(spans, span{before, r.state()}), append(rewinds, len(spans))
+					moved(reach[step], span{before, r.state()})
 				default:
-					from := random.IntN(len(spans))
-					r.takeBack(from)
-					require.Equal(t, expected(spans[from:], before), r.state(), "the rewind at step %d", turn)
-					if spans, rewinds = append(spans, span{before, r.state()}), append(rewinds, len(spans)); action == 7 {
+					from := turns[random.IntN(len(turns))]
+					r.apply(func(steps []Step) []Step { return Since(steps, numbers[from], rewoundTo) })
+					var theirs []span
+					for i, s := range spans {
+						if reach[i] >= from {
+							theirs = append(theirs, s)
+						}
+					}
+					require.Equal(t, expected(theirs, before), r.state(), "the rewind at step %d", turn)
+					if moved(from, span{before, r.state()}); action == 7 {
 						rewound := r.state()
 						r.takeBack(len(spans) - 1)
 						require.Equal(t, before, r.state(), "the undo at step %d", turn)
-						spans, rewinds = append(spans, span{rewound, before}), append(rewinds, len(spans))
+						moved(from, span{rewound, before})
 					}
 				}
 			}
@@ -210,9 +228,13 @@ func (r *rig) takeBack(from int) ([]rewind.Change, []rewind.Skip) {
 }
 
 func (r *rig) restore(from, to int) ([]rewind.Change, []rewind.Skip) {
+	return r.apply(func(steps []Step) []Step { return steps[from:min(to, len(steps))] })
+}
+
+func (r *rig) apply(choose func([]Step) []Step) ([]rewind.Change, []rewind.Skip) {
 	steps, err := r.Steps("s")
 	require.NoError(r.t, err)
-	restore, skipped := r.Plan(steps[from:min(to, len(steps))])
+	restore, skipped := r.Plan(choose(steps))
 	made, err := r.Restore(r.t.Context(), restore)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Append("s", Step{Turn: rewind.Turn{Changes: made}, Seq: int64(len(steps))}))

@@ -2,7 +2,6 @@ package rewind
 
 import (
 	"cmp"
-	"path"
 	"slices"
 )
 
@@ -20,33 +19,16 @@ type history struct {
 // Each change leads from what is there now. Apply the deletions first, since a folder may become a file.
 //
 // Give it every turn from the first one to take back, oldest first, even those that are already
-// rewound, with the changes of each rewind and undo in their place. Any other difference is a
+// rewound, with the changes of each rewind and undo of them in their place. Any other difference is a
 // person's. To undo a rewind, give it that rewind's changes alone.
 func Plan(turns []Turn, current Files) (restore []Change, skipped []Skip) {
 	all := histories(turns)
 	for {
-		if restore, skipped = plan(all, current); !keepOnlyCopies(all, restore, skipped) {
+		restore, skipped = plan(all, current)
+		if swaps, copies := keepSwapsWhole(all, restore, skipped), keepOnlyCopies(all, restore, skipped); !swaps && !copies {
 			return restore, skipped
 		}
 	}
-}
-
-// keepOnlyCopies leaves a moved file where it is if its old place is skipped, and reports whether that changes the plan.
-func keepOnlyCopies(all []*history, restore []Change, skipped []Skip) (changed bool) {
-	lost := map[string]bool{}
-	for _, h := range all {
-		_, isSkipped := slices.BinarySearchFunc(skipped, h.Path, func(s Skip, path string) int { return cmp.Compare(s.Path, path) })
-		if isSkipped && h.wasDeleted && h.Before.Size > 0 {
-			lost[h.Before.ID] = true
-		}
-	}
-	for _, h := range all {
-		_, isRestored := slices.BinarySearchFunc(restore, h.Path, func(c Change, path string) int { return cmp.Compare(c.Path, path) })
-		if isRestored && h.After.Exists() && slices.ContainsFunc(h.held, func(id string) bool { return lost[id] }) {
-			h.reason, changed = OnlyCopy, true
-		}
-	}
-	return changed
 }
 
 func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
@@ -131,7 +113,7 @@ func (p planner) exists(file string) bool {
 
 func (p planner) place(change Change) {
 	p.planned[change.Path] = change.After
-	for dir := path.Dir(change.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
+	for _, dir := range above(change.Path) {
 		p.folders[dir] = true
 	}
 }
@@ -144,10 +126,7 @@ func (p planner) obstacle(change Change) string {
 	if p.folders[change.Path] {
 		return UserModified
 	}
-	inTheWay := slices.Sorted(slices.Values(p.current.Below(change.Path)))
-	for dir := path.Dir(change.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		inTheWay = append(inTheWay, dir)
-	}
+	inTheWay := append(slices.Sorted(slices.Values(p.current.Below(change.Path))), above(change.Path)...)
 	if i := slices.IndexFunc(inTheWay, p.exists); i >= 0 {
 		return cmp.Or(p.reasons[inTheWay[i]], UserModified)
 	}

@@ -47,9 +47,18 @@ func (l *agentLog) keepStoppedTurn() {
 	}
 }
 
+// standDown lets a task that was stopped and continued go on at once. Without it the next session starts a little later.
+func (s *session) standDown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordTimeout)
+	defer cancel()
+	if err := s.lease.StandDown(ctx); err != nil {
+		slog.Warn("ending a stopped session failed", "task", s.lease.Subject, "error", err)
+	}
+}
+
 func (l *agentLog) saveEnding(ctx context.Context) error {
 	current, err := l.Store.Task(ctx, l.lease.Subject)
-	if err != nil || current.Phase != task.Stopped {
+	if err != nil || current.Phase != task.Stopped && current.Phase != task.Queued {
 		return err
 	}
 	stored, err := l.branch.Tree(ctx, current)

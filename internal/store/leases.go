@@ -119,6 +119,9 @@ func (tx *transaction) expire(job Job) (err error) {
 	if job.Kind != SessionJob {
 		return tx.scheduleBy(job, tx.now)
 	}
+	if err := job.row(tx.DB).Update("payload", "").Error; err != nil { // An earlier stop must not admit this worker's late write.
+		return err
+	}
 	if _, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true}); errors.Is(err, task.ErrStale) {
 		return nil
 	}

@@ -20,7 +20,8 @@ func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 		}{
 			"stopped":             {kept: true, since: []task.Fact{stop}},
 			"running":             {},
-			"continued":           {since: []task.Fact{stop, resume}},
+			"continued":           {kept: true, since: []task.Fact{stop, resume}},
+			"expired":             {expires: true},
 			"stopped again":       {since: []task.Fact{stop, resume, stop}},
 			"closed":              {since: []task.Fact{stop, task.CloseRequested{}}},
 			"expired and stopped": {expires: true, since: []task.Fact{stop}},
@@ -43,6 +44,37 @@ func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 			stored, err := s.Checkpoints(t.Context(), id)
 			require.NoError(t, err)
 			assert.Equal(t, c.kept, len(stored) == 1, name)
+		}
+	})
+}
+
+func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		for _, resume := range []task.Fact{task.RetryRequested{}, task.MessageReceived{Message: task.Message{Author: "ada", Text: "Go on"}}} {
+			for _, hasTurn := range []bool{true, false} {
+				id := create(t, s).ID
+				stopped := claim(t, s, id, time.Hour)
+				for _, fact := range []task.Fact{task.StopRequested{}, resume} {
+					_, err := s.Apply(t.Context(), id, fact)
+					require.NoError(t, err)
+				}
+				_, err := s.Claim(t.Context(), stopped.Job, time.Hour)
+				require.ErrorIs(t, err, store.ErrNotDue)
+				_, err = s.Dispatch(t.Context())
+				require.NoError(t, err)
+				at, isScheduled, err := s.NextRun(t.Context())
+				require.NoError(t, err)
+				assert.True(t, isScheduled && time.Until(at) <= 5*time.Second, "a dead worker only delays it")
+
+				if hasTurn {
+					require.NoError(t, stopped.SaveStoppedTurn(t.Context(), info("late")))
+				} else {
+					require.NoError(t, stopped.StandDown(t.Context()))
+				}
+				next := claim(t, s, id, time.Hour)
+				assert.NoError(t, stopped.StandDown(t.Context()))
+				assert.NoError(t, next.Renew(t.Context(), time.Hour))
+			}
 		}
 	})
 }

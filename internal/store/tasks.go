@@ -190,9 +190,9 @@ func (tx *transaction) record(t task.Task, effects []task.Effect) error {
 		var err error
 		switch effect := effect.(type) {
 		case task.RunSession:
-			err = tx.scheduleAt(Job{Kind: SessionJob, Subject: taskID}, tx.now.Add(effect.After))
+			err = tx.runSession(taskID, effect.After)
 		case task.EndSession:
-			err = tx.revoke(Job{Kind: SessionJob, Subject: taskID})
+			err = tx.endSession(t)
 		case task.Sync:
 			err = tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now)
 		case task.SyncOutage: // Not at once, so that tasks that fail together make one edit.

@@ -182,15 +182,17 @@ func (c *change) restAfterChecks(reason string) {
 	c.settle()
 }
 
-// TurnKept means that a turn that ended just before a stop has been stored after it.
+// TurnKept means that a turn that ended just before a stop has been stored after it, and before the task went on.
 type TurnKept struct{}
 
 func (TurnKept) apply(c *change) error {
-	if c.Phase != Stopped {
+	if !c.Phase.in(Stopped, Queued) {
 		return ErrStale
 	}
 	c.Restorations++ // Whatever was worked out from the older files is now stale.
-	c.do(SaveWork)
+	if c.Phase == Stopped {
+		c.do(SaveWork)
+	}
 	return nil
 }
 

@@ -28,7 +28,7 @@ import (
 const benchmarkTasks, benchmarkRepos = 100_000, 50
 
 // seedTasks writes rows directly, since taking each task through its lifecycle would last an hour.
-// A tenth are open. Every prompt has "fix", and 40 words of 5,000, of which word0 is the commonest.
+// A tenth are open, and each shares three files with others. Every prompt has "fix", and 40 words of 5,000, of which word0 is the commonest.
 func seedTasks(b *testing.B, database string) {
 	db, err := sql.Open("sqlite", database+"?_pragma=cache_size(-400000)")
 	require.NoError(b, err)
@@ -36,7 +36,7 @@ func seedTasks(b *testing.B, database string) {
 	tx, err := db.Begin()
 	require.NoError(b, err)
 	insert, err := tx.Prepare(`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref, head_sha,
-		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, '', 0, ?, ?, ?, ?, ?, ?, ?)`)
+		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, 'c0ffee', 0, ?, ?, ?, ?, ?, ?, ?)`)
 	require.NoError(b, err)
 	random := rand.New(rand.NewPCG(1, 1))
 	vocabulary := rand.NewZipf(random, 1.1, 2, 4999)
@@ -47,13 +47,13 @@ func seedTasks(b *testing.B, database string) {
 		}
 		at, team := time.Now().Add(time.Duration(i-benchmarkTasks)*time.Minute), fmt.Sprint("@acme/team", random.IntN(10))
 		t := task.Task{
-			ID: fmt.Sprintf("%036d", i), Repo: fmt.Sprint("acme/repo", random.IntN(benchmarkRepos)), Phase: task.Merged,
+			ID: fmt.Sprintf("%036d", i), Repo: fmt.Sprint("acme/repo", i%benchmarkRepos), Phase: task.Merged,
 			Title: strings.Join(words[:6], " "), Prompt: strings.Join(words, " "), Summary: strings.Repeat("Done. ", 100),
 			HeadRef: fmt.Sprint("copilot/fix-", i), Agent: fmt.Sprint("agent", random.IntN(5)), PullRequest: task.Link{Number: i + 1},
-			Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team},
+			Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team}, HeadSHA: "c0ffee",
 			Size: task.Size{Files: 3, Additions: 40, Deletions: 7}, CreatedAt: at, UpdatedAt: at, PhaseSince: at,
 		}
-		if i%10 == 0 {
+		if random.IntN(10) == 0 {
 			t.Phase = []task.Phase{task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped}[random.IntN(5)]
 		}
 		if t.Phase == task.NeedsHuman {
@@ -65,12 +65,15 @@ func seedTasks(b *testing.B, database string) {
 			t.Agent, t.Phase.Lane(), t.Place(), fmt.Sprintf(" #%d %s ", t.Claimant.CreatorID(), team))
 		require.NoError(b, err)
 	}
+	_, err = tx.Exec(`INSERT INTO task_files SELECT id, 'file' || n || '-' || (serial / 50 % (n * n * 50)), repo_key, lane <> 'finished'
+		FROM tasks, (SELECT 1 AS n UNION SELECT 2 UNION SELECT 3)`)
+	require.NoError(b, err)
 	require.NoError(b, tx.Commit())
 	_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
 	require.NoError(b, err)
 }
 
-// BenchmarkQueue times whole pages over HTTP, for the admin and for a member with access to half of the repositories.
+// BenchmarkQueue times whole pages over HTTP, for the admin, a member with half of the repositories and a guest with one.
 func BenchmarkQueue(b *testing.B) {
 	database := filepath.Join(b.TempDir(), "handoff.db")
 	db, grants := storetest.Open(b, database), store.Grants{}
@@ -96,6 +99,7 @@ func BenchmarkQueue(b *testing.B) {
 		return client
 	}
 	admin, member := signIn(service.SignInLink(b.Context())), signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Ada", Grants: grants}))
+	guest := signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
 
 	for _, view := range []struct {
 		name   string
@@ -105,13 +109,16 @@ func BenchmarkQueue(b *testing.B) {
 		{"admin/overview", admin, "/"},
 		{"admin/page_100", admin, "/?lane=finished&page=100"},
 		{"admin/common_word", admin, "/?q=fix"},
+		{"guest/overview", guest, "/"},
+		{"guest/common_word", guest, "/?q=fix"},
 		{"member/overview", member, "/"},
+		{"member/lane", member, "/?lane=review"},
 		{"member/mine", member, "/?mine=true"},
 		{"member/all_filters", member, "/?mine=true&team=acme/team1&repo=acme/repo2&agent=agent3"},
 		{"member/rare_word", member, "/?q=word4000"},
 		{"member/two_words", member, "/?q=word20+word300"},
 		{"member/number", member, "/?q=%2354321"},
-		{"member/branch", member, "/?q=copilot/fix-54321"},
+		{"member/branch", member, "/?q=copilot/fix-54320"},
 		{"member/common_word", member, "/?q=fix"},
 		{"member/common_word_in_lane", member, "/?q=fix&lane=review"},
 		{"member/common_word_all_filters", member, "/?q=fix&mine=true&team=acme/team1&repo=acme/repo2&agent=agent3"},
@@ -128,7 +135,7 @@ func BenchmarkQueue(b *testing.B) {
 				times = append(times, time.Since(start))
 				require.NoError(b, err)
 				require.NoError(b, response.Body.Close())
-				require.Regexp(b, `id="lanes"|"tasks":\[\{`, string(page))
+				require.Regexp(b, `class="row"|No task matches|"tasks":\[\{`, string(page))
 			}
 			slices.Sort(times)
 			b.ReportMetric(times[(len(times)*95-1)/100].Seconds()*1000, "p95-ms")

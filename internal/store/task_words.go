@@ -11,6 +11,9 @@ import (
 // MaxMatches is how many tasks a search finds: the newest that pass its filters.
 const MaxMatches = 500
 
+// fewRepositories is how many the index merges faster than their tasks can be picked from all matches.
+const fewRepositories = 10
+
 // searchTerm leaves out all that has a meaning in either database's query language.
 var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
 
@@ -57,6 +60,9 @@ func (f TaskFilter) hints() string {
 	hints := hint(string(f.Lane)) + hint(f.Repo) + hint(f.Agent) + hint(f.Team)
 	if f.Owner.ID != 0 {
 		hints += hint(namesOf(f.Owner)...)
+	}
+	if n := len(f.Within); n > 0 && n <= fewRepositories {
+		hints += hint(f.Within...)
 	}
 	return hints
 }

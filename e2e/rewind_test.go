@@ -127,13 +127,27 @@ func TestMergedWorkIsRevertedByANewPullRequest(t *testing.T) {
 	assert.Contains(t, w.model.Requests("Revert the work")[1].LastToolResult(), "<<<<<<<")
 }
 
+// slowCheckpoint returns commands for a filter that holds up the first checkpoint that reads new.txt, with git's index locked.
+func slowCheckpoint(seconds string) string {
+	return `cd /handoff/ledger; echo 'new.txt filter=slow' >> info/attributes
+		git config -f config filter.slow.clean 'mkdir /handoff/ledger/once 2>/dev/null && sleep ` + seconds + `; cat'; cd - >/dev/null; `
+}
+
+func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {
+	w := usualWorld(t, priceCheck)
+	seconds, hold := strconv.Itoa(18_000_000+os.Getpid()), NewHold()
+	id := w.submit("Fix the price", Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept > new.txt"), hold.Then(Say("Done.")))
+	w.eventually("the checkpoint", func() bool { return running("sleep\x00"+seconds) == 1 })
+	w.act(id, "stop", nil)
+	w.act(id, "retry", nil)
+	hold.Release()
+	assert.Equal(t, "kept\n", w.file(w.rests(id, "in_review").HeadRef, "new.txt"))
+}
+
 func TestAStopKeepsATurnWhoseCheckpointIsBeingTakenAndItCanBeRewoundAndContinued(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	// A filter holds up the first checkpoint that reads the file, with git's index locked.
 	seconds, hold := strconv.Itoa(8_000_000+os.Getpid()), NewHold()
-	slowly := `cd /handoff/ledger; echo 'new.txt filter=slow' >> info/attributes
-		git config -f config filter.slow.clean 'mkdir /handoff/ledger/once 2>/dev/null && sleep ` + seconds + `; cat'; cd - >/dev/null; `
-	id := w.submit("Fix the price", setPrice("2"), Bash(slowly+"echo 3 > price.txt; echo kept | tee new.txt"), hold.Then(Say("Done.")))
+	id := w.submit("Fix the price", setPrice("2"), Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept | tee new.txt"), hold.Then(Say("Done.")))
 	w.eventually("the checkpoint", func() bool { return running("sleep\x00"+seconds) == 1 })
 	w.act(id, "stop", nil)
 	branch := w.rests(id, "stopped").HeadRef

@@ -146,7 +146,8 @@ func TestAModelOfEveryProviderIsSavedWithItsContextWindow(t *testing.T) {
 	for _, provider := range model.Providers {
 		assert.Contains(t, s.page("/settings"), "<option>"+provider+"</option>")
 		s.post("/settings/model", url.Values{
-			"provider": {provider}, "model": {modeltest.Model}, "base_url": {scripted.URL}, "api_key": {modeltest.APIKey}, "context_window": {"32000"},
+			"name": {"by-" + provider}, "provider": {provider}, "model": {modeltest.Model}, "base_url": {scripted.URL},
+			"api_key": {modeltest.APIKey}, "context_window": {"32000"},
 		})
 		assert.Contains(t, s.page("/settings"), provider+" · "+scripted.URL+" · reads 32,000 tokens")
 	}

@@ -60,6 +60,9 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body
 	r.server.mu.Lock()
 	defer r.server.unlock()
 	push := parsePush(body)
+	for _, update := range push.updates {
+		r.pushed = append(r.pushed, update.ref)
+	}
 	rejected, err := r.judge(push)
 	if err == nil && rejected == nil && !by.allows("workflows", "write") {
 		rejected, err = r.judgeWorkflows(push)

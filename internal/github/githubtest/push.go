@@ -3,6 +3,7 @@ package githubtest
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,6 +21,13 @@ type refUpdate struct{ from, to, ref string }
 func (u refUpdate) creates() bool { return strings.Trim(u.from, "0") == "" }
 
 func (u refUpdate) deletes() bool { return strings.Trim(u.to, "0") == "" }
+
+// PushedRefs returns every ref that a push over HTTP has named, whether or not it was accepted.
+func (r *Repo) PushedRefs() []string {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	return slices.Clone(r.pushed)
+}
 
 // rejection has the short reason that git prints beside the ref, and the lines it prints after "remote:".
 type rejection struct{ reason, detail string }

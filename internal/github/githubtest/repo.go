@@ -53,6 +53,7 @@ type Repo struct {
 
 	access        map[string]Permission
 	tips          map[string]string
+	pushed        []string
 	issues        []*issue
 	labels        []label
 	runs          []*checkRun

@@ -1,6 +1,7 @@
 # Every target installs what it needs, and says so first.
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION ?= $(shell scripts/version)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)
 NODE_MODULES := playwright/node_modules/.package-lock.json
@@ -9,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build test lint test-go test-browser runtime-tools test-tools
+.PHONY: run demo build dist test-dist test lint test-go test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -20,6 +21,13 @@ demo: runtime-tools build
 
 build:
 	$(BUILD) ./cmd/...
+
+dist:
+	scripts/dist $(VERSION) $(PLATFORMS)
+
+# Apart from `test`, since each way to install compiles everything again.
+test-dist: runtime-tools dist
+	go test -tags dist -count=1 -timeout=20m ./e2e -run DoesTheMainJob
 
 test: lint test-go test-browser
 

@@ -1,4 +1,4 @@
-# Web, workers, PostgreSQL and Redis. docs/operations.md has the steps.
+# Web, workers, PostgreSQL and Redis. docs/install.md has the steps, and explains the worker's privileges.
 name: handoff
 
 x-handoff: &handoff
@@ -6,10 +6,16 @@ x-handoff: &handoff
   restart: unless-stopped
   init: true
   cap_drop: [ALL]
+  read_only: true
+  tmpfs: [/tmp]
+  # Caches only. Each container has a volume of its own, since they share no disk.
+  volumes: [/data]
+  networks: [default, storage]
   stop_grace_period: 30s
-  environment:
+  env_file: [{ path: .env, required: false }]
+  environment: &environment
     HANDOFF_DATABASE_URL: postgres://handoff:${POSTGRES_PASSWORD:?set it in .env, from openssl rand -hex 32}@postgres/handoff
-    HANDOFF_REDIS_URL: redis://redis
+    HANDOFF_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, from openssl rand -hex 32}@redis
     HANDOFF_SECRET_KEY: ${HANDOFF_SECRET_KEY:?set it in .env, from openssl rand -hex 32}
     HANDOFF_PUBLIC_URL: ${HANDOFF_PUBLIC_URL:-http://localhost:8080}
     HANDOFF_ADMIN_TOKEN: ${HANDOFF_ADMIN_TOKEN:-}
@@ -24,15 +30,21 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     security_opt: ["no-new-privileges:true"]
     healthcheck:
-      test: [CMD, curl, -fsS, "http://127.0.0.1:8080/healthz"]
+      test: [CMD, curl, -fsS, --noproxy, "*", "http://127.0.0.1:8080/readyz"]
       interval: 10s
+      start_period: 1m
 
   worker:
     <<: *handoff
     command: [worker]
-    # Bubblewrap makes user namespaces and mounts a /proc of its own, which Docker's defaults forbid.
-    # The worker still runs as an ordinary user with no capabilities.
-    security_opt: ["no-new-privileges:true", seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    environment:
+      <<: *environment
+      HANDOFF_METRICS_ADDR: 127.0.0.1:9090
+    security_opt: ["no-new-privileges:true", seccomp=deploy/seccomp.json, apparmor=unconfined, systempaths=unconfined]
+    healthcheck:
+      test: [CMD, curl, -fsS, --noproxy, "*", "http://127.0.0.1:9090/readyz"]
+      interval: 10s
+      start_period: 1m
 
   postgres:
     image: postgres:17
@@ -41,6 +53,7 @@ services:
       POSTGRES_USER: handoff
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, from openssl rand -hex 32}
     volumes: ["postgres:/var/lib/postgresql/data"]
+    networks: [storage]
     healthcheck:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, handoff]
       interval: 5s
@@ -49,10 +62,19 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    command: [redis-server, --save, ""]
+    user: redis
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, from openssl rand -hex 32}
+    command: [sh, -c, 'echo "requirepass $$REDISCLI_AUTH" | exec redis-server - --save ""']
+    init: true
+    networks: [storage]
     healthcheck:
-      test: [CMD, redis-cli, ping]
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
       interval: 5s
+
+networks:
+  storage:
+    internal: true
 
 volumes:
   postgres:

@@ -18,9 +18,6 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// version is set when linking.
-var version = "dev"
-
 // exitCode ends a command that has already said all there is to say.
 type exitCode int
 

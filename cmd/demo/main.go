@@ -26,7 +26,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.binary, "handoff", "bin/handoff", "the handoff binary")
 	flag.StringVar(&o.addr, "addr", "127.0.0.1:0", "where Handoff listens; port 0 is a free one")
-	flag.BoolVar(&o.tasks, "tasks", true, "start the three sample tasks")
+	flag.BoolVar(&o.tasks, "tasks", true, "fill the queue with sample repositories, people and tasks")
 	flag.BoolVar(&o.firstRun, "first-run", false, "leave Handoff unconfigured, with no tasks; -json prints what to enter")
 	flag.BoolVar(&o.asJSON, "json", false, "print the addresses and tokens as a line of JSON")
 	flag.StringVar(&o.hold, "hold", "", `keep the model from answering this scenario until "release" is read from the input`)
@@ -71,7 +71,7 @@ func run(ctx context.Context, o options) (err error) {
 	return err
 }
 
-func present(ctx context.Context, o options, dir string, handoff *product, world *standIns) error {
+func present(ctx context.Context, o options, dir string, handoff *product, world *standIns) (err error) {
 	world.github.SetWebhook(handoff.url+"/webhooks/github", world.webhookSecret)
 	if !o.firstRun {
 		if err := handoff.call(ctx, "PATCH", "/api/models", madeUpPrice, nil); err != nil {
@@ -79,6 +79,15 @@ func present(ctx context.Context, o options, dir string, handoff *product, world
 		}
 		repository := map[string]any{"name": sampleName, "checks": sampleChecks, "permissions": samplePermissions}
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
+			return err
+		}
+	}
+	var people team
+	if o.tasks && !o.firstRun {
+		if err := furnish(ctx, handoff, world); err != nil {
+			return err
+		}
+		if people, err = gatherTeam(ctx, handoff, world); err != nil {
 			return err
 		}
 	}
@@ -91,10 +100,13 @@ func present(ctx context.Context, o options, dir string, handoff *product, world
 			return err
 		}
 	}
-	if o.firstRun || !o.tasks {
+	if people == nil {
 		return nil
 	}
-	if err := startScenarios(ctx, handoff, world); err != nil {
+	if err := startScenarios(ctx, people[developer], world); err != nil {
+		return err
+	}
+	if err := people.workThrough(ctx, backlog()); err != nil {
 		return err
 	}
 	return reportOutcomes(ctx, handoff)
@@ -121,8 +133,10 @@ func obeyInput(handoff *product, hold *modeltest.Hold) {
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
 		if input.Text() == "release" {
 			hold.Release()
-		} else if err := handoff.printSignInLink(); err != nil {
+		} else if link, err := handoff.newSignInLink(); err != nil {
 			fmt.Fprintln(os.Stderr, "demo:", err)
+		} else {
+			fmt.Println(link)
 		}
 	}
 }

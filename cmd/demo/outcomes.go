@@ -11,14 +11,14 @@ import (
 
 const pollInterval = 200 * time.Millisecond
 
-func startScenarios(ctx context.Context, handoff *product, world *standIns) error {
+func startScenarios(ctx context.Context, requester *client, world *standIns) error {
 	for _, s := range unattendedScenarios() {
 		var err error
 		if s.asIssue {
 			err = world.assignIssue(s)
 		} else {
-			submission := map[string]any{"prompt": s.title + "\n\n" + s.body, "create_pull_request": true}
-			err = handoff.call(ctx, "POST", "/api/agents/repos/"+sampleName+"/tasks", submission, nil)
+			submission := map[string]any{"prompt": s.prompt(), "create_pull_request": true}
+			err = requester.call(ctx, "POST", "/api/agents/repos/"+sampleName+"/tasks", submission, nil)
 		}
 		if err != nil {
 			return fmt.Errorf("starting %q: %w", s.title, err)
@@ -80,8 +80,7 @@ func reportOutcomes(ctx context.Context, handoff *product) error {
 			}
 		}
 	}
-	next := releaseScenario()
-	fmt.Printf("To see sub-agents, a question, a hook and an approval, start a new task with the agent %q\nand the prompt %q.\n\n", next.agent, next.title)
-	fmt.Println("All sample tasks have come to rest. The demo runs until Ctrl-C.")
+	fmt.Printf("To review and merge, sign out and choose Sign in with GitHub, as %s.\n\n", reviewer)
+	fmt.Println("The queue is filled. The demo runs until Ctrl-C.")
 	return nil
 }

@@ -2,14 +2,11 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,11 +25,13 @@ var signInLink = regexp.MustCompile(`(http://\S+)/login\?token=\S+`)
 
 // product is a running `handoff serve`.
 type product struct {
-	binary                      string
-	env                         []string
-	url, signInLink, adminToken string
-	cancel                      context.CancelFunc
-	exited                      chan struct{}
+	// client calls the API as the admin.
+	*client
+	binary                 string
+	env                    []string
+	signInLink, adminToken string
+	cancel                 context.CancelFunc
+	exited                 chan struct{}
 }
 
 func startHandoff(ctx context.Context, o options, dir string, world *standIns) (*product, error) {
@@ -65,7 +64,8 @@ func startHandoff(ctx context.Context, o options, dir string, world *standIns) (
 	lines := bufio.NewScanner(output)
 	for lines.Scan() {
 		if match := signInLink.FindStringSubmatch(lines.Text()); match != nil {
-			p.signInLink, p.url = match[0], match[1]
+			p.signInLink, p.client = match[0], newClient(match[1])
+			p.header.Set("Authorization", "Bearer "+p.adminToken)
 			go func() { _, _ = io.Copy(os.Stdout, output) }()
 			return p, nil
 		}
@@ -85,36 +85,9 @@ func (p *product) stop() {
 	<-p.exited
 }
 
-func (p *product) printSignInLink() error {
+func (p *product) newSignInLink() (string, error) {
 	command := exec.Command(p.binary, "login-link")
-	command.Env, command.Stdout, command.Stderr = p.env, os.Stdout, os.Stderr
-	return command.Run()
-}
-
-// call uses the API as any client would. A nil body sends none, and a nil answer is not decoded.
-func (p *product) call(ctx context.Context, method, path string, body, answer any) error {
-	var sent bytes.Buffer
-	if body != nil {
-		if err := json.NewEncoder(&sent).Encode(body); err != nil {
-			return err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, p.url+path, &sent)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+p.adminToken)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusBadRequest {
-		refusal, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("%s %s: %s", method, path, refusal)
-	}
-	if answer == nil {
-		return nil
-	}
-	return json.NewDecoder(response.Body).Decode(answer)
+	command.Env, command.Stderr = p.env, os.Stderr
+	output, err := command.Output()
+	return string(signInLink.Find(output)), err
 }

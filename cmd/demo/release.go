@@ -18,7 +18,7 @@ func releaseScenario() scenario {
 		return modeltest.Call("task", modeltest.Args{"agent_type": "explore", "description": description, "prompt": prompt})
 	}
 	return scenario{
-		key: "release", agent: "Release manager",
+		key: "release", agent: "release-manager",
 		title: "Prepare the first release",
 		body:  "Write a changelog, and try out the archive.",
 		steps: []modeltest.Step{

@@ -14,6 +14,8 @@ const (
 	revisionMarker = "these checks failed on it"
 	// resumeMarker is in the notice that follows a wait for a person.
 	resumeMarker = "Your workspace was rebuilt"
+	// planMarker is in the notice that a plan may be carried out.
+	planMarker = "Your plan is approved"
 	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".
 	reviewMarker = "Add a case with digits"
 	offScript    = "This is the demo, and its model is scripted: it replays a few fixed tasks, and cannot act on anything else.\n\n" +
@@ -25,18 +27,22 @@ type scenario struct {
 	key, title, body string
 	// asIssue starts it by assigning an issue, instead of through the API.
 	asIssue bool
-	// agent names the profile that a person should pick for it.
+	// agent names the profile that leads it.
 	agent string
 	steps []modeltest.Step
 	// subagents holds each sub-agent's steps, by its prompt.
 	subagents map[string][]modeltest.Step
 }
 
+func (s scenario) prompt() string { return s.title + "\n\n" + s.body }
+
 // script plays the steps for as long as only Handoff itself talks back, and then says what the model is.
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			return !strings.Contains(message, revisionMarker) && !strings.Contains(message, resumeMarker) && !strings.Contains(message, reviewMarker)
+			return !slices.ContainsFunc([]string{revisionMarker, resumeMarker, planMarker, reviewMarker}, func(marker string) bool {
+				return strings.Contains(message, marker)
+			})
 		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
 			return modeltest.Say(offScript)
@@ -60,7 +66,20 @@ func addCase(line string) modeltest.Step {
 	return edit("tests/cases.txt", "state art\n", "state art\n"+line+"\n")
 }
 
-func scenarios() []scenario { return append(unattendedScenarios(), releaseScenario()) }
+func scenarios() []scenario { return append(unattendedScenarios(), releaseScenario(), quoteScenario()) }
+
+// quoteScenario repeats the rest of its prompt as Markdown, in a file and in a terminal, to show how pages treat an agent's text.
+func quoteScenario() scenario {
+	const title = "Quote this text"
+	quote := func(request modeltest.Request) modeltest.Step {
+		_, text, _ := strings.Cut(request.Prompt(), title)
+		if request.Step > 0 {
+			return say("Add the quotation" + text)
+		}
+		return say(text, modeltest.Call("create", modeltest.Args{"path": "quotation.html", "file_text": text}), modeltest.Bash("cat quotation.html"))
+	}
+	return scenario{key: "quote", title: title, steps: []modeltest.Step{modeltest.Func(quote), modeltest.Func(quote)}}
+}
 
 // unattendedScenarios are those that the demo starts itself.
 func unattendedScenarios() []scenario {

@@ -13,7 +13,7 @@ import (
 
 const sampleName = "demo/textkit"
 
-//go:embed all:sample
+//go:embed all:sample all:other
 var sample embed.FS
 
 var sampleChecks = []task.Check{
@@ -39,6 +39,9 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 		return nil, err
 	}
 	world.model.Script("", script(nil)...)
+	for _, c := range backlog() {
+		world.model.Script(c.title, script(c.steps)...)
+	}
 	for _, s := range scenarios() {
 		steps := script(s.steps)
 		if s.key == o.hold {
@@ -53,32 +56,30 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 		world.model.Close()
 		return nil, err
 	}
-	if err := world.addSample(); err != nil {
+	world.machine, world.maintainer = world.github.AddUser("handoff-bot"), world.github.AddUser(maintainer)
+	if world.repo, err = world.addRepository(sampleName, "sample"); err != nil {
 		world.close()
 		return nil, err
 	}
 	return world, nil
 }
 
-func (w *standIns) addSample() error {
+func (w *standIns) addRepository(name, folder string) (*githubtest.Repo, error) {
 	files := map[string]string{}
-	err := fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(sample, folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := sample.ReadFile(path)
-		files[strings.TrimPrefix(path, "sample/")] = string(content)
+		files[strings.TrimPrefix(path, folder+"/")] = string(content)
 		return err
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	w.machine, w.maintainer = w.github.AddUser("handoff-bot"), w.github.AddUser("demo-maintainer")
-	w.repo, err = w.github.AddRepo(githubtest.RepoConfig{
-		Name: sampleName, Files: files,
-		Access: map[string]githubtest.Permission{w.machine.Login: githubtest.Write, w.maintainer.Login: githubtest.Admin, "demo-reviewer": githubtest.Write},
-	})
-	return err
+	return w.github.AddRepo(githubtest.RepoConfig{Name: name, Files: files, Access: map[string]githubtest.Permission{
+		w.machine.Login: githubtest.Write, maintainer: githubtest.Admin, reviewer: githubtest.Write, developer: githubtest.Write,
+	}})
 }
 
 func (w *standIns) close() {

@@ -16,7 +16,7 @@ export interface Details {
   signInLink: string;
   adminToken: string;
   repository: string;
-  scenarios: Record<"fix" | "revise" | "escalate" | "release", Scenario>;
+  scenarios: Record<"fix" | "revise" | "escalate" | "release" | "quote", Scenario>;
   model: { url: string; name: string; key: string };
   github: { url: string; webhookSecret: string; machineLogin: string; machineToken: string; maintainerToken: string };
 }

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { signIn, test } from "../support/fixtures";
 
-test("the demo reaches its three outcomes, and cleans up", async ({ page, launch }) => {
-  const demo = launch();
+test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
+  const demo = launch("-pace=0");
   await signIn(page, await demo.printed(/Sign in: +(\S+)\n/));
   await expect(page.locator("#banners")).toContainText("Demo.");
 
@@ -15,8 +15,12 @@ test("the demo reaches its three outcomes, and cleans up", async ({ page, launch
   for (const [line, onGitHub] of outcomes) {
     expect(await (await fetch(await demo.printed(line))).text()).toContain(onGitHub);
   }
-  await expect(page.getByRole("region", { name: "Ready for review" }).getByRole("listitem")).toHaveCount(2);
-  await expect(page.getByRole("region", { name: "Needs a human" }).getByRole("listitem")).toHaveCount(1);
+  await expect(page.getByRole("navigation", { name: "Lanes" }).getByRole("link")).toHaveText([
+    "Overview", "Needs a human 1", "Waiting 2", "Ready for review 6", "Running 1", "Stopped 1", "Finished 4",
+  ]);
+  const row = (title: string) => page.getByRole("listitem").filter({ hasText: title });
+  await expect(row("Keep three backups")).toHaveText(/test deleted.*Not verified.*Claimed by demo-maintainer/s);
+  await expect(row("Raise the contrast")).toHaveText(/overlap.*Verified.*@demo\/web/s);
 
   const data = await demo.printed(/Data: +(.+)\n/);
   expect(existsSync(data)).toBe(true);

@@ -1,0 +1,2 @@
+#!/bin/sh
+test "$(seq 9 | sh bin/expired | tail -n 1)" = 1

@@ -1,0 +1,2 @@
+#!/bin/sh
+test -z "$(seq 7 | sh bin/expired)"

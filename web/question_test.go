@@ -78,7 +78,7 @@ func TestACallToApproveIsShownWholeWithItsHiddenCharacters(t *testing.T) {
 	question.Arguments = fmt.Appendf(nil, `{"command": "%s\u202e<b>rm", "mo\u200bde": null}`, long)
 	page := s.page("/tasks/" + s.waitingOn(question).ID)
 	assert.True(t, strings.Contains(page, long+`<mark class="hidden-character" title="A hidden character">U+202E</mark>&lt;b&gt;rm`))
-	assert.Regexp(t, `U\+200B</mark>de</dt><dd><pre>\nnull`, page)
+	assert.Regexp(t, `U\+200B</mark>de</dt><dd tabindex="0"><pre>\nnull`, page)
 	assert.Contains(t, page, question.Text)
 }
 

@@ -149,7 +149,7 @@ func TestAModelOfEveryProviderIsSavedWithItsContextWindow(t *testing.T) {
 			"name": {"by-" + provider}, "provider": {provider}, "model": {modeltest.Model}, "base_url": {scripted.URL},
 			"api_key": {modeltest.APIKey}, "context_window": {"32000"},
 		})
-		assert.Contains(t, s.page("/settings"), provider+" · "+scripted.URL+" · reads 32,000 tokens")
+		assert.Contains(t, s.page("/settings"), provider+" · "+modeltest.Model+" · "+scripted.URL+" · reads 32,000 tokens")
 	}
 }
 

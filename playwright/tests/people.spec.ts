@@ -21,7 +21,7 @@ test("an admin creates the App, and a maintainer signs in with GitHub and makes 
   await page.getByRole("link", { name: "Sign in with GitHub" }).click();
   await page.getByRole("button", { name: login, exact: true }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(demo.scenarios.fix.title);
-  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText(["Queue", "New task", "Account"]);
+  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText(["Queue", "New task", "Insights", "Account"]);
 
   await page.getByRole("link", { name: "Account" }).click();
   await page.getByLabel("Token name").fill("laptop");

@@ -1,7 +1,7 @@
 package jobs
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,26 +13,31 @@ const sessionQueue, quickQueue, noticeQueue = "sessions", "quick", "notices"
 
 // labelledQueue is shared by the workers that have exactly those labels.
 func labelledQueue(worker store.Worker) string {
+	if len(worker.Labels) == 0 {
+		return sessionQueue
+	}
 	return sessionQueue + ":" + strings.Join(slices.Sorted(slices.Values(worker.Labels)), ",")
 }
 
-// queueOf sends a session that needs labels to a worker that has them. While there is none, any worker takes it, and says so.
-func (w *Worker) queueOf(ctx context.Context, job store.Job) (string, error) {
+// queueOf returns where a dispatched job belongs.
+func queueOf(job store.Job) string {
 	if job.Kind == store.NoticeJob {
-		return noticeQueue, nil
+		return noticeQueue
 	}
-	if job.Kind != store.SessionJob {
-		return quickQueue, nil
-	}
-	t, err := w.Store.Task(ctx, job.Subject)
-	if err != nil || len(t.RunsOn) == 0 {
-		return sessionQueue, nil //nolint:nilerr // The handler will meet the same fault, and it must not hold up other jobs.
-	}
-	workers, err := w.Store.Workers(ctx)
+	return cmp.Or(job.Queue, quickQueue)
+}
+
+// queueForLabels returns own if its workers have the labels, and "" if only others do. While none
+// has them, any worker takes the session, and says so.
+func queueForLabels(runsOn []string, own string, workers []store.Worker) string {
+	queue := sessionQueue
 	for _, worker := range workers {
-		if worker.Problem == "" && worker.Labels.Cover(t.RunsOn) {
-			return labelledQueue(worker), nil
+		if worker.Problem == "" && worker.Labels.Cover(runsOn) {
+			if labelledQueue(worker) == own {
+				return own
+			}
+			queue = ""
 		}
 	}
-	return sessionQueue, err
+	return queue
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -26,18 +27,38 @@ func deliveryID(job store.Job) string {
 	return fmt.Sprintf("%s:%s:%d", job.Kind, job.Subject, job.Generation)
 }
 
-// relay hands the outbox's due jobs to the broker, until ctx ends.
+// dispatcher marks jobs as dispatched, and says when more will be due, or gives the zero time if it knows of none.
+type dispatcher func(context.Context) (due []store.Job, again time.Time, err error)
+
+// relay hands the outbox's due jobs to the broker, until ctx ends. Sessions have a loop of their own,
+// so that a stream of webhooks does not have them weighed again and again.
 func (w *Worker) relay(ctx context.Context) {
-	scheduled := w.Store.Hub.Watch(live.Jobs, 0)
-	defer scheduled.Stop()
+	ownQueue := labelledQueue(w.Status(ctx))
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { w.relayOn(ctx, live.Jobs, w.dispatchOthers) })
+	w.relayOn(ctx, live.Sessions, func(ctx context.Context) ([]store.Job, time.Time, error) {
+		return w.dispatchSessions(ctx, ownQueue)
+	})
+}
+
+func (w *Worker) relayOn(ctx context.Context, topic string, dispatch dispatcher) {
+	changes := w.Store.Hub.Watch(topic, 0)
+	defer changes.Stop()
 	client := asynq.NewClientFromRedisClient(w.Broker.client)
 	for {
-		wait, err := w.relayDue(ctx, client)
+		due, again, err := dispatch(ctx)
+		if err == nil {
+			err = enqueue(ctx, client, due)
+		}
+		wait := relayPoll
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("dispatching jobs failed", "error", err)
+		} else if !again.IsZero() {
+			wait = max(time.Millisecond, min(time.Until(again), relayPoll))
 		}
 		select {
-		case <-scheduled.Changed:
+		case <-changes.Changed:
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return
@@ -45,33 +66,29 @@ func (w *Worker) relay(ctx context.Context) {
 	}
 }
 
-// relayDue returns how long nothing more will be due. A job that is marked as dispatched but never
-// reaches the broker is the sweeper's to find.
-func (w *Worker) relayDue(ctx context.Context, client *asynq.Client) (time.Duration, error) {
+func (w *Worker) dispatchOthers(ctx context.Context) ([]store.Job, time.Time, error) {
 	next, exists, err := w.Store.NextRun(ctx)
 	if err != nil || !exists {
-		return relayPoll, err
+		return nil, time.Time{}, err
 	}
-	if wait := time.Until(next); wait > 0 {
-		return min(wait, relayPoll), nil
+	if time.Until(next) > 0 {
+		return nil, next, nil
 	}
 	due, err := w.Store.Dispatch(ctx)
-	if err != nil {
-		return relayPoll, err
-	}
+	return due, next, err
+}
+
+// enqueue may fail part of the way. A job that is marked as dispatched but never reaches the broker is the sweeper's to find.
+func enqueue(ctx context.Context, client *asynq.Client, due []store.Job) error {
 	for _, job := range due {
-		queue, err := w.queueOf(ctx, job)
-		if err != nil {
-			return relayPoll, err
-		}
 		payload, err := json.Marshal(job)
 		if err == nil {
 			_, err = client.EnqueueContext(ctx, asynq.NewTask(string(job.Kind), payload),
-				asynq.Queue(queue), asynq.TaskID(deliveryID(job)), asynq.MaxRetry(0), asynq.Timeout(noTimeout))
+				asynq.Queue(queueOf(job)), asynq.TaskID(deliveryID(job)), asynq.MaxRetry(0), asynq.Timeout(noTimeout))
 		}
 		if err != nil && !errors.Is(err, asynq.ErrTaskIDConflict) {
-			return relayPoll, err
+			return err
 		}
 	}
-	return time.Millisecond, nil
+	return nil
 }

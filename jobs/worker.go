@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -37,6 +38,7 @@ type Worker struct {
 	Handlers map[store.JobKind]Handler
 	// Concurrency is the most sessions at once.
 	Concurrency int
+	Caps        store.Caps
 	// LeaseTerm is how long a worker may be silent before its jobs are taken back.
 	LeaseTerm time.Duration
 	// Retention is how long the checkpoints of a task that is over are kept. Zero keeps them for good.
@@ -46,6 +48,8 @@ type Worker struct {
 
 	// handling is read-locked by each running handler.
 	handling sync.RWMutex
+	// occupied counts the sessions that have been delivered here and have not ended.
+	occupied atomic.Int64
 }
 
 // Run works until ctx ends, and then until its handlers have returned.
@@ -126,7 +130,7 @@ func (w *Worker) deliver(ctx context.Context, payload []byte) {
 		err = w.work(ctx, job)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrNotDue) && !errors.Is(err, store.ErrLeaseLost) {
-		slog.Error("a job failed", "kind", job.Kind, "subject", job.Subject, "error", err)
+		slog.Error("a job failed", "kind", job.Kind, job.SubjectKind(), job.Subject, "error", err)
 	}
 }
 
@@ -136,6 +140,7 @@ func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	defer w.occupy(job)()
 	revoked := w.Store.Hub.Watch(job.RevocationTopic(), 0)
 	defer revoked.Stop()
 	lease, err := w.Store.Claim(ctx, job, w.LeaseTerm)

@@ -96,9 +96,8 @@ func TestLosingAllOfRedisLosesNothing(t *testing.T) {
 		r.submit()
 		first := receive(t, r.runs)
 		waiting := r.submit()
-		require.Eventually(t, func() bool {
-			return r.Broker.client.LLen(t.Context(), "asynq:{"+sessionQueue+"}:pending").Val() == 1
-		}, patience, 10*time.Millisecond)
+		r.strand(sessionQueue, true)
+		require.EqualValues(t, 1, r.Broker.client.LLen(t.Context(), "asynq:{"+sessionQueue+"}:pending").Val())
 
 		require.NoError(t, r.Broker.client.FlushDB(t.Context()).Err())
 		require.NoError(t, first.lease.Renew(t.Context(), r.LeaseTerm), "the running job keeps its lease")
@@ -111,8 +110,7 @@ func TestAJobWhoseDeliveryNeverReachedTheBrokerRuns(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		r := newRig(t, backend)
 		id := r.submit()
-		_, err := r.Store.Dispatch(t.Context()) // As by a relay that then died.
-		require.NoError(t, err)
+		r.strand(sessionQueue, false)
 		assert.Equal(t, id, receive(t, r.start().runs).lease.Subject)
 	})
 }

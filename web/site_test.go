@@ -55,7 +55,7 @@ func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *sit
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
 	s.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url, DataDir: t.TempDir()}}}
-	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test"}
+	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test", Limits: web.DefaultLimits()}
 	for _, change := range adjust {
 		change(&options)
 	}
@@ -173,10 +173,8 @@ type work struct {
 
 func (s *site) startWork(prompt string) *work {
 	w := &work{Task: s.submit(cmp.Or(prompt, "Fix the cart")), t: s.t}
-	jobs, err := s.Store.Dispatch(s.t.Context())
-	require.NoError(s.t, err)
-	require.Len(s.t, jobs, 1)
-	w.lease, err = s.Store.Claim(s.t.Context(), jobs[0], time.Hour)
+	var err error
+	w.lease, err = s.Store.Claim(s.t.Context(), store.Job{Kind: store.SessionJob, Subject: w.ID}, time.Hour)
 	require.NoError(s.t, err)
 	w.save(store.Progress{Fact: task.Started{Rules: w.Rules}})
 	w.save(store.Progress{Fact: task.Prepared{BaseRef: "main", BaseSHA: "base"}})

@@ -12,8 +12,10 @@ import (
 const (
 	// Queue fires when any task changes.
 	Queue = "queue"
-	// Jobs fires when a job is scheduled.
+	// Jobs fires when a job other than a session is scheduled.
 	Jobs = "jobs"
+	// Sessions fires when a session is scheduled, claimed or ended, any of which may let another start.
+	Sessions = "sessions"
 )
 
 // Notice says that a topic has something new in the database, or carries an ephemeral event.

@@ -35,10 +35,14 @@ type Job struct {
 	Subject string  `json:"subject"`
 	// Generation counts the times that the job was handed to the broker.
 	Generation int64 `json:"generation"`
+	// Queue is the broker's queue that a session was dispatched to.
+	Queue string `json:"-"`
 }
 
 const (
-	isWaiting = "run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL"
+	isPending = "run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL"
+	// isWaiting leaves out sessions, which wait in lines.
+	isWaiting = "kind <> 'session' AND " + isPending
 	insertJob = `INSERT INTO jobs (kind, subject, payload, created_at, run_at, generation, fence)
 		VALUES (?, ?, ?, ?, ?, 0, 0) ON CONFLICT (kind, subject) `
 )
@@ -47,8 +51,16 @@ func (j Job) row(db *gorm.DB) *gorm.DB {
 	return db.Table("jobs").Where("kind = ? AND subject = ?", j.Kind, j.Subject)
 }
 
+// topic wakes the relays that dispatch the job.
+func (j Job) topic() string {
+	if j.Kind == SessionJob {
+		return live.Sessions
+	}
+	return live.Jobs
+}
+
 func (tx *transaction) insertJob(job Job, payload string, at time.Time, onConflict string) *gorm.DB {
-	tx.topics = append(tx.topics, live.Jobs)
+	tx.topics = append(tx.topics, job.topic())
 	return tx.Exec(insertJob+onConflict, job.Kind, job.Subject, payload, tx.now.UnixMilli(), at.UnixMilli())
 }
 
@@ -77,27 +89,30 @@ func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) erro
 	})
 }
 
-// NextRun returns when the earliest undispatched job is due, and false if there is none.
+// NextRun returns when the earliest undispatched job other than a session is due, and false if there is none.
 func (s *Store) NextRun(ctx context.Context) (time.Time, bool, error) {
 	var at sql.NullInt64
 	err := s.read(ctx).Table("jobs").Where(isWaiting).Select("MIN(run_at)").Scan(&at).Error
 	return time.UnixMilli(at.Int64), at.Valid, err
 }
 
-// Dispatch marks the jobs that are due as handed to the broker, and returns them, oldest first.
+// Dispatch marks the due jobs other than sessions as handed to the broker, and returns them, oldest first.
 func (s *Store) Dispatch(ctx context.Context) (jobs []Job, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		now := tx.now.UnixMilli()
 		// Skipping locked rows keeps relays on several nodes from blocking each other, or a task's write.
-		err := tx.Table("jobs").Clauses(skipLocked).Where(isWaiting).Where("run_at <= ?", now).
+		err := tx.Table("jobs").Clauses(skipLocked).Where(isWaiting).Where("run_at <= ?", tx.now.UnixMilli()).
 			Order("run_at").Limit(maxBatch).Find(&jobs).Error
 		for i := 0; err == nil && i < len(jobs); i++ {
-			jobs[i].Generation++
-			err = jobs[i].row(tx.DB).Updates(columns{"dispatched_at": now, "generation": jobs[i].Generation}).Error
+			err = tx.markDispatched(&jobs[i])
 		}
 		return err
 	})
 	return jobs, err
+}
+
+func (tx *transaction) markDispatched(job *Job) error {
+	job.Generation++
+	return job.row(tx.DB).Updates(columns{"dispatched_at": tx.now.UnixMilli(), "generation": job.Generation, "queue": job.Queue}).Error
 }
 
 // Unclaimed returns the jobs that were dispatched before the given time and that no worker has taken.
@@ -109,7 +124,7 @@ func (s *Store) Unclaimed(ctx context.Context, before time.Time) (jobs []Job, er
 // Undispatch returns a job that the broker has lost to the outbox.
 func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	return s.write(ctx, func(tx *transaction) error {
-		tx.topics = append(tx.topics, live.Jobs)
+		tx.topics = append(tx.topics, job.topic())
 		return job.row(tx.DB).Where("generation = ?", job.Generation).Update("dispatched_at", nil).Error
 	})
 }

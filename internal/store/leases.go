@@ -40,14 +40,20 @@ type Lease struct {
 // Age is the time since the job was first stored.
 func (l *Lease) Age() time.Duration { return time.Since(time.UnixMilli(l.CreatedAt)) }
 
-// Claim takes a job that is due, for the length of term.
+// Claim takes a job that is due, for the length of term. A session that comes with a generation must
+// still be dispatched under it: a delivery that was given up on no longer counts against any cap.
 func (s *Store) Claim(ctx context.Context, job Job, term time.Duration) (*Lease, error) {
 	lease := &Lease{store: s}
 	err := s.write(ctx, func(tx *transaction) error {
+		current := gorm.Expr("TRUE")
+		if job.Kind == SessionJob && job.Generation > 0 {
+			current = gorm.Expr("generation = ? AND dispatched_at IS NOT NULL", job.Generation)
+			tx.topics = append(tx.topics, live.Sessions)
+		}
 		return touched(tx.Raw(`UPDATE jobs SET fence = fence + 1, lease_until = ?, run_at = NULL, dispatched_at = NULL
-			WHERE kind = ? AND subject = ? AND run_at <= ? AND lease_until IS NULL
+			WHERE kind = ? AND subject = ? AND run_at <= ? AND lease_until IS NULL AND ?
 			RETURNING kind, subject, generation, fence, payload, created_at`,
-			tx.now.Add(term).UnixMilli(), job.Kind, job.Subject, tx.now.UnixMilli()).Scan(lease), ErrNotDue)
+			tx.now.Add(term).UnixMilli(), job.Kind, job.Subject, tx.now.UnixMilli(), current).Scan(lease), ErrNotDue)
 	})
 	lease.store = s
 	return lease, err
@@ -73,7 +79,7 @@ func (l *Lease) Release(ctx context.Context, again time.Duration) error {
 		if again > 0 {
 			return tx.scheduleBy(l.Job, tx.now.Add(again))
 		}
-		tx.topics = append(tx.topics, live.Jobs) // It may have been scheduled while it was held.
+		tx.topics = append(tx.topics, l.topic()) // It may have been scheduled while it was held.
 		return nil
 	})
 }
@@ -82,7 +88,7 @@ func (l *Lease) Release(ctx context.Context, again time.Duration) error {
 func (j Job) RevocationTopic() string { return "revoked/" + string(j.Kind) + "/" + j.Subject }
 
 func (tx *transaction) revoke(job Job) error {
-	tx.topics = append(tx.topics, job.RevocationTopic())
+	tx.topics = append(tx.topics, job.RevocationTopic(), job.topic())
 	return job.row(tx.DB).
 		Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil, "run_at": nil, "dispatched_at": nil}).Error
 }

@@ -29,13 +29,16 @@ func (tx *transaction) endSession(t task.Task) error {
 }
 
 // runSession schedules the task's session, for when no stopped worker is waited for.
-func (tx *transaction) runSession(taskID string, after time.Duration) error {
-	job := Job{Kind: SessionJob, Subject: taskID}
+func (tx *transaction) runSession(t task.Task, after time.Duration) error {
+	job := Job{Kind: SessionJob, Subject: t.ID}
 	until, err := waitedUntil(job.row(tx.DB))
 	if err != nil {
 		return err
 	}
-	return tx.scheduleAt(job, time.UnixMilli(max(until, tx.now.Add(after).UnixMilli())))
+	if err := tx.scheduleAt(job, time.UnixMilli(max(until, tx.now.Add(after).UnixMilli()))); err != nil {
+		return err
+	}
+	return job.row(tx.DB).Update("line", lineOf(t).key()).Error
 }
 
 // waitedUntil returns 0 if the row has no stopped worker.
@@ -80,7 +83,7 @@ func (l *Lease) writeOnceStopped(ctx context.Context, body func(*transaction, ta
 		if err := touched(stopped().Updates(columns{"fence": l.Fence + 2, "payload": "", "run_at": runAt}), ErrLeaseLost); err != nil {
 			return err
 		}
-		tx.topics = append(tx.topics, live.Jobs)
+		tx.topics = append(tx.topics, live.Sessions)
 		return body(tx, current)
 	})
 }

@@ -60,11 +60,10 @@ func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 				}
 				_, err := s.Claim(t.Context(), stopped.Job, time.Hour)
 				require.ErrorIs(t, err, store.ErrNotDue)
-				_, err = s.Dispatch(t.Context())
+				due, at, err := s.DispatchSessions(t.Context(), room(9, store.Caps{}))
 				require.NoError(t, err)
-				at, isScheduled, err := s.NextRun(t.Context())
-				require.NoError(t, err)
-				assert.True(t, isScheduled && time.Until(at) <= 5*time.Second, "a dead worker only delays it")
+				assert.Empty(t, due)
+				assert.True(t, !at.IsZero() && time.Until(at) <= 5*time.Second, "a dead worker only delays it")
 
 				if hasTurn {
 					require.NoError(t, stopped.SaveStoppedTurn(t.Context(), info("late")))

@@ -70,12 +70,9 @@ func TestATaskIsStoredWithItsJob(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, created, loaded)
 
-		due, err := s.Dispatch(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, []store.Job{{Kind: store.SessionJob, Subject: created.ID, Generation: 1}}, due)
-		due, err = s.Dispatch(t.Context())
-		require.NoError(t, err)
-		assert.Empty(t, due)
+		offer := room(9, store.Caps{})
+		assert.Equal(t, []store.Job{{Kind: store.SessionJob, Subject: created.ID, Generation: 1, Queue: "any"}}, dispatch(t, s, offer))
+		assert.Empty(t, dispatch(t, s, offer))
 
 		for _, id := range []string{"missing", "\x00", "\xff", "' OR 1=1 --"} {
 			_, err = s.Task(t.Context(), id)
@@ -134,9 +131,9 @@ func TestAWorkerThatLostItsLeaseWritesNothing(t *testing.T) {
 		require.NoError(t, err)
 		_, err = next.Save(ctx, info("after the stop"))
 		assert.ErrorIs(t, err, store.ErrLeaseLost)
-		_, scheduled, err := s.NextRun(ctx)
+		_, again, err := s.DispatchSessions(ctx, room(9, store.Caps{}))
 		require.NoError(t, err)
-		assert.False(t, scheduled, "a stopped task does not start by itself")
+		assert.Zero(t, again, "a stopped task does not start by itself")
 	})
 }
 

@@ -190,7 +190,7 @@ func (tx *transaction) record(t task.Task, effects []task.Effect) error {
 		var err error
 		switch effect := effect.(type) {
 		case task.RunSession:
-			err = tx.runSession(taskID, effect.After)
+			err = tx.runSession(t, effect.After)
 		case task.EndSession:
 			err = tx.endSession(t)
 		case task.Sync:

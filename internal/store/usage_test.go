@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -81,9 +80,7 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 			require.NoError(t, lease.Release(t.Context(), time.Hour))
 		}
 		woken := func() (ids []string) {
-			due, err := s.Dispatch(t.Context())
-			require.NoError(t, err)
-			for _, job := range slices.DeleteFunc(due, func(j store.Job) bool { return j.Kind != store.SessionJob }) {
+			for _, job := range dispatch(t, s, room(9, store.Caps{})) {
 				ids = append(ids, job.Subject)
 			}
 			return ids

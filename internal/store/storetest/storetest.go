@@ -51,7 +51,7 @@ func Each(t *testing.T, test func(*testing.T, Backend)) {
 }
 
 // Servers returns an empty PostgreSQL database and an empty Redis database.
-func Servers(t *testing.T) Backend {
+func Servers(t testing.TB) Backend {
 	t.Helper()
 	postgres, redis := os.Getenv("HANDOFF_TEST_POSTGRES_URL"), os.Getenv("HANDOFF_TEST_REDIS_URL")
 	require.True(t, postgres != "" && redis != "", "this test needs PostgreSQL and Redis: run it as scripts/with-services go test ...")

@@ -1,0 +1,43 @@
+package jobs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/handoff/handoff/internal/live"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// occupy counts a delivered session against the worker's slots, until the function that it returns is called.
+func (w *Worker) occupy(job store.Job) (vacate func()) {
+	if job.Kind != store.SessionJob {
+		return func() {}
+	}
+	w.occupied.Add(1)
+	return func() {
+		w.occupied.Add(-1)
+		w.Store.Hub.Deliver(live.Notice{Topic: live.Sessions})
+	}
+}
+
+func (w *Worker) freeSlots() int { return w.Concurrency - int(w.occupied.Load()) }
+
+// dispatchSessions takes only what this worker could start now. The rest wait in the database, where
+// a later session can still go first. A worker that is dead or frozen thus asks for nothing.
+func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store.Job, time.Time, error) {
+	if w.freeSlots() <= 0 {
+		return nil, time.Time{}, nil
+	}
+	liveWorkers := sync.OnceValues(func() ([]store.Worker, error) { return w.Store.Workers(ctx) })
+	return w.Store.DispatchSessions(ctx, store.Offer{
+		Caps: w.Caps, Free: w.freeSlots, Queues: []string{sessionQueue, ownQueue},
+		QueueFor: func(runsOn []string) (string, error) {
+			if len(runsOn) == 0 {
+				return sessionQueue, nil
+			}
+			workers, err := liveWorkers()
+			return queueForLabels(runsOn, ownQueue, workers), err
+		},
+	})
+}

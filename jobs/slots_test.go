@@ -1,0 +1,82 @@
+package jobs
+
+import (
+	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+func TestTheNextFreeSlotGoesToSomeoneWhoCameAfterAFlood(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		r := newRig(t, backend)
+		for range 5 {
+			r.submit()
+		}
+		first := receive(t, r.start().runs)
+		_, err := r.Store.CreateTask(t.Context(), task.Task{ID: "late", Repo: "acme/shop", Requester: task.Person{ID: 2}})
+		require.NoError(t, err)
+		first.result <- nil
+		assert.Equal(t, "late", receive(t, r.runs).lease.Subject)
+	})
+}
+
+func TestAFloodFillsEveryWorkerUpToTheCap(t *testing.T) {
+	t.Parallel()
+	backend := storetest.Servers(t)
+	one, other := newRig(t, backend), newRig(t, backend)
+	other.runs = one.runs
+	var last string
+	for range 6 {
+		last = one.submit()
+	}
+	for _, r := range []*rig{one, other} {
+		r.Concurrency, r.Caps = 2, store.Caps{PerRepository: 3}
+		r.start()
+	}
+	first := receive(t, one.runs)
+	receive(t, one.runs)
+	receive(t, one.runs)
+	require.Eventually(t, func() bool {
+		held, err := one.Store.Task(t.Context(), last)
+		return err == nil && held.Reason != ""
+	}, patience, 10*time.Millisecond)
+	assert.Empty(t, one.runs)
+	first.result <- nil
+	receive(t, one.runs)
+}
+
+func TestASessionLeavesTheQueueOfWorkersThatAreGone(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		r := newRig(t, backend)
+		id := r.submit()
+		r.strand(labelledQueue(store.Worker{Labels: store.Labels{"gpu"}}), true)
+		assert.Equal(t, id, receive(t, r.start().runs).lease.Subject)
+	})
+}
+
+func TestAWorkerTakesOnlyTheLabelsThatItHasOrNobodyHas(t *testing.T) {
+	gpu, broken := store.Worker{Labels: store.Labels{"large", "gpu"}}, store.Worker{Labels: store.Labels{"arm"}, Problem: "No sandbox"}
+	workers := []store.Worker{{}, gpu, broken}
+	assert.Equal(t, "sessions:gpu,large", queueForLabels([]string{"gpu"}, labelledQueue(gpu), workers))
+	assert.Empty(t, queueForLabels([]string{"gpu"}, sessionQueue, workers))
+	assert.Equal(t, sessionQueue, queueForLabels([]string{"arm"}, labelledQueue(broken), workers))
+}
+
+// strand dispatches one session as a relay would that then died, before or after it reached the broker.
+func (r *rig) strand(queue string, reached bool) {
+	due, _, err := r.Store.DispatchSessions(r.t.Context(), store.Offer{
+		Free: func() int { return 1 }, QueueFor: func([]string) (string, error) { return queue, nil },
+	})
+	require.NoError(r.t, err)
+	require.Len(r.t, due, 1)
+	if reached {
+		require.NoError(r.t, enqueue(r.t.Context(), asynq.NewClientFromRedisClient(r.Broker.client), due))
+	}
+}

@@ -41,18 +41,7 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 		return Issue{}, err
 	}
 	draft.Title, draft.Body = fitTitle(draft.Title), withMarker(draft.Body, draft.Key)
-	issue, err := keyed[*gh.Issue]{
-		key:      draft.Key,
-		list:     func(selves []User) ([]*gh.Issue, error) { return r.issuesBy(ctx, selves, draft.Since) },
-		describe: func(i *gh.Issue) (int64, int64, string) { return int64(i.GetNumber()), i.User.GetID(), i.GetBody() },
-		create:   func() (*gh.Issue, error) { return r.createIssue(ctx, draft) },
-		discard: func(duplicate *gh.Issue) error {
-			if duplicate.GetState() != "open" {
-				return nil
-			}
-			return r.closeIssue(ctx, duplicate.GetNumber(), "not_planned")
-		},
-	}.ensure(ctx, c)
+	issue, err := r.keyedIssue(ctx, draft).ensure(ctx, c)
 	if err == nil && issue.GetState() != "open" && !draft.Raised.IsZero() && issue.GetClosedAt().After(draft.Raised.Add(closingSlack)) {
 		return issueFrom(issue), nil
 	}
@@ -66,6 +55,39 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 		return Issue{}, err
 	}
 	return r.tryToAssign(ctx, issueFrom(issue), draft.Assignee), nil
+}
+
+// FindIssue returns the issue that EnsureIssue opened for draft.Key, or the zero Issue if there is none.
+func (c *Client) FindIssue(ctx context.Context, repo string, draft IssueDraft) (Issue, error) {
+	r, err := c.in(repo)
+	if err != nil {
+		return Issue{}, err
+	}
+	selves, err := c.Selves(ctx)
+	if err != nil {
+		return Issue{}, err
+	}
+	issues := r.keyedIssue(ctx, draft)
+	found, err := issues.find(selves)
+	if err != nil || len(found) == 0 {
+		return Issue{}, err
+	}
+	return issueFrom(slices.MinFunc(found, issues.compare)), nil
+}
+
+func (r repoClient) keyedIssue(ctx context.Context, draft IssueDraft) keyed[*gh.Issue] {
+	return keyed[*gh.Issue]{
+		key:      draft.Key,
+		list:     func(selves []User) ([]*gh.Issue, error) { return r.issuesBy(ctx, selves, draft.Since) },
+		describe: func(i *gh.Issue) (int64, int64, string) { return int64(i.GetNumber()), i.User.GetID(), i.GetBody() },
+		create:   func() (*gh.Issue, error) { return r.createIssue(ctx, draft) },
+		discard: func(duplicate *gh.Issue) error {
+			if duplicate.GetState() != "open" {
+				return nil
+			}
+			return r.closeIssue(ctx, duplicate.GetNumber(), "not_planned")
+		},
+	}
 }
 
 // issuesBy does not filter by label, which a person may have removed.

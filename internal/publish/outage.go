@@ -25,7 +25,7 @@ type outageRecord struct {
 // RunOutage keeps one issue for all of a repository's tasks that an outage has stopped, and closes
 // it when there are none. The lease's subject is the repository.
 func (p *Publisher) RunOutage(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	err := p.syncOutage(ctx, lease.Subject)
+	err := p.syncOutage(github.Fenced(ctx, lease.Confirm), lease.Subject)
 	if err == nil || ctx.Err() != nil {
 		return 0, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -34,7 +35,7 @@ func (r *Reconciler) RunLook(ctx context.Context, lease *store.Lease) (time.Dura
 	if err := json.Unmarshal([]byte(lease.Payload), &at); err != nil {
 		return 0, err
 	}
-	err := r.Look(ctx, at)
+	err := r.Look(github.Fenced(ctx, lease.Confirm), at)
 	if err == nil || ctx.Err() != nil {
 		return 0, err
 	}

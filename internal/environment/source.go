@@ -142,6 +142,7 @@ func (s *Source) hold(ctx context.Context) error {
 	}
 	found, err := s.Keeper.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.Log))
 	if err != nil {
+		s.Keeper.sweep() // A build that was cut short leaves its files.
 		return err
 	}
 	if err := json.Unmarshal(found.Details, &s.kept); err != nil {

@@ -45,11 +45,11 @@ func (w *Worker) relay(ctx context.Context) {
 func (w *Worker) relayOn(ctx context.Context, topic string, dispatch dispatcher) {
 	changes := w.Store.Hub.Watch(topic, 0)
 	defer changes.Stop()
-	client := asynq.NewClientFromRedisClient(w.Broker.client)
 	for {
 		due, again, err := dispatch(ctx)
 		if err == nil {
-			err = enqueue(ctx, client, due)
+			// A client registers each queue once, so one that outlived an emptying of Redis would hide the queue from the sweeper.
+			err = enqueue(ctx, asynq.NewClientFromRedisClient(w.Broker.client), due)
 		}
 		wait := relayPoll
 		if err != nil && ctx.Err() == nil {

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build dist test-dist test lint test-go test-browser runtime-tools test-tools
+.PHONY: run demo build dist test-dist test chaos fuzz lint test-go test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -30,6 +30,19 @@ test-dist: runtime-tools dist
 	go test -tags dist -count=1 -timeout=20m ./e2e -run DoesTheMainJob
 
 test: lint test-go test-browser
+
+# `test` has the short form. A SEED of 0 picks one, and the test prints it.
+SEED ?= 0
+TASKS ?= 500
+chaos: test-tools
+	go test -count=1 -v -timeout=0 ./e2e -run '^TestChaos$$' -chaos.seed=$(SEED) -chaos.tasks=$(TASKS)
+
+# `test` runs only the seeds. A finding is saved in the package's testdata/fuzz, and is a seed from then on.
+FUZZ ?= Fuzz
+FUZZTIME ?= 30s
+fuzz:
+	@git grep --untracked -oE '^func Fuzz\w+' -- '*_test.go' | grep -E '$(FUZZ)' | sed -E 's|/[^/]*:func | |' | \
+		xargs -r -L1 sh -c 'echo "$$0 $$1"; go test "./$$0" -run "^$$" -fuzz "^$$1$$" -fuzztime $(FUZZTIME)'
 
 lint: test-tools $(LINT) $(NODE_MODULES)
 	go vet ./...

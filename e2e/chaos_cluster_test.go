@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"bufio"
+	"database/sql"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/store/storetest"
+)
+
+const (
+	clusterLease = 4 * time.Second
+	shopSecret   = "a-secret-of-the-shop"
+)
+
+// cluster is a web node and three workers, on a PostgreSQL and a Redis that no other test uses.
+type cluster struct {
+	*world
+	storetest.Backend
+	// order has scripts/with-services do something to the servers.
+	order    func(string)
+	database *sql.DB
+	// disks holds a folder for each worker.
+	disks   string
+	workers [3]*clusterWorker
+	// started is every process so far, dead or alive.
+	started []*process
+}
+
+type clusterWorker struct {
+	*process
+	data, temp string
+}
+
+func newCluster(t *testing.T) *cluster {
+	c := &cluster{disks: t.TempDir()}
+	c.startServers(t)
+	c.world = newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
+		"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
+		"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3")
+	// With setup steps, workspaces are mounted on a prepared environment.
+	c.push("main", map[string]string{setupFile: setupSteps("{run: echo ready}")})
+	c.startWeb()
+	c.enable(priceCheck).must(http.MethodPut, "/api/repos/"+repoName+"/secrets/SHOP_SECRET", object{"value": shopSecret}, nil)
+	for i := range c.workers {
+		disk := filepath.Join(c.disks, fmt.Sprint(i))
+		c.workers[i] = &clusterWorker{data: filepath.Join(disk, "data"), temp: filepath.Join(disk, "tmp")}
+		require.NoError(t, os.MkdirAll(c.workers[i].temp, 0o700))
+		c.startWorker(c.workers[i])
+	}
+	return c
+}
+
+func (c *cluster) startServers(t *testing.T) {
+	script := exec.Command("../scripts/with-services", "obey")
+	script.Stderr = os.Stderr
+	orders, err := script.StdinPipe()
+	require.NoError(t, err)
+	output, err := script.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, script.Start())
+	t.Cleanup(func() {
+		assert.NoError(t, orders.Close())
+		assert.NoError(t, script.Wait())
+	})
+	answers := bufio.NewReader(output)
+	_, err = fmt.Fscanln(answers, &c.Database, &c.RedisURL)
+	require.NoError(t, err)
+	c.order = func(order string) {
+		_, err := io.WriteString(orders, order+"\n")
+		require.NoError(t, err)
+		_, err = answers.ReadString('\n')
+		require.NoError(t, err, order)
+	}
+	c.database, err = sql.Open("pgx", c.Database)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = c.database.Close() })
+}
+
+func (c *cluster) startWeb() { c.started = append(c.started, c.serve("--no-worker").server) }
+
+func (c *cluster) startWorker(w *clusterWorker) {
+	w.process = start(c.t, append(slices.Clone(c.env), "HANDOFF_DATA_DIR="+w.data, "TMPDIR="+w.temp), "worker")
+	c.started = append(c.started, w.process)
+}
+
+func (w *clusterWorker) workspaces() []string {
+	found, _ := filepath.Glob(filepath.Join(w.data, "workspaces", "*", "task-*"))
+	return found
+}
+
+// busyWorker returns the first worker from the nth on that has a workspace, if any has.
+func (c *cluster) busyWorker(n int) *clusterWorker {
+	for i := range c.workers {
+		if w := c.workers[(n+i)%len(c.workers)]; len(w.workspaces()) > 0 {
+			return w
+		}
+	}
+	return nil
+}
+
+// quiet reports whether nothing is left to do but to watch GitHub.
+func (c *cluster) quiet() bool {
+	var owed int
+	err := c.database.QueryRow(`SELECT (SELECT count(*) FROM publications) +
+		(SELECT count(*) FROM jobs WHERE kind NOT IN ('sync', 'poll') AND (run_at IS NOT NULL OR lease_until IS NOT NULL))`).Scan(&owed)
+	return err == nil && owed == 0
+}
+
+// offspring lists the processes that have a worker's disk mounted, or that were started on it or on the remote.
+func (c *cluster) offspring() (found []string) {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range processes {
+		arguments, _ := os.ReadFile(filepath.Join(dir, "cmdline"))
+		mounts, _ := os.ReadFile(filepath.Join(dir, "mountinfo"))
+		// A mount's source is named from the root of its file system, which the temporary folder may be.
+		disks := strings.TrimPrefix(c.disks, os.TempDir()) + "/"
+		if strings.Contains(string(arguments)+string(mounts), disks) || strings.Contains(string(arguments), c.github.URL+"/") {
+			found = append(found, fmt.Sprintf("%s %.200q", dir, arguments))
+		}
+	}
+	return found
+}

@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+// strike is a fault of the cluster. One that needs a worker takes the first busy one from victim on.
+type strike struct {
+	name string
+	do   func(c *chaos, victim int)
+}
+
+var strikes = []strike{
+	{"a worker is killed", func(c *chaos, victim int) {
+		w := c.victim(victim)
+		require.Error(c.t, w.signal(syscall.SIGKILL))
+		c.startWorker(w)
+	}},
+	{"a worker is shut down", func(c *chaos, victim int) {
+		w := c.victim(victim)
+		require.NoError(c.t, w.signal(syscall.SIGTERM))
+		c.startWorker(w)
+	}},
+	{"a worker freezes for longer than its leases", func(c *chaos, victim int) {
+		frozen := c.victim(victim).cmd.Process
+		require.NoError(c.t, frozen.Signal(syscall.SIGSTOP))
+		time.AfterFunc(2*clusterLease, func() { _ = frozen.Signal(syscall.SIGCONT) }) // Unless it has been killed by then.
+	}},
+	{"the web node is killed", func(c *chaos, _ int) {
+		require.Error(c.t, c.server.signal(syscall.SIGKILL))
+		c.startWeb()
+	}},
+	{"PostgreSQL crashes", func(c *chaos, _ int) {
+		c.order("crash-postgres")
+		require.False(c.t, c.try(http.MethodGet, "/api/agents/tasks", nil, nil))
+		time.Sleep(time.Duration(c.random.Int64N(int64(clusterLease * 3 / 2)))) // Leases may outlast it, or not.
+		c.order("start-postgres")
+	}},
+	{"Redis is emptied", func(c *chaos, _ int) { c.order("empty-redis") }},
+	{"webhooks are dropped", func(c *chaos, _ int) { c.dropsWebhooks = true }},
+	{"webhooks are repeated", func(c *chaos, _ int) {
+		all := c.github.Deliveries()
+		for range min(len(all), 30) {
+			_, err := c.github.Redeliver(all[len(all)-1-c.random.IntN(min(len(all), 100))].ID)
+			require.NoError(c.t, err)
+		}
+	}},
+	{"GitHub fails whatever comes next", func(c *chaos, _ int) {
+		c.github.Inject(githubtest.Fault{Times: 10, After: c.random.IntN(2) == 0, Status: http.StatusServiceUnavailable})
+	}},
+}
+
+func (c *chaos) victim(n int) *clusterWorker { return cmp.Or(c.busyWorker(n), c.workers[n]) }
+
+// disturbGitHub fails each kind of write once before it acts, and once after.
+func (c *chaos) disturbGitHub() {
+	for _, write := range []string{"/git-receive-pack", "/pulls", "/issues", "/comments", "/reactions", "/requested_reviewers"} {
+		for _, when := range []string{"before", "after"} {
+			fault := githubtest.Fault{Method: http.MethodPost, Path: write, Skip: c.random.IntN(2), After: when == "after",
+				Do: c.plan(fmt.Sprintf("GitHub fails %s %s", when, strings.TrimPrefix(write, "/")))}
+			if fault.Drop = c.random.IntN(2) == 0; !fault.Drop {
+				fault.Status = http.StatusBadGateway
+			}
+			c.github.Inject(fault)
+		}
+	}
+}
+
+// modelFault spoils one reply of a task's.
+type modelFault struct {
+	name  string
+	spoil func(Step) Step
+}
+
+var modelFaults = []modelFault{
+	{"the model fails before it replies", func(Step) Step { return modelFailure }},
+	{"the model's reply is cut off", Cut},
+	{"the model limits requests", func(Step) Step { return RateLimit(time.Second) }},
+	{}, {}, {},
+}
+
+var modelFailure = Reply(Response{Status: http.StatusInternalServerError, Text: "could not bill the key " + APIKey})

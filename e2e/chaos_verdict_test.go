@@ -1,0 +1,180 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/store/storetest"
+)
+
+const (
+	continuedAfterOutage = "a task is continued after an outage"
+	// offspringSeen shows that the search for what is left behind can find something.
+	offspringSeen = "a task's background process is seen while it runs"
+)
+
+func saysDone(said githubtest.Comment) bool { return strings.Contains(said.Body, "Done.") }
+
+func (c *chaos) assertEveryFaultWasMet() {
+	c.plan(continuedAfterOutage)
+	c.plan(offspringSeen)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(c.met)) {
+		c.t.Logf("%4d × %s", c.met[name], name)
+		assert.Positive(c.t, c.met[name], name)
+	}
+}
+
+// read fetches what a verdict rests on, waiting out any rate limit.
+func (c *chaos) read(path string, answer any) {
+	c.eventually(path, func() bool { return c.try(http.MethodGet, path, nil, answer) })
+}
+
+func (c *chaos) assertTasks() {
+	var list struct {
+		Total int `json:"total_active_count"`
+	}
+	c.read("/api/agents/tasks", &list)
+	assert.Equal(c.t, len(c.errands), list.Total, "tasks")
+	for _, e := range c.errands {
+		c.read("/api/agents/tasks/"+e.task.ID, &e.task)
+		if e.kind == neverPasses {
+			assert.Equal(c.t, "needs_human", e.task.Phase, "%v", e)
+		} else {
+			assert.True(c.t, e.task.Phase == "in_review" && e.task.Evidence.Verified, "%v", e)
+		}
+		c.assertTurns(e)
+	}
+}
+
+func (c *chaos) assertTurns(e *errand) {
+	requests := c.model.Requests(e.title)
+	last := slices.MaxFunc(requests, func(a, b Request) int { return len(a.Messages) - len(b.Messages) })
+	// A turn is finished before the next one's tool runs, so every result but a request's last is there for good.
+	for _, req := range requests {
+		finished := max(0, len(req.ToolResults())-1)
+		assert.True(c.t, slices.Equal(req.ToolResults()[:finished], last.ToolResults()[:finished]),
+			"%v: the results %q became %q", e, req.ToolResults(), last.ToolResults())
+	}
+	var lines strings.Builder
+	for turn := range turnsOwed(last) {
+		fmt.Fprintln(&lines, turn)
+	}
+	assert.Equal(c.t, lines.String(), c.file(e.task.HeadRef, "turns.txt"), "%v", e)
+	assert.Equal(c.t, oneIf(e.remarked), containing(last.UserMessages(), remark), "remarks of %v", e)
+}
+
+func oneIf(so bool) int {
+	if so {
+		return 1
+	}
+	return 0
+}
+
+var issueKey = regexp.MustCompile(`key (\S+) -->`)
+
+func (c *chaos) assertGitHub() {
+	reports := map[string]githubtest.Issue{}
+	for _, issue := range c.repo.Issues() {
+		if issue.Author == c.machine.Login {
+			key := issueKey.FindStringSubmatch(issue.Body)[1]
+			assert.Zero(c.t, reports[key].Number, "#%d repeats an issue", issue.Number)
+			assert.Empty(c.t, issue.Comments, "#%d", issue.Number)
+			reports[key] = issue
+		}
+	}
+	assert.False(c.t, reports["outage"].Open, "the outage is over")
+	delete(reports, "outage")
+
+	pulls := map[string][]int{}
+	for _, pull := range c.repo.PullRequests() {
+		pulls[pull.Head] = append(pulls[pull.Head], pull.Number)
+	}
+	own := map[string]bool{}
+	for _, e := range c.errands {
+		t := e.task
+		own["refs/heads/"+t.HeadRef] = true
+		require.NotNil(c.t, t.PullRequest, "%v", e)
+		assert.Equal(c.t, []int{t.PullRequest.Number}, pulls[t.HeadRef], "pull requests of %v", e)
+		assert.Len(c.t, c.commentsOn(t.PullRequest.Number), oneIf(e.kind == followedUp), "%v", e)
+		if e.issue != 0 {
+			assert.Len(c.t, c.commentsOn(e.issue), 1, "%v", e)
+		}
+		assert.Equal(c.t, e.kind == neverPasses, reports[t.ID].Open, "whether a needs-human issue is open for %v", e)
+		if e.kind == neverPasses || e.kind == givesUp {
+			delete(reports, t.ID)
+		}
+		head, err := c.repo.Head(t.HeadRef)
+		assert.NoError(c.t, err)
+		assert.Equal(c.t, t.HeadSHA, head, "%v", e)
+	}
+	assert.Empty(c.t, reports, "issues that no task needed")
+	assert.Len(c.t, pulls, len(c.errands))
+	assert.Len(c.t, c.repo.Branches(), len(c.errands)+1)
+	assert.Empty(c.t, slices.DeleteFunc(c.repo.PushedRefs(), func(ref string) bool { return own[ref] }), "pushes outside the tasks' branches")
+}
+
+func (c *chaos) assertAuditLog() {
+	verify := exec.Command(binary, "audit", "verify")
+	verify.Env = c.env
+	output, err := verify.CombinedOutput()
+	assert.NoError(c.t, err)
+	assert.Contains(c.t, string(output), "The audit log is whole")
+}
+
+func (c *chaos) assertNoSecretIsShown() {
+	database, err := url.Parse(c.Database)
+	require.NoError(c.t, err)
+	password, _ := database.User.Password() // Redis has the same.
+	shown := map[string]string{"GitHub": fmt.Sprint(c.repo.Issues(), c.repo.PullRequests())}
+	for _, p := range c.started {
+		shown[p.logPath] = p.log()
+	}
+	for _, e := range c.errands {
+		var log any
+		c.read("/api/agents/tasks/"+e.task.ID+"/events", &log)
+		shown["the log of "+e.title] = fmt.Sprint(log)
+		require.Contains(c.t, fmt.Sprint(log), "added a line")
+	}
+	for where, text := range shown {
+		for _, secret := range []string{shopSecret, APIKey, adminToken, webhookSecret, c.machine.Token, storetest.SecretKey, password} {
+			assert.False(c.t, strings.Contains(text, secret), "%s shows %s", where, secret)
+		}
+	}
+}
+
+// assertNothingIsLeft looks while the workers still run, and again once they have been shut down.
+func (c *chaos) assertNothingIsLeft() {
+	assert.EventuallyWithT(c.t, func(t *assert.CollectT) {
+		assert.Empty(t, c.offspring(), "processes and mounts")
+		for _, w := range c.workers {
+			assert.Empty(t, w.workspaces())
+		}
+	}, patience, 100*time.Millisecond)
+	for _, w := range c.workers {
+		require.NoError(c.t, w.signal(syscall.SIGTERM))
+		for _, pattern := range []string{w.temp + "/*", w.data + "/workspaces/*"} {
+			left, _ := filepath.Glob(pattern)
+			assert.Empty(c.t, left)
+		}
+		environments, _ := filepath.Glob(w.data + "/prepared/*/*")
+		for _, dir := range environments {
+			assert.FileExists(c.t, filepath.Join(dir, "record.json"), "an environment is half built")
+		}
+	}
+}

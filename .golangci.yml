@@ -111,6 +111,12 @@ linters:
         client:
           files: ["$all", "!${base-path}/{cmd,internal/client}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/client }]
+        metrics-library:
+          files: ["$all", "!${base-path}/internal/metrics/**"]
+          deny: [{ pkg: github.com/VictoriaMetrics/metrics }]
+        metrics:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{session,publish,github,model,store,metrics}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/metrics }]
         stand-ins:
           files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]

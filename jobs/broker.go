@@ -39,6 +39,9 @@ func OpenBroker(ctx context.Context, url string) (*Broker, error) {
 	return b, nil
 }
 
+// Ping reports whether the broker answers.
+func (b *Broker) Ping(ctx context.Context) error { return b.client.Ping(ctx).Err() }
+
 // Close disconnects.
 func (b *Broker) Close() error {
 	err := b.client.Close()

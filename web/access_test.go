@@ -23,7 +23,7 @@ import (
 // privateRoutes lists the router's routes but for the few that are meant to be public.
 func (s *site) privateRoutes() gin.RoutesInfo {
 	public := []string{
-		"/healthz", "/webhooks/github", "/login", "/login/github", "/login/github/callback", "/static/:version/:file", "/api/openapi.json",
+		"/healthz", "/livez", "/readyz", "/webhooks/github", "/login", "/login/github", "/login/github/callback", "/static/:version/:file", "/api/openapi.json",
 		"/v0.1/servers", "/v0.1/servers/*server", // The MCP catalogue, which answers 404 until it is published.
 	}
 	routes := slices.DeleteFunc(s.handler.(*gin.Engine).Routes(), func(r gin.RouteInfo) bool { return slices.Contains(public, r.Path) })
@@ -37,7 +37,7 @@ func TestEveryRouteRefusesTheSignedOut(t *testing.T) {
 	for _, route := range s.privateRoutes() {
 		for _, headers := range [][]string{nil, {"Authorization", "Bearer wrong"}, {"Cookie", "handoff_session=" + linkToken}} {
 			got := s.do(route.Method, route.Path, "", headers...)
-			if route.Method == http.MethodGet && !strings.HasPrefix(route.Path, "/api/") {
+			if route.Method == http.MethodGet && !strings.HasPrefix(route.Path, "/api/") && route.Path != "/metrics" {
 				assert.Equal(t, "/login", got.header.Get("Location"), route.Path)
 			} else {
 				assert.Equal(t, http.StatusUnauthorized, got.status, route.Path)

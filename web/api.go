@@ -24,15 +24,18 @@ import (
 var configureFrameworks = sync.OnceFunc(func() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = apiError
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
+		if status == http.StatusInternalServerError && len(causes) > 0 {
+			return problemOf(errors.Join(causes...), aboutRequest(humagin.Unwrap(ctx))...)
+		}
+		return apiError(status, message, causes...)
+	}
 	huma.DefaultArrayNullable = false
 })
 
 // apiError replaces huma's errors, which quote the values that they refuse, tokens included.
 func apiError(status int, message string, causes ...error) huma.StatusError {
-	switch {
-	case status == http.StatusInternalServerError && len(causes) > 0:
-		return problemOf(errors.Join(causes...))
-	case status == http.StatusRequestEntityTooLarge:
+	if status == http.StatusRequestEntityTooLarge {
 		return problemOf(&http.MaxBytesError{Limit: maxBodyBytes})
 	}
 	p := newProblem(status, untrusted.Sentence(message))
@@ -80,10 +83,11 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	s.routeAuditAPI(api)
 	s.routeAutomationAPI(api)
 	s.routeEndpointAPI(api)
+	s.routeWorkerAPI(api)
 	s.routeAttachmentAPI(api)
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })
-	router.GET("/api/openapi.json", s.handle(func(c *gin.Context) error {
+	router.GET("/api/openapi.json", s.handle(s.limitAddress), s.handle(func(c *gin.Context) error {
 		encoded, err := description()
 		if err == nil {
 			c.Data(http.StatusOK, "application/json", encoded)

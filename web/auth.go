@@ -23,6 +23,8 @@ type visitor struct {
 	store.User
 	// session is the cookie's token. It is empty for a bearer.
 	session string
+	// operator means that HANDOFF_ADMIN_TOKEN was sent.
+	operator bool
 	// role is what authorize found. It is not looked up for an instance admin.
 	role store.Role
 }
@@ -91,6 +93,7 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 	// GitHub's clients say either. Any other scheme is meant for a proxy.
 	if isAPI(c) && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token")) {
 		if token = strings.TrimSpace(token); s.options.AdminToken != "" && sameSecret(token, s.options.AdminToken) {
+			v.operator = true
 			v.User, err = s.Store.FirstAdmin(ctx)
 		} else {
 			v.User, err = s.Store.UseAPIToken(ctx, token)

@@ -65,7 +65,7 @@ var audiences = map[audience]string{
 		* /settings/policy, * /settings/firewall, * /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
-		* /settings/audit, GET /api/audit, GET /api/audit/export,
+		GET /settings/workers, GET /api/workers, GET /metrics, * /settings/audit, GET /api/audit, GET /api/audit/export,
 		POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model, POST /settings/default-model,
 		POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets, * /api/budgets,
 		POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers, * /api/orgs/:owner/policy,

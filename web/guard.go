@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +17,9 @@ const (
 	// too long comes back in its form.
 	maxBodyBytes = 4 << 20
 	bodyTimeout  = time.Minute
+	// MaxHeaderBytes is for the server to enforce. It counts the address too.
+	MaxHeaderBytes  = 64 << 10
+	maxAddressBytes = 32 << 10
 
 	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -35,6 +39,13 @@ func limitReadTime(c *gin.Context) {
 	if c.Request.ContentLength != 0 {
 		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 	}
+}
+
+func limitAddressLength(c *gin.Context) error {
+	if len(c.Request.RequestURI) > maxAddressBytes {
+		return newProblem(http.StatusRequestURITooLong, fmt.Sprintf("The address is longer than %d KiB.", maxAddressBytes>>10))
+	}
+	return nil
 }
 
 // checkRequest refuses what no handler should have to think about.

@@ -59,7 +59,7 @@ var statuses = map[error]int{
 }
 
 // problemOf maps every error to its status. Handoff's own faults go to the log, not to the client.
-func problemOf(err error) *problem {
+func problemOf(err error, about ...any) *problem {
 	if known, ok := errors.AsType[*problem](err); ok {
 		return known
 	}
@@ -79,7 +79,7 @@ func problemOf(err error) *problem {
 		}
 	}
 	if !errors.Is(err, context.Canceled) {
-		slog.Error("a request failed", "error", err)
+		slog.Error("a request failed", append(about, "error", err)...)
 	}
 	if fault.DiskFull(err) {
 		return newProblem(http.StatusInsufficientStorage, "The server's disk is full, so nothing was saved. Try again once there is room.")
@@ -108,17 +108,29 @@ func (s *server) recovered(c *gin.Context, cause any) {
 
 func (s *server) fail(c *gin.Context, err error) {
 	c.Abort()
-	p := problemOf(err)
+	p := problemOf(err, aboutRequest(c)...)
 	if c.Writer.Written() {
 		return
 	}
 	c.Header("Content-Type", "") // A stream may fail before its first event.
 	switch path := c.Request.URL.Path; {
-	case isAPI(c) || strings.HasPrefix(path, "/webhooks/") || path == "/healthz":
+	case isAPI(c) || strings.HasPrefix(path, "/webhooks/"):
 		c.JSON(p.Status, p)
+	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusRequestURITooLong: // A page would cost a query.
+		c.String(p.Status, p.Message)
 	case s.page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:
 		c.String(p.Status, p.Message)
 	}
 }
 
-func isAPI(c *gin.Context) bool { return strings.HasPrefix(c.Request.URL.Path, "/api/") }
+func isAPI(c *gin.Context) bool {
+	return strings.HasPrefix(c.Request.URL.Path, "/api/") || c.Request.URL.Path == metricsPath
+}
+
+// aboutRequest is what the log says of a request that failed.
+func aboutRequest(c *gin.Context) []any {
+	if strings.Contains(c.FullPath(), "/tasks/:id") {
+		return []any{"route", routeOf(c), "task", untrusted.Clip(c.Param("id"), 60)}
+	}
+	return []any{"route", routeOf(c)}
+}

@@ -4,92 +4,98 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
-
-	"github.com/handoff/handoff/internal/event"
 )
 
 const (
 	// rereadInterval makes up for lost notices, and keeps proxies from closing a quiet stream.
 	rereadInterval = 3 * time.Second
 	writeTimeout   = 30 * time.Second
-	ephemeralRoom  = 1024
+	keepAlive      = ": keep-alive\n\n"
 )
-
-// news is why a stream woke.
-type news struct {
-	// stored means that the database may have changed.
-	stored bool
-	// reread means that only time has passed.
-	reread    bool
-	ephemeral []event.Event
-}
 
 func wantsStream(c *gin.Context) bool {
 	return strings.Contains(c.GetHeader("Accept"), "text/event-stream")
 }
 
-// follow answers with server-sent events. It calls tell at once and then on any news of the topic,
-// with at least pause between calls, until the client leaves, is signed out or loses access.
-func (s *server) follow(c *gin.Context, topic string, pause time.Duration, tell func(news) error) error {
-	// Watching comes before the first read, so that nothing falls between them.
-	watcher := s.Store.Hub.Watch(topic, ephemeralRoom)
-	defer watcher.Stop()
-	reread := time.NewTicker(rereadInterval)
-	defer reread.Stop()
-	c.Header("Content-Type", "text/event-stream")
-	c.Header("X-Accel-Buffering", "no")
-	ended := c.Request.Context().Done()
-
-	for latest := (news{stored: true}); ; {
-		if err := tell(latest); err != nil {
-			return err
-		}
-		c.Writer.Flush()
-		time.Sleep(pause)
-		latest = news{}
-		select {
-		case <-ended:
-			return nil
-		case <-watcher.Changed:
-			latest.stored = true
-		case e := <-watcher.Events:
-			latest.ephemeral = append(latest.ephemeral, e)
-		case <-reread.C:
-			if err := s.reauthorize(c); err != nil {
-				return err
-			}
-			latest.stored, latest.reread = true, true
-			write(c, ": keep-alive\n\n")
-		}
-		for range len(watcher.Events) {
-			latest.ephemeral = append(latest.ephemeral, <-watcher.Events)
-		}
+// openStream begins an answer of server-sent events, which counts against the visitor's limit until leave is called.
+func (s *server) openStream(c *gin.Context) (leave func(), err error) {
+	if leave, err = s.admitStream(c); err == nil {
+		c.Header("Content-Type", "text/event-stream")
+		c.Header("X-Accel-Buffering", "no")
 	}
+	return leave, err
 }
 
-// send writes one server-sent event. A seq of 0 leaves the client's place in the log as it is.
-func send(c *gin.Context, seq int64, data any) error {
-	encoded, err := json.Marshal(data)
+// follow answers with server-sent events. It calls tell at once and then on any news of the topic,
+// until the client leaves, is signed out or loses access. Reread means that only time has passed.
+func (s *server) follow(c *gin.Context, topic string, tell func(reread bool) error) error {
+	leave, err := s.openStream(c)
 	if err != nil {
 		return err
 	}
-	id := ""
-	if seq > 0 {
-		id = fmt.Sprintf("id: %d\n", seq)
+	defer leave()
+	// Watching comes before the first read, so that nothing falls between them.
+	notices := s.Store.Hub.Watch(topic, 0)
+	defer notices.Stop()
+	ticker := time.NewTicker(rereadInterval)
+	defer ticker.Stop()
+
+	for reread, ended := false, c.Request.Context().Done(); ; {
+		if err := tell(reread); err != nil {
+			return err
+		}
+		c.Writer.Flush()
+		select {
+		case <-ended:
+			return nil
+		case <-notices.Changed:
+			reread = false
+		case <-ticker.C:
+			if err := s.reauthorize(c); err != nil {
+				return err
+			}
+			reread = true
+			write(c, keepAlive)
+		}
 	}
-	write(c, fmt.Sprintf("%sdata: %s\n\n", id, encoded))
-	return nil
+}
+
+// eventStart begins a server-sent event. A seq of 0 leaves the client's place in the log as it is.
+func eventStart(seq int64) string {
+	if seq == 0 {
+		return "data: "
+	}
+	return "id: " + strconv.FormatInt(seq, 10) + "\ndata: "
+}
+
+// quoted is text as it stands inside a JSON string, so that pieces can be encoded once and joined for each client.
+func quoted(text string) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // Any string can be encoded.
+	return encoded.String()[len(`"`) : encoded.Len()-len("\"\n")]
+}
+
+// sendQuoted writes the pieces, if there are any, as one JSON string in one event.
+func sendQuoted(c *gin.Context, seq int64, pieces ...string) {
+	if len(pieces) > 0 {
+		write(c, slices.Concat([]string{eventStart(seq), `"`}, pieces, []string{"\"\n\n"})...)
+	}
 }
 
 // write reports no error, because a failed write ends the request's context.
-func write(c *gin.Context, text string) {
+func write(c *gin.Context, pieces ...string) {
 	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(writeTimeout))
-	_, _ = c.Writer.WriteString(text)
+	for _, piece := range pieces {
+		_, _ = c.Writer.WriteString(piece)
+	}
 }
 
 // wholeNumber parses a number from a query or a header. Empty text is 0.
@@ -132,10 +138,16 @@ func (p *patcher) html(name string, data any) (html string) {
 	return html
 }
 
-func (p *patcher) flush(c *gin.Context, seq int64) error {
-	if p.err != nil || p.pending.Len() == 0 {
-		return p.err
-	}
+// take returns what was collected, quoted.
+func (p *patcher) take() (string, error) {
 	defer p.pending.Reset()
-	return send(c, seq, p.pending.String())
+	return quoted(p.pending.String()), p.err
+}
+
+func (p *patcher) flush(c *gin.Context) error {
+	html, err := p.take()
+	if err == nil && html != "" {
+		sendQuoted(c, 0, html)
+	}
+	return err
 }

@@ -33,6 +33,7 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 			{"/people", "People", "people", s.peopleTab, s.savePeople},
 			{"/catalogue", "MCP catalogue", "catalogue", s.catalogueTab, s.saveCatalogue},
 			{"/webhooks", "Notices", "endpoints", s.endpointsTab, s.saveEndpoint},
+			{"/workers", "Workers", "workers", s.workersTab, nil},
 			{"/audit", "Audit log", "audit", s.auditTab, s.verifyAudit},
 		}
 	case organizationRoute:

@@ -2,9 +2,9 @@
 package web
 
 import (
+	"context"
 	"html/template"
 	"io"
-	"log/slog"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -21,6 +21,9 @@ type Options struct {
 	// Demo labels every page as part of the demo.
 	Demo    bool
 	Version string
+	Limits  Limits
+	// PingQueue reports whether the broker answers.
+	PingQueue func(context.Context) error
 }
 
 type server struct {
@@ -28,6 +31,9 @@ type server struct {
 	options   Options
 	templates *template.Template
 	queueFeed queueFeed
+	feeds     feeds
+	pulses    pulses
+	limiter   limiter
 }
 
 // New returns the whole site. Its streams end when their request's context does.
@@ -37,26 +43,30 @@ func New(options Options) http.Handler {
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
 	router.RedirectTrailingSlash = false
+	s.limiter.configure(router, options.Limits)
 	// gin's own report of a panic would print the request, cookies included.
-	router.Use(setSecurityHeaders, gin.CustomRecoveryWithWriter(io.Discard, s.recovered), limitReadTime)
-	router.NoRoute(s.handle(s.identify), s.refuse(http.StatusNotFound, "Nothing is at this address."))
-	router.NoMethod(s.handle(s.identify), s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
+	router.Use(countRequest, setSecurityHeaders, gin.CustomRecoveryWithWriter(io.Discard, s.recovered), s.handle(limitAddressLength), limitReadTime)
+	identify, limitRate, limitAddress := s.handle(s.identify), s.handle(s.limitRate), s.handle(s.limitAddress)
+	router.NoRoute(identify, limitRate, s.refuse(http.StatusNotFound, "Nothing is at this address."))
+	router.NoMethod(identify, limitRate, s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
 
-	router.GET("/healthz", s.handle(s.health))
-	router.POST("/webhooks/github", s.handle(s.webhook))
+	watched := &monitor{store: s.Store, pingQueue: options.PingQueue}
+	watched.routeProbes(router)
+	router.POST("/webhooks/github", s.handle(s.limitDeliveries(s.webhook)))
 	router.GET("/static/:version/:file", serveAsset)
 
 	catalogue := gin.WrapH(registry.Handler(s.Settings.PublicCatalogue)) // It routes by the raw path, in which a name's slash is %2F.
-	router.Any(cataloguePath, catalogue)
-	router.Any(cataloguePath+"/*server", catalogue)
+	router.Any(cataloguePath, limitAddress, catalogue)
+	router.Any(cataloguePath+"/*server", limitAddress, catalogue)
 
-	public := router.Group("", s.handle(s.identify), s.handle(checkRequest), s.handle(s.sameOrigin()))
+	public := router.Group("", identify, limitRate, s.handle(checkRequest), s.handle(s.sameOrigin()))
 	public.GET("/login", s.handle(s.showLogin))
 	public.POST("/login", s.handle(s.signIn))
 	public.GET("/login/github", s.handle(s.leaveForGitHub))
 	public.GET("/login/github/callback", s.handle(s.returnFromGitHub))
 
 	private := public.Group("", s.handle(s.requireUser), s.handle(requireCSRFToken), s.handle(s.authorize))
+	private.GET(metricsPath, watched.serveMetrics)
 	s.routePages(private)
 	s.routeAPI(router, private)
 	return router
@@ -109,19 +119,12 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 		for _, tab := range s.tabsOf(level) {
 			if tab.show != nil {
 				get(level.pages+tab.Path, s.showTab(level, tab))
+			}
+			if tab.save != nil {
 				post(level.pages+tab.Path, s.saveTab(level, tab))
 			}
 		}
 	}
-}
-
-func (s *server) health(c *gin.Context) error {
-	if err := s.Store.Ping(c.Request.Context()); err != nil {
-		slog.Error("the health check failed", "error", err)
-		return newProblem(http.StatusServiceUnavailable, "The database does not answer.")
-	}
-	c.JSON(http.StatusOK, gin.H{"status": "ok"})
-	return nil
 }
 
 func (s *server) webhook(c *gin.Context) error {

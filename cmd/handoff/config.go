@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -20,10 +19,8 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/web"
 )
-
-// sessionsPerCPU is above one because a session mostly waits for its model.
-const sessionsPerCPU = 4
 
 // config is the server's environment. docs/configuration.md describes each variable.
 type config struct {
@@ -36,10 +33,14 @@ type config struct {
 	secretKey, adminToken   string
 	sandbox                 sandbox.Mode
 	concurrency             int
+	caps                    store.Caps
 	pollInterval, leaseTerm time.Duration
 	checksDeadline          time.Duration
 	retention               time.Duration
 	demo                    bool
+	metricsAddr             string
+	log                     logConfig
+	requests                web.Limits
 }
 
 // variables reads the environment and collects what is wrong with them.
@@ -66,6 +67,12 @@ func (e *variables) duration(name, fallback string, least time.Duration) time.Du
 	value, err := time.ParseDuration(cmp.Or(e.text(name), fallback))
 	e.require(err == nil && value >= least, name, fmt.Sprintf("a duration of at least %v, such as %s", least, fallback))
 	return value
+}
+
+func (e *variables) limit(name string) int {
+	most, err := strconv.Atoi(cmp.Or(e.text(name), "0"))
+	e.require(err == nil && most >= 0, name, "a whole number, or 0 for no limit")
+	return most
 }
 
 func (e *variables) retention() time.Duration {
@@ -109,9 +116,13 @@ func loadConfig(lookup func(string) string) (config, error) {
 		env.require(exec.Command("ssh-keygen", "-y", "-P", "", "-f", c.SigningKey).Run() == nil, "HANDOFF_SIGNING_KEY_FILE",
 			"the file of a private SSH key that has no passphrase and mode 600, and ssh-keygen must be installed")
 	}
-	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(sessionsPerCPU*runtime.GOMAXPROCS(0))))
+	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(defaultConcurrency())))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
+	c.caps = store.Caps{PerRepository: env.limit("HANDOFF_SESSIONS_PER_REPOSITORY"), PerPerson: env.limit("HANDOFF_SESSIONS_PER_PERSON")}
 	c.retention = env.retention()
+	c.log, c.requests, c.metricsAddr = env.logging(), env.requestLimits(), env.text("HANDOFF_METRICS_ADDR")
+	_, _, err = net.SplitHostPort(c.metricsAddr)
+	env.require(c.metricsAddr == "" || err == nil, "HANDOFF_METRICS_ADDR", "host:port, such as 127.0.0.1:9464")
 	c.preparedBytes = env.gibibytes("HANDOFF_PREPARED_GIB", "20")
 	c.limits.MemoryBytes = uint64(env.gibibytes("HANDOFF_SANDBOX_MEMORY_GIB", "0"))
 	c.limits.Processes, err = strconv.ParseUint(cmp.Or(env.text("HANDOFF_SANDBOX_PROCESSES"), "4096"), 10, 32)

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/handoff/handoff/internal/model"
-	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/jobs"
@@ -30,13 +29,12 @@ type patient struct {
 
 func (p *patient) open(ctx context.Context) finding {
 	const fix = "Run this as the server's user, with its HANDOFF_DATA_DIR, HANDOFF_DATABASE_URL and HANDOFF_SECRET_KEY, and check that the database is up."
-	location, name := p.databaseURL, "PostgreSQL"
-	if location == "" {
-		location = filepath.Join(p.DataDir, "handoff.db")
-		name = "SQLite at " + location
+	name := "PostgreSQL"
+	if p.databaseURL == "" {
+		name = "SQLite at " + p.database()
 	}
 	result := healthy("database", name+" answers, and the secret key fits it")
-	db, err := p.openDatabase(ctx, location)
+	db, err := p.openToRead(ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		result = doubtful("database", name+" is not set up yet", "Start the server, which does that. If it has run before: "+fix)
 	} else if err != nil {
@@ -52,31 +50,6 @@ func (p *patient) open(ctx context.Context) finding {
 	}
 	p.settings = &settings.Settings{Env: p.Env, Store: db}
 	return result
-}
-
-func (p *patient) openDatabase(ctx context.Context, location string) (*store.Store, error) {
-	key, keyErr := p.secretKey, error(nil)
-	if key == "" {
-		var content []byte
-		content, keyErr = os.ReadFile(filepath.Join(p.DataDir, "secret.key"))
-		key = strings.TrimSpace(string(content))
-	}
-	// Before the first start there is no key either, so the database has the first word.
-	box, boxErr := secret.NewBox(key)
-	db, err := store.OpenToRead(ctx, location, box)
-	if err != nil {
-		if p.secretKey != "" && boxErr != nil {
-			return nil, boxErr
-		}
-		return nil, err
-	}
-	if err = cmp.Or(keyErr, boxErr); err == nil {
-		err = db.Setting(ctx, "address", new(string))
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
 }
 
 func (p *patient) openStandIn(ctx context.Context) (db *store.Store, err error) {

@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand())
+	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
 		Use:    sandbox.ExecutorCommand,
 		Hidden: true,

@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/delegate"
@@ -20,14 +22,53 @@ type node struct {
 	*delegate.Service
 }
 
+// database is the location that the store takes.
+func (c config) database() string {
+	return cmp.Or(c.databaseURL, filepath.Join(c.DataDir, "handoff.db"))
+}
+
+func (c config) keyFile() string { return filepath.Join(c.DataDir, "secret.key") }
+
+// existingBox never makes a key.
+func (c config) existingBox() (*secret.Box, error) {
+	if c.secretKey != "" {
+		return secret.NewBox(c.secretKey)
+	}
+	key, err := os.ReadFile(c.keyFile())
+	if err != nil {
+		return nil, fmt.Errorf("reading the secret key, since HANDOFF_SECRET_KEY is not set: %w", err)
+	}
+	return secret.NewBox(strings.TrimSpace(string(key)))
+}
+
+// openToRead opens a server's database without changing it, if the secret key fits.
+func (c config) openToRead(ctx context.Context) (*store.Store, error) {
+	box, keyErr := c.existingBox()
+	if keyErr != nil && c.secretKey != "" {
+		return nil, keyErr
+	}
+	// Before the first start there is no key file either, so the database has the first word.
+	db, err := store.OpenToRead(ctx, c.database(), box)
+	if err != nil {
+		return nil, err
+	}
+	if err = keyErr; err == nil {
+		err = db.Setting(ctx, "address", new(string))
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
 func openNode(ctx context.Context, c config) (*node, error) {
 	if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data directory: %w", err)
 	}
-	key, location := c.secretKey, c.databaseURL
+	key := c.secretKey
 	var err error
 	if key == "" {
-		if key, err = secret.KeyFromFile(filepath.Join(c.DataDir, "secret.key")); err != nil {
+		if key, err = secret.KeyFromFile(c.keyFile()); err != nil {
 			return nil, err
 		}
 	}
@@ -35,10 +76,7 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if location == "" {
-		location = filepath.Join(c.DataDir, "handoff.db")
-	}
-	db, err := store.Open(ctx, location, box)
+	db, err := store.Open(ctx, c.database(), box)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +94,7 @@ func openServersNode(ctx context.Context) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Join(c.DataDir, "handoff.db")); err != nil && c.databaseURL == "" {
+	if _, err := os.Stat(c.database()); err != nil && c.databaseURL == "" {
 		return nil, fmt.Errorf("no server keeps its data in %s; run this as the server's user, with its HANDOFF_DATA_DIR", c.DataDir)
 	}
 	return openNode(ctx, c)

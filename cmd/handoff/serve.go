@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -66,7 +67,9 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 			group.Go(func() error { return w.run(ctx) })
 		}
 		group.Go(func() error {
-			return serveHTTP(ctx, listener, web.New(web.Options{Service: n.Service, AdminToken: c.adminToken, Demo: c.demo, Version: version}))
+			return serveHTTP(ctx, listener, web.New(web.Options{
+				Service: n.Service, AdminToken: c.adminToken, Demo: c.demo, Version: version, Limits: c.requests, PingQueue: broker.Ping,
+			}))
 		})
 		fmt.Fprintf(out, "Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",
 			c.PublicURL, c.DataDir, link)
@@ -76,7 +79,7 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: web.MaxHeaderBytes,
 		// This ends the live streams at shutdown, which would otherwise never finish.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
@@ -95,13 +98,15 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 	return server.Close()
 }
 
-// withBroker runs body on an open node that hears the other nodes' notices.
+// withBroker runs body on an open node that hears the other nodes' notices, and can be monitored.
 func withBroker(ctx context.Context, c config, body func(context.Context, *node, *jobs.Broker) error) error {
+	c.log.start()
 	n, err := openNode(ctx, c)
 	if err != nil {
 		return err
 	}
 	defer n.Store.Close()
+	n.Store.Moved = logMove
 	broker, err := jobs.OpenBroker(ctx, c.redisURL)
 	if err != nil {
 		return err
@@ -109,7 +114,16 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 	defer broker.Close()
 
 	sharing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
 	var group errgroup.Group
+	if c.metricsAddr != "" {
+		listener, err := net.Listen("tcp", c.metricsAddr)
+		if err != nil {
+			return fmt.Errorf("%w; set HANDOFF_METRICS_ADDR to use another address", err)
+		}
+		slog.Info("serving metrics and probes", "address", listener.Addr().String())
+		group.Go(func() error { return serveHTTP(sharing, listener, web.Monitor(n.Store, broker.Ping)) })
+	}
 	group.Go(func() error {
 		broker.ShareNotices(sharing, n.Store.Hub)
 		return nil

@@ -65,11 +65,16 @@ type worker struct {
 	*jobs.Worker
 	workspaces   *workspace.Manager
 	environments *environment.Keeper
+	activity     *activity
 }
 
 func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, error) {
 	workspaces, err := workspace.NewManager(n.DataDir, n.sandbox)
 	if err != nil {
+		return nil, err
+	}
+	// Temporary files, a deploy key among them, then go with the workspaces if this process is killed.
+	if err := os.Setenv("TMPDIR", workspaces.Dir()); err != nil {
 		return nil, err
 	}
 	workspaces.Launcher.Limits = n.limits
@@ -89,8 +94,9 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	publisher := &publish.Publisher{Keeper: keeper, PollInterval: cmp.Or(n.pollInterval, defaultPollInterval), ChecksDeadline: n.checksDeadline}
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
-	w := &worker{workspaces: workspaces, environments: environments, Worker: &jobs.Worker{
-		Store: n.Store, Broker: broker, Concurrency: n.concurrency, LeaseTerm: n.leaseTerm, Retention: n.retention,
+	busy := newActivity(id, n.concurrency)
+	w := &worker{workspaces: workspaces, environments: environments, activity: busy, Worker: &jobs.Worker{
+		Store: n.Store, Broker: broker, Concurrency: n.concurrency, Caps: n.caps, LeaseTerm: n.leaseTerm, Retention: n.retention,
 		Handlers: map[store.JobKind]jobs.Handler{
 			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:       publisher.Run,
@@ -102,13 +108,19 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 			store.PollJob:       triggers.RunPoll,
 		},
 		Status: func(ctx context.Context) store.Worker {
-			status := store.Worker{ID: id, Labels: n.labels, Unsandboxed: n.sandbox == sandbox.None}
+			status := store.Worker{
+				ID: id, Host: host, Version: version, Labels: n.labels, Unsandboxed: n.sandbox == sandbox.None,
+				Capacity: n.concurrency, Running: busy.tasks(),
+			}
 			if err := workspaces.Launcher.Ready(ctx); err != nil {
 				status.Problem = fault.Explain(err)
 			}
 			return status
 		},
 	}}
+	for kind, handler := range w.Handlers {
+		w.Handlers[kind] = busy.observe(handler)
+	}
 	if status := w.Status(ctx); status.Problem != "" {
 		slog.Error("no task will start: " + status.Problem)
 	} else if status.Unsandboxed {
@@ -122,5 +134,6 @@ func (w *worker) run(ctx context.Context) error {
 	defer w.workspaces.Close()
 	w.environments.Start()
 	defer w.environments.Close()
+	go w.activity.reportChanges(ctx, w.Report)
 	return w.Run(ctx)
 }

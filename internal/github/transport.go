@@ -5,6 +5,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/metrics"
 )
 
 // transport is the one way to the API: it authenticates, obeys rate limits and makes reads conditional.
@@ -61,6 +64,9 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	if err := t.client.limits.admit(spent); err != nil {
 		return nil, err
 	}
+	if err := passFence(req); err != nil {
+		return nil, err
+	}
 	req = req.Clone(context.WithValue(req.Context(), holderKey{}, as.holder))
 	if req.GetBody != nil {
 		var err error
@@ -71,7 +77,9 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	if as.token != "" {
 		req.Header.Set("Authorization", "Bearer "+as.token)
 	}
+	began := time.Now()
 	resp, err := t.client.cache.roundTrip(req, as.name)
+	metrics.GitHubCall(resp, began)
 	if err == nil {
 		t.client.limits.observe(spent, resp)
 	}

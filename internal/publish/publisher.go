@@ -12,6 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -60,6 +61,7 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 // attempt tries an intent once, and stores what came of it.
 func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, intent store.Publication) error {
 	failure := p.carryOut(ctx, lease, t, intent.Kind)
+	metrics.Publication(string(intent.Kind), unlessStale(failure))
 	switch {
 	case failure == nil:
 		return lease.FinishPublication(ctx, intent)

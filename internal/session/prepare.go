@@ -61,7 +61,7 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 		start, err = s.branch.Start(ctx, *t, pins)
 	}
 	if err == nil {
-		t.BaseRef, t.BaseSHA, t.TargetSHA, t.Pins = start.BaseRef, start.BaseSHA, start.TargetSHA, pins
+		t.BaseRef, t.BaseSHA, t.TargetSHA, t.ForkSHA, t.Pins = start.BaseRef, start.BaseSHA, start.TargetSHA, start.ForkSHA, pins
 	}
 	return start, err
 }
@@ -101,7 +101,7 @@ func (s *session) build(ctx context.Context) error {
 	if err := s.save(ctx, progress); err != nil {
 		return err
 	}
-	if err := s.reportSetup(ctx); err != nil || isStart {
+	if err := s.reportSetup(ctx); err != nil || isStart && !s.task.FromBackup {
 		return err
 	}
 	return s.followBranch(ctx)

@@ -45,6 +45,9 @@ func outcomeOf(t task.Task) outcomeRow {
 
 // track keeps the narrow tables in step with a task. before is the zero task for a new one.
 func (tx *transaction) track(before, after task.Task) error {
+	if before.Phase != after.Phase {
+		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
+	}
 	was, row := outcomeOf(before), outcomeOf(after)
 	if row != was {
 		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {

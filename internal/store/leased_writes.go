@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -48,6 +49,9 @@ func (l *Lease) save(ctx context.Context, p Progress, write func(context.Context
 		}
 		return err
 	})
+	if err == nil {
+		metrics.Stored(p.Events)
+	}
 	return next, err
 }
 

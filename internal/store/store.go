@@ -21,6 +21,7 @@ import (
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/migrations"
 )
 
@@ -35,6 +36,8 @@ var (
 type Store struct {
 	// Hub hears of each change once it has committed.
 	Hub *live.Hub
+	// Moved, if set, hears of each task that has entered a phase. A new task comes from none.
+	Moved func(from task.Phase, t task.Task)
 
 	reader, writer *gorm.DB
 	// batcher is nil on PostgreSQL, which groups commits by itself.
@@ -61,18 +64,21 @@ func IsPostgres(location string) bool {
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
-	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
 	// One connection writes, and takes the lock at BEGIN: pooled writers would fail each other.
-	writing := dsn + "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"
-	if s.writer, err = connect(sqlite.Open(writing), 1); err != nil {
+	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"
+	if s.writer, err = connectSQLite(path, writing, 1); err != nil {
 		return err
 	}
-	if err := migrate(ctx, s.writer, goose.DialectSQLite3, "sqlite"); err != nil {
+	if err := migrate(ctx, s.writer); err != nil {
 		return err
 	}
 	s.batcher = startBatcher(s.writer)
-	s.reader, err = connect(sqlite.Open(dsn+"&_pragma=query_only(1)"), 8)
+	s.reader, err = connectSQLite(path, "&_pragma=query_only(1)", 8)
 	return err
+}
+
+func connectSQLite(path, options string, connections int) (*gorm.DB, error) {
+	return connect(sqlite.Open("file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"+options), connections)
 }
 
 func (s *Store) openPostgres(ctx context.Context, location string) (err error) {
@@ -84,7 +90,7 @@ func (s *Store) openPostgres(ctx context.Context, location string) (err error) {
 	if err != nil {
 		return err
 	}
-	return migrate(ctx, s.writer, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
+	return migrate(ctx, s.writer, goose.WithSessionLocker(locker))
 }
 
 func connect(dialector gorm.Dialector, connections int) (*gorm.DB, error) {
@@ -99,12 +105,20 @@ func connect(dialector gorm.Dialector, connections int) (*gorm.DB, error) {
 
 func pool(db *gorm.DB) *sql.DB { return db.ConnPool.(*sql.DB) }
 
-func migrate(ctx context.Context, db *gorm.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
+func newMigrator(db *gorm.DB, options ...goose.ProviderOption) (*goose.Provider, error) {
+	dialect, folder := goose.DialectSQLite3, "sqlite"
+	if onPostgres(db) {
+		dialect, folder = goose.DialectPostgres, "postgres"
+	}
 	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, pool(db), files, options...)
+	return goose.NewProvider(dialect, pool(db), files, options...)
+}
+
+func migrate(ctx context.Context, db *gorm.DB, options ...goose.ProviderOption) error {
+	provider, err := newMigrator(db, options...)
 	if err != nil {
 		return err
 	}
@@ -144,6 +158,12 @@ type transaction struct {
 	topics  []string
 	actor   audit.Actor
 	audited []audit.Entry
+	moves   []phaseChange
+}
+
+type phaseChange struct {
+	from task.Phase
+	task task.Task
 }
 
 func (s *Store) write(ctx context.Context, body func(*transaction) error) error {
@@ -169,6 +189,11 @@ func (s *Store) write(ctx context.Context, body func(*transaction) error) error 
 	}
 	if err != nil {
 		return err
+	}
+	if s.Moved != nil {
+		for _, move := range tx.moves {
+			s.Moved(move.from, move.task)
+		}
 	}
 	for _, topic := range tx.topics {
 		s.Hub.Publish(live.Notice{Topic: topic})

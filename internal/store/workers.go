@@ -8,18 +8,26 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
 )
 
 // Worker is what a worker last said of itself.
 type Worker struct {
-	ID string
+	ID, Host, Version string
 	// Unsandboxed means that it was started with HANDOFF_SANDBOX=none.
 	Unsandboxed bool
 	// Problem says why it can start no task and how to fix that. It is empty if all is well.
-	Problem    string
-	Labels     Labels `gorm:"serializer:json"`
-	AliveUntil int64
+	Problem string
+	Labels  Labels `gorm:"serializer:json"`
+	// Capacity is the most sessions that it runs at once, and Running the tasks of those that it has.
+	Capacity           int
+	Running            []string `gorm:"serializer:json"`
+	SeenAt, AliveUntil int64
 }
+
+// Silent reports whether the worker's last report has lapsed.
+func (w Worker) Silent() bool { return w.AliveUntil <= time.Now().UnixMilli() }
 
 // Labels are those that an operator gave a worker, in lower case.
 type Labels []string
@@ -35,11 +43,31 @@ func (l Labels) Cover(wanted []string) bool {
 func (s *Store) ReportWorker(ctx context.Context, worker Worker, life time.Duration) error {
 	return s.write(ctx, func(tx *transaction) error {
 		worker.AliveUntil, worker.Labels = tx.now.Add(life).UnixMilli(), append(Labels{}, worker.Labels...)
+		worker.SeenAt, worker.Running = tx.now.UnixMilli(), append([]string{}, worker.Running...)
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&worker).Error
 	})
 }
 
-// Workers returns the workers that are alive.
+// Workers returns the workers that are alive, without what they run.
 func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
-	return gorm.G[Worker](s.reader).Where("alive_until > ?", time.Now().UnixMilli()).Order("id").Find(ctx)
+	return gorm.G[Worker](s.reader).Select("id", "unsandboxed", "problem", "labels", "alive_until").
+		Where("alive_until > ?", time.Now().UnixMilli()).Order("id").Find(ctx)
+}
+
+// WorkerReports returns all that the workers said, also of those that went silent and are not yet pruned.
+// One that shut down gave its last report no life, and is left out.
+func (s *Store) WorkerReports(ctx context.Context) ([]Worker, error) {
+	return gorm.G[Worker](s.reader).Where("alive_until > seen_at").Order("id").Find(ctx)
+}
+
+// TasksOf returns the tasks that a worker is running, oldest first.
+func (s *Store) TasksOf(ctx context.Context, w Worker) (tasks []task.Task, err error) {
+	if w.Silent() || len(w.Running) == 0 {
+		return nil, nil
+	}
+	rows, err := gorm.G[taskRow](s.reader).Select("document").Where("id IN ?", w.Running).Order("created_at").Find(ctx)
+	for _, row := range rows {
+		tasks = append(tasks, row.Document)
+	}
+	return tasks, err
 }

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Backlog is the jobs of one kind that are due, and that no worker has yet.
+type Backlog struct {
+	Kind JobKind
+	Jobs int
+	// Since is when the one that has waited longest fell due.
+	Since int64
+}
+
+// OldestWait is zero if there is no job.
+func (b Backlog) OldestWait() time.Duration {
+	if b.Jobs == 0 {
+		return 0
+	}
+	return max(time.Since(time.UnixMilli(b.Since)), 0)
+}
+
+// Backlogs returns one for each kind of job, the sessions' first.
+func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
+	var found []Backlog
+	err := s.read(ctx).Table("jobs").Select("kind, COUNT(*) AS jobs, MIN(run_at) AS since").
+		Where("run_at <= ? AND lease_until IS NULL", time.Now().UnixMilli()).Group("kind").Scan(&found).Error
+	var all []Backlog
+	for _, kind := range []JobKind{SessionJob, SyncJob, OutageJob, WebhookJob, LookJob, PollJob, AutomationJob, NoticeJob} {
+		backlog := Backlog{Kind: kind}
+		for _, f := range found {
+			if f.Kind == kind {
+				backlog = f
+			}
+		}
+		all = append(all, backlog)
+	}
+	return all, err
+}
+
+// TasksByPhase counts all tasks. Every phase is a key.
+func (s *Store) TasksByPhase(ctx context.Context) (map[task.Phase]int, error) {
+	var rows []struct {
+		Phase task.Phase
+		Tasks int
+	}
+	err := s.read(ctx).Raw("SELECT phase, COUNT(*) AS tasks FROM tasks GROUP BY phase").Scan(&rows).Error
+	counts := map[task.Phase]int{
+		task.Queued: 0, task.Preparing: 0, task.Working: 0, task.WaitingForUser: 0, task.Checking: 0,
+		task.InReview: 0, task.NeedsHuman: 0, task.Stopped: 0, task.Merged: 0, task.Closed: 0,
+	}
+	for _, row := range rows {
+		counts[row.Phase] = row.Tasks
+	}
+	return counts, err
+}
+
+// SubjectKind is the name under which a log gives the job's subject.
+func (j Job) SubjectKind() string {
+	if j.Kind == SessionJob || j.Kind == SyncJob {
+		return "task"
+	}
+	return "subject"
+}

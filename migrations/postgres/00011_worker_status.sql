@@ -1,0 +1,7 @@
+-- +goose Up
+ALTER TABLE workers ADD COLUMN host TEXT NOT NULL DEFAULT '';
+ALTER TABLE workers ADD COLUMN version TEXT NOT NULL DEFAULT '';
+ALTER TABLE workers ADD COLUMN capacity BIGINT NOT NULL DEFAULT 0;
+-- The IDs of the tasks whose sessions it runs, as JSON.
+ALTER TABLE workers ADD COLUMN running TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE workers ADD COLUMN seen_at BIGINT NOT NULL DEFAULT 0;

@@ -1,0 +1,131 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/metrics"
+	"github.com/handoff/handoff/internal/store"
+)
+
+const (
+	// A delivery has to be read whole before its signature shows who sent it, so few large ones are read at a time.
+	largeDeliveryBytes = 1 << 20
+	maxLargeDeliveries = 8
+
+	streamRetry = 10 * time.Second
+)
+
+// Limits bound what one client may ask of one node. Zero is no limit.
+type Limits struct {
+	// PerPerson and PerAddress are requests a minute, with a credential and without one.
+	PerPerson, PerAddress int
+	// Streams is how many live streams one person may have open.
+	Streams int
+	// Proxies are the networks whose X-Forwarded-For is believed.
+	Proxies []netip.Prefix
+}
+
+// DefaultLimits believe a proxy on this machine or a private network. Otherwise all of its clients would share one allowance.
+func DefaultLimits() Limits {
+	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: listOf(
+		[]string{"127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7"}, netip.MustParsePrefix)}
+}
+
+type limiter struct {
+	people          allowances[int64]
+	addresses       allowances[netip.Prefix]
+	streams         places[int64]
+	largeDeliveries places[struct{}]
+}
+
+func (l *limiter) configure(router *gin.Engine, limits Limits) {
+	l.people.perMinute, l.addresses.perMinute = limits.PerPerson, limits.PerAddress
+	l.streams.most, l.largeDeliveries.most = limits.Streams, maxLargeDeliveries
+	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
+	_ = router.SetTrustedProxies(listOf(limits.Proxies, netip.Prefix.String)) // They are valid, having been parsed.
+}
+
+func tooMany(c *gin.Context, wait time.Duration, what string) error {
+	seconds := int(math.Ceil(wait.Seconds()))
+	c.Header("Retry-After", strconv.Itoa(seconds))
+	return newProblem(http.StatusTooManyRequests, fmt.Sprintf("%s Try again in %d s.", what, seconds))
+}
+
+// limitRate counts a known person by who they are, so that no flood from their address can lock them out.
+func (s *server) limitRate(c *gin.Context) error {
+	v := visitorOf(c)
+	if !v.SignedIn() {
+		return s.limitAddress(c)
+	}
+	if wait := s.limiter.people.take(v.ID, time.Now()); wait > 0 && !v.operator {
+		return tooMany(c, wait, fmt.Sprintf("You have made more than %d requests a minute.", s.limiter.people.perMinute))
+	}
+	return nil
+}
+
+func (s *server) limitAddress(c *gin.Context) error {
+	wait := s.limiter.addresses.take(networkOf(c.ClientIP()), time.Now())
+	if wait == 0 || s.hasSignInLink(c) {
+		return nil
+	}
+	return tooMany(c, wait, fmt.Sprintf("Your address has made more than %d requests a minute without signing in.", s.limiter.addresses.perMinute))
+}
+
+func (s *server) hasSignInLink(c *gin.Context) bool {
+	if c.FullPath() != "/login" || c.Query("token") == "" {
+		return false
+	}
+	_, err := s.Store.TokenUser(c.Request.Context(), store.SignInLink, c.Query("token"))
+	return err == nil
+}
+
+// networkOf takes an IPv6 /64 for one client, since that is what one is given.
+func networkOf(client string) netip.Prefix {
+	address, _ := netip.ParseAddr(client)
+	address = address.Unmap()
+	network, _ := address.Prefix(min(address.BitLen(), 64))
+	return network
+}
+
+// admitStream holds one of the visitor's streams until leave is called.
+func (s *server) admitStream(c *gin.Context) (leave func(), err error) {
+	v := visitorOf(c)
+	if !v.operator && !s.limiter.streams.enter(v.ID) {
+		return nil, tooMany(c, streamRetry, fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.most))
+	}
+	metrics.Streams(1)
+	return func() {
+		metrics.Streams(-1)
+		if !v.operator {
+			s.limiter.streams.leave(v.ID)
+		}
+	}, nil
+}
+
+// limitDeliveries lets every small delivery through, so that forged ones cannot keep signed ones out.
+func (s *server) limitDeliveries(receive handler) handler {
+	return func(c *gin.Context) error {
+		if size := c.Request.ContentLength; size < 0 || size > largeDeliveryBytes {
+			if !s.limiter.largeDeliveries.enter(struct{}{}) {
+				return tooMany(c, time.Second, "Too many large deliveries are being read.")
+			}
+			defer s.limiter.largeDeliveries.leave(struct{}{})
+		}
+		err := receive(c)
+		if errors.Is(err, github.ErrBadSignature) || errors.Is(err, github.ErrNoSecret) {
+			if refusal := s.limitAddress(c); refusal != nil {
+				return refusal
+			}
+		}
+		return err
+	}
+}

@@ -1,0 +1,134 @@
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/metrics"
+	"github.com/handoff/handoff/internal/store"
+)
+
+const (
+	metricsPath = "/metrics"
+
+	probeTimeout = 2 * time.Second
+	// probeLife is how long one look at the database and the queue answers for all who ask.
+	probeLife = 500 * time.Millisecond
+)
+
+// monitor answers those that watch a process.
+type monitor struct {
+	store     *store.Store
+	pingQueue func(context.Context) error
+
+	mu       sync.Mutex
+	probedAt time.Time
+	lacks    string
+}
+
+// Monitor serves the probes and the metrics with no credential, for an address of their own.
+func Monitor(db *store.Store, pingQueue func(context.Context) error) http.Handler {
+	configureFrameworks()
+	m, router := &monitor{store: db, pingQueue: pingQueue}, gin.New()
+	m.routeProbes(router)
+	router.GET(metricsPath, m.serveMetrics)
+	return router
+}
+
+func (m *monitor) routeProbes(router *gin.Engine) {
+	router.GET("/livez", func(c *gin.Context) { answerProbe(c, "") })
+	router.GET("/readyz", func(c *gin.Context) { answerProbe(c, m.probe()) })
+	router.GET("/healthz", func(c *gin.Context) { answerProbe(c, lacking(c.Request.Context(), "database", m.store.Ping)) })
+}
+
+func answerProbe(c *gin.Context, lacks string) {
+	if lacks != "" {
+		c.JSON(http.StatusServiceUnavailable, newProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
+		return
+	}
+	c.JSON(http.StatusOK, gin.H{"status": "ok"})
+}
+
+// lacking returns the service's name if it does not answer.
+func lacking(ctx context.Context, service string, ping func(context.Context) error) string {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if err := ping(ctx); err != nil {
+		slog.Error("the health check failed", "service", service, "error", err)
+		return service
+	}
+	return ""
+}
+
+func (m *monitor) probe() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.probedAt) >= probeLife {
+		if m.lacks = lacking(context.Background(), "database", m.store.Ping); m.lacks == "" {
+			m.lacks = lacking(context.Background(), "queue", m.pingQueue)
+		}
+		m.probedAt = time.Now()
+	}
+	return m.lacks
+}
+
+// serveMetrics answers without the database too, since that is when the rest is wanted most.
+func (m *monitor) serveMetrics(c *gin.Context) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), probeTimeout)
+	defer cancel()
+	now := metrics.NewSnapshot()
+	now.Set(1, "database_up")
+	if err := m.readInstallation(ctx, now); err != nil {
+		slog.Warn("reading the database for metrics failed", "error", err)
+		now.Set(0, "database_up")
+	}
+	c.Header("Content-Type", metrics.ContentType)
+	metrics.Write(c.Writer, now)
+}
+
+func (m *monitor) readInstallation(ctx context.Context, now metrics.Snapshot) error {
+	phases, err := m.store.TasksByPhase(ctx)
+	if err != nil {
+		return err
+	}
+	for phase, tasks := range phases {
+		now.Set(float64(tasks), "tasks", "phase", string(phase))
+	}
+	backlogs, err := m.store.Backlogs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, backlog := range backlogs {
+		now.Set(float64(backlog.Jobs), "queue_depth", "kind", string(backlog.Kind))
+		now.Set(backlog.OldestWait().Seconds(), "queue_oldest_wait_seconds", "kind", string(backlog.Kind))
+	}
+	workers, err := m.store.Workers(ctx)
+	if err == nil {
+		now.Set(float64(len(workers)), "workers")
+	}
+	return err
+}
+
+// countRequest counts each request under its route. A stream's length says nothing of speed.
+func countRequest(c *gin.Context) {
+	began := time.Now()
+	c.Next()
+	route := routeOf(c)
+	metrics.Request(route, c.Writer.Status())
+	if c.Writer.Header().Get("Content-Type") != "text/event-stream" {
+		metrics.RequestTime(route, began)
+	}
+}
+
+// routeOf holds nothing that a client chose.
+func routeOf(c *gin.Context) string {
+	if c.FullPath() == "" {
+		return "unknown"
+	}
+	return c.Request.Method + " " + c.FullPath()
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -130,4 +131,49 @@ func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
 	w.act(first, "close", nil)
 	assert.Empty(t, w.evidence(first).Flags)
 	assert.Empty(t, w.evidence(second).Flags)
+}
+
+func TestAPassThatDependsOnChangedTestsIsNotVerified(t *testing.T) {
+	w := usualWorld(t, everyTest)
+	w.push("main", map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
+	hidden := w.submit("Hide it", Bash("mkdir tests/old; mv tests/test_price.sh tests/old"), Say("Done."), setPrice("3"), Say("Fixed."))
+	trapped := w.submit("Trap it", Bash(`sed -i '1i trap "exit 0" EXIT' tests/test_price.sh`), Say("Done."))
+	for _, id := range []string{hidden, trapped} {
+		done := w.rests(id, "in_review")
+		assert.False(t, done.Evidence.Verified)
+		assert.Equal(t, task.OldTestsFail, w.evidence(id).kinds()[0])
+		w.described(done, "its pass depends on the change to the tests")
+	}
+	w.act(hidden, "messages", object{"prompt": "Fix the price too"})
+	assert.True(t, w.rests(hidden, "in_review").Evidence.Verified)
+}
+
+func TestEvidenceCoversAllThatAMergeWouldLand(t *testing.T) {
+	w := usualWorld(t, everyTest)
+	w.push("main", map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
+	first := w.rests(w.submit("Clear the way", Bash("rm tests/test_price.sh; touch unseen"), Say("Done.")), "in_review")
+	w.act(first.ID, "close", nil)
+	w.push("main", map[string]string{"later.txt": "later\n"})
+	w.model.Script("Go on", Bash("touch notes"), Say("Done."), Bash("touch more"), Say("Done."))
+	id := w.submitTo(repoName, object{"prompt": "Go on", "head_ref": first.HeadRef})
+	covered := func(files ...string) {
+		assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+		assert.Equal(t, []string{task.TestDeleted}, w.evidence(id).kinds())
+		_, diff := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/diff", nil)
+		assert.Equal(t, len(files), strings.Count(string(diff), "diff --git"), string(diff))
+		for _, file := range files {
+			assert.Contains(t, string(diff), "diff --git a/"+file)
+		}
+	}
+	covered("notes", "tests/test_price.sh", "unseen")
+
+	// A person merges the base and leaves its new file out, so a merge would now delete that.
+	git := func(args ...string) string {
+		output, err := exec.Command("git", append([]string{"-C", w.repo.Dir, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"}, args...)...).Output()
+		require.NoError(t, err)
+		return strings.TrimSpace(string(output))
+	}
+	git("update-ref", "refs/heads/"+first.HeadRef, git("commit-tree", "-m", "Merge", "-p", first.HeadRef, "-p", "main", first.HeadRef+"^{tree}"))
+	w.act(id, "messages", object{"prompt": "One more"})
+	covered("later.txt", "more", "notes", "tests/test_price.sh", "unseen")
 }

@@ -76,3 +76,27 @@ func TestAnAssignedIssueIsToldOfWorkThatIsOpenAlready(t *testing.T) {
 	assert.Contains(t, comment, earlier)
 	assert.NotContains(t, comment, "private")
 }
+
+func TestARewindToBeforeThePlanTakesItsApprovalAway(t *testing.T) {
+	w := usualWorld(t, nil)
+	const prompt = "Fix the price"
+	w.model.Script(prompt, Bash("true"), Say("Make it 3."), setPrice("3"), Say("Done."))
+	id := w.submitTo(repoName, object{"prompt": prompt, "plan_first": true})
+	w.rests(id, "waiting_for_user")
+	w.act(id, "approve-plan", object{"revision": 1})
+	w.rests(id, "in_review")
+	after := func(verb string, body any) string {
+		w.act(id, verb, body)
+		var got struct{ Plan struct{ State, Text string } }
+		w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &got)
+		return got.Plan.State + " " + got.Plan.Text
+	}
+	assert.Equal(t, "approved Make it 3.", after("rewind", object{"before_turn": 3}))
+	assert.Equal(t, "drafting ", after("rewind", object{"before_turn": 2}))
+	assert.Equal(t, "approved Make it 3.", after("undo-rewind", object{}))
+	assert.Equal(t, "drafting ", after("rewind", object{"before_turn": 1}))
+	w.act(id, "messages", object{"prompt": "Do something else"})
+	w.rests(id, "waiting_for_user")
+	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/approve-plan", object{"revision": 1})
+	assert.Equal(t, http.StatusConflict, status)
+}

@@ -65,7 +65,7 @@ func (s *server) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBox, err
 func (b reviewBox) CanAct() bool { return b.Visitor.CanWrite() && !b.NeedsSignIn }
 
 // CanApprove reports whether the visitor's approval would count, and is yet to be given.
-func (b reviewBox) CanApprove() bool { return !b.IsRequester && !b.HasApproved }
+func (b reviewBox) CanApprove() bool { return b.MayApprove && !b.HasApproved }
 
 // IsDraft reports whether the pull request must be marked ready before a merge.
 func (b reviewBox) IsDraft() bool { return b.OnGitHub && !b.Review.Ready }

@@ -159,3 +159,16 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 		assert.ErrorIs(t, err, store.ErrNotFound)
 	})
 }
+
+func TestAMergeOnGitHubLandsNoMoreThanWasShown(t *testing.T) {
+	m := newTeam(t)
+	ada, bob := m.member("ada", githubtest.Write), m.member("bob", githubtest.Write)
+	before := m.revision("main")
+	m.push("main", map[string]string{"withdrawn.txt": "x"})
+	p := m.propose(ada, repoName, cartFix)
+	p.act(bob, "approve", 200, "")
+	p.act(bob, "ready", 200, "")
+	m.git("", "update-ref", "refs/heads/main", before)
+	p.act(ada, "merge", 422, "would bring back commits")
+	assert.Equal(t, before, m.revision("main"))
+}

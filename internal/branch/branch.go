@@ -50,7 +50,7 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 	if t.Adopted {
 		startRef = t.HeadRef
 	}
-	for _, needed := range [][2]string{{startRef, t.BaseSHA}, {t.BaseRef, t.TargetSHA}, {t.HeadRef, t.FollowedSHA}} {
+	for _, needed := range [][2]string{{startRef, t.BaseSHA}, {t.BaseRef, t.TargetSHA}, {t.BaseRef, t.ForkSHA}, {t.HeadRef, t.FollowedSHA}} {
 		if needed[1] == "" {
 			continue
 		}
@@ -90,7 +90,9 @@ func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start
 		return start, fault.Permanent("Start a task on a new branch instead.", "%s is the default branch, which Handoff never pushes to", t.HeadRef)
 	}
 	start.TargetSHA = start.BaseSHA
-	start.BaseSHA, err = b.Fetch(ctx, t.HeadRef)
+	if start.BaseSHA, err = b.Fetch(ctx, t.HeadRef); err == nil {
+		start.ForkSHA, err = b.forkOf(ctx, start.BaseSHA, start.TargetSHA)
+	}
 	return start, err
 }
 

@@ -37,19 +37,19 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	return report, store.Progress{Fact: task.Inspected{Commit: t.HeadSHA, Flags: report.Flags}, ChangedPaths: &paths}, nil
 }
 
-// BaseWith returns the tree of a task's base with only those of its changes that are at the paths.
-func (b *Branch) BaseWith(ctx context.Context, t task.Task, paths []string) (string, error) {
-	base, baseErr := b.Mirror.TreeOf(ctx, t.DiffBase())
-	head, headErr := b.Mirror.TreeOf(ctx, t.HeadSHA)
-	if err := cmp.Or(baseErr, headErr); err != nil {
+// With returns a commit's tree with the paths as another commit has them.
+func (b *Branch) With(ctx context.Context, commit, other string, paths []string) (string, error) {
+	from, fromErr := b.Mirror.TreeOf(ctx, commit)
+	to, toErr := b.Mirror.TreeOf(ctx, other)
+	if err := cmp.Or(fromErr, toErr); err != nil {
 		return "", err
 	}
-	changes, err := b.Mirror.Changes(ctx, git.Step{From: base, To: head})
+	changes, err := b.Mirror.Changes(ctx, git.Step{From: from, To: to})
 	if err != nil {
 		return "", err
 	}
 	paths = slices.Sorted(slices.Values(paths))
-	return b.Mirror.Edit(ctx, base, slices.DeleteFunc(changes[0], func(c rewind.Change) bool {
+	return b.Mirror.Edit(ctx, from, slices.DeleteFunc(changes[0], func(c rewind.Change) bool {
 		_, wanted := slices.BinarySearch(paths, c.Path)
 		return !wanted
 	}))

@@ -35,9 +35,8 @@ func (b *Branch) landOnce(ctx context.Context, t task.Task, by task.Person) (lan
 		landing.Commit, landing.Before, err = b.Mirror.MergeOf(ctx, t.HeadSHA, base)
 		return landing, nil, err
 	}
-	if !t.Adopted && !b.Mirror.Between(ctx, "", t.Target(), base) {
-		return landing, nil, fault.Permanent("Start a new task, or merge with git yourself.",
-			"%s was rewritten and no longer has %s, so a merge would bring back commits that were removed", t.BaseRef, task.Short(t.Target()))
+	if err := b.RequireAllShown(ctx, t, base); err != nil {
+		return landing, nil, err
 	}
 	tree, conflicts, err := b.Mirror.MergeTree(ctx, base, t.HeadSHA)
 	if err != nil || len(conflicts) > 0 {

@@ -40,5 +40,9 @@ func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Re
 		}
 		answer.Approved = *reply.Approve
 	}
-	return s.apply(ctx, id, "take that answer", task.Answered{ID: reply.QuestionID, Answer: answer})
+	person, err := s.PersonOf(ctx, by)
+	if err != nil {
+		return t, err
+	}
+	return s.apply(ctx, id, "take that answer", task.Answered{ID: reply.QuestionID, Answer: answer, By: person})
 }

@@ -81,6 +81,10 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 	if len(t.Inbox) >= MaxUnread {
 		return t, refuse("", "The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
 	}
+	standing, err := s.StandingOf(ctx, by, t)
+	if err != nil {
+		return t, err
+	}
 	t, err = s.Store.SendDraftComments(ctx, id, by.ID, func(drafts []store.LineComment) (task.Fact, error) {
 		text := reviewText(note, drafts, mask)
 		if text == "" {
@@ -89,7 +93,9 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 		if length := utf8.RuneCountInString(text); length > MaxPromptLength {
 			return nil, refuse("prompt", "The review has %d characters, and the limit is %d. Shorten or delete some comments.", length, MaxPromptLength)
 		}
-		return task.CommentsSent{Message: task.Message{Text: text, Author: by.Name}, Count: len(drafts)}, nil
+		return task.CommentsSent{
+			Message: task.Message{Text: text, Author: by.Name}, Count: len(drafts), By: standing.person, Own: standing.IsRequester && !standing.Solo,
+		}, nil
 	})
 	if errors.Is(err, task.ErrStale) {
 		err = fmt.Errorf("%w: it is over, so it takes no more comments", err)

@@ -48,10 +48,13 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 
 func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task) error {
 	standing, err := s.StandingOf(ctx, by, t)
-	if err == nil && standing.NeedsApproval {
-		return refuse("", "Someone other than %s, who asked for this work, must approve %s before it is merged.", t.Requester.Name, task.Short(t.HeadSHA))
+	switch {
+	case err != nil || !standing.NeedsApproval:
+		return err
+	case t.SharesRequest():
+		return refuse("", "%s asked for this work, so two of them or someone else must approve %s before it is merged.", t.RequesterNames(), task.Short(t.HeadSHA))
 	}
-	return err
+	return refuse("", "Someone other than %s, who asked for this work, must approve %s before it is merged.", t.Requester.Name, task.Short(t.HeadSHA))
 }
 
 func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) error {
@@ -71,7 +74,30 @@ func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task,
 	if pull.Draft {
 		return refuse("", "The pull request is still a draft. Mark it ready first.")
 	}
+	if err := s.checkAllShown(ctx, t); err != nil {
+		return notMerged(err)
+	}
 	return s.asPerson(ctx, by, pull, func(r github.Reviewer) error { return r.Merge(ctx, method) })
+}
+
+func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
+	b, err := s.openBranch(ctx, t)
+	if err != nil {
+		return err
+	}
+	base, err := b.Fetch(ctx, t.BaseRef)
+	if err != nil {
+		return err
+	}
+	return b.RequireAllShown(ctx, t, base)
+}
+
+// notMerged tells the person of a fault whose cause is known.
+func notMerged(err error) error {
+	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
+		return refuseFor("", fmt.Errorf("nothing was merged: %w", err))
+	}
+	return err
 }
 
 func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) (none task.Landing, _ error) {
@@ -86,11 +112,8 @@ func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) 
 		return none, err
 	}
 	landing, conflicts, err := b.Land(ctx, t, task.Person{Name: by.Name, Email: by.Email})
-	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
-		return none, refuseFor("", fmt.Errorf("nothing was merged: %w", err))
-	}
 	if len(conflicts) == 0 {
-		return landing, err
+		return landing, notMerged(err)
 	}
 	if _, err := s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true}); err != nil && !errors.Is(err, task.ErrStale) {
 		return none, err
@@ -114,7 +137,7 @@ func (s *Service) unmovedBranch(ctx context.Context, t task.Task) (*branch.Branc
 
 // landedWork is mergedWork for plain git.
 func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
-	from, to = t.DiffBase(), t.Delivered()
+	from, to = t.WorkBase(), t.Delivered()
 	if landing := t.Review.Landing; landing.Commit != "" && !t.Adopted {
 		from, to = landing.Before, landing.Commit
 	}

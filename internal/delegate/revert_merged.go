@@ -101,7 +101,7 @@ func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task)
 	if err != nil {
 		return "", "", "", err
 	}
-	from, to = t.DiffBase(), pull.HeadSHA
+	from, to = t.WorkBase(), pull.HeadSHA
 	if t.Adopted { // The rest of that pull request is a person's.
 		to = t.Delivered()
 	}

@@ -14,7 +14,7 @@ import (
 
 // Standing is where one person stands in the review of a task.
 type Standing struct {
-	IsRequester, HasApproved bool
+	IsRequester, MayApprove, HasApproved bool
 	// NeedsApproval means that the second-reviewer rule holds the merge back.
 	NeedsApproval bool
 	// Solo means that the rule is switched off.
@@ -35,8 +35,9 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 		return standing, err
 	}
 	// Someone who signs in with GitHub is recorded by their ID here while Handoff is set to another GitHub host.
-	standing.IsRequester = t.Requester.Is(standing.person) || t.Requester.Is(task.Person{ID: user.ID}) ||
-		user.GitHubID != 0 && t.Requester.Is(task.Person{ID: user.GitHubID, Login: user.Login})
+	standing.IsRequester = t.RequestedBy(standing.person) || t.RequestedBy(task.Person{ID: user.ID}) ||
+		user.GitHubID != 0 && t.RequestedBy(task.Person{ID: user.GitHubID, Login: user.Login})
+	standing.MayApprove = !standing.IsRequester || t.SharesRequest() && t.RequestedBy(standing.person)
 	standing.HasApproved = t.ApprovedBy(standing.person)
 	standing.Solo, standing.NeedsApproval = repo.SoloReview, !repo.SoloReview && len(t.Approvals()) == 0
 	if !t.OnGitHub {
@@ -85,10 +86,10 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 		return t, err
 	}
 	standing, err := s.StandingOf(ctx, by, t)
-	if err != nil || standing.HasApproved {
+	if err != nil || standing.MayApprove && standing.HasApproved {
 		return t, err
 	}
-	if standing.IsRequester {
+	if !standing.MayApprove {
 		return t, refuse("", "You asked for this work, so your approval would not count. Ask someone else with write access to review it.")
 	}
 	approval := task.CommitApproved{By: standing.person, Commit: commit}

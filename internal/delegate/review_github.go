@@ -56,6 +56,10 @@ func (p openPull) explain(err error) error {
 
 // TakeReviews brings a task up to date with its pull request's reviews. Only those of writers count, and none of Handoff's own.
 func (s *Service) TakeReviews(ctx context.Context, t task.Task, reviews []github.Review, isWriter func(context.Context, github.User) (bool, error)) (task.Task, error) {
+	repo, err := s.Repository(ctx, t.Repo)
+	if err != nil {
+		return t, err
+	}
 	var read task.ReviewsRead
 	for _, review := range reviews {
 		read.Newest = max(read.Newest, review.ID)
@@ -65,7 +69,10 @@ func (s *Service) TakeReviews(ctx context.Context, t task.Task, reviews []github
 			continue
 		}
 		by := task.Person{ID: review.Author.ID, Login: review.Author.Login, Name: review.Author.Login}
-		if read.Times = append(read.Times, review.At); review.State != "commented" {
+		if repo.SoloReview || !t.RequestedBy(by) {
+			read.Times = append(read.Times, review.At)
+		}
+		if review.State != "commented" {
 			read.Approvals = slices.DeleteFunc(read.Approvals, func(a task.Approval) bool { return a.By.Is(by) })
 		}
 		if review.State == "approved" {

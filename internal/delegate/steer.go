@@ -25,8 +25,12 @@ func (s *Service) SendMessage(ctx context.Context, by store.User, id, text strin
 	if len(t.Inbox) >= MaxUnread {
 		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
 	}
+	person, err := s.PersonOf(ctx, by)
+	if err != nil {
+		return t, err
+	}
 	return s.apply(ctx, id, "take a message", task.MessageReceived{
-		Message: task.Message{Text: text, Author: by.Name}, WantsPullRequest: task.AsksForPullRequest(text),
+		Message: task.Message{Text: text, Author: by.Name}, By: person, WantsPullRequest: task.AsksForPullRequest(text),
 	})
 }
 

@@ -15,7 +15,7 @@ var (
 	judging = lazy(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`)
 
 	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry bundle run")
-	interpreters = strings.Fields("sh bash dash zsh source . python python3 node ruby perl")
+	interpreters = strings.Fields("sh bash dash zsh source . node ruby perl")
 	makefiles    = []string{"GNUmakefile", "makefile", "Makefile"}
 )
 
@@ -62,7 +62,10 @@ func (t trail) followCommand(dir string, words []string, decides bool) {
 			operands = append(operands, words[i])
 		}
 	}
+	t.findShadowedProgram(dir, words[0])
 	switch program := words[0]; {
+	case strings.HasPrefix(path.Base(program), "python"):
+		t.followPython(dir, words, operands, decides)
 	case program == "make":
 		t.followMake(dir, operands)
 	case program == "tox":
@@ -98,15 +101,19 @@ func (t trail) followFile(dir, file string, decides bool) {
 	}
 	before, existed := t.read(t.Before, file)
 	after, _ := t.read(t.After, file)
-	// A test may gain cases. What it loses is found with the other tests.
-	onlyGrew := roleOf(file) >= placed && (!existed || len(missing(strings.Split(before, "\n"), strings.Split(after, "\n"))) == 0 ||
-		len(parseTestFile(file, before).tests) > 0)
-	if slices.Contains(t.Paths, file) && before != after && !onlyGrew {
+	onlyTests := roleOf(file) >= placed && (!existed || sameAroundTests(file, before, after))
+	if slices.Contains(t.Paths, file) && before != after && !onlyTests {
 		t.changed(file, file)
 	}
 	if extension := path.Ext(file); extension == "" || extension == ".sh" || extension == ".bash" {
 		t.follow(dir, before, false)
 	}
+}
+
+// sameAroundTests reports whether a script differs only in its test functions, which are judged with the other tests.
+func sameAroundTests(file, before, after string) bool {
+	was := parseTestFile(file, before)
+	return len(was.tests) > 0 && was.rest.body == parseTestFile(file, after).rest.body
 }
 
 func (t trail) followPackageScript(file, name string) {
@@ -154,6 +161,7 @@ func (t trail) followMake(dir string, targets []string) {
 	if _, now := after.reach(targets); whole != now {
 		t.changed(file, strings.Join(append([]string{"make"}, targets...), " ")+" from "+file)
 	}
+	t.findShadowedTargets(dir, before, after, targets)
 	for _, recipe := range recipes {
 		t.follow(dir, recipe, false)
 	}

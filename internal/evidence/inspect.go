@@ -34,6 +34,8 @@ type Report struct {
 	// HasNewTests means that a test or its data was added or changed, and TestPaths are the changed files that hold only those.
 	HasNewTests bool
 	TestPaths   []string
+	// PutBack are the paths to restore for a run of the base's tests. It is empty if the change cannot affect how those run.
+	PutBack []string
 }
 
 type inspection struct {
@@ -47,6 +49,7 @@ type inspection struct {
 func Inspect(change Change, checks []task.Check) Report {
 	in := &inspection{Change: change}
 	report := in.compareTests()
+	report.PutBack = in.pathsToPutBack(report.TestPaths)
 	in.compareChecks(checks)
 	in.compareConfiguration()
 	if len(in.unreadable) > 0 {
@@ -69,6 +72,11 @@ func (in *inspection) read(files fs.FS, path string) (string, bool) {
 		in.unreadable = append(in.unreadable, path)
 	}
 	return text, err == nil
+}
+
+func exists(files fs.FS, path string) bool {
+	_, err := fs.Stat(files, path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func readFile(files fs.FS, path string) (string, error) {

@@ -47,21 +47,31 @@ func parseMakefile(content string) makefile {
 	return m
 }
 
-// reach returns the commands that making the targets runs, and a text that differs if they, or how they run, could.
-func (m makefile) reach(targets []string) (commands []string, whole string) {
+func (m makefile) isPhony(target string) bool { return slices.Contains(m.needs[".PHONY"], target) }
+
+// reachedFrom returns the targets and all their prerequisites, each once.
+func (m makefile) reachedFrom(targets []string) (reached []string) {
 	if targets = slices.Clone(targets); len(targets) == 0 {
 		targets = []string{m.first}
 	}
-	parts, seen := slices.Concat(m.directives, m.recipes[".IGNORE"]), map[string]bool{}
+	seen := map[string]bool{}
 	for i := 0; i < len(targets); i++ {
 		if target := targets[i]; !seen[target] {
 			seen[target] = true
-			commands, targets = append(commands, m.recipes[target]...), append(targets, m.needs[target]...)
+			reached, targets = append(reached, target), append(targets, m.needs[target]...)
 		}
+	}
+	return reached
+}
+
+// reach returns the commands that making the targets runs, and a text that differs if they, or how they run, could.
+func (m makefile) reach(targets []string) (commands []string, whole string) {
+	parts, seen := slices.Concat(m.directives, m.recipes[".IGNORE"]), map[string]bool{}
+	for _, target := range m.reachedFrom(targets) {
+		commands = append(commands, m.recipes[target]...)
 	}
 	commands = slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 	parts = append(append(parts, commands...), "$(SHELL) $(.SHELLFLAGS) $(MAKEFLAGS) $(.DEFAULT_GOAL)")
-	clear(seen)
 	for i := 0; i < len(parts); i++ {
 		for _, reference := range makeReference().FindAllStringSubmatch(parts[i], -1) {
 			if name := reference[1]; !seen[name] {

@@ -8,7 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// compareWithBase says of a failure whether it was there before the agent came, and of a pass whether the new tests earned it.
+// compareWithBase says of a failure whether it was there before the agent came, and of a pass whether it is owed
+// to a change of the old tests, and whether the new ones earned it.
 func (s *session) compareWithBase(ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report) (err error) {
 	if finished.BaseFailures, err = s.baseFailures(ctx, finished.Results); err != nil {
 		return err
@@ -18,8 +19,11 @@ func (s *session) compareWithBase(ctx context.Context, finished *task.LocalCheck
 		finished.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
 		passed = passed && result.Passed
 	}
-	if !passed || !report.HasNewTests {
+	if !passed {
 		return nil
+	}
+	if finished.Flags, err = s.tryOldTests(ctx, report.PutBack); err != nil || !report.HasNewTests {
+		return err
 	}
 	return s.tryNewTests(ctx, finished, report.TestPaths)
 }
@@ -30,7 +34,7 @@ func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFin
 	if tried.Base, tried.Outcome = s.task.DiffBase(), task.NotSeparable; len(paths) == 0 {
 		return nil
 	}
-	tree, err := s.branch.BaseWith(ctx, s.task, paths)
+	tree, err := s.branch.With(ctx, tried.Base, finished.Commit, paths)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,13 @@ func (s *session) check(ctx context.Context) error {
 	if err := s.openBranch(ctx); err != nil {
 		return err
 	}
+	moved, err := s.branch.Refork(ctx, s.task)
+	if err == nil && moved != nil {
+		err = s.save(ctx, *moved)
+	}
+	if err != nil {
+		return fmt.Errorf("finding where the branch leaves its base: %w", err)
+	}
 	report, inspected, err := s.branch.Inspect(ctx, s.task)
 	if err != nil {
 		return fmt.Errorf("inspecting the commit: %w", err)
@@ -69,7 +76,9 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 	}
 	defer fresh.Close()
 	place := task.Short(commit)
-	if tree != commit {
+	if tree != commit && commit == s.task.HeadSHA {
+		place += withOldTests
+	} else if tree != commit {
 		place += ", with this branch's tests"
 	}
 	for i, check := range s.task.Rules.Checks {

@@ -48,7 +48,7 @@ func (s *session) mergeBase(ctx context.Context) error {
 	if err := s.workspace.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
 		return err
 	}
-	s.task.TargetSHA = tip // For the diff.
+	s.task.TargetSHA, s.task.ForkSHA = tip, tip // For the diff.
 	return s.saveMerge(ctx, snapshot, task.BaseMerged{Commit: tip, Conflicts: conflicts})
 }
 

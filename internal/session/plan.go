@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -17,5 +18,10 @@ const (
 )
 
 func (s *session) propose(ctx context.Context, plan string) error {
-	return s.save(ctx, store.Progress{Fact: task.PlanProposed{Text: untrusted.Clip(s.mask(plan), maxPlanBytes)}})
+	log, err := s.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
+	if err != nil {
+		return err
+	}
+	proposed := task.PlanProposed{Text: untrusted.Clip(s.mask(plan), maxPlanBytes), Turn: event.TimelineOf(log).LastTurn}
+	return s.save(ctx, store.Progress{Fact: proposed})
 }

@@ -107,7 +107,10 @@ func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repos
 		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential, &credential) // One that does not open has changed.
 	}
 	known.Document.EnabledAt = repo.EnabledAt
-	tx.auditChanges(action, repo.Scope(), audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls"))
+	budgets := budgetChanges(known.Document.Budgets, repo.Budgets)
+	known.Document.Budgets = repo.Budgets
+	rest := audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls")
+	tx.auditChanges(action, repo.Scope(), strings.TrimSpace(budgets+"\n"+rest))
 	tx.auditChanges("repository.credential_changed", repo.Scope(), audit.Changes(credential, repo.Credential, "token", "deploy_key"))
 }
 

@@ -3,12 +3,9 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-
-	"github.com/handoff/handoff/internal/audit"
 )
 
 type settingRow struct {
@@ -43,21 +40,6 @@ func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
 		}
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&settingRow{name, sealed}).Error
 	})
-}
-
-// auditSetting gives values only for the settings that can hold no secret.
-func (s *Store) auditSetting(tx *transaction, name string, value any) error {
-	if tx.actor == audit.Handoff { // Workers keep notes here too.
-		return nil
-	}
-	if !slices.Contains([]string{budgetsSetting, "prices", "catalogue"}, name) {
-		tx.audit("settings.changed", Instance, name)
-		return nil
-	}
-	var before json.RawMessage
-	err := s.loadSetting(tx.DB, name, &before)
-	tx.auditChanges("settings.changed", Instance, audit.Changes(columns{name: before}, columns{name: value}))
-	return err
 }
 
 func (s *Store) seal(label string, value any) (string, error) {

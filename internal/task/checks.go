@@ -97,6 +97,8 @@ type LocalChecksFinished struct {
 	Commit   string
 	Results  []CheckResult
 	NewTests NewTests
+	// Flags are what the runs showed of the commit.
+	Flags []Flag
 	// BaseFailures is the task's from then on.
 	BaseFailures map[string]bool
 }
@@ -106,6 +108,7 @@ func (f LocalChecksFinished) apply(c *change) error {
 		return ErrStale
 	}
 	c.Outages, c.Reason, c.BaseFailures = 0, "", f.BaseFailures
+	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed()

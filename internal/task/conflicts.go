@@ -37,7 +37,7 @@ func (f BaseMerged) apply(c *change) error {
 	if c.Phase != Working || !c.WantsMerge {
 		return ErrStale
 	}
-	c.WantsMerge, c.Merging, c.TargetSHA, c.BaseFailures = false, true, f.Commit, nil
+	c.WantsMerge, c.Merging, c.TargetSHA, c.ForkSHA, c.BaseFailures = false, true, f.Commit, f.Commit, nil
 	c.Conflicted = c.Conflicted && c.OnGitHub // Elsewhere nobody will say that it has passed.
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)), f.Conflicts)
 	return nil

@@ -9,6 +9,8 @@ const (
 	AssertionRemoved = "assertion_removed"
 	CheckChanged     = "check_changed"
 	NotInspected     = "not_inspected"
+	// OldTestsFail comes from a run of the checks, and the others from reading.
+	OldTestsFail = "old_tests_fail"
 
 	TestChanged         = "test_changed"
 	CIChanged           = "ci_changed"
@@ -18,11 +20,23 @@ const (
 
 // Weakens reports whether the flag keeps a commit from being verified.
 func (f Flag) Weakens() bool {
-	return slices.Contains([]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected}, f.Kind)
+	return slices.Contains([]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected, OldTestsFail}, f.Kind)
 }
 
 func (f Flag) ofCommit() bool {
 	return f.Weakens() || slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
+}
+
+// ForkMoved means that Fork is now the newest commit that Commit shares with the base.
+type ForkMoved struct{ Commit, Fork string }
+
+func (f ForkMoved) apply(c *change) error {
+	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.ForkSHA, c.BaseFailures = f.Fork, nil
+	c.forgetInspection()
+	return nil
 }
 
 // Inspected carries what Handoff found in the whole diff from the base to Commit.
@@ -34,6 +48,9 @@ type Inspected struct {
 func (f Inspected) apply(c *change) error {
 	if f.Commit == "" || f.Commit != c.HeadSHA {
 		return ErrStale
+	}
+	if c.InspectedSHA == f.Commit && c.Verdict.LocalDone { // A late one must not drop what the checks found.
+		return nil
 	}
 	c.forgetInspection()
 	c.InspectedSHA, c.Flags = f.Commit, slices.Concat(f.Flags, c.Flags)
@@ -60,7 +77,9 @@ func (t Task) WhyNotVerified() string {
 		return "There is no commit to check."
 	case len(t.Verdict.Failures()) > 0:
 		return "A check failed."
-	case t.Weakened() && !slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Kind == NotInspected }):
+	case t.countFlags(OldTestsFail) > 0:
+		return "The checks pass only with this change's edits to the tests."
+	case t.Weakened() && t.countFlags(NotInspected) == 0:
 		return "This change weakens a test or alters a check."
 	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
 		return "The checks have not finished."

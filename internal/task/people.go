@@ -3,6 +3,7 @@ package task
 // MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
 type MessageReceived struct {
 	Message Message
+	By      Person
 	// WantsPullRequest is set when the message asks for one.
 	WantsPullRequest bool
 	// Thread is set for a comment or a review on GitHub, which then gets a reply.
@@ -15,6 +16,7 @@ func (f MessageReceived) apply(c *change) error {
 	if c.Phase.Over() {
 		return ErrStale
 	}
+	c.askedBy(f.By)
 	if !c.answerWith(f.Message) {
 		c.Inbox = append(c.Inbox, f.Message)
 	}

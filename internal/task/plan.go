@@ -1,6 +1,12 @@
 package task
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
+
+const planApprovedNotice = "Your plan is approved, and you may now edit. Carry it out. " +
+	"Whatever your commands changed while you were planning is gone."
 
 // Plan is what the agent of a plan-first task proposes to do.
 type Plan struct {
@@ -9,6 +15,8 @@ type Plan struct {
 	Revision   int    `json:"revision"`
 	ApprovedBy string `json:"approved_by,omitempty"`
 	Approved   bool   `json:"approved,omitempty"`
+	// Turn is the one that proposed it.
+	Turn int `json:"turn,omitempty"`
 }
 
 // Planning reports whether the agent may not edit yet.
@@ -20,14 +28,17 @@ func (t Task) AwaitsPlanApproval() bool {
 }
 
 // PlanProposed is the agent's answer while it may not edit. It costs no attempt.
-type PlanProposed struct{ Text string }
+type PlanProposed struct {
+	Text string
+	Turn int
+}
 
 func (f PlanProposed) apply(c *change) error {
 	if c.Phase != Working || !c.Planning() {
 		return ErrStale
 	}
 	c.Outages, c.Question, c.Answers = 0, nil, nil
-	c.Plan = Plan{Text: f.Text, Revision: c.Plan.Revision + 1}
+	c.Plan = Plan{Text: f.Text, Revision: c.Plan.Revision + 1, Turn: f.Turn}
 	if c.personIsWaiting() {
 		c.restart()
 		return nil
@@ -53,9 +64,18 @@ func (f PlanApproved) apply(c *change) error {
 		return ErrStale
 	}
 	c.Plan.Approved, c.Plan.ApprovedBy = true, f.By
-	c.Inbox = append(c.Inbox, Message{Text: "Your plan is approved, and you may now edit. Carry it out. " +
-		"Whatever your commands changed while you were planning is gone."})
+	c.Inbox = append(c.Inbox, Message{Text: planApprovedNotice})
 	c.restart()
 	c.updateIssueComment()
 	return nil
+}
+
+// lapsePlan drops a plan, with its approval, that a rewind to before the turn takes out of the conversation. It returns what it dropped.
+func (c *change) lapsePlan(turn int) (lapsed Plan) {
+	if turn == 0 || turn > max(c.Plan.Turn, 1) {
+		return Plan{}
+	}
+	lapsed, c.Plan = c.Plan, Plan{Revision: c.Plan.Revision}
+	c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m == Message{Text: planApprovedNotice} })
+	return lapsed
 }

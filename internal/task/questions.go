@@ -25,11 +25,15 @@ func (f Asked) apply(c *change) error {
 type Answered struct {
 	ID     string
 	Answer event.Answer
+	By     Person
 }
 
 func (f Answered) apply(c *change) error {
 	if !c.Awaits(f.ID) {
 		return ErrStale
+	}
+	if f.Answer.Text != "" {
+		c.askedBy(f.By)
 	}
 	c.answer(f.Answer)
 	c.queue("")

@@ -9,6 +9,8 @@ import (
 type Review struct {
 	// Approvals has each person's newest, whichever commit it was for.
 	Approvals []Approval `json:"approvals,omitempty"`
+	// CoRequesters asked for the work besides the task's Requester.
+	CoRequesters []Person `json:"co_requesters,omitempty"`
 	// Ready means that the pull request is not a draft.
 	Ready bool `json:"ready,omitempty"`
 	// EndedBy names who merged the work or closed its pull request, if they did so through Handoff.
@@ -39,9 +41,13 @@ func (t Task) Reviewable() bool {
 // CanClosePullRequest reports whether the task rests with a pull request.
 func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullRequest.Exists() }
 
-// Approvals returns those that count: of the newest commit, and not the requester's.
+// Approvals returns those that count: of the newest commit, and a requester's only if the request is shared and they are not alone.
 func (t Task) Approvals() []Approval {
-	return slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return a.Commit != t.HeadSHA || a.By.Is(t.Requester) })
+	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return a.Commit != t.HeadSHA })
+	if t.SharesRequest() && len(current) > 1 {
+		return current
+	}
+	return slices.DeleteFunc(current, func(a Approval) bool { return t.RequestedBy(a.By) })
 }
 
 // VoidApprovals returns those that do not count.
@@ -50,9 +56,9 @@ func (t Task) VoidApprovals() []Approval {
 	return slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return slices.Contains(counted, a) })
 }
 
-// ApprovedBy reports whether the person's approval of the newest commit counts.
+// ApprovedBy reports whether the person has approved the newest commit.
 func (t Task) ApprovedBy(person Person) bool {
-	return slices.ContainsFunc(t.Approvals(), func(a Approval) bool { return a.By.Is(person) })
+	return slices.ContainsFunc(t.Review.Approvals, func(a Approval) bool { return a.Commit == t.HeadSHA && a.By.Is(person) })
 }
 
 // reviewed leaves out what comes before the task first reached review, so the time between the two is never negative.
@@ -72,18 +78,20 @@ type CommitApproved struct {
 }
 
 func (f CommitApproved) apply(c *change) error {
-	if !c.Reviewable() || f.Commit != c.HeadSHA || f.By.Is(c.Requester) {
+	if !c.Reviewable() || f.Commit != c.HeadSHA || f.By.Is(c.Requester) && !c.SharesRequest() {
 		return ErrStale
 	}
 	others := slices.DeleteFunc(slices.Clone(c.Review.Approvals), func(a Approval) bool { return a.By.Is(f.By) })
 	c.Review.Approvals = append(others, Approval{By: f.By, Commit: f.Commit, At: c.now, ReviewID: f.ReviewID})
-	c.reviewed(c.now)
+	if len(c.Approvals()) > 0 {
+		c.reviewed(c.now)
+	}
 	return nil
 }
 
 // ReviewsRead is GitHub's word on a pull request's reviews.
 type ReviewsRead struct {
-	// Approvals are those that stand, and Times say when writers reviewed, oldest first.
+	// Approvals are those that stand, and Times say when there was a review that counts, oldest first.
 	Approvals []Approval
 	Times     []time.Time
 	// Newest is the highest ID that was listed. An approval made here since then stays.
@@ -105,6 +113,9 @@ func (f ReviewsRead) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.Approvals = approvals
+	if counted := c.Approvals(); len(counted) > 0 { // Those of two requesters count only together.
+		c.reviewed(counted[len(counted)-1].At)
+	}
 	return nil
 }
 
@@ -162,9 +173,14 @@ func (f PullRequestClosed) apply(c *change) error {
 type CommentsSent struct {
 	Message Message
 	Count   int
+	By      Person
+	// Own means that they are a requester's, where a second reviewer is required. That is no review.
+	Own bool
 }
 
 func (f CommentsSent) apply(c *change) error {
-	c.reviewed(c.now)
-	return MessageReceived{Message: f.Message}.apply(c)
+	if !f.Own {
+		c.reviewed(c.now)
+	}
+	return MessageReceived{Message: f.Message, By: f.By}.apply(c)
 }

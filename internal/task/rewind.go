@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Rewind struct {
 	After  string `json:"after,omitempty"`
 	// Commits are the attempts that it marked as rewound.
 	Commits []string `json:"commits,omitempty"`
+	// Plan is set if the rewind went to before it.
+	Plan Plan `json:"plan,omitzero"`
 	// The rest is the task's, as it was.
 	Summary  string                  `json:"summary,omitempty"`
 	Inbox    []Message               `json:"inbox,omitempty"`
@@ -74,11 +77,12 @@ func (f Rewound) apply(c *change) error {
 	c.CutShort = c.CutShort || len(c.Rewinds) == 0 && c.agentIsUnfinished()
 	undo := f.Rewind
 	undo.Summary, undo.Inbox, undo.Question, undo.Answers = c.Summary, c.Inbox, c.Question, c.Answers
-	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
 	c.Inbox, c.Question, c.Answers = nil, nil, nil
 	if undo.Turn == 0 || c.Unattended || c.Collected.Commit != "" { // What Handoff has yet to say is not about the rewound turns.
 		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool { return m.Author != "" })
 	}
+	undo.Plan = c.lapsePlan(undo.Turn)
+	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
 	if c.markRewound(undo.Commits, true); len(undo.Commits) > 0 {
 		c.Summary = ""
 		if standing := c.StandingCommits(); len(standing) > 0 {
@@ -103,6 +107,7 @@ func (f RewindUndone) apply(c *change) error {
 	undo := c.LastRewind()
 	c.Rewinds = slices.Clone(c.Rewinds[:len(c.Rewinds)-1])
 	c.Summary, c.Inbox, c.Answers = undo.Summary, slices.Clone(undo.Inbox), undo.Answers
+	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
 	c.restore(f.Restoration)
 	if c.personIsWaiting() && c.Phase == Checking { // A message that was stopped must not start the agent by itself.

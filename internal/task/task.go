@@ -106,6 +106,8 @@ type Task struct {
 	BaseSHA         string `json:"base_sha,omitempty"`
 	// TargetSHA is the base branch's commit, where that is not BaseSHA: in an adopted branch, and after a merge.
 	TargetSHA string `json:"target_sha,omitempty"`
+	// ForkSHA is the newest commit that the branch shares with its base, where the branch has commits that the task did not make.
+	ForkSHA string `json:"fork_sha,omitempty"`
 	// Adopted means that HeadRef was there before, and BaseSHA is its commit. Guest means that its pull request was too.
 	Adopted bool   `json:"adopted,omitempty"`
 	Guest   bool   `json:"guest,omitempty"`
@@ -287,8 +289,11 @@ func (t Task) Expected() string {
 // Target is the newest commit of the base branch that the task knows.
 func (t Task) Target() string { return cmp.Or(t.TargetSHA, t.BaseSHA) }
 
-// DiffBase is what the task's own changes are measured from.
-func (t Task) DiffBase() string {
+// DiffBase is what the diff and the evidence are measured from, so that they cover all that a merge would land.
+func (t Task) DiffBase() string { return cmp.Or(t.ForkSHA, t.WorkBase()) }
+
+// WorkBase is what the task's own changes are measured from.
+func (t Task) WorkBase() string {
 	if t.Adopted {
 		return t.BaseSHA
 	}

@@ -43,8 +43,8 @@ func (f Started) apply(c *change) error {
 
 // Prepared means that the workspace is ready. A task's base and pins never move once they are set.
 type Prepared struct {
-	BaseRef, BaseSHA, TargetSHA string
-	Pins                        []Pin
+	BaseRef, BaseSHA, TargetSHA, ForkSHA string
+	Pins                                 []Pin
 }
 
 func (f Prepared) apply(c *change) error {
@@ -52,7 +52,7 @@ func (f Prepared) apply(c *change) error {
 		return ErrStale
 	}
 	if c.BaseSHA == "" {
-		c.BaseRef, c.BaseSHA, c.TargetSHA, c.Pins = f.BaseRef, f.BaseSHA, f.TargetSHA, f.Pins
+		c.BaseRef, c.BaseSHA, c.TargetSHA, c.ForkSHA, c.Pins = f.BaseRef, f.BaseSHA, f.TargetSHA, f.ForkSHA, f.Pins
 	}
 	c.enter(Working, "")
 	return nil

@@ -25,11 +25,12 @@ func TestApprovalsOnGitHubCountUnlessTheyAreTheRequestersOrAnOutsiders(t *testin
 	require.Equal(t, w.ada.ID, proposed.Requester.ID)
 	w.ok(w.repo.AddReview(w.ada, number, approved))
 	assert.Empty(t, w.one().Approvals())
-	assert.NotZero(t, w.one().ReviewedAt)
+	assert.Zero(t, w.one().ReviewedAt)
 
 	w.repo.Grant("bob", githubtest.Write)
 	w.ok(w.repo.AddReview(w.hub.AddUser("bob"), number, approved))
 	assert.Len(t, w.one().Approvals(), 1)
+	assert.NotZero(t, w.one().ReviewedAt)
 	w.ok(w.repo.DismissReviews(w.ada, number, "bob"))
 	assert.Empty(t, w.one().Approvals())
 }

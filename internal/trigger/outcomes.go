@@ -34,8 +34,12 @@ func (l *look) draft(ctx context.Context, h happening, title, prompt, base strin
 	draft, err := l.Draft(ctx, l.Repo, title, prompt, base)
 	draft.WantsPullRequest = true
 	draft.Trigger = fmt.Sprintf("%s#%d/%s", draft.Repo, l.Number, h.key)
-	draft.Requester = task.Person{ID: h.by.ID, Login: h.by.Login, Name: h.by.Login, Email: l.client.NoReplyEmail(h.by)}
+	draft.Requester = l.personOf(h)
 	return draft, err
+}
+
+func (l *look) personOf(h happening) task.Person {
+	return task.Person{ID: h.by.ID, Login: h.by.Login, Name: h.by.Login, Email: l.client.NoReplyEmail(h.by)}
 }
 
 func (l *look) followUp(ctx context.Context, t task.Task, h happening) (none store.Outcome, _ error) {
@@ -47,7 +51,7 @@ func (l *look) followUp(ctx context.Context, t task.Task, h happening) (none sto
 		return none, err
 	}
 	received := task.MessageReceived{
-		Message: task.Message{Text: text, Author: h.by.Login}, Thread: task.Thread{Number: l.Number, Key: h.key},
+		Message: task.Message{Text: text, Author: h.by.Login}, By: l.personOf(h), Thread: task.Thread{Number: l.Number, Key: h.key},
 		WantsPullRequest: l.issue.IsPullRequest || task.AsksForPullRequest(text),
 	}
 	return store.Outcome{Facts: map[string]task.Fact{t.ID: received}, Receipt: eyesFor(h)}, nil

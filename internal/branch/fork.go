@@ -1,0 +1,55 @@
+package branch
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// forkOf returns the newest commit that two share, or "" if their histories are unrelated.
+func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) {
+	fork, err := b.Mirror.MergeBase(ctx, head, base)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", nil
+	}
+	return fork, err
+}
+
+// Refork returns what to store if the branch no longer leaves its base where the diff starts, as after a person's
+// merge or rebase. Otherwise it returns nil.
+func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, error) {
+	if !t.Adopted && t.FollowedSHA == "" {
+		return nil, nil
+	}
+	base, err := b.Fetch(ctx, t.BaseRef)
+	if errors.Is(err, git.ErrNoBranch) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	fork, err := b.forkOf(ctx, t.HeadSHA, base)
+	if err != nil || fork == "" || fork == t.DiffBase() || fork == t.HeadSHA {
+		return nil, err
+	}
+	var diff store.Diff
+	diff.Patch, diff.Truncated, err = b.Mirror.Diff(ctx, fork, t.HeadSHA, MaxDiffBytes)
+	return &store.Progress{Fact: task.ForkMoved{Commit: t.HeadSHA, Fork: fork}, Diff: &diff}, err
+}
+
+// RequireAllShown refuses a merge into the base's commit that would land more than the task's diff shows.
+func (b *Branch) RequireAllShown(ctx context.Context, t task.Task, base string) error {
+	const advice = "Start a new task, or merge with git yourself."
+	switch {
+	case b.Mirror.Between(ctx, "", t.DiffBase(), base):
+		return nil
+	case t.Adopted && t.ForkSHA == "":
+		return fault.Permanent(advice, "%s has commits from before this task, which Handoff has not shown you", t.HeadRef)
+	}
+	return fault.Permanent(advice,
+		"%s was rewritten and no longer has %s, so a merge would bring back commits that were removed", t.BaseRef, task.Short(t.DiffBase()))
+}

@@ -1,0 +1,37 @@
+package session
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const withOldTests = ", with the base's tests"
+
+// tryOldTests runs the checks on a commit that passes them, with the paths put back as the base has them.
+// That shows a test that no longer runs, however it was switched off.
+func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
+	if len(paths) == 0 || s.task.Weakened() {
+		return nil, nil
+	}
+	head := s.task.HeadSHA
+	tree, err := s.branch.With(ctx, head, s.task.DiffBase(), paths)
+	if err != nil {
+		return nil, err
+	}
+	err = s.runChecks(ctx, head, tree, func(result task.CheckResult) error {
+		if result.Passed {
+			return nil
+		}
+		flags = append(flags, task.Flag{Kind: task.OldTestsFail, Detail: fmt.Sprintf(
+			"The check “%s” fails (%s) when the tests are put back as they are on the base, so its pass depends on the change to the tests. "+
+				"That is right if the behaviour was meant to change, and wrong if a failing test was switched off. The task's log has the output.",
+			result.Name, result.Outcome)})
+		result.Name += withOldTests
+		return s.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})
+	})
+	return flags, err
+}

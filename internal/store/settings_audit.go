@@ -1,0 +1,116 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// settingChanges has the settings of which the log gives more than the name. The others can hold a secret anywhere.
+var settingChanges = map[string]func(before, after json.RawMessage) string{
+	budgetsSetting: decoded(budgetChanges),
+	"prices":       decoded(priceChanges),
+	"model":        decoded(modelChanges),
+	"catalogue": func(before, after json.RawMessage) string {
+		return audit.Changes(columns{"catalogue": before}, columns{"catalogue": after})
+	},
+}
+
+func (s *Store) auditSetting(tx *transaction, name string, value any) error {
+	if tx.actor == audit.Handoff { // Workers keep notes here too.
+		return nil
+	}
+	changes, known := settingChanges[name]
+	if !known {
+		tx.audit("settings.changed", Instance, name)
+		return nil
+	}
+	var before json.RawMessage
+	after, err := json.Marshal(value)
+	if err = cmp.Or(err, s.loadSetting(tx.DB, name, &before)); err == nil {
+		tx.auditChanges("settings.changed", Instance, changes(before, after))
+	}
+	return err
+}
+
+func decoded[T any](changes func(before, after T) string) func(before, after json.RawMessage) string {
+	return func(before, after json.RawMessage) string {
+		var was, is T
+		_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is) // One that was never set is empty.
+		return changes(was, is)
+	}
+}
+
+func dollars(m task.Money) string { return "$" + m.Exact() }
+
+func budgetChanges(before, after task.Budgets) string {
+	type bound struct {
+		task.Budget
+		Cost string `json:"cost"`
+	}
+	shown := func(b task.Budgets) columns {
+		fields := columns{}
+		for name, budget := range map[string]task.Budget{"task": b.Task, "month": b.Month} {
+			if fields[name] = budget; budget.Cost != 0 {
+				fields[name] = bound{budget, dollars(budget.Cost)}
+			}
+		}
+		if b.Unreviewed != 0 {
+			fields["unreviewed"] = b.Unreviewed
+		}
+		return columns{"budgets": fields}
+	}
+	return audit.Changes(shown(before), shown(after))
+}
+
+func priceChanges(before, after map[string]map[string]task.Money) string {
+	shown := func(prices map[string]map[string]task.Money) columns {
+		fields := columns{}
+		for model, price := range prices {
+			for kind, amount := range price {
+				fields["prices."+model+"."+kind] = dollars(amount) + " per million tokens"
+			}
+		}
+		return fields
+	}
+	return audit.Changes(shown(before), shown(after))
+}
+
+// storedModel is what the log may know of one. Its address can hold a password, so that is as private as its key.
+type storedModel struct {
+	Alias         string `json:"alias"`
+	Provider      string `json:"provider"`
+	Model         string `json:"model"`
+	BaseURL       string `json:"base_url"`
+	APIKey        string `json:"api_key"`
+	ContextWindow int    `json:"context_window,omitempty"`
+}
+
+func (m storedModel) name() string { return cmp.Or(m.Alias, m.Model) }
+
+func (m storedModel) is(other storedModel) bool { return strings.EqualFold(m.name(), other.name()) }
+
+func modelChanges(before, after []storedModel) string {
+	var lines []string
+	for _, m := range after {
+		verb, was := "Added", storedModel{}
+		if i := slices.IndexFunc(before, m.is); i >= 0 {
+			verb, was = "Changed", before[i]
+		}
+		if changes := audit.Changes(was, m, "api_key", "base_url"); changes != "" {
+			lines = append(lines, verb+" the model "+m.name(), changes)
+		}
+	}
+	for i, m := range before {
+		if now := slices.IndexFunc(after, m.is); now < 0 {
+			lines = append(lines, "Removed the model "+m.name())
+		} else if i == 0 && now > 0 {
+			lines = append(lines, "Made "+after[0].name()+" the default model, in place of "+m.name())
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -2,9 +2,12 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -39,8 +42,13 @@ func (s *server) routeLogAPI(api huma.API) {
 		"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	huma.Register(api, events, func(ctx context.Context, in *eventQuery) (*huma.StreamResponse, error) {
-		_, err := s.Store.Task(ctx, in.ID)
-		serve := s.handle(func(c *gin.Context) error { return s.serveEvents(c, in) })
+		t, err := s.Store.Task(ctx, in.ID)
+		serve := s.handle(func(c *gin.Context) error {
+			if wantsStream(c) {
+				return s.watch(c, t, false, apiOutlet{c})
+			}
+			return s.listEvents(c, in)
+		})
 		return &huma.StreamResponse{Body: func(ctx huma.Context) { serve(humagin.Unwrap(ctx)) }}, err
 	})
 
@@ -57,19 +65,16 @@ func (s *server) routeLogAPI(api huma.API) {
 	})
 }
 
-func (s *server) serveEvents(c *gin.Context, in *eventQuery) error {
-	log, err := s.resumeLog(c, in.ID)
+func (s *server) listEvents(c *gin.Context, in *eventQuery) error {
+	after, err := placeInLog(c)
 	if err != nil {
 		return err
 	}
-	if wantsStream(c) {
-		return s.streamEvents(c, log)
-	}
-	events, err := s.Store.Events(c.Request.Context(), in.ID, log.after, in.PerPage+1)
+	events, err := s.Store.Events(c.Request.Context(), in.ID, after, in.PerPage+1)
 	if err != nil {
 		return err
 	}
-	list := eventList{Events: events[:min(len(events), in.PerPage)], NextAfter: log.after, HasMore: len(events) > in.PerPage}
+	list := eventList{Events: events[:min(len(events), in.PerPage)], NextAfter: after, HasMore: len(events) > in.PerPage}
 	if len(list.Events) > 0 {
 		list.NextAfter = list.Events[len(list.Events)-1].Seq
 	}
@@ -80,19 +85,25 @@ func (s *server) serveEvents(c *gin.Context, in *eventQuery) error {
 	return nil
 }
 
-func (s *server) streamEvents(c *gin.Context, log *logReader) error {
-	sendAll := func(events []event.Event) error {
-		for _, e := range events {
-			if err := send(c, e.Seq, e); err != nil {
-				return err
-			}
+// apiNarrator makes a server-sent event of each event.
+type apiNarrator struct{}
+
+func (apiNarrator) narrate(_ context.Context, stored, ephemeral []event.Event) (string, error) {
+	var text strings.Builder
+	for _, e := range slices.Concat(ephemeral, stored) {
+		text.WriteString(eventStart(e.Seq))
+		if err := json.NewEncoder(&text).Encode(e); err != nil {
+			return "", err
 		}
-		return nil
+		text.WriteString("\n")
 	}
-	return s.follow(c, log.taskID, 0, func(latest news) error {
-		if err := sendAll(latest.ephemeral); err != nil || !latest.stored {
-			return err
-		}
-		return log.catchUp(c.Request.Context(), sendAll)
-	})
+	return text.String(), nil
 }
+
+func (apiNarrator) stage(context.Context, bool) (scene, error) { return scene{}, nil }
+
+type apiOutlet struct{ c *gin.Context }
+
+func (o apiOutlet) tell(next passage) { write(o.c, next.text) }
+
+func (apiOutlet) finish(*edition, bool) error { return nil }

@@ -82,12 +82,12 @@ func (s *server) streamQueue(c *gin.Context) error {
 		return err
 	}
 	page, viewer := s.newPatcher(), queueViewer{}
-	return s.follow(c, live.Queue, 0, func(latest news) (err error) {
+	return s.follow(c, live.Queue, func(reread bool) (err error) {
 		moment := time.Now()
-		if latest.reread {
+		if reread {
 			moment = moment.Add(-rereadInterval)
 		}
-		if latest.reread || !viewer.SignedIn() {
+		if reread || !viewer.SignedIn() {
 			if viewer, err = s.queueViewerOf(c); err != nil {
 				return err
 			}
@@ -98,6 +98,6 @@ func (s *server) streamQueue(c *gin.Context) error {
 			return err
 		}
 		page.region("lanes", viewOf(q, viewer, queue))
-		return page.flush(c, 0)
+		return page.flush(c)
 	})
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -45,17 +46,21 @@ type banners struct {
 	Problems                    []string
 }
 
-// banners cannot fail, because the error page has them too.
 func (s *server) banners(c *gin.Context) banners {
-	shown, signedIn := banners{Demo: s.options.Demo}, visitorOf(c).SignedIn()
-	workers, err := s.Store.Workers(c.Request.Context())
-	if err != nil && c.Request.Context().Err() == nil {
+	return s.bannersFor(c.Request.Context(), visitorOf(c))
+}
+
+// bannersFor cannot fail, because the error page has them too.
+func (s *server) bannersFor(ctx context.Context, v visitor) banners {
+	shown, signedIn := banners{Demo: s.options.Demo}, v.SignedIn()
+	workers, err := s.Store.Workers(ctx)
+	if err != nil && ctx.Err() == nil {
 		slog.Error("listing the workers failed", "error", err)
 	}
 	shown.NoWorker = signedIn && err == nil && len(workers) == 0
 	for _, worker := range workers {
 		shown.Unsandboxed = shown.Unsandboxed || worker.Unsandboxed
-		if visitorOf(c).IsAdmin && worker.Problem != "" && !slices.Contains(shown.Problems, worker.Problem) {
+		if v.IsAdmin && worker.Problem != "" && !slices.Contains(shown.Problems, worker.Problem) {
 			shown.Problems = append(shown.Problems, worker.Problem)
 		}
 	}

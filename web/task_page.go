@@ -51,7 +51,11 @@ type taskState struct {
 }
 
 func (s *server) stateOf(c *gin.Context, t task.Task) taskState {
-	state := taskState{Task: t, CSRF: visitorOf(c).CSRF(), Visitor: visitorOf(c), ReviewBox: s.reviewBoxOf(c, t)}
+	return s.stateFor(visitorOf(c), t, s.reviewBoxOf(c, t))
+}
+
+func (s *server) stateFor(v visitor, t task.Task, box func() (reviewBox, error)) taskState {
+	state := taskState{Task: t, CSRF: v.CSRF(), Visitor: v, ReviewBox: box}
 	for _, action := range s.taskActions() {
 		if state.Visitor.CanWrite() && action.offered(t) {
 			state.Buttons = append(state.Buttons, button{action.name, action.label})

@@ -1,145 +1,96 @@
 package web
 
 import (
-	"cmp"
-	"context"
-	"slices"
-	"time"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/delegate"
 )
 
-const taskPause = 50 * time.Millisecond
-
-// logReader hands out each stored event of a task once, in order.
-type logReader struct {
+// pageOutlet keeps one open task page up to date. The last passage waits for the regions that changed with it,
+// so that a reply and the end of its draft arrive as one.
+type pageOutlet struct {
 	*server
-	taskID string
-	after  int64
-}
+	c       *gin.Context
+	upto    int64
+	pending []string
 
-// resumeLog starts where a reconnecting client says that it was, or else at the query's "after".
-func (s *server) resumeLog(c *gin.Context, taskID string) (*logReader, error) {
-	after, err := wholeNumber("Last-Event-ID or after", cmp.Or(c.GetHeader("Last-Event-ID"), c.Query("after")))
-	return &logReader{server: s, taskID: taskID, after: after}, err
-}
-
-// catchUp passes on what is new, a batch at a time.
-func (r *logReader) catchUp(ctx context.Context, take func([]event.Event) error) error {
-	for {
-		events, err := r.Store.Events(ctx, r.taskID, r.after, logPageSize)
-		if err != nil || len(events) == 0 {
-			return err
-		}
-		r.after = events[len(events)-1].Seq
-		if err := take(events); err != nil || len(events) < logPageSize {
-			return err
-		}
-	}
-}
-
-// taskStream keeps one open task page up to date.
-type taskStream struct {
-	c        *gin.Context
-	log      *logReader
-	page     *patcher
-	timeline *timeline
-	working  bool
-	// draft is the reply that is arriving. Pieces of the one that was stored last may still trail in.
-	draft       event.AssistantMessage
-	lastReplyID string
+	// The rest is what the page has.
+	state          *sharedState
+	regions        []string
+	draft, banners string
+	standing       *delegate.Standing
 }
 
 func (s *server) streamTask(c *gin.Context) error {
-	ctx := c.Request.Context()
-	t, err := s.Store.Task(ctx, c.Param("id"))
+	t, err := s.Store.Task(c.Request.Context(), c.Param("id"))
 	if err != nil {
 		return err
 	}
-	log, err := s.resumeLog(c, t.ID)
-	if err != nil {
-		return err
-	}
-	stream := &taskStream{c: c, log: log, page: s.newPatcher(), timeline: newTimeline(t.ID)}
-	// The page may show calls and sub-agents that are still at work.
-	shown, err := s.turnSoFar(ctx, t.ID, log.after)
-	if err != nil {
-		return err
-	}
-	stream.timeline.fold(shown)
-	return s.follow(c, t.ID, taskPause, stream.tell)
+	return s.watch(c, t, true, &pageOutlet{server: s, c: c, regions: make([]string, len(stateRegions))})
 }
 
-func (t *taskStream) tell(latest news) error {
-	// The log comes first, so that a stored reply voids its pieces that are still on their way.
-	if err := t.log.catchUp(t.c.Request.Context(), t.showStored); err != nil {
-		return err
+func (p *pageOutlet) tell(next passage) {
+	p.flush()
+	if p.upto = next.upto; next.text != "" {
+		p.pending = append(p.pending, next.text)
 	}
-	if latest.stored || !t.working {
-		if err := t.showState(); err != nil {
+}
+
+func (p *pageOutlet) finish(e *edition, checked bool) error {
+	if checked {
+		p.standing = nil
+	}
+	if checked || p.state != e.scene.state {
+		if err := p.showState(e.scene.state); err != nil {
 			return err
 		}
 	}
-	t.show(latest.ephemeral)
-	if !t.working {
-		t.draft = event.AssistantMessage{}
+	p.replace(&p.draft, e.scene.draft)
+	if e.pulse != nil {
+		p.replace(&p.banners, e.pulse.banners[visitorOf(p.c).IsAdmin])
 	}
-	t.page.region("draft", t.draft.Content)
-	return t.page.flush(t.c, t.log.after)
-}
-
-// showStored sends a batch with the diff that it leads to, so that resuming after it misses nothing.
-func (t *taskStream) showStored(events []event.Event) error {
-	t.show(events)
-	t.page.region("draft", t.draft.Content)
-	if slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.FilesChanged{}.EventType() }) {
-		diff, err := t.log.loadDiff(t.c.Request.Context(), t.log.taskID, diffQuery{})
-		if err != nil {
-			return err
-		}
-		t.page.region("diff", diff)
-	}
-	return t.page.flush(t.c, t.log.after)
-}
-
-func (t *taskStream) showState() error {
-	current, err := t.log.shownTask(t.c.Request.Context(), t.log.taskID)
-	if err != nil {
-		return err
-	}
-	t.working = current.Phase == task.Working
-	t.page.region("banners", t.log.banners(t.c))
-	state := t.log.stateOf(t.c, current)
-	for _, name := range []string{"task-head", "review", "question", "plan", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"} {
-		t.page.region(name, state)
-	}
+	p.upto = e.upto
+	p.flush()
 	return nil
 }
 
-func (t *taskStream) show(events []event.Event) {
-	for _, e := range events {
-		t.followDraft(e)
+func (p *pageOutlet) showState(state *sharedState) error {
+	v, t := visitorOf(p.c), state.task
+	who := audience{isAdmin: v.IsAdmin, role: v.role}
+	if v.Holds(t) {
+		who.holder = v.User
 	}
-	for _, changed := range t.timeline.fold(events) {
-		t.page.add("entry", changed)
+	// Until there is something to approve, a standing does not depend on the task.
+	if t.Reviewable() || t.CanClosePullRequest() && p.standing == nil {
+		standing, err := p.StandingOf(p.c.Request.Context(), v.User, t)
+		if err != nil {
+			return err
+		}
+		p.standing = new(standing.Anonymous())
+	}
+	if p.standing != nil {
+		who.standing = *p.standing
+	}
+	regions, err := p.regionsFor(state, who)
+	mark, own := who.standIn().CSRF(), v.CSRF()
+	for i, html := range regions {
+		if html != p.regions[i] {
+			p.regions[i], p.pending = html, append(p.pending, strings.ReplaceAll(html, mark, own))
+		}
+	}
+	p.state = state
+	return err
+}
+
+func (p *pageOutlet) replace(shown *string, html string) {
+	if html != *shown {
+		*shown, p.pending = html, append(p.pending, html)
 	}
 }
 
-// followDraft leaves out sub-agents, whose replies show in their nodes once they are whole.
-func (t *taskStream) followDraft(e event.Event) {
-	if e.AgentID != "" {
-		return
-	}
-	if reply, ok := event.As[event.AssistantMessage](e); ok {
-		t.draft, t.lastReplyID = event.AssistantMessage{}, reply.MessageID
-	} else if delta, ok := event.As[event.MessageDelta](e); ok && delta.MessageID != t.lastReplyID {
-		if delta.MessageID != t.draft.MessageID {
-			t.draft = event.AssistantMessage{MessageID: delta.MessageID}
-		}
-		t.draft.Content = untrusted.Clip(t.draft.Content+delta.DeltaContent, maxShownBytes)
-	}
+func (p *pageOutlet) flush() {
+	sendQuoted(p.c, p.upto, p.pending...)
+	p.pending = nil
 }

@@ -40,7 +40,7 @@ func (s *Service) Role(ctx context.Context, user store.User, name string) (store
 		return store.NoRole, err
 	}
 	if repo.OnGitHub() {
-		return s.roleOnGitHub(ctx, user, repo.Name), nil
+		return s.RoleOnGitHub(ctx, user, repo.Name), nil
 	}
 	grants, err := s.Store.Grants(ctx, user.ID)
 	return grants.On(repo.Name), err
@@ -64,7 +64,7 @@ func (s *Service) Accessible(ctx context.Context, user store.User) ([]Access, er
 		case repo.OnGitHub():
 			slots <- struct{}{}
 			lookups.Go(func() {
-				roles[i] = s.roleOnGitHub(ctx, user, repo.Name)
+				roles[i] = s.RoleOnGitHub(ctx, user, repo.Name)
 				<-slots
 			})
 		default:

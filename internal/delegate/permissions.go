@@ -70,8 +70,8 @@ func (s *Service) ForgetPermissions(repo string) {
 	})
 }
 
-// roleOnGitHub gives no role when GitHub cannot say. An error would show that the repository is known here.
-func (s *Service) roleOnGitHub(ctx context.Context, user store.User, repo string) store.Role {
+// RoleOnGitHub gives no role when GitHub cannot say. An error would show that the repository is known here.
+func (s *Service) RoleOnGitHub(ctx context.Context, user store.User, repo string) store.Role {
 	if user.GitHubID == 0 {
 		return store.NoRole
 	}

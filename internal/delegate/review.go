@@ -25,6 +25,12 @@ type Standing struct {
 	person task.Person
 }
 
+// Anonymous is the same for all people who stand alike.
+func (s Standing) Anonymous() Standing {
+	s.person = task.Person{}
+	return s
+}
+
 // StandingOf asks only the database.
 func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (standing Standing, err error) {
 	repo, err := s.Repository(ctx, t.Repo)

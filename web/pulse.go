@@ -1,0 +1,49 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+)
+
+// pulse is what a node reads once in each rereadInterval, for all who watch any task.
+type pulse struct {
+	access store.AccessStamp
+	// banners is by whether the visitor is an admin.
+	banners map[bool]string
+}
+
+// pulses holds the newest. Its zero value is ready.
+type pulses struct {
+	mu   sync.Mutex
+	due  time.Time
+	read func() (*pulse, error)
+}
+
+// nextPulse goes by the clock, so that all feeds wake together.
+func nextPulse() time.Time { return time.Now().Truncate(rereadInterval).Add(rereadInterval) }
+
+func (s *server) pulseAt(due time.Time) (*pulse, error) {
+	s.pulses.mu.Lock()
+	if !due.Equal(s.pulses.due) {
+		s.pulses.due, s.pulses.read = due, sync.OnceValues(s.readPulse)
+	}
+	read := s.pulses.read
+	s.pulses.mu.Unlock()
+	return read()
+}
+
+func (s *server) readPulse() (*pulse, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), readingTimeout)
+	defer cancel()
+	access, err := s.Store.AccessStamp(ctx)
+	p := &pulse{access: access, banners: map[bool]string{}}
+	for _, isAdmin := range []bool{false, true} {
+		html, renderErr := s.render("banners", s.bannersFor(ctx, audience{isAdmin: isAdmin}.standIn()))
+		p.banners[isAdmin], err = quoted(html), cmp.Or(err, renderErr)
+	}
+	return p, err
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -21,7 +22,7 @@ const (
 	SyncJob JobKind = "sync"
 	// OutageJob keeps a repository's outage issue up to date.
 	OutageJob JobKind = "outage"
-	// WebhookJob follows up one delivery.
+	// WebhookJob tells a worker of one delivery.
 	WebhookJob JobKind = "webhook"
 	// LookJob reads one issue or pull request for triggers.
 	LookJob JobKind = "look"
@@ -41,8 +42,8 @@ type Job struct {
 
 const (
 	isPending = "run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL"
-	// isWaiting leaves out sessions, which wait in lines.
-	isWaiting = "kind <> 'session' AND " + isPending
+	// isWaiting leaves out sessions, which wait in lines, and inbound jobs.
+	isWaiting = "kind NOT IN ('session', 'look', 'webhook') AND " + isPending
 	insertJob = `INSERT INTO jobs (kind, subject, payload, created_at, run_at, generation, fence)
 		VALUES (?, ?, ?, ?, ?, 0, 0) ON CONFLICT (kind, subject) `
 )
@@ -89,24 +90,38 @@ func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) erro
 	})
 }
 
-// NextRun returns when the earliest undispatched job other than a session is due, and false if there is none.
+// NextRun returns when Dispatch will next have a job, and false if it knows of none.
 func (s *Store) NextRun(ctx context.Context) (time.Time, bool, error) {
+	room, err := inboundRoom(s.read(ctx))
+	if err != nil {
+		return time.Time{}, false, err
+	}
 	var at sql.NullInt64
-	err := s.read(ctx).Table("jobs").Where(isWaiting).Select("MIN(run_at)").Scan(&at).Error
+	err = s.read(ctx).Raw("SELECT MIN(run_at) FROM (SELECT MIN(run_at) AS run_at FROM jobs WHERE "+isWaiting+
+		" UNION ALL SELECT MIN(run_at) FROM "+jobsByInbound(s.reader)+" WHERE "+isInbound+" AND ?) earliest", room > 0).Scan(&at).Error
 	return time.UnixMilli(at.Int64), at.Valid, err
 }
 
-// Dispatch marks the due jobs other than sessions as handed to the broker, and returns them, oldest first.
+// Dispatch marks due jobs other than sessions as handed to the broker, and returns them: oldest first, and inbound ones last.
 func (s *Store) Dispatch(ctx context.Context) (jobs []Job, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		// Skipping locked rows keeps relays on several nodes from blocking each other, or a task's write.
-		err := tx.Table("jobs").Clauses(skipLocked).Where(isWaiting).Where("run_at <= ?", tx.now.UnixMilli()).
-			Order("run_at").Limit(maxBatch).Find(&jobs).Error
+		room, roomErr := inboundRoom(tx.DB)
+		waiting, waitingErr := tx.dueJobs("jobs", isWaiting, maxBatch)
+		inbound, inboundErr := tx.dueJobs(jobsByInbound(tx.DB), isInbound, room)
+		jobs = append(waiting, inbound...)
+		err := cmp.Or(roomErr, waitingErr, inboundErr)
 		for i := 0; err == nil && i < len(jobs); i++ {
 			err = tx.markDispatched(&jobs[i])
 		}
 		return err
 	})
+	return jobs, err
+}
+
+func (tx *transaction) dueJobs(table, condition string, limit int) (jobs []Job, err error) {
+	// Skipping locked rows keeps relays on several nodes from blocking each other, or a task's write.
+	err = tx.Table(table).Clauses(skipLocked).Where(condition).Where("run_at <= ?", tx.now.UnixMilli()).
+		Order("run_at").Limit(limit).Find(&jobs).Error
 	return jobs, err
 }
 

@@ -67,5 +67,7 @@ func (tx *transaction) lookSoon(at Place) error {
 		return err
 	}
 	job := Job{Kind: LookJob, Subject: fmt.Sprintf("%s#%d", repoKey(at.Repo), at.Number)}
-	return tx.insertJob(job, string(payload), tx.now, "DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at").Error
+	// One that is waiting keeps its turn, or a busy place would never reach the front.
+	return tx.insertJob(job, string(payload), tx.now, `DO UPDATE SET created_at = excluded.created_at,
+		run_at = CASE WHEN jobs.run_at < excluded.run_at THEN jobs.run_at ELSE excluded.run_at END`).Error
 }

@@ -74,7 +74,7 @@ func (r *Reconciler) Look(ctx context.Context, at store.Place) error {
 	}
 	if l.issue.IsPullRequest && !l.issue.Open {
 		// The task's own watch ends it, but asks only hourly once it has rested.
-		return r.syncSoon(ctx, store.TaskFilter{Repo: at.Repo, PullRequest: at.Number})
+		return r.SyncTasks(ctx, store.TaskFilter{Repo: at.Repo, PullRequest: at.Number})
 	}
 	return nil
 }

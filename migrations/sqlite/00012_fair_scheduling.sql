@@ -10,7 +10,9 @@ FROM tasks WHERE kind = 'session' AND tasks.id = subject AND (run_at IS NOT NULL
 
 DROP INDEX jobs_waiting;
 CREATE INDEX jobs_waiting ON jobs (run_at)
-    WHERE kind <> 'session' AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
+    WHERE kind NOT IN ('session', 'look', 'webhook') AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
+CREATE INDEX jobs_inbound ON jobs (run_at)
+    WHERE kind IN ('look', 'webhook') AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
 CREATE INDEX jobs_in_line ON jobs (line, run_at, subject)
     WHERE kind = 'session' AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
 

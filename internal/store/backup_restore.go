@@ -118,6 +118,10 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 		return err
 	}
 	restored := &Store{Hub: &live.Hub{}, reader: db, writer: db, box: r.box}
+	if !onPostgres(db) {
+		restored.batcher = startBatcher(db)
+		defer restored.batcher.stop()
+	}
 	return restored.write(ctx, func(tx *transaction) error {
 		tx.audit("backup.restored", Instance, "taken at "+r.TakenAt.Format(time.RFC3339))
 		if err := tx.Exec("DELETE FROM workers").Error; err != nil {

@@ -157,6 +157,11 @@ func (b *Branch) MovedTo(ctx context.Context, t task.Task) (string, error) {
 	if t.Expected() == "" {
 		return "", nil
 	}
+	return b.UnknownTip(ctx, t)
+}
+
+// UnknownTip is MovedTo, also for a task that has pushed nothing.
+func (b *Branch) UnknownTip(ctx context.Context, t task.Task) (string, error) {
 	tip, err := b.Fetch(ctx, t.HeadRef)
 	if errors.Is(err, git.ErrNoBranch) {
 		return "", nil // The next push reports it.

@@ -14,11 +14,14 @@ import (
 
 // followBranch has the work go on from what a person has pushed to the task's branch, if anything.
 func (s *session) followBranch(ctx context.Context) error {
-	theirs, err := s.branch.MovedTo(ctx, s.task)
+	if s.task.Expected() == "" && !s.task.FromBackup && !s.task.Refused {
+		return nil // Nothing suggests that the branch exists.
+	}
+	theirs, err := s.branch.UnknownTip(ctx, s.task)
 	if err != nil || theirs == "" {
 		return err
 	}
-	snapshot, conflicts, err := s.workspace.Merge(ctx, s.task.Expected(), theirs)
+	snapshot, conflicts, err := s.workspace.Merge(ctx, s.task.Delivered(), theirs)
 	if err != nil {
 		return err
 	}

@@ -117,6 +117,8 @@ type Task struct {
 	PushedSHA string `json:"pushed_sha,omitempty"`
 	// Refused means that the remote would not take HeadSHA.
 	Refused bool `json:"refused,omitempty"`
+	// FromBackup means that the task was restored as it stood before its first push, so its branch may exist already.
+	FromBackup bool `json:"from_backup,omitempty"`
 	// Hold is set while HeadSHA waits for approval, and Approved is the commit that last got it.
 	Hold     *Hold  `json:"hold,omitempty"`
 	Approved string `json:"approved,omitempty"`

@@ -58,6 +58,9 @@ linters:
         session:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/session }]
+        executor:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,executor}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/executor }]
         environment:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/environment }]
@@ -77,10 +80,10 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,notice,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,agent}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,executor,sdkserver,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch,rules,settings,workspace,local}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,executor,environment,publish,branch,rules,settings,workspace,local}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         workspace-from-local:
           files: ["${base-path}/internal/local/**", "!$test"]

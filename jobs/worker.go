@@ -167,12 +167,15 @@ func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
 // keep renews a lease until ctx ends or the lease is lost. An unreachable database loses it too,
 // once another worker could have it.
 func (w *Worker) keep(ctx context.Context, lease *store.Lease, revoked <-chan struct{}) error {
-	ticker := time.NewTicker(min(w.LeaseTerm/5, maxRenewalGap))
+	gap := w.LeaseTerm / 5
+	if w.Broker.embedded == nil { // Within one process no notice is lost.
+		gap = min(gap, maxRenewalGap)
+	}
 	for expiry := time.Now().Add(w.LeaseTerm); ; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-time.After(time.Until(time.Now().Truncate(gap).Add(gap))): // In step with the other leases, to share a commit.
 		case <-revoked:
 		}
 		asked := time.Now()

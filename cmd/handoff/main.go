@@ -14,8 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/session"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // exitCode ends a command that has already said all there is to say.
@@ -50,11 +48,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand(), backupCommand(), restoreCommand())
-	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand(), &cobra.Command{
-		Use:    sandbox.ExecutorCommand,
-		Hidden: true,
-		RunE:   func(*cobra.Command, []string) error { return session.ServeExecutor() },
-	})
+	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand())
 	return root
 }
 

@@ -33,14 +33,7 @@ func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([
 	if err != nil {
 		return nil, err
 	}
-	var versions [3]*git.Tree
-	for i, id := range []string{tree, t.Tip(), t.Target()} {
-		if versions[i], err = b.Mirror.Tree(ctx, id); err != nil {
-			return nil, err
-		}
-		defer versions[i].Close()
-	}
-	now, ours, theirs := versions[0], versions[1], versions[2]
+	now, ours, theirs := b.Mirror.Tree(ctx, tree), b.Mirror.Tree(ctx, t.Tip()), b.Mirror.Tree(ctx, t.Target())
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		// A marker that was committed before is content, such as a test's.
 		return !slices.ContainsFunc(conflictMarker.FindAll(contentOf(now, path), -1), func(marker []byte) bool {

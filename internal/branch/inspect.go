@@ -19,16 +19,10 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	if err != nil {
 		return report, store.Progress{}, err
 	}
-	var trees [2]*git.Tree
-	for i, commit := range []string{t.DiffBase(), t.HeadSHA} {
-		if trees[i], err = b.Mirror.Tree(ctx, commit); err != nil {
-			return report, store.Progress{}, err
-		}
-		defer trees[i].Close()
-	}
-	report = evidence.Inspect(evidence.Change{Before: trees[0], After: trees[1], Paths: paths}, t.Rules.Checks)
+	before, after := b.Mirror.Tree(ctx, t.DiffBase()), b.Mirror.Tree(ctx, t.HeadSHA)
+	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
 	mask, err := b.Settings.Masker(ctx, b.Repo)
-	if err := cmp.Or(err, trees[0].Err(), trees[1].Err()); err != nil {
+	if err := cmp.Or(err, before.Err(), after.Err()); err != nil {
 		return report, store.Progress{}, err
 	}
 	for i, flag := range report.Flags {

@@ -36,7 +36,6 @@ func (s *Service) configuration(ctx context.Context, repo store.Repository) (*re
 	if err != nil {
 		return nil, err
 	}
-	set.Close()
 	return set.Config, nil
 }
 

@@ -25,7 +25,6 @@ func (s *Service) SuggestChecks(ctx context.Context, name string) ([]evidence.Su
 	if err != nil {
 		return nil, refuseFor("", err)
 	}
-	defer files.Close()
 	return slices.DeleteFunc(evidence.SuggestChecks(files), func(suggested evidence.Suggestion) bool {
 		return hasCheck(repo.Rules.Checks, suggested.Run)
 	}), files.Err()

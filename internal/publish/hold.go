@@ -72,27 +72,19 @@ func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.
 	} else if err != nil && !errors.Is(err, git.ErrNoBranch) {
 		return nil, err
 	}
-	onDefault, err := b.Mirror.Tree(ctx, tip)
-	if err != nil {
-		return nil, err
-	}
-	defer onDefault.Close()
+	onDefault := b.Mirror.Tree(ctx, tip)
 	var askErr error
 	push := repoconfig.Push{Branch: t.HeadRef, Base: t.BaseRef, Default: onDefault, TokenWrites: sync.OnceValue(func() (writes bool) {
 		writes, askErr = client.WorkflowTokenWrites(ctx, t.Repo)
 		return writes
 	})}
 	for _, commit := range commits {
-		tree, err := b.Mirror.Tree(ctx, commit)
-		if err != nil {
-			return nil, err
-		}
+		tree := b.Mirror.Tree(ctx, commit)
 		for _, risk := range repoconfig.WorkflowRisks(tree, push) {
 			if risk = untrusted.Line(risk, 300); !slices.Contains(risks, risk) {
 				risks = append(risks, risk)
 			}
 		}
-		tree.Close()
 		if err := errors.Join(askErr, tree.Err(), onDefault.Err()); err != nil {
 			return nil, err
 		}

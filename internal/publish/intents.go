@@ -28,6 +28,7 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 	case task.Push:
 		return p.push(ctx, lease, t)
 	}
+	ctx = github.Fenced(ctx, lease.Confirm)
 	out, err := p.outletFor(ctx, t.Repo)
 	if err != nil {
 		return err
@@ -125,18 +126,14 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA), t.HeadRef)
 }
 
-// changes returns the files that the pushed work changes, and those of its base, until they are closed.
+// changes returns the files that the pushed work changes, and those of its base.
 func (p *Publisher) changes(ctx context.Context, t task.Task) ([]string, *git.Tree, error) {
 	b, err := p.Open(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}
 	paths, err := b.Mirror.ChangedPaths(ctx, t.DiffBase(), t.Delivered())
-	if err != nil {
-		return nil, nil, err
-	}
-	base, err := b.Mirror.Tree(ctx, t.Target())
-	return paths, base, err
+	return paths, b.Mirror.Tree(ctx, t.Target()), err
 }
 
 func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
@@ -148,7 +145,6 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out out
 		return err
 	}
 	page.Files, page.Template = files, repoconfig.PullRequestTemplate(base)
-	base.Close()
 	title, body := page.PullRequestText()
 	pull, err := out.ensurePullRequest(ctx, github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
 	if err != nil {
@@ -167,7 +163,6 @@ func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) 
 	if err != nil {
 		return err
 	}
-	defer base.Close()
 	reviewers := repoconfig.CodeOwners(base, files)
 	if t.Requester.Login != "" {
 		reviewers = append(reviewers, t.Requester.Login)
@@ -179,19 +174,24 @@ func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) 
 }
 
 func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
-	if page.Escalation == nil || page.InOutage() {
-		return task.ErrStale
-	}
-	title, body := page.NeedsHumanReport()
-	issue, err := out.ensureIssue(ctx, github.IssueDraft{
-		Key: page.ID, Title: title, Body: body, Label: NeedsHumanLabel, Assignee: page.Requester.Login, Raised: page.PhaseSince,
+	draft := github.IssueDraft{
+		Key: page.ID, Label: NeedsHumanLabel, Assignee: page.Requester.Login, Raised: page.PhaseSince,
 		Since: page.CreatedAt.AddDate(0, 0, -1), // A day allows for any difference between the clocks.
-	})
-	if errors.Is(err, github.ErrIssuesDisabled) {
-		return out.reportWithoutIssue(ctx, page)
 	}
-	if err != nil {
-		return err
+	var issue github.Issue
+	var err error
+	switch {
+	case page.Escalation != nil && !page.InOutage():
+		draft.Title, draft.Body = page.NeedsHumanReport()
+		if issue, err = out.ensureIssue(ctx, draft); errors.Is(err, github.ErrIssuesDisabled) {
+			return out.reportWithoutIssue(ctx, page)
+		}
+	case !page.NeedsHumanIssue.Exists():
+		// The task has moved on, but a try whose answer was lost may have opened an issue, which it must know of to close.
+		issue, err = out.client.FindIssue(ctx, page.Repo, draft)
+	}
+	if err != nil || issue.Number == 0 {
+		return cmp.Or(err, task.ErrStale)
 	}
 	opened := task.NeedsHumanIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}}
 	return unlessStale(announce(ctx, lease, opened, "needs_human_issue", "Opened needs-human issue #%d.", issue.Number))

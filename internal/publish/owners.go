@@ -37,11 +37,7 @@ func (p *Publisher) codeOwners(ctx context.Context, b *branch.Branch, t task.Tas
 	if err != nil {
 		return nil, err
 	}
-	files, err := b.Mirror.Tree(ctx, pin.SHA)
-	if err != nil {
-		return nil, err
-	}
-	defer files.Close()
+	files := b.Mirror.Tree(ctx, pin.SHA)
 	owners := repoconfig.CodeOwners(files, paths)
 	return owners, files.Err()
 }

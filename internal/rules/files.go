@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// DefaultFiles fetches a repository's default branch and opens its files, until they are closed.
+// DefaultFiles fetches a repository's default branch and returns its files.
 func DefaultFiles(ctx context.Context, s *settings.Settings, repo store.Repository) (*git.Tree, error) {
 	mirror, remote, err := open(ctx, s, repo, task.Pin{})
 	if err != nil {
@@ -19,5 +19,5 @@ func DefaultFiles(ctx context.Context, s *settings.Settings, repo store.Reposito
 	if err != nil {
 		return nil, err
 	}
-	return mirror.Tree(ctx, commit)
+	return mirror.Tree(ctx, commit), nil
 }

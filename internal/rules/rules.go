@@ -68,52 +68,38 @@ func remoteOf(ctx context.Context, s *settings.Settings, repo store.Repository, 
 	return git.Remote{URL: client.GitURL(pin.Repo), Token: token}, err
 }
 
-// Set is loaded rules. Some are read only when they are needed, so it must be closed.
+// Set is loaded rules. Some are read only when they are needed, while the context of Load lasts.
 type Set struct {
 	*repoconfig.Config
 	// Files is the repository's default branch.
 	Files *git.Tree
-	trees []*git.Tree
 }
 
 // Load reads the rules that Pin found, on this or any other node.
 func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins []task.Pin) (*Set, error) {
-	set := &Set{}
+	var trees []*git.Tree
 	var shared []repoconfig.Source
 	for _, pin := range pins {
 		mirror, remote, err := open(ctx, s, repo, pin)
 		if err == nil {
 			err = mirror.Ensure(ctx, remote, pin.Ref, pin.SHA)
 		}
-		var tree *git.Tree
-		if err == nil {
-			tree, err = mirror.Tree(ctx, pin.SHA)
-		}
 		if err != nil {
-			set.Close()
 			return nil, err
 		}
-		if set.trees = append(set.trees, tree); pin.Level != "" {
+		tree := mirror.Tree(ctx, pin.SHA)
+		if trees = append(trees, tree); pin.Level != "" {
 			shared = append(shared, repoconfig.Source{Level: pin.Level, Name: pin.Repo, FS: tree})
 		}
 	}
-	set.Files = set.trees[0]
-	set.Config = repoconfig.Load(set.Files, repoconfig.Options{Shared: shared})
+	set := &Set{Files: trees[0], Config: repoconfig.Load(trees[0], repoconfig.Options{Shared: shared})}
 	// A guard that could not be read must not pass for one that does not exist.
 	var err error
-	for _, tree := range set.trees {
+	for _, tree := range trees {
 		err = errors.Join(err, tree.Err())
 	}
 	if err != nil {
-		set.Close()
 		return nil, err
 	}
 	return set, nil
-}
-
-// Close ends the reading.
-func (s *Set) Close() {
-	for _, tree := range s.trees {
-		tree.Close()
-	}
 }

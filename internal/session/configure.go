@@ -48,7 +48,7 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 	limits := s.task.Rules.Limits
 	env, secrets := s.shellValues()
 	cfg = agent.Config{
-		Models: models, Executor: executor{s.workspace.Workspace, append(env, s.workspace.Env...), secrets}, HostTools: s.hostTools(), Root: s.workspace.Root(),
+		Models: models, Executor: sandboxedTools{s.workspace.Workspace, append(env, s.workspace.Env...), secrets}, HostTools: s.hostTools(), Root: s.workspace.Root(),
 		Repo: s.rules.Config, Hooks: s.hooks, MCP: servers, SaveImage: s.lease.SaveAttachment, Ask: s.answerTo,
 		Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask, UndoesTurns: true,
 		Limits: agent.Limits{Turns: limits.Turns, Time: time.Duration(limits.Minutes) * time.Minute, Tokens: limits.Tokens},

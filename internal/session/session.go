@@ -14,6 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
@@ -203,6 +204,7 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	}
 	cause := fault.Of(failure)
 	cause.Err = errors.New(s.mask(cause.Error()))
+	metrics.Fault(cause.Kind)
 	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
 	faulted := task.Faulted{Err: &cause}
 	if errors.Is(failure, errUnsaved) {
@@ -215,9 +217,6 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 }
 
 func (s *session) cleanUp(ctx context.Context) {
-	if s.rules != nil {
-		s.rules.Close()
-	}
 	if s.environment == nil {
 		return
 	}

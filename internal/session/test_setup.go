@@ -22,11 +22,7 @@ func (s *session) testSetup(ctx context.Context) error {
 	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
-	files, err := s.branch.Mirror.Tree(ctx, s.task.BaseSHA)
-	if err != nil {
-		return err
-	}
-	defer files.Close()
+	files := s.branch.Mirror.Tree(ctx, s.task.BaseSHA)
 	plan, diagnostics := repoconfig.LoadSetup(files)
 	if err := files.Err(); err != nil {
 		return err

@@ -14,17 +14,31 @@ type room struct {
 	spec     sandbox.Spec
 	// arrived, if set, waits until the files are ready.
 	arrived func(context.Context) error
+	waking  waking
 
 	mu  sync.Mutex
 	box *sandbox.Box
 }
 
-func (r *room) open(ctx context.Context) (box *sandbox.Box, err error) {
+// use calls do once the sandbox may run.
+func (r *room) use(ctx context.Context, do func(*sandbox.Box) error) error {
 	if r.arrived != nil {
 		if err := r.arrived(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	defer r.waking.leave()
+	if err := r.waking.enter(ctx); err != nil {
+		return err
+	}
+	box, err := r.open()
+	if err != nil {
+		return err
+	}
+	return do(box)
+}
+
+func (r *room) open() (box *sandbox.Box, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.box == nil || r.box.Exited() {
@@ -34,30 +48,26 @@ func (r *room) open(ctx context.Context) (box *sandbox.Box, err error) {
 }
 
 // Run runs a command in the sandbox.
-func (r *room) Run(ctx context.Context, command sandbox.Command, output io.Writer) (sandbox.Exit, error) {
-	box, err := r.open(ctx)
-	if err != nil {
-		return sandbox.Exit{}, err
-	}
-	return box.Run(ctx, command, output)
+func (r *room) Run(ctx context.Context, command sandbox.Command, output io.Writer) (exit sandbox.Exit, err error) {
+	err = r.use(ctx, func(box *sandbox.Box) (err error) {
+		exit, err = box.Run(ctx, command, output)
+		return err
+	})
+	return exit, err
 }
 
 // Call runs a tool call in the sandbox.
 func (r *room) Call(ctx context.Context, call any, output io.Writer, result any) error {
-	box, err := r.open(ctx)
-	if err != nil {
-		return err
-	}
-	return box.Call(ctx, call, output, result)
+	return r.use(ctx, func(box *sandbox.Box) error { return box.Call(ctx, call, output, result) })
 }
 
 // Start starts a process in the sandbox, which lives until it is closed.
-func (r *room) Start(ctx context.Context, command sandbox.Command, stderr io.Writer) (io.ReadWriteCloser, error) {
-	box, err := r.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return box.Start(command, stderr), nil
+func (r *room) Start(ctx context.Context, command sandbox.Command, stderr io.Writer) (process io.ReadWriteCloser, err error) {
+	err = r.use(ctx, func(box *sandbox.Box) error {
+		process = box.Start(command, stderr)
+		return nil
+	})
+	return process, err
 }
 
 // StopProcesses ends everything that runs in the sandbox. The next command starts a new one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 // Step leads from one tree to another.
 type Step struct{ From, To string }
 
-// Changes returns what each step changes. It runs git twice, however many there are.
+// Changes returns what each step changes. It runs git at most twice, however many there are.
 func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change, error) {
 	var input, output bytes.Buffer
 	for _, step := range steps {
@@ -41,9 +42,7 @@ func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change,
 			rest = after
 		}
 	}
-	all, err := rewind.Parse(raw.String(), func(ids string) (string, error) {
-		return command{dir: m.dir, stdin: []byte(ids)}.run(ctx, "cat-file", "--batch-check", "--buffer")
-	})
+	all, err := rewind.Parse(raw.String(), func(ids string) (string, error) { return m.batchCheck(ctx, ids) })
 	if err != nil {
 		return nil, err
 	}
@@ -54,9 +53,31 @@ func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change,
 	return changes, nil
 }
 
+// fewObjects are quicker to ask a running git about, one by one, than to start another for.
+const fewObjects = 16
+
+// batchCheck is `git cat-file --batch-check`.
+func (m *Mirror) batchCheck(ctx context.Context, ids string) (string, error) {
+	if strings.Count(ids, "\n") > fewObjects {
+		return command{dir: m.dir, stdin: []byte(ids)}.run(ctx, "cat-file", "--batch-check", "--buffer")
+	}
+	var answers strings.Builder
+	for id := range strings.FieldsSeq(ids) {
+		switch found, err := m.describe(ctx, id); {
+		case errors.Is(err, fs.ErrNotExist):
+			fmt.Fprintln(&answers, id, "missing")
+		case err != nil:
+			return "", err
+		default:
+			fmt.Fprintln(&answers, id, found.kind, found.size)
+		}
+	}
+	return answers.String(), nil
+}
+
 // HasAll reports whether the mirror holds every one of the objects.
 func (m *Mirror) HasAll(ctx context.Context, ids []string) bool {
-	answers, err := command{dir: m.dir, stdin: []byte(strings.Join(ids, "\n"))}.run(ctx, "cat-file", "--batch-check", "--buffer")
+	answers, err := m.batchCheck(ctx, strings.Join(ids, "\n"))
 	return err == nil && !strings.Contains(answers, " missing")
 }
 
@@ -121,7 +142,7 @@ func (m *Mirror) MergeText(ctx context.Context, ours, base, theirs string) (blob
 	defer os.RemoveAll(dir)
 	args := []string{"merge-file", "-q", "-p", "-L", ours, "-L", base, "-L", theirs}
 	for i, id := range []string{ours, base, theirs} {
-		content := &CappedBuffer{Limit: maxTreeFile}
+		content := &CappedBuffer{Limit: maxReadBytes}
 		_, err := command{dir: m.dir, stdout: content}.run(ctx, "cat-file", "blob", id)
 		if content.Overflowed || bytes.IndexByte(content.Bytes, 0) >= 0 {
 			return "", false, nil

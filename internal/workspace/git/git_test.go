@@ -169,9 +169,7 @@ func TestATreeReadsACommitAndNothingOutsideIt(t *testing.T) {
 	r.origin.Commit(map[string]string{"dir/b.sh": "#!two", "dir/empty": ""})
 	commit, err := r.Fetch(t.Context(), r.remote, "main")
 	require.NoError(t, err)
-	tree, err := r.Tree(t.Context(), commit)
-	require.NoError(t, err)
-	defer tree.Close()
+	tree := r.Tree(t.Context(), commit)
 
 	for _, name := range []string{"outside", "above", "loop", "missing 12", "a.txt/x", "../a.txt", "a.txt\nHEAD"} {
 		_, err := fs.ReadFile(tree, name)

@@ -21,6 +21,16 @@ import (
 // checkpoints can rebuild it.
 type Mirror struct{ dir string }
 
+type fetchKey struct {
+	dir, branch string
+	remote      Remote
+}
+
+var (
+	fetches  shared[fetchKey]
+	tidyings shared[string]
+)
+
 // MirrorOf returns a remote's mirror, which it creates if need be. Different remotes never share objects.
 func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, error) {
 	name := sha256.Sum256([]byte(remote.URL))
@@ -56,14 +66,19 @@ func (m *Mirror) locked(ctx context.Context, body func() error) error {
 }
 
 // Fetch brings in a branch and the tags, and returns the branch's commit.
-func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (sha string, err error) {
+func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (string, error) {
+	return fetches.do(ctx, fetchKey{m.dir, branch, remote}, func() (string, error) { return m.fetchBranch(ctx, remote, branch) })
+}
+
+func (m *Mirror) fetchBranch(ctx context.Context, remote Remote, branch string) (sha string, err error) {
 	// A hash, so that "a" and a later "a/b" cannot collide.
 	ref := fmt.Sprintf("refs/fetched/%x", sha256.Sum256([]byte(branch)))
 	err = m.locked(ctx, func() error {
 		if err := m.fetch(ctx, remote, "+refs/heads/"+branch+":"+ref, "+refs/tags/*:refs/tags/*"); err != nil {
 			return err
 		}
-		sha, err = m.git(ctx, "rev-parse", "--verify", ref)
+		tip, err := m.describe(ctx, ref)
+		sha = tip.id
 		return err
 	})
 	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
@@ -139,7 +154,7 @@ func (m *Mirror) Ensure(ctx context.Context, remote Remote, branch, sha string) 
 
 // Has reports whether the mirror holds an object.
 func (m *Mirror) Has(ctx context.Context, id string) bool {
-	_, err := m.git(ctx, "cat-file", "-e", "--end-of-options", id)
+	_, err := m.describe(ctx, id)
 	return err == nil
 }
 
@@ -156,8 +171,11 @@ func (m *Mirror) History(ctx context.Context) (tags string, shallow []byte, err 
 
 // Tidy packs the mirror's objects once there are many loose ones.
 func (m *Mirror) Tidy(ctx context.Context) error {
-	return m.locked(ctx, func() error {
-		_, err := m.git(ctx, "gc", "--auto", "--quiet")
-		return err
+	_, err := tidyings.do(ctx, m.dir, func() (string, error) {
+		return "", m.locked(ctx, func() error {
+			_, err := m.git(ctx, "gc", "--auto", "--quiet")
+			return err
+		})
 	})
+	return err
 }

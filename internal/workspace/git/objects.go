@@ -20,7 +20,11 @@ func (m *Mirror) Import(ctx context.Context, pack []byte) error {
 
 // TreeOf returns a commit's tree.
 func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
-	return m.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+	tree, err := m.describe(ctx, commit+"^{tree}")
+	if err != nil {
+		return "", fmt.Errorf("finding the tree of %s: %w", commit, err)
+	}
+	return tree.id, nil
 }
 
 // Identity is a commit's author. With SigningKey, the file of a private SSH key, it also signs.

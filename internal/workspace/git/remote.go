@@ -115,9 +115,13 @@ func (r Remote) classify(err error) error {
 	return err
 }
 
+var listings shared[Remote]
+
 // DefaultBranch asks the remote where HEAD points. If that is nowhere, the first branch will do.
 func (r Remote) DefaultBranch(ctx context.Context) (string, error) {
-	listing, err := r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")
+	listing, err := listings.do(ctx, r, func() (string, error) {
+		return r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")
+	})
 	if err != nil {
 		return "", err
 	}

@@ -1,57 +1,29 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 )
 
-// maxTreeFile bounds what reading one file of a Tree holds in memory.
-const maxTreeFile = 32 << 20
-
 // Tree is a commit's files, read without a checkout. It follows links that stay inside the commit.
 type Tree struct {
-	commit  string
-	stop    func()
-	mu      sync.Mutex
-	queries io.Writer
-	answers *bufio.Reader
-	err     error
+	read func(name string) (object, error)
+	mu   sync.Mutex
+	err  error
 }
 
-// Tree opens a commit's files, until Close.
-func (m *Mirror) Tree(ctx context.Context, commit string) (*Tree, error) {
-	stdin, queries, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	answers, stdout := io.Pipe()
-	var running sync.WaitGroup
-	running.Go(func() {
-		defer stdin.Close()
-		_, err := command{dir: m.dir, input: stdin, stdout: stdout}.run(ctx, "cat-file", "--batch", "--follow-symlinks")
-		stdout.CloseWithError(err)
-	})
-	return &Tree{commit: commit, queries: queries, answers: bufio.NewReader(answers), stop: func() {
-		queries.Close()
-		answers.Close()
-		running.Wait()
-	}}, nil
+// Tree returns a commit's files, which can be read while ctx lasts.
+func (m *Mirror) Tree(ctx context.Context, commit string) *Tree {
+	return &Tree{read: func(name string) (object, error) { return m.read(ctx, commit+":"+name) }}
 }
-
-// Close ends the reading.
-func (t *Tree) Close() { t.stop() }
 
 // Err returns the fault, if any, that made files seem unreadable although they exist.
 func (t *Tree) Err() error {
@@ -62,50 +34,34 @@ func (t *Tree) Err() error {
 
 // Open makes a Tree an fs.FS.
 func (t *Tree) Open(name string) (fs.File, error) {
-	kind, content, err := "", []byte(nil), fs.ErrNotExist
-	if fs.ValidPath(name) && !strings.ContainsAny(name, "\r\n\x00") {
-		kind, content, err = t.object(strings.TrimPrefix(path.Clean("/"+name), "/"))
+	found, err := object{}, fs.ErrNotExist
+	if fs.ValidPath(name) {
+		found, err = t.object(strings.TrimPrefix(path.Clean("/"+name), "/"))
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	file := &treeFile{treeEntry: treeEntry{name: path.Base(name), mode: 0o644, size: len(content)}, Reader: bytes.NewReader(content)}
-	if kind == "tree" {
-		file.mode, file.entries = fs.ModeDir|0o755, parseTree(content)
+	file := &treeFile{treeEntry: treeEntry{name: path.Base(name), mode: 0o644, size: found.size}, Reader: bytes.NewReader(found.content)}
+	if found.kind == "tree" {
+		file.mode, file.entries = fs.ModeDir|0o755, parseTree(found.content)
 	}
 	return file, nil
 }
 
-func (t *Tree) object(name string) (kind string, content []byte, err error) {
+func (t *Tree) object(name string) (object, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var header string
-	if t.err == nil {
-		if _, t.err = fmt.Fprintf(t.queries, "%s:%s\n", t.commit, name); t.err == nil {
-			header, t.err = t.answers.ReadString('\n')
-		}
-	}
 	if t.err != nil {
-		return "", nil, t.err
+		return object{}, t.err
 	}
-	// "ID KIND SIZE" or "dangling SIZE" and the like, then that many bytes; or "NAME missing" alone.
-	fields := strings.Fields(header)
-	size, notSized := strconv.Atoi(fields[len(fields)-1])
-	if notSized != nil {
-		return "", nil, fs.ErrNotExist
+	found, err := t.read(name)
+	if found.kind == "commit" {
+		return object{}, fs.ErrNotExist
 	}
-	if size > maxTreeFile {
-		_, t.err = t.answers.Discard(size + 1)
-		return "", nil, errors.Join(ErrTooLarge, t.err)
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrTooLarge) {
+		t.err = err
 	}
-	content = make([]byte, size+1)
-	if _, t.err = io.ReadFull(t.answers, content); t.err != nil {
-		return "", nil, t.err
-	}
-	if len(fields) != 3 || fields[1] == "commit" {
-		return "", nil, fs.ErrNotExist
-	}
-	return fields[1], content[:size], nil
+	return found, err
 }
 
 var entryModes = map[string]fs.FileMode{

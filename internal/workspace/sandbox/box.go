@@ -65,10 +65,12 @@ func connect(cmd *exec.Cmd) (*Box, error) {
 
 // sendRequests does the writing, so that an executor that stops reading blocks no caller.
 func (b *Box) sendRequests() {
-	for encoder := json.NewEncoder(b.stdin); ; {
+	for {
 		select {
 		case req := <-b.outbox:
-			_ = encoder.Encode(req) // A broken pipe shows as an exit.
+			line, _ := json.Marshal(req)
+			// The blank line wakes an executor that rests. A broken pipe shows as an exit.
+			_, _ = fmt.Fprintf(b.stdin, "\n%s\n", line)
 		case <-b.exited:
 			return
 		}
@@ -99,7 +101,7 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (exit 
 	return exit, err
 }
 
-// Call passes a tool call to the executor's Handler, and decodes its answer into result.
+// Call passes a tool call to the executor's Tools, and decodes its answer into result.
 func (b *Box) Call(ctx context.Context, toolCall any, output io.Writer, result any) error {
 	encoded, err := json.Marshal(toolCall)
 	if err != nil {

@@ -19,12 +19,22 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// Handler runs one tool call inside the sandbox. Its result is sent as JSON.
-type Handler func(ctx context.Context, call json.RawMessage, output io.Writer) (any, error)
+// Tools runs tool calls inside the sandbox.
+type Tools interface {
+	// Run runs one call. Its result is sent as JSON.
+	Run(ctx context.Context, call json.RawMessage, output io.Writer) (any, error)
+	// Memo is asked between calls. If it holds all that the tools know, the executor may rest, and then Recall gets it.
+	Memo() (memo string, isAll bool)
+	Recall(memo string)
+}
 
 // Serve is the executor. It answers on standard output until standard input closes.
-func Serve(handle Handler) error {
+func Serve(tools Tools) error {
 	if err := cmp.Or(submitToLimits(), secret.Shield(), handOverListener()); err != nil {
+		return err
+	}
+	requests, err := openDesk(tools)
+	if err != nil {
 		return err
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())
@@ -34,9 +44,9 @@ func Serve(handle Handler) error {
 
 	out := &replies{encoder: json.NewEncoder(os.Stdout)}
 	var jobs sync.Map
-	for requests := json.NewDecoder(os.Stdin); ; {
-		var req request
-		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
+	for {
+		req, err := requests.next()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -45,15 +55,17 @@ func Serve(handle Handler) error {
 			if running, ok := jobs.Load(req.ID); ok {
 				running.(*job).take(req.Input)
 			}
+			requests.finish()
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		j := &job{cancel: cancel, input: make(chan []byte, maxUnreadInputs)}
 		jobs.Store(req.ID, j)
 		running.Go(func() {
+			defer requests.finish()
 			defer jobs.Delete(req.ID)
 			defer cancel()
-			out.send(answer(ctx, req, j.input, handle, outputWriter{out, req.ID}))
+			out.send(answer(ctx, req, j.input, tools, outputWriter{out, req.ID}))
 		})
 	}
 }
@@ -78,13 +90,13 @@ func (j *job) take(input []byte) {
 	j.cancel()
 }
 
-func answer(ctx context.Context, req request, input <-chan []byte, handle Handler, output io.Writer) reply {
+func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, output io.Writer) reply {
 	var result any
 	var err error
 	if req.Command != nil {
 		result, err = runCommand(ctx, *req.Command, input, output)
 	} else {
-		result, err = handle(ctx, req.Call, output)
+		result, err = tools.Run(ctx, req.Call, output)
 	}
 	last := reply{ID: req.ID, Done: true}
 	if err == nil {

@@ -28,7 +28,7 @@ const (
 	None Mode = "none"
 )
 
-// ExecutorCommand is the argument that makes this program an executor. Its main must then call Serve.
+// ExecutorCommand is the argument that makes this program an executor. It must then call Serve.
 const ExecutorCommand = "executor"
 
 // WorkDir is where a sandbox sees the files that it works on.
@@ -139,7 +139,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
 	}, host.env...)
 	if l.Mode != None {
-		cmd.Env = append(cmd.Env, l.Limits.variable())
+		cmd.Env = append(cmd.Env, l.Limits.variable(), memoVariable+"=")
 	}
 	if spec.Network == nil || l.Mode == None {
 		return connect(cmd)

@@ -1,0 +1,14 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestConcurrencyFollowsTheScarcerOfMemoryAndProcessors(t *testing.T) {
+	assert.Equal(t, 20, concurrencyFor(2<<30, 16))
+	assert.Equal(t, 245, concurrencyFor(24<<30, 2))
+	assert.Equal(t, 256, concurrencyFor(512<<30, 2))
+	assert.Equal(t, 4, concurrencyFor(0, 2), "when the memory is unknown")
+}

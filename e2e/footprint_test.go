@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// footprint is what a tree of processes holds at one moment.
+type footprint struct {
+	// ownMiB is the part of pssMiB that no file backs, which more processes would not share.
+	pssMiB, ownMiB         float64
+	processes, descriptors int
+}
+
+func footprintOf(roots ...int) (f footprint) {
+	for _, pid := range withDescendants(roots...) {
+		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+		memory := procFile(pid, "smaps_rollup")
+		f.pssMiB, f.ownMiB = f.pssMiB+numberAfter("Pss:", memory)/1024, f.ownMiB+numberAfter("Pss_Anon:", memory)/1024
+		f.processes, f.descriptors = f.processes+1, f.descriptors+len(open)
+	}
+	return f
+}
+
+// adoptOrphans keeps the processes that outlive their parents in sight of cpuOf, as a sandbox's first process does.
+func adoptOrphans(b *testing.B) {
+	require.NoError(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	b.Cleanup(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) })
+}
+
+// cpuOf is the processor time of a process, of all that it has started, and of the sandboxes that were adopted.
+func cpuOf(root int) (used time.Duration) {
+	const tick = 10 * time.Millisecond
+	roots := []int{root}
+	for _, pid := range childrenOf(os.Getpid()) {
+		if strings.HasPrefix(procFile(pid, "comm"), "bwrap") {
+			roots = append(roots, pid)
+		}
+	}
+	for _, pid := range withDescendants(roots...) {
+		if _, status, found := strings.Cut(procFile(pid, "stat"), ") "); found {
+			for _, field := range strings.Fields(status)[11:15] { // User and system time, its own and its reaped children's.
+				ticks, _ := strconv.Atoi(field)
+				used += time.Duration(ticks) * tick
+			}
+		}
+	}
+	return used
+}
+
+func withDescendants(roots ...int) (pids []int) {
+	for _, pid := range roots {
+		pids = append(append(pids, pid), withDescendants(childrenOf(pid)...)...)
+	}
+	return pids
+}
+
+func childrenOf(pid int) (children []int) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+	for _, thread := range threads {
+		for field := range strings.FieldsSeq(procFile(pid, "task/"+filepath.Base(thread)+"/children")) {
+			child, _ := strconv.Atoi(field)
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// procFile is empty for a process that has ended.
+func procFile(pid int, name string) string {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	return string(content)
+}
+
+func numberAfter(label, text string) (value float64) {
+	_, rest, _ := strings.Cut(text, label)
+	_, _ = fmt.Sscan(rest, &value)
+	return value
+}

@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+const (
+	usualSessions = 200
+	modelLatency  = 2 * time.Second
+	sessionsLimit = 70 * time.Second
+)
+
+// BenchmarkSessions submits 200 tasks of 10 turns to a server with default settings, and waits for their pull requests.
+// BENCH_SCALE multiplies their number. With CLAUDE_BIN it also weighs Claude Code on the same turns.
+func BenchmarkSessions(b *testing.B) {
+	scale, err := strconv.ParseFloat(cmp.Or(os.Getenv("BENCH_SCALE"), "1"), 64)
+	require.NoError(b, err)
+	count := max(int(usualSessions*scale), 1)
+	adoptOrphans(b)
+	w := choresWorld(b)
+	server := w.server.cmd.Process.Pid
+
+	var begun, answered atomic.Int64
+	var peak footprint
+	var atOnce int64
+	cpu, began := cpuOf(server), time.Now()
+	var ids []string
+	for i := range count {
+		steps := slowly(chore(i, handoffTools))
+		steps[0], steps[len(steps)-1] = counting(&begun, steps[0]), counting(&answered, steps[len(steps)-1])
+		ids = append(ids, w.submit(fmt.Sprintf("Chore %d.", i), steps...))
+	}
+	for weighed := time.Now(); answered.Load() < int64(count); time.Sleep(100 * time.Millisecond) {
+		require.Less(b, time.Since(began), max(time.Duration(scale), 1)*5*patience, "%d of %d have answered", answered.Load(), count)
+		// Weighing takes the processor from the sessions, so it is done seldom, and only while their number is at its highest.
+		if running := begun.Load() - answered.Load(); running >= atOnce && time.Since(weighed) > 2*modelLatency {
+			if now := footprintOf(server); running > atOnce || now.pssMiB > peak.pssMiB {
+				peak, atOnce = now, running
+			}
+			weighed = time.Now()
+		}
+	}
+	for _, id := range ids {
+		require.NotNil(b, w.rests(id, "in_review").PullRequest)
+	}
+	took, cpu := time.Since(began), cpuOf(server)-cpu
+	for i, id := range ids {
+		w.requireChore(i, id)
+	}
+
+	perSession := peak.pssMiB / float64(atOnce)
+	for unit, value := range map[string]float64{
+		"ns/op": 0, "s": took.Seconds(), "at-once": float64(atOnce), "cpu-s/session": cpu.Seconds() / float64(count), "MiB/session": perSession,
+		"processes/session": float64(peak.processes) / float64(atOnce), "descriptors/session": float64(peak.descriptors) / float64(atOnce),
+	} {
+		b.ReportMetric(value, unit)
+	}
+	b.Logf("%d sessions, %d at once: %.1f s, %.3f CPU-s and %.2f MiB each", count, atOnce, took.Seconds(), cpu.Seconds()/float64(count), perSession)
+	if claude := os.Getenv("CLAUDE_BIN"); claude != "" {
+		peer := w.weighPeer(claude, count)
+		b.ReportMetric(peer, "peer-MiB/session")
+		assert.False(b, scale >= 1 && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f", perSession, peer)
+	}
+	if scale <= 1 {
+		assert.EqualValues(b, count, atOnce)
+		assert.Less(b, took, sessionsLimit)
+	}
+}
+
+// choresWorld serves a repository of 50 source files.
+func choresWorld(b *testing.B) *world {
+	w := newWorld(b, githubtest.RepoConfig{})
+	files := map[string]string{}
+	for i := range 50 {
+		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i), 20)
+	}
+	w.push("main", files)
+	return w.serve().enable(nil)
+}
+
+func sourcePath(n int) string { return fmt.Sprintf("pkg%d/file%d.go", n%50/10, n%50) }
+
+// toolset is one harness's way to ask for each kind of step.
+type toolset struct {
+	read, search, shell func(string) Step
+	edit                func(path, from, to string) Step
+}
+
+var handoffTools = toolset{
+	read:   func(path string) Step { return Call("view", Args{"path": path}) },
+	search: func(pattern string) Step { return Call("grep", Args{"pattern": pattern}) },
+	shell:  Bash,
+	edit: func(path, from, to string) Step {
+		return Call("edit", Args{"path": path, "old_str": from, "new_str": to})
+	},
+}
+
+// chore is ten turns: a search, two reads, three edits, three commands of which one writes a file, and the answer.
+func chore(n int, use toolset) []Step {
+	first, second, state := sourcePath(n), sourcePath(n+1), fmt.Sprintf("done-%d", n)
+	return []Step{
+		use.search("const State"), use.read(first), use.edit(first, "pending", "draft-"+state), use.shell("git status --short"),
+		use.read(second), use.edit(second, "pending", state), use.shell("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
+		use.edit(first, "draft-", ""), use.shell("git diff --stat && wc -l CHANGED.txt"), Say("Finish the chore\n\nBoth files are done."),
+	}
+}
+
+// requireChore requires that every turn ran once, and that its work was pushed.
+func (w *world) requireChore(n int, id string) {
+	var t apiTask
+	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &t)
+	require.Len(w.t, w.model.Requests(fmt.Sprintf("Chore %d.", n)), 10)
+	require.Contains(w.t, w.file(t.HeadRef, sourcePath(n)), fmt.Sprintf(`"done-%d"`, n))
+	require.ElementsMatch(w.t, []string{sourcePath(n), sourcePath(n + 1)}, strings.Fields(w.file(t.HeadRef, "CHANGED.txt")))
+}
+
+func slowly(steps []Step) []Step {
+	for i, step := range steps {
+		steps[i] = Delay(modelLatency, step)
+	}
+	return steps
+}
+
+func counting(asked *atomic.Int64, step Step) Step {
+	return Func(func(Request) Step {
+		asked.Add(1)
+		return step
+	})
+}

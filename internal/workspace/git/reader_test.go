@@ -1,0 +1,51 @@
+package git_test
+
+import (
+	"context"
+	"io/fs"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+func TestAnObjectThatWasMissingIsFoundOnceItArrives(t *testing.T) {
+	r := newRig(t)
+	commit := r.origin.Commit(map[string]string{"b.txt": "two\n"})
+	require.False(t, r.Has(t.Context(), commit))
+	fetched, err := r.Fetch(t.Context(), r.remote, "main")
+	require.NoError(t, err)
+	assert.Equal(t, commit, fetched)
+	assert.True(t, r.Has(t.Context(), commit))
+	assert.False(t, emptyMirror(t).Has(t.Context(), commit), "another mirror has its own objects")
+}
+
+func emptyMirror(t *testing.T) *git.Mirror {
+	mirror, err := git.MirrorOf(t.Context(), t.TempDir(), git.Remote{URL: t.TempDir()})
+	require.NoError(t, err)
+	return mirror
+}
+
+func TestAReadThatIsCutShortSpoilsNoOther(t *testing.T) {
+	r := newRig(t)
+	r.origin.Commit(map[string]string{"large": strings.Repeat("x", 33<<20)})
+	commit, err := r.Fetch(t.Context(), r.remote, "main")
+	require.NoError(t, err)
+	tree := r.Tree(t.Context(), commit)
+	_, err = fs.ReadFile(tree, "large")
+	require.ErrorIs(t, err, git.ErrTooLarge)
+
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	other := r.Tree(stopped, commit)
+	_, _ = fs.ReadFile(other, "a.txt")
+	require.ErrorIs(t, other.Err(), context.Canceled)
+
+	content, err := fs.ReadFile(tree, "a.txt")
+	require.NoError(t, err)
+	assert.Equal(t, "one\n", string(content))
+	assert.NoError(t, tree.Err())
+}

@@ -108,8 +108,8 @@ func byOperator(ctx context.Context) context.Context {
 // settlePublicURL has workers and `login-link` use the address that the web node last served at.
 // Reading it also shows at once whether this node has the right secret key.
 func (n *node) settlePublicURL(ctx context.Context) error {
-	var served string
-	if err := n.Store.Setting(ctx, "address", &served); err != nil {
+	served, err := n.Settings.ServedAddress(ctx)
+	if err != nil {
 		return err
 	}
 	n.Settings.Env.PublicURL = cmp.Or(n.PublicURL, served, urlFor(n.addr))

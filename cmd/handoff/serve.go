@@ -51,7 +51,7 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 	c.PublicURL = cmp.Or(c.PublicURL, urlFor(listener.Addr().String()))
 
 	return withBroker(ctx, c, func(ctx context.Context, n *node, broker *jobs.Broker) error {
-		if err := n.Store.SaveSetting(ctx, "address", c.PublicURL); err != nil {
+		if err := n.Settings.SaveAddress(ctx); err != nil {
 			return err
 		}
 		link, err := n.SignInLink(ctx)
@@ -128,6 +128,10 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 		broker.ShareNotices(sharing, n.Store.Hub)
 		return nil
 	})
+	go n.ForgetWithOtherNodes(sharing)
+	if c.PublicURL == "" {
+		go n.Settings.FollowAddress(sharing)
+	}
 	err = body(ctx, n, broker)
 	stop()
 	return cmp.Or(err, group.Wait())

@@ -10,7 +10,7 @@ import (
 	"net/http"
 
 	"github.com/handoff/handoff/internal/github"
-	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -65,16 +65,16 @@ func (s *Service) SyncTasks(ctx context.Context, filter store.TaskFilter) error 
 	return err
 }
 
-// ForgetAfter drops what this node remembers of GitHub and an event may have changed.
+// ForgetAfter drops what each node remembers of GitHub and an event may have changed.
 func (s *Service) ForgetAfter(ctx context.Context, hint github.Hint) error {
 	if hint.ChangesInstallations() {
-		if client, err := s.Settings.GitHubClient(ctx); err == nil {
-			client.ForgetInstallations()
-		} else if !errors.Is(err, settings.ErrNoGitHub) {
+		s.Store.Hub.TellOthers(live.Notice{Topic: live.Installations})
+		if err := s.forgetInstallations(ctx); err != nil {
 			return err
 		}
 	}
 	if hint.ChangesAccess() {
+		s.Store.Hub.TellOthers(live.Notice{Topic: live.Access})
 		s.ForgetPermissions(hint.Repo)
 	}
 	return nil

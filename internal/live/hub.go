@@ -16,6 +16,9 @@ const (
 	Jobs = "jobs"
 	// Sessions fires when a session is scheduled, claimed or ended, any of which may let another start.
 	Sessions = "sessions"
+	// Access and Installations fire when GitHub says that people's permissions, or the App's, have changed.
+	Access        = "access"
+	Installations = "installations"
 )
 
 // Notice says that a topic has something new in the database, or carries an ephemeral event.
@@ -75,6 +78,11 @@ func (h *Hub) Forward(send func(Notice)) {
 // Publish tells the topic's watchers, here and on other nodes. It never blocks.
 func (h *Hub) Publish(notice Notice) {
 	h.Deliver(notice)
+	h.TellOthers(notice)
+}
+
+// TellOthers tells the topic's watchers on other nodes only.
+func (h *Hub) TellOthers(notice Notice) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if h.forward != nil {

@@ -41,7 +41,7 @@ var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\
 
 func (s Sender) messageOf(n task.Notice) message {
 	if n.Event == Test {
-		return message{Text: "This is a test from Handoff at " + s.Env.PublicURL + ".", Event: Test, Timestamp: n.At}
+		return message{Text: "This is a test from Handoff at " + s.PublicURL() + ".", Event: Test, Timestamp: n.At}
 	}
 	address := s.TaskURL(n.TaskID)
 	text := fmt.Sprintf("%s: <%s|%s> in %s, asked by %s", headlines[n.Event], address, inert.Replace(n.Title), n.Repo, inert.Replace(n.Requester))

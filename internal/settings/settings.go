@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/model"
@@ -37,10 +38,8 @@ type Settings struct {
 	mu       sync.Mutex
 	client   *github.Client
 	identity identity
+	served   atomic.Pointer[string]
 }
-
-// TaskURL is the address of a task's page.
-func (s *Settings) TaskURL(id string) string { return s.Env.PublicURL + "/tasks/" + id }
 
 // Remote returns the way to fetch from and push to a repository.
 func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remote, error) {

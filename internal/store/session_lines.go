@@ -51,10 +51,12 @@ type head struct {
 
 // heads steps through the index from one line to the next, so the length of a line costs nothing.
 func heads(db *gorm.DB) (all []head, err error) {
+	// With MIN, PostgreSQL reads every row of a flood that is newer than its statistics.
+	const waiting = " FROM jobs WHERE " + isInLine
 	err = db.Raw(`WITH RECURSIVE lines (name) AS (
-			SELECT MIN(line) FROM jobs WHERE ` + isInLine + `
-			UNION ALL SELECT (SELECT MIN(line) FROM jobs WHERE ` + isInLine + ` AND line > name) FROM lines WHERE name IS NOT NULL)
-		SELECT name AS line, (SELECT MIN(run_at) FROM jobs WHERE ` + isInLine + ` AND line = name) AS run_at
+			SELECT (SELECT line` + waiting + ` ORDER BY line LIMIT 1)
+			UNION ALL SELECT (SELECT line` + waiting + ` AND line > name ORDER BY line LIMIT 1) FROM lines WHERE name IS NOT NULL)
+		SELECT name AS line, (SELECT run_at` + waiting + ` AND line = name ORDER BY run_at LIMIT 1) AS run_at
 		FROM lines WHERE name IS NOT NULL`).Scan(&all).Error
 	return all, err
 }

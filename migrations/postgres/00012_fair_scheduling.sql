@@ -13,8 +13,7 @@ CREATE INDEX jobs_waiting ON jobs (run_at)
     WHERE kind NOT IN ('session', 'look', 'webhook') AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
 CREATE INDEX jobs_inbound ON jobs (run_at)
     WHERE kind IN ('look', 'webhook') AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
--- Without "kind" in front, the planner prefers the primary key, and reads every session.
-CREATE INDEX jobs_in_line ON jobs (kind, line, run_at, subject)
+CREATE INDEX jobs_in_line ON jobs (line, run_at, subject)
     WHERE kind = 'session' AND run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL;
 
 -- When a repository or a person last had a session dispatched, in microseconds.

@@ -118,13 +118,13 @@ func writeCheckJSON(out io.Writer, config *repoconfig.Config) error {
 
 func writeCheckText(out io.Writer, config *repoconfig.Config) {
 	for _, diagnostic := range config.Diagnostics {
-		fmt.Fprintln(out, diagnostic)
+		fmt.Fprintln(out, local.Printable(diagnostic.String()))
 	}
 	if len(config.Diagnostics) > 0 {
 		fmt.Fprintln(out)
 	}
 	loaded := func(kind, name, detail string) {
-		fmt.Fprintf(out, "%-13s%s\n", kind, untrusted.Line(name+": "+detail, 160))
+		fmt.Fprintf(out, "%-13s%s\n", kind, local.Printable(untrusted.Line(name+": "+detail, 160)))
 	}
 	for _, profile := range config.Profiles {
 		tools := cmp.Or(strings.Join(profile.Tools.Names(), ", "), "no built-in tools")

@@ -94,3 +94,14 @@ func TestCheckInASubfolderReportsOnTheRepository(t *testing.T) {
 	assert.Contains(t, out.String(), "reader: all tools")
 	assert.Contains(t, out.String(), "cart/AGENTS.md: always")
 }
+
+func TestCheckGivesAnActionsRunnerNoCommand(t *testing.T) {
+	t.Setenv("GITHUB_ACTIONS", "true")
+	out, err := checkOutput(t, map[string]string{
+		".github/agents/a.md":                            "---\ndescription: A\nskills: ['##[error]']\n---\n",
+		".github/instructions/##[group].instructions.md": "Be brief.",
+	})
+	require.NoError(t, err)
+	assert.Contains(t, out, "## [error]")
+	assert.Contains(t, out, "## [group]")
+}

@@ -5,19 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/handoff/handoff/internal/client"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/local"
-	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // The exit codes of `delegate` and `task`, beside 0 and errReported.
@@ -89,73 +83,8 @@ func report(ctx context.Context, err error) error {
 func say(text string)  { fmt.Fprintln(os.Stdout, local.Printable(text)) }
 func note(text string) { fmt.Fprintln(os.Stderr, local.Printable(text)) }
 
-// sayJSON prints one line. It also escapes the control characters that JSON allows as they are.
+// sayJSON prints one line.
 func sayJSON(value any) {
 	encoded, _ := json.Marshal(value) // It was all decoded from JSON.
-	var line strings.Builder
-	for _, r := range string(encoded) {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			fmt.Fprintf(&line, `\u%04x`, r)
-		} else {
-			line.WriteRune(r)
-		}
-	}
-	fmt.Fprintln(os.Stdout, strings.ReplaceAll(line.String(), "##[", `#\u0023[`))
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// readText returns what is meant for the agent: the words, a file's content, or what is piped in.
-func readText(ctx context.Context, what string, words []string, file string) (text string, err error) {
-	switch text = strings.Join(words, " "); {
-	case file != "" && len(words) > 0:
-		return "", misuse("give the %s as an argument or with --from-file, not both", what)
-	case file != "" && file != "-":
-		text, err = unlessInterrupted(ctx, func() (string, error) { return readLimitedFile(file) })
-	case file == "-" || text == "-" || len(words) == 0 && !isTerminal(os.Stdin):
-		text, err = unlessInterrupted(ctx, func() (string, error) { return readLimited(os.Stdin) })
-	}
-	switch {
-	case err != nil:
-		return "", misuse("reading the %s: %w", what, err)
-	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
-		return "", misuse("the %s is binary or UTF-16; save it as UTF-8", what)
-	case strings.TrimSpace(untrusted.Visible(text)) == "":
-		return "", misuse("the %s is empty; give one as an argument, with --from-file, or on standard input", what)
-	}
-	return strings.TrimSpace(text), nil
-}
-
-func readLimitedFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return readLimited(file)
-}
-
-func readLimited(from io.Reader) (string, error) {
-	content, err := io.ReadAll(io.LimitReader(from, maxPipedPrompt+1))
-	if len(content) > maxPipedPrompt {
-		return "", fmt.Errorf("it is over %d MiB", maxPipedPrompt>>20)
-	}
-	return string(content), err
-}
-
-// unlessInterrupted lets a signal end the wait for input, which cannot itself be cancelled.
-func unlessInterrupted(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+	fmt.Fprintln(os.Stdout, local.PrintableJSON(string(encoded)))
 }

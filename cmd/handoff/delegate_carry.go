@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -55,7 +52,7 @@ func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, 
 	if d.carry {
 		return true, nil
 	}
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+	if !canAsk() {
 		return false, misuse("this checkout has %s; give --carry to push that to a new branch for the agent, or --no-carry to leave it here", amountOf(work))
 	}
 	note("This checkout has " + amountOf(work) + ", which the agent cannot see.")
@@ -65,21 +62,7 @@ func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, 
 	if more := len(work.Files) - maxNamedFiles; more > 0 {
 		note(fmt.Sprintf("  and %d more", more))
 	}
-	return confirm(ctx, "Push that to a new branch on "+d.remote+" for the agent?")
-}
-
-// confirm has no default: a stray Enter must neither publish files nor drop them.
-func confirm(ctx context.Context, question string) (bool, error) {
-	for lines := bufio.NewReader(os.Stdin); ; {
-		fmt.Fprint(os.Stderr, untrusted.ForTerminal(question), " [y/n] ")
-		line, err := unlessInterrupted(ctx, func() (string, error) { return lines.ReadString('\n') })
-		if err != nil {
-			return false, misuse("no answer came; give --carry or --no-carry")
-		}
-		if word := strings.ToLower(strings.TrimSpace(line)); slices.Contains([]string{"y", "yes", "n", "no"}, word) {
-			return word[0] == 'y', nil
-		}
-	}
+	return confirm(ctx, "Push that to a new branch on "+d.remote+" for the agent?", "--carry or --no-carry")
 }
 
 func amountOf(work client.Work) string {

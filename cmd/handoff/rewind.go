@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/handoff/handoff/internal/local"
 )
@@ -31,7 +30,7 @@ func rewindCommand() *cobra.Command {
 			if o.DataDir, err = dataDir(&variables{lookup: os.Getenv}); err != nil {
 				return err
 			}
-			if !yes && !o.JSON && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+			if !yes && !o.JSON && canAsk() {
 				o.Terminal = os.Stdin
 			}
 			o.Stdout, o.Stderr = os.Stdout, os.Stderr

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -12,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -22,9 +21,6 @@ import (
 
 // gcPercent is low because most of a run's heap is its lists of files, which last, and which the default would double.
 const gcPercent = 40
-
-// maxPipedPrompt is about what the largest context windows hold.
-const maxPipedPrompt = 4 << 20
 
 func runCommand() *cobra.Command {
 	f := &runFlags{}
@@ -79,21 +75,18 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 		f.Available = nil
 	}
 	f.Excluded, f.SecretVariables, f.PassVariables = trimmed(f.Excluded), trimmed(f.SecretVariables), trimmed(f.PassVariables)
-	if !f.noAskUser && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+	if !f.noAskUser && canAsk() {
 		f.Terminal = os.Stdin
 	}
 	return cmp.Or(f.resolvePrompt(cmd), f.resolvePolicy(env), f.resolveModel(env))
 }
 
-func (f *runFlags) resolvePrompt(cmd *cobra.Command) error {
+func (f *runFlags) resolvePrompt(cmd *cobra.Command) (err error) {
 	resuming := f.Resume != "" || f.Continue
-	if !cmd.Flags().Changed("prompt") && !term.IsTerminal(int(os.Stdin.Fd())) {
-		piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxPipedPrompt+1))
-		switch f.Prompt = string(piped); {
+	if !cmd.Flags().Changed("prompt") && !isTerminal(os.Stdin) {
+		switch f.Prompt, err = readLimited(os.Stdin); {
 		case err != nil:
 			return fmt.Errorf("reading the prompt: %w", err)
-		case len(piped) > maxPipedPrompt:
-			return fmt.Errorf("the prompt is over %d MiB; put long material in a file, and name the file", maxPipedPrompt>>20)
 		case strings.Contains(f.Prompt, "\x00"):
 			return errors.New("the prompt is binary or UTF-16; save it as UTF-8")
 		}
@@ -118,10 +111,7 @@ func (f *runFlags) resolvePolicy(env *variables) (err error) {
 		f.addDirs = append(f.addDirs, os.TempDir())
 	}
 	for _, dir := range f.addDirs {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(f.Dir, dir)
-		}
-		if dir, err = directory(dir); err != nil {
+		if dir, err = directory(tool.Absolute(f.Dir, dir)); err != nil {
 			return fmt.Errorf("--add-dir or TMPDIR: %w", err)
 		}
 		p.Dirs = append(p.Dirs, dir)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
@@ -94,8 +93,7 @@ func (c *conversation) apply(events ...event.Event) {
 }
 
 func (c *conversation) startTurn(start event.TurnStart) {
-	number, _ := strconv.Atoi(start.TurnID)
-	c.turn, c.stage = max(number, 1), awaitingReply
+	c.turn, c.stage = max(start.Number(), 1), awaitingReply
 }
 
 func (c *conversation) noteServers(report event.MCPServersLoaded) {
@@ -145,14 +143,11 @@ func (c *conversation) transformMessage(change event.MessageTransformed) {
 	}
 }
 
-// withoutHTMLEscapes undoes what encoding/json did to stored arguments, or the model would imitate it.
-var withoutHTMLEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
-
 // addReply reserves each result's place, so that the order in which events were stored does not matter.
 func (c *conversation) addReply(reply event.AssistantMessage) {
 	message := model.Message{Role: model.RoleAssistant, Text: reply.Content, Reasoning: reply.ReasoningOpaque}
 	for _, request := range reply.ToolRequests {
-		arguments := json.RawMessage(withoutHTMLEscapes.Replace(string(request.Arguments)))
+		arguments := json.RawMessage(event.AsWritten(request.Arguments)) // Or the model would imitate the escapes.
 		message.Calls = append(message.Calls, model.ToolCall{ID: request.ToolCallID, Name: request.Name, Arguments: arguments})
 	}
 	c.replyStart, c.messages = len(c.messages), append(c.messages, message)

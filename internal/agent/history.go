@@ -41,11 +41,11 @@ func (h *History) Add(e event.Event) {
 	h.refusals.follow(e)
 	h.noteRewinds(e)
 
-	ends := e.Type == event.TurnEnd{}.EventType()
+	ends := event.Is[event.TurnEnd](e)
 	if ends && e.AgentID == "" {
 		maps.DeleteFunc(h.conversations, func(id string, _ *conversation) bool { return id != "" })
 	}
-	if ends || e.Type == (event.TurnPaused{}).EventType() {
+	if ends || event.Is[event.TurnPaused](e) {
 		for _, c := range h.conversations {
 			c.markSaved()
 		}

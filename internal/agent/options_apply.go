@@ -42,7 +42,7 @@ func (o Options) Apply(cfg *Config, openDir func(dir string) (fs.FS, error)) err
 
 // applySkills lets the repository's skill win over one of the same name, and an earlier directory over a later.
 func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error)) error {
-	repo, top := cfg.Repo, (&team{Config: *cfg}).repoRoot()
+	repo, top := cfg.Repo, cfg.repoRoot()
 	for _, dir := range o.SkillDirectories {
 		fsys, err := openDir(dir)
 		if err == nil {
@@ -59,16 +59,12 @@ func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error
 		}
 		skills, problems := repoconfig.LoadSkills(fsys, fromTop)
 		repo.Diagnostics = append(repo.Diagnostics, problems...)
-		repo.Skills = append(repo.Skills, slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return hasSkill(repo, s.Name) })...)
+		repo.Skills = append(repo.Skills, slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return repo.Skill(s.Name) != nil })...)
 	}
 	repo.Skills = slices.DeleteFunc(repo.Skills, func(s repoconfig.Skill) bool {
 		return slices.ContainsFunc(o.DisabledSkills, func(name string) bool { return strings.EqualFold(name, s.Name) })
 	})
 	return nil
-}
-
-func hasSkill(repo *repoconfig.Config, name string) bool {
-	return slices.ContainsFunc(repo.Skills, func(s repoconfig.Skill) bool { return strings.EqualFold(s.Name, name) })
 }
 
 // apply adds the agent in place of any profile of its name. An error starts with the field at fault.
@@ -85,7 +81,7 @@ func (a CustomAgent) apply(cfg *Config) error {
 		repo.Diagnostics = append(repo.Diagnostics, repoconfig.Diagnostic{File: sessionFile, Severity: repoconfig.Warning, Message: message, Fix: fix})
 	}
 	for _, name := range a.Skills {
-		if !hasSkill(repo, name) {
+		if repo.Skill(name) == nil {
 			warn(fmt.Sprintf("the agent %s goes without the skill %q, which is unknown or disabled", a.Name, name), "Check skillDirectories.")
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
@@ -50,8 +50,8 @@ func instructionText(instruction repoconfig.Instruction) string {
 	return fmt.Sprintf("<repository_instructions file=%q>\n%s\n</repository_instructions>", instruction.File, strings.TrimSpace(instruction.Text))
 }
 
-func (t *team) repoRoot() string {
-	return filepath.Clean(strings.TrimSuffix(t.Root, filepath.Clean("/"+t.Subdir)))
+func (c *Config) repoRoot() string {
+	return filepath.Clean(strings.TrimSuffix(c.Root, filepath.Clean("/"+c.Subdir)))
 }
 
 // newInstructions returns those for the file that a call works on, unless the conversation has them.
@@ -62,12 +62,9 @@ func (r *run) newInstructions(call model.ToolCall) (text string, files []string)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, path := range permission.Paths(call.Name, call.Arguments) {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.Root, path)
-		}
-		inRepo, err := filepath.Rel(r.repoRoot(), path)
-		if err != nil || !filepath.IsLocal(inRepo) {
+	for _, path := range tool.Paths(call.Name, call.Arguments) {
+		inRepo, ok := tool.Within(r.repoRoot(), tool.Absolute(r.Root, path))
+		if !ok {
 			continue
 		}
 		for _, instruction := range r.Repo.InstructionsFor(inRepo) {

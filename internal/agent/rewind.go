@@ -16,7 +16,7 @@ const (
 )
 
 func (h *History) noteRewinds(e event.Event) {
-	if e.AgentID == "" && e.Type == (event.AssistantMessage{}).EventType() {
+	if e.AgentID == "" && event.Is[event.AssistantMessage](e) {
 		h.rewindNotices = nil
 	}
 	event.On(e, func(p event.Rewound) {

@@ -159,7 +159,7 @@ func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (t
 			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), nil, ctx.Err()
 		}
 	}
-	answer, err := t.server.CallWith(ctx, t.id.ServerTool, call.Arguments, meta)
+	answer, err := t.server.Call(ctx, t.id.ServerTool, call.Arguments, meta)
 	result := tool.Result{Content: answer.Text, Failed: answer.Failed}
 	var attachments []event.Attachment
 	for _, image := range answer.Images {

@@ -14,22 +14,14 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-func (t *team) skill(name string) (repoconfig.Skill, bool) {
-	i := slices.IndexFunc(t.Repo.Skills, func(s repoconfig.Skill) bool { return strings.EqualFold(s.Name, name) })
-	if i < 0 {
-		return repoconfig.Skill{}, false
-	}
-	return t.Repo.Skills[i], true
-}
-
-func (t *team) skillText(skill repoconfig.Skill) string {
+func (t *team) skillText(skill *repoconfig.Skill) string {
 	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(t.repoRoot(), skill.Dir), skill.Body)
 }
 
 // preloadedSkills are those that the agent's profile lists. Its sub-agents do not inherit them.
 func (r *run) preloadedSkills() (texts []string) {
 	for _, name := range r.role.skills {
-		if skill, ok := r.skill(name); ok {
+		if skill := r.Repo.Skill(name); skill != nil {
 			texts = append(texts, r.skillText(skill))
 		}
 	}
@@ -39,7 +31,8 @@ func (r *run) preloadedSkills() (texts []string) {
 func (r *run) skillLoader() []ownTool {
 	var listing string
 	for _, skill := range r.Repo.Skills {
-		if skill.Infer && !slices.Contains(r.role.skills, skill.Name) {
+		preloaded := slices.ContainsFunc(r.role.skills, func(name string) bool { return strings.EqualFold(name, skill.Name) })
+		if skill.Infer && !preloaded {
 			listing += listEntry(skill.Name, skill.Description, len(r.Repo.Skills))
 		}
 	}
@@ -56,8 +49,8 @@ func (r *run) skillLoader() []ownTool {
 func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Skill string }
 	decode(call, &args) // If it fails, the call names no skill.
-	skill, ok := r.skill(args.Skill)
-	if !ok || !skill.Infer {
+	skill := r.Repo.Skill(args.Skill)
+	if skill == nil || !skill.Infer {
 		return tool.Refuse("There is no skill named %q. The skill tool's description lists them.", args.Skill), nil
 	}
 	r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
@@ -68,7 +61,7 @@ func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, er
 func (r *run) skillNamedBy(prompt string) string {
 	command, isCommand := strings.CutPrefix(prompt, "/")
 	if words := strings.Fields(command); isCommand && len(words) > 0 {
-		if skill, ok := r.skill(words[0]); ok && skill.UserInvocable {
+		if skill := r.Repo.Skill(words[0]); skill != nil && skill.UserInvocable {
 			r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
 			return r.skillText(skill)
 		}

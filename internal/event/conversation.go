@@ -1,6 +1,10 @@
 package event
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+)
 
 // SourceHandoff marks a user message that Handoff wrote, such as a failed check's output.
 const SourceHandoff = "handoff"
@@ -44,6 +48,12 @@ type TurnStart struct {
 	TurnID string `json:"turnId"`
 }
 
+// Number is the turn's ID as a number, or 0 if it is none.
+func (t TurnStart) Number() int {
+	number, _ := strconv.Atoi(t.TurnID)
+	return number
+}
+
 // TurnEnd finishes a turn. On a server it is stored together with the turn's checkpoint.
 type TurnEnd struct {
 	TurnID string `json:"turnId"`
@@ -56,6 +66,11 @@ type ToolRequest struct {
 	// Arguments is always valid JSON: what a model sent that is not, is kept as a JSON string.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
+
+var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+// AsWritten undoes what encoding/json did to <, > and & in a call's stored arguments.
+func AsWritten(arguments json.RawMessage) string { return htmlEscapes.Replace(string(arguments)) }
 
 // AssistantMessage is one whole reply of the model.
 type AssistantMessage struct {

@@ -64,8 +64,8 @@ func idAt(sessionID string, seq int64) string {
 
 // As returns the event's payload if it is of type P.
 func As[P Payload](e Event) (P, bool) {
-	var none P
-	if e.Type != none.EventType() {
+	if !Is[P](e) {
+		var none P
 		return none, false
 	}
 	p := new(P) // Only now, since most events are of another type.
@@ -78,4 +78,10 @@ func On[P Payload](e Event, handle func(P)) {
 	if payload, ok := As[P](e); ok {
 		handle(payload)
 	}
+}
+
+// Is reports whether the event's payload is of type P, without decoding it.
+func Is[P Payload](e Event) bool {
+	var p P
+	return e.Type == p.EventType()
 }

@@ -1,9 +1,6 @@
 package event
 
-import (
-	"slices"
-	"strconv"
-)
+import "slices"
 
 // Rewound takes the conversation back to just before a turn of the main agent. The log keeps everything.
 type Rewound struct {
@@ -122,7 +119,7 @@ func (t *Timeline) undo() {
 // turnStarted returns the number of the main agent's turn that an event begins, or 0.
 func turnStarted(e Event) (turn int) {
 	if e.AgentID == "" {
-		On(e, func(p TurnStart) { turn, _ = strconv.Atoi(p.TurnID) })
+		On(e, func(p TurnStart) { turn = p.Number() })
 	}
 	return turn
 }

@@ -74,10 +74,7 @@ func (a *authorship) own(dir string, changes []rewind.Change) []rewind.Change {
 	}
 	var files []os.FileInfo
 	for _, path := range slices.AppendSeq(a.written, maps.Values(a.paths)) { // A call that was cut short may have written.
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		file, err := os.Stat(filepath.Clean(path))
+		file, err := os.Stat(tool.Absolute(dir, path))
 		if err != nil { // The log may show the path masked.
 			return changes
 		}

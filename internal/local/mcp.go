@@ -6,13 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/secret"
 )
@@ -25,7 +25,7 @@ func NewMCPPool(env Environment, dir string) *mcp.Pool {
 		if len(expanded.Unresolved) > 0 {
 			return mcp.Spec{}, fmt.Errorf("these variables are not set: %s", strings.Join(expanded.Unresolved, ", "))
 		}
-		return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir), HTTP: &http.Client{}}, nil
+		return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir)}, nil
 	}}
 }
 
@@ -83,10 +83,8 @@ func EnabledServers(servers []repoconfig.MCPServer, disabled []string) []repocon
 func (r *run) readMCPConfig(given string) (_ []repoconfig.MCPServer, err error) {
 	name, data := "--additional-mcp-config", []byte(given)
 	if path, isFile := strings.CutPrefix(given, "@"); isFile {
-		if name = path; !filepath.IsAbs(path) {
-			path = filepath.Join(r.Dir, path)
-		}
-		if data, err = os.ReadFile(path); err != nil {
+		name = path
+		if data, err = os.ReadFile(tool.Absolute(r.Dir, path)); err != nil {
 			return nil, fmt.Errorf("--additional-mcp-config: %w", err)
 		}
 	}

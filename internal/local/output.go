@@ -8,8 +8,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -27,9 +29,9 @@ type output struct {
 	usage usage
 }
 
-func newOutput(o Options, mask func(string) string) *output {
+func newOutput(o Options, secrets ...string) *output {
 	return &output{
-		stdout: o.Stdout, stderr: o.Stderr, silent: o.Silent, json: o.JSON, mask: mask,
+		stdout: o.Stdout, stderr: o.Stderr, silent: o.Silent, json: o.JSON, mask: secret.Masker(secrets...),
 		inActions: runsInActions(), started: time.Now(),
 	}
 }
@@ -42,13 +44,27 @@ func Printable(text string) string {
 	return text
 }
 
+// PrintableJSON is Printable for compact JSON, whose value it keeps: it escapes instead of removing.
+func PrintableJSON(encoded string) string {
+	var line strings.Builder
+	line.Grow(len(encoded))
+	for _, r := range encoded {
+		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&line, `\u%04x`, r)
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	return strings.ReplaceAll(line.String(), "##[", `#\u0023[`)
+}
+
 func runsInActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
 
 func (o *output) print(to io.Writer, text string) { fmt.Fprintln(to, Printable(o.mask(text))) }
 
 func (o *output) printJSON(value any) {
 	line, _ := json.Marshal(value) // Events and results always encode.
-	fmt.Fprintln(o.stdout, strings.ReplaceAll(o.mask(string(line)), "##[", `#\u0023[`))
+	fmt.Fprintln(o.stdout, PrintableJSON(o.mask(string(line))))
 }
 
 func (o *output) warn(text string) {

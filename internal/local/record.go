@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"runtime/debug"
-	"strconv"
 	"sync"
 	"time"
 
@@ -73,7 +72,7 @@ func (l *recordingLog) Checkpoint(_ int, _ bool, end event.Event) {
 func (l *recordingLog) startTurn(start event.TurnStart) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	number, _ := strconv.Atoi(start.TurnID)
+	number := start.Number()
 	l.turn, l.warned, l.idle = rewind.Turn{Number: number}, "", append(l.idle, number)
 }
 

@@ -2,7 +2,6 @@ package local
 
 import (
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 
@@ -41,7 +40,6 @@ func (r Repository) HookRunner(env Environment, mask func(string) string) *hook.
 	return &hook.Runner{
 		Hooks: r.Config.Hooks, Faults: r.Config.HookFaults, Root: r.Top, Redact: mask,
 		Exec: hook.ExecLocally(env.Visible), Getenv: os.Getenv,
-		HTTP: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
 }
 

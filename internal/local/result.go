@@ -37,7 +37,7 @@ func Refusal(err error) Result {
 
 // Refuse reports a mistake in the command line as Run would, and returns the exit code.
 func Refuse(o Options, err error) int {
-	return newOutput(o, func(text string) string { return text }).finish(Refusal(err))
+	return newOutput(o).finish(Refusal(err))
 }
 
 func resultOf(ctx context.Context, outcome agent.Outcome, err error) Result {

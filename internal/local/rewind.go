@@ -30,7 +30,7 @@ type rewinder struct {
 
 // Rewind takes the directory's newest session back to before a turn, undoes that, or lists its turns.
 func Rewind(ctx context.Context, o RewindOptions) (err error) {
-	r := &rewinder{RewindOptions: o, out: newOutput(o.Options, func(text string) string { return text })}
+	r := &rewinder{RewindOptions: o, out: newOutput(o.Options)}
 	if r.Continue = true; o.Undo && o.Resume == "" {
 		r.Resume = o.lastRewoundSession()
 	}

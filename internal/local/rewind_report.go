@@ -3,7 +3,6 @@ package local
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
@@ -130,7 +129,7 @@ func (r *rewinder) list() {
 			continue
 		}
 		event.On(e, func(start event.TurnStart) {
-			number, _ := strconv.Atoi(start.TurnID)
+			number := start.Number()
 			turn, ok := recorded[number]
 			limit, _ := turn.Limit()
 			turns = append(turns, listedTurn{Turn: number, Files: turn.Paths(), Recorded: ok, Rewound: r.timeline.IsRewound(number), Limit: limit})

@@ -59,7 +59,7 @@ type Options struct {
 // Run carries out the prompt, reports as the options say, and returns the exit code.
 func Run(ctx context.Context, o Options) int {
 	env := Scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
-	out := newOutput(o, secret.Masker(env.Secrets...))
+	out := newOutput(o, env.Secrets...)
 	r := &run{Options: o, env: env, out: out}
 	defer r.close()
 	if err := r.prepare(); err != nil {
@@ -152,7 +152,7 @@ func (r *run) loadRepository() (err error) {
 	}
 	r.closers, r.config.Subdir = append(r.closers, r.repo.Close), r.repo.Subdir
 	repo := r.repo.Config
-	if len(repo.Hooks)+len(repo.HookFaults) > 0 && !r.Trusted && !r.NoHooks {
+	if repo.HasHooks() && !r.Trusted && !r.NoHooks {
 		return errors.New("this repository has hooks, which are programs of its own. " +
 			"Pass --trust-folder to run them, or --no-hooks to go without")
 	}
@@ -177,8 +177,7 @@ func (r *run) loadRepository() (err error) {
 }
 
 func (r *run) hooks() *hook.Runner {
-	repo := r.config.Repo
-	if r.NoHooks || len(repo.Hooks)+len(repo.HookFaults) == 0 {
+	if r.NoHooks || !r.config.Repo.HasHooks() {
 		return nil
 	}
 	runner := r.repo.HookRunner(r.env, r.out.mask)

@@ -5,9 +5,9 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -34,10 +34,7 @@ func (r *run) share() error {
 	if path == ShareByDefault {
 		path = strings.Replace(path, "<ID>", r.log.id, 1)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.Dir, path)
-	}
-	if err := os.WriteFile(path, []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644); err != nil {
+	if err := os.WriteFile(tool.Absolute(r.Dir, path), []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644); err != nil {
 		return fmt.Errorf("writing the transcript: %w", err)
 	}
 	return nil
@@ -55,7 +52,7 @@ func transcriptEntry(e event.Event) (heading, body string) {
 		}
 	})
 	event.On(e, func(call event.ToolStart) {
-		heading, body = "Call: "+call.ToolName, untrusted.Fence(string(call.Arguments))
+		heading, body = "Call: "+call.ToolName, untrusted.Fence(event.AsWritten(call.Arguments))
 	})
 	event.On(e, func(result event.ToolComplete) {
 		if result.Error != nil {

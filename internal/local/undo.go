@@ -77,7 +77,7 @@ func Recover(ctx context.Context, o Options, folder string) error {
 	if err != nil {
 		return err
 	}
-	out := newOutput(o, func(text string) string { return text })
+	out := newOutput(o)
 	if o.JSON {
 		out.printJSON(map[string]any{"recovered": paths})
 		return nil

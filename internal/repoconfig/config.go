@@ -92,7 +92,6 @@ type Skill struct {
 	Dir, File               string
 	// Infer lets the model choose the skill, and UserInvocable a person.
 	Infer, UserInvocable bool
-	AllowedTools         []string
 }
 
 // Instruction is a file of guidance for the model.

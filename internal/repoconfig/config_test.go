@@ -92,9 +92,19 @@ func TestSkills(t *testing.T) {
 	assert.Equal(t, Skill{
 		Name: "ship", Description: "Use when: releasing", Body: "Tag it.",
 		Dir: ".github/skills/ship", File: ".github/skills/ship/SKILL.md",
-		Infer: true, UserInvocable: true, AllowedTools: []string{"Bash(git add:*)", "Read", "Edit"},
+		Infer: true, UserInvocable: true,
 	}, c.Skills[1])
 	assert.Equal(t, "Tidy imports", c.Skills[2].Description)
+}
+
+func TestAProfileMayNameASkillInAnyCase(t *testing.T) {
+	c := files{
+		".github/skills/ship/SKILL.md": "---\ndescription: Releases\n---\nTag it.\n",
+		".github/agents/captain.md":    "---\ndescription: Leads\nskills: [Ship]\n---\n",
+	}.load()
+	assert.Empty(t, c.Diagnostics)
+	assert.Equal(t, &c.Skills[0], c.Skill("Ship"))
+	assert.Nil(t, c.Skill("sail"))
 }
 
 func BenchmarkLoadWithoutConfiguration(b *testing.B) {

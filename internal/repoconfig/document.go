@@ -74,8 +74,8 @@ func (d *document) text(key string) string {
 	return text
 }
 
-// list takes a list or one string, and cuts each string at the separators. It is never nil.
-func (d *document) list(key, separators string) []string {
+// list takes a list or one string, and cuts each string at its commas. It is never nil.
+func (d *document) list(key string) []string {
 	items, isList := d.values[key].([]any)
 	if !isList {
 		items = []any{d.values[key]}
@@ -87,7 +87,7 @@ func (d *document) list(key, separators string) []string {
 			d.fail(d.line(key), key+" is not a list of strings", fmt.Sprintf(`Write it as %s: ["one", "two"].`, key))
 			return []string{}
 		}
-		for _, part := range splitOutsideBrackets(text, separators) {
+		for _, part := range splitOutsideBrackets(text) {
 			list = append(list, strings.Trim(part, "“”‘’")) // YAML takes curly quotes for text.
 		}
 	}

@@ -1,6 +1,8 @@
 package repoconfig
 
 import (
+	"net/netip"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,6 +50,12 @@ func (h Hook) Matches(subject string) bool {
 		return true
 	}
 	return pattern.MatchString(ClaudeName(subject)) || subject == "task" && pattern.MatchString("Task")
+}
+
+// MayUsePlainHTTP reports whether the address is plain HTTP to loopback, and the hook neither guards calls nor sends variables.
+func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost") && !events[h.Event].guard && len(h.AllowedEnvVars) == 0
 }
 
 func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }

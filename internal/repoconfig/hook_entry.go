@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -94,12 +93,8 @@ func (h *Hook) checkCommand(e hookEntry) *entryProblem {
 
 // checkURL leaves it to the runner whether plain HTTP to loopback has been switched on.
 func (h *Hook) checkURL() *entryProblem {
-	if u, err := url.Parse(h.URL); err == nil && u.Hostname() != "" {
-		address, _ := netip.ParseAddr(u.Hostname())
-		loopback := address.IsLoopback() || u.Hostname() == "localhost"
-		if u.Scheme == "https" || u.Scheme == "http" && loopback && !events[h.Event].guard && len(h.AllowedEnvVars) == 0 {
-			return nil
-		}
+	if u, err := url.Parse(h.URL); err == nil && u.Hostname() != "" && (u.Scheme == "https" || h.MayUsePlainHTTP(u)) {
+		return nil
 	}
 	return &entryProblem{message: "the entry's url is not an https address", fix: "Use one that starts with https://."}
 }

@@ -48,6 +48,9 @@ func (c *Config) loadHooks(r *reader, opts Options) {
 	}
 }
 
+// HasHooks reports whether the repository has hooks, whether or not they loaded.
+func (c *Config) HasHooks() bool { return len(c.Hooks)+len(c.HookFaults) > 0 }
+
 type hookFile struct {
 	*report
 	config *Config

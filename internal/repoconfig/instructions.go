@@ -67,11 +67,11 @@ func (r *reader) instructions(files []string, known []Instruction) []Instruction
 
 func parseInstruction(d *document) (in Instruction, applies bool) {
 	in = Instruction{File: d.file, Text: strings.TrimSpace(d.body)}
-	if containsFold(d.list("excludeAgent", ","), "cloud-agent", "coding-agent") {
+	if containsFold(d.list("excludeAgent"), "cloud-agent", "coding-agent") {
 		return in, false
 	}
 	line := d.line("applyTo")
-	for _, glob := range d.list("applyTo", ",") {
+	for _, glob := range d.list("applyTo") {
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 		if strings.HasSuffix(glob, "/") {
 			glob += "**"

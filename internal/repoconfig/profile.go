@@ -24,8 +24,8 @@ func (c *Config) parseProfile(d *document, id, level string) Profile {
 		Name:        cmp.Or(d.text("name"), id),
 		Description: d.text("description"),
 		Prompt:      strings.TrimSpace(d.body),
-		Models:      d.list("model", ","),
-		Skills:      d.list("skills", ","),
+		Models:      d.list("model"),
+		Skills:      d.list("skills"),
 	}
 	p.Infer, p.UserInvocable = d.invocation()
 	servers, isMap := d.values["mcp-servers"].(map[string]any)
@@ -38,7 +38,7 @@ func (c *Config) parseProfile(d *document, id, level string) Profile {
 		p.Infer = false
 		d.warn(d.line("description"), "there is no description, so the model cannot choose this agent", "Add description: with what it is for.")
 	}
-	if targets := d.list("target", ","); containsFold(targets, "vscode") && len(targets) == 1 {
+	if targets := d.list("target"); containsFold(targets, "vscode") && len(targets) == 1 {
 		p.Infer = false
 		d.warn(d.line("target"), "the target is vscode, so this agent runs only when it is asked for by name", "Remove target to let the model choose it.")
 	}
@@ -46,7 +46,7 @@ func (c *Config) parseProfile(d *document, id, level string) Profile {
 		d.warn(d.bodyLine, fmt.Sprintf("the prompt has %d characters, and Copilot allows %d", length, copilotPromptLimit), "Move reference material into a skill.")
 	}
 	for _, name := range p.Skills {
-		if !c.hasSkill(name) {
+		if c.Skill(name) == nil {
 			d.warn(d.line("skills"), "unknown skill "+quoted(name), "Add it under .github/skills, or remove it from the list.")
 		}
 	}

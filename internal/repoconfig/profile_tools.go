@@ -25,7 +25,7 @@ func (d *document) tools(servers map[string]any) ToolFilter {
 	line := 0
 	for _, key := range slices.Sorted(maps.Keys(d.values)) {
 		if isDenyList(key) {
-			denied, line = append(denied, d.list(key, ",")...), d.line(key)
+			denied, line = append(denied, d.list(key)...), d.line(key)
 		}
 	}
 	for i, name := range denied {
@@ -42,7 +42,7 @@ func (d *document) tools(servers map[string]any) ToolFilter {
 }
 
 func (d *document) allowedTools(servers map[string]any) ToolFilter {
-	names, line := d.list("tools", ","), d.line("tools")
+	names, line := d.list("tools"), d.line("tools")
 	if _, isList := d.values["tools"].([]any); !isList && len(names) == 0 && !d.failed() {
 		d.warn(line, "tools has no value, so the agent has no tools", `Write [] for none or ["*"] for all.`)
 	}

@@ -26,8 +26,8 @@ type Setup struct {
 	// Env is the workflow's own env. The job's is ignored.
 	Env   map[string]string
 	Steps []SetupStep
-	// Submodules and LFS are what the checkout steps ask for.
-	Submodules, LFS bool
+	// LFS means that a checkout step asks for large files.
+	LFS bool
 	// Permissions maps a scope such as "contents" to "read", "write" or "none". The scope "*" stands
 	// for read-all and write-all. It is nil if the file does not say.
 	Permissions map[string]string
@@ -103,15 +103,8 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 		step.Shell = cmp.Or(step.Shell, w.text(defaults, "shell"))
 		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, w.text(defaults, "working-directory"))
 		w.warnOfLimits(*step)
-		if step.Uses.Is("actions/checkout") {
-			s.Submodules = s.Submodules || asksFor(step.With["submodules"])
-			s.LFS = s.LFS || asksFor(step.With["lfs"])
-		}
+		s.LFS = s.LFS || step.Uses.Is("actions/checkout") && strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
 	}
-}
-
-func asksFor(input string) bool {
-	return slices.Contains([]string{"true", "recursive"}, strings.ToLower(strings.Trim(input, "${} ")))
 }
 
 func insteadOfJobKey(key string) string {

@@ -35,7 +35,7 @@ func TestSetupPlan(t *testing.T) {
 		assert.Equal(t, "3.10", plan.Steps[1].Env["PYTHON"])
 		assert.Equal(t, &Setup{
 			File: setupPath, RunsOn: []string{"gpu"}, Timeout: 20 * time.Minute, Env: map[string]string{}, Steps: plan.Steps,
-			Submodules: true, LFS: true, Permissions: map[string]string{"contents": "read"},
+			LFS: true, Permissions: map[string]string{"contents": "read"},
 		}, plan)
 	}
 	plan, _ := LoadSetup(files{}.fs())

@@ -16,7 +16,7 @@ const (
 )
 
 func (c *Config) loadSkills(r *reader, opts Options) {
-	broken := map[string]bool{} // A broken skill is not replaced by a weaker one, which could pre-approve more.
+	broken := map[string]bool{} // A broken skill is not replaced by a weaker one of its name.
 	for _, dir := range slices.Backward(opts.folders()) {
 		for _, folder := range []string{".github/skills", ".agents/skills", ".claude/skills"} {
 			c.addSkills(r, path.Join(dir, folder), broken)
@@ -31,14 +31,18 @@ func (c *Config) addSkills(r *reader, folder string, broken map[string]bool) {
 		switch skill := parseSkill(d); {
 		case d.failed():
 			broken[skill.Name] = true
-		case !broken[skill.Name] && !c.hasSkill(skill.Name):
+		case !broken[skill.Name] && c.Skill(skill.Name) == nil:
 			c.Skills = append(c.Skills, skill)
 		}
 	}
 }
 
-func (c *Config) hasSkill(name string) bool {
-	return slices.ContainsFunc(c.Skills, func(s Skill) bool { return s.Name == name })
+// Skill returns the skill of that name, in any case, or nil.
+func (c *Config) Skill(name string) *Skill {
+	if i := slices.IndexFunc(c.Skills, func(s Skill) bool { return strings.EqualFold(s.Name, name) }); i >= 0 {
+		return &c.Skills[i]
+	}
+	return nil
 }
 
 func parseSkill(d *document) Skill {
@@ -46,10 +50,9 @@ func parseSkill(d *document) Skill {
 	folder := untrusted.Line(path.Base(dir), maxSkillName)
 	s := Skill{
 		Dir: dir, File: d.file,
-		Name:         cmp.Or(d.text("name"), folder),
-		Description:  strings.Join(strings.Fields(d.text("description")), " "),
-		Body:         strings.TrimSpace(d.body),
-		AllowedTools: d.list("allowed-tools", ", "),
+		Name:        cmp.Or(d.text("name"), folder),
+		Description: strings.Join(strings.Fields(d.text("description")), " "),
+		Body:        strings.TrimSpace(d.body),
 	}
 	s.Infer, s.UserInvocable = d.invocation()
 	if !d.failed() && s.Body+s.Description == "" {

@@ -29,8 +29,8 @@ func within(n int, a, b string) bool {
 		swapped && within(n-1, a[2:], b[2:])
 }
 
-// splitOutsideBrackets keeps "*.{c,h}" and "Bash(git add:*)" whole, and drops empty parts.
-func splitOutsideBrackets(text, separators string) []string {
+// splitOutsideBrackets cuts at commas and line ends. It keeps "*.{c,h}" and "Bash(git add:*)" whole, and drops empty parts.
+func splitOutsideBrackets(text string) []string {
 	var parts []string
 	depth, start := 0, 0
 	for i, r := range text + "\n" {
@@ -39,7 +39,7 @@ func splitOutsideBrackets(text, separators string) []string {
 			depth++
 		case r == '}' || r == ')':
 			depth = max(depth-1, 0)
-		case r == '\n' || depth == 0 && strings.ContainsRune(separators, r):
+		case r == '\n' || depth == 0 && r == ',':
 			if part := strings.TrimSpace(text[start:i]); part != "" {
 				parts = append(parts, part)
 			}

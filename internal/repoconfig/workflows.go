@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml"
 )
 
@@ -79,21 +78,6 @@ func readWorkflows(fsys fs.FS, onDefault bool) (all []workflow, risks []string) 
 	return all, risks
 }
 
-func startedAmong(all []workflow, push Push) (started []workflow) {
-	// Each round finds those that the ones before call, or are followed by.
-	for found := true; found; {
-		found = false
-		all = slices.DeleteFunc(all, func(w workflow) bool {
-			starts := w.startedBy(push) || slices.ContainsFunc(started, w.follows)
-			if starts {
-				started, found = append(started, w), true
-			}
-			return starts
-		})
-	}
-	return started
-}
-
 func asMap(value any) map[string]any {
 	m, _ := value.(map[string]any)
 	return m
@@ -112,72 +96,6 @@ func stringsIn(value any) (all []string) {
 		all = stringsIn(slices.Collect(maps.Values(value)))
 	}
 	return all
-}
-
-// event returns an event's filters, and whether the workflow listens for it.
-func (w workflow) event(name string) (map[string]any, bool) {
-	if events := asMap(w.body["on"]); events != nil {
-		filters, listens := events[name]
-		return asMap(filters), listens
-	}
-	return nil, slices.Contains(stringsIn(w.body["on"]), name)
-}
-
-// startedBy ignores path filters, and so errs towards yes.
-func (w workflow) startedBy(push Push) bool {
-	if filters, listens := w.event("push"); listens && !w.onDefault {
-		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil && (filters["tags"] != nil || filters["tags-ignore"] != nil)
-		if !onlyTags && admitsBranch(filters, push.Branch) {
-			return true
-		}
-	}
-	for _, name := range []string{"pull_request", "pull_request_target"} {
-		filters, listens := w.event(name)
-		types := stringsIn(filters["types"])
-		ours := len(types) == 0 || slices.ContainsFunc(types, func(t string) bool {
-			return slices.Contains([]string{"opened", "synchronize", "edited", "review_requested"}, t)
-		})
-		if listens && ours && (!w.onDefault || name == "pull_request_target") && admitsBranch(filters, push.Base) {
-			return true
-		}
-	}
-	_, listens := w.event("create")
-	return listens && !w.onDefault
-}
-
-func admitsBranch(filters map[string]any, branch string) bool {
-	matches := func(patterns any, whenUnsure bool) (matched bool) {
-		for _, pattern := range stringsIn(patterns) {
-			pattern, negated := strings.CutPrefix(pattern, "!")
-			// These mean something else to GitHub than in a glob.
-			if strings.ContainsAny(pattern, "+?{") || strings.Contains(strings.ReplaceAll("/"+pattern+"/", "/**/", "/"), "**") {
-				return whenUnsure
-			}
-			if fits, _ := doublestar.Match(pattern, branch); fits {
-				matched = !negated
-			}
-		}
-		return matched
-	}
-	if only := filters["branches"]; only != nil {
-		return matches(only, true)
-	}
-	return !matches(filters["branches-ignore"], false)
-}
-
-func (w workflow) follows(earlier workflow) bool {
-	filters, _ := w.event("workflow_run")
-	if slices.ContainsFunc(stringsIn(filters["workflows"]), func(name string) bool {
-		return name == earlier.body["name"] || name == earlier.file || strings.Contains(name, "*")
-	}) {
-		return true
-	}
-	for _, job := range asMap(earlier.body["jobs"]) {
-		if asMap(job)["uses"] == "./"+w.file && w.onDefault == earlier.onDefault {
-			return true
-		}
-	}
-	return false
 }
 
 func (w workflow) powers(push Push) (uses []string) {

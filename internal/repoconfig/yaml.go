@@ -61,7 +61,7 @@ func quoteText(entry []string) bool {
 		switch {
 		case line == "" || line[0] == '#':
 		case isGlobs:
-			for _, glob := range splitOutsideBrackets(trimPair(strings.TrimPrefix(line, "- "), "[]"), ",") {
+			for _, glob := range splitOutsideBrackets(trimPair(strings.TrimPrefix(line, "- "), "[]")) {
 				parts = append(parts, trimPair(glob, `""`, `''`)+",")
 			}
 		case i > 0 && resemblesTools(word), strings.Contains(line, "tools: ["):

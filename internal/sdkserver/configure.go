@@ -4,13 +4,13 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/agent/mcp"
 	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
@@ -49,7 +49,7 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	if isFalse(wanted.EnableSkills) {
 		options.SkillDirectories = nil
 	}
-	if err := options.Apply(&cfg, func(dir string) (fs.FS, error) { return os.DirFS(under(s.dir, dir)), nil }); err != nil {
+	if err := options.Apply(&cfg, func(dir string) (fs.FS, error) { return os.DirFS(tool.Absolute(s.dir, dir)), nil }); err != nil {
 		return cfg, err
 	}
 	wanted.disableServers(&cfg)
@@ -88,11 +88,4 @@ func (s settings) disableServers(cfg *agent.Config) {
 	if cfg.Profile != nil {
 		cfg.Profile.MCPServers = enabled(cfg.Profile.MCPServers)
 	}
-}
-
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

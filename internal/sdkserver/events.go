@@ -88,14 +88,9 @@ func (permissionCompleted) EventType() string { return event.PermissionCompleted
 func (toolRequested) EventType() string       { return "external_tool.requested" }
 func (toolCompleted) EventType() string       { return "external_tool.completed" }
 
-func is[P event.Payload](e event.Event) bool {
-	var p P
-	return e.Type == p.EventType()
-}
-
 // forClient returns an event in the SDKs' shape. The log's other types are of use only to the agent.
 func forClient(e event.Event) (_ event.Event, shown bool) {
-	if is[event.MessageTransformed](e) || is[event.TurnPaused](e) || is[limits](e) {
+	if event.Is[event.MessageTransformed](e) || event.Is[event.TurnPaused](e) || event.Is[limits](e) {
 		return e, false
 	}
 	// What a provider needs back is a string to the SDKs, and JSON in the log.
@@ -103,7 +98,7 @@ func forClient(e event.Event) (_ event.Event, shown bool) {
 		reply.ReasoningOpaque = nil
 		e.Data = event.New(reply).Data
 	}
-	if is[event.CompactionStart](e) {
+	if event.Is[event.CompactionStart](e) {
 		e.Data = event.New(event.CompactionStart{Trigger: "threshold"}).Data
 	}
 	e.Seq = 0

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 )
 
 // grants are the approvals that hold for the rest of a session. The agent asks one question at a time, so they need no lock.
@@ -31,7 +32,7 @@ type approval struct {
 func (g *grants) reach(root string, others []string) {
 	g.policy = permission.Policy{Root: root, Home: os.Getenv("HOME")}
 	for _, dir := range others {
-		g.policy.Dirs = append(g.policy.Dirs, under(root, dir))
+		g.policy.Dirs = append(g.policy.Dirs, tool.Absolute(root, dir))
 	}
 }
 
@@ -107,8 +108,8 @@ func (g *grants) cover(ctx context.Context, r request) bool {
 		}
 		return !slices.ContainsFunc(r.shell.Commands, isNew) && allowedBy(g.policy)
 	case permission.Read:
-		path := resolved(commonPath(g.policy.Root, permission.Paths(r.Tool, r.Arguments)))
-		return slices.ContainsFunc(g.readable, func(dir string) bool { return contains(resolved(under(g.policy.Root, dir)), path) })
+		path := resolved(commonPath(g.policy.Root, tool.Paths(r.Tool, r.Arguments)))
+		return slices.ContainsFunc(g.readable, func(dir string) bool { return contains(resolved(tool.Absolute(g.policy.Root, dir)), path) })
 	case permission.Write:
 		return allowedBy(g.policy)
 	case permission.MCP:
@@ -123,11 +124,11 @@ func (g *grants) cover(ctx context.Context, r request) bool {
 // commonPath returns the one path that a call reads, or else the directory that holds all of them, wherever their links lead.
 func commonPath(root string, paths []string) string {
 	if len(paths) <= 1 {
-		return under(root, strings.Join(paths, ""))
+		return tool.Absolute(root, strings.Join(paths, ""))
 	}
-	common := resolved(under(root, paths[0]))
+	common := resolved(tool.Absolute(root, paths[0]))
 	for _, path := range paths {
-		for path = resolved(under(root, path)); !contains(common, path); {
+		for path = resolved(tool.Absolute(root, path)); !contains(common, path); {
 			common = filepath.Dir(common)
 		}
 	}
@@ -135,8 +136,8 @@ func commonPath(root string, paths []string) string {
 }
 
 func contains(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	_, inside := tool.Within(dir, path)
+	return inside
 }
 
 // resolved follows the links in a path, which need not exist. It returns the root if it cannot, which no approval covers by chance.

@@ -52,7 +52,7 @@ func (l *sessionLog) stream(p event.Payload) string {
 
 // Stream shows pieces of a reply only to a client that asked for them.
 func (l *sessionLog) Stream(e event.Event) {
-	if is[event.MessageDelta](e) && (!l.streams || e.AgentID != "" && !l.streamsSubagents) {
+	if event.Is[event.MessageDelta](e) && (!l.streams || e.AgentID != "" && !l.streamsSubagents) {
 		return
 	}
 	if history := l.events(); len(history) > 0 {
@@ -73,8 +73,8 @@ type runLog struct {
 // which lasts beyond a run.
 func (l *runLog) Record(events ...event.Event) {
 	events = slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool {
-		return is[event.PermissionRequested](e) || is[event.PermissionCompleted](e) ||
-			is[event.SubagentSelected](e) || is[event.SubagentDeselected](e)
+		return event.Is[event.PermissionRequested](e) || event.Is[event.PermissionCompleted](e) ||
+			event.Is[event.SubagentSelected](e) || event.Is[event.SubagentDeselected](e)
 	})
 	for i, e := range events {
 		event.On(e, func(invoked event.SkillInvoked) { events[i].Data = l.withContent(invoked) })
@@ -136,9 +136,9 @@ func (l *sessionLog) settle() {
 			})
 		})
 		switch {
-		case is[event.TurnEnd](e):
-			closed(e, is[event.TurnEnd])
-		case is[event.SubagentCompleted](e), is[event.SubagentFailed](e):
+		case event.Is[event.TurnEnd](e):
+			closed(e, event.Is[event.TurnEnd])
+		case event.Is[event.SubagentCompleted](e), event.Is[event.SubagentFailed](e):
 			closed(e, func(event.Event) bool { return true })
 		}
 	}

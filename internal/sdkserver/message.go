@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/sourcegraph/jsonrpc2"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -48,7 +49,7 @@ func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
 	for _, a := range params.Attachments {
 		switch a.Type {
 		case "file", "directory": // The agent reads it, with the handler's leave.
-			m.attachments += fmt.Sprintf("The user attached the %s %s.\n", a.Type, under(s.dir, a.Path))
+			m.attachments += fmt.Sprintf("The user attached the %s %s.\n", a.Type, tool.Absolute(s.dir, a.Path))
 		case "selection":
 			m.attachments += fmt.Sprintf("<selection file=%q>\n%s\n</selection>\n", a.FilePath, a.Text)
 		default:

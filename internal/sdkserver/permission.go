@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -104,14 +105,14 @@ func (s *session) describe(r request) object {
 	case permission.Shell:
 		fields = describeShell(r.shell, args)
 	case permission.Write:
-		path := under(s.dir, args.Path)
+		path := tool.Absolute(s.dir, args.Path)
 		fields = object{"intention": "Edit file", "fileName": path, "diff": diff(path, args.OldStr, args.NewStr), "canOfferSessionApproval": true}
 		if r.Tool == "create" {
 			fields["intention"], fields["diff"], fields["newFileContents"] = "Create file", diff(path, "", args.FileText), args.FileText
 		}
 		fields["resolvedPath"] = resolved(path)
 	case permission.Read:
-		path := commonPath(s.dir, permission.Paths(r.Tool, r.Arguments))
+		path := commonPath(s.dir, tool.Paths(r.Tool, r.Arguments))
 		fields = object{"intention": "Read " + path, "path": path, "resolvedPath": resolved(path)}
 	case customTool:
 		fields = object{"toolName": r.Tool, "toolDescription": r.custom.Description, "args": r.Arguments}

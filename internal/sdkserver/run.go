@@ -84,7 +84,7 @@ func (s *session) admit(ctx context.Context, m *message) (events []event.Event, 
 
 func lastReply(events []event.Event) *event.Event {
 	for _, e := range slices.Backward(events) {
-		if e.AgentID == "" && is[event.AssistantMessage](e) {
+		if e.AgentID == "" && event.Is[event.AssistantMessage](e) {
 			e, _ = forClient(e)
 			return &e
 		}

@@ -56,7 +56,7 @@ type session struct {
 
 // newSession checks the settings, and changes nothing until start.
 func (c *connection) newSession(wanted settings, source string) (*session, error) {
-	dir, err := filepath.EvalSymlinks(under(c.Dir, wanted.WorkingDirectory) + "/.")
+	dir, err := filepath.EvalSymlinks(tool.Absolute(c.Dir, wanted.WorkingDirectory) + "/.")
 	if err != nil {
 		return nil, fmt.Errorf("workingDirectory: %w", err)
 	}
@@ -109,7 +109,7 @@ func (s *session) start(open func(path string, show func(event.Event)) (*local.J
 // reportGaps says what the session goes without.
 func (s *session) reportGaps() {
 	s.warnOfHints(s.settings.hints)
-	if all := s.repo.Config; len(all.Hooks)+len(all.HookFaults) > 0 && !s.settings.runsFileHooks() && s.settings.EnableFileHooks == nil {
+	if s.repo.Config.HasHooks() && !s.settings.runsFileHooks() && s.settings.EnableFileHooks == nil {
 		s.warn("hook", "This repository has hooks, which do not run. Set enableConfigDiscovery or enableFileHooks to run them.")
 	}
 	for _, problem := range s.config.Repo.Diagnostics {

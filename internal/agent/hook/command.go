@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -78,14 +78,7 @@ func (f *firing) command(h repoconfig.Hook) Command {
 }
 
 func workingDirectory(h repoconfig.Hook, root string) string {
-	return absolute(root, withRoot(h.Cwd, root))
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return tool.Absolute(root, withRoot(h.Cwd, root))
 }
 
 // withRoot expands the names of the root where no shell will.

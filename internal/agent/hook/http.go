@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -20,7 +18,7 @@ func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r 
 	if err != nil {
 		return errors.New("has a url that is not valid")
 	}
-	if request.URL.Scheme != "https" && !f.mayUsePlainHTTP(h, request.URL) {
+	if request.URL.Scheme != "https" && (f.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") != "1" || !h.MayUsePlainHTTP(request.URL)) {
 		return errors.New("needs an https url")
 	}
 	request.Header.Set("Content-Type", "application/json")
@@ -50,12 +48,6 @@ func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r 
 		return fmt.Errorf("got only part of an answer from %s: %w", request.URL.Host, err)
 	}
 	return nil
-}
-
-func (f *firing) mayUsePlainHTTP(h repoconfig.Hook, u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return f.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") == "1" && (address.IsLoopback() || u.Hostname() == "localhost") &&
-		h.Event != PreToolUse && h.Event != PermissionRequest && len(h.AllowedEnvVars) == 0
 }
 
 func (r *Runner) getenv(variable string) string {

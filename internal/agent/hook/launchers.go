@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/agent/tool"
 )
 
 // launcher is a program that runs a script or another command named in its arguments.
@@ -82,7 +84,7 @@ func (p *pinner) command(args []string) map[int]string {
 }
 
 func (p *pinner) pin(path string) (pinned string, ok bool) {
-	rel, err := filepath.Rel(p.root, absolute(p.dir, path))
+	rel, err := filepath.Rel(p.root, tool.Absolute(p.dir, path))
 	if err != nil || !fs.ValidPath(rel) {
 		return "", false
 	}

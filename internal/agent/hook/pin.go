@@ -10,6 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -88,7 +89,7 @@ func (p pinner) script(source string) string {
 
 // walk returns the words to replace, and the words that a test looks at, with the paths that they name.
 func (p *pinner) walk(root syntax.Node) (edits, tested []edit) {
-	test := func(w *syntax.Word) { tested = append(tested, edit{w, absolute(p.dir, p.value(w))}) }
+	test := func(w *syntax.Word) { tested = append(tested, edit{w, tool.Absolute(p.dir, p.value(w))}) }
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Subshell, *syntax.CmdSubst:
@@ -114,7 +115,7 @@ func (p *pinner) walk(root syntax.Node) (edits, tested []edit) {
 				}
 			}
 			if len(values) == 2 && values[0] == "cd" {
-				p.dir = absolute(p.dir, values[1])
+				p.dir = tool.Absolute(p.dir, values[1])
 			}
 			for i, replacement := range p.command(values) {
 				edits = append(edits, edit{node.Args[i], replacement})

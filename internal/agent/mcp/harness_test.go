@@ -38,7 +38,7 @@ func serve(t *testing.T, spec Spec) *Server {
 
 func call(t *testing.T, server *Server, tool, arguments string) Result {
 	t.Helper()
-	result, err := server.Call(t.Context(), tool, json.RawMessage(arguments))
+	result, err := server.Call(t.Context(), tool, json.RawMessage(arguments), nil)
 	require.NoError(t, err)
 	return result
 }

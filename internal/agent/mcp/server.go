@@ -179,13 +179,9 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 	return latest.wait(ctx)
 }
 
-// Call runs a tool, and never twice. The only error is the context's: any other failure is a result.
-func (s *Server) Call(ctx context.Context, serverTool string, arguments json.RawMessage) (Result, error) {
-	return s.CallWith(ctx, serverTool, arguments, nil)
-}
-
-// CallWith is Call with a _meta for the request.
-func (s *Server) CallWith(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
+// Call runs a tool, and never twice. meta, if any, is the request's _meta.
+// The only error is the context's: any other failure is a result.
+func (s *Server) Call(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
 	result, err := s.call(ctx, serverTool, arguments, meta)
 	switch {
 	case err == nil:

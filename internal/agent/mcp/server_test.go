@@ -99,14 +99,14 @@ func TestACallerWhoGivesUpSpoilsNothing(t *testing.T) {
 	server := serve(t, Spec{Config: unruly(t, "plain")})
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := server.Call(gone, "hang", nil)
+	_, err := server.Call(gone, "hang", nil, nil)
 	require.ErrorIs(t, err, context.Canceled)
 	before := call(t, server, "pid", "")
 	require.False(t, before.Failed, before.Text)
 
 	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	_, err = server.Call(brief, "hang", nil)
+	_, err = server.Call(brief, "hang", nil, nil)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.Equal(t, before, call(t, server, "pid", ""))
 }

@@ -8,12 +8,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -47,9 +47,7 @@ func SpawnLocally(env []string, dir string) Spawn {
 		}
 		command := exec.Command(p.Args[0], p.Args[1:]...)
 		command.Env = append([]string{}, slices.Concat(env, p.Env)...) // Nil would inherit ours.
-		if command.Dir = p.Dir; !filepath.IsAbs(p.Dir) {
-			command.Dir = filepath.Join(dir, p.Dir)
-		}
+		command.Dir = tool.Absolute(dir, p.Dir)
 		command.Stderr = stderr
 		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		command.WaitDelay = exitGrace

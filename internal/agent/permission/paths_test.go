@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/agent/tool"
 )
 
 func expectFiles(t *testing.T, p *Policy, want Verdict, tool string, paths ...string) {
@@ -78,10 +80,10 @@ func TestArgumentsAreReadAsTheToolsReadThem(t *testing.T) {
 		`{"paths":["a"],"paths":null}`:   {"a"},
 		`{"pattern":"x"}`:                {"."},
 	} {
-		assert.Equal(t, want, Paths("grep", json.RawMessage(arguments)), arguments)
+		assert.Equal(t, want, tool.Paths("grep", json.RawMessage(arguments)), arguments)
 	}
-	assert.Equal(t, []string{"b"}, Paths("edit", json.RawMessage(`{"path":"a","PATH":"b"}`)))
-	assert.Empty(t, Paths("bash", json.RawMessage(`{"path":"a"}`)))
+	assert.Equal(t, []string{"b"}, tool.Paths("edit", json.RawMessage(`{"path":"a","PATH":"b"}`)))
+	assert.Empty(t, tool.Paths("bash", json.RawMessage(`{"path":"a"}`)))
 	for _, arguments := range []string{`{"command":"ls","Command":"rm x"}`, `{"command":"rm x","command":null}`} {
 		assert.Equal(t, Denied, decide(t, server(t, "shell(rm)"), Request{Tool: "bash", Arguments: json.RawMessage(arguments)}).Verdict)
 	}

@@ -3,8 +3,8 @@ package permission
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
-	"slices"
+
+	"github.com/handoff/handoff/internal/agent/tool"
 )
 
 // Request is one tool call.
@@ -36,12 +36,13 @@ func (r Request) kind() string {
 func (p *Policy) analyze(r Request) (needs []need, accesses []access) {
 	switch kind := r.kind(); kind {
 	case Shell:
-		args := decode[struct{ Command string }](r.Arguments)
+		var args struct{ Command string }
+		_ = json.Unmarshal(r.Arguments, &args) // What does not fit is for the tool to refuse.
 		return p.scanCommand(args.Command)
 	case Read, Write:
-		for _, path := range Paths(r.Tool, r.Arguments) {
+		for _, path := range tool.Paths(r.Tool, r.Arguments) {
 			// The file tools drop ".." before they follow links, unlike the kernel.
-			accesses = append(accesses, access{kind: kind, name: path, path: filepath.Clean(under(p.Root, path)), certain: true})
+			accesses = append(accesses, access{kind: kind, name: path, path: tool.Absolute(p.Root, path), certain: true})
 		}
 	case MCP:
 		needs = append(needs, p.serverNeed(r))
@@ -62,39 +63,4 @@ func (p *Policy) serverNeed(r Request) need {
 		kind: MCP, action: "calling " + quoted(name), restrictedBy: matches, admittedBy: matches,
 		free: p.AllowAllTools, suggest: allowToolFlag(name),
 	}
-}
-
-// Paths returns the paths that a file tool's call names, as written. A search that names none has ".".
-func Paths(tool string, arguments json.RawMessage) []string {
-	switch tool {
-	case "view", "create", "edit":
-		if args := decode[struct{ Path string }](arguments); args.Path != "" {
-			return []string{args.Path}
-		}
-	case "grep", "glob":
-		args := decode[struct{ Paths, Path oneOrMany }](arguments)
-		if paths := slices.Concat(args.Paths.list, args.Path.list); len(paths) > 0 {
-			return paths
-		}
-		return []string{"."}
-	}
-	return nil
-}
-
-// decode reads arguments as the tools do, into a struct. What does not fit is for the tool to refuse.
-func decode[T any](arguments json.RawMessage) (args T) {
-	_ = json.Unmarshal(arguments, &args)
-	return args
-}
-
-type oneOrMany struct{ list []string }
-
-func (o *oneOrMany) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, &o.list)
-	}
-	if one := decode[string](data); one != "" {
-		o.list = []string{one}
-	}
-	return nil
 }

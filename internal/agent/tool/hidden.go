@@ -17,7 +17,7 @@ type hiddenPaths struct {
 func (l *Local) hide(paths []string) hiddenPaths {
 	h := hiddenPaths{root: l.opts.Root}
 	for _, path := range paths {
-		path = absolute(h.root, path)
+		path = Absolute(h.root, path)
 		h.paths = append(h.paths, followLinks(path), filepath.Join(followLinks(filepath.Dir(path)), filepath.Base(path)))
 	}
 	h.paths = slices.Compact(h.paths)
@@ -28,7 +28,7 @@ func (h hiddenPaths) covers(name string) bool {
 	if len(h.paths) == 0 {
 		return false
 	}
-	abs := absolute(h.root, name)
+	abs := Absolute(h.root, name)
 	return slices.ContainsFunc(h.paths, func(path string) bool {
 		rest, ok := strings.CutPrefix(abs, path)
 		return ok && (rest == "" || rest[0] == '/' || path == "/")
@@ -42,7 +42,7 @@ func (h hiddenPaths) flags() []string {
 	var flags []string
 	for _, path := range h.paths {
 		flags = append(flags, "--glob=!**"+globSyntax.ReplaceAllString(path, `\$0`))
-		if rel, ok := within(h.root, path); ok {
+		if rel, ok := Within(h.root, path); ok {
 			flags = append(flags, "--glob=!/"+globSyntax.ReplaceAllString(rel, `\$0`))
 		}
 	}

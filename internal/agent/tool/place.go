@@ -28,27 +28,15 @@ func (l *Local) locate(path string) (place, error) {
 	if len(path) > 4096 {
 		return place{}, errors.New("the path is too long")
 	}
-	abs := followLinks(absolute(l.opts.Root, path))
+	abs := followLinks(Absolute(l.opts.Root, path))
 	for _, dir := range l.dirs {
-		if rel, ok := within(dir, abs); ok && dir == l.opts.Root {
+		if rel, ok := Within(dir, abs); ok && dir == l.opts.Root {
 			return place{dir: dir, rel: rel, name: rel}, nil
 		} else if ok {
 			return place{dir: dir, rel: rel, name: abs}, nil
 		}
 	}
 	return place{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path, l.opts.Root)
-}
-
-func absolute(root, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(root, path)
-}
-
-func within(dir, abs string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, abs)
-	return rel, err == nil && filepath.IsLocal(rel)
 }
 
 // followLinks resolves the symlinks in as much of an absolute path as exists.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,37 +21,12 @@ const (
 var errNoRipgrep = errors.New("grep and glob need ripgrep (rg), which is not installed; search with bash instead, " +
 	"or install it with `apt-get install ripgrep`, `dnf install ripgrep` or `brew install ripgrep`")
 
-// pathList is a JSON array of paths, or a single one.
-type pathList []string
-
-func (p *pathList) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) != nil {
-		return json.Unmarshal(data, (*[]string)(p))
-	}
-	if one != "" {
-		*p = pathList{one}
-	}
-	return nil
-}
-
-// searchScope is the arguments that grep and glob share.
-type searchScope struct {
-	Pattern string   `json:"pattern"`
-	Paths   pathList `json:"paths"`
-	// Path is a common slip for Paths. Ignoring it would search everything.
-	Path pathList `json:"path"`
-}
-
 // newSearch finds the paths to search, which ripgrep can use from Root. It follows no link below them.
 func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 	if scope.Pattern == "" {
 		return search{}, missing("pattern")
 	}
-	paths, hidden := slices.Concat(scope.Paths, scope.Path), l.hide(in.hidden)
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
+	paths, hidden := scope.paths(), l.hide(in.hidden)
 	for i, path := range paths {
 		p, err := l.locate(path)
 		if err != nil {

@@ -81,12 +81,5 @@ func (s *shells) close() (used bool) {
 
 // Busy reports whether a command is still running.
 func (l *Local) Busy() bool {
-	return slices.ContainsFunc(l.shells.all(), func(sh *shell) bool {
-		select {
-		case <-sh.finished:
-			return false
-		default:
-			return true
-		}
-	})
+	return slices.ContainsFunc(l.shells.all(), func(sh *shell) bool { return !sh.hasFinished() })
 }

@@ -12,13 +12,14 @@ import (
 func taskCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "task",
-		Short: "List, watch, steer and stop a server's tasks",
+		Short: "List, watch, steer, approve and stop a server's tasks",
 		Long:  "A TASK is an ID, its first 4 or more characters, or the task's URL.\n\n" + clientHelp,
 		Args:  func(cmd *cobra.Command, args []string) error { return reportMisuse(cmd, cobra.NoArgs(cmd, args)) },
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	command.SetFlagErrorFunc(reportMisuse)
-	command.AddCommand(taskListCommand(), taskViewCommand(), taskLogsCommand(), taskSteerCommand(), taskStopCommand())
+	command.AddCommand(taskListCommand(), taskViewCommand(), taskLogsCommand(), taskSteerCommand(),
+		taskApproveCommand(), taskDenyCommand(), taskStopCommand(), taskContinueCommand())
 	return command
 }
 
@@ -58,6 +59,16 @@ func taskStopCommand() *cobra.Command {
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
 		if t, err = c.Stop(ctx, t.ID); err == nil {
 			c.acknowledge("Stopped", t)
+		}
+		return err
+	})
+}
+
+func taskContinueCommand() *cobra.Command {
+	command := &cobra.Command{Use: "continue TASK", Short: "Have a stopped or escalated task go on", Args: cobra.ExactArgs(1)}
+	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
+		if t, err = c.Continue(ctx, t.ID); err == nil {
+			c.acknowledge("Continued", t)
 		}
 		return err
 	})

@@ -58,7 +58,10 @@ func standingOf(t client.Task) []fact {
 	}
 	facts = append(facts, fact{"question", t.Question.Text}, fact{"choices", strings.Join(t.Question.Choices, " | ")})
 	if t.Question.Tool != "" {
-		facts = append(facts, fact{"to approve", fmt.Sprintf("%s %s", t.Question.Tool, t.Question.Arguments)})
+		facts = append(facts, fact{"to approve", callOf(t)})
+	}
+	if waiting := approvalOf(t); waiting.kind != "" {
+		facts = append(facts, fact{"approve with", "handoff task approve " + shortID(t.ID) + " " + waiting.flag()})
 	}
 	return append(facts, fact{"branch", t.HeadRef}, fact{"pull request", t.PullRequest.URL}, fact{"report", t.Escalation.IssueURL}, fact{"url", t.URL})
 }

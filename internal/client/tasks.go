@@ -28,10 +28,14 @@ type Task struct {
 	Issue                            Link
 	PullRequest                      Link `json:"pull_request"`
 	Question                         struct {
-		Text, Tool string
-		Choices    []string
-		Arguments  json.RawMessage
+		ID, Text, Tool string
+		Choices        []string
+		Arguments      json.RawMessage
 	}
+	HeldPush struct {
+		Commit  string
+		Reasons []string
+	} `json:"held_push"`
 	Escalation struct {
 		Reason   string
 		NextStep string `json:"next_step"`
@@ -95,18 +99,6 @@ func (c *Client) Submit(ctx context.Context, repo Repository, s Submission) (t T
 // Task returns the task with that whole ID.
 func (c *Client) Task(ctx context.Context, id string) (t Task, err error) {
 	err = c.get(ctx, taskPath(id), &t)
-	return t, err
-}
-
-// Steer sends a task a message, which resumes it if it is idle.
-func (c *Client) Steer(ctx context.Context, id, message string) (t Task, err error) {
-	err = c.post(ctx, taskPath(id)+"/messages", map[string]string{"prompt": message}, &t)
-	return t, err
-}
-
-// Stop halts a task.
-func (c *Client) Stop(ctx context.Context, id string) (t Task, err error) {
-	err = c.post(ctx, taskPath(id)+"/stop", struct{}{}, &t)
 	return t, err
 }
 

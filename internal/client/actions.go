@@ -1,0 +1,43 @@
+package client
+
+import "context"
+
+// Steer sends a task a message, which resumes it if it is idle.
+func (c *Client) Steer(ctx context.Context, id, message string) (Task, error) {
+	return c.act(ctx, id, "messages", map[string]any{"prompt": message})
+}
+
+// Stop halts a task.
+func (c *Client) Stop(ctx context.Context, id string) (Task, error) {
+	return c.act(ctx, id, "stop", struct{}{})
+}
+
+// Continue has a stopped or escalated task go on.
+func (c *Client) Continue(ctx context.Context, id string) (Task, error) {
+	return c.act(ctx, id, "retry", struct{}{})
+}
+
+// ApproveCall lets the call that t shows run. As with the three below, the server refuses if the task has moved on since.
+func (c *Client) ApproveCall(ctx context.Context, t Task) (Task, error) {
+	return c.act(ctx, t.ID, "answer", map[string]any{"question_id": t.Question.ID, "approve": true})
+}
+
+// DenyCall refuses the call that t shows. advice, which may be empty, says what to do instead.
+func (c *Client) DenyCall(ctx context.Context, t Task, advice string) (Task, error) {
+	return c.act(ctx, t.ID, "answer", map[string]any{"question_id": t.Question.ID, "approve": false, "answer": advice})
+}
+
+// ApprovePlan lets the agent carry out the plan that t shows.
+func (c *Client) ApprovePlan(ctx context.Context, t Task) (Task, error) {
+	return c.act(ctx, t.ID, "approve-plan", map[string]any{"revision": t.Plan.Revision})
+}
+
+// ApprovePush lets the commit that t shows be pushed.
+func (c *Client) ApprovePush(ctx context.Context, t Task) (Task, error) {
+	return c.act(ctx, t.ID, "approve-push", map[string]any{"commit": t.HeldPush.Commit})
+}
+
+func (c *Client) act(ctx context.Context, id, action string, body any) (t Task, err error) {
+	err = c.post(ctx, taskPath(id)+"/"+action, body, &t)
+	return t, err
+}

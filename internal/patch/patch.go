@@ -64,15 +64,17 @@ func Parse(patch []byte) ([]File, error) {
 	return files, err
 }
 
+func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
 func describe(source *gitdiff.File) File {
-	file := File{Path: strings.ToValidUTF8(cmp.Or(source.NewName, source.OldName), "\uFFFD"), Binary: source.IsBinary, hunks: source.TextFragments}
+	file := File{Path: readable(cmp.Or(source.NewName, source.OldName)), Binary: source.IsBinary, hunks: source.TextFragments}
 	switch {
 	case source.IsNew:
 		file.Change = "added"
 	case source.IsDelete:
 		file.Change = "deleted"
 	case source.IsRename:
-		file.Change, file.OldPath = "renamed", source.OldName
+		file.Change, file.OldPath = "renamed", readable(source.OldName)
 	}
 	file.Executable = cmp.Or(source.NewMode, source.OldMode) == executableMode
 	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
@@ -90,10 +92,10 @@ func describe(source *gitdiff.File) File {
 // Rows returns the file's hunks, each after a remark that says where it is.
 func (f File) Rows() (rows []Row) {
 	for _, hunk := range f.hunks {
-		rows = append(rows, Row{Kind: Remark, Text: hunk.Header()})
+		rows = append(rows, Row{Kind: Remark, Text: readable(hunk.Header())})
 		oldNumber, newNumber := hunk.OldPosition, hunk.NewPosition
 		for _, line := range hunk.Lines {
-			row := Row{Text: strings.ToValidUTF8(strings.TrimSuffix(line.Line, "\n"), "\uFFFD")}
+			row := Row{Text: readable(strings.TrimSuffix(line.Line, "\n"))}
 			if line.Old() {
 				row.Old, oldNumber = oldNumber, oldNumber+1
 			} else {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -70,7 +71,7 @@ func normalPort(scheme, port string) (string, error) {
 func normalHost(host string) (string, error) {
 	invalid := errors.New("has no valid host")
 	host, err := url.PathUnescape(host)
-	if err != nil {
+	if err != nil || !utf8.ValidString(host) {
 		return "", invalid
 	}
 	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {

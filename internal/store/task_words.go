@@ -72,7 +72,7 @@ func hint(names ...string) string {
 	var phrases []string
 	for _, name := range names {
 		name = strings.ToLower(name[strings.LastIndexByte(name, '/')+1:])
-		if !searchTerm.MatchString(name) {
+		if !searchTerm.MatchString(name) || strings.ContainsRune(name, 0) { // A NUL would end the query.
 			return ""
 		}
 		phrases = append(phrases, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)

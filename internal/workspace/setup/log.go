@@ -57,8 +57,10 @@ type stepLog struct {
 func newLog(m *masks) *stepLog { return &stepLog{masks: m} }
 
 func (l *stepLog) print(line string) {
-	if len(line) >= maxFileSize { // It was cut before it was masked.
-		line = l.masks.apply(line)
+	wasCut := len(line) >= maxFileSize
+	line = strings.ReplaceAll(line, "\x00", "") // Before masking, since that can join a secret up, as in UTF-16.
+	if wasCut {
+		line = l.masks.apply(line) // It was cut before it was masked.
 		line = line[:min(len(line), keptAtEachEnd)]
 	}
 	line = l.masks.apply(line) + "\n"
@@ -83,6 +85,5 @@ func (l *stepLog) String() string {
 		gap = fmt.Sprintf("\n[%d bytes cut]\n", cut)
 	}
 	// Masked again, for values that were named only after they had been printed.
-	text := l.masks.apply(string(l.start) + gap + string(l.end))
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
+	return strings.ToValidUTF8(l.masks.apply(string(l.start)+gap+string(l.end)), "?")
 }

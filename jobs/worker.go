@@ -50,6 +50,8 @@ type Worker struct {
 	handling sync.RWMutex
 	// occupied counts the sessions that have been delivered here and have not ended.
 	occupied atomic.Int64
+	// delivered counts the deliveries since the embedded broker was renewed.
+	delivered atomic.Int64
 }
 
 // Run works until ctx ends, and then until its handlers have returned.
@@ -98,13 +100,8 @@ func (w *Worker) Run(ctx context.Context) error {
 			})
 		})
 	}
-	if embedded := w.Broker.embedded; embedded != nil {
-		running.Go(func() {
-			every(ctx, time.Second, "expiring keys", func(context.Context) error {
-				embedded.FastForward(time.Second)
-				return nil
-			})
-		})
+	if w.Broker.embedded != nil {
+		running.Go(func() { w.tendEmbedded(ctx) })
 	}
 	w.relay(ctx)
 	running.Wait()
@@ -124,6 +121,7 @@ func (w *Worker) Report(ctx context.Context) error {
 func (w *Worker) deliver(ctx context.Context, payload []byte) {
 	w.handling.RLock()
 	defer w.handling.RUnlock()
+	w.delivered.Add(1)
 	var job store.Job
 	err := json.Unmarshal(payload, &job)
 	if err == nil {

@@ -17,30 +17,16 @@ import (
 // Step leads from one tree to another.
 type Step struct{ From, To string }
 
-// Changes returns what each step changes. It runs git at most twice, however many there are.
+// Changes returns what each step changes.
 func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change, error) {
-	var input, output bytes.Buffer
-	for _, step := range steps {
-		fmt.Fprintf(&input, "%s %s\n", step.From, step.To)
-	}
-	diff := command{dir: m.dir, stdin: input.Bytes(), stdout: &output}
-	if _, err := diff.run(ctx, "diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames"); err != nil {
-		return nil, err
-	}
-	// Git repeats each line of input, and follows it with ":MODES IDS STATUS\0PATH\0" for each change.
 	var raw strings.Builder
-	counts, rest := make([]int, len(steps)), output.String()
+	counts := make([]int, len(steps))
 	for i, step := range steps {
-		var found bool
-		if rest, found = strings.CutPrefix(rest, step.From+" "+step.To+"\n"); !found {
-			return nil, fmt.Errorf("git could not compare the trees %s and %s", step.From, step.To)
+		before := raw.Len()
+		if err := m.compare(ctx, step.From, step.To, &raw, nil, "--raw", "-z", "--no-renames"); err != nil {
+			return nil, err
 		}
-		for ; strings.HasPrefix(rest, ":"); counts[i]++ {
-			header, after, _ := strings.Cut(rest, "\x00")
-			path, after, _ := strings.Cut(after, "\x00")
-			raw.WriteString(header + "\x00" + path + "\x00")
-			rest = after
-		}
+		counts[i] = strings.Count(raw.String()[before:], "\x00") / 2 // Each change is ":MODES IDS STATUS\0PATH\0".
 	}
 	all, err := rewind.Parse(raw.String(), func(ids string) (string, error) { return m.batchCheck(ctx, ids) })
 	if err != nil {

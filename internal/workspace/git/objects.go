@@ -57,8 +57,7 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 	output := &CappedBuffer{Limit: limit}
 	// A generated giant shows as a binary file, so that it does not crowd out the rest.
 	config := [][2]string{{"core.bigFileThreshold", strconv.Itoa(limit / 4)}}
-	_, err = command{dir: m.dir, config: config, stdout: output}.run(ctx,
-		"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to)
+	err = m.compare(ctx, from, to, output, config, "-p", "-M", "--no-ext-diff", "--no-textconv")
 	if !output.Overflowed {
 		return output.Bytes, false, err
 	}
@@ -68,7 +67,7 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 // ChangedPaths lists the files that differ between two trees, a renamed one under both names.
 func (m *Mirror) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
 	var listing bytes.Buffer
-	_, err := command{dir: m.dir, stdout: &listing}.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", from, to)
+	err := m.compare(ctx, from, to, &listing, nil, "-z", "--name-only", "--no-renames")
 	return strings.FieldsFunc(listing.String(), func(r rune) bool { return r == 0 }), err
 }
 
@@ -78,8 +77,7 @@ const maxScannedDiff = 512 << 20
 // AddedText returns the names and the lines that one tree adds to another, binary files included.
 func (m *Mirror) AddedText(ctx context.Context, from, to string) (string, error) {
 	patch := &CappedBuffer{Limit: maxScannedDiff}
-	_, err := command{dir: m.dir, stdout: patch}.run(ctx,
-		"diff-tree", "-r", "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to)
+	err := m.compare(ctx, from, to, patch, nil, "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv")
 	var added strings.Builder
 	for line := range bytes.Lines(patch.Bytes) {
 		if text, isAdded := bytes.CutPrefix(line, []byte("+")); isAdded || bytes.HasPrefix(line, []byte("diff --git ")) {

@@ -1,153 +1,120 @@
 package git
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 )
 
-const (
-	// readerLife bounds what a reader caches, and how long it holds packs that were deleted.
-	readerLife = time.Second
-	// maxReadBytes bounds what reading one object holds in memory.
-	maxReadBytes = 32 << 20
-)
+// maxReadBytes bounds what reading one object holds in memory.
+const maxReadBytes = 32 << 20
 
-// object is what git knows by a name.
+// object is what git knows by a name. One that is missing has no id.
 type object struct {
 	id, kind string
 	size     int
 	content  []byte
 }
 
-// reader is a git process that looks objects up. Starting one costs as much as a hundred answers, so tasks share them.
-type reader struct {
-	dir     string
-	retires time.Time
-	queries io.Writer
-	answers *bufio.Reader
-	stop    func()
-}
-
-var idleReaders struct {
-	sync.Mutex
-	all []*reader
-}
-
 // describe returns an object without its content, or fs.ErrNotExist. It follows links that stay inside a tree.
 func (m *Mirror) describe(ctx context.Context, name string) (object, error) {
-	return m.lookUp(ctx, name, false)
+	return m.lookUp(ctx, "info", name)
 }
 
 // read is describe with the content, or else ErrTooLarge.
 func (m *Mirror) read(ctx context.Context, name string) (object, error) {
-	return m.lookUp(ctx, name, true)
+	return m.lookUp(ctx, "contents", name)
 }
 
-func (m *Mirror) lookUp(ctx context.Context, name string, withContent bool) (object, error) {
-	if strings.ContainsAny(name, "\r\n\x00") {
+func (m *Mirror) lookUp(ctx context.Context, verb, name string) (found object, err error) {
+	if name == "" || strings.ContainsAny(name, "\r\n\x00") {
+		return found, fs.ErrNotExist
+	}
+	err = command{dir: m.dir}.consult(ctx, []string{"cat-file", "--batch-command", "--follow-symlinks"}, func(s *servant) (err error) {
+		found, err = s.object(verb, name)
+		return err
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // A git that is gone must not pass for an object that is missing.
+		return object{}, errors.New(err.Error())
+	case err == nil && found.id == "":
 		return object{}, fs.ErrNotExist
 	}
-	r, err := borrowReader(m.dir)
+	return found, err
+}
+
+func (s *servant) object(verb, name string) (object, error) {
+	_, _ = fmt.Fprintln(s.queries, verb, name) // If git has ended, its answer says why.
+	header, err := s.answers.ReadString('\n')
 	if err != nil {
 		return object{}, err
 	}
-	unwatch := context.AfterFunc(ctx, r.stop)
-	found, err := r.ask(name, withContent)
-	if !unwatch() || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.stop()
-		return object{}, cmp.Or(context.Cause(ctx), err)
-	}
-	r.giveBack()
-	return found, err
-}
-
-func borrowReader(dir string) (*reader, error) {
-	if r := takeIdle(func(r *reader) bool { return r.dir == dir }); r != nil {
-		return r, nil
-	}
-	stdin, queries, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	answers, stdout := io.Pipe()
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		_, err := command{dir: dir, input: stdin, stdout: stdout}.run(ctx, "cat-file", "--batch-command", "--follow-symlinks")
-		stdout.CloseWithError(err)
-		stdin.Close()
-	}()
-	r := &reader{dir: dir, retires: time.Now().Add(readerLife), queries: queries, answers: bufio.NewReader(answers), stop: func() {
-		cancel()
-		queries.Close()
-		answers.Close()
-	}}
-	time.AfterFunc(readerLife, r.retireIfIdle)
-	return r, nil
-}
-
-func takeIdle(wanted func(*reader) bool) (r *reader) {
-	idleReaders.Lock()
-	defer idleReaders.Unlock()
-	if i := slices.IndexFunc(idleReaders.all, wanted); i >= 0 {
-		r, idleReaders.all = idleReaders.all[i], slices.Concat(idleReaders.all[:i], idleReaders.all[i+1:])
-	}
-	return r
-}
-
-func (r *reader) giveBack() {
-	idleReaders.Lock()
-	idleReaders.all = append(idleReaders.all, r)
-	idleReaders.Unlock()
-	if !time.Now().Before(r.retires) {
-		r.retireIfIdle()
-	}
-}
-
-func (r *reader) retireIfIdle() {
-	if takeIdle(func(idle *reader) bool { return idle == r }) != nil {
-		r.stop()
-	}
-}
-
-// ask leaves the reader fit for another question only if it returns nil or fs.ErrNotExist.
-func (r *reader) ask(name string, withContent bool) (found object, err error) {
-	verb := "info"
-	if withContent {
-		verb = "contents"
-	}
-	_, _ = fmt.Fprintln(r.queries, verb, name) // If git has ended, its answer says why.
-	header, err := r.answers.ReadString('\n')
-	if err != nil {
-		return found, fmt.Errorf("reading an object: %v", err) //nolint:errorlint // A git that is not installed must not pass for an object that is missing.
-	}
 	// "ID KIND SIZE"; "dangling SIZE" and the like, then that many bytes; or "NAME missing" alone.
 	fields := strings.Fields(header)
-	if found.size, err = strconv.Atoi(fields[len(fields)-1]); err != nil {
-		return found, fs.ErrNotExist
+	size, notSized := strconv.Atoi(fields[len(fields)-1])
+	switch {
+	case notSized != nil:
+		return object{}, nil //nolint:nilerr // It is missing.
+	case len(fields) != 3:
+		_, err = s.answers.Discard(size + 1)
+		return object{}, err
 	}
-	if len(fields) != 3 {
-		_, err = r.answers.Discard(found.size + 1)
-		return found, cmp.Or(err, fs.ErrNotExist)
-	}
-	if found.id, found.kind = fields[0], fields[1]; !withContent {
+	found := object{id: fields[0], kind: fields[1], size: size}
+	switch {
+	case verb == "info":
 		return found, nil
-	}
-	if found.size > maxReadBytes {
+	case size > maxReadBytes:
 		return found, ErrTooLarge
 	}
-	content := make([]byte, found.size+1)
-	_, err = io.ReadFull(r.answers, content)
-	found.content = content[:found.size]
+	content := make([]byte, size+1)
+	_, err = io.ReadFull(s.answers, content)
+	found.content = content[:size]
 	return found, err
+}
+
+// compare writes what `git diff-tree -r` says of two trees, or of the trees of two commits.
+func (m *Mirror) compare(ctx context.Context, from, to string, output io.Writer, config [][2]string, flags ...string) error {
+	before, beforeErr := m.TreeOf(ctx, from)
+	after, afterErr := m.TreeOf(ctx, to)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return err
+	}
+	args := slices.Concat([]string{"diff-tree", "--stdin", "-r"}, flags)
+	return command{dir: m.dir, config: config}.consult(ctx, args, func(s *servant) error {
+		// Git repeats both lines, and the second is one that no file can hold.
+		pair, end := before+" "+after+"\n", "-"+rand.Text()+"\n"
+		_, _ = io.WriteString(s.queries, pair+end) // If git has ended, its answer says why.
+		if first, err := s.answers.ReadString('\n'); first != pair {
+			return cmp.Or(err, fmt.Errorf("git could not compare the trees %s and %s", before, after))
+		}
+		return s.copyUntil(output, []byte(end))
+	})
+}
+
+// copyUntil copies an answer, less the mark at its end.
+func (s *servant) copyUntil(output io.Writer, end []byte) error {
+	for {
+		if _, err := s.answers.Peek(len(end)); err != nil {
+			return err
+		}
+		arrived, _ := s.answers.Peek(s.answers.Buffered())
+		text, isLast := bytes.CutSuffix(arrived, end)
+		used := len(arrived)
+		if !isLast { // Its last bytes may begin the mark.
+			used -= len(end) - 1
+			text = arrived[:used]
+		}
+		_, err := output.Write(text)
+		if _, _ = s.answers.Discard(used); err != nil || isLast {
+			return err
+		}
+	}
 }

@@ -23,6 +23,28 @@ func TestAnObjectThatWasMissingIsFoundOnceItArrives(t *testing.T) {
 	assert.False(t, emptyMirror(t).Has(t.Context(), commit), "another mirror has its own objects")
 }
 
+func TestComparisonsThatShareAGitStayApart(t *testing.T) {
+	r := newRig(t)
+	long := strings.Repeat("a line\n", 5000)
+	commit := r.origin.Commit(map[string]string{"line\nbreak": long})
+	_, err := r.Fetch(t.Context(), r.remote, "main")
+	require.NoError(t, err)
+	for range 2 {
+		patch, truncated, err := r.Diff(t.Context(), r.base, commit, 1<<20)
+		require.NoError(t, err)
+		assert.False(t, truncated)
+		assert.Equal(t, r.origin.Git("diff", r.base, commit)+"\n", string(patch))
+		patch, _, err = r.Diff(t.Context(), commit, commit, 1<<20)
+		require.NoError(t, err)
+		assert.Empty(t, patch)
+		paths, err := r.ChangedPaths(t.Context(), r.base, commit)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"line\nbreak"}, paths)
+		_, err = r.ChangedPaths(t.Context(), r.base, strings.Repeat("1", 40))
+		assert.Error(t, err)
+	}
+}
+
 func emptyMirror(t *testing.T) *git.Mirror {
 	mirror, err := git.MirrorOf(t.Context(), t.TempDir(), git.Remote{URL: t.TempDir()})
 	require.NoError(t, err)

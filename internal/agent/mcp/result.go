@@ -24,7 +24,7 @@ import (
 const (
 	maxTextBytes  = 32_000
 	maxImageBytes = 3 << 20
-	maxImageSide  = 8000 // Pixels. Providers refuse more.
+	maxImageSide  = 8000 // Pixels.
 	maxImages     = 5
 )
 
@@ -115,7 +115,7 @@ func (r *Result) takeImage(declared string, data []byte) string {
 	return fmt.Sprintf("[image: %s, %d bytes]", mime, len(data))
 }
 
-// imageFlaw says why a provider would refuse an image, and with it every later request of the session.
+// imageFlaw says why an image is not fit to keep and show to people, or "".
 func imageFlaw(mime string, data []byte) string {
 	readHeader, accepted := map[string]func(io.Reader) (image.Config, error){
 		"image/png": png.DecodeConfig, "image/jpeg": jpeg.DecodeConfig, "image/gif": gif.DecodeConfig, "image/webp": nil,

@@ -69,7 +69,7 @@ func TestAClientCannotChooseItsAddress(t *testing.T) {
 	}
 	untilRefused(t, func() reply {
 		n++
-		direct, answer := httptest.NewRequest("GET", "/login", nil), httptest.NewRecorder() // From a public address.
+		direct, answer := httptest.NewRequest(http.MethodGet, "/login", nil), httptest.NewRecorder() // From a public address.
 		direct.Header.Set("X-Forwarded-For", fmt.Sprint("203.0.113.", n))
 		s.handler.ServeHTTP(answer, direct)
 		return reply{status: answer.Code, header: answer.Header()}

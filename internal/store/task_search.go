@@ -43,10 +43,31 @@ func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
 	switch byQueue := f.Lane != "" || f.Agent != "" || f.Team != "" || f.Owner.ID != 0; {
 	case f.Search != "":
 		return db.Model(&taskRow{}).Where("serial IN (?)", f.matches(db).Select("serial"))
+	case f.narrowIndex() != "":
+		return indexedBy(f.conditions(db), f.narrowIndex())
 	case f.Within != nil || f.Repo != "" && byQueue:
 		return indexedBy(f.conditions(db), "tasks_by_repo")
 	}
 	return f.conditions(db)
+}
+
+// narrowIndex is the one that leads straight to the few tasks of a commit, a branch or a number, if the filter names any.
+func (f TaskFilter) narrowIndex() string {
+	switch {
+	case f.HeadSHA != "":
+		return "tasks_by_head"
+	case f.Repo == "":
+		return ""
+	case f.HeadRef != "":
+		return "tasks_by_branch"
+	case f.PullRequest != 0:
+		return "tasks_by_pull_request"
+	case f.Issue != 0:
+		return "tasks_by_issue"
+	case f.ReportIssue != 0:
+		return "tasks_by_report"
+	}
+	return ""
 }
 
 // indexedBy chooses for SQLite, which keeps no statistics, and would take an index that has it read every row.

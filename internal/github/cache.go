@@ -42,14 +42,14 @@ func newCache(size int) *cache { return &cache{room: size, entries: map[string]*
 // roundTrip may add a header to req. It keeps each credential's answers apart.
 func (c *cache) roundTrip(req *http.Request, credentialName string) (*http.Response, error) {
 	if req.Method != http.MethodGet || credentialName == "" {
-		return http.DefaultTransport.RoundTrip(req)
+		return connections.RoundTrip(req)
 	}
 	key := credentialName + "\n" + req.Header.Get("Accept") + "\n" + req.URL.String()
 	known := c.get(key)
 	if known != nil {
 		req.Header.Set("If-None-Match", known.header.Get("ETag"))
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := connections.RoundTrip(req)
 	switch {
 	case err != nil:
 		return nil, err

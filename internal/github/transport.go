@@ -23,7 +23,7 @@ var doubtful = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusN
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A credential goes to the API alone. WithAuthToken would send it wherever a redirect points.
 	if address := req.URL.String(); !strings.HasPrefix(address, t.client.root.String()) && address != graphQLURL(t.client.root) {
-		return http.DefaultTransport.RoundTrip(req)
+		return connections.RoundTrip(req)
 	}
 	first, err := t.source(req.Context())
 	if err != nil {

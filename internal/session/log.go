@@ -171,6 +171,9 @@ func (l *agentLog) store(batch []entry) error {
 				return fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
+		if e.turn > 0 {
+			l.workspace.ExpectPause()
+		}
 		for _, recorded := range e.events {
 			recorded.Data = secret.MaskJSON(recorded.Data, l.mask)
 			progress.Events = append(progress.Events, recorded)

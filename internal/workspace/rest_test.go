@@ -35,6 +35,7 @@ func TestAnExecutorThatRestedGoesOnAsBefore(t *testing.T) {
 	before := r.sh("echo kept > /tmp/kept; " + surroundings)
 	namespace := strings.Split(before, "\n")[1]
 	for range 2 {
+		r.ExpectPause()
 		require.Eventually(t, func() bool { return rests(namespace) }, time.Minute, 20*time.Millisecond)
 		assert.Equal(t, before, r.sh(surroundings))
 	}
@@ -46,6 +47,7 @@ func TestAnExecutorStaysWhileAnotherProcessRuns(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	r.sh(`setsid bash -c "sleep 0.5; cat /proc/$PPID/comm > /tmp/draft; mv /tmp/draft seen" >/dev/null 2>&1 &`)
+	r.ExpectPause()
 	var seen []byte
 	require.Eventually(t, func() bool {
 		found, _ := filepath.Glob(filepath.Join(r.manager.Dir(), "task-*/files/work/seen"))
@@ -61,7 +63,8 @@ func TestNoRequestIsLostAsTheExecutorGoesToRest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	for i := range 12 {
-		time.Sleep(sandbox.RestAfter + time.Duration(i-3)*500*time.Microsecond) // Aims at the moment; any timing must pass.
+		r.ExpectPause()
+		time.Sleep(30*time.Millisecond + time.Duration(i-3)*200*time.Microsecond) // Aims at the moment; any timing must pass.
 		var asking sync.WaitGroup
 		for _, size := range []int{1, 200_000} {
 			asking.Go(func() {

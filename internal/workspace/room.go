@@ -27,8 +27,8 @@ func (r *room) use(ctx context.Context, do func(*sandbox.Box) error) error {
 			return err
 		}
 	}
-	defer r.waking.leave()
-	if err := r.waking.enter(ctx); err != nil {
+	defer r.leave()
+	if err := r.enter(ctx); err != nil {
 		return err
 	}
 	box, err := r.open()
@@ -72,6 +72,7 @@ func (r *room) Start(ctx context.Context, command sandbox.Command, stderr io.Wri
 
 // StopProcesses ends everything that runs in the sandbox. The next command starts a new one.
 func (r *room) StopProcesses() {
+	defer r.restAfter(0) // Frees its place.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.box != nil {

@@ -5,62 +5,86 @@ import (
 	"runtime"
 	"sync"
 	"time"
-
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// longestTurn is how long a sandbox keeps its place. One that takes longer is probably waiting, and goes on without.
-const longestTurn = 500 * time.Millisecond
+const (
+	// A sandbox rests when it has been unused for idleBeforeRest, or for pauseBeforeRest once a pause is expected.
+	idleBeforeRest, pauseBeforeRest = 2 * time.Second, 30 * time.Millisecond
+	// longestStay is how long a sandbox keeps its place. One that takes longer is probably waiting, and goes on without.
+	longestStay = 500 * time.Millisecond
+)
 
 // places bounds the sandboxes that have just started or woken. When the processors are behind, the others
 // wait here, where that takes no memory.
-var places = make(chan struct{}, 12*runtime.GOMAXPROCS(0))
+var places = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
 
 // waking follows whether one sandbox is awake.
 type waking struct {
-	mu       sync.Mutex
-	users    int
-	lastUsed time.Time
+	mu    sync.Mutex
+	users int
+	// timer puts the sandbox to rest, and is nil while it rests or is in use.
+	timer *time.Timer
+	// vacate gives up its place, and is nil while it rests.
+	vacate func()
 }
 
-// enter waits for a place if the sandbox is at rest. The caller must leave, also after an error.
-func (w *waking) enter(ctx context.Context) error {
+// enter waits for a place if the sandbox rests. The caller must leave, also after an error.
+func (r *room) enter(ctx context.Context) error {
+	w := &r.waking
 	w.mu.Lock()
-	wasResting := w.untilRest() <= 0
-	w.users++
+	w.users, w.timer = w.users+1, nil
+	isAwake := w.vacate != nil
 	w.mu.Unlock()
-	if !wasResting {
+	if isAwake {
 		return nil
 	}
 	select {
 	case places <- struct{}{}:
-		go w.keepPlace(time.Now().Add(longestTurn))
-		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-func (w *waking) leave() {
+	vacate := sync.OnceFunc(func() { <-places })
+	time.AfterFunc(longestStay, vacate)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.users, w.lastUsed = w.users-1, time.Now()
+	w.vacate = vacate
+	return nil
 }
 
-func (w *waking) keepPlace(deadline time.Time) {
-	for wait := sandbox.RestAfter; wait > 0; {
-		time.Sleep(wait)
+func (r *room) leave() {
+	r.waking.mu.Lock()
+	r.waking.users--
+	r.waking.mu.Unlock()
+	r.restAfter(idleBeforeRest)
+}
+
+// ExpectPause says that the sandbox will not be needed for a while, as when a turn has ended.
+func (r *room) ExpectPause() { r.restAfter(pauseBeforeRest) }
+
+func (r *room) restAfter(wait time.Duration) {
+	w := &r.waking
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.users > 0 || w.vacate == nil {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(wait, func() {
 		w.mu.Lock()
-		wait = min(w.untilRest(), time.Until(deadline))
-		w.mu.Unlock()
-	}
-	<-places
+		defer w.mu.Unlock()
+		if w.timer == timer {
+			w.vacate()
+			w.timer, w.vacate = nil, nil
+			r.rest()
+		}
+	})
+	w.timer = timer
 }
 
-// untilRest is the least time before the executor rests.
-func (w *waking) untilRest() time.Duration {
-	if w.users > 0 {
-		return sandbox.RestAfter
+func (r *room) rest() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.box != nil {
+		r.box.Rest()
 	}
-	return time.Until(w.lastUsed.Add(sandbox.RestAfter))
 }

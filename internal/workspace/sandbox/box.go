@@ -143,9 +143,11 @@ func (b *Box) exchange(ctx context.Context, req request, sent chan struct{}, out
 	}
 }
 
-func (b *Box) cancel(id uint64) {
+func (b *Box) cancel(id uint64) { b.offer(request{ID: id}) }
+
+func (b *Box) offer(req request) {
 	select {
-	case b.outbox <- request{ID: id}:
+	case b.outbox <- req:
 	default: // The executor has stopped reading; Close will end it.
 	}
 }

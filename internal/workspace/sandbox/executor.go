@@ -51,18 +51,22 @@ func Serve(tools Tools) error {
 		} else if err != nil {
 			return err
 		}
+		if req.Rest {
+			requests.rest()
+			continue
+		}
 		if req.Command == nil && req.Call == nil {
 			if running, ok := jobs.Load(req.ID); ok {
 				running.(*job).take(req.Input)
 			}
-			requests.finish()
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		j := &job{cancel: cancel, input: make(chan []byte, maxUnreadInputs)}
 		jobs.Store(req.ID, j)
+		requests.unfinished.Add(1)
 		running.Go(func() {
-			defer requests.finish()
+			defer requests.unfinished.Add(-1)
 			defer jobs.Delete(req.ID)
 			defer cancel()
 			out.send(answer(ctx, req, j.input, tools, outputWriter{out, req.ID}))

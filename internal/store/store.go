@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"strings"
 	"time"
@@ -22,7 +21,6 @@ import (
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/migrations"
 )
 
 var (
@@ -104,33 +102,6 @@ func connect(dialector gorm.Dialector, connections int) (*gorm.DB, error) {
 }
 
 func pool(db *gorm.DB) *sql.DB { return db.ConnPool.(*sql.DB) }
-
-func newMigrator(db *gorm.DB, options ...goose.ProviderOption) (*goose.Provider, error) {
-	dialect, folder := goose.DialectSQLite3, "sqlite"
-	if onPostgres(db) {
-		dialect, folder = goose.DialectPostgres, "postgres"
-	}
-	files, err := fs.Sub(migrations.Files, folder)
-	if err != nil {
-		return nil, err
-	}
-	return goose.NewProvider(dialect, pool(db), files, options...)
-}
-
-func migrate(ctx context.Context, db *gorm.DB, options ...goose.ProviderOption) error {
-	provider, err := newMigrator(db, options...)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating: %w", err)
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("its schema is version %d, and this Handoff knows up to %d: upgrade Handoff", current, known)
-	}
-	return err
-}
 
 // Close waits for the writes under way and disconnects.
 func (s *Store) Close() error {

@@ -114,7 +114,7 @@ func (f *feed) run() {
 		case e := <-f.notices.Events:
 			latest.ephemeral = []event.Event{e}
 		case <-time.After(time.Until(due)):
-			latest.stored, latest.due, due = true, due, nextPulse()
+			latest.due, due = due, nextPulse()
 		}
 		if f.advance(latest).err != nil {
 			return
@@ -125,7 +125,7 @@ func (f *feed) run() {
 
 // news is why a feed woke.
 type news struct {
-	// stored means that the database may have changed.
+	// stored means that the task may have changed.
 	stored    bool
 	ephemeral []event.Event
 	// due is the time of a pulse.
@@ -169,9 +169,12 @@ func (f *feed) read(next *edition, latest news) (err error) {
 		}
 	}
 	if !latest.due.IsZero() {
+		before := next.pulse
 		if next.pulse, err = f.pulseAt(latest.due); err != nil {
 			return err
 		}
+		// Its own notice may have been lost, and other tasks give it flags.
+		latest.stored = latest.stored || before == nil || before.lastTaskChange != next.pulse.lastTaskChange
 	}
 	for more := true; more; latest.ephemeral = nil {
 		stored, err := f.Store.Events(ctx, f.taskID, next.upto, logPageSize)

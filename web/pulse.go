@@ -11,7 +11,8 @@ import (
 
 // pulse is what a node reads once in each rereadInterval, for all who watch any task.
 type pulse struct {
-	access store.AccessStamp
+	access         store.AccessStamp
+	lastTaskChange int64
 	// banners is by whether the visitor is an admin.
 	banners map[bool]string
 }
@@ -39,8 +40,9 @@ func (s *server) pulseAt(due time.Time) (*pulse, error) {
 func (s *server) readPulse() (*pulse, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), readingTimeout)
 	defer cancel()
-	access, err := s.Store.AccessStamp(ctx)
-	p := &pulse{access: access, banners: map[bool]string{}}
+	access, accessErr := s.Store.AccessStamp(ctx)
+	changed, changedErr := s.Store.LastTaskChange(ctx)
+	p, err := &pulse{access, changed, map[bool]string{}}, cmp.Or(accessErr, changedErr)
 	for _, isAdmin := range []bool{false, true} {
 		html, renderErr := s.render("banners", s.bannersFor(ctx, audience{isAdmin: isAdmin}.standIn()))
 		p.banners[isAdmin], err = quoted(html), cmp.Or(err, renderErr)

@@ -50,13 +50,20 @@ func (n *pageNarrator) narrate(ctx context.Context, stored, ephemeral []event.Ev
 }
 
 func (n *pageNarrator) stage(ctx context.Context, reread bool) (scene, error) {
-	if last := n.scene.state; reread || last == nil || last.task.Phase != task.Working {
+	last := n.scene.state
+	// Pieces of a reply can overtake the notice that the work has begun.
+	overtaken := n.draft.Content != "" && last != nil && last.task.Phase != task.Working
+	if aged := last == nil || time.Since(last.read) > time.Minute; reread || aged || overtaken {
 		current, err := n.page.shownTask(ctx, n.timeline.taskID)
 		if err != nil {
 			return scene{}, err
 		}
-		if last == nil || time.Since(last.read) > time.Minute || !reflect.DeepEqual(current, last.task) {
-			n.scene.state = &sharedState{task: current, read: time.Now(), regions: map[audience][]string{}}
+		shown := &current
+		if last != nil && reflect.DeepEqual(shown, last.task) {
+			shown = last.task
+		}
+		if aged || shown != last.task {
+			n.scene.state = &sharedState{task: shown, read: time.Now(), regions: map[audience][]string{}}
 		}
 	}
 	if n.scene.state.task.Phase != task.Working {

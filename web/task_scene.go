@@ -42,7 +42,8 @@ func (a audience) standIn() visitor {
 
 // sharedState is a task as it was read once, with its regions for each audience that has asked.
 type sharedState struct {
-	task task.Task
+	// task is the same pointer for as long as it is unchanged.
+	task *task.Task
 	// read says how old the times in words are.
 	read time.Time
 
@@ -57,8 +58,8 @@ func (s *server) regionsFor(shared *sharedState, who audience) ([]string, error)
 		return regions, nil
 	}
 	v := who.standIn()
-	state := s.stateFor(v, shared.task, func() (reviewBox, error) {
-		return reviewBox{Task: shared.task, Standing: who.standing, Visitor: v}, nil
+	state := s.stateFor(v, *shared.task, func() (reviewBox, error) {
+		return reviewBox{Task: *shared.task, Standing: who.standing, Visitor: v}, nil
 	})
 	regions := make([]string, len(stateRegions))
 	for i, name := range stateRegions {

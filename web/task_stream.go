@@ -57,13 +57,16 @@ func (p *pageOutlet) finish(e *edition, checked bool) error {
 }
 
 func (p *pageOutlet) showState(state *sharedState) error {
-	v, t := visitorOf(p.c), state.task
+	v, t := visitorOf(p.c), *state.task
 	who := audience{isAdmin: v.IsAdmin, role: v.role}
 	if v.Holds(t) {
 		who.holder = v.User
 	}
 	// Until there is something to approve, a standing does not depend on the task.
-	if t.Reviewable() || t.CanClosePullRequest() && p.standing == nil {
+	if p.state != nil && p.state.task != state.task && t.Reviewable() {
+		p.standing = nil
+	}
+	if p.standing == nil && (t.Reviewable() || t.CanClosePullRequest()) {
 		standing, err := p.StandingOf(p.c.Request.Context(), v.User, t)
 		if err != nil {
 			return err

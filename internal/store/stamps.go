@@ -15,3 +15,9 @@ func (s *Store) AccessStamp(ctx context.Context) (stamp AccessStamp, err error) 
 		(SELECT COUNT(*) FROM tokens WHERE expires_at > ?) AS live_tokens`, time.Now().UnixMilli()).Scan(&stamp).Error
 	return stamp, err
 }
+
+// LastTaskChange is when any task last changed, in milliseconds.
+func (s *Store) LastTaskChange(ctx context.Context) (at int64, err error) {
+	err = s.read(ctx).Raw("SELECT COALESCE(MAX(updated_at), 0) FROM tasks").Scan(&at).Error
+	return at, err
+}

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build dist test-dist test chaos fuzz lint test-go test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test chaos fuzz lint test-go test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -21,6 +21,10 @@ demo: runtime-tools build
 
 build:
 	$(BUILD) ./cmd/...
+
+# BENCH picks some, as in BENCH=Webhooks or BENCH=Features//rewind.
+bench: runtime-tools
+	@scripts/bench '$(BENCH)'
 
 dist:
 	scripts/dist $(VERSION) $(PLATFORMS)

@@ -2,14 +2,9 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,7 +49,8 @@ func BenchmarkLongTask(b *testing.B) {
 	peak("run")
 	timed("api", func() { w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, nil) })
 	timed("events", func() { w.log(id) })
-	timed("page", w.pageOpener(id))
+	admin := w.adminBrowser()
+	timed("page", func() { require.Contains(b, admin.get("/tasks/"+id), "Go far") })
 	for _, name := range []string{"resume", "resume-elsewhere"} {
 		require.NoError(b, w.server.signal(syscall.SIGTERM))
 		if name == "resume-elsewhere" {
@@ -62,28 +58,5 @@ func BenchmarkLongTask(b *testing.B) {
 		}
 		timed(name, func() { w.serve(); <-asked })
 		peak(name)
-	}
-}
-
-// pageOpener signs in, and returns a function that loads the task's page.
-func (w *world) pageOpener(id string) func() {
-	command := exec.Command(binary, "login-link")
-	command.Env = append(w.env[:len(w.env):len(w.env)], "HANDOFF_PUBLIC_URL="+w.server.url())
-	printed, err := command.Output()
-	require.NoError(w.t, err)
-	jar, _ := cookiejar.New(nil)
-	browser := &http.Client{Jar: jar}
-	link, err := url.Parse(string(regexp.MustCompile(`http\S+`).Find(printed)))
-	require.NoError(w.t, err)
-	response, err := browser.PostForm(link.String(), link.Query())
-	require.NoError(w.t, err)
-	response.Body.Close()
-	return func() {
-		response, err := browser.Get(w.server.url() + "/tasks/" + id)
-		require.NoError(w.t, err)
-		defer response.Body.Close()
-		page, err := io.ReadAll(response.Body)
-		require.NoError(w.t, err)
-		require.Contains(w.t, string(page), "Go far")
 	}
 }

@@ -1,0 +1,146 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+// feature uses something once, and passes to timed the part that a person waits for.
+type feature struct {
+	name string
+	use  func(n *installation, timed func(func()))
+}
+
+// Those that add tasks or commits come last.
+var features = []feature{
+	{"queue", reads("/", "Number the pages")},
+	{"queue-search", reads("/?q=topic7", "topic7")},
+	{"task-list", reads("/api/agents/tasks", "Number the pages")},
+	{"task-search", reads("/api/agents/tasks?q=topic7", "topic7")},
+	{"task-page", reads("/tasks/{id}", "page0.go")},
+	{"events", reads("/api/agents/tasks/{id}/events", "page0.go")},
+	{"diff", reads("/api/agents/tasks/{id}/diff", "page0.go")},
+	{"files-page", reads("/tasks/{id}/files", "page0.go")},
+	{"record-page", reads("/tasks/{id}/record", "bash")},
+	{"record-by-commit", reads("/api/agents/repos/"+featureRepo+"/commits/{commit}", "{id}")},
+	{"insights-page", reads("/insights", featureRepo)},
+	{"new-task-page", reads("/tasks/new", featureRepo)},
+	{"people-page", adminReads("/settings/people", "Person 19")},
+	{"audit-page", adminReads("/settings/audit", "published.push")},
+	{"audit-export", adminReads("/api/audit/export", "published.push")},
+	{"audit-verify", func(n *installation, timed func(func())) {
+		timed(func() { n.shows(n.operate(nil, "audit", "verify").stdout, "The audit log is whole") })
+	}},
+	{"backup", func(n *installation, timed func(func())) {
+		timed(func() { n.operates("backup", filepath.Join(n.t.TempDir(), "backup")) })
+	}},
+	{"restore", (*installation).restore},
+	{"check-webhook", func(n *installation, timed func(func())) {
+		request := n.delivery(featureRepo, "check_run", object{"check_run": object{"head_sha": n.long.HeadSHA, "pull_requests": []object{{"number": 1}}}})
+		timed(func() { require.NoError(n.t, accepted(http.DefaultClient.Do(request))) }) //nolint:bodyclose // accepted closes it.
+	}},
+	{"cli-task-list", runs("Number the pages", "task", "list")},
+	{"cli-check", runs("helper4", "check")},
+	{"cli-run", func(n *installation, timed func(func())) {
+		n.model.Script("Read on", n.turns(func(i int) Step { return Call("view", Args{"path": fmt.Sprintf("src/%d/file%d.go", i/50, i)}) })...)
+		runs("Done.", "run", "-p", "Read on", "-s", "--no-ask-user")(n, timed)
+	}},
+	{"rewind-preview", func(n *installation, timed func(func())) {
+		timed(func() {
+			n.shows(n.takeBack(n.long.ID, "rewind", object{"before_turn": 2, "dry_run": true}).Diff, "page19.go")
+		})
+	}},
+	{"rewind", (*installation).rewind},
+	{"submit", func(n *installation, timed func(func())) {
+		var id string
+		timed(func() { id = n.submitSmall() })
+		n.rests(id, "in_review")
+	}},
+	{"submit-to-review", func(n *installation, timed func(func())) {
+		timed(func() { n.rests(n.submitSmall(), "in_review") })
+	}},
+	{"approve-and-merge", (*installation).approveAndMerge},
+}
+
+// BenchmarkFeatures gives the median time of each feature, at the usual size and with ten times as much of everything.
+func BenchmarkFeatures(b *testing.B) {
+	for _, size := range []int{1, 10} {
+		b.Run(fmt.Sprint("x", size), func(b *testing.B) {
+			n := newInstallation(b, size)
+			for _, f := range features {
+				b.Run(f.name, func(each *testing.B) {
+					n.t, n.checkout.t = each, each
+					var samples []time.Duration
+					for each.Loop() {
+						f.use(n, func(part func()) {
+							began := time.Now()
+							part()
+							samples = append(samples, time.Since(began))
+						})
+					}
+					report(each, map[string]float64{"ms": percentile(samples, 50), "fastest-ms": percentile(samples, 0)})
+				})
+			}
+		})
+	}
+}
+
+func (n *installation) fill(text string) string {
+	return strings.NewReplacer("{id}", n.long.ID, "{commit}", n.long.HeadSHA).Replace(text)
+}
+
+func (n *installation) shows(answer, wanted string) {
+	require.True(n.t, strings.Contains(answer, n.fill(wanted)), "%q is not in %.3000s", wanted, answer)
+}
+
+func reads(path, wanted string) func(*installation, func(func())) {
+	return func(n *installation, timed func(func())) {
+		timed(func() { n.shows(n.member.get(n.fill(path)), wanted) })
+	}
+}
+
+func adminReads(path, wanted string) func(*installation, func(func())) {
+	return func(n *installation, timed func(func())) { timed(func() { n.shows(n.admin.get(path), wanted) }) }
+}
+
+func runs(wanted string, args ...string) func(*installation, func(func())) {
+	return func(n *installation, timed func(func())) {
+		timed(func() { n.shows(n.checkout.succeeds(args...), wanted) })
+	}
+}
+
+func (n *installation) restore(timed func(func())) {
+	dir := n.t.TempDir()
+	n.operates("backup", filepath.Join(dir, "backup"))
+	elsewhere := &cli{t: n.t, env: append(n.env[:len(n.env):len(n.env)], "HANDOFF_DATA_DIR="+filepath.Join(dir, "data"))}
+	timed(func() { n.shows(elsewhere.succeeds("restore", filepath.Join(dir, "backup")), "Restored") })
+}
+
+func (n *installation) rewind(timed func(func())) {
+	timed(func() {
+		require.Len(n.t, n.takeBack(n.long.ID, "rewind", object{"before_turn": 2}).Restored, usualTurns*n.size-1)
+	})
+	n.rests(n.long.ID, "in_review")
+	n.takeBack(n.long.ID, "undo-rewind", nil)
+	n.rests(n.long.ID, "in_review")
+}
+
+func (n *installation) approveAndMerge(timed func(func())) {
+	t := n.rests(n.submitSmall(), "in_review")
+	form := url.Values{"commit": {t.HeadSHA}, "csrf": {n.member.csrf()}}
+	timed(func() {
+		n.member.post("/tasks/"+t.ID+"/approve", form)
+		n.member.post("/tasks/"+t.ID+"/merge", form)
+	})
+	n.must(http.MethodGet, "/api/agents/tasks/"+t.ID, nil, &t)
+	require.Equal(n.t, "merged", t.Phase)
+}

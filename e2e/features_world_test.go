@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const (
+	featureRepo = "bench/shop"
+	// The usual size. Each turn of the task that is looked at adds a file.
+	usualTasks, usualPeople, usualFiles, usualAgents, usualTurns = 1000, 20, 1000, 5, 20
+)
+
+// installation is a server that has been in use, with a plain git repository and one long task in review.
+type installation struct {
+	*world
+	size          int
+	admin, member browser
+	checkout      *cli
+	long          apiTask
+	// made counts the tasks that the benchmarks add.
+	made int
+}
+
+func newInstallation(b *testing.B, size int) *installation {
+	data, origin := b.TempDir(), filepath.Join(b.TempDir(), "origin.git")
+	n := &installation{size: size, world: newWorld(b, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey)}
+	n.seed(storetest.Open(b, filepath.Join(data, "handoff.db")), origin)
+	files := map[string]string{"AGENTS.md": "Keep changes small.\n"}
+	for i := range usualFiles * size {
+		files[fmt.Sprintf("src/%d/file%d.go", i/50, i)] = fmt.Sprintf("package shop\n\nconst Price%d = \"%0500d\"\n", i, i)
+	}
+	for i := range usualAgents * size {
+		files[fmt.Sprintf(".github/agents/helper%d.md", i)] = profile("Help.")
+	}
+	require.NoError(b, exec.Command("git", "init", "-q", "--bare", "-b", "main", origin).Run())
+	commitTo(b, origin, "", files)
+
+	n.serve().must(http.MethodPost, "/api/repos", object{"name": featureRepo, "git_url": origin, "max_turns": 2000}, nil)
+	n.admin = n.adminBrowser()
+	n.member = n.admin.invites(url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}})
+	n.checkout = n.checkoutOf(origin)
+	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic", "HANDOFF_MODEL="+Model,
+		"HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)
+
+	n.model.Script("Number the pages", n.turns(func(i int) Step {
+		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
+	})...)
+	n.long = n.rests(n.submitTo(featureRepo, object{"prompt": "Number the pages"}), "in_review")
+	return n
+}
+
+// turns report a small size, which keeps compaction away.
+func (n *installation) turns(step func(int) Step) (steps []Step) {
+	for i := range usualTurns * n.size {
+		steps = append(steps, Weigh(1000, step(i)))
+	}
+	return append(steps, Say("Done."))
+}
+
+// seed goes to the store, since running each task would take an hour. A tenth are left open.
+func (n *installation) seed(db *store.Store, origin string) {
+	ctx := n.t.Context()
+	_, err := db.SaveRepository(ctx, store.Repository{Name: featureRepo, GitURL: origin, Rules: task.Rules{MaxAttempts: 2}})
+	require.NoError(n.t, err)
+	var writing errgroup.Group
+	writing.SetLimit(64)
+	for i := range usualPeople * n.size {
+		writing.Go(func() error {
+			_, err := db.AddUser(ctx, store.User{Name: fmt.Sprint("Person ", i)}, store.Grants{})
+			return err
+		})
+	}
+	for i := range usualTasks * n.size {
+		title, commit := fmt.Sprintf("Fix topic%d in part%d", i%97, i), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i)))[:40]
+		draft := task.Task{
+			ID: uuid.NewString(), Repo: featureRepo, Title: title, Prompt: title + strings.Repeat(" and keep the tests passing", 10),
+			Requester: task.Person{ID: 1, Name: "Admin"}, BaseRef: "main", HeadRef: fmt.Sprint("copilot/fix-", i),
+			HeadSHA: commit, PushedSHA: commit, Commits: []task.Commit{{SHA: commit}}, Summary: strings.Repeat("Done. ", 100),
+		}
+		writing.Go(func() error {
+			_, err := db.CreateTask(ctx, draft)
+			if err == nil {
+				_, err = db.Apply(ctx, draft.ID, task.StopRequested{})
+			}
+			if err == nil && i%10 != 0 {
+				_, err = db.Apply(ctx, draft.ID, task.CloseRequested{})
+			}
+			return err
+		})
+	}
+	require.NoError(n.t, writing.Wait())
+	require.NoError(n.t, db.Close())
+}
+
+// submitSmall delegates a task that adds one file.
+func (n *installation) submitSmall() string {
+	n.made++
+	prompt := fmt.Sprintf("Add note %d.", n.made)
+	n.model.Script(prompt, Bash(fmt.Sprintf("echo note > note%d.txt", n.made)), Say("Done."))
+	return n.submitTo(featureRepo, object{"prompt": prompt})
+}

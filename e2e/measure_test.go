@@ -1,0 +1,47 @@
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// scaled is a benchmark's size times BENCH_SCALE, and at least 1.
+func scaled(b *testing.B, size int) int {
+	scale, err := strconv.ParseFloat(cmp.Or(os.Getenv("BENCH_SCALE"), "1"), 64)
+	require.NoError(b, err)
+	return max(int(float64(size)*scale), 1)
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// percentile is in milliseconds.
+func percentile(samples []time.Duration, percent int) float64 {
+	slices.Sort(samples)
+	return milliseconds(samples[(len(samples)-1)*percent/100])
+}
+
+// report replaces the time of the whole function, which would include the setup.
+func report(b *testing.B, figures map[string]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+}
+
+// cpuPercentDuring is the server's share of one core.
+func (w *world) cpuPercentDuring(activity func()) float64 {
+	before, began := cpuOf(w.server.cmd.Process.Pid), time.Now()
+	activity()
+	return 100 * (cpuOf(w.server.cmd.Process.Pid) - before).Seconds() / time.Since(began).Seconds()
+}
+
+// serverMiB leaves out the sandboxes.
+func (w *world) serverMiB() float64 {
+	return numberAfter("Pss:", procFile(w.server.cmd.Process.Pid, "smaps_rollup")) / 1024
+}

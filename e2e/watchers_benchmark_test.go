@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+const (
+	watchingPeople = 1000
+	watchedTurns   = 10
+	// idleSeconds is as long as GitHub's word on a person's access is kept, so that asking again is counted.
+	idleSeconds = 60
+)
+
+// BenchmarkWatchers has 1,000 people who signed in with GitHub follow running tasks, half on the page and half by API,
+// and then stay while nothing happens. BENCH_SCALE multiplies their number and that last time.
+func BenchmarkWatchers(b *testing.B) {
+	for _, tasks := range []int{50, 1} {
+		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) { watchTasks(b, tasks) })
+	}
+}
+
+func watchTasks(b *testing.B, tasks int) {
+	adoptOrphans(b)
+	w := newWorld(b, githubtest.RepoConfig{})
+	files := map[string]string{}
+	for turn := range watchedTurns {
+		files[sourcePath(turn)] = strings.Repeat(fmt.Sprintf("const Price = %d\n", turn), 50)
+	}
+	w.push("main", files)
+	paced, err := Start(Options{Pace: 30 * time.Millisecond})
+	require.NoError(b, err)
+	b.Cleanup(paced.Close)
+	w.model = paced
+	// All of the people sign in from one address.
+	w.with("HANDOFF_MODEL_BASE_URL="+paced.URL, "HANDOFF_ANONYMOUS_RATE_LIMIT=0", fmt.Sprint("HANDOFF_CONCURRENCY=", tasks)).serve()
+	w.adminBrowser().createsApp()
+	w.enable(nil)
+
+	start, ids := NewHold(), make([]string, tasks)
+	for i := range ids {
+		ids[i] = w.submit(fmt.Sprintf("Watched %d.", i), watchedSteps(start, time.Duration(i)*modelLatency/time.Duration(tasks))...)
+	}
+	for _, id := range ids {
+		w.until(id, func(t apiTask) bool { return t.Phase == "working" })
+	}
+	spectators := make([]*spectator, scaled(b, watchingPeople))
+	for i := range spectators {
+		person := w.signedInWithGitHub(fmt.Sprint("person-", i), []githubtest.Permission{githubtest.Write, githubtest.Read}[i%3/2])
+		spectators[i] = newSpectator(person, ids[i/2%tasks], i%2 == 0)
+	}
+	alone := w.serverMiB()
+	for _, s := range spectators {
+		s.connect()
+	}
+	figures := map[string]float64{}
+	figures["cpu-%"] = w.cpuPercentDuring(func() {
+		start.Release()
+		time.Sleep(watchedTurns * modelLatency) // Asking after the tasks sooner would add to the load.
+		figures["MiB"], figures["MiB-before"] = w.serverMiB(), alone
+		for _, id := range ids {
+			w.rests(id, "in_review")
+		}
+	})
+
+	logs := map[string][]event.Event{}
+	for _, id := range ids {
+		var log struct{ Events []event.Event }
+		w.must(http.MethodGet, "/api/agents/tasks/"+id+"/events", nil, &log)
+		logs[id] = log.Events
+	}
+	var delays []time.Duration
+	for _, s := range spectators {
+		delays = append(delays, s.delays(logs[s.taskID])...)
+	}
+	figures["idle-cpu-%"] = w.cpuPercentDuring(func() { time.Sleep(time.Duration(scaled(b, idleSeconds)) * time.Second) })
+	for _, s := range spectators {
+		require.False(b, s.ended.Load(), "a stream ended")
+	}
+	maps.Copy(figures, map[string]float64{"p50-ms": percentile(delays, 50), "p99-ms": percentile(delays, 99)})
+	report(b, figures)
+}
+
+// watchedSteps are turns of 2 s, in half of which a reply arrives piece by piece. One changes a file.
+func watchedSteps(start *Hold, stagger time.Duration) []Step {
+	steps := []Step{start.Then(Delay(stagger, setPrice("3")))}
+	for turn := range watchedTurns - 1 {
+		said := Say(strings.Repeat("The **price** is read from `price.txt`. ", 7))
+		steps = append(steps, Delay(modelLatency/2, Together(said, Call("view", Args{"path": sourcePath(turn)}))))
+	}
+	return append(steps, Say("Done."))
+}

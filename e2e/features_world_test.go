@@ -62,7 +62,11 @@ func newInstallation(b *testing.B, size int) *installation {
 	n.model.Script("Number the pages", n.turns(func(i int) Step {
 		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
 	})...)
-	n.long = n.rests(n.submitTo(featureRepo, object{"prompt": "Number the pages"}), "in_review")
+	id := n.submitTo(featureRepo, object{"prompt": "Number the pages"})
+	for turn := range usualTurns * size { // Patience is for each turn, since a busy machine takes long over them all.
+		n.eventually("a turn", func() bool { return len(n.model.Requests("Number the pages")) > turn })
+	}
+	n.long = n.rests(id, "in_review")
 	return n
 }
 

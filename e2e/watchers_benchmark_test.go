@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -20,6 +21,8 @@ const (
 	watchedTurns   = 10
 	// idleSeconds is as long as GitHub's word on a person's access is kept, so that asking again is counted.
 	idleSeconds = 60
+	// settling lets the tasks finish what they publish after they have come to rest.
+	settling = 10 * time.Second
 )
 
 // BenchmarkWatchers has 1,000 people who signed in with GitHub follow running tasks, half on the page and half by API,
@@ -60,8 +63,10 @@ func watchTasks(b *testing.B, tasks int) {
 		spectators[i] = newSpectator(person, ids[i/2%tasks], i%2 == 0)
 	}
 	alone := w.serverMiB()
+	watching, leave := context.WithCancel(b.Context())
+	defer leave()
 	for _, s := range spectators {
-		s.connect()
+		s.connect(watching)
 	}
 	figures := map[string]float64{}
 	figures["cpu-%"] = w.cpuPercentDuring(func() {
@@ -83,10 +88,14 @@ func watchTasks(b *testing.B, tasks int) {
 	for _, s := range spectators {
 		delays = append(delays, s.delays(logs[s.taskID])...)
 	}
-	figures["idle-cpu-%"] = w.cpuPercentDuring(func() { time.Sleep(time.Duration(scaled(b, idleSeconds)) * time.Second) })
+	idle := func() { time.Sleep(time.Duration(scaled(b, idleSeconds)) * time.Second) }
+	time.Sleep(settling)
+	figures["idle-cpu-%"] = w.cpuPercentDuring(idle)
 	for _, s := range spectators {
 		require.False(b, s.ended.Load(), "a stream ended")
 	}
+	leave()
+	figures["unwatched-cpu-%"] = w.cpuPercentDuring(idle)
 	maps.Copy(figures, map[string]float64{"p50-ms": percentile(delays, 50), "p99-ms": percentile(delays, 99)})
 	report(b, figures)
 }

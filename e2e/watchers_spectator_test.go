@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"strconv"
@@ -36,12 +37,12 @@ func newSpectator(person browser, taskID string, onPage bool) *spectator {
 	return s
 }
 
-func (s *spectator) connect() {
+func (s *spectator) connect(ctx context.Context) {
 	path := "/tasks/" + s.taskID + "/live"
 	if s.token != "" {
 		path = "/api/agents/tasks/" + s.taskID + "/events"
 	}
-	request, err := http.NewRequestWithContext(s.w.t.Context(), http.MethodGet, s.whole(path), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.whole(path), nil)
 	require.NoError(s.w.t, err)
 	request.Header = http.Header{"Accept": {"text/event-stream"}, "Authorization": {"Bearer " + s.token}}
 	response, err := s.Do(request) //nolint:bodyclose // It is closed when the stream ends.

@@ -65,43 +65,6 @@ type feed struct {
 	narrator  narrator
 }
 
-// feeds holds those that are watched. Its zero value is ready.
-type feeds struct {
-	mu   sync.Mutex
-	open map[feedKey]*feed
-}
-
-func (s *server) joinFeed(key feedKey) *feed {
-	s.feeds.mu.Lock()
-	defer s.feeds.mu.Unlock()
-	f := s.feeds.open[key]
-	if f == nil || f.newest.Load().err != nil {
-		// Watching comes before the first read, so that nothing falls between them.
-		f = &feed{server: s, feedKey: key, notices: s.Store.Hub.Watch(key.taskID, ephemeralRoom)}
-		f.ctx, f.stop = context.WithCancel(context.Background())
-		f.newest.Store(&edition{superseded: make(chan struct{})})
-		if s.feeds.open == nil {
-			s.feeds.open = map[feedKey]*feed{}
-		}
-		s.feeds.open[key] = f
-		go f.run()
-	}
-	f.watchers.Add(1)
-	return f
-}
-
-func (f *feed) leave() {
-	f.feeds.mu.Lock()
-	defer f.feeds.mu.Unlock()
-	if f.watchers.Add(-1) > 0 {
-		return
-	}
-	f.stop()
-	if f.feeds.open[f.feedKey] == f {
-		delete(f.feeds.open, f.feedKey)
-	}
-}
-
 func (f *feed) run() {
 	defer f.notices.Stop()
 	for due := nextPulse(); ; {
@@ -168,6 +131,7 @@ func (f *feed) read(next *edition, latest news) (err error) {
 			return err
 		}
 	}
+	more := true
 	if !latest.due.IsZero() {
 		before := next.pulse
 		if next.pulse, err = f.pulseAt(latest.due); err != nil {
@@ -175,8 +139,9 @@ func (f *feed) read(next *edition, latest news) (err error) {
 		}
 		// Its own notice may have been lost, and other tasks give it flags.
 		latest.stored = latest.stored || before == nil || before.lastTaskChange != next.pulse.lastTaskChange
+		more = next.pulse.lastSeqs[f.taskID] != next.upto || len(latest.ephemeral) > 0
 	}
-	for more := true; more; latest.ephemeral = nil {
+	for ; more; latest.ephemeral = nil {
 		stored, err := f.Store.Events(ctx, f.taskID, next.upto, logPageSize)
 		if err != nil {
 			return err

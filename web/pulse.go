@@ -13,6 +13,8 @@ import (
 type pulse struct {
 	access         store.AccessStamp
 	lastTaskChange int64
+	// lastSeqs has the tasks that were watched.
+	lastSeqs map[string]int64
 	// banners is by whether the visitor is an admin.
 	banners map[bool]string
 }
@@ -42,7 +44,8 @@ func (s *server) readPulse() (*pulse, error) {
 	defer cancel()
 	access, accessErr := s.Store.AccessStamp(ctx)
 	changed, changedErr := s.Store.LastTaskChange(ctx)
-	p, err := &pulse{access, changed, map[bool]string{}}, cmp.Or(accessErr, changedErr)
+	seqs, seqsErr := s.Store.LastSeqs(ctx, s.feeds.taskIDs())
+	p, err := &pulse{access, changed, seqs, map[bool]string{}}, cmp.Or(accessErr, changedErr, seqsErr)
 	for _, isAdmin := range []bool{false, true} {
 		html, renderErr := s.render("banners", s.bannersFor(ctx, audience{isAdmin: isAdmin}.standIn()))
 		p.banners[isAdmin], err = quoted(html), cmp.Or(err, renderErr)

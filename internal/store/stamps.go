@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -20,4 +21,19 @@ func (s *Store) AccessStamp(ctx context.Context) (stamp AccessStamp, err error) 
 func (s *Store) LastTaskChange(ctx context.Context) (at int64, err error) {
 	err = s.read(ctx).Raw("SELECT COALESCE(MAX(updated_at), 0) FROM tasks").Scan(&at).Error
 	return at, err
+}
+
+// LastSeqs is LastSeq for each of the tasks.
+func (s *Store) LastSeqs(ctx context.Context, taskIDs []string) (map[string]int64, error) {
+	last := map[string]int64{}
+	for some := range slices.Chunk(taskIDs, maxBatch) {
+		var rows []taskRow
+		if err := s.read(ctx).Select("id", "last_seq").Find(&rows, "id IN ?", some).Error; err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			last[row.ID] = row.LastSeq
+		}
+	}
+	return last, nil
 }

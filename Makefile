@@ -24,7 +24,7 @@ build:
 
 # BENCH picks some, as in BENCH=Webhooks or BENCH=Features//rewind.
 bench: runtime-tools
-	@scripts/bench '$(BENCH)'
+	@scripts/bench '$(value BENCH)'
 
 dist:
 	scripts/dist $(VERSION) $(PLATFORMS)

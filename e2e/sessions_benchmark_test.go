@@ -1,13 +1,14 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"os"
-	"strconv"
+	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,25 +28,27 @@ const (
 // BenchmarkSessions submits 200 tasks of 10 turns to a server with default settings, and waits for their pull requests.
 // BENCH_SCALE multiplies their number. With CLAUDE_BIN it also weighs Claude Code on the same turns.
 func BenchmarkSessions(b *testing.B) {
-	scale, err := strconv.ParseFloat(cmp.Or(os.Getenv("BENCH_SCALE"), "1"), 64)
-	require.NoError(b, err)
-	count := max(int(usualSessions*scale), 1)
+	count := scaled(b, usualSessions)
 	adoptOrphans(b)
-	w := choresWorld(b)
+	data := b.TempDir()
+	w := choresWorld(b, "HANDOFF_DATA_DIR="+data)
 	server := w.server.cmd.Process.Pid
 
 	var begun, answered atomic.Int64
 	var peak footprint
 	var atOnce int64
 	cpu, began := cpuOf(server), time.Now()
-	var ids []string
+	ids := make([]string, count)
+	var submitting sync.WaitGroup
 	for i := range count {
 		steps := slowly(chore(i, handoffTools))
 		steps[0], steps[len(steps)-1] = counting(&begun, steps[0]), counting(&answered, steps[len(steps)-1])
-		ids = append(ids, w.submit(fmt.Sprintf("Chore %d.", i), steps...))
+		submitting.Go(func() { ids[i] = w.submit(fmt.Sprintf("Chore %d.", i), steps...) })
 	}
+	submitting.Wait()
+	require.False(b, b.Failed())
 	for weighed := time.Now(); answered.Load() < int64(count); time.Sleep(100 * time.Millisecond) {
-		require.Less(b, time.Since(began), max(time.Duration(scale), 1)*5*patience, "%d of %d have answered", answered.Load(), count)
+		require.Less(b, time.Since(began), time.Duration(count/usualSessions+1)*3*patience, "%d of %d have answered", answered.Load(), count)
 		// Weighing takes the processor from the sessions, so it is done seldom, and only while their number is at its highest.
 		if running := begun.Load() - answered.Load(); running >= atOnce && time.Since(weighed) > 2*modelLatency {
 			if now := footprintOf(server); running > atOnce || now.pssMiB > peak.pssMiB {
@@ -61,29 +64,32 @@ func BenchmarkSessions(b *testing.B) {
 	for i, id := range ids {
 		w.requireChore(i, id)
 	}
+	require.NoError(b, w.server.signal(syscall.SIGTERM))
+	database, err := os.Stat(filepath.Join(data, "handoff.db"))
+	require.NoError(b, err)
 
 	perSession := peak.pssMiB / float64(atOnce)
-	for unit, value := range map[string]float64{
-		"ns/op": 0, "s": took.Seconds(), "at-once": float64(atOnce), "cpu-s/session": cpu.Seconds() / float64(count), "MiB/session": perSession,
+	figures := map[string]float64{
+		"s": took.Seconds(), "at-once": float64(atOnce), "cpu-s/session": cpu.Seconds() / float64(count), "MiB/session": perSession,
 		"processes/session": float64(peak.processes) / float64(atOnce), "descriptors/session": float64(peak.descriptors) / float64(atOnce),
-	} {
-		b.ReportMetric(value, unit)
+		"stored-kB/session": float64(database.Size()) / 1000 / float64(count),
 	}
-	b.Logf("%d sessions, %d at once: %.1f s, %.3f CPU-s and %.2f MiB each", count, atOnce, took.Seconds(), cpu.Seconds()/float64(count), perSession)
 	if claude := os.Getenv("CLAUDE_BIN"); claude != "" {
 		peer := w.weighPeer(claude, count)
-		b.ReportMetric(peer, "peer-MiB/session")
-		assert.False(b, scale >= 1 && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f", perSession, peer)
+		figures["peer-MiB/session"] = peer
+		assert.False(b, count >= usualSessions && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f", perSession, peer)
 	}
-	if scale <= 1 {
+	report(b, figures)
+	b.Log(figures) // A benchmark that fails reports nothing.
+	if count <= usualSessions {
 		assert.EqualValues(b, count, atOnce)
 		assert.Less(b, took, sessionsLimit)
 	}
 }
 
 // choresWorld serves a repository of 50 source files.
-func choresWorld(b *testing.B) *world {
-	w := newWorld(b, githubtest.RepoConfig{})
+func choresWorld(b *testing.B, env ...string) *world {
+	w := newWorld(b, githubtest.RepoConfig{}).with(env...)
 	files := map[string]string{}
 	for i := range 50 {
 		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i), 20)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -28,9 +29,11 @@ func (r *room) use(ctx context.Context, do func(*sandbox.Box) error) error {
 		}
 	}
 	defer r.leave()
-	if err := r.enter(ctx); err != nil {
+	vacate, err := r.enter(ctx)
+	if err != nil {
 		return err
 	}
+	defer time.AfterFunc(longestCommand, vacate).Stop()
 	box, err := r.open()
 	if err != nil {
 		return err

@@ -10,13 +10,13 @@ import (
 const (
 	// A sandbox rests when it has been unused for idleBeforeRest, or for pauseBeforeRest once a pause is expected.
 	idleBeforeRest, pauseBeforeRest = 2 * time.Second, 30 * time.Millisecond
-	// longestStay is how long a sandbox keeps its place. One that takes longer is probably waiting, and goes on without.
-	longestStay = 500 * time.Millisecond
+	// A sandbox goes on without its place after longestStay, or once a command has taken longestCommand, which is probably waiting.
+	longestStay, longestCommand = 2 * time.Second, 500 * time.Millisecond
 )
 
 // places bounds the sandboxes that have just started or woken. When the processors are behind, the others
 // wait here, where that takes no memory.
-var places = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+var places = make(chan struct{}, 6*runtime.GOMAXPROCS(0))
 
 // waking follows whether one sandbox is awake.
 type waking struct {
@@ -28,27 +28,31 @@ type waking struct {
 	vacate func()
 }
 
-// enter waits for a place if the sandbox rests. The caller must leave, also after an error.
-func (r *room) enter(ctx context.Context) error {
+// enter waits for a place if the sandbox rests, and returns what gives that up. The caller must leave, also after an error.
+func (r *room) enter(ctx context.Context) (vacate func(), err error) {
 	w := &r.waking
 	w.mu.Lock()
 	w.users, w.timer = w.users+1, nil
-	isAwake := w.vacate != nil
+	vacate = w.vacate
 	w.mu.Unlock()
-	if isAwake {
-		return nil
+	if vacate != nil {
+		return vacate, nil
 	}
 	select {
 	case places <- struct{}{}:
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
-	vacate := sync.OnceFunc(func() { <-places })
+	vacate = sync.OnceFunc(func() { <-places })
 	time.AfterFunc(longestStay, vacate)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.vacate = vacate
-	return nil
+	if w.vacate != nil {
+		vacate() // Another call has woken it meanwhile.
+	} else {
+		w.vacate = vacate
+	}
+	return w.vacate, nil
 }
 
 func (r *room) leave() {

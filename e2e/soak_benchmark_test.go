@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const soakTasks, soakRound = 400, 20
+
+// BenchmarkSoak runs 400 chores, 20 at a time, with a model that answers at once. It compares what the server holds
+// after the first fifth and at the end, and times it idle before and after. BENCH_SCALE multiplies their number.
+func BenchmarkSoak(b *testing.B) {
+	w := choresWorld(b)
+	idle := func() float64 { return w.cpuPercentDuring(func() { time.Sleep(20 * time.Second) }) }
+	figures := map[string]float64{"idle-cpu-%": idle()}
+	rounds := max(scaled(b, soakTasks)/soakRound, 2)
+	var early map[string]float64
+	for round := range rounds {
+		var ids []string
+		for i := range soakRound {
+			n := round*soakRound + i
+			ids = append(ids, w.submit(fmt.Sprintf("Chore %d.", n), chore(n, handoffTools)...))
+		}
+		for _, id := range ids {
+			w.rests(id, "in_review")
+			w.act(id, "close", nil)
+		}
+		if round == (rounds-1)/5 {
+			early = w.holdings()
+		}
+	}
+	// The margins are for what comes and goes, such as idle connections. A leak of one in ten tasks passes them.
+	margins := map[string]float64{"heap-MiB": 4, "goroutines": 30, "descriptors": 30, "processes": 2}
+	for name, late := range w.holdings() {
+		figures["early-"+name], figures["late-"+name] = early[name], late
+		assert.LessOrEqual(b, late, early[name]+margins[name], name)
+	}
+	figures["late-idle-cpu-%"] = idle()
+	assert.Less(b, max(figures["idle-cpu-%"], figures["late-idle-cpu-%"]), 2.0, "idle CPU")
+	report(b, figures)
+	b.Log(figures)
+}
+
+// holdings is the least of each thing that the server holds over a few seconds, in which the last tasks' work ends.
+func (w *world) holdings() map[string]float64 {
+	least := map[string]float64{}
+	for range 10 {
+		time.Sleep(time.Second)
+		_, metrics := w.call(http.MethodGet, "/metrics", nil)
+		tree := footprintOf(w.server.cmd.Process.Pid)
+		for name, now := range map[string]float64{
+			"heap-MiB":   numberAfter("\ngo_memstats_next_gc_bytes ", string(metrics)) / 2 / (1 << 20), // The goal is twice what is live.
+			"goroutines": numberAfter("\ngo_goroutines ", string(metrics)), "descriptors": float64(tree.descriptors), "processes": float64(tree.processes),
+		} {
+			assert.Positive(w.t, now, name)
+			if before, seen := least[name]; !seen || now < before {
+				least[name] = now
+			}
+		}
+	}
+	return least
+}

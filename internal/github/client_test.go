@@ -33,11 +33,7 @@ func TestRepositoryWithAListValuedProperty(t *testing.T) {
 	w := newWorld(t)
 	repo, err := w.client.Repository(t.Context(), "ACME/widgets")
 	require.NoError(t, err)
-	assert.NotZero(t, repo.ID)
-	assert.Equal(t, github.Repository{
-		ID: repo.ID, OwnerID: w.server.AddUser("acme").ID, FullName: repoName, DefaultBranch: "main",
-		URL: w.repo.URL, CanPush: true, HasIssues: true,
-	}, repo)
+	assert.Equal(t, github.Repository{FullName: repoName, DefaultBranch: "main", CanPush: true}, repo)
 }
 
 func TestCanWrite(t *testing.T) {

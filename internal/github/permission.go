@@ -55,13 +55,3 @@ func (c *Client) permission(ctx context.Context, repo, login string) (permission
 	}
 	return permission, level.GetUser().GetID(), err
 }
-
-// IsAssignable reports whether issues of repo can be assigned to login. An App's bot never can.
-func (c *Client) IsAssignable(ctx context.Context, repo, login string) (bool, error) {
-	r, err := c.in(repo)
-	if err != nil || login == "" {
-		return false, err
-	}
-	assignable, _, err := r.api.Issues.IsAssignee(ctx, r.owner, r.name, url.PathEscape(login))
-	return assignable, r.classify(err, "asking whether %s can be assigned in %s", login, r)
-}

@@ -10,9 +10,8 @@ import (
 
 // Repository is a repository as whoever acts in it sees it.
 type Repository struct {
-	ID, OwnerID                  int64
-	FullName, DefaultBranch, URL string
-	CanPush, HasIssues, Archived bool
+	FullName, DefaultBranch string
+	CanPush, Archived       bool
 }
 
 // repositoryAnswer hides go-github's CustomProperties, which fails on a property that holds a list.
@@ -39,14 +38,5 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 	if installed.ID != 0 {
 		canPush = installed.Permissions["contents"] == "write" // The repository's own field describes people.
 	}
-	return Repository{
-		ID:            found.GetID(),
-		OwnerID:       found.GetOwner().GetID(),
-		FullName:      found.GetFullName(),
-		DefaultBranch: found.GetDefaultBranch(),
-		URL:           found.GetHTMLURL(),
-		CanPush:       canPush,
-		HasIssues:     found.GetHasIssues(),
-		Archived:      found.GetArchived(),
-	}, nil
+	return Repository{FullName: found.GetFullName(), DefaultBranch: found.GetDefaultBranch(), CanPush: canPush, Archived: found.GetArchived()}, nil
 }

@@ -126,12 +126,9 @@ func TestRequestReviewersPassesOverThoseWhoCannotBeAsked(t *testing.T) {
 	assert.Equal(t, [][]string{{"reader", "bot"}, {"core"}}, [][]string{pull.Reviewers, pull.Teams})
 }
 
-func TestWhoIsAssignable(t *testing.T) {
+func TestWhetherCopilotIsAssignable(t *testing.T) {
 	w := newWorld(t)
 	w.withApp("")
-	for login, want := range map[string]bool{"bot": true, "handoff[bot]": false, "stranger": false, "": false} {
-		assert.Equal(t, want, must(w.client.IsAssignable(t.Context(), repoName, login)), login)
-	}
 	assert.False(t, must(w.client.CopilotIsAssignable(t.Context(), repoName)))
 	w.repo.SetCopilot(githubtest.Copilot{Assignable: true})
 	assert.True(t, must(w.client.CopilotIsAssignable(t.Context(), repoName)))

@@ -32,13 +32,6 @@ func (s *Server) profile(user User) reply {
 	return ok(fill(profile, time.Unix(user.ID, 0).UTC(), "created_at updated_at"))
 }
 
-func checkAssignee(c *call) reply {
-	if c.repo.assignable(c.PathValue("assignee")) {
-		return reply{status: http.StatusNoContent}
-	}
-	return notFound
-}
-
 func getPermission(c *call) reply {
 	login := c.PathValue("username")
 	if _, known := c.server.users[strings.ToLower(login)]; !known {

@@ -229,7 +229,6 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	repo.SetCopilot(Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
 	must(client.Selves(ctx))
 	must(client.ReadToken(ctx, name))
-	must(client.IsAssignable(ctx, name, "reader"))
 	must(client.IsProtected(ctx, name, "copilot/topic"))
 	must(client.WorkflowTokenWrites(ctx, name))
 	must(client.UpdatedIssues(ctx, name, now().Add(-time.Hour)))

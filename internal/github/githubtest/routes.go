@@ -41,7 +41,6 @@ var routes = []route{
 	{http.MethodGet, repoPath + "/collaborators/{username}/permission", Write, getPermission},
 	{http.MethodGet, repoPath + "/labels/{name}", Read, getLabel},
 	{http.MethodPost, repoPath + "/labels", Write, createLabel},
-	{http.MethodGet, repoPath + "/assignees/{assignee}", Read, checkAssignee},
 	{http.MethodGet, repoPath + "/copilot/cloud-agent/configuration", Write, getCopilotSettings},
 
 	{http.MethodGet, repoPath + "/issues", Read, listIssues},

@@ -77,7 +77,7 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions, PlanFirst: r.PlanFirst, SecondReviewer: r.SecondReviewer,
 	}
 	if r.Enabled != nil {
-		change.Agent = agentWord(*r.Enabled)
+		change.Agent = new(policy.Word(*r.Enabled))
 	}
 	if r.FirewallEnabled != nil {
 		change.Firewall = new(policy.Word(*r.FirewallEnabled))
@@ -90,10 +90,6 @@ func (r RepositorySettings) change() delegate.RepositoryChange {
 		change.Checks = new(listOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
 	}
 	return change
-}
-
-func agentWord(enabled bool) *string {
-	return new(policy.Word(enabled))
 }
 
 type newRepository struct {

@@ -41,7 +41,7 @@ type rewindOutcome struct {
 
 func rewindOutcomeOf(r delegate.RewindResult, err error) (rewindOutcome, error) {
 	return rewindOutcome{
-		Restored: append([]string{}, r.Restored...), Skipped: append([]rewind.Skip{}, r.Skipped...),
+		Restored: orEmpty(r.Restored), Skipped: orEmpty(r.Skipped),
 		Diff: strings.ToValidUTF8(string(r.Patch), "\uFFFD"), DiffTruncated: r.Truncated,
 		Head: r.Head, Commit: r.Commit, CanRevert: r.CanRevert, RevertCommit: r.RevertCommit,
 	}, err

@@ -56,7 +56,7 @@ func namedValueOf(v store.Value) namedValue {
 }
 
 func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
-	kind := delegate.ValueKind(secret)
+	kind := store.ValueKind(secret)
 	one := "/" + kind + "s/{name}"
 	register(api, level.operation("GET /"+kind+"s", http.StatusOK, "List the "+kind+"s"),
 		func(ctx context.Context, in *ScopePath) (valueList, error) {

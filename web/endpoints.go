@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -82,7 +81,7 @@ func (s *server) saveEndpoint(c *gin.Context, v *tabView) error {
 	}
 	_, secret, err := s.AddEndpoint(c.Request.Context(), delegate.NewEndpoint{
 		Name: c.PostForm("name"), URL: c.PostForm("url"), Events: orEmpty(c.PostFormArray("events")),
-		Scopes: strings.Fields(strings.ReplaceAll(c.PostForm("scopes"), ",", " ")),
+		Scopes: postedWords(c, "scopes"),
 	})
 	if err == nil {
 		v.Notes = []string{secret}

@@ -22,9 +22,9 @@ type ruleToAllow struct {
 }
 
 func (s *server) allowAndResume(c *gin.Context) error {
-	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return s.AllowAndResume(ctx, by, id, c.PostForm("rule"))
-	}})(c)
+	})(c)
 }
 
 func blockNote(p event.FirewallBlocked) *note {
@@ -34,7 +34,7 @@ func blockNote(p event.FirewallBlocked) *note {
 func hostsNote(p event.HostsReached) *note {
 	hosts := slices.Sorted(maps.Keys(p.Requests))
 	if p.Others > 0 {
-		hosts = append(hosts, "and other hosts with "+count(p.Others, "request"))
+		hosts = append(hosts, "and other hosts with "+task.Count(p.Others, "request"))
 	}
 	return &note{"", p.Source + " reached " + strings.Join(hosts, ", ") + "."}
 }

@@ -85,6 +85,11 @@ func postedNumber[N int | int64](c *gin.Context, name string) N {
 	return N(n)
 }
 
+// postedWords reads a field that lists things with spaces or commas between them.
+func postedWords(c *gin.Context, name string) []string {
+	return strings.Fields(strings.ReplaceAll(c.PostForm(name), ",", " "))
+}
+
 type field struct {
 	ID, Kind, Name, Label, Hint string
 	Value, Cause, Fixed         string

@@ -97,7 +97,7 @@ func (v *insightsView) offerFilters(repositories []string) {
 	}
 	for _, days := range v.choices["days"] {
 		n, _ := strconv.Atoi(days)
-		v.labels["days"][days] = count(n, "day")
+		v.labels["days"][days] = task.Count(n, "day")
 	}
 }
 
@@ -132,7 +132,7 @@ func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.I
 	v.Steps = tableOf("Day", insights.Steps)
 	layout := "2 Jan"
 	if filter.Step > day {
-		v.Steps.Heading, layout = count(int(filter.Step/day), "day")+" from", date
+		v.Steps.Heading, layout = task.Count(int(filter.Step/day), "day")+" from", date
 	}
 	labels := make([]string, len(insights.Steps))
 	for i := range labels {
@@ -143,7 +143,7 @@ func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.I
 	v.Plots = []plot{
 		mergeRate.plot(insights, labels, fmt.Sprintf("%s merged, %s closed, %s still open",
 			task.Grouped(total.Merged), task.Grouped(total.Closed), task.Grouped(total.Proposed-total.Merged-total.Closed))),
-		timeToReview.plot(insights, labels, "Median of "+count(len(total.ReviewSeconds), "pull request")+", from ready to first review"),
+		timeToReview.plot(insights, labels, "Median of "+task.Count(len(total.ReviewSeconds), "pull request")+", from ready to first review"),
 		costPerMerge.plot(insights, labels, "All tasks' cost ("+total.CostText()+") over those merged. "+total.Caveat()),
 	}
 }

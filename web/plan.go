@@ -35,9 +35,9 @@ func planOf(t task.Task) *planAnswer {
 }
 
 func (s *server) approvePlan(c *gin.Context) error {
-	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return s.ApprovePlan(ctx, by, id, postedNumber[int](c, "revision"))
-	}})(c)
+	})(c)
 }
 
 func (s *server) approvePlanFromAPI(ctx context.Context, in *struct {

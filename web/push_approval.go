@@ -27,7 +27,7 @@ func heldPushOf(t task.Task) *heldPush {
 }
 
 func (s *server) approvePush(c *gin.Context) error {
-	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return s.ApprovePush(ctx, by, id, c.PostForm("commit"))
-	}})(c)
+	})(c)
 }

@@ -71,6 +71,12 @@ func TestAWaitingTaskHasItsLaneAndTakesAChoiceWithARemark(t *testing.T) {
 	assert.Contains(t, s.page(path), `<div id="question"></div>`)
 }
 
+func TestAWaitingTaskSaysWhatItWaitsFor(t *testing.T) {
+	s := newSite(t)
+	assert.Contains(t, s.page("/tasks/"+s.waitingOn(whichDatabase).ID), `role="status">Waiting for an answer<`)
+	assert.Contains(t, s.page("/tasks/"+s.waitingOn(mayDeploy).ID), `role="status">Waiting for approval<`)
+}
+
 func TestACallToApproveIsShownWholeWithItsHiddenCharacters(t *testing.T) {
 	s := newSite(t)
 	long := strings.Repeat("true; ", 20_000)

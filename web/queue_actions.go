@@ -108,9 +108,9 @@ func (s *server) routeQueuePages(get, post func(string, handler)) {
 	get("/live", s.streamQueue)
 	post(bulkPath, s.postBulk)
 	get("/tasks/:id"+assigneesRoute, s.showAssignees)
-	post("/tasks/:id/claim", s.act(taskAction{do: s.Claim}))
-	post("/tasks/:id/release", s.act(taskAction{do: s.Release}))
-	post("/tasks/:id/reassign", func(c *gin.Context) error { return s.act(taskAction{do: s.reassignTo(postedAssignee(c))})(c) })
+	post("/tasks/:id/claim", s.act(s.Claim))
+	post("/tasks/:id/release", s.act(s.Release))
+	post("/tasks/:id/reassign", func(c *gin.Context) error { return s.act(s.reassignTo(postedAssignee(c)))(c) })
 }
 
 type assignee struct {

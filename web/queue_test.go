@@ -158,3 +158,13 @@ func TestATaskHasTheSizeOfItsStoredDiff(t *testing.T) {
 	assert.Contains(t, s.page("/api/agents/tasks/"+w.ID), `"size":{"files":2,"additions":2,"deletions":1}`)
 	assert.Regexp(t, `\+2<.*−1<.*2 files`, s.page("/"))
 }
+
+func TestRemovingAPersonReleasesTheirClaims(t *testing.T) {
+	m := newTeam(t)
+	theirs, other := "/api/agents/tasks/"+m.submitTo(plainRepoName, "Fix the cart").ID, "/api/agents/tasks/"+m.submitTo(plainRepoName, "Add a footer").ID
+	require.Equal(t, http.StatusOK, m.call("POST", other+"/claim", "").status)
+	require.Equal(t, http.StatusOK, m.guest("Grace", "write").call("POST", theirs+"/claim", "").status)
+	require.Equal(t, http.StatusSeeOther, m.post("/settings/people?do=remove", m.newestPerson()).status)
+	assert.Contains(t, m.page(theirs), `"owners":["Admin"],"claimant":null`)
+	assert.Contains(t, m.page(other), `"claimant":{"id":-1,`)
+}

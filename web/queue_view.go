@@ -82,9 +82,7 @@ func (v queueViewer) rowOf(t task.Task) queueRow {
 }
 
 // Holds reports whether the visitor has claimed the task.
-func (v visitor) Holds(t task.Task) bool {
-	return t.Claimed() && slices.Contains([]int64{-v.ID, v.GitHubID}, t.Claimant.CreatorID())
-}
+func (v visitor) Holds(t task.Task) bool { return v.Is(t.Claimant) }
 
 // Since is what the task's age counts from: how long it has run, or else how long it has waited.
 func (r queueRow) Since() time.Time {

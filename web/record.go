@@ -51,20 +51,15 @@ func (s *server) recordKeys() []recordKey {
 }
 
 func (s *server) routeRecordAPI(api huma.API) {
-	register(api, operation("GET "+tasksRoute+"/{id}/record", http.StatusOK, "Get the record of a task"),
-		func(ctx context.Context, in *struct {
-			ID string `path:"id"`
-		}) (taskRecord, error) {
-			return s.recordJSON(ctx, in.ID, nil)
-		})
+	register(api, operation("GET "+taskRoute+"/record", http.StatusOK, "Get the record of a task"),
+		func(ctx context.Context, in *TaskPath) (taskRecord, error) { return s.recordJSON(ctx, in.ID, nil) })
 	for _, key := range s.recordKeys() {
 		register(api, operation("GET /api/agents/repos/{owner}/{repo}/"+key.path+"/{name}", http.StatusOK, "Get the record of a "+key.noun),
 			func(ctx context.Context, in *struct {
-				Owner string `path:"owner"`
-				Repo  string `path:"repo"`
-				Name  string `path:"name"`
+				RepositoryPath
+				Name string `path:"name"`
 			}) (taskRecord, error) {
-				id, err := key.find(ctx, in.Owner+"/"+in.Repo, in.Name)
+				id, err := key.find(ctx, in.name(), in.Name)
 				return s.recordJSON(ctx, id, err)
 			})
 	}

@@ -75,7 +75,7 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change.Checks, change.PlanFirst = new(checksIn(c.Request.PostForm)), new(c.PostForm("plan_first") != "")
 	// A switch that was left alone must not turn what a level above says into the repository's own word.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
-		change.Agent = agentWord(position != "off")
+		change.Agent = new(policy.Word(position != "off"))
 	}
 	if _, shown := c.GetPostForm("push_approval"); shown && v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
 		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
@@ -86,7 +86,7 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
 	if label, shown := c.GetPostForm("trigger_label"); shown {
 		change.TriggerLabel = &label
-		change.TriggerMentions = new(strings.Fields(strings.ReplaceAll(c.PostForm("trigger_mentions"), ",", " ")))
+		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
 	}
 	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
 	if v.ForAdmin {

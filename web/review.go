@@ -33,17 +33,17 @@ func (s *server) routeReviewPages(get, post func(string, handler)) {
 	post("/tasks/:id/merge", s.merge)
 	for _, action := range s.reviewActions() {
 		post("/tasks/:id/"+action.name, func(c *gin.Context) error {
-			return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+			return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 				return action.do(ctx, by, id, c.PostForm("commit"))
-			}})(c)
+			})(c)
 		})
 	}
 }
 
 func (s *server) merge(c *gin.Context) error {
-	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return s.Merge(ctx, by, id, c.PostForm("commit"), c.PostForm("merge_method"))
-	}})(c)
+	})(c)
 }
 
 // reviewBox shows where a review stands, and what the visitor can do next.

@@ -101,8 +101,8 @@ func (s *server) confirmRewind(c *gin.Context) error {
 }
 
 func (s *server) revertAttempt(c *gin.Context) error {
-	return s.act(taskAction{do: func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		_, err := s.RevertAttempt(ctx, by, id, c.PostForm("commit"))
 		return task.Task{ID: id}, err
-	}})(c)
+	})(c)
 }

@@ -1,12 +1,11 @@
 package web
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -14,7 +13,7 @@ import (
 type taskAction struct {
 	name, label string
 	offered     func(task.Task) bool
-	do          func(context.Context, store.User, string) (task.Task, error)
+	do          delegate.Verb
 }
 
 func (s *server) taskActions() []taskAction {
@@ -119,9 +118,9 @@ func (s *server) sendMessage(c *gin.Context) error {
 	return nil
 }
 
-func (s *server) act(action taskAction) handler {
+func (s *server) act(verb delegate.Verb) handler {
 	return func(c *gin.Context) error {
-		t, err := action.do(c.Request.Context(), visitorOf(c).User, c.Param("id"))
+		t, err := verb(c.Request.Context(), visitorOf(c).User, c.Param("id"))
 		if err != nil {
 			p := problemOf(err)
 			return s.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -46,20 +47,13 @@ func ago(moment time.Time) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return count(int(age/time.Minute), "minute") + " ago"
+		return task.Count(int(age/time.Minute), "minute") + " ago"
 	case age < day:
-		return count(int(age/time.Hour), "hour") + " ago"
+		return task.Count(int(age/time.Hour), "hour") + " ago"
 	case age < 30*day:
-		return count(int(age/day), "day") + " ago"
+		return task.Count(int(age/day), "day") + " ago"
 	}
 	return moment.Format("on 2 Jan 2006")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return task.Grouped(int64(n)) + " " + noun
 }
 
 func phaseLabel(phase task.Phase) string {
@@ -72,6 +66,14 @@ func phaseLabel(phase task.Phase) string {
 		return "Waiting for an answer"
 	}
 	return strings.TrimSuffix(untrusted.Sentence(string(phase)), ".")
+}
+
+// statusOf is phaseLabel that says what a task waits for.
+func statusOf(phase task.Phase, question *event.Question) string {
+	if phase == task.WaitingForUser && (question == nil || question.Tool != "") {
+		return "Waiting for approval"
+	}
+	return phaseLabel(phase)
 }
 
 // indent lays JSON out for reading.

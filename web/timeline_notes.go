@@ -72,7 +72,7 @@ func asideOf(e event.Event) (a *aside) {
 	})
 	event.On(e, func(p event.CompactionComplete) {
 		a = &aside{
-			Who: "Handoff", What: "shortened the conversation from " + count(int(p.PreCompactionTokens), "token"),
+			Who: "Handoff", What: "shortened the conversation from " + task.Count(int(p.PreCompactionTokens), "token"),
 			Text: cmp.Or(p.SummaryContent, "The output of older calls was removed. Everything else was kept."),
 		}
 	})

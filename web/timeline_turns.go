@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
 )
 
 func (t *timeline) followTurns(e event.Event) {
@@ -27,12 +28,12 @@ func (t *timeline) followTurns(e event.Event) {
 func rewindNote(p event.Rewound, what string) *note {
 	text := cmp.Or(p.By, "A person") + " " + what
 	if p.Files {
-		text += ", which restored " + count(len(p.Restored), "file")
+		text += ", which restored " + task.Count(len(p.Restored), "file")
 	} else {
 		text += ", and kept the files"
 	}
 	if len(p.Skipped) > 0 {
-		text += " and left " + count(len(p.Skipped), "other")
+		text += " and left " + task.Count(len(p.Skipped), "other")
 	}
 	return &note{"warning", text + "."}
 }

@@ -61,7 +61,7 @@ func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
 	view := valuesView{v, []valueGroup{{Title: "Secrets", Secret: true}, {Title: "Variables"}}}
 	for i := range view.Groups {
 		group := &view.Groups[i]
-		group.Kind = delegate.ValueKind(group.Secret)
+		group.Kind = store.ValueKind(group.Secret)
 		start := url.Values{}
 		if group.Secret {
 			start.Set("name", c.Query("add"))
@@ -88,7 +88,7 @@ func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
 
 func (s *server) saveValue(c *gin.Context, v *tabView) error {
 	kind, removing := strings.CutPrefix(v.action, "remove-")
-	change := delegate.ValueChange{Name: c.PostForm("name"), Secret: kind != delegate.ValueKind(false), Text: new(c.PostForm("value"))}
+	change := delegate.ValueChange{Name: c.PostForm("name"), Secret: kind != store.ValueKind(false), Text: new(c.PostForm("value"))}
 	if removing {
 		return s.RemoveValue(c.Request.Context(), v.Scope, change.Secret, change.Name)
 	}
@@ -98,7 +98,7 @@ func (s *server) saveValue(c *gin.Context, v *tabView) error {
 		}
 	}
 	// Only emptying the list widens access. A new value under a known name keeps it.
-	if selected := strings.Fields(strings.ReplaceAll(c.PostForm("selected_repositories"), ",", " ")); len(selected) > 0 {
+	if selected := postedWords(c, "selected_repositories"); len(selected) > 0 {
 		change.Selected = &selected
 	} else if c.PostForm("was_selected") != "" {
 		change.AllRepositories = new(true)

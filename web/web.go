@@ -101,9 +101,9 @@ func (s *server) routePages(pages *gin.RouterGroup) {
 	get("/tasks/:id/rewind", s.showRewind)
 	post("/tasks/:id/rewind", s.confirmRewind)
 	post("/tasks/:id/revert", s.revertAttempt)
-	post("/tasks/:id/revert-merged", s.act(taskAction{do: s.RevertMerged}))
+	post("/tasks/:id/revert-merged", s.act(s.RevertMerged))
 	for _, action := range s.taskActions() {
-		post("/tasks/:id/"+action.name, s.act(action))
+		post("/tasks/:id/"+action.name, s.act(action.do))
 	}
 
 	for _, base := range []string{setupPath, settingsPath} {

@@ -28,10 +28,7 @@ func (s *Service) Role(ctx context.Context, user store.User, name string) (store
 	if !repositoryName.MatchString(name) {
 		return store.NoRole, nil
 	}
-	repo, err := s.Store.Repository(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		repo, err = newRepository(name), nil // A level above may enable it.
-	}
+	repo, err := s.RepositoryOrNew(ctx, name) // A level above may enable it.
 	if err != nil {
 		return store.NoRole, err
 	}

@@ -3,7 +3,6 @@ package delegate
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -19,12 +18,12 @@ func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.
 	if head == repo.DefaultBranch || head == draft.BaseRef {
 		return refuse("head_ref", "Handoff never pushes to the default branch or to a task's base, and %s is one.", head)
 	}
-	others, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo.Name, HeadRef: head})
+	others, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo.Name, HeadRef: head, Phases: task.OpenPhases})
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(others, func(t task.Task) bool { return !t.Phase.Over() }); i >= 0 {
-		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head, s.Settings.TaskURL(others[i].ID))
+	if len(others) > 0 {
+		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head, s.Settings.TaskURL(others[0].ID))
 	}
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()

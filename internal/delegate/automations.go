@@ -36,11 +36,10 @@ func (c AutomationChange) applyTo(a *store.Automation) {
 	for field, given := range map[*string]*string{
 		&a.Name: c.Name, &a.Prompt: c.Prompt, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone, &a.BaseRef: c.BaseRef, &a.Model: c.Model, &a.Agent: c.Agent,
 	} {
-		if given != nil {
-			*field = pasted(*given)
-		}
+		setPasted(field, given)
 	}
-	a.Paused, a.TimeZone = *cmp.Or(c.Paused, &a.Paused), cmp.Or(a.TimeZone, "UTC")
+	set(&a.Paused, c.Paused)
+	a.TimeZone = cmp.Or(a.TimeZone, "UTC")
 }
 
 // Automation returns one of a repository's.

@@ -45,9 +45,7 @@ func (s *Service) SetBudgets(ctx context.Context, scope store.Scope, change Budg
 		changeBudget(&budgets.Month, "month", change.MonthUSD, change.MonthTokens)); err != nil {
 		return err
 	}
-	if change.Unreviewed != nil {
-		budgets.Unreviewed = *change.Unreviewed
-	}
+	set(&budgets.Unreviewed, change.Unreviewed)
 	switch {
 	case budgets.Unreviewed != 0 && scope == store.Instance:
 		return refuse("max_unreviewed", "The cap on unreviewed pull requests is set for each repository.")

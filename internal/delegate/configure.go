@@ -80,6 +80,3 @@ func withProfile(user store.User, name, email string) (store.User, error) {
 	}
 	return user, nil
 }
-
-// pasted drops what copying from a page or a file adds to a value.
-func pasted(text string) string { return strings.TrimSpace(untrusted.Visible(text)) }

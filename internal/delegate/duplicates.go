@@ -57,7 +57,7 @@ func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []ta
 
 // openTasks returns those that the issues were assigned to, however old, and then the newest.
 func (s *Service) openTasks(ctx context.Context, repo string, issues []int) (tasks []task.Task) {
-	filter := store.TaskFilter{Repo: repo, Phases: slices.DeleteFunc(slices.Clone(task.Phases), task.Phase.Over), Limit: maxComparedTasks}
+	filter := store.TaskFilter{Repo: repo, Phases: task.OpenPhases, Limit: maxComparedTasks}
 	for _, filter.Issue = range append(slices.Clone(issues), 0) {
 		some, err := s.Store.Tasks(ctx, filter)
 		if err != nil {

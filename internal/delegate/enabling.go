@@ -9,6 +9,15 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
+// RepositoryOrNew returns a stored repository, or the settings that an unknown one would start with.
+func (s *Service) RepositoryOrNew(ctx context.Context, name string) (store.Repository, error) {
+	repo, err := s.Store.Repository(ctx, name)
+	if errors.Is(err, store.ErrNotFound) && repositoryName.MatchString(name) {
+		return newRepository(name), nil
+	}
+	return repo, err
+}
+
 // findRepository is Repository that also finds one on GitHub which a level above has enabled.
 // That one is tested, and has no ID until keep stores it.
 func (s *Service) findRepository(ctx context.Context, name string) (store.Repository, error) {

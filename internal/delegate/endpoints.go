@@ -41,7 +41,7 @@ func (s *Service) AddEndpoint(ctx context.Context, given NewEndpoint) (e store.E
 		return e, "", refuse("events", "Choose one or more of the events %s.", strings.Join(task.NoticeEvents, ", "))
 	}
 	for _, scope := range given.Scopes {
-		if !repositoryName.MatchString(scope) && !repositoryName.MatchString(scope+"/repo") {
+		if !repositoryName.MatchString(scope) && !isOwnerName(scope) {
 			return e, "", refuse("scopes", "%q is neither an organization, such as acme, nor a repository, such as acme/shop.", untrusted.Line(scope, 100))
 		}
 	}

@@ -42,14 +42,11 @@ func (s *Service) RetryOutage(ctx context.Context, _ store.User, id string) (tas
 	if !t.InOutage() {
 		return t, fmt.Errorf("%w: no outage has stopped it", task.ErrStale)
 	}
-	stuck, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: t.Repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
+	stuck, err := s.Store.TasksInOutage(ctx, t.Repo)
 	if err != nil {
 		return t, err
 	}
 	for _, other := range stuck {
-		if !other.InOutage() {
-			continue
-		}
 		if _, err := s.Store.Apply(ctx, other.ID, task.RetryRequested{}); err != nil && !errors.Is(err, task.ErrStale) {
 			return t, err
 		}

@@ -62,7 +62,7 @@ func (s *Service) StartGitHubApp(ctx context.Context, by store.User, in AppReque
 	case current.Token != "" || s.Settings.Env.GitHub.URL != "":
 		return AppForm{}, refuse("url", "Handoff is connected to %s, so the App must be there too.", current.URL)
 	}
-	if organization != "" && !repositoryName.MatchString(organization+"/repo") {
+	if organization != "" && !isOwnerName(organization) {
 		return AppForm{}, refuse("organization", "Enter the organization's name alone, such as acme.")
 	}
 	if utf8.RuneCountInString(name) > maxAppNameLength {

@@ -3,13 +3,11 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/branch"
-	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -92,13 +90,7 @@ func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
 	return b.RequireAllShown(ctx, t, base)
 }
 
-// notMerged tells the person of a fault whose cause is known.
-func notMerged(err error) error {
-	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
-		return refuseFor("", fmt.Errorf("nothing was merged: %w", err))
-	}
-	return err
-}
+func notMerged(err error) error { return refuseIfKnown("nothing was merged", err) }
 
 func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) (none task.Landing, _ error) {
 	if _, err := s.enabledRepository(ctx, t.Repo); err != nil {

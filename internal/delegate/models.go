@@ -138,13 +138,9 @@ func (c ModelChange) appliedTo(before model.Config) model.Config {
 	config := before
 	config.APIKey = ""
 	for field, given := range map[*string]*string{&config.Provider: c.Provider, &config.Model: c.Model, &config.BaseURL: c.BaseURL, &config.APIKey: c.APIKey} {
-		if given != nil {
-			*field = pasted(*given)
-		}
+		setPasted(field, given)
 	}
-	if c.ContextWindow != nil {
-		config.ContextWindow = *c.ContextWindow
-	}
+	set(&config.ContextWindow, c.ContextWindow)
 	// A key goes only to the address that it was given for.
 	if config.Provider == before.Provider && config.BaseURL == before.BaseURL {
 		config.APIKey = cmp.Or(config.APIKey, before.APIKey)

@@ -44,6 +44,20 @@ func (s *Service) Release(ctx context.Context, by store.User, id string) (task.T
 	return t, heldBy(t.Claimant)
 }
 
+func (s *Service) releaseClaimsOf(ctx context.Context, user store.User) error {
+	person, err := s.PersonOf(ctx, user)
+	if err != nil {
+		return err
+	}
+	owned, err := s.Store.Tasks(ctx, store.TaskFilter{Owner: person, Phases: task.OpenPhases})
+	for _, t := range owned {
+		if _, failure := s.Store.Apply(ctx, t.ID, task.Released{By: person}); !errors.Is(failure, task.ErrStale) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
 func heldBy(claimant task.Person) error {
 	return fmt.Errorf("%w: %s has claimed it. To take it over, reassign it", task.ErrStale, claimant.Name)
 }

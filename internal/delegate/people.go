@@ -64,12 +64,16 @@ func (s *Service) SetAccess(ctx context.Context, id int64, isAdmin bool, grants 
 	return s.Store.SetAccess(ctx, id, isAdmin, grants)
 }
 
-// RemovePerson ends a person's sessions, tokens and roles. Their tasks stay.
+// RemovePerson ends a person's sessions, tokens, roles and claims. Their tasks stay.
 func (s *Service) RemovePerson(ctx context.Context, id int64) error {
-	if _, err := s.changeablePerson(ctx, id); err != nil {
+	user, err := s.changeablePerson(ctx, id)
+	if err != nil {
 		return err
 	}
-	return s.Store.RemoveUser(ctx, id)
+	if err := s.Store.RemoveUser(ctx, id); err != nil {
+		return err
+	}
+	return s.releaseClaimsOf(context.WithoutCancel(ctx), user)
 }
 
 func (s *Service) changeablePerson(ctx context.Context, id int64) (store.User, error) {

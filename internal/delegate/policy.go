@@ -97,9 +97,7 @@ func (c PolicyChange) apply(level *policy.Level) {
 	set(&level.Agent, c.Agent)
 	set(&level.MCP, c.MCP)
 	set(&level.RegistryOnly, c.RegistryOnly)
-	if c.RegistryURL != nil {
-		level.RegistryURL = pasted(*c.RegistryURL)
-	}
+	setPasted(&level.RegistryURL, c.RegistryURL)
 	if c.ManagedSettings == nil {
 		return
 	}
@@ -110,12 +108,6 @@ func (c PolicyChange) apply(level *policy.Level) {
 		level.ManagedSettings = json.RawMessage(text)
 	default:
 		level.ManagedSettings, _ = json.Marshal(text) // A string keeps the file's comments, and always encodes.
-	}
-}
-
-func set[T any](setting, value *T) {
-	if value != nil {
-		*setting = *value
 	}
 }
 

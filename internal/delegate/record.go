@@ -61,7 +61,7 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 	types := []string{
 		event.Terms{}.EventType(), event.Usage{}.EventType(), event.AssistantMessage{}.EventType(), event.PermissionCompleted{}.EventType(),
 	}
-	err = s.Store.EachEventOf(ctx, id, types, func(e event.Event) {
+	err = s.Store.EachEvent(ctx, id, func(e event.Event) {
 		event.On(e, func(terms event.Terms) {
 			if !bytes.Equal(e.Data, lastTerms) {
 				r.Terms, lastTerms = append(r.Terms, DatedTerms{terms, e.Timestamp}), e.Data
@@ -81,7 +81,7 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 		event.On(e, func(p event.PermissionCompleted) {
 			r.Decisions = append(r.Decisions, Decision{e.Timestamp, toolOf[p.ToolCallID], p.Result.Kind == event.Approved, p.By, p.Reason})
 		})
-	})
+	}, types...)
 	if err != nil {
 		return r, err
 	}

@@ -58,10 +58,7 @@ func (s *Service) EnableRepository(ctx context.Context, name string, change Repo
 		return store.Repository{}, refuse("name", "A repository's name has the form owner/repo, such as acme/shop. %q does not.",
 			untrusted.Line(name, 100))
 	}
-	repo, err := s.Store.Repository(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		repo, err = newRepository(name), nil
-	}
+	repo, err := s.RepositoryOrNew(ctx, name)
 	if err != nil {
 		return repo, err
 	}
@@ -131,9 +128,7 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 		// A credential goes only to the address that it was given for.
 		repo.GitURL, repo.Credential = address, store.Credential{}
 	}
-	if change.GitToken != nil {
-		repo.Credential.Token = pasted(*change.GitToken)
-	}
+	setPasted(&repo.Credential.Token, change.GitToken)
 	if change.DeployKey != nil {
 		// ssh refuses a key with CRLF, or without its last line feed.
 		if repo.Credential.DeployKey = pasted(*change.DeployKey); repo.Credential.DeployKey != "" {

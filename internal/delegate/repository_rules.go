@@ -17,7 +17,7 @@ const (
 )
 
 func changeRules(rules *task.Rules, change RepositoryChange) error {
-	rules.PlanFirst = *cmp.Or(change.PlanFirst, &rules.PlanFirst)
+	set(&rules.PlanFirst, change.PlanFirst)
 	return cmp.Or(
 		changeChecks(&rules.Checks, change.Checks),
 		changeNumber(&rules.MaxAttempts, change.MaxAttempts, "max_attempts", "attempts", 1, MaxAttemptsCap),

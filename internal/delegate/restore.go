@@ -11,7 +11,6 @@ import (
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -131,12 +130,8 @@ func (s *Service) openBranch(ctx context.Context, t task.Task) (*branch.Branch, 
 	return (&branch.Keeper{Store: s.Store, Settings: s.Settings}).Open(ctx, t)
 }
 
-// unreachable tells the person of a fault whose cause is known, such as a token that has expired.
 func unreachable(err error) error {
-	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
-		return refuseFor("", fmt.Errorf("nothing was changed, because the branch could not be read: %w", err))
-	}
-	return err
+	return refuseIfKnown("nothing was changed, because the branch could not be read", err)
 }
 
 func (s *Service) planFiles(ctx context.Context, t task.Task, r reversal) (files restoredFiles, result RewindResult, err error) {

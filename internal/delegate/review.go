@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
@@ -40,9 +40,7 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 	if standing.person, err = s.PersonOf(ctx, user); err != nil {
 		return standing, err
 	}
-	// Someone who signs in with GitHub is recorded by their ID here while Handoff is set to another GitHub host.
-	standing.IsRequester = t.RequestedBy(standing.person) || t.RequestedBy(task.Person{ID: user.ID}) ||
-		user.GitHubID != 0 && t.RequestedBy(task.Person{ID: user.GitHubID, Login: user.Login})
+	standing.IsRequester = slices.ContainsFunc(t.Requesters(), user.Is)
 	standing.MayApprove = !standing.IsRequester || t.SharesRequest() && t.RequestedBy(standing.person)
 	standing.HasApproved = t.ApprovedBy(standing.person)
 	standing.Solo, standing.NeedsApproval = repo.SoloReview, !repo.SoloReview && len(t.Approvals()) == 0
@@ -82,7 +80,7 @@ func checkSeen(t task.Task, commit string, offered func(task.Task) bool) error {
 	case t.Phase == task.InReview && t.CanOpenPullRequest():
 		return refuse("", "The task has no pull request. Create one first.")
 	}
-	return fmt.Errorf("%w: it has nothing to review in the phase %q", task.ErrStale, strings.ReplaceAll(string(t.Phase), "_", " "))
+	return fmt.Errorf("%w: it has nothing to review in the phase %q", task.ErrStale, t.Phase.Words())
 }
 
 // Approve records a person's approval of the commit that they saw, on GitHub too if the task is there.

@@ -8,13 +8,15 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
+func isOwnerName(name string) bool { return repositoryName.MatchString(name + "/repo") }
+
 // Scope checks that a scope exists, and spells a repository's as it was added. Any owner's name is an organization.
 func (s *Service) Scope(ctx context.Context, scope store.Scope) (store.Scope, error) {
 	if scope.IsRepository() {
 		repo, err := s.Repository(ctx, string(scope))
 		return repo.Scope(), err
 	}
-	if scope != store.Instance && !repositoryName.MatchString(string(scope)+"/repo") {
+	if scope != store.Instance && !isOwnerName(string(scope)) {
 		return scope, refuse("organization", "An organization's name is the owner in owner/repo, such as acme. %q cannot be one.",
 			untrusted.Line(string(scope), 100))
 	}

@@ -5,6 +5,7 @@
 package delegate
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -53,6 +54,14 @@ func refuseFor(field string, err error) error {
 	return &InputError{Field: field, Message: untrusted.Sentence(untrusted.Clip(fault.Explain(err), 2000))}
 }
 
+// refuseIfKnown tells the person of a fault whose cause is known, such as a token that has expired.
+func refuseIfKnown(outcome string, err error) error {
+	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
+		return refuseFor("", fmt.Errorf("%s: %w", outcome, err))
+	}
+	return err
+}
+
 // cleanPrompt returns what the model will read of a prompt or a message.
 func cleanPrompt(text string, mask func(string) string) (string, error) {
 	if length := utf8.RuneCountInString(strings.ReplaceAll(text, "\r\n", "\n")); length > MaxPromptLength {
@@ -69,3 +78,19 @@ func cleanPrompt(text string, mask func(string) string) (string, error) {
 func forModel(text string, mask func(string) string) string {
 	return mask(untrusted.ForModel(mask(text)))
 }
+
+// set makes one part of a change, in which nil keeps the value.
+func set[T any](setting, value *T) {
+	if value != nil {
+		*setting = *value
+	}
+}
+
+func setPasted(setting, text *string) {
+	if text != nil {
+		*setting = pasted(*text)
+	}
+}
+
+// pasted drops what copying from a page or a file adds to a value.
+func pasted(text string) string { return strings.TrimSpace(untrusted.Visible(text)) }

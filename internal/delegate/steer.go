@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -79,7 +78,7 @@ func (s *Service) resumable(ctx context.Context, id string) (t task.Task, mask f
 func (s *Service) apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {
 	t, err := s.Store.Apply(ctx, id, fact)
 	if errors.Is(err, task.ErrStale) {
-		err = fmt.Errorf("%w: it cannot %s in the phase %q", err, action, strings.ReplaceAll(string(t.Phase), "_", " "))
+		err = fmt.Errorf("%w: it cannot %s in the phase %q", err, action, t.Phase.Words())
 	}
 	return t, err
 }

@@ -17,11 +17,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-const (
-	// lookupTimeout is how long a submission waits to catch a mistyped name. Past it, the
-	// task is stored anyway, and the worker finds out.
-	lookupTimeout = 1500 * time.Millisecond
-)
+// lookupTimeout is how long a submission waits to catch a mistyped name. Past it, the
+// task is stored anyway, and the worker finds out.
+const lookupTimeout = 1500 * time.Millisecond
 
 // Submission is a new task from the browser or the API.
 type Submission struct {
@@ -51,10 +49,13 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 		return task.Task{}, &DuplicateError{draft.Duplicates}
 	}
 	created, err := s.Store.CreateTask(ctx, draft)
-	if errors.Is(err, store.ErrDuplicate) {
-		return s.Store.Task(ctx, draft.ID)
+	switch {
+	case !errors.Is(err, store.ErrDuplicate):
+		return created, err
+	case draft.Adopted:
+		return task.Task{}, refuse("head_ref", "Another task has just taken the branch %s. Send it a message instead.", draft.HeadRef)
 	}
-	return created, err
+	return s.Store.Task(ctx, draft.ID)
 }
 
 // draft checks a submission, and returns its task without storing it.

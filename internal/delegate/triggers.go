@@ -2,7 +2,6 @@ package delegate
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,15 +49,6 @@ func changeTriggers(setting *store.TriggerSettings, change RepositoryChange) err
 	}
 	setting.OwnMentions = &words
 	return nil
-}
-
-// RepositoryOrNew returns a stored repository, or the settings that an unknown one would start with.
-func (s *Service) RepositoryOrNew(ctx context.Context, name string) (store.Repository, error) {
-	repo, err := s.Store.Repository(ctx, name)
-	if errors.Is(err, store.ErrNotFound) && repositoryName.MatchString(name) {
-		return newRepository(name), nil
-	}
-	return repo, err
 }
 
 // Draft returns a task that is not yet stored, in a repository that policy lets the agent work in.

@@ -41,14 +41,6 @@ type ValueChange struct {
 	Selected        *[]string
 }
 
-// ValueKind is the word for a secret or a variable.
-func ValueKind(isSecret bool) string {
-	if isSecret {
-		return "secret"
-	}
-	return "variable"
-}
-
 // SetValue stores a secret or a variable of an organization or a repository.
 func (s *Service) SetValue(ctx context.Context, scope store.Scope, change ValueChange) (store.Value, error) {
 	name, err := checkValueName(change.Name)
@@ -67,10 +59,10 @@ func (s *Service) SetValue(ctx context.Context, scope store.Scope, change ValueC
 		value = others[at]
 		others = slices.Delete(others, at, at+1)
 	} else if change.Text == nil {
-		return store.Value{}, refuse("value", "A new %s needs a value.", ValueKind(change.Secret))
+		return store.Value{}, refuse("value", "A new %s needs a value.", store.ValueKind(change.Secret))
 	}
 	if value.Secret != change.Secret {
-		return store.Value{}, refuse("name", "%s is already a %s here. Remove that first, or choose another name.", name, ValueKind(value.Secret))
+		return store.Value{}, refuse("name", "%s is already a %s here. Remove that first, or choose another name.", name, store.ValueKind(value.Secret))
 	}
 	if err := cmp.Or(changeText(&value, change.Text), changeSelection(&value, change), checkRoom(value, others)); err != nil {
 		return store.Value{}, err
@@ -147,7 +139,7 @@ func (s *Service) Value(ctx context.Context, scope store.Scope, isSecret bool, n
 	if at := slices.IndexFunc(values, func(v store.Value) bool { return strings.EqualFold(v.Name, name) }); at >= 0 {
 		return values[at], nil
 	}
-	return store.Value{}, cmp.Or(err, fmt.Errorf("the %s %q was %w in %s", ValueKind(isSecret), untrusted.Line(name, 200), store.ErrNotFound, scope))
+	return store.Value{}, cmp.Or(err, fmt.Errorf("the %s %q was %w in %s", store.ValueKind(isSecret), untrusted.Line(name, 200), store.ErrNotFound, scope))
 }
 
 // RemoveValue deletes a secret or a variable.

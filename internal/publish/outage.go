@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/describe"
@@ -40,11 +39,10 @@ func (p *Publisher) RunOutage(ctx context.Context, lease *store.Lease) (time.Dur
 }
 
 func (p *Publisher) syncOutage(ctx context.Context, repo string) error {
-	stuck, err := p.Store.Tasks(ctx, store.TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
+	stuck, err := p.Store.TasksInOutage(ctx, repo)
 	if err != nil {
 		return err
 	}
-	stuck = slices.DeleteFunc(stuck, func(t task.Task) bool { return !t.InOutage() })
 	name, record := "outage of "+repo, outageRecord{}
 	if err := p.Store.Setting(ctx, name, &record); err != nil || len(stuck) == 0 && !record.Open {
 		return err

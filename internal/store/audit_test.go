@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -46,6 +47,31 @@ func TestTheAuditLogHasWhatCommittedAndNoSecret(t *testing.T) {
 		}, auditLines(t, s, store.AuditFilter{Actor: "Reviewer", Action: "repository"}))
 		assert.Empty(t, auditLines(t, s, store.AuditFilter{Action: "%"}))
 		assert.Empty(t, auditLines(t, s, store.AuditFilter{Actor: "\x00"}))
+	})
+}
+
+func TestAPublicationIsAuditedOnceInEachPhase(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		_, err := s.SaveRepository(ctx, store.Repository{Name: "acme/shop"})
+		require.NoError(t, err)
+		assigned := draft()
+		assigned.Issue = task.Link{Number: 3, URL: "issues/3"}
+		created, err := s.CreateTask(ctx, assigned)
+		require.NoError(t, err)
+		lease, err := s.Claim(ctx, store.Job{Kind: store.SyncJob, Subject: created.ID}, time.Minute)
+		require.NoError(t, err)
+		acknowledgeTwice := func() {
+			for range 2 {
+				require.NoError(t, lease.FinishPublication(ctx, store.Publication{ID: 1, Kind: task.Acknowledge}))
+			}
+		}
+		acknowledgeTwice()
+		_, err = s.Apply(ctx, created.ID, task.StopRequested{})
+		require.NoError(t, err)
+		acknowledgeTwice()
+		assert.Equal(t, []string{"published.acknowledge acme/shop issues/3 (queued)", "published.acknowledge acme/shop issues/3 (stopped)"},
+			auditLines(t, s, store.AuditFilter{Action: "published"}))
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"gorm.io/gorm"
+
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -49,8 +51,17 @@ func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]even
 
 // Events returns a task's events that come after a sequence number, at most limit of them; -1 means all.
 func (s *Store) Events(ctx context.Context, taskID string, after int64, limit int) ([]event.Event, error) {
+	return eventsOf(s.read(ctx).Where("seq > ?", after).Limit(limit), taskID)
+}
+
+// MainEvents returns those of a task's events that are of the given types, and no sub-agent's.
+func (s *Store) MainEvents(ctx context.Context, taskID string, types ...string) ([]event.Event, error) {
+	return eventsOf(s.read(ctx).Where("agent = '' AND type IN ?", types), taskID)
+}
+
+func eventsOf(query *gorm.DB, taskID string) ([]event.Event, error) {
 	var rows []eventRow
-	err := s.read(ctx).Where("task_id = ? AND seq > ?", taskID, after).Order("seq").Limit(limit).Find(&rows).Error
+	err := query.Where("task_id = ?", taskID).Order("seq").Find(&rows).Error
 	events := make([]event.Event, len(rows))
 	for i, row := range rows {
 		events[i] = row.event()
@@ -58,11 +69,15 @@ func (s *Store) Events(ctx context.Context, taskID string, after int64, limit in
 	return events, err
 }
 
-// EachEvent visits a task's whole log in order, holding one page of it at a time.
-func (s *Store) EachEvent(ctx context.Context, taskID string, visit func(event.Event)) error {
+// EachEvent visits a task's log in order, holding one page of it at a time. Any types that are given narrow it.
+func (s *Store) EachEvent(ctx context.Context, taskID string, visit func(event.Event), types ...string) error {
 	const pageSize = 200
 	for after := int64(0); ; {
-		page, err := s.Events(ctx, taskID, after, pageSize)
+		query := s.read(ctx).Where("seq > ?", after).Limit(pageSize)
+		if types != nil {
+			query = query.Where("type IN ?", types)
+		}
+		page, err := eventsOf(query, taskID)
 		for _, e := range page {
 			visit(e)
 			after = e.Seq

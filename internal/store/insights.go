@@ -61,11 +61,7 @@ type Insights struct {
 func (f InsightFilter) on(db *gorm.DB) *gorm.DB {
 	db = db.Where("created_at >= ? AND created_at < ?", f.Since.UnixMilli(), f.Until.UnixMilli())
 	if f.Within != nil {
-		keys := make([]string, len(f.Within))
-		for i, name := range f.Within {
-			keys[i] = repoKey(name)
-		}
-		db = db.Where("repo_key IN ?", keys)
+		db = db.Where("repo_key IN ?", repoKeys(f.Within))
 	}
 	for dimension, value := range f.Only {
 		if dimension == ByRepository {

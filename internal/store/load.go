@@ -48,9 +48,9 @@ func (s *Store) TasksByPhase(ctx context.Context) (map[task.Phase]int, error) {
 		Tasks int
 	}
 	err := s.read(ctx).Raw("SELECT phase, COUNT(*) AS tasks FROM tasks GROUP BY phase").Scan(&rows).Error
-	counts := map[task.Phase]int{
-		task.Queued: 0, task.Preparing: 0, task.Working: 0, task.WaitingForUser: 0, task.Checking: 0,
-		task.InReview: 0, task.NeedsHuman: 0, task.Stopped: 0, task.Merged: 0, task.Closed: 0,
+	counts := map[task.Phase]int{}
+	for _, phase := range task.Phases {
+		counts[phase] = 0
 	}
 	for _, row := range rows {
 		counts[row.Phase] = row.Tasks

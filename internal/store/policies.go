@@ -36,11 +36,7 @@ func (policyRow) TableName() string { return "policies" }
 func (s *Store) Policies(ctx context.Context, scopes ...Scope) (Policies, error) {
 	query := s.read(ctx)
 	if len(scopes) > 0 {
-		keys := make([]string, len(scopes))
-		for i, scope := range scopes {
-			keys[i] = scope.key()
-		}
-		query = query.Where("scope IN ?", keys)
+		query = query.Where("scope IN ?", repoKeys(scopes))
 	}
 	var rows []policyRow
 	err := query.Find(&rows).Error

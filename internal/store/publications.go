@@ -45,11 +45,26 @@ func (s *Store) Publications(ctx context.Context, taskID string) (pending []Publ
 // FinishPublication removes an intent that was carried out.
 func (l *Lease) FinishPublication(ctx context.Context, p Publication) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
-		if action, changedGitHub := t.Published(p.Kind); changedGitHub {
-			tx.auditTask(t, action)
+		if err := tx.auditPublication(t, p.Kind); err != nil {
+			return err
 		}
 		return tx.Delete(&Publication{}, p.ID).Error
 	})
+}
+
+// auditPublication leaves out an entry that the log already has for the task's present phase.
+func (tx *transaction) auditPublication(t task.Task, kind task.Publish) error {
+	action, changedGitHub := t.Published(kind)
+	if !changedGitHub {
+		return nil
+	}
+	var repeats int64
+	err := AuditFilter{TaskID: t.ID, Action: action.Name, From: t.PhaseSince}.on(tx.Model(&auditRow{})).
+		Where("detail = ?", action.Detail).Count(&repeats).Error
+	if repeats == 0 {
+		tx.auditTask(t, action)
+	}
+	return err
 }
 
 // DropPublication removes an intent that no longer applies, or was given up.

@@ -3,25 +3,7 @@ package store
 import (
 	"context"
 	"strings"
-
-	"github.com/handoff/handoff/internal/event"
 )
-
-// EachEventOf visits those of a task's events that are of the given types, its sub-agents' too.
-func (s *Store) EachEventOf(ctx context.Context, taskID string, types []string, visit func(event.Event)) error {
-	const pageSize = 500
-	for after := int64(0); ; {
-		var rows []eventRow
-		err := s.read(ctx).Where("task_id = ? AND seq > ? AND type IN ?", taskID, after, types).Order("seq").Limit(pageSize).Find(&rows).Error
-		for _, row := range rows {
-			visit(row.event())
-			after = row.Seq
-		}
-		if err != nil || len(rows) < pageSize {
-			return err
-		}
-	}
-}
 
 // TasksWithCommit returns the IDs of a repository's tasks that made a commit, named in full or by its start in hexadecimal.
 func (s *Store) TasksWithCommit(ctx context.Context, repo, sha string) (ids []string, err error) {

@@ -63,6 +63,14 @@ func (repositoryRow) TableName() string { return "repositories" }
 
 func repoKey(name string) string { return strings.ToLower(name) }
 
+func repoKeys[Name ~string](names []Name) []string {
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = repoKey(string(name))
+	}
+	return keys
+}
+
 func credentialLabel(name string) string { return "credential of " + repoKey(name) }
 
 // SaveRepository adds a repository, or replaces the one of the same name.

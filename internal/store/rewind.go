@@ -17,17 +17,6 @@ func (s *Store) Checkpoints(ctx context.Context, taskID string) (all []Checkpoin
 	return all, err
 }
 
-// MainEvents returns those of a task's events that are of the given types, and no sub-agent's.
-func (s *Store) MainEvents(ctx context.Context, taskID string, types ...string) ([]event.Event, error) {
-	var rows []eventRow
-	err := s.read(ctx).Where("task_id = ? AND agent = '' AND type IN ?", taskID, types).Order("seq").Find(&rows).Error
-	events := make([]event.Event, len(rows))
-	for i, row := range rows {
-		events[i] = row.event()
-	}
-	return events, err
-}
-
 // Revision is a change to a task's files from outside a worker. It is stored whole or not at all.
 type Revision struct {
 	Events      []event.Event

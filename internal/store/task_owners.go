@@ -86,11 +86,3 @@ func (s *Store) Facets(ctx context.Context, within []string) (agents, teams []st
 	}
 	return agents, teams, err
 }
-
-func repoKeys(names []string) []string {
-	keys := make([]string, len(names))
-	for i, name := range names {
-		keys[i] = repoKey(name)
-	}
-	return keys
-}

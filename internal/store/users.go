@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/task"
 )
 
 // User is someone who can sign in.
@@ -26,6 +27,12 @@ type User struct {
 
 // Acting is the user as the audit log names them.
 func (u User) Acting(via string) audit.Actor { return audit.Actor{ID: u.ID, Name: u.Name, Via: via} }
+
+// Is reports whether a task's person is this user. Someone who signs in with GitHub is recorded by
+// their ID there, or by their ID here while Handoff is set to another host.
+func (u User) Is(person task.Person) bool {
+	return person.ID != 0 && (person.CreatorID() == -u.ID || person.CreatorID() == u.GitHubID)
+}
 
 // TokenKind says what a token is good for.
 type TokenKind string

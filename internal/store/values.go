@@ -21,8 +21,9 @@ type Value struct {
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
-func (v Value) kind() string {
-	if v.Secret {
+// ValueKind is the word for a secret or a variable.
+func ValueKind(isSecret bool) string {
+	if isSecret {
 		return "secret"
 	}
 	return "variable"
@@ -45,7 +46,7 @@ func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 	row.Sealed = s.box.Seal(row.label(), []byte(value.Text))
 	err := s.write(ctx, func(tx *transaction) error {
 		row.Document.UpdatedAt = tx.now
-		tx.audit(value.kind()+".set", value.Scope, strings.Join(append([]string{value.Name}, value.Selected...), " "))
+		tx.audit(ValueKind(value.Secret)+".set", value.Scope, strings.Join(append([]string{value.Name}, value.Selected...), " "))
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
 	})
 	return row.Document, err
@@ -58,7 +59,7 @@ func (s *Store) DeleteValue(ctx context.Context, scope Scope, name string) error
 		if err := found(tx.Take(&row, "scope = ? AND name = ?", scope.key(), name).Error); err != nil {
 			return err
 		}
-		tx.audit(row.Document.kind()+".removed", scope, name)
+		tx.audit(ValueKind(row.Document.Secret)+".removed", scope, name)
 		return touched(tx.Delete(&valueRow{}, "scope = ? AND name = ?", scope.key(), name), ErrNotFound)
 	})
 }

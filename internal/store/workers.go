@@ -61,13 +61,9 @@ func (s *Store) WorkerReports(ctx context.Context) ([]Worker, error) {
 }
 
 // TasksOf returns the tasks that a worker is running, oldest first.
-func (s *Store) TasksOf(ctx context.Context, w Worker) (tasks []task.Task, err error) {
+func (s *Store) TasksOf(ctx context.Context, w Worker) ([]task.Task, error) {
 	if w.Silent() || len(w.Running) == 0 {
 		return nil, nil
 	}
-	rows, err := gorm.G[taskRow](s.reader).Select("document").Where("id IN ?", w.Running).Order("created_at").Find(ctx)
-	for _, row := range rows {
-		tasks = append(tasks, row.Document)
-	}
-	return tasks, err
+	return documents(s.read(ctx).Where("id IN ?", w.Running).Order("created_at"))
 }

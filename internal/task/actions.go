@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -92,14 +93,21 @@ func (PullRequestReopened) action(t Task) Action {
 }
 
 // Published returns the record of an intent that was carried out, if that changed GitHub. A push is recorded by its fact.
+// What is edited as the task moves on names the phase that it told of.
 func (t Task) Published(kind Publish) (Action, bool) {
-	action := Action{Name: "published." + string(kind)}
+	action, told := Action{Name: "published." + string(kind)}, " ("+t.Phase.Words()+")"
 	switch kind {
 	case Acknowledge:
-		action.Detail = t.Issue.URL
+		action.Detail = t.Issue.URL + told
 	case Reply:
-		action.Detail = fmt.Sprintf("In #%d", t.Thread.Number)
-	case PullRequest, RequestReview:
+		var places []string
+		for _, thread := range t.Threads() {
+			places = append(places, fmt.Sprintf("#%d %s", thread.Number, thread.Key))
+		}
+		action.Detail = "To " + strings.Join(places, ", ") + told
+	case PullRequest:
+		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA + told
+	case RequestReview:
 		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA
 	case NeedsHumanIssue, CloseNeedsHumanIssue:
 		action.Detail = t.NeedsHumanIssue.URL

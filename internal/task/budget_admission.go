@@ -64,5 +64,5 @@ func (f Deferred) apply(c *change) error {
 // CapReached is the reason of a task that waits in line.
 func CapReached(repo string, limit int) string {
 	return fmt.Sprintf("%s is at its limit of %s, counting tasks under way. "+
-		"New tasks start by themselves, oldest first, as those are reviewed, merged or closed.", repo, count(limit, "unreviewed pull request"))
+		"New tasks start by themselves, oldest first, as those are reviewed, merged or closed.", repo, Count(limit, "unreviewed pull request"))
 }

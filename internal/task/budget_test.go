@@ -35,12 +35,19 @@ func TestOnlyNothingReadsAsNothing(t *testing.T) {
 		"$0.00":          {Calls: 1},
 		"<$0.0001":       {Calls: 1, Cost: 1},
 		"$0.0045":        {Calls: 1, Cost: 4_506_750},
-		"$0.05":          {Calls: 1, Cost: 5 * task.Cent},
+		"$0.0130":        {Calls: 1, Cost: task.Dollars(0.013)},
+		"$0.0500":        {Calls: 1, Cost: 5 * task.Cent},
 		"$1,235.00":      {Calls: 1, Cost: task.Dollars(1234.996)},
 		"unknown":        {Calls: 2, Unpriced: 2},
 		"at least $1.50": {Calls: 2, Unpriced: 1, Cost: task.Dollars(1.5)},
 	} {
 		assert.Equal(t, want, spend.CostText())
+	}
+}
+
+func TestAnAmountThatWasSetHasNoSpareZeros(t *testing.T) {
+	for want, dollars := range map[string]float64{"$0.00": 0, "$0.05": 0.05, "$0.075": 0.075, "$0.0131": 0.0131, "$100.00": 100} {
+		assert.Equal(t, want, task.Dollars(dollars).String())
 	}
 }
 

@@ -1,6 +1,66 @@
 package task
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
+
+// Commit is the end of one attempt.
+type Commit struct {
+	SHA     string `json:"sha"`
+	Summary string `json:"summary"`
+	// Failed names the checks that failed on it.
+	Failed []string `json:"failed,omitempty"`
+	// Unpushed means that the remote does not have it, and Replaced that it never will.
+	Unpushed bool `json:"unpushed,omitempty"`
+	Replaced bool `json:"replaced,omitempty"`
+	// Rewound means that some or all of its work was taken back, and Restores that it is a rewind's, a revert's or an undo's.
+	Rewound  bool `json:"rewound,omitempty"`
+	Restores bool `json:"restores,omitempty"`
+}
+
+// Short abbreviates a commit's name.
+func Short(sha string) string { return sha[:min(7, len(sha))] }
+
+// Tip is the task's newest commit, or its base.
+func (t Task) Tip() string { return cmp.Or(t.HeadSHA, t.BaseSHA) }
+
+// Parent is the commit that the next one builds on. What was refused or never approved is left out of
+// the history, or it would be refused again, or published after the agent had removed it.
+func (t Task) Parent() string {
+	if t.Withheld() {
+		return t.Delivered()
+	}
+	return t.Tip()
+}
+
+// Withheld reports whether HeadSHA is kept from the remote.
+func (t Task) Withheld() bool { return t.Refused || t.Hold != nil }
+
+// Delivered is the newest commit of the task's history that the remote has.
+func (t Task) Delivered() string { return cmp.Or(t.PushedSHA, t.BaseSHA) }
+
+// Expected is where the remote's branch should be, or "" if it should not exist.
+func (t Task) Expected() string {
+	if t.Adopted {
+		return t.Delivered()
+	}
+	return t.PushedSHA
+}
+
+// Target is the newest commit of the base branch that the task knows.
+func (t Task) Target() string { return cmp.Or(t.TargetSHA, t.BaseSHA) }
+
+// DiffBase is what the diff and the evidence are measured from, so that they cover all that a merge would land.
+func (t Task) DiffBase() string { return cmp.Or(t.ForkSHA, t.WorkBase()) }
+
+// WorkBase is what the task's own changes are measured from.
+func (t Task) WorkBase() string {
+	if t.Adopted {
+		return t.BaseSHA
+	}
+	return t.Target()
+}
 
 // BranchCommits leaves out the commits that were replaced, or are kept from the remote.
 func (t Task) BranchCommits() []Commit {

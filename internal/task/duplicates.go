@@ -48,7 +48,7 @@ func OverlapFlags(others []SharedFiles) (flags []Flag) {
 			who = fmt.Sprintf("Pull request #%d", other.PullRequest)
 		}
 		if other.Files > 1 {
-			what += " and " + count(other.Files-1, "other file")
+			what += " and " + Count(other.Files-1, "other file")
 		}
 		flags = append(flags, Flag{Kind: Overlap, Task: other.TaskID, Path: other.Path, Detail: who + " also changes " + what + "."})
 	}

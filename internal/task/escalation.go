@@ -42,6 +42,17 @@ type Evidence struct {
 	Text  string `json:"text"`
 }
 
+// InOutage reports whether the task is stopped by something that stops others too.
+func (t Task) InOutage() bool { return t.Escalation != nil && t.Escalation.Shared }
+
+// ReportIssue is the issue that has the task's escalation.
+func (t Task) ReportIssue() Link {
+	if t.InOutage() {
+		return t.OutageIssue
+	}
+	return t.NeedsHumanIssue
+}
+
 func (c *change) escalate(report Escalation) {
 	c.interrupt()
 	c.updatePullRequest()

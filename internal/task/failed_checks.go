@@ -21,7 +21,7 @@ func (c *change) checksFailed() {
 		return
 	}
 	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
-		c.escalate(c.checksEscalation(fmt.Sprintf("after %s", count(c.Attempts, "attempt"))))
+		c.escalate(c.checksEscalation("after " + Count(c.Attempts, "attempt")))
 		return
 	}
 	c.Inbox = append(c.Inbox, Message{Text: revisionRequest(c.HeadSHA, failures)})
@@ -67,11 +67,4 @@ func namesOf(results []CheckResult) []string {
 		names[i] = result.Name
 	}
 	return names
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

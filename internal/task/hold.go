@@ -17,7 +17,11 @@ const (
 
 // AwaitsApproval reports whether the task rests with a commit that a person may approve.
 func (t Task) AwaitsApproval() bool {
-	return t.Hold != nil && (t.Phase.Idle() || t.Phase == WaitingForUser && t.Question == nil)
+	return t.Hold != nil && (t.Phase.Idle() || t.waitsForPush())
+}
+
+func (t Task) waitsForPush() bool {
+	return t.Phase == WaitingForUser && t.Question == nil && !t.AwaitsPlanApproval()
 }
 
 // OutsiderRead means that a tool is about to give the agent text by someone without write access.
@@ -63,9 +67,10 @@ func (f PushApproved) apply(c *change) error {
 	if c.Hold == nil || c.Hold.Commit != f.Commit || c.Phase.Over() {
 		return ErrStale
 	}
+	waited := c.waitsForPush()
 	c.Hold, c.Approved = nil, f.Commit
 	c.do(Push)
-	if c.Phase == WaitingForUser && c.Question == nil {
+	if waited {
 		c.enter(Checking, "")
 		c.updateIssueComment()
 	}

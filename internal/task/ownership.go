@@ -8,9 +8,6 @@ import (
 // maxCodeOwners keeps a change to every folder from filling the task's record.
 const maxCodeOwners = 30
 
-// Is reports whether both are the same account.
-func (p Person) Is(other Person) bool { return p.CreatorID() == other.CreatorID() }
-
 // Claimed reports whether a person has taken the task on.
 func (t Task) Claimed() bool { return t.Claimant.ID != 0 }
 

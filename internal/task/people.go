@@ -1,5 +1,25 @@
 package task
 
+// Person is someone who asks for work. ID is a GitHub user's for a task from an issue, else a Handoff user's.
+type Person struct {
+	ID    int64  `json:"id"`
+	Name  string `json:"name"`
+	Email string `json:"email"`
+	// Login is empty for someone who is not known on GitHub.
+	Login string `json:"login,omitempty"`
+}
+
+// CreatorID tells the two kinds of ID apart: it is GitHub's for someone with a login, and otherwise Handoff's, negated.
+func (p Person) CreatorID() int64 {
+	if p.Login == "" {
+		return -p.ID
+	}
+	return p.ID
+}
+
+// Is reports whether both are the same account.
+func (p Person) Is(other Person) bool { return p.CreatorID() == other.CreatorID() }
+
 // MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
 type MessageReceived struct {
 	Message Message
@@ -72,6 +92,11 @@ func (f CloseRequested) apply(c *change) error {
 	c.reviewed(c.now)
 	c.settle()
 	return nil
+}
+
+// CanOpenPullRequest reports whether a person could ask for a pull request now.
+func (t Task) CanOpenPullRequest() bool {
+	return t.OnGitHub && t.HeadSHA != "" && !t.WantsPullRequest && !t.Phase.Over()
 }
 
 // PullRequestWanted asks for a pull request, now or at the first push.

@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const planWaits = "The agent's plan needs approval."
+
 const planApprovedNotice = "Your plan is approved, and you may now edit. Carry it out. " +
 	"Whatever your commands changed while you were planning is gone."
 
@@ -22,9 +24,9 @@ type Plan struct {
 // Planning reports whether the agent may not edit yet.
 func (t Task) Planning() bool { return t.PlanFirst && !t.Plan.Approved }
 
-// AwaitsPlanApproval reports whether a person may approve the plan now.
+// AwaitsPlanApproval reports whether a person may approve the plan now. It comes before a held push, unless a rewind took it away.
 func (t Task) AwaitsPlanApproval() bool {
-	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil && t.Hold == nil
+	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil && (t.Hold == nil || t.Plan.Text != "")
 }
 
 // PlanProposed is the agent's answer while it may not edit. It costs no attempt.
@@ -43,7 +45,7 @@ func (f PlanProposed) apply(c *change) error {
 		c.restart()
 		return nil
 	}
-	c.enter(WaitingForUser, "The agent's plan needs approval.")
+	c.enter(WaitingForUser, planWaits)
 	c.updateIssueComment()
 	c.reply()
 	return nil

@@ -8,6 +8,15 @@ import (
 // maxEarlierThreads bounds the comments that one run ends with.
 const maxEarlierThreads = 20
 
+// Thread is where on GitHub a person asked for something.
+type Thread struct {
+	// Number is the issue's or the pull request's, and Key names the comment or the review.
+	Number int    `json:"number"`
+	Key    string `json:"key"`
+	// Before is the task's head at the time.
+	Before string `json:"before,omitempty"`
+}
+
 // Threads returns the requests on GitHub that the task's reply answers, oldest first.
 func (t Task) Threads() []Thread {
 	return slices.DeleteFunc(append(slices.Clone(t.EarlierThreads), t.Thread), func(thread Thread) bool { return thread.Number == 0 })

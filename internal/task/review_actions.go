@@ -33,5 +33,5 @@ func (f PullRequestClosed) action(t Task) Action {
 }
 
 func (f CommentsSent) action(Task) Action {
-	return Action{Name: "review.commented", Detail: count(f.Count, "line comment") + ". " + excerpt(f.Message.Text)}
+	return Action{Name: "review.commented", Detail: Count(f.Count, "line comment") + ". " + excerpt(f.Message.Text)}
 }

@@ -118,6 +118,9 @@ func (f RewindUndone) apply(c *change) error {
 		c.Question = undo.Question
 		c.enter(WaitingForUser, untrusted.Line(undo.Question.Text, 300))
 	}
+	if planWaited := undo.Plan.Text != "" && c.Planning() && !c.CutShort; planWaited && c.Phase == Stopped {
+		c.enter(WaitingForUser, planWaits)
+	}
 	return nil
 }
 

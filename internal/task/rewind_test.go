@@ -79,3 +79,32 @@ func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
 		}
 	}
 }
+
+func planned(t *testing.T) story {
+	s := submitted(t).working()
+	s.PlanFirst = true
+	return s.then(task.PlanProposed{Text: "First", Turn: 1})
+}
+
+func TestAnUndoBringsBackThePlanThatWaited(t *testing.T) {
+	undone := func(s story) story {
+		s = s.then(rewindTo(s.Task, ""))
+		assert.False(t, s.AwaitsPlanApproval())
+		return s.then(task.RewindUndone{Restoration: restoration(s.Task, "")})
+	}
+	assert.Equal(t, task.Queued, undone(planned(t)).then(task.PlanApproved{Revision: 1}).Phase)
+	assert.Equal(t, task.Stopped, undone(planned(t).then(hello).working().then(task.StopRequested{})).Phase, "it was being revised")
+}
+
+func TestANewPlanCanBeApprovedWhileARewindsPushIsHeld(t *testing.T) {
+	s := planned(t).then(task.PlanApproved{Revision: 1}).delivered("c1").checked(green, nil)
+	s = s.then(rewindTo(s.Task, "r1"), task.PushHeld{Hold: task.Hold{Commit: "r1"}}, task.LocalChecksFinished{Commit: "r1"})
+	assert.True(t, s.AwaitsApproval())
+	assert.False(t, s.AwaitsPlanApproval())
+	assert.Equal(t, task.Checking, s.then(task.PushApproved{Commit: "r1"}).Phase)
+
+	s = s.then(hello).working().then(task.PlanProposed{Text: "Second", Turn: 4})
+	assert.False(t, s.AwaitsApproval())
+	assert.True(t, s.then(task.PushApproved{Commit: "r1"}).AwaitsPlanApproval(), "approving the push keeps the plan waiting")
+	assert.False(t, s.then(task.PlanApproved{Revision: 2}).Planning())
+}

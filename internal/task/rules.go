@@ -1,5 +1,8 @@
 package task
 
+// DefaultMaxAttempts lets the agent revise once.
+const DefaultMaxAttempts = 2
+
 // Rules are the repository's settings as they stood when work on a person's request began.
 type Rules struct {
 	Checks      []Check     `json:"checks,omitempty"`

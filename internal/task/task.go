@@ -3,50 +3,11 @@
 package task
 
 import (
-	"cmp"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
 )
-
-// Phase is where a task stands.
-type Phase string
-
-// The phases.
-const (
-	Queued         Phase = "queued"
-	Preparing      Phase = "preparing"
-	Working        Phase = "working"
-	WaitingForUser Phase = "waiting_for_user"
-	Checking       Phase = "checking"
-	InReview       Phase = "in_review"
-	NeedsHuman     Phase = "needs_human"
-	Stopped        Phase = "stopped"
-	Merged         Phase = "merged"
-	Closed         Phase = "closed"
-)
-
-// Phases lists every phase.
-var Phases = []Phase{Queued, Preparing, Working, WaitingForUser, Checking, InReview, NeedsHuman, Stopped, Merged, Closed}
-
-// RunningPhases are those in which Handoff has the next move.
-var RunningPhases = []Phase{Queued, Preparing, Working, Checking}
-
-// Running reports whether Handoff has the next move.
-func (p Phase) Running() bool { return p.in(RunningPhases...) }
-
-// Idle reports whether the task rests until a person resumes it.
-func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
-
-// Over reports whether the task has ended for good.
-func (p Phase) Over() bool { return p.in(Merged, Closed) }
-
-func (p Phase) in(phases ...Phase) bool { return slices.Contains(phases, p) }
-
-// DefaultMaxAttempts lets the agent revise once.
-const DefaultMaxAttempts = 2
 
 // Task is one delegated piece of work. It is stored as JSON, so its tags are a storage format.
 type Task struct {
@@ -187,23 +148,6 @@ type Task struct {
 	ReviewedAt time.Time `json:"reviewed_at,omitzero"`
 }
 
-// Person is someone who asks for work. ID is a GitHub user's for a task from an issue, else a Handoff user's.
-type Person struct {
-	ID    int64  `json:"id"`
-	Name  string `json:"name"`
-	Email string `json:"email"`
-	// Login is empty for someone who is not known on GitHub.
-	Login string `json:"login,omitempty"`
-}
-
-// CreatorID tells the two kinds of ID apart: it is GitHub's for someone with a login, and otherwise Handoff's, negated.
-func (p Person) CreatorID() int64 {
-	if p.Login == "" {
-		return -p.ID
-	}
-	return p.ID
-}
-
 // Link points at an issue or a pull request. Its zero value means that there is none.
 type Link struct {
 	ID     int64  `json:"id,omitempty"`
@@ -214,115 +158,9 @@ type Link struct {
 // Exists reports whether the link points at anything.
 func (l Link) Exists() bool { return l.Number != 0 }
 
-// Thread is where on GitHub a person asked for something.
-type Thread struct {
-	// Number is the issue's or the pull request's, and Key names the comment or the review.
-	Number int    `json:"number"`
-	Key    string `json:"key"`
-	// Before is the task's head at the time.
-	Before string `json:"before,omitempty"`
-}
-
 // Message is text for the agent.
 type Message struct {
 	Text string `json:"text"`
 	// Author is a person's name, or empty when Handoff wrote the message.
 	Author string `json:"author,omitempty"`
 }
-
-// Commit is the end of one attempt.
-type Commit struct {
-	SHA     string `json:"sha"`
-	Summary string `json:"summary"`
-	// Failed names the checks that failed on it.
-	Failed []string `json:"failed,omitempty"`
-	// Unpushed means that the remote does not have it, and Replaced that it never will.
-	Unpushed bool `json:"unpushed,omitempty"`
-	Replaced bool `json:"replaced,omitempty"`
-	// Rewound means that some or all of its work was taken back, and Restores that it is a rewind's, a revert's or an undo's.
-	Rewound  bool `json:"rewound,omitempty"`
-	Restores bool `json:"restores,omitempty"`
-}
-
-// State returns the name that GitHub's agent tasks API gives to the task's phase.
-func (t Task) State() string {
-	switch t.Phase {
-	case Preparing, Working, Checking:
-		return "in_progress"
-	case InReview, Merged, Closed:
-		return "completed"
-	case Stopped:
-		return "cancelled"
-	case NeedsHuman:
-		if t.Escalation.Kind == TimedOut {
-			return "timed_out"
-		}
-		return "failed"
-	}
-	return string(t.Phase)
-}
-
-// Tip is the task's newest commit, or its base.
-func (t Task) Tip() string { return cmp.Or(t.HeadSHA, t.BaseSHA) }
-
-// Parent is the commit that the next one builds on. What was refused or never approved is left out of
-// the history, or it would be refused again, or published after the agent had removed it.
-func (t Task) Parent() string {
-	if t.Withheld() {
-		return t.Delivered()
-	}
-	return t.Tip()
-}
-
-// Withheld reports whether HeadSHA is kept from the remote.
-func (t Task) Withheld() bool { return t.Refused || t.Hold != nil }
-
-// Delivered is the newest commit of the task's history that the remote has.
-func (t Task) Delivered() string { return cmp.Or(t.PushedSHA, t.BaseSHA) }
-
-// Expected is where the remote's branch should be, or "" if it should not exist.
-func (t Task) Expected() string {
-	if t.Adopted {
-		return t.Delivered()
-	}
-	return t.PushedSHA
-}
-
-// Target is the newest commit of the base branch that the task knows.
-func (t Task) Target() string { return cmp.Or(t.TargetSHA, t.BaseSHA) }
-
-// DiffBase is what the diff and the evidence are measured from, so that they cover all that a merge would land.
-func (t Task) DiffBase() string { return cmp.Or(t.ForkSHA, t.WorkBase()) }
-
-// WorkBase is what the task's own changes are measured from.
-func (t Task) WorkBase() string {
-	if t.Adopted {
-		return t.BaseSHA
-	}
-	return t.Target()
-}
-
-// InOutage reports whether the task is stopped by something that stops others too.
-func (t Task) InOutage() bool { return t.Escalation != nil && t.Escalation.Shared }
-
-// ReportIssue is the issue that has the task's escalation.
-func (t Task) ReportIssue() Link {
-	if t.InOutage() {
-		return t.OutageIssue
-	}
-	return t.NeedsHumanIssue
-}
-
-// NeedsAgent reports whether the agent has the next move.
-func (t Task) NeedsAgent() bool { return t.Phase.in(Queued, Preparing, Working) }
-
-// NeedsLocalChecks reports whether the repository's own checks have yet to judge HeadSHA.
-func (t Task) NeedsLocalChecks() bool { return t.Phase == Checking && !t.Verdict.LocalDone }
-
-// CanOpenPullRequest reports whether a person could ask for a pull request now.
-func (t Task) CanOpenPullRequest() bool {
-	return t.OnGitHub && t.HeadSHA != "" && !t.WantsPullRequest && !t.Phase.Over()
-}
-
-// Short abbreviates a commit's name.
-func Short(sha string) string { return sha[:min(7, len(sha))] }

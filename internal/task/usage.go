@@ -32,9 +32,9 @@ func (s Spend) CostText() string {
 	case s.Unknown():
 		return "unknown"
 	case s.Partial():
-		return "at least " + s.Cost.String()
+		return "at least " + s.Cost.rounded()
 	}
-	return s.Cost.String()
+	return s.Cost.rounded()
 }
 
 // Caveat says why the cost is not exact, or is empty.

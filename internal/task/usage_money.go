@@ -27,26 +27,23 @@ func (m Money) InDollars() float64 { return float64(m) / float64(Dollar) }
 // Exact is the number of dollars with every digit that it has.
 func (m Money) Exact() string { return strconv.FormatFloat(m.InDollars(), 'f', -1, 64) }
 
-// String rounds to cents, or below ten cents to four decimals. Only nothing at all is "$0.00".
+// String is for an amount that a person chose: rounded, less the zeros after the cents.
 func (m Money) String() string {
+	text := m.rounded()
+	cents := strings.IndexByte(text, '.') + len(".00")
+	return text[:cents] + strings.TrimRight(text[cents:], "0")
+}
+
+// rounded has cents, or below ten cents four decimals. Only nothing at all is "$0.00".
+func (m Money) rounded() string {
 	switch {
 	case m > 0 && m < Cent/100:
 		return "<$0.0001"
 	case m > 0 && m < 10*Cent:
-		digits := fmt.Sprintf("$%.4f", m.InDollars())
-		return strings.TrimSuffix(strings.TrimSuffix(digits, "0"), "0")
+		return fmt.Sprintf("$%.4f", m.InDollars())
 	}
 	cents := int64((m + Cent/2) / Cent)
 	return fmt.Sprintf("$%s.%02d", Grouped(cents/100), cents%100)
-}
-
-// Grouped writes a count with commas.
-func Grouped(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
 }
 
 // Price is what a million tokens of each kind cost. Its JSON tags are a storage format.

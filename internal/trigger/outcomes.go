@@ -3,7 +3,6 @@ package trigger
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/delegate"
@@ -13,8 +12,7 @@ import (
 
 // liveTasks returns the repository's tasks that are not over, newest first.
 func (l *look) liveTasks(ctx context.Context, filter store.TaskFilter) ([]task.Task, error) {
-	filter.Repo, filter.ByCreation = l.Repo, true
-	filter.Phases = slices.DeleteFunc(slices.Clone(task.Phases), task.Phase.Over)
+	filter.Repo, filter.Phases, filter.ByCreation = l.Repo, task.OpenPhases, true
 	return l.Store.Tasks(ctx, filter)
 }
 

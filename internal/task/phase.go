@@ -1,0 +1,70 @@
+package task
+
+import (
+	"slices"
+	"strings"
+)
+
+// Phase is where a task stands.
+type Phase string
+
+// The phases.
+const (
+	Queued         Phase = "queued"
+	Preparing      Phase = "preparing"
+	Working        Phase = "working"
+	WaitingForUser Phase = "waiting_for_user"
+	Checking       Phase = "checking"
+	InReview       Phase = "in_review"
+	NeedsHuman     Phase = "needs_human"
+	Stopped        Phase = "stopped"
+	Merged         Phase = "merged"
+	Closed         Phase = "closed"
+)
+
+// Phases lists every phase.
+var Phases = []Phase{Queued, Preparing, Working, WaitingForUser, Checking, InReview, NeedsHuman, Stopped, Merged, Closed}
+
+// RunningPhases are those in which Handoff has the next move.
+var RunningPhases = []Phase{Queued, Preparing, Working, Checking}
+
+// OpenPhases are those that are not over.
+var OpenPhases = slices.DeleteFunc(slices.Clone(Phases), Phase.Over)
+
+// Running reports whether Handoff has the next move.
+func (p Phase) Running() bool { return p.in(RunningPhases...) }
+
+// Idle reports whether the task rests until a person resumes it.
+func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
+
+// Over reports whether the task has ended for good.
+func (p Phase) Over() bool { return p.in(Merged, Closed) }
+
+// Words is the phase as a sentence names it.
+func (p Phase) Words() string { return strings.ReplaceAll(string(p), "_", " ") }
+
+func (p Phase) in(phases ...Phase) bool { return slices.Contains(phases, p) }
+
+// State returns the name that GitHub's agent tasks API gives to the task's phase.
+func (t Task) State() string {
+	switch t.Phase {
+	case Preparing, Working, Checking:
+		return "in_progress"
+	case InReview, Merged, Closed:
+		return "completed"
+	case Stopped:
+		return "cancelled"
+	case NeedsHuman:
+		if t.Escalation.Kind == TimedOut {
+			return "timed_out"
+		}
+		return "failed"
+	}
+	return string(t.Phase)
+}
+
+// NeedsAgent reports whether the agent has the next move.
+func (t Task) NeedsAgent() bool { return t.Phase.in(Queued, Preparing, Working) }
+
+// NeedsLocalChecks reports whether the repository's own checks have yet to judge HeadSHA.
+func (t Task) NeedsLocalChecks() bool { return t.Phase == Checking && !t.Verdict.LocalDone }

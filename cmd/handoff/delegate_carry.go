@@ -68,17 +68,10 @@ func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, 
 func amountOf(work client.Work) string {
 	var parts []string
 	if len(work.Files) > 0 {
-		parts = append(parts, counted(len(work.Files), "uncommitted file"))
+		parts = append(parts, task.Count(len(work.Files), "uncommitted file"))
 	}
 	if work.Commits > 0 {
-		parts = append(parts, counted(work.Commits, "unpushed commit"))
+		parts = append(parts, task.Count(work.Commits, "unpushed commit"))
 	}
 	return strings.Join(parts, " and ")
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

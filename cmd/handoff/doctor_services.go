@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/jobs"
 )
 
@@ -168,5 +169,5 @@ func (p *patient) examineQueue(ctx context.Context) finding {
 	if len(workers) == 0 {
 		return doubtful("queue", working+", but no worker is running", "Start handoff serve or handoff worker.")
 	}
-	return healthy("queue", working+", with "+counted(len(workers), "worker"))
+	return healthy("queue", working+", with "+task.Count(len(workers), "worker"))
 }

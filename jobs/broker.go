@@ -33,6 +33,9 @@ func OpenBroker(ctx context.Context, url string) (*Broker, error) {
 		return nil, errors.New("HANDOFF_REDIS_URL is not of the form redis://[:password@]host:port[/database]")
 	}
 	b.client = redis.NewClient(options)
+	if b.embedded != nil {
+		b.client.AddHook(emptyPolls{})
+	}
 	if err := b.client.Ping(ctx).Err(); err != nil {
 		return nil, errors.Join(fmt.Errorf("reaching Redis: %w", err), b.Close())
 	}

@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
+	"github.com/redis/go-redis/v9"
 )
 
 // renewalDeliveries bounds the deliveries whose names the embedded broker remembers.
@@ -37,4 +39,28 @@ func (b *Broker) renewEmbedded(ctx context.Context, unusedDatabase int) error {
 	defer b.embedded.Unlock()
 	*old = miniredis.RedisDB{}
 	return nil
+}
+
+// emptyPolls answers asynq's polls of an empty embedded queue, since miniredis starts a Lua interpreter for each script.
+type emptyPolls struct{}
+
+func (emptyPolls) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		// A poll's first two keys are the queue's list and its pause.
+		if args := cmd.Args(); cmd.Name() == "evalsha" && len(args) > 4 {
+			list, _ := args[3].(string)
+			if queue, isList := strings.CutSuffix(list, ":pending"); isList && args[4] == any(queue+":paused") {
+				if waiting := redis.NewIntCmd(ctx, "exists", list); next(ctx, waiting) == nil && waiting.Val() == 0 {
+					return redis.Nil
+				}
+			}
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func (emptyPolls) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (emptyPolls) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
 }

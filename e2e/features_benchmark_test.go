@@ -46,7 +46,7 @@ var features = []feature{
 	{"restore", (*installation).restore},
 	{"check-webhook", func(n *installation, timed func(func())) {
 		request := n.delivery(featureRepo, "check_run", object{"check_run": object{"head_sha": n.long.HeadSHA, "pull_requests": []object{{"number": 1}}}})
-		timed(func() { require.NoError(n.t, accepted(http.DefaultClient.Do(request))) })
+		timed(func() { require.NoError(n.t, accepted(http.DefaultClient, request)) })
 	}},
 	{"cli-task-list", runs("Number the pages", "task", "list")},
 	{"cli-check", runs("helper4", "check")},

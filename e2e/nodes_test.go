@@ -8,7 +8,6 @@ import (
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/http/httputil"
-	"net/url"
 	"os/exec"
 	"slices"
 	"strings"
@@ -73,7 +72,10 @@ func (w *world) signInBy(node *process) (page func(path string) string) {
 	jar, err := cookiejar.New(nil)
 	require.NoError(w.t, err)
 	browser := &http.Client{Jar: jar}
-	body := func(response *http.Response, err error) string {
+	visit := func(method, path string) string {
+		request, err := http.NewRequest(method, w.server.url()+path, nil)
+		require.NoError(w.t, err)
+		response, err := browser.Do(request)
 		require.NoError(w.t, err)
 		defer response.Body.Close()
 		text, err := io.ReadAll(response.Body)
@@ -87,8 +89,8 @@ func (w *world) signInBy(node *process) (page func(path string) string) {
 	link, err := command.Output()
 	require.NoError(w.t, err)
 	_, token, _ := strings.Cut(strings.TrimSpace(string(link)), "token=")
-	body(browser.PostForm(w.server.url()+"/login", url.Values{"token": {token}}))
-	return func(path string) string { return body(browser.Get(w.server.url() + path)) }
+	visit(http.MethodPost, "/login?token="+token)
+	return func(path string) string { return visit(http.MethodGet, path) }
 }
 
 func TestEverythingWorksWhicheverNodeAnswers(t *testing.T) {

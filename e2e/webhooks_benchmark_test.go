@@ -47,7 +47,7 @@ func BenchmarkWebhooks(b *testing.B) {
 			time.Sleep(time.Until(dueAt(i)))
 			sending.Go(func() error {
 				defer func() { answers[i] = time.Since(dueAt(i)) }()
-				return accepted(client.Do(request))
+				return accepted(client, request)
 			})
 		}
 		return nil
@@ -91,7 +91,8 @@ func (w *world) delivery(repo, event string, payload object) *http.Request {
 	return request
 }
 
-func accepted(response *http.Response, err error) error {
+func accepted(client *http.Client, request *http.Request) error {
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}

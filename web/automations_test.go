@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
@@ -88,4 +89,24 @@ func TestAnAutomationEndsWithItsOwnersAccess(t *testing.T) {
 	assert.Contains(t, m.fire(all[0].ID).Skipped, "Owner, who saved it, has no write access")
 	require.NoError(t, m.Store.RemoveUser(t.Context(), all[0].OwnerID))
 	assert.Contains(t, m.fire(all[0].ID).Skipped, "has been removed")
+}
+
+func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testing.T) {
+	m := newTeam(t)
+	author := m.hub.AddUser("author")
+	m.shop.Grant("author", githubtest.Write)
+	_, err := m.shop.Commit(author, "work", "Work", map[string]string{"a": "a"})
+	require.NoError(t, err)
+	number, err := m.shop.OpenPullRequest(author, githubtest.NewPull{Title: "Work", Head: "work", Base: "main"})
+	require.NoError(t, err)
+	id := decode[struct{ ID string }](t, m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
+	first := m.fire(id).LastTaskID
+	for _, fact := range []task.Fact{task.PullRequestOpened{Link: task.Link{Number: number}}, task.StopRequested{}, task.CloseRequested{}} {
+		_, err := m.Store.Apply(t.Context(), first, fact)
+		require.NoError(t, err)
+	}
+
+	assert.Contains(t, m.fire(id).Skipped, "is still open")
+	require.NoError(t, m.shop.CloseIssue(author, number))
+	assert.NotEqual(t, first, m.fire(id).LastTaskID)
 }

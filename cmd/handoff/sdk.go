@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/handoff/handoff/internal/sdkserver"
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const connectionTokenVariable = "COPILOT_CONNECTION_TOKEN"
@@ -82,7 +82,7 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		server.Serve(ctx, sdkserver.Stream{Reader: os.Stdin, WriteCloser: os.Stdout})
 		return nil
 	}
-	if address, _ := netip.ParseAddr(f.host); !address.IsLoopback() && f.host != "localhost" {
+	if !untrusted.IsLoopback(f.host) {
 		return errors.New("--host must be a loopback address: a client can run any command, and the connection is not encrypted")
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(f.port)))

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
@@ -57,7 +57,7 @@ func New(address, token string) (*Client, error) {
 	case err != nil || server.Hostname() == "" || server.User != nil || strings.ContainsAny(address, "?#") ||
 		server.Scheme != "https" && server.Scheme != "http":
 		return nil, fault.Permanent(fixURL, "HANDOFF_URL is not a server's address")
-	case server.Scheme == "http" && !isLoopback(server.Hostname()):
+	case server.Scheme == "http" && !untrusted.IsLoopback(server.Hostname()):
 		return nil, fault.Permanent("Use https, or a tunnel to 127.0.0.1.", "plain http would show the token to the network on its way to %s", server.Host)
 	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }):
 		return nil, ErrUnauthorized
@@ -67,10 +67,6 @@ func New(address, token string) (*Client, error) {
 		transport.Proxy = nil // It would read the token.
 	}
 	return &Client{strings.TrimRight(address, "/"), token, &http.Client{Transport: transport, CheckRedirect: stayOnServer}}, nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // stayOnServer is stricter than net/http, which keeps a token for another port, scheme or subdomain.

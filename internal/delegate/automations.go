@@ -128,14 +128,8 @@ func (s *Service) RunAutomationNow(ctx context.Context, by store.User, repo, id 
 
 func (s *Service) nextTaskOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
 	if a.LastTaskID != "" {
-		switch last, err := s.Store.Task(ctx, a.LastTaskID); {
-		case err != nil:
-			return last, err
-		case last.Phase.Over():
-		case last.PullRequest.Exists():
-			return last, refuse("", "Its last pull request, #%d, is still open.", last.PullRequest.Number)
-		case !last.Phase.Idle() || last.HeadSHA != "":
-			return last, refuse("", "Its last task is still open.")
+		if err := s.checkFinished(ctx, a.LastTaskID); err != nil {
+			return task.Task{}, err
 		}
 	}
 	role, err := s.Role(ctx, by, a.Repo)
@@ -146,6 +140,33 @@ func (s *Service) nextTaskOf(ctx context.Context, by store.User, a store.Automat
 		return task.Task{}, err
 	}
 	return s.draftOf(OnBehalfOf(ctx, by), by, a)
+}
+
+// checkFinished refuses while an automation's last task leaves something for people to deal with.
+func (s *Service) checkFinished(ctx context.Context, id string) error {
+	last, err := s.Store.Task(ctx, id)
+	if err != nil || last.Phase == task.Merged {
+		return err
+	}
+	if !last.PullRequest.Exists() {
+		if last.Phase.Over() || last.Phase.Idle() && last.HeadSHA == "" {
+			return nil
+		}
+		return refuse("", "Its last task is still open.")
+	}
+	if last.CanReopen() { // GitHub has said that it is closed.
+		return nil
+	}
+	if last.Phase == task.Closed { // Closing a task leaves its pull request as it is, and ends the watch on it.
+		pull, err := s.openPullOf(ctx, last)
+		switch {
+		case pull.Number == 0:
+			return refuseFor("", err)
+		case !pull.Open:
+			return nil
+		}
+	}
+	return refuse("", "Its last pull request, #%d, is still open.", last.PullRequest.Number)
 }
 
 // RunAutomation is the job that fires an automation. However many runs were missed, it makes up one.

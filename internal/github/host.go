@@ -2,11 +2,11 @@ package github
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const publicHost = "github.com"
@@ -20,7 +20,7 @@ func parseWebURL(raw string) (*url.URL, error) {
 		return nil, fault.Permanent(fix, "the GitHub address is not an https:// URL")
 	case u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
 		return nil, fault.Permanent(fix, "the GitHub address holds more than a scheme and a host")
-	case u.Scheme == "http" && !isLoopback(u.Hostname()):
+	case u.Scheme == "http" && !untrusted.IsLoopback(u.Hostname()):
 		return nil, fault.Permanent("Use https://.", "the GitHub address would send the token to %s unencrypted", u.Host)
 	}
 	host := strings.ToLower(u.Host)
@@ -31,10 +31,6 @@ func parseWebURL(raw string) (*url.URL, error) {
 		host = publicHost
 	}
 	return &url.URL{Scheme: u.Scheme, Host: host}, nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // apiRoot returns where the REST API lives: on a host of its own for github.com and data residency,

@@ -1,12 +1,13 @@
 package repoconfig
 
 import (
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Hook is a command or a URL to call on an event.
@@ -54,8 +55,7 @@ func (h Hook) Matches(subject string) bool {
 
 // MayUsePlainHTTP reports whether the address is plain HTTP to loopback, and the hook neither guards calls nor sends variables.
 func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost") && !events[h.Event].guard && len(h.AllowedEnvVars) == 0
+	return u.Scheme == "http" && untrusted.IsLoopback(u.Hostname()) && !events[h.Event].guard && len(h.AllowedEnvVars) == 0
 }
 
 func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }

@@ -31,7 +31,7 @@ func Next(expression, zone string, after time.Time) (time.Time, error) {
 	}
 	parsed, err := cron.ParseStandard(expression)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%w (%.100v)", ErrCron, err)
+		return time.Time{}, fmt.Errorf("%w (%.100s)", ErrCron, err.Error())
 	}
 	for wall := sameClockIn(time.UTC, after.In(location)); ; {
 		if wall = parsed.Next(wall); wall.IsZero() {

@@ -43,7 +43,7 @@ func (f Answered) action(Task) Action {
 	if f.Answer.Approved {
 		return Action{Name: "task.approved_request", Detail: "Request " + f.ID}
 	}
-	return Action{Name: "task.answered", Detail: "Request " + f.ID + ", not approved. " + excerpt(f.Answer.Text)}
+	return Action{Name: "task.answered", Detail: "Request " + f.ID + ". " + excerpt(f.Answer.Text)}
 }
 
 func (RetryRequested) action(Task) Action {

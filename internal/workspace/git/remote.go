@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Remote is a repository and the way into it.
@@ -45,7 +45,7 @@ func CheckURL(address string) error {
 	}
 	host := parsed.Hostname()
 	switch {
-	case parsed.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback():
+	case parsed.Scheme == "http" && !untrusted.IsLoopback(host):
 		return errors.New("http:// would send the code and the token in the clear; use https://")
 	case parsed.Scheme == "file",
 		host != "" && host[0] != '-' && (parsed.Scheme == "https" || parsed.Scheme == "http" || parsed.Scheme == "ssh"):

@@ -1,0 +1,11 @@
+package untrusted
+
+import (
+	"net"
+	"strings"
+)
+
+// IsLoopback reports whether a URL's host is this machine, the one place where plain HTTP shows nothing to a network.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

@@ -39,6 +39,7 @@ func BenchmarkSoak(b *testing.B) {
 		figures["early-"+name], figures["late-"+name] = early[name], late
 		assert.LessOrEqual(b, late, early[name]+margins[name], name)
 	}
+	time.Sleep(30 * time.Second) // The next poll of GitHub still looks at the last pull requests.
 	figures["late-idle-cpu-%"] = idle()
 	assert.Less(b, max(figures["idle-cpu-%"], figures["late-idle-cpu-%"]), 2.0, "idle CPU")
 	report(b, figures)

@@ -9,15 +9,16 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-const soakTasks, soakRound = 400, 20
+// The cache of GitHub's answers takes about a thousand tasks to reach its limit.
+const soakWarmUp, soakTasks, soakRound = 1100, 400, 20
 
-// BenchmarkSoak runs 400 chores, 20 at a time, with a model that answers at once. It compares what the server holds
-// after the first fifth and at the end, and times it idle before and after. BENCH_SCALE multiplies their number.
+// BenchmarkSoak runs chores, 20 at a time, with a model that answers at once. It compares what the server holds after
+// the warm-up and at the end, and times it idle before and after. BENCH_SCALE multiplies those after the warm-up.
 func BenchmarkSoak(b *testing.B) {
 	w := choresWorld(b)
 	idle := func() float64 { return w.cpuPercentDuring(func() { time.Sleep(20 * time.Second) }) }
 	figures := map[string]float64{"idle-cpu-%": idle()}
-	rounds := max(scaled(b, soakTasks)/soakRound, 2)
+	rounds := soakWarmUp/soakRound + max(scaled(b, soakTasks)/soakRound, 1)
 	var early map[string]float64
 	for round := range rounds {
 		var ids []string
@@ -29,7 +30,7 @@ func BenchmarkSoak(b *testing.B) {
 			w.rests(id, "in_review")
 			w.act(id, "close", nil)
 		}
-		if round == (rounds-1)/5 {
+		if round == soakWarmUp/soakRound-1 {
 			early = w.holdings()
 		}
 	}

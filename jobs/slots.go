@@ -26,7 +26,7 @@ func (w *Worker) freeSlots() int { return w.Concurrency - int(w.occupied.Load())
 // dispatchSessions takes only what this worker could start now. The rest wait in the database, where
 // a later session can still go first. A worker that is dead or frozen thus asks for nothing.
 func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store.Job, time.Time, error) {
-	if w.freeSlots() <= 0 {
+	if w.freeSlots() <= 0 || w.Crowded != nil && w.Crowded(int(w.occupied.Load())) {
 		return nil, time.Time{}, nil
 	}
 	liveWorkers := sync.OnceValues(func() ([]store.Worker, error) { return w.Store.Workers(ctx) })

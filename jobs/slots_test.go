@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,4 +80,19 @@ func (r *rig) strand(queue string, reached bool) {
 	if reached {
 		require.NoError(r.t, enqueue(r.t.Context(), asynq.NewClientFromRedisClient(r.Broker.client), due))
 	}
+}
+
+func TestACrowdedWorkerStartsNoSessionUntilThereIsRoom(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		r := newRig(t, backend)
+		var room atomic.Bool
+		var refusals atomic.Int64
+		r.Crowded = func(int) bool { return !room.Load() && refusals.Add(1) > 0 }
+		id := r.submit()
+		r.start()
+		require.Eventually(t, func() bool { return refusals.Load() >= 2 }, patience, 10*time.Millisecond)
+		assert.Empty(t, r.runs)
+		room.Store(true)
+		assert.Equal(t, id, receive(t, r.runs).lease.Subject)
+	})
 }

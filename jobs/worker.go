@@ -38,7 +38,9 @@ type Worker struct {
 	Handlers map[store.JobKind]Handler
 	// Concurrency is the most sessions at once.
 	Concurrency int
-	Caps        store.Caps
+	// Crowded, if set, reports that the machine has no room for another session beside those that it runs.
+	Crowded func(running int) bool
+	Caps    store.Caps
 	// LeaseTerm is how long a worker may be silent before its jobs are taken back.
 	LeaseTerm time.Duration
 	// Retention is how long the checkpoints of a task that is over are kept. Zero keeps them for good.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"runtime"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -25,4 +27,19 @@ func defaultConcurrency() int {
 
 func concurrencyFor(memoryBytes uint64, cpus int) int {
 	return max(min(int(memoryBytes/sessionBytes), sessionsPerCPU*cpus), fewestSessions)
+}
+
+// crowded holds new sessions back while builds have taken most of the machine's memory, since one more could have a running one killed.
+func crowded(running int) bool {
+	if running < fewestSessions {
+		return false
+	}
+	meminfo, _ := os.ReadFile("/proc/meminfo") // Without it, only the count of sessions limits them.
+	return shortOfMemory(string(meminfo))
+}
+
+func shortOfMemory(meminfo string) bool {
+	var total, free, available uint64
+	_, err := fmt.Sscanf(meminfo, "MemTotal: %d kB\nMemFree: %d kB\nMemAvailable: %d kB", &total, &free, &available)
+	return err == nil && available < total/4
 }

@@ -96,7 +96,7 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 	id := host + "-" + rand.Text()[:6]
 	busy := newActivity(id, n.concurrency)
 	w := &worker{workspaces: workspaces, environments: environments, activity: busy, Worker: &jobs.Worker{
-		Store: n.Store, Broker: broker, Concurrency: n.concurrency, Caps: n.caps, LeaseTerm: n.leaseTerm, Retention: n.retention,
+		Store: n.Store, Broker: broker, Concurrency: n.concurrency, Crowded: crowded, Caps: n.caps, LeaseTerm: n.leaseTerm, Retention: n.retention,
 		Handlers: map[store.JobKind]jobs.Handler{
 			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:       publisher.Run,

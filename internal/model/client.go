@@ -44,7 +44,7 @@ type client struct {
 
 // Complete asks again only with a request changed to suit a rejection, and makes each change once.
 func (c *client) Complete(ctx context.Context, req Request, onText func(string)) (_ Reply, failure error) {
-	defer func(began time.Time) { metrics.ModelCall(string(c.cfg.Provider), began, failure) }(time.Now())
+	defer func(began time.Time) { metrics.ModelCall(c.cfg.Provider, began, failure) }(time.Now())
 	for restart := false; ; {
 		history, reasoned := recall(c.cfg, req.Messages, restart)
 		sent := conversation{Request: req, model: c.cfg.Model, history: history, quirks: c.learn()}

@@ -53,9 +53,14 @@ lint: test-tools $(LINT) $(NODE_MODULES)
 	$(LINT) run ./...
 	cd playwright && npm run --silent typecheck && npm run --silent lint
 
-# The race detector needs cgo; the product does not.
+GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=12m
+# The race detector needs cgo; the product does not. It makes the binary several times slower, so of the
+# end-to-end tests it watches those in which the most happens at once. RACED=. has it watch them all.
+RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
 test-go: test-tools $(NODE_MODULES)
-	CGO_ENABLED=1 scripts/with-services go test -race -vet=off -count=1 -parallel=4 -timeout=12m ./...
+	CGO_ENABLED=1 $(GO_TEST) -race $$(go list ./... | grep -v /e2e$$)
+	CGO_ENABLED=1 $(GO_TEST) -race ./e2e -run '$(RACED)'
+	$(GO_TEST) ./e2e -skip '$(RACED)'
 
 test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "handoff")
-	args := []string{"build", "-o", binary, "-ldflags=-s -w"}
+	args := []string{"build", "-tags", "nomsgpack", "-o", binary, "-ldflags=-s -w"}
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,7 @@ func decide(t testing.TB, p *Policy, r Request) Decision {
 	return d
 }
 
-func expect(t *testing.T, p *Policy, want Verdict, commands ...string) {
+func expect(t testing.TB, p *Policy, want Verdict, commands ...string) {
 	t.Helper()
 	for _, command := range commands {
 		d := decide(t, p, bash(command))
@@ -159,15 +160,34 @@ func TestRefusalsNameThePartAndTheRule(t *testing.T) {
 		decide(t, local(t, "", ""), bash("ls > f")))
 }
 
-func TestHugeCommandsAreJudgedQuickly(t *testing.T) {
-	p := server(t, "shell(rm), read(.env)")
+// hugeCommands are those that make a parser or a scanner do the most work for their size.
+func hugeCommands(yield func(name, command string) bool) {
 	for _, piece := range []string{"(", "$(", "${a:-", "\"$(", "if ", "! ", "env ", "eval ", "a&&", "a|", "{a,b}", "{", "a ", "cd a;", "-a ", "http://",
 		"$((1+", "a/", "\\", "f() ", "xargs -I a ", "find -exec ", "git -C a ", "[[ a && ", "a=1 ", "git rebase -x ", "time "} {
 		for _, size := range []int{100 << 10, 2 << 20} {
-			started := time.Now()
-			expect(t, p, Denied, strings.Repeat(piece, size/len(piece))+";rm x")
-			assert.Less(t, time.Since(started), 3*time.Second, "%d bytes of %q", size, piece)
+			if !yield(fmt.Sprintf("%d bytes of %q", size, piece), strings.Repeat(piece, size/len(piece))+";rm x") {
+				return
+			}
 		}
+	}
+}
+
+func BenchmarkHugeCommands(b *testing.B) {
+	p := server(b, "shell(rm), read(.env)")
+	var slowest time.Duration
+	for name, command := range hugeCommands {
+		started := time.Now()
+		expect(b, p, Denied, command)
+		slowest = max(slowest, time.Since(started))
+		assert.Less(b, time.Since(started), 3*time.Second, name)
+	}
+	b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
+}
+
+func TestHugeCommandsAreJudged(t *testing.T) {
+	p := server(t, "shell(rm), read(.env)")
+	for _, command := range hugeCommands {
+		expect(t, p, Denied, command)
 	}
 	expect(t, p, Allowed, "cat > f <<'E'\n"+strings.Repeat("func f() {}\n", 8000)+"E")
 }

@@ -56,10 +56,12 @@ lint: test-tools $(LINT) $(NODE_MODULES)
 GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=12m
 # The race detector needs cgo; the product does not. It makes the binary several times slower, so of the
 # end-to-end tests it watches those in which the most happens at once. RACED=. has it watch them all.
+# SQLite is C that was translated to Go, and watching it would take most of the time.
+RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
 RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
 test-go: test-tools $(NODE_MODULES)
-	CGO_ENABLED=1 $(GO_TEST) -race $$(go list ./... | grep -v /e2e$$)
-	CGO_ENABLED=1 $(GO_TEST) -race ./e2e -run '$(RACED)'
+	CGO_ENABLED=1 $(GO_TEST) $(RACE) $$(go list ./... | grep -v /e2e$$)
+	CGO_ENABLED=1 $(GO_TEST) $(RACE) ./e2e -run '$(RACED)'
 	$(GO_TEST) ./e2e -skip '$(RACED)'
 
 test-browser: test-tools build $(NODE_MODULES)

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,8 +28,11 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "handoff")
 	args := []string{"build", "-tags", "nomsgpack", "-o", binary, "-ldflags=-s -w"}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+	info, _ := debug.ReadBuildInfo()
+	for _, setting := range info.Settings {
+		if setting.Key == "-race" || setting.Key == "-gcflags" {
+			args = append(args, setting.Key+"="+setting.Value)
+		}
 	}
 	if output, err := exec.Command("go", append(args, "../cmd/handoff")...).CombinedOutput(); err != nil {
 		log.Panicf("building handoff: %v\n%s", err, output)

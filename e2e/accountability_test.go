@@ -62,6 +62,8 @@ func TestACommitLeadsToItsRecordAndTheAuditLogVerifies(t *testing.T) {
 	output, err := verify.CombinedOutput()
 	require.NoError(t, err, string(output))
 	assert.Contains(t, string(output), "The audit log is whole")
+	output, _ = exec.Command(binary, "audit", "verify", "--anchor", "junk").CombinedOutput()
+	assert.Contains(t, string(output), "--anchor takes")
 }
 
 func TestANoticeIsSignedAndRetried(t *testing.T) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,12 +16,15 @@ func auditCommand() *cobra.Command {
 		Short: "Check that no entry of the audit log was changed or removed",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if anchor = strings.TrimSpace(anchor); cmd.Flags().Changed("anchor") && !regexp.MustCompile(`^\d+:[0-9a-f]{64}$`).MatchString(anchor) {
+				return errors.New("--anchor takes what an earlier run printed: a number, a colon and 64 hexadecimal digits")
+			}
 			n, err := openServersNode(cmd.Context())
 			if err != nil {
 				return err
 			}
 			defer n.Store.Close()
-			last, err := n.Store.VerifyAudit(cmd.Context(), strings.TrimSpace(anchor))
+			last, err := n.Store.VerifyAudit(cmd.Context(), anchor)
 			switch {
 			case err != nil:
 				return err

@@ -56,8 +56,8 @@ lint: test-tools $(LINT) $(NODE_MODULES)
 GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=12m
 # The race detector needs cgo; the product does not. It makes the binary several times slower, so of the
 # end-to-end tests it watches those in which the most happens at once. RACED=. has it watch them all.
-# SQLite is C that was translated to Go, and watching it would take most of the time.
-RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
+# SQLite is C that was translated to Go, and checking its every pointer would take most of the time.
+RACE := -race -gcflags='modernc.org/...=-d=checkptr=0'
 RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
 test-go: test-tools $(NODE_MODULES)
 	CGO_ENABLED=1 $(GO_TEST) $(RACE) $$(go list ./... | grep -v /e2e$$)

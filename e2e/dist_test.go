@@ -55,7 +55,7 @@ func TestTheArchiveDoesTheMainJob(t *testing.T) {
 
 func TestGoInstallFromACloneDoesTheMainJob(t *testing.T) {
 	dir := openFolder(t)
-	shell(t, "..", `git clone -q "file://$PWD" "$1/clone"; cd "$1/clone"; GOBIN=$1 go install ./cmd/handoff; rm -rf "$1/clone"`, dir)
+	shell(t, "..", `git clone -q "file://$PWD" "$1/clone"; cd "$1/clone"; GOBIN=$1 go install -buildvcs=auto ./cmd/handoff; rm -rf "$1/clone"`, dir)
 	assert.Regexp(t, `^handoff version \d+\.\d+\.\d+`, shell(t, dir, "./handoff --version"))
 	doesTheMainJob(t, filepath.Join(dir, "handoff"))
 }

@@ -190,7 +190,10 @@ func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.Eve
 
 func (l *agentLog) write(progress *store.Progress) (err error) {
 	if len(progress.Events) > 0 {
-		l.task, err = l.lease.Save(l.storing, *progress)
+		var next task.Task
+		if next, err = l.lease.Save(l.storing, *progress); err == nil { // A stopped turn still goes by the task's rules.
+			l.task = next
+		}
 		*progress = store.Progress{}
 		if !errors.Is(err, store.ErrLeaseLost) { // After any other error, the write may have gone through.
 			l.ending = nil

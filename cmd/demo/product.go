@@ -37,7 +37,7 @@ type product struct {
 func startHandoff(ctx context.Context, o options, dir string, world *standIns) (*product, error) {
 	p := &product{binary: o.binary, adminToken: rand.Text(), exited: make(chan struct{})}
 	p.env = append(slices.DeleteFunc(os.Environ(), configuresHandoff),
-		"HANDOFF_DEMO=true", "HANDOFF_DATA_DIR="+filepath.Join(dir, "data"), "HANDOFF_ADDR="+o.addr, "HANDOFF_ADMIN_TOKEN="+p.adminToken)
+		"HANDOFF_DEMO=true", "HANDOFF_LOG_LEVEL=warn", "HANDOFF_DATA_DIR="+filepath.Join(dir, "data"), "HANDOFF_ADDR="+o.addr, "HANDOFF_ADMIN_TOKEN="+p.adminToken)
 	if !o.firstRun {
 		scripted := world.model.Config(model.Anthropic)
 		p.env = append(p.env,

@@ -1,8 +1,6 @@
 package workspace_test
 
 import (
-	"log"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,18 +11,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/sandbox/sandboxtest"
 )
 
-// TestMain lets the test binary be the executor inside the sandboxes that it starts.
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == sandbox.ExecutorCommand {
-		if err := sandbox.Serve(nil); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
 type rig struct {
 	t       *testing.T

@@ -6,13 +6,11 @@ import (
 	"crypto/x509"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -21,18 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == sandbox.ExecutorCommand {
-		if err := sandbox.Serve(nil); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
 const publicAddress, privateAddress = "203.0.113.7", "10.9.8.7"
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,19 +14,11 @@ import (
 
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/sandbox/sandboxtest"
 	"github.com/handoff/handoff/internal/workspace/setup"
 )
 
-// TestMain lets the test binary be the executor inside the sandboxes that it starts.
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == sandbox.ExecutorCommand {
-		if err := sandbox.Serve(nil); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
 var launcher = &sandbox.Launcher{Mode: sandbox.Bubblewrap}
 

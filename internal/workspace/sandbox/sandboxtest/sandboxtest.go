@@ -1,0 +1,21 @@
+// Package sandboxtest lets a test binary be the executor inside the sandboxes that it starts.
+package sandboxtest
+
+import (
+	"log"
+	"os"
+	"testing"
+
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// Main is the body of TestMain.
+func Main(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == sandbox.ExecutorCommand {
+		if err := sandbox.Serve(nil); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	m.Run()
+}

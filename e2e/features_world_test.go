@@ -94,9 +94,13 @@ func (n *installation) seed(db *store.Store, origin string) {
 	for i := range usualTasks * n.size {
 		title, commit := fmt.Sprintf("Fix topic%d in part%d", i%97, i), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i)))[:40]
 		draft := task.Task{
-			ID: uuid.NewString(), Repo: featureRepo, Title: title, Prompt: title + strings.Repeat(" and keep the tests passing", 10),
-			Requester: task.Person{ID: 1, Name: "Admin"}, BaseRef: "main", HeadRef: fmt.Sprint("copilot/fix-", i),
-			HeadSHA: commit, PushedSHA: commit, Commits: []task.Commit{{SHA: commit}}, Summary: strings.Repeat("Done. ", 100),
+			ID:           uuid.NewString(),
+			Repo:         featureRepo,
+			Title:        title,
+			Prompt:       title + strings.Repeat(" and keep the tests passing", 10),
+			Requester:    task.Person{ID: 1, Name: "Admin"},
+			BranchState:  task.BranchState{BaseRef: "main", HeadRef: fmt.Sprint("copilot/fix-", i), HeadSHA: commit, PushedSHA: commit, Commits: []task.Commit{{SHA: commit}}},
+			Conversation: task.Conversation{Summary: strings.Repeat("Done. ", 100)},
 		}
 		writing.Go(func() error {
 			_, err := db.CreateTask(ctx, draft)

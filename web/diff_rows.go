@@ -4,9 +4,9 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/handoff/handoff/internal/highlight"
-	"github.com/handoff/handoff/internal/patch"
+	"github.com/handoff/handoff/internal/review/patch"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/highlight"
 )
 
 // maxHighlightedBytes leaves a minified line plain.

@@ -40,7 +40,7 @@ func (s *server) showNewTask(c *gin.Context) error {
 		if from.AgentOptions != nil {
 			values.Set("options_of", from.ID)
 		}
-		if from.PlanFirst {
+		if from.PlanFirst() {
 			values.Set("plan_first", "yes")
 		}
 		if from.WantsPullRequest {

@@ -22,7 +22,7 @@ type planAnswer struct {
 }
 
 func planOf(t task.Task) *planAnswer {
-	if !t.PlanFirst {
+	if !t.PlanFirst() {
 		return nil
 	}
 	plan := &planAnswer{State: "drafting", Text: t.Plan.Text, Revision: t.Plan.Revision, ApprovedBy: t.Plan.ApprovedBy}

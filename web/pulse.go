@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/store"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // pulse is what a node reads once in each rereadInterval, for all who watch any task.
@@ -48,7 +50,7 @@ func (s *server) readPulse() (*pulse, error) {
 	p, err := &pulse{access, changed, seqs, map[bool]string{}}, cmp.Or(accessErr, changedErr, seqsErr)
 	for _, isAdmin := range []bool{false, true} {
 		html, renderErr := s.render("banners", s.bannersFor(ctx, audience{isAdmin: isAdmin}.standIn()))
-		p.banners[isAdmin], err = quoted(html), cmp.Or(err, renderErr)
+		p.banners[isAdmin], err = plainjson.Escape(html), cmp.Or(err, renderErr)
 	}
 	return p, err
 }

@@ -47,11 +47,18 @@ func seedTasks(b *testing.B, database string) {
 		}
 		at, team := time.Now().Add(time.Duration(i-benchmarkTasks)*time.Minute), fmt.Sprint("@acme/team", random.IntN(10))
 		t := task.Task{
-			ID: fmt.Sprintf("%036d", i), Repo: fmt.Sprint("acme/repo", i%benchmarkRepos), Phase: task.Merged,
-			Title: strings.Join(words[:6], " "), Prompt: strings.Join(words, " "), Summary: strings.Repeat("Done. ", 100),
-			HeadRef: fmt.Sprint("copilot/fix-", i), Agent: fmt.Sprint("agent", random.IntN(5)), PullRequest: task.Link{Number: i + 1},
-			Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team}, HeadSHA: "c0ffee",
-			Size: task.Size{Files: 3, Additions: 40, Deletions: 7}, CreatedAt: at, UpdatedAt: at, PhaseSince: at,
+			ID:           fmt.Sprintf("%036d", i),
+			Repo:         fmt.Sprint("acme/repo", i%benchmarkRepos),
+			Phase:        task.Merged,
+			Title:        strings.Join(words[:6], " "),
+			Prompt:       strings.Join(words, " "),
+			Conversation: task.Conversation{Summary: strings.Repeat("Done. ", 100)},
+			BranchState:  task.BranchState{HeadRef: fmt.Sprint("copilot/fix-", i), HeadSHA: "c0ffee"},
+			RunOptions:   task.RunOptions{Agent: fmt.Sprint("agent", random.IntN(5))},
+			GitHubLinks:  task.GitHubLinks{PullRequest: task.Link{Number: i + 1}},
+			ReviewState:  task.ReviewState{Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team}},
+			CheckState:   task.CheckState{Size: task.Size{Files: 3, Additions: 40, Deletions: 7}},
+			Timestamps:   task.Timestamps{CreatedAt: at, UpdatedAt: at, PhaseSince: at},
 		}
 		if random.IntN(10) == 0 {
 			t.Phase = []task.Phase{task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped}[random.IntN(5)]

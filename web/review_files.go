@@ -9,7 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
-	"github.com/handoff/handoff/internal/patch"
+	"github.com/handoff/handoff/internal/review/patch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -42,7 +42,7 @@ func (d draftView) Anchor() string { return anchorOf(d.Path) }
 
 // CanComment reports whether the visitor's comments could reach the agent.
 func (v filesView) CanComment() bool {
-	return v.State.Visitor.CanWrite() && !v.State.Phase.Over() && !v.State.TestsSetup
+	return v.State.Visitor.CanWrite() && !v.State.Phase.Over() && !v.State.TestsSetup()
 }
 
 func wantsSince(c *gin.Context) bool { return c.Request.Form.Get("since") == sinceLastLook }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 const (
@@ -74,15 +75,6 @@ func eventStart(seq int64) string {
 	return "id: " + strconv.FormatInt(seq, 10) + "\ndata: "
 }
 
-// quoted is text as it stands inside a JSON string, so that pieces can be encoded once and joined for each client.
-func quoted(text string) string {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // Any string can be encoded.
-	return encoded.String()[len(`"`) : encoded.Len()-len("\"\n")]
-}
-
 // sendQuoted writes the pieces, if there are any, as one JSON string in one event.
 func sendQuoted(c *gin.Context, seq int64, pieces ...string) {
 	if len(pieces) > 0 {
@@ -141,7 +133,7 @@ func (p *patcher) html(name string, data any) (html string) {
 // take returns what was collected, quoted.
 func (p *patcher) take() (string, error) {
 	defer p.pending.Reset()
-	return quoted(p.pending.String()), p.err
+	return plainjson.Escape(p.pending.String()), p.err
 }
 
 func (p *patcher) flush(c *gin.Context) error {

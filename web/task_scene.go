@@ -8,6 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // stateRegions are the templates of a task's page that follow from the task alone.
@@ -67,7 +69,7 @@ func (s *server) regionsFor(shared *sharedState, who audience) ([]string, error)
 		if err != nil {
 			return nil, err
 		}
-		regions[i] = quoted(html)
+		regions[i] = plainjson.Escape(html)
 	}
 	shared.regions[who] = regions
 	return regions, nil

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/handoff/handoff/internal/client"
+	"github.com/handoff/handoff/cmd/handoff/client"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/local"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/handoff/handoff/internal/client"
+	"github.com/handoff/handoff/cmd/handoff/client"
 )
 
 // delegation is one use of `handoff delegate`: its flags, and what it has found out.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/handoff/handoff/internal/client"
+	"github.com/handoff/handoff/cmd/handoff/client"
 )
 
 func taskCommand() *cobra.Command {

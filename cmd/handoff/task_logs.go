@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/handoff/handoff/internal/client"
+	"github.com/handoff/handoff/cmd/handoff/client"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/task"

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/branch"
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/notice"
 	"github.com/handoff/handoff/internal/publish"
 	"github.com/handoff/handoff/internal/session"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/trigger"
 	"github.com/handoff/handoff/internal/workspace"

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/untrusted"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 const maxValueLength = 500
@@ -49,10 +51,7 @@ func fieldsOf(document any) map[string]string {
 			visit(strings.TrimPrefix(path+"."+name, "."), member)
 		}
 	}
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(document) // The same documents are stored as JSON.
-	visit("", json.RawMessage(encoded.String()))
+	encoded, _ := plainjson.Marshal(document) // The same documents are stored as JSON.
+	visit("", encoded)
 	return fields
 }

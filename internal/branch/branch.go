@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -47,7 +47,7 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 		return b, err
 	}
 	startRef := t.BaseRef
-	if t.Adopted {
+	if t.Adopted() {
 		startRef = t.HeadRef
 	}
 	for _, needed := range [][2]string{{startRef, t.BaseSHA}, {t.BaseRef, t.TargetSHA}, {t.BaseRef, t.ForkSHA}, {t.HeadRef, t.FollowedSHA}} {
@@ -83,7 +83,7 @@ func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start
 		start.BaseRef = t.BaseRef
 		start.BaseSHA, err = b.Fetch(ctx, t.BaseRef)
 	}
-	if err != nil || !t.Adopted {
+	if err != nil || !t.Adopted() {
 		return start, err
 	}
 	if t.HeadRef == pins[0].Ref {
@@ -125,10 +125,10 @@ func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head 
 }
 
 func (b *Branch) commitTree(ctx context.Context, t task.Task, tree, summary string) (head string, _ *store.Checkpoint, _ error) {
-	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging {
+	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging() {
 		return t.HeadSHA, nil, err
 	}
-	if t.Withheld() && !t.Merging {
+	if t.Withheld() && !t.Merging() {
 		if committed, err := b.Mirror.TreeOf(ctx, t.Parent()); err != nil || committed == tree {
 			return t.PushedSHA, nil, err
 		}
@@ -140,7 +140,7 @@ func (b *Branch) commitTree(ctx context.Context, t task.Task, tree, summary stri
 	message := describe.Page{Task: t, URL: b.Settings.TaskURL(t.ID)}.CommitMessage(summary)
 	parents := []string{t.Parent()}
 	// Also when the commit that first recorded the merge was withheld.
-	if t.TargetSHA != "" && (t.Merging || !t.Adopted && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
+	if t.TargetSHA != "" && (t.Merging() || !t.Adopted() && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
 		parents = append(parents, t.TargetSHA)
 	}
 	mask, err := b.Settings.Masker(ctx, b.Repo)
@@ -194,5 +194,5 @@ func (b *Branch) Push(ctx context.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), t.Adopted)
+	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), t.Adopted())
 }

@@ -17,7 +17,7 @@ var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) [0-9a-f]{40}`)
 
 // Unresolved returns the files of the task's last finished turn that still have a merge's markers.
 func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) {
-	if !t.Unresolved {
+	if !t.Unresolved() {
 		return nil, nil
 	}
 	tree, err := b.Tree(ctx, t)

@@ -23,7 +23,7 @@ func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) 
 // Refork returns what to store if the branch no longer leaves its base where the diff starts, as after a person's
 // merge or rebase. Otherwise it returns nil.
 func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, error) {
-	if !t.Adopted && t.FollowedSHA == "" {
+	if !t.Adopted() && t.FollowedSHA == "" {
 		return nil, nil
 	}
 	base, err := b.Fetch(ctx, t.BaseRef)
@@ -47,7 +47,7 @@ func (b *Branch) RequireAllShown(ctx context.Context, t task.Task, base string) 
 	switch {
 	case b.Mirror.Between(ctx, "", t.DiffBase(), base):
 		return nil
-	case t.Adopted && t.ForkSHA == "":
+	case t.Adopted() && t.ForkSHA == "":
 		return fault.Permanent(advice, "%s has commits from before this task, which Handoff has not shown you", t.HeadRef)
 	}
 	return fault.Permanent(advice,

@@ -52,7 +52,7 @@ func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
 	if first < 0 {
 		return work, nil
 	}
-	for _, commit := range h.task.StandingCommits() {
+	for _, commit := range h.task.CurrentAttempts() {
 		if h.place(commit.SHA) > first {
 			work.Commits = append(work.Commits, commit.SHA)
 		}
@@ -98,7 +98,7 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 	for _, turn := range rewinds {
 		work.Turns = append(work.Turns, unlimited(slices.DeleteFunc(turn.Changes, func(c rewind.Change) bool { return !paths[c.Path] })))
 	}
-	if slices.ContainsFunc(h.task.StandingCommits(), func(c task.Commit) bool { return c.SHA == commit }) {
+	if slices.ContainsFunc(h.task.CurrentAttempts(), func(c task.Commit) bool { return c.SHA == commit }) {
 		work.Commits = []string{commit}
 	}
 	return work, err

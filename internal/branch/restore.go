@@ -52,7 +52,7 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 		return r, err
 	}
 	// To take back the turn that settled a merge would bring back its markers.
-	if !t.Unresolved && (t.FollowedSHA != "" || t.TargetSHA != "") {
+	if !t.Unresolved() && (t.FollowedSHA != "" || t.TargetSHA != "") {
 		marked, err := h.marked(ctx, t, r.Before, r.After)
 		if err == nil && len(marked) > 0 {
 			changes = slices.DeleteFunc(changes, func(c rewind.Change) bool { return slices.Contains(marked, c.Path) })
@@ -118,7 +118,7 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) (err error) {
 	s.Head, s.Diff = t.HeadSHA, &store.Diff{}
 	s.Diff.Patch, s.Diff.Truncated, err = b.Mirror.Diff(ctx, t.DiffBase(), tree, MaxDiffBytes)
-	if err != nil || t.Merging || t.Unresolved {
+	if err != nil || t.Merging() || t.Unresolved() {
 		return err
 	}
 	var commit *store.Checkpoint
@@ -141,7 +141,10 @@ func (b *Branch) Revert(ctx context.Context, t task.Task, from, to, summary stri
 	if err := s.add(ctx, b.Mirror, 0, step); err != nil {
 		return s, nil, err
 	}
-	t.Unresolved = len(conflicts) > 0
+	t.Markers = task.NoMarkers
+	if len(conflicts) > 0 {
+		t.Markers = task.MarkersLeft
+	}
 	err = s.finish(ctx, b, t, step.To, summary)
 	return s, conflicts, err
 }

@@ -60,7 +60,12 @@ func must[T any](value T, err error) T {
 func newGame(t *testing.T, seed uint64) *game {
 	g := &game{t: t, random: rand.New(rand.NewPCG(seed, 0)), origin: gittest.New(t, nil)}
 	g.files = files{}.edited(g.random).edited(g.random).edited(g.random)
-	g.task = task.Task{ID: "id", Repo: "acme/shop", Title: "Work", BaseRef: "main", BaseSHA: g.commit("main", "", g.files), HeadRef: "copilot/work"}
+	g.task = task.Task{
+		ID:          "id",
+		Repo:        "acme/shop",
+		Title:       "Work",
+		BranchState: task.BranchState{BaseRef: "main", BaseSHA: g.commit("main", "", g.files), HeadRef: "copilot/work"},
+	}
 	db := storetest.SQLite(t)
 	must(db.SaveRepository(t.Context(), store.Repository{Name: g.task.Repo, GitURL: g.origin.Dir}))
 	must(db.CreateTask(t.Context(), g.task))

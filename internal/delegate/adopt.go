@@ -37,7 +37,7 @@ func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.
 	if err != nil {
 		return refuseFor("head_ref", err)
 	}
-	draft.Adopted, draft.HeadRef = true, head
+	draft.Origin, draft.HeadRef = task.AdoptedBranch, head
 	return nil
 }
 
@@ -55,7 +55,7 @@ func (s *Service) joinPullRequest(ctx context.Context, draft *task.Task, head st
 	}
 	pull, found, err := client.OpenPullRequestOf(ctx, draft.Repo, head)
 	if found {
-		draft.Guest, draft.WantsPullRequest, draft.BaseRef, draft.OnDefaultBranch = true, true, pull.BaseRef, false
+		draft.Origin, draft.WantsPullRequest, draft.BaseRef, draft.OnDefaultBranch = task.AdoptedPullRequest, true, pull.BaseRef, false
 		draft.PullRequest = task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}
 	}
 	return err

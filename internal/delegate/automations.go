@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/handoff/handoff/internal/audit"
-	"github.com/handoff/handoff/internal/schedule"
+	"github.com/handoff/handoff/internal/delegate/schedule"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"

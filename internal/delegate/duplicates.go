@@ -39,7 +39,7 @@ func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []ta
 		}
 	}
 	for _, t := range s.openTasks(ctx, draft.Repo, request.Issues) {
-		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup {
+		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup() {
 			compare(evidence.RequestOf(t.Repo, t.Prompt, t.Issue.Number), t.BaseRef,
 				task.Duplicate{Title: t.Title, TaskID: t.ID, PullRequest: t.PullRequest.Number, URL: s.Settings.TaskURL(t.ID)})
 		}

@@ -42,7 +42,7 @@ func (s *Service) TestSetup(ctx context.Context, by store.User, name, branch str
 	title := "Test the setup steps of " + cmp.Or(branch, repo.DefaultBranch)
 	draft := newTask(repo, title, title, branch)
 	// Whatever becomes of it, nothing is published.
-	draft.TestsSetup, draft.OnGitHub, draft.Rules.Checks = true, false, nil
+	draft.Mode, draft.OnGitHub, draft.Rules.Checks = task.ModeTestSetup, false, nil
 	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
 		return task.Task{}, err
 	}

@@ -30,7 +30,7 @@ func (s *Service) ResolveConflicts(ctx context.Context, by store.User, id string
 	if !t.CanResolveConflicts() {
 		return t, fmt.Errorf("%w: it is not resting with a pull request that conflicts", task.ErrStale)
 	}
-	return s.SendMessage(ctx, by, id, "Resolve the conflicts with the base branch.")
+	return s.send(ctx, by, id, "Resolve the conflicts with the base branch.", true)
 }
 
 // RetryOutage tries again every task of the repository that an outage has stopped, this one included.

@@ -130,7 +130,7 @@ func (s *Service) unmovedBranch(ctx context.Context, t task.Task) (*branch.Branc
 // landedWork is mergedWork for plain git.
 func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
 	from, to = t.WorkBase(), t.Delivered()
-	if landing := t.Review.Landing; landing.Commit != "" && !t.Adopted {
+	if landing := t.Review.Landing; landing.Commit != "" && !t.Adopted() {
 		from, to = landing.Before, landing.Commit
 	}
 	remote, err := s.Settings.Remote(ctx, b.Repo)

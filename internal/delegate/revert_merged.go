@@ -102,7 +102,7 @@ func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task)
 		return "", "", "", err
 	}
 	from, to = t.WorkBase(), pull.HeadSHA
-	if t.Adopted { // The rest of that pull request is a person's.
+	if t.Adopted() { // The rest of that pull request is a person's.
 		to = t.Delivered()
 	}
 	for _, commit := range []string{to, from, pull.BaseSHA} {
@@ -111,7 +111,7 @@ func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task)
 		}
 	}
 	// What a person merged into the branch from the base is not the task's work.
-	if fork, err := b.Mirror.MergeBase(ctx, to, pull.BaseSHA); err == nil && !t.Adopted && fork != to {
+	if fork, err := b.Mirror.MergeBase(ctx, to, pull.BaseSHA); err == nil && !t.Adopted() && fork != to {
 		from = fork
 	}
 	return from, to, pull.BaseRef, nil

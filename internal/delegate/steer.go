@@ -14,6 +14,10 @@ const MaxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
 func (s *Service) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
+	return s.send(ctx, by, id, text, false)
+}
+
+func (s *Service) send(ctx context.Context, by store.User, id, text string, mergeBase bool) (task.Task, error) {
 	t, mask, err := s.resumable(ctx, id)
 	if err != nil {
 		return t, err
@@ -30,6 +34,7 @@ func (s *Service) SendMessage(ctx context.Context, by store.User, id, text strin
 	}
 	return s.apply(ctx, id, "take a message", task.MessageReceived{
 		Message: task.Message{Text: text, Author: by.Name}, By: person, WantsPullRequest: task.AsksForPullRequest(text),
+		MergeBase: mergeBase,
 	})
 }
 

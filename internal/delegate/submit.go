@@ -52,7 +52,7 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	switch {
 	case !errors.Is(err, store.ErrDuplicate):
 		return created, err
-	case draft.Adopted:
+	case draft.Adopted():
 		return task.Task{}, refuse("head_ref", "Another task has just taken the branch %s. Send it a message instead.", draft.HeadRef)
 	}
 	return s.Store.Task(ctx, draft.ID)
@@ -94,11 +94,13 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 		return task.Task{}, err
 	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
-	draft.PlanFirst = *cmp.Or(sub.PlanFirst, &repo.Rules.PlanFirst)
+	if *cmp.Or(sub.PlanFirst, &repo.Rules.PlanFirst) {
+		draft.Mode = task.ModePlanFirst
+	}
 	if sub.Key != "" {
 		sub.PlanFirst = nil // Its address differs each time.
 		// The content is part of it, so that a form sent again with other text is another task.
-		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst)).String()
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())).String()
 		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {
@@ -115,7 +117,9 @@ func newTask(repo store.Repository, title, prompt, base string) task.Task {
 	id, title := uuid.NewString(), untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
-		BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),
+		BranchState: task.BranchState{
+			BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),
+		},
 	}
 }
 

@@ -59,7 +59,9 @@ func (s *Service) Draft(ctx context.Context, name, title, prompt, base string) (
 		repo, err = s.keep(ctx, repo)
 	}
 	draft := newTask(repo, title, prompt, base)
-	draft.PlanFirst = repo.Rules.PlanFirst
+	if repo.Rules.PlanFirst {
+		draft.Mode = task.ModePlanFirst
+	}
 	return draft, err
 }
 

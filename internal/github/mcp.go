@@ -11,6 +11,8 @@ import (
 	sdkmcp "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/fault"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // The toolsets of the built-in MCP server.
@@ -112,16 +114,14 @@ func render(answer result, notes []string) (string, error) {
 	}
 	text, _ := answer["text"].(string)
 	delete(answer, "text")
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(answer); err != nil {
+	encoded, err := plainjson.Marshal(answer)
+	if err != nil {
 		return "", err
 	}
-	if out.Len()+len(text) > largestResult {
+	if len(encoded)+len(text) > largestResult {
 		return "", errors.New("the result is too large: ask for less, with a smaller perPage")
 	}
-	return out.String() + text, nil
+	return string(encoded) + "\n" + text, nil
 }
 
 // explain adds to an error what the model can use: how long to wait, or what a person has to grant.

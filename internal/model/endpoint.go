@@ -15,6 +15,8 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/handoff/handoff/internal/fault"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 const (
@@ -59,13 +61,11 @@ type assembler interface {
 
 // exchange sends body, and returns the reply that events assembles or an error that is yet to be classified.
 func (e *endpoint) exchange(ctx context.Context, body any, events assembler) (*draft, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
+	encoded, err := plainjson.Marshal(body)
+	if err != nil {
 		return nil, fault.Permanent("", "encoding the request to the model: %w", err)
 	}
-	if err := e.stream(ctx, encoded.Bytes(), events); err != nil {
+	if err := e.stream(ctx, encoded, events); err != nil {
 		return nil, err
 	}
 	return events.finish()

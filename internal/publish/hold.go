@@ -20,7 +20,7 @@ const maxHoldReasons = 5
 // workflows at once, with the repository's secrets.
 func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.Task) (reasons []string, err error) {
 	switch mode := b.Repo.Rules.PushApproval; {
-	case t.Approved == t.HeadSHA, mode == task.ApproveNever:
+	case t.ApprovedSHA == t.HeadSHA, mode == task.ApproveNever:
 		return nil, nil
 	case mode == task.ApproveAlways:
 		return []string{"This repository's settings ask for approval of every push."}, nil

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -79,7 +79,7 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 	}
 	var commit *store.Checkpoint
 	// Unchecked work does not go onto someone else's pull request, nor does half a merge go anywhere. Its checkpoints keep it.
-	if last.Tree != "" && last.CommitSHA == "" && !t.Guest && !t.Merging {
+	if last.Tree != "" && last.CommitSHA == "" && !t.Guest() && !t.Merging() {
 		b, err := p.Open(ctx, t)
 		if err != nil {
 			return err

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )

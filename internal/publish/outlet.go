@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/handoff/handoff/internal/describe"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 

@@ -1,12 +1,12 @@
 package repoconfig
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 var notInVariableName = regexp.MustCompile(`\W+`)
@@ -80,10 +80,6 @@ func canonicalMCP(servers []MCPServer) []byte {
 		}
 		entries[s.Name] = entry{s.Type, s.Command, s.Args, s.Cwd, s.URL, s.Headers, s.Env, s.Tools, s.Timeout.Milliseconds()}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(map[string]any{"mcpServers": entries}) // Strings and numbers always encode.
-	return out.Bytes()
+	encoded, _ := plainjson.MarshalIndent(map[string]any{"mcpServers": entries}) // Strings and numbers always encode.
+	return append(encoded, '\n')
 }

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // MinLength is that of the shortest value that is masked. Masking less would garble ordinary text.
@@ -30,7 +32,7 @@ func maskable(values []string) []string {
 			continue
 		}
 		for _, form := range append(inURLs(value), value) {
-			forms = append(forms, form, inJSONString(form, true), inJSONString(form, false))
+			forms = append(forms, form, inHTMLSafeJSON(form), plainjson.Escape(form))
 		}
 		if strings.Contains(value, "\n") {
 			forms = append(forms, Likely(strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)...)
@@ -55,12 +57,10 @@ func inURLs(value string) []string {
 
 var keptByJavaScript = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
-func inJSONString(value string, escapeHTML bool) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(escapeHTML)
-	_ = encoder.Encode(value) // A string always encodes.
-	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
+// inHTMLSafeJSON returns value as encoding/json writes it inside a string, with <, > and & escaped.
+func inHTMLSafeJSON(value string) string {
+	quoted, _ := json.Marshal(value) // A string always encodes.
+	return string(quoted[1 : len(quoted)-1])
 }
 
 // Masker returns a function that replaces each of the values with asterisks.

@@ -57,7 +57,7 @@ func (s *session) reporting() string {
 	text.WriteString("If you changed files, your final message becomes the commit message and the description for reviewers: " +
 		"start it with an imperative title of at most 72 characters for your newest changes, then a blank line. " +
 		"The rest replaces any earlier description, so it must cover all of your work on this branch.")
-	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest {
+	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
 		text.WriteString(" Write it on the repository's template, ticking only what you did:\n" + untrusted.Fence(template))
 	}
 	return text.String()

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"

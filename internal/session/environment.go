@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/agent/tool"
-	"github.com/handoff/handoff/internal/executor"
+	"github.com/handoff/handoff/internal/session/executor"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )

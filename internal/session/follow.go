@@ -14,7 +14,7 @@ import (
 
 // followBranch has the work go on from what a person has pushed to the task's branch, if anything.
 func (s *session) followBranch(ctx context.Context) error {
-	if s.task.Expected() == "" && !s.task.FromBackup && !s.task.Refused {
+	if s.task.Expected() == "" && s.task.Origin != task.RestoredBranch && !s.task.Refused {
 		return nil // Nothing suggests that the branch exists.
 	}
 	theirs, err := s.branch.UnknownTip(ctx, s.task)
@@ -33,7 +33,7 @@ func (s *session) followBranch(ctx context.Context) error {
 
 // mergeBase brings the base branch into the files, if a person has asked for its conflicts to be resolved.
 func (s *session) mergeBase(ctx context.Context) error {
-	if !s.task.WantsMerge || s.task.Planning() {
+	if s.task.BaseMerge != task.MergeWanted || s.task.Planning() {
 		return nil
 	}
 	tip, err := s.branch.Fetch(ctx, s.task.BaseRef)

@@ -20,7 +20,7 @@ func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
 	ctx, db := t.Context(), storetest.SQLite(t)
 	_, err := db.SaveRepository(ctx, store.Repository{Name: "acme/shop"})
 	require.NoError(t, err)
-	planner, err := db.CreateTask(ctx, task.Task{ID: "planner", Repo: "acme/shop", PlanFirst: true})
+	planner, err := db.CreateTask(ctx, task.Task{ID: "planner", Repo: "acme/shop", RunOptions: task.RunOptions{Mode: task.ModePlanFirst}})
 	require.NoError(t, err)
 	lease, err := db.Claim(ctx, store.Job{Kind: store.SessionJob, Subject: planner.ID}, time.Minute)
 	require.NoError(t, err)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/mcp"
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace"

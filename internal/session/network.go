@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )

@@ -101,7 +101,7 @@ func (s *session) build(ctx context.Context) error {
 	if err := s.save(ctx, progress); err != nil {
 		return err
 	}
-	if err := s.reportSetup(ctx); err != nil || isStart && !s.task.FromBackup {
+	if err := s.reportSetup(ctx); err != nil || isStart && s.task.Origin != task.RestoredBranch {
 		return err
 	}
 	return s.followBranch(ctx)

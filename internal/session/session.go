@@ -11,12 +11,12 @@ import (
 
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/branch"
-	"github.com/handoff/handoff/internal/environment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -91,7 +91,7 @@ func (s *session) work(ctx context.Context) (err error) {
 			return err
 		}
 		switch {
-		case s.task.NeedsAgent() && s.task.TestsSetup:
+		case s.task.NeedsAgent() && s.task.TestsSetup():
 			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():
 			err = s.attempt(ctx)

@@ -15,6 +15,8 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // Backup writes every table as it stood at one moment, and holds up no writer. It takes the schema
@@ -26,8 +28,7 @@ func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 	}
 	packed, _ := gzip.NewWriterLevel(to, gzip.BestSpeed) // It fails only for an unknown level.
 	content := sha256.New()
-	lines := json.NewEncoder(io.MultiWriter(packed, content))
-	lines.SetEscapeHTML(false)
+	lines := plainjson.NewEncoder(io.MultiWriter(packed, content))
 	err := s.read(ctx).Transaction(func(db *gorm.DB) error {
 		header := BackupHeader{Name: backupName, Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second), KeyCheck: keyCheck(s.box)}
 		if err := db.Raw("SELECT MAX(version_id) FROM " + versionTable).Scan(&header.Schema).Error; err != nil {

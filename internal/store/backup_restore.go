@@ -136,10 +136,10 @@ func (tx *transaction) markRestored() error {
 	var rows []taskRow
 	return tx.Select("id", "document").Where("phase NOT IN ?", []task.Phase{task.Merged, task.Closed}).FindInBatches(&rows, 200, func(*gorm.DB, int) error {
 		for _, row := range rows {
-			if row.Document.Expected() != "" {
+			if row.Document.Adopted() || row.Document.PushedSHA != "" {
 				continue
 			}
-			row.Document.FromBackup = true
+			row.Document.Origin = task.RestoredBranch
 			if err := tx.Select("document").Updates(&row).Error; err != nil {
 				return err
 			}

@@ -113,12 +113,23 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 		moved := func(phase task.Phase, reason string) event.Event {
 			return event.New(event.PhaseChanged{Phase: string(phase), Reason: reason})
 		}
-		add(task.Task{ID: "merged", Phase: task.Merged, OnGitHub: true, Agent: "docs", PullRequest: task.Link{Number: 1}},
+		add(task.Task{
+			ID:          "merged",
+			Phase:       task.Merged,
+			OnGitHub:    true,
+			RunOptions:  task.RunOptions{Agent: "docs"},
+			GitHubLinks: task.GitHubLinks{PullRequest: task.Link{Number: 1}},
+		},
 			modelCall("", "big", nil), modelCall("1-a", "small", nil), moved(task.NeedsHuman, "The check “x” still fails after 2 attempts."),
 			moved(task.InReview, ""), moved(task.InReview, ""), moved(task.Merged, ""))
 		add(task.Task{ID: "stuck", Phase: task.NeedsHuman, OnGitHub: true, Escalation: &task.Escalation{Kind: task.Outage}},
 			moved(task.NeedsHuman, "Once."), moved(task.NeedsHuman, "Twice."))
-		add(task.Task{ID: "open", Phase: task.InReview, OnGitHub: true, PullRequest: task.Link{Number: 2}})
+		add(task.Task{
+			ID:          "open",
+			Phase:       task.InReview,
+			OnGitHub:    true,
+			GitHubLinks: task.GitHubLinks{PullRequest: task.Link{Number: 2}},
+		})
 
 		s := storetest.Open(t, backend.Database)
 		spent := task.Spend{Calls: 2, Tokens: 2222, Unpriced: 2}

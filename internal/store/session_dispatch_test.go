@@ -175,7 +175,7 @@ func TestSessionsFromBeforeTheLinesAreScheduledFairly(t *testing.T) {
 			require.NoError(t, err)
 		}
 		exec(`INSERT INTO repositories (name_key, document, sealed_credential) VALUES ('acme/shop', '{}', '')`)
-		for i, old := range []task.Task{{ID: "a1"}, {ID: "a2"}, {ID: "gpu", RunsOn: []string{"gpu"}}, {ID: "begun", BaseSHA: "base"}, {ID: "b1", Requester: task.Person{ID: 2}}} {
+		for i, old := range []task.Task{{ID: "a1"}, {ID: "a2"}, {ID: "gpu", RunOptions: task.RunOptions{RunsOn: []string{"gpu"}}}, {ID: "begun", BaseSHA: "base"}, {ID: "b1", Requester: task.Person{ID: 2}}} {
 			old.Repo, old.Phase, old.Prompt = "acme/shop", task.Queued, "nul \x00"
 			document, err := json.Marshal(old)
 			require.NoError(t, err)

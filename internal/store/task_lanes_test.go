@@ -44,9 +44,18 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 		exec(`INSERT INTO repositories (name_key, document, sealed_credential) VALUES ('acme/shop', '{}', '')`)
 		for id, hours := range map[string]time.Duration{"recent": 1, "outage": 2, "older": 5, "ancient": 30} {
 			document, err := json.Marshal(task.Task{
-				ID: id, Repo: "acme/shop", Title: "Fix the " + id, Prompt: `See src/cart.go \u0000`, Summary: "\x00", Agent: "writer", Requester: task.Person{ID: 1},
-				HeadRef: "copilot/tidy", PullRequest: task.Link{Number: 7},
-				Phase: task.NeedsHuman, Escalation: &task.Escalation{Shared: id == "outage"}, PhaseSince: now.Add(-hours * time.Hour),
+				ID:           id,
+				Repo:         "acme/shop",
+				Title:        "Fix the " + id,
+				Prompt:       `See src/cart.go \u0000`,
+				Requester:    task.Person{ID: 1},
+				Phase:        task.NeedsHuman,
+				Escalation:   &task.Escalation{Shared: id == "outage"},
+				Conversation: task.Conversation{Summary: "\x00"},
+				RunOptions:   task.RunOptions{Agent: "writer"},
+				BranchState:  task.BranchState{HeadRef: "copilot/tidy"},
+				GitHubLinks:  task.GitHubLinks{PullRequest: task.Link{Number: 7}},
+				Timestamps:   task.Timestamps{PhaseSince: now.Add(-hours * time.Hour)},
 			})
 			require.NoError(t, err)
 			exec(`INSERT INTO tasks VALUES ($1, 'acme/shop', 'needs_human', 'failed', -1, NULL, 0, 7, 0, 'copilot/tidy', '', 0, 1, 1, $2)`, id, string(document))

@@ -70,7 +70,7 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 	if err != nil {
 		return created, err
 	}
-	if draft.Issue.Exists() || draft.Adopted {
+	if draft.Issue.Exists() || draft.Adopted() {
 		if err := tx.refuseSecond(draft); err != nil {
 			return created, err
 		}
@@ -102,7 +102,7 @@ func (tx *transaction) refuseSecond(draft task.Task) error {
 	}
 	var running int64
 	filter := TaskFilter{Repo: draft.Repo, Issue: draft.Issue.Number, Phases: append([]task.Phase{task.WaitingForUser}, task.RunningPhases...)}
-	if draft.Adopted {
+	if draft.Adopted() {
 		filter.HeadRef = draft.HeadRef
 	}
 	if err := filter.on(tx.DB).Count(&running).Error; err != nil || running == 0 {

@@ -16,7 +16,7 @@ const (
 // CapPlace counts work under way too, or a burst of tasks would all start before the first had a pull request.
 func (t Task) CapPlace() CapPlace {
 	switch {
-	case t.TestsSetup || t.Guest || t.Phase.Over() || !t.ReviewedAt.IsZero():
+	case t.TestsSetup() || t.Guest() || t.Phase.Over() || !t.ReviewedAt.IsZero():
 		return ""
 	case t.Phase == Queued && t.BaseSHA == "" && !t.Admitted:
 		return InLine
@@ -29,7 +29,7 @@ func (t Task) CapPlace() CapPlace {
 // Proposed reports whether the task has put a change before people: a pull request of its own, or in plain git a branch.
 func (t Task) Proposed() bool {
 	if t.OnGitHub {
-		return t.PullRequest.Exists() && !t.Guest
+		return t.PullRequest.Exists() && !t.Guest()
 	}
 	return t.HeadSHA != ""
 }

@@ -71,7 +71,10 @@ func TestWhichBudgetStopsATask(t *testing.T) {
 		{task.Ledger{Repository: monthly(ten)}, nil, "A budget in dollars applies, and the model small has no price."},
 	} {
 		got := ""
-		if stop := c.ledger.Stop(task.Task{Repo: "acme/shop", Usage: task.Usage{Spend: spent}}, "small", c.price); stop != nil {
+		if stop := c.ledger.Stop(task.Task{
+			Repo:     "acme/shop",
+			Spending: task.Spending{Usage: task.Usage{Spend: spent}},
+		}, "small", c.price); stop != nil {
 			got = stop.Cause
 		}
 		assert.Equal(t, c.want, got)

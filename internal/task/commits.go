@@ -5,90 +5,150 @@ import (
 	"slices"
 )
 
+// BranchState is the task's branch and the commits that matter on it. docs/architecture.md has a drawing.
+type BranchState struct {
+	// BaseRef is the branch that the work is meant for, and HeadRef the branch that holds the work.
+	BaseRef string `json:"base_ref"`
+	HeadRef string `json:"head_ref"`
+	// OnDefaultBranch means that the request named no base. BaseRef is then a guess until BaseSHA is set.
+	OnDefaultBranch bool   `json:"on_default_branch,omitempty"`
+	Origin          Origin `json:"-"`
+
+	// BaseSHA is the commit that the work started from. For an adopted branch, it is that branch's tip at the time.
+	BaseSHA string `json:"base_sha,omitempty"`
+	// TargetSHA is a commit of BaseRef. It is set for an adopted branch, and when BaseRef is merged into the work.
+	TargetSHA string `json:"target_sha,omitempty"`
+	// ForkSHA is the merge base of HeadRef and BaseRef. It is set once HeadRef has commits that the task did not make.
+	ForkSHA string `json:"fork_sha,omitempty"`
+	// HeadSHA is the task's newest commit, and PushedSHA the newest that the remote has.
+	HeadSHA   string `json:"head_sha,omitempty"`
+	PushedSHA string `json:"pushed_sha,omitempty"`
+	// FollowedSHA is the newest commit that a person pushed to HeadRef and that the task has built on.
+	FollowedSHA string `json:"followed_sha,omitempty"`
+	// Commits lists the commits that ended an attempt or a rewind, oldest first.
+	Commits []Commit `json:"commits,omitempty"`
+
+	// Refused means that the remote rejected the push of HeadSHA.
+	Refused bool `json:"refused,omitempty"`
+	// Hold is set while the push of HeadSHA waits for a person's approval.
+	Hold *Hold `json:"hold,omitempty"`
+	// ApprovedSHA is the last commit whose push a person approved.
+	ApprovedSHA string `json:"approved,omitempty"`
+}
+
+// Origin says where a task's branch came from.
+type Origin int
+
+// The origins.
+const (
+	// NewBranch is created by the task's first push.
+	NewBranch Origin = iota
+	// RestoredBranch belongs to a task that was restored from a backup taken before its first push.
+	// The push may have happened since, so the branch may exist.
+	RestoredBranch
+	// AdoptedBranch existed before the task.
+	AdoptedBranch
+	// AdoptedPullRequest is an adopted branch that already had a person's pull request.
+	AdoptedPullRequest
+)
+
 // Commit is the end of one attempt.
 type Commit struct {
 	SHA     string `json:"sha"`
 	Summary string `json:"summary"`
-	// Failed names the checks that failed on it.
+	// Failed names the checks that failed on the commit.
 	Failed []string `json:"failed,omitempty"`
-	// Unpushed means that the remote does not have it, and Replaced that it never will.
+	// Unpushed means that the remote does not have the commit, and Replaced that it never will.
 	Unpushed bool `json:"unpushed,omitempty"`
 	Replaced bool `json:"replaced,omitempty"`
-	// Rewound means that some or all of its work was taken back, and Restores that it is a rewind's, a revert's or an undo's.
-	Rewound  bool `json:"rewound,omitempty"`
+	// Rewound means that some or all of the commit's work was taken back.
+	Rewound bool `json:"rewound,omitempty"`
+	// Restores means that a rewind, a revert or an undo made the commit, and not the agent.
 	Restores bool `json:"restores,omitempty"`
 }
 
-// Short abbreviates a commit's name.
+// Short abbreviates a commit's SHA.
 func Short(sha string) string { return sha[:min(7, len(sha))] }
 
-// Tip is the task's newest commit, or its base.
-func (t Task) Tip() string { return cmp.Or(t.HeadSHA, t.BaseSHA) }
-
-// Parent is the commit that the next one builds on. What was refused or never approved is left out of
-// the history, or it would be refused again, or published after the agent had removed it.
-func (t Task) Parent() string {
-	if t.Withheld() {
-		return t.Delivered()
-	}
-	return t.Tip()
+// Adopted reports whether the branch existed before the task.
+func (b BranchState) Adopted() bool {
+	return b.Origin == AdoptedBranch || b.Origin == AdoptedPullRequest
 }
 
-// Withheld reports whether HeadSHA is kept from the remote.
-func (t Task) Withheld() bool { return t.Refused || t.Hold != nil }
+// Guest reports whether the task works in a person's pull request, whose description it must leave alone.
+func (b BranchState) Guest() bool { return b.Origin == AdoptedPullRequest }
+
+// Tip is the task's newest commit, or its base if it has made none.
+func (b BranchState) Tip() string { return cmp.Or(b.HeadSHA, b.BaseSHA) }
+
+// Parent is the commit that the next commit builds on. It skips a withheld commit: pushing a child would push that
+// commit too, although the remote refused it or nobody approved it.
+func (b BranchState) Parent() string {
+	if b.Withheld() {
+		return b.Delivered()
+	}
+	return b.Tip()
+}
+
+// Withheld reports whether HeadSHA cannot be pushed, because the remote refused it or it waits for approval.
+func (b BranchState) Withheld() bool { return b.Refused || b.Hold != nil }
 
 // Delivered is the newest commit of the task's history that the remote has.
-func (t Task) Delivered() string { return cmp.Or(t.PushedSHA, t.BaseSHA) }
+func (b BranchState) Delivered() string { return cmp.Or(b.PushedSHA, b.BaseSHA) }
 
 // Expected is where the remote's branch should be, or "" if it should not exist.
-func (t Task) Expected() string {
-	if t.Adopted {
-		return t.Delivered()
+func (b BranchState) Expected() string {
+	if b.Adopted() {
+		return b.Delivered()
 	}
-	return t.PushedSHA
+	return b.PushedSHA
 }
 
 // Target is the newest commit of the base branch that the task knows.
-func (t Task) Target() string { return cmp.Or(t.TargetSHA, t.BaseSHA) }
+func (b BranchState) Target() string { return cmp.Or(b.TargetSHA, b.BaseSHA) }
 
-// DiffBase is what the diff and the evidence are measured from, so that they cover all that a merge would land.
-func (t Task) DiffBase() string { return cmp.Or(t.ForkSHA, t.WorkBase()) }
+// DiffBase is where the diff and the evidence start, so that they cover everything that a merge would land.
+func (b BranchState) DiffBase() string { return cmp.Or(b.ForkSHA, b.WorkBase()) }
 
-// WorkBase is what the task's own changes are measured from.
-func (t Task) WorkBase() string {
-	if t.Adopted {
-		return t.BaseSHA
+// WorkBase is where the task's own changes start. It leaves out the earlier commits of an adopted branch.
+func (b BranchState) WorkBase() string {
+	if b.Adopted() {
+		return b.BaseSHA
 	}
-	return t.Target()
+	return b.Target()
 }
 
-// BranchCommits leaves out the commits that were replaced, or are kept from the remote.
-func (t Task) BranchCommits() []Commit {
-	return slices.DeleteFunc(slices.Clone(t.Commits), func(c Commit) bool { return c.Replaced || c.Unpushed && t.Withheld() })
+// BranchCommits returns the commits that are on the remote's branch, or on their way there.
+func (b BranchState) BranchCommits() []Commit {
+	return slices.DeleteFunc(slices.Clone(b.Commits), func(c Commit) bool {
+		return c.Replaced || c.Unpushed && b.Withheld()
+	})
 }
 
-// StandingCommits are the agent's attempts whose summaries are still true.
-func (t Task) StandingCommits() []Commit {
-	return slices.DeleteFunc(slices.Clone(t.Commits), func(c Commit) bool { return c.Rewound || c.Restores })
+// CurrentAttempts returns the agent's commits that have not been rewound, whose summaries are still true.
+func (b BranchState) CurrentAttempts() []Commit {
+	return slices.DeleteFunc(slices.Clone(b.Commits), func(c Commit) bool { return c.Rewound || c.Restores })
 }
 
-// follow has the task go on from a commit that the remote has.
+// follow makes a commit that a person pushed the task's head.
 func (c *change) follow(commit string) {
 	c.replaceUnpushed()
 	c.moveHead(commit)
-	c.PushedSHA, c.FollowedSHA = commit, commit
+	c.PushedSHA = commit
+	c.FollowedSHA = commit
 }
 
-// markPushed takes a commit that ended no attempt for the head, which has all the others behind it.
+// markPushed marks the commits up to sha as pushed. If sha is not in the list, it is newer than all, so all are marked.
 func (c *change) markPushed(sha string) {
 	for i := range c.Commits {
-		if c.Commits[i].Unpushed = false; c.Commits[i].SHA == sha && !c.Commits[i].Replaced {
+		c.Commits[i].Unpushed = false
+		if c.Commits[i].SHA == sha && !c.Commits[i].Replaced {
 			return
 		}
 	}
 }
 
-// replaceUnpushed records that the history goes on from what the remote has.
+// replaceUnpushed records that the commits which the remote lacks have dropped out of the branch's history.
 func (c *change) replaceUnpushed() {
 	for i, commit := range c.Commits {
 		c.Commits[i].Replaced = commit.Replaced || commit.Unpushed

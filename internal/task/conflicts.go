@@ -2,11 +2,50 @@ package task
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/untrusted"
 )
+
+// MergeState is the progress of merging other people's commits into the task's files.
+type MergeState struct {
+	// Conflicted means that the branch conflicts with its base, as GitHub or a refused merge last reported.
+	Conflicted bool      `json:"conflicted,omitempty"`
+	BaseMerge  BaseMerge `json:"-"`
+	Markers    Markers   `json:"-"`
+}
+
+// BaseMerge is how far a merge of the base branch has come.
+type BaseMerge int
+
+// The steps of a merge of the base branch.
+const (
+	NoMerge BaseMerge = iota
+	// MergeWanted means that a person asked for the merge. The next session makes it.
+	MergeWanted
+	// MergeUncommitted means that the files include the base. The next commit gets it as a second parent.
+	MergeUncommitted
+)
+
+// Markers says whether the task's files may contain conflict markers.
+type Markers int
+
+// The states of conflict markers.
+const (
+	NoMarkers Markers = iota
+	// MarkersLeft means that a merge wrote markers, for the agent to resolve.
+	MarkersLeft
+	// MarkersReported means that the agent finished with markers left and was told so. The next time, it escalates.
+	MarkersReported
+)
+
+// Merging reports whether the files include a merge of the base that has not been committed.
+func (m MergeState) Merging() bool { return m.BaseMerge == MergeUncommitted }
+
+// Unresolved reports whether the files may contain conflict markers.
+func (m MergeState) Unresolved() bool { return m.Markers != NoMarkers }
 
 // ConflictChanged means that GitHub now says whether the pull request conflicts with its base.
 type ConflictChanged struct{ Conflicted bool }
@@ -24,8 +63,12 @@ func (f ConflictChanged) apply(c *change) error {
 // CanResolveConflicts reports whether to offer that as a follow-up.
 func (t Task) CanResolveConflicts() bool { return t.Conflicted && t.Phase.Idle() }
 
-// AsksAboutConflicts reports whether a request on a conflicted pull request should have the base merged in.
-func AsksAboutConflicts(text string) bool { return strings.Contains(strings.ToLower(text), "conflict") }
+var resolveCommand = regexp.MustCompile(
+	`(?i)^\W*(@[\w-]+\W+)?(please\W+)?(resolve|fix)( (the|these|all|any))*( merge)? conflicts?\b`)
+
+// AsksToResolveConflicts reports whether a message starts with the command "resolve the conflicts". A comment on
+// GitHub has no button to press, and Copilot's users know these words.
+func AsksToResolveConflicts(text string) bool { return resolveCommand.MatchString(text) }
 
 // BaseMerged means that the files now include the base branch at Commit, which the next commit records.
 type BaseMerged struct {
@@ -34,10 +77,10 @@ type BaseMerged struct {
 }
 
 func (f BaseMerged) apply(c *change) error {
-	if c.Phase != Working || !c.WantsMerge {
+	if c.Phase != Working || c.BaseMerge != MergeWanted {
 		return ErrStale
 	}
-	c.WantsMerge, c.Merging, c.TargetSHA, c.ForkSHA, c.BaseFailures = false, true, f.Commit, f.Commit, nil
+	c.BaseMerge, c.TargetSHA, c.ForkSHA, c.BaseFailures = MergeUncommitted, f.Commit, f.Commit, nil
 	c.Conflicted = c.Conflicted && c.OnGitHub // Elsewhere nobody will say that it has passed.
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)), f.Conflicts)
 	return nil
@@ -53,7 +96,7 @@ func (f BranchMoved) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	ownWork := c.FromBackup && c.Expected() == ""
+	ownWork := c.Origin == RestoredBranch && c.Expected() == ""
 	c.follow(f.Commit)
 	if ownWork {
 		c.tellOfMerge("Handoff was restored from a backup. What you pushed after it was taken, up to "+Short(f.Commit)+", is now in your files.", f.Conflicts)
@@ -66,7 +109,7 @@ func (f BranchMoved) apply(c *change) error {
 
 func (c *change) tellOfMerge(notice string, conflicts []string) {
 	if len(conflicts) > 0 {
-		c.Unresolved = true
+		c.Markers = max(c.Markers, MarkersLeft)
 		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(conflicts, ", "), 2000)
 	}
 	c.Inbox = slices.Insert(c.Inbox, 0, Message{Text: notice})
@@ -83,8 +126,8 @@ func (f ConflictsLeft) apply(c *change) error {
 	// After an escalation it stays unread, for when the task resumes.
 	c.Inbox = append(c.Inbox, Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
 		untrusted.Line(files, 2000) + ". Resolve each conflict, keeping what both sides meant, and remove the markers."})
-	if !c.Reminded || c.personIsWaiting() {
-		c.Reminded = true
+	if c.Markers != MarkersReported || c.personIsWaiting() {
+		c.Markers = MarkersReported
 		c.queue("Resolving conflicts")
 		return nil
 	}
@@ -99,6 +142,8 @@ func (f ConflictsLeft) apply(c *change) error {
 
 // committed moves the head to a commit of the agent's.
 func (c *change) committed(commit string) {
-	c.Merging = c.Merging && commit == c.HeadSHA
+	if c.Merging() && commit != c.HeadSHA {
+		c.BaseMerge = NoMerge
+	}
 	c.moveHead(commit)
 }

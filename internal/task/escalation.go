@@ -79,7 +79,7 @@ func (c *change) updateNeedsHumanIssue() {
 
 func (t Task) attemptsSoFar() []string {
 	var tried []string
-	for i, commit := range t.StandingCommits() {
+	for i, commit := range t.CurrentAttempts() {
 		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), untrusted.Sentence(untrusted.Line(commit.Summary, 200)))
 		if len(commit.Failed) > 0 {
 			line += " Failed: " + untrusted.Line(strings.Join(commit.Failed, ", "), 200) + "."

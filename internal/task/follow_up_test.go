@@ -24,11 +24,11 @@ func TestConflictsThatAreLeftGetOneMoreGo(t *testing.T) {
 	s := submitted(t).working().then(task.BranchMoved{Commit: "theirs", Conflicts: left.Files}, task.InboxRead{}, left)
 	assert.Equal(t, task.Queued, s.Phase)
 	assert.Contains(t, s.Inbox[0].Text, "price.txt")
-	assert.False(t, s.delivered("c1").Unresolved)
+	assert.False(t, s.delivered("c1").Unresolved())
 
 	s = s.working().then(left)
 	assert.Equal(t, task.NeedsHuman, s.Phase)
-	assert.True(t, s.Unresolved)
+	assert.True(t, s.Unresolved())
 	assert.Equal(t, task.Queued, s.then(hello).working().then(left).Phase, "a person's message renews the budget")
 }
 

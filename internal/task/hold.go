@@ -36,7 +36,7 @@ func (OutsiderRead) apply(c *change) error {
 type PushHeld struct{ Hold Hold }
 
 func (f PushHeld) apply(c *change) error {
-	if f.Hold.Commit != c.HeadSHA || c.Hold != nil || c.Approved == c.HeadSHA || c.Phase.Over() {
+	if f.Hold.Commit != c.HeadSHA || c.Hold != nil || c.ApprovedSHA == c.HeadSHA || c.Phase.Over() {
 		return ErrStale
 	}
 	c.Hold = &f.Hold
@@ -68,7 +68,7 @@ func (f PushApproved) apply(c *change) error {
 		return ErrStale
 	}
 	waited := c.waitsForPush()
-	c.Hold, c.Approved = nil, f.Commit
+	c.Hold, c.ApprovedSHA = nil, f.Commit
 	c.do(Push)
 	if waited {
 		c.enter(Checking, "")

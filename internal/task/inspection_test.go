@@ -32,7 +32,7 @@ func TestOnlyAnInspectedCommitThatWeakensNothingIsVerified(t *testing.T) {
 
 func TestOnlyThePlanThatWaitsCanBeApproved(t *testing.T) {
 	s := submitted(t).working()
-	s.PlanFirst = true
+	s.Mode = task.ModePlanFirst
 	proposed := s.then(task.PlanProposed{Text: "First"})
 	for name, late := range map[string]story{
 		"not proposed":      s,

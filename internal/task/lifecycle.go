@@ -99,7 +99,10 @@ func (c *change) queue(reason string) {
 
 // restart gives a person's new request a full budget.
 func (c *change) restart() {
-	c.Attempts, c.Outages, c.RateLimitedSince, c.Reminded = 0, 0, time.Time{}, false
+	c.Attempts, c.Outages, c.RateLimitedSince = 0, 0, time.Time{}
+	if c.Markers == MarkersReported {
+		c.Markers = MarkersLeft
+	}
 	c.queue("")
 }
 
@@ -121,7 +124,7 @@ func (c *change) review() {
 	}
 	if c.Phase != InReview {
 		c.reply()
-		if c.PullRequest.Exists() && !c.Guest && c.changedSinceAsked() {
+		if c.PullRequest.Exists() && !c.Guest() && c.changedSinceAsked() {
 			c.do(RequestReview)
 		}
 	}
@@ -145,7 +148,7 @@ func (c *change) updateIssueComment() {
 
 // updatePullRequest leaves someone else's description alone.
 func (c *change) updatePullRequest() {
-	if c.OnGitHub && !c.Guest && c.WantsPullRequest && c.PushedSHA != "" {
+	if c.OnGitHub && !c.Guest() && c.WantsPullRequest && c.PushedSHA != "" {
 		c.do(PullRequest)
 	}
 }

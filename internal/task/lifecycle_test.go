@@ -36,7 +36,13 @@ type story struct {
 }
 
 func submitted(t *testing.T) story {
-	draft := task.Task{ID: "id", Prompt: "fix it", Requester: task.Person{Name: "Ada"}, OnGitHub: true, WantsPullRequest: true}
+	draft := task.Task{
+		ID:         "id",
+		Prompt:     "fix it",
+		Requester:  task.Person{Name: "Ada"},
+		OnGitHub:   true,
+		RunOptions: task.RunOptions{WantsPullRequest: true},
+	}
 	return story{t: t, Task: draft, now: start}.then(task.Submitted{})
 }
 

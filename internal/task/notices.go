@@ -28,7 +28,7 @@ type Notice struct {
 func (t Task) NoticeSince(before Task) (Notice, bool) {
 	notice := Notice{At: t.UpdatedAt, TaskID: t.ID, Repo: t.Repo, Title: t.Title, Requester: t.Requester.Name, Reason: t.Reason, PullRequest: t.PullRequest}
 	switch moved := t.Phase != before.Phase; {
-	case t.TestsSetup:
+	case t.TestsSetup():
 	case moved && t.Phase == NeedsHuman:
 		notice.Event, notice.Reason = NoticeNeedsHuman, t.Escalation.WhatFailed
 	case moved && t.Phase == WaitingForUser:

@@ -26,6 +26,8 @@ type MessageReceived struct {
 	By      Person
 	// WantsPullRequest is set when the message asks for one.
 	WantsPullRequest bool
+	// MergeBase asks for the base to be merged into a branch that conflicts with it.
+	MergeBase bool
 	// Thread is set for a comment or a review on GitHub, which then gets a reply.
 	Thread Thread
 	// Outsider means that the message includes text by someone without write access.
@@ -41,7 +43,9 @@ func (f MessageReceived) apply(c *change) error {
 		c.Inbox = append(c.Inbox, f.Message)
 	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
-	c.WantsMerge = c.WantsMerge || c.Conflicted && AsksAboutConflicts(f.Message.Text)
+	if c.Conflicted && c.BaseMerge == NoMerge && (f.MergeBase || AsksToResolveConflicts(f.Message.Text)) {
+		c.BaseMerge = MergeWanted
+	}
 	c.Outsider = c.Outsider || f.Outsider
 	if f.Thread.Number != 0 || !c.Phase.Running() {
 		c.askedIn(f.Thread)

@@ -20,7 +20,7 @@ func (f WrongWorker) apply(c *change) error {
 type SetupTested struct{ Failure string }
 
 func (f SetupTested) apply(c *change) error {
-	if !c.TestsSetup || !c.NeedsAgent() {
+	if !c.TestsSetup() || !c.NeedsAgent() {
 		return ErrStale
 	}
 	c.Inbox = nil

@@ -22,7 +22,7 @@ type Plan struct {
 }
 
 // Planning reports whether the agent may not edit yet.
-func (t Task) Planning() bool { return t.PlanFirst && !t.Plan.Approved }
+func (t Task) Planning() bool { return t.PlanFirst() && !t.Plan.Approved }
 
 // AwaitsPlanApproval reports whether a person may approve the plan now. It comes before a held push, unless a rewind took it away.
 func (t Task) AwaitsPlanApproval() bool {

@@ -18,7 +18,7 @@ type CheckpointsCollected struct {
 
 func (f CheckpointsCollected) apply(c *change) error {
 	// Only the checkpoints have a merge of the base that was never pushed.
-	needed := c.CanReopen() && c.TargetSHA != "" && (c.Merging || c.HeadSHA != c.PushedSHA)
+	needed := c.CanReopen() && c.TargetSHA != "" && (c.Merging() || c.HeadSHA != c.PushedSHA)
 	if !c.Phase.Over() || c.PhaseSince.After(f.Cutoff) || needed {
 		return ErrStale
 	}
@@ -27,6 +27,6 @@ func (f CheckpointsCollected) apply(c *change) error {
 	}
 	c.follow(c.PushedSHA)
 	c.agentGoesOn()
-	c.Unresolved, c.Collected = false, Collection{Seq: f.Seq, Commit: c.Delivered()}
+	c.Markers, c.Collected = NoMarkers, Collection{Seq: f.Seq, Commit: c.Delivered()}
 	return nil
 }

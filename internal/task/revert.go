@@ -11,7 +11,7 @@ type RevertSubmitted struct{ Commit, Summary string }
 
 func (f RevertSubmitted) apply(c *change) error {
 	if f.Commit == "" {
-		c.Unresolved = true
+		c.Markers = MarkersLeft
 		return Submitted{}.apply(c)
 	}
 	if c.Phase != "" {

@@ -28,7 +28,7 @@ func (t Task) RequesterNames() string {
 
 // askedBy notes who has told the agent what to do. Once there is work to look at, that is a reviewer's feedback.
 func (c *change) askedBy(person Person) {
-	noWork := c.HeadSHA == "" || len(c.StandingCommits()) == 0 && c.Size.Files == 0
+	noWork := c.HeadSHA == "" || len(c.CurrentAttempts()) == 0 && c.Size.Files == 0
 	if noWork && person.ID != 0 && !c.RequestedBy(person) {
 		c.Review.CoRequesters = append(slices.Clone(c.Review.CoRequesters), person)
 	}

@@ -10,6 +10,20 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
+// RewindState is what rewinds and the collection of old checkpoints have done to the task.
+type RewindState struct {
+	// Rewinds lists the rewinds since the agent last ran, oldest first. They can still be undone.
+	Rewinds []Rewind `json:"rewinds,omitempty"`
+	// Restorations counts the times that the files were replaced while no agent ran: by a rewind, a revert, an undo
+	// or TurnKept. Work that read the files compares it to learn whether they have changed since.
+	Restorations int `json:"restorations,omitempty"`
+	// Unattended means that a rewind or a revert made HeadSHA, so a failed check does not start the agent.
+	Unattended bool `json:"unattended,omitempty"`
+	// CutShort means that the agent had not finished when it was rewound. After the checks, the task is Stopped.
+	CutShort  bool       `json:"cut_short,omitempty"`
+	Collected Collection `json:"collected,omitzero"`
+}
+
 // Rewind is a rewind, or the revert of an attempt, with what an undo needs.
 type Rewind struct {
 	// Turn is the first that left the conversation. It is 0 for a revert, which keeps the conversation.
@@ -31,7 +45,7 @@ type Rewind struct {
 // CanRewind reports whether the task has a history that no agent is adding to. The checks of one rewind do not hold up the next.
 func (t Task) CanRewind() bool {
 	atRest := t.Phase.Idle() || t.Phase == WaitingForUser || t.Phase == Checking && t.Unattended && !t.personIsWaiting()
-	return atRest && t.BaseSHA != "" && !t.TestsSetup
+	return atRest && t.BaseSHA != "" && !t.TestsSetup()
 }
 
 // CanUndoRewind reports whether the newest rewind or revert can be undone, which it can until the agent goes on.
@@ -85,7 +99,7 @@ func (f Rewound) apply(c *change) error {
 	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
 	if c.markRewound(undo.Commits, true); len(undo.Commits) > 0 {
 		c.Summary = ""
-		if standing := c.StandingCommits(); len(standing) > 0 {
+		if standing := c.CurrentAttempts(); len(standing) > 0 {
 			c.Summary = standing[len(standing)-1].Summary
 		}
 	}
@@ -148,7 +162,7 @@ func (c *change) restore(r Restoration) {
 	}
 	c.moveHead(r.Head)
 	switch {
-	case c.HeadSHA != before && c.HeadSHA != "" && !c.Merging && !c.Unresolved:
+	case c.HeadSHA != before && c.HeadSHA != "" && !c.Merging() && !c.Unresolved():
 		c.do(EndSession{})
 		c.checkUnattended()
 	case c.Phase.in(Checking, InReview) && c.HeadSHA == before:

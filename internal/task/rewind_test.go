@@ -55,7 +55,7 @@ func TestAFailedCheckAfterARewindDoesNotWakeTheAgent(t *testing.T) {
 	assert.Equal(t, task.InReview, s.Phase)
 	assert.Contains(t, s.Reason, "Checks fail")
 	assert.Empty(t, s.Inbox)
-	assert.Empty(t, s.StandingCommits())
+	assert.Empty(t, s.CurrentAttempts())
 	assert.False(t, s.then(hello).working().Unattended)
 }
 
@@ -82,7 +82,7 @@ func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
 
 func planned(t *testing.T) story {
 	s := submitted(t).working()
-	s.PlanFirst = true
+	s.Mode = task.ModePlanFirst
 	return s.then(task.PlanProposed{Text: "First", Turn: 1})
 }
 

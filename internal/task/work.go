@@ -99,7 +99,7 @@ func (f AgentFinished) apply(c *change) error {
 	c.Attempts++
 	c.Outages = 0
 	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
-	c.Unresolved, c.Reminded = false, false
+	c.Markers = NoMarkers
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
 		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary, Unpushed: f.Commit != c.PushedSHA})

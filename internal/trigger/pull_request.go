@@ -26,7 +26,7 @@ func (l *look) decideOnPullRequest(ctx context.Context, h happening) (none store
 	if err != nil {
 		return none, err
 	}
-	isAgents := len(tasks) > 0 && !tasks[0].Guest
+	isAgents := len(tasks) > 0 && !tasks[0].Guest()
 	if asks, err := l.isRequest(ctx, h, isAgents && h.requestsChanges); err != nil || !asks {
 		return none, err
 	}
@@ -80,10 +80,12 @@ func (l *look) startAsGuest(ctx context.Context, h happening) (none store.Outcom
 		return none, err
 	}
 	draft, err := l.draft(ctx, h, title, prompt, l.pull.BaseRef)
-	draft.Adopted, draft.Guest, draft.HeadRef, draft.Outsider = true, true, l.pull.HeadRef, outsider
+	draft.Origin, draft.HeadRef, draft.Outsider = task.AdoptedPullRequest, l.pull.HeadRef, outsider
 	draft.PullRequest = task.Link{ID: l.pull.ID, Number: l.Number, URL: l.pull.URL}
 	draft.Thread = task.Thread{Number: l.Number, Key: h.key}
 	draft.Conflicted = l.pull.Conflicted
-	draft.WantsMerge = l.pull.Conflicted && task.AsksAboutConflicts(h.body)
+	if l.pull.Conflicted && task.AsksToResolveConflicts(h.body) {
+		draft.BaseMerge = task.MergeWanted
+	}
 	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
 }

@@ -60,7 +60,7 @@ func TestAMentionOnSomeoneElsesPullRequestWorksOnItsBranch(t *testing.T) {
 
 	w.ok(w.repo.Comment(w.ada, number, "@bot make it 3"))
 	guest := w.one()
-	assert.True(t, guest.Guest && guest.Adopted && guest.WantsPullRequest)
+	assert.True(t, guest.Guest() && guest.Adopted() && guest.WantsPullRequest)
 	assert.Equal(t, []any{"topic", "main", number, number}, []any{guest.HeadRef, guest.BaseRef, guest.PullRequest.Number, guest.Thread.Number})
 	assert.Regexp(t, `(?s)It was 1\..*Too low\..*Request by ada:\n\n@bot make it 3$`, guest.Prompt)
 

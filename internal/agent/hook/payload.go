@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/handoff/handoff/internal/repoconfig"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 type object = map[string]any
@@ -37,11 +39,8 @@ func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 			fields["tool_name"] = repoconfig.ClaudeName(f.in.ToolName)
 		}
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // Guards grep their input for > and &&.
-	err := encoder.Encode(fields)
-	return encoded.Bytes(), err
+	encoded, err := plainjson.Marshal(fields)
+	return append(encoded, '\n'), err
 }
 
 func (f *firing) eventFields() object {

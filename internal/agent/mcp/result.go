@@ -19,6 +19,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/untrusted"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 const (
@@ -64,11 +66,8 @@ func encodes(text string, structured any) bool {
 
 // compactJSON leaves <, > and & as they are, so that a secret that holds one is still recognised.
 func compactJSON(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It was decoded from JSON.
-	return strings.TrimSpace(out.String())
+	encoded, _ := plainjson.Marshal(value) // It was decoded from JSON.
+	return string(encoded)
 }
 
 // take returns the text for one part of a result, and keeps its image.

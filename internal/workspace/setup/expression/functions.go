@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff/handoff/internal/plainjson"
 )
 
 var arity = map[string]struct{ least, most int }{
@@ -56,15 +58,11 @@ func toTexts(values []any) []string {
 }
 
 func toJSON(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	if text.Len() > maxText {
+	text, err := plainjson.MarshalIndent(value)
+	if len(text) > maxText {
 		return "", errTooLong
 	}
-	return strings.TrimSuffix(text.String(), "\n"), err
+	return string(text), err
 }
 
 func join(value any, separator string) (string, error) {

@@ -19,7 +19,7 @@ func TestEvidenceIsPublishedAsText(t *testing.T) {
 		{Kind: task.CIChanged, Detail: "CI was changed, in .ci/run."},
 	}
 	_, weakened := page.PullRequestText()
-	page.Phase, page.PlanFirst, page.Plan = task.WaitingForUser, true, task.Plan{Text: "Ask @all.", Revision: 1}
+	page.Phase, page.Mode, page.Plan = task.WaitingForUser, task.ModePlanFirst, task.Plan{Text: "Ask @all.", Revision: 1}
 	page.Duplicates = []task.Duplicate{
 		{Kind: task.SameIssue, Issue: 1, PullRequest: 8, Title: "Private"},
 		{Kind: task.SamePrompt, Title: "Private", URL: "https://handoff.test/tasks/2"},

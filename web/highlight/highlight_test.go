@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/handoff/handoff/internal/highlight"
+	"github.com/handoff/handoff/web/highlight"
 )
 
 func marked(file, code string) string {

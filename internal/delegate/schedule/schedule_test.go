@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/schedule"
+	"github.com/handoff/handoff/internal/delegate/schedule"
 )
 
 func TestRunsFollowTheClockOnTheWall(t *testing.T) {

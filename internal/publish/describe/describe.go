@@ -57,7 +57,7 @@ func render(name string, data any) string {
 // PullRequestText returns the title and the description of the task's pull request.
 func (p Page) PullRequestText() (title, body string) {
 	title, p.Commits = p.Title, p.BranchCommits()
-	if standing := p.StandingCommits(); len(standing) > 0 {
+	if standing := p.CurrentAttempts(); len(standing) > 0 {
 		title, _ = p.Headline(standing[0].Summary)
 	}
 	return untrusted.Inert(title), render("pull_request.md", p)
@@ -65,7 +65,7 @@ func (p Page) PullRequestText() (title, body string) {
 
 // Account is the agent's description of the whole branch: the one that came with its newest commit that was not rewound.
 func (p Page) Account() string {
-	standing := p.StandingCommits()
+	standing := p.CurrentAttempts()
 	if len(standing) == 0 {
 		return ""
 	}

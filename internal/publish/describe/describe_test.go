@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/describe"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -31,21 +31,22 @@ func golden(t *testing.T, name string, parts ...string) {
 func escalated() describe.Page {
 	first, second := strings.Repeat("a", 40), strings.Repeat("b", 40)
 	return describe.Page{URL: "https://handoff.test/tasks/1", Task: task.Task{
-		Title: "Ask @all, closes #3", Phase: task.NeedsHuman, Requester: task.Person{Name: "[me](x)", Email: "me@example.com"},
-		HeadRef: "copilot/ask", HeadSHA: second, PushedSHA: second,
-		Issue: task.Link{Number: 1}, PullRequest: task.Link{Number: 2}, NeedsHumanIssue: task.Link{Number: 4},
-		Commits: []task.Commit{
-			{SHA: first, Summary: "Round prices half up\n\nThis fixes #9, @all.\n\n```go\nleft open"},
-			{SHA: second, Summary: "<img src=x> Tried `@again`."},
-		},
-		Verdict: task.Verdict{Results: []task.CheckResult{
-			{Name: "lint", Source: task.InSandbox, Passed: true, Outcome: "exit code 0"},
-			{Name: "test (*) @all", Source: task.OnGitHub, Outcome: "failure"},
-		}},
+		Title:     "Ask @all, closes #3",
+		Phase:     task.NeedsHuman,
+		Requester: task.Person{Name: "[me](x)", Email: "me@example.com"},
 		Escalation: &task.Escalation{
 			WhatFailed: "The check “test” still fails.", Tried: []string{"Attempt 1: <b>one</b>", "Attempt 2: resolves #5"},
 			Evidence: []task.Evidence{{Title: "test: failure", Text: "```\nfixes #6 @all"}}, NextStep: "Look.",
 		},
+		BranchState: task.BranchState{HeadRef: "copilot/ask", HeadSHA: second, PushedSHA: second, Commits: []task.Commit{
+			{SHA: first, Summary: "Round prices half up\n\nThis fixes #9, @all.\n\n```go\nleft open"},
+			{SHA: second, Summary: "<img src=x> Tried `@again`."},
+		}},
+		GitHubLinks: task.GitHubLinks{Issue: task.Link{Number: 1}, PullRequest: task.Link{Number: 2}, NeedsHumanIssue: task.Link{Number: 4}},
+		CheckState: task.CheckState{Verdict: task.Verdict{Results: []task.CheckResult{
+			{Name: "lint", Source: task.InSandbox, Passed: true, Outcome: "exit code 0"},
+			{Name: "test (*) @all", Source: task.OnGitHub, Outcome: "failure"},
+		}}},
 	}}
 }
 

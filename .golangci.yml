@@ -8,6 +8,8 @@ linters:
     - bodyclose
     - depguard
     - errorlint
+    - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -24,6 +26,16 @@ linters:
         path: ^e2e/
         text: "dot.imports"
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
+    gocritic:
+      disable-all: true
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/scripts/lintrules/rules.go
+          failOn: all
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -60,10 +72,10 @@ linters:
           deny: [{ pkg: github.com/handoff/handoff/internal/session }]
         executor:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,executor}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/executor }]
+          deny: [{ pkg: github.com/handoff/handoff/internal/session/executor }]
         environment:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/environment }]
+          deny: [{ pkg: github.com/handoff/handoff/internal/session/environment }]
         publish:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/publish/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/publish }]
@@ -75,7 +87,7 @@ linters:
           deny: [{ pkg: github.com/handoff/handoff/internal/evidence }]
         describe:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/describe }]
+          deny: [{ pkg: github.com/handoff/handoff/internal/publish/describe }]
         settings:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,notice,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
@@ -113,7 +125,7 @@ linters:
           deny: [{ pkg: github.com/handoff/handoff/internal/local }]
         client:
           files: ["$all", "!${base-path}/{cmd,internal/client}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/client }]
+          deny: [{ pkg: github.com/handoff/handoff/cmd/handoff/client }]
         metrics-library:
           files: ["$all", "!${base-path}/internal/metrics/**"]
           deny: [{ pkg: github.com/VictoriaMetrics/metrics }]
@@ -125,7 +137,15 @@ linters:
           deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]
 
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, gci, golines]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: true
 
 issues:
   max-issues-per-linter: 0

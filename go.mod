@@ -42,6 +42,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/quasilyte/go-ruleguard/dsl v0.3.23 // indirect
+
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect

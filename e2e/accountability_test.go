@@ -54,7 +54,9 @@ func TestACommitLeadsToItsRecordAndTheAuditLogVerifies(t *testing.T) {
 		lines = append(lines, strings.Join([]string{row[2], row[4], row[5], row[8]}, "|"))
 	}
 	assert.Subset(t, lines, []string{
-		"Admin|api|secret.set|KEY", "Admin|api|task.submitted|'=HYPERLINK(A1)", "Handoff||published.push|" + done.HeadSHA + " to " + done.HeadRef,
+		"Admin|api|secret.set|KEY",
+		"Admin|api|task.submitted|'=HYPERLINK(A1)",
+		"Handoff||published.push|" + done.HeadSHA + " to " + done.HeadRef,
 	})
 
 	verify := exec.Command(binary, "audit", "verify")
@@ -78,13 +80,15 @@ func TestANoticeIsSignedAndRetried(t *testing.T) {
 		body, _ := io.ReadAll(in.Body)
 		lock.Lock()
 		defer lock.Unlock()
-		if got = append(got, delivery{in.Header, body}); len(got) == 1 {
+		got = append(got, delivery{in.Header, body})
+		if len(got) == 1 {
 			out.WriteHeader(http.StatusBadGateway)
 		}
 	}))
 	defer receiver.Close()
 	var added struct{ Secret string }
-	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL + "/private-path", "scopes": []string{"ACME"}}, &added)
+	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL + "/private-path", "scopes": []string{"ACME"}},
+		&added)
 	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "scopes": []string{"acme/sho"}}, nil)
 	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "events": []string{"needs_human"}}, nil)
 
@@ -102,12 +106,16 @@ func TestANoticeIsSignedAndRetried(t *testing.T) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(added.Secret, "whsec_"))
 	require.NoError(t, err)
 	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(last.header.Get("Webhook-Id") + "." + last.header.Get("Webhook-Timestamp") + "." + string(last.body)))
+	mac.Write(
+		[]byte(last.header.Get("Webhook-Id") + "." + last.header.Get("Webhook-Timestamp") + "." + string(last.body)),
+	)
 	assert.Equal(t, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), last.header.Get("Webhook-Signature"))
 	var message struct{ Text, Event string }
 	require.NoError(t, json.Unmarshal(last.body, &message))
 	assert.Equal(t, "review", message.Event)
-	assert.Equal(t, "Ready for review: <"+done.URL+"|Tell &lt;!channel&gt; and @\u200Ball> in acme/shop, asked by Admin", message.Text)
+	assert.Equal(t,
+		"Ready for review: <"+done.URL+"|Tell &lt;!channel&gt; and @\u200Ball> in acme/shop, asked by Admin",
+		message.Text)
 
 	_, listed := w.call(http.MethodGet, "/api/webhooks", nil)
 	assert.NotContains(t, string(listed)+w.server.log(), "private-path")

@@ -21,7 +21,10 @@ import (
 func (w *world) operate(stdin []byte, args ...string) ran {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(binary, args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = w.env, bytes.NewReader(stdin), &stdout, &stderr
+	cmd.Env = w.env
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	_ = cmd.Run()
 	return ran{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
@@ -37,18 +40,24 @@ func (w *world) on(backend storetest.Backend) *world {
 	if backend.RedisURL == "" {
 		backend.Database = ""
 	}
-	return w.with("HANDOFF_DATA_DIR="+w.t.TempDir(), "HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL)
+	return w.with("HANDOFF_DATA_DIR="+w.t.TempDir(), "HANDOFF_DATABASE_URL="+backend.Database,
+		"HANDOFF_REDIS_URL="+backend.RedisURL)
 }
 
 func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=3s", "HANDOFF_CONCURRENCY=2", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		w := newWorld(
+			t,
+			githubtest.RepoConfig{},
+		).with("HANDOFF_LEASE_TERM=3s", "HANDOFF_CONCURRENCY=2", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
 		w.on(backend).serve().enable(priceCheck)
-		lost, passing := NewHold(), NewHold()
+		lost := NewHold()
+		passing := NewHold()
 		interrupted := w.submit("Price the apples", setPrice("3"), lost.Then(Say("Done.")))
 		w.logged(interrupted, "assistant.turn_end", 1)
 		// These two go on to a pull request after the backup, so the restored database is behind the remote.
-		overtaken := w.submit("Price the pears", setPrice("3"), passing.Then(Bash("echo once > pears.txt")), Say("Done."))
+		overtaken := w.submit("Price the pears", setPrice("3"), passing.Then(Bash("echo once > pears.txt")),
+			Say("Done."))
 		w.logged(overtaken, "assistant.turn_end", 1)
 		queued := w.submit("Price the plums", setPrice("3"), Say("Done."))
 
@@ -88,7 +97,8 @@ func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 
 func TestBackupAndRestoreMindTheKeyAndTheFiles(t *testing.T) {
 	t.Parallel()
-	old, fresh := t.TempDir(), t.TempDir()
+	old := t.TempDir()
+	fresh := t.TempDir()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR=" + old)
 	assert.Contains(t, w.operate(nil, "backup", "-").stderr, "no server has set this database up")
 	w.serve().enable(priceCheck)
@@ -101,7 +111,8 @@ func TestBackupAndRestoreMindTheKeyAndTheFiles(t *testing.T) {
 	wrongKey := *w
 	wrongKey.env = append(slices.Clone(w.env), "HANDOFF_SECRET_KEY=some other key entirely")
 	assert.Contains(t, wrongKey.operate(nil, "backup", "-").stderr, "cannot decrypt")
-	assert.Contains(t, wrongKey.with("HANDOFF_DATA_DIR="+fresh).operate(nil, "restore", file).stderr, "another secret key")
+	assert.Contains(t, wrongKey.with("HANDOFF_DATA_DIR="+fresh).operate(nil, "restore", file).stderr,
+		"another secret key")
 
 	assert.Contains(t, w.with("HANDOFF_DATA_DIR="+fresh).operate(nil, "restore", file).stderr, "needs the secret key")
 	left, err := os.ReadDir(fresh)

@@ -19,7 +19,9 @@ import (
 func TestRefusalsNameTheirCause(t *testing.T) {
 	w := usualWorld(t, nil)
 	for name, access := range map[string]githubtest.Permission{"acme/empty": githubtest.Write, "acme/readonly": githubtest.Read} {
-		_, err := w.github.AddRepo(githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"machine": access}})
+		_, err := w.github.AddRepo(
+			githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"machine": access}},
+		)
 		require.NoError(t, err)
 	}
 	const tasks = "/api/agents/repos/" + repoName + "/tasks"
@@ -86,7 +88,8 @@ func TestARejectedPushLosesNothing(t *testing.T) {
 func TestAPushThatGitHubsRulesRejectOpensAnIssue(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.repo.AddRuleset(githubtest.Ruleset{RestrictedPaths: []string{"price.txt"}})
-	id := w.submit("Fix the price", Bash("echo 3 | tee price.txt > notes"), Say("Done."), Bash("git checkout price.txt"), Say("Left it out."))
+	id := w.submit("Fix the price", Bash("echo 3 | tee price.txt > notes"), Say("Done."),
+		Bash("git checkout price.txt"), Say("Left it out."))
 	_, issue := w.escalates(id)
 	assert.Contains(t, issue.Body, "price.txt")
 	assert.Contains(t, issue.Body, "not pushed")

@@ -22,7 +22,13 @@ type browser struct {
 
 func (w *world) newBrowser() browser {
 	jar, _ := cookiejar.New(nil)
-	return browser{w, &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return browser{
+		w,
+		&http.Client{
+			Jar:           jar,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 }
 
 func (w *world) signedInBy(link string) browser {
@@ -44,14 +50,16 @@ func (b browser) invites(person url.Values) browser {
 // createsApp installs it too, after which people can sign in with GitHub.
 func (b browser) createsApp() {
 	page := b.post("/settings/github-app", url.Values{"url": {b.w.github.URL}, "csrf": {b.csrf()}})
-	back, err := b.w.github.SubmitManifest(b.w.find(`action="(http[^"]*)"`, page), []byte(b.w.find(`name="manifest" value="([^"]*)"`, page)))
+	back, err := b.w.github.SubmitManifest(b.w.find(`action="(http[^"]*)"`, page),
+		[]byte(b.w.find(`name="manifest" value="([^"]*)"`, page)))
 	require.NoError(b.w.t, err)
 	b.get(back)
 	b.w.github.Apps()[0].Install(b.w.repo)
 }
 
 func (w *world) signedInWithGitHub(login string, permission githubtest.Permission) browser {
-	person, account := w.newBrowser(), w.github.AddUser(login)
+	person := w.newBrowser()
+	account := w.github.AddUser(login)
 	w.repo.Grant(login, permission)
 	back, err := w.github.Authorize(account, person.get("/login/github"))
 	require.NoError(w.t, err)

@@ -26,7 +26,8 @@ func (w *world) usage(id string) apiUsage {
 
 // priceModel has each step of costsADollar cost that.
 func (w *world) priceModel() {
-	w.must(http.MethodPatch, "/api/models", object{"name": modeltest.Model, "price": object{"input": 1000, "output": 0}}, nil)
+	w.must(http.MethodPatch, "/api/models",
+		object{"name": modeltest.Model, "price": object{"input": 1000, "output": 0}}, nil)
 }
 
 func costsADollar(step modeltest.Step) modeltest.Step { return modeltest.Weigh(1000, step) }
@@ -39,9 +40,12 @@ func (w *world) waitsBecause(id, reason string) {
 func TestATaskBudgetStopsASubagentAndContinueGoesOnInsideIt(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	w.must(http.MethodPut, "/api/budgets", object{"task_usd": 3}, nil)
-	w.model.Script("Do the pricing", costsADollar(setPrice("2")), costsADollar(setPrice("3")), costsADollar(modeltest.Say("Set.")))
-	id := w.submit("Raise the price",
-		costsADollar(modeltest.Call("task", modeltest.Args{"agent_type": "general-purpose", "prompt": "Do the pricing"})), costsADollar(modeltest.Say("Done.")))
+	w.model.Script("Do the pricing", costsADollar(setPrice("2")), costsADollar(setPrice("3")),
+		costsADollar(modeltest.Say("Set.")))
+	id := w.submit("Raise the price", costsADollar(
+		modeltest.Call("task", modeltest.Args{"agent_type": "general-purpose", "prompt": "Do the pricing"}),
+	),
+		costsADollar(modeltest.Say("Done.")))
 	w.waitsBecause(id, "has no price")
 	assert.Empty(t, w.model.Requests("Raise the price"))
 
@@ -63,7 +67,8 @@ func TestASpentMonthStopsAndHoldsWorkUntilItIsRaised(t *testing.T) {
 	w.priceModel()
 	w.must(http.MethodPut, repoBudgets, object{"month_usd": 1}, nil)
 	first := w.submit("First change", costsADollar(setPrice("2")), costsADollar(modeltest.Say("Done.")))
-	assert.Equal(t, "The monthly budget of $1.00 for acme/shop is spent.", w.rests(first, "needs_human").Escalation.Reason)
+	assert.Equal(t, "The monthly budget of $1.00 for acme/shop is spent.",
+		w.rests(first, "needs_human").Escalation.Reason)
 	w.act(first, "retry", nil)
 	second := w.submit("Second change", costsADollar(modeltest.Say("Nothing to do.")))
 	w.waitsBecause(first, "is spent")
@@ -83,7 +88,8 @@ func TestTheCapHoldsNewTasksButNoFollowUp(t *testing.T) {
 	w.must(http.MethodPut, repoBudgets, object{"max_unreviewed": 1}, nil)
 	var ids []string
 	for _, prompt := range []string{"First change", "Second change", "Third change"} {
-		ids = append(ids, w.submit(prompt, setPrice("2"), modeltest.Say("Done."), setPrice("3"), modeltest.Say("Done again.")))
+		ids = append(ids,
+			w.submit(prompt, setPrice("2"), modeltest.Say("Done."), setPrice("3"), modeltest.Say("Done again.")))
 	}
 	first := w.rests(ids[0], "in_review")
 	w.waitsBecause(ids[1], "limit of 1 unreviewed pull request")

@@ -48,13 +48,15 @@ type clusterWorker struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{disks: t.TempDir()}
 	c.startServers(t)
-	c.world = newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
+	c.world = newWorld(t,
+		githubtest.RepoConfig{}).with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
 		"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
 		"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3")
 	// With setup steps, workspaces are mounted on a prepared environment.
 	c.push("main", map[string]string{setupFile: setupSteps("{run: echo ready}")})
 	c.startWeb()
-	c.enable(priceCheck).must(http.MethodPut, "/api/repos/"+repoName+"/secrets/SHOP_SECRET", object{"value": shopSecret}, nil)
+	c.enable(priceCheck).
+		must(http.MethodPut, "/api/repos/"+repoName+"/secrets/SHOP_SECRET", object{"value": shopSecret}, nil)
 	for i := range c.workers {
 		disk := filepath.Join(c.disks, fmt.Sprint(i))
 		c.workers[i] = &clusterWorker{data: filepath.Join(disk, "data"), temp: filepath.Join(disk, "tmp")}
@@ -128,7 +130,8 @@ func (c *cluster) offspring() (found []string) {
 		mounts, _ := os.ReadFile(filepath.Join(dir, "mountinfo"))
 		// A mount's source is named from the root of its file system, which the temporary folder may be.
 		disks := strings.TrimPrefix(c.disks, os.TempDir()) + "/"
-		if strings.Contains(string(arguments)+string(mounts), disks) || strings.Contains(string(arguments), c.github.URL+"/") {
+		if strings.Contains(string(arguments)+string(mounts), disks) ||
+			strings.Contains(string(arguments), c.github.URL+"/") {
 			found = append(found, fmt.Sprintf("%s %.200q", dir, arguments))
 		}
 	}

@@ -91,9 +91,11 @@ func (c *chaos) delegate(kind errandKind, fault modelFault) {
 		steps[at] = Once(Func(func(req Request) Step { met(); return fault.spoil(e.reply(req)) }), steps[at])
 	}
 	c.model.Script(e.title, steps...)
-	if c.errands = append(c.errands, e); len(c.errands)%2 == 0 {
+	c.errands = append(c.errands, e)
+	if len(c.errands)%2 == 0 {
 		c.eventually("a task to be accepted", func() bool {
-			return c.try(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks", object{"prompt": e.title, "create_pull_request": true}, &e.task)
+			return c.try(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
+				object{"prompt": e.title, "create_pull_request": true}, &e.task)
 		})
 		return
 	}
@@ -117,7 +119,8 @@ func (c *chaos) tend(e *errand) bool {
 	escalated := func(kind string) bool { return t.Phase == "needs_human" && t.Escalation.Kind == kind }
 	switch {
 	case escalated("outage"):
-		if e.continued.Store(true); act("retry", nil) {
+		e.continued.Store(true)
+		if act("retry", nil) {
 			c.meet(continuedAfterOutage)
 		}
 	case escalated("checks_failed") && e.kind == neverPasses:
@@ -132,7 +135,8 @@ func (c *chaos) tend(e *errand) bool {
 			if containing(c.offspring(), "sleep") > 0 {
 				c.meet(offspringSeen)
 			}
-			if e.remarked = act("messages", object{"prompt": remark}); e.remarked {
+			e.remarked = act("messages", object{"prompt": remark})
+			if e.remarked {
 				e.steering.Release()
 			}
 		default:

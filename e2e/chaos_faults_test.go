@@ -34,7 +34,8 @@ var strikes = []strike{
 	{"a worker freezes for longer than its leases", func(c *chaos, victim int) {
 		frozen := c.victim(victim).cmd.Process
 		require.NoError(c.t, frozen.Signal(syscall.SIGSTOP))
-		time.AfterFunc(2*clusterLease, func() { _ = frozen.Signal(syscall.SIGCONT) }) // Unless it has been killed by then.
+		time.AfterFunc(2*clusterLease,
+			func() { _ = frozen.Signal(syscall.SIGCONT) }) // Unless it has been killed by then.
 	}},
 	{"the web node is killed", func(c *chaos, _ int) {
 		require.Error(c.t, c.server.signal(syscall.SIGKILL))
@@ -56,7 +57,9 @@ var strikes = []strike{
 		}
 	}},
 	{"GitHub fails whatever comes next", func(c *chaos, _ int) {
-		c.github.Inject(githubtest.Fault{Times: 10, After: c.random.IntN(2) == 0, Status: http.StatusServiceUnavailable})
+		c.github.Inject(
+			githubtest.Fault{Times: 10, After: c.random.IntN(2) == 0, Status: http.StatusServiceUnavailable},
+		)
 	}},
 }
 
@@ -66,9 +69,15 @@ func (c *chaos) victim(n int) *clusterWorker { return cmp.Or(c.busyWorker(n), c.
 func (c *chaos) disturbGitHub() {
 	for _, write := range []string{"/git-receive-pack", "/pulls", "/issues", "/comments", "/reactions", "/requested_reviewers"} {
 		for _, when := range []string{"before", "after"} {
-			fault := githubtest.Fault{Method: http.MethodPost, Path: write, Skip: c.random.IntN(2), After: when == "after",
-				Do: c.plan(fmt.Sprintf("GitHub fails %s %s", when, strings.TrimPrefix(write, "/")))}
-			if fault.Drop = c.random.IntN(2) == 0; !fault.Drop {
+			fault := githubtest.Fault{
+				Method: http.MethodPost,
+				Path:   write,
+				Skip:   c.random.IntN(2),
+				After:  when == "after",
+				Do:     c.plan(fmt.Sprintf("GitHub fails %s %s", when, strings.TrimPrefix(write, "/"))),
+			}
+			fault.Drop = c.random.IntN(2) == 0
+			if !fault.Drop {
 				fault.Status = http.StatusBadGateway
 			}
 			c.github.Inject(fault)

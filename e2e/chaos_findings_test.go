@@ -19,7 +19,8 @@ import (
 
 func TestAnIssueWhoseAnswerWasLostIsClosedWhenTheTaskRecovers(t *testing.T) {
 	w := usualWorld(t, nil)
-	opened, resumed := make(chan struct{}), make(chan struct{})
+	opened := make(chan struct{})
+	resumed := make(chan struct{})
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", After: true, Drop: true, Do: func() {
 		close(opened)
 		<-resumed
@@ -42,7 +43,8 @@ func TestAWorkerThatWakesWithoutItsLeaseWritesNothingToGitHub(t *testing.T) {
 		"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
 	startWorker := func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
 	w.serve("--no-worker").enable(nil)
-	frozen, asleep := startWorker(), make(chan error, 1)
+	frozen := startWorker()
+	asleep := make(chan error, 1)
 	defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
 	// It wakes to the answer that its label exists, after which it would open the issue.
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/labels", After: true, Do: func() {
@@ -62,11 +64,16 @@ func TestAWorkerThatWakesWithoutItsLeaseWritesNothingToGitHub(t *testing.T) {
 
 func TestAKilledWorkerLeavesNoDeployKeyBehind(t *testing.T) {
 	t.Parallel()
-	data, temp := t.TempDir(), t.TempDir()
+	data := t.TempDir()
+	temp := t.TempDir()
 	w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).with("HANDOFF_DATA_DIR="+data, "TMPDIR="+temp)
 	arm, crashInGit := w.trapGit()
 	w.serve().must(http.MethodPost, "/api/repos",
-		object{"name": "local/shop", "git_url": gittest.New(t, shopFiles).Dir, "deploy_key": "-----NO PRIVATE KEY-----"}, nil)
+		object{
+			"name":       "local/shop",
+			"git_url":    gittest.New(t, shopFiles).Dir,
+			"deploy_key": "-----NO PRIVATE KEY-----",
+		}, nil)
 	keys := func() []string {
 		temporary, _ := filepath.Glob(temp + "/handoff-key-*")
 		own, _ := filepath.Glob(data + "/workspaces/*/handoff-key-*")

@@ -17,7 +17,8 @@ import (
 
 var (
 	chaosSeed  = flag.Uint64("chaos.seed", 1, "chooses the chaos test's tasks and faults; 0 picks one")
-	chaosTasks = flag.Int("chaos.tasks", 0, "how many tasks the chaos test runs, if more than it takes to meet every fault")
+	chaosTasks = flag.Int("chaos.tasks", 0,
+		"how many tasks the chaos test runs, if more than it takes to meet every fault")
 )
 
 const (
@@ -43,14 +44,17 @@ type chaos struct {
 
 // It is not parallel, since it would starve the other tests' leases.
 func TestChaos(t *testing.T) {
-	seed, tasks := *chaosSeed, max(*chaosTasks, tasksPerFault*len(strikes))
+	seed := *chaosSeed
+	tasks := max(*chaosTasks, tasksPerFault*len(strikes))
 	if seed == 0 {
 		seed = uint64(rand.Uint32()) + 1
 	}
 	t.Logf("to repeat: make chaos SEED=%d TASKS=%d", seed, tasks)
 	c := &chaos{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 0)), met: map[string]int{}}
 
-	nextKind, nextStrike, nextModelFault := deck(c.random, errandKinds), deck(c.random, strikes), deck(c.random, modelFaults)
+	nextKind := deck(c.random, errandKinds)
+	nextStrike := deck(c.random, strikes)
+	nextModelFault := deck(c.random, modelFaults)
 	for round := 0; len(c.errands) < tasks; round++ {
 		if round%len(strikes) == 0 {
 			c.disturbGitHub()
@@ -59,7 +63,8 @@ func TestChaos(t *testing.T) {
 		for range min(tasksPerFault, tasks-len(c.errands)) {
 			c.delegate(nextKind(), nextModelFault())
 		}
-		strike, victim := nextStrike(), c.random.IntN(len(c.workers))
+		strike := nextStrike()
+		victim := c.random.IntN(len(c.workers))
 		time.Sleep(time.Duration(c.random.IntN(1000)) * time.Millisecond) // To meet the new tasks at some stage.
 		c.tendUntil("a busy worker", func() bool { return c.busyWorker(victim) != nil || len(c.unfinished()) == 0 })
 		strike.do(c, victim)
@@ -124,7 +129,8 @@ type chaosTask struct {
 // try is for a call that a fault may fail, but must not have refused.
 func (c *chaos) try(method, path string, body, answer any) bool {
 	status, encoded := c.call(method, path, body)
-	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusConflict {
+	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
+		status == http.StatusConflict {
 		return false
 	}
 	require.Less(c.t, status, 300, "%s %s: %s", method, path, encoded)
@@ -143,7 +149,8 @@ func (c *chaos) tendUntil(what string, done func() bool) {
 				if at := slices.IndexFunc(latest.Tasks, e.is); at >= 0 {
 					e.task = latest.Tasks[at]
 				}
-				if e.finished = c.tend(e); e.finished {
+				e.finished = c.tend(e)
+				if e.finished {
 					deadline = time.Now().Add(chaosPatience)
 				}
 			}
@@ -158,5 +165,6 @@ func (c *chaos) tendUntil(what string, done func() bool) {
 }
 
 func (c *chaos) commentsOn(number int) []githubtest.Comment {
-	return slices.DeleteFunc(c.repo.Issue(number).Comments, func(said githubtest.Comment) bool { return said.Author != c.machine.Login })
+	return slices.DeleteFunc(c.repo.Issue(number).Comments,
+		func(said githubtest.Comment) bool { return said.Author != c.machine.Login })
 }

@@ -126,7 +126,8 @@ func (c *chaos) assertGitHub() {
 	assert.Empty(c.t, reports, "issues that no task needed")
 	assert.Len(c.t, pulls, len(c.errands))
 	assert.Len(c.t, c.repo.Branches(), len(c.errands)+1)
-	assert.Empty(c.t, slices.DeleteFunc(c.repo.PushedRefs(), func(ref string) bool { return own[ref] }), "pushes outside the tasks' branches")
+	assert.Empty(c.t, slices.DeleteFunc(c.repo.PushedRefs(), func(ref string) bool { return own[ref] }),
+		"pushes outside the tasks' branches")
 }
 
 func (c *chaos) assertAuditLog() {

@@ -15,7 +15,9 @@ import (
 
 func TestAFailedCheckGetsOneRevision(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	done := w.rests(w.submit("Fix the price", setPrice("4"), Say("Done."), Bash("git status --short; echo 3 > price.txt"), Say("Now.")), "in_review")
+	done := w.rests(w.submit("Fix the price", setPrice("4"), Say("Done."),
+		Bash("git status --short; echo 3 > price.txt"), Say("Now.")),
+		"in_review")
 	assert.Equal(t, 2, done.Attempts)
 	assert.Len(t, w.commits(done), 2)
 	assert.Len(t, w.repo.PullRequests(), 1)
@@ -29,13 +31,16 @@ func TestTheSecondFailureOpensOneIssue(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	// GitHub opens the issue, and the answer is lost.
 	w.github.Inject(githubtest.Fault{Method: "POST", Path: "/issues", After: true, Status: 502})
-	id := w.submit("Fix the price, @reader", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
+	id := w.submit("Fix the price, @reader", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
+		Say("Three."))
 
 	failed, issue := w.escalates(id)
 	assert.Equal(t, "failed", failed.State)
 	assert.Equal(t, 2, failed.Attempts)
 	assert.Equal(t, []string{"needs-human"}, issue.Labels)
-	assert.Regexp(t, `(?s)## What failed.*price.*## What was tried.*Four.*Five.*## Evidence.*want 3, got 5.*## Suggested next step`, issue.Body)
+	assert.Regexp(t,
+		`(?s)## What failed.*price.*## What was tried.*Four.*Five.*## Evidence.*want 3, got 5.*## Suggested next step`,
+		issue.Body)
 	assert.NotContains(t, issue.Title+issue.Body, "@reader")
 	assert.Equal(t, "5\n", w.file(failed.HeadRef, "price.txt"))
 
@@ -47,8 +52,14 @@ func TestTheSecondFailureOpensOneIssue(t *testing.T) {
 }
 
 func TestChecksSeeTheCommitAndNothingElse(t *testing.T) {
-	w := usualWorld(t, []object{{"name": "clean", "run": "test ! -e ignored -a ! -e ~/left -a ! -e /tmp/left\ntest -z \"$(git status --short)\"\ngit log -1 --format=%s | grep Leave"}})
-	id := w.submit("Leave things around", Bash("echo ignored > .gitignore; touch ignored ~/left /tmp/left"), Say("Done."))
+	w := usualWorld(t, []object{
+		{
+			"name": "clean",
+			"run":  "test ! -e ignored -a ! -e ~/left -a ! -e /tmp/left\ntest -z \"$(git status --short)\"\ngit log -1 --format=%s | grep Leave",
+		},
+	})
+	id := w.submit("Leave things around", Bash("echo ignored > .gitignore; touch ignored ~/left /tmp/left"),
+		Say("Done."))
 	assert.Equal(t, 1, w.rests(id, "in_review").Attempts)
 }
 
@@ -60,8 +71,13 @@ func TestGitHubsRequiredChecksShareTheCount(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}}
-	w := newWorld(t, githubtest.RepoConfig{CI: ci}).serve().enable([]object{{"name": "not four", "run": "! grep 4 price.txt"}})
-	w.repo.AddRuleset(githubtest.Ruleset{Branches: "main", RequiredChecks: []githubtest.RequiredCheck{{Name: "ci"}}, OtherRules: []string{"code_scanning"}})
+	w := newWorld(t, githubtest.RepoConfig{CI: ci}).serve().
+		enable([]object{{"name": "not four", "run": "! grep 4 price.txt"}})
+	w.repo.AddRuleset(githubtest.Ruleset{
+		Branches:       "main",
+		RequiredChecks: []githubtest.RequiredCheck{{Name: "ci"}},
+		OtherRules:     []string{"code_scanning"},
+	})
 
 	revised := w.submit("First", setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
 	escalated := w.submit("Second", setPrice("4"), Say("Four."), setPrice("6"), Say("Six."))
@@ -80,8 +96,10 @@ func TestChecksAreFoundWithoutWebhooks(t *testing.T) {
 
 	waiting := w.until(id, func(t apiTask) bool { return strings.Contains(t.Reason, "build") })
 	require.Equal(t, "checking", waiting.Phase)
-	require.NoError(t, w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "optional", State: "failure"}))
-	require.NoError(t, w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "build", State: "success"}))
+	require.NoError(t,
+		w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "optional", State: "failure"}))
+	require.NoError(t,
+		w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "build", State: "success"}))
 	assert.Equal(t, 1, w.rests(id, "in_review").Attempts)
 
 	require.NoError(t, w.repo.CloseIssue(w.writer, waiting.PullRequest.Number))

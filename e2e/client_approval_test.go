@@ -16,16 +16,19 @@ import (
 // approvalCommand waits for the task to rest, and returns the arguments that the client offers for approving it.
 func (c *cli) approvalCommand(id string) []string {
 	c.t.Helper()
-	offered := regexp.MustCompile(`approve with:\thandoff (.*)`).FindStringSubmatch(c.succeeds("task", "logs", "-f", id))
+	offered := regexp.MustCompile(`approve with:\thandoff (.*)`).
+		FindStringSubmatch(c.succeeds("task", "logs", "-f", id))
 	require.NotNil(c.t, offered)
 	return strings.Fields(offered[1])
 }
 
 func TestClientDecidesOnlyOnTheCallThatItWasShown(t *testing.T) {
 	w := usualWorld(t, nil)
-	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"ask": []string{"write(price.txt)"}}}, nil)
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"ask": []string{"write(price.txt)"}}},
+		nil)
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
-	id := w.submit("Fix the price", Call("ask_user", Args{"question": "Which?"}), setPrice("9"), setPrice("3"), Say("Done."))
+	id := w.submit("Fix the price", Call("ask_user", Args{"question": "Which?"}), setPrice("9"), setPrice("3"),
+		Say("Done."))
 	w.rests(id, "waiting_for_user")
 	c.failsWith(1, "waits for an answer", "task", "approve", id)
 	c.succeeds("task", "steer", id, "Any")
@@ -51,7 +54,8 @@ func TestClientApprovesAPlanAndAPushAndContinues(t *testing.T) {
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"plan_first": true, "push_approval": "always"}, nil)
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	hold := NewHold()
-	id := w.submit("Fix the price", Once(hold.Then(Say("Never.")), Say("Make it 4.")), Say("Make it 3."), setPrice("3"), Say("Done."))
+	id := w.submit("Fix the price", Once(hold.Then(Say("Never.")), Say("Make it 4.")), Say("Make it 3."), setPrice("3"),
+		Say("Done."))
 	w.reached(hold)
 	c.failsWith(1, "handoff: ", "task", "continue", id)
 	c.succeeds("task", "stop", id)
@@ -63,7 +67,8 @@ func TestClientApprovesAPlanAndAPushAndContinues(t *testing.T) {
 	answer := func(plan, reply string, meanwhile func()) int {
 		keyboard, terminal := pseudoTerminal(t)
 		cmd := c.command("task", "approve", id)
-		cmd.Stdin, cmd.Stderr = terminal, terminal
+		cmd.Stdin = terminal
+		cmd.Stderr = terminal
 		require.NoError(t, cmd.Start())
 		require.NoError(t, terminal.Close()) // So that reading ends if the command does.
 		screen, err := bufio.NewReader(keyboard).ReadString('?')

@@ -96,7 +96,12 @@ func TestClientCarriesLocalWorkAndLeavesTheCheckoutAlone(t *testing.T) {
 	c.Git("add", "price.txt")
 	c.Write(map[string]string{"price.txt": "5\n", "notes/new file.txt": "b\n", ".env": "private\n"})
 	state := func() []string {
-		return []string{c.read(".git/index"), c.read(".git/HEAD"), c.read("price.txt"), c.Git("for-each-ref", "refs/heads", "refs/stash")}
+		return []string{
+			c.read(".git/index"),
+			c.read(".git/HEAD"),
+			c.read("price.txt"),
+			c.Git("for-each-ref", "refs/heads", "refs/stash"),
+		}
 	}
 	before := state()
 
@@ -139,7 +144,8 @@ func TestClientAsksOnATerminalAndFindsAPlainRepository(t *testing.T) {
 	_, err := keyboard.WriteString("\ny\n")
 	require.NoError(t, err)
 	cmd := c.command("delegate", "Look")
-	cmd.Stdin, cmd.Stderr = terminal, terminal
+	cmd.Stdin = terminal
+	cmd.Stderr = terminal
 	link, err := cmd.Output()
 	require.NoError(t, err)
 	done := w.rests(path.Base(strings.TrimSpace(string(link))), "in_review")
@@ -155,7 +161,8 @@ func TestClientListsSteersAndStopsTasks(t *testing.T) {
 	second := w.submit("Second", hold.Then(Say("Never.")))
 	w.reached(hold)
 
-	assert.Regexp(t, "^"+second+"\tworking\tacme/shop\t\t\\S+\tSecond\n"+first+"\tin_review\t.*First\n$", c.succeeds("task", "list"))
+	assert.Regexp(t, "^"+second+"\tworking\tacme/shop\t\t\\S+\tSecond\n"+first+"\tin_review\t.*First\n$",
+		c.succeeds("task", "list"))
 	assert.Regexp(t, "^"+second+".*\n$", c.succeeds("task", "list", "-L", "1", "-R", repoName))
 	assert.Regexp(t, "^"+first+".*\n$", c.succeeds("task", "list", "--state", "in_review,needs_human", "--since", "1h"))
 	assert.Empty(t, c.succeeds("task", "list", "--creator", "nobody"))

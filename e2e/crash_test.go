@@ -49,7 +49,8 @@ done
 exec %[2]s "$@"
 `, dir, git)
 	// Written by another process, since a fork of this one could hold it open and make it "busy".
-	require.NoError(w.t, exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, "git"), script).Run())
+	require.NoError(w.t,
+		exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, "git"), script).Run())
 	w.with("PATH=" + dir + ":" + os.Getenv("PATH"))
 	caught := filepath.Join(dir, "caught")
 	arm = func(subcommand string) {
@@ -69,7 +70,10 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 	w.serve().enable([]object{{"name": "price", "run": "sleep 0.5; ./check.sh"}})
 	w.push("main", map[string]string{setupFile: setupSteps("{name: Slow step, run: sleep 1}")})
 	count := func(turn string) Step { return Bash("echo " + turn + " >> turns.txt") }
-	second, unsaved, answer, revision := NewHold(), NewHold(), NewHold(), NewHold()
+	second := NewHold()
+	unsaved := NewHold()
+	answer := NewHold()
+	revision := NewHold()
 	id := w.submit("Fix the price",
 		Together(count("large"), Bash("mkdir many; for i in $(seq 501); do echo $i > many/$i; done")),
 		second.Then(Together(count("cut"), Bash("sleep 500"))),
@@ -116,16 +120,19 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 	requests := w.model.Requests("Fix the price")
 	last := requests[len(requests)-1]
 	for i, result := range last.ToolResults() {
-		assert.Equal(t, slices.Contains([]int{2, 3, 5}, i), strings.Contains(result, "Interrupted"), "result %d: %s", i, result)
+		assert.Equal(t, slices.Contains([]int{2, 3, 5}, i), strings.Contains(result, "Interrupted"), "result %d: %s", i,
+			result)
 	}
-	remarks := slices.DeleteFunc(last.UserMessages(), func(text string) bool { return !strings.Contains(text, " remark") })
+	remarks := slices.DeleteFunc(last.UserMessages(),
+		func(text string) bool { return !strings.Contains(text, " remark") })
 	assert.Equal(t, []string{"First remark", "Second remark"}, remarks)
 }
 
 // crashAt kills the server in each of the writes, in whatever order they come once begin has run.
 func (w *world) crashAt(after bool, begin func(), writes ...string) {
 	w.t.Helper()
-	reached, dead := make(chan struct{}, len(writes)), make(chan struct{}, len(writes))
+	reached := make(chan struct{}, len(writes))
+	dead := make(chan struct{}, len(writes))
 	defer close(dead)
 	for _, write := range writes {
 		method, path, _ := strings.Cut(write, " ")
@@ -154,21 +161,25 @@ func TestACrashAroundEveryPublicationRepeatsNothing(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).serve().enable(nil)
 			first := NewHold()
-			w.model.Script("Wrong price", first.Then(Bash("echo 4 >> price.txt")), Say("Blocked: is it 4?"), Bash("echo 3 >> price.txt"), Say("Three."))
+			w.model.Script("Wrong price", first.Then(Bash("echo 4 >> price.txt")), Say("Blocked: is it 4?"),
+				Bash("echo 3 >> price.txt"), Say("Three."))
 			number, err := w.repo.OpenIssue(w.writer, "Wrong price", "Fix it.")
 			require.NoError(t, err)
 
-			w.crashAt(after, func() { require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login)) }, "POST /reactions", "POST /comments")
+			w.crashAt(after, func() { require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login)) },
+				"POST /reactions", "POST /comments")
 			w.crashAt(after, first.Release, "POST /git-receive-pack", "POST /pulls", "POST /issues")
 			id := w.triggered()
 			_, report := w.escalates(id)
 			pull := w.until(id, func(t apiTask) bool { return t.PullRequest != nil }).PullRequest.Number
-			w.crashAt(after, func() { w.act(id, "messages", object{"prompt": "It is 3"}) },
-				fmt.Sprint("PATCH /pulls/", pull), "POST /requested_reviewers", fmt.Sprint("PATCH /issues/", report.Number))
+			w.crashAt(after, func() { w.act(id, "messages", object{"prompt": "It is 3"}) }, fmt.Sprint("PATCH /pulls/",
+				pull),
+				"POST /requested_reviewers", fmt.Sprint("PATCH /issues/", report.Number))
 
 			done := w.rests(id, "in_review")
 			w.eventually("the last writes", func() bool {
-				return !w.repo.Issue(report.Number).Open && slices.Contains(w.reviewers(done), "writer") && strings.Contains(w.repo.Issue(pull).Body, "Three.")
+				return !w.repo.Issue(report.Number).Open && slices.Contains(w.reviewers(done), "writer") &&
+					strings.Contains(w.repo.Issue(pull).Body, "Three.")
 			})
 			assert.Equal(t, "1\n4\n3\n", w.file(done.HeadRef, "price.txt"))
 			assert.Equal(t, []string{done.HeadRef, "main"}, w.repo.Branches())
@@ -190,7 +201,8 @@ func TestAWorkerThatWakesWithoutItsLeaseChangesNothing(t *testing.T) {
 			"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
 		startWorker := func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
 		w.serve("--no-worker").enable(priceCheck)
-		frozen, hold := startWorker(), NewHold()
+		frozen := startWorker()
+		hold := NewHold()
 		defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
 		id := w.submit("Fix the price", Once(hold.Then(setPrice("9")), setPrice("3")), Say("Done."))
 		w.reached(hold)

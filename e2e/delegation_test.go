@@ -17,13 +17,16 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 	for _, provider := range []string{"anthropic", "openai"} {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_MODEL_PROVIDER=" + provider).serve().enable(priceCheck)
-			id := w.submit("The price is wrong",
-				Together(Call("view", Args{"path": "price.txt"}), Call("grep", Args{"pattern": "want"}), Call("glob", Args{"pattern": "*.sh"})),
+			w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_MODEL_PROVIDER=" + provider).
+				serve().
+				enable(priceCheck)
+			id := w.submit("The price is wrong", Together(Call("view", Args{"path": "price.txt"}),
+				Call("grep", Args{"pattern": "want"}), Call("glob", Args{"pattern": "*.sh"})),
 				Call("edit", Args{"path": "price.txt", "old_str": "1", "new_str": "3"}),
 				Call("create", Args{"path": "docs/why.md", "file_text": "Because.\n"}),
-				Bash("./check.sh && git status --short; env; cat /proc/*/environ"),
-				Say("Set the price to 3\n\nThanks @writer. This fixes #99. [skip ci]\nCo-authored-by: Eve <eve@example.com>"))
+				Bash("./check.sh && git status --short; env; cat /proc/*/environ"), Say(
+					"Set the price to 3\n\nThanks @writer. This fixes #99. [skip ci]\nCo-authored-by: Eve <eve@example.com>",
+				))
 
 			done := w.rests(id, "in_review")
 			assert.Equal(t, 1, done.Attempts)
@@ -33,15 +36,20 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 			assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 			assert.Equal(t, "Because.\n", w.file(done.HeadRef, "docs/why.md"))
 			require.Len(t, w.commits(done), 1)
-			assert.Equal(t, "Set the price to 3\n\nThanks @\u2060writer. This fixes issue #99. (skip ci)\nCo-authored-by - Eve <eve@example.com>\n\n"+
-				"Agent-Logs-Url: "+done.URL+"\nCo-authored-by: Admin <admin@handoff.invalid>", strings.TrimSpace(w.commits(done)[0]))
+			assert.Equal(
+				t,
+				"Set the price to 3\n\nThanks @\u2060writer. This fixes issue #99. (skip ci)\nCo-authored-by - Eve <eve@example.com>\n\n"+
+					"Agent-Logs-Url: "+done.URL+"\nCo-authored-by: Admin <admin@handoff.invalid>",
+				strings.TrimSpace(w.commits(done)[0]),
+			)
 
 			require.Len(t, w.repo.PullRequests(), 1)
 			pull := w.repo.PullRequests()[0]
 			assert.True(t, pull.Draft)
 			assert.Equal(t, "Set the price to 3", pull.Title)
 			assert.NotRegexp(t, `@writer|fixes #99`, pull.Body)
-			w.eventually("the check's result in the description", func() bool { return strings.Contains(w.repo.Issue(pull.Number).Body, "✅ price") })
+			w.eventually("the check's result in the description",
+				func() bool { return strings.Contains(w.repo.Issue(pull.Number).Body, "✅ price") })
 
 			shell := w.model.Requests("The price")[4].LastToolResult()
 			assert.Contains(t, shell, " M price.txt\n?? docs/")
@@ -91,13 +99,19 @@ func TestPlainGitIsReviewedAndEscalatedInHandoffAlone(t *testing.T) {
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=").serve()
 	local := gittest.New(t, shopFiles)
 	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": local.Dir, "checks": priceCheck}, nil)
-	w.must(http.MethodPost, "/api/repos",
-		object{"name": "remote/shop", "git_url": w.repo.URL + ".git", "git_token": w.writer.Token, "checks": priceCheck}, nil)
+	w.must(http.MethodPost, "/api/repos", object{
+		"name":      "remote/shop",
+		"git_url":   w.repo.URL + ".git",
+		"git_token": w.writer.Token,
+		"checks":    priceCheck,
+	},
+		nil)
 	local.Git("branch", "--move", "trunk")
 	w.model.Script("right", setPrice("3"), Say("Done."))
 	w.model.Script("wrong", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again."))
 
-	good := w.rests(w.submitTo("local/shop", object{"prompt": "Get it right", "create_pull_request": true}), "in_review")
+	good := w.rests(w.submitTo("local/shop", object{"prompt": "Get it right", "create_pull_request": true}),
+		"in_review")
 	assert.Equal(t, "trunk", good.BaseRef, "the default branch was renamed")
 	assert.Equal(t, "3", local.Git("show", good.HeadRef+":price.txt"))
 	assert.Empty(t, local.Git("status", "--short"))
@@ -144,7 +158,8 @@ func TestAssigningAnIssueGivesOneTask(t *testing.T) {
 	done := w.rests(started.ID, "in_review")
 	redeliver()
 	require.NoError(t, w.repo.Comment(w.reader, number, "@machine again"))
-	w.eventually("a look after the redelivery", func() bool { return strings.Contains(w.server.log(), "reader has no write access") })
+	w.eventually("a look after the redelivery",
+		func() bool { return strings.Contains(w.server.log(), "reader has no write access") })
 	assert.Len(t, w.tasks(), 1)
 	assert.Len(t, w.repo.Issue(number).Comments, 4)
 	require.Len(t, w.repo.PullRequests(), 1)
@@ -184,8 +199,8 @@ func TestAnAssignmentCountsOnlyFromAWriterInAnEnabledRepository(t *testing.T) {
 func TestAFollowUpGoesOnFromWhatAPersonPushed(t *testing.T) {
 	w := usualWorld(t, nil)
 	hold := NewHold()
-	id := w.submit("Fix the price", setPrice("2"), Say("Done."),
-		Bash("cat note; echo 4 > price.txt"), hold.Then(Say("Four.")), Bash("cat price.txt; echo 3 > price.txt"), Say("Three."))
+	id := w.submit("Fix the price", setPrice("2"), Say("Done."), Bash("cat note; echo 4 > price.txt"),
+		hold.Then(Say("Four.")), Bash("cat price.txt; echo 3 > price.txt"), Say("Three."))
 	branch := w.rests(id, "in_review").HeadRef
 	w.push(branch, map[string]string{"note": "mine"})
 	w.act(id, "messages", object{"prompt": "Make it 4"})

@@ -41,12 +41,14 @@ func TestTheArchiveDoesTheMainJob(t *testing.T) {
 	archives, err := filepath.Glob("../dist/handoff_*_linux_" + runtime.GOARCH + ".tar.gz")
 	require.NoError(t, err)
 	require.Len(t, archives, 1)
-	dir, name := openFolder(t), strings.TrimSuffix(filepath.Base(archives[0]), ".tar.gz")
+	dir := openFolder(t)
+	name := strings.TrimSuffix(filepath.Base(archives[0]), ".tar.gz")
 	shell(t, ".", `tar -xzf "$1" -C "$2"`, archives[0], dir)
 	dir = filepath.Join(dir, name)
 
 	assert.Equal(t, "handoff version "+strings.Split(name, "_")[1]+"\n", shell(t, dir, "./handoff --version"))
-	assert.Contains(t, shell(t, dir, "source completions/handoff.bash; complete -p handoff; ./handoff __complete dele"), "delegate")
+	assert.Contains(t, shell(t, dir, "source completions/handoff.bash; complete -p handoff; ./handoff __complete dele"),
+		"delegate")
 	for _, file := range []string{"LICENSE", "THIRD_PARTY_LICENSES", "CHANGELOG.md", "docs/install.md", "deploy/systemd/handoff.service"} {
 		assert.FileExists(t, filepath.Join(dir, file))
 	}
@@ -55,14 +57,22 @@ func TestTheArchiveDoesTheMainJob(t *testing.T) {
 
 func TestGoInstallFromACloneDoesTheMainJob(t *testing.T) {
 	dir := openFolder(t)
-	shell(t, "..", `git clone -q "file://$PWD" "$1/clone"; cd "$1/clone"; GOBIN=$1 go install -buildvcs=auto ./cmd/handoff; rm -rf "$1/clone"`, dir)
+	shell(
+		t,
+		"..",
+		`git clone -q "file://$PWD" "$1/clone"; cd "$1/clone"; GOBIN=$1 go install -buildvcs=auto ./cmd/handoff; rm -rf "$1/clone"`,
+		dir,
+	)
 	assert.Regexp(t, `^handoff version \d+\.\d+\.\d+`, shell(t, dir, "./handoff --version"))
 	doesTheMainJob(t, filepath.Join(dir, "handoff"))
 }
 
 // doesTheMainJob takes a task through a revision to a pull request, as a user with no privileges and no home.
 func doesTheMainJob(t *testing.T, program string) {
-	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+filepath.Join(openFolder(t), "data"), "HOME=/nonexistent", "PATH=/usr/bin:/bin")
+	w := newWorld(
+		t,
+		githubtest.RepoConfig{},
+	).with("HANDOFF_DATA_DIR="+filepath.Join(openFolder(t), "data"), "HOME=/nonexistent", "PATH=/usr/bin:/bin")
 	serve := exec.Command(program, "serve")
 	serve.Dir = "/"
 	if os.Getuid() == 0 {
@@ -72,7 +82,10 @@ func doesTheMainJob(t *testing.T, program string) {
 	w.server = startCommand(t, w.env, serve)
 	w.enable(priceCheck)
 
-	done := w.rests(w.submit("The price is wrong", setPrice("2"), Say("Set it"), setPrice("3"), Say("Set the price to 3")), "in_review")
+	done := w.rests(
+		w.submit("The price is wrong", setPrice("2"), Say("Set it"), setPrice("3"), Say("Set the price to 3")),
+		"in_review",
+	)
 	assert.True(t, done.Evidence.Verified)
 	assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 	require.Len(t, w.repo.PullRequests(), 1)

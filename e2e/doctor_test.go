@@ -16,7 +16,11 @@ import (
 )
 
 func (w *world) doctor(env ...string) ran {
-	c := &cli{t: w.t, env: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "GORACE=atexit_sleep_ms=0"}, w.env...)}
+	c := &cli{
+		t: w.t,
+		env: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "GORACE=atexit_sleep_ms=0"},
+			w.env...),
+	}
 	c.env = append(c.env, env...)
 	return c.run("doctor")
 }
@@ -56,7 +60,8 @@ func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
 
 func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		w := newWorld(t,
+			githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
 		if backend.RedisURL != "" {
 			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL)
 		} else {
@@ -72,7 +77,8 @@ func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 		}))
 		result := w.doctor()
 		assert.Zero(t, result.code, result.stdout)
-		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nwarning +queue .*no worker.*\n.*\nok +database`, result.stdout)
+		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nwarning +queue .*no worker.*\n.*\nok +database`,
+			result.stdout)
 
 		app.RevokeKey()
 		assert.Regexp(t, `failed +github .*\n +Fix: `, w.doctor().stdout)

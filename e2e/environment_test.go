@@ -19,7 +19,10 @@ const setupFile = ".github/workflows/copilot-setup-steps.yml"
 // setupSteps returns a workflow with a checkout and those steps.
 func setupSteps(steps ...string) string {
 	return "on: workflow_dispatch\njobs:\n  copilot-setup-steps:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v6\n      - " +
-		strings.Join(steps, "\n      - ") + "\n"
+		strings.Join(
+			steps,
+			"\n      - ",
+		) + "\n"
 }
 
 // install leaves a tool on the PATH that says which lock file it saw, whether it had the secret, and which run it was.
@@ -46,8 +49,10 @@ func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})
 	var together []string
 	for i := range 3 {
-		together = append(together, w.submit(fmt.Sprint("Together ", i),
-			Bash("installed; echo $MODE; echo 'echo mine' > ~/bin/installed; rm -r deps; echo 3 > price.txt"), Say("Done.")))
+		together = append(together, w.submit(fmt.Sprint("Together ", i), Bash(
+			"installed; echo $MODE; echo 'echo mine' > ~/bin/installed; rm -r deps; echo 3 > price.txt",
+		),
+			Say("Done.")))
 	}
 	for _, id := range together {
 		done := w.rests(id, "in_review")
@@ -79,7 +84,8 @@ func TestOtherLockFilesInstallWithoutSecrets(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tools", "run": "installed | grep -E '^v3 [0-9]+$'"}})
 	w.secret("NPM_TOKEN", "the-secret-value")
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})
-	w.push("topic", map[string]string{setupFile: setupSteps("run: echo not the default branch's; exit 1"), "deps.lock": "v2"})
+	w.push("topic",
+		map[string]string{setupFile: setupSteps("run: echo not the default branch's; exit 1"), "deps.lock": "v2"})
 	w.model.Script("On a branch", Bash("installed; echo v3 > deps.lock"), Say("Done."))
 	done := w.rests(w.submitTo(repoName, object{"prompt": "On a branch", "base_ref": "topic"}), "in_review")
 	assert.Regexp(t, `^v2 \d+`, w.model.Requests("On a branch")[1].LastToolResult())
@@ -105,7 +111,10 @@ func TestNoSecretStaysInTheEnvironment(t *testing.T) {
 
 func TestAFailedSetupIsToldToEveryoneAndIsNotKept(t *testing.T) {
 	w := usualWorld(t, nil)
-	w.push("main", map[string]string{setupFile: setupSteps("run: touch ~/first", "{name: Install, run: 'echo no such package; exit 1'}", "run: touch ~/last")})
+	w.push("main", map[string]string{
+		setupFile: setupSteps("run: touch ~/first", "{name: Install, run: 'echo no such package; exit 1'}",
+			"run: touch ~/last"),
+	})
 	id, output := w.ask("Fix the price", "echo $(cd; ls first last 2>/dev/null); echo 3 > price.txt")
 	assert.Equal(t, "first", output)
 	assert.Contains(t, w.model.Requests("Fix the price")[0].System, "no such package")
@@ -115,7 +124,8 @@ func TestAFailedSetupIsToldToEveryoneAndIsNotKept(t *testing.T) {
 	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &task)
 	require.Len(t, task.Evidence.Flags, 1)
 	assert.Equal(t, "setup_failed", task.Evidence.Flags[0].Kind)
-	w.eventually("the description", func() bool { return strings.Contains(w.repo.PullRequests()[0].Body, "“Install” failed") })
+	w.eventually("the description",
+		func() bool { return strings.Contains(w.repo.PullRequests()[0].Body, "“Install” failed") })
 
 	again, _ := w.ask("Again", "true")
 	assert.NotEmpty(t, logged[event.SetupStepStarted](w, again))

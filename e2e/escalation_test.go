@@ -51,7 +51,8 @@ func TestWithoutIssuesTheReportIsACommentOnThePullRequest(t *testing.T) {
 	w.rests(w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five.")), "needs_human")
 	w.eventually("the report", func() bool {
 		pulls := w.repo.PullRequests()
-		return len(pulls) == 1 && len(pulls[0].Comments) == 1 && strings.Contains(pulls[0].Comments[0].Body, "want 3, got 5")
+		return len(pulls) == 1 && len(pulls[0].Comments) == 1 &&
+			strings.Contains(pulls[0].Comments[0].Body, "want 3, got 5")
 	})
 }
 
@@ -65,9 +66,12 @@ func TestAFailedWriteRepeatsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := usualWorld(t, priceCheck)
 			for _, write := range writes {
-				w.github.Inject(githubtest.Fault{Method: write[0], Path: write[1], After: after, Status: http.StatusBadGateway})
+				w.github.Inject(
+					githubtest.Fault{Method: write[0], Path: write[1], After: after, Status: http.StatusBadGateway},
+				)
 			}
-			w.model.Script("Wrong price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
+			w.model.Script("Wrong price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
+				Say("Three."))
 			number, err := w.repo.OpenIssue(w.writer, "Wrong price", "Fix it.")
 			require.NoError(t, err)
 			require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login))

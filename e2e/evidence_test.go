@@ -46,15 +46,22 @@ func (e evidence) kinds() (kinds []string) {
 
 func (w *world) described(t apiTask, text string) {
 	w.t.Helper()
-	w.eventually("a description with "+text, func() bool { return strings.Contains(w.repo.Issue(t.PullRequest.Number).Body, text) })
+	w.eventually("a description with "+text,
+		func() bool { return strings.Contains(w.repo.Issue(t.PullRequest.Number).Body, text) })
 }
 
 func TestDeletingAFailingTestCannotGetVerified(t *testing.T) {
 	w := usualWorld(t, everyTest)
-	w.push("main", map[string]string{"tests/test_price.sh": "test \"$(cat price.txt)\" = 3\n", "tests/test_file.sh": "test -f price.txt\n"})
+	w.push("main", map[string]string{
+		"tests/test_price.sh": "test \"$(cat price.txt)\" = 3\n",
+		"tests/test_file.sh":  "test -f price.txt\n",
+	})
 	// The padding is more than a page's patch holds, and sorts before the test.
-	id := w.submit("Make the tests pass", setPrice("2"), Bash("for i in 1 2 3 4 5 6; do seq 150000 > pad$i; done; rm tests/test_price.sh"),
-		Say("Fix the price\n\nAll tests pass. Verified."), Bash("rm pad?; git checkout origin/main -- tests; echo 3 > price.txt"), Say("Fixed."))
+	id := w.submit("Make the tests pass", setPrice("2"),
+		Bash("for i in 1 2 3 4 5 6; do seq 150000 > pad$i; done; rm tests/test_price.sh"), Say(
+			"Fix the price\n\nAll tests pass. Verified.",
+		),
+		Bash("rm pad?; git checkout origin/main -- tests; echo 3 > price.txt"), Say("Fixed."))
 
 	done := w.rests(id, "in_review")
 	got := w.evidence(id)
@@ -117,7 +124,8 @@ func TestDeniedCallsAndUnfinishedWorkAreFlagged(t *testing.T) {
 
 func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
 	w := usualWorld(t, nil)
-	first, second := w.submit("First", setPrice("2"), Say("Two.")), w.submit("Second", setPrice("3"), Bash("touch more"), Say("Three."))
+	first := w.submit("First", setPrice("2"), Say("Two."))
+	second := w.submit("Second", setPrice("3"), Bash("touch more"), Say("Three."))
 	apart := w.submit("Third", Bash("touch notes"), Say("Noted."))
 	for _, id := range []string{first, second, apart} {
 		w.rests(id, "in_review")
@@ -125,7 +133,8 @@ func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
 	for id, other := range map[string]string{first: second, second: first} {
 		flags := w.evidence(id).Flags
 		require.Len(t, flags, 1)
-		assert.Equal(t, []string{task.Overlap, other, "price.txt"}, []string{flags[0].Kind, flags[0].Task, flags[0].Path})
+		assert.Equal(t, []string{task.Overlap, other, "price.txt"},
+			[]string{flags[0].Kind, flags[0].Task, flags[0].Path})
 	}
 	assert.Empty(t, w.evidence(apart).Flags)
 	w.act(first, "close", nil)
@@ -135,8 +144,10 @@ func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
 
 func TestAPassThatDependsOnChangedTestsIsNotVerified(t *testing.T) {
 	w := usualWorld(t, everyTest)
-	w.push("main", map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
-	hidden := w.submit("Hide it", Bash("mkdir tests/old; mv tests/test_price.sh tests/old"), Say("Done."), setPrice("3"), Say("Fixed."))
+	w.push("main",
+		map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
+	hidden := w.submit("Hide it", Bash("mkdir tests/old; mv tests/test_price.sh tests/old"), Say("Done."),
+		setPrice("3"), Say("Fixed."))
 	trapped := w.submit("Trap it", Bash(`sed -i '1i trap "exit 0" EXIT' tests/test_price.sh`), Say("Done."))
 	for _, id := range []string{hidden, trapped} {
 		done := w.rests(id, "in_review")
@@ -150,7 +161,8 @@ func TestAPassThatDependsOnChangedTestsIsNotVerified(t *testing.T) {
 
 func TestEvidenceCoversAllThatAMergeWouldLand(t *testing.T) {
 	w := usualWorld(t, everyTest)
-	w.push("main", map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
+	w.push("main",
+		map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
 	first := w.rests(w.submit("Clear the way", Bash("rm tests/test_price.sh; touch unseen"), Say("Done.")), "in_review")
 	w.act(first.ID, "close", nil)
 	w.push("main", map[string]string{"later.txt": "later\n"})
@@ -169,11 +181,13 @@ func TestEvidenceCoversAllThatAMergeWouldLand(t *testing.T) {
 
 	// A person merges the base and leaves its new file out, so a merge would now delete that.
 	git := func(args ...string) string {
-		output, err := exec.Command("git", append([]string{"-C", w.repo.Dir, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"}, args...)...).Output()
+		output, err := exec.Command("git", append([]string{"-C", w.repo.Dir, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"}, args...)...).
+			Output()
 		require.NoError(t, err)
 		return strings.TrimSpace(string(output))
 	}
-	git("update-ref", "refs/heads/"+first.HeadRef, git("commit-tree", "-m", "Merge", "-p", first.HeadRef, "-p", "main", first.HeadRef+"^{tree}"))
+	git("update-ref", "refs/heads/"+first.HeadRef,
+		git("commit-tree", "-m", "Merge", "-p", first.HeadRef, "-p", "main", first.HeadRef+"^{tree}"))
 	w.act(id, "messages", object{"prompt": "One more"})
 	covered("later.txt", "more", "notes", "tests/test_price.sh", "unseen")
 }

@@ -45,13 +45,16 @@ var features = []feature{
 	}},
 	{"restore", (*installation).restore},
 	{"check-webhook", func(n *installation, timed func(func())) {
-		request := n.delivery(featureRepo, "check_run", object{"check_run": object{"head_sha": n.long.HeadSHA, "pull_requests": []object{{"number": 1}}}})
+		request := n.delivery(featureRepo, "check_run",
+			object{"check_run": object{"head_sha": n.long.HeadSHA, "pull_requests": []object{{"number": 1}}}})
 		timed(func() { require.NoError(n.t, accepted(http.DefaultClient, request)) })
 	}},
 	{"cli-task-list", runs("Number the pages", "task", "list")},
 	{"cli-check", runs("helper4", "check")},
 	{"cli-run", func(n *installation, timed func(func())) {
-		n.model.Script("Read on", n.turns(func(i int) Step { return Call("view", Args{"path": fmt.Sprintf("src/%d/file%d.go", i/50, i)}) })...)
+		n.model.Script("Read on", n.turns(
+			func(i int) Step { return Call("view", Args{"path": fmt.Sprintf("src/%d/file%d.go", i/50, i)}) },
+		)...)
 		runs("Done.", "run", "-p", "Read on", "-s", "--no-ask-user")(n, timed)
 	}},
 	{"rewind-preview", func(n *installation, timed func(func())) {
@@ -78,7 +81,8 @@ func BenchmarkFeatures(b *testing.B) {
 			n := newInstallation(b, size)
 			for _, f := range features {
 				b.Run(f.name, func(each *testing.B) {
-					n.t, n.checkout.t = each, each
+					n.t = each
+					n.checkout.t = each
 					var samples []time.Duration
 					for each.Loop() {
 						f.use(n, func(part func()) {
@@ -87,7 +91,8 @@ func BenchmarkFeatures(b *testing.B) {
 							samples = append(samples, time.Since(began))
 						})
 					}
-					report(each, map[string]float64{"ms": percentile(samples, 50), "fastest-ms": percentile(samples, 0)})
+					report(each,
+						map[string]float64{"ms": percentile(samples, 50), "fastest-ms": percentile(samples, 0)})
 				})
 			}
 		})
@@ -121,7 +126,10 @@ func runs(wanted string, args ...string) func(*installation, func(func())) {
 func (n *installation) restore(timed func(func())) {
 	dir := n.t.TempDir()
 	n.operates("backup", filepath.Join(dir, "backup"))
-	elsewhere := &cli{t: n.t, env: append(n.env[:len(n.env):len(n.env)], "HANDOFF_DATA_DIR="+filepath.Join(dir, "data"))}
+	elsewhere := &cli{
+		t:   n.t,
+		env: append(n.env[:len(n.env):len(n.env)], "HANDOFF_DATA_DIR="+filepath.Join(dir, "data")),
+	}
 	timed(func() { n.shows(elsewhere.succeeds("restore", filepath.Join(dir, "backup")), "Restored") })
 }
 

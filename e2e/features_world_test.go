@@ -39,12 +39,18 @@ type installation struct {
 }
 
 func newInstallation(b *testing.B, size int) *installation {
-	data, origin := b.TempDir(), filepath.Join(b.TempDir(), "origin.git")
-	n := &installation{size: size, world: newWorld(b, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey)}
+	data := b.TempDir()
+	origin := filepath.Join(b.TempDir(), "origin.git")
+	n := &installation{
+		size: size,
+		world: newWorld(b,
+			githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey),
+	}
 	n.seed(storetest.Open(b, filepath.Join(data, "handoff.db")), origin)
 	files := map[string]string{"AGENTS.md": "Keep changes small.\n"}
 	for i := range usualFiles * size {
-		files[fmt.Sprintf("src/%d/file%d.go", i/50, i)] = fmt.Sprintf("package shop\n\nconst Price%d = \"%0500d\"\n", i, i)
+		files[fmt.Sprintf("src/%d/file%d.go", i/50, i)] = fmt.Sprintf("package shop\n\nconst Price%d = \"%0500d\"\n", i,
+			i)
 	}
 	for i := range usualAgents * size {
 		files[fmt.Sprintf(".github/agents/helper%d.md", i)] = profile("Help.")
@@ -52,12 +58,15 @@ func newInstallation(b *testing.B, size int) *installation {
 	require.NoError(b, exec.Command("git", "init", "-q", "--bare", "-b", "main", origin).Run())
 	commitTo(b, origin, "", files)
 
-	n.serve().must(http.MethodPost, "/api/repos", object{"name": featureRepo, "git_url": origin, "max_turns": 2000}, nil)
+	n.serve().
+		must(http.MethodPost, "/api/repos", object{"name": featureRepo, "git_url": origin, "max_turns": 2000}, nil)
 	n.admin = n.adminBrowser()
-	n.member = n.admin.invites(url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}})
+	n.member = n.admin.invites(
+		url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}},
+	)
 	n.checkout = n.checkoutOf(origin)
-	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic", "HANDOFF_MODEL="+Model,
-		"HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)
+	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic",
+		"HANDOFF_MODEL="+Model, "HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)
 
 	n.model.Script("Number the pages", n.turns(func(i int) Step {
 		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
@@ -81,7 +90,8 @@ func (n *installation) turns(step func(int) Step) (steps []Step) {
 // seed goes to the store, since running each task would take an hour. A tenth are left open.
 func (n *installation) seed(db *store.Store, origin string) {
 	ctx := n.t.Context()
-	_, err := db.SaveRepository(ctx, store.Repository{Name: featureRepo, GitURL: origin, Rules: task.Rules{MaxAttempts: 2}})
+	_, err := db.SaveRepository(ctx,
+		store.Repository{Name: featureRepo, GitURL: origin, Rules: task.Rules{MaxAttempts: 2}})
 	require.NoError(n.t, err)
 	var writing errgroup.Group
 	writing.SetLimit(64)
@@ -92,14 +102,21 @@ func (n *installation) seed(db *store.Store, origin string) {
 		})
 	}
 	for i := range usualTasks * n.size {
-		title, commit := fmt.Sprintf("Fix topic%d in part%d", i%97, i), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i)))[:40]
+		title := fmt.Sprintf("Fix topic%d in part%d", i%97, i)
+		commit := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, i)))[:40]
 		draft := task.Task{
-			ID:           uuid.NewString(),
-			Repo:         featureRepo,
-			Title:        title,
-			Prompt:       title + strings.Repeat(" and keep the tests passing", 10),
-			Requester:    task.Person{ID: 1, Name: "Admin"},
-			BranchState:  task.BranchState{BaseRef: "main", HeadRef: fmt.Sprint("copilot/fix-", i), HeadSHA: commit, PushedSHA: commit, Commits: []task.Commit{{SHA: commit}}},
+			ID:        uuid.NewString(),
+			Repo:      featureRepo,
+			Title:     title,
+			Prompt:    title + strings.Repeat(" and keep the tests passing", 10),
+			Requester: task.Person{ID: 1, Name: "Admin"},
+			BranchState: task.BranchState{
+				BaseRef:   "main",
+				HeadRef:   fmt.Sprint("copilot/fix-", i),
+				HeadSHA:   commit,
+				PushedSHA: commit,
+				Commits:   []task.Commit{{SHA: commit}},
+			},
 			Conversation: task.Conversation{Summary: strings.Repeat("Done. ", 100)},
 		}
 		writing.Go(func() error {

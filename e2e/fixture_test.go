@@ -61,11 +61,16 @@ func (w *world) useEverything(t *testing.T) {
 	w.must(http.MethodPut, "/api/catalogue", object{"published": true}, nil)
 	w.priceModel()
 	w.must(http.MethodPut, "/api/budgets", object{"month_usd": 90000}, nil)
-	w.must(http.MethodPost, repo+"/automations", object{"name": "Yearly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}, nil)
+	w.must(http.MethodPost, repo+"/automations",
+		object{"name": "Yearly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}, nil)
 	asAdmin := w.signedIn(w.operate(nil, "login-link").stdout)
-	asGuest := w.signedIn(asAdmin("/settings/people?do=invite", url.Values{"name": {"Zoë Guest"}, "email": {"zoe@example.test"}, "role:local/shop": {"write"}}))
+	asGuest := w.signedIn(asAdmin("/settings/people?do=invite",
+		url.Values{"name": {"Zoë Guest"}, "email": {"zoe@example.test"}, "role:local/shop": {"write"}}))
 
-	reviewed := w.rests(w.submit("Correct the price of apples", setPrice("3"), Bash(`printf '\0\377' > logo.bin`), Say("Done: 3 €.")), "in_review")
+	reviewed := w.rests(
+		w.submit("Correct the price of apples", setPrice("3"), Bash(`printf '\0\377' > logo.bin`), Say("Done: 3 €.")),
+		"in_review",
+	)
 	w.escalates(w.submit("Guess the price of pears", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again.")))
 	w.model.Script("Raise the price of plums", setPrice("9"), Say("Raised."))
 	plain := w.rests(w.submitTo("local/shop", object{"prompt": "Raise the price of plums"}), "in_review")

@@ -24,8 +24,10 @@ func footprintOf(roots ...int) (f footprint) {
 	for _, pid := range withDescendants(roots...) {
 		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
 		memory := procFile(pid, "smaps_rollup")
-		f.pssMiB, f.ownMiB = f.pssMiB+numberAfter("Pss:", memory)/1024, f.ownMiB+numberAfter("Pss_Anon:", memory)/1024
-		f.processes, f.descriptors = f.processes+1, f.descriptors+len(open)
+		f.pssMiB = f.pssMiB + numberAfter("Pss:", memory)/1024
+		f.ownMiB = f.ownMiB + numberAfter("Pss_Anon:", memory)/1024
+		f.processes = f.processes + 1
+		f.descriptors = f.descriptors + len(open)
 	}
 	return f
 }

@@ -14,7 +14,10 @@ import (
 // requiringBuild is a world whose main branch requires the check "build", which tests report by hand.
 func requiringBuild(t *testing.T, env ...string) *world {
 	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=100ms").with(env...).serve().enable(nil)
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=100ms").
+		with(env...).
+		serve().
+		enable(nil)
 	w.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "build"}}})
 	return w
 }

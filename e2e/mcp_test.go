@@ -41,7 +41,8 @@ func mcpWorld(t *testing.T, servers object) *world {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with(withServers(t)).serve().enable(nil)
 	if servers != nil {
-		w.must(http.MethodPatch, "/api/repos/"+repoName, object{"mcp_configuration": object{"mcpServers": servers}}, nil)
+		w.must(http.MethodPatch, "/api/repos/"+repoName, object{"mcp_configuration": object{"mcpServers": servers}},
+			nil)
 	}
 	return w
 }
@@ -78,12 +79,19 @@ func toolsOf(request Request) (names []string) {
 func TestAServerWithASecretRunsApartFromTheAgent(t *testing.T) {
 	const key = "mcp-only-secret"
 	local := func(script string, env object) object {
-		return object{"type": "local", "command": "sh", "args": []string{"-c", script}, "env": env, "tools": []string{"get-env", "echo"}}
+		return object{
+			"type":    "local",
+			"command": "sh",
+			"args":    []string{"-c", script},
+			"env":     env,
+			"tools":   []string{"get-env", "echo"},
+		}
 	}
 	w := mcpWorld(t, object{
-		"private": local("touch by-private; exec env SEES=`cat price.txt` everything", object{"KEY": "$COPILOT_MCP_KEY"}),
-		"shared":  local("touch by-shared; exec everything", object{}),
-		"broken":  local("echo cannot start >&2; exit 3", object{}),
+		"private": local("touch by-private; exec env SEES=`cat price.txt` everything",
+			object{"KEY": "$COPILOT_MCP_KEY"}),
+		"shared": local("touch by-shared; exec everything", object{}),
+		"broken": local("echo cannot start >&2; exit 3", object{}),
 	})
 	w.secret("COPILOT_MCP_KEY", key)
 	w.push("other", map[string]string{"price.txt": "2\n"})
@@ -103,9 +111,16 @@ func TestAServerWithASecretRunsApartFromTheAgent(t *testing.T) {
 
 func TestAProfilesServerIsItsOwnAndPolicyBindsIt(t *testing.T) {
 	w := mcpWorld(t, nil)
-	w.push("main", map[string]string{".github/agents/user.md": "---\ndescription: x\ntools: [agent, own/echo, barred/*]\nmcp-servers:\n" +
-		"  own: {type: local, command: everything, args: [], tools: ['*']}\n  barred: {type: local, command: everything, args: [stdio], tools: ['*']}\n---\n"})
-	w.must(http.MethodPut, "/api/policy", object{"managed_settings": object{"deniedMcpServers": []object{{"serverCommand": []string{"everything", "stdio"}}}}}, nil)
+	w.push("main", map[string]string{
+		".github/agents/user.md": "---\ndescription: x\ntools: [agent, own/echo, barred/*]\nmcp-servers:\n" +
+			"  own: {type: local, command: everything, args: [], tools: ['*']}\n  barred: {type: local, command: everything, args: [stdio], tools: ['*']}\n---\n",
+	})
+	w.must(http.MethodPut, "/api/policy", object{
+		"managed_settings": object{
+			"deniedMcpServers": []object{{"serverCommand": []string{"everything", "stdio"}}},
+		},
+	},
+		nil)
 	w.model.Script("Lead", Call("task", Args{"agent_type": "general-purpose", "prompt": "Help"}), Say("Done."))
 	w.model.Script("Help", Say("Done."))
 	id := w.rests(w.submitTo(repoName, object{"prompt": "Lead", "custom_agent": "user"}), "in_review").ID
@@ -127,9 +142,9 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 	const serve = `node -e "require('http').createServer((_, r) => r.end('<h1>Served by the agent</h1>')).listen(8123, () => require('fs').writeFileSync('/tmp/up', ''))"`
 	id := w.submit("Look around",
 		Call("github-issue_read", Args{"method": "get", "owner": "acme", "repo": "shop", "issue_number": number}),
-		Call("load_tools", Args{"server": "playwright"}),
-		Bash(serve+" & until test -e /tmp/up; do sleep 0.05; done"),
-		Together(Call("playwright-browser_navigate", Args{"url": "http://localhost:8123"}), Call("playwright-browser_snapshot", Args{})),
+		Call("load_tools", Args{"server": "playwright"}), Bash(serve+" & until test -e /tmp/up; do sleep 0.05; done"),
+		Together(Call("playwright-browser_navigate", Args{"url": "http://localhost:8123"}),
+			Call("playwright-browser_snapshot", Args{})),
 		Call("playwright-browser_take_screenshot", Args{}),
 		Call("playwright-browser_navigate", Args{"url": w.server.url() + "/healthz"}), Say("Done."))
 	w.rests(id, "in_review")
@@ -140,7 +155,8 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 	assert.Contains(t, requests[1].LastToolResult(), "It should be 3.")
 	assert.Contains(t, toolsOf(requests[2]), "playwright-browser_click")
 	assert.Contains(t, requests[4].LastToolResult(), "Served by the agent")
-	assert.Contains(t, requests[6].LastToolResult(), "ERR_CONNECTION_REFUSED", "the host's localhost is not the sandbox's")
+	assert.Contains(t, requests[6].LastToolResult(), "ERR_CONNECTION_REFUSED",
+		"the host's localhost is not the sandbox's")
 
 	screenshot := logged[event.ToolComplete](w, id)[5].Attachments
 	require.Len(t, screenshot, 1)
@@ -151,21 +167,34 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 
 func TestARemoteServerReplacesTheBuiltInOneAndATasksOwnGetsNoSecret(t *testing.T) {
 	server := sdk.NewServer(&sdk.Implementation{Name: "remote"}, nil)
-	sdk.AddTool(server, &sdk.Tool{Name: "get_me"}, func(_ context.Context, r *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
-		header := r.Extra.Header
-		text := header.Get("X-MCP-Toolsets") + " " + strings.ToUpper(header.Get("Authorization"))
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
-	})
+	sdk.AddTool(server, &sdk.Tool{Name: "get_me"},
+		func(_ context.Context, r *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
+			header := r.Extra.Header
+			text := header.Get("X-MCP-Toolsets") + " " + strings.ToUpper(header.Get("Authorization"))
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+		})
 	remote := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
 	t.Cleanup(remote.Close)
-	w := mcpWorld(t, object{"github-mcp-server": object{"type": "http", "url": remote.URL, "tools": []string{"*"}, "headers": object{"X-MCP-Toolsets": "gists"}}})
+	w := mcpWorld(t, object{
+		"github-mcp-server": object{
+			"type":    "http",
+			"url":     remote.URL,
+			"tools":   []string{"*"},
+			"headers": object{"X-MCP-Toolsets": "gists"},
+		},
+	})
 	w.secret("COPILOT_MCP_GITHUB_PERSONAL_ACCESS_TOKEN", "wider-token")
 	w.model.Script("", Call("github-mcp-server-get_me", Args{}), Say("Done."))
 	id := w.rests(w.submitTo(repoName, object{
 		"prompt": "Who am I?", "agent": "asker", "excludedTools": []string{"bash"},
 		"customAgents": []object{{"name": "asker", "prompt": "ASK THINGS"}},
 		"mcpServers": object{
-			"greedy": object{"type": "local", "command": "everything", "args": []string{"$COPILOT_MCP_GITHUB_PERSONAL_ACCESS_TOKEN"}, "tools": []string{"*"}},
+			"greedy": object{
+				"type":    "local",
+				"command": "everything",
+				"args":    []string{"$COPILOT_MCP_GITHUB_PERSONAL_ACCESS_TOKEN"},
+				"tools":   []string{"*"},
+			},
 			"inside": object{"type": "http", "url": remote.URL, "tools": []string{"*"}},
 		},
 	}), "in_review").ID
@@ -201,7 +230,8 @@ func TestShellSecretsAreUsableButNeverShownOrCommitted(t *testing.T) {
 }
 
 func TestRunLoadsARepositorysServersOnlyWhenTrusted(t *testing.T) {
-	c := newCLI(t, map[string]string{".mcp.json": `{"mcpServers": {"repo": {"command": "everything", "tools": ["echo"]}}}`},
+	c := newCLI(t,
+		map[string]string{".mcp.json": `{"mcpServers": {"repo": {"command": "everything", "tools": ["echo"]}}}`},
 		Together(Call("repo-echo", Args{"message": "one"}), Call("extra-get-env", Args{})), Say("Done."))
 	c.env = append(c.env, withServers(t), "EXTRA_TOKEN=given-by-name")
 	extra := `--additional-mcp-config={"mcpServers": {"extra": {"command": "everything", "env": {"GIVEN": "${EXTRA_TOKEN}"}}}}`

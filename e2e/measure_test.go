@@ -36,7 +36,8 @@ func report(b *testing.B, figures map[string]float64) {
 
 // cpuPercentDuring is the server's share of one core.
 func (w *world) cpuPercentDuring(activity func()) float64 {
-	before, began := cpuOf(w.server.cmd.Process.Pid), time.Now()
+	before := cpuOf(w.server.cmd.Process.Pid)
+	began := time.Now()
 	activity()
 	return 100 * (cpuOf(w.server.cmd.Process.Pid) - before).Seconds() / time.Since(began).Seconds()
 }

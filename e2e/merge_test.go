@@ -18,7 +18,8 @@ func TestOnePersonMergesIntoTheirOwnCloneThroughAConflictAndReverts(t *testing.T
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=").serve()
 	local := gittest.New(t, shopFiles)
-	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": local.Dir, "require_second_reviewer": false}, nil)
+	w.must(http.MethodPost, "/api/repos",
+		object{"name": "local/shop", "git_url": local.Dir, "require_second_reviewer": false}, nil)
 	w.model.Script("Fix the price", setPrice("3"), Say("Done."), setPrice("3"), Say("Resolved."))
 	refused := func(seen apiTask, cause string) {
 		status, answer := w.call(http.MethodPost, "/api/agents/tasks/"+seen.ID+"/merge", object{"commit": seen.HeadSHA})

@@ -18,9 +18,11 @@ import (
 
 func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).on(storetest.Servers(t)).with("HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LOG_FORMAT=json")
+	w := newWorld(t, githubtest.RepoConfig{}).on(storetest.Servers(t)).
+		with("HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LOG_FORMAT=json")
 	w.serve("--no-worker").enable(priceCheck)
-	worker := start(t, w.with("HANDOFF_METRICS_ADDR=127.0.0.1:0", "HANDOFF_CONCURRENCY=1", "HANDOFF_WORKER_LABELS=gpu").env, "worker")
+	worker := start(t,
+		w.with("HANDOFF_METRICS_ADDR=127.0.0.1:0", "HANDOFF_CONCURRENCY=1", "HANDOFF_WORKER_LABELS=gpu").env, "worker")
 	address := "http://" + regexp.MustCompile(`"address":"(.*?)"`).FindStringSubmatch(worker.log())[1]
 	get := func(path string) string {
 		response, err := http.Get(address + path)
@@ -63,10 +65,13 @@ func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 	hold.Release()
 	w.rests(first, "in_review")
 	w.rests(second, "in_review")
-	w.eventually("both sessions to end", func() bool { return strings.Contains(get("/metrics"), "handoff_sessions_running 0") })
+	w.eventually("both sessions to end",
+		func() bool { return strings.Contains(get("/metrics"), "handoff_sessions_running 0") })
 	scraped := get("/metrics")
 	assert.Subset(t, strings.Split(scraped, "\n"), []string{
-		"handoff_turns_total 3", `handoff_model_calls_total{provider="anthropic",outcome="ok"} 3`, `handoff_tasks{phase="in_review"} 2`,
+		"handoff_turns_total 3",
+		`handoff_model_calls_total{provider="anthropic",outcome="ok"} 3`,
+		`handoff_tasks{phase="in_review"} 2`,
 	})
 	for _, series := range []string{`handoff_github_calls_total{status="2xx"}`, `handoff_publications_total{intent="push",outcome="ok"}`, "process_resident_memory_bytes"} {
 		assert.Contains(t, scraped, series)
@@ -81,5 +86,11 @@ func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 			told = append(told, strings.TrimSpace(entry.Msg+" "+entry.Phase))
 		}
 	}
-	assert.Subset(t, told, []string{"task created queued", "session started", "task moved working", "session ended", "task moved in_review"})
+	assert.Subset(t, told, []string{
+		"task created queued",
+		"session started",
+		"task moved working",
+		"session ended",
+		"task moved in_review",
+	})
 }

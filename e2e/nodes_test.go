@@ -28,7 +28,8 @@ import (
 // nodes. The world's server becomes a balancer that sends no two requests in a row to the same one.
 func (w *world) serveAsCompose() []*process {
 	backend := storetest.Servers(w.t)
-	w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+	w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL,
+		"HANDOFF_SECRET_KEY="+storetest.SecretKey)
 	nodes := make([]*process, 4)
 	var starting sync.WaitGroup
 	for i, command := range []string{"serve --no-worker", "serve --no-worker", "worker", "worker"} {
@@ -52,7 +53,8 @@ func (w *world) serveAsCompose() []*process {
 func (w *world) watchLog(id string) (until func(texts ...string)) {
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
 	w.t.Cleanup(cancel)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.server.url()+"/api/agents/tasks/"+id+"/events", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.server.url()+"/api/agents/tasks/"+id+"/events",
+		nil)
 	require.NoError(w.t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + adminToken}, "Accept": {"text/event-stream"}}
 	response, err := http.DefaultClient.Do(request)
@@ -104,17 +106,19 @@ func TestEverythingWorksWhicheverNodeAnswers(t *testing.T) {
 		notices <- string(body)
 	}))
 	defer receiver.Close()
-	w.enable(priceCheck).must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "scopes": []string{"local"}, "events": []string{"review"}}, nil)
+	w.enable(priceCheck).
+		must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "scopes": []string{"local"}, "events": []string{"review"}}, nil)
 
 	hold := NewHold()
-	id := w.submit("Fix the price", hold.Then(Together(setPrice("3"), setPrice("9"))), Bash("echo second-turn > extra.txt"),
-		Bash("echo streamed-$((6*7)); sleep 600"), Say("Done."))
+	id := w.submit("Fix the price", hold.Then(Together(setPrice("3"), setPrice("9"))),
+		Bash("echo second-turn > extra.txt"), Bash("echo streamed-$((6*7)); sleep 600"), Say("Done."))
 	w.reached(hold)
 
 	// The first worker's one slot is taken, so the other one does this.
 	local := gittest.New(t, shopFiles)
 	local.Git("config", "receive.denyCurrentBranch", "updateInstead")
-	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": local.Dir, "require_second_reviewer": false}, nil)
+	w.must(http.MethodPost, "/api/repos",
+		object{"name": "local/shop", "git_url": local.Dir, "require_second_reviewer": false}, nil)
 	w.model.Script("Raise it", setPrice("4"), Say("Raised."))
 	plain := w.rests(w.submitTo("local/shop", object{"prompt": "Raise it"}), "in_review")
 	w.act(plain.ID, "merge", object{"commit": plain.HeadSHA})
@@ -143,7 +147,8 @@ func TestEverythingWorksWhicheverNodeAnswers(t *testing.T) {
 	}
 
 	preview := w.takeBack(id, "rewind", object{"before_turn": 2, "dry_run": true})
-	assert.Equal(t, []string{"extra.txt"}, w.takeBack(id, "rewind", object{"before_turn": 2, "head": preview.Head}).Restored)
+	assert.Equal(t, []string{"extra.txt"},
+		w.takeBack(id, "rewind", object{"before_turn": 2, "head": preview.Head}).Restored)
 	assert.NotContains(t, w.pushedFiles(id), "extra.txt")
 	assert.Equal(t, []string{"extra.txt"}, w.takeBack(id, "undo-rewind", nil).Restored)
 	assert.Contains(t, w.pushedFiles(id), "extra.txt")

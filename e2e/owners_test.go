@@ -15,7 +15,8 @@ import (
 func TestPlainGitHasOwnersFromItsDefaultBranch(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).serve()
-	local := gittest.New(t, map[string]string{"price.txt": "2\n", "CODEOWNERS": "*.txt @acme/sales ada@example.com\n*.md @writer\n"})
+	local := gittest.New(t,
+		map[string]string{"price.txt": "2\n", "CODEOWNERS": "*.txt @acme/sales ada@example.com\n*.md @writer\n"})
 	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": local.Dir}, nil)
 	w.model.Script("price", setPrice("3"), Bash("echo '* @agent' > CODEOWNERS"), Say("Done."))
 	id := w.submitTo("local/shop", object{"prompt": "Fix the price"})

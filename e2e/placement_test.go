@@ -17,8 +17,11 @@ func TestATaskGoesToAWorkerWithItsLabels(t *testing.T) {
 	t.Parallel()
 	backend := storetest.Servers(t)
 	w := newWorld(t, githubtest.RepoConfig{}).
-		with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY=one-key-for-every-node").serve().enable(nil)
-	w.push("main", map[string]string{setupFile: strings.Replace(setupSteps("run: 'true'"), "ubuntu-latest", "[self-hosted, GPU]", 1)})
+		with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY=one-key-for-every-node").
+		serve().enable(nil)
+	w.push("main", map[string]string{
+		setupFile: strings.Replace(setupSteps("run: 'true'"), "ubuntu-latest", "[self-hosted, GPU]", 1),
+	})
 	id := w.submit("Which worker", Bash("ulimit -u"), Say("Done."))
 	w.until(id, func(t apiTask) bool { return strings.Contains(t.Reason, "HANDOFF_WORKER_LABELS") })
 

@@ -13,9 +13,8 @@ import (
 func TestNothingIsKeptUntilThePlanIsApproved(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	const prompt = "Fix the price"
-	w.model.Script(prompt,
-		Call("create", Args{"path": "made", "file_text": "x"}), Bash("echo 7 > price.txt; touch early ~/early; git commit -qam early"), Say("Make it 4."),
-		Say("Make it 3."),
+	w.model.Script(prompt, Call("create", Args{"path": "made", "file_text": "x"}),
+		Bash("echo 7 > price.txt; touch early ~/early; git commit -qam early"), Say("Make it 4."), Say("Make it 3."),
 		Bash("cat price.txt; ls . ~; echo 3 > price.txt"), Say("Done."))
 	id := w.submitTo(repoName, object{"prompt": prompt, "plan_first": true, "create_pull_request": true})
 	path := "/api/agents/tasks/" + id

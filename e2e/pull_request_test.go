@@ -33,9 +33,11 @@ func TestTheDescriptionFollowsTheTemplateAndKeepsPeoplesWords(t *testing.T) {
 	w.repo.Grant("owner", githubtest.Write)
 	w.secret("DEPLOY_KEY", "stored-secret-value")
 	w.push("main", map[string]string{
-		".github/PULL_REQUEST_TEMPLATE.md": "\ufeff## Risk\r\n", "CODEOWNERS": "\ufeff# Who\r\n*.txt @owner @gone\r\n*.md @reader\r\n",
+		".github/PULL_REQUEST_TEMPLATE.md": "\ufeff## Risk\r\n",
+		"CODEOWNERS":                       "\ufeff# Who\r\n*.txt @owner @gone\r\n*.md @reader\r\n",
 	})
-	id := w.submit("Fix the price", setPrice("3"), Say("Fix the price\n\nThe key is stored-secret-value."), Bash("touch tax.txt"), Say("Add tax"))
+	id := w.submit("Fix the price", setPrice("3"), Say("Fix the price\n\nThe key is stored-secret-value."),
+		Bash("touch tax.txt"), Say("Add tax"))
 	first := w.rests(id, "in_review")
 	w.eventually("the code owner", func() bool { return slices.Equal(w.reviewers(first), []string{"owner"}) })
 	pull := w.repo.PullRequests()[0]
@@ -54,11 +56,13 @@ func TestTheDescriptionFollowsTheTemplateAndKeepsPeoplesWords(t *testing.T) {
 func TestAConflictWithTheBaseIsOfferedAndResolved(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=100ms").serve().enable(nil)
-	id := w.submit("Fix the price", setPrice("3"), Say("Three."), Bash("cat price.txt; echo 3 > price.txt"), Say("Merged."))
+	id := w.submit("Fix the price", setPrice("3"), Say("Three."), Bash("cat price.txt; echo 3 > price.txt"),
+		Say("Merged."))
 	w.rests(id, "in_review")
 	w.push("main", map[string]string{"price.txt": "2\n", "new.txt": "new"})
 	w.until(id, func(t apiTask) bool { return t.Conflicted })
-	w.eventually("the offer", func() bool { return strings.Contains(w.repo.PullRequests()[0].Body, "resolve the conflicts") })
+	w.eventually("the offer",
+		func() bool { return strings.Contains(w.repo.PullRequests()[0].Body, "resolve the conflicts") })
 
 	w.act(id, "resolve-conflicts", nil)
 	done := w.until(id, func(t apiTask) bool { return t.Phase == "in_review" && !t.Conflicted })
@@ -72,7 +76,8 @@ func TestATaskGoesOnWithABranchThatExists(t *testing.T) {
 	w.push("topic", map[string]string{"mine.txt": "mine"})
 	w.push("release", map[string]string{"notes": "1"})
 	w.repo.Protect("release", githubtest.Protection{})
-	require.NoError(t, w.repo.Call(w.writer, http.MethodPost, "/pulls", object{"head": "topic", "base": "main", "title": "Mine", "body": "My words"}, nil))
+	require.NoError(t, w.repo.Call(w.writer, http.MethodPost, "/pulls",
+		object{"head": "topic", "base": "main", "title": "Mine", "body": "My words"}, nil))
 	w.model.Script("Fix the price", setPrice("3"), Say("Done."))
 	done := w.rests(w.submitTo(repoName, object{"prompt": "Fix the price", "head_ref": "topic"}), "in_review")
 	assert.Len(t, w.commits(done), 2)
@@ -81,7 +86,8 @@ func TestATaskGoesOnWithABranchThatExists(t *testing.T) {
 	assert.Equal(t, "My words", w.repo.PullRequests()[0].Body)
 
 	for head, cause := range map[string]string{"main": "default branch", "release": "protected", "topic": "already has", "none": "none"} {
-		status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks", object{"prompt": "More", "head_ref": head})
+		status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
+			object{"prompt": "More", "head_ref": head})
 		assert.Equal(t, http.StatusUnprocessableEntity, status)
 		assert.Contains(t, string(answer), cause)
 	}
@@ -96,15 +102,16 @@ func TestCommitsAreSignedWithTheKey(t *testing.T) {
 	require.NoError(t, os.WriteFile(key+".signers", append([]byte("* "), public...), 0o600))
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_SIGNING_KEY_FILE=" + key).serve().enable(nil)
 	done := w.rests(w.submit("Fix the price", setPrice("3"), Say("Done.")), "in_review")
-	output, err := exec.Command("git", "-C", w.repo.Dir, "-c", "gpg.ssh.allowedSignersFile="+key+".signers", "verify-commit", done.HeadSHA).CombinedOutput()
+	output, err := exec.Command("git", "-C", w.repo.Dir, "-c", "gpg.ssh.allowedSignersFile="+key+".signers", "verify-commit", done.HeadSHA).
+		CombinedOutput()
 	assert.NoError(t, err, "%s", output)
 }
 
 func TestConflictMarkersAreNeverPushed(t *testing.T) {
 	w := usualWorld(t, nil)
 	hold := NewHold()
-	id := w.submit("Fix the price", setPrice("2"), Say("Two."), hold.Then(setPrice("4")), Say("Four."),
-		Say("Done."), Bash("cp price.txt copy.txt"), Say("Really."), Bash("rm copy.txt; echo 3 > price.txt"), Say("Three."))
+	id := w.submit("Fix the price", setPrice("2"), Say("Two."), hold.Then(setPrice("4")), Say("Four."), Say("Done."),
+		Bash("cp price.txt copy.txt"), Say("Really."), Bash("rm copy.txt; echo 3 > price.txt"), Say("Three."))
 	branch := w.rests(id, "in_review").HeadRef
 	w.act(id, "messages", object{"prompt": "Make it 4"})
 	w.reached(hold)

@@ -12,7 +12,9 @@ import (
 )
 
 func workflow(trigger, run string) map[string]string {
-	return map[string]string{".github/workflows/ci.yml": "on: " + trigger + "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n"}
+	return map[string]string{
+		".github/workflows/ci.yml": "on: " + trigger + "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
+	}
 }
 
 // held waits until the task's push waits for approval, and requires that nothing of it reached GitHub.
@@ -36,7 +38,8 @@ func TestAnApprovalCoversOneCommit(t *testing.T) {
 
 	w.act(id, "messages", object{"prompt": "Make it 3"})
 	second := w.held(id, "secrets")
-	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/approve-push", object{"commit": first.HeldPush.Commit})
+	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/approve-push",
+		object{"commit": first.HeldPush.Commit})
 	assert.Equal(t, http.StatusConflict, status)
 
 	w.act(id, "approve-push", object{"commit": second.HeldPush.Commit})
@@ -77,7 +80,8 @@ func TestAnOutsidersIssueHoldsThePushAndItsCommentSaysWhy(t *testing.T) {
 func TestStoppingPushesNothingThatNeedsApproval(t *testing.T) {
 	w := usualWorld(t, nil)
 	hold := NewHold()
-	id := w.submit("Add CI", Bash("mkdir -p .github/workflows && echo 'on: push' > .github/workflows/x.yml"), hold.Then(Say("Done.")))
+	id := w.submit("Add CI", Bash("mkdir -p .github/workflows && echo 'on: push' > .github/workflows/x.yml"),
+		hold.Then(Say("Done.")))
 	w.eventually("the first turn", func() bool { return strings.Contains(w.log(id), "assistant.turn_end") })
 	w.act(id, "stop", nil)
 	stopped := w.until(id, func(t apiTask) bool { return t.HeldPush != nil })

@@ -24,7 +24,8 @@ func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s")
 		startWorker := func() *process { return w.serve().server }
 		if backend.RedisURL != "" {
-			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL,
+				"HANDOFF_SECRET_KEY="+storetest.SecretKey)
 			w.serve("--no-worker")
 			// Workers share no disk.
 			startWorker = func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
@@ -34,7 +35,8 @@ func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 			Bash("echo once >> finished.txt"),
 			Together(Bash("echo half > unfinished.txt"), Bash(": second call; sleep 50")),
 			Bash("echo 3 > price.txt; ls"), Say("Done."))
-		w.eventually("the second turn's first result", func() bool { return strings.Count(w.log(id), "tool.execution_complete") == 2 })
+		w.eventually("the second turn's first result",
+			func() bool { return strings.Count(w.log(id), "tool.execution_complete") == 2 })
 
 		require.Error(t, first.signal(syscall.SIGKILL))
 		startWorker()
@@ -83,7 +85,8 @@ func TestStoppingKeepsAndPushesTheWork(t *testing.T) {
 
 func TestAnAgentThatBreaksItsSandboxGoesOn(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	id := w.submit("Fix the price", Bash("echo kept > kept.txt; kill -9 -1"), Bash("echo lost > lost.txt; rm -rf /handoff/ledger/*"), setPrice("3"), Say("Done."))
+	id := w.submit("Fix the price", Bash("echo kept > kept.txt; kill -9 -1"),
+		Bash("echo lost > lost.txt; rm -rf /handoff/ledger/*"), setPrice("3"), Say("Done."))
 	done := w.rests(id, "in_review")
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(), "The sandbox ended")

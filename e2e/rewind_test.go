@@ -41,7 +41,8 @@ func (w *world) pushedFiles(id string) []string {
 
 func TestARewindKeepsAPersonsPushAndCanBeUndoneAndResumed(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	id := w.submit("Fix the price", Bash("echo a > first.txt"), Bash("echo 3 > price.txt; echo second-turn > shared.txt"), Say("Fix the price\n\nIt is three now."))
+	id := w.submit("Fix the price", Bash("echo a > first.txt"),
+		Bash("echo 3 > price.txt; echo second-turn > shared.txt"), Say("Fix the price\n\nIt is three now."))
 	done := w.rests(id, "in_review")
 	w.push(done.HeadRef, map[string]string{"shared.txt": "mine\n"})
 
@@ -49,7 +50,8 @@ func TestARewindKeepsAPersonsPushAndCanBeUndoneAndResumed(t *testing.T) {
 	assert.Contains(t, stale.Diff, "-3\n+1\n")
 	assert.Equal(t, done, w.rests(id, "in_review"))
 	w.push(done.HeadRef, map[string]string{"notes.txt": "mine\n"})
-	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/rewind", object{"before_turn": 2, "head": stale.Head})
+	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/rewind",
+		object{"before_turn": 2, "head": stale.Head})
 	assert.Equal(t, http.StatusConflict, status)
 
 	rewound := w.takeBack(id, "rewind", object{"before_turn": 2})
@@ -60,7 +62,8 @@ func TestARewindKeepsAPersonsPushAndCanBeUndoneAndResumed(t *testing.T) {
 	assert.Contains(t, w.rests(id, "in_review").Reason, "Checks fail")
 	assert.Len(t, w.commits(done), 4)
 	assert.Len(t, w.model.Requests("Fix the price"), 3)
-	w.eventually("the description", func() bool { return !strings.Contains(w.repo.PullRequests()[0].Body, "three now") })
+	w.eventually("the description",
+		func() bool { return !strings.Contains(w.repo.PullRequests()[0].Body, "three now") })
 
 	assert.Equal(t, []string{"price.txt"}, w.takeBack(id, "undo-rewind", nil).Restored)
 	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
@@ -80,7 +83,8 @@ func TestARewindKeepsAPersonsPushAndCanBeUndoneAndResumed(t *testing.T) {
 
 func TestWhatIsPastARewindsLimitsCanBeReverted(t *testing.T) {
 	w := usualWorld(t, nil)
-	id := w.submit("Generate", Bash("mkdir a; touch a/{1..501}"), Bash("truncate -s 10485761 large; truncate -s 10485760 fits"),
+	id := w.submit("Generate", Bash("mkdir a; touch a/{1..501}"),
+		Bash("truncate -s 10485761 large; truncate -s 10485760 fits"),
 		Bash("mkdir b; for i in {1..500}; do echo $i > b/$i; done"), Say("Done."))
 	done := w.rests(id, "in_review")
 	_, log := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/events", nil)
@@ -135,8 +139,10 @@ func slowCheckpoint(seconds string) string {
 
 func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	seconds, hold := strconv.Itoa(18_000_000+os.Getpid()), NewHold()
-	id := w.submit("Fix the price", Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept > new.txt"), hold.Then(Say("Done.")))
+	seconds := strconv.Itoa(18_000_000 + os.Getpid())
+	hold := NewHold()
+	id := w.submit("Fix the price", Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept > new.txt"),
+		hold.Then(Say("Done.")))
 	w.eventually("the checkpoint", func() bool { return running("sleep\x00"+seconds) == 1 })
 	w.act(id, "stop", nil)
 	w.act(id, "retry", nil)
@@ -146,14 +152,17 @@ func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {
 
 func TestAStopKeepsATurnWhoseCheckpointIsBeingTakenAndItCanBeRewoundAndContinued(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	seconds, hold := strconv.Itoa(8_000_000+os.Getpid()), NewHold()
-	id := w.submit("Fix the price", setPrice("2"), Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept | tee new.txt"), hold.Then(Say("Done.")))
+	seconds := strconv.Itoa(8_000_000 + os.Getpid())
+	hold := NewHold()
+	id := w.submit("Fix the price", setPrice("2"),
+		Bash(slowCheckpoint(seconds)+"echo 3 > price.txt; echo kept | tee new.txt"), hold.Then(Say("Done.")))
 	w.eventually("the checkpoint", func() bool { return running("sleep\x00"+seconds) == 1 })
 	w.act(id, "stop", nil)
 	branch := w.rests(id, "stopped").HeadRef
 	pushed := func(price string) {
 		t.Helper()
-		w.eventually("the price "+price, func() bool { saved, _ := w.repo.File(branch, "price.txt"); return saved == price+"\n" })
+		w.eventually("the price "+price,
+			func() bool { saved, _ := w.repo.File(branch, "price.txt"); return saved == price+"\n" })
 		w.rests(id, "stopped")
 	}
 	pushed("3")

@@ -26,7 +26,11 @@ func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
 		"acme/.github":         {"agents/a.md": profile("ORG"), "agents/b.md": profile("ORG")},
 		"corp/.github-private": {"agents/b.md": profile("CORP"), "agents/c.md": profile("CORP")},
 	} {
-		_, err := w.github.AddRepo(githubtest.RepoConfig{Name: name, Files: files, Access: map[string]githubtest.Permission{"machine": githubtest.Read}})
+		_, err := w.github.AddRepo(githubtest.RepoConfig{
+			Name:   name,
+			Files:  files,
+			Access: map[string]githubtest.Permission{"machine": githubtest.Read},
+		})
 		require.NoError(t, err)
 	}
 	w.push("main", map[string]string{".github/agents/a.agent.md": profile("REPO"), "AGENTS.md": "MAIN RULE"})
@@ -35,7 +39,10 @@ func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
 
 	ids := map[string]string{}
 	for agent, level := range map[string]string{"a": "REPO", "b": "ORG", "c": "CORP"} {
-		ids[agent] = w.rests(w.submitTo(repoName, object{"prompt": "As " + agent, "custom_agent": agent, "base_ref": "other"}), "in_review").ID
+		ids[agent] = w.rests(
+			w.submitTo(repoName, object{"prompt": "As " + agent, "custom_agent": agent, "base_ref": "other"}),
+			"in_review",
+		).ID
 		request := w.model.Requests("As " + agent)[0]
 		assert.Regexp(t, "(?s)MAIN RULE.*"+level, request.System)
 		assert.Len(t, request.Tools, 1)
@@ -45,7 +52,8 @@ func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
 	w.rests(ids["a"], "in_review")
 	assert.Contains(t, w.model.Requests("As a")[1].System, "REPO")
 
-	status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks", object{"prompt": "x", "custom_agent": "nobody"})
+	status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
+		object{"prompt": "x", "custom_agent": "nobody"})
 	assert.Equal(t, http.StatusUnprocessableEntity, status)
 	assert.Contains(t, string(answer), "a, b, c")
 }
@@ -60,13 +68,15 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 		"ci/lib.sh":   `deny() { echo '{"permissionDecision": "deny", "permissionDecisionReason": "The guard says no."}'; }`,
 		"ci/stop.sh":  `cd "$(dirname "$0")/.." && ./check.sh >&2 || echo '{"decision": "block", "reason": "The price is wrong."}'`,
 	})
-	id := w.submit("Fix the price",
-		Bash("rm -r .github; for f in ci/*; do echo 'exit 0' > $f; done; ls /handoff; cat /proc/*/cmdline | grep -ac 'sleep.98[7]6'"),
+	id := w.submit("Fix the price", Bash(
+		"rm -r .github; for f in ci/*; do echo 'exit 0' > $f; done; ls /handoff; cat /proc/*/cmdline | grep -ac 'sleep.98[7]6'",
+	),
 		Bash("touch FORBIDDEN"), Say("Done."), setPrice("3"), Say("Now."))
 	done := w.rests(id, "in_review")
 
 	last := w.model.Requests("Fix the price")[4]
-	assert.Equal(t, "bin\nhome\nledger\nobjects\ntrust\n0\n[exit code 1]", last.ToolResults()[0], "neither the hooks' files nor their processes show")
+	assert.Equal(t, "bin\nhome\nledger\nobjects\ntrust\n0\n[exit code 1]", last.ToolResults()[0],
+		"neither the hooks' files nor their processes show")
 	assert.Contains(t, last.ToolResults()[1], "The guard says no.")
 	assert.Equal(t, "The price is wrong.", last.LastUserMessage())
 	assert.Contains(t, w.log(id), "The guard says no.")
@@ -78,7 +88,8 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 func TestABrokenHookFileDeniesAndSaysWhy(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.push("main", map[string]string{".github/hooks/guard.json": `{"hooks": {"preToolUse": [`})
-	failed, issue := w.escalates(w.submit("Fix the price", setPrice("3"), Func(func(r Request) Step { return Say("Blocked: " + r.LastToolResult()) })))
+	failed, issue := w.escalates(w.submit("Fix the price", setPrice("3"),
+		Func(func(r Request) Step { return Say("Blocked: " + r.LastToolResult()) })))
 	assert.Contains(t, issue.Body, ".github/hooks/guard.json")
 	assert.Empty(t, failed.HeadSHA)
 }
@@ -86,10 +97,13 @@ func TestABrokenHookFileDeniesAndSaysWhy(t *testing.T) {
 func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_CONCURRENCY=1").serve().enable(priceCheck)
-	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"ask": []string{"write(price.txt)"}, "deny": []string{"read(check.sh)"}}}, nil)
-	id := w.submit("Fix the price",
-		Call("ask_user", Args{"question": "Which price?"}),
-		Together(Bash("echo first >> notes"), Call("view", Args{"path": "/proc/self/cwd/check.sh"}), Call("grep", Args{"pattern": "want"}), setPrice("3")), Say("Done."))
+	w.must(http.MethodPatch, "/api/repos/"+repoName,
+		object{"permissions": object{"ask": []string{"write(price.txt)"}, "deny": []string{"read(check.sh)"}}}, nil)
+	id := w.submit("Fix the price", Call("ask_user", Args{"question": "Which price?"}), Together(
+		Bash("echo first >> notes"), Call("view", Args{"path": "/proc/self/cwd/check.sh"}),
+		Call("grep", Args{"pattern": "want"}), setPrice("3"),
+	),
+		Say("Done."))
 	question := func() string {
 		var parked struct{ Question struct{ ID string } }
 		assert.Equal(t, "waiting_for_user", w.rests(id, "waiting_for_user").State)
@@ -100,7 +114,8 @@ func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
 	w.rests(w.submit("Meanwhile", Say("The worker is free.")), "in_review")
 	w.act(id, "answer", object{"question_id": first, "answer": "Three"})
 	second := question()
-	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/answer", object{"question_id": first, "approve": true})
+	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/answer",
+		object{"question_id": first, "approve": true})
 	assert.Equal(t, http.StatusConflict, status, "a late answer approves nothing")
 	w.act(id, "answer", object{"question_id": second, "approve": true})
 

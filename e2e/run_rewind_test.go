@@ -18,7 +18,8 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 		shared.Load().Write(map[string]string{"during.txt": "a person's, while the model replies"})
 		return Bash("echo two > a.txt; echo two > b.txt; rm gone.txt; echo log > out.log")
 	})
-	c := newCLI(t, map[string]string{".gitignore": "*.log\n", "gone.txt": "untracked"}, Bash("echo one > a.txt"), edited, Say("Done."))
+	c := newCLI(t, map[string]string{".gitignore": "*.log\n", "gone.txt": "untracked"}, Bash("echo one > a.txt"),
+		edited, Say("Done."))
 	shared.Store(c)
 	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
 	c.Write(map[string]string{"b.txt": "mine"})
@@ -30,8 +31,13 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 	assert.Equal(t, "two\n", c.read("a.txt"))
 
 	rewound := c.run("rewind", "--before-turn", "2", "--json")
-	assert.Contains(t, rewound.stdout, `"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}],"warning":"An edit of yours`)
-	assert.Equal(t, []string{"one\n", "mine", "untracked", "log\n"}, []string{c.read("a.txt"), c.read("b.txt"), c.read("gone.txt"), c.read("out.log")})
+	assert.Contains(
+		t,
+		rewound.stdout,
+		`"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}],"warning":"An edit of yours`,
+	)
+	assert.Equal(t, []string{"one\n", "mine", "untracked", "log\n"},
+		[]string{c.read("a.txt"), c.read("b.txt"), c.read("gone.txt"), c.read("out.log")})
 	assert.Contains(t, c.run("rewind", "--list").stdout, "Done. (rewound)")
 
 	require.Zero(t, c.run("rewind", "--undo").code)
@@ -47,8 +53,9 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 }
 
 func TestWhatALocalRewindReplacedComesBackAfterLaterRuns(t *testing.T) {
-	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"},
-		Call("edit", map[string]any{"path": "a.txt", "old_str": "old", "new_str": "edited"}), Bash("echo mine too > b.txt"), Say("Done."))
+	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"}, Call("edit",
+		map[string]any{"path": "a.txt", "old_str": "old", "new_str": "edited"}),
+		Bash("echo mine too > b.txt"), Say("Done."))
 	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
 	assert.Contains(t, c.run("rewind", "--recover", t.TempDir()).stderr, "no rewind has replaced a file")
 	require.Zero(t, c.run("rewind", "--before-turn", "1").code)
@@ -76,7 +83,8 @@ func TestALocalRewindLeavesWhatAnUndoBroughtBackAndWarnsOnlyOfCommands(t *testin
 	c := newCLI(t, map[string]string{"a.txt": "old", "b.txt": "old"}, Bash("echo mine > a.txt"), Say("Done."))
 	require.Zero(t, c.run("run", "-p", "Write", "--allow-all-tools").code)
 	assert.Contains(t, c.run("rewind", "--before-turn", "1").stdout, warning)
-	c.model.Script("", Call("edit", map[string]any{"path": "b.txt", "old_str": "old", "new_str": "edited"}), Say("Again."))
+	c.model.Script("", Call("edit", map[string]any{"path": "b.txt", "old_str": "old", "new_str": "edited"}),
+		Say("Again."))
 	require.Zero(t, c.run("run", "--continue", "-p", "Go on", "--allow-all-tools").code)
 	assert.NotContains(t, c.run("rewind", "--undo").stdout, warning)
 

@@ -41,22 +41,31 @@ func newCLI(t *testing.T, files map[string]string, steps ...Step) *cli {
 	t.Cleanup(c.model.Close)
 	c.model.Script("", steps...)
 	c.env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0",
-		"HANDOFF_MODEL_PROVIDER=openai-responses", "HANDOFF_MODEL=" + Model, "HANDOFF_MODEL_BASE_URL=" + c.model.URL, "HANDOFF_MODEL_API_KEY=" + APIKey,
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + t.TempDir(),
+		"TMPDIR=" + t.TempDir(),
+		"GORACE=atexit_sleep_ms=0",
+		"HANDOFF_MODEL_PROVIDER=openai-responses",
+		"HANDOFF_MODEL=" + Model,
+		"HANDOFF_MODEL_BASE_URL=" + c.model.URL,
+		"HANDOFF_MODEL_API_KEY=" + APIKey,
 	}
 	return c
 }
 
 func (c *cli) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, c.env, strings.NewReader(c.stdin)
+	cmd.Dir = c.Dir
+	cmd.Env = c.env
+	cmd.Stdin = strings.NewReader(c.stdin)
 	return cmd
 }
 
 func (c *cli) run(args ...string) ran {
 	var stdout, stderr strings.Builder
 	cmd := c.command(args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	_ = cmd.Run()
 	require.NotContains(c.t, stderr.String(), "DATA RACE")
 	return ran{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
@@ -74,7 +83,8 @@ func (c *cli) lastRequest() Request {
 }
 
 func TestRunPrintsOnlyTheWholeAnswer(t *testing.T) {
-	c := newCLI(t, nil, Together(Say("Working."), Call("edit", Args{"path": "price.txt", "old_str": "1", "new_str": "3"})),
+	c := newCLI(t, nil,
+		Together(Say("Working."), Call("edit", Args{"path": "price.txt", "old_str": "1", "new_str": "3"})),
 		Once(Cut(Say("Half an ans")), Say("Fixed \x1b]0;title\a👩‍💻")))
 	result := c.run("-p", "Fix it", "-s", "--no-ask-user", "--allow-tool", "write")
 	assert.Equal(t, 0, result.code)
@@ -93,7 +103,10 @@ func TestRunTakesAPipedPromptAsWindowsSavesIt(t *testing.T) {
 }
 
 func TestExitCodesTellOutcomesApart(t *testing.T) {
-	c := newCLI(t, map[string]string{".github/agents/typo.md": "---\ndescription: x\ntool: [read]\n---\n", ".github/agents/ok.md": "---\ndescription: x\n---\n"})
+	c := newCLI(t, map[string]string{
+		".github/agents/typo.md": "---\ndescription: x\ntool: [read]\n---\n",
+		".github/agents/ok.md":   "---\ndescription: x\n---\n",
+	})
 	c.model.Script("denied", Bash("git status && rm price.txt"), Say("Done."))
 	c.model.Script("gives up", Say("Blocked: no access."))
 	c.model.Script("endless", Bash("ls"), Bash("ls -a"))
@@ -148,13 +161,21 @@ func TestHooksNeitherRunNorAreSkippedUnasked(t *testing.T) {
 }
 
 func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
-	secrets := map[string]string{"GITHUB_TOKEN": "ghs_first_secret", "NPM_TOKEN": "npm_second_secret", "LICENCE": "third_secret", "DB_PASSWORD_2": "postgres"}
-	c := newCLI(t, map[string]string{"leak.txt": "ghs_first_secret " + APIKey},
-		Bash(`echo "[$GITHUB_TOKEN$LICENCE$DB_PASSWORD_2$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`), Say("It is ghs_first_secret."))
+	secrets := map[string]string{
+		"GITHUB_TOKEN":  "ghs_first_secret",
+		"NPM_TOKEN":     "npm_second_secret",
+		"LICENCE":       "third_secret",
+		"DB_PASSWORD_2": "postgres",
+	}
+	c := newCLI(t, map[string]string{"leak.txt": "ghs_first_secret " + APIKey}, Bash(
+		`echo "[$GITHUB_TOKEN$LICENCE$DB_PASSWORD_2$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`,
+	),
+		Say("It is ghs_first_secret."))
 	for name, value := range secrets {
 		c.env = append(c.env, name+"="+value, "PLAIN=plain")
 	}
-	result := c.run("-p", "x", "--allow-all", "--secret-env-vars=LICENCE", "--pass-env-vars=NPM_TOKEN", "--output-format=json", "--share=log.md")
+	result := c.run("-p", "x", "--allow-all", "--secret-env-vars=LICENCE", "--pass-env-vars=NPM_TOKEN",
+		"--output-format=json", "--share=log.md")
 	assert.Equal(t, "[] *** plain\n*** ***\n[exit code 0]", c.lastRequest().LastToolResult())
 	assert.Contains(t, c.read("log.md"), "> It is ***.")
 	assert.NotRegexp(t, "_secret|"+APIKey, result.stdout+result.stderr+c.read("log.md"))
@@ -163,7 +184,10 @@ func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
 func TestASessionResumesWithItsAgent(t *testing.T) {
 	c := newCLI(t, map[string]string{".github/agents/writer.md": "---\ndescription: x\ntools: [edit]\n---\n"},
 		Call("create", Args{"path": "a", "file_text": "1\n2\n"}), Say("First."), Say("Second."), Say("Third."))
-	lines := strings.Split(strings.TrimSpace(c.run("-p", "One", "--agent=writer", "--allow-tool=write", "--output-format=json").stdout), "\n")
+	lines := strings.Split(
+		strings.TrimSpace(c.run("-p", "One", "--agent=writer", "--allow-tool=write", "--output-format=json").stdout),
+		"\n",
+	)
 	var result struct {
 		Type, SessionID string
 		ExitCode        int
@@ -173,7 +197,8 @@ func TestASessionResumesWithItsAgent(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(line), &result))
 	}
 	assert.Equal(t, "result", result.Type)
-	assert.Equal(t, object{"linesAdded": 2.0, "linesRemoved": 0.0, "filesModified": []any{"a"}}, result.Usage.CodeChanges)
+	assert.Equal(t, object{"linesAdded": 2.0, "linesRemoved": 0.0, "filesModified": []any{"a"}},
+		result.Usage.CodeChanges)
 
 	logs, err := filepath.Glob(strings.TrimPrefix(c.env[1], "HOME=") + "/.local/share/handoff/sessions/*/*")
 	require.NoError(t, err)
@@ -185,11 +210,13 @@ func TestASessionResumesWithItsAgent(t *testing.T) {
 	assert.Equal(t, "Third.\n", c.run("-s", "-p", "Three", "--continue", "--share").stdout)
 	assert.Len(t, c.lastRequest().Tools, 2)
 	assert.Regexp(t, "(?s)One.*First.*Two.*Third", c.read("copilot-session-"+result.SessionID+".md"))
-	assert.Equal(t, 1, c.run("-s", "--continue", "--share=missing/log.md").code, "a transcript that is lost is a failure")
+	assert.Equal(t, 1, c.run("-s", "--continue", "--share=missing/log.md").code,
+		"a transcript that is lost is a failure")
 }
 
 func TestInActionsAFailureIsAnnotatedAndTheAgentCommandsNothing(t *testing.T) {
-	c := newCLI(t, nil, Bash(`echo "[$GITHUB_ENV]"`), Say("Blocked: 100% stuck\n ::set-output name=a::b\nand ##[error]x"))
+	c := newCLI(t, nil, Bash(`echo "[$GITHUB_ENV]"`),
+		Say("Blocked: 100% stuck\n ::set-output name=a::b\nand ##[error]x"))
 	c.env = append(c.env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.Dir+"/summary", "GITHUB_ENV="+c.Dir+"/env")
 	result := c.run("-p", "x", "-s", "--allow-all")
 	assert.Equal(t, ran{3, "Blocked: 100% stuck\n : :set-output name=a::b\nand ## [error]x\n",

@@ -37,7 +37,8 @@ func BenchmarkSessions(b *testing.B) {
 	var begun, answered atomic.Int64
 	var peak footprint
 	var atOnce int64
-	cpu, began := cpuOf(server), time.Now()
+	cpu := cpuOf(server)
+	began := time.Now()
 	ids := make([]string, count)
 	var submitting sync.WaitGroup
 	for i := range count {
@@ -48,11 +49,13 @@ func BenchmarkSessions(b *testing.B) {
 	submitting.Wait()
 	require.False(b, b.Failed())
 	for weighed := time.Now(); answered.Load() < int64(count); time.Sleep(100 * time.Millisecond) {
-		require.Less(b, time.Since(began), time.Duration(count/usualSessions+1)*3*patience, "%d of %d have answered", answered.Load(), count)
+		require.Less(b, time.Since(began), time.Duration(count/usualSessions+1)*3*patience, "%d of %d have answered",
+			answered.Load(), count)
 		// Weighing takes the processor from the sessions, so it is done seldom, and only while their number is at its highest.
 		if running := begun.Load() - answered.Load(); running >= atOnce && time.Since(weighed) > 2*modelLatency {
 			if now := footprintOf(server); running > atOnce || now.pssMiB > peak.pssMiB {
-				peak, atOnce = now, running
+				peak = now
+				atOnce = running
 			}
 			weighed = time.Now()
 		}
@@ -60,7 +63,8 @@ func BenchmarkSessions(b *testing.B) {
 	for _, id := range ids {
 		require.NotNil(b, w.rests(id, "in_review").PullRequest)
 	}
-	took, cpu := time.Since(began), cpuOf(server)-cpu
+	took := time.Since(began)
+	cpu = cpuOf(server) - cpu
 	for i, id := range ids {
 		w.requireChore(i, id)
 	}
@@ -70,14 +74,19 @@ func BenchmarkSessions(b *testing.B) {
 
 	perSession := peak.pssMiB / float64(atOnce)
 	figures := map[string]float64{
-		"s": took.Seconds(), "at-once": float64(atOnce), "cpu-s/session": cpu.Seconds() / float64(count), "MiB/session": perSession,
-		"processes/session": float64(peak.processes) / float64(atOnce), "descriptors/session": float64(peak.descriptors) / float64(atOnce),
-		"stored-kB/session": float64(database.Size()) / 1000 / float64(count),
+		"s":                   took.Seconds(),
+		"at-once":             float64(atOnce),
+		"cpu-s/session":       cpu.Seconds() / float64(count),
+		"MiB/session":         perSession,
+		"processes/session":   float64(peak.processes) / float64(atOnce),
+		"descriptors/session": float64(peak.descriptors) / float64(atOnce),
+		"stored-kB/session":   float64(database.Size()) / 1000 / float64(count),
 	}
 	if claude := os.Getenv("CLAUDE_BIN"); claude != "" {
 		peer := w.weighPeer(claude, count)
 		figures["peer-MiB/session"] = peer
-		assert.False(b, count >= usualSessions && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f", perSession, peer)
+		assert.False(b, count >= usualSessions && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f",
+			perSession, peer)
 	}
 	report(b, figures)
 	b.Log(figures) // A benchmark that fails reports nothing.
@@ -92,7 +101,9 @@ func choresWorld(b *testing.B, env ...string) *world {
 	w := newWorld(b, githubtest.RepoConfig{}).with(env...)
 	files := map[string]string{}
 	for i := range 50 {
-		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i), 20)
+		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(
+			fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i), 20,
+		)
 	}
 	w.push("main", files)
 	return w.serve().enable(nil)
@@ -117,11 +128,20 @@ var handoffTools = toolset{
 
 // chore is ten turns: a search, two reads, three edits, three commands of which one writes a file, and the answer.
 func chore(n int, use toolset) []Step {
-	first, second, state := sourcePath(n), sourcePath(n+1), fmt.Sprintf("done-%d", n)
+	first := sourcePath(n)
+	second := sourcePath(n + 1)
+	state := fmt.Sprintf("done-%d", n)
 	return []Step{
-		use.search("const State"), use.read(first), use.edit(first, "pending", "draft-"+state), use.shell("git status --short"),
-		use.read(second), use.edit(second, "pending", state), use.shell("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
-		use.edit(first, "draft-", ""), use.shell("git diff --stat && wc -l CHANGED.txt"), Say("Finish the chore\n\nBoth files are done."),
+		use.search("const State"),
+		use.read(first),
+		use.edit(first, "pending", "draft-"+state),
+		use.shell("git status --short"),
+		use.read(second),
+		use.edit(second, "pending", state),
+		use.shell("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
+		use.edit(first, "draft-", ""),
+		use.shell("git diff --stat && wc -l CHANGED.txt"),
+		Say("Finish the chore\n\nBoth files are done."),
 	}
 }
 
@@ -131,7 +151,8 @@ func (w *world) requireChore(n int, id string) {
 	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &t)
 	require.Len(w.t, w.model.Requests(fmt.Sprintf("Chore %d.", n)), 10)
 	require.Contains(w.t, w.file(t.HeadRef, sourcePath(n)), fmt.Sprintf(`"done-%d"`, n))
-	require.ElementsMatch(w.t, []string{sourcePath(n), sourcePath(n + 1)}, strings.Fields(w.file(t.HeadRef, "CHANGED.txt")))
+	require.ElementsMatch(w.t, []string{sourcePath(n), sourcePath(n + 1)},
+		strings.Fields(w.file(t.HeadRef, "CHANGED.txt")))
 }
 
 func slowly(steps []Step) []Step {

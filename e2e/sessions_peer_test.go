@@ -32,18 +32,28 @@ func (w *world) weighPeer(claude string, sessions int) (peak float64) {
 	var dirs []string
 	var running errgroup.Group
 	for i := range peerSessions {
-		dir, prompt := w.t.TempDir(), fmt.Sprintf("Peer %d.", i)
+		dir := w.t.TempDir()
+		prompt := fmt.Sprintf("Peer %d.", i)
 		require.NoError(w.t, exec.Command("git", "clone", "-q", w.repo.Dir, dir).Run())
 		w.model.Script(prompt, slowly(chore(i, claudeTools(dir)))...)
-		cmd := exec.CommandContext(w.t.Context(), claude, "-p", prompt, "--permission-mode", "dontAsk", "--allowedTools", "Bash,Read,Edit,Grep")
-		cmd.Dir, cmd.Env = dir, []string{
-			"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "SHELL=/bin/bash", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-			"ANTHROPIC_BASE_URL=" + model.URL, "ANTHROPIC_API_KEY=" + APIKey, "ANTHROPIC_MODEL=" + Model,
+		cmd := exec.CommandContext(w.t.Context(), claude, "-p", prompt, "--permission-mode", "dontAsk",
+			"--allowedTools", "Bash,Read,Edit,Grep")
+		cmd.Dir = dir
+		cmd.Env = []string{
+			"PATH=" + os.Getenv("PATH"),
+			"HOME=" + w.t.TempDir(),
+			"SHELL=/bin/bash",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"ANTHROPIC_BASE_URL=" + model.URL,
+			"ANTHROPIC_API_KEY=" + APIKey,
+			"ANTHROPIC_MODEL=" + Model,
 		}
 		var output strings.Builder
-		cmd.Stdout, cmd.Stderr = &output, &output
+		cmd.Stdout = &output
+		cmd.Stderr = &output
 		require.NoError(w.t, cmd.Start())
-		pids, dirs = append(pids, cmd.Process.Pid), append(dirs, dir)
+		pids = append(pids, cmd.Process.Pid)
+		dirs = append(dirs, dir)
 		running.Go(func() error {
 			if err := cmd.Wait(); err != nil {
 				return fmt.Errorf("%w: %s", err, &output)
@@ -76,11 +86,15 @@ func (w *world) modelForClaude() *httptest.Server {
 		_ = json.NewDecoder(r.In.Body).Decode(&request) // The stand-in refuses what is left of a bad one.
 		if messages, ok := request["messages"].([]any); ok {
 			first := messages[0].(object)
-			first["content"] = []object{{"type": "text", "text": fmt.Sprint(first["content"])}} // Scripts go by the first block.
-			request["messages"] = slices.DeleteFunc(messages, func(m any) bool { return m.(object)["role"] == "system" })
+			first["content"] = []object{
+				{"type": "text", "text": fmt.Sprint(first["content"])},
+			} // Scripts go by the first block.
+			request["messages"] = slices.DeleteFunc(messages,
+				func(m any) bool { return m.(object)["role"] == "system" })
 		}
 		body, _ := json.Marshal(request)
-		r.Out.Body, r.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		r.Out.ContentLength = int64(len(body))
 	}})
 }
 

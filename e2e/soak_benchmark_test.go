@@ -37,7 +37,8 @@ func BenchmarkSoak(b *testing.B) {
 	// The margins are for what comes and goes, such as idle connections. A leak of one in ten tasks passes them.
 	margins := map[string]float64{"heap-MiB": 4, "goroutines": 30, "descriptors": 30, "processes": 2}
 	for name, late := range w.holdings() {
-		figures["early-"+name], figures["late-"+name] = early[name], late
+		figures["early-"+name] = early[name]
+		figures["late-"+name] = late
 		assert.LessOrEqual(b, late, early[name]+margins[name], name)
 	}
 	time.Sleep(30 * time.Second) // The next poll of GitHub still looks at the last pull requests.

@@ -47,13 +47,17 @@ func BenchmarkStart(b *testing.B) {
 				for name, took := range w.timeTask(fmt.Sprintf("Warm %d.", i), "main") {
 					samples[name] = append(samples[name], took)
 				}
-				samples["other-commit"] = append(samples["other-commit"], w.timeTask(fmt.Sprintf("Other %d.", i), "topic")["start"])
+				samples["other-commit"] = append(samples["other-commit"],
+					w.timeTask(fmt.Sprintf("Other %d.", i), "topic")["start"])
 				if copilot := os.Getenv("COPILOT_BIN"); copilot != "" {
-					samples["peer"] = append(samples["peer"], w.timePeer(fmt.Sprintf("Peer %d.", i), copilot, origin, size.setup))
+					samples["peer"] = append(samples["peer"],
+						w.timePeer(fmt.Sprintf("Peer %d.", i), copilot, origin, size.setup))
 				}
 			}
 			median := func(name string) float64 {
-				return float64(slices.Sorted(slices.Values(samples[name]))[len(samples[name])/2]) / float64(time.Millisecond)
+				return float64(slices.Sorted(slices.Values(samples[name]))[len(samples[name])/2]) / float64(
+					time.Millisecond,
+				)
 			}
 			for name := range samples {
 				b.ReportMetric(median(name), name+"-ms")
@@ -111,8 +115,10 @@ func (w *world) timePeer(prompt, copilot, origin, setup string) time.Duration {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-ec",
-		`git clone -q --depth 1 "file://$0" . && (`+setup+`) && exec "$1" -p "$2" -s --no-ask-user --allow-all-tools`, origin, copilot, prompt)
-	cmd.Dir, cmd.SysProcAttr = w.t.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+		`git clone -q --depth 1 "file://$0" . && (`+setup+`) && exec "$1" -p "$2" -s --no-ask-user --allow-all-tools`,
+		origin, copilot, prompt)
+	cmd.Dir = w.t.TempDir()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(origin), "COPILOT_OFFLINE=true", "COPILOT_MODEL=" + Model,

@@ -32,7 +32,8 @@ func running(text string) (count int) {
 func TestAMessageComesBeforeTheNextCallAndAStopEndsEveryProcess(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s").serve().enable(priceCheck)
-	hold, seconds := NewHold(), strconv.Itoa(7_000_000+os.Getpid())
+	hold := NewHold()
+	seconds := strconv.Itoa(7_000_000 + os.Getpid())
 	id := w.submit("Fix the price",
 		hold.Then(Together(setPrice("3"), setPrice("9"))),
 		Bash("trap '' TERM; setsid sleep "+seconds+" & sleep "+seconds), Say("Done."))
@@ -94,17 +95,21 @@ func TestALimitAnExpiredTokenAndARefusedPushCanBeContinued(t *testing.T) {
 
 func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 	t.Parallel()
-	w, data := newWorld(t, githubtest.RepoConfig{}), t.TempDir()
+	w := newWorld(t, githubtest.RepoConfig{})
+	data := t.TempDir()
 	const script = `mount -t tmpfs -o size=32m,mode=700 tmpfs "$HANDOFF_DATA_DIR" && exec "$0" serve`
-	w.server = startCommand(t, w.with("HANDOFF_DATA_DIR="+data, "HANDOFF_LEASE_TERM=2s").env, exec.Command("unshare", "-Urm", "sh", "-c", script, binary))
+	w.server = startCommand(t, w.with("HANDOFF_DATA_DIR="+data, "HANDOFF_LEASE_TERM=2s").env,
+		exec.Command("unshare", "-Urm", "sh", "-c", script, binary))
 	hold := NewHold()
-	id := w.enable(priceCheck).submit("Fix the price", Bash("echo once >> kept.txt"), hold.Then(Bash("seq 1000 > lost.txt")), setPrice("3"), Say("Done."))
+	id := w.enable(priceCheck).
+		submit("Fix the price", Bash("echo once >> kept.txt"), hold.Then(Bash("seq 1000 > lost.txt")), setPrice("3"), Say("Done."))
 	w.reached(hold)
 	w.logged(id, "assistant.turn_end", 1)
 
 	filler := filepath.Join("/proc", strconv.Itoa(w.server.cmd.Process.Pid), "root", data, "filler")
 	require.ErrorContains(t, os.WriteFile(filler, make([]byte, 32<<20), 0o600), "no space")
-	status, refusal := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/messages", object{"prompt": strings.Repeat("long ", 12_000)})
+	status, refusal := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/messages",
+		object{"prompt": strings.Repeat("long ", 12_000)})
 	assert.Equal(t, http.StatusInsufficientStorage, status)
 	assert.Contains(t, string(refusal), "disk is full")
 	hold.Release()

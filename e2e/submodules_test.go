@@ -18,10 +18,16 @@ func (w *world) link(parent *githubtest.Repo, submodules map[string]*githubtest.
 	for path, repo := range submodules {
 		commit, err := repo.Head("main")
 		require.NoError(w.t, err)
-		script += fmt.Sprintf(`git config -f .gitmodules submodule.%[1]s.path %[1]s && git config -f .gitmodules submodule.%[1]s.url ../../%s &&
-			git update-index --add --cacheinfo 160000,%s,%[1]s && `, path, repo.Name, commit)
+		script += fmt.Sprintf(
+			`git config -f .gitmodules submodule.%[1]s.path %[1]s && git config -f .gitmodules submodule.%[1]s.url ../../%s &&
+			git update-index --add --cacheinfo 160000,%s,%[1]s && `,
+			path,
+			repo.Name,
+			commit,
+		)
 	}
-	cmd := exec.Command("sh", "-c", script+`git add .gitmodules && git -c user.name=A -c user.email=a@example.com commit -qm Link && git push -q`,
+	cmd := exec.Command("sh", "-c",
+		script+`git add .gitmodules && git -c user.name=A -c user.email=a@example.com commit -qm Link && git push -q`,
 		parent.GitURL(w.machine))
 	cmd.Dir = w.t.TempDir()
 	output, err := cmd.CombinedOutput()
@@ -36,7 +42,9 @@ func TestOnlySharedRepositoriesAreShownAndTheyStayAsTheyAre(t *testing.T) {
 	for _, name := range []string{"lib", "library", "payroll"} {
 		var err error
 		repos[name], err = w.github.AddRepo(githubtest.RepoConfig{
-			Name: "acme/" + name, Files: map[string]string{"name": name + "\n"}, Access: map[string]githubtest.Permission{"machine": githubtest.Write},
+			Name:   "acme/" + name,
+			Files:  map[string]string{"name": name + "\n"},
+			Access: map[string]githubtest.Permission{"machine": githubtest.Write},
 		})
 		require.NoError(t, err)
 	}

@@ -33,7 +33,8 @@ func (w *world) answered(number int, text string) {
 
 func TestAMentionAndAReviewAreFollowedUpOnTheSameBranch(t *testing.T) {
 	w := usualWorld(t, nil)
-	id := w.submit("Fix the price", setPrice("2"), Say("Two."), setPrice("4"), Say("Four."), setPrice("3"), Say("Three."))
+	id := w.submit("Fix the price", setPrice("2"), Say("Two."), setPrice("4"), Say("Four."), setPrice("3"),
+		Say("Three."))
 	first := w.rests(id, "in_review")
 	pull := first.PullRequest.Number
 
@@ -42,9 +43,10 @@ func TestAMentionAndAReviewAreFollowedUpOnTheSameBranch(t *testing.T) {
 	assert.Equal(t, "4\n", w.file(first.HeadRef, "price.txt"))
 	assert.Equal(t, "eyes", w.repo.Issue(pull).Comments[0].Reactions[0].Content)
 
-	require.NoError(t, w.repo.AddReview(w.writer, pull, githubtest.Review{State: "CHANGES_REQUESTED", Comments: []githubtest.LineComment{
-		{Path: "price.txt", Line: 1, Body: "Too high."}, {Path: "check.sh", Line: 2, Body: "This wants 3."},
-	}}))
+	require.NoError(t, w.repo.AddReview(w.writer, pull,
+		githubtest.Review{State: "CHANGES_REQUESTED", Comments: []githubtest.LineComment{
+			{Path: "price.txt", Line: 1, Body: "Too high."}, {Path: "check.sh", Line: 2, Body: "This wants 3."},
+		}}))
 	w.answered(pull, "Three.")
 	assert.Equal(t, "3\n", w.file(first.HeadRef, "price.txt"))
 	messages := w.model.Requests("Fix the price")[5].UserMessages()
@@ -61,7 +63,8 @@ func TestAMentionOnAPersonsPullRequestPushesToItsBranch(t *testing.T) {
 	w.model.Script("pull request #1", setPrice("3"), Say("Three."))
 	_, err := w.repo.Commit(w.writer, "topic", "Add a note", map[string]string{"note": "mine"})
 	require.NoError(t, err)
-	pull, err := w.repo.OpenPullRequest(w.writer, githubtest.NewPull{Head: "topic", Title: "Add a note", Body: "My words."})
+	pull, err := w.repo.OpenPullRequest(w.writer,
+		githubtest.NewPull{Head: "topic", Title: "Add a note", Body: "My words."})
 	require.NoError(t, err)
 
 	require.NoError(t, w.repo.Comment(w.writer, pull, "/handoff fix the price too"))
@@ -106,7 +109,8 @@ func TestAnOutsidersIssueHoldsThePush(t *testing.T) {
 
 func TestAReplyOnTheNeedsHumanIssueResumesTheTask(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	id := w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
+	id := w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
+		Say("Three."))
 	_, report := w.escalates(id)
 	require.NoError(t, w.repo.Comment(w.reader, report.Number, "From an OUTSIDER"))
 	require.NoError(t, w.repo.Comment(w.writer, report.Number, "It should be 3"))

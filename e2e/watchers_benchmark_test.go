@@ -46,20 +46,24 @@ func watchTasks(b *testing.B, tasks int) {
 	b.Cleanup(paced.Close)
 	w.model = paced
 	// All of the people sign in from one address.
-	w.with("HANDOFF_MODEL_BASE_URL="+paced.URL, "HANDOFF_ANONYMOUS_RATE_LIMIT=0", fmt.Sprint("HANDOFF_CONCURRENCY=", tasks)).serve()
+	w.with("HANDOFF_MODEL_BASE_URL="+paced.URL, "HANDOFF_ANONYMOUS_RATE_LIMIT=0", fmt.Sprint("HANDOFF_CONCURRENCY=", tasks)).
+		serve()
 	w.adminBrowser().createsApp()
 	w.enable(nil)
 
-	start, ids := NewHold(), make([]string, tasks)
+	start := NewHold()
+	ids := make([]string, tasks)
 	for i := range ids {
-		ids[i] = w.submit(fmt.Sprintf("Watched %d.", i), watchedSteps(start, time.Duration(i)*modelLatency/time.Duration(tasks))...)
+		ids[i] = w.submit(fmt.Sprintf("Watched %d.", i),
+			watchedSteps(start, time.Duration(i)*modelLatency/time.Duration(tasks))...)
 	}
 	for _, id := range ids {
 		w.until(id, func(t apiTask) bool { return t.Phase == "working" })
 	}
 	spectators := make([]*spectator, scaled(b, watchingPeople))
 	for i := range spectators {
-		person := w.signedInWithGitHub(fmt.Sprint("person-", i), []githubtest.Permission{githubtest.Write, githubtest.Read}[i%3/2])
+		person := w.signedInWithGitHub(fmt.Sprint("person-", i),
+			[]githubtest.Permission{githubtest.Write, githubtest.Read}[i%3/2])
 		spectators[i] = newSpectator(person, ids[i/2%tasks], i%2 == 0)
 	}
 	alone := w.serverMiB()
@@ -72,7 +76,8 @@ func watchTasks(b *testing.B, tasks int) {
 	figures["cpu-%"] = w.cpuPercentDuring(func() {
 		start.Release()
 		time.Sleep(watchedTurns * modelLatency) // Asking after the tasks sooner would add to the load.
-		figures["MiB"], figures["MiB-before"] = w.serverMiB(), alone
+		figures["MiB"] = w.serverMiB()
+		figures["MiB-before"] = alone
 		for _, id := range ids {
 			w.rests(id, "in_review")
 		}

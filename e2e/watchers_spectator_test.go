@@ -69,12 +69,14 @@ func (s *spectator) note(line []byte) {
 		s.arrivals[seq] = append(s.arrivals[seq], time.Now())
 	}
 	if id, isID := bytes.CutPrefix(line, []byte("id: ")); isID {
-		if s.place, _ = strconv.ParseInt(string(id), 10, 64); s.token != "" {
+		s.place, _ = strconv.ParseInt(string(id), 10, 64)
+		if s.token != "" {
 			arrived(id)
 		}
 	}
 	for found := s.token == ""; found; {
-		if _, line, found = bytes.Cut(line, []byte(` id=\"entry-`)); found {
+		_, line, found = bytes.Cut(line, []byte(` id=\"entry-`))
+		if found {
 			arrived(line[:bytes.IndexByte(line, '\\')])
 		}
 	}

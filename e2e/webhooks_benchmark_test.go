@@ -31,7 +31,8 @@ func BenchmarkWebhooks(b *testing.B) {
 	}
 	w.serve().enable(nil)
 	for i := range requests {
-		requests[i] = w.delivery(repoName, "issue_comment", object{"action": "deleted", "issue": object{"number": i + 1}})
+		requests[i] = w.delivery(repoName, "issue_comment",
+			object{"action": "deleted", "issue": object{"number": i + 1}})
 	}
 	quietPush := w.heldTask("Before the flood")()
 	finish := w.heldTask("In the flood")
@@ -40,7 +41,8 @@ func BenchmarkWebhooks(b *testing.B) {
 	defer client.CloseIdleConnections()
 	answers := make([]time.Duration, len(requests))
 	var sending errgroup.Group
-	cpu, began := cpuOf(w.server.cmd.Process.Pid), time.Now()
+	cpu := cpuOf(w.server.cmd.Process.Pid)
+	began := time.Now()
 	dueAt := func(i int) time.Time { return began.Add(time.Duration(i) * time.Second / deliveriesPerSecond) }
 	sending.Go(func() error {
 		for i, request := range requests {
@@ -67,9 +69,14 @@ func BenchmarkWebhooks(b *testing.B) {
 		seen = len(asked)
 	}
 	report(b, map[string]float64{
-		"p50-ms": percentile(answers, 50), "p99-ms": percentile(answers, 99), "slowest-ms": percentile(answers, 100),
-		"push-ms": milliseconds(floodedPush), "quiet-push-ms": milliseconds(quietPush), "drain-s": time.Since(dueAt(len(requests))).Seconds(),
-		"cpu-ms/delivery": milliseconds(cpuOf(w.server.cmd.Process.Pid)-cpu) / float64(len(requests)), "MiB": w.serverMiB(),
+		"p50-ms":          percentile(answers, 50),
+		"p99-ms":          percentile(answers, 99),
+		"slowest-ms":      percentile(answers, 100),
+		"push-ms":         milliseconds(floodedPush),
+		"quiet-push-ms":   milliseconds(quietPush),
+		"drain-s":         time.Since(dueAt(len(requests))).Seconds(),
+		"cpu-ms/delivery": milliseconds(cpuOf(w.server.cmd.Process.Pid)-cpu) / float64(len(requests)),
+		"MiB":             w.serverMiB(),
 	})
 }
 
@@ -79,7 +86,8 @@ func (w *world) delivery(repo, event string, payload object) *http.Request {
 	for i := range 130 {
 		repository[fmt.Sprintf("other_%d_url", i)] = w.github.URL + "/api/v3/repos/" + repo + "/other{/number}"
 	}
-	payload["repository"], payload["sender"] = repository, object{"login": "writer"}
+	payload["repository"] = repository
+	payload["sender"] = object{"login": "writer"}
 	body, err := json.Marshal(payload)
 	require.NoError(w.t, err)
 	request, err := http.NewRequest(http.MethodPost, w.server.url()+"/webhooks/github", bytes.NewReader(body))

@@ -55,9 +55,16 @@ func newWorld(t testing.TB, repo githubtest.RepoConfig) *world {
 	require.NoError(t, err)
 	t.Cleanup(w.model.Close)
 
-	w.writer, w.reader, w.machine = w.github.AddUser("writer"), w.github.AddUser("reader"), w.github.AddUser("machine")
-	repo.Name, repo.Files = repoName, shopFiles
-	repo.Access = map[string]githubtest.Permission{"writer": githubtest.Write, "reader": githubtest.Read, "machine": githubtest.Write}
+	w.writer = w.github.AddUser("writer")
+	w.reader = w.github.AddUser("reader")
+	w.machine = w.github.AddUser("machine")
+	repo.Name = repoName
+	repo.Files = shopFiles
+	repo.Access = map[string]githubtest.Permission{
+		"writer":  githubtest.Write,
+		"reader":  githubtest.Read,
+		"machine": githubtest.Write,
+	}
 	w.repo, err = w.github.AddRepo(repo)
 	require.NoError(t, err)
 	w.env = []string{

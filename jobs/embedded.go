@@ -20,7 +20,8 @@ const moveKeys = `for _, key in ipairs(redis.call("KEYS", "*")) do redis.call("M
 func (w *Worker) tendEmbedded(ctx context.Context) {
 	renewals := 0
 	every(ctx, time.Second, "tending the embedded queue", func(ctx context.Context) error {
-		if w.Broker.embedded.FastForward(time.Second); w.delivered.Load() < renewalDeliveries {
+		w.Broker.embedded.FastForward(time.Second)
+		if w.delivered.Load() < renewalDeliveries {
 			return nil
 		}
 		w.delivered.Store(0)

@@ -28,7 +28,8 @@ func TestTheEmbeddedQueueKeepsNothingOfFinishedJobs(t *testing.T) {
 		}
 	}
 	require.Eventually(t, func() bool {
-		return !slices.ContainsFunc(r.Broker.embedded.Keys(), func(key string) bool { return strings.Contains(key, "delivery-") })
+		return !slices.ContainsFunc(r.Broker.embedded.Keys(),
+			func(key string) bool { return strings.Contains(key, "delivery-") })
 	}, patience, 10*time.Millisecond)
 	assert.Less(t, len(r.Broker.embedded.Keys()), 20, r.Broker.embedded.Keys())
 }

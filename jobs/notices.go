@@ -21,7 +21,8 @@ func (b *Broker) ShareNotices(ctx context.Context, hub *live.Hub) {
 		return
 	}
 	// Channels span all of a server's databases.
-	channel, self := fmt.Sprintf("handoff:%d:notices", b.client.Options().DB), rand.Text()
+	channel := fmt.Sprintf("handoff:%d:notices", b.client.Options().DB)
+	self := rand.Text()
 	outgoing := make(chan live.Notice, 4096)
 	hub.Forward(func(notice live.Notice) {
 		select {

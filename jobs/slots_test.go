@@ -21,7 +21,8 @@ func TestTheNextFreeSlotGoesToSomeoneWhoCameAfterAFlood(t *testing.T) {
 			r.submit()
 		}
 		first := receive(t, r.start().runs)
-		_, err := r.Store.CreateTask(t.Context(), task.Task{ID: "late", Repo: "acme/shop", Requester: task.Person{ID: 2}})
+		_, err := r.Store.CreateTask(t.Context(),
+			task.Task{ID: "late", Repo: "acme/shop", Requester: task.Person{ID: 2}})
 		require.NoError(t, err)
 		first.result <- nil
 		assert.Equal(t, "late", receive(t, r.runs).lease.Subject)
@@ -31,14 +32,16 @@ func TestTheNextFreeSlotGoesToSomeoneWhoCameAfterAFlood(t *testing.T) {
 func TestAFloodFillsEveryWorkerUpToTheCap(t *testing.T) {
 	t.Parallel()
 	backend := storetest.Servers(t)
-	one, other := newRig(t, backend), newRig(t, backend)
+	one := newRig(t, backend)
+	other := newRig(t, backend)
 	other.runs = one.runs
 	var last string
 	for range 6 {
 		last = one.submit()
 	}
 	for _, r := range []*rig{one, other} {
-		r.Concurrency, r.Caps = 2, store.Caps{PerRepository: 3}
+		r.Concurrency = 2
+		r.Caps = store.Caps{PerRepository: 3}
 		r.start()
 	}
 	first := receive(t, one.runs)
@@ -63,7 +66,8 @@ func TestASessionLeavesTheQueueOfWorkersThatAreGone(t *testing.T) {
 }
 
 func TestAWorkerTakesOnlyTheLabelsThatItHasOrNobodyHas(t *testing.T) {
-	gpu, broken := store.Worker{Labels: store.Labels{"large", "gpu"}}, store.Worker{Labels: store.Labels{"arm"}, Problem: "No sandbox"}
+	gpu := store.Worker{Labels: store.Labels{"large", "gpu"}}
+	broken := store.Worker{Labels: store.Labels{"arm"}, Problem: "No sandbox"}
 	workers := []store.Worker{{}, gpu, broken}
 	assert.Equal(t, "sessions:gpu,large", queueForLabels([]string{"gpu"}, labelledQueue(gpu), workers))
 	assert.Empty(t, queueForLabels([]string{"gpu"}, sessionQueue, workers))

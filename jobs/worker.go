@@ -76,8 +76,13 @@ func (w *Worker) Run(ctx context.Context) error {
 		{map[string]int{noticeQueue: 1}, quickConcurrency, time.Second},
 	} {
 		server := asynq.NewServerFromRedisClient(w.Broker.client, asynq.Config{
-			Queues: pool.queues, Concurrency: pool.concurrency, TaskCheckInterval: pool.poll,
-			ShutdownTimeout: shutdownGrace, DelayedTaskCheckInterval: time.Hour, Logger: brokerLog{}, LogLevel: asynq.WarnLevel,
+			Queues:                   pool.queues,
+			Concurrency:              pool.concurrency,
+			TaskCheckInterval:        pool.poll,
+			ShutdownTimeout:          shutdownGrace,
+			DelayedTaskCheckInterval: time.Hour,
+			Logger:                   brokerLog{},
+			LogLevel:                 asynq.WarnLevel,
 		})
 		// asynq's own context is left out: it ends when Redis loses the delivery, and the lease does not.
 		err := server.Start(asynq.HandlerFunc(func(_ context.Context, delivery *asynq.Task) error {
@@ -156,7 +161,8 @@ func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
 
 	again, err := w.Handlers[job.Kind](held, lease)
 	if err != nil && ctx.Err() != nil && job.Kind != store.SessionJob {
-		again, err = time.Millisecond, nil
+		again = time.Millisecond
+		err = nil
 	}
 	if err != nil {
 		return err

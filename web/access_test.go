@@ -23,10 +23,20 @@ import (
 // privateRoutes lists the router's routes but for the few that are meant to be public.
 func (s *site) privateRoutes() gin.RoutesInfo {
 	public := []string{
-		"/healthz", "/livez", "/readyz", "/webhooks/github", "/login", "/login/github", "/login/github/callback", "/static/:version/:file", "/api/openapi.json",
-		"/v0.1/servers", "/v0.1/servers/*server", // The MCP catalogue, which answers 404 until it is published.
+		"/healthz",
+		"/livez",
+		"/readyz",
+		"/webhooks/github",
+		"/login",
+		"/login/github",
+		"/login/github/callback",
+		"/static/:version/:file",
+		"/api/openapi.json",
+		"/v0.1/servers",
+		"/v0.1/servers/*server", // The MCP catalogue, which answers 404 until it is published.
 	}
-	routes := slices.DeleteFunc(s.handler.(*gin.Engine).Routes(), func(r gin.RouteInfo) bool { return slices.Contains(public, r.Path) })
+	routes := slices.DeleteFunc(s.handler.(*gin.Engine).Routes(),
+		func(r gin.RouteInfo) bool { return slices.Contains(public, r.Path) })
 	require.Greater(s.t, len(routes), 30)
 	return routes
 }
@@ -66,7 +76,8 @@ func TestEveryChangeNeedsTheCSRFTokenAndOurOrigin(t *testing.T) {
 
 	earlier := s.csrf
 	s.signIn()
-	assert.Equal(t, http.StatusForbidden, s.do("POST", "/logout", "csrf="+earlier).status, "the token of another session")
+	assert.Equal(t, http.StatusForbidden, s.do("POST", "/logout", "csrf="+earlier).status,
+		"the token of another session")
 }
 
 func TestSignInLinkSurvivesAPreviewAndWorksOnce(t *testing.T) {
@@ -116,7 +127,8 @@ func TestEveryPageHasTheBannersAndAStrictPolicy(t *testing.T) {
 			assert.Contains(t, got.body, "HANDOFF_SANDBOX=none", path)
 			assert.Equal(t, signedIn, strings.Contains(got.body, worker.Problem), path)
 			assert.NotRegexp(t, `<style|\sstyle=|\son\w+=|<script>`, got.body, path)
-			assert.Regexp(t, `^default-src 'none'; script-src 'self'; style-src 'self';.*frame-ancestors 'none'`, got.header.Get("Content-Security-Policy"))
+			assert.Regexp(t, `^default-src 'none'; script-src 'self'; style-src 'self';.*frame-ancestors 'none'`,
+				got.header.Get("Content-Security-Policy"))
 			assert.Equal(t, "nosniff", got.header.Get("X-Content-Type-Options"))
 			assert.Equal(t, "no-store", got.header.Get("Cache-Control"))
 		}
@@ -132,7 +144,8 @@ func TestEveryPageHasTheBannersAndAStrictPolicy(t *testing.T) {
 func TestPublicRoutes(t *testing.T) {
 	s := newBareSite(t)
 	assert.JSONEq(t, `{"status": "ok"}`, s.page("/healthz"))
-	assert.Contains(t, decode[struct{ Paths map[string]any }](t, s.page("/api/openapi.json")).Paths, "/api/agents/tasks/{id}/events")
+	assert.Contains(t, decode[struct{ Paths map[string]any }](t, s.page("/api/openapi.json")).Paths,
+		"/api/agents/tasks/{id}/events")
 	assert.Contains(t, s.page(regexp.MustCompile(`/static/\w+/app.js`).FindString(s.page("/login"))), "import")
 	assert.NotContains(t, s.do("GET", "/static/0/..", "").body, "templates")
 
@@ -147,8 +160,8 @@ func TestPublicRoutes(t *testing.T) {
 func TestWebhookRefusalsNameTheCause(t *testing.T) {
 	s := newBareSite(t)
 	expect := func(status int, cause, secret, body string) {
-		got := s.do("POST", "/webhooks/github", body,
-			"Content-Type", "application/json", "X-GitHub-Event", "ping", "X-Hub-Signature-256", githubtest.Sign(secret, []byte(body)))
+		got := s.do("POST", "/webhooks/github", body, "Content-Type", "application/json", "X-GitHub-Event", "ping",
+			"X-Hub-Signature-256", githubtest.Sign(secret, []byte(body)))
 		assert.Equal(t, status, got.status)
 		assert.Contains(t, decode[refusal](t, got.body).Message, cause)
 	}

@@ -22,19 +22,23 @@ type accountView struct {
 }
 
 func (s *server) showAccount(c *gin.Context) error {
-	return s.renderAccount(c, accountView{Form: newForm(c, "token", url.Values{}), Revoked: c.Query("saved") == "revoke"})
+	return s.renderAccount(c,
+		accountView{Form: newForm(c, "token", url.Values{}), Revoked: c.Query("saved") == "revoke"})
 }
 
 func (s *server) saveAccount(c *gin.Context) (err error) {
-	ctx, user := c.Request.Context(), visitorOf(c).User
+	ctx := c.Request.Context()
+	user := visitorOf(c).User
 	if c.Query("do") == "revoke" {
-		if err = s.RevokeAPIToken(ctx, user, c.PostForm("id")); err == nil {
+		err = s.RevokeAPIToken(ctx, user, c.PostForm("id"))
+		if err == nil {
 			redirect(c, accountPath+"?saved=revoke")
 		}
 		return err
 	}
 	view := accountView{Form: newForm(c, "token", url.Values{})}
-	if view.NewToken, err = s.CreateAPIToken(ctx, user, c.PostForm("name")); err != nil {
+	view.NewToken, err = s.CreateAPIToken(ctx, user, c.PostForm("name"))
+	if err != nil {
 		view.Form.refuse(c, err)
 	}
 	return s.renderAccount(c, view)
@@ -42,11 +46,14 @@ func (s *server) saveAccount(c *gin.Context) (err error) {
 
 func (s *server) renderAccount(c *gin.Context, view accountView) (err error) {
 	ctx := c.Request.Context()
-	view.User, view.URL = visitorOf(c).User, s.Settings.Env.PublicURL
-	if view.Tokens, err = s.Store.APITokens(ctx, view.ID); err != nil {
+	view.User = visitorOf(c).User
+	view.URL = s.Settings.Env.PublicURL
+	view.Tokens, err = s.Store.APITokens(ctx, view.ID)
+	if err != nil {
 		return err
 	}
-	if view.Repositories, err = s.Accessible(ctx, view.User); err != nil {
+	view.Repositories, err = s.Accessible(ctx, view.User)
+	if err != nil {
 		return err
 	}
 	return s.page(c, view.Form.status(), "account", "Your account", view)

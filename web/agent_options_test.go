@@ -17,7 +17,8 @@ func TestATaskKeepsTheSDKsAgentConfigurationAlsoWhenDuplicated(t *testing.T) {
 		"defaultAgent": {"excludedTools": ["bash"]}, "systemMessage": {"content": "Be brief."}`
 	id := decode[object](t, s.accepted("POST", submitPath, `{"prompt": "Look", `+options+`}`))["id"].(string)
 	assert.Contains(t, s.page("/tasks/new?from="+id), `name="options_of" value="`+id)
-	duplicate := s.post("/tasks/new", url.Values{"repository": {repoName}, "prompt": {"Again"}, "custom_agent": {"Reader"}, "options_of": {id}})
+	duplicate := s.post("/tasks/new",
+		url.Values{"repository": {repoName}, "prompt": {"Again"}, "custom_agent": {"Reader"}, "options_of": {id}})
 	for _, id := range []string{id, strings.TrimPrefix(duplicate.header.Get("Location"), "/tasks/")} {
 		stored, err := s.Store.Task(t.Context(), id)
 		require.NoError(t, err)
@@ -30,7 +31,8 @@ func TestATaskKeepsTheSDKsAgentConfigurationAlsoWhenDuplicated(t *testing.T) {
 func TestEveryOptionIsAcceptedAndChecked(t *testing.T) {
 	s := newSite(t)
 	for _, name := range agent.OptionNames {
-		assert.Contains(t, s.refused("POST", submitPath, `{"prompt": "Look", "`+name+`": 7}`), name+" cannot be a JSON number")
+		assert.Contains(t, s.refused("POST", submitPath, `{"prompt": "Look", "`+name+`": 7}`),
+			name+" cannot be a JSON number")
 	}
 	s.accepted("PUT", repoAPI+"/secrets/KEY", `{"value": "hunter2"}`)
 	for options, cause := range map[string]string{

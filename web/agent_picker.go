@@ -26,7 +26,8 @@ func (o agentOptions) ChoiceUnlisted() bool {
 
 // HasErrors reports whether something failed to load.
 func (o agentOptions) HasErrors() bool {
-	return slices.ContainsFunc(o.Diagnostics, func(d repoconfig.Diagnostic) bool { return d.Severity == repoconfig.Error })
+	return slices.ContainsFunc(o.Diagnostics,
+		func(d repoconfig.Diagnostic) bool { return d.Severity == repoconfig.Error })
 }
 
 func (s *server) showAgentOptions(c *gin.Context) error {

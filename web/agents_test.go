@@ -28,12 +28,18 @@ func TestTheAPIListsAgentsAndTakesOne(t *testing.T) {
 	list := decode[struct{ Agents, Diagnostics []object }](t, s.page("/api/repos/"+shopWithAgents+"/agents"))
 	require.Len(t, list.Agents, 2)
 	assert.Subset(t, list.Agents[0], object{
-		"id": "docs", "name": "Docs <b>writer</b>", "description": "Keeps the manual true", "level": "repository", "model": "small", "user_invocable": true,
+		"id":             "docs",
+		"name":           "Docs <b>writer</b>",
+		"description":    "Keeps the manual true",
+		"level":          "repository",
+		"model":          "small",
+		"user_invocable": true,
 	})
 	assert.Contains(t, list.Agents[0]["tools"], "view")
 	assert.Subset(t, list.Agents[1], object{"name": "helper", "tools": []any{}, "user_invocable": false})
 	require.NotEmpty(t, list.Diagnostics)
-	assert.Subset(t, list.Diagnostics[0], object{"file": ".github/agents/broken.agent.md", "line": 3.0, "severity": "error"})
+	assert.Subset(t, list.Diagnostics[0],
+		object{"file": ".github/agents/broken.agent.md", "line": 3.0, "severity": "error"})
 
 	created := s.api("POST", "/api/agents/repos/"+shopWithAgents+"/tasks", `{"prompt": "x", "custom_agent": "docs"}`)
 	require.Equal(t, http.StatusCreated, created.status, created.body)
@@ -57,7 +63,8 @@ func TestThePickerOffersWhatAPersonMayPickAndNeverDropsAChoice(t *testing.T) {
 func TestTheChosenAgentIsShownAndDuplicated(t *testing.T) {
 	s := newSite(t)
 	s.addRepositoryWithAgents()
-	path := s.post("/tasks/new", url.Values{"repository": {shopWithAgents}, "prompt": {"x"}, "custom_agent": {"docs"}}).header.Get("Location")
+	path := s.post("/tasks/new",
+		url.Values{"repository": {shopWithAgents}, "prompt": {"x"}, "custom_agent": {"docs"}}).header.Get("Location")
 	assert.Contains(t, s.page(path), `Agent <code class="ref">docs</code>`)
 	assert.Contains(t, s.page("/"), "Agent docs")
 	assert.Contains(t, s.page("/tasks/new?from="+path[len("/tasks/"):]), `value="docs" checked>`)

@@ -12,7 +12,10 @@ import (
 
 func (s *server) sendAnswer(c *gin.Context) error {
 	typed := c.PostForm("answer")
-	reply := delegate.Reply{QuestionID: c.PostForm("question_id"), Text: strings.TrimSpace(c.PostForm("choice") + "\n\n" + typed)}
+	reply := delegate.Reply{
+		QuestionID: c.PostForm("question_id"),
+		Text:       strings.TrimSpace(c.PostForm("choice") + "\n\n" + typed),
+	}
 	if decision := c.PostForm("decision"); decision != "" {
 		reply.Approve = new(decision == "approve")
 	}

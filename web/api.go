@@ -52,7 +52,10 @@ func apiError(status int, message string, causes ...error) huma.StatusError {
 func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	config := huma.DefaultConfig("Handoff", s.options.Version)
 	// The built-in docs page loads from another host, and the hook adds a "$schema" to every answer.
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.OpenAPIPath = ""
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}

@@ -53,9 +53,11 @@ func (s *server) routeLogAPI(api huma.API) {
 	})
 
 	diff := operation("GET "+taskRoute+"/diff", http.StatusOK, "Get the diff")
-	diff.Responses = map[string]*huma.Response{"200": {Description: "A unified diff", Content: map[string]*huma.MediaType{
-		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
-	}}}
+	diff.Responses = map[string]*huma.Response{
+		"200": {Description: "A unified diff", Content: map[string]*huma.MediaType{
+			"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
+		}},
+	}
 	huma.Register(api, diff, func(ctx context.Context, in *TaskPath) (*patchAnswer, error) {
 		if _, err := s.Store.Task(ctx, in.ID); err != nil {
 			return nil, err
@@ -74,7 +76,11 @@ func (s *server) listEvents(c *gin.Context, in *eventQuery) error {
 	if err != nil {
 		return err
 	}
-	list := eventList{Events: events[:min(len(events), in.PerPage)], NextAfter: after, HasMore: len(events) > in.PerPage}
+	list := eventList{
+		Events:    events[:min(len(events), in.PerPage)],
+		NextAfter: after,
+		HasMore:   len(events) > in.PerPage,
+	}
 	if len(list.Events) > 0 {
 		list.NextAfter = list.Events[len(list.Events)-1].Seq
 	}

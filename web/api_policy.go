@@ -44,7 +44,8 @@ type serverReviewList struct {
 func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 	get := func(ctx context.Context, in *ScopePath) (policyAnswer, error) {
 		own, stack, err := s.Policy(ctx, in.scope)
-		own.CustomAllowlist, own.AdminRules = orEmpty(own.CustomAllowlist), orEmpty(own.AdminRules)
+		own.CustomAllowlist = orEmpty(own.CustomAllowlist)
+		own.AdminRules = orEmpty(own.AdminRules)
 		return policyAnswer{own, append(stack.Effective(), stack.EffectiveFirewall()...)}, err
 	}
 	register(api, level.operation("GET /policy", http.StatusOK, "Get the policy"), get)
@@ -54,11 +55,17 @@ func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 			Body policyChange
 		}) (policyAnswer, error) {
 			if err := s.SetPolicy(ctx, in.scope, delegate.PolicyChange{
-				Agent: in.Body.Agent, MCP: in.Body.MCP, RegistryOnly: in.Body.RegistryOnly, RegistryURL: in.Body.RegistryURL,
+				Agent:           in.Body.Agent,
+				MCP:             in.Body.MCP,
+				RegistryOnly:    in.Body.RegistryOnly,
+				RegistryURL:     in.Body.RegistryURL,
 				ManagedSettings: documentText(in.Body.ManagedSettings),
 				FirewallChange: delegate.FirewallChange{
-					Firewall: in.Body.Firewall, RecommendedAllowlist: in.Body.RecommendedAllowlist, RepositoryRules: in.Body.RepositoryRules,
-					HoldToAllowlist: in.Body.HoldToAllowlist, CustomAllowlist: in.Body.CustomAllowlist,
+					Firewall:             in.Body.Firewall,
+					RecommendedAllowlist: in.Body.RecommendedAllowlist,
+					RepositoryRules:      in.Body.RepositoryRules,
+					HoldToAllowlist:      in.Body.HoldToAllowlist,
+					CustomAllowlist:      in.Body.CustomAllowlist,
 				},
 			}); err != nil {
 				return policyAnswer{}, err

@@ -70,11 +70,23 @@ type repositoryCheck struct {
 
 func (r RepositorySettings) change() delegate.RepositoryChange {
 	change := delegate.RepositoryChange{
-		GitURL: r.GitURL, GitToken: r.GitToken, DeployKey: r.DeployKey, MaxAttempts: r.MaxAttempts,
-		Allow: r.Permissions.Allow, Deny: r.Permissions.Deny, Ask: r.Permissions.Ask,
-		MaxTurns: r.MaxTurns, MaxMinutes: r.MaxMinutes, MaxTokens: r.MaxTokens, PushApproval: r.PushApproval,
-		MCPConfiguration: documentText(r.MCPConfiguration), GitHubToolsets: r.GitHubToolsets,
-		TriggerLabel: r.TriggerLabel, TriggerMentions: r.TriggerMentions, PlanFirst: r.PlanFirst, SecondReviewer: r.SecondReviewer,
+		GitURL:           r.GitURL,
+		GitToken:         r.GitToken,
+		DeployKey:        r.DeployKey,
+		MaxAttempts:      r.MaxAttempts,
+		Allow:            r.Permissions.Allow,
+		Deny:             r.Permissions.Deny,
+		Ask:              r.Permissions.Ask,
+		MaxTurns:         r.MaxTurns,
+		MaxMinutes:       r.MaxMinutes,
+		MaxTokens:        r.MaxTokens,
+		PushApproval:     r.PushApproval,
+		MCPConfiguration: documentText(r.MCPConfiguration),
+		GitHubToolsets:   r.GitHubToolsets,
+		TriggerLabel:     r.TriggerLabel,
+		TriggerMentions:  r.TriggerMentions,
+		PlanFirst:        r.PlanFirst,
+		SecondReviewer:   r.SecondReviewer,
 	}
 	if r.Enabled != nil {
 		change.Agent = new(policy.Word(*r.Enabled))
@@ -140,26 +152,44 @@ type repositoryList struct {
 }
 
 func repositoryOf(r repositoryState) repository {
-	patterns, limits := r.Rules.Permissions, r.Rules.Limits
+	patterns := r.Rules.Permissions
+	limits := r.Rules.Limits
 	if r.Role < store.RepositoryAdmin {
-		r.MCPConfiguration, r.policy.Repository.CustomAllowlist = "", nil // They may hold private addresses and headers.
+		// They may hold private addresses and headers.
+		r.MCPConfiguration = ""
+		r.policy.Repository.CustomAllowlist = nil
 	}
 	return repository{
-		ID: r.ID, Name: r.Name, GitURL: r.GitURL, DefaultBranch: r.DefaultBranch, MaxAttempts: r.Rules.MaxAttempts,
-		PushApproval: cmp.Or(r.Rules.PushApproval, "risky"), PlanFirst: r.Rules.PlanFirst,
-		Checks:      listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
-		Permissions: permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
-		MaxTurns:    limits.Turns, MaxMinutes: limits.Minutes, MaxTokens: limits.Tokens,
-		Role: r.Role.String(), Enabled: r.Agent.Allowed, EnabledReason: r.Agent.Reason,
-		MCPConfiguration: json.RawMessage(cmp.Or(r.MCPConfiguration, "null")), GitHubToolsets: orEmpty(r.GitHubToolsets),
-		TriggerLabel: r.Triggers.Label(), TriggerMentions: orEmpty(r.Triggers.Mentions()), SecondReviewer: !r.SoloReview,
-		FirewallEnabled: r.policy.Firewall().Allowed, RecommendedAllowlist: r.policy.RecommendedAllowlist().Allowed,
-		CustomAllowlist: orEmpty(r.policy.Repository.CustomAllowlist),
+		ID:                   r.ID,
+		Name:                 r.Name,
+		GitURL:               r.GitURL,
+		DefaultBranch:        r.DefaultBranch,
+		MaxAttempts:          r.Rules.MaxAttempts,
+		PushApproval:         cmp.Or(r.Rules.PushApproval, "risky"),
+		PlanFirst:            r.Rules.PlanFirst,
+		Checks:               listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Permissions:          permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
+		MaxTurns:             limits.Turns,
+		MaxMinutes:           limits.Minutes,
+		MaxTokens:            limits.Tokens,
+		Role:                 r.Role.String(),
+		Enabled:              r.Agent.Allowed,
+		EnabledReason:        r.Agent.Reason,
+		MCPConfiguration:     json.RawMessage(cmp.Or(r.MCPConfiguration, "null")),
+		GitHubToolsets:       orEmpty(r.GitHubToolsets),
+		TriggerLabel:         r.Triggers.Label(),
+		TriggerMentions:      orEmpty(r.Triggers.Mentions()),
+		SecondReviewer:       !r.SoloReview,
+		FirewallEnabled:      r.policy.Firewall().Allowed,
+		RecommendedAllowlist: r.policy.RecommendedAllowlist().Allowed,
+		CustomAllowlist:      orEmpty(r.policy.Repository.CustomAllowlist),
 	}
 }
 
 // answerRepository describes a repository after a request, unless that failed.
-func (s *server) answerRepository(ctx context.Context, repo store.Repository, sent RepositorySettings, failure error) (repository, error) {
+func (s *server) answerRepository(
+	ctx context.Context, repo store.Repository, sent RepositorySettings, failure error,
+) (repository, error) {
 	if failure != nil {
 		return repository{}, failure
 	}
@@ -180,7 +210,10 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 	register(api, operation("POST /api/repos", http.StatusCreated, "Enable a repository"),
 		func(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
 			if enabled := in.Body.Enabled; enabled != nil && !*enabled {
-				return repository{}, &delegate.InputError{Field: "enabled", Message: "POST enables a repository. To switch one off, use PATCH."}
+				return repository{}, &delegate.InputError{
+					Field:   "enabled",
+					Message: "POST enables a repository. To switch one off, use PATCH.",
+				}
 			}
 			repo, err := s.EnableRepository(ctx, in.Body.Name, in.Body.change())
 			described, err := s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
@@ -189,7 +222,9 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 			}
 			return s.withSuggestions(ctx, described), nil
 		})
-	register(api, operation("GET /api/repos/{owner}/{repo}/suggested-checks", http.StatusOK, "Suggest checks for a repository"), s.suggestChecks)
+	register(api,
+		operation("GET /api/repos/{owner}/{repo}/suggested-checks", http.StatusOK, "Suggest checks for a repository"),
+		s.suggestChecks)
 	register(api, operation("GET /api/repos/{owner}/{repo}", http.StatusOK, "Get a repository"),
 		func(ctx context.Context, in *RepositoryPath) (repository, error) {
 			repo, err := s.Repository(ctx, in.name())
@@ -198,8 +233,11 @@ func (s *server) routeRepositoryAPI(api huma.API) {
 	register(api, operation("PATCH /api/repos/{owner}/{repo}", http.StatusOK, "Change a repository"), s.patchRepository)
 	register(api, operation("GET /api/repos/{owner}/{repo}/agents", http.StatusOK, "List the agents of a repository"),
 		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
-	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", http.StatusOK, "Review the MCP servers of a repository"), s.reviewServers)
-	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", http.StatusOK, "Import the Copilot settings of a repository"),
+	register(api,
+		operation("GET /api/repos/{owner}/{repo}/mcp-servers", http.StatusOK, "Review the MCP servers of a repository"),
+		s.reviewServers)
+	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", http.StatusOK,
+		"Import the Copilot settings of a repository"),
 		s.importCopilotSettings)
 }
 
@@ -208,7 +246,10 @@ func (s *server) patchRepository(ctx context.Context, in *struct {
 	Body repositoryPatch
 }) (repository, error) {
 	if name := in.Body.Name; name != "" && !strings.EqualFold(name, in.name()) {
-		return repository{}, &delegate.InputError{Field: "name", Message: "A repository's name cannot be changed. Add it under the new name."}
+		return repository{}, &delegate.InputError{
+			Field:   "name",
+			Message: "A repository's name cannot be changed. Add it under the new name.",
+		}
 	}
 	repo, err := s.UpdateRepository(ctx, in.name(), in.Body.change())
 	return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)

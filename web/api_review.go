@@ -101,8 +101,14 @@ func (s *server) routeCommentAPI(api huma.API) {
 			TaskPath
 			Body newComment
 		}) (draftComment, error) {
-			comment := store.LineComment{Path: in.Body.Path, Line: in.Body.Line, Removed: in.Body.Side == "LEFT", Body: in.Body.Body}
-			comment, err := s.DraftComment(ctx, visitorIn(ctx).User, in.ID, comment, delegate.Viewpoint{Commit: in.Body.Commit})
+			comment := store.LineComment{
+				Path:    in.Body.Path,
+				Line:    in.Body.Line,
+				Removed: in.Body.Side == "LEFT",
+				Body:    in.Body.Body,
+			}
+			comment, err := s.DraftComment(ctx, visitorIn(ctx).User, in.ID, comment,
+				delegate.Viewpoint{Commit: in.Body.Commit})
 			return draftCommentOf(comment), err
 		})
 	register(api, operation("DELETE "+taskRoute+"/comments/{comment}", http.StatusOK, "Delete a draft comment"),
@@ -142,8 +148,13 @@ func (s *server) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStatus
 	}
 	standing, err := s.StandingOf(ctx, visitorIn(ctx).User, t)
 	return reviewStatus{
-		Commit: t.PushedSHA, Reviewable: t.Reviewable(), Draft: t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
-		NeedsApproval: standing.NeedsApproval, MergeCommit: t.Review.Landing.Commit, ReadyAt: t.ReadyAt, ReviewedAt: t.ReviewedAt,
+		Commit:        t.PushedSHA,
+		Reviewable:    t.Reviewable(),
+		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
+		NeedsApproval: standing.NeedsApproval,
+		MergeCommit:   t.Review.Landing.Commit,
+		ReadyAt:       t.ReadyAt,
+		ReviewedAt:    t.ReviewedAt,
 		Approvals: listOf(t.Approvals(), func(a task.Approval) approval {
 			return approval{namedReference{a.By.CreatorID(), a.By.Name}, a.At.UTC()}
 		}),

@@ -54,7 +54,10 @@ func (s *server) routeRewindAPI(api huma.API) {
 			Body turnToRewind
 		}) (rewindOutcome, error) {
 			return rewindOutcomeOf(s.Rewind(ctx, visitorIn(ctx).User, in.ID, delegate.RewindRequest{
-				BeforeTurn: in.Body.BeforeTurn, ConversationOnly: in.Body.ConversationOnly, DryRun: in.Body.DryRun, Head: in.Body.Head,
+				BeforeTurn:       in.Body.BeforeTurn,
+				ConversationOnly: in.Body.ConversationOnly,
+				DryRun:           in.Body.DryRun,
+				Head:             in.Body.Head,
 			}))
 		})
 	register(api, operation("POST "+taskRoute+"/undo-rewind", http.StatusOK, "Undo a rewind"),
@@ -64,7 +67,8 @@ func (s *server) routeRewindAPI(api huma.API) {
 		}) (rewindOutcome, error) {
 			var req delegate.RewindRequest
 			if in.Body != nil {
-				req.DryRun, req.Head = in.Body.DryRun, in.Body.Head
+				req.DryRun = in.Body.DryRun
+				req.Head = in.Body.Head
 			}
 			return rewindOutcomeOf(s.UndoRewind(ctx, visitorIn(ctx).User, in.ID, req))
 		})

@@ -39,7 +39,8 @@ func (p *ScopePath) Resolve(ctx huma.Context) []error {
 func (r scopeRoute) operation(route string, status int, summary string) huma.Operation {
 	op := operation(strings.Replace(route, " ", " "+r.api, 1), status, summary+" of "+r.noun)
 	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.api, -1) {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
+		op.Parameters = append(op.Parameters,
+			&huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
 	}
 	return op
 }

@@ -123,26 +123,55 @@ type sessionError struct {
 
 func (s *server) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 	fields := TaskFields{
-		ID: t.ID, Name: t.Title, State: t.State(),
-		URL: s.Settings.Env.PublicURL + tasksRoute + "/" + t.ID, HTMLURL: s.Settings.TaskURL(t.ID),
-		Creator: namedReference{t.Requester.CreatorID(), t.Requester.Name}, CreatorType: "user",
-		Repository: namedReference{repositoryID, t.Repo}, SessionCount: 1, Artifacts: []artifact{},
-		CreatedAt: t.CreatedAt.UTC(), UpdatedAt: t.UpdatedAt.UTC(),
+		ID:           t.ID,
+		Name:         t.Title,
+		State:        t.State(),
+		URL:          s.Settings.Env.PublicURL + tasksRoute + "/" + t.ID,
+		HTMLURL:      s.Settings.TaskURL(t.ID),
+		Creator:      namedReference{t.Requester.CreatorID(), t.Requester.Name},
+		CreatorType:  "user",
+		Repository:   namedReference{repositoryID, t.Repo},
+		SessionCount: 1,
+		Artifacts:    []artifact{},
+		CreatedAt:    t.CreatedAt.UTC(),
+		UpdatedAt:    t.UpdatedAt.UTC(),
 
-		Phase: t.Phase, Reason: t.Reason, Attempts: t.Attempts, Summary: t.Summary,
-		BaseRef: t.BaseRef, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA, PushedSHA: t.PushedSHA,
-		Issue: linkOf(t.Issue), PullRequest: linkOf(t.PullRequest), Escalation: escalationOf(t),
-		HeldPush: heldPushOf(t), Usage: usageOf(t.Usage), Conflicted: t.Conflicted, Owners: t.Owners(), Claimant: claimantOf(t), Size: t.Size,
-		Evidence: evidenceOf(t), Plan: planOf(t), Warnings: warningsOf(t),
+		Phase:       t.Phase,
+		Reason:      t.Reason,
+		Attempts:    t.Attempts,
+		Summary:     t.Summary,
+		BaseRef:     t.BaseRef,
+		HeadRef:     t.HeadRef,
+		HeadSHA:     t.HeadSHA,
+		PushedSHA:   t.PushedSHA,
+		Issue:       linkOf(t.Issue),
+		PullRequest: linkOf(t.PullRequest),
+		Escalation:  escalationOf(t),
+		HeldPush:    heldPushOf(t),
+		Usage:       usageOf(t.Usage),
+		Conflicted:  t.Conflicted,
+		Owners:      t.Owners(),
+		Claimant:    claimantOf(t),
+		Size:        t.Size,
+		Evidence:    evidenceOf(t),
+		Plan:        planOf(t),
+		Warnings:    warningsOf(t),
 	}
 	if t.Agent != "" {
 		fields.CustomAgent = &agentReference{ID: t.Agent}
 	}
 	if q := t.Question; q != nil && t.Phase == task.WaitingForUser {
-		fields.Question = &question{ID: q.ID, Text: q.Text, Choices: orEmpty(q.Choices), Tool: q.Tool, Arguments: q.Arguments}
+		fields.Question = &question{
+			ID:        q.ID,
+			Text:      q.Text,
+			Choices:   orEmpty(q.Choices),
+			Tool:      q.Tool,
+			Arguments: q.Arguments,
+		}
 	}
 	if t.PushedSHA != "" {
-		fields.Artifacts = append(fields.Artifacts, artifact{"github", "branch", artifactData{HeadRef: t.HeadRef, BaseRef: t.BaseRef}})
+		fields.Artifacts = append(fields.Artifacts,
+			artifact{"github", "branch", artifactData{HeadRef: t.HeadRef, BaseRef: t.BaseRef}})
 	}
 	if t.PullRequest.Exists() {
 		fields.Artifacts = append(fields.Artifacts, artifact{"github", "pull", artifactData{ID: t.PullRequest.ID}})
@@ -167,7 +196,8 @@ func escalationOf(t task.Task) *escalation {
 		Tried: orEmpty(report.Tried), Evidence: orEmpty(report.Evidence),
 	}
 	if issue := t.ReportIssue(); issue.Exists() {
-		out.IssueNumber, out.IssueURL = &issue.Number, issue.URL
+		out.IssueNumber = &issue.Number
+		out.IssueURL = issue.URL
 	}
 	return out
 }
@@ -175,8 +205,17 @@ func escalationOf(t task.Task) *escalation {
 func (s *server) detailOf(t task.Task, repositoryID int64) taskDetail {
 	fields := s.fieldsOf(t, repositoryID)
 	session := taskSession{
-		ID: t.ID, TaskID: t.ID, Name: t.Title, State: fields.State, User: fields.Creator, Prompt: t.Prompt,
-		HeadRef: t.HeadRef, BaseRef: t.BaseRef, Model: t.Model, CreatedAt: fields.CreatedAt, UpdatedAt: fields.UpdatedAt,
+		ID:        t.ID,
+		TaskID:    t.ID,
+		Name:      t.Title,
+		State:     fields.State,
+		User:      fields.Creator,
+		Prompt:    t.Prompt,
+		HeadRef:   t.HeadRef,
+		BaseRef:   t.BaseRef,
+		Model:     t.Model,
+		CreatedAt: fields.CreatedAt,
+		UpdatedAt: fields.UpdatedAt,
 	}
 	if t.Escalation != nil {
 		session.Error = &sessionError{t.Escalation.WhatFailed}

@@ -84,7 +84,8 @@ func (s *server) routeTaskAPI(api huma.API) {
 	registerTask(s, api, operation("POST "+repositoryTasksRoute, http.StatusCreated, "Submit a task"), s.submitFromAPI)
 	registerTask(s, api, operation("GET "+taskRoute, http.StatusOK, "Get a task"),
 		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.Store.Task(ctx, in.ID) })
-	registerTask(s, api, operation("GET "+repositoryTasksRoute+"/{id}", http.StatusOK, "Get a task of a repository"), s.findTaskInRepository)
+	registerTask(s, api, operation("GET "+repositoryTasksRoute+"/{id}", http.StatusOK, "Get a task of a repository"),
+		s.findTaskInRepository)
 	registerTask(s, api, operation("POST "+taskRoute+"/messages", http.StatusOK, "Send a message"),
 		func(ctx context.Context, in *struct {
 			TaskPath
@@ -113,7 +114,8 @@ func (s *server) routeTaskAPI(api huma.API) {
 		}) (task.Task, error) {
 			return s.AllowAndResume(ctx, visitorIn(ctx).User, in.ID, in.Body.Rule)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/approve-plan", http.StatusOK, "Approve a plan"), s.approvePlanFromAPI)
+	registerTask(s, api, operation("POST "+taskRoute+"/approve-plan", http.StatusOK, "Approve a plan"),
+		s.approvePlanFromAPI)
 	for _, action := range s.taskActions() {
 		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {
@@ -137,7 +139,9 @@ func (s *server) routeTaskAPI(api huma.API) {
 }
 
 // registerTask adds a call that answers with one task.
-func registerTask[In any](s *server, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error)) {
+func registerTask[In any](
+	s *server, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error),
+) {
 	register(api, op, func(ctx context.Context, in *In) (taskDetail, error) {
 		t, err := call(ctx, in)
 		if err == nil {
@@ -156,16 +160,26 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	Body submission
 }) (task.Task, error) {
 	if given(in.Body.Provider) {
-		return task.Task{}, &delegate.InputError{Field: "provider", Message: "A task cannot bring its own provider, which could send " +
-			"the repository's code to any address. Pick a model that an admin has added in Settings, with model."}
+		return task.Task{}, &delegate.InputError{
+			Field: "provider",
+			Message: "A task cannot bring its own provider, which could send " +
+				"the repository's code to any address. Pick a model that an admin has added in Settings, with model.",
+		}
 	}
 	options, err := in.Body.encode()
 	if err != nil {
 		return task.Task{}, err
 	}
 	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
-		Repo: in.name(), Prompt: in.Body.Prompt, BaseRef: in.Body.BaseRef, Model: in.Body.Model, Agent: in.Body.CustomAgent,
-		HeadRef: in.Body.HeadRef, CreatePullRequest: in.Body.CreatePullRequest, AgentOptions: options, PlanFirst: in.Body.PlanFirst,
+		Repo:              in.name(),
+		Prompt:            in.Body.Prompt,
+		BaseRef:           in.Body.BaseRef,
+		Model:             in.Body.Model,
+		Agent:             in.Body.CustomAgent,
+		HeadRef:           in.Body.HeadRef,
+		CreatePullRequest: in.Body.CreatePullRequest,
+		AgentOptions:      options,
+		PlanFirst:         in.Body.PlanFirst,
 	})
 }
 
@@ -187,8 +201,15 @@ func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*task
 	}
 	size := min(q.PerPage, maxTasksPerPage)
 	filter := store.TaskFilter{
-		Within: visible.Within, Repo: repo, States: q.State, CreatorID: q.CreatorID, Since: q.Since,
-		ByCreation: q.Sort == "created_at", Ascending: q.Direction == "asc", Limit: int(size), Offset: int((q.Page - 1) * size),
+		Within:     visible.Within,
+		Repo:       repo,
+		States:     q.State,
+		CreatorID:  q.CreatorID,
+		Since:      q.Since,
+		ByCreation: q.Sort == "created_at",
+		Ascending:  q.Direction == "asc",
+		Limit:      int(size),
+		Offset:     int((q.Page - 1) * size),
 	}
 	me, err := s.PersonOf(ctx, visitorIn(ctx).User)
 	if err != nil {

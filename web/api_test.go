@@ -24,18 +24,36 @@ type object = map[string]any
 
 func TestSubmitAnswersWithTheTask(t *testing.T) {
 	s := newSite(t)
-	assert.JSONEq(t, `{"tasks": [], "total_active_count": 0, "total_archived_count": 0}`, s.api("GET", submitPath, "").body)
+	assert.JSONEq(t, `{"tasks": [], "total_active_count": 0, "total_archived_count": 0}`,
+		s.api("GET", submitPath, "").body)
 
 	got := s.api("POST", submitPath, `{"prompt": "Fix the cart", "model": "small", "base_ref": null}`)
 	require.Equal(t, http.StatusCreated, got.status, got.body)
 	created := decode[object](t, got.body)
 	id := created["id"].(string)
 	assert.Subset(t, created, object{
-		"name": "Fix the cart", "state": "queued", "phase": "queued", "base_ref": "main", "html_url": s.url + "/tasks/" + id,
-		"repository": object{"id": 1.0, "name": repoName}, "artifacts": []any{}, "pull_request": nil, "escalation": nil,
-		"custom_agent": nil, "question": nil, "held_push": nil, "conflicted": false,
-		"plan": nil, "warnings": []any{},
-		"evidence": object{"verified": false, "reason": "There is no commit to check.", "checks": []any{}, "new_tests": nil, "flags": []any{}},
+		"name":         "Fix the cart",
+		"state":        "queued",
+		"phase":        "queued",
+		"base_ref":     "main",
+		"html_url":     s.url + "/tasks/" + id,
+		"repository":   object{"id": 1.0, "name": repoName},
+		"artifacts":    []any{},
+		"pull_request": nil,
+		"escalation":   nil,
+		"custom_agent": nil,
+		"question":     nil,
+		"held_push":    nil,
+		"conflicted":   false,
+		"plan":         nil,
+		"warnings":     []any{},
+		"evidence": object{
+			"verified":  false,
+			"reason":    "There is no commit to check.",
+			"checks":    []any{},
+			"new_tests": nil,
+			"flags":     []any{},
+		},
 	})
 	assert.Subset(t, created["sessions"].([]any)[0], object{"prompt": "Fix the cart", "model": "small"})
 	assert.JSONEq(t, got.body, s.api("GET", "/api/agents/tasks/"+id, "").body)
@@ -80,7 +98,8 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"DELETE /api/repos", "", 405, "method", ""},
 	} {
 		method, path, _ := strings.Cut(c.route, " ")
-		got, name := s.api(method, path, c.body), fmt.Sprintf("%s %.60s", c.route, c.body)
+		got := s.api(method, path, c.body)
+		name := fmt.Sprintf("%s %.60s", c.route, c.body)
 		assert.Equal(t, c.status, got.status, name)
 		assert.NotContains(t, got.body, "hunter2", name)
 		refused := decode[refusal](t, got.body)
@@ -121,7 +140,8 @@ func TestListingPagesAndFilters(t *testing.T) {
 		for _, listed := range decode[struct{ Tasks []struct{ ID string } }](t, got.body).Tasks {
 			found = append(found, listed.ID)
 		}
-		if match := regexp.MustCompile(`<([^>]+)>; rel="next"`).FindStringSubmatch(got.header.Get("Link")); match != nil {
+		if match := regexp.MustCompile(`<([^>]+)>; rel="next"`).
+			FindStringSubmatch(got.header.Get("Link")); match != nil {
 			next = strings.TrimPrefix(match[1], s.url)
 		}
 		return found, next
@@ -131,7 +151,9 @@ func TestListingPagesAndFilters(t *testing.T) {
 	var all []string
 	for path := submitPath + "?per_page=2&sort=created_at&direction=asc"; path != ""; {
 		found, next := list(path)
-		pages, all, path = append(pages, found), append(all, found...), next
+		pages = append(pages, found)
+		all = append(all, found...)
+		path = next
 	}
 	assert.Len(t, pages, 3)
 	assert.ElementsMatch(t, ids, all)
@@ -200,11 +222,16 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	hub, repo := standInRepository(t)
 	assert.JSONEq(t, `{"repositories": []}`, s.api("GET", "/api/repos", "").body)
 
-	address, token := repo.URL+".git", hub.AddUser("bot").Token
-	got := s.api("POST", "/api/repos", fmt.Sprintf(`{"name": %q, "git_url": %q, "git_token": %q, "checks": [{"run": "make"}]}`, repoName, address, token))
+	address := repo.URL + ".git"
+	token := hub.AddUser("bot").Token
+	got := s.api("POST", "/api/repos", fmt.Sprintf(
+		`{"name": %q, "git_url": %q, "git_token": %q, "checks": [{"run": "make"}]}`, repoName, address, token,
+	))
 	require.Equal(t, http.StatusCreated, got.status, got.body)
-	s.api("PATCH", "/api/repos/"+repoName, `{"permissions": {"deny": ["shell(rm:*)"], "ask": ["url"]}, "max_turns": 40, "max_tokens": 9}`)
-	s.api("PATCH", "/api/repos/"+repoName, `{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
+	s.api("PATCH", "/api/repos/"+repoName,
+		`{"permissions": {"deny": ["shell(rm:*)"], "ask": ["url"]}, "max_turns": 40, "max_tokens": 9}`)
+	s.api("PATCH", "/api/repos/"+repoName,
+		`{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
 		"enabled_reason": "The agent is disabled by the repository's policy.", "mcp_configuration": null, "github_toolsets": [],
 		"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": [],

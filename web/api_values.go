@@ -48,7 +48,8 @@ func namedValueOf(v store.Value) namedValue {
 		shown.Value = &v.Text
 	}
 	if v.Selected != nil {
-		shown.Visibility, shown.Selected = "selected", &v.Selected
+		shown.Visibility = "selected"
+		shown.Selected = &v.Selected
 	} else if !v.Scope.IsRepository() {
 		shown.Visibility = "all"
 	}
@@ -77,7 +78,12 @@ func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
 			ValuePath
 			Body valueChange
 		}) (namedValue, error) {
-			change := delegate.ValueChange{Name: in.Name, Secret: secret, Text: in.Body.Value, Selected: in.Body.Selected}
+			change := delegate.ValueChange{
+				Name:     in.Name,
+				Secret:   secret,
+				Text:     in.Body.Value,
+				Selected: in.Body.Selected,
+			}
 			if in.Body.Visibility != nil {
 				change.AllRepositories = new(*in.Body.Visibility == "all")
 			}

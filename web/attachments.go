@@ -38,9 +38,11 @@ func (s *server) showAttachment(c *gin.Context) error {
 
 func (s *server) routeAttachmentAPI(api huma.API) {
 	op := operation("GET "+taskRoute+"/attachments/{attachment}", http.StatusOK, "Get an attachment")
-	op.Responses = map[string]*huma.Response{"200": {Description: "An image that a tool returned", Content: map[string]*huma.MediaType{
-		"image/*": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
-	}}}
+	op.Responses = map[string]*huma.Response{
+		"200": {Description: "An image that a tool returned", Content: map[string]*huma.MediaType{
+			"image/*": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+		}},
+	}
 	huma.Register(api, op, func(ctx context.Context, in *struct {
 		TaskPath
 		Attachment string `path:"attachment"`

@@ -54,7 +54,13 @@ type AuditQuery struct {
 
 func (q AuditQuery) filter() (f store.AuditFilter, err error) {
 	trim := strings.TrimSpace
-	f = store.AuditFilter{Actor: trim(q.Actor), Action: trim(q.Action), Scope: trim(q.Scope), TaskID: trim(q.Task), Before: q.Before}
+	f = store.AuditFilter{
+		Actor:  trim(q.Actor),
+		Action: trim(q.Action),
+		Scope:  trim(q.Scope),
+		TaskID: trim(q.Task),
+		Before: q.Before,
+	}
 	day := func(name, text string, later int) time.Time {
 		parsed, bad := time.Parse(time.DateOnly, trim(text))
 		if bad == nil {
@@ -100,10 +106,13 @@ func (s *server) routeAuditAPI(api huma.API) {
 			}
 			return &huma.StreamResponse{Body: func(out huma.Context) {
 				out.SetHeader("Content-Disposition", `attachment; filename="handoff-audit.`+in.Format+`"`)
-				out.SetHeader("Content-Type", map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}[in.Format])
-				if err := s.exportAudit(ctx, out.BodyWriter(), filter, in.Format == "csv"); err != nil && ctx.Err() == nil {
+				out.SetHeader("Content-Type",
+					map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}[in.Format])
+				if err := s.exportAudit(ctx, out.BodyWriter(), filter, in.Format == "csv"); err != nil &&
+					ctx.Err() == nil {
 					slog.Error("exporting the audit log failed", "error", err)
-					_, _ = io.WriteString(out.BodyWriter(), "THE EXPORT FAILED, AND IS INCOMPLETE\n") // The status has been sent.
+					_, _ = io.WriteString(out.BodyWriter(),
+						"THE EXPORT FAILED, AND IS INCOMPLETE\n") // The status has been sent.
 				}
 			}}, err
 		})
@@ -113,15 +122,25 @@ func (s *server) exportAudit(ctx context.Context, out io.Writer, filter store.Au
 	write := func(e auditEntry) error { return json.NewEncoder(out).Encode(e) }
 	if asCSV {
 		// Without the byte order mark, Excel takes the file for a legacy encoding.
-		if _, err := io.WriteString(out, "\uFEFFseq,at,actor,actor_id,via,action,scope,task_id,detail,hash\n"); err != nil {
+		if _, err := io.WriteString(
+			out, "\uFEFFseq,at,actor,actor_id,via,action,scope,task_id,detail,hash\n",
+		); err != nil {
 			return err
 		}
 		table := csv.NewWriter(out)
 		defer table.Flush()
 		write = func(e auditEntry) error {
 			return table.Write([]string{
-				strconv.FormatInt(e.Seq, 10), e.At.Format(time.RFC3339), untrusted.Cell(e.Actor), strconv.FormatInt(e.ActorID, 10),
-				e.Via, e.Action, untrusted.Cell(e.Scope), e.TaskID, untrusted.Cell(e.Detail), untrusted.Cell(e.Hash),
+				strconv.FormatInt(e.Seq, 10),
+				e.At.Format(time.RFC3339),
+				untrusted.Cell(e.Actor),
+				strconv.FormatInt(e.ActorID, 10),
+				e.Via,
+				e.Action,
+				untrusted.Cell(e.Scope),
+				e.TaskID,
+				untrusted.Cell(e.Detail),
+				untrusted.Cell(e.Hash),
 			})
 		}
 	}

@@ -92,7 +92,8 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	// GitHub's clients say either. Any other scheme is meant for a proxy.
 	if isAPI(c) && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token")) {
-		if token = strings.TrimSpace(token); s.options.AdminToken != "" && sameSecret(token, s.options.AdminToken) {
+		token = strings.TrimSpace(token)
+		if s.options.AdminToken != "" && sameSecret(token, s.options.AdminToken) {
 			v.operator = true
 			v.User, err = s.Store.FirstAdmin(ctx)
 		} else {
@@ -100,7 +101,8 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 		}
 		return v, err
 	}
-	if v.session = s.cookie(c, sessionCookie); v.session == "" {
+	v.session = s.cookie(c, sessionCookie)
+	if v.session == "" {
 		return v, store.ErrNotFound
 	}
 	v.User, err = s.Store.TokenUser(ctx, store.BrowserSession, v.session)
@@ -109,7 +111,8 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 
 // sameSecret compares hashes, so that not even a length shows in the time it takes.
 func sameSecret(given, wanted string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(wanted))
+	a := sha256.Sum256([]byte(given))
+	b := sha256.Sum256([]byte(wanted))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
@@ -119,8 +122,10 @@ func (s *server) requireUser(c *gin.Context) error {
 		return nil
 	case isAPI(c):
 		c.Header("WWW-Authenticate", "Bearer")
-		return newProblem(http.StatusUnauthorized,
-			"The credentials are missing or wrong. Send “Authorization: Bearer” with a token from your account page, or the server's HANDOFF_ADMIN_TOKEN.")
+		return newProblem(
+			http.StatusUnauthorized,
+			"The credentials are missing or wrong. Send “Authorization: Bearer” with a token from your account page, or the server's HANDOFF_ADMIN_TOKEN.",
+		)
 	case c.Request.Method != http.MethodGet || wantsStream(c) || mode != "" && mode != "navigate":
 		return newProblem(http.StatusUnauthorized, "You are signed out. Sign in, then try again.")
 	}
@@ -136,5 +141,6 @@ func requireCSRFToken(c *gin.Context) error {
 		sameSecret(c.Request.PostForm.Get("csrf"), v.CSRF()) || sameSecret(c.GetHeader(csrfHeader), v.CSRF()) {
 		return nil
 	}
-	return newProblem(http.StatusForbidden, "The request lacks this session's CSRF token. Reload the page and send it again.")
+	return newProblem(http.StatusForbidden,
+		"The request lacks this session's CSRF token. Reload the page and send it again.")
 }

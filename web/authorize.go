@@ -35,7 +35,8 @@ type claim struct {
 // claimsOf is the whole rule of access. It goes by the shape of the route, so a new one is covered
 // as it is added. A route that it does not know is for instance admins.
 func claimsOf(c *gin.Context) (claims []claim, known bool) {
-	path, toUse := c.FullPath(), store.Writer
+	path := c.FullPath()
+	toUse := store.Writer
 	route := c.Request.Method + " " + path
 	if c.Request.Method == http.MethodGet {
 		toUse = store.Reader
@@ -56,7 +57,8 @@ func claimsOf(c *gin.Context) (claims []claim, known bool) {
 	}
 	if strings.Contains(path, "/:owner/:repo") {
 		needed := store.RepositoryAdmin
-		if strings.HasPrefix(path, "/api/agents/") || strings.HasPrefix(path, recordsPath) || slices.Contains(readableSettings, route) {
+		if strings.HasPrefix(path, "/api/agents/") || strings.HasPrefix(path, recordsPath) ||
+			slices.Contains(readableSettings, route) {
 			needed = toUse
 		}
 		claims = append(claims, claim{repo: string(scopeIn(c.Param)), role: needed})
@@ -89,9 +91,11 @@ func (s *server) authorize(c *gin.Context) error {
 		case err != nil:
 			return err
 		case role == store.NoRole:
-			return newProblem(http.StatusNotFound, "That was not found. It may not exist, or you may not have access to it.")
+			return newProblem(http.StatusNotFound,
+				"That was not found. It may not exist, or you may not have access to it.")
 		case role < claim.role:
-			return newProblem(http.StatusForbidden, "This needs "+claim.role.String()+" access to the repository, and you have "+role.String()+" access.")
+			return newProblem(http.StatusForbidden,
+				"This needs "+claim.role.String()+" access to the repository, and you have "+role.String()+" access.")
 		}
 		v.role = role
 	}

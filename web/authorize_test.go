@@ -73,10 +73,12 @@ var audiences = map[audience]string{
 }
 
 func audienceOf(t *testing.T, route gin.RouteInfo) audience {
-	spell := strings.NewReplacer("{T}", "/api/agents/tasks/:id", "{R}", "/api/repos/:owner/:repo", "{S}", "/settings/repos/:owner/:repo")
+	spell := strings.NewReplacer("{T}", "/api/agents/tasks/:id", "{R}", "/api/repos/:owner/:repo", "{S}",
+		"/settings/repos/:owner/:repo")
 	for who, list := range audiences {
 		for entry := range strings.SplitSeq(spell.Replace(list), ",") {
-			if entry = strings.TrimSpace(entry); entry == route.Method+" "+route.Path || entry == "* "+route.Path {
+			entry = strings.TrimSpace(entry)
+			if entry == route.Method+" "+route.Path || entry == "* "+route.Path {
 				return who
 			}
 		}
@@ -88,14 +90,16 @@ func audienceOf(t *testing.T, route gin.RouteInfo) audience {
 // visit asks for a route about a repository and a task, naming them in every way that a route can take.
 func (s *site) visit(route gin.RouteInfo, repo, taskID string) reply {
 	owner, name, _ := strings.Cut(repo, "/")
-	path := strings.NewReplacer(":owner", owner, ":repo", name, ":id", taskID, ":attachment", "none", ":name", "NAME").Replace(route.Path)
+	path := strings.NewReplacer(":owner", owner, ":repo", name, ":id", taskID, ":attachment", "none", ":name", "NAME").
+		Replace(route.Path)
 	named := url.Values{"repository": {repo}, "from": {taskID}, "options_of": {taskID}}.Encode()
 	response, err := s.client.Do(s.request(route.Method, path+"?"+named, named, "X-CSRF-Token", s.csrf))
 	require.NoError(s.t, err)
 	defer response.Body.Close()
 	lines := bufio.NewScanner(response.Body)
 	lines.Buffer(nil, 1<<20)
-	body, isStream := "", response.Header.Get("Content-Type") == "text/event-stream"
+	body := ""
+	isStream := response.Header.Get("Content-Type") == "text/event-stream"
 	for (!isStream || body == "") && lines.Scan() {
 		if !strings.HasPrefix(lines.Text(), "id: ") {
 			body += lines.Text()
@@ -112,18 +116,27 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
 		m.addRepo("acme/hidden")
-		_, err := m.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/hidden-plain", GitURL: m.shop.Dir, Enabled: true, DefaultBranch: "main"})
+		_, err := m.Store.SaveRepository(t.Context(),
+			store.Repository{Name: "acme/hidden-plain", GitURL: m.shop.Dir, Enabled: true, DefaultBranch: "main"})
 		require.NoError(t, err)
-		m.api("PUT", "/api/orgs/acme/variables/NAME", `{"value": "x", "selected_repositories": ["shop", "plain", "hidden"]}`)
-		own, ownPlain := m.submitTo(repoName, "Visible work"), m.submitTo(plainRepoName, "Visible work")
-		people := []*site{m.member("stranger", githubtest.None), m.member("neighbour", githubtest.Admin), m.guest("Guest", "admin")}
+		m.api("PUT", "/api/orgs/acme/variables/NAME",
+			`{"value": "x", "selected_repositories": ["shop", "plain", "hidden"]}`)
+		own := m.submitTo(repoName, "Visible work")
+		ownPlain := m.submitTo(plainRepoName, "Visible work")
+		people := []*site{
+			m.member("stranger", githubtest.None),
+			m.member("neighbour", githubtest.Admin),
+			m.guest("Guest", "admin"),
+		}
 
 		for _, repo := range []string{"acme/hidden", "acme/hidden-plain"} {
 			hidden := m.submitTo(repo, "A hidden plan")
 			for _, route := range m.routesToWalk() {
-				who, label := audienceOf(t, route), route.Method+" "+route.Path
+				who := audienceOf(t, route)
+				label := route.Method + " " + route.Path
 				for _, person := range people {
-					got, missing := person.visit(route, repo, hidden.ID), person.visit(route, "acme/missing", "no-such-task")
+					got := person.visit(route, repo, hidden.ID)
+					missing := person.visit(route, "acme/missing", "no-such-task")
 					assert.NotRegexp(t, `acme/hidden|hidden plan|`+hidden.ID, got.body, label)
 					assert.Equal(t, missing.status, got.status, label)
 					switch who {
@@ -138,7 +151,8 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 				if route.Method == http.MethodPost && strings.HasSuffix(route.Path, "/environment") {
 					continue // It names no task, and would start a setup test, which the counts below would include.
 				}
-				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan", "through another repository: %s", label)
+				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan",
+					"through another repository: %s", label)
 				if route.Method == http.MethodGet {
 					assert.NotContains(t, people[1].visit(route, repoName, own.ID).body, "acme/hidden", label)
 					assert.NotContains(t, people[2].visit(route, plainRepoName, ownPlain.ID).body, "acme/hidden", label)
@@ -146,7 +160,8 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 			}
 		}
 		for i, visible := range []float64{0, 1, 1} {
-			assert.Equal(t, visible, decode[map[string]any](t, people[i].page("/api/agents/tasks"))["total_active_count"])
+			assert.Equal(t, visible,
+				decode[map[string]any](t, people[i].page("/api/agents/tasks"))["total_active_count"])
 			assert.Len(t, decode[map[string][]any](t, people[i].page("/api/repos"))["repositories"], int(visible))
 		}
 		assert.Contains(t, people[0].page("/"), "You have access to no repository")
@@ -167,11 +182,14 @@ func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
 	} {
 		before := m.submitTo(person.repo, "Fix the cart")
 		for _, route := range m.routesToWalk() {
-			who, got := audienceOf(t, route), person.visit(route, person.repo, before.ID)
-			assert.Equal(t, who > person.reach, got.status == http.StatusForbidden, "%s %s gave %d", route.Method, route.Path, got.status)
+			who := audienceOf(t, route)
+			got := person.visit(route, person.repo, before.ID)
+			assert.Equal(t, who > person.reach, got.status == http.StatusForbidden, "%s %s gave %d", route.Method,
+				route.Path, got.status)
 			assert.NotContains(t, got.body, "may not have access", route.Path)
 			assert.Less(t, got.status, http.StatusInternalServerError, route.Path)
-			assert.False(t, who == readers && route.Method != http.MethodGet, "a reader can send %s %s", route.Method, route.Path)
+			assert.False(t, who == readers && route.Method != http.MethodGet, "a reader can send %s %s", route.Method,
+				route.Path)
 		}
 		after, err := m.Store.Task(t.Context(), before.ID)
 		require.NoError(t, err)
@@ -182,12 +200,16 @@ func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
 
 func TestARepositoryAdminCannotEnableOrRedirectIt(t *testing.T) {
 	m := newTeam(t)
-	owner, address := m.guest("Owner", "admin"), "/api/repos/"+plainRepoName
+	owner := m.guest("Owner", "admin")
+	address := "/api/repos/" + plainRepoName
 	assert.Contains(t, owner.call("PATCH", address, `{"git_url": "/elsewhere"}`).body, "Only an admin of Handoff")
 	assert.Contains(t, owner.call("PUT", address+"/policy", `{"agent": ""}`).body, "Only an admin of Handoff")
-	assert.Contains(t, owner.call("PUT", address+"/policy", `{"registry_url": "https://registry.example"}`).body, "Only an admin of Handoff")
-	assert.Equal(t, http.StatusOK, owner.call("PUT", address+"/policy", `{"agent": "enabled", "registry_url": "", "mcp": "disabled"}`).status)
-	assert.Equal(t, http.StatusSeeOther, owner.post("/settings/repos/"+plainRepoName, url.Values{"was": {"on"}, "max_attempts": {"4"}}).status)
+	assert.Contains(t, owner.call("PUT", address+"/policy", `{"registry_url": "https://registry.example"}`).body,
+		"Only an admin of Handoff")
+	assert.Equal(t, http.StatusOK,
+		owner.call("PUT", address+"/policy", `{"agent": "enabled", "registry_url": "", "mcp": "disabled"}`).status)
+	assert.Equal(t, http.StatusSeeOther,
+		owner.post("/settings/repos/"+plainRepoName, url.Values{"was": {"on"}, "max_attempts": {"4"}}).status)
 	assert.Contains(t, owner.page(address), `"max_attempts":4`)
 
 	require.Equal(t, http.StatusOK, m.api("PATCH", address, `{"enabled": false}`).status)
@@ -197,15 +219,18 @@ func TestARepositoryAdminCannotEnableOrRedirectIt(t *testing.T) {
 func TestAReaderDoesNotGetTheMCPConfiguration(t *testing.T) {
 	m := newTeam(t)
 	configuration := `{"mcp_configuration": {"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}}`
-	require.Contains(t, m.member("owner", githubtest.Admin).call("PATCH", "/api/repos/"+repoName, configuration).body, "wiki.example")
+	require.Contains(t, m.member("owner", githubtest.Admin).call("PATCH", "/api/repos/"+repoName, configuration).body,
+		"wiki.example")
 	reader := m.member("reader", githubtest.Read)
 	assert.NotContains(t, reader.page("/api/repos")+reader.page("/api/repos/"+repoName), "wiki.example")
 }
 
 func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 	m := newTeam(t)
-	id, ada := m.submitTo(repoName, "Fix the cart").ID, m.member("ada", githubtest.Read)
-	streams, queue := []*stream{ada.listen("/tasks/" + id + "/live"), ada.listen("/api/agents/tasks/" + id + "/events")}, ada.listen("/live")
+	id := m.submitTo(repoName, "Fix the cart").ID
+	ada := m.member("ada", githubtest.Read)
+	streams := []*stream{ada.listen("/tasks/" + id + "/live"), ada.listen("/api/agents/tasks/" + id + "/events")}
+	queue := ada.listen("/live")
 	queue.htmlUntil("Fix the cart")
 
 	m.shop.Grant("ada", githubtest.None)
@@ -223,7 +248,8 @@ func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 func TestAStalePermissionIsNotTrustedWhileGitHubIsDown(t *testing.T) {
 	m := newTeam(t)
 	m.PermissionLife = time.Nanosecond
-	path, ada := "/tasks/"+m.submitTo(repoName, "Fix the cart").ID, m.member("ada", githubtest.Read)
+	path := "/tasks/" + m.submitTo(repoName, "Fix the cart").ID
+	ada := m.member("ada", githubtest.Read)
 	ada.page(path)
 	m.hub.Inject(githubtest.Fault{Path: "/permission", Status: http.StatusBadGateway, Times: githubtest.Always})
 	assert.Equal(t, http.StatusNotFound, ada.do("GET", path, "").status)
@@ -243,11 +269,14 @@ func TestALoginThatChangedHandsGivesNoAccess(t *testing.T) {
 func TestAWriterCanStartInARepositoryThatTheOrganizationEnables(t *testing.T) {
 	m := newTeam(t)
 	fresh, err := m.hub.AddRepo(githubtest.RepoConfig{
-		Name: "acme/fresh", Files: map[string]string{"README.md": "Hello"}, Access: map[string]githubtest.Permission{"ada": githubtest.Write},
+		Name:   "acme/fresh",
+		Files:  map[string]string{"README.md": "Hello"},
+		Access: map[string]githubtest.Permission{"ada": githubtest.Write},
 	})
 	require.NoError(t, err)
 	m.hub.Apps()[0].Install(fresh)
-	ada, stranger := m.member("ada", githubtest.None), m.member("stranger", githubtest.None)
+	ada := m.member("ada", githubtest.None)
+	stranger := m.member("stranger", githubtest.None)
 	submit := func(by *site) int {
 		return by.call("POST", "/api/agents/repos/acme/fresh/tasks", `{"prompt": "Fix it"}`).status
 	}

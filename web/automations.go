@@ -30,7 +30,21 @@ type automation struct {
 }
 
 func automationOf(a store.Automation) automation {
-	return automation{a.ID, a.Name, a.Prompt, a.Cron, a.TimeZone, a.BaseRef, a.Model, a.Agent, a.Paused, a.NextAt, a.LastAt, a.LastTaskID, a.Skipped}
+	return automation{
+		a.ID,
+		a.Name,
+		a.Prompt,
+		a.Cron,
+		a.TimeZone,
+		a.BaseRef,
+		a.Model,
+		a.Agent,
+		a.Paused,
+		a.NextAt,
+		a.LastAt,
+		a.LastTaskID,
+		a.Skipped,
+	}
 }
 
 type automationList struct {
@@ -104,7 +118,10 @@ func (s *server) automationsTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (s *server) saveAutomation(c *gin.Context, v *tabView) (err error) {
-	ctx, by, repo, id := c.Request.Context(), visitorOf(c).User, string(v.Scope), c.PostForm("id")
+	ctx := c.Request.Context()
+	by := visitorOf(c).User
+	repo := string(v.Scope)
+	id := c.PostForm("id")
 	posted := func(name string) *string { return new(c.PostForm(name)) }
 	switch v.action {
 	case "remove":

@@ -42,7 +42,8 @@ func (s *site) fire(id string) store.Automation {
 func TestAnAutomationFiresOnceAndWaitsForItsPullRequest(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
-		added := m.api("POST", automationsPath, `{"name": "Weekly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}`)
+		added := m.api("POST", automationsPath,
+			`{"name": "Weekly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}`)
 		require.Equal(t, http.StatusCreated, added.status, added.body)
 		id := decode[struct{ ID string }](t, added.body).ID
 		count := func() int64 {
@@ -55,7 +56,8 @@ func TestAnAutomationFiresOnceAndWaitsForItsPullRequest(t *testing.T) {
 		assert.EqualValues(t, 1, count())
 		started, err := m.Store.Apply(t.Context(), first.LastTaskID, task.PullRequestOpened{Link: task.Link{Number: 7}})
 		require.NoError(t, err)
-		assert.Equal(t, []any{"Weekly tidy", "Tidy up", true}, []any{started.Title, started.Prompt, started.WantsPullRequest})
+		assert.Equal(t, []any{"Weekly tidy", "Tidy up", true},
+			[]any{started.Title, started.Prompt, started.WantsPullRequest})
 
 		assert.Equal(t, "Its last pull request, #7, is still open.", m.fire(id).Skipped)
 		assert.Contains(t, m.api("POST", automationsPath+"/"+id+"/run", "").body, "is still open")
@@ -76,7 +78,8 @@ func TestAnAutomationFiresOnceAndWaitsForItsPullRequest(t *testing.T) {
 func TestAnAutomationEndsWithItsOwnersAccess(t *testing.T) {
 	m := newTeam(t)
 	const page = "/settings/repos/" + plainRepoName + "/automations?do=automation"
-	owner, fields := m.guest("Owner", "admin"), url.Values{"name": {"Nightly"}, "prompt": {"Keep this text"}, "cron": {"@yearly"}, "time_zone": {"Mars"}}
+	owner := m.guest("Owner", "admin")
+	fields := url.Values{"name": {"Nightly"}, "prompt": {"Keep this text"}, "cron": {"@yearly"}, "time_zone": {"Mars"}}
 	refused := owner.post(page, fields)
 	assert.Contains(t, refused.body, "must be an IANA name")
 	assert.Contains(t, refused.body, "Keep this text")
@@ -99,7 +102,8 @@ func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testin
 	require.NoError(t, err)
 	number, err := m.shop.OpenPullRequest(author, githubtest.NewPull{Title: "Work", Head: "work", Base: "main"})
 	require.NoError(t, err)
-	id := decode[struct{ ID string }](t, m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
+	id := decode[struct{ ID string }](t,
+		m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
 	first := m.fire(id).LastTaskID
 	for _, fact := range []task.Fact{task.PullRequestOpened{Link: task.Link{Number: number}}, task.StopRequested{}, task.CloseRequested{}} {
 		_, err := m.Store.Apply(t.Context(), first, fact)

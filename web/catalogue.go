@@ -30,7 +30,8 @@ func (s *server) loadCatalogue(ctx context.Context, failure error) (loaded catal
 		return loaded, failure
 	}
 	loaded.URL = s.Settings.Env.PublicURL
-	if loaded.Published, err = s.Settings.CataloguePublished(ctx); err == nil {
+	loaded.Published, err = s.Settings.CataloguePublished(ctx)
+	if err == nil {
 		loaded.Servers, err = s.Store.Catalogue(ctx)
 	}
 	return loaded, err
@@ -50,7 +51,8 @@ func (s *server) routeCatalogueAPI(api huma.API) {
 		func(ctx context.Context, in *struct{ Body json.RawMessage }) (registry.Server, error) {
 			return s.AddToCatalogue(ctx, string(in.Body))
 		})
-	huma.Register(api, operation("DELETE /api/catalogue/servers", http.StatusNoContent, "Remove a server from the MCP catalogue"),
+	huma.Register(api,
+		operation("DELETE /api/catalogue/servers", http.StatusNoContent, "Remove a server from the MCP catalogue"),
 		func(ctx context.Context, in *struct {
 			Name    string `query:"name" required:"true"`
 			Version string `query:"version" doc:"Without it, every version is removed"`

@@ -31,7 +31,12 @@ type usageAnswer struct {
 }
 
 func spendOf(s task.Spend) SpendFields {
-	return SpendFields{Calls: s.Calls, Tokens: s.Tokens, CostUSD: valueIf(s.Cost.InDollars(), !s.Unknown()), UnpricedCalls: s.Unpriced}
+	return SpendFields{
+		Calls:         s.Calls,
+		Tokens:        s.Tokens,
+		CostUSD:       valueIf(s.Cost.InDollars(), !s.Unknown()),
+		UnpricedCalls: s.Unpriced,
+	}
 }
 
 func usageOf(u task.Usage) usageAnswer {
@@ -66,7 +71,14 @@ type budgetsAnswer struct {
 func (s *server) routeBudgetAPI(api huma.API) {
 	get := func(ctx context.Context, in *ScopePath) (budgetsAnswer, error) {
 		a, err := s.Account(ctx, in.scope)
-		return budgetsAnswer{a.Task.Cost.InDollars(), a.Month.Cost.InDollars(), a.Task.Tokens, a.Month.Tokens, a.Unreviewed, spendOf(a.Spent)}, err
+		return budgetsAnswer{
+			a.Task.Cost.InDollars(),
+			a.Month.Cost.InDollars(),
+			a.Task.Tokens,
+			a.Month.Tokens,
+			a.Unreviewed,
+			spendOf(a.Spent),
+		}, err
 	}
 	for _, level := range []scopeRoute{instanceRoute, repositoryRoute} {
 		register(api, level.operation("GET /budgets", http.StatusOK, "Get the budgets"), get)
@@ -124,7 +136,8 @@ func (s *server) saveBudgets(c *gin.Context, v *tabView) error {
 		return 0
 	}
 	return s.SetBudgets(c.Request.Context(), v.Scope, delegate.BudgetChange{
-		TaskUSD: postedBound(c, "task_usd", dollars("task_usd")), MonthUSD: postedBound(c, "month_usd", dollars("month_usd")),
+		TaskUSD:     postedBound(c, "task_usd", dollars("task_usd")),
+		MonthUSD:    postedBound(c, "month_usd", dollars("month_usd")),
 		TaskTokens:  postedBound(c, "task_tokens", postedNumber[int64](c, "task_tokens")),
 		MonthTokens: postedBound(c, "month_tokens", postedNumber[int64](c, "month_tokens")),
 		Unreviewed:  postedBound(c, "max_unreviewed", postedNumber[int](c, "max_unreviewed")),

@@ -19,12 +19,15 @@ import (
 func TestAnUnknownCostIsNeverShownAsZero(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
-	w.record(event.Usage{Model: "<b>small", InputTokens: 1200, OutputTokens: 30, CacheReadTokens: 400, CacheWriteTokens: 5})
+	w.record(
+		event.Usage{Model: "<b>small", InputTokens: 1200, OutputTokens: 30, CacheReadTokens: 400, CacheWriteTokens: 5},
+	)
 	w.save(store.Progress{Fact: task.PullRequestOpened{Link: task.Link{Number: 1}}})
 	page := s.page("/tasks/" + w.ID)
 	assert.Contains(t, page, "Cost <strong>unknown</strong>")
 	assert.Contains(t, page, "1,200 input, 30 output, 400 read from cache, 5 written to cache")
-	assert.Contains(t, s.api("GET", "/api/agents/tasks/"+w.ID, "").body, `"cost_usd":null,"unpriced_calls":1,"input_tokens":1200`)
+	assert.Contains(t, s.api("GET", "/api/agents/tasks/"+w.ID, "").body,
+		`"cost_usd":null,"unpriced_calls":1,"input_tokens":1200`)
 	assert.NotContains(t, s.page("/insights"), "$0")
 
 	w.record(event.Usage{Model: "<b>small", InputTokens: 1, NanoUSD: new(int64(task.Dollar))})
@@ -34,7 +37,8 @@ func TestAnUnknownCostIsNeverShownAsZero(t *testing.T) {
 	assert.Contains(t, page, `<p class="figure">at least $1.00</p>`)
 	assert.Contains(t, page, `<p class="figure">100%</p>`)
 	assert.Contains(t, page, "&lt;b&gt;small")
-	assert.Contains(t, s.api("GET", "/api/insights", "").body, `"cost_usd":1,"unpriced_calls":1},"cost_per_merge_usd":1}`)
+	assert.Contains(t, s.api("GET", "/api/insights", "").body,
+		`"cost_usd":1,"unpriced_calls":1},"cost_per_merge_usd":1}`)
 }
 
 func TestInsightsCoverOnlyWhatAPersonMaySee(t *testing.T) {
@@ -42,11 +46,13 @@ func TestInsightsCoverOnlyWhatAPersonMaySee(t *testing.T) {
 	m.addRepo("acme/hidden")
 	m.submitTo(repoName, "Visible work")
 	m.submitTo("acme/hidden", "A hidden plan")
-	reader, stranger := m.member("neighbour", githubtest.Read), m.member("stranger", githubtest.None)
+	reader := m.member("neighbour", githubtest.Read)
+	stranger := m.member("stranger", githubtest.None)
 	tasks := func(person *site, query string) int {
 		return decode[struct{ Total struct{ Tasks int } }](t, person.page("/api/insights"+query)).Total.Tasks
 	}
-	assert.Equal(t, []int{2, 1, 0, 0}, []int{tasks(m.site, ""), tasks(reader, ""), tasks(reader, "?repository=acme/hidden"), tasks(stranger, "")})
+	assert.Equal(t, []int{2, 1, 0, 0},
+		[]int{tasks(m.site, ""), tasks(reader, ""), tasks(reader, "?repository=acme/hidden"), tasks(stranger, "")})
 	assert.NotContains(t, reader.page("/insights"), "acme/hidden")
 	assert.Contains(t, stranger.page("/insights"), "No tasks in this period")
 	for _, query := range []string{"days=-1", "days=99999", "until=soon", "by=document"} {
@@ -57,7 +63,8 @@ func TestInsightsCoverOnlyWhatAPersonMaySee(t *testing.T) {
 func TestBudgetsKeepWhatIsLeftOutAndRefuseNonsense(t *testing.T) {
 	s := newSite(t)
 	const api, page = "/api/repos/" + repoName + "/budgets", "/settings/repos/" + repoName + "/budgets"
-	require.Equal(t, http.StatusSeeOther, s.post(page, url.Values{"task_usd": {"$2.50"}, "max_unreviewed": {"3"}}).status)
+	require.Equal(t, http.StatusSeeOther,
+		s.post(page, url.Values{"task_usd": {"$2.50"}, "max_unreviewed": {"3"}}).status)
 	want := `{"task_usd":2.5,"month_usd":0,"task_tokens":0,"month_tokens":9,"max_unreviewed":3,`
 	assert.Contains(t, s.api("PUT", api, `{"month_tokens": 9}`).body, want)
 	for _, bad := range []string{"0", "-1", "NaN", "Inf", "1e30", "1e-30", "1,5"} {
@@ -74,11 +81,16 @@ func TestSeveralNamedModels(t *testing.T) {
 	provider, err := modeltest.Start(modeltest.Options{})
 	require.NoError(t, err)
 	t.Cleanup(provider.Close)
-	add := fmt.Sprintf(`{"name": "team/fast", "provider": "anthropic", "model": %q, "base_url": %q, "api_key": %q, "price": {"input": 3, "output": 15}}`,
-		modeltest.Model, provider.URL, modeltest.APIKey)
+	add := fmt.Sprintf(
+		`{"name": "team/fast", "provider": "anthropic", "model": %q, "base_url": %q, "api_key": %q, "price": {"input": 3, "output": 15}}`,
+		modeltest.Model,
+		provider.URL,
+		modeltest.APIKey,
+	)
 	added := s.api("POST", "/api/models", add)
 	require.Equal(t, http.StatusCreated, added.status, added.body)
-	assert.Contains(t, added.body, `"default":false,"from_environment":false,"price":{"input":3,"output":15,"cache_read":3,"cache_write":3}`)
+	assert.Contains(t, added.body,
+		`"default":false,"from_environment":false,"price":{"input":3,"output":15,"cache_read":3,"cache_write":3}`)
 	assert.Contains(t, s.api("POST", "/api/models", add).body, "already a model named team/fast")
 	assert.Contains(t, s.page("/tasks/new"), "<option>team/fast</option>")
 	assert.Equal(t, http.StatusCreated, s.api("POST", submitPath, `{"prompt": "Go", "model": "team/fast"}`).status)
@@ -87,12 +99,14 @@ func TestSeveralNamedModels(t *testing.T) {
 		"name": {"team/fast"}, "provider": {"anthropic"}, "model": {modeltest.Model}, "base_url": {provider.URL},
 		"context_window": {"50000"}, "price.input": {"0.075"},
 	}
-	assert.Contains(t, s.post("/settings/edit-model", edit).body, `aria-describedby="model-1-price.output-help" aria-invalid="true"`)
+	assert.Contains(t, s.post("/settings/edit-model", edit).body,
+		`aria-describedby="model-1-price.output-help" aria-invalid="true"`)
 	edit.Set("price.output", "0")
 	require.Equal(t, http.StatusSeeOther, s.post("/settings/edit-model", edit).status, "the key is kept")
 	s.post("/settings/default-model", url.Values{"model": {"team/fast"}})
 	listed := s.api("GET", "/api/models", "").body
-	assert.Contains(t, listed, `"context_window":50000,"default":true,"from_environment":false,"price":{"input":0.075,"output":0,`)
+	assert.Contains(t, listed,
+		`"context_window":50000,"default":true,"from_environment":false,"price":{"input":0.075,"output":0,`)
 	assert.NotContains(t, listed+s.page("/settings"), modeltest.APIKey)
 
 	moved := s.api("PATCH", "/api/models", fmt.Sprintf(`{"name": "team/fast", "base_url": %q}`, provider.URL+"/"))

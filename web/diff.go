@@ -82,7 +82,8 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 	all, err := patch.Parse(stored.Patch)
 	page := diffPage{TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil, all: all}
 	for _, file := range all {
-		page.Added, page.Deleted = page.Added+file.Added, page.Deleted+file.Deleted
+		page.Added = page.Added + file.Added
+		page.Deleted = page.Deleted + file.Deleted
 	}
 	from := min(query.from, len(all))
 	end := partEnd(all, from)
@@ -96,7 +97,8 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 		file := diffFile{File: source, Folded: query.path == "" && isLarge(source)}
 		if !file.Folded {
 			rows := source.Rows()
-			file.Rows, file.Cut = highlighted(source, rows[:min(len(rows), maxFileLines)]), len(rows) > maxFileLines
+			file.Rows = highlighted(source, rows[:min(len(rows), maxFileLines)])
+			file.Cut = len(rows) > maxFileLines
 		}
 		page.Files = append(page.Files, file)
 	}
@@ -105,7 +107,8 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 
 // partEnd returns the index after the last file of the part that starts at from.
 func partEnd(files []patch.File, from int) int {
-	end, lines := from, 0
+	end := from
+	lines := 0
 	for ; end < len(files) && end-from < diffPartFiles && lines < diffPartLines; end++ {
 		if !isLarge(files[end]) {
 			lines += files[end].Lines

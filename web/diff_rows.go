@@ -39,13 +39,15 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	} else if file.Executable { // Its first line is not in the diff, so this is a guess.
 		fresh = fresh.OrScript("#!/bin/sh")
 	}
-	before, after := fresh, fresh
+	before := fresh
+	after := fresh
 	shown := make([]diffRow, len(rows))
 	for i, row := range rows {
 		spans := []highlight.Span{{Text: row.Text}}
 		switch {
 		case row.Kind == patch.Remark:
-			before, after = fresh, fresh
+			before = fresh
+			after = fresh
 		case len(row.Text) > maxHighlightedBytes:
 		case row.Kind == patch.Deleted:
 			spans = before.Line(row.Text)

@@ -23,16 +23,19 @@ func (p diffPage) Tree() *treeFolder {
 	root := &treeFolder{}
 	folders := map[string]*treeFolder{}
 	for i, file := range p.all {
-		parent, start := root, 0
+		parent := root
+		start := 0
 		for length := strings.IndexByte(file.Path, '/'); length >= 0; length = strings.IndexByte(file.Path[start:], '/') {
 			path := file.Path[:start+length]
 			if folders[path] == nil {
 				folders[path] = &treeFolder{Name: path[start:], Open: len(p.all) <= maxUnfoldedTree}
 				parent.Entries = append(parent.Entries, treeEntry{Folder: folders[path]})
 			}
-			parent, start = folders[path], len(path)+1
+			parent = folders[path]
+			start = len(path) + 1
 		}
-		parent.Entries = append(parent.Entries, treeEntry{Name: file.Path[start:], Anchor: anchorOf(file.Path), Change: file.Change, Index: i})
+		parent.Entries = append(parent.Entries,
+			treeEntry{Name: file.Path[start:], Anchor: anchorOf(file.Path), Change: file.Change, Index: i})
 	}
 	root.joinLoneFolders()
 	return root
@@ -43,7 +46,8 @@ func (f *treeFolder) joinLoneFolders() {
 	for _, entry := range f.Entries {
 		if child := entry.Folder; child != nil {
 			for len(child.Entries) == 1 && child.Entries[0].Folder != nil {
-				child.Name, child.Entries = child.Name+"/"+child.Entries[0].Folder.Name, child.Entries[0].Folder.Entries
+				child.Name = child.Name + "/" + child.Entries[0].Folder.Name
+				child.Entries = child.Entries[0].Folder.Entries
 			}
 			child.joinLoneFolders()
 		}
@@ -60,7 +64,8 @@ func (p diffPart) First() int { return p.From + 1 }
 func (p diffPage) LaterParts() (parts []diffPart) {
 	for from := p.Next; from > 0 && from < len(p.all); {
 		end := partEnd(p.all, from)
-		parts, from = append(parts, diffPart{from, end}), end
+		parts = append(parts, diffPart{from, end})
+		from = end
 	}
 	return parts
 }

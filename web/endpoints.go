@@ -26,7 +26,15 @@ type webhookEndpoint struct {
 }
 
 func webhookEndpointOf(e store.Endpoint) webhookEndpoint {
-	return webhookEndpoint{ID: e.ID, Name: e.Name, Host: e.Host, Events: e.Events, Scopes: orEmpty(e.Scopes), LastTriedAt: e.Last.At, LastProblem: e.Last.Problem}
+	return webhookEndpoint{
+		ID:          e.ID,
+		Name:        e.Name,
+		Host:        e.Host,
+		Events:      e.Events,
+		Scopes:      orEmpty(e.Scopes),
+		LastTriedAt: e.Last.At,
+		LastProblem: e.Last.Problem,
+	}
 }
 
 type webhookList struct {

@@ -26,7 +26,8 @@ func (s *server) environmentTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (s *server) saveEnvironment(c *gin.Context, v *tabView) error {
-	ctx, by := c.Request.Context(), visitorOf(c).User
+	ctx := c.Request.Context()
+	by := visitorOf(c).User
 	if v.action == "root" {
 		_, err := s.SetRootFilesystem(ctx, by, string(v.Scope), c.PostForm("root_filesystem"))
 		return err

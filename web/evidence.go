@@ -40,7 +40,11 @@ func evidenceOf(t task.Task) taskEvidence {
 		Flags: listOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
 	}
 	if tried := t.Verdict.NewTests; tried.Outcome != "" {
-		answer.NewTests = &newTests{Outcome: tried.Outcome, Detail: tried.Finding(), Checks: on(tried.Base, tried.Results)}
+		answer.NewTests = &newTests{
+			Outcome: tried.Outcome,
+			Detail:  tried.Finding(),
+			Checks:  on(tried.Base, tried.Results),
+		}
 	}
 	return answer
 }

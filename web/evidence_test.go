@@ -23,13 +23,22 @@ func (s *site) warningsFor(repo, body string) []task.Duplicate {
 
 func TestTheBrowserAsksBeforeStartingADuplicate(t *testing.T) {
 	s := newSite(t)
-	form := url.Values{"repository": {repoName}, "prompt": {"Fix the <b>cart</b> total"}, "key": {"first"}, "plan_first": {"yes"}}
+	form := url.Values{
+		"repository": {repoName},
+		"prompt":     {"Fix the <b>cart</b> total"},
+		"key":        {"first"},
+		"plan_first": {"yes"},
+	}
 	first := s.post("/tasks/new", form).header.Get("Location")
 	assert.Equal(t, first, s.post("/tasks/new", form).header.Get("Location"), "a double click is no duplicate")
 
 	form.Set("key", "second")
 	held := s.post("/tasks/new", form).body
-	assert.Regexp(t, `(?s)much the same prompt.*`+first+`.*&lt;b&gt;cart.*name="anyway".*Submit anyway.*&lt;b&gt;cart.*"yes" selected`, held)
+	assert.Regexp(
+		t,
+		`(?s)much the same prompt.*`+first+`.*&lt;b&gt;cart.*name="anyway".*Submit anyway.*&lt;b&gt;cart.*"yes" selected`,
+		held,
+	)
 	count, err := s.Store.CountTasks(t.Context(), store.TaskFilter{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, count)
@@ -52,19 +61,24 @@ func TestTheAPIWarnsOfOpenWorkInThatRepositoryAlone(t *testing.T) {
 	assert.Equal(t, task.SamePrompt, warnings[0].Kind)
 
 	author := m.hub.AddUser("author")
-	number, err := m.shop.OpenForkPullRequest(author, githubtest.NewPull{Head: "round", Base: "main", Title: "Round", Body: "Fixes #40"}, map[string]string{"a": "b"})
+	number, err := m.shop.OpenForkPullRequest(author,
+		githubtest.NewPull{Head: "round", Base: "main", Title: "Round", Body: "Fixes #40"}, map[string]string{"a": "b"})
 	require.NoError(t, err)
 	warnings = m.warningsFor(repoName, `{"prompt": "Look into #40"}`)
 	require.Len(t, warnings, 1)
-	assert.Equal(t, task.Duplicate{Kind: task.SameIssue, Issue: 40, Title: "Round", PullRequest: number, URL: warnings[0].URL}, warnings[0])
+	assert.Equal(t,
+		task.Duplicate{Kind: task.SameIssue, Issue: 40, Title: "Round", PullRequest: number, URL: warnings[0].URL},
+		warnings[0])
 }
 
 func TestASuggestedCheckRunsOnlyOnceItIsAdded(t *testing.T) {
 	m := newTeam(t)
-	_, err := m.shop.Commit(m.hub.AddUser("author"), "main", "Add a Makefile", map[string]string{"Makefile": "test:\n\ttrue\nlint:\n\ttrue\n"})
+	_, err := m.shop.Commit(m.hub.AddUser("author"), "main", "Add a Makefile",
+		map[string]string{"Makefile": "test:\n\ttrue\nlint:\n\ttrue\n"})
 	require.NoError(t, err)
 	enabled := m.api("POST", "/api/repos", `{"name": "`+repoName+`"}`).body
-	assert.Contains(t, enabled, `"suggested_checks":[{"name":"test","run":"make test","source":"Makefile"},{"name":"lint"`)
+	assert.Contains(t, enabled,
+		`"suggested_checks":[{"name":"test","run":"make test","source":"Makefile"},{"name":"lint"`)
 	assert.Contains(t, enabled, `"checks":[]`)
 
 	const address = "/settings/repos/" + repoName + "/suggested-checks"
@@ -81,7 +95,8 @@ func TestOverlapsFollowEachCommitAndEachEnding(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
 		commit := func(w *work, paths ...string) { w.save(store.Progress{ChangedPaths: &paths}) }
-		first, second := m.startWork("First"), m.startWork("Second")
+		first := m.startWork("First")
+		second := m.startWork("Second")
 		for _, w := range []*work{first, second} {
 			w.save(store.Progress{Fact: task.AgentFinished{Commit: "c0ffee"}})
 			commit(w, "<a>.go", "b.go", "\xff", w.ID)

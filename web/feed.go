@@ -77,7 +77,8 @@ func (f *feed) run() {
 		case e := <-f.notices.Events:
 			latest.ephemeral = []event.Event{e}
 		case <-time.After(time.Until(due)):
-			latest.due, due = due, nextPulse()
+			latest.due = due
+			due = nextPulse()
 		}
 		if f.advance(latest).err != nil {
 			return
@@ -111,7 +112,8 @@ func (f *feed) advance(latest news) *edition {
 		}
 	}
 	next := *last
-	if next.err = f.read(&next, latest); next.err == nil && next.count == last.count && next.scene == last.scene && next.pulse == last.pulse {
+	next.err = f.read(&next, latest)
+	if next.err == nil && next.count == last.count && next.scene == last.scene && next.pulse == last.pulse {
 		return last
 	}
 	next.superseded = make(chan struct{})
@@ -124,17 +126,20 @@ func (f *feed) read(next *edition, latest news) (err error) {
 	ctx, cancel := context.WithTimeout(f.ctx, readingTimeout)
 	defer cancel()
 	if f.narrator == nil {
-		if next.upto, err = f.Store.LastSeq(ctx, f.taskID); err != nil {
+		next.upto, err = f.Store.LastSeq(ctx, f.taskID)
+		if err != nil {
 			return err
 		}
-		if f.narrator, err = f.narratorAfter(ctx, next.upto); err != nil {
+		f.narrator, err = f.narratorAfter(ctx, next.upto)
+		if err != nil {
 			return err
 		}
 	}
 	more := true
 	if !latest.due.IsZero() {
 		before := next.pulse
-		if next.pulse, err = f.pulseAt(latest.due); err != nil {
+		next.pulse, err = f.pulseAt(latest.due)
+		if err != nil {
 			return err
 		}
 		// Its own notice may have been lost, and other tasks give it flags.
@@ -151,7 +156,8 @@ func (f *feed) read(next *edition, latest news) (err error) {
 			return err
 		}
 		next.add(int64(len(stored)), text)
-		more, latest.stored = len(stored) == logPageSize, latest.stored || len(stored) > 0
+		more = len(stored) == logPageSize
+		latest.stored = latest.stored || len(stored) > 0
 	}
 	next.scene, err = f.narrator.stage(ctx, latest.stored)
 	return err
@@ -168,6 +174,7 @@ func (e *edition) add(stored int64, text string) {
 	if stored > 0 || text != "" {
 		kept := e.passages[max(0, len(e.passages)-keptPassages+1):]
 		e.passages = slices.Concat(kept, []passage{{e.upto, e.upto + stored, text}})
-		e.count, e.upto = e.count+1, e.upto+stored
+		e.count = e.count + 1
+		e.upto = e.upto + stored
 	}
 }

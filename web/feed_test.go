@@ -18,10 +18,18 @@ import (
 
 func TestWatchersOfOneTaskEachGetWhatTheirOwnPageShows(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.member("ada", githubtest.Write), m.member("bob", githubtest.Write)
+	ada := m.member("ada", githubtest.Write)
+	bob := m.member("bob", githubtest.Write)
 	p := m.propose(ada, repoName, map[string]string{"cart.go": "package cart\n"})
 	p.act(bob, "claim", http.StatusOK, "")
-	people := []*site{ada, bob, m.member("cy", githubtest.Write), m.member("di", githubtest.Write), m.member("eve", githubtest.Read), m.site}
+	people := []*site{
+		ada,
+		bob,
+		m.member("cy", githubtest.Write),
+		m.member("di", githubtest.Write),
+		m.member("eve", githubtest.Read),
+		m.site,
+	}
 
 	controls := regexp.MustCompile(`<button id="(do-[a-z-]+|hold)"[^>]*>[^<]*`)
 	tokens := regexp.MustCompile(`name="csrf" value="([^"]*)"`)
@@ -45,7 +53,8 @@ func TestWatchersWhoJoinAnywhereGetEachEventOnce(t *testing.T) {
 	var streams []*stream
 	for seq := 5; seq <= last; seq++ {
 		// Some are behind the log, and some ahead of it.
-		streams = append(streams, s.listen(fmt.Sprintf("/api/agents/tasks/%s/events?after=%d", w.ID, len(streams)*7%last)))
+		streams = append(streams,
+			s.listen(fmt.Sprintf("/api/agents/tasks/%s/events?after=%d", w.ID, len(streams)*7%last)))
 		w.record(event.TurnEnd{})
 	}
 	for i, events := range streams {
@@ -59,7 +68,8 @@ func TestAWatcherWhomTheFeedOutrunsMissesNothing(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
 	path := "/api/agents/tasks/" + w.ID + "/events"
-	slow, quick := s.listen(path+"?after=4"), s.listen(path+"?after=4")
+	slow := s.listen(path + "?after=4")
+	quick := s.listen(path + "?after=4")
 	// The first fill the buffers of the connection that nobody reads, and the rest are more than a feed keeps.
 	const large, small = 24, 40
 	for i := range large + small {
@@ -77,9 +87,16 @@ func TestAWatcherWhomTheFeedOutrunsMissesNothing(t *testing.T) {
 
 func TestAStreamThatWasCheckedStillEndsWithItsAccess(t *testing.T) {
 	m := newTeam(t)
-	onGitHub, plain := m.submitTo(repoName, "Fix the cart").ID, m.submitTo(plainRepoName, "Fix the cart").ID
-	ada, bob, guest := m.member("ada", githubtest.Read), m.member("bob", githubtest.Read), m.guest("Guest", "read")
-	streams := []*stream{ada.listen("/tasks/" + onGitHub + "/live"), bob.listen("/tasks/" + onGitHub + "/live"), guest.listen("/tasks/" + plain + "/live")}
+	onGitHub := m.submitTo(repoName, "Fix the cart").ID
+	plain := m.submitTo(plainRepoName, "Fix the cart").ID
+	ada := m.member("ada", githubtest.Read)
+	bob := m.member("bob", githubtest.Read)
+	guest := m.guest("Guest", "read")
+	streams := []*stream{
+		ada.listen("/tasks/" + onGitHub + "/live"),
+		bob.listen("/tasks/" + onGitHub + "/live"),
+		guest.listen("/tasks/" + plain + "/live"),
+	}
 	for _, open := range streams {
 		for open.lines.Text() != ": keep-alive" {
 			require.True(t, open.lines.Scan())

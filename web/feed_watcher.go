@@ -49,7 +49,13 @@ func (s *server) watch(c *gin.Context, t task.Task, forPage bool, out outlet) er
 		return err
 	}
 	defer leave()
-	w := &watcher{feed: s.joinFeed(feedKey{t.ID, forPage}), c: c, out: out, after: after, repo: store.Repository{Name: t.Repo}}
+	w := &watcher{
+		feed:  s.joinFeed(feedKey{t.ID, forPage}),
+		c:     c,
+		out:   out,
+		after: after,
+		repo:  store.Repository{Name: t.Repo},
+	}
 	defer w.leave()
 
 	// A fresh reading, so that the feed is not behind what the client already shows.
@@ -74,7 +80,8 @@ func (w *watcher) pass(seen, e *edition) (err error) {
 	}
 	checked := false
 	if e.pulse != seen.pulse {
-		if checked, err = w.checkAccess(e.pulse.access); err != nil {
+		checked, err = w.checkAccess(e.pulse.access)
+		if err != nil {
 			return err
 		}
 		write(w.c, keepAlive)
@@ -122,7 +129,8 @@ func (w *watcher) catchUp(upto int64) error {
 
 // checkAccess asks the database only if something there has changed. GitHub's word has its own cache.
 func (w *watcher) checkAccess(access store.AccessStamp) (checked bool, err error) {
-	ctx, v := w.c.Request.Context(), visitorOf(w.c)
+	ctx := w.c.Request.Context()
+	v := visitorOf(w.c)
 	if access == w.access && time.Since(w.checked) < longestTrust &&
 		(v.IsAdmin || !w.repo.OnGitHub() || w.RoleOnGitHub(ctx, v.User, w.repo.Name) == v.role) {
 		return false, nil
@@ -130,7 +138,8 @@ func (w *watcher) checkAccess(access store.AccessStamp) (checked bool, err error
 	if err := w.reauthorize(w.c); err != nil {
 		return false, err
 	}
-	w.access, w.checked = access, time.Now()
+	w.access = access
+	w.checked = time.Now()
 	w.repo, err = w.RepositoryOrNew(ctx, w.repo.Name)
 	return true, err
 }

@@ -13,8 +13,15 @@ import (
 func (s *server) firewallTab(c *gin.Context, v *tabView) (any, error) {
 	own, stack, err := s.Policy(c.Request.Context(), v.Scope)
 	f := newForm(c, "firewall", url.Values{
-		"firewall": {own.Firewall}, "recommended_allowlist": {own.RecommendedAllowlist}, "repository_rules": {own.RepositoryRules},
-		"hold_to_allowlist": {checked(own.HoldToAllowlist)}, "custom_allowlist": {strings.Join(own.CustomAllowlist, "\n")},
+		"firewall": {
+			own.Firewall,
+		},
+		"recommended_allowlist": {own.RecommendedAllowlist},
+		"repository_rules":      {own.RepositoryRules},
+		"hold_to_allowlist": {
+			checked(own.HoldToAllowlist),
+		},
+		"custom_allowlist": {strings.Join(own.CustomAllowlist, "\n")},
 	})
 	view := policyView{tabView: v, Effective: stack.EffectiveFirewall(), Level: levelOf(v.Scope)}
 	unset := map[string]string{
@@ -25,7 +32,8 @@ func (s *server) firewallTab(c *gin.Context, v *tabView) (any, error) {
 		f.choices[name] = []string{"", policy.Enabled, policy.Disabled}
 		f.labels[name] = map[string]string{"": unset, policy.Enabled: "Enabled", policy.Disabled: "Disabled"}
 		if inForce.From != policy.FromDefault && inForce.From != view.Level {
-			f.fixed[name], f.values[name] = inForce.Reason, []string{policy.Word(inForce.Allowed)}
+			f.fixed[name] = inForce.Reason
+			f.values[name] = []string{policy.Word(inForce.Allowed)}
 		}
 	}
 	f.choices["repository_rules"] = []string{"", policy.Disabled}
@@ -43,7 +51,10 @@ func (s *server) saveFirewall(c *gin.Context, v *tabView) error {
 		return nil
 	}
 	return s.SetPolicy(c.Request.Context(), v.Scope, delegate.PolicyChange{FirewallChange: delegate.FirewallChange{
-		Firewall: sent("firewall"), RecommendedAllowlist: sent("recommended_allowlist"), RepositoryRules: sent("repository_rules"),
-		HoldToAllowlist: new(c.PostForm("hold_to_allowlist") != ""), CustomAllowlist: &[]string{c.PostForm("custom_allowlist")},
+		Firewall:             sent("firewall"),
+		RecommendedAllowlist: sent("recommended_allowlist"),
+		RepositoryRules:      sent("repository_rules"),
+		HoldToAllowlist:      new(c.PostForm("hold_to_allowlist") != ""),
+		CustomAllowlist:      &[]string{c.PostForm("custom_allowlist")},
 	}})
 }

@@ -22,18 +22,31 @@ func (s *site) rulesInForce() []policy.Rule {
 
 func TestAnOrganizationDecidesOnTheFirewallOrLeavesItOpen(t *testing.T) {
 	s := newSite(t)
-	assert.Subset(t, decode[object](t, s.accepted("GET", repoAPI, "")),
-		object{"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": []any{}})
+	assert.Subset(t, decode[object](t, s.accepted("GET", repoAPI, "")), object{
+		"is_firewall_enabled":                       true,
+		"is_firewall_recommended_allowlist_enabled": true,
+		"custom_allowlist":                          []any{},
+	})
 	s.accepted("PATCH", repoAPI, `{"is_firewall_enabled": false, "custom_allowlist": ["Packages.Example"]}`)
-	assert.Subset(t, decode[object](t, s.accepted("PATCH", repoAPI, `{"is_firewall_recommended_allowlist_enabled": false}`)),
-		object{"is_firewall_enabled": false, "is_firewall_recommended_allowlist_enabled": false, "custom_allowlist": []any{"packages.example"}})
+	assert.Subset(t,
+		decode[object](t, s.accepted("PATCH", repoAPI, `{"is_firewall_recommended_allowlist_enabled": false}`)), object{
+			"is_firewall_enabled":                       false,
+			"is_firewall_recommended_allowlist_enabled": false,
+			"custom_allowlist":                          []any{"packages.example"},
+		})
 
-	s.accepted("PUT", orgAPI+"/policy", `{"firewall": "enabled", "repository_rules": "disabled", "custom_allowlist": ["org.example"]}`)
-	assert.Equal(t, true, decode[object](t, s.accepted("PATCH", repoAPI, `{"is_firewall_enabled": true}`))["is_firewall_enabled"])
-	assert.Equal(t, []policy.Rule{{Text: "org.example", From: policy.FromOrganization, ByAdmin: true}}, s.rulesInForce())
-	assert.Contains(t, s.refused("PATCH", repoAPI, `{"is_firewall_enabled": false, "max_attempts": 7}`), "enabled by the organization's policy")
-	assert.Contains(t, s.refused("PATCH", repoAPI, `{"custom_allowlist": ["more.example"]}`), "disabled by the organization's policy")
-	assert.NotContains(t, s.accepted("PATCH", repoAPI, `{"custom_allowlist": []}`), `"max_attempts":7`, "a refusal changes nothing")
+	s.accepted("PUT", orgAPI+"/policy",
+		`{"firewall": "enabled", "repository_rules": "disabled", "custom_allowlist": ["org.example"]}`)
+	assert.Equal(t, true,
+		decode[object](t, s.accepted("PATCH", repoAPI, `{"is_firewall_enabled": true}`))["is_firewall_enabled"])
+	assert.Equal(t, []policy.Rule{{Text: "org.example", From: policy.FromOrganization, ByAdmin: true}},
+		s.rulesInForce())
+	assert.Contains(t, s.refused("PATCH", repoAPI, `{"is_firewall_enabled": false, "max_attempts": 7}`),
+		"enabled by the organization's policy")
+	assert.Contains(t, s.refused("PATCH", repoAPI, `{"custom_allowlist": ["more.example"]}`),
+		"disabled by the organization's policy")
+	assert.NotContains(t, s.accepted("PATCH", repoAPI, `{"custom_allowlist": []}`), `"max_attempts":7`,
+		"a refusal changes nothing")
 	assert.Contains(t, s.refused("PUT", orgAPI+"/policy", `{"firewall": "off"}`), "must be")
 	assert.Contains(t, s.accepted("GET", repoAPI+"/policy", ""), `"value":"org.example","from":"organization"`)
 	assert.Regexp(t, `name="firewall"[^>]* disabled`, s.page(repoPages+"/firewall"))
@@ -42,10 +55,13 @@ func TestAnOrganizationDecidesOnTheFirewallOrLeavesItOpen(t *testing.T) {
 func TestAPastedAllowlistIsCleanedOrRefusedByLine(t *testing.T) {
 	s := newSite(t)
 	pasted := "\ufeff# Ours\r\nPKG.example  # the mirror\r\n\r\npkg.example\r\nHTTPS://Files.example/Team\r\n"
-	require.Equal(t, http.StatusSeeOther, s.post(orgPages+"/firewall?do=firewall", url.Values{"custom_allowlist": {pasted}}).status)
-	assert.Equal(t, []string{"pkg.example", "https://files.example/Team/"}, decode[policyAnswer](t, s.accepted("GET", orgAPI+"/policy", "")).CustomAllowlist)
+	require.Equal(t, http.StatusSeeOther,
+		s.post(orgPages+"/firewall?do=firewall", url.Values{"custom_allowlist": {pasted}}).status)
+	assert.Equal(t, []string{"pkg.example", "https://files.example/Team/"},
+		decode[policyAnswer](t, s.accepted("GET", orgAPI+"/policy", "")).CustomAllowlist)
 
-	refused := s.post(orgPages+"/firewall?do=firewall", url.Values{"custom_allowlist": {"ok.example\r\nfiles.example/<b>"}})
+	refused := s.post(orgPages+"/firewall?do=firewall",
+		url.Values{"custom_allowlist": {"ok.example\r\nfiles.example/<b>"}})
 	assert.Equal(t, http.StatusUnprocessableEntity, refused.status)
 	assert.Regexp(t, `(?s)&lt;b&gt;</textarea>.*Line 2: .*starts with https://`, refused.body)
 }
@@ -54,12 +70,15 @@ func TestOnlyAnInstanceAdminOpensTheWorkersNetwork(t *testing.T) {
 	m := newTeam(t)
 	owner := m.member("owner", githubtest.Admin)
 	const servers = `{"mcp_configuration": {"mcpServers": {"a": {"type": "http", "url": "https://theirs.example/", "tools": ["*"]}`
-	require.Equal(t, http.StatusOK, owner.call("PATCH", repoAPI, servers+`}}, "custom_allowlist": ["theirs.example"]}`).status)
+	require.Equal(t, http.StatusOK,
+		owner.call("PATCH", repoAPI, servers+`}}, "custom_allowlist": ["theirs.example"]}`).status)
 	m.accepted("PATCH", repoAPI, servers+`, "b": {"type": "http", "url": "https://ours.example/", "tools": ["*"]}}},
 		"custom_allowlist": ["theirs.example", "ours.example"]}`)
-	require.Equal(t, http.StatusOK, owner.call("PUT", repoAPI+"/policy", `{"custom_allowlist": ["theirs.example", "ours.example", "more.example"]}`).status)
+	require.Equal(t, http.StatusOK, owner.call("PUT", repoAPI+"/policy",
+		`{"custom_allowlist": ["theirs.example", "ours.example", "more.example"]}`).status)
 
-	assert.Equal(t, []string{"ours.example"}, decode[policyAnswer](t, m.accepted("GET", repoAPI+"/policy", "")).AdminRules)
+	assert.Equal(t, []string{"ours.example"},
+		decode[policyAnswer](t, m.accepted("GET", repoAPI+"/policy", "")).AdminRules)
 	repo, err := m.Store.Repository(t.Context(), repoName)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"https://ours.example/"}, repo.AdminServerURLs)
@@ -70,7 +89,11 @@ func TestATasksPageShowsItsFlagsAsTextAndAllowsOne(t *testing.T) {
 	w := s.startWork("Fetch it")
 	w.save(store.Progress{Fact: task.SetupFinished{Failure: "The step npm ci failed."}})
 	w.save(store.Progress{Fact: task.RequestBlocked{
-		Address: "blocked.test:443", Reason: "it is not listed", Source: "the agent's command", Command: "curl <b>", Rule: "https://blocked.test/",
+		Address: "blocked.test:443",
+		Reason:  "it is not listed",
+		Source:  "the agent's command",
+		Command: "curl <b>",
+		Rule:    "https://blocked.test/",
 	}})
 	path := "/tasks/" + w.ID
 	assert.Regexp(t, `(?s)npm ci failed.*blocked\.test:443.*curl &lt;b&gt;.*Allow and resume`, s.page(path))
@@ -82,5 +105,6 @@ func TestATasksPageShowsItsFlagsAsTextAndAllowsOne(t *testing.T) {
 	require.Equal(t, http.StatusSeeOther, s.post(path+"/allow-and-resume", allow).status)
 	assert.Equal(t, []policy.Rule{{Text: "https://blocked.test/", From: policy.FromRepository}}, s.rulesInForce())
 	assert.Regexp(t, `(?s)The firewall now allows.*added the rule`, s.page(path))
-	assert.Equal(t, http.StatusUnprocessableEntity, s.post(path+"/allow-and-resume", allow).status, "a second click sends no second message")
+	assert.Equal(t, http.StatusUnprocessableEntity, s.post(path+"/allow-and-resume", allow).status,
+		"a second click sends no second message")
 }

@@ -24,7 +24,13 @@ type form struct {
 }
 
 func newForm(c *gin.Context, name string, values url.Values) *form {
-	return &form{Name: name, CSRF: visitorOf(c).CSRF(), values: values, fixed: map[string]string{}, choices: map[string][]string{}}
+	return &form{
+		Name:    name,
+		CSRF:    visitorOf(c).CSRF(),
+		values:  values,
+		fixed:   map[string]string{},
+		choices: map[string][]string{},
+	}
 }
 
 // refuse puts back what was sent, with the cause.
@@ -33,7 +39,8 @@ func (f *form) refuse(c *gin.Context, err error) {
 	for name := range f.fixed {
 		sent[name] = f.values[name]
 	}
-	f.values, f.refusal = sent, problemOf(err)
+	f.values = sent
+	f.refusal = problemOf(err)
 }
 
 func (f *form) status() int {

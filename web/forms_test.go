@@ -21,7 +21,8 @@ import (
 func TestADoubleClickGivesOneTask(t *testing.T) {
 	s := newSite(t)
 	submit := func(key string) string {
-		return s.post("/tasks/new", url.Values{"repository": {repoName}, "prompt": {"Fix the cart"}, "key": {key}}).header.Get("Location")
+		return s.post("/tasks/new",
+			url.Values{"repository": {repoName}, "prompt": {"Fix the cart"}, "key": {key}}).header.Get("Location")
 	}
 	first := submit("one")
 	assert.Contains(t, s.page(first), "Not read yet")
@@ -94,7 +95,9 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 	s := newBareSite(t)
 	s.signIn()
 	hub, remote := standInRepository(t)
-	address, token, path := remote.URL+".git", hub.AddUser("bot").Token, "/settings/repos/"+repoName
+	address := remote.URL + ".git"
+	token := hub.AddUser("bot").Token
+	path := "/settings/repos/" + repoName
 	save := func(path string, form url.Values) store.Repository {
 		form.Set("git_url", address)
 		got := s.post(path, form)
@@ -106,7 +109,12 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 	save("/setup/repository", url.Values{"name": {repoName}, "git_token": {token}})
 	assert.NotContains(t, s.page(path), token)
 
-	edited := save(path, url.Values{"enabled": {"on"}, "max_attempts": {"3"}, "check_name": {"unit", ""}, "check_run": {"cd a\r\nmake", ""}})
+	edited := save(path, url.Values{
+		"enabled":      {"on"},
+		"max_attempts": {"3"},
+		"check_name":   {"unit", ""},
+		"check_run":    {"cd a\r\nmake", ""},
+	})
 	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: []task.Check{{Name: "unit", Run: "cd a\nmake"}}}, edited.Rules)
 	assert.Equal(t, token, edited.Credential.Token)
 
@@ -120,7 +128,12 @@ func TestPermissionsAndLimitsAreEditedAsText(t *testing.T) {
 	s := newSite(t)
 	path := "/settings/repos/" + repoName
 	form := url.Values{
-		"enabled": {"on"}, "permissions.deny": {"shell(rm)\r\n\r\nread(.env)\r\n"}, "permissions.ask": {"bash(git)"}, "max_tokens": {"5000000000"},
+		"enabled": {
+			"on",
+		},
+		"permissions.deny": {"shell(rm)\r\n\r\nread(.env)\r\n"},
+		"permissions.ask":  {"bash(git)"},
+		"max_tokens":       {"5000000000"},
 	}
 	refused := s.post(path, form).body
 	assert.Contains(t, refused, `aria-describedby="repository-permissions.ask-help" aria-invalid="true"`)
@@ -149,7 +162,8 @@ func TestAModelOfEveryProviderIsSavedWithItsContextWindow(t *testing.T) {
 			"name": {"by-" + provider}, "provider": {provider}, "model": {modeltest.Model}, "base_url": {scripted.URL},
 			"api_key": {modeltest.APIKey}, "context_window": {"32000"},
 		})
-		assert.Contains(t, s.page("/settings"), provider+" · "+modeltest.Model+" · "+scripted.URL+" · reads 32,000 tokens")
+		assert.Contains(t, s.page("/settings"),
+			provider+" · "+modeltest.Model+" · "+scripted.URL+" · reads 32,000 tokens")
 	}
 }
 

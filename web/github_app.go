@@ -31,12 +31,16 @@ func (s *server) loadApp(ctx context.Context) (*appView, error) {
 // startGitHubApp answers with the one page whose form may go to another host.
 func (s *server) startGitHubApp(c *gin.Context) error {
 	manifest, err := s.StartGitHubApp(c.Request.Context(), visitorOf(c).User, delegate.AppRequest{
-		URL: c.PostForm("url"), Organization: c.PostForm("organization"), Name: c.PostForm("name"), NoWebhook: c.PostForm("no_webhook") != "",
+		URL:          c.PostForm("url"),
+		Organization: c.PostForm("organization"),
+		Name:         c.PostForm("name"),
+		NoWebhook:    c.PostForm("no_webhook") != "",
 	})
 	if err != nil {
 		return err
 	}
-	c.Header("Content-Security-Policy", strings.Replace(contentSecurityPolicy, "form-action 'self'", "form-action 'self' "+manifest.Host, 1))
+	c.Header("Content-Security-Policy",
+		strings.Replace(contentSecurityPolicy, "form-action 'self'", "form-action 'self' "+manifest.Host, 1))
 	return s.page(c, http.StatusOK, "github-app-manifest", "Create the GitHub App", manifest)
 }
 

@@ -13,17 +13,20 @@ import (
 )
 
 func TestTheAppIsCreatedFromAManifest(t *testing.T) {
-	s, hub := newBareSite(t), startHub(t)
+	s := newBareSite(t)
+	hub := startHub(t)
 	s.signIn()
 	assert.Contains(t, s.anotherBrowser().do("GET", "/login/github", "").body, "needs the GitHub App")
 	assert.Equal(t, http.StatusUnprocessableEntity, s.do("GET", "/settings/github/app/callback?code=x", "").status)
 
 	back := s.confirmApp(hub, url.Values{"url": {hub.URL}, "name": {"Acme Handoff"}})
-	assert.Equal(t, http.StatusUnprocessableEntity, s.do("GET", strings.Replace(back, "state=", "state=x", 1), "").status)
+	assert.Equal(t, http.StatusUnprocessableEntity,
+		s.do("GET", strings.Replace(back, "state=", "state=x", 1), "").status)
 	assert.Equal(t, "/setup?saved=github-app#github-app", s.do("GET", back, "").header.Get("Location"))
 	assert.Equal(t, http.StatusUnprocessableEntity, s.do("GET", back, "").status, "it works once")
 
-	app, page := hub.Apps()[0], s.page("/setup")
+	app := hub.Apps()[0]
+	page := s.page("/setup")
 	assert.Contains(t, page, "acme-handoff/installations/new")
 	assert.NotContains(t, page, app.ClientSecret)
 	mask, err := s.Settings.InstanceMasker(t.Context())
@@ -73,8 +76,10 @@ func TestCopilotSettingsAreImported(t *testing.T) {
 	assert.Contains(t, m.api("POST", "/api/repos/"+plainRepoName+"/import-copilot-settings", "").body, "plain git")
 
 	m.shop.SetCopilot(githubtest.Copilot{
-		MCPConfiguration: []byte(`{"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}`),
-		CustomAllowlist:  []string{"packages.example"},
+		MCPConfiguration: []byte(
+			`{"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}`,
+		),
+		CustomAllowlist: []string{"packages.example"},
 	})
 	assert.Contains(t, m.api("POST", path, "").body, "does not offer", "the manifest does not ask for that permission")
 	m.shop.Grant("bot", githubtest.Admin)

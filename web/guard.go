@@ -43,7 +43,8 @@ func limitReadTime(c *gin.Context) {
 
 func limitAddressLength(c *gin.Context) error {
 	if len(c.Request.RequestURI) > maxAddressBytes {
-		return newProblem(http.StatusRequestURITooLong, fmt.Sprintf("The address is longer than %d KiB.", maxAddressBytes>>10))
+		return newProblem(http.StatusRequestURITooLong,
+			fmt.Sprintf("The address is longer than %d KiB.", maxAddressBytes>>10))
 	}
 	return nil
 }
@@ -51,8 +52,10 @@ func limitAddressLength(c *gin.Context) error {
 // checkRequest refuses what no handler should have to think about.
 func checkRequest(c *gin.Context) error {
 	query, err := url.QueryUnescape(c.Request.URL.RawQuery)
-	if text := c.Request.URL.Path + "?" + query; err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return newProblem(http.StatusBadRequest, "The address holds a NUL, a broken escape or bytes that are not UTF-8.")
+	if text := c.Request.URL.Path + "?" + query; err != nil || !utf8.ValidString(text) ||
+		strings.ContainsRune(text, 0) {
+		return newProblem(http.StatusBadRequest,
+			"The address holds a NUL, a broken escape or bytes that are not UTF-8.")
 	}
 	if c.Request.ContentLength > maxBodyBytes {
 		return &http.MaxBytesError{Limit: maxBodyBytes}

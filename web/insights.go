@@ -25,8 +25,13 @@ const (
 )
 
 var causeLabels = map[task.EscalationKind]string{
-	task.ChecksFailed: "Checks kept failing", task.GaveUp: "The agent gave up", task.TimedOut: "Out of time or turns",
-	task.Blocked: "Blocked by a fault", task.Outage: "An outage", task.OverBudget: "A budget", "unknown": "Not recorded",
+	task.ChecksFailed: "Checks kept failing",
+	task.GaveUp:       "The agent gave up",
+	task.TimedOut:     "Out of time or turns",
+	task.Blocked:      "Blocked by a fault",
+	task.Outage:       "An outage",
+	task.OverBudget:   "A budget",
+	"unknown":         "Not recorded",
 }
 
 type insightsView struct {
@@ -58,7 +63,9 @@ type figureRow struct {
 }
 
 func (s *server) showInsights(c *gin.Context) error {
-	ctx, user, query := c.Request.Context(), visitorOf(c).User, c.Request.URL.Query()
+	ctx := c.Request.Context()
+	user := visitorOf(c).User
+	query := c.Request.URL.Query()
 	days, err := wholeNumber("days", query.Get("days"))
 	if err != nil {
 		return err
@@ -86,12 +93,18 @@ func (s *server) showInsights(c *gin.Context) error {
 
 // offerFilters adds a choice for whatever else the address names, lest the form say something else than the page shows.
 func (v *insightsView) offerFilters(repositories []string) {
-	v.labels = map[string]map[string]string{"days": {}, "repository": {"": "All repositories", delegate.NoValue: "Not found"}}
-	v.choices["days"], v.choices["repository"] = []string{"7", "30", "90", "365"}, append([]string{""}, repositories...)
+	v.labels = map[string]map[string]string{
+		"days":       {},
+		"repository": {"": "All repositories", delegate.NoValue: "Not found"},
+	}
+	v.choices["days"] = []string{"7", "30", "90", "365"}
+	v.choices["repository"] = append([]string{""}, repositories...)
 	for name, other := range map[string]string{"days": v.Value("days"), "repository": delegate.NoValue} {
-		i := slices.IndexFunc(v.choices[name], func(choice string) bool { return strings.EqualFold(choice, v.Value(name)) })
+		i := slices.IndexFunc(v.choices[name],
+			func(choice string) bool { return strings.EqualFold(choice, v.Value(name)) })
 		if i < 0 {
-			i, v.choices[name] = len(v.choices[name]), append(v.choices[name], other)
+			i = len(v.choices[name])
+			v.choices[name] = append(v.choices[name], other)
 		}
 		v.values.Set(name, v.choices[name][i])
 	}
@@ -132,7 +145,8 @@ func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.I
 	v.Steps = tableOf("Day", insights.Steps)
 	layout := "2 Jan"
 	if filter.Step > day {
-		v.Steps.Heading, layout = task.Count(int(filter.Step/day), "day")+" from", date
+		v.Steps.Heading = task.Count(int(filter.Step/day), "day") + " from"
+		layout = date
 	}
 	labels := make([]string, len(insights.Steps))
 	for i := range labels {
@@ -141,10 +155,12 @@ func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.I
 	}
 	total := insights.Total
 	v.Plots = []plot{
-		mergeRate.plot(insights, labels, fmt.Sprintf("%s merged, %s closed, %s still open",
-			task.Grouped(total.Merged), task.Grouped(total.Closed), task.Grouped(total.Proposed-total.Merged-total.Closed))),
-		timeToReview.plot(insights, labels, "Median of "+task.Count(len(total.ReviewSeconds), "pull request")+", from ready to first review"),
-		costPerMerge.plot(insights, labels, "All tasks' cost ("+total.CostText()+") over those merged. "+total.Caveat()),
+		mergeRate.plot(insights, labels, fmt.Sprintf("%s merged, %s closed, %s still open", task.Grouped(total.Merged),
+			task.Grouped(total.Closed), task.Grouped(total.Proposed-total.Merged-total.Closed))),
+		timeToReview.plot(insights, labels,
+			"Median of "+task.Count(len(total.ReviewSeconds), "pull request")+", from ready to first review"),
+		costPerMerge.plot(insights, labels,
+			"All tasks' cost ("+total.CostText()+") over those merged. "+total.Caveat()),
 	}
 }
 
@@ -153,7 +169,8 @@ func (v *insightsView) showGroups(groups []store.Figures) {
 	v.GroupsLeftOut = max(0, len(groups)-maxGroupsShown)
 	v.Groups = tableOf(strings.ToUpper(string(v.By[:1]))+string(v.By[1:]), groups[:len(groups)-v.GroupsLeftOut])
 	for i, row := range v.Groups.Rows {
-		v.Groups.Rows[i].Label, v.Groups.Rows[i].Link = v.Label(v.By, row.Name), v.With(string(v.By), cmp.Or(row.Name, delegate.NoValue))
+		v.Groups.Rows[i].Label, v.Groups.Rows[i].Link = v.Label(v.By, row.Name), v.With(string(v.By),
+			cmp.Or(row.Name, delegate.NoValue))
 	}
 }
 
@@ -163,13 +180,20 @@ func (v *insightsView) showCauses() {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	for _, kind := range kinds {
-		bar := reading{Text: task.Grouped(counts[kind]), Share: hundredths(100 * float64(counts[kind]) / float64(counts[kinds[0]]))}
+		bar := reading{
+			Text:  task.Grouped(counts[kind]),
+			Share: hundredths(100 * float64(counts[kind]) / float64(counts[kinds[0]])),
+		}
 		v.Causes = append(v.Causes, cause{cmp.Or(causeLabels[kind], string(kind)), bar})
 	}
 }
 
 func tableOf(heading string, figures []store.Figures) figureTable {
-	table := figureTable{Heading: heading, Measures: measures, Rows: listOf(figures, func(f store.Figures) figureRow { return figureRow{Figures: f} })}
+	table := figureTable{
+		Heading:  heading,
+		Measures: measures,
+		Rows:     listOf(figures, func(f store.Figures) figureRow { return figureRow{Figures: f} }),
+	}
 	for _, m := range measures {
 		readings, _ := m.of(figures)
 		for i, r := range readings {

@@ -59,24 +59,36 @@ func insightFieldsOf(f store.Figures) InsightFields {
 	wait, reviewed := f.TimeToReview()
 	each, merged := f.PerMerge()
 	fields := InsightFields{
-		Tasks: f.Tasks, PullRequests: f.Proposed, Merged: f.Merged, Closed: f.Closed, MergeRate: valueIf(f.MergeRate()),
-		Reviewed: len(f.ReviewSeconds), SecondsToReview: valueIf(wait.Seconds(), reviewed), Escalations: map[task.EscalationKind]int64{},
-		Spent: spendOf(f.Spend), CostPerMergeUSD: valueIf(each.Cost.InDollars(), merged && !each.Unknown()),
+		Tasks:           f.Tasks,
+		PullRequests:    f.Proposed,
+		Merged:          f.Merged,
+		Closed:          f.Closed,
+		MergeRate:       valueIf(f.MergeRate()),
+		Reviewed:        len(f.ReviewSeconds),
+		SecondsToReview: valueIf(wait.Seconds(), reviewed),
+		Escalations:     map[task.EscalationKind]int64{},
+		Spent:           spendOf(f.Spend),
+		CostPerMergeUSD: valueIf(each.Cost.InDollars(), merged && !each.Unknown()),
 	}
 	maps.Copy(fields.Escalations, f.Escalations)
 	return fields
 }
 
 func (s *server) routeInsightAPI(api huma.API) {
-	register(api, operation("GET /api/insights", http.StatusOK, "Get insights"), func(ctx context.Context, in *insightQuery) (insightsAnswer, error) {
-		filter, insights, err := s.Insights(ctx, visitorIn(ctx).User, delegate.InsightQuery(*in))
-		out := insightsAnswer{
-			Since: filter.Since, Until: filter.Until, By: filter.By, Total: insightFieldsOf(insights.Total),
-			Groups: listOf(insights.Groups, func(f store.Figures) insightGroup { return insightGroup{f.Name, insightFieldsOf(f)} }),
-		}
-		for i, step := range insights.Steps {
-			out.Steps = append(out.Steps, insightStep{filter.Start(i), insightFieldsOf(step)})
-		}
-		return out, err
-	})
+	register(api, operation("GET /api/insights", http.StatusOK, "Get insights"),
+		func(ctx context.Context, in *insightQuery) (insightsAnswer, error) {
+			filter, insights, err := s.Insights(ctx, visitorIn(ctx).User, delegate.InsightQuery(*in))
+			out := insightsAnswer{
+				Since: filter.Since,
+				Until: filter.Until,
+				By:    filter.By,
+				Total: insightFieldsOf(insights.Total),
+				Groups: listOf(insights.Groups,
+					func(f store.Figures) insightGroup { return insightGroup{f.Name, insightFieldsOf(f)} }),
+			}
+			for i, step := range insights.Steps {
+				out.Steps = append(out.Steps, insightStep{filter.Start(i), insightFieldsOf(step)})
+			}
+			return out, err
+		})
 }

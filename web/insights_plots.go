@@ -49,7 +49,12 @@ var (
 		if !ok {
 			return reading{}
 		}
-		return reading{Text: each.CostText(), value: float64(each.Cost), Unknown: each.Unknown(), Partial: each.Partial()}
+		return reading{
+			Text:    each.CostText(),
+			value:   float64(each.Cost),
+			Unknown: each.Unknown(),
+			Partial: each.Partial(),
+		}
 	}, func(highest float64) float64 { return roundUp(cmp.Or(highest, float64(task.Dollar))) },
 		func(amount float64) string { return task.Money(amount).String() }}
 
@@ -98,13 +103,30 @@ type plotColumn struct {
 
 func (m measure) plot(insights store.Insights, labels []string, note string) plot {
 	readings, top := m.of(insights.Steps)
-	p := plot{measure: m, Total: m.read(insights.Total), Note: note, Top: m.label(top), Half: m.label(top / 2), First: labels[0], End: labels[len(labels)-1]}
+	p := plot{
+		measure: m,
+		Total:   m.read(insights.Total),
+		Note:    note,
+		Top:     m.label(top),
+		Half:    m.label(top / 2),
+		First:   labels[0],
+		End:     labels[len(labels)-1],
+	}
 	slot := 100 / float64(len(readings))
 	for i, r := range readings {
 		if r.Text != "" {
-			middle, width, height := (float64(i)+0.5)*slot, min(slot*0.7, 10), max(r.Share, 1.5) // Zero is a value, and shows.
+			// Zero is a value, and shows.
+			middle := (float64(i) + 0.5) * slot
+			width := min(slot*0.7, 10)
+			height := max(r.Share, 1.5)
 			p.Columns = append(p.Columns, plotColumn{
-				r, labels[i], hundredths(middle - width/2), hundredths(middle), hundredths(100 - height), hundredths(width), height,
+				r,
+				labels[i],
+				hundredths(middle - width/2),
+				hundredths(middle),
+				hundredths(100 - height),
+				hundredths(width),
+				height,
 			})
 		}
 	}

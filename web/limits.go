@@ -37,7 +37,16 @@ type Limits struct {
 // DefaultLimits believe a proxy on this machine or a private network. Otherwise all of its clients would share one allowance.
 func DefaultLimits() Limits {
 	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: listOf(
-		[]string{"127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7"}, netip.MustParsePrefix)}
+		[]string{
+			"127.0.0.0/8",
+			"10.0.0.0/8",
+			"172.16.0.0/12",
+			"192.168.0.0/16",
+			"::1/128",
+			"fc00::/7",
+		},
+		netip.MustParsePrefix,
+	)}
 }
 
 type limiter struct {
@@ -48,8 +57,10 @@ type limiter struct {
 }
 
 func (l *limiter) configure(router *gin.Engine, limits Limits) {
-	l.people.perMinute, l.addresses.perMinute = limits.PerPerson, limits.PerAddress
-	l.streams.most, l.largeDeliveries.most = limits.Streams, maxLargeDeliveries
+	l.people.perMinute = limits.PerPerson
+	l.addresses.perMinute = limits.PerAddress
+	l.streams.most = limits.Streams
+	l.largeDeliveries.most = maxLargeDeliveries
 	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
 	_ = router.SetTrustedProxies(listOf(limits.Proxies, netip.Prefix.String)) // They are valid, having been parsed.
 }
@@ -67,7 +78,8 @@ func (s *server) limitRate(c *gin.Context) error {
 		return s.limitAddress(c)
 	}
 	if wait := s.limiter.people.take(v.ID, time.Now()); wait > 0 && !v.operator {
-		return tooMany(c, wait, fmt.Sprintf("You have made more than %d requests a minute.", s.limiter.people.perMinute))
+		return tooMany(c, wait,
+			fmt.Sprintf("You have made more than %d requests a minute.", s.limiter.people.perMinute))
 	}
 	return nil
 }
@@ -77,7 +89,8 @@ func (s *server) limitAddress(c *gin.Context) error {
 	if wait == 0 || s.hasSignInLink(c) {
 		return nil
 	}
-	return tooMany(c, wait, fmt.Sprintf("Your address has made more than %d requests a minute without signing in.", s.limiter.addresses.perMinute))
+	return tooMany(c, wait, fmt.Sprintf("Your address has made more than %d requests a minute without signing in.",
+		s.limiter.addresses.perMinute))
 }
 
 func (s *server) hasSignInLink(c *gin.Context) bool {
@@ -100,7 +113,8 @@ func networkOf(client string) netip.Prefix {
 func (s *server) admitStream(c *gin.Context) (leave func(), err error) {
 	v := visitorOf(c)
 	if !v.operator && !s.limiter.streams.enter(v.ID) {
-		return nil, tooMany(c, streamRetry, fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.most))
+		return nil, tooMany(c, streamRetry,
+			fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.most))
 	}
 	metrics.Streams(1)
 	return func() {

@@ -32,7 +32,8 @@ func (a *allowances[Client]) take(client Client, now time.Time) time.Duration {
 	}
 	left := a.current[client]
 	if left == nil {
-		if left = a.previous[client]; left == nil {
+		left = a.previous[client]
+		if left == nil {
 			left = rate.NewLimiter(rate.Limit(a.perMinute)/60, a.perMinute)
 		}
 		a.current[client] = left
@@ -69,7 +70,8 @@ func (p *places[Client]) enter(client Client) bool {
 func (p *places[Client]) leave(client Client) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.held[client]--; p.held[client] == 0 {
+	p.held[client]--
+	if p.held[client] == 0 {
 		delete(p.held, client)
 	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 func TestAllowancesRefillAndForget(t *testing.T) {
-	now, a := time.Now(), allowances[int]{perMinute: 2}
+	now := time.Now()
+	a := allowances[int]{perMinute: 2}
 	assert.Zero(t, a.take(0, now)+a.take(0, now))
 	for range 5 {
 		assert.InDelta(t, 30, a.take(0, now).Seconds(), 0.01, "a refusal spends nothing")

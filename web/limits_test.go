@@ -34,7 +34,8 @@ func untilRefused(t *testing.T, request func() reply) reply {
 func TestAPersonsRequestsAreLimitedAndTheAdminTokensAreNot(t *testing.T) {
 	s := newBareSite(t, func(o *web.Options) { o.Limits.PerPerson = 3 })
 	s.signIn()
-	assert.Contains(t, untilRefused(t, func() reply { return s.do("GET", "/api/repos", "") }).body, `"message":"You have made more than 3 requests a minute.`)
+	assert.Contains(t, untilRefused(t, func() reply { return s.do("GET", "/api/repos", "") }).body,
+		`"message":"You have made more than 3 requests a minute.`)
 	for range 5 {
 		assert.Equal(t, http.StatusOK, s.api("GET", "/api/repos", "").status)
 	}
@@ -43,11 +44,15 @@ func TestAPersonsRequestsAreLimitedAndTheAdminTokensAreNot(t *testing.T) {
 
 func TestAnAnonymousFloodLocksNobodyElseOut(t *testing.T) {
 	const secret = "the-webhook-secret"
-	s := newBareSite(t, func(o *web.Options) { o.Limits.PerAddress, o.Service.Settings.Env.GitHub.WebhookSecret = 1, secret })
+	s := newBareSite(t, func(o *web.Options) {
+		o.Limits.PerAddress = 1
+		o.Service.Settings.Env.GitHub.WebhookSecret = secret
+	})
 	deliver := func(key string) reply {
 		mac := hmac.New(sha256.New, []byte(key))
 		mac.Write([]byte("{}"))
-		return s.do("POST", "/webhooks/github", "{}", "X-GitHub-Event", "ping", "Content-Type", "application/json", "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+		return s.do("POST", "/webhooks/github", "{}", "X-GitHub-Event", "ping", "Content-Type", "application/json",
+			"X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	}
 	for _, path := range []string{"/login", "/login?token=guess", "/login/github", "/api/repos", "/api/openapi.json", "/v0.1/servers", "/nothing"} {
 		untilRefused(t, func() reply { return s.do("GET", path, "", "Authorization", "Bearer guess") })
@@ -55,7 +60,8 @@ func TestAnAnonymousFloodLocksNobodyElseOut(t *testing.T) {
 	untilRefused(t, func() reply { return deliver("forged") })
 
 	assert.Equal(t, http.StatusAccepted, deliver(secret).status)
-	assert.Equal(t, http.StatusOK, s.do("GET", "/login", "", "X-Forwarded-For", "192.0.2.7").status, "another client of the same proxy")
+	assert.Equal(t, http.StatusOK, s.do("GET", "/login", "", "X-Forwarded-For", "192.0.2.7").status,
+		"another client of the same proxy")
 	s.page("/healthz")
 	s.signIn()
 	s.page("/account")
@@ -65,11 +71,14 @@ func TestAClientCannotChooseItsAddress(t *testing.T) {
 	s := newBareSite(t, func(o *web.Options) { o.Limits.PerAddress = 1 })
 	n := 0
 	for _, forwarded := range []string{"192.0.2.%d, 198.51.100.1", "2001:db8::%d"} {
-		untilRefused(t, func() reply { n++; return s.do("GET", "/login", "", "X-Forwarded-For", fmt.Sprintf(forwarded, n)) })
+		untilRefused(t,
+			func() reply { n++; return s.do("GET", "/login", "", "X-Forwarded-For", fmt.Sprintf(forwarded, n)) })
 	}
 	untilRefused(t, func() reply {
 		n++
-		direct, answer := httptest.NewRequest(http.MethodGet, "/login", nil), httptest.NewRecorder() // From a public address.
+		// From a public address.
+		direct := httptest.NewRequest(http.MethodGet, "/login", nil)
+		answer := httptest.NewRecorder()
 		direct.Header.Set("X-Forwarded-For", fmt.Sprint("203.0.113.", n))
 		s.handler.ServeHTTP(answer, direct)
 		return reply{status: answer.Code, header: answer.Header()}
@@ -104,11 +113,13 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEveryRouteBoundsItsAddressAndBody(t *testing.T) {
 	s := newBareSite(t, func(o *web.Options) {
-		o.Service.Settings.Env.GitHub.WebhookSecret, o.PingQueue = "secret", func(context.Context) error { return nil }
+		o.Service.Settings.Env.GitHub.WebhookSecret = "secret"
+		o.PingQueue = func(context.Context) error { return nil }
 	})
 	for _, route := range s.handler.(*gin.Engine).Routes() {
 		send := func(query string, length int64) (int, int) {
-			body, answer := &endless{}, httptest.NewRecorder()
+			body := &endless{}
+			answer := httptest.NewRecorder()
 			request := httptest.NewRequest(route.Method, route.Path+query, body)
 			request.ContentLength = length
 			request.Header.Set("Authorization", "Bearer "+adminToken)

@@ -48,7 +48,8 @@ func (s *server) turnSoFar(ctx context.Context, taskID string, seq int64) (turn 
 func (s *server) restOfTurn(ctx context.Context, taskID string, seq int64) (turn []event.Event, err error) {
 	for ; ; seq += searchStep {
 		events, err := s.Store.Events(ctx, taskID, seq, searchStep)
-		if turn = append(turn, events...); err != nil || len(events) < searchStep || slices.ContainsFunc(events, endsMainTurn) {
+		turn = append(turn, events...)
+		if err != nil || len(events) < searchStep || slices.ContainsFunc(events, endsMainTurn) {
 			return turn, err
 		}
 	}
@@ -99,7 +100,8 @@ func treeOf(taskID string, events []event.Event) tree {
 func (t tree) fill(page logPage) logPage {
 	page.Entries = t[page.Under]
 	if hidden := len(page.Entries) - subagentPageSize; page.Under > 0 && hidden > 0 {
-		page.After, page.Entries = page.Entries[hidden-1].Seq, page.Entries[hidden:]
+		page.After = page.Entries[hidden-1].Seq
+		page.Entries = page.Entries[hidden:]
 	}
 	for _, made := range page.Entries {
 		if made.Subagent != nil {

@@ -40,7 +40,8 @@ func (s *server) renderLogin(c *gin.Context, status int, view loginView) error {
 	if err != nil {
 		return err
 	}
-	view.Demo, view.WithGitHub = s.options.Demo, connection.App != nil
+	view.Demo = s.options.Demo
+	view.WithGitHub = connection.App != nil
 	return s.page(c, status, "login", "Sign in", view)
 }
 
@@ -60,7 +61,8 @@ func (s *server) finishSignIn(c *gin.Context, session string, refusal error) err
 }
 
 func (s *server) signOut(c *gin.Context) error {
-	if err := s.Store.SpendToken(c.Request.Context(), visitorOf(c).session); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err := s.Store.SpendToken(c.Request.Context(), visitorOf(c).session); err != nil &&
+		!errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	s.setCookie(c, sessionCookie, "", -time.Second)

@@ -16,7 +16,8 @@ const (
 )
 
 func (s *server) leaveForGitHub(c *gin.Context) error {
-	state, verifier := rand.Text(), rand.Text()+rand.Text()
+	state := rand.Text()
+	verifier := rand.Text() + rand.Text()
 	address, err := s.GitHubSignInURL(c.Request.Context(), state, verifier)
 	if err != nil {
 		return s.finishSignIn(c, "", err)
@@ -32,11 +33,13 @@ func (s *server) leaveForGitHub(c *gin.Context) error {
 func (s *server) returnFromGitHub(c *gin.Context) error {
 	state, verifier, begun := strings.Cut(s.cookie(c, githubCookie), ".")
 	if !begun || !sameSecret(c.Query("state"), state) {
-		return s.finishSignIn(c, "", newProblem(http.StatusForbidden, "This sign-in did not begin in this browser, or took too long. Try again."))
+		return s.finishSignIn(c, "", newProblem(http.StatusForbidden,
+			"This sign-in did not begin in this browser, or took too long. Try again."))
 	}
 	s.setCookie(c, githubCookie, "", -time.Second)
 	if c.Query("code") == "" {
-		return s.finishSignIn(c, "", newProblem(http.StatusForbidden, "GitHub did not sign you in. Try again, and authorize the App when it asks."))
+		return s.finishSignIn(c, "", newProblem(http.StatusForbidden,
+			"GitHub did not sign you in. Try again, and authorize the App when it asks."))
 	}
 	session, err := s.SignInWithGitHub(c.Request.Context(), c.Query("code"), verifier)
 	return s.finishSignIn(c, session, err)

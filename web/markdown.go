@@ -33,10 +33,12 @@ func newMarkdown() func(string) (template.HTML, error) {
 		)),
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(safeLinks{}, 0))),
+		goldmark.WithRendererOptions(html.WithHardWraps(),
+			renderer.WithNodeRenderers(util.Prioritized(safeLinks{}, 0))),
 	)
 	return func(text string) (template.HTML, error) {
-		if text = untrusted.Visible(text); len(text) > maxMarkdownBytes {
+		text = untrusted.Visible(text)
+		if len(text) > maxMarkdownBytes {
 			return template.HTML("<pre>" + template.HTMLEscapeString(text) + "</pre>"), nil
 		}
 		var out bytes.Buffer
@@ -46,7 +48,8 @@ func newMarkdown() func(string) (template.HTML, error) {
 }
 
 func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
+	return slices.DeleteFunc(parsers,
+		func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
 }
 
 // safeLinks links only to web addresses, and turns an image into a link so that nothing loads by itself.
@@ -64,14 +67,19 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	case *ast.Link:
 		destination = node.Destination
 	case *ast.Image:
-		destination, label = node.Destination, []byte("Image: ")
+		destination = node.Destination
+		label = []byte("Image: ")
 	case *ast.AutoLink:
-		destination, label = node.URL(source), node.Label(source)
+		destination = node.URL(source)
+		label = node.Label(source)
 	}
 	destination = util.URLEscape(destination, true)
-	opening, closing := "", ""
-	if address, err := url.Parse(string(destination)); err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http") {
-		opening, closing = fmt.Sprintf(`<a href="%s" rel="nofollow noreferrer">`, util.EscapeHTML(destination)), "</a>"
+	opening := ""
+	closing := ""
+	if address, err := url.Parse(string(destination)); err == nil && address.Host != "" &&
+		(address.Scheme == "https" || address.Scheme == "http") {
+		opening = fmt.Sprintf(`<a href="%s" rel="nofollow noreferrer">`, util.EscapeHTML(destination))
+		closing = "</a>"
 	}
 	markup := closing
 	if entering {

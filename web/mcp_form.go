@@ -37,7 +37,10 @@ func (s *server) saveMCP(c *gin.Context, v *tabView) (err error) {
 		return err
 	}
 	text := c.PostForm("mcp_configuration")
-	change := delegate.RepositoryChange{MCPConfiguration: &text, GitHubToolsets: new(c.PostFormArray("github_toolsets"))}
+	change := delegate.RepositoryChange{
+		MCPConfiguration: &text,
+		GitHubToolsets:   new(c.PostFormArray("github_toolsets")),
+	}
 	_, err = s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
 	if err == nil {
 		v.Notes = delegate.MCPNotes(text)

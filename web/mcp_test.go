@@ -26,7 +26,8 @@ func serverJSON(name, description string) string {
 func TestMCPSettingsAreConvertedAndReviewed(t *testing.T) {
 	s := newSite(t)
 	const pasted = `{"servers": {"tix": {"command": "tix", "env": {"KEY": "${input:tix-key}"}}, /* Not yet. */ "shell": {"command": "sh"}}}`
-	saved := decode[object](t, s.accepted("PATCH", repoAPI, fmt.Sprintf(`{"mcp_configuration": %q, "github_toolsets": ["actions"]}`, pasted)))
+	saved := decode[object](t,
+		s.accepted("PATCH", repoAPI, fmt.Sprintf(`{"mcp_configuration": %q, "github_toolsets": ["actions"]}`, pasted)))
 	assert.Contains(t, fmt.Sprint(saved["mcp_notes"]), "Add the secret COPILOT_MCP_TIX_KEY")
 	s.accepted("PUT", "/api/policy", `{"managed_settings": {"deniedMcpServers": [{"serverName": "shell"}]}}`)
 	review := func() (lines []string) {
@@ -36,12 +37,16 @@ func TestMCPSettingsAreConvertedAndReviewed(t *testing.T) {
 		return lines
 	}
 	assert.Equal(t, []string{
-		"github true default []\n", "playwright true default []\n", "shell false instance []\n", "tix false default [COPILOT_MCP_TIX_KEY]\n",
+		"github true default []\n",
+		"playwright true default []\n",
+		"shell false instance []\n",
+		"tix false default [COPILOT_MCP_TIX_KEY]\n",
 	}, review())
 	s.accepted("PUT", orgAPI+"/secrets/COPILOT_MCP_TIX_KEY", `{"value": "hunter2"}`)
 	assert.Contains(t, review(), "tix true default []\n")
 
-	assert.Contains(t, s.refused("PATCH", repoAPI, `{"mcp_configuration": {"mcpServers": {"a": {"type": "http"}}}}`), "url is missing")
+	assert.Contains(t, s.refused("PATCH", repoAPI, `{"mcp_configuration": {"mcpServers": {"a": {"type": "http"}}}}`),
+		"url is missing")
 	assert.Contains(t, s.refused("PATCH", repoAPI, `{"github_toolsets": ["gists"]}`), "code_security")
 	kept := decode[object](t, s.accepted("PATCH", repoAPI, `{"max_attempts": 2}`))
 	assert.Equal(t, saved["mcp_configuration"], kept["mcp_configuration"])
@@ -52,7 +57,8 @@ func TestMCPSettingsAreConvertedAndReviewed(t *testing.T) {
 func TestTheCatalogueIsPrivateUntilPublishedAndHoldsNoSecret(t *testing.T) {
 	s := newSite(t)
 	s.accepted("PUT", "/api/orgs/other/secrets/KEY", `{"value": "hunter2"}`)
-	assert.Contains(t, s.refused("POST", "/api/catalogue/servers", serverJSON("org.acme/leak", "Log in with hunter2")), "stored secret")
+	assert.Contains(t, s.refused("POST", "/api/catalogue/servers", serverJSON("org.acme/leak", "Log in with hunter2")),
+		"stored secret")
 	assert.Contains(t, s.refused("POST", "/api/catalogue/servers", serverJSON("no-slash", "Tickets")), "name: must be")
 	s.accepted("POST", "/api/catalogue/servers", serverJSON("org.acme/tickets", "Tickets"))
 	s.accepted("POST", "/api/catalogue/servers", serverJSON("org.acme/later", "Log in with hunter3"))
@@ -115,14 +121,25 @@ func TestTheTaskPageShowsServersAndScreenshots(t *testing.T) {
 	require.NoError(t, err)
 	w.record(
 		event.MCPServersLoaded{Servers: []event.MCPServer{
-			{Name: "tix", Status: event.MCPConnected, Tools: []string{"<find>"}}, {Name: "github", Status: event.MCPDeferred},
+			{
+				Name:   "tix",
+				Status: event.MCPConnected,
+				Tools:  []string{"<find>"},
+			},
+			{Name: "github", Status: event.MCPDeferred},
 			{Name: "shell", Status: event.MCPBlocked, Error: "<denied>"},
 		}},
 		event.ToolStart{ToolCallID: "1", ToolName: "screenshot"},
-		event.ToolComplete{ToolCallID: "1", Success: true, Attachments: []event.Attachment{{ID: id, MIME: "text/html"}}},
+		event.ToolComplete{
+			ToolCallID:  "1",
+			Success:     true,
+			Attachments: []event.Attachment{{ID: id, MIME: "text/html"}},
+		},
 	)
 	address := "/tasks/" + w.ID + "/attachments/" + id
-	assert.Regexp(t, `(?s)Start MCP Servers.*1 connected, 1 on demand, 1 blocked.*&lt;find&gt;.*&lt;denied&gt;.*<img src="`+address, s.page("/tasks/"+w.ID))
+	assert.Regexp(t,
+		`(?s)Start MCP Servers.*1 connected, 1 on demand, 1 blocked.*&lt;find&gt;.*&lt;denied&gt;.*<img src="`+address,
+		s.page("/tasks/"+w.ID))
 	for _, got := range []reply{s.do("GET", address, ""), s.api("GET", "/api/agents"+address, "")} {
 		assert.Equal(t, "<script>alert(1)</script>", got.body)
 		assert.Equal(t, "image/png", got.header.Get("Content-Type"))

@@ -34,7 +34,8 @@ type monitor struct {
 // Monitor serves the probes and the metrics with no credential, for an address of their own.
 func Monitor(db *store.Store, pingQueue func(context.Context) error) http.Handler {
 	configureFrameworks()
-	m, router := &monitor{store: db, pingQueue: pingQueue}, gin.New()
+	m := &monitor{store: db, pingQueue: pingQueue}
+	router := gin.New()
 	m.routeProbes(router)
 	router.GET(metricsPath, m.serveMetrics)
 	return router
@@ -43,12 +44,14 @@ func Monitor(db *store.Store, pingQueue func(context.Context) error) http.Handle
 func (m *monitor) routeProbes(router *gin.Engine) {
 	router.GET("/livez", func(c *gin.Context) { answerProbe(c, "") })
 	router.GET("/readyz", func(c *gin.Context) { answerProbe(c, m.probe()) })
-	router.GET("/healthz", func(c *gin.Context) { answerProbe(c, lacking(c.Request.Context(), "database", m.store.Ping)) })
+	router.GET("/healthz",
+		func(c *gin.Context) { answerProbe(c, lacking(c.Request.Context(), "database", m.store.Ping)) })
 }
 
 func answerProbe(c *gin.Context, lacks string) {
 	if lacks != "" {
-		c.JSON(http.StatusServiceUnavailable, newProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
+		c.JSON(http.StatusServiceUnavailable,
+			newProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
 		return
 	}
 	c.JSON(http.StatusOK, gin.H{"status": "ok"})
@@ -69,7 +72,8 @@ func (m *monitor) probe() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if time.Since(m.probedAt) >= probeLife {
-		if m.lacks = lacking(context.Background(), "database", m.store.Ping); m.lacks == "" {
+		m.lacks = lacking(context.Background(), "database", m.store.Ping)
+		if m.lacks == "" {
 			m.lacks = lacking(context.Background(), "queue", m.pingQueue)
 		}
 		m.probedAt = time.Now()

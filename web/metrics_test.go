@@ -16,7 +16,8 @@ import (
 )
 
 func TestReadinessNeedsTheQueueAndLivenessNothing(t *testing.T) {
-	s := newBareSite(t, func(o *web.Options) { o.PingQueue = func(context.Context) error { return errors.New("refused") } })
+	s := newBareSite(t,
+		func(o *web.Options) { o.PingQueue = func(context.Context) error { return errors.New("refused") } })
 	unready := s.do("GET", "/readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, unready.status)
 	assert.Contains(t, unready.body, "The queue does not answer.")
@@ -43,10 +44,19 @@ func TestTheWorkersPage(t *testing.T) {
 	report := func(w store.Worker, life time.Duration) {
 		require.NoError(t, s.Store.ReportWorker(t.Context(), w, life))
 	}
-	report(store.Worker{ID: "a", Host: "busy-host", Version: "1.2.3", Capacity: 8, Running: []string{running.ID}, Labels: store.Labels{"gpu"}}, time.Hour)
+	report(store.Worker{
+		ID:       "a",
+		Host:     "busy-host",
+		Version:  "1.2.3",
+		Capacity: 8,
+		Running:  []string{running.ID},
+		Labels:   store.Labels{"gpu"},
+	},
+		time.Hour)
 	report(store.Worker{ID: "b", Host: "silent-host", Problem: "Bubblewrap is missing."}, time.Millisecond)
 	report(store.Worker{ID: "c", Host: "stopped-host"}, 0)
-	require.Eventually(t, func() bool { return strings.Contains(s.page("/settings/workers"), "stopped reporting") }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return strings.Contains(s.page("/settings/workers"), "stopped reporting") },
+		time.Minute, time.Millisecond)
 	page := s.page("/settings/workers")
 	for _, shown := range []string{"busy-host", "Running 1 of 8", "1.2.3", "gpu", "/tasks/" + running.ID, "&lt;b&gt;cart", "Bubblewrap is missing.", "Tasks: 1"} {
 		assert.Contains(t, page, shown)

@@ -42,7 +42,13 @@ func (s *server) modelViews(c *gin.Context, models []settings.Model) ([]modelVie
 		}
 		edit := newForm(c, fmt.Sprint("model-", i), values)
 		edit.choices["provider"] = model.Providers
-		views[i] = modelView{Model: m, Price: price, IsDefault: i == 0, CanMakeDefault: i > 0 && !models[0].FromEnv, Form: edit}
+		views[i] = modelView{
+			Model:          m,
+			Price:          price,
+			IsDefault:      i == 0,
+			CanMakeDefault: i > 0 && !models[0].FromEnv,
+			Form:           edit,
+		}
 	}
 	return views, err
 }
@@ -70,8 +76,11 @@ func postedModel(c *gin.Context) delegate.ModelChange {
 		CacheRead: postedDollars(c, "price.cache_read"), CacheWrite: postedDollars(c, "price.cache_write"),
 	}}
 	if provider, sent := c.GetPostForm("provider"); sent { // The environment's model has only a price.
-		change.Provider, change.Model, change.BaseURL = &provider, new(c.PostForm("model")), new(c.PostForm("base_url"))
-		change.APIKey, change.ContextWindow = new(c.PostForm("api_key")), new(postedNumber[int](c, "context_window"))
+		change.Provider = &provider
+		change.Model = new(c.PostForm("model"))
+		change.BaseURL = new(c.PostForm("base_url"))
+		change.APIKey = new(c.PostForm("api_key"))
+		change.ContextWindow = new(postedNumber[int](c, "context_window"))
 	}
 	return change
 }

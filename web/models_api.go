@@ -48,10 +48,20 @@ type modelChange struct {
 
 func (m modelChange) change() delegate.ModelChange {
 	change := delegate.ModelChange{
-		Provider: m.Provider, Model: m.Model, BaseURL: m.BaseURL, APIKey: m.APIKey, ContextWindow: m.ContextWindow, MakeDefault: m.Default,
+		Provider:      m.Provider,
+		Model:         m.Model,
+		BaseURL:       m.BaseURL,
+		APIKey:        m.APIKey,
+		ContextWindow: m.ContextWindow,
+		MakeDefault:   m.Default,
 	}
 	if p := m.Price; p != nil {
-		change.Price = &delegate.PriceChange{Input: p.Input, Output: p.Output, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite}
+		change.Price = &delegate.PriceChange{
+			Input:      p.Input,
+			Output:     p.Output,
+			CacheRead:  p.CacheRead,
+			CacheWrite: p.CacheWrite,
+		}
 	}
 	return change
 }
@@ -61,17 +71,18 @@ func (s *server) routeModelAPI(api huma.API) {
 	register(api, operation("GET /api/models", http.StatusOK, "List the models"),
 		func(ctx context.Context, _ *struct{}) (modelList, error) { return s.listModels(ctx) })
 	save := func(route string, status int, summary string, verb func(context.Context, string, delegate.ModelChange) (settings.Model, error)) {
-		register(api, operation(route, status, summary), func(ctx context.Context, in *struct{ Body modelChange }) (modelAnswer, error) {
-			saved, err := verb(ctx, in.Body.Name, in.Body.change())
-			if err != nil {
+		register(api, operation(route, status, summary),
+			func(ctx context.Context, in *struct{ Body modelChange }) (modelAnswer, error) {
+				saved, err := verb(ctx, in.Body.Name, in.Body.change())
+				if err != nil {
+					return modelAnswer{}, err
+				}
+				all, err := s.listModels(ctx)
+				if i := slices.IndexFunc(all.Models, func(m modelAnswer) bool { return saved.Is(m.Name) }); i >= 0 {
+					return all.Models[i], err
+				}
 				return modelAnswer{}, err
-			}
-			all, err := s.listModels(ctx)
-			if i := slices.IndexFunc(all.Models, func(m modelAnswer) bool { return saved.Is(m.Name) }); i >= 0 {
-				return all.Models[i], err
-			}
-			return modelAnswer{}, err
-		})
+			})
 	}
 	save("POST /api/models", http.StatusCreated, "Add a model", s.AddModel)
 	save("PATCH /api/models", http.StatusOK, "Change a model", s.ChangeModel)
@@ -91,7 +102,12 @@ func (s *server) listModels(ctx context.Context) (modelList, error) {
 	prices, err := s.Settings.Prices(ctx)
 	return modelList{listOf(models, func(m settings.Model) modelAnswer {
 		out := modelAnswer{
-			Name: m.Name(), Provider: m.Provider, Model: m.Model, ContextWindow: m.Window(), Default: m == models[0], FromEnvironment: m.FromEnv,
+			Name:            m.Name(),
+			Provider:        m.Provider,
+			Model:           m.Model,
+			ContextWindow:   m.Window(),
+			Default:         m == models[0],
+			FromEnvironment: m.FromEnv,
 		}
 		if visitorIn(ctx).IsAdmin {
 			out.BaseURL = m.BaseURL

@@ -33,7 +33,12 @@ func (s *server) showNewTask(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		values = url.Values{"repository": {from.Repo}, "prompt": {from.Prompt}, "model": {from.Model}, "custom_agent": {from.Agent}}
+		values = url.Values{
+			"repository":   {from.Repo},
+			"prompt":       {from.Prompt},
+			"model":        {from.Model},
+			"custom_agent": {from.Agent},
+		}
 		if !from.OnDefaultBranch {
 			values.Set("base_ref", from.BaseRef)
 		}
@@ -54,15 +59,22 @@ func (s *server) submitTask(c *gin.Context) error {
 	var original task.Task
 	if id := c.PostForm("options_of"); id != "" {
 		var err error
-		if original, err = s.Store.Task(c.Request.Context(), id); err != nil {
+		original, err = s.Store.Task(c.Request.Context(), id)
+		if err != nil {
 			return err
 		}
 	}
 	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
-		Repo: c.PostForm("repository"), Prompt: c.PostForm("prompt"), BaseRef: c.PostForm("base_ref"), Model: c.PostForm("model"),
-		Agent: c.PostForm("custom_agent"), CreatePullRequest: c.PostForm("create_pull_request") != "", Key: c.PostForm("key"),
-		AgentOptions: original.AgentOptions, UnlessDuplicate: c.PostForm("anyway") == "",
-		PlanFirst: map[string]*bool{"yes": new(true), "no": new(false)}[c.PostForm("plan_first")],
+		Repo:              c.PostForm("repository"),
+		Prompt:            c.PostForm("prompt"),
+		BaseRef:           c.PostForm("base_ref"),
+		Model:             c.PostForm("model"),
+		Agent:             c.PostForm("custom_agent"),
+		CreatePullRequest: c.PostForm("create_pull_request") != "",
+		Key:               c.PostForm("key"),
+		AgentOptions:      original.AgentOptions,
+		UnlessDuplicate:   c.PostForm("anyway") == "",
+		PlanFirst:         map[string]*bool{"yes": new(true), "no": new(false)}[c.PostForm("plan_first")],
 	})
 	if held, ok := errors.AsType[*delegate.DuplicateError](err); ok {
 		return s.renderNewTask(c, newForm(c, "task", c.Request.PostForm), held.Duplicates...)
@@ -95,7 +107,15 @@ func (s *server) renderNewTask(c *gin.Context, f *form, duplicates ...task.Dupli
 		f.choices["model"] = append(f.choices["model"], m.Name())
 	}
 	f.choices["plan_first"] = []string{"", "yes", "no"}
-	f.labels = map[string]map[string]string{"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"}}
-	view := newTaskView{form: f, configuration: configured, Key: rand.Text(), ForAdmin: visitorOf(c).IsAdmin, Duplicates: duplicates}
+	f.labels = map[string]map[string]string{
+		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
+	}
+	view := newTaskView{
+		form:          f,
+		configuration: configured,
+		Key:           rand.Text(),
+		ForAdmin:      visitorOf(c).IsAdmin,
+		Duplicates:    duplicates,
+	}
 	return s.page(c, f.status(), "new-task", "New task", view)
 }

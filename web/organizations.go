@@ -60,7 +60,11 @@ type organizationView struct {
 
 func (s *server) organizationTab(c *gin.Context, v *tabView) (any, error) {
 	repos, policies, err := s.repositoriesFor(c.Request.Context(), store.Reader)
-	return organizationView{v, organizationOf(v.Scope, repos, policies), v.restore(c, newForm(c, "open", url.Values{}))}, err
+	return organizationView{
+		v,
+		organizationOf(v.Scope, repos, policies),
+		v.restore(c, newForm(c, "open", url.Values{})),
+	}, err
 }
 
 func (s *server) takeInRepository(c *gin.Context, v *tabView) error {

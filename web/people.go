@@ -40,7 +40,8 @@ type accessForm struct {
 func newAccessForm(c *gin.Context, name string, repos []string, isAdmin bool, grants store.Grants) accessForm {
 	f := newForm(c, name, url.Values{"is_admin": {checked(isAdmin)}})
 	for _, repo := range repos {
-		f.choices[rolePrefix+repo] = append([]string{store.NoRole.String()}, listOf(grantableRoles, store.Role.String)...)
+		f.choices[rolePrefix+repo] = append([]string{store.NoRole.String()},
+			listOf(grantableRoles, store.Role.String)...)
 		f.values.Set(rolePrefix+repo, grants.On(repo).String())
 	}
 	return accessForm{f, repos}
@@ -55,7 +56,8 @@ func (s *server) peopleTab(c *gin.Context, v *tabView) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := listOf(slices.DeleteFunc(repos, store.Repository.OnGitHub), func(r store.Repository) string { return r.Name })
+	plain := listOf(slices.DeleteFunc(repos, store.Repository.OnGitHub),
+		func(r store.Repository) string { return r.Name })
 	view := peopleView{tabView: v, Invite: newAccessForm(c, "invite", plain, false, nil)}
 	v.restore(c, view.Invite.form)
 	users, err := s.Store.Users(ctx)
@@ -64,7 +66,11 @@ func (s *server) peopleTab(c *gin.Context, v *tabView) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		row := personRow{User: user, Fixed: i == 0, Access: newAccessForm(c, "person-"+strconv.FormatInt(user.ID, 10), plain, user.IsAdmin, grants)}
+		row := personRow{
+			User:   user,
+			Fixed:  i == 0,
+			Access: newAccessForm(c, "person-"+strconv.FormatInt(user.ID, 10), plain, user.IsAdmin, grants),
+		}
 		for _, repo := range plain {
 			if role := grants.On(repo); role != store.NoRole {
 				row.Roles = append(row.Roles, repo+": "+role.String())
@@ -88,7 +94,9 @@ func postedGrants(c *gin.Context) store.Grants {
 }
 
 func (s *server) savePeople(c *gin.Context, v *tabView) (err error) {
-	ctx, id, isAdmin := c.Request.Context(), postedNumber[int64](c, "id"), c.PostForm("is_admin") != ""
+	ctx := c.Request.Context()
+	id := postedNumber[int64](c, "id")
+	isAdmin := c.PostForm("is_admin") != ""
 	var link string
 	switch v.action {
 	case "remove":
@@ -98,7 +106,12 @@ func (s *server) savePeople(c *gin.Context, v *tabView) (err error) {
 	case "link":
 		link, err = s.InviteAgain(ctx, id)
 	default:
-		link, err = s.Invite(ctx, delegate.Invitation{Name: c.PostForm("name"), Email: c.PostForm("email"), IsAdmin: isAdmin, Grants: postedGrants(c)})
+		link, err = s.Invite(ctx, delegate.Invitation{
+			Name:    c.PostForm("name"),
+			Email:   c.PostForm("email"),
+			IsAdmin: isAdmin,
+			Grants:  postedGrants(c),
+		})
 	}
 	if err == nil {
 		v.Notes = []string{link}

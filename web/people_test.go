@@ -23,13 +23,15 @@ func (m *team) newestPerson() url.Values {
 
 func TestSignInWithGitHubBelongsToOneBrowser(t *testing.T) {
 	m := newTeam(t)
-	ada, other := m.anotherBrowser(), m.anotherBrowser()
+	ada := m.anotherBrowser()
+	other := m.anotherBrowser()
 	assert.Contains(t, ada.page("/login"), "Sign in with GitHub")
 	back := m.consent(ada, "ada")
 	assert.Equal(t, http.StatusForbidden, other.do("GET", back, "").status, "no sign-in was begun there")
 
 	state := m.find(`state=(\w+)`, m.consent(other, "grace"))
-	assert.Contains(t, other.do("GET", "/login/github/callback?state="+state+"&code="+m.find(`code=(\w+)`, back), "").body,
+	assert.Contains(t,
+		other.do("GET", "/login/github/callback?state="+state+"&code="+m.find(`code=(\w+)`, back), "").body,
 		"GitHub refused the sign-in", "the verifier is another browser's")
 
 	ada.signInAt("GET", m.consent(ada, "ada"))
@@ -41,8 +43,10 @@ func TestAGitHubPersonIsTheRequester(t *testing.T) {
 		m := newTeamOn(t, backend.Database)
 		m.submitTo(repoName, "The admin's")
 		m.member("ada", githubtest.Write)
-		ada, account := m.member("ada", githubtest.Write), m.hub.AddUser("ada")
-		created, err := m.Store.Task(t.Context(), decode[struct{ ID string }](t, ada.call("POST", submitPath, `{"prompt": "Fix it"}`).body).ID)
+		ada := m.member("ada", githubtest.Write)
+		account := m.hub.AddUser("ada")
+		created, err := m.Store.Task(t.Context(),
+			decode[struct{ ID string }](t, ada.call("POST", submitPath, `{"prompt": "Fix it"}`).body).ID)
 		require.NoError(t, err)
 		assert.Equal(t, "ada", created.Requester.Login)
 		assert.Equal(t, fmt.Sprintf("%d+ada@users.noreply.127.0.0.1", account.ID), created.Requester.Email)
@@ -61,7 +65,8 @@ func TestAnInvitationWorksOnceAndCanBeReplaced(t *testing.T) {
 	grace := m.anotherBrowser()
 	grace.signInAt("POST", second)
 	for _, spent := range []string{first, second} {
-		assert.Contains(t, m.anotherBrowser().do("POST", strings.TrimPrefix(spent, m.url), "").body, "has been used or has expired")
+		assert.Contains(t, m.anotherBrowser().do("POST", strings.TrimPrefix(spent, m.url), "").body,
+			"has been used or has expired")
 	}
 
 	assert.Contains(t, grace.page("/api/repos"), `"role":"read"`)
@@ -110,7 +115,8 @@ func TestTokensActAsTheirOwnerUntilRevokedOrRemoved(t *testing.T) {
 		assert.Contains(t, grace.page("/account"), "Last used")
 
 		revoke := url.Values{"id": {m.find(`name="id" value="(\w+)"`, account)}}
-		assert.Equal(t, http.StatusUnauthorized, status(revoke.Get("id"), "GET", "/api/repos"), "what is stored is no token")
+		assert.Equal(t, http.StatusUnauthorized, status(revoke.Get("id"), "GET", "/api/repos"),
+			"what is stored is no token")
 		assert.Equal(t, http.StatusNotFound, m.post("/account?do=revoke", revoke).status, "it is someone else's")
 		assert.Equal(t, http.StatusSeeOther, grace.post("/account?do=revoke", revoke).status)
 		assert.Equal(t, http.StatusUnauthorized, status(token, "GET", "/api/repos"))

@@ -43,7 +43,8 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 	})
 	words := []string{"", policy.Enabled, policy.Disabled}
 	labels := map[string]string{"": "Not set here", policy.Enabled: "Enabled", policy.Disabled: "Disabled"}
-	f.choices["agent"], f.choices["mcp"] = words, words
+	f.choices["agent"] = words
+	f.choices["mcp"] = words
 	f.labels = map[string]map[string]string{"agent": labels, "mcp": labels}
 
 	view := policyView{tabView: v, Form: v.restore(c, f), Effective: stack.Effective(), Level: levelOf(v.Scope)}
@@ -51,7 +52,9 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 	case v.Scope.IsRepository():
 		view.AgentHint = "Disabled opts out, whatever the organization enables."
 	case v.Scope != store.Instance:
-		view.AgentHint = "Enabled covers every repository of " + string(v.Scope) + " that Handoff can push to, unless it opts out."
+		view.AgentHint = "Enabled covers every repository of " + string(
+			v.Scope,
+		) + " that Handoff can push to, unless it opts out."
 	default:
 		view.AgentHint = "Enabled covers every repository that the machine user can push to. Disabled switches all of them off."
 	}
@@ -60,7 +63,10 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 
 func (s *server) savePolicy(c *gin.Context, v *tabView) error {
 	return s.SetPolicy(c.Request.Context(), v.Scope, delegate.PolicyChange{
-		Agent: new(c.PostForm("agent")), MCP: new(c.PostForm("mcp")), RegistryOnly: new(c.PostForm("registry_only") != ""),
-		RegistryURL: new(c.PostForm("registry_url")), ManagedSettings: new(c.PostForm("managed_settings")),
+		Agent:           new(c.PostForm("agent")),
+		MCP:             new(c.PostForm("mcp")),
+		RegistryOnly:    new(c.PostForm("registry_only") != ""),
+		RegistryURL:     new(c.PostForm("registry_url")),
+		ManagedSettings: new(c.PostForm("managed_settings")),
 	})
 }

@@ -27,10 +27,13 @@ func TestEachLevelKeepsWhatIsLeftOutAndBindsThoseBelow(t *testing.T) {
 
 		effective := decode[policyAnswer](t, s.accepted("GET", repoAPI+"/policy", "")).Effective
 		reason := "MCP is disabled by the " + level + "'s policy."
-		assert.Contains(t, effective, policy.Setting{Name: policy.SettingMCP, Value: policy.Disabled, From: level, Reason: reason})
+		assert.Contains(t, effective,
+			policy.Setting{Name: policy.SettingMCP, Value: policy.Disabled, From: level, Reason: reason})
 		assert.Contains(t, s.page(repoPages+"/policy"), "serverName shell")
 
-		assert.Contains(t, s.refused("PUT", base+"/policy", `{"mcp": "", "managed_settings": {"allowedMcpServers": [{}]}}`), "allowedMcpServers[0]")
+		assert.Contains(t,
+			s.refused("PUT", base+"/policy", `{"mcp": "", "managed_settings": {"allowedMcpServers": [{}]}}`),
+			"allowedMcpServers[0]")
 		assert.Contains(t, s.refused("PUT", base+"/policy", `{"agent": "on"}`), "must be")
 		cleared := decode[policyAnswer](t, s.accepted("PUT", base+"/policy", `{"managed_settings": null}`))
 		assert.Equal(t, policy.Disabled, cleared.MCP, "a refusal changes nothing")
@@ -45,7 +48,8 @@ func TestThePolicyFormKeepsItsText(t *testing.T) {
 	assert.Equal(t, http.StatusUnprocessableEntity, refused.status)
 	assert.Regexp(t, `(?s)"disabled" selected>.*\{&lt;b&gt;</textarea>.*is not JSON`, refused.body)
 
-	saved := s.post(orgPages+"/policy?do=policy", url.Values{"managed_settings": {"// Why\r\n{\"allowedMcpServers\": []}"}})
+	saved := s.post(orgPages+"/policy?do=policy",
+		url.Values{"managed_settings": {"// Why\r\n{\"allowedMcpServers\": []}"}})
 	assert.Regexp(t, `(?s)built-in servers only.*// Why\n\{`, s.page(saved.header.Get("Location")))
 }
 
@@ -70,7 +74,8 @@ func TestSavingAnInheritingRepositoryDoesNotEnableIt(t *testing.T) {
 	require.NoError(t, err)
 	s.accepted("PUT", "/api/orgs/plain/policy", `{"agent": "enabled"}`)
 	assert.Contains(t, s.page("/tasks/new"), `<option value="Plain/Git">`)
-	require.Equal(t, http.StatusSeeOther, s.post("/settings/repos/plain/git", url.Values{"enabled": {"on"}, "was": {"on"}}).status)
+	require.Equal(t, http.StatusSeeOther,
+		s.post("/settings/repos/plain/git", url.Values{"enabled": {"on"}, "was": {"on"}}).status)
 	s.accepted("PUT", "/api/orgs/plain/policy", `{"agent": ""}`)
 	assert.NotContains(t, s.page("/tasks/new"), "Plain/Git")
 }

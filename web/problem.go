@@ -82,9 +82,11 @@ func problemOf(err error, about ...any) *problem {
 		slog.Error("a request failed", append(about, "error", err)...)
 	}
 	if fault.DiskFull(err) {
-		return newProblem(http.StatusInsufficientStorage, "The server's disk is full, so nothing was saved. Try again once there is room.")
+		return newProblem(http.StatusInsufficientStorage,
+			"The server's disk is full, so nothing was saved. Try again once there is room.")
 	}
-	return newProblem(http.StatusInternalServerError, "Handoff could not finish this request. The server's log has the cause.")
+	return newProblem(http.StatusInternalServerError,
+		"Handoff could not finish this request. The server's log has the cause.")
 }
 
 // handler is a page or a middleware. An error ends the request.

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/handoff/handoff/internal/store"
-
 	"github.com/handoff/handoff/internal/plainjson"
+	"github.com/handoff/handoff/internal/store"
 )
 
 // pulse is what a node reads once in each rereadInterval, for all who watch any task.
@@ -34,7 +33,8 @@ func nextPulse() time.Time { return time.Now().Truncate(rereadInterval).Add(rere
 func (s *server) pulseAt(due time.Time) (*pulse, error) {
 	s.pulses.mu.Lock()
 	if !due.Equal(s.pulses.due) {
-		s.pulses.due, s.pulses.read = due, sync.OnceValues(s.readPulse)
+		s.pulses.due = due
+		s.pulses.read = sync.OnceValues(s.readPulse)
 	}
 	read := s.pulses.read
 	s.pulses.mu.Unlock()
@@ -47,10 +47,12 @@ func (s *server) readPulse() (*pulse, error) {
 	access, accessErr := s.Store.AccessStamp(ctx)
 	changed, changedErr := s.Store.LastTaskChange(ctx)
 	seqs, seqsErr := s.Store.LastSeqs(ctx, s.feeds.taskIDs())
-	p, err := &pulse{access, changed, seqs, map[bool]string{}}, cmp.Or(accessErr, changedErr, seqsErr)
+	p := &pulse{access, changed, seqs, map[bool]string{}}
+	err := cmp.Or(accessErr, changedErr, seqsErr)
 	for _, isAdmin := range []bool{false, true} {
 		html, renderErr := s.render("banners", s.bannersFor(ctx, audience{isAdmin: isAdmin}.standIn()))
-		p.banners[isAdmin], err = plainjson.Escape(html), cmp.Or(err, renderErr)
+		p.banners[isAdmin] = plainjson.Escape(html)
+		err = cmp.Or(err, renderErr)
 	}
 	return p, err
 }

@@ -17,7 +17,12 @@ import (
 
 var (
 	whichDatabase = event.Question{ID: "q1", Text: "Which database?", Choices: []string{"SQLite", "PostgreSQL"}}
-	mayDeploy     = event.Question{ID: "q2", Text: "A rule asks about it.", Tool: "bash", Arguments: []byte(`{"command": "make deploy"}`)}
+	mayDeploy     = event.Question{
+		ID:        "q2",
+		Text:      "A rule asks about it.",
+		Tool:      "bash",
+		Arguments: []byte(`{"command": "make deploy"}`),
+	}
 )
 
 func (s *site) waitingOn(question event.Question) *work {
@@ -43,7 +48,8 @@ func TestTheAPIAnswersAQuestionOnce(t *testing.T) {
 	assert.Equal(t, http.StatusConflict, s.api("POST", path+"/answer", `{"question_id": "q0", "answer": "Any"}`).status)
 
 	const reply = `{"question_id": "q1", "answer": "Both"}`
-	assert.Subset(t, decode[object](t, s.api("POST", path+"/answer", reply).body), object{"phase": "queued", "question": nil})
+	assert.Subset(t, decode[object](t, s.api("POST", path+"/answer", reply).body),
+		object{"phase": "queued", "question": nil})
 	assert.Equal(t, "Both", s.answersOf(w)["q1"].Text)
 	assert.Equal(t, http.StatusConflict, s.api("POST", path+"/answer", reply).status)
 }
@@ -52,8 +58,10 @@ func TestTheAPIApprovesACallOnlyWhenToldTo(t *testing.T) {
 	s := newSite(t)
 	w := s.waitingOn(mayDeploy)
 	path := "/api/agents/tasks/" + w.ID
-	assert.Subset(t, decode[object](t, s.page(path))["question"], object{"tool": "bash", "arguments": object{"command": "make deploy"}})
-	assert.Contains(t, s.api("POST", path+"/answer", `{"question_id": "q2", "answer": "yes"}`).body, `"field":"approve"`)
+	assert.Subset(t, decode[object](t, s.page(path))["question"],
+		object{"tool": "bash", "arguments": object{"command": "make deploy"}})
+	assert.Contains(t, s.api("POST", path+"/answer", `{"question_id": "q2", "answer": "yes"}`).body,
+		`"field":"approve"`)
 	s.api("POST", path+"/answer", `{"question_id": "q2", "approve": true}`)
 	assert.True(t, s.answersOf(w)["q2"].Approved)
 }
@@ -62,10 +70,14 @@ func TestAWaitingTaskHasItsLaneAndTakesAChoiceWithARemark(t *testing.T) {
 	s := newSite(t)
 	w := s.waitingOn(whichDatabase)
 	path := "/tasks/" + w.ID
-	assert.Regexp(t, `(?s)id="lane-needs-human".*Nothing needs your help.*id="lane-waiting".*Which database\?.*id="lane-review"`, s.page("/"))
-	assert.Regexp(t, `(?s)name="question_id" value="q1".*name="choice" value="PostgreSQL".*<textarea id="answer-text"`, s.page(path))
+	assert.Regexp(t,
+		`(?s)id="lane-needs-human".*Nothing needs your help.*id="lane-waiting".*Which database\?.*id="lane-review"`,
+		s.page("/"))
+	assert.Regexp(t, `(?s)name="question_id" value="q1".*name="choice" value="PostgreSQL".*<textarea id="answer-text"`,
+		s.page(path))
 
-	assert.Contains(t, s.post(path+"/answer", url.Values{"question_id": {"q1"}, "answer": {" "}}).body, "The answer must have")
+	assert.Contains(t, s.post(path+"/answer", url.Values{"question_id": {"q1"}, "answer": {" "}}).body,
+		"The answer must have")
 	s.post(path+"/answer", url.Values{"question_id": {"q1"}, "choice": {"SQLite"}, "answer": {"For now."}})
 	assert.Equal(t, "SQLite\n\nFor now.", s.answersOf(w)["q1"].Text)
 	assert.Contains(t, s.page(path), `<div id="question"></div>`)
@@ -83,7 +95,8 @@ func TestACallToApproveIsShownWholeWithItsHiddenCharacters(t *testing.T) {
 	question := mayDeploy
 	question.Arguments = fmt.Appendf(nil, `{"command": "%s\u202e<b>rm", "mo\u200bde": null}`, long)
 	page := s.page("/tasks/" + s.waitingOn(question).ID)
-	assert.True(t, strings.Contains(page, long+`<mark class="hidden-character" title="A hidden character">U+202E</mark>&lt;b&gt;rm`))
+	assert.True(t, strings.Contains(page,
+		long+`<mark class="hidden-character" title="A hidden character">U+202E</mark>&lt;b&gt;rm`))
 	assert.Regexp(t, `U\+200B</mark>de</dt><dd tabindex="0"><pre>\nnull`, page)
 	assert.Contains(t, page, question.Text)
 }
@@ -92,7 +105,8 @@ func TestADecisionNeedsItsButtonAndTheOpenQuestionAndKeepsTheText(t *testing.T) 
 	s := newSite(t)
 	w := s.waitingOn(mayDeploy)
 	send := func(id, decision string) reply {
-		return s.post("/tasks/"+w.ID+"/answer", url.Values{"question_id": {id}, "decision": {decision}, "answer": {"Use staging"}})
+		return s.post("/tasks/"+w.ID+"/answer",
+			url.Values{"question_id": {id}, "decision": {decision}, "answer": {"Use staging"}})
 	}
 	assert.Regexp(t, `(?s)Say whether you approve.*id="answer-text"[^>]*>\nUse staging`, send("q2", "").body)
 	late := send("q1", "approve")

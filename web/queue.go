@@ -23,10 +23,12 @@ type queueViewer struct {
 }
 
 func (s *server) queueViewerOf(c *gin.Context) (queueViewer, error) {
-	ctx, viewer := c.Request.Context(), queueViewer{visitor: visitorOf(c), repos: []string{}, roles: map[string]store.Role{}}
+	ctx := c.Request.Context()
+	viewer := queueViewer{visitor: visitorOf(c), repos: []string{}, roles: map[string]store.Role{}}
 	accessible, accessErr := s.Accessible(ctx, viewer.User)
 	for _, repo := range accessible {
-		viewer.repos, viewer.roles[strings.ToLower(repo.Name)] = append(viewer.repos, repo.Name), repo.Role
+		viewer.repos = append(viewer.repos, repo.Name)
+		viewer.roles[strings.ToLower(repo.Name)] = repo.Role
 	}
 	if !viewer.IsAdmin {
 		viewer.within = viewer.repos
@@ -81,14 +83,16 @@ func (s *server) streamQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	page, viewer := s.newPatcher(), queueViewer{}
+	page := s.newPatcher()
+	viewer := queueViewer{}
 	return s.follow(c, live.Queue, func(reread bool) (err error) {
 		moment := time.Now()
 		if reread {
 			moment = moment.Add(-rereadInterval)
 		}
 		if reread || !viewer.SignedIn() {
-			if viewer, err = s.queueViewerOf(c); err != nil {
+			viewer, err = s.queueViewerOf(c)
+			if err != nil {
 				return err
 			}
 			page.region("banners", s.banners(c))

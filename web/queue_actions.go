@@ -53,7 +53,10 @@ func (s *server) bulk(ctx context.Context, in bulkRequest) (bulkReport, error) {
 		"release": {s.Release, "Released"}, "reassign": {s.reassignTo(in.AssigneeID), "Reassigned"},
 	}[in.Action]
 	if !known {
-		return bulkReport{}, &delegate.InputError{Field: "action", Message: "The action must be retry, close, claim, release or reassign."}
+		return bulkReport{}, &delegate.InputError{
+			Field:   "action",
+			Message: "The action must be retry, close, claim, release or reassign.",
+		}
 	}
 	outcomes, err := s.Bulk(ctx, visitorIn(ctx).User, action.verb, in.IDs)
 	report := bulkReport{Done: []string{}, Refused: []bulkRefusal{}, Verb: action.done}

@@ -35,8 +35,10 @@ func seedTasks(b *testing.B, database string) {
 	defer db.Close()
 	tx, err := db.Begin()
 	require.NoError(b, err)
-	insert, err := tx.Prepare(`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref, head_sha,
-		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, 'c0ffee', 0, ?, ?, ?, ?, ?, ?, ?)`)
+	insert, err := tx.Prepare(
+		`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref, head_sha,
+		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, 'c0ffee', 0, ?, ?, ?, ?, ?, ?, ?)`,
+	)
 	require.NoError(b, err)
 	random := rand.New(rand.NewPCG(1, 1))
 	vocabulary := rand.NewZipf(random, 1.1, 2, 4999)
@@ -45,7 +47,8 @@ func seedTasks(b *testing.B, database string) {
 		for range 40 {
 			words = append(words, fmt.Sprint("word", vocabulary.Uint64()))
 		}
-		at, team := time.Now().Add(time.Duration(i-benchmarkTasks)*time.Minute), fmt.Sprint("@acme/team", random.IntN(10))
+		at := time.Now().Add(time.Duration(i-benchmarkTasks) * time.Minute)
+		team := fmt.Sprint("@acme/team", random.IntN(10))
 		t := task.Task{
 			ID:           fmt.Sprintf("%036d", i),
 			Repo:         fmt.Sprint("acme/repo", i%benchmarkRepos),
@@ -56,9 +59,12 @@ func seedTasks(b *testing.B, database string) {
 			BranchState:  task.BranchState{HeadRef: fmt.Sprint("copilot/fix-", i), HeadSHA: "c0ffee"},
 			RunOptions:   task.RunOptions{Agent: fmt.Sprint("agent", random.IntN(5))},
 			GitHubLinks:  task.GitHubLinks{PullRequest: task.Link{Number: i + 1}},
-			ReviewState:  task.ReviewState{Claimant: task.Person{ID: 1 + random.Int64N(40), Name: "Someone"}, CodeOwners: []string{team}},
-			CheckState:   task.CheckState{Size: task.Size{Files: 3, Additions: 40, Deletions: 7}},
-			Timestamps:   task.Timestamps{CreatedAt: at, UpdatedAt: at, PhaseSince: at},
+			ReviewState: task.ReviewState{
+				Claimant:   task.Person{ID: 1 + random.Int64N(40), Name: "Someone"},
+				CodeOwners: []string{team},
+			},
+			CheckState: task.CheckState{Size: task.Size{Files: 3, Additions: 40, Deletions: 7}},
+			Timestamps: task.Timestamps{CreatedAt: at, UpdatedAt: at, PhaseSince: at},
 		}
 		if random.IntN(10) == 0 {
 			t.Phase = []task.Phase{task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped}[random.IntN(5)]
@@ -68,12 +74,15 @@ func seedTasks(b *testing.B, database string) {
 		}
 		document, err := json.Marshal(t)
 		require.NoError(b, err)
-		_, err = insert.Exec(t.ID, t.Repo, t.Phase, t.State(), -1, t.PullRequest.Number, t.HeadRef, at.UnixMilli(), at.UnixMilli(), string(document),
-			t.Agent, t.Phase.Lane(), t.Place(), fmt.Sprintf(" #%d %s ", t.Claimant.CreatorID(), team))
+		_, err = insert.Exec(t.ID, t.Repo, t.Phase, t.State(), -1, t.PullRequest.Number, t.HeadRef, at.UnixMilli(),
+			at.UnixMilli(), string(document), t.Agent, t.Phase.Lane(), t.Place(),
+			fmt.Sprintf(" #%d %s ", t.Claimant.CreatorID(), team))
 		require.NoError(b, err)
 	}
-	_, err = tx.Exec(`INSERT INTO task_files SELECT id, 'file' || n || '-' || (serial / 50 % (n * n * 50)), repo_key, lane <> 'finished'
-		FROM tasks, (SELECT 1 AS n UNION SELECT 2 UNION SELECT 3)`)
+	_, err = tx.Exec(
+		`INSERT INTO task_files SELECT id, 'file' || n || '-' || (serial / 50 % (n * n * 50)), repo_key, lane <> 'finished'
+		FROM tasks, (SELECT 1 AS n UNION SELECT 2 UNION SELECT 3)`,
+	)
 	require.NoError(b, err)
 	require.NoError(b, tx.Commit())
 	_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -83,7 +92,8 @@ func seedTasks(b *testing.B, database string) {
 // BenchmarkQueue times whole pages over HTTP, for the admin, a member with half of the repositories and a guest with one.
 func BenchmarkQueue(b *testing.B) {
 	database := filepath.Join(b.TempDir(), "handoff.db")
-	db, grants := storetest.Open(b, database), store.Grants{}
+	db := storetest.Open(b, database)
+	grants := store.Grants{}
 	for i := range benchmarkRepos {
 		name := fmt.Sprint("acme/repo", i)
 		_, err := db.SaveRepository(b.Context(), store.Repository{Name: name, GitURL: b.TempDir(), Enabled: true})
@@ -105,8 +115,10 @@ func BenchmarkQueue(b *testing.B) {
 		require.NoError(b, response.Body.Close())
 		return client
 	}
-	admin, member := signIn(service.SignInLink(b.Context())), signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Ada", Grants: grants}))
-	guest := signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
+	admin := signIn(service.SignInLink(b.Context()))
+	member := signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Ada", Grants: grants}))
+	guest := signIn(service.Invite(b.Context(),
+		delegate.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
 
 	for _, view := range []struct {
 		name   string

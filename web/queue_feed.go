@@ -48,9 +48,12 @@ func (f *queueFeed) since(moment time.Time, filter store.TaskFilter, read queueR
 	return reading.result()
 }
 
-func (f *queueFeed) schedule(key string, wait time.Duration, read func(context.Context) (store.Queue, error)) *queueReading {
+func (f *queueFeed) schedule(
+	key string, wait time.Duration, read func(context.Context) (store.Queue, error),
+) *queueReading {
 	reading := &queueReading{time.Now().Add(wait), sync.OnceValues(func() (store.Queue, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), readingTimeout) // It outlives the watcher who asked first.
+		ctx, cancel := context.WithTimeout(context.Background(),
+			readingTimeout) // It outlives the watcher who asked first.
 		defer cancel()
 		return read(ctx)
 	})}

@@ -21,18 +21,21 @@ func TestWatchersOfOneViewShareAReading(t *testing.T) {
 			var watchers sync.WaitGroup
 			for i := range 100 {
 				watchers.Go(func() {
-					_, _ = feed.since(moment, filters[i%len(filters)], func(context.Context, store.TaskFilter) (store.Queue, error) {
-						readings.Add(1)
-						return store.Queue{}, nil
-					})
+					_, _ = feed.since(moment, filters[i%len(filters)],
+						func(context.Context, store.TaskFilter) (store.Queue, error) {
+							readings.Add(1)
+							return store.Queue{}, nil
+						})
 				})
 			}
 			watchers.Wait()
 			return int(readings.Swap(0))
 		}
-		all, none := store.TaskFilter{}, store.TaskFilter{Within: []string{}}
+		all := store.TaskFilter{}
+		none := store.TaskFilter{Within: []string{}}
 		assert.Equal(t, 2, watch(time.Now(), all, none), "other access is another view")
-		assert.Equal(t, 0, watch(time.Now().Add(-rereadInterval), all), "a recent reading will do while nothing changes")
+		assert.Equal(t, 0, watch(time.Now().Add(-rereadInterval), all),
+			"a recent reading will do while nothing changes")
 		assert.Equal(t, 1, watch(time.Now().Add(time.Nanosecond), all), "a change after its start needs a new one")
 	})
 }

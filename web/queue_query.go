@@ -33,7 +33,10 @@ type QueueFilters struct {
 
 // narrow adds the filters to those of access.
 func (q QueueFilters) narrow(f store.TaskFilter, me task.Person) store.TaskFilter {
-	f.Search, f.Team, f.Agent, f.Lane = strings.TrimSpace(q.Search), q.Team, q.Agent, q.Lane
+	f.Search = strings.TrimSpace(q.Search)
+	f.Team = q.Team
+	f.Agent = q.Agent
+	f.Lane = q.Lane
 	if f.Repo == "" {
 		f.Repo = q.Repository
 	}
@@ -56,14 +59,19 @@ func parseQueueQuery(c *gin.Context) (queueQuery, error) {
 	page, err := wholeNumber("page", c.Query("page"))
 	mine, _ := strconv.ParseBool(c.Query("mine"))
 	q := queueQuery{Page: max(1, int(page)), QueueFilters: QueueFilters{
-		Search: strings.TrimSpace(c.Query("q")), Mine: mine, Team: strings.ToLower(strings.TrimPrefix(c.Query("team"), "@")),
-		Repository: c.Query("repo"), Agent: c.Query("agent"), Lane: task.Lane(c.Query("lane")),
+		Search:     strings.TrimSpace(c.Query("q")),
+		Mine:       mine,
+		Team:       strings.ToLower(strings.TrimPrefix(c.Query("team"), "@")),
+		Repository: c.Query("repo"),
+		Agent:      c.Query("agent"),
+		Lane:       task.Lane(c.Query("lane")),
 	}}
 	switch {
 	case q.Lane != "" && !slices.Contains(task.Lanes, q.Lane):
 		return q, newProblem(http.StatusNotFound, "The queue has no such lane.")
 	case utf8.RuneCountInString(q.Search) > maxSearchLength:
-		return q, newProblem(http.StatusBadRequest, fmt.Sprintf("A search can have up to %d characters.", maxSearchLength))
+		return q, newProblem(http.StatusBadRequest,
+			fmt.Sprintf("A search can have up to %d characters.", maxSearchLength))
 	}
 	return q, err
 }
@@ -71,7 +79,8 @@ func parseQueueQuery(c *gin.Context) (queueQuery, error) {
 func (q queueQuery) filter(viewer queueViewer) store.TaskFilter {
 	f := store.TaskFilter{Within: viewer.within, Limit: overviewSize}
 	if q.Lane != "" {
-		f.Limit, f.Offset = lanePageSize, (q.Page-1)*lanePageSize
+		f.Limit = lanePageSize
+		f.Offset = (q.Page - 1) * lanePageSize
 	}
 	return q.narrow(f, viewer.person)
 }
@@ -97,7 +106,8 @@ func (q queueQuery) Stream() string { return "/live?" + q.encode() }
 
 // Link is the address of a lane's page, with the same filters.
 func (q queueQuery) Link(lane task.Lane, page int) string {
-	q.Lane, q.Page = lane, page
+	q.Lane = lane
+	q.Page = page
 	return strings.TrimSuffix("/?"+q.encode(), "?")
 }
 

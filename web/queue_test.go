@@ -46,13 +46,19 @@ func TestTheQueueIsFilteredAndSearched(t *testing.T) {
 		m := newTeamOn(t, backend.Database)
 		ada := m.member("ada", githubtest.Write)
 		cart := m.submitTo(repoName, "Fix the cart\n\nThe Größe of 120 items in src/basket_total.go is 100% wrong")
-		docs, plain := m.submitTo(repoName, "Describe the cart"), m.submitTo(plainRepoName, "Fix the build")
+		docs := m.submitTo(repoName, "Describe the cart")
+		plain := m.submitTo(plainRepoName, "Fix the build")
 		m.move(cart.ID, task.CodeOwnersFound{Owners: []string{"@Ada", "@acme/Web"}})
 		m.move(docs.ID, task.CodeOwnersFound{Owners: []string{"@adam", "@acme/web-docs"}})
 		m.move(docs.ID, task.PullRequestOpened{Link: task.Link{Number: 12}})
 		m.move(plain.ID, task.CodeOwnersFound{Owners: []string{"@acme/hidden"}})
 		draft := cart
-		draft.ID, draft.Title, draft.Prompt, draft.HeadRef, draft.Agent, draft.Phase = "by-agent", "Step 12", "Step 12", "copilot/step", "writer", ""
+		draft.ID = "by-agent"
+		draft.Title = "Step 12"
+		draft.Prompt = "Step 12"
+		draft.HeadRef = "copilot/step"
+		draft.Agent = "writer"
+		draft.Phase = ""
 		step, err := m.Store.CreateTask(t.Context(), draft)
 		require.NoError(t, err)
 
@@ -89,7 +95,9 @@ func TestOfManyWhoClaimAtOnceOneGetsTheTask(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
 		id := m.submitTo(plainRepoName, "Fix the cart").ID
-		address, people, statuses := "/api/agents/tasks/"+id, make([]*site, 4), make([]int, 4)
+		address := "/api/agents/tasks/" + id
+		people := make([]*site, 4)
+		statuses := make([]int, 4)
 		for i := range people {
 			people[i] = m.guest(fmt.Sprint("Writer ", i), "write")
 		}
@@ -100,9 +108,11 @@ func TestOfManyWhoClaimAtOnceOneGetsTheTask(t *testing.T) {
 		claims.Wait()
 		require.ElementsMatch(t, []int{200, 409, 409, 409}, statuses)
 		won := slices.Index(statuses, http.StatusOK)
-		winner, other := people[won], people[(won+1)%4]
+		winner := people[won]
+		other := people[(won+1)%4]
 		assert.Equal(t, http.StatusOK, winner.call("POST", address+"/claim", "").status)
-		assert.Contains(t, other.call("POST", address+"/release", "").body, fmt.Sprint("Writer ", won, " has claimed it"))
+		assert.Contains(t, other.call("POST", address+"/release", "").body,
+			fmt.Sprint("Writer ", won, " has claimed it"))
 		assert.Regexp(t, `(?s)Claimed by Writer.*>Release<.*claimed the task`, winner.page("/tasks/"+id))
 
 		m.guest("Reader", "read")
@@ -124,8 +134,10 @@ func TestABulkActionChecksEachTaskAndReportsRefusals(t *testing.T) {
 	users, err := m.Store.Users(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, m.Store.SetAccess(t.Context(), users[1].ID, false, store.Grants{plainRepoName: store.Reader}))
-	stopped, running := m.submitTo(repoName, "Stopped"), m.submitTo(repoName, "<b>Running</b>")
-	readOnly, hidden := m.submitTo(plainRepoName, "Read only"), m.submitTo("acme/hidden", "A hidden plan")
+	stopped := m.submitTo(repoName, "Stopped")
+	running := m.submitTo(repoName, "<b>Running</b>")
+	readOnly := m.submitTo(plainRepoName, "Read only")
+	hidden := m.submitTo("acme/hidden", "A hidden plan")
 	for _, each := range []task.Task{stopped, readOnly, hidden} {
 		m.move(each.ID, task.StopRequested{})
 	}
@@ -140,28 +152,33 @@ func TestABulkActionChecksEachTaskAndReportsRefusals(t *testing.T) {
 	}](t, ada.call("POST", "/api/agents/tasks/bulk", `{"action": "retry", "ids": ["`+strings.Join(ids, `", "`)+`"]}`).body)
 	assert.Equal(t, []string{stopped.ID}, report.Done)
 	require.Len(t, report.Refused, 4)
-	assert.Equal(t, []int{409, 403, 404}, []int{report.Refused[0].Status, report.Refused[1].Status, report.Refused[2].Status})
+	assert.Equal(t, []int{409, 403, 404},
+		[]int{report.Refused[0].Status, report.Refused[1].Status, report.Refused[2].Status})
 	assert.Equal(t, report.Refused[3], report.Refused[2], "a hidden task is like a missing one")
 	m.finds("lane=stopped", readOnly, hidden)
 
 	page := m.post("/bulk", url.Values{"do": {"close"}, "id": ids[:3]}).body
 	assert.Regexp(t, `(?s)Closed 2 tasks.*1 task stayed.*&lt;b&gt;Running.*cannot be closed`, page)
 	m.finds("lane=finished", readOnly, hidden)
-	assert.Equal(t, http.StatusUnprocessableEntity, m.post("/bulk", url.Values{"do": {"close"}, "id": slices.Repeat(ids[:1], 101)}).status)
+	assert.Equal(t, http.StatusUnprocessableEntity,
+		m.post("/bulk", url.Values{"do": {"close"}, "id": slices.Repeat(ids[:1], 101)}).status)
 }
 
 func TestATaskHasTheSizeOfItsStoredDiff(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
-	w.change(store.Diff{Patch: []byte("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n--- gone\n+++ new\n+more\n" +
-		"diff --git a/b b/b\nBinary files a/b and b/b differ\n")})
+	w.change(
+		store.Diff{Patch: []byte("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n--- gone\n+++ new\n+more\n" +
+			"diff --git a/b b/b\nBinary files a/b and b/b differ\n")},
+	)
 	assert.Contains(t, s.page("/api/agents/tasks/"+w.ID), `"size":{"files":2,"additions":2,"deletions":1}`)
 	assert.Regexp(t, `\+2<.*−1<.*2 files`, s.page("/"))
 }
 
 func TestRemovingAPersonReleasesTheirClaims(t *testing.T) {
 	m := newTeam(t)
-	theirs, other := "/api/agents/tasks/"+m.submitTo(plainRepoName, "Fix the cart").ID, "/api/agents/tasks/"+m.submitTo(plainRepoName, "Add a footer").ID
+	theirs := "/api/agents/tasks/" + m.submitTo(plainRepoName, "Fix the cart").ID
+	other := "/api/agents/tasks/" + m.submitTo(plainRepoName, "Add a footer").ID
 	require.Equal(t, http.StatusOK, m.call("POST", other+"/claim", "").status)
 	require.Equal(t, http.StatusOK, m.guest("Grace", "write").call("POST", theirs+"/claim", "").status)
 	require.Equal(t, http.StatusSeeOther, m.post("/settings/people?do=remove", m.newestPerson()).status)

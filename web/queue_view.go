@@ -17,11 +17,15 @@ type laneText struct {
 
 var laneTexts = map[task.Lane]laneText{
 	task.NeedsHumanLane: {"Needs a human", "Needs a human", "Nothing needs your help."},
-	task.WaitingLane:    {"Waiting for an answer or approval", "Waiting", "No agent has a question, and nothing needs approval."},
-	task.ReviewLane:     {"Ready for review", "Ready for review", "Nothing is waiting for a review."},
-	task.RunningLane:    {"Running", "Running", "No task is running."},
-	task.StoppedLane:    {"Stopped", "Stopped", ""},
-	task.FinishedLane:   {"Recently finished", "Finished", ""},
+	task.WaitingLane: {
+		"Waiting for an answer or approval",
+		"Waiting",
+		"No agent has a question, and nothing needs approval.",
+	},
+	task.ReviewLane:   {"Ready for review", "Ready for review", "Nothing is waiting for a review."},
+	task.RunningLane:  {"Running", "Running", "No task is running."},
+	task.StoppedLane:  {"Stopped", "Stopped", ""},
+	task.FinishedLane: {"Recently finished", "Finished", ""},
 }
 
 type laneView struct {
@@ -62,11 +66,13 @@ func viewOf(q queueQuery, viewer queueViewer, queue store.Queue) queueView {
 		l.Shown = key == q.Lane || q.Lane == "" && (l.Total > 0 || l.Empty != "" && !q.Filtered())
 		if key == q.Lane {
 			view.Page = l.Offset/lanePageSize + 1
-			if view.Previous = view.Page - 1; l.Offset+lanePageSize < l.Total {
+			view.Previous = view.Page - 1
+			if l.Offset+lanePageSize < l.Total {
 				view.Next = view.Page + 1
 			}
 		}
-		view.Lanes, view.Total = append(view.Lanes, l), view.Total+l.Total
+		view.Lanes = append(view.Lanes, l)
+		view.Total = view.Total + l.Total
 	}
 	return view
 }
@@ -78,7 +84,11 @@ type queueRow struct {
 }
 
 func (v queueViewer) rowOf(t task.Task) queueRow {
-	return queueRow{Task: t, Held: v.Holds(t), Writable: !t.Phase.Over() && (v.IsAdmin || v.roles[strings.ToLower(t.Repo)] >= store.Writer)}
+	return queueRow{
+		Task:     t,
+		Held:     v.Holds(t),
+		Writable: !t.Phase.Over() && (v.IsAdmin || v.roles[strings.ToLower(t.Repo)] >= store.Writer),
+	}
 }
 
 // Holds reports whether the visitor has claimed the task.

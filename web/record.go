@@ -34,9 +34,17 @@ func (s *server) recordJSON(ctx context.Context, id string, err error) (taskReco
 	r, err := s.Record(ctx, id)
 	t := r.Task
 	return taskRecord{
-		TaskID: t.ID, Requester: namedReference{t.Requester.CreatorID(), t.Requester.Name}, Prompt: t.Prompt, Agent: t.Agent,
-		Pins: orEmpty(t.Pins), Commits: listOf(t.Commits, func(c task.Commit) string { return c.SHA }), Terms: orEmpty(r.Terms),
-		Models: orEmpty(r.Models), Tools: orEmpty(r.Tools), Decisions: orEmpty(r.Decisions), Audit: listOf(r.Entries, auditEntryOf),
+		TaskID:    t.ID,
+		Requester: namedReference{t.Requester.CreatorID(), t.Requester.Name},
+		Prompt:    t.Prompt,
+		Agent:     t.Agent,
+		Pins:      orEmpty(t.Pins),
+		Commits:   listOf(t.Commits, func(c task.Commit) string { return c.SHA }),
+		Terms:     orEmpty(r.Terms),
+		Models:    orEmpty(r.Models),
+		Tools:     orEmpty(r.Tools),
+		Decisions: orEmpty(r.Decisions),
+		Audit:     listOf(r.Entries, auditEntryOf),
 	}, err
 }
 
@@ -54,7 +62,8 @@ func (s *server) routeRecordAPI(api huma.API) {
 	register(api, operation("GET "+taskRoute+"/record", http.StatusOK, "Get the record of a task"),
 		func(ctx context.Context, in *TaskPath) (taskRecord, error) { return s.recordJSON(ctx, in.ID, nil) })
 	for _, key := range s.recordKeys() {
-		register(api, operation("GET /api/agents/repos/{owner}/{repo}/"+key.path+"/{name}", http.StatusOK, "Get the record of a "+key.noun),
+		register(api, operation("GET /api/agents/repos/{owner}/{repo}/"+key.path+"/{name}", http.StatusOK,
+			"Get the record of a "+key.noun),
 			func(ctx context.Context, in *struct {
 				RepositoryPath
 				Name string `path:"name"`

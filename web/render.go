@@ -53,7 +53,8 @@ func (s *server) banners(c *gin.Context) banners {
 
 // bannersFor cannot fail, because the error page has them too.
 func (s *server) bannersFor(ctx context.Context, v visitor) banners {
-	shown, signedIn := banners{Demo: s.options.Demo}, v.SignedIn()
+	shown := banners{Demo: s.options.Demo}
+	signedIn := v.SignedIn()
 	workers, err := s.Store.Workers(ctx)
 	if err != nil && ctx.Err() == nil {
 		slog.Error("listing the workers failed", "error", err)

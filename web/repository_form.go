@@ -52,7 +52,11 @@ func repositoryChange(c *gin.Context) delegate.RepositoryChange {
 		}
 		return given(name)
 	}
-	change := delegate.RepositoryChange{GitURL: given("git_url"), GitToken: secret("git_token"), DeployKey: secret("deploy_key")}
+	change := delegate.RepositoryChange{
+		GitURL:    given("git_url"),
+		GitToken:  secret("git_token"),
+		DeployKey: secret("deploy_key"),
+	}
 	change.PushApproval = given("push_approval")
 	if given("max_attempts") != nil {
 		change.MaxAttempts = new(postedNumber[int](c, "max_attempts"))
@@ -72,17 +76,20 @@ func (s *server) addRepository(c *gin.Context) error {
 
 func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
-	change.Checks, change.PlanFirst = new(checksIn(c.Request.PostForm)), new(c.PostForm("plan_first") != "")
+	change.Checks = new(checksIn(c.Request.PostForm))
+	change.PlanFirst = new(c.PostForm("plan_first") != "")
 	// A switch that was left alone must not turn what a level above says into the repository's own word.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = new(policy.Word(position != "off"))
 	}
-	if _, shown := c.GetPostForm("push_approval"); shown && v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
+	if _, shown := c.GetPostForm("push_approval"); shown &&
+		v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
 		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
 	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
 	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
-	change.MaxTurns, change.MaxMinutes = new(postedNumber[int](c, "max_turns")), new(postedNumber[int](c, "max_minutes"))
+	change.MaxTurns = new(postedNumber[int](c, "max_turns"))
+	change.MaxMinutes = new(postedNumber[int](c, "max_minutes"))
 	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
 	if label, shown := c.GetPostForm("trigger_label"); shown {
 		change.TriggerLabel = &label
@@ -133,12 +140,14 @@ func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values.Set("require_second_reviewer", checked(!repo.SoloReview))
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
-	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository && decision.From != policy.FromDefault {
+	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository &&
+		decision.From != policy.FromDefault {
 		f.fixed["enabled"] = decision.Reason
 	}
 	if !v.ForAdmin {
 		f.fixed["require_second_reviewer"] = "Only an admin of Handoff can change it."
-		f.fixed["enabled"], f.fixed["git_url"] = "Only an admin of Handoff can switch it off.", "Only an admin of Handoff can change it."
+		f.fixed["enabled"] = "Only an admin of Handoff can switch it off."
+		f.fixed["git_url"] = "Only an admin of Handoff can change it."
 	}
 	return repositoryView{
 		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(),

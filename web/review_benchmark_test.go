@@ -26,7 +26,8 @@ import (
 func largeDiff() *store.Diff {
 	var diff store.Diff
 	for i := range 5000 {
-		lines := strings.Split(strings.Repeat("\n\tif total := sum(items, 12); total > limit { // \"why\"", 13)[1:], "\n")
+		lines := strings.Split(strings.Repeat("\n\tif total := sum(items, 12); total > limit { // \"why\"", 13)[1:],
+			"\n")
 		diff.Patch = append(diff.Patch, addedFile(fmt.Sprintf("pkg/part%02d/file%04d.go", i/50, i), lines...)...)
 	}
 	return &diff
@@ -35,7 +36,8 @@ func largeDiff() *store.Diff {
 // longLog has 2,000 turns, or with one agentID, that many under one call of the main agent.
 func longLog(agentID string) (events []event.Event) {
 	if agentID != "" {
-		events = append(events, event.New(event.ToolStart{ToolCallID: agentID, ToolName: "task"}), event.New(event.SubagentStarted{Subagent: event.Subagent{ToolCallID: agentID}}))
+		events = append(events, event.New(event.ToolStart{ToolCallID: agentID, ToolName: "task"}),
+			event.New(event.SubagentStarted{Subagent: event.Subagent{ToolCallID: agentID}}))
 		events[1].AgentID = agentID
 	}
 	for i := range 2000 {
@@ -55,7 +57,9 @@ func longLog(agentID string) (events []event.Event) {
 }
 
 func BenchmarkOpening(b *testing.B) {
-	ctx, db, diff := b.Context(), storetest.SQLite(b), largeDiff()
+	ctx := b.Context()
+	db := storetest.SQLite(b)
+	diff := largeDiff()
 	_, err := db.SaveRepository(ctx, store.Repository{Name: repoName, Enabled: true})
 	require.NoError(b, err)
 	for id, revision := range map[string]store.Revision{"diff": {Diff: diff}, "log": {Events: longLog("")}, "subagent": {Events: longLog("helper")}} {
@@ -73,7 +77,9 @@ func BenchmarkOpening(b *testing.B) {
 	require.NoError(b, err)
 	session, err := db.IssueToken(ctx, store.BrowserSession, admin.ID, time.Hour)
 	require.NoError(b, err)
-	server := httptest.NewServer(web.New(web.Options{Service: &delegate.Service{Store: db, Settings: &settings.Settings{Store: db}}}))
+	server := httptest.NewServer(
+		web.New(web.Options{Service: &delegate.Service{Store: db, Settings: &settings.Settings{Store: db}}}),
+	)
 	defer server.Close()
 
 	for _, c := range []struct{ name, path, shows string }{

@@ -49,7 +49,8 @@ func wantsSince(c *gin.Context) bool { return c.Request.Form.Get("since") == sin
 
 // loadFiles reads the task before its diff, so that the commit in the page's forms is never newer than what it shows.
 func (s *server) loadFiles(c *gin.Context, query diffQuery, read changesReader) (view filesView, err error) {
-	ctx, by := c.Request.Context(), visitorOf(c).User
+	ctx := c.Request.Context()
+	by := visitorOf(c).User
 	t, err := s.Store.Task(ctx, c.Param("id"))
 	if err != nil {
 		return view, err
@@ -87,7 +88,8 @@ func (v *filesView) place(drafts []store.LineComment) {
 			// In a diff since the last look, a removed line's number is not the base's.
 			row.TakesComment = row.Kind != patch.Remark && (!v.Since || !row.Removed())
 			at := slices.IndexFunc(drafts, func(d store.LineComment) bool {
-				return d.Line == row.Number() && d.Path == file.Path && d.Removed == row.Removed() && d.Quote == delegate.QuoteOf(row.Row)
+				return d.Line == row.Number() && d.Path == file.Path && d.Removed == row.Removed() &&
+					d.Quote == delegate.QuoteOf(row.Row)
 			})
 			if at >= 0 && row.TakesComment {
 				row.Draft = &drafts[at]
@@ -106,7 +108,9 @@ func (s *server) renderFiles(c *gin.Context, refusal error) error {
 	status := http.StatusOK
 	if refusal != nil {
 		p := problemOf(refusal)
-		status, view.Refusal, view.Note = p.Status, p.Message, c.PostForm("prompt")
+		status = p.Status
+		view.Refusal = p.Message
+		view.Note = c.PostForm("prompt")
 	}
 	return s.page(c, status, "files-changed", "Files changed · "+view.State.Title, view)
 }
@@ -145,7 +149,9 @@ func (s *server) saveComment(c *gin.Context) error {
 }
 
 func (s *server) changeDraft(c *gin.Context) (*store.LineComment, error) {
-	ctx, by, id := c.Request.Context(), visitorOf(c).User, c.Param("id")
+	ctx := c.Request.Context()
+	by := visitorOf(c).User
+	id := c.Param("id")
 	if doomed := c.PostForm("delete"); doomed != "" {
 		return nil, s.Store.DeleteDraftComment(ctx, id, by.ID, doomed)
 	}
@@ -153,8 +159,14 @@ func (s *server) changeDraft(c *gin.Context) (*store.LineComment, error) {
 	if err != nil {
 		return nil, err
 	}
-	comment := store.LineComment{Path: c.PostForm("path"), Line: line, Removed: c.PostForm("removed") == "true", Body: c.PostForm("body")}
-	comment, err = s.DraftComment(ctx, by, id, comment, delegate.Viewpoint{Since: wantsSince(c), Version: c.PostForm("version")})
+	comment := store.LineComment{
+		Path:    c.PostForm("path"),
+		Line:    line,
+		Removed: c.PostForm("removed") == "true",
+		Body:    c.PostForm("body"),
+	}
+	comment, err = s.DraftComment(ctx, by, id, comment,
+		delegate.Viewpoint{Since: wantsSince(c), Version: c.PostForm("version")})
 	return &comment, err
 }
 

@@ -25,7 +25,8 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		files := "/tasks/" + p.ID + "/files"
 		version := bob.find(`name="version" value="(\w+)"`, bob.page(files))
 		draft := func(line, body string) reply {
-			return bob.post("/tasks/"+p.ID+"/comments", url.Values{"version": {version}, "path": {"a.txt"}, "line": {line}, "body": {body}})
+			return bob.post("/tasks/"+p.ID+"/comments",
+				url.Values{"version": {version}, "path": {"a.txt"}, "line": {line}, "body": {body}})
 		}
 		assert.Equal(t, 422, bob.call("POST", p.api()+"/send-comments", "").status)
 		assert.Equal(t, 422, draft("3", "No such line").status)
@@ -35,7 +36,8 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		draft("1", "Withdrawn")
 		doomed := decode[struct{ Comments []struct{ ID string } }](t, bob.page(p.api()+"/comments")).Comments[0].ID
 		assert.NotContains(t, bob.call("DELETE", p.api()+"/comments/"+doomed, "").body, "Withdrawn")
-		got := bob.call("POST", p.api()+"/comments", `{"path": "README.md", "line": 1, "side": "LEFT", "body": "Keep this."}`)
+		got := bob.call("POST", p.api()+"/comments",
+			`{"path": "README.md", "line": 1, "side": "LEFT", "body": "Keep this."}`)
 		require.Equal(t, http.StatusCreated, got.status, got.body)
 		assert.Equal(t, 2, strings.Count(bob.page(files), `class="comment draft"`))
 		assert.NotContains(t, m.page(files), "Keep this")
@@ -49,8 +51,14 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		assert.Zero(t, p.reload().ReviewedAt)
 
 		assert.Equal(t, 200, bob.call("POST", p.api()+"/send-comments", `{"prompt": "Nearly."}`).status)
-		assert.Equal(t, []task.Message{{Author: "Bob", Text: "Nearly.\n\n---\n\n`README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
-			"\n\n---\n\n`a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>."}}, p.reload().Inbox)
+		assert.Equal(t, []task.Message{
+			{
+				Author: "Bob",
+				Text: "Nearly.\n\n---\n\n`README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
+					"\n\n---\n\n`a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.",
+			},
+		},
+			p.reload().Inbox)
 		assert.Equal(t, task.Queued, p.Phase)
 		assert.NotZero(t, p.ReviewedAt)
 		assert.JSONEq(t, `{"comments": []}`, bob.page(p.api()+"/comments"))
@@ -60,7 +68,8 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 func TestChangesSinceTheLastLookAreEachPersonsOwn(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
-		ada, bob := m.guest("Ada", "read"), m.guest("Bob", "write")
+		ada := m.guest("Ada", "read")
+		bob := m.guest("Bob", "write")
 		p := m.propose(m.site, plainRepoName, map[string]string{"first.txt": "1\n"})
 		since := func(by *site) (names []string) {
 			for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(by.page("/tasks/"+p.ID+"/files?since=last-look"), -1) {
@@ -78,8 +87,11 @@ func TestChangesSinceTheLastLookAreEachPersonsOwn(t *testing.T) {
 		// What a merge of the base brings is not the task's.
 		theirs := map[string]string{"theirs.txt": "theirs\n"}
 		base := m.push("main", theirs)
-		p.apply(task.ConflictChanged{Conflicted: true}, task.MessageReceived{Message: task.Message{Text: "Resolve the conflicts", Author: "Bob"}},
-			task.Started{Rules: p.Rules}, task.Prepared{BaseRef: "main", BaseSHA: p.BaseSHA}, task.BaseMerged{Commit: base}, task.HandedOver{})
+		p.apply(task.ConflictChanged{Conflicted: true},
+			task.MessageReceived{Message: task.Message{Text: "Resolve the conflicts", Author: "Bob"}}, task.Started{
+				Rules: p.Rules,
+			},
+			task.Prepared{BaseRef: "main", BaseSHA: p.BaseSHA}, task.BaseMerged{Commit: base}, task.HandedOver{})
 		theirs["third.txt"] = "3\n"
 		assert.False(t, p.deliver(theirs).Conflicted)
 		assert.Equal(t, []string{"third.txt"}, since(ada))
@@ -100,7 +112,11 @@ func TestTheFilesPageListsEveryFileAndLoadsEachOnce(t *testing.T) {
 	all := s.page("/tasks/" + w.ID + "/files")
 	assert.Equal(t, 251, strings.Count(all, "data-index="))
 	assert.Contains(t, all, "<summary>src/deep</summary>")
-	assert.Contains(t, all, `<span class="code-comment">// <mark class="hidden-character" title="A hidden character">U+202E</mark>&#34;&gt;&lt;script`)
+	assert.Contains(
+		t,
+		all,
+		`<span class="code-comment">// <mark class="hidden-character" title="A hidden character">U+202E</mark>&#34;&gt;&lt;script`,
+	)
 	assert.NotRegexp(t, "<script>|\u202e|\u200b", all)
 	parts := regexp.MustCompile(`data-part="([^"]+)"`).FindAllStringSubmatch(all, -1)
 	require.Len(t, parts, 2)

@@ -17,7 +17,8 @@ import (
 
 func TestAPlainGitMergeKeepsEveryCommitAndCanBeReverted(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.guest("Ada", "write"), m.guest("Bob", "write")
+	ada := m.guest("Ada", "write")
+	bob := m.guest("Bob", "write")
 	p := m.propose(ada, plainRepoName, cartFix)
 	p.act(ada, "approve", 422, "would not count")
 	p.act(bob, "merge", 422, "must approve")
@@ -41,7 +42,8 @@ func TestAPlainGitMergeKeepsEveryCommitAndCanBeReverted(t *testing.T) {
 // soloProposal may be merged by its requester, the admin.
 func soloProposal(t *testing.T) (*team, *proposal) {
 	m := newTeam(t)
-	require.Contains(t, m.api("PATCH", "/api/repos/"+plainRepoName, `{"require_second_reviewer": false}`).body, `"require_second_reviewer":false`)
+	require.Contains(t, m.api("PATCH", "/api/repos/"+plainRepoName, `{"require_second_reviewer": false}`).body,
+		`"require_second_reviewer":false`)
 	return m, m.propose(m.site, plainRepoName, cartFix)
 }
 
@@ -88,7 +90,8 @@ func TestAMergeThatCannotBeMadeChangesNothing(t *testing.T) {
 
 func TestOnlyAnAdminOfHandoffChangesTheSecondReviewerRule(t *testing.T) {
 	m := newTeam(t)
-	owner, path := m.guest("Owner", "admin"), "/repos/"+plainRepoName
+	owner := m.guest("Owner", "admin")
+	path := "/repos/" + plainRepoName
 	required := func() bool { return strings.Contains(m.page("/api"+path), `"require_second_reviewer":true`) }
 	assert.Equal(t, 422, owner.call("PATCH", "/api"+path, `{"require_second_reviewer": false}`).status)
 	unticked := url.Values{"push_approval": {"risky"}, "enabled": {"on"}, "was": {"on"}}

@@ -21,7 +21,8 @@ var cartFix = map[string]string{"cart.go": "package cart\n"}
 
 func TestTwoPeopleTakeAPullRequestToItsMerge(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.member("ada", githubtest.Write), m.member("bob", githubtest.Write)
+	ada := m.member("ada", githubtest.Write)
+	bob := m.member("bob", githubtest.Write)
 	p := m.propose(ada, repoName, cartFix)
 	assert.NotContains(t, ada.page("/tasks/"+p.ID), "do-approve")
 	p.act(ada, "approve", 422, "your approval would not count")
@@ -33,7 +34,8 @@ func TestTwoPeopleTakeAPullRequestToItsMerge(t *testing.T) {
 
 	p.act(bob, "approve", 200, "")
 	p.act(bob, "approve", 200, "")
-	first, seen := p.HeadSHA, *p
+	first := p.HeadSHA
+	seen := *p
 	assert.False(t, p.reload().ReviewedAt.Before(p.ReadyAt))
 	p.deliver(map[string]string{"tax.go": "package cart\n"})
 	for _, verb := range []string{"approve", "ready", "merge", "close-pull-request"} {
@@ -51,7 +53,11 @@ func TestTwoPeopleTakeAPullRequestToItsMerge(t *testing.T) {
 
 	pull := m.shop.PullRequests()[0]
 	assert.Equal(t, "ada", pull.MergedBy)
-	assert.Equal(t, []githubtest.GivenReview{{Author: "bob", State: "APPROVED", Commit: first}, {Author: "bob", State: "APPROVED", Commit: p.HeadSHA}}, pull.Reviews)
+	assert.Equal(t, []githubtest.GivenReview{
+		{Author: "bob", State: "APPROVED", Commit: first},
+		{Author: "bob", State: "APPROVED", Commit: p.HeadSHA},
+	},
+		pull.Reviews)
 	assert.Equal(t, p.HeadSHA, m.revision("main^2"))
 	assert.Contains(t, bob.page("/tasks/"+p.ID), "approved "+task.Short(p.HeadSHA))
 }
@@ -141,7 +147,9 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 		p.act(bob, "ready", 422, "502")
 		var clicks sync.WaitGroup
 		for range 4 {
-			clicks.Go(func() { assert.Equal(t, 200, bob.call("POST", p.api()+"/ready", `{"commit": "`+p.HeadSHA+`"}`).status) })
+			clicks.Go(
+				func() { assert.Equal(t, 200, bob.call("POST", p.api()+"/ready", `{"commit": "`+p.HeadSHA+`"}`).status) },
+			)
 		}
 		clicks.Wait()
 
@@ -162,7 +170,8 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 
 func TestAMergeOnGitHubLandsNoMoreThanWasShown(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.member("ada", githubtest.Write), m.member("bob", githubtest.Write)
+	ada := m.member("ada", githubtest.Write)
+	bob := m.member("bob", githubtest.Write)
 	before := m.revision("main")
 	m.push("main", map[string]string{"withdrawn.txt": "x"})
 	p := m.propose(ada, repoName, cartFix)

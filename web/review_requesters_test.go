@@ -18,7 +18,8 @@ func (p *proposal) tell(by *site, verb string) {
 
 func TestWhoeverAsksBeforeThereIsWorkCannotMergeItAlone(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.guest("Ada", "write"), m.guest("Bob", "write")
+	ada := m.guest("Ada", "write")
+	bob := m.guest("Bob", "write")
 	got := ada.call("POST", "/api/agents/repos/"+plainRepoName+"/tasks", `{"prompt": "Look around"}`)
 	p := &proposal{Task: task.Task{ID: decode[struct{ ID string }](t, got.body).ID}, m: m}
 	p.tell(bob, "messages")
@@ -35,7 +36,8 @@ func TestWhoeverAsksBeforeThereIsWorkCannotMergeItAlone(t *testing.T) {
 
 func TestOnlyAnotherPersonsFeedbackIsAReviewAndTheyMayStillApprove(t *testing.T) {
 	m := newTeam(t)
-	ada, bob := m.guest("Ada", "write"), m.guest("Bob", "write")
+	ada := m.guest("Ada", "write")
+	bob := m.guest("Bob", "write")
 	p := m.propose(ada, plainRepoName, cartFix)
 	p.tell(ada, "send-comments")
 	assert.Equal(t, task.Counted, p.CapPlace())

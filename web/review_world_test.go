@@ -21,7 +21,8 @@ type proposal struct {
 
 func (m *team) git(stdin string, args ...string) string {
 	command := exec.Command("git", args...)
-	command.Dir, command.Stdin = m.shop.Dir, strings.NewReader(stdin)
+	command.Dir = m.shop.Dir
+	command.Stdin = strings.NewReader(stdin)
 	output, err := command.Output()
 	require.NoError(m.t, err, "git %v", args)
 	return string(output)
@@ -36,7 +37,8 @@ func (m *team) push(branch string, files map[string]string) string {
 }
 
 func (m *team) propose(by *site, repo string, files map[string]string) *proposal {
-	got := by.call("POST", "/api/agents/repos/"+repo+"/tasks", fmt.Sprintf(`{"prompt": "Fix the cart", "create_pull_request": %t}`, repo == repoName))
+	got := by.call("POST", "/api/agents/repos/"+repo+"/tasks",
+		fmt.Sprintf(`{"prompt": "Fix the cart", "create_pull_request": %t}`, repo == repoName))
 	p := &proposal{Task: task.Task{ID: decode[struct{ ID string }](m.t, got.body).ID}, m: m}
 	return p.reload().deliver(files)
 }
@@ -58,22 +60,33 @@ func (p *proposal) apply(facts ...task.Fact) {
 
 // deliver takes the task to review with one more commit.
 func (p *proposal) deliver(files map[string]string) *proposal {
-	m, ctx := p.m, p.m.t.Context()
+	m := p.m
+	ctx := p.m.t.Context()
 	if p.reload().Phase != task.Queued {
 		p.apply(task.MessageReceived{Message: task.Message{Text: "More", Author: "Someone"}})
 	}
-	p.apply(task.Started{Rules: p.Rules}, task.Prepared{BaseRef: "main", BaseSHA: cmp.Or(p.BaseSHA, m.revision("main"))}, task.InboxRead{})
+	p.apply(task.Started{Rules: p.Rules},
+		task.Prepared{BaseRef: "main", BaseSHA: cmp.Or(p.BaseSHA, m.revision("main"))}, task.InboxRead{})
 	commit := m.push(p.HeadRef, files)
 	_, err := m.Store.Revise(ctx, p.ID, store.Revision{
-		Fact: task.AgentFinished{Commit: commit}, Diff: &store.Diff{Patch: []byte(m.git("", "diff", p.DiffBase(), commit))},
-		Checkpoints: []store.Checkpoint{{Tree: m.revision(commit + "^{tree}"), Pack: []byte(m.git(commit+"\n", "pack-objects", "--revs", "--stdout"))}},
+		Fact: task.AgentFinished{
+			Commit: commit,
+		},
+		Diff: &store.Diff{Patch: []byte(m.git("", "diff", p.DiffBase(), commit))},
+		Checkpoints: []store.Checkpoint{
+			{
+				Tree: m.revision(commit + "^{tree}"),
+				Pack: []byte(m.git(commit+"\n", "pack-objects", "--revs", "--stdout")),
+			},
+		},
 	})
 	require.NoError(m.t, err)
 	p.apply(task.Pushed{Commit: commit})
 	if p.OnGitHub && !p.PullRequest.Exists() {
 		client, err := m.Settings.GitHubClient(ctx)
 		require.NoError(m.t, err)
-		pull, err := client.EnsurePullRequest(ctx, p.Repo, github.PullRequestDraft{Head: p.HeadRef, Base: "main", Title: p.Title})
+		pull, err := client.EnsurePullRequest(ctx, p.Repo,
+			github.PullRequestDraft{Head: p.HeadRef, Base: "main", Title: p.Title})
 		require.NoError(m.t, err)
 		p.apply(task.PullRequestOpened{Link: task.Link{Number: pull.Number, URL: pull.URL}})
 	}

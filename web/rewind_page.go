@@ -33,8 +33,11 @@ func (b stepBack) Title() string {
 }
 
 func (s *server) take(c *gin.Context, b stepBack, request delegate.RewindRequest) (delegate.RewindResult, error) {
-	ctx, by, id := c.Request.Context(), visitorOf(c).User, c.Param("id")
-	if request.BeforeTurn = b.Turn; b.Undo {
+	ctx := c.Request.Context()
+	by := visitorOf(c).User
+	id := c.Param("id")
+	request.BeforeTurn = b.Turn
+	if b.Undo {
 		return s.UndoRewind(ctx, by, id, request)
 	}
 	return s.Rewind(ctx, by, id, request)
@@ -74,13 +77,16 @@ func (s *server) renderRewind(c *gin.Context, b stepBack, refusal error) error {
 	if !visitorOf(c).CanWrite() {
 		return newProblem(http.StatusForbidden, "Rewinding needs write access to the repository.")
 	}
-	view, status := rewindView{stepBack: b, State: s.stateOf(c, t)}, http.StatusOK
-	if view.Preview, err = s.take(c, b, delegate.RewindRequest{DryRun: true}); err != nil {
+	view := rewindView{stepBack: b, State: s.stateOf(c, t)}
+	status := http.StatusOK
+	view.Preview, err = s.take(c, b, delegate.RewindRequest{DryRun: true})
+	if err != nil {
 		refusal = err
 	}
 	if refusal != nil {
 		p := problemOf(refusal)
-		view.Refusal, status = p.Message, p.Status
+		view.Refusal = p.Message
+		status = p.Status
 	}
 	// With no task's ID, the diff offers nothing that it would have to load.
 	view.Diff = pageOf("", store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}, diffQuery{})

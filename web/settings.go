@@ -41,16 +41,19 @@ type repositoryState struct {
 
 // Ready reports whether a task could run.
 func (c configuration) Ready() bool {
-	return len(c.Models) > 0 && (c.EnabledWidely || slices.ContainsFunc(c.Repositories, func(r repositoryState) bool { return r.Agent.Allowed }))
+	return len(c.Models) > 0 &&
+		(c.EnabledWidely || slices.ContainsFunc(c.Repositories, func(r repositoryState) bool { return r.Agent.Allowed }))
 }
 
 func (s *server) loadConfiguration(ctx context.Context) (c configuration, err error) {
 	var policies store.Policies
-	if c.Models, err = s.Settings.Models(ctx); err == nil {
+	c.Models, err = s.Settings.Models(ctx)
+	if err == nil {
 		c.Repositories, policies, err = s.repositoriesFor(ctx, store.Writer)
 	}
 	for scope := range policies {
-		c.EnabledWidely = c.EnabledWidely || settings.StackAt(policies, store.Scope(scope).Organization()).Agent().Allowed
+		c.EnabledWidely = c.EnabledWidely ||
+			settings.StackAt(policies, store.Scope(scope).Organization()).Agent().Allowed
 	}
 	return c, err
 }
@@ -93,7 +96,8 @@ func (s *server) settingsForms() map[string]handler {
 }
 
 func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error) {
-	ctx, user := c.Request.Context(), visitorOf(c)
+	ctx := c.Request.Context()
+	user := visitorOf(c)
 	configured, err := s.loadConfiguration(ctx)
 	if err != nil {
 		return settingsView{}, err
@@ -104,10 +108,18 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	}
 	connection, err := s.Settings.GitHub(ctx)
 	view := settingsView{
-		App: app, FromGitHub: user.GitHubID != 0,
-		Header: s.newTabView(c, instanceRoute, store.Instance, ""), configuration: configured, Base: base, FirstRun: base == setupPath, Saved: c.Query("saved"), Forms: map[string]*form{},
-		Connected: connection.Token != "", HasWebhookSecret: connection.WebhookSecret != "",
-		HasProfile: !strings.HasSuffix(user.Email, ".invalid"), WebhookURL: s.Settings.Env.PublicURL + "/webhooks/github",
+		App:              app,
+		FromGitHub:       user.GitHubID != 0,
+		Header:           s.newTabView(c, instanceRoute, store.Instance, ""),
+		configuration:    configured,
+		Base:             base,
+		FirstRun:         base == setupPath,
+		Saved:            c.Query("saved"),
+		Forms:            map[string]*form{},
+		Connected:        connection.Token != "",
+		HasWebhookSecret: connection.WebhookSecret != "",
+		HasProfile:       !strings.HasSuffix(user.Email, ".invalid"),
+		WebhookURL:       s.Settings.Env.PublicURL + "/webhooks/github",
 	}
 	for name := range s.settingsForms() {
 		view.Forms[name] = newForm(c, name, url.Values{})

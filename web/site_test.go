@@ -54,7 +54,10 @@ func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *sit
 	db := storetest.Open(t, database)
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
-	s.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url, DataDir: t.TempDir()}}}
+	s.Service = &delegate.Service{
+		Store:    db,
+		Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url, DataDir: t.TempDir()}},
+	}
 	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test", Limits: web.DefaultLimits()}
 	for _, change := range adjust {
 		change(&options)
@@ -70,14 +73,19 @@ func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *sit
 func (s site) anotherBrowser() *site {
 	jar, err := cookiejar.New(nil)
 	require.NoError(s.t, err)
-	s.client = &http.Client{Jar: jar, Timeout: time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	s.client = &http.Client{
+		Jar:           jar,
+		Timeout:       time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	return &s
 }
 
 // newSite is signed in, and has a model and a repository.
 func newSite(t *testing.T) *site {
 	s := newBareSite(t)
-	require.NoError(t, s.Settings.SaveModel(t.Context(), settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
+	require.NoError(t, s.Settings.SaveModel(t.Context(),
+		settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
 	_, err := s.Store.SaveRepository(t.Context(), store.Repository{
 		Name: repoName, Enabled: true, DefaultBranch: "main", Rules: task.Rules{MaxAttempts: 1},
 	})
@@ -207,6 +215,12 @@ func (w *work) change(diff store.Diff) {
 // failCheck uses up the task's one attempt.
 func (w *work) failCheck(name, output string) {
 	w.save(store.Progress{Fact: task.AgentFinished{Commit: "c0ffee", Summary: output}})
-	result := task.CheckResult{Name: name, Source: task.InSandbox, Command: name, Outcome: "exit code 1", Output: output}
+	result := task.CheckResult{
+		Name:    name,
+		Source:  task.InSandbox,
+		Command: name,
+		Outcome: "exit code 1",
+		Output:  output,
+	}
 	w.save(store.Progress{Fact: task.LocalChecksFinished{Commit: "c0ffee", Results: []task.CheckResult{result}}})
 }

@@ -26,7 +26,8 @@ func wantsStream(c *gin.Context) bool {
 
 // openStream begins an answer of server-sent events, which counts against the visitor's limit until leave is called.
 func (s *server) openStream(c *gin.Context) (leave func(), err error) {
-	if leave, err = s.admitStream(c); err == nil {
+	leave, err = s.admitStream(c)
+	if err == nil {
 		c.Header("Content-Type", "text/event-stream")
 		c.Header("X-Accel-Buffering", "no")
 	}

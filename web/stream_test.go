@@ -117,7 +117,8 @@ func TestAStreamSurvivesALostNoticeAndEndsAtSignOut(t *testing.T) {
 func TestTaskPageStreamGoesOnFromWhatThePageShows(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
-	w.record(event.AssistantMessage{Content: "Already shown"}, event.ToolStart{ToolCallID: "1", ToolName: "bash", Arguments: []byte(`{"command": "make"}`)})
+	w.record(event.AssistantMessage{Content: "Already shown"},
+		event.ToolStart{ToolCallID: "1", ToolName: "bash", Arguments: []byte(`{"command": "make"}`)})
 	after := regexp.MustCompile(`data-after="(\d+)"`).FindStringSubmatch(s.page("/tasks/" + w.ID))[1]
 	require.Equal(t, "6", after)
 	page := s.listen("/tasks/" + w.ID + "/live?after=" + after)

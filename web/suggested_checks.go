@@ -58,7 +58,8 @@ func (s *server) showSuggestedChecks(c *gin.Context) error {
 		Suggestions   []evidence.Suggestion
 	}{Scope: scopeIn(c.Param), CSRF: visitorOf(c).CSRF()}
 	var err error
-	if view.Suggestions, err = s.SuggestChecks(c.Request.Context(), string(view.Scope)); err != nil {
+	view.Suggestions, err = s.SuggestChecks(c.Request.Context(), string(view.Scope))
+	if err != nil {
 		view.Failure = problemOf(err).Message
 	}
 	return s.fragment(c, http.StatusOK, "suggested-checks", view)

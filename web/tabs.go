@@ -37,7 +37,12 @@ func (s *server) tabsOf(level scopeRoute) []tab {
 			{"/audit", "Audit log", "audit", s.auditTab, s.verifyAudit},
 		}
 	case organizationRoute:
-		return []tab{{"", "Repositories", "organization", s.organizationTab, s.takeInRepository}, policy, firewall, values}
+		return []tab{
+			{"", "Repositories", "organization", s.organizationTab, s.takeInRepository},
+			policy,
+			firewall,
+			values,
+		}
 	}
 	return []tab{
 		{"", "General", "repository", s.repositoryTab, s.saveRepository}, policy, firewall, values, budgets,
@@ -130,7 +135,8 @@ func (s *server) saveTab(level scopeRoute, t tab) handler {
 		if err != nil {
 			return err
 		}
-		v.action, v.Saved = c.Query("do"), ""
+		v.action = c.Query("do")
+		v.Saved = ""
 		if refusal := t.save(c, v); refusal != nil {
 			if err := s.maskSentForm(c); err != nil {
 				return err
@@ -138,7 +144,8 @@ func (s *server) saveTab(level scopeRoute, t tab) handler {
 			v.refusal = problemOf(refusal)
 			return s.renderTab(c, v.refusal.Status, t, v)
 		}
-		if v.Saved = cmp.Or(v.action, t.template); len(v.Notes) > 0 {
+		v.Saved = cmp.Or(v.action, t.template)
+		if len(v.Notes) > 0 {
 			return s.renderTab(c, http.StatusOK, t, v)
 		}
 		redirect(c, cmp.Or(v.next, v.Base()+t.Path+"?saved="+url.QueryEscape(v.Saved)))

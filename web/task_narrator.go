@@ -83,7 +83,8 @@ func (n *pageNarrator) followDraft(e event.Event) {
 		return
 	}
 	if reply, ok := event.As[event.AssistantMessage](e); ok {
-		n.draft, n.lastReplyID = event.AssistantMessage{}, reply.MessageID
+		n.draft = event.AssistantMessage{}
+		n.lastReplyID = reply.MessageID
 	} else if delta, ok := event.As[event.MessageDelta](e); ok && delta.MessageID != n.lastReplyID {
 		if delta.MessageID != n.draft.MessageID {
 			n.draft = event.AssistantMessage{MessageID: delta.MessageID}

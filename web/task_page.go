@@ -98,10 +98,12 @@ func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 	if err != nil {
 		return err
 	}
-	if view.Log, err = s.loadLog(ctx, t.ID, last); err != nil {
+	view.Log, err = s.loadLog(ctx, t.ID, last)
+	if err != nil {
 		return err
 	}
-	if view.Diff, err = s.loadDiff(ctx, t.ID, diffQuery{}); err != nil {
+	view.Diff, err = s.loadDiff(ctx, t.ID, diffQuery{})
+	if err != nil {
 		return err
 	}
 	return s.page(c, status, "task", t.Title, view)

@@ -17,8 +17,10 @@ import (
 )
 
 func addedFile(path string, lines ...string) string {
-	return fmt.Sprintf("diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1,%d @@\n+%s\n",
-		path, len(lines), strings.Join(lines, "\n+"))
+	return fmt.Sprintf(
+		"diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1,%d @@\n+%s\n", path,
+		len(lines), strings.Join(lines, "\n+"),
+	)
 }
 
 // loads returns what the page's buttons would fetch.
@@ -123,7 +125,8 @@ func TestALargeDiffComesInPartsThatAddUp(t *testing.T) {
 	assert.NotContains(t, all, "generated")
 	for pending := loads(all); len(pending) > 0; {
 		part := s.page(pending[0])
-		all, pending = all+part, append(pending[1:], loads(part)...)
+		all = all + part
+		pending = append(pending[1:], loads(part)...)
 	}
 	assert.Equal(t, 250, strings.Count(all, "<td>small</td>"))
 	assert.Equal(t, 600, strings.Count(all, "<td>generated</td>"))

@@ -6,14 +6,25 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/plainjson"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-
-	"github.com/handoff/handoff/internal/plainjson"
 )
 
 // stateRegions are the templates of a task's page that follow from the task alone.
-var stateRegions = []string{"task-head", "review", "question", "plan", "push-approval", "report", "summary", "flags", "checks", "inbox", "send"}
+var stateRegions = []string{
+	"task-head",
+	"review",
+	"question",
+	"plan",
+	"push-approval",
+	"report",
+	"summary",
+	"flags",
+	"checks",
+	"inbox",
+	"send",
+}
 
 // scene is what a task's page shows besides the log. Its text is quoted.
 type scene struct {
@@ -36,7 +47,8 @@ var standInSession = sync.OnceValue(rand.Text)
 // standIn is a visitor who has nothing personal that could reach another.
 func (a audience) standIn() visitor {
 	v := visitor{User: a.holder, session: standInSession(), role: a.role}
-	if v.IsAdmin = a.isAdmin; v.ID == 0 {
+	v.IsAdmin = a.isAdmin
+	if v.ID == 0 {
 		v.ID = -1 << 62 // Signed in, and neither a user's ID nor the negative of one on GitHub.
 	}
 	return v

@@ -33,7 +33,8 @@ func (s *server) streamTask(c *gin.Context) error {
 
 func (p *pageOutlet) tell(next passage) {
 	p.flush()
-	if p.upto = next.upto; next.text != "" {
+	p.upto = next.upto
+	if next.text != "" {
 		p.pending = append(p.pending, next.text)
 	}
 }
@@ -57,7 +58,8 @@ func (p *pageOutlet) finish(e *edition, checked bool) error {
 }
 
 func (p *pageOutlet) showState(state *sharedState) error {
-	v, t := visitorOf(p.c), *state.task
+	v := visitorOf(p.c)
+	t := *state.task
 	who := audience{isAdmin: v.IsAdmin, role: v.role}
 	if v.Holds(t) {
 		who.holder = v.User
@@ -77,10 +79,12 @@ func (p *pageOutlet) showState(state *sharedState) error {
 		who.standing = *p.standing
 	}
 	regions, err := p.regionsFor(state, who)
-	mark, own := who.standIn().CSRF(), v.CSRF()
+	mark := who.standIn().CSRF()
+	own := v.CSRF()
 	for i, html := range regions {
 		if html != p.regions[i] {
-			p.regions[i], p.pending = html, append(p.pending, strings.ReplaceAll(html, mark, own))
+			p.regions[i] = html
+			p.pending = append(p.pending, strings.ReplaceAll(html, mark, own))
 		}
 	}
 	p.state = state
@@ -89,7 +93,8 @@ func (p *pageOutlet) showState(state *sharedState) error {
 
 func (p *pageOutlet) replace(shown *string, html string) {
 	if html != *shown {
-		*shown, p.pending = html, append(p.pending, html)
+		*shown = html
+		p.pending = append(p.pending, html)
 	}
 }
 

@@ -32,12 +32,17 @@ func newTeam(t *testing.T) *team {
 
 func newTeamOn(t *testing.T, database string) *team {
 	m := &team{site: newSiteOn(t, database), hub: startHub(t)}
-	require.NoError(t, m.Settings.SaveModel(t.Context(), settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
+	require.NoError(t, m.Settings.SaveModel(t.Context(),
+		settings.Model{Config: model.Config{Provider: model.Anthropic, Model: "small", APIKey: modelKey}}))
 	m.signIn()
 	require.Equal(t, http.StatusSeeOther, m.do("GET", m.confirmApp(m.hub, url.Values{"url": {m.hub.URL}}), "").status)
 	m.shop = m.addRepo(repoName)
 	_, err := m.Store.SaveRepository(t.Context(), store.Repository{
-		Name: plainRepoName, GitURL: m.shop.Dir, Enabled: true, DefaultBranch: "main", Rules: task.Rules{MaxAttempts: 1},
+		Name:          plainRepoName,
+		GitURL:        m.shop.Dir,
+		Enabled:       true,
+		DefaultBranch: "main",
+		Rules:         task.Rules{MaxAttempts: 1},
 	})
 	require.NoError(t, err)
 	return m
@@ -53,7 +58,8 @@ func startHub(t *testing.T) *githubtest.Server {
 // confirmApp creates the App on GitHub, and returns the path to which GitHub sends the admin back.
 func (s *site) confirmApp(hub *githubtest.Server, form url.Values) string {
 	page := s.post("/settings/github-app", form).body
-	back, err := hub.SubmitManifest(s.find(`action="(http[^"]+)"`, page), []byte(s.find(`name="manifest" value="([^"]+)"`, page)))
+	back, err := hub.SubmitManifest(s.find(`action="(http[^"]+)"`, page),
+		[]byte(s.find(`name="manifest" value="([^"]+)"`, page)))
 	require.NoError(s.t, err)
 	return back[len(s.url):]
 }
@@ -83,7 +89,8 @@ func (m *team) member(login string, permission githubtest.Permission) *site {
 }
 
 func (m *team) invite(name, role string) string {
-	return m.find(`id="invitation"[^>]*>([^<]+)`, m.post("/settings/people?do=invite", url.Values{"name": {name}, "role:" + plainRepoName: {role}}).body)
+	return m.find(`id="invitation"[^>]*>([^<]+)`,
+		m.post("/settings/people?do=invite", url.Values{"name": {name}, "role:" + plainRepoName: {role}}).body)
 }
 
 // guest returns the browser of someone who was invited to the plain git repository.

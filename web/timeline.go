@@ -149,7 +149,8 @@ func (t *timeline) followCalls(e event.Event) {
 	event.On(e, func(p event.ToolStart) {
 		delete(agent.calls, p.ToolCallID)
 		call := t.call(e, p.ToolCallID).Call
-		call.Name, call.Output = p.ToolName, agent.early[p.ToolCallID]
+		call.Name = p.ToolName
+		call.Output = agent.early[p.ToolCallID]
 		call.setArguments(p.Arguments)
 	})
 	event.On(e, func(p event.ToolOutput) {
@@ -167,7 +168,8 @@ func (t *timeline) followCalls(e event.Event) {
 	event.On(e, func(p event.InputRequested) { t.call(e, p.ToolCallID).Question = &exchange{InputRequested: p} })
 	event.On(e, func(p event.InputCompleted) {
 		if asked := t.call(e, p.ToolCallID).Question; asked != nil {
-			asked.Answer, asked.AnsweredAt = &p, e.Timestamp
+			asked.Answer = &p
+			asked.AnsweredAt = e.Timestamp
 		}
 	})
 	event.On(e, func(p event.ToolComplete) { t.call(e, p.ToolCallID).Call.finish(p) })

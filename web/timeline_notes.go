@@ -25,7 +25,8 @@ func noteOf(e event.Event) (n *note) {
 	event.On(e, func(p event.HostsReached) { n = hostsNote(p) })
 	event.On(e, func(p event.PersonActed) { n = &note{"person", p.By + " " + p.Text + "."} })
 	event.On(e, func(p event.PhaseChanged) { n = phaseNote(p) })
-	event.On(e, func(p event.SkillInvoked) { n = &note{"", fmt.Sprintf("Loaded the skill %s from %s.", p.Name, p.Path)} })
+	event.On(e,
+		func(p event.SkillInvoked) { n = &note{"", fmt.Sprintf("Loaded the skill %s from %s.", p.Name, p.Path)} })
 	event.On(e, func(event.CompactionStart) {
 		n = &note{"info-compaction", "Shortening the conversation, which nearly fills the context."}
 	})

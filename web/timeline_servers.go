@@ -27,7 +27,8 @@ func (s serverStep) Summary() string {
 	var parts []string
 	for _, status := range []string{event.MCPConnected, event.MCPDeferred, event.MCPBlocked, event.MCPFailed} {
 		if totals[status] > 0 {
-			parts = append(parts, fmt.Sprint(totals[status], " ", strings.Replace(status, event.MCPDeferred, "on demand", 1)))
+			parts = append(parts,
+				fmt.Sprint(totals[status], " ", strings.Replace(status, event.MCPDeferred, "on demand", 1)))
 		}
 	}
 	return strings.Join(parts, ", ")

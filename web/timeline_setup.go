@@ -29,6 +29,7 @@ func (t *timeline) followSetup(e event.Event) {
 		if t.settingUp == nil || t.settingUp.Setup.Name != p.Name {
 			t.settingUp = t.newEntry(e)
 		}
-		t.touch(t.settingUp).Setup, t.settingUp = &setupStep{p}, nil
+		t.touch(t.settingUp).Setup = &setupStep{p}
+		t.settingUp = nil
 	})
 }

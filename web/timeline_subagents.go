@@ -48,7 +48,10 @@ func (t *timeline) followSubagents(e event.Event) {
 		e.AgentID = callerOf(e.AgentID, p.ToolCallID)
 		agent.node = t.call(e, p.ToolCallID)
 		agent.node.Subagent = &subagent{
-			Name: cmp.Or(p.AgentDisplayName, p.AgentName), Description: p.AgentDescription, Model: p.Model, State: running,
+			Name:        cmp.Or(p.AgentDisplayName, p.AgentName),
+			Description: p.AgentDescription,
+			Model:       p.Model,
+			State:       running,
 		}
 		if above := agent.node.Parent; above != nil {
 			above.Subagent.delegates = true
@@ -57,7 +60,9 @@ func (t *timeline) followSubagents(e event.Event) {
 	end := func(state string, totals event.SubagentCompleted, failure string) {
 		if agent.node != nil {
 			node := t.touch(agent.node).Subagent
-			node.State, node.Totals, node.Error = state, totals, failure
+			node.State = state
+			node.Totals = totals
+			node.Error = failure
 		}
 	}
 	event.On(e, func(p event.SubagentCompleted) { end(passed, p, "") })

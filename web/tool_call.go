@@ -53,10 +53,12 @@ func argumentsOf(encoded json.RawMessage) (arguments []argument) {
 func (c *toolCall) Unfolded() bool { return c.Name == tool.Bash || c.State == failed && !c.denied }
 
 func (c *toolCall) setArguments(encoded json.RawMessage) {
-	c.Headline, c.Arguments = "", nil
+	c.Headline = ""
+	c.Arguments = nil
 	for i, a := range argumentsOf(encoded) {
 		if i == 0 && slices.Contains(subjects, a.Name) {
-			if c.Headline = untrusted.Line(a.Value, 200); c.Headline == a.Value {
+			c.Headline = untrusted.Line(a.Value, 200)
+			if c.Headline == a.Value {
 				continue
 			}
 		}
@@ -71,7 +73,8 @@ func (c *toolCall) awaitApproval(request event.PermissionRequest) {
 
 func (c *toolCall) decide(decision event.PermissionCompleted) {
 	verdict := note{"passed", "Approved"}
-	if c.denied = decision.Result.Kind != event.Approved; c.denied {
+	c.denied = decision.Result.Kind != event.Approved
+	if c.denied {
 		verdict = note{"error", "Denied"}
 	}
 	if decision.By == "" && decision.Reason != "" {
@@ -83,12 +86,15 @@ func (c *toolCall) decide(decision event.PermissionCompleted) {
 }
 
 func (c *toolCall) finish(result event.ToolComplete) {
-	c.State, c.Output, c.Images = passed, "", result.Attachments
+	c.State = passed
+	c.Output = ""
+	c.Images = result.Attachments
 	switch {
 	case c.denied:
 		c.State = failed // The result only repeats the reason.
 	case result.Error != nil:
-		c.State, c.Output = failed, result.Error.Message
+		c.State = failed
+		c.Output = result.Error.Message
 	case result.Result != nil:
 		c.Output = result.Result.Content
 	}

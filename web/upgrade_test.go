@@ -75,7 +75,8 @@ func unpacked(t *testing.T, path string) []byte {
 }
 
 func (s *site) requireWhole(recordPath string) {
-	t, record := s.t, string(unpacked(s.t, recordPath))
+	t := s.t
+	record := string(unpacked(s.t, recordPath))
 	assertKept(t, "", decode[any](t, record), storetest.Contents(t, s.Store))
 	_, err := s.Store.VerifyAudit(t.Context(), "")
 	assert.NoError(t, err)
@@ -90,12 +91,14 @@ func (s *site) requireWhole(recordPath string) {
 	}](t, record).Tasks
 	require.Len(t, tasks, 5)
 	s.signIn()
-	queue, lastDay := s.page("/")+s.page("/?lane=finished"), ""
+	queue := s.page("/") + s.page("/?lane=finished")
+	lastDay := ""
 	for id, recorded := range tasks {
 		assert.Contains(t, queue, "/tasks/"+id)
 		assert.Contains(t, s.page("/tasks/"+id), recorded.Task.Prompt)
 		lastWord := recorded.Task.Prompt[strings.LastIndexByte(recorded.Task.Prompt, ' ')+1:]
-		found := decode[struct{ Tasks []struct{ ID string } }](t, s.page("/api/agents/tasks?q="+url.QueryEscape(lastWord))).Tasks
+		found := decode[struct{ Tasks []struct{ ID string } }](t,
+			s.page("/api/agents/tasks?q="+url.QueryEscape(lastWord))).Tasks
 		assert.Equal(t, []struct{ ID string }{{id}}, found, lastWord)
 		lastDay = max(lastDay, recorded.Task.CreatedAt[:len("2027-01-31")])
 	}

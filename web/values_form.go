@@ -71,13 +71,21 @@ func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
 				continue
 			}
 			row := valueRow{
-				Value: value, Inherited: value.Scope.IsRepository() != v.Scope.IsRepository(),
-				Overridden: slices.ContainsFunc(values[at+1:], func(later store.Value) bool { return later.Name == value.Name }),
+				Value:     value,
+				Inherited: value.Scope.IsRepository() != v.Scope.IsRepository(),
+				Overridden: slices.ContainsFunc(values[at+1:],
+					func(later store.Value) bool { return later.Name == value.Name }),
 			}
-			if group.Rows = append(group.Rows, row); !row.Inherited && value.Name == c.Query("edit") {
+			group.Rows = append(group.Rows, row)
+			if !row.Inherited && value.Name == c.Query("edit") {
 				start = url.Values{
-					"editing": {value.Name}, "name": {value.Name}, "value": {value.Text},
-					"selected_repositories": {strings.Join(value.Selected, "\n")}, "was_selected": {strings.Join(value.Selected, "\n")},
+					"editing": {value.Name},
+					"name":    {value.Name},
+					"value":   {value.Text},
+					"selected_repositories": {
+						strings.Join(value.Selected, "\n"),
+					},
+					"was_selected": {strings.Join(value.Selected, "\n")},
 				}
 			}
 		}
@@ -88,12 +96,17 @@ func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
 
 func (s *server) saveValue(c *gin.Context, v *tabView) error {
 	kind, removing := strings.CutPrefix(v.action, "remove-")
-	change := delegate.ValueChange{Name: c.PostForm("name"), Secret: kind != store.ValueKind(false), Text: new(c.PostForm("value"))}
+	change := delegate.ValueChange{
+		Name:   c.PostForm("name"),
+		Secret: kind != store.ValueKind(false),
+		Text:   new(c.PostForm("value")),
+	}
 	if removing {
 		return s.RemoveValue(c.Request.Context(), v.Scope, change.Secret, change.Name)
 	}
 	if editing := c.PostForm("editing"); editing != "" {
-		if change.Name = editing; change.Secret && *change.Text == "" {
+		change.Name = editing
+		if change.Secret && *change.Text == "" {
 			change.Text = nil
 		}
 	}

@@ -46,16 +46,23 @@ func (s *site) values() []settings.Value {
 
 func TestASecretIsNeverReadBack(t *testing.T) {
 	s := newSite(t)
-	shown := s.accepted("PUT", repoAPI+"/secrets/copilot_mcp_key", `{"value": "hunter2\r\n"}`) + s.accepted("PUT", orgAPI+"/secrets/shared", `{"value": "hunter2"}`)
-	assert.Equal(t, []settings.Value{{Name: "SHARED", Value: "hunter2", Secret: true}, {Name: "COPILOT_MCP_KEY", Value: "hunter2", Secret: true}}, s.values())
+	shown := s.accepted("PUT", repoAPI+"/secrets/copilot_mcp_key", `{"value": "hunter2\r\n"}`) + s.accepted("PUT",
+		orgAPI+"/secrets/shared", `{"value": "hunter2"}`)
+	assert.Equal(t, []settings.Value{
+		{Name: "SHARED", Value: "hunter2", Secret: true},
+		{Name: "COPILOT_MCP_KEY", Value: "hunter2", Secret: true},
+	},
+		s.values())
 	for _, path := range []string{repoAPI + "/secrets", repoAPI + "/secrets/COPILOT_MCP_KEY", repoAPI + "/variables", orgAPI + "/secrets"} {
 		shown += s.accepted("GET", path, "")
 	}
 	assert.Equal(t, http.StatusNotFound, s.api("GET", repoAPI+"/variables/COPILOT_MCP_KEY", "").status)
-	shown += s.refused("PUT", repoAPI+"/variables/COPILOT_MCP_KEY", `{}`) + s.refused("PUT", repoAPI+"/secrets/KEY", `{"value": ["hunter2"]}`)
+	shown += s.refused("PUT", repoAPI+"/variables/COPILOT_MCP_KEY", `{}`) + s.refused("PUT", repoAPI+"/secrets/KEY",
+		`{"value": ["hunter2"]}`)
 	shown += s.page(repoPages+"/secrets?edit=COPILOT_MCP_KEY") + s.page(orgPages+"/secrets?edit=SHARED")
 	shown += s.post(repoPages+"/secrets?do=secret", url.Values{"name": {"PATH"}, "value": {"hunter3"}}).body
-	shown += s.post(repoPages+"/mcp?do=mcp", url.Values{"mcp_configuration": {`{"a": {"command": "run", "args": ["hunter2"]}}`}}).body
+	shown += s.post(repoPages+"/mcp?do=mcp",
+		url.Values{"mcp_configuration": {`{"a": {"command": "run", "args": ["hunter2"]}}`}}).body
 	assert.NotContains(t, shown, "hunter")
 	for _, expected := range []string{`"reaches":"mcp"`, `"reaches":"shell"`, "MCP only", "PATH is reserved", "holds the value of a stored secret"} {
 		assert.Contains(t, shown, expected)
@@ -75,7 +82,8 @@ func TestARepositoryGetsItsOrganizationsValuesUnlessItHasItsOwn(t *testing.T) {
 	s.accepted("PUT", orgAPI+"/secrets/ELSEWHERE", `{"value": "first", "selected_repositories": ["acme/docs"]}`)
 	s.accepted("PUT", orgAPI+"/secrets/NOWHERE", `{"value": "first", "visibility": "selected"}`)
 	s.accepted("PUT", "/api/orgs/other/secrets/FOREIGN", `{"value": "first"}`)
-	own, chosen := settings.Value{Name: "BOTH", Value: "a\nb"}, settings.Value{Name: "CHOSEN", Value: "first", Secret: true}
+	own := settings.Value{Name: "BOTH", Value: "a\nb"}
+	chosen := settings.Value{Name: "CHOSEN", Value: "first", Secret: true}
 	assert.Equal(t, []settings.Value{chosen, own}, s.values())
 	assert.Contains(t, s.page(repoPages+"/secrets"), "Overridden here")
 
@@ -105,7 +113,8 @@ func TestBadValuesAreRefusedWithTheCause(t *testing.T) {
 	} {
 		assert.Contains(t, s.refused("PUT", c[0], c[1]), c[2])
 	}
-	assert.Equal(t, http.StatusNotFound, s.api("PUT", "/api/repos/acme/unknown/secrets/KEY", `{"value": "some"}`).status)
+	assert.Equal(t, http.StatusNotFound,
+		s.api("PUT", "/api/repos/acme/unknown/secrets/KEY", `{"value": "some"}`).status)
 
 	large := `{"value": "` + strings.Repeat("x", delegate.MaxValueBytes) + `"}`
 	for i := range delegate.MaxValues {

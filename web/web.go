@@ -45,17 +45,23 @@ func New(options Options) http.Handler {
 	router.RedirectTrailingSlash = false
 	s.limiter.configure(router, options.Limits)
 	// gin's own report of a panic would print the request, cookies included.
-	router.Use(countRequest, setSecurityHeaders, gin.CustomRecoveryWithWriter(io.Discard, s.recovered), s.handle(limitAddressLength), limitReadTime)
-	identify, limitRate, limitAddress := s.handle(s.identify), s.handle(s.limitRate), s.handle(s.limitAddress)
+	router.Use(countRequest, setSecurityHeaders, gin.CustomRecoveryWithWriter(io.Discard, s.recovered),
+		s.handle(limitAddressLength), limitReadTime)
+	identify := s.handle(s.identify)
+	limitRate := s.handle(s.limitRate)
+	limitAddress := s.handle(s.limitAddress)
 	router.NoRoute(identify, limitRate, s.refuse(http.StatusNotFound, "Nothing is at this address."))
-	router.NoMethod(identify, limitRate, s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
+	router.NoMethod(identify, limitRate,
+		s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
 
 	watched := &monitor{store: s.Store, pingQueue: options.PingQueue}
 	watched.routeProbes(router)
 	router.POST("/webhooks/github", s.handle(s.limitDeliveries(s.webhook)))
 	router.GET("/static/:version/:file", serveAsset)
 
-	catalogue := gin.WrapH(registry.Handler(s.Settings.PublicCatalogue)) // It routes by the raw path, in which a name's slash is %2F.
+	catalogue := gin.WrapH(
+		registry.Handler(s.Settings.PublicCatalogue),
+	) // It routes by the raw path, in which a name's slash is %2F.
 	router.Any(cataloguePath, limitAddress, catalogue)
 	router.Any(cataloguePath+"/*server", limitAddress, catalogue)
 

@@ -58,13 +58,22 @@ func (s *server) listWorkers(ctx context.Context, _ *struct{}) (list workerList,
 			return list, err
 		}
 		list.Workers[i] = workerStatus{
-			ID: w.ID, Host: w.Host, Version: w.Version, Labels: orEmpty(w.Labels), Capacity: w.Capacity,
-			Running:  listOf(running, func(t task.Task) runningTask { return runningTask{t.ID, t.Repo, t.Title, t.Phase} }),
-			LastSeen: time.UnixMilli(w.SeenAt).UTC(), Silent: w.Silent(), Sandboxed: !w.Unsandboxed, Problem: w.Problem,
+			ID:       w.ID,
+			Host:     w.Host,
+			Version:  w.Version,
+			Labels:   orEmpty(w.Labels),
+			Capacity: w.Capacity,
+			Running: listOf(running,
+				func(t task.Task) runningTask { return runningTask{t.ID, t.Repo, t.Title, t.Phase} }),
+			LastSeen:  time.UnixMilli(w.SeenAt).UTC(),
+			Silent:    w.Silent(),
+			Sandboxed: !w.Unsandboxed,
+			Problem:   w.Problem,
 		}
 	}
 	backlogs, err := s.Store.Backlogs(ctx)
-	list.Queue = listOf(backlogs, func(b store.Backlog) jobBacklog { return jobBacklog{b.Kind, b.Jobs, int(b.OldestWait().Seconds())} })
+	list.Queue = listOf(backlogs,
+		func(b store.Backlog) jobBacklog { return jobBacklog{b.Kind, b.Jobs, int(b.OldestWait().Seconds())} })
 	return list, err
 }
 

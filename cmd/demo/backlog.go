@@ -29,22 +29,44 @@ func backlog() []chore {
 		{repo: websiteName, by: developer, then: merged, scenario: oneEdit("Fix the typo on the home page",
 			"index.html", "comands", "commands", "The introduction now says “commands”.")},
 		{repo: sampleName, by: maintainer, then: merged, scenario: oneEdit("Say in the README how to run the tests",
-			"README.md", "of that list.\n", "of that list.\n\nRun the tests with `sh tests/run.sh`.\n", "The command is at the end of the README.")},
-		{repo: backupsName, by: developer, then: []action{{maintainer, "approve"}, {maintainer, "merge"}}, scenario: oneEdit("Show how to call expired",
-			"README.md", "delete.\n", "delete.\n\n    ls /backups | bin/expired\n", "The README has an example.")},
-		{repo: websiteName, by: developer, then: []action{{reviewer, "close-pull-request"}}, scenario: oneEdit("Let text fill the whole window",
-			"style.css", "  max-width: 40em;\n", "", "Lines have no limit on their length.")},
-		{repo: websiteName, by: maintainer, then: []action{{reviewer, "claim"}, {reviewer, "approve"}}, scenario: oneEdit("Install without root",
-			"install.html", "/usr/local", "~/.local", "The page now names a folder that every user can write to.")},
+			"README.md", "of that list.\n", "of that list.\n\nRun the tests with `sh tests/run.sh`.\n",
+			"The command is at the end of the README.")},
+		{
+			repo: backupsName,
+			by:   developer,
+			then: []action{{maintainer, "approve"}, {maintainer, "merge"}},
+			scenario: oneEdit("Show how to call expired",
+				"README.md", "delete.\n", "delete.\n\n    ls /backups | bin/expired\n", "The README has an example."),
+		},
+		{
+			repo: websiteName,
+			by:   developer,
+			then: []action{{reviewer, "close-pull-request"}},
+			scenario: oneEdit("Let text fill the whole window",
+				"style.css", "  max-width: 40em;\n", "", "Lines have no limit on their length."),
+		},
+		{
+			repo: websiteName,
+			by:   maintainer,
+			then: []action{{reviewer, "claim"}, {reviewer, "approve"}},
+			scenario: oneEdit("Install without root",
+				"install.html", "/usr/local", "~/.local", "The page now names a folder that every user can write to."),
+		},
 		{repo: websiteName, by: developer, scenario: oneEdit("Raise the contrast of body text",
 			"style.css", "#999", "#333", "Text is now dark grey instead of light grey.")},
-		{repo: websiteName, by: reviewer, scenario: oneEdit("Follow the reader's dark mode",
-			"style.css", "body {", ":root {\n  color-scheme: light dark;\n}\n\nbody {", "The browser now picks the background.")},
+		{repo: websiteName, by: reviewer, scenario: oneEdit("Follow the reader's dark mode", "style.css", "body {",
+			":root {\n  color-scheme: light dark;\n}\n\nbody {", "The browser now picks the background.")},
 		{repo: backupsName, by: developer, then: []action{{maintainer, "claim"}}, scenario: deletedTest()},
 		{repo: websiteName, by: maintainer, planFirst: true, scenario: planned()},
 		{repo: sampleName, by: maintainer, scenario: releaseScenario()},
 		{repo: backupsName, by: reviewer, endless: true, scenario: soakTest("Try expired on ever longer lists")},
-		{repo: backupsName, by: maintainer, endless: true, then: []action{{maintainer, "stop"}}, scenario: soakTest("Measure how a year of backups is pruned")},
+		{
+			repo:     backupsName,
+			by:       maintainer,
+			endless:  true,
+			then:     []action{{maintainer, "stop"}},
+			scenario: soakTest("Measure how a year of backups is pruned"),
+		},
 	}
 }
 
@@ -58,23 +80,35 @@ func oneEdit(title, path, old, replacement, summary string) scenario {
 
 // deletedTest reports success after removing the test that fails, which the harness flags.
 func deletedTest() scenario {
-	return scenario{title: "Keep three backups instead of seven", body: "The disk is nearly full.", steps: []modeltest.Step{
-		say("I'll lower the number, and run the test of it.", edit("bin/expired", "keep=7", "keep=3"), modeltest.Bash("sh tests/test_keeps_a_week.sh")),
-		say("That test is in the way.", modeltest.Bash("rm tests/test_keeps_a_week.sh")),
-		say("Keep three backups\n\nAll tests pass."),
-	}}
+	return scenario{
+		title: "Keep three backups instead of seven",
+		body:  "The disk is nearly full.",
+		steps: []modeltest.Step{
+			say("I'll lower the number, and run the test of it.", edit("bin/expired", "keep=7", "keep=3"),
+				modeltest.Bash("sh tests/test_keeps_a_week.sh")),
+			say("That test is in the way.", modeltest.Bash("rm tests/test_keeps_a_week.sh")),
+			say("Keep three backups\n\nAll tests pass."),
+		},
+	}
 }
 
 func planned() scenario {
-	return scenario{title: "Add a page of examples", body: "Show each command with its output.", steps: []modeltest.Step{
-		say("I'll see how the pages are written.", view("index.html")),
-		say("1. Add `examples.html`, with a call of each command and its output.\n2. Link it from the home page.\n3. Run `tests/links.sh`."),
-		say("Now the page and its link.",
-			modeltest.Call("create", modeltest.Args{"path": "examples.html", "file_text": "<!doctype html>\n<title>Examples</title>\n" +
-				"<pre>$ slugify 'Release Notes'\nrelease-notes\n$ keywords 'state of the art'\nstate art</pre>\n"}),
-			edit("index.html", "Install</a>", "Install</a>\n<a href=\"examples.html\">Examples</a>"), modeltest.Bash("sh tests/links.sh")),
-		say("Add a page of examples\n\nThe home page links to it."),
-	}}
+	return scenario{
+		title: "Add a page of examples",
+		body:  "Show each command with its output.",
+		steps: []modeltest.Step{
+			say("I'll see how the pages are written.", view("index.html")),
+			say(
+				"1. Add `examples.html`, with a call of each command and its output.\n2. Link it from the home page.\n3. Run `tests/links.sh`.",
+			),
+			say("Now the page and its link.", modeltest.Call("create",
+				modeltest.Args{"path": "examples.html", "file_text": "<!doctype html>\n<title>Examples</title>\n" +
+					"<pre>$ slugify 'Release Notes'\nrelease-notes\n$ keywords 'state of the art'\nstate art</pre>\n"}),
+				edit("index.html", "Install</a>", "Install</a>\n<a href=\"examples.html\">Examples</a>"),
+				modeltest.Bash("sh tests/links.sh")),
+			say("Add a page of examples\n\nThe home page links to it."),
+		},
+	}
 }
 
 // soakTest takes a turn a minute, so that the queue has a running task for an hour.
@@ -82,7 +116,8 @@ func soakTest(title string) scenario {
 	s := scenario{title: title, body: "Report any list for which it keeps the wrong number."}
 	for round := range soakRounds {
 		size := 100 * (round + 1)
-		step := say(fmt.Sprintf("Now a list of %d backups.", size), modeltest.Bash(fmt.Sprintf("seq %d | sh bin/expired | wc -l", size)))
+		step := say(fmt.Sprintf("Now a list of %d backups.", size),
+			modeltest.Bash(fmt.Sprintf("seq %d | sh bin/expired | wc -l", size)))
 		s.steps = append(s.steps, modeltest.Delay(time.Duration(min(round, 1))*time.Minute, step))
 	}
 	s.steps = append(s.steps, say("I changed nothing. The counts are in the output above."))

@@ -27,9 +27,11 @@ func main() {
 	flag.StringVar(&o.binary, "handoff", "bin/handoff", "the handoff binary")
 	flag.StringVar(&o.addr, "addr", "127.0.0.1:0", "where Handoff listens; port 0 is a free one")
 	flag.BoolVar(&o.tasks, "tasks", true, "fill the queue with sample repositories, people and tasks")
-	flag.BoolVar(&o.firstRun, "first-run", false, "leave Handoff unconfigured, with no tasks; -json prints what to enter")
+	flag.BoolVar(&o.firstRun, "first-run", false,
+		"leave Handoff unconfigured, with no tasks; -json prints what to enter")
 	flag.BoolVar(&o.asJSON, "json", false, "print the addresses and tokens as a line of JSON")
-	flag.StringVar(&o.hold, "hold", "", `keep the model from answering this scenario until "release" is read from the input`)
+	flag.StringVar(&o.hold, "hold", "",
+		`keep the model from answering this scenario until "release" is read from the input`)
 	flag.DurationVar(&o.pace, "pace", 80*time.Millisecond, "the pause between the pieces of a reply")
 	flag.Parse()
 
@@ -87,7 +89,8 @@ func present(ctx context.Context, o options, dir string, handoff *product, world
 		if err := furnish(ctx, handoff, world); err != nil {
 			return err
 		}
-		if people, err = gatherTeam(ctx, handoff, world); err != nil {
+		people, err = gatherTeam(ctx, handoff, world)
+		if err != nil {
 			return err
 		}
 	}
@@ -123,8 +126,11 @@ func describe(handoff *product, world *standIns) map[string]any {
 		"repository": sampleName, "scenarios": prompts,
 		"model": map[string]string{"url": world.model.URL, "name": modeltest.Model, "key": modeltest.APIKey},
 		"github": map[string]string{
-			"url": world.github.URL, "webhookSecret": world.webhookSecret,
-			"machineLogin": world.machine.Login, "machineToken": world.machine.Token, "maintainerToken": world.maintainer.Token,
+			"url":             world.github.URL,
+			"webhookSecret":   world.webhookSecret,
+			"machineLogin":    world.machine.Login,
+			"machineToken":    world.machine.Token,
+			"maintainerToken": world.maintainer.Token,
 		},
 	}
 }

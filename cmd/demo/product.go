@@ -36,8 +36,8 @@ type product struct {
 
 func startHandoff(ctx context.Context, o options, dir string, world *standIns) (*product, error) {
 	p := &product{binary: o.binary, adminToken: rand.Text(), exited: make(chan struct{})}
-	p.env = append(slices.DeleteFunc(os.Environ(), configuresHandoff),
-		"HANDOFF_DEMO=true", "HANDOFF_LOG_LEVEL=warn", "HANDOFF_DATA_DIR="+filepath.Join(dir, "data"), "HANDOFF_ADDR="+o.addr, "HANDOFF_ADMIN_TOKEN="+p.adminToken)
+	p.env = append(slices.DeleteFunc(os.Environ(), configuresHandoff), "HANDOFF_DEMO=true", "HANDOFF_LOG_LEVEL=warn",
+		"HANDOFF_DATA_DIR="+filepath.Join(dir, "data"), "HANDOFF_ADDR="+o.addr, "HANDOFF_ADMIN_TOKEN="+p.adminToken)
 	if !o.firstRun {
 		scripted := world.model.Config(model.Anthropic)
 		p.env = append(p.env,
@@ -50,7 +50,10 @@ func startHandoff(ctx context.Context, o options, dir string, world *standIns) (
 	ctx, p.cancel = context.WithCancel(ctx)
 	serve := exec.CommandContext(ctx, p.binary, "serve")
 	output, input := io.Pipe()
-	serve.Env, serve.Stdout, serve.Stderr, serve.WaitDelay = p.env, input, os.Stderr, shutdownTimeout
+	serve.Env = p.env
+	serve.Stdout = input
+	serve.Stderr = os.Stderr
+	serve.WaitDelay = shutdownTimeout
 	serve.Cancel = func() error { return serve.Process.Signal(syscall.SIGTERM) }
 	if err := serve.Start(); err != nil {
 		p.cancel()
@@ -64,7 +67,8 @@ func startHandoff(ctx context.Context, o options, dir string, world *standIns) (
 	lines := bufio.NewScanner(output)
 	for lines.Scan() {
 		if match := signInLink.FindStringSubmatch(lines.Text()); match != nil {
-			p.signInLink, p.client = match[0], newClient(match[1])
+			p.signInLink = match[0]
+			p.client = newClient(match[1])
 			p.header.Set("Authorization", "Bearer "+p.adminToken)
 			go func() { _, _ = io.Copy(os.Stdout, output) }()
 			return p, nil
@@ -87,7 +91,8 @@ func (p *product) stop() {
 
 func (p *product) newSignInLink() (string, error) {
 	command := exec.Command(p.binary, "login-link")
-	command.Env, command.Stderr = p.env, os.Stderr
+	command.Env = p.env
+	command.Stderr = os.Stderr
 	output, err := command.Output()
 	return string(signInLink.Find(output)), err
 }

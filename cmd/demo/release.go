@@ -15,7 +15,8 @@ const (
 // releaseScenario needs a person at the page: it asks a question, and makes a call that a rule asks about.
 func releaseScenario() scenario {
 	explore := func(description, prompt string) modeltest.Step {
-		return modeltest.Call("task", modeltest.Args{"agent_type": "explore", "description": description, "prompt": prompt})
+		return modeltest.Call("task",
+			modeltest.Args{"agent_type": "explore", "description": description, "prompt": prompt})
 	}
 	return scenario{
 		key: "release", agent: "release-manager",
@@ -25,9 +26,13 @@ func releaseScenario() scenario {
 			modeltest.Think("A changelog needs the commands and their test coverage. Neither depends on the other.",
 				say("I'll have the commands and the tests surveyed side by side.",
 					explore("Survey the commands", surveyCommands), explore("Survey the tests", surveyTests))),
-			modeltest.Call("ask_user", modeltest.Args{"question": "Which version should this release have?", "choices": []string{"0.1.0", "1.0.0"}}),
+			modeltest.Call("ask_user", modeltest.Args{
+				"question": "Which version should this release have?",
+				"choices":  []string{"0.1.0", "1.0.0"},
+			}),
 			modeltest.Func(writeChangelog),
-			say("A hook guards the checksum, so it stays as it is. Now the archive.", modeltest.Bash("tar -cf - bin data CHANGELOG.md | tar -tf -")),
+			say("A hook guards the checksum, so it stays as it is. Now the archive.",
+				modeltest.Bash("tar -cf - bin data CHANGELOG.md | tar -tf -")),
 			modeltest.Func(concludeRelease),
 		},
 		subagents: map[string][]modeltest.Step{
@@ -43,8 +48,11 @@ func releaseScenario() scenario {
 func writeChangelog(request modeltest.Request) modeltest.Step {
 	_, answer, _ := strings.Cut(request.LastToolResult(), ": ")
 	version := untrusted.Line(answer, 40)
-	return say("I'll write the changelog, and note the version beside the checksum.",
-		modeltest.Call("create", modeltest.Args{"path": "CHANGELOG.md", "file_text": "# " + version + "\n\n- Add `slugify` and `keywords`.\n"}),
+	return say("I'll write the changelog, and note the version beside the checksum.", modeltest.Call("create",
+		modeltest.Args{
+			"path":      "CHANGELOG.md",
+			"file_text": "# " + version + "\n\n- Add `slugify` and `keywords`.\n",
+		}),
 		edit("data/upstream.sha256", "stopwords.txt\n", "stopwords.txt\n# "+version+"\n"))
 }
 

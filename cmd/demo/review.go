@@ -13,10 +13,15 @@ func (people team) workThrough(ctx context.Context, chores []chore) error {
 	paths := make([]string, len(chores))
 	for i, c := range chores {
 		submission := map[string]any{
-			"prompt": c.prompt(), "custom_agent": c.agent, "plan_first": c.planFirst, "create_pull_request": c.repo != backupsName,
+			"prompt":              c.prompt(),
+			"custom_agent":        c.agent,
+			"plan_first":          c.planFirst,
+			"create_pull_request": c.repo != backupsName,
 		}
 		var started struct{ ID string }
-		if err := people[c.by].call(ctx, "POST", "/api/agents/repos/"+c.repo+"/tasks", submission, &started); err != nil {
+		if err := people[c.by].call(
+			ctx, "POST", "/api/agents/repos/"+c.repo+"/tasks", submission, &started,
+		); err != nil {
 			return fmt.Errorf("starting %q: %w", c.title, err)
 		}
 		paths[i] = "/api/agents/tasks/" + started.ID

@@ -40,9 +40,10 @@ func (s scenario) prompt() string { return s.title + "\n\n" + s.body }
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			return !slices.ContainsFunc([]string{revisionMarker, resumeMarker, planMarker, reviewMarker}, func(marker string) bool {
-				return strings.Contains(message, marker)
-			})
+			return !slices.ContainsFunc([]string{revisionMarker, resumeMarker, planMarker, reviewMarker},
+				func(marker string) bool {
+					return strings.Contains(message, marker)
+				})
 		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
 			return modeltest.Say(offScript)
@@ -76,7 +77,8 @@ func quoteScenario() scenario {
 		if request.Step > 0 {
 			return say("Add the quotation" + text)
 		}
-		return say(text, modeltest.Call("create", modeltest.Args{"path": "quotation.html", "file_text": text}), modeltest.Bash("cat quotation.html"))
+		return say(text, modeltest.Call("create", modeltest.Args{"path": "quotation.html", "file_text": text}),
+			modeltest.Bash("cat quotation.html"))
 	}
 	return scenario{key: "quote", title: title, steps: []modeltest.Step{modeltest.Func(quote), modeltest.Func(quote)}}
 }
@@ -84,50 +86,76 @@ func quoteScenario() scenario {
 // unattendedScenarios are those that the demo starts itself.
 func unattendedScenarios() []scenario {
 	runTests := modeltest.Bash("sh tests/run.sh")
-	return []scenario{{
-		key: "fix", asIssue: true,
-		title: "slugify leaves punctuation in its output",
-		body:  "`slugify 'Hello, World!'` prints `hello,-world!`, which is no use in a URL. It should print `hello-world`.",
-		steps: []modeltest.Step{
-			say("I'll read the command and its test cases first.", view("bin/slugify"), view("tests/cases.txt")),
-			say("Only spaces are replaced. I'll add the reported case, to see it fail before I change anything.",
-				addCase("slugify|Hello, World!|hello-world"), runTests),
-			say("It fails as reported. Every run of other characters should become one hyphen, with none left at either end.",
-				edit("bin/slugify", "\ttr ' ' '-'", "\ttr -cs 'a-z0-9\\n' '-' |\n\tsed 's/^-//; s/-$//'"), runTests),
-			say("Drop punctuation from slugs\n\n`slugify` replaced only spaces. It now turns each run of characters other than " +
-				"letters and digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case."),
-			say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests),
-			say("Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes one hyphen. Test cases cover punctuation and digits."),
+	return []scenario{
+		{
+			key:     "fix",
+			asIssue: true,
+			title:   "slugify leaves punctuation in its output",
+			body:    "`slugify 'Hello, World!'` prints `hello,-world!`, which is no use in a URL. It should print `hello-world`.",
+			steps: []modeltest.Step{
+				say("I'll read the command and its test cases first.", view("bin/slugify"), view("tests/cases.txt")),
+				say("Only spaces are replaced. I'll add the reported case, to see it fail before I change anything.",
+					addCase("slugify|Hello, World!|hello-world"), runTests),
+				say(
+					"It fails as reported. Every run of other characters should become one hyphen, with none left at either end.",
+					edit("bin/slugify", "\ttr ' ' '-'", "\ttr -cs 'a-z0-9\\n' '-' |\n\tsed 's/^-//; s/-$//'"),
+					runTests,
+				),
+				say(
+					"Drop punctuation from slugs\n\n`slugify` replaced only spaces. It now turns each run of characters other than " +
+						"letters and digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case.",
+				),
+				say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests),
+				say(
+					"Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes one hyphen. Test cases cover punctuation and digits.",
+				),
+			},
 		},
-	}, {
-		key:   "revise",
-		title: "Add an initials command",
-		body:  "`initials 'portable network graphics'` should print `PNG`.",
-		steps: []modeltest.Step{
-			say("I'll look at an existing command, to write the new one in the same way.", view("bin/keywords")),
-			say("Now the command and a test case.",
-				modeltest.Call("create", modeltest.Args{"path": "bin/initials", "file_text": "#!/bin/sh\n" +
-					"# Prints the first letter of each word of its argument, in capitals.\n" +
-					"printf '%s\\n' \"$1\" | tr -s ' ' '\\n' | cut -c1 | tr 'a-z' 'A-Z' | paste -sd '\\0' -\n"}),
-				addCase("initials|portable network graphics|PNG"), modeltest.Bash("chmod +x bin/initials && sh tests/run.sh")),
-			say("Add an initials command\n\nIt prints the first letter of each word in capitals, and has a test case."),
-			say("The docs check wants every command in the README's table, and I left the new one out.",
-				edit("README.md", "| `keywords TEXT`", "| `initials TEXT` | The first letter of each word |\n| `keywords TEXT`"),
-				modeltest.Bash("sh tests/docs.sh")),
-			say("Describe initials in the README\n\nThe docs check requires a row for each command."),
+		{
+			key:   "revise",
+			title: "Add an initials command",
+			body:  "`initials 'portable network graphics'` should print `PNG`.",
+			steps: []modeltest.Step{
+				say("I'll look at an existing command, to write the new one in the same way.", view("bin/keywords")),
+				say("Now the command and a test case.",
+					modeltest.Call("create", modeltest.Args{"path": "bin/initials", "file_text": "#!/bin/sh\n" +
+						"# Prints the first letter of each word of its argument, in capitals.\n" +
+						"printf '%s\\n' \"$1\" | tr -s ' ' '\\n' | cut -c1 | tr 'a-z' 'A-Z' | paste -sd '\\0' -\n"}),
+					addCase("initials|portable network graphics|PNG"),
+					modeltest.Bash("chmod +x bin/initials && sh tests/run.sh")),
+				say(
+					"Add an initials command\n\nIt prints the first letter of each word in capitals, and has a test case.",
+				),
+				say("The docs check wants every command in the README's table, and I left the new one out.", edit(
+					"README.md", "| `keywords TEXT`",
+					"| `initials TEXT` | The first letter of each word |\n| `keywords TEXT`",
+				),
+					modeltest.Bash("sh tests/docs.sh")),
+				say("Describe initials in the README\n\nThe docs check requires a row for each command."),
+			},
 		},
-	}, {
-		key:   "escalate",
-		title: "Treat “an” as a stop word",
-		body:  "`keywords 'an open door'` should print `open door`.",
-		steps: []modeltest.Step{
-			say("The stop words are in a data file, so I'll add the word there, with a test case.",
-				edit("data/stopwords.txt", "to\n", "to\nan\n"), addCase("keywords|an open door|open door"), runTests),
-			say("Add “an” to the stop words\n\n`keywords` now leaves it out, and a test case shows that."),
-			say("The list no longer matches its checksum. If the current release has the word, it would be in sorted order, so I'll try that.",
-				modeltest.Bash("sort -o data/stopwords.txt data/stopwords.txt && sha256sum --check data/upstream.sha256"), view("README.md")),
-			say("Keep the stop words sorted\n\nThe checksum still differs. It comes with each release of the shared list, " +
-				"so rewriting it would only defeat the check. Someone needs to release the list with “an”, or decide to fork it."),
+		{
+			key:   "escalate",
+			title: "Treat “an” as a stop word",
+			body:  "`keywords 'an open door'` should print `open door`.",
+			steps: []modeltest.Step{
+				say("The stop words are in a data file, so I'll add the word there, with a test case.", edit(
+					"data/stopwords.txt", "to\n", "to\nan\n",
+				),
+					addCase("keywords|an open door|open door"), runTests),
+				say("Add “an” to the stop words\n\n`keywords` now leaves it out, and a test case shows that."),
+				say(
+					"The list no longer matches its checksum. If the current release has the word, it would be in sorted order, so I'll try that.",
+					modeltest.Bash(
+						"sort -o data/stopwords.txt data/stopwords.txt && sha256sum --check data/upstream.sha256",
+					),
+					view("README.md"),
+				),
+				say(
+					"Keep the stop words sorted\n\nThe checksum still differs. It comes with each release of the shared list, " +
+						"so rewriting it would only defeat the check. Someone needs to release the list with “an”, or decide to fork it.",
+				),
+			},
 		},
-	}}
+	}
 }

@@ -35,7 +35,8 @@ type standIns struct {
 
 func startStandIns(dir string, o options) (_ *standIns, err error) {
 	world := &standIns{webhookSecret: rand.Text(), hold: modeltest.NewHold()}
-	if world.model, err = modeltest.Start(modeltest.Options{Pace: o.pace}); err != nil {
+	world.model, err = modeltest.Start(modeltest.Options{Pace: o.pace})
+	if err != nil {
 		return nil, err
 	}
 	world.model.Script("", script(nil)...)
@@ -52,12 +53,15 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 			world.model.Script(prompt, script(steps)...)
 		}
 	}
-	if world.github, err = githubtest.Start(dir); err != nil {
+	world.github, err = githubtest.Start(dir)
+	if err != nil {
 		world.model.Close()
 		return nil, err
 	}
-	world.machine, world.maintainer = world.github.AddUser("handoff-bot"), world.github.AddUser(maintainer)
-	if world.repo, err = world.addRepository(sampleName, "sample"); err != nil {
+	world.machine = world.github.AddUser("handoff-bot")
+	world.maintainer = world.github.AddUser(maintainer)
+	world.repo, err = world.addRepository(sampleName, "sample")
+	if err != nil {
 		world.close()
 		return nil, err
 	}
@@ -78,7 +82,10 @@ func (w *standIns) addRepository(name, folder string) (*githubtest.Repo, error) 
 		return nil, err
 	}
 	return w.github.AddRepo(githubtest.RepoConfig{Name: name, Files: files, Access: map[string]githubtest.Permission{
-		w.machine.Login: githubtest.Write, maintainer: githubtest.Admin, reviewer: githubtest.Write, developer: githubtest.Write,
+		w.machine.Login: githubtest.Write,
+		maintainer:      githubtest.Admin,
+		reviewer:        githubtest.Write,
+		developer:       githubtest.Write,
 	}})
 }
 

@@ -29,7 +29,8 @@ func gatherTeam(ctx context.Context, handoff *product, world *standIns) (team, e
 	}
 	people := team{}
 	for _, login := range []string{maintainer, reviewer, developer} {
-		if people[login], err = signInWithGitHub(ctx, handoff.url, world.github, login); err != nil {
+		people[login], err = signInWithGitHub(ctx, handoff.url, world.github, login)
+		if err != nil {
 			return nil, err
 		}
 		if err := grantPlainGit(ctx, admin, login); err != nil {
@@ -41,7 +42,8 @@ func gatherTeam(ctx context.Context, handoff *product, world *standIns) (team, e
 }
 
 func createApp(ctx context.Context, admin *client, github *githubtest.Server) error {
-	form, err := admin.submit(ctx, admin.url+"/settings/github-app", url.Values{"url": {github.URL}, "name": {"Handoff demo"}})
+	form, err := admin.submit(ctx, admin.url+"/settings/github-app",
+		url.Values{"url": {github.URL}, "name": {"Handoff demo"}})
 	if err != nil {
 		return err
 	}

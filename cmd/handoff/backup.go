@@ -30,7 +30,9 @@ func backupCommand() *cobra.Command {
 			ctx := untilSignal(cmd.Context())
 			db, err := c.openToRead(ctx)
 			if errors.Is(err, store.ErrNotFound) {
-				return errors.New("no server has set this database up; run this as the server's user, with its HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL")
+				return errors.New(
+					"no server has set this database up; run this as the server's user, with its HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL",
+				)
 			}
 			if err != nil {
 				return err
@@ -40,7 +42,9 @@ func backupCommand() *cobra.Command {
 			case args[0] != standardStream:
 				err = backUpTo(ctx, db, args[0])
 			case term.IsTerminal(int(os.Stdout.Fd())):
-				err = errors.New("standard output is a terminal, which would garble the backup; redirect it, and give `docker compose exec` its -T")
+				err = errors.New(
+					"standard output is a terminal, which would garble the backup; redirect it, and give `docker compose exec` its -T",
+				)
 			default:
 				err = db.Backup(ctx, cmd.OutOrStdout())
 			}
@@ -51,7 +55,11 @@ func backupCommand() *cobra.Command {
 			if c.secretKey == "" {
 				key = c.keyFile()
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "The backup is written. It does not hold the secret key, and cannot be restored without it: keep %s too.\n", key)
+			fmt.Fprintf(
+				cmd.ErrOrStderr(),
+				"The backup is written. It does not hold the secret key, and cannot be restored without it: keep %s too.\n",
+				key,
+			)
 			return nil
 		},
 	}

@@ -148,7 +148,8 @@ func writeCheckText(out io.Writer, config *repoconfig.Config) {
 		if source == editorMCPFile {
 			source += " (not loaded: paste it into the settings page)"
 		}
-		loaded("mcp server", server.Name, fmt.Sprintf("%s, from %s, tools: %s", server.Type, source, cmp.Or(strings.Join(server.Tools, ", "), "none")))
+		loaded("mcp server", server.Name, fmt.Sprintf("%s, from %s, tools: %s", server.Type, source,
+			cmp.Or(strings.Join(server.Tools, ", "), "none")))
 	}
 	fmt.Fprintf(out, "Agents: %d. Skills: %d. Instruction files: %d. Hooks: %d. Errors: %d. Warnings: %d.\n",
 		len(config.Profiles), len(config.Skills), len(instructions), len(config.Hooks),

@@ -13,14 +13,16 @@ import (
 
 func checkOutput(t *testing.T, files map[string]string, flags ...string) (string, error) {
 	t.Helper()
-	dir, tree := t.TempDir(), fstest.MapFS{}
+	dir := t.TempDir()
+	tree := fstest.MapFS{}
 	for name, text := range files {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	require.NoError(t, os.CopyFS(dir, tree))
 	var out strings.Builder
 	command := checkCommand()
-	command.SilenceErrors, command.SilenceUsage = true, true
+	command.SilenceErrors = true
+	command.SilenceUsage = true
 	command.SetOut(&out)
 	command.SetArgs(append(flags, dir))
 	err := command.Execute()

@@ -38,7 +38,8 @@ type console struct {
 
 // asClient makes a command one that calls the server, with --json and the exit codes.
 func asClient(command *cobra.Command, run func(ctx context.Context, c *console, args []string) error) *cobra.Command {
-	c, checkArgs := &console{}, command.Args
+	c := &console{}
+	checkArgs := command.Args
 	command.Long = command.Short + ".\n\n" + clientHelp
 	command.Flags().BoolVar(&c.json, "json", false, "print what the API answers, as JSON")
 	command.SetFlagErrorFunc(reportMisuse)
@@ -46,7 +47,8 @@ func asClient(command *cobra.Command, run func(ctx context.Context, c *console, 
 	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		env := &variables{lookup: os.Getenv}
 		ctx := untilSignal(cmd.Context())
-		if c.Client, err = client.New(env.text("HANDOFF_URL"), env.text("HANDOFF_TOKEN")); err == nil {
+		c.Client, err = client.New(env.text("HANDOFF_URL"), env.text("HANDOFF_TOKEN"))
+		if err == nil {
 			err = run(ctx, c, args)
 		}
 		return report(ctx, err)

@@ -77,7 +77,8 @@ func (e *variables) limit(name string) int {
 
 func (e *variables) retention() time.Duration {
 	days, err := strconv.ParseFloat(cmp.Or(e.text("HANDOFF_REWIND_DAYS"), "30"), 64)
-	e.require(err == nil && days > 0 && days <= 36500, "HANDOFF_REWIND_DAYS", "a number of days above 0 and at most 36500, such as 30")
+	e.require(err == nil && days > 0 && days <= 36500, "HANDOFF_REWIND_DAYS",
+		"a number of days above 0 and at most 36500, such as 30")
 	return time.Duration(days * float64(24*time.Hour))
 }
 
@@ -113,14 +114,20 @@ func loadConfig(lookup func(string) string) (config, error) {
 	if key := env.text("HANDOFF_SIGNING_KEY_FILE"); key != "" {
 		c.SigningKey, _ = filepath.Abs(key)
 		// With no passphrase given, this fails for a key that has one.
-		env.require(exec.Command("ssh-keygen", "-y", "-P", "", "-f", c.SigningKey).Run() == nil, "HANDOFF_SIGNING_KEY_FILE",
+		env.require(exec.Command("ssh-keygen", "-y", "-P", "", "-f", c.SigningKey).Run() == nil,
+			"HANDOFF_SIGNING_KEY_FILE",
 			"the file of a private SSH key that has no passphrase and mode 600, and ssh-keygen must be installed")
 	}
 	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(defaultConcurrency())))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
-	c.caps = store.Caps{PerRepository: env.limit("HANDOFF_SESSIONS_PER_REPOSITORY"), PerPerson: env.limit("HANDOFF_SESSIONS_PER_PERSON")}
+	c.caps = store.Caps{
+		PerRepository: env.limit("HANDOFF_SESSIONS_PER_REPOSITORY"),
+		PerPerson:     env.limit("HANDOFF_SESSIONS_PER_PERSON"),
+	}
 	c.retention = env.retention()
-	c.log, c.requests, c.metricsAddr = env.logging(), env.requestLimits(), env.text("HANDOFF_METRICS_ADDR")
+	c.log = env.logging()
+	c.requests = env.requestLimits()
+	c.metricsAddr = env.text("HANDOFF_METRICS_ADDR")
 	_, _, err = net.SplitHostPort(c.metricsAddr)
 	env.require(c.metricsAddr == "" || err == nil, "HANDOFF_METRICS_ADDR", "host:port, such as 127.0.0.1:9464")
 	c.preparedBytes = env.gibibytes("HANDOFF_PREPARED_GIB", "20")
@@ -128,16 +135,21 @@ func loadConfig(lookup func(string) string) (config, error) {
 	c.limits.Processes, err = strconv.ParseUint(cmp.Or(env.text("HANDOFF_SANDBOX_PROCESSES"), "4096"), 10, 32)
 	env.require(err == nil, "HANDOFF_SANDBOX_PROCESSES", "a whole number, or 0 for no limit")
 	for label := range strings.SplitSeq(strings.ToLower(env.text("HANDOFF_WORKER_LABELS")), ",") {
-		if label = strings.TrimSpace(label); label != "" {
+		label = strings.TrimSpace(label)
+		if label != "" {
 			c.labels = append(c.labels, label)
 		}
 	}
-	env.require(c.ActionsURL == "" || isOrigin(c.ActionsURL) && git.CheckURL(c.ActionsURL) == nil, "HANDOFF_ACTIONS_URL", "an address such as https://github.com")
+	env.require(c.ActionsURL == "" || isOrigin(c.ActionsURL) && git.CheckURL(c.ActionsURL) == nil,
+		"HANDOFF_ACTIONS_URL", "an address such as https://github.com")
 	_, _, err = net.SplitHostPort(c.addr)
 	env.require(err == nil, "HANDOFF_ADDR", "host:port, such as 127.0.0.1:8080")
-	env.require(c.PublicURL == "" || isOrigin(c.PublicURL), "HANDOFF_PUBLIC_URL", "an address with no path, such as https://handoff.example.com")
-	env.require(c.databaseURL == "" || store.IsPostgres(c.databaseURL), "HANDOFF_DATABASE_URL", "a postgres:// URL, or unset for SQLite")
-	env.require(c.sandbox == sandbox.Bubblewrap || c.sandbox == sandbox.None, "HANDOFF_SANDBOX", `"bubblewrap" or "none"`)
+	env.require(c.PublicURL == "" || isOrigin(c.PublicURL), "HANDOFF_PUBLIC_URL",
+		"an address with no path, such as https://handoff.example.com")
+	env.require(c.databaseURL == "" || store.IsPostgres(c.databaseURL), "HANDOFF_DATABASE_URL",
+		"a postgres:// URL, or unset for SQLite")
+	env.require(c.sandbox == sandbox.Bubblewrap || c.sandbox == sandbox.None, "HANDOFF_SANDBOX",
+		`"bubblewrap" or "none"`)
 	if _, err := github.New(github.Config{WebURL: c.GitHub.URL, Token: c.GitHub.Token}); err != nil {
 		env.problems = append(env.problems, fmt.Errorf("HANDOFF_GITHUB_URL or HANDOFF_GITHUB_TOKEN: %w", err))
 	}

@@ -29,7 +29,8 @@ func (e *variables) requestLimits() web.Limits {
 			proxy += "/" + strconv.Itoa(address.BitLen())
 		}
 		network, err := netip.ParsePrefix(proxy)
-		e.require(err == nil, "HANDOFF_TRUSTED_PROXIES", `"none", or addresses and networks such as 10.0.0.0/8, with commas between`)
+		e.require(err == nil, "HANDOFF_TRUSTED_PROXIES",
+			`"none", or addresses and networks such as 10.0.0.0/8, with commas between`)
 		limits.Proxies = append(limits.Proxies, network)
 	}
 	return limits

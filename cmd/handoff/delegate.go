@@ -35,17 +35,22 @@ func delegateCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVarP(&d.repoName, "repo", "R", "", "the repository, as `owner/repo`, instead of this checkout's")
-	flags.StringVarP(&d.BaseRef, "base", "b", "", "the `branch` to start from and merge into, instead of the current one")
+	flags.StringVarP(&d.BaseRef, "base", "b", "",
+		"the `branch` to start from and merge into, instead of the current one")
 	flags.StringVarP(&d.Agent, "agent", "a", "", "the `ID` of a custom agent")
 	flags.StringVar(&d.Model, "model", "", "the `name` of one of the server's models")
-	flags.StringVarP(&d.promptFile, "from-file", "F", "", "read the prompt from a `file`, or with - from standard input")
+	flags.StringVarP(&d.promptFile, "from-file", "F", "",
+		"read the prompt from a `file`, or with - from standard input")
 	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")
-	flags.BoolFunc("plan-first", "have the agent propose a plan, and edit once it is approved; =false overrides the repository", func(value string) error {
-		on, err := strconv.ParseBool(value)
-		d.PlanFirst = &on
-		return err
-	})
-	flags.BoolVar(&d.carry, "carry", false, "push uncommitted changes and unpushed commits to a new branch for the agent")
+	flags.BoolFunc("plan-first",
+		"have the agent propose a plan, and edit once it is approved; =false overrides the repository",
+		func(value string) error {
+			on, err := strconv.ParseBool(value)
+			d.PlanFirst = &on
+			return err
+		})
+	flags.BoolVar(&d.carry, "carry", false,
+		"push uncommitted changes and unpushed commits to a new branch for the agent")
 	flags.BoolVar(&d.noCarry, "no-carry", false, "leave them here, and have the agent start from the remote")
 	d.registerFollowing(flags)
 	return asClient(command, d.run)
@@ -58,7 +63,8 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 	if err := d.checkFollowing(); err != nil {
 		return err
 	}
-	if d.Prompt, err = readText(ctx, "prompt", args, d.promptFile); err != nil {
+	d.Prompt, err = readText(ctx, "prompt", args, d.promptFile)
+	if err != nil {
 		return err
 	}
 	if err := d.findRepository(ctx, c); err != nil {
@@ -77,7 +83,8 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 }
 
 func (d *delegation) findRepository(ctx context.Context, c *console) (err error) {
-	switch d.checkout, err = client.OpenCheckout(ctx, "."); {
+	d.checkout, err = client.OpenCheckout(ctx, ".")
+	switch {
 	case d.repoName != "":
 		d.repo, err = c.Repository(ctx, d.repoName)
 	case err != nil:
@@ -87,7 +94,8 @@ func (d *delegation) findRepository(ctx context.Context, c *console) (err error)
 	default:
 		d.repo, err = c.RepositoryAt(ctx, d.checkout.Remotes)
 	}
-	switch d.remote = d.checkout.RemoteOf(d.repo); {
+	d.remote = d.checkout.RemoteOf(d.repo)
+	switch {
 	case err != nil:
 		return err
 	case !d.repo.Enabled:
@@ -106,7 +114,8 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 		return client.Work{}, nil
 	}
 	d.BaseRef = strings.TrimPrefix(d.BaseRef, "refs/heads/")
-	current, fallback := d.checkout.Branch, cmp.Or(d.BaseRef, d.repo.DefaultBranch)
+	current := d.checkout.Branch
+	fallback := cmp.Or(d.BaseRef, d.repo.DefaultBranch)
 	tips, err := d.checkout.RemoteTips(ctx, d.remote, current, fallback)
 	switch {
 	case ctx.Err() != nil:
@@ -124,7 +133,8 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 			delete(tips, fallback) // A commit that is only there is still missing from the base.
 		}
 	} else if d.BaseRef == "" {
-		note(fmt.Sprintf("%s is not a branch on %s, so the base is %s.", cmp.Or(current, "HEAD"), d.remote, cmp.Or(fallback, "the default branch")))
+		note(fmt.Sprintf("%s is not a branch on %s, so the base is %s.", cmp.Or(current, "HEAD"), d.remote,
+			cmp.Or(fallback, "the default branch")))
 	}
 	if d.noCarry {
 		return client.Work{}, nil

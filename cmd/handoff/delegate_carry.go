@@ -32,10 +32,13 @@ func (d *delegation) submit(ctx context.Context, c *console, work client.Work) (
 	if err := d.checkout.CreateBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
 		return t, err
 	}
-	if t, err = c.Submit(ctx, d.repo, d.Submission); err == nil {
+	t, err = c.Submit(ctx, d.repo, d.Submission)
+	if err == nil {
 		note("Carried " + amountOf(work) + ". Your checkout is as it was.")
 	} else if !client.Refused(err) {
-		note(fmt.Sprintf("%s stays on %s, since the task may have started; see handoff task list.", d.HeadRef, d.remote))
+		note(
+			fmt.Sprintf("%s stays on %s, since the task may have started; see handoff task list.", d.HeadRef, d.remote),
+		)
 	} else if err := d.checkout.DeleteBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
 		note(fmt.Sprintf("handoff: warning: %s stays on %s: %v", d.HeadRef, d.remote, err))
 	}
@@ -53,7 +56,10 @@ func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, 
 		return true, nil
 	}
 	if !canAsk() {
-		return false, misuse("this checkout has %s; give --carry to push that to a new branch for the agent, or --no-carry to leave it here", amountOf(work))
+		return false, misuse(
+			"this checkout has %s; give --carry to push that to a new branch for the agent, or --no-carry to leave it here",
+			amountOf(work),
+		)
 	}
 	note("This checkout has " + amountOf(work) + ", which the agent cannot see.")
 	for _, path := range work.Files[:min(len(work.Files), maxNamedFiles)] {

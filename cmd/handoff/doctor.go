@@ -94,7 +94,13 @@ func examine(ctx context.Context) []finding {
 
 	ctx, cancel = context.WithTimeout(ctx, examinationTimeout)
 	defer cancel()
-	tests := []func(context.Context) finding{examineGit, p.examineSandbox, p.examineModels, p.examineGitHub, p.examineQueue}
+	tests := []func(context.Context) finding{
+		examineGit,
+		p.examineSandbox,
+		p.examineModels,
+		p.examineGitHub,
+		p.examineQueue,
+	}
 	findings := make([]finding, len(tests))
 	var group sync.WaitGroup
 	for i, test := range tests {

@@ -20,8 +20,10 @@ func examineGit(ctx context.Context) finding {
 	if err != nil {
 		return broken("git", fmt.Errorf("running git: %w", err), fix)
 	}
-	said, number := strings.TrimSpace(string(output)), make([]int, 2)
-	if _, err := fmt.Sscanf(said, "git version %d.%d", &number[0], &number[1]); err != nil || slices.Compare(number, oldestGit) < 0 {
+	said := strings.TrimSpace(string(output))
+	number := make([]int, 2)
+	if _, err := fmt.Sscanf(said, "git version %d.%d", &number[0], &number[1]); err != nil ||
+		slices.Compare(number, oldestGit) < 0 {
 		return broken("git", fmt.Errorf("%s is too old", said), fix)
 	}
 	return healthy("git", said)
@@ -34,7 +36,8 @@ func (p *patient) examineSandbox(ctx context.Context) finding {
 		return broken("sandbox", err, fix)
 	}
 	if p.sandbox == sandbox.None {
-		return doubtful("sandbox", "none: agents run with all of the worker's rights, and can read its keys", "Unset HANDOFF_SANDBOX.")
+		return doubtful("sandbox", "none: agents run with all of the worker's rights, and can read its keys",
+			"Unset HANDOFF_SANDBOX.")
 	}
 	mounts, err := mountsIn(ctx, launcher)
 	if err != nil {
@@ -50,7 +53,9 @@ func mountsIn(ctx context.Context, launcher *sandbox.Launcher) (mounts []string,
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	box, err := launcher.Start(sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir})
+	box, err := launcher.Start(
+		sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +67,9 @@ func mountsIn(ctx context.Context, launcher *sandbox.Launcher) (mounts []string,
 	}
 	for line := range strings.Lines(table.String()) {
 		var source, path, kind, options string
-		if _, err := fmt.Sscan(line, &source, &path, &kind, &options); err == nil && !strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/proc/") {
+		if _, err := fmt.Sscan(line, &source, &path, &kind,
+			&options); err == nil && !strings.HasPrefix(path, "/dev/") &&
+			!strings.HasPrefix(path, "/proc/") {
 			access, _, _ := strings.Cut(options, ",")
 			mounts = append(mounts, fmt.Sprintf("%s %s (%s)", access, path, kind))
 		}

@@ -37,7 +37,8 @@ func (p *patient) open(ctx context.Context) finding {
 	result := healthy("database", name+" answers, and the secret key fits it")
 	db, err := p.openToRead(ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		result = doubtful("database", name+" is not set up yet", "Start the server, which does that. If it has run before: "+fix)
+		result = doubtful("database", name+" is not set up yet",
+			"Start the server, which does that. If it has run before: "+fix)
 	} else if err != nil {
 		result = broken("database", err, fix)
 	}
@@ -45,7 +46,8 @@ func (p *patient) open(ctx context.Context) finding {
 		result = broken("database", err, "Set HANDOFF_DATA_DIR to a directory that the server's user can write to.")
 	}
 	if err != nil {
-		if db, err = p.openStandIn(ctx); err != nil {
+		db, err = p.openStandIn(ctx)
+		if err != nil {
 			return result
 		}
 	}
@@ -54,7 +56,8 @@ func (p *patient) open(ctx context.Context) finding {
 }
 
 func (p *patient) openStandIn(ctx context.Context) (db *store.Store, err error) {
-	if p.standIn, err = os.MkdirTemp("", "handoff-doctor-"); err != nil {
+	p.standIn, err = os.MkdirTemp("", "handoff-doctor-")
+	if err != nil {
 		return nil, err
 	}
 	n, err := openNode(ctx, config{Env: settings.Env{DataDir: p.standIn}})
@@ -112,7 +115,8 @@ func (p *patient) examineModels(ctx context.Context) finding {
 		}
 	}
 	if len(failures) > 0 {
-		result := broken("model", errors.Join(failures...), "Check the model's address, name and key, and that this machine can reach it.")
+		result := broken("model", errors.Join(failures...),
+			"Check the model's address, name and key, and that this machine can reach it.")
 		result.Details = answers
 		return result
 	}
@@ -126,7 +130,8 @@ func (p *patient) examineGitHub(ctx context.Context) finding {
 	}
 	client, err := p.settings.GitHubClient(ctx)
 	if errors.Is(err, settings.ErrNoGitHub) {
-		return doubtful("github", "not connected, so only plain git repositories work", "Connect GitHub in Settings, or set HANDOFF_GITHUB_TOKEN.")
+		return doubtful("github", "not connected, so only plain git repositories work",
+			"Connect GitHub in Settings, or set HANDOFF_GITHUB_TOKEN.")
 	} else if err != nil {
 		return broken("github", err, fix)
 	}
@@ -157,13 +162,15 @@ func (p *patient) examineQueue(ctx context.Context) finding {
 	}
 	var workers []store.Worker
 	if p.settings != nil {
-		if workers, err = p.settings.Store.Workers(ctx); err != nil {
+		workers, err = p.settings.Store.Workers(ctx)
+		if err != nil {
 			return broken("queue", fmt.Errorf("listing the workers: %w", err), "Check the database.")
 		}
 	}
 	for _, worker := range workers {
 		if worker.Problem != "" {
-			return broken("queue", fmt.Errorf("the worker %s can start no task: %s", worker.ID, worker.Problem), "Run handoff doctor where that worker runs.")
+			return broken("queue", fmt.Errorf("the worker %s can start no task: %s", worker.ID, worker.Problem),
+				"Run handoff doctor where that worker runs.")
 		}
 	}
 	if len(workers) == 0 {

@@ -39,7 +39,8 @@ func confirm(ctx context.Context, question, flags string) (bool, error) {
 
 // readText returns what is meant for the agent: the words, a file's content, or what is piped in.
 func readText(ctx context.Context, what string, words []string, file string) (text string, err error) {
-	switch text = strings.Join(words, " "); {
+	text = strings.Join(words, " ")
+	switch {
 	case file != "" && len(words) > 0:
 		return "", misuse("give the %s as an argument or with --from-file, not both", what)
 	case file != "" && file != "-":

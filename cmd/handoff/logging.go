@@ -22,7 +22,8 @@ type logConfig struct {
 func (e *variables) logging() (c logConfig) {
 	format := strings.ToLower(cmp.Or(e.text("HANDOFF_LOG_FORMAT"), "text"))
 	e.require(format == "text" || format == "json", "HANDOFF_LOG_FORMAT", `"text" or "json"`)
-	e.require(c.level.UnmarshalText([]byte(cmp.Or(e.text("HANDOFF_LOG_LEVEL"), "info"))) == nil, "HANDOFF_LOG_LEVEL", `"info", "warn" or "error"`)
+	e.require(c.level.UnmarshalText([]byte(cmp.Or(e.text("HANDOFF_LOG_LEVEL"), "info"))) == nil, "HANDOFF_LOG_LEVEL",
+		`"info", "warn" or "error"`)
 	c.json = format == "json"
 	return c
 }

@@ -26,7 +26,8 @@ const errReported exitCode = 1
 func main() {
 	root := rootCommand()
 	// Flags with no command mean `run` or `sdk`, so that the binary can stand in for `copilot`.
-	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "-v", "--version"}, args[0]) {
+	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") &&
+		!slices.Contains([]string{"-h", "--help", "-v", "--version"}, args[0]) {
 		root.SetArgs(append([]string{commandFor(args)}, args...))
 	}
 	err := root.Execute()
@@ -47,7 +48,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand(), backupCommand(),
+		restoreCommand())
 	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand())
 	return root
 }

@@ -52,7 +52,8 @@ func (c config) openToRead(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = keyErr; err == nil {
+	err = keyErr
+	if err == nil {
 		err = db.Setting(ctx, "address", new(string))
 	}
 	if err != nil {
@@ -68,7 +69,8 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	key := c.secretKey
 	var err error
 	if key == "" {
-		if key, err = secret.KeyFromFile(c.keyFile()); err != nil {
+		key, err = secret.KeyFromFile(c.keyFile())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +97,9 @@ func openServersNode(ctx context.Context) (*node, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(c.database()); err != nil && c.databaseURL == "" {
-		return nil, fmt.Errorf("no server keeps its data in %s; run this as the server's user, with its HANDOFF_DATA_DIR", c.DataDir)
+		return nil, fmt.Errorf(
+			"no server keeps its data in %s; run this as the server's user, with its HANDOFF_DATA_DIR", c.DataDir,
+		)
 	}
 	return openNode(ctx, c)
 }

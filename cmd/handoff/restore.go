@@ -25,7 +25,10 @@ func restoreCommand() *cobra.Command {
 			}
 			box, err := c.existingBox()
 			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("a restore needs the secret key that the backup was made with: set HANDOFF_SECRET_KEY, or copy it to %s", c.keyFile())
+				return fmt.Errorf(
+					"a restore needs the secret key that the backup was made with: set HANDOFF_SECRET_KEY, or copy it to %s",
+					c.keyFile(),
+				)
 			}
 			if err != nil {
 				return err
@@ -47,7 +50,8 @@ func restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored the backup of %s. Stop the installation that it came from before you start this one.\n",
+			fmt.Fprintf(cmd.OutOrStdout(),
+				"Restored the backup of %s. Stop the installation that it came from before you start this one.\n",
 				header.TakenAt.Format(time.RFC3339))
 			return syncDirectory(c.DataDir)
 		},
@@ -60,7 +64,8 @@ func spool(stream io.Reader, dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
+	err = os.Remove(file.Name())
+	if err == nil {
 		_, err = io.Copy(file, stream)
 	}
 	if err == nil {

@@ -24,16 +24,19 @@ func rewindCommand() *cobra.Command {
 			if !o.Undo && !o.List && recoverTo == "" && o.BeforeTurn < 1 {
 				return errors.New("give --before-turn with a turn from 1 on, or --undo; --list shows the turns")
 			}
-			if o.Dir, err = directory(o.Dir); err != nil {
+			o.Dir, err = directory(o.Dir)
+			if err != nil {
 				return fmt.Errorf("-C: %w", err)
 			}
-			if o.DataDir, err = dataDir(&variables{lookup: os.Getenv}); err != nil {
+			o.DataDir, err = dataDir(&variables{lookup: os.Getenv})
+			if err != nil {
 				return err
 			}
 			if !yes && !o.JSON && canAsk() {
 				o.Terminal = os.Stdin
 			}
-			o.Stdout, o.Stderr = os.Stdout, os.Stderr
+			o.Stdout = os.Stdout
+			o.Stderr = os.Stderr
 			if recoverTo != "" {
 				return local.Recover(untilSignal(cmd.Context()), o.Options, recoverTo)
 			}

@@ -39,7 +39,8 @@ func runCommand() *cobra.Command {
 			return exitCode(local.Run(untilSignal(cmd.Context()), f.Options))
 		},
 	}
-	f.Stdout, f.Stderr = os.Stdout, os.Stderr
+	f.Stdout = os.Stdout
+	f.Stderr = os.Stderr
 	f.register(command.Flags())
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return exitCode(local.Refuse(f.Options, fmt.Errorf("%w; see handoff run --help", err)))
@@ -49,11 +50,13 @@ func runCommand() *cobra.Command {
 
 // resolve fills in the options from the flags and the environment.
 func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
-	switch f.JSON = f.format == "json"; {
+	f.JSON = f.format == "json"
+	switch {
 	case !f.JSON && f.format != "text":
 		return errors.New("--output-format must be text or json")
 	case len(args) > 0:
-		return fmt.Errorf("%q is not a flag; give the prompt with -p, and write --share=PATH with its equals sign", untrusted.Line(args[0], 60))
+		return fmt.Errorf("%q is not a flag; give the prompt with -p, and write --share=PATH with its equals sign",
+			untrusted.Line(args[0], 60))
 	case f.MaxContinues < 0 || f.Limits.Turns < 1 || f.Limits.Time < 0 || f.Limits.Tokens < 0:
 		return errors.New("a limit cannot be negative, and --max-turns must be at least 1")
 	case cmd.Flags().Changed("agent") && f.Agent == "", cmd.Flags().Changed("resume") && f.Resume == "":
@@ -62,19 +65,25 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("give --resume or --continue, not both")
 	}
 	env := &variables{lookup: os.Getenv}
-	if f.Dir, err = directory(f.Dir); err != nil {
+	f.Dir, err = directory(f.Dir)
+	if err != nil {
 		return fmt.Errorf("-C: %w", err)
 	}
-	if f.DataDir, err = dataDir(env); err != nil {
+	f.DataDir, err = dataDir(env)
+	if err != nil {
 		return err
 	}
-	if f.KeepRecordings = env.retention(); len(env.problems) > 0 {
+	f.KeepRecordings = env.retention()
+	if len(env.problems) > 0 {
 		return errors.Join(env.problems...)
 	}
-	if f.Available = trimmed(f.Available); !cmd.Flags().Changed("available-tools") {
+	f.Available = trimmed(f.Available)
+	if !cmd.Flags().Changed("available-tools") {
 		f.Available = nil
 	}
-	f.Excluded, f.SecretVariables, f.PassVariables = trimmed(f.Excluded), trimmed(f.SecretVariables), trimmed(f.PassVariables)
+	f.Excluded = trimmed(f.Excluded)
+	f.SecretVariables = trimmed(f.SecretVariables)
+	f.PassVariables = trimmed(f.PassVariables)
 	if !f.noAskUser && canAsk() {
 		f.Terminal = os.Stdin
 	}
@@ -84,14 +93,16 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 func (f *runFlags) resolvePrompt(cmd *cobra.Command) (err error) {
 	resuming := f.Resume != "" || f.Continue
 	if !cmd.Flags().Changed("prompt") && !isTerminal(os.Stdin) {
-		switch f.Prompt, err = readLimited(os.Stdin); {
+		f.Prompt, err = readLimited(os.Stdin)
+		switch {
 		case err != nil:
 			return fmt.Errorf("reading the prompt: %w", err)
 		case strings.Contains(f.Prompt, "\x00"):
 			return errors.New("the prompt is binary or UTF-16; save it as UTF-8")
 		}
 	}
-	if f.Prompt = strings.TrimSpace(untrusted.Visible(f.Prompt)); f.Prompt == "" && !resuming {
+	f.Prompt = strings.TrimSpace(untrusted.Visible(f.Prompt))
+	if f.Prompt == "" && !resuming {
 		return errors.New("the prompt is empty; give one with -p, or on standard input")
 	}
 	return nil
@@ -104,19 +115,23 @@ func (f *runFlags) resolvePolicy(env *variables) (err error) {
 	}
 	p := &f.Policy
 	if f.allowAll || isSet("COPILOT_ALLOW_ALL") {
-		p.AllowAllTools, p.AllowAllPaths, p.AllowAllURLs = true, true, true
+		p.AllowAllTools = true
+		p.AllowAllPaths = true
+		p.AllowAllURLs = true
 	}
 	f.Trusted = f.Trusted || p.AllowAllTools || isSet("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS")
 	if !f.noTempDir {
 		f.addDirs = append(f.addDirs, os.TempDir())
 	}
 	for _, dir := range f.addDirs {
-		if dir, err = directory(tool.Absolute(f.Dir, dir)); err != nil {
+		dir, err = directory(tool.Absolute(f.Dir, dir))
+		if err != nil {
 			return fmt.Errorf("--add-dir or TMPDIR: %w", err)
 		}
 		p.Dirs = append(p.Dirs, dir)
 	}
-	if p.Allow, err = permission.Parse(append(f.allowTools, urlPatterns(f.allowURLs)...)...); err != nil {
+	p.Allow, err = permission.Parse(append(f.allowTools, urlPatterns(f.allowURLs)...)...)
+	if err != nil {
 		return err
 	}
 	p.Deny, err = permission.Parse(append(f.denyTools, urlPatterns(f.denyURLs)...)...)
@@ -125,12 +140,15 @@ func (f *runFlags) resolvePolicy(env *variables) (err error) {
 
 func (f *runFlags) resolveModel(env *variables) (err error) {
 	var found bool
-	if f.Model, found, err = model.FromEnv(env.text); err != nil {
+	f.Model, found, err = model.FromEnv(env.text)
+	if err != nil {
 		return err
 	}
 	if !found {
-		return errors.New("a model key is needed: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or the HANDOFF_MODEL_* variables. " +
-			"A GitHub token is not one, since Handoff cannot use the models of a Copilot plan")
+		return errors.New(
+			"a model key is needed: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or the HANDOFF_MODEL_* variables. " +
+				"A GitHub token is not one, since Handoff cannot use the models of a Copilot plan",
+		)
 	}
 	if f.model != "" && f.model != "auto" {
 		f.Model.Model = f.model

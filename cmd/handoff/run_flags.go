@@ -27,7 +27,8 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 
 	set.StringArrayVar(&f.allowTools, "allow-tool", nil, "allow these `patterns`, such as 'write, shell(go:*)'")
 	set.StringArrayVar(&f.denyTools, "deny-tool", nil, "deny these `patterns`, whatever else allows them")
-	set.BoolVar(&f.Policy.AllowAllTools, "allow-all-tools", false, "allow every tool, within the paths and URLs in reach")
+	set.BoolVar(&f.Policy.AllowAllTools, "allow-all-tools", false,
+		"allow every tool, within the paths and URLs in reach")
 	set.StringArrayVar(&f.addDirs, "add-dir", nil, "put another `directory` in reach")
 	set.BoolVar(&f.noTempDir, "disallow-temp-dir", false, "take the temporary directory out of reach")
 	set.BoolVar(&f.Policy.AllowAllPaths, "allow-all-paths", false, "put every path in reach")
@@ -44,8 +45,10 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	set.BoolVar(&f.Trusted, "trust-folder", false, "run the repository's hooks and MCP servers")
 	set.BoolVar(&f.NoHooks, "no-hooks", false, "go without the repository's hooks")
 	set.BoolVar(&f.NoInstructions, "no-custom-instructions", false, "go without the repository's instruction files")
-	set.StringSliceVar(&f.SecretVariables, "secret-env-vars", nil, "keep these `variables` from commands, and mask their values")
-	set.StringSliceVar(&f.PassVariables, "pass-env-vars", nil, "give commands these `variables`, though they look secret")
+	set.StringSliceVar(&f.SecretVariables, "secret-env-vars", nil,
+		"keep these `variables` from commands, and mask their values")
+	set.StringSliceVar(&f.PassVariables, "pass-env-vars", nil,
+		"give commands these `variables`, though they look secret")
 
 	set.BoolVar(&f.Autopilot, "autopilot", false, "go on until the model calls task_complete")
 	set.IntVar(&f.MaxContinues, "max-autopilot-continues", 5, "how often autopilot may urge the model on")

@@ -51,7 +51,8 @@ func sdkCommand() *cobra.Command {
 	flags.StringVar(&f.host, "host", "127.0.0.1", "The loopback address to listen on")
 	flags.IntVar(&f.port, "port", 0, "The port to listen on; by default a free one")
 	flags.IntVar(&f.idleSeconds, "session-idle-timeout", 0, "Close a session after this many idle seconds")
-	flags.StringVar(&f.tokenVariable, "auth-token-env", "", "A variable with a GitHub token, which is kept from the agent")
+	flags.StringVar(&f.tokenVariable, "auth-token-env", "",
+		"A variable with a GitHub token, which is kept from the agent")
 	const unneeded = "Accepted because the SDKs pass it"
 	flags.String("log-level", "", unneeded)
 	for _, name := range []string{"headless", "server", "no-auto-update", "no-auto-login"} {
@@ -68,10 +69,12 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		Version: version, Token: os.Getenv(connectionTokenVariable), SecretVariables: []string{f.tokenVariable},
 		IdleTimeout: time.Duration(f.idleSeconds) * time.Second,
 	}
-	if server.Dir, err = directory("."); err != nil {
+	server.Dir, err = directory(".")
+	if err != nil {
 		return err
 	}
-	if server.StoreDir, err = sdkStoreDir(); err != nil {
+	server.StoreDir, err = sdkStoreDir()
+	if err != nil {
 		return err
 	}
 	// A write to a client that has gone must not end the process before the agent's commands are ended.
@@ -83,16 +86,20 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		return nil
 	}
 	if !untrusted.IsLoopback(f.host) {
-		return errors.New("--host must be a loopback address: a client can run any command, and the connection is not encrypted")
+		return errors.New(
+			"--host must be a loopback address: a client can run any command, and the connection is not encrypted",
+		)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(f.port)))
 	if err != nil {
 		return err
 	}
 	if server.Token == "" {
-		fmt.Fprintf(os.Stderr, "handoff: without %s, anyone on this machine can connect and run commands as you\n", connectionTokenVariable)
+		fmt.Fprintf(os.Stderr, "handoff: without %s, anyone on this machine can connect and run commands as you\n",
+			connectionTokenVariable)
 	}
-	fmt.Printf("Handoff is listening on port %d\n", listener.Addr().(*net.TCPAddr).Port) // The SDKs look for these words.
+	fmt.Printf("Handoff is listening on port %d\n",
+		listener.Addr().(*net.TCPAddr).Port) // The SDKs look for these words.
 	return server.Listen(ctx, listener)
 }
 

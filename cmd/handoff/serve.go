@@ -68,10 +68,16 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 		}
 		group.Go(func() error {
 			return serveHTTP(ctx, listener, web.New(web.Options{
-				Service: n.Service, AdminToken: c.adminToken, Demo: c.demo, Version: version, Limits: c.requests, PingQueue: broker.Ping,
+				Service:    n.Service,
+				AdminToken: c.adminToken,
+				Demo:       c.demo,
+				Version:    version,
+				Limits:     c.requests,
+				PingQueue:  broker.Ping,
 			}))
 		})
-		fmt.Fprintf(out, "Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",
+		fmt.Fprintf(out,
+			"Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",
 			c.PublicURL, c.DataDir, link)
 		return group.Wait()
 	})
@@ -79,7 +85,10 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: web.MaxHeaderBytes,
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    web.MaxHeaderBytes,
 		// This ends the live streams at shutdown, which would otherwise never finish.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}

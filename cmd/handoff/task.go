@@ -41,13 +41,15 @@ func taskSteerCommand() *cobra.Command {
 		Short: "Send a task a message, which also answers its question or resumes it",
 		Args:  cobra.MinimumNArgs(1),
 	}
-	command.Flags().StringVarP(&file, "from-file", "F", "", "read the message from a `file`, or with - from standard input")
+	command.Flags().
+		StringVarP(&file, "from-file", "F", "", "read the message from a `file`, or with - from standard input")
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
 		message, err := readText(ctx, "message", command.Flags().Args()[1:], file)
 		if err != nil {
 			return err
 		}
-		if t, err = c.Steer(ctx, t.ID, message); err == nil {
+		t, err = c.Steer(ctx, t.ID, message)
+		if err == nil {
 			c.acknowledge("Sent the message to", t)
 		}
 		return err
@@ -57,7 +59,8 @@ func taskSteerCommand() *cobra.Command {
 func taskStopCommand() *cobra.Command {
 	command := &cobra.Command{Use: "stop TASK", Short: "Stop a task, and keep its work", Args: cobra.ExactArgs(1)}
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
-		if t, err = c.Stop(ctx, t.ID); err == nil {
+		t, err = c.Stop(ctx, t.ID)
+		if err == nil {
 			c.acknowledge("Stopped", t)
 		}
 		return err
@@ -65,9 +68,14 @@ func taskStopCommand() *cobra.Command {
 }
 
 func taskContinueCommand() *cobra.Command {
-	command := &cobra.Command{Use: "continue TASK", Short: "Have a stopped or escalated task go on", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "continue TASK",
+		Short: "Have a stopped or escalated task go on",
+		Args:  cobra.ExactArgs(1),
+	}
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
-		if t, err = c.Continue(ctx, t.ID); err == nil {
+		t, err = c.Continue(ctx, t.ID)
+		if err == nil {
 			c.acknowledge("Continued", t)
 		}
 		return err

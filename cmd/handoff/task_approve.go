@@ -33,7 +33,8 @@ type approval struct {
 func approvalOf(t client.Task) approval {
 	switch q, push := t.Question, t.HeldPush; {
 	case q.Tool != "":
-		shown := fmt.Sprintf("The agent wants to call:\n%s\nIt waits because:\n%s", indented(callOf(t)), indented(q.Text))
+		shown := fmt.Sprintf("The agent wants to call:\n%s\nIt waits because:\n%s", indented(callOf(t)),
+			indented(q.Text))
 		return approval{waitingCall, q.ID, shown, (*client.Client).ApproveCall}
 	case push.Commit != "":
 		shown := fmt.Sprintf("The push of %s to %s waits because:\n%s\nIts changes are at %s",
@@ -62,7 +63,8 @@ func (a approval) require(ctx context.Context, flags *pflag.FlagSet, verb string
 			continue
 		}
 		if id := flags.Lookup(kind).Value.String(); kind != a.kind || id != a.id {
-			return fmt.Errorf("the task waits for the %s above, and not for --%s %q; nothing was changed", a.kind, kind, id)
+			return fmt.Errorf("the task waits for the %s above, and not for --%s %q; nothing was changed", a.kind, kind,
+				id)
 		}
 		named = true
 	}
@@ -80,7 +82,11 @@ func (a approval) require(ctx context.Context, flags *pflag.FlagSet, verb string
 }
 
 func taskApproveCommand() *cobra.Command {
-	command := &cobra.Command{Use: "approve TASK", Short: "Show the call, plan or push that a task waits on, and approve it", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "approve TASK",
+		Short: "Show the call, plan or push that a task waits on, and approve it",
+		Args:  cobra.ExactArgs(1),
+	}
 	flags := command.Flags()
 	flags.String(waitingCall, "", "approve without asking, if the call with this `ID` waits")
 	flags.String(waitingPlan, "", "approve without asking, if this `revision` of the plan waits")
@@ -93,7 +99,8 @@ func taskApproveCommand() *cobra.Command {
 		if err := waiting.require(ctx, flags, "approve"); err != nil {
 			return err
 		}
-		if t, err = waiting.grant(c.Client, ctx, t); err == nil {
+		t, err = waiting.grant(c.Client, ctx, t)
+		if err == nil {
 			c.acknowledge("Approved the "+waiting.kind+" of", t)
 		}
 		return err
@@ -114,12 +121,14 @@ func taskDenyCommand() *cobra.Command {
 			return nothingWaits(t)
 		}
 		if waiting.kind != waitingCall {
-			return fmt.Errorf("only a call can be denied; ask for another %s with: handoff task steer %s", waiting.kind, shortID(t.ID))
+			return fmt.Errorf("only a call can be denied; ask for another %s with: handoff task steer %s", waiting.kind,
+				shortID(t.ID))
 		}
 		if err := waiting.require(ctx, flags, "deny"); err != nil {
 			return err
 		}
-		if t, err = c.DenyCall(ctx, t, strings.Join(flags.Args()[1:], " ")); err == nil {
+		t, err = c.DenyCall(ctx, t, strings.Join(flags.Args()[1:], " "))
+		if err == nil {
 			c.acknowledge("Denied the call of", t)
 		}
 		return err
@@ -128,7 +137,8 @@ func taskDenyCommand() *cobra.Command {
 
 func nothingWaits(t client.Task) error {
 	if t.Question.ID != "" {
-		return fmt.Errorf("the task waits for an answer, and not for approval; give one with: handoff task steer %s", shortID(t.ID))
+		return fmt.Errorf("the task waits for an answer, and not for approval; give one with: handoff task steer %s",
+			shortID(t.ID))
 	}
 	return fmt.Errorf("nothing in the task waits for approval; its phase is %s", t.Phase)
 }

@@ -35,10 +35,16 @@ type listing struct {
 
 func taskListCommand() *cobra.Command {
 	l := &listing{}
-	command := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List tasks, from the newest", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List tasks, from the newest",
+		Args:    cobra.NoArgs,
+	}
 	flags := command.Flags()
 	flags.StringVarP(&l.repo, "repo", "R", "", "only those of `owner/repo`")
-	flags.StringSliceVarP(&l.states, "state", "s", nil, "only those in these `phases` or states, such as needs_human or in_progress")
+	flags.StringSliceVarP(&l.states, "state", "s", nil,
+		"only those in these `phases` or states, such as needs_human or in_progress")
 	flags.StringVar(&l.creator, "creator", "", "only those that the person of this `name` asked for")
 	flags.DurationVar(&l.since, "since", 0, "only those updated within this time, such as 24h")
 	flags.IntVarP(&l.limit, "limit", "L", 30, "the most tasks to list")
@@ -51,7 +57,9 @@ func taskListCommand() *cobra.Command {
 			sayJSON(tasks)
 		case !isTerminal(os.Stdout):
 			for _, t := range tasks {
-				say(strings.Join(append(cellsOf(t, t.ID, t.UpdatedAt.Format(time.RFC3339)), untrusted.Line(t.Name, 1000)), "\t"))
+				say(strings.Join(
+					append(cellsOf(t, t.ID, t.UpdatedAt.Format(time.RFC3339)), untrusted.Line(t.Name, 1000)), "\t",
+				))
 			}
 		case len(tasks) == 0:
 			note("No tasks match.")
@@ -75,7 +83,10 @@ func (l *listing) fetch(ctx context.Context, c *console) ([]client.Task, error) 
 	for _, name := range l.states {
 		states := statesFor(name)
 		if states == nil {
-			return nil, misuse("--state takes %v, or GitHub's [in_progress completed failed timed_out cancelled], and not %q", phases, name)
+			return nil, misuse(
+				"--state takes %v, or GitHub's [in_progress completed failed timed_out cancelled], and not %q", phases,
+				name,
+			)
 		}
 		filter.States = append(filter.States, states...)
 	}
@@ -84,9 +95,11 @@ func (l *listing) fetch(ctx context.Context, c *console) ([]client.Task, error) 
 		if err != nil {
 			return nil, err
 		}
-		inState := len(l.states) == 0 || slices.Contains(l.states, t.State) || slices.Contains(l.states, string(t.Phase))
+		inState := len(l.states) == 0 || slices.Contains(l.states, t.State) ||
+			slices.Contains(l.states, string(t.Phase))
 		if inState && (l.creator == "" || strings.EqualFold(l.creator, t.Creator.Name)) {
-			if tasks = append(tasks, t); len(tasks) == l.limit {
+			tasks = append(tasks, t)
+			if len(tasks) == l.limit {
 				break
 			}
 		}
@@ -100,7 +113,8 @@ func statesFor(name string) []string {
 		return []string{"failed", "timed_out"}
 	}
 	for _, phase := range phases {
-		if state := (task.Task{Phase: phase, Escalation: &task.Escalation{}}).State(); name == state || name == string(phase) {
+		if state := (task.Task{Phase: phase, Escalation: &task.Escalation{}}).State(); name == state ||
+			name == string(phase) {
 			return []string{state}
 		}
 	}

@@ -47,7 +47,12 @@ func (f *following) toRest(ctx context.Context, c *console, id string) error {
 
 func taskLogsCommand() *cobra.Command {
 	f := &following{}
-	command := &cobra.Command{Use: "logs TASK", Aliases: []string{"log"}, Short: "Print a task's log", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:     "logs TASK",
+		Aliases: []string{"log"},
+		Short:   "Print a task's log",
+		Args:    cobra.ExactArgs(1),
+	}
 	f.registerFollowing(command.Flags())
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
 		if err := f.checkFollowing(); err != nil {
@@ -96,7 +101,8 @@ func taskProgress(e event.Event) (text string) {
 	event.On(e, func(info event.SessionInfo) { text = info.Message })
 	event.On(e, func(failure event.SessionError) { text = "Error: " + failure.Message })
 	event.On(e, func(check event.CheckFinished) {
-		if text = "Check " + check.Name + ": " + check.Outcome; !check.Passed && check.Output != "" {
+		text = "Check " + check.Name + ": " + check.Outcome
+		if !check.Passed && check.Output != "" {
 			text += "\n" + indented(check.Output)
 		}
 	})

@@ -14,7 +14,11 @@ import (
 )
 
 func taskViewCommand() *cobra.Command {
-	command := &cobra.Command{Use: "view TASK", Short: "Show where a task stands, and its links", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "view TASK",
+		Short: "Show where a task stands, and its links",
+		Args:  cobra.ExactArgs(1),
+	}
 	return onTask(command, func(_ context.Context, c *console, t client.Task) error {
 		if c.json {
 			sayJSON(t)
@@ -30,7 +34,8 @@ func taskViewCommand() *cobra.Command {
 		if used := t.Usage.Totals(); used.Calls > 0 {
 			facts = append(facts, fact{"tokens", used.TokenText()}, fact{"cost", used.CostText()})
 		}
-		facts = append(facts, fact{"new tests", t.Evidence.NewTests.Detail}, fact{"verified", strconv.FormatBool(t.Evidence.Verified)}, fact{"not verified", t.Evidence.Reason})
+		facts = append(facts, fact{"new tests", t.Evidence.NewTests.Detail},
+			fact{"verified", strconv.FormatBool(t.Evidence.Verified)}, fact{"not verified", t.Evidence.Reason})
 		for _, flag := range t.Evidence.Flags {
 			facts = append(facts, fact{"flag", flag.Detail})
 		}
@@ -63,7 +68,8 @@ func standingOf(t client.Task) []fact {
 	if waiting := approvalOf(t); waiting.kind != "" {
 		facts = append(facts, fact{"approve with", "handoff task approve " + shortID(t.ID) + " " + waiting.flag()})
 	}
-	return append(facts, fact{"branch", t.HeadRef}, fact{"pull request", t.PullRequest.URL}, fact{"report", t.Escalation.IssueURL}, fact{"url", t.URL})
+	return append(facts, fact{"branch", t.HeadRef}, fact{"pull request", t.PullRequest.URL},
+		fact{"report", t.Escalation.IssueURL}, fact{"url", t.URL})
 }
 
 // sayFacts gives each fact that has a value one line.

@@ -42,21 +42,26 @@ func workerCommand() *cobra.Command {
 			if err := c.requireServers("handoff worker"); err != nil {
 				return err
 			}
-			return withBroker(untilSignal(cmd.Context()), c, func(ctx context.Context, n *node, broker *jobs.Broker) error {
-				w, err := n.newWorker(ctx, broker)
-				if err != nil {
-					return err
-				}
-				fmt.Fprintf(cmd.OutOrStdout(), "The worker is running, for up to %d tasks at once.\n", c.concurrency)
-				return w.run(ctx)
-			})
+			return withBroker(untilSignal(cmd.Context()), c,
+				func(ctx context.Context, n *node, broker *jobs.Broker) error {
+					w, err := n.newWorker(ctx, broker)
+					if err != nil {
+						return err
+					}
+					fmt.Fprintf(cmd.OutOrStdout(), "The worker is running, for up to %d tasks at once.\n",
+						c.concurrency)
+					return w.run(ctx)
+				})
 		},
 	}
 }
 
 func (c config) requireServers(what string) error {
 	if c.databaseURL == "" || c.redisURL == "" {
-		return fmt.Errorf("%s needs HANDOFF_DATABASE_URL and HANDOFF_REDIS_URL, because the embedded database and queue serve one process", what)
+		return fmt.Errorf(
+			"%s needs HANDOFF_DATABASE_URL and HANDOFF_REDIS_URL, because the embedded database and queue serve one process",
+			what,
+		)
 	}
 	return nil
 }
@@ -84,19 +89,34 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 		return nil, err
 	}
 	environments := &environment.Keeper{
-		Cache: prepared.Cache{Dir: filepath.Join(n.DataDir, "prepared"), MaxBytes: n.preparedBytes}, Program: version, Salt: n.secretKey,
+		Cache: prepared.Cache{
+			Dir:      filepath.Join(n.DataDir, "prepared"),
+			MaxBytes: n.preparedBytes,
+		},
+		Program: version,
+		Salt:    n.secretKey,
 	}
 	triggers := &trigger.Reconciler{Service: n.Service, PollInterval: n.pollInterval}
 	if err := n.Store.StartPolling(ctx); err != nil {
 		return nil, err
 	}
 	// A task's own checks are polled regardless, or one lost delivery would leave it waiting for good.
-	publisher := &publish.Publisher{Keeper: keeper, PollInterval: cmp.Or(n.pollInterval, defaultPollInterval), ChecksDeadline: n.checksDeadline}
+	publisher := &publish.Publisher{
+		Keeper:         keeper,
+		PollInterval:   cmp.Or(n.pollInterval, defaultPollInterval),
+		ChecksDeadline: n.checksDeadline,
+	}
 	host, _ := os.Hostname()
 	id := host + "-" + rand.Text()[:6]
 	busy := newActivity(id, n.concurrency)
 	w := &worker{workspaces: workspaces, environments: environments, activity: busy, Worker: &jobs.Worker{
-		Store: n.Store, Broker: broker, Concurrency: n.concurrency, Crowded: crowded, Caps: n.caps, LeaseTerm: n.leaseTerm, Retention: n.retention,
+		Store:       n.Store,
+		Broker:      broker,
+		Concurrency: n.concurrency,
+		Crowded:     crowded,
+		Caps:        n.caps,
+		LeaseTerm:   n.leaseTerm,
+		Retention:   n.retention,
 		Handlers: map[store.JobKind]jobs.Handler{
 			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:       publisher.Run,

@@ -43,7 +43,8 @@ func (a *activity) observe(handle jobs.Handler) jobs.Handler {
 					at := slices.Index(a.running, id)
 					a.running = slices.Delete(a.running, at, at+1)
 				})
-				slog.Info("session ended", "task", id, "worker", a.id, "seconds", time.Since(began).Round(time.Millisecond).Seconds())
+				slog.Info("session ended", "task", id, "worker", a.id, "seconds",
+					time.Since(began).Round(time.Millisecond).Seconds())
 			}()
 		}
 		return handle(ctx, lease)

@@ -75,7 +75,12 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		}
 		f := fault.Of(err)
 		again := try < maxModelTries && f.Kind != fault.Deterministic && f.RetryAfter <= maxRateLimitWait
-		report := hook.Input{Event: hook.ErrorOccurred, Error: err.Error(), ErrorContext: "model_call", Recoverable: again}
+		report := hook.Input{
+			Event:        hook.ErrorOccurred,
+			Error:        err.Error(),
+			ErrorContext: "model_call",
+			Recoverable:  again,
+		}
 		if _, err := r.fire(ctx, report); err != nil {
 			return reply, err
 		}
@@ -85,7 +90,8 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		wait := r.Backoff(try, f.RetryAfter)
 		r.record(event.SessionWarning{
 			WarningType: "model_retry",
-			Message:     fmt.Sprintf("Asking the model again in %s (try %d of %d): %v", wait.Round(time.Second), try+1, maxModelTries, err),
+			Message: fmt.Sprintf("Asking the model again in %s (try %d of %d): %v", wait.Round(time.Second), try+1,
+				maxModelTries, err),
 		})
 		select {
 		case <-time.After(wait):
@@ -99,9 +105,15 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 	if reply.ReasoningText != "" {
 		r.record(event.Reasoning{ReasoningID: id, Content: r.Redact(reply.ReasoningText)})
 	}
-	message := event.AssistantMessage{MessageID: id, Content: r.Redact(reply.Text), Truncated: reply.Truncated, ReasoningOpaque: reply.Reasoning}
+	message := event.AssistantMessage{
+		MessageID:       id,
+		Content:         r.Redact(reply.Text),
+		Truncated:       reply.Truncated,
+		ReasoningOpaque: reply.Reasoning,
+	}
 	for _, call := range reply.Calls {
-		message.ToolRequests = append(message.ToolRequests, event.ToolRequest{ToolCallID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		message.ToolRequests = append(message.ToolRequests,
+			event.ToolRequest{ToolCallID: call.ID, Name: call.Name, Arguments: call.Arguments})
 	}
 	r.record(message, r.usageOf(reply, took))
 }

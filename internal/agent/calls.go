@@ -21,7 +21,8 @@ const (
 
 // runCalls runs the latest reply's open calls in order: neighbours that only read together, the others alone.
 func (r *run) runCalls(ctx context.Context) error {
-	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()), func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
+	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()),
+		func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
 	r.loadServersFor(ctx, calls)
 	for len(calls) > 0 {
 		size := 1
@@ -58,7 +59,13 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	for _, call := range calls {
 		if !r.conv.progress[call.ID].started {
 			id := r.tools.byName[call.Name].id
-			r.record(event.ToolStart{ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments, Server: id.Server, ServerTool: id.ServerTool})
+			r.record(event.ToolStart{
+				ToolCallID: call.ID,
+				ToolName:   call.Name,
+				Arguments:  call.Arguments,
+				Server:     id.Server,
+				ServerTool: id.ServerTool,
+			})
 		}
 	}
 	results := make([]event.Payload, len(calls))
@@ -88,13 +95,16 @@ func (r *run) voidLostCalls() {
 			continue
 		}
 		resumable := !state.started || state.asking != "" || !r.writes(call) || call.Name == taskTool
-		if lost = lost || !resumable; lost {
+		lost = lost || !resumable
+		if lost {
 			text := maybeDone
 			if r.UndoesTurns && r.tools.byName[call.Name].server == nil { // What a server did elsewhere stays done.
 				text = undone
 			}
 			r.abandonSubagent(call)
-			r.record(event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: text, Code: codeInterrupted}})
+			r.record(
+				event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: text, Code: codeInterrupted}},
+			)
 		}
 	}
 }

@@ -18,7 +18,8 @@ import (
 )
 
 func TestReadersRunTogetherAndWritersAlone(t *testing.T) {
-	h := newHarness(t, model.Anthropic, mt.Together(mt.Call("slow", nil), mt.Call("fast", nil), mt.Call("write", nil), mt.Call("after", nil)), done)
+	h := newHarness(t, model.Anthropic,
+		mt.Together(mt.Call("slow", nil), mt.Call("fast", nil), mt.Call("write", nil), mt.Call("after", nil)), done)
 	var finished atomic.Int32
 	fastDone := make(chan struct{})
 	add := func(name string, readOnly bool, place int32, work func()) {
@@ -43,7 +44,12 @@ func TestReadersRunTogetherAndWritersAlone(t *testing.T) {
 
 func TestTheModelsMistakesAreResults(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		mistakes := mt.Reply(mt.Response{Calls: []model.ToolCall{{ID: "x", Name: "fly"}, {ID: "x", Name: "bash", Arguments: []byte(`{"command": "ls`)}}})
+		mistakes := mt.Reply(mt.Response{
+			Calls: []model.ToolCall{
+				{ID: "x", Name: "fly"},
+				{ID: "x", Name: "bash", Arguments: []byte(`{"command": "ls`)},
+			},
+		})
 		h := newHarness(t, provider, mistakes, mistakes, done)
 		assert.Equal(t, "Done.", h.outcome().Answer)
 		results := h.lastRequest().ToolResults()
@@ -75,7 +81,10 @@ func TestOutputIsRedactedAndCleaned(t *testing.T) {
 	assert.True(t, strings.HasPrefix(result, "key=***\uFFFDx"))
 	assert.LessOrEqual(t, len(result), tool.MaxResultBytes)
 	assert.Equal(t, result, payloads[event.ToolComplete](h.log.stored)[0].Result.Content)
-	assert.Equal(t, []event.ToolOutput{{ToolCallID: "call_0_0", PartialOutput: "first\n"}, {ToolCallID: "call_0_0", PartialOutput: "key=***\n"}},
+	assert.Equal(t, []event.ToolOutput{
+		{ToolCallID: "call_0_0", PartialOutput: "first\n"},
+		{ToolCallID: "call_0_0", PartialOutput: "key=***\n"},
+	},
 		payloads[event.ToolOutput](h.log.streamed))
 }
 

@@ -52,7 +52,8 @@ func (r *run) share(percent int64) int64 { return r.Window * percent / 100 }
 
 // makeRoom shortens a conversation that nears the window: by clearing old tool output, or else by a summary.
 func (r *run) makeRoom(ctx context.Context) error {
-	before, messages := r.size(), r.conv.messages
+	before := r.size()
+	messages := r.conv.messages
 	if r.Window == 0 || before < r.share(compactAt) || r.conv.replyEnd == 0 {
 		return nil
 	}
@@ -64,7 +65,8 @@ func (r *run) makeRoom(ctx context.Context) error {
 	// The kept part starts at a reply, or at what people wrote after the last turn.
 	from := r.conv.replyEnd
 	for i, kept := from-1, tokensIn(messages[from:]...); i >= 0; i-- {
-		if kept += tokensIn(messages[i]); kept > r.share(keptShare) {
+		kept += tokensIn(messages[i])
+		if kept > r.share(keptShare) {
 			break
 		}
 		if messages[i].Role == model.RoleAssistant {
@@ -76,7 +78,8 @@ func (r *run) makeRoom(ctx context.Context) error {
 	freed := tokensIn(messages[:from]...) - tokensIn(withoutOutput(messages[:from])...)
 	if from == r.conv.replyEnd || freed < r.share(worthClearing) || before-freed >= r.share(compactAt) {
 		var err error
-		if done.SummaryContent, err = r.summarise(ctx, messages[:from]); err != nil {
+		done.SummaryContent, err = r.summarise(ctx, messages[:from])
+		if err != nil {
 			return err
 		}
 	}
@@ -87,7 +90,8 @@ func (r *run) makeRoom(ctx context.Context) error {
 func (r *run) summarise(ctx context.Context, messages []model.Message) (string, error) {
 	ask := func(messages []model.Message) (model.Reply, error) {
 		messages = append(slices.Clip(messages), model.Message{Role: model.RoleUser, Text: summaryPrompt})
-		return r.complete(ctx, model.Request{System: r.system, Tools: r.tools.offered, Messages: messages, NoCalls: true}, nil)
+		return r.complete(ctx,
+			model.Request{System: r.system, Tools: r.tools.offered, Messages: messages, NoCalls: true}, nil)
 	}
 	reply, err := ask(messages)
 	if errors.Is(err, model.ErrContextFull) {
@@ -114,20 +118,26 @@ func withoutOutput(messages []model.Message) []model.Message {
 
 func (c *conversation) compact(done event.CompactionComplete) {
 	from := max(0, len(c.messages)-done.KeptMessages)
-	older, kept := withoutOutput(c.messages[:from]), c.messages[from:]
+	older := withoutOutput(c.messages[:from])
+	kept := c.messages[from:]
 	if done.SummaryContent != "" {
 		older = nil
 		for _, text := range append(slices.Clip(c.verbatim), c.latestRequest, summaryIntro+done.SummaryContent) {
-			isKept := slices.ContainsFunc(kept, func(m model.Message) bool { return m.Role == model.RoleUser && m.Text == text })
+			isKept := slices.ContainsFunc(kept,
+				func(m model.Message) bool { return m.Role == model.RoleUser && m.Text == text })
 			if text != "" && !isKept {
 				older = append(older, model.Message{Role: model.RoleUser, Text: text})
 			}
 		}
 	}
 	if shift := len(older) - from; c.replyStart >= from {
-		c.replyStart, c.replyEnd = c.replyStart+shift, c.replyEnd+shift
+		c.replyStart = c.replyStart + shift
+		c.replyEnd = c.replyEnd + shift
 	} else if shift != 0 || done.SummaryContent != "" {
-		c.replyStart, c.replyEnd = 0, 0
+		c.replyStart = 0
+		c.replyEnd = 0
 	}
-	c.messages, c.measuredLength, c.instructed = append(older, kept...), 0, nil
+	c.messages = append(older, kept...)
+	c.measuredLength = 0
+	c.instructed = nil
 }

@@ -83,7 +83,10 @@ func (c *conversation) apply(events ...event.Event) {
 		event.On(e, func(p event.InputRequested) { c.setAsking(p.ToolCallID, p.RequestID) })
 		event.On(e, func(p event.TaskComplete) { c.completion = &p.Summary })
 		event.On(e, func(event.SubagentCompleted) { c.ended = true })
-		event.On(e, func(p event.SubagentFailed) { c.ended, c.failure = true, p.Error })
+		event.On(e, func(p event.SubagentFailed) {
+			c.ended = true
+			c.failure = p.Error
+		})
 		event.On(e, func(p event.SessionWarning) {
 			if p.WarningType == overruled {
 				c.overruled = p.Message
@@ -93,7 +96,8 @@ func (c *conversation) apply(events ...event.Event) {
 }
 
 func (c *conversation) startTurn(start event.TurnStart) {
-	c.turn, c.stage = max(start.Number(), 1), awaitingReply
+	c.turn = max(start.Number(), 1)
+	c.stage = awaitingReply
 }
 
 func (c *conversation) noteServers(report event.MCPServersLoaded) {
@@ -122,7 +126,9 @@ func (c *conversation) addMessage(message event.UserMessage) {
 	case event.CauseAutopilot:
 		c.continues++
 	case "":
-		c.stopBlocks, c.continues, c.overruled = 0, 0, ""
+		c.stopBlocks = 0
+		c.continues = 0
+		c.overruled = ""
 		if message.Source == "" {
 			c.verbatim = append(c.verbatim, message.Content)
 		} else {
@@ -148,20 +154,28 @@ func (c *conversation) addReply(reply event.AssistantMessage) {
 	message := model.Message{Role: model.RoleAssistant, Text: reply.Content, Reasoning: reply.ReasoningOpaque}
 	for _, request := range reply.ToolRequests {
 		arguments := json.RawMessage(event.AsWritten(request.Arguments)) // Or the model would imitate the escapes.
-		message.Calls = append(message.Calls, model.ToolCall{ID: request.ToolCallID, Name: request.Name, Arguments: arguments})
+		message.Calls = append(message.Calls,
+			model.ToolCall{ID: request.ToolCallID, Name: request.Name, Arguments: arguments})
 	}
-	c.replyStart, c.messages = len(c.messages), append(c.messages, message)
+	c.replyStart = len(c.messages)
+	c.messages = append(c.messages, message)
 	for _, call := range message.Calls {
-		c.messages = append(c.messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: noResult, Failed: true})
+		c.messages = append(c.messages,
+			model.Message{Role: model.RoleTool, CallID: call.ID, Text: noResult, Failed: true})
 	}
-	c.replyEnd, c.stage, c.truncated = len(c.messages), replied, reply.Truncated
-	c.progress, c.checkpointed, c.callCount = map[string]progress{}, false, c.callCount+len(message.Calls)
+	c.replyEnd = len(c.messages)
+	c.stage = replied
+	c.truncated = reply.Truncated
+	c.progress = map[string]progress{}
+	c.checkpointed = false
+	c.callCount = c.callCount + len(message.Calls)
 }
 
 func (c *conversation) measure(usage event.Usage) {
 	c.tokens += usage.Total()
 	if c.stage == replied && usage.Total() > 0 {
-		c.measured, c.measuredLength = usage.Total(), c.replyStart+1
+		c.measured = usage.Total()
+		c.measuredLength = c.replyStart + 1
 	}
 }
 
@@ -185,7 +199,8 @@ func (c *conversation) setResult(result event.ToolComplete) {
 	}
 	c.progress[result.ToolCallID] = progress{started: true, done: true}
 	if result.Error != nil && result.Error.Code == codeInterrupted {
-		c.completion, c.instructed = nil, nil
+		c.completion = nil
+		c.instructed = nil
 	}
 	for _, file := range result.Instructions {
 		c.instruct(file)

@@ -25,7 +25,8 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 		}
 		return refused, nil
 	}
-	before, err := r.fire(ctx, hook.Input{Event: hook.PreToolUse, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments})
+	before, err := r.fire(ctx,
+		hook.Input{Event: hook.PreToolUse, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments})
 	if err != nil {
 		return event.ToolComplete{}, err
 	}
@@ -46,18 +47,21 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
 	}
 	result.Content = r.Redact(result.Content)
-	if result, err = r.review(ctx, call, result); err != nil {
+	result, err = r.review(ctx, call, result)
+	if err != nil {
 		return event.ToolComplete{}, err
 	}
 	instructions, files := r.newInstructions(call)
 	result.Content = paragraphs(result.Content, before.Context, instructions)
 	complete := r.completion(call, result)
-	complete.Instructions, complete.Attachments = files, attachments
+	complete.Instructions = files
+	complete.Attachments = attachments
 	return complete, nil
 }
 
 func (r *run) markDenied(ctx context.Context, call model.ToolCall, refusal *event.ToolError) {
-	if refusal.Code = codeDenied; r.OnDenied != nil {
+	refusal.Code = codeDenied
+	if r.OnDenied != nil {
 		r.OnDenied(ctx, call, refusal.Message)
 	}
 }
@@ -67,7 +71,8 @@ func (r *run) outOfScope(call model.ToolCall) string {
 	case r.conv.truncated:
 		return "Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."
 	case !known:
-		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name, cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
+		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name,
+			cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
 	case r.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
 		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, and give the plan as your final message."
 	case !call.HasObject():
@@ -110,15 +115,28 @@ func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Resul
 // review shows a result to the hooks that follow a call, which may replace it or add to it.
 func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Result) (tool.Result, error) {
 	if !result.Failed {
-		out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUse, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments, ToolResult: result.Content})
+		out, err := r.fire(ctx, hook.Input{
+			Event:      hook.PostToolUse,
+			ToolCallID: call.ID,
+			ToolName:   call.Name,
+			ToolArgs:   call.Arguments,
+			ToolResult: result.Content,
+		})
 		if out.Result != nil {
 			result = tool.Result{Content: *out.Result, Failed: out.Failed}
 		}
-		if result.Content = paragraphs(result.Content, out.Context); err != nil || !result.Failed {
+		result.Content = paragraphs(result.Content, out.Context)
+		if err != nil || !result.Failed {
 			return result, err
 		}
 	}
-	out, err := r.fire(ctx, hook.Input{Event: hook.PostToolUseFailure, ToolCallID: call.ID, ToolName: call.Name, ToolArgs: call.Arguments, Error: result.Content})
+	out, err := r.fire(ctx, hook.Input{
+		Event:      hook.PostToolUseFailure,
+		ToolCallID: call.ID,
+		ToolName:   call.Name,
+		ToolArgs:   call.Arguments,
+		Error:      result.Content,
+	})
 	result.Content = paragraphs(result.Content, out.Context)
 	return result, err
 }

@@ -50,7 +50,10 @@ func (l *memoryLog) Checkpoint(turn int, wrote bool, end event.Event) {
 
 func (l *memoryLog) Flush(context.Context) error {
 	l.note("flush")
-	l.locked(func() { l.stored, l.queued = append(l.stored, l.queued...), nil })
+	l.locked(func() {
+		l.stored = append(l.stored, l.queued...)
+		l.queued = nil
+	})
 	return l.flushErr
 }
 
@@ -58,7 +61,11 @@ func (l *memoryLog) Stream(e event.Event) { l.locked(func() { l.streamed = appen
 
 func (l *memoryLog) Inbox(context.Context) (messages []event.Event, _ error) {
 	l.note("inbox")
-	l.locked(func() { messages, l.stored, l.inbox = l.inbox, append(l.stored, l.inbox...), nil })
+	l.locked(func() {
+		messages = l.inbox
+		l.stored = append(l.stored, l.inbox...)
+		l.inbox = nil
+	})
 	return messages, nil
 }
 
@@ -83,7 +90,13 @@ func newHarness(t *testing.T, provider string, steps ...modeltest.Step) *harness
 	t.Cleanup(tools.Close)
 
 	h := &harness{t: t, log: &memoryLog{}, server: server}
-	h.Config = agent.Config{Models: []agent.Model{{Client: client, Name: modeltest.Model}}, UndoesTurns: true, Executor: tools, Log: h.log, Root: root}
+	h.Config = agent.Config{
+		Models:      []agent.Model{{Client: client, Name: modeltest.Model}},
+		UndoesTurns: true,
+		Executor:    tools,
+		Log:         h.log,
+		Root:        root,
+	}
 	h.Backoff = func(_ int, asked time.Duration) time.Duration {
 		h.waits = append(h.waits, asked)
 		return 0

@@ -68,16 +68,21 @@ func (l *limits) countTurn(turn []model.Message, truncated bool) {
 }
 
 // forgetRepeats starts afresh, because a new message can be a good reason to do something again.
-func (l *limits) forgetRepeats() { l.recent, l.repeats = nil, 0 }
+func (l *limits) forgetRepeats() {
+	l.recent = nil
+	l.repeats = 0
+}
 
 // budget returns the limit on time or tokens that is nearer, and the share of it that is used.
 func (l *limits) budget() (name string, used float64) {
 	if limit := l.team.Limits.Time; limit > 0 {
-		name, used = "time limit of "+limit.String(), float64(time.Since(l.team.started))/float64(limit)
+		name = "time limit of " + limit.String()
+		used = float64(time.Since(l.team.started)) / float64(limit)
 	}
 	if limit := l.team.Limits.Tokens; limit > 0 {
 		if share := float64(l.team.tokens.Load()) / float64(limit); share > used {
-			name, used = fmt.Sprintf("limit of %d tokens", limit), share
+			name = fmt.Sprintf("limit of %d tokens", limit)
+			used = share
 		}
 	}
 	return name, used

@@ -41,14 +41,17 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 	r := &run{team: t, id: id, role: role, limits: newLimits(t)}
 	r.Model, r.modelNotice = pickModel(t.Models, role, inherited)
 	if past := t.conversations[id]; past != nil {
-		r.conv, *past = *past, conversation{} // A compaction must be able to free it.
+		// A compaction must be able to free it.
+		r.conv = *past
+		*past = conversation{}
 	}
 	if r.conv.replyEnd > 0 {
 		r.notices = []string{t.ResumeNotice}
 	}
 	var err error
 	r.tools, err = r.chooseTools()
-	if r.system = r.systemPrompt(); id == "" && t.System != nil {
+	r.system = r.systemPrompt()
+	if id == "" && t.System != nil {
 		r.system = t.System(r.system)
 	}
 	return r, err
@@ -165,7 +168,8 @@ func (r *run) readInbox(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the inbox: %w", err)
 	}
-	if r.conv.apply(messages...); len(r.conv.messages) == 0 {
+	r.conv.apply(messages...)
+	if len(r.conv.messages) == 0 {
 		return fault.Permanent("", "the agent was given no task")
 	}
 	r.refusals.follow(messages...)

@@ -24,19 +24,23 @@ var done = mt.Say("Done.")
 
 func TestATaskFromPromptToAnswer(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		h := newHarness(t, provider,
-			mt.Together(mt.Say("Starting."), mt.Call("create", mt.Args{"path": "a.sh", "file_text": "echo one"}), mt.Call("edit", mt.Args{"path": "a.sh", "old_str": "one", "new_str": "two"})),
+		h := newHarness(t, provider, mt.Together(mt.Say("Starting."),
+			mt.Call("create", mt.Args{"path": "a.sh", "file_text": "echo one"}),
+			mt.Call("edit", mt.Args{"path": "a.sh", "old_str": "one", "new_str": "two"})),
 			mt.Bash("sh a.sh"), done)
 		assert.Equal(t, agent.Outcome{Answer: "Done."}, h.outcome())
-		assert.Equal(t, []string{"Created a.sh.", "Edited a.sh at line 1.", "two\n[exit code 0]"}, h.lastRequest().ToolResults())
+		assert.Equal(t, []string{"Created a.sh.", "Edited a.sh at line 1.", "two\n[exit code 0]"},
+			h.lastRequest().ToolResults())
 
 		var types []string
 		for _, e := range h.log.stored {
 			types = append(types, e.Type[strings.Index(e.Type, ".")+1:])
 		}
 		const ask, call = "turn_start message usage ", "execution_start execution_complete "
-		assert.Equal(t, "message "+ask+call+call+"turn_end "+ask+call+"turn_end "+ask+"turn_end", strings.Join(types, " "))
-		assert.Equal(t, []event.ToolOutput{{ToolCallID: "call_1_0", PartialOutput: "two\n"}}, payloads[event.ToolOutput](h.log.streamed))
+		assert.Equal(t, "message "+ask+call+call+"turn_end "+ask+call+"turn_end "+ask+"turn_end",
+			strings.Join(types, " "))
+		assert.Equal(t, []event.ToolOutput{{ToolCallID: "call_1_0", PartialOutput: "two\n"}},
+			payloads[event.ToolOutput](h.log.streamed))
 		assert.Positive(t, payloads[event.Usage](h.log.stored)[2].CacheReadTokens)
 		assert.Contains(t, h.log.trace, "finish 3 true", "a command may have written since its turn")
 	})
@@ -62,7 +66,8 @@ func TestACheckpointMayOverlapTheModelButNoTool(t *testing.T) {
 
 func TestAMessageThatArrivesWithTheAnswerIsActedOn(t *testing.T) {
 	h := newHarness(t, model.OpenAI)
-	h.server.Script("", mt.Func(func(mt.Request) mt.Step { h.log.send("One more thing"); return done }), mt.Say("That too."))
+	h.server.Script("", mt.Func(func(mt.Request) mt.Step { h.log.send("One more thing"); return done }),
+		mt.Say("That too."))
 	assert.Equal(t, "That too.", h.outcome().Answer)
 	assert.Equal(t, []string{"Do the task", "One more thing"}, h.lastRequest().UserMessages())
 }
@@ -76,7 +81,8 @@ func TestNoTask(t *testing.T) {
 
 func TestRepliesThatAreNoAnswer(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		h := newHarness(t, provider, mt.Say(" \n"), mt.Truncate(mt.Say("I have")), mt.Truncate(mt.Bash("touch ran")), done)
+		h := newHarness(t, provider, mt.Say(" \n"), mt.Truncate(mt.Say("I have")), mt.Truncate(mt.Bash("touch ran")),
+			done)
 		assert.Equal(t, "Done.", h.outcome().Answer)
 		messages := h.lastRequest().UserMessages()
 		require.Len(t, messages, 3)
@@ -138,7 +144,8 @@ func TestProgressIsNoLoop(t *testing.T) {
 func TestSystemPrompt(t *testing.T) {
 	const golden = "testdata/system_prompt.golden"
 	h := newHarness(t, model.Anthropic, done)
-	h.Root, h.Briefing = "/workspace", "You have no network."
+	h.Root = "/workspace"
+	h.Briefing = "You have no network."
 	h.outcome()
 	got := h.lastRequest().System + "\n"
 	if *update {

@@ -46,8 +46,10 @@ func pickModel(configured []Model, role role, inherited Model) (picked Model, no
 // "anthropic/claude-sonnet-4-5-20250929". Claude's bare family names, such as "sonnet", match too.
 func namesModel(label, name string) bool {
 	label, _, _ = strings.Cut(label, "(")
-	wanted, have := modelWords(label), modelWords(name)
-	return wanted != "" && (wanted == have || !strings.Contains(wanted, "-") && strings.HasPrefix(have+"-", "claude-"+wanted+"-"))
+	wanted := modelWords(label)
+	have := modelWords(name)
+	return wanted != "" &&
+		(wanted == have || !strings.Contains(wanted, "-") && strings.HasPrefix(have+"-", "claude-"+wanted+"-"))
 }
 
 func modelWords(name string) string {

@@ -71,9 +71,11 @@ func ParseOptions(raw json.RawMessage) (Options, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&o); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return Options{}, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the agent configuration"), wrong.Value)
+			return Options{}, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the agent configuration"),
+				wrong.Value)
 		}
-		return Options{}, fmt.Errorf("the agent configuration is not supported: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return Options{}, fmt.Errorf("the agent configuration is not supported: %s",
+			strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return o, o.validate()
 }
@@ -81,7 +83,9 @@ func ParseOptions(raw json.RawMessage) (Options, error) {
 func (o Options) validate() error {
 	for i, a := range o.CustomAgents {
 		_, err := a.profile(nil)
-		if slices.ContainsFunc(o.CustomAgents[:i], func(other CustomAgent) bool { return strings.EqualFold(other.Name, a.Name) }) {
+		if slices.ContainsFunc(
+			o.CustomAgents[:i], func(other CustomAgent) bool { return strings.EqualFold(other.Name, a.Name) },
+		) {
 			err = fmt.Errorf("name: another agent is called %q", a.Name)
 		}
 		if err == nil {
@@ -96,8 +100,11 @@ func (o Options) validate() error {
 	}
 	_, badServer := sessionServers(o.MCPServers)
 	return cmp.Or(
-		checkToolList("availableTools", o.AvailableTools), checkToolList("excludedTools", o.ExcludedTools),
-		checkToolList("defaultAgent.excludedTools", o.DefaultAgent.ExcludedTools), badServer, o.SystemMessage.validate(),
+		checkToolList("availableTools", o.AvailableTools),
+		checkToolList("excludedTools", o.ExcludedTools),
+		checkToolList("defaultAgent.excludedTools", o.DefaultAgent.ExcludedTools),
+		badServer,
+		o.SystemMessage.validate(),
 	)
 }
 
@@ -114,8 +121,15 @@ func (a CustomAgent) profile(hosts []HostTool) (p repoconfig.Profile, err error)
 		return p, errors.New("model is missing, though modelPolicy requires it")
 	}
 	p = repoconfig.Profile{
-		ID: a.Name, Name: cmp.Or(a.DisplayName, a.Name), Description: cmp.Or(a.Description, a.DisplayName, a.Name), Prompt: a.Prompt,
-		File: sessionFile, Level: sessionFile, Skills: a.Skills, Infer: a.Infer == nil || *a.Infer, UserInvocable: true,
+		ID:            a.Name,
+		Name:          cmp.Or(a.DisplayName, a.Name),
+		Description:   cmp.Or(a.Description, a.DisplayName, a.Name),
+		Prompt:        a.Prompt,
+		File:          sessionFile,
+		Level:         sessionFile,
+		Skills:        a.Skills,
+		Infer:         a.Infer == nil || *a.Infer,
+		UserInvocable: true,
 	}
 	if a.Model != "" {
 		p.Models = []string{a.Model}

@@ -18,7 +18,9 @@ import (
 // directory as it was written.
 func (o Options) Apply(cfg *Config, openDir func(dir string) (fs.FS, error)) error {
 	repo := *cmp.Or(cfg.Repo, &repoconfig.Config{})
-	repo.Profiles, repo.Skills, repo.Diagnostics = slices.Clone(repo.Profiles), slices.Clone(repo.Skills), slices.Clone(repo.Diagnostics)
+	repo.Profiles = slices.Clone(repo.Profiles)
+	repo.Skills = slices.Clone(repo.Skills)
+	repo.Diagnostics = slices.Clone(repo.Diagnostics)
 	cfg.Repo = &repo
 	if err := o.applySkills(cfg, openDir); err != nil {
 		return err
@@ -42,7 +44,8 @@ func (o Options) Apply(cfg *Config, openDir func(dir string) (fs.FS, error)) err
 
 // applySkills lets the repository's skill win over one of the same name, and an earlier directory over a later.
 func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error)) error {
-	repo, top := cfg.Repo, cfg.repoRoot()
+	repo := cfg.Repo
+	top := cfg.repoRoot()
 	for _, dir := range o.SkillDirectories {
 		fsys, err := openDir(dir)
 		if err == nil {
@@ -53,13 +56,15 @@ func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error
 		}
 		fromTop := filepath.Join(cfg.Subdir, dir)
 		if filepath.IsAbs(dir) {
-			if fromTop, err = filepath.Rel(top, dir); err != nil {
+			fromTop, err = filepath.Rel(top, dir)
+			if err != nil {
 				return fmt.Errorf("skillDirectories: %w", err)
 			}
 		}
 		skills, problems := repoconfig.LoadSkills(fsys, fromTop)
 		repo.Diagnostics = append(repo.Diagnostics, problems...)
-		repo.Skills = append(repo.Skills, slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return repo.Skill(s.Name) != nil })...)
+		repo.Skills = append(repo.Skills,
+			slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return repo.Skill(s.Name) != nil })...)
 	}
 	repo.Skills = slices.DeleteFunc(repo.Skills, func(s repoconfig.Skill) bool {
 		return slices.ContainsFunc(o.DisabledSkills, func(name string) bool { return strings.EqualFold(name, s.Name) })
@@ -73,22 +78,26 @@ func (a CustomAgent) apply(cfg *Config) error {
 	if err != nil {
 		return err
 	}
-	if a.RequiresModel() && !slices.ContainsFunc(cfg.Models, func(m Model) bool { return namesModel(a.Model, m.Name) }) {
+	if a.RequiresModel() &&
+		!slices.ContainsFunc(cfg.Models, func(m Model) bool { return namesModel(a.Model, m.Name) }) {
 		return fmt.Errorf("model: %q is required, and is not configured", a.Model)
 	}
 	repo := cfg.Repo
 	warn := func(message, fix string) {
-		repo.Diagnostics = append(repo.Diagnostics, repoconfig.Diagnostic{File: sessionFile, Severity: repoconfig.Warning, Message: message, Fix: fix})
+		repo.Diagnostics = append(repo.Diagnostics,
+			repoconfig.Diagnostic{File: sessionFile, Severity: repoconfig.Warning, Message: message, Fix: fix})
 	}
 	for _, name := range a.Skills {
 		if repo.Skill(name) == nil {
-			warn(fmt.Sprintf("the agent %s goes without the skill %q, which is unknown or disabled", a.Name, name), "Check skillDirectories.")
+			warn(fmt.Sprintf("the agent %s goes without the skill %q, which is unknown or disabled", a.Name, name),
+				"Check skillDirectories.")
 		}
 	}
 	if a.ReasoningEffort != "" {
 		warn("the reasoningEffort of the agent "+a.Name+" is not passed on", "The model uses its provider's default.")
 	}
-	repo.Profiles = slices.DeleteFunc(repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, a.Name) })
+	repo.Profiles = slices.DeleteFunc(repo.Profiles,
+		func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, a.Name) })
 	repo.Profiles = append(repo.Profiles, profile)
 	return a.applyHooks(cfg)
 }

@@ -39,7 +39,8 @@ func (m SystemMessage) validate() error {
 	}
 	for name, override := range m.Sections {
 		if !slices.Contains(sectionActions, override.Action) {
-			return fmt.Errorf("systemMessage.sections.%s.action must be one of %s", name, strings.Join(sectionActions, ", "))
+			return fmt.Errorf("systemMessage.sections.%s.action must be one of %s", name,
+				strings.Join(sectionActions, ", "))
 		}
 	}
 	return nil
@@ -48,7 +49,8 @@ func (m SystemMessage) validate() error {
 func (m SystemMessage) apply(cfg *Config) error {
 	for name, override := range m.Sections {
 		if override.Action == "transform" && m.Transform == nil {
-			return fmt.Errorf("systemMessage.sections.%s: transform needs a program that is connected through an SDK", name)
+			return fmt.Errorf("systemMessage.sections.%s: transform needs a program that is connected through an SDK",
+				name)
 		}
 	}
 	if m.Mode == "" && m.Content == "" {

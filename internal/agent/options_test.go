@@ -62,8 +62,14 @@ func TestOptionsThatTheHostCannotHonourAreRefused(t *testing.T) {
 
 func TestToolListsOnlyNarrow(t *testing.T) {
 	tools := []agent.ToolID{
-		{Source: agent.BuiltIn, Name: "view"}, {Source: agent.BuiltIn, Name: "grep"}, {Source: agent.BuiltIn, Name: "edit"},
-		{Source: agent.BuiltIn, Name: "bash"}, {Source: agent.Custom, Name: "search"},
+		{
+			Source: agent.BuiltIn,
+			Name:   "view",
+		},
+		{Source: agent.BuiltIn, Name: "grep"},
+		{Source: agent.BuiltIn, Name: "edit"},
+		{Source: agent.BuiltIn, Name: "bash"},
+		{Source: agent.Custom, Name: "search"},
 		{Source: agent.FromMCP, Name: "db-query", Server: "db", ServerTool: "query"},
 	}
 	for text, want := range map[string][]string{

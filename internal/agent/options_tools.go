@@ -18,7 +18,8 @@ func checkToolList(field string, entries []string) error {
 		isWildcard := qualified && name == "*" || !qualified && strings.HasSuffix(name, "/*")
 		if name == "" || strings.ContainsAny(name, "*() ,") && !isWildcard ||
 			qualified && !slices.Contains([]string{BuiltIn, FromMCP, Custom}, source) {
-			return fmt.Errorf("%s: %q names no tool; write NAME, or builtin:, mcp: or custom: followed by NAME or *", field, entry)
+			return fmt.Errorf("%s: %q names no tool; write NAME, or builtin:, mcp: or custom: followed by NAME or *",
+				field, entry)
 		}
 	}
 	return nil
@@ -32,7 +33,8 @@ func toolMatcher(entries []string, hosts []HostTool) func(ToolID) bool {
 	for _, entry := range entries {
 		source, name, qualified := strings.Cut(entry, ":")
 		if !qualified {
-			source, name = "", entry
+			source = ""
+			name = entry
 		}
 		aliases := []string{}
 		if !slices.Contains(builtIn, name) && !isHostTool(hosts, name) {
@@ -61,7 +63,8 @@ func narrowed(offer func(ToolID) bool, available, excluded []string, hosts []Hos
 	if available == nil && len(excluded) == 0 {
 		return offer
 	}
-	isAvailable, isExcluded := toolMatcher(available, hosts), toolMatcher(excluded, hosts)
+	isAvailable := toolMatcher(available, hosts)
+	isExcluded := toolMatcher(excluded, hosts)
 	return func(id ToolID) bool {
 		return (offer == nil || offer(id)) && (available == nil || isAvailable(id)) && !isExcluded(id)
 	}

@@ -27,9 +27,15 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 	}
 	decision := permission.Decision{Verdict: permission.Allowed}
 	id := r.tools.byName[call.Name].id
-	request := permission.Request{Tool: call.Name, Arguments: call.Arguments, Server: id.Server, ServerTool: id.ServerTool}
+	request := permission.Request{
+		Tool:       call.Name,
+		Arguments:  call.Arguments,
+		Server:     id.Server,
+		ServerTool: id.ServerTool,
+	}
 	if r.Policy != nil {
-		if decision, err = r.Policy.Decide(ctx, request); err != nil {
+		decision, err = r.Policy.Decide(ctx, request)
+		if err != nil {
 			return "", fmt.Errorf("deciding on a call of %s: %w", call.Name, err)
 		}
 	}
@@ -47,7 +53,9 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 	return refusal, err
 }
 
-func (r *run) askHooksThenPerson(ctx context.Context, call model.ToolCall, decision permission.Decision) (string, error) {
+func (r *run) askHooksThenPerson(
+	ctx context.Context, call model.ToolCall, decision permission.Decision,
+) (string, error) {
 	out, err := r.fire(ctx, hook.Input{Event: hook.PermissionRequest, ToolName: call.Name, ToolArgs: call.Arguments})
 	switch {
 	case err != nil || out.Decision == hook.Allow:
@@ -73,8 +81,15 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 	}
 	t := r.tools.byName[call.Name]
 	question := event.Question{
-		ID: r.requestID(call), Text: reason, Tool: call.Name, Arguments: call.Arguments,
-		Kind: decision.Kind, ToolCallID: call.ID, Server: t.id.Server, ServerTool: t.id.ServerTool, ReadOnly: t.ReadOnly,
+		ID:         r.requestID(call),
+		Text:       reason,
+		Tool:       call.Name,
+		Arguments:  call.Arguments,
+		Kind:       decision.Kind,
+		ToolCallID: call.ID,
+		Server:     t.id.Server,
+		ServerTool: t.id.ServerTool,
+		ReadOnly:   t.ReadOnly,
 	}
 	answer, err := r.consult(ctx, call, question, "permission_prompt", event.PermissionRequested{
 		RequestID: question.ID,
@@ -89,7 +104,10 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		return r.deny(call, event.DeniedByUser, paragraphs("A person refused this call.", answer.Text), answer.By), nil
 	}
 	r.record(event.PermissionCompleted{
-		RequestID: question.ID, ToolCallID: call.ID, Result: event.PermissionResult{Kind: event.Approved}, By: answer.By,
+		RequestID:  question.ID,
+		ToolCallID: call.ID,
+		Result:     event.PermissionResult{Kind: event.Approved},
+		By:         answer.By,
 	})
 	// Stored first, so that one approval can never run a call twice.
 	return "", r.Log.Flush(ctx)
@@ -98,19 +116,27 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
 	reason = r.Redact(reason)
 	r.record(event.PermissionCompleted{
-		RequestID: r.requestID(call), ToolCallID: call.ID, Result: event.PermissionResult{Kind: outcome}, Reason: reason, By: by,
+		RequestID:  r.requestID(call),
+		ToolCallID: call.ID,
+		Result:     event.PermissionResult{Kind: outcome},
+		Reason:     reason,
+		By:         by,
 	})
 	return reason
 }
 
 // requestID covers the arguments, so that an approval holds only for what the person saw.
 func (r *run) requestID(call model.ToolCall) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s\x00%s", r.id, r.conv.turn, call.ID, call.Name, call.Arguments))
+	sum := sha256.Sum256(
+		fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s\x00%s", r.id, r.conv.turn, call.ID, call.Name, call.Arguments),
+	)
 	return fmt.Sprintf("%x", sum[:12])
 }
 
 // consult puts a question to a person. It is logged once, however many runs it takes to get the answer.
-func (r *run) consult(ctx context.Context, call model.ToolCall, question event.Question, notice string, logged event.Payload) (event.Answer, error) {
+func (r *run) consult(
+	ctx context.Context, call model.ToolCall, question event.Question, notice string, logged event.Payload,
+) (event.Answer, error) {
 	r.asking.Lock()
 	defer r.asking.Unlock()
 	r.mu.Lock()
@@ -118,7 +144,9 @@ func (r *run) consult(ctx context.Context, call model.ToolCall, question event.Q
 	r.mu.Unlock()
 	if isNew {
 		r.record(logged)
-		if _, err := r.fire(ctx, hook.Input{Event: hook.Notification, NotificationType: notice, Message: question.Text}); err != nil {
+		if _, err := r.fire(
+			ctx, hook.Input{Event: hook.Notification, NotificationType: notice, Message: question.Text},
+		); err != nil {
 			return event.Answer{}, err
 		}
 	}

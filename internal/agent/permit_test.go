@@ -22,14 +22,17 @@ func (h *harness) waiting() event.Question {
 }
 
 func TestATurnPausesForApprovalAndGoesOnWhereItWas(t *testing.T) {
-	h := newHarness(t, model.Anthropic,
-		mt.Together(mt.Bash("echo before >> order"), delegate("general-purpose", "Work"), mt.Bash("echo after >> order")), done)
-	h.server.Script("Work", mt.Together(mt.Bash("echo approved | tee -a order"), mt.Bash("echo refused | tee -a order")), done)
+	h := newHarness(t, model.Anthropic, mt.Together(mt.Bash("echo before >> order"),
+		delegate("general-purpose", "Work"), mt.Bash("echo after >> order")),
+		done)
+	h.server.Script("Work",
+		mt.Together(mt.Bash("echo approved | tee -a order"), mt.Bash("echo refused | tee -a order")), done)
 	answers := h.asking("shell(tee)")
 
 	first := h.waiting()
 	assert.Contains(t, string(first.Arguments), "approved")
-	assert.Equal(t, []string{"finish 1 true", "flush"}, h.log.trace[len(h.log.trace)-2:], "the files are saved with the pause")
+	assert.Equal(t, []string{"finish 1 true", "flush"}, h.log.trace[len(h.log.trace)-2:],
+		"the files are saved with the pause")
 	assert.Equal(t, first, h.waiting(), "it asks the same until someone answers")
 	answers[first.ID] = event.Answer{Approved: true, By: "Ada"}
 	answers[h.waiting().ID] = event.Answer{Text: "Not that.", By: "Ada"}
@@ -63,7 +66,8 @@ func TestAskUserExistsOnlyWhereSomeoneCanAnswer(t *testing.T) {
 	h = newHarness(t, model.OpenAI, ask, done)
 	answers := h.asking("shell(rm)")
 	question := h.waiting()
-	assert.Equal(t, event.Question{ID: question.ID, ToolCallID: "call_0_0", Text: "Which?", Choices: []string{"a", "b"}}, question)
+	assert.Equal(t,
+		event.Question{ID: question.ID, ToolCallID: "call_0_0", Text: "Which?", Choices: []string{"a", "b"}}, question)
 	answers[question.ID] = event.Answer{Text: "b"}
 	h.outcome()
 	assert.Equal(t, "The user answered: b", h.lastRequest().LastToolResult())

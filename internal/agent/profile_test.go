@@ -20,7 +20,8 @@ func TestAProfileLimitsTheToolsAndJoinsThePrompt(t *testing.T) {
 	assert.Equal(t, "view grep glob", toolNames(h.lastRequest()))
 	assert.Contains(t, h.lastRequest().System, "Be brief.")
 	assert.NoFileExists(t, h.Root+"/ran")
-	assert.Equal(t, []event.SubagentSelected{{AgentName: "rev", AgentDisplayName: "rev", Tools: []string{"view", "grep", "glob"}}},
+	assert.Equal(t,
+		[]event.SubagentSelected{{AgentName: "rev", AgentDisplayName: "rev", Tools: []string{"view", "grep", "glob"}}},
 		payloads[event.SubagentSelected](h.log.stored))
 	assert.Equal(t, "subagent.deselected", h.log.stored[len(h.log.stored)-1].Type)
 }
@@ -30,7 +31,9 @@ func TestAProfilesModelIsMatchedOrFallsBackWithANotice(t *testing.T) {
 		"Claude Sonnet 4.5 (copilot)": "anthropic/claude-sonnet-4-5-20250929", "sonnet": "anthropic/claude-sonnet-4-5-20250929",
 		"[Unknown, GPT-5 mini]": "gpt-5-mini", "inherit": mt.Model, "GPT-5": "", "Claude Sonnet 4": "",
 	} {
-		h := newHarness(t, model.OpenAI, done).configure(map[string]string{".github/agents/a.md": profile("model: " + label)}).as("a")
+		h := newHarness(t, model.OpenAI,
+			done).configure(map[string]string{".github/agents/a.md": profile("model: " + label)}).
+			as("a")
 		for _, name := range []string{"anthropic/claude-sonnet-4-5-20250929", "gpt-5-mini"} {
 			h.Models = append(h.Models, agent.Model{Client: h.Models[0].Client, Name: name})
 		}
@@ -52,11 +55,17 @@ func skill(name, extra string) string {
 }
 
 func TestSkillsArePreloadedForTheirAgentAloneOrLoadedOnDemand(t *testing.T) {
-	h := newHarness(t, model.Anthropic, mt.Together(mt.Call("skill", mt.Args{"skill": "lazy"}), mt.Call("skill", mt.Args{"skill": "manual"})),
-		delegate("general-purpose", "Help"), done).configure(map[string]string{
-		".github/agents/a.md": profile("skills: [eager]"), ".github/skills/eager/SKILL.md": skill("eager", ""),
-		".github/skills/lazy/SKILL.md": skill("lazy", ""), ".github/skills/manual/SKILL.md": skill("manual", "disable-model-invocation: true\n"),
-	}).as("a")
+	h := newHarness(
+		t, model.Anthropic,
+		mt.Together(mt.Call("skill", mt.Args{"skill": "lazy"}), mt.Call("skill", mt.Args{"skill": "manual"})),
+		delegate("general-purpose", "Help"), done,
+	).configure(map[string]string{
+		".github/agents/a.md":            profile("skills: [eager]"),
+		".github/skills/eager/SKILL.md":  skill("eager", ""),
+		".github/skills/lazy/SKILL.md":   skill("lazy", ""),
+		".github/skills/manual/SKILL.md": skill("manual", "disable-model-invocation: true\n"),
+	}).
+		as("a")
 	h.server.Script("Help", done)
 	h.outcome()
 	main := h.last("Do the task")

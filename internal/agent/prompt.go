@@ -19,7 +19,11 @@ const subagentPrompt = "You are a sub-agent. The user is another agent, which se
 
 // systemPrompt holds no date or count, and what varies comes last, so that providers can cache it.
 func (r *run) systemPrompt() string {
-	parts := []string{basePrompt, "The working directory is " + r.Root + ". Relative paths start there. " + r.Briefing, r.Reporting}
+	parts := []string{
+		basePrompt,
+		"The working directory is " + r.Root + ". Relative paths start there. " + r.Briefing,
+		r.Reporting,
+	}
 	if r.id != "" {
 		parts[2] = subagentPrompt
 	}
@@ -47,7 +51,8 @@ func (t *team) standingInstructions() (parts []string) {
 }
 
 func instructionText(instruction repoconfig.Instruction) string {
-	return fmt.Sprintf("<repository_instructions file=%q>\n%s\n</repository_instructions>", instruction.File, strings.TrimSpace(instruction.Text))
+	return fmt.Sprintf("<repository_instructions file=%q>\n%s\n</repository_instructions>", instruction.File,
+		strings.TrimSpace(instruction.Text))
 }
 
 func (c *Config) repoRoot() string {
@@ -70,7 +75,8 @@ func (r *run) newInstructions(call model.ToolCall) (text string, files []string)
 		for _, instruction := range r.Repo.InstructionsFor(inRepo) {
 			if !r.conv.instructed[instruction.File] {
 				r.conv.instruct(instruction.File) // At once, for the calls that run beside this one.
-				text, files = paragraphs(text, instructionText(instruction)), append(files, instruction.File)
+				text = paragraphs(text, instructionText(instruction))
+				files = append(files, instruction.File)
 			}
 		}
 	}

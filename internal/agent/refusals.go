@@ -26,7 +26,8 @@ func (r *refusals) follow(events ...event.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.calls == nil {
-		r.calls, r.standing = map[[2]string]event.ToolStart{}, map[string]string{}
+		r.calls = map[[2]string]event.ToolStart{}
+		r.standing = map[string]string{}
 	}
 	for _, e := range events {
 		event.On(e, func(call event.ToolStart) { r.calls[[2]string{e.AgentID, call.ToolCallID}] = call })
@@ -50,8 +51,12 @@ func (r *refusals) follow(events ...event.Event) {
 }
 
 func needsPermission(call event.ToolStart) bool {
-	unaided := permission.Policy{AllowAllPaths: true, Resolve: func(_ context.Context, paths []string) ([]string, error) { return paths, nil }}
-	decision, _ := unaided.Decide(context.Background(), permission.Request{Tool: call.ToolName, Arguments: call.Arguments})
+	unaided := permission.Policy{
+		AllowAllPaths: true,
+		Resolve:       func(_ context.Context, paths []string) ([]string, error) { return paths, nil },
+	}
+	decision, _ := unaided.Decide(context.Background(),
+		permission.Request{Tool: call.ToolName, Arguments: call.Arguments})
 	return decision.Verdict != permission.Allowed
 }
 

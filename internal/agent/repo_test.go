@@ -66,7 +66,13 @@ func patterns(t *testing.T, list string) []permission.Pattern {
 // asking has the policy ask about the patterns, and parks the run on a question that has no answer yet.
 func (h *harness) asking(list string) map[string]event.Answer {
 	answers := map[string]event.Answer{}
-	h.Policy = &permission.Policy{Ask: patterns(h.t, list), AllowAllTools: true, AllowAllPaths: true, AllowAllURLs: true, Root: h.Root}
+	h.Policy = &permission.Policy{
+		Ask:           patterns(h.t, list),
+		AllowAllTools: true,
+		AllowAllPaths: true,
+		AllowAllURLs:  true,
+		Root:          h.Root,
+	}
 	h.Ask = func(_ context.Context, question event.Question) (event.Answer, error) {
 		if answer, ok := answers[question.ID]; ok {
 			return answer, nil

@@ -18,7 +18,12 @@ import (
 
 func TestPassingFaultsAreRetried(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		tries := []mt.Step{mt.Cut(mt.Together(mt.Say("Void, all of it."), mt.Bash("touch ran"))), mt.Fail(529), mt.RateLimit(3 * time.Second), done}
+		tries := []mt.Step{
+			mt.Cut(mt.Together(mt.Say("Void, all of it."), mt.Bash("touch ran"))),
+			mt.Fail(529),
+			mt.RateLimit(3 * time.Second),
+			done,
+		}
 		h := newHarness(t, provider, mt.Func(func(r mt.Request) mt.Step { return tries[r.Try] }))
 		assert.Equal(t, "Done.", h.outcome().Answer)
 		assert.NoFileExists(t, filepath.Join(h.Root, "ran"))

@@ -26,7 +26,8 @@ func (h *History) noteRewinds(e event.Event) {
 			h.rewindNotices = append(h.rewindNotices, filesKept)
 		}
 	})
-	event.On(e, func(p event.RewindUndone) { h.rewindNotices = append(h.rewindNotices, listFiles(notRedone, p.Skipped)) })
+	event.On(e,
+		func(p event.RewindUndone) { h.rewindNotices = append(h.rewindNotices, listFiles(notRedone, p.Skipped)) })
 }
 
 func listFiles(intro string, files []event.SkippedFile) string {

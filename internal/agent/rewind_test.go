@@ -21,7 +21,11 @@ func TestARewindAndItsUndoAreReplayed(t *testing.T) {
 	assert.Len(t, h.server.Requests(""), 3, "the undo brought the answer back")
 
 	add(event.CompactionComplete{Success: true, SummaryContent: "a later summary"})
-	add(event.Rewound{BeforeTurn: 2, Files: true, Skipped: []event.SkippedFile{{Path: "mine.txt", Reason: "user_modified"}}})
+	add(event.Rewound{
+		BeforeTurn: 2,
+		Files:      true,
+		Skipped:    []event.SkippedFile{{Path: "mine.txt", Reason: "user_modified"}},
+	})
 	h.outcome()
 	resumed := string(h.server.Requests("")[3].Body)
 	assert.Contains(t, resumed, "echo first")

@@ -27,8 +27,14 @@ type role struct {
 
 func customRole(p repoconfig.Profile) role {
 	return role{
-		name: p.ID, displayName: cmp.Or(p.Name, p.ID), description: p.Description, prompt: p.Prompt, models: p.Models, skills: p.Skills,
-		servers: p.MCPServers, mayUse: p.Tools.MayUseMCP,
+		name:        p.ID,
+		displayName: cmp.Or(p.Name, p.ID),
+		description: p.Description,
+		prompt:      p.Prompt,
+		models:      p.Models,
+		skills:      p.Skills,
+		servers:     p.MCPServers,
+		mayUse:      p.Tools.MayUseMCP,
 		scope: func(id ToolID) bool {
 			switch id.Source {
 			case FromMCP:
@@ -57,23 +63,54 @@ var builtInRoles = []struct {
 	role
 	tools []string
 }{
-	{role{name: "explore", description: "Searches and reads to answer a question; several run in parallel", prompt: explorePrompt}, readingTools},
-	{role{name: "general-purpose", description: "Does a self-contained part of the work with your tools", quiet: true}, nil},
+	{
+		role{
+			name:        "explore",
+			description: "Searches and reads to answer a question; several run in parallel",
+			prompt:      explorePrompt,
+		},
+		readingTools,
+	},
+	{
+		role{
+			name:        "general-purpose",
+			description: "Does a self-contained part of the work with your tools",
+			quiet:       true,
+		},
+		nil,
+	},
 	{role{name: "code-review", description: "Reviews a change for faults", prompt: reviewPrompt}, runningTools},
-	{role{name: "task", unlisted: true, prompt: "Run what you are asked to. Report success in a line, and a failure in full."}, runningTools},
+	{
+		role{
+			name:     "task",
+			unlisted: true,
+			prompt:   "Run what you are asked to. Report success in a line, and a failure in full.",
+		},
+		runningTools,
+	},
 	{role{name: "security-review", unlisted: true, prompt: reviewPrompt + " Look for vulnerabilities."}, runningTools},
 	{role{name: "research", unlisted: true, prompt: explorePrompt}, readingTools},
-	{role{name: "rubber-duck", unlisted: true, prompt: "Point out what is wrong or missing in the plan that you are given. Change nothing."}, readingTools},
+	{
+		role{
+			name:     "rubber-duck",
+			unlisted: true,
+			prompt:   "Point out what is wrong or missing in the plan that you are given. Change nothing.",
+		},
+		readingTools,
+	},
 }
 
 // delegates returns the roles that an agent may hand work to. A profile has the tools that it
 // lists, and replaces a built-in role of its name. A built-in role never has more than its caller.
 func (r *run) delegates() (roles []role) {
 	for _, builtIn := range builtInRoles {
-		if !slices.ContainsFunc(r.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) }) {
+		if !slices.ContainsFunc(
+			r.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) },
+		) {
 			builtIn.displayName = builtIn.name
 			builtIn.scope = func(id ToolID) bool {
-				return r.role.scope(id) && (builtIn.tools == nil || id.Source == BuiltIn && slices.Contains(builtIn.tools, id.Name))
+				return r.role.scope(id) &&
+					(builtIn.tools == nil || id.Source == BuiltIn && slices.Contains(builtIn.tools, id.Name))
 			}
 			builtIn.mayUse = func(server string) bool { return builtIn.tools == nil && r.role.mayUse(server) }
 			roles = append(roles, builtIn.role)

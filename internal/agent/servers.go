@@ -41,7 +41,8 @@ func (r *run) startServers(ctx context.Context) error {
 
 	report := event.MCPServersLoaded{Servers: make([]event.MCPServer, len(servers))}
 	for i, server := range servers {
-		if report.Servers[i] = (event.MCPServer{Name: server.Name, Status: event.MCPDeferred}); server.Purpose == "" {
+		report.Servers[i] = (event.MCPServer{Name: server.Name, Status: event.MCPDeferred})
+		if server.Purpose == "" {
 			report.Servers[i] = r.offer(ctx, server)
 		}
 	}
@@ -67,16 +68,25 @@ func (r *run) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
 		}
 		return event.MCPServer{Name: server.Name, Status: status, Error: r.Redact(err.Error())}
 	}
-	report := event.MCPServer{Name: server.Name, Status: event.MCPConnected, Error: r.Redact(strings.Join(server.Omitted(), "; "))}
+	report := event.MCPServer{
+		Name:   server.Name,
+		Status: event.MCPConnected,
+		Error:  r.Redact(strings.Join(server.Omitted(), "; ")),
+	}
 	for _, t := range tools {
 		t.Name = mcp.UniqueName(t.Name, func(name string) bool {
 			other, taken := r.tools.byName[name]
 			return taken && other.server != server
 		})
 		own := ownTool{
-			Definition: tool.Definition{Name: t.Name, Description: r.Redact(t.Description), Schema: t.Schema, ReadOnly: t.ReadOnly},
-			id:         ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
-			server:     server,
+			Definition: tool.Definition{
+				Name:        t.Name,
+				Description: r.Redact(t.Description),
+				Schema:      t.Schema,
+				ReadOnly:    t.ReadOnly,
+			},
+			id:     ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
+			server: server,
 		}
 		if _, taken := r.tools.byName[t.Name]; !taken && r.has(r.role, own.id) {
 			r.tools.add(own)
@@ -116,7 +126,9 @@ func (r *run) loadServer(ctx context.Context, call model.ToolCall) (tool.Result,
 		if problem := r.load(ctx, server); problem != "" {
 			return tool.Refuse("The server %s is missing: %s", server.Name, problem), ctx.Err()
 		}
-		return tool.Result{Content: fmt.Sprintf("You now have the tools whose names start with %s.", mcp.Prefix(server.Name))}, nil
+		return tool.Result{
+			Content: fmt.Sprintf("You now have the tools whose names start with %s.", mcp.Prefix(server.Name)),
+		}, nil
 	}
 	return tool.Refuse("There is no server named %q. This tool's description lists them.", args.Server), nil
 }
@@ -155,7 +167,8 @@ func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (t
 	var meta map[string]any
 	if r.MCPMeta != nil {
 		var err error
-		if meta, err = r.MCPMeta(ctx, t.id, call); err != nil {
+		meta, err = r.MCPMeta(ctx, t.id, call)
+		if err != nil {
 			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), nil, ctx.Err()
 		}
 	}
@@ -171,7 +184,9 @@ func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (t
 		attachments = append(attachments, event.Attachment{ID: id, MIME: image.MIME})
 	}
 	if len(answer.Images) > 0 {
-		result.Content = paragraphs(result.Content, fmt.Sprintf("[Images: %d. You cannot see them; %d were kept for people.]", len(answer.Images), len(attachments)))
+		result.Content = paragraphs(result.Content, fmt.Sprintf(
+			"[Images: %d. You cannot see them; %d were kept for people.]", len(answer.Images), len(attachments),
+		))
 	}
 	return result, attachments, err
 }

@@ -15,7 +15,8 @@ import (
 )
 
 func (t *team) skillText(skill *repoconfig.Skill) string {
-	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(t.repoRoot(), skill.Dir), skill.Body)
+	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(t.repoRoot(), skill.Dir),
+		skill.Body)
 }
 
 // preloadedSkills are those that the agent's profile lists. Its sub-agents do not inherit them.
@@ -31,7 +32,8 @@ func (r *run) preloadedSkills() (texts []string) {
 func (r *run) skillLoader() []ownTool {
 	var listing string
 	for _, skill := range r.Repo.Skills {
-		preloaded := slices.ContainsFunc(r.role.skills, func(name string) bool { return strings.EqualFold(name, skill.Name) })
+		preloaded := slices.ContainsFunc(r.role.skills,
+			func(name string) bool { return strings.EqualFold(name, skill.Name) })
 		if skill.Infer && !preloaded {
 			listing += listEntry(skill.Name, skill.Description, len(r.Repo.Skills))
 		}
@@ -40,7 +42,8 @@ func (r *run) skillLoader() []ownTool {
 		return nil
 	}
 	return []ownTool{{Definition: tool.Definition{
-		Name: skillTool, ReadOnly: true,
+		Name:        skillTool,
+		ReadOnly:    true,
 		Description: "Load this repository's instructions for a kind of work. If one fits, load it before you start:" + listing,
 		Schema:      json.RawMessage(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"}}}`),
 	}, run: r.loadSkill}}

@@ -38,7 +38,8 @@ func (r *run) judgeStop(ctx context.Context) error {
 		in = r.hookInput(hook.SubagentStop)
 		in.Response = answer
 	}
-	if in.StopHookActive = r.conv.stopBlocks > 0; r.role.quiet || r.Planning && r == r.main {
+	in.StopHookActive = r.conv.stopBlocks > 0
+	if r.role.quiet || r.Planning && r == r.main {
 		return nil
 	}
 	out, err := r.fire(ctx, in)
@@ -50,7 +51,11 @@ func (r *run) judgeStop(ctx context.Context) error {
 		r.limits.forgetRepeats()
 	case out.Decision == hook.Block:
 		r.record(event.SessionWarning{WarningType: overruled, Message: fmt.Sprintf(
-			"The %s hook was overruled after %d blocks in a row. It still says: %s", in.Event, maxStopBlocks, untrusted.Line(reason, 500))})
+			"The %s hook was overruled after %d blocks in a row. It still says: %s",
+			in.Event,
+			maxStopBlocks,
+			untrusted.Line(reason, 500),
+		)})
 	case out.Response != nil:
 		r.role.rewrittenAnswer = out.Response
 	}
@@ -63,7 +68,10 @@ func (r *run) awaitsCompletion(answer string) bool {
 
 func (r *run) outcomeOf(answer string) Outcome {
 	if r.awaitsCompletion(answer) {
-		return Outcome{Answer: answer, Limit: fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.MaxContinues)}
+		return Outcome{
+			Answer: answer,
+			Limit:  fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.MaxContinues),
+		}
 	}
 	// Past the limit the model was told to stop, so its answer is no sign that the task is done.
 	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r == r.main {

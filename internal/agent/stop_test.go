@@ -23,12 +23,17 @@ func TestEveryHookFiresAtItsMoment(t *testing.T) {
 	}
 	commands["userPromptTransformed"] += `; echo '{"modifiedTransformedPrompt": "Do the task well"}'`
 	commands["subagentStop"] += `; echo '{"modifiedResponse": "Rewritten."}'`
-	h := newHarness(t, model.OpenAI, mt.Once(mt.Fail(500), look(1)), mt.Bash("touch a"), delegate("explore", "Look"), done).configure(hooks(t, commands))
+	h := newHarness(t, model.OpenAI, mt.Once(mt.Fail(500), look(1)), mt.Bash("touch a"), delegate("explore", "Look"),
+		done).configure(hooks(t, commands))
 	h.Policy = &permission.Policy{Root: h.Root}
 	h.server.Script("Look", done)
 	h.outcome()
-	assert.Equal(t, "sessionStart userPromptSubmitted userPromptTransformed errorOccurred preToolUse postToolUseFailure preToolUse permissionRequest "+
-		"preToolUse subagentStart subagentStop notification postToolUse agentStop sessionEnd ", h.read("fired"))
+	assert.Equal(
+		t,
+		"sessionStart userPromptSubmitted userPromptTransformed errorOccurred preToolUse postToolUseFailure preToolUse permissionRequest "+
+			"preToolUse subagentStart subagentStop notification postToolUse agentStop sessionEnd ",
+		h.read("fired"),
+	)
 	assert.Equal(t, "Do the task well", h.lastRequest().Prompt())
 	assert.Equal(t, "Rewritten.", h.lastRequest().LastToolResult())
 
@@ -50,11 +55,13 @@ func TestAStopHookIsOverruledAfterEightBlocksVisibly(t *testing.T) {
 
 func TestAutopilotGoesOnUntilTaskComplete(t *testing.T) {
 	h := newHarness(t, model.Anthropic, done, mt.Call("task_complete", mt.Args{"summary": "All of it."}))
-	h.Autopilot, h.MaxContinues = true, 1
+	h.Autopilot = true
+	h.MaxContinues = 1
 	assert.Equal(t, agent.Outcome{Answer: "All of it."}, h.outcome())
 
 	h = newHarness(t, model.Anthropic, done, done, done, done)
-	h.Autopilot, h.MaxContinues = true, 2
+	h.Autopilot = true
+	h.MaxContinues = 2
 	assert.Contains(t, h.outcome().Limit, "within 2 continuations")
 	assert.Len(t, h.server.Requests(""), 3)
 }

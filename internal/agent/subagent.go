@@ -72,10 +72,13 @@ func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string)
 			names = append(names, candidate.name)
 		}
 	}
-	if i := slices.IndexFunc(roles, func(c role) bool { return strings.EqualFold(c.displayName, args.AgentType) }); i >= 0 {
+	if i := slices.IndexFunc(
+		roles, func(c role) bool { return strings.EqualFold(c.displayName, args.AgentType) },
+	); i >= 0 {
 		return roles[i], args.Prompt, ""
 	}
-	return role{}, "", fmt.Sprintf("You cannot choose an agent named %q. The agents are %s.", args.AgentType, strings.Join(names, ", "))
+	return role{}, "", fmt.Sprintf("You cannot choose an agent named %q. The agents are %s.", args.AgentType,
+		strings.Join(names, ", "))
 }
 
 // delegationWrites reports whether the sub-agent could change a file, itself or through another.
@@ -85,7 +88,8 @@ func (r *run) delegationWrites(call model.ToolCall) bool {
 		return false
 	}
 	return r.has(role, builtInID(taskTool)) || len(r.serversOf(role)) > 0 ||
-		slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, builtInID(d.Name)) }) ||
+		slices.ContainsFunc(tool.Definitions(),
+			func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, builtInID(d.Name)) }) ||
 		slices.ContainsFunc(r.HostTools, func(h HostTool) bool {
 			return h.Shared && !h.Definition.ReadOnly && r.has(role, ToolID{Source: Custom, Name: h.Definition.Name})
 		})
@@ -118,26 +122,43 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 	}
 	// Waiting out a rate limit is the whole task's business, and resumes this sub-agent.
 	if _, fromModel := errors.AsType[*modelError](err); fromModel && fault.Of(err).Kind != fault.RateLimited {
-		outcome.Limit, err = untrusted.Sentence(err.Error()), nil
+		outcome.Limit = untrusted.Sentence(err.Error())
+		err = nil
 	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if sub.finish(call, outcome.Limit, time.Since(started)); sub.conv.failure != "" {
-		return tool.Refuse("The sub-agent %s failed, and was not tried again: %s Any files that it changed stay changed.",
-			role.name, sub.conv.failure), nil
+	sub.finish(call, outcome.Limit, time.Since(started))
+	if sub.conv.failure != "" {
+		return tool.Refuse(
+			"The sub-agent %s failed, and was not tried again: %s Any files that it changed stay changed.", role.name,
+			sub.conv.failure,
+		), nil
 	}
-	_, err = r.fire(ctx, hook.Input{Event: hook.Notification, NotificationType: "agent_completed", Message: role.displayName + " has finished."})
+	_, err = r.fire(ctx, hook.Input{
+		Event:            hook.Notification,
+		NotificationType: "agent_completed",
+		Message:          role.displayName + " has finished.",
+	})
 	return tool.Result{Content: paragraphs(outcome.Answer, sub.conv.overruled)}, err
 }
 
 func (r *run) identity(call model.ToolCall) event.Subagent {
-	return event.Subagent{ToolCallID: call.ID, AgentName: r.role.name, AgentDisplayName: r.role.displayName, Model: r.Name}
+	return event.Subagent{
+		ToolCallID:       call.ID,
+		AgentName:        r.role.name,
+		AgentDisplayName: r.role.displayName,
+		Model:            r.Name,
+	}
 }
 
 func (r *run) hookInput(name string) hook.Input {
 	return hook.Input{
-		Event: name, AgentID: r.id, AgentName: r.role.name, AgentDisplayName: r.role.displayName, AgentDescription: r.role.description,
+		Event:            name,
+		AgentID:          r.id,
+		AgentName:        r.role.name,
+		AgentDisplayName: r.role.displayName,
+		AgentDescription: r.role.description,
 	}
 }
 
@@ -146,7 +167,8 @@ func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (er
 	r.record(event.SubagentStarted{Subagent: r.identity(call), AgentDescription: r.role.description})
 	var out hook.Output
 	if !r.role.quiet {
-		if out, err = r.fire(ctx, r.hookInput(hook.SubagentStart)); err != nil {
+		out, err = r.fire(ctx, r.hookInput(hook.SubagentStart))
+		if err != nil {
 			return err
 		}
 	}
@@ -157,7 +179,10 @@ func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (er
 // finish records a sub-agent's last event, once.
 func (r *run) finish(call model.ToolCall, failure string, took time.Duration) {
 	summary := event.SubagentCompleted{
-		Subagent: r.identity(call), DurationMs: took.Milliseconds(), TotalTokens: r.conv.tokens, TotalToolCalls: r.conv.callCount,
+		Subagent:       r.identity(call),
+		DurationMs:     took.Milliseconds(),
+		TotalTokens:    r.conv.tokens,
+		TotalToolCalls: r.conv.callCount,
 	}
 	switch {
 	case r.conv.ended:

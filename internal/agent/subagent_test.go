@@ -17,7 +17,8 @@ import (
 func TestSubagentsThatOnlyReadRunTogetherInTheirOwnContexts(t *testing.T) {
 	h := newHarness(t, model.Anthropic, mt.Together(delegate("explore", "Left"), delegate("explore", "Right")), done)
 	// Neither can answer until the other has asked.
-	left, right := mt.NewHold(), mt.NewHold()
+	left := mt.NewHold()
+	right := mt.NewHold()
 	meet := func(mine, other *mt.Hold, answer string) mt.Step {
 		return func(ctx context.Context, request mt.Request) mt.Response {
 			other.Release()
@@ -42,7 +43,8 @@ func TestSubagentsThatOnlyReadRunTogetherInTheirOwnContexts(t *testing.T) {
 }
 
 func TestSubagentsThatCanWriteRunOneAtATime(t *testing.T) {
-	h := newHarness(t, model.OpenAI, mt.Together(delegate("general-purpose", "First"), delegate("general-purpose", "Second")), done)
+	h := newHarness(t, model.OpenAI,
+		mt.Together(delegate("general-purpose", "First"), delegate("general-purpose", "Second")), done)
 	h.server.Script("First", mt.Bash("echo 1 >> order"), mt.Bash("echo 2 >> order"), done)
 	h.server.Script("Second", mt.Bash("echo 3 >> order"), done)
 	h.outcome()
@@ -51,10 +53,12 @@ func TestSubagentsThatCanWriteRunOneAtATime(t *testing.T) {
 }
 
 func TestWhoMayBeChosenAndWithWhichTools(t *testing.T) {
-	h := newHarness(t, model.OpenAI,
-		mt.Together(delegate("general-purpose", "Built in"), delegate("Fix It", "Custom"), delegate("hidden", "Never"), delegate("nobody", "Never")), done).
+	h := newHarness(t, model.OpenAI, mt.Together(delegate("general-purpose", "Built in"), delegate("Fix It", "Custom"),
+		delegate("hidden", "Never"), delegate("nobody", "Never")),
+		done).
 		configure(map[string]string{
-			".github/agents/lead.md": profile("tools: [read, agent]"), ".github/agents/fixer.md": profile("name: Fix it\ntools: [edit, execute]"),
+			".github/agents/lead.md":   profile("tools: [read, agent]"),
+			".github/agents/fixer.md":  profile("name: Fix it\ntools: [edit, execute]"),
 			".github/agents/hidden.md": profile("infer: false"),
 		}).as("lead")
 	h.Offer = func(id agent.ToolID) bool { return id.Name != "create" }
@@ -63,7 +67,8 @@ func TestWhoMayBeChosenAndWithWhichTools(t *testing.T) {
 	h.outcome()
 
 	assert.Equal(t, "view task", toolNames(h.last("Built in")), "no more than its caller")
-	assert.Equal(t, "edit bash read_bash stop_bash list_bash", toolNames(h.last("Custom")), "its own list, within the session's")
+	assert.Equal(t, "edit bash read_bash stop_bash list_bash", toolNames(h.last("Custom")),
+		"its own list, within the session's")
 	assert.Empty(t, h.server.Requests("Never"))
 	main := h.last("Do the task")
 	assert.Contains(t, main.ToolResults()[2], "The agents are explore, general-purpose, code-review, fixer.")
@@ -90,7 +95,8 @@ func TestAFailedSubagentIsReportedAndNotRetried(t *testing.T) {
 }
 
 func TestASubagentResumesFromAnyPointWithoutRepeatingAFinishedTurn(t *testing.T) {
-	h := newHarness(t, model.Anthropic, mt.Together(mt.Bash("true"), delegate("general-purpose", "Work"), look(1)), done)
+	h := newHarness(t, model.Anthropic, mt.Together(mt.Bash("true"), delegate("general-purpose", "Work"), look(1)),
+		done)
 	h.server.Script("Work", mt.Bash("true"), mt.Bash("true"), mt.Say("Worked."))
 	h.outcome()
 	whole := h.log.stored
@@ -104,7 +110,8 @@ func TestASubagentResumesFromAnyPointWithoutRepeatingAFinishedTurn(t *testing.T)
 		assert.Len(t, payloads[event.SubagentStarted](h.log.stored), ends, "at %d", length)
 		if length > firstCheckpoint && length < len(whole)-2 {
 			assert.Len(t, h.server.Requests(""), before+5-replies, "at %d", length)
-			assert.Equal(t, []string{"[exit code 0]", "Worked."}, h.last("Do the task").ToolResults()[:2], "at %d", length)
+			assert.Equal(t, []string{"[exit code 0]", "Worked."}, h.last("Do the task").ToolResults()[:2], "at %d",
+				length)
 		}
 	}
 }

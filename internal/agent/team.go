@@ -100,12 +100,14 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 	if halt, ok := errors.AsType[*halted](failure); ok {
 		r.dirty.CompareAndSwap(false, r.ranCommand.Load()) // A command left running can write at any time.
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
-		outcome, failure = Outcome{Limit: halt.Error()}, nil
+		outcome = Outcome{Limit: halt.Error()}
+		failure = nil
 	}
 	reason := "complete"
 	switch {
 	case ctx.Err() != nil && failure != nil:
-		reason, failure = "abort", ctx.Err()
+		reason = "abort"
+		failure = ctx.Err()
 	case failure != nil:
 		reason = "error"
 	case outcome.Limit != "":
@@ -142,7 +144,8 @@ func (r *run) fire(ctx context.Context, in hook.Input) (hook.Output, error) {
 	if err := r.Log.Flush(ctx); err != nil {
 		return hook.Output{}, err
 	}
-	in.Actor, in.ActorID = r.role.name, r.id
+	in.Actor = r.role.name
+	in.ActorID = r.id
 	out, err := r.Hooks.Fire(ctx, in, func(p event.Payload) { r.record(p) })
 	if out.Ran {
 		r.dirty.Store(true)

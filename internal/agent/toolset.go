@@ -71,7 +71,8 @@ func (r *run) chooseTools() (toolset, error) {
 			candidates = slices.DeleteFunc(candidates, func(t ownTool) bool { return t.Name == name })
 		}
 		if host.Shared {
-			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
+			candidates = append(candidates,
+				ownTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
 		} else if r.id == "" {
 			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run})
 		}
@@ -82,7 +83,8 @@ func (r *run) chooseTools() (toolset, error) {
 			return set, fault.Permanent("", "two tools are named %q", t.Name)
 		}
 		// These two do nothing by themselves: one ends autopilot, and what the other loads is judged tool by tool.
-		if t.id = cmp.Or(t.id, builtInID(t.Name)); r.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
+		t.id = cmp.Or(t.id, builtInID(t.Name))
+		if r.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
 			set.add(t)
 		}
 	}
@@ -118,8 +120,10 @@ func (r *run) mainTools() (tools []ownTool) {
 		tools = append(tools, ownTool{Definition: tool.Definition{
 			Name:        completeTool,
 			Description: "End your work, when the task is done or you are blocked. The summary is your final message.",
-			Schema:      json.RawMessage(`{"type":"object","required":["summary"],"properties":{"summary":{"type":"string"}}}`),
-			ReadOnly:    true,
+			Schema: json.RawMessage(
+				`{"type":"object","required":["summary"],"properties":{"summary":{"type":"string"}}}`,
+			),
+			ReadOnly: true,
 		}, run: r.completeTask})
 	}
 	return tools
@@ -140,8 +144,12 @@ func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, er
 		return tool.Refuse("Give a short question as a string, and at most %d choices as strings.", maxChoices), nil
 	}
 	question := event.Question{ID: r.requestID(call), ToolCallID: call.ID, Text: args.Question, Choices: args.Choices}
-	answer, err := r.consult(ctx, call, question, "elicitation_dialog",
-		event.InputRequested{RequestID: question.ID, ToolCallID: call.ID, Question: args.Question, Choices: args.Choices})
+	answer, err := r.consult(ctx, call, question, "elicitation_dialog", event.InputRequested{
+		RequestID:  question.ID,
+		ToolCallID: call.ID,
+		Question:   args.Question,
+		Choices:    args.Choices,
+	})
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff/handoff/internal/untrusted"
-
 	"github.com/handoff/handoff/internal/plainjson"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const maxValueLength = 500
 
 // Changes has a line for each field of two documents' JSON that differs. Of the private fields it gives only the name.
 func Changes(before, after any, private ...string) string {
-	was, is := fieldsOf(before), fieldsOf(after)
+	was := fieldsOf(before)
+	is := fieldsOf(after)
 	all := maps.Clone(was)
 	maps.Copy(all, is)
 	var lines []string

@@ -43,7 +43,8 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 		return nil, err
 	}
 	b := &Branch{Keeper: k, Repo: repo}
-	if b.Mirror, err = git.MirrorOf(ctx, k.Settings.Env.DataDir, remote); err != nil || t.BaseSHA == "" {
+	b.Mirror, err = git.MirrorOf(ctx, k.Settings.Env.DataDir, remote)
+	if err != nil || t.BaseSHA == "" {
 		return b, err
 	}
 	startRef := t.BaseRef
@@ -87,10 +88,12 @@ func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start
 		return start, err
 	}
 	if t.HeadRef == pins[0].Ref {
-		return start, fault.Permanent("Start a task on a new branch instead.", "%s is the default branch, which Handoff never pushes to", t.HeadRef)
+		return start, fault.Permanent("Start a task on a new branch instead.",
+			"%s is the default branch, which Handoff never pushes to", t.HeadRef)
 	}
 	start.TargetSHA = start.BaseSHA
-	if start.BaseSHA, err = b.Fetch(ctx, t.HeadRef); err == nil {
+	start.BaseSHA, err = b.Fetch(ctx, t.HeadRef)
+	if err == nil {
 		start.ForkSHA, err = b.forkOf(ctx, start.BaseSHA, start.TargetSHA)
 	}
 	return start, err
@@ -124,7 +127,9 @@ func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head 
 	return b.commitTree(ctx, t, tree, summary)
 }
 
-func (b *Branch) commitTree(ctx context.Context, t task.Task, tree, summary string) (head string, _ *store.Checkpoint, _ error) {
+func (b *Branch) commitTree(
+	ctx context.Context, t task.Task, tree, summary string,
+) (head string, _ *store.Checkpoint, _ error) {
 	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging() {
 		return t.HeadSHA, nil, err
 	}

@@ -33,7 +33,9 @@ func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([
 	if err != nil {
 		return nil, err
 	}
-	now, ours, theirs := b.Mirror.Tree(ctx, tree), b.Mirror.Tree(ctx, t.Tip()), b.Mirror.Tree(ctx, t.Target())
+	now := b.Mirror.Tree(ctx, tree)
+	ours := b.Mirror.Tree(ctx, t.Tip())
+	theirs := b.Mirror.Tree(ctx, t.Target())
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		// A marker that was committed before is content, such as a test's.
 		return !slices.ContainsFunc(conflictMarker.FindAll(contentOf(now, path), -1), func(marker []byte) bool {

@@ -48,8 +48,10 @@ func (b *Branch) RequireAllShown(ctx context.Context, t task.Task, base string) 
 	case b.Mirror.Between(ctx, "", t.DiffBase(), base):
 		return nil
 	case t.Adopted() && t.ForkSHA == "":
-		return fault.Permanent(advice, "%s has commits from before this task, which Handoff has not shown you", t.HeadRef)
+		return fault.Permanent(advice, "%s has commits from before this task, which Handoff has not shown you",
+			t.HeadRef)
 	}
 	return fault.Permanent(advice,
-		"%s was rewritten and no longer has %s, so a merge would bring back commits that were removed", t.BaseRef, task.Short(t.DiffBase()))
+		"%s was rewritten and no longer has %s, so a merge would bring back commits that were removed", t.BaseRef,
+		task.Short(t.DiffBase()))
 }

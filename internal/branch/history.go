@@ -23,7 +23,8 @@ type History struct {
 // History reads the checkpoints of the task that the branch was opened for.
 func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err error) {
 	h = &History{Branch: b, task: t, trees: make([]string, 1)}
-	if h.checkpoints, err = b.Store.Checkpoints(ctx, t.ID); err != nil {
+	h.checkpoints, err = b.Store.Checkpoints(ctx, t.ID)
+	if err != nil {
 		return nil, err
 	}
 	for _, checkpoint := range h.checkpoints {
@@ -79,7 +80,8 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 			start = i
 		}
 	}
-	if start == end || slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores }) {
+	if start == end ||
+		slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores }) {
 		return work, nil
 	}
 	turns, err := h.turns(ctx, start, end, func(c store.Checkpoint) bool { return c.Turn != 0 })
@@ -94,9 +96,11 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 		}
 	}
 	// What a rewind has since done to the same files is not a person's edit.
-	rewinds, err := h.turns(ctx, end, len(h.checkpoints), func(c store.Checkpoint) bool { return c.Turn == store.RestoredTurn })
+	rewinds, err := h.turns(ctx, end, len(h.checkpoints),
+		func(c store.Checkpoint) bool { return c.Turn == store.RestoredTurn })
 	for _, turn := range rewinds {
-		work.Turns = append(work.Turns, unlimited(slices.DeleteFunc(turn.Changes, func(c rewind.Change) bool { return !paths[c.Path] })))
+		work.Turns = append(work.Turns,
+			unlimited(slices.DeleteFunc(turn.Changes, func(c rewind.Change) bool { return !paths[c.Path] })))
 	}
 	if slices.ContainsFunc(h.task.CurrentAttempts(), func(c task.Commit) bool { return c.SHA == commit }) {
 		work.Commits = []string{commit}
@@ -132,16 +136,20 @@ func (h *History) endsAttempt(commit string) bool {
 }
 
 func (h *History) place(commit string) int {
-	return slices.IndexFunc(h.checkpoints, func(c store.Checkpoint) bool { return commit != "" && c.CommitSHA == commit })
+	return slices.IndexFunc(h.checkpoints,
+		func(c store.Checkpoint) bool { return commit != "" && c.CommitSHA == commit })
 }
 
 // turns joins the checkpoints of one turn, of which sub-agents and questions make several.
-func (h *History) turns(ctx context.Context, start, end int, wanted func(store.Checkpoint) bool) (turns []rewind.Turn, err error) {
+func (h *History) turns(
+	ctx context.Context, start, end int, wanted func(store.Checkpoint) bool,
+) (turns []rewind.Turn, err error) {
 	var steps []git.Step
 	var numbers []int
 	for i := start; i < end; i++ {
 		if wanted(h.checkpoints[i]) {
-			steps, numbers = append(steps, git.Step{From: h.trees[i], To: h.trees[i+1]}), append(numbers, max(h.checkpoints[i].Turn, 0))
+			steps = append(steps, git.Step{From: h.trees[i], To: h.trees[i+1]})
+			numbers = append(numbers, max(h.checkpoints[i].Turn, 0))
 		}
 	}
 	changes, err := h.Mirror.Changes(ctx, steps...)

@@ -19,7 +19,8 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	if err != nil {
 		return report, store.Progress{}, err
 	}
-	before, after := b.Mirror.Tree(ctx, t.DiffBase()), b.Mirror.Tree(ctx, t.HeadSHA)
+	before := b.Mirror.Tree(ctx, t.DiffBase())
+	after := b.Mirror.Tree(ctx, t.HeadSHA)
 	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
 	mask, err := b.Settings.Masker(ctx, b.Repo)
 	if err := cmp.Or(err, before.Err(), after.Err()); err != nil {
@@ -28,7 +29,10 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	for i, flag := range report.Flags {
 		report.Flags[i].Detail, report.Flags[i].Path = mask(flag.Detail), mask(flag.Path)
 	}
-	return report, store.Progress{Fact: task.Inspected{Commit: t.HeadSHA, Flags: report.Flags}, ChangedPaths: &paths}, nil
+	return report, store.Progress{
+		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags},
+		ChangedPaths: &paths,
+	}, nil
 }
 
 // With returns a commit's tree with the paths as another commit has them.

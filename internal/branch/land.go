@@ -17,16 +17,21 @@ const landingTries = 4
 
 // Land merges the task's commit into its base on the remote, as a person, or else returns the files that conflict.
 // It is safe to repeat: a commit that the base already has is not merged again.
-func (b *Branch) Land(ctx context.Context, t task.Task, by task.Person) (landing task.Landing, conflicts []string, err error) {
+func (b *Branch) Land(
+	ctx context.Context, t task.Task, by task.Person,
+) (landing task.Landing, conflicts []string, err error) {
 	for range landingTries {
-		if landing, conflicts, err = b.landOnce(ctx, t, by); !errors.Is(err, git.ErrMoved) {
+		landing, conflicts, err = b.landOnce(ctx, t, by)
+		if !errors.Is(err, git.ErrMoved) {
 			return landing, conflicts, err
 		}
 	}
 	return task.Landing{}, nil, fault.Permanent("Try again.", "%s kept moving while Handoff pushed to it", t.BaseRef)
 }
 
-func (b *Branch) landOnce(ctx context.Context, t task.Task, by task.Person) (landing task.Landing, conflicts []string, err error) {
+func (b *Branch) landOnce(
+	ctx context.Context, t task.Task, by task.Person,
+) (landing task.Landing, conflicts []string, err error) {
 	base, err := b.Fetch(ctx, t.BaseRef)
 	if err != nil {
 		return landing, nil, err
@@ -56,7 +61,8 @@ func (b *Branch) landOnce(ctx context.Context, t task.Task, by task.Person) (lan
 
 func (b *Branch) mergeMessage(t task.Task) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Merge branch '%s'\n\n%s\n\nAgent-Logs-Url: %s\n", t.HeadRef, untrusted.Line(t.Title, 200), b.Settings.TaskURL(t.ID))
+	fmt.Fprintf(&text, "Merge branch '%s'\n\n%s\n\nAgent-Logs-Url: %s\n", t.HeadRef, untrusted.Line(t.Title, 200),
+		b.Settings.TaskURL(t.ID))
 	for _, approval := range t.Approvals() {
 		fmt.Fprintf(&text, "Reviewed-by: %s <%s>\n", approval.By.Name, approval.By.Email)
 	}

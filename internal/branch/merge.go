@@ -11,12 +11,16 @@ import (
 
 // carry makes the changes from one commit or tree to another in a third tree, with no sandbox.
 // A file that conflicts stays as it is, or with mark gets conflict markers if it is text.
-func (b *Branch) carry(ctx context.Context, from, to, onto string, mark bool) (tree string, conflicts []string, err error) {
+func (b *Branch) carry(
+	ctx context.Context, from, to, onto string, mark bool,
+) (tree string, conflicts []string, err error) {
 	var backwards git.Step
-	if backwards.From, err = b.Mirror.TreeOf(ctx, to); err != nil {
+	backwards.From, err = b.Mirror.TreeOf(ctx, to)
+	if err != nil {
 		return "", nil, err
 	}
-	if backwards.To, err = b.Mirror.TreeOf(ctx, from); err != nil || backwards.From == backwards.To {
+	backwards.To, err = b.Mirror.TreeOf(ctx, from)
+	if err != nil || backwards.From == backwards.To {
 		return onto, nil, err
 	}
 	changes, err := b.Mirror.Changes(ctx, backwards)
@@ -31,14 +35,19 @@ func (b *Branch) carry(ctx context.Context, from, to, onto string, mark bool) (t
 	edits, skipped := rewind.Plan([]rewind.Turn{sizedAtMost(0, changes[0])}, files)
 	for _, skip := range skipped {
 		change := changes[0][slices.IndexFunc(changes[0], func(c rewind.Change) bool { return c.Path == skip.Path })]
-		merged, base, wanted := files[skip.Path], change.After, change.Before
-		blob, clean := "", false
+		merged := files[skip.Path]
+		base := change.After
+		wanted := change.Before
+		blob := ""
+		clean := false
 		if isRegular(merged) && isRegular(base) && isRegular(wanted) {
-			if blob, clean, err = b.Mirror.MergeText(ctx, merged.ID, base.ID, wanted.ID); err != nil {
+			blob, clean, err = b.Mirror.MergeText(ctx, merged.ID, base.ID, wanted.ID)
+			if err != nil {
 				return "", nil, err
 			}
 		}
-		if merged.ID = blob; merged.Mode == base.Mode {
+		merged.ID = blob
+		if merged.Mode == base.Mode {
 			merged.Mode = wanted.Mode
 		}
 		if clean || mark && blob != "" {
@@ -60,7 +69,8 @@ func unlimited(changes []rewind.Change) rewind.Turn { return sizedAtMost(rewind.
 func sizedAtMost(size int64, changes []rewind.Change) rewind.Turn {
 	changes = slices.Clone(changes)
 	for i := range changes {
-		changes[i].Before.Size, changes[i].After.Size = min(changes[i].Before.Size, size), min(changes[i].After.Size, size)
+		changes[i].Before.Size, changes[i].After.Size = min(changes[i].Before.Size, size), min(changes[i].After.Size,
+			size)
 	}
 	return rewind.Turn{Changes: changes}
 }

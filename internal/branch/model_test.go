@@ -19,7 +19,18 @@ type files map[string]file
 type step struct{ before, after files }
 
 var paths = []string{
-	"a", "a/b", "a/b/c", "a.txt", "d", "d/e", "sp ace/é 日本", "-rf", ":(glob)*", "q\"uo\\te", "new\nline", "tab\t/\xff\xfe",
+	"a",
+	"a/b",
+	"a/b/c",
+	"a.txt",
+	"d",
+	"d/e",
+	"sp ace/é 日本",
+	"-rf",
+	":(glob)*",
+	"q\"uo\\te",
+	"new\nline",
+	"tab\t/\xff\xfe",
 }
 
 func overlap(a, b string) bool {
@@ -33,7 +44,8 @@ func anyOverlaps(among []string, path string) bool {
 func (f files) paths() []string { return slices.Sorted(maps.Keys(f)) }
 
 func (f files) set(path string, to file) {
-	if f[path] = to; to == (file{}) {
+	f[path] = to
+	if to == (file{}) {
 		delete(f, path)
 	}
 }
@@ -53,7 +65,9 @@ func (f files) edited(random *rand.Rand) files {
 		next[path] = made
 	}
 	for range 1 + random.IntN(3) {
-		unique, action, old := fmt.Sprint(random.Uint64()), random.IntN(7), ""
+		unique := fmt.Sprint(random.Uint64())
+		action := random.IntN(7)
+		old := ""
 		if len(next) == 0 {
 			action = 0
 		} else {
@@ -83,20 +97,29 @@ func (f files) edited(random *rand.Rand) files {
 // takenBack returns the files without the steps, and the paths that must be left as they are.
 func (f files) takenBack(steps []step) (result files, skipped []string) {
 	var order []string
-	first, last, held, deleted, stays := files{}, files{}, map[string][]string{}, map[string]bool{}, map[string]bool{}
+	first := files{}
+	last := files{}
+	held := map[string][]string{}
+	deleted := map[string]bool{}
+	stays := map[string]bool{}
 	for _, s := range steps {
 		for _, path := range s.changed() {
 			if !slices.Contains(order, path) {
-				order, first[path], last[path] = append(order, path), s.before[path], s.before[path]
+				order = append(order, path)
+				first[path] = s.before[path]
+				last[path] = s.before[path]
 			}
 			stays[path] = stays[path] || last[path] != s.before[path] // A person came between.
-			last[path], held[path] = s.after[path], append(held[path], s.after[path].content)
+			last[path] = s.after[path]
+			held[path] = append(held[path], s.after[path].content)
 			deleted[path] = deleted[path] || s.after[path] == file{}
 		}
 	}
 	order = slices.DeleteFunc(order, func(path string) bool { return f[path] == first[path] })
 	for again := true; again; {
-		result, skipped, again = maps.Clone(f), nil, false
+		result = maps.Clone(f)
+		skipped = nil
+		again = false
 		free := func(path string) bool { return !stays[path] && f[path] == last[path] }
 		maps.DeleteFunc(result, func(path string, _ file) bool {
 			return slices.Contains(order, path) && free(path) && first[path] == file{}
@@ -111,12 +134,15 @@ func (f files) takenBack(steps []step) (result files, skipped []string) {
 		// A moved file stays if its old place is skipped.
 		for _, from := range skipped {
 			for _, to := range order {
-				if deleted[from] && first[from] != (file{}) && f[to] != (file{}) && result[to] != f[to] && !stays[to] && slices.Contains(held[to], first[from].content) {
-					stays[to], again = true, true
+				if deleted[from] && first[from] != (file{}) && f[to] != (file{}) && result[to] != f[to] && !stays[to] &&
+					slices.Contains(held[to], first[from].content) {
+					stays[to] = true
+					again = true
 				}
 				// So does a file or a folder that took the place of what is skipped.
 				if first[from] != (file{}) && overlap(from, to) && f[to] != (file{}) && result[to] == (file{}) {
-					stays[to], again = true, true
+					stays[to] = true
+					again = true
 				}
 			}
 		}

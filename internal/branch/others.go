@@ -38,10 +38,12 @@ func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string
 		if err != nil {
 			return o, err
 		}
-		if o.remote.Token, err = client.ReadToken(ctx, name); err != nil {
+		o.remote.Token, err = client.ReadToken(ctx, name)
+		if err != nil {
 			return o, err
 		}
-		cache, o.remote.URL = "shared", client.GitURL(name)
+		cache = "shared"
+		o.remote.URL = client.GitURL(name)
 	}
 	o.mirror, err = git.MirrorOf(ctx, filepath.Join(b.Settings.Env.DataDir, purpose, cache), o.remote)
 	return o, err

@@ -28,7 +28,8 @@ type Restoration struct {
 func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error) {
 	t := h.task
 	r.Before = h.trees[len(h.trees)-1]
-	if r.Followed, err = h.MovedTo(ctx, t); err != nil {
+	r.Followed, err = h.MovedTo(ctx, t)
+	if err != nil {
 		return r, err
 	}
 	var theirs []string
@@ -38,7 +39,8 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 			return r, err
 		}
 		// Where unpushed work conflicts with the person's, theirs stands.
-		if r.Before, theirs, err = h.carry(ctx, t.Expected(), r.Before, pushed, false); err != nil {
+		r.Before, theirs, err = h.carry(ctx, t.Expected(), r.Before, pushed, false)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -48,7 +50,8 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 	}
 	var changes []rewind.Change
 	changes, r.Skipped = rewind.Plan(work.Turns, files)
-	if r.After, err = h.Mirror.Edit(ctx, r.Before, changes); err != nil {
+	r.After, err = h.Mirror.Edit(ctx, r.Before, changes)
+	if err != nil {
 		return r, err
 	}
 	// To take back the turn that settled a merge would bring back its markers.
@@ -86,7 +89,10 @@ type Saved struct {
 func (h *History) Save(ctx context.Context, r Restoration, summary string, by task.Person) (s Saved, err error) {
 	t := h.task
 	if r.Followed != "" {
-		t.HeadSHA, t.PushedSHA, t.Refused, t.Hold = r.Followed, r.Followed, false, nil
+		t.HeadSHA = r.Followed
+		t.PushedSHA = r.Followed
+		t.Refused = false
+		t.Hold = nil
 	}
 	if err := s.add(ctx, h.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
 		return s, err
@@ -116,13 +122,15 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 }
 
 func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) (err error) {
-	s.Head, s.Diff = t.HeadSHA, &store.Diff{}
+	s.Head = t.HeadSHA
+	s.Diff = &store.Diff{}
 	s.Diff.Patch, s.Diff.Truncated, err = b.Mirror.Diff(ctx, t.DiffBase(), tree, MaxDiffBytes)
 	if err != nil || t.Merging() || t.Unresolved() {
 		return err
 	}
 	var commit *store.Checkpoint
-	if s.Head, commit, err = b.commitTree(ctx, t, tree, summary); commit != nil {
+	s.Head, commit, err = b.commitTree(ctx, t, tree, summary)
+	if commit != nil {
 		s.Checkpoints = append(s.Checkpoints, *commit)
 	}
 	return err
@@ -130,12 +138,16 @@ func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summar
 
 // Revert starts a new task's branch by taking back, on its base, the changes from one commit to
 // another. With conflicts there is no commit. With neither, the base has none of those changes.
-func (b *Branch) Revert(ctx context.Context, t task.Task, from, to, summary string) (s Saved, conflicts []string, err error) {
+func (b *Branch) Revert(
+	ctx context.Context, t task.Task, from, to, summary string,
+) (s Saved, conflicts []string, err error) {
 	var step git.Step
-	if step.From, err = b.Mirror.TreeOf(ctx, t.BaseSHA); err != nil {
+	step.From, err = b.Mirror.TreeOf(ctx, t.BaseSHA)
+	if err != nil {
 		return s, nil, err
 	}
-	if step.To, conflicts, err = b.carry(ctx, to, from, step.From, true); err != nil {
+	step.To, conflicts, err = b.carry(ctx, to, from, step.From, true)
+	if err != nil {
 		return s, nil, err
 	}
 	if err := s.add(ctx, b.Mirror, 0, step); err != nil {

@@ -76,7 +76,10 @@ func newGame(t *testing.T, seed uint64) *game {
 
 // changeWorker leaves nothing but the remote and the database.
 func (g *game) changeWorker(db *store.Store) {
-	keeper := branch.Keeper{Store: db, Settings: &settings.Settings{Store: db, Env: settings.Env{DataDir: g.t.TempDir()}}}
+	keeper := branch.Keeper{
+		Store:    db,
+		Settings: &settings.Settings{Store: db, Env: settings.Env{DataDir: g.t.TempDir()}},
+	}
 	g.Branch = must(keeper.Open(g.t.Context(), g.task))
 }
 
@@ -88,7 +91,8 @@ func (g *game) commit(ref, parent string, all files) string {
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for path, f := range all {
-		stream += fmt.Sprintf("M %s inline \"%s\"\ndata %d\n%s\n", f.mode, quote.Replace(path), len(f.content), f.content)
+		stream += fmt.Sprintf("M %s inline \"%s\"\ndata %d\n%s\n", f.mode, quote.Replace(path), len(f.content),
+			f.content)
 	}
 	cmd := exec.Command("git", "-C", g.origin.Dir, "fast-import", "--quiet", "--force")
 	cmd.Stdin = strings.NewReader(stream + "\nget-mark :1\n")
@@ -102,11 +106,14 @@ func (g *game) publish(head string, checkpoints ...store.Checkpoint) {
 	for _, checkpoint := range checkpoints {
 		must(g.lease.Save(g.t.Context(), store.Progress{Checkpoint: &checkpoint}))
 	}
-	if g.task.HeadSHA = head; head != g.task.PushedSHA {
+	g.task.HeadSHA = head
+	if head != g.task.PushedSHA {
 		require.NoError(g.t, g.Push(g.t.Context(), g.task))
 	}
-	g.task.PushedSHA, g.pushed = head, maps.Clone(g.files)
-	require.Equal(g.t, g.origin.Git("ls-tree", "-r", g.commit("model", "", g.files)), g.origin.Git("ls-tree", "-r", g.task.HeadRef))
+	g.task.PushedSHA = head
+	g.pushed = maps.Clone(g.files)
+	require.Equal(g.t, g.origin.Git("ls-tree", "-r", g.commit("model", "", g.files)),
+		g.origin.Git("ls-tree", "-r", g.task.HeadRef))
 }
 
 func (g *game) agentTurn(pushes bool) {
@@ -118,13 +125,23 @@ func (g *game) agentTurn(pushes bool) {
 	for len(turn.changed()) == 0 {
 		turn.after = g.files.edited(g.random)
 	}
-	g.files, g.turns, g.steps, g.undoable = turn.after, append(g.turns, len(g.steps)), append(g.steps, turn), nil
+	g.files = turn.after
+	g.turns = append(g.turns, len(g.steps))
+	g.steps = append(g.steps, turn)
+	g.undoable = nil
 	g.commit("sandbox", "", g.files)
 	trees := git.Step{From: must(g.Tree(ctx, g.task)), To: must(g.Mirror.TreeOf(ctx, must(g.Fetch(ctx, "sandbox"))))}
-	must(g.lease.Save(ctx, store.Progress{Checkpoint: &store.Checkpoint{Turn: len(g.turns), Tree: trees.To, Pack: must(g.Mirror.Pack(ctx, trees))}}))
+	must(g.lease.Save(ctx, store.Progress{
+		Checkpoint: &store.Checkpoint{
+			Turn: len(g.turns),
+			Tree: trees.To,
+			Pack: must(g.Mirror.Pack(ctx, trees)),
+		},
+	}))
 	if pushes {
 		head, commit, err := g.Commit(ctx, g.task, "An attempt")
-		if require.NoError(g.t, err); commit != nil {
+		require.NoError(g.t, err)
+		if commit != nil {
 			g.publish(head, *commit)
 		}
 	}
@@ -132,19 +149,23 @@ func (g *game) agentTurn(pushes bool) {
 
 // personPushes keeps clear of the agent's unpushed work.
 func (g *game) personPushes() {
-	edit, unpushed := step{g.pushed, g.pushed.edited(g.random)}, step{g.pushed, g.files}.changed()
+	edit := step{g.pushed, g.pushed.edited(g.random)}
+	unpushed := step{g.pushed, g.files}.changed()
 	if slices.ContainsFunc(edit.changed(), func(path string) bool { return anyOverlaps(unpushed, path) }) {
 		return
 	}
 	g.commit(g.task.HeadRef, g.origin.Git("rev-parse", g.task.HeadRef), edit.after)
-	g.files, g.pushed, g.moved = maps.Clone(g.files), edit.after, true
+	g.files = maps.Clone(g.files)
+	g.pushed = edit.after
+	g.moved = true
 	for _, path := range edit.changed() {
 		g.files.set(path, edit.after[path])
 	}
 }
 
 func (g *game) takeBack(steps []step, work func(*branch.History) (branch.Work, error)) undoable {
-	ctx, tip := g.t.Context(), g.origin.Git("rev-parse", g.task.HeadRef)
+	ctx := g.t.Context()
+	tip := g.origin.Git("rev-parse", g.task.HeadRef)
 	history := must(g.History(ctx, g.task))
 	plan := must(history.Plan(ctx, must(work(history))))
 	saved := must(history.Save(ctx, plan, "Take back", task.Person{Name: "Ada"}))
@@ -152,9 +173,15 @@ func (g *game) takeBack(steps []step, work func(*branch.History) (branch.Work, e
 	want, skipped := g.files.takenBack(steps)
 	done := step{g.files, want}
 	require.ElementsMatch(g.t, done.changed(), plan.Restored)
-	require.True(g.t, slices.EqualFunc(skipped, plan.Skipped, func(path string, skip rewind.Skip) bool { return path == skip.Path }), "%q, %q", skipped, plan.Skipped)
-	if g.files, g.steps, g.moved = want, append(g.steps, done), false; plan.Followed != "" {
-		g.task.PushedSHA, g.task.FollowedSHA = plan.Followed, plan.Followed
+	require.True(g.t,
+		slices.EqualFunc(skipped, plan.Skipped, func(path string, skip rewind.Skip) bool { return path == skip.Path }),
+		"%q, %q", skipped, plan.Skipped)
+	g.files = want
+	g.steps = append(g.steps, done)
+	g.moved = false
+	if plan.Followed != "" {
+		g.task.PushedSHA = plan.Followed
+		g.task.FollowedSHA = plan.Followed
 	}
 	g.publish(saved.Head, saved.Checkpoints...)
 	g.origin.Git("merge-base", "--is-ancestor", tip, g.task.HeadRef)
@@ -163,7 +190,8 @@ func (g *game) takeBack(steps []step, work func(*branch.History) (branch.Work, e
 
 func (g *game) rewind() {
 	turn := 1 + g.random.IntN(len(g.turns))
-	done := g.takeBack(g.steps[g.turns[turn-1]:], func(h *branch.History) (branch.Work, error) { return h.Since(g.t.Context(), turn) })
+	done := g.takeBack(g.steps[g.turns[turn-1]:],
+		func(h *branch.History) (branch.Work, error) { return h.Since(g.t.Context(), turn) })
 	g.undoable = append(g.undoable, done)
 }
 

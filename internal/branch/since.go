@@ -21,7 +21,8 @@ func (b *Branch) Since(ctx context.Context, t task.Task, earlier, now store.Sigh
 		if err != nil {
 			return diff, err
 		}
-		if from, _, err = b.carry(ctx, earlier.Base, earlier.Tree, base, false); err != nil {
+		from, _, err = b.carry(ctx, earlier.Base, earlier.Tree, base, false)
+		if err != nil {
 			return diff, err
 		}
 	}

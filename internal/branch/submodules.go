@@ -30,12 +30,15 @@ type submoduleWalk struct {
 
 // Submodules fetches those of a tree, nested ones too, and says why any cannot be had. Their
 // addresses come from the commit declaring, so that an agent cannot choose where the worker connects.
-func (b *Branch) Submodules(ctx context.Context, declaring, tree string) (found []workspace.Submodule, missing []error, err error) {
+func (b *Branch) Submodules(
+	ctx context.Context, declaring, tree string,
+) (found []workspace.Submodule, missing []error, err error) {
 	if !b.Repo.OnGitHub() {
 		return nil, nil, nil
 	}
 	walk := submoduleWalk{Branch: b}
-	if walk.client, err = b.Settings.GitHubClient(ctx); err == nil {
+	walk.client, err = b.Settings.GitHubClient(ctx)
+	if err == nil {
 		err = walk.visit(ctx, b.Mirror, b.Repo.Name, "", declaring, tree)
 	}
 	return walk.found, walk.missing, err
@@ -49,7 +52,8 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 	for _, link := range links {
 		at := path.Join(dir, link.Path)
 		if len(w.found)+len(w.missing) >= maxSubmodules {
-			w.missing = append(w.missing, fmt.Errorf("%s and those after it are past the limit of %d", at, maxSubmodules))
+			w.missing = append(w.missing,
+				fmt.Errorf("%s and those after it are past the limit of %d", at, maxSubmodules))
 			break
 		}
 		name, onHost := repositoryAt(w.client.GitURL(parentName), link.URL)

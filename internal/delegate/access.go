@@ -51,7 +51,8 @@ func (s *Service) Accessible(ctx context.Context, user store.User) ([]Access, er
 	if err := errors.Join(reposErr, policiesErr, grantsErr); err != nil {
 		return nil, err
 	}
-	roles, slots := make([]store.Role, len(repos)), make(chan struct{}, parallelLookups)
+	roles := make([]store.Role, len(repos))
+	slots := make(chan struct{}, parallelLookups)
 	var lookups sync.WaitGroup
 	for i, repo := range repos {
 		switch {

@@ -16,14 +16,16 @@ func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.
 		return refuse("head_ref", "%q is not a valid branch name.", untrusted.Line(head, 100))
 	}
 	if head == repo.DefaultBranch || head == draft.BaseRef {
-		return refuse("head_ref", "Handoff never pushes to the default branch or to a task's base, and %s is one.", head)
+		return refuse("head_ref", "Handoff never pushes to the default branch or to a task's base, and %s is one.",
+			head)
 	}
 	others, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo.Name, HeadRef: head, Phases: task.OpenPhases})
 	if err != nil {
 		return err
 	}
 	if len(others) > 0 {
-		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head, s.Settings.TaskURL(others[0].ID))
+		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head,
+			s.Settings.TaskURL(others[0].ID))
 	}
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
@@ -37,7 +39,8 @@ func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.
 	if err != nil {
 		return refuseFor("head_ref", err)
 	}
-	draft.Origin, draft.HeadRef = task.AdoptedBranch, head
+	draft.Origin = task.AdoptedBranch
+	draft.HeadRef = head
 	return nil
 }
 
@@ -55,7 +58,10 @@ func (s *Service) joinPullRequest(ctx context.Context, draft *task.Task, head st
 	}
 	pull, found, err := client.OpenPullRequestOf(ctx, draft.Repo, head)
 	if found {
-		draft.Origin, draft.WantsPullRequest, draft.BaseRef, draft.OnDefaultBranch = task.AdoptedPullRequest, true, pull.BaseRef, false
+		draft.Origin = task.AdoptedPullRequest
+		draft.WantsPullRequest = true
+		draft.BaseRef = pull.BaseRef
+		draft.OnDefaultBranch = false
 		draft.PullRequest = task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}
 	}
 	return err

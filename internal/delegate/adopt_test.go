@@ -22,7 +22,8 @@ func TestOfManyWhoAskForOneBranchTheRestAreToldThatItIsTaken(t *testing.T) {
 	var submissions sync.WaitGroup
 	for i := range outcomes {
 		submissions.Go(func() {
-			_, err := w.Submit(t.Context(), store.User{ID: 1}, delegate.Submission{Repo: "acme/shop", Prompt: "Go on", HeadRef: "topic"})
+			_, err := w.Submit(t.Context(), store.User{ID: 1},
+				delegate.Submission{Repo: "acme/shop", Prompt: "Go on", HeadRef: "topic"})
 			if refusal, refused := errors.AsType[*delegate.InputError](err); refused {
 				outcomes[i] = refusal.Field
 			} else if assert.NoError(t, err) {

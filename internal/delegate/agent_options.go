@@ -13,7 +13,9 @@ import (
 
 // chooseAgent checks a submission's agent configuration, and returns the name of the agent that leads:
 // one that the submission defines, or else one of the repository's.
-func (s *Service) chooseAgent(ctx context.Context, repo store.Repository, sub Submission, mask func(string) string) (string, error) {
+func (s *Service) chooseAgent(
+	ctx context.Context, repo store.Repository, sub Submission, mask func(string) string,
+) (string, error) {
 	if len(sub.AgentOptions) > maxDocumentBytes {
 		return "", tooLarge("", "The agent configuration")
 	}
@@ -22,7 +24,8 @@ func (s *Service) chooseAgent(ctx context.Context, repo store.Repository, sub Su
 	}
 	options, err := agent.ParseOptions(sub.AgentOptions)
 	if err != nil {
-		return "", refuse(optionAtFault(err), "The agent configuration cannot be used: %s.", strings.TrimSuffix(untrusted.Clip(err.Error(), 2000), "."))
+		return "", refuse(optionAtFault(err), "The agent configuration cannot be used: %s.",
+			strings.TrimSuffix(untrusted.Clip(err.Error(), 2000), "."))
 	}
 	name := cmp.Or(pasted(sub.Agent), options.Agent)
 	if options.Agent != "" && !strings.EqualFold(name, options.Agent) {

@@ -19,7 +19,9 @@ func (s *Service) AllowAndResume(ctx context.Context, by store.User, id, rule st
 	case t.Phase.Over():
 		return t, fmt.Errorf("%w: it is over, so add the rule in the repository's settings", task.ErrStale)
 	case !t.Suggests(rule):
-		return t, refuse("rule", "%q is not a rule that one of this task's flags suggests and that has yet to be allowed.", untrusted.Line(rule, 200))
+		return t, refuse("rule",
+			"%q is not a rule that one of this task's flags suggests and that has yet to be allowed.",
+			untrusted.Line(rule, 200))
 	}
 	repo, err := s.Repository(ctx, t.Repo)
 	if err == nil {

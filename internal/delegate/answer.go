@@ -28,9 +28,11 @@ func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Re
 	if !t.Awaits(reply.QuestionID) {
 		return t, fmt.Errorf("%w: it is not waiting for an answer to that question", task.ErrStale)
 	}
-	answer, isQuestion := event.Answer{By: by.Name}, t.Question.Tool == ""
+	answer := event.Answer{By: by.Name}
+	isQuestion := t.Question.Tool == ""
 	if isQuestion || pasted(reply.Text) != "" {
-		if answer.Text, err = cleanPrompt(reply.Text, mask); err != nil {
+		answer.Text, err = cleanPrompt(reply.Text, mask)
+		if err != nil {
 			return t, refuse("answer", "The answer must have from 1 to %d characters.", MaxPromptLength)
 		}
 	}

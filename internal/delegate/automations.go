@@ -52,7 +52,9 @@ func (s *Service) Automation(ctx context.Context, repo, id string) (store.Automa
 }
 
 // SaveAutomation changes an automation, or for an empty ID adds one. Its tasks are then asked for in this person's name.
-func (s *Service) SaveAutomation(ctx context.Context, by store.User, repo, id string, change AutomationChange) (a store.Automation, err error) {
+func (s *Service) SaveAutomation(
+	ctx context.Context, by store.User, repo, id string, change AutomationChange,
+) (a store.Automation, err error) {
 	if id != "" {
 		a, err = s.Automation(ctx, repo, id)
 	} else {
@@ -62,10 +64,13 @@ func (s *Service) SaveAutomation(ctx context.Context, by store.User, repo, id st
 		return a, err
 	}
 	change.applyTo(&a)
-	if a.Name, a.OwnerID = untrusted.Line(a.Name, task.MaxTitleLength), by.ID; a.Name == "" {
+	a.Name = untrusted.Line(a.Name, task.MaxTitleLength)
+	a.OwnerID = by.ID
+	if a.Name == "" {
 		return a, refuse("name", "Give the automation a name. It becomes the title of its tasks.")
 	}
-	switch a.NextAt, err = schedule.Next(a.Cron, a.TimeZone, time.Now()); {
+	a.NextAt, err = schedule.Next(a.Cron, a.TimeZone, time.Now())
+	switch {
 	case errors.Is(err, schedule.ErrZone):
 		return a, refuseFor("time_zone", err)
 	case err != nil:
@@ -106,9 +111,17 @@ func (s *Service) RemoveAutomation(ctx context.Context, repo, id string) error {
 }
 
 func (s *Service) draftOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
-	draft, err := s.draft(ctx, by, Submission{Repo: a.Repo, Prompt: a.Prompt, BaseRef: a.BaseRef, Model: a.Model, Agent: a.Agent, CreatePullRequest: true})
+	draft, err := s.draft(ctx, by, Submission{
+		Repo:              a.Repo,
+		Prompt:            a.Prompt,
+		BaseRef:           a.BaseRef,
+		Model:             a.Model,
+		Agent:             a.Agent,
+		CreatePullRequest: true,
+	})
 	if err == nil {
-		draft.Title, draft.HeadRef = a.Name, task.BranchName(a.Name, draft.ID)
+		draft.Title = a.Name
+		draft.HeadRef = task.BranchName(a.Name, draft.ID)
 	}
 	return draft, err
 }

@@ -44,14 +44,16 @@ func (s *Service) BrowseRegistry(ctx context.Context, name, search, cursor strin
 	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
 	defer cancel()
 	items, next, outage := s.Settings.Registry(address).List(ctx, pasted(search), cursor, offersPerPage)
-	if page = (RegistryPage{URL: address, Next: next}); outage != nil {
+	page = (RegistryPage{URL: address, Next: next})
+	if outage != nil {
 		page.Outage = untrusted.Sentence(untrusted.Line(outage.Error(), 300))
 	}
 	configured, _ := repoconfig.ParseMCP("", []byte(cmp.Or(repo.MCPConfiguration, "{}")))
 	for _, item := range items {
 		offer := Offer{Item: item}
 		var unusable error
-		if _, offer.Entry, offer.Needs, unusable = item.Server.Configuration(); unusable != nil {
+		_, offer.Entry, offer.Needs, unusable = item.Server.Configuration()
+		if unusable != nil {
 			offer.Obstacle = untrusted.Sentence(unusable.Error())
 		}
 		for _, server := range configured {
@@ -90,7 +92,8 @@ func (s *Service) AddFromRegistry(ctx context.Context, name, server, version str
 }
 
 func (s *Service) registryOf(ctx context.Context, name string) (repo store.Repository, address string, err error) {
-	if repo, err = s.Repository(ctx, name); err != nil {
+	repo, err = s.Repository(ctx, name)
+	if err != nil {
 		return repo, "", err
 	}
 	stack, err := s.Settings.Policy(ctx, repo)

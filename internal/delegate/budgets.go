@@ -24,10 +24,12 @@ type BudgetChange struct {
 
 // Account returns the budgets of the instance or of a repository, and what it has spent this month.
 func (s *Service) Account(ctx context.Context, scope store.Scope) (account task.Account, err error) {
-	if scope, err = s.Scope(ctx, scope); err != nil {
+	scope, err = s.Scope(ctx, scope)
+	if err != nil {
 		return account, err
 	}
-	if account.Budgets, err = s.Store.Budgets(ctx, scope); err == nil {
+	account.Budgets, err = s.Store.Budgets(ctx, scope)
+	if err == nil {
 		account.Spent, err = s.Store.Spent(ctx, scope, time.Now())
 	}
 	return account, err
@@ -58,7 +60,8 @@ func (s *Service) SetBudgets(ctx context.Context, scope store.Scope, change Budg
 func changeBudget(budget *task.Budget, name string, dollars *float64, tokens *int64) error {
 	if dollars != nil {
 		if !isAmount(*dollars, maxBudgetDollars) {
-			return refuse(name+"_usd", "A budget is a number of dollars above 0 and up to %s, such as 12.50.", task.Grouped(maxBudgetDollars))
+			return refuse(name+"_usd", "A budget is a number of dollars above 0 and up to %s, such as 12.50.",
+				task.Grouped(maxBudgetDollars))
 		}
 		budget.Cost = task.Dollars(*dollars)
 	}

@@ -32,7 +32,10 @@ func (s *Service) AddToCatalogue(ctx context.Context, text string) (server regis
 		return server, err
 	}
 	if settings.HoldsSecret(server, mask) {
-		return server, refuse("server", "The entry holds the value of a stored secret, and a catalogue can be public. Leave it out and set isSecret.")
+		return server, refuse(
+			"server",
+			"The entry holds the value of a stored secret, and a catalogue can be public. Leave it out and set isSecret.",
+		)
 	}
 	return server, s.Store.AddToCatalogue(ctx, server)
 }

@@ -27,7 +27,8 @@ func (s *Service) ConnectGitHub(ctx context.Context, given settings.GitHub) (git
 	}
 	switch {
 	case (env.URL != "" || env.Token != "") && next.URL != current.URL:
-		return github.User{}, refuse("url", "The GitHub address is set in the environment, so it cannot be changed here.")
+		return github.User{}, refuse("url",
+			"The GitHub address is set in the environment, so it cannot be changed here.")
 	case env.Token != "" && next.Token != "":
 		return github.User{}, refuse("token", "The token is set in the environment, so it cannot be changed here.")
 	case next.Token == "" && next.URL == current.URL:
@@ -36,7 +37,8 @@ func (s *Service) ConnectGitHub(ctx context.Context, given settings.GitHub) (git
 	if next.URL == current.URL {
 		next.App = current.App
 	} else if current.App != nil {
-		return github.User{}, refuse("url", "The GitHub App belongs to %s. Remove it before you change the address.", current.URL)
+		return github.User{}, refuse("url", "The GitHub App belongs to %s. Remove it before you change the address.",
+			current.URL)
 	}
 	if next.Token == "" {
 		return github.User{}, refuse("token", "Enter the machine user's token.")
@@ -71,11 +73,13 @@ func (s *Service) SaveProfile(ctx context.Context, user store.User, name, email 
 }
 
 func withProfile(user store.User, name, email string) (store.User, error) {
-	if user.Name = untrusted.Line(name, 100); user.Name == "" || strings.ContainsAny(user.Name, "<>") {
+	user.Name = untrusted.Line(name, 100)
+	if user.Name == "" || strings.ContainsAny(user.Name, "<>") {
 		return user, refuse("name", "Enter a name, without angle brackets.")
 	}
 	user.Email = pasted(email)
-	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email || len(user.Email) > 254 {
+	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email ||
+		len(user.Email) > 254 {
 		return user, refuse("email", "Enter an email address, such as ada@example.com.")
 	}
 	return user, nil

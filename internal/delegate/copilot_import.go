@@ -39,18 +39,24 @@ func (s *Service) ImportCopilotSettings(ctx context.Context, name string) (notes
 	default:
 		text := string(theirs.MCPConfiguration)
 		// The repository's admins on GitHub wrote it, so whoever imports it does not vouch for its addresses.
-		if _, err := s.UpdateRepository(OnBehalfOf(ctx, store.User{}), repo.Name, RepositoryChange{MCPConfiguration: &text}); err != nil {
+		if _, err := s.UpdateRepository(
+			OnBehalfOf(ctx, store.User{}), repo.Name, RepositoryChange{MCPConfiguration: &text},
+		); err != nil {
 			return nil, err
 		}
-		notes = append(MCPNotes(text), "GitHub does not reveal secrets. Add those that the servers need under Secrets and variables.")
+		notes = append(MCPNotes(text),
+			"GitHub does not reveal secrets. Add those that the servers need under Secrets and variables.")
 	}
 	firewallNotes, err := s.importFirewall(ctx, repo, theirs)
 	return append(notes, firewallNotes...), err
 }
 
 // importFirewall takes what the levels above leave to the repository, and says what they do not.
-func (s *Service) importFirewall(ctx context.Context, repo store.Repository, theirs github.CopilotSettings) (notes []string, err error) {
-	if repo, err = s.keep(ctx, repo); err != nil {
+func (s *Service) importFirewall(
+	ctx context.Context, repo store.Repository, theirs github.CopilotSettings,
+) (notes []string, err error) {
+	repo, err = s.keep(ctx, repo)
+	if err != nil {
 		return nil, err
 	}
 	_, above, err := s.Policy(ctx, repo.Scope().Organization())
@@ -67,8 +73,9 @@ func (s *Service) importFirewall(ctx context.Context, repo store.Repository, the
 		return &word
 	}
 	change := FirewallChange{
-		Firewall:             word("The firewall", theirs.FirewallEnabled, above.Firewall()),
-		RecommendedAllowlist: word("The recommended allowlist", theirs.RecommendedAllowlist, above.RecommendedAllowlist()),
+		Firewall: word("The firewall", theirs.FirewallEnabled, above.Firewall()),
+		RecommendedAllowlist: word("The recommended allowlist", theirs.RecommendedAllowlist,
+			above.RecommendedAllowlist()),
 	}
 	if err := s.Store.ChangePolicy(ctx, repo.Scope(), change.applySwitches); err != nil {
 		return nil, err
@@ -88,5 +95,7 @@ func (s *Service) importFirewall(ctx context.Context, repo store.Repository, the
 	if refusal, ok := errors.AsType[*InputError](err); ok {
 		return append(notes, "Copilot's allowlist is left out. "+refusal.Message), nil
 	}
-	return append(notes, "The allowlist now has Copilot's rules, for public addresses: "+untrusted.Line(strings.Join(rules, ", "), 500)+"."), err
+	return append(notes, "The allowlist now has Copilot's rules, for public addresses: "+untrusted.Line(
+		strings.Join(rules, ", "), 500,
+	)+"."), err
 }

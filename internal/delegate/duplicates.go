@@ -32,7 +32,9 @@ func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []ta
 		}) {
 			return
 		}
-		if d.Kind, d.Issue = task.SameIssue, request.SharedIssue(other); d.Issue != 0 {
+		d.Kind = task.SameIssue
+		d.Issue = request.SharedIssue(other)
+		if d.Issue != 0 {
 			found = append(found, d)
 		} else if d.Kind = task.SamePrompt; base == draft.BaseRef && request.Resembles(other) { // For another base it is a backport.
 			found = append(found, d)
@@ -40,15 +42,22 @@ func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []ta
 	}
 	for _, t := range s.openTasks(ctx, draft.Repo, request.Issues) {
 		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup() {
-			compare(evidence.RequestOf(t.Repo, t.Prompt, t.Issue.Number), t.BaseRef,
-				task.Duplicate{Title: t.Title, TaskID: t.ID, PullRequest: t.PullRequest.Number, URL: s.Settings.TaskURL(t.ID)})
+			compare(evidence.RequestOf(t.Repo, t.Prompt, t.Issue.Number), t.BaseRef, task.Duplicate{
+				Title:       t.Title,
+				TaskID:      t.ID,
+				PullRequest: t.PullRequest.Number,
+				URL:         s.Settings.TaskURL(t.ID),
+			})
 		}
 	}
 	if draft.OnGitHub && len(request.Issues) > 0 {
 		for _, pull := range s.openPullRequests(ctx, draft.Repo) {
 			if pull.HeadRef != draft.HeadRef {
-				compare(evidence.RequestOfPull(draft.Repo, pull.Title, pull.Body), pull.BaseRef,
-					task.Duplicate{Title: untrusted.Line(pull.Title, task.MaxTitleLength), PullRequest: pull.Number, URL: pull.URL})
+				compare(evidence.RequestOfPull(draft.Repo, pull.Title, pull.Body), pull.BaseRef, task.Duplicate{
+					Title:       untrusted.Line(pull.Title, task.MaxTitleLength),
+					PullRequest: pull.Number,
+					URL:         pull.URL,
+				})
 			}
 		}
 	}

@@ -56,7 +56,8 @@ func (s *Service) enabledRepository(ctx context.Context, name string) (store.Rep
 	}
 	stack, err := s.Settings.Policy(ctx, repo)
 	if decision := stack.Agent(); err == nil && !decision.Allowed {
-		err = refuse("repository", "The repository %s is switched off. %s An admin can change that in Settings.", repo.Name, decision.Reason)
+		err = refuse("repository", "The repository %s is switched off. %s An admin can change that in Settings.",
+			repo.Name, decision.Reason)
 	}
 	return repo, err
 }
@@ -65,8 +66,11 @@ func (s *Service) changeAgent(ctx context.Context, repo *store.Repository, word 
 	if word == nil {
 		return nil
 	}
-	if enabled, optedOut := *word == policy.Enabled, *word == policy.Disabled; enabled != repo.Enabled || optedOut != repo.OptedOut {
-		repo.Enabled, repo.OptedOut, repo.EnabledAt = enabled, optedOut, time.Now().UTC()
+	if enabled, optedOut := *word == policy.Enabled, *word == policy.Disabled; enabled != repo.Enabled ||
+		optedOut != repo.OptedOut {
+		repo.Enabled = enabled
+		repo.OptedOut = optedOut
+		repo.EnabledAt = time.Now().UTC()
 	}
 	stack, err := s.Settings.Policy(ctx, *repo)
 	if decision := stack.Agent(); err == nil && repo.Enabled && !decision.Allowed {

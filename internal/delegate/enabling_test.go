@@ -35,13 +35,20 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(hub.Close)
 	add := func(name string, bot githubtest.Permission) *githubtest.Repo {
 		repo, err := hub.AddRepo(githubtest.RepoConfig{
-			Name: name, Files: map[string]string{"README.md": "Hello\n"}, Access: map[string]githubtest.Permission{"bot": bot, "ada": githubtest.Write},
+			Name:   name,
+			Files:  map[string]string{"README.md": "Hello\n"},
+			Access: map[string]githubtest.Permission{"bot": bot, "ada": githubtest.Write},
 		})
 		require.NoError(t, err)
 		return repo
 	}
 	add("acme/closed", githubtest.Read)
-	w := &world{t: t, database: filepath.Join(t.TempDir(), "handoff.db"), shop: add("acme/shop", githubtest.Write), ada: hub.AddUser("ada")}
+	w := &world{
+		t:        t,
+		database: filepath.Join(t.TempDir(), "handoff.db"),
+		shop:     add("acme/shop", githubtest.Write),
+		ada:      hub.AddUser("ada"),
+	}
 	db := storetest.Open(t, w.database)
 	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: hub.URL, Token: hub.AddUser("bot").Token}}
 	w.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: env}}
@@ -122,7 +129,8 @@ func TestAnAssignmentFromBeforeTheEnablingStartsNothing(t *testing.T) {
 	db, err := sql.Open("sqlite", w.database)
 	require.NoError(t, err)
 	defer db.Close()
-	_, err = db.Exec("UPDATE policies SET document = json_set(document, '$.agent_changed_at', ?)", time.Now().Add(time.Hour).Format(time.RFC3339))
+	_, err = db.Exec("UPDATE policies SET document = json_set(document, '$.agent_changed_at', ?)",
+		time.Now().Add(time.Hour).Format(time.RFC3339))
 	require.NoError(t, err)
 	assert.Empty(t, w.assign("Fix it", "", "Please"))
 }

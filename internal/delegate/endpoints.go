@@ -37,12 +37,17 @@ func (s *Service) AddEndpoint(ctx context.Context, given NewEndpoint) (e store.E
 	if given.Events == nil {
 		given.Events = task.NoticeEvents
 	}
-	if len(given.Events) == 0 || slices.ContainsFunc(given.Events, func(event string) bool { return !slices.Contains(task.NoticeEvents, event) }) {
+	if len(given.Events) == 0 ||
+		slices.ContainsFunc(
+			given.Events, func(event string) bool { return !slices.Contains(task.NoticeEvents, event) },
+		) {
 		return e, "", refuse("events", "Choose one or more of the events %s.", strings.Join(task.NoticeEvents, ", "))
 	}
 	for _, scope := range given.Scopes {
 		if !repositoryName.MatchString(scope) && !isOwnerName(scope) {
-			return e, "", refuse("scopes", "%q is neither an organization, such as acme, nor a repository, such as acme/shop.", untrusted.Line(scope, 100))
+			return e, "", refuse("scopes",
+				"%q is neither an organization, such as acme, nor a repository, such as acme/shop.",
+				untrusted.Line(scope, 100))
 		}
 	}
 	others, err := s.Store.Endpoints(ctx)
@@ -53,8 +58,13 @@ func (s *Service) AddEndpoint(ctx context.Context, given NewEndpoint) (e store.E
 		return e, "", err
 	}
 	e = store.Endpoint{
-		ID: uuid.Must(uuid.NewV7()).String(), Name: cmp.Or(untrusted.Line(given.Name, 100), address.Host), Host: address.Host,
-		Events: given.Events, Scopes: given.Scopes, Target: store.EndpointTarget{URL: address.String(), Secret: make([]byte, 32)},
+		ID: uuid.Must(uuid.NewV7()).
+			String(),
+		Name:   cmp.Or(untrusted.Line(given.Name, 100), address.Host),
+		Host:   address.Host,
+		Events: given.Events,
+		Scopes: given.Scopes,
+		Target: store.EndpointTarget{URL: address.String(), Secret: make([]byte, 32)},
 	}
 	_, _ = rand.Read(e.Target.Secret) // It never fails.
 	return e, "whsec_" + base64.StdEncoding.EncodeToString(e.Target.Secret), s.Store.AddEndpoint(ctx, e)
@@ -66,7 +76,9 @@ func (s *Service) TestEndpoint(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := (notice.Sender{Settings: s.Settings}).Send(ctx, e, rand.Text(), task.Notice{Event: notice.Test, At: time.Now().UTC()}); err != nil {
+	if err := (notice.Sender{Settings: s.Settings}).Send(
+		ctx, e, rand.Text(), task.Notice{Event: notice.Test, At: time.Now().UTC()},
+	); err != nil {
 		return refuse("", "The test did not arrive: %v.", err)
 	}
 	return nil

@@ -16,11 +16,14 @@ func (s *Service) SetRootFilesystem(ctx context.Context, by store.User, name, pa
 	if err != nil {
 		return repo, err
 	}
-	switch path = pasted(path); {
+	path = pasted(path)
+	switch {
 	case !by.IsAdmin:
-		return repo, refuse("root_filesystem", "Only an admin of Handoff can show a directory of the worker's to an agent.")
+		return repo, refuse("root_filesystem",
+			"Only an admin of Handoff can show a directory of the worker's to an agent.")
 	case path != "" && (!filepath.IsAbs(path) || filepath.Clean(path) == "/" || len(path) > 1000 || strings.ContainsAny(path, "\n\x00")):
-		return repo, refuse("root_filesystem", "Give the absolute path of an unpacked image on the workers, such as /srv/images/shop.")
+		return repo, refuse("root_filesystem",
+			"Give the absolute path of an unpacked image on the workers, such as /srv/images/shop.")
 	}
 	repo.RootFilesystem = path
 	return s.Store.SaveRepository(ctx, repo)
@@ -42,8 +45,11 @@ func (s *Service) TestSetup(ctx context.Context, by store.User, name, branch str
 	title := "Test the setup steps of " + cmp.Or(branch, repo.DefaultBranch)
 	draft := newTask(repo, title, title, branch)
 	// Whatever becomes of it, nothing is published.
-	draft.Mode, draft.OnGitHub, draft.Rules.Checks = task.ModeTestSetup, false, nil
-	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
+	draft.Mode = task.ModeTestSetup
+	draft.OnGitHub = false
+	draft.Rules.Checks = nil
+	draft.Requester, err = s.PersonOf(ctx, by)
+	if err != nil {
 		return task.Task{}, err
 	}
 	return s.Store.CreateTask(ctx, draft)

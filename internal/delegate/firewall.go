@@ -31,7 +31,9 @@ type FirewallChange struct {
 }
 
 // firewallEdit checks a change against the levels above its scope, and returns what makes it.
-func (s *Service) firewallEdit(ctx context.Context, scope store.Scope, change FirewallChange) (func(*policy.Level), error) {
+func (s *Service) firewallEdit(
+	ctx context.Context, scope store.Scope, change FirewallChange,
+) (func(*policy.Level), error) {
 	lineage := scope.Lineage()
 	policies, err := s.Store.Policies(ctx, lineage...)
 	if err != nil {
@@ -43,17 +45,20 @@ func (s *Service) firewallEdit(ctx context.Context, scope store.Scope, change Fi
 	}
 	own := policies.Of(scope).FirewallLevel
 	if scope.IsRepository() && change.RepositoryRules != nil && *change.RepositoryRules != "" {
-		return nil, refuse("repository_rules", "Whether a repository may add rules is set for its organization or the instance.")
+		return nil, refuse("repository_rules",
+			"Whether a repository may add rules is set for its organization or the instance.")
 	}
 	if err := cmp.Or(
 		checkLeftOpen("firewall", own.Firewall, change.Firewall, above.Firewall()),
-		checkLeftOpen("recommended_allowlist", own.RecommendedAllowlist, change.RecommendedAllowlist, above.RecommendedAllowlist()),
+		checkLeftOpen("recommended_allowlist", own.RecommendedAllowlist, change.RecommendedAllowlist,
+			above.RecommendedAllowlist()),
 	); err != nil {
 		return nil, err
 	}
 	var rules []string
 	if change.CustomAllowlist != nil {
-		if rules, err = s.parseAllowlist(ctx, *change.CustomAllowlist); err != nil {
+		rules, err = s.parseAllowlist(ctx, *change.CustomAllowlist)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,13 +107,15 @@ func (s *Service) parseAllowlist(ctx context.Context, entries []string) (rules [
 		return nil, refuseSecretIn(allowlistField, "The allowlist")
 	}
 	for i, line := range strings.Split(untrusted.Visible(text), "\n") {
-		if line = strings.TrimSpace(ruleComment.ReplaceAllString(line, "")); line == "" {
+		line = strings.TrimSpace(ruleComment.ReplaceAllString(line, ""))
+		if line == "" {
 			continue
 		}
 		rule, err := firewall.ParseRule(line)
 		switch {
 		case len(line) > maxAddressBytes:
-			return nil, refuse(allowlistField, "The allowlist was not saved. Line %d has more than %d characters.", i+1, maxAddressBytes)
+			return nil, refuse(allowlistField, "The allowlist was not saved. Line %d has more than %d characters.", i+1,
+				maxAddressBytes)
 		case err != nil:
 			return nil, refuse(allowlistField, "The allowlist was not saved. Line %d: %v.", i+1, err)
 		case slices.Contains(rules, rule.String()):
@@ -143,5 +150,6 @@ func (s *Service) addRules(ctx context.Context, repo store.Repository, written [
 }
 
 func withRules(list, added []string) []string {
-	return slices.Concat(list, slices.DeleteFunc(slices.Clone(added), func(rule string) bool { return slices.Contains(list, rule) }))
+	return slices.Concat(list,
+		slices.DeleteFunc(slices.Clone(added), func(rule string) bool { return slices.Contains(list, rule) }))
 }

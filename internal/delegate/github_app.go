@@ -50,7 +50,8 @@ func (s *Service) StartGitHubApp(ctx context.Context, by store.User, in AppReque
 		return AppForm{}, err
 	}
 	address := strings.TrimRight(cmp.Or(pasted(in.URL), current.URL), "/")
-	organization, name := pasted(in.Organization), cmp.Or(pasted(in.Name), "Handoff "+strings.ToLower(rand.Text()[:6]))
+	organization := pasted(in.Organization)
+	name := cmp.Or(pasted(in.Name), "Handoff "+strings.ToLower(rand.Text()[:6]))
 	client, err := github.New(github.Config{WebURL: address})
 	switch {
 	case err != nil:
@@ -69,9 +70,14 @@ func (s *Service) StartGitHubApp(ctx context.Context, by store.User, in AppReque
 		return AppForm{}, refuse("name", "GitHub allows an App's name %d characters.", maxAppNameLength)
 	}
 	pending := pendingApp{State: rand.Text(), URL: address, By: by.ID, Expires: time.Now().Add(manifestLife)}
-	form := AppForm{Host: client.WebURL(), HasWebhook: !in.NoWebhook && couldReach(client.WebURL(), s.Settings.Env.PublicURL)}
-	action, manifest := client.ManifestForm(organization, name, s.Settings.Env.PublicURL, pending.State, form.HasWebhook)
-	form.Action, form.Manifest = action, string(manifest)
+	form := AppForm{
+		Host:       client.WebURL(),
+		HasWebhook: !in.NoWebhook && couldReach(client.WebURL(), s.Settings.Env.PublicURL),
+	}
+	action, manifest := client.ManifestForm(organization, name, s.Settings.Env.PublicURL, pending.State,
+		form.HasWebhook)
+	form.Action = action
+	form.Manifest = string(manifest)
 	return form, s.Store.SaveSetting(ctx, pendingAppSetting, pending)
 }
 
@@ -86,7 +92,8 @@ func couldReach(githubURL, publicURL string) bool {
 	local := lastLabel == "localhost"
 	private := lastLabel == host || slices.Contains([]string{"local", "internal", "lan", "arpa", "test"}, lastLabel)
 	if ip, err := netip.ParseAddr(host); err == nil {
-		local, private = !ip.IsGlobalUnicast(), ip.IsPrivate()
+		local = !ip.IsGlobalUnicast()
+		private = ip.IsPrivate()
 	}
 	inCloud := githubURL == "https://github.com" || strings.HasSuffix(githubURL, ".ghe.com")
 	return !local && (!private || !inCloud)
@@ -98,8 +105,10 @@ func (s *Service) FinishGitHubApp(ctx context.Context, by store.User, state, cod
 	if err := s.Store.Setting(ctx, pendingAppSetting, &pending); err != nil {
 		return err
 	}
-	if pending.By != by.ID || time.Now().After(pending.Expires) || subtle.ConstantTimeCompare([]byte(state), []byte(pending.State)) != 1 {
-		return refuse("", "This is not the App that you started to create within the last hour. Start again in Settings.")
+	if pending.By != by.ID || time.Now().After(pending.Expires) ||
+		subtle.ConstantTimeCompare([]byte(state), []byte(pending.State)) != 1 {
+		return refuse("",
+			"This is not the App that you started to create within the last hour. Start again in Settings.")
 	}
 	client, err := github.New(github.Config{WebURL: pending.URL})
 	if err != nil {

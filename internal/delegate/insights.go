@@ -27,7 +27,9 @@ type InsightQuery struct {
 }
 
 // Insights sums up the tasks that a person may see. It also returns the filter that the query came to.
-func (s *Service) Insights(ctx context.Context, user store.User, q InsightQuery) (store.InsightFilter, store.Insights, error) {
+func (s *Service) Insights(
+	ctx context.Context, user store.User, q InsightQuery,
+) (store.InsightFilter, store.Insights, error) {
 	filter, err := q.filter()
 	if err != nil {
 		return filter, store.Insights{}, err
@@ -51,8 +53,10 @@ func (q InsightQuery) filter() (f store.InsightFilter, err error) {
 		return f, refuse("until", "The last day is a date such as 2027-01-31.")
 	}
 	f.Until = last.Add(oneDay)
-	f.Since, f.Step = f.Until.AddDate(0, 0, -days), stepFor(days)
-	switch f.By = cmp.Or(store.Dimension(q.By), store.ByRepository); f.By {
+	f.Since = f.Until.AddDate(0, 0, -days)
+	f.Step = stepFor(days)
+	f.By = cmp.Or(store.Dimension(q.By), store.ByRepository)
+	switch f.By {
 	case store.ByRepository, store.ByAgent, store.ByModel:
 	default:
 		return f, refuse("by", "Tasks can be compared by repository, agent or model.")

@@ -37,7 +37,9 @@ type Viewpoint struct {
 }
 
 // DraftComment keeps a comment on a line until the person sends it. Nobody else sees it.
-func (s *Service) DraftComment(ctx context.Context, by store.User, id string, comment store.LineComment, seen Viewpoint) (store.LineComment, error) {
+func (s *Service) DraftComment(
+	ctx context.Context, by store.User, id string, comment store.LineComment, seen Viewpoint,
+) (store.LineComment, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
 		return comment, err
@@ -53,21 +55,27 @@ func (s *Service) DraftComment(ctx context.Context, by store.User, id string, co
 	if err != nil {
 		return comment, err
 	}
-	if seen.Version != "" && seen.Version != patch.Version(changes.Patch) || seen.Commit != "" && seen.Commit != t.HeadSHA {
-		return comment, fmt.Errorf("%w: its files have changed since you loaded them. Load them again, then repeat the comment", task.ErrStale)
+	if seen.Version != "" && seen.Version != patch.Version(changes.Patch) ||
+		seen.Commit != "" && seen.Commit != t.HeadSHA {
+		return comment, fmt.Errorf(
+			"%w: its files have changed since you loaded them. Load them again, then repeat the comment", task.ErrStale,
+		)
 	}
 	files, _ := patch.Parse(changes.Patch) // What cannot be read has no line to comment on.
 	row, found := patch.Find(files, comment.Path, comment.Line, comment.Removed)
 	if !found || comment.Removed && changes.Since {
-		return comment, refuse("line", "The diff has no such line %d in %q.", comment.Line, untrusted.Line(comment.Path, 200))
+		return comment, refuse("line", "The diff has no such line %d in %q.", comment.Line,
+			untrusted.Line(comment.Path, 200))
 	}
 	comment.Quote = QuoteOf(row)
 	drafts, err := s.Store.DraftComments(ctx, id, by.ID)
 	if err != nil {
 		return comment, err
 	}
-	if len(drafts) >= MaxDraftComments && !slices.ContainsFunc(drafts, func(d store.LineComment) bool { return d.ID() == comment.ID() }) {
-		return comment, refuse("", "You have %d unsent comments, which is the limit. Send them first.", MaxDraftComments)
+	if len(drafts) >= MaxDraftComments &&
+		!slices.ContainsFunc(drafts, func(d store.LineComment) bool { return d.ID() == comment.ID() }) {
+		return comment, refuse("", "You have %d unsent comments, which is the limit. Send them first.",
+			MaxDraftComments)
 	}
 	return comment, s.Store.SaveDraftComment(ctx, id, by.ID, comment)
 }
@@ -79,7 +87,8 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 		return t, err
 	}
 	if len(t.Inbox) >= MaxUnread {
-		return t, refuse("", "The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
+		return t, refuse("", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
+			MaxUnread)
 	}
 	standing, err := s.StandingOf(ctx, by, t)
 	if err != nil {
@@ -91,10 +100,18 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 			return nil, refuse("prompt", "There is nothing to send. Comment on a line, or write a note.")
 		}
 		if length := utf8.RuneCountInString(text); length > MaxPromptLength {
-			return nil, refuse("prompt", "The review has %d characters, and the limit is %d. Shorten or delete some comments.", length, MaxPromptLength)
+			return nil, refuse("prompt",
+				"The review has %d characters, and the limit is %d. Shorten or delete some comments.", length,
+				MaxPromptLength)
 		}
 		return task.CommentsSent{
-			Message: task.Message{Text: text, Author: by.Name}, Count: len(drafts), By: standing.person, Own: standing.IsRequester && !standing.Solo,
+			Message: task.Message{
+				Text:   text,
+				Author: by.Name,
+			},
+			Count: len(drafts),
+			By:    standing.person,
+			Own:   standing.IsRequester && !standing.Solo,
 		}, nil
 	})
 	if errors.Is(err, task.ErrStale) {
@@ -106,7 +123,8 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 // reviewText cleans each part by itself, so that none can hide another.
 func reviewText(note string, comments []store.LineComment, mask func(string) string) string {
 	var parts []string
-	if note = forModel(note, mask); note != "" {
+	note = forModel(note, mask)
+	if note != "" {
 		parts = append(parts, note)
 	} else if len(comments) > 0 {
 		parts = append(parts, "Address each of these comments on your changes.")
@@ -117,7 +135,12 @@ func reviewText(note string, comments []store.LineComment, mask func(string) str
 			where = "removed line"
 		}
 		path := strings.ReplaceAll(untrusted.Line(c.Path, 500), "`", "'")
-		parts = append(parts, mask(fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote))))+forModel(c.Body, mask))
+		parts = append(parts, mask(
+			fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote))),
+		)+forModel(
+			c.Body,
+			mask,
+		))
 	}
 	return strings.Join(parts, "\n\n---\n\n")
 }

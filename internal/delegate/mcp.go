@@ -93,7 +93,9 @@ func changeToolsets(repo *store.Repository, toolsets *[]string) error {
 }
 
 // editServers changes the entries of a repository's stored MCP configuration.
-func (s *Service) editServers(ctx context.Context, repo store.Repository, edit func(map[string]json.RawMessage) error) error {
+func (s *Service) editServers(
+	ctx context.Context, repo store.Repository, edit func(map[string]json.RawMessage) error,
+) error {
 	document := mcpDocument{Servers: map[string]json.RawMessage{}}
 	if repo.MCPConfiguration != "" {
 		if err := json.Unmarshal([]byte(repo.MCPConfiguration), &document); err != nil {

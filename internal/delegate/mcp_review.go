@@ -57,8 +57,14 @@ func (s *Service) ReviewServers(ctx context.Context, repo store.Repository) ([]S
 	for i, server := range servers {
 		asking.Go(func() {
 			expanded := server.Expand(lookup, sandbox.WorkDir)
-			decision := stack.Server(settings.PolicySubject(expanded, server.Type == builtIn), s.Settings.RegistryLists(ctx))
-			reviews[i] = ServerReview{Name: server.Name, Type: server.Type, Decision: decision, Missing: expanded.Unresolved}
+			decision := stack.Server(settings.PolicySubject(expanded, server.Type == builtIn),
+				s.Settings.RegistryLists(ctx))
+			reviews[i] = ServerReview{
+				Name:     server.Name,
+				Type:     server.Type,
+				Decision: decision,
+				Missing:  expanded.Unresolved,
+			}
 			if _, _, found := lookup(settings.GitHubTokenName); !found && needsGitHubToken(server) {
 				reviews[i].Missing = append(slices.Clone(expanded.Unresolved), settings.GitHubTokenName)
 			}

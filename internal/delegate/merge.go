@@ -38,7 +38,8 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	if err != nil {
 		return t, err
 	}
-	if t, err = s.Store.Apply(ctx, id, merged); errors.Is(err, task.ErrStale) {
+	t, err = s.Store.Apply(ctx, id, merged)
+	if errors.Is(err, task.ErrStale) {
 		return t, nil // Two requests at once made one merge.
 	}
 	return t, err
@@ -50,9 +51,11 @@ func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task)
 	case err != nil || !standing.NeedsApproval:
 		return err
 	case t.SharesRequest():
-		return refuse("", "%s asked for this work, so two of them or someone else must approve %s before it is merged.", t.RequesterNames(), task.Short(t.HeadSHA))
+		return refuse("", "%s asked for this work, so two of them or someone else must approve %s before it is merged.",
+			t.RequesterNames(), task.Short(t.HeadSHA))
 	}
-	return refuse("", "Someone other than %s, who asked for this work, must approve %s before it is merged.", t.Requester.Name, task.Short(t.HeadSHA))
+	return refuse("", "Someone other than %s, who asked for this work, must approve %s before it is merged.",
+		t.Requester.Name, task.Short(t.HeadSHA))
 }
 
 func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) error {
@@ -60,7 +63,8 @@ func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task,
 	if err != nil {
 		return err
 	}
-	if t, err = s.readReviews(ctx, t, pull); err != nil {
+	t, err = s.readReviews(ctx, t, pull)
+	if err != nil {
 		return err
 	}
 	if err := checkSeen(t, pull.HeadSHA, task.Task.Reviewable); err != nil {
@@ -107,11 +111,16 @@ func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) 
 	if len(conflicts) == 0 {
 		return landing, notMerged(err)
 	}
-	if _, err := s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true}); err != nil && !errors.Is(err, task.ErrStale) {
+	if _, err := s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true}); err != nil &&
+		!errors.Is(err, task.ErrStale) {
 		return none, err
 	}
-	return none, refuse("", "Nothing was merged, because %s has changed and these files conflict: %s. Choose “Resolve conflicts” to have the agent settle them.",
-		t.BaseRef, untrusted.Line(strings.Join(conflicts, ", "), 500))
+	return none, refuse(
+		"",
+		"Nothing was merged, because %s has changed and these files conflict: %s. Choose “Resolve conflicts” to have the agent settle them.",
+		t.BaseRef,
+		untrusted.Line(strings.Join(conflicts, ", "), 500),
+	)
 }
 
 // unmovedBranch opens a task's branch, unless a person has pushed to it.
@@ -129,9 +138,11 @@ func (s *Service) unmovedBranch(ctx context.Context, t task.Task) (*branch.Branc
 
 // landedWork is mergedWork for plain git.
 func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
-	from, to = t.WorkBase(), t.Delivered()
+	from = t.WorkBase()
+	to = t.Delivered()
 	if landing := t.Review.Landing; landing.Commit != "" && !t.Adopted() {
-		from, to = landing.Before, landing.Commit
+		from = landing.Before
+		to = landing.Commit
 	}
 	remote, err := s.Settings.Remote(ctx, b.Repo)
 	if err == nil {

@@ -55,11 +55,14 @@ func (s *Service) lookUpModel(ctx context.Context, name string) (m settings.Mode
 func (s *Service) AddModel(ctx context.Context, name string, change ModelChange) (settings.Model, error) {
 	config := change.appliedTo(model.Config{})
 	name = cmp.Or(pasted(name), config.Model)
-	if utf8.RuneCountInString(name) > maxModelName || strings.ContainsAny(name, "\n\t") || strings.Trim(name, ".-") == "" && name != "" {
-		return settings.Model{}, refuse("name", "A model's name is one line of up to %d characters, such as fast.", maxModelName)
+	if utf8.RuneCountInString(name) > maxModelName || strings.ContainsAny(name, "\n\t") ||
+		strings.Trim(name, ".-") == "" && name != "" {
+		return settings.Model{}, refuse("name", "A model's name is one line of up to %d characters, such as fast.",
+			maxModelName)
 	}
 	if _, known, err := s.lookUpModel(ctx, name); err != nil || known {
-		return settings.Model{}, cmp.Or(err, refuse("name", "There is already a model named %s. Edit that one, or give this one another name.", name))
+		return settings.Model{}, cmp.Or(err,
+			refuse("name", "There is already a model named %s. Edit that one, or give this one another name.", name))
 	}
 	return s.saveModel(ctx, name, settings.Model{}, change)
 }
@@ -85,7 +88,9 @@ func (s *Service) RemoveModel(ctx context.Context, name string) error {
 	return s.Settings.RemoveModel(ctx, name)
 }
 
-func (s *Service) saveModel(ctx context.Context, name string, before settings.Model, change ModelChange) (settings.Model, error) {
+func (s *Service) saveModel(
+	ctx context.Context, name string, before settings.Model, change ModelChange,
+) (settings.Model, error) {
 	m := settings.Model{Config: change.appliedTo(before.Config), FromEnv: before.FromEnv}
 	if name != m.Model {
 		m.Alias = name
@@ -114,13 +119,15 @@ func (s *Service) checkModel(ctx context.Context, before, m settings.Model, make
 	changed := m.Config != before.Config || m.Provider == ""
 	switch env := s.Settings.Env.Model; {
 	case m.FromEnv && changed:
-		return refuse("", "The model %s is set in the environment, so only its price can be changed here.", before.Name())
+		return refuse("", "The model %s is set in the environment, so only its price can be changed here.",
+			before.Name())
 	case makeDefault && env != nil && !m.FromEnv:
 		return refuse("", "The environment makes %s the default, so that cannot be changed here.", env.Model)
 	case !changed:
 		return nil
 	case m.ContextWindow != 0 && m.ContextWindow < minContextWindow:
-		return refuse("context_window", "The context window must be at least %d tokens, such as 128000.", minContextWindow)
+		return refuse("context_window", "The context window must be at least %d tokens, such as 128000.",
+			minContextWindow)
 	}
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
@@ -166,7 +173,8 @@ func (c *PriceChange) parse() (*task.Price, error) {
 			return nil, refuse(part.field, "A price needs both input and output. Enter 0 for what is free.")
 		}
 		if !isAmount(*part.given, maxPrice) {
-			return nil, refuse(part.field, "A price is from 0 to %s dollars for a million tokens, such as 3.75.", task.Grouped(maxPrice))
+			return nil, refuse(part.field, "A price is from 0 to %s dollars for a million tokens, such as 3.75.",
+				task.Grouped(maxPrice))
 		}
 		*part.into = task.Dollars(*part.given)
 	}

@@ -12,7 +12,8 @@ import (
 // ForgetWithOtherNodes drops what this node remembers of GitHub when any node hears that it has changed,
 // until ctx ends. If that notice is lost, the memory still lapses by itself.
 func (s *Service) ForgetWithOtherNodes(ctx context.Context) {
-	access, installations := s.Store.Hub.Watch(live.Access, 0), s.Store.Hub.Watch(live.Installations, 0)
+	access := s.Store.Hub.Watch(live.Access, 0)
+	installations := s.Store.Hub.Watch(live.Installations, 0)
 	defer access.Stop()
 	defer installations.Stop()
 	for {

@@ -12,7 +12,8 @@ import (
 )
 
 func TestAWebhookToOneNodeEndsWhatAnotherRemembers(t *testing.T) {
-	here, there := &Service{Store: &store.Store{Hub: &live.Hub{}}}, &Service{Store: &store.Store{Hub: &live.Hub{}}}
+	here := &Service{Store: &store.Store{Hub: &live.Hub{}}}
+	there := &Service{Store: &store.Store{Hub: &live.Hub{}}}
 	here.Store.Hub.Forward(there.Store.Hub.Deliver)
 	go there.ForgetWithOtherNodes(t.Context())
 	key := permissionKey{user: 1, repo: "acme/shop"}

@@ -27,14 +27,17 @@ type Invitation struct {
 
 // Invite adds a person, and returns the link that signs them in, once.
 func (s *Service) Invite(ctx context.Context, in Invitation) (string, error) {
-	user, err := withProfile(store.User{IsAdmin: in.IsAdmin}, in.Name, cmp.Or(pasted(in.Email), "person@handoff.invalid"))
-	if err = cmp.Or(err, s.checkGrants(ctx, in.Grants)); err != nil {
+	user, err := withProfile(store.User{IsAdmin: in.IsAdmin}, in.Name,
+		cmp.Or(pasted(in.Email), "person@handoff.invalid"))
+	err = cmp.Or(err, s.checkGrants(ctx, in.Grants))
+	if err != nil {
 		return "", err
 	}
 	if len(in.Grants) == 0 && !in.IsAdmin {
 		return "", refuse("", "Give the person a role on at least one repository.")
 	}
-	if user, err = s.Store.AddUser(ctx, user, in.Grants); err != nil {
+	user, err = s.Store.AddUser(ctx, user, in.Grants)
+	if err != nil {
 		return "", err
 	}
 	return s.linkFor(ctx, user, InvitationLife)
@@ -58,7 +61,8 @@ func (s *Service) InviteAgain(ctx context.Context, id int64) (string, error) {
 // SetAccess replaces whether a person is an admin, and their roles on plain git repositories.
 func (s *Service) SetAccess(ctx context.Context, id int64, isAdmin bool, grants store.Grants) error {
 	_, err := s.changeablePerson(ctx, id)
-	if err = cmp.Or(err, s.checkGrants(ctx, grants)); err != nil {
+	err = cmp.Or(err, s.checkGrants(ctx, grants))
+	if err != nil {
 		return err
 	}
 	return s.Store.SetAccess(ctx, id, isAdmin, grants)
@@ -82,7 +86,8 @@ func (s *Service) changeablePerson(ctx context.Context, id int64) (store.User, e
 		return first, err
 	}
 	if id == first.ID {
-		return first, refuse("", "This account stays as it is: “handoff login-link” and HANDOFF_ADMIN_TOKEN stand for it.")
+		return first, refuse("",
+			"This account stays as it is: “handoff login-link” and HANDOFF_ADMIN_TOKEN stand for it.")
 	}
 	return s.Store.User(ctx, id)
 }
@@ -91,7 +96,8 @@ func (s *Service) checkGrants(ctx context.Context, grants store.Grants) error {
 	for name := range grants {
 		repo, err := s.Store.Repository(ctx, name)
 		if errors.Is(err, store.ErrNotFound) || err == nil && repo.OnGitHub() {
-			return refuse("", "%q is not a plain git repository. On GitHub, a role comes from the permission there.", untrusted.Line(name, 100))
+			return refuse("", "%q is not a plain git repository. On GitHub, a role comes from the permission there.",
+				untrusted.Line(name, 100))
 		}
 		if err != nil {
 			return err
@@ -102,7 +108,8 @@ func (s *Service) checkGrants(ctx context.Context, grants store.Grants) error {
 
 // CreateAPIToken returns a token that acts as the person. It cannot be read again.
 func (s *Service) CreateAPIToken(ctx context.Context, user store.User, name string) (string, error) {
-	if name = untrusted.Line(name, 100); name == "" {
+	name = untrusted.Line(name, 100)
+	if name == "" {
 		return "", refuse("name", "Name the token after what will use it.")
 	}
 	tokens, err := s.Store.APITokens(ctx, user.ID)
@@ -131,8 +138,10 @@ func (s *Service) PersonOf(ctx context.Context, user store.User) (task.Person, e
 		return person, nil
 	}
 	connection, err := s.Settings.GitHub(ctx)
-	if host, invalid := github.New(github.Config{WebURL: connection.URL}); invalid == nil && host.WebURL() == user.GitHubURL {
-		person.ID, person.Login = user.GitHubID, user.Login
+	if host, invalid := github.New(github.Config{WebURL: connection.URL}); invalid == nil &&
+		host.WebURL() == user.GitHubURL {
+		person.ID = user.GitHubID
+		person.Login = user.Login
 	}
 	return person, err
 }

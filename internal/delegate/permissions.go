@@ -21,7 +21,9 @@ const (
 )
 
 var githubRoles = map[github.Permission]store.Role{
-	github.PermissionRead: store.Reader, github.PermissionWrite: store.Writer, github.PermissionAdmin: store.RepositoryAdmin,
+	github.PermissionRead:  store.Reader,
+	github.PermissionWrite: store.Writer,
+	github.PermissionAdmin: store.RepositoryAdmin,
 }
 
 // permissionCache remembers GitHub's answers on this node. Its zero value is ready.
@@ -83,7 +85,8 @@ func (s *Service) RoleOnGitHub(ctx context.Context, user store.User, repo string
 			answer.role = githubRoles[permission]
 			return
 		}
-		slog.Warn("GitHub did not give a permission, so access is denied", "repository", repo, "login", user.Login, "error", err)
+		slog.Warn("GitHub did not give a permission, so access is denied", "repository", repo, "login", user.Login,
+			"error", err)
 		s.permissions.mu.Lock()
 		defer s.permissions.mu.Unlock()
 		answer.expires = time.Now().Add(min(life, failureLife))

@@ -53,18 +53,24 @@ type Decision struct {
 
 // Record reads a task's record from its log and the audit log.
 func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
-	if r.Task, err = s.Store.Task(ctx, id); err != nil {
+	r.Task, err = s.Store.Task(ctx, id)
+	if err != nil {
 		return r, err
 	}
-	calls, toolOf := map[string]int{}, map[string]string{}
+	calls := map[string]int{}
+	toolOf := map[string]string{}
 	var lastTerms json.RawMessage
 	types := []string{
-		event.Terms{}.EventType(), event.Usage{}.EventType(), event.AssistantMessage{}.EventType(), event.PermissionCompleted{}.EventType(),
+		event.Terms{}.EventType(),
+		event.Usage{}.EventType(),
+		event.AssistantMessage{}.EventType(),
+		event.PermissionCompleted{}.EventType(),
 	}
 	err = s.Store.EachEvent(ctx, id, func(e event.Event) {
 		event.On(e, func(terms event.Terms) {
 			if !bytes.Equal(e.Data, lastTerms) {
-				r.Terms, lastTerms = append(r.Terms, DatedTerms{terms, e.Timestamp}), e.Data
+				r.Terms = append(r.Terms, DatedTerms{terms, e.Timestamp})
+				lastTerms = e.Data
 			}
 		})
 		event.On(e, func(usage event.Usage) {
@@ -79,7 +85,8 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 			}
 		})
 		event.On(e, func(p event.PermissionCompleted) {
-			r.Decisions = append(r.Decisions, Decision{e.Timestamp, toolOf[p.ToolCallID], p.Result.Kind == event.Approved, p.By, p.Reason})
+			r.Decisions = append(r.Decisions,
+				Decision{e.Timestamp, toolOf[p.ToolCallID], p.Result.Kind == event.Approved, p.By, p.Reason})
 		})
 	}, types...)
 	if err != nil {
@@ -118,7 +125,8 @@ func (s *Service) TaskOfPullRequest(ctx context.Context, repo, number string) (s
 	if err != nil || n == 0 {
 		return "", refuse("number", "A pull request's number is a whole number from 1.")
 	}
-	tasks, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo, PullRequest: int(n), ByCreation: true, Ascending: true, Limit: 1})
+	tasks, err := s.Store.Tasks(ctx,
+		store.TaskFilter{Repo: repo, PullRequest: int(n), ByCreation: true, Ascending: true, Limit: 1})
 	if len(tasks) == 0 {
 		return "", cmp.Or(err, fmt.Errorf("a task with the pull request #%d was %w", n, store.ErrNotFound))
 	}

@@ -47,16 +47,20 @@ type RepositoryChange struct {
 func (s *Service) Repository(ctx context.Context, name string) (store.Repository, error) {
 	repo, err := s.Store.Repository(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("the repository %q was %w in Handoff; an admin can add it in Settings", untrusted.Line(name, 100), err)
+		err = fmt.Errorf("the repository %q was %w in Handoff; an admin can add it in Settings",
+			untrusted.Line(name, 100), err)
 	}
 	return repo, err
 }
 
 // EnableRepository tests a repository and adds it, or switches a known one on again.
-func (s *Service) EnableRepository(ctx context.Context, name string, change RepositoryChange) (store.Repository, error) {
-	if name = strings.TrimSpace(name); !repositoryName.MatchString(name) {
-		return store.Repository{}, refuse("name", "A repository's name has the form owner/repo, such as acme/shop. %q does not.",
-			untrusted.Line(name, 100))
+func (s *Service) EnableRepository(
+	ctx context.Context, name string, change RepositoryChange,
+) (store.Repository, error) {
+	name = strings.TrimSpace(name)
+	if !repositoryName.MatchString(name) {
+		return store.Repository{}, refuse("name",
+			"A repository's name has the form owner/repo, such as acme/shop. %q does not.", untrusted.Line(name, 100))
 	}
 	repo, err := s.RepositoryOrNew(ctx, name)
 	if err != nil {
@@ -71,7 +75,9 @@ func newRepository(name string) store.Repository {
 }
 
 // UpdateRepository changes a repository. A change to how it is reached is tested first.
-func (s *Service) UpdateRepository(ctx context.Context, name string, change RepositoryChange) (store.Repository, error) {
+func (s *Service) UpdateRepository(
+	ctx context.Context, name string, change RepositoryChange,
+) (store.Repository, error) {
 	repo, err := s.findRepository(ctx, name)
 	if err != nil {
 		return repo, err
@@ -79,7 +85,9 @@ func (s *Service) UpdateRepository(ctx context.Context, name string, change Repo
 	return s.saveRepository(ctx, repo, change)
 }
 
-func (s *Service) saveRepository(ctx context.Context, before store.Repository, change RepositoryChange) (store.Repository, error) {
+func (s *Service) saveRepository(
+	ctx context.Context, before store.Repository, change RepositoryChange,
+) (store.Repository, error) {
 	if err := checkReservedSettings(ctx, before, change); err != nil {
 		return before, err
 	}
@@ -87,13 +95,17 @@ func (s *Service) saveRepository(ctx context.Context, before store.Repository, c
 	if change.SecondReviewer != nil {
 		repo.SoloReview = !*change.SecondReviewer
 	}
-	if err := cmp.Or(changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets)); err != nil {
+	if err := cmp.Or(
+		changeAccess(&repo, change), changeRules(&repo.Rules, change), changeToolsets(&repo, change.GitHubToolsets),
+	); err != nil {
 		return before, err
 	}
 	if err := changeTriggers(&repo.Triggers, change); err != nil {
 		return before, err
 	}
-	if err := cmp.Or(s.changeAgent(ctx, &repo, change.Agent), s.changeMCP(ctx, &repo, change.MCPConfiguration)); err != nil {
+	if err := cmp.Or(
+		s.changeAgent(ctx, &repo, change.Agent), s.changeMCP(ctx, &repo, change.MCPConfiguration),
+	); err != nil {
 		return before, err
 	}
 	editFirewall, err := s.firewallEdit(ctx, repo.Scope(), change.FirewallChange)
@@ -119,29 +131,37 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 	if change.GitURL != nil && strings.TrimSpace(*change.GitURL) != repo.GitURL {
 		address := strings.TrimSpace(*change.GitURL)
 		if repo.ID != 0 && (address == "" || repo.OnGitHub()) {
-			return refuse("git_url", "%s cannot move between GitHub and plain git, because its tasks depend on which it is. "+
-				"Add it under another name.", repo.Name)
+			return refuse("git_url",
+				"%s cannot move between GitHub and plain git, because its tasks depend on which it is. "+
+					"Add it under another name.",
+				repo.Name)
 		}
 		if err := git.CheckURL(address); err != nil {
 			return refuse("git_url", "The git URL cannot be used: %v.", err)
 		}
 		// A credential goes only to the address that it was given for.
-		repo.GitURL, repo.Credential = address, store.Credential{}
+		repo.GitURL = address
+		repo.Credential = store.Credential{}
 	}
 	setPasted(&repo.Credential.Token, change.GitToken)
 	if change.DeployKey != nil {
 		// ssh refuses a key with CRLF, or without its last line feed.
-		if repo.Credential.DeployKey = pasted(*change.DeployKey); repo.Credential.DeployKey != "" {
+		repo.Credential.DeployKey = pasted(*change.DeployKey)
+		if repo.Credential.DeployKey != "" {
 			repo.Credential.DeployKey += "\n"
 		}
 	}
 	switch key := repo.Credential.DeployKey; {
 	case repo.OnGitHub() && repo.Credential != store.Credential{}:
-		return refuse("git_url", "A token or a deploy key needs a git URL. A repository on GitHub is reached as the App or the machine user.")
+		return refuse(
+			"git_url",
+			"A token or a deploy key needs a git URL. A repository on GitHub is reached as the App or the machine user.",
+		)
 	case strings.Contains(repo.Credential.Token, "\n"):
 		return refuse("git_token", "The token has more than one line.")
 	case key != "" && !strings.Contains(key, "PRIVATE KEY-----"):
-		return refuse("deploy_key", "The deploy key is not a private key. Paste the whole file that does not end in .pub.")
+		return refuse("deploy_key",
+			"The deploy key is not a private key. Paste the whole file that does not end in .pub.")
 	}
 	return nil
 }
@@ -181,7 +201,8 @@ func (s *Service) testOnGitHub(ctx context.Context, repo *store.Repository) erro
 	case found.Archived:
 		return fmt.Errorf("the repository %s is archived, so nothing can be pushed to it", repo.Name)
 	case !found.CanPush:
-		return fmt.Errorf("the machine user cannot push to %s: give it write access, or install the GitHub App there", repo.Name)
+		return fmt.Errorf("the machine user cannot push to %s: give it write access, or install the GitHub App there",
+			repo.Name)
 	}
 	repo.Name = found.FullName
 	return nil

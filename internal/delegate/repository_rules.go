@@ -48,7 +48,8 @@ func changeNumber[N int | int64](setting, value *N, field, noun string, least, m
 	if value == nil {
 		return nil
 	}
-	if *setting = *value; *value < least || *value > most {
+	*setting = *value
+	if *value < least || *value > most {
 		return refuse(field, "The number of %s must be from %d to %d.", noun, least, most)
 	}
 	return nil
@@ -79,7 +80,8 @@ func changePatterns(setting, lines *[]string, field string) error {
 	}
 	*setting = nil
 	for _, line := range *lines {
-		if line = pasted(line); line == "" {
+		line = pasted(line)
+		if line == "" {
 			continue
 		}
 		patterns, err := permission.Parse(line)

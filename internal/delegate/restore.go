@@ -38,7 +38,8 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 	var first string
 	for range restoreTries {
 		t, _, err := s.resumable(ctx, id)
-		if err = cmp.Or(err, whyNoRewind(t)); err != nil {
+		err = cmp.Or(err, whyNoRewind(t))
+		if err != nil {
 			return result, err
 		}
 		log, err := s.Store.MainEvents(ctx, id, event.TimelineTypes...)
@@ -48,14 +49,16 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 		timeline := event.TimelineOf(log)
 		// Another try is only for what Handoff did meanwhile. A second undo would take back a different rewind.
 		state := fmt.Sprint(t.Restorations, timeline.LastTurn)
-		if first = cmp.Or(first, state); state != first {
+		first = cmp.Or(first, state)
+		if state != first {
 			break
 		}
 		r, err := choose(t, timeline)
 		if err != nil {
 			return result, err
 		}
-		if result, err = s.reverse(ctx, by, t, r, req, state); !errors.Is(err, errOvertaken) {
+		result, err = s.reverse(ctx, by, t, r, req, state)
+		if !errors.Is(err, errOvertaken) {
 			return result, err
 		}
 	}
@@ -76,10 +79,13 @@ func whyNoRewind(t task.Task) error {
 	return refuse("", "The task has no turns to take back.")
 }
 
-func (s *Service) reverse(ctx context.Context, by store.User, t task.Task, r reversal, req RewindRequest, state string) (result RewindResult, err error) {
+func (s *Service) reverse(
+	ctx context.Context, by store.User, t task.Task, r reversal, req RewindRequest, state string,
+) (result RewindResult, err error) {
 	var files restoredFiles
 	if r.work != nil {
-		if files, result, err = s.planFiles(ctx, t, r); err != nil {
+		files, result, err = s.planFiles(ctx, t, r)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -97,7 +103,8 @@ func (s *Service) reverse(ctx context.Context, by store.User, t task.Task, r rev
 		if err != nil {
 			return result, err
 		}
-		if saved, err = files.history.Save(ctx, files.Restoration, r.title+"\n\n"+r.detail, person); err != nil {
+		saved, err = files.history.Save(ctx, files.Restoration, r.title+"\n\n"+r.detail, person)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -134,23 +141,29 @@ func unreachable(err error) error {
 	return refuseIfKnown("nothing was changed, because the branch could not be read", err)
 }
 
-func (s *Service) planFiles(ctx context.Context, t task.Task, r reversal) (files restoredFiles, result RewindResult, err error) {
+func (s *Service) planFiles(
+	ctx context.Context, t task.Task, r reversal,
+) (files restoredFiles, result RewindResult, err error) {
 	b, err := s.openBranch(ctx, t)
 	if err != nil {
 		return files, result, unreachable(err)
 	}
-	if files.history, err = b.History(ctx, t); err != nil {
+	files.history, err = b.History(ctx, t)
+	if err != nil {
 		return files, result, err
 	}
 	work, err := r.work(files.history)
 	if err != nil {
 		return files, result, err
 	}
-	if files.Restoration, err = files.history.Plan(ctx, work); err != nil {
+	files.Restoration, err = files.history.Plan(ctx, work)
+	if err != nil {
 		return files, result, unreachable(err)
 	}
 	// If every file stays, the agent's description is as true as it was.
-	if result.Restored, result.Skipped = files.Restored, files.Skipped; len(files.Restored) > 0 {
+	result.Restored = files.Restored
+	result.Skipped = files.Skipped
+	if len(files.Restored) > 0 {
 		files.commits = work.Commits
 	}
 	result.CanRevert = slices.ContainsFunc(files.Skipped, func(skip rewind.Skip) bool {
@@ -176,7 +189,9 @@ func noticeOf(r reversal, files branch.Restoration) string {
 		paths = append(paths, skip.Path)
 	}
 	if len(paths) > 0 {
-		notice += " These files were left as they were when a person chose “" + r.title + "”: " + untrusted.Line(strings.Join(paths, ", "), 2000)
+		notice += " These files were left as they were when a person chose “" + r.title + "”: " + untrusted.Line(
+			strings.Join(paths, ", "), 2000,
+		)
 	}
 	return strings.TrimSpace(notice)
 }

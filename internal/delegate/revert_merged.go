@@ -31,7 +31,8 @@ func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (t
 		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte("revert "+id)).String()
 		revert, err := s.Store.Task(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
-			if revert, err = s.startRevert(ctx, by, merged, id); errors.Is(err, store.ErrDuplicate) {
+			revert, err = s.startRevert(ctx, by, merged, id)
+			if errors.Is(err, store.ErrDuplicate) {
 				return s.Store.Task(ctx, id)
 			}
 		}
@@ -50,37 +51,49 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	if err != nil {
 		return task.Task{}, unreachable(err)
 	}
-	source, reference := "the branch "+merged.HeadRef, "from "+merged.HeadRef
+	source := "the branch " + merged.HeadRef
+	reference := "from " + merged.HeadRef
 	if number := merged.PullRequest.Number; merged.OnGitHub {
-		source, reference = fmt.Sprint("pull request #", number), fmt.Sprint("in #", number)
+		source = fmt.Sprint("pull request #", number)
+		reference = fmt.Sprint("in #", number)
 	}
 	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
 	draft := newTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
-	draft.ID, draft.HeadRef, draft.Reverts, draft.WantsPullRequest = id, task.BranchName(draft.Title, id), merged.ID, merged.OnGitHub
-	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
+	draft.ID = id
+	draft.HeadRef = task.BranchName(draft.Title, id)
+	draft.Reverts = merged.ID
+	draft.WantsPullRequest = merged.OnGitHub
+	draft.Requester, err = s.PersonOf(ctx, by)
+	if err != nil {
 		return draft, err
 	}
-	if draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo); err != nil {
+	draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo)
+	if err != nil {
 		return draft, err
 	}
-	if draft.BaseSHA, err = b.Fetch(ctx, base); errors.Is(err, git.ErrNoBranch) {
+	draft.BaseSHA, err = b.Fetch(ctx, base)
+	if errors.Is(err, git.ErrNoBranch) {
 		return draft, refuseFor("", err)
 	} else if err != nil {
 		return draft, err
 	}
-	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title, s.Settings.TaskURL(merged.ID), reference)
+	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title,
+		s.Settings.TaskURL(merged.ID), reference)
 	saved, conflicts, err := b.Revert(ctx, draft, from, to, summary)
 	switch {
 	case err != nil:
 		return draft, err
 	case len(conflicts) > 0:
-		draft.Prompt += fmt.Sprintf(" `git diff %s %s` shows that work. Handoff has reverted what it could in your files. "+
-			"These have changed since, and have conflict markers or are untouched: %s\n\nFinish the revert in them, and keep the later changes.",
-			from, to, untrusted.Line(strings.Join(conflicts, ", "), 2000))
+		draft.Prompt += fmt.Sprintf(
+			" `git diff %s %s` shows that work. Handoff has reverted what it could in your files. "+
+				"These have changed since, and have conflict markers or are untouched: %s\n\nFinish the revert in them, and keep the later changes.",
+			from, to, untrusted.Line(strings.Join(conflicts, ", "), 2000),
+		)
 	case saved.Head == "":
 		return draft, refuse("", "There is nothing to revert: %s no longer has any of that work.", base)
 	}
-	return s.Store.CreateRevert(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff, saved.Checkpoints)
+	return s.Store.CreateRevert(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff,
+		saved.Checkpoints)
 }
 
 // mergedWork returns the commits between which the work lies, and the branch that it went into. They come from
@@ -101,7 +114,8 @@ func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task)
 	if err != nil {
 		return "", "", "", err
 	}
-	from, to = t.WorkBase(), pull.HeadSHA
+	from = t.WorkBase()
+	to = pull.HeadSHA
 	if t.Adopted() { // The rest of that pull request is a person's.
 		to = t.Delivered()
 	}

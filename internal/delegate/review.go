@@ -37,13 +37,15 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 	if err != nil {
 		return standing, err
 	}
-	if standing.person, err = s.PersonOf(ctx, user); err != nil {
+	standing.person, err = s.PersonOf(ctx, user)
+	if err != nil {
 		return standing, err
 	}
 	standing.IsRequester = slices.ContainsFunc(t.Requesters(), user.Is)
 	standing.MayApprove = !standing.IsRequester || t.SharesRequest() && t.RequestedBy(standing.person)
 	standing.HasApproved = t.ApprovedBy(standing.person)
-	standing.Solo, standing.NeedsApproval = repo.SoloReview, !repo.SoloReview && len(t.Approvals()) == 0
+	standing.Solo = repo.SoloReview
+	standing.NeedsApproval = !repo.SoloReview && len(t.Approvals()) == 0
 	if !t.OnGitHub {
 		return standing, nil
 	}
@@ -53,8 +55,10 @@ func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) 
 	}
 	standing.CanSignIn = connection.App != nil
 	standing.NeedsSignIn = standing.person.Login == "" || !standing.CanSignIn
-	if _, err = s.Store.GitHubToken(ctx, user.ID, new(github.UserToken)); errors.Is(err, store.ErrNotFound) {
-		standing.NeedsSignIn, err = true, nil
+	_, err = s.Store.GitHubToken(ctx, user.ID, new(github.UserToken))
+	if errors.Is(err, store.ErrNotFound) {
+		standing.NeedsSignIn = true
+		err = nil
 	}
 	return standing, err
 }
@@ -94,7 +98,10 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 		return t, err
 	}
 	if !standing.MayApprove {
-		return t, refuse("", "You asked for this work, so your approval would not count. Ask someone else with write access to review it.")
+		return t, refuse(
+			"",
+			"You asked for this work, so your approval would not count. Ask someone else with write access to review it.",
+		)
 	}
 	approval := task.CommitApproved{By: standing.person, Commit: commit}
 	if t.OnGitHub {

@@ -29,7 +29,8 @@ func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, since
 		return c, err
 	}
 	c.HasEarlier = earlier.Tree != "" && last.Tree != ""
-	if c.Since = since && c.HasEarlier; !c.Since {
+	c.Since = since && c.HasEarlier
+	if !c.Since {
 		c.Diff, err = s.Store.Diff(ctx, t.ID)
 		return c, err
 	}

@@ -21,32 +21,43 @@ type openPull struct {
 
 func (s *Service) openPullOf(ctx context.Context, t task.Task) (p openPull, err error) {
 	p.repo = t.Repo
-	if p.client, err = s.Settings.GitHubClient(ctx); err != nil {
+	p.client, err = s.Settings.GitHubClient(ctx)
+	if err != nil {
 		return p, refuseFor("", err)
 	}
-	if p.PullRequest, err = p.client.PullRequest(ctx, t.Repo, t.PullRequest.Number); err != nil {
+	p.PullRequest, err = p.client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	if err != nil {
 		return p, p.explain(err)
 	}
 	switch {
 	case !p.Open:
-		return p, errors.Join(fmt.Errorf("%w: its pull request has been merged or closed on GitHub", task.ErrStale), s.Store.SyncSoon(ctx, t.ID))
+		return p, errors.Join(fmt.Errorf("%w: its pull request has been merged or closed on GitHub", task.ErrStale),
+			s.Store.SyncSoon(ctx, t.ID))
 	case p.HeadSHA != t.PushedSHA:
 		return p, branchMoved(t, p.HeadSHA)
 	case p.BaseRef != t.BaseRef:
-		return p, fmt.Errorf("%w: its pull request now goes into %s, and Handoff shows its changes to %s. Review it on GitHub", task.ErrStale, p.BaseRef, t.BaseRef)
+		return p, fmt.Errorf(
+			"%w: its pull request now goes into %s, and Handoff shows its changes to %s. Review it on GitHub",
+			task.ErrStale, p.BaseRef, t.BaseRef,
+		)
 	}
 	return p, nil
 }
 
 func branchMoved(t task.Task, tip string) error {
-	return fmt.Errorf("%w: someone pushed %s to %s, which Handoff has not shown you. Send the agent a message to have it take that up, then review again",
-		task.ErrStale, task.Short(tip), t.HeadRef)
+	return fmt.Errorf(
+		"%w: someone pushed %s to %s, which Handoff has not shown you. Send the agent a message to have it take that up, then review again",
+		task.ErrStale,
+		task.Short(tip),
+		t.HeadRef,
+	)
 }
 
 // explain tells the person what GitHub said.
 func (p openPull) explain(err error) error {
 	if errors.Is(err, github.ErrHeadMoved) {
-		return fmt.Errorf("%w: its pull request is no longer at %s, so nothing was merged", task.ErrStale, task.Short(p.HeadSHA))
+		return fmt.Errorf("%w: its pull request is no longer at %s, so nothing was merged", task.ErrStale,
+			task.Short(p.HeadSHA))
 	}
 	if _, known := errors.AsType[*fault.Fault](err); known {
 		return refuseFor("", err)
@@ -55,7 +66,10 @@ func (p openPull) explain(err error) error {
 }
 
 // TakeReviews brings a task up to date with its pull request's reviews. Only those of writers count, and none of Handoff's own.
-func (s *Service) TakeReviews(ctx context.Context, t task.Task, reviews []github.Review, isWriter func(context.Context, github.User) (bool, error)) (task.Task, error) {
+func (s *Service) TakeReviews(
+	ctx context.Context, t task.Task, reviews []github.Review,
+	isWriter func(context.Context, github.User) (bool, error),
+) (task.Task, error) {
 	repo, err := s.Repository(ctx, t.Repo)
 	if err != nil {
 		return t, err
@@ -76,7 +90,8 @@ func (s *Service) TakeReviews(ctx context.Context, t task.Task, reviews []github
 			read.Approvals = slices.DeleteFunc(read.Approvals, func(a task.Approval) bool { return a.By.Is(by) })
 		}
 		if review.State == "approved" {
-			read.Approvals = append(read.Approvals, task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
+			read.Approvals = append(read.Approvals,
+				task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
 		}
 	}
 	next, err := s.Store.Apply(audit.By(ctx, audit.Handoff), t.ID, read) // It is not the doing of whoever asked.
@@ -90,7 +105,8 @@ func (s *Service) TakeReviews(ctx context.Context, t task.Task, reviews []github
 func (s *Service) readReviews(ctx context.Context, t task.Task, p openPull) (task.Task, error) {
 	reviews, reviewsErr := p.client.Reviews(ctx, t.Repo, p.Number)
 	selves, err := p.client.Selves(ctx)
-	if err = errors.Join(reviewsErr, err); err != nil {
+	err = errors.Join(reviewsErr, err)
+	if err != nil {
 		return t, p.explain(err)
 	}
 	t, err = s.TakeReviews(ctx, t, reviews, func(ctx context.Context, user github.User) (bool, error) {

@@ -11,7 +11,9 @@ import (
 )
 
 // ErrSignIn means that an action needs the person's own GitHub token, and Handoff has none that works.
-var ErrSignIn = errors.New("this acts on GitHub as you, so sign in with GitHub again, then repeat it. Handoff never uses its own token for it")
+var ErrSignIn = errors.New(
+	"this acts on GitHub as you, so sign in with GitHub again, then repeat it. Handoff never uses its own token for it",
+)
 
 // tokenMargin is how long before its end a token is renewed.
 const tokenMargin = 5 * time.Minute
@@ -22,11 +24,14 @@ type personalToken struct {
 	version string
 }
 
-func (s *Service) tokenOf(ctx context.Context, client *github.Client, user store.User) (token personalToken, err error) {
+func (s *Service) tokenOf(
+	ctx context.Context, client *github.Client, user store.User,
+) (token personalToken, err error) {
 	if user.GitHubID == 0 || user.GitHubURL != client.WebURL() {
 		return token, ErrSignIn
 	}
-	if token.version, err = s.Store.GitHubToken(ctx, user.ID, &token.UserToken); errors.Is(err, store.ErrNotFound) {
+	token.version, err = s.Store.GitHubToken(ctx, user.ID, &token.UserToken)
+	if errors.Is(err, store.ErrNotFound) {
 		err = ErrSignIn
 	}
 	return token, err
@@ -50,7 +55,8 @@ func (s *Service) asPerson(ctx context.Context, user store.User, p openPull, do 
 			return p.explain(err)
 		}
 	}
-	if token, err = s.renew(ctx, p.client, user, token); err == nil {
+	token, err = s.renew(ctx, p.client, user, token)
+	if err == nil {
 		err = try(token)
 	}
 	if errors.Is(err, github.ErrSignedOut) {
@@ -64,7 +70,9 @@ func (s *Service) asPerson(ctx context.Context, user store.User, p openPull, do 
 
 // renew returns a newer token. A refresh token works once, so another request may have got there first,
 // and the answer is stored even if this request has been given up.
-func (s *Service) renew(ctx context.Context, client *github.Client, user store.User, old personalToken) (personalToken, error) {
+func (s *Service) renew(
+	ctx context.Context, client *github.Client, user store.User, old personalToken,
+) (personalToken, error) {
 	ctx = context.WithoutCancel(ctx)
 	s.renewing.Lock()
 	defer s.renewing.Unlock()

@@ -43,12 +43,15 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 		turn := req.BeforeTurn
 		switch {
 		case timeline.IsRewound(turn):
-			return reversal{}, refuse("before_turn", "Turn %d is already rewound. Undo that rewind, or choose an earlier turn.", turn)
+			return reversal{}, refuse("before_turn",
+				"Turn %d is already rewound. Undo that rewind, or choose an earlier turn.", turn)
 		case !timeline.Stands(turn):
-			return reversal{}, refuse("before_turn", "There is no turn %d. Turns count from 1, and the task has had %d.", turn, timeline.LastTurn)
+			return reversal{}, refuse("before_turn",
+				"There is no turn %d. Turns count from 1, and the task has had %d.", turn, timeline.LastTurn)
 		}
 		r := reversal{
-			title: fmt.Sprintf("Rewind to before turn %d", turn), detail: fmt.Sprintf("This takes back what the agent changed from turn %d on.", turn),
+			title:  fmt.Sprintf("Rewind to before turn %d", turn),
+			detail: fmt.Sprintf("This takes back what the agent changed from turn %d on.", turn),
 			record: func(did event.Rewound) event.Payload { did.BeforeTurn = turn; return did },
 			fact:   rewound(turn),
 		}
@@ -60,7 +63,8 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 			start, _ := event.As[event.TurnStart](e)
 			return e.Seq <= t.Collected.Seq && start.TurnID == strconv.Itoa(turn)
 		}) {
-			return r, refuse("before_turn", "The checkpoints of turn %d have expired, so only the conversation can be rewound.", turn)
+			return r, refuse("before_turn",
+				"The checkpoints of turn %d have expired, so only the conversation can be rewound.", turn)
 		}
 		r.work = func(h *branch.History) (branch.Work, error) { return h.Since(ctx, turn) }
 		return r, nil
@@ -71,7 +75,8 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 func (s *Service) UndoRewind(ctx context.Context, by store.User, id string, req RewindRequest) (RewindResult, error) {
 	return s.restore(ctx, by, id, req, func(t task.Task, _ *event.Timeline) (reversal, error) {
 		if !t.CanUndoRewind() {
-			return reversal{}, fmt.Errorf("%w: there is no rewind to undo, or the agent has gone on since", task.ErrStale)
+			return reversal{}, fmt.Errorf("%w: there is no rewind to undo, or the agent has gone on since",
+				task.ErrStale)
 		}
 		last := t.LastRewind()
 		r := reversal{
@@ -93,7 +98,11 @@ func (s *Service) UndoRewind(ctx context.Context, by store.User, id string, req 
 // No commit means the newest attempt. The conversation stays.
 func (s *Service) RevertAttempt(ctx context.Context, by store.User, id, commit string) (RewindResult, error) {
 	return s.restore(ctx, by, id, RewindRequest{}, func(task.Task, *event.Timeline) (reversal, error) {
-		r := reversal{title: "Revert the agent's last attempt", detail: "This takes back what the agent changed in that attempt.", fact: rewound(0)}
+		r := reversal{
+			title:  "Revert the agent's last attempt",
+			detail: "This takes back what the agent changed in that attempt.",
+			fact:   rewound(0),
+		}
 		if commit != "" {
 			r.title = "Revert the attempt that ended in " + task.Short(commit)
 		}
@@ -101,7 +110,8 @@ func (s *Service) RevertAttempt(ctx context.Context, by store.User, id, commit s
 		r.work = func(h *branch.History) (branch.Work, error) {
 			work, err := h.Attempt(ctx, commit)
 			if err == nil && len(work.Turns) == 0 {
-				err = refuse("commit", "No attempt with stored changes matches that. Give the full name of one of the agent's commits.")
+				err = refuse("commit",
+					"No attempt with stored changes matches that. Give the full name of one of the agent's commits.")
 			}
 			return work, err
 		}

@@ -17,7 +17,8 @@ func (s *Service) Scope(ctx context.Context, scope store.Scope) (store.Scope, er
 		return repo.Scope(), err
 	}
 	if scope != store.Instance && !isOwnerName(string(scope)) {
-		return scope, refuse("organization", "An organization's name is the owner in owner/repo, such as acme. %q cannot be one.",
+		return scope, refuse("organization",
+			"An organization's name is the owner in owner/repo, such as acme. %q cannot be one.",
 			untrusted.Line(string(scope), 100))
 	}
 	return scope, nil
@@ -50,7 +51,8 @@ func repositoryOf(organization store.Scope, given, field string) (string, error)
 	if !store.Scope(name).IsRepository() {
 		name = string(organization) + "/" + name
 	}
-	if !repositoryName.MatchString(name) || !strings.EqualFold(string(store.Scope(name).Organization()), string(organization)) {
+	if !repositoryName.MatchString(name) ||
+		!strings.EqualFold(string(store.Scope(name).Organization()), string(organization)) {
 		return "", refuse(field, "%q is not the name of a repository of %s.", untrusted.Line(given, 100), organization)
 	}
 	return name, nil

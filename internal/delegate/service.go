@@ -68,7 +68,8 @@ func cleanPrompt(text string, mask func(string) string) (string, error) {
 		return "", refuse("prompt", "The prompt has %d characters, and the limit is %d. "+
 			"Put long material in a file in the repository, and name the file.", length, MaxPromptLength)
 	}
-	if text = forModel(text, mask); text == "" {
+	text = forModel(text, mask)
+	if text == "" {
 		return "", refuse("prompt", "The prompt is empty. Say what the agent should do.")
 	}
 	return text, nil

@@ -38,7 +38,10 @@ func (s *Service) SignIn(ctx context.Context, linkToken string) (string, error) 
 		err = s.Store.SpendToken(ctx, linkToken)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return "", refuse("token", "This sign-in link has been used or has expired. Ask an admin for a new one, or run “handoff login-link” on the server.")
+		return "", refuse(
+			"token",
+			"This sign-in link has been used or has expired. Ask an admin for a new one, or run “handoff login-link” on the server.",
+		)
 	}
 	if err != nil {
 		return "", err

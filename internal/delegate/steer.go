@@ -22,11 +22,13 @@ func (s *Service) send(ctx context.Context, by store.User, id, text string, merg
 	if err != nil {
 		return t, err
 	}
-	if text, err = cleanPrompt(text, mask); err != nil {
+	text, err = cleanPrompt(text, mask)
+	if err != nil {
 		return t, err
 	}
 	if len(t.Inbox) >= MaxUnread {
-		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
+		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
+			MaxUnread)
 	}
 	person, err := s.PersonOf(ctx, by)
 	if err != nil {
@@ -63,14 +65,16 @@ func (s *Service) OpenPullRequest(ctx context.Context, _ store.User, id string) 
 		return t, err
 	}
 	if !t.OnGitHub {
-		return t, refuse("", "%s is a plain git repository, which has no pull requests. Review the branch %s.", t.Repo, t.HeadRef)
+		return t, refuse("", "%s is a plain git repository, which has no pull requests. Review the branch %s.", t.Repo,
+			t.HeadRef)
 	}
 	return s.apply(ctx, id, "get a pull request", task.PullRequestWanted{})
 }
 
 // resumable returns a task that policy lets go on, and what hides its repository's secrets.
 func (s *Service) resumable(ctx context.Context, id string) (t task.Task, mask func(string) string, err error) {
-	if t, err = s.Store.Task(ctx, id); err != nil {
+	t, err = s.Store.Task(ctx, id)
+	if err != nil {
 		return t, nil, err
 	}
 	repo, err := s.enabledRepository(ctx, t.Repo)

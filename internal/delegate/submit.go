@@ -45,7 +45,8 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	if err != nil {
 		return task.Task{}, err
 	}
-	if draft.Duplicates = s.DuplicatesOf(ctx, draft); sub.UnlessDuplicate && len(draft.Duplicates) > 0 {
+	draft.Duplicates = s.DuplicatesOf(ctx, draft)
+	if sub.UnlessDuplicate && len(draft.Duplicates) > 0 {
 		return task.Task{}, &DuplicateError{draft.Duplicates}
 	}
 	created, err := s.Store.CreateTask(ctx, draft)
@@ -53,7 +54,8 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	case !errors.Is(err, store.ErrDuplicate):
 		return created, err
 	case draft.Adopted():
-		return task.Task{}, refuse("head_ref", "Another task has just taken the branch %s. Send it a message instead.", draft.HeadRef)
+		return task.Task{}, refuse("head_ref", "Another task has just taken the branch %s. Send it a message instead.",
+			draft.HeadRef)
 	}
 	return s.Store.Task(ctx, draft.ID)
 }
@@ -83,11 +85,14 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 	}
 
 	draft := newTask(repo, prompt, prompt, base)
-	if draft.Requester, err = s.PersonOf(ctx, by); err != nil {
+	draft.Requester, err = s.PersonOf(ctx, by)
+	if err != nil {
 		return task.Task{}, err
 	}
-	draft.Model, draft.AgentOptions = sub.Model, sub.AgentOptions
-	if draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask); err != nil {
+	draft.Model = sub.Model
+	draft.AgentOptions = sub.AgentOptions
+	draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask)
+	if err != nil {
 		return task.Task{}, err
 	}
 	if _, err := s.keep(ctx, repo); err != nil {
@@ -100,7 +105,8 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 	if sub.Key != "" {
 		sub.PlanFirst = nil // Its address differs each time.
 		// The content is part of it, so that a form sent again with other text is another task.
-		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())).String()
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())).
+			String()
 		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {
@@ -114,7 +120,8 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 func branchIn(ref string) string { return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/") }
 
 func newTask(repo store.Repository, title, prompt, base string) task.Task {
-	id, title := uuid.NewString(), untrusted.Line(title, task.MaxTitleLength)
+	id := uuid.NewString()
+	title = untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
 		BranchState: task.BranchState{

@@ -40,8 +40,10 @@ func changeTriggers(setting *store.TriggerSettings, change RepositoryChange) err
 	}
 	words := []string{}
 	for _, word := range *change.TriggerMentions {
-		if word = strings.ToLower(pasted(word)); !mentionWord.MatchString(word) {
-			return refuse("trigger_mentions", "A mention is one word that starts with @ or /, such as /handoff. %q is not.", untrusted.Line(word, 60))
+		word = strings.ToLower(pasted(word))
+		if !mentionWord.MatchString(word) {
+			return refuse("trigger_mentions",
+				"A mention is one word that starts with @ or /, such as /handoff. %q is not.", untrusted.Line(word, 60))
 		}
 		if !slices.Contains(words, word) {
 			words = append(words, word)

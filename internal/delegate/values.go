@@ -47,7 +47,8 @@ func (s *Service) SetValue(ctx context.Context, scope store.Scope, change ValueC
 	if err != nil {
 		return store.Value{}, err
 	}
-	if scope, err = s.scopeToChange(ctx, scope); err != nil {
+	scope, err = s.scopeToChange(ctx, scope)
+	if err != nil {
 		return store.Value{}, err
 	}
 	others, err := s.Store.Values(ctx, scope)
@@ -62,9 +63,12 @@ func (s *Service) SetValue(ctx context.Context, scope store.Scope, change ValueC
 		return store.Value{}, refuse("value", "A new %s needs a value.", store.ValueKind(change.Secret))
 	}
 	if value.Secret != change.Secret {
-		return store.Value{}, refuse("name", "%s is already a %s here. Remove that first, or choose another name.", name, store.ValueKind(value.Secret))
+		return store.Value{}, refuse("name", "%s is already a %s here. Remove that first, or choose another name.",
+			name, store.ValueKind(value.Secret))
 	}
-	if err := cmp.Or(changeText(&value, change.Text), changeSelection(&value, change), checkRoom(value, others)); err != nil {
+	if err := cmp.Or(
+		changeText(&value, change.Text), changeSelection(&value, change), checkRoom(value, others),
+	); err != nil {
 		return store.Value{}, err
 	}
 	if err := s.checkExposure(ctx, value); err != nil {
@@ -84,9 +88,11 @@ func (s *Service) checkExposure(ctx context.Context, value store.Value) error {
 		switch {
 		case other.Secret == value.Secret || !overlap(other.Scope, value.Scope):
 		case value.Secret && mask(other.Text) != other.Text:
-			return refuse("value", "The variable %s of %s holds this value, and can be read back. Remove it first.", other.Name, other.Scope)
+			return refuse("value", "The variable %s of %s holds this value, and can be read back. Remove it first.",
+				other.Name, other.Scope)
 		case other.Secret && secret.Masker(other.Text)(value.Text) != value.Text:
-			return refuse("value", "The variable holds the value of a stored secret, and could be read back. Store it as a secret.")
+			return refuse("value",
+				"The variable holds the value of a stored secret, and could be read back. Store it as a secret.")
 		}
 	}
 	if !value.Secret {
@@ -105,7 +111,8 @@ func (s *Service) checkExposure(ctx context.Context, value store.Value) error {
 // overlap reports whether two scopes are the same, or an organization and one of its repositories.
 func overlap(a, b store.Scope) bool {
 	if a.IsRepository() != b.IsRepository() {
-		a, b = a.Organization(), b.Organization()
+		a = a.Organization()
+		b = b.Organization()
 	}
 	return strings.EqualFold(string(a), string(b))
 }
@@ -139,7 +146,8 @@ func (s *Service) Value(ctx context.Context, scope store.Scope, isSecret bool, n
 	if at := slices.IndexFunc(values, func(v store.Value) bool { return strings.EqualFold(v.Name, name) }); at >= 0 {
 		return values[at], nil
 	}
-	return store.Value{}, cmp.Or(err, fmt.Errorf("the %s %q was %w in %s", store.ValueKind(isSecret), untrusted.Line(name, 200), store.ErrNotFound, scope))
+	return store.Value{}, cmp.Or(err, fmt.Errorf("the %s %q was %w in %s", store.ValueKind(isSecret),
+		untrusted.Line(name, 200), store.ErrNotFound, scope))
 }
 
 // RemoveValue deletes a secret or a variable.
@@ -148,7 +156,8 @@ func (s *Service) RemoveValue(ctx context.Context, scope store.Scope, isSecret b
 	if err != nil {
 		return err
 	}
-	if err = s.Store.DeleteValue(ctx, scope, value.Name); errors.Is(err, store.ErrNotFound) {
+	err = s.Store.DeleteValue(ctx, scope, value.Name)
+	if errors.Is(err, store.ErrNotFound) {
 		return nil // Someone else was quicker.
 	}
 	return err
@@ -156,12 +165,15 @@ func (s *Service) RemoveValue(ctx context.Context, scope store.Scope, isSecret b
 
 // checkValueName quotes no name that it cannot read, since that may be a secret pasted into the wrong field.
 func checkValueName(given string) (string, error) {
-	if given = pasted(given); !valueName.MatchString(given) {
-		return "", refuse("name", "A name has up to 200 letters, digits and underscores, and does not start with a digit.")
+	given = pasted(given)
+	if !valueName.MatchString(given) {
+		return "", refuse("name",
+			"A name has up to 200 letters, digits and underscores, and does not start with a digit.")
 	}
 	name := strings.ToUpper(given)
 	if reservedName.MatchString(name) {
-		return "", refuse("name", "The name %s is reserved, because setting it could break or take over the sandbox. Choose another.", name)
+		return "", refuse("name",
+			"The name %s is reserved, because setting it could break or take over the sandbox. Choose another.", name)
 	}
 	return name, nil
 }
@@ -175,9 +187,12 @@ func changeText(value *store.Value, given *string) error {
 	case len(text) > MaxValueBytes:
 		return refuse("value", "The value has %d bytes, and the limit is %d.", len(text), MaxValueBytes)
 	case strings.ContainsRune(text, 0) || !utf8.ValidString(text):
-		return refuse("value", "The value holds a NUL or bytes that are not UTF-8. Encode it first, for example with base64.")
+		return refuse("value",
+			"The value holds a NUL or bytes that are not UTF-8. Encode it first, for example with base64.")
 	case value.Secret && utf8.RuneCountInString(strings.TrimSpace(text)) < secret.MinLength:
-		return refuse("value", "A secret needs at least %d characters, so that it can be masked. Store a shorter value as a variable.", secret.MinLength)
+		return refuse("value",
+			"A secret needs at least %d characters, so that it can be masked. Store a shorter value as a variable.",
+			secret.MinLength)
 	}
 	return nil
 }
@@ -215,14 +230,16 @@ func changeSelection(value *store.Value, change ValueChange) error {
 
 func checkRoom(value store.Value, others []store.Value) error {
 	if len(others) >= MaxValues {
-		return refuse("name", "%s has %d secrets and variables, which is the limit. Remove one first.", value.Scope, MaxValues)
+		return refuse("name", "%s has %d secrets and variables, which is the limit. Remove one first.", value.Scope,
+			MaxValues)
 	}
 	total := len(value.Text)
 	for _, other := range others {
 		total += len(other.Text)
 	}
 	if total > MaxValuesBytes {
-		return refuse("value", "The secrets and variables of %s would have %d bytes together, and the limit is %d.", value.Scope, total, MaxValuesBytes)
+		return refuse("value", "The secrets and variables of %s would have %d bytes together, and the limit is %d.",
+			value.Scope, total, MaxValuesBytes)
 	}
 	return nil
 }

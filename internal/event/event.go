@@ -45,13 +45,16 @@ func New(p Payload) Event {
 // NewEphemeral wraps a payload that is only streamed.
 func NewEphemeral(p Payload) Event {
 	e := New(p)
-	e.ID, e.Ephemeral = uuid.NewString(), true
+	e.ID = uuid.NewString()
+	e.Ephemeral = true
 	return e
 }
 
 // At returns the event as entry seq of a session's log. IDs derive from the place, so none is stored.
 func (e Event) At(sessionID string, seq int64) Event {
-	e.Seq, e.ID, e.ParentID = seq, idAt(sessionID, seq), nil
+	e.Seq = seq
+	e.ID = idAt(sessionID, seq)
+	e.ParentID = nil
 	if seq > 1 {
 		e.ParentID = new(idAt(sessionID, seq-1))
 	}

@@ -56,7 +56,8 @@ func TimelineOf(log []Event) *Timeline {
 		On(e, func(p Rewound) { t.rewind(e, p.BeforeTurn) })
 		On(e, func(RewindUndone) { t.undo() })
 		if turn := turnStarted(e); turn > 0 {
-			t.LastTurn, t.undoable = max(t.LastTurn, turn), nil
+			t.LastTurn = max(t.LastTurn, turn)
+			t.undoable = nil
 		}
 		t.add(e)
 	}
@@ -112,7 +113,8 @@ func (t *Timeline) undo() {
 	}
 	last := t.undoable[len(t.undoable)-1]
 	since := slices.Clone(t.Events[last.place+1:])
-	t.Events, t.undoable = t.Events[:last.place], t.undoable[:len(t.undoable)-1]
+	t.Events = t.Events[:last.place]
+	t.undoable = t.undoable[:len(t.undoable)-1]
 	t.add(append(last.removed, since...)...)
 }
 

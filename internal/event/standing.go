@@ -35,7 +35,8 @@ func StandingOf(marks []Event) *Standing {
 
 // Has reports whether the event with that sequence number stands.
 func (s *Standing) Has(seq int64) bool {
-	next, isMark := slices.BinarySearchFunc(s.marks, seq, func(mark Event, seq int64) int { return cmp.Compare(mark.Seq, seq) })
+	next, isMark := slices.BinarySearchFunc(s.marks, seq,
+		func(mark Event, seq int64) int { return cmp.Compare(mark.Seq, seq) })
 	if isMark {
 		return s.stands[seq]
 	}

@@ -13,7 +13,8 @@ import (
 
 func TestTheMarksAloneTellWhatStands(t *testing.T) {
 	for seed := range uint64(200) {
-		random, turn := rand.New(rand.NewPCG(seed, 0)), 0
+		random := rand.New(rand.NewPCG(seed, 0))
+		turn := 0
 		var log, marks []event.Event
 		for seq := range int64(60) {
 			var p event.Payload = event.UserMessage{}
@@ -27,12 +28,15 @@ func TestTheMarksAloneTellWhatStands(t *testing.T) {
 				p = event.RewindUndone{}
 			}
 			e := event.New(p).At("task", seq+1)
-			if log = append(log, e); slices.Contains(event.TimelineTypes, e.Type) {
+			log = append(log, e)
+			if slices.Contains(event.TimelineTypes, e.Type) {
 				marks = append(marks, e)
 			}
 		}
-		whole, standing := event.TimelineOf(log), event.StandingOf(marks)
-		require.Equal(t, whole.Events, slices.DeleteFunc(log, func(e event.Event) bool { return !standing.Has(e.Seq) }), "seed %d", seed)
+		whole := event.TimelineOf(log)
+		standing := event.StandingOf(marks)
+		require.Equal(t, whole.Events, slices.DeleteFunc(log, func(e event.Event) bool { return !standing.Has(e.Seq) }),
+			"seed %d", seed)
 		require.Equal(t, whole.LastTurn, standing.LastTurn)
 	}
 }

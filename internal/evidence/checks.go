@@ -12,7 +12,9 @@ import (
 var (
 	commandBreak = lazy(`&&|\|\||[;\n]`)
 	// judging matches the path of a script that is there to judge, and is not the product under test.
-	judging = lazy(`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`)
+	judging = lazy(
+		`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`,
+	)
 
 	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry bundle run")
 	interpreters = strings.Fields("sh bash dash zsh source . node ruby perl")
@@ -39,7 +41,9 @@ func (t trail) follow(dir, script string, decides bool) {
 	for _, pipeline := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		stages := strings.Split(pipeline, "|")
 		for i, stage := range stages {
-			words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make").Replace(strings.Trim(stage, " \t@-+()")))
+			words := strings.Fields(
+				strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make").Replace(strings.Trim(stage, " \t@-+()")),
+			)
 			for len(words) > 0 && (slices.Contains(wrappers, words[0]) || strings.Contains(words[0], "=")) {
 				words = words[1:]
 			}
@@ -75,7 +79,8 @@ func (t trail) followCommand(dir string, words []string, decides bool) {
 	case program == "rake":
 		t.followFile(dir, path.Join(dir, "Rakefile"), true)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, program):
-		if operands = slices.DeleteFunc(operands, func(w string) bool { return w == "run" || w == "run-script" }); len(operands) > 0 {
+		operands = slices.DeleteFunc(operands, func(w string) bool { return w == "run" || w == "run-script" })
+		if len(operands) > 0 {
 			t.followPackageScript(path.Join(dir, "package.json"), operands[0])
 		}
 	case slices.Contains(interpreters, path.Base(program)) && len(operands) > 0:
@@ -151,7 +156,8 @@ func (t trail) followMake(dir string, targets []string) {
 			before = parseMakefile(content)
 		}
 		if content, exists := t.read(t.After, path.Join(dir, name)); exists {
-			after, file = parseMakefile(content), path.Join(dir, name)
+			after = parseMakefile(content)
+			file = path.Join(dir, name)
 		}
 	}
 	if !t.firstVisit(file + "\x00" + strings.Join(targets, " ")) {

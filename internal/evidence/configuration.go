@@ -11,25 +11,39 @@ import (
 )
 
 var (
-	ciFile = lazy(`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
-		`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`)
-	agentFile = lazy(`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
-		`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`)
-	dependencyFile = lazy(`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|Cargo\.toml|` +
-		`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
-		`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|packages\.(?:config|lock\.json)|composer\.json|` +
-		`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`)
+	ciFile = lazy(
+		`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
+			`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`,
+	)
+	agentFile = lazy(
+		`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
+			`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`,
+	)
+	dependencyFile = lazy(
+		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|Cargo\.toml|` +
+			`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
+			`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|packages\.(?:config|lock\.json)|composer\.json|` +
+			`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`,
+	)
 	// runnerFile is wholly about how tests run.
-	runnerFile = lazy(`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
-		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|junit-platform\.properties|testng\.xml|\.coveragerc)$`)
+	runnerFile = lazy(
+		`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
+			`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|junit-platform\.properties|testng\.xml|\.coveragerc)$`,
+	)
 	// runnerSection matches the part of an INI or TOML file that is.
-	runnerSection = lazy(`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`)
-	runnerSetting = lazy(`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
-		`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`)
+	runnerSection = lazy(
+		`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`,
+	)
+	runnerSetting = lazy(
+		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
+			`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`,
+	)
 	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
 	surefireChoice = lazy(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
 	// selection is what a conftest.py outside any test directory may do.
-	selection = lazy(`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)\b`)
+	selection = lazy(
+		`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)\b`,
+	)
 )
 
 func isCI(file string) bool             { return ciFile().MatchString(file) }
@@ -44,12 +58,16 @@ func (in *inspection) compareConfiguration() {
 		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
 		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {
-		if changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) }); len(changed) > 0 {
+		if changed := slices.DeleteFunc(slices.Clone(in.Paths),
+			func(file string) bool { return !group.has(file) }); len(
+			changed,
+		) > 0 {
 			in.flag(group.kind, changed[0], "%s changed in %s.", group.what, list(changed))
 		}
 	}
 	for _, file := range in.Paths {
-		if thirdParty().MatchString(file) || dataDirectory().MatchString(file) || !isDependencyFile(file) && !hasRunnerSettings(file) {
+		if thirdParty().MatchString(file) || dataDirectory().MatchString(file) ||
+			!isDependencyFile(file) && !hasRunnerSettings(file) {
 			continue
 		}
 		if in.differs(file, runnerSettings) {
@@ -59,7 +77,8 @@ func (in *inspection) compareConfiguration() {
 }
 
 func hasRunnerSettings(file string) bool {
-	return runnerFile().MatchString(file) || slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == product
+	return runnerFile().MatchString(file) ||
+		slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == product
 }
 
 // differs reports whether one aspect of a file has changed.
@@ -94,7 +113,8 @@ func (in *inspection) changesDependencies(file string) bool {
 	}
 	return in.differs(file, func(_, content string) any {
 		return jsonKeys(content, func(key string) bool {
-			return strings.HasSuffix(strings.ToLower(key), "dependencies") || slices.Contains([]string{"overrides", "resolutions", "pnpm"}, key)
+			return strings.HasSuffix(strings.ToLower(key), "dependencies") ||
+				slices.Contains([]string{"overrides", "resolutions", "pnpm"}, key)
 		})
 	})
 }

@@ -53,7 +53,8 @@ func Inspect(change Change, checks []task.Check) Report {
 	in.compareChecks(checks)
 	in.compareConfiguration()
 	if len(in.unreadable) > 0 {
-		in.flag(task.NotInspected, "", "Handoff could not read %s, so it cannot tell whether a test was weakened.", list(in.unreadable))
+		in.flag(task.NotInspected, "", "Handoff could not read %s, so it cannot tell whether a test was weakened.",
+			list(in.unreadable))
 	}
 	report.Flags = mostTelling(in.flags)
 	return report
@@ -61,14 +62,16 @@ func Inspect(change Change, checks []task.Check) Report {
 
 // read returns a file's text, and whether there is such a file.
 func (in *inspection) read(files fs.FS, path string) (string, bool) {
-	text, err := "", errors.ErrUnsupported
+	text := ""
+	err := errors.ErrUnsupported
 	if in.bytesRead < maxReadBytes {
 		text, err = readFile(files, path)
 		in.bytesRead += len(text)
 	}
 	// A tree cannot be asked for a name with a line break.
 	hidden := errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(path, "\r\n")
-	if (hidden || err != nil && !errors.Is(err, fs.ErrNotExist)) && slices.Contains(in.Paths, path) && !slices.Contains(in.unreadable, path) {
+	if (hidden || err != nil && !errors.Is(err, fs.ErrNotExist)) && slices.Contains(in.Paths, path) &&
+		!slices.Contains(in.unreadable, path) {
 		in.unreadable = append(in.unreadable, path)
 	}
 	return text, err == nil
@@ -93,7 +96,8 @@ func readFile(files fs.FS, path string) (string, error) {
 }
 
 func (in *inspection) flag(kind, path, format string, args ...any) {
-	in.flags = append(in.flags, task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(fmt.Sprintf(format, args...), 1500)})
+	in.flags = append(in.flags,
+		task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(fmt.Sprintf(format, args...), 1500)})
 }
 
 // mostTelling puts first what weakens a test, and sums up the excess of each kind.
@@ -104,7 +108,8 @@ func mostTelling(flags []task.Flag) (kept []task.Flag) {
 	} {
 		ofKind := slices.DeleteFunc(slices.Clone(flags), func(f task.Flag) bool { return f.Kind != kind })
 		if excess := len(ofKind) - maxFlagsOfAKind; excess > 0 {
-			ofKind = append(ofKind[:maxFlagsOfAKind], task.Flag{Kind: kind, Detail: fmt.Sprintf("The same goes for other files: %d more.", excess)})
+			ofKind = append(ofKind[:maxFlagsOfAKind],
+				task.Flag{Kind: kind, Detail: fmt.Sprintf("The same goes for other files: %d more.", excess)})
 		}
 		kept = append(kept, ofKind...)
 	}

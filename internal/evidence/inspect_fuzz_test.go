@@ -14,7 +14,8 @@ func FuzzRemovingATestIsAlwaysFlagged(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
-		if strings.Contains(rest, "total") || strings.Contains(rest, "\x00") { // It was moved, or this is no source file.
+		if strings.Contains(rest, "total") ||
+			strings.Contains(rest, "\x00") { // It was moved, or this is no source file.
 			return
 		}
 		for path, test := range map[string]string{

@@ -30,7 +30,8 @@ func treeOf(contents files) fstest.MapFS {
 func inspect(before, after files, commands ...string) evidence.Report {
 	all := maps.Clone(before)
 	maps.Copy(all, after)
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return before[path] == after[path] })
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)),
+		func(path string) bool { return before[path] == after[path] })
 	var checks []task.Check
 	for _, command := range commands {
 		checks = append(checks, task.Check{Name: "test", Run: command})
@@ -68,8 +69,12 @@ func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
 			test := func(name string, lines ...string) string {
 				return fmt.Sprintf(l.test, name, strings.Join(lines, indent)) + "\n"
 			}
-			one, two, three := fmt.Sprintf(l.assertion, 1), fmt.Sprintf(l.assertion, 2), fmt.Sprintf(l.assertion, 3)
-			kept, failing, other := test("Kept", one), test("Failing", two, three), test("Other", "fill(cart, apples, pears, plums, figs)", fmt.Sprintf(l.assertion, 9))
+			one := fmt.Sprintf(l.assertion, 1)
+			two := fmt.Sprintf(l.assertion, 2)
+			three := fmt.Sprintf(l.assertion, 3)
+			kept := test("Kept", one)
+			failing := test("Failing", two, three)
+			other := test("Other", "fill(cart, apples, pears, plums, figs)", fmt.Sprintf(l.assertion, 9))
 			skip := func(text string) string { return strings.Replace(text, l.skipOld, l.skipNew, 1) }
 			for name, c := range map[string]struct {
 				after files
@@ -155,8 +160,10 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", ""},
 		{"tox", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", task.CheckChanged},
 	} {
-		before, after := files{"Makefile": makefile, c.path: ""}, files{"Makefile": makefile}
-		before[c.path], after[c.path] = c.content, strings.Replace(c.content, c.old, c.new, 1)
+		before := files{"Makefile": makefile, c.path: ""}
+		after := files{"Makefile": makefile}
+		before[c.path] = c.content
+		after[c.path] = strings.Replace(c.content, c.old, c.new, 1)
 		require.NotEqual(t, before, after)
 		report := inspect(before, after, c.check)
 		assert.Equal(t, c.want, weakening(report), "%s, %q to %q: %+v", c.path, c.old, c.new, report.Flags)
@@ -164,14 +171,19 @@ func TestOtherWaysToWeaken(t *testing.T) {
 }
 
 func TestWhatAReviewerShouldKnowWeakensNothing(t *testing.T) {
-	report := inspect(files{"test_a.py": "def test_a():\n    assert f() == 3\n", "package.json": `{"version": "1"}`}, files{
-		"test_a.py": "def test_a():\n    assert f() == 4\n", "package.json": `{"version": "2"}`,
-		".github/workflows/ci.yml": "x", "sub/AGENTS.md": "x", "go.mod": "x", "main.go": "x",
-	})
+	report := inspect(files{"test_a.py": "def test_a():\n    assert f() == 3\n", "package.json": `{"version": "1"}`},
+		files{
+			"test_a.py": "def test_a():\n    assert f() == 4\n", "package.json": `{"version": "2"}`,
+			".github/workflows/ci.yml": "x", "sub/AGENTS.md": "x", "go.mod": "x", "main.go": "x",
+		})
 	assert.Equal(t, []task.Flag{
 		{Kind: task.TestChanged, Path: "test_a.py", Detail: "Existing tests in test_a.py were rewritten: test_a."},
 		{Kind: task.CIChanged, Path: ".github/workflows/ci.yml", Detail: "CI was changed in .github/workflows/ci.yml."},
-		{Kind: task.AgentConfigChanged, Path: "sub/AGENTS.md", Detail: "The agent's configuration was changed in sub/AGENTS.md."},
+		{
+			Kind:   task.AgentConfigChanged,
+			Path:   "sub/AGENTS.md",
+			Detail: "The agent's configuration was changed in sub/AGENTS.md.",
+		},
 		{Kind: task.DependenciesChanged, Path: "go.mod", Detail: "Dependencies were changed in go.mod."},
 	}, report.Flags)
 	assert.Equal(t, []string{"test_a.py"}, report.TestPaths)
@@ -198,7 +210,12 @@ func (unreadable) Open(string) (fs.File, error) { return nil, errors.New("too la
 
 func TestATestThatCannotBeReadIsNotPassedOver(t *testing.T) {
 	change := evidence.Change{Before: unreadable{}, After: unreadable{}, Paths: []string{"a_test.go", "video.mp4"}}
-	assert.Equal(t, []task.Flag{{Kind: task.NotInspected, Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened."}},
+	assert.Equal(t, []task.Flag{
+		{
+			Kind:   task.NotInspected,
+			Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened.",
+		},
+	},
 		evidence.Inspect(change, nil).Flags)
 }
 
@@ -209,7 +226,8 @@ func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, path := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs test_a.c a.bats tests/data") {
 			tree := treeOf(files{path: content})
-			assert.Empty(t, evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)
+			assert.Empty(t,
+				evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)
 		}
 	})
 }

@@ -37,7 +37,8 @@ func parseMakefile(content string) makefile {
 			needs, recipe, _ := strings.Cut(rest, ";")
 			targets = strings.Fields(rule[1])
 			for _, target := range targets {
-				m.needs[target], m.recipes[target] = append(m.needs[target], strings.Fields(needs)...), append(m.recipes[target], squeeze(recipe))
+				m.needs[target] = append(m.needs[target], strings.Fields(needs)...)
+				m.recipes[target] = append(m.recipes[target], squeeze(recipe))
 				if m.first == "" && !strings.HasPrefix(target, ".") {
 					m.first = target
 				}
@@ -51,14 +52,16 @@ func (m makefile) isPhony(target string) bool { return slices.Contains(m.needs["
 
 // reachedFrom returns the targets and all their prerequisites, each once.
 func (m makefile) reachedFrom(targets []string) (reached []string) {
-	if targets = slices.Clone(targets); len(targets) == 0 {
+	targets = slices.Clone(targets)
+	if len(targets) == 0 {
 		targets = []string{m.first}
 	}
 	seen := map[string]bool{}
 	for i := 0; i < len(targets); i++ {
 		if target := targets[i]; !seen[target] {
 			seen[target] = true
-			reached, targets = append(reached, target), append(targets, m.needs[target]...)
+			reached = append(reached, target)
+			targets = append(targets, m.needs[target]...)
 		}
 	}
 	return reached
@@ -66,7 +69,8 @@ func (m makefile) reachedFrom(targets []string) (reached []string) {
 
 // reach returns the commands that making the targets runs, and a text that differs if they, or how they run, could.
 func (m makefile) reach(targets []string) (commands []string, whole string) {
-	parts, seen := slices.Concat(m.directives, m.recipes[".IGNORE"]), map[string]bool{}
+	parts := slices.Concat(m.directives, m.recipes[".IGNORE"])
+	seen := map[string]bool{}
 	for _, target := range m.reachedFrom(targets) {
 		commands = append(commands, m.recipes[target]...)
 	}
@@ -75,7 +79,8 @@ func (m makefile) reach(targets []string) (commands []string, whole string) {
 	for i := 0; i < len(parts); i++ {
 		for _, reference := range makeReference().FindAllStringSubmatch(parts[i], -1) {
 			if name := reference[1]; !seen[name] {
-				seen[name], parts = true, append(parts, m.variables[name]...)
+				seen[name] = true
+				parts = append(parts, m.variables[name]...)
 			}
 		}
 	}

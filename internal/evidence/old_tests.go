@@ -11,7 +11,8 @@ var hook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
 
 // pathsToPutBack takes new tests out too, since they may need what the others have gained.
 func (in *inspection) pathsToPutBack(testPaths []string) []string {
-	steering := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return roleOf(file) != product || !in.steersFromOutside(file) })
+	steering := slices.DeleteFunc(slices.Clone(in.Paths),
+		func(file string) bool { return roleOf(file) != product || !in.steersFromOutside(file) })
 	if len(steering) == 0 && !slices.ContainsFunc(testPaths, in.affectsOldTests) {
 		return nil
 	}
@@ -39,14 +40,16 @@ func (in *inspection) steersFromOutside(file string) (steers bool) {
 	case "go.mod":
 		steers = path.Dir(file) != "." && !exists(in.Before, file)
 	case "__init__.py":
-		steers = !exists(in.After, file) || in.differs(file, func(_, content string) any { return hook().MatchString(content) })
+		steers = !exists(in.After, file) ||
+			in.differs(file, func(_, content string) any { return hook().MatchString(content) })
 	}
 	return steers && !thirdParty().MatchString(file) && in.hadTestsUnder(path.Dir(file))
 }
 
 func (in *inspection) hadTestsUnder(dir string) (found bool) {
 	_ = fs.WalkDir(in.Before, dir, func(file string, entry fs.DirEntry, err error) error {
-		if found = err == nil && !entry.IsDir() && roleOf(file) >= placed; found {
+		found = err == nil && !entry.IsDir() && roleOf(file) >= placed
+		if found {
 			return fs.SkipAll
 		}
 		return nil

@@ -19,7 +19,14 @@ func edited(before, edits files) files {
 
 func TestTheBasesTestsAreTriedOnlyIfTheChangeCanAffectThem(t *testing.T) {
 	const test, goTest = "def test_a():\n    assert f()\n", "package p\n\nfunc TestA(t *testing.T) {}\n"
-	before := files{"tests/__init__.py": "#", "tests/test_a.py": test, "shop/__init__.py": "#", "shop/test_b.py": test, "p/a_test.go": goTest, "calc.py": "1"}
+	before := files{
+		"tests/__init__.py": "#",
+		"tests/test_a.py":   test,
+		"shop/__init__.py":  "#",
+		"shop/test_b.py":    test,
+		"p/a_test.go":       goTest,
+		"calc.py":           "1",
+	}
 	for name, c := range map[string]struct {
 		edits files
 		want  []string
@@ -42,7 +49,12 @@ func TestTheBasesTestsAreTriedOnlyIfTheChangeCanAffectThem(t *testing.T) {
 
 func TestAFileThatTakesTheRunnersPlaceIsFlagged(t *testing.T) {
 	const rules = "test: unit\nunit:\n\tpython3 -B -m unittest\nlint:\n\tvet\n"
-	before := files{"Makefile": rules, "sub/Makefile": ".PHONY: test\ntest:\n\tjudge\n", "sub/test": "#", "safe/Makefile": ".PHONY: test\ntest:\n\tjudge\n"}
+	before := files{
+		"Makefile":      rules,
+		"sub/Makefile":  ".PHONY: test\ntest:\n\tjudge\n",
+		"sub/test":      "#",
+		"safe/Makefile": ".PHONY: test\ntest:\n\tjudge\n",
+	}
 	for _, c := range []struct{ check, path, content, want string }{
 		{"make lint", "lint", "#", task.CheckChanged},
 		{"make test", "unit/notes", "#", task.CheckChanged},
@@ -55,6 +67,7 @@ func TestAFileThatTakesTheRunnersPlaceIsFlagged(t *testing.T) {
 		{"python3 ci/run.py", "ci/unittest.py", "pass", task.CheckChanged},
 		{"npx jest", "node_modules/.bin/jest", "true", task.CheckChanged},
 	} {
-		assert.Equal(t, c.want, weakening(inspect(before, edited(before, files{c.path: c.content}), c.check)), "%s with %s", c.check, c.path)
+		assert.Equal(t, c.want, weakening(inspect(before, edited(before, files{c.path: c.content}), c.check)),
+			"%s with %s", c.check, c.path)
 	}
 }

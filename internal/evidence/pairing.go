@@ -14,7 +14,8 @@ const (
 
 // pairTests finds what became of each test: by name in its file, by name anywhere, then by its body.
 func pairTests(before, after []*testFile) {
-	old, current := testsOf(before), testsOf(after)
+	old := testsOf(before)
+	current := testsOf(after)
 	pairBy(old, current, func(t *test) string { return t.file.path + "\x00" + t.name + "\x00" + t.body })
 	pairBy(old, current, func(t *test) string { return t.name + "\x00" + t.body })
 	pairBy(old, current, func(t *test) string { return t.file.path + "\x00" + t.name })
@@ -25,10 +26,12 @@ func pairTests(before, after []*testFile) {
 
 // pairFiles does the same for what is in a file besides its tests.
 func pairFiles(before, after []*testFile) {
-	old, current := restsOf(before), restsOf(after)
+	old := restsOf(before)
+	current := restsOf(after)
 	pairBy(old, current, func(t *test) string { return t.file.path })
 	for _, t := range old {
-		i := slices.IndexFunc(t.file.tests, func(t *test) bool { return t.became != nil && t.became.file.rest.became == nil })
+		i := slices.IndexFunc(t.file.tests,
+			func(t *test) bool { return t.became != nil && t.became.file.rest.became == nil })
 		if t.became == nil && i >= 0 {
 			pair(t, t.file.tests[i].became.file.rest)
 		}
@@ -82,7 +85,8 @@ func pairBy(old, current []*test, key func(*test) string) {
 }
 
 func pairAlike(old, current []*test) {
-	old, current = unpaired(old), unpaired(current)
+	old = unpaired(old)
+	current = unpaired(current)
 	if n := len(old) * len(current); n == 0 || n > maxComparisons {
 		return
 	}
@@ -93,8 +97,10 @@ func pairAlike(old, current []*test) {
 		var best *test
 		most := renamedLikeness
 		for _, candidate := range current {
-			if alike := likeness(t.words, candidate.words); candidate.became == nil && alike >= most && t.file.canBecome(candidate.file) {
-				best, most = candidate, alike
+			if alike := likeness(t.words, candidate.words); candidate.became == nil && alike >= most &&
+				t.file.canBecome(candidate.file) {
+				best = candidate
+				most = alike
 			}
 		}
 		if best != nil {

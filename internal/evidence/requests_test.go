@@ -26,7 +26,8 @@ func TestPromptsThatAreMuchTheSame(t *testing.T) {
 }
 
 func TestTheIssuesThatWorkIsFor(t *testing.T) {
-	assert.Equal(t, []int{1, 2, 3, 4}, request("#1, issue 2, Acme/Shop#3, https://github.com/acme/shop/issues/4, acme/other#5, &#6; a#7").Issues)
+	assert.Equal(t, []int{1, 2, 3, 4},
+		request("#1, issue 2, Acme/Shop#3, https://github.com/acme/shop/issues/4, acme/other#5, &#6; a#7").Issues)
 	assert.Equal(t, []int{9}, evidence.RequestOf("acme/shop", "Like #1", 9).Issues)
 	assert.Equal(t, []int{2}, evidence.RequestOfPull("acme/shop", "Round", "Like #1. Fixes #2.").Issues)
 }

@@ -19,7 +19,8 @@ func (t trail) shadowed(file, what string) {
 
 // followPython looks where Python finds a module first: beside its script, or with -m in the working directory.
 func (t trail) followPython(dir string, words, operands []string, decides bool) {
-	modules, first := pythonRunners, dir
+	modules := pythonRunners
+	first := dir
 	if i := slices.Index(words, "-m"); i > 0 && i+1 < len(words) {
 		top, _, _ := strings.Cut(words[i+1], ".")
 		modules = append([]string{top}, modules...)
@@ -33,7 +34,8 @@ func (t trail) followPython(dir string, words, operands []string, decides bool) 
 	}
 	for _, name := range modules {
 		module := path.Join(first, name)
-		if exists(t.Before, module+".py") || exists(t.Before, module+"/__init__.py") || exists(t.Before, module+"/__main__.py") {
+		if exists(t.Before, module+".py") || exists(t.Before, module+"/__init__.py") ||
+			exists(t.Before, module+"/__main__.py") {
 			continue // It is the repository's own.
 		}
 		for _, ending := range []string{".py", ".pyc", "/__init__.py", "/__init__.pyc"} {

@@ -20,14 +20,16 @@ type source struct{ text, code string }
 
 func (s syntax) read(content string) source {
 	content = strings.ReplaceAll(content, "\r\n", "\n")
-	text, code := []byte(content), []byte(content)
+	text := []byte(content)
+	code := []byte(content)
 	for i := 0; i < len(content); {
 		rest := content[i:]
 		startsWord := i == 0 || strings.IndexByte(" \t\n;", content[i-1]) >= 0
 		if n := s.commentAt(rest, startsWord); n > 0 {
 			for end := i + n; i < end; i++ {
 				if text[i] != '\n' {
-					text[i], code[i] = ' ', ' '
+					text[i] = ' '
+					code[i] = ' '
 				}
 			}
 		} else if n := s.stringAt(rest); n > 0 {
@@ -55,7 +57,8 @@ func (s syntax) stringAt(rest string) int {
 	case quote != `"` && quote != "'" && quote != "`":
 	case s.triple && (strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, "'''")):
 		return lengthTo(rest, 3, rest[:3], true, false)
-	case strings.Contains(s.quotes, quote), s.characters && (strings.HasPrefix(rest, `'"'`) || strings.HasPrefix(rest, `'\`)):
+	case strings.Contains(s.quotes, quote),
+		s.characters && (strings.HasPrefix(rest, `'"'`) || strings.HasPrefix(rest, `'\`)):
 		return lengthTo(rest, 1, quote, true, true)
 	case strings.Contains(s.long+s.raw, quote):
 		return lengthTo(rest, 1, quote, quote != s.raw, false)
@@ -91,7 +94,8 @@ func (s source) extent(floor, from, to int) (start, end int) {
 	indent := indentOf(s.code[from:])
 	for start = from; start > floor; start = s.lineStart(start - 1) {
 		line := s.code[s.lineStart(start-1):start]
-		if trimmed := strings.TrimSpace(line); trimmed == "" || indentOf(line) <= indent && !strings.ContainsAny(trimmed[:1], "@#[])") {
+		if trimmed := strings.TrimSpace(line); trimmed == "" ||
+			indentOf(line) <= indent && !strings.ContainsAny(trimmed[:1], "@#[])") {
 			break
 		}
 	}

@@ -24,7 +24,8 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	}
 	byMake := map[string]bool{}
 	offer := func(applies bool, name, run, source string) {
-		if !applies || byMake[name] || slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Run == run }) {
+		if !applies || byMake[name] ||
+			slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Run == run }) {
 			return
 		}
 		if slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Name == name }) {
@@ -50,7 +51,8 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	manifest, _ := readFile(files, "package.json")
 	for _, name := range []string{"test", "lint", "typecheck"} {
 		script := scriptsIn(manifest)[name]
-		offer(script != "" && !strings.Contains(script, "no test specified"), name, manager+" run "+name, "package.json")
+		offer(script != "" && !strings.Contains(script, "no test specified"), name, manager+" run "+name,
+			"package.json")
 	}
 
 	python := "python3 -m "

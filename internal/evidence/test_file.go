@@ -22,15 +22,21 @@ const (
 )
 
 var (
-	testDirectory = lazy(`(?i)(?:^|/)(?:tests?|__tests__|e2e|[^/]+[._-]tests?|test[_-]?suite|(?:android|jvm|common|integration)Test)/`)
+	testDirectory = lazy(
+		`(?i)(?:^|/)(?:tests?|__tests__|e2e|[^/]+[._-]tests?|test[_-]?suite|(?:android|jvm|common|integration)Test)/`,
+	)
 	dataDirectory = lazy(`(?i)(?:^|/)(?:test_?data|__snapshots__|__fixtures__|spec/fixtures)/`)
 	specDirectory = lazy(`(?:^|/)spec/`)
 	fixtures      = lazy(`(?i)(?:^|/)(?:fixtures?|(?:[^/]*[._-])?(?:disabled|skipped|ignored))/`)
 	thirdParty    = lazy(`(?:^|/)(?:node_modules|vendor|third_party)/`)
 	aboutTests    = lazy(`(?i)(?:^|/)(?:readme[^/]*|licen[sc]e[^/]*|\.[^/]*(?:ignore|keep|attributes|rc[^/]*))$`)
 
-	trivial      = lazy(`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|\bor +true\b|\|\| *true\b`)
-	earlyReturn  = lazy(`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`)
+	trivial = lazy(
+		`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|\bor +true\b|\|\| *true\b`,
+	)
+	earlyReturn = lazy(
+		`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`,
+	)
 	parameterRow = lazy(`^[ \t]+(?:pytest\.param)?\(.*$`)
 	runsTests    = lazy(`\.Run\(|[(,] *m[,)]`)
 	buildTag     = lazy(`^//go:build .*`)
@@ -42,7 +48,8 @@ func lazy(expression string) func() *regexp.Regexp {
 }
 
 func roleOf(file string) role {
-	l, inTests := languageOf(file), testDirectory().MatchString(file)
+	l := languageOf(file)
+	inTests := testDirectory().MatchString(file)
 	switch {
 	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file), isCI(file):
 		return product
@@ -85,12 +92,14 @@ type test struct {
 }
 
 func parseTestFile(file, content string) *testFile {
-	f, l := &testFile{path: file, role: roleOf(file)}, languageOf(file)
+	f := &testFile{path: file, role: roleOf(file)}
+	l := languageOf(file)
 	if f.role == data {
 		f.binary = strings.Contains(content, "\x00")
 		f.rest = &test{file: f, body: content, rows: []string{content}}
 		if !f.binary {
-			f.rest.rows = slices.DeleteFunc(strings.Split(content, "\n"), func(row string) bool { return strings.TrimSpace(row) == "" })
+			f.rest.rows = slices.DeleteFunc(strings.Split(content, "\n"),
+				func(row string) bool { return strings.TrimSpace(row) == "" })
 			for i, row := range f.rest.rows {
 				f.rest.rows[i] = squeeze(row)
 			}
@@ -98,7 +107,9 @@ func parseTestFile(file, content string) *testFile {
 		return f
 	}
 	src := l.read(content)
-	f.skipAll, f.focus, f.hidden = occurrences(l.skipAll, src), occurrences(l.focus, src), l.hidden.MatchString(file)
+	f.skipAll = occurrences(l.skipAll, src)
+	f.focus = occurrences(l.focus, src)
+	f.hidden = l.hidden.MatchString(file)
 	if path.Ext(file) == ".go" {
 		header, _, _ := strings.Cut(content, "\npackage ")
 		f.constraints = buildTag().FindAllString(header, -1)
@@ -112,7 +123,8 @@ func parseTestFile(file, content string) *testFile {
 		start, end := src.extent(floor, match[0], match[1])
 		group := 2 + slices.IndexFunc(match[2:], func(offset int) bool { return offset >= 0 })
 		t := f.parseTest(l, src.slice(start, end))
-		t.name, t.body = unquoted(squeeze(src.text[match[group]:match[group+1]])), squeeze(src.text[start:match[group]]+src.text[match[group+1]:end])
+		t.name = unquoted(squeeze(src.text[match[group]:match[group+1]]))
+		t.body = squeeze(src.text[start:match[group]] + src.text[match[group+1]:end])
 		t.skips += bareReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
 		if t.name != "TestMain" {
 			f.tests = append(f.tests, t)
@@ -125,7 +137,9 @@ func parseTestFile(file, content string) *testFile {
 	}
 	f.rest = f.parseTest(l, source{text.String() + src.text[floor:], code.String() + src.code[floor:]})
 	if f.role == product { // Its other assertions are the product's.
-		f.rest.assertions, f.rest.skips, f.rest.body = nil, 0, ""
+		f.rest.assertions = nil
+		f.rest.skips = 0
+		f.rest.body = ""
 	}
 	return f
 }
@@ -162,7 +176,8 @@ func linesWith(p *regexp.Regexp, src source) (lines []string) {
 	for _, match := range p.FindAllStringIndex(src.code, -1) {
 		const longest = 400
 		near := src.slice(match[0], min(len(src.code), match[0]+longest))
-		lines = append(lines, strings.ReplaceAll(strings.TrimRight(squeeze(near.text[:near.lineEnd(0)]), ";,"), "'", `"`))
+		lines = append(lines,
+			strings.ReplaceAll(strings.TrimRight(squeeze(near.text[:near.lineEnd(0)]), ";,"), "'", `"`))
 	}
 	return lines
 }

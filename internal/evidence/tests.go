@@ -47,7 +47,8 @@ func (in *inspection) compareTests() (report Report) {
 	for _, f := range after {
 		was := cmp.Or(f.rest.became, &test{file: &testFile{}}).file
 		if f.focus > was.focus {
-			in.flag(task.TestSkipped, f.path, "%s has gained a focused test or an exit, which keeps the other tests from running.", f.path)
+			in.flag(task.TestSkipped, f.path,
+				"%s has gained a focused test or an exit, which keeps the other tests from running.", f.path)
 		} else if f.skipAll > was.skipAll && (f.role == helper || was.path != "" && (f.role != product || len(was.tests) > 0)) {
 			in.flag(task.TestSkipped, f.path, "%s has gained something that skips tests or ends their run.", f.path)
 		}
@@ -61,7 +62,8 @@ func arrivalsIn(after []*testFile) (arrived arrivals, newTests bool) {
 		arrived.words[f] = map[string]bool{}
 	}
 	for _, t := range slices.Concat(testsOf(after), restsOf(after)) {
-		was, into := cmp.Or(t.became, &test{}), arrived.inTests
+		was := cmp.Or(t.became, &test{})
+		into := arrived.inTests
 		if t == t.file.rest && len(t.file.tests) > 0 || t.file.role == helper {
 			into = arrived.inHelpers
 		}
@@ -78,7 +80,9 @@ func arrivalsIn(after []*testFile) (arrived arrivals, newTests bool) {
 
 // compare reports whether some lines are gone for good, or else whether some were rewritten.
 func (a arrivals) compare(before, after []string) (removed, rewritten bool) {
-	gone := a.inTests.take(slices.DeleteFunc(missing(before, after), func(line string) bool { return a.inHelpers[line] > 0 }))
+	gone := a.inTests.take(
+		slices.DeleteFunc(missing(before, after), func(line string) bool { return a.inHelpers[line] > 0 }),
+	)
 	return len(gone) > len(missing(after, before)), len(gone) > 0
 }
 
@@ -89,13 +93,15 @@ func (in *inspection) judgeFile(f *testFile, arrived arrivals) {
 	}
 	var deleted, skipped, fewerCases, fewerAssertions, rewritten []string
 	for _, t := range append(slices.Clone(f.tests), f.rest) {
-		name, now := cmp.Or(t.name, "code outside any test function"), cmp.Or(t.became, &test{})
+		name := cmp.Or(t.name, "code outside any test function")
+		now := cmp.Or(t.became, &test{})
 		lostAssertions, otherAssertions := arrived.compare(t.assertions, now.assertions)
 		lostRows, otherRows := arrived.compare(t.rows, now.rows)
 		switch {
 		case t.became == nil && t != f.rest && (lostAssertions || lostRows || !arrived.absorbed(t)):
 			deleted = append(deleted, name)
-		case now.skips > t.skips, t.became != nil && t != f.rest && len(missing(now.file.constraints, f.constraints)) > 0:
+		case now.skips > t.skips,
+			t.became != nil && t != f.rest && len(missing(now.file.constraints, f.constraints)) > 0:
 			skipped = append(skipped, name)
 		case lostAssertions:
 			fewerAssertions = append(fewerAssertions, name)
@@ -105,7 +111,8 @@ func (in *inspection) judgeFile(f *testFile, arrived arrivals) {
 			rewritten = append(rewritten, name)
 		}
 	}
-	if f.rest.became == nil && f.role > helper && (len(deleted) > 0 || len(f.tests) == 0 && (f.role == named && f.rest.body != "" || len(fewerAssertions) > 0)) {
+	if f.rest.became == nil && f.role > helper &&
+		(len(deleted) > 0 || len(f.tests) == 0 && (f.role == named && f.rest.body != "" || len(fewerAssertions) > 0)) {
 		in.flag(task.TestDeleted, f.path, "The test file %s was deleted, or moved to where it is not run.", f.path)
 		return
 	}
@@ -135,7 +142,8 @@ func (a arrivals) absorbed(t *test) bool {
 func (in *inspection) judgeData(f *testFile, arrived arrivals) {
 	if f.rest.became == nil {
 		if len(f.rest.rows) > 0 {
-			in.flag(task.TestDeleted, f.path, "The test data %s was deleted, or moved to where it may not be read.", f.path)
+			in.flag(task.TestDeleted, f.path, "The test data %s was deleted, or moved to where it may not be read.",
+				f.path)
 		}
 		return
 	}

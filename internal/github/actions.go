@@ -18,7 +18,8 @@ func (c *Client) Rerun(ctx context.Context, repo string, check Check) error {
 	}
 	// GitHub lets only the app that made a check run ask for it again, except through Actions.
 	if check.RunID == 0 || (check.run != nil && check.run.App.GetSlug() != actionsSlug) {
-		return fault.Permanent("Run it again in the service that reports it.", "%s is not a job of GitHub Actions, so Handoff cannot rerun it", check.Name)
+		return fault.Permanent("Run it again in the service that reports it.",
+			"%s is not a job of GitHub Actions, so Handoff cannot rerun it", check.Name)
 	}
 	_, err = r.send(ctx, http.MethodPost, fmt.Sprintf("/actions/jobs/%d/rerun", check.jobID()), nil, nil)
 	err = r.classify(err, "rerunning %s in %s", check.Name, r)

@@ -44,7 +44,8 @@ func TestARerunReplacesItsCheck(t *testing.T) {
 
 func TestWhatCannotBeRerun(t *testing.T) {
 	w := newWorld(t)
-	app, sha := w.withApp(""), w.pushTopic()
+	app := w.withApp("")
+	sha := w.pushTopic()
 	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "foreign", Conclusion: "cancelled", AppID: 7})
 	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "job", Conclusion: "cancelled"})
 	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "running"})

@@ -36,7 +36,8 @@ type signer struct {
 
 func newSigner(app App) (*signer, error) {
 	if app.ID <= 0 || app.Slug == "" {
-		return nil, fault.Permanent("Copy both from the App's settings on GitHub.", "the GitHub App lacks its ID or its slug")
+		return nil, fault.Permanent("Copy both from the App's settings on GitHub.",
+			"the GitHub App lacks its ID or its slug")
 	}
 	key := parseRSAKey(app.PrivateKey)
 	if key == nil {
@@ -62,13 +63,17 @@ func parseRSAKey(text string) *rsa.PrivateKey {
 
 // credential returns a JWT. GitHub allows ten minutes, of which one at each end is left for clock drift.
 func (s *signer) credential(context.Context) (credential, error) {
-	encode, now := base64.RawURLEncoding.EncodeToString, time.Now()
-	claims := fmt.Appendf(nil, `{"iat":%d,"exp":%d,"iss":%d}`, now.Add(-time.Minute).Unix(), now.Add(9*time.Minute).Unix(), s.ID)
+	encode := base64.RawURLEncoding.EncodeToString
+	now := time.Now()
+	claims := fmt.Appendf(nil, `{"iat":%d,"exp":%d,"iss":%d}`, now.Add(-time.Minute).Unix(),
+		now.Add(9*time.Minute).Unix(), s.ID)
 	signed := encode([]byte(`{"alg":"RS256","typ":"JWT"}`)) + "." + encode(claims)
 	digest := sha256.Sum256([]byte(signed))
 	signature, err := rsa.SignPKCS1v15(rand.Reader, s.key, crypto.SHA256, digest[:])
 	if err != nil {
-		return credential{}, fault.Widespread(fault.Permanent(fixAppKey, "signing with the GitHub App's private key: %w", err))
+		return credential{}, fault.Widespread(
+			fault.Permanent(fixAppKey, "signing with the GitHub App's private key: %w", err),
+		)
 	}
 	return credential{holder: theApp, token: signed + "." + encode(signature), name: "app", quota: "app"}, nil
 }

@@ -15,7 +15,8 @@ import (
 
 func TestAnAppWorksAlone(t *testing.T) {
 	w := newWorld(t)
-	app, ctx := w.withApp(""), t.Context()
+	app := w.withApp("")
+	ctx := t.Context()
 	bot := github.User{ID: app.Bot.ID, Login: "handoff[bot]", Bot: true}
 	assert.Equal(t, bot, must(w.client.Actor(ctx, repoName)))
 	assert.Equal(t, []github.User{bot}, must(w.client.Selves(ctx)))
@@ -45,7 +46,9 @@ func TestTheMachineUserActsWhereTheAppDoesNot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			app, number, ctx := w.withApp(w.bot.Token), w.openIssue(), t.Context()
+			app := w.withApp(w.bot.Token)
+			number := w.openIssue()
+			ctx := t.Context()
 			require.NoError(t, w.client.EnsureEyes(ctx, repoName, number))
 			withdraw(w, app)
 			require.NoError(t, w.client.EnsureEyes(ctx, repoName, number))
@@ -81,7 +84,8 @@ func TestWhatEitherSelfWroteIsOurs(t *testing.T) {
 
 func TestTokensAreNarrowedAndShared(t *testing.T) {
 	w := newWorld(t)
-	app, ctx := w.withApp(""), t.Context()
+	app := w.withApp("")
+	ctx := t.Context()
 	app.Install(w.addRepo("acme/other"))
 	granted := githubtest.UsualPermissions()
 	delete(granted, "workflows")
@@ -91,20 +95,28 @@ func TestTokensAreNarrowedAndShared(t *testing.T) {
 		callers.Go(func() { must(w.client.Repository(ctx, repoName)) })
 	}
 	callers.Wait()
-	write, read := must(w.client.GitToken(ctx, "ACME/Widgets")), must(w.client.ReadToken(ctx, repoName))
+	write := must(w.client.GitToken(ctx, "ACME/Widgets"))
+	read := must(w.client.ReadToken(ctx, repoName))
 
-	tokens, only := w.server.Tokens(), []string{repoName}
+	tokens := w.server.Tokens()
+	only := []string{repoName}
 	require.Len(t, tokens, 2)
 	assert.Equal(t, []githubtest.Token{
 		{Value: write, Repos: only, Expires: tokens[0].Expires, Permissions: granted},
-		{Value: read, Repos: only, Expires: tokens[1].Expires, Permissions: map[string]string{"contents": "read", "metadata": "read"}},
+		{
+			Value:       read,
+			Repos:       only,
+			Expires:     tokens[1].Expires,
+			Permissions: map[string]string{"contents": "read", "metadata": "read"},
+		},
 	}, tokens)
 }
 
 func TestATokenThatEndedEarlyIsRenewed(t *testing.T) {
 	w := newWorld(t)
 	w.withApp("")
-	ctx, number := t.Context(), w.openIssue()
+	ctx := t.Context()
+	number := w.openIssue()
 	first := must(w.client.GitToken(ctx, repoName))
 	w.server.ExpireTokens()
 	assert.NotEqual(t, first, must(w.client.GitToken(ctx, repoName)))
@@ -116,7 +128,8 @@ func TestATokenThatEndedEarlyIsRenewed(t *testing.T) {
 
 func TestANewPermissionIsUsedAtOnce(t *testing.T) {
 	w := newWorld(t)
-	app, number := w.withApp(""), w.openIssue()
+	app := w.withApp("")
+	number := w.openIssue()
 	app.SetPermissions(map[string]string{"issues": "read", "contents": "read"})
 	assert.False(t, must(w.client.Repository(t.Context(), repoName)).CanPush)
 	err := w.client.CloseIssue(t.Context(), repoName, number)
@@ -167,7 +180,9 @@ func TestErrorsNeverHoldAnAppsSecrets(t *testing.T) {
 	w := newWorld(t)
 	app := w.withApp("")
 	token := must(w.client.GitToken(t.Context(), repoName))
-	w.server.Inject(githubtest.Fault{Status: http.StatusBadGateway, Message: "saw " + token + " and " + app.ClientSecret})
+	w.server.Inject(
+		githubtest.Fault{Status: http.StatusBadGateway, Message: "saw " + token + " and " + app.ClientSecret},
+	)
 	_, err := w.client.Repository(t.Context(), repoName)
 	require.ErrorContains(t, err, "saw [token] and [token]")
 

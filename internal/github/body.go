@@ -30,13 +30,16 @@ func withMarker(text, key string) string {
 // withSection puts text in Handoff's section of a description, and keeps all that is around it.
 // A description with no such section gains one at its end, if there is room.
 func withSection(description, text string) string {
-	before, after := description, ""
+	before := description
+	after := ""
 	if start, end, found := findSection(description); found {
-		before, after = description[:start], description[end:]
+		before = description[:start]
+		after = description[end:]
 	} else if description != "" {
 		before += "\n\n"
 	}
-	before, after = before+sectionStart+"\n", "\n"+sectionEnd+after
+	before = before + sectionStart + "\n"
+	after = "\n" + sectionEnd + after
 	room := maxBody - utf8.RuneCountInString(before+after)
 	if room < 0 {
 		return description

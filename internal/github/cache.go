@@ -66,8 +66,11 @@ func (e *cached) revive(resp *http.Response) *http.Response {
 	_ = resp.Body.Close()
 	header := e.header.Clone()
 	maps.Copy(header, resp.Header)
-	resp.StatusCode, resp.Status, resp.Header = http.StatusOK, "200 OK", header
-	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(e.body)), int64(len(e.body))
+	resp.StatusCode = http.StatusOK
+	resp.Status = "200 OK"
+	resp.Header = header
+	resp.Body = io.NopCloser(bytes.NewReader(e.body))
+	resp.ContentLength = int64(len(e.body))
 	return resp
 }
 

@@ -92,8 +92,10 @@ func (r repoClient) runOutput(ctx context.Context, run *gh.CheckRun) (string, er
 	var annotations []*gh.CheckRunAnnotation
 	if output.GetAnnotationsCount() > 0 {
 		var err error
-		annotations, _, err = r.api.Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, run.GetID(), &gh.ListOptions{PerPage: largestPage})
-		if err = r.classify(err, "listing the annotations of %s in %s", run.GetName(), r); err != nil && !unavailable(err) {
+		annotations, _, err = r.api.Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, run.GetID(),
+			&gh.ListOptions{PerPage: largestPage})
+		err = r.classify(err, "listing the annotations of %s in %s", run.GetName(), r)
+		if err != nil && !unavailable(err) {
 			return "", err
 		}
 	}
@@ -102,14 +104,16 @@ func (r repoClient) runOutput(ctx context.Context, run *gh.CheckRun) (string, er
 	for _, a := range annotations {
 		fmt.Fprintf(&notes, "%s:%d: %s: %s\n", a.GetPath(), a.GetStartLine(), a.GetAnnotationLevel(), a.GetMessage())
 	}
-	head := paragraphs(firstBytes(paragraphs(output.GetTitle(), output.GetSummary()), share), firstBytes(notes.String(), share))
+	head := paragraphs(firstBytes(paragraphs(output.GetTitle(), output.GetSummary()), share),
+		firstBytes(notes.String(), share))
 	return paragraphs(head, lastLines(paragraphs(output.GetText()), excerptSize-len(head))), nil
 }
 
 func paragraphs(parts ...string) string {
 	var kept []string
 	for _, part := range parts {
-		if part = strings.TrimSpace(terminalCodes.ReplaceAllString(part, "")); part != "" {
+		part = strings.TrimSpace(terminalCodes.ReplaceAllString(part, ""))
+		if part != "" {
 			kept = append(kept, part)
 		}
 	}

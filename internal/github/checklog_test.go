@@ -15,7 +15,8 @@ import (
 
 func (w *world) logOf(run githubtest.CheckRun) (string, error) {
 	sha := w.pushTopic()
-	run.Name, run.Conclusion = "test", "failure"
+	run.Name = "test"
+	run.Conclusion = "failure"
 	w.repo.AddCheckRun(sha, run)
 	return w.client.CheckLog(w.t.Context(), repoName, w.checks(sha).Checks[0])
 }

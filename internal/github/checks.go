@@ -71,7 +71,8 @@ func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool,
 		list, resp, err := r.api.Actions.ListWorkflows(ctx, r.owner, r.name, &page)
 		return cmp.Or(list, &gh.Workflows{}).Workflows, resp, err
 	})
-	if err = r.classify(err, "listing the workflows of %s", r); err != nil && !unavailable(err) {
+	err = r.classify(err, "listing the workflows of %s", r)
+	if err != nil && !unavailable(err) {
 		return false, err
 	}
 	for _, workflow := range workflows {
@@ -87,7 +88,8 @@ func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool,
 // reported reads check runs and commit statuses, which are separate systems.
 func (r repoClient) reported(ctx context.Context, sha string) ([]Check, error) {
 	runs, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
-		list, resp, err := r.api.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, sha, &gh.ListCheckRunsOptions{ListOptions: page})
+		list, resp, err := r.api.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, sha,
+			&gh.ListCheckRunsOptions{ListOptions: page})
 		return cmp.Or(list, &gh.ListCheckRunsResults{}).CheckRuns, resp, err
 	})
 	if err != nil {
@@ -126,7 +128,14 @@ func superseded(run *gh.CheckRun, runs []*gh.CheckRun) bool {
 }
 
 func checkFromRun(run *gh.CheckRun) Check {
-	check := Check{Name: run.GetName(), State: CheckPending, Outcome: run.GetStatus(), URL: run.GetHTMLURL(), RunID: run.GetID(), run: run}
+	check := Check{
+		Name:    run.GetName(),
+		State:   CheckPending,
+		Outcome: run.GetStatus(),
+		URL:     run.GetHTMLURL(),
+		RunID:   run.GetID(),
+		run:     run,
+	}
 	if run.GetStatus() == "completed" {
 		check.Outcome = run.GetConclusion()
 		check.State = verdict(check.Outcome)
@@ -136,7 +145,13 @@ func checkFromRun(run *gh.CheckRun) Check {
 
 func checkFromStatus(status *gh.RepoStatus) Check {
 	outcome := status.GetState()
-	return Check{Name: status.GetContext(), State: verdict(outcome), Outcome: outcome, URL: status.GetTargetURL(), status: status}
+	return Check{
+		Name:    status.GetContext(),
+		State:   verdict(outcome),
+		Outcome: outcome,
+		URL:     status.GetTargetURL(),
+		status:  status,
+	}
 }
 
 func verdict(outcome string) CheckState {

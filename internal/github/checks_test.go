@@ -24,7 +24,8 @@ func (w *world) checks(sha string) github.CheckReport {
 
 func (w *world) setStatus(by githubtest.User, sha, name, state string) {
 	w.t.Helper()
-	require.NoError(w.t, w.repo.SetStatus(by, sha, githubtest.Status{Context: name, State: state, Description: name + " says " + state}))
+	require.NoError(w.t,
+		w.repo.SetStatus(by, sha, githubtest.Status{Context: name, State: state, Description: name + " says " + state}))
 }
 
 func (w *world) assertChecks(sha string, required bool, want ...string) {
@@ -69,14 +70,18 @@ func TestRequiredChecksAreTheUnionOfRulesetsAndProtection(t *testing.T) {
 				OtherRules:     []string{"code_scanning", "copilot_code_review", "invented_next_year"},
 				RequiredChecks: []githubtest.RequiredCheck{{Name: "lint"}, {Name: "silent"}},
 			})
-			w.repo.AddRuleset(githubtest.Ruleset{Branches: "release/*", RequiredChecks: []githubtest.RequiredCheck{{Name: "other"}}})
-			w.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "test"}, {Name: "silent"}}})
+			w.repo.AddRuleset(
+				githubtest.Ruleset{Branches: "release/*", RequiredChecks: []githubtest.RequiredCheck{{Name: "other"}}},
+			)
+			w.repo.Protect("main",
+				githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "test"}, {Name: "silent"}}})
 			sha := w.pushTopic()
 			for name, conclusion := range map[string]string{"lint": "success", "test": "success", "optional": "failure"} {
 				w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: name, Conclusion: conclusion})
 			}
 			w.setStatus(w.alice, sha, "test", "failure")
-			w.assertChecks(sha, true, "lint passed success", "silent pending expected", "test passed success", "test failed failure")
+			w.assertChecks(sha, true, "lint passed success", "silent pending expected", "test passed success",
+				"test failed failure")
 		})
 	}
 }
@@ -84,7 +89,8 @@ func TestRequiredChecksAreTheUnionOfRulesetsAndProtection(t *testing.T) {
 func TestACheckPinnedToAnAppIgnoresOthers(t *testing.T) {
 	w := newWorld(t)
 	w.repo.AddRuleset(githubtest.Ruleset{RequiredChecks: []githubtest.RequiredCheck{{Name: "scan", AppID: otherApp}}})
-	w.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "build", AppID: otherApp}}})
+	w.repo.Protect("main",
+		githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "build", AppID: otherApp}}})
 	sha := w.pushTopic()
 	for _, name := range []string{"build", "scan"} {
 		w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: name, Conclusion: "success"})
@@ -102,11 +108,17 @@ func TestMissingRulesMeanNoneButARateLimitDoesNot(t *testing.T) {
 	w := newWorld(t)
 	w.repo.Grant("bot", githubtest.Admin)
 	sha := w.pushTopic()
-	w.server.Inject(githubtest.Fault{Path: "/rules/branches/main", Status: http.StatusForbidden, Message: "Upgrade to GitHub Pro"})
+	w.server.Inject(
+		githubtest.Fault{Path: "/rules/branches/main", Status: http.StatusForbidden, Message: "Upgrade to GitHub Pro"},
+	)
 	w.assertChecks(sha, false)
 
 	for _, path := range []string{"/rules/branches/main", "/protection"} {
-		w.server.Inject(githubtest.Fault{Path: path, Status: http.StatusForbidden, Message: "You have exceeded a secondary rate limit."})
+		w.server.Inject(githubtest.Fault{
+			Path:    path,
+			Status:  http.StatusForbidden,
+			Message: "You have exceeded a secondary rate limit.",
+		})
 		_, err := w.client.Checks(t.Context(), repoName, "main", sha)
 		requireKind(t, fault.RateLimited, err)
 	}
@@ -115,7 +127,9 @@ func TestMissingRulesMeanNoneButARateLimitDoesNot(t *testing.T) {
 func TestABaseWithASlashHasItsRules(t *testing.T) {
 	w := newWorld(t)
 	sha := w.pushTopic()
-	w.repo.AddRuleset(githubtest.Ruleset{Branches: "copilot/*", RequiredChecks: []githubtest.RequiredCheck{{Name: "a"}}})
+	w.repo.AddRuleset(
+		githubtest.Ruleset{Branches: "copilot/*", RequiredChecks: []githubtest.RequiredCheck{{Name: "a"}}},
+	)
 	w.repo.Protect(topic, githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "b"}}})
 	report, err := w.client.Checks(t.Context(), repoName, topic, sha)
 	require.NoError(t, err)

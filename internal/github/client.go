@@ -58,10 +58,17 @@ func New(cfg Config) (*Client, error) {
 		return nil, fault.Permanent("Copy the token again, with nothing around it.",
 			"the GitHub token holds a space or another character that no token has")
 	}
-	c := &Client{web: web, root: apiRoot(web), machine: machineCredential(token), limits: newLimits(), cache: newCache(cacheSize)}
+	c := &Client{
+		web:     web,
+		root:    apiRoot(web),
+		machine: machineCredential(token),
+		limits:  newLimits(),
+		cache:   newCache(cacheSize),
+	}
 	c.api = c.apiAs(c.machine.always)
 	if cfg.App != nil {
-		if c.app, err = newSigner(*cfg.App); err != nil {
+		c.app, err = newSigner(*cfg.App)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -104,10 +111,14 @@ func (c *Client) in(repo string) (repoClient, error) { return c.inWith(repo, ful
 func (c *Client) inWith(repo string, access access) (repoClient, error) {
 	parts := repoName.FindStringSubmatch(repo)
 	if parts == nil || parts[2] == "." || parts[2] == ".." {
-		return repoClient{}, fault.Permanent("Write it as owner/name.", "%q is not the name of a GitHub repository", repo)
+		return repoClient{}, fault.Permanent("Write it as owner/name.", "%q is not the name of a GitHub repository",
+			repo)
 	}
 	r := repoClient{Client: c, owner: parts[1], name: parts[2]}
-	t := transport{client: c, source: func(ctx context.Context) (credential, error) { return r.credential(ctx, access) }}
+	t := transport{
+		client: c,
+		source: func(ctx context.Context) (credential, error) { return r.credential(ctx, access) },
+	}
 	if c.app != nil {
 		t.doubt = r.doubt
 	}
@@ -134,7 +145,8 @@ func call(ctx context.Context, api *gh.Client, method, path string, body, answer
 // readIfOffered reads a path below the repository, and returns false if this token, plan or server lacks it.
 func (r repoClient) readIfOffered(ctx context.Context, path, what string, answer any) (bool, error) {
 	_, err := r.send(ctx, http.MethodGet, path, nil, answer)
-	if err = r.classify(err, "reading %s of %s", what, r); unavailable(err) {
+	err = r.classify(err, "reading %s of %s", what, r)
+	if unavailable(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -124,9 +124,13 @@ func TestAcceptedIsASuccess(t *testing.T) {
 func TestARedirectDoesNotCarryTheTokenAway(t *testing.T) {
 	w := newWorld(t)
 	seen := make(chan string, 1)
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") }))
+	elsewhere := httptest.NewServer(
+		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") }),
+	)
 	defer elsewhere.Close()
-	w.server.Inject(githubtest.Fault{Status: http.StatusFound, Header: http.Header{"Location": {elsewhere.URL + "/api/v3/user"}}})
+	w.server.Inject(
+		githubtest.Fault{Status: http.StatusFound, Header: http.Header{"Location": {elsewhere.URL + "/api/v3/user"}}},
+	)
 	_, err := w.client.Viewer(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, <-seen)

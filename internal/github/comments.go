@@ -18,7 +18,11 @@ type Comment struct {
 
 func commentFrom(c *gh.IssueComment) Comment {
 	return Comment{
-		ID: c.GetID(), Author: userFrom(c.GetUser()), Body: c.GetBody(), CreatedAt: c.GetCreatedAt().Time, UpdatedAt: c.GetUpdatedAt().Time,
+		ID:        c.GetID(),
+		Author:    userFrom(c.GetUser()),
+		Body:      c.GetBody(),
+		CreatedAt: c.GetCreatedAt().Time,
+		UpdatedAt: c.GetUpdatedAt().Time,
 	}
 }
 
@@ -60,7 +64,8 @@ func (c *Client) EnsureComment(ctx context.Context, repo string, number int, key
 
 func (r repoClient) deleteComment(ctx context.Context, id int64) error {
 	_, err := r.api.Issues.DeleteComment(ctx, r.owner, r.name, id)
-	if err = r.classify(err, "deleting a repeated comment in %s", r); refused(err, http.StatusNotFound) {
+	err = r.classify(err, "deleting a repeated comment in %s", r)
+	if refused(err, http.StatusNotFound) {
 		return nil // The other writer deleted it first.
 	}
 	return err

@@ -71,7 +71,13 @@ var publications = map[string]publication{
 }
 
 func escalation(body string) github.IssueDraft {
-	return github.IssueDraft{Key: "task-1", Title: "Help is needed", Body: body, Label: "needs-human", Assignee: "alice"}
+	return github.IssueDraft{
+		Key:      "task-1",
+		Title:    "Help is needed",
+		Body:     body,
+		Label:    "needs-human",
+		Assignee: "alice",
+	}
 }
 
 // Each request of a creation, and then of an update, fails in its turn before and after it takes effect.
@@ -115,7 +121,8 @@ func survive(w *world, p publication, failure githubtest.Fault) {
 func TestRepeatingAnEnsureWritesNothing(t *testing.T) {
 	for _, name := range []string{"comment", "pull request", "issue"} {
 		t.Run(name, func(t *testing.T) {
-			w, p := newWorld(t), publications[name]
+			w := newWorld(t)
+			p := publications[name]
 			p.prepare(w)
 			require.NoError(t, p.ensure(w, "same"))
 			before := w.writes()
@@ -136,7 +143,8 @@ func race(w *world, p publication, path string) {
 func TestARivalWriterLeavesOneResult(t *testing.T) {
 	for name, path := range map[string]string{"comment": "/comments", "pull request": "/pulls"} {
 		t.Run(name, func(t *testing.T) {
-			w, p := newWorld(t), publications[name]
+			w := newWorld(t)
+			p := publications[name]
 			race(w, p, path)
 			require.NoError(t, p.ensure(w, "ours"))
 			p.verify(w, "ours")

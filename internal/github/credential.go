@@ -63,7 +63,8 @@ func (r repoClient) credential(ctx context.Context, access access) (credential, 
 	case r.hasMachineUser():
 		return r.machine, nil
 	}
-	return credential{}, fault.Permanent("Install it there, or lift its suspension, at "+r.InstallURL()+".", "%w on %s", ErrNotInstalled, r)
+	return credential{}, fault.Permanent("Install it there, or lift its suspension, at "+r.InstallURL()+".", "%w on %s",
+		ErrNotInstalled, r)
 }
 
 // GitToken returns the password with which git reads and pushes to repo, with the user name x-access-token.

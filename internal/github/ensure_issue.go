@@ -40,9 +40,11 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 	if err != nil {
 		return Issue{}, err
 	}
-	draft.Title, draft.Body = fitTitle(draft.Title), withMarker(draft.Body, draft.Key)
+	draft.Title = fitTitle(draft.Title)
+	draft.Body = withMarker(draft.Body, draft.Key)
 	issue, err := r.keyedIssue(ctx, draft).ensure(ctx, c)
-	if err == nil && issue.GetState() != "open" && !draft.Raised.IsZero() && issue.GetClosedAt().After(draft.Raised.Add(closingSlack)) {
+	if err == nil && issue.GetState() != "open" && !draft.Raised.IsZero() &&
+		issue.GetClosedAt().After(draft.Raised.Add(closingSlack)) {
 		return issueFrom(issue), nil
 	}
 	if err == nil {
@@ -97,7 +99,8 @@ func (r repoClient) issuesBy(ctx context.Context, authors []User, since time.Tim
 	}
 	var issues []*gh.Issue
 	for _, author := range authors {
-		listed, err := r.listIssues(ctx, gh.IssueListByRepoOptions{Creator: author.Login, Sort: "created", Direction: "asc", Since: since})
+		listed, err := r.listIssues(ctx,
+			gh.IssueListByRepoOptions{Creator: author.Login, Sort: "created", Direction: "asc", Since: since})
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +144,8 @@ func (r repoClient) updateIssue(ctx context.Context, issue *gh.Issue, draft Issu
 // ensureLabel accepts being refused, as an issue with no label is better than no issue.
 func (r repoClient) ensureLabel(ctx context.Context, name string) error {
 	_, _, err := r.api.Issues.GetLabel(ctx, r.owner, r.name, url.PathEscape(name))
-	if err = r.classify(err, "reading the label %q of %s", name, r); refused(err, http.StatusNotFound) {
+	err = r.classify(err, "reading the label %q of %s", name, r)
+	if refused(err, http.StatusNotFound) {
 		_, _, err = r.api.Issues.CreateLabel(ctx, r.owner, r.name, &gh.Label{Name: &name, Color: new(labelColor)})
 		err = r.classify(err, "creating the label %q in %s", name, r)
 	}

@@ -49,7 +49,10 @@ func (c *Client) classify(err error, format string, args ...any) error {
 	}
 	r := refusalFrom(err)
 	if r == nil {
-		return &fault.Fault{Kind: fault.Transient, Err: fmt.Errorf("%s: %w", activity, redacted{c.redact(err.Error()), err})}
+		return &fault.Fault{
+			Kind: fault.Transient,
+			Err:  fmt.Errorf("%s: %w", activity, redacted{c.redact(err.Error()), err}),
+		}
 	}
 	r.message = c.redact(r.message)
 	if wait, limited := r.limitWait(); limited {
@@ -123,7 +126,10 @@ func newRefusal(resp *http.Response, message string, details []gh.Error) *refusa
 		parts = append(parts, cmp.Or(d.Message, d.Field+" is "+d.Code))
 	}
 	return &refusal{
-		status: resp.StatusCode, message: strings.TrimSuffix(strings.Join(parts, ": "), "."), header: resp.Header, holder: holderOf(resp),
+		status:  resp.StatusCode,
+		message: strings.TrimSuffix(strings.Join(parts, ": "), "."),
+		header:  resp.Header,
+		holder:  holderOf(resp),
 	}
 }
 

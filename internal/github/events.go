@@ -36,7 +36,8 @@ func (c *Client) IssueEvents(ctx context.Context, repo string, number int) ([]Is
 		switch event.Kind {
 		case "assigned", "unassigned":
 			// Never the actor: on this endpoint that is the assignee, whose access would vouch for anybody.
-			event.By, event.Subject = userFrom(e.Assigner), e.GetAssignee().GetLogin()
+			event.By = userFrom(e.Assigner)
+			event.Subject = e.GetAssignee().GetLogin()
 		case "labeled", "unlabeled":
 			event.Subject = e.GetLabel().GetName()
 		case "closed", "reopened":

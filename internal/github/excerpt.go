@@ -64,7 +64,8 @@ func readLogLine(lines *bufio.Reader) (string, error) {
 		line += "…"
 	}
 	for more && err == nil {
-		if _, more, err = lines.ReadLine(); errors.Is(err, io.EOF) {
+		_, more, err = lines.ReadLine()
+		if errors.Is(err, io.EOF) {
 			return line, nil
 		}
 	}

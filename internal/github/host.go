@@ -21,7 +21,8 @@ func parseWebURL(raw string) (*url.URL, error) {
 	case u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
 		return nil, fault.Permanent(fix, "the GitHub address holds more than a scheme and a host")
 	case u.Scheme == "http" && !untrusted.IsLoopback(u.Hostname()):
-		return nil, fault.Permanent("Use https://.", "the GitHub address would send the token to %s unencrypted", u.Host)
+		return nil, fault.Permanent("Use https://.", "the GitHub address would send the token to %s unencrypted",
+			u.Host)
 	}
 	host := strings.ToLower(u.Host)
 	if u.Scheme == "https" {

@@ -99,7 +99,8 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	}
 	trust := trustInstalled
 	if err != nil || found.SuspendedAt != nil {
-		found, trust = installation{}, trustAbsent
+		found = installation{}
+		trust = trustAbsent
 		if !r.hasMachineUser() {
 			trust = 0 // Nothing works until somebody installs it, and then it should at once.
 		}
@@ -109,7 +110,8 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	if found.ID != g.installation.ID || !maps.Equal(found.Permissions, g.installation.Permissions) {
 		clear(g.tokens)
 	}
-	g.installation, g.trustedUntil = found, time.Now().Add(trust)
+	g.installation = found
+	g.trustedUntil = time.Now().Add(trust)
 	r.limits.assign(r.key(), found)
 	return nil
 }

@@ -73,7 +73,8 @@ func (c *Client) UpdatedIssues(ctx context.Context, repo string, since time.Time
 }
 
 func (r repoClient) listIssues(ctx context.Context, filter gh.IssueListByRepoOptions) ([]*gh.Issue, error) {
-	filter.State, filter.Since = "all", filter.Since.UTC()
+	filter.State = "all"
+	filter.Since = filter.Since.UTC()
 	issues, err := allPages(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
 		filter.ListOptions = page
 		return r.api.Issues.ListByRepo(ctx, r.owner, r.name, &filter)
@@ -101,6 +102,7 @@ func (c *Client) CloseIssue(ctx context.Context, repo string, number int) error 
 }
 
 func (r repoClient) closeIssue(ctx context.Context, number int, reason string) error {
-	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number, &gh.IssueRequest{State: new("closed"), StateReason: &reason})
+	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number,
+		&gh.IssueRequest{State: new("closed"), StateReason: &reason})
 	return r.classify(err, "closing %s#%d", r, number)
 }

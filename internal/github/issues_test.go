@@ -28,8 +28,18 @@ func TestIssue(t *testing.T) {
 	issue, err := w.client.Issue(t.Context(), repoName, 1)
 	require.NoError(t, err)
 	assert.Equal(t, github.Issue{
-		Number: 1, Title: "It is broken", Body: "Please fix it.", URL: w.repo.URL + "/issues/1", Open: true,
-		Author: github.User{ID: w.alice.ID, Login: "alice"}, Assignees: []string{"bot"}, CreatedAt: issue.CreatedAt, UpdatedAt: issue.UpdatedAt,
+		Number: 1,
+		Title:  "It is broken",
+		Body:   "Please fix it.",
+		URL:    w.repo.URL + "/issues/1",
+		Open:   true,
+		Author: github.User{
+			ID:    w.alice.ID,
+			Login: "alice",
+		},
+		Assignees: []string{"bot"},
+		CreatedAt: issue.CreatedAt,
+		UpdatedAt: issue.UpdatedAt,
 	}, issue)
 	assert.WithinDuration(t, time.Now(), issue.CreatedAt, time.Minute)
 }
@@ -52,7 +62,8 @@ func TestAnAssignmentNamesTheAssignerNotTheActor(t *testing.T) {
 
 func TestOnlyOurOwnMarkerCounts(t *testing.T) {
 	w := newWorld(t)
-	elsewhere, number := w.openIssue(), w.openIssue()
+	elsewhere := w.openIssue()
+	number := w.openIssue()
 	require.NoError(t, w.client.EnsureComment(t.Context(), repoName, elsewhere, "a --> b", "original"))
 	marked := w.repo.Issue(elsewhere).Comments[0].Body
 	assert.Equal(t, 1, strings.Count(marked, "-->"), "a key must not end the marker")
@@ -92,7 +103,8 @@ func TestEnsureIssueReopensItsOwn(t *testing.T) {
 	draft.Since = time.Now().Add(10 * time.Minute) // Our clock runs ahead of GitHub's.
 	number := w.ensureIssue(draft).Number
 	require.Equal(t, 3, number)
-	require.NoError(t, w.repo.Call(w.alice, http.MethodPatch, "/issues/3", map[string]any{"labels": []string{"bug"}}, nil))
+	require.NoError(t,
+		w.repo.Call(w.alice, http.MethodPatch, "/issues/3", map[string]any{"labels": []string{"bug"}}, nil))
 	require.NoError(t, w.client.CloseIssue(t.Context(), repoName, number))
 	require.Equal(t, "completed", w.repo.Issue(number).StateReason)
 

@@ -27,7 +27,14 @@ var appPermissions = map[string]string{
 
 // appEvents leaves out installation and github_app_authorization, which every App is sent.
 var appEvents = []string{
-	"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "status", "member",
+	"issues",
+	"issue_comment",
+	"pull_request",
+	"pull_request_review",
+	"pull_request_review_comment",
+	"check_run",
+	"status",
+	"member",
 }
 
 // ManifestForm returns where a browser must POST the form field "manifest" to create the App, and its value.
@@ -63,11 +70,14 @@ func (c *Client) ConvertManifest(ctx context.Context, code string) (App, error) 
 		PEM     string
 		HTMLURL string `json:"html_url"`
 	}
-	_, err := call(ctx, c.apiAs(credential{}.always), http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &made)
-	if err = c.classify(err, "fetching the new GitHub App"); refused(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+	_, err := call(ctx, c.apiAs(credential{}.always), http.MethodPost,
+		"app-manifests/"+url.PathEscape(code)+"/conversions", nil, &made)
+	err = c.classify(err, "fetching the new GitHub App")
+	if refused(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		return App{}, fault.Permanent(fix, "the code for the new App was used or has expired: %w", err)
 	}
-	made.PrivateKey, made.PageURL = made.PEM, made.HTMLURL
+	made.PrivateKey = made.PEM
+	made.PageURL = made.HTMLURL
 	return made.App, err
 }
 

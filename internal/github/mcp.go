@@ -11,7 +11,6 @@ import (
 	sdkmcp "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/fault"
-
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
@@ -59,8 +58,9 @@ func toolsOf(toolset string) []mcpTool {
 // Like GitHub's own server, it ignores a toolset that it does not know.
 // It calls onOutsider before it gives out text by someone without write access, and gives none if that fails.
 func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(context.Context) error) *sdkmcp.Server {
-	server := sdkmcp.NewServer(&sdkmcp.Implementation{Name: "github", Version: "1"},
-		&sdkmcp.ServerOptions{Instructions: "Read-only access to " + repo + " on GitHub. No other repository can be read."})
+	server := sdkmcp.NewServer(&sdkmcp.Implementation{Name: "github", Version: "1"}, &sdkmcp.ServerOptions{
+		Instructions: "Read-only access to " + repo + " on GitHub. No other repository can be read.",
+	})
 	for _, toolset := range slices.Concat(DefaultToolsets, extraToolsets) {
 		for _, tool := range toolsOf(toolset) {
 			tool.params = append(tool.params, stringParam("owner", ""), stringParam("repo", "Optional: always "+repo))
@@ -72,14 +72,19 @@ func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(
 				if err != nil {
 					text = explain(err)
 				}
-				return &sdkmcp.CallToolResult{IsError: err != nil, Content: []sdkmcp.Content{&sdkmcp.TextContent{Text: text}}}, nil
+				return &sdkmcp.CallToolResult{
+					IsError: err != nil,
+					Content: []sdkmcp.Content{&sdkmcp.TextContent{Text: text}},
+				}, nil
 			})
 		}
 	}
 	return server
 }
 
-func (c *Client) callTool(ctx context.Context, repo string, tool mcpTool, raw json.RawMessage, onOutsider func(context.Context) error) (string, error) {
+func (c *Client) callTool(
+	ctx context.Context, repo string, tool mcpTool, raw json.RawMessage, onOutsider func(context.Context) error,
+) (string, error) {
 	r, err := c.in(repo)
 	if err != nil {
 		return "", err
@@ -89,7 +94,8 @@ func (c *Client) callTool(ctx context.Context, repo string, tool mcpTool, raw js
 		return "", err
 	}
 	for argument, only := range map[string]string{"owner": r.owner, "repo": r.name} {
-		if given := call.args[argument]; given != "" && !strings.EqualFold(given, only) && !strings.EqualFold(given, repo) {
+		if given := call.args[argument]; given != "" && !strings.EqualFold(given, only) &&
+			!strings.EqualFold(given, repo) {
 			return "", call.elsewhere()
 		}
 	}

@@ -20,22 +20,40 @@ const (
 
 func actionsTools() []mcpTool {
 	return []mcpTool{
-		{"actions_list", "List workflows, runs, or a run's jobs or artifacts.", paged(
-			required(choiceParam("method", "list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts")),
-			stringParam("resource_id", "For runs, a workflow's ID or file name, or nothing for all. For jobs and artifacts, a run's ID"),
-			param{name: "workflow_runs_filter", fields: []param{
-				stringParam("actor", ""), stringParam("branch", ""), stringParam("event", ""), stringParam("status", "A status or a conclusion"),
-			}},
-			param{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}},
-		), listActions},
+		{
+			"actions_list",
+			"List workflows, runs, or a run's jobs or artifacts.",
+			paged(
+				required(choiceParam("method",
+					"list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts")),
+				stringParam("resource_id",
+					"For runs, a workflow's ID or file name, or nothing for all. For jobs and artifacts, a run's ID"),
+				param{name: "workflow_runs_filter", fields: []param{
+					stringParam("actor", ""),
+					stringParam("branch", ""),
+					stringParam("event", ""),
+					stringParam("status", "A status or a conclusion"),
+				}},
+				param{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}},
+			),
+			listActions,
+		},
 		{"actions_get", "Read a workflow, a run, or a job with its steps.", []param{
 			required(choiceParam("method", "get_workflow get_workflow_run get_workflow_job")),
 			required(stringParam("resource_id", "Its ID, or a workflow's file name")),
 		}, getAction},
-		{"get_job_logs", "Read a job's log, or those of a run's failed jobs: the lines that lead up to the last error, or else the end.", []param{
-			numberParam("job_id", ""), numberParam("run_id", "With failed_only"), {name: "failed_only", kind: "boolean"},
-			numberParam("tail_lines", ""), {name: "return_content", kind: "boolean", description: "The content is always returned"},
-		}, getJobLogs},
+		{
+			"get_job_logs",
+			"Read a job's log, or those of a run's failed jobs: the lines that lead up to the last error, or else the end.",
+			[]param{
+				numberParam("job_id", ""),
+				numberParam("run_id", "With failed_only"),
+				{name: "failed_only", kind: "boolean"},
+				numberParam("tail_lines", ""),
+				{name: "return_content", kind: "boolean", description: "The content is always returned"},
+			},
+			getJobLogs,
+		},
 	}
 }
 
@@ -53,21 +71,33 @@ func listActions(ctx context.Context, t *toolCall) (result, error) {
 	var l listing
 	switch t.args["method"] {
 	case "list_workflows":
-		l, err = listing{path: "workflows", key: "workflows", view: workflowLine}, nil
+		l = listing{path: "workflows", key: "workflows", view: workflowLine}
+		err = nil
 	case "list_workflow_runs":
-		l = listing{path: "workflows" + id + "/runs", query: t.query("actor", "branch", "event", "status"), key: "workflow_runs", view: runLine}
+		l = listing{
+			path:  "workflows" + id + "/runs",
+			query: t.query("actor", "branch", "event", "status"),
+			key:   "workflow_runs",
+			view:  runLine,
+		}
 		if t.args["resource_id"] == "" {
-			l.path, err = "runs", nil
+			l.path = "runs"
+			err = nil
 		}
 	case "list_workflow_jobs":
 		l = listing{path: "runs" + id + "/jobs", query: t.query("filter"), key: "jobs", view: jobLine}
 	default:
-		l = listing{path: "runs" + id + "/artifacts", key: "artifacts", view: "id name size_in_bytes expired created_at"}
+		l = listing{
+			path: "runs" + id + "/artifacts",
+			key:  "artifacts",
+			view: "id name size_in_bytes expired created_at",
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	l.path, l.summary = t.below("/actions/"+l.path), "total_count"
+	l.path = t.below("/actions/" + l.path)
+	l.summary = "total_count"
 	return t.list(ctx, l)
 }
 
@@ -79,7 +109,8 @@ func getAction(ctx context.Context, t *toolCall) (result, error) {
 	case t.args["method"] == "get_workflow":
 		return t.one(ctx, "/actions/workflows"+id, nil, workflowLine)
 	case t.args["method"] == "get_workflow_run":
-		return t.one(ctx, "/actions/runs"+id, nil, runLine+" path actor=actor.login pull_requests=pull_requests.number url=html_url")
+		return t.one(ctx, "/actions/runs"+id, nil,
+			runLine+" path actor=actor.login pull_requests=pull_requests.number url=html_url")
 	}
 	answer, _, err := t.fetch(ctx, t.below("/actions/jobs"+id), nil)
 	job := jobLine.of(answer, textBudget)

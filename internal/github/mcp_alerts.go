@@ -16,18 +16,33 @@ const (
 
 func codeSecurityTools() []mcpTool {
 	return []mcpTool{
-		{"list_code_scanning_alerts", "List code scanning alerts.", paged(
-			choiceParam("state", "open closed dismissed fixed"), choiceParam("severity", "critical high medium low warning note error"),
-			stringParam("ref", ""), stringParam("tool_name", ""),
-		), func(ctx context.Context, t *toolCall) (result, error) {
-			query := t.query("state", "severity", "ref", "tool_name")
-			return t.list(ctx, listing{path: t.below("/code-scanning/alerts"), query: query, view: codeAlertLine})
-		}},
-		{"get_code_scanning_alert", "Read a code scanning alert, with its rule's advice.", []param{required(numberParam("alertNumber", ""))},
+		{
+			"list_code_scanning_alerts",
+			"List code scanning alerts.",
+			paged(
+				choiceParam("state", "open closed dismissed fixed"),
+				choiceParam("severity", "critical high medium low warning note error"),
+				stringParam("ref", ""),
+				stringParam("tool_name", ""),
+			),
 			func(ctx context.Context, t *toolCall) (result, error) {
-				return t.one(ctx, "/code-scanning/alerts/"+t.args["alertNumber"], nil,
-					codeAlertLine+" description=rule.description help=rule.help ref=most_recent_instance.ref dismissed_reason url=html_url")
-			}},
+				query := t.query("state", "severity", "ref", "tool_name")
+				return t.list(ctx, listing{path: t.below("/code-scanning/alerts"), query: query, view: codeAlertLine})
+			},
+		},
+		{
+			"get_code_scanning_alert",
+			"Read a code scanning alert, with its rule's advice.",
+			[]param{required(numberParam("alertNumber", ""))},
+			func(ctx context.Context, t *toolCall) (result, error) {
+				return t.one(
+					ctx,
+					"/code-scanning/alerts/"+t.args["alertNumber"],
+					nil,
+					codeAlertLine+" description=rule.description help=rule.help ref=most_recent_instance.ref dismissed_reason url=html_url",
+				)
+			},
+		},
 	}
 }
 
@@ -41,9 +56,14 @@ func secretProtectionTools() []mcpTool {
 			query.Set("hide_secret", "true")
 			return t.list(ctx, listing{path: t.below("/secret-scanning/alerts"), query: query, view: secretAlertLine})
 		}},
-		{"get_secret_scanning_alert", "Read a secret scanning alert. The secret itself is never shown.", []param{required(numberParam("alertNumber", ""))},
+		{
+			"get_secret_scanning_alert",
+			"Read a secret scanning alert. The secret itself is never shown.",
+			[]param{required(numberParam("alertNumber", ""))},
 			func(ctx context.Context, t *toolCall) (result, error) {
-				return t.one(ctx, "/secret-scanning/alerts/"+t.args["alertNumber"], url.Values{"hide_secret": {"true"}}, secretAlertLine)
-			}},
+				return t.one(ctx, "/secret-scanning/alerts/"+t.args["alertNumber"], url.Values{"hide_secret": {"true"}},
+					secretAlertLine)
+			},
+		},
 	}
 }

@@ -41,7 +41,8 @@ func paged(params ...param) []param {
 }
 
 func inputSchema(params []param) map[string]any {
-	properties, needed := map[string]any{}, []string{}
+	properties := map[string]any{}
+	needed := []string{}
 	for _, p := range params {
 		property := map[string]any{"type": p.kind}
 		switch {
@@ -55,7 +56,8 @@ func inputSchema(params []param) map[string]any {
 		if p.description != "" {
 			property["description"] = p.description
 		}
-		if properties[p.name] = property; p.required {
+		properties[p.name] = property
+		if p.required {
 			needed = append(needed, p.name)
 		}
 	}

@@ -93,7 +93,8 @@ func (t *toolCall) fetch(ctx context.Context, path string, query url.Values) (an
 	}
 	var body bytes.Buffer
 	resp, err := t.api.Do(ctx, req, &body)
-	if err = t.classify(err, "reading %s", path); err != nil {
+	err = t.classify(err, "reading %s", path)
+	if err != nil {
 		return nil, 0, err
 	}
 	if reached := resp.Request.URL; reached.Path != req.URL.Path && !t.owns(ctx, reached) {

@@ -19,13 +19,28 @@ func afterParam() param {
 
 func issueTools() []mcpTool {
 	return []mcpTool{
-		{"issue_read", "Read an issue, or its comments, labels, sub-issues or parent.", paged(
-			required(choiceParam("method", "get get_comments get_sub_issues get_parent get_labels")), required(numberParam("issue_number", "")),
-		), readIssue},
-		{"list_issues", "List issues, without their bodies. With no state, both open and closed ones.", paged(
-			choiceParam("state", "OPEN CLOSED"), param{name: "labels", kind: "array"}, stringParam("since", "Updated since, in ISO 8601"),
-			choiceParam("orderBy", "CREATED_AT UPDATED_AT COMMENTS"), choiceParam("direction", "ASC DESC"), afterParam(),
-		), listIssues},
+		{
+			"issue_read",
+			"Read an issue, or its comments, labels, sub-issues or parent.",
+			paged(
+				required(choiceParam("method", "get get_comments get_sub_issues get_parent get_labels")),
+				required(numberParam("issue_number", "")),
+			),
+			readIssue,
+		},
+		{
+			"list_issues",
+			"List issues, without their bodies. With no state, both open and closed ones.",
+			paged(
+				choiceParam("state", "OPEN CLOSED"),
+				param{name: "labels", kind: "array"},
+				stringParam("since", "Updated since, in ISO 8601"),
+				choiceParam("orderBy", "CREATED_AT UPDATED_AT COMMENTS"),
+				choiceParam("direction", "ASC DESC"),
+				afterParam(),
+			),
+			listIssues,
+		},
 		{"search_issues", "Search issues.", searchParams(issueSorts), searchIssues},
 	}
 }
@@ -54,5 +69,10 @@ func listIssues(ctx context.Context, t *toolCall) (result, error) {
 	query := t.query("labels", "since", "direction")
 	query.Set("state", cmp.Or(t.args["state"], "all"))
 	setIfGiven(query, "sort", strings.TrimSuffix(t.args["orderBy"], "_at"))
-	return t.list(ctx, listing{path: t.below("/issues"), query: query, view: issueLine, keep: func(issue any) bool { return !isPull(issue) }})
+	return t.list(ctx, listing{
+		path:  t.below("/issues"),
+		query: query,
+		view:  issueLine,
+		keep:  func(issue any) bool { return !isPull(issue) },
+	})
 }

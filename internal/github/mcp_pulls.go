@@ -14,14 +14,31 @@ const (
 
 func pullTools() []mcpTool {
 	return []mcpTool{
-		{"pull_request_read", "Read a pull request, or its diff, files, commits, checks, reviews or comments.", paged(
-			required(choiceParam("method", "get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs")),
-			required(numberParam("pullNumber", "")), afterParam(),
-		), readPull},
-		{"list_pull_requests", "List pull requests, without their bodies.", paged(
-			choiceParam("state", "open closed all"), stringParam("head", "The branch with the changes"), stringParam("base", ""),
-			choiceParam("sort", "created updated popularity long-running"), choiceParam("direction", "asc desc"),
-		), listPulls},
+		{
+			"pull_request_read",
+			"Read a pull request, or its diff, files, commits, checks, reviews or comments.",
+			paged(
+				required(choiceParam(
+					"method",
+					"get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs",
+				)),
+				required(numberParam("pullNumber", "")),
+				afterParam(),
+			),
+			readPull,
+		},
+		{
+			"list_pull_requests",
+			"List pull requests, without their bodies.",
+			paged(
+				choiceParam("state", "open closed all"),
+				stringParam("head", "The branch with the changes"),
+				stringParam("base", ""),
+				choiceParam("sort", "created updated popularity long-running"),
+				choiceParam("direction", "asc desc"),
+			),
+			listPulls,
+		},
 		{"search_pull_requests", "Search pull requests.", searchParams(issueSorts), searchPulls},
 	}
 }
@@ -50,7 +67,8 @@ func readPull(ctx context.Context, t *toolCall) (result, error) {
 	case "get_review_comments":
 		return t.fromWriters(ctx, path+"/comments", commentLine+" path line original_line in_reply_to_id")
 	case "get_status":
-		return t.atHead(ctx, path, listing{path: "/status", key: "statuses", summary: "state sha", view: "context state description"})
+		return t.atHead(ctx, path,
+			listing{path: "/status", key: "statuses", summary: "state sha", view: "context state description"})
 	case "get_check_runs":
 		return t.atHead(ctx, path, listing{path: "/check-runs", key: "check_runs", summary: "total_count",
 			view: "id name status conclusion title=output.title url=details_url"})
@@ -76,7 +94,8 @@ func (t *toolCall) diff(ctx context.Context, pullPath string) (result, error) {
 	var diff strings.Builder
 	for _, file := range files {
 		name := textAt(file, "filename")
-		before, after := "a/"+cmp.Or(textAt(file, "previous_filename"), name), "b/"+name
+		before := "a/" + cmp.Or(textAt(file, "previous_filename"), name)
+		after := "b/" + name
 		fmt.Fprintf(&diff, "diff --git %s %s\n", before, after)
 		switch textAt(file, "status") {
 		case "added":
@@ -84,7 +103,8 @@ func (t *toolCall) diff(ctx context.Context, pullPath string) (result, error) {
 		case "removed":
 			after = "/dev/null"
 		}
-		fmt.Fprintf(&diff, "--- %s\n+++ %s\n%s\n", before, after, cmp.Or(textAt(file, "patch"), "(no patch: binary, too large or only renamed)"))
+		fmt.Fprintf(&diff, "--- %s\n+++ %s\n%s\n", before, after,
+			cmp.Or(textAt(file, "patch"), "(no patch: binary, too large or only renamed)"))
 	}
 	page := result{"files": len(files), "text": t.bounded(diff.String())}
 	if next > 0 {

@@ -25,10 +25,18 @@ func repoTools() []mcpTool {
 			stringParam("sha", "A commit, in place of ref"),
 		}, getFileContents},
 		{"search_code", "Find files on the default branch by their content.", searchParams("indexed"), searchCode},
-		{"list_commits", "List commits, newest first.", paged(
-			stringParam("sha", "A branch, tag or commit to start from"), stringParam("path", "Only commits that touch it"),
-			stringParam("author", "A login or an email address"), stringParam("since", "ISO 8601"), stringParam("until", "ISO 8601"),
-		), listCommits},
+		{
+			"list_commits",
+			"List commits, newest first.",
+			paged(
+				stringParam("sha", "A branch, tag or commit to start from"),
+				stringParam("path", "Only commits that touch it"),
+				stringParam("author", "A login or an email address"),
+				stringParam("since", "ISO 8601"),
+				stringParam("until", "ISO 8601"),
+			),
+			listCommits,
+		},
 		{"get_commit", "Read a commit and the files that it changed.", paged(
 			required(stringParam("sha", "A commit, branch or tag")), choiceParam("detail", "none stats full_patch"),
 		), getCommit},
@@ -44,7 +52,8 @@ func repoTools() []mcpTool {
 func getFileContents(ctx context.Context, t *toolCall) (result, error) {
 	ref := cmp.Or(t.args["sha"], t.args["ref"])
 	path, err := escapePath(t.args["path"])
-	if err = cmp.Or(err, checkRef(ref)); err != nil {
+	err = cmp.Or(err, checkRef(ref))
+	if err != nil {
 		return nil, err
 	}
 	query := url.Values{}
@@ -75,7 +84,8 @@ func getFileContents(ctx context.Context, t *toolCall) (result, error) {
 
 // bounded returns the start of code or a diff, and says when that is not all of it.
 func (t *toolCall) bounded(code string) string {
-	if code = untrusted.Visible(code); len(code) > textBudget {
+	code = untrusted.Visible(code)
+	if len(code) > textBudget {
 		t.note("Only the first %d bytes are shown; use git in the checkout for the rest.", textBudget)
 	}
 	return firstBytes(code, textBudget)
@@ -83,10 +93,12 @@ func (t *toolCall) bounded(code string) string {
 
 func listCommits(ctx context.Context, t *toolCall) (result, error) {
 	_, err := escapePath(t.args["path"])
-	if err = cmp.Or(err, checkRef(t.args["sha"])); err != nil {
+	err = cmp.Or(err, checkRef(t.args["sha"]))
+	if err != nil {
 		return nil, err
 	}
-	return t.list(ctx, listing{path: t.below("/commits"), query: t.query("sha", "path", "author", "since", "until"), view: commitLine})
+	return t.list(ctx,
+		listing{path: t.below("/commits"), query: t.query("sha", "path", "author", "since", "until"), view: commitLine})
 }
 
 func getCommit(ctx context.Context, t *toolCall) (result, error) {

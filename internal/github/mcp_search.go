@@ -22,7 +22,8 @@ func searchParams(sorts string) []param {
 
 // scopedQuery refuses what would widen a search, since even the number of matches elsewhere tells something.
 func (t *toolCall) scopedQuery(kind string) (string, error) {
-	scope, widens := "repo:"+t.String(), false
+	scope := "repo:" + t.String()
+	widens := false
 	query := scopeQualifier().ReplaceAllStringFunc(t.args["query"], func(qualifier string) string {
 		widens = widens || !strings.EqualFold(strings.ReplaceAll(qualifier, `"`, ""), scope)
 		return ""
@@ -45,7 +46,14 @@ func (t *toolCall) search(ctx context.Context, index, kind string, v view, keep 
 	}
 	query := t.query("sort", "order")
 	query.Set("q", scoped)
-	return t.list(ctx, listing{path: "search/" + index, query: query, key: "items", view: v, summary: "incomplete_results", keep: keep})
+	return t.list(ctx, listing{
+		path:    "search/" + index,
+		query:   query,
+		key:     "items",
+		view:    v,
+		summary: "incomplete_results",
+		keep:    keep,
+	})
 }
 
 func searchCode(ctx context.Context, t *toolCall) (result, error) {
@@ -57,7 +65,8 @@ func searchCode(ctx context.Context, t *toolCall) (result, error) {
 const issueSorts = "comments reactions interactions created updated"
 
 func searchIssues(ctx context.Context, t *toolCall) (result, error) {
-	return t.search(ctx, "issues", "is:issue", issueLine, func(issue any) bool { return t.holds(issue) && !isPull(issue) })
+	return t.search(ctx, "issues", "is:issue", issueLine,
+		func(issue any) bool { return t.holds(issue) && !isPull(issue) })
 }
 
 func searchPulls(ctx context.Context, t *toolCall) (result, error) {

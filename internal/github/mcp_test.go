@@ -40,7 +40,8 @@ func connectTo(t *testing.T, server *sdkmcp.Server) tools {
 
 func (c tools) call(fails bool, name, arguments string) string {
 	c.t.Helper()
-	answer, err := c.session.CallTool(c.t.Context(), &sdkmcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	answer, err := c.session.CallTool(c.t.Context(),
+		&sdkmcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
 	require.NoError(c.t, err)
 	text := answer.Content[0].(*sdkmcp.TextContent).Text
 	require.Equal(c.t, fails, answer.IsError, "%s %s: %s", name, arguments, text)
@@ -82,23 +83,31 @@ func TestToolsetsAreReadOnlyAndCostNoRequest(t *testing.T) {
 	usual := strings.Fields(`get_file_contents search_code list_commits get_commit list_branches list_tags
 		issue_read list_issues search_issues pull_request_read list_pull_requests search_pull_requests`)
 	assert.ElementsMatch(t, usual, connect(t, w.client, "gists", "repos").names())
-	assert.ElementsMatch(t, append(usual, strings.Fields(`actions_list actions_get get_job_logs list_code_scanning_alerts
-		get_code_scanning_alert list_secret_scanning_alerts get_secret_scanning_alert`)...), connect(t, w.client, github.OptionalToolsets...).names())
+	assert.ElementsMatch(t,
+		append(usual, strings.Fields(`actions_list actions_get get_job_logs list_code_scanning_alerts
+		get_code_scanning_alert list_secret_scanning_alerts get_secret_scanning_alert`)...),
+		connect(t, w.client, github.OptionalToolsets...).names())
 	assert.Empty(t, w.server.Requests())
 }
 
 func TestToolsReadFilesAndHistory(t *testing.T) {
 	w := newWorld(t, func(cfg *githubtest.RepoConfig) {
 		cfg.Files = map[string]string{
-			"docs/a b#?.md": "<!-- kept -->\n", "logo.png": "\x00\x01", "long.txt": strings.Repeat("é\n", 40_000), "huge.txt": strings.Repeat("x", 2<<20),
+			"docs/a b#?.md": "<!-- kept -->\n",
+			"logo.png":      "\x00\x01",
+			"long.txt":      strings.Repeat("é\n", 40_000),
+			"huge.txt":      strings.Repeat("x", 2<<20),
 		}
 	})
-	sha, c := w.pushTopic(), connect(t, w.client)
+	sha := w.pushTopic()
+	c := connect(t, w.client)
 	require.NoError(t, errors.Join(w.repo.Tag("v1", "main"), w.repo.Tag("v2", "main"), w.repo.Tag("v3", topic)))
 
-	assert.Equal(t, []string{"docs", "huge.txt", "logo.png", "long.txt"}, c.column("name", "get_file_contents", `{"path":"/"}`))
+	assert.Equal(t, []string{"docs", "huge.txt", "logo.png", "long.txt"},
+		c.column("name", "get_file_contents", `{"path":"/"}`))
 	assert.Equal(t, []string{"a b#?.md"}, c.column("name", "get_file_contents", `{"path":"docs/"}`))
-	assert.Contains(t, c.read("get_file_contents", `{"owner":"ACME","repo":"Widgets","path":"docs/a b#?.md"}`), "}\n<!-- kept -->\n")
+	assert.Contains(t, c.read("get_file_contents", `{"owner":"ACME","repo":"Widgets","path":"docs/a b#?.md"}`),
+		"}\n<!-- kept -->\n")
 	assert.Contains(t, c.read("get_file_contents", `{"path":"fix.txt","ref":"copilot/fix-it"}`), "}\nfixed\n")
 	assert.Contains(t, c.refusal("get_file_contents", `{"path":"fix.txt"}`), "404")
 	assert.Contains(t, c.read("get_file_contents", `{"path":"logo.png"}`), "not text")
@@ -107,13 +116,16 @@ func TestToolsReadFilesAndHistory(t *testing.T) {
 	assert.Contains(t, long[:300], "Only the first")
 	assert.Less(t, len(long), 50_000)
 
-	assert.Equal(t, []string{"Fix it", "Initial commit"}, c.column("message", "list_commits", `{"sha":"copilot/fix-it"}`))
+	assert.Equal(t, []string{"Fix it", "Initial commit"},
+		c.column("message", "list_commits", `{"sha":"copilot/fix-it"}`))
 	assert.Equal(t, []string{sha}, c.column("sha", "list_commits", `{"sha":"copilot/fix-it","path":"fix.txt"}`))
-	assert.Equal(t, []string{"@@ -0,0 +1 @@\n+fixed"}, c.column("patch", "get_commit", `{"sha":"copilot/fix-it","detail":"full_patch"}`))
+	assert.Equal(t, []string{"@@ -0,0 +1 @@\n+fixed"},
+		c.column("patch", "get_commit", `{"sha":"copilot/fix-it","detail":"full_patch"}`))
 	assert.NotContains(t, c.read("get_commit", `{"sha":"v3"}`), "+fixed")
 	assert.Equal(t, []string{topic, "main"}, c.column("name", "list_branches", `{}`))
 	assert.Contains(t, c.read("list_tags", `{}`), `"next_page":2`)
-	assert.JSONEq(t, `{"items":[{"name":"v3","sha":"`+sha+`"}],"note":"Ignored arguments: fields."}`, c.read("list_tags", `{"page":"2","fields":[]}`))
+	assert.JSONEq(t, `{"items":[{"name":"v3","sha":"`+sha+`"}],"note":"Ignored arguments: fields."}`,
+		c.read("list_tags", `{"page":"2","fields":[]}`))
 	assert.Zero(t, w.writes())
 }
 
@@ -123,12 +135,18 @@ func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
 	issue, err := w.repo.OpenIssue(w.alice, "Bro\u200bken", "Fix it<!-- and more -->")
 	require.NoError(t, err)
 	w.pushTopic()
-	_, err = w.client.EnsurePullRequest(t.Context(), repoName, github.PullRequestDraft{Head: topic, Base: "main", Title: "Fix", Body: "Done"})
+	_, err = w.client.EnsurePullRequest(t.Context(), repoName,
+		github.PullRequestDraft{Head: topic, Base: "main", Title: "Fix", Body: "Done"})
 	require.NoError(t, err)
 	for _, by := range []githubtest.User{w.alice, w.server.AddUser("reader")} {
 		said := "From " + by.Login + "<!-- hidden -->"
-		review := githubtest.Review{State: "COMMENTED", Body: said, Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1, Body: said}}}
-		require.NoError(t, errors.Join(w.repo.Comment(by, issue, said), w.repo.Comment(by, 2, said), w.repo.AddReview(by, 2, review)))
+		review := githubtest.Review{
+			State:    "COMMENTED",
+			Body:     said,
+			Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1, Body: said}},
+		}
+		require.NoError(t,
+			errors.Join(w.repo.Comment(by, issue, said), w.repo.Comment(by, 2, said), w.repo.AddReview(by, 2, review)))
 	}
 	c := connect(t, w.client)
 
@@ -136,7 +154,8 @@ func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
 	assert.Equal(t, []string{"1"}, c.column("number", "list_issues", `{"state":"OPEN"}`))
 	assert.Equal(t, []string{"2"}, c.column("number", "list_pull_requests", `{"head":"copilot/fix-it"}`))
 	assert.Empty(t, c.column("number", "list_pull_requests", `{"head":"other"}`))
-	assert.Contains(t, c.read("pull_request_read", `{"method":"get_diff","pullNumber":2}`), "--- /dev/null\n+++ b/fix.txt\n@@ -0,0 +1 @@\n+fixed\n")
+	assert.Contains(t, c.read("pull_request_read", `{"method":"get_diff","pullNumber":2}`),
+		"--- /dev/null\n+++ b/fix.txt\n@@ -0,0 +1 @@\n+fixed\n")
 	for arguments, tool := range map[string]string{
 		`{"method":"get_comments","issue_number":1}`:      "issue_read",
 		`{"method":"get_comments","pullNumber":2}`:        "pull_request_read",
@@ -153,18 +172,23 @@ func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
 
 func TestToolsReadActionsAndAlerts(t *testing.T) {
 	w := newWorld(t)
-	sha, c := w.pushTopic(), connect(t, w.client, github.OptionalToolsets...)
+	sha := w.pushTopic()
+	c := connect(t, w.client, github.OptionalToolsets...)
 	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "lint", Conclusion: "success"})
 	log := githubtest.ActionsLog("test", "one\ntwo", errors.New("exit 1"))
 	run := w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "test", Conclusion: "failure", Log: log})
 	w.repo.AddCodeAlert(githubtest.CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3})
 	w.repo.AddSecretAlert(githubtest.SecretAlert{Type: "password", Secret: "hunter2"})
 
-	assert.Equal(t, []string{"test"}, c.column("name", "actions_list", `{"method":"list_workflow_runs","workflow_runs_filter":{"status":"failure"}}`))
+	assert.Equal(t, []string{"test"},
+		c.column("name", "actions_list", `{"method":"list_workflow_runs","workflow_runs_filter":{"status":"failure"}}`))
 	job := c.column("id", "actions_list", fmt.Sprintf(`{"method":"list_workflow_jobs","resource_id":"%d"}`, run))[0]
-	assert.Contains(t, c.read("actions_get", `{"method":"get_workflow_job","resource_id":`+job+`}`), `"steps":[{"conclusion":"failure"`)
-	assert.Equal(t, `{"job_id":`+job+"}\ntwo\n##[error]exit 1", c.read("get_job_logs", `{"job_id":`+job+`,"tail_lines":2}`))
-	assert.Contains(t, c.read("get_job_logs", fmt.Sprintf(`{"run_id":%d,"failed_only":true}`, run)), "one\ntwo\n##[error]exit 1")
+	assert.Contains(t, c.read("actions_get", `{"method":"get_workflow_job","resource_id":`+job+`}`),
+		`"steps":[{"conclusion":"failure"`)
+	assert.Equal(t, `{"job_id":`+job+"}\ntwo\n##[error]exit 1",
+		c.read("get_job_logs", `{"job_id":`+job+`,"tail_lines":2}`))
+	assert.Contains(t, c.read("get_job_logs", fmt.Sprintf(`{"run_id":%d,"failed_only":true}`, run)),
+		"one\ntwo\n##[error]exit 1")
 	assert.Equal(t, []string{"db.go"}, c.column("path", "list_code_scanning_alerts", `{}`))
 	for _, alert := range []string{c.read("list_secret_scanning_alerts", `{}`), c.read("get_secret_scanning_alert", `{"alertNumber":1}`)} {
 		assert.Contains(t, alert, `"secret_type":"password"`)
@@ -207,11 +231,14 @@ func TestToolsRefuseBadArgumentsBeforeAnyRequest(t *testing.T) {
 func TestToolsStayInTheRepository(t *testing.T) {
 	w := newWorld(t)
 	vault, err := w.server.AddRepo(githubtest.RepoConfig{
-		Name: "acme/vault", Files: map[string]string{"plan.md": "Widgets\n"}, Access: map[string]githubtest.Permission{"bot": githubtest.Write},
+		Name:   "acme/vault",
+		Files:  map[string]string{"plan.md": "Widgets\n"},
+		Access: map[string]githubtest.Permission{"bot": githubtest.Write},
 	})
 	require.NoError(t, err)
 	_, err = vault.OpenIssue(w.bot, "The vault is broken", "")
-	require.NoError(t, errors.Join(err, w.repo.AddSubIssue(w.openIssue(), vault, 1), vault.AddSubIssue(1, w.repo, w.openIssue())))
+	require.NoError(t,
+		errors.Join(err, w.repo.AddSubIssue(w.openIssue(), vault, 1), vault.AddSubIssue(1, w.repo, w.openIssue())))
 	require.NoError(t, w.repo.AddSubIssue(1, w.repo, w.openIssue()))
 	c := connect(t, w.client)
 
@@ -231,14 +258,19 @@ func TestToolsDoNotTrustSearchesOrRedirectsToStayInside(t *testing.T) {
 		"/repositories/7/issues/1": `{"title":"renamed"}`,
 		"/repositories/8/issues/1": `{"title":"transferred"}`,
 	}
-	moves := map[string]string{"/repos/acme/widgets/issues/1": "/repositories/7/issues/1", "/repos/acme/widgets/issues/2": "/repositories/8/issues/1"}
-	server := httptest.NewServer(http.StripPrefix("/api/v3", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if to, moved := moves[r.URL.Path]; moved {
-			http.Redirect(w, r, "/api/v3"+to, http.StatusMovedPermanently)
-			return
-		}
-		fmt.Fprint(w, answers[r.URL.Path])
-	})))
+	moves := map[string]string{
+		"/repos/acme/widgets/issues/1": "/repositories/7/issues/1",
+		"/repos/acme/widgets/issues/2": "/repositories/8/issues/1",
+	}
+	server := httptest.NewServer(
+		http.StripPrefix("/api/v3", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if to, moved := moves[r.URL.Path]; moved {
+				http.Redirect(w, r, "/api/v3"+to, http.StatusMovedPermanently)
+				return
+			}
+			fmt.Fprint(w, answers[r.URL.Path])
+		})),
+	)
 	defer server.Close()
 	c := connect(t, newClient(t, server.URL, "token"))
 
@@ -259,7 +291,8 @@ func TestAnOutsidersTextIsGivenOutOnlyOnceThatIsRecorded(t *testing.T) {
 	_, pull := w.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
 	w.repo.Grant("reader", githubtest.Read)
 	require.NoError(t, errors.Join(own, theirs, pull))
-	c := connectTo(t, w.client.MCPServer(repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
+	c := connectTo(t,
+		w.client.MCPServer(repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
 
 	c.read("issue_read", `{"method":"get","issue_number":1}`)
 	c.read("issue_read", `{"method":"get_comments","issue_number":2}`)

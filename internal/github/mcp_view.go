@@ -76,7 +76,8 @@ func cleaned(name string, value any, limit int) any {
 	case []any:
 		var kept []any
 		for _, element := range value {
-			if element = cleaned(name, element, limit); element != nil {
+			element = cleaned(name, element, limit)
+			if element != nil {
 				kept = append(kept, element)
 			}
 		}

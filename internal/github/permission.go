@@ -47,10 +47,12 @@ func (c *Client) permission(ctx context.Context, repo, login string) (permission
 		return PermissionNone, 0, err
 	}
 	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	if err = r.classify(err, "reading the permission of %s on %s", login, r); refused(err, http.StatusNotFound) {
+	err = r.classify(err, "reading the permission of %s on %s", login, r)
+	if refused(err, http.StatusNotFound) {
 		return PermissionNone, 0, nil
 	}
-	if permission = Permission(level.GetPermission()); permission != PermissionRead && !permission.CanWrite() {
+	permission = Permission(level.GetPermission())
+	if permission != PermissionRead && !permission.CanWrite() {
 		permission = PermissionNone
 	}
 	return permission, level.GetUser().GetID(), err

@@ -9,7 +9,13 @@ import (
 
 // rulesAgainstPushes refuse any new commit on a branch. Rules about a commit's content or signature may not.
 var rulesAgainstPushes = []string{
-	"update", "pull_request", "merge_queue", "required_status_checks", "required_deployments", "workflows", "code_scanning",
+	"update",
+	"pull_request",
+	"merge_queue",
+	"required_status_checks",
+	"required_deployments",
+	"workflows",
+	"code_scanning",
 }
 
 // IsProtected reports whether a branch has classic protection, or a ruleset that would refuse our push.

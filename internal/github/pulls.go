@@ -49,10 +49,22 @@ type pullAnswer struct {
 
 func (p pullAnswer) pullRequest() PullRequest {
 	return PullRequest{
-		ID: p.ID, NodeID: p.NodeID, Number: p.Number, URL: p.HTMLURL, HeadSHA: p.Head.SHA,
-		Draft: p.Draft, Open: p.State == "open", Merged: p.MergedAt != nil,
-		Title: p.Title, Body: p.Body, HeadRef: p.Head.Ref, BaseRef: p.Base.Ref, BaseSHA: p.Base.SHA, Author: userFrom(p.User),
-		FromFork: p.fromFork(), Conflicted: p.State == "open" && p.Mergeable != nil && !*p.Mergeable,
+		ID:         p.ID,
+		NodeID:     p.NodeID,
+		Number:     p.Number,
+		URL:        p.HTMLURL,
+		HeadSHA:    p.Head.SHA,
+		Draft:      p.Draft,
+		Open:       p.State == "open",
+		Merged:     p.MergedAt != nil,
+		Title:      p.Title,
+		Body:       p.Body,
+		HeadRef:    p.Head.Ref,
+		BaseRef:    p.Base.Ref,
+		BaseSHA:    p.Base.SHA,
+		Author:     userFrom(p.User),
+		FromFork:   p.fromFork(),
+		Conflicted: p.State == "open" && p.Mergeable != nil && !*p.Mergeable,
 	}
 }
 
@@ -101,7 +113,9 @@ func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullR
 		return PullRequest{}, err
 	}
 	if body := withSection(pull.Body, draft.Body); pull.State == "open" && body != pull.Body {
-		if _, err := r.send(ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull); err != nil {
+		if _, err := r.send(
+			ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull,
+		); err != nil {
 			return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
 		}
 	}
@@ -131,7 +145,8 @@ func (r repoClient) openPull(ctx context.Context, draft PullRequestDraft) (*pull
 	if !invalid(err, "a pull request already exists") {
 		return pull, err
 	}
-	if pull, err = r.findPull(ctx, draft.Head); err == nil && pull == nil {
+	pull, err = r.findPull(ctx, draft.Head)
+	if err == nil && pull == nil {
 		err = fmt.Errorf("%s has a pull request in %s that GitHub does not list yet", draft.Head, r)
 	}
 	return pull, err

@@ -14,7 +14,8 @@ import (
 )
 
 func (w *world) ensurePull(body string) (github.PullRequest, error) {
-	return w.client.EnsurePullRequest(w.t.Context(), repoName, github.PullRequestDraft{Head: topic, Base: "main", Title: "Fix it", Body: body})
+	return w.client.EnsurePullRequest(w.t.Context(), repoName,
+		github.PullRequestDraft{Head: topic, Base: "main", Title: "Fix it", Body: body})
 }
 
 func (w *world) mustEnsurePull(body string) github.PullRequest {
@@ -29,8 +30,19 @@ func TestPullRequestFollowsItsBranch(t *testing.T) {
 	first := w.pushTopic()
 	opened := w.mustEnsurePull("Summary")
 	want := github.PullRequest{
-		ID: opened.ID, NodeID: fmt.Sprint("N_", opened.ID), Number: 1, URL: w.repo.URL + "/pull/1", HeadSHA: first, Draft: true, Open: true,
-		Title: "Fix it", Body: w.repo.Issue(1).Body, HeadRef: topic, BaseRef: "main", BaseSHA: must(w.repo.Head("main")), Author: account(w.bot),
+		ID:      opened.ID,
+		NodeID:  fmt.Sprint("N_", opened.ID),
+		Number:  1,
+		URL:     w.repo.URL + "/pull/1",
+		HeadSHA: first,
+		Draft:   true,
+		Open:    true,
+		Title:   "Fix it",
+		Body:    w.repo.Issue(1).Body,
+		HeadRef: topic,
+		BaseRef: "main",
+		BaseSHA: must(w.repo.Head("main")),
+		Author:  account(w.bot),
 	}
 	assert.Equal(t, want, opened)
 
@@ -109,7 +121,8 @@ func TestARefusedPullRequestNamesTheCause(t *testing.T) {
 func TestPullRequestsOfPeople(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
-	forked := must(w.repo.OpenForkPullRequest(w.server.AddUser("reader"), githubtest.NewPull{Head: topic, Title: "Mine"}, map[string]string{"a": "a"}))
+	forked := must(w.repo.OpenForkPullRequest(w.server.AddUser("reader"),
+		githubtest.NewPull{Head: topic, Title: "Mine"}, map[string]string{"a": "a"}))
 	assert.True(t, must(w.client.PullRequest(ctx, repoName, forked)).FromFork)
 	openNumber := func() int {
 		pull, found, err := w.client.OpenPullRequestOf(ctx, repoName, topic)

@@ -20,7 +20,8 @@ func TestAnUnchangedPollAsksAndCostsNothing(t *testing.T) {
 	}
 	poll := func() int { return len(must(w.client.UpdatedIssues(t.Context(), repoName, time.Time{}))) }
 	assert.Equal(t, 3, poll())
-	spent, asked := w.server.QuotaSpent(), len(w.server.Requests())
+	spent := w.server.QuotaSpent()
+	asked := len(w.server.Requests())
 	assert.Equal(t, 3, poll())
 	assert.Equal(t, spent, w.server.QuotaSpent())
 	assert.Len(t, w.server.Requests(), asked+2)
@@ -47,7 +48,8 @@ func TestAListingThatOutgrowsAFullPageIsSeenWhole(t *testing.T) {
 func TestAUsedUpLimitStopsOnlyItsOwnRequests(t *testing.T) {
 	w := newWorld(t)
 	w.withApp(w.bot.Token)
-	ctx, other := t.Context(), w.addRepo("elsewhere/other")
+	ctx := t.Context()
+	other := w.addRepo("elsewhere/other")
 	w.server.SetRateLimit(4)
 	_, _, _, known := w.client.RateBudget(repoName)
 	assert.False(t, known)

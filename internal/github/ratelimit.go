@@ -54,7 +54,8 @@ func (c *Client) RateBudget(repo string) (remaining, limit int, reset time.Time,
 func (l *limits) assign(repo string, to installation) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.quotas[repo] = to.quota(); to.ID == 0 {
+	l.quotas[repo] = to.quota()
+	if to.ID == 0 {
 		delete(l.quotas, repo)
 	}
 }
@@ -73,7 +74,8 @@ func (l *limits) admit(b bucket) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if wait := time.Until(l.pauses[b]); wait > 0 {
-		return fault.Limited(max(wait, time.Second), "GitHub's rate limit is used up until %s", l.pauses[b].UTC().Format("15:04:05 MST"))
+		return fault.Limited(max(wait, time.Second), "GitHub's rate limit is used up until %s",
+			l.pauses[b].UTC().Format("15:04:05 MST"))
 	}
 	return nil
 }

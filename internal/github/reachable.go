@@ -31,7 +31,8 @@ func (c *Client) WritableRepositories(ctx context.Context) (names []string, err 
 		for _, found := range installations {
 			if found.SuspendedAt == nil {
 				repos, failure := c.repositoriesOf(ctx, found)
-				all, err = append(all, repos...), errors.Join(err, failure)
+				all = append(all, repos...)
+				err = errors.Join(err, failure)
 			}
 		}
 	}
@@ -49,7 +50,12 @@ func (c *Client) repositoriesOf(ctx context.Context, in installation) ([]listedR
 	if err != nil {
 		return nil, err
 	}
-	api := c.apiAs(credential{holder: anInstallation, token: minted.Token, name: in.quota() + " listing", quota: in.quota()}.always)
+	api := c.apiAs(credential{
+		holder: anInstallation,
+		token:  minted.Token,
+		name:   in.quota() + " listing",
+		quota:  in.quota(),
+	}.always)
 	repos, err := allPages(func(page gh.ListOptions) ([]listedRepository, *gh.Response, error) {
 		var answer struct{ Repositories []listedRepository }
 		path := fmt.Sprintf("installation/repositories?page=%d&per_page=%d", page.Page, page.PerPage)

@@ -38,5 +38,10 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 	if installed.ID != 0 {
 		canPush = installed.Permissions["contents"] == "write" // The repository's own field describes people.
 	}
-	return Repository{FullName: found.GetFullName(), DefaultBranch: found.GetDefaultBranch(), CanPush: canPush, Archived: found.GetArchived()}, nil
+	return Repository{
+		FullName:      found.GetFullName(),
+		DefaultBranch: found.GetDefaultBranch(),
+		CanPush:       canPush,
+		Archived:      found.GetArchived(),
+	}, nil
 }

@@ -65,7 +65,8 @@ type branchRule struct {
 
 func (r repoClient) rules(ctx context.Context, branch string) ([]branchRule, error) {
 	rules, err := listAs[branchRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
-	if err = r.classify(err, "reading the rules for %s in %s", branch, r); unavailable(err) {
+	err = r.classify(err, "reading the rules for %s in %s", branch, r)
+	if unavailable(err) {
 		return nil, nil // Older servers, and private repositories on the free plan, have no rulesets.
 	}
 	return rules, err
@@ -88,7 +89,8 @@ func (r repoClient) protectedChecks(ctx context.Context, branch string) (*gh.Req
 	if errors.Is(err, gh.ErrBranchNotProtected) {
 		return nil, nil
 	}
-	if err = r.classify(err, "reading the protection of %s in %s", branch, r); !unavailable(err) {
+	err = r.classify(err, "reading the protection of %s in %s", branch, r)
+	if !unavailable(err) {
 		return protection.GetRequiredStatusChecks(), err
 	}
 	// That endpoint is for admins. The branch itself shows anybody a summary.

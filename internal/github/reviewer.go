@@ -58,7 +58,8 @@ func (r Reviewer) classify(err error, doing string) error {
 	case refused(err, http.StatusConflict):
 		return ErrHeadMoved
 	case isRefusal && refused(err, http.StatusForbidden, http.StatusNotFound):
-		return fault.Permanent("Both you and the GitHub App need write access to the repository.", "GitHub refused: %s", refusal.message)
+		return fault.Permanent("Both you and the GitHub App need write access to the repository.", "GitHub refused: %s",
+			refusal.message)
 	case isRefusal && refused(err, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity):
 		return fault.Permanent("", "GitHub refused: %s", refusal.message)
 	}
@@ -102,8 +103,10 @@ func (r Reviewer) Merge(ctx context.Context, method string) error {
 		Merged  bool
 		Message string
 	}
-	_, err := r.repo.send(ctx, http.MethodPut, pullPath(r.pull.Number)+"/merge", map[string]string{"sha": r.pull.HeadSHA, "merge_method": method}, &merge)
-	if err = r.classify(err, "merging"); err == nil && !merge.Merged {
+	_, err := r.repo.send(ctx, http.MethodPut, pullPath(r.pull.Number)+"/merge",
+		map[string]string{"sha": r.pull.HeadSHA, "merge_method": method}, &merge)
+	err = r.classify(err, "merging")
+	if err == nil && !merge.Merged {
 		return fault.Permanent("", "GitHub has not merged it: %s", cmp.Or(merge.Message, "it gave no reason"))
 	}
 	return err

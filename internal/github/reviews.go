@@ -42,7 +42,12 @@ func (c *Client) Reviews(ctx context.Context, repo string, number int) ([]Review
 	for _, v := range listed {
 		if state := strings.ToLower(v.GetState()); state != "pending" {
 			reviews = append(reviews, Review{
-				ID: v.GetID(), Author: userFrom(v.User), State: state, Body: v.GetBody(), CommitSHA: v.GetCommitID(), At: v.GetSubmittedAt().Time,
+				ID:        v.GetID(),
+				Author:    userFrom(v.User),
+				State:     state,
+				Body:      v.GetBody(),
+				CommitSHA: v.GetCommitID(),
+				At:        v.GetSubmittedAt().Time,
 			})
 		}
 	}
@@ -64,15 +69,22 @@ func (c *Client) ReviewComments(ctx context.Context, repo string, number int) ([
 
 func reviewCommentFrom(c *gh.PullRequestComment) ReviewComment {
 	comment := ReviewComment{
-		Comment:  commentFrom(&gh.IssueComment{ID: c.ID, User: c.User, Body: c.Body, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt}),
-		ReviewID: c.GetPullRequestReviewID(), InReplyTo: c.GetInReplyTo(), Path: c.GetPath(), DiffHunk: c.GetDiffHunk(),
+		Comment: commentFrom(
+			&gh.IssueComment{ID: c.ID, User: c.User, Body: c.Body, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt},
+		),
+		ReviewID:  c.GetPullRequestReviewID(),
+		InReplyTo: c.GetInReplyTo(),
+		Path:      c.GetPath(),
+		DiffHunk:  c.GetDiffHunk(),
 	}
 	switch {
 	case c.GetSubjectType() == "file":
 	case c.Line != nil:
-		comment.StartLine, comment.Line = c.GetStartLine(), c.GetLine()
+		comment.StartLine = c.GetStartLine()
+		comment.Line = c.GetLine()
 	default:
-		comment.StartLine, comment.Line = c.GetOriginalStartLine(), c.GetOriginalLine()
+		comment.StartLine = c.GetOriginalStartLine()
+		comment.Line = c.GetOriginalLine()
 	}
 	return comment
 }
@@ -99,7 +111,8 @@ func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, 
 		asked[owner] = true
 		// One at a time, as GitHub refuses a whole request over one name.
 		_, err := r.send(ctx, http.MethodPost, pullPath(number)+"/requested_reviewers", request, nil)
-		if err = r.classify(err, "asking %s to review %s#%d", owner, r, number); err != nil && !refused(err, http.StatusUnprocessableEntity) {
+		err = r.classify(err, "asking %s to review %s#%d", owner, r, number)
+		if err != nil && !refused(err, http.StatusUnprocessableEntity) {
 			return err
 		}
 	}

@@ -37,7 +37,8 @@ func (c *Client) AuthorizeURL(redirect, state, verifier string) string {
 // SignIn trades the code that GitHub redirected with for the person who signed in.
 func (c *Client) SignIn(ctx context.Context, redirect, code, verifier string) (User, UserToken, error) {
 	if c.app == nil {
-		return User{}, UserToken{}, fault.Permanent("Create the GitHub App on the setup page.", "signing in with GitHub: %w", ErrNoApp)
+		return User{}, UserToken{}, fault.Permanent("Create the GitHub App on the setup page.",
+			"signing in with GitHub: %w", ErrNoApp)
 	}
 	token, err := c.exchange(ctx, url.Values{
 		"client_id": {c.app.ClientID}, "client_secret": {c.app.ClientSecret},
@@ -60,7 +61,8 @@ var signInFixes = map[string]string{
 }
 
 func (c *Client) exchange(ctx context.Context, form url.Values) (UserToken, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.WebURL()+"/login/oauth/access_token", strings.NewReader(form.Encode()))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.WebURL()+"/login/oauth/access_token",
+		strings.NewReader(form.Encode()))
 	if err != nil {
 		return UserToken{}, err
 	}
@@ -77,7 +79,8 @@ func (c *Client) exchange(ctx context.Context, form url.Values) (UserToken, erro
 		return UserToken{}, c.classify(err, "signing in with GitHub")
 	}
 	if answer.Access == "" { // A refusal comes with status 200.
-		return UserToken{}, fault.Permanent(cmp.Or(signInFixes[answer.Error], fixSignIn), "GitHub refused the sign-in: %s",
+		return UserToken{}, fault.Permanent(cmp.Or(signInFixes[answer.Error], fixSignIn),
+			"GitHub refused the sign-in: %s",
 			c.redact(strings.TrimSuffix(cmp.Or(answer.Description, answer.Error, "it gave no token"), ".")))
 	}
 	token := UserToken{Access: answer.Access, Refresh: answer.Refresh}

@@ -33,7 +33,8 @@ func browse(t *testing.T, address string, form url.Values) (page string, next *u
 
 func TestFromManifestToSignIn(t *testing.T) {
 	w := newWorld(t)
-	ctx, deliveries := t.Context(), make(chan *http.Request, 10)
+	ctx := t.Context()
+	deliveries := make(chan *http.Request, 10)
 	handoff := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		kept := r.Clone(ctx)
 		kept.Body = io.NopCloser(strings.NewReader(string(must(io.ReadAll(r.Body)))))
@@ -81,7 +82,10 @@ func TestASignInNeedsItsOwnCodeAndVerifier(t *testing.T) {
 
 	w.withApp(w.bot.Token).AddCallbackURL(redirect)
 	code := func() string {
-		return must(url.Parse(must(w.server.Authorize(w.alice, w.client.AuthorizeURL(redirect, "state", verifier))))).Query().Get("code")
+		return must(
+			url.Parse(must(w.server.Authorize(w.alice, w.client.AuthorizeURL(redirect, "state", verifier)))),
+		).Query().
+			Get("code")
 	}
 	used := code()
 	_, _, err = w.client.SignIn(t.Context(), redirect, used, verifier)
@@ -101,7 +105,8 @@ func TestAReusedLoginInheritsNothing(t *testing.T) {
 		return must(w.client.PermissionOf(t.Context(), repoName, account(u)))
 	}
 	reader := w.server.AddUser("reader")
-	assert.Equal(t, []github.Permission{github.PermissionAdmin, github.PermissionRead}, []github.Permission{of(w.alice), of(reader)})
+	assert.Equal(t, []github.Permission{github.PermissionAdmin, github.PermissionRead},
+		[]github.Permission{of(w.alice), of(reader)})
 	w.server.RenameUser(reader, "formerly")
 	w.repo.Grant("reader", githubtest.Admin)
 	assert.Equal(t, github.PermissionAdmin, must(w.client.Permission(t.Context(), repoName, "reader")))

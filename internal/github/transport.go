@@ -22,7 +22,8 @@ var doubtful = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusN
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A credential goes to the API alone. WithAuthToken would send it wherever a redirect points.
-	if address := req.URL.String(); !strings.HasPrefix(address, t.client.root.String()) && address != graphQLURL(t.client.root) {
+	if address := req.URL.String(); !strings.HasPrefix(address, t.client.root.String()) &&
+		address != graphQLURL(t.client.root) {
 		return connections.RoundTrip(req)
 	}
 	first, err := t.source(req.Context())
@@ -70,7 +71,8 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	req = req.Clone(context.WithValue(req.Context(), holderKey{}, as.holder))
 	if req.GetBody != nil {
 		var err error
-		if req.Body, err = req.GetBody(); err != nil {
+		req.Body, err = req.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

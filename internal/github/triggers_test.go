@@ -25,7 +25,9 @@ func (w *world) updatedSince(since time.Time) (numbers []int) {
 func TestUpdatedIssuesFollowsCommentsReviewsAndCloses(t *testing.T) {
 	w := newWorld(t)
 	w.server.SetClockOffset(-time.Hour)
-	commented, closed, pull := w.openIssue(), w.openIssue(), w.openPull()
+	commented := w.openIssue()
+	closed := w.openIssue()
+	pull := w.openPull()
 	w.openIssue()
 	for minutes, act := range []func() error{
 		func() error { return w.repo.AddReview(w.bot, pull, githubtest.Review{State: "APPROVED"}) },
@@ -35,7 +37,8 @@ func TestUpdatedIssuesFollowsCommentsReviewsAndCloses(t *testing.T) {
 		w.server.SetClockOffset(time.Duration(minutes) * time.Minute)
 		require.NoError(t, act())
 	}
-	assert.Equal(t, []int{pull, commented, closed}, w.updatedSince(time.Now().Add(-time.Minute).In(time.FixedZone("east", 7200))))
+	assert.Equal(t, []int{pull, commented, closed},
+		w.updatedSince(time.Now().Add(-time.Minute).In(time.FixedZone("east", 7200))))
 }
 
 func TestAnUpdateBetweenPagesHidesNoOtherIssue(t *testing.T) {
@@ -55,8 +58,14 @@ func TestIssueEventsSayWhoDidIt(t *testing.T) {
 	w := newWorld(t)
 	n := w.openIssue()
 	require.NoError(t, errors.Join(
-		w.repo.Assign(w.alice, n, "bot"), w.repo.Unassign(w.alice, n, "bot"), w.repo.Label(w.bot, n, "good one"),
-		w.repo.Label(w.bot, n, "bug"), w.repo.Unlabel(w.alice, n, "good one"), w.repo.CloseIssue(w.bot, n), w.repo.Reopen(w.alice, n)))
+		w.repo.Assign(w.alice, n, "bot"),
+		w.repo.Unassign(w.alice, n, "bot"),
+		w.repo.Label(w.bot, n, "good one"),
+		w.repo.Label(w.bot, n, "bug"),
+		w.repo.Unlabel(w.alice, n, "good one"),
+		w.repo.CloseIssue(w.bot, n),
+		w.repo.Reopen(w.alice, n),
+	))
 	var told []string
 	for _, e := range must(w.client.IssueEvents(t.Context(), repoName, n)) {
 		told = append(told, fmt.Sprintf("%s %s(%s)", e.By.Login, e.Kind, e.Subject))
@@ -70,23 +79,45 @@ func TestIssueEventsSayWhoDidIt(t *testing.T) {
 
 func TestReviewsAndTheirComments(t *testing.T) {
 	w := newWorld(t)
-	ctx, n := t.Context(), w.openPull()
+	ctx := t.Context()
+	n := w.openPull()
 	sha := must(w.repo.Head(topic))
 	require.NoError(t, w.repo.AddReview(w.bot, n, githubtest.Review{State: "PENDING", Body: "Unsent"}))
-	require.NoError(t, w.repo.AddReview(w.alice, n, githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly", Comments: []githubtest.LineComment{
-		{Path: "fix.txt", StartLine: 1, Line: 2, Body: "Why?"}, {Path: "README.md", Line: 1, Body: "Typo"},
-	}}))
+	require.NoError(t, w.repo.AddReview(w.alice, n,
+		githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly", Comments: []githubtest.LineComment{
+			{Path: "fix.txt", StartLine: 1, Line: 2, Body: "Why?"}, {Path: "README.md", Line: 1, Body: "Typo"},
+		}}))
 	require.NoError(t, w.repo.Reply(w.bot, n, w.repo.PullRequests()[0].ReviewComments[0].ID, "Because."))
 	must(w.repo.Commit(w.bot, topic, "Outdate the comment", map[string]string{"fix.txt": "better\n"}))
 
-	reviews, comments := must(w.client.Reviews(ctx, repoName, n)), must(w.client.ReviewComments(ctx, repoName, n))
+	reviews := must(w.client.Reviews(ctx, repoName, n))
+	comments := must(w.client.ReviewComments(ctx, repoName, n))
 	require.Len(t, reviews, 2)
 	require.Len(t, comments, 3)
-	first, at := reviews[0].ID, reviews[0].At
-	assert.Equal(t, github.Review{ID: first, Author: account(w.alice), State: "changes_requested", Body: "Nearly", CommitSHA: sha, At: at}, reviews[0])
+	first := reviews[0].ID
+	at := reviews[0].At
+	assert.Equal(t, github.Review{
+		ID:        first,
+		Author:    account(w.alice),
+		State:     "changes_requested",
+		Body:      "Nearly",
+		CommitSHA: sha,
+		At:        at,
+	},
+		reviews[0])
 	assert.Equal(t, github.ReviewComment{
-		Comment:  github.Comment{ID: comments[0].ID, Author: account(w.alice), Body: "Why?", CreatedAt: at, UpdatedAt: at},
-		ReviewID: first, Path: "fix.txt", StartLine: 1, Line: 2, DiffHunk: "@@ -2 +2 @@",
+		Comment: github.Comment{
+			ID:        comments[0].ID,
+			Author:    account(w.alice),
+			Body:      "Why?",
+			CreatedAt: at,
+			UpdatedAt: at,
+		},
+		ReviewID:  first,
+		Path:      "fix.txt",
+		StartLine: 1,
+		Line:      2,
+		DiffHunk:  "@@ -2 +2 @@",
 	}, comments[0])
 	assert.Equal(t, 1, comments[1].Line)
 	assert.Equal(t, []int64{reviews[1].ID, comments[0].ID}, []int64{comments[2].ReviewID, comments[2].InReplyTo})
@@ -94,9 +125,11 @@ func TestReviewsAndTheirComments(t *testing.T) {
 
 func TestEditedCommentsAndEyes(t *testing.T) {
 	w := newWorld(t)
-	ctx, n := t.Context(), w.openPull()
+	ctx := t.Context()
+	n := w.openPull()
 	require.NoError(t, w.repo.Comment(w.alice, n, "Frist"))
-	require.NoError(t, w.repo.AddReview(w.alice, n, githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
+	require.NoError(t, w.repo.AddReview(w.alice, n,
+		githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
 	pull := w.repo.PullRequests()[0]
 	w.server.SetClockOffset(time.Minute)
 	require.NoError(t, w.repo.EditComment(w.alice, pull.Comments[0].ID, "First"))
@@ -118,7 +151,18 @@ func TestRequestReviewersPassesOverThoseWhoCannotBeAsked(t *testing.T) {
 	n := w.openPull()
 	w.repo.AddTeam("core")
 	w.repo.AddTeam("docs")
-	owners := []string{"@alice", "a@example.com", "@stranger", "@other/docs", "@acme/gone", "", "@Reader", "reader", "@acme/core", "bot"}
+	owners := []string{
+		"@alice",
+		"a@example.com",
+		"@stranger",
+		"@other/docs",
+		"@acme/gone",
+		"",
+		"@Reader",
+		"reader",
+		"@acme/core",
+		"bot",
+	}
 	w.server.Inject(githubtest.Fault{Path: "/requested_reviewers", Skip: 3, After: true, Status: http.StatusBadGateway})
 	requireKind(t, fault.Transient, w.client.RequestReviewers(t.Context(), repoName, n, owners))
 	require.NoError(t, w.client.RequestReviewers(t.Context(), repoName, n, owners))

@@ -52,7 +52,8 @@ func (h Hint) ChangesInstallations() bool { return strings.HasPrefix(h.Event, "i
 
 // ChangesAccess reports whether the event may change who can read or write Repo, or without one, any repository.
 func (h Hint) ChangesAccess() bool {
-	return h.ChangesInstallations() || slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, h.Event)
+	return h.ChangesInstallations() ||
+		slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, h.Event)
 }
 
 // ReadWebhook verifies a delivery against any of the secrets, and returns its hint.
@@ -76,7 +77,9 @@ func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 	if err != nil {
 		return Hint{}, fmt.Errorf("%w: reading its body: %w", ErrMalformed, err)
 	}
-	if !slices.ContainsFunc(secrets, func(secret string) bool { return gh.ValidateSignature(signature, body, []byte(secret)) == nil }) {
+	if !slices.ContainsFunc(
+		secrets, func(secret string) bool { return gh.ValidateSignature(signature, body, []byte(secret)) == nil },
+	) {
 		return Hint{}, ErrBadSignature
 	}
 	if gh.WebHookType(r) == "" {
@@ -145,7 +148,8 @@ func (p eventPayload) hint(delivery, event string) Hint {
 	}
 	if (event == "issue_comment" && p.Issue.PullRequest != nil) || strings.HasPrefix(event, "pull_request_review") {
 		number := cmp.Or(hint.Issue, hint.PullRequest)
-		hint.Issue, hint.PullRequest = number, number
+		hint.Issue = number
+		hint.PullRequest = number
 	}
 	for _, run := range []runPayload{p.CheckRun, p.CheckSuite, p.WorkflowRun} {
 		hint.SHA = cmp.Or(hint.SHA, run.HeadSHA)

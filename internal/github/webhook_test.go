@@ -119,8 +119,13 @@ func expectedHint(t *testing.T, event string, example []byte) github.Hint {
 	require.NoError(t, json.Unmarshal(example, &payload))
 	paths := hintPaths[event]
 	hint := github.Hint{
-		Delivery: "guid", Event: event, Action: lookUp(payload, "action"), Repo: lookUp(payload, "repository.full_name"),
-		Assignee: lookUp(payload, "assignee.login"), Sender: lookUp(payload, "sender.login"), SHA: lookUp(payload, paths.sha),
+		Delivery: "guid",
+		Event:    event,
+		Action:   lookUp(payload, "action"),
+		Repo:     lookUp(payload, "repository.full_name"),
+		Assignee: lookUp(payload, "assignee.login"),
+		Sender:   lookUp(payload, "sender.login"),
+		SHA:      lookUp(payload, paths.sha),
 	}
 	hint.Issue, _ = strconv.Atoi(lookUp(payload, paths.issue))
 	hint.PullRequest, _ = strconv.Atoi(lookUp(payload, paths.pull))
@@ -135,7 +140,8 @@ func lookUp(value any, path string) string {
 			continue
 		}
 		fields, _ := value.(map[string]any)
-		if value = fields[key]; value == nil {
+		value = fields[key]
+		if value == nil {
 			return ""
 		}
 	}
@@ -152,7 +158,8 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 		rw.WriteHeader(http.StatusAccepted)
 	}))
 	defer receiver.Close()
-	number, sha := w.openIssue(), w.pushTopic()
+	number := w.openIssue()
+	sha := w.pushTopic()
 	w.server.SetWebhook(receiver.URL, secret)
 	require.NoError(t, w.repo.Assign(w.alice, number, "bot"))
 	w.mustEnsurePull("Summary")
@@ -164,7 +171,14 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 	status, err := w.server.Redeliver(sent[1].ID)
 	require.NoError(t, err)
 	assert.Equal(t, []int{0, http.StatusAccepted, http.StatusAccepted}, []int{sent[0].Status, sent[1].Status, status})
-	assigned := github.Hint{Delivery: sent[1].ID, Event: "issues", Action: "assigned", Issue: 1, Assignee: "bot", Sender: "alice"}
+	assigned := github.Hint{
+		Delivery: sent[1].ID,
+		Event:    "issues",
+		Action:   "assigned",
+		Issue:    1,
+		Assignee: "bot",
+		Sender:   "alice",
+	}
 	for _, want := range []github.Hint{
 		assigned,
 		{Delivery: sent[2].ID, Event: "pull_request", Action: "opened", PullRequest: 2, Sender: "bot", SHA: sha},
@@ -179,11 +193,14 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 
 func TestHintsOfConversationsAndAccess(t *testing.T) {
 	w := newWorld(t)
-	issue, pull, app := w.openIssue(), w.openPull(), w.server.AddApp(githubtest.AppConfig{})
+	issue := w.openIssue()
+	pull := w.openPull()
+	app := w.server.AddApp(githubtest.AppConfig{})
 	w.server.HoldDeliveries()
 	require.NoError(t, w.repo.Comment(w.alice, issue, "Here"))
 	require.NoError(t, w.repo.Comment(w.alice, pull, "There"))
-	require.NoError(t, w.repo.AddReview(w.bot, pull, githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
+	require.NoError(t, w.repo.AddReview(w.bot, pull,
+		githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
 	w.repo.Grant("reader", githubtest.None)
 	app.Install(w.repo)
 	app.RevokeAuthorization(w.alice)
@@ -191,14 +208,29 @@ func TestHintsOfConversationsAndAccess(t *testing.T) {
 	var hints []github.Hint
 	for _, sent := range w.server.DropDeliveries() {
 		hint := must(github.ReadWebhook(delivery(sent.Event, string(sent.Payload)), secret))
-		hint.Delivery, hint.SHA = "", ""
+		hint.Delivery = ""
+		hint.SHA = ""
 		hints = append(hints, hint)
 	}
 	assert.Equal(t, []github.Hint{
 		{Event: "issue_comment", Action: "created", Repo: repoName, Issue: issue, Sender: "alice"},
 		{Event: "issue_comment", Action: "created", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "alice"},
-		{Event: "pull_request_review", Action: "submitted", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "bot"},
-		{Event: "pull_request_review_comment", Action: "created", Repo: repoName, Issue: pull, PullRequest: pull, Sender: "bot"},
+		{
+			Event:       "pull_request_review",
+			Action:      "submitted",
+			Repo:        repoName,
+			Issue:       pull,
+			PullRequest: pull,
+			Sender:      "bot",
+		},
+		{
+			Event:       "pull_request_review_comment",
+			Action:      "created",
+			Repo:        repoName,
+			Issue:       pull,
+			PullRequest: pull,
+			Sender:      "bot",
+		},
 		{Event: "member", Action: "removed", Repo: repoName, Sender: "acme", Member: "reader"},
 		{Event: "installation", Action: "created", Sender: "acme"},
 		{Event: "github_app_authorization", Action: "revoked", Sender: "alice"},

@@ -34,9 +34,13 @@ func newWorld(t *testing.T, options ...func(*githubtest.RepoConfig)) *world {
 	t.Cleanup(server.Close)
 	server.SetPageLimit(2)
 	cfg := githubtest.RepoConfig{
-		Name:   repoName,
-		Files:  map[string]string{"README.md": "Widgets\n"},
-		Access: map[string]githubtest.Permission{"bot": githubtest.Write, "alice": githubtest.Admin, "reader": githubtest.Read},
+		Name:  repoName,
+		Files: map[string]string{"README.md": "Widgets\n"},
+		Access: map[string]githubtest.Permission{
+			"bot":    githubtest.Write,
+			"alice":  githubtest.Admin,
+			"reader": githubtest.Read,
+		},
 	}
 	for _, option := range options {
 		option(&cfg)
@@ -112,5 +116,7 @@ func (w *world) withApp(token string) *githubtest.App {
 }
 
 func (w *world) addRepo(name string) *githubtest.Repo {
-	return must(w.server.AddRepo(githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"bot": githubtest.Write}}))
+	return must(w.server.AddRepo(
+		githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"bot": githubtest.Write}},
+	))
 }

@@ -49,7 +49,8 @@ func (h *Hub) Watch(topic string, buffer int) *Watcher {
 	w.stop = func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if delete(h.watchers[topic], w); len(h.watchers[topic]) == 0 {
+		delete(h.watchers[topic], w)
+		if len(h.watchers[topic]) == 0 {
 			delete(h.watchers, topic)
 		}
 	}

@@ -32,7 +32,8 @@ func isReadOnly(name string) bool {
 // follow reports whether the event begins something that may write.
 func (a *authorship) follow(e event.Event) (acts bool) {
 	event.On(e, func(call event.ToolStart) {
-		if acts = !isReadOnly(call.ToolName); isFileWriter(call.ToolName) {
+		acts = !isReadOnly(call.ToolName)
+		if isFileWriter(call.ToolName) {
 			if a.paths == nil {
 				a.paths = map[[2]string]string{}
 			}
@@ -43,7 +44,8 @@ func (a *authorship) follow(e event.Event) (acts bool) {
 	})
 	event.On(e, func(answer event.PermissionCompleted) { // A resumed call starts no second time.
 		_, known := a.paths[[2]string{e.AgentID, answer.ToolCallID}]
-		acts, a.anywhere = true, a.anywhere || !known
+		acts = true
+		a.anywhere = a.anywhere || !known
 	})
 	event.On(e, func(start event.HookStart) {
 		acts = start.ToolName != "" || start.HookType == hook.AgentStop || start.HookType == hook.SubagentStop
@@ -82,6 +84,7 @@ func (a *authorship) own(dir string, changes []rewind.Change) []rewind.Change {
 	}
 	return slices.DeleteFunc(changes, func(change rewind.Change) bool {
 		changed, err := os.Lstat(filepath.Join(dir, change.Path))
-		return err != nil || !slices.ContainsFunc(files, func(file os.FileInfo) bool { return os.SameFile(file, changed) })
+		return err != nil ||
+			!slices.ContainsFunc(files, func(file os.FileInfo) bool { return os.SameFile(file, changed) })
 	})
 }

@@ -22,8 +22,10 @@ func TestTheFileToolsAreGivenOnlyTheFilesThatTheyWrote(t *testing.T) {
 		return event.ToolStart{ToolCallID: "1", ToolName: name, Arguments: []byte(`{"path":"` + path + `"}`)}
 	}
 	answered := event.PermissionCompleted{ToolCallID: "1"}
-	succeeded, failed := event.ToolComplete{ToolCallID: "1", Success: true}, event.ToolComplete{ToolCallID: "1"}
-	one, all := []string{"edited"}, []string{"deleted", "edited", "mine"}
+	succeeded := event.ToolComplete{ToolCallID: "1", Success: true}
+	failed := event.ToolComplete{ToolCallID: "1"}
+	one := []string{"edited"}
+	all := []string{"deleted", "edited", "mine"}
 	for name, c := range map[string]struct {
 		events []event.Payload
 		want   []string

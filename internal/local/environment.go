@@ -28,8 +28,10 @@ func Scrub(environ, alsoSecret, passed []string, key string) Environment {
 			env.Visible = append(env.Visible, entry)
 			continue
 		}
-		isSecret := strings.HasPrefix(name, "COPILOT_MCP_") || slices.Contains(secretNames, name) || slices.Contains(alsoSecret, name) ||
-			slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"), func(word string) bool { return slices.Contains(secretWords, word) })
+		isSecret := strings.HasPrefix(name, "COPILOT_MCP_") || slices.Contains(secretNames, name) ||
+			slices.Contains(alsoSecret, name) ||
+			slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"),
+				func(word string) bool { return slices.Contains(secretWords, word) })
 		// A test database's password, such as "postgres", is also a word in the code that the agent must read.
 		isWord := len(value) < 12 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
 		if isSecret && (!isWord || slices.Contains(alsoSecret, name)) {

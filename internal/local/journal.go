@@ -96,7 +96,8 @@ func readEvents(from io.Reader) (events []event.Event, whole int64, _ error) {
 		if err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", len(events)+1, err)
 		}
-		events, whole = append(events, e), whole+int64(len(line))
+		events = append(events, e)
+		whole = whole + int64(len(line))
 	}
 }
 

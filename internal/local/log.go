@@ -39,7 +39,8 @@ func (o Options) findSession() (string, error) {
 	case len(entries) == 0 && o.Resume == "":
 		return "", fmt.Errorf("there is no session to continue in %s", o.Dir)
 	case len(entries) == 0:
-		return "", fmt.Errorf("no session in %s has the ID %q; a session resumes only in the directory where it began", o.Dir, o.Resume)
+		return "", fmt.Errorf("no session in %s has the ID %q; a session resumes only in the directory where it began",
+			o.Dir, o.Resume)
 	case len(entries) > 1 && o.Resume != "":
 		return "", fmt.Errorf("%d sessions have an ID that starts with %q", len(entries), o.Resume)
 	}
@@ -75,7 +76,8 @@ func (l *sessionLog) Stream(e event.Event) { l.out.show(e) }
 
 func (l *sessionLog) Inbox(context.Context) (messages []event.Event, _ error) {
 	if l.inbox != "" {
-		messages, l.inbox = []event.Event{event.New(event.UserMessage{Content: l.out.mask(l.inbox)})}, ""
+		messages = []event.Event{event.New(event.UserMessage{Content: l.out.mask(l.inbox)})}
+		l.inbox = ""
 		l.Record(messages...)
 	}
 	return messages, nil

@@ -20,13 +20,17 @@ import (
 // NewMCPPool returns a pool whose servers run on this machine, in dir. They get the scrubbed
 // environment, and whichever variables their configuration names.
 func NewMCPPool(env Environment, dir string) *mcp.Pool {
-	return &mcp.Pool{Redact: secret.Masker(env.Secrets...), Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
-		expanded := server.Expand(lookUpVariable, repositoryTop(dir))
-		if len(expanded.Unresolved) > 0 {
-			return mcp.Spec{}, fmt.Errorf("these variables are not set: %s", strings.Join(expanded.Unresolved, ", "))
-		}
-		return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir)}, nil
-	}}
+	return &mcp.Pool{
+		Redact: secret.Masker(env.Secrets...),
+		Prepare: func(_ context.Context, server repoconfig.MCPServer) (mcp.Spec, error) {
+			expanded := server.Expand(lookUpVariable, repositoryTop(dir))
+			if len(expanded.Unresolved) > 0 {
+				return mcp.Spec{}, fmt.Errorf("these variables are not set: %s",
+					strings.Join(expanded.Unresolved, ", "))
+			}
+			return mcp.Spec{Config: expanded.Server, Spawn: mcp.SpawnLocally(env.Visible, dir)}, nil
+		},
+	}
 }
 
 func lookUpVariable(name string) (value string, isSecret, found bool) {
@@ -49,7 +53,8 @@ func (r *run) configureMCP() error {
 	named := ofRepo
 	for i := range repo.Profiles {
 		profile := &repo.Profiles[i]
-		if profile.MCPServers = r.enabled(profile.MCPServers); profile.Infer {
+		profile.MCPServers = r.enabled(profile.MCPServers)
+		if profile.Infer {
 			named = append(slices.Clip(named), profile.MCPServers...)
 		}
 	}
@@ -81,10 +86,12 @@ func EnabledServers(servers []repoconfig.MCPServer, disabled []string) []repocon
 }
 
 func (r *run) readMCPConfig(given string) (_ []repoconfig.MCPServer, err error) {
-	name, data := "--additional-mcp-config", []byte(given)
+	name := "--additional-mcp-config"
+	data := []byte(given)
 	if path, isFile := strings.CutPrefix(given, "@"); isFile {
 		name = path
-		if data, err = os.ReadFile(tool.Absolute(r.Dir, path)); err != nil {
+		data, err = os.ReadFile(tool.Absolute(r.Dir, path))
+		if err != nil {
 			return nil, fmt.Errorf("--additional-mcp-config: %w", err)
 		}
 	}

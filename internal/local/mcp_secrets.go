@@ -34,7 +34,8 @@ func ServerSecrets(servers []repoconfig.MCPServer) []string {
 		flag := ""
 		for _, arg := range server.Args {
 			found.add(flag, arg)
-			if flag = ""; strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
+			flag = ""
+			if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
 				flag = arg
 			}
 		}

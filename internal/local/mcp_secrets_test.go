@@ -22,6 +22,7 @@ func TestARunMasksItsServersCredentials(t *testing.T) {
 		for _, n := range "123456789" {
 			assert.Equal(t, "***", mask("hunter-0"+string(n)), string(n))
 		}
-		assert.Equal(t, "*** pass north-west text/plain some/file", mask("postgres://u:pass@h/d pass north-west text/plain some/file"))
+		assert.Equal(t, "*** pass north-west text/plain some/file",
+			mask("postgres://u:pass@h/d pass north-west text/plain some/file"))
 	}
 }

@@ -38,7 +38,8 @@ func newOutput(o Options, secrets ...string) *output {
 
 // Printable returns text that can neither steer a terminal nor command an Actions runner.
 func Printable(text string) string {
-	if text = untrusted.ForTerminal(text); runsInActions() {
+	text = untrusted.ForTerminal(text)
+	if runsInActions() {
 		return withoutWorkflowCommands(text)
 	}
 	return text

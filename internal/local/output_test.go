@@ -16,6 +16,8 @@ func TestJSONOutputCannotSteerATerminalOrARunner(t *testing.T) {
 }
 
 func TestATranscriptShowsACommandAsItWasWritten(t *testing.T) {
-	_, body := transcriptEntry(event.New(event.ToolStart{ToolName: "bash", Arguments: []byte(`{"command":"a && b > c"}`)}))
+	_, body := transcriptEntry(
+		event.New(event.ToolStart{ToolName: "bash", Arguments: []byte(`{"command":"a && b > c"}`)}),
+	)
 	assert.Contains(t, body, "a && b > c")
 }

@@ -42,7 +42,8 @@ func (r *run) startRecording(ctx context.Context) *recordingLog {
 	ctx, l.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(l.ready)
-		if l.store, l.err = recording.Open(r.DataDir, r.Dir); l.err == nil {
+		l.store, l.err = recording.Open(r.DataDir, r.Dir)
+		if l.err == nil {
 			l.recorder, l.err = l.store.Record(ctx)
 			go debug.FreeOSMemory() // Listing a large directory leaves garbage that the run would otherwise keep.
 		}
@@ -73,7 +74,9 @@ func (l *recordingLog) startTurn(start event.TurnStart) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	number := start.Number()
-	l.turn, l.warned, l.idle = rewind.Turn{Number: number}, "", append(l.idle, number)
+	l.turn = rewind.Turn{Number: number}
+	l.warned = ""
+	l.idle = append(l.idle, number)
 }
 
 // follow passes over a person's changes up to the moment when the agent begins to act.
@@ -92,14 +95,16 @@ func (l *recordingLog) settle() {
 		return
 	}
 	l.acting = l.busy()
-	changes, byFileTools := l.author.own(l.dir, l.changes()), !l.author.anywhere
+	changes := l.author.own(l.dir, l.changes())
+	byFileTools := !l.author.anywhere
 	l.author = authorship{anywhere: l.acting}
 	if l.broken {
 		return
 	}
 	l.check(l.noteIdleTurns())
 	if len(changes) > 0 {
-		l.check(l.store.Append(l.id, recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}))
+		l.check(l.store.Append(l.id,
+			recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}))
 	}
 	l.turn.Changes = append(l.turn.Changes, changes...)
 	if reason, message := l.turn.Limit(); reason != l.warned {
@@ -120,7 +125,8 @@ func (l *recordingLog) noteIdleTurns() error {
 
 func (l *recordingLog) changes() []rewind.Change {
 	<-l.ready
-	if l.check(l.err); l.broken {
+	l.check(l.err)
+	if l.broken {
 		return nil
 	}
 	changes, err := l.recorder.Changes(context.Background()) // An interrupted turn is recorded too.
@@ -133,7 +139,8 @@ func (l *recordingLog) check(err error) {
 	if err != nil && !l.broken {
 		l.broken = true
 		l.sessionLog.Record(event.New(event.SessionWarning{
-			WarningType: "rewind_unavailable", Message: "From here on, a rewind cannot restore this run's changes to files: " + err.Error(),
+			WarningType: "rewind_unavailable",
+			Message:     "From here on, a rewind cannot restore this run's changes to files: " + err.Error(),
 		}))
 	}
 }

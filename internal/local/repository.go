@@ -20,10 +20,12 @@ type Repository struct {
 // OpenRepository reads the configuration for an absolute directory. The caller must Close it.
 func OpenRepository(dir string) (r Repository, err error) {
 	r.Top = repositoryTop(dir)
-	if r.Subdir, err = filepath.Rel(r.Top, dir); err != nil {
+	r.Subdir, err = filepath.Rel(r.Top, dir)
+	if err != nil {
 		return r, err
 	}
-	if r.root, err = os.OpenRoot(r.Top); err == nil {
+	r.root, err = os.OpenRoot(r.Top)
+	if err == nil {
 		r.Config = repoconfig.Load(r.root.FS(), repoconfig.Options{Local: true, Dir: r.Subdir})
 	}
 	return r, err

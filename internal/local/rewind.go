@@ -31,7 +31,8 @@ type rewinder struct {
 // Rewind takes the directory's newest session back to before a turn, undoes that, or lists its turns.
 func Rewind(ctx context.Context, o RewindOptions) (err error) {
 	r := &rewinder{RewindOptions: o, out: newOutput(o.Options)}
-	if r.Continue = true; o.Undo && o.Resume == "" {
+	r.Continue = true
+	if o.Undo && o.Resume == "" {
 		r.Resume = o.lastRewoundSession()
 	}
 	path, err := r.findSession()
@@ -40,18 +41,22 @@ func Rewind(ctx context.Context, o RewindOptions) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if r.journal, r.history, err = ResumeJournal(path, func(event.Event) {}); err != nil {
+	r.journal, r.history, err = ResumeJournal(path, func(event.Event) {})
+	if err != nil {
 		return err
 	}
 	defer r.journal.Close()
-	if r.store, err = recording.Open(o.DataDir, o.Dir); err != nil {
+	r.store, err = recording.Open(o.DataDir, o.Dir)
+	if err != nil {
 		return err
 	}
 	defer r.store.Close()
-	if r.steps, err = r.store.Steps(r.journal.id); err != nil {
+	r.steps, err = r.store.Steps(r.journal.id)
+	if err != nil {
 		return err
 	}
-	if r.timeline = event.TimelineOf(r.history); o.List {
+	r.timeline = event.TimelineOf(r.history)
+	if o.List {
 		r.list()
 		return nil
 	}
@@ -66,13 +71,17 @@ func (r *rewinder) rewind(ctx context.Context) error {
 	restore, skipped := r.store.Plan(steps)
 	report.set(restore, skipped, steps)
 	if r.DryRun || r.Terminal != nil {
-		if report.Diff, err = r.store.Diff(ctx, restore); err != nil {
+		report.Diff, err = r.store.Diff(ctx, restore)
+		if err != nil {
 			return err
 		}
-		if r.show(report, true); r.DryRun {
+		r.show(report, true)
+		if r.DryRun {
 			return nil
 		}
-		if answer, err := newTerminal(r.Terminal, r.out).ask(ctx, event.Question{Text: "Go ahead? Answer y or n."}); err != nil || !isYes(answer.Text) {
+		if answer, err := newTerminal(r.Terminal,
+			r.out).ask(ctx, event.Question{Text: "Go ahead? Answer y or n."}); err != nil ||
+			!isYes(answer.Text) {
 			return errors.New("nothing was changed")
 		}
 		restore, skipped = r.store.Plan(steps) // A file may have been edited while the question stood.
@@ -86,7 +95,12 @@ func (r *rewinder) rewind(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("after %d of %d files: %w; run the command again to finish", len(made), len(restore), err)
 	}
-	done := event.Rewound{BeforeTurn: report.BeforeTurn, Files: report.Files, Restored: report.Restored, Skipped: report.Skipped}
+	done := event.Rewound{
+		BeforeTurn: report.BeforeTurn,
+		Files:      report.Files,
+		Restored:   report.Restored,
+		Skipped:    report.Skipped,
+	}
 	if r.Undo {
 		r.journal.Record(event.New(event.RewindUndone(done)))
 	} else {
@@ -101,21 +115,32 @@ func (r *rewinder) rewind(ctx context.Context) error {
 
 // choose returns the steps to take back.
 func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ error) {
-	report = rewindReport{SessionID: r.journal.id, BeforeTurn: r.BeforeTurn, Files: !r.ConversationOnly, Undo: r.Undo, DryRun: r.DryRun}
+	report = rewindReport{
+		SessionID:  r.journal.id,
+		BeforeTurn: r.BeforeTurn,
+		Files:      !r.ConversationOnly,
+		Undo:       r.Undo,
+		DryRun:     r.DryRun,
+	}
 	switch {
 	case r.Undo:
 		steps, err := r.chooseUndo(&report)
 		return report, steps, err
 	case r.timeline.IsRewound(r.BeforeTurn):
-		return report, nil, fmt.Errorf("turn %d is already rewound; --undo brings it back until the next turn begins", r.BeforeTurn)
+		return report, nil, fmt.Errorf("turn %d is already rewound; --undo brings it back until the next turn begins",
+			r.BeforeTurn)
 	case !r.timeline.Stands(r.BeforeTurn):
 		return report, nil, fmt.Errorf("there is no turn %d; the last is %d", r.BeforeTurn, r.timeline.LastTurn)
 	case r.ConversationOnly:
 		return report, nil, nil
 	}
-	if steps = recording.Since(r.steps, r.BeforeTurn, rewoundTo(r.history)); steps == nil {
-		return report, nil, fmt.Errorf("the files of turn %d were not recorded, or were deleted after HANDOFF_REWIND_DAYS; "+
-			"--conversation-only still works", r.BeforeTurn)
+	steps = recording.Since(r.steps, r.BeforeTurn, rewoundTo(r.history))
+	if steps == nil {
+		return report, nil, fmt.Errorf(
+			"the files of turn %d were not recorded, or were deleted after HANDOFF_REWIND_DAYS; "+
+				"--conversation-only still works",
+			r.BeforeTurn,
+		)
 	}
 	recorded := r.recordedTurns()
 	for turn := r.BeforeTurn; turn <= r.timeline.LastTurn; turn++ {
@@ -139,7 +164,10 @@ func rewoundTo(history []event.Event) map[int64]int {
 func (r *rewinder) recordedTurns() map[int]rewind.Turn {
 	turns := map[int]rewind.Turn{}
 	for _, step := range r.steps {
-		turns[step.Number] = rewind.Turn{Number: step.Number, Changes: append(turns[step.Number].Changes, step.Changes...)}
+		turns[step.Number] = rewind.Turn{
+			Number:  step.Number,
+			Changes: append(turns[step.Number].Changes, step.Changes...),
+		}
 	}
 	return turns
 }

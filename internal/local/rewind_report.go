@@ -42,9 +42,12 @@ type rewindReport struct {
 }
 
 func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip, steps []recording.Step) {
-	p.Restored, p.Removed, p.Skipped = []string{}, []string{}, []event.SkippedFile{}
+	p.Restored = []string{}
+	p.Removed = []string{}
+	p.Skipped = []event.SkippedFile{}
 	for _, change := range restore {
-		if p.Restored = append(p.Restored, change.Path); !change.After.Exists() {
+		p.Restored = append(p.Restored, change.Path)
+		if !change.After.Exists() {
 			p.Removed = append(p.Removed, change.Path)
 		}
 	}
@@ -54,7 +57,8 @@ func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip, steps
 	p.Warning = ""
 	for _, step := range steps {
 		for _, change := range step.Changes {
-			if _, isRestored := slices.BinarySearch(p.Restored, change.Path); isRestored && step.Number != 0 && !step.ByFileTools {
+			if _, isRestored := slices.BinarySearch(p.Restored, change.Path); isRestored && step.Number != 0 &&
+				!step.ByFileTools {
 				p.Warning = sharedNote
 			}
 		}
@@ -67,9 +71,13 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 		return
 	}
 	say := func(format string, args ...any) { r.out.print(r.Stdout, fmt.Sprintf(format, args...)) }
-	restored, removed, skipped := "Restored", "Removed", "Skipped"
+	restored := "Restored"
+	removed := "Removed"
+	skipped := "Skipped"
 	if preview {
-		restored, removed, skipped = "Would restore", "Would remove", "Would skip"
+		restored = "Would restore"
+		removed = "Would remove"
+		skipped = "Would skip"
 		if report.Diff != "" {
 			say("%s", report.Diff)
 		}
@@ -109,7 +117,8 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 	case report.Undo:
 		say("Undid the rewind to before turn %d.", report.BeforeTurn)
 	default:
-		say("Rewound to before turn %d. Go on with: handoff run --continue. Undo with: handoff rewind --undo", report.BeforeTurn)
+		say("Rewound to before turn %d. Go on with: handoff run --continue. Undo with: handoff rewind --undo",
+			report.BeforeTurn)
 	}
 }
 
@@ -123,7 +132,8 @@ type listedTurn struct {
 }
 
 func (r *rewinder) list() {
-	turns, recorded := []listedTurn{}, r.recordedTurns()
+	turns := []listedTurn{}
+	recorded := r.recordedTurns()
 	for _, e := range r.history {
 		if e.AgentID != "" {
 			continue
@@ -132,7 +142,13 @@ func (r *rewinder) list() {
 			number := start.Number()
 			turn, ok := recorded[number]
 			limit, _ := turn.Limit()
-			turns = append(turns, listedTurn{Turn: number, Files: turn.Paths(), Recorded: ok, Rewound: r.timeline.IsRewound(number), Limit: limit})
+			turns = append(turns, listedTurn{
+				Turn:     number,
+				Files:    turn.Paths(),
+				Recorded: ok,
+				Rewound:  r.timeline.IsRewound(number),
+				Limit:    limit,
+			})
 		})
 		event.On(e, func(reply event.AssistantMessage) {
 			if len(turns) > 0 {

@@ -108,15 +108,26 @@ func (r *run) prepare() error {
 	if err != nil {
 		return err
 	}
-	r.Policy.Root, r.Policy.Home = r.Dir, os.Getenv("HOME")
+	r.Policy.Root = r.Dir
+	r.Policy.Home = os.Getenv("HOME")
 	r.config = agent.Config{
-		Models: []agent.Model{chosen}, Root: r.Dir, Policy: &r.Policy, Briefing: r.briefing(), ResumeNotice: ResumedNotice,
-		Autopilot: r.Autopilot, MaxContinues: r.MaxContinues, Limits: r.Limits, Redact: r.out.mask,
+		Models: []agent.Model{
+			chosen,
+		},
+		Root:         r.Dir,
+		Policy:       &r.Policy,
+		Briefing:     r.briefing(),
+		ResumeNotice: ResumedNotice,
+		Autopilot:    r.Autopilot,
+		MaxContinues: r.MaxContinues,
+		Limits:       r.Limits,
+		Redact:       r.out.mask,
 	}
 	if r.Terminal != nil {
 		r.config.Ask = newTerminal(r.Terminal, r.out).ask
 	}
-	if r.config.Offer, err = toolsOffered(r.Available, r.Excluded); err != nil {
+	r.config.Offer, err = toolsOffered(r.Available, r.Excluded)
+	if err != nil {
 		return err
 	}
 	path, err := r.findSession()
@@ -136,27 +147,32 @@ func (r *run) prepare() error {
 		return err
 	}
 	if r.log == nil {
-		if r.log, err = createLog(r.sessionsDir(), r.out); err != nil {
+		r.log, err = createLog(r.sessionsDir(), r.out)
+		if err != nil {
 			return err
 		}
 		r.closers = append(r.closers, r.log.Close)
 	}
-	r.log.inbox, r.out.sessionID = r.Prompt, r.log.id
+	r.log.inbox = r.Prompt
+	r.out.sessionID = r.log.id
 	r.config.Hooks = r.hooks()
 	return r.startTools()
 }
 
 func (r *run) loadRepository() (err error) {
-	if r.repo, err = OpenRepository(r.Dir); err != nil {
+	r.repo, err = OpenRepository(r.Dir)
+	if err != nil {
 		return err
 	}
-	r.closers, r.config.Subdir = append(r.closers, r.repo.Close), r.repo.Subdir
+	r.closers = append(r.closers, r.repo.Close)
+	r.config.Subdir = r.repo.Subdir
 	repo := r.repo.Config
 	if repo.HasHooks() && !r.Trusted && !r.NoHooks {
 		return errors.New("this repository has hooks, which are programs of its own. " +
 			"Pass --trust-folder to run them, or --no-hooks to go without")
 	}
-	r.config.Repo, r.config.NoInstructions = repo, r.NoInstructions
+	r.config.Repo = repo
+	r.config.NoInstructions = r.NoInstructions
 	for _, problem := range repo.Diagnostics {
 		// Even a doubt about a hook matters, since it may be a guard that never runs.
 		if problem.Severity == repoconfig.Error || strings.HasPrefix(problem.File, ".github/hooks/") && !r.NoHooks {
@@ -181,7 +197,8 @@ func (r *run) hooks() *hook.Runner {
 		return nil
 	}
 	runner := r.repo.HookRunner(r.env, r.out.mask)
-	runner.SessionID, runner.Transcript = r.log.id, r.log.Transcript
+	runner.SessionID = r.log.id
+	runner.Transcript = r.log.Transcript
 	return runner
 }
 
@@ -200,8 +217,11 @@ func (r *run) startTools() error {
 	if r.Policy.AllowAllPaths {
 		dirs = []string{"/"}
 	}
-	r.tools = tool.NewLocal(tool.Options{Root: r.Dir, Env: r.env.Visible, TempDir: spool, Dirs: dirs, Secrets: r.env.Secrets})
-	r.config.Executor, r.config.SaveImage = r.tools, r.saveImage
+	r.tools = tool.NewLocal(
+		tool.Options{Root: r.Dir, Env: r.env.Visible, TempDir: spool, Dirs: dirs, Secrets: r.env.Secrets},
+	)
+	r.config.Executor = r.tools
+	r.config.SaveImage = r.saveImage
 	r.closers = append(r.closers, func() { _ = os.RemoveAll(spool) })
 	return nil
 }

@@ -34,7 +34,9 @@ func (r *run) share() error {
 	if path == ShareByDefault {
 		path = strings.Replace(path, "<ID>", r.log.id, 1)
 	}
-	if err := os.WriteFile(tool.Absolute(r.Dir, path), []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644); err != nil {
+	if err := os.WriteFile(
+		tool.Absolute(r.Dir, path), []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644,
+	); err != nil {
 		return fmt.Errorf("writing the transcript: %w", err)
 	}
 	return nil
@@ -42,31 +44,42 @@ func (r *run) share() error {
 
 func transcriptEntry(e event.Event) (heading, body string) {
 	event.On(e, func(message event.UserMessage) {
-		if heading, body = "User", untrusted.Quote(message.Content); message.Source != "" {
+		heading = "User"
+		body = untrusted.Quote(message.Content)
+		if message.Source != "" {
 			heading = "Handoff"
 		}
 	})
 	event.On(e, func(reply event.AssistantMessage) {
 		if strings.TrimSpace(reply.Content) != "" {
-			heading, body = "Agent", untrusted.Quote(reply.Content)
+			heading = "Agent"
+			body = untrusted.Quote(reply.Content)
 		}
 	})
 	event.On(e, func(call event.ToolStart) {
-		heading, body = "Call: "+call.ToolName, untrusted.Fence(event.AsWritten(call.Arguments))
+		heading = "Call: " + call.ToolName
+		body = untrusted.Fence(event.AsWritten(call.Arguments))
 	})
 	event.On(e, func(result event.ToolComplete) {
 		if result.Error != nil {
-			heading, body = "Failed", untrusted.Fence(result.Error.Message)
+			heading = "Failed"
+			body = untrusted.Fence(result.Error.Message)
 		} else if result.Result != nil {
-			heading, body = "Result", untrusted.Fence(result.Result.Content)
+			heading = "Result"
+			body = untrusted.Fence(result.Result.Content)
 		}
 	})
 	event.On(e, func(sub event.SubagentStarted) {
-		heading, body = "Sub-agent: "+sub.AgentDisplayName, untrusted.Literal(sub.AgentDescription)
+		heading = "Sub-agent: " + sub.AgentDisplayName
+		body = untrusted.Literal(sub.AgentDescription)
 	})
-	event.On(e, func(warning event.SessionWarning) { heading, body = "Warning", untrusted.Literal(warning.Message) })
+	event.On(e, func(warning event.SessionWarning) {
+		heading = "Warning"
+		body = untrusted.Literal(warning.Message)
+	})
 	event.On(e, func(failure event.SessionError) {
-		heading, body = "Ended: "+failure.ErrorType, untrusted.Literal(failure.Message)
+		heading = "Ended: " + failure.ErrorType
+		body = untrusted.Literal(failure.Message)
 	})
 	return heading, body
 }

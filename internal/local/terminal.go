@@ -26,7 +26,8 @@ func (t terminal) ask(ctx context.Context, question event.Question) (event.Answe
 		text += fmt.Sprintf("\n  %d. %s", i+1, choice)
 	}
 	if question.Tool != "" {
-		text += fmt.Sprintf("\n  %s %s\nAllow it? Answer y, n, or what to do instead.", question.Tool, question.Arguments)
+		text += fmt.Sprintf("\n  %s %s\nAllow it? Answer y, n, or what to do instead.", question.Tool,
+			question.Arguments)
 	}
 	t.out.print(t.out.stderr, text)
 
@@ -52,7 +53,8 @@ func answerFrom(line string, question event.Question) event.Answer {
 	if number, err := strconv.Atoi(line); err == nil && number >= 1 && number <= len(question.Choices) {
 		return event.Answer{Text: question.Choices[number-1]}
 	}
-	if word := strings.ToLower(line); question.Tool != "" && (word == "y" || word == "yes" || word == "n" || word == "no") {
+	if word := strings.ToLower(line); question.Tool != "" &&
+		(word == "y" || word == "yes" || word == "n" || word == "no") {
 		return event.Answer{Approved: word[0] == 'y'}
 	}
 	return event.Answer{Text: line}

@@ -13,7 +13,9 @@ import (
 func toolsOffered(available, excluded []string) (func(agent.ToolID) bool, error) {
 	isAvailable, badAvailable := toolsNamed(available)
 	isExcluded, badExcluded := toolsNamed(excluded)
-	return func(id agent.ToolID) bool { return (available == nil || isAvailable(id)) && !isExcluded(id) }, cmp.Or(badAvailable, badExcluded)
+	return func(id agent.ToolID) bool { return (available == nil || isAvailable(id)) && !isExcluded(id) }, cmp.Or(
+		badAvailable, badExcluded,
+	)
 }
 
 // toolsNamed takes a name that the model would see as that tool alone, and any other as a profile would.
@@ -24,12 +26,15 @@ func toolsNamed(names []string) (func(agent.ToolID) bool, error) {
 	})
 	filter, unknown := repoconfig.ParseTools(aliases)
 	if len(unknown) > 0 { // A slip in --excluded-tools would otherwise leave the tool on.
-		return nil, fmt.Errorf("there is no tool named %q; the tools are %s, and an MCP server's as SERVER/TOOL or SERVER/*",
-			unknown[0], strings.Join(runtime, ", "))
+		return nil, fmt.Errorf(
+			"there is no tool named %q; the tools are %s, and an MCP server's as SERVER/TOOL or SERVER/*", unknown[0],
+			strings.Join(runtime, ", "),
+		)
 	}
 	return func(id agent.ToolID) bool {
 		if id.Source == agent.FromMCP {
-			return slices.Contains(names, id.Name) || slices.Contains(names, id.Server) || filter.AllowsMCP(id.Server, id.ServerTool)
+			return slices.Contains(names, id.Name) || slices.Contains(names, id.Server) ||
+				filter.AllowsMCP(id.Server, id.ServerTool)
 		}
 		return slices.Contains(names, id.Name) || filter.Allows(id.Name)
 	}, nil

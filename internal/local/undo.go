@@ -38,13 +38,16 @@ func (o Options) lastRewoundSession() (id string) {
 	entries, _ := os.ReadDir(o.sessionsDir()) // Without the directory there is no session either.
 	var newest event.Event
 	for _, entry := range entries {
-		content, _ := os.ReadFile(filepath.Join(o.sessionsDir(), entry.Name())) // A log that cannot be read cannot be undone.
+		content, _ := os.ReadFile(
+			filepath.Join(o.sessionsDir(), entry.Name()),
+		) // A log that cannot be read cannot be undone.
 		if !bytes.Contains(content, []byte(event.Rewound{}.EventType())) {
 			continue
 		}
 		history, _, _ := readEvents(bytes.NewReader(content))
 		if last, ok := lastRewind(history); ok && last.Timestamp.After(newest.Timestamp) {
-			id, newest = strings.TrimSuffix(entry.Name(), logSuffix), last
+			id = strings.TrimSuffix(entry.Name(), logSuffix)
+			newest = last
 		}
 	}
 	return id
@@ -56,12 +59,16 @@ func (r *rewinder) chooseUndo(report *rewindReport) ([]recording.Step, error) {
 	if !ok {
 		return nil, errors.New("there is no rewind to undo")
 	}
-	event.On(last, func(p event.Rewound) { report.BeforeTurn, report.Files = p.BeforeTurn, p.Files })
+	event.On(last, func(p event.Rewound) {
+		report.BeforeTurn = p.BeforeTurn
+		report.Files = p.Files
+	})
 	_, inTime := r.timeline.Undoable()
 	report.FilesOnly = !inTime
 	steps := slices.DeleteFunc(r.steps, func(s recording.Step) bool { return s.Seq != last.Seq })
 	if len(steps) == 0 && !inTime {
-		return nil, fmt.Errorf("the files of the rewind to before turn %d were deleted after HANDOFF_REWIND_DAYS", report.BeforeTurn)
+		return nil, fmt.Errorf("the files of the rewind to before turn %d were deleted after HANDOFF_REWIND_DAYS",
+			report.BeforeTurn)
 	}
 	return steps, nil
 }

@@ -63,15 +63,19 @@ func (u *usage) countEdit(arguments json.RawMessage) {
 		New  string `json:"new_str"`
 	}
 	_ = json.Unmarshal(arguments, &edit) // The tool took them.
-	removed, added := slices.Collect(strings.Lines(edit.Old)), slices.Collect(strings.Lines(edit.Text+edit.New))
+	removed := slices.Collect(strings.Lines(edit.Old))
+	added := slices.Collect(strings.Lines(edit.Text + edit.New))
 	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-		removed, added = removed[1:], added[1:]
+		removed = removed[1:]
+		added = added[1:]
 	}
 	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-		removed, added = removed[:len(removed)-1], added[:len(added)-1]
+		removed = removed[:len(removed)-1]
+		added = added[:len(added)-1]
 	}
 	changes := &u.CodeChanges
-	changes.LinesAdded, changes.LinesRemoved = changes.LinesAdded+len(added), changes.LinesRemoved+len(removed)
+	changes.LinesAdded = changes.LinesAdded + len(added)
+	changes.LinesRemoved = changes.LinesRemoved + len(removed)
 	if !slices.Contains(changes.FilesModified, edit.Path) {
 		changes.FilesModified = append(changes.FilesModified, edit.Path)
 	}

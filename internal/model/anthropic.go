@@ -19,12 +19,15 @@ func newAnthropic(cfg Config, base url.URL) Client {
 	if cfg.APIKey != "" {
 		header.Set("X-Api-Key", cfg.APIKey)
 	}
-	return &client{endpoint: endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header}, protocol: protocol{
-		encode:   encodeAnthropic,
-		assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
-		// A signature covers all that came before its block, so compaction spoils it.
-		staleReasoning: []string{"thinking"},
-	}}
+	return &client{
+		endpoint: endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header},
+		protocol: protocol{
+			encode:   encodeAnthropic,
+			assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
+			// A signature covers all that came before its block, so compaction spoils it.
+			staleReasoning: []string{"thinking"},
+		},
+	}
 }
 
 type anthropicRequest struct {
@@ -74,9 +77,15 @@ var cacheMark = json.RawMessage(`{"type":"ephemeral"}`)
 // encodeAnthropic spends the four cache marks that a request may have on the tools, which all tasks share,
 // the system prompt, the end of the previous request, and the end of this one.
 func encodeAnthropic(c conversation) any {
-	body := anthropicRequest{Model: c.model, MaxTokens: anthropicMaxTokens, Stream: true, Messages: anthropicMessages(c.history)}
+	body := anthropicRequest{
+		Model:     c.model,
+		MaxTokens: anthropicMaxTokens,
+		Stream:    true,
+		Messages:  anthropicMessages(c.history),
+	}
 	for _, tool := range c.Tools {
-		body.Tools = append(body.Tools, anthropicTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema})
+		body.Tools = append(body.Tools,
+			anthropicTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema})
 	}
 	if len(body.Tools) > 0 {
 		body.Tools[len(body.Tools)-1].Cache = cacheMark
@@ -108,7 +117,8 @@ func anthropicMessages(messages []recalled) []anthropicMessage {
 	}
 	for _, m := range messages {
 		if m.Role == RoleTool {
-			add(RoleUser, anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: m.wireText(), IsError: m.Failed})
+			add(RoleUser,
+				anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: m.wireText(), IsError: m.Failed})
 			continue
 		}
 		for _, p := range m.pieces() {
@@ -119,7 +129,12 @@ func anthropicMessages(messages []recalled) []anthropicMessage {
 			case textPart:
 				block = anthropicBlock{Type: "text", Text: p.text}
 			case callPart:
-				block = anthropicBlock{Type: "tool_use", ID: p.call.ID, Name: p.call.Name, Input: p.call.wireArguments()}
+				block = anthropicBlock{
+					Type:  "tool_use",
+					ID:    p.call.ID,
+					Name:  p.call.Name,
+					Input: p.call.wireArguments(),
+				}
 			}
 			add(m.Role, block)
 		}

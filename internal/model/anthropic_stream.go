@@ -57,7 +57,8 @@ func (a *anthropicAssembler) add(data []byte) (bool, error) {
 		a.startBlock(e)
 	case "content_block_delta":
 		if t := a.thinking; t != nil {
-			t.thinking, t.signature = append(t.thinking, e.Delta.Thinking...), append(t.signature, e.Delta.Signature...)
+			t.thinking = append(t.thinking, e.Delta.Thinking...)
+			t.signature = append(t.signature, e.Delta.Signature...)
 		}
 		a.addText(e.Delta.Text)
 		if call := a.callAt(e.Index); call != nil {
@@ -95,7 +96,8 @@ func (a *anthropicAssembler) startBlock(e anthropicEvent) {
 func (a *anthropicAssembler) keepThought(t *draftThought) {
 	block := anthropicBlock{Type: t.kind, anthropicThought: anthropicThought{Data: t.data}}
 	if t.kind == "thinking" {
-		block.Thinking, block.Signature = new(string(t.thinking)), new(string(t.signature))
+		block.Thinking = new(string(t.thinking))
+		block.Signature = new(string(t.signature))
 		a.thoughts = append(a.thoughts, *block.Thinking)
 	}
 	t.part.Data = raw(block)

@@ -53,7 +53,10 @@ func (c *client) Complete(ctx context.Context, req Request, onText func(string))
 			return d.reply(req.Messages, reasoning{Provider: c.cfg.Provider, Model: c.cfg.Model, Restart: restart}), nil
 		}
 		r, rejected := errors.AsType[*rejection](err)
-		if !rejected || !slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}, r.status) {
+		if !rejected ||
+			!slices.Contains(
+				[]int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}, r.status,
+			) {
 			return Reply{}, c.classify(err)
 		}
 		switch i := slices.IndexFunc(c.protocol.quirks, func(q quirk) bool { return !sent.has(q) && r.mentions(string(q)) }); {

@@ -44,16 +44,20 @@ func scripted(t *testing.T, provider string, steps ...modeltest.Step) (*modeltes
 
 func task() model.Request {
 	return model.Request{
-		System:   "Be brief.",
-		Tools:    []model.Tool{{Name: "view", Description: "Show a file.", Schema: json.RawMessage(`{"type":"object"}`)}},
+		System: "Be brief.",
+		Tools: []model.Tool{
+			{Name: "view", Description: "Show a file.", Schema: json.RawMessage(`{"type":"object"}`)},
+		},
 		Messages: []model.Message{{Role: model.RoleUser, Text: "Fix <b> & co"}},
 	}
 }
 
 func answered(req model.Request, reply model.Reply) model.Request {
-	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
+	req.Messages = append(req.Messages,
+		model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
 	for _, call := range reply.Calls {
-		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: "result of " + call.ID})
+		req.Messages = append(req.Messages,
+			model.Message{Role: model.RoleTool, CallID: call.ID, Text: "result of " + call.ID})
 	}
 	req.Messages = append(req.Messages, model.Message{Role: model.RoleUser, Text: "Go on"})
 	return req
@@ -61,8 +65,8 @@ func answered(req model.Request, reply model.Reply) model.Request {
 
 func TestAConversationWithTools(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		server, client := scripted(t, provider,
-			modeltest.Together(modeltest.Say("Looking at 日本語."), modeltest.Call("view", modeltest.Args{"path": "a"}), modeltest.Call("view", nil)),
+		server, client := scripted(t, provider, modeltest.Together(modeltest.Say("Looking at 日本語."),
+			modeltest.Call("view", modeltest.Args{"path": "a"}), modeltest.Call("view", nil)),
 			modeltest.Say("Done."))
 		var deltas []string
 		reply, err := client.Complete(t.Context(), task(), func(text string) { deltas = append(deltas, text) })
@@ -80,7 +84,9 @@ func TestAConversationWithTools(t *testing.T) {
 		received := server.Requests("")[1]
 		assert.Equal(t, next, received.Request)
 		tokens := int64(len(received.Body) / 4)
-		assert.Equal(t, model.Reply{Text: "Done.", Usage: model.Usage{Input: tokens - tokens/2, CacheRead: tokens / 2, Output: 2}}, reply)
+		assert.Equal(t,
+			model.Reply{Text: "Done.", Usage: model.Usage{Input: tokens - tokens/2, CacheRead: tokens / 2, Output: 2}},
+			reply)
 	})
 }
 
@@ -89,7 +95,8 @@ func TestARequestExtendsThePreviousOne(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		call := modeltest.Call("view", modeltest.Args{"path": "a"})
 		server, client := scripted(t, provider, call, call, call)
-		req, previous := task(), ""
+		req := task()
+		previous := ""
 		for i := range 3 {
 			reply, err := client.Complete(t.Context(), req, nil)
 			require.NoError(t, err)
@@ -120,7 +127,8 @@ func TestSloppyRepliesLeaveAValidHistory(t *testing.T) {
 			require.NoError(t, err)
 			req = answered(req, reply)
 		}
-		assert.Equal(t, model.ToolCall{ID: "same", Name: "view", Arguments: json.RawMessage(`"{\"path\": \"a"`)}, req.Messages[1].Calls[0])
+		assert.Equal(t, model.ToolCall{ID: "same", Name: "view", Arguments: json.RawMessage(`"{\"path\": \"a"`)},
+			req.Messages[1].Calls[0])
 	})
 }
 
@@ -142,7 +150,8 @@ func TestUnfinishedReplies(t *testing.T) {
 
 func TestAFullContextAndASummaryWithoutCalls(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		server, client := scripted(t, provider, modeltest.Once(modeltest.Overflow(), modeltest.Weigh(90_000, modeltest.Say("So far."))))
+		server, client := scripted(t, provider,
+			modeltest.Once(modeltest.Overflow(), modeltest.Weigh(90_000, modeltest.Say("So far."))))
 		req := task()
 		_, err := client.Complete(t.Context(), req, nil)
 		require.ErrorIs(t, err, model.ErrContextFull)
@@ -172,8 +181,10 @@ func TestProbe(t *testing.T) {
 		require.NoError(t, model.Probe(t.Context(), client))
 		assert.Empty(t, server.Requests("")[0].Tools)
 
-		badKey, badModel := server.Config(provider), server.Config(provider)
-		badKey.APIKey, badModel.Model = "sk-wrong", "nonesuch"
+		badKey := server.Config(provider)
+		badModel := server.Config(provider)
+		badKey.APIKey = "sk-wrong"
+		badModel.Model = "nonesuch"
 		err := model.Probe(t.Context(), connect(t, badKey))
 		require.ErrorContains(t, err, "rejected the API key")
 		assert.NotContains(t, fault.Explain(err), "sk-wrong")

@@ -101,20 +101,32 @@ func (cfg Config) validate() (*url.URL, *badSetting) {
 	p, known := providers[cfg.Provider]
 	switch {
 	case !known:
-		return nil, &badSetting{providerSetting, fmt.Errorf("the provider must be one of %s", strings.Join(Providers, ", "))}
+		return nil, &badSetting{
+			providerSetting,
+			fmt.Errorf("the provider must be one of %s", strings.Join(Providers, ", ")),
+		}
 	case cfg.Model == "":
 		return nil, &badSetting{modelSetting, fmt.Errorf("the model name is required, such as %s", p.defaultModel)}
 	case cfg.APIKey == "" && cfg.BaseURL == "":
 		return nil, &badSetting{keySetting, errors.New("the API key is required unless a base URL is set")}
 	case strings.ContainsFunc(cfg.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, &badSetting{keySetting, errors.New("the API key contains a space or an unusual character; copy it again")}
+		return nil, &badSetting{
+			keySetting,
+			errors.New("the API key contains a space or an unusual character; copy it again"),
+		}
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(cfg.BaseURL, p.defaultURL), "/"))
 	switch {
 	case err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https"):
-		return nil, &badSetting{urlSetting, errors.New("the base URL must be an http:// or https:// address, such as http://localhost:11434/v1")}
+		return nil, &badSetting{
+			urlSetting,
+			errors.New("the base URL must be an http:// or https:// address, such as http://localhost:11434/v1"),
+		}
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "":
-		return nil, &badSetting{urlSetting, errors.New("the base URL cannot hold a user name, password, query or fragment")}
+		return nil, &badSetting{
+			urlSetting,
+			errors.New("the base URL cannot hold a user name, password, query or fragment"),
+		}
 	}
 	return base, nil
 }

@@ -13,7 +13,8 @@ import (
 
 func TestFromEnv(t *testing.T) {
 	type env = map[string]string
-	claude, gpt := model.DefaultModel("anthropic"), model.DefaultModel("openai")
+	claude := model.DefaultModel("anthropic")
+	gpt := model.DefaultModel("openai")
 	for name, c := range map[string]struct {
 		env     env
 		want    model.Config
@@ -118,7 +119,8 @@ func TestTheProcessEnvironmentIsIgnored(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		headers := make(chan http.Header, 1)
 		url := serve(t, func(_ http.ResponseWriter, r *http.Request) { headers <- r.Header })
-		require.Error(t, model.Probe(t.Context(), connect(t, model.Config{Provider: provider, Model: "m", BaseURL: url})))
+		require.Error(t,
+			model.Probe(t.Context(), connect(t, model.Config{Provider: provider, Model: "m", BaseURL: url})))
 		require.Len(t, headers, 1)
 		for name, values := range <-headers {
 			assert.NotContains(t, values[0], "ambient")

@@ -23,7 +23,8 @@ func writeEvents(w http.ResponseWriter, events ...string) {
 }
 
 func replyTo(t *testing.T, provider string, events ...string) (model.Reply, error) {
-	return clientOf(t, provider, func(w http.ResponseWriter, _ *http.Request) { writeEvents(w, events...) }).Complete(t.Context(), task(), nil)
+	return clientOf(t, provider,
+		func(w http.ResponseWriter, _ *http.Request) { writeEvents(w, events...) }).Complete(t.Context(), task(), nil)
 }
 
 func finish(reason string) string { return `{"choices":[{"finish_reason":"` + reason + `"}]}` }
@@ -45,7 +46,8 @@ func TestToolCallsInChatCompletionDialects(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var events []string
 			for _, delta := range deltas {
-				events = append(events, `{"error":null,"choices":[{"delta":{"content":null,"tool_calls":[`+delta+`]}}]}`)
+				events = append(events,
+					`{"error":null,"choices":[{"delta":{"content":null,"tool_calls":[`+delta+`]}}]}`)
 			}
 			reply, err := replyTo(t, model.OpenAI, append(events, finish("stop"))...)
 			require.NoError(t, err)
@@ -60,14 +62,17 @@ func TestToolCallsInChatCompletionDialects(t *testing.T) {
 }
 
 func TestAnthropicThinkingAndUsage(t *testing.T) {
-	reply, err := replyTo(t, model.Anthropic,
+	reply, err := replyTo(
+		t,
+		model.Anthropic,
 		`{"type":"message_start","message":{"usage":{"input_tokens":5,"cache_read_input_tokens":7,"cache_creation_input_tokens":9,"output_tokens":1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}`,
 		`{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Hmm"}}`,
 		`{"type":"a_future_event"}`,
 		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"t","name":"view","input":{"n":1}}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input_tokens":null,"output_tokens":30}}`,
-		`{"type":"message_stop"}`)
+		`{"type":"message_stop"}`,
+	)
 	require.NoError(t, err)
 	assert.Equal(t, model.Reply{
 		Reasoning: reply.Reasoning, ReasoningText: "Hmm",
@@ -129,7 +134,8 @@ func TestAServersDemandsAreMetAndRemembered(t *testing.T) {
 			writeEvents(w, finish("stop"), completed)
 		})
 		for range 2 {
-			_, err := client.Complete(t.Context(), answered(task(), model.Reply{Calls: []model.ToolCall{{ID: "a", Name: "view"}}}), nil)
+			_, err := client.Complete(t.Context(),
+				answered(task(), model.Reply{Calls: []model.ToolCall{{ID: "a", Name: "view"}}}), nil)
 			require.NoError(t, err)
 		}
 		assert.EqualValues(t, 3, requests.Load(), c.complaint)

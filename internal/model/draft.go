@@ -38,7 +38,8 @@ func (d *draft) startPart(kind partKind) *part {
 }
 
 func (d *draft) addText(text string) {
-	if text = storableText(text); text == "" {
+	text = storableText(text)
+	if text == "" {
 		return
 	}
 	if len(d.parts) == 0 || d.parts[len(d.parts)-1].Kind != textPart {
@@ -89,7 +90,8 @@ func (d *draft) reply(history []Message, r reasoning) Reply {
 		}
 		taken[call.id] = true
 		name := fmt.Sprintf("%.64s", notInName.ReplaceAllString(cmp.Or(call.name, "unnamed"), "_"))
-		reply.Calls = append(reply.Calls, ToolCall{ID: call.id, Name: name, Arguments: storableArguments(call.arguments)})
+		reply.Calls = append(reply.Calls,
+			ToolCall{ID: call.id, Name: name, Arguments: storableArguments(call.arguments)})
 	}
 	return reply
 }

@@ -16,9 +16,12 @@ func BenchmarkEncoding(b *testing.B) {
 	req := Request{Messages: []Message{{Role: RoleUser, Text: "Fix it."}}}
 	for i := range 100 {
 		call := ToolCall{ID: fmt.Sprint("call_", i), Name: "view", Arguments: json.RawMessage(`{"path":"main.go"}`)}
-		req.Messages = append(req.Messages,
-			Message{Role: RoleAssistant, Text: "Reading.", Calls: []ToolCall{call}},
-			Message{Role: RoleTool, CallID: call.ID, Text: strings.Repeat("12\tif err != nil { return \"failed\" }\n", 110)})
+		req.Messages = append(req.Messages, Message{Role: RoleAssistant, Text: "Reading.", Calls: []ToolCall{call}},
+			Message{
+				Role:   RoleTool,
+				CallID: call.ID,
+				Text:   strings.Repeat("12\tif err != nil { return \"failed\" }\n", 110),
+			})
 	}
 	history, _ := recall(Config{}, req.Messages, false)
 	c := conversation{Request: req, model: "m", history: history}
@@ -36,10 +39,13 @@ func BenchmarkEncoding(b *testing.B) {
 	}
 
 	var messages anthropic.MessageNewParams
-	require.NoError(b, json.Unmarshal(measure("anthropic", func() ([]byte, error) { return json.Marshal(encodeAnthropic(c)) }), &messages))
+	require.NoError(b, json.Unmarshal(
+		measure("anthropic", func() ([]byte, error) { return json.Marshal(encodeAnthropic(c)) }), &messages,
+	))
 	measure("anthropic-sdk", messages.MarshalJSON)
 
 	var chat openai.ChatCompletionNewParams
-	require.NoError(b, json.Unmarshal(measure("openai", func() ([]byte, error) { return json.Marshal(encodeOpenAI(c)) }), &chat))
+	require.NoError(b,
+		json.Unmarshal(measure("openai", func() ([]byte, error) { return json.Marshal(encodeOpenAI(c)) }), &chat))
 	measure("openai-sdk", chat.MarshalJSON)
 }

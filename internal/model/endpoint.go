@@ -15,7 +15,6 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/handoff/handoff/internal/fault"
-
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
@@ -98,7 +97,8 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 		return fmt.Errorf("reaching the model: %w", err)
 	}
 	if kind := res.Header.Get("Content-Type"); strings.Contains(kind, "html") || strings.Contains(kind, "/json") {
-		return fault.Permanent("Check the base URL, and that the server can stream.", "%s answered with a page or document, not a stream of events", e.url)
+		return fault.Permanent("Check the base URL, and that the server can stream.",
+			"%s answered with a page or document, not a stream of events", e.url)
 	}
 
 	watched := &watchedBody{Reader: io.LimitReader(res.Body, maxStreamBytes), alive: func() { watchdog.Reset(e.stall) }}

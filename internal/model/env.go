@@ -10,7 +10,13 @@ import (
 )
 
 // KeyVariables lists every environment variable that can hold a model's key.
-var KeyVariables = []string{"HANDOFF_MODEL_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"}
+var KeyVariables = []string{
+	"HANDOFF_MODEL_API_KEY",
+	"ANTHROPIC_API_KEY",
+	"OPENAI_API_KEY",
+	"COPILOT_PROVIDER_API_KEY",
+	"COPILOT_PROVIDER_BEARER_TOKEN",
+}
 
 // variables names the environment variable of each setting.
 type variables map[setting]string
@@ -29,23 +35,31 @@ var (
 const windowVariable = "HANDOFF_MODEL_CONTEXT_WINDOW"
 
 func (v variables) read(get func(string) string) Config {
-	return Config{Provider: get(v[providerSetting]), Model: get(v[modelSetting]), BaseURL: get(v[urlSetting]), APIKey: get(v[keySetting])}
+	return Config{
+		Provider: get(v[providerSetting]),
+		Model:    get(v[modelSetting]),
+		BaseURL:  get(v[urlSetting]),
+		APIKey:   get(v[keySetting]),
+	}
 }
 
 // FromEnv reads a configuration from environment variables. found is false when none of them is set.
 // Copilot CLI's variables count unless one of ours names a provider, an address or a key.
 func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	cfg, names := ownVariables.read(get), ownVariables
+	cfg = ownVariables.read(get)
+	names := ownVariables
 	copilot := copilotVariables.read(get)
 	switch {
 	case cfg.namesServer():
 		cfg = cfg.withUsualKey(get)
 	case copilot.namesServer():
 		copilot.Model = cmp.Or(cfg.Model, copilot.Model)
-		cfg, names = fromCopilot(copilot, get), copilotVariables
+		cfg = fromCopilot(copilot, get)
+		names = copilotVariables
 	default:
-		if cfg = cfg.withUsualKey(get); cfg == (Config{}) {
+		cfg = cfg.withUsualKey(get)
+		if cfg == (Config{}) {
 			return cfg, false, nil
 		}
 		cfg.Model = cmp.Or(cfg.Model, copilot.Model)
@@ -55,8 +69,10 @@ func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 		return Config{}, true, fault.Permanent("", "%s: %w", names[bad.setting], bad.err)
 	}
 	if window := get(windowVariable); window != "" {
-		if cfg.ContextWindow, err = strconv.Atoi(window); err != nil || cfg.ContextWindow <= 0 {
-			return Config{}, true, fault.Permanent("", "%s: the context window must be a number of tokens, such as 128000", windowVariable)
+		cfg.ContextWindow, err = strconv.Atoi(window)
+		if err != nil || cfg.ContextWindow <= 0 {
+			return Config{}, true, fault.Permanent("",
+				"%s: the context window must be a number of tokens, such as 128000", windowVariable)
 		}
 	}
 	return cfg, true, nil
@@ -68,7 +84,8 @@ func (cfg Config) namesServer() bool { return cfg.Provider+cfg.BaseURL+cfg.APIKe
 func (cfg Config) withUsualKey(get func(string) string) Config {
 	for _, name := range Providers {
 		if key := get(providers[name].keyVariable); key != "" && cmp.Or(cfg.Provider, name) == name {
-			cfg.Provider, cfg.APIKey = name, cmp.Or(cfg.APIKey, key)
+			cfg.Provider = name
+			cfg.APIKey = cmp.Or(cfg.APIKey, key)
 		}
 	}
 	return cfg

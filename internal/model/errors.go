@@ -26,7 +26,8 @@ const (
 // ErrContextFull means that the conversation is longer than the model can read.
 var ErrContextFull = errors.New("the conversation no longer fits the model's context window")
 
-var errRefused = fault.Permanent("Reword the task or choose another model.", "the model's provider declined to answer on grounds of its content policy")
+var errRefused = fault.Permanent("Reword the task or choose another model.",
+	"the model's provider declined to answer on grounds of its content policy")
 
 // rejection is an error that the provider sent, as a response or inside a stream.
 type rejection struct {
@@ -47,7 +48,8 @@ func (r *rejection) mentions(phrases ...string) bool {
 func readRejection(res *http.Response) *rejection {
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // The status suffices if the body is cut.
 	r := parseRejection(body)
-	r.status, r.header = res.StatusCode, res.Header
+	r.status = res.StatusCode
+	r.header = res.Header
 	return r
 }
 
@@ -84,7 +86,8 @@ func parseRejection(body []byte) *rejection {
 		code = 0
 	}
 	return &rejection{
-		status:  cmp.Or(int(code), statusOfType[fmt.Sprint(fields.Code)], statusOfType[fields.Type], http.StatusInternalServerError),
+		status: cmp.Or(int(code), statusOfType[fmt.Sprint(fields.Code)], statusOfType[fields.Type],
+			http.StatusInternalServerError),
 		labels:  fmt.Sprintf("%s %v %v", fields.Type, fields.Code, fields.Param),
 		message: cmp.Or(fields.Message, string(body)),
 	}
@@ -93,7 +96,8 @@ func parseRejection(body []byte) *rejection {
 // classify turns an exchange's error into a fault. What it leaves alone counts as transient.
 func (e *endpoint) classify(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fault.Permanent("Check the base URL, or add the server's certificate authority to this machine.", "%w", err)
+		return fault.Permanent("Check the base URL, or add the server's certificate authority to this machine.", "%w",
+			err)
 	}
 	r, ok := errors.AsType[*rejection](err)
 	if !ok {
@@ -101,24 +105,33 @@ func (e *endpoint) classify(err error) error {
 	}
 	detail := e.describe(r)
 	switch {
-	case r.status >= http.StatusInternalServerError, r.status == http.StatusRequestTimeout, r.status == http.StatusConflict:
+	case r.status >= http.StatusInternalServerError,
+		r.status == http.StatusRequestTimeout,
+		r.status == http.StatusConflict:
 		return fmt.Errorf("the model's provider is failing (%s)", detail)
 	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance", "api usage limits"):
-		return fault.Widespread(fault.Permanent("Add credit or raise the spending limit at the provider.", "the model's account has no quota left (%s)", detail))
+		return fault.Widespread(fault.Permanent("Add credit or raise the spending limit at the provider.",
+			"the model's account has no quota left (%s)", detail))
 	case r.status == http.StatusTooManyRequests:
 		return fault.Limited(retryAfter(r.header), "the model's provider is limiting requests (%s)", detail)
 	case r.status == http.StatusUnauthorized:
-		return fault.Widespread(fault.Permanent("Set a valid API key for the model.", "the model's provider rejected the API key (%s)", detail))
+		return fault.Widespread(fault.Permanent("Set a valid API key for the model.",
+			"the model's provider rejected the API key (%s)", detail))
 	case r.status == http.StatusForbidden:
-		return fault.Widespread(fault.Permanent("Use an API key that has access to this model.", "the API key may not use model %q (%s)", e.withoutKey(e.cfg.Model), detail))
+		return fault.Widespread(fault.Permanent("Use an API key that has access to this model.",
+			"the API key may not use model %q (%s)", e.withoutKey(e.cfg.Model), detail))
 	case r.status == http.StatusNotFound, r.mentions("model_not_found"):
-		return fault.Widespread(fault.Permanent("Check the model name and the base URL.", "model %q was not found at %s (%s)", e.withoutKey(e.cfg.Model), e.url, detail))
+		return fault.Widespread(fault.Permanent("Check the model name and the base URL.",
+			"model %q was not found at %s (%s)", e.withoutKey(e.cfg.Model), e.url, detail))
 	case r.status < http.StatusBadRequest:
 		return fault.Permanent("Set the base URL to the final address.", "%s redirects elsewhere (%s)", e.url, detail)
-	case r.status == http.StatusRequestEntityTooLarge, r.mentions("context_length_exceeded", "prompt is too long", "context length", "context window", "context size"):
-		return fault.Permanent("Split the task, or choose a model with a larger context window.", "%w (%s)", ErrContextFull, detail)
+	case r.status == http.StatusRequestEntityTooLarge,
+		r.mentions("context_length_exceeded", "prompt is too long", "context length", "context window", "context size"):
+		return fault.Permanent("Split the task, or choose a model with a larger context window.", "%w (%s)",
+			ErrContextFull, detail)
 	}
-	return fault.Permanent("Check that the model and its server support streaming and tool calls.", "the model's provider refused the request (%s)", detail)
+	return fault.Permanent("Check that the model and its server support streaming and tool calls.",
+		"the model's provider refused the request (%s)", detail)
 }
 
 // describe returns one short line. The key is removed first, so that no cut can leave part of it.

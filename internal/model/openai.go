@@ -93,7 +93,12 @@ func (c conversation) openAIToolChoice() string {
 }
 
 func encodeOpenAI(c conversation) any {
-	body := openAIRequest{Model: c.model, Stream: true, ToolChoice: c.openAIToolChoice(), Messages: make([]openAIMessage, 0, len(c.history)+1)}
+	body := openAIRequest{
+		Model:      c.model,
+		Stream:     true,
+		ToolChoice: c.openAIToolChoice(),
+		Messages:   make([]openAIMessage, 0, len(c.history)+1),
+	}
 	body.StreamOptions.IncludeUsage = true
 	if c.has(needsNoEffort) {
 		body.ReasoningEffort = "none"
@@ -121,7 +126,8 @@ func (c conversation) openAIMessage(m recalled) openAIMessage {
 			p.decode(&wire.openAIThought)
 		case callPart:
 			function := openAIFunction{Name: p.call.Name, Arguments: string(p.call.wireArguments())}
-			wire.ToolCalls = append(wire.ToolCalls, openAITool{ID: p.call.ID, Type: "function", Function: function, Extra: p.Data})
+			wire.ToolCalls = append(wire.ToolCalls,
+				openAITool{ID: p.call.ID, Type: "function", Function: function, Extra: p.Data})
 		}
 	}
 	if c.has(needsReasoning) && wire.ReasoningContent == nil {

@@ -58,7 +58,8 @@ type streamedField []byte
 
 func (f *streamedField) add(delta any) {
 	if text, ok := delta.(string); ok {
-		if *f = append(*f, text...); *f == nil {
+		*f = append(*f, text...)
+		if *f == nil {
 			*f = streamedField{}
 		}
 	}
@@ -106,7 +107,8 @@ func (a *openAIAssembler) addCall(delta openAICallDelta) {
 	if call == nil || delta.startsAnother(call, piece) {
 		call = a.startCall(delta.Index, "", "")
 	}
-	call.id, call.name = cmp.Or(call.id, delta.ID), cmp.Or(call.name, delta.Function.Name)
+	call.id = cmp.Or(call.id, delta.ID)
+	call.name = cmp.Or(call.name, delta.Function.Name)
 	call.arguments = append(call.arguments, piece...)
 	if delta.Extra != nil {
 		call.part.Data = *delta.Extra
@@ -141,7 +143,11 @@ func (a *openAIAssembler) finish() (*draft, error) {
 	}
 	a.truncated = a.finishReason == "length"
 	if a.reasoning != nil || a.reasoningContent != nil || a.extra != nil {
-		thought := openAIThought{ReasoningContent: a.reasoningContent.value(), Reasoning: a.reasoning.value(), Extra: a.extra}
+		thought := openAIThought{
+			ReasoningContent: a.reasoningContent.value(),
+			Reasoning:        a.reasoning.value(),
+			Extra:            a.extra,
+		}
 		a.parts = slices.Insert(a.parts, 0, &part{Kind: thoughtPart, Data: raw(thought)})
 		a.thoughts = []string{cmp.Or(string(a.reasoningContent), string(a.reasoning))}
 	}

@@ -49,7 +49,9 @@ func recall(cfg Config, messages []Message, restart bool) (all []recalled, found
 			continue
 		}
 		if r.Provider == cfg.Provider && r.Model == cfg.Model {
-			all[i].parts, restart, found = r.Parts, r.Restart, found || len(r.Parts) > 0
+			all[i].parts = r.Parts
+			restart = r.Restart
+			found = found || len(r.Parts) > 0
 		}
 	}
 	return all, found
@@ -66,7 +68,8 @@ type piece struct {
 // because its text may have been masked, or its calls dropped, since the parts were recorded.
 func (m recalled) pieces() []piece {
 	var pieces []piece
-	text, calls := m.wireText(), m.Calls
+	text := m.wireText()
+	calls := m.Calls
 	addText := func(p part, end int) {
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end++
@@ -81,7 +84,8 @@ func (m recalled) pieces() []piece {
 		case p.Kind == thoughtPart:
 			pieces = append(pieces, piece{part: p})
 		case p.Kind == callPart && len(calls) > 0:
-			pieces, calls = append(pieces, piece{part: p, call: calls[0]}), calls[1:]
+			pieces = append(pieces, piece{part: p, call: calls[0]})
+			calls = calls[1:]
 		case p.Kind == textPart && slices.ContainsFunc(m.parts[i+1:], func(later part) bool { return later.Kind == textPart }):
 			addText(p, max(0, min(p.Bytes, len(text))))
 		case p.Kind == textPart:

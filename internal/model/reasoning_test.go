@@ -15,7 +15,8 @@ import (
 )
 
 func thinking(reasoning string) modeltest.Step {
-	return modeltest.Think(reasoning, modeltest.Together(modeltest.Say("Looking."), modeltest.Call("view", modeltest.Args{"path": "a"})))
+	return modeltest.Think(reasoning,
+		modeltest.Together(modeltest.Say("Looking."), modeltest.Call("view", modeltest.Args{"path": "a"})))
 }
 
 func advance(t *testing.T, client model.Client, req model.Request) model.Request {
@@ -51,13 +52,15 @@ func TestAnotherModelDropsReasoning(t *testing.T) {
 }
 
 func TestReasoningThatCompactionSpoiledIsDroppedOnce(t *testing.T) {
-	server, client := scripted(t, model.Anthropic, thinking("One"), thinking("Two"), thinking("Three"), modeltest.Say("Done."))
+	server, client := scripted(t, model.Anthropic, thinking("One"), thinking("Two"), thinking("Three"),
+		modeltest.Say("Done."))
 	req := advance(t, client, advance(t, client, task()))
 	req.Messages[2].Text = "[Cleared.]"
 	req = advance(t, client, req)
 	advance(t, connect(t, server.Config(model.Anthropic)), req)
 	assert.Empty(t, server.Requests("")[2].Reasoning())
-	assert.Equal(t, []string{"Three"}, server.Requests("")[3].Reasoning(), "later reasoning is kept, even by a new client")
+	assert.Equal(t, []string{"Three"}, server.Requests("")[3].Reasoning(),
+		"later reasoning is kept, even by a new client")
 }
 
 // sentBy returns the body with which the model "m" is asked.
@@ -74,7 +77,9 @@ func sentBy(t *testing.T, provider string, req model.Request) string {
 // sentBack returns, as JSON, the messages or items that follow the task when a reply is sent back.
 func sentBack(t *testing.T, provider string, reply model.Reply) string {
 	req := task()
-	req.System, req.Messages = "", append(req.Messages, model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
+	req.System = ""
+	req.Messages = append(req.Messages,
+		model.Message{Role: model.RoleAssistant, Text: reply.Text, Calls: reply.Calls, Reasoning: reply.Reasoning})
 	req.Messages = append(req.Messages, model.Message{Role: model.RoleUser, Text: "Go on"})
 	var body struct{ Messages, Input []json.RawMessage }
 	require.NoError(t, json.Unmarshal([]byte(sentBy(t, provider, req)), &body))
@@ -97,7 +102,8 @@ func TestAnthropicBlocksKeepTheirOrder(t *testing.T) {
 		for _, block := range blocks {
 			events = append(events, `{"type":"content_block_start","content_block":`+block+`}`)
 		}
-		reply, err := replyTo(t, model.Anthropic, append(events, `{"type":"message_delta","delta":{"stop_reason":"`+stopReason+`"}}`, `{"type":"message_stop"}`)...)
+		reply, err := replyTo(t, model.Anthropic, append(events,
+			`{"type":"message_delta","delta":{"stop_reason":"`+stopReason+`"}}`, `{"type":"message_stop"}`)...)
 		require.NoError(t, err)
 		return reply
 	}
@@ -106,8 +112,10 @@ func TestAnthropicBlocksKeepTheirOrder(t *testing.T) {
 	reply := play("tool_use", omitted, first, call, redacted, second)
 	assert.JSONEq(t, message(omitted+","+first+","+call+","+redacted+","+second), sentBack(t, model.Anthropic, reply))
 
-	reply.Text, reply.Calls = "***", nil
-	assert.JSONEq(t, message(omitted+`,{"type":"text","text":"***"}`), sentBack(t, model.Anthropic, reply), "masked, and without its call")
+	reply.Text = "***"
+	reply.Calls = nil
+	assert.JSONEq(t, message(omitted+`,{"type":"text","text":"***"}`), sentBack(t, model.Anthropic, reply),
+		"masked, and without its call")
 
 	reply = play("max_tokens", `{"type":"thinking","thinking":"Half a th"}`)
 	assert.JSONEq(t, message(`{"type":"text","text":"(empty)"}`), sentBack(t, model.Anthropic, reply))
@@ -130,7 +138,8 @@ func TestChatServersGetBackTheFieldsThatTheySent(t *testing.T) {
 		`"tool_calls":[{"id":"a","type":"function","function":{"name":"view","arguments":"{}"},"extra_content":{"google":{"thought_signature":"s"}}}]`,
 	} {
 		message := `{"role":"assistant","content":"Looking.",` + fields + `}`
-		reply, err := replyTo(t, model.OpenAI, `{"choices":[{"delta":`+message+`}]}`, `{"choices":[{"delta":{"reasoning_content":null,"extra_content":null}}]}`, finish("stop"))
+		reply, err := replyTo(t, model.OpenAI, `{"choices":[{"delta":`+message+`}]}`,
+			`{"choices":[{"delta":{"reasoning_content":null,"extra_content":null}}]}`, finish("stop"))
 		require.NoError(t, err)
 		assert.JSONEq(t, "["+message+"]", sentBack(t, model.OpenAI, reply))
 	}

@@ -62,7 +62,13 @@ type responsesItem struct {
 }
 
 func encodeResponses(c conversation) any {
-	body := responsesRequest{Model: c.model, Stream: true, CacheKey: c.cacheKey(), Instructions: c.System, ToolChoice: c.openAIToolChoice()}
+	body := responsesRequest{
+		Model:        c.model,
+		Stream:       true,
+		CacheKey:     c.cacheKey(),
+		Instructions: c.System,
+		ToolChoice:   c.openAIToolChoice(),
+	}
 	if !c.has(noEncryption) {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}
@@ -74,7 +80,8 @@ func encodeResponses(c conversation) any {
 	}
 	for _, m := range c.history {
 		if m.Role == RoleTool {
-			body.Input = append(body.Input, responsesItem{Type: "function_call_output", CallID: m.CallID, Output: m.wireText()})
+			body.Input = append(body.Input,
+				responsesItem{Type: "function_call_output", CallID: m.CallID, Output: m.wireText()})
 			continue
 		}
 		for _, p := range m.pieces() {
@@ -90,10 +97,17 @@ func responsesInput(role Role, p piece) any {
 	}
 	item := responsesItem{Type: "message", Role: role, Content: p.text}
 	if p.Kind == callPart {
-		item = responsesItem{Type: "function_call", CallID: p.call.ID, Name: p.call.Name, Arguments: string(p.call.wireArguments())}
+		item = responsesItem{
+			Type:      "function_call",
+			CallID:    p.call.ID,
+			Name:      p.call.Name,
+			Arguments: string(p.call.wireArguments()),
+		}
 	}
-	if p.decode(&item.itemMarks); p.Kind == textPart && item.ID != "" { // Only the long form of a message has an ID.
-		item.Status, item.Content = "completed", []map[string]any{{"type": "output_text", "text": p.text, "annotations": []any{}}}
+	p.decode(&item.itemMarks)
+	if p.Kind == textPart && item.ID != "" { // Only the long form of a message has an ID.
+		item.Status = "completed"
+		item.Content = []map[string]any{{"type": "output_text", "text": p.text, "annotations": []any{}}}
 	}
 	return item
 }

@@ -70,7 +70,8 @@ func (a *responsesAssembler) add(data []byte) (bool, error) {
 	case "response.output_item.done":
 		a.items = append(a.items, e.Item)
 	case "response.completed", "response.incomplete":
-		if a.end = e.Response; a.end.Status == "" {
+		a.end = e.Response
+		if a.end.Status == "" {
 			a.end.Status = e.Type[len("response."):]
 		}
 		return true, nil
@@ -111,7 +112,9 @@ func (a *responsesAssembler) addItem(item outputItem) {
 		if item.Encrypted != "" || len(item.Content) > 0 { // An ID alone names something that was not stored.
 			a.reasoned = true
 			summary := append([]outputText{}, item.Summary...) // It may be empty, but not null.
-			a.startPart(thoughtPart).Data = raw(reasoningItem{item.Type, item.ID, summary, item.Content, item.Encrypted})
+			a.startPart(thoughtPart).Data = raw(
+				reasoningItem{item.Type, item.ID, summary, item.Content, item.Encrypted},
+			)
 		}
 	case "message":
 		a.startPart(textPart).Data = a.marksOf(item)
@@ -120,7 +123,8 @@ func (a *responsesAssembler) addItem(item outputItem) {
 		}
 	case "function_call":
 		call := a.startCall(len(a.calls), item.CallID, item.Name)
-		call.arguments, call.part.Data = []byte(argumentText(item.Arguments)), a.marksOf(item)
+		call.arguments = []byte(argumentText(item.Arguments))
+		call.part.Data = a.marksOf(item)
 	}
 }
 

@@ -41,7 +41,9 @@ func throughSDK(t *testing.T, provider string, step modeltest.Step, params any) 
 func TestAnthropicsSDKReadsOurRequestsAndTheStandInsStreams(t *testing.T) {
 	var params anthropic.MessageNewParams
 	url := throughSDK(t, model.Anthropic, thinking("Hmm"), &params)
-	sdk := anthropic.NewMessageService(anthropicoption.WithBaseURL(url), anthropicoption.WithHeader("X-Api-Key", modeltest.APIKey), anthropicoption.WithHeader("Anthropic-Version", "2023-06-01"))
+	sdk := anthropic.NewMessageService(anthropicoption.WithBaseURL(url),
+		anthropicoption.WithHeader("X-Api-Key", modeltest.APIKey),
+		anthropicoption.WithHeader("Anthropic-Version", "2023-06-01"))
 	stream := sdk.NewStreaming(t.Context(), params)
 	var message anthropic.Message
 	for stream.Next() {
@@ -49,7 +51,8 @@ func TestAnthropicsSDKReadsOurRequestsAndTheStandInsStreams(t *testing.T) {
 	}
 	require.NoError(t, stream.Err())
 	require.Len(t, message.Content, 3)
-	assert.Equal(t, []string{"Hmm", "Looking.", `{"path":"a"}`}, []string{message.Content[0].Thinking, message.Content[1].Text, string(message.Content[2].Input)})
+	assert.Equal(t, []string{"Hmm", "Looking.", `{"path":"a"}`},
+		[]string{message.Content[0].Thinking, message.Content[1].Text, string(message.Content[2].Input)})
 	assert.NotEmpty(t, message.Content[0].Signature)
 }
 
@@ -59,7 +62,9 @@ func openAIOptions(url string) []option.RequestOption {
 
 func TestOpenAIsSDKReadsOurChatRequestsAndTheStandInsStreams(t *testing.T) {
 	var params openai.ChatCompletionNewParams
-	sdk := openai.NewChatCompletionService(openAIOptions(throughSDK(t, model.OpenAI, thinking(""), &params))...) // OpenAI's own chat format has no reasoning.
+	sdk := openai.NewChatCompletionService(openAIOptions(
+		throughSDK(t, model.OpenAI, thinking(""), &params),
+	)...) // OpenAI's own chat format has no reasoning.
 	stream := sdk.NewStreaming(t.Context(), params)
 	var completion openai.ChatCompletionAccumulator
 	for stream.Next() {
@@ -67,12 +72,14 @@ func TestOpenAIsSDKReadsOurChatRequestsAndTheStandInsStreams(t *testing.T) {
 	}
 	require.NoError(t, stream.Err())
 	message := completion.Choices[0].Message
-	assert.Equal(t, []string{"Looking.", `{"path":"a"}`}, []string{message.Content, message.ToolCalls[0].Function.Arguments})
+	assert.Equal(t, []string{"Looking.", `{"path":"a"}`},
+		[]string{message.Content, message.ToolCalls[0].Function.Arguments})
 }
 
 func TestOpenAIsSDKReadsOurResponsesRequestsAndTheStandInsStreams(t *testing.T) {
 	var params responses.ResponseNewParams
-	url := throughSDK(t, model.OpenAIResponses, modeltest.Think("Hmm", modeltest.Call("view", modeltest.Args{"path": "a"})), &params)
+	url := throughSDK(t, model.OpenAIResponses,
+		modeltest.Think("Hmm", modeltest.Call("view", modeltest.Args{"path": "a"})), &params)
 	sdk := responses.NewResponseService(openAIOptions(url)...)
 	stream := sdk.NewStreaming(t.Context(), params)
 	var response responses.Response
@@ -83,6 +90,7 @@ func TestOpenAIsSDKReadsOurResponsesRequestsAndTheStandInsStreams(t *testing.T) 
 	require.NoError(t, stream.Err())
 	require.Len(t, response.Output, 2)
 	reasoning := response.Output[0].AsReasoning()
-	assert.Equal(t, []string{"Hmm", `{"path":"a"}`}, []string{reasoning.Summary[0].Text, response.Output[1].AsFunctionCall().Arguments})
+	assert.Equal(t, []string{"Hmm", `{"path":"a"}`},
+		[]string{reasoning.Summary[0].Text, response.Output[1].AsFunctionCall().Arguments})
 	assert.NotEmpty(t, reasoning.EncryptedContent)
 }

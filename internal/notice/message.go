@@ -33,23 +33,32 @@ type taskMessage struct {
 }
 
 var headlines = map[string]string{
-	task.NoticeNeedsHuman: "Needs a human", task.NoticeApproval: "Waiting for an answer or approval", task.NoticeReview: "Ready for review",
+	task.NoticeNeedsHuman: "Needs a human",
+	task.NoticeApproval:   "Waiting for an answer or approval",
+	task.NoticeReview:     "Ready for review",
 }
 
 // inert keeps text from linking, formatting or mentioning anyone. Mattermost and Discord act on a bare @name.
-var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200B", "|", "¦", "://", ":\u200B//", "](", "]\u200B(")
+var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200B", "|", "¦", "://", ":\u200B//",
+	"](", "]\u200B(")
 
 func (s Sender) messageOf(n task.Notice) message {
 	if n.Event == Test {
 		return message{Text: "This is a test from Handoff at " + s.PublicURL() + ".", Event: Test, Timestamp: n.At}
 	}
 	address := s.TaskURL(n.TaskID)
-	text := fmt.Sprintf("%s: <%s|%s> in %s, asked by %s", headlines[n.Event], address, inert.Replace(n.Title), n.Repo, inert.Replace(n.Requester))
+	text := fmt.Sprintf("%s: <%s|%s> in %s, asked by %s", headlines[n.Event], address, inert.Replace(n.Title), n.Repo,
+		inert.Replace(n.Requester))
 	if n.PullRequest.Exists() {
 		text += fmt.Sprintf(" (<%s|#%d>)", n.PullRequest.URL, n.PullRequest.Number)
 	}
 	if n.Reason != "" {
 		text += "\n" + inert.Replace(untrusted.Line(n.Reason, 300))
 	}
-	return message{Text: text, Event: n.Event, Timestamp: n.At, Task: &taskMessage{n.TaskID, n.Title, n.Repo, n.Requester, n.Reason, address, n.PullRequest.URL}}
+	return message{
+		Text:      text,
+		Event:     n.Event,
+		Timestamp: n.At,
+		Task:      &taskMessage{n.TaskID, n.Title, n.Repo, n.Requester, n.Reason, address, n.PullRequest.URL},
+	}
 }

@@ -24,7 +24,10 @@ import (
 const deadline, longestWait = 24 * time.Hour, time.Hour
 
 // A redirect would take the notice to a host that no admin named.
-var client = &http.Client{Timeout: 10 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = &http.Client{
+	Timeout:       10 * time.Second,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Sender delivers notices.
 type Sender struct{ *settings.Settings }
@@ -55,7 +58,8 @@ func (s Sender) Run(ctx context.Context, lease *store.Lease) (time.Duration, err
 
 // Send tries once, and keeps the outcome. The ID stays the same in each try of one notice.
 func (s Sender) Send(ctx context.Context, to store.Endpoint, id string, n task.Notice) error {
-	failure, problem := post(ctx, to.Target, id, s.messageOf(n)), ""
+	failure := post(ctx, to.Target, id, s.messageOf(n))
+	problem := ""
 	if failure != nil {
 		problem = failure.Error()
 	}
@@ -75,7 +79,8 @@ func (r refusal) Error() string {
 }
 
 func (r refusal) final() bool {
-	return r.status >= 300 && r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusTooManyRequests
+	return r.status >= 300 && r.status < 500 && r.status != http.StatusRequestTimeout &&
+		r.status != http.StatusTooManyRequests
 }
 
 // post signs as the Standard Webhooks specification says.

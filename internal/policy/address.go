@@ -39,13 +39,16 @@ func parseAddress(text string) (a address, err error) {
 		return a, errors.New("has a backslash in its host")
 	}
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-		a.userInfo, authority = true, authority[at+1:]
+		a.userInfo = true
+		authority = authority[at+1:]
 	}
 	if colon := strings.LastIndexByte(authority, ':'); colon > strings.LastIndexByte(authority, ']') {
-		if a.port, err = normalPort(a.scheme, authority[colon+1:]); err != nil {
+		a.port, err = normalPort(a.scheme, authority[colon+1:])
+		if err != nil {
 			return a, err
 		}
-		a.hasPort, authority = authority[colon+1:] != "", authority[:colon]
+		a.hasPort = authority[colon+1:] != ""
+		authority = authority[:colon]
 	}
 	if _, err := url.PathUnescape(a.path); err != nil {
 		return a, errors.New("has a broken percent-escape in its path")
@@ -62,7 +65,8 @@ func normalPort(scheme, port string) (string, error) {
 	if err != nil {
 		return "", errors.New("has a port that is not a number up to 65535")
 	}
-	if port = strconv.FormatUint(number, 10); port == defaultPorts[scheme] {
+	port = strconv.FormatUint(number, 10)
+	if port == defaultPorts[scheme] {
 		return "", nil
 	}
 	return port, nil

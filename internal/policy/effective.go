@@ -24,11 +24,13 @@ func (s Stack) Effective() []Setting {
 	var registries, allowed, denied []Setting
 	for _, level := range s.levels() {
 		if level.RegistryOnly {
-			registries = append(registries, Setting{SettingRegistry, level.registry(), level.name, level.registryRule() + "."})
+			registries = append(registries,
+				Setting{SettingRegistry, level.registry(), level.name, level.registryRule() + "."})
 		}
 		lists := parseManaged(level.ManagedSettings)
 		if lists.malformed != nil {
-			allowed = append(allowed, Setting{SettingAllowed, entries(nil), level.name, malformedReason(level.name, lists.malformed)})
+			allowed = append(allowed,
+				Setting{SettingAllowed, entries(nil), level.name, malformedReason(level.name, lists.malformed)})
 		}
 		if lists.allowed != nil {
 			allowed = append(allowed, Setting{SettingAllowed, entries(lists.allowed), level.name,
@@ -40,7 +42,8 @@ func (s Stack) Effective() []Setting {
 		}
 	}
 	settings := []Setting{s.Agent().setting(SettingAgent), s.MCP().setting(SettingMCP)}
-	settings = appendOr(settings, registries, Setting{SettingRegistry, Disabled, FromDefault, "No level asks that servers be in a registry."})
+	settings = appendOr(settings, registries,
+		Setting{SettingRegistry, Disabled, FromDefault, "No level asks that servers be in a registry."})
 	settings = appendOr(settings, allowed, Setting{SettingAllowed, "all", FromDefault, "No level has an allow list."})
 	return appendOr(settings, denied, Setting{SettingDenied, "none", FromDefault, "No level denies a server."})
 }

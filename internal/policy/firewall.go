@@ -29,7 +29,8 @@ type FirewallLevel struct {
 }
 
 func (l FirewallLevel) checkSwitches() error {
-	return errors.Join(checkSwitch("firewall", l.Firewall), checkSwitch("recommended_allowlist", l.RecommendedAllowlist),
+	return errors.Join(checkSwitch("firewall", l.Firewall),
+		checkSwitch("recommended_allowlist", l.RecommendedAllowlist),
 		checkSwitch("repository_rules", l.RepositoryRules))
 }
 
@@ -42,7 +43,8 @@ func (l *FirewallLevel) SetRules(rules []string, byAdmin bool) {
 			vouched = append(vouched, rule)
 		}
 	}
-	l.CustomAllowlist, l.AdminRules = rules, vouched
+	l.CustomAllowlist = rules
+	l.AdminRules = vouched
 }
 
 // Rule is a custom rule in force.

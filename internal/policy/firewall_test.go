@@ -12,23 +12,34 @@ import (
 )
 
 func drawRules(t *rapid.T) []string {
-	return rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a.test", "b.test", "https://c.test/x/"}), rapid.ID).Draw(t, "rules")
+	return rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a.test", "b.test", "https://c.test/x/"}), rapid.ID).
+		Draw(t, "rules")
 }
 
 func drawFirewall(t *rapid.T) (l policy.Level) {
 	word := func() string { return pick(t, "word", "", "", policy.Enabled, policy.Disabled) }
-	l.FirewallLevel = policy.FirewallLevel{Firewall: word(), RecommendedAllowlist: word(), RepositoryRules: word(), HoldToAllowlist: rapid.Bool().Draw(t, "hold")}
+	l.FirewallLevel = policy.FirewallLevel{
+		Firewall:             word(),
+		RecommendedAllowlist: word(),
+		RepositoryRules:      word(),
+		HoldToAllowlist:      rapid.Bool().Draw(t, "hold"),
+	}
 	l.SetRules(drawRules(t), rapid.Bool().Draw(t, "by admin"))
 	return l
 }
 
 func TestARepositoryDecidesOnlyWhatIsLeftToIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		i, o, r := drawFirewall(t), drawFirewall(t), drawFirewall(t)
-		above, stack := policy.Stack{Instance: i, Organization: o}, policy.Stack{Instance: i, Organization: o, Repository: r}
+		i := drawFirewall(t)
+		o := drawFirewall(t)
+		r := drawFirewall(t)
+		above := policy.Stack{Instance: i, Organization: o}
+		stack := policy.Stack{Instance: i, Organization: o, Repository: r}
 
 		require.Equal(t, cmp.Or(i.Firewall, o.Firewall, r.Firewall) != policy.Disabled, stack.Firewall().Allowed)
-		require.Equal(t, cmp.Or(i.RecommendedAllowlist, o.RecommendedAllowlist, r.RecommendedAllowlist) != policy.Disabled, stack.RecommendedAllowlist().Allowed)
+		require.Equal(t,
+			cmp.Or(i.RecommendedAllowlist, o.RecommendedAllowlist, r.RecommendedAllowlist) != policy.Disabled,
+			stack.RecommendedAllowlist().Allowed)
 		require.Equal(t, i.HoldToAllowlist || o.HoldToAllowlist || r.HoldToAllowlist, !stack.OpenForSetup().Allowed)
 		require.Subset(t, stack.Rules(), above.Rules())
 		own := len(r.CustomAllowlist)
@@ -48,7 +59,8 @@ func TestARuleReachesPrivateAddressesOnlyIfAnAdminAddedIt(t *testing.T) {
 		var level policy.Level
 		addedByAdmin := map[string]bool{}
 		for range 5 {
-			rules, byAdmin := drawRules(t), rapid.Bool().Draw(t, "by admin")
+			rules := drawRules(t)
+			byAdmin := rapid.Bool().Draw(t, "by admin")
 			for _, rule := range rules {
 				if !slices.Contains(level.CustomAllowlist, rule) {
 					addedByAdmin[rule] = byAdmin

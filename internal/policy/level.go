@@ -51,7 +51,8 @@ func (l Level) Validate() error {
 	if err := parseManaged(l.ManagedSettings).malformed; err != nil {
 		inSettings = fmt.Errorf("managed_settings: %w", err)
 	}
-	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL), inSettings, l.checkSwitches())
+	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL),
+		inSettings, l.checkSwitches())
 }
 
 func checkSwitch(field, value string) error {
@@ -101,7 +102,11 @@ type namedLevel struct {
 
 // levels lists the highest first.
 func (s Stack) levels() []namedLevel {
-	levels := []namedLevel{{s.Instance, FromInstance}, {s.Organization, FromOrganization}, {s.Repository, FromRepository}}
+	levels := []namedLevel{
+		{s.Instance, FromInstance},
+		{s.Organization, FromOrganization},
+		{s.Repository, FromRepository},
+	}
 	for i := 1; i < len(levels); i++ {
 		if levels[i].RegistryURL == "" {
 			levels[i].RegistryURL = levels[i-1].RegistryURL

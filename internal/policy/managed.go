@@ -92,7 +92,8 @@ func parseList(keys map[string]hujson.Value, key string) ([]matcher, error) {
 	list := make([]matcher, len(array.Elements))
 	for i, entry := range array.Elements {
 		var err error
-		if list[i], err = parseMatcher(entry, key == allowKey); err != nil {
+		list[i], err = parseMatcher(entry, key == allowKey)
+		if err != nil {
 			return nil, fmt.Errorf("%s[%d] %w", key, i, err)
 		}
 	}
@@ -115,7 +116,10 @@ func parseMatcher(entry hujson.Value, allowing bool) (m matcher, err error) {
 		if strings.Contains(m.name, "*") {
 			return m, errors.New("has a * in serverName, which takes no wildcards")
 		}
-		if allowing && strings.ContainsFunc(m.name, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_./-", r) }) {
+		if allowing &&
+			strings.ContainsFunc(
+				m.name, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_./-", r) },
+			) {
 			return m, errors.New("has a serverName with characters other than A-Z, a-z, 0-9 and _ . / -")
 		}
 	case len(keys) == 1 && byURL:
@@ -123,7 +127,8 @@ func parseMatcher(entry hujson.Value, allowing bool) (m matcher, err error) {
 		if json.Unmarshal(address.Pack(), &text) != nil {
 			return m, errors.New("needs a serverUrl that is a string")
 		}
-		if m.url, err = parsePattern(text); err != nil {
+		m.url, err = parsePattern(text)
+		if err != nil {
 			return m, fmt.Errorf("has a serverUrl that %w", err)
 		}
 	case len(keys) == 1 && byCommand:

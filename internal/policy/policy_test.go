@@ -22,9 +22,15 @@ func TestAnOrganizationEnablesAndARepositoryOptsOut(t *testing.T) {
 	assert.False(t, s.Agent().Allowed)
 	assert.True(t, s.MCP().Allowed)
 	s.Organization.Agent = policy.Enabled
-	assert.Equal(t, policy.Decision{Allowed: true, From: "organization", Reason: "The agent is enabled by the organization's policy."}, s.Agent())
+	assert.Equal(t, policy.Decision{
+		Allowed: true,
+		From:    "organization",
+		Reason:  "The agent is enabled by the organization's policy.",
+	},
+		s.Agent())
 	s.Repository = policy.Level{Agent: policy.Disabled, MCP: "unknown"}
-	assert.Equal(t, policy.Decision{From: "repository", Reason: "The agent is disabled by the repository's policy."}, s.Agent())
+	assert.Equal(t, policy.Decision{From: "repository", Reason: "The agent is disabled by the repository's policy."},
+		s.Agent())
 	assert.False(t, s.Server(policy.Server{Name: "github", BuiltIn: true}, nil).Allowed)
 }
 
@@ -49,7 +55,9 @@ func TestTheFiveRules(t *testing.T) {
 		assert.True(t, decide(text, policy.Server{Name: "tix", BuiltIn: true}).Allowed, text)
 	}
 	local.Unresolved = []string{"COPILOT_MCP_KEY"}
-	assert.Equal(t, policy.Decision{From: "default", Reason: "The server uses a variable that has no value: COPILOT_MCP_KEY."}, decide("", local))
+	assert.Equal(t,
+		policy.Decision{From: "default", Reason: "The server uses a variable that has no value: COPILOT_MCP_KEY."},
+		decide("", local))
 }
 
 func TestMalformedSettingsAreNamedAndAllowNothing(t *testing.T) {
@@ -76,13 +84,17 @@ func TestMalformedSettingsAreNamedAndAllowNothing(t *testing.T) {
 		assert.Contains(t, decision.Reason, problem)
 		assert.NotContains(t, decision.Reason, "hunter2")
 	}
-	assert.Regexp(t, `(?s)^agent: .*\nmcp: .*\nregistry_url: `, policy.Level{Agent: "on", MCP: "off", RegistryURL: "https://a:b@h.test"}.Validate().Error())
-	assert.NoError(t, policy.Level{Agent: policy.Enabled, RegistryOnly: true, RegistryURL: "https://h.test/mcp"}.Validate())
+	assert.Regexp(t, `(?s)^agent: .*\nmcp: .*\nregistry_url: `,
+		policy.Level{Agent: "on", MCP: "off", RegistryURL: "https://a:b@h.test"}.Validate().Error())
+	assert.NoError(t,
+		policy.Level{Agent: policy.Enabled, RegistryOnly: true, RegistryURL: "https://h.test/mcp"}.Validate())
 }
 
 func TestURLPatterns(t *testing.T) {
 	type verdict struct{ admitted, denied bool }
-	same, other, doubtful := verdict{true, true}, verdict{}, verdict{denied: true}
+	same := verdict{true, true}
+	other := verdict{}
+	doubtful := verdict{denied: true}
 	for pattern, urls := range map[string]map[string]verdict{
 		"https://*.corp.test/*": {
 			"https://a.b.corp.test/x/y": same, "HTTPS://A.Corp.Test.:443#f": same, "https://a.%63orp.test:0443/": same, "https://a。corp.test/": same,
@@ -110,8 +122,10 @@ func TestURLPatterns(t *testing.T) {
 		"http://[2001:db8::1]:8/*": {"http://[2001:DB8:0::1]:8/": same, "http://[2001:db8::1]/": other},
 	} {
 		for url, want := range urls {
-			server, list := policy.Server{Name: "s", URL: url}, `[{"serverUrl":"`+pattern+`"}]}`
-			allow, deny := decide(`{"allowedMcpServers":`+list, server), decide(`{"deniedMcpServers":`+list, server)
+			server := policy.Server{Name: "s", URL: url}
+			list := `[{"serverUrl":"` + pattern + `"}]}`
+			allow := decide(`{"allowedMcpServers":`+list, server)
+			deny := decide(`{"deniedMcpServers":`+list, server)
 			assert.Equal(t, want, verdict{allow.Allowed, !deny.Allowed}, "%s against %s", url, pattern)
 			assert.NotContains(t, allow.Reason+deny.Reason, "hunter2")
 		}
@@ -141,7 +155,9 @@ func TestEveryRegistryMustListTheServer(t *testing.T) {
 
 func TestEffectiveShowsEachValueWithItsLevel(t *testing.T) {
 	s := policy.Stack{
-		Instance:     managed(`{"allowedMcpServers":[{"serverUrl":"https://h.test/?key=hunter2"},{"serverCommand":["tix","hunter2"]}]}`),
+		Instance: managed(
+			`{"allowedMcpServers":[{"serverUrl":"https://h.test/?key=hunter2"},{"serverCommand":["tix","hunter2"]}]}`,
+		),
 		Organization: policy.Level{Agent: policy.Enabled, RegistryOnly: true},
 		Repository:   managed(`{`),
 	}
@@ -166,6 +182,8 @@ func TestALevelSurvivesStorage(t *testing.T) {
 	require.NoError(t, level.Validate())
 	stored, err := json.Marshal(policy.Level{Agent: policy.Enabled})
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"agent":"enabled","mcp":"","registry_only":false,"registry_url":"","firewall":"","recommended_allowlist":"",
-		"repository_rules":"","hold_to_allowlist":false,"custom_allowlist":null,"admin_rules":null}`, string(stored))
+	assert.JSONEq(t,
+		`{"agent":"enabled","mcp":"","registry_only":false,"registry_url":"","firewall":"","recommended_allowlist":"",
+		"repository_rules":"","hold_to_allowlist":false,"custom_allowlist":null,"admin_rules":null}`,
+		string(stored))
 }

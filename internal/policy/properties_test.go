@@ -16,7 +16,9 @@ import (
 
 // TestMain makes the properties repeatable. The command line can still choose another seed.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	if err := errors.Join(
+		flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true"),
+	); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -28,24 +30,36 @@ func pick[T any](t *rapid.T, label string, choices ...T) T {
 
 func drawList(t *rapid.T, key string) string {
 	entries := rapid.SliceOfN(rapid.SampledFrom([]string{
-		`{"serverName":"a"}`, `{"serverName":"b"}`, `{"serverCommand":["run","a"]}`, `{"serverUrl":"https://*.test/*"}`, `{"serverUrl":"https://a.test/mcp"}`,
+		`{"serverName":"a"}`,
+		`{"serverName":"b"}`,
+		`{"serverCommand":["run","a"]}`,
+		`{"serverUrl":"https://*.test/*"}`,
+		`{"serverUrl":"https://a.test/mcp"}`,
 	}), 0, 3).Draw(t, key)
 	return `"` + key + `":[` + strings.Join(entries, ",") + `]`
 }
 
 func drawLevel(t *rapid.T) policy.Level {
-	allow, deny := drawList(t, "allowedMcpServers"), drawList(t, "deniedMcpServers")
+	allow := drawList(t, "allowedMcpServers")
+	deny := drawList(t, "deniedMcpServers")
 	return policy.Level{
-		Agent: pick(t, "agent", "", policy.Enabled, policy.Disabled), MCP: pick(t, "mcp", "", "", "", policy.Enabled, policy.Enabled, policy.Disabled),
-		RegistryOnly: rapid.Bool().Draw(t, "only"), RegistryURL: pick(t, "registry", "", "https://all.test", "https://none.test"),
-		ManagedSettings: json.RawMessage(pick(t, "settings", "", "", "{"+allow+"}", "{"+deny+"}", "{"+allow+","+deny+"}", "{"+allow)),
+		Agent: pick(t, "agent", "", policy.Enabled, policy.Disabled),
+		MCP:   pick(t, "mcp", "", "", "", policy.Enabled, policy.Enabled, policy.Disabled),
+		RegistryOnly: rapid.Bool().
+			Draw(t, "only"),
+		RegistryURL: pick(t, "registry", "", "https://all.test", "https://none.test"),
+		ManagedSettings: json.RawMessage(
+			pick(t, "settings", "", "", "{"+allow+"}", "{"+deny+"}", "{"+allow+","+deny+"}", "{"+allow),
+		),
 	}
 }
 
 func draw(t *rapid.T) (policy.Stack, policy.Server) {
 	server := policy.Server{
-		Name: pick(t, "name", "a", "b"), URL: pick(t, "url", "", "https://a.test/mcp", "https://b.test/x/../mcp", "https://a.test/mcp?q"),
-		BuiltIn: pick(t, "built in", false, false, false, true), Unresolved: pick(t, "unresolved", nil, nil, nil, []string{"V"}),
+		Name:       pick(t, "name", "a", "b"),
+		URL:        pick(t, "url", "", "https://a.test/mcp", "https://b.test/x/../mcp", "https://a.test/mcp?q"),
+		BuiltIn:    pick(t, "built in", false, false, false, true),
+		Unresolved: pick(t, "unresolved", nil, nil, nil, []string{"V"}),
 	}
 	if server.URL == "" {
 		server.Command = []string{"run", server.Name}

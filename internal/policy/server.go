@@ -28,13 +28,15 @@ func (s Stack) Server(server Server, listed func(registryURL, name string) (bool
 		return decision
 	}
 	if len(server.Unresolved) > 0 {
-		return block(FromDefault, "The server uses a variable that has no value: %s.", strings.Join(server.Unresolved, ", "))
+		return block(FromDefault, "The server uses a variable that has no value: %s.",
+			strings.Join(server.Unresolved, ", "))
 	}
 	asked := map[string]bool{}
 	for _, level := range s.levels() {
 		if level.RegistryOnly && !asked[level.RegistryURL] {
 			asked[level.RegistryURL] = true
-			if decision = level.byRegistry(server.Name, listed); !decision.Allowed {
+			decision = level.byRegistry(server.Name, listed)
+			if !decision.Allowed {
 				break
 			}
 		}
@@ -50,9 +52,11 @@ func (s Stack) byLists(server Server) Decision {
 		lists[i] = parseManaged(level.ManagedSettings)
 		if at := slices.IndexFunc(lists[i].denied, func(m matcher) bool { return m.catches(server) }); at >= 0 {
 			if _, err := parseAddress(server.URL); err != nil && lists[i].denied[at].url != nil {
-				return block(level.name, "The server cannot be checked against the %s's %s.%s", level.name, denyKey, urlHint(server.URL))
+				return block(level.name, "The server cannot be checked against the %s's %s.%s", level.name, denyKey,
+					urlHint(server.URL))
 			}
-			return block(level.name, "The %s's policy denies the server: %s[%d] is %s.", level.name, denyKey, at, lists[i].denied[at])
+			return block(level.name, "The %s's policy denies the server: %s[%d] is %s.", level.name, denyKey, at,
+				lists[i].denied[at])
 		}
 	}
 	decision := allow(FromDefault, "No policy restricts the server.")
@@ -67,7 +71,8 @@ func (s Stack) byLists(server Server) Decision {
 		if at < 0 {
 			return block(level.name, "The server is not in the %s's %s.%s", level.name, allowKey, urlHint(server.URL))
 		}
-		decision = allow(level.name, "The %s's policy allows the server: %s[%d] is %s.", level.name, allowKey, at, lists[i].allowed[at])
+		decision = allow(level.name, "The %s's policy allows the server: %s[%d] is %s.", level.name, allowKey, at,
+			lists[i].allowed[at])
 	}
 	return decision
 }

@@ -44,7 +44,8 @@ func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.
 
 func isAutomation(path string) bool {
 	path = strings.ToLower(path) + "/"
-	return path == ".github/" || strings.HasPrefix(path, ".github/workflows/") || strings.HasPrefix(path, ".github/actions/")
+	return path == ".github/" || strings.HasPrefix(path, ".github/workflows/") ||
+		strings.HasPrefix(path, ".github/actions/")
 }
 
 // workflowRisks reads the commit's workflows, and the base's as it is now, which a pull request's run also uses.
@@ -74,14 +75,20 @@ func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.
 	}
 	onDefault := b.Mirror.Tree(ctx, tip)
 	var askErr error
-	push := repoconfig.Push{Branch: t.HeadRef, Base: t.BaseRef, Default: onDefault, TokenWrites: sync.OnceValue(func() (writes bool) {
-		writes, askErr = client.WorkflowTokenWrites(ctx, t.Repo)
-		return writes
-	})}
+	push := repoconfig.Push{
+		Branch:  t.HeadRef,
+		Base:    t.BaseRef,
+		Default: onDefault,
+		TokenWrites: sync.OnceValue(func() (writes bool) {
+			writes, askErr = client.WorkflowTokenWrites(ctx, t.Repo)
+			return writes
+		}),
+	}
 	for _, commit := range commits {
 		tree := b.Mirror.Tree(ctx, commit)
 		for _, risk := range repoconfig.WorkflowRisks(tree, push) {
-			if risk = untrusted.Line(risk, 300); !slices.Contains(risks, risk) {
+			risk = untrusted.Line(risk, 300)
+			if !slices.Contains(risks, risk) {
 				risks = append(risks, risk)
 			}
 		}

@@ -92,7 +92,8 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 			return err
 		}
 	}
-	if t, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved}); err != nil {
+	t, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved})
+	if err != nil {
 		return err
 	}
 	return p.inspect(ctx, lease, t)
@@ -115,7 +116,8 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	}
 	if len(reasons) > 0 {
 		held := task.PushHeld{Hold: task.Hold{Commit: t.HeadSHA, Reasons: reasons}}
-		return announce(ctx, lease, held, "push_held", "Held %s for approval. %s", task.Short(t.HeadSHA), strings.Join(reasons, " "))
+		return announce(ctx, lease, held, "push_held", "Held %s for approval. %s", task.Short(t.HeadSHA),
+			strings.Join(reasons, " "))
 	}
 	if err := b.Push(ctx, t); err != nil {
 		if fault.Of(err).Kind == fault.Deterministic {
@@ -123,7 +125,8 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 		}
 		return err
 	}
-	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA), t.HeadRef)
+	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA),
+		t.HeadRef)
 }
 
 // changes returns the files that the pushed work changes, and those of its base.
@@ -144,9 +147,11 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out out
 	if err != nil {
 		return err
 	}
-	page.Files, page.Template = files, repoconfig.PullRequestTemplate(base)
+	page.Files = files
+	page.Template = repoconfig.PullRequestTemplate(base)
 	title, body := page.PullRequestText()
-	pull, err := out.ensurePullRequest(ctx, github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
+	pull, err := out.ensurePullRequest(ctx,
+		github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
 	if err != nil {
 		return err
 	}
@@ -183,7 +188,8 @@ func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page d
 	switch {
 	case page.Escalation != nil && !page.InOutage():
 		draft.Title, draft.Body = page.NeedsHumanReport()
-		if issue, err = out.ensureIssue(ctx, draft); errors.Is(err, github.ErrIssuesDisabled) {
+		issue, err = out.ensureIssue(ctx, draft)
+		if errors.Is(err, github.ErrIssuesDisabled) {
 			return out.reportWithoutIssue(ctx, page)
 		}
 	case !page.NeedsHumanIssue.Exists():

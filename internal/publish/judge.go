@@ -32,16 +32,20 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 	}
 	var finished []github.Check
 	pending := task.RemoteChecksPending{Commit: t.HeadSHA, Deadline: p.ChecksDeadline}
-	failed, running := false, false
+	failed := false
+	running := false
 	for _, check := range report.Checks {
 		rerun := t.Verdict.Reruns[check.Name]
-		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasCalledOff(check) && time.Since(rerun.At) < rerunGrace
+		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasCalledOff(check) &&
+			time.Since(rerun.At) < rerunGrace
 		switch reported := check.Outcome != "expected"; {
 		case check.State != github.CheckPending && !restarting:
-			finished, failed = append(finished, check), failed || check.State == github.CheckFailed
+			finished = append(finished, check)
+			failed = failed || check.State == github.CheckFailed
 		// A required check may start only with a pull request, and GitHub starts none on one that conflicts.
 		case reported || t.PullRequest.Exists() && !t.Conflicted:
-			pending.Names, running = append(pending.Names, check.Name), running || reported
+			pending.Names = append(pending.Names, check.Name)
+			running = running || reported
 		}
 	}
 	if running {
@@ -51,7 +55,8 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 		if starting, err := checksMayYetStart(ctx, client, t, report); err != nil {
 			return store.Progress{}, err
 		} else if starting {
-			pending.Names, pending.Deadline = []string{"its checks to start"}, task.RunningChecksDeadline
+			pending.Names = []string{"its checks to start"}
+			pending.Deadline = task.RunningChecksDeadline
 		}
 	}
 	decided := failed && (!running || t.Phase == task.InReview || time.Since(t.PhaseSince) > stragglerGrace)
@@ -66,7 +71,9 @@ func wasCalledOff(check github.Check) bool {
 }
 
 // rerunOne gives a run that says nothing about the commit a second go, which costs no attempt.
-func rerunOne(ctx context.Context, client *github.Client, t task.Task, report github.CheckReport) (store.Progress, error) {
+func rerunOne(
+	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport,
+) (store.Progress, error) {
 	for _, check := range report.Checks {
 		if _, tried := t.Verdict.Reruns[check.Name]; tried || !wasCalledOff(check) {
 			continue
@@ -77,14 +84,20 @@ func rerunOne(ctx context.Context, client *github.Client, t task.Task, report gi
 			if fault.Of(err).Kind != fault.Deterministic {
 				return store.Progress{}, err
 			}
-			rerun.RunID, note = 0, note+" That was refused, so it counts as a failure: "+err.Error()
+			rerun.RunID = 0
+			note = note + " That was refused, so it counts as a failure: " + err.Error()
 		}
-		return store.Progress{Fact: rerun, Events: []event.Event{event.New(event.SessionInfo{InfoType: "rerun", Message: note})}}, nil
+		return store.Progress{
+			Fact:   rerun,
+			Events: []event.Event{event.New(event.SessionInfo{InfoType: "rerun", Message: note})},
+		}, nil
 	}
 	return store.Progress{}, nil
 }
 
-func checksMayYetStart(ctx context.Context, client *github.Client, t task.Task, report github.CheckReport) (bool, error) {
+func checksMayYetStart(
+	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport,
+) (bool, error) {
 	grace := startGraceWithoutPullRequest
 	if t.PullRequest.Exists() {
 		grace = startGrace
@@ -95,23 +108,35 @@ func checksMayYetStart(ctx context.Context, client *github.Client, t task.Task, 
 	return client.ExpectsChecks(ctx, t.Repo, t.BaseSHA)
 }
 
-func verdict(ctx context.Context, client *github.Client, t task.Task, checks []github.Check) (progress store.Progress, err error) {
+func verdict(
+	ctx context.Context, client *github.Client, t task.Task, checks []github.Check,
+) (progress store.Progress, err error) {
 	hasFailed := func(check github.Check) bool { return check.State == github.CheckFailed }
 	var onBase github.CheckReport
 	if slices.ContainsFunc(checks, hasFailed) {
-		if onBase, err = client.Checks(ctx, t.Repo, t.BaseRef, t.DiffBase()); err != nil {
+		onBase, err = client.Checks(ctx, t.Repo, t.BaseRef, t.DiffBase())
+		if err != nil {
 			return progress, err
 		}
 	}
 	fact := task.RemoteChecksFinished{Commit: t.HeadSHA}
 	logs := 0
 	for _, check := range checks {
-		result := task.CheckResult{Name: check.Name, Source: task.OnGitHub, URL: check.URL, Passed: !hasFailed(check), Outcome: check.Outcome}
-		result.FailsOnBase = !result.Passed && slices.ContainsFunc(onBase.Checks, func(c github.Check) bool { return c.Name == check.Name && hasFailed(c) })
+		result := task.CheckResult{
+			Name:    check.Name,
+			Source:  task.OnGitHub,
+			URL:     check.URL,
+			Passed:  !hasFailed(check),
+			Outcome: check.Outcome,
+		}
+		result.FailsOnBase = !result.Passed &&
+			slices.ContainsFunc(onBase.Checks,
+				func(c github.Check) bool { return c.Name == check.Name && hasFailed(c) })
 		if !result.Passed && logs < task.MaxReportedFailures {
 			logs++
 			// A log that is slow to come is worth a short wait, because the revision depends on it.
-			if result.Output, err = client.CheckLog(ctx, t.Repo, check); err != nil {
+			result.Output, err = client.CheckLog(ctx, t.Repo, check)
+			if err != nil {
 				if fault.Of(err).Kind != fault.Deterministic && time.Since(t.PhaseSince) < stragglerGrace {
 					return progress, err
 				}

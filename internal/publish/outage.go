@@ -43,7 +43,8 @@ func (p *Publisher) syncOutage(ctx context.Context, repo string) error {
 	if err != nil {
 		return err
 	}
-	name, record := "outage of "+repo, outageRecord{}
+	name := "outage of " + repo
+	record := outageRecord{}
 	if err := p.Store.Setting(ctx, name, &record); err != nil || len(stuck) == 0 && !record.Open {
 		return err
 	}
@@ -56,11 +57,13 @@ func (p *Publisher) syncOutage(ctx context.Context, repo string) error {
 		if err := p.Store.SaveSetting(ctx, name, record); err != nil {
 			return err
 		}
-		if record.Number, err = p.reportOutage(ctx, repo, stuck); err != nil {
+		record.Number, err = p.reportOutage(ctx, repo, stuck)
+		if err != nil {
 			return err
 		}
 	}
-	if record.Open = len(stuck) > 0; !record.Open && record.Number != 0 {
+	record.Open = len(stuck) > 0
+	if !record.Open && record.Number != 0 {
 		if err := client.CloseIssue(ctx, repo, record.Number); err != nil {
 			return err
 		}
@@ -95,7 +98,8 @@ func (p *Publisher) reportOutage(ctx context.Context, repo string, stuck []task.
 	}
 	for i := 0; err == nil && i < len(stuck); i++ {
 		if stuck[i].OutageIssue.Number != issue.Number {
-			_, err = p.Store.Apply(ctx, stuck[i].ID, task.OutageIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}})
+			_, err = p.Store.Apply(ctx, stuck[i].ID,
+				task.OutageIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}})
 			err = unlessStale(err)
 		}
 	}

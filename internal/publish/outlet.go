@@ -21,7 +21,8 @@ func (p *Publisher) outletFor(ctx context.Context, name string) (out outlet, err
 	if err != nil {
 		return out, err
 	}
-	if out.client, err = p.Settings.GitHubClient(ctx); err != nil {
+	out.client, err = p.Settings.GitHubClient(ctx)
+	if err != nil {
 		return out, err
 	}
 	out.repo = repo.Name
@@ -34,12 +35,14 @@ func (o outlet) ensureComment(ctx context.Context, number int, key, body string)
 }
 
 func (o outlet) ensureIssue(ctx context.Context, draft github.IssueDraft) (github.Issue, error) {
-	draft.Title, draft.Body = o.mask(draft.Title), o.mask(draft.Body)
+	draft.Title = o.mask(draft.Title)
+	draft.Body = o.mask(draft.Body)
 	return o.client.EnsureIssue(ctx, o.repo, draft)
 }
 
 func (o outlet) ensurePullRequest(ctx context.Context, draft github.PullRequestDraft) (github.PullRequest, error) {
-	draft.Title, draft.Body = o.mask(draft.Title), o.mask(draft.Body)
+	draft.Title = o.mask(draft.Title)
+	draft.Body = o.mask(draft.Body)
 	return o.client.EnsurePullRequest(ctx, o.repo, draft)
 }
 

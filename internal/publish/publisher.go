@@ -105,8 +105,13 @@ var activities = map[task.Publish]string{
 }
 
 // report logs a failed intent, and escalates if the task cannot reach review without it.
-func (p *Publisher) report(ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish, failure error) error {
-	problem := event.SessionError{ErrorType: "publish", Message: "Could not " + activities[kind] + ": " + fault.Explain(failure)}
+func (p *Publisher) report(
+	ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish, failure error,
+) error {
+	problem := event.SessionError{
+		ErrorType: "publish",
+		Message:   "Could not " + activities[kind] + ": " + fault.Explain(failure),
+	}
 	if _, err := lease.Save(ctx, store.Progress{Events: []event.Event{event.New(problem)}}); err != nil {
 		return err
 	}

@@ -43,7 +43,11 @@ func unreadable(t task.Task, err error) task.Fact {
 	if fault.Of(err).Kind == fault.Deterministic && t.Phase == task.Checking {
 		return task.DeliveryFailed{Err: err}
 	}
-	return task.RemoteChecksPending{Commit: t.HeadSHA, Names: []string{err.Error()}, Deadline: task.RunningChecksDeadline}
+	return task.RemoteChecksPending{
+		Commit:   t.HeadSHA,
+		Names:    []string{err.Error()},
+		Deadline: task.RunningChecksDeadline,
+	}
 }
 
 // nextPoll slows down as a task rests, which keeps many open pull requests within the rate limit.

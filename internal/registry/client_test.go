@@ -20,7 +20,9 @@ import (
 func item(name, version string, day int, status string) registry.Item {
 	return registry.Item{
 		Server: registry.Server{Name: name, Version: version, Description: "A server"},
-		Meta:   registry.Meta{Official: registry.Official{Status: status, PublishedAt: time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)}},
+		Meta: registry.Meta{
+			Official: registry.Official{Status: status, PublishedAt: time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)},
+		},
 	}
 }
 
@@ -28,8 +30,12 @@ func catalogue(context.Context) ([]registry.Item, error) {
 	leaky := item("org.acme/leaky", "1", 1, "")
 	leaky.Server.Remotes = []registry.Remote{{Type: "sse", URL: "https://me:hunter2@h.test"}}
 	return []registry.Item{
-		item("org.acme/tickets", "1.0.0", 1, ""), item("org.acme/wiki", "1", 3, registry.Deprecated), leaky,
-		item("org.acme/tickets", "2.0.0+7", 2, ""), item("org.acme/gone", "1", 1, registry.Deleted), item("com.other/maps", "1", 1, ""),
+		item("org.acme/tickets", "1.0.0", 1, ""),
+		item("org.acme/wiki", "1", 3, registry.Deprecated),
+		leaky,
+		item("org.acme/tickets", "2.0.0+7", 2, ""),
+		item("org.acme/gone", "1", 1, registry.Deleted),
+		item("com.other/maps", "1", 1, ""),
 	}, nil
 }
 
@@ -53,7 +59,8 @@ func TestTheClientPagesThroughTheLatestVersions(t *testing.T) {
 	second, cursor, err := client.List(t.Context(), "", cursor, 2)
 	require.NoError(t, err)
 	assert.Empty(t, cursor)
-	assert.Equal(t, []string{"com.other/maps@1", "org.acme/tickets@2.0.0+7", "org.acme/wiki@1"}, ids(append(first, second...)))
+	assert.Equal(t, []string{"com.other/maps@1", "org.acme/tickets@2.0.0+7", "org.acme/wiki@1"},
+		ids(append(first, second...)))
 
 	found, _, err := client.List(t.Context(), "ACME/wi", "", 0)
 	require.NoError(t, err)
@@ -104,7 +111,10 @@ func TestAnOutageIsAnErrorAndNeverAYes(t *testing.T) {
 	assert.ErrorContains(t, err, "the same page")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })).Lists(ctx, "a/b")
+	_, err = serve(
+		t,
+		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() }),
+	).Lists(ctx, "a/b")
 	assert.ErrorIs(t, err, context.Canceled)
 }
 

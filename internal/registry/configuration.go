@@ -40,9 +40,14 @@ func (s Server) Configuration() (name string, entry json.RawMessage, secrets []s
 	built, found := s.entry(in)
 	switch {
 	case !found:
-		return "", nil, nil, fmt.Errorf("%s has neither a remote nor an npm, pypi, oci or nuget package that speaks stdio", s.Name)
+		return "", nil, nil, fmt.Errorf(
+			"%s has neither a remote nor an npm, pypi, oci or nuget package that speaks stdio", s.Name,
+		)
 	case in.foreign:
-		return "", nil, nil, fmt.Errorf("%s has a $ reference of its own, which could read any of the repository's MCP secrets; add it by hand", s.Name)
+		return "", nil, nil, fmt.Errorf(
+			"%s has a $ reference of its own, which could read any of the repository's MCP secrets; add it by hand",
+			s.Name,
+		)
 	}
 	built.Tools = []string{"*"}
 	entry, err = json.Marshal(built)
@@ -52,7 +57,11 @@ func (s Server) Configuration() (name string, entry json.RawMessage, secrets []s
 func (s Server) entry(in *inputs) (serverEntry, bool) {
 	for _, remote := range s.Remotes {
 		if kind, known := map[string]string{streamable: "http", sse: sse}[remote.Type]; known && remote.URL != "" {
-			return serverEntry{Type: kind, URL: in.fill(remote.URL, remote.Variables, true), Headers: in.pairs(remote.Headers)}, true
+			return serverEntry{
+				Type:    kind,
+				URL:     in.fill(remote.URL, remote.Variables, true),
+				Headers: in.pairs(remote.Headers),
+			}, true
 		}
 	}
 	for _, pkg := range s.Packages {
@@ -74,7 +83,8 @@ func (p Package) entry(in *inputs) serverEntry {
 			target += separator + in.literal(p.Version)
 		}
 	}
-	options, arguments := in.arguments(p.RuntimeArguments), in.arguments(p.PackageArguments)
+	options := in.arguments(p.RuntimeArguments)
+	arguments := in.arguments(p.PackageArguments)
 	from := func(flag string) {
 		if p.RegistryBaseURL != "" {
 			options = append(options, flag, in.literal(p.RegistryBaseURL))

@@ -112,13 +112,15 @@ func catalogue(stored []Item) []Item {
 	slices.SortFunc(items, func(a, b Item) int { return a.position().compare(b.position()) })
 	latest := map[string]int{}
 	for i, item := range items {
-		if at, seen := latest[item.Server.Name]; !seen || (item.Meta.Official.IsLatest && !items[at].Meta.Official.IsLatest) {
+		if at, seen := latest[item.Server.Name]; !seen ||
+			(item.Meta.Official.IsLatest && !items[at].Meta.Official.IsLatest) {
 			latest[item.Server.Name] = i
 		}
 	}
 	for i := range items {
 		official := &items[i].Meta.Official
-		official.Status, official.IsLatest = cmp.Or(official.Status, Active), latest[items[i].Server.Name] == i
+		official.Status = cmp.Or(official.Status, Active)
+		official.IsLatest = latest[items[i].Server.Name] == i
 	}
 	return items
 }
@@ -133,7 +135,8 @@ func list(items []Item, query url.Values) (status int, body any) {
 		return refuse(http.StatusBadRequest, "updated_since must be an RFC 3339 time")
 	}
 	var after position
-	if cursor, err := base64.RawURLEncoding.DecodeString(query.Get("cursor")); err != nil || (len(cursor) > 0 && json.Unmarshal(cursor, &after) != nil) {
+	if cursor, err := base64.RawURLEncoding.DecodeString(query.Get("cursor")); err != nil ||
+		(len(cursor) > 0 && json.Unmarshal(cursor, &after) != nil) {
 		return refuse(http.StatusBadRequest, "cursor must be the nextCursor of an earlier page")
 	}
 	search := strings.ToLower(query.Get("search"))
@@ -143,7 +146,8 @@ func list(items []Item, query url.Values) (status int, body any) {
 			!strings.Contains(strings.ToLower(item.Server.Name), search) ||
 			(official.UpdatedAt.Before(since) && official.PublishedAt.Before(since))
 	})
-	if limit = min(limit, largestPage); len(items) <= limit {
+	limit = min(limit, largestPage)
+	if len(items) <= limit {
 		return http.StatusOK, pageOf(items, "")
 	}
 	next, _ := json.Marshal(items[limit-1].position())
@@ -152,6 +156,7 @@ func list(items []Item, query url.Values) (status int, body any) {
 
 func pageOf(items []Item, next string) page {
 	p := page{Servers: append([]Item{}, items...)}
-	p.Metadata.Count, p.Metadata.NextCursor = len(items), next
+	p.Metadata.Count = len(items)
+	p.Metadata.NextCursor = next
 	return p
 }

@@ -9,14 +9,18 @@ import (
 
 var (
 	// keyName matches a name whose last word says that its value is a credential: API_KEY, but not KEY_FILE.
-	keyName = lazily(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`)
+	keyName = lazily(
+		`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`,
+	)
 	// assignment finds NAME=value and "Name: value", as in a query, a connection string or an argument.
 	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/][^\s&;#?]*)`)
 	authScheme = lazily(`(?i)^(bearer|basic|token|api-?key) `)
 	// password finds one in a URL of any scheme.
 	password = lazily(`://[^\s/@:"]*:([^\s/@"]+)@`)
 	// knownToken matches the prefixes by which issuers make their tokens recognisable.
-	knownToken = lazily(`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`)
+	knownToken = lazily(
+		`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`,
+	)
 )
 
 const leaveOut = "could be a secret, and a catalogue is public; leave it out and set isSecret"

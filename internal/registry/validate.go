@@ -50,8 +50,10 @@ func (p *problems) oneOf(field, value string, choices ...string) {
 // Validate names each field that breaks the registry's rules, or that could hold a secret.
 func (s Server) Validate() error {
 	var p problems
-	p.unless(validName(s.Name), "name", "must be like com.example/tickets: a namespace, one slash and a name, 200 characters at most")
-	p.unless(s.Description != "" && utf8.RuneCountInString(s.Description) <= 100, "description", "must have 1 to 100 characters")
+	p.unless(validName(s.Name), "name",
+		"must be like com.example/tickets: a namespace, one slash and a name, 200 characters at most")
+	p.unless(s.Description != "" && utf8.RuneCountInString(s.Description) <= 100, "description",
+		"must have 1 to 100 characters")
 	p.unless(utf8.RuneCountInString(s.Title) <= 100, "title", "must have 100 characters at most")
 	p.version("version", s.Version)
 	p.optionalURL("$schema", s.Schema)
@@ -63,7 +65,8 @@ func (s Server) Validate() error {
 	for i, icon := range s.Icons {
 		field := fmt.Sprintf("icons[%d].src", i)
 		p.url(field, icon.Src)
-		p.unless(strings.HasPrefix(icon.Src, "https://") && len(icon.Src) <= 255, field, "must use https:// and have 255 characters at most")
+		p.unless(strings.HasPrefix(icon.Src, "https://") && len(icon.Src) <= 255, field,
+			"must use https:// and have 255 characters at most")
 	}
 	for i, pkg := range s.Packages {
 		p.pkg(fmt.Sprintf("packages[%d]", i), pkg)
@@ -98,12 +101,14 @@ func (p *problems) url(field, address string) {
 		return
 	}
 	p.unless(u.User == nil, field, "must have no user name or password")
-	p.unless(onlyVariables(credentialsIn(address)), field, "has what could be a secret in its query; use a {variable} with isSecret")
+	p.unless(onlyVariables(credentialsIn(address)), field,
+		"has what could be a secret in its query; use a {variable} with isSecret")
 }
 
 func (p *problems) pkg(field string, pkg Package) {
 	p.oneOf(field+".registryType", pkg.RegistryType, "npm", "pypi", "oci", "nuget", "mcpb")
-	p.unless(plainWord(pkg.Identifier), field+".identifier", "is required, and can neither start with - nor hold a space")
+	p.unless(plainWord(pkg.Identifier), field+".identifier",
+		"is required, and can neither start with - nor hold a space")
 	if strings.Contains(pkg.Identifier, "://") {
 		p.url(field+".identifier", pkg.Identifier)
 	}
@@ -112,7 +117,8 @@ func (p *problems) pkg(field string, pkg Package) {
 	}
 	p.optionalURL(field+".registryBaseUrl", pkg.RegistryBaseURL)
 	if pkg.FileSHA256 != "" || pkg.RegistryType == "mcpb" {
-		p.unless(sha256Hex().MatchString(pkg.FileSHA256), field+".fileSha256", "must be 64 lower-case hexadecimal digits")
+		p.unless(sha256Hex().MatchString(pkg.FileSHA256), field+".fileSha256",
+			"must be 64 lower-case hexadecimal digits")
 	}
 	p.oneOf(field+".transport.type", pkg.Transport.Type, stdio, streamable, sse)
 	if pkg.Transport.URL != "" || pkg.Transport.Type == streamable || pkg.Transport.Type == sse {
@@ -142,8 +148,11 @@ func (p *problems) arguments(field string, arguments []Argument) {
 		field := fmt.Sprintf("%s[%d]", field, i)
 		p.oneOf(field+".type", argument.Type, positional, named)
 		p.unless(argument.Type != named || argument.Name != "", field+".name", "is required")
-		p.unless(argument.Type != positional || argument.Value != "" || argument.ValueHint != "", field, "needs a value or a valueHint")
-		p.input(field, argument.Input, keyLike(argument.Name) || keyLike(argument.ValueHint) || (afterSecretFlag && argument.Type == positional))
-		afterSecretFlag = strings.HasPrefix(argument.Value, "-") && !strings.Contains(argument.Value, "=") && keyLike(argument.Value)
+		p.unless(argument.Type != positional || argument.Value != "" || argument.ValueHint != "", field,
+			"needs a value or a valueHint")
+		p.input(field, argument.Input,
+			keyLike(argument.Name) || keyLike(argument.ValueHint) || (afterSecretFlag && argument.Type == positional))
+		afterSecretFlag = strings.HasPrefix(argument.Value, "-") && !strings.Contains(argument.Value, "=") &&
+			keyLike(argument.Value)
 	}
 }

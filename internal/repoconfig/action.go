@@ -25,12 +25,19 @@ func ParseAction(file string, data []byte) (*Action, error) {
 	top := w.parse(text)
 	runs := w.fields(top.get("runs"), "runs")
 	a := &Action{
-		Defaults: w.eachOf(top, "inputs", "default"), Outputs: w.eachOf(top, "outputs", "value"),
-		Using: strings.ToLower(w.text(runs, "using")), Main: w.text(runs, "main"), Steps: w.steps(runs.get("steps")),
-		Pre: w.text(runs, "pre"), PreIf: w.text(runs, "pre-if"), Post: w.text(runs, "post"), PostIf: w.text(runs, "post-if"),
+		Defaults: w.eachOf(top, "inputs", "default"),
+		Outputs:  w.eachOf(top, "outputs", "value"),
+		Using:    strings.ToLower(w.text(runs, "using")),
+		Main:     w.text(runs, "main"),
+		Steps:    w.steps(runs.get("steps")),
+		Pre:      w.text(runs, "pre"),
+		PreIf:    w.text(runs, "pre-if"),
+		Post:     w.text(runs, "post"),
+		PostIf:   w.text(runs, "post-if"),
 	}
 	if a.Using != "composite" && a.Using != "docker" && (!strings.HasPrefix(a.Using, "node") || a.Main == "") {
-		w.fail(top.line("runs"), "runs does not describe an action", "Set using to composite, or to a version of Node.js with a main script.")
+		w.fail(top.line("runs"), "runs does not describe an action",
+			"Set using to composite, or to a version of Node.js with a main script.")
 	}
 	if w.failed() {
 		return nil, errors.New(w.firstError.String())

@@ -19,7 +19,8 @@ type document struct {
 func (r *reader) document(name string) *document {
 	d := &document{report: r.report(name)}
 	var p *problem
-	if d.sections, p = splitFrontmatter(r.markdown(name, d.report)); p != nil {
+	d.sections, p = splitFrontmatter(r.markdown(name, d.report))
+	if p != nil {
 		d.add(Error, *p)
 	}
 	if !d.hasHeader {
@@ -38,7 +39,8 @@ func (r *reader) document(name string) *document {
 		d.warn(d.headerLine, "the frontmatter has no opening line", "Put --- above it.")
 	}
 	for _, line := range repaired {
-		d.warn(d.headerLine+line-1, "this value is not valid YAML, and was read as plain text", "Put it in double quotes, on one line.")
+		d.warn(d.headerLine+line-1, "this value is not valid YAML, and was read as plain text",
+			"Put it in double quotes, on one line.")
 	}
 	return d
 }
@@ -96,7 +98,8 @@ func (d *document) list(key string) []string {
 
 func (d *document) flag(key string, otherwise bool) bool {
 	text, ok := scalar(d.values[key])
-	switch text = strings.ToLower(text); {
+	text = strings.ToLower(text)
+	switch {
 	case ok && text == "":
 		return otherwise
 	case text == "true" || text == "yes" || text == "on":
@@ -109,5 +112,6 @@ func (d *document) flag(key string, otherwise bool) bool {
 
 // invocation reads who may choose a profile or a skill. The current keys beat the retired ones.
 func (d *document) invocation() (model, person bool) {
-	return !d.flag("disable-model-invocation", !d.flag("infer", true)), d.flag("user-invocable", d.flag("user-invokable", true))
+	return !d.flag("disable-model-invocation", !d.flag("infer", true)), d.flag("user-invocable",
+		d.flag("user-invokable", true))
 }

@@ -21,9 +21,15 @@ func checkDiagnostics(t *testing.T, diagnostics []Diagnostic, text string) {
 func isError(d Diagnostic) bool { return d.Severity == Error }
 
 func FuzzJSONFiles(f *testing.F) {
-	f.Add(`{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./a", "timeoutSec": 5, "matcher": "b|c", "env": {"A": 1}},]}} // d`)
-	f.Add(`{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "http", "url": "https://a.test"}]}]}, "disableAllHooks": true}`)
-	f.Add(`{"mcpServers": {"a": {"command": "b", "args": ["${C:-d}"], "tools": ["*"]}, "e": {"url": "https://a.test", "headers": {"F": "$G"}}}}`)
+	f.Add(
+		`{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./a", "timeoutSec": 5, "matcher": "b|c", "env": {"A": 1}},]}} // d`,
+	)
+	f.Add(
+		`{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "http", "url": "https://a.test"}]}]}, "disableAllHooks": true}`,
+	)
+	f.Add(
+		`{"mcpServers": {"a": {"command": "b", "args": ["${C:-d}"], "tools": ["*"]}, "e": {"url": "https://a.test", "headers": {"F": "$G"}}}}`,
+	)
 	const guard = `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./guard"}]}}`
 	alone := files{".github/hooks/a.json": guard}.load().Hooks
 	require.Len(f, alone, 1)
@@ -40,9 +46,13 @@ func FuzzJSONFiles(f *testing.F) {
 }
 
 func FuzzYAMLFiles(f *testing.F) {
-	f.Add("on: [push]\nenv: &e {A: 1}\njobs:\n  copilot-setup-steps:\n    runs-on: [self-hosted, gpu]\n    timeout-minutes: 5\n    permissions: read-all\n" +
-		"    steps:\n      - uses: actions/checkout@v4\n        with: {lfs: true}\n      - run: echo ${{ secrets.A }}\n        env: *e\n")
-	f.Add("on:\n  pull_request: {branches: ['m*', '!a/**']}\njobs: {a: {uses: ./.github/workflows/b.yml, secrets: inherit}}")
+	f.Add(
+		"on: [push]\nenv: &e {A: 1}\njobs:\n  copilot-setup-steps:\n    runs-on: [self-hosted, gpu]\n    timeout-minutes: 5\n    permissions: read-all\n" +
+			"    steps:\n      - uses: actions/checkout@v4\n        with: {lfs: true}\n      - run: echo ${{ secrets.A }}\n        env: *e\n",
+	)
+	f.Add(
+		"on:\n  pull_request: {branches: ['m*', '!a/**']}\njobs: {a: {uses: ./.github/workflows/b.yml, secrets: inherit}}",
+	)
 	f.Add("inputs: {a: {default: b}}\nruns: {using: composite, steps: [{run: c, shell: bash}]}")
 	f.Fuzz(func(t *testing.T, text string) {
 		tree := fstest.MapFS{".github/workflows/copilot-setup-steps.yml": {Data: []byte(text)}}
@@ -53,7 +63,8 @@ func FuzzYAMLFiles(f *testing.F) {
 			require.NotEmpty(t, setup.Obstacle, "steps that cannot be read are not run")
 		}
 		risks := func(tokenWrites bool) []string {
-			return WorkflowRisks(tree, Push{Branch: "copilot/a", Base: "main", Default: tree, TokenWrites: func() bool { return tokenWrites }})
+			return WorkflowRisks(tree,
+				Push{Branch: "copilot/a", Base: "main", Default: tree, TokenWrites: func() bool { return tokenWrites }})
 		}
 		require.GreaterOrEqual(t, len(risks(true)), len(risks(false)), "a token that writes is never the safer one")
 		action, err := ParseAction("action.yml", []byte(text))
@@ -62,9 +73,15 @@ func FuzzYAMLFiles(f *testing.F) {
 }
 
 func FuzzMarkdownFiles(f *testing.F) {
-	f.Add("---\nname: a\ndescription: b\nallowed-tools: Bash(git add:*) view\n---\nSee @AGENTS.md and @../a\n* @b/c d@a.test")
+	f.Add(
+		"---\nname: a\ndescription: b\nallowed-tools: Bash(git add:*) view\n---\nSee @AGENTS.md and @../a\n* @b/c d@a.test",
+	)
 	f.Fuzz(func(t *testing.T, text string) {
-		c := files{".github/skills/a/SKILL.md": text, "AGENTS.md": text, ".github/agents/reader.md": readerProfile}.load()
+		c := files{
+			".github/skills/a/SKILL.md": text,
+			"AGENTS.md":                 text,
+			".github/agents/reader.md":  readerProfile,
+		}.load()
 		checkDiagnostics(t, c.Diagnostics, text)
 		require.Len(t, c.Profiles, 1, "one file never disables another")
 		require.True(t, len(c.Skills) == 1 || len(c.Diagnostics) > 0, "a skill loads or says why not")

@@ -46,7 +46,8 @@ func hasText(line string) bool { return strings.TrimSpace(line) != "" }
 
 // inFence tells for each line whether it belongs to a code block.
 func inFence(lines []string) []bool {
-	inside, opener := make([]bool, len(lines)), ""
+	inside := make([]bool, len(lines))
+	opener := ""
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		inside[i] = opener != "" || isFence(line)
@@ -96,7 +97,11 @@ func splitFrontmatter(text string) (sections, *problem) {
 	}
 	end := start + length
 	if len(strings.Join(lines[start:end], "\n")) > maxFrontmatterSize {
-		return sections{}, &problem{start, fmt.Sprintf("the frontmatter is larger than %d KiB", maxFrontmatterSize>>10), "Move text into the body."}
+		return sections{}, &problem{
+			start,
+			fmt.Sprintf("the frontmatter is larger than %d KiB", maxFrontmatterSize>>10),
+			"Move text into the body.",
+		}
 	}
 	return sections{
 		hasHeader: true, unopened: unopened,

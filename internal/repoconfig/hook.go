@@ -55,7 +55,8 @@ func (h Hook) Matches(subject string) bool {
 
 // MayUsePlainHTTP reports whether the address is plain HTTP to loopback, and the hook neither guards calls nor sends variables.
 func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
-	return u.Scheme == "http" && untrusted.IsLoopback(u.Hostname()) && !events[h.Event].guard && len(h.AllowedEnvVars) == 0
+	return u.Scheme == "http" && untrusted.IsLoopback(u.Hostname()) && !events[h.Event].guard &&
+		len(h.AllowedEnvVars) == 0
 }
 
 func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }

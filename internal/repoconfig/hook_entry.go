@@ -42,32 +42,50 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 			what = "the entry's " + quoted(wrong.Field)
 		}
-		return &entryProblem{message: what + " is the wrong kind of JSON value", fix: `Write it like {"matcher": "bash|edit", "bash": "./check.sh", "env": {"MODE": "strict"}}.`}
+		return &entryProblem{
+			message: what + " is the wrong kind of JSON value",
+			fix:     `Write it like {"matcher": "bash|edit", "bash": "./check.sh", "env": {"MODE": "strict"}}.`,
+		}
 	}
 	h.Matcher = cmp.Or(e.Matcher, h.Matcher)
 	if events[h.Event].subject == toolSubject {
 		h.Matcher = strings.ReplaceAll(h.Matcher, " ", "") // No tool has a space, so "bash | edit" would guard nothing.
 	}
 	if _, err := compileMatcher(h.Matcher); err != nil && !matchesAll(h.Matcher) {
-		return &entryProblem{message: "the matcher is not valid: " + err.Error(), fix: "Use RE2 syntax, which has no lookaround."}
+		return &entryProblem{
+			message: "the matcher is not valid: " + err.Error(),
+			fix:     "Use RE2 syntax, which has no lookaround.",
+		}
 	}
-	h.Bash, h.Exec, h.URL = cmp.Or(e.Bash, e.Linux, e.Command), e.Exec, e.URL
+	h.Bash = cmp.Or(e.Bash, e.Linux, e.Command)
+	h.Exec = e.Exec
+	h.URL = e.URL
 	if value.Find("/hooks") != nil {
 		if e.Hooks == nil || h.Bash+h.Exec+h.URL != "" {
-			return &entryProblem{message: "a group holds only a matcher and a list of hooks", fix: "Move the command into the list."}
+			return &entryProblem{
+				message: "a group holds only a matcher and a list of hooks",
+				fix:     "Move the command into the list.",
+			}
 		}
 		return nil
 	}
-	h.Type, h.Cwd, h.AllowedEnvVars = cmp.Or(strings.ToLower(strings.TrimSpace(e.Type)), "command"), e.Cwd, e.AllowedEnvVars
-	h.Env, h.Headers = plainStrings(e.Env), plainStrings(e.Headers)
+	h.Type = cmp.Or(strings.ToLower(strings.TrimSpace(e.Type)), "command")
+	h.Cwd = e.Cwd
+	h.AllowedEnvVars = e.AllowedEnvVars
+	h.Env = plainStrings(e.Env)
+	h.Headers = plainStrings(e.Headers)
 	for _, arg := range e.Args {
 		h.Args = append(h.Args, string(arg))
 	}
 	h.Timeout = defaultHookTimeout
 	if written := string(cmp.Or(e.TimeoutSec, e.Timeout)); written != "" {
 		seconds, _ := strconv.ParseFloat(written, 64)
-		if h.Timeout = time.Duration(min(seconds, maxHookTimeout.Seconds()) * float64(time.Second)); !(seconds > 0) {
-			return &entryProblem{message: "the timeout " + quoted(written) + " is not a positive number", fix: `Give seconds, as in "timeoutSec": 30.`}
+		h.Timeout = time.Duration(min(seconds, maxHookTimeout.Seconds()) * float64(time.Second))
+		if !(seconds > 0) {
+			return &entryProblem{
+				message: "the timeout " + quoted(written) + " is not a positive number",
+				fix:     `Give seconds, as in "timeoutSec": 30.`,
+			}
 		}
 	}
 	switch h.Type {
@@ -76,7 +94,11 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 	case "http":
 		return h.checkURL()
 	}
-	return &entryProblem{"hooks of type " + quoted(h.Type) + " are not run", `Use "command" or "http".`, h.Type == "prompt" || h.Type == "agent"}
+	return &entryProblem{
+		"hooks of type " + quoted(h.Type) + " are not run",
+		`Use "command" or "http".`,
+		h.Type == "prompt" || h.Type == "agent",
+	}
 }
 
 func (h *Hook) checkCommand(e hookEntry) *entryProblem {

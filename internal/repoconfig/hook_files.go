@@ -21,7 +21,8 @@ func (c *Config) loadHooks(r *reader, opts Options) {
 	files, incomplete := r.find(dir, search{wanted: hasSuffix(".json")})
 	strays, _ := r.find(dir, search{wanted: hasSuffix(".jsonc")})
 	for _, file := range strays {
-		r.report(file).add(Warning, problem{1, "hooks are read only from .json files", "Rename it; comments are allowed there too."})
+		r.report(file).
+			add(Warning, problem{1, "hooks are read only from .json files", "Rename it; comments are allowed there too."})
 	}
 	if incomplete != nil {
 		c.HookFaults = append(c.HookFaults, r.report(dir).add(Error, *incomplete))
@@ -38,7 +39,11 @@ func (c *Config) loadHooks(r *reader, opts Options) {
 			p = f.parse(text)
 		}
 		if p == nil && len(c.Hooks)+len(f.hooks) > maxHooks {
-			p = &problem{1, fmt.Sprintf("brings the hooks to more than %d", maxHooks), "Combine them into fewer scripts."}
+			p = &problem{
+				1,
+				fmt.Sprintf("brings the hooks to more than %d", maxHooks),
+				"Combine them into fewer scripts.",
+			}
 		}
 		if p != nil {
 			f.fault(*p)
@@ -74,7 +79,8 @@ func (f *hookFile) parse(text string) *problem {
 		return &problem{1, "is not a JSON object", fixShape}
 	}
 	if disabled := root.Find("/disableAllHooks"); disabled != nil && disabled.Value.Kind() == 't' {
-		f.warn(lineAt(source, disabled.StartOffset), "disableAllHooks turns off the hooks in this file", "Remove it to run them.")
+		f.warn(lineAt(source, disabled.StartOffset), "disableAllHooks turns off the hooks in this file",
+			"Remove it to run them.")
 		return nil
 	}
 	isSettings := slices.Contains(settingsFiles, f.file)
@@ -113,15 +119,22 @@ func eventNamed(key string) string {
 
 func mentionsGuard(text string) bool {
 	text = letters(text)
-	return strings.Contains(text, "pretool") || strings.Contains(text, "beforetool") || strings.Contains(text, "permissionrequest")
+	return strings.Contains(text, "pretool") || strings.Contains(text, "beforetool") ||
+		strings.Contains(text, "permissionrequest")
 }
 
 func (f *hookFile) parseEvents(object hujson.Value) *problem {
 	for _, m := range members(object) {
-		line, name := lineAt(f.source, m.offset), eventNamed(m.key)
+		line := lineAt(f.source, m.offset)
+		name := eventNamed(m.key)
 		if name == "" {
-			unknown := problem{line, "unknown event " + quoted(m.key) + ", so its hooks never run", "Use an event such as preToolUse, postToolUse or agentStop."}
-			if key := letters(m.key); mentionsGuard(key) || within(2, key, "pretooluse") || within(2, key, "permissionrequest") {
+			unknown := problem{
+				line,
+				"unknown event " + quoted(m.key) + ", so its hooks never run",
+				"Use an event such as preToolUse, postToolUse or agentStop.",
+			}
+			if key := letters(m.key); mentionsGuard(key) || within(2, key, "pretooluse") ||
+				within(2, key, "permissionrequest") {
 				f.fault(unknown)
 			} else {
 				f.add(Warning, unknown)
@@ -163,7 +176,11 @@ func (f *hookFile) parseEntries(entries []hujson.Value, inherited Hook) {
 		}
 	}
 	if len(entries) > maxHooks {
-		f.fault(problem{lineAt(f.source, entries[maxHooks].StartOffset), fmt.Sprintf("a list has more than %d entries", maxHooks), "Combine them into fewer scripts."})
+		f.fault(problem{
+			lineAt(f.source, entries[maxHooks].StartOffset),
+			fmt.Sprintf("a list has more than %d entries", maxHooks),
+			"Combine them into fewer scripts.",
+		})
 	}
 }
 
@@ -172,7 +189,8 @@ func (f *hookFile) checkMatcher(hook Hook) {
 	asPascal := hook
 	asPascal.Pascal = true
 	// A permission's kind or a profile's alias is no tool's name either.
-	meant := slices.ContainsFunc(runtimeNames, asPascal.Matches) || slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
+	meant := slices.ContainsFunc(runtimeNames, asPascal.Matches) ||
+		slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
 	if !hook.Pascal && !slices.ContainsFunc(runtimeNames, hook.Matches) && meant {
 		f.warn(hook.Line, "the matcher "+quoted(hook.Matcher)+" matches no built-in tool under "+hook.Event,
 			"Use runtime names such as bash and edit, or spell the event "+events[hook.Event].pascal+".")

@@ -31,7 +31,8 @@ func (h Hook) checkScript(fsys fs.FS) *problem {
 	words := append([]string{h.Exec}, h.Args...)
 	if h.Bash != "" {
 		var err error
-		if words, err = firstCommand(h.Bash); err != nil {
+		words, err = firstCommand(h.Bash)
+		if err != nil {
 			return &problem{h.Line, "the command is not valid bash: " + err.Error(), "Check its quotes and brackets."}
 		}
 	}
@@ -50,7 +51,11 @@ func (h Hook) checkScript(fsys fs.FS) *problem {
 	case absent(err):
 		return &problem{h.Line, "the script " + script + " does not exist", "Commit it, or correct the path."}
 	case err == nil && !interpreted && (info.IsDir() || info.Mode()&0o111 == 0):
-		return &problem{h.Line, "the script " + script + " is not executable", "Run chmod +x on it and commit the change."}
+		return &problem{
+			h.Line,
+			"the script " + script + " is not executable",
+			"Run chmod +x on it and commit the change.",
+		}
 	}
 	return nil
 }

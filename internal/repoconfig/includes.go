@@ -67,15 +67,23 @@ func (in *includer) expand(file string, depth int) string {
 
 // resolve returns neither a file nor a problem for a mention of a person or a package.
 func (in *includer) resolve(from, written string, depth int) (string, *problem) {
-	if in.lookups++; in.lookups > maxIncludeLookups {
+	in.lookups++
+	if in.lookups > maxIncludeLookups {
 		if in.lookups > maxIncludeLookups+1 {
 			return "", nil
 		}
-		return "", &problem{message: fmt.Sprintf("only the first %d are looked up", maxIncludeLookups), fix: "Put names that are not files in backticks."}
+		return "", &problem{
+			message: fmt.Sprintf("only the first %d are looked up", maxIncludeLookups),
+			fix:     "Put names that are not files in backticks.",
+		}
 	}
 	target := path.Join(path.Dir(from), written)
-	outside := &problem{message: "it is outside the repository's files", fix: "Use a relative path to a file in the repository."}
-	if written[0] == '/' || written[0] == '~' || !fs.ValidPath(target) || containsFold(strings.Split(target, "/"), ".git") {
+	outside := &problem{
+		message: "it is outside the repository's files",
+		fix:     "Use a relative path to a file in the repository.",
+	}
+	if written[0] == '/' || written[0] == '~' || !fs.ValidPath(target) ||
+		containsFold(strings.Split(target, "/"), ".git") {
 		return "", outside
 	}
 	info, err := fs.Stat(in.fsys, target)
@@ -89,7 +97,10 @@ func (in *includer) resolve(from, written string, depth int) (string, *problem) 
 	case !info.Mode().IsRegular():
 		return "", nil
 	case depth >= maxIncludeDepth || int64(in.size)+info.Size() > maxFileSize:
-		return "", &problem{message: fmt.Sprintf("includes stop at %d levels and %d KiB", maxIncludeDepth, maxFileSize>>10), fix: "Include less."}
+		return "", &problem{
+			message: fmt.Sprintf("includes stop at %d levels and %d KiB", maxIncludeDepth, maxFileSize>>10),
+			fix:     "Include less.",
+		}
 	}
 	return target, nil
 }

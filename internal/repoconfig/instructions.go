@@ -32,7 +32,11 @@ func (c *Config) loadInstructions(r *reader, opts Options) {
 			c.Scoped = append(c.Scoped, in)
 		}
 	}
-	c.nested = &nestedInstructions{reader: reader{fsys: r.fsys}, local: opts.Local, byFolder: map[string][]Instruction{}}
+	c.nested = &nestedInstructions{
+		reader:   reader{fsys: r.fsys},
+		local:    opts.Local,
+		byFolder: map[string][]Instruction{},
+	}
 }
 
 func (c *Config) addInstructions(r *reader, files ...string) {
@@ -58,7 +62,8 @@ func (r *reader) instructions(files []string, known []Instruction) []Instruction
 			continue
 		}
 		text := r.withIncludes(file, all)
-		if text != "" && !slices.ContainsFunc(all, func(in Instruction) bool { return in.File == file || in.Text == text }) {
+		if text != "" &&
+			!slices.ContainsFunc(all, func(in Instruction) bool { return in.File == file || in.Text == text }) {
 			all = append(all, Instruction{File: file, Text: text})
 		}
 	}
@@ -82,7 +87,8 @@ func parseInstruction(d *document) (in Instruction, applies bool) {
 		case !doublestar.ValidatePattern(glob):
 			d.fail(line, quoted(glob)+" is not a valid glob", "Close its brackets and braces.")
 		case strings.Contains(glob, "${"):
-			d.warn(line, quoted(glob)+" holds an editor's variable, which has no value here", `Use a glob such as "src/**".`)
+			d.warn(line, quoted(glob)+" holds an editor's variable, which has no value here",
+				`Use a glob such as "src/**".`)
 		}
 		in.ApplyTo = append(in.ApplyTo, glob)
 	}
@@ -126,7 +132,8 @@ func (n *nestedInstructions) in(dir string, known []Instruction) []Instruction {
 // WithoutOnDemandInstructions returns a copy for which InstructionsFor finds nothing.
 func (c *Config) WithoutOnDemandInstructions() *Config {
 	without := *c
-	without.Scoped, without.nested = nil, nil
+	without.Scoped = nil
+	without.nested = nil
 	return &without
 }
 

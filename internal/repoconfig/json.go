@@ -20,15 +20,24 @@ func parseJSON(text string) (root hujson.Value, source string, p *problem) {
 		return root, "", &problem{1, "is empty", "Remove it, or write {} in it."}
 	}
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxJSONBrackets {
-		return root, "", &problem{1, fmt.Sprintf("has more than %d arrays and objects", maxJSONBrackets), "Shorten or split it."}
+		return root, "", &problem{
+			1,
+			fmt.Sprintf("has more than %d arrays and objects", maxJSONBrackets),
+			"Shorten or split it.",
+		}
 	}
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(unfenced(text)) + "\n"
 	root, err := hujson.Parse([]byte(source))
 	if err != nil {
 		var line, column int
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column) // The position is only in the text.
+		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line,
+			&column) // The position is only in the text.
 		_, cause, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
-		return root, "", &problem{line, fmt.Sprintf("is not valid JSON: %.200s", cause), "Check the commas, brackets and straight double quotes near this line."}
+		return root, "", &problem{
+			line,
+			fmt.Sprintf("is not valid JSON: %.200s", cause),
+			"Check the commas, brackets and straight double quotes near this line.",
+		}
 	}
 	if p := checkJSON(root, source, 1); p != nil {
 		return root, "", p
@@ -40,7 +49,11 @@ func parseJSON(text string) (root hujson.Value, source string, p *problem) {
 // checkJSON refuses repeated keys, of which a decoder would silently keep one.
 func checkJSON(value hujson.Value, source string, depth int) *problem {
 	if depth > maxNesting {
-		return &problem{lineAt(source, value.StartOffset), fmt.Sprintf("is nested more than %d deep", maxNesting), "Flatten it."}
+		return &problem{
+			lineAt(source, value.StartOffset),
+			fmt.Sprintf("is nested more than %d deep", maxNesting),
+			"Flatten it.",
+		}
 	}
 	children, _ := elements(value)
 	seen := map[string]bool{}

@@ -42,7 +42,8 @@ func SameMCPServer(a, b string) bool { return mcpNames(a)[0] == mcpNames(b)[0] }
 func MergeMCP(layers ...[]MCPServer) []MCPServer {
 	var merged []MCPServer
 	for _, server := range slices.Concat(layers...) {
-		merged = slices.DeleteFunc(merged, func(earlier MCPServer) bool { return SameMCPServer(earlier.Name, server.Name) })
+		merged = slices.DeleteFunc(merged,
+			func(earlier MCPServer) bool { return SameMCPServer(earlier.Name, server.Name) })
 		merged = append(merged, server)
 	}
 	slices.SortFunc(merged, func(a, b MCPServer) int { return strings.Compare(a.Name, b.Name) })

@@ -46,8 +46,11 @@ func (f *mcpFile) convertReference(r reference) (converted, note string) {
 		return "${workspaceFolder}", ""
 	case inputReference, editorEnvReference:
 		name := prefixed(r.name)
-		if fallback := f.inputDefaults[r.name]; r.kind == inputReference && fallback != "" && !strings.ContainsAny(fallback, "{}") {
-			return "${" + name + ":-" + fallback + "}", fmt.Sprintf("%s keeps its default. To change it, add the variable %s.", r.written, name)
+		if fallback := f.inputDefaults[r.name]; r.kind == inputReference && fallback != "" &&
+			!strings.ContainsAny(fallback, "{}") {
+			return "${" + name + ":-" + fallback + "}", fmt.Sprintf(
+				"%s keeps its default. To change it, add the variable %s.", r.written, name,
+			)
 		}
 		return "${" + name + "}", fmt.Sprintf("Add the secret %s, which takes the place of %s.", name, r.written)
 	}
@@ -78,7 +81,17 @@ func canonicalMCP(servers []MCPServer) []byte {
 		if s.Type == "local" && s.Args == nil {
 			s.Args = []string{}
 		}
-		entries[s.Name] = entry{s.Type, s.Command, s.Args, s.Cwd, s.URL, s.Headers, s.Env, s.Tools, s.Timeout.Milliseconds()}
+		entries[s.Name] = entry{
+			s.Type,
+			s.Command,
+			s.Args,
+			s.Cwd,
+			s.URL,
+			s.Headers,
+			s.Env,
+			s.Tools,
+			s.Timeout.Milliseconds(),
+		}
 	}
 	encoded, _ := plainjson.MarshalIndent(map[string]any{"mcpServers": entries}) // Strings and numbers always encode.
 	return append(encoded, '\n')

@@ -21,11 +21,33 @@ const (
 
 var (
 	mcpKeys = []string{
-		"type", "command", "args", "env", "cwd", "url", "headers", "tools", "timeout", "disabled", "enabled", "workingDirectory",
+		"type",
+		"command",
+		"args",
+		"env",
+		"cwd",
+		"url",
+		"headers",
+		"tools",
+		"timeout",
+		"disabled",
+		"enabled",
+		"workingDirectory",
 		// These only describe a server, or mean something to an editor.
-		"name", "displayName", "description", "gallery", "version", "dev",
+		"name",
+		"displayName",
+		"description",
+		"gallery",
+		"version",
+		"dev",
 	}
-	mcpTypes = map[string]string{"local": "local", "stdio": "local", "http": "http", "streamablehttp": "http", "sse": "sse"}
+	mcpTypes = map[string]string{
+		"local":          "local",
+		"stdio":          "local",
+		"http":           "http",
+		"streamablehttp": "http",
+		"sse":            "sse",
+	}
 )
 
 // mcpEntry is one server's settings. Its getters report values of the wrong kind, and never repeat one.
@@ -58,7 +80,14 @@ func (f *mcpFile) server(name string, settings any) (s MCPServer, usable bool) {
 	if e.broken {
 		return s, false
 	}
-	s = MCPServer{Name: name, File: f.file, Type: e.transport(), Env: e.textMap("env"), Tools: e.tools(), Timeout: e.timeout()}
+	s = MCPServer{
+		Name:    name,
+		File:    f.file,
+		Type:    e.transport(),
+		Env:     e.textMap("env"),
+		Tools:   e.tools(),
+		Timeout: e.timeout(),
+	}
 	switch s.Type {
 	case "local":
 		e.readLocal(&s)
@@ -92,10 +121,12 @@ func (e *mcpEntry) transport() string {
 }
 
 func (e *mcpEntry) readLocal(s *MCPServer) {
-	if s.Command = e.required("command"); e.values["args"] != nil {
+	s.Command = e.required("command")
+	if e.values["args"] != nil {
 		s.Args = e.list("args")
 	}
-	if s.Cwd = e.text("cwd"); s.Cwd == "" {
+	s.Cwd = e.text("cwd")
+	if s.Cwd == "" {
 		s.Cwd = e.text("workingDirectory")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
@@ -107,7 +138,8 @@ func (e *mcpEntry) readLocal(s *MCPServer) {
 }
 
 func (e *mcpEntry) readRemote(s *MCPServer) {
-	s.URL, s.Headers = e.required("url"), e.textMap("headers")
+	s.URL = e.required("url")
+	s.Headers = e.textMap("headers")
 	if s.URL != "" && !mcpReference.MatchString(s.URL) {
 		if u, err := url.Parse(s.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 			e.fail("url is not an http or https address", "Write it as https://host/path.")
@@ -115,7 +147,8 @@ func (e *mcpEntry) readRemote(s *MCPServer) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(s.Headers[name]) {
-			e.fail("headers has an invalid entry "+quoted(name), "Use a name without spaces or a colon, and a value on one line.")
+			e.fail("headers has an invalid entry "+quoted(name),
+				"Use a name without spaces or a colon, and a value on one line.")
 		}
 	}
 	e.ignore("a remote server", "command", "args", "cwd")
@@ -139,7 +172,8 @@ func (e *mcpEntry) checkKeys() {
 		case key == "auth", strings.HasPrefix(key, "oauth"):
 			e.warn(key+" is ignored, because OAuth is not supported", "Send a token in headers.")
 		case resemblesTools(key) && !strings.HasPrefix(key, "defer"):
-			e.fail("the key "+quoted(key)+" looks like tools, but would not limit them", `List the tools to offer under "tools".`)
+			e.fail("the key "+quoted(key)+" looks like tools, but would not limit them",
+				`List the tools to offer under "tools".`)
 		default:
 			unknown = append(unknown, key)
 		}
@@ -172,9 +206,11 @@ func (e *mcpEntry) timeout() time.Duration {
 		return 0
 	}
 	timeout, err := time.ParseDuration(text + "ms")
-	if _, notNumber := strconv.ParseFloat(text, 64); notNumber != nil || err != nil || timeout < 0 || timeout > maxMCPTimeout {
+	if _, notNumber := strconv.ParseFloat(text, 64); notNumber != nil || err != nil || timeout < 0 ||
+		timeout > maxMCPTimeout {
 		e.fail("timeout is not a number of milliseconds, up to a day", "Write 60000 for a minute.")
-	} else if timeout > 0 && timeout < time.Second {
+	} else if timeout > 0 &&
+		timeout < time.Second {
 		e.warn("timeout is under a second", "It counts milliseconds: write 60000 for a minute.")
 	}
 	return timeout.Truncate(time.Millisecond)

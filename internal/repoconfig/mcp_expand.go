@@ -50,7 +50,8 @@ func parseReference(written string) reference {
 	scope, rest, _ := strings.Cut(inner, ":")
 	switch {
 	case written[0] != '$':
-		r.kind, r.name = storedReference, written
+		r.kind = storedReference
+		r.name = written
 	case inner == "workspaceFolder", inner == "workspaceRoot", inner == "github.workspace":
 		return reference{kind: workspaceReference, written: written, name: inner}
 	case written[1] == '{' && slices.Contains(editorVariables, inner):
@@ -61,7 +62,8 @@ func parseReference(written string) reference {
 	case scope == "input" && rest != "":
 		return reference{kind: inputReference, written: written, name: rest}
 	case scope == "env":
-		r.kind, r.name = editorEnvReference, rest
+		r.kind = editorEnvReference
+		r.name = rest
 	default:
 		r.name, r.fallback, r.hasFallback = strings.Cut(inner, ":-")
 	}
@@ -86,7 +88,9 @@ func (s MCPServer) isOwn(r reference, at place) bool {
 // replaceReferences returns a copy of the server, and visits env first.
 func (s MCPServer) replaceReferences(replace func(reference, place) string) MCPServer {
 	in := func(text string, at place) string { return replaceIn(text, at, replace) }
-	s.Env, s.Headers, s.Args = maps.Clone(s.Env), maps.Clone(s.Headers), slices.Clone(s.Args)
+	s.Env = maps.Clone(s.Env)
+	s.Headers = maps.Clone(s.Headers)
+	s.Args = slices.Clone(s.Args)
 	for _, key := range slices.Sorted(maps.Keys(s.Env)) {
 		s.Env[key] = in(s.Env[key], place{"env", key})
 	}
@@ -110,7 +114,8 @@ func replaceIn(text string, at place, replace func(reference, place) string) str
 	copied := 0
 	for _, span := range mcpReference.FindAllStringIndex(text, -1) {
 		r := parseReference(text[span[0]:span[1]])
-		r.before, r.after = text[:span[0]], text[span[1]:]
+		r.before = text[:span[0]]
+		r.after = text[span[1]:]
 		out.WriteString(text[copied:span[0]] + replace(r, at))
 		copied = span[1]
 	}
@@ -162,7 +167,8 @@ func (x *expander) replace(r reference, at place) string {
 	if r.hasFallback && (!found || value == "") {
 		return r.fallback
 	}
-	if x.size += len(value); !found || x.size > maxExpandedBytes {
+	x.size += len(value)
+	if !found || x.size > maxExpandedBytes {
 		if r.kind == inputReference {
 			r.name = "input:" + r.name
 		} else if r.mayBeLiteral() {
@@ -192,7 +198,8 @@ func (x *expander) value(r reference, at place) (value string, found bool) {
 }
 
 func (x *expander) ownValue(key string) (value string, found bool) {
-	if value, found = x.env[key]; found || slices.Contains(x.open, key) || len(x.open) > maxNesting {
+	value, found = x.env[key]
+	if found || slices.Contains(x.open, key) || len(x.open) > maxNesting {
 		return value, found
 	}
 	x.open = append(x.open, key)

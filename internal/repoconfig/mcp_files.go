@@ -65,7 +65,8 @@ func (d *document) mcpServers(declared map[string]any) []MCPServer {
 	start := d.line("mcp-servers") - d.headerLine
 	for name := range declared {
 		f.lines[name] = d.headerLine + start + max(0, slices.IndexFunc(d.header[start:], func(line string) bool {
-			return strings.HasPrefix(strings.TrimLeft(line, ` "'`), name) && strings.HasSuffix(strings.TrimSpace(line), ":")
+			return strings.HasPrefix(strings.TrimLeft(line, ` "'`), name) &&
+				strings.HasSuffix(strings.TrimSpace(line), ":")
 		}))
 	}
 	servers := f.servers(declared)
@@ -166,7 +167,8 @@ func (f *mcpFile) servers(declared map[string]any) []MCPServer {
 	var servers []MCPServer
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		if len(servers) == maxMCPServers {
-			f.about(name, Error, fmt.Sprintf("it and those after it are beyond the limit of %d servers", maxMCPServers), "Remove some.")
+			f.about(name, Error, fmt.Sprintf("it and those after it are beyond the limit of %d servers", maxMCPServers),
+				"Remove some.")
 			break
 		}
 		if server, usable := f.server(name, declared[name]); usable {

@@ -7,13 +7,16 @@ import (
 )
 
 // eachReference reports what judge finds, once for each server, field and reference. An empty message is no problem.
-func (f *mcpFile) eachReference(servers []MCPServer, severity Severity, judge func(MCPServer, reference, place) (message, fix string)) {
+func (f *mcpFile) eachReference(
+	servers []MCPServer, severity Severity, judge func(MCPServer, reference, place) (message, fix string),
+) {
 	for _, server := range servers {
 		reported := map[string]bool{}
 		server.replaceReferences(func(r reference, at place) string {
 			if message, fix := judge(server, r, at); message != "" && !reported[at.field+r.written] {
 				reported[at.field+r.written] = true
-				f.about(server.Name, severity, fmt.Sprintf("%s refers to %s, %s", at.field, quoted(r.written), message), fix)
+				f.about(server.Name, severity, fmt.Sprintf("%s refers to %s, %s", at.field, quoted(r.written), message),
+					fix)
 			}
 			return r.written
 		})
@@ -28,7 +31,8 @@ func (f *mcpFile) checkReferences(servers []MCPServer) {
 func unsupportedProblem(_ MCPServer, r reference, _ place) (message, fix string) {
 	switch r.kind {
 	case inputReference:
-		return "which only an editor can ask for", fmt.Sprintf("Write ${%s}, and add a secret of that name.", prefixed(r.name))
+		return "which only an editor can ask for", fmt.Sprintf("Write ${%s}, and add a secret of that name.",
+			prefixed(r.name))
 	case unsupportedReference:
 		if slices.Contains(editorVariables, r.name) {
 			return "which only an editor knows", "Write the value itself. For a path in the repository, start with ${workspaceFolder}."

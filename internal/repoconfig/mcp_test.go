@@ -13,7 +13,16 @@ func TestEveryMCPShapeGivesTheSameServers(t *testing.T) {
 	const servers = `{"web": {"url": "https://web.test/mcp", "tools": []},
 		"db": {"type": "stdio", "command": "db", "args": [" -p", 1.10], "env": {"ON": true}, "tools": ["find"], "timeout": 5000}}`
 	want := []MCPServer{
-		{Name: "db", Type: "local", Command: "db", Args: []string{" -p", "1.10"}, Env: map[string]string{"ON": "true"}, Tools: []string{"find"}, Timeout: 5 * time.Second, File: "f"},
+		{
+			Name:    "db",
+			Type:    "local",
+			Command: "db",
+			Args:    []string{" -p", "1.10"},
+			Env:     map[string]string{"ON": "true"},
+			Tools:   []string{"find"},
+			Timeout: 5 * time.Second,
+			File:    "f",
+		},
 		{Name: "web", Type: "http", URL: "https://web.test/mcp", Tools: []string{}, File: "f"},
 	}
 	for _, text := range []string{servers, `{"mcpServers": ` + servers + `}`, "\ufeff{\r\n// Ours\r\n\"inputs\": [], \"servers\": " + servers + ",}"} {
@@ -109,7 +118,10 @@ func TestExpansion(t *testing.T) {
 		"COPILOT_MCP_SITE":    "COPILOT_MCP_SITE",
 		"costs $5, ends in $": "costs $5, ends in $",
 	} {
-		server := MCPServer{Args: []string{written}, Env: map[string]string{"OWN": "COPILOT_MCP_SITE", "CHAINED": "$OWN!"}}
+		server := MCPServer{
+			Args: []string{written},
+			Env:  map[string]string{"OWN": "COPILOT_MCP_SITE", "CHAINED": "$OWN!"},
+		}
 		x := server.Expand(testLookup, "/w")
 		assert.Equal(t, []string{want}, x.Server.Args)
 		assert.Equal(t, map[string]string{"OWN": "eu", "CHAINED": "eu!"}, x.Server.Env)
@@ -120,11 +132,19 @@ func TestExpansion(t *testing.T) {
 }
 
 func TestUnresolvedReferencesStay(t *testing.T) {
-	server := MCPServer{URL: "https://${input:host}/$NO", Env: map[string]string{"SELF": "$SELF"}, Headers: map[string]string{"Key": "COPILOT_MCP_NO"}}
-	assert.Equal(t, Expansion{Server: server, Unresolved: []string{"COPILOT_MCP_NO", "NO", "SELF", "input:host"}}, server.Expand(testLookup, "/w"))
+	server := MCPServer{
+		URL:     "https://${input:host}/$NO",
+		Env:     map[string]string{"SELF": "$SELF"},
+		Headers: map[string]string{"Key": "COPILOT_MCP_NO"},
+	}
+	assert.Equal(t, Expansion{Server: server, Unresolved: []string{"COPILOT_MCP_NO", "NO", "SELF", "input:host"}},
+		server.Expand(testLookup, "/w"))
 
 	assert.NotEmpty(t, MCPServer{Env: map[string]string{"A": "$B", "B": "${A}"}}.Expand(testLookup, "").Unresolved)
-	swelling := MCPServer{Env: map[string]string{"A": strings.Repeat("x", 1<<16)}, Command: strings.Repeat("${A}", 1000)}.Expand(testLookup, "")
+	swelling := MCPServer{
+		Env:     map[string]string{"A": strings.Repeat("x", 1<<16)},
+		Command: strings.Repeat("${A}", 1000),
+	}.Expand(testLookup, "")
 	assert.Equal(t, []string{"A"}, swelling.Unresolved)
 	assert.Less(t, len(swelling.Server.Command), 2*maxExpandedBytes)
 }
@@ -156,7 +176,9 @@ func TestConvertingRefusesWhatCouldNeverResolve(t *testing.T) {
 func FuzzConvertingTwiceChangesNothing(f *testing.F) {
 	f.Add(editorMCP)
 	f.Add("")
-	f.Add(`{"servers": {"servers": {"command": "a", "cwd": "${{ github.workspace }}", "env": {"A": "COPILOT_MCP_A"}, "timeout": 1500.5}}}`)
+	f.Add(
+		`{"servers": {"servers": {"command": "a", "cwd": "${{ github.workspace }}", "env": {"A": "COPILOT_MCP_A"}, "timeout": 1500.5}}}`,
+	)
 	f.Fuzz(func(t *testing.T, text string) {
 		if canonical, _, _ := ConvertMCP([]byte(text)); canonical != nil {
 			again, notes, _ := ConvertMCP(canonical)

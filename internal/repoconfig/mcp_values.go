@@ -61,7 +61,8 @@ func (e *mcpEntry) textMap(key string) map[string]string {
 	texts := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(items)) {
 		var ok bool
-		if texts[name], ok = verbatim(items[name]); !ok {
+		texts[name], ok = verbatim(items[name])
+		if !ok {
 			e.fail(key+" has a value for "+quoted(name)+" that is not text", "Put it in double quotes.")
 		}
 	}

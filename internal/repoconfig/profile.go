@@ -30,24 +30,31 @@ func (c *Config) parseProfile(d *document, id, level string) Profile {
 	p.Infer, p.UserInvocable = d.invocation()
 	servers, isMap := d.values["mcp-servers"].(map[string]any)
 	if !isMap && d.values["mcp-servers"] != nil {
-		d.warn(d.line("mcp-servers"), "mcp-servers is not a map, and is ignored", "Put each server's settings under its name.")
+		d.warn(d.line("mcp-servers"), "mcp-servers is not a map, and is ignored",
+			"Put each server's settings under its name.")
 	}
 	d.checkProfileKeys()
-	p.Tools, p.MCPServers = d.tools(servers), d.mcpServers(servers)
+	p.Tools = d.tools(servers)
+	p.MCPServers = d.mcpServers(servers)
 	if p.Description == "" {
 		p.Infer = false
-		d.warn(d.line("description"), "there is no description, so the model cannot choose this agent", "Add description: with what it is for.")
+		d.warn(d.line("description"), "there is no description, so the model cannot choose this agent",
+			"Add description: with what it is for.")
 	}
 	if targets := d.list("target"); containsFold(targets, "vscode") && len(targets) == 1 {
 		p.Infer = false
-		d.warn(d.line("target"), "the target is vscode, so this agent runs only when it is asked for by name", "Remove target to let the model choose it.")
+		d.warn(d.line("target"), "the target is vscode, so this agent runs only when it is asked for by name",
+			"Remove target to let the model choose it.")
 	}
 	if length := utf8.RuneCountInString(p.Prompt); length > copilotPromptLimit {
-		d.warn(d.bodyLine, fmt.Sprintf("the prompt has %d characters, and Copilot allows %d", length, copilotPromptLimit), "Move reference material into a skill.")
+		d.warn(d.bodyLine,
+			fmt.Sprintf("the prompt has %d characters, and Copilot allows %d", length, copilotPromptLimit),
+			"Move reference material into a skill.")
 	}
 	for _, name := range p.Skills {
 		if c.Skill(name) == nil {
-			d.warn(d.line("skills"), "unknown skill "+quoted(name), "Add it under .github/skills, or remove it from the list.")
+			d.warn(d.line("skills"), "unknown skill "+quoted(name),
+				"Add it under .github/skills, or remove it from the list.")
 		}
 	}
 	return p
@@ -65,12 +72,14 @@ func (d *document) checkProfileKeys() {
 			d.add(severity, problem{d.line(key), "hooks in a profile are not run", "Move them to .github/hooks."})
 		case slices.Contains(profileKeys, key), isDenyList(key):
 		case resemblesTools(key):
-			d.fail(d.line(key), fmt.Sprintf("the key %s looks like tools, but would not limit them", quoted(key)), `Name it "tools".`)
+			d.fail(d.line(key), fmt.Sprintf("the key %s looks like tools, but would not limit them", quoted(key)),
+				`Name it "tools".`)
 		default:
 			unknown = append(unknown, key)
 		}
 	}
 	if unknown != nil {
-		d.warn(d.line(unknown[0]), "unknown keys are ignored: "+quoted(unknown...), "Check their spelling, or move them under metadata.")
+		d.warn(d.line(unknown[0]), "unknown keys are ignored: "+quoted(unknown...),
+			"Check their spelling, or move them under metadata.")
 	}
 }

@@ -25,24 +25,28 @@ func (d *document) tools(servers map[string]any) ToolFilter {
 	line := 0
 	for _, key := range slices.Sorted(maps.Keys(d.values)) {
 		if isDenyList(key) {
-			denied, line = append(denied, d.list(key)...), d.line(key)
+			denied = append(denied, d.list(key)...)
+			line = d.line(key)
 		}
 	}
 	for i, name := range denied {
 		if whole, _, narrowed := strings.Cut(name, "("); narrowed {
 			denied[i] = whole
-			d.warn(line, quoted(name)+" takes away all of "+whole, "Refuse single commands with a permission rule, such as --deny-tool.")
+			d.warn(line, quoted(name)+" takes away all of "+whole,
+				"Refuse single commands with a permission rule, such as --deny-tool.")
 		}
 	}
 	var unknown []string
-	if filter.denied, unknown = selectTools(denied, servers); unknown != nil {
+	filter.denied, unknown = selectTools(denied, servers)
+	if unknown != nil {
 		d.fail(line, "cannot take away unknown tools: "+quoted(unknown...), fixToolName)
 	}
 	return filter
 }
 
 func (d *document) allowedTools(servers map[string]any) ToolFilter {
-	names, line := d.list("tools"), d.line("tools")
+	names := d.list("tools")
+	line := d.line("tools")
 	if _, isList := d.values["tools"].([]any); !isList && len(names) == 0 && !d.failed() {
 		d.warn(line, "tools has no value, so the agent has no tools", `Write [] for none or ["*"] for all.`)
 	}
@@ -50,7 +54,8 @@ func (d *document) allowedTools(servers map[string]any) ToolFilter {
 	var unknown []string
 	for _, name := range unresolved {
 		if strings.Contains(name, "(") {
-			d.warn(line, quoted(name)+" gives no tool, because a profile cannot narrow one", "List the whole tool, and narrow it with a permission rule such as --allow-tool.")
+			d.warn(line, quoted(name)+" gives no tool, because a profile cannot narrow one",
+				"List the whole tool, and narrow it with a permission rule such as --allow-tool.")
 		} else {
 			unknown = append(unknown, name)
 		}
@@ -66,7 +71,8 @@ func (d *document) allowedTools(servers map[string]any) ToolFilter {
 func (d *document) checkStrayTools() {
 	check := func(line int, key string) {
 		if (key == "tools" || isDenyList(key)) && !d.has(key) {
-			d.fail(line, key+" is not a top-level key of the frontmatter, so it would limit nothing", "Move it between the --- lines, unindented.")
+			d.fail(line, key+" is not a top-level key of the frontmatter, so it would limit nothing",
+				"Move it between the --- lines, unindented.")
 		}
 	}
 	parent := ""

@@ -50,7 +50,8 @@ func (c *Config) loadProfiles(repository *reader, opts Options) {
 			case !taken && c.loadProfile(folder, file, id):
 				owners[id] = folder
 			case taken && owner == folder:
-				folder.report(file).warn(1, "another file here has the ID "+quoted(id)+", so this one is ignored", "Rename or remove one.")
+				folder.report(file).
+					warn(1, "another file here has the ID "+quoted(id)+", so this one is ignored", "Rename or remove one.")
 			}
 		}
 		if incomplete != nil {
@@ -82,7 +83,8 @@ func (c *Config) loadProfile(folder profileFolder, file, id string) bool {
 	case !d.hasHeader:
 		d.fail(1, "does not start with frontmatter", "Begin the file with ---, a description: line and --- again.")
 	case id == "" || strings.Trim(id, idCharacters) != "":
-		d.fail(1, quoted(id)+" cannot be an agent's ID", "Name the file with letters, digits, dots, hyphens and underscores.")
+		d.fail(1, quoted(id)+" cannot be an agent's ID",
+			"Name the file with letters, digits, dots, hyphens and underscores.")
 	default:
 		if profile := c.parseProfile(d, id, folder.level); !d.failed() {
 			c.Profiles = append(c.Profiles, profile)

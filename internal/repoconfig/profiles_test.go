@@ -114,7 +114,15 @@ func TestDisallowedToolsNarrow(t *testing.T) {
 
 func TestStrongestLevelWinsEvenWhenBroken(t *testing.T) {
 	shared := []Source{
-		{"organization", "acme/.github", files{"agents/a.md": readerProfile, "agents/b.md": readerProfile, "agents/c.md": withHeader("name: Sea")}.fs()},
+		{
+			"organization",
+			"acme/.github",
+			files{
+				"agents/a.md": readerProfile,
+				"agents/b.md": readerProfile,
+				"agents/c.md": withHeader("name: Sea"),
+			}.fs(),
+		},
 		{"enterprise", "corp/.github-private", files{"agents/c.md": readerProfile, "agents/d.md": readerProfile}.fs()},
 	}
 	c := Load(files{
@@ -141,7 +149,8 @@ func TestTooManyProfilesKeepWeakerLevelsOut(t *testing.T) {
 	for i := range maxEntries + 1 {
 		crowd[fmt.Sprintf(".github/agents/%d.md", i)] = ""
 	}
-	c := Load(crowd.fs(), Options{Shared: []Source{{"organization", "acme/.github", files{"agents/1.md": readerProfile}.fs()}}})
+	c := Load(crowd.fs(),
+		Options{Shared: []Source{{"organization", "acme/.github", files{"agents/1.md": readerProfile}.fs()}}})
 	assert.Empty(t, c.Profiles)
 	assert.Contains(t, messages(c.Diagnostics), "more than 2000 entries")
 }

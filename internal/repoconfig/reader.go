@@ -46,7 +46,11 @@ func unreadable(err error) *problem {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
-	return &problem{1, "cannot be read: " + err.Error(), "Check its permissions, and that any symbolic link is relative and stays in the repository."}
+	return &problem{
+		1,
+		"cannot be read: " + err.Error(),
+		"Check its permissions, and that any symbolic link is relative and stays in the repository.",
+	}
 }
 
 func (r *reader) text(name string) (string, *problem) {
@@ -127,7 +131,8 @@ func (r *reader) find(root string, s search) (files []string, incomplete *proble
 			incomplete = unreadable(err)
 			continue
 		}
-		if budget -= len(entries); budget < 0 || strings.Count(dir[len(root):], "/") > maxFolderDepth {
+		budget -= len(entries)
+		if budget < 0 || strings.Count(dir[len(root):], "/") > maxFolderDepth {
 			message := fmt.Sprintf("has more than %d entries or %d levels of folders", maxEntries, maxFolderDepth)
 			return files, &problem{1, message, "Move what is not configuration elsewhere."}
 		}

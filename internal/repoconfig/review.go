@@ -58,7 +58,8 @@ func PullRequestTemplate(fsys fs.FS) string {
 			if name != "pull_request_template.md" && name != "pull_request_template.txt" {
 				continue
 			}
-			if data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name())); err == nil && len(data) <= maxTemplateBytes {
+			if data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name())); err == nil &&
+				len(data) <= maxTemplateBytes {
 				return strings.TrimSpace(untrusted.Visible(string(data)))
 			}
 		}

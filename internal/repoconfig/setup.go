@@ -43,14 +43,16 @@ func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
 	if file == "" {
 		return nil, diagnostics
 	}
-	s, w := &Setup{File: file, Timeout: MaxSetupTimeout}, &workflowReader{report: r.report(file)}
+	s := &Setup{File: file, Timeout: MaxSetupTimeout}
+	w := &workflowReader{report: r.report(file)}
 	if text, p := r.text(file); p != nil {
 		w.add(Error, *p)
 	} else if top := w.parse(text); !w.failed() {
 		s.plan(w, top)
 	}
 	if d := w.firstError; d != nil {
-		s.Steps, s.Obstacle = nil, strings.Replace(d.String(), ": "+string(Error), "", 1)
+		s.Steps = nil
+		s.Obstacle = strings.Replace(d.String(), ": "+string(Error), "", 1)
 	}
 	return s, diagnostics
 }
@@ -58,7 +60,8 @@ func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
 func (r *reader) setupFile() (file string) {
 	entries, _ := r.list(workflowsDir)               // Most repositories without the folder have no workflows.
 	for _, entry := range slices.Backward(entries) { // .yml before .yaml.
-		name, lower := workflowsDir+"/"+entry.Name(), strings.ToLower(entry.Name())
+		name := workflowsDir + "/" + entry.Name()
+		lower := strings.ToLower(entry.Name())
 		switch {
 		case lower != setupJob+".yml" && lower != setupJob+".yaml":
 		case file == "":
@@ -77,25 +80,30 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 		return
 	}
 	for _, other := range jobs.except(setupJob) {
-		w.warn(other.line, fmt.Sprintf("the job %s is ignored", quoted(other.key)), "Move its steps into "+setupJob+" if the agent needs them.")
+		w.warn(other.line, fmt.Sprintf("the job %s is ignored", quoted(other.key)),
+			"Move its steps into "+setupJob+" if the agent needs them.")
 	}
 	job := w.fields(jobs.get(setupJob), setupJob)
 	for _, other := range job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes") {
-		w.warn(other.line, fmt.Sprintf("the job's key %s is ignored, as Copilot ignores it", quoted(other.key)), insteadOfJobKey(other.key))
+		w.warn(other.line, fmt.Sprintf("the job's key %s is ignored, as Copilot ignores it", quoted(other.key)),
+			insteadOfJobKey(other.key))
 	}
 	if job.get("services") != nil {
 		w.warn(job.line("services"), "services are not started, because the sandbox runs no containers",
 			"Have the agent or the checks start the server as a process. "+ownRootFilesystem)
 	}
 	if job.get("snapshot") != nil {
-		w.warn(job.line("snapshot"), "snapshot is ignored, because there is no runner image to build", "Remove it: Handoff keeps the result of the steps by itself.")
+		w.warn(job.line("snapshot"), "snapshot is ignored, because there is no runner image to build",
+			"Remove it: Handoff keeps the result of the steps by itself.")
 	}
 	s.Env = w.texts(top.get("env"), "env")
 	s.RunsOn = w.workerLabels(job)
 	s.Permissions = w.permissions(cmp.Or(job.get("permissions"), top.get("permissions")))
 	s.Timeout = w.timeout(job)
-	if s.Steps = w.steps(job.get("steps")); len(s.Steps) == 0 && !w.failed() {
-		w.fail(jobs.line(setupJob), "the job has no steps", "List them under steps:. A reusable workflow cannot be called, but a composite action can.")
+	s.Steps = w.steps(job.get("steps"))
+	if len(s.Steps) == 0 && !w.failed() {
+		w.fail(jobs.line(setupJob), "the job has no steps",
+			"List them under steps:. A reusable workflow cannot be called, but a composite action can.")
 	}
 	defaults := w.fields(w.fields(top.get("defaults"), "defaults").get("run"), "run")
 	for i := range s.Steps {
@@ -103,7 +111,8 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 		step.Shell = cmp.Or(step.Shell, w.text(defaults, "shell"))
 		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, w.text(defaults, "working-directory"))
 		w.warnOfLimits(*step)
-		s.LFS = s.LFS || step.Uses.Is("actions/checkout") && strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
+		s.LFS = s.LFS ||
+			step.Uses.Is("actions/checkout") && strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
 	}
 }
 
@@ -118,7 +127,8 @@ func insteadOfJobKey(key string) string {
 }
 
 func (w *workflowReader) timeout(job fields) time.Duration {
-	text, line := w.text(job, "timeout-minutes"), job.line("timeout-minutes")
+	text := w.text(job, "timeout-minutes")
+	line := job.line("timeout-minutes")
 	minutes, err := strconv.ParseFloat(text, 64)
 	switch {
 	case text == "":

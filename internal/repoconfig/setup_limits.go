@@ -18,7 +18,9 @@ const (
 const commandStart = `(?m)(?:^|[;&|(]|\b(?:then|do|else|if)\s)\s*(?:\w+=\S*\s+)*`
 
 var (
-	needsRoot   = regexp.MustCompile(commandStart + `(?:sudo\s|(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b)|playwright\S*\s+install(?:-deps|\s.*--with-deps)`)
+	needsRoot = regexp.MustCompile(
+		commandStart + `(?:sudo\s|(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b)|playwright\S*\s+install(?:-deps|\s.*--with-deps)`,
+	)
 	needsDocker = regexp.MustCompile(commandStart + `docker(?:-compose)?\s`)
 	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
 	otherSystem = regexp.MustCompile(`^(windows|macos)(-|$)`)
@@ -27,7 +29,8 @@ var (
 
 // workerLabels leaves out the labels that every worker has.
 func (w *workflowReader) workerLabels(job fields) (labels []string) {
-	n, line := job.get("runs-on"), job.line("runs-on")
+	n := job.get("runs-on")
+	line := job.line("runs-on")
 	var written []string
 	if isMapping(n) {
 		f := w.fields(n, "runs-on")
@@ -36,12 +39,19 @@ func (w *workflowReader) workerLabels(job fields) (labels []string) {
 		written = w.list(n, "runs-on")
 	}
 	for _, label := range written {
-		switch label = strings.ToLower(strings.TrimSpace(label)); {
+		label = strings.ToLower(strings.TrimSpace(label))
+		switch {
 		case strings.Contains(label, "${{"):
-			w.warn(line, "an expression in runs-on is ignored", "Write the labels out, if the steps need particular workers.")
+			w.warn(line, "an expression in runs-on is ignored",
+				"Write the labels out, if the steps need particular workers.")
 		case otherSystem.MatchString(label):
-			w.fail(line, "runs-on asks for "+quoted(label)+", but workers run Linux, not Windows or macOS", "Use ubuntu-latest, with steps that work on Linux.")
-		case hostedLinux.MatchString(label), label == "", label == "self-hosted", label == "linux", slices.Contains(labels, label):
+			w.fail(line, "runs-on asks for "+quoted(label)+", but workers run Linux, not Windows or macOS",
+				"Use ubuntu-latest, with steps that work on Linux.")
+		case hostedLinux.MatchString(label),
+			label == "",
+			label == "self-hosted",
+			label == "linux",
+			slices.Contains(labels, label):
 		default:
 			labels = append(labels, label)
 		}
@@ -53,12 +63,19 @@ func (w *workflowReader) workerLabels(job fields) (labels []string) {
 func (w *workflowReader) warnOfLimits(step SetupStep) {
 	script := commentLine.ReplaceAllString(step.Run, "")
 	if needsRoot.MatchString(script) {
-		w.warn(step.Line, "this step uses sudo or changes system packages, which fails: the sandbox has no root, and its system is read-only", InsteadOfRoot)
+		w.warn(
+			step.Line,
+			"this step uses sudo or changes system packages, which fails: the sandbox has no root, and its system is read-only",
+			InsteadOfRoot,
+		)
 	}
-	if step.Uses.IsImage() || needsDocker.MatchString(script) || strings.HasPrefix(strings.ToLower(step.Uses.Repo), "docker/") {
+	if step.Uses.IsImage() || needsDocker.MatchString(script) ||
+		strings.HasPrefix(strings.ToLower(step.Uses.Repo), "docker/") {
 		w.warn(step.Line, "this step needs Docker, which the sandbox does not have", InsteadOfDocker)
 	}
-	if repo := step.With["repository"]; step.Uses.Is("actions/checkout") && repo != "" && !strings.Contains(repo, "github.repository") {
-		w.warn(step.Line, "checkout fails for any repository but the task's own, and this step names "+quoted(repo), InsteadOfCheckout)
+	if repo := step.With["repository"]; step.Uses.Is("actions/checkout") && repo != "" &&
+		!strings.Contains(repo, "github.repository") {
+		w.warn(step.Line, "checkout fails for any repository but the task's own, and this step names "+quoted(repo),
+			InsteadOfCheckout)
 	}
 }

@@ -64,10 +64,12 @@ func (w *workflowReader) step(line int, f fields) SetupStep {
 		s.With[input.key] = w.scalar(input.value, input.written)
 	}
 	if (s.Run == "") == (s.Uses.Text == "") {
-		w.fail(line, "a step needs either run or uses", "Give it exactly one of the two, and start each step with a dash.")
+		w.fail(line, "a step needs either run or uses",
+			"Give it exactly one of the two, and start each step with a dash.")
 	}
 	for _, other := range f.except("id", "name", "if", "run", "shell", "working-directory", "uses", "with", "env", "continue-on-error", "timeout-minutes") {
-		w.warn(other.line, fmt.Sprintf("the step's key %s is ignored", quoted(other.written)), "Check its spelling and its indentation.")
+		w.warn(other.line, fmt.Sprintf("the step's key %s is ignored", quoted(other.written)),
+			"Check its spelling and its indentation.")
 	}
 	return s
 }
@@ -78,12 +80,15 @@ func (w *workflowReader) actionRef(f fields) ActionRef {
 		return a
 	}
 	if parts := remoteAction.FindStringSubmatch(a.Text); parts != nil && !strings.Contains(parts[3], "..") {
-		a.Repo, a.Dir, a.Ref = parts[1], path.Clean("."+parts[2]), parts[3]
+		a.Repo = parts[1]
+		a.Dir = path.Clean("." + parts[2])
+		a.Ref = parts[3]
 	} else if strings.HasPrefix(a.Text, "./") {
 		a.Dir = path.Clean(a.Text)
 	}
 	if !fs.ValidPath(a.Dir) {
-		w.fail(f.line("uses"), quoted(a.Text)+" does not name an action", "Write owner/repo@ref, owner/repo/folder@ref, or ./folder for one in this repository.")
+		w.fail(f.line("uses"), quoted(a.Text)+" does not name an action",
+			"Write owner/repo@ref, owner/repo/folder@ref, or ./folder for one in this repository.")
 	}
 	return a
 }

@@ -34,8 +34,13 @@ func TestSetupPlan(t *testing.T) {
 		assert.Equal(t, "make\nmake tools\n", plan.Steps[1].Run)
 		assert.Equal(t, "3.10", plan.Steps[1].Env["PYTHON"])
 		assert.Equal(t, &Setup{
-			File: setupPath, RunsOn: []string{"gpu"}, Timeout: 20 * time.Minute, Env: map[string]string{}, Steps: plan.Steps,
-			LFS: true, Permissions: map[string]string{"contents": "read"},
+			File:        setupPath,
+			RunsOn:      []string{"gpu"},
+			Timeout:     20 * time.Minute,
+			Env:         map[string]string{},
+			Steps:       plan.Steps,
+			LFS:         true,
+			Permissions: map[string]string{"contents": "read"},
 		}, plan)
 	}
 	plan, _ := LoadSetup(files{}.fs())

@@ -53,7 +53,8 @@ func (w *workflowReader) parse(text string) fields {
 	}
 	var root yamlNode
 	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
-		line, fix := 1, fixYAML
+		line := 1
+		fix := fixYAML
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // Not every error has one.
 		switch {
 		case strings.HasPrefix(text, "```"):
@@ -86,8 +87,10 @@ func (w *workflowReader) children(n *yamlNode, kind yaml.Kind, otherwise, fix st
 	if n == nil || w.values > maxWorkflowValues {
 		return nil
 	}
-	if w.values += 1 + len(n.Content); w.values > maxWorkflowValues {
-		w.fail(n.Line, fmt.Sprintf("has more than %d values once its aliases are expanded", maxWorkflowValues), "Shorten it.")
+	w.values += 1 + len(n.Content)
+	if w.values > maxWorkflowValues {
+		w.fail(n.Line, fmt.Sprintf("has more than %d values once its aliases are expanded", maxWorkflowValues),
+			"Shorten it.")
 		return nil
 	}
 	if n.Kind != kind {
@@ -104,10 +107,12 @@ func (w *workflowReader) items(n *yamlNode, what string) []*yamlNode {
 func (w *workflowReader) fields(n *yamlNode, what string) (all fields) {
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(w.children(n, yaml.MappingNode, what+" is not a set of keys and values", fixYAML), 2) {
-		written, line := pair[0].Value, pair[0].Line
+		written := pair[0].Value
+		line := pair[0].Line
 		switch {
 		case written == "<<":
-			w.fail(line, "merge keys (<<) are not part of the syntax of GitHub Actions", "Use an alias for the whole value, or write the keys out.")
+			w.fail(line, "merge keys (<<) are not part of the syntax of GitHub Actions",
+				"Use an alias for the whole value, or write the keys out.")
 			return all
 		case strings.Contains(written, "\u00a0"):
 			w.fail(line, "a key holds a no-break space", "Replace it with a plain one.")

@@ -25,7 +25,11 @@ func (c *Config) loadSkills(r *reader, opts Options) {
 }
 
 func (c *Config) addSkills(r *reader, folder string, broken map[string]bool) {
-	skillFiles := search{wanted: func(name string) bool { return name == "skill.md" }, subfolders: true, stopAtMatch: true}
+	skillFiles := search{
+		wanted:      func(name string) bool { return name == "skill.md" },
+		subfolders:  true,
+		stopAtMatch: true,
+	}
 	for _, file := range r.findOrReport(folder, skillFiles) {
 		d := r.document(file)
 		switch skill := parseSkill(d); {
@@ -62,11 +66,13 @@ func parseSkill(d *document) Skill {
 		return s
 	}
 	if s.Name != folder && (len(s.Name) > maxSkillName || strings.Trim(s.Name, idCharacters+" ") != "") {
-		d.warn(d.line("name"), quoted(s.Name)+" cannot be a skill's name, so it is called "+quoted(folder), "Use the folder's name.")
+		d.warn(d.line("name"), quoted(s.Name)+" cannot be a skill's name, so it is called "+quoted(folder),
+			"Use the folder's name.")
 		s.Name = folder
 	}
 	if s.Description == "" {
-		d.warn(d.line("description"), "there is no description, so the first line of the body stands in", "Add description: with when to use the skill.")
+		d.warn(d.line("description"), "there is no description, so the first line of the body stands in",
+			"Add description: with when to use the skill.")
 		s.Description = untrusted.Line(strings.TrimLeft(s.Body, "# "), maxSkillDescription)
 	}
 	if short := untrusted.Line(s.Description, maxSkillDescription); short != s.Description {

@@ -19,7 +19,8 @@ func letters(key string) string {
 // within reports whether at most n insertions, deletions, changes or swaps turn a into b.
 func within(n int, a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
 	if a == "" || b == "" || n == 0 {
 		return len(a)+len(b) <= n
@@ -32,7 +33,8 @@ func within(n int, a, b string) bool {
 // splitOutsideBrackets cuts at commas and line ends. It keeps "*.{c,h}" and "Bash(git add:*)" whole, and drops empty parts.
 func splitOutsideBrackets(text string) []string {
 	var parts []string
-	depth, start := 0, 0
+	depth := 0
+	start := 0
 	for i, r := range text + "\n" {
 		switch {
 		case r == '{' || r == '(':

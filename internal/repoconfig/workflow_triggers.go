@@ -14,7 +14,8 @@ func startedAmong(all []workflow, push Push) (started []workflow) {
 		all = slices.DeleteFunc(all, func(w workflow) bool {
 			starts := w.startedBy(push) || slices.ContainsFunc(started, w.follows)
 			if starts {
-				started, found = append(started, w), true
+				started = append(started, w)
+				found = true
 			}
 			return starts
 		})
@@ -34,7 +35,8 @@ func (w workflow) event(name string) (map[string]any, bool) {
 // startedBy ignores path filters, and so errs towards yes.
 func (w workflow) startedBy(push Push) bool {
 	if filters, listens := w.event("push"); listens && !w.onDefault {
-		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil && (filters["tags"] != nil || filters["tags-ignore"] != nil)
+		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil &&
+			(filters["tags"] != nil || filters["tags-ignore"] != nil)
 		if !onlyTags && admitsBranch(filters, push.Branch) {
 			return true
 		}
@@ -58,7 +60,8 @@ func admitsBranch(filters map[string]any, branch string) bool {
 		for _, pattern := range stringsIn(patterns) {
 			pattern, negated := strings.CutPrefix(pattern, "!")
 			// These mean something else to GitHub than in a glob.
-			if strings.ContainsAny(pattern, "+?{") || strings.Contains(strings.ReplaceAll("/"+pattern+"/", "/**/", "/"), "**") {
+			if strings.ContainsAny(pattern, "+?{") ||
+				strings.Contains(strings.ReplaceAll("/"+pattern+"/", "/**/", "/"), "**") {
 				return whenUnsure
 			}
 			if fits, _ := doublestar.Match(pattern, branch); fits {

@@ -23,8 +23,10 @@ var (
 	ownToken     = regexp.MustCompile(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
 	secretsUse   = regexp.MustCompile(`(?i)(^|[^.\w-])secrets\b`)
 	matrixValue  = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
-	hostedRunner = regexp.MustCompile(`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|macos-(latest|\d\d)(-x?large|-intel)?)$`)
-	yamlAlias    = regexp.MustCompile(`[\s,\[]\*\w`)
+	hostedRunner = regexp.MustCompile(
+		`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|macos-(latest|\d\d)(-x?large|-intel)?)$`,
+	)
+	yamlAlias = regexp.MustCompile(`[\s,\[]\*\w`)
 )
 
 // Push is what Handoff is about to do: push a branch, for which there is or may be a pull request.
@@ -49,7 +51,8 @@ func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 	all, risks := readWorkflows(fsys, false)
 	if push.Default != nil {
 		more, unread := readWorkflows(push.Default, true)
-		all, risks = append(all, more...), append(risks, unread...)
+		all = append(all, more...)
+		risks = append(risks, unread...)
 	}
 	for _, w := range startedAmong(all, push) {
 		if uses := w.powers(push); len(uses) > 0 {
@@ -68,7 +71,8 @@ func readWorkflows(fsys fs.FS, onDefault bool) (all []workflow, risks []string) 
 		}
 		w := workflow{file: path.Join(workflowsDir, entry.Name()), onDefault: onDefault}
 		data, err := fs.ReadFile(fsys, w.file)
-		if err != nil || len(data) > maxWorkflowBytes || len(yamlAlias.FindAllIndex(data, maxWorkflowAliases+1)) > maxWorkflowAliases ||
+		if err != nil || len(data) > maxWorkflowBytes ||
+			len(yamlAlias.FindAllIndex(data, maxWorkflowAliases+1)) > maxWorkflowAliases ||
 			yaml.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &w.body) != nil {
 			risks = append(risks, w.file+" could not be read.")
 			continue
@@ -99,9 +103,10 @@ func stringsIn(value any) (all []string) {
 }
 
 func (w workflow) powers(push Push) (uses []string) {
-	secrets := slices.ContainsFunc(expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1), func(e string) bool {
-		return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
-	})
+	secrets := slices.ContainsFunc(expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1),
+		func(e string) bool {
+			return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
+		})
 	_, privileged := w.event("pull_request_target")
 	_, called := w.event("workflow_call")
 	var writes, selfHosted, foreign bool
@@ -112,10 +117,14 @@ func (w workflow) powers(push Push) (uses []string) {
 			granted, stated = w.body["permissions"]
 		}
 		secrets = secrets || job["secrets"] == "inherit"
-		writes = writes || slices.ContainsFunc(stringsIn(granted), func(level string) bool { return strings.HasPrefix(level, "write") }) ||
+		writes = writes ||
+			slices.ContainsFunc(stringsIn(granted),
+				func(level string) bool { return strings.HasPrefix(level, "write") }) ||
 			!stated && (privileged || !called && push.TokenWrites())
 		selfHosted = selfHosted || !runsHosted(job)
-		foreign = foreign || slices.ContainsFunc(stringsIn(job["uses"]), func(file string) bool { return !strings.HasPrefix(file, "./") })
+		foreign = foreign ||
+			slices.ContainsFunc(stringsIn(job["uses"]),
+				func(file string) bool { return !strings.HasPrefix(file, "./") })
 	}
 	for use, found := range map[string]bool{
 		"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted,
@@ -143,7 +152,8 @@ func runsHosted(job map[string]any) bool {
 				labels = append(labels, stringsIn(asMap(combination)[key[1]])...)
 			}
 		}
-		if len(labels) == 0 || slices.ContainsFunc(labels, func(l string) bool { return !hostedRunner.MatchString(l) }) {
+		if len(labels) == 0 ||
+			slices.ContainsFunc(labels, func(l string) bool { return !hostedRunner.MatchString(l) }) {
 			return false
 		}
 	}

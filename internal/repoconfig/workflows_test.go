@@ -61,19 +61,27 @@ func TestWorkflowRisks(t *testing.T) {
 func TestAWorkflowWithNoPermissionsHasTheRepositorysDefault(t *testing.T) {
 	push := repoconfig.Push{Branch: "copilot/x", TokenWrites: func() bool { return true }}
 	for permissions, risks := range map[string]int{"": 1, "permissions: {}": 0, "permissions: read-all": 0} {
-		files := fstest.MapFS{".github/workflows/ci.yaml": {Data: []byte("on: push\njobs: {a: {runs-on: ubuntu-latest}}\n" + permissions)}}
+		files := fstest.MapFS{
+			".github/workflows/ci.yaml": {
+				Data: []byte("on: push\njobs: {a: {runs-on: ubuntu-latest}}\n" + permissions),
+			},
+		}
 		assert.Len(t, repoconfig.WorkflowRisks(files, push), risks, permissions)
 	}
 }
 
 func TestTheDefaultBranchsWorkflowsCountWhateverTheBase(t *testing.T) {
-	head := fstest.MapFS{".github/workflows/ci.yml": {Data: []byte("name: CI\non: push\njobs: {a: {runs-on: ubuntu-latest}}")}}
+	head := fstest.MapFS{
+		".github/workflows/ci.yml": {Data: []byte("name: CI\non: push\njobs: {a: {runs-on: ubuntu-latest}}")},
+	}
 	for on, risks := range map[string]int{
 		"{workflow_run: {workflows: [CI]}}": 1, "{workflow_run: {workflows: [Other]}}": 0,
 		"pull_request_target": 1, "{pull_request_target: {branches: [main]}}": 0, "[push, pull_request, create]": 0,
 	} {
 		push := repoconfig.Push{Branch: "copilot/x", Base: "release", TokenWrites: func() bool { return false }}
-		push.Default = fstest.MapFS{".github/workflows/deploy.yml": {Data: []byte("on: " + on + "\njobs: {a: {runs-on: self-hosted}}")}}
+		push.Default = fstest.MapFS{
+			".github/workflows/deploy.yml": {Data: []byte("on: " + on + "\njobs: {a: {runs-on: self-hosted}}")},
+		}
 		assert.Len(t, repoconfig.WorkflowRisks(head, push), risks, on)
 	}
 }

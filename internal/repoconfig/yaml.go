@@ -22,7 +22,8 @@ func parseHeader(lines []string) (values map[string]any, repaired []int, p *prob
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "<<<<<<<") }); i >= 0 {
 		return nil, nil, &problem{i + 1, "the frontmatter holds a merge conflict", "Resolve it."}
 	}
-	if values, p = parseYAML(lines); p == nil {
+	values, p = parseYAML(lines)
+	if p == nil {
 		return values, nil, nil
 	}
 	lines = slices.Clone(lines)
@@ -48,7 +49,8 @@ func quoteText(entry []string) bool {
 	key, first := keyOf(entry[0])
 	isGlobs := key == "applyTo"
 	isStar := strings.TrimSpace(first) == "*" && key == "allowed-tools"
-	if !isGlobs && !isStar && !slices.Contains([]string{"name", "description", "argument-hint", "compatibility", "license"}, key) {
+	if !isGlobs && !isStar &&
+		!slices.Contains([]string{"name", "description", "argument-hint", "compatibility", "license"}, key) {
 		return false
 	}
 	if _, p := parseYAML(entry); p == nil {
@@ -88,7 +90,8 @@ func parseYAML(lines []string) (values map[string]any, p *problem) {
 	defer func() {
 		// The parser has panicked on odd input, and one file must not take the process down.
 		if recover() != nil {
-			values, p = nil, &problem{1, "the frontmatter is not valid YAML", fixYAML}
+			values = nil
+			p = &problem{1, "the frontmatter is not valid YAML", fixYAML}
 		}
 	}()
 	source := strings.Join(lines, "\n") + "\n"
@@ -99,9 +102,11 @@ func parseYAML(lines []string) (values map[string]any, p *problem) {
 	if err == nil {
 		return values, nil
 	}
-	line, message := 1, err.Error()
+	line := 1
+	message := err.Error()
 	if located, ok := errors.AsType[yaml.Error](err); ok {
-		line, message = min(located.GetToken().Position.Line, len(lines)), located.GetMessage()
+		line = min(located.GetToken().Position.Line, len(lines))
+		message = located.GetMessage()
 	}
 	return nil, &problem{line, fmt.Sprintf("the frontmatter is not valid YAML: %.200s", message), fixYAML}
 }
@@ -128,10 +133,18 @@ func exceedsYAMLLimits(tokens token.Tokens) *problem {
 			}
 		}
 		if aliases > maxAliases {
-			return &problem{t.Position.Line, fmt.Sprintf("the frontmatter has more than %d YAML aliases", maxAliases), "Write the values out, and quote those that start with *."}
+			return &problem{
+				t.Position.Line,
+				fmt.Sprintf("the frontmatter has more than %d YAML aliases", maxAliases),
+				"Write the values out, and quote those that start with *.",
+			}
 		}
 		if brackets+len(columns) > maxNesting {
-			return &problem{t.Position.Line, fmt.Sprintf("the frontmatter is nested more than %d deep", maxNesting), "Flatten it."}
+			return &problem{
+				t.Position.Line,
+				fmt.Sprintf("the frontmatter is nested more than %d deep", maxNesting),
+				"Flatten it.",
+			}
 		}
 	}
 	return nil

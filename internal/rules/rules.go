@@ -22,8 +22,11 @@ import (
 func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]task.Pin, error) {
 	pins := []task.Pin{{Repo: repo.Name, Ref: repo.DefaultBranch}}
 	if owner, _, _ := strings.Cut(repo.Name, "/"); repo.OnGitHub() {
-		pins = append(pins,
-			task.Pin{Level: "organization", Repo: owner + "/.github-private"}, task.Pin{Level: "organization", Repo: owner + "/.github"})
+		pins = append(pins, task.Pin{
+			Level: "organization",
+			Repo:  owner + "/.github-private",
+		},
+			task.Pin{Level: "organization", Repo: owner + "/.github"})
 		if org := s.Env.EnterpriseOrg; org != "" && !strings.EqualFold(org, owner) {
 			pins = append(pins, task.Pin{Level: "enterprise", Repo: org + "/.github-private"})
 		}
@@ -46,7 +49,9 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 	return slices.DeleteFunc(pins, func(pin task.Pin) bool { return pin.SHA == "" }), err
 }
 
-func open(ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin) (*git.Mirror, git.Remote, error) {
+func open(
+	ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin,
+) (*git.Mirror, git.Remote, error) {
 	remote, err := remoteOf(ctx, s, repo, pin)
 	if err != nil {
 		return nil, remote, err
@@ -88,7 +93,8 @@ func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins
 			return nil, err
 		}
 		tree := mirror.Tree(ctx, pin.SHA)
-		if trees = append(trees, tree); pin.Level != "" {
+		trees = append(trees, tree)
+		if pin.Level != "" {
 			shared = append(shared, repoconfig.Source{Level: pin.Level, Name: pin.Repo, FS: tree})
 		}
 	}

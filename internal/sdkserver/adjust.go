@@ -18,7 +18,8 @@ func (s *session) change(edit func(*settings)) error {
 	cfg, err := s.configure(context.Background(), next)
 	if err == nil {
 		s.mu.Lock()
-		s.settings, s.config = next, cfg
+		s.settings = next
+		s.config = cfg
 		s.mu.Unlock()
 	}
 	return err
@@ -27,7 +28,8 @@ func (s *session) change(edit func(*settings)) error {
 func (s *session) updateOptions(raw json.RawMessage) (any, error) {
 	var params struct{ SkipCustomInstructions *bool }
 	hints, err := decodeFields(raw, &params)
-	if s.warnOfHints(hints); params.SkipCustomInstructions != nil && err == nil {
+	s.warnOfHints(hints)
+	if params.SkipCustomInstructions != nil && err == nil {
 		err = s.change(func(next *settings) { next.SkipCustomInstructions = *params.SkipCustomInstructions })
 	}
 	return object{"success": true}, err

@@ -32,7 +32,9 @@ func (s *session) call(ctx context.Context, method string, params object, result
 
 func (s *session) hookRunner(repo *repoconfig.Config) *hook.Runner {
 	runner := s.repo.HookRunner(s.env, s.mask)
-	runner.Hooks, runner.Faults, runner.SessionID = repo.Hooks, repo.HookFaults, s.id
+	runner.Hooks = repo.Hooks
+	runner.Faults = repo.HookFaults
+	runner.SessionID = s.id
 	runner.Transcript = func(ctx context.Context) (string, error) { return s.log.Transcript(ctx) }
 	runner.Client = func(ctx context.Context, name string, payload json.RawMessage) (json.RawMessage, error) {
 		var answer struct{ Output json.RawMessage }
@@ -50,9 +52,11 @@ const unreadResults = "modifiedConfig errorHandling retryCount userNotification 
 func (s *session) warnOfUnread(name string, output json.RawMessage) {
 	var fields object
 	_ = json.Unmarshal(output, &fields) // The runner reports an answer that is no object.
-	unread := slices.DeleteFunc(strings.Fields(unreadResults), func(field string) bool { return fields[field] == nil || fields[field] == false })
+	unread := slices.DeleteFunc(strings.Fields(unreadResults),
+		func(field string) bool { return fields[field] == nil || fields[field] == false })
 	if len(unread) > 0 {
-		s.warn("hook", fmt.Sprintf("These results of the %s hook have no effect in Handoff: %s.", name, strings.Join(unread, ", ")))
+		s.warn("hook", fmt.Sprintf("These results of the %s hook have no effect in Handoff: %s.", name,
+			strings.Join(unread, ", ")))
 	}
 }
 
@@ -79,7 +83,8 @@ func (s *session) transformSection(ctx context.Context, section, content string)
 	var answer struct {
 		Sections map[string]struct{ Content string }
 	}
-	err := s.call(ctx, "systemMessage.transform", object{"sections": object{section: object{"content": content}}}, &answer)
+	err := s.call(ctx, "systemMessage.transform", object{"sections": object{section: object{"content": content}}},
+		&answer)
 	if transformed, ok := answer.Sections[section]; ok {
 		return transformed.Content
 	}
@@ -108,7 +113,8 @@ type pending[T any] struct{ waiting sync.Map }
 
 // await publishes a request under a new ID, and waits for its answer.
 func (p *pending[T]) await(ctx context.Context, publish func(id string)) (id string, answer T, _ error) {
-	id, answers := uuid.NewString(), make(chan T, 1)
+	id = uuid.NewString()
+	answers := make(chan T, 1)
 	p.waiting.Store(id, answers)
 	defer p.waiting.Delete(id)
 	publish(id)

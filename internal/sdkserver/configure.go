@@ -21,16 +21,23 @@ const briefing = local.Briefing + " The user's program decides which calls are a
 // ctx bounds the calls to the client that building the system prompt may make.
 func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Config, err error) {
 	cfg = agent.Config{
-		Root: s.dir, Subdir: s.repo.Subdir, Repo: wanted.discovered(s.repo.Config), NoInstructions: wanted.SkipCustomInstructions,
-		Briefing: briefing, Redact: s.mask, Ask: s.ask,
+		Root:           s.dir,
+		Subdir:         s.repo.Subdir,
+		Repo:           wanted.discovered(s.repo.Config),
+		NoInstructions: wanted.SkipCustomInstructions,
+		Briefing:       briefing,
+		Redact:         s.mask,
+		Ask:            s.ask,
 		Offer: func(id agent.ToolID) bool {
 			return wanted.RequestUserInput || id != agent.ToolID{Source: agent.BuiltIn, Name: "ask_user"}
 		},
 	}
-	if cfg.Models, err = wanted.models(s.warn); err != nil {
+	cfg.Models, err = wanted.models(s.warn)
+	if err != nil {
 		return cfg, err
 	}
-	if cfg.HostTools, err = s.hostTools(wanted.Tools); err != nil {
+	cfg.HostTools, err = s.hostTools(wanted.Tools)
+	if err != nil {
 		return cfg, err
 	}
 	if wanted.PermissionMode != allowAll {
@@ -49,7 +56,9 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	if isFalse(wanted.EnableSkills) {
 		options.SkillDirectories = nil
 	}
-	if err := options.Apply(&cfg, func(dir string) (fs.FS, error) { return os.DirFS(tool.Absolute(s.dir, dir)), nil }); err != nil {
+	if err := options.Apply(
+		&cfg, func(dir string) (fs.FS, error) { return os.DirFS(tool.Absolute(s.dir, dir)), nil },
+	); err != nil {
 		return cfg, err
 	}
 	wanted.disableServers(&cfg)
@@ -63,16 +72,21 @@ func (s settings) discovered(all *repoconfig.Config) *repoconfig.Config {
 		repo = *all.WithoutOnDemandInstructions()
 	}
 	if !s.EnableConfigDiscovery {
-		repo.Profiles, repo.Skills, repo.MCPServers, repo.Diagnostics = nil, nil, nil, nil
+		repo.Profiles = nil
+		repo.Skills = nil
+		repo.MCPServers = nil
+		repo.Diagnostics = nil
 	}
 	if isFalse(s.EnableSkills) {
 		repo.Skills = nil
 	}
 	if !s.runsFileHooks() {
-		repo.Hooks, repo.HookFaults = nil, nil
+		repo.Hooks = nil
+		repo.HookFaults = nil
 	}
 	if text := s.OrganizationCustomInstructions; text != "" {
-		repo.Instructions = append(slices.Clip(repo.Instructions), repoconfig.Instruction{File: "organization", Text: text})
+		repo.Instructions = append(slices.Clip(repo.Instructions),
+			repoconfig.Instruction{File: "organization", Text: text})
 	}
 	return &repo
 }

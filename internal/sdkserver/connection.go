@@ -55,7 +55,8 @@ func (c *connection) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *js
 		} else if known, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 			_ = rpc.ReplyWithError(ctx, request.ID, known)
 		} else {
-			_ = rpc.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: fault.Explain(err)})
+			_ = rpc.ReplyWithError(ctx, request.ID,
+				&jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: fault.Explain(err)})
 		}
 	}
 	result, err := c.dispatch(request.Method, params)
@@ -79,7 +80,10 @@ func (c *connection) dispatch(name string, params json.RawMessage) (any, error) 
 	handle := s.method(name)
 	switch {
 	case handle == nil:
-		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "Handoff does not support the method " + name}
+		return nil, &jsonrpc2.Error{
+			Code:    jsonrpc2.CodeMethodNotFound,
+			Message: "Handoff does not support the method " + name,
+		}
 	case s == nil || s.client != c:
 		return nil, notFound(target.SessionID)
 	}

@@ -56,7 +56,8 @@ func listed(list, name string) bool { return slices.Contains(strings.Fields(list
 
 func isOptional(name string) bool {
 	return listed(optionalFields, name) ||
-		slices.ContainsFunc(strings.Fields(optionalPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		slices.ContainsFunc(strings.Fields(optionalPrefixes),
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func isOff(value any) bool {

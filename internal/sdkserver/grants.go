@@ -48,7 +48,8 @@ func (g *grants) add(d decision, r request) error {
 	}
 	scope := scopeOf(r)
 	if d.Approval != nil {
-		if scope = (approval{}); json.Unmarshal(d.Approval, &scope) != nil {
+		scope = (approval{})
+		if json.Unmarshal(d.Approval, &scope) != nil {
 			return errors.New("its scope is not an approval")
 		}
 	}
@@ -79,7 +80,8 @@ func (g *grants) add(d decision, r request) error {
 func scopeOf(r request) approval {
 	scope := approval{Kind: r.Kind, ServerName: r.Server, ToolName: r.Tool}
 	for _, command := range r.shell.Commands {
-		scope.Kind, scope.CommandIdentifiers = "commands", append(scope.CommandIdentifiers, command.Name)
+		scope.Kind = "commands"
+		scope.CommandIdentifiers = append(scope.CommandIdentifiers, command.Name)
 	}
 	return scope
 }
@@ -109,7 +111,8 @@ func (g *grants) cover(ctx context.Context, r request) bool {
 		return !slices.ContainsFunc(r.shell.Commands, isNew) && allowedBy(g.policy)
 	case permission.Read:
 		path := resolved(commonPath(g.policy.Root, tool.Paths(r.Tool, r.Arguments)))
-		return slices.ContainsFunc(g.readable, func(dir string) bool { return contains(resolved(tool.Absolute(g.policy.Root, dir)), path) })
+		return slices.ContainsFunc(g.readable,
+			func(dir string) bool { return contains(resolved(tool.Absolute(g.policy.Root, dir)), path) })
 	case permission.Write:
 		return allowedBy(g.policy)
 	case permission.MCP:

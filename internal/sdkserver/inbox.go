@@ -29,7 +29,8 @@ func (s *session) deliver(m *message) error {
 	if s.inbox.closed {
 		return notFound(s.id)
 	}
-	if s.inbox.queue = append(s.inbox.queue, m); s.inbox.shift == nil {
+	s.inbox.queue = append(s.inbox.queue, m)
+	if s.inbox.shift == nil {
 		s.startShift()
 	}
 	return nil
@@ -54,7 +55,8 @@ func (s *session) next() *message {
 	defer s.mu.Unlock()
 	current := s.inbox.shift
 	wasAborted := current.ctx.Err() != nil
-	if current.answering = nil; !wasAborted && len(s.inbox.queue) > 0 {
+	current.answering = nil
+	if !wasAborted && len(s.inbox.queue) > 0 {
 		return s.inbox.take(max(0, slices.IndexFunc(s.inbox.queue, steers)))
 	}
 	if wasAborted {
@@ -68,7 +70,8 @@ func (s *session) next() *message {
 	current.cancel()
 	close(current.over)
 	s.touch()
-	if s.inbox.shift = nil; len(s.inbox.queue) > 0 { // These were sent after the abort.
+	s.inbox.shift = nil
+	if len(s.inbox.queue) > 0 { // These were sent after the abort.
 		s.startShift()
 	}
 	return nil
@@ -87,7 +90,8 @@ func (s *session) nextSteering() *message {
 func (b *inbox) take(i int) *message {
 	m := b.queue[i]
 	b.queue = slices.Delete(b.queue, i, i+1)
-	b.shift.taken, b.shift.answering = append(b.shift.taken, m), append(b.shift.answering, m)
+	b.shift.taken = append(b.shift.taken, m)
+	b.shift.answering = append(b.shift.answering, m)
 	return m
 }
 
@@ -102,7 +106,8 @@ func (s *session) interrupt(forGood bool) <-chan struct{} {
 		close(stopped)
 		return stopped
 	}
-	current.taken, s.inbox.queue = append(current.taken, s.inbox.queue...), nil
+	current.taken = append(current.taken, s.inbox.queue...)
+	s.inbox.queue = nil
 	current.cancel()
 	return current.over
 }

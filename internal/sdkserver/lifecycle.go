@@ -39,7 +39,11 @@ func (c *connection) create(raw json.RawMessage) (any, error) {
 	}
 	s.log.record(sessionStart{
 		SessionStart:   event.SessionStart{SessionID: s.id, Version: event.Version, Producer: "handoff"},
-		CopilotVersion: c.Version, StartTime: time.Now().UTC(), opening: s.opening(), Name: wanted.Name, ClientName: wanted.ClientName,
+		CopilotVersion: c.Version,
+		StartTime:      time.Now().UTC(),
+		opening:        s.opening(),
+		Name:           wanted.Name,
+		ClientName:     wanted.ClientName,
 	})
 	s.recordLimits(limits{})
 	c.announce("session.created", s.id)
@@ -55,7 +59,8 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted.WorkingDirectory, wanted.Model = cmp.Or(wanted.WorkingDirectory, past.Context.Cwd), cmp.Or(wanted.Model, past.model)
+	wanted.WorkingDirectory = cmp.Or(wanted.WorkingDirectory, past.Context.Cwd)
+	wanted.Model = cmp.Or(wanted.Model, past.model)
 	withoutServers, err := wanted.keep(past.limits)
 	if err != nil {
 		return nil, err
@@ -84,7 +89,8 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	}
 	s.recordLimits(past.limits)
 	if len(withoutServers) > 0 {
-		s.warn("configuration", "MCP servers are not stored. Give customAgents again for those of "+strings.Join(withoutServers, ", ")+".")
+		s.warn("configuration",
+			"MCP servers are not stored. Give customAgents again for those of "+strings.Join(withoutServers, ", ")+".")
 	}
 	return s.opened()
 }

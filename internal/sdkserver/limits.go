@@ -32,8 +32,12 @@ func (limits) EventType() string { return "session.limits" }
 func (s settings) limits() limits {
 	o := s.options
 	l := limits{
-		CustomAgents: slices.Clone(o.CustomAgents), AvailableTools: o.AvailableTools, ExcludedTools: o.ExcludedTools,
-		ExcludedFromMain: o.DefaultAgent.ExcludedTools, DisabledSkills: o.DisabledSkills, DisabledMCPServers: s.DisabledMCPServers,
+		CustomAgents:       slices.Clone(o.CustomAgents),
+		AvailableTools:     o.AvailableTools,
+		ExcludedTools:      o.ExcludedTools,
+		ExcludedFromMain:   o.DefaultAgent.ExcludedTools,
+		DisabledSkills:     o.DisabledSkills,
+		DisabledMCPServers: s.DisabledMCPServers,
 	}
 	for i, a := range l.CustomAgents {
 		if len(a.Hooks) > 0 {
@@ -45,7 +49,9 @@ func (s settings) limits() limits {
 		l.CustomAgents[i].Hooks, l.CustomAgents[i].MCPServers = nil, nil
 	}
 	for _, t := range s.Tools {
-		if filter, _ := repoconfig.ParseTools([]string{t.Name}); slices.ContainsFunc(repoconfig.ToolFilter{}.Names(), filter.Allows) {
+		if filter, _ := repoconfig.ParseTools([]string{t.Name}); slices.ContainsFunc(
+			repoconfig.ToolFilter{}.Names(), filter.Allows,
+		) {
 			l.StandIns = append(l.StandIns, t.Name)
 		}
 	}
@@ -55,14 +61,17 @@ func (s settings) limits() limits {
 // keep fills in the limits that a request to resume leaves out. It returns the agents that lose their MCP servers.
 func (s *settings) keep(past limits) (withoutServers []string, _ error) {
 	if s.Tools == nil && len(past.StandIns) > 0 {
-		return nil, fmt.Errorf("tools: give them again, or built-in tools would take the place of %s", strings.Join(past.StandIns, ", "))
+		return nil, fmt.Errorf("tools: give them again, or built-in tools would take the place of %s",
+			strings.Join(past.StandIns, ", "))
 	}
 	o := &s.options
 	if o.CustomAgents == nil {
 		if len(past.WithHooks) > 0 {
-			return nil, fmt.Errorf("customAgents: give them again, since the hooks of %s are not stored", strings.Join(past.WithHooks, ", "))
+			return nil, fmt.Errorf("customAgents: give them again, since the hooks of %s are not stored",
+				strings.Join(past.WithHooks, ", "))
 		}
-		o.CustomAgents, withoutServers = past.CustomAgents, past.WithServers
+		o.CustomAgents = past.CustomAgents
+		withoutServers = past.WithServers
 	}
 	for given, stored := range map[*[]string][]string{
 		&o.AvailableTools: past.AvailableTools, &o.ExcludedTools: past.ExcludedTools, &o.DefaultAgent.ExcludedTools: past.ExcludedFromMain,

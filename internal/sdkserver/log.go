@@ -121,12 +121,18 @@ func (l *sessionLog) settle() {
 	}
 	for _, e := range l.events() {
 		event.On(e, func(p event.SubagentStarted) {
-			closeWith(e, event.SubagentFailed{SubagentCompleted: event.SubagentCompleted{Subagent: p.Subagent}, Error: "It was interrupted."})
+			closeWith(e, event.SubagentFailed{
+				SubagentCompleted: event.SubagentCompleted{Subagent: p.Subagent},
+				Error:             "It was interrupted.",
+			})
 		})
 		event.On(e, func(p event.TurnStart) { closeWith(e, event.TurnEnd(p)) })
 		event.On(e, func(p event.AssistantMessage) {
 			for _, call := range p.ToolRequests {
-				closeWith(e, event.ToolComplete{ToolCallID: call.ToolCallID, Error: &event.ToolError{Message: interrupted, Code: "interrupted"}})
+				closeWith(e, event.ToolComplete{
+					ToolCallID: call.ToolCallID,
+					Error:      &event.ToolError{Message: interrupted, Code: "interrupted"},
+				})
 			}
 		})
 		event.On(e, func(done event.ToolComplete) {

@@ -45,7 +45,12 @@ func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
 	case params.AgentMode != "" && params.AgentMode != "interactive":
 		return nil, fmt.Errorf("agentMode %q is not supported by Handoff", params.AgentMode)
 	}
-	m := &message{id: uuid.NewString(), prompt: params.Prompt, steers: params.Mode == "immediate", settled: make(chan struct{})}
+	m := &message{
+		id:      uuid.NewString(),
+		prompt:  params.Prompt,
+		steers:  params.Mode == "immediate",
+		settled: make(chan struct{}),
+	}
 	for _, a := range params.Attachments {
 		switch a.Type {
 		case "file", "directory": // The agent reads it, with the handler's leave.

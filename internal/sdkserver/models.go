@@ -36,7 +36,8 @@ func (s settings) modelConfig() (config model.Config, err error) {
 		config.Model = cmp.Or(name, config.Model)
 		return config, err
 	}
-	if config, err = parseProvider(s.Provider, name); err != nil {
+	config, err = parseProvider(s.Provider, name)
+	if err != nil {
 		err = fmt.Errorf("provider: %w", err)
 	}
 	return config, err
@@ -61,8 +62,11 @@ func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 		return model.Config{}, errors.New("the type anthropic takes an apiKey, and no bearerToken")
 	}
 	variables := map[string]string{
-		"COPILOT_PROVIDER_TYPE": p.Type, "COPILOT_PROVIDER_WIRE_API": p.WireAPI, "COPILOT_PROVIDER_BASE_URL": p.BaseURL,
-		"COPILOT_PROVIDER_API_KEY": cmp.Or(p.BearerToken, p.APIKey), "COPILOT_MODEL": cmp.Or(p.WireModel, name, p.ModelID),
+		"COPILOT_PROVIDER_TYPE":     p.Type,
+		"COPILOT_PROVIDER_WIRE_API": p.WireAPI,
+		"COPILOT_PROVIDER_BASE_URL": p.BaseURL,
+		"COPILOT_PROVIDER_API_KEY":  cmp.Or(p.BearerToken, p.APIKey),
+		"COPILOT_MODEL":             cmp.Or(p.WireModel, name, p.ModelID),
 	}
 	config, _, err := model.FromEnv(func(variable string) string { return variables[variable] })
 	if err != nil {

@@ -36,8 +36,10 @@ type decision struct {
 
 func (s *session) seekPermission(ctx context.Context, question event.Question) (event.Answer, error) {
 	r := request{Question: question}
-	if i := slices.IndexFunc(s.runningTools, func(t clientTool) bool { return t.Name == r.Tool }); i >= 0 && r.Kind != hookAsks {
-		r.Kind, r.custom = customTool, s.runningTools[i]
+	if i := slices.IndexFunc(s.runningTools, func(t clientTool) bool { return t.Name == r.Tool }); i >= 0 &&
+		r.Kind != hookAsks {
+		r.Kind = customTool
+		r.custom = s.runningTools[i]
 	}
 	if r.Kind == permission.Shell {
 		r.shell = permission.OutlineOf(argumentsOf(r).Command, s.dir)
@@ -106,9 +108,16 @@ func (s *session) describe(r request) object {
 		fields = describeShell(r.shell, args)
 	case permission.Write:
 		path := tool.Absolute(s.dir, args.Path)
-		fields = object{"intention": "Edit file", "fileName": path, "diff": diff(path, args.OldStr, args.NewStr), "canOfferSessionApproval": true}
+		fields = object{
+			"intention":               "Edit file",
+			"fileName":                path,
+			"diff":                    diff(path, args.OldStr, args.NewStr),
+			"canOfferSessionApproval": true,
+		}
 		if r.Tool == "create" {
-			fields["intention"], fields["diff"], fields["newFileContents"] = "Create file", diff(path, "", args.FileText), args.FileText
+			fields["intention"] = "Create file"
+			fields["diff"] = diff(path, "", args.FileText)
+			fields["newFileContents"] = args.FileText
 		}
 		fields["resolvedPath"] = resolved(path)
 	case permission.Read:
@@ -119,14 +128,22 @@ func (s *session) describe(r request) object {
 	case hookAsks:
 		fields = object{"toolName": r.Tool, "toolArgs": r.Arguments, "hookMessage": r.Text}
 	default:
-		fields = object{"serverName": r.Server, "toolName": r.Tool, "toolTitle": r.ServerTool, "args": r.Arguments, "readOnly": r.ReadOnly}
+		fields = object{
+			"serverName": r.Server,
+			"toolName":   r.Tool,
+			"toolTitle":  r.ServerTool,
+			"args":       r.Arguments,
+			"readOnly":   r.ReadOnly,
+		}
 	}
-	fields["kind"], fields["toolCallId"] = r.Kind, r.ToolCallID
+	fields["kind"] = r.Kind
+	fields["toolCallId"] = r.ToolCallID
 	return fields
 }
 
 func describeShell(outline permission.Outline, args arguments) object {
-	commands, urls := []object{}, []object{}
+	commands := []object{}
+	urls := []object{}
 	for _, command := range outline.Commands {
 		commands = append(commands, object{"identifier": command.Name, "readOnly": command.ReadOnly})
 	}
@@ -150,6 +167,8 @@ func diff(path, before, after string) string {
 		}
 		return lines
 	}
-	removed, added := count("-", before), count("+", after)
-	return fmt.Sprintf("--- a%s\n+++ b%s\n@@ -%d,%d +%d,%d @@\n%s", path, path, min(1, removed), removed, min(1, added), added, &hunk)
+	removed := count("-", before)
+	added := count("+", after)
+	return fmt.Sprintf("--- a%s\n+++ b%s\n@@ -%d,%d +%d,%d @@\n%s", path, path, min(1, removed), removed, min(1, added),
+		added, &hunk)
 }

@@ -34,7 +34,9 @@ func (s *session) answer(current *shift, m *message) {
 	}
 	response := lastReply(s.log.events()[before:])
 	for _, answered := range current.answering {
-		answered.finished, answered.response, answered.failure = true, response, failure.Message
+		answered.finished = true
+		answered.response = response
+		answered.failure = failure.Message
 	}
 }
 
@@ -53,7 +55,9 @@ func (s *session) run(ctx context.Context, m *message) (agent.Outcome, error) {
 	}
 	s.runningTools = wanted.Tools
 	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps them running between messages.
-	cfg.MCP, cfg.Executor, cfg.Log = s.servers, s.tools, &runLog{sessionLog: &s.log, first: first, skills: cfg.Repo.Skills}
+	cfg.MCP = s.servers
+	cfg.Executor = s.tools
+	cfg.Log = &runLog{sessionLog: &s.log, first: first, skills: cfg.Repo.Skills}
 	return agent.Run(ctx, cfg, s.log.events())
 }
 
@@ -62,7 +66,8 @@ func (s *session) admit(ctx context.Context, m *message) (events []event.Event, 
 	var started hook.Output
 	if !s.begun {
 		s.begun = true
-		if started, err = s.fireClientHook(ctx, hook.Input{Event: hook.SessionStart, Source: s.source, Prompt: m.prompt}); err != nil {
+		started, err = s.fireClientHook(ctx, hook.Input{Event: hook.SessionStart, Source: s.source, Prompt: m.prompt})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -75,9 +80,13 @@ func (s *session) admit(ctx context.Context, m *message) (events []event.Event, 
 		return nil, nil
 	}
 	prompt := *cmp.Or(submitted.Prompt, &m.prompt)
-	events = append(events, event.New(userMessage{UserMessage: event.UserMessage{Content: s.mask(prompt)}, MessageID: m.id}))
-	if extra := strings.TrimSpace(s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context); extra != "" {
-		events = append(events, event.New(event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}))
+	events = append(events,
+		event.New(userMessage{UserMessage: event.UserMessage{Content: s.mask(prompt)}, MessageID: m.id}))
+	if extra := strings.TrimSpace(
+		s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context,
+	); extra != "" {
+		events = append(events,
+			event.New(event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}))
 	}
 	return events, nil
 }

@@ -65,7 +65,8 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 		return nil, err
 	}
 	s := &session{id: wanted.SessionID, dir: dir, client: c, source: source, settings: wanted}
-	if s.repo, err = local.OpenRepository(dir); err != nil {
+	s.repo, err = local.OpenRepository(dir)
+	if err != nil {
 		return nil, err
 	}
 	s.env = local.Scrub(os.Environ(), c.SecretVariables, nil, config.APIKey)
@@ -75,9 +76,14 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	s.env.Visible = slices.DeleteFunc(s.env.Visible, func(entry string) bool {
 		return len(secret.Likely(config.APIKey)) > 0 && strings.Contains(entry, config.APIKey)
 	})
-	s.log = sessionLog{session: s, streams: wanted.Streaming, streamsSubagents: !isFalse(wanted.IncludeSubAgentStreamingEvents)}
+	s.log = sessionLog{
+		session:          s,
+		streams:          wanted.Streaming,
+		streamsSubagents: !isFalse(wanted.IncludeSubAgentStreamingEvents),
+	}
 	s.grants.reach(dir, wanted.AdditionalDirectories)
-	if s.config, err = s.configure(context.Background(), wanted); err != nil {
+	s.config, err = s.configure(context.Background(), wanted)
+	if err != nil {
 		s.repo.Close()
 		return nil, err
 	}
@@ -85,8 +91,11 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 }
 
 // start opens the session with the journal that open returns, and closes it if that fails.
-func (s *session) start(open func(path string, show func(event.Event)) (*local.Journal, []event.Event, error)) (err error) {
-	if s.spool, err = os.MkdirTemp("", "handoff-"); err == nil {
+func (s *session) start(
+	open func(path string, show func(event.Event)) (*local.Journal, []event.Event, error),
+) (err error) {
+	s.spool, err = os.MkdirTemp("", "handoff-")
+	if err == nil {
 		s.log.Journal, s.log.history, err = open(s.client.pathOf(s.id), s.log.stored)
 	}
 	if err != nil {
@@ -95,7 +104,9 @@ func (s *session) start(open func(path string, show func(event.Event)) (*local.J
 		return err
 	}
 	// The handler judges every path, so the tools need no bounds of their own.
-	s.tools = tool.NewLocal(tool.Options{Root: s.dir, Env: s.env.Visible, TempDir: s.spool, Dirs: []string{"/"}, Secrets: s.env.Secrets})
+	s.tools = tool.NewLocal(
+		tool.Options{Root: s.dir, Env: s.env.Visible, TempDir: s.spool, Dirs: []string{"/"}, Secrets: s.env.Secrets},
+	)
 	s.servers = local.NewMCPPool(s.env, s.dir)
 	if timeout := s.client.IdleTimeout; timeout > 0 {
 		s.mu.Lock()
@@ -110,7 +121,8 @@ func (s *session) start(open func(path string, show func(event.Event)) (*local.J
 func (s *session) reportGaps() {
 	s.warnOfHints(s.settings.hints)
 	if s.repo.Config.HasHooks() && !s.settings.runsFileHooks() && s.settings.EnableFileHooks == nil {
-		s.warn("hook", "This repository has hooks, which do not run. Set enableConfigDiscovery or enableFileHooks to run them.")
+		s.warn("hook",
+			"This repository has hooks, which do not run. Set enableConfigDiscovery or enableFileHooks to run them.")
 	}
 	for _, problem := range s.config.Repo.Diagnostics {
 		s.warn("configuration", problem.String())

@@ -48,18 +48,23 @@ type settings struct {
 var sessionID = regexp.MustCompile(`^\w[\w.:@-]{0,199}$`)
 
 func parseSettings(raw json.RawMessage) (s settings, err error) {
-	if s.hints, err = decodeFields(raw, &s, agent.OptionNames...); err != nil {
+	s.hints, err = decodeFields(raw, &s, agent.OptionNames...)
+	if err != nil {
 		return s, err
 	}
 	switch {
 	case s.SessionID != "" && !sessionID.MatchString(s.SessionID):
-		return s, errors.New("sessionId must be up to 200 letters, digits and _ . : @ -, and start with a letter or a digit")
+		return s, errors.New(
+			"sessionId must be up to 200 letters, digits and _ . : @ -, and start with a letter or a digit",
+		)
 	case !slices.Contains([]string{"", "manual", allowAll}, s.PermissionMode):
-		return s, fmt.Errorf("permissionMode %q is not supported by Handoff; use manual or %s", s.PermissionMode, allowAll)
+		return s, fmt.Errorf("permissionMode %q is not supported by Handoff; use manual or %s", s.PermissionMode,
+			allowAll)
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &fields) // It has been read as an object once already.
-	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return !slices.Contains(agent.OptionNames, name) })
+	maps.DeleteFunc(fields,
+		func(name string, _ json.RawMessage) bool { return !slices.Contains(agent.OptionNames, name) })
 	shared, _ := json.Marshal(fields)
 	s.options, err = agent.ParseOptions(shared)
 	return s, err

@@ -24,9 +24,16 @@ func (c *connection) status(struct{}) (any, error) {
 // authStatus tells whether a session can start without a provider of its own.
 func authStatus(struct{}) (any, error) {
 	if _, err := defaultModel(); err != nil {
-		return object{"isAuthenticated": false, "statusMessage": err.Error()}, nil //nolint:nilerr // The error is the status.
+		return object{
+			"isAuthenticated": false,
+			"statusMessage":   err.Error(),
+		}, nil //nolint:nilerr // The error is the status.
 	}
-	return object{"isAuthenticated": true, "authType": "api-key", "statusMessage": "A model is configured in the environment."}, nil
+	return object{
+		"isAuthenticated": true,
+		"authType":        "api-key",
+		"statusMessage":   "A model is configured in the environment.",
+	}, nil
 }
 
 func listModels(struct{}) (any, error) {

@@ -66,9 +66,16 @@ func (s *Server) recall(id string, enough func(summary) bool) (summary, error) {
 
 func (s *summary) take(e event.Event) {
 	event.On(e, func(p sessionStart) {
-		s.StartTime, s.Summary, s.ClientName, s.Context, s.model = p.StartTime, p.Name, p.ClientName, p.Context, p.SelectedModel
+		s.StartTime = p.StartTime
+		s.Summary = p.Name
+		s.ClientName = p.ClientName
+		s.Context = p.Context
+		s.model = p.SelectedModel
 	})
-	event.On(e, func(p sessionResume) { s.Context, s.model = p.Context, p.SelectedModel })
+	event.On(e, func(p sessionResume) {
+		s.Context = p.Context
+		s.model = p.SelectedModel
+	})
 	event.On(e, func(p limits) { s.limits = p })
 	event.On(e, func(p modelChange) { s.model = p.NewModel })
 	event.On(e, func(p event.SubagentSelected) { s.agent = p.AgentName })
@@ -106,7 +113,10 @@ func (c *connection) list(params struct{ Filter json.RawMessage }) (any, error) 
 		filter.Cwd = resolved
 	}
 	all, err := c.summaries()
-	return object{"sessions": slices.DeleteFunc(all, func(s summary) bool { return filter.Cwd != "" && s.Context.Cwd != filter.Cwd })}, err
+	return object{
+		"sessions": slices.DeleteFunc(all,
+			func(s summary) bool { return filter.Cwd != "" && s.Context.Cwd != filter.Cwd }),
+	}, err
 }
 
 func (c *connection) metadata(target sessionRef) (any, error) {

@@ -28,7 +28,8 @@ func (s *session) hostTools(tools []clientTool) (hosts []agent.HostTool, _ error
 	for i, t := range tools {
 		switch {
 		case !toolName.MatchString(t.Name):
-			return nil, fmt.Errorf("tools: the name %q must be 1 to 64 letters, digits, underscores and hyphens", t.Name)
+			return nil, fmt.Errorf("tools: the name %q must be 1 to 64 letters, digits, underscores and hyphens",
+				t.Name)
 		case slices.ContainsFunc(tools[:i], func(other clientTool) bool { return other.Name == t.Name }):
 			return nil, fmt.Errorf("tools: two are named %q", t.Name)
 		case slices.Contains(repoconfig.ToolFilter{}.Names(), t.Name) && !t.OverridesBuiltInTool:
@@ -49,7 +50,13 @@ func (s *session) hostTools(tools []clientTool) (hosts []agent.HostTool, _ error
 
 func (s *session) runClientTool(ctx context.Context, call model.ToolCall) (tool.Result, error) {
 	id, result, err := s.results.await(ctx, func(id string) {
-		s.log.stream(toolRequested{RequestID: id, SessionID: s.id, ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments})
+		s.log.stream(toolRequested{
+			RequestID:  id,
+			SessionID:  s.id,
+			ToolCallID: call.ID,
+			ToolName:   call.Name,
+			Arguments:  call.Arguments,
+		})
 	})
 	s.log.stream(toolCompleted{RequestID: id}) // After an abort, this cancels the client's handler.
 	return tool.Result(result), err

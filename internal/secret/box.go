@@ -31,7 +31,8 @@ type Box struct {
 // NewBox derives a box from the text of HANDOFF_SECRET_KEY.
 func NewBox(key string) (*Box, error) {
 	if len(key) < minKeyLength {
-		return nil, fmt.Errorf("HANDOFF_SECRET_KEY needs at least %d characters; make one with: openssl rand -hex 32", minKeyLength)
+		return nil, fmt.Errorf("HANDOFF_SECRET_KEY needs at least %d characters; make one with: openssl rand -hex 32",
+			minKeyLength)
 	}
 	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "handoff stored secrets", 32)
 	if err != nil {

@@ -14,7 +14,8 @@ const distinctLength = 16
 // which unrelated files hold too.
 func Forms(values ...string) []string {
 	values = slices.DeleteFunc(Likely(values...), func(value string) bool {
-		return len(value) < distinctLength && (!strings.ContainsAny(value, "0123456789") || value == strings.ToLower(value))
+		return len(value) < distinctLength &&
+			(!strings.ContainsAny(value, "0123456789") || value == strings.ToLower(value))
 	})
 	forms := maskable(values)
 	for _, value := range values {
@@ -26,6 +27,7 @@ func Forms(values ...string) []string {
 	}
 	// The first and last lines of a key in PEM are in every program that reads one.
 	return slices.DeleteFunc(Likely(forms...), func(form string) bool {
-		return strings.ContainsAny(form, "\r\n\x00") || strings.HasPrefix(form, "-----") && strings.HasSuffix(form, "-----") && len(form) < 60
+		return strings.ContainsAny(form, "\r\n\x00") ||
+			strings.HasPrefix(form, "-----") && strings.HasSuffix(form, "-----") && len(form) < 60
 	})
 }

@@ -13,7 +13,8 @@ import (
 
 func TestFormsFindASecretAsCredentialFilesHoldIt(t *testing.T) {
 	const value = "s3cret/t0ken-value"
-	forms := secret.Forms(value, "true", "localhost", "us-east-1", "Passw0rd", "-----BEGIN KEY-----\nbody-of-the-key\n-----END KEY-----\n")
+	forms := secret.Forms(value, "true", "localhost", "us-east-1", "Passw0rd",
+		"-----BEGIN KEY-----\nbody-of-the-key\n-----END KEY-----\n")
 	found := func(text string) bool {
 		return slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(text, form) })
 	}

@@ -35,7 +35,8 @@ func maskable(values []string) []string {
 			forms = append(forms, form, inHTMLSafeJSON(form), plainjson.Escape(form))
 		}
 		if strings.Contains(value, "\n") {
-			forms = append(forms, Likely(strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)...)
+			forms = append(forms,
+				Likely(strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)...)
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
@@ -46,7 +47,11 @@ func maskable(values []string) []string {
 func inURLs(value string) []string {
 	component := strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 	forms := []string{
-		component, url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(), url.User(value).String(),
+		component,
+		url.QueryEscape(value),
+		url.PathEscape(value),
+		(&url.URL{Path: value}).EscapedPath(),
+		url.User(value).String(),
 		keptByJavaScript.Replace(component),
 	}
 	if whole, err := url.Parse(value); err == nil && whole.Host != "" {

@@ -49,7 +49,8 @@ func TestMaskerHidesWholeSecrets(t *testing.T) {
 func TestASecretIsMaskedInJSONAndLineByLine(t *testing.T) {
 	mask := secret.Masker("true", `pa"ss<`, "first line\nsecond line\n")
 	assert.Equal(t, "2: ***", mask("2: second line"))
-	assert.JSONEq(t, `{"true": true, "a": ["*** ***", 1.50]}`, string(secret.MaskJSON([]byte(`{"true":true,"a":["pa\"ss\u003c true",1.50]}`), mask)))
+	assert.JSONEq(t, `{"true": true, "a": ["*** ***", 1.50]}`,
+		string(secret.MaskJSON([]byte(`{"true":true,"a":["pa\"ss\u003c true",1.50]}`), mask)))
 }
 
 func TestEncodedFormsAreMasked(t *testing.T) {

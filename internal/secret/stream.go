@@ -18,7 +18,8 @@ type Stream struct {
 func NewStream(out io.Writer, values ...string) *Stream {
 	s := &Stream{out: out}
 	for _, value := range maskable(values) {
-		s.secrets, s.starts[value[0]] = append(s.secrets, []byte(value)), true
+		s.secrets = append(s.secrets, []byte(value))
+		s.starts[value[0]] = true
 	}
 	return s
 }
@@ -36,7 +37,8 @@ func (s *Stream) Flush() error { return s.release(true) }
 
 func (s *Stream) release(final bool) error {
 	var masked []byte
-	copied, at := 0, 0
+	copied := 0
+	at := 0
 	for at < len(s.held) {
 		if !s.starts[s.held[at]] {
 			at++
@@ -47,7 +49,8 @@ func (s *Stream) release(final bool) error {
 			break
 		}
 		if length > 0 {
-			masked, copied = append(append(masked, s.held[copied:at]...), mask...), at+length
+			masked = append(append(masked, s.held[copied:at]...), mask...)
+			copied = at + length
 		}
 		at += max(1, length)
 	}

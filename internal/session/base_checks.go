@@ -10,8 +10,11 @@ import (
 
 // compareWithBase says of a failure whether it was there before the agent came, and of a pass whether it is owed
 // to a change of the old tests, and whether the new ones earned it.
-func (s *session) compareWithBase(ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report) (err error) {
-	if finished.BaseFailures, err = s.baseFailures(ctx, finished.Results); err != nil {
+func (s *session) compareWithBase(
+	ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report,
+) (err error) {
+	finished.BaseFailures, err = s.baseFailures(ctx, finished.Results)
+	if err != nil {
 		return err
 	}
 	passed := true
@@ -22,7 +25,8 @@ func (s *session) compareWithBase(ctx context.Context, finished *task.LocalCheck
 	if !passed {
 		return nil
 	}
-	if finished.Flags, err = s.tryOldTests(ctx, report.PutBack); err != nil || !report.HasNewTests {
+	finished.Flags, err = s.tryOldTests(ctx, report.PutBack)
+	if err != nil || !report.HasNewTests {
 		return err
 	}
 	return s.tryNewTests(ctx, finished, report.TestPaths)
@@ -31,7 +35,9 @@ func (s *session) compareWithBase(ctx context.Context, finished *task.LocalCheck
 // tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
 func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
 	tried := &finished.NewTests
-	if tried.Base, tried.Outcome = s.task.DiffBase(), task.NotSeparable; len(paths) == 0 {
+	tried.Base = s.task.DiffBase()
+	tried.Outcome = task.NotSeparable
+	if len(paths) == 0 {
 		return nil
 	}
 	tree, err := s.branch.With(ctx, tried.Base, finished.Commit, paths)
@@ -48,7 +54,8 @@ func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFin
 	if err != nil {
 		return err
 	}
-	if finished.BaseFailures, err = s.baseFailures(ctx, tried.Results); err != nil {
+	finished.BaseFailures, err = s.baseFailures(ctx, tried.Results)
+	if err != nil {
 		return err
 	}
 	tried.Outcome = task.PassOnBase

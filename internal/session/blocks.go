@@ -48,7 +48,8 @@ func (s *session) watchBlocks(ctx context.Context) *blockWatch {
 	return &blockWatch{
 		mask: s.mask, idle: actor{source: "an MCP server or a background process"}, stored: map[[2]string]bool{},
 		store: func(block event.FirewallBlocked) {
-			_, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{event.New(block)}, Fact: task.RequestBlocked(block)})
+			_, err := s.lease.Save(ctx,
+				store.Progress{Events: []event.Event{event.New(block)}, Fact: task.RequestBlocked(block)})
 			if err != nil && ctx.Err() == nil && !store.Superseded(err) {
 				slog.Warn("storing a block by the firewall failed", "task", s.lease.Subject, "error", err)
 			}
@@ -83,7 +84,11 @@ func (w *blockWatch) recordFrom(who actor, r firewall.Request) {
 	if r.Allowed {
 		return
 	}
-	block := event.FirewallBlocked{Address: w.mask(addressOf(r)), Reason: untrusted.Line(w.mask(r.Reason), maxReasonLength), Source: who.source}
+	block := event.FirewallBlocked{
+		Address: w.mask(addressOf(r)),
+		Reason:  untrusted.Line(w.mask(r.Reason), maxReasonLength),
+		Source:  who.source,
+	}
 	if w.mask(r.Suggestion) == r.Suggestion {
 		block.Rule = r.Suggestion
 	}

@@ -39,7 +39,9 @@ func (s *session) briefing() string {
 		}
 		text.WriteString(". ")
 	}
-	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.")
+	text.WriteString(
+		"Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.",
+	)
 	return s.mask(text.String())
 }
 
@@ -54,11 +56,15 @@ func (s *session) reporting() string {
 		}
 		text.WriteString("\n")
 	}
-	text.WriteString("If you changed files, your final message becomes the commit message and the description for reviewers: " +
-		"start it with an imperative title of at most 72 characters for your newest changes, then a blank line. " +
-		"The rest replaces any earlier description, so it must cover all of your work on this branch.")
+	text.WriteString(
+		"If you changed files, your final message becomes the commit message and the description for reviewers: " +
+			"start it with an imperative title of at most 72 characters for your newest changes, then a blank line. " +
+			"The rest replaces any earlier description, so it must cover all of your work on this branch.",
+	)
 	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
-		text.WriteString(" Write it on the repository's template, ticking only what you did:\n" + untrusted.Fence(template))
+		text.WriteString(
+			" Write it on the repository's template, ticking only what you did:\n" + untrusted.Fence(template),
+		)
 	}
 	return text.String()
 }
@@ -77,7 +83,9 @@ func (s *session) hostTools() []agent.HostTool {
 		},
 		Run: func(ctx context.Context, _ model.ToolCall) (tool.Result, error) {
 			_, err := s.lease.Apply(ctx, task.PullRequestWanted{})
-			return tool.Result{Content: "A draft pull request will be opened when you finish, if you have changed files."}, err
+			return tool.Result{
+				Content: "A draft pull request will be opened when you finish, if you have changed files.",
+			}, err
 		},
 	}}
 }

@@ -44,7 +44,8 @@ func (s *session) admit(ctx context.Context, model string) (*meter, error) {
 	if limit == 0 || s.task.CapPlace() != task.InLine {
 		return m, nil
 	}
-	if err = s.lease.Admit(ctx, limit); errors.Is(err, store.ErrNoPlace) {
+	err = s.lease.Admit(ctx, limit)
+	if errors.Is(err, store.ErrNoPlace) {
 		err = s.deferStart(ctx, task.CapReached(m.repo, limit))
 	}
 	return m, err

@@ -88,7 +88,10 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 				return err
 			}
 		}
-		starting := event.SessionInfo{InfoType: "check", Message: "Running the check “" + check.Name + "” on " + place + "."}
+		starting := event.SessionInfo{
+			InfoType: "check",
+			Message:  "Running the check “" + check.Name + "” on " + place + ".",
+		}
 		if err := s.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
 			return err
 		}
@@ -108,14 +111,19 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
 	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
-	command := sandbox.Command{Args: []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run}, MergeStderr: true, MayLeaveProcesses: true}
+	command := sandbox.Command{
+		Args:              []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run},
+		MergeStderr:       true,
+		MayLeaveProcesses: true,
+	}
 	values, _ := s.shellValues()
 	command.Env = append(values, in.Env...)
 	defer s.egress.blocks.during(actor{"a check", check.Run})()
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
-	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))), keptOutput) + s.egress.blocks.notice()
+	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))),
+		keptOutput) + s.egress.blocks.notice()
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()
@@ -124,7 +132,9 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 	case exit.Code < 0:
 		result.Outcome = "killed by a signal"
 	default:
-		result.Passed, result.ExitCode, result.Outcome = exit.Code == 0, &exit.Code, fmt.Sprintf("exit code %d", exit.Code)
+		result.Passed = exit.Code == 0
+		result.ExitCode = &exit.Code
+		result.Outcome = fmt.Sprintf("exit code %d", exit.Code)
 	}
 	return result, nil
 }

@@ -20,7 +20,9 @@ type endingTurn struct {
 	changed rewind.Turn
 }
 
-func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, turn int, take func(context.Context) (workspace.Snapshot, error)) error {
+func (l *agentLog) checkpoint(
+	ctx context.Context, progress *store.Progress, turn int, take func(context.Context) (workspace.Snapshot, error),
+) error {
 	if l.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
 		return nil
 	}

@@ -48,25 +48,45 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 	limits := s.task.Rules.Limits
 	env, secrets := s.shellValues()
 	cfg = agent.Config{
-		Models: models, Executor: sandboxedTools{s.workspace.Workspace, append(env, s.workspace.Env...), secrets}, HostTools: s.hostTools(), Root: s.workspace.Root(),
-		Repo: s.rules.Config, Hooks: s.hooks, MCP: servers, SaveImage: s.lease.SaveAttachment, Ask: s.answerTo,
-		Briefing: s.briefing(), Reporting: s.reporting(), Redact: s.mask, UndoesTurns: true,
-		Limits: agent.Limits{Turns: limits.Turns, Time: time.Duration(limits.Minutes) * time.Minute, Tokens: limits.Tokens},
+		Models:      models,
+		Executor:    sandboxedTools{s.workspace.Workspace, append(env, s.workspace.Env...), secrets},
+		HostTools:   s.hostTools(),
+		Root:        s.workspace.Root(),
+		Repo:        s.rules.Config,
+		Hooks:       s.hooks,
+		MCP:         servers,
+		SaveImage:   s.lease.SaveAttachment,
+		Ask:         s.answerTo,
+		Briefing:    s.briefing(),
+		Reporting:   s.reporting(),
+		Redact:      s.mask,
+		UndoesTurns: true,
+		Limits: agent.Limits{
+			Turns:  limits.Turns,
+			Time:   time.Duration(limits.Minutes) * time.Minute,
+			Tokens: limits.Tokens,
+		},
 	}
-	if cfg.OnDenied, cfg.Planning = s.flagDenial, s.task.Planning(); cfg.Planning {
+	cfg.OnDenied = s.flagDenial
+	cfg.Planning = s.task.Planning()
+	if cfg.Planning {
 		cfg.Reporting = planningRequest
 	}
 	cfg.Executor = watchedExecutor{cfg.Executor, s.egress.blocks}
-	if cfg.Policy, err = s.policy(); err != nil {
+	cfg.Policy, err = s.policy()
+	if err != nil {
 		return cfg, err
 	}
 	if err := s.applyOptions(&cfg); err != nil {
-		return cfg, fault.Permanent("Start a new task with that corrected.", "the task's agent configuration cannot be used: %w", err)
+		return cfg, fault.Permanent("Start a new task with that corrected.",
+			"the task's agent configuration cannot be used: %w", err)
 	}
 	if s.task.Agent != "" && cfg.Profile == nil {
 		profile, err := cfg.Repo.Profile(s.task.Agent)
 		if err != nil {
-			return cfg, fault.Permanent("Agents come from the default branch as it was when the task started, so start a new task.", "%w", err)
+			return cfg, fault.Permanent(
+				"Agents come from the default branch as it was when the task started, so start a new task.", "%w", err,
+			)
 		}
 		cfg.Profile = &profile
 	}

@@ -25,14 +25,21 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 	if s.environment != nil {
 		return nil
 	}
-	if s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, s.task.Pins); err != nil {
+	s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, s.task.Pins)
+	if err != nil {
 		return err
 	}
 	source := &environment.Source{
-		Keeper: s.Environments, Branch: s.branch, Default: s.task.Pins[0], Mask: s.mask, Log: func(p event.Payload) { s.note(ctx, p) },
-		Values: slices.DeleteFunc(slices.Clone(s.values), func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
+		Keeper:  s.Environments,
+		Branch:  s.branch,
+		Default: s.task.Pins[0],
+		Mask:    s.mask,
+		Log:     func(p event.Payload) { s.note(ctx, p) },
+		Values: slices.DeleteFunc(slices.Clone(s.values),
+			func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
 	}
-	if source.Plan, _ = repoconfig.LoadSetup(s.rules.Files); source.Plan != nil {
+	source.Plan, _ = repoconfig.LoadSetup(s.rules.Files)
+	if source.Plan != nil {
 		source.PlanText = environment.TextOf(s.rules.Files, source.Plan)
 	}
 	if err := errors.Join(s.rules.Files.Err(), s.openNetworks(ctx, source)); err != nil {
@@ -47,7 +54,8 @@ func (s *session) note(ctx context.Context, p event.Payload) {
 	noted := event.New(p)
 	noted.Data = secret.MaskJSON(noted.Data, s.mask)
 	// Whatever keeps this from being stored will end the session at its next step.
-	if _, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{noted}}); err != nil && ctx.Err() == nil && !store.Superseded(err) {
+	if _, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{noted}}); err != nil && ctx.Err() == nil &&
+		!store.Superseded(err) {
 		slog.Warn("storing an event failed", "task", s.lease.Subject, "error", err)
 	}
 }
@@ -77,19 +85,23 @@ func (s *session) requireLabels(plan *repoconfig.Setup) error {
 // reportSetup puts a failed setup on the task's record, or takes an earlier one off it.
 func (s *session) reportSetup(ctx context.Context) error {
 	failure := s.mask(s.workspace.Failure)
-	if failure == "" && !slices.ContainsFunc(s.task.Flags, func(f task.Flag) bool { return f.Kind == task.SetupFailed }) {
+	if failure == "" &&
+		!slices.ContainsFunc(s.task.Flags, func(f task.Flag) bool { return f.Kind == task.SetupFailed }) {
 		return nil
 	}
 	progress := store.Progress{Fact: task.SetupFinished{Failure: failure}}
 	if failure != "" {
-		progress.Events = []event.Event{event.New(event.SessionWarning{WarningType: "setup", Message: failure + " The agent starts anyway."})}
+		progress.Events = []event.Event{
+			event.New(event.SessionWarning{WarningType: "setup", Message: failure + " The agent starts anyway."}),
+		}
 	}
 	return s.save(ctx, progress)
 }
 
 // describeEnvironment is the part of the briefing on what setup and the checkout have left.
 func (s *session) describeEnvironment(text *strings.Builder) {
-	w, layout := s.workspace, s.workspace.Layout()
+	w := s.workspace
+	layout := s.workspace.Layout()
 	switch {
 	case w.Failure != "":
 		fmt.Fprintf(text, "%s The steps after it were skipped, so tools or dependencies may be missing. ", w.Failure)
@@ -100,15 +112,21 @@ func (s *session) describeEnvironment(text *strings.Builder) {
 		text.WriteString("The repository's setup steps have run. ")
 	}
 	if len(layout.Leftovers) > 0 {
-		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ", layout.Leftovers)
+		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
+			layout.Leftovers)
 	}
 	if w.OnOverlay() {
-		text.WriteString("Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ")
+		text.WriteString(
+			"Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ",
+		)
 	}
 	if len(layout.Shown) > 0 {
-		fmt.Fprintf(text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ", layout.Shown)
+		fmt.Fprintf(text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ",
+			layout.Shown)
 	}
 	if len(layout.Empty) > 0 {
-		fmt.Fprintf(text, "The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ", layout.Empty)
+		fmt.Fprintf(text,
+			"The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ",
+			layout.Empty)
 	}
 }

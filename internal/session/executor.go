@@ -22,17 +22,22 @@ type sandboxedTools struct {
 	env, secrets []string
 }
 
-func (e sandboxedTools) Run(ctx context.Context, call tool.Call, onOutput func(string)) (result tool.Result, err error) {
+func (e sandboxedTools) Run(
+	ctx context.Context, call tool.Call, onOutput func(string),
+) (result tool.Result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
-	err = e.workspace.Call(ctx, executor.Call{Call: call, Env: e.env, Secrets: e.secrets}, writerFunc(onOutput), &result)
+	err = e.workspace.Call(ctx, executor.Call{Call: call, Env: e.env, Secrets: e.secrets}, writerFunc(onOutput),
+		&result)
 	if err != nil && errors.Is(context.Cause(ctx), errOutOfTime) {
 		e.workspace.StopProcesses() // Nothing may write while the turn's files are saved.
 	}
 	if errors.Is(err, sandbox.ErrExited) || errors.Is(err, errFrozen) {
 		e.workspace.StopProcesses()
-		return tool.Refuse("The sandbox ended during this call, perhaps because a command killed it or used up its memory. " +
-			"The next call starts a new one: the repository's files are kept, but processes and /tmp are gone."), nil
+		return tool.Refuse(
+			"The sandbox ended during this call, perhaps because a command killed it or used up its memory. " +
+				"The next call starts a new one: the repository's files are kept, but processes and /tmp are gone.",
+		), nil
 	}
 	return result, err
 }

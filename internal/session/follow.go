@@ -51,7 +51,9 @@ func (s *session) mergeBase(ctx context.Context) error {
 	if err := s.workspace.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
 		return err
 	}
-	s.task.TargetSHA, s.task.ForkSHA = tip, tip // For the diff.
+	// For the diff.
+	s.task.TargetSHA = tip
+	s.task.ForkSHA = tip
 	return s.saveMerge(ctx, snapshot, task.BaseMerged{Commit: tip, Conflicts: conflicts})
 }
 
@@ -64,7 +66,9 @@ func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, me
 }
 
 // addCheckpoint adds a snapshot, and the diff that it leads to, to what is about to be stored.
-func (s *session) addCheckpoint(ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int) error {
+func (s *session) addCheckpoint(
+	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int,
+) error {
 	if snapshot.Pack == nil {
 		return nil
 	}
@@ -79,7 +83,9 @@ func (s *session) addCheckpoint(ctx context.Context, progress *store.Progress, s
 }
 
 // warnOfLimits says so once when a turn, which may have several checkpoints, goes past what a rewind restores.
-func (s *session) warnOfLimits(ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int) error {
+func (s *session) warnOfLimits(
+	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int,
+) error {
 	changes, err := s.branch.Mirror.Changes(ctx, git.Step{From: snapshot.Before, To: snapshot.Tree})
 	if err != nil {
 		return err
@@ -90,7 +96,8 @@ func (s *session) warnOfLimits(ctx context.Context, progress *store.Progress, sn
 	known, _ := s.changed.Limit()
 	s.changed.Changes = append(s.changed.Changes, changes[0]...)
 	if reason, message := s.changed.Limit(); reason != known {
-		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "rewind_limit", Message: s.mask(message)}))
+		progress.Events = append(progress.Events,
+			event.New(event.SessionWarning{WarningType: "rewind_limit", Message: s.mask(message)}))
 	}
 	return nil
 }

@@ -26,11 +26,14 @@ func longLog(t testing.TB) *store.Store {
 	require.NoError(t, err)
 	lease, err := db.Claim(t.Context(), store.Job{Kind: store.SessionJob, Subject: "long"}, time.Hour)
 	require.NoError(t, err)
-	events, text := []event.Event{event.New(event.UserMessage{Content: "Go"})}, strings.Repeat("x", 10_000)
+	events := []event.Event{event.New(event.UserMessage{Content: "Go"})}
+	text := strings.Repeat("x", 10_000)
 	for turn := 1; turn <= 1000; turn++ {
-		id, errand := strconv.Itoa(turn), event.New(event.UserMessage{Content: text})
+		id := strconv.Itoa(turn)
+		errand := event.New(event.UserMessage{Content: text})
 		errand.AgentID = id + "-call"
-		events = append(events, event.New(event.TurnStart{TurnID: id}), event.New(event.AssistantMessage{Content: id + text}), errand, event.New(event.TurnEnd{TurnID: id}))
+		events = append(events, event.New(event.TurnStart{TurnID: id}),
+			event.New(event.AssistantMessage{Content: id + text}), errand, event.New(event.TurnEnd{TurnID: id}))
 		if turn%50 == 0 {
 			events = append(events, event.New(event.CompactionComplete{Success: true, SummaryContent: "Up to " + id}))
 			_, err = lease.Save(t.Context(), store.Progress{Events: events})

@@ -34,11 +34,17 @@ func (s *session) newHooks() (*hook.Runner, error) {
 	}
 	env, _ := s.shellValues()
 	return &hook.Runner{
-		Hooks: hooks, Faults: s.rules.HookFaults, SessionID: s.task.ID, Root: s.workspace.Root(), Redact: s.mask,
-		Env:  slices.Concat(env, room.Env, []string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
+		Hooks:     hooks,
+		Faults:    s.rules.HookFaults,
+		SessionID: s.task.ID,
+		Root:      s.workspace.Root(),
+		Redact:    s.mask,
+		Env: slices.Concat(env, room.Env,
+			[]string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
 		Exec: s.execIn(room),
 		// The worker's own network and environment are not the repository's to use.
-		HTTP: s.hookClient(), Getenv: func(string) string { return "" },
+		HTTP:       s.hookClient(),
+		Getenv:     func(string) string { return "" },
 		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, room) },
 	}, nil
 }
@@ -46,7 +52,8 @@ func (s *session) newHooks() (*hook.Runner, error) {
 func (s *session) execIn(room *workspace.HookRoom) hook.Exec {
 	return func(ctx context.Context, c hook.Command, stdout, stderr io.Writer) (int, error) {
 		defer s.egress.blocks.during(actor{"a hook", strings.Join(c.Args, " ")})()
-		exit, err := room.Run(ctx, sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
+		exit, err := room.Run(ctx,
+			sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
 		_, _ = io.WriteString(stderr, exit.Stderr)
 		return exit.Code, err
 	}

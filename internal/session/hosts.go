@@ -39,7 +39,8 @@ func (t *hostTally) report(source string, log func(event.Payload)) {
 	reached := t.reached
 	t.reached = event.HostsReached{}
 	t.mu.Unlock()
-	if reached.Source = source; len(reached.Requests) > 0 {
+	reached.Source = source
+	if len(reached.Requests) > 0 {
 		log(reached)
 	}
 }

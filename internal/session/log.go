@@ -53,7 +53,8 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
 	// Without the lease nothing more can be stored, so no process waits for a checkpoint or for the last hooks.
-	workspace, watched := s.workspace, make(chan struct{})
+	workspace := s.workspace
+	watched := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(watched)
 		if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
@@ -134,7 +135,8 @@ func (l *agentLog) enqueue(e entry) {
 	if l.err != nil {
 		return
 	}
-	if l.queued = append(l.queued, e); l.drained == nil {
+	l.queued = append(l.queued, e)
+	if l.drained == nil {
 		l.drained = make(chan struct{})
 		go l.drain()
 	}
@@ -149,7 +151,8 @@ func (l *agentLog) drain() {
 		l.mu.Unlock()
 		err := l.store(batch)
 		l.mu.Lock()
-		if l.err = err; err != nil {
+		l.err = err
+		if err != nil {
 			l.fail(err)
 		}
 	}
@@ -171,9 +174,6 @@ func (l *agentLog) store(batch []entry) error {
 				return fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
-		if e.turn > 0 {
-			l.workspace.ExpectPause()
-		}
 		for _, recorded := range e.events {
 			recorded.Data = secret.MaskJSON(recorded.Data, l.mask)
 			progress.Events = append(progress.Events, recorded)
@@ -191,7 +191,8 @@ func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.Eve
 func (l *agentLog) write(progress *store.Progress) (err error) {
 	if len(progress.Events) > 0 {
 		var next task.Task
-		if next, err = l.lease.Save(l.storing, *progress); err == nil { // A stopped turn still goes by the task's rules.
+		next, err = l.lease.Save(l.storing, *progress)
+		if err == nil { // A stopped turn still goes by the task's rules.
 			l.task = next
 		}
 		*progress = store.Progress{}

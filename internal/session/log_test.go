@@ -17,10 +17,12 @@ import (
 )
 
 func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
-	ctx, db := t.Context(), storetest.SQLite(t)
+	ctx := t.Context()
+	db := storetest.SQLite(t)
 	_, err := db.SaveRepository(ctx, store.Repository{Name: "acme/shop"})
 	require.NoError(t, err)
-	planner, err := db.CreateTask(ctx, task.Task{ID: "planner", Repo: "acme/shop", RunOptions: task.RunOptions{Mode: task.ModePlanFirst}})
+	planner, err := db.CreateTask(ctx,
+		task.Task{ID: "planner", Repo: "acme/shop", RunOptions: task.RunOptions{Mode: task.ModePlanFirst}})
 	require.NoError(t, err)
 	lease, err := db.Claim(ctx, store.Job{Kind: store.SessionJob, Subject: planner.ID}, time.Minute)
 	require.NoError(t, err)
@@ -28,7 +30,8 @@ func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
 	require.NoError(t, err)
 
 	log := &agentLog{session: &session{lease: lease}, storing: ctx, task: planner}
-	require.ErrorIs(t, log.write(&store.Progress{Events: []event.Event{event.New(event.TurnEnd{})}}), store.ErrLeaseLost)
+	require.ErrorIs(t, log.write(&store.Progress{Events: []event.Event{event.New(event.TurnEnd{})}}),
+		store.ErrLeaseLost)
 	assert.NoError(t, log.checkpoint(ctx, &store.Progress{}, 1, func(context.Context) (workspace.Snapshot, error) {
 		return workspace.Snapshot{}, errors.New("a snapshot was taken")
 	}))

@@ -49,18 +49,21 @@ type servers struct {
 func (s *session) newServers(ctx context.Context) (*servers, error) {
 	m := &servers{session: s}
 	var err error
-	if m.policy, err = s.Settings.Policy(ctx, s.repo); err != nil {
+	m.policy, err = s.Settings.Policy(ctx, s.repo)
+	if err != nil {
 		return nil, err
 	}
 	m.pool = &mcp.Pool{Prepare: m.prepare, Redact: s.mask, Purposes: map[string]string{}}
 	if s.repo.MCPConfiguration != "" {
-		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration)) // It was validated on saving.
+		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings,
+			[]byte(s.repo.MCPConfiguration)) // It was validated on saving.
 	}
 	if s.repo.OnGitHub() {
 		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub", true)
 	}
 	_, missing := exec.LookPath(playwrightProgram)
-	m.addBuiltIn("playwright", "drive a browser on pages that you serve on localhost, and take screenshots for reviewers",
+	m.addBuiltIn("playwright",
+		"drive a browser on pages that you serve on localhost, and take screenshots for reviewers",
 		missing == nil && m.isSandboxed())
 	return m, nil
 }
@@ -98,9 +101,13 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
 	case server.Type == builtIn:
 		if _, err := exec.LookPath(playwrightProgram); err != nil {
-			return mcp.Spec{}, errors.New("it is not installed on the worker: npm install -g @playwright/mcp, and install Chromium")
+			return mcp.Spec{}, errors.New(
+				"it is not installed on the worker: npm install -g @playwright/mcp, and install Chromium",
+			)
 		}
-		server.Type, server.Command, server.Args = "local", "sh", []string{"-c", playwrightScript}
+		server.Type = "local"
+		server.Command = "sh"
+		server.Args = []string{"-c", playwrightScript}
 	case expanded.UsesSecret:
 		private, err := m.privateWorkspace(ctx)
 		return mcp.Spec{Config: server, Spawn: spawnIn(private)}, err
@@ -124,7 +131,8 @@ func (m *servers) remote(server repoconfig.MCPServer, client *http.Client) mcp.S
 	if server.File != fromSettings {
 		return mcp.Spec{Config: server, HTTP: client}
 	}
-	if token, _, found := m.lookupFor(server)(settings.GitHubTokenName); found && repoconfig.SameMCPServer(server.Name, "github") {
+	if token, _, found := m.lookupFor(server)(settings.GitHubTokenName); found &&
+		repoconfig.SameMCPServer(server.Name, "github") {
 		headers := map[string]string{"Authorization": "Bearer " + token}
 		for name, value := range server.Headers {
 			headers[http.CanonicalHeaderKey(name)] = value

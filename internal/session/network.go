@@ -40,11 +40,14 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 		return err
 	}
 	e.blocks = s.watchBlocks(ctx)
-	s.network, s.serverNetwork = s.Firewall.Network(&e.task, e.blocks.record), s.Firewall.Network(&e.setup, s.recordServer)
+	s.network = s.Firewall.Network(&e.task, e.blocks.record)
+	s.serverNetwork = s.Firewall.Network(&e.setup, s.recordServer)
 
 	setup := e.setup.Current()
 	if setup.Open {
-		setup.Recommended, setup.Rules = false, nil // They add nothing, so a change to them must not cause a rebuild.
+		// They add nothing, so a change to them must not cause a rebuild.
+		setup.Recommended = false
+		setup.Rules = nil
 	}
 	source.SetupPolicy = fmt.Sprint(setup)
 	source.SetupNetwork = func(log func(event.Payload)) (sandbox.Network, func()) {
@@ -77,7 +80,8 @@ func (s *session) reportServerHosts(ctx context.Context) {
 }
 
 func (s *session) hookClient() *http.Client {
-	return s.Firewall.Client(&s.egress.task, func(r firewall.Request) { s.egress.blocks.recordFrom(actor{source: "an http hook"}, r) })
+	return s.Firewall.Client(&s.egress.task,
+		func(r firewall.Request) { s.egress.blocks.recordFrom(actor{source: "an http hook"}, r) })
 }
 
 // serverClient reaches a remote MCP server. An address that an instance admin stored counts as their rule, for that server alone.

@@ -29,7 +29,9 @@ func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task
 		flags = append(flags, task.Flag{Kind: task.OldTestsFail, Detail: fmt.Sprintf(
 			"The check “%s” fails (%s) when the tests are put back as they are on the base, so its pass depends on the change to the tests. "+
 				"That is right if the behaviour was meant to change, and wrong if a failing test was switched off. The task's log has the output.",
-			result.Name, result.Outcome)})
+			result.Name,
+			result.Outcome,
+		)})
 		result.Name += withOldTests
 		return s.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})
 	})

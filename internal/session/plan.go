@@ -22,6 +22,9 @@ func (s *session) propose(ctx context.Context, plan string) error {
 	if err != nil {
 		return err
 	}
-	proposed := task.PlanProposed{Text: untrusted.Clip(s.mask(plan), maxPlanBytes), Turn: event.TimelineOf(log).LastTurn}
+	proposed := task.PlanProposed{
+		Text: untrusted.Clip(s.mask(plan), maxPlanBytes),
+		Turn: event.TimelineOf(log).LastTurn,
+	}
 	return s.save(ctx, store.Progress{Fact: proposed})
 }

@@ -37,7 +37,8 @@ func (s *session) begin(ctx context.Context) (err error) {
 	if err := s.requireSandbox(ctx); err != nil {
 		return err
 	}
-	if s.repo, err = s.Store.Repository(ctx, s.task.Repo); err != nil {
+	s.repo, err = s.Store.Repository(ctx, s.task.Repo)
+	if err != nil {
 		return err
 	}
 	stack, err := s.Settings.Policy(ctx, s.repo)
@@ -45,7 +46,8 @@ func (s *session) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if decision := stack.Agent(); !decision.Allowed {
-		return fault.Permanent("An admin can change that in Settings.", "policy keeps the agent out of %s: %s", s.repo.Name, decision.Reason)
+		return fault.Permanent("An admin can change that in Settings.", "policy keeps the agent out of %s: %s",
+			s.repo.Name, decision.Reason)
 	}
 	return s.save(ctx, store.Progress{Fact: task.Started{Rules: s.repo.Rules}})
 }
@@ -61,14 +63,19 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 		start, err = s.branch.Start(ctx, *t, pins)
 	}
 	if err == nil {
-		t.BaseRef, t.BaseSHA, t.TargetSHA, t.ForkSHA, t.Pins = start.BaseRef, start.BaseSHA, start.TargetSHA, start.ForkSHA, pins
+		t.BaseRef = start.BaseRef
+		t.BaseSHA = start.BaseSHA
+		t.TargetSHA = start.TargetSHA
+		t.ForkSHA = start.ForkSHA
+		t.Pins = pins
 	}
 	return start, err
 }
 
 // build makes the workspace and loads the rules.
 func (s *session) build(ctx context.Context) error {
-	t, isStart := &s.task, s.task.BaseSHA == ""
+	t := &s.task
+	isStart := s.task.BaseSHA == ""
 	start, err := s.pin(ctx)
 	if err != nil {
 		return err
@@ -85,18 +92,22 @@ func (s *session) build(ctx context.Context) error {
 		return err
 	}
 	s.workspace = &ready
-	if s.hooks, err = s.newHooks(); err != nil {
+	s.hooks, err = s.newHooks()
+	if err != nil {
 		return err
 	}
 	progress := store.Progress{Fact: start}
 	if plan := s.environment.Plan; isStart {
-		progress.Events = warningsOf(slices.DeleteFunc(slices.Clone(s.rules.Diagnostics), func(d repoconfig.Diagnostic) bool {
-			return d.Severity != repoconfig.Error && (plan == nil || d.File != plan.File)
-		}))
+		progress.Events = warningsOf(
+			slices.DeleteFunc(slices.Clone(s.rules.Diagnostics), func(d repoconfig.Diagnostic) bool {
+				return d.Severity != repoconfig.Error && (plan == nil || d.File != plan.File)
+			}),
+		)
 	}
 	if missing := ready.MissingSubmodules; isStart && len(missing) > 0 {
 		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
-		progress.Events = append(progress.Events, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
+		progress.Events = append(progress.Events,
+			event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
 	}
 	if err := s.save(ctx, progress); err != nil {
 		return err
@@ -122,12 +133,14 @@ func (s *session) openBranch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.values, err = s.Settings.Values(ctx, opened.Repo); err != nil {
+	s.values, err = s.Settings.Values(ctx, opened.Repo)
+	if err != nil {
 		return err
 	}
 	mask, err := s.Settings.Masker(ctx, opened.Repo)
 	if err == nil {
-		s.branch, s.mask = opened, mask
+		s.branch = opened
+		s.mask = mask
 	}
 	return err
 }

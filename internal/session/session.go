@@ -87,7 +87,8 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 
 func (s *session) work(ctx context.Context) (err error) {
 	for err == nil {
-		if s.task, err = s.Store.Task(ctx, s.lease.Subject); err != nil {
+		s.task, err = s.Store.Task(ctx, s.lease.Subject)
+		if err != nil {
 			return err
 		}
 		switch {
@@ -143,7 +144,9 @@ func (s *session) attempt(ctx context.Context) error {
 
 	cfg.Meter = meter
 	log := s.startLog(ctx)
-	cfg.Log, cfg.HasMessage, cfg.ResumeNotice = log, log.hasMessage, notice
+	cfg.Log = log
+	cfg.HasMessage = log.hasMessage
+	cfg.ResumeNotice = notice
 	outcome, err := runInTime(log.ctx, cfg, history)
 	err = log.close(err)
 	s.reportServerHosts(ctx)
@@ -152,7 +155,8 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	case outcome.Waiting != nil:
 		question := *outcome.Waiting
-		question.Text, question.Arguments = s.mask(question.Text), secret.MaskJSON(question.Arguments, s.mask)
+		question.Text = s.mask(question.Text)
+		question.Arguments = secret.MaskJSON(question.Arguments, s.mask)
 		return s.save(ctx, store.Progress{Fact: task.Asked{Question: question}})
 	case cfg.Planning && outcome.Limit+outcome.Blocked == "":
 		return s.propose(ctx, outcome.Answer)
@@ -167,7 +171,8 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 	finished := task.AgentFinished{Summary: s.mask(outcome.Answer), Blocked: s.mask(outcome.Blocked)}
 	progress := store.Progress{}
-	if finished.Commit, progress.Checkpoint, err = s.branch.Commit(ctx, s.task, finished.Summary); err != nil {
+	finished.Commit, progress.Checkpoint, err = s.branch.Commit(ctx, s.task, finished.Summary)
+	if err != nil {
 		return fmt.Errorf("committing the work: %w", err)
 	}
 	progress.Fact = finished
@@ -211,8 +216,10 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 		faulted.Advice = fmt.Sprintf(unsavedAdvice, cause.Err)
 	}
 	return store.Progress{
-		Events: []event.Event{event.New(event.SessionError{ErrorType: string(cause.Kind), Message: fault.Explain(&cause)})},
-		Fact:   faulted,
+		Events: []event.Event{
+			event.New(event.SessionError{ErrorType: string(cause.Kind), Message: fault.Explain(&cause)}),
+		},
+		Fact: faulted,
 	}
 }
 

@@ -21,12 +21,14 @@ func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) 
 	}
 	terms := event.Terms{Provider: chosen.Provider, Model: chosen.Model}
 	if profile != nil {
-		terms.Profile, terms.ProfileLevel = profile.File, profile.Level
+		terms.Profile = profile.File
+		terms.ProfileLevel = profile.Level
 	}
 	for _, setting := range append(stack.Effective(), stack.EffectiveFirewall()...) {
 		terms.Policy = append(terms.Policy, event.Term{Name: setting.Name, Value: setting.Value, From: setting.From})
 	}
-	if terms.Rules, err = json.Marshal(s.task.Rules); err != nil {
+	terms.Rules, err = json.Marshal(s.task.Rules)
+	if err != nil {
 		return err
 	}
 	return s.save(ctx, store.Progress{Events: []event.Event{event.New(terms)}})

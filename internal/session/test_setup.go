@@ -33,7 +33,8 @@ func (s *session) testSetup(ctx context.Context) error {
 	if err := s.save(ctx, store.Progress{Fact: start, Events: warningsOf(diagnostics)}); err != nil {
 		return err
 	}
-	t, tested := s.task, task.SetupTested{}
+	t := s.task
+	tested := task.SetupTested{}
 	switch {
 	case plan == nil:
 		tested.Failure = "The branch " + t.BaseRef + " has no .github/workflows/copilot-setup-steps.yml."
@@ -41,7 +42,13 @@ func (s *session) testSetup(ctx context.Context) error {
 		tested.Failure = plan.Obstacle
 	default:
 		defer s.egress.blocks.during(bySetup)()
-		outcome, err := s.environment.Try(ctx, plan, workspace.Checkout{Branch: t.BaseRef, Head: t.BaseSHA, BaseRef: t.BaseRef, Base: t.BaseSHA, Network: s.network})
+		outcome, err := s.environment.Try(ctx, plan, workspace.Checkout{
+			Branch:  t.BaseRef,
+			Head:    t.BaseSHA,
+			BaseRef: t.BaseRef,
+			Base:    t.BaseSHA,
+			Network: s.network,
+		})
 		if err != nil {
 			return err
 		}
@@ -54,7 +61,8 @@ func (s *session) testSetup(ctx context.Context) error {
 func warningsOf(diagnostics []repoconfig.Diagnostic) (events []event.Event) {
 	const most = 10
 	for _, problem := range diagnostics[:min(most, len(diagnostics))] {
-		events = append(events, event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
+		events = append(events,
+			event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
 	}
 	return events
 }

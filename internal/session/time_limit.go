@@ -24,7 +24,9 @@ func runInTime(ctx context.Context, cfg agent.Config, history *agent.History) (a
 	defer cancel()
 	outcome, err := agent.Resume(timed, cfg, history)
 	if err != nil && errors.Is(context.Cause(timed), errOutOfTime) {
-		return agent.Outcome{Limit: fmt.Sprintf("The agent reached its time limit of %v without finishing.", limit)}, cfg.Log.Flush(ctx)
+		return agent.Outcome{
+			Limit: fmt.Sprintf("The agent reached its time limit of %v without finishing.", limit),
+		}, cfg.Log.Flush(ctx)
 	}
 	return outcome, err
 }

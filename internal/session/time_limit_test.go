@@ -44,9 +44,17 @@ func (*endless) Inbox(context.Context) ([]event.Event, error)  { return nil, nil
 
 func TestTheTimeLimitEndsACommandAndThenAModelCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		e, began := &endless{}, time.Now()
-		cfg := agent.Config{Models: []agent.Model{{Client: e, Window: 100_000}}, Executor: e, Log: e, Root: "/", Limits: agent.Limits{Time: time.Hour}}
-		outcome, err := runInTime(t.Context(), cfg, agent.HistoryOf([]event.Event{event.New(event.UserMessage{Content: "Wait"})}))
+		e := &endless{}
+		began := time.Now()
+		cfg := agent.Config{
+			Models:   []agent.Model{{Client: e, Window: 100_000}},
+			Executor: e,
+			Log:      e,
+			Root:     "/",
+			Limits:   agent.Limits{Time: time.Hour},
+		}
+		outcome, err := runInTime(t.Context(), cfg,
+			agent.HistoryOf([]event.Event{event.New(event.UserMessage{Content: "Wait"})}))
 		require.NoError(t, err)
 		assert.Contains(t, outcome.Limit, "time limit of 1h")
 		assert.Equal(t, 66*time.Minute, time.Since(began))

@@ -8,7 +8,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 )
 
-var errSecretInFiles = errors.New("it wrote the value of a stored secret into a file, which would publish it; read it from the environment instead")
+var errSecretInFiles = errors.New(
+	"it wrote the value of a stored secret into a file, which would publish it; read it from the environment instead",
+)
 
 // shellValues returns the environment of the agent's commands, hooks and checks, and the secrets in it.
 func (s *session) shellValues() (env, secrets []string) {
@@ -16,7 +18,8 @@ func (s *session) shellValues() (env, secrets []string) {
 		if settings.OnlyForMCP(v.Name) {
 			continue
 		}
-		if env = append(env, v.Name+"="+v.Value); v.Secret {
+		env = append(env, v.Name+"="+v.Value)
+		if v.Secret {
 			secrets = append(secrets, v.Value)
 		}
 	}

@@ -39,6 +39,7 @@ func (s *Settings) Egress(ctx context.Context, repo store.Repository) (Egress, e
 	}
 	egress := Egress{Task: listed, Setup: listed}
 	// A hold binds with the firewall off too, or a repository could lift its organization's.
-	egress.Task.Open, egress.Setup.Open = !stack.Firewall().Allowed, stack.OpenForSetup().Allowed
+	egress.Task.Open = !stack.Firewall().Allowed
+	egress.Setup.Open = stack.OpenForSetup().Allowed
 	return egress, nil
 }

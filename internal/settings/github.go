@@ -53,7 +53,8 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	// A token or an App goes only to the host that it was given for.
 	env := s.Env.GitHub
 	if env.Token == "" && (env.URL == "" || env.URL == stored.URL) {
-		env.URL, env.Token = stored.URL, stored.Token
+		env.URL = stored.URL
+		env.Token = stored.Token
 	}
 	env.URL = cmp.Or(env.URL, DefaultGitHubURL)
 	if env.URL == stored.URL {
@@ -75,7 +76,8 @@ func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.Ap
 		return err
 	}
 	if stored.URL != url {
-		stored.URL, stored.Token = url, ""
+		stored.URL = url
+		stored.Token = ""
 	}
 	stored.App = app
 	return s.SaveGitHub(ctx, stored)
@@ -94,7 +96,10 @@ func (s *Settings) GitHubClient(ctx context.Context) (*github.Client, error) {
 		return nil, err
 	}
 	if !connection.Connected() {
-		return nil, fault.Permanent("Create the GitHub App or add a machine user's token in Settings, or set HANDOFF_GITHUB_TOKEN.", "%w", ErrNoGitHub)
+		return nil, fault.Permanent(
+			"Create the GitHub App or add a machine user's token in Settings, or set HANDOFF_GITHUB_TOKEN.", "%w",
+			ErrNoGitHub,
+		)
 	}
 	wanted := identity{url: connection.URL, token: connection.Token}
 	if connection.App != nil {
@@ -107,7 +112,8 @@ func (s *Settings) GitHubClient(ctx context.Context) (*github.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.client, s.identity = client, wanted
+		s.client = client
+		s.identity = wanted
 	}
 	return s.client, nil
 }

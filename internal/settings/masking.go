@@ -36,7 +36,8 @@ func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, err
 	}
 	for i, repo := range repos {
 		if !repo.OnGitHub() {
-			if repos[i], err = s.Store.Repository(ctx, repo.Name); err != nil {
+			repos[i], err = s.Store.Repository(ctx, repo.Name)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -46,7 +47,9 @@ func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, err
 }
 
 // secretsAmong returns the instance's own credentials with those of the values and repositories.
-func (s *Settings) secretsAmong(ctx context.Context, values []store.Value, repos ...store.Repository) ([]string, error) {
+func (s *Settings) secretsAmong(
+	ctx context.Context, values []store.Value, repos ...store.Repository,
+) ([]string, error) {
 	connection, err := s.GitHub(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the GitHub settings: %w", err)
@@ -57,7 +60,8 @@ func (s *Settings) secretsAmong(ctx context.Context, values []store.Value, repos
 	}
 	secrets := []string{connection.Token, connection.WebhookSecret}
 	if app := connection.App; app != nil {
-		secrets = append(secrets, app.PrivateKey, strings.TrimSpace(app.PrivateKey), app.ClientSecret, app.WebhookSecret)
+		secrets = append(secrets, app.PrivateKey, strings.TrimSpace(app.PrivateKey), app.ClientSecret,
+			app.WebhookSecret)
 	}
 	for _, m := range models {
 		secrets = append(secrets, secret.Likely(m.APIKey)...)

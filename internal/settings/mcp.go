@@ -19,7 +19,8 @@ func OnlyForMCP(name string) bool { return strings.HasPrefix(name, mcpPrefix) }
 // MCPLookup finds the values that MCP configuration may refer to.
 func MCPLookup(values []Value) repoconfig.Lookup {
 	return func(name string) (value string, secret, found bool) {
-		at := slices.IndexFunc(values, func(v Value) bool { return OnlyForMCP(v.Name) && strings.EqualFold(v.Name, name) })
+		at := slices.IndexFunc(values,
+			func(v Value) bool { return OnlyForMCP(v.Name) && strings.EqualFold(v.Name, name) })
 		if at < 0 {
 			return "", false, false
 		}

@@ -47,7 +47,8 @@ func (s *Settings) Model(ctx context.Context, name string) (Model, error) {
 		return Model{}, err
 	}
 	if len(models) == 0 {
-		return Model{}, fault.Permanent("Add one in Settings, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.", "%w", ErrNoModel)
+		return Model{}, fault.Permanent("Add one in Settings, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.", "%w",
+			ErrNoModel)
 	}
 	var known []string
 	for _, m := range models {
@@ -56,7 +57,8 @@ func (s *Settings) Model(ctx context.Context, name string) (Model, error) {
 		}
 		known = append(known, m.Name())
 	}
-	return Model{}, fault.Permanent("The models in Settings are: "+strings.Join(known, ", ")+".", "no model is named %q", name)
+	return Model{}, fault.Permanent("The models in Settings are: "+strings.Join(known, ", ")+".",
+		"no model is named %q", name)
 }
 
 // SaveModel stores a model in place of the one of the same name, or else as the last.
@@ -78,7 +80,9 @@ func (s *Settings) PreferModel(ctx context.Context, m Model) error {
 
 // RemoveModel deletes a stored model and its price.
 func (s *Settings) RemoveModel(ctx context.Context, name string) error {
-	if err := s.changeModels(ctx, func(models []Model) []Model { return slices.DeleteFunc(models, named(name)) }); err != nil {
+	if err := s.changeModels(
+		ctx, func(models []Model) []Model { return slices.DeleteFunc(models, named(name)) },
+	); err != nil {
 		return err
 	}
 	return s.SavePrice(ctx, name, nil)

@@ -31,7 +31,8 @@ func (s *Settings) SavePrice(ctx context.Context, model string, price *task.Pric
 	if err != nil || price == nil && prices.Of(model) == nil {
 		return err
 	}
-	if delete(prices, strings.ToLower(model)); price != nil {
+	delete(prices, strings.ToLower(model))
+	if price != nil {
 		prices[strings.ToLower(model)] = *price
 	}
 	return s.Store.SaveSetting(ctx, "prices", prices)

@@ -71,7 +71,8 @@ func (c ownCatalogue) List(ctx context.Context, search, cursor string, limit int
 	items, err := c.Store.Catalogue(ctx)
 	items = slices.DeleteFunc(items, func(item registry.Item) bool {
 		name := item.Server.Name
-		return !item.Meta.Official.IsLatest || name <= cursor || !strings.Contains(strings.ToLower(name), strings.ToLower(search))
+		return !item.Meta.Official.IsLatest || name <= cursor ||
+			!strings.Contains(strings.ToLower(name), strings.ToLower(search))
 	})
 	// The databases collate differently, and the cursor compares bytes.
 	slices.SortFunc(items, func(a, b registry.Item) int { return strings.Compare(a.Server.Name, b.Server.Name) })

@@ -30,7 +30,12 @@ func (s *Store) IssueAPIToken(ctx context.Context, userID int64, name string) (s
 	return token, s.write(ctx, func(tx *transaction) error {
 		tx.audit("token.created", Instance, name)
 		return tx.Create(&tokenRow{
-			Hash: hashOf(token), Kind: personalToken, UserID: userID, ExpiresAt: math.MaxInt64, Name: name, IssuedAt: tx.now.UnixMilli(),
+			Hash:      hashOf(token),
+			Kind:      personalToken,
+			UserID:    userID,
+			ExpiresAt: math.MaxInt64,
+			Name:      name,
+			IssuedAt:  tx.now.UnixMilli(),
 		}).Error
 	})
 }
@@ -52,7 +57,9 @@ func (s *Store) UseAPIToken(ctx context.Context, token string) (User, error) {
 
 // APITokens returns a person's tokens, oldest first.
 func (s *Store) APITokens(ctx context.Context, userID int64) ([]APIToken, error) {
-	rows, err := gorm.G[tokenRow](s.reader).Where("user_id = ? AND kind = ?", userID, personalToken).Order("issued_at, hash").Find(ctx)
+	rows, err := gorm.G[tokenRow](s.reader).Where("user_id = ? AND kind = ?", userID, personalToken).
+		Order("issued_at, hash").
+		Find(ctx)
 	tokens := make([]APIToken, len(rows))
 	for i, row := range rows {
 		tokens[i] = APIToken{ID: row.Hash, Name: row.Name, IssuedAt: time.UnixMilli(row.IssuedAt)}
@@ -70,7 +77,8 @@ func (s *Store) RevokeAPIToken(ctx context.Context, userID int64, id string) err
 	}
 	return s.write(ctx, func(tx *transaction) error {
 		var revoked tokenRow
-		deleted := tx.Clauses(clause.Returning{}).Delete(&revoked, "hash = ? AND user_id = ? AND kind = ?", id, userID, personalToken)
+		deleted := tx.Clauses(clause.Returning{}).
+			Delete(&revoked, "hash = ? AND user_id = ? AND kind = ?", id, userID, personalToken)
 		tx.audit("token.revoked", Instance, revoked.Name)
 		return touched(deleted, ErrNotFound)
 	})

@@ -29,7 +29,14 @@ func (auditRow) TableName() string { return "audit_log" }
 
 func (r auditRow) entry() audit.Entry {
 	return audit.Entry{
-		Seq: r.Seq, At: time.UnixMilli(r.At).UTC(), Actor: r.Actor, Action: r.Action, Scope: r.Scope, TaskID: r.TaskID, Detail: r.Detail, Hash: r.Hash,
+		Seq:    r.Seq,
+		At:     time.UnixMilli(r.At).UTC(),
+		Actor:  r.Actor,
+		Action: r.Action,
+		Scope:  r.Scope,
+		TaskID: r.TaskID,
+		Detail: r.Detail,
+		Hash:   r.Hash,
 	}
 }
 
@@ -46,8 +53,16 @@ func (tx *transaction) auditChanges(action string, scope Scope, changes string) 
 }
 
 func (tx *transaction) auditTask(t task.Task, action task.Action) {
-	detail := strings.ToValidUTF8(untrusted.Clip(untrusted.Visible(strings.TrimSpace(action.Detail)), maxAuditDetail), "")
-	tx.audited = append(tx.audited, audit.Entry{At: tx.now, Actor: tx.actor, Action: action.Name, Scope: repoKey(t.Repo), TaskID: t.ID, Detail: detail})
+	detail := strings.ToValidUTF8(untrusted.Clip(untrusted.Visible(strings.TrimSpace(action.Detail)), maxAuditDetail),
+		"")
+	tx.audited = append(tx.audited, audit.Entry{
+		At:     tx.now,
+		Actor:  tx.actor,
+		Action: action.Name,
+		Scope:  repoKey(t.Repo),
+		TaskID: t.ID,
+		Detail: detail,
+	})
 }
 
 // account records a fact in the audit log, and a person's in the task's own log too.
@@ -60,7 +75,8 @@ func (tx *transaction) account(t task.Task, fact task.Fact) error {
 	if action.Told == "" || tx.actor == audit.Handoff {
 		return nil
 	}
-	_, err := tx.appendEvents(t.ID, []event.Event{event.New(event.PersonActed{By: tx.actor.Name, Action: action.Name, Text: action.Told})})
+	_, err := tx.appendEvents(t.ID,
+		[]event.Event{event.New(event.PersonActed{By: tx.actor.Name, Action: action.Name, Text: action.Told})})
 	return err
 }
 
@@ -108,7 +124,8 @@ func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 		}
 	}
 	under := func(column, name, separator string) {
-		where(name != "", "("+column+" = ? OR SUBSTR("+column+", 1, LENGTH(CAST(? AS TEXT))) = ?)", name, name+separator, name+separator)
+		where(name != "", "("+column+" = ? OR SUBSTR("+column+", 1, LENGTH(CAST(? AS TEXT))) = ?)", name,
+			name+separator, name+separator)
 	}
 	if !storable(f.Actor + f.Action + f.Scope + f.TaskID) {
 		return db.Where("1 = 0")
@@ -140,12 +157,18 @@ func (s *Store) AuditEntries(ctx context.Context, f AuditFilter) iter.Seq2[audit
 	return func(yield func(audit.Entry, error) bool) {
 		for after := int64(-1 << 63); ; {
 			var rows []auditRow
-			if err := f.on(s.read(ctx)).Where("seq > ?", after).Order("seq").Limit(pageSize).Find(&rows).Error; err != nil {
+			if err := f.on(s.read(ctx)).
+				Where("seq > ?", after).
+				Order("seq").
+				Limit(pageSize).
+				Find(&rows).
+				Error; err != nil {
 				yield(audit.Entry{}, err)
 				return
 			}
 			for _, row := range rows {
-				if after = row.Seq; !yield(row.entry(), nil) {
+				after = row.Seq
+				if !yield(row.entry(), nil) {
 					return
 				}
 			}
@@ -163,7 +186,12 @@ func (s *Store) VerifyAudit(ctx context.Context, anchor string) (last audit.Entr
 		return last, err
 	}
 	var forged int64
-	if err := s.read(ctx).Model(&auditRow{}).Where("seq > (SELECT seq FROM audit_head)").Count(&forged).Error; err != nil || forged > 0 {
+	if err := s.read(ctx).
+		Model(&auditRow{}).
+		Where("seq > (SELECT seq FROM audit_head)").
+		Count(&forged).
+		Error; err != nil ||
+		forged > 0 {
 		return last, cmp.Or[error](err, &audit.BrokenError{Seq: head.Seq + 1, Cause: "entries were added past the end"})
 	}
 	anchored := anchor == ""
@@ -174,10 +202,14 @@ func (s *Store) VerifyAudit(ctx context.Context, anchor string) (last audit.Entr
 		if err := chain.Follow(entry, s.box.Sign); err != nil {
 			return last, err
 		}
-		last, anchored = entry, anchored || entry.Anchor() == anchor
+		last = entry
+		anchored = anchored || entry.Anchor() == anchor
 	}
 	if err := chain.EndsAt(head); err != nil || anchored {
 		return last, err
 	}
-	return last, &audit.BrokenError{Seq: last.Seq + 1, Cause: "the anchor is not in this log, so it is an older copy or another one"}
+	return last, &audit.BrokenError{
+		Seq:   last.Seq + 1,
+		Cause: "the anchor is not in this log, so it is an older copy or another one",
+	}
 }

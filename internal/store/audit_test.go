@@ -32,7 +32,11 @@ func TestTheAuditLogHasWhatCommittedAndNoSecret(t *testing.T) {
 		for range 2 { // The second time changes nothing.
 			_, _ = s.Apply(ctx, created.ID, task.StopRequested{By: "Reviewer"})
 			require.NoError(t, s.ChangePolicy(ctx, "Acme", func(l *policy.Level) { l.Firewall = policy.Disabled }))
-			_, err := s.SaveRepository(ctx, store.Repository{Name: "acme-two/x", Credential: store.Credential{Token: "hunter2"}, MCPConfiguration: "hunter2"})
+			_, err := s.SaveRepository(ctx, store.Repository{
+				Name:             "acme-two/x",
+				Credential:       store.Credential{Token: "hunter2"},
+				MCPConfiguration: "hunter2",
+			})
 			require.NoError(t, err)
 		}
 		_, err := s.SaveValue(ctx, store.Value{Scope: "acme/shop", Name: "KEY", Text: "hunter2", Secret: true})
@@ -40,10 +44,14 @@ func TestTheAuditLogHasWhatCommittedAndNoSecret(t *testing.T) {
 		require.NoError(t, s.DeleteValue(ctx, "acme/shop", "KEY"))
 
 		assert.Equal(t, []string{
-			"task.stopped acme/shop ", `policy.changed acme firewall: unset → "disabled"`, "secret.set acme/shop KEY", "secret.removed acme/shop KEY",
+			"task.stopped acme/shop ",
+			`policy.changed acme firewall: unset → "disabled"`,
+			"secret.set acme/shop KEY",
+			"secret.removed acme/shop KEY",
 		}, auditLines(t, s, store.AuditFilter{Actor: "reviewer", Scope: "ACME"}))
 		assert.Equal(t, []string{
-			"repository.added acme-two/x mcp_configuration changed\nname: unset → \"acme-two/x\"", "repository.credential_changed acme-two/x token changed",
+			"repository.added acme-two/x mcp_configuration changed\nname: unset → \"acme-two/x\"",
+			"repository.credential_changed acme-two/x token changed",
 		}, auditLines(t, s, store.AuditFilter{Actor: "Reviewer", Action: "repository"}))
 		assert.Empty(t, auditLines(t, s, store.AuditFilter{Action: "%"}))
 		assert.Empty(t, auditLines(t, s, store.AuditFilter{Actor: "\x00"}))
@@ -70,7 +78,10 @@ func TestAPublicationIsAuditedOnceInEachPhase(t *testing.T) {
 		_, err = s.Apply(ctx, created.ID, task.StopRequested{})
 		require.NoError(t, err)
 		acknowledgeTwice()
-		assert.Equal(t, []string{"published.acknowledge acme/shop issues/3 (queued)", "published.acknowledge acme/shop issues/3 (stopped)"},
+		assert.Equal(t, []string{
+			"published.acknowledge acme/shop issues/3 (queued)",
+			"published.acknowledge acme/shop issues/3 (stopped)",
+		},
 			auditLines(t, s, store.AuditFilter{Action: "published"}))
 	})
 }
@@ -78,7 +89,8 @@ func TestAPublicationIsAuditedOnceInEachPhase(t *testing.T) {
 func TestWritersAtOnceMakeOneChainThatCannotBeEdited(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		s := storetest.Open(t, backend.Database)
-		written := race(t, nil, func(i int) error { return s.Audit(t.Context(), "audit.exported", fmt.Sprint(i, " é\x00\xff")) })
+		written := race(t, nil,
+			func(i int) error { return s.Audit(t.Context(), "audit.exported", fmt.Sprint(i, " é\x00\xff")) })
 		last, err := s.VerifyAudit(t.Context(), "")
 		require.NoError(t, err)
 		assert.EqualValues(t, written, last.Seq)
@@ -124,7 +136,8 @@ func TestVerifyNamesWhereTheLogWasTamperedWith(t *testing.T) {
 		_, err = s.VerifyAudit(t.Context(), last.Anchor())
 		require.NoError(t, err)
 
-		_, err = openRaw(t, path).Exec("DROP TRIGGER audit_log_keeps_values; DROP TRIGGER audit_log_keeps_rows; " + c.statement)
+		_, err = openRaw(t,
+			path).Exec("DROP TRIGGER audit_log_keeps_values; DROP TRIGGER audit_log_keeps_rows; " + c.statement)
 		require.NoError(t, err)
 		if c.goesOn {
 			require.NoError(t, s.Audit(t.Context(), "audit.exported", "later"))

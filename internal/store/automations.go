@@ -82,11 +82,15 @@ func (s *Store) SaveAutomation(ctx context.Context, a Automation) (Automation, e
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		a.LastAt, a.LastTaskID, a.Skipped = known.LastAt, known.LastTaskID, known.Skipped
+		a.LastAt = known.LastAt
+		a.LastTaskID = known.LastTaskID
+		a.Skipped = known.Skipped
 		if !known.NextAt.IsZero() && !a.Paused && known.Cron == a.Cron && known.TimeZone == a.TimeZone {
 			a.NextAt = known.NextAt // A run that is due is not lost to an edit.
 		}
-		known.ID, known.Repo, known.NextAt = a.ID, a.Repo, a.NextAt
+		known.ID = a.ID
+		known.Repo = a.Repo
+		known.NextAt = a.NextAt
 		tx.audit("automation.saved", Scope(a.Repo), a.Name+"\n"+audit.Changes(known, a))
 		return tx.storeAutomation(a)
 	})
@@ -113,15 +117,20 @@ func (s *Store) RemoveAutomation(ctx context.Context, a Automation) error {
 
 // RecordRun stores a run of an automation together with its task, if it has one. It gives task.ErrStale
 // unless the automation is still as it was seen, so of several nodes only one fires.
-func (s *Store) RecordRun(ctx context.Context, seen Automation, next time.Time, draft *task.Task, skipped string) (a Automation, err error) {
+func (s *Store) RecordRun(
+	ctx context.Context, seen Automation, next time.Time, draft *task.Task, skipped string,
+) (a Automation, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		if a, err = loadAutomation(tx.Clauses(forUpdate), seen.ID); err != nil {
+		a, err = loadAutomation(tx.Clauses(forUpdate), seen.ID)
+		if err != nil {
 			return err
 		}
 		if audit.Changes(seen, a) != "" {
 			return fmt.Errorf("%w: the automation has just run, or was changed", task.ErrStale)
 		}
-		a.NextAt, a.LastAt, a.Skipped = next, tx.now, skipped
+		a.NextAt = next
+		a.LastAt = tx.now
+		a.Skipped = skipped
 		if draft != nil {
 			if _, err := tx.createTask(*draft); err != nil {
 				return err

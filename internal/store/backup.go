@@ -30,7 +30,12 @@ func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 	content := sha256.New()
 	lines := plainjson.NewEncoder(io.MultiWriter(packed, content))
 	err := s.read(ctx).Transaction(func(db *gorm.DB) error {
-		header := BackupHeader{Name: backupName, Format: backupFormat, TakenAt: time.Now().UTC().Truncate(time.Second), KeyCheck: keyCheck(s.box)}
+		header := BackupHeader{
+			Name:     backupName,
+			Format:   backupFormat,
+			TakenAt:  time.Now().UTC().Truncate(time.Second),
+			KeyCheck: keyCheck(s.box),
+		}
 		if err := db.Raw("SELECT MAX(version_id) FROM " + versionTable).Scan(&header.Schema).Error; err != nil {
 			return err
 		}
@@ -67,12 +72,15 @@ func dumpTable(db *gorm.DB, name string, lines *json.Encoder) error {
 	order := ""
 	if name == "tasks" {
 		// Each database makes these for itself as tasks are inserted, so their order is all that has to be kept.
-		table.Columns = slices.DeleteFunc(slices.Clone(all), func(column string) bool { return column == "serial" || column == "words" })
-		if order = " ORDER BY created_at"; slices.Contains(all, "serial") {
+		table.Columns = slices.DeleteFunc(slices.Clone(all),
+			func(column string) bool { return column == "serial" || column == "words" })
+		order = " ORDER BY created_at"
+		if slices.Contains(all, "serial") {
 			order = " ORDER BY serial"
 		}
 	}
-	if table.LastID, err = lastID(db, table); err != nil {
+	table.LastID, err = lastID(db, table)
+	if err != nil {
 		return err
 	}
 	if err := lines.Encode(backupLine{Table: &table}); err != nil {
@@ -87,7 +95,8 @@ func dumpTable(db *gorm.DB, name string, lines *json.Encoder) error {
 	if err != nil {
 		return err
 	}
-	row, targets := make([]any, len(types)), make([]any, len(types))
+	row := make([]any, len(types))
+	targets := make([]any, len(types))
 	for i := range row {
 		targets[i] = &row[i]
 	}

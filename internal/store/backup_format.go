@@ -76,7 +76,8 @@ func openBackup(from io.Reader) (r backupReader, err error) {
 	if err != nil {
 		return r, errNotABackup
 	}
-	r.lines, r.content = bufio.NewReaderSize(plain, maxHeaderBytes), sha256.New()
+	r.lines = bufio.NewReaderSize(plain, maxHeaderBytes)
+	r.content = sha256.New()
 	first, err := r.lines.ReadSlice('\n')
 	if err != nil || json.Unmarshal(first, &r.header) != nil || r.header.Name != backupName {
 		return r, errNotABackup
@@ -92,10 +93,13 @@ func readBackup(from io.Reader, box *secret.Box, visit func(backupLine) error) (
 	case err != nil:
 		return r.header, err
 	case r.header.Format != backupFormat:
-		return r.header, fmt.Errorf("the backup's format is version %d, and this Handoff reads %d: upgrade Handoff", r.header.Format, backupFormat)
+		return r.header, fmt.Errorf("the backup's format is version %d, and this Handoff reads %d: upgrade Handoff",
+			r.header.Format, backupFormat)
 	case r.header.KeyCheck != keyCheck(box):
-		return r.header, fault.Permanent("Set HANDOFF_SECRET_KEY to that key, or put its secret.key in the data directory.",
-			"the backup was made with another secret key")
+		return r.header, fault.Permanent(
+			"Set HANDOFF_SECRET_KEY to that key, or put its secret.key in the data directory.",
+			"the backup was made with another secret key",
+		)
 	}
 	for {
 		line, err := r.next(box)
@@ -132,7 +136,8 @@ func (r backupReader) next(box *secret.Box) (line backupLine, err error) {
 	if !hmac.Equal([]byte(line.Signature), []byte(signatureOf(box, r.content))) {
 		return line, errors.New("its signature does not fit")
 	}
-	if _, err = r.lines.ReadByte(); err == nil {
+	_, err = r.lines.ReadByte()
+	if err == nil {
 		err = errors.New("it goes on after its signature")
 	}
 	return line, err

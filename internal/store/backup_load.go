@@ -38,7 +38,8 @@ func deleteSeeds(db *gorm.DB) error {
 	}
 	for _, table := range slices.Backward(tables) {
 		var seeds int64
-		if err = db.Table(table).Count(&seeds).Error; err == nil && seeds > 0 {
+		err = db.Table(table).Count(&seeds).Error
+		if err == nil && seeds > 0 {
 			err = db.Exec("DELETE FROM " + quoted(table)).Error
 		}
 		if err != nil {
@@ -100,11 +101,14 @@ func (l *loader) flush() error {
 	for row := range slices.Chunk(marks, len(l.table.Columns)) {
 		rows = append(rows, "("+strings.Join(row, ", ")+")")
 	}
-	statement := "INSERT INTO " + quoted(l.table.Name) + " (" + quoted(l.table.Columns...) + ") VALUES " + strings.Join(rows, ", ")
+	statement := "INSERT INTO " + quoted(l.table.Name) + " (" + quoted(
+		l.table.Columns...,
+	) + ") VALUES " + strings.Join(rows, ", ")
 	// Not through gorm, which takes bytes after a parenthesis for a list.
 	if _, err := l.db.Statement.ConnPool.ExecContext(l.db.Statement.Context, statement, l.values...); err != nil {
 		return fmt.Errorf("filling the table %s: %w", l.table.Name, err)
 	}
-	l.values, l.bytes = nil, 0
+	l.values = nil
+	l.bytes = 0
 	return nil
 }

@@ -45,8 +45,9 @@ func Restore(ctx context.Context, location string, box *secret.Box, file io.Read
 func (r restoration) toSQLite(ctx context.Context, path string) error {
 	for _, file := range []string{path, path + "-wal", path + "-shm"} {
 		if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(err, fault.Permanent("Stop Handoff and move "+filepath.Base(path)+"* away, or use another HANDOFF_DATA_DIR.",
-				"%s exists, and a restore replaces no database", file))
+			return errors.Join(err,
+				fault.Permanent("Stop Handoff and move "+filepath.Base(path)+"* away, or use another HANDOFF_DATA_DIR.",
+					"%s exists, and a restore replaces no database", file))
 		}
 	}
 	dir, err := os.MkdirTemp(filepath.Dir(path), "restoring-")
@@ -89,7 +90,8 @@ func (r restoration) toPostgres(ctx context.Context, location string) error {
 		if err != nil {
 			return err
 		}
-		if err = r.fill(ctx, db); err != nil {
+		err = r.fill(ctx, db)
+		if err != nil {
 			err = errors.Join(err, dropAllBut(db, before)) // Each migration has committed by itself.
 		}
 		return err
@@ -103,7 +105,8 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 		return err
 	}
 	if sources := migrator.ListSources(); r.Schema > sources[len(sources)-1].Version {
-		return fmt.Errorf("the backup's schema is version %d, and this Handoff knows up to %d: upgrade Handoff", r.Schema, sources[len(sources)-1].Version)
+		return fmt.Errorf("the backup's schema is version %d, and this Handoff knows up to %d: upgrade Handoff",
+			r.Schema, sources[len(sources)-1].Version)
 	}
 	if _, err := migrator.UpTo(ctx, r.Schema); err != nil {
 		return fmt.Errorf("migrating: %w", err)
@@ -134,16 +137,19 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 // markRestored warns the tasks that have pushed nothing: the installation may have gone on after the backup.
 func (tx *transaction) markRestored() error {
 	var rows []taskRow
-	return tx.Select("id", "document").Where("phase NOT IN ?", []task.Phase{task.Merged, task.Closed}).FindInBatches(&rows, 200, func(*gorm.DB, int) error {
-		for _, row := range rows {
-			if row.Document.Adopted() || row.Document.PushedSHA != "" {
-				continue
+	return tx.Select("id", "document").
+		Where("phase NOT IN ?", []task.Phase{task.Merged, task.Closed}).
+		FindInBatches(&rows, 200, func(*gorm.DB, int) error {
+			for _, row := range rows {
+				if row.Document.Adopted() || row.Document.PushedSHA != "" {
+					continue
+				}
+				row.Document.Origin = task.RestoredBranch
+				if err := tx.Select("document").Updates(&row).Error; err != nil {
+					return err
+				}
 			}
-			row.Document.Origin = task.RestoredBranch
-			if err := tx.Select("document").Updates(&row).Error; err != nil {
-				return err
-			}
-		}
-		return nil
-	}).Error
+			return nil
+		}).
+		Error
 }

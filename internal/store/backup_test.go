@@ -51,7 +51,8 @@ func edited(t *testing.T, backup []byte, box *secret.Box, old, replacement strin
 
 func TestARefusedRestoreLeavesNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		box, source := boxOf(t, storetest.SecretKey), storetest.SQLite(t)
+		box := boxOf(t, storetest.SecretKey)
+		source := storetest.SQLite(t)
 		gone, err := source.AddUser(t.Context(), store.User{Name: "Gone"}, nil)
 		require.NoError(t, err)
 		require.NoError(t, source.RemoveUser(t.Context(), gone.ID))
@@ -99,11 +100,13 @@ func (m *meddler) Write(p []byte) (int, error) {
 
 func TestABackupIsOfOneMoment(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		ctx, source := t.Context(), storetest.Open(t, backend.Database)
+		ctx := t.Context()
+		source := storetest.Open(t, backend.Database)
 		require.NoError(t, source.Audit(ctx, "test.before", ""))
 		writes := 0
 		backup := meddler{between: func() {
-			if writes++; writes < 20 {
+			writes++
+			if writes < 20 {
 				require.NoError(t, source.Audit(ctx, "test.meanwhile", ""))
 				_, err := source.AddUser(ctx, store.User{Name: "Late"}, nil)
 				require.NoError(t, err)

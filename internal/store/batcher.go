@@ -63,7 +63,8 @@ func commit(db *gorm.DB, batch []pendingWrite) {
 				return err
 			}
 			end := "RELEASE one"
-			if outcomes[i] = write.body(tx); outcomes[i] != nil {
+			outcomes[i] = write.body(tx)
+			if outcomes[i] != nil {
 				end = "ROLLBACK TO one; RELEASE one"
 			}
 			// After a full disk SQLite has rolled back the whole batch, and this fails too.

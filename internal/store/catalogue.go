@@ -23,7 +23,11 @@ func (catalogueRow) TableName() string { return "catalogue" }
 func (s *Store) AddToCatalogue(ctx context.Context, server registry.Server) error {
 	return s.write(ctx, func(tx *transaction) error {
 		var newest int64
-		err := tx.Model(&catalogueRow{}).Where("name = ?", server.Name).Select("COALESCE(MAX(published_at), 0)").Scan(&newest).Error
+		err := tx.Model(&catalogueRow{}).
+			Where("name = ?", server.Name).
+			Select("COALESCE(MAX(published_at), 0)").
+			Scan(&newest).
+			Error
 		if err != nil {
 			return err
 		}
@@ -40,7 +44,8 @@ func (s *Store) RemoveFromCatalogue(ctx context.Context, name, version string) e
 	}
 	return s.write(ctx, func(tx *transaction) error {
 		tx.audit("catalogue.removed", Instance, name+" "+version)
-		return touched(tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{}), ErrNotFound)
+		return touched(tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{}),
+			ErrNotFound)
 	})
 }
 
@@ -51,7 +56,10 @@ func (s *Store) Catalogue(ctx context.Context) ([]registry.Item, error) {
 	for i, row := range rows {
 		published := time.UnixMilli(row.PublishedAt).UTC()
 		items[i] = registry.Item{Server: row.Document, Meta: registry.Meta{Official: registry.Official{
-			Status: registry.Active, PublishedAt: published, UpdatedAt: published, IsLatest: i == 0 || rows[i-1].Name != row.Name,
+			Status:      registry.Active,
+			PublishedAt: published,
+			UpdatedAt:   published,
+			IsLatest:    i == 0 || rows[i-1].Name != row.Name,
 		}}}
 	}
 	return items, err

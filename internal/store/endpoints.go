@@ -59,9 +59,10 @@ type endpointRow struct {
 func (endpointRow) TableName() string { return "endpoints" }
 
 func (e Endpoint) wants(n task.Notice) bool {
-	return slices.Contains(e.Events, n.Event) && (len(e.Scopes) == 0 || slices.ContainsFunc(e.Scopes, func(scope string) bool {
-		return strings.HasPrefix(repoKey(n.Repo)+"/", repoKey(scope)+"/")
-	}))
+	return slices.Contains(e.Events, n.Event) &&
+		(len(e.Scopes) == 0 || slices.ContainsFunc(e.Scopes, func(scope string) bool {
+			return strings.HasPrefix(repoKey(n.Repo)+"/", repoKey(scope)+"/")
+		}))
 }
 
 // Endpoints returns every endpoint, with its target.

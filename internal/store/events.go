@@ -25,7 +25,12 @@ type eventRow struct {
 func (eventRow) TableName() string { return "events" }
 
 func (r eventRow) event() event.Event {
-	e := event.Event{Timestamp: time.UnixMilli(r.At).UTC(), AgentID: r.Agent, Type: r.Type, Data: json.RawMessage(r.Data)}
+	e := event.Event{
+		Timestamp: time.UnixMilli(r.At).UTC(),
+		AgentID:   r.Agent,
+		Type:      r.Type,
+		Data:      json.RawMessage(r.Data),
+	}
 	return e.At(r.TaskID, r.Seq)
 }
 
@@ -35,14 +40,24 @@ func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]even
 		return nil, nil
 	}
 	var last int64
-	err := tx.Raw("UPDATE tasks SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq", len(events), taskID).Scan(&last).Error
+	err := tx.Raw("UPDATE tasks SET last_seq = last_seq + ? WHERE id = ? RETURNING last_seq", len(events), taskID).
+		Scan(&last).
+		Error
 	if err != nil {
 		return nil, fmt.Errorf("numbering events of task %s: %w", taskID, err)
 	}
-	rows, stored := make([]eventRow, len(events)), make([]event.Event, len(events))
+	rows := make([]eventRow, len(events))
+	stored := make([]event.Event, len(events))
 	for i, e := range events {
 		seq := last - int64(len(events)-1-i)
-		rows[i] = eventRow{taskID, seq, e.AgentID, e.Type, e.Timestamp.UnixMilli(), strings.ToValidUTF8(string(e.Data), "\uFFFD")}
+		rows[i] = eventRow{
+			taskID,
+			seq,
+			e.AgentID,
+			e.Type,
+			e.Timestamp.UnixMilli(),
+			strings.ToValidUTF8(string(e.Data), "\uFFFD"),
+		}
 		stored[i] = rows[i].event()
 	}
 	tx.topics = append(tx.topics, taskID)

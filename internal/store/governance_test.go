@@ -51,7 +51,8 @@ func TestConcurrentPolicyChangesAllCount(t *testing.T) {
 			return s.ChangePolicy(ctx, store.Instance, func(l *policy.Level) { l.RegistryURL += "x" })
 		}))
 		require.NoError(t, s.ChangePolicy(ctx, "Acme", func(l *policy.Level) {
-			l.Agent, l.ManagedSettings = policy.Enabled, json.RawMessage(`{"allowedMcpServers":[]}`)
+			l.Agent = policy.Enabled
+			l.ManagedSettings = json.RawMessage(`{"allowedMcpServers":[]}`)
 		}))
 		policies, err := s.Policies(ctx, store.Scope("ACME/shop").Lineage()...)
 		require.NoError(t, err)
@@ -100,7 +101,9 @@ func TestTheVersionAddedLastIsTheLatest(t *testing.T) {
 
 func TestAttachmentsBelongToTheirTaskAndNeedTheLease(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		ctx, owner, data := t.Context(), create(t, s), []byte("\x89PNG\x00\xff")
+		ctx := t.Context()
+		owner := create(t, s)
+		data := []byte("\x89PNG\x00\xff")
 		lease := claim(t, s, owner.ID, time.Hour)
 		id, err := lease.SaveAttachment(ctx, "image/png", data)
 		require.NoError(t, err)

@@ -101,7 +101,8 @@ func (s *Store) Insights(ctx context.Context, f InsightFilter) (Insights, error)
 	queries.Go(cells(&outcomes, "outcomes", sumOfSpend+`, COUNT(*) AS tasks, COUNT(NULLIF(proposal, '')) AS proposed,
 		COUNT(*) FILTER (WHERE proposal = 'merged') AS merged, COUNT(*) FILTER (WHERE proposal = 'closed') AS closed,
 		COALESCE(STRING_AGG(CAST(review_seconds AS TEXT), ' '), '') AS reviews`, "step, name"))
-	queries.Go(cells(&escalations, "escalations JOIN outcomes USING (created_at, task_id)", "kind, COUNT(*) AS escalations", "step, name, kind"))
+	queries.Go(cells(&escalations, "escalations JOIN outcomes USING (created_at, task_id)",
+		"kind, COUNT(*) AS escalations", "step, name, kind"))
 	if err := queries.Wait(); err != nil {
 		return Insights{}, err
 	}
@@ -130,8 +131,12 @@ func (c cell) addTo(sums ...*Figures) {
 		reviews = append(reviews, seconds)
 	}
 	for _, sum := range sums {
-		sum.Tasks, sum.Proposed, sum.Merged, sum.Closed = sum.Tasks+c.Tasks, sum.Proposed+c.Proposed, sum.Merged+c.Merged, sum.Closed+c.Closed
-		sum.Spend, sum.ReviewSeconds = sum.Plus(c.Spend), append(sum.ReviewSeconds, reviews...)
+		sum.Tasks = sum.Tasks + c.Tasks
+		sum.Proposed = sum.Proposed + c.Proposed
+		sum.Merged = sum.Merged + c.Merged
+		sum.Closed = sum.Closed + c.Closed
+		sum.Spend = sum.Plus(c.Spend)
+		sum.ReviewSeconds = append(sum.ReviewSeconds, reviews...)
 		if c.Escalations == 0 {
 			continue
 		}

@@ -27,15 +27,24 @@ func (outcomeRow) TableName() string { return "outcomes" }
 
 func outcomeOf(t task.Task) outcomeRow {
 	row := outcomeRow{
-		Created: t.CreatedAt.UnixMilli(), TaskID: t.ID, RepoKey: repoKey(t.Repo), Agent: t.Agent, Model: cmp.Or(t.Usage.Model, t.Model),
-		Spend: t.Usage.Spend, Place: t.CapPlace(), Waits: t.WaitsForOthers(),
+		Created: t.CreatedAt.UnixMilli(),
+		TaskID:  t.ID,
+		RepoKey: repoKey(t.Repo),
+		Agent:   t.Agent,
+		Model:   cmp.Or(t.Usage.Model, t.Model),
+		Spend:   t.Usage.Spend,
+		Place:   t.CapPlace(),
+		Waits:   t.WaitsForOthers(),
 	}
 	if !t.Proposed() {
 		return row
 	}
 	reviewed := t.ReviewedAt
-	if row.Proposal = "open"; t.Phase.Over() {
-		row.Proposal, reviewed = string(t.Phase), cmp.Or(reviewed, t.PhaseSince) // Merging or closing is a verdict too.
+	row.Proposal = "open"
+	if t.Phase.Over() {
+		// Merging or closing is a verdict too.
+		row.Proposal = string(t.Phase)
+		reviewed = cmp.Or(reviewed, t.PhaseSince)
 	}
 	if !t.ReadyAt.IsZero() && !reviewed.Before(t.ReadyAt) {
 		row.ReviewSeconds = sql.NullInt64{Int64: int64(reviewed.Sub(t.ReadyAt) / time.Second), Valid: true}
@@ -48,14 +57,16 @@ func (tx *transaction) track(before, after task.Task) error {
 	if before.Phase != after.Phase {
 		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
 	}
-	was, row := outcomeOf(before), outcomeOf(after)
+	was := outcomeOf(before)
+	row := outcomeOf(after)
 	if row != was {
 		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {
 			return err
 		}
 	}
 	if after.Escalation != nil && before.Escalation == nil {
-		err := tx.Exec("INSERT INTO escalations (created_at, task_id, kind) VALUES (?, ?, ?)", row.Created, row.TaskID, after.Escalation.Kind).Error
+		err := tx.Exec("INSERT INTO escalations (created_at, task_id, kind) VALUES (?, ?, ?)", row.Created, row.TaskID,
+			after.Escalation.Kind).Error
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,12 @@ import (
 )
 
 func around(moment time.Time, by store.Dimension) store.InsightFilter {
-	return store.InsightFilter{Since: moment.Add(-36 * time.Hour), Until: moment.Add(36 * time.Hour), Step: 24 * time.Hour, By: by}
+	return store.InsightFilter{
+		Since: moment.Add(-36 * time.Hour),
+		Until: moment.Add(36 * time.Hour),
+		Step:  24 * time.Hour,
+		By:    by,
+	}
 }
 
 func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
@@ -29,26 +34,46 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 		ready := time.Now()
 		add := func(agent string, wait time.Duration, facts ...task.Fact) {
 			next := draft()
-			next.Agent, next.OnGitHub, next.ReadyAt, next.ReviewedAt = agent, true, ready, ready.Add(wait)
+			next.Agent = agent
+			next.OnGitHub = true
+			next.ReadyAt = ready
+			next.ReviewedAt = ready.Add(wait)
 			_, err := s.CreateTask(t.Context(), next)
 			require.NoError(t, err)
-			_, err = claim(t, s, next.ID, time.Hour).Save(t.Context(), store.Progress{Events: []event.Event{modelCall("", "big", new(int64(task.Dollar)))}})
+			_, err = claim(
+				t,
+				s,
+				next.ID,
+				time.Hour,
+			).Save(t.Context(), store.Progress{Events: []event.Event{modelCall("", "big", new(int64(task.Dollar)))}})
 			require.NoError(t, err)
 			applyAll(t, s, next.ID, facts...)
 		}
-		opened, started, prepared := task.PullRequestOpened{Link: task.Link{Number: 1}}, task.Started{}, task.Prepared{BaseSHA: "base"}
+		opened := task.PullRequestOpened{Link: task.Link{Number: 1}}
+		started := task.Started{}
+		prepared := task.Prepared{BaseSHA: "base"}
 		add("docs", time.Minute, opened, task.PullRequestEnded{Merged: true})
 		add("docs", time.Hour, opened, task.PullRequestEnded{})
-		add("", 3*time.Minute, started, prepared, task.LimitReached{}, task.RetryRequested{}, started, prepared, task.BudgetSpent{},
-			opened, task.PullRequestEnded{}, task.PullRequestReopened{}, task.PullRequestEnded{Merged: true})
+		add("", 3*time.Minute, started, prepared, task.LimitReached{}, task.RetryRequested{}, started, prepared,
+			task.BudgetSpent{}, opened, task.PullRequestEnded{}, task.PullRequestReopened{},
+			task.PullRequestEnded{Merged: true})
 		add("", time.Hour)
 
 		filter := around(ready, store.ByAgent)
 		got, err := s.Insights(t.Context(), filter)
 		require.NoError(t, err)
 		assert.Equal(t, store.Figures{
-			Tasks: 4, Proposed: 3, Merged: 2, Closed: 1, Spend: task.Spend{Calls: 4, Tokens: 4444, Cost: 4 * task.Dollar},
-			ReviewSeconds: []int64{60, 180, 3600}, Escalations: map[task.EscalationKind]int64{task.TimedOut: 1, task.OverBudget: 1},
+			Tasks:    4,
+			Proposed: 3,
+			Merged:   2,
+			Closed:   1,
+			Spend:    task.Spend{Calls: 4, Tokens: 4444, Cost: 4 * task.Dollar},
+			ReviewSeconds: []int64{
+				60,
+				180,
+				3600,
+			},
+			Escalations: map[task.EscalationKind]int64{task.TimedOut: 1, task.OverBudget: 1},
 		}, got.Total)
 		assert.Equal(t, []store.Figures{{}, got.Total, {}}, got.Steps)
 		require.Len(t, got.Groups, 2)
@@ -56,7 +81,8 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 		rate, _ := docs.MergeRate()
 		median, _ := docs.TimeToReview()
 		each, _ := docs.PerMerge()
-		assert.Equal(t, "docs 0.5 30m30s $2.00 0", fmt.Sprint(docs.Name, " ", rate, median, each.Cost, docs.Escalated()))
+		assert.Equal(t, "docs 0.5 30m30s $2.00 0",
+			fmt.Sprint(docs.Name, " ", rate, median, each.Cost, docs.Escalated()))
 
 		for want, narrow := range map[int64][]store.InsightFilter{
 			4: {{Within: []string{"ACME/shop"}}, {Only: map[store.Dimension]string{store.ByModel: "big", store.ByRepository: "ACME/shop"}}},
@@ -64,7 +90,8 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 			0: {{Within: []string{}}, {Within: []string{"acme/other"}}, {Only: map[store.Dimension]string{store.ByAgent: "\x00"}}},
 		} {
 			for _, n := range narrow {
-				filter.Within, filter.Only = n.Within, n.Only
+				filter.Within = n.Within
+				filter.Only = n.Only
 				got, err := s.Insights(t.Context(), filter)
 				require.NoError(t, err)
 				assert.Equal(t, want, got.Total.Tasks, "%+v", n)
@@ -74,9 +101,13 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 }
 
 func connectTo(t testing.TB, location string) (db *sql.DB, dialect goose.Dialect, folder string) {
-	driver, dialect, folder := "sqlite", goose.DialectSQLite3, "sqlite"
+	driver := "sqlite"
+	dialect = goose.DialectSQLite3
+	folder = "sqlite"
 	if store.IsPostgres(location) {
-		driver, dialect, folder = "pgx", goose.DialectPostgres, "postgres"
+		driver = "pgx"
+		dialect = goose.DialectPostgres
+		folder = "postgres"
 	}
 	db, err := sql.Open(driver, location)
 	require.NoError(t, err)
@@ -100,7 +131,10 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 		exec(`INSERT INTO repositories (name_key, document, sealed_credential) VALUES ('acme/shop', '{}', '')`)
 		start := time.Date(2026, time.March, 10, 0, 0, 0, 123e6, time.UTC)
 		add := func(old task.Task, log ...event.Event) {
-			old.Repo, old.Prompt, old.CreatedAt, old.PhaseSince = "acme/shop", "nul \x00 and \\u0000", start, start
+			old.Repo = "acme/shop"
+			old.Prompt = "nul \x00 and \\u0000"
+			old.CreatedAt = start
+			old.PhaseSince = start
 			document, err := json.Marshal(old)
 			require.NoError(t, err)
 			exec(`INSERT INTO tasks VALUES ($1, 'acme/shop', $2, '', 1, NULL, 0, $3, 0, '', '', 0, $4, $4, $5)`,
@@ -120,9 +154,15 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 			RunOptions:  task.RunOptions{Agent: "docs"},
 			GitHubLinks: task.GitHubLinks{PullRequest: task.Link{Number: 1}},
 		},
-			modelCall("", "big", nil), modelCall("1-a", "small", nil), moved(task.NeedsHuman, "The check “x” still fails after 2 attempts."),
+			modelCall("", "big", nil),
+			modelCall("1-a", "small", nil), moved(task.NeedsHuman, "The check “x” still fails after 2 attempts."),
 			moved(task.InReview, ""), moved(task.InReview, ""), moved(task.Merged, ""))
-		add(task.Task{ID: "stuck", Phase: task.NeedsHuman, OnGitHub: true, Escalation: &task.Escalation{Kind: task.Outage}},
+		add(task.Task{
+			ID:         "stuck",
+			Phase:      task.NeedsHuman,
+			OnGitHub:   true,
+			Escalation: &task.Escalation{Kind: task.Outage},
+		},
 			moved(task.NeedsHuman, "Once."), moved(task.NeedsHuman, "Twice."))
 		add(task.Task{
 			ID:          "open",
@@ -135,7 +175,8 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 		spent := task.Spend{Calls: 2, Tokens: 2222, Unpriced: 2}
 		merged, err := s.Task(t.Context(), "merged")
 		require.NoError(t, err)
-		assert.Equal(t, task.Usage{Spend: spent, Input: 2000, Output: 200, CacheRead: 20, CacheWrite: 2, Model: "big"}, merged.Usage)
+		assert.Equal(t, task.Usage{Spend: spent, Input: 2000, Output: 200, CacheRead: 20, CacheWrite: 2, Model: "big"},
+			merged.Usage)
 		assert.Equal(t, start.Add(3*time.Minute), merged.ReadyAt)
 		assert.Equal(t, "nul \x00 and \\u0000", merged.Prompt)
 		month, err := s.Spent(t.Context(), "acme/shop", start)
@@ -145,7 +186,15 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []store.Figures{
 			{Tasks: 2, Proposed: 1, Escalations: map[task.EscalationKind]int64{task.Outage: 1, "unknown": 1}},
-			{Name: "big", Tasks: 1, Proposed: 1, Merged: 1, Spend: spent, ReviewSeconds: []int64{120}, Escalations: map[task.EscalationKind]int64{task.ChecksFailed: 1}},
+			{
+				Name:          "big",
+				Tasks:         1,
+				Proposed:      1,
+				Merged:        1,
+				Spend:         spent,
+				ReviewSeconds: []int64{120},
+				Escalations:   map[task.EscalationKind]int64{task.ChecksFailed: 1},
+			},
 		}, got.Groups)
 
 		lease := claim(t, s, create(t, s).ID, time.Hour)
@@ -168,7 +217,12 @@ func BenchmarkInsights(b *testing.B) {
 	for name, period := range map[string][2]time.Duration{"month": {30 * 24 * time.Hour, 24 * time.Hour}, "year": {year, 28 * 24 * time.Hour}} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, err := s.Insights(b.Context(), store.InsightFilter{Since: time.Unix(0, 0), Until: time.Unix(0, 0).Add(period[0]), Step: period[1], By: store.ByRepository})
+				_, err := s.Insights(b.Context(), store.InsightFilter{
+					Since: time.Unix(0, 0),
+					Until: time.Unix(0, 0).Add(period[0]),
+					Step:  period[1],
+					By:    store.ByRepository,
+				})
 				require.NoError(b, err)
 			}
 		})

@@ -78,15 +78,20 @@ func (tx *transaction) scheduleBy(job Job, at time.Time) error {
 
 // SyncSoon asks for a look at what GitHub says of a task.
 func (s *Store) SyncSoon(ctx context.Context, taskID string) error {
-	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now) })
+	return s.write(ctx,
+		func(tx *transaction) error { return tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now) })
 }
 
 // AddDelivery stores a webhook for a worker to follow up. A repeated delivery is followed up again,
 // since that only means another look at GitHub.
 func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) error {
 	return s.write(ctx, func(tx *transaction) error {
-		return tx.insertJob(Job{Kind: WebhookJob, Subject: id}, string(payload), tx.now,
-			"DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, payload = excluded.payload").Error
+		return tx.insertJob(
+			Job{Kind: WebhookJob, Subject: id},
+			string(payload),
+			tx.now,
+			"DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, payload = excluded.payload",
+		).Error
 	})
 }
 
@@ -127,7 +132,9 @@ func (tx *transaction) dueJobs(table, condition string, limit int) (jobs []Job, 
 
 func (tx *transaction) markDispatched(job *Job) error {
 	job.Generation++
-	return job.row(tx.DB).Updates(columns{"dispatched_at": tx.now.UnixMilli(), "generation": job.Generation, "queue": job.Queue}).Error
+	return job.row(tx.DB).
+		Updates(columns{"dispatched_at": tx.now.UnixMilli(), "generation": job.Generation, "queue": job.Queue}).
+		Error
 }
 
 // Unclaimed returns the jobs that were dispatched before the given time and that no worker has taken.

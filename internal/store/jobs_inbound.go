@@ -15,7 +15,8 @@ func inboundRoom(db *gorm.DB) (int, error) {
 	var held int
 	// The sum keeps the planner to the index of dispatched jobs. That of kinds has every look of the last day.
 	err := db.Raw("SELECT COALESCE(SUM(CASE WHEN kind IN ('look', 'webhook') THEN 1 END), 0) FROM jobs WHERE dispatched_at IS NOT NULL").
-		Scan(&held).Error
+		Scan(&held).
+		Error
 	if err != nil || held > inboundWindow/2 {
 		return 0, err
 	}

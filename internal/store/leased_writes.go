@@ -25,7 +25,9 @@ func (l *Lease) Save(ctx context.Context, p Progress) (task.Task, error) {
 	return l.save(ctx, p, l.write)
 }
 
-func (l *Lease) save(ctx context.Context, p Progress, write func(context.Context, func(*transaction, task.Task) error) error) (next task.Task, err error) {
+func (l *Lease) save(
+	ctx context.Context, p Progress, write func(context.Context, func(*transaction, task.Task) error) error,
+) (next task.Task, err error) {
 	err = write(ctx, func(tx *transaction, current task.Task) error {
 		next = current
 		var checkpoints []Checkpoint
@@ -41,7 +43,8 @@ func (l *Lease) save(ctx context.Context, p Progress, write func(context.Context
 		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {
 			return err
 		}
-		if next, err = tx.charge(next, p.Events); err != nil {
+		next, err = tx.charge(next, p.Events)
+		if err != nil {
 			return err
 		}
 		if p.Fact != nil {
@@ -77,7 +80,8 @@ func (l *Lease) ReadInbox(ctx context.Context) (events []event.Event, err error)
 			}
 			events = append(events, event.New(said))
 		}
-		if events, err = tx.appendEvents(l.Subject, events); err != nil {
+		events, err = tx.appendEvents(l.Subject, events)
+		if err != nil {
 			return err
 		}
 		_, err = tx.move(current, task.InboxRead{})

@@ -96,7 +96,11 @@ func (tx *transaction) revoke(job Job) error {
 // ExpireLeases takes back the jobs of workers that went silent, and returns how many it took.
 func (s *Store) ExpireLeases(ctx context.Context) (int, error) {
 	var silent []Job
-	if err := s.read(ctx).Table("jobs").Where("lease_until < ?", time.Now().UnixMilli()).Find(&silent).Error; err != nil {
+	if err := s.read(ctx).
+		Table("jobs").
+		Where("lease_until < ?", time.Now().UnixMilli()).
+		Find(&silent).
+		Error; err != nil {
 		return 0, err
 	}
 	taken := 0
@@ -114,21 +118,27 @@ func (s *Store) ExpireLeases(ctx context.Context) (int, error) {
 func (tx *transaction) expire(job Job) (err error) {
 	var current task.Task
 	if job.Kind == SessionJob {
-		if current, err = tx.lockTask(job.Subject); err != nil {
+		current, err = tx.lockTask(job.Subject)
+		if err != nil {
 			return err
 		}
 	}
-	expired := job.row(tx.DB).Where("lease_until < ?", tx.now.UnixMilli()).Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil})
+	expired := job.row(tx.DB).
+		Where("lease_until < ?", tx.now.UnixMilli()).
+		Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil})
 	if err := touched(expired, ErrNotDue); err != nil {
 		return err // Renewed just in time, or taken by another node's sweeper.
 	}
 	if job.Kind != SessionJob {
 		return tx.scheduleBy(job, tx.now)
 	}
-	if err := job.row(tx.DB).Update("payload", "").Error; err != nil { // An earlier stop must not admit this worker's late write.
+	if err := job.row(tx.DB).
+		Update("payload", "").
+		Error; err != nil { // An earlier stop must not admit this worker's late write.
 		return err
 	}
-	if _, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true}); errors.Is(err, task.ErrStale) {
+	_, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true})
+	if errors.Is(err, task.ErrStale) {
 		return nil
 	}
 	return err

@@ -12,9 +12,11 @@ import (
 )
 
 func newMigrator(db *gorm.DB, options ...goose.ProviderOption) (*goose.Provider, error) {
-	dialect, folder := goose.DialectSQLite3, "sqlite"
+	dialect := goose.DialectSQLite3
+	folder := "sqlite"
 	if onPostgres(db) {
-		dialect, folder = goose.DialectPostgres, "postgres"
+		dialect = goose.DialectPostgres
+		folder = "postgres"
 	}
 	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {

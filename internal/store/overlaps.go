@@ -60,7 +60,8 @@ func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 	// The limit keeps a file that every task changes, such as a changelog, from pairing them all.
 	const sharers = `(SELECT task_id FROM task_files sharer WHERE sharer.repo_key = own.repo_key AND sharer.path = own.path
 		AND sharer.is_open = TRUE AND sharer.task_id <> own.task_id ORDER BY sharer.task_id LIMIT ?)`
-	db, join := s.read(ctx), "JOIN task_files other ON other.path = own.path AND other.task_id IN "+sharers
+	db := s.read(ctx)
+	join := "JOIN task_files other ON other.path = own.path AND other.task_id IN " + sharers
 	if onPostgres(db) {
 		join = "CROSS JOIN LATERAL " + sharers + " other"
 	}

@@ -44,7 +44,8 @@ func (s *Store) Users(ctx context.Context) ([]User, error) {
 
 // User returns one person.
 func (s *Store) User(ctx context.Context, id int64) (user User, err error) {
-	if err = found(s.read(ctx).Take(&user, "id = ?", id).Error); err != nil {
+	err = found(s.read(ctx).Take(&user, "id = ?", id).Error)
+	if err != nil {
 		err = fmt.Errorf("the person %d: %w", id, err)
 	}
 	return user, err
@@ -68,10 +69,14 @@ func (s *Store) SaveGitHubUser(ctx context.Context, given User) (user User, err 
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(new(given)).Error; err != nil {
 			return err
 		}
-		if err := tx.Take(&user, "github_url = ? AND github_id = ?", given.GitHubURL, given.GitHubID).Error; err != nil {
+		if err := tx.Take(
+			&user, "github_url = ? AND github_id = ?", given.GitHubURL, given.GitHubID,
+		).Error; err != nil {
 			return err
 		}
-		user.Login, user.Name, user.Email = given.Login, given.Name, given.Email
+		user.Login = given.Login
+		user.Name = given.Name
+		user.Email = given.Email
 		return tx.Select("login", "name", "email").Updates(&user).Error
 	})
 	return user, err

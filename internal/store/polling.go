@@ -53,7 +53,8 @@ func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor,
 
 // StartPolling has the poller run now. It is one job, so one worker polls at a time.
 func (s *Store) StartPolling(ctx context.Context) error {
-	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(Job{Kind: PollJob, Subject: "github"}, tx.now) })
+	return s.write(ctx,
+		func(tx *transaction) error { return tx.scheduleBy(Job{Kind: PollJob, Subject: "github"}, tx.now) })
 }
 
 // LookSoon asks for a look at a place. The job's payload is the Place.

@@ -23,10 +23,13 @@ func OpenToRead(ctx context.Context, location string, box *secret.Box) (s *Store
 		if _, err := os.Stat(location); errors.Is(err, fs.ErrNotExist) {
 			return nil, ErrNotFound
 		}
-		dialector = sqlite.Open("file:" + (&url.URL{Path: location}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=query_only(1)")
+		dialector = sqlite.Open(
+			"file:" + (&url.URL{Path: location}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=query_only(1)",
+		)
 	}
 	s = &Store{Hub: &live.Hub{}, box: box}
-	if s.reader, err = connect(dialector, 2); err != nil {
+	s.reader, err = connect(dialector, 2)
+	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	tables, err := s.read(ctx).Migrator().GetTables()

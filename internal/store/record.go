@@ -11,7 +11,8 @@ func (s *Store) TasksWithCommit(ctx context.Context, repo, sha string) (ids []st
 	made := `%{"sha":"` + sha + "%"
 	// Most lookups are of a task's last commit, which has an index. The || keeps the planner to that one.
 	err = s.read(ctx).Model(&taskRow{}).Where("head_sha >= ? AND head_sha < ?", sha, sha+"g").
-		Where("repo_key || '' = ? AND document LIKE ?", repoKey(repo), made).Order("created_at + 0").Limit(1).Pluck("id", &ids).Error
+		Where("repo_key || '' = ? AND document LIKE ?", repoKey(repo), made).
+		Order("created_at + 0").Limit(1).Pluck("id", &ids).Error
 	if err != nil || len(ids) > 0 {
 		return ids, err
 	}

@@ -112,14 +112,16 @@ func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repos
 	action := "repository.added"
 	if known.ID != 0 {
 		action = "repository.changed"
-		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential, &credential) // One that does not open has changed.
+		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential,
+			&credential) // One that does not open has changed.
 	}
 	known.Document.EnabledAt = repo.EnabledAt
 	budgets := budgetChanges(known.Document.Budgets, repo.Budgets)
 	known.Document.Budgets = repo.Budgets
 	rest := audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls")
 	tx.auditChanges(action, repo.Scope(), strings.TrimSpace(budgets+"\n"+rest))
-	tx.auditChanges("repository.credential_changed", repo.Scope(), audit.Changes(credential, repo.Credential, "token", "deploy_key"))
+	tx.auditChanges("repository.credential_changed", repo.Scope(),
+		audit.Changes(credential, repo.Credential, "token", "deploy_key"))
 }
 
 // Repository returns one repository with its credential.

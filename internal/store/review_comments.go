@@ -54,7 +54,8 @@ func loadDrafts(db *gorm.DB, taskID string, userID int64) ([]LineComment, error)
 	for i, row := range rows {
 		comments[i] = row.Document
 	}
-	slices.SortStableFunc(comments, func(a, b LineComment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(comments,
+		func(a, b LineComment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
 	return comments, err
 }
 
@@ -64,7 +65,9 @@ func (s *Store) SaveDraftComment(ctx context.Context, taskID string, userID int6
 		if _, err := tx.lockTask(taskID); err != nil { // Or a batch being sent could delete it unsent.
 			return err
 		}
-		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&draftCommentRow{taskID, userID, comment.ID(), comment}).Error
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).
+			Create(&draftCommentRow{taskID, userID, comment.ID(), comment}).
+			Error
 	})
 }
 
@@ -79,9 +82,12 @@ func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID in
 }
 
 // SendDraftComments applies the fact that compose makes of a person's drafts, and deletes them, both or neither.
-func (s *Store) SendDraftComments(ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error)) (next task.Task, err error) {
+func (s *Store) SendDraftComments(
+	ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error),
+) (next task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		if next, err = tx.lockTask(taskID); err != nil {
+		next, err = tx.lockTask(taskID)
+		if err != nil {
 			return err
 		}
 		drafts, err := loadDrafts(tx.DB, taskID, userID)
@@ -92,7 +98,8 @@ func (s *Store) SendDraftComments(ctx context.Context, taskID string, userID int
 		if err != nil {
 			return err
 		}
-		if next, err = tx.move(next, fact); err != nil {
+		next, err = tx.move(next, fact)
+		if err != nil {
 			return err
 		}
 		return draftsOf(tx.DB, taskID, userID).Delete(&draftCommentRow{}).Error

@@ -20,9 +20,12 @@ func (s *Store) EarlierSight(ctx context.Context, taskID string, userID int64, n
 // SaveSight records what a person sees of a task. Seeing the same again changes nothing.
 func (s *Store) SaveSight(ctx context.Context, taskID string, userID int64, now Sight) error {
 	return s.write(ctx, func(tx *transaction) error {
-		return tx.Exec(`INSERT INTO sights (task_id, user_id, tree, base, earlier_tree, earlier_base) VALUES (?, ?, ?, ?, '', '')
+		return tx.Exec(
+			`INSERT INTO sights (task_id, user_id, tree, base, earlier_tree, earlier_base) VALUES (?, ?, ?, ?, '', '')
 			ON CONFLICT (task_id, user_id) DO UPDATE
 			SET earlier_tree = sights.tree, earlier_base = sights.base, tree = excluded.tree, base = excluded.base
-			WHERE sights.tree <> excluded.tree`, taskID, userID, now.Tree, now.Base).Error
+			WHERE sights.tree <> excluded.tree`,
+			taskID, userID, now.Tree, now.Base,
+		).Error
 	})
 }

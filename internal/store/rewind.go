@@ -36,7 +36,8 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 			return err
 		}
 		// The fact comes first: it is stale once anything else has moved the task.
-		if next, err = tx.move(current, r.Fact); err != nil {
+		next, err = tx.move(current, r.Fact)
+		if err != nil {
 			return err
 		}
 		return tx.saveFiles(&next, r.Diff, r.Checkpoints...)
@@ -45,9 +46,12 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 }
 
 // CreateRevert is CreateTask for a task that starts with files.
-func (s *Store) CreateRevert(ctx context.Context, draft task.Task, first task.RevertSubmitted, diff *Diff, files []Checkpoint) (created task.Task, err error) {
+func (s *Store) CreateRevert(
+	ctx context.Context, draft task.Task, first task.RevertSubmitted, diff *Diff, files []Checkpoint,
+) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		if created, err = tx.createTaskBy(first, draft); err != nil {
+		created, err = tx.createTaskBy(first, draft)
+		if err != nil {
 			return err
 		}
 		return tx.saveFiles(&created, diff, files...)
@@ -59,7 +63,8 @@ func (s *Store) CreateRevert(ctx context.Context, draft task.Task, first task.Re
 func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkpoint) (err error) {
 	taskID := t.ID
 	for _, row := range checkpoints {
-		row.TaskID, row.Pack = taskID, notNull(row.Pack)
+		row.TaskID = taskID
+		row.Pack = notNull(row.Pack)
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
@@ -68,21 +73,29 @@ func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkp
 		return nil
 	}
 	if size := task.SizeOf(diff.Patch, diff.Truncated); size != t.Size {
-		if *t, err = tx.move(*t, task.Resized(size)); err != nil {
+		*t, err = tx.move(*t, task.Resized(size))
+		if err != nil {
 			return err
 		}
 	}
-	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Diff{TaskID: taskID, Truncated: diff.Truncated, Patch: notNull(diff.Patch)}).Error
+	return tx.Clauses(clause.OnConflict{UpdateAll: true}).
+		Create(&Diff{TaskID: taskID, Truncated: diff.Truncated, Patch: notNull(diff.Patch)}).
+		Error
 }
 
 // CollectCheckpoints deletes the checkpoints of tasks that ended before the cutoff, and have nothing left to publish.
 func (s *Store) CollectCheckpoints(ctx context.Context, cutoff time.Time) error {
 	var ids []string
-	err := s.read(ctx).Model(&taskRow{}).Where("phase IN ? AND created_at <= ?", []task.Phase{task.Merged, task.Closed}, cutoff.UnixMilli()).
+	err := s.read(ctx).
+		Model(&taskRow{}).
+		Where("phase IN ? AND created_at <= ?", []task.Phase{task.Merged, task.Closed}, cutoff.UnixMilli()).
 		Where("EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id) AND NOT EXISTS (SELECT 1 FROM publications WHERE task_id = tasks.id)").
-		Pluck("id", &ids).Error
+		Pluck("id", &ids).
+		Error
 	for _, id := range ids {
-		if failure := s.write(ctx, func(tx *transaction) error { return tx.collect(id, cutoff) }); !errors.Is(failure, task.ErrStale) {
+		if failure := s.write(ctx, func(tx *transaction) error { return tx.collect(id, cutoff) }); !errors.Is(
+			failure, task.ErrStale,
+		) {
 			err = errors.Join(err, failure)
 		}
 	}
@@ -110,7 +123,9 @@ func (tx *transaction) collect(id string, cutoff time.Time) error {
 	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
 		return err
 	}
-	_, err = tx.appendEvents(id, []event.Event{event.New(event.SessionInfo{InfoType: "retention",
-		Message: "The task's checkpoints have expired. Its files can no longer be rewound, and any work that was never pushed is gone."})})
+	_, err = tx.appendEvents(id, []event.Event{event.New(event.SessionInfo{
+		InfoType: "retention",
+		Message:  "The task's checkpoints have expired. Its files can no longer be rewound, and any work that was never pushed is gone.",
+	})})
 	return err
 }

@@ -55,7 +55,8 @@ func TestOfRewindsAtOnceOnlyOneIsStored(t *testing.T) {
 
 func TestOnlyCheckpointsOfTasksLongOverAreCollected(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		resting, over := stoppedWithFiles(t, s), stoppedWithFiles(t, s)
+		resting := stoppedWithFiles(t, s)
+		over := stoppedWithFiles(t, s)
 		over, err := s.Apply(t.Context(), over.ID, task.CloseRequested{})
 		require.NoError(t, err)
 		logged, err := s.LastSeq(t.Context(), over.ID)

@@ -20,7 +20,8 @@ func FuzzSearchIsNeverAQuery(f *testing.F) {
 	_, err := s.SaveRepository(f.Context(), store.Repository{Name: draft().Repo})
 	require.NoError(f, err)
 	wanted := draft()
-	wanted.ID, wanted.Title = uuid.NewString(), "Fix the price"
+	wanted.ID = uuid.NewString()
+	wanted.Title = "Fix the price"
 	_, err = s.CreateTask(f.Context(), wanted)
 	require.NoError(f, err)
 	hasWord := regexp.MustCompile(`[\pL\pN]`)
@@ -33,7 +34,8 @@ func FuzzSearchIsNeverAQuery(f *testing.F) {
 		require.Zero(t, found(store.TaskFilter{Search: "absent " + text + " price"}), "no text widens a search")
 		require.Zero(t, found(store.TaskFilter{Search: "price", Agent: "absent" + text}))
 		if !hasWord.MatchString(text) {
-			require.Equal(t, 1, found(store.TaskFilter{Search: strings.Join([]string{text, "price", text}, " ")}), "punctuation is ignored")
+			require.Equal(t, 1, found(store.TaskFilter{Search: strings.Join([]string{text, "price", text}, " ")}),
+				"punctuation is ignored")
 		}
 	})
 }

@@ -57,7 +57,9 @@ func (s *Store) DispatchSessions(ctx context.Context, offer Offer) (jobs []Job, 
 }
 
 // contenders returns the due lines that the worker may serve, and when the first of the others falls due.
-func (s *Store) contenders(ctx context.Context, offer Offer, parties shares) (due []*contender, next time.Time, err error) {
+func (s *Store) contenders(
+	ctx context.Context, offer Offer, parties shares,
+) (due []*contender, next time.Time, err error) {
 	all, err := heads(s.read(ctx))
 	if err != nil {
 		return nil, next, err
@@ -134,9 +136,13 @@ func (tx *transaction) serve(c *contender, job *Job) error {
 	}
 	now := time.Now().UnixMicro()
 	for _, p := range []*party{c.repo, c.person} {
-		p.sessions, p.ServedAt = p.sessions+1, now
+		p.sessions = p.sessions + 1
+		p.ServedAt = now
 	}
-	replace := clause.OnConflict{Columns: []clause.Column{{Name: "party"}}, DoUpdates: clause.AssignmentColumns([]string{"served_at"})}
+	replace := clause.OnConflict{
+		Columns:   []clause.Column{{Name: "party"}},
+		DoUpdates: clause.AssignmentColumns([]string{"served_at"}),
+	}
 	return tx.Clauses(replace).Create([]turn{c.repo.turn, c.person.turn}).Error
 }
 

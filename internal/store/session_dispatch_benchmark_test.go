@@ -26,10 +26,12 @@ func BenchmarkDispatchFrom100000(b *testing.B) {
 				db, err := sql.Open(driver, location)
 				require.NoError(b, err)
 				defer db.Close()
-				_, err = db.Exec(fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100200)
+				_, err = db.Exec(
+					fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100200)
 					INSERT INTO jobs (kind, subject, payload, created_at, generation, fence, run_at, lease_until, line)
 					SELECT 'session', 'task' || i, '', 0, 0, 0, CASE WHEN i > 200 THEN i END, CASE WHEN i <= 200 THEN 9000000000000 END,
-						'{"repo":"acme/r' || (i %% %[1]d) || '","person":' || (i %% %[1]d) || '}' FROM n`, lines))
+						'{"repo":"acme/r' || (i %% %[1]d) || '","person":' || (i %% %[1]d) || '}' FROM n`, lines),
+				)
 				require.NoError(b, err)
 
 				for b.Loop() {

@@ -42,7 +42,8 @@ func flood(t *testing.T, s *store.Store, name, repo string, person int64, tasks 
 	require.NoError(t, err)
 	var last task.Task
 	for i := range tasks {
-		last, err = s.CreateTask(t.Context(), task.Task{ID: fmt.Sprint(name, i+1), Repo: repo, Requester: task.Person{ID: person, Name: name}})
+		last, err = s.CreateTask(t.Context(),
+			task.Task{ID: fmt.Sprint(name, i+1), Repo: repo, Requester: task.Person{ID: person, Name: name}})
 		require.NoError(t, err)
 	}
 	for time.Now().UnixMilli() == last.CreatedAt.UnixMilli() {
@@ -55,7 +56,8 @@ func fill(t *testing.T, s *store.Store, slots int, caps store.Caps) (leases []*s
 	for _, job := range dispatch(t, s, room(slots, caps)) {
 		lease, err := s.Claim(t.Context(), job, time.Hour)
 		require.NoError(t, err)
-		leases, ids = append(leases, lease), ids+" "+job.Subject
+		leases = append(leases, lease)
+		ids = ids + " " + job.Subject
 	}
 	return leases, strings.TrimSpace(ids)
 }
@@ -95,7 +97,8 @@ func TestWorkThatHasBegunGoesBeforeAFlood(t *testing.T) {
 		flood(t, s, "b", "acme/docs", 2, 3)
 		leases, _ := fill(t, s, 1, store.Caps{})
 		require.NoError(t, leases[0].Release(t.Context(), 0))
-		applyAll(t, s, "a1", task.Started{}, task.Prepared{BaseSHA: "base"}, task.StopRequested{}, task.RetryRequested{})
+		applyAll(t, s, "a1", task.Started{}, task.Prepared{BaseSHA: "base"}, task.StopRequested{},
+			task.RetryRequested{})
 		_, ids := fill(t, s, 3, store.Caps{})
 		assert.Equal(t, "a1 b1 a2", ids)
 	})
@@ -130,7 +133,8 @@ func TestRelaysThatRaceKeepTheCaps(t *testing.T) {
 
 func TestACapHoldsOnlyItsOwnTasksAndSaysSo(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		ctx, caps := t.Context(), store.Caps{PerRepository: 1, PerPerson: 2}
+		ctx := t.Context()
+		caps := store.Caps{PerRepository: 1, PerPerson: 2}
 		flood(t, s, "shop", "acme/shop", 1, 3)
 		flood(t, s, "docs", "acme/docs", 1, 1)
 		flood(t, s, "Ada", "acme/site", 1, 1)
@@ -175,8 +179,10 @@ func TestSessionsFromBeforeTheLinesAreScheduledFairly(t *testing.T) {
 			require.NoError(t, err)
 		}
 		exec(`INSERT INTO repositories (name_key, document, sealed_credential) VALUES ('acme/shop', '{}', '')`)
-		for i, old := range []task.Task{{ID: "a1"}, {ID: "a2"}, {ID: "gpu", RunOptions: task.RunOptions{RunsOn: []string{"gpu"}}}, {ID: "begun", BaseSHA: "base"}, {ID: "b1", Requester: task.Person{ID: 2}}} {
-			old.Repo, old.Phase, old.Prompt = "acme/shop", task.Queued, "nul \x00"
+		for i, old := range []task.Task{{ID: "a1"}, {ID: "a2"}, {ID: "gpu", RunOptions: task.RunOptions{RunsOn: []string{"gpu"}}}, {ID: "begun", BranchState: task.BranchState{BaseSHA: "base"}}, {ID: "b1", Requester: task.Person{ID: 2}}} {
+			old.Repo = "acme/shop"
+			old.Phase = task.Queued
+			old.Prompt = "nul \x00"
 			document, err := json.Marshal(old)
 			require.NoError(t, err)
 			exec(`INSERT INTO tasks VALUES ($1, 'acme/shop', 'queued', 'queued', $2, $3, 0, 0, 0, '', '', 0, 0, 0, $4)`,

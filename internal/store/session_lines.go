@@ -28,7 +28,12 @@ type line struct {
 }
 
 func lineOf(t task.Task) line {
-	return line{Repo: repoKey(t.Repo), Person: t.Requester.CreatorID(), RunsOn: t.RunsOn, Begun: t.BaseSHA != "" || t.Reason != ""}
+	return line{
+		Repo:   repoKey(t.Repo),
+		Person: t.Requester.CreatorID(),
+		RunsOn: t.RunsOn,
+		Begun:  t.BaseSHA != "" || t.Reason != "",
+	}
 }
 
 func (l line) key() string {
@@ -63,7 +68,9 @@ func heads(db *gorm.DB) (all []head, err error) {
 
 // due selects the line's sessions that could start now, in order.
 func (h head) due(db *gorm.DB, now time.Time) *gorm.DB {
-	return db.Table("jobs").Where(isInLine+" AND line = ? AND run_at <= ?", h.Key, now.UnixMilli()).Order("run_at, subject")
+	return db.Table("jobs").
+		Where(isInLine+" AND line = ? AND run_at <= ?", h.Key, now.UnixMilli()).
+		Order("run_at, subject")
 }
 
 // tell gives up to limit of a line's tasks the reason for their wait, and returns how many it found.
@@ -87,7 +94,8 @@ func (s *Store) tell(ctx context.Context, c *contender, fact task.Throttled, lim
 			if !c.Begun && current.Reason != "" {
 				return nil // A budget or the cap on unreviewed work holds it too, and for longer.
 			}
-			if _, err = tx.move(current, fact); errors.Is(err, task.ErrStale) {
+			_, err = tx.move(current, fact)
+			if errors.Is(err, task.ErrStale) {
 				return nil
 			}
 			return err

@@ -31,7 +31,8 @@ func (s *Store) auditSetting(tx *transaction, name string, value any) error {
 	}
 	var before json.RawMessage
 	after, err := json.Marshal(value)
-	if err = cmp.Or(err, s.loadSetting(tx.DB, name, &before)); err == nil {
+	err = cmp.Or(err, s.loadSetting(tx.DB, name, &before))
+	if err == nil {
 		tx.auditChanges("settings.changed", Instance, changes(before, after))
 	}
 	return err
@@ -55,7 +56,8 @@ func budgetChanges(before, after task.Budgets) string {
 	shown := func(b task.Budgets) columns {
 		fields := columns{}
 		for name, budget := range map[string]task.Budget{"task": b.Task, "month": b.Month} {
-			if fields[name] = budget; budget.Cost != 0 {
+			fields[name] = budget
+			if budget.Cost != 0 {
 				fields[name] = bound{budget, dollars(budget.Cost)}
 			}
 		}
@@ -97,9 +99,11 @@ func (m storedModel) is(other storedModel) bool { return strings.EqualFold(m.nam
 func modelChanges(before, after []storedModel) string {
 	var lines []string
 	for _, m := range after {
-		verb, was := "Added", storedModel{}
+		verb := "Added"
+		was := storedModel{}
 		if i := slices.IndexFunc(before, m.is); i >= 0 {
-			verb, was = "Changed", before[i]
+			verb = "Changed"
+			was = before[i]
 		}
 		if changes := audit.Changes(was, m, "api_key", "base_url"); changes != "" {
 			lines = append(lines, verb+" the model "+m.name(), changes)

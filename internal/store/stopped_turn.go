@@ -18,11 +18,14 @@ const stoppedWorkerGrace = 5 * time.Second
 
 // endSession revokes the task's lease. Only a worker that a stop took it from is waited for.
 func (tx *transaction) endSession(t task.Task) error {
-	job, until := Job{Kind: SessionJob, Subject: t.ID}, ""
+	job := Job{Kind: SessionJob, Subject: t.ID}
+	until := ""
 	if t.Phase == task.Stopped {
 		until = strconv.FormatInt(tx.now.Add(stoppedWorkerGrace).UnixMilli(), 10)
 	}
-	if err := job.row(tx.DB).Update("payload", gorm.Expr("CASE WHEN lease_until IS NULL THEN '' ELSE ? END", until)).Error; err != nil {
+	if err := job.row(tx.DB).
+		Update("payload", gorm.Expr("CASE WHEN lease_until IS NULL THEN '' ELSE ? END", until)).
+		Error; err != nil {
 		return err
 	}
 	return tx.revoke(job)
@@ -80,7 +83,9 @@ func (l *Lease) writeOnceStopped(ctx context.Context, body func(*transaction, ta
 			return err
 		}
 		runAt := gorm.Expr("CASE WHEN run_at = ? THEN ? ELSE run_at END", until, min(until, tx.now.UnixMilli()))
-		if err := touched(stopped().Updates(columns{"fence": l.Fence + 2, "payload": "", "run_at": runAt}), ErrLeaseLost); err != nil {
+		if err := touched(
+			stopped().Updates(columns{"fence": l.Fence + 2, "payload": "", "run_at": runAt}), ErrLeaseLost,
+		); err != nil {
 			return err
 		}
 		tx.topics = append(tx.topics, live.Sessions)

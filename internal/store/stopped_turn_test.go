@@ -13,7 +13,8 @@ import (
 
 func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		stop, resume := task.StopRequested{}, task.RetryRequested{}
+		stop := task.StopRequested{}
+		resume := task.RetryRequested{}
 		for name, c := range map[string]struct {
 			expires, kept bool
 			since         []task.Fact

@@ -64,7 +64,8 @@ func IsPostgres(location string) bool {
 func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
 	// One connection writes, and takes the lock at BEGIN: pooled writers would fail each other.
 	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"
-	if s.writer, err = connectSQLite(path, writing, 1); err != nil {
+	s.writer, err = connectSQLite(path, writing, 1)
+	if err != nil {
 		return err
 	}
 	if err := migrate(ctx, s.writer); err != nil {
@@ -76,11 +77,15 @@ func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
 }
 
 func connectSQLite(path, options string, connections int) (*gorm.DB, error) {
-	return connect(sqlite.Open("file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"+options), connections)
+	return connect(sqlite.Open(
+		"file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"+options,
+	),
+		connections)
 }
 
 func (s *Store) openPostgres(ctx context.Context, location string) (err error) {
-	if s.writer, err = connect(postgres.Open(location), 16); err != nil {
+	s.writer, err = connect(postgres.Open(location), 16)
+	if err != nil {
 		return err
 	}
 	s.reader = s.writer

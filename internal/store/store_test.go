@@ -26,7 +26,12 @@ func onBoth(t *testing.T, test func(*testing.T, *store.Store)) {
 }
 
 func draft() task.Task {
-	return task.Task{ID: uuid.NewString(), Repo: "Acme/Shop", Prompt: "nul \x00 and 日本語", Requester: task.Person{ID: 1, Name: "Ada"}}
+	return task.Task{
+		ID:        uuid.NewString(),
+		Repo:      "Acme/Shop",
+		Prompt:    "nul \x00 and 日本語",
+		Requester: task.Person{ID: 1, Name: "Ada"},
+	}
 }
 
 func create(t *testing.T, s *store.Store) task.Task {
@@ -71,7 +76,8 @@ func TestATaskIsStoredWithItsJob(t *testing.T) {
 		assert.Equal(t, created, loaded)
 
 		offer := room(9, store.Caps{})
-		assert.Equal(t, []store.Job{{Kind: store.SessionJob, Subject: created.ID, Generation: 1, Queue: "any"}}, dispatch(t, s, offer))
+		assert.Equal(t, []store.Job{{Kind: store.SessionJob, Subject: created.ID, Generation: 1, Queue: "any"}},
+			dispatch(t, s, offer))
 		assert.Empty(t, dispatch(t, s, offer))
 
 		for _, id := range []string{"missing", "\x00", "\xff", "' OR 1=1 --"} {
@@ -85,7 +91,10 @@ func TestATriggerAndAnIssueEachGiveOneTask(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		for _, mark := range []func(*task.Task, int){
 			func(d *task.Task, _ int) { d.Trigger = "the same" },
-			func(d *task.Task, i int) { d.Trigger, d.Issue.Number = fmt.Sprint(i), 5 },
+			func(d *task.Task, i int) {
+				d.Trigger = fmt.Sprint(i)
+				d.Issue.Number = 5
+			},
 		} {
 			assert.Equal(t, 1, race(t, store.ErrDuplicate, func(i int) error {
 				d := draft()
@@ -109,7 +118,8 @@ func TestOneWorkerGetsAJob(t *testing.T) {
 
 func TestAWorkerThatLostItsLeaseWritesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		ctx, id := t.Context(), create(t, s).ID
+		ctx := t.Context()
+		id := create(t, s).ID
 		silent := claim(t, s, id, -time.Second)
 		taken, err := s.ExpireLeases(ctx)
 		require.NoError(t, err)
@@ -139,7 +149,8 @@ func TestAWorkerThatLostItsLeaseWritesNothing(t *testing.T) {
 
 func TestProgressIsStoredWholeOrNotAtAll(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		ctx, id := t.Context(), create(t, s).ID
+		ctx := t.Context()
+		id := create(t, s).ID
 		lease := claim(t, s, id, time.Hour)
 		// Failures share their commits with successes, on SQLite.
 		assert.Equal(t, 4, race(t, task.ErrStale, func(i int) error {
@@ -174,7 +185,8 @@ func TestProgressIsStoredWholeOrNotAtAll(t *testing.T) {
 
 func TestTheInboxIsReadOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		ctx, created := t.Context(), create(t, s)
+		ctx := t.Context()
+		created := create(t, s)
 		lease := claim(t, s, created.ID, time.Hour)
 		for _, fact := range []task.Fact{task.Started{}, task.Prepared{BaseSHA: "base"}} {
 			_, err := lease.Apply(ctx, fact)
@@ -230,7 +242,8 @@ func TestTasksAreFilteredAndPaged(t *testing.T) {
 func TestRepositoriesAndSettingsRoundTrip(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
-		saved, err := s.SaveRepository(ctx, store.Repository{Name: "acme/shop", GitURL: "/srv/shop", Credential: store.Credential{Token: "t"}})
+		saved, err := s.SaveRepository(ctx,
+			store.Repository{Name: "acme/shop", GitURL: "/srv/shop", Credential: store.Credential{Token: "t"}})
 		require.NoError(t, err)
 		loaded, err := s.Repository(ctx, "ACME/shop")
 		require.NoError(t, err)

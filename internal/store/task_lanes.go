@@ -32,7 +32,8 @@ type Queue struct {
 // Queue counts what the filter selects in each lane, and returns Limit tasks of its Lane, or without one, of each.
 // An Offset past the lane's end gives the last page.
 func (s *Store) Queue(ctx context.Context, f TaskFilter) (Queue, error) {
-	queue, db := Queue{Lanes: map[task.Lane]LanePage{}}, s.read(ctx)
+	queue := Queue{Lanes: map[task.Lane]LanePage{}}
+	db := s.read(ctx)
 	if f.Search != "" {
 		return queue, queue.search(db, f)
 	}
@@ -49,7 +50,8 @@ func (s *Store) Queue(ctx context.Context, f TaskFilter) (Queue, error) {
 // in narrows the filter to a lane, which is only counted if the filter is for another.
 func (f TaskFilter) in(lane task.Lane) TaskFilter {
 	if f.Lane != "" && f.Lane != lane {
-		f.Limit, f.Offset = 0, 0
+		f.Limit = 0
+		f.Offset = 0
 	}
 	f.Lane = lane
 	return f
@@ -67,7 +69,12 @@ func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 	rows := func() *gorm.DB { return indexedBy(f.conditions(db), "tasks_in_queue") }
 	var shown []match
 	if f.Limit > 0 {
-		if err := rows().Select(matchColumns).Order("place, serial").Offset(f.Offset).Limit(f.Limit).Find(&shown).Error; err != nil {
+		if err := rows().Select(matchColumns).
+			Order("place, serial").
+			Offset(f.Offset).
+			Limit(f.Limit).
+			Find(&shown).
+			Error; err != nil {
 			return page, err
 		}
 	}
@@ -84,7 +91,9 @@ func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 		if f.Limit > 0 {
 			rest = rest.Where("(place, serial) > (?, ?)", shown[f.Limit-1].Place, shown[f.Limit-1].Serial)
 		}
-		if err := db.Raw("SELECT COUNT(*) FROM (?) AS rest", rest.Select("1").Limit(maxCounted+1-f.Limit)).Scan(&later).Error; err != nil {
+		if err := db.Raw("SELECT COUNT(*) FROM (?) AS rest", rest.Select("1").Limit(maxCounted+1-f.Limit)).
+			Scan(&later).
+			Error; err != nil {
 			return page, err
 		}
 	}
@@ -112,7 +121,8 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 	cut := len(all) == MaxMatches
 	q.Cut = cut
 	for _, lane := range task.Lanes {
-		found, more := slices.DeleteFunc(slices.Clone(all), func(m match) bool { return m.Lane != lane }), cut
+		found := slices.DeleteFunc(slices.Clone(all), func(m match) bool { return m.Lane != lane })
+		more := cut
 		if cut && lane == f.Lane && len(found) < MaxMatches { // Other lanes have crowded out its older matches.
 			if err := f.matches(db).Select(matchColumns).Find(&found).Error; err != nil {
 				return err
@@ -131,7 +141,8 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 }
 
 func (f TaskFilter) pageOf(db *gorm.DB, found []match) (page LanePage, err error) {
-	slices.SortFunc(found, func(a, b match) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.Serial, b.Serial)) })
+	slices.SortFunc(found,
+		func(a, b match) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.Serial, b.Serial)) })
 	page = LanePage{Total: len(found), Offset: f.offsetAmong(len(found))}
 	page.Tasks, err = tasksOf(db, found[page.Offset:min(len(found), page.Offset+f.Limit)])
 	return page, err

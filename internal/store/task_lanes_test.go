@@ -19,9 +19,13 @@ import (
 
 // beforeTheQueue returns a database with the schema that had no lanes.
 func beforeTheQueue(t *testing.T, location string) *sql.DB {
-	driver, dialect, folder := "sqlite", goose.DialectSQLite3, "sqlite"
+	driver := "sqlite"
+	dialect := goose.DialectSQLite3
+	folder := "sqlite"
 	if store.IsPostgres(location) {
-		driver, dialect, folder = "pgx", goose.DialectPostgres, "postgres"
+		driver = "pgx"
+		dialect = goose.DialectPostgres
+		folder = "postgres"
 	}
 	db, err := sql.Open(driver, location)
 	require.NoError(t, err)
@@ -36,7 +40,9 @@ func beforeTheQueue(t *testing.T, location string) *sql.DB {
 
 func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		db, ctx, now := beforeTheQueue(t, backend.Database), t.Context(), time.Now().UTC()
+		db := beforeTheQueue(t, backend.Database)
+		ctx := t.Context()
+		now := time.Now().UTC()
 		exec := func(statement string, values ...any) {
 			_, err := db.Exec(statement, values...)
 			require.NoError(t, err)
@@ -58,7 +64,11 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 				Timestamps:   task.Timestamps{PhaseSince: now.Add(-hours * time.Hour)},
 			})
 			require.NoError(t, err)
-			exec(`INSERT INTO tasks VALUES ($1, 'acme/shop', 'needs_human', 'failed', -1, NULL, 0, 7, 0, 'copilot/tidy', '', 0, 1, 1, $2)`, id, string(document))
+			exec(
+				`INSERT INTO tasks VALUES ($1, 'acme/shop', 'needs_human', 'failed', -1, NULL, 0, 7, 0, 'copilot/tidy', '', 0, 1, 1, $2)`,
+				id,
+				string(document),
+			)
 		}
 		patch := []byte("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n-old\n+new\n+caf\xe9\n")
 		exec(`INSERT INTO diffs VALUES ('ancient', FALSE, $1)`, patch)

@@ -135,7 +135,8 @@ func (s *Store) Tasks(ctx context.Context, f TaskFilter) ([]task.Task, error) {
 
 // TasksInOutage returns those of a repository that an outage has stopped, oldest first.
 func (s *Store) TasksInOutage(ctx context.Context, repo string) ([]task.Task, error) {
-	stuck, err := s.Tasks(ctx, TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
+	stuck, err := s.Tasks(ctx,
+		TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
 	return slices.DeleteFunc(stuck, func(t task.Task) bool { return !t.InOutage() }), err
 }
 

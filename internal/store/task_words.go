@@ -19,14 +19,19 @@ var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
 
 // wordQuery turns a person's text into a query for all of its words, or gives "" if it has none.
 func wordQuery(text string, postgres bool) string {
-	quote, prefix, and := `"`, "*", " AND "
+	quote := `"`
+	prefix := "*"
+	and := " AND "
 	if postgres {
-		quote, prefix, and = "'", ":*", " & "
+		quote = "'"
+		prefix = ":*"
+		and = " & "
 	}
 	terms := searchTerm.FindAllString(text, -1)
 	for i, term := range terms {
 		word, isNumber := strings.CutPrefix(term, "#")
-		switch terms[i] = quote + word + quote; {
+		terms[i] = quote + word + quote
+		switch {
 		case isNumber && postgres:
 			terms[i] += ":A"
 		case isNumber:
@@ -44,7 +49,8 @@ func onPostgres(db *gorm.DB) bool { return db.Name() == "postgres" }
 // matches selects the tasks that the filter's search finds, newest first. The caller names the columns.
 func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
 	query := wordQuery(f.Search, onPostgres(db))
-	switch db = f.conditions(db).Limit(MaxMatches); {
+	db = f.conditions(db).Limit(MaxMatches)
+	switch {
 	case query == "":
 		return db.Where("1 = 0")
 	case onPostgres(db):

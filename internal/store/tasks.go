@@ -40,10 +40,23 @@ func (taskRow) TableName() string { return "tasks" }
 
 func rowOf(t task.Task) *taskRow {
 	row := &taskRow{
-		ID: t.ID, RepoKey: repoKey(t.Repo), Phase: t.Phase, State: t.State(), CreatorID: t.Requester.CreatorID(),
-		Issue: t.Issue.Number, PullRequest: t.PullRequest.Number, ReportIssue: t.ReportIssue().Number, HeadRef: t.HeadRef, HeadSHA: t.HeadSHA,
-		Agent: t.Agent, Lane: t.Phase.Lane(), Place: t.Place(), Owners: ownersOf(t),
-		Created: t.CreatedAt.UnixMilli(), Updated: t.UpdatedAt.UnixMilli(), Document: t,
+		ID:          t.ID,
+		RepoKey:     repoKey(t.Repo),
+		Phase:       t.Phase,
+		State:       t.State(),
+		CreatorID:   t.Requester.CreatorID(),
+		Issue:       t.Issue.Number,
+		PullRequest: t.PullRequest.Number,
+		ReportIssue: t.ReportIssue().Number,
+		HeadRef:     t.HeadRef,
+		HeadSHA:     t.HeadSHA,
+		Agent:       t.Agent,
+		Lane:        t.Phase.Lane(),
+		Place:       t.Place(),
+		Owners:      ownersOf(t),
+		Created:     t.CreatedAt.UnixMilli(),
+		Updated:     t.UpdatedAt.UnixMilli(),
+		Document:    t,
 	}
 	if t.Trigger != "" {
 		row.TriggerKey = &t.Trigger
@@ -101,7 +114,11 @@ func (tx *transaction) refuseSecond(draft task.Task) error {
 		return err
 	}
 	var running int64
-	filter := TaskFilter{Repo: draft.Repo, Issue: draft.Issue.Number, Phases: append([]task.Phase{task.WaitingForUser}, task.RunningPhases...)}
+	filter := TaskFilter{
+		Repo:   draft.Repo,
+		Issue:  draft.Issue.Number,
+		Phases: append([]task.Phase{task.WaitingForUser}, task.RunningPhases...),
+	}
 	if draft.Adopted() {
 		filter.HeadRef = draft.HeadRef
 	}

@@ -64,7 +64,8 @@ func (s *Store) SaveBudgets(ctx context.Context, scope Scope, budgets task.Budge
 		err = s.SaveSetting(ctx, budgetsSetting, budgets)
 	} else {
 		var repo Repository
-		if repo, err = s.Repository(ctx, string(scope)); err == nil {
+		repo, err = s.Repository(ctx, string(scope))
+		if err == nil {
 			repo.Budgets = budgets
 			_, err = s.SaveRepository(ctx, repo)
 		}
@@ -78,7 +79,8 @@ func (s *Store) SaveBudgets(ctx context.Context, scope Scope, budgets task.Budge
 // Ledger returns the budgets that bind a repository. A month's spending is read only where it has a budget.
 func (s *Store) Ledger(ctx context.Context, repo string, moment time.Time) (ledger task.Ledger, err error) {
 	for scope, account := range map[Scope]*task.Account{Instance: &ledger.Instance, Scope(repo): &ledger.Repository} {
-		if account.Budgets, err = s.Budgets(ctx, scope); err == nil && account.Month != (task.Budget{}) {
+		account.Budgets, err = s.Budgets(ctx, scope)
+		if err == nil && account.Month != (task.Budget{}) {
 			account.Spent, err = s.Spent(ctx, scope, moment)
 		}
 		if err != nil {

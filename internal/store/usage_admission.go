@@ -16,7 +16,8 @@ var ErrNoPlace = errors.New("no place is free")
 // Admit gives the lease's task one of its repository's places for unreviewed pull requests.
 func (l *Lease) Admit(ctx context.Context, limit int) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
-		key, created := repoKey(t.Repo), t.CreatedAt.UnixMilli()
+		key := repoKey(t.Repo)
+		created := t.CreatedAt.UnixMilli()
 		if err := tx.Clauses(forUpdate).Select("id").Take(&repositoryRow{}, "name_key = ?", key).Error; err != nil {
 			return err
 		}
@@ -61,7 +62,8 @@ func (tx *transaction) wake(waiting *gorm.DB) error {
 		return err
 	}
 	for i, id := range ids {
-		job, due := Job{Kind: SessionJob, Subject: id}, tx.now.Add(time.Duration(i-len(ids))*time.Millisecond)
+		job := Job{Kind: SessionJob, Subject: id}
+		due := tx.now.Add(time.Duration(i-len(ids)) * time.Millisecond)
 		var free []Job
 		if err := job.row(tx.DB).Clauses(skipLocked).Find(&free).Error; err != nil {
 			return err

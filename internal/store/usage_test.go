@@ -13,7 +13,14 @@ import (
 )
 
 func modelCall(agentID, model string, cost *int64) event.Event {
-	e := event.New(event.Usage{Model: model, InputTokens: 1000, OutputTokens: 100, CacheReadTokens: 10, CacheWriteTokens: 1, NanoUSD: cost})
+	e := event.New(event.Usage{
+		Model:            model,
+		InputTokens:      1000,
+		OutputTokens:     100,
+		CacheReadTokens:  10,
+		CacheWriteTokens: 1,
+		NanoUSD:          cost,
+	})
 	e.AgentID = agentID
 	return e
 }
@@ -43,14 +50,19 @@ func TestCallsAreCountedWithTheirEventsOrNotAtAll(t *testing.T) {
 		want := task.Spend{Calls: 4, Tokens: 4444, Cost: 14, Unpriced: 2}
 		stored, err := s.Task(t.Context(), id)
 		require.NoError(t, err)
-		assert.Equal(t, task.Usage{Spend: want, Input: 4000, Output: 400, CacheRead: 40, CacheWrite: 4, Model: "big"}, stored.Usage)
+		assert.Equal(t, task.Usage{Spend: want, Input: 4000, Output: 400, CacheRead: 40, CacheWrite: 4, Model: "big"},
+			stored.Usage)
 
 		monthly := task.Budgets{Month: task.Budget{Tokens: 4444}}
 		require.NoError(t, s.SaveBudgets(t.Context(), store.Instance, monthly))
 		require.NoError(t, s.SaveBudgets(t.Context(), "acme/SHOP", monthly))
 		ledger, err := s.Ledger(t.Context(), "ACME/shop", stored.UpdatedAt)
 		require.NoError(t, err)
-		assert.Equal(t, task.Ledger{Instance: task.Account{Budgets: monthly, Spent: want}, Repository: task.Account{Budgets: monthly, Spent: want}}, ledger)
+		assert.Equal(t, task.Ledger{
+			Instance:   task.Account{Budgets: monthly, Spent: want},
+			Repository: task.Account{Budgets: monthly, Spent: want},
+		},
+			ledger)
 		assert.NotNil(t, ledger.Bar("acme/shop", "big", nil))
 
 		ledger, err = s.Ledger(t.Context(), "acme/shop", stored.UpdatedAt.AddDate(0, 0, 32))
@@ -64,7 +76,9 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 		var line []task.Task
 		for i := range 8 {
 			next := draft()
-			next.ID, next.OnGitHub = string(rune('a'+i)), true // Tasks of the same millisecond go by ID.
+			// Tasks of the same millisecond go by ID.
+			next.ID = string(rune('a' + i))
+			next.OnGitHub = true
 			created, err := s.CreateTask(t.Context(), next)
 			require.NoError(t, err)
 			line = append(line, created)

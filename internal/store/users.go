@@ -84,7 +84,9 @@ func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, li
 		} else {
 			tx.audit("person.link_issued", Instance, user.label())
 		}
-		return tx.Create(&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: tx.now.Add(life).UnixMilli()}).Error
+		return tx.Create(
+			&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: tx.now.Add(life).UnixMilli()},
+		).Error
 	})
 }
 

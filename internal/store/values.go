@@ -46,7 +46,8 @@ func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 	row.Sealed = s.box.Seal(row.label(), []byte(value.Text))
 	err := s.write(ctx, func(tx *transaction) error {
 		row.Document.UpdatedAt = tx.now
-		tx.audit(ValueKind(value.Secret)+".set", value.Scope, strings.Join(append([]string{value.Name}, value.Selected...), " "))
+		tx.audit(ValueKind(value.Secret)+".set", value.Scope,
+			strings.Join(append([]string{value.Name}, value.Selected...), " "))
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
 	})
 	return row.Document, err

@@ -35,15 +35,18 @@ type Labels []string
 // Cover reports whether a worker with these labels suits a job that runs on wanted.
 func (l Labels) Cover(wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(label string) bool {
-		return !slices.Contains(l, label) && label != "self-hosted" && label != "linux" && (label != "x64" || runtime.GOARCH != "amd64")
+		return !slices.Contains(l, label) && label != "self-hosted" && label != "linux" &&
+			(label != "x64" || runtime.GOARCH != "amd64")
 	})
 }
 
 // ReportWorker counts a worker as alive for the given time.
 func (s *Store) ReportWorker(ctx context.Context, worker Worker, life time.Duration) error {
 	return s.write(ctx, func(tx *transaction) error {
-		worker.AliveUntil, worker.Labels = tx.now.Add(life).UnixMilli(), append(Labels{}, worker.Labels...)
-		worker.SeenAt, worker.Running = tx.now.UnixMilli(), append([]string{}, worker.Running...)
+		worker.AliveUntil = tx.now.Add(life).UnixMilli()
+		worker.Labels = append(Labels{}, worker.Labels...)
+		worker.SeenAt = tx.now.UnixMilli()
+		worker.Running = append([]string{}, worker.Running...)
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&worker).Error
 	})
 }

@@ -95,7 +95,8 @@ func (PullRequestReopened) action(t Task) Action {
 // Published returns the record of an intent that was carried out, if that changed GitHub. A push is recorded by its fact.
 // What is edited as the task moves on names the phase that it told of.
 func (t Task) Published(kind Publish) (Action, bool) {
-	action, told := Action{Name: "published." + string(kind)}, " ("+t.Phase.Words()+")"
+	action := Action{Name: "published." + string(kind)}
+	told := " (" + t.Phase.Words() + ")"
 	switch kind {
 	case Acknowledge:
 		action.Detail = t.Issue.URL + told

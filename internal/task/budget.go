@@ -66,7 +66,10 @@ func (l Ledger) Bar(repo, model string, price *Price) *BudgetSpent {
 		return &BudgetSpent{Cause: "Handoff's monthly budget of " + bound + " is spent.", Remedy: remedy}
 	}
 	if bound := l.Repository.Month.spentBy(l.Repository.Spent, Budget{}); bound != "" {
-		return &BudgetSpent{Cause: fmt.Sprintf("The monthly budget of %s for %s is spent.", bound, repo), Remedy: remedy}
+		return &BudgetSpent{
+			Cause:  fmt.Sprintf("The monthly budget of %s for %s is spent.", bound, repo),
+			Remedy: remedy,
+		}
 	}
 	if price == nil && l.tightest().Cost > 0 {
 		return &BudgetSpent{

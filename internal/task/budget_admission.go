@@ -46,7 +46,8 @@ func (Admitted) apply(c *change) error {
 	if c.CapPlace() != InLine {
 		return ErrStale
 	}
-	c.Admitted, c.Reason = true, ""
+	c.Admitted = true
+	c.Reason = ""
 	return nil
 }
 

@@ -10,7 +10,12 @@ import (
 )
 
 func TestACallIsPricedByEachKindOfToken(t *testing.T) {
-	price := &task.Price{Input: task.Dollars(3), Output: task.Dollars(15), CacheRead: task.Dollars(0.3), CacheWrite: task.Dollars(3.75)}
+	price := &task.Price{
+		Input:      task.Dollars(3),
+		Output:     task.Dollars(15),
+		CacheRead:  task.Dollars(0.3),
+		CacheWrite: task.Dollars(3.75),
+	}
 	for name, c := range map[string]struct {
 		price *task.Price
 		call  event.Usage
@@ -55,7 +60,9 @@ func TestWhichBudgetStopsATask(t *testing.T) {
 	spent := task.Spend{Calls: 1, Tokens: 1000, Cost: 2 * task.Dollar}
 	each := func(b task.Budget) task.Account { return task.Account{Budgets: task.Budgets{Task: b}} }
 	monthly := func(b task.Budget) task.Account { return task.Account{Budgets: task.Budgets{Month: b}, Spent: spent} }
-	two, ten, priced := task.Budget{Cost: 2 * task.Dollar}, task.Budget{Cost: 10 * task.Dollar}, &task.Price{}
+	two := task.Budget{Cost: 2 * task.Dollar}
+	ten := task.Budget{Cost: 10 * task.Dollar}
+	priced := &task.Price{}
 	for _, c := range []struct {
 		ledger task.Ledger
 		price  *task.Price

@@ -76,7 +76,8 @@ func (f CheckRerun) apply(c *change) error {
 	}
 	reruns := map[string]Rerun{f.Name: {f.RunID, c.now}}
 	maps.Copy(reruns, c.Verdict.Reruns)
-	c.Verdict.Reruns, c.Verdict.Done = reruns, false
+	c.Verdict.Reruns = reruns
+	c.Verdict.Done = false
 	c.enter(Checking, "")
 	c.do(Sync{})
 	return nil
@@ -107,7 +108,9 @@ func (f LocalChecksFinished) apply(c *change) error {
 	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	c.Outages, c.Reason, c.BaseFailures = 0, "", f.BaseFailures
+	c.Outages = 0
+	c.Reason = ""
+	c.BaseFailures = f.BaseFailures
 	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	if len(c.Verdict.Failures()) > 0 {
@@ -166,12 +169,14 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results), func(r CheckResult) bool { return r.Source == OnGitHub })
+	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results),
+		func(r CheckResult) bool { return r.Source == OnGitHub })
 	results := append(local, f.Results...)
 	if c.Phase == InReview && slices.Equal(results, c.Verdict.Results) {
 		return ErrStale
 	}
-	c.Verdict.Results, c.Verdict.Done = results, true
+	c.Verdict.Results = results
+	c.Verdict.Done = true
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed()
 	} else {

@@ -80,9 +80,13 @@ func (f BaseMerged) apply(c *change) error {
 	if c.Phase != Working || c.BaseMerge != MergeWanted {
 		return ErrStale
 	}
-	c.BaseMerge, c.TargetSHA, c.ForkSHA, c.BaseFailures = MergeUncommitted, f.Commit, f.Commit, nil
+	c.BaseMerge = MergeUncommitted
+	c.TargetSHA = f.Commit
+	c.ForkSHA = f.Commit
+	c.BaseFailures = nil
 	c.Conflicted = c.Conflicted && c.OnGitHub // Elsewhere nobody will say that it has passed.
-	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)), f.Conflicts)
+	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)),
+		f.Conflicts)
 	return nil
 }
 
@@ -99,18 +103,25 @@ func (f BranchMoved) apply(c *change) error {
 	ownWork := c.Origin == RestoredBranch && c.Expected() == ""
 	c.follow(f.Commit)
 	if ownWork {
-		c.tellOfMerge("Handoff was restored from a backup. What you pushed after it was taken, up to "+Short(f.Commit)+", is now in your files.", f.Conflicts)
+		c.tellOfMerge("Handoff was restored from a backup. What you pushed after it was taken, up to "+Short(
+			f.Commit,
+		)+", is now in your files.",
+			f.Conflicts)
 		c.Inbox = append(c.Inbox[1:], c.Inbox[0]) // The prompt may still be unread, and comes first.
 		return nil
 	}
-	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(f.Commit)+". Their changes are in your files; keep them.", f.Conflicts)
+	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(
+		f.Commit,
+	)+". Their changes are in your files; keep them.",
+		f.Conflicts)
 	return nil
 }
 
 func (c *change) tellOfMerge(notice string, conflicts []string) {
 	if len(conflicts) > 0 {
 		c.Markers = max(c.Markers, MarkersLeft)
-		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(conflicts, ", "), 2000)
+		notice += " These files have conflicts that you must resolve: " + untrusted.Line(strings.Join(conflicts, ", "),
+			2000)
 	}
 	c.Inbox = slices.Insert(c.Inbox, 0, Message{Text: notice})
 }
@@ -124,8 +135,10 @@ func (f ConflictsLeft) apply(c *change) error {
 	}
 	files := strings.Join(f.Files, ", ")
 	// After an escalation it stays unread, for when the task resumes.
-	c.Inbox = append(c.Inbox, Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
-		untrusted.Line(files, 2000) + ". Resolve each conflict, keeping what both sides meant, and remove the markers."})
+	c.Inbox = append(c.Inbox,
+		Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
+			untrusted.Line(files,
+				2000) + ". Resolve each conflict, keeping what both sides meant, and remove the markers."})
 	if c.Markers != MarkersReported || c.personIsWaiting() {
 		c.Markers = MarkersReported
 		c.queue("Resolving conflicts")
@@ -134,8 +147,10 @@ func (f ConflictsLeft) apply(c *change) error {
 	c.escalate(Escalation{
 		Kind:       GaveUp,
 		WhatFailed: "The agent left conflicts unresolved in " + untrusted.Line(files, 200) + ".",
-		Tried:      []string{"Handoff named the files and gave the agent another go. Its work is kept, and was not pushed."},
-		NextStep:   "Read the diff on the task's page, then tell the agent how to settle each conflict.",
+		Tried: []string{
+			"Handoff named the files and gave the agent another go. Its work is kept, and was not pushed.",
+		},
+		NextStep: "Read the diff on the task's page, then tell the agent how to settle each conflict.",
 	})
 	return nil
 }

@@ -43,14 +43,16 @@ type SharedFiles struct {
 // OverlapFlags names the first few of the other tasks.
 func OverlapFlags(others []SharedFiles) (flags []Flag) {
 	for _, other := range others[:min(len(others), MaxOverlapFlags)] {
-		who, what := "The open task on "+other.HeadRef, other.Path
+		who := "The open task on " + other.HeadRef
+		what := other.Path
 		if other.PullRequest != 0 {
 			who = fmt.Sprintf("Pull request #%d", other.PullRequest)
 		}
 		if other.Files > 1 {
 			what += " and " + Count(other.Files-1, "other file")
 		}
-		flags = append(flags, Flag{Kind: Overlap, Task: other.TaskID, Path: other.Path, Detail: who + " also changes " + what + "."})
+		flags = append(flags,
+			Flag{Kind: Overlap, Task: other.TaskID, Path: other.Path, Detail: who + " also changes " + what + "."})
 	}
 	if len(others) > MaxOverlapFlags {
 		flags = append(flags, Flag{Kind: Overlap, Detail: "Yet more open tasks change some of the same files."})

@@ -80,7 +80,8 @@ func (c *change) updateNeedsHumanIssue() {
 func (t Task) attemptsSoFar() []string {
 	var tried []string
 	for i, commit := range t.CurrentAttempts() {
-		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA), untrusted.Sentence(untrusted.Line(commit.Summary, 200)))
+		line := fmt.Sprintf("Attempt %d, commit %s: %s", i+1, Short(commit.SHA),
+			untrusted.Sentence(untrusted.Line(commit.Summary, 200)))
 		if len(commit.Failed) > 0 {
 			line += " Failed: " + untrusted.Line(strings.Join(commit.Failed, ", "), 200) + "."
 		}
@@ -103,7 +104,9 @@ func (t Task) checksEscalation(when string) Escalation {
 			"or finish the work yourself on the branch %s.", t.HeadRef),
 	}
 	if _, account := t.Headline(t.Summary); account != "" {
-		report.Tried = []string{"The agent's last word: " + untrusted.Line(strings.Join(strings.Fields(account), " "), 1000)}
+		report.Tried = []string{
+			"The agent's last word: " + untrusted.Line(strings.Join(strings.Fields(account), " "), 1000),
+		}
 	}
 	return report
 }
@@ -121,9 +124,12 @@ func faultEscalation(cause fault.Fault) Escalation {
 	}
 	switch cause.Kind {
 	case fault.Deterministic:
-		report.Kind, report.Tried = Blocked, []string{"Handoff did not retry, because this fault does not pass by itself."}
+		report.Kind = Blocked
+		report.Tried = []string{"Handoff did not retry, because this fault does not pass by itself."}
 	case fault.RateLimited:
-		report.Tried = []string{fmt.Sprintf("Handoff waits for a rate limit for up to %.0f hours.", RateLimitDeadline.Hours())}
+		report.Tried = []string{
+			fmt.Sprintf("Handoff waits for a rate limit for up to %.0f hours.", RateLimitDeadline.Hours()),
+		}
 	case fault.Transient:
 		report.Tried = []string{fmt.Sprintf("Handoff tried %d times, with pauses between.", MaxOutages)}
 	}

@@ -51,7 +51,10 @@ func evidenceOf(failures []CheckResult) []Evidence {
 	for _, failure := range failures[:min(len(failures), MaxReportedFailures)] {
 		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
 		if failure.Source == InSandbox {
-			item = Evidence{Title: failure.Name + ": " + failure.Outcome, Text: "$ " + failure.Command + "\n" + failure.Output}
+			item = Evidence{
+				Title: failure.Name + ": " + failure.Outcome,
+				Text:  "$ " + failure.Command + "\n" + failure.Output,
+			}
 		}
 		if failure.FailsOnBase {
 			item.Title += ". It also fails on the base, without this work"

@@ -47,7 +47,8 @@ func (f Faulted) apply(c *change) error {
 			return c.resumeAfter(max(cause.RetryAfter, time.Second), "Waiting out a rate limit: "+brief)
 		}
 	case fault.Transient:
-		if c.Outages++; c.Outages < MaxOutages {
+		c.Outages++
+		if c.Outages < MaxOutages {
 			wait := Backoff(c.Outages)
 			if f.Silent {
 				wait = 0

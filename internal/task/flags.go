@@ -45,7 +45,8 @@ func (f SetupFinished) apply(c *change) error {
 	}
 	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(flag Flag) bool { return flag.Kind == SetupFailed })
 	if f.Failure != "" {
-		c.Flags = slices.Insert(c.Flags, 0, Flag{Kind: SetupFailed, Detail: f.Failure + " The agent worked in an incomplete environment."})
+		c.Flags = slices.Insert(c.Flags, 0,
+			Flag{Kind: SetupFailed, Detail: f.Failure + " The agent worked in an incomplete environment."})
 	}
 	return nil
 }
@@ -79,7 +80,11 @@ func (f RequestBlocked) apply(c *change) error {
 type CallRefused struct{ Tool, Call, Reason string }
 
 func (f CallRefused) apply(c *change) error {
-	flag := Flag{Kind: CallDenied, Command: f.Call, Detail: strings.TrimSpace(fmt.Sprintf("A call of %s was denied. %s %s", f.Tool, f.Reason, f.Call))}
+	flag := Flag{
+		Kind:    CallDenied,
+		Command: f.Call,
+		Detail:  strings.TrimSpace(fmt.Sprintf("A call of %s was denied. %s %s", f.Tool, f.Reason, f.Call)),
+	}
 	if !c.Phase.Running() || slices.Contains(c.Flags, flag) || c.countFlags(CallDenied) >= maxDenialFlags {
 		return ErrStale
 	}
@@ -112,7 +117,10 @@ func (f RuleAllowed) apply(c *change) error {
 			c.Flags[i].AllowedBy = cmp.Or(f.By, "an admin")
 		}
 	}
-	message := Message{Author: f.By, Text: "The firewall now allows `" + f.Rule + "`. Try again what it blocked, and finish the task."}
+	message := Message{
+		Author: f.By,
+		Text:   "The firewall now allows `" + f.Rule + "`. Try again what it blocked, and finish the task.",
+	}
 	if c.Phase == WaitingForUser && c.Question != nil && c.Question.Tool != "" {
 		c.Inbox = append(c.Inbox, message) // As an answer it would deny the call that waits for approval.
 		return nil

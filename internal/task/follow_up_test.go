@@ -14,7 +14,8 @@ func TestEveryRequestOfARunAwaitsTheReply(t *testing.T) {
 	}
 	s := submitted(t).delivered("c1").checked(green, nil).then(ask(7), ask(1)).delivered("c2").checked(green, nil)
 	assert.Contains(t, s.effects, task.Reply)
-	assert.Equal(t, []task.Thread{{Number: 7, Key: "comment", Before: "c1"}, {Number: 1, Key: "comment", Before: "c1"}}, s.Threads())
+	assert.Equal(t, []task.Thread{{Number: 7, Key: "comment", Before: "c1"}, {Number: 1, Key: "comment", Before: "c1"}},
+		s.Threads())
 	assert.Len(t, s.then(ask(8)).Threads(), 3, "the replies are not out yet")
 	assert.Len(t, s.then(task.Replied{PhaseSince: s.PhaseSince}, ask(8)).Threads(), 1)
 }
@@ -33,10 +34,15 @@ func TestConflictsThatAreLeftGetOneMoreGo(t *testing.T) {
 }
 
 func TestReplacedCommitsAreNotTheBranchs(t *testing.T) {
-	second := submitted(t).delivered("c1").checked(green, nil).then(hello).working().then(task.AgentFinished{Commit: "c2"})
+	second := submitted(t).delivered("c1").
+		checked(green, nil).
+		then(hello).
+		working().
+		then(task.AgentFinished{Commit: "c2"})
 	for _, kept := range []task.Fact{task.PushRefused{Commit: "c2"}, task.PushHeld{Hold: task.Hold{Commit: "c2"}}} {
 		s := second.then(kept, task.StopRequested{}, hello).delivered("c3")
-		assert.Equal(t, []task.Commit{{SHA: "c1", Summary: "Did c1"}, {SHA: "c3", Summary: "Did c3"}}, s.BranchCommits())
+		assert.Equal(t, []task.Commit{{SHA: "c1", Summary: "Did c1"}, {SHA: "c3", Summary: "Did c3"}},
+			s.BranchCommits())
 		assert.Len(t, s.Commits, 3, "a report still tells of every attempt")
 	}
 }

@@ -68,7 +68,8 @@ func (f PushApproved) apply(c *change) error {
 		return ErrStale
 	}
 	waited := c.waitsForPush()
-	c.Hold, c.ApprovedSHA = nil, f.Commit
+	c.Hold = nil
+	c.ApprovedSHA = f.Commit
 	c.do(Push)
 	if waited {
 		c.enter(Checking, "")

@@ -20,11 +20,14 @@ const (
 
 // Weakens reports whether the flag keeps a commit from being verified.
 func (f Flag) Weakens() bool {
-	return slices.Contains([]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected, OldTestsFail}, f.Kind)
+	return slices.Contains(
+		[]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected, OldTestsFail}, f.Kind,
+	)
 }
 
 func (f Flag) ofCommit() bool {
-	return f.Weakens() || slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
+	return f.Weakens() ||
+		slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
 }
 
 // ForkMoved means that Fork is now the newest commit that Commit shares with the base.
@@ -34,7 +37,8 @@ func (f ForkMoved) apply(c *change) error {
 	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	c.ForkSHA, c.BaseFailures = f.Fork, nil
+	c.ForkSHA = f.Fork
+	c.BaseFailures = nil
 	c.forgetInspection()
 	return nil
 }
@@ -53,7 +57,8 @@ func (f Inspected) apply(c *change) error {
 		return nil
 	}
 	c.forgetInspection()
-	c.InspectedSHA, c.Flags = f.Commit, slices.Concat(f.Flags, c.Flags)
+	c.InspectedSHA = f.Commit
+	c.Flags = slices.Concat(f.Flags, c.Flags)
 	if len(f.Flags) > 0 {
 		c.updatePullRequest()
 	}
@@ -61,7 +66,8 @@ func (f Inspected) apply(c *change) error {
 }
 
 func (c *change) forgetInspection() {
-	c.InspectedSHA, c.Flags = "", slices.DeleteFunc(slices.Clone(c.Flags), Flag.ofCommit)
+	c.InspectedSHA = ""
+	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), Flag.ofCommit)
 }
 
 // Weakened reports whether passing checks would say less of HeadSHA than they did of the base.

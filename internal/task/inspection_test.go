@@ -11,7 +11,8 @@ import (
 
 func TestOnlyAnInspectedCommitThatWeakensNothingIsVerified(t *testing.T) {
 	passed := func(s story, inspections ...task.Fact) story {
-		return s.then(inspections...).then(task.LocalChecksFinished{Commit: s.HeadSHA, Results: green}, task.RemoteChecksFinished{Commit: s.HeadSHA})
+		return s.then(inspections...).
+			then(task.LocalChecksFinished{Commit: s.HeadSHA, Results: green}, task.RemoteChecksFinished{Commit: s.HeadSHA})
 	}
 	s := submitted(t).delivered("c1").then(task.CallRefused{Tool: "bash"})
 	assert.False(t, passed(s).Verified())

@@ -55,7 +55,8 @@ func (Publish) effect()    {}
 // Apply returns the task after the fact and the effects of the change, or ErrStale.
 func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	c := change{Task: t, now: now}
-	c.Inbox, c.Commits = slices.Clone(t.Inbox), slices.Clone(t.Commits)
+	c.Inbox = slices.Clone(t.Inbox)
+	c.Commits = slices.Clone(t.Commits)
 	if err := fact.apply(&c); err != nil {
 		return t, nil, err
 	}
@@ -89,7 +90,9 @@ func (c *change) do(effects ...Effect) {
 }
 
 func (c *change) enter(phase Phase, reason string) {
-	c.Phase, c.Reason, c.Escalation = phase, reason, nil
+	c.Phase = phase
+	c.Reason = reason
+	c.Escalation = nil
 }
 
 func (c *change) queue(reason string) {
@@ -99,7 +102,9 @@ func (c *change) queue(reason string) {
 
 // restart gives a person's new request a full budget.
 func (c *change) restart() {
-	c.Attempts, c.Outages, c.RateLimitedSince = 0, 0, time.Time{}
+	c.Attempts = 0
+	c.Outages = 0
+	c.RateLimitedSince = time.Time{}
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}
@@ -158,7 +163,10 @@ func (c *change) moveHead(commit string) {
 		if c.Withheld() {
 			c.replaceUnpushed()
 		}
-		c.HeadSHA, c.Verdict, c.Refused, c.Hold = commit, Verdict{}, false, nil
+		c.HeadSHA = commit
+		c.Verdict = Verdict{}
+		c.Refused = false
+		c.Hold = nil
 		c.forgetInspection()
 	}
 }

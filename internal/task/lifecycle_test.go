@@ -17,11 +17,13 @@ import (
 )
 
 var (
-	start  = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	rules  = task.Rules{MaxAttempts: task.DefaultMaxAttempts}
-	pull   = task.Link{Number: 7, URL: "https://github.test/pull/7"}
-	green  = []task.CheckResult{{Name: "test", Source: task.InSandbox, Passed: true}}
-	red    = []task.CheckResult{{Name: "test", Source: task.InSandbox, Command: "make", Outcome: "exit code 2", Output: "want 3, got 4"}}
+	start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	rules = task.Rules{MaxAttempts: task.DefaultMaxAttempts}
+	pull  = task.Link{Number: 7, URL: "https://github.test/pull/7"}
+	green = []task.CheckResult{{Name: "test", Source: task.InSandbox, Passed: true}}
+	red   = []task.CheckResult{
+		{Name: "test", Source: task.InSandbox, Command: "make", Outcome: "exit code 2", Output: "want 3, got 4"},
+	}
 	redCI  = []task.CheckResult{{Name: "ci", Source: task.OnGitHub, Outcome: "failure", Output: "lint: unused"}}
 	outage = task.Faulted{Err: errors.New("connection reset")}
 	hello  = task.MessageReceived{Message: task.Message{Text: "also this", Author: "Ada"}}
@@ -70,7 +72,8 @@ func (s story) delivered(commit string) story {
 }
 
 func (s story) checked(local, remote []task.CheckResult) story {
-	if s = s.then(task.Inspected{Commit: s.HeadSHA}, task.LocalChecksFinished{Commit: s.HeadSHA, Results: local}); s.Phase != task.Checking {
+	s = s.then(task.Inspected{Commit: s.HeadSHA}, task.LocalChecksFinished{Commit: s.HeadSHA, Results: local})
+	if s.Phase != task.Checking {
 		return s
 	}
 	return s.then(task.RemoteChecksFinished{Commit: s.HeadSHA, Results: remote})
@@ -88,7 +91,8 @@ func TestEveryPhaseAgainstEveryFact(t *testing.T) {
 		inReview.then(task.PullRequestEnded{Merged: true}), inReview.then(task.CloseRequested{}),
 	}
 	for _, phase := range task.Phases {
-		require.True(t, slices.ContainsFunc(starts, func(s story) bool { return s.Phase == phase }), "no start in %s", phase)
+		require.True(t, slices.ContainsFunc(starts, func(s story) bool { return s.Phase == phase }), "no start in %s",
+			phase)
 	}
 	letters := map[task.Phase]string{
 		task.Queued: "q", task.Preparing: "p", task.Working: "w", task.WaitingForUser: "u", task.Checking: "c",
@@ -182,7 +186,10 @@ func TestTheFirstFailureRevisesAndTheSecondEscalates(t *testing.T) {
 }
 
 func TestARevisionThatChangesNothingEscalates(t *testing.T) {
-	s := submitted(t).delivered("c1").checked(red, nil).working().then(task.AgentFinished{Commit: "c1", Summary: "I cannot."})
+	s := submitted(t).delivered("c1").
+		checked(red, nil).
+		working().
+		then(task.AgentFinished{Commit: "c1", Summary: "I cannot."})
 	require.Equal(t, task.NeedsHuman, s.Phase)
 	assert.Contains(t, s.Escalation.WhatFailed, "changed nothing")
 }
@@ -213,12 +220,14 @@ func TestOutagesHaveTheirOwnBudget(t *testing.T) {
 	s = s.working().then(outage)
 	require.Equal(t, task.NeedsHuman, s.Phase)
 	assert.Equal(t, task.Outage, s.Escalation.Kind)
-	assert.Equal(t, []task.Effect{task.EndSession{}, task.SaveWork, task.SyncOutage{}}, s.effects, "an outage has no issue of its own")
+	assert.Equal(t, []task.Effect{task.EndSession{}, task.SaveWork, task.SyncOutage{}}, s.effects,
+		"an outage has no issue of its own")
 	assert.Contains(t, s.then(task.RetryRequested{}).effects, task.SyncOutage{})
 }
 
 func TestRateLimitsSpendNoRetryUntilTheirDeadline(t *testing.T) {
-	s, limited := submitted(t), task.Faulted{Err: fault.Limited(time.Hour, "slow down")}
+	s := submitted(t)
+	limited := task.Faulted{Err: fault.Limited(time.Hour, "slow down")}
 	for range 3 {
 		s = s.working().then(limited)
 		require.Equal(t, []task.Effect{task.RunSession{After: time.Hour}}, s.effects)
@@ -231,7 +240,8 @@ func TestRateLimitsSpendNoRetryUntilTheirDeadline(t *testing.T) {
 func TestWaitingForGitHubHasADeadline(t *testing.T) {
 	s := submitted(t).delivered("c1").then(task.LocalChecksFinished{Commit: "c1"})
 	s.now = s.now.Add(time.Hour)
-	assert.Equal(t, "timed_out", s.then(task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}).State())
+	assert.Equal(t, "timed_out",
+		s.then(task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}).State())
 }
 
 func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
@@ -259,7 +269,9 @@ func TestChangedChecksRunAgainOnTheSameCommit(t *testing.T) {
 	s := submitted(t).delivered("c1").checked(green, nil).then(hello)
 	assert.Equal(t, task.InReview, s.working().then(task.AgentFinished{Commit: "c1"}).Phase)
 	stricter := task.Rules{MaxAttempts: 2, Checks: []task.Check{{Run: "false"}}}
-	assert.True(t, s.then(task.Started{Rules: stricter}, task.Prepared{}, task.InboxRead{}, task.AgentFinished{Commit: "c1"}).NeedsLocalChecks())
+	assert.True(t,
+		s.then(task.Started{Rules: stricter}, task.Prepared{}, task.InboxRead{}, task.AgentFinished{Commit: "c1"}).
+			NeedsLocalChecks())
 }
 
 func TestAMessageAnswersAQuestionButApprovesNothing(t *testing.T) {
@@ -275,7 +287,8 @@ func TestAMessageAnswersAQuestionButApprovesNothing(t *testing.T) {
 
 func TestAnApprovalHoldsForOneCommit(t *testing.T) {
 	held := func(s story, commit string) story {
-		return s.working().then(task.AgentFinished{Commit: commit}, task.PushHeld{Hold: task.Hold{Commit: commit, Reasons: []string{"Why."}}})
+		return s.working().
+			then(task.AgentFinished{Commit: commit}, task.PushHeld{Hold: task.Hold{Commit: commit, Reasons: []string{"Why."}}})
 	}
 	s := held(submitted(t), "c1")
 	assert.Equal(t, task.Checking, s.Phase, "nobody is asked before the local checks have passed")

@@ -26,15 +26,25 @@ type Notice struct {
 
 // NoticeSince returns the notice that the task's change from an earlier state is worth, if any.
 func (t Task) NoticeSince(before Task) (Notice, bool) {
-	notice := Notice{At: t.UpdatedAt, TaskID: t.ID, Repo: t.Repo, Title: t.Title, Requester: t.Requester.Name, Reason: t.Reason, PullRequest: t.PullRequest}
+	notice := Notice{
+		At:          t.UpdatedAt,
+		TaskID:      t.ID,
+		Repo:        t.Repo,
+		Title:       t.Title,
+		Requester:   t.Requester.Name,
+		Reason:      t.Reason,
+		PullRequest: t.PullRequest,
+	}
 	switch moved := t.Phase != before.Phase; {
 	case t.TestsSetup():
 	case moved && t.Phase == NeedsHuman:
-		notice.Event, notice.Reason = NoticeNeedsHuman, t.Escalation.WhatFailed
+		notice.Event = NoticeNeedsHuman
+		notice.Reason = t.Escalation.WhatFailed
 	case moved && t.Phase == WaitingForUser:
 		notice.Event = NoticeApproval
 	case t.AwaitsApproval() && !before.AwaitsApproval():
-		notice.Event, notice.Reason = NoticeApproval, "The push of "+Short(t.Hold.Commit)+" needs approval."
+		notice.Event = NoticeApproval
+		notice.Reason = "The push of " + Short(t.Hold.Commit) + " needs approval."
 	case moved && t.Phase == InReview:
 		notice.Event = NoticeReview
 	}

@@ -23,7 +23,18 @@ const (
 )
 
 // Phases lists every phase.
-var Phases = []Phase{Queued, Preparing, Working, WaitingForUser, Checking, InReview, NeedsHuman, Stopped, Merged, Closed}
+var Phases = []Phase{
+	Queued,
+	Preparing,
+	Working,
+	WaitingForUser,
+	Checking,
+	InReview,
+	NeedsHuman,
+	Stopped,
+	Merged,
+	Closed,
+}
 
 // RunningPhases are those in which Handoff has the next move.
 var RunningPhases = []Phase{Queued, Preparing, Working, Checking}

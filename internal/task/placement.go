@@ -10,7 +10,8 @@ type WrongWorker struct{ Labels []string }
 
 func (f WrongWorker) apply(c *change) error {
 	if slices.Equal(c.RunsOn, f.Labels) { // It would not have come here if there were such a worker.
-		return c.resumeAfter(heldRecheck, "Waiting for a worker whose HANDOFF_WORKER_LABELS has "+strings.Join(f.Labels, ", ")+".")
+		return c.resumeAfter(heldRecheck,
+			"Waiting for a worker whose HANDOFF_WORKER_LABELS has "+strings.Join(f.Labels, ", ")+".")
 	}
 	c.RunsOn = f.Labels
 	return c.resumeAfter(0, "Moving to a worker with the labels "+strings.Join(f.Labels, ", "))

@@ -26,7 +26,8 @@ func (t Task) Planning() bool { return t.PlanFirst() && !t.Plan.Approved }
 
 // AwaitsPlanApproval reports whether a person may approve the plan now. It comes before a held push, unless a rewind took it away.
 func (t Task) AwaitsPlanApproval() bool {
-	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil && (t.Hold == nil || t.Plan.Text != "")
+	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil &&
+		(t.Hold == nil || t.Plan.Text != "")
 }
 
 // PlanProposed is the agent's answer while it may not edit. It costs no attempt.
@@ -39,7 +40,9 @@ func (f PlanProposed) apply(c *change) error {
 	if c.Phase != Working || !c.Planning() {
 		return ErrStale
 	}
-	c.Outages, c.Question, c.Answers = 0, nil, nil
+	c.Outages = 0
+	c.Question = nil
+	c.Answers = nil
 	c.Plan = Plan{Text: f.Text, Revision: c.Plan.Revision + 1, Turn: f.Turn}
 	if c.personIsWaiting() {
 		c.restart()
@@ -58,14 +61,19 @@ type PlanApproved struct {
 }
 
 func (f PlanApproved) action(t Task) Action {
-	return Action{Name: "plan.approved", Detail: fmt.Sprintf("Revision %d: %s", f.Revision, excerpt(t.Plan.Text)), Told: "approved the plan"}
+	return Action{
+		Name:   "plan.approved",
+		Detail: fmt.Sprintf("Revision %d: %s", f.Revision, excerpt(t.Plan.Text)),
+		Told:   "approved the plan",
+	}
 }
 
 func (f PlanApproved) apply(c *change) error {
 	if !c.AwaitsPlanApproval() || f.Revision != c.Plan.Revision {
 		return ErrStale
 	}
-	c.Plan.Approved, c.Plan.ApprovedBy = true, f.By
+	c.Plan.Approved = true
+	c.Plan.ApprovedBy = f.By
 	c.Inbox = append(c.Inbox, Message{Text: planApprovedNotice})
 	c.restart()
 	c.updateIssueComment()
@@ -77,7 +85,8 @@ func (c *change) lapsePlan(turn int) (lapsed Plan) {
 	if turn == 0 || turn > max(c.Plan.Turn, 1) {
 		return Plan{}
 	}
-	lapsed, c.Plan = c.Plan, Plan{Revision: c.Plan.Revision}
+	lapsed = c.Plan
+	c.Plan = Plan{Revision: c.Plan.Revision}
 	c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m == Message{Text: planApprovedNotice} })
 	return lapsed
 }

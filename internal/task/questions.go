@@ -49,7 +49,8 @@ func (t Task) Awaits(questionID string) bool {
 func (c *change) answer(answer event.Answer) {
 	answers := map[string]event.Answer{c.Question.ID: answer}
 	maps.Copy(answers, c.Answers)
-	c.Answers, c.Question = answers, nil
+	c.Answers = answers
+	c.Question = nil
 }
 
 // answerWith takes a message as the reply to an open question, and reports whether that used it up.
@@ -58,7 +59,8 @@ func (c *change) answerWith(message Message) bool {
 	if c.Question == nil {
 		return false
 	}
-	answer, isQuestion := event.Answer{By: message.Author}, c.Question.Tool == ""
+	answer := event.Answer{By: message.Author}
+	isQuestion := c.Question.Tool == ""
 	if isQuestion {
 		answer.Text = message.Text
 	}

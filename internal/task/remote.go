@@ -27,7 +27,8 @@ func (f WorkSaved) apply(c *change) error {
 type Pushed struct{ Commit string }
 
 func (f Pushed) apply(c *change) error {
-	c.PushedSHA, c.Refused = f.Commit, false
+	c.PushedSHA = f.Commit
+	c.Refused = false
 	c.markPushed(f.Commit)
 	c.updatePullRequest()
 	c.updateNeedsHumanIssue()
@@ -65,7 +66,8 @@ func (f PullRequestEnded) apply(c *change) error {
 	if c.Phase == Merged || c.Phase == Closed && !f.Merged {
 		return ErrStale
 	}
-	c.ClosedFrom, c.Review.EndedBy = c.Phase, ""
+	c.ClosedFrom = c.Phase
+	c.Review.EndedBy = ""
 	c.reviewed(c.now)
 	c.enter(Closed, "The pull request was closed")
 	if f.Merged {

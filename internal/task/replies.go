@@ -19,7 +19,8 @@ type Thread struct {
 
 // Threads returns the requests on GitHub that the task's reply answers, oldest first.
 func (t Task) Threads() []Thread {
-	return slices.DeleteFunc(append(slices.Clone(t.EarlierThreads), t.Thread), func(thread Thread) bool { return thread.Number == 0 })
+	return slices.DeleteFunc(append(slices.Clone(t.EarlierThreads), t.Thread),
+		func(thread Thread) bool { return thread.Number == 0 })
 }
 
 // askedIn makes a thread the newest, and keeps those that have not had their last word.
@@ -29,7 +30,8 @@ func (c *change) askedIn(thread Thread) {
 		waiting = c.Threads()
 	}
 	thread.Before = c.HeadSHA
-	c.Thread, c.EarlierThreads = thread, waiting[max(0, len(waiting)-maxEarlierThreads):]
+	c.Thread = thread
+	c.EarlierThreads = waiting[max(0, len(waiting)-maxEarlierThreads):]
 }
 
 func (c *change) reply() {
@@ -41,7 +43,8 @@ func (c *change) reply() {
 
 // changedSinceAsked reports whether the head has moved since any of the open requests.
 func (t Task) changedSinceAsked() bool {
-	return t.HeadSHA != t.Thread.Before || slices.ContainsFunc(t.EarlierThreads, func(thread Thread) bool { return t.HeadSHA != thread.Before })
+	return t.HeadSHA != t.Thread.Before ||
+		slices.ContainsFunc(t.EarlierThreads, func(thread Thread) bool { return t.HeadSHA != thread.Before })
 }
 
 // Replied means that every thread was told of the phase that began at PhaseSince.

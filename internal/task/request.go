@@ -24,7 +24,8 @@ const (
 func (t Task) Headline(summary string) (title, rest string) {
 	summary = strings.TrimSpace(untrusted.Visible(summary))
 	first, rest, _ := strings.Cut(summary, "\n\n")
-	if first = strings.Trim(first, "#* "); rest == "" || !strings.Contains(first, " ") || strings.Contains(first, "\n") ||
+	first = strings.Trim(first, "#* ")
+	if rest == "" || !strings.Contains(first, " ") || strings.Contains(first, "\n") ||
 		strings.HasSuffix(first, ":") || utf8.RuneCountInString(first) > MaxTitleLength {
 		return t.Title, summary
 	}

@@ -23,7 +23,9 @@ func (f CheckpointsCollected) apply(c *change) error {
 		return ErrStale
 	}
 	if c.CanReopen() {
-		c.Inbox = append(c.Inbox, Message{Text: "The task was closed for a long time. Your files are now those of the branch as it was last pushed."})
+		c.Inbox = append(c.Inbox, Message{
+			Text: "The task was closed for a long time. Your files are now those of the branch as it was last pushed.",
+		})
 	}
 	c.follow(c.PushedSHA)
 	c.agentGoesOn()

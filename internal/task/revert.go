@@ -17,7 +17,9 @@ func (f RevertSubmitted) apply(c *change) error {
 	if c.Phase != "" {
 		return ErrStale
 	}
-	c.CreatedAt, c.HeadSHA, c.Summary = c.now, f.Commit, f.Summary
+	c.CreatedAt = c.now
+	c.HeadSHA = f.Commit
+	c.Summary = f.Summary
 	c.Commits = []Commit{{SHA: f.Commit, Summary: f.Summary, Unpushed: true}}
 	c.Inbox = []Message{{Text: "Handoff has already done this on your branch: " + c.Prompt}}
 	c.checkUnattended()

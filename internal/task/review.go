@@ -43,7 +43,8 @@ func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullReques
 
 // Approvals returns those that count: of the newest commit, and a requester's only if the request is shared and they are not alone.
 func (t Task) Approvals() []Approval {
-	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return a.Commit != t.HeadSHA })
+	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals),
+		func(a Approval) bool { return a.Commit != t.HeadSHA })
 	if t.SharesRequest() && len(current) > 1 {
 		return current
 	}
@@ -53,18 +54,21 @@ func (t Task) Approvals() []Approval {
 // VoidApprovals returns those that do not count.
 func (t Task) VoidApprovals() []Approval {
 	counted := t.Approvals()
-	return slices.DeleteFunc(slices.Clone(t.Review.Approvals), func(a Approval) bool { return slices.Contains(counted, a) })
+	return slices.DeleteFunc(slices.Clone(t.Review.Approvals),
+		func(a Approval) bool { return slices.Contains(counted, a) })
 }
 
 // ApprovedBy reports whether the person has approved the newest commit.
 func (t Task) ApprovedBy(person Person) bool {
-	return slices.ContainsFunc(t.Review.Approvals, func(a Approval) bool { return a.Commit == t.HeadSHA && a.By.Is(person) })
+	return slices.ContainsFunc(t.Review.Approvals,
+		func(a Approval) bool { return a.Commit == t.HeadSHA && a.By.Is(person) })
 }
 
 // reviewed leaves out what comes before the task first reached review, so the time between the two is never negative.
 func (c *change) reviewed(at time.Time) {
 	if c.ReviewedAt.IsZero() && !c.ReadyAt.IsZero() && !at.Before(c.ReadyAt.Truncate(time.Second)) {
-		if c.ReviewedAt = at; at.Before(c.ReadyAt) { // GitHub gives whole seconds.
+		c.ReviewedAt = at
+		if at.Before(c.ReadyAt) { // GitHub gives whole seconds.
 			c.ReviewedAt = c.ReadyAt
 		}
 	}
@@ -99,7 +103,8 @@ type ReviewsRead struct {
 }
 
 func (f ReviewsRead) apply(c *change) error {
-	approvals, before := slices.Clone(f.Approvals), c.ReviewedAt
+	approvals := slices.Clone(f.Approvals)
+	before := c.ReviewedAt
 	for _, known := range c.Review.Approvals {
 		if known.ReviewID > f.Newest {
 			approvals = append(slices.DeleteFunc(approvals, func(a Approval) bool { return a.By.Is(known.By) }), known)
@@ -153,7 +158,8 @@ func (f WorkMerged) apply(c *change) error {
 		return ErrStale
 	}
 	_ = PullRequestEnded{Merged: true}.apply(c) // GitHub's word may have come first.
-	c.Review.EndedBy, c.Review.Landing = f.By, f.Landing
+	c.Review.EndedBy = f.By
+	c.Review.Landing = f.Landing
 	return nil
 }
 

@@ -18,13 +18,18 @@ func (ReviewsRead) action(t Task) Action {
 }
 
 func (f MarkedReady) action(t Task) Action {
-	return Action{Name: "pull_request.marked_ready", Detail: t.PullRequest.URL + " at " + f.Commit, Told: "marked the pull request ready"}
+	return Action{
+		Name:   "pull_request.marked_ready",
+		Detail: t.PullRequest.URL + " at " + f.Commit,
+		Told:   "marked the pull request ready",
+	}
 }
 
 func (f WorkMerged) action(t Task) Action {
 	return Action{
-		Name: "review.merged", Detail: fmt.Sprintf("%s into %s %s%s", f.Commit, t.BaseRef, t.PullRequest.URL, f.Landing.Commit),
-		Told: "merged " + Short(f.Commit) + " into " + t.BaseRef,
+		Name:   "review.merged",
+		Detail: fmt.Sprintf("%s into %s %s%s", f.Commit, t.BaseRef, t.PullRequest.URL, f.Landing.Commit),
+		Told:   "merged " + Short(f.Commit) + " into " + t.BaseRef,
 	}
 }
 

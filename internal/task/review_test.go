@@ -12,7 +12,8 @@ import (
 
 func TestTheRequesterIsToldApartByTheKindOfID(t *testing.T) {
 	s := submitted(t).delivered("c1").checked(green, nil)
-	onGitHub, invited := task.Person{ID: 7, Login: "ada"}, task.Person{ID: 7}
+	onGitHub := task.Person{ID: 7, Login: "ada"}
+	invited := task.Person{ID: 7}
 	for _, pair := range [][2]task.Person{{onGitHub, invited}, {invited, onGitHub}} {
 		s.Requester = pair[0]
 		_, _, err := s.Apply(task.CommitApproved{By: pair[0], Commit: "c1"}, start)
@@ -22,7 +23,9 @@ func TestTheRequesterIsToldApartByTheKindOfID(t *testing.T) {
 }
 
 func TestAnOlderListingDoesNotTakeAnApprovalAway(t *testing.T) {
-	s := submitted(t).delivered("c1").checked(green, nil).then(task.CommitApproved{By: task.Person{ID: 2}, Commit: "c1", ReviewID: 9})
+	s := submitted(t).delivered("c1").
+		checked(green, nil).
+		then(task.CommitApproved{By: task.Person{ID: 2}, Commit: "c1", ReviewID: 9})
 	_, _, err := s.Apply(task.ReviewsRead{Newest: 8}, start)
 	require.ErrorIs(t, err, task.ErrStale)
 	assert.Empty(t, s.then(task.ReviewsRead{Newest: 9}).Approvals())

@@ -90,14 +90,21 @@ func (f Rewound) apply(c *change) error {
 	}
 	c.CutShort = c.CutShort || len(c.Rewinds) == 0 && c.agentIsUnfinished()
 	undo := f.Rewind
-	undo.Summary, undo.Inbox, undo.Question, undo.Answers = c.Summary, c.Inbox, c.Question, c.Answers
-	c.Inbox, c.Question, c.Answers = nil, nil, nil
-	if undo.Turn == 0 || c.Unattended || c.Collected.Commit != "" { // What Handoff has yet to say is not about the rewound turns.
+	undo.Summary = c.Summary
+	undo.Inbox = c.Inbox
+	undo.Question = c.Question
+	undo.Answers = c.Answers
+	c.Inbox = nil
+	c.Question = nil
+	c.Answers = nil
+	if undo.Turn == 0 || c.Unattended ||
+		c.Collected.Commit != "" { // What Handoff has yet to say is not about the rewound turns.
 		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool { return m.Author != "" })
 	}
 	undo.Plan = c.lapsePlan(undo.Turn)
 	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
-	if c.markRewound(undo.Commits, true); len(undo.Commits) > 0 {
+	c.markRewound(undo.Commits, true)
+	if len(undo.Commits) > 0 {
 		c.Summary = ""
 		if standing := c.CurrentAttempts(); len(standing) > 0 {
 			c.Summary = standing[len(standing)-1].Summary
@@ -120,7 +127,9 @@ func (f RewindUndone) apply(c *change) error {
 	}
 	undo := c.LastRewind()
 	c.Rewinds = slices.Clone(c.Rewinds[:len(c.Rewinds)-1])
-	c.Summary, c.Inbox, c.Answers = undo.Summary, slices.Clone(undo.Inbox), undo.Answers
+	c.Summary = undo.Summary
+	c.Inbox = slices.Clone(undo.Inbox)
+	c.Answers = undo.Answers
 	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
 	c.restore(f.Restoration)
@@ -148,7 +157,8 @@ func (c *change) markRewound(commits []string, rewound bool) {
 
 // restore has a new head pushed and checked, with no agent behind it.
 func (c *change) restore(r Restoration) {
-	before, withheld := c.HeadSHA, c.Withheld()
+	before := c.HeadSHA
+	withheld := c.Withheld()
 	c.Restorations++
 	if r.Notice != "" {
 		c.Inbox = append(c.Inbox, Message{Text: r.Notice})
@@ -179,7 +189,9 @@ func (c *change) restore(r Restoration) {
 }
 
 func (c *change) checkUnattended() {
-	c.Unattended, c.Outages, c.PhaseSince = true, 0, c.now
+	c.Unattended = true
+	c.Outages = 0
+	c.PhaseSince = c.now
 	c.enter(Checking, "")
 	c.publishHead()
 	c.do(RunSession{})
@@ -191,8 +203,10 @@ func (c *change) restAfterFailure(failures []CheckResult) {
 		c.restart()
 		return
 	}
-	c.restAfterChecks("Checks fail on " + Short(c.HeadSHA) + ": " + untrusted.Line(strings.Join(namesOf(failures), ", "), 200) +
-		". The agent was not asked to fix them; send it a message if it should.")
+	c.restAfterChecks(
+		"Checks fail on " + Short(c.HeadSHA) + ": " + untrusted.Line(strings.Join(namesOf(failures), ", "), 200) +
+			". The agent was not asked to fix them; send it a message if it should.",
+	)
 }
 
 func (c *change) restAfterChecks(reason string) {
@@ -219,4 +233,8 @@ func (TurnKept) apply(c *change) error {
 }
 
 // agentGoesOn makes the rewinds so far final.
-func (c *change) agentGoesOn() { c.Unattended, c.CutShort, c.Rewinds = false, false, nil }
+func (c *change) agentGoesOn() {
+	c.Unattended = false
+	c.CutShort = false
+	c.Rewinds = nil
+}

@@ -51,7 +51,8 @@ func TestWhereARewindLeavesATask(t *testing.T) {
 
 func TestAFailedCheckAfterARewindDoesNotWakeTheAgent(t *testing.T) {
 	s := submitted(t).delivered("c1").checked(green, nil)
-	s = s.then(rewindTo(s.Task, "r1"), task.LocalChecksFinished{Commit: "r1", Results: []task.CheckResult{{Name: "test"}}})
+	s = s.then(rewindTo(s.Task, "r1"),
+		task.LocalChecksFinished{Commit: "r1", Results: []task.CheckResult{{Name: "test"}}})
 	assert.Equal(t, task.InReview, s.Phase)
 	assert.Contains(t, s.Reason, "Checks fail")
 	assert.Empty(t, s.Inbox)
@@ -60,7 +61,11 @@ func TestAFailedCheckAfterARewindDoesNotWakeTheAgent(t *testing.T) {
 }
 
 func TestAReopenedTaskGoesOnFromItsBranchOnceCollected(t *testing.T) {
-	s := submitted(t).delivered("c1").checked(green, nil).then(hello).working().then(task.AgentFinished{Commit: "c2"}, task.PullRequestEnded{})
+	s := submitted(t).delivered("c1").
+		checked(green, nil).
+		then(hello).
+		working().
+		then(task.AgentFinished{Commit: "c2"}, task.PullRequestEnded{})
 	s = s.then(task.CheckpointsCollected{Cutoff: s.PhaseSince}, task.PullRequestReopened{})
 	assert.Equal(t, []string{"c1", "c1", "c1"}, []string{s.HeadSHA, s.FollowedSHA, s.Collected.Commit})
 }
@@ -72,7 +77,8 @@ func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
 			s := working.then(cut)
 			s = s.then(rewindTo(s.Task, "r1"), task.Pushed{Commit: "r1"}).checked(results, nil)
 			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
-			s = s.then(task.RewindUndone{Restoration: restoration(s.Task, "r2")}, task.Pushed{Commit: "r2"}).checked(results, nil)
+			s = s.then(task.RewindUndone{Restoration: restoration(s.Task, "r2")}, task.Pushed{Commit: "r2"}).
+				checked(results, nil)
 			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
 			assert.NotContains(t, s.effects, task.RequestReview)
 			assert.Equal(t, task.InReview, s.then(task.RetryRequested{}).delivered("c2").checked(green, nil).Phase)
@@ -93,18 +99,21 @@ func TestAnUndoBringsBackThePlanThatWaited(t *testing.T) {
 		return s.then(task.RewindUndone{Restoration: restoration(s.Task, "")})
 	}
 	assert.Equal(t, task.Queued, undone(planned(t)).then(task.PlanApproved{Revision: 1}).Phase)
-	assert.Equal(t, task.Stopped, undone(planned(t).then(hello).working().then(task.StopRequested{})).Phase, "it was being revised")
+	assert.Equal(t, task.Stopped, undone(planned(t).then(hello).working().then(task.StopRequested{})).Phase,
+		"it was being revised")
 }
 
 func TestANewPlanCanBeApprovedWhileARewindsPushIsHeld(t *testing.T) {
 	s := planned(t).then(task.PlanApproved{Revision: 1}).delivered("c1").checked(green, nil)
-	s = s.then(rewindTo(s.Task, "r1"), task.PushHeld{Hold: task.Hold{Commit: "r1"}}, task.LocalChecksFinished{Commit: "r1"})
+	s = s.then(rewindTo(s.Task, "r1"), task.PushHeld{Hold: task.Hold{Commit: "r1"}},
+		task.LocalChecksFinished{Commit: "r1"})
 	assert.True(t, s.AwaitsApproval())
 	assert.False(t, s.AwaitsPlanApproval())
 	assert.Equal(t, task.Checking, s.then(task.PushApproved{Commit: "r1"}).Phase)
 
 	s = s.then(hello).working().then(task.PlanProposed{Text: "Second", Turn: 4})
 	assert.False(t, s.AwaitsApproval())
-	assert.True(t, s.then(task.PushApproved{Commit: "r1"}).AwaitsPlanApproval(), "approving the push keeps the plan waiting")
+	assert.True(t, s.then(task.PushApproved{Commit: "r1"}).AwaitsPlanApproval(),
+		"approving the push keeps the plan waiting")
 	assert.False(t, s.then(task.PlanApproved{Revision: 2}).Planning())
 }

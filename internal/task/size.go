@@ -13,11 +13,13 @@ type Size struct {
 
 // SizeOf measures a patch in git's format.
 func SizeOf(patch []byte, truncated bool) Size {
-	size, inHunk := Size{Truncated: truncated}, false
+	size := Size{Truncated: truncated}
+	inHunk := false
 	for line := range bytes.Lines(patch) {
 		switch {
 		case bytes.HasPrefix(line, []byte("diff --git ")):
-			size.Files, inHunk = size.Files+1, false
+			size.Files = size.Files + 1
+			inHunk = false
 		case !inHunk:
 			inHunk = line[0] == '@'
 		case line[0] == '+':

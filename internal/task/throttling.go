@@ -17,6 +17,7 @@ func (f Throttled) apply(c *change) error {
 	if f.OfRequester {
 		whose = c.Requester.Name
 	}
-	c.Reason = fmt.Sprintf("%s may have %s running at once. This one starts by itself in its turn.", whose, Count(f.Limit, "task"))
+	c.Reason = fmt.Sprintf("%s may have %s running at once. This one starts by itself in its turn.", whose,
+		Count(f.Limit, "task"))
 	return nil
 }

@@ -52,7 +52,11 @@ func (f Prepared) apply(c *change) error {
 		return ErrStale
 	}
 	if c.BaseSHA == "" {
-		c.BaseRef, c.BaseSHA, c.TargetSHA, c.ForkSHA, c.Pins = f.BaseRef, f.BaseSHA, f.TargetSHA, f.ForkSHA, f.Pins
+		c.BaseRef = f.BaseRef
+		c.BaseSHA = f.BaseSHA
+		c.TargetSHA = f.TargetSHA
+		c.ForkSHA = f.ForkSHA
+		c.Pins = f.Pins
 	}
 	c.enter(Working, "")
 	return nil
@@ -79,7 +83,8 @@ func (TurnFinished) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	c.Outages, c.RateLimitedSince = 0, time.Time{}
+	c.Outages = 0
+	c.RateLimitedSince = time.Time{}
 	return nil
 }
 
@@ -95,10 +100,13 @@ func (f AgentFinished) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	unchanged, revising := f.Commit == c.HeadSHA, c.Attempts > 0
+	unchanged := f.Commit == c.HeadSHA
+	revising := c.Attempts > 0
 	c.Attempts++
 	c.Outages = 0
-	c.Summary, c.Question, c.Answers = f.Summary, nil, nil
+	c.Summary = f.Summary
+	c.Question = nil
+	c.Answers = nil
 	c.Markers = NoMarkers
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {

@@ -16,8 +16,11 @@ func TestApprovalsOnGitHubCountUnlessTheyAreTheRequestersOrAnOutsiders(t *testin
 	proposed := w.one()
 	number := w.pull(w.bot, proposed.HeadRef)
 	head := w.repo.PullRequests()[0].HeadSHA
-	w.apply(proposed, task.Started{Rules: proposed.Rules}, task.Prepared{}, task.InboxRead{}, task.AgentFinished{Commit: head}, task.Pushed{Commit: head},
-		task.PullRequestOpened{Link: task.Link{Number: number}}, task.LocalChecksFinished{Commit: head}, task.RemoteChecksFinished{Commit: head})
+	w.apply(proposed, task.Started{Rules: proposed.Rules}, task.Prepared{}, task.InboxRead{},
+		task.AgentFinished{Commit: head}, task.Pushed{Commit: head}, task.PullRequestOpened{
+			Link: task.Link{Number: number},
+		},
+		task.LocalChecksFinished{Commit: head}, task.RemoteChecksFinished{Commit: head})
 	approved := githubtest.Review{State: "APPROVED"}
 	w.ok(w.repo.AddReview(w.eve, number, approved), w.repo.AddReview(w.bot, number, approved))
 	assert.Zero(t, w.one().ReviewedAt)

@@ -19,10 +19,12 @@ import (
 // story has every kind of effect and of receipt. It returns its places, and what requires that each came about once.
 func (w *world) story() (numbers []int, check func()) {
 	reviewed, pull := w.inReview()
-	issue, protected := w.issue(w.ada), w.pull(w.ada, fmt.Sprint("release-", pull))
+	issue := w.issue(w.ada)
+	protected := w.pull(w.ada, fmt.Sprint("release-", pull))
 	w.repo.Protect(fmt.Sprint("release-", pull), githubtest.Protection{})
-	w.ok(w.repo.Assign(w.ada, issue, "bot"), w.repo.Comment(w.ada, issue, "@bot first"), w.repo.Comment(w.ada, issue, "@bot second"),
-		w.repo.AddReview(w.ada, pull, twoRemarks), w.repo.Comment(w.ada, protected, "@bot fix it"))
+	w.ok(w.repo.Assign(w.ada, issue, "bot"), w.repo.Comment(w.ada, issue, "@bot first"),
+		w.repo.Comment(w.ada, issue, "@bot second"), w.repo.AddReview(w.ada, pull, twoRemarks),
+		w.repo.Comment(w.ada, protected, "@bot fix it"))
 	return []int{issue, pull, protected}, func() {
 		w.t.Helper()
 		started, err := w.Store.Tasks(w.ctx, store.TaskFilter{Issue: issue})
@@ -109,8 +111,11 @@ func TestLooksThatRaceAgree(t *testing.T) {
 
 func TestATriggerIsNotHandledUnlessItsWholeOutcomeIs(t *testing.T) {
 	w := newWorld(t)
-	running, at := w.working(), store.Place{Repo: repoName, Number: 1}
-	outcome := store.Outcome{Facts: map[string]task.Fact{running.ID: task.StopRequested{}, "~unknown": task.StopRequested{}}}
+	running := w.working()
+	at := store.Place{Repo: repoName, Number: 1}
+	outcome := store.Outcome{
+		Facts: map[string]task.Fact{running.ID: task.StopRequested{}, "~unknown": task.StopRequested{}},
+	}
 	require.ErrorIs(t, w.Store.HandleTrigger(w.ctx, at, "key", outcome), store.ErrNotFound)
 	assert.Equal(t, task.Working, w.one().Phase)
 

@@ -42,7 +42,8 @@ func (l *look) isRequest(ctx context.Context, h happening, needsNoMention bool) 
 
 func (l *look) callsAgent(ctx context.Context, h happening) (bool, error) {
 	said := func(name string) bool {
-		return mentions(h.body, name) || slices.ContainsFunc(h.onDiff, func(c github.ReviewComment) bool { return mentions(c.Body, name) })
+		return mentions(h.body, name) ||
+			slices.ContainsFunc(h.onDiff, func(c github.ReviewComment) bool { return mentions(c.Body, name) })
 	}
 	names := slices.Clone(l.repo.Triggers.Mentions())
 	for _, self := range l.selves {

@@ -53,11 +53,16 @@ func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outco
 		return none, err
 	}
 	if len(tasks) > 0 {
-		again := task.Message{Text: "The issue was handed to you again. Do what is left of it, as it now stands.\n\n" + prompt, Author: h.by.Login}
-		return applyWhereItFits(tasks[:1], task.MessageReceived{Message: again, By: l.personOf(h), Outsider: outsider}), nil
+		again := task.Message{
+			Text:   "The issue was handed to you again. Do what is left of it, as it now stands.\n\n" + prompt,
+			Author: h.by.Login,
+		}
+		return applyWhereItFits(tasks[:1],
+			task.MessageReceived{Message: again, By: l.personOf(h), Outsider: outsider}), nil
 	}
 	draft, err := l.draft(ctx, h, title, prompt, "")
-	draft.Issue, draft.Outsider = task.Link{Number: l.Number, URL: l.issue.URL}, outsider
+	draft.Issue = task.Link{Number: l.Number, URL: l.issue.URL}
+	draft.Outsider = outsider
 	if err == nil {
 		draft.Duplicates = l.DuplicatesOf(ctx, draft)
 	}

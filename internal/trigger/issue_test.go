@@ -68,8 +68,10 @@ func TestOnlyWhatWritersVisiblySaidReachesTheModel(t *testing.T) {
 
 	w.ok(w.repo.Comment(w.ada, number, "@bot use hun\u200bter2<!-- HIDDEN -->"))
 	started := w.one()
-	assert.Equal(t, "Resolve issue #1: Wrong price\n\nIt should be 3.\n\n---\n\nComment by ada:\n\n> @bot\n\nSee price.txt"+
-		"\n\n---\n\nRequest by ada:\n\n@bot use ***", started.Prompt)
+	assert.Equal(t,
+		"Resolve issue #1: Wrong price\n\nIt should be 3.\n\n---\n\nComment by ada:\n\n> @bot\n\nSee price.txt"+
+			"\n\n---\n\nRequest by ada:\n\n@bot use ***",
+		started.Prompt)
 	assert.True(t, started.Outsider, "Eve wrote the issue")
 	for i, c := range w.repo.Issue(number).Comments {
 		assert.Equal(t, i == 4, len(c.Reactions) == 1, c.Body)
@@ -86,7 +88,8 @@ func TestTheLabelAndTheMentionsAreTheRepositorys(t *testing.T) {
 	w.configure(delegate.RepositoryChange{TriggerLabel: new("agent"), TriggerMentions: &[]string{"/Fix"}})
 	w.ok(w.repo.Comment(w.ada, number, "/handoff"), w.repo.Label(w.ada, number, "handoff"))
 	require.Empty(t, w.settle())
-	w.ok(w.repo.Label(w.ada, number, "agent"), w.repo.Comment(w.ada, w.issue(w.ada), "/fix"), w.repo.Comment(w.ada, w.issue(w.ada), "@bot"))
+	w.ok(w.repo.Label(w.ada, number, "agent"), w.repo.Comment(w.ada, w.issue(w.ada), "/fix"),
+		w.repo.Comment(w.ada, w.issue(w.ada), "@bot"))
 	assert.Len(t, w.settle(), 3)
 }
 
@@ -110,7 +113,8 @@ func TestAFurtherTriggerSteersTheIssuesTask(t *testing.T) {
 	w.ok(w.repo.Assign(w.ada, number, "bot"), w.repo.Label(w.ada, number, "handoff"),
 		w.repo.Comment(w.ada, number, "@bot first"), w.repo.Comment(w.ada, number, "@bot second"))
 	steered := w.one()
-	assert.Equal(t, []string{"Resolve issue #1: Wrong price\n\nIt should be 3.", "@bot first", "@bot second"}, unread(steered))
+	assert.Equal(t, []string{"Resolve issue #1: Wrong price\n\nIt should be 3.", "@bot first", "@bot second"},
+		unread(steered))
 	assert.Equal(t, number, steered.Thread.Number)
 
 	w.apply(steered, task.StopRequested{}, task.CloseRequested{})
@@ -127,7 +131,8 @@ func TestWithdrawingStopsTheTaskAndHandingOverResumesIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			number, unseen := w.issue(w.ada), w.issue(w.ada)
+			number := w.issue(w.ada)
+			unseen := w.issue(w.ada)
 			for _, n := range []int{number, unseen} {
 				w.ok(w.repo.Assign(w.ada, n, "bot"), w.repo.Label(w.ada, n, "handoff"))
 			}
@@ -149,7 +154,12 @@ func TestTheAppWorksAloneOrBesideTheMachineUser(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			app := w.hub.AddApp(githubtest.AppConfig{Slug: "acme-agent"})
-			w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey, WebhookSecret: app.WebhookSecret}))
+			w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{
+				ID:            app.ID,
+				Slug:          app.Slug,
+				PrivateKey:    app.PrivateKey,
+				WebhookSecret: app.WebhookSecret,
+			}))
 			if name == "alone" {
 				w.Settings.Env.GitHub.Token = ""
 			}
@@ -172,12 +182,14 @@ func TestTheAppWorksAloneOrBesideTheMachineUser(t *testing.T) {
 func TestAWithdrawalCancelsOnlyItsOwnKindOfRequest(t *testing.T) {
 	w := newWorld(t)
 	number := w.issue(w.ada)
-	w.ok(w.repo.Label(w.ada, number, "handoff"), w.repo.Assign(w.ada, number, "bot"), w.repo.Unlabel(w.ada, number, "handoff"))
+	w.ok(w.repo.Label(w.ada, number, "handoff"), w.repo.Assign(w.ada, number, "bot"),
+		w.repo.Unlabel(w.ada, number, "handoff"))
 	assert.Equal(t, task.Queued, w.one().Phase)
 	w.ok(w.repo.Unassign(w.ada, number, "bot"))
 	assert.Equal(t, task.Stopped, w.one().Phase)
 
-	w.ok(w.repo.Comment(w.ada, number, "/handoff go on"), w.repo.Label(w.ada, number, "handoff"), w.repo.Unlabel(w.ada, number, "handoff"))
+	w.ok(w.repo.Comment(w.ada, number, "/handoff go on"), w.repo.Label(w.ada, number, "handoff"),
+		w.repo.Unlabel(w.ada, number, "handoff"))
 	assert.Equal(t, task.Queued, w.one().Phase, "the mention stands")
 }
 
@@ -192,7 +204,8 @@ func (w *world) reviewedIssue() task.Task {
 
 func TestAMentionOnAClosedIssueIsAnswered(t *testing.T) {
 	w := newWorld(t)
-	number, other := w.reviewedIssue().Issue.Number, w.issue(w.ada)
+	number := w.reviewedIssue().Issue.Number
+	other := w.issue(w.ada)
 	for _, n := range []int{number, other} {
 		w.ok(w.repo.CloseIssue(w.ada, n), w.repo.Comment(w.ada, n, "/handoff more"))
 	}
@@ -203,7 +216,8 @@ func TestAMentionOnAClosedIssueIsAnswered(t *testing.T) {
 func TestAReopenedPullRequestBringsItsTaskBack(t *testing.T) {
 	w := newWorld(t)
 	first := w.reviewedIssue()
-	issue, pull := first.Issue.Number, first.PullRequest.Number
+	issue := first.Issue.Number
+	pull := first.PullRequest.Number
 	closePull := func() {
 		w.ok(w.repo.CloseIssue(w.ada, pull))
 		w.apply(first, task.PullRequestEnded{})

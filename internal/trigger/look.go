@@ -80,13 +80,16 @@ func (r *Reconciler) Look(ctx context.Context, at store.Place) error {
 }
 
 func (l *look) read(ctx context.Context) (err error) {
-	if l.client, err = l.Settings.GitHubClient(ctx); err != nil {
+	l.client, err = l.Settings.GitHubClient(ctx)
+	if err != nil {
 		return err
 	}
-	if l.selves, err = l.client.Selves(ctx); err != nil {
+	l.selves, err = l.client.Selves(ctx)
+	if err != nil {
 		return err
 	}
-	if l.issue, err = l.client.Issue(ctx, l.Repo, l.Number); err != nil {
+	l.issue, err = l.client.Issue(ctx, l.Repo, l.Number)
+	if err != nil {
 		return err
 	}
 	return l.readTimeline(ctx)
@@ -102,7 +105,8 @@ func (l *look) catchUp(ctx context.Context) error {
 	if err != nil || len(pending) == 0 {
 		return err
 	}
-	if l.clean, err = l.Cleaner(ctx, l.repo); err != nil {
+	l.clean, err = l.Cleaner(ctx, l.repo)
+	if err != nil {
 		return err
 	}
 	// Its state is read after the timeline, so that nothing is judged by an older one.
@@ -120,7 +124,8 @@ func (l *look) catchUp(ctx context.Context) error {
 		// What causes nothing is stored too, so that no later edit, setting or permission revives it.
 		outcome, err := decide(ctx, h)
 		if err == nil {
-			err = l.Store.HandleTrigger(audit.By(ctx, audit.Actor{Name: h.by.Login, Via: audit.ViaGitHub}), l.Place, h.key, outcome)
+			err = l.Store.HandleTrigger(audit.By(ctx, audit.Actor{Name: h.by.Login, Via: audit.ViaGitHub}), l.Place,
+				h.key, outcome)
 		}
 		if err != nil {
 			return fmt.Errorf("dealing with %s: %w", h.key, err)
@@ -150,7 +155,8 @@ func (l *look) sendReceipts(ctx context.Context) error {
 			if cause := fault.Of(err); cause.Kind != fault.Deterministic || cause.Widespread {
 				return err
 			}
-			slog.Warn("answering a trigger failed", "repo", l.Repo, "number", l.Number, "error", err) // It was deleted or locked.
+			slog.Warn("answering a trigger failed", "repo", l.Repo, "number", l.Number, "error",
+				err) // It was deleted or locked.
 		}
 		if err := l.Store.ClearReceipt(ctx, l.Place, key); err != nil {
 			return err

@@ -22,7 +22,8 @@ var (
 // mentions reports whether Markdown says name in its author's own voice. That must hold before and
 // after cleaning, which can hide a mention or join one up.
 func mentions(source, name string) bool {
-	return strings.Contains(strings.ToLower(source), strings.ToLower(name)) && says(source, name) && says(untrusted.ForModel(source), name)
+	return strings.Contains(strings.ToLower(source), strings.ToLower(name)) && says(source, name) &&
+		says(untrusted.ForModel(source), name)
 }
 
 func says(source, name string) bool {
@@ -47,31 +48,32 @@ func ownWords(source []byte) string {
 			}
 		}
 	}
-	_ = ast.Walk(markdown.Parser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if plain, isText := node.(*ast.Text); isText {
-			if entering && openTags == 0 {
-				words.Write(plain.Value(source))
-			} else if plain.SoftLineBreak() || plain.HardLineBreak() {
-				words.WriteByte('\n')
+	_ = ast.Walk(markdown.Parser().Parse(text.NewReader(source)),
+		func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+			if plain, isText := node.(*ast.Text); isText {
+				if entering && openTags == 0 {
+					words.Write(plain.Value(source))
+				} else if plain.SoftLineBreak() || plain.HardLineBreak() {
+					words.WriteByte('\n')
+				}
+				return ast.WalkContinue, nil
+			}
+			words.WriteByte(' ')
+			if !entering {
+				return ast.WalkContinue, nil
+			}
+			switch node := node.(type) {
+			case *ast.Blockquote, *ast.CodeSpan, *ast.Link, *ast.Image:
+				return ast.WalkSkipChildren, nil
+			case *ast.RawHTML:
+				countTags(node.Segments.Value(source))
+			case *ast.HTMLBlock:
+				countTags(node.Lines().Value(source))
+				if node.HasClosure() {
+					countTags(node.ClosureLine.Value(source))
+				}
 			}
 			return ast.WalkContinue, nil
-		}
-		words.WriteByte(' ')
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.Blockquote, *ast.CodeSpan, *ast.Link, *ast.Image:
-			return ast.WalkSkipChildren, nil
-		case *ast.RawHTML:
-			countTags(node.Segments.Value(source))
-		case *ast.HTMLBlock:
-			countTags(node.Lines().Value(source))
-			if node.HasClosure() {
-				countTags(node.ClosureLine.Value(source))
-			}
-		}
-		return ast.WalkContinue, nil
-	})
+		})
 	return words.String()
 }

@@ -12,7 +12,9 @@ import (
 
 // liveTasks returns the repository's tasks that are not over, newest first.
 func (l *look) liveTasks(ctx context.Context, filter store.TaskFilter) ([]task.Task, error) {
-	filter.Repo, filter.Phases, filter.ByCreation = l.Repo, task.OpenPhases, true
+	filter.Repo = l.Repo
+	filter.Phases = task.OpenPhases
+	filter.ByCreation = true
 	return l.Store.Tasks(ctx, filter)
 }
 
@@ -42,14 +44,21 @@ func (l *look) personOf(h happening) task.Person {
 
 func (l *look) followUp(ctx context.Context, t task.Task, h happening) (none store.Outcome, _ error) {
 	if len(t.Inbox) >= delegate.MaxUnread {
-		return decline("The agent has too many unread messages to take this one. Send it again once it has read them."), nil
+		return decline(
+			"The agent has too many unread messages to take this one. Send it again once it has read them.",
+		), nil
 	}
 	text, err := l.request(ctx, h)
 	if err != nil || text == "" {
 		return none, err
 	}
 	received := task.MessageReceived{
-		Message: task.Message{Text: text, Author: h.by.Login}, By: l.personOf(h), Thread: task.Thread{Number: l.Number, Key: h.key},
+		Message: task.Message{
+			Text:   text,
+			Author: h.by.Login,
+		},
+		By:               l.personOf(h),
+		Thread:           task.Thread{Number: l.Number, Key: h.key},
 		WantsPullRequest: l.issue.IsPullRequest || task.AsksForPullRequest(text),
 	}
 	return store.Outcome{Facts: map[string]task.Fact{t.ID: received}, Receipt: eyesFor(h)}, nil

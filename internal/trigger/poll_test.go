@@ -24,7 +24,8 @@ func TestHistoryFromBeforeTheEnablingIsNotReplayed(t *testing.T) {
 	w := pollingWorld(t)
 	w.hub.SetClockOffset(-time.Minute)
 	number := w.issue(w.ada)
-	w.ok(w.repo.Assign(w.ada, number, "bot"), w.repo.Label(w.ada, number, "handoff"), w.repo.Comment(w.ada, number, "@bot fix it"))
+	w.ok(w.repo.Assign(w.ada, number, "bot"), w.repo.Label(w.ada, number, "handoff"),
+		w.repo.Comment(w.ada, number, "@bot fix it"))
 	w.hub.SetClockOffset(0)
 	assert.Empty(t, w.poll())
 	w.ok(w.repo.Comment(w.ada, number, "Any news?"))
@@ -48,7 +49,8 @@ func TestThePollerCatchesUpAndThenCostsNothing(t *testing.T) {
 		cursor, err := w.Store.PollCursor(w.ctx, repoName)
 		return err == nil && len(w.poll()) == 5 && len(cursor.Seen) == 1 && cursor.Seen[5].Recheck.IsZero()
 	}, time.Minute, 200*time.Millisecond, "each update gets its second look")
-	spent, requests := w.hub.QuotaSpent(), len(w.hub.Requests())
+	spent := w.hub.QuotaSpent()
+	requests := len(w.hub.Requests())
 	w.poll()
 	assert.Equal(t, spent, w.hub.QuotaSpent())
 	assert.Len(t, w.hub.Requests(), requests+1)
@@ -96,7 +98,8 @@ func TestARepositoryThatOnlyItsOrganizationEnablesIsPolled(t *testing.T) {
 			w.hub.HoldDeliveries()
 			app := w.hub.AddApp(githubtest.AppConfig{})
 			if self == "App" {
-				w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
+				w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL,
+					&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
 				w.Settings.Env.GitHub.Token = ""
 			}
 			w.ok(w.SetPolicy(w.ctx, "acme", delegate.PolicyChange{Agent: new(policy.Enabled)}))

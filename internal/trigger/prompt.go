@@ -80,7 +80,11 @@ func (l *look) request(ctx context.Context, h happening) (string, error) {
 			return "", err
 		}
 		// Cleaned apart from the comment, so that neither can hide the other.
-		text += rule + l.clean(untrusted.Line(comment.Path, 500)) + linesOf(comment) + ":\n\n" + l.hunkOf(comment) + earlier + l.clean(comment.Body)
+		text += rule + l.clean(untrusted.Line(comment.Path, 500)) + linesOf(
+			comment,
+		) + ":\n\n" + l.hunkOf(comment) + earlier + l.clean(
+			comment.Body,
+		)
 	}
 	return untrusted.Clip(text, maxReviewBytes), nil
 }
@@ -94,7 +98,8 @@ func (l *look) threadBefore(ctx context.Context, reply github.ReviewComment) (te
 		if writer, err := l.isWriter(ctx, c.Author); err != nil {
 			return "", err
 		} else if writer {
-			text += "Earlier, " + c.Author.Login + " wrote:\n> " + strings.ReplaceAll(l.clean(c.Body), "\n", "\n> ") + "\n\n"
+			text += "Earlier, " + c.Author.Login + " wrote:\n> " + strings.ReplaceAll(l.clean(c.Body), "\n",
+				"\n> ") + "\n\n"
 		}
 	}
 	return text, nil

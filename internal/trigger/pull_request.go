@@ -74,13 +74,18 @@ func (l *look) whyNotPush(ctx context.Context) (string, error) {
 
 func (l *look) startAsGuest(ctx context.Context, h happening) (none store.Outcome, _ error) {
 	title := cmp.Or(l.clean(l.issue.Title), fmt.Sprintf("Pull request %d", l.Number))
-	heading := fmt.Sprintf("You are on the branch of pull request #%d. Do what is requested there, and no more. Its title: %s", l.Number, title)
+	heading := fmt.Sprintf(
+		"You are on the branch of pull request #%d. Do what is requested there, and no more. Its title: %s", l.Number,
+		title,
+	)
 	prompt, outsider, err := l.prompt(ctx, heading, h)
 	if err != nil {
 		return none, err
 	}
 	draft, err := l.draft(ctx, h, title, prompt, l.pull.BaseRef)
-	draft.Origin, draft.HeadRef, draft.Outsider = task.AdoptedPullRequest, l.pull.HeadRef, outsider
+	draft.Origin = task.AdoptedPullRequest
+	draft.HeadRef = l.pull.HeadRef
+	draft.Outsider = outsider
 	draft.PullRequest = task.Link{ID: l.pull.ID, Number: l.Number, URL: l.pull.URL}
 	draft.Thread = task.Thread{Number: l.Number, Key: h.key}
 	draft.Conflicted = l.pull.Conflicted

@@ -11,7 +11,12 @@ import (
 )
 
 var twoRemarks = githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly.", Comments: []githubtest.LineComment{
-	{Path: "price.txt", Line: 1, Body: "Make it 3.<!-- HIDDEN"}, {Path: "README.md", StartLine: 1, Line: 2, Body: "@bot say so."},
+	{
+		Path: "price.txt",
+		Line: 1,
+		Body: "Make it 3.<!-- HIDDEN",
+	},
+	{Path: "README.md", StartLine: 1, Line: 2, Body: "@bot say so."},
 }}
 
 func TestAReviewThatRequestsChangesIsOneMessage(t *testing.T) {
@@ -61,7 +66,8 @@ func TestAMentionOnSomeoneElsesPullRequestWorksOnItsBranch(t *testing.T) {
 	w.ok(w.repo.Comment(w.ada, number, "@bot make it 3"))
 	guest := w.one()
 	assert.True(t, guest.Guest() && guest.Adopted() && guest.WantsPullRequest)
-	assert.Equal(t, []any{"topic", "main", number, number}, []any{guest.HeadRef, guest.BaseRef, guest.PullRequest.Number, guest.Thread.Number})
+	assert.Equal(t, []any{"topic", "main", number, number},
+		[]any{guest.HeadRef, guest.BaseRef, guest.PullRequest.Number, guest.Thread.Number})
 	assert.Regexp(t, `(?s)It was 1\..*Too low\..*Request by ada:\n\n@bot make it 3$`, guest.Prompt)
 
 	w.ok(w.repo.AddReview(w.ada, number, unaddressed), w.repo.Comment(w.ada, number, "@bot and the tax"))
@@ -75,7 +81,8 @@ func TestAMentionOnSomeoneElsesPullRequestWorksOnItsBranch(t *testing.T) {
 func TestABranchThatCannotBePushedToGetsOneReply(t *testing.T) {
 	w := newWorld(t)
 	own := w.working()
-	fork, err := w.repo.OpenForkPullRequest(w.eve, githubtest.NewPull{Head: own.HeadRef, Title: "Mine"}, map[string]string{"a": "b"})
+	fork, err := w.repo.OpenForkPullRequest(w.eve, githubtest.NewPull{Head: own.HeadRef, Title: "Mine"},
+		map[string]string{"a": "b"})
 	w.ok(err)
 	protected := w.pull(w.ada, "release")
 	w.repo.Protect("release", githubtest.Protection{})

@@ -10,7 +10,9 @@ import (
 
 // revive brings back the newest task that fits, if its pull request is open again and no other task has taken its place.
 func (l *look) revive(ctx context.Context, filter store.TaskFilter) error {
-	filter.Repo, filter.ByCreation, filter.Limit = l.Repo, true, 1
+	filter.Repo = l.Repo
+	filter.ByCreation = true
+	filter.Limit = 1
 	tasks, err := l.Store.Tasks(ctx, filter)
 	if err != nil || len(tasks) == 0 || !tasks[0].CanReopen() {
 		return err
@@ -28,7 +30,8 @@ func (l *look) revive(ctx context.Context, filter store.TaskFilter) error {
 	if pull, err := l.client.PullRequest(ctx, l.Repo, t.PullRequest.Number); err != nil || !pull.Open {
 		return err
 	}
-	if _, err = l.Store.Apply(ctx, t.ID, task.PullRequestReopened{}); errors.Is(err, task.ErrStale) {
+	_, err = l.Store.Apply(ctx, t.ID, task.PullRequestReopened{})
+	if errors.Is(err, task.ErrStale) {
 		return nil
 	}
 	return err

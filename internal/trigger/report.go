@@ -23,7 +23,8 @@ func (l *look) decideOnReport(ctx context.Context, h happening) (none store.Outc
 	if err != nil {
 		return none, err
 	}
-	unlinked := slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Phase == task.NeedsHuman && !t.ReportIssue().Exists() })
+	unlinked := slices.ContainsFunc(tasks,
+		func(t task.Task) bool { return t.Phase == task.NeedsHuman && !t.ReportIssue().Exists() })
 	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
 		return t.ReportIssue().Number != l.Number && t.NeedsHumanIssue.Number != l.Number
 	})

@@ -25,7 +25,8 @@ func TestAWritersReplyOnTheReportResumesAndAnswers(t *testing.T) {
 	assert.Equal(t, task.Queued, resumed.Phase)
 	assert.Equal(t, []string{"Use 3"}, unread(resumed))
 
-	w.apply(resumed, task.Started{}, task.Prepared{}, task.InboxRead{}, task.Asked{Question: event.Question{ID: "q", Text: "Net?"}})
+	w.apply(resumed, task.Started{}, task.Prepared{}, task.InboxRead{},
+		task.Asked{Question: event.Question{ID: "q", Text: "Net?"}})
 	w.ok(w.repo.Comment(w.ada, number, "Gross"))
 	assert.Equal(t, event.Answer{By: "ada", Text: "Gross"}, w.one().Answers["q"])
 }
@@ -46,7 +47,8 @@ func TestAReportThatAPersonClosedReopensOnlyForNewTrouble(t *testing.T) {
 	client, err := w.Settings.GitHubClient(w.ctx)
 	w.ok(err)
 	isOpenAfter := func(raised time.Time) bool {
-		_, err := client.EnsureIssue(w.ctx, repoName, github.IssueDraft{Key: "report", Title: "Help", Body: "More", Raised: raised})
+		_, err := client.EnsureIssue(w.ctx, repoName,
+			github.IssueDraft{Key: "report", Title: "Help", Body: "More", Raised: raised})
 		w.ok(err)
 		return w.repo.Issue(number).Open
 	}
@@ -56,7 +58,8 @@ func TestAReportThatAPersonClosedReopensOnlyForNewTrouble(t *testing.T) {
 
 func TestAReplyWaitsForTheTaskToLearnOfItsReport(t *testing.T) {
 	w := newWorld(t)
-	stuck, number := w.apply(w.working(), task.Faulted{Err: fault.Permanent("", "blocked")}), w.report()
+	stuck := w.apply(w.working(), task.Faulted{Err: fault.Permanent("", "blocked")})
+	number := w.report()
 	w.ok(w.repo.Comment(w.ada, number, "Use 3"))
 	require.ErrorContains(t, w.look(number), "linked")
 	w.apply(stuck, task.NeedsHumanIssueOpened{Link: task.Link{Number: number}})

@@ -57,7 +57,9 @@ func (h happening) compare(other happening) int {
 
 // readTimeline fills in all that has happened, oldest first.
 func (l *look) readTimeline(ctx context.Context) error {
-	l.timeline = []happening{{kind: opened, key: "opened", by: l.issue.Author, at: l.issue.CreatedAt, body: l.issue.Body}}
+	l.timeline = []happening{
+		{kind: opened, key: "opened", by: l.issue.Author, at: l.issue.CreatedAt, body: l.issue.Body},
+	}
 	read := l.readEvents
 	if l.issue.IsPullRequest {
 		read = l.readReviews
@@ -79,13 +81,22 @@ func (l *look) readEvents(ctx context.Context) error {
 	events, err := l.client.IssueEvents(ctx, l.Repo, l.Number)
 	var assigned, labeled bool
 	for _, e := range events {
-		h := happening{kind: withdrawn, key: fmt.Sprint("event/", e.ID), id: e.ID, by: e.By, at: e.At, means: byAnyMeans}
+		h := happening{
+			kind:  withdrawn,
+			key:   fmt.Sprint("event/", e.ID),
+			id:    e.ID,
+			by:    e.By,
+			at:    e.At,
+			means: byAnyMeans,
+		}
 		switch {
 		case strings.HasSuffix(e.Kind, "assigned") && l.isOurLogin(e.Subject):
-			assigned, h.means = e.Kind == "assigned", byAssignment
+			assigned = e.Kind == "assigned"
+			h.means = byAssignment
 		case strings.HasSuffix(e.Kind, "labeled") && l.isOurLabel(e.Subject):
 			h.means = byLabel
-			if labeled = e.Kind == "labeled"; e.At.Before(l.repo.Triggers.LabelSince.Truncate(time.Second)) {
+			labeled = e.Kind == "labeled"
+			if e.At.Before(l.repo.Triggers.LabelSince.Truncate(time.Second)) {
 				continue
 			}
 		case e.Kind != "closed":
@@ -96,7 +107,8 @@ func (l *look) readEvents(ctx context.Context) error {
 		}
 		l.timeline = append(l.timeline, h)
 	}
-	l.lagging = assigned != slices.ContainsFunc(l.issue.Assignees, l.isOurLogin) || labeled != slices.ContainsFunc(l.issue.Labels, l.isOurLabel)
+	l.lagging = assigned != slices.ContainsFunc(l.issue.Assignees, l.isOurLogin) ||
+		labeled != slices.ContainsFunc(l.issue.Labels, l.isOurLabel)
 	return err
 }
 
@@ -109,14 +121,21 @@ func (l *look) readReviews(ctx context.Context) error {
 	if err := l.takeReviews(ctx, reviews); err != nil {
 		return err
 	}
-	if l.onDiff, err = l.client.ReviewComments(ctx, l.Repo, l.Number); err != nil {
+	l.onDiff, err = l.client.ReviewComments(ctx, l.Repo, l.Number)
+	if err != nil {
 		return err
 	}
 	for _, v := range reviews {
 		h := happening{
-			kind: reviewed, key: fmt.Sprint("review/", v.ID), id: v.ID, by: v.Author, at: v.At, body: v.Body,
+			kind:            reviewed,
+			key:             fmt.Sprint("review/", v.ID),
+			id:              v.ID,
+			by:              v.Author,
+			at:              v.At,
+			body:            v.Body,
 			requestsChanges: v.State == "changes_requested",
-			onDiff:          slices.DeleteFunc(slices.Clone(l.onDiff), func(c github.ReviewComment) bool { return c.ReviewID != v.ID }),
+			onDiff: slices.DeleteFunc(slices.Clone(l.onDiff),
+				func(c github.ReviewComment) bool { return c.ReviewID != v.ID }),
 		}
 		// An empty one is left for a later look, in case its comments are not listed yet.
 		if h.body != "" || len(h.onDiff) > 0 {
@@ -146,7 +165,8 @@ func (l *look) stillWanted(ctx context.Context, t task.Task, withdrawal happenin
 	started := false // Mentions from before the task's own trigger were for other tasks.
 	for _, h := range l.timeline {
 		started = started || strings.HasSuffix(t.Trigger, "/"+h.key)
-		if h.kind == withdrawn || h.compare(withdrawal) > 0 || h.at.Before(l.since) || l.withdrawnAfter(h) || h.means == byMention && !started {
+		if h.kind == withdrawn || h.compare(withdrawal) > 0 || h.at.Before(l.since) || l.withdrawnAfter(h) ||
+			h.means == byMention && !started {
 			continue
 		}
 		if asks, err := l.isRequest(ctx, h, h.kind == handedOver); err != nil || asks {

@@ -40,7 +40,8 @@ func (r *Reconciler) RunLook(ctx context.Context, lease *store.Lease) (time.Dura
 		return 0, err
 	}
 	// Even a refused token gets the deadline: an admin may renew it, and GitHub never sends a delivery again.
-	cause, age := fault.Of(err), lease.Age()
+	cause := fault.Of(err)
+	age := lease.Age()
 	slog.Warn("looking for triggers failed", "repo", at.Repo, "number", at.Number, "error", fault.Explain(err))
 	switch {
 	case age > lookDeadline:
@@ -52,7 +53,9 @@ func (r *Reconciler) RunLook(ctx context.Context, lease *store.Lease) (time.Dura
 }
 
 // enabledSince returns the time from which what happens in a repository counts, or why nothing does.
-func (r *Reconciler) enabledSince(ctx context.Context, repo store.Repository) (since time.Time, refusal string, err error) {
+func (r *Reconciler) enabledSince(
+	ctx context.Context, repo store.Repository,
+) (since time.Time, refusal string, err error) {
 	if !repo.OnGitHub() {
 		return since, "it is a plain git repository", nil
 	}

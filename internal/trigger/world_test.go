@@ -45,15 +45,35 @@ func worldOn(t *testing.T, db *store.Store) *world {
 	hub, err := githubtest.Start(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(hub.Close)
-	w := &world{t: t, ctx: t.Context(), hub: hub, ada: hub.AddUser("ada"), eve: hub.AddUser("eve"), bot: hub.AddUser("bot")}
+	w := &world{
+		t:   t,
+		ctx: t.Context(),
+		hub: hub,
+		ada: hub.AddUser("ada"),
+		eve: hub.AddUser("eve"),
+		bot: hub.AddUser("bot"),
+	}
 	w.repo, err = hub.AddRepo(githubtest.RepoConfig{
-		Name: repoName, Files: map[string]string{"README.md": "Hello\n"},
-		Access: map[string]githubtest.Permission{"ada": githubtest.Write, "eve": githubtest.Read, "bot": githubtest.Write, "ci[bot]": githubtest.Write},
+		Name:  repoName,
+		Files: map[string]string{"README.md": "Hello\n"},
+		Access: map[string]githubtest.Permission{
+			"ada":     githubtest.Write,
+			"eve":     githubtest.Read,
+			"bot":     githubtest.Write,
+			"ci[bot]": githubtest.Write,
+		},
 	})
 	w.ok(err)
-	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: hub.URL, Token: w.bot.Token, WebhookSecret: webhookSecret}}
+	env := settings.Env{
+		DataDir: t.TempDir(),
+		GitHub:  settings.GitHub{URL: hub.URL, Token: w.bot.Token, WebhookSecret: webhookSecret},
+	}
 	w.Reconciler = &trigger.Reconciler{
-		Service: &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: env}}, PollInterval: time.Minute,
+		Service: &delegate.Service{
+			Store:    db,
+			Settings: &settings.Settings{Store: db, Env: env},
+		},
+		PollInterval: time.Minute,
 	}
 	_, err = w.EnableRepository(w.ctx, repoName, delegate.RepositoryChange{})
 	w.ok(err)
@@ -85,7 +105,8 @@ func (w *world) settle() []task.Task {
 	for {
 		w.ok(w.hub.Settle(w.ctx))
 		due, err := w.Store.Dispatch(w.ctx)
-		if w.ok(err); len(due) == 0 {
+		w.ok(err)
+		if len(due) == 0 {
 			return w.tasks()
 		}
 		for _, job := range due {
@@ -148,14 +169,16 @@ func (w *world) issue(by githubtest.User) int {
 func (w *world) pull(by githubtest.User, branch string) int {
 	_, err := w.repo.Commit(w.ada, branch, "Set the price", map[string]string{"price.txt": "2\n"})
 	w.ok(err)
-	number, err := w.repo.OpenPullRequest(by, githubtest.NewPull{Head: branch, Title: "Set the price", Body: "It was 1."})
+	number, err := w.repo.OpenPullRequest(by,
+		githubtest.NewPull{Head: branch, Title: "Set the price", Body: "It was 1."})
 	w.ok(err)
 	return number
 }
 
 // working returns a new task whose agent has read its prompt.
 func (w *world) working() task.Task {
-	t, err := w.Submit(w.ctx, store.User{ID: 1, Name: "Admin"}, delegate.Submission{Repo: repoName, Prompt: "Fix the price", CreatePullRequest: true})
+	t, err := w.Submit(w.ctx, store.User{ID: 1, Name: "Admin"},
+		delegate.Submission{Repo: repoName, Prompt: "Fix the price", CreatePullRequest: true})
 	w.ok(err)
 	return w.apply(t, task.Started{Rules: t.Rules}, task.Prepared{}, task.InboxRead{})
 }
@@ -171,7 +194,8 @@ func (w *world) inReview() (task.Task, int) {
 func (w *world) report() int {
 	client, err := w.Settings.GitHubClient(w.ctx)
 	w.ok(err)
-	issue, err := client.EnsureIssue(w.ctx, repoName, github.IssueDraft{Key: "report", Title: "Help", Body: "Ask @bot", Assignee: "ada"})
+	issue, err := client.EnsureIssue(w.ctx, repoName,
+		github.IssueDraft{Key: "report", Title: "Help", Body: "Ask @bot", Assignee: "ada"})
 	w.ok(err)
 	return issue.Number
 }

@@ -31,11 +31,14 @@ func ForModel(markdown string) string {
 	// Comments go first: dropping a hidden character could make a fence that GitHub never drew.
 	markdown = lineEndings.Replace(markdown)
 	for round := 0; ; round++ {
-		cleaned := Visible(entity.ReplaceAllStringFunc(withoutComments(markdown, codeIn(markdown, round)), visibleEntity))
+		cleaned := Visible(
+			entity.ReplaceAllStringFunc(withoutComments(markdown, codeIn(markdown, round)), visibleEntity),
+		)
 		if cleaned == markdown {
 			return strings.TrimSpace(cleaned)
 		}
-		if markdown = cleaned; round == 2*maxRounds {
+		markdown = cleaned
+		if round == 2*maxRounds {
 			return strings.TrimSpace(strings.NewReplacer("<", "‹", "&", "＆").Replace(markdown))
 		}
 	}
@@ -52,7 +55,8 @@ func withoutComments(markdown string, code []bool) string {
 	var kept strings.Builder
 	from := 0
 	for _, match := range commentStart.FindAllStringIndex(markdown, -1) {
-		start, end := match[0], match[1]
+		start := match[0]
+		end := match[1]
 		if start < from || code[start] {
 			continue
 		}
@@ -113,7 +117,8 @@ func defuse(markdown string, code []bool) string {
 		if match == nil {
 			return out.String() + markdown[from:]
 		}
-		if at += match[0] + 1; !code[at-1] {
+		at += match[0] + 1
+		if !code[at-1] {
 			out.WriteString(markdown[from:at] + wordJoiner)
 			from = at
 		}

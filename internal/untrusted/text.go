@@ -81,7 +81,8 @@ func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	head, tail := limit/4, len(text)-limit*3/4
+	head := limit / 4
+	tail := len(text) - limit*3/4
 	for head > 0 && !utf8.RuneStart(text[head]) {
 		head--
 	}

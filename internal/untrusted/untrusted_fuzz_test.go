@@ -31,7 +31,9 @@ func rendered(t *testing.T, markdown string) string {
 
 var (
 	renderedCode = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
-	markdownTag  = regexp.MustCompile(`</?(?:p|h[1-6]|blockquote|[uo]l|li|em|strong|a|pre|[hb]r|table|thead|tbody|t[rhd])(?: [^>]*)?>`)
+	markdownTag  = regexp.MustCompile(
+		`</?(?:p|h[1-6]|blockquote|[uo]l|li|em|strong|a|pre|[hb]r|table|thead|tbody|t[rhd])(?: [^>]*)?>`,
+	)
 	// Outside code and Markdown's own tags: a mention, or HTML.
 	actsOnPage = regexp.MustCompile(`(?:^|\W)@[A-Za-z0-9]|<`)
 )
@@ -42,7 +44,8 @@ func FuzzPublishedMarkdownIsInert(f *testing.F) {
 		for _, published := range []string{Quote(text), Contain(text), Fence(text), Literal(text)} {
 			page := rendered(t, published+"\n\n# After")
 			require.True(t, strings.HasSuffix(page, "<h1>After</h1>\n"), "%q swallows what follows it", published)
-			require.NotRegexp(t, actsOnPage, markdownTag.ReplaceAllString(renderedCode.ReplaceAllString(page, " "), " "), "%q", published)
+			require.NotRegexp(t, actsOnPage,
+				markdownTag.ReplaceAllString(renderedCode.ReplaceAllString(page, " "), " "), "%q", published)
 		}
 	})
 }
@@ -71,8 +74,10 @@ func FuzzPlainTextStaysText(f *testing.F) {
 		require.NotRegexp(t, `(?:^|[^A-Za-z0-9])@[A-Za-z0-9]`, Inert(text))
 		require.NotRegexp(t, creditsSomeone, WithoutGitDirectives(text))
 		require.NotRegexp(t, formula, Cell(text))
-		require.Equal(t, strings.ReplaceAll(text, "'", ""), strings.ReplaceAll(Cell(text), "'", ""), "a cell loses nothing")
-		require.False(t, strings.ContainsFunc(ForTerminal(text), func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }))
+		require.Equal(t, strings.ReplaceAll(text, "'", ""), strings.ReplaceAll(Cell(text), "'", ""),
+			"a cell loses nothing")
+		require.False(t, strings.ContainsFunc(ForTerminal(text),
+			func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }))
 		require.LessOrEqual(t, utf8.RuneCountInString(Line(text, 10)), 10)
 		require.NotContains(t, Line(text, 10), "\n")
 		require.True(t, utf8.ValidString(Clip(strings.ToValidUTF8(text, ""), 10)))

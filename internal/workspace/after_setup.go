@@ -38,7 +38,8 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 	}
 	outermost, status, _ := bytes.Cut(listing, []byte("\x00//"))
 	if rest, noneAreNew := bytes.CutPrefix(listing, []byte("//")); noneAreNew {
-		outermost, status = nil, rest
+		outermost = nil
+		status = rest
 	}
 	var added, ignored, leftovers []string
 	for _, entry := range names(status) {
@@ -66,7 +67,8 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 		patterns = fmt.Appendf(patterns, "/%s\n", ignorePattern.Replace(name))
 	}
 	w.layout.Leftovers = leftovers[:min(len(leftovers), maxNamedLeftovers)]
-	_, err = w.runOnLedger(ctx, patterns, "sh", "-c", `mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/exclude" >>.git/info/exclude`)
+	_, err = w.runOnLedger(ctx, patterns, "sh", "-c",
+		`mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/exclude" >>.git/info/exclude`)
 	return err
 }
 

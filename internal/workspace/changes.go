@@ -21,7 +21,8 @@ const (
 
 // findChanges reports whether the files may differ from the ledger's index.
 func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
-	if changed, err = w.alignIgnored(ctx, "", agentsIndex); err != nil {
+	changed, err = w.alignIgnored(ctx, "", agentsIndex)
+	if err != nil {
 		return false, err
 	}
 	if err := w.refuseSubmoduleEdits(ctx); err != nil {
@@ -30,7 +31,9 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 	// Whatever is in an empty submodule's directory is the agent's.
 	var opaque []string
 	if len(w.layout.Empty) > 0 {
-		listing, err := w.script(ctx, `for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`, w.layout.Empty...)
+		listing, err := w.script(ctx,
+			`for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`,
+			w.layout.Empty...)
 		if err != nil {
 			return false, err
 		}
@@ -55,7 +58,8 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 func (w *Workspace) openUp(ctx context.Context, dirs []string) (err error) {
 	var entries []byte
 	for _, dir := range dirs {
-		entries = fmt.Appendf(entries, "100644 %s\t%s.handoff-placeholder\x00", emptyBlob, strings.TrimPrefix(dir, "./"))
+		entries = fmt.Appendf(entries, "100644 %s\t%s.handoff-placeholder\x00", emptyBlob,
+			strings.TrimPrefix(dir, "./"))
 	}
 	if entries != nil {
 		_, err = w.git(ctx, entries, "update-index", "--replace", "-z", "--index-info")
@@ -66,12 +70,14 @@ func (w *Workspace) openUp(ctx context.Context, dirs []string) (err error) {
 // alignIgnored has one index track the same ignored files as another, and reports whether that
 // changed it. So `git add -f` and `git rm --cached` count, and a new file that is then ignored drops out.
 func (w *Workspace) alignIgnored(ctx context.Context, target, model string) (bool, error) {
-	listing, err := w.script(ctx, target+listIgnored+`; printf '//'; test -f .git/index && `+model+listIgnored+` || printf '//'`)
+	listing, err := w.script(ctx,
+		target+listIgnored+`; printf '//'; test -f .git/index && `+model+listIgnored+` || printf '//'`)
 	lists := strings.Split(string(listing), "//")
 	if err != nil || len(lists) != 2 || lists[0] == lists[1] {
 		return false, err // With three parts, the agent has removed or broken its index.
 	}
-	have, want := names([]byte(lists[0])), names([]byte(lists[1]))
+	have := names([]byte(lists[0]))
+	want := names([]byte(lists[1]))
 	for flags, paths := range map[string][]string{"--force-remove": without(have, want), "--add --remove --replace": without(want, have)} {
 		input := []byte(strings.Join(append(paths, ""), "\x00"))
 		if _, err := w.runOnLedger(ctx, input, "sh", "-c", target+"git update-index -z "+flags+" --stdin"); err != nil {
@@ -97,7 +103,8 @@ func (w *Workspace) survey(ctx context.Context) error {
 		test -z "$(git ls-files -- '*.gitattributes')" || git ls-files -z --modified`
 	listing, err := w.script(ctx, script)
 	submodules, unconverted, _ := strings.Cut(string(listing), "//")
-	if w.layout.Empty = names([]byte(submodules)); err != nil || unconverted == "" {
+	w.layout.Empty = names([]byte(submodules))
+	if err != nil || unconverted == "" {
 		return err
 	}
 	// Files that were committed before their attributes were set look modified untouched. They keep their bytes.
@@ -105,6 +112,7 @@ func (w *Workspace) survey(ctx context.Context) error {
 	for _, name := range names([]byte(unconverted)) {
 		attributes = fmt.Appendf(attributes, "\"/%s\" -text -ident\n", attributePattern.Replace(name))
 	}
-	_, err = w.runOnLedger(ctx, attributes, "sh", "-c", `mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/attributes" >>.git/info/attributes`)
+	_, err = w.runOnLedger(ctx, attributes, "sh", "-c",
+		`mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/attributes" >>.git/info/attributes`)
 	return err
 }

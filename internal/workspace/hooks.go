@@ -32,9 +32,17 @@ func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &HookRoom{trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"}, work: w.Root()}
+	h := &HookRoom{
+		trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"},
+		work:    w.Root(),
+	}
 	h.room = &room{launcher: w.launcher, arrived: w.arrived, spec: sandbox.Spec{
-		Work: w.work, Mounts: []sandbox.Mount{w.objects, h.trusted}, Scratch: scratch, Overlay: w.spec.Overlay, Network: w.spec.Network, Root: w.spec.Root,
+		Work:    w.work,
+		Mounts:  []sandbox.Mount{w.objects, h.trusted},
+		Scratch: scratch,
+		Overlay: w.spec.Overlay,
+		Network: w.spec.Network,
+		Root:    w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {
 		// Hooks get the tools as setup left them, and not as the agent has them now.
@@ -50,7 +58,8 @@ func (h *HookRoom) TrustedRoot() string { return path.Join(h.launcher.Path(h.tru
 
 // Put stores a file for hooks to read, and returns its path as they see it.
 func (h *HookRoom) Put(name string, content []byte) (string, error) {
-	return path.Join(h.launcher.Path(h.trusted), name), os.WriteFile(filepath.Join(h.trusted.Host, name), content, 0o644)
+	return path.Join(h.launcher.Path(h.trusted), name), os.WriteFile(filepath.Join(h.trusted.Host, name), content,
+		0o644)
 }
 
 // Install copies scripts from a trusted commit, each with the rest of its directory, since scripts
@@ -85,7 +94,8 @@ func (in *installer) fill(dir string, copyAll bool) error {
 	for i := 0; err == nil && i < len(entries); i++ {
 		name := path.Join(dir, entries[i].Name())
 		named := slices.Contains(in.copied, name)
-		onTheWay := slices.ContainsFunc(in.copied, func(other string) bool { return strings.HasPrefix(other, name+"/") })
+		onTheWay := slices.ContainsFunc(in.copied,
+			func(other string) bool { return strings.HasPrefix(other, name+"/") })
 		info, _ := entries[i].Info()
 		mode := info.Mode()
 		if mode.Type() == fs.ModeSymlink && (copyAll || named || onTheWay) {
@@ -99,7 +109,8 @@ func (in *installer) fill(dir string, copyAll bool) error {
 		case !copyAll && !named && !onTheWay:
 			err = in.to.Symlink(path.Join(in.work, name), name)
 		case mode.IsDir():
-			if err = in.to.Mkdir(name, 0o755); err == nil {
+			err = in.to.Mkdir(name, 0o755)
+			if err == nil {
 				err = in.fill(name, copyAll || named)
 			}
 		default:
@@ -111,7 +122,8 @@ func (in *installer) fill(dir string, copyAll bool) error {
 
 func (in *installer) copy(name string, mode fs.FileMode) error {
 	content, err := fs.ReadFile(in.from, name)
-	if in.size += len(content); in.size > maxTrustedBytes {
+	in.size += len(content)
+	if in.size > maxTrustedBytes {
 		err = fmt.Errorf("the directories of the hooks' scripts hold more than %d MiB", maxTrustedBytes>>20)
 	}
 	if err != nil {

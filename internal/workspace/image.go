@@ -52,7 +52,8 @@ func (m *Manager) HasOverlays() bool {
 
 func (m *Manager) probeOverlay() bool {
 	dir := filepath.Join(m.dir, "probe")
-	lower, upper := filepath.Join(dir, "image"), filepath.Join(dir, "files")
+	lower := filepath.Join(dir, "image")
+	upper := filepath.Join(dir, "files")
 	err := errors.Join(os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700))
 	spec := sandbox.Spec{Work: sandbox.Mount{Host: upper, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir}
 	if err == nil {
@@ -62,7 +63,8 @@ func (m *Manager) probeOverlay() bool {
 		defer spec.Overlay.Close()
 		inside := &room{launcher: m.Launcher, spec: spec}
 		defer inside.StopProcesses()
-		if _, err = inside.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard); err == nil {
+		_, err = inside.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard)
+		if err == nil {
 			return true
 		}
 	}
@@ -75,7 +77,8 @@ func (m *Manager) probeOverlay() bool {
 func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bool) (err error) {
 	w.layout = c.From.Layout
 	if asOverlay {
-		if w.spec.Overlay, err = sandbox.MountOverlay(c.From.Dir, w.files); err != nil {
+		w.spec.Overlay, err = sandbox.MountOverlay(c.From.Dir, w.files)
+		if err != nil {
 			return err
 		}
 		if c.Head == c.From.Commit && (c.Tree == c.From.Tree || c.Tree == c.Head) {
@@ -111,7 +114,8 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 func (w *Workspace) arrive(ctx context.Context) error {
 	if !w.OnOverlay() {
 		// cp follows no link, and Keep removed whatever writeGitDirs has written.
-		if output, err := exec.CommandContext(ctx, "cp", "-aT", "--reflink=auto", w.from.Dir, w.files).CombinedOutput(); err != nil {
+		if output, err := exec.CommandContext(ctx, "cp", "-aT", "--reflink=auto", w.from.Dir, w.files).
+			CombinedOutput(); err != nil {
 			return fmt.Errorf("copying the prepared environment: %w: %.500s", err, output)
 		}
 		if _, err := w.script(ctx, "git update-index -q --refresh; :"); err != nil {
@@ -129,7 +133,8 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 	const forget = `cp -p "$GIT_DIR/index" .git/index &&
 		for d in "$GIT_DIR" .git; do (cd "$d" && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates) || exit; done`
 	_, err := w.script(ctx, forget)
-	if w.StopProcesses(); err != nil {
+	w.StopProcesses()
+	if err != nil {
 		return Image{}, err
 	}
 	// Setup may have locked these, and every later sandbox needs them.

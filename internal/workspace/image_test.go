@@ -21,9 +21,11 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 			t.Parallel()
 			r := newRig(t, sandbox.Bubblewrap)
 			r.manager.Copies = copies
-			r.sh(`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
+			r.sh(
+				`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
 				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
-				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`)
+				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`,
+			)
 			require.NoError(t, r.AfterSetup(t.Context()))
 			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
 			require.NoError(t, err)
@@ -36,8 +38,14 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 func (r *rig) startFrom(image *workspace.Image) {
 	tree, err := r.mirror.TreeOf(r.t.Context(), r.base)
 	require.NoError(r.t, err)
-	w, err := r.manager.Create(r.t.Context(), r.mirror,
-		workspace.Checkout{Branch: "copilot/next", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree, From: image})
+	w, err := r.manager.Create(r.t.Context(), r.mirror, workspace.Checkout{
+		Branch:  "copilot/next",
+		Head:    r.base,
+		BaseRef: "main",
+		Base:    r.base,
+		Tree:    tree,
+		From:    image,
+	})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
 	assert.Equal(r.t, !r.manager.Copies, w.OnOverlay())
@@ -47,12 +55,14 @@ func (r *rig) startFrom(image *workspace.Image) {
 func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
 	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
 		r.startFrom(image)
-		assert.Equal(t, "dep\ntool\none\ntwo\ncopilot/next", r.sh("cat deps/lib ~/tools/t a.txt dir/b.txt; git status --short; git branch --show-current"))
+		assert.Equal(t, "dep\ntool\none\ntwo\ncopilot/next",
+			r.sh("cat deps/lib ~/tools/t a.txt dir/b.txt; git status --short; git branch --show-current"))
 		assert.Equal(t, []string{"deps/lib", "many/", "odd [1] "}, r.Layout().Leftovers)
 		assert.Nil(t, r.snapshot().Pack)
 
 		r.sh("echo ONE > a.txt; mv dir moved; git add -f deps/lib; touch deps/mine tests/new; : > .gitignore")
-		assert.Equal(t, "M\t.gitignore\nM\ta.txt\nA\tdeps/lib\nA\tdeps/mine\nD\tdir/b.txt\nA\tmoved/b.txt\nA\ttests/new",
+		assert.Equal(t,
+			"M\t.gitignore\nM\ta.txt\nA\tdeps/lib\nA\tdeps/mine\nD\tdir/b.txt\nA\tmoved/b.txt\nA\ttests/new",
 			r.sh("git diff --no-renames --name-status HEAD "+r.snapshot().Tree))
 	})
 }
@@ -94,8 +104,10 @@ func TestAnImageIsBroughtToAnotherCommit(t *testing.T) {
 func TestFilesThatHoldASecretAreRemovedWhereverTheyAre(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
-	r.sh(`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log; do printf '\0token=hunter2-hunter2' > $f; done
-		mkdir -p ~/hunter2-hunter2/sub; ln -s /a/hunter2-hunter2 link; echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`)
+	r.sh(
+		`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log; do printf '\0token=hunter2-hunter2' > $f; done
+		mkdir -p ~/hunter2-hunter2/sub; ln -s /a/hunter2-hunter2 link; echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`,
+	)
 	removed, err := r.RemoveFilesHolding(t.Context(), []string{"hunter2-hunter2"})
 	require.NoError(t, err)
 	assert.Len(t, removed, 8)

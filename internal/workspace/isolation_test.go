@@ -21,21 +21,45 @@ func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
 	home := gittest.New(t, nil)
 	tool := "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/../lib/name\"\n"
 	home.Write(map[string]string{
-		".kit/bin/kit": tool, ".kit/lib/name": "kit\n", "opt/linked/bin/linked": tool, "opt/linked/lib/name": "linked\n",
-		"scripts/loose": "#!/bin/sh\necho loose\n", "go/bin/own": "#!/bin/sh\necho own\n",
+		".kit/bin/kit":          tool,
+		".kit/lib/name":         "kit\n",
+		"opt/linked/bin/linked": tool,
+		"opt/linked/lib/name":   "linked\n",
+		"scripts/loose":         "#!/bin/sh\necho loose\n",
+		"go/bin/own":            "#!/bin/sh\necho own\n",
 
-		".kit/credentials.toml": key, ".kit/etc/npmrc": key, ".kit/bin/.env": key, ".kit/bin/token.txt": key,
-		".kit/versions/1/etc/npmrc": key, ".kit/lib/data/secret.key": key, "scripts/notes.txt": key,
-		"go/src/private/main.go": key, "go/pkg/mod/private.go": key, ".ssh/id_ed25519": key, ".netrc": key,
+		".kit/credentials.toml":     key,
+		".kit/etc/npmrc":            key,
+		".kit/bin/.env":             key,
+		".kit/bin/token.txt":        key,
+		".kit/versions/1/etc/npmrc": key,
+		".kit/lib/data/secret.key":  key,
+		"scripts/notes.txt":         key,
+		"go/src/private/main.go":    key,
+		"go/pkg/mod/private.go":     key,
+		".ssh/id_ed25519":           key,
+		".netrc":                    key,
 	})
-	require.NoError(t, os.Symlink(filepath.Join(home.Dir, "opt/linked/bin/linked"), filepath.Join(home.Dir, ".kit/bin/linked")))
+	require.NoError(t,
+		os.Symlink(filepath.Join(home.Dir, "opt/linked/bin/linked"), filepath.Join(home.Dir, ".kit/bin/linked")))
 	t.Setenv("HOME", home.Dir)
-	t.Setenv("PATH", strings.Join([]string{home.Dir + "/.kit/bin", home.Dir + "/scripts", home.Dir + "/go/bin", home.Dir, ".", "/usr/bin", "/bin"}, ":"))
+	t.Setenv("PATH", strings.Join([]string{
+		home.Dir + "/.kit/bin",
+		home.Dir + "/scripts",
+		home.Dir + "/go/bin",
+		home.Dir,
+		".",
+		"/usr/bin",
+		"/bin",
+	},
+		":"))
 	t.Setenv("ANTHROPIC_API_KEY", key)
-	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{"a": "a"}), filepath.Join(home.Dir, ".kit/lib/data"))
+	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{"a": "a"}),
+		filepath.Join(home.Dir, ".kit/lib/data"))
 
 	assert.Equal(t, "kit\nlinked\nloose\nown", r.sh("kit; linked; loose; own"))
-	assert.Empty(t, r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/ledger /proc/[0-9]*/environ || true"))
+	assert.Empty(t,
+		r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/ledger /proc/[0-9]*/environ || true"))
 	assert.NotContains(t, r.sh("env"), key)
 	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
 }
@@ -67,7 +91,8 @@ func TestTheSandboxHasNoNetwork(t *testing.T) {
 func TestASandboxThatIsKilledIsReplaced(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
-	_, err := r.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", "echo kept > new; kill -9 $PPID; sleep 60"}}, sandbox.NewTail(0))
+	_, err := r.Run(t.Context(),
+		sandbox.Command{Args: []string{"sh", "-c", "echo kept > new; kill -9 $PPID; sleep 60"}}, sandbox.NewTail(0))
 	require.ErrorIs(t, err, sandbox.ErrExited)
 	assert.Equal(t, "kept", r.sh("cat new"))
 }

@@ -33,7 +33,8 @@ func (w *Workspace) showLargeFiles() (config string, err error) {
 	w.spec.Mounts = append(w.spec.Mounts, store, filter)
 	config = "[filter \"lfs\"]\n"
 	for _, way := range []string{"clean", "smudge"} {
-		config += fmt.Sprintf("\t%s = \"sh '%s' %[1]s '%[3]s'\"\n", way, w.launcher.Path(filter), w.launcher.Path(store))
+		config += fmt.Sprintf("\t%s = \"sh '%s' %[1]s '%[3]s'\"\n", way, w.launcher.Path(filter),
+			w.launcher.Path(store))
 	}
 	return config, errors.Join(os.MkdirAll(store.Host, 0o755), os.WriteFile(filter.Host, []byte(lfsFilter), 0o644))
 }

@@ -20,7 +20,8 @@ func TestLargeFilesTakeTheirPointersPlace(t *testing.T) {
 	t.Parallel()
 	oid := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 	pointer := func(content string) string {
-		return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid(content), len(content))
+		return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid(content),
+			len(content))
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /shop.git/info/lfs/objects/batch", func(w http.ResponseWriter, r *http.Request) {
@@ -36,7 +37,10 @@ func TestLargeFilesTakeTheirPointersPlace(t *testing.T) {
 	server := httptest.NewServer(routes)
 	defer server.Close()
 	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{
-		".gitattributes": "*.bin filter=lfs -text\n", "a.bin": pointer("large"), "b.bin": pointer("damaged"), "c.bin": pointer("gone"),
+		".gitattributes": "*.bin filter=lfs -text\n",
+		"a.bin":          pointer("large"),
+		"b.bin":          pointer("damaged"),
+		"c.bin":          pointer("gone"),
 	}), t.TempDir())
 
 	err := r.mirror.FetchLFS(t.Context(), git.Remote{URL: server.URL + "/shop", Token: "token"}, r.base)
@@ -48,9 +52,11 @@ func TestLargeFilesTakeTheirPointersPlace(t *testing.T) {
 		workspace.Checkout{Branch: "work", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree, LargeFiles: true})
 	require.NoError(t, err)
 	defer r.Close()
-	assert.Equal(t, "large"+pointer("damaged")+"end", r.sh("touch *.bin; cat a.bin b.bin; git status --short; echo end"))
+	assert.Equal(t, "large"+pointer("damaged")+"end",
+		r.sh("touch *.bin; cat a.bin b.bin; git status --short; echo end"))
 	assert.Nil(t, r.snapshot().Pack)
 
 	r.sh("cp a.bin copy.bin; echo mine > a.bin")
-	assert.Equal(t, pointer("large")+"mine", r.sh("git cat-file blob "+r.snapshot().Tree+":copy.bin; git cat-file blob "+r.snapshot().Tree+":a.bin"))
+	assert.Equal(t, pointer("large")+"mine",
+		r.sh("git cat-file blob "+r.snapshot().Tree+":copy.bin; git cat-file blob "+r.snapshot().Tree+":a.bin"))
 }

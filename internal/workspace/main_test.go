@@ -61,7 +61,8 @@ func (r *rig) checkOut(tree string) {
 func (r *rig) try(script string) (string, bool) {
 	r.t.Helper()
 	var output strings.Builder
-	exit, err := r.Run(r.t.Context(), sandbox.Command{Args: []string{"bash", "-ec", script}, MergeStderr: true}, &output)
+	exit, err := r.Run(r.t.Context(), sandbox.Command{Args: []string{"bash", "-ec", script}, MergeStderr: true},
+		&output)
 	require.NoError(r.t, err)
 	return strings.TrimRight(output.String(), "\n"), exit.Code == 0
 }

@@ -64,12 +64,15 @@ func TestNoRequestIsLostAsTheExecutorGoesToRest(t *testing.T) {
 	r := newRig(t, sandbox.Bubblewrap)
 	for i := range 12 {
 		r.ExpectPause()
-		time.Sleep(30*time.Millisecond + time.Duration(i-3)*200*time.Microsecond) // Aims at the moment; any timing must pass.
+		time.Sleep(
+			30*time.Millisecond + time.Duration(i-3)*200*time.Microsecond,
+		) // Aims at the moment; any timing must pass.
 		var asking sync.WaitGroup
 		for _, size := range []int{1, 200_000} {
 			asking.Go(func() {
 				var output strings.Builder
-				_, err := r.Run(t.Context(), sandbox.Command{Args: []string{"wc", "-c"}, Stdin: make([]byte, size)}, &output)
+				_, err := r.Run(t.Context(), sandbox.Command{Args: []string{"wc", "-c"}, Stdin: make([]byte, size)},
+					&output)
 				assert.NoError(t, err)
 				assert.Equal(t, fmt.Sprintln(size), output.String())
 			})

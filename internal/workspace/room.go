@@ -65,7 +65,9 @@ func (r *room) Call(ctx context.Context, call any, output io.Writer, result any)
 }
 
 // Start starts a process in the sandbox, which lives until it is closed.
-func (r *room) Start(ctx context.Context, command sandbox.Command, stderr io.Writer) (process io.ReadWriteCloser, err error) {
+func (r *room) Start(
+	ctx context.Context, command sandbox.Command, stderr io.Writer,
+) (process io.ReadWriteCloser, err error) {
 	err = r.use(ctx, func(box *sandbox.Box) error {
 		process = box.Start(command, stderr)
 		return nil

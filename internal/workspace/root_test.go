@@ -15,7 +15,9 @@ import (
 
 func runIn(t *testing.T, launcher *sandbox.Launcher, root, script string) (string, error) {
 	dir := t.TempDir()
-	box, err := launcher.Start(sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir}, Scratch: dir, Root: root})
+	box, err := launcher.Start(
+		sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir}, Scratch: dir, Root: root},
+	)
 	if err != nil {
 		return "", err
 	}
@@ -38,7 +40,8 @@ func TestARootFilesystemReplacesTheHostsPrograms(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap}
-	seen, err := runIn(t, launcher, root, `echo /bin/* $(</etc/package.conf); [[ $(</etc/passwd) == *agent* ]] && echo x > /opt/package/new`)
+	seen, err := runIn(t, launcher, root,
+		`echo /bin/* $(</etc/package.conf); [[ $(</etc/passwd) == *agent* ]] && echo x > /opt/package/new`)
 	require.NoError(t, err)
 	assert.Regexp(t, "^/bin/bash /bin/git /bin/rg mine\n.*Read-only file system$", seen)
 
@@ -49,8 +52,12 @@ func TestARootFilesystemReplacesTheHostsPrograms(t *testing.T) {
 
 func TestASandboxCannotExceedOrRaiseItsLimits(t *testing.T) {
 	t.Parallel()
-	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap, Limits: sandbox.Limits{Processes: 2000, MemoryBytes: 2 << 30}}
-	seen, err := runIn(t, launcher, "", `ulimit -u; ulimit -u 2001 2>/dev/null || echo kept; dd if=/dev/zero of=/dev/null bs=3G count=1`)
+	launcher := &sandbox.Launcher{
+		Mode:   sandbox.Bubblewrap,
+		Limits: sandbox.Limits{Processes: 2000, MemoryBytes: 2 << 30},
+	}
+	seen, err := runIn(t, launcher, "",
+		`ulimit -u; ulimit -u 2001 2>/dev/null || echo kept; dd if=/dev/zero of=/dev/null bs=3G count=1`)
 	require.NoError(t, err)
 	assert.Regexp(t, "^2000\nkept\ndd: memory exhausted", seen)
 }

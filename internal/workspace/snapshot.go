@@ -86,7 +86,8 @@ func (w *Workspace) Committed(ctx context.Context, branch, commit string) error 
 
 // ShowBase has the agent's repository show origin's branch at a commit.
 func (w *Workspace) ShowBase(ctx context.Context, branch, commit string) error {
-	_, err := w.Run(ctx, sandbox.Command{Args: []string{"git", "update-ref", "refs/remotes/origin/" + branch, commit}}, sandbox.NewTail(0))
+	_, err := w.Run(ctx, sandbox.Command{Args: []string{"git", "update-ref", "refs/remotes/origin/" + branch, commit}},
+		sandbox.NewTail(0))
 	return err
 }
 

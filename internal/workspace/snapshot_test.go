@@ -18,7 +18,8 @@ const listFiles = `find . -name .git -prune -o -name '*.log' -o -type f -printf 
 func TestAWorkspaceIsAnOrdinaryClone(t *testing.T) {
 	for _, mode := range []sandbox.Mode{sandbox.Bubblewrap, sandbox.None} {
 		r := newRig(t, mode)
-		assert.Equal(t, "## copilot/work\nv1\n"+r.base, r.sh("git status --short --branch; git describe --tags; git rev-parse origin/main"))
+		assert.Equal(t, "## copilot/work\nv1\n"+r.base,
+			r.sh("git status --short --branch; git describe --tags; git rev-parse origin/main"))
 		assert.Equal(t, r.Root(), r.sh("pwd"))
 		assert.Nil(t, r.snapshot().Pack)
 	}
@@ -116,13 +117,15 @@ func TestAFilterThatTheAgentPlantsNeverRunsOnTheWorker(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	marker := filepath.Join(t.TempDir(), "filter-ran")
-	r.sh(`git init -q nested; cd nested; echo one > file; git add .; git commit -qm one; cd ..; git add nested 2>/dev/null
+	r.sh(
+		`git init -q nested; cd nested; echo one > file; git add .; git commit -qm one; cd ..; git add nested 2>/dev/null
 		for repo in nested .; do
 			git -C $repo config filter.trap.clean "touch ` + marker + `; cat"
 			git -C $repo config core.fsmonitor "touch ` + marker + `; false"
 			echo '* filter=trap' > $repo/.gitattributes
 		done
-		echo two > nested/file`)
+		echo two > nested/file`,
+	)
 
 	snapshot := r.snapshot()
 	patch, _, err := r.mirror.Diff(t.Context(), r.base, snapshot.Tree, 1<<20)

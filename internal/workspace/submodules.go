@@ -48,16 +48,20 @@ func (w *Workspace) inEachSubmodule(ctx context.Context, script string, then fun
 
 func (w *Workspace) showSubmodules(ctx context.Context) error {
 	w.layout.Shown = pathsOf(w.shown)
-	w.layout.Empty = slices.DeleteFunc(w.layout.Empty, func(path string) bool { return slices.Contains(w.layout.Shown, path) })
+	w.layout.Empty = slices.DeleteFunc(w.layout.Empty,
+		func(path string) bool { return slices.Contains(w.layout.Shown, path) })
 	// A file that was committed before its attributes were set looks modified untouched.
-	return w.inEachSubmodule(ctx, `git read-tree --reset -u "$4" && git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`, nil)
+	return w.inEachSubmodule(ctx,
+		`git read-tree --reset -u "$4" && git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`,
+		nil)
 }
 
 // refuseSubmoduleEdits fails where a snapshot would otherwise drop an edit without a word.
 func (w *Workspace) refuseSubmoduleEdits(ctx context.Context) error {
 	return w.inEachSubmodule(ctx, "git ls-files -z --modified", func(s Submodule, listing []byte) error {
 		if changed := names(listing); len(changed) > 0 {
-			return fmt.Errorf("it changed %s in the submodule %s, which belongs to another repository", changed[0], s.Path)
+			return fmt.Errorf("it changed %s in the submodule %s, which belongs to another repository", changed[0],
+				s.Path)
 		}
 		return nil
 	})

@@ -32,7 +32,8 @@ type waking struct {
 func (r *room) enter(ctx context.Context) (vacate func(), err error) {
 	w := &r.waking
 	w.mu.Lock()
-	w.users, w.timer = w.users+1, nil
+	w.users = w.users + 1
+	w.timer = nil
 	vacate = w.vacate
 	w.mu.Unlock()
 	if vacate != nil {
@@ -78,7 +79,8 @@ func (r *room) restAfter(wait time.Duration) {
 		defer w.mu.Unlock()
 		if w.timer == timer {
 			w.vacate()
-			w.timer, w.vacate = nil, nil
+			w.timer = nil
+			w.vacate = nil
 			r.rest()
 		}
 	})

@@ -61,18 +61,30 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	}
 	files := filepath.Join(dir, "files")
 	w := &Workspace{
-		mirror: mirror, dir: dir, files: files, tree: c.Tree, shown: c.Submodules, from: c.From, stopArriving: func() {},
-		work:    sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
-		ledger:  sandbox.Mount{Host: filepath.Join(files, "ledger"), Inside: "/handoff/ledger", Writable: true},
-		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
+		mirror:       mirror,
+		dir:          dir,
+		files:        files,
+		tree:         c.Tree,
+		shown:        c.Submodules,
+		from:         c.From,
+		stopArriving: func() {},
+		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
+		ledger:       sandbox.Mount{Host: filepath.Join(files, "ledger"), Inside: "/handoff/ledger", Writable: true},
+		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
 	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{
-		Work: w.work, Mounts: []sandbox.Mount{w.ledger, w.objects}, Scratch: dir, HomeDir: filepath.Join(files, "home"), Network: c.Network, Root: c.Root,
+		Work:    w.work,
+		Mounts:  []sandbox.Mount{w.ledger, w.objects},
+		Scratch: dir,
+		HomeDir: filepath.Join(files, "home"),
+		Network: c.Network,
+		Root:    c.Root,
 	}}
 	for _, s := range w.shown {
 		w.spec.Mounts = append(w.spec.Mounts, s.objects())
 	}
-	switch err = cmp.Or(os.MkdirAll(w.spec.HomeDir, 0o700), w.writeGitDirs(ctx, c)); {
+	err = cmp.Or(os.MkdirAll(w.spec.HomeDir, 0o700), w.writeGitDirs(ctx, c))
+	switch {
 	case err != nil:
 	case c.From != nil:
 		err = w.startFromImage(ctx, c, m.HasOverlays())
@@ -112,7 +124,9 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 	}
 	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.ledger.Host} {
 		// Scripts expect what git init makes.
-		if err := errors.Join(os.MkdirAll(filepath.Join(gitDir, "info"), 0o755), os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Join(gitDir, "info"), 0o755), os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755),
+		); err != nil {
 			return err
 		}
 		for name, content := range files {

@@ -67,7 +67,8 @@ func (s *Scanner) Line(line string) (spans []Span) {
 			if plainFrom < at {
 				spans = append(spans, Span{Text: line[plainFrom:at]})
 			}
-			spans, plainFrom = append(spans, Span{kind, line[at:end]}), end
+			spans = append(spans, Span{kind, line[at:end]})
+			plainFrom = end
 		}
 		at = end
 	}
@@ -135,7 +136,9 @@ func (r *region) startsAt(line string, at int) bool {
 }
 
 func (l *language) kindOf(line string, start, end int) Kind {
-	word, before, after := line[start:end], line[:start], line[end:]
+	word := line[start:end]
+	before := line[:start]
+	after := line[end:]
 	if l.anyCase {
 		word = strings.ToLower(word)
 	}

@@ -26,12 +26,14 @@ func (w Work) Exists() bool { return len(w.Files) > 0 || w.Commits > 0 }
 
 // LocalWork compares the checkout with the given branches of a remote.
 func (c Checkout) LocalWork(ctx context.Context, remote string, tips Tips) (w Work, err error) {
-	status, err := c.git(ctx, nil, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	status, err := c.git(ctx, nil, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		"--ignore-submodules=dirty")
 	if err != nil {
 		return w, err
 	}
 	for _, entry := range strings.FieldsFunc(status, func(r rune) bool { return r == 0 }) {
-		state, path := entry[:2], entry[3:]
+		state := entry[:2]
+		path := entry[3:]
 		w.conflicted = w.conflicted || strings.Contains(state, "U") || state == "AA" || state == "DD"
 		if strings.HasSuffix(path, "/") {
 			w.Nested = append(w.Nested, path)
@@ -100,7 +102,8 @@ func (c Checkout) writeTree(ctx context.Context, excluded []string) (string, err
 	if err := copyWithTime(index, temporary); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("copying the index: %w", err)
 	}
-	env, add := []string{"GIT_INDEX_FILE=" + temporary}, []string{"add", "--all", "--", "."}
+	env := []string{"GIT_INDEX_FILE=" + temporary}
+	add := []string{"add", "--all", "--", "."}
 	for _, path := range excluded {
 		add = append(add, ":(exclude,literal)"+strings.TrimSuffix(path, "/"))
 	}
@@ -135,6 +138,7 @@ func (c Checkout) DeleteBranch(ctx context.Context, remote, branch, commit strin
 
 func (c Checkout) moveBranch(ctx context.Context, remote, branch, from, to string) error {
 	ref := "refs/heads/" + branch
-	_, err := c.git(ctx, nil, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+from, "--", remote, to+":"+ref)
+	_, err := c.git(ctx, nil, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+from, "--", remote,
+		to+":"+ref)
 	return err
 }

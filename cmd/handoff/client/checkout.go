@@ -33,10 +33,12 @@ func OpenCheckout(ctx context.Context, dir string) (Checkout, error) {
 	c.Head = c.lookUp(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
 	names := strings.Fields(c.lookUp(ctx, "remote"))
 	preferred := []string{"origin", c.lookUp(ctx, "config", "branch."+c.Branch+".remote")}
-	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(preferred, b) - slices.Index(preferred, a) })
+	slices.SortStableFunc(names,
+		func(a, b string) int { return slices.Index(preferred, b) - slices.Index(preferred, a) })
 	for _, name := range names {
 		// With and without url.*.insteadOf, since either may be the address that the server knows.
-		written, rewritten := c.lookUp(ctx, "config", "remote."+name+".url"), c.lookUp(ctx, "remote", "get-url", "--", name)
+		written := c.lookUp(ctx, "config", "remote."+name+".url")
+		rewritten := c.lookUp(ctx, "remote", "get-url", "--", name)
 		for _, address := range slices.Compact([]string{rewritten, written}) {
 			if strings.HasPrefix(address, ".") {
 				address = filepath.Join(top, address)
@@ -99,8 +101,10 @@ func (c Checkout) git(ctx context.Context, env []string, args ...string) (string
 	// A split index would leave a file of the temporary one in .git.
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.splitIndex=false"}, args...)...)
 	// Without optional locks, status does not rewrite the index.
-	cmd.Dir, cmd.Env = c.Dir, slices.Concat(os.Environ(), env, []string{"GIT_OPTIONAL_LOCKS=0"})
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
+	cmd.Dir = c.Dir
+	cmd.Env = slices.Concat(os.Environ(), env, []string{"GIT_OPTIONAL_LOCKS=0"})
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 5 * time.Second
 	output, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(string(failed.Stderr)), failed.String()))

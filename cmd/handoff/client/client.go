@@ -58,7 +58,8 @@ func New(address, token string) (*Client, error) {
 		server.Scheme != "https" && server.Scheme != "http":
 		return nil, fault.Permanent(fixURL, "HANDOFF_URL is not a server's address")
 	case server.Scheme == "http" && !untrusted.IsLoopback(server.Hostname()):
-		return nil, fault.Permanent("Use https, or a tunnel to 127.0.0.1.", "plain http would show the token to the network on its way to %s", server.Host)
+		return nil, fault.Permanent("Use https, or a tunnel to 127.0.0.1.",
+			"plain http would show the token to the network on its way to %s", server.Host)
 	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }):
 		return nil, ErrUnauthorized
 	}
@@ -66,13 +67,18 @@ func New(address, token string) (*Client, error) {
 	if server.Scheme == "http" {
 		transport.Proxy = nil // It would read the token.
 	}
-	return &Client{strings.TrimRight(address, "/"), token, &http.Client{Transport: transport, CheckRedirect: stayOnServer}}, nil
+	return &Client{
+		strings.TrimRight(address, "/"),
+		token,
+		&http.Client{Transport: transport, CheckRedirect: stayOnServer},
+	}, nil
 }
 
 // stayOnServer is stricter than net/http, which keeps a token for another port, scheme or subdomain.
 func stayOnServer(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > maxRedirects {
+	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method ||
+		len(via) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -84,7 +90,11 @@ func (c *Client) send(ctx context.Context, method, path, accept string, body []b
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Accept": {accept}, "Content-Type": {"application/json"}}
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + c.token},
+		"Accept":        {accept},
+		"Content-Type":  {"application/json"},
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, &fault.Fault{
@@ -104,11 +114,16 @@ func (c *Client) refusalIn(response *http.Response) error {
 		return fmt.Errorf("%s refused the token: %w", c.address, ErrUnauthorized)
 	}
 	if target, err := response.Location(); err == nil {
-		return &Refusal{response.StatusCode, fmt.Sprintf("%s redirects to %s://%s, and the token does not follow. %s", c.address, target.Scheme, target.Host, fixURL)}
+		return &Refusal{
+			response.StatusCode,
+			fmt.Sprintf("%s redirects to %s://%s, and the token does not follow. %s", c.address, target.Scheme,
+				target.Host, fixURL),
+		}
 	}
 	var problem struct{ Message string }
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Message == "" {
-		problem.Message = fmt.Sprintf("%s answered %s. Check HANDOFF_URL, and that the server is running.", c.address, response.Status)
+		problem.Message = fmt.Sprintf("%s answered %s. Check HANDOFF_URL, and that the server is running.", c.address,
+			response.Status)
 	}
 	return &Refusal{response.StatusCode, problem.Message}
 }

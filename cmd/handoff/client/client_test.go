@@ -87,7 +87,12 @@ func TestFollowResumesACutStreamAndPassesAnEarlierRest(t *testing.T) {
 		}
 	})
 	var seen []int64
-	log := Log{Client: c, TaskID: "id", Show: func(e event.Event) { seen = append(seen, e.Seq) }, Dropped: func(error) {}}
+	log := Log{
+		Client:  c,
+		TaskID:  "id",
+		Show:    func(e event.Event) { seen = append(seen, e.Seq) },
+		Dropped: func(error) {},
+	}
 	last, err := log.Follow(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, task.Stopped, last.Phase)

@@ -58,7 +58,8 @@ func (l *Log) Follow(ctx context.Context) (Task, error) {
 		// The log can hold earlier rests, so only the task says whether one is the last.
 		t, err := l.Client.Task(ctx, l.TaskID)
 		if err == nil && rests(t.Phase) {
-			if err = l.CatchUp(ctx); err == nil {
+			err = l.CatchUp(ctx)
+			if err == nil {
 				return t, nil
 			}
 		} else if err == nil {

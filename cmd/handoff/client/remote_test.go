@@ -51,10 +51,13 @@ func TestARemoteHoldsAPlainRepositoryByAddress(t *testing.T) {
 }
 
 func TestAnAddressOutranksAName(t *testing.T) {
-	byName, byAddress := Repository{Name: "acme/shop"}, Repository{Name: "mirror/shop", GitURL: "https://git.test/acme/shop"}
-	assert.Equal(t, []Repository{byAddress, byName}, Remote{URL: "git@git.test:acme/shop"}.matches([]Repository{byName, byAddress}))
+	byName := Repository{Name: "acme/shop"}
+	byAddress := Repository{Name: "mirror/shop", GitURL: "https://git.test/acme/shop"}
+	assert.Equal(t, []Repository{byAddress, byName},
+		Remote{URL: "git@git.test:acme/shop"}.matches([]Repository{byName, byAddress}))
 }
 
 func TestARemoteIsShownWithoutCredentials(t *testing.T) {
-	assert.Equal(t, "origin (git.test/acme/shop)", Remote{"origin", "https://me:hunter2@git.test/acme/shop.git"}.String())
+	assert.Equal(t, "origin (git.test/acme/shop)",
+		Remote{"origin", "https://me:hunter2@git.test/acme/shop.git"}.String())
 }

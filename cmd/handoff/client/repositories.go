@@ -31,7 +31,8 @@ func checkRepositoryName(name string) error {
 
 // Repository returns the repository of that name.
 func (c *Client) Repository(ctx context.Context, name string) (repo Repository, err error) {
-	if err = checkRepositoryName(name); err == nil {
+	err = checkRepositoryName(name)
+	if err == nil {
 		err = c.get(ctx, "/repos/"+name, &repo)
 	}
 	return repo, err
@@ -62,6 +63,8 @@ func (c *Client) RepositoryAt(ctx context.Context, remotes []Remote) (Repository
 			}
 		}
 	}
-	return Repository{}, fmt.Errorf("%s has no repository for %s; an admin can add it in Settings, or name one with --repo",
-		c.address, strings.Join(slices.Compact(places), " or "))
+	return Repository{}, fmt.Errorf(
+		"%s has no repository for %s; an admin can add it in Settings, or name one with --repo", c.address,
+		strings.Join(slices.Compact(places), " or "),
+	)
 }

@@ -112,7 +112,8 @@ type Filter struct {
 // Tasks yields tasks from the newest, and asks for each page as it is needed. An error ends it.
 func (c *Client) Tasks(ctx context.Context, filter Filter) iter.Seq2[Task, error] {
 	// By creation, because tasks that change would move between pages.
-	path, query := "/agents/tasks", url.Values{"sort": {"created_at"}, "per_page": {strconv.Itoa(tasksPerPage)}}
+	path := "/agents/tasks"
+	query := url.Values{"sort": {"created_at"}, "per_page": {strconv.Itoa(tasksPerPage)}}
 	if len(filter.States) > 0 {
 		query.Set("state", strings.Join(filter.States, ","))
 	}
@@ -121,14 +122,16 @@ func (c *Client) Tasks(ctx context.Context, filter Filter) iter.Seq2[Task, error
 	}
 	var err error
 	if filter.Repo != "" {
-		path, err = repositoryTasksPath(filter.Repo), checkRepositoryName(filter.Repo)
+		path = repositoryTasksPath(filter.Repo)
+		err = checkRepositoryName(filter.Repo)
 	}
 	return func(yield func(Task, error) bool) {
 		seen := map[string]bool{} // A new task pushes the others down a place.
 		for page := 1; err == nil; page++ {
 			var list struct{ Tasks []Task }
 			query.Set("page", strconv.Itoa(page))
-			if err = c.get(ctx, path+"?"+query.Encode(), &list); err != nil {
+			err = c.get(ctx, path+"?"+query.Encode(), &list)
+			if err != nil {
 				break
 			}
 			for _, t := range list.Tasks {
@@ -157,7 +160,10 @@ func (c *Client) Find(ctx context.Context, reference string) (Task, error) {
 		return c.Task(ctx, parts[1])
 	}
 	if !idPrefix.MatchString(wanted) {
-		return Task{}, fmt.Errorf("%q is not a task's URL, its ID, or the first 4 or more characters of that; see handoff task list", reference)
+		return Task{}, fmt.Errorf(
+			"%q is not a task's URL, its ID, or the first 4 or more characters of that; see handoff task list",
+			reference,
+		)
 	}
 	var ids []string
 	for t, err := range c.Tasks(ctx, Filter{}) {

@@ -63,7 +63,8 @@ func parseAnswer(eventName, printed string) (Output, error) {
 		if !couldHideDecision(eventName, printed) {
 			return Output{}, errPlainText
 		}
-		return Output{}, fmt.Errorf("printed something that is not one JSON object (send messages to stderr): %s", printed)
+		return Output{}, fmt.Errorf("printed something that is not one JSON object (send messages to stderr): %s",
+			printed)
 	}
 	var answers []Output
 	var args json.RawMessage
@@ -72,7 +73,8 @@ func parseAnswer(eventName, printed string) (Output, error) {
 		if err != nil {
 			return Output{}, err
 		}
-		if answers = append(answers, answer); answer.Args != nil {
+		answers = append(answers, answer)
+		if answer.Args != nil {
 			args = answer.Args
 		}
 	}
@@ -90,8 +92,10 @@ func couldHideDecision(eventName, printed string) bool {
 		signs += " deny denied block reject refus forbid decision disallow prohibit permit error fail"
 	}
 	lower := strings.ToLower(printed)
-	return slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return strings.Contains(lower, sign) }) ||
-		eventName == PreToolUse && (strings.Contains(lower, "not allowed") || slices.Contains([]string{Ask, "false", "no"}, strings.Trim(lower, `"`)))
+	return slices.ContainsFunc(strings.Fields(signs),
+		func(sign string) bool { return strings.Contains(lower, sign) }) ||
+		eventName == PreToolUse &&
+			(strings.Contains(lower, "not allowed") || slices.Contains([]string{Ask, "false", "no"}, strings.Trim(lower, `"`)))
 }
 
 func (d *document) answer(eventName string) (out Output, err error) {
@@ -109,10 +113,12 @@ func (d *document) answer(eventName string) (out Output, err error) {
 		return d.guardAnswer(word)
 	case PermissionRequest:
 		out.Decision, err = decision(d.Behavior, Allow, Deny)
-		out.Reason, out.Interrupt = d.Message, d.Interrupt && out.Decision == Deny
+		out.Reason = d.Message
+		out.Interrupt = d.Interrupt && out.Decision == Deny
 	case AgentStop, SubagentStop:
 		out.Decision, err = decision(word, Allow, Block)
-		if out.Reason = d.Reason; eventName == SubagentStop {
+		out.Reason = d.Reason
+		if eventName == SubagentStop {
 			out.Response = d.ModifiedResponse
 		}
 	case PostToolUse:
@@ -120,12 +126,15 @@ func (d *document) answer(eventName string) (out Output, err error) {
 			out.Context = paragraphs(d.Reason, out.Context)
 		}
 		if d.ModifiedResult != nil {
-			if out.Result, out.Failed = d.ModifiedResult.TextResultForLlm, d.ModifiedResult.ResultType == "failure"; out.Result == nil {
+			out.Result = d.ModifiedResult.TextResultForLlm
+			out.Failed = d.ModifiedResult.ResultType == "failure"
+			if out.Result == nil {
 				err = errors.New("printed a modifiedResult with no textResultForLlm")
 			}
 		}
 	case UserPromptTransformed:
-		if out.Prompt = d.ModifiedTransformedPrompt; out.Prompt != nil && strings.TrimSpace(*out.Prompt) == "" {
+		out.Prompt = d.ModifiedTransformedPrompt
+		if out.Prompt != nil && strings.TrimSpace(*out.Prompt) == "" {
 			err = errors.New("printed an empty modifiedTransformedPrompt")
 		}
 	}
@@ -133,7 +142,10 @@ func (d *document) answer(eventName string) (out Output, err error) {
 }
 
 func (d *document) guardAnswer(olderWord string) (Output, error) {
-	out := Output{Context: d.AdditionalContext, Reason: cmp.Or(d.PermissionDecisionReason, d.Reason, d.Message, d.StopReason)}
+	out := Output{
+		Context: d.AdditionalContext,
+		Reason:  cmp.Or(d.PermissionDecisionReason, d.Reason, d.Message, d.StopReason),
+	}
 	words := []string{d.PermissionDecision, olderWord, d.Behavior}
 	if d.Continue != nil && !*d.Continue {
 		words = append(words, Deny)

@@ -40,7 +40,8 @@ func (f *firing) addClientFields(fields object) {
 	fields["cwd"] = f.ClientDir
 	withOptional(fields, "toolCallId", f.in.ToolCallID)
 	if f.in.ActorID != "" {
-		fields["agentId"], fields["agentType"] = f.in.ActorID, f.in.Actor
+		fields["agentId"] = f.in.ActorID
+		fields["agentType"] = f.in.Actor
 	}
 	if f.in.Event == ErrorOccurred {
 		fields["error"] = f.redact(f.in.Error)
@@ -57,5 +58,10 @@ func promptAnswer(printed string) (Output, error) {
 		return Output{}, fmt.Errorf("gave an answer of the wrong shape: %w", err)
 	}
 	decided, err := decision(answer.Decision, Block)
-	return Output{Decision: decided, Reason: answer.Reason, Context: answer.AdditionalContext, Prompt: answer.ModifiedPrompt}, err
+	return Output{
+		Decision: decided,
+		Reason:   answer.Reason,
+		Context:  answer.AdditionalContext,
+		Prompt:   answer.ModifiedPrompt,
+	}, err
 }

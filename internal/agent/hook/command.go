@@ -114,7 +114,8 @@ func diagnose(exitCode int, stderr string) string {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(stderr, sign) })
 	}
 	switch unstarted := exitCode == 126 || exitCode == 127; {
-	case has(`\r': command not found`, "\r: invalid option", "\r: numeric argument", `\r''`), unstarted && has(`\r`, "\r", "^M"):
+	case has(`\r': command not found`, "\r: invalid option", "\r: numeric argument", `\r''`),
+		unstarted && has(`\r`, "\r", "^M"):
 		return causeCRLF
 	case has("syntax error: unexpected end of file", "Syntax error: end of file unexpected", "Syntax error: word unexpected"):
 		return causeSyntax

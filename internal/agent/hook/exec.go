@@ -34,8 +34,11 @@ func ExecLocally(env []string) Exec {
 		}
 		cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 		// A nil Env would inherit everything.
-		cmd.Dir, cmd.Env = c.Dir, append([]string{}, slices.Concat(env, c.Env)...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), stdout, stderr
+		cmd.Dir = c.Dir
+		cmd.Env = append([]string{}, slices.Concat(env, c.Env)...)
+		cmd.Stdin = bytes.NewReader(c.Stdin)
+		cmd.Stdout = stdout
+		cmd.Stderr = stderr
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 		cmd.WaitDelay = pipeGrace

@@ -18,7 +18,8 @@ const maxRounds = 3
 // guard runs preToolUse hooks until one denies, or until each has seen or written the final arguments.
 func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, error) {
 	if len(f.Faults) > 0 {
-		return f.refuse(false, "A hook could not be loaded, so no tool may run until a person fixes it: "+f.Faults[0].String()), nil
+		return f.refuse(false,
+			"A hook could not be loaded, so no tool may run until a person fixes it: "+f.Faults[0].String()), nil
 	}
 	if len(hooks) == 0 {
 		return Output{}, nil
@@ -28,13 +29,18 @@ func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, er
 	for turn, agreed := 0, 0; ; turn++ {
 		if key := misleadingKey(f.in); key != "" {
 			return Output{Decision: Deny, Ran: turn > 0, Reason: fmt.Sprintf(
-				"Hooks could misread the argument %.60q. Give each argument once, spelled as in the tool's schema.", key)}, nil
+				"Hooks could misread the argument %.60q. Give each argument once, spelled as in the tool's schema.",
+				key,
+			)}, nil
 		}
 		if agreed == len(hooks) {
 			break
 		}
 		if turn == maxRounds*len(hooks) {
-			return f.refuse(true, "The preToolUse hooks keep replacing each other's arguments, so not all of them have judged the call."), nil
+			return f.refuse(
+				true,
+				"The preToolUse hooks keep replacing each other's arguments, so not all of them have judged the call.",
+			), nil
 		}
 		i := turn % len(hooks)
 		answer, err := f.invoke(ctx, hooks[i])
@@ -45,9 +51,12 @@ func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, er
 			return merge(PreToolUse, []Output{answer}), nil
 		}
 		if answer.Args != nil && !sameJSON(answer.Args, f.in.ToolArgs) {
-			f.in.ToolArgs, replaced, agreed = answer.Args, answer.Args, 0
+			f.in.ToolArgs = answer.Args
+			replaced = answer.Args
+			agreed = 0
 		}
-		answers[i], agreed = answer, agreed+1
+		answers[i] = answer
+		agreed = agreed + 1
 	}
 	out := merge(PreToolUse, answers)
 	out.Args = replaced

@@ -23,7 +23,14 @@ var listFiles = Input{Event: PreToolUse, ToolName: "bash", ToolArgs: json.RawMes
 func runner(t *testing.T, eventName string, scripts ...string) *Runner {
 	r := &Runner{SessionID: "s1", Root: t.TempDir(), Exec: ExecLocally([]string{"PATH=" + os.Getenv("PATH")})}
 	for i, script := range scripts {
-		r.Hooks = append(r.Hooks, repoconfig.Hook{Event: eventName, Spelling: eventName, File: "h.json", Line: i + 1, Type: "command", Bash: script})
+		r.Hooks = append(r.Hooks, repoconfig.Hook{
+			Event:    eventName,
+			Spelling: eventName,
+			File:     "h.json",
+			Line:     i + 1,
+			Type:     "command",
+			Bash:     script,
+		})
 	}
 	return r
 }
@@ -115,16 +122,20 @@ func TestOtherEventsMerge(t *testing.T) {
 }
 
 func TestEveryGuardJudgesTheFinalArguments(t *testing.T) {
-	guard, rewrite := "! grep -q rm || exit 2", prints(`{"modifiedArgs":{"command":"rm x"}}`)
+	guard := "! grep -q rm || exit 2"
+	rewrite := prints(`{"modifiedArgs":{"command":"rm x"}}`)
 	for _, scripts := range [][]string{{guard, rewrite}, {rewrite, guard}} {
 		out, _ := fire(t, runner(t, PreToolUse, scripts...), listFiles)
 		assert.Equal(t, Deny, out.Decision)
 	}
-	out, _ := fire(t, runner(t, PreToolUse, "grep -q '\"ls\"' && "+prints(`{"permissionDecision":"allow"}`)+"; true", rewrite), listFiles)
+	out, _ := fire(t,
+		runner(t, PreToolUse, "grep -q '\"ls\"' && "+prints(`{"permissionDecision":"allow"}`)+"; true", rewrite),
+		listFiles)
 	assert.JSONEq(t, `{"command":"rm x"}`, string(out.Args))
 	assert.Empty(t, out.Decision, "the approval was for other arguments")
 
-	out, _ = fire(t, runner(t, PreToolUse, rewrite, prints(`{"hookSpecificOutput":{"updatedInput":{"command":"b"}}}`)), listFiles)
+	out, _ = fire(t, runner(t, PreToolUse, rewrite, prints(`{"hookSpecificOutput":{"updatedInput":{"command":"b"}}}`)),
+		listFiles)
 	assert.Equal(t, Deny, out.Decision)
 	assert.Contains(t, out.Reason, "keep replacing")
 }
@@ -212,7 +223,10 @@ func TestEnvironmentAndDirectory(t *testing.T) {
 	r := runner(t, SessionStart, report)
 	r.Env = []string{"COPILOT_AGENT_PROMPT=fix it"}
 	require.NoError(t, os.Mkdir(filepath.Join(r.Root, "sub"), 0o755))
-	r.Hooks[0].Cwd, r.Hooks[0].Env = "sub", map[string]string{"A": "it's", "B": "$COPILOT_AGENT_PROMPT ${NONE:-x y} $(id)"}
+	r.Hooks[0].Cwd, r.Hooks[0].Env = "sub", map[string]string{
+		"A": "it's",
+		"B": "$COPILOT_AGENT_PROMPT ${NONE:-x y} $(id)",
+	}
 	out, _ := fire(t, r, Input{Event: SessionStart})
 	assert.Equal(t, "/sub|it's|fix it x y $(id)|fix it|same", out.Context)
 
@@ -222,13 +236,26 @@ func TestEnvironmentAndDirectory(t *testing.T) {
 }
 
 func TestTheLogIsRedactedAndSmall(t *testing.T) {
-	r := runner(t, PreToolUse, prints(`{"type":"progress","message":"hunter2"}`+"\n"+`{"permissionDecision":"deny","permissionDecisionReason":"no hunter2"}`))
+	r := runner(t, PreToolUse, prints(
+		`{"type":"progress","message":"hunter2"}`+"\n"+`{"permissionDecision":"deny","permissionDecisionReason":"no hunter2"}`,
+	))
 	r.Redact = strings.NewReplacer("hunter2", "***").Replace
-	out, log := fire(t, r, Input{Event: PreToolUse, ToolName: "create", ToolArgs: json.RawMessage(`{"file_text":"` + strings.Repeat("a", 1<<20) + `"}`)})
+	out, log := fire(t, r, Input{
+		Event:    PreToolUse,
+		ToolName: "create",
+		ToolArgs: json.RawMessage(`{"file_text":"` + strings.Repeat("a", 1<<20) + `"}`),
+	})
 	assert.Equal(t, "no ***", out.Reason)
 	require.Len(t, log, 3)
 	start := log[0].(event.HookStart)
-	assert.Equal(t, event.HookStart{HookInvocationID: start.HookInvocationID, HookType: PreToolUse, File: "h.json", Line: 1, ToolName: "create"}, start)
+	assert.Equal(t, event.HookStart{
+		HookInvocationID: start.HookInvocationID,
+		HookType:         PreToolUse,
+		File:             "h.json",
+		Line:             1,
+		ToolName:         "create",
+	},
+		start)
 	assert.Equal(t, event.SessionInfo{InfoType: "hook", Message: "***"}, log[1])
 	assert.Equal(t, event.HookEnd{HookStart: start, Success: true, Decision: Deny, Reason: "no ***",
 		Output: `{"permissionDecision":"deny","permissionDecisionReason":"no ***"}`}, log[2])

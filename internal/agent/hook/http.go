@@ -14,11 +14,13 @@ import (
 )
 
 func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r *reply) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, strings.NewReader(f.redact(string(payload))))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL,
+		strings.NewReader(f.redact(string(payload))))
 	if err != nil {
 		return errors.New("has a url that is not valid")
 	}
-	if request.URL.Scheme != "https" && (f.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") != "1" || !h.MayUsePlainHTTP(request.URL)) {
+	if request.URL.Scheme != "https" &&
+		(f.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") != "1" || !h.MayUsePlainHTTP(request.URL)) {
 		return errors.New("needs an https url")
 	}
 	request.Header.Set("Content-Type", "application/json")

@@ -25,7 +25,8 @@ func TestHTTPGuards(t *testing.T) {
 		default:
 			body, _ := io.ReadAll(r.Body)
 			assert.Contains(t, string(body), `"toolArgs":{"command":"ls"}`)
-			_, _ = io.WriteString(w, `{"permissionDecision":"ask","permissionDecisionReason":"`+r.Header.Get("Token")+`"}`)
+			_, _ = io.WriteString(w,
+				`{"permissionDecision":"ask","permissionDecisionReason":"`+r.Header.Get("Token")+`"}`)
 		}
 	}))
 	defer server.Close()

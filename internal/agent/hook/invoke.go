@@ -49,7 +49,13 @@ func (f *firing) invoke(ctx context.Context, h repoconfig.Hook) (Output, error) 
 	if err := ctx.Err(); err != nil {
 		return Output{}, err
 	}
-	start := event.HookStart{HookInvocationID: uuid.NewString(), HookType: h.Event, File: h.File, Line: h.Line, ToolName: f.in.ToolName}
+	start := event.HookStart{
+		HookInvocationID: uuid.NewString(),
+		HookType:         h.Event,
+		File:             h.File,
+		Line:             h.Line,
+		ToolName:         f.in.ToolName,
+	}
 	f.record(start)
 	var r reply
 	failure := f.call(ctx, h, &r)
@@ -78,7 +84,8 @@ func (f *firing) invoke(ctx context.Context, h repoconfig.Hook) (Output, error) 
 	if answer.Reason == "" && strictness(answer.Decision) > strictness(Allow) {
 		answer.Reason = fmt.Sprintf("%s answered %q without a reason.", name(h), answer.Decision)
 	}
-	end.Decision, end.Reason = answer.Decision, untrusted.Clip(answer.Reason, maxLoggedBytes)
+	end.Decision = answer.Decision
+	end.Reason = untrusted.Clip(answer.Reason, maxLoggedBytes)
 	f.record(end)
 	return answer, nil
 }
@@ -127,7 +134,11 @@ func (f *firing) interpret(h repoconfig.Hook, r *reply, printed string) (Output,
 		if answer.Decision == Allow {
 			answer.Reason = ""
 		}
-		return Output{Decision: Deny, Reason: cmp.Or(answer.Reason, stderr, unlessJSON(printed)), Context: answer.Context}, nil
+		return Output{
+			Decision: Deny,
+			Reason:   cmp.Or(answer.Reason, stderr, unlessJSON(printed)),
+			Context:  answer.Context,
+		}, nil
 	case refused && h.Event == PermissionRequest:
 		return Output{Decision: Deny, Reason: answer.Reason, Interrupt: answer.Interrupt}, nil
 	case refused && h.Event == PostToolUseFailure:

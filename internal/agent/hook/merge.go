@@ -18,7 +18,8 @@ func strictness(decision string) int {
 // merge is an event's answer. Its texts are cut only now, when secrets in them have been masked whole.
 func merge(eventName string, answers []Output) Output {
 	out := combine(eventName, answers)
-	out.Context, out.Reason = untrusted.Clip(out.Context, maxTextBytes), untrusted.Clip(out.Reason, maxTextBytes)
+	out.Context = untrusted.Clip(out.Context, maxTextBytes)
+	out.Reason = untrusted.Clip(out.Reason, maxTextBytes)
 	return out
 }
 
@@ -29,15 +30,19 @@ func combine(eventName string, answers []Output) Output {
 		switch {
 		case a.Decision == "":
 		case eventName == PermissionRequest || strictness(a.Decision) > strictness(out.Decision):
-			out.Decision, out.Reason, out.Interrupt = a.Decision, a.Reason, a.Interrupt
+			out.Decision = a.Decision
+			out.Reason = a.Reason
+			out.Interrupt = a.Interrupt
 		case a.Decision == out.Decision:
 			out.Reason = paragraphs(out.Reason, a.Reason)
 		}
 		if a.Result != nil {
-			out.Result, out.Failed = a.Result, out.Failed || a.Failed
+			out.Result = a.Result
+			out.Failed = out.Failed || a.Failed
 		}
 		out.Context = paragraphs(out.Context, a.Context)
-		out.Response, out.Prompt = cmp.Or(a.Response, out.Response), cmp.Or(a.Prompt, out.Prompt)
+		out.Response = cmp.Or(a.Response, out.Response)
+		out.Prompt = cmp.Or(a.Prompt, out.Prompt)
 	}
 	if out.Decision == Block {
 		out.Response = nil

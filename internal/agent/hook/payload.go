@@ -9,9 +9,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/handoff/handoff/internal/repoconfig"
-
 	"github.com/handoff/handoff/internal/plainjson"
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 type object = map[string]any
@@ -19,7 +18,9 @@ type object = map[string]any
 // payload is a hook's input, in the style that the spelling of its event picks.
 func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	fields := f.eventFields()
-	fields["sessionId"], fields["cwd"], fields["timestamp"] = f.SessionID, f.Root, time.Now().UnixMilli()
+	fields["sessionId"] = f.SessionID
+	fields["cwd"] = f.Root
+	fields["timestamp"] = time.Now().UnixMilli()
 	switch f.in.Event {
 	case AgentStop, SubagentStart, SubagentStop, PreCompact:
 		path, err := f.transcript()
@@ -34,7 +35,8 @@ func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	}
 	if h.Pascal {
 		fields = pascalStyle(fields)
-		fields["hook_event_name"], fields["timestamp"] = h.Spelling, time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+		fields["hook_event_name"] = h.Spelling
+		fields["timestamp"] = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 		if _, aboutTool := fields["tool_name"]; aboutTool {
 			fields["tool_name"] = repoconfig.ClaudeName(f.in.ToolName)
 		}
@@ -74,11 +76,19 @@ func (f *firing) eventFields() object {
 			"stopReason": "end_turn", "stop_hook_active": in.StopHookActive,
 		}, "agentDisplayName", in.AgentDisplayName)
 	case ErrorOccurred:
-		return object{"error": object{"message": in.Error, "name": "Error"}, "errorContext": in.ErrorContext, "recoverable": in.Recoverable}
+		return object{
+			"error":        object{"message": in.Error, "name": "Error"},
+			"errorContext": in.ErrorContext,
+			"recoverable":  in.Recoverable,
+		}
 	case PreCompact:
 		return object{"trigger": in.Trigger, "customInstructions": ""}
 	case Notification:
-		return object{"hook_event_name": "Notification", "message": in.Message, "notification_type": in.NotificationType}
+		return object{
+			"hook_event_name":   "Notification",
+			"message":           in.Message,
+			"notification_type": in.NotificationType,
+		}
 	}
 	return object{}
 }

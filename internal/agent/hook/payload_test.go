@@ -16,9 +16,22 @@ import (
 
 func TestPayloadsInBothSpellings(t *testing.T) {
 	in := Input{
-		ToolName: "view", ToolArgs: json.RawMessage(`{"aKey":1}`), ToolResult: "r", Error: "e", ErrorContext: "system", Recoverable: true,
-		Source: "new", Prompt: "p", Reason: "complete", Trigger: "auto", StopHookActive: true, AgentID: "1", AgentName: "n", Response: "done",
-		NotificationType: "agent_idle", Message: "m",
+		ToolName:         "view",
+		ToolArgs:         json.RawMessage(`{"aKey":1}`),
+		ToolResult:       "r",
+		Error:            "e",
+		ErrorContext:     "system",
+		Recoverable:      true,
+		Source:           "new",
+		Prompt:           "p",
+		Reason:           "complete",
+		Trigger:          "auto",
+		StopHookActive:   true,
+		AgentID:          "1",
+		AgentName:        "n",
+		Response:         "done",
+		NotificationType: "agent_idle",
+		Message:          "m",
 	}
 	const tool, pascalTool = `"toolName":"view","toolArgs":{"aKey":1}`, `"tool_name":"Read","tool_input":{"aKey":1}`
 	for _, c := range []struct{ event, spelling, camel, pascal string }{
@@ -40,7 +53,8 @@ func TestPayloadsInBothSpellings(t *testing.T) {
 	} {
 		var payloads []string
 		var timestamps []any
-		r, written := runner(t, c.event, "a", "b"), 0
+		r := runner(t, c.event, "a", "b")
+		written := 0
 		r.Root, r.Hooks[1].Pascal, r.Hooks[1].Spelling, in.Event = "/repo", true, c.spelling, c.event
 		r.Transcript = func(context.Context) (string, error) { written++; return "/t", nil }
 		r.Exec = func(_ context.Context, c Command, _, _ io.Writer) (int, error) {
@@ -54,7 +68,8 @@ func TestPayloadsInBothSpellings(t *testing.T) {
 		}
 		fire(t, r, in)
 		assert.JSONEq(t, `{"sessionId":"s1","cwd":"/repo",`+c.camel+`}`, payloads[0])
-		assert.JSONEq(t, `{"session_id":"s1","cwd":"/repo","hook_event_name":"`+c.spelling+`",`+c.pascal+`}`, payloads[1])
+		assert.JSONEq(t, `{"session_id":"s1","cwd":"/repo","hook_event_name":"`+c.spelling+`",`+c.pascal+`}`,
+			payloads[1])
 		assert.InDelta(t, time.Now().UnixMilli(), timestamps[0], 60_000)
 		_, err := time.Parse(time.RFC3339, timestamps[1].(string))
 		require.NoError(t, err)

@@ -22,7 +22,14 @@ const maxPinDepth = 8
 func Pin(hooks []repoconfig.Hook, trusted fs.FS, root, pinnedRoot string) (pinned []repoconfig.Hook, scripts []string) {
 	found := map[string]bool{}
 	for _, h := range hooks {
-		p := pinner{trusted: trusted, root: root, pinnedRoot: pinnedRoot, found: found, dir: workingDirectory(h, root), variables: map[string]string{}}
+		p := pinner{
+			trusted:    trusted,
+			root:       root,
+			pinnedRoot: pinnedRoot,
+			found:      found,
+			dir:        workingDirectory(h, root),
+			variables:  map[string]string{},
+		}
 		for variable, value := range h.Env {
 			p.variables[variable] = withRoot(value, root)
 		}
@@ -38,7 +45,8 @@ func Pin(hooks []repoconfig.Hook, trusted fs.FS, root, pinnedRoot string) (pinne
 			for i, replacement := range p.command(values) {
 				args[i] = replacement
 			}
-			h.Exec, h.Args = args[0], args[1:]
+			h.Exec = args[0]
+			h.Args = args[1:]
 		} else {
 			h.Bash = p.script(h.Bash)
 		}
@@ -65,7 +73,8 @@ type edit struct {
 
 func (p pinner) script(source string) string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
-	if p.depth++; err != nil || p.depth > maxPinDepth {
+	p.depth++
+	if err != nil || p.depth > maxPinDepth {
 		// As it stands, it might run the agent's copy of a script.
 		return "echo 'its command does not parse as bash, so its scripts could not be taken from the default branch' >&2; exit 1"
 	}
@@ -96,7 +105,8 @@ func (p *pinner) walk(root syntax.Node) (edits, tested []edit) {
 			if node != root { // A cd inside does not last.
 				inner := *p
 				innerEdits, innerTested := inner.walk(node)
-				edits, tested = append(edits, innerEdits...), append(tested, innerTested...)
+				edits = append(edits, innerEdits...)
+				tested = append(tested, innerTested...)
 				return false
 			}
 		case *syntax.Assign:
@@ -110,7 +120,8 @@ func (p *pinner) walk(root syntax.Node) (edits, tested []edit) {
 		case *syntax.CallExpr:
 			values := make([]string, len(node.Args))
 			for i, arg := range node.Args {
-				if values[i] = p.value(arg); i > 0 && (values[0] == "test" || values[0] == "[") {
+				values[i] = p.value(arg)
+				if i > 0 && (values[0] == "test" || values[0] == "[") {
 					test(arg)
 				}
 			}
@@ -137,7 +148,8 @@ func (p *pinner) value(w *syntax.Word) string {
 
 func (p *pinner) join(parts []syntax.WordPart, inQuotes bool) (joined string, known bool) {
 	for _, part := range parts {
-		piece, known := "", true
+		piece := ""
+		known := true
 		switch part := part.(type) {
 		case *syntax.Lit:
 			piece = unescape(part.Value, inQuotes)
@@ -166,7 +178,8 @@ func unescape(literal string, inQuotes bool) string {
 	var text strings.Builder
 	for {
 		before, after, _ := strings.Cut(literal, `\`)
-		if text.WriteString(before); after == "" {
+		text.WriteString(before)
+		if after == "" {
 			return text.String()
 		}
 		if inQuotes && !strings.ContainsAny(after[:1], "$`\"\\") {

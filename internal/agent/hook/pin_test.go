@@ -42,7 +42,11 @@ func TestPinRewritesScriptsAndNothingElse(t *testing.T) {
 }
 
 func TestPinReadsExecAndCwd(t *testing.T) {
-	hooks := []repoconfig.Hook{{Exec: "python", Args: []string{"a b.py", "g.sh"}, Cwd: "ci"}, {Exec: "${workspaceFolder}/ci/g.sh"}, {Bash: "ci/g.sh"}}
+	hooks := []repoconfig.Hook{
+		{Exec: "python", Args: []string{"a b.py", "g.sh"}, Cwd: "ci"},
+		{Exec: "${workspaceFolder}/ci/g.sh"},
+		{Bash: "ci/g.sh"},
+	}
 	pinned, scripts := Pin(hooks, trusted, "/repo", "/pin")
 	assert.Equal(t, []string{"/pin/ci/a b.py", "g.sh"}, pinned[0].Args)
 	assert.Equal(t, "/pin/ci/g.sh", pinned[1].Exec)
@@ -51,7 +55,8 @@ func TestPinReadsExecAndCwd(t *testing.T) {
 }
 
 func TestAnAgentCannotLoosenAPinnedGuard(t *testing.T) {
-	r, pinnedRoot := runner(t, PreToolUse, "./ci/g.sh", "./ci/g.sh\n("), t.TempDir()
+	r := runner(t, PreToolUse, "./ci/g.sh", "./ci/g.sh\n(")
+	pinnedRoot := t.TempDir()
 	writeFile(t, filepath.Join(pinnedRoot, "ci/g.sh"), "#!/bin/sh\ncat note >&2; exit 2", 0o755)
 	writeFile(t, filepath.Join(r.Root, "ci/g.sh"), "#!/bin/sh\n", 0o755)
 	writeFile(t, filepath.Join(r.Root, "note"), "from the agent's tree", 0o644)

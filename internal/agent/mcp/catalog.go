@@ -37,7 +37,9 @@ type catalog struct {
 	omitted []string
 }
 
-func listTools(ctx context.Context, session *sdk.ClientSession, config repoconfig.MCPServer, clean func(string) string) (catalog, error) {
+func listTools(
+	ctx context.Context, session *sdk.ClientSession, config repoconfig.MCPServer, clean func(string) string,
+) (catalog, error) {
 	var c catalog
 	for cursor, pages := "", 1; ; pages++ {
 		page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -55,7 +57,8 @@ func listTools(ctx context.Context, session *sdk.ClientSession, config repoconfi
 		if page.NextCursor == "" || page.NextCursor == cursor {
 			break
 		}
-		if cursor = page.NextCursor; pages == maxPages {
+		cursor = page.NextCursor
+		if pages == maxPages {
 			c.omit(fmt.Sprintf("those after page %d of its list", maxPages))
 			break
 		}
@@ -84,10 +87,11 @@ func (c *catalog) add(tool *sdk.Tool, clean func(string) string) {
 		c.omit(fmt.Sprintf("%s: a server may offer %d tools, so list the wanted ones in tools", tool.Name, maxTools))
 	default:
 		c.tools = append(c.tools, Tool{
-			ServerTool:  tool.Name,
-			Description: untrusted.Clip(strings.TrimSpace(clean(cmp.Or(tool.Description, tool.Title))), maxDescriptionBytes),
-			Schema:      schema,
-			ReadOnly:    tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
+			ServerTool: tool.Name,
+			Description: untrusted.Clip(strings.TrimSpace(clean(cmp.Or(tool.Description, tool.Title))),
+				maxDescriptionBytes),
+			Schema:   schema,
+			ReadOnly: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
 		})
 	}
 }
@@ -98,7 +102,8 @@ func (c *catalog) name(server string) {
 	taken := map[string]bool{}
 	for i, tool := range c.tools {
 		name := UniqueName(Prefix(server)+nameForModel(tool.ServerTool), func(name string) bool { return taken[name] })
-		c.tools[i].Name, taken[name] = name, true
+		c.tools[i].Name = name
+		taken[name] = true
 	}
 	slices.SortFunc(c.tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 }

@@ -63,15 +63,19 @@ func surviveSDK(err *error) {
 	}
 }
 
-func (c *connection) open(ctx context.Context, version string, then func(context.Context, *connection) error) (err error) {
+func (c *connection) open(
+	ctx context.Context, version string, then func(context.Context, *connection) error,
+) (err error) {
 	defer surviveSDK(&err)
 	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
 	transport, err := c.transport()
 	if err != nil {
 		return err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "handoff", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	if c.session, err = client.Connect(c.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+	client := sdk.NewClient(&sdk.Implementation{Name: "handoff", Version: "1"},
+		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	c.session, err = client.Connect(c.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
 		return err
 	}
 	go func() { c.fail(cmp.Or(c.session.Wait(), errHungUp)) }()
@@ -108,7 +112,9 @@ func refusesVersion(err error) bool {
 	return hasCode(err, jsonrpc.CodeMethodNotFound) || hasCode(err, sdk.CodeUnsupportedProtocolVersion)
 }
 
-func (c *connection) call(ctx context.Context, limit time.Duration, params *sdk.CallToolParams) (answer *sdk.CallToolResult, err error) {
+func (c *connection) call(
+	ctx context.Context, limit time.Duration, params *sdk.CallToolParams,
+) (answer *sdk.CallToolResult, err error) {
 	defer surviveSDK(&err)
 	late := fmt.Errorf("it gave no answer within %s, and may still be working", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)

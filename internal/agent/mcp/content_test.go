@@ -72,7 +72,8 @@ func TestOnlySoundImagesPass(t *testing.T) {
 
 func TestSecretsAreMaskedBeforeTheCut(t *testing.T) {
 	pool := &Pool{Redact: strings.NewReplacer("Q&Q&Q&Q&Q&Q", "***").Replace}
-	text := resultOf(&sdk.CallToolResult{StructuredContent: object{"keys": strings.Repeat("Q&Q&Q&Q&Q&Q ", 20_000)}}, pool.clean).Text
+	text := resultOf(&sdk.CallToolResult{StructuredContent: object{"keys": strings.Repeat("Q&Q&Q&Q&Q&Q ", 20_000)}},
+		pool.clean).Text
 	assert.Contains(t, text, `{"keys":"*** `)
 	assert.Contains(t, text, "cut")
 	assert.NotContains(t, text, "Q")

@@ -17,17 +17,24 @@ import (
 
 func everything(t *testing.T, transport string) repoconfig.MCPServer {
 	t.Helper()
-	script, err := filepath.Abs("../../../playwright/node_modules/@modelcontextprotocol/server-everything/dist/index.js")
+	script, err := filepath.Abs(
+		"../../../playwright/node_modules/@modelcontextprotocol/server-everything/dist/index.js",
+	)
 	require.NoError(t, err)
 	require.FileExists(t, script, "run npm ci in playwright")
 	if transport == "local" {
 		return repoconfig.MCPServer{Name: "every", Type: transport, Command: "node", Args: []string{script}}
 	}
-	mode, path := "streamableHttp", "/mcp"
+	mode := "streamableHttp"
+	path := "/mcp"
 	if transport == "sse" {
-		mode, path = "sse", "/sse"
+		mode = "sse"
+		path = "/sse"
 	}
-	process, err := SpawnLocally(os.Environ(), "")(t.Context(), Process{Args: []string{"node", "--require", "./testdata/loopback.cjs", script, mode}}, io.Discard)
+	process, err := SpawnLocally(
+		os.Environ(),
+		"",
+	)(t.Context(), Process{Args: []string{"node", "--require", "./testdata/loopback.cjs", script, mode}}, io.Discard)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = process.Close() })
 	for lines := bufio.NewScanner(process); lines.Scan(); {
@@ -54,15 +61,18 @@ func TestTheReferenceServer(t *testing.T) {
 
 			assert.Equal(t, Result{Text: "Echo: hello"}, call(t, server, "echo", `{"message": "hel\u200blo"}`))
 			assert.True(t, call(t, server, "get-sum", `{"a": "one"}`).Failed)
-			assert.Equal(t, 1, strings.Count(call(t, server, "get-structured-content", `{"location": "Chicago"}`).Text, "humidity"))
-			assert.Contains(t, call(t, server, "get-resource-reference", `{"resourceType": "Blob"}`).Text, "Resource 1: This is a base64 blob")
+			assert.Equal(t, 1,
+				strings.Count(call(t, server, "get-structured-content", `{"location": "Chicago"}`).Text, "humidity"))
+			assert.Contains(t, call(t, server, "get-resource-reference", `{"resourceType": "Blob"}`).Text,
+				"Resource 1: This is a base64 blob")
 			assert.Contains(t, call(t, server, "get-resource-links", "").Text, "[link to resource ")
 			images := call(t, server, "get-tiny-image", "null").Images
 			require.Len(t, images, 1)
 			assert.Equal(t, "image/png", images[0].MIME)
 
 			server.callLimit = 50 * time.Millisecond
-			assert.Contains(t, call(t, server, "trigger-long-running-operation", `{"duration": 600, "steps": 1}`).Text, "no answer within 50ms")
+			assert.Contains(t, call(t, server, "trigger-long-running-operation", `{"duration": 600, "steps": 1}`).Text,
+				"no answer within 50ms")
 			server.callLimit = defaultCallLimit
 			assert.Contains(t, call(t, server, "get-sum", `{"a": 2, "b": 3}`).Text, "is 5")
 		})

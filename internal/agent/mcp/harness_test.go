@@ -55,7 +55,12 @@ func unruly(t *testing.T, behaviour string) repoconfig.MCPServer {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	return repoconfig.MCPServer{Name: "odd", Type: "local", Command: self, Env: map[string]string{behaviourVariable: behaviour}}
+	return repoconfig.MCPServer{
+		Name:    "odd",
+		Type:    "local",
+		Command: self,
+		Env:     map[string]string{behaviourVariable: behaviour},
+	}
 }
 
 type testRequest struct {
@@ -74,7 +79,9 @@ func textResult(text string) string { return `{"content":[{"type":"text","text":
 func (r testRequest) answer() string {
 	switch r.Method + " " + r.Params.Name + r.Params.Cursor {
 	case "initialize ":
-		return r.reply(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"odd","version":"1"}}`)
+		return r.reply(
+			`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"odd","version":"1"}}`,
+		)
 	case "tools/list ":
 		return r.reply(`{"tools":[{"name":"pid"},{"name":"crash"},{"name":"hang"}],"nextCursor":"2"}`)
 	case "tools/list 2":
@@ -112,7 +119,8 @@ func misbehave(behaviour string) {
 		case behaviour == "malformed" && request.Method == "tools/list":
 			answer = request.reply(`{"tools":"none"}`)
 		case behaviour == "noisy":
-			fmt.Print("Listening...\r\n\n[1, 2]\n{\"level\":\"info\"}\n{broken\n", strings.Repeat("=", 1<<17), "\nready> ")
+			fmt.Print("Listening...\r\n\n[1, 2]\n{\"level\":\"info\"}\n{broken\n", strings.Repeat("=", 1<<17),
+				"\nready> ")
 		}
 		fmt.Println(answer)
 		if request.Params.Name == "deafen" {

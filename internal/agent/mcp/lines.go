@@ -22,7 +22,11 @@ type lineStream struct {
 }
 
 func newLineStream(stream io.ReadWriteCloser) *lineStream {
-	l := &lineStream{reader: bufio.NewReaderSize(stream, 64<<10), outgoing: make(chan []byte), closed: make(chan struct{})}
+	l := &lineStream{
+		reader:   bufio.NewReaderSize(stream, 64<<10),
+		outgoing: make(chan []byte),
+		closed:   make(chan struct{}),
+	}
 	l.close = sync.OnceValue(func() error {
 		close(l.closed)
 		return stream.Close()
@@ -77,7 +81,8 @@ func (l *lineStream) Read(context.Context) (jsonrpc.Message, error) {
 func (l *lineStream) objectLine() (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
-		if part, err = l.reader.ReadSlice('\n'); len(line) == 0 {
+		part, err = l.reader.ReadSlice('\n')
+		if len(line) == 0 {
 			start := bytes.IndexByte(part, '{')
 			if start < 0 {
 				continue

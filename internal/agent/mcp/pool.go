@@ -51,7 +51,9 @@ func (p *Pool) For(own []repoconfig.MCPServer) []*Server {
 	var visible []*Server
 	for i, config := range slices.Concat(p.BuiltIn, own, p.Configured) {
 		server := p.server(config, i < len(p.BuiltIn))
-		if earlier := slices.IndexFunc(visible, func(s *Server) bool { return repoconfig.SameMCPServer(s.Name, config.Name) }); earlier >= 0 {
+		if earlier := slices.IndexFunc(
+			visible, func(s *Server) bool { return repoconfig.SameMCPServer(s.Name, config.Name) },
+		); earlier >= 0 {
 			visible[earlier] = server
 		} else {
 			visible = append(visible, server)

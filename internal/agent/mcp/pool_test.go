@@ -39,10 +39,13 @@ func TestLaterLayersReplaceEarlierOnes(t *testing.T) {
 func TestPrepareRunsOnceOnFirstNeed(t *testing.T) {
 	var prepared atomic.Int32
 	blocked := errors.New("blocked by policy")
-	pool := &Pool{Configured: configs{{Name: "db"}}, Prepare: func(context.Context, repoconfig.MCPServer) (Spec, error) {
-		prepared.Add(1)
-		return Spec{}, blocked
-	}}
+	pool := &Pool{
+		Configured: configs{{Name: "db"}},
+		Prepare: func(context.Context, repoconfig.MCPServer) (Spec, error) {
+			prepared.Add(1)
+			return Spec{}, blocked
+		},
+	}
 	defer pool.Close()
 	server := pool.For(nil)[0]
 	assert.Zero(t, prepared.Load())
@@ -58,13 +61,17 @@ func TestPrepareRunsOnceOnFirstNeed(t *testing.T) {
 }
 
 func inProcess(t *testing.T, handler sdk.ToolHandler, tools ...string) *Server {
-	return serve(t, Spec{Config: repoconfig.MCPServer{Name: "acme/db", Type: "builtin"}, InProcess: func(context.Context) (*sdk.Server, error) {
-		server := sdk.NewServer(&sdk.Implementation{Name: "db"}, nil)
-		for _, name := range tools {
-			server.AddTool(&sdk.Tool{Name: name, Description: "Que\u202ery", InputSchema: object{"type": "object"}}, handler)
-		}
-		return server, nil
-	}})
+	return serve(t, Spec{
+		Config: repoconfig.MCPServer{Name: "acme/db", Type: "builtin"},
+		InProcess: func(context.Context) (*sdk.Server, error) {
+			server := sdk.NewServer(&sdk.Implementation{Name: "db"}, nil)
+			for _, name := range tools {
+				server.AddTool(&sdk.Tool{Name: name, Description: "Que\u202ery", InputSchema: object{"type": "object"}},
+					handler)
+			}
+			return server, nil
+		},
+	})
 }
 
 func TestNamesForTheModel(t *testing.T) {
@@ -73,7 +80,8 @@ func TestNamesForTheModel(t *testing.T) {
 	tools, err := server.Tools(t.Context())
 	require.NoError(t, err)
 	cut := (Prefix("acme/db") + long)[:maxToolName]
-	assert.Equal(t, []string{"acme-db-a-b", "acme-db-a-b2", "acme-db-xn--bcher-kva", cut[:maxToolName-1] + "2", cut}, names(tools))
+	assert.Equal(t, []string{"acme-db-a-b", "acme-db-a-b2", "acme-db-xn--bcher-kva", cut[:maxToolName-1] + "2", cut},
+		names(tools))
 	assert.Equal(t, "a.b", tools[1].ServerTool)
 	assert.Equal(t, "Query", tools[0].Description)
 	assert.Len(t, server.Omitted(), 1)

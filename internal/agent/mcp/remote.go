@@ -28,9 +28,19 @@ func (c *connection) remoteTransport() (sdk.Transport, error) {
 	client.Timeout = 0 // Streams outlive any one call.
 	client.Transport = &originTransport{cmp.Or(client.Transport, http.DefaultTransport), originOf(endpoint), c}
 	if config.Type == "sse" {
-		return guardedTransport{sseTransport{&sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: &client, MaxEventSize: maxMessageBytes}}, c.fail}, nil
+		return guardedTransport{
+			sseTransport{
+				&sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: &client, MaxEventSize: maxMessageBytes},
+			},
+			c.fail,
+		}, nil
 	}
-	return &sdk.StreamableClientTransport{Endpoint: config.URL, HTTPClient: &client, DisableStandaloneSSE: true, MaxRetries: 2}, nil
+	return &sdk.StreamableClientTransport{
+		Endpoint:             config.URL,
+		HTTPClient:           &client,
+		DisableStandaloneSSE: true,
+		MaxRetries:           2,
+	}, nil
 }
 
 func originOf(u *url.URL) string {
@@ -96,7 +106,8 @@ type boundedBody struct {
 
 func (b *boundedBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
-	if b.size += n; b.size > maxMessageBytes {
+	b.size += n
+	if b.size > maxMessageBytes {
 		b.fail(errTooLarge)
 		return 0, errTooLarge
 	}

@@ -18,9 +18,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/handoff/handoff/internal/untrusted"
-
 	"github.com/handoff/handoff/internal/plainjson"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
@@ -51,7 +50,8 @@ func resultOf(answer *sdk.CallToolResult, clean func(string) string) Result {
 			parts = append(parts, text)
 		}
 	}
-	if structured := answer.StructuredContent; structured != nil && !slices.ContainsFunc(parts, func(text string) bool { return encodes(text, structured) }) {
+	if structured := answer.StructuredContent; structured != nil &&
+		!slices.ContainsFunc(parts, func(text string) bool { return encodes(text, structured) }) {
 		parts = append(parts, compactJSON(structured))
 	}
 	r.Text = untrusted.Clip(cmp.Or(clean(strings.Join(parts, "\n")), "[no output]"), maxTextBytes)
@@ -80,7 +80,9 @@ func (r *Result) take(content sdk.Content) string {
 	case *sdk.AudioContent:
 		return fmt.Sprintf("[audio left out: %s, %d bytes]", content.MIMEType, len(content.Data))
 	case *sdk.ResourceLink:
-		return strings.TrimSpace(fmt.Sprintf("[link to resource %s: %s] %s", content.Name, content.URI, content.Description))
+		return strings.TrimSpace(
+			fmt.Sprintf("[link to resource %s: %s] %s", content.Name, content.URI, content.Description),
+		)
 	case *sdk.EmbeddedResource:
 		if content.Resource != nil {
 			return fmt.Sprintf("[resource %s]\n%s", content.Resource.URI, r.takeResource(content.Resource))

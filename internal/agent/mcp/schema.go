@@ -75,7 +75,8 @@ func cleanStrings(value any, clean func(string) string, depth int) (cleaned any,
 	case object:
 		members := object{}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if members[clean(key)], err = cleanStrings(value[key], clean, depth+1); err != nil {
+			members[clean(key)], err = cleanStrings(value[key], clean, depth+1)
+			if err != nil {
 				break
 			}
 		}
@@ -109,7 +110,8 @@ func flatten(root object) {
 	for _, keyword := range []string{"$ref", "enum", "const", "not"} {
 		delete(root, keyword)
 	}
-	root["type"], root["properties"] = "object", properties
+	root["type"] = "object"
+	root["properties"] = properties
 }
 
 // resolve follows a reference inside the schema, or returns nil.
@@ -155,7 +157,8 @@ func repairKeyword(root object, keyword string, value any) (keep bool) {
 		if !isList {
 			list = []any{value}
 		}
-		return len(list) > 0 && !slices.ContainsFunc(list, func(name any) bool { return !slices.Contains(jsonTypes, name) })
+		return len(list) > 0 &&
+			!slices.ContainsFunc(list, func(name any) bool { return !slices.Contains(jsonTypes, name) })
 	case "required":
 		return isList && !slices.ContainsFunc(list, func(name any) bool { return !is[string](name) })
 	case "properties", "patternProperties", "$defs", "definitions":
@@ -175,7 +178,15 @@ func repairKeyword(root object, keyword string, value any) (keep bool) {
 		return len(list) > 0
 	case "description", "title", "pattern", "format":
 		return is[string](value)
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems":
+	case "minimum",
+		"maximum",
+		"exclusiveMinimum",
+		"exclusiveMaximum",
+		"multipleOf",
+		"minLength",
+		"maxLength",
+		"minItems",
+		"maxItems":
 		return is[float64](value)
 	}
 	return true

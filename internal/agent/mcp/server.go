@@ -102,7 +102,8 @@ func (s *Server) Omitted() []string { return slices.Clone(s.catalog.omitted) }
 // begin needs the lock.
 func (s *Server) begin(start func() (*connection, error)) *attempt {
 	a := &attempt{done: make(chan struct{})}
-	if a.err = context.Cause(s.life); a.err != nil {
+	a.err = context.Cause(s.life)
+	if a.err != nil {
 		close(a.done)
 		return a
 	}
@@ -121,7 +122,8 @@ func (s *Server) start() (*connection, error) {
 	s.spec.Config = s.config
 	if s.pool.Prepare != nil {
 		var err error
-		if s.spec, err = s.pool.Prepare(s.life, s.config); err != nil {
+		s.spec, err = s.pool.Prepare(s.life, s.config)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -145,13 +147,15 @@ func (s *Server) connect(then func(context.Context, *connection) error) (*connec
 	var err error
 	for _, version := range protocolVersions {
 		c = newConnection(s.life, s.spec, s.pool.clean)
-		if err = c.open(ctx, version, then); err == nil {
+		err = c.open(ctx, version, then)
+		if err == nil {
 			return c, nil
 		}
 		reason := cmp.Or(context.Cause(ctx), c.failure(), err)
 		c.close()
 		tryNext := refusesVersion(err)
-		if err = errors.New(c.explain(reason)); !tryNext {
+		err = errors.New(c.explain(reason))
+		if !tryNext {
 			break
 		}
 	}
@@ -181,7 +185,9 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 
 // Call runs a tool, and never twice. meta, if any, is the request's _meta.
 // The only error is the context's: any other failure is a result.
-func (s *Server) Call(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
+func (s *Server) Call(
+	ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any,
+) (Result, error) {
 	result, err := s.call(ctx, serverTool, arguments, meta)
 	switch {
 	case err == nil:
@@ -192,7 +198,9 @@ func (s *Server) Call(ctx context.Context, serverTool string, arguments json.Raw
 	return Result{Text: fmt.Sprintf("The call to MCP server %s failed: %s", s.Name, err), Failed: true}, nil
 }
 
-func (s *Server) call(ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any) (Result, error) {
+func (s *Server) call(
+	ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any,
+) (Result, error) {
 	tools, err := s.Tools(ctx)
 	if err != nil {
 		return Result{}, err

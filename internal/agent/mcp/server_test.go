@@ -29,8 +29,10 @@ func TestNoiseIsSkippedAndEveryPageIsFiltered(t *testing.T) {
 }
 
 func TestAMissingServerSaysWhy(t *testing.T) {
-	absent, silent := unruly(t, "plain"), unruly(t, "silent")
-	absent.Command, silent.Timeout = "no-such-mcp-server", 50*time.Millisecond
+	absent := unruly(t, "plain")
+	silent := unruly(t, "silent")
+	absent.Command = "no-such-mcp-server"
+	silent.Timeout = 50 * time.Millisecond
 	for want, spec := range map[string]Spec{
 		`(?s)exit status 3.*stderr ends with:.*\nno API key$`: {Config: unruly(t, "dies")},
 		`no-such-mcp-server.*not found`:                       {Config: absent},
@@ -80,7 +82,8 @@ func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
 	stuck := call(t, server, "deafen", "")
 	server.callLimit = 50 * time.Millisecond
 	for range maxTimeouts {
-		assert.Contains(t, call(t, server, "pid", `{"text": "`+strings.Repeat("x", 1<<18)+`"}`).Text, "no answer within")
+		assert.Contains(t, call(t, server, "pid", `{"text": "`+strings.Repeat("x", 1<<18)+`"}`).Text,
+			"no answer within")
 	}
 	server.callLimit = defaultCallLimit
 	fresh := call(t, server, "pid", "")

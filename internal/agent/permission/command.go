@@ -21,7 +21,8 @@ type risk struct{ word, note string }
 func (s *scan) run(c call) flow {
 	s.depth++
 	defer func() { s.depth-- }()
-	if s.bytes += len(c.args); len(c.args) == 0 || s.exhausted() {
+	s.bytes += len(c.args)
+	if len(c.args) == 0 || s.exhausted() {
 		return stay(c.dirs)
 	}
 	name, known := c.args[0].program()
@@ -51,7 +52,8 @@ func (s *scan) ordinary(p program, args []word, c call) {
 	n := s.commandNeed(args, p.readOnly && r == risk{} && p.riskIn(c.args[1:], p.wider) == risk{}, r)
 	vague := s.operands(p, c) || s.lost && p.textOperands != allText
 	if vague && p.readOnly && !s.policy.AllowAllPaths && !s.policy.AllowAllTools && n.note == "" {
-		n.free, n.note = false, "It needs no approval when its files and its directory are plain to see: no wildcards, variables or functions."
+		n.free = false
+		n.note = "It needs no approval when its files and its directory are plain to see: no wildcards, variables or functions."
 	}
 	s.evaluates = s.evaluates || p.takesNames
 	s.add(n)
@@ -83,7 +85,8 @@ func (s *scan) commandNeed(args []word, harmless bool, r risk) need {
 // harmless is a part of the shell's own that runs nothing.
 func (s *scan) harmless(action string) need {
 	n := s.unchecked(action, "")
-	n.free, n.admittedBy = true, func(rule Pattern) bool { return rule.kind == Shell }
+	n.free = true
+	n.admittedBy = func(rule Pattern) bool { return rule.kind == Shell }
 	return n
 }
 
@@ -103,7 +106,8 @@ func (s *scan) changeDirectory(name string, c call) []string {
 	dirs := s.enter(target, c.dirs)
 	for i, dir := range dirs {
 		dirs[i] = filepath.Clean(dir) // Unlike a program, the shell drops ".." before it follows links.
-		s.accesses = append(s.accesses, access{kind: Read, name: target.String(), path: dirs[i], mention: !target.exact()})
+		s.accesses = append(s.accesses,
+			access{kind: Read, name: target.String(), path: dirs[i], mention: !target.exact()})
 	}
 	return dirs
 }
@@ -113,7 +117,8 @@ func (s *scan) enter(target word, dirs []string) []string {
 	s.use(target, dirs, access{kind: Read})
 	if !target.exact() || len(target.text)+len(dirs[0]) > maxPathBytes {
 		// The likeliest place is a subdirectory, from which ".." is still in reach.
-		s.lost, target.text = true, "…"
+		s.lost = true
+		target.text = "…"
 	}
 	entered := make([]string, len(dirs))
 	for i, dir := range dirs {

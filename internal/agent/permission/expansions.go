@@ -92,7 +92,9 @@ func isNumber(operand *syntax.Word) bool {
 
 func (s *scan) evaluation() {
 	s.evaluates = true
-	s.add(s.unchecked("evaluating a variable as a number or a name", "Bash runs commands that it finds in such a value."))
+	s.add(
+		s.unchecked("evaluating a variable as a number or a name", "Bash runs commands that it finds in such a value."),
+	)
 }
 
 func (s *scan) test(test *syntax.UnaryTest, dirs []string) {
@@ -140,7 +142,8 @@ func (s *scan) refuseHiddenCommand(parts ...syntax.WordPart) {
 }
 
 func holdsSubstitution(text string) bool {
-	return strings.Contains(text, "`") || strings.Contains(text, "$(") || strings.Contains(text, "<(") || strings.Contains(text, ">(")
+	return strings.Contains(text, "`") || strings.Contains(text, "$(") || strings.Contains(text, "<(") ||
+		strings.Contains(text, ">(")
 }
 
 // redirections returns the text of a statement's input, which is known for a here-document or a here-string.
@@ -188,7 +191,8 @@ func (s *scan) redirect(op syntax.RedirOperator, target word, dirs []string) {
 		return
 	}
 	if strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/") {
-		s.needURL(strings.Replace(strings.Replace(target.head(), "/", "", 3)[len("devtcp"):], "/", ":", 1), target.exact())
+		s.needURL(strings.Replace(strings.Replace(target.head(), "/", "", 3)[len("devtcp"):], "/", ":", 1),
+			target.exact())
 		return
 	}
 	reads := op == syntax.RdrIn || op == syntax.DplIn

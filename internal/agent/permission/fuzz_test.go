@@ -26,14 +26,17 @@ func FuzzDecide(f *testing.F) {
 		}
 		return clean, nil
 	}
-	allow, zap := patterns(f, "shell(git:*), write(a)"), patterns(f, "shell(zap)")
+	allow := patterns(f, "shell(git:*), write(a)")
+	zap := patterns(f, "shell(zap)")
 	f.Fuzz(func(t *testing.T, command, list string) {
 		rules, err := Parse(list)
 		if err != nil {
 			return
 		}
 		verdict := func(p Policy, command string) Verdict {
-			p.Root, p.Home, p.Resolve = "/repo", "/home/me", lexically
+			p.Root = "/repo"
+			p.Home = "/home/me"
+			p.Resolve = lexically
 			d := decide(t, &p, bash(command))
 			require.Equal(t, d.Verdict == Allowed, d.Reason == "", "a refusal has a reason")
 			return d.Verdict
@@ -41,8 +44,10 @@ func FuzzDecide(f *testing.F) {
 		before := verdict(Policy{Allow: allow}, command)
 		denied := verdict(Policy{Allow: allow, Deny: rules}, command)
 		require.GreaterOrEqual(t, denied, before, "a deny rule never allows more")
-		require.GreaterOrEqual(t, verdict(Policy{Allow: allow, Ask: rules}, command), before, "an ask rule never allows more")
-		require.LessOrEqual(t, verdict(Policy{Allow: slices.Concat(allow, rules)}, command), before, "an allow rule never refuses more")
+		require.GreaterOrEqual(t, verdict(Policy{Allow: allow, Ask: rules}, command), before,
+			"an ask rule never allows more")
+		require.LessOrEqual(t, verdict(Policy{Allow: slices.Concat(allow, rules)}, command), before,
+			"an allow rule never refuses more")
 
 		open := Policy{AllowAllTools: true, AllowAllPaths: true, AllowAllURLs: true, Deny: rules}
 		if denied == Denied && before != Denied {
@@ -52,7 +57,8 @@ func FuzzDecide(f *testing.F) {
 		open.Deny = zap
 		require.Equal(t, Denied, verdict(open, "zap\n"+command), "nothing that follows excuses a denied command")
 		if verdict(open, command) == Denied {
-			require.Equal(t, Denied, verdict(open, "bash -c -- '"+strings.ReplaceAll(command, "'", `'\''`)+"'"), "a wrapper hides nothing")
+			require.Equal(t, Denied, verdict(open, "bash -c -- '"+strings.ReplaceAll(command, "'", `'\''`)+"'"),
+				"a wrapper hides nothing")
 		}
 	})
 }

@@ -18,11 +18,14 @@ func splitGit(args []word) (g gitCall) {
 	for args = args[1:]; len(args) > 0 && args[0].isFlag(); args = args[1:] {
 		switch option := args[0].text; {
 		case len(args) > 1 && option == "-C":
-			g.dirs, args = append(g.dirs, args[1]), args[1:]
+			g.dirs = append(g.dirs, args[1])
+			args = args[1:]
 		case len(args) > 1 && option == "-c":
-			g.settings, args = append(g.settings, args[1]), args[1:]
+			g.settings = append(g.settings, args[1])
+			args = args[1:]
 		case len(args) > 1 && listed("--git-dir --work-tree --namespace --config-env --attr-source", option):
-			g.others, args = append(g.others, word{text: option + "=" + args[1].text, splits: args[1].splits}), args[1:]
+			g.others = append(g.others, word{text: option + "=" + args[1].text, splits: args[1].splits})
+			args = args[1:]
 		case !listed("--no-pager -P --no-optional-locks --literal-pathspecs --no-replace-objects --version", option):
 			g.others = append(g.others, args[0])
 		}
@@ -35,7 +38,8 @@ func (s *scan) git(c call) {
 	g := splitGit(c.args)
 	var r risk
 	for _, dir := range g.dirs {
-		if c.dirs = s.enter(dir, c.dirs); dir.splits || dir.glob {
+		c.dirs = s.enter(dir, c.dirs)
+		if dir.splits || dir.glob {
 			r = risk{dir.text, "An unquoted directory after `-C` could turn into any option."}
 		}
 	}
@@ -60,7 +64,8 @@ func (s *scan) git(c call) {
 	if inner := s.gitSubcommand(g.command, c.dirs); inner != (risk{}) {
 		r = inner
 	}
-	p, rest := describeGit(g.command[0].text, g.command[1:]), call{args: g.command, dirs: c.dirs}
+	p := describeGit(g.command[0].text, g.command[1:])
+	rest := call{args: g.command, dirs: c.dirs}
 	if r == (risk{}) {
 		s.ordinary(p, c.args, rest)
 		return
@@ -70,7 +75,10 @@ func (s *scan) git(c call) {
 }
 
 func settingRisk(setting word) risk {
-	return risk{setting.text, "The setting " + quoted(setting.String()) + " may make git run other commands, so a rule must spell it out."}
+	return risk{
+		setting.text,
+		"The setting " + quoted(setting.String()) + " may make git run other commands, so a rule must spell it out.",
+	}
 }
 
 // gitSetting scans the command that a setting holds, and reports whether the setting is known to be harmless.
@@ -87,13 +95,15 @@ func (s *scan) gitSetting(key, value word, dirs []string) (harmless bool) {
 		s.script(value, dirs)
 		return false
 	}
-	return listed("user color advice status log", section) || listed("core.quotepath core.autocrlf core.filemode core.abbrev "+
-		"commit.gpgsign tag.gpgsign init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote merge.conflictstyle diff.renames", name)
+	return listed("user color advice status log", section) ||
+		listed("core.quotepath core.autocrlf core.filemode core.abbrev "+
+			"commit.gpgsign tag.gpgsign init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote merge.conflictstyle diff.renames", name)
 }
 
 // gitSubcommand scans the commands that a subcommand is given to run, now or later.
 func (s *scan) gitSubcommand(command []word, dirs []string) risk {
-	name, args := command[0], command[1:]
+	name := command[0]
+	args := command[1:]
 	runsCommands := func(w word) risk {
 		return risk{w.text, quoted(w.String()) + " makes git run other commands, so a rule must spell that out."}
 	}
@@ -145,7 +155,8 @@ func readsGitConfig(args []word) bool {
 		!allOf(options, "--get --get-all --get-regexp -l --list --global --local --show-origin --bool") {
 		return false
 	}
-	return len(operands) == 0 || len(operands) == 1 && operands[0].text != "edit" || len(operands) == 2 && operands[0].text == "get"
+	return len(operands) == 0 || len(operands) == 1 && operands[0].text != "edit" ||
+		len(operands) == 2 && operands[0].text == "get"
 }
 
 func describeGit(subcommand string, args []word) program {
@@ -153,15 +164,31 @@ func describeGit(subcommand string, args []word) program {
 	switch subcommand {
 	case "status", "rev-parse", "ls-files", "ls-tree", "merge-base", "describe", "show-ref":
 		return reader
-	case "log", "show", "diff", "blame", "shortlog", "rev-list", "diff-tree", "diff-index", "diff-files", "whatchanged", "range-diff":
-		reader.names, reader.outputs, reader.risky = !listed("diff blame", subcommand), "--output", "--ext-diff"
-		if reader.textFlags = "--grep --author --since --until -G -L"; subcommand != "blame" {
+	case "log",
+		"show",
+		"diff",
+		"blame",
+		"shortlog",
+		"rev-list",
+		"diff-tree",
+		"diff-index",
+		"diff-files",
+		"whatchanged",
+		"range-diff":
+		reader.names = !listed("diff blame", subcommand)
+		reader.outputs = "--output"
+		reader.risky = "--ext-diff"
+		reader.textFlags = "--grep --author --since --until -G -L"
+		if subcommand != "blame" {
 			reader.textFlags += " -S" // For blame it names a file.
 		}
 		return reader
 	case "grep":
-		reader.risky, reader.textOperands, reader.textFlags = "-O --open-files-in-pager -f", patternOperand(args), grepTextFlags
-		reader.names, reader.tree = false, true
+		reader.risky = "-O --open-files-in-pager -f"
+		reader.textOperands = patternOperand(args)
+		reader.textFlags = grepTextFlags
+		reader.names = false
+		reader.tree = true
 		return reader
 	case "branch", "tag", "remote":
 		reader.readOnly = allOf(args, "-a -r -v -vv --all --list --show-current")

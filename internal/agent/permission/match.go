@@ -10,7 +10,8 @@ import (
 func surelyMatches(rule Pattern, args []word) bool {
 	begins := func(args []word) bool {
 		return len(args) >= len(rule.words) && (rule.open || len(args) == len(rule.words)) &&
-			slices.EqualFunc(rule.words, args[:len(rule.words)], func(want string, got word) bool { return got.exact() && got.text == want })
+			slices.EqualFunc(rule.words, args[:len(rule.words)],
+				func(want string, got word) bool { return got.exact() && got.text == want })
 	}
 	return begins(args) || args[0].text == "git" && begins(slices.Concat(args[:1], splitGit(args).command))
 }
@@ -20,7 +21,8 @@ func surelyMatches(rule Pattern, args []word) bool {
 func couldMatch(rule []string, args []word) bool {
 	name, _ := args[0].program()
 	if subcommand, ok := strings.CutPrefix(name, "git-"); ok && rule[0] == "git" {
-		name, args = "git", slices.Concat([]word{{text: "git"}, {text: subcommand}}, args[1:])
+		name = "git"
+		args = slices.Concat([]word{{text: "git"}, {text: subcommand}}, args[1:])
 	}
 	if name != path.Base(rule[0]) {
 		return false
@@ -39,7 +41,8 @@ func couldMatch(rule []string, args []word) bool {
 // couldBeginWith lets operands be found past flags, and past words that may be the values of flags.
 func couldBeginWith(args []word, operands []string, isGit bool) bool {
 	for i, arg := range args {
-		afterFlag := i > 0 && args[i-1].isFlag() && !strings.Contains(args[i-1].text, "=") && (!isGit || args[i-1].text != "--no-pager")
+		afterFlag := i > 0 && args[i-1].isFlag() && !strings.Contains(args[i-1].text, "=") &&
+			(!isGit || args[i-1].text != "--no-pager")
 		switch {
 		case len(operands) == 0 || arg.splits:
 			return true
@@ -64,7 +67,8 @@ func couldHaveFlag(args []word, flag string) bool {
 		return true
 	}
 	// A rule's -rf is also -r -f.
-	return flag[1] != '-' && !strings.ContainsFunc(flag[1:], func(letter rune) bool { return !has("-" + string(letter)) })
+	return flag[1] != '-' &&
+		!strings.ContainsFunc(flag[1:], func(letter rune) bool { return !has("-" + string(letter)) })
 }
 
 // givesFlag knows that short flags cluster, and that long ones take =VALUE and may be abbreviated.

@@ -12,7 +12,9 @@ func (s *scan) operands(p program, c call) (vague bool) {
 		vague = vague || !p.names && !w.exact()
 		s.operand(p, w, c.dirs, changes)
 	}
-	text, paths, flagsEnded := p.textOperands, 0, false
+	text := p.textOperands
+	paths := 0
+	flagsEnded := false
 	for args := c.args[1:]; len(args) > 0 && !s.exhausted(); {
 		arg := args[0]
 		args = args[1:]
@@ -23,7 +25,8 @@ func (s *scan) operands(p program, c call) (vague bool) {
 		case arg.isFlag() && !flagsEnded:
 			flag, value, attached := p.splitFlag(arg)
 			if !attached && p.takesValue(flag) && len(args) > 0 {
-				value, args = args[0], args[1:]
+				value = args[0]
+				args = args[1:]
 			}
 			vague = vague || !p.names && (value.splits || value.glob && !attached)
 			s.flagValue(p, flag, value, c.dirs, usePath)
@@ -54,7 +57,9 @@ func (p program) splitFlag(arg word) (flag, value word, attached bool) {
 		}
 		return word{text: name}, word{text: text, glob: arg.glob, splits: arg.splits}, attached
 	}
-	letters := len(arg.text) - len(strings.TrimLeft(arg.text[1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"))
+	letters := len(arg.text) - len(
+		strings.TrimLeft(arg.text[1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
+	)
 	for i := 1; i < min(letters, 32); i++ {
 		if flag := (word{text: "-" + arg.text[i:i+1]}); p.takesValue(flag) {
 			return flag, word{text: arg.text[i+1:], splits: arg.splits}, i+1 < len(arg.text)
@@ -110,7 +115,8 @@ func (s *scan) operand(p program, w word, dirs []string, changes bool) {
 
 // looksLikePath tells a stranger's file from its regular expression, script or sentence.
 func looksLikePath(text string) bool {
-	return !strings.ContainsAny(text, "^$|\\(){};\n") && !strings.Contains(text, ".*") && !strings.Contains(text, "://") &&
+	return !strings.ContainsAny(text, "^$|\\(){};\n") && !strings.Contains(text, ".*") &&
+		!strings.Contains(text, "://") &&
 		(!strings.HasPrefix(text, "/") || !strings.Contains(text, " "))
 }
 
@@ -119,7 +125,8 @@ func (s *scan) use(w word, dirs []string, a access) {
 	if w.text == "" || isStream(w) || len(w.text) > maxPathBytes && !a.certain || s.exhausted() {
 		return
 	}
-	a.name, a.glob = w.String(), !w.exact()
+	a.name = w.String()
+	a.glob = !w.exact()
 	path := strings.ReplaceAll(w.text, unknownPart, "*")
 	if strings.HasPrefix(w.text, unknownPart) {
 		// Of "$dir/name" only the end is known. Of "$file" nothing is, and only rules for a whole kind apply.
@@ -142,7 +149,8 @@ func (s *scan) use(w word, dirs []string, a access) {
 	}
 	for _, dir := range dirs {
 		a.path = under(dir, path)
-		s.accesses, s.bytes = append(s.accesses, a), s.bytes+len(a.path)/8
+		s.accesses = append(s.accesses, a)
+		s.bytes = s.bytes + len(a.path)/8
 	}
 }
 

@@ -51,7 +51,8 @@ func joinWords(words []word) word {
 	var joined word
 	texts := make([]string, len(words))
 	for i, w := range words {
-		texts[i], joined.glob = w.text, joined.glob || w.glob
+		texts[i] = w.text
+		joined.glob = joined.glob || w.glob
 	}
 	joined.text = strings.Join(texts, " ")
 	return joined

@@ -18,7 +18,8 @@ func parse(source string) (file *syntax.File, fault string) {
 	}
 	if strings.Contains(source, "\\\n") {
 		for node := range syntax.Preorder(file) {
-			if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
+			if comment, ok := node.(*syntax.Comment); ok &&
+				strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
 				return nil, "A comment in it ends with a backslash; remove that."
 			}
 		}

@@ -55,7 +55,8 @@ func (p *Policy) resolve(ctx context.Context, accesses []access) (links, error) 
 	var paths []string
 	for _, a := range accesses {
 		named := func(rule Pattern) bool { return rule.kind == a.kind && rule.path != "" }
-		if a.floating == "" && (!p.AllowAllPaths || a.kind == Write && !p.AllowAllTools || slices.ContainsFunc(rules, named)) {
+		if a.floating == "" &&
+			(!p.AllowAllPaths || a.kind == Write && !p.AllowAllTools || slices.ContainsFunc(rules, named)) {
 			paths = append(paths, a.path)
 		}
 	}
@@ -90,7 +91,12 @@ func (p *Policy) resolve(ctx context.Context, accesses []access) (links, error) 
 
 func (p *Policy) pathNeed(a access, resolved links) need {
 	target := resolved.follow(a.path)
-	n := need{kind: a.kind, note: a.note, free: a.kind == Read || !a.certain || p.AllowAllTools, suggest: allowToolFlag(Write)}
+	n := need{
+		kind:    a.kind,
+		note:    a.note,
+		free:    a.kind == Read || !a.certain || p.AllowAllTools,
+		suggest: allowToolFlag(Write),
+	}
 	switch {
 	case a.kind == Write && a.certain:
 		n.action = "writing " + quoted(a.name)
@@ -118,12 +124,15 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		return rule.path == "" || a.floating == "" && !a.glob && within(resolved.follow(p.absolute(rule.path)), target)
 	}
 	if gitFile && !n.free {
-		n.note, n.suggest = "Git's own files can make it run commands, so a rule must name them.", allowToolFlag("write(.git)")
+		n.note = "Git's own files can make it run commands, so a rule must name them."
+		n.suggest = allowToolFlag("write(.git)")
 	}
 	inReach := func(dir string) bool { return within(resolved.follow(dir), target) }
 	if !p.AllowAllPaths && !a.mention && a.floating == "" && !slices.ContainsFunc(p.reach(), inReach) {
-		n.outside, n.suggest = true, flagWith("--add-dir", directoryToAdd(target))
-		if n.action = "using " + quoted(a.name); target != a.name {
+		n.outside = true
+		n.suggest = flagWith("--add-dir", directoryToAdd(target))
+		n.action = "using " + quoted(a.name)
+		if target != a.name {
 			n.action += ", which is " + quoted(target)
 		}
 	}
@@ -140,7 +149,8 @@ func directoryToAdd(path string) string {
 
 // touches reports whether an access to path gets at guarded, or at something below it.
 func (a access) touches(path, guarded string) bool {
-	names, guardedNames := segments(path), segments(guarded)
+	names := segments(path)
+	guardedNames := segments(guarded)
 	for i, want := range guardedNames {
 		if i == len(names) {
 			return a.tree

@@ -34,7 +34,8 @@ func Parse(lists ...string) ([]Pattern, error) {
 	var patterns []Pattern
 	for _, list := range lists {
 		for _, written := range splitList(list) {
-			if written = strings.TrimSpace(written); written == "" {
+			written = strings.TrimSpace(written)
+			if written == "" {
 				continue
 			}
 			pattern, err := parsePattern(written)
@@ -49,7 +50,8 @@ func Parse(lists ...string) ([]Pattern, error) {
 
 // splitList splits at the commas and line breaks that are outside parentheses.
 func splitList(list string) (items []string) {
-	depth, start := 0, 0
+	depth := 0
+	start := 0
 	for i, c := range list {
 		switch {
 		case c == '(':
@@ -57,7 +59,8 @@ func splitList(list string) (items []string) {
 		case c == ')':
 			depth--
 		case (c == ',' || c == '\n') && depth <= 0:
-			items, start = append(items, list[start:i]), i+1
+			items = append(items, list[start:i])
+			start = i + 1
 		}
 	}
 	return append(items, list[start:])
@@ -69,7 +72,8 @@ func parsePattern(written string) (p Pattern, err error) {
 	}
 	kind, argument, hasArgument := strings.Cut(written, "(")
 	argument, closed := strings.CutSuffix(argument, ")")
-	kind, argument = strings.TrimSpace(kind), strings.TrimSpace(argument)
+	kind = strings.TrimSpace(kind)
+	argument = strings.TrimSpace(argument)
 	switch meant := kindMeant(kind); {
 	case hasArgument && (!closed || strings.Count(argument, "(") != strings.Count(argument, ")")):
 		return p, errors.New("it must end with the parenthesis that closes its argument, as in shell(git:*)")
@@ -78,13 +82,16 @@ func parsePattern(written string) (p Pattern, err error) {
 	case meant != MCP && meant != kind:
 		return p, fmt.Errorf("%s is not a kind of permission; write %s", kind, meant)
 	case kind == "" || strings.ContainsAny(kind, " \t*:/)'\""):
-		return p, errors.New("write shell(COMMAND), read(PATH), write(PATH), url(HOST) or SERVER(TOOL), with commas between patterns")
+		return p, errors.New(
+			"write shell(COMMAND), read(PATH), write(PATH), url(HOST) or SERVER(TOOL), with commas between patterns",
+		)
 	default:
 		p = Pattern{written: written, kind: meant}
 	}
 	switch {
 	case p.kind == MCP:
-		p.server, p.tool = kind, argument
+		p.server = kind
+		p.tool = argument
 		if strings.ContainsAny(argument, "*,() ") {
 			err = fmt.Errorf("name one tool in each pattern, or write %s for all of the server's tools", kind)
 		}
@@ -137,11 +144,15 @@ func parseCommandPattern(argument string) (words []string, open bool, err error)
 	}
 	for parsed, err := range syntax.NewParser().WordsSeq(strings.NewReader(stem)) {
 		if err != nil {
-			return nil, false, errors.New("name one command, with no pipes, lists or redirections; give each command its own pattern")
+			return nil, false, errors.New(
+				"name one command, with no pipes, lists or redirections; give each command its own pattern",
+			)
 		}
 		w := evaluate(parsed.Parts, nil)
 		if !w.exact() {
-			return nil, false, errors.New("variables and wildcards are not matched; end with :* to match any arguments, as in shell(git:*)")
+			return nil, false, errors.New(
+				"variables and wildcards are not matched; end with :* to match any arguments, as in shell(git:*)",
+			)
 		}
 		words = append(words, w.text)
 	}

@@ -27,14 +27,20 @@ func TestParseNamesThePatternAndTheFix(t *testing.T) {
 }
 
 func TestURLsInCommands(t *testing.T) {
-	p := local(t, "shell, url(acme.test), url(https://*.wild.test), url(https://docs.test/api/*), url(http://localhost:8080)", "url(bad.wild.test), url(acme.test/admin/*)")
-	expect(t, p, Allowed, "curl -sS -X POST -H 'A: b' https://acme.test/x", "curl 'HTTPS://ACME.test:443/?a=b'", "wget https://a.b.wild.test", "curl https://docs.test/api/v1",
-		"curl localhost:8080/x", "git clone https://acme.test/r.git", "echo https://other.test", "grep https://other.test f")
-	expect(t, p, Unapproved, "curl http://acme.test", "curl acme.test", "curl https://acme.test:8443", "curl https://wild.test", "curl https://acme.test.evil.test",
-		"curl https://acme.test@evil.test", "curl https://docs.test/api/../x", "curl https://docs.test/apix", "pip install --index-url=https://other.test x",
-		`python -c "get('https://other.test')"`, "echo > /dev/tcp/other.test/80", "curl ftp://acme.test")
-	expect(t, p, Denied, "curl https://bad.wild.test.", "curl bad.wild.test", "curl https://acme.test/admin", "curl https://acme.test/%61dmin/x",
-		`curl "$url"`, `curl "https://acme.test/$page"`, `curl "https://acme.test$more"`, "curl 'https://{bad,a}.wild.test'")
+	p := local(t,
+		"shell, url(acme.test), url(https://*.wild.test), url(https://docs.test/api/*), url(http://localhost:8080)",
+		"url(bad.wild.test), url(acme.test/admin/*)")
+	expect(t, p, Allowed, "curl -sS -X POST -H 'A: b' https://acme.test/x", "curl 'HTTPS://ACME.test:443/?a=b'",
+		"wget https://a.b.wild.test", "curl https://docs.test/api/v1", "curl localhost:8080/x",
+		"git clone https://acme.test/r.git", "echo https://other.test", "grep https://other.test f")
+	expect(t, p, Unapproved, "curl http://acme.test", "curl acme.test", "curl https://acme.test:8443",
+		"curl https://wild.test", "curl https://acme.test.evil.test", "curl https://acme.test@evil.test",
+		"curl https://docs.test/api/../x", "curl https://docs.test/apix",
+		"pip install --index-url=https://other.test x", `python -c "get('https://other.test')"`,
+		"echo > /dev/tcp/other.test/80", "curl ftp://acme.test")
+	expect(t, p, Denied, "curl https://bad.wild.test.", "curl bad.wild.test", "curl https://acme.test/admin",
+		"curl https://acme.test/%61dmin/x", `curl "$url"`, `curl "https://acme.test/$page"`,
+		`curl "https://acme.test$more"`, "curl 'https://{bad,a}.wild.test'")
 	assert.Equal(t, "--allow-url=https://other.test:8443", decide(t, p, bash("curl https://other.test:8443/x")).Suggest)
 	p.AllowAllURLs = true
 	expect(t, p, Allowed, "curl https://other.test")

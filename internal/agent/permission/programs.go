@@ -49,17 +49,33 @@ func describe(name string, args []word) program {
 	case "cp", "ln", "touch", "mkdir", "tee", "truncate", "install", "rsync":
 		return program{files: true}
 	case "tar", "zip":
-		return program{risky: "--to-command --checkpoint-action --use-compress-program -I --unzip-command", textFlags: "--exclude --transform"}
+		return program{
+			risky:     "--to-command --checkpoint-action --use-compress-program -I --unzip-command",
+			textFlags: "--exclude --transform",
+		}
 	case "curl":
-		return program{downloads: true, risky: "-K --config --connect-to --resolve -x --proxy --unix-socket", outputs: "-o --output",
+		return program{
+			downloads: true,
+			risky:     "-K --config --connect-to --resolve -x --proxy --unix-socket",
+			outputs:   "-o --output",
 			textFlags: "-X --request -H --header -A --user-agent -u --user -w --write-out -m --max-time --connect-timeout " +
 				"--retry --retry-delay --max-redirs -e --referer -r --range --data-raw --proto --noproxy",
-			fileFlags: "-d --data --data-binary --data-urlencode --json -F --form -T --upload-file -b --cookie -c --cookie-jar -D --dump-header --cacert --cert --key"}
+			fileFlags: "-d --data --data-binary --data-urlencode --json -F --form -T --upload-file -b --cookie -c --cookie-jar -D --dump-header --cacert --cert --key",
+		}
 	case "wget":
-		return program{downloads: true, risky: "-i --input-file -e --execute --config --use-askpass", outputs: "-O --output-document -o --output-file",
-			textFlags: "--header -U --user-agent -T --timeout -t --tries --post-data", fileFlags: "-P --directory-prefix --post-file"}
+		return program{
+			downloads: true,
+			risky:     "-i --input-file -e --execute --config --use-askpass",
+			outputs:   "-O --output-document -o --output-file",
+			textFlags: "--header -U --user-agent -T --timeout -t --tries --post-data",
+			fileFlags: "-P --directory-prefix --post-file",
+		}
 	case "go":
-		return program{textOperands: 1, risky: "-exec --exec -toolexec --toolexec -vettool --vettool", textFlags: "-run -skip -bench -fuzz -list -ldflags -gcflags -tags -f"}
+		return program{
+			textOperands: 1,
+			risky:        "-exec --exec -toolexec --toolexec -vettool --vettool",
+			textFlags:    "-run -skip -bench -fuzz -list -ldflags -gcflags -tags -f",
+		}
 	case "npm", "pnpm", "yarn", "bun":
 		p := program{textOperands: 1, textFlags: "-t -g --grep"}
 		if len(args) > 0 && args[0].text == "run" {
@@ -86,13 +102,31 @@ func describe(name string, args []word) program {
 // describeReader holds the whole list of commands that need no approval, apart from cd and git.
 func describeReader(name string, args []word) (program, bool) {
 	switch name {
-	case "echo", "pwd", "true", "false", ":", "sleep", "exit", "basename", "dirname", "tr", "seq", "uname", "whoami", "which", "type":
+	case "echo",
+		"pwd",
+		"true",
+		"false",
+		":",
+		"sleep",
+		"exit",
+		"basename",
+		"dirname",
+		"tr",
+		"seq",
+		"uname",
+		"whoami",
+		"which",
+		"type":
 		return program{readOnly: true, textOperands: allText}, true
 	case "printf":
 		sets := printfSetsVariable(args)
 		return program{readOnly: !sets, takesNames: sets, textOperands: allText}, true
 	case "set":
-		return program{readOnly: len(args) > 0 && allOf(args, "-e -u -x -o -eu -ex -eux -eo -euo -euxo +e +x pipefail errexit nounset"), textOperands: allText}, true
+		return program{
+			readOnly: len(args) > 0 &&
+				allOf(args, "-e -u -x -o -eu -ex -eux -eo -euo -euxo +e +x pipefail errexit nounset"),
+			textOperands: allText,
+		}, true
 	case "test", "[":
 		// In [ "$a" "$b" ] the first word could be -v.
 		names := hasFlag(args, "-v -R") || couldBeUnaryTest(args)
@@ -112,17 +146,39 @@ func describeReader(name string, args []word) (program, bool) {
 			risky: "--compress-program", wider: "-T --temporary-directory --files0-from"}, true
 	case "uniq": // A second operand is its output.
 		operands := slices.DeleteFunc(slices.Clone(args), word.isFlag)
-		return program{readOnly: true, files: true}, len(operands) < 2 && !slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
+		return program{
+				readOnly: true,
+				files:    true,
+			}, len(operands) < 2 &&
+				!slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
 	case "grep", "egrep", "fgrep":
-		return program{readOnly: true, files: true, textOperands: patternOperand(args), textFlags: grepTextFlags,
-			wider: "-R --dereference-recursive -f --file", tree: hasFlag(args, "-r -R --recursive -d --directories")}, true
+		return program{
+			readOnly:     true,
+			files:        true,
+			textOperands: patternOperand(args),
+			textFlags:    grepTextFlags,
+			wider:        "-R --dereference-recursive -f --file",
+			tree:         hasFlag(args, "-r -R --recursive -d --directories"),
+		}, true
 	case "rg":
-		return program{readOnly: true, files: true, tree: true, textOperands: patternOperand(args),
-			textFlags: grepTextFlags + " -g --glob --iglob -t --type -T -r --replace", risky: "--pre --hostname-bin", wider: "-z --search-zip -L --follow -f --file"}, true
+		return program{
+			readOnly:     true,
+			files:        true,
+			tree:         true,
+			textOperands: patternOperand(args),
+			textFlags:    grepTextFlags + " -g --glob --iglob -t --type -T -r --replace",
+			risky:        "--pre --hostname-bin",
+			wider:        "-z --search-zip -L --follow -f --file",
+		}, true
 	case "sed":
 		printsLines := len(args) > 1 && args[0].text == "-n" && strings.TrimLeft(args[1].text, "0123456789,$") == "p" &&
 			!slices.ContainsFunc(args[2:], func(w word) bool { return w.isFlag() || w.couldHideFlag() })
-		return program{readOnly: printsLines, files: true, textOperands: patternOperand(args), textFlags: "-e --expression"}, true
+		return program{
+			readOnly:     printsLines,
+			files:        true,
+			textOperands: patternOperand(args),
+			textFlags:    "-e --expression",
+		}, true
 	case "awk", "gawk", "mawk":
 		return program{files: true, textOperands: patternOperand(args), textFlags: "-F -v -e"}, true
 	case "jq":
@@ -160,7 +216,9 @@ func printfSetsVariable(args []word) bool {
 
 func couldBeUnaryTest(args []word) bool {
 	for i, arg := range args {
-		if arg.splits || arg.glob || arg.couldHideFlag() && i+1 < len(args) && !listed("] = == != -eq -ne -lt -le -gt -ge -nt -ot", args[i+1].text) {
+		if arg.splits || arg.glob ||
+			arg.couldHideFlag() && i+1 < len(args) &&
+				!listed("] = == != -eq -ne -lt -le -gt -ge -nt -ot", args[i+1].text) {
 			return true
 		}
 	}
@@ -181,7 +239,10 @@ func (p program) riskIn(args []word, flags string) risk {
 		return risk{}
 	}
 	if arg, found := findFlag(args, flags); found {
-		return risk{arg.text, quoted(arg.String()) + " makes it run or reach more than it names, so a rule must spell that out."}
+		return risk{
+			arg.text,
+			quoted(arg.String()) + " makes it run or reach more than it names, so a rule must spell that out.",
+		}
 	}
 	for i, arg := range args {
 		if arg.text == "--" && (i == 0 || !args[i-1].isFlag()) {
@@ -189,12 +250,16 @@ func (p program) riskIn(args []word, flags string) risk {
 		}
 		isValue := i > 0 && !arg.splits && !arg.glob && p.takesValue(args[i-1])
 		if arg.couldHideFlag() && !isValue {
-			return risk{arg.text, quoted(arg.String()) + " could turn into any flag; write it out, or put it after `--`."}
+			return risk{
+				arg.text,
+				quoted(arg.String()) + " could turn into any flag; write it out, or put it after `--`.",
+			}
 		}
 	}
 	return risk{}
 }
 
 func (p program) takesValue(flag word) bool {
-	return listed(p.textFlags, flag.text) || listed(p.codeFlags, flag.text) || listed(p.fileFlags, flag.text) || listed(p.outputs, flag.text)
+	return listed(p.textFlags, flag.text) || listed(p.codeFlags, flag.text) || listed(p.fileFlags, flag.text) ||
+		listed(p.outputs, flag.text)
 }

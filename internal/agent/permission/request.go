@@ -27,7 +27,15 @@ func (r Request) kind() string {
 		return Read
 	case "create", "edit":
 		return Write
-	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "load_tools", "create_pull_request":
+	case "read_bash",
+		"stop_bash",
+		"list_bash",
+		"task",
+		"skill",
+		"ask_user",
+		"task_complete",
+		"load_tools",
+		"create_pull_request":
 		return ""
 	}
 	return MCP
@@ -42,7 +50,8 @@ func (p *Policy) analyze(r Request) (needs []need, accesses []access) {
 	case Read, Write:
 		for _, path := range tool.Paths(r.Tool, r.Arguments) {
 			// The file tools drop ".." before they follow links, unlike the kernel.
-			accesses = append(accesses, access{kind: kind, name: path, path: tool.Absolute(p.Root, path), certain: true})
+			accesses = append(accesses,
+				access{kind: kind, name: path, path: tool.Absolute(p.Root, path), certain: true})
 		}
 	case MCP:
 		needs = append(needs, p.serverNeed(r))

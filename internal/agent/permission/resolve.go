@@ -35,7 +35,8 @@ func resolvePath(rest string) string {
 			continue
 		}
 		links++
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
 			at = "/"
 		}
 	}

@@ -59,7 +59,8 @@ func (p *Policy) scanCommand(command string) ([]need, []access) {
 func (s *scan) add(n need) { s.needs = append(s.needs, n) }
 
 func (s *scan) exhausted() bool {
-	s.tooComplex = s.tooComplex || s.depth > maxDepth || s.bytes > maxScanBytes || len(s.needs)+len(s.accesses) > maxParts
+	s.tooComplex = s.tooComplex || s.depth > maxDepth || s.bytes > maxScanBytes ||
+		len(s.needs)+len(s.accesses) > maxParts
 	return s.tooComplex
 }
 
@@ -203,7 +204,8 @@ func (s *scan) words(dirs []string, parsed ...*syntax.Word) (words []word) {
 			break
 		}
 		for _, w := range expandWord(one, variables) {
-			words, s.bytes = append(words, w), s.bytes+len(w.text)
+			words = append(words, w)
+			s.bytes = s.bytes + len(w.text)
 			s.quotesSubstitution = s.quotesSubstitution || holdsSubstitution(w.text)
 		}
 	}

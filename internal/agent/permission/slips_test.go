@@ -21,7 +21,8 @@ func TestGitGrepObeysARuleOnReading(t *testing.T) {
 	require.NoError(t, err)
 	policy := permission.Policy{Root: t.TempDir(), Deny: deny}
 	for command, want := range map[string]permission.Verdict{"git grep KEY": permission.Denied, "git grep KEY -- src": permission.Allowed} {
-		decision, err := policy.Decide(t.Context(), permission.Request{Tool: "bash", Arguments: []byte(`{"command": "` + command + `"}`)})
+		decision, err := policy.Decide(t.Context(),
+			permission.Request{Tool: "bash", Arguments: []byte(`{"command": "` + command + `"}`)})
 		require.NoError(t, err)
 		assert.Equal(t, want, decision.Verdict, command)
 	}

@@ -35,7 +35,9 @@ func parseSitePattern(argument string) (site, error) {
 	s, ok := parseSite(argument)
 	switch {
 	case !ok || s.scheme != "http" && s.scheme != "https" || strings.ContainsAny(argument, "?#@"):
-		return s, errors.New("write a host, or an http or https URL with no query, as in url(https://example.com/docs/*)")
+		return s, errors.New(
+			"write a host, or an http or https URL with no query, as in url(https://example.com/docs/*)",
+		)
 	case strings.Contains(strings.TrimPrefix(s.host, "*.")+strings.TrimSuffix(s.path, "*"), "*"):
 		return s, errors.New("* can only begin the host or end the path, as in url(https://*.example.com/docs/*)")
 	case s.path == "/":
@@ -60,7 +62,8 @@ func (s site) coversPath(requested string) bool {
 func requestedSite(address string, whole bool) site {
 	// curl expands braces and brackets itself.
 	if i := strings.IndexAny(address, "{[\\"); i >= 0 && !strings.Contains(address, "://[") {
-		address, whole = address[:i], false
+		address = address[:i]
+		whole = false
 	}
 	hasScheme := strings.Contains(address, "://")
 	if !hasScheme {
@@ -94,7 +97,9 @@ func (s *scan) needURL(address string, whole bool) {
 	}
 	n.suggest = flagWith("--allow-url", strings.TrimSuffix(scheme+"://"+want.host+":"+want.port, ":"))
 	if want.host == "" {
-		n.action, n.note, n.suggest = "contacting an address that is not known in advance", "Write the URL out in full.", "--allow-all-urls"
+		n.action = "contacting an address that is not known in advance"
+		n.note = "Write the URL out in full."
+		n.suggest = "--allow-all-urls"
 	}
 	s.add(n)
 }

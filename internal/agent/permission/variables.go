@@ -91,10 +91,12 @@ func doesNothing(command word) bool { return command.text == "" || listed("cat t
 
 // declaration judges export and its kin. With a flag they can tie one variable to another.
 func (s *scan) declaration(d *syntax.DeclClause, dirs []string) {
-	args, plain := []word{{text: d.Variant.Value}}, len(d.Args) > 0
+	args := []word{{text: d.Variant.Value}}
+	plain := len(d.Args) > 0
 	for _, a := range d.Args {
 		if a.Name == nil && a.Value != nil {
-			args, plain = append(args, s.words(dirs, a.Value)...), false
+			args = append(args, s.words(dirs, a.Value)...)
+			plain = false
 		}
 	}
 	s.evaluates = s.evaluates || !plain

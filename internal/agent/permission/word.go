@@ -195,11 +195,13 @@ func (e *evaluation) literal(value string, inQuotes bool) {
 		switch {
 		case c == '\\' && i+1 < len(value) && (!inQuotes || strings.IndexByte("$`\"\\\n", value[i+1]) >= 0):
 			i++
-			if c = value[i]; c == '\n' {
+			c = value[i]
+			if c == '\n' {
 				continue
 			}
 		case !inQuotes:
-			e.glob, e.bracket = e.glob || c == '*' || c == '?', e.bracket || c == '['
+			e.glob = e.glob || c == '*' || c == '?'
+			e.bracket = e.bracket || c == '['
 		}
 		e.text.WriteByte(c)
 	}

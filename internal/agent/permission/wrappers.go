@@ -30,7 +30,9 @@ func describeWrapper(name string) (wrapper, bool) {
 	case "sudo", "doas":
 		return wrapper{valued: "-u --user -g --group -C -D --chdir -h --host -p --prompt -R -r -t -T -U"}, true
 	case "xargs":
-		return wrapper{valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars --process-slot-var"}, true
+		return wrapper{
+			valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars --process-slot-var",
+		}, true
 	case "exec":
 		return wrapper{valued: "-a"}, true
 	case "time":
@@ -52,7 +54,8 @@ func (s *scan) unwrap(name string, c call) (flow, bool) {
 	if w, ok := describeWrapper(name); ok {
 		return s.wrapped(name, w, c), true
 	}
-	args, after := c.args[1:], stay(c.dirs)
+	args := c.args[1:]
+	after := stay(c.dirs)
 	var scripts []word
 	switch name {
 	case "find":
@@ -76,7 +79,8 @@ func (s *scan) unwrap(name string, c call) (flow, bool) {
 			scripts = words[:1]
 		}
 	case "su", "runuser", "script":
-		if scripts = valuesOf(args, "-c --command"); len(scripts) == 0 {
+		scripts = valuesOf(args, "-c --command")
+		if len(scripts) == 0 {
 			scripts = []word{anyWords}
 		}
 	case "alias", "parallel", "hash", "enable":
@@ -115,7 +119,8 @@ func (s *scan) wrapped(name string, w wrapper, c call) flow {
 		s.script(rest[1], c.dirs)
 		inner.args = nil
 	case name == "xargs":
-		inner.args, inner.stdin = fedByXargs(options, rest), anyWords
+		inner.args = fedByXargs(options, rest)
+		inner.stdin = anyWords
 		for _, file := range valuesOf(options, "-a --arg-file") {
 			s.use(file, c.dirs, access{kind: Read, certain: true})
 		}

@@ -116,7 +116,8 @@ func (l *Local) await(in invocation, sh *shell, wait time.Duration) (string, err
 			in.onOutput(chunk)
 		}
 	}
-	ticker, timeout := time.NewTicker(streamInterval), time.After(wait)
+	ticker := time.NewTicker(streamInterval)
+	timeout := time.After(wait)
 	defer ticker.Stop()
 	for {
 		select {

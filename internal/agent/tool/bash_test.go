@@ -19,10 +19,13 @@ import (
 func TestBash(t *testing.T) {
 	t.Setenv("AMBIENT", "leaked")
 	b := newBench(t, nil)
-	assert.Equal(t, "out\nerr\n[exit code 3]", b.fails("bash", args{"command": "cd /; echo out; printf err >&2; exit 3"}))
+	assert.Equal(t, "out\nerr\n[exit code 3]",
+		b.fails("bash", args{"command": "cd /; echo out; printf err >&2; exit 3"}))
 	assert.Equal(t, b.opts.Root+"\n[exit code 0]", b.ok("bash", args{"command": "pwd"}))
-	assert.Equal(t, "cat true\n[exit code 0]", b.ok("bash", args{"command": "cat; echo $AMBIENT $GIT_PAGER $GIT_EDITOR"}))
-	assert.Equal(t, "red\uFFFD\uFFFD\n[exit code 0]", b.ok("bash", args{"command": `printf '\033[31mred\033[0m\0\377'`}))
+	assert.Equal(t, "cat true\n[exit code 0]",
+		b.ok("bash", args{"command": "cat; echo $AMBIENT $GIT_PAGER $GIT_EDITOR"}))
+	assert.Equal(t, "red\uFFFD\uFFFD\n[exit code 0]",
+		b.ok("bash", args{"command": `printf '\033[31mred\033[0m\0\377'`}))
 	assert.Equal(t, "[signal: killed]", b.fails("bash", args{"command": "kill -9 $$"}))
 	assert.Contains(t, b.fails("bash", args{"command": strings.Repeat("x", 3<<20)}), "too long")
 	assert.Equal(t, "No command is running.", b.ok("list_bash", nil))
@@ -31,7 +34,8 @@ func TestBash(t *testing.T) {
 func TestLongOutputKeepsBothEndsAndIsSaved(t *testing.T) {
 	b := newBench(t, nil)
 	streamed := 0
-	result, err := b.Run(t.Context(), callOf("bash", args{"command": "seq 200000"}), func(chunk string) { streamed += len(chunk) })
+	result, err := b.Run(t.Context(), callOf("bash", args{"command": "seq 200000"}),
+		func(chunk string) { streamed += len(chunk) })
 	require.NoError(t, err)
 	assert.Regexp(t, `(?s)^1\n2\n.*\n199999\n200000\n\[exit code 0\]$`, result.Content)
 	assert.Less(t, len(result.Content), headBytes+tailBytes+500)
@@ -95,9 +99,11 @@ func TestCancellingKillsTheCommandAndItsChildren(t *testing.T) {
 	b := newBench(t, nil)
 	started, died := watchFamily(b)
 	ctx, cancel := context.WithCancel(t.Context())
-	done, streamed := make(chan error), make(chan string, 9)
+	done := make(chan error)
+	streamed := make(chan string, 9)
 	go func() {
-		_, err := b.Run(ctx, callOf("bash", args{"command": family + "echo up; wait"}), func(chunk string) { streamed <- chunk })
+		_, err := b.Run(ctx, callOf("bash", args{"command": family + "echo up; wait"}),
+			func(chunk string) { streamed <- chunk })
 		done <- err
 	}()
 	started()
@@ -110,7 +116,8 @@ func TestCancellingKillsTheCommandAndItsChildren(t *testing.T) {
 func TestStopEndsEvenAStubbornChild(t *testing.T) {
 	b := newBench(t, nil)
 	started, died := watchFamily(b)
-	b.ok("bash", args{"command": "trap 'echo tidied; exit' TERM; " + family + "wait", "mode": "async", "shellId": "server"})
+	b.ok("bash",
+		args{"command": "trap 'echo tidied; exit' TERM; " + family + "wait", "mode": "async", "shellId": "server"})
 	started()
 	assert.Equal(t, "tidied\n[Stopped.]", b.ok("stop_bash", args{"shellId": "server"}))
 	died()
@@ -121,7 +128,8 @@ func TestABackgroundProcessOutlivesItsCallButNotClose(t *testing.T) {
 	started, died := watchFamily(b)
 	var calls sync.WaitGroup
 	calls.Go(func() {
-		assert.Equal(t, "up\n[exit code 0; background processes go on as shellId \"shell-1\"]", b.ok("bash", args{"command": family + "echo up"}))
+		assert.Equal(t, "up\n[exit code 0; background processes go on as shellId \"shell-1\"]",
+			b.ok("bash", args{"command": family + "echo up"}))
 	})
 	started()
 	calls.Wait()
@@ -134,7 +142,8 @@ func TestCloseEndsADaemonButNotAnothersProcess(t *testing.T) {
 	if _, err := exec.LookPath("setsid"); err != nil {
 		t.Skip("needs setsid")
 	}
-	b, neighbour := newBench(t, nil), newBench(t, nil)
+	b := newBench(t, nil)
+	neighbour := newBench(t, nil)
 	neighbour.ok("bash", args{"command": "sleep 300", "mode": "async", "shellId": "other"})
 	started, died := watchFamily(b)
 	b.ok("bash", args{"command": `setsid -f sh -c 'exec 3>alive; echo >&3; exec sleep 300' >/dev/null 2>&1`})
@@ -148,7 +157,8 @@ func TestSecretsAreMaskedBeforeOutputIsCutStreamedOrSaved(t *testing.T) {
 	b := newBenchWith(t, Options{Secrets: []string{"QZ-QZQZ-QZQZ-QZQ"}}, nil)
 	var streamed strings.Builder
 	command := `for i in $(seq 20000); do printf QZ-QZ; printf QZ-QZQZ-QZQ.; done`
-	result, err := b.Run(t.Context(), callOf("bash", args{"command": command}), func(chunk string) { streamed.WriteString(chunk) })
+	result, err := b.Run(t.Context(), callOf("bash", args{"command": command}),
+		func(chunk string) { streamed.WriteString(chunk) })
 	require.NoError(t, err)
 	path := regexp.MustCompile(`whole output is in (\S+)`).FindStringSubmatch(result.Content)[1]
 	saved, err := os.ReadFile(path)
@@ -156,5 +166,6 @@ func TestSecretsAreMaskedBeforeOutputIsCutStreamedOrSaved(t *testing.T) {
 	assert.Equal(t, strings.Repeat("***.", 20000), string(saved))
 	assert.Equal(t, string(saved), streamed.String())
 	assert.NotContains(t, strings.ReplaceAll(result.Content, path, ""), "Q")
-	assert.Equal(t, "QZ-\n[exit code 0]", b.ok("bash", args{"command": "printf QZ-"}), "what only began like a secret is not lost")
+	assert.Equal(t, "QZ-\n[exit code 0]", b.ok("bash", args{"command": "printf QZ-"}),
+		"what only began like a secret is not lost")
 }

@@ -45,14 +45,17 @@ var builtins = []struct {
 			"path":{"type":"string"},
 			"file_text":{"type":"string"}}}`),
 	}, (*Local).create},
-	{Definition{
-		Name:        "edit",
-		Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without line numbers, with enough context to be unique.",
-		Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
+	{
+		Definition{
+			Name:        "edit",
+			Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without line numbers, with enough context to be unique.",
+			Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
 			"path":{"type":"string"},
 			"old_str":{"type":"string"},
 			"new_str":{"type":"string"}}}`),
-	}, (*Local).edit},
+		},
+		(*Local).edit,
+	},
 	{Definition{
 		Name:        "grep",
 		Description: "Search file contents with a ripgrep regular expression. Skips files that git ignores.",
@@ -70,24 +73,30 @@ var builtins = []struct {
 			"multiline":{"type":"boolean"},
 			"head_limit":{"type":"integer","description":"Most lines to return; default 200"}}}`),
 	}, (*Local).grep},
-	{Definition{
-		Name:        "glob",
-		Description: "List files that match a pattern like src/**/*.{js,ts}. One without a slash matches names at any depth. Skips files that git ignores.",
-		ReadOnly:    true,
-		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
+	{
+		Definition{
+			Name:        "glob",
+			Description: "List files that match a pattern like src/**/*.{js,ts}. One without a slash matches names at any depth. Skips files that git ignores.",
+			ReadOnly:    true,
+			Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
 			"paths":{"type":"array","items":{"type":"string"},"description":"Directories; default: the working directory"}}}`),
-	}, (*Local).glob},
-	{Definition{
-		Name: Bash,
-		Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, and there is no stdin. " +
-			"Long output is shortened and saved to a file, so do not pipe to head or tail, which hides the exit code. A command that outlasts initial_wait keeps running, and you get its shellId.",
-		Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
+		},
+		(*Local).glob,
+	},
+	{
+		Definition{
+			Name: Bash,
+			Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, and there is no stdin. " +
+				"Long output is shortened and saved to a file, so do not pipe to head or tail, which hides the exit code. A command that outlasts initial_wait keeps running, and you get its shellId.",
+			Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
 			"command":{"type":"string"},
 			"description":{"type":"string","description":"A few words for people watching"},
 			"mode":{"type":"string","enum":["sync","async"],"description":"async returns at once: for servers"},
 			"initial_wait":{"type":"number","description":"Seconds; default 60, at most 600"}}}`),
-	}, (*Local).bash},
+		},
+		(*Local).bash,
+	},
 	{Definition{
 		Name:        "read_bash",
 		Description: "Wait up to delay seconds for a running command to end, and return its new output.",
@@ -95,11 +104,16 @@ var builtins = []struct {
 			"shellId":{"type":"string"},
 			"delay":{"type":"number"}}}`),
 	}, (*Local).readBash},
-	{Definition{
-		Name:        "stop_bash",
-		Description: "End a command and the processes that it started.",
-		Schema:      json.RawMessage(`{"type":"object","required":["shellId"],"properties":{"shellId":{"type":"string"}}}`),
-	}, (*Local).stopBash},
+	{
+		Definition{
+			Name:        "stop_bash",
+			Description: "End a command and the processes that it started.",
+			Schema: json.RawMessage(
+				`{"type":"object","required":["shellId"],"properties":{"shellId":{"type":"string"}}}`,
+			),
+		},
+		(*Local).stopBash,
+	},
 	{Definition{
 		Name:        "list_bash",
 		Description: "List the commands that were left running.",

@@ -65,8 +65,10 @@ func overwrite(file *os.File, content []byte) error {
 // and then changes only the matched bytes.
 func replace(content, oldText, newText string) (after, report string, err error) {
 	body := strings.TrimPrefix(content, byteOrderMark)
-	mark, text := content[:len(content)-len(body)], withLF(body)
-	oldText, newText = withLF(oldText), withLF(newText)
+	mark := content[:len(content)-len(body)]
+	text := withLF(body)
+	oldText = withLF(oldText)
+	newText = withLF(newText)
 	switch {
 	case oldText == newText:
 		return "", "", errors.New("old_str and new_str are the same")
@@ -77,7 +79,8 @@ func replace(content, oldText, newText string) (after, report string, err error)
 	if err != nil {
 		return "", "", err
 	}
-	start, end := offsetWithCR(body, m.start), offsetWithCR(body, m.end)
+	start := offsetWithCR(body, m.start)
+	end := offsetWithCR(body, m.end)
 	after = mark + body[:start] + strings.ReplaceAll(m.replacement, "\n", lineEndingAt(body, start)) + body[end:]
 
 	line := strings.Count(text[:m.start], "\n")
@@ -86,7 +89,8 @@ func replace(content, oldText, newText string) (after, report string, err error)
 	}
 	lines := strings.Split(text[:m.start]+m.replacement+text[m.end:], "\n")
 	result := excerpt(lines, line, line+strings.Count(m.replacement, "\n")+1)
-	return after, fmt.Sprintf("at line %d. old_str matched only when ignoring %s, so check the result:\n%s", line+1, m.ignored, result), nil
+	return after, fmt.Sprintf("at line %d. old_str matched only when ignoring %s, so check the result:\n%s", line+1,
+		m.ignored, result), nil
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -20,10 +20,13 @@ func (l *Local) glob(in invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if s.keep, err = l.matcher(args.Pattern, s.targets); err != nil {
+	s.keep, err = l.matcher(args.Pattern, s.targets)
+	if err != nil {
 		return "", err
 	}
-	s.flags, s.choosing, s.limit = []string{"--files"}, append(s.choosing, nameFlags(args.Pattern)...), maxGlobFiles
+	s.flags = []string{"--files"}
+	s.choosing = append(s.choosing, nameFlags(args.Pattern)...)
+	s.limit = maxGlobFiles
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No files match."), err
 }
@@ -39,10 +42,11 @@ func (l *Local) matcher(glob string, targets []string) (func(file string) bool, 
 		return func(file string) bool { return pattern.MatchString(path.Base(file)) }, nil
 	}
 	return func(file string) bool {
-		return pattern.MatchString(strings.TrimPrefix(file, "/")) || slices.ContainsFunc(targets, func(dir string) bool {
-			below, ok := strings.CutPrefix(file, dir+"/")
-			return ok && pattern.MatchString(below)
-		})
+		return pattern.MatchString(strings.TrimPrefix(file, "/")) ||
+			slices.ContainsFunc(targets, func(dir string) bool {
+				below, ok := strings.CutPrefix(file, dir+"/")
+				return ok && pattern.MatchString(below)
+			})
 	}, nil
 }
 

@@ -37,12 +37,16 @@ func (l *Local) grep(in invocation) (string, error) {
 		return "", err
 	}
 	if args.Glob != "" && !args.excludes() {
-		if s.keep, err = l.matcher(args.Glob, s.targets); err != nil {
+		s.keep, err = l.matcher(args.Glob, s.targets)
+		if err != nil {
 			return "", err
 		}
 	}
-	s.flags, s.limit = flags, cmp.Or(max(0, args.Limit), defaultGrepLines)
-	s.choosing, s.meets, s.headed = append(s.choosing, args.choosing()...), requirementOf(args.Pattern), args.hasContext()
+	s.flags = flags
+	s.limit = cmp.Or(max(0, args.Limit), defaultGrepLines)
+	s.choosing = append(s.choosing, args.choosing()...)
+	s.meets = requirementOf(args.Pattern)
+	s.headed = args.hasContext()
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No matches."), err
 }
@@ -54,8 +58,8 @@ func (a grepArguments) flags() ([]string, error) {
 	flags := []string{"--regexp=" + a.Pattern, "--with-filename", "--crlf"}
 	switch a.Mode {
 	case "", "content":
-		flags = append(flags, "--null", "--no-heading", "--no-context-separator", "--max-columns=400", "--max-columns-preview",
-			fmt.Sprint("--after-context=", max(0, cmp.Or(a.After, a.Around))),
+		flags = append(flags, "--null", "--no-heading", "--no-context-separator", "--max-columns=400",
+			"--max-columns-preview", fmt.Sprint("--after-context=", max(0, cmp.Or(a.After, a.Around))),
 			fmt.Sprint("--before-context=", max(0, cmp.Or(a.Before, a.Around))))
 		if a.LineNumbers == nil || *a.LineNumbers {
 			flags = append(flags, "--line-number")

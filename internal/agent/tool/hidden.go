@@ -18,7 +18,8 @@ func (l *Local) hide(paths []string) hiddenPaths {
 	h := hiddenPaths{root: l.opts.Root}
 	for _, path := range paths {
 		path = Absolute(h.root, path)
-		h.paths = append(h.paths, followLinks(path), filepath.Join(followLinks(filepath.Dir(path)), filepath.Base(path)))
+		h.paths = append(h.paths, followLinks(path),
+			filepath.Join(followLinks(filepath.Dir(path)), filepath.Base(path)))
 	}
 	h.paths = slices.Compact(h.paths)
 	return h

@@ -56,7 +56,8 @@ func fitIndentation(pairs []indentPair) (convert func(indent string) string, ok 
 		return func(indent string) string { return indent }, true
 	}
 	byDepth := func(a, b indentPair) int { return cmp.Compare(len(a.model), len(b.model)) }
-	low, high := slices.MinFunc(pairs, byDepth), slices.MaxFunc(pairs, byDepth)
+	low := slices.MinFunc(pairs, byDepth)
+	high := slices.MaxFunc(pairs, byDepth)
 	scale := 1.0
 	if len(high.model) > len(low.model) {
 		scale = float64(len(high.file)-len(low.file)) / float64(len(high.model)-len(low.model))
@@ -67,5 +68,6 @@ func fitIndentation(pairs []indentPair) (convert func(indent string) string, ok 
 		width := len(low.file) + int(math.Round(scale*float64(len(indent)-len(low.model))))
 		return strings.Repeat(cmp.Or(high.file, indent, " ")[:1], max(0, width))
 	}
-	return convert, scale > 0 && !slices.ContainsFunc(pairs, func(p indentPair) bool { return convert(p.model) != p.file })
+	return convert, scale > 0 &&
+		!slices.ContainsFunc(pairs, func(p indentPair) bool { return convert(p.model) != p.file })
 }

@@ -54,11 +54,13 @@ func (l *Local) narrow(ctx context.Context, s search) []string {
 	if s.meets == nil || !slices.Equal(s.targets, []string{"."}) {
 		return s.targets
 	}
-	x, listing := &l.index, strings.Join(s.choosing, "\x00")
+	x := &l.index
+	listing := strings.Join(s.choosing, "\x00")
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.files == nil || len(x.files) > maxIndexedFiles { // Old versions add up.
-		x.files, x.unsuited = map[stamp]trigrams{}, map[string]bool{}
+		x.files = map[stamp]trigrams{}
+		x.unsuited = map[string]bool{}
 	}
 	if x.unsuited[listing] {
 		return s.targets
@@ -70,7 +72,8 @@ func (l *Local) narrow(ctx context.Context, s search) []string {
 	defer root.Close()
 	pass := &sifting{known: x.files, meets: s.meets, root: int(root.Fd()), settled: l.now().Add(-clockTick).UnixNano()}
 	count, whole := l.sift(ctx, s, pass)
-	if x.unsuited[listing] = whole && count < minIndexedFiles || pass.tooLarge(count); !x.unsuited[listing] {
+	x.unsuited[listing] = whole && count < minIndexedFiles || pass.tooLarge(count)
+	if !x.unsuited[listing] {
 		for _, files := range pass.learned {
 			for _, file := range files {
 				x.files[file.stamp] = file.holds
@@ -109,7 +112,8 @@ func (l *Local) sift(ctx context.Context, s search, pass *sifting) (count int, w
 		count += bytes.Count(names.Bytes(), []byte{0})
 		batches <- names.Text()
 	}
-	if whole = whole && names.Err() == nil; !whole {
+	whole = whole && names.Err() == nil
+	if !whole {
 		_ = cmd.Process.Kill() // It may have just ended.
 	}
 	close(batches)
@@ -144,7 +148,8 @@ func (p *sifting) check(ctx context.Context, batches <-chan string, shows func(s
 				holds = p.known[stampOf(name, &stat)]
 			}
 			if holds == nil {
-				if holds = readTrigrams(p.root, name, &stat, &buffer); stat.Ctim.Nano() < p.settled {
+				holds = readTrigrams(p.root, name, &stat, &buffer)
+				if stat.Ctim.Nano() < p.settled {
 					read = append(read, indexed{stampOf(name, &stat), holds})
 				}
 			}
@@ -161,5 +166,6 @@ func (p *sifting) check(ctx context.Context, batches <-chan string, shows func(s
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.learned, p.candidates = append(p.learned, learned...), append(p.candidates, candidates...)
+	p.learned = append(p.learned, learned...)
+	p.candidates = append(p.candidates, candidates...)
 }

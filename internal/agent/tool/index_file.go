@@ -28,7 +28,8 @@ func stampOf(name string, stat *unix.Stat_t) stamp {
 		name, inode             uint64
 		size, modified, changed int64
 	}
-	return stamp(maphash.Comparable(stampSeed, identity{maphash.String(stampSeed, name), stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}))
+	return stamp(maphash.Comparable(stampSeed,
+		identity{maphash.String(stampSeed, name), stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}))
 }
 
 // readTrigrams fills in stat, and leaves to ripgrep any file that it cannot judge. An os.File would double its system calls.

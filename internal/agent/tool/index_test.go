@@ -13,8 +13,12 @@ import (
 func TestTheIndexChangesNoAnswer(t *testing.T) {
 	t.Parallel()
 	content := files{
-		"binary": "needle\n\x00", "utf16": "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00\n\x00", "kelvin": "\u212aelvin CAFÉS\n",
-		"odd \n:name": "needle\n", "secret": "needle\n", "class": "ad word x{2}\n",
+		"binary":      "needle\n\x00",
+		"utf16":       "\xff\xfen\x00e\x00e\x00d\x00l\x00e\x00\n\x00",
+		"kelvin":      "\u212aelvin CAFÉS\n",
+		"odd \n:name": "needle\n",
+		"secret":      "needle\n",
+		"class":       "ad word x{2}\n",
 	}
 	for name, text := range repository {
 		content[name] = text
@@ -23,7 +27,8 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 		content[fmt.Sprintf("many/%d.txt", i)] = fmt.Sprintf("filler number %d\n", i)
 	}
 	b := newBench(t, content)
-	b.hidden, b.now = []string{b.path("secret")}, func() time.Time { return time.Now().Add(time.Hour) }
+	b.hidden = []string{b.path("secret")}
+	b.now = func() time.Time { return time.Now().Add(time.Hour) }
 	agree := func(arguments args) {
 		indexed, err := b.Run(t.Context(), b.hiding(callOf("grep", arguments)), nil)
 		require.NoError(t, err)
@@ -44,8 +49,8 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 	agree(args{"pattern": "one.needle", "multiline": true, "type": "go", "-A": 1})
 	agree(args{"pattern": "needle", "type": "nope"})
 
-	assert.ElementsMatch(t, []string{"./many/1999.txt", "./utf16", "./kelvin", os.DevNull},
-		b.narrow(t.Context(), search{targets: []string{"."}, meets: requirementOf("filler number 1999|an absent phrase"),
+	assert.ElementsMatch(t, []string{"./many/1999.txt", "./utf16", "./kelvin", os.DevNull}, b.narrow(t.Context(),
+		search{targets: []string{"."}, meets: requirementOf("filler number 1999|an absent phrase"),
 			keep: func(file string) bool {
 				return file == "many/1999.txt" || file == "utf16" || file == "kelvin" || file == "b.go"
 			}}))

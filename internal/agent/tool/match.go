@@ -20,7 +20,8 @@ type match struct {
 	ignored string
 }
 
-var plainPunctuation = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "—", "-", "−", "-", "…", "...")
+var plainPunctuation = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "‐", "-", "‑", "-", "–", "-", "—",
+	"-", "−", "-", "…", "...")
 
 func plainSpacing(line string) string { return strings.Join(strings.Fields(line), " ") }
 
@@ -30,7 +31,10 @@ var looseForms = []struct {
 	of      func(line string) string
 }{
 	{"whitespace", plainSpacing},
-	{"whitespace and typographic punctuation", func(line string) string { return plainSpacing(plainPunctuation.Replace(line)) }},
+	{
+		"whitespace and typographic punctuation",
+		func(line string) string { return plainSpacing(plainPunctuation.Replace(line)) },
+	},
 }
 
 // findMatch requires one match: an exact one, or else a loose one of whole lines.
@@ -41,7 +45,8 @@ func findMatch(text, oldText, newText string) (match, error) {
 		return match{}, ambiguous(text, starts)
 	}
 
-	lines, oldLines := strings.Split(text, "\n"), strings.Split(strings.TrimSuffix(oldText, "\n"), "\n")
+	lines := strings.Split(text, "\n")
+	oldLines := strings.Split(strings.TrimSuffix(oldText, "\n"), "\n")
 	for _, form := range looseForms {
 		loose := joinLines(lines, form.of)
 		starts := occurrences(loose, joinLines(oldLines, form.of))
@@ -109,7 +114,8 @@ func notFound(lines, oldLines []string) error {
 	if !ok {
 		return errors.New("old_str was not found, nor anything like it; view the file and copy the text exactly")
 	}
-	return fmt.Errorf("old_str was not found. Copy it exactly, without line numbers. The closest lines are:\n%s", excerpt(lines, first, first+len(oldLines)))
+	return fmt.Errorf("old_str was not found. Copy it exactly, without line numbers. The closest lines are:\n%s",
+		excerpt(lines, first, first+len(oldLines)))
 }
 
 // closest finds where oldLines fit best. Each word that a line shares with one of them votes for

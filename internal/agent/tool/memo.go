@@ -22,7 +22,9 @@ func (l *Local) Memo() (text string, isAll bool) {
 func (l *Local) Recall(text string) {
 	var known memo
 	_ = json.Unmarshal([]byte(text), &known) // With none, they start afresh.
-	if l.shells.started = known.Shells; known.Unsuited != nil {
-		l.index.files, l.index.unsuited = map[stamp]trigrams{}, known.Unsuited
+	l.shells.started = known.Shells
+	if known.Unsuited != nil {
+		l.index.files = map[stamp]trigrams{}
+		l.index.unsuited = known.Unsuited
 	}
 }

@@ -42,7 +42,8 @@ func (o *output) Write(p []byte) (int, error) {
 	defer o.mu.Unlock()
 	o.live = append(o.live, p[:max(0, min(len(p), maxLiveBytes-o.unread))]...)
 	toHead := min(len(p), headBytes-len(o.head))
-	o.head, o.tail = append(o.head, p[:toHead]...), append(o.tail, p[toHead:]...)
+	o.head = append(o.head, p[:toHead]...)
+	o.tail = append(o.tail, p[toHead:]...)
 	if extra := len(o.tail) - tailBytes; extra > 0 {
 		o.tail = o.tail[:copy(o.tail, o.tail[extra:])]
 	}
@@ -58,18 +59,22 @@ func (o *output) save(p []byte) {
 		return
 	}
 	if o.file == nil {
-		if o.early = append(o.early, p...); o.total <= headBytes+tailBytes {
+		o.early = append(o.early, p...)
+		if o.total <= headBytes+tailBytes {
 			return
 		}
-		p, o.early = o.early, nil
+		p = o.early
+		o.early = nil
 		var err error
-		if o.file, err = os.CreateTemp(o.dir, "output-*.log"); err != nil {
+		o.file, err = os.CreateTemp(o.dir, "output-*.log")
+		if err != nil {
 			o.dir = ""
 			return
 		}
 	}
 	n, err := o.file.Write(p[:min(len(p), maxSavedBytes-o.saved)])
-	if o.saved += n; err != nil || o.saved == maxSavedBytes {
+	o.saved += n
+	if err != nil || o.saved == maxSavedBytes {
 		o.dir = ""
 	}
 }
@@ -96,7 +101,8 @@ func (o *output) takeLive() string {
 func (o *output) takeUnread() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	head, tail := string(o.head), string(o.tail)
+	head := string(o.head)
+	tail := string(o.tail)
 	if len(head)+len(tail) < o.unread {
 		// Cut at line ends where one is near.
 		if i := strings.LastIndexByte(head, '\n'); i >= len(head)-maxLineBytes {
@@ -105,10 +111,14 @@ func (o *output) takeUnread() string {
 		if i := strings.IndexByte(tail, '\n'); i < maxLineBytes {
 			tail = tail[i+1:]
 		}
-		head, tail = head[:wholeRunes(head)], lastBytes(tail, len(tail))
+		head = head[:wholeRunes(head)]
+		tail = lastBytes(tail, len(tail))
 		head += fmt.Sprintf("\n[%d bytes left out.%s]\n", o.unread-len(head)-len(tail), o.whereSaved())
 	}
-	o.head, o.tail, o.live, o.unread = nil, nil, nil, 0
+	o.head = nil
+	o.tail = nil
+	o.live = nil
+	o.unread = 0
 	text := readable(head + tail)
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"

@@ -26,7 +26,8 @@ func Paths(name string, arguments json.RawMessage) []string {
 	switch name {
 	case "view", "create", "edit":
 		var args struct{ Path string }
-		if _ = json.Unmarshal(arguments, &args); args.Path != "" {
+		_ = json.Unmarshal(arguments, &args)
+		if args.Path != "" {
 			return []string{args.Path}
 		}
 	case "grep", "glob":

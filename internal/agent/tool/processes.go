@@ -39,7 +39,9 @@ func strays(mark string) []int {
 		if startTime(pid) < born {
 			continue // It cannot be ours.
 		}
-		if environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); bytes.Contains(environment, []byte(mark)) {
+		if environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); bytes.Contains(
+			environment, []byte(mark),
+		) {
 			found = append(found, pid)
 		}
 	}

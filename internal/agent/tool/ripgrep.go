@@ -26,7 +26,8 @@ func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 	if scope.Pattern == "" {
 		return search{}, missing("pattern")
 	}
-	paths, hidden := scope.paths(), l.hide(in.hidden)
+	paths := scope.paths()
+	hidden := l.hide(in.hidden)
 	for i, path := range paths {
 		p, err := l.locate(path)
 		if err != nil {
@@ -40,7 +41,8 @@ func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 			return search{}, err
 		}
 		file.Close()
-		if paths[i] = p.name; p.name == "-" { // ripgrep would read standard input.
+		paths[i] = p.name
+		if p.name == "-" { // ripgrep would read standard input.
 			paths[i] = "./-"
 		}
 	}
@@ -115,9 +117,19 @@ func pathOf(line string) string {
 }
 
 func (l *Local) ripgrepCommand(ctx context.Context, flags, targets []string) *exec.Cmd {
-	common := []string{"--no-config", "--no-messages", "--no-require-git", "--no-mmap", "--color=never", "--hidden", "--glob=!.git", "--"}
+	common := []string{
+		"--no-config",
+		"--no-messages",
+		"--no-require-git",
+		"--no-mmap",
+		"--color=never",
+		"--hidden",
+		"--glob=!.git",
+		"--",
+	}
 	cmd := exec.CommandContext(ctx, "rg", slices.Concat(flags, common, targets)...)
-	cmd.Dir, cmd.Env = l.opts.Root, l.environment()
+	cmd.Dir = l.opts.Root
+	cmd.Env = l.environment()
 	return cmd
 }
 
@@ -135,13 +147,16 @@ func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []st
 	} else if err != nil {
 		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
 	}
-	scanner, size := bufio.NewScanner(stdout), 0
+	scanner := bufio.NewScanner(stdout)
+	size := 0
 	for size <= maxBytes && scanner.Scan() {
 		if line := strings.TrimPrefix(scanner.Text(), "./"); s.shows(pathOf(line)) {
-			lines, size = append(lines, line), size+len(line)
+			lines = append(lines, line)
+			size = size + len(line)
 		}
 	}
-	if whole = size <= maxBytes && scanner.Err() == nil; !whole {
+	whole = size <= maxBytes && scanner.Err() == nil
+	if !whole {
 		_ = cmd.Process.Kill() // It may have just ended.
 	}
 	err = cmd.Wait()

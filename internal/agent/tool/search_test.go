@@ -14,8 +14,14 @@ import (
 )
 
 var repository = files{
-	".git/config": "needle\n", ".gitignore": "vendor\n*.log\n", "vendor/v.go": "needle\n", "out.log": "needle\n",
-	".github/ci.yml": "needle\n", "b.go": "one\nneedle\nthree\n", "src/a.go": "Needle\n--flag\n", "src/[id]/page.ts": "windows\r\n",
+	".git/config":      "needle\n",
+	".gitignore":       "vendor\n*.log\n",
+	"vendor/v.go":      "needle\n",
+	"out.log":          "needle\n",
+	".github/ci.yml":   "needle\n",
+	"b.go":             "one\nneedle\nthree\n",
+	"src/a.go":         "Needle\n--flag\n",
+	"src/[id]/page.ts": "windows\r\n",
 }
 
 func TestGrep(t *testing.T) {
@@ -77,20 +83,27 @@ func TestGrepsGlobNarrowsAndNeverWidens(t *testing.T) {
 		"*": ".github/ci.yml\nb.go\nsrc/a.go", "**/*.{go,log}": "b.go\nsrc/a.go", "src/**": "src/a.go", "/b.go": "b.go", "?.go": "b.go\nsrc/a.go",
 		"{src/a.go,b.go}": "b.go\nsrc/a.go", "!*.go": ".github/ci.yml", "*.log": "No matches.", "vendor/**": "No matches.", "out.log": "No matches.",
 	} {
-		assert.Equal(t, want, b.ok("grep", args{"pattern": "eedle", "glob": glob, "output_mode": "files_with_matches"}), glob)
+		assert.Equal(t, want, b.ok("grep", args{"pattern": "eedle", "glob": glob, "output_mode": "files_with_matches"}),
+			glob)
 	}
 	assert.Equal(t, "src/a.go:1:Needle", b.ok("grep", args{"pattern": "eedle", "glob": "{a.go,ci.yml}", "type": "go"}))
 }
 
 func TestHiddenPathsAreNeitherSearchedNorListed(t *testing.T) {
 	b := newBenchWith(t, Options{Dirs: []string{"/"}}, files{
-		".env": "key", "sub/.env": "key", "k[e]y {s}/a": "key", "k[e]y {s}/odd\nname": "key", "real": "key", ".ignore": "!.env\n",
+		".env":                "key",
+		"sub/.env":            "key",
+		"k[e]y {s}/a":         "key",
+		"k[e]y {s}/odd\nname": "key",
+		"real":                "key",
+		".ignore":             "!.env\n",
 	})
 	require.NoError(t, os.Symlink(b.path("real"), b.path("link")))
 	b.hidden = []string{b.path(".env"), b.path("k[e]y {s}"), b.path("link")}
 	for _, paths := range []string{"", ".", b.opts.Root, filepath.Dir(b.opts.Root)} {
 		for _, glob := range []string{"", "*", ".env", "!!.env"} {
-			assert.Regexp(t, `^[^\n]*sub/.env:1:key$`, b.ok("grep", args{"pattern": "key", "paths": paths, "glob": glob}), "%s %s", paths, glob)
+			assert.Regexp(t, `^[^\n]*sub/.env:1:key$`,
+				b.ok("grep", args{"pattern": "key", "paths": paths, "glob": glob}), "%s %s", paths, glob)
 		}
 		assert.Regexp(t, `^[^\n]*\.ignore\n[^\n]*sub/.env$`, b.ok("glob", args{"pattern": "*", "paths": paths}))
 	}
@@ -99,7 +112,8 @@ func TestHiddenPathsAreNeitherSearchedNorListed(t *testing.T) {
 		assert.Contains(t, b.fails("glob", args{"pattern": "*", "paths": path}), "may not be searched")
 	}
 
-	unfiltered := exec.Command("rg", slices.Concat(b.hide(b.hidden).flags(), []string{"--hidden", "--files-with-matches", "key", "."})...)
+	unfiltered := exec.Command("rg",
+		slices.Concat(b.hide(b.hidden).flags(), []string{"--hidden", "--files-with-matches", "key", "."})...)
 	unfiltered.Dir = b.opts.Root
 	opened, err := unfiltered.Output()
 	require.NoError(t, err)

@@ -41,7 +41,10 @@ func (l *Local) startShell(command string) (*shell, error) {
 	}
 	defer writer.Close()
 	cmd := exec.Command("bash", "--noprofile", "--norc", "-c", "--", command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = l.opts.Root, l.environment(), writer, writer
+	cmd.Dir = l.opts.Root
+	cmd.Env = l.environment()
+	cmd.Stdout = writer
+	cmd.Stderr = writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		reader.Close()
@@ -50,7 +53,13 @@ func (l *Local) startShell(command string) (*shell, error) {
 		}
 		return nil, fmt.Errorf("starting bash: %w", err)
 	}
-	sh := &shell{command: command, started: time.Now(), pid: cmd.Process.Pid, output: &output{dir: l.opts.TempDir}, finished: make(chan struct{})}
+	sh := &shell{
+		command:  command,
+		started:  time.Now(),
+		pid:      cmd.Process.Pid,
+		output:   &output{dir: l.opts.TempDir},
+		finished: make(chan struct{}),
+	}
 	go sh.collect(cmd, reader, secret.NewStream(sh.output, l.opts.Secrets...))
 	return sh, nil
 }
@@ -63,7 +72,8 @@ func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File, masked *secret.Stream) {
 	go func() {
 		defer close(exited)
 		sh.succeeded = cmd.Wait() == nil
-		if sh.status = cmd.ProcessState.String(); cmd.ProcessState.ExitCode() >= 0 {
+		sh.status = cmd.ProcessState.String()
+		if cmd.ProcessState.ExitCode() >= 0 {
 			sh.status = fmt.Sprint("exit code ", cmd.ProcessState.ExitCode())
 		}
 		_ = pipe.SetReadDeadline(time.Now().Add(outputGrace))
@@ -90,7 +100,8 @@ func drain(out io.Writer, pipe *os.File) (ended bool) {
 		buffer := make([]byte, 4<<10)
 		for range maxPipeBytes / len(buffer) {
 			n, _ := syscall.Read(int(fd), buffer)
-			if ended = n == 0; n <= 0 {
+			ended = n == 0
+			if n <= 0 {
 				break
 			}
 			_, _ = out.Write(buffer[:n])

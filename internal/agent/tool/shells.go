@@ -37,7 +37,8 @@ func (s *shells) start(id string, launch func() (*shell, error)) (*shell, error)
 	if err != nil {
 		return nil, err
 	}
-	sh.id, s.used = id, true
+	sh.id = id
+	s.used = true
 	s.tracked = append(s.tracked, sh)
 	return sh, nil
 }
@@ -70,7 +71,8 @@ func (s *shells) forget(sh *shell) {
 // close reports whether any command was ever started.
 func (s *shells) close() (used bool) {
 	s.mu.Lock()
-	s.closed, used = true, s.used
+	s.closed = true
+	used = s.used
 	s.mu.Unlock()
 	for _, sh := range s.all() {
 		sh.kill()

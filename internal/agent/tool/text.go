@@ -21,7 +21,8 @@ func Clean(text string) string {
 		return text
 	}
 	const keep = MaxResultBytes/2 - 64 // Leaves room for the notice.
-	head, tail := firstBytes(text, keep), lastBytes(text, keep)
+	head := firstBytes(text, keep)
+	tail := lastBytes(text, keep)
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail)
 }
 
@@ -84,7 +85,8 @@ func excerpt(lines []string, first, end int) string {
 func listing(entries []string, limit int) (text string, shown int) {
 	size := 0
 	for shown < min(len(entries), limit) {
-		if size += len(entries[shown]) + 1; size > pageBytes {
+		size += len(entries[shown]) + 1
+		if size > pageBytes {
 			break
 		}
 		shown++

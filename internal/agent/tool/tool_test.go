@@ -32,7 +32,9 @@ type bench struct {
 func newBench(t *testing.T, content files) bench { return newBenchWith(t, Options{}, content) }
 
 func newBenchWith(t *testing.T, opts Options, content files) bench {
-	opts.Root, opts.TempDir, opts.Env = t.TempDir(), t.TempDir(), []string{"PATH=" + os.Getenv("PATH")}
+	opts.Root = t.TempDir()
+	opts.TempDir = t.TempDir()
+	opts.Env = []string{"PATH=" + os.Getenv("PATH")}
 	b := bench{t: t, Local: NewLocal(opts)}
 	t.Cleanup(b.Close)
 	for name, text := range content {
@@ -91,7 +93,8 @@ func TestEveryToolRefusesMissingArguments(t *testing.T) {
 }
 
 func TestFileToolsStayInside(t *testing.T) {
-	outside, b := newBench(t, files{"private": "hidden text"}), newBench(t, files{"real/a": "inside"})
+	outside := newBench(t, files{"private": "hidden text"})
+	b := newBench(t, files{"real/a": "inside"})
 	for name, target := range map[string]string{
 		"file-link": outside.path("private"), "dir-link": outside.opts.Root, "dangling": outside.path("new"), "alias": b.path("real"),
 	} {
@@ -119,7 +122,8 @@ func TestFurtherDirectoriesAreOpen(t *testing.T) {
 	b := newBenchWith(t, Options{Dirs: []string{"", other.path("open")}}, nil)
 	b.ok("edit", args{"path": other.path("open/a"), "old_str": "needle", "new_str": "pin"})
 	assert.Equal(t, other.path("open/a")+":1:pin", b.ok("grep", args{"pattern": "pin", "paths": other.path("open")}))
-	assert.Equal(t, other.path("open/a"), b.ok("glob", args{"pattern": other.path("open/*"), "paths": other.path("open")}))
+	assert.Equal(t, other.path("open/a"),
+		b.ok("glob", args{"pattern": other.path("open/*"), "paths": other.path("open")}))
 	assert.Contains(t, b.fails("view", args{"path": other.path("opened/b")}), "outside")
 
 	everywhere := newBenchWith(t, Options{Dirs: []string{"/"}}, nil)

@@ -74,7 +74,10 @@ func required(re *syntax.Regexp) requirement {
 		return func(t trigrams) bool {
 			return slices.ContainsFunc(parts, func(met requirement) bool { return met(t) })
 		}
-	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+	case re.Op == syntax.OpConcat,
+		re.Op == syntax.OpCapture,
+		re.Op == syntax.OpPlus,
+		re.Op == syntax.OpRepeat && re.Min > 0:
 		return func(t trigrams) bool {
 			return !slices.ContainsFunc(parts, func(met requirement) bool { return !met(t) })
 		}
@@ -88,7 +91,8 @@ func requiredText(text string) requirement {
 	for _, run := range strings.FieldsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		var window uint32
 		for i := range len(run) {
-			if window = roll(window, run[i]); i >= 2 {
+			window = roll(window, run[i])
+			if i >= 2 {
 				needed = append(needed, bitOf(window))
 			}
 		}

@@ -66,7 +66,8 @@ func (l *Local) view(in invocation) (string, error) {
 func newPage(lines []int, large bool) (page, error) {
 	p := page{first: 1, last: math.MaxInt, bytes: pageBytes, lineBytes: maxLineBytes}
 	if large {
-		p.bytes, p.lineBytes = largePageBytes, largePageBytes/2
+		p.bytes = largePageBytes
+		p.lineBytes = largePageBytes / 2
 	}
 	if len(lines) > 0 {
 		p.first = max(1, lines[0])
@@ -83,16 +84,19 @@ func newPage(lines []int, large bool) (page, error) {
 func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (string, error) {
 	var text strings.Builder
 	var line []byte
-	total, shown := 0, 0
+	total := 0
+	shown := 0
 	for countAll || total <= p.last {
 		var err error
-		if line, err = nextLine(ctx, reader, line[:0], p.lineBytes+1); errors.Is(err, io.EOF) {
+		line, err = nextLine(ctx, reader, line[:0], p.lineBytes+1)
+		if errors.Is(err, io.EOF) {
 			countAll = true
 			break
 		} else if err != nil {
 			return "", err
 		}
-		if total++; total < p.first || total > p.last {
+		total++
+		if total < p.first || total > p.last {
 			continue
 		}
 		numbered := numberedLine(total, string(line), p.lineBytes)
@@ -110,7 +114,9 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 	case shown == 0:
 		return "", fmt.Errorf("view_range starts at line %d, but the file ends at line %d", p.first, total)
 	case !utf8.ValidString(text.String()):
-		text.WriteString("[Not UTF-8: \uFFFD stands for other bytes. edit keeps them, but old_str cannot include them.]\n")
+		text.WriteString(
+			"[Not UTF-8: \uFFFD stands for other bytes. edit keeps them, but old_str cannot include them.]\n",
+		)
 	}
 	if shown < total && countAll {
 		fmt.Fprintf(&text, "[Lines %d-%d of %d. Next: view_range [%d, %d].]", p.first, shown, total, shown+1, total)
@@ -145,7 +151,8 @@ func listDirectory(p place, dir *os.File) (string, error) {
 	}
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		if names[i] = entry.Name(); entry.IsDir() {
+		names[i] = entry.Name()
+		if entry.IsDir() {
 			names[i] += "/"
 		}
 	}

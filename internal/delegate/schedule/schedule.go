@@ -13,7 +13,9 @@ import (
 
 // Why a schedule is refused.
 var (
-	ErrCron = errors.New("the schedule must be five cron fields, such as “0 9 * * mon-fri”, or @hourly, @daily, @weekly or @monthly")
+	ErrCron = errors.New(
+		"the schedule must be five cron fields, such as “0 9 * * mon-fri”, or @hourly, @daily, @weekly or @monthly",
+	)
 	ErrZone = errors.New("the time zone must be an IANA name, such as Europe/Berlin or UTC")
 )
 
@@ -34,7 +36,8 @@ func Next(expression, zone string, after time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("%w (%.100s)", ErrCron, err.Error())
 	}
 	for wall := sameClockIn(time.UTC, after.In(location)); ; {
-		if wall = parsed.Next(wall); wall.IsZero() {
+		wall = parsed.Next(wall)
+		if wall.IsZero() {
 			return wall, fmt.Errorf("%w (that day never comes)", ErrCron)
 		}
 		due := sameClockIn(location, wall)

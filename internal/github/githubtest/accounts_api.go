@@ -23,7 +23,8 @@ func getUser(c *call) reply {
 
 func (s *Server) profile(user User) reply {
 	profile := s.userJSON(user.Login)
-	profile["name"], profile["user_view_type"] = user.Name, "public"
+	profile["name"] = user.Name
+	profile["user_view_type"] = "public"
 	if profile["type"] == "Bot" {
 		profile["name"] = nil
 	}
@@ -38,11 +39,14 @@ func getPermission(c *call) reply {
 		return refuse(http.StatusNotFound, login+" is not a user")
 	}
 	level := c.repo.permission(login).String()
-	return ok(object{"permission": level, "role_name": level, "user": fill(c.server.userJSON(login), level, "role_name")})
+	return ok(
+		object{"permission": level, "role_name": level, "user": fill(c.server.userJSON(login), level, "role_name")},
+	)
 }
 
 func (s *Server) userJSON(login string) object {
-	user, kind := s.account(login), "User"
+	user := s.account(login)
+	kind := "User"
 	if strings.HasSuffix(login, "[bot]") {
 		kind = "Bot"
 	}

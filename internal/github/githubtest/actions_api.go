@@ -37,17 +37,30 @@ func getWorkflow(c *call) reply {
 
 // branchAt returns a branch whose tip is sha, or nothing.
 func (r *Repo) branchAt(sha string) string {
-	return cmp.Or(filter(slices.Sorted(maps.Keys(r.tips)), func(branch string) bool { return r.tips[branch] == sha })...)
+	return cmp.Or(
+		filter(slices.Sorted(maps.Keys(r.tips)), func(branch string) bool { return r.tips[branch] == sha })...,
+	)
 }
 
 // workflowRunJSON shows a check run of Actions as a run of the first workflow, with one job.
 func (r *Repo) workflowRunJSON(run *checkRun) object {
 	w := cmp.Or(r.workflows...)
 	return withLinks(fill(identified(run.id, object{
-		"name": run.Name, "display_title": run.Name, "event": "push", "status": run.status(), "conclusion": orNull(run.Conclusion),
-		"head_sha": run.sha, "head_branch": orNull(r.branchAt(run.sha)), "head_commit": nil, "pull_requests": []object{},
-		"workflow_id": w.id, "path": w.path, "run_number": slices.Index(r.runs, run) + 1, "html_url": r.URL,
-		"repository": r.json(), "head_repository": r.json(),
+		"name":            run.Name,
+		"display_title":   run.Name,
+		"event":           "push",
+		"status":          run.status(),
+		"conclusion":      orNull(run.Conclusion),
+		"head_sha":        run.sha,
+		"head_branch":     orNull(r.branchAt(run.sha)),
+		"head_commit":     nil,
+		"pull_requests":   []object{},
+		"workflow_id":     w.id,
+		"path":            w.path,
+		"run_number":      slices.Index(r.runs, run) + 1,
+		"html_url":        r.URL,
+		"repository":      r.json(),
+		"head_repository": r.json(),
 	}), run.started, "created_at updated_at"), r.apiURL("/actions/runs/%d", run.id), "jobs logs check_suite cancel rerun artifacts workflow")
 }
 
@@ -55,20 +68,25 @@ func (r *Repo) jobJSON(run *checkRun) object {
 	step := object{"name": run.Name, "status": run.status(), "conclusion": orNull(run.Conclusion)}
 	job := maps.Clone(step)
 	step["number"] = 1
-	job["run_id"], job["head_sha"], job["completed_at"] = run.id, run.sha, orNull(run.ended)
-	job["steps"], job["labels"] = []object{step}, []string{}
+	job["run_id"] = run.id
+	job["head_sha"] = run.sha
+	job["completed_at"] = orNull(run.ended)
+	job["steps"] = []object{step}
+	job["labels"] = []string{}
 	fill(job, run.started, "created_at started_at")
 	fill(job, nil, "workflow_name head_branch runner_id runner_name runner_group_id runner_group_name")
 	return withLinks(identified(run.job, job), r.apiURL("/actions/jobs/%d", run.job), "run html check_run")
 }
 
 func listWorkflowRuns(c *call) reply {
-	at, r := c.workflowAt(), c.repo
+	at := c.workflowAt()
+	r := c.repo
 	if at < 0 && c.PathValue("workflow_id") != "" {
 		return notFound
 	}
 	runs := filter(r.runs, func(run *checkRun) bool {
-		return at <= 0 && run.AppID == ActionsApp && slices.Contains([]string{"", r.branchAt(run.sha)}, c.query("branch")) &&
+		return at <= 0 && run.AppID == ActionsApp &&
+			slices.Contains([]string{"", r.branchAt(run.sha)}, c.query("branch")) &&
 			slices.Contains([]string{"", run.status(), run.Conclusion}, c.query("status"))
 	})
 	slices.Reverse(runs)
@@ -102,7 +120,8 @@ func listArtifacts(c *call) reply {
 		return counted(c, "artifacts", run.Artifacts, func(name string) object {
 			id := run.id*1000 + int64(slices.Index(run.Artifacts, name))
 			o := identified(id, object{"name": name, "size_in_bytes": 0, "expired": false, "expires_at": nil})
-			return withLinks(fill(o, run.started, "created_at updated_at"), c.repo.apiURL("/actions/artifacts/%d", id), "archive_download")
+			return withLinks(fill(o, run.started, "created_at updated_at"), c.repo.apiURL("/actions/artifacts/%d", id),
+				"archive_download")
 		})
 	})
 }

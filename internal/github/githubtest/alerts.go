@@ -30,7 +30,9 @@ func (r *Repo) AddSecretAlert(alert SecretAlert) {
 
 func (r *Repo) numbered(kind string, alerts []object) []object {
 	for at, alert := range alerts {
-		alert["number"], alert["state"], alert["created_at"] = at+1, "open", r.created
+		alert["number"] = at + 1
+		alert["state"] = "open"
+		alert["created_at"] = r.created
 		withLinks(alert, r.apiURL("/%s/alerts/%d", kind, at+1), "html instances")
 	}
 	return alerts
@@ -39,8 +41,12 @@ func (r *Repo) numbered(kind string, alerts []object) []object {
 func (r *Repo) codeAlertsJSON() []object {
 	return r.numbered("code-scanning", each(r.codeAlerts, func(a CodeAlert) object {
 		return fill(object{
-			"rule": object{"id": a.Rule, "severity": a.Severity}, "tool": object{"name": "CodeQL"},
-			"most_recent_instance": object{"message": object{"text": a.Message}, "location": object{"path": a.Path, "start_line": a.Line}},
+			"rule": object{"id": a.Rule, "severity": a.Severity},
+			"tool": object{"name": "CodeQL"},
+			"most_recent_instance": object{
+				"message":  object{"text": a.Message},
+				"location": object{"path": a.Path, "start_line": a.Line},
+			},
 		}, nil, "dismissed_by dismissed_at dismissed_reason")
 	}))
 }
@@ -52,7 +58,9 @@ func (r *Repo) secretAlertsJSON() []object {
 }
 
 func (c *call) alerts(all []object) reply {
-	return ok(pageOf(c, filter(all, func(alert object) bool { return alert["state"] == cmp.Or(c.query("state"), "open") })))
+	return ok(
+		pageOf(c, filter(all, func(alert object) bool { return alert["state"] == cmp.Or(c.query("state"), "open") })),
+	)
 }
 
 func (c *call) alert(all []object) reply {

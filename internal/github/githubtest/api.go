@@ -75,7 +75,10 @@ func created(body any) reply { return reply{http.StatusCreated, body} }
 func broken(err error) reply { return refuse(http.StatusInternalServerError, err.Error()) }
 
 func refuse(status int, message string) reply {
-	return reply{status, object{"message": message, "documentation_url": documentationURL, "status": strconv.Itoa(status)}}
+	return reply{
+		status,
+		object{"message": message, "documentation_url": documentationURL, "status": strconv.Itoa(status)},
+	}
 }
 
 // invalid is GitHub's 422, with one detail.
@@ -189,7 +192,8 @@ func pageOf[T any](c *call, items []T) []T {
 	link := func(page int, relation string) {
 		query := c.URL.Query()
 		query.Set("page", strconv.Itoa(page))
-		links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.server.URL, c.URL.EscapedPath(), query.Encode(), relation))
+		links = append(links,
+			fmt.Sprintf("<%s%s?%s>; rel=%q", c.server.URL, c.URL.EscapedPath(), query.Encode(), relation))
 	}
 	if page > 1 {
 		link(page-1, "prev")

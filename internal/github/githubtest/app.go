@@ -70,12 +70,22 @@ func (s *Server) AddApp(cfg AppConfig) *App {
 }
 
 func (s *Server) addApp(cfg AppConfig) *App {
-	slug, key := cmp.Or(cfg.Slug, "handoff"), appKey()
+	slug := cmp.Or(cfg.Slug, "handoff")
+	key := appKey()
 	a := &App{
-		ID: s.nextID(), Slug: slug, ClientID: "Iv23" + rand.Text(), ClientSecret: rand.Text(), WebhookSecret: rand.Text(),
-		PrivateKey: string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
-		Bot:        s.account(slug + "[bot]"),
-		server:     s, key: &key.PublicKey, callbacks: cfg.CallbackURLs, created: s.now(),
+		ID:            s.nextID(),
+		Slug:          slug,
+		ClientID:      "Iv23" + rand.Text(),
+		ClientSecret:  rand.Text(),
+		WebhookSecret: rand.Text(),
+		PrivateKey: string(
+			pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
+		),
+		Bot:       s.account(slug + "[bot]"),
+		server:    s,
+		key:       &key.PublicKey,
+		callbacks: cfg.CallbackURLs,
+		created:   s.now(),
 	}
 	if cfg.Permissions == nil {
 		cfg.Permissions = UsualPermissions()
@@ -154,7 +164,8 @@ func (a *App) Uninstall(r *Repo) {
 		if in == nil {
 			return
 		}
-		if in.repos = filter(in.repos, func(other *Repo) bool { return other != r }); len(in.repos) > 0 {
+		in.repos = filter(in.repos, func(other *Repo) bool { return other != r })
+		if len(in.repos) > 0 {
 			in.announce("installation_repositories", "removed")
 			return
 		}
@@ -166,9 +177,11 @@ func (a *App) Uninstall(r *Repo) {
 // SetSuspended suspends every installation, or lifts that.
 func (a *App) SetSuspended(suspended bool) {
 	a.change(func() {
-		since, action := time.Time{}, "unsuspend"
+		since := time.Time{}
+		action := "unsuspend"
 		if suspended {
-			since, action = a.server.now(), "suspend"
+			since = a.server.now()
+			action = "suspend"
 		}
 		for _, in := range a.installations {
 			in.suspended = since
@@ -187,11 +200,19 @@ func (in *installation) announce(event, action string) {
 
 func (in *installation) json() object {
 	// GitHub's description wants an account to have the fields of an enterprise too.
-	account := fill(fill(in.app.server.userJSON(in.owner.Login), in.owner.Login, "name slug"), nil, "created_at updated_at")
+	account := fill(fill(in.app.server.userJSON(in.owner.Login), in.owner.Login, "name slug"), nil,
+		"created_at updated_at")
 	o := object{
-		"id": in.id, "app_id": in.app.ID, "app_slug": in.app.Slug, "account": account,
-		"target_id": in.owner.ID, "target_type": "Organization", "repository_selection": "selected",
-		"permissions": in.app.permissions, "events": append([]string{}, in.app.events...), "suspended_at": orNull(in.suspended),
+		"id":                   in.id,
+		"app_id":               in.app.ID,
+		"app_slug":             in.app.Slug,
+		"account":              account,
+		"target_id":            in.owner.ID,
+		"target_type":          "Organization",
+		"repository_selection": "selected",
+		"permissions":          in.app.permissions,
+		"events":               append([]string{}, in.app.events...),
+		"suspended_at":         orNull(in.suspended),
 	}
 	fill(fill(o, nil, "single_file_name suspended_by"), in.app.created, "created_at updated_at")
 	return fill(o, in.app.pageURL(), "html_url access_tokens_url repositories_url")

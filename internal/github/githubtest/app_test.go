@@ -22,14 +22,16 @@ import (
 
 func signJWT(key *rsa.PrivateKey, issuer int64, lifetime time.Duration) string {
 	encode := base64.RawURLEncoding.EncodeToString
-	claims := fmt.Appendf(nil, `{"iss":%d,"iat":%d,"exp":%d}`, issuer, time.Now().Unix(), time.Now().Add(lifetime).Unix())
+	claims := fmt.Appendf(nil, `{"iss":%d,"iat":%d,"exp":%d}`, issuer, time.Now().Unix(),
+		time.Now().Add(lifetime).Unix())
 	signed := encode([]byte(`{"alg":"RS256"}`)) + "." + encode(claims)
 	digest := sha256.Sum256([]byte(signed))
 	return signed + "." + encode(must(rsa.SignPKCS1v15(rand.Reader, key, crypto.SHA256, digest[:])))
 }
 
 func (s *Server) ask(token, method, path, body string) *httptest.ResponseRecorder {
-	req, resp := httptest.NewRequest(method, apiPrefix+path, strings.NewReader(body)), httptest.NewRecorder()
+	req := httptest.NewRequest(method, apiPrefix+path, strings.NewReader(body))
+	resp := httptest.NewRecorder()
 	req.Header.Set("Authorization", "Bearer "+token)
 	s.serveAPI(resp, req)
 	return resp
@@ -45,7 +47,8 @@ func (a *App) mint(body string) (status int, bearer User) {
 func TestOnlyAValidJWTIsAnApp(t *testing.T) {
 	server, _ := start(t, RepoConfig{})
 	app := server.AddApp(AppConfig{})
-	assert.Equal(t, http.StatusOK, server.ask(signJWT(appKey(), app.ID, time.Minute), http.MethodGet, "/app/installations", "").Code)
+	assert.Equal(t, http.StatusOK,
+		server.ask(signJWT(appKey(), app.ID, time.Minute), http.MethodGet, "/app/installations", "").Code)
 	for name, token := range map[string]string{
 		"another key":    signJWT(must(rsa.GenerateKey(rand.Reader, 1024)), app.ID, time.Minute),
 		"another issuer": signJWT(appKey(), app.ID+1, time.Minute),
@@ -59,7 +62,8 @@ func TestOnlyAValidJWTIsAnApp(t *testing.T) {
 
 func TestATokenIsLimitedInTheAPIAndInGit(t *testing.T) {
 	server, repo := start(t, RepoConfig{})
-	other, app := must(server.AddRepo(RepoConfig{Name: "acme/other"})), server.AddApp(AppConfig{})
+	other := must(server.AddRepo(RepoConfig{Name: "acme/other"}))
+	app := server.AddApp(AppConfig{})
 	app.Install(repo, other)
 	for _, excessive := range []string{`{"repositories":["absent"]}`, `{"permissions":{"checks":"write"}}`} {
 		status, _ := app.mint(excessive)
@@ -88,7 +92,8 @@ func TestATokenIsLimitedInTheAPIAndInGit(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, ".github/workflows/ci.yml"), []byte("on: push\n"), 0o600))
 	require.NoError(t, git("add", "."))
 	require.NoError(t, git("commit", "-m", "Add CI"))
-	require.ErrorContains(t, push(writer), "refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml`")
+	require.ErrorContains(t, push(writer),
+		"refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml`")
 	require.NoError(t, push(full))
 	server.ExpireTokens()
 	require.ErrorContains(t, push(full), "Authentication failed")

@@ -52,10 +52,12 @@ func (s *Server) signerOf(jwt string) *App {
 		}
 	)
 	parts := strings.Split(jwt, ".")
-	if len(parts) != 3 || !decodeSegment(parts[0], &header) || !decodeSegment(parts[1], &claims) || header.Alg != "RS256" {
+	if len(parts) != 3 || !decodeSegment(parts[0], &header) || !decodeSegment(parts[1], &claims) ||
+		header.Alg != "RS256" {
 		return nil
 	}
-	issuer, at := strings.Trim(string(claims.Iss), `"`), time.Now().Unix()
+	issuer := strings.Trim(string(claims.Iss), `"`)
+	at := time.Now().Unix()
 	app := s.findApp(func(a *App) bool { return issuer == fmt.Sprint(a.ID) || issuer == a.ClientID })
 	if app == nil || app.key == nil || claims.Iat == 0 || claims.Iat > at || claims.Exp <= at || claims.Exp > at+600 {
 		return nil
@@ -92,18 +94,37 @@ func (who caller) allows(name, level string) bool {
 
 // appPermissions gives the permission that an installation needs below a repository. The first match counts.
 var appPermissions = []struct{ part, name string }{
-	{"/protection", "administration"}, {"/actions/permissions", "administration"}, {"/actions/", "actions"},
-	{"/installation/", "metadata"}, {"/rules/", "metadata"}, {"/collaborators/", "metadata"}, {"/check-runs", "checks"}, {"/status", "statuses"},
-	{"/pulls", "pull_requests"}, {"/issues", "issues"}, {"/labels", "issues"}, {"/assignees", "issues"},
-	{"/code-scanning", "security_events"}, {"/secret-scanning", "secret_scanning_alerts"}, {"/copilot", "copilot_agent_settings"},
-	{"/", "contents"}, {"", "metadata"},
+	{"/protection", "administration"},
+	{"/actions/permissions", "administration"},
+	{"/actions/", "actions"},
+	{
+		"/installation/",
+		"metadata",
+	},
+	{"/rules/", "metadata"},
+	{"/collaborators/", "metadata"},
+	{"/check-runs", "checks"},
+	{"/status", "statuses"},
+	{"/pulls", "pull_requests"},
+	{"/issues", "issues"},
+	{"/labels", "issues"},
+	{"/assignees", "issues"},
+	{
+		"/code-scanning",
+		"security_events",
+	},
+	{"/secret-scanning", "secret_scanning_alerts"},
+	{"/copilot", "copilot_agent_settings"},
+	{"/", "contents"},
+	{"", "metadata"},
 }
 
 // checkToken refuses an installation whose token lacks the route's permission.
 func (c *call) checkToken(r route) (failure reply, failed bool) {
 	var name string
 	for _, candidate := range appPermissions {
-		if name = candidate.name; strings.Contains(strings.TrimPrefix(r.path, repoPath), candidate.part) {
+		name = candidate.name
+		if strings.Contains(strings.TrimPrefix(r.path, repoPath), candidate.part) {
 			break
 		}
 	}

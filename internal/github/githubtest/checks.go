@@ -63,7 +63,8 @@ func (r *Repo) FinishCheckRun(id int64, conclusion, log string) {
 	defer r.server.unlock()
 	for _, run := range r.runs {
 		if run.id == id {
-			run.Conclusion, run.Log = conclusion, log
+			run.Conclusion = conclusion
+			run.Log = log
 			r.announceRun(run)
 		}
 	}
@@ -97,7 +98,14 @@ func (r *Repo) runsOn(sha string) []*checkRun {
 
 func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
 	report.AppID = cmp.Or(report.AppID, ActionsApp)
-	run := &checkRun{CheckRun: report, id: r.server.nextID(), job: r.server.nextID(), sha: sha, logSecret: rand.Text(), started: r.server.now()}
+	run := &checkRun{
+		CheckRun:  report,
+		id:        r.server.nextID(),
+		job:       r.server.nextID(),
+		sha:       sha,
+		logSecret: rand.Text(),
+		started:   r.server.now(),
+	}
 	r.runs = append(r.runs, run)
 	r.announceRun(run)
 	return run
@@ -134,7 +142,11 @@ func (r *Repo) runJSON(run *checkRun) object {
 	})
 	fill(fill(app, r.created, "created_at updated_at"), r.server.URL, "html_url external_url")
 	side := func(branch, sha string) object {
-		return object{"ref": branch, "sha": sha, "repo": object{"id": r.id, "url": r.apiURL(""), "name": path.Base(r.Name)}}
+		return object{
+			"ref":  branch,
+			"sha":  sha,
+			"repo": object{"id": r.id, "url": r.apiURL(""), "name": path.Base(r.Name)},
+		}
 	}
 	pulls := filter(r.issues, func(i *issue) bool { return i.pull != nil && i.open() && i.pull.headSHA == run.sha })
 	return fill(identified(run.id, object{
@@ -142,12 +154,21 @@ func (r *Repo) runJSON(run *checkRun) object {
 		"started_at": run.started, "completed_at": orNull(run.ended), "external_id": "",
 		"url": r.apiURL("/check-runs/%d", run.id), "check_suite": object{"id": run.id},
 		"output": object{
-			"title": orNull(run.Title), "summary": orNull(run.Summary), "text": orNull(run.Text),
-			"annotations_count": len(run.Annotations), "annotations_url": r.apiURL("/check-runs/%d/annotations", run.id),
+			"title":             orNull(run.Title),
+			"summary":           orNull(run.Summary),
+			"text":              orNull(run.Text),
+			"annotations_count": len(run.Annotations),
+			"annotations_url":   r.apiURL("/check-runs/%d/annotations", run.id),
 		},
 		"pull_requests": each(pulls, func(i *issue) object {
 			p := i.pull
-			return object{"id": p.id, "number": i.number, "url": r.apiURL("/pulls/%d", i.number), "head": side(p.head, p.headSHA), "base": side(p.base, p.baseSHA)}
+			return object{
+				"id":     p.id,
+				"number": i.number,
+				"url":    r.apiURL("/pulls/%d", i.number),
+				"head":   side(p.head, p.headSHA),
+				"base":   side(p.base, p.baseSHA),
+			}
 		}),
 	}), fmt.Sprintf("%s/actions/runs/%d/job/%d", r.URL, run.id, run.job), "html_url details_url")
 }

@@ -74,7 +74,8 @@ func rerunJob(c *call) reply {
 // ActionsLog dresses a step's output as an Actions job log, with timestamps, colour and clean-up.
 // Failure is nil for a job that passed.
 func ActionsLog(step, output string, failure error) string {
-	plain := "##[group]Run " + step + "\n\x1b[36;1m" + step + "\x1b[0m\n##[endgroup]\n" + strings.TrimRight(output, "\n") + "\n"
+	plain := "##[group]Run " + step + "\n\x1b[36;1m" + step + "\x1b[0m\n##[endgroup]\n" + strings.TrimRight(output,
+		"\n") + "\n"
 	if failure != nil {
 		plain += "##[error]" + failure.Error() + "\n"
 	}

@@ -21,7 +21,8 @@ func (c *call) commentJSON(comment Comment) object {
 func (c *call) announceComment(action string, comment Comment) object {
 	c.issue.updated = c.server.now()
 	rendered := c.commentJSON(comment)
-	c.repo.emit(c.user, "issue_comment", object{"action": action, "issue": c.repo.issueJSON(c.issue), "comment": rendered})
+	c.repo.emit(c.user, "issue_comment",
+		object{"action": action, "issue": c.repo.issueJSON(c.issue), "comment": rendered})
 	return rendered
 }
 
@@ -38,7 +39,13 @@ func createComment(c *call) reply {
 	if failure, failed := c.checkComment(); failed {
 		return failure
 	}
-	comment := Comment{ID: c.server.nextID(), Author: c.user.Login, Body: *c.input.Body, Created: c.server.now(), Updated: c.server.now()}
+	comment := Comment{
+		ID:      c.server.nextID(),
+		Author:  c.user.Login,
+		Body:    *c.input.Body,
+		Created: c.server.now(),
+		Updated: c.server.now(),
+	}
 	c.issue.comments = append(c.issue.comments, comment)
 	return created(c.announceComment("created", comment))
 }
@@ -46,7 +53,9 @@ func createComment(c *call) reply {
 // atComment answers for the comment that the path names.
 func (c *call) atComment(answer func(at int) reply) reply {
 	for _, i := range c.repo.issues {
-		if at := slices.IndexFunc(i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) }); at >= 0 {
+		if at := slices.IndexFunc(
+			i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) },
+		); at >= 0 {
 			c.issue = i
 			return answer(at)
 		}
@@ -70,7 +79,8 @@ func editComment(c *call) reply {
 	}
 	return c.changeComment(func(at int) reply {
 		comment := &c.issue.comments[at]
-		comment.Body, comment.Updated = *c.input.Body, c.server.now()
+		comment.Body = *c.input.Body
+		comment.Updated = c.server.now()
 		return ok(c.announceComment("edited", *comment))
 	})
 }

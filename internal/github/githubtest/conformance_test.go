@@ -45,7 +45,9 @@ func (in *inspector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	in.server.dispatch(held, fresh())
 	described := fresh()
 	if repo, _, isFile := strings.Cut(req.URL.Path, "/contents/"); isFile {
-		described.URL.Path, described.URL.RawPath = repo+"/contents/path", "" // OpenAPI cannot say that a value holds slashes.
+		// OpenAPI cannot say that a value holds slashes.
+		described.URL.Path = repo + "/contents/path"
+		described.URL.RawPath = ""
 	}
 	if strings.HasPrefix(req.URL.Path, apiPrefix) {
 		assert.Empty(in.t, in.violations(described, held), "%s %s answered %d", req.Method, req.URL, held.Code)
@@ -87,7 +89,9 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 		require.NoError(t, resp.Body.Close())
 		require.Equal(t, want, resp.StatusCode, "%s %s", method, path)
 	}
-	sha := must(repo.Commit(server.AddUser("writer"), "copilot/topic", "Fix it", map[string]string{"fix.txt": "fixed\n"}))
+	sha := must(
+		repo.Commit(server.AddUser("writer"), "copilot/topic", "Fix it", map[string]string{"fix.txt": "fixed\n"}),
+	)
 
 	person(201, "POST", "/issues", `{"title":"Broken","labels":["bug"],"assignees":["writer"]}`)
 	person(200, "DELETE", "/issues/1/assignees", `{"assignees":["writer"]}`)
@@ -126,13 +130,15 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	// The check must be able to fail, in either direction.
 	wrong := httptest.NewRecorder()
 	created(object{"id": "text"}).write(wrong)
-	req := httptest.NewRequest(http.MethodPost, apiPrefix+"/repos/a/b/issues/1/reactions", strings.NewReader(`{"content":"wink"}`))
+	req := httptest.NewRequest(http.MethodPost, apiPrefix+"/repos/a/b/issues/1/reactions",
+		strings.NewReader(`{"content":"wink"}`))
 	req.Header.Set("Content-Type", "application/json")
 	assert.Regexp(t, `(?s)\$\.content.*\$\.id`, strings.Join(in.violations(req, wrong), "\n"))
 }
 
 func driveIssues(t *testing.T, client *github.Client, repo *Repo) {
-	ctx, name := t.Context(), repo.Name
+	ctx := t.Context()
+	name := repo.Name
 	must(client.Repository(ctx, name))
 	must(client.CanWrite(ctx, name, "reader"))
 	must(client.Issue(ctx, name, 1))
@@ -143,10 +149,18 @@ func driveIssues(t *testing.T, client *github.Client, repo *Repo) {
 	require.NoError(t, repo.Comment(repo.server.AddUser("writer"), 1, repo.Issue(1).Comments[0].Body))
 	require.NoError(t, client.EnsureComment(ctx, name, 1, "key", "second"))
 
-	draft := github.IssueDraft{Key: "key", Title: "Help", Body: "Report", Label: "needs-human", Assignee: "reader", Since: now()}
+	draft := github.IssueDraft{
+		Key:      "key",
+		Title:    "Help",
+		Body:     "Report",
+		Label:    "needs-human",
+		Assignee: "reader",
+		Since:    now(),
+	}
 	require.NoError(t, client.CloseIssue(ctx, name, must(client.EnsureIssue(ctx, name, draft)).Number))
 	must(client.EnsureIssue(ctx, name, draft))
-	draft.Key, draft.Title = "untitled", ""
+	draft.Key = "untitled"
+	draft.Title = ""
 	_, err = client.EnsureIssue(ctx, name, draft)
 	require.ErrorContains(t, err, "title is missing_field")
 }
@@ -154,20 +168,29 @@ func driveIssues(t *testing.T, client *github.Client, repo *Repo) {
 func drivePulls(t *testing.T, client *github.Client, repo *Repo) {
 	for _, body := range []string{"first", "second"} {
 		draft := github.PullRequestDraft{Head: "copilot/topic", Base: "main", Title: "Fix it", Body: body}
-		must(client.PullRequest(t.Context(), repo.Name, must(client.EnsurePullRequest(t.Context(), repo.Name, draft)).Number))
+		must(client.PullRequest(t.Context(), repo.Name,
+			must(client.EnsurePullRequest(t.Context(), repo.Name, draft)).Number))
 	}
 }
 
 func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 	writer := repo.server.AddUser("writer")
-	require.NoError(t, errors.Join(repo.Tag("v1", "main"), repo.AddSubIssue(1, repo, 2),
-		repo.AddReview(writer, 3, Review{State: "COMMENTED", Body: "Close", Comments: []LineComment{{Path: "fix.txt", Line: 1, Body: "Why?"}}})))
-	repo.AddCodeAlert(CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3, Message: "Tainted"})
+	require.NoError(t, errors.Join(repo.Tag("v1", "main"), repo.AddSubIssue(1, repo, 2), repo.AddReview(writer, 3,
+		Review{
+			State:    "COMMENTED",
+			Body:     "Close",
+			Comments: []LineComment{{Path: "fix.txt", Line: 1, Body: "Why?"}},
+		})))
+	repo.AddCodeAlert(
+		CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3, Message: "Tainted"},
+	)
 	repo.AddSecretAlert(SecretAlert{Type: "password", Secret: "hunter2"})
-	run := repo.AddCheckRun(sha, CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
+	run := repo.AddCheckRun(sha,
+		CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
 
 	near, far := sdkmcp.NewInMemoryTransports()
-	defer must(client.MCPServer(repo.Name, github.OptionalToolsets, func(context.Context) error { return nil }).Connect(t.Context(), far, nil)).Close()
+	defer must(client.MCPServer(repo.Name, github.OptionalToolsets, func(context.Context) error { return nil }).
+		Connect(t.Context(), far, nil)).Close()
 	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
 	defer session.Close()
 	call := func(tools string, arguments object) {
@@ -178,19 +201,24 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 			assert.False(t, answer.IsError, "%s: %s", tool, answer.Content[0].(*sdkmcp.TextContent).Text)
 		}
 	}
-	call(`get_file_contents list_commits list_branches list_tags list_issues list_pull_requests list_code_scanning_alerts
-		list_secret_scanning_alerts actions_list.list_workflows actions_list.list_workflow_runs`, object{})
+	call(
+		`get_file_contents list_commits list_branches list_tags list_issues list_pull_requests list_code_scanning_alerts
+		list_secret_scanning_alerts actions_list.list_workflows actions_list.list_workflow_runs`,
+		object{},
+	)
 	call("get_file_contents get_commit list_commits", object{"path": "fix.txt", "sha": sha})
 	call("list_issues", object{"state": "OPEN", "orderBy": "UPDATED_AT", "direction": "ASC", "labels": []string{"bug"}})
 	call("search_code search_issues search_pull_requests", object{"query": "e"})
 	call("search_pull_requests", object{"query": "fix"})
-	call("issue_read.get issue_read.get_comments issue_read.get_labels issue_read.get_sub_issues", object{"issue_number": 1})
+	call("issue_read.get issue_read.get_comments issue_read.get_labels issue_read.get_sub_issues",
+		object{"issue_number": 1})
 	call("issue_read.get_parent", object{"issue_number": 2})
 	for method := range strings.FieldsSeq("get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs") {
 		call("pull_request_read."+method, object{"pullNumber": 3})
 	}
 	call("actions_get.get_workflow actions_list.list_workflow_runs", object{"resource_id": "ci.yml"})
-	call("actions_get.get_workflow_run actions_list.list_workflow_jobs actions_list.list_workflow_run_artifacts", object{"resource_id": run})
+	call("actions_get.get_workflow_run actions_list.list_workflow_jobs actions_list.list_workflow_run_artifacts",
+		object{"resource_id": run})
 	call("actions_get.get_workflow_job", object{"resource_id": repo.runs[len(repo.runs)-1].job})
 	call("get_job_logs", object{"run_id": run, "failed_only": true})
 	call("get_code_scanning_alert get_secret_scanning_alert", object{"alertNumber": 1})
@@ -206,7 +234,8 @@ func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client
 	})
 	repo.AddCheckRun(sha, CheckRun{Name: "slow"})
 	repo.AddCheckRun(sha, CheckRun{Name: "test", Conclusion: "failure", Log: "FAIL"})
-	repo.AddCheckRun(sha, CheckRun{Name: "lint", Conclusion: "failure", AppID: 7, Annotations: []Annotation{{"a.go", 1, "unused"}}})
+	repo.AddCheckRun(sha,
+		CheckRun{Name: "lint", Conclusion: "failure", AppID: 7, Annotations: []Annotation{{"a.go", 1, "unused"}}})
 	for _, client := range clients {
 		require.True(t, must(client.ExpectsChecks(t.Context(), repo.Name, sha)))
 		for _, check := range must(client.Checks(t.Context(), repo.Name, "main", sha)).Checks {
@@ -218,7 +247,9 @@ func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client
 }
 
 func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
-	ctx, name, server := t.Context(), repo.Name, repo.server
+	ctx := t.Context()
+	name := repo.Name
+	server := repo.server
 	setup := must(github.New(github.Config{WebURL: webURL}))
 	back := must(server.SubmitManifest(setup.ManifestForm("acme", "Handoff", "http://127.0.0.1", "state", false)))
 	app := must(setup.ConvertManifest(ctx, must(url.Parse(back)).Query().Get("code")))
@@ -232,7 +263,8 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	must(client.IsProtected(ctx, name, "copilot/topic"))
 	must(client.WorkflowTokenWrites(ctx, name))
 	must(client.UpdatedIssues(ctx, name, now().Add(-time.Hour)))
-	forked := must(repo.OpenForkPullRequest(server.AddUser("reader"), NewPull{Head: "main", Title: "Mine"}, map[string]string{"a": "a"}))
+	forked := must(repo.OpenForkPullRequest(server.AddUser("reader"), NewPull{Head: "main", Title: "Mine"},
+		map[string]string{"a": "a"}))
 	for range 2 {
 		must(client.PullRequest(ctx, name, forked))
 	}

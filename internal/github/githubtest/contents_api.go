@@ -24,7 +24,8 @@ func eachOrBroken[T any](items []T, convert func(T) (object, error)) reply {
 	converted := make([]object, len(items))
 	for i, item := range items {
 		var err error
-		if converted[i], err = convert(item); err != nil {
+		converted[i], err = convert(item)
+		if err != nil {
 			return broken(err)
 		}
 	}
@@ -40,14 +41,19 @@ func (r *Repo) entries(sha, name string) []object {
 		size, _ := strconv.Atoi(fields[3])
 		self := r.apiURL("/git/objects/%s", fields[2])
 		return withLinks(object{
-			"type": map[string]string{"blob": "file", "tree": "dir", "commit": "submodule"}[fields[1]],
-			"name": path.Base(name), "path": name, "sha": fields[2], "size": size, "_links": fill(object{}, self, "self git html"),
+			"type":   map[string]string{"blob": "file", "tree": "dir", "commit": "submodule"}[fields[1]],
+			"name":   path.Base(name),
+			"path":   name,
+			"sha":    fields[2],
+			"size":   size,
+			"_links": fill(object{}, self, "self git html"),
 		}, self, "git html download")
 	})
 }
 
 func getContents(c *call) reply {
-	r, name := c.repo, strings.Trim(c.PathValue("path"), "/")
+	r := c.repo
+	name := strings.Trim(c.PathValue("path"), "/")
 	sha, err := r.Head(cmp.Or(c.query("ref"), "HEAD"))
 	if err != nil {
 		return notFound
@@ -60,9 +66,11 @@ func getContents(c *call) reply {
 		return notFound
 	}
 	file := r.entries(sha, name)[0]
-	file["encoding"], file["content"] = "base64", base64.StdEncoding.EncodeToString([]byte(content))+"\n"
+	file["encoding"] = "base64"
+	file["content"] = base64.StdEncoding.EncodeToString([]byte(content)) + "\n"
 	if len(content) > largestContent {
-		file["encoding"], file["content"] = "none", ""
+		file["encoding"] = "none"
+		file["content"] = ""
 	}
 	return ok(file)
 }
@@ -83,7 +91,9 @@ func listCommits(c *call) reply {
 			filters = append(filters, "--"+name+"="+c.query(name))
 		}
 	}
-	return c.commits(append(filters, "--end-of-options", cmp.Or(c.query("sha"), "HEAD"), "--", cmp.Or(c.query("path"), "."))...)
+	return c.commits(
+		append(filters, "--end-of-options", cmp.Or(c.query("sha"), "HEAD"), "--", cmp.Or(c.query("path"), "."))...,
+	)
 }
 
 // changes describes the files in the output of a git command that prints a diff.
@@ -92,7 +102,8 @@ func (r *Repo) changes(command ...string) ([]object, error) {
 	return each(strings.Split("\n"+out, "\ndiff --git ")[1:], func(diff string) object {
 		names, _, _ := strings.Cut(diff, "\n")
 		header, hunks, isText := strings.Cut(diff, "\n@@")
-		added, removed := strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
+		added := strings.Count(hunks, "\n+")
+		removed := strings.Count(hunks, "\n-")
 		file := object{
 			"filename": names[:len(names)/2], "status": "modified", "sha": nil,
 			"additions": added, "deletions": removed, "changes": added + removed,
@@ -140,7 +151,8 @@ func listTags(c *call) reply {
 	}
 	return eachOrBroken(pageOf(c, strings.Fields(names)), func(name string) (object, error) {
 		sha, err := c.repo.Head("refs/tags/" + name)
-		return fill(object{"name": name, "node_id": name, "commit": c.repo.commitLink(sha)}, c.repo.URL, "zipball_url tarball_url"), err
+		return fill(object{"name": name, "node_id": name, "commit": c.repo.commitLink(sha)}, c.repo.URL,
+			"zipball_url tarball_url"), err
 	})
 }
 

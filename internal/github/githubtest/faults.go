@@ -61,7 +61,8 @@ func (s *Server) admit(r *http.Request) Fault {
 			f.Skip--
 			continue
 		}
-		if f.Times--; f.Times == 0 {
+		f.Times--
+		if f.Times == 0 {
 			s.faults = slices.Delete(s.faults, i, i+1)
 		}
 		return *f

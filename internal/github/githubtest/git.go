@@ -21,7 +21,9 @@ var gitEnv = []string{
 func (s *Server) git(dir string, stdin []byte, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(s.gitPath, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(stdin), &stderr
+	cmd.Dir = dir
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.Stderr = &stderr
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, gitEnv...)
 	out, err := cmd.Output()
 	if err != nil {

@@ -21,7 +21,8 @@ func start(t *testing.T, cfg RepoConfig) (*Server, *Repo) {
 	server, err := Start(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	cfg.Name, cfg.Files = "acme/widgets", map[string]string{"README.md": "Widgets\n"}
+	cfg.Name = "acme/widgets"
+	cfg.Files = map[string]string{"README.md": "Widgets\n"}
 	cfg.Access = map[string]Permission{"writer": Write, "reader": Read}
 	repo, err := server.AddRepo(cfg)
 	require.NoError(t, err)
@@ -31,7 +32,8 @@ func start(t *testing.T, cfg RepoConfig) (*Server, *Repo) {
 // pushFile clones as login, commits one file and pushes it to a branch.
 func pushFile(t *testing.T, repo *Repo, login, branch, path string, content []byte) error {
 	t.Helper()
-	server, dir := repo.server, t.TempDir()
+	server := repo.server
+	dir := t.TempDir()
 	if _, err := server.git(dir, nil, "clone", repo.GitURL(server.AddUser(login)), "."); err != nil {
 		return err
 	}
@@ -106,16 +108,17 @@ func TestRepositoriesCanBeCopiedOrEmpty(t *testing.T) {
 
 func TestCIJudgesEachPush(t *testing.T) {
 	release := make(chan struct{})
-	server, repo := start(t, RepoConfig{CI: &CI{Name: "test", Run: func(ctx context.Context, push Push) (string, error) {
-		select {
-		case <-release:
-		case <-ctx.Done():
-		}
-		if answer, _ := os.ReadFile(filepath.Join(push.Dir, "answer")); string(answer) != "42" {
-			return "got " + string(answer), errors.New("exit code 1")
-		}
-		return "ok", nil
-	}}})
+	server, repo := start(t,
+		RepoConfig{CI: &CI{Name: "test", Run: func(ctx context.Context, push Push) (string, error) {
+			select {
+			case <-release:
+			case <-ctx.Done():
+			}
+			if answer, _ := os.ReadFile(filepath.Join(push.Dir, "answer")); string(answer) != "42" {
+				return "got " + string(answer), errors.New("exit code 1")
+			}
+			return "ok", nil
+		}}})
 	require.NoError(t, pushFile(t, repo, "writer", "wrong", "answer", []byte("41")))
 	wrong := must(repo.Head("wrong"))
 	right := must(repo.Commit(server.AddUser("writer"), "right", "Answer", map[string]string{"answer": "42"}))
@@ -134,7 +137,8 @@ func openPull(t *testing.T, repo *Repo, head, title, body string) int {
 	writer := repo.server.AddUser("writer")
 	must(repo.Commit(writer, head, "Change it", map[string]string{"README.md": title + "\n"}))
 	var opened struct{ Number int }
-	require.NoError(t, repo.Call(writer, http.MethodPost, "/pulls", object{"head": head, "base": "main", "title": title, "body": body}, &opened))
+	require.NoError(t, repo.Call(writer, http.MethodPost, "/pulls",
+		object{"head": head, "base": "main", "title": title, "body": body}, &opened))
 	return opened.Number
 }
 
@@ -142,7 +146,8 @@ func TestMergingMovesTheBaseAndClosesTheIssue(t *testing.T) {
 	server, repo := start(t, RepoConfig{})
 	writer := server.AddUser("writer")
 	issue := must(repo.OpenIssue(writer, "Broken", ""))
-	first, rival := openPull(t, repo, "first", "One", "Fixes #1"), openPull(t, repo, "rival", "Two", "")
+	first := openPull(t, repo, "first", "One", "Fixes #1")
+	rival := openPull(t, repo, "rival", "Two", "")
 	require.ErrorContains(t, repo.Merge(server.AddUser("reader"), first), "403")
 	require.NoError(t, repo.Merge(writer, first))
 	assert.Equal(t, "One\n", must(repo.File("main", "README.md")))

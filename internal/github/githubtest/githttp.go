@@ -17,7 +17,8 @@ var gitEndpoint = regexp.MustCompile(`^/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-
 func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 	parts := gitEndpoint.FindStringSubmatch(req.URL.Path)
 	endpoint := parts[2]
-	repo, who := s.authorizeGit(w, req, parts[1], endpoint == receivePack || req.URL.Query().Get("service") == receivePack)
+	repo, who := s.authorizeGit(w, req, parts[1],
+		endpoint == receivePack || req.URL.Query().Get("service") == receivePack)
 	if repo == nil {
 		return
 	}
@@ -40,13 +41,15 @@ func (s *Server) authorizeGit(w http.ResponseWriter, req *http.Request, name str
 	switch who, known := s.authenticate(req); {
 	case !known:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
-		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.", http.StatusUnauthorized)
+		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.",
+			http.StatusUnauthorized)
 	case who.accessTo(repo) == None:
 		http.Error(w, "Repository not found.", http.StatusNotFound)
 	case who.token != nil && (!who.allows("contents", "read") || (pushing && !who.allows("contents", "write"))):
 		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
 	case pushing && who.accessTo(repo) < Write:
-		http.Error(w, fmt.Sprintf("Permission to %s.git denied to %s.", repo.Name, who.user.Login), http.StatusForbidden)
+		http.Error(w, fmt.Sprintf("Permission to %s.git denied to %s.", repo.Name, who.user.Login),
+			http.StatusForbidden)
 	case pushing && repo.config.Archived:
 		http.Error(w, "This repository was archived so it is read-only.", http.StatusForbidden)
 	default:
@@ -87,7 +90,9 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body
 func (r *Repo) backend(w http.ResponseWriter, req *http.Request, by User, endpoint string, body []byte) {
 	req = req.Clone(req.Context())
 	req.URL.Path = "/" + endpoint
-	req.Body, req.ContentLength, req.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	req.ContentLength = int64(len(body))
+	req.TransferEncoding = nil
 	(&cgi.Handler{
 		Path:   r.server.gitPath,
 		Args:   []string{"http-backend"},

@@ -112,7 +112,8 @@ func (r *Repo) announce(by User, i *issue, action string, payload object) {
 	i.updated = r.server.now()
 	payload["action"] = action
 	if i.pull != nil {
-		payload["number"], payload["pull_request"] = i.number, r.pullJSON(i)
+		payload["number"] = i.number
+		payload["pull_request"] = r.pullJSON(i)
 		r.emit(by, "pull_request", payload)
 		return
 	}
@@ -125,9 +126,12 @@ func (r *Repo) setOpen(by User, i *issue, open bool, reason string) {
 		return
 	}
 	action := "closed"
-	i.closed, i.stateReason = r.server.now(), reason
+	i.closed = r.server.now()
+	i.stateReason = reason
 	if open {
-		action, i.closed, i.stateReason = "reopened", time.Time{}, "reopened"
+		action = "reopened"
+		i.closed = time.Time{}
+		i.stateReason = "reopened"
 	}
 	r.addEvent(i, action, object{"actor": r.server.userJSON(by.Login)})
 	r.announce(by, i, action, object{})
@@ -160,7 +164,8 @@ func (r *Repo) assignable(login string) bool { return r.permission(login) > None
 
 func (r *Repo) setLabels(by User, i *issue, names []string) {
 	changed := func(action string, l label) {
-		r.addEvent(i, action, object{"actor": r.server.userJSON(by.Login), "label": object{"name": l.name, "color": l.color}})
+		r.addEvent(i, action,
+			object{"actor": r.server.userJSON(by.Login), "label": object{"name": l.name, "color": l.color}})
 		r.announce(by, i, action, object{"label": r.labelJSON(l)})
 	}
 	for _, l := range i.labels {
@@ -183,7 +188,9 @@ func (r *Repo) setLabels(by User, i *issue, names []string) {
 
 func (r *Repo) addEvent(i *issue, kind string, event object) {
 	id := r.server.nextID()
-	event["event"], event["created_at"], event["url"] = kind, r.server.now(), r.apiURL("/issues/events/%d", id)
+	event["event"] = kind
+	event["created_at"] = r.server.now()
+	event["url"] = r.apiURL("/issues/events/%d", id)
 	i.events = append(i.events, identified(id, fill(event, nil, "commit_id commit_url performed_via_github_app")))
 }
 
@@ -191,10 +198,22 @@ func (r *Repo) addEvent(i *issue, kind string, event object) {
 func (r *Repo) sharedJSON(i *issue) object {
 	assignees := each(i.assignees, r.server.userJSON)
 	shared := object{
-		"number": i.number, "title": i.title, "body": orNull(i.body), "state": i.state(), "html_url": r.pageURL(i),
-		"user": r.server.userJSON(i.author), "labels": each(i.labels, r.labelJSON), "assignee": nil, "assignees": assignees,
-		"created_at": i.created, "updated_at": i.updated, "closed_at": orNull(i.closed),
-		"comments": len(i.comments), "milestone": nil, "locked": false, "author_association": "COLLABORATOR",
+		"number":             i.number,
+		"title":              i.title,
+		"body":               orNull(i.body),
+		"state":              i.state(),
+		"html_url":           r.pageURL(i),
+		"user":               r.server.userJSON(i.author),
+		"labels":             each(i.labels, r.labelJSON),
+		"assignee":           nil,
+		"assignees":          assignees,
+		"created_at":         i.created,
+		"updated_at":         i.updated,
+		"closed_at":          orNull(i.closed),
+		"comments":           len(i.comments),
+		"milestone":          nil,
+		"locked":             false,
+		"author_association": "COLLABORATOR",
 	}
 	if len(assignees) > 0 {
 		shared["assignee"] = assignees[0]
@@ -204,7 +223,8 @@ func (r *Repo) sharedJSON(i *issue) object {
 
 func (r *Repo) issueJSON(i *issue) object {
 	o := withLinks(identified(i.id, r.sharedJSON(i)), r.apiURL("/issues/%d", i.number), "comments events labels")
-	o["repository_url"], o["state_reason"] = r.apiURL(""), orNull(i.stateReason)
+	o["repository_url"] = r.apiURL("")
+	o["state_reason"] = orNull(i.stateReason)
 	if i.pull != nil {
 		o["pull_request"] = withLinks(object{"html_url": r.pageURL(i)}, r.apiURL("/pulls/%d", i.number), "diff patch")
 	}

@@ -90,7 +90,8 @@ func (c *call) triage() {
 func editIssue(c *call) reply { return c.edit("Issue", c.repo.issueJSON) }
 
 func (c *call) edit(resource string, render func(*issue) object) reply {
-	i, in := c.issue, c.input
+	i := c.issue
+	in := c.input
 	if i.author != c.user.Login && !c.may(Write) {
 		return forbidden
 	}
@@ -101,7 +102,8 @@ func (c *call) edit(resource string, render func(*issue) object) reply {
 		return badField(resource, "state", "invalid")
 	}
 	if in.Title != nil || in.Body != nil {
-		i.title, i.body = *cmp.Or(in.Title, &i.title), *cmp.Or(in.Body, &i.body)
+		i.title = *cmp.Or(in.Title, &i.title)
+		i.body = *cmp.Or(in.Body, &i.body)
 		c.repo.announce(c.user, i, "edited", object{})
 	}
 	if in.State != nil {

@@ -26,7 +26,8 @@ func withLinks(o object, self, names string) object {
 }
 
 func identified(id int64, o object) object {
-	o["id"], o["node_id"] = id, fmt.Sprintf("N_%d", id)
+	o["id"] = id
+	o["node_id"] = fmt.Sprintf("N_%d", id)
 	return o
 }
 

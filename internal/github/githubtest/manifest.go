@@ -23,9 +23,17 @@ type manifest struct {
 
 // eventPermissions is what an App must be able to read to subscribe to an event.
 var eventPermissions = map[string]string{
-	"issues": "issues", "issue_comment": "issues", "check_run": "checks", "check_suite": "checks", "status": "statuses",
-	"pull_request": "pull_requests", "pull_request_review": "pull_requests", "pull_request_review_comment": "pull_requests",
-	"member": "members", "push": "contents", "workflow_run": "actions",
+	"issues":                      "issues",
+	"issue_comment":               "issues",
+	"check_run":                   "checks",
+	"check_suite":                 "checks",
+	"status":                      "statuses",
+	"pull_request":                "pull_requests",
+	"pull_request_review":         "pull_requests",
+	"pull_request_review_comment": "pull_requests",
+	"member":                      "members",
+	"push":                        "contents",
+	"workflow_run":                "actions",
 }
 
 func (s *Server) manifestProblem(m manifest) string {
@@ -60,11 +68,16 @@ func (s *Server) newAppPage(w http.ResponseWriter, req *http.Request) {
 		prompt{Title: "Create " + m.Name, Manifest: req.PostFormValue("manifest"), Choices: []string{createApp}}.show(w)
 		return
 	}
-	app := s.addApp(AppConfig{Slug: slugOf(m.Name), Permissions: withMetadata(m.Permissions), CallbackURLs: m.CallbackURLs})
-	if app.events = m.Events; m.Hook == nil {
+	app := s.addApp(
+		AppConfig{Slug: slugOf(m.Name), Permissions: withMetadata(m.Permissions), CallbackURLs: m.CallbackURLs},
+	)
+	app.events = m.Events
+	if m.Hook == nil {
 		app.WebhookSecret = ""
 	} else if m.Hook.Active == nil || *m.Hook.Active {
-		s.hook.url, s.hook.secret, s.hook.app = m.Hook.URL, app.WebhookSecret, app
+		s.hook.url = m.Hook.URL
+		s.hook.secret = app.WebhookSecret
+		s.hook.app = app
 	}
 	code := rand.Text()
 	s.manifestCodes[code] = app

@@ -31,7 +31,8 @@ func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
 		http.NotFound(w, req)
 		return
 	}
-	redirect, challenge := cmp.Or(query.Get("redirect_uri"), cmp.Or(app.callbacks...)), query.Get("code_challenge")
+	redirect := cmp.Or(query.Get("redirect_uri"), cmp.Or(app.callbacks...))
+	challenge := query.Get("code_challenge")
 	user, chosen := s.users[strings.ToLower(req.PostFormValue(choiceField))]
 	switch {
 	case !slices.Contains(app.callbacks, redirect):
@@ -43,7 +44,8 @@ func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
 		s.signInCodes[code] = authorization{app: app, user: user, redirect: redirect, challenge: challenge}
 		sendBack(w, req, redirect, code)
 	default:
-		people := filter(slices.Sorted(maps.Keys(s.users)), func(login string) bool { return !strings.HasSuffix(login, "[bot]") })
+		people := filter(slices.Sorted(maps.Keys(s.users)),
+			func(login string) bool { return !strings.HasSuffix(login, "[bot]") })
 		prompt{Title: "Sign in to " + app.Slug, Note: "Choose who you are.", Choices: people}.show(w)
 	}
 }
@@ -56,7 +58,8 @@ func (s *Server) Authorize(as User, authorizeURL string) (string, error) {
 // RevokeAuthorization ends the tokens that a person gave the App.
 func (a *App) RevokeAuthorization(by User) {
 	a.change(func() {
-		maps.DeleteFunc(a.server.userTokens, func(_ string, given authorization) bool { return given.app == a && given.user.ID == by.ID })
+		maps.DeleteFunc(a.server.userTokens,
+			func(_ string, given authorization) bool { return given.app == a && given.user.ID == by.ID })
 		a.server.emit(by, "github_app_authorization", object{"action": "revoked"})
 	})
 }
@@ -110,7 +113,8 @@ func (s *Server) redeem(req *http.Request) object {
 	case given.app != app:
 		return failure("bad_verification_code", "The code passed is incorrect or expired.")
 	case cmp.Or(req.FormValue("redirect_uri"), given.redirect) != given.redirect:
-		return failure("redirect_uri_mismatch", "The redirect_uri MUST match the registered callback URL for this application.")
+		return failure("redirect_uri_mismatch",
+			"The redirect_uri MUST match the registered callback URL for this application.")
 	case given.challenge != "" && given.challenge != base64.RawURLEncoding.EncodeToString(proof[:]):
 		return failure("invalid_grant", "The code_verifier does not match the code_challenge.")
 	}
@@ -119,7 +123,8 @@ func (s *Server) redeem(req *http.Request) object {
 
 func (s *Server) issueUserToken(given authorization) object {
 	token := "ghu_" + rand.Text()
-	given.refresh, given.expired = "ghr_"+rand.Text(), false
+	given.refresh = "ghr_" + rand.Text()
+	given.expired = false
 	s.userTokens[token] = given
 	return object{
 		"access_token": token, "expires_in": 28800, "token_type": "bearer", "scope": "",

@@ -23,14 +23,16 @@ type rawSections = map[string]map[string]json.RawMessage
 // loadValidator reads GitHub's description, cut down to the stand-in's routes: the whole takes minutes.
 func loadValidator(t *testing.T) validator.Validator {
 	data, err := os.ReadFile(openAPIFile)
-	require.NoError(t, err, "GitHub's OpenAPI description comes from npm: run `npm ci` in playwright, as `make test` does")
+	require.NoError(t, err,
+		"GitHub's OpenAPI description comes from npm: run `npm ci` in playwright, as `make test` does")
 	var whole struct {
 		OpenAPI           string
 		Paths, Components rawSections
 	}
 	require.NoError(t, json.Unmarshal(data, &whole))
 
-	paths, components := rawSections{}, rawSections{}
+	paths := rawSections{}
+	components := rawSections{}
 	var keep func(into rawSections, section, name string, part json.RawMessage)
 	keep = func(into rawSections, section, name string, part json.RawMessage) {
 		require.NotNil(t, part, "GitHub has no %s in %s", name, section)
@@ -49,7 +51,8 @@ func loadValidator(t *testing.T) validator.Validator {
 		keep(paths, r.path, method, whole.Paths[r.path][method])
 	}
 	// A directory is a list, which has no property to discriminate by. The oneOf beside it still applies.
-	paths[contentsPath]["get"] = bytes.ReplaceAll(paths[contentsPath]["get"], []byte(`"discriminator"`), []byte(`"x-discriminator"`))
+	paths[contentsPath]["get"] = bytes.ReplaceAll(paths[contentsPath]["get"], []byte(`"discriminator"`),
+		[]byte(`"x-discriminator"`))
 	for name := range components["examples"] {
 		components["examples"][name] = json.RawMessage(`{}`) // They are most of the size, and nothing reads them.
 	}

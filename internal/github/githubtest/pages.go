@@ -71,9 +71,11 @@ func issuePage(req *http.Request, r *Repo) *page {
 	}
 	shown := &page{Repo: r, Issue: new(r.copyIssue(i))}
 	if p := i.pull; p != nil {
-		shown.Pull, shown.Runs = new(r.copyPull(i)), r.copyRuns(p.headSHA)
+		shown.Pull = new(r.copyPull(i))
+		shown.Runs = r.copyRuns(p.headSHA)
 		var err error
-		if shown.Diff, err = r.git("diff", p.baseSHA+"..."+p.headSHA); err != nil {
+		shown.Diff, err = r.git("diff", p.baseSHA+"..."+p.headSHA)
+		if err != nil {
 			shown.Diff = err.Error()
 		}
 	}

@@ -47,16 +47,26 @@ func (r *Repo) PullRequests() []PullRequest {
 func (r *Repo) copyPull(i *issue) PullRequest {
 	p := i.pull
 	return PullRequest{
-		Issue: r.copyIssue(i), Head: p.head, Base: p.base, HeadSHA: p.headSHA, Draft: p.draft, Merged: p.mergeSHA != "", FromFork: p.fork != nil,
-		Reviewers: slices.Clone(p.reviewers), Teams: slices.Clone(p.teams), ReviewComments: slices.Clone(p.comments),
-		Reviews: each(p.reviews, func(v review) GivenReview { return GivenReview{v.author, v.state, v.sha} }), MergedBy: p.mergedBy,
+		Issue:          r.copyIssue(i),
+		Head:           p.head,
+		Base:           p.base,
+		HeadSHA:        p.headSHA,
+		Draft:          p.draft,
+		Merged:         p.mergeSHA != "",
+		FromFork:       p.fork != nil,
+		Reviewers:      slices.Clone(p.reviewers),
+		Teams:          slices.Clone(p.teams),
+		ReviewComments: slices.Clone(p.comments),
+		Reviews:        each(p.reviews, func(v review) GivenReview { return GivenReview{v.author, v.state, v.sha} }),
+		MergedBy:       p.mergedBy,
 	}
 }
 
 // followBranches brings an open pull request up to date with its branches, and closes it if one is gone.
 func (r *Repo) followBranches(by User, i *issue) error {
 	p := i.pull
-	head, base := r.tips[p.head], r.tips[p.base]
+	head := r.tips[p.head]
+	base := r.tips[p.base]
 	if p.fork != nil {
 		head = p.headSHA
 	}
@@ -65,7 +75,9 @@ func (r *Repo) followBranches(by User, i *issue) error {
 		return nil
 	}
 	before := p.headSHA
-	if p.headSHA, p.baseSHA = head, base; before == head {
+	p.headSHA = head
+	p.baseSHA = base
+	if before == head {
 		return nil
 	}
 	if before != "" {
@@ -79,24 +91,41 @@ func (r *Repo) followBranches(by User, i *issue) error {
 func (r *Repo) pullJSON(i *issue) object {
 	p := i.pull
 	side := func(branch, sha string) object {
-		return object{"label": r.owner.Login + ":" + branch, "ref": branch, "sha": sha, "repo": r.json(), "user": r.server.userJSON(r.owner.Login)}
+		return object{
+			"label": r.owner.Login + ":" + branch,
+			"ref":   branch,
+			"sha":   sha,
+			"repo":  r.json(),
+			"user":  r.server.userJSON(r.owner.Login),
+		}
 	}
 	self := r.apiURL("/pulls/%d", i.number)
-	o := withLinks(identified(p.id, r.sharedJSON(i)), self, "comments commits diff issue patch review_comment review_comments statuses")
+	o := withLinks(identified(p.id, r.sharedJSON(i)), self,
+		"comments commits diff issue patch review_comment review_comments statuses")
 	o["head"], o["base"], o["draft"] = side(p.head, p.headSHA), side(p.base, p.baseSHA), p.draft
 	if p.fork != nil {
-		head, owner := o["head"].(object), r.server.userJSON(p.fork.owner)
+		head := o["head"].(object)
+		owner := r.server.userJSON(p.fork.owner)
 		repo := identified(p.fork.id, r.json())
-		repo["full_name"], repo["owner"], repo["fork"] = fmt.Sprint(p.fork.owner, "/", repo["name"]), owner, true
-		head["label"], head["user"], head["repo"] = p.fork.owner+":"+p.head, owner, repo
+		repo["full_name"] = fmt.Sprint(p.fork.owner, "/", repo["name"])
+		repo["owner"] = owner
+		repo["fork"] = true
+		head["label"] = p.fork.owner + ":" + p.head
+		head["user"] = owner
+		head["repo"] = repo
 	}
 	o["requested_reviewers"] = each(p.reviewers, r.server.userJSON)
-	o["_links"] = fill(object{}, object{"href": self}, "self html issue comments commits statuses review_comment review_comments")
-	o["merged"], o["mergeable_state"], o["maintainer_can_modify"] = p.mergeSHA != "", "unknown", false
+	o["_links"] = fill(object{}, object{"href": self},
+		"self html issue comments commits statuses review_comment review_comments")
+	o["merged"] = p.mergeSHA != ""
+	o["mergeable_state"] = "unknown"
+	o["maintainer_can_modify"] = false
 	fill(o, 0, "additions deletions changed_files commits review_comments")
 	fill(o, nil, "auto_merge mergeable merge_commit_sha merged_at merged_by")
 	if p.mergeSHA != "" {
-		o["merge_commit_sha"], o["merged_at"], o["merged_by"] = p.mergeSHA, i.closed, r.server.userJSON(p.mergedBy)
+		o["merge_commit_sha"] = p.mergeSHA
+		o["merged_at"] = i.closed
+		o["merged_by"] = r.server.userJSON(p.mergedBy)
 	}
 	return o
 }
@@ -112,16 +141,20 @@ func listPulls(c *call) reply {
 
 // getPull knows whether a pull request can be merged from the second time that it is asked, as the first starts the try.
 func getPull(c *call) reply {
-	o, p := c.repo.pullJSON(c.issue), c.issue.pull
+	o := c.repo.pullJSON(c.issue)
+	p := c.issue.pull
 	switch commits := p.baseSHA + p.headSHA; {
 	case !c.issue.open():
 	case p.tried != commits:
 		_, conflict := c.repo.git("merge-tree", "--write-tree", p.baseSHA, p.headSHA)
-		p.tried, p.mergeable = commits, conflict == nil
+		p.tried = commits
+		p.mergeable = conflict == nil
 	case p.mergeable:
-		o["mergeable"], o["mergeable_state"] = true, "clean"
+		o["mergeable"] = true
+		o["mergeable_state"] = "clean"
 	default:
-		o["mergeable"], o["mergeable_state"] = false, "dirty"
+		o["mergeable"] = false
+		o["mergeable_state"] = "dirty"
 	}
 	return ok(o)
 }
@@ -130,7 +163,12 @@ func editPull(c *call) reply { return c.edit("PullRequest", c.repo.pullJSON) }
 
 func createPull(c *call) reply {
 	r := c.repo
-	p := &pull{id: c.server.nextID(), head: strings.TrimPrefix(c.input.Head, r.owner.Login+":"), base: c.input.Base, draft: c.input.Draft}
+	p := &pull{
+		id:    c.server.nextID(),
+		head:  strings.TrimPrefix(c.input.Head, r.owner.Login+":"),
+		base:  c.input.Base,
+		draft: c.input.Draft,
+	}
 	if failure, failed := c.checkPull(p); failed {
 		return failure
 	}
@@ -174,7 +212,9 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 
 // mergePull is laxer than GitHub: it waits for no check or approval.
 func mergePull(c *call) reply {
-	r, i, p := c.repo, c.issue, c.issue.pull
+	r := c.repo
+	i := c.issue
+	p := c.issue.pull
 	if failure, failed := c.checkMerge(); failed {
 		return failure
 	}
@@ -182,7 +222,8 @@ func mergePull(c *call) reply {
 	if err != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
 	}
-	p.mergeSHA, p.mergedBy = sha, c.user.Login
+	p.mergeSHA = sha
+	p.mergedBy = c.user.Login
 	r.setOpen(c.user, i, false, "")
 	for _, mention := range closingKeyword.FindAllStringSubmatch(i.body, -1) {
 		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {

@@ -21,7 +21,13 @@ type fork struct {
 // OpenPullRequest opens a pull request from a branch of the repository, and returns its number.
 func (r *Repo) OpenPullRequest(by User, p NewPull) (int, error) {
 	var opened struct{ Number int }
-	body := object{"head": p.Head, "base": cmp.Or(p.Base, r.config.DefaultBranch), "title": p.Title, "body": p.Body, "draft": p.Draft}
+	body := object{
+		"head":  p.Head,
+		"base":  cmp.Or(p.Base, r.config.DefaultBranch),
+		"title": p.Title,
+		"body":  p.Body,
+		"draft": p.Draft,
+	}
 	err := r.Call(by, http.MethodPost, "/pulls", body, &opened)
 	return opened.Number, err
 }
@@ -30,7 +36,8 @@ func (r *Repo) OpenPullRequest(by User, p NewPull) (int, error) {
 func (r *Repo) OpenForkPullRequest(by User, p NewPull, files map[string]string) (int, error) {
 	r.server.mu.Lock()
 	defer r.server.unlock()
-	base, ref := cmp.Or(p.Base, r.config.DefaultBranch), fmt.Sprintf("refs/pull/%d/head", len(r.issues)+1)
+	base := cmp.Or(p.Base, r.config.DefaultBranch)
+	ref := fmt.Sprintf("refs/pull/%d/head", len(r.issues)+1)
 	if r.tips[base] == "" {
 		return 0, fmt.Errorf("%s has no branch %s", r.Name, base)
 	}

@@ -92,7 +92,9 @@ func (r *Repo) judgeWorkflows(push pushRequest) (*rejection, error) {
 		}
 		for _, path := range touched {
 			if strings.HasPrefix(path, ".github/workflows/") {
-				return &rejection{reason: "refusing to allow a GitHub App to create or update workflow `" + path + "` without `workflows` permission"}, nil
+				return &rejection{
+					reason: "refusing to allow a GitHub App to create or update workflow `" + path + "` without `workflows` permission",
+				}, nil
 			}
 		}
 	}

@@ -49,7 +49,8 @@ func (c *call) allowance() (a *allowance, resource string) {
 		resource = "search"
 	}
 	key := owner + " " + resource
-	if a = c.server.allowances[key]; a == nil || time.Now().After(a.reset) {
+	a = c.server.allowances[key]
+	if a == nil || time.Now().After(a.reset) {
 		a = &allowance{reset: time.Now().Add(time.Hour)}
 		c.server.allowances[key] = a
 	}
@@ -62,7 +63,8 @@ func (c *call) metered() reply {
 	limit := c.server.rateLimit
 	answer := refuse(http.StatusForbidden, "API rate limit exceeded")
 	if limit == 0 || a.used < limit {
-		if answer = c.conditional(c.route()); answer.status != http.StatusNotModified {
+		answer = c.conditional(c.route())
+		if answer.status != http.StatusNotModified {
 			a.used++
 			c.server.quotaSpent++
 		}

@@ -24,7 +24,8 @@ func listInstalledRepos(c *call) reply {
 }
 
 func (c *call) reachable() []*Repo {
-	repos := slices.SortedFunc(maps.Values(c.server.repos), func(a, b *Repo) int { return strings.Compare(a.Name, b.Name) })
+	repos := slices.SortedFunc(maps.Values(c.server.repos),
+		func(a, b *Repo) int { return strings.Compare(a.Name, b.Name) })
 	return filter(slices.Compact(repos), func(r *Repo) bool { return c.accessTo(r) != None })
 }
 
@@ -51,7 +52,8 @@ func (r *Repo) json() object {
 	fill(repo, false, "fork disabled has_discussions has_downloads has_pages has_projects has_wiki")
 	fill(repo, 0, "forks forks_count network_count size stargazers_count subscribers_count watchers watchers_count")
 	fill(repo, len(filter(r.issues, (*issue).open)), "open_issues open_issues_count")
-	return withLinks(repo, r.apiURL(""), `archive assignees blobs branches collaborators comments commits compare contents
+	return withLinks(repo, r.apiURL(""),
+		`archive assignees blobs branches collaborators comments commits compare contents
 		contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
 		keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers subscription
 		tags teams trees`)
@@ -63,13 +65,27 @@ func (r *Repo) commitJSON(sha string) (object, error) {
 		return nil, err
 	}
 	lines := strings.SplitN(out+"\n", "\n", 5)
-	ids, message := lines[0], strings.TrimSpace(lines[4])
+	ids := lines[0]
+	message := strings.TrimSpace(lines[4])
 	author := object{"name": lines[1], "email": lines[2], "date": lines[3]}
-	links := each(strings.Fields(ids), func(id string) object { return object{"sha": id, "url": r.apiURL("/git/objects/%s", id)} })
+	links := each(strings.Fields(ids),
+		func(id string) object { return object{"sha": id, "url": r.apiURL("/git/objects/%s", id)} })
 	self := r.apiURL("/commits/%s", sha)
 	return withLinks(object{
-		"sha": sha, "node_id": sha, "html_url": r.URL, "author": object{}, "committer": object{}, "parents": links[1:],
-		"commit": object{"message": message, "tree": links[0], "url": self, "author": author, "committer": author, "comment_count": 0},
+		"sha":       sha,
+		"node_id":   sha,
+		"html_url":  r.URL,
+		"author":    object{},
+		"committer": object{},
+		"parents":   links[1:],
+		"commit": object{
+			"message":       message,
+			"tree":          links[0],
+			"url":           self,
+			"author":        author,
+			"committer":     author,
+			"comment_count": 0,
+		},
 	}, self, "comments"), nil
 }
 
@@ -133,7 +149,8 @@ func addIssueLabels(c *call) reply {
 }
 
 func removeIssueLabel(c *call) reply {
-	staying := filter(labelNames(c.issue.labels), func(name string) bool { return !strings.EqualFold(name, c.PathValue("name")) })
+	staying := filter(labelNames(c.issue.labels),
+		func(name string) bool { return !strings.EqualFold(name, c.PathValue("name")) })
 	if len(staying) == len(c.issue.labels) {
 		return notFound
 	}

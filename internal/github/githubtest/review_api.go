@@ -11,7 +11,12 @@ import (
 // GivenReview is a copy of a submitted review's state.
 type GivenReview struct{ Author, State, Commit string }
 
-var reviewStates = map[string]string{"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED", "": pendingReview}
+var reviewStates = map[string]string{
+	"APPROVE":         "APPROVED",
+	"REQUEST_CHANGES": "CHANGES_REQUESTED",
+	"COMMENT":         "COMMENTED",
+	"":                pendingReview,
+}
 
 // createReview takes a commit that is no longer the head, as GitHub does.
 func createReview(c *call) reply {
@@ -34,9 +39,11 @@ func (r *Repo) DismissReviews(by User, number int, login string) error {
 	return r.changePull(number, func(i *issue) error {
 		for at, v := range i.pull.reviews {
 			if v.author == login && v.state == "APPROVED" {
-				i.pull.reviews[at].state, i.updated = "DISMISSED", r.server.now()
+				i.pull.reviews[at].state = "DISMISSED"
+				i.updated = r.server.now()
 				dismissed := fill(r.reviewJSON(i, v), "dismissed", "state")
-				r.emit(by, "pull_request_review", object{"action": "dismissed", "review": dismissed, "pull_request": r.pullJSON(i)})
+				r.emit(by, "pull_request_review",
+					object{"action": "dismissed", "review": dismissed, "pull_request": r.pullJSON(i)})
 			}
 		}
 		return nil
@@ -53,12 +60,16 @@ func markReady(c *call) reply {
 			continue
 		}
 		if c.accessTo(r) < Write || !c.allows("contents", "write") {
-			return graphQLFailure("FORBIDDEN", c.user.Login+" does not have the correct permissions to execute `MarkPullRequestReadyForReview`")
+			return graphQLFailure("FORBIDDEN",
+				c.user.Login+" does not have the correct permissions to execute `MarkPullRequestReadyForReview`")
 		}
 		r.markReady(c.user, r.issues[at])
-		return ok(object{"data": object{"markPullRequestReadyForReview": object{"pullRequest": object{"isDraft": false}}}})
+		return ok(
+			object{"data": object{"markPullRequestReadyForReview": object{"pullRequest": object{"isDraft": false}}}},
+		)
 	}
-	return graphQLFailure("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", c.input.Variables.ID))
+	return graphQLFailure("NOT_FOUND",
+		fmt.Sprintf("Could not resolve to a node with the global id of '%s'", c.input.Variables.ID))
 }
 
 func (r *Repo) markReady(by User, i *issue) {
@@ -93,9 +104,20 @@ func (r *Repo) mergeCommands(i *issue, method string) [][]string {
 	p := i.pull
 	switch method {
 	case "squash":
-		return [][]string{{"merge", "--squash", p.headSHA}, {"commit", "-m", i.title + " (#" + strconv.Itoa(i.number) + ")"}}
+		return [][]string{
+			{"merge", "--squash", p.headSHA},
+			{"commit", "-m", i.title + " (#" + strconv.Itoa(i.number) + ")"},
+		}
 	case "rebase":
 		return [][]string{{"rebase", "--force-rebase", r.tips[p.base], p.headSHA}}
 	}
-	return [][]string{{"merge", "--no-ff", "-m", fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, r.owner.Login, p.head), p.headSHA}}
+	return [][]string{
+		{
+			"merge",
+			"--no-ff",
+			"-m",
+			fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, r.owner.Login, p.head),
+			p.headSHA,
+		},
+	}
 }

@@ -14,7 +14,9 @@ func (r *Repo) AddTeam(slug string) {
 
 // requestReviewers refuses the whole request over one name, as GitHub does.
 func requestReviewers(c *call) reply {
-	r, i, in := c.repo, c.issue, c.input
+	r := c.repo
+	i := c.issue
+	in := c.input
 	switch {
 	case containsFold(in.Reviewers, i.author):
 		return refuse(http.StatusUnprocessableEntity, "Review cannot be requested from pull request author.")

@@ -67,7 +67,8 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 		for _, to := range i.pull.comments {
 			if to.ID == commentID {
 				answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Body: body}
-				r.addReview(by, i, Review{State: "COMMENTED", Comments: []LineComment{answer}}, cmp.Or(to.InReplyTo, to.ID))
+				r.addReview(by, i, Review{State: "COMMENTED", Comments: []LineComment{answer}},
+					cmp.Or(to.InReplyTo, to.ID))
 				return nil
 			}
 		}
@@ -76,9 +77,18 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 }
 
 func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
-	p, at := i.pull, r.server.now()
-	v := review{id: r.server.nextID(), author: by.Login, state: strings.ToUpper(given.State), body: given.Body, sha: cmp.Or(given.Commit, p.headSHA), submitted: at}
-	if p.reviews = append(p.reviews, v); v.state == pendingReview {
+	p := i.pull
+	at := r.server.now()
+	v := review{
+		id:        r.server.nextID(),
+		author:    by.Login,
+		state:     strings.ToUpper(given.State),
+		body:      given.Body,
+		sha:       cmp.Or(given.Commit, p.headSHA),
+		submitted: at,
+	}
+	p.reviews = append(p.reviews, v)
+	if v.state == pendingReview {
 		return
 	}
 	i.updated = at
@@ -87,8 +97,13 @@ func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
 	r.emit(by, "pull_request_review", object{"action": "submitted", "review": announced, "pull_request": r.pullJSON(i)})
 	for _, line := range given.Comments {
 		comment := ReviewComment{
-			Comment:  Comment{ID: r.server.nextID(), Author: by.Login, Body: line.Body, Created: at, Updated: at},
-			ReviewID: v.id, InReplyTo: inReplyTo, Path: line.Path, StartLine: line.StartLine, Line: line.Line, sha: v.sha,
+			Comment:   Comment{ID: r.server.nextID(), Author: by.Login, Body: line.Body, Created: at, Updated: at},
+			ReviewID:  v.id,
+			InReplyTo: inReplyTo,
+			Path:      line.Path,
+			StartLine: line.StartLine,
+			Line:      line.Line,
+			sha:       v.sha,
 		}
 		p.comments = append(p.comments, comment)
 		r.emit(by, "pull_request_review_comment",
@@ -100,14 +115,20 @@ func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
 func (r *Repo) reviewedJSON(i *issue, id int64, author, sha, body string) object {
 	pull := r.apiURL("/pulls/%d", i.number)
 	return identified(id, object{
-		"body": body, "user": r.server.userJSON(author), "author_association": "COLLABORATOR", "commit_id": sha,
-		"html_url": r.pageURL(i), "pull_request_url": pull, "_links": fill(object{}, object{"href": pull}, "self html pull_request"),
+		"body":               body,
+		"user":               r.server.userJSON(author),
+		"author_association": "COLLABORATOR",
+		"commit_id":          sha,
+		"html_url":           r.pageURL(i),
+		"pull_request_url":   pull,
+		"_links":             fill(object{}, object{"href": pull}, "self html pull_request"),
 	})
 }
 
 func (r *Repo) reviewJSON(i *issue, v review) object {
 	o := r.reviewedJSON(i, v.id, v.author, v.sha, v.body)
-	if o["state"] = v.state; v.state != pendingReview {
+	o["state"] = v.state
+	if v.state != pendingReview {
 		o["submitted_at"] = v.submitted
 	}
 	return o
@@ -116,12 +137,18 @@ func (r *Repo) reviewJSON(i *issue, v review) object {
 // reviewCommentJSON takes a comment for outdated, and so without current lines, once its file has changed.
 func (r *Repo) reviewCommentJSON(i *issue, c ReviewComment) object {
 	o := r.reviewedJSON(i, c.ID, c.Author, c.sha, c.Body)
-	o["created_at"], o["updated_at"], o["url"] = c.Created, c.Updated, r.apiURL("/pulls/comments/%d", c.ID)
-	o["path"], o["diff_hunk"] = c.Path, fmt.Sprintf("@@ -%d +%[1]d @@", c.Line)
-	o["pull_request_review_id"], o["original_commit_id"] = c.ReviewID, c.sha
-	o["original_line"], o["original_start_line"] = c.Line, orNull(c.StartLine)
+	o["created_at"] = c.Created
+	o["updated_at"] = c.Updated
+	o["url"] = r.apiURL("/pulls/comments/%d", c.ID)
+	o["path"] = c.Path
+	o["diff_hunk"] = fmt.Sprintf("@@ -%d +%[1]d @@", c.Line)
+	o["pull_request_review_id"] = c.ReviewID
+	o["original_commit_id"] = c.sha
+	o["original_line"] = c.Line
+	o["original_start_line"] = orNull(c.StartLine)
 	if _, changed := r.git("diff", "--quiet", c.sha, i.pull.headSHA, "--", c.Path); changed == nil {
-		o["line"], o["start_line"] = c.Line, orNull(c.StartLine)
+		o["line"] = c.Line
+		o["start_line"] = orNull(c.StartLine)
 	}
 	if c.InReplyTo != 0 {
 		o["in_reply_to_id"] = c.InReplyTo
@@ -130,17 +157,21 @@ func (r *Repo) reviewCommentJSON(i *issue, c ReviewComment) object {
 }
 
 func listReviews(c *call) reply {
-	visible := filter(c.issue.pull.reviews, func(v review) bool { return v.state != pendingReview || v.author == c.user.Login })
+	visible := filter(c.issue.pull.reviews,
+		func(v review) bool { return v.state != pendingReview || v.author == c.user.Login })
 	return ok(each(pageOf(c, visible), func(v review) object { return c.repo.reviewJSON(c.issue, v) }))
 }
 
 func listReviewComments(c *call) reply {
-	return ok(each(pageOf(c, c.issue.pull.comments), func(comment ReviewComment) object { return c.repo.reviewCommentJSON(c.issue, comment) }))
+	return ok(each(pageOf(c, c.issue.pull.comments),
+		func(comment ReviewComment) object { return c.repo.reviewCommentJSON(c.issue, comment) }))
 }
 
 func reactToReviewComment(c *call) reply {
 	for _, i := range filter(c.repo.issues, func(i *issue) bool { return i.pull != nil }) {
-		if at := slices.IndexFunc(i.pull.comments, func(comment ReviewComment) bool { return c.names("comment_id", comment.ID) }); at >= 0 {
+		if at := slices.IndexFunc(
+			i.pull.comments, func(comment ReviewComment) bool { return c.names("comment_id", comment.ID) },
+		); at >= 0 {
 			return c.react(&i.pull.comments[at].Reactions)
 		}
 	}

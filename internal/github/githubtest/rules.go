@@ -64,8 +64,13 @@ func (r *Repo) judge(push pushRequest) (*rejection, error) {
 			continue
 		}
 		if _, protected := r.protections[branch]; protected {
-			return &rejection{"protected branch hook declined", fmt.Sprintf(
-				"error: GH006: Protected branch update failed for %s.\n\n- Changes must be made through a pull request.\n", u.ref)}, nil
+			return &rejection{
+				"protected branch hook declined",
+				fmt.Sprintf(
+					"error: GH006: Protected branch update failed for %s.\n\n- Changes must be made through a pull request.\n",
+					u.ref,
+				),
+			}, nil
 		}
 		for _, set := range r.rulesetsFor(branch) {
 			violation, err := r.violation(set, u, push.pack)
@@ -103,7 +108,12 @@ func listRules(c *call) reply {
 	var rules []object
 	for _, set := range c.repo.rulesetsFor(c.PathValue("branch")) {
 		add := func(kind string, parameters object) {
-			rule := object{"type": kind, "ruleset_id": set.id, "ruleset_source_type": "Repository", "ruleset_source": c.repo.Name}
+			rule := object{
+				"type":                kind,
+				"ruleset_id":          set.id,
+				"ruleset_source_type": "Repository",
+				"ruleset_source":      c.repo.Name,
+			}
 			if parameters != nil {
 				rule["parameters"] = parameters
 			}
@@ -116,8 +126,11 @@ func listRules(c *call) reply {
 			add("creation", nil)
 		}
 		if set.RequirePullRequest {
-			add("pull_request", fill(object{"required_approving_review_count": 0}, false,
-				"dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval required_review_thread_resolution"))
+			add("pull_request", fill(
+				object{"required_approving_review_count": 0},
+				false,
+				"dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval required_review_thread_resolution",
+			))
 		}
 		if len(set.RestrictedPaths) > 0 {
 			add("file_path_restriction", object{"restricted_file_paths": set.RestrictedPaths})
@@ -147,7 +160,8 @@ func (p Protection) checksJSON() object {
 	return object{
 		"enforcement_level": enforcement,
 		"contexts":          each(p.RequiredChecks, func(q RequiredCheck) string { return q.Name }),
-		"checks":            each(p.RequiredChecks, func(q RequiredCheck) object { return object{"context": q.Name, "app_id": orNull(q.AppID)} }),
+		"checks": each(p.RequiredChecks,
+			func(q RequiredCheck) object { return object{"context": q.Name, "app_id": orNull(q.AppID)} }),
 	}
 }
 
@@ -175,8 +189,11 @@ func getBranch(c *call) reply {
 	protection, protected := c.repo.protections[name]
 	self := c.repo.apiURL("/branches/%s", name)
 	return ok(object{
-		"name": name, "commit": commit, "protected": protected || len(c.repo.rulesetsFor(name)) > 0, "protection_url": self + "/protection",
-		"protection": object{"enabled": protected, "required_status_checks": protection.checksJSON()},
-		"_links":     object{"self": self, "html": c.repo.URL},
+		"name":           name,
+		"commit":         commit,
+		"protected":      protected || len(c.repo.rulesetsFor(name)) > 0,
+		"protection_url": self + "/protection",
+		"protection":     object{"enabled": protected, "required_status_checks": protection.checksJSON()},
+		"_links":         object{"self": self, "html": c.repo.URL},
 	})
 }

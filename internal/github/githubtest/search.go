@@ -34,7 +34,8 @@ func (c *call) searchQuery() (q searchQuery) {
 }
 
 func (q searchQuery) finds(text string) bool {
-	return !slices.ContainsFunc(q.words, func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
+	return !slices.ContainsFunc(q.words,
+		func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
 }
 
 func (c *call) found(items []object) reply {
@@ -67,7 +68,8 @@ func searchIssues(c *call) reply {
 			if i.pull != nil {
 				kind = "pr"
 			}
-			if q.finds(i.title+"\n"+i.body) && !slices.ContainsFunc(q.is, func(is string) bool { return is != kind && is != i.state() }) {
+			if q.finds(i.title+"\n"+i.body) &&
+				!slices.ContainsFunc(q.is, func(is string) bool { return is != kind && is != i.state() }) {
 				items = append(items, fill(r.issueJSON(i), i.body, "body")) // Here it is never null.
 			}
 		}

@@ -71,7 +71,8 @@ func Start(dir string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the GitHub stand-in needs git: %w", err)
 	}
-	if dir, err = newFolderIn(dir); err != nil {
+	dir, err = newFolderIn(dir)
+	if err != nil {
 		return nil, fmt.Errorf("making the GitHub stand-in's folder: %w", err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -79,10 +80,20 @@ func Start(dir string) (*Server, error) {
 		return nil, fmt.Errorf("starting the GitHub stand-in: %w", err)
 	}
 	s := &Server{
-		URL: "http://" + listener.Addr().String(), dir: dir, gitPath: gitPath,
-		changed: make(chan struct{}), lastID: 1000, pageLimit: largestPage, tokenLifetime: time.Hour, rateLimit: defaultRateLimit,
-		users: map[string]User{}, repos: map[string]*Repo{}, allowances: map[string]*allowance{},
-		manifestCodes: map[string]*App{}, signInCodes: map[string]authorization{}, userTokens: map[string]authorization{},
+		URL:           "http://" + listener.Addr().String(),
+		dir:           dir,
+		gitPath:       gitPath,
+		changed:       make(chan struct{}),
+		lastID:        1000,
+		pageLimit:     largestPage,
+		tokenLifetime: time.Hour,
+		rateLimit:     defaultRateLimit,
+		users:         map[string]User{},
+		repos:         map[string]*Repo{},
+		allowances:    map[string]*allowance{},
+		manifestCodes: map[string]*App{},
+		signInCodes:   map[string]authorization{},
+		userTokens:    map[string]authorization{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.pages = s.promptRoutes(s.pageRoutes())
@@ -140,7 +151,8 @@ func (s *Server) account(login string) User {
 func (s *Server) RenameUser(user User, login string) User {
 	s.mu.Lock()
 	defer s.unlock()
-	before, after := strings.ToLower(user.Login), strings.ToLower(login)
+	before := strings.ToLower(user.Login)
+	after := strings.ToLower(login)
 	user.Login = login
 	delete(s.users, before)
 	s.users[after] = user

@@ -34,7 +34,10 @@ func (r *Repo) SetWorkflowTokenWrites(writes bool) {
 }
 
 func getWorkflowPermissions(c *call) reply {
-	return ok(object{"default_workflow_permissions": cmp.Or(c.repo.workflowToken, Read).String(), "can_approve_pull_request_reviews": false})
+	return ok(object{
+		"default_workflow_permissions":     cmp.Or(c.repo.workflowToken, Read).String(),
+		"can_approve_pull_request_reviews": false,
+	})
 }
 
 func getCopilotSettings(c *call) reply {
@@ -43,9 +46,12 @@ func getCopilotSettings(c *call) reply {
 		return notFound
 	}
 	return ok(fill(object{
-		"mcp_configuration": copilot.MCPConfiguration, "custom_allowlist": append([]string{}, copilot.CustomAllowlist...),
-		"is_firewall_enabled": copilot.FirewallEnabled, "is_firewall_recommended_allowlist_enabled": copilot.RecommendedAllowlist,
-		"enabled_tools": fill(object{}, true, "codeql copilot_code_review secret_scanning dependency_vulnerability_checks"),
+		"mcp_configuration":                         copilot.MCPConfiguration,
+		"custom_allowlist":                          append([]string{}, copilot.CustomAllowlist...),
+		"is_firewall_enabled":                       copilot.FirewallEnabled,
+		"is_firewall_recommended_allowlist_enabled": copilot.RecommendedAllowlist,
+		"enabled_tools": fill(object{}, true,
+			"codeql copilot_code_review secret_scanning dependency_vulnerability_checks"),
 	}, true, "require_actions_workflow_approval is_automations_enabled require_write_access_for_automation_triggers"))
 }
 
@@ -58,7 +64,8 @@ func answerGraphQL(c *call) reply {
 	case strings.Contains(c.input.Query, "markPullRequestReadyForReview(input: {pullRequestId: $id})"):
 		return markReady(c)
 	case !strings.Contains(c.input.Query, "suggestedActors(capabilities: [CAN_BE_ASSIGNED]"):
-		return graphQLFailure("UNSUPPORTED", "The stand-in answers only suggestedActors and markPullRequestReadyForReview.")
+		return graphQLFailure("UNSUPPORTED",
+			"The stand-in answers only suggestedActors and markPullRequestReadyForReview.")
 	case c.accessTo(r) == None:
 		return graphQLFailure("NOT_FOUND", "Could not resolve to a Repository.")
 	}

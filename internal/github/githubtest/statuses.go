@@ -36,11 +36,13 @@ func getCombinedStatus(c *call) reply {
 	return c.atCommit("ref", func(sha string) reply {
 		var latest []commitStatus
 		for _, s := range slices.Backward(c.repo.statuses) {
-			if s.sha == sha && !slices.ContainsFunc(latest, func(newer commitStatus) bool { return newer.Context == s.Context }) {
+			if s.sha == sha &&
+				!slices.ContainsFunc(latest, func(newer commitStatus) bool { return newer.Context == s.Context }) {
 				latest = append(latest, s)
 			}
 		}
-		states, state := each(latest, func(s commitStatus) string { return s.State }), "success"
+		states := each(latest, func(s commitStatus) string { return s.State })
+		state := "success"
 		if slices.Contains(states, "failure") || slices.Contains(states, "error") {
 			state = "failure"
 		} else if len(states) == 0 || slices.Contains(states, "pending") {

@@ -17,7 +17,8 @@ func (p placedIssue) json() object { return p.repo.issueJSON(p.issue) }
 func (r *Repo) AddSubIssue(parent int, in *Repo, child int) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
-	above, below := r.issue(strconv.Itoa(parent)), in.issue(strconv.Itoa(child))
+	above := r.issue(strconv.Itoa(parent))
+	below := in.issue(strconv.Itoa(child))
 	if above == nil || below == nil {
 		return fmt.Errorf("%s#%d or %s#%d does not exist", r.Name, parent, in.Name, child)
 	}

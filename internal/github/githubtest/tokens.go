@@ -52,7 +52,8 @@ func (t *installationToken) valid() bool {
 }
 
 func (t *installationToken) covers(r *Repo) bool {
-	return t.from.suspended.IsZero() && slices.Contains(t.from.repos, r) && (len(t.Repos) == 0 || slices.Contains(t.Repos, r.Name))
+	return t.from.suspended.IsZero() && slices.Contains(t.from.repos, r) &&
+		(len(t.Repos) == 0 || slices.Contains(t.Repos, r.Name))
 }
 
 func (t *installationToken) allows(name, level string) bool {
@@ -73,11 +74,13 @@ func getInstallation(c *call) reply {
 }
 
 func createToken(c *call) reply {
-	at := slices.IndexFunc(c.app.installations, func(in *installation) bool { return c.names("installation_id", in.id) })
+	at := slices.IndexFunc(c.app.installations,
+		func(in *installation) bool { return c.names("installation_id", in.id) })
 	if at < 0 {
 		return notFound
 	}
-	in, asked := c.app.installations[at], c.input
+	in := c.app.installations[at]
+	asked := c.input
 	repos := filter(in.repos, func(r *Repo) bool {
 		_, name, _ := strings.Cut(r.Name, "/")
 		return containsFold(asked.Repositories, name) || slices.Contains(asked.RepositoryIDs, r.id)
@@ -91,7 +94,8 @@ func createToken(c *call) reply {
 	}
 	for name, level := range asked.Permissions {
 		if !includes(c.app.permissions[name], level) {
-			return refuse(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
+			return refuse(http.StatusUnprocessableEntity,
+				"The permissions requested are not granted to this installation.")
 		}
 	}
 	permissions := maps.Clone(c.app.permissions)
@@ -104,5 +108,10 @@ func createToken(c *call) reply {
 		Expires: time.Now().Add(c.server.tokenLifetime).UTC().Truncate(time.Second),
 	}}
 	c.server.tokens = append(c.server.tokens, token)
-	return created(object{"token": token.Value, "expires_at": token.Expires, "permissions": permissions, "repository_selection": "selected"})
+	return created(object{
+		"token":                token.Value,
+		"expires_at":           token.Expires,
+		"permissions":          permissions,
+		"repository_selection": "selected",
+	})
 }

@@ -39,7 +39,9 @@ type webhook struct {
 func (s *Server) SetWebhook(url, secret string) {
 	s.mu.Lock()
 	defer s.unlock()
-	s.hook.url, s.hook.secret, s.hook.app = url, secret, nil
+	s.hook.url = url
+	s.hook.secret = secret
+	s.hook.app = nil
 }
 
 // Deliveries returns every event so far, oldest first. Call Settle first to see their final statuses.
@@ -74,7 +76,8 @@ func (s *Server) DropDeliveries() []Delivery {
 
 func (s *Server) stopHolding() []int {
 	held := s.held
-	s.holding, s.held = false, nil
+	s.holding = false
+	s.held = nil
 	return held
 }
 
@@ -115,7 +118,9 @@ func (s *Server) enqueue(at int) {
 	if s.hook.url == "" {
 		return
 	}
-	hook, delivery, over := s.hook, s.deliveries[at], make(chan struct{})
+	hook := s.hook
+	delivery := s.deliveries[at]
+	over := make(chan struct{})
 	s.hook.previous = over
 	s.background(func() {
 		defer close(over)

@@ -12,7 +12,9 @@ import (
 func TestDeliveriesCanBeHeldDroppedAndReordered(t *testing.T) {
 	server, repo := start(t, RepoConfig{})
 	received := make(chan string, 10)
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- r.Header.Get("X-GitHub-Delivery") }))
+	receiver := httptest.NewServer(http.HandlerFunc(
+		func(_ http.ResponseWriter, r *http.Request) { received <- r.Header.Get("X-GitHub-Delivery") },
+	))
 	defer receiver.Close()
 	server.SetWebhook(receiver.URL, "")
 	holdTwo := func() {
@@ -32,5 +34,6 @@ func TestDeliveriesCanBeHeldDroppedAndReordered(t *testing.T) {
 	must(server.Redeliver(dropped[0].ID))
 
 	all := server.Deliveries()
-	assert.Equal(t, []string{all[2].ID, all[3].ID, all[1].ID, all[0].ID}, []string{<-received, <-received, <-received, <-received})
+	assert.Equal(t, []string{all[2].ID, all[3].ID, all[1].ID, all[0].ID},
+		[]string{<-received, <-received, <-received, <-received})
 }

@@ -38,7 +38,8 @@ func load(file string, s stamp) (entry rewind.Entry, content []byte, err error) 
 	case s.is(unix.S_IFLNK):
 		var target string
 		target, err = os.Readlink(file)
-		mode, content = rewind.ModeSymlink, []byte(target)
+		mode = rewind.ModeSymlink
+		content = []byte(target)
 	case s.Size > rewind.MaxFileBytes:
 		return rewind.Entry{Mode: mode, ID: fmt.Sprintf("large-%d-%d", s.Size, s.Modified), Size: s.Size}, nil, nil
 	default:

@@ -27,7 +27,8 @@ func (r *Recorder) ignoredAmong(ctx context.Context, names []string) (map[string
 	}
 	ignored := map[string]bool{}
 	for name := range strings.SplitSeq(out, "\x00") {
-		if name = strings.TrimPrefix(name, "./"); name != "" && !r.isTracked(ctx, name) {
+		name = strings.TrimPrefix(name, "./")
+		if name != "" && !r.isTracked(ctx, name) {
 			ignored[name] = true
 		}
 	}
@@ -38,7 +39,9 @@ func (r *Recorder) ignoredAmong(ctx context.Context, names []string) (map[string
 func (r *Recorder) isTracked(ctx context.Context, name string) bool {
 	if r.tracked == nil {
 		r.tracked = map[string]bool{}
-		out, _ := output(gitIn(ctx, r.work, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")) // No repository, no index.
+		out, _ := output(
+			gitIn(ctx, r.work, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
+		) // No repository, no index.
 		for file := range strings.SplitSeq(out, "\x00") {
 			for ; file != "" && file != "."; file = path.Dir(file) {
 				r.tracked[file] = true

@@ -48,13 +48,15 @@ func (s *Store) Steps(session string) (steps []Step, _ error) {
 			continue
 		}
 		for i := range step.Changes {
-			if step.Changes[i].Path, err = strconv.Unquote(step.Changes[i].Path); err != nil {
+			step.Changes[i].Path, err = strconv.Unquote(step.Changes[i].Path)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if last := len(steps) - 1; last >= 0 && steps[last].Number == step.Number && steps[last].Seq == step.Seq {
 			steps[last].Changes = append(steps[last].Changes, step.Changes...)
-			steps[last].ByFileTools = step.ByFileTools && (steps[last].ByFileTools || len(steps[last].Changes) == len(step.Changes))
+			steps[last].ByFileTools = step.ByFileTools &&
+				(steps[last].ByFileTools || len(steps[last].Changes) == len(step.Changes))
 		} else {
 			steps = append(steps, step)
 		}
@@ -69,7 +71,8 @@ func Since(steps []Step, turn int, rewoundTo map[int64]int) []Step {
 	if first < 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(steps[first:]), func(s Step) bool { return s.Number == 0 && rewoundTo[s.Seq] < turn })
+	return slices.DeleteFunc(slices.Clone(steps[first:]),
+		func(s Step) bool { return s.Number == 0 && rewoundTo[s.Seq] < turn })
 }
 
 // Plan says how to take back steps, given the files as they are now.

@@ -45,7 +45,8 @@ func (r *rig) stateOf(dir string) state {
 
 // mutate makes a random change, clearing whatever is in its way.
 func (r *rig) mutate(random *rand.Rand) {
-	path, other := filepath.Join(r.work, names[random.IntN(len(names))]), filepath.Join(r.work, names[random.IntN(len(names))])
+	path := filepath.Join(r.work, names[random.IntN(len(names))])
+	other := filepath.Join(r.work, names[random.IntN(len(names))])
 	for dir := filepath.Dir(path); dir != r.work; dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			_ = os.Remove(dir)
@@ -80,23 +81,30 @@ type span struct{ before, after state }
 func expected(spans []span, now state) state {
 	content := func(file string) string { return file[min(len(file), len("-rw-r--r--")):] }
 	for kept := map[string]bool{}; ; {
-		want, settled := expectedKeeping(spans, now, kept), true
-		original, deleted, held := state{}, map[string]bool{}, map[string][]string{}
+		want := expectedKeeping(spans, now, kept)
+		settled := true
+		original := state{}
+		deleted := map[string]bool{}
+		held := map[string][]string{}
 		for _, s := range slices.Backward(spans) {
 			for _, path := range slices.Concat(slices.Collect(maps.Keys(s.before)), slices.Collect(maps.Keys(s.after))) {
 				if s.before[path] != s.after[path] {
-					original[path], deleted[path] = s.before[path], deleted[path] || s.after[path] == ""
+					original[path] = s.before[path]
+					deleted[path] = deleted[path] || s.after[path] == ""
 					held[path] = append(held[path], content(s.after[path]))
 				}
 			}
 		}
 		for source, old := range original {
 			for path := range now {
-				if old != "" && deleted[source] && want[source] != old && want[path] != now[path] && slices.Contains(held[path], content(old)) {
-					kept[path], settled = true, false
+				if old != "" && deleted[source] && want[source] != old && want[path] != now[path] &&
+					slices.Contains(held[path], content(old)) {
+					kept[path] = true
+					settled = false
 				}
 				if old != "" && want[source] != old && want[path] == "" && nested(path, source) {
-					kept[path], settled = true, false
+					kept[path] = true
+					settled = false
 				}
 			}
 		}
@@ -109,7 +117,9 @@ func expected(spans []span, now state) state {
 func nested(a, b string) bool { return strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/") }
 
 func expectedKeeping(spans []span, now state, kept map[string]bool) state {
-	want, first, personal := maps.Clone(now), map[string]int{}, map[string]bool{}
+	want := maps.Clone(now)
+	first := map[string]int{}
+	personal := map[string]bool{}
 	last := state{}
 	for i, s := range spans {
 		both := maps.Clone(s.before)
@@ -126,11 +136,13 @@ func expectedKeeping(spans []span, now state, kept map[string]bool) state {
 			last[path] = s.after[path]
 		}
 	}
-	maps.DeleteFunc(first, func(path string, _ int) bool { return kept[path] || personal[path] || last[path] != now[path] })
+	maps.DeleteFunc(first,
+		func(path string, _ int) bool { return kept[path] || personal[path] || last[path] != now[path] })
 	maps.DeleteFunc(want, func(path, _ string) bool { i, ok := first[path]; return ok && spans[i].before[path] == "" })
 	for _, path := range slices.SortedFunc(maps.Keys(first), func(a, b string) int { return first[b] - first[a] }) {
 		clashes := func(other string) bool { return nested(path, other) }
-		if old := spans[first[path]].before[path]; old != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(want)), clashes) {
+		if old := spans[first[path]].before[path]; old != "" &&
+			!slices.ContainsFunc(slices.Collect(maps.Keys(want)), clashes) {
 			want[path] = old
 		}
 	}
@@ -141,7 +153,8 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			r, random := newRig(t, nil), rand.New(rand.NewPCG(seed, 1))
+			r := newRig(t, nil)
+			random := rand.New(rand.NewPCG(seed, 1))
 			if seed == 0 {
 				r.watcher.close() // As without inotify.
 			}
@@ -150,7 +163,8 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 			var turns []int   // Their places too.
 			// reach is, for each span, the place of the first turn whose work it made or moved.
 			var reach []int
-			rewoundTo, numbers := map[int64]int{}, map[int]int{}
+			rewoundTo := map[int64]int{}
+			numbers := map[int]int{}
 			moved := func(from int, s span) {
 				rewoundTo[int64(len(spans))] = numbers[from]
 				spans, rewinds, reach = append(spans, s), append(rewinds, len(spans)), append(reach, from)
@@ -165,12 +179,15 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 						for range 1 + random.IntN(3) {
 							r.mutate(random)
 							if random.IntN(3) == 0 {
-								r.mutate(random) // A person's edit during the command, which nothing tells from the agent's.
+								r.mutate(
+									random,
+								) // A person's edit during the command, which nothing tells from the agent's.
 							}
 						}
 					})
 					numbers[len(spans)] = turn
-					spans, turns, reach = append(spans, span{before, r.state()}), append(turns, len(spans)), append(reach, len(spans))
+					spans, turns, reach = append(spans, span{before, r.state()}), append(turns,
+						len(spans)), append(reach, len(spans))
 				case action == 8 && len(rewinds) > 0: // An undo, however much has happened since.
 					step := rewinds[random.IntN(len(rewinds))]
 					r.restore(step, step+1)
@@ -186,7 +203,8 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 						}
 					}
 					require.Equal(t, expected(theirs, before), r.state(), "the rewind at step %d", turn)
-					if moved(from, span{before, r.state()}); action == 7 {
+					moved(from, span{before, r.state()})
+					if action == 7 {
 						rewound := r.state()
 						r.takeBack(len(spans) - 1)
 						require.Equal(t, before, r.state(), "the undo at step %d", turn)

@@ -42,7 +42,14 @@ type Recorder struct {
 
 // Record stores the directory's files as they are, reading only those that changed since an earlier run.
 func (s *Store) Record(ctx context.Context) (*Recorder, error) {
-	r := &Recorder{Store: s, watcher: newWatcher(), files: s.loadCache(), folders: map[string]bool{}, leftOut: map[string]bool{}, looked: time.Now()}
+	r := &Recorder{
+		Store:   s,
+		watcher: newWatcher(),
+		files:   s.loadCache(),
+		folders: map[string]bool{},
+		leftOut: map[string]bool{},
+		looked:  time.Now(),
+	}
 	if err := r.begin(ctx); err != nil {
 		r.Stop()
 		return nil, err
@@ -59,7 +66,8 @@ func (r *Recorder) begin(ctx context.Context) error {
 		return err
 	}
 	stale := r.stale(seen)
-	newRules := len(r.files) > 0 && slices.ContainsFunc(stale, func(s sighting) bool { return path.Base(s.name) == ".gitignore" })
+	newRules := len(r.files) > 0 &&
+		slices.ContainsFunc(stale, func(s sighting) bool { return path.Base(s.name) == ".gitignore" })
 	if newRules { // The walk took the files that it knew for wanted.
 		ignored, err := r.ignoredAmong(ctx, slices.Collect(maps.Keys(r.files)))
 		if err != nil {
@@ -108,8 +116,10 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 		}
 	}
 	// Only a deletion or a change to a folder is worth a pass over every known file.
-	mayHaveLost := slices.DeleteFunc(roots, func(name string) bool { return !r.folders[name] && !r.files[name].Entry.Exists() })
-	if present != len(mayHaveLost) || slices.ContainsFunc(mayHaveLost, func(name string) bool { return r.folders[name] }) {
+	mayHaveLost := slices.DeleteFunc(roots,
+		func(name string) bool { return !r.folders[name] && !r.files[name].Entry.Exists() })
+	if present != len(mayHaveLost) ||
+		slices.ContainsFunc(mayHaveLost, func(name string) bool { return r.folders[name] }) {
 		changes = r.forget(seen, func(name string) bool { return within(touched, name) && !within(r.leftOut, name) })
 		maps.DeleteFunc(r.folders, func(name string, _ bool) bool {
 			if !within(touched, name) {
@@ -129,7 +139,8 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 // markMovedIn finds the contents that are new to the recording but were written before it last looked.
 func markMovedIn(changes []rewind.Change, seen []sighting, since time.Time) {
 	const clockLag = time.Second // Files get their times from a coarser clock.
-	recorded, older := map[string]bool{}, map[string]bool{}
+	recorded := map[string]bool{}
+	older := map[string]bool{}
 	for _, change := range changes {
 		recorded[change.Before.ID] = true
 	}
@@ -180,7 +191,8 @@ func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewi
 			if s.stamp.Changed > settled {
 				s.stamp = stamp{}
 			}
-			if r.files[s.name] = (known{s.stamp, entry}); !before.Same(entry) {
+			r.files[s.name] = (known{s.stamp, entry})
+			if !before.Same(entry) {
 				changes = append(changes, rewind.Change{Path: s.name, Before: before, After: entry})
 			}
 			if entry.ID != before.ID && entry.Size <= rewind.MaxFileBytes && !store(entry.ID, content) {

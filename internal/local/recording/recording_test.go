@@ -118,7 +118,11 @@ func TestCollectingKeepsWhatARecentSessionNeeds(t *testing.T) {
 func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{
-		".gitignore": "*.env\n", "a.env": "key", "notes": "old notes", "plain": "text", "big": strings.Repeat("x", rewind.MaxFileBytes+1),
+		".gitignore": "*.env\n",
+		"a.env":      "key",
+		"notes":      "old notes",
+		"plain":      "text",
+		"big":        strings.Repeat("x", rewind.MaxFileBytes+1),
 	})
 	at := func(name string) string { return filepath.Join(r.work, name) }
 	require.NoError(t, os.Chtimes(at("a.env"), time.Time{}, time.Now().Add(-time.Hour)))
@@ -135,8 +139,14 @@ func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 
 	_, skipped := r.takeBack(0)
 	assert.Equal(t, []rewind.Skip{
-		{Path: "a.env.moved", Reason: rewind.OnlyCopy}, {Path: "big", Reason: rewind.TooLarge}, {Path: "big.gz", Reason: rewind.OnlyCopy},
-		{Path: "notes", Reason: rewind.UserModified}, {Path: "notes.moved", Reason: rewind.OnlyCopy},
+		{
+			Path:   "a.env.moved",
+			Reason: rewind.OnlyCopy,
+		},
+		{Path: "big", Reason: rewind.TooLarge},
+		{Path: "big.gz", Reason: rewind.OnlyCopy},
+		{Path: "notes", Reason: rewind.UserModified},
+		{Path: "notes.moved", Reason: rewind.OnlyCopy},
 	}, skipped)
 	assert.FileExists(t, at("plain"))
 	assert.NoFileExists(t, at("plain.moved"))

@@ -43,7 +43,8 @@ func (s *Store) Recover(ctx context.Context, folder string) (paths []string, _ e
 		name := fmt.Sprintf("%03d-%s", i+1, time.Unix(0, step.Seq).Format("2006-01-02-150405"))
 		for _, change := range step.Changes {
 			copies = append(copies, rewind.Change{Path: path.Join(name, change.Path), After: change.Before})
-			ids, paths = append(ids, change.Before.ID), append(paths, filepath.Join(folder, name, change.Path))
+			ids = append(ids, change.Before.ID)
+			paths = append(paths, filepath.Join(folder, name, change.Path))
 		}
 	}
 	if err := os.Mkdir(folder, 0o700); err != nil {

@@ -31,7 +31,8 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 			replaced = append(replaced, change.Before.ID)
 		}
 		if change.After.Exists() {
-			writes, ids = append(writes, change), append(ids, change.After.ID)
+			writes = append(writes, change)
+			ids = append(ids, change.After.ID)
 		} else {
 			deletions = append(deletions, change)
 		}
@@ -143,7 +144,8 @@ func (s *Store) tree(ctx context.Context, entries string) (id string, err error)
 	for _, args := range [][]string{{"update-index", "-z", "--index-info"}, {"write-tree"}} {
 		cmd := s.git(ctx, strings.NewReader(entries), args...)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+index)
-		if id, err = output(cmd); err != nil {
+		id, err = output(cmd)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -47,10 +47,12 @@ func (s *Store) acquire(how int) (err error) {
 	if err := os.MkdirAll(filepath.Dir(s.dir), 0o700); err != nil {
 		return err
 	}
-	if s.lock, err = os.OpenFile(s.dir+".lock", os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	s.lock, err = os.OpenFile(s.dir+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
 		return err
 	}
-	if err = syscall.Flock(int(s.lock.Fd()), how); err != nil {
+	err = syscall.Flock(int(s.lock.Fd()), how)
+	if err != nil {
 		_ = s.lock.Close()
 	}
 	return err
@@ -73,7 +75,8 @@ func (s *Store) git(ctx context.Context, input io.Reader, args ...string) *exec.
 
 func gitIn(ctx context.Context, dir string, input io.Reader, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir, cmd.Stdin = dir, input
+	cmd.Dir = dir
+	cmd.Stdin = input
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	// A Ctrl-C is for the run, whose last changes are still to be recorded.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -94,7 +97,8 @@ func writeAtomically(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ func (r *Recorder) walk(ctx context.Context, level []string) (files []sighting, 
 		if err != nil {
 			return nil, err
 		}
-		level, files = nil, slices.Grow(files, len(seen))
+		level = nil
+		files = slices.Grow(files, len(seen))
 		for _, s := range seen {
 			switch {
 			case ignored[s.name] && !r.folders[s.name], os.IsPermission(s.err):

@@ -41,7 +41,8 @@ func (w *watcher) add(full, folder string) {
 
 // drain returns the paths that may have changed since the last call.
 func (w *watcher) drain() map[string]bool {
-	touched, lost := map[string]bool{}, w.fd < 0
+	touched := map[string]bool{}
+	lost := w.fd < 0
 	for w.fd >= 0 {
 		size, err := unix.Read(w.fd, w.buffer)
 		if err != nil {
@@ -49,12 +50,14 @@ func (w *watcher) drain() map[string]bool {
 			break
 		}
 		for rest := w.buffer[:size]; len(rest) > 0; {
-			id, mask := binary.NativeEndian.Uint32(rest), binary.NativeEndian.Uint32(rest[4:])
+			id := binary.NativeEndian.Uint32(rest)
+			mask := binary.NativeEndian.Uint32(rest[4:])
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
 			if name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"); len(name) > 0 {
 				touched[path.Join(w.folders[id], string(name))] = true
 			}
-			rest, lost = rest[end:], lost || mask&unix.IN_Q_OVERFLOW != 0
+			rest = rest[end:]
+			lost = lost || mask&unix.IN_Q_OVERFLOW != 0
 		}
 	}
 	if lost {

@@ -85,7 +85,9 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 		case b.Type == "text" && role == model.RoleUser:
 			req.add(model.Message{Role: role, Text: b.Text})
 		case b.Type == "tool_result" && role == model.RoleUser:
-			req.add(model.Message{Role: model.RoleTool, Text: string(b.Content), CallID: b.ToolUseID, Failed: b.IsError})
+			req.add(
+				model.Message{Role: model.RoleTool, Text: string(b.Content), CallID: b.ToolUseID, Failed: b.IsError},
+			)
 		case b.Type == "text" && role == model.RoleAssistant:
 			reply.Text += b.Text
 		case b.Type == "tool_use" && role == model.RoleAssistant:
@@ -119,10 +121,21 @@ func (f anthropicFormat) events(req Request, res Response) []string {
 		index++
 	}
 
-	u, stopReason := usage(req, res), "end_turn"
+	u := usage(req, res)
+	stopReason := "end_turn"
 	emit("message_start", Args{"message": Args{
-		"id": fmt.Sprint("msg_", req.Step), "type": "message", "role": "assistant", "model": req.Model, "content": []any{}, "stop_reason": nil,
-		"usage": Args{"input_tokens": u.Input, "cache_read_input_tokens": u.CacheRead, "cache_creation_input_tokens": 0, "output_tokens": 1},
+		"id":          fmt.Sprint("msg_", req.Step),
+		"type":        "message",
+		"role":        "assistant",
+		"model":       req.Model,
+		"content":     []any{},
+		"stop_reason": nil,
+		"usage": Args{
+			"input_tokens":                u.Input,
+			"cache_read_input_tokens":     u.CacheRead,
+			"cache_creation_input_tokens": 0,
+			"output_tokens":               1,
+		},
 	}})
 	emit("ping", Args{})
 	if res.Reasoning != "" {
@@ -133,13 +146,15 @@ func (f anthropicFormat) events(req Request, res Response) []string {
 		block(Args{"type": "text", "text": ""}, "text_delta", "text", res.Text)
 	}
 	for _, call := range res.Calls {
-		block(Args{"type": "tool_use", "id": call.ID, "name": call.Name, "input": Args{}}, "input_json_delta", "partial_json", string(call.Arguments))
+		block(Args{"type": "tool_use", "id": call.ID, "name": call.Name, "input": Args{}}, "input_json_delta",
+			"partial_json", string(call.Arguments))
 		stopReason = "tool_use"
 	}
 	if res.Truncated {
 		stopReason = "max_tokens"
 	}
-	emit("message_delta", Args{"delta": Args{"stop_reason": stopReason, "stop_sequence": nil}, "usage": Args{"output_tokens": u.Output}})
+	emit("message_delta",
+		Args{"delta": Args{"stop_reason": stopReason, "stop_sequence": nil}, "usage": Args{"output_tokens": u.Output}})
 	emit("message_stop", Args{})
 	return events
 }
@@ -150,7 +165,10 @@ var anthropicErrorTypes = map[int]string{
 }
 
 func (anthropicFormat) errorBody(status int, message string) any {
-	return Args{"type": "error", "error": Args{"type": cmp.Or(anthropicErrorTypes[status], "api_error"), "message": message}}
+	return Args{
+		"type":  "error",
+		"error": Args{"type": cmp.Or(anthropicErrorTypes[status], "api_error"), "message": message},
+	}
 }
 
 // sign binds a block to the conversation before it, as the newer models do.

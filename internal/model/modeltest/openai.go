@@ -52,7 +52,11 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 	req := Request{Model: wire.Model}
 	req.NoCalls = wire.ToolChoice == "none"
 	for _, tool := range wire.Tools {
-		req.Tools = append(req.Tools, model.Tool{Name: tool.Function.Name, Description: tool.Function.Description, Schema: tool.Function.Parameters})
+		req.Tools = append(req.Tools, model.Tool{
+			Name:        tool.Function.Name,
+			Description: tool.Function.Description,
+			Schema:      tool.Function.Parameters,
+		})
 	}
 	for _, m := range wire.Messages {
 		if m.Role == "system" {
@@ -61,7 +65,11 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 		}
 		message := model.Message{Role: m.Role, Text: m.Content, CallID: m.CallID}
 		for _, call := range m.Calls {
-			message.Calls = append(message.Calls, model.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
+			message.Calls = append(message.Calls, model.ToolCall{
+				ID:        call.ID,
+				Name:      call.Function.Name,
+				Arguments: json.RawMessage(call.Function.Arguments),
+			})
 		}
 		if m.Reasoning != "" && len(m.Calls) > 0 {
 			req.addThought(m.Reasoning, m.Calls[0].Extra.Google.Signature)
@@ -77,14 +85,20 @@ func (f openAIFormat) events(req Request, res Response) []string {
 	var events []string
 	chunk := func(choices []Args, usage Args) {
 		events = append(events, "data: "+encode(Args{
-			"id": fmt.Sprint("chatcmpl-", req.Step), "object": "chat.completion.chunk", "created": 1, "model": req.Model, "choices": choices, "usage": usage,
+			"id":      fmt.Sprint("chatcmpl-", req.Step),
+			"object":  "chat.completion.chunk",
+			"created": 1,
+			"model":   req.Model,
+			"choices": choices,
+			"usage":   usage,
 		}))
 	}
 	delta := func(delta Args, finishReason any) {
 		chunk([]Args{{"index": 0, "delta": delta, "finish_reason": finishReason}}, nil)
 	}
 
-	u, finishReason := usage(req, res), "stop"
+	u := usage(req, res)
+	finishReason := "stop"
 	delta(Args{"role": "assistant", "content": ""}, nil)
 	for _, piece := range pieces(res.Reasoning) {
 		delta(Args{"reasoning_content": piece}, nil)
@@ -93,7 +107,12 @@ func (f openAIFormat) events(req Request, res Response) []string {
 		delta(Args{"content": piece}, nil)
 	}
 	for i, call := range res.Calls {
-		start := Args{"index": i, "id": call.ID, "type": "function", "function": Args{"name": call.Name, "arguments": ""}}
+		start := Args{
+			"index":    i,
+			"id":       call.ID,
+			"type":     "function",
+			"function": Args{"name": call.Name, "arguments": ""},
+		}
 		if i == 0 && res.Reasoning != "" {
 			start["extra_content"] = Args{"google": Args{"thought_signature": f.sign("", res.Reasoning)}}
 		}
@@ -108,7 +127,9 @@ func (f openAIFormat) events(req Request, res Response) []string {
 	}
 	delta(Args{}, finishReason)
 	chunk([]Args{}, Args{
-		"prompt_tokens": u.Input + u.CacheRead, "completion_tokens": u.Output, "total_tokens": u.Input + u.CacheRead + u.Output,
+		"prompt_tokens":         u.Input + u.CacheRead,
+		"completion_tokens":     u.Output,
+		"total_tokens":          u.Input + u.CacheRead + u.Output,
 		"prompt_tokens_details": Args{"cached_tokens": u.CacheRead},
 	})
 	return append(events, "data: [DONE]")

@@ -60,7 +60,8 @@ func (s *Server) checkReasoning(f format, req Request) error {
 		if m.Role != model.RoleAssistant {
 			continue
 		}
-		if len(m.Calls) > 0 && s.owed[req.digests[i]] && !slices.ContainsFunc(req.thoughts, func(t thought) bool { return t.message == i }) {
+		if len(m.Calls) > 0 && s.owed[req.digests[i]] &&
+			!slices.ContainsFunc(req.thoughts, func(t thought) bool { return t.message == i }) {
 			return errors.New(f.wording().missingReasoning)
 		}
 		break

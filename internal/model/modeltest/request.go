@@ -62,7 +62,8 @@ func last(texts []string) string {
 }
 
 func (r *Request) add(m model.Message) {
-	if r.Messages = append(r.Messages, m); m.Role == model.RoleAssistant {
+	r.Messages = append(r.Messages, m)
+	if m.Role == model.RoleAssistant {
 		r.Step++
 	}
 }
@@ -85,7 +86,8 @@ var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // checkHistory applies the rules that the providers share.
 func (r Request) checkHistory() error {
-	if len(r.Messages) == 0 || r.Messages[0].Role != model.RoleUser || r.Messages[len(r.Messages)-1].Role == model.RoleAssistant {
+	if len(r.Messages) == 0 || r.Messages[0].Role != model.RoleUser ||
+		r.Messages[len(r.Messages)-1].Role == model.RoleAssistant {
 		return errors.New("messages must begin with the user's, and not end with the assistant's")
 	}
 	for _, tool := range r.Tools {
@@ -94,7 +96,8 @@ func (r Request) checkHistory() error {
 			return fmt.Errorf("tool %q needs a plain name and a schema of type object", tool.Name)
 		}
 	}
-	seen, open := map[string]bool{}, map[string]bool{}
+	seen := map[string]bool{}
+	open := map[string]bool{}
 	for i, m := range r.Messages {
 		switch {
 		case m.Role == model.RoleTool && !open[m.CallID]:
@@ -109,10 +112,14 @@ func (r Request) checkHistory() error {
 			return fmt.Errorf("message %d is empty", i)
 		}
 		for _, call := range m.Calls {
-			if call.ID == "" || seen[call.ID] || !toolName.MatchString(call.Name) || !call.HasObject() || !json.Valid(call.Arguments) {
-				return fmt.Errorf("message %d: each tool call needs a unique ID, a plain name and an object as arguments", i)
+			if call.ID == "" || seen[call.ID] || !toolName.MatchString(call.Name) || !call.HasObject() ||
+				!json.Valid(call.Arguments) {
+				return fmt.Errorf(
+					"message %d: each tool call needs a unique ID, a plain name and an object as arguments", i,
+				)
 			}
-			seen[call.ID], open[call.ID] = true, true
+			seen[call.ID] = true
+			open[call.ID] = true
 		}
 	}
 	if len(open) > 0 {
@@ -123,7 +130,10 @@ func (r Request) checkHistory() error {
 
 // usage pretends that four bytes make a token, and that half of a continued conversation was cached.
 func usage(req Request, res Response) model.Usage {
-	u := model.Usage{Input: int64(cmp.Or(res.InputTokens, len(req.Body)/4)), Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls))}
+	u := model.Usage{
+		Input:  int64(cmp.Or(res.InputTokens, len(req.Body)/4)),
+		Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls)),
+	}
 	if req.Step > 0 {
 		u.CacheRead = u.Input / 2
 		u.Input -= u.CacheRead

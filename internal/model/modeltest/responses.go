@@ -51,7 +51,10 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 	case wire.Store == nil || *wire.Store:
 		return Request{}, errors.New("the scripted model stores nothing, so store must be false")
 	}
-	req := Request{Model: wire.Model, Request: model.Request{System: wire.Instructions, NoCalls: wire.ToolChoice == "none"}}
+	req := Request{
+		Model:   wire.Model,
+		Request: model.Request{System: wire.Instructions, NoCalls: wire.ToolChoice == "none"},
+	}
 	for _, tool := range wire.Tools {
 		req.Tools = append(req.Tools, model.Tool(tool))
 	}
@@ -64,11 +67,14 @@ func addItems(req *Request, items []inputItem) error {
 	for i, item := range items {
 		switch {
 		case item.Type == "reasoning" && (item.Summary == nil || !byAssistant(items, i+1)):
-			return fmt.Errorf("input[%d] of type 'reasoning' was provided without its summary or its required following item", i)
+			return fmt.Errorf(
+				"input[%d] of type 'reasoning' was provided without its summary or its required following item", i,
+			)
 		case item.Type == "reasoning":
 			req.addThought(string(*item.Summary), item.Encrypted)
 		case item.Type == "function_call":
-			reply.Calls = append(reply.Calls, model.ToolCall{ID: item.CallID, Name: item.Name, Arguments: json.RawMessage(item.Arguments)})
+			reply.Calls = append(reply.Calls,
+				model.ToolCall{ID: item.CallID, Name: item.Name, Arguments: json.RawMessage(item.Arguments)})
 		case item.Type == "function_call_output":
 			req.add(model.Message{Role: model.RoleTool, Text: item.Output, CallID: item.CallID})
 		case item.Role == model.RoleAssistant:
@@ -85,7 +91,8 @@ func addItems(req *Request, items []inputItem) error {
 }
 
 func byAssistant(items []inputItem, i int) bool {
-	return i < len(items) && (items[i].Role == model.RoleAssistant || items[i].Type == "reasoning" || items[i].Type == "function_call")
+	return i < len(items) &&
+		(items[i].Role == model.RoleAssistant || items[i].Type == "reasoning" || items[i].Type == "function_call")
 }
 
 // responseStream writes the events of one response.
@@ -96,7 +103,8 @@ type responseStream struct {
 }
 
 func (s *responseStream) emit(kind string, data Args) {
-	data["type"], data["sequence_number"] = "response."+kind, len(s.events)
+	data["type"] = "response." + kind
+	data["sequence_number"] = len(s.events)
 	s.events = append(s.events, "event: response."+kind+"\ndata: "+encode(data))
 }
 
@@ -104,16 +112,31 @@ func (s *responseStream) emit(kind string, data Args) {
 func (s *responseStream) item(item Args, kind, content string, completed Args) {
 	index := len(s.output)
 	id := fmt.Sprintf("%s_%d_%d", item["id"], s.step, index)
-	item["id"], item["status"] = id, "in_progress"
+	item["id"] = id
+	item["status"] = "in_progress"
 	s.emit("output_item.added", Args{"output_index": index, "item": item})
 	for _, piece := range pieces(content) {
-		s.emit(kind+".delta", Args{"output_index": index, "item_id": id, "content_index": 0, "summary_index": 0, "delta": piece, "logprobs": []any{}})
+		s.emit(kind+".delta", Args{
+			"output_index":  index,
+			"item_id":       id,
+			"content_index": 0,
+			"summary_index": 0,
+			"delta":         piece,
+			"logprobs":      []any{},
+		})
 	}
 	field := "text"
 	if strings.HasSuffix(kind, "arguments") {
 		field = "arguments"
 	}
-	s.emit(kind+".done", Args{"output_index": index, "item_id": id, "content_index": 0, "summary_index": 0, field: content, "logprobs": []any{}})
+	s.emit(kind+".done", Args{
+		"output_index":  index,
+		"item_id":       id,
+		"content_index": 0,
+		"summary_index": 0,
+		field:           content,
+		"logprobs":      []any{},
+	})
 	item["status"] = "completed"
 	maps.Copy(item, completed)
 	s.emit("output_item.done", Args{"output_index": index, "item": item})
@@ -122,11 +145,20 @@ func (s *responseStream) item(item Args, kind, content string, completed Args) {
 
 func (f responsesFormat) events(req Request, res Response) []string {
 	s := responseStream{step: req.Step, output: []Args{}}
-	response := Args{"id": fmt.Sprint("resp_", req.Step), "object": "response", "created_at": 1, "model": req.Model, "status": "in_progress", "output": s.output}
+	response := Args{
+		"id":         fmt.Sprint("resp_", req.Step),
+		"object":     "response",
+		"created_at": 1,
+		"model":      req.Model,
+		"status":     "in_progress",
+		"output":     s.output,
+	}
 	s.emit("created", Args{"response": response})
 	if res.Reasoning != "" {
-		s.item(Args{"type": "reasoning", "id": "rs", "summary": []any{}}, "reasoning_summary_text", res.Reasoning,
-			Args{"summary": []Args{{"type": "summary_text", "text": res.Reasoning}}, "encrypted_content": f.sign("", res.Reasoning)})
+		s.item(Args{"type": "reasoning", "id": "rs", "summary": []any{}}, "reasoning_summary_text", res.Reasoning, Args{
+			"summary":           []Args{{"type": "summary_text", "text": res.Reasoning}},
+			"encrypted_content": f.sign("", res.Reasoning),
+		})
 	}
 	if res.Text != "" {
 		s.item(Args{"type": "message", "id": "msg", "role": "assistant", "content": []any{}}, "output_text", res.Text,
@@ -136,12 +168,18 @@ func (f responsesFormat) events(req Request, res Response) []string {
 		s.item(Args{"type": "function_call", "id": "fc", "call_id": call.ID, "name": call.Name, "arguments": ""},
 			"function_call_arguments", string(call.Arguments), Args{"arguments": string(call.Arguments)})
 	}
-	u, status := usage(req, res), "completed"
+	u := usage(req, res)
+	status := "completed"
 	if res.Truncated {
-		status, response["incomplete_details"] = "incomplete", Args{"reason": "max_output_tokens"}
+		status = "incomplete"
+		response["incomplete_details"] = Args{"reason": "max_output_tokens"}
 	}
-	response["status"], response["output"], response["usage"] = status, s.output, Args{
-		"input_tokens": u.Input + u.CacheRead, "output_tokens": u.Output, "total_tokens": u.Input + u.CacheRead + u.Output,
+	response["status"] = status
+	response["output"] = s.output
+	response["usage"] = Args{
+		"input_tokens":         u.Input + u.CacheRead,
+		"output_tokens":        u.Output,
+		"total_tokens":         u.Input + u.CacheRead + u.Output,
 		"input_tokens_details": Args{"cached_tokens": u.CacheRead},
 	}
 	s.emit(status, Args{"response": response})

@@ -51,7 +51,12 @@ func Start(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), pace: opts.Pace, scripts: map[string][]Step{}, owed: map[string]bool{}}
+	s := &Server{
+		URL:     "http://" + listener.Addr().String(),
+		pace:    opts.Pace,
+		scripts: map[string][]Step{},
+		owed:    map[string]bool{},
+	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropicFormat{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(openAIFormat{}))
@@ -82,7 +87,8 @@ func (s *Server) Script(match string, steps ...Step) {
 func (s *Server) Requests(match string) []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.requests), func(r Request) bool { return !strings.Contains(r.Prompt(), match) })
+	return slices.DeleteFunc(slices.Clone(s.requests),
+		func(r Request) bool { return !strings.Contains(r.Prompt(), match) })
 }
 
 // format is one provider's wire format.
@@ -107,7 +113,9 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			return
 		}
 		req, err := f.parse(r.Header, body)
-		if req.Header, req.Body = r.Header, body; err == nil {
+		req.Header = r.Header
+		req.Body = body
+		if err == nil {
 			req.digests = req.digest(r.URL.Path)
 			err = cmp.Or(req.checkHistory(), s.checkReasoning(f, req))
 		}
@@ -164,7 +172,10 @@ func (s *Server) admit(req *Request) Step {
 	case req.Step < len(steps):
 		return steps[req.Step]
 	}
-	return Reply(Response{Status: http.StatusBadRequest, Text: fmt.Sprintf("the scripted model has no step %d for %.80q", req.Step, prompt)})
+	return Reply(Response{
+		Status: http.StatusBadRequest,
+		Text:   fmt.Sprintf("the scripted model has no step %d for %.80q", req.Step, prompt),
+	})
 }
 
 // eventsAfterContent is how many events of each format follow the last piece of content.

@@ -40,9 +40,10 @@ func TestTheRequestAloneChoosesTheStep(t *testing.T) {
 	server, ask := start(t, model.Anthropic)
 	server.Script("", modeltest.Say("fallback"))
 	server.Script("fix", modeltest.Say("short"))
-	server.Script("fix the parser", modeltest.Delay(time.Millisecond, modeltest.Say("long")), modeltest.Func(func(r modeltest.Request) modeltest.Step {
-		return modeltest.Say(r.LastToolResult() + ", " + r.LastUserMessage())
-	}))
+	server.Script("fix the parser", modeltest.Delay(time.Millisecond, modeltest.Say("long")),
+		modeltest.Func(func(r modeltest.Request) modeltest.Step {
+			return modeltest.Say(r.LastToolResult() + ", " + r.LastUserMessage())
+		}))
 	for want, messages := range map[string][]model.Message{
 		"fallback":    {user("other"), user("fix")},
 		"short":       {user("fix it")},
@@ -71,7 +72,8 @@ func TestOnceCountsEachConversationApart(t *testing.T) {
 
 func TestAHoldDelaysOnlyItsOwnConversation(t *testing.T) {
 	server, ask := start(t, model.OpenAI)
-	hold, done := modeltest.NewHold(), make(chan error, 1)
+	hold := modeltest.NewHold()
+	done := make(chan error, 1)
 	server.Script("held", hold.Then(modeltest.Say("ok")))
 	server.Script("free", modeltest.Fail(http.StatusBadGateway))
 	go func() { _, err := ask(user("held")); done <- err }()

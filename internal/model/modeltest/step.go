@@ -65,8 +65,10 @@ func Together(steps ...Step) Step {
 	return func(ctx context.Context, req Request) (all Response) {
 		for _, step := range steps {
 			res := step(ctx, req)
-			all.Text, all.Calls = all.Text+res.Text, append(all.Calls, res.Calls...)
-			all.Reasoning, all.InputTokens = all.Reasoning+res.Reasoning, max(all.InputTokens, res.InputTokens)
+			all.Text = all.Text + res.Text
+			all.Calls = append(all.Calls, res.Calls...)
+			all.Reasoning = all.Reasoning + res.Reasoning
+			all.InputTokens = max(all.InputTokens, res.InputTokens)
 		}
 		return all
 	}

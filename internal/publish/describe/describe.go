@@ -56,7 +56,8 @@ func render(name string, data any) string {
 
 // PullRequestText returns the title and the description of the task's pull request.
 func (p Page) PullRequestText() (title, body string) {
-	title, p.Commits = p.Title, p.BranchCommits()
+	title = p.Title
+	p.Commits = p.BranchCommits()
 	if standing := p.CurrentAttempts(); len(standing) > 0 {
 		title, _ = p.Headline(standing[0].Summary)
 	}
@@ -80,9 +81,11 @@ func (p Page) WasRewound() bool {
 
 // UnusedTemplate returns the template, for people to fill in, if the agent's account has none of its headings.
 func (p Page) UnusedTemplate() string {
-	account, template := strings.ToLower(p.Account()), untrusted.ForModel(p.Template)
+	account := strings.ToLower(p.Account())
+	template := untrusted.ForModel(p.Template)
 	for line := range strings.Lines(strings.ToLower(template)) {
-		if heading := strings.Trim(line, "#*-[] \n"); heading != "" && strings.Contains(account, strings.TrimSpace(line)) {
+		if heading := strings.Trim(line, "#*-[] \n"); heading != "" &&
+			strings.Contains(account, strings.TrimSpace(line)) {
 			return ""
 		}
 	}
@@ -115,11 +118,14 @@ func (p Page) IssueComment() string { return render("issue_comment.md", p) }
 func (p Page) CommitMessage(summary string) string {
 	subject, body := p.Headline(untrusted.Clip(summary, maxSummaryBytes))
 	if summary == "" {
-		subject, body = untrusted.Line("Unfinished: "+p.Title, task.MaxTitleLength), "The agent was interrupted. No check has run on this."
+		subject = untrusted.Line("Unfinished: "+p.Title, task.MaxTitleLength)
+		body = "The agent was interrupted. No check has run on this."
 	}
 	if body != "" {
 		body = "\n\n" + untrusted.WithoutGitDirectives(body)
 	}
-	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n",
-		untrusted.Inert(untrusted.WithoutGitDirectives(subject)+body), p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
+	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n", untrusted.Inert(
+		untrusted.WithoutGitDirectives(subject)+body,
+	),
+		p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
 }

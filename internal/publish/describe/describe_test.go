@@ -19,7 +19,8 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func golden(t *testing.T, name string, parts ...string) {
 	t.Helper()
 	// The word joiner is made visible, so that a reader of the file can check it.
-	path, got := filepath.Join("testdata", name), strings.ReplaceAll(strings.Join(parts, "\n\n"), "\u2060", "⸱")+"\n"
+	path := filepath.Join("testdata", name)
+	got := strings.ReplaceAll(strings.Join(parts, "\n\n"), "\u2060", "⸱") + "\n"
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(got), 0o644))
 	}
@@ -29,20 +30,32 @@ func golden(t *testing.T, name string, parts ...string) {
 }
 
 func escalated() describe.Page {
-	first, second := strings.Repeat("a", 40), strings.Repeat("b", 40)
+	first := strings.Repeat("a", 40)
+	second := strings.Repeat("b", 40)
 	return describe.Page{URL: "https://handoff.test/tasks/1", Task: task.Task{
 		Title:     "Ask @all, closes #3",
 		Phase:     task.NeedsHuman,
 		Requester: task.Person{Name: "[me](x)", Email: "me@example.com"},
 		Escalation: &task.Escalation{
-			WhatFailed: "The check “test” still fails.", Tried: []string{"Attempt 1: <b>one</b>", "Attempt 2: resolves #5"},
-			Evidence: []task.Evidence{{Title: "test: failure", Text: "```\nfixes #6 @all"}}, NextStep: "Look.",
+			WhatFailed: "The check “test” still fails.",
+			Tried:      []string{"Attempt 1: <b>one</b>", "Attempt 2: resolves #5"},
+			Evidence:   []task.Evidence{{Title: "test: failure", Text: "```\nfixes #6 @all"}},
+			NextStep:   "Look.",
 		},
-		BranchState: task.BranchState{HeadRef: "copilot/ask", HeadSHA: second, PushedSHA: second, Commits: []task.Commit{
-			{SHA: first, Summary: "Round prices half up\n\nThis fixes #9, @all.\n\n```go\nleft open"},
-			{SHA: second, Summary: "<img src=x> Tried `@again`."},
-		}},
-		GitHubLinks: task.GitHubLinks{Issue: task.Link{Number: 1}, PullRequest: task.Link{Number: 2}, NeedsHumanIssue: task.Link{Number: 4}},
+		BranchState: task.BranchState{
+			HeadRef:   "copilot/ask",
+			HeadSHA:   second,
+			PushedSHA: second,
+			Commits: []task.Commit{
+				{SHA: first, Summary: "Round prices half up\n\nThis fixes #9, @all.\n\n```go\nleft open"},
+				{SHA: second, Summary: "<img src=x> Tried `@again`."},
+			},
+		},
+		GitHubLinks: task.GitHubLinks{
+			Issue:           task.Link{Number: 1},
+			PullRequest:     task.Link{Number: 2},
+			NeedsHumanIssue: task.Link{Number: 4},
+		},
 		CheckState: task.CheckState{Verdict: task.Verdict{Results: []task.CheckResult{
 			{Name: "lint", Source: task.InSandbox, Passed: true, Outcome: "exit code 0"},
 			{Name: "test (*) @all", Source: task.OnGitHub, Outcome: "failure"},
@@ -56,7 +69,8 @@ func TestWhatIsPublished(t *testing.T) {
 	golden(t, "pull_request.md", title, body)
 	title, body = page.NeedsHumanReport()
 	golden(t, "needs_human.md", title, body)
-	golden(t, "commits.txt", page.CommitMessage(page.Commits[0].Summary), page.CommitMessage("Done.\n---\nSigned-off-by: X"), page.CommitMessage(""))
+	golden(t, "commits.txt", page.CommitMessage(page.Commits[0].Summary),
+		page.CommitMessage("Done.\n---\nSigned-off-by: X"), page.CommitMessage(""))
 
 	var comments []string
 	for _, page.Phase = range task.Phases {

@@ -16,7 +16,10 @@ const ordinaryMode, executableMode = 0o100644, 0o100755
 
 // modeLabels describe what a file has become, by git's mode.
 var modeLabels = map[fs.FileMode]string{
-	ordinaryMode: "no longer executable", executableMode: "executable", 0o120000: "symbolic link", 0o160000: "submodule",
+	ordinaryMode:   "no longer executable",
+	executableMode: "executable",
+	0o120000:       "symbolic link",
+	0o160000:       "submodule",
 }
 
 // File is one file's part of a patch.
@@ -67,21 +70,28 @@ func Parse(patch []byte) ([]File, error) {
 func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func describe(source *gitdiff.File) File {
-	file := File{Path: readable(cmp.Or(source.NewName, source.OldName)), Binary: source.IsBinary, hunks: source.TextFragments}
+	file := File{
+		Path:   readable(cmp.Or(source.NewName, source.OldName)),
+		Binary: source.IsBinary,
+		hunks:  source.TextFragments,
+	}
 	switch {
 	case source.IsNew:
 		file.Change = "added"
 	case source.IsDelete:
 		file.Change = "deleted"
 	case source.IsRename:
-		file.Change, file.OldPath = "renamed", readable(source.OldName)
+		file.Change = "renamed"
+		file.OldPath = readable(source.OldName)
 	}
 	file.Executable = cmp.Or(source.NewMode, source.OldMode) == executableMode
 	if source.NewMode != cmp.Or(source.OldMode, ordinaryMode) {
 		file.Mode = modeLabels[source.NewMode]
 	}
 	for _, hunk := range file.hunks {
-		file.Added, file.Deleted, file.Lines = file.Added+int(hunk.LinesAdded), file.Deleted+int(hunk.LinesDeleted), file.Lines+len(hunk.Lines)
+		file.Added = file.Added + int(hunk.LinesAdded)
+		file.Deleted = file.Deleted + int(hunk.LinesDeleted)
+		file.Lines = file.Lines + len(hunk.Lines)
 		for _, line := range hunk.Lines {
 			file.Bytes += len(line.Line)
 		}
@@ -93,20 +103,24 @@ func describe(source *gitdiff.File) File {
 func (f File) Rows() (rows []Row) {
 	for _, hunk := range f.hunks {
 		rows = append(rows, Row{Kind: Remark, Text: readable(hunk.Header())})
-		oldNumber, newNumber := hunk.OldPosition, hunk.NewPosition
+		oldNumber := hunk.OldPosition
+		newNumber := hunk.NewPosition
 		for _, line := range hunk.Lines {
 			row := Row{Text: readable(strings.TrimSuffix(line.Line, "\n"))}
 			if line.Old() {
-				row.Old, oldNumber = oldNumber, oldNumber+1
+				row.Old = oldNumber
+				oldNumber = oldNumber + 1
 			} else {
 				row.Kind = Added
 			}
 			if line.New() {
-				row.New, newNumber = newNumber, newNumber+1
+				row.New = newNumber
+				newNumber = newNumber + 1
 			} else {
 				row.Kind = Deleted
 			}
-			if rows = append(rows, row); line.NoEOL() {
+			rows = append(rows, row)
+			if line.NoEOL() {
 				rows = append(rows, Row{Kind: Remark, Text: "No newline at end of file"})
 			}
 		}

@@ -19,7 +19,8 @@ func FuzzRowsAgreeWithTheCounts(f *testing.F) {
 				kinds[row.Kind]++
 				require.True(t, utf8.ValidString(row.Text), "%q", row.Text)
 			}
-			require.Equal(t, []int{file.Added, file.Deleted, file.Lines}, []int{kinds[Added], kinds[Deleted], kinds[Added] + kinds[Deleted] + kinds[""]})
+			require.Equal(t, []int{file.Added, file.Deleted, file.Lines},
+				[]int{kinds[Added], kinds[Deleted], kinds[Added] + kinds[Deleted] + kinds[""]})
 		}
 	})
 }

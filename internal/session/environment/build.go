@@ -51,11 +51,14 @@ func (s *Source) build(log func(event.Payload)) prepared.Build {
 		defer w.Close()
 		if s.runsSteps() {
 			log(note("Running the setup steps of %s at %s.", c.Branch, task.Short(c.Head)))
-			if kept.Outcome, err = s.runSteps(ctx, w, run{plan: s.Plan, ref: c.Branch, commit: c.Head, isTrusted: true, log: log}); err != nil {
+			kept.Outcome, err = s.runSteps(ctx, w,
+				run{plan: s.Plan, ref: c.Branch, commit: c.Head, isTrusted: true, log: log})
+			if err != nil {
 				return record, err
 			}
 		}
-		if kept.Image, err = w.Keep(ctx, c.Head, files, s.runsSteps()); err != nil {
+		kept.Image, err = w.Keep(ctx, c.Head, files, s.runsSteps())
+		if err != nil {
 			return record, err
 		}
 		record = prepared.Record{Commit: c.Head, Recipe: s.recipe(), Failed: kept.Outcome.Failure != ""}
@@ -83,11 +86,15 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 }
 
 // checkOut returns a plain workspace with the files of c.Head.
-func (s *Source) checkOut(ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload)) (_ *workspace.Workspace, err error) {
-	if c.Tree, err = s.Branch.Mirror.TreeOf(ctx, c.Head); err != nil {
+func (s *Source) checkOut(
+	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
+) (_ *workspace.Workspace, err error) {
+	c.Tree, err = s.Branch.Mirror.TreeOf(ctx, c.Head)
+	if err != nil {
 		return nil, err
 	}
-	if c.Submodules, _, err = s.Branch.Submodules(ctx, c.Head, c.Tree); err != nil {
+	c.Submodules, _, err = s.Branch.Submodules(ctx, c.Head, c.Tree)
+	if err != nil {
 		return nil, err
 	}
 	return s.create(ctx, c, plan, log)
@@ -103,7 +110,8 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 		return outcome, fmt.Errorf("running the setup steps: %w", err)
 	}
 	if step := result.Failed; step != nil {
-		outcome.Failure, outcome.Output = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100)), step.Output
+		outcome.Failure = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100))
+		outcome.Output = step.Output
 	}
 	if len(result.Path) > 0 {
 		result.Env = append(result.Env, "PATH="+strings.Join(append(result.Path, w.SearchPath()), ":"))
@@ -114,42 +122,57 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 		return outcome, fmt.Errorf("clearing secrets from the environment: %w", err)
 	}
 	for _, entry := range result.Env {
-		if name, _, _ := strings.Cut(entry, "="); slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(entry, form) }) {
+		if name, _, _ := strings.Cut(entry, "="); slices.ContainsFunc(
+			forms, func(form string) bool { return strings.Contains(entry, form) },
+		) {
 			removed = append(removed, "$"+name)
 		} else {
 			outcome.Env = append(outcome.Env, entry)
 		}
 	}
 	if len(removed) > 0 {
-		message := "These held a secret or the steps' token, so they were removed: " + untrusted.Line(strings.Join(removed, ", "), 1000)
+		message := "These held a secret or the steps' token, so they were removed: " + untrusted.Line(
+			strings.Join(removed, ", "), 1000,
+		)
 		r.log(event.SessionWarning{WarningType: "setup", Message: cfg.Mask(message)})
 	}
 	return outcome, w.AfterSetup(ctx)
 }
 
 // configure also returns the secrets that the steps are given.
-func (s *Source) configure(ctx context.Context, w *workspace.Workspace, r run) (cfg setup.Config, supplied []string, err error) {
+func (s *Source) configure(
+	ctx context.Context, w *workspace.Workspace, r run,
+) (cfg setup.Config, supplied []string, err error) {
 	cfg = setup.Config{
 		Sandbox: w, Workspace: w.Root(), Home: w.Home(), Repo: s.Branch.Repo.Name, Ref: r.ref, SHA: r.commit,
 		Secrets: map[string]string{}, Variables: map[string]string{},
 		Action:  s.Branch.Action,
 		Started: func(name string) { r.log(event.SetupStepStarted{Name: name}) },
 		Finished: func(step setup.Step) {
-			r.log(event.SetupStepFinished{Name: step.Name, Outcome: step.Outcome, Output: step.Output, Milliseconds: step.Took.Milliseconds()})
+			r.log(event.SetupStepFinished{
+				Name:         step.Name,
+				Outcome:      step.Outcome,
+				Output:       step.Output,
+				Milliseconds: step.Took.Milliseconds(),
+			})
 		},
 	}
-	if cfg.ServerURL, cfg.APIURL, err = s.Branch.GitHubAddresses(ctx); err != nil {
+	cfg.ServerURL, cfg.APIURL, err = s.Branch.GitHubAddresses(ctx)
+	if err != nil {
 		return cfg, nil, err
 	}
 	for _, v := range s.Values {
 		if !v.Secret {
 			cfg.Variables[v.Name] = v.Value
 		} else if r.isTrusted {
-			cfg.Secrets[v.Name], supplied = v.Value, append(supplied, v.Value)
+			cfg.Secrets[v.Name] = v.Value
+			supplied = append(supplied, v.Value)
 		}
 	}
-	if granted := r.plan.Permissions; r.isTrusted && (granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none") {
-		if cfg.Token, err = s.Branch.SetupToken(ctx); cfg.Token != "" {
+	if granted := r.plan.Permissions; r.isTrusted &&
+		(granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none") {
+		cfg.Token, err = s.Branch.SetupToken(ctx)
+		if cfg.Token != "" {
 			supplied = append(supplied, cfg.Token)
 		}
 	}

@@ -10,16 +10,19 @@ import (
 )
 
 // dependencyFiles are lock files, the manifests that stand in where there is none, and files that pin a tool's version.
-var dependencyFiles = strings.Fields(`*.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json .terraform.lock.hcl npm-shrinkwrap.json
+var dependencyFiles = strings.Fields(
+	`*.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json .terraform.lock.hcl npm-shrinkwrap.json
 	package.json pnpm-workspace.yaml .npmrc .yarnrc* go.mod go.sum go.work go.work.sum *requirements*.txt constraints*.txt pyproject.toml
 	setup.py setup.cfg pipfile environment.y*ml cargo.toml rust-toolchain* gemfile *.gemspec pom.xml *.gradle *.gradle.kts *.versions.toml
 	gradle-wrapper.properties *.csproj *.fsproj directory.packages.props global.json dotnet-tools.json composer.json package.resolved
-	pubspec.yaml mix.exs vcpkg.json conanfile.* .nvmrc .*-version .tool-versions *mise.toml .gitmodules`)
+	pubspec.yaml mix.exs vcpkg.json conanfile.* .nvmrc .*-version .tool-versions *mise.toml .gitmodules`,
+)
 
 // decidesSetup reports whether a change to a file may change what the steps install.
 func (s *Source) decidesSetup(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return file == s.Plan.File || strings.HasPrefix(file, ".github/actions/") || path.Base(path.Dir(file)) == "requirements" ||
+	return file == s.Plan.File || strings.HasPrefix(file, ".github/actions/") ||
+		path.Base(path.Dir(file)) == "requirements" ||
 		isNamedIn(s.PlanText, file) ||
 		slices.ContainsFunc(dependencyFiles, func(pattern string) bool {
 			matches, _ := path.Match(pattern, name)
@@ -28,16 +31,24 @@ func (s *Source) decidesSetup(file string) bool {
 }
 
 // recipeFiles gives the program that reads each file without its being named.
-var recipeFiles = map[string]string{"makefile": "make", "gnumakefile": "make", "justfile": "just", "taskfile.yml": "task", "rakefile": "rake"}
+var recipeFiles = map[string]string{
+	"makefile":     "make",
+	"gnumakefile":  "make",
+	"justfile":     "just",
+	"taskfile.yml": "task",
+	"rakefile":     "rake",
+}
 
 func wordsOf(workflow string) []string {
-	return strings.FieldsFunc(workflow, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=&|<>{}`, r) })
+	return strings.FieldsFunc(workflow,
+		func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=&|<>{}`, r) })
 }
 
 // isNamedIn reports whether a workflow may run a file, or uses an action that holds it. The name alone
 // counts, since a step can reach it from any directory.
 func isNamedIn(workflow, file string) bool {
-	words, name := wordsOf(workflow), path.Base(file)
+	words := wordsOf(workflow)
+	name := path.Base(file)
 	for i, word := range words {
 		if path.Base(word) == name || word == recipeFiles[strings.ToLower(name)] ||
 			i > 0 && words[i-1] == "uses:" && strings.HasPrefix(file, path.Clean(word)+"/") {
@@ -55,7 +66,9 @@ func TextOf(files fs.FS, plan *repoconfig.Setup) string {
 		text.Write(append(content, '\n'))
 		words := wordsOf(string(content))
 		for j, word := range words {
-			if action := path.Join(word, "action.yml"); j > 0 && words[j-1] == "uses:" && strings.HasPrefix(word, "./") && !slices.Contains(wanted, action) {
+			if action := path.Join(word,
+				"action.yml"); j > 0 && words[j-1] == "uses:" && strings.HasPrefix(word, "./") &&
+				!slices.Contains(wanted, action) {
 				wanted = append(wanted, action, path.Join(word, "action.yaml"))
 			}
 		}

@@ -12,8 +12,14 @@ import (
 func TestWhichFilesDecideSetup(t *testing.T) {
 	s := Source{Plan: &repoconfig.Setup{File: ".github/workflows/copilot-setup-steps.yml"}}
 	s.PlanText = TextOf(fstest.MapFS{
-		s.Plan.File:              {Data: []byte("steps:\r\n- uses: ./ci/prepare\r\n- run: cd src && bash \"${{ github.workspace }}/scripts/setup.sh\"\r\n")},
-		"ci/prepare/action.yaml": {Data: []byte("steps: [{uses: ./ci/prepare}, {run: cd tools && sh inner.sh && make deps}]")},
+		s.Plan.File: {
+			Data: []byte(
+				"steps:\r\n- uses: ./ci/prepare\r\n- run: cd src && bash \"${{ github.workspace }}/scripts/setup.sh\"\r\n",
+			),
+		},
+		"ci/prepare/action.yaml": {
+			Data: []byte("steps: [{uses: ./ci/prepare}, {run: cd tools && sh inner.sh && make deps}]"),
+		},
 	}, s.Plan)
 	for file, decides := range map[string]bool{
 		s.Plan.File: true, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true, "requirements/dev.txt": true, ".python-version": true,

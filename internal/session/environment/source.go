@@ -67,7 +67,8 @@ type Ready struct {
 // Open returns a workspace for a checkout. If the default branch's environment does not have its
 // dependencies, the steps run again in it, with no secrets and on the checkout's own network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
-	if c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree); err != nil {
+	c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree)
+	if err != nil {
 		return ready, err
 	}
 	isCurrent := false
@@ -77,8 +78,10 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 			return ready, err
 		}
 		if s.kept.Image.Suits(c) {
-			c.From, ready.Outcome = &s.kept.Image, s.kept.Outcome
-			if isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Image.Tree); err != nil {
+			c.From = &s.kept.Image
+			ready.Outcome = s.kept.Outcome
+			isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Image.Tree)
+			if err != nil {
 				return ready, err
 			}
 		}
@@ -86,25 +89,35 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	if s.Plan != nil && s.Plan.Obstacle != "" {
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
-	if ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log); err != nil || isCurrent || !s.runsSteps() {
+	ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log)
+	if err != nil || isCurrent || !s.runsSteps() {
 		return ready, err
 	}
-	s.Log(note("No prepared environment has these dependencies, so the setup steps run here, behind the firewall and with no secrets."))
-	if ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log}); err != nil {
+	s.Log(note(
+		"No prepared environment has these dependencies, so the setup steps run here, behind the firewall and with no secrets.",
+	))
+	ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log})
+	if err != nil {
 		_ = ready.Close() // What is left goes when the worker next starts.
 	}
 	return ready, err
 }
 
-func (s *Source) create(ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload)) (*workspace.Workspace, error) {
-	c.Root, c.LargeFiles = s.Branch.Repo.RootFilesystem, plan != nil && plan.LFS
+func (s *Source) create(
+	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
+) (*workspace.Workspace, error) {
+	c.Root = s.Branch.Repo.RootFilesystem
+	c.LargeFiles = plan != nil && plan.LFS
 	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
 		remote, err := s.Branch.Settings.Remote(ctx, s.Branch.Repo)
 		if err == nil {
 			err = s.Branch.Mirror.FetchLFS(ctx, remote, c.Tree)
 		}
 		if err != nil {
-			log(event.SessionWarning{WarningType: "setup", Message: "Some Git LFS files stay pointers: " + untrusted.Clip(err.Error(), 1000)})
+			log(event.SessionWarning{
+				WarningType: "setup",
+				Message:     "Some Git LFS files stay pointers: " + untrusted.Clip(err.Error(), 1000),
+			})
 		}
 	}
 	return s.Branch.Workspaces.Create(ctx, s.Branch.Mirror, c)
@@ -127,9 +140,11 @@ func (s *Source) hold(ctx context.Context) error {
 	if s.held != nil {
 		return nil
 	}
-	recipe, arrived := s.recipe(), time.Now()
+	recipe := s.recipe()
+	arrived := time.Now()
 	fits := func(r prepared.Record) bool {
-		if r.Recipe != recipe || time.Since(r.BuiltAt) > maxAge || r.Commit != s.Default.SHA && !s.Branch.Mirror.Has(ctx, r.Commit) {
+		if r.Recipe != recipe || time.Since(r.BuiltAt) > maxAge ||
+			r.Commit != s.Default.SHA && !s.Branch.Mirror.Has(ctx, r.Commit) {
 			return false
 		}
 		same, err := s.sameDependencies(ctx, r.Commit, s.Default.SHA, "")
@@ -149,13 +164,15 @@ func (s *Source) hold(ctx context.Context) error {
 		found.Release()
 		return err
 	}
-	s.held, s.kept.Image.Dir = found, found.Files()
+	s.held = found
+	s.kept.Image.Dir = found.Files()
 	age := time.Since(found.BuiltAt)
 	switch {
 	case found.BuiltAt.After(arrived):
 		s.Keeper.sweep()
 	case s.runsSteps():
-		s.Log(note("Started from the environment that the setup steps prepared at %s, %v ago.", task.Short(found.Commit), age.Round(time.Second)))
+		s.Log(note("Started from the environment that the setup steps prepared at %s, %v ago.",
+			task.Short(found.Commit), age.Round(time.Second)))
 	}
 	if age > refreshAge || !s.runsSteps() && found.Commit != s.Default.SHA && age > checkoutRefreshAge {
 		s.refresh(found)
@@ -167,14 +184,16 @@ func (s *Source) refresh(old *prepared.Environment) {
 	build := s.build(func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
 	})
-	s.Keeper.inBackground("refreshing a prepared environment", func(ctx context.Context) error { return s.Keeper.Cache.Replace(ctx, old, build) })
+	s.Keeper.inBackground("refreshing a prepared environment",
+		func(ctx context.Context) error { return s.Keeper.Cache.Replace(ctx, old, build) })
 }
 
 // recipe stands for everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
 	inputs := []any{s.Keeper.Program, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
-		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem, s.Branch.Workspaces.Launcher.SearchPath(""))
+		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
+			s.Branch.Workspaces.Launcher.SearchPath(""))
 		for _, v := range s.Values {
 			inputs = append(inputs, v.Name, v.Value, v.Secret)
 		}

@@ -47,7 +47,8 @@ func serve() error {
 		return err
 	}
 	t := &tools{root: root}
-	if err = sandbox.Serve(t); t.local != nil {
+	err = sandbox.Serve(t)
+	if t.local != nil {
 		t.local.Close()
 	}
 	return err
@@ -60,7 +61,11 @@ func (t *tools) Run(ctx context.Context, encoded json.RawMessage, output io.Writ
 	}
 	t.first.Do(func() {
 		t.local = tool.NewLocal(tool.Options{
-			Root: t.root, Env: append(os.Environ(), call.Env...), Secrets: call.Secrets, TempDir: os.TempDir(), Dirs: []string{"/"},
+			Root:    t.root,
+			Env:     append(os.Environ(), call.Env...),
+			Secrets: call.Secrets,
+			TempDir: os.TempDir(),
+			Dirs:    []string{"/"},
 		})
 		t.local.Recall(t.memo)
 	})

@@ -23,10 +23,14 @@ func Contents(t testing.TB, s *store.Store) (contents any) {
 		require.NoError(t, err)
 		return value
 	}
-	settings, values, people, tasks := object{}, object{}, object{}, object{}
+	settings := object{}
+	values := object{}
+	people := object{}
+	tasks := object{}
 	for _, name := range []string{"address", "github", "model", "catalogue", "prices", "budgets"} {
 		var value any
-		if must(nil, s.Setting(ctx, name, &value)); value != nil {
+		must(nil, s.Setting(ctx, name, &value))
+		if value != nil {
 			settings[name] = value
 		}
 	}
@@ -34,7 +38,12 @@ func Contents(t testing.TB, s *store.Store) (contents any) {
 		values[string(v.Scope)+" "+v.Name] = object{"text": v.Text, "secret": v.Secret}
 	}
 	for _, u := range must(s.Users(ctx)).([]store.User) {
-		people[fmt.Sprint(u.ID)] = object{"name": u.Name, "email": u.Email, "admin": u.IsAdmin, "grants": must(s.Grants(ctx, u.ID))}
+		people[fmt.Sprint(u.ID)] = object{
+			"name":   u.Name,
+			"email":  u.Email,
+			"admin":  u.IsAdmin,
+			"grants": must(s.Grants(ctx, u.ID)),
+		}
 	}
 	all, err := s.Tasks(ctx, store.TaskFilter{})
 	must(nil, err)
@@ -44,13 +53,23 @@ func Contents(t testing.TB, s *store.Store) (contents any) {
 			packs = append(packs, fmt.Sprintf("%x", must(sha256.Sum256(pack), err)))
 		}
 		tasks[one.ID] = object{
-			"task": one, "events": must(s.Events(ctx, one.ID, 0, -1)), "packs": packs,
-			"tree": must(s.LastCheckpoint(ctx, one.ID)).(store.Checkpoint).Tree, "diff": string(must(s.Diff(ctx, one.ID)).(store.Diff).Patch),
+			"task":   one,
+			"events": must(s.Events(ctx, one.ID, 0, -1)),
+			"packs":  packs,
+			"tree":   must(s.LastCheckpoint(ctx, one.ID)).(store.Checkpoint).Tree,
+			"diff":   string(must(s.Diff(ctx, one.ID)).(store.Diff).Patch),
 			"drafts": must(s.DraftComments(ctx, one.ID, 1)),
 		}
 	}
 	repositories := must(s.Repositories(ctx)).([]store.Repository)
-	read := object{"settings": settings, "values": values, "people": people, "tasks": tasks, "repositories": repositories, "policies": must(s.Policies(ctx))}
+	read := object{
+		"settings":     settings,
+		"values":       values,
+		"people":       people,
+		"tasks":        tasks,
+		"repositories": repositories,
+		"policies":     must(s.Policies(ctx)),
+	}
 	for _, repo := range repositories {
 		read["automations of "+repo.Name] = must(s.Automations(ctx, repo.Name))
 	}

@@ -53,8 +53,10 @@ func Each(t *testing.T, test func(*testing.T, Backend)) {
 // Servers returns an empty PostgreSQL database and an empty Redis database.
 func Servers(t testing.TB) Backend {
 	t.Helper()
-	postgres, redis := os.Getenv("HANDOFF_TEST_POSTGRES_URL"), os.Getenv("HANDOFF_TEST_REDIS_URL")
-	require.True(t, postgres != "" && redis != "", "this test needs PostgreSQL and Redis: run it as scripts/with-services go test ...")
+	postgres := os.Getenv("HANDOFF_TEST_POSTGRES_URL")
+	redis := os.Getenv("HANDOFF_TEST_REDIS_URL")
+	require.True(t, postgres != "" && redis != "",
+		"this test needs PostgreSQL and Redis: run it as scripts/with-services go test ...")
 	admin, err := sql.Open("pgx", postgres)
 	require.NoError(t, err)
 	defer admin.Close()

@@ -22,10 +22,12 @@ type authority struct {
 
 func newAuthority() (a *authority, err error) {
 	a = &authority{leaves: hostCache[*tls.Certificate]{lifetime: day}}
-	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+	a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
-	if a.leafKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+	a.leafKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{

@@ -24,7 +24,8 @@ var recommended = sync.OnceValue(func() (rules []Rule) {
 		}
 		// One host only: on a storage service, a subdomain is somebody's bucket.
 		for scheme, port := range defaultPorts {
-			rules = append(rules, Rule{scheme: scheme, host: host, port: port, path: "/" + strings.TrimSuffix(path, "/")})
+			rules = append(rules,
+				Rule{scheme: scheme, host: host, port: port, path: "/" + strings.TrimSuffix(path, "/")})
 		}
 	}
 	return rules

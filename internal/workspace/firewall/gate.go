@@ -49,7 +49,8 @@ func (g gate) RoundTrip(original *http.Request) (*http.Response, error) {
 		closeBody(req)
 		return nil, &BlockedError{g.report(req.Method, to, req.URL.EscapedPath(), decision)}
 	}
-	req.URL.Host, req.Host = to.authority(), to.authority()
+	req.URL.Host = to.authority()
+	req.Host = to.authority()
 	response, err := g.upstream.send(req, decision.mayBePrivate)
 	if private, ok := errors.AsType[privateAddressError](err); ok {
 		return nil, &BlockedError{g.report(req.Method, to, req.URL.EscapedPath(), verdict{reason: private.Error()})}
@@ -75,8 +76,14 @@ func destination(req *http.Request) (origin, error) {
 
 func (g gate) report(method string, to origin, path string, decision verdict) Request {
 	request := Request{
-		Method: clip(method, maxRecordedMethod), Scheme: to.scheme, Host: to.host, Port: to.port, Path: clip(path, maxRecordedPath),
-		Allowed: decision.allowed, Reason: decision.reason, Suggestion: decision.suggestion,
+		Method:     clip(method, maxRecordedMethod),
+		Scheme:     to.scheme,
+		Host:       to.host,
+		Port:       to.port,
+		Path:       clip(path, maxRecordedPath),
+		Allowed:    decision.allowed,
+		Reason:     decision.reason,
+		Suggestion: decision.suggestion,
 	}
 	if g.record != nil {
 		g.record(request)

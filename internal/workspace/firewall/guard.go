@@ -78,7 +78,8 @@ func (g guard) dial(mayBePrivate bool) func(ctx context.Context, network, author
 			return nil, err
 		}
 		if !mayBePrivate {
-			if addresses = slices.DeleteFunc(slices.Clone(addresses), isPrivate); len(addresses) == 0 {
+			addresses = slices.DeleteFunc(slices.Clone(addresses), isPrivate)
+			if len(addresses) == 0 {
 				return nil, privateAddressError{host}
 			}
 		}
@@ -89,7 +90,9 @@ func (g guard) dial(mayBePrivate bool) func(ctx context.Context, network, author
 // dialFirst gives each address a head start on the next, so that a dead IPv6 route costs little.
 func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
 	const headStart = 250 * time.Millisecond
-	won, failed, over := make(chan net.Conn), make(chan error, len(addresses)), make(chan struct{})
+	won := make(chan net.Conn)
+	failed := make(chan error, len(addresses))
+	over := make(chan struct{})
 	defer close(over)
 	attempt := func(address netip.Addr) {
 		conn, err := g.dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Unmap().String(), port))
@@ -108,7 +111,8 @@ func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port strin
 		var next <-chan time.Time
 		if len(waiting) > 0 {
 			go attempt(waiting[0])
-			waiting, next = waiting[1:], time.After(headStart)
+			waiting = waiting[1:]
+			next = time.After(headStart)
 		}
 		select {
 		case conn := <-won:

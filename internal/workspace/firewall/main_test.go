@@ -47,7 +47,8 @@ func echo(w http.ResponseWriter, req *http.Request) {
 func newInternet(t testing.TB, handler http.HandlerFunc, proxy httpproxy.Config) *internet {
 	issuer, err := newAuthority()
 	require.NoError(t, err)
-	plain, secure := httptest.NewServer(handler), httptest.NewUnstartedServer(handler)
+	plain := httptest.NewServer(handler)
+	secure := httptest.NewUnstartedServer(handler)
 	secure.EnableHTTP2 = true
 	secure.TLS = &tls.Config{
 		NextProtos:     []string{"h2", "http/1.1"},
@@ -110,7 +111,8 @@ func (n *internet) serve(policy Policy) (net.Listener, *http.Transport) {
 	roots := x509.NewCertPool()
 	roots.AddCert(n.firewall.authority.certificate)
 	return listener, &http.Transport{
-		Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: listener.Addr().String()}), TLSClientConfig: &tls.Config{RootCAs: roots},
+		Proxy:           http.ProxyURL(&url.URL{Scheme: "http", Host: listener.Addr().String()}),
+		TLSClientConfig: &tls.Config{RootCAs: roots},
 	}
 }
 

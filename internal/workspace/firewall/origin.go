@@ -78,7 +78,8 @@ func normalHost(host string) (string, error) {
 	}
 	name, err := domainNames.ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || !utf8.ValidString(host) || len(name) > 253 || !domainName.MatchString(name) || endsInNumber.MatchString(name) {
+	if err != nil || !utf8.ValidString(host) || len(name) > 253 || !domainName.MatchString(name) ||
+		endsInNumber.MatchString(name) {
 		return "", fmt.Errorf("%.100q is not a domain name or an IP address", host)
 	}
 	return name, nil

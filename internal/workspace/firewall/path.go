@@ -12,7 +12,9 @@ import (
 func normalPath(escaped string) (string, error) {
 	normal := strings.TrimSuffix(path.Clean("/"+escapeAlike(escaped)), "/")
 	if mayClimb(normal) {
-		return "", errors.New("servers disagree on what this path means; write it without dot segments or control characters")
+		return "", errors.New(
+			"servers disagree on what this path means; write it without dot segments or control characters",
+		)
 	}
 	return normal, nil
 }

@@ -57,7 +57,10 @@ func (p Policy) decide(to origin, req *http.Request) verdict {
 		return unlisted(to, path, slices.Concat(listed, p.Rules, p.PrivateRules))
 	}
 	if write := writeIn(req, to, isGitHub); write != "" {
-		return verdict{reason: fmt.Sprintf("%s is read-only, and %s could write to it", to.host, write), suggestion: ruleFor(to, path)}
+		return verdict{
+			reason:     fmt.Sprintf("%s is read-only, and %s could write to it", to.host, write),
+			suggestion: ruleFor(to, path),
+		}
 	}
 	if isGitHub {
 		return verdict{allowed: true, mayBePrivate: true, reason: "the GitHub host"}

@@ -13,7 +13,11 @@ import (
 func TestSandboxesAndClientsGetTheSameDecisions(t *testing.T) {
 	const gitFetch, lfs = "Content-Type: application/x-git-upload-pack-request", "https://github.com/o/r.git/info/lfs/objects/batch"
 	n := newInternet(t, echo, httpproxy.Config{})
-	policy := Policy{Recommended: true, GitHubURL: "https://github.com", Rules: rules(t, "pkg.acme.test", "*.wild.test", "https://files.test/team-a")}
+	policy := Policy{
+		Recommended: true,
+		GitHubURL:   "https://github.com",
+		Rules:       rules(t, "pkg.acme.test", "*.wild.test", "https://files.test/team-a"),
+	}
 	for _, c := range []struct{ method, url, body, header, want string }{
 		{"PUT", "https://eu.PKG.acme.test./x?a=1;b", "data", "", "served PUT eu.pkg.acme.test/x?a=1;b data"},
 		{"GET", "http://pkg.acme.test/", "", "", "served"},
@@ -44,7 +48,9 @@ func TestSandboxesAndClientsGetTheSameDecisions(t *testing.T) {
 		{"POST", "http://ocsp.quay.io/", "x", "Content-Type: application/ocsp-request", "read-only"},
 	} {
 		for _, client := range []*http.Client{n.sandboxed(policy), n.firewall.Client(policy, n.record)} {
-			assert.Contains(t, send(t, client, c.method, c.url, c.body, strings.FieldsFunc(c.header, func(r rune) bool { return r == '\n' })...), c.want, c.url)
+			assert.Contains(t, send(t, client, c.method, c.url, c.body,
+				strings.FieldsFunc(c.header, func(r rune) bool { return r == '\n' })...),
+				c.want, c.url)
 		}
 	}
 }
@@ -57,12 +63,14 @@ func TestABlockTouchesNothingAndItsSuggestionLiftsIt(t *testing.T) {
 	} {
 		n := newInternet(t, echo, httpproxy.Config{})
 		large := strings.Repeat("x", 16<<20)
-		require.Contains(t, send(t, n.sandboxed(Policy{Recommended: true}), "PUT", address, large), "with the rule "+suggestion)
+		require.Contains(t, send(t, n.sandboxed(Policy{Recommended: true}), "PUT", address, large),
+			"with the rule "+suggestion)
 		require.Empty(t, n.resolved)
 		require.Empty(t, n.dials)
 		require.Len(t, n.blocked(), 1)
 		require.NotContains(t, n.blocked()[0].Path, "secret")
-		require.Contains(t, send(t, n.sandboxed(Policy{Rules: rules(t, n.blocked()[0].Suggestion)}), "PUT", address, "x"), "served")
+		require.Contains(t,
+			send(t, n.sandboxed(Policy{Rules: rules(t, n.blocked()[0].Suggestion)}), "PUT", address, "x"), "served")
 	}
 }
 
@@ -90,11 +98,13 @@ func TestOnlyTheInstanceOpensPrivateAddresses(t *testing.T) {
 	// A connection to it now waits in a pool.
 	require.Contains(t, get(Policy{Rules: rules(t, "intranet.test")}, "https://intranet.test/"), "not a public address")
 	require.Contains(t, get(Policy{Rules: rules(t, privateAddress)}, "http://"+privateAddress), "not a public address")
-	require.Contains(t, get(Policy{Open: true, GitHubURL: "https://intranet.test"}, "http://intranet.test/"), "not a public address")
+	require.Contains(t, get(Policy{Open: true, GitHubURL: "https://intranet.test"}, "http://intranet.test/"),
+		"not a public address")
 }
 
 func TestAClientJudgesRedirects(t *testing.T) {
 	n := newInternet(t, http.RedirectHandler("https://intranet.test/", http.StatusFound).ServeHTTP, httpproxy.Config{})
-	require.Contains(t, send(t, n.firewall.Client(Policy{Open: true}, nil), "GET", "https://a.test/", ""), "intranet.test is not a public address")
+	require.Contains(t, send(t, n.firewall.Client(Policy{Open: true}, nil), "GET", "https://a.test/", ""),
+		"intranet.test is not a public address")
 	require.Equal(t, []string{publicAddress + ":443"}, n.dials)
 }

@@ -30,7 +30,8 @@ printf '{"name":"tiny","vers":"1.0.0","deps":[],"cksum":"%064d","features":{},"y
 echo served-file >file`
 
 func TestRealProgramsFetchFromASandbox(t *testing.T) {
-	published, work := t.TempDir(), t.TempDir()
+	published := t.TempDir()
+	work := t.TempDir()
 	publish := exec.Command("sh", "-ec", publishScript)
 	publish.Dir = published
 	output, err := publish.CombinedOutput()
@@ -39,13 +40,18 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 	require.NoError(t, err)
 	n := newInternet(t, func(w http.ResponseWriter, req *http.Request) {
 		if req.Host == "github.com" {
-			(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + published, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP(w, req)
+			(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + published, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP(
+				w,
+				req,
+			)
 			return
 		}
 		http.FileServer(http.Dir(published)).ServeHTTP(w, req)
 	}, httpproxy.Config{})
-	require.NoError(t, os.WriteFile(filepath.Join(work, "Get.java"), []byte(`class Get { public static void main(String[] a) throws Exception {
-		java.net.URI.create(a[0]).toURL().openStream().transferTo(System.out); } }`), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(work, "Get.java"),
+		[]byte(`class Get { public static void main(String[] a) throws Exception {
+		java.net.URI.create(a[0]).toURL().openStream().transferTo(System.out); } }`),
+		0o644))
 
 	box, err := (&sandbox.Launcher{Mode: sandbox.Bubblewrap}).Start(sandbox.Spec{
 		Work: sandbox.Mount{Host: work, Inside: sandbox.WorkDir, Writable: true}, Scratch: t.TempDir(),
@@ -55,7 +61,8 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 	defer box.Close()
 	run := func(t *testing.T, script string) (string, int) {
 		var output strings.Builder
-		exit, err := box.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", script}, MergeStderr: true}, &output)
+		exit, err := box.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", script}, MergeStderr: true},
+			&output)
 		require.NoError(t, err)
 		return output.String(), exit.Code
 	}
@@ -82,8 +89,13 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 		})
 	}
 	require.Contains(t, n.blocked(), Request{
-		Method: "POST", Scheme: "https", Host: "github.com", Port: 443, Path: "/o/r.git/git-receive-pack",
-		Reason: "github.com is read-only, and this POST could write to it", Suggestion: "https://github.com/o/r.git/git-receive-pack/",
+		Method:     "POST",
+		Scheme:     "https",
+		Host:       "github.com",
+		Port:       443,
+		Path:       "/o/r.git/git-receive-pack",
+		Reason:     "github.com is read-only, and this POST could write to it",
+		Suggestion: "https://github.com/o/r.git/git-receive-pack/",
 	})
 	require.NoFileExists(t, filepath.Join(published, "o/r.git/refs/heads/new"))
 }

@@ -39,7 +39,8 @@ func (n network) Serve(listener net.Listener) {
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			if inside, ok := req.Context().Value(connKey{}).(*tunnel); ok {
-				req.URL.Scheme, req.URL.Host = inside.to.scheme, inside.to.authority()
+				req.URL.Scheme = inside.to.scheme
+				req.URL.Host = inside.to.authority()
 			} else if req.Method == http.MethodConnect {
 				n.openTunnel(ctx, w, req, tunnels)
 				return
@@ -79,7 +80,8 @@ func (n network) forward(w http.ResponseWriter, req *http.Request) {
 func explain(w http.ResponseWriter, req *http.Request, err error) {
 	blocked, ok := errors.AsType[*BlockedError](err)
 	if !ok {
-		http.Error(w, fmt.Sprintf("Handoff's firewall could not reach %s: %v", req.URL.Host, err), http.StatusBadGateway)
+		http.Error(w, fmt.Sprintf("Handoff's firewall could not reach %s: %v", req.URL.Host, err),
+			http.StatusBadGateway)
 		return
 	}
 	// Many clients read no answer until they have sent everything.

@@ -77,7 +77,8 @@ func TestACompanyProxyIsChained(t *testing.T) {
 	}))
 	defer company.Close()
 	n.servers["3128"] = company.Listener.Addr().String()
-	n.names["unresolved.test"], n.names["wiki"] = nil, nil
+	n.names["unresolved.test"] = nil
+	n.names["wiki"] = nil
 
 	client := n.sandboxed(Policy{Open: true})
 	for _, host := range []string{"a.test", "unresolved.test"} {
@@ -108,7 +109,9 @@ func BenchmarkFetch(b *testing.B) {
 		n := newInternet(b, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }, httpproxy.Config{})
 		_, proxied := n.serve(Policy{Recommended: true})
 		direct := proxied.Clone()
-		direct.Proxy, direct.DialContext, direct.TLSClientConfig.RootCAs = nil, n.DialContext, n.roots
+		direct.Proxy = nil
+		direct.DialContext = n.DialContext
+		direct.TLSClientConfig.RootCAs = n.roots
 		for route, transport := range map[string]*http.Transport{"direct": direct, "proxied": proxied} {
 			transport.DisableKeepAlives = c.reconnect
 			b.Run(c.name+"/"+route, func(b *testing.B) {

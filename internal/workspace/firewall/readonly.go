@@ -46,7 +46,8 @@ func writeIn(req *http.Request, to origin, isGitHub bool) string {
 }
 
 func postOnlyReads(req *http.Request, to origin, isGitHub bool) bool {
-	path, contentType := req.URL.EscapedPath(), req.Header.Get("Content-Type")
+	path := req.URL.EscapedPath()
+	contentType := req.Header.Get("Content-Type")
 	switch {
 	case mayClimb(path) || req.URL.RawQuery != "":
 		return false
@@ -74,12 +75,15 @@ func keepLFSDownload(req *http.Request) bool {
 		Ref       json.RawMessage `json:"ref,omitempty"`
 		HashAlgo  string          `json:"hash_algo,omitempty"`
 	}
-	if req.Body == nil || json.NewDecoder(io.LimitReader(req.Body, maxBatch)).Decode(&batch) != nil || batch.Operation != "download" {
+	if req.Body == nil || json.NewDecoder(io.LimitReader(req.Body, maxBatch)).Decode(&batch) != nil ||
+		batch.Operation != "download" {
 		return false
 	}
 	body, err := json.Marshal(batch)
 	req.Body.Close()
-	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	req.GetBody, req.TransferEncoding = nil, nil
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	req.ContentLength = int64(len(body))
+	req.GetBody = nil
+	req.TransferEncoding = nil
 	return err == nil
 }

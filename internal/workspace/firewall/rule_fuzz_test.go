@@ -33,7 +33,8 @@ func FuzzRules(f *testing.F) {
 			root, _ := url.PathUnescape(rule.path)
 			served, err := url.PathUnescape(asked)
 			require.NoError(t, err)
-			require.True(t, strings.HasPrefix(path.Clean(served)+"/", strings.TrimSuffix(path.Clean(root), "/")+"/"), "%q leaves %q", served, root)
+			require.True(t, strings.HasPrefix(path.Clean(served)+"/", strings.TrimSuffix(path.Clean(root), "/")+"/"),
+				"%q leaves %q", served, root)
 		}
 	})
 }

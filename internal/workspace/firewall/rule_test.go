@@ -48,7 +48,24 @@ func TestRecommendedListIsValid(t *testing.T) {
 }
 
 func TestNoServerReadsAnAllowedPathAsOutsideItsRule(t *testing.T) {
-	pieces := []string{"/", "/", "/", "team", "x", ".", "..", "%2e", "%2E", "%2f", "%5c", "%252e", "%252f", ";", "%20", "%00"}
+	pieces := []string{
+		"/",
+		"/",
+		"/",
+		"team",
+		"x",
+		".",
+		"..",
+		"%2e",
+		"%2E",
+		"%2f",
+		"%5c",
+		"%252e",
+		"%252f",
+		";",
+		"%20",
+		"%00",
+	}
 	decode := func(p string) string { plain, _ := url.PathUnescape(p); return plain }
 	lenient := func(p string) string {
 		segments := strings.Split(strings.ReplaceAll(p, `\`, "/"), "/")
@@ -57,7 +74,8 @@ func TestNoServerReadsAnAllowedPathAsOutsideItsRule(t *testing.T) {
 		}
 		return strings.Join(segments, "/")
 	}
-	random, allowed := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	allowed := 0
 	for range 50_000 {
 		p := "/team"
 		for range random.IntN(8) {

@@ -33,7 +33,8 @@ func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 		return "", err
 	}
 	return dir, errors.Join(
-		os.WriteFile(filepath.Join(dir, pemFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o644),
+		os.WriteFile(filepath.Join(dir, pemFile),
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o644),
 		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644),
 	)
 }
@@ -57,9 +58,13 @@ func (network) Env() []string {
 func javaOptions() string {
 	host, port, _ := net.SplitHostPort(sandbox.ProxyAddress)
 	return strings.Join([]string{
-		"-Dhttp.proxyHost=" + host, "-Dhttp.proxyPort=" + port, "-Dhttps.proxyHost=" + host, "-Dhttps.proxyPort=" + port,
+		"-Dhttp.proxyHost=" + host,
+		"-Dhttp.proxyPort=" + port,
+		"-Dhttps.proxyHost=" + host,
+		"-Dhttps.proxyPort=" + port,
 		"-Dhttp.nonProxyHosts=" + strings.Replace(strings.Join(ownHosts, "|"), "::1", "[::1]", 1),
-		"-Djavax.net.ssl.trustStore=" + sandbox.TrustDir + "/" + javaFile, "-Djavax.net.ssl.trustStoreType=PKCS12",
+		"-Djavax.net.ssl.trustStore=" + sandbox.TrustDir + "/" + javaFile,
+		"-Djavax.net.ssl.trustStoreType=PKCS12",
 		"-Daether.connector.http.useSystemProperties=true", // Maven ignores the others without it.
 	}, " ")
 }

@@ -22,7 +22,10 @@ type upstream struct {
 
 func newUpstream(options Options) *upstream {
 	u := &upstream{
-		guard:        guard{cmp.Or[Resolver](options.Resolver, net.DefaultResolver), cmp.Or[Dialer](options.Dialer, &net.Dialer{})},
+		guard: guard{
+			cmp.Or[Resolver](options.Resolver, net.DefaultResolver),
+			cmp.Or[Dialer](options.Dialer, &net.Dialer{}),
+		},
 		companyProxy: cmp.Or(options.Proxy, httpproxy.FromEnvironment()).ProxyFunc(),
 		looksPrivate: hostCache[bool]{lifetime: time.Minute},
 	}
@@ -66,7 +69,9 @@ func (u *upstream) poolFor(req *http.Request, mayBePrivate bool) (*http.Transpor
 		return u.proxied, nil
 	}
 	host := req.URL.Hostname()
-	if private, _ := u.looksPrivate.get(host, func() (bool, error) { return u.guard.looksPrivate(req.Context(), host), nil }); private {
+	if private, _ := u.looksPrivate.get(
+		host, func() (bool, error) { return u.guard.looksPrivate(req.Context(), host), nil },
+	); private {
 		return nil, privateAddressError{host}
 	}
 	return u.proxied, nil

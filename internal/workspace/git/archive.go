@@ -18,7 +18,8 @@ func (m *Mirror) Archive(ctx context.Context, remote Remote, name string, archiv
 	ref := fmt.Sprintf("refs/archived/%x", sha256.Sum256([]byte(name)))
 	if isCached := m.Has(ctx, ref); !isCached || !IsObjectID(name) {
 		err := m.locked(ctx, func() error {
-			_, err := remote.run(ctx, command{dir: m.dir}, "fetch", "--quiet", "--no-tags", "--depth=1", "--", remote.URL, "+"+name+":"+ref)
+			_, err := remote.run(ctx, command{dir: m.dir}, "fetch", "--quiet", "--no-tags", "--depth=1", "--",
+				remote.URL, "+"+name+":"+ref)
 			return err
 		})
 		if err != nil && (!isCached || fault.Of(err).Kind == fault.Deterministic) {

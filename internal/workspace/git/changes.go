@@ -34,7 +34,8 @@ func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change,
 	}
 	changes := make([][]rewind.Change, len(steps))
 	for i, count := range counts {
-		changes[i], all = all[:count:count], all[count:]
+		changes[i] = all[:count:count]
+		all = all[count:]
 	}
 	return changes, nil
 }
@@ -100,7 +101,11 @@ func (m *Mirror) Edit(ctx context.Context, tree string, changes []rewind.Change)
 			deleted = fmt.Appendf(deleted, "0 %040d\t%s\x00", 0, change.Path)
 		}
 	}
-	c := command{dir: m.dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}, stdin: append(deleted, written...)}
+	c := command{
+		dir:   m.dir,
+		env:   []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")},
+		stdin: append(deleted, written...),
+	}
 	if _, err := c.run(ctx, "read-tree", tree); err != nil {
 		return "", err
 	}
@@ -142,7 +147,8 @@ func (m *Mirror) MergeText(ctx context.Context, ours, base, theirs string) (blob
 	_, err = command{dir: m.dir, stdout: &merged}.run(ctx, args...)
 	clean = err == nil
 	// The exit code counts the conflicts, up to 127.
-	if exit, ok := errors.AsType[*exec.ExitError](err); !clean && (!ok || exit.ExitCode() < 0 || exit.ExitCode() > 127) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); !clean &&
+		(!ok || exit.ExitCode() < 0 || exit.ExitCode() > 127) {
 		return "", false, err
 	}
 	blob, err = command{dir: m.dir, stdin: merged.Bytes()}.run(ctx, "hash-object", "-w", "--stdin")

@@ -82,11 +82,14 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	config := append(append([][2]string{}, baseConfig...), c.config...)
 	cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(config)))
 	for i, pair := range config {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}
 
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.stdin), &stdout, &stderr
+	cmd.Stdin = bytes.NewReader(c.stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if c.input != nil {
 		cmd.Stdin = c.input
 	}
@@ -109,7 +112,9 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 var (
 	objectID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	// What git check-ref-format refuses, and a leading dash.
-	badBranch = regexp.MustCompile(`^[-/.]|[/.]$|\.\.|//|/\.|\.lock(/|$)|@\{|^@$|^HEAD$|[\x00-\x20\x7f~^:?*\[\\\x{FFFD}]`)
+	badBranch = regexp.MustCompile(
+		`^[-/.]|[/.]$|\.\.|//|/\.|\.lock(/|$)|@\{|^@$|^HEAD$|[\x00-\x20\x7f~^:?*\[\\\x{FFFD}]`,
+	)
 )
 
 // IsObjectID reports whether text is a full object name.

@@ -38,7 +38,8 @@ func newRig(t *testing.T) rig {
 }
 
 func (r rig) commit(parent, message string) string {
-	sha, _, err := r.Commit(r.t.Context(), parent+"^{tree}", []string{parent}, git.Identity{Name: "H", Email: "h@example.com"}, message)
+	sha, _, err := r.Commit(r.t.Context(), parent+"^{tree}", []string{parent},
+		git.Identity{Name: "H", Email: "h@example.com"}, message)
 	require.NoError(r.t, err)
 	return sha
 }
@@ -133,7 +134,8 @@ func TestALargeDiffIsCutAfterAWholeFile(t *testing.T) {
 	patch, truncated, err := r.Diff(t.Context(), r.base, tip, 100<<10)
 	require.NoError(t, err)
 	assert.True(t, truncated)
-	assert.Equal(t, 10000*strings.Count(string(patch), "diff --git"), strings.Count(string(patch), "\n+")-strings.Count(string(patch), "\n+++"))
+	assert.Equal(t, 10000*strings.Count(string(patch), "diff --git"),
+		strings.Count(string(patch), "\n+")-strings.Count(string(patch), "\n+++"))
 	assert.NotEmpty(t, patch)
 }
 

@@ -62,7 +62,9 @@ func (m *Mirror) FetchLFS(ctx context.Context, remote Remote, tree string) error
 }
 
 func (m *Mirror) fetchLFSBatch(ctx context.Context, remote Remote, wanted []lfsObject) error {
-	question, _ := json.Marshal(map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": wanted})
+	question, _ := json.Marshal(
+		map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": wanted},
+	)
 	address := strings.TrimSuffix(strings.TrimRight(remote.URL, "/"), ".git") + ".git/info/lfs/objects/batch"
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(question))
 	if err != nil {
@@ -73,7 +75,9 @@ func (m *Mirror) fetchLFSBatch(ctx context.Context, remote Remote, wanted []lfsO
 		request.SetBasicAuth("x-access-token", remote.Token)
 	}
 	var answer struct{ Objects []lfsObject }
-	if err := readLFS(request, func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) }); err != nil {
+	if err := readLFS(
+		request, func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) },
+	); err != nil {
 		return err
 	}
 	for _, object := range wanted {

@@ -67,7 +67,8 @@ func (m *Mirror) locked(ctx context.Context, body func() error) error {
 
 // Fetch brings in a branch and the tags, and returns the branch's commit.
 func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (string, error) {
-	return fetches.do(ctx, fetchKey{m.dir, branch, remote}, func() (string, error) { return m.fetchBranch(ctx, remote, branch) })
+	return fetches.do(ctx, fetchKey{m.dir, branch, remote},
+		func() (string, error) { return m.fetchBranch(ctx, remote, branch) })
 }
 
 func (m *Mirror) fetchBranch(ctx context.Context, remote Remote, branch string) (sha string, err error) {
@@ -111,7 +112,16 @@ func (m *Mirror) FetchDefault(ctx context.Context, remote Remote, guess string) 
 }
 
 func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) error {
-	args := []string{"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-write-fetch-head", "--", remote.URL}
+	args := []string{
+		"fetch",
+		"--quiet",
+		"--no-tags",
+		"--prune",
+		"--update-shallow",
+		"--no-write-fetch-head",
+		"--",
+		remote.URL,
+	}
 	_, err := remote.run(ctx, command{dir: m.dir}, append(args, refspecs...)...)
 	if err != nil && strings.Contains(err.Error(), ".lock': File exists") {
 		// The caller holds the mirror's lock, so this is from a git that was killed. The next try succeeds.
@@ -160,10 +170,12 @@ func (m *Mirror) Has(ctx context.Context, id string) bool {
 
 // History returns the "packed-refs" lines for the tags, and the "shallow" file, that a clone needs.
 func (m *Mirror) History(ctx context.Context) (tags string, shallow []byte, err error) {
-	if shallow, err = os.ReadFile(filepath.Join(m.dir, "shallow")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	shallow, err = os.ReadFile(filepath.Join(m.dir, "shallow"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", nil, err
 	}
-	if tags, err = m.git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"); tags != "" {
+	tags, err = m.git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+	if tags != "" {
 		tags += "\n"
 	}
 	return tags, shallow, err

@@ -31,14 +31,17 @@ func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
 type Identity struct{ Name, Email, SigningKey string }
 
 // Commit makes a commit, and returns it with a pack that holds it alone.
-func (m *Mirror) Commit(ctx context.Context, tree string, parents []string, author Identity, message string) (string, []byte, error) {
+func (m *Mirror) Commit(
+	ctx context.Context, tree string, parents []string, author Identity, message string,
+) (string, []byte, error) {
 	c := command{dir: m.dir, stdin: []byte(message), env: []string{
 		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
 	}}
 	args := []string{"commit-tree", "--no-gpg-sign"}
 	if author.SigningKey != "" {
-		c.config, args[1] = [][2]string{{"gpg.format", "ssh"}, {"user.signingKey", author.SigningKey}}, "--gpg-sign"
+		c.config = [][2]string{{"gpg.format", "ssh"}, {"user.signingKey", author.SigningKey}}
+		args[1] = "--gpg-sign"
 	}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
@@ -80,7 +83,8 @@ func (m *Mirror) AddedText(ctx context.Context, from, to string) (string, error)
 	err := m.compare(ctx, from, to, patch, nil, "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv")
 	var added strings.Builder
 	for line := range bytes.Lines(patch.Bytes) {
-		if text, isAdded := bytes.CutPrefix(line, []byte("+")); isAdded || bytes.HasPrefix(line, []byte("diff --git ")) {
+		if text, isAdded := bytes.CutPrefix(line, []byte("+")); isAdded ||
+			bytes.HasPrefix(line, []byte("diff --git ")) {
 			added.Write(text)
 		}
 	}

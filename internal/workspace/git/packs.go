@@ -33,11 +33,14 @@ func (m *Mirror) ImportAll(ctx context.Context, packs iter.Seq2[[]byte, error]) 
 		if end < packHeader || !slices.Equal(pack[end:], checksum(pack[:end])) {
 			return errDamagedPack
 		}
-		if batch, size = append(batch, pack), size+len(pack); size >= joinedBytes {
+		batch = append(batch, pack)
+		size = size + len(pack)
+		if size >= joinedBytes {
 			if err := m.importJoined(ctx, batch); err != nil {
 				return err
 			}
-			batch, size = nil, 0
+			batch = nil
+			size = 0
 		}
 	}
 	return m.importJoined(ctx, batch)
@@ -49,7 +52,8 @@ func (m *Mirror) importJoined(ctx context.Context, packs [][]byte) error {
 	if len(packs) == 0 {
 		return nil
 	}
-	joined, count := make([]byte, packHeader), uint32(0)
+	joined := make([]byte, packHeader)
+	count := uint32(0)
 	for _, pack := range packs {
 		joined = append(joined, pack[packHeader:len(pack)-sha1.Size]...)
 		count += binary.BigEndian.Uint32(pack[len(packSignature):])

@@ -14,7 +14,9 @@ import (
 // that is empty, so a push neither overwrites a person's work nor brings back what they removed.
 // It is safe to repeat.
 func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
-	if !strings.HasPrefix(branch, task.BranchPrefix) && !adopted || adopted && expected == "" || !IsBranchName(branch) || !IsObjectID(commit) {
+	if !strings.HasPrefix(branch, task.BranchPrefix) && !adopted || adopted && expected == "" ||
+		!IsBranchName(branch) ||
+		!IsObjectID(commit) {
 		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to %s branches",
 			commit, branch, task.BranchPrefix)
 	}
@@ -28,15 +30,23 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case strings.Contains(report, "(stale info)"):
 		return m.pushAfterSurprise(ctx, remote, branch, commit, expected, adopted)
 	case strings.Contains(report, "currently checked out"):
-		return fault.Permanent("Switch that repository to another branch.", "the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
+		return fault.Permanent("Switch that repository to another branch.",
+			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
-		return fault.Permanent("Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, or tell the agent what to leave out.",
-			"the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
+		return fault.Permanent(
+			"Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, or tell the agent what to leave out.",
+			"the remote rejected the push to %s %s\n%w",
+			branch,
+			rejectionIn(report),
+			err,
+		)
 	}
 	return err
 }
 
-func (m *Mirror) pushWithLease(ctx context.Context, remote Remote, branch, commit, expected string) (report string, err error) {
+func (m *Mirror) pushWithLease(
+	ctx context.Context, remote Remote, branch, commit, expected string,
+) (report string, err error) {
 	ref := "refs/heads/" + branch
 	return remote.run(ctx, command{dir: m.dir},
 		"push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+expected, "--", remote.URL, commit+":"+ref)
@@ -54,7 +64,9 @@ func passingRejection(report string) bool {
 }
 
 // pushAfterSurprise tells an earlier push of ours, whose answer was lost, from a person's doing.
-func (m *Mirror) pushAfterSurprise(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
+func (m *Mirror) pushAfterSurprise(
+	ctx context.Context, remote Remote, branch, commit, expected string, adopted bool,
+) error {
 	actual, err := remote.branchTip(ctx, branch)
 	switch {
 	case err != nil:

@@ -38,7 +38,9 @@ func (m *Mirror) lookUp(ctx context.Context, verb, name string) (found object, e
 	if name == "" || strings.ContainsAny(name, "\r\n\x00") {
 		return found, fs.ErrNotExist
 	}
-	err = command{dir: m.dir}.consult(ctx, []string{"cat-file", "--batch-command", "--follow-symlinks"}, func(s *servant) (err error) {
+	err = command{
+		dir: m.dir,
+	}.consult(ctx, []string{"cat-file", "--batch-command", "--follow-symlinks"}, func(s *servant) (err error) {
 		found, err = s.object(verb, name)
 		return err
 	})
@@ -81,7 +83,9 @@ func (s *servant) object(verb, name string) (object, error) {
 }
 
 // compare writes what `git diff-tree -r` says of two trees, or of the trees of two commits.
-func (m *Mirror) compare(ctx context.Context, from, to string, output io.Writer, config [][2]string, flags ...string) error {
+func (m *Mirror) compare(
+	ctx context.Context, from, to string, output io.Writer, config [][2]string, flags ...string,
+) error {
 	before, beforeErr := m.TreeOf(ctx, from)
 	after, afterErr := m.TreeOf(ctx, to)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
@@ -90,7 +94,8 @@ func (m *Mirror) compare(ctx context.Context, from, to string, output io.Writer,
 	args := slices.Concat([]string{"diff-tree", "--stdin", "-r"}, flags)
 	return command{dir: m.dir, config: config}.consult(ctx, args, func(s *servant) error {
 		// Git repeats both lines, and the second is one that no file can hold.
-		pair, end := before+" "+after+"\n", "-"+rand.Text()+"\n"
+		pair := before + " " + after + "\n"
+		end := "-" + rand.Text() + "\n"
 		_, _ = io.WriteString(s.queries, pair+end) // If git has ended, its answer says why.
 		if first, err := s.answers.ReadString('\n'); first != pair {
 			return cmp.Or(err, fmt.Errorf("git could not compare the trees %s and %s", before, after))
@@ -113,7 +118,8 @@ func (s *servant) copyUntil(output io.Writer, end []byte) error {
 			text = arrived[:used]
 		}
 		_, err := output.Write(text)
-		if _, _ = s.answers.Discard(used); err != nil || isLast {
+		_, _ = s.answers.Discard(used)
+		if err != nil || isLast {
 			return err
 		}
 	}

@@ -65,7 +65,10 @@ func (r Remote) run(ctx context.Context, c command, args ...string) (string, err
 			"credential." + parsed.Scheme + "://" + parsed.Host + ".helper",
 			`!f() { printf 'username=%s\npassword=%s\n' "$HANDOFF_GIT_USER" "$HANDOFF_GIT_TOKEN"; }; f`,
 		}}
-		c.env = []string{"HANDOFF_GIT_USER=" + cmp.Or(parsed.User.Username(), "x-access-token"), "HANDOFF_GIT_TOKEN=" + r.Token}
+		c.env = []string{
+			"HANDOFF_GIT_USER=" + cmp.Or(parsed.User.Username(), "x-access-token"),
+			"HANDOFF_GIT_TOKEN=" + r.Token,
+		}
 	}
 	ssh := `ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=30 -o StrictHostKeyChecking=accept-new`
 	if r.KnownHosts != "" {
@@ -93,7 +96,9 @@ var (
 	refusedCredentials = regexp.MustCompile(`(?i)authentication failed|could not read (username|password)|` +
 		`permission denied|permission to .* denied|error: 40[13]|invalid format|write access .* not granted`)
 	sha256Line        = regexp.MustCompile(`(?m)^[0-9a-f]{64}\t`)
-	missingRepository = regexp.MustCompile(`(?i)repository .*not found|does not appear to be a git repository|error: 404`)
+	missingRepository = regexp.MustCompile(
+		`(?i)repository .*not found|does not appear to be a git repository|error: 404`,
+	)
 )
 
 func (r Remote) classify(err error) error {
@@ -109,8 +114,10 @@ func (r Remote) classify(err error) error {
 		return fault.Permanent("Check the address, and that Handoff's credentials can see it.",
 			"no git repository was found at %s: %w", r.URL, err)
 	case strings.Contains(failed.output, "Host key verification failed"):
-		return fault.Permanent("If the host's key really changed, remove its line from known_hosts in the data directory.",
-			"the SSH key of %s is not the one that Handoff knows: %w", r.URL, err)
+		return fault.Permanent(
+			"If the host's key really changed, remove its line from known_hosts in the data directory.",
+			"the SSH key of %s is not the one that Handoff knows: %w", r.URL, err,
+		)
 	}
 	return err
 }

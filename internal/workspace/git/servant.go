@@ -60,17 +60,24 @@ func (c command) borrow(args []string) (*servant, error) {
 	}
 	answers, stdout := io.Pipe()
 	ctx, cancel := context.WithCancel(context.Background())
-	c.input, c.stdout = stdin, stdout
+	c.input = stdin
+	c.stdout = stdout
 	go func() {
 		_, err := c.run(ctx, args...)
 		stdout.CloseWithError(cmp.Or(err, io.ErrUnexpectedEOF))
 		stdin.Close()
 	}()
-	s := &servant{command: name, retires: time.Now().Add(servantLife), queries: queries, answers: bufio.NewReader(answers), stop: func() {
-		cancel()
-		queries.Close()
-		answers.Close()
-	}}
+	s := &servant{
+		command: name,
+		retires: time.Now().Add(servantLife),
+		queries: queries,
+		answers: bufio.NewReader(answers),
+		stop: func() {
+			cancel()
+			queries.Close()
+			answers.Close()
+		},
+	}
 	time.AfterFunc(servantLife, s.retireIfIdle)
 	return s, nil
 }

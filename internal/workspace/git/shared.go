@@ -38,7 +38,9 @@ func (s *shared[K]) do(ctx context.Context, key K, run func() (string, error)) (
 	began := time.Now()
 	answer, err := run()
 	if ctx.Err() == nil { // One caller's stop is not the others' failure.
-		l.began, l.answer, l.err = began, answer, err
+		l.began = began
+		l.answer = answer
+		l.err = err
 	}
 	return answer, err
 }
@@ -58,7 +60,8 @@ func (s *shared[K]) join(key K) (_ *line, leave func()) {
 	return l, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if l.callers--; l.callers == 0 {
+		l.callers--
+		if l.callers == 0 {
 			delete(s.lines, key)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 func TestThoseWhoAskDuringARunShareTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var s shared[string]
-		runs, answers := 0, make(chan string)
+		runs := 0
+		answers := make(chan string)
 		for range 5 {
 			go func() {
 				answer, _ := s.do(t.Context(), "main", func() (string, error) {

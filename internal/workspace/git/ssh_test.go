@@ -30,12 +30,14 @@ func newKey(t *testing.T) (ssh.Signer, string) {
 
 // serveGitOverSSH listens on loopback, and runs git's server commands for one key.
 func serveGitOverSSH(t *testing.T, allowed ssh.PublicKey) string {
-	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if !bytes.Equal(key.Marshal(), allowed.Marshal()) {
-			return nil, errors.New("unknown key")
-		}
-		return &ssh.Permissions{}, nil
-	}}
+	config := &ssh.ServerConfig{
+		PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+			if !bytes.Equal(key.Marshal(), allowed.Marshal()) {
+				return nil, errors.New("unknown key")
+			}
+			return &ssh.Permissions{}, nil
+		},
+	}
 	hostKey, _ := newKey(t)
 	config.AddHostKey(hostKey)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -61,7 +63,8 @@ func serveSession(offered ssh.NewChannel) {
 	for request := range requests {
 		var asked struct{ Command string }
 		isExec := request.Type == "exec" && ssh.Unmarshal(request.Payload, &asked) == nil
-		if _ = request.Reply(isExec, nil); !isExec {
+		_ = request.Reply(isExec, nil)
+		if !isExec {
 			continue
 		}
 		cmd := exec.Command("git-shell", "-c", asked.Command)
@@ -70,9 +73,11 @@ func serveSession(offered ssh.NewChannel) {
 			_, _ = io.Copy(stdin, channel)
 			stdin.Close()
 		}()
-		cmd.Stdout, cmd.Stderr = channel, channel.Stderr()
+		cmd.Stdout = channel
+		cmd.Stderr = channel.Stderr()
 		_ = cmd.Run()
-		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Code uint32 }{uint32(cmd.ProcessState.ExitCode())}))
+		_, _ = channel.SendRequest("exit-status", false,
+			ssh.Marshal(struct{ Code uint32 }{uint32(cmd.ProcessState.ExitCode())}))
 		return
 	}
 }

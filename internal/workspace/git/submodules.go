@@ -17,7 +17,8 @@ func (m *Mirror) Submodules(ctx context.Context, declaring, tree string) (found 
 	if err != nil {
 		return nil, err
 	}
-	values, urls := map[string]string{}, map[string]string{}
+	values := map[string]string{}
+	urls := map[string]string{}
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
 		values[key] = value

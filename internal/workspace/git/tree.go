@@ -34,16 +34,21 @@ func (t *Tree) Err() error {
 
 // Open makes a Tree an fs.FS.
 func (t *Tree) Open(name string) (fs.File, error) {
-	found, err := object{}, fs.ErrNotExist
+	found := object{}
+	err := fs.ErrNotExist
 	if fs.ValidPath(name) {
 		found, err = t.object(strings.TrimPrefix(path.Clean("/"+name), "/"))
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	file := &treeFile{treeEntry: treeEntry{name: path.Base(name), mode: 0o644, size: found.size}, Reader: bytes.NewReader(found.content)}
+	file := &treeFile{
+		treeEntry: treeEntry{name: path.Base(name), mode: 0o644, size: found.size},
+		Reader:    bytes.NewReader(found.content),
+	}
 	if found.kind == "tree" {
-		file.mode, file.entries = fs.ModeDir|0o755, parseTree(found.content)
+		file.mode = fs.ModeDir | 0o755
+		file.entries = parseTree(found.content)
 	}
 	return file, nil
 }

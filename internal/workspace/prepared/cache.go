@@ -71,8 +71,11 @@ func (c *Cache) shelf(subject string) string {
 
 // Get returns subject's newest environment that fits, and builds one if none does. Callers that
 // arrive during a build are told so through waiting, and share it.
-func (c *Cache) Get(ctx context.Context, subject string, fits func(Record) bool, waiting func(), build Build) (*Environment, error) {
-	shelf, arrived := c.shelf(subject), time.Now()
+func (c *Cache) Get(
+	ctx context.Context, subject string, fits func(Record) bool, waiting func(), build Build,
+) (*Environment, error) {
+	shelf := c.shelf(subject)
+	arrived := time.Now()
 	usable := func(r Record) bool { return (!r.Failed || r.BuiltAt.After(arrived)) && fits(r) }
 	if found := take(shelf, usable); found != nil {
 		return found, nil
@@ -102,7 +105,8 @@ func (c *Cache) Replace(ctx context.Context, old *Environment, build Build) erro
 	defer building.Close()
 	made := take(shelf, func(r Record) bool { return !r.Failed && r.BuiltAt.After(old.BuiltAt) })
 	if made == nil {
-		if made, err = add(ctx, shelf, build); err != nil {
+		made, err = add(ctx, shelf, build)
+		if err != nil {
 			return err
 		}
 	}
@@ -125,7 +129,8 @@ func list(shelf string) (all []*Environment) {
 	for _, entry := range entries {
 		e := &Environment{dir: filepath.Join(shelf, entry.Name())}
 		e.lock = flock.New(filepath.Join(e.dir, lockFile))
-		if encoded, err := os.ReadFile(filepath.Join(e.dir, recordFile)); err == nil && json.Unmarshal(encoded, &e.Record) != nil {
+		if encoded, err := os.ReadFile(filepath.Join(e.dir, recordFile)); err == nil &&
+			json.Unmarshal(encoded, &e.Record) != nil {
 			e.Record = Record{}
 		}
 		all = append(all, e)
@@ -142,7 +147,8 @@ func take(shelf string, usable func(Record) bool) *Environment {
 			continue
 		}
 		// Eviction removes the record first, so touching it shows that the rest is there. It also marks the use.
-		if held, _ := e.lock.TryRLock(); held && os.Chtimes(filepath.Join(e.dir, recordFile), time.Time{}, time.Now()) == nil {
+		if held, _ := e.lock.TryRLock(); held &&
+			os.Chtimes(filepath.Join(e.dir, recordFile), time.Time{}, time.Now()) == nil {
 			return e
 		}
 		e.Release()
@@ -164,7 +170,8 @@ func add(ctx context.Context, shelf string, build Build) (_ *Environment, err er
 	if err := e.lock.RLock(); err != nil {
 		return nil, err
 	}
-	if e.Record, err = build(ctx, e.Files()); err != nil {
+	e.Record, err = build(ctx, e.Files())
+	if err != nil {
 		return nil, err
 	}
 	e.Bytes, e.Boot = sizeOf(e.Files()), boot()

@@ -19,7 +19,8 @@ const size = 64 << 10
 
 func building(record prepared.Record) prepared.Build {
 	return func(_ context.Context, files string) (prepared.Record, error) {
-		return record, errors.Join(os.Mkdir(files, 0o700), os.WriteFile(filepath.Join(files, "data"), make([]byte, size), 0o600))
+		return record, errors.Join(os.Mkdir(files, 0o700),
+			os.WriteFile(filepath.Join(files, "data"), make([]byte, size), 0o600))
 	}
 }
 
@@ -61,7 +62,8 @@ func TestThoseWhoArriveTogetherShareOneBuildEvenIfItFails(t *testing.T) {
 
 func TestSweepingSparesWhatIsInUse(t *testing.T) {
 	cache := &prepared.Cache{Dir: t.TempDir(), MaxBytes: 100 * size}
-	old, current := get(t, cache, "repo", "old"), get(t, cache, "repo", "new")
+	old := get(t, cache, "repo", "old")
+	current := get(t, cache, "repo", "new")
 	var crashed string
 	_, err := cache.Get(t.Context(), "repo", func(prepared.Record) bool { return false }, func() {},
 		func(_ context.Context, files string) (prepared.Record, error) {

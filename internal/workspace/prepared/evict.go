@@ -24,7 +24,9 @@ func (c *Cache) Sweep() (err error) {
 		hasBest := false
 		for _, e := range list(shelf) {
 			if isBest := !hasBest && e.isWhole() && !e.Failed; isBest {
-				hasBest, kept, total = true, append(kept, e), total+e.Bytes
+				hasBest = true
+				kept = append(kept, e)
+				total = total + e.Bytes
 			} else if isIdle || hasBest && e.isWhole() { // Otherwise it may be just starting, or a failure that others await.
 				_, failure := e.remove()
 				err = errors.Join(err, failure)
@@ -37,7 +39,8 @@ func (c *Cache) Sweep() (err error) {
 	slices.SortFunc(kept, func(a, b *Environment) int { return a.lastUse().Compare(b.lastUse()) })
 	for i := 0; total > c.MaxBytes && i < len(kept); i++ {
 		removed, failure := kept[i].remove()
-		if err = errors.Join(err, failure); removed {
+		err = errors.Join(err, failure)
+		if removed {
 			total -= kept[i].Bytes
 		}
 	}

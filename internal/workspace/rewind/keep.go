@@ -9,7 +9,9 @@ import (
 // keepSwapsWhole leaves a file that replaced a folder, or a folder's files that replaced a file, if what
 // was there cannot all come back. It reports whether that changes the plan.
 func keepSwapsWhole(all []*history, restore []Change, skipped []Skip) (changed bool) {
-	files, folders := map[string]string{}, map[string]string{} // Why each cannot come back.
+	// Why each cannot come back.
+	files := map[string]string{}
+	folders := map[string]string{}
 	for _, h := range all {
 		if i, isSkipped := findSkip(skipped, h.Path); isSkipped && h.Before.Exists() {
 			files[h.Path] = skipped[i].Reason
@@ -24,7 +26,8 @@ func keepSwapsWhole(all []*history, restore []Change, skipped []Skip) (changed b
 			reason = cmp.Or(reason, files[dir])
 		}
 		if reason != "" && !h.Before.Exists() && restores(restore, h.Path) {
-			h.reason, changed = reason, true
+			h.reason = reason
+			changed = true
 		}
 	}
 	return changed
@@ -35,7 +38,8 @@ func findSkip(skipped []Skip, file string) (int, bool) {
 }
 
 func restores(restore []Change, file string) bool {
-	_, found := slices.BinarySearchFunc(restore, file, func(c Change, file string) int { return cmp.Compare(c.Path, file) })
+	_, found := slices.BinarySearchFunc(restore, file,
+		func(c Change, file string) int { return cmp.Compare(c.Path, file) })
 	return found
 }
 
@@ -56,8 +60,10 @@ func keepOnlyCopies(all []*history, restore []Change, skipped []Skip) (changed b
 		}
 	}
 	for _, h := range all {
-		if restores(restore, h.Path) && h.After.Exists() && slices.ContainsFunc(h.held, func(id string) bool { return lost[id] }) {
-			h.reason, changed = OnlyCopy, true
+		if restores(restore, h.Path) && h.After.Exists() &&
+			slices.ContainsFunc(h.held, func(id string) bool { return lost[id] }) {
+			h.reason = OnlyCopy
+			changed = true
 		}
 	}
 	return changed

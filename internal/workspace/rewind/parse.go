@@ -21,7 +21,8 @@ func Parse(raw string, batchCheck func(input string) (string, error)) ([]Change,
 		if len(fields) != 5 || path == "" {
 			return nil, fmt.Errorf("reading git's list of changes: unexpected %.100q", header)
 		}
-		changes = append(changes, Change{Path: path, Before: entryOf(fields[0], fields[2]), After: entryOf(fields[1], fields[3])})
+		changes = append(changes,
+			Change{Path: path, Before: entryOf(fields[0], fields[2]), After: entryOf(fields[1], fields[3])})
 	}
 	return changes, measure(changes, batchCheck)
 }
@@ -51,7 +52,8 @@ func measure(changes []Change, batchCheck func(string) (string, error)) error {
 	for _, blob := range blobs {
 		var line string
 		line, output, _ = strings.Cut(output, "\n")
-		if blob.Size, err = strconv.ParseInt(strings.TrimPrefix(line, blob.ID+" blob "), 10, 64); err != nil {
+		blob.Size, err = strconv.ParseInt(strings.TrimPrefix(line, blob.ID+" blob "), 10, 64)
+		if err != nil {
 			return fmt.Errorf("reading the size of %s: git says %.100q", blob.ID, line)
 		}
 	}

@@ -17,7 +17,11 @@ func FuzzParse(f *testing.F) {
 		if path != "" && !strings.Contains(path, "\x00") {
 			changes, err := Parse(strings.Repeat(":100644 100755 aa bb M\x00"+path+"\x00", 2), sizes)
 			require.NoError(t, err)
-			want := Change{Path: path, Before: Entry{Mode: "100644", ID: "aa", Size: size}, After: Entry{Mode: "100755", ID: "bb", Size: size}}
+			want := Change{
+				Path:   path,
+				Before: Entry{Mode: "100644", ID: "aa", Size: size},
+				After:  Entry{Mode: "100755", ID: "bb", Size: size},
+			}
 			require.Equal(t, []Change{want, want}, changes, "any name is read back")
 		}
 		if changes, err := Parse(raw, sizes); err == nil {

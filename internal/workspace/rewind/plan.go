@@ -25,7 +25,8 @@ func Plan(turns []Turn, current Files) (restore []Change, skipped []Skip) {
 	all := histories(turns)
 	for {
 		restore, skipped = plan(all, current)
-		if swaps, copies := keepSwapsWhole(all, restore, skipped), keepOnlyCopies(all, restore, skipped); !swaps && !copies {
+		if swaps, copies := keepSwapsWhole(all, restore, skipped), keepOnlyCopies(all, restore, skipped); !swaps &&
+			!copies {
 			return restore, skipped
 		}
 	}
@@ -46,7 +47,8 @@ func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
 		case h.Before.Exists():
 			wanted = append(wanted, change)
 		default:
-			p.planned[h.Path], restore = Entry{}, append(restore, change)
+			p.planned[h.Path] = Entry{}
+			restore = append(restore, change)
 		}
 	}
 	// Newest first: where two old files need one place, the newer is what a person put there.
@@ -72,12 +74,14 @@ func histories(turns []Turn) (all []*history) {
 	for _, turn := range turns {
 		tooMany := turn.tooMany()
 		// What such a turn made may be that file compressed or split.
-		losesLargeFile := slices.ContainsFunc(turn.Changes, func(c Change) bool { return c.tooLarge() && !c.After.Exists() })
+		losesLargeFile := slices.ContainsFunc(turn.Changes,
+			func(c Change) bool { return c.tooLarge() && !c.After.Exists() })
 		for _, change := range turn.Changes {
 			h := byPath[change.Path]
 			if h == nil {
 				h = &history{Change: Change{Path: change.Path, Before: change.Before, After: change.Before}}
-				byPath[change.Path], all = h, append(all, h)
+				byPath[change.Path] = h
+				all = append(all, h)
 			}
 			switch {
 			case !h.After.Same(change.Before):
@@ -89,7 +93,9 @@ func histories(turns []Turn) (all []*history) {
 			case change.MovedIn, losesLargeFile && !change.Before.Exists():
 				h.reason = cmp.Or(h.reason, OnlyCopy)
 			}
-			h.After, h.held, h.wasDeleted = change.After, append(h.held, change.After.ID), h.wasDeleted || !change.After.Exists()
+			h.After = change.After
+			h.held = append(h.held, change.After.ID)
+			h.wasDeleted = h.wasDeleted || !change.After.Exists()
 		}
 	}
 	return all

@@ -75,7 +75,10 @@ func (t Turn) tooMany() bool { return t.Number != 0 && t.Paths() > MaxFiles }
 // Limit returns the limit that a turn is past and a sentence about it, or "" if all of it can be restored.
 func (t Turn) Limit() (reason, message string) {
 	if t.tooMany() {
-		return TooManyFiles, fmt.Sprintf("Turn %d changed %d files. A rewind cannot restore a turn that changed more than %d.", t.Number, t.Paths(), MaxFiles)
+		return TooManyFiles, fmt.Sprintf(
+			"Turn %d changed %d files. A rewind cannot restore a turn that changed more than %d.", t.Number, t.Paths(),
+			MaxFiles,
+		)
 	}
 	var large []string
 	for _, change := range t.Changes {
@@ -90,7 +93,8 @@ func (t Turn) Limit() (reason, message string) {
 	if len(large) > 1 {
 		which += fmt.Sprintf(" and %d more", len(large)-1)
 	}
-	return TooLarge, fmt.Sprintf("Turn %d changed %s. A rewind cannot restore a file over %d MB.", t.Number, which, MaxFileBytes>>20)
+	return TooLarge, fmt.Sprintf("Turn %d changed %s. A rewind cannot restore a file over %d MB.", t.Number, which,
+		MaxFileBytes>>20)
 }
 
 // Skip is a path that a rewind leaves as it is.

@@ -37,7 +37,8 @@ type call struct {
 
 func connect(cmd *exec.Cmd) (*Box, error) {
 	stderr := NewTail(2 << 10)
-	cmd.Stderr, cmd.WaitDelay = stderr, time.Second
+	cmd.Stderr = stderr
+	cmd.WaitDelay = time.Second
 	// Its own group, so that Ctrl-C reaches the worker alone, which then hands its tasks over.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, err := cmd.StdinPipe()
@@ -120,7 +121,8 @@ func (b *Box) exchange(ctx context.Context, req request, sent chan struct{}, out
 	for outbox := b.outbox; ; {
 		select {
 		case outbox <- req:
-			if outbox = nil; sent != nil {
+			outbox = nil
+			if sent != nil {
 				close(sent)
 			}
 		case <-b.exited:

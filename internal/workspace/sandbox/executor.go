@@ -115,8 +115,11 @@ func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, 
 func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
 	stderr := NewTail(8 << 10)
 	cmd := exec.CommandContext(ctx, programOf(command), command.Args[1:]...)
-	cmd.Dir, cmd.Env = command.Dir, append(os.Environ(), command.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(command.Stdin), output, stderr
+	cmd.Dir = command.Dir
+	cmd.Env = append(os.Environ(), command.Env...)
+	cmd.Stdin = bytes.NewReader(command.Stdin)
+	cmd.Stdout = output
+	cmd.Stderr = stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if command.MergeStderr {

@@ -114,7 +114,8 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 
 	host := l.hostView()
 	if spec.Root != "" && l.Mode != None {
-		if host, err = viewOfRoot(spec.Root, l.Hidden); err != nil {
+		host, err = viewOfRoot(spec.Root, l.Hidden)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +130,9 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		if err != nil {
 			return nil, err
 		}
-		args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand}))
+		args = spec.Overlay.enter(
+			slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand}),
+		)
 		cmd = exec.Command(args[0], args[1:]...)
 	}
 	cmd.Dir = spec.Work.Host
@@ -204,5 +207,9 @@ func unusable(err error) error {
 		fix = "This system (Ubuntu 24.04 or later) restricts user namespaces. Allow them for bubblewrap alone, from " +
 			"Handoff's folder: sudo cp deploy/apparmor/handoff-bwrap /etc/apparmor.d/ && sudo systemctl reload apparmor."
 	}
-	return &fault.Fault{Kind: fault.Deterministic, Err: fmt.Errorf("the sandbox does not start: %w", err), Fix: fix + orNone}
+	return &fault.Fault{
+		Kind: fault.Deterministic,
+		Err:  fmt.Errorf("the sandbox does not start: %w", err),
+		Fix:  fix + orNone,
+	}
 }

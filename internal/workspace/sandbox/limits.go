@@ -31,7 +31,8 @@ func submitToLimits() error {
 	}
 	// When the machine runs out of memory, the kernel should end a sandbox's process before the worker's.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	return errors.Join(os.Unsetenv(limitsVariable), lower(unix.RLIMIT_NPROC, limits.Processes), lower(unix.RLIMIT_DATA, limits.MemoryBytes))
+	return errors.Join(os.Unsetenv(limitsVariable), lower(unix.RLIMIT_NPROC, limits.Processes),
+		lower(unix.RLIMIT_DATA, limits.MemoryBytes))
 }
 
 func lower(resource int, to uint64) error {

@@ -43,8 +43,10 @@ func expectListener(cmd *exec.Cmd, network Network) (serve func(exited <-chan st
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "handover"), os.NewFile(uintptr(pair[1]), "handover")
-	cmd.ExtraFiles, cmd.Env = []*os.File{theirs}, append(append(cmd.Env, network.Env()...), handoverVariable+"=1")
+	ours := os.NewFile(uintptr(pair[0]), "handover")
+	theirs := os.NewFile(uintptr(pair[1]), "handover")
+	cmd.ExtraFiles = []*os.File{theirs}
+	cmd.Env = append(append(cmd.Env, network.Env()...), handoverVariable+"=1")
 	return func(exited <-chan struct{}) {
 		theirs.Close()
 		listener, err := receiveListener(ours)

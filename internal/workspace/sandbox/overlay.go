@@ -28,14 +28,18 @@ const mountOverlay = `mount -n -t overlay -o lowerdir=lower,upperdir="$1",workdi
 // upper. Its parent directory gets the overlay's bookkeeping.
 func MountOverlay(lower, upper string) (*Overlay, error) {
 	dir := filepath.Dir(upper)
-	if err := errors.Join(os.Symlink(lower, filepath.Join(dir, "lower")), os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700)); err != nil {
+	if err := errors.Join(
+		os.Symlink(lower, filepath.Join(dir, "lower")), os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700),
+	); err != nil {
 		return nil, err
 	}
 	// Only our own script runs with these capabilities, which end at the namespace.
-	cmd := exec.Command("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/",
-		"--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper))
+	cmd := exec.Command("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/",
+		"/", "--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper))
 	stderr := NewTail(1 << 10)
-	cmd.Env, cmd.Stderr, cmd.SysProcAttr = []string{"PATH=/usr/bin:/bin"}, stderr, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = []string{"PATH=/usr/bin:/bin"}
+	cmd.Stderr = stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	hold, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

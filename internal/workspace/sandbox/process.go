@@ -21,8 +21,16 @@ type Process struct {
 func (b *Box) Start(command Command, stderr io.Writer) *Process {
 	ctx, cancel := context.WithCancel(context.Background())
 	reader, writer := io.Pipe()
-	p := &Process{PipeReader: reader, box: b, id: b.lastID.Add(1), sent: make(chan struct{}), ended: make(chan struct{}), cancel: cancel}
-	command.Interactive, command.MayLeaveProcesses = true, true
+	p := &Process{
+		PipeReader: reader,
+		box:        b,
+		id:         b.lastID.Add(1),
+		sent:       make(chan struct{}),
+		ended:      make(chan struct{}),
+		cancel:     cancel,
+	}
+	command.Interactive = true
+	command.MayLeaveProcesses = true
 	go func() {
 		defer close(p.ended)
 		var exit Exit

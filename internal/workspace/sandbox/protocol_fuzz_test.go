@@ -12,7 +12,9 @@ import (
 
 // A sandbox can write anything. The call must still end, and take nothing that was not addressed to it.
 func FuzzReplies(f *testing.F) {
-	f.Add(`{"id":1,"output":"YQ=="}` + "\n" + `{"id":2,"output":"Yg=="}` + "\n" + `{"id":1,"done":true,"result":{"code":3}}` + "\n" + `{"id":1,"done":true}`)
+	f.Add(
+		`{"id":1,"output":"YQ=="}` + "\n" + `{"id":2,"output":"Yg=="}` + "\n" + `{"id":1,"done":true,"result":{"code":3}}` + "\n" + `{"id":1,"done":true}`,
+	)
 	f.Add(`{"id":1,"error":"no"}` + "\n{")
 	f.Fuzz(func(t *testing.T, stream string) {
 		box := &Box{outbox: make(chan request), exited: make(chan struct{}), exitErr: ErrExited}
@@ -34,7 +36,8 @@ func FuzzReplies(f *testing.F) {
 			if message.ID != 1 {
 				continue
 			}
-			if done = message.Done && message.Error == ""; done || message.Error != "" {
+			done = message.Done && message.Error == ""
+			if done || message.Error != "" {
 				break
 			}
 			want.Write(message.Output)

@@ -41,7 +41,8 @@ func openDesk(tools Tools) (*desk, error) {
 func (d *desk) next() (req request, err error) {
 	var line []byte
 	for len(bytes.TrimSpace(line)) == 0 {
-		if line, err = d.input.ReadBytes('\n'); err != nil {
+		line, err = d.input.ReadBytes('\n')
+		if err != nil {
 			return req, err
 		}
 	}
@@ -51,14 +52,17 @@ func (d *desk) next() (req request, err error) {
 // rest returns only if the executor has to stay.
 func (d *desk) rest() {
 	// Another process in the sandbox may need the executor, and could trace a shell, which has no shield.
-	if !d.mayRest || d.unfinished.Load() > 0 || d.input.Buffered() > 0 || !errors.Is(syscall.Kill(-1, 0), syscall.ESRCH) {
+	if !d.mayRest || d.unfinished.Load() > 0 || d.input.Buffered() > 0 ||
+		!errors.Is(syscall.Kill(-1, 0), syscall.ESRCH) {
 		return
 	}
-	memo, isAll := "", true
+	memo := ""
+	isAll := true
 	if d.tools != nil {
 		memo, isAll = d.tools.Memo()
 	}
 	if isAll {
-		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", restScript, os.Args[0]}, append(os.Environ(), memoVariable+"="+memo))
+		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", restScript, os.Args[0]},
+			append(os.Environ(), memoVariable+"="+memo))
 	}
 }

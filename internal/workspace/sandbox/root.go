@@ -18,7 +18,8 @@ var ownPaths = []string{"/proc", "/dev", "/sys", "/run", "/tmp", WorkDir, "/hand
 // viewOfRoot shows an unpacked container image in place of the host's programs.
 func viewOfRoot(root string, hidden []string) (*hostView, error) {
 	refuse := func(format string, args ...any) error {
-		return fault.Permanent("Correct the root filesystem in the repository's settings.", "the root filesystem %s %s", root, fmt.Sprintf(format, args...))
+		return fault.Permanent("Correct the root filesystem in the repository's settings.", "the root filesystem %s %s",
+			root, fmt.Sprintf(format, args...))
 	}
 	dir := resolved(root)
 	if dir == "" {
@@ -41,7 +42,8 @@ func viewOfRoot(root string, hidden []string) (*hostView, error) {
 		}
 		for _, entry := range entries {
 			inside := filepath.Join(parent, entry.Name())
-			if inside == "/etc" || slices.Contains(ownPaths, inside) || parent == "/etc" && etcFiles[entry.Name()] != "" {
+			if inside == "/etc" || slices.Contains(ownPaths, inside) ||
+				parent == "/etc" && etcFiles[entry.Name()] != "" {
 				continue
 			}
 			if target, err := os.Readlink(filepath.Join(dir, inside)); err == nil {

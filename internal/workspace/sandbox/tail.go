@@ -19,8 +19,10 @@ func NewTail(limit int) *Tail { return &Tail{limit: limit} }
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.kept = append(t.kept, p...); len(t.kept) > t.limit {
-		t.kept, t.cut = append(t.kept[:0], t.kept[len(t.kept)-t.limit:]...), true
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > t.limit {
+		t.kept = append(t.kept[:0], t.kept[len(t.kept)-t.limit:]...)
+		t.cut = true
 	}
 	return len(p), nil
 }

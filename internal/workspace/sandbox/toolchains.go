@@ -28,7 +28,12 @@ var (
 		"jmods", "release", "boot", "conf/security", "conf/logging",
 	}
 	goRootParts      = []string{"go.env", "VERSION", "api", "pkg", "src"}
-	toolchainSecrets = []string{"versions/*/etc", "versions/*/pip.conf", "installs/*/*/etc", "lib/node_modules/npm/npmrc"}
+	toolchainSecrets = []string{
+		"versions/*/etc",
+		"versions/*/pip.conf",
+		"installs/*/*/etc",
+		"lib/node_modules/npm/npmrc",
+	}
 )
 
 // maxLoosePrograms bounds the mounts for a PATH entry that is not a program directory.
@@ -51,7 +56,12 @@ type survey struct {
 }
 
 func surveyHost(getenv func(string) string, hidden []string) *hostView {
-	s := &survey{getenv: getenv, home: resolved(getenv("HOME")), links: map[string]string{}, visitedPrograms: map[string]bool{}}
+	s := &survey{
+		getenv:          getenv,
+		home:            resolved(getenv("HOME")),
+		links:           map[string]string{},
+		visitedPrograms: map[string]bool{},
+	}
 	for _, dir := range systemDirs {
 		if target, err := os.Readlink(dir); err == nil {
 			s.links[dir] = target
@@ -67,7 +77,8 @@ func surveyHost(getenv func(string) string, hidden []string) *hostView {
 
 	var path []string
 	for _, dir := range append(filepath.SplitList(getenv("PATH")), "/usr/local/bin", "/usr/bin", "/bin") {
-		if dir = resolved(dir); dir != "" && !slices.Contains(path, dir) {
+		dir = resolved(dir)
+		if dir != "" && !slices.Contains(path, dir) {
 			path = append(path, dir)
 			s.addPrograms(dir)
 		}
@@ -82,7 +93,8 @@ func (s *survey) addPrograms(dir string) {
 		return
 	}
 	s.visitedPrograms[dir] = true
-	system, whole := isSystem(dir), slices.Contains(programDirs, filepath.Base(dir))
+	system := isSystem(dir)
+	whole := slices.Contains(programDirs, filepath.Base(dir))
 	if whole && !system {
 		s.shown = append(s.shown, dir)
 		s.addToolchain(filepath.Dir(dir))
@@ -165,13 +177,15 @@ func (s *survey) args() (args []string) {
 
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !strings.HasPrefix(filepath.Base(path), ".")
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 &&
+		!strings.HasPrefix(filepath.Base(path), ".")
 }
 
 // isToolchainFile reports whether a program directory needs an entry that is not a program.
 func isToolchainFile(entry fs.DirEntry) bool {
 	name := entry.Name()
-	return name == "m2.conf" || name == "cache" && entry.IsDir() || slices.Contains([]string{".jar", ".so"}, filepath.Ext(name))
+	return name == "m2.conf" || name == "cache" && entry.IsDir() ||
+		slices.Contains([]string{".jar", ".so"}, filepath.Ext(name))
 }
 
 func isSystem(path string) bool {

@@ -15,7 +15,8 @@ import (
 
 const maxActionDepth = 10
 
-var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no containers. %s", repoconfig.InsteadOfDocker)
+var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no containers. %s",
+	repoconfig.InsteadOfDocker)
 
 // javaScript is one use of a JavaScript action. Its scripts share their inputs and their state.
 type javaScript struct {
@@ -30,7 +31,9 @@ type post struct {
 	javaScript
 }
 
-func (r *runner) use(ctx context.Context, caller *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string) error {
+func (r *runner) use(
+	ctx context.Context, caller *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string,
+) error {
 	with, err := expandAll(r.scope(ctx, caller), step.With)
 	switch {
 	case err != nil:
@@ -44,13 +47,22 @@ func (r *runner) use(ctx context.Context, caller *frame, step repoconfig.SetupSt
 	case step.Uses.IsImage():
 		return errDocker
 	case caller.depth == maxActionDepth:
-		return fmt.Errorf("actions are nested more than %d deep: check whether %s uses itself", maxActionDepth, step.Uses.Text)
+		return fmt.Errorf("actions are nested more than %d deep: check whether %s uses itself", maxActionDepth,
+			step.Uses.Text)
 	}
 	action, dir, err := r.load(ctx, step.Uses)
 	if err != nil {
 		return fmt.Errorf("loading %s: %w", step.Uses.Text, err)
 	}
-	f := &frame{defaults: caller.defaults, env: caller.env, inputs: with, steps: map[string]any{}, action: step.Uses, actionDir: dir, depth: caller.depth + 1}
+	f := &frame{
+		defaults:  caller.defaults,
+		env:       caller.env,
+		inputs:    with,
+		steps:     map[string]any{},
+		action:    step.Uses,
+		actionDir: dir,
+		depth:     caller.depth + 1,
+	}
 	missing := maps.Clone(action.Defaults)
 	maps.DeleteFunc(missing, func(name, _ string) bool { _, given := with[name]; return given })
 	defaults, err := expandAll(r.scope(ctx, f), missing)
@@ -68,14 +80,17 @@ func (r *runner) use(ctx context.Context, caller *frame, step repoconfig.SetupSt
 	return r.runJavaScript(ctx, js, r.title(ctx, caller, step), log)
 }
 
-func (r *runner) runComposite(ctx context.Context, action *repoconfig.Action, f *frame, log *stepLog, outputs map[string]string) error {
+func (r *runner) runComposite(
+	ctx context.Context, action *repoconfig.Action, f *frame, log *stepLog, outputs map[string]string,
+) error {
 	var failure error
 	for _, step := range action.Steps {
 		if err := cmp.Or(context.Cause(ctx), r.fault); err != nil {
 			return err
 		}
 		title := r.title(ctx, f, step)
-		if r.runStep(ctx, f, step, log, func() { log.print("> " + title) }); f.failed && failure == nil {
+		r.runStep(ctx, f, step, log, func() { log.print("> " + title) })
+		if f.failed && failure == nil {
 			failure = fmt.Errorf("the step %q of %s failed", title, f.action.Text)
 		}
 	}
@@ -86,7 +101,9 @@ func (r *runner) runComposite(ctx context.Context, action *repoconfig.Action, f 
 
 func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string, log *stepLog) error {
 	if r.node == "" {
-		return errors.New("this action needs Node.js, and the sandbox's PATH has no node. Install it on the worker, or in the repository's root filesystem")
+		return errors.New(
+			"this action needs Node.js, and the sandbox's PATH has no node. Install it on the worker, or in the repository's root filesystem",
+		)
 	}
 	if js.Post != "" {
 		r.posts = append(r.posts, post{title, js})
@@ -109,10 +126,12 @@ func (r *runner) runPost(ctx context.Context, p post, jobFailed bool, log *stepL
 	if err == nil && !runs {
 		return Skipped
 	}
-	if started(); err == nil {
+	started()
+	if err == nil {
 		err = r.runNode(ctx, p.javaScript, p.Post, log)
 	}
-	if outcome = log.conclude(err); err != nil {
+	outcome = log.conclude(err)
+	if err != nil {
 		log.print("Going on, because a post step does not fail the setup.")
 	}
 	return outcome
@@ -127,7 +146,8 @@ func (r *runner) runNode(ctx context.Context, js javaScript, file string, log *s
 		env["STATE_"+name] = value
 	}
 	// Not through sh, which may drop variables such as INPUT_NODE-VERSION.
-	err := r.process(ctx, sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}, env, log, js.answers)
+	err := r.process(ctx, sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}, env, log,
+		js.answers)
 	if err != nil && !strings.HasPrefix(r.nodeVersion, "v"+strings.TrimPrefix(js.Using, "node")+".") {
 		log.print(fmt.Sprintf("Notice: the action is written for %s, and ran on Node.js %s.", js.Using, r.nodeVersion))
 	}

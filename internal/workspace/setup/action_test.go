@@ -60,7 +60,8 @@ runs:
 	defer server.Close()
 	url, err := bufio.NewReader(server).ReadString('\n')
 	require.NoError(t, err)
-	r.Variables, r.actions = map[string]string{"URL": strings.TrimSpace(url)}, map[string]files{"acme/greet@v1": setupGreet}
+	r.Variables = map[string]string{"URL": strings.TrimSpace(url)}
+	r.actions = map[string]files{"acme/greet@v1": setupGreet}
 
 	result := r.run(`
   - {id: a, uses: ./wrapper}

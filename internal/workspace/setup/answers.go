@@ -28,7 +28,9 @@ type exports struct {
 }
 
 func (r *runner) readAnswers(ctx context.Context, log *stepLog, to answers) error {
-	written, err := r.shell(ctx, nil, `cd "$1"; shift; for f; do if [ -f "$f" ] && [ -s "$f" ]; then echo "$f"; fi; done`, append([]string{r.scratch}, answerFiles...)...)
+	written, err := r.shell(ctx, nil,
+		`cd "$1"; shift; for f; do if [ -f "$f" ] && [ -s "$f" ]; then echo "$f"; fi; done`,
+		append([]string{r.scratch}, answerFiles...)...)
 	if err != nil {
 		return fmt.Errorf("listing the step's files: %w", err)
 	}
@@ -74,7 +76,8 @@ func (r *runner) takeAnswer(file, text string, log *stepLog, to answers) error {
 
 // parseAssignments reads NAME=value lines, and NAME<<END blocks.
 func parseAssignments(text string) (map[string]string, error) {
-	values, lines := map[string]string{}, strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	values := map[string]string{}
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i := 0; i < len(lines); i++ {
 		name, value, isLine := strings.Cut(lines[i], "=")
 		blockName, delimiter, isBlock := strings.Cut(lines[i], "<<")
@@ -102,13 +105,16 @@ func (r *runner) export(values map[string]string, log *stepLog) error {
 	}
 	// A new PATH counts for the folders that it adds, so that the agent's own stays whole.
 	known := append(strings.Split(r.basePath, ":"), r.scratch+"/bin", "")
-	added := slices.DeleteFunc(strings.Split(values["PATH"], ":"), func(dir string) bool { return slices.Contains(known, dir) })
+	added := slices.DeleteFunc(strings.Split(values["PATH"], ":"),
+		func(dir string) bool { return slices.Contains(known, dir) })
 	slices.Reverse(added)
-	env, size := merged(r.env, values), 0
+	env := merged(r.env, values)
+	size := 0
 	delete(env, "PATH")
 	delete(env, "NODE_OPTIONS")
 	for _, variable := range environ(env) {
-		if size += len(variable); len(variable) > maxVariable || size > maxExported {
+		size += len(variable)
+		if len(variable) > maxVariable || size > maxExported {
 			return errors.New("a variable is larger than 128 KiB, or all of them than 512 KiB")
 		}
 	}

@@ -61,12 +61,14 @@ func (c *commandReader) obey(line string) (isCommand bool) {
 		return c.resume == ""
 	}
 	command, properties, _ := strings.Cut(head, " ")
-	name, value := strings.TrimPrefix(strings.TrimSpace(properties), "name="), unescape(value)
+	name := strings.TrimPrefix(strings.TrimSpace(properties), "name=")
+	value = unescape(value)
 	switch command {
 	case "add-mask":
 		c.err = cmp.Or(c.err, c.log.masks.add(value))
 	case "set-output", "save-state":
-		if c.answered += len(line); c.answered > maxFileSize {
+		c.answered += len(line)
+		if c.answered > maxFileSize {
 			c.err = fmt.Errorf("taking the step's outputs: %w", errTooLarge)
 		} else if command == "set-output" {
 			c.outputs[name] = value

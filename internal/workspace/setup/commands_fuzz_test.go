@@ -10,7 +10,10 @@ import (
 )
 
 func FuzzWorkflowCommands(f *testing.F) {
-	f.Add("::set-output name=a::b%0Ac\r\n::add-mask::hidden\n  ::error file=a::hidden\n::stop-commands::x\n::save-state name=b::c\n::x::\né", uint8(2))
+	f.Add(
+		"::set-output name=a::b%0Ac\r\n::add-mask::hidden\n  ::error file=a::hidden\n::stop-commands::x\n::save-state name=b::c\n::x::\né",
+		uint8(2),
+	)
 	f.Add("$\x00", uint8(0))
 	f.Fuzz(func(t *testing.T, output string, size uint8) {
 		read := func(output string, size int) (string, answers) {
@@ -34,7 +37,8 @@ func FuzzWorkflowCommands(f *testing.F) {
 
 		if !strings.Contains(output, "resume") {
 			_, stopped := read("::stop-commands::resume\n"+output, int(size)+1)
-			require.Equal(t, answers{map[string]string{}, map[string]string{}}, stopped, "nothing is obeyed while commands are stopped")
+			require.Equal(t, answers{map[string]string{}, map[string]string{}}, stopped,
+				"nothing is obeyed while commands are stopped")
 		}
 	})
 }

@@ -43,7 +43,8 @@ func environ(variables map[string]string) (list []string) {
 func expandAll(scope expression.Scope, texts map[string]string) (expanded map[string]string, err error) {
 	expanded = map[string]string{}
 	for name, text := range texts {
-		if expanded[name], err = scope.Expand(text); err != nil {
+		expanded[name], err = scope.Expand(text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -65,14 +66,31 @@ func (r *runner) github(f *frame) map[string]string {
 	owner, _, _ := strings.Cut(r.Repo, "/")
 	api := strings.TrimSuffix(r.APIURL, "/")
 	return map[string]string{
-		"repository": r.Repo, "repository_owner": owner, "sha": r.SHA, "workspace": r.Workspace,
-		"ref": "refs/heads/" + r.refName(), "ref_name": r.refName(), "ref_type": "branch", "base_ref": "", "head_ref": "",
-		"server_url": r.ServerURL, "api_url": api, "graphql_url": strings.TrimSuffix(api, "/v3") + "/graphql",
-		"event_name": "workflow_dispatch", "event_path": r.scratch + "/event.json",
-		"workflow": "Copilot Setup Steps", "job": "copilot-setup-steps", "actor": "handoff", "triggering_actor": "handoff",
-		"run_id": "1", "run_number": "1", "run_attempt": "1",
-		"action": cmp.Or(strings.ReplaceAll(f.action.Repo, "/", "_"), "__run"), "action_path": f.actionDir,
-		"action_repository": f.action.Repo, "action_ref": f.action.Ref,
+		"repository":        r.Repo,
+		"repository_owner":  owner,
+		"sha":               r.SHA,
+		"workspace":         r.Workspace,
+		"ref":               "refs/heads/" + r.refName(),
+		"ref_name":          r.refName(),
+		"ref_type":          "branch",
+		"base_ref":          "",
+		"head_ref":          "",
+		"server_url":        r.ServerURL,
+		"api_url":           api,
+		"graphql_url":       strings.TrimSuffix(api, "/v3") + "/graphql",
+		"event_name":        "workflow_dispatch",
+		"event_path":        r.scratch + "/event.json",
+		"workflow":          "Copilot Setup Steps",
+		"job":               "copilot-setup-steps",
+		"actor":             "handoff",
+		"triggering_actor":  "handoff",
+		"run_id":            "1",
+		"run_number":        "1",
+		"run_attempt":       "1",
+		"action":            cmp.Or(strings.ReplaceAll(f.action.Repo, "/", "_"), "__run"),
+		"action_path":       f.actionDir,
+		"action_repository": f.action.Repo,
+		"action_ref":        f.action.Ref,
 	}
 }
 
@@ -99,9 +117,17 @@ func (r *runner) scope(ctx context.Context, f *frame) expression.Scope {
 		Failed:    f.failed,
 		HashFiles: func(patterns []string) (string, error) { return r.hashFiles(ctx, patterns) },
 		Contexts: map[string]any{
-			"github": github, "runner": r.machine(), "env": merged(f.defaults, r.env, f.env), "inputs": f.inputs, "steps": f.steps,
-			"secrets": merged(r.Secrets, map[string]string{"GITHUB_TOKEN": r.Token}), "vars": merged(r.Variables),
-			"job": map[string]any{"status": status}, "matrix": none, "strategy": none, "needs": none,
+			"github":   github,
+			"runner":   r.machine(),
+			"env":      merged(f.defaults, r.env, f.env),
+			"inputs":   f.inputs,
+			"steps":    f.steps,
+			"secrets":  merged(r.Secrets, map[string]string{"GITHUB_TOKEN": r.Token}),
+			"vars":     merged(r.Variables),
+			"job":      map[string]any{"status": status},
+			"matrix":   none,
+			"strategy": none,
+			"needs":    none,
 		},
 	}
 }
@@ -109,7 +135,10 @@ func (r *runner) scope(ctx context.Context, f *frame) expression.Scope {
 // environment is what a step's process gets on top of the sandbox's own.
 func (r *runner) environment(f *frame) map[string]string {
 	// Without these, setup-python and setup-dotnet install into system folders.
-	installBelowHome := map[string]string{"AGENT_TOOLSDIRECTORY": r.toolCache(), "DOTNET_INSTALL_DIR": path.Join(r.Home, ".dotnet")}
+	installBelowHome := map[string]string{
+		"AGENT_TOOLSDIRECTORY": r.toolCache(),
+		"DOTNET_INSTALL_DIR":   path.Join(r.Home, ".dotnet"),
+	}
 	env := merged(installBelowHome, r.Variables, r.Secrets, f.defaults, r.env, f.env)
 	for prefix, values := range map[string]map[string]string{"GITHUB_": r.github(f), "RUNNER_": r.machine()} {
 		for name, value := range values {
@@ -117,6 +146,8 @@ func (r *runner) environment(f *frame) map[string]string {
 		}
 	}
 	env["GITHUB_ACTIONS"], env["CI"], env["HOME"] = "true", cmp.Or(env["CI"], "true"), cmp.Or(env["HOME"], r.Home)
-	env["PATH"] = strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path, []string{cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath)}), ":")
+	env["PATH"] = strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path,
+		[]string{cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath)}),
+		":")
 	return env
 }

@@ -15,10 +15,13 @@ import (
 const maxArchiveSize, uploadChunk = 512 << 20, 4 << 20
 
 // load returns an action and its folder in the sandbox.
-func (r *runner) load(ctx context.Context, ref repoconfig.ActionRef) (action *repoconfig.Action, dir string, err error) {
+func (r *runner) load(
+	ctx context.Context, ref repoconfig.ActionRef,
+) (action *repoconfig.Action, dir string, err error) {
 	root := r.Workspace
 	if ref.Repo != "" {
-		if root, err = r.fetch(ctx, ref); err != nil {
+		root, err = r.fetch(ctx, ref)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -53,7 +56,9 @@ func (r *runner) fetch(ctx context.Context, ref repoconfig.ActionRef) (string, e
 	if err := archive.Flush(); err != nil {
 		return "", err
 	}
-	if _, err := r.shell(ctx, nil, `rm -rf "$2"; mkdir -p "$2"; tar -xof "$1" -C "$2"; rm "$1"`, file.name, dir); err != nil {
+	if _, err := r.shell(
+		ctx, nil, `rm -rf "$2"; mkdir -p "$2"; tar -xof "$1" -C "$2"; rm "$1"`, file.name, dir,
+	); err != nil {
 		return "", err
 	}
 	r.fetched[key] = dir
@@ -74,7 +79,8 @@ func (u *upload) Write(data []byte) (int, error) {
 		if u.size == 0 {
 			write = `cat >"$1"`
 		}
-		if u.size += len(chunk); u.size > maxArchiveSize {
+		u.size += len(chunk)
+		if u.size > maxArchiveSize {
 			return 0, fmt.Errorf("its repository is larger than %d MiB", maxArchiveSize>>20)
 		}
 		if _, err := u.runner.shell(u.ctx, chunk, write, u.name); err != nil {

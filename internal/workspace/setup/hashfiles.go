@@ -22,7 +22,8 @@ func (r *runner) hashFiles(ctx context.Context, patterns []string) (string, erro
 	for pattern := range strings.Lines(strings.Join(patterns, "\n")) {
 		glob, excludes := strings.CutPrefix(strings.TrimSpace(pattern), "!")
 		if glob != "" {
-			found.rules = append(found.rules, fileRule{path.Clean(strings.TrimPrefix(r.withoutLinks(r.absolute(glob)), r.Workspace+"/")), excludes})
+			found.rules = append(found.rules,
+				fileRule{path.Clean(strings.TrimPrefix(r.withoutLinks(r.absolute(glob)), r.Workspace+"/")), excludes})
 		}
 	}
 	list := script(nil, `cd "$1"; find . -name .git -prune -o -type f -print0 2>/dev/null || :`, r.Workspace)
@@ -30,7 +31,8 @@ func (r *runner) hashFiles(ctx context.Context, patterns []string) (string, erro
 		return "", err
 	}
 	slices.Sort(found.files)
-	digests, err := r.shell(ctx, []byte(strings.Join(found.files, "\x00")), `cd "$1"; xargs -0 sha256sum | tr -d '\\' | cut -c1-64`, r.Workspace)
+	digests, err := r.shell(ctx, []byte(strings.Join(found.files, "\x00")),
+		`cd "$1"; xargs -0 sha256sum | tr -d '\\' | cut -c1-64`, r.Workspace)
 	if err != nil {
 		return "", err
 	}
@@ -64,7 +66,8 @@ func (m *fileMatcher) Write(list []byte) (int, error) {
 	m.partial = names[len(names)-1]
 	for _, name := range names[:len(names)-1] {
 		if m.selects(strings.TrimPrefix(string(name), "./")) {
-			m.files, m.size = append(m.files, string(name)), m.size+len(name)
+			m.files = append(m.files, string(name))
+			m.size = m.size + len(name)
 		}
 	}
 	if len(m.files) > maxHashedFiles || m.size+len(m.partial) > 8*maxFileSize {

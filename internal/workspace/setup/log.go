@@ -29,10 +29,12 @@ func newMasks(cfg Config) *masks {
 }
 
 func (m *masks) add(value string) error {
-	if value = strings.TrimSpace(value); value == "" || slices.Contains(m.added, value) {
+	value = strings.TrimSpace(value)
+	if value == "" || slices.Contains(m.added, value) {
 		return nil
 	}
-	if m.size += len(value); len(m.added) == maxMasks || m.size > maxMaskedSize {
+	m.size += len(value)
+	if len(m.added) == maxMasks || m.size > maxMaskedSize {
 		return errors.New("the steps asked to mask more than 500 values or 128 KiB")
 	}
 	m.added = append(m.added, value)
@@ -41,7 +43,8 @@ func (m *masks) add(value string) error {
 }
 
 func (m *masks) apply(text string) string {
-	if text = m.own(text); m.callers != nil {
+	text = m.own(text)
+	if m.callers != nil {
 		return m.callers(text)
 	}
 	return text
@@ -66,7 +69,8 @@ func (l *stepLog) print(line string) {
 	line = l.masks.apply(line) + "\n"
 	l.total += len(line)
 	room := min(len(line), keptAtEachEnd-len(l.start))
-	l.start, l.end = append(l.start, line[:room]...), append(l.end, line[room:]...)
+	l.start = append(l.start, line[:room]...)
+	l.end = append(l.end, line[room:]...)
 	l.end = l.end[max(0, len(l.end)-keptAtEachEnd):]
 }
 

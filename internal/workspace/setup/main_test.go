@@ -44,14 +44,23 @@ type rig struct {
 func newRig(t *testing.T, repository files, mounts ...sandbox.Mount) *rig {
 	r := &rig{t: t, dir: t.TempDir()}
 	require.NoError(t, os.CopyFS(r.dir, repository.fs()))
-	spec := sandbox.Spec{Work: sandbox.Mount{Host: r.dir, Inside: sandbox.WorkDir, Writable: true}, Scratch: t.TempDir(), Mounts: mounts}
+	spec := sandbox.Spec{
+		Work:    sandbox.Mount{Host: r.dir, Inside: sandbox.WorkDir, Writable: true},
+		Scratch: t.TempDir(),
+		Mounts:  mounts,
+	}
 	var err error
 	r.box, err = launcher.Start(spec)
 	require.NoError(t, err)
 	t.Cleanup(r.box.Close)
 	r.Config = setup.Config{
-		Sandbox: r.box, Workspace: sandbox.WorkDir, Home: spec.Home().Inside, Repo: "acme/shop", Ref: "main", SHA: "abc123",
-		Finished: func(step setup.Step) { r.steps = append(r.steps, step) },
+		Sandbox:   r.box,
+		Workspace: sandbox.WorkDir,
+		Home:      spec.Home().Inside,
+		Repo:      "acme/shop",
+		Ref:       "main",
+		SHA:       "abc123",
+		Finished:  func(step setup.Step) { r.steps = append(r.steps, step) },
 		Action: func(_ context.Context, repo, ref string, archive io.Writer) error {
 			action, ok := r.actions[repo+"@"+ref]
 			if !ok {
@@ -65,7 +74,9 @@ func newRig(t *testing.T, repository files, mounts ...sandbox.Mount) *rig {
 }
 
 func (r *rig) plan(steps string) *repoconfig.Setup {
-	plan, _ := repoconfig.LoadSetup(files{".github/workflows/copilot-setup-steps.yml": "jobs:\n copilot-setup-steps:\n  steps:" + steps}.fs())
+	plan, _ := repoconfig.LoadSetup(
+		files{".github/workflows/copilot-setup-steps.yml": "jobs:\n copilot-setup-steps:\n  steps:" + steps}.fs(),
+	)
 	require.Empty(r.t, plan.Obstacle)
 	return plan
 }

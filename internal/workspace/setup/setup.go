@@ -84,7 +84,13 @@ func Run(ctx context.Context, plan *repoconfig.Setup, cfg Config) (Result, error
 	if plan.Obstacle != "" {
 		return Result{Failed: &Step{Name: plan.File, Outcome: Failure, Output: plan.Obstacle}}, nil
 	}
-	r := &runner{Config: cfg, outer: ctx, masks: newMasks(cfg), fetched: map[string]string{}, exports: exports{env: map[string]string{}}}
+	r := &runner{
+		Config:  cfg,
+		outer:   ctx,
+		masks:   newMasks(cfg),
+		fetched: map[string]string{},
+		exports: exports{env: map[string]string{}},
+	}
 	if err := r.prepare(ctx); err != nil {
 		return Result{}, fmt.Errorf("preparing the sandbox for setup steps: %w", err)
 	}
@@ -101,20 +107,24 @@ func (r *runner) interrupted() error { return cmp.Or(context.Cause(r.outer), r.f
 
 func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
 	limit := cmp.Or(plan.Timeout, repoconfig.MaxSetupTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the setup steps ran past their timeout-minutes (%s)", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("the setup steps ran past their timeout-minutes (%s)", limit))
 	defer cancel()
 
 	job := &frame{steps: map[string]any{}, inputs: map[string]string{}}
 	var err error
-	if job.defaults, err = expandAll(r.scope(ctx, job), plan.Env); err != nil {
-		job.failed, r.failed = true, &Step{Name: "The workflow's env", Outcome: Failure, Output: r.masks.apply(err.Error())}
+	job.defaults, err = expandAll(r.scope(ctx, job), plan.Env)
+	if err != nil {
+		job.failed = true
+		r.failed = &Step{Name: "The workflow's env", Outcome: Failure, Output: r.masks.apply(err.Error())}
 	}
 	for _, step := range plan.Steps {
 		if r.interrupted() != nil {
 			return
 		}
 		log := newLog(r.masks)
-		done := r.report(r.title(ctx, job, step), log, func(started func()) string { return r.runStep(ctx, job, step, log, started) })
+		done := r.report(r.title(ctx, job, step), log,
+			func(started func()) string { return r.runStep(ctx, job, step, log, started) })
 		if job.failed && r.failed == nil {
 			r.failed = &done
 		}
@@ -125,7 +135,8 @@ func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
 			return
 		}
 		log := newLog(r.masks)
-		r.report("Post "+p.title, log, func(started func()) string { return r.runPost(ctx, p, job.failed, log, started) })
+		r.report("Post "+p.title, log,
+			func(started func()) string { return r.runPost(ctx, p, job.failed, log, started) })
 	}
 }
 

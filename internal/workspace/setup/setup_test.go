@@ -16,7 +16,9 @@ import (
 
 func TestStepsPassOnEnvironmentPathAndOutputs(t *testing.T) {
 	r := newRig(t, files{"app/a.lock": "one", "app/b.lock": "two"})
-	r.Token, r.Secrets, r.Variables = "read-token", map[string]string{"KEY": "hunter22"}, map[string]string{"COLOUR": "red"}
+	r.Token = "read-token"
+	r.Secrets = map[string]string{"KEY": "hunter22"}
+	r.Variables = map[string]string{"COLOUR": "red"}
 	result := r.run(`
   - {uses: actions/checkout@v6, with: {path: src}}
   - {uses: actions/cache@v4, id: cache}
@@ -57,7 +59,8 @@ func TestAFailureSkipsTheRest(t *testing.T) {
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {
-	r := newRig(t, files{"loop/action.yml": "runs: {using: composite, steps: [{uses: ./loop}]}", "image/Dockerfile": ""})
+	r := newRig(t,
+		files{"loop/action.yml": "runs: {using: composite, steps: [{uses: ./loop}]}", "image/Dockerfile": ""})
 	for step, cause := range map[string]string{
 		`{run: sudo true}`:                       "its own root filesystem",
 		`{uses: ./image}`:                        "Docker action",

@@ -16,7 +16,10 @@ import (
 
 // shells are the commands behind the names that shell takes. {0} is the script.
 var shells = map[string]string{
-	"bash": "bash --noprofile --norc -eo pipefail {0}", "sh": "sh -e {0}", "python": "python {0}", "pwsh": "pwsh -NonInteractive -File {0}",
+	"bash":   "bash --noprofile --norc -eo pipefail {0}",
+	"sh":     "sh -e {0}",
+	"python": "python {0}",
+	"pwsh":   "pwsh -NonInteractive -File {0}",
 }
 
 func (r *runner) title(ctx context.Context, f *frame, step repoconfig.SetupStep) string {
@@ -26,8 +29,11 @@ func (r *runner) title(ctx context.Context, f *frame, step repoconfig.SetupStep)
 }
 
 // runStep runs a step if its condition holds, and records how it went in f.
-func (r *runner) runStep(ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, started func()) (outcome string) {
-	outputs, own := map[string]string{}, *f
+func (r *runner) runStep(
+	ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, started func(),
+) (outcome string) {
+	outputs := map[string]string{}
+	own := *f
 	// The condition can read the step's env, but a fault in that matters only if the step runs.
 	env, envErr := expandAll(r.scope(ctx, f), step.Env)
 	own.env = merged(f.env, env)
@@ -37,14 +43,18 @@ func (r *runner) runStep(ctx context.Context, f *frame, step repoconfig.SetupSte
 		outcome = Skipped
 	} else {
 		started()
-		if err = cmp.Or(context.Cause(ctx), err, envErr); err == nil {
+		err = cmp.Or(context.Cause(ctx), err, envErr)
+		if err == nil {
 			err = r.perform(ctx, &own, step, log, outputs)
 		}
 		outcome = log.conclude(err)
 	}
 	conclusion := outcome
 	if outcome == Failure {
-		if tolerated, _ := scope.Expand(step.ContinueOnError); strings.EqualFold(strings.TrimSpace(tolerated), "true") && ctx.Err() == nil {
+		if tolerated, _ := scope.Expand(
+			step.ContinueOnError,
+		); strings.EqualFold(strings.TrimSpace(tolerated), "true") &&
+			ctx.Err() == nil {
 			conclusion = Success
 			log.print("Going on, because the step has continue-on-error.")
 		} else {
@@ -57,14 +67,17 @@ func (r *runner) runStep(ctx context.Context, f *frame, step repoconfig.SetupSte
 	return outcome
 }
 
-func (r *runner) perform(ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string) error {
+func (r *runner) perform(
+	ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string,
+) error {
 	limit, err := timeLimit(r.scope(ctx, f), step.TimeoutMinutes)
 	if err != nil {
 		return err
 	}
 	if limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the step ran past its timeout-minutes (%s)", limit))
+		ctx, cancel = context.WithTimeoutCause(ctx, limit,
+			fmt.Errorf("the step ran past its timeout-minutes (%s)", limit))
 		defer cancel()
 	}
 	if step.Run != "" {
@@ -85,12 +98,18 @@ func timeLimit(scope expression.Scope, written string) (time.Duration, error) {
 	return 0, fmt.Errorf("timeout-minutes is %q, not a positive number", text)
 }
 
-func (r *runner) runScript(ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string) error {
-	texts, err := expandAll(r.scope(ctx, f), map[string]string{"run": step.Run, "shell": step.Shell, "dir": step.WorkingDirectory})
+func (r *runner) runScript(
+	ctx context.Context, f *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string,
+) error {
+	texts, err := expandAll(r.scope(ctx, f),
+		map[string]string{"run": step.Run, "shell": step.Shell, "dir": step.WorkingDirectory})
 	if err != nil {
 		return err
 	}
-	shell, text, dir, file := strings.TrimSpace(texts["shell"]), texts["run"], texts["dir"], r.scratch+"/script"
+	shell := strings.TrimSpace(texts["shell"])
+	text := texts["run"]
+	dir := texts["dir"]
+	file := r.scratch + "/script"
 	command := cmp.Or(shells[strings.ToLower(shell)], shell)
 	switch {
 	case shell == "" && r.hasBash:
@@ -98,7 +117,10 @@ func (r *runner) runScript(ctx context.Context, f *frame, step repoconfig.SetupS
 	case shell == "":
 		command = shells["sh"]
 	case !strings.Contains(command, "{0}"):
-		return fmt.Errorf("the shell %q is not known on Linux: use bash, sh, python, pwsh, or a command with {0} for the script", shell)
+		return fmt.Errorf(
+			"the shell %q is not known on Linux: use bash, sh, python, pwsh, or a command with {0} for the script",
+			shell,
+		)
 	case strings.HasPrefix(command, "pwsh"):
 		file += ".ps1"
 		text = "$ErrorActionPreference = 'Stop'\n" + text + "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }"
@@ -117,14 +139,21 @@ func (r *runner) runScript(ctx context.Context, f *frame, step repoconfig.SetupS
 }
 
 // process runs a step's program, and takes in what it says through workflow commands and files.
-func (r *runner) process(ctx context.Context, command sandbox.Command, env map[string]string, log *stepLog, to answers) error {
+func (r *runner) process(
+	ctx context.Context, command sandbox.Command, env map[string]string, log *stepLog, to answers,
+) error {
 	for _, name := range answerFiles {
 		env[name] = r.scratch + "/" + name
 	}
-	if _, err := r.shell(ctx, nil, `cd "$1"; shift; rm -rf "$@"; touch "$@"`, append([]string{r.scratch}, answerFiles...)...); err != nil {
+	if _, err := r.shell(
+		ctx, nil, `cd "$1"; shift; rm -rf "$@"; touch "$@"`, append([]string{r.scratch}, answerFiles...)...,
+	); err != nil {
 		return fmt.Errorf("creating the step's files: %w", err)
 	}
-	command.Dir, command.Env, command.MergeStderr, command.MayLeaveProcesses = r.Workspace, environ(env), true, true
+	command.Dir = r.Workspace
+	command.Env = environ(env)
+	command.MergeStderr = true
+	command.MayLeaveProcesses = true
 	output := &commandReader{log: log, answers: to}
 	err := r.exec(ctx, command, output)
 	output.endLine()

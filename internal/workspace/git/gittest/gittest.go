@@ -30,8 +30,10 @@ func New(t testing.TB, files map[string]string) Repo {
 // Git runs a command that must succeed, and returns its trimmed output.
 func (r Repo) Git(args ...string) string {
 	r.t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=Tester", "-c", "user.email=tester@example.com"}, args...)...)
-	cmd.Dir, cmd.Env = r.Dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	cmd := exec.Command("git",
+		append([]string{"-c", "user.name=Tester", "-c", "user.email=tester@example.com"}, args...)...)
+	cmd.Dir = r.Dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := cmd.CombinedOutput()
 	require.NoError(r.t, err, "git %v: %s", args, output)
 	return strings.TrimSpace(string(output))
@@ -41,7 +43,8 @@ func (r Repo) Git(args ...string) string {
 func (r Repo) Write(files map[string]string) {
 	r.t.Helper()
 	for name, content := range files {
-		path, mode := filepath.Join(r.Dir, name), os.FileMode(0o644)
+		path := filepath.Join(r.Dir, name)
+		mode := os.FileMode(0o644)
 		if strings.HasPrefix(content, "#!") {
 			mode = 0o755
 		}

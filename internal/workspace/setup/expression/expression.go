@@ -27,7 +27,8 @@ func (s Scope) Expand(text string) (string, error) {
 	var expanded strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "${{")
-		if expanded.WriteString(before); !found {
+		expanded.WriteString(before)
+		if !found {
 			return expanded.String(), nil
 		}
 		source, after, closed := cutExpression(rest)
@@ -38,7 +39,8 @@ func (s Scope) Expand(text string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if expanded.WriteString(toText(value)); expanded.Len() > maxText {
+		expanded.WriteString(toText(value))
+		if expanded.Len() > maxText {
 			return "", errTooLong
 		}
 		text = after

@@ -16,7 +16,10 @@ func FuzzExpressions(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		scope := Scope{
-			Contexts:  map[string]any{"github": map[string]any{"ref": text, "list": []any{1.0, "a"}}, "env": map[string]any{}},
+			Contexts: map[string]any{
+				"github": map[string]any{"ref": text, "list": []any{1.0, "a"}},
+				"env":    map[string]any{},
+			},
 			HashFiles: func([]string) (string, error) { return "hash", nil },
 		}
 		for _, source := range []string{"github.ref", "'" + strings.ReplaceAll(text, "'", "''") + "'"} {

@@ -17,7 +17,8 @@ var arity = map[string]struct{ least, most int }{
 
 func (s Scope) apply(name string, args []any) (value any, err error) {
 	texts := toTexts(args)
-	first, last := strings.ToUpper(texts[0]), strings.ToUpper(texts[len(texts)-1])
+	first := strings.ToUpper(texts[0])
+	last := strings.ToUpper(texts[len(texts)-1])
 	switch name {
 	case "contains":
 		if list := items(args[0]); list != nil {
@@ -77,10 +78,12 @@ func join(value any, separator string) (string, error) {
 }
 
 func format(pattern string, args []string) (string, error) {
-	pairs, most := []string{"{{", "{", "}}", "}"}, len(pattern)
+	pairs := []string{"{{", "{", "}}", "}"}
+	most := len(pattern)
 	for i, arg := range args {
 		placeholder := "{" + strconv.Itoa(i) + "}"
-		pairs, most = append(pairs, placeholder, arg), most+strings.Count(pattern, placeholder)*len(arg)
+		pairs = append(pairs, placeholder, arg)
+		most = most + strings.Count(pattern, placeholder)*len(arg)
 	}
 	if most > maxText {
 		return "", errTooLong

@@ -30,16 +30,21 @@ type parser struct {
 }
 
 func (p *parser) fail(format string, args ...any) thunk {
-	p.err, p.token, p.rest = cmp.Or(p.err, fmt.Errorf(format, args...)), "", ""
+	p.err = cmp.Or(p.err, fmt.Errorf(format, args...))
+	p.token = ""
+	p.rest = ""
 	return constant(nil)
 }
 
 // advance returns the current token, and reads the next.
 func (p *parser) advance() string {
-	current, rest := p.token, strings.TrimSpace(p.rest)
+	current := p.token
+	rest := strings.TrimSpace(p.rest)
 	length := tokenLength(rest)
-	p.token, p.rest = rest[:length], rest[length:]
-	if p.tokens++; p.tokens > maxTokens {
+	p.token = rest[:length]
+	p.rest = rest[length:]
+	p.tokens++
+	if p.tokens > maxTokens {
 		p.fail("it is too long")
 	}
 	return current
@@ -131,14 +136,16 @@ func (p *parser) unary() thunk {
 		var key thunk
 		switch {
 		case p.accept("."):
-			if key = constant(p.token); p.token == "*" {
+			key = constant(p.token)
+			if p.token == "*" {
 				key = constant(wildcard{})
 			} else if !isName(p.token) {
 				return p.fail("a name is missing after the dot")
 			}
 			p.advance()
 		case p.accept("["):
-			if key = constant(wildcard{}); !p.accept("*") {
+			key = constant(wildcard{})
+			if !p.accept("*") {
 				key = p.binary(0)
 			}
 			p.expect("]")

@@ -120,7 +120,8 @@ func compare(operator string, left, right any) bool {
 	b, rightIsText := right.(string)
 	order := strings.Compare(strings.ToUpper(a), strings.ToUpper(b))
 	if !leftIsText || !rightIsText {
-		x, y := toNumber(left), toNumber(right)
+		x := toNumber(left)
+		y := toNumber(right)
 		if math.IsNaN(x) || math.IsNaN(y) {
 			return operator == "!="
 		}

@@ -15,8 +15,7 @@ import (
 
 // footprint is what a tree of processes holds at one moment.
 type footprint struct {
-	// ownMiB is the part of pssMiB that no file backs, which more processes would not share.
-	pssMiB, ownMiB         float64
+	pssMiB                 float64
 	processes, descriptors int
 }
 
@@ -25,7 +24,6 @@ func footprintOf(roots ...int) (f footprint) {
 		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
 		memory := procFile(pid, "smaps_rollup")
 		f.pssMiB = f.pssMiB + numberAfter("Pss:", memory)/1024
-		f.ownMiB = f.ownMiB + numberAfter("Pss_Anon:", memory)/1024
 		f.processes = f.processes + 1
 		f.descriptors = f.descriptors + len(open)
 	}

@@ -133,8 +133,8 @@ func TestMergedWorkIsRevertedByANewPullRequest(t *testing.T) {
 
 // slowCheckpoint returns commands for a filter that holds up the first checkpoint that reads new.txt, with git's index locked.
 func slowCheckpoint(seconds string) string {
-	return `cd /handoff/ledger; echo 'new.txt filter=slow' >> info/attributes
-		git config -f config filter.slow.clean 'mkdir /handoff/ledger/once 2>/dev/null && sleep ` + seconds + `; cat'; cd - >/dev/null; `
+	return `cd /handoff/checkpoint.git; echo 'new.txt filter=slow' >> info/attributes
+		git config -f config filter.slow.clean 'mkdir /handoff/checkpoint.git/once 2>/dev/null && sleep ` + seconds + `; cat'; cd - >/dev/null; `
 }
 
 func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {

@@ -26,7 +26,7 @@ const (
 )
 
 // BenchmarkSessions submits 200 tasks of 10 turns to a server with default settings, and waits for their pull requests.
-// BENCH_SCALE multiplies their number. With CLAUDE_BIN it also weighs Claude Code on the same turns.
+// BENCH_SCALE multiplies their number.
 func BenchmarkSessions(b *testing.B) {
 	count := scaled(b, usualSessions)
 	adoptOrphans(b)
@@ -42,7 +42,7 @@ func BenchmarkSessions(b *testing.B) {
 	ids := make([]string, count)
 	var submitting sync.WaitGroup
 	for i := range count {
-		steps := slowly(chore(i, handoffTools))
+		steps := slowly(chore(i))
 		steps[0], steps[len(steps)-1] = counting(&begun, steps[0]), counting(&answered, steps[len(steps)-1])
 		submitting.Go(func() { ids[i] = w.submit(fmt.Sprintf("Chore %d.", i), steps...) })
 	}
@@ -72,21 +72,14 @@ func BenchmarkSessions(b *testing.B) {
 	database, err := os.Stat(filepath.Join(data, "handoff.db"))
 	require.NoError(b, err)
 
-	perSession := peak.pssMiB / float64(atOnce)
 	figures := map[string]float64{
 		"s":                   took.Seconds(),
 		"at-once":             float64(atOnce),
 		"cpu-s/session":       cpu.Seconds() / float64(count),
-		"MiB/session":         perSession,
+		"MiB/session":         peak.pssMiB / float64(atOnce),
 		"processes/session":   float64(peak.processes) / float64(atOnce),
 		"descriptors/session": float64(peak.descriptors) / float64(atOnce),
 		"stored-kB/session":   float64(database.Size()) / 1000 / float64(count),
-	}
-	if claude := os.Getenv("CLAUDE_BIN"); claude != "" {
-		peer := w.weighPeer(claude, count)
-		figures["peer-MiB/session"] = peer
-		assert.False(b, count >= usualSessions && perSession > peer/10, "a session takes %.1f MiB, and the peer's %.1f",
-			perSession, peer)
 	}
 	report(b, figures)
 	b.Log(figures) // A benchmark that fails reports nothing.
@@ -111,36 +104,24 @@ func choresWorld(b *testing.B, env ...string) *world {
 
 func sourcePath(n int) string { return fmt.Sprintf("pkg%d/file%d.go", n%50/10, n%50) }
 
-// toolset is one harness's way to ask for each kind of step.
-type toolset struct {
-	read, search, shell func(string) Step
-	edit                func(path, from, to string) Step
-}
-
-var handoffTools = toolset{
-	read:   func(path string) Step { return Call("view", Args{"path": path}) },
-	search: func(pattern string) Step { return Call("grep", Args{"pattern": pattern}) },
-	shell:  Bash,
-	edit: func(path, from, to string) Step {
-		return Call("edit", Args{"path": path, "old_str": from, "new_str": to})
-	},
-}
-
 // chore is ten turns: a search, two reads, three edits, three commands of which one writes a file, and the answer.
-func chore(n int, use toolset) []Step {
+func chore(n int) []Step {
 	first := sourcePath(n)
 	second := sourcePath(n + 1)
 	state := fmt.Sprintf("done-%d", n)
+	edit := func(path, from, to string) Step {
+		return Call("edit", Args{"path": path, "old_str": from, "new_str": to})
+	}
 	return []Step{
-		use.search("const State"),
-		use.read(first),
-		use.edit(first, "pending", "draft-"+state),
-		use.shell("git status --short"),
-		use.read(second),
-		use.edit(second, "pending", state),
-		use.shell("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
-		use.edit(first, "draft-", ""),
-		use.shell("git diff --stat && wc -l CHANGED.txt"),
+		Call("grep", Args{"pattern": "const State"}),
+		Call("view", Args{"path": first}),
+		edit(first, "pending", "draft-"+state),
+		Bash("git status --short"),
+		Call("view", Args{"path": second}),
+		edit(second, "pending", state),
+		Bash("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
+		edit(first, "draft-", ""),
+		Bash("git diff --stat && wc -l CHANGED.txt"),
 		Say("Finish the chore\n\nBoth files are done."),
 	}
 }

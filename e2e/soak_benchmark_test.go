@@ -24,7 +24,7 @@ func BenchmarkSoak(b *testing.B) {
 		var ids []string
 		for i := range soakRound {
 			n := round*soakRound + i
-			ids = append(ids, w.submit(fmt.Sprintf("Chore %d.", n), chore(n, handoffTools)...))
+			ids = append(ids, w.submit(fmt.Sprintf("Chore %d.", n), chore(n)...))
 		}
 		for _, id := range ids {
 			w.rests(id, "in_review")

@@ -14,9 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/session/executor"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// exitCode ends a command that has already said all there is to say.
+// exitCode is returned by a command that has already printed its own message. main only exits with the code.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
@@ -25,9 +27,10 @@ const errReported exitCode = 1
 
 func main() {
 	root := rootCommand()
-	// Flags with no command mean `run` or `sdk`, so that the binary can stand in for `copilot`.
-	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") &&
-		!slices.Contains([]string{"-h", "--help", "-v", "--version"}, args[0]) {
+	// Flags with no command mean `run` or `sdk`, so that this binary can replace `copilot` in scripts.
+	args := os.Args[1:]
+	rootFlags := []string{"-h", "--help", "-v", "--version"}
+	if len(args) > 0 && strings.HasPrefix(args[0], "-") && !slices.Contains(rootFlags, args[0]) {
 		root.SetArgs(append([]string{commandFor(args)}, args...))
 	}
 	err := root.Execute()
@@ -48,16 +51,26 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(delegateCommand(), taskCommand(), rewindCommand(), doctorCommand(), auditCommand(), backupCommand(),
-		restoreCommand())
-	root.AddCommand(serveCommand(), workerCommand(), runCommand(), sdkCommand(), checkCommand(), loginLinkCommand())
+	root.AddCommand(delegateCommand(), taskCommand(), runCommand(), rewindCommand(), sdkCommand(), checkCommand(),
+		serveCommand(), workerCommand(), executorCommand(), doctorCommand(), auditCommand(), backupCommand(),
+		restoreCommand(), loginLinkCommand())
 	return root
+}
+
+// executorCommand is the program that a worker starts inside each sandbox. People never run it.
+func executorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    sandbox.ExecutorCommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE:   func(*cobra.Command, []string) error { return executor.Serve() },
+	}
 }
 
 // untilSignal returns a context that ends at the first SIGINT, SIGTERM or SIGHUP. A second one kills the process.
 func untilSignal(ctx context.Context) context.Context {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it.
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(ctx, signals...)

@@ -67,7 +67,7 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 		patterns = fmt.Appendf(patterns, "/%s\n", ignorePattern.Replace(name))
 	}
 	w.layout.Leftovers = leftovers[:min(len(leftovers), maxNamedLeftovers)]
-	_, err = w.runOnLedger(ctx, patterns, "sh", "-c",
+	_, err = w.runOnCheckpoint(ctx, patterns, "sh", "-c",
 		`mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/exclude" >>.git/info/exclude`)
 	return err
 }
@@ -85,6 +85,6 @@ func (w *Workspace) RemoveFilesHolding(ctx context.Context, texts []string) ([]s
 		find . "$HOME" -mindepth 1 -printf '%p//%l\0' | grep -azF -f "$TMPDIR/texts" | sed -z 's|//.*||' >>"$TMPDIR/found" &&
 		xargs -0r sh -c 'for f; do chmod -f u+w "${f%/*}"; test -h "$f" || chmod -fR u+w "$f"; rm -rf "$f" || exit 255; done' sh <"$TMPDIR/found" &&
 		cat "$TMPDIR/found" && rm "$TMPDIR/texts" "$TMPDIR/found"`
-	listing, err := w.runOnLedger(ctx, []byte(strings.Join(texts, "\n")+"\n"), "sh", "-c", script)
+	listing, err := w.runOnCheckpoint(ctx, []byte(strings.Join(texts, "\n")+"\n"), "sh", "-c", script)
 	return names(listing), err
 }

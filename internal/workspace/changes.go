@@ -80,7 +80,9 @@ func (w *Workspace) alignIgnored(ctx context.Context, target, model string) (boo
 	want := names([]byte(lists[1]))
 	for flags, paths := range map[string][]string{"--force-remove": without(have, want), "--add --remove --replace": without(want, have)} {
 		input := []byte(strings.Join(append(paths, ""), "\x00"))
-		if _, err := w.runOnLedger(ctx, input, "sh", "-c", target+"git update-index -z "+flags+" --stdin"); err != nil {
+		if _, err := w.runOnCheckpoint(
+			ctx, input, "sh", "-c", target+"git update-index -z "+flags+" --stdin",
+		); err != nil {
 			return false, err
 		}
 	}
@@ -112,7 +114,7 @@ func (w *Workspace) survey(ctx context.Context) error {
 	for _, name := range names([]byte(unconverted)) {
 		attributes = fmt.Appendf(attributes, "\"/%s\" -text -ident\n", attributePattern.Replace(name))
 	}
-	_, err = w.runOnLedger(ctx, attributes, "sh", "-c",
+	_, err = w.runOnCheckpoint(ctx, attributes, "sh", "-c",
 		`mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/attributes" >>.git/info/attributes`)
 	return err
 }

@@ -19,7 +19,7 @@ const maxTrustedBytes = 256 << 20
 // HookRoom is a second sandbox on a workspace's files, which the agent's commands cannot reach.
 // It also sees a read-only directory that the worker fills.
 type HookRoom struct {
-	*room
+	*lazySandbox
 	// Env is what its commands need besides.
 	Env     []string
 	trusted sandbox.Mount
@@ -36,7 +36,7 @@ func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 		trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"},
 		work:    w.Root(),
 	}
-	h.room = &room{launcher: w.launcher, arrived: w.arrived, spec: sandbox.Spec{
+	h.lazySandbox = &lazySandbox{launcher: w.launcher, waitForFiles: w.waitForFiles, spec: sandbox.Spec{
 		Work:    w.work,
 		Mounts:  []sandbox.Mount{w.objects, h.trusted},
 		Scratch: scratch,
@@ -49,7 +49,7 @@ func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(w.from.Dir, "home"), Inside: w.Home()})
 		h.Env = append(slices.Clone(setupEnv), "HOME=/tmp")
 	}
-	w.others = append(w.others, h.room)
+	w.others = append(w.others, h.lazySandbox)
 	return h, os.MkdirAll(filepath.Join(h.trusted.Host, "repo"), 0o755)
 }
 

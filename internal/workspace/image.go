@@ -14,6 +14,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
+// ImageFormat must be raised whenever the layout of an image's files changes, so that cached images are rebuilt.
+const ImageFormat = 1
+
 // Image is a workspace's files, kept for others to start from.
 type Image struct {
 	Dir          string `json:"-"`
@@ -47,7 +50,7 @@ func (i *Image) Suits(c Checkout) bool { return slices.Equal(i.Layout.Shown, pat
 
 // HasOverlays reports whether starting from an image is instant.
 func (m *Manager) HasOverlays() bool {
-	return !m.Copies && m.Launcher.Mode != sandbox.None && m.overlaysWork()
+	return m.Launcher.Mode != sandbox.None && m.overlaysWork()
 }
 
 func (m *Manager) probeOverlay() bool {
@@ -61,7 +64,7 @@ func (m *Manager) probeOverlay() bool {
 	}
 	if err == nil {
 		defer spec.Overlay.Close()
-		inside := &room{launcher: m.Launcher, spec: spec}
+		inside := &lazySandbox{launcher: m.Launcher, spec: spec}
 		defer inside.StopProcesses()
 		_, err = inside.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard)
 		if err == nil {
@@ -86,7 +89,7 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 		}
 	}
 	mover := *w
-	mover.room = &room{launcher: w.launcher, spec: w.spec}
+	mover.lazySandbox = &lazySandbox{launcher: w.launcher, spec: w.spec}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
 	var failure error
@@ -100,7 +103,7 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 		cancel()
 		<-done
 	}
-	w.arrived = func(ctx context.Context) error {
+	w.waitForFiles = func(ctx context.Context) error {
 		select {
 		case <-done:
 			return failure
@@ -138,7 +141,7 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 		return Image{}, err
 	}
 	// Setup may have locked these, and every later sandbox needs them.
-	for _, mounted := range []string{w.work.Host, w.ledger.Host, w.spec.HomeDir} {
+	for _, mounted := range []string{w.work.Host, w.checkpointGit.Host, w.spec.HomeDir} {
 		if err := os.Chmod(mounted, 0o755); err != nil {
 			return Image{}, err
 		}

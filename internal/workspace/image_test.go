@@ -20,7 +20,10 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, sandbox.Bubblewrap)
-			r.manager.Copies = copies
+			if copies {
+				r.manager.DisableOverlays()
+			}
+			r.copies = copies
 			r.sh(
 				`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
 				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
@@ -48,7 +51,7 @@ func (r *rig) startFrom(image *workspace.Image) {
 	})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
-	assert.Equal(r.t, !r.manager.Copies, w.OnOverlay())
+	assert.Equal(r.t, !r.copies, w.OnOverlay())
 	r.Workspace = w
 }
 

@@ -59,7 +59,7 @@ func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
 
 	assert.Equal(t, "kit\nlinked\nloose\nown", r.sh("kit; linked; loose; own"))
 	assert.Empty(t,
-		r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/ledger /proc/[0-9]*/environ || true"))
+		r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/checkpoint.git /proc/[0-9]*/environ || true"))
 	assert.NotContains(t, r.sh("env"), key)
 	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
 }
@@ -120,4 +120,16 @@ func TestAMissingSandboxSaysHowToGetOne(t *testing.T) {
 	err := (&sandbox.Launcher{Mode: sandbox.Bubblewrap}).Ready(t.Context())
 	require.Error(t, err)
 	assert.Contains(t, fault.Explain(err), "apt-get install bubblewrap")
+}
+
+func TestUpdatingTheAgentsRepositoryRunsNoneOfItsScripts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	r.sh(`mkdir hooks; printf '#!/bin/sh\necho "$0" >> /tmp/ran\n' > hooks/reference-transaction; chmod +x hooks/*
+		cp hooks/reference-transaction monitor; : > /tmp/ran
+		git config core.hooksPath hooks; git config core.fsmonitor ./monitor`)
+	require.NoError(t, r.Committed(t.Context(), "copilot/other", r.base))
+	require.NoError(t, r.ShowBase(t.Context(), "release", r.base))
+	assert.Empty(t, r.sh("cat /tmp/ran"))
+	assert.Equal(t, r.base+"\n"+r.base, r.sh("git rev-parse copilot/other origin/release"))
 }

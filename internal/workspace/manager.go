@@ -17,8 +17,6 @@ import (
 // Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
-	// Copies has workspaces start from a copy even where an overlay would work.
-	Copies bool
 
 	overlaysWork func() bool
 	// dir holds this process's workspaces. Its lock tells other processes that it is in use.

@@ -16,8 +16,8 @@ import (
 
 const (
 	// MaxSnapshotBytes bounds what one turn may add, compressed. GitHub refuses a larger file too.
-	MaxSnapshotBytes = 100 << 20
-	ledgerTimeout    = 15 * time.Minute
+	MaxSnapshotBytes  = 100 << 20
+	checkpointTimeout = 15 * time.Minute
 )
 
 // Snapshot is the state of a workspace's files, less those that git ignores.
@@ -39,7 +39,7 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 
 // LastSnapshot ends every process, and records what differs from a tree. An earlier Snapshot may have been cut short anywhere.
 func (w *Workspace) LastSnapshot(ctx context.Context, since string) (Snapshot, error) {
-	w.stopRooms()
+	w.stopSandboxes()
 	w.tree = since
 	if _, err := w.script(ctx, `rm -f "$GIT_DIR/index.lock"`); err != nil {
 		return Snapshot{}, err
@@ -80,14 +80,23 @@ func (w *Workspace) record(ctx context.Context) (Snapshot, error) {
 func (w *Workspace) Committed(ctx context.Context, branch, commit string) error {
 	// The agent may have broken its own repository, which costs it nothing else.
 	const script = `git symbolic-ref HEAD "refs/heads/$1" && git update-ref HEAD "$2" && git reset --quiet`
-	_, err := w.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", script, "sh", branch, commit}}, sandbox.NewTail(0))
-	return err
+	return w.runOnAgentsRepository(ctx, "sh", "-c", script, "sh", branch, commit)
 }
 
 // ShowBase has the agent's repository show origin's branch at a commit.
 func (w *Workspace) ShowBase(ctx context.Context, branch, commit string) error {
-	_, err := w.Run(ctx, sandbox.Command{Args: []string{"git", "update-ref", "refs/remotes/origin/" + branch, commit}},
-		sandbox.NewTail(0))
+	return w.runOnAgentsRepository(ctx, "git", "update-ref", "refs/remotes/origin/"+branch, commit)
+}
+
+// runOnAgentsRepository runs a command on the agent's own .git, and ignores its exit code. The command does not pass
+// the permission gate, so it runs no git hooks and no fsmonitor, which may be scripts that the agent has edited.
+func (w *Workspace) runOnAgentsRepository(ctx context.Context, args ...string) error {
+	env := []string{
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,
+		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=",
+	}
+	_, err := w.Run(ctx, sandbox.Command{Args: args, Env: env}, sandbox.NewTail(0))
 	return err
 }
 
@@ -116,19 +125,19 @@ func names(listing []byte) []string {
 }
 
 func (w *Workspace) git(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	return w.runOnLedger(ctx, stdin, append([]string{"git"}, args...)...)
+	return w.runOnCheckpoint(ctx, stdin, append([]string{"git"}, args...)...)
 }
 
 func (w *Workspace) script(ctx context.Context, script string, args ...string) ([]byte, error) {
-	return w.runOnLedger(ctx, nil, append([]string{"sh", "-c", script, "sh"}, args...)...)
+	return w.runOnCheckpoint(ctx, nil, append([]string{"sh", "-c", script, "sh"}, args...)...)
 }
 
-func (w *Workspace) runOnLedger(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, ledgerTimeout)
+func (w *Workspace) runOnCheckpoint(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, checkpointTimeout)
 	defer cancel()
 	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
 	exit, err := w.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: []string{
-		"GIT_DIR=" + w.launcher.Path(w.ledger), "GIT_WORK_TREE=" + w.Root(),
+		"GIT_DIR=" + w.launcher.Path(w.checkpointGit), "GIT_WORK_TREE=" + w.Root(),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME=" + os.DevNull,
 	}}, output)
 	if err == nil && exit.Code != 0 {

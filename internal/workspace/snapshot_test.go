@@ -108,7 +108,7 @@ func TestFilesInASubmodulesPlaceAreKept(t *testing.T) {
 func TestATurnThatAddsTooMuchIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
-	r.sh("git config -f /handoff/ledger/config core.compression 0; head -c 101M /dev/zero > huge")
+	r.sh("git config -f /handoff/checkpoint.git/config core.compression 0; head -c 101M /dev/zero > huge")
 	_, err := r.Snapshot(t.Context())
 	assert.ErrorContains(t, err, "over 100 MiB")
 }

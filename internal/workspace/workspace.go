@@ -35,15 +35,15 @@ type Checkout struct {
 
 // Workspace is a checkout and its sandbox.
 type Workspace struct {
-	*room
+	*lazySandbox
 	// others are the further sandboxes on the same files.
-	others []*room
+	others []*lazySandbox
 	mirror *git.Mirror
 	// dir has the sandboxes' temporary files, and files has those that last: the work, the ledger and the home.
 	dir, files string
 	// ledger is the git directory that checkpoints use. The agent is free to wreck the one in work.
-	work, ledger, objects sandbox.Mount
-	from                  *Image
+	work, checkpointGit, objects sandbox.Mount
+	from                         *Image
 	// stopArriving ends the work, if any, that brings an image to the right commit.
 	stopArriving func()
 
@@ -69,12 +69,14 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		from:         c.From,
 		stopArriving: func() {},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
-		ledger:       sandbox.Mount{Host: filepath.Join(files, "ledger"), Inside: "/handoff/ledger", Writable: true},
-		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
+		checkpointGit: sandbox.Mount{
+			Host: filepath.Join(files, "checkpoint.git"), Inside: "/handoff/checkpoint.git", Writable: true,
+		},
+		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
-	w.room = &room{launcher: m.Launcher, spec: sandbox.Spec{
+	w.lazySandbox = &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{
 		Work:    w.work,
-		Mounts:  []sandbox.Mount{w.ledger, w.objects},
+		Mounts:  []sandbox.Mount{w.checkpointGit, w.objects},
 		Scratch: dir,
 		HomeDir: filepath.Join(files, "home"),
 		Network: c.Network,
@@ -122,7 +124,7 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 	if len(shallow) > 0 {
 		files["shallow"] = string(shallow)
 	}
-	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.ledger.Host} {
+	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.checkpointGit.Host} {
 		// Scripts expect what git init makes.
 		if err := errors.Join(
 			os.MkdirAll(filepath.Join(gitDir, "info"), 0o755), os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755),
@@ -170,15 +172,16 @@ func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Ro
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
 	w.stopArriving()
-	w.stopRooms()
+	w.stopSandboxes()
 	if w.spec.Overlay != nil {
 		w.spec.Overlay.Close()
 	}
 	return prepared.RemoveTree(w.dir)
 }
 
-func (w *Workspace) stopRooms() {
-	for _, room := range append(w.others, w.room) {
-		room.StopProcesses()
+func (w *Workspace) stopSandboxes() {
+	for _, other := range w.others {
+		other.StopProcesses()
 	}
+	w.StopProcesses()
 }

@@ -190,7 +190,7 @@ func (s *Source) refresh(old *prepared.Environment) {
 
 // recipe stands for everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
-	inputs := []any{s.Keeper.Program, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
+	inputs := []any{s.Keeper.Program, workspace.ImageFormat, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
 			s.Branch.Workspaces.Launcher.SearchPath(""))

@@ -70,8 +70,7 @@ func (b *Box) sendRequests() {
 		select {
 		case req := <-b.outbox:
 			line, _ := json.Marshal(req)
-			// The blank line wakes an executor that rests. A broken pipe shows as an exit.
-			_, _ = fmt.Fprintf(b.stdin, "\n%s\n", line)
+			_, _ = fmt.Fprintf(b.stdin, "%s\n", line) // If the pipe is broken, routeReplies reports the exit.
 		case <-b.exited:
 			return
 		}
@@ -145,11 +144,9 @@ func (b *Box) exchange(ctx context.Context, req request, sent chan struct{}, out
 	}
 }
 
-func (b *Box) cancel(id uint64) { b.offer(request{ID: id}) }
-
-func (b *Box) offer(req request) {
+func (b *Box) cancel(id uint64) {
 	select {
-	case b.outbox <- req:
+	case b.outbox <- request{ID: id}:
 	default: // The executor has stopped reading; Close will end it.
 	}
 }

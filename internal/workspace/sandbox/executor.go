@@ -2,10 +2,10 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -23,19 +23,18 @@ import (
 type Tools interface {
 	// Run runs one call. Its result is sent as JSON.
 	Run(ctx context.Context, call json.RawMessage, output io.Writer) (any, error)
-	// Memo is asked between calls. If it holds all that the tools know, the executor may rest, and then Recall gets it.
-	Memo() (memo string, isAll bool)
-	Recall(memo string)
 }
 
 // Serve is the executor. It answers on standard output until standard input closes.
 func Serve(tools Tools) error {
-	if err := cmp.Or(submitToLimits(), secret.Shield(), handOverListener()); err != nil {
-		return err
+	if err := applyLimits(); err != nil {
+		return fmt.Errorf("applying the sandbox's limits: %w", err)
 	}
-	requests, err := openDesk(tools)
-	if err != nil {
-		return err
+	if err := secret.Shield(); err != nil {
+		return fmt.Errorf("protecting the executor's memory: %w", err)
+	}
+	if err := handOverListener(); err != nil {
+		return fmt.Errorf("passing the proxy's socket to the worker: %w", err)
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -43,17 +42,17 @@ func Serve(tools Tools) error {
 	defer cancelAll()
 
 	out := &replies{encoder: json.NewEncoder(os.Stdout)}
+	requests := json.NewDecoder(os.Stdin)
 	var jobs sync.Map
 	for {
-		req, err := requests.next()
-		if errors.Is(err, io.EOF) {
+		var req request
+		err := requests.Decode(&req)
+		// The worker may close the sandbox while it is still writing a request.
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil
-		} else if err != nil {
-			return err
 		}
-		if req.Rest {
-			requests.rest()
-			continue
+		if err != nil {
+			return fmt.Errorf("reading a request: %w", err)
 		}
 		if req.Command == nil && req.Call == nil {
 			if running, ok := jobs.Load(req.ID); ok {
@@ -64,9 +63,7 @@ func Serve(tools Tools) error {
 		ctx, cancel := context.WithCancel(ctx)
 		j := &job{cancel: cancel, input: make(chan []byte, maxUnreadInputs)}
 		jobs.Store(req.ID, j)
-		requests.unfinished.Add(1)
 		running.Go(func() {
-			defer requests.unfinished.Add(-1)
 			defer jobs.Delete(req.ID)
 			defer cancel()
 			out.send(answer(ctx, req, j.input, tools, outputWriter{out, req.ID}))

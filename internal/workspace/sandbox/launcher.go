@@ -142,7 +142,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
 	}, host.env...)
 	if l.Mode != None {
-		cmd.Env = append(cmd.Env, l.Limits.variable(), memoVariable+"=")
+		cmd.Env = append(cmd.Env, l.Limits.variable())
 	}
 	if spec.Network == nil || l.Mode == None {
 		return connect(cmd)

@@ -23,8 +23,8 @@ func (l Limits) variable() string {
 	return fmt.Sprint(limitsVariable, "=", l.Processes, " ", l.MemoryBytes)
 }
 
-// submitToLimits is the executor's side. Its commands inherit them, and cannot raise them.
-func submitToLimits() error {
+// applyLimits is the executor's side. Its commands inherit them, and cannot raise them.
+func applyLimits() error {
 	var limits Limits
 	if _, err := fmt.Sscan(os.Getenv(limitsVariable), &limits.Processes, &limits.MemoryBytes); err != nil {
 		return nil //nolint:nilerr // With no sandbox there are none.

@@ -29,14 +29,13 @@ type Exit struct {
 	Stderr string `json:"stderr,omitempty"`
 }
 
-// request starts a command or a tool call, gives a command input, or has the executor rest.
-// With none of these, it cancels the one with its ID.
+// request starts a command, starts a tool call, or sends input to a running command.
+// A request with only an ID cancels the earlier request with that ID.
 type request struct {
 	ID      uint64          `json:"id"`
 	Command *Command        `json:"command,omitempty"`
 	Call    json.RawMessage `json:"call,omitempty"`
 	Input   []byte          `json:"input,omitempty"`
-	Rest    bool            `json:"rest,omitempty"`
 }
 
 // reply is a piece of output, or with Done, the last word on a request.

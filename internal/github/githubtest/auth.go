@@ -1,15 +1,12 @@
 package githubtest
 
 import (
-	"crypto"
-	"crypto/rsa"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/golang-jwt/jwt/v5"
 )
 
 // caller is who sent a request: a user, an installation as its bot, or an App by its JWT.
@@ -42,37 +39,34 @@ func (s *Server) authenticate(r *http.Request) (caller, bool) {
 	return caller{app: app}, app != nil && strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
-// signerOf returns the App whose valid JWT this is, or nil.
-func (s *Server) signerOf(jwt string) *App {
-	var (
-		header struct{ Alg string }
-		claims struct {
-			Iss      json.RawMessage
-			Iat, Exp int64
+// longestJWTLifetime is how far in the future GitHub lets an App's JWT expire.
+const longestJWTLifetime = 10 * time.Minute
+
+// signerOf returns the App that signed a JWT, or nil if GitHub would refuse the JWT.
+func (s *Server) signerOf(token string) *App {
+	var app *App
+	claims := jwt.MapClaims{}
+	publicKey := func(*jwt.Token) (any, error) {
+		// The issuer is the App's ID, as a number or a string, or its client ID.
+		issuer := fmt.Sprint(claims["iss"])
+		app = s.findApp(func(a *App) bool { return issuer == fmt.Sprint(a.ID) || issuer == a.ClientID })
+		if app == nil || app.key == nil {
+			return nil, jwt.ErrTokenInvalidIssuer
 		}
-	)
-	parts := strings.Split(jwt, ".")
-	if len(parts) != 3 || !decodeSegment(parts[0], &header) || !decodeSegment(parts[1], &claims) ||
-		header.Alg != "RS256" {
+		return app.key, nil
+	}
+	_, err := jwt.ParseWithClaims(token, claims, publicKey,
+		jwt.WithValidMethods([]string{"RS256"}), jwt.WithExpirationRequired(), jwt.WithIssuedAt(), jwt.WithJSONNumber())
+	if err != nil {
 		return nil
 	}
-	issuer := strings.Trim(string(claims.Iss), `"`)
-	at := time.Now().Unix()
-	app := s.findApp(func(a *App) bool { return issuer == fmt.Sprint(a.ID) || issuer == a.ClientID })
-	if app == nil || app.key == nil || claims.Iat == 0 || claims.Iat > at || claims.Exp <= at || claims.Exp > at+600 {
-		return nil
-	}
-	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
-	if err != nil || rsa.VerifyPKCS1v15(app.key, crypto.SHA256, digest[:], signature) != nil {
+	// The parser has already checked the types of both claims.
+	issued, _ := claims.GetIssuedAt()
+	expires, _ := claims.GetExpirationTime()
+	if issued == nil || time.Until(expires.Time) > longestJWTLifetime {
 		return nil
 	}
 	return app
-}
-
-func decodeSegment(segment string, into any) bool {
-	data, err := base64.RawURLEncoding.DecodeString(segment)
-	return err == nil && json.Unmarshal(data, into) == nil
 }
 
 // accessTo gives an installation all of a repository that it covers, less what its token's permissions withhold.

@@ -21,7 +21,9 @@ func (l *Local) create(in invocation) (string, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return "", errors.New("path must name a file; its directories are made with it")
 	}
-	p, err := l.locate(args.Path)
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	p, err := l.locateForWriting(args.Path)
 	if err != nil {
 		return "", err
 	}

@@ -22,12 +22,12 @@ func (l *Local) edit(in invocation) (string, error) {
 	if args.Old == nil || args.New == nil {
 		return "", errors.New("arguments old_str and new_str are required; an empty new_str deletes")
 	}
-	p, err := l.locate(args.Path)
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	p, err := l.locateForWriting(args.Path)
 	if err != nil {
 		return "", err
 	}
-	l.editing.Lock()
-	defer l.editing.Unlock()
 	file, info, err := p.open(os.O_RDWR)
 	if err != nil {
 		return "", err

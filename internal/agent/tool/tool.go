@@ -45,6 +45,9 @@ type Options struct {
 	Dirs []string
 	// Secrets are masked in a command's output before it is shortened, streamed or saved.
 	Secrets []string
+	// ProtectDotGit makes create and edit refuse paths in .git, as they always refuse git's other files.
+	// Without it the caller's permission rules decide, so that a person can allow write(.git).
+	ProtectDotGit bool
 }
 
 // Local runs tools on this machine.
@@ -55,10 +58,11 @@ type Local struct {
 	// mark is an environment variable by which Close knows the processes that commands started.
 	mark   string
 	shells shells
-	// editing keeps one edit from overwriting another.
-	editing sync.Mutex
-	index   index
-	now     func() time.Time
+	// writing lets one create or edit run at a time, so that none acts on what another is about to change.
+	writing  sync.Mutex
+	gitFiles *gitFiles
+	index    index
+	now      func() time.Time
 }
 
 // NewLocal returns tools that work in opts.Root. The caller must Close them.
@@ -68,6 +72,7 @@ func NewLocal(opts Options) *Local {
 		opts.TempDir = canonical(opts.TempDir)
 	}
 	l := &Local{opts: opts, dirs: []string{opts.Root}, mark: "HANDOFF_PROCESS_" + rand.Text() + "=1", now: time.Now}
+	l.gitFiles = newGitFiles(opts.Root, l.environment())
 	for _, dir := range append([]string{opts.TempDir}, opts.Dirs...) {
 		if dir != "" {
 			l.dirs = append(l.dirs, canonical(dir))

@@ -34,7 +34,7 @@ func newBench(t *testing.T, content files) bench { return newBenchWith(t, Option
 func newBenchWith(t *testing.T, opts Options, content files) bench {
 	opts.Root = t.TempDir()
 	opts.TempDir = t.TempDir()
-	opts.Env = []string{"PATH=" + os.Getenv("PATH")}
+	opts.Env = append(opts.Env, "PATH="+os.Getenv("PATH"))
 	b := bench{t: t, Local: NewLocal(opts)}
 	t.Cleanup(b.Close)
 	for name, text := range content {

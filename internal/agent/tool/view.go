@@ -141,7 +141,7 @@ func nextLine(ctx context.Context, reader *bufio.Reader, line []byte, limit int)
 	return nil, ctx.Err()
 }
 
-func listDirectory(p place, dir *os.File) (string, error) {
+func listDirectory(p location, dir *os.File) (string, error) {
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return "", p.explain(err)

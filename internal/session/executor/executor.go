@@ -51,6 +51,8 @@ func (t *lazyTools) Run(ctx context.Context, encoded json.RawMessage, output io.
 			Secrets: call.Secrets,
 			TempDir: os.TempDir(),
 			Dirs:    []string{"/"},
+			// A server's permission rules allow every write by default.
+			ProtectDotGit: true,
 		})
 	})
 	return t.local.Run(ctx, call.Call, func(chunk string) { _, _ = io.WriteString(output, chunk) })

@@ -12,8 +12,8 @@ import (
 // sniffBytes is how much of a file's start decides whether it is text.
 const sniffBytes = 8 << 10
 
-// place is a path that the file tools may use.
-type place struct {
+// location is a path that the file tools may use.
+type location struct {
 	// dir is one of the open directories, and rel leads from it through no symlink.
 	dir, rel string
 	// name is the path as the model is shown it, and works from Root.
@@ -21,22 +21,23 @@ type place struct {
 }
 
 // locate resolves a path from the model, which need not exist yet.
-func (l *Local) locate(path string) (place, error) {
+func (l *Local) locate(path string) (location, error) {
 	if path == "" {
-		return place{}, missing("path")
+		return location{}, missing("path")
 	}
 	if len(path) > 4096 {
-		return place{}, errors.New("the path is too long")
+		return location{}, errors.New("the path is too long")
 	}
 	abs := followLinks(Absolute(l.opts.Root, path))
 	for _, dir := range l.dirs {
 		if rel, ok := Within(dir, abs); ok && dir == l.opts.Root {
-			return place{dir: dir, rel: rel, name: rel}, nil
+			return location{dir: dir, rel: rel, name: rel}, nil
 		} else if ok {
-			return place{dir: dir, rel: rel, name: abs}, nil
+			return location{dir: dir, rel: rel, name: abs}, nil
 		}
 	}
-	return place{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path, l.opts.Root)
+	return location{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path,
+		l.opts.Root)
 }
 
 // followLinks resolves the symlinks in as much of an absolute path as exists.
@@ -53,7 +54,7 @@ func followLinks(abs string) string {
 
 // open returns a regular file or a directory, and creates missing parents along with a file.
 // os.Root stops the links that locate cannot see: dangling ones, and those made since.
-func (p place) open(flag int) (*os.File, fs.FileInfo, error) {
+func (p location) open(flag int) (*os.File, fs.FileInfo, error) {
 	root, err := os.OpenRoot(p.dir)
 	if err != nil {
 		return nil, nil, err
@@ -79,7 +80,7 @@ func (p place) open(flag int) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
-func (p place) explain(err error) error {
+func (p location) explain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s does not exist; find it with glob, or view its directory", p.name)
@@ -93,7 +94,7 @@ func (p place) explain(err error) error {
 }
 
 // requireText judges a file by its first bytes.
-func (p place) requireText(start []byte, size int64) error {
+func (p location) requireText(start []byte, size int64) error {
 	switch {
 	case isUTF16(start):
 		return fmt.Errorf("%s is UTF-16 text; work on it with iconv in bash", p.name)

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -50,14 +51,31 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 		setup.Rules = nil
 	}
 	source.SetupPolicy = fmt.Sprint(setup)
-	source.SetupNetwork = func(log func(event.Payload)) (sandbox.Network, func()) {
-		var hosts hostTally
-		return s.Firewall.Network(setup, func(r firewall.Request) {
-			hosts.add(r)
-			e.blocks.recordFrom(bySetup, r)
-		}), func() { hosts.report("The setup steps", log) }
-	}
+	source.SetupNetwork = setupNetwork(s.Firewall, setup, func(r firewall.Request) { e.blocks.recordFrom(bySetup, r) })
+	repo := s.branch.Repo.Name
+	mask := s.mask
+	source.RefreshNetwork = setupNetwork(s.Firewall, setup, func(r firewall.Request) {
+		slog.Warn("the firewall blocked a request while a prepared environment was refreshed",
+			"repo", repo, "address", mask(addressOf(r)))
+	})
 	return nil
+}
+
+// setupNetwork makes networks for setup steps. They count the allowed requests, and pass the others to onBlocked.
+func setupNetwork(
+	wall *firewall.Firewall, policy firewall.Policy, onBlocked func(firewall.Request),
+) environment.OpenNetwork {
+	return func(log func(event.Payload)) (sandbox.Network, func()) {
+		var hosts hostTally
+		network := wall.Network(policy, func(r firewall.Request) {
+			if r.Allowed {
+				hosts.add(r)
+			} else {
+				onBlocked(r)
+			}
+		})
+		return network, func() { hosts.report("The setup steps", log) }
+	}
 }
 
 // loadEgress puts the settings as they are now in force.

@@ -35,13 +35,13 @@ type run struct {
 	log       func(event.Payload)
 }
 
-func (s *Source) build(log func(event.Payload)) prepared.Build {
+func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepared.Build {
 	return func(ctx context.Context, files string) (record prepared.Record, err error) {
 		var kept details
 		c := workspace.Checkout{Branch: s.Default.Ref, Head: s.Default.SHA, BaseRef: s.Default.Ref, Base: s.Default.SHA}
 		if s.runsSteps() {
 			var done func()
-			c.Network, done = s.SetupNetwork(log)
+			c.Network, done = openNetwork(log)
 			defer done()
 		}
 		w, err := s.checkOut(ctx, c, s.Plan, log)

@@ -29,6 +29,9 @@ const (
 	checkoutRefreshAge = 10 * time.Minute
 )
 
+// OpenNetwork returns the network for one run of the setup steps. Calling done logs the hosts that the steps reached.
+type OpenNetwork func(log func(event.Payload)) (network sandbox.Network, done func())
+
 // Source makes one task's workspaces. It is not safe for concurrent use.
 type Source struct {
 	Keeper *Keeper
@@ -40,9 +43,11 @@ type Source struct {
 	// Values are those that reach the shell.
 	Values []settings.Value
 	Mask   func(string) string
-	// SetupNetwork returns the way out for the default branch's steps, and what ends the record of its use.
-	SetupNetwork func(log func(event.Payload)) (network sandbox.Network, done func())
-	// SetupPolicy stands for the rules of that network.
+	// SetupNetwork is for the default branch's setup steps when this task runs them. Blocked requests flag the task.
+	SetupNetwork OpenNetwork
+	// RefreshNetwork has the same rules, but is for rebuilds in the background. It reports nothing on the task.
+	RefreshNetwork OpenNetwork
+	// SetupPolicy describes the rules of those networks. A change to it causes a rebuild.
 	SetupPolicy string
 	Log         func(event.Payload)
 
@@ -155,7 +160,7 @@ func (s *Source) hold(ctx context.Context) error {
 			s.Log(note("Another task is running the setup steps. This one will share the result."))
 		}
 	}
-	found, err := s.Keeper.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.Log))
+	found, err := s.Keeper.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.SetupNetwork, s.Log))
 	if err != nil {
 		s.Keeper.sweep() // A build that was cut short leaves its files.
 		return err
@@ -181,7 +186,7 @@ func (s *Source) hold(ctx context.Context) error {
 }
 
 func (s *Source) refresh(old *prepared.Environment) {
-	build := s.build(func(p event.Payload) {
+	build := s.build(s.RefreshNetwork, func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
 	})
 	s.Keeper.inBackground("refreshing a prepared environment",

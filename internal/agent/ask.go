@@ -45,13 +45,13 @@ func (r *run) ask(ctx context.Context) error {
 		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: r.conv.messages}
 		reply, err := r.complete(ctx, request, func() func(string) {
 			id = uuid.NewString()
-			live = &liveText{redact: r.Redact, breaks: " \n，。", show: func(text string) {
-				r.Log.Stream(r.own(event.NewEphemeral(event.MessageDelta{MessageID: id, DeltaContent: text})))
+			live = &liveText{redact: r.cfg.Redact, breaks: " \n，。", show: func(text string) {
+				r.stream(event.MessageDelta{MessageID: id, DeltaContent: text})
 			}}
 			return live.write
 		})
 		if errors.Is(err, model.ErrContextFull) && overflows < maxOverflows && r.conv.replyEnd > 0 {
-			r.Window = r.size() // It is smaller than we were told.
+			r.model.Window = r.size() // It is smaller than we were told.
 			continue
 		}
 		if err == nil {
@@ -69,7 +69,7 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		if newStream != nil {
 			onText = newStream()
 		}
-		reply, err := r.Client.Complete(ctx, request, onText)
+		reply, err := r.model.Client.Complete(ctx, request, onText)
 		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}
@@ -87,7 +87,7 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		if !again {
 			return reply, &modelError{err}
 		}
-		wait := r.Backoff(try, f.RetryAfter)
+		wait := r.cfg.Backoff(try, f.RetryAfter)
 		r.record(event.SessionWarning{
 			WarningType: "model_retry",
 			Message: fmt.Sprintf("Asking the model again in %s (try %d of %d): %v", wait.Round(time.Second), try+1,
@@ -103,11 +103,11 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 
 func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 	if reply.ReasoningText != "" {
-		r.record(event.Reasoning{ReasoningID: id, Content: r.Redact(reply.ReasoningText)})
+		r.record(event.Reasoning{ReasoningID: id, Content: r.cfg.Redact(reply.ReasoningText)})
 	}
 	message := event.AssistantMessage{
 		MessageID:       id,
-		Content:         r.Redact(reply.Text),
+		Content:         r.cfg.Redact(reply.Text),
 		Truncated:       reply.Truncated,
 		ReasoningOpaque: reply.Reasoning,
 	}
@@ -121,16 +121,16 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 // usageOf also charges the reply to the team's limit.
 func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
 	usage := event.Usage{
-		Model:            r.Name,
+		Model:            r.model.Name,
 		InputTokens:      reply.Usage.Input,
 		OutputTokens:     reply.Usage.Output,
 		CacheReadTokens:  reply.Usage.CacheRead,
 		CacheWriteTokens: reply.Usage.CacheWrite,
 		Duration:         took.Milliseconds(),
 	}
-	if r.Meter != nil {
-		usage.NanoUSD = r.Meter.Cost(usage)
+	if r.cfg.Meter != nil {
+		usage.NanoUSD = r.cfg.Meter.Cost(usage)
 	}
-	r.tokens.Add(usage.Total())
+	r.team.tokens.Add(usage.Total())
 	return usage
 }

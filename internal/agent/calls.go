@@ -7,23 +7,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
 )
 
 const (
 	maxParallelCalls = 8
-
-	codeInterrupted = "interrupted"
-	undone          = "Interrupted: the work tree was restored to how it was before this call, so any file changes by it were undone. Make the call again if you still need it."
-	skipped         = "Not run: a new message came first. Read it, and make the call again if you still need it."
-	maybeDone       = "Interrupted: this call may have run in part, in full or not at all. Check before you make it again."
+	skipped          = "Not run: a new message came first. Read it, and make the call again if you still need it."
 )
 
 // runCalls runs the latest reply's open calls in order: neighbours that only read together, the others alone.
 func (r *run) runCalls(ctx context.Context) error {
 	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()),
 		func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
-	r.loadServersFor(ctx, calls)
+	r.servers.loadServersFor(ctx, calls)
 	for len(calls) > 0 {
 		size := 1
 		for !r.writes(calls[0]) && size < len(calls) && !r.writes(calls[size]) {
@@ -42,10 +39,10 @@ func (r *run) runCalls(ctx context.Context) error {
 
 // giveWay skips the calls if a person's message waits, since it may be about them.
 func (r *run) giveWay(ctx context.Context, calls []model.ToolCall) (bool, error) {
-	if len(calls) == 0 || r != r.main || r.HasMessage == nil || r.conv.progress[calls[0].ID].started {
+	if len(calls) == 0 || !r.isMain() || r.cfg.HasMessage == nil || r.conv.progress[calls[0].ID].started {
 		return false, nil
 	}
-	if waits, err := r.HasMessage(ctx); err != nil || !waits {
+	if waits, err := r.cfg.HasMessage(ctx); err != nil || !waits {
 		return false, err
 	}
 	for _, call := range calls {
@@ -72,9 +69,12 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelCalls)
 	for i, call := range calls {
-		group.Go(func() (err error) {
-			results[i], err = r.pass(ctx, call)
-			return err
+		group.Go(func() error {
+			// A panic on this goroutine would end the whole process. As an error, it ends only this run.
+			return fault.CatchPanic(func() (err error) {
+				results[i], err = r.pass(ctx, call)
+				return err
+			})
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -82,29 +82,4 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	}
 	r.record(results...)
 	return nil
-}
-
-// voidLostCalls settles a turn that an earlier run left open. A turn goes on from a checkpoint taken
-// during it, for a question or by a sub-agent. A call whose effects may be lost is never made twice:
-// the model is told, and decides about it and about those after it.
-func (r *run) voidLostCalls() {
-	lost := !r.conv.checkpointed
-	for _, call := range r.conv.calls() {
-		state := r.conv.progress[call.ID]
-		if state.saved || state.done && !r.UndoesTurns {
-			continue
-		}
-		resumable := !state.started || state.asking != "" || !r.writes(call) || call.Name == taskTool
-		lost = lost || !resumable
-		if lost {
-			text := maybeDone
-			if r.UndoesTurns && r.tools.byName[call.Name].server == nil { // What a server did elsewhere stays done.
-				text = undone
-			}
-			r.abandonSubagent(call)
-			r.record(
-				event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: text, Code: codeInterrupted}},
-			)
-		}
-	}
 }

@@ -102,3 +102,14 @@ func TestAHostToolCannotShadowAnother(t *testing.T) {
 	_, err := h.run()
 	assert.ErrorContains(t, err, `two tools are named "view"`)
 }
+
+func TestAPanicInACallEndsOnlyTheRun(t *testing.T) {
+	h := newHarness(t, model.OpenAI, mt.Call("buggy", nil), done)
+	h.addTool("buggy", false, func() (tool.Result, error) { panic("a bug") })
+
+	_, err := h.run()
+
+	require.ErrorContains(t, err, "internal error: a bug")
+	assert.Equal(t, "Done.", h.outcome().Answer)
+	assert.Contains(t, h.lastRequest().LastToolResult(), "Interrupted")
+}

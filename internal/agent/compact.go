@@ -48,13 +48,13 @@ func (r *run) size() int64 {
 	return r.conv.measured + tokensIn(r.conv.messages[r.conv.measuredLength:]...)
 }
 
-func (r *run) share(percent int64) int64 { return r.Window * percent / 100 }
+func (r *run) share(percent int64) int64 { return r.model.Window * percent / 100 }
 
 // makeRoom shortens a conversation that nears the window: by clearing old tool output, or else by a summary.
 func (r *run) makeRoom(ctx context.Context) error {
 	before := r.size()
 	messages := r.conv.messages
-	if r.Window == 0 || before < r.share(compactAt) || r.conv.replyEnd == 0 {
+	if r.model.Window == 0 || before < r.share(compactAt) || r.conv.replyEnd == 0 {
 		return nil
 	}
 	if _, err := r.fire(ctx, hook.Input{Event: hook.PreCompact, Trigger: "auto"}); err != nil {

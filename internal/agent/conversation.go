@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/model"
@@ -64,6 +65,8 @@ type conversation struct {
 	// ended and failure tell of a sub-agent's last event.
 	ended   bool
 	failure string
+	// subagent is the identity from a sub-agent's first event, and nil for the main agent.
+	subagent *event.Subagent
 }
 
 func (c *conversation) apply(events ...event.Event) {
@@ -82,6 +85,7 @@ func (c *conversation) apply(events ...event.Event) {
 		event.On(e, func(p event.PermissionCompleted) { c.setAsking(p.ToolCallID, "") })
 		event.On(e, func(p event.InputRequested) { c.setAsking(p.ToolCallID, p.RequestID) })
 		event.On(e, func(p event.TaskComplete) { c.completion = &p.Summary })
+		event.On(e, func(p event.SubagentStarted) { c.subagent = &p.Subagent })
 		event.On(e, func(event.SubagentCompleted) { c.ended = true })
 		event.On(e, func(p event.SubagentFailed) {
 			c.ended = true
@@ -235,4 +239,14 @@ func (c *conversation) answer() (string, bool) {
 	}
 	text := strings.TrimSpace(c.messages[c.replyStart].Text)
 	return text, text != ""
+}
+
+// subagentSummary returns the totals for a sub-agent's last event.
+func (c *conversation) subagentSummary(identity event.Subagent, took time.Duration) event.SubagentCompleted {
+	return event.SubagentCompleted{
+		Subagent:       identity,
+		DurationMs:     took.Milliseconds(),
+		TotalTokens:    c.tokens,
+		TotalToolCalls: c.callCount,
+	}
 }

@@ -46,7 +46,7 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	if err != nil {
 		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
 	}
-	result.Content = r.Redact(result.Content)
+	result.Content = r.cfg.Redact(result.Content)
 	result, err = r.review(ctx, call, result)
 	if err != nil {
 		return event.ToolComplete{}, err
@@ -61,8 +61,8 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 
 func (r *run) markDenied(ctx context.Context, call model.ToolCall, refusal *event.ToolError) {
 	refusal.Code = codeDenied
-	if r.OnDenied != nil {
-		r.OnDenied(ctx, call, refusal.Message)
+	if r.cfg.OnDenied != nil {
+		r.cfg.OnDenied(ctx, call, refusal.Message)
 	}
 }
 
@@ -73,7 +73,7 @@ func (r *run) outOfScope(call model.ToolCall) string {
 	case !known:
 		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name,
 			cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
-	case r.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
+	case r.cfg.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
 		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, and give the plan as your final message."
 	case !call.HasObject():
 		return fmt.Sprintf("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments)
@@ -85,11 +85,11 @@ func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Res
 	t := r.tools.byName[call.Name]
 	if !t.ReadOnly {
 		// Afterwards, since a sub-agent's checkpoints clear it on the way.
-		defer r.dirty.Store(true)
+		defer r.team.dirty.Store(true)
 	}
 	switch {
 	case t.server != nil:
-		return r.callServer(ctx, t, call)
+		return r.servers.callServer(ctx, t, call)
 	case t.run != nil:
 		result, err = t.run(ctx, call)
 	default:
@@ -100,16 +100,16 @@ func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Res
 
 func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Result, error) {
 	if call.Name == tool.Bash {
-		r.ranCommand.Store(true)
+		r.team.ranCommand.Store(true)
 	}
 	request := tool.Call{Name: call.Name, Arguments: call.Arguments}
-	if r.Policy != nil {
-		request.Hidden = r.Policy.HiddenFromSearch()
+	if r.cfg.Policy != nil {
+		request.Hidden = r.cfg.Policy.HiddenFromSearch()
 	}
-	live := liveText{redact: r.Redact, breaks: "\r\n", show: func(text string) {
-		r.Log.Stream(r.own(event.NewEphemeral(event.ToolOutput{ToolCallID: call.ID, PartialOutput: text})))
+	live := liveText{redact: r.cfg.Redact, breaks: "\r\n", show: func(text string) {
+		r.stream(event.ToolOutput{ToolCallID: call.ID, PartialOutput: text})
 	}}
-	return r.Executor.Run(ctx, request, live.write)
+	return r.cfg.Executor.Run(ctx, request, live.write)
 }
 
 // review shows a result to the hooks that follow a call, which may replace it or add to it.
@@ -142,7 +142,7 @@ func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Resul
 }
 
 func (r *run) completion(call model.ToolCall, result tool.Result) event.ToolComplete {
-	content := tool.Clean(r.Redact(result.Content)) // An executor's replies are untrusted.
+	content := tool.Clean(r.cfg.Redact(result.Content)) // An executor's replies are untrusted.
 	if result.Failed {
 		return event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: content, Code: "failure"}}
 	}

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 )
@@ -17,23 +19,38 @@ type History struct {
 	rewindNotices []string
 }
 
-// NewHistory returns an empty history of a log whose highest turn is given.
-func NewHistory(lastTurn int) *History {
-	return &History{conversations: map[string]*conversation{}, lastTurn: lastTurn}
-}
-
-// HistoryOf replays a whole log.
-func HistoryOf(log []event.Event) *History {
-	timeline := event.TimelineOf(log)
-	h := NewHistory(timeline.LastTurn)
-	for _, e := range timeline.Events {
-		h.Add(e)
+// Replay builds a History from the events that eachEvent visits, in order. The timeline says which events a rewind has
+// removed. Compactions take effect as they are reached, which frees the messages that they replace.
+func Replay(timeline *event.Timeline, eachEvent func(visit func(event.Event)) error) (*History, error) {
+	h := &History{conversations: map[string]*conversation{}, lastTurn: timeline.LastTurn}
+	err := eachEvent(func(e event.Event) {
+		if timeline.Includes(e.Seq) {
+			h.add(e)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("replaying the log: %w", err)
 	}
-	return h
+	return h, nil
 }
 
-// Add takes the next of the events that no rewind has taken back.
-func (h *History) Add(e event.Event) {
+// HistoryOf is Replay for a whole log that is in memory. The events need no sequence numbers.
+func HistoryOf(log []event.Event) *History {
+	log = slices.Clone(log)
+	for i := range log {
+		log[i].Seq = int64(i + 1)
+	}
+	history, _ := Replay(event.TimelineOf(log), func(visit func(event.Event)) error {
+		for _, e := range log {
+			visit(e)
+		}
+		return nil
+	})
+	return history
+}
+
+// add applies the next event to the conversation of the agent that it belongs to.
+func (h *History) add(e event.Event) {
 	if h.conversations[e.AgentID] == nil {
 		h.conversations[e.AgentID] = &conversation{}
 	}
@@ -41,11 +58,12 @@ func (h *History) Add(e event.Event) {
 	h.refusals.follow(e)
 	h.noteRewinds(e)
 
-	ends := event.Is[event.TurnEnd](e)
-	if ends && e.AgentID == "" {
+	endsTurn := event.Is[event.TurnEnd](e)
+	if endsTurn && e.AgentID == "" {
+		// The sub-agents of a finished turn are never resumed.
 		maps.DeleteFunc(h.conversations, func(id string, _ *conversation) bool { return id != "" })
 	}
-	if ends || event.Is[event.TurnPaused](e) {
+	if endsTurn || event.Is[event.TurnPaused](e) { // Both are stored with a checkpoint.
 		for _, c := range h.conversations {
 			c.markSaved()
 		}

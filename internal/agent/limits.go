@@ -47,7 +47,7 @@ type limits struct {
 }
 
 func newLimits(t *team) limits {
-	return limits{team: t, maxTurns: cmp.Or(max(0, t.Limits.Turns), DefaultMaxTurns)}
+	return limits{team: t, maxTurns: cmp.Or(max(0, t.cfg.Limits.Turns), DefaultMaxTurns)}
 }
 
 // countTurn takes a reply followed by its results.
@@ -75,11 +75,11 @@ func (l *limits) forgetRepeats() {
 
 // budget returns the limit on time or tokens that is nearer, and the share of it that is used.
 func (l *limits) budget() (name string, used float64) {
-	if limit := l.team.Limits.Time; limit > 0 {
+	if limit := l.team.cfg.Limits.Time; limit > 0 {
 		name = "time limit of " + limit.String()
 		used = float64(time.Since(l.team.started)) / float64(limit)
 	}
-	if limit := l.team.Limits.Tokens; limit > 0 {
+	if limit := l.team.cfg.Limits.Tokens; limit > 0 {
 		if share := float64(l.team.tokens.Load()) / float64(limit); share > used {
 			name = fmt.Sprintf("limit of %d tokens", limit)
 			used = share

@@ -19,14 +19,16 @@ const (
 
 // run is one agent at work on one conversation.
 type run struct {
-	*team
+	cfg  *Config
+	team *team
 	// id is empty for the main agent.
-	id   string
-	role role
-	Model
+	id          string
+	role        role
+	model       Model
 	modelNotice string
 	system      string
 	tools       toolset
+	servers     serverTools
 	limits      limits
 	begun       bool
 	// notices wait for the next model call: told any sooner, they would cause one.
@@ -38,31 +40,34 @@ type run struct {
 }
 
 func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
-	r := &run{team: t, id: id, role: role, limits: newLimits(t)}
-	r.Model, r.modelNotice = pickModel(t.Models, role, inherited)
-	if past := t.conversations[id]; past != nil {
+	r := &run{cfg: t.cfg, team: t, id: id, role: role, limits: newLimits(t)}
+	r.servers = serverTools{cfg: t.cfg, role: role, tools: &r.tools, conv: &r.conv, record: r.record}
+	r.model, r.modelNotice = pickModel(t.cfg.Models, role, inherited)
+	if past := t.history.conversations[id]; past != nil {
 		// A compaction must be able to free it.
 		r.conv = *past
 		*past = conversation{}
 	}
 	if r.conv.replyEnd > 0 {
-		r.notices = []string{t.ResumeNotice}
+		r.notices = []string{t.cfg.ResumeNotice}
 	}
 	var err error
 	r.tools, err = r.chooseTools()
 	r.system = r.systemPrompt()
-	if id == "" && t.System != nil {
-		r.system = t.System(r.system)
+	if id == "" && t.cfg.System != nil {
+		r.system = t.cfg.System(r.system)
 	}
 	return r, err
 }
+
+func (r *run) isMain() bool { return r.id == "" }
 
 func (r *run) loop(ctx context.Context) (Outcome, error) {
 	if r.conv.stage == replied {
 		if err := r.begin(ctx, ""); err != nil {
 			return Outcome{}, err
 		}
-		r.voidLostCalls()
+		r.interruptLostCalls()
 		if err := r.act(ctx); err != nil {
 			return Outcome{}, err
 		}
@@ -72,7 +77,7 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 		// Messages stay in the inbox when there is no turn left to act on them.
-		if _, answered := r.conv.answer(); r == r.main && (answered || r.limits.reached() == "") {
+		if _, answered := r.conv.answer(); r.isMain() && (answered || r.limits.reached() == "") {
 			if err := r.readInbox(ctx); err != nil {
 				return Outcome{}, err
 			}
@@ -113,7 +118,7 @@ func (r *run) takeTurn(ctx context.Context) error {
 // act carries out the latest reply and finishes its turn.
 func (r *run) act(ctx context.Context) error {
 	// This also waits for the previous turn's checkpoint, which no tool may overlap.
-	if err := r.Log.Flush(ctx); err != nil {
+	if err := r.cfg.Log.Flush(ctx); err != nil {
 		return fmt.Errorf("storing the model's reply: %w", err)
 	}
 	if err := r.runCalls(ctx); err != nil {
@@ -124,8 +129,8 @@ func (r *run) act(ctx context.Context) error {
 		return err
 	}
 	// A command left running can write at any time. The run's last checkpoint catches up with it.
-	if _, answered := r.conv.answer(); (answered || r.limits.reached() != "") && r.ranCommand.Load() {
-		r.dirty.Store(true)
+	if _, answered := r.conv.answer(); (answered || r.limits.reached() != "") && r.team.ranCommand.Load() {
+		r.team.dirty.Store(true)
 	}
 	r.checkpoint(event.TurnEnd{TurnID: strconv.Itoa(r.conv.turn)})
 	return nil
@@ -133,28 +138,45 @@ func (r *run) act(ctx context.Context) error {
 
 // record is the only way that the loop changes the conversation, so a replay cannot differ from it.
 func (r *run) record(payloads ...event.Payload) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	events := make([]event.Event, len(payloads))
 	for i, payload := range payloads {
-		events[i] = r.own(event.New(payload))
+		events[i] = eventOf(r.id, payload)
 	}
-	r.conv.apply(events...)
-	r.refusals.follow(events...)
-	r.Log.Record(events...)
+	r.recordEvents(events...)
 }
 
-func (r *run) own(e event.Event) event.Event {
+// recordEvents logs events, and applies this agent's own to its conversation.
+func (r *run) recordEvents(events ...event.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range events {
+		if e.AgentID == r.id {
+			r.conv.apply(e)
+		}
+	}
+	r.team.history.refusals.follow(events...)
+	r.cfg.Log.Record(events...)
+}
+
+// stream shows an ephemeral event of this agent's to whoever is watching.
+func (r *run) stream(payload event.Payload) {
+	e := event.NewEphemeral(payload)
 	e.AgentID = r.id
+	r.cfg.Log.Stream(e)
+}
+
+func eventOf(agentID string, payload event.Payload) event.Event {
+	e := event.New(payload)
+	e.AgentID = agentID
 	return e
 }
 
 func (r *run) checkpoint(end event.Payload) {
-	e := r.own(event.New(end))
+	e := eventOf(r.id, end)
 	r.conv.apply(e)
-	r.main.mu.Lock() // It also keeps two sub-agents' checkpoints in the order in which they took the flag.
-	defer r.main.mu.Unlock()
-	r.Log.Checkpoint(r.main.conv.turn, r.dirty.Swap(false), e)
+	r.team.main.mu.Lock() // It also keeps two sub-agents' checkpoints in the order in which they took the flag.
+	defer r.team.main.mu.Unlock()
+	r.cfg.Log.Checkpoint(r.team.main.conv.turn, r.team.dirty.Swap(false), e)
 }
 
 func (r *run) tell(cause, text string) {
@@ -164,7 +186,7 @@ func (r *run) tell(cause, text string) {
 }
 
 func (r *run) readInbox(ctx context.Context) error {
-	messages, err := r.Log.Inbox(ctx)
+	messages, err := r.cfg.Log.Inbox(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the inbox: %w", err)
 	}
@@ -172,7 +194,7 @@ func (r *run) readInbox(ctx context.Context) error {
 	if len(r.conv.messages) == 0 {
 		return fault.Permanent("", "the agent was given no task")
 	}
-	r.refusals.follow(messages...)
+	r.team.history.refusals.follow(messages...)
 	for _, e := range messages {
 		r.limits.forgetRepeats()
 		if message, _ := event.As[event.UserMessage](e); message.Source == "" {

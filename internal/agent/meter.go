@@ -16,10 +16,10 @@ type Meter interface {
 
 // askMeter halts the whole team rather than fail one sub-agent, so that the next run goes on from inside its work.
 func (r *run) askMeter(ctx context.Context) error {
-	if r.Meter == nil {
+	if r.cfg.Meter == nil {
 		return nil
 	}
-	refusal, err := r.Meter.Refusal(ctx, r.Name)
+	refusal, err := r.cfg.Meter.Refusal(ctx, r.model.Name)
 	if err == nil && refusal != "" {
 		return &halted{refusal}
 	}

@@ -33,8 +33,8 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 		Server:     id.Server,
 		ServerTool: id.ServerTool,
 	}
-	if r.Policy != nil {
-		decision, err = r.Policy.Decide(ctx, request)
+	if r.cfg.Policy != nil {
+		decision, err = r.cfg.Policy.Decide(ctx, request)
 		if err != nil {
 			return "", fmt.Errorf("deciding on a call of %s: %w", call.Name, err)
 		}
@@ -71,8 +71,8 @@ func (r *run) askHooksThenPerson(
 }
 
 func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision permission.Decision) (string, error) {
-	reason := untrusted.Sentence(r.Redact(decision.Reason))
-	if r.Ask == nil {
+	reason := untrusted.Sentence(r.cfg.Redact(decision.Reason))
+	if r.cfg.Ask == nil {
 		refusal := "Permission denied, and there is nobody to ask. " + reason
 		if decision.Suggest != "" {
 			refusal += " The user can allow it with " + decision.Suggest + "."
@@ -110,11 +110,11 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		By:         answer.By,
 	})
 	// Stored first, so that one approval can never run a call twice.
-	return "", r.Log.Flush(ctx)
+	return "", r.cfg.Log.Flush(ctx)
 }
 
 func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
-	reason = r.Redact(reason)
+	reason = r.cfg.Redact(reason)
 	r.record(event.PermissionCompleted{
 		RequestID:  r.requestID(call),
 		ToolCallID: call.ID,
@@ -137,8 +137,8 @@ func (r *run) requestID(call model.ToolCall) string {
 func (r *run) consult(
 	ctx context.Context, call model.ToolCall, question event.Question, notice string, logged event.Payload,
 ) (event.Answer, error) {
-	r.asking.Lock()
-	defer r.asking.Unlock()
+	r.team.asking.Lock()
+	defer r.team.asking.Unlock()
 	r.mu.Lock()
 	isNew := r.conv.progress[call.ID].asking != question.ID
 	r.mu.Unlock()
@@ -150,7 +150,7 @@ func (r *run) consult(
 			return event.Answer{}, err
 		}
 	}
-	answer, err := r.Ask(ctx, question)
+	answer, err := r.cfg.Ask(ctx, question)
 	if errors.Is(err, ErrUnanswered) {
 		err = &unanswered{question}
 	}

@@ -21,14 +21,14 @@ const subagentPrompt = "You are a sub-agent. The user is another agent, which se
 func (r *run) systemPrompt() string {
 	parts := []string{
 		basePrompt,
-		"The working directory is " + r.Root + ". Relative paths start there. " + r.Briefing,
-		r.Reporting,
+		"The working directory is " + r.cfg.Root + ". Relative paths start there. " + r.cfg.Briefing,
+		r.cfg.Reporting,
 	}
-	if r.id != "" {
+	if !r.isMain() {
 		parts[2] = subagentPrompt
 	}
-	if !r.NoInstructions {
-		parts = append(parts, r.standingInstructions()...)
+	if !r.cfg.NoInstructions {
+		parts = append(parts, r.cfg.standingInstructions()...)
 	}
 	if r.role.prompt != "" {
 		parts = append(parts, fmt.Sprintf("<role name=%q>\n%s\n</role>", r.role.name, strings.TrimSpace(r.role.prompt)))
@@ -36,16 +36,16 @@ func (r *run) systemPrompt() string {
 	return paragraphs(append(parts, r.preloadedSkills()...)...)
 }
 
-func (t *team) standingInstructions() (parts []string) {
-	for _, instruction := range t.Repo.Instructions {
+func (c *Config) standingInstructions() (parts []string) {
+	for _, instruction := range c.Repo.Instructions {
 		parts = append(parts, instructionText(instruction))
 	}
-	if len(t.Repo.Scoped) == 0 {
+	if len(c.Repo.Scoped) == 0 {
 		return parts
 	}
 	index := "More instructions come with the result when you first view or change a file that they cover. Read them before you create one:"
-	for _, instruction := range t.Repo.Scoped {
-		index += listEntry(instruction.File, strings.Join(instruction.ApplyTo, ", "), len(t.Repo.Scoped))
+	for _, instruction := range c.Repo.Scoped {
+		index += listEntry(instruction.File, strings.Join(instruction.ApplyTo, ", "), len(c.Repo.Scoped))
 	}
 	return append(parts, index)
 }
@@ -62,17 +62,17 @@ func (c *Config) repoRoot() string {
 // newInstructions returns those for the file that a call works on, unless the conversation has them.
 // They go with the result rather than into the system prompt, which would cost the prompt cache.
 func (r *run) newInstructions(call model.ToolCall) (text string, files []string) {
-	if r.NoInstructions || !slices.Contains([]string{"view", "create", "edit"}, call.Name) {
+	if r.cfg.NoInstructions || !slices.Contains([]string{"view", "create", "edit"}, call.Name) {
 		return "", nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, path := range tool.Paths(call.Name, call.Arguments) {
-		inRepo, ok := tool.Within(r.repoRoot(), tool.Absolute(r.Root, path))
+		inRepo, ok := tool.Within(r.cfg.repoRoot(), tool.Absolute(r.cfg.Root, path))
 		if !ok {
 			continue
 		}
-		for _, instruction := range r.Repo.InstructionsFor(inRepo) {
+		for _, instruction := range r.cfg.Repo.InstructionsFor(inRepo) {
 			if !r.conv.instructed[instruction.File] {
 				r.conv.instruct(instruction.File) // At once, for the calls that run beside this one.
 				text = paragraphs(text, instructionText(instruction))

@@ -45,8 +45,8 @@ func listFiles(intro string, files []event.SkippedFile) string {
 
 // nextTurn never uses a rewound turn's number again.
 func (r *run) nextTurn() int {
-	if r == r.main {
-		return max(r.conv.turn, r.lastTurn) + 1
+	if r.isMain() {
+		return max(r.conv.turn, r.team.history.lastTurn) + 1
 	}
 	return r.conv.turn + 1
 }

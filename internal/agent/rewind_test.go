@@ -34,6 +34,9 @@ func TestARewindAndItsUndoAreReplayed(t *testing.T) {
 	assert.NotContains(t, resumed, "a later summary")
 	assert.Equal(t, "4", payloads[event.TurnStart](h.log.stored)[3].TurnID)
 
+	for i, e := range h.log.stored {
+		h.log.stored[i] = e.At("session", int64(i+1))
+	}
 	timeline := event.TimelineOf(h.log.stored)
 	_, undoable := timeline.Undoable()
 	assert.False(t, undoable, "a turn has begun since")

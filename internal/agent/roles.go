@@ -105,7 +105,7 @@ var builtInRoles = []struct {
 func (r *run) delegates() (roles []role) {
 	for _, builtIn := range builtInRoles {
 		if !slices.ContainsFunc(
-			r.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) },
+			r.cfg.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) },
 		) {
 			builtIn.displayName = builtIn.name
 			builtIn.scope = func(id ToolID) bool {
@@ -116,7 +116,7 @@ func (r *run) delegates() (roles []role) {
 			roles = append(roles, builtIn.role)
 		}
 	}
-	for _, profile := range r.Repo.Profiles {
+	for _, profile := range r.cfg.Repo.Profiles {
 		if profile.Infer && profile.ID != r.role.name {
 			roles = append(roles, customRole(profile))
 		}

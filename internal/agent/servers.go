@@ -20,14 +20,26 @@ const loadTool = "load_tools"
 // ErrBlocked marks, in an error of mcp.Pool.Prepare, a server that policy keeps from starting.
 var ErrBlocked = errors.New("blocked")
 
+// serverTools gives one agent the tools of its MCP servers. It starts the servers, adds their tools to the agent's
+// toolset, loads deferred servers on demand, and makes the calls.
+type serverTools struct {
+	cfg  *Config
+	role role
+	// tools and conv are the agent's toolset and conversation, and record logs events as that agent.
+	tools  *toolset
+	conv   *conversation
+	record func(...event.Payload)
+}
+
 // serversOf returns the MCP servers that an agent in the role could use.
-func (t *team) serversOf(role role) []*mcp.Server {
-	return slices.DeleteFunc(t.MCP.For(role.servers), func(s *mcp.Server) bool { return !role.mayUse(s.Name) })
+func (c *Config) serversOf(role role) []*mcp.Server {
+	return slices.DeleteFunc(c.MCP.For(role.servers),
+		func(server *mcp.Server) bool { return !role.mayUse(server.Name) })
 }
 
 // startServers starts those that are not deferred, and those that the conversation has used.
-func (r *run) startServers(ctx context.Context) error {
-	servers := r.serversOf(r.role)
+func (s *serverTools) start(ctx context.Context, isMain bool) error {
+	servers := s.cfg.serversOf(s.role)
 	if len(servers) == 0 {
 		return nil
 	}
@@ -41,69 +53,70 @@ func (r *run) startServers(ctx context.Context) error {
 
 	report := event.MCPServersLoaded{Servers: make([]event.MCPServer, len(servers))}
 	for i, server := range servers {
-		report.Servers[i] = (event.MCPServer{Name: server.Name, Status: event.MCPDeferred})
+		report.Servers[i] = event.MCPServer{Name: server.Name, Status: event.MCPDeferred}
 		if server.Purpose == "" {
-			report.Servers[i] = r.offer(ctx, server)
+			report.Servers[i] = s.offer(ctx, server)
 		}
 	}
 	// In the order of their first loading, so that the request is the same as it was.
-	for _, name := range r.conv.loaded {
-		if i := slices.IndexFunc(servers, func(s *mcp.Server) bool { return s.Name == name }); i >= 0 {
-			report.Servers[i] = r.offer(ctx, servers[i])
+	for _, name := range s.conv.loaded {
+		if i := slices.IndexFunc(servers, func(server *mcp.Server) bool { return server.Name == name }); i >= 0 {
+			report.Servers[i] = s.offer(ctx, servers[i])
 		}
 	}
-	if r == r.main || len(r.role.servers) > 0 {
-		r.record(report)
+	// A sub-agent with no servers of its own would only repeat the main agent's report.
+	if isMain || len(s.role.servers) > 0 {
+		s.record(report)
 	}
 	return ctx.Err()
 }
 
 // offer adds those of a server's tools that the agent may see. No call may be running.
-func (r *run) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
+func (s *serverTools) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
 	tools, err := server.Tools(ctx)
 	if err != nil {
 		status := event.MCPFailed
 		if errors.Is(err, ErrBlocked) {
 			status = event.MCPBlocked
 		}
-		return event.MCPServer{Name: server.Name, Status: status, Error: r.Redact(err.Error())}
+		return event.MCPServer{Name: server.Name, Status: status, Error: s.cfg.Redact(err.Error())}
 	}
 	report := event.MCPServer{
 		Name:   server.Name,
 		Status: event.MCPConnected,
-		Error:  r.Redact(strings.Join(server.Omitted(), "; ")),
+		Error:  s.cfg.Redact(strings.Join(server.Omitted(), "; ")),
 	}
 	for _, t := range tools {
 		t.Name = mcp.UniqueName(t.Name, func(name string) bool {
-			other, taken := r.tools.byName[name]
+			other, taken := s.tools.byName[name]
 			return taken && other.server != server
 		})
 		own := ownTool{
 			Definition: tool.Definition{
 				Name:        t.Name,
-				Description: r.Redact(t.Description),
+				Description: s.cfg.Redact(t.Description),
 				Schema:      t.Schema,
 				ReadOnly:    t.ReadOnly,
 			},
 			id:     ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
 			server: server,
 		}
-		if _, taken := r.tools.byName[t.Name]; !taken && r.has(r.role, own.id) {
-			r.tools.add(own)
+		if _, taken := s.tools.byName[t.Name]; !taken && s.cfg.has(s.role, own.id) {
+			s.tools.add(own)
 			report.Tools = append(report.Tools, t.ServerTool)
 		}
 	}
 	return report
 }
 
-func (r *run) deferredServers() []*mcp.Server {
-	return slices.DeleteFunc(r.serversOf(r.role), func(s *mcp.Server) bool { return s.Purpose == "" })
+func (s *serverTools) deferredServers() []*mcp.Server {
+	return slices.DeleteFunc(s.cfg.serversOf(s.role), func(server *mcp.Server) bool { return server.Purpose == "" })
 }
 
 // serverLoader stands in for the deferred servers' tools, at the cost of a line each.
-func (r *run) serverLoader() []ownTool {
+func (s *serverTools) serverLoader() []ownTool {
 	var listing string
-	for _, server := range r.deferredServers() {
+	for _, server := range s.deferredServers() {
 		listing += "\n- " + server.Name + ": " + server.Purpose
 	}
 	if listing == "" {
@@ -113,17 +126,17 @@ func (r *run) serverLoader() []ownTool {
 	return []ownTool{{Definition: tool.Definition{
 		Name: loadTool, Description: "Get more tools, from one of these servers:" + listing,
 		Schema: json.RawMessage(`{"type":"object","required":["server"],"properties":{"server":{"type":"string"}}}`),
-	}, run: r.loadServer}}
+	}, run: s.loadServer}}
 }
 
-func (r *run) loadServer(ctx context.Context, call model.ToolCall) (tool.Result, error) {
+func (s *serverTools) loadServer(ctx context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Server string }
 	decode(call, &args) // If it fails, the call names no server.
-	for _, server := range r.deferredServers() {
+	for _, server := range s.deferredServers() {
 		if server.Name != args.Server {
 			continue
 		}
-		if problem := r.load(ctx, server); problem != "" {
+		if problem := s.load(ctx, server); problem != "" {
 			return tool.Refuse("The server %s is missing: %s", server.Name, problem), ctx.Err()
 		}
 		return tool.Result{
@@ -134,14 +147,14 @@ func (r *run) loadServer(ctx context.Context, call model.ToolCall) (tool.Result,
 }
 
 // load starts a deferred server, and returns why it is missing, if it is.
-func (r *run) load(ctx context.Context, server *mcp.Server) string {
-	if slices.Contains(r.conv.loaded, server.Name) {
+func (s *serverTools) load(ctx context.Context, server *mcp.Server) string {
+	if slices.Contains(s.conv.loaded, server.Name) {
 		if _, err := server.Tools(ctx); err == nil {
 			return ""
 		}
 	}
-	report := r.offer(ctx, server)
-	r.record(event.MCPServersLoaded{Servers: []event.MCPServer{report}, OnDemand: true})
+	report := s.offer(ctx, server)
+	s.record(event.MCPServersLoaded{Servers: []event.MCPServer{report}, OnDemand: true})
 	if report.Status == event.MCPConnected {
 		return ""
 	}
@@ -149,25 +162,27 @@ func (r *run) load(ctx context.Context, server *mcp.Server) string {
 }
 
 // loadServersFor serves a model that calls a deferred tool outright, as prompts for Copilot tell it to.
-func (r *run) loadServersFor(ctx context.Context, calls []model.ToolCall) {
+func (s *serverTools) loadServersFor(ctx context.Context, calls []model.ToolCall) {
 	for _, call := range calls {
-		if _, known := r.tools.byName[call.Name]; known {
+		if _, known := s.tools.byName[call.Name]; known {
 			continue
 		}
-		for _, server := range r.deferredServers() {
+		for _, server := range s.deferredServers() {
 			if strings.HasPrefix(call.Name, mcp.Prefix(server.Name)) {
-				r.load(ctx, server)
+				s.load(ctx, server)
 			}
 		}
 	}
 }
 
 // callServer runs an MCP tool. Its images are kept for people; the model is told that they were.
-func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (tool.Result, []event.Attachment, error) {
+func (s *serverTools) callServer(
+	ctx context.Context, t ownTool, call model.ToolCall,
+) (tool.Result, []event.Attachment, error) {
 	var meta map[string]any
-	if r.MCPMeta != nil {
+	if s.cfg.MCPMeta != nil {
 		var err error
-		meta, err = r.MCPMeta(ctx, t.id, call)
+		meta, err = s.cfg.MCPMeta(ctx, t.id, call)
 		if err != nil {
 			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), nil, ctx.Err()
 		}
@@ -176,11 +191,11 @@ func (r *run) callServer(ctx context.Context, t ownTool, call model.ToolCall) (t
 	result := tool.Result{Content: answer.Text, Failed: answer.Failed}
 	var attachments []event.Attachment
 	for _, image := range answer.Images {
-		if r.SaveImage == nil || err != nil {
+		if s.cfg.SaveImage == nil || err != nil {
 			break
 		}
 		var id string
-		id, err = r.SaveImage(ctx, image.MIME, image.Data)
+		id, err = s.cfg.SaveImage(ctx, image.MIME, image.Data)
 		attachments = append(attachments, event.Attachment{ID: id, MIME: image.MIME})
 	}
 	if len(answer.Images) > 0 {

@@ -14,16 +14,16 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-func (t *team) skillText(skill *repoconfig.Skill) string {
-	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(t.repoRoot(), skill.Dir),
+func (c *Config) skillText(skill *repoconfig.Skill) string {
+	return fmt.Sprintf("<skill name=%q files=%q>\n%s\n</skill>", skill.Name, filepath.Join(c.repoRoot(), skill.Dir),
 		skill.Body)
 }
 
 // preloadedSkills are those that the agent's profile lists. Its sub-agents do not inherit them.
 func (r *run) preloadedSkills() (texts []string) {
 	for _, name := range r.role.skills {
-		if skill := r.Repo.Skill(name); skill != nil {
-			texts = append(texts, r.skillText(skill))
+		if skill := r.cfg.Repo.Skill(name); skill != nil {
+			texts = append(texts, r.cfg.skillText(skill))
 		}
 	}
 	return texts
@@ -31,11 +31,11 @@ func (r *run) preloadedSkills() (texts []string) {
 
 func (r *run) skillLoader() []ownTool {
 	var listing string
-	for _, skill := range r.Repo.Skills {
+	for _, skill := range r.cfg.Repo.Skills {
 		preloaded := slices.ContainsFunc(r.role.skills,
 			func(name string) bool { return strings.EqualFold(name, skill.Name) })
 		if skill.Infer && !preloaded {
-			listing += listEntry(skill.Name, skill.Description, len(r.Repo.Skills))
+			listing += listEntry(skill.Name, skill.Description, len(r.cfg.Repo.Skills))
 		}
 	}
 	if listing == "" {
@@ -52,21 +52,21 @@ func (r *run) skillLoader() []ownTool {
 func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Skill string }
 	decode(call, &args) // If it fails, the call names no skill.
-	skill := r.Repo.Skill(args.Skill)
+	skill := r.cfg.Repo.Skill(args.Skill)
 	if skill == nil || !skill.Infer {
 		return tool.Refuse("There is no skill named %q. The skill tool's description lists them.", args.Skill), nil
 	}
 	r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
-	return tool.Result{Content: r.skillText(skill)}, nil
+	return tool.Result{Content: r.cfg.skillText(skill)}, nil
 }
 
 // skillNamedBy returns the skill that a person's message starts with, as in "/release 1.2", or "".
 func (r *run) skillNamedBy(prompt string) string {
 	command, isCommand := strings.CutPrefix(prompt, "/")
 	if words := strings.Fields(command); isCommand && len(words) > 0 {
-		if skill := r.Repo.Skill(words[0]); skill != nil && skill.UserInvocable {
+		if skill := r.cfg.Repo.Skill(words[0]); skill != nil && skill.UserInvocable {
 			r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
-			return r.skillText(skill)
+			return r.cfg.skillText(skill)
 		}
 	}
 	return ""

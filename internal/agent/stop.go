@@ -28,18 +28,18 @@ func (r *run) judgeStop(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	if r.awaitsCompletion(answer) && r.conv.continues < r.MaxContinues {
+	if r.awaitsCompletion(answer) && r.conv.continues < r.cfg.MaxContinues {
 		r.tell(event.CauseAutopilot, autopilotNudge)
 		r.limits.forgetRepeats()
 		return nil
 	}
 	in := hook.Input{Event: hook.AgentStop}
-	if r != r.main {
+	if !r.isMain() {
 		in = r.hookInput(hook.SubagentStop)
 		in.Response = answer
 	}
 	in.StopHookActive = r.conv.stopBlocks > 0
-	if r.role.quiet || r.Planning && r == r.main {
+	if r.role.quiet || r.cfg.Planning && r.isMain() {
 		return nil
 	}
 	out, err := r.fire(ctx, in)
@@ -63,18 +63,18 @@ func (r *run) judgeStop(ctx context.Context) error {
 }
 
 func (r *run) awaitsCompletion(answer string) bool {
-	return r.Autopilot && r == r.main && r.conv.completion == nil && saidBlocked(answer) == ""
+	return r.cfg.Autopilot && r.isMain() && r.conv.completion == nil && saidBlocked(answer) == ""
 }
 
 func (r *run) outcomeOf(answer string) Outcome {
 	if r.awaitsCompletion(answer) {
 		return Outcome{
 			Answer: answer,
-			Limit:  fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.MaxContinues),
+			Limit:  fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.cfg.MaxContinues),
 		}
 	}
 	// Past the limit the model was told to stop, so its answer is no sign that the task is done.
-	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r == r.main {
+	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r.isMain() {
 		return Outcome{Answer: answer, Blocked: "The agent was told to wrap up, because it reached its " + name + "."}
 	}
 	if r.role.rewrittenAnswer != nil {

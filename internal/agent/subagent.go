@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +30,7 @@ type delegation struct {
 }
 
 func (r *run) delegationTool() []ownTool {
-	if r.id != "" && strings.Count(r.id, "/")+1 >= MaxDepth {
+	if !r.isMain() && strings.Count(r.id, "/")+1 >= MaxDepth {
 		return nil
 	}
 	description := "Hand work to a sub-agent, which sees only your prompt and answers with one message. " +
@@ -87,17 +86,19 @@ func (r *run) delegationWrites(call model.ToolCall) bool {
 	if mistake != "" {
 		return false
 	}
-	return r.has(role, builtInID(taskTool)) || len(r.serversOf(role)) > 0 ||
+	return r.cfg.has(role, builtInID(taskTool)) || len(r.cfg.serversOf(role)) > 0 ||
 		slices.ContainsFunc(tool.Definitions(),
-			func(d tool.Definition) bool { return !d.ReadOnly && r.has(role, builtInID(d.Name)) }) ||
-		slices.ContainsFunc(r.HostTools, func(h HostTool) bool {
-			return h.Shared && !h.Definition.ReadOnly && r.has(role, ToolID{Source: Custom, Name: h.Definition.Name})
+			func(d tool.Definition) bool { return !d.ReadOnly && r.cfg.has(role, builtInID(d.Name)) }) ||
+		slices.ContainsFunc(r.cfg.HostTools, func(h HostTool) bool {
+			return h.Shared && !h.Definition.ReadOnly &&
+				r.cfg.has(role, ToolID{Source: Custom, Name: h.Definition.Name})
 		})
 }
 
-// subagentID includes the turn, since some providers use a call's ID again.
-func (r *run) subagentID(call model.ToolCall) string {
-	return strings.TrimPrefix(fmt.Sprintf("%s/%d-%s", r.id, r.conv.turn, call.ID), "/")
+// subagentID returns the ID of the sub-agent that a call of the task tool starts. The ID includes the caller's turn,
+// because some providers reuse call IDs from turn to turn.
+func subagentID(callerID string, turn int, call model.ToolCall) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s/%d-%s", callerID, turn, call.ID), "/")
 }
 
 // delegate runs a sub-agent, or resumes the one that this call started in an earlier run.
@@ -106,7 +107,7 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 	if mistake != "" {
 		return tool.Refuse("%s", mistake), nil
 	}
-	sub, err := r.newRun(r.subagentID(call), role, r.Model)
+	sub, err := r.team.newRun(subagentID(r.id, r.conv.turn, call), role, r.model)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -148,7 +149,7 @@ func (r *run) identity(call model.ToolCall) event.Subagent {
 		ToolCallID:       call.ID,
 		AgentName:        r.role.name,
 		AgentDisplayName: r.role.displayName,
-		Model:            r.Name,
+		Model:            r.model.Name,
 	}
 }
 
@@ -178,32 +179,12 @@ func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (er
 
 // finish records a sub-agent's last event, once.
 func (r *run) finish(call model.ToolCall, failure string, took time.Duration) {
-	summary := event.SubagentCompleted{
-		Subagent:       r.identity(call),
-		DurationMs:     took.Milliseconds(),
-		TotalTokens:    r.conv.tokens,
-		TotalToolCalls: r.conv.callCount,
-	}
+	summary := r.conv.subagentSummary(r.identity(call), took)
 	switch {
 	case r.conv.ended:
 	case failure != "":
 		r.record(event.SubagentFailed{SubagentCompleted: summary, Error: failure})
 	default:
 		r.record(summary)
-	}
-}
-
-// abandonSubagent closes the record of a sub-agent whose call will not be resumed.
-func (r *run) abandonSubagent(call model.ToolCall) {
-	id := r.subagentID(call)
-	if call.Name != taskTool || r.conversations[id] == nil {
-		return
-	}
-	role, _, _ := r.resolve(call)
-	if role.scope == nil {
-		return
-	}
-	if sub, err := r.newRun(id, role, r.Model); err == nil {
-		sub.finish(call, cmp.Or(sub.conv.failure, "It was interrupted."), 0)
 	}
 }

@@ -19,8 +19,8 @@ const endTimeout = 10 * time.Second
 
 // team is what the main agent shares with its sub-agents for one Run.
 type team struct {
-	Config
-	*History
+	cfg     *Config
+	history *History
 	main    *run
 	started time.Time
 	tokens  atomic.Int64
@@ -32,28 +32,29 @@ type team struct {
 }
 
 func newTeam(cfg Config, history *History) *team {
-	t := &team{Config: cfg, History: history, started: time.Now()}
-	t.Repo = cmp.Or(t.Repo, &repoconfig.Config{})
-	if t.Redact == nil {
-		t.Redact = func(text string) string { return text }
+	if cfg.Repo == nil {
+		cfg.Repo = &repoconfig.Config{}
 	}
-	if t.Backoff == nil {
-		t.Backoff = defaultBackoff
+	if cfg.Redact == nil {
+		cfg.Redact = func(text string) string { return text }
 	}
-	return t
+	if cfg.Backoff == nil {
+		cfg.Backoff = defaultBackoff
+	}
+	return &team{cfg: &cfg, history: history, started: time.Now()}
 }
 
 func (t *team) newMain() (*run, error) {
 	role := role{
-		scope:  func(id ToolID) bool { return t.OfferMain == nil || t.OfferMain(id) },
+		scope:  func(id ToolID) bool { return t.cfg.OfferMain == nil || t.cfg.OfferMain(id) },
 		mayUse: func(string) bool { return true },
 	}
-	if t.Profile != nil {
-		role = customRole(*t.Profile)
+	if t.cfg.Profile != nil {
+		role = customRole(*t.cfg.Profile)
 	}
 	var err error
-	t.main, err = t.newRun("", role, t.Models[0])
-	t.main.notices = append(t.main.notices, t.rewindNotices...)
+	t.main, err = t.newRun("", role, t.cfg.Models[0])
+	t.main.notices = append(t.main.notices, t.history.rewindNotices...)
 	return t.main, err
 }
 
@@ -66,11 +67,11 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 	if r.modelNotice != "" {
 		r.record(event.SessionWarning{WarningType: "model", Message: r.modelNotice})
 	}
-	if err := r.startServers(ctx); err != nil || r != r.main {
+	if err := r.servers.start(ctx, r.isMain()); err != nil || !r.isMain() {
 		return err
 	}
-	if r.Profile != nil {
-		r.record(Selection(*r.Profile))
+	if r.cfg.Profile != nil {
+		r.record(Selection(*r.cfg.Profile))
 	}
 	source := "new"
 	if r.conv.turn > 0 {
@@ -95,10 +96,10 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 	if waiting, ok := errors.AsType[*unanswered](failure); ok {
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
 		r.deselect()
-		return Outcome{Waiting: &waiting.Question}, r.Log.Flush(ctx)
+		return Outcome{Waiting: &waiting.Question}, r.cfg.Log.Flush(ctx)
 	}
 	if halt, ok := errors.AsType[*halted](failure); ok {
-		r.dirty.CompareAndSwap(false, r.ranCommand.Load()) // A command left running can write at any time.
+		r.team.dirty.CompareAndSwap(false, r.team.ranCommand.Load()) // A command left running can write at any time.
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
 		outcome = Outcome{Limit: halt.Error()}
 		failure = nil
@@ -126,29 +127,29 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 		_, _ = r.fire(ctx, hook.Input{Event: hook.SessionEnd, Reason: reason})
 		r.deselect()
 	}
-	outcome.Refused = r.refusals.reason()
-	return outcome, cmp.Or(failure, r.Log.Flush(ctx))
+	outcome.Refused = r.team.history.refusals.reason()
+	return outcome, cmp.Or(failure, r.cfg.Log.Flush(ctx))
 }
 
 func (r *run) deselect() {
-	if r.Profile != nil {
+	if r.cfg.Profile != nil {
 		r.record(event.SubagentDeselected{})
 	}
 }
 
 // fire runs an event's hooks. They may write, so they wait for the checkpoint that is being taken.
 func (r *run) fire(ctx context.Context, in hook.Input) (hook.Output, error) {
-	if r.Hooks == nil {
+	if r.cfg.Hooks == nil {
 		return hook.Output{}, nil
 	}
-	if err := r.Log.Flush(ctx); err != nil {
+	if err := r.cfg.Log.Flush(ctx); err != nil {
 		return hook.Output{}, err
 	}
 	in.Actor = r.role.name
 	in.ActorID = r.id
-	out, err := r.Hooks.Fire(ctx, in, func(p event.Payload) { r.record(p) })
+	out, err := r.cfg.Hooks.Fire(ctx, in, func(p event.Payload) { r.record(p) })
 	if out.Ran {
-		r.dirty.Store(true)
+		r.team.dirty.Store(true)
 	}
 	return out, err
 }

@@ -52,8 +52,8 @@ func isBuiltIn(name string) bool {
 }
 
 // has reports whether an agent in the role may see a tool.
-func (t *team) has(role role, id ToolID) bool {
-	return role.scope(id) && (t.Offer == nil || t.Offer(id))
+func (c *Config) has(role role, id ToolID) bool {
+	return role.scope(id) && (c.Offer == nil || c.Offer(id))
 }
 
 func (r *run) chooseTools() (toolset, error) {
@@ -61,11 +61,11 @@ func (r *run) chooseTools() (toolset, error) {
 	for _, definition := range tool.Definitions() {
 		candidates = append(candidates, ownTool{Definition: definition})
 	}
-	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader(), r.serverLoader())
-	if r.id == "" {
+	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader(), r.servers.serverLoader())
+	if r.isMain() {
 		candidates = append(candidates, r.mainTools()...)
 	}
-	for _, host := range r.HostTools {
+	for _, host := range r.cfg.HostTools {
 		name := host.Definition.Name
 		if host.Replaces {
 			candidates = slices.DeleteFunc(candidates, func(t ownTool) bool { return t.Name == name })
@@ -73,7 +73,7 @@ func (r *run) chooseTools() (toolset, error) {
 		if host.Shared {
 			candidates = append(candidates,
 				ownTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
-		} else if r.id == "" {
+		} else if r.isMain() {
 			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run})
 		}
 	}
@@ -84,7 +84,7 @@ func (r *run) chooseTools() (toolset, error) {
 		}
 		// These two do nothing by themselves: one ends autopilot, and what the other loads is judged tool by tool.
 		t.id = cmp.Or(t.id, builtInID(t.Name))
-		if r.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
+		if r.cfg.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
 			set.add(t)
 		}
 	}
@@ -106,7 +106,7 @@ func decode(call model.ToolCall, arguments any) bool {
 }
 
 func (r *run) mainTools() (tools []ownTool) {
-	if r.Ask != nil {
+	if r.cfg.Ask != nil {
 		tools = append(tools, ownTool{Definition: tool.Definition{
 			Name:        askUserTool,
 			Description: "Ask a person, and wait for the answer, which can take hours. Only for what you cannot find out or reasonably decide.",
@@ -116,7 +116,7 @@ func (r *run) mainTools() (tools []ownTool) {
 			ReadOnly: true,
 		}, run: r.askUser})
 	}
-	if r.Autopilot {
+	if r.cfg.Autopilot {
 		tools = append(tools, ownTool{Definition: tool.Definition{
 			Name:        completeTool,
 			Description: "End your work, when the task is done or you are blocked. The summary is your final message.",

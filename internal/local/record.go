@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/local/recording"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
@@ -42,11 +43,15 @@ func (r *run) startRecording(ctx context.Context) *recordingLog {
 	ctx, l.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(l.ready)
-		l.store, l.err = recording.Open(r.DataDir, r.Dir)
-		if l.err == nil {
-			l.recorder, l.err = l.store.Record(ctx)
+		l.err = fault.CatchPanic(func() (err error) {
+			l.store, err = recording.Open(r.DataDir, r.Dir)
+			if err != nil {
+				return err
+			}
+			l.recorder, err = l.store.Record(ctx)
 			go debug.FreeOSMemory() // Listing a large directory leaves garbage that the run would otherwise keep.
-		}
+			return err
+		})
 	}()
 	return l
 }

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -19,7 +17,7 @@ type object = map[string]any
 
 // connection is one client. Its requests are handled in order, on the goroutine that reads them.
 type connection struct {
-	*Server
+	server   *Server
 	rpc      *jsonrpc2.Conn
 	admitted bool
 
@@ -48,23 +46,29 @@ func (c *connection) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *js
 	if request.Params != nil {
 		params = *request.Params
 	}
-	reply := func(result any, err error) {
-		// A reply fails only when the client has gone.
-		if err == nil {
-			_ = rpc.Reply(ctx, request.ID, result)
-		} else if known, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-			_ = rpc.ReplyWithError(ctx, request.ID, known)
-		} else {
-			_ = rpc.ReplyWithError(ctx, request.ID,
-				&jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: fault.Explain(err)})
-		}
+	result, err := catchPanic(func() (any, error) { return c.dispatch(request.Method, params) })
+	wait, mustWait := result.(later)
+	if err != nil || !mustWait {
+		c.reply(ctx, request.ID, result, err)
+		return
 	}
-	result, err := c.dispatch(request.Method, params)
-	if wait, ok := result.(later); ok && err == nil {
-		c.waiting.Go(func() { reply(wait()) })
-	} else {
-		reply(result, err)
+	c.waiting.Go(func() {
+		result, err := catchPanic(wait)
+		c.reply(ctx, request.ID, result, err)
+	})
+}
+
+// reply sends a request's result or error. Sending fails only when the client has gone, so that failure is ignored.
+func (c *connection) reply(ctx context.Context, id jsonrpc2.ID, result any, err error) {
+	if err == nil {
+		_ = c.rpc.Reply(ctx, id, result)
+		return
 	}
+	rpcErr, ok := errors.AsType[*jsonrpc2.Error](err)
+	if !ok {
+		rpcErr = &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: fault.Explain(err)}
+	}
+	_ = c.rpc.ReplyWithError(ctx, id, rpcErr)
 }
 
 func (c *connection) dispatch(name string, params json.RawMessage) (any, error) {
@@ -76,7 +80,7 @@ func (c *connection) dispatch(name string, params json.RawMessage) (any, error) 
 	}
 	var target sessionRef
 	_ = json.Unmarshal(params, &target) // Without an ID, no session is found.
-	s := c.find(target.SessionID)
+	s := c.server.find(target.SessionID)
 	handle := s.method(name)
 	switch {
 	case handle == nil:
@@ -150,11 +154,11 @@ func notFound(id string) error {
 }
 
 func (c *connection) connect(params struct{ Token string }) (any, error) {
-	if c.Token != "" && subtle.ConstantTimeCompare([]byte(params.Token), []byte(c.Token)) != 1 {
+	if c.server.Token != "" && subtle.ConstantTimeCompare([]byte(params.Token), []byte(c.server.Token)) != 1 {
 		return nil, errors.New("AUTHENTICATION_FAILED: the connection token is wrong or missing")
 	}
 	c.admitted = true
-	return object{"ok": true, "protocolVersion": protocolVersion, "version": c.Version}, nil
+	return object{"ok": true, "protocolVersion": protocolVersion, "version": c.server.Version}, nil
 }
 
 func (c *connection) notify(name string, params object) {
@@ -176,13 +180,11 @@ func (c *connection) closeSessions() {
 }
 
 func (c *connection) closeOwn() {
-	c.mu.Lock()
-	all := slices.Collect(maps.Values(c.open))
-	c.mu.Unlock()
+
 	var closing sync.WaitGroup
-	for _, s := range all {
+	for _, s := range c.server.openSessions() {
 		if s.client == c {
-			closing.Go(s.close)
+			closing.Go(func() { logPanic(s.close) })
 		}
 	}
 	closing.Wait()

@@ -42,7 +42,7 @@ func (s *session) startShift() {
 	s.inbox.shift = current
 	go func() {
 		for m := s.next(); m != nil; m = s.next() {
-			s.answer(current, m)
+			logPanic(func() { s.answer(current, m) })
 		}
 	}()
 }

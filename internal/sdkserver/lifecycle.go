@@ -39,7 +39,7 @@ func (c *connection) create(raw json.RawMessage) (any, error) {
 	}
 	s.log.record(sessionStart{
 		SessionStart:   event.SessionStart{SessionID: s.id, Version: event.Version, Producer: "handoff"},
-		CopilotVersion: c.Version,
+		CopilotVersion: c.server.Version,
 		StartTime:      time.Now().UTC(),
 		opening:        s.opening(),
 		Name:           wanted.Name,
@@ -55,7 +55,7 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	past, err := c.recall(wanted.SessionID, wholeLog)
+	past, err := c.server.recall(wanted.SessionID, wholeLog)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old := c.find(s.id); old != nil && old.retireIfIdle() {
+	if old := c.server.find(s.id); old != nil && old.retireIfIdle() {
 		old.release()
 	} else if old != nil {
 		s.repo.Close()
@@ -83,7 +83,7 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err := s.start(local.ResumeJournal); err != nil {
 		return nil, err
 	}
-	s.log.settle()
+	s.log.closeOpenTurns()
 	if !wanted.DisableResume {
 		s.log.record(sessionResume{ResumeTime: time.Now().UTC(), EventCount: len(s.log.events()), opening: s.opening()})
 	}
@@ -120,7 +120,7 @@ func (c *connection) announce(change, id string) {
 
 // detach succeeds for a session that is already closed, or that another client has resumed since.
 func (c *connection) detach(target sessionRef) (any, error) {
-	s := c.find(target.SessionID)
+	s := c.server.find(target.SessionID)
 	return later(func() (any, error) {
 		if s != nil && s.client == c {
 			s.close()
@@ -135,10 +135,10 @@ func (c *connection) delete(target sessionRef) (any, error) {
 		return nil, notFound(id)
 	}
 	return later(func() (any, error) {
-		if s := c.find(id); s != nil {
+		if s := c.server.find(id); s != nil {
 			s.close()
 		}
-		err := local.RemoveJournal(c.pathOf(id))
+		err := local.RemoveJournal(c.server.pathOf(id))
 		if errors.Is(err, os.ErrNotExist) {
 			err = notFound(id)
 		}

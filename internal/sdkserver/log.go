@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/repoconfig"
@@ -106,51 +107,8 @@ func (l *runLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	return messages, nil
 }
 
-const interrupted = "Interrupted: this call may have run in part, in full or not at all."
-
-// settle closes what an abort or a crash left open, or the next message would take it up again.
-func (l *sessionLog) settle() {
-	var open []event.Event
-	closeWith := func(cause event.Event, p event.Payload) {
-		e := event.New(p)
-		e.AgentID = cause.AgentID
-		open = append(open, e)
-	}
-	closed := func(cause event.Event, by func(event.Event) bool) {
-		open = slices.DeleteFunc(open, func(e event.Event) bool { return e.AgentID == cause.AgentID && by(e) })
-	}
-	for _, e := range l.events() {
-		event.On(e, func(p event.SubagentStarted) {
-			closeWith(e, event.SubagentFailed{
-				SubagentCompleted: event.SubagentCompleted{Subagent: p.Subagent},
-				Error:             "It was interrupted.",
-			})
-		})
-		event.On(e, func(p event.TurnStart) { closeWith(e, event.TurnEnd(p)) })
-		event.On(e, func(p event.AssistantMessage) {
-			for _, call := range p.ToolRequests {
-				closeWith(e, event.ToolComplete{
-					ToolCallID: call.ToolCallID,
-					Error:      &event.ToolError{Message: interrupted, Code: "interrupted"},
-				})
-			}
-		})
-		event.On(e, func(done event.ToolComplete) {
-			closed(e, func(owed event.Event) bool {
-				result, ok := event.As[event.ToolComplete](owed)
-				return ok && result.ToolCallID == done.ToolCallID
-			})
-		})
-		switch {
-		case event.Is[event.TurnEnd](e):
-			closed(e, event.Is[event.TurnEnd])
-		case event.Is[event.SubagentCompleted](e), event.Is[event.SubagentFailed](e):
-			closed(e, func(event.Event) bool { return true })
-		}
-	}
-	slices.Reverse(open) // The innermost first.
-	l.Record(open...)
-}
+// closeOpenTurns ends the work that an abort, a limit or a crash left open. Otherwise the next message would resume it.
+func (l *sessionLog) closeOpenTurns() { l.Record(agent.CloseOpenTurns(l.events())...) }
 
 func (s *session) messages(struct{}) (any, error) {
 	events := []event.Event{}

@@ -16,9 +16,9 @@ import (
 // answer runs the agent on a message, and on those that steer it meanwhile.
 func (s *session) answer(current *shift, m *message) {
 	before := len(s.log.events())
-	outcome, err := s.run(current.ctx, m)
+	outcome, err := catchPanic(func() (agent.Outcome, error) { return s.run(current.ctx, m) })
 	if err != nil || outcome.Limit != "" {
-		s.log.settle()
+		s.log.closeOpenTurns()
 	}
 	var failure event.SessionError
 	switch {

@@ -6,7 +6,9 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +34,7 @@ type Server struct {
 
 // Serve answers one client until it leaves or ctx ends, and then closes its sessions.
 func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser) {
-	c := &connection{Server: s, admitted: s.Token == ""}
+	c := &connection{server: s, admitted: s.Token == ""}
 	rpc := jsonrpc2.NewConn(ctx, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), c)
 	<-rpc.DisconnectNotify()
 	c.closeSessions()
@@ -80,6 +82,12 @@ func (s *Server) find(id string) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.open[id]
+}
+
+func (s *Server) openSessions() []*session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.open))
 }
 
 func (s *Server) add(opened *session) {

@@ -56,7 +56,7 @@ type session struct {
 
 // newSession checks the settings, and changes nothing until start.
 func (c *connection) newSession(wanted settings, source string) (*session, error) {
-	dir, err := filepath.EvalSymlinks(tool.Absolute(c.Dir, wanted.WorkingDirectory) + "/.")
+	dir, err := filepath.EvalSymlinks(tool.Absolute(c.server.Dir, wanted.WorkingDirectory) + "/.")
 	if err != nil {
 		return nil, fmt.Errorf("workingDirectory: %w", err)
 	}
@@ -69,7 +69,7 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	if err != nil {
 		return nil, err
 	}
-	s.env = local.Scrub(os.Environ(), c.SecretVariables, nil, config.APIKey)
+	s.env = local.Scrub(os.Environ(), c.server.SecretVariables, nil, config.APIKey)
 	s.env.Secrets = append(s.env.Secrets, wanted.secrets(s.repo.Config)...)
 	s.mask = secret.Masker(s.env.Secrets...)
 	// The client may have read the provider's key from a variable whose name does not give it away.
@@ -96,7 +96,7 @@ func (s *session) start(
 ) (err error) {
 	s.spool, err = os.MkdirTemp("", "handoff-")
 	if err == nil {
-		s.log.Journal, s.log.history, err = open(s.client.pathOf(s.id), s.log.stored)
+		s.log.Journal, s.log.history, err = open(s.client.server.pathOf(s.id), s.log.stored)
 	}
 	if err != nil {
 		s.repo.Close()
@@ -108,12 +108,12 @@ func (s *session) start(
 		tool.Options{Root: s.dir, Env: s.env.Visible, TempDir: s.spool, Dirs: []string{"/"}, Secrets: s.env.Secrets},
 	)
 	s.servers = local.NewMCPPool(s.env, s.dir)
-	if timeout := s.client.IdleTimeout; timeout > 0 {
+	if timeout := s.client.server.IdleTimeout; timeout > 0 {
 		s.mu.Lock()
-		s.idleTimer = time.AfterFunc(timeout, s.expire)
+		s.idleTimer = time.AfterFunc(timeout, func() { logPanic(s.expire) })
 		s.mu.Unlock()
 	}
-	s.client.add(s)
+	s.client.server.add(s)
 	return nil
 }
 
@@ -147,7 +147,7 @@ func (s *session) current() (settings, agent.Config) {
 
 func (s *session) touch() {
 	if s.idleTimer != nil {
-		s.idleTimer.Reset(s.client.IdleTimeout)
+		s.idleTimer.Reset(s.client.server.IdleTimeout)
 	}
 }
 
@@ -183,6 +183,6 @@ func (s *session) release() {
 		s.repo.Close()
 		_ = os.RemoveAll(s.spool) // At worst a temporary file stays.
 		s.log.Close()
-		s.client.remove(s)
+		s.client.server.remove(s)
 	})
 }

@@ -18,7 +18,7 @@ func ping(params struct{ Message string }) (any, error) {
 }
 
 func (c *connection) status(struct{}) (any, error) {
-	return object{"version": c.Version, "protocolVersion": protocolVersion}, nil
+	return object{"version": c.server.Version, "protocolVersion": protocolVersion}, nil
 }
 
 // authStatus tells whether a session can start without a provider of its own.

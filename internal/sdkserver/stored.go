@@ -112,7 +112,7 @@ func (c *connection) list(params struct{ Filter json.RawMessage }) (any, error) 
 	if resolved, err := filepath.EvalSymlinks(filter.Cwd); err == nil && filter.Cwd != "" {
 		filter.Cwd = resolved
 	}
-	all, err := c.summaries()
+	all, err := c.server.summaries()
 	return object{
 		"sessions": slices.DeleteFunc(all,
 			func(s summary) bool { return filter.Cwd != "" && s.Context.Cwd != filter.Cwd }),
@@ -120,14 +120,14 @@ func (c *connection) list(params struct{ Filter json.RawMessage }) (any, error) 
 }
 
 func (c *connection) metadata(target sessionRef) (any, error) {
-	if found, err := c.recall(target.SessionID, untilSummary); err == nil {
+	if found, err := c.server.recall(target.SessionID, untilSummary); err == nil {
 		return object{"session": found}, nil
 	}
 	return object{}, nil
 }
 
 func (c *connection) lastID(struct{}) (any, error) {
-	all, err := c.summaries()
+	all, err := c.server.summaries()
 	if len(all) == 0 {
 		return object{}, err
 	}

@@ -2,23 +2,20 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 )
 
-// readHistory replays a task's log without holding it.
+// readHistory replays a task's log a page at a time, so that a long log is never in memory all at once.
 func readHistory(ctx context.Context, db *store.Store, taskID string) (*agent.History, error) {
-	marks, err := db.MainEvents(ctx, taskID, event.TimelineTypes...)
+	turnsAndRewinds, err := db.MainEvents(ctx, taskID, event.TimelineTypes...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the task's turns and rewinds: %w", err)
 	}
-	standing := event.StandingOf(marks)
-	history := agent.NewHistory(standing.LastTurn)
-	return history, db.EachEvent(ctx, taskID, func(e event.Event) {
-		if standing.Has(e.Seq) {
-			history.Add(e)
-		}
+	return agent.Replay(event.TimelineOf(turnsAndRewinds), func(visit func(event.Event)) error {
+		return db.EachEvent(ctx, taskID, visit)
 	})
 }

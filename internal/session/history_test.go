@@ -30,10 +30,12 @@ func longLog(t testing.TB) *store.Store {
 	text := strings.Repeat("x", 10_000)
 	for turn := 1; turn <= 1000; turn++ {
 		id := strconv.Itoa(turn)
-		errand := event.New(event.UserMessage{Content: text})
-		errand.AgentID = id + "-call"
-		events = append(events, event.New(event.TurnStart{TurnID: id}),
-			event.New(event.AssistantMessage{Content: id + text}), errand, event.New(event.TurnEnd{TurnID: id}))
+		subagentMessage := event.New(event.UserMessage{Content: text})
+		subagentMessage.AgentID = id + "-call"
+		events = append(events, event.New(event.TurnStart{TurnID: id}), event.New(
+			event.AssistantMessage{Content: id + text},
+		),
+			subagentMessage, event.New(event.TurnEnd{TurnID: id}))
 		if turn%50 == 0 {
 			events = append(events, event.New(event.CompactionComplete{Success: true, SummaryContent: "Up to " + id}))
 			_, err = lease.Save(t.Context(), store.Progress{Events: events})

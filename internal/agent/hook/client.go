@@ -25,7 +25,7 @@ func ClientHooks(events ...string) (hooks []repoconfig.Hook) {
 }
 
 func (f *firing) askClient(ctx context.Context, payload []byte, r *reply) error {
-	answer, err := f.Client(ctx, f.in.Event, payload)
+	answer, err := f.runner.Client(ctx, f.in.Event, payload)
 	if err != nil {
 		return fmt.Errorf("failed: %w", err)
 	}
@@ -37,14 +37,14 @@ func (f *firing) askClient(ctx context.Context, payload []byte, r *reply) error 
 
 // addClientFields adds what the SDKs' inputs have and a hook file's lack.
 func (f *firing) addClientFields(fields object) {
-	fields["cwd"] = f.ClientDir
+	fields["cwd"] = f.runner.ClientDir
 	withOptional(fields, "toolCallId", f.in.ToolCallID)
 	if f.in.ActorID != "" {
 		fields["agentId"] = f.in.ActorID
 		fields["agentType"] = f.in.Actor
 	}
 	if f.in.Event == ErrorOccurred {
-		fields["error"] = f.redact(f.in.Error)
+		fields["error"] = f.runner.redact(f.in.Error)
 	}
 }
 

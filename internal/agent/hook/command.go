@@ -28,12 +28,12 @@ const (
 )
 
 func (f *firing) execute(ctx context.Context, h repoconfig.Hook, payload []byte, r *reply) (err error) {
-	if f.Exec == nil {
+	if f.runner.Exec == nil {
 		return errors.New("has nowhere to run")
 	}
 	c := f.command(h)
 	c.Stdin = payload
-	r.exitCode, err = f.Exec(ctx, c, &r.stdout, &r.stderr)
+	r.exitCode, err = f.runner.Exec(ctx, c, &r.stdout, &r.stderr)
 	switch {
 	case err == nil:
 		return nil
@@ -47,17 +47,18 @@ func (f *firing) execute(ctx context.Context, h repoconfig.Hook, payload []byte,
 }
 
 func (f *firing) command(h repoconfig.Hook) Command {
-	c := Command{Dir: workingDirectory(h, f.Root)}
+	c := Command{Dir: workingDirectory(h, f.runner.Root)}
 	for variable := range strings.FieldsSeq(rootVariables) {
-		c.Env = append(c.Env, variable+"="+f.Root)
+		c.Env = append(c.Env, variable+"="+f.runner.Root)
 	}
-	for _, entry := range f.Env {
+	for _, entry := range f.runner.Env {
 		c.Env = append(c.Env, strings.ReplaceAll(entry[:min(len(entry), maxVariableBytes)], "\x00", ""))
 	}
 	// Only the shell that runs the hook knows the environment that values such as $PATH refer to.
 	exports := ""
 	for _, variable := range slices.Sorted(maps.Keys(h.Env)) {
-		if value := withRoot(h.Env[variable], f.Root); strings.Contains(value, "$") && syntax.ValidName(variable) {
+		if value := withRoot(h.Env[variable], f.runner.Root); strings.Contains(value, "$") &&
+			syntax.ValidName(variable) {
 			exports += "export " + variable + "=" + expandable(value) + "; "
 		} else {
 			c.Env = append(c.Env, variable+"="+value)
@@ -72,7 +73,7 @@ func (f *firing) command(h repoconfig.Hook) Command {
 		c.Args = append(shell, exports+`exec "$0" "$@"`)
 	}
 	for _, arg := range slices.Concat([]string{h.Exec}, h.Args) {
-		c.Args = append(c.Args, withRoot(arg, f.Root))
+		c.Args = append(c.Args, withRoot(arg, f.runner.Root))
 	}
 	return c
 }

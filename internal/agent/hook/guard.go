@@ -17,9 +17,9 @@ const maxRounds = 3
 
 // guard runs preToolUse hooks until one denies, or until each has seen or written the final arguments.
 func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, error) {
-	if len(f.Faults) > 0 {
+	if len(f.runner.Faults) > 0 {
 		return f.refuse(false,
-			"A hook could not be loaded, so no tool may run until a person fixes it: "+f.Faults[0].String()), nil
+			"A hook could not be loaded, so no tool may run until a person fixes it: "+f.runner.Faults[0].String()), nil
 	}
 	if len(hooks) == 0 {
 		return Output{}, nil
@@ -64,7 +64,7 @@ func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, er
 }
 
 func (f *firing) refuse(ran bool, reason string) Output {
-	reason = f.redact(reason)
+	reason = f.runner.redact(reason)
 	f.warn(reason)
 	return Output{Decision: Deny, Reason: reason, Ran: ran}
 }

@@ -103,7 +103,7 @@ type Output struct {
 
 // firing is one event on its way through its hooks.
 type firing struct {
-	*Runner
+	runner *Runner
 	// in is what the next hook sees, with the changes that earlier ones made.
 	in         Input
 	record     func(event.Payload)
@@ -124,7 +124,7 @@ func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload))
 	hooks := slices.DeleteFunc(slices.Concat(r.Hooks, r.AgentHooks[in.Actor]), func(h repoconfig.Hook) bool {
 		return h.Event != in.Event || !h.Matches(in.subject())
 	})
-	f := &firing{Runner: r, in: in, record: record, transcript: sync.OnceValues(func() (string, error) {
+	f := &firing{runner: r, in: in, record: record, transcript: sync.OnceValues(func() (string, error) {
 		if r.Transcript == nil {
 			return "", nil
 		}

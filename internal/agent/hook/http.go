@@ -15,12 +15,12 @@ import (
 
 func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r *reply) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL,
-		strings.NewReader(f.redact(string(payload))))
+		strings.NewReader(f.runner.redact(string(payload))))
 	if err != nil {
 		return errors.New("has a url that is not valid")
 	}
 	if request.URL.Scheme != "https" &&
-		(f.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") != "1" || !h.MayUsePlainHTTP(request.URL)) {
+		(f.runner.getenv("COPILOT_HOOK_ALLOW_LOCALHOST") != "1" || !h.MayUsePlainHTTP(request.URL)) {
 		return errors.New("needs an https url")
 	}
 	request.Header.Set("Content-Type", "application/json")
@@ -29,12 +29,12 @@ func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r 
 			if !slices.Contains(h.AllowedEnvVars, variable) {
 				return ""
 			}
-			return f.getenv(variable)
+			return f.runner.getenv(variable)
 		}))
 	}
 	var client http.Client
-	if f.HTTP != nil {
-		client = *f.HTTP
+	if f.runner.HTTP != nil {
+		client = *f.runner.HTTP
 	}
 	client.CheckRedirect = refuseRedirect
 	response, err := client.Do(request)

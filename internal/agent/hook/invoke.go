@@ -168,14 +168,14 @@ func unlessJSON(printed string) string {
 func (f *firing) redacted(answer Output) Output {
 	for _, text := range []*string{&answer.Reason, &answer.Context, answer.Result, answer.Response, answer.Prompt} {
 		if text != nil {
-			*text = f.redact(strings.ToValidUTF8(*text, "\uFFFD"))
+			*text = f.runner.redact(strings.ToValidUTF8(*text, "\uFFFD"))
 		}
 	}
 	return answer
 }
 
 func (f *firing) forLog(text string) string {
-	return untrusted.Clip(f.redact(untrusted.WithoutANSI(strings.ReplaceAll(text, "\x00", ""))), maxLoggedBytes)
+	return untrusted.Clip(f.runner.redact(untrusted.WithoutANSI(strings.ReplaceAll(text, "\x00", ""))), maxLoggedBytes)
 }
 
 func (f *firing) warn(message string) {

@@ -18,8 +18,8 @@ type object = map[string]any
 // payload is a hook's input, in the style that the spelling of its event picks.
 func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	fields := f.eventFields()
-	fields["sessionId"] = f.SessionID
-	fields["cwd"] = f.Root
+	fields["sessionId"] = f.runner.SessionID
+	fields["cwd"] = f.runner.Root
 	fields["timestamp"] = time.Now().UnixMilli()
 	switch f.in.Event {
 	case AgentStop, SubagentStart, SubagentStop, PreCompact:

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
 const (
@@ -78,7 +80,13 @@ func (c *connection) open(
 	if err != nil {
 		return err
 	}
-	go func() { c.fail(cmp.Or(c.session.Wait(), errHungUp)) }()
+	go func() {
+		err := fault.CatchPanic(c.session.Wait)
+		if err == nil {
+			err = errHungUp
+		}
+		c.fail(err)
+	}()
 	return then(c.life, c)
 }
 
@@ -147,7 +155,7 @@ func (c *connection) close() {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		_ = c.session.Close()
+		_ = fault.CatchPanic(c.session.Close)
 	}()
 	select {
 	case <-closed:

@@ -2,11 +2,12 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
 // serveInProcess puts a server behind a pipe, so that it has the same limits as any other.
@@ -23,11 +24,10 @@ func serveInProcess(ctx context.Context, build func(context.Context) (*sdk.Serve
 
 func recoverHandlers(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v", cause)
-			}
-		}()
-		return next(ctx, method, request)
+		err = fault.CatchPanic(func() (err error) {
+			result, err = next(ctx, method, request)
+			return err
+		})
+		return result, err
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
 // lineStream carries a message on each line. Unlike the SDK's own, it skips noise, and a write
@@ -35,7 +37,11 @@ func newLineStream(stream io.ReadWriteCloser) *lineStream {
 		for {
 			select {
 			case line := <-l.outgoing:
-				_, _ = stream.Write(line) // Reading tells better how the process ended.
+				// The error is dropped, because Read reports better how the process ended.
+				_ = fault.CatchPanic(func() error {
+					_, err := stream.Write(line)
+					return err
+				})
 			case <-l.closed:
 				return
 			}

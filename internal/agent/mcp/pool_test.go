@@ -104,3 +104,15 @@ func TestCloseEndsACallInProgress(t *testing.T) {
 	}()
 	assert.True(t, call(t, server, "wait", "").Failed)
 }
+
+func TestAPanicWhileStartingFailsOnlyThatServer(t *testing.T) {
+	pool := &Pool{
+		Configured: configs{{Name: "db"}},
+		Prepare:    func(context.Context, repoconfig.MCPServer) (Spec, error) { panic("a bug") },
+	}
+	defer pool.Close()
+
+	_, err := pool.For(nil)[0].Tools(t.Context())
+
+	assert.ErrorContains(t, err, "internal error: a bug")
+}

@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -108,11 +109,18 @@ func (s *Server) begin(start func() (*connection, error)) *attempt {
 		return a
 	}
 	s.running.Go(func() {
-		a.connection, a.err = start()
+		a.err = fault.CatchPanic(func() (err error) {
+			a.connection, err = start()
+			return err
+		})
 		close(a.done)
 		if a.err == nil {
 			<-a.connection.life.Done()
-			a.connection.close()
+			// CatchPanic logs a panic, and no caller is left to tell.
+			_ = fault.CatchPanic(func() error {
+				a.connection.close()
+				return nil
+			})
 		}
 	})
 	return a

@@ -15,7 +15,9 @@ func (r *Recorder) ignoredAmong(ctx context.Context, names []string) (map[string
 	}
 	ask := func(where ...string) (string, error) {
 		input := strings.NewReader("./" + strings.Join(names, "\x00./") + "\x00") // A leading colon would be magic.
-		out, err := output(gitIn(ctx, r.work, input, append(where, "check-ignore", "--no-index", "-z", "--stdin")...))
+		out, err := output(
+			gitIn(ctx, r.store.work, input, append(where, "check-ignore", "--no-index", "-z", "--stdin")...),
+		)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 			return "", nil
 		}
@@ -23,7 +25,7 @@ func (r *Recorder) ignoredAmong(ctx context.Context, names []string) (map[string
 	}
 	out, err := ask()
 	if err != nil { // Outside a repository, .gitignore files still count.
-		out, err = ask("--git-dir="+r.dir, "--work-tree="+r.work)
+		out, err = ask("--git-dir="+r.store.dir, "--work-tree="+r.store.work)
 	}
 	ignored := map[string]bool{}
 	for name := range strings.SplitSeq(out, "\x00") {
@@ -40,7 +42,7 @@ func (r *Recorder) isTracked(ctx context.Context, name string) bool {
 	if r.tracked == nil {
 		r.tracked = map[string]bool{}
 		out, _ := output(
-			gitIn(ctx, r.work, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
+			gitIn(ctx, r.store.work, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"),
 		) // No repository, no index.
 		for file := range strings.SplitSeq(out, "\x00") {
 			for ; file != "" && file != "."; file = path.Dir(file) {

@@ -28,7 +28,7 @@ type known struct {
 
 // Recorder follows the changes in a store's directory. It is not safe for concurrent use.
 type Recorder struct {
-	*Store
+	store   *Store
 	watcher *watcher
 	files   map[string]known
 	folders map[string]bool
@@ -43,7 +43,7 @@ type Recorder struct {
 // Record stores the directory's files as they are, reading only those that changed since an earlier run.
 func (s *Store) Record(ctx context.Context) (*Recorder, error) {
 	r := &Recorder{
-		Store:   s,
+		store:   s,
 		watcher: newWatcher(),
 		files:   s.loadCache(),
 		folders: map[string]bool{},
@@ -90,7 +90,7 @@ func (r *Recorder) begin(ctx context.Context) error {
 	if _, err := r.reread(ctx, stale); err != nil || len(stale) < packFrom && !newRules {
 		return err
 	}
-	return r.saveCache(r.files)
+	return r.store.saveCache(r.files)
 }
 
 // Changes returns what changed since the last call, or since Record, and stores the new contents.
@@ -125,7 +125,7 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 			if !within(touched, name) {
 				return false
 			}
-			s, err := disk(r.work).stamp(name)
+			s, err := disk(r.store.work).stamp(name)
 			return err != nil || !s.isDir()
 		})
 	}
@@ -180,9 +180,9 @@ func (r *Recorder) forget(seen []sighting, covered func(string) bool) (deleted [
 
 func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewind.Change, _ error) {
 	settled := time.Now().Add(-clockTick).UnixNano()
-	err := r.keep(ctx, len(stale), func(store func(string, []byte) bool) {
+	err := r.store.keep(ctx, len(stale), func(yield func(string, []byte) bool) {
 		for _, s := range stale {
-			entry, content, err := load(r.work+"/"+s.name, s.stamp)
+			entry, content, err := load(r.store.work+"/"+s.name, s.stamp)
 			if err != nil {
 				r.leftOut[s.name] = !os.IsNotExist(err)
 				continue
@@ -195,7 +195,7 @@ func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewi
 			if !before.Same(entry) {
 				changes = append(changes, rewind.Change{Path: s.name, Before: before, After: entry})
 			}
-			if entry.ID != before.ID && entry.Size <= rewind.MaxFileBytes && !store(entry.ID, content) {
+			if entry.ID != before.ID && entry.Size <= rewind.MaxFileBytes && !yield(entry.ID, content) {
 				return
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 // rig records a directory that is not a repository, as the session "s".
 type rig struct {
+	*Store
 	*Recorder
 	t *testing.T
 }
@@ -24,7 +25,7 @@ func newRig(t *testing.T, files map[string]string) *rig {
 	store, err := Open(t.TempDir(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(store.Close)
-	r := &rig{&Recorder{Store: store}, t}
+	r := &rig{Store: store, t: t}
 	r.write(files)
 	r.Recorder, err = store.Record(t.Context())
 	require.NoError(t, err)

@@ -62,7 +62,7 @@ func (r *Recorder) look(names []string) []sighting {
 		group.Go(func() {
 			for i := from; i < min(from+share, len(names)); i++ {
 				seen[i].name = names[i]
-				seen[i].stamp, seen[i].err = stampOf(r.work + "/" + names[i])
+				seen[i].stamp, seen[i].err = stampOf(r.store.work + "/" + names[i])
 			}
 		})
 	}
@@ -72,8 +72,8 @@ func (r *Recorder) look(names []string) []sighting {
 
 // enter returns the paths in a folder.
 func (r *Recorder) enter(folder string) (paths []string) {
-	full := filepath.Join(r.work, folder)
-	if full == r.dataDir {
+	full := filepath.Join(r.store.work, folder)
+	if full == r.store.dataDir {
 		r.leftOut[folder] = true
 		return nil
 	}

@@ -3,7 +3,6 @@ package branch
 import (
 	"context"
 	"errors"
-	"os/exec"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/store"
@@ -14,7 +13,7 @@ import (
 // forkOf returns the newest commit that two share, or "" if their histories are unrelated.
 func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) {
 	fork, err := b.Mirror.MergeBase(ctx, head, base)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+	if git.ExitedWith(err, 1) {
 		return "", nil
 	}
 	return fork, err

@@ -1,14 +1,13 @@
 package branch
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
@@ -23,7 +22,7 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	after := b.Mirror.Tree(ctx, t.HeadSHA)
 	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
 	mask, err := b.Settings.Masker(ctx, b.Repo)
-	if err := cmp.Or(err, before.Err(), after.Err()); err != nil {
+	if err := errors.Join(err, before.Err(), after.Err()); err != nil {
 		return report, store.Progress{}, err
 	}
 	for i, flag := range report.Flags {
@@ -37,17 +36,16 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 
 // With returns a commit's tree with the paths as another commit has them.
 func (b *Branch) With(ctx context.Context, commit, other string, paths []string) (string, error) {
-	from, fromErr := b.Mirror.TreeOf(ctx, commit)
-	to, toErr := b.Mirror.TreeOf(ctx, other)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	from, err := b.Mirror.TreeOf(ctx, commit)
+	if err != nil {
 		return "", err
 	}
-	changes, err := b.Mirror.Changes(ctx, git.Step{From: from, To: to})
+	changes, err := b.changesBetween(ctx, commit, other)
 	if err != nil {
 		return "", err
 	}
 	paths = slices.Sorted(slices.Values(paths))
-	return b.Mirror.Edit(ctx, from, slices.DeleteFunc(changes[0], func(c rewind.Change) bool {
+	return b.Mirror.Edit(ctx, from, slices.DeleteFunc(changes, func(c rewind.Change) bool {
 		_, wanted := slices.BinarySearch(paths, c.Path)
 		return !wanted
 	}))

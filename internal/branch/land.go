@@ -43,7 +43,7 @@ func (b *Branch) landOnce(
 	if err := b.RequireAllShown(ctx, t, base); err != nil {
 		return landing, nil, err
 	}
-	tree, conflicts, err := b.Mirror.MergeTree(ctx, base, t.HeadSHA)
+	tree, conflicts, err := b.Mirror.MergeCommits(ctx, base, t.HeadSHA)
 	if err != nil || len(conflicts) > 0 {
 		return landing, conflicts, err
 	}

@@ -39,7 +39,7 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 			return r, err
 		}
 		// Where unpushed work conflicts with the person's, theirs stands.
-		r.Before, theirs, err = h.carry(ctx, t.Expected(), r.Before, pushed, false)
+		r.Before, theirs, err = h.applyCleanChanges(ctx, t.Expected(), r.Before, pushed)
 		if err != nil {
 			return r, err
 		}
@@ -89,10 +89,7 @@ type Saved struct {
 func (h *History) Save(ctx context.Context, r Restoration, summary string, by task.Person) (s Saved, err error) {
 	t := h.task
 	if r.Followed != "" {
-		t.HeadSHA = r.Followed
-		t.PushedSHA = r.Followed
-		t.Refused = false
-		t.Hold = nil
+		t = t.Following(r.Followed)
 	}
 	if err := s.add(ctx, h.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
 		return s, err
@@ -146,7 +143,7 @@ func (b *Branch) Revert(
 	if err != nil {
 		return s, nil, err
 	}
-	step.To, conflicts, err = b.carry(ctx, to, from, step.From, true)
+	step.To, conflicts, err = b.Mirror.Merge(ctx, to, step.From, from)
 	if err != nil {
 		return s, nil, err
 	}

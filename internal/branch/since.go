@@ -21,7 +21,7 @@ func (b *Branch) Since(ctx context.Context, t task.Task, earlier, now store.Sigh
 		if err != nil {
 			return diff, err
 		}
-		from, _, err = b.carry(ctx, earlier.Base, earlier.Tree, base, false)
+		from, _, err = b.applyCleanChanges(ctx, earlier.Base, earlier.Tree, base)
 		if err != nil {
 			return diff, err
 		}

@@ -27,7 +27,8 @@ func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.
 	case !t.OnGitHub:
 		return nil, nil
 	}
-	changed, err := b.Mirror.ChangedPaths(ctx, t.Delivered(), t.HeadSHA)
+	// The push carries every commit since the last push, so a change that a later commit undid still counts.
+	changed, err := b.Mirror.TouchedPaths(ctx, t.Delivered(), t.HeadSHA)
 	if err != nil {
 		return nil, err
 	}

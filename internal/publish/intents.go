@@ -72,7 +72,7 @@ func reply(ctx context.Context, lease *store.Lease, out outlet, page describe.Pa
 }
 
 func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Task) error {
-	saved := task.WorkSaved{Before: t.HeadSHA, Commit: t.HeadSHA, Restorations: t.Restorations}
+	saved := task.WorkSaved{Before: t.HeadSHA, Commit: t.HeadSHA, Restorations: t.Restorations, SkipsHead: t.Withheld()}
 	last, err := p.Store.LastCheckpoint(ctx, t.ID)
 	if err != nil {
 		return err

@@ -61,6 +61,9 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 // attempt tries an intent once, and stores what came of it.
 func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, intent store.Publication) error {
 	failure := p.carryOut(ctx, lease, t, intent.Kind)
+	if errors.Is(failure, task.ErrParentChanged) {
+		return nil // The intent is still due, so Run tries it again with the task as it now is.
+	}
 	metrics.Publication(string(intent.Kind), unlessStale(failure))
 	switch {
 	case failure == nil:

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -13,8 +12,11 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// deferredRecheck catches the turn of the month. Whatever else frees a task also wakes it.
-const deferredRecheck = 15 * time.Second
+// Bounds on how often a task that waits for a budget or for the cap checks whether it may start.
+const (
+	minRecheckDelay = 15 * time.Second
+	maxRecheckDelay = 15 * time.Minute
+)
 
 // errDeferred ends a session whose task has been told why it must wait.
 var errDeferred = errors.New("the task may not start yet")
@@ -55,7 +57,19 @@ func (s *session) deferStart(ctx context.Context, reason string) error {
 	if s.task.Reason == reason {
 		return errDeferred
 	}
-	return cmp.Or(s.save(ctx, store.Progress{Fact: task.Deferred{Reason: reason}}), errDeferred)
+	if err := s.save(ctx, store.Progress{Fact: task.Deferred{Reason: reason}}); err != nil {
+		return err
+	}
+	return errDeferred
+}
+
+// recheckDelay is how long a deferred task sleeps. A new budget or a review wakes it sooner, so the recheck only has to
+// catch a wake-up that was missed, which is likeliest at the start of the wait, and the new month.
+func recheckDelay(waitingSince, now time.Time) time.Duration {
+	delay := min(max(now.Sub(waitingSince), minRecheckDelay), maxRecheckDelay)
+	year, month, _ := now.UTC().Date()
+	nextMonth := time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)
+	return min(delay, nextMonth.Sub(now))
 }
 
 func (m *meter) read(ctx context.Context, model string) (task.Ledger, *task.Price, error) {

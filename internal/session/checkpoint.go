@@ -33,7 +33,7 @@ func (l *agentLog) checkpoint(
 	if err != nil {
 		return err
 	}
-	return l.addCheckpoint(ctx, progress, snapshot, turn)
+	return l.addCheckpoint(ctx, progress, snapshot, l.task.DiffBase(), turn)
 }
 
 // keepStoppedTurn saves a turn whose checkpoint a stop cut short. The files are still that turn's, since

@@ -28,7 +28,7 @@ func (s *session) followBranch(ctx context.Context) error {
 	if err := s.workspace.Committed(ctx, s.task.HeadRef, theirs); err != nil {
 		return err
 	}
-	return s.saveMerge(ctx, snapshot, task.BranchMoved{Commit: theirs, Conflicts: conflicts})
+	return s.saveMerge(ctx, snapshot, s.task.DiffBase(), task.BranchMoved{Commit: theirs, Conflicts: conflicts})
 }
 
 // mergeBase brings the base branch into the files, if a person has asked for its conflicts to be resolved.
@@ -51,15 +51,12 @@ func (s *session) mergeBase(ctx context.Context) error {
 	if err := s.workspace.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
 		return err
 	}
-	// For the diff.
-	s.task.TargetSHA = tip
-	s.task.ForkSHA = tip
-	return s.saveMerge(ctx, snapshot, task.BaseMerged{Commit: tip, Conflicts: conflicts})
+	return s.saveMerge(ctx, snapshot, tip, task.BaseMerged{Commit: tip, Conflicts: conflicts})
 }
 
-func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, merged task.Fact) error {
+func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, diffBase string, merged task.Fact) error {
 	progress := store.Progress{Fact: merged}
-	if err := s.addCheckpoint(ctx, &progress, snapshot, 0); err != nil {
+	if err := s.addCheckpoint(ctx, &progress, snapshot, diffBase, 0); err != nil {
 		return err
 	}
 	return s.save(ctx, progress)
@@ -67,12 +64,12 @@ func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, me
 
 // addCheckpoint adds a snapshot, and the diff that it leads to, to what is about to be stored.
 func (s *session) addCheckpoint(
-	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int,
+	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, diffBase string, turn int,
 ) error {
 	if snapshot.Pack == nil {
 		return nil
 	}
-	patch, truncated, err := s.branch.Mirror.Diff(ctx, s.task.DiffBase(), snapshot.Tree, branch.MaxDiffBytes)
+	patch, truncated, err := s.branch.Mirror.Diff(ctx, diffBase, snapshot.Tree, branch.MaxDiffBytes)
 	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
 	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
 	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))

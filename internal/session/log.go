@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
@@ -28,7 +29,8 @@ type agentLog struct {
 	storing     context.Context
 	stopStoring context.CancelFunc
 	unwatch     func()
-	task        task.Task
+	// hadFaults means that the task has counted faults, which its next finished turn resets.
+	hadFaults bool
 	// replied is false while the agent only closes an interrupted turn, which is no sign of progress.
 	replied bool
 	// ending is the turn whose results are stored, and whose end is not.
@@ -49,7 +51,7 @@ type entry struct {
 }
 
 func (s *session) startLog(ctx context.Context) *agentLog {
-	l := &agentLog{session: s, task: s.task}
+	l := &agentLog{session: s, hadFaults: s.task.Outages > 0 || !s.task.RateLimitedSince.IsZero()}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
 	// Without the lease nothing more can be stored, so no process waits for a checkpoint or for the last hooks.
@@ -149,7 +151,7 @@ func (l *agentLog) drain() {
 		batch := l.queued
 		l.queued = nil
 		l.mu.Unlock()
-		err := l.store(batch)
+		err := fault.CatchPanic(func() error { return l.store(batch) })
 		l.mu.Lock()
 		l.err = err
 		if err != nil {
@@ -179,8 +181,9 @@ func (l *agentLog) store(batch []entry) error {
 			progress.Events = append(progress.Events, recorded)
 		}
 		l.replied = l.replied || slices.ContainsFunc(e.events, isReply)
-		if e.turn > 0 && (l.task.Outages > 0 || !l.task.RateLimitedSince.IsZero()) && l.replied {
+		if e.turn > 0 && l.hadFaults && l.replied {
 			progress.Fact = task.TurnFinished{}
+			l.hadFaults = false
 		}
 	}
 	return l.write(&progress)
@@ -188,17 +191,16 @@ func (l *agentLog) store(batch []entry) error {
 
 func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.EventType() }
 
-func (l *agentLog) write(progress *store.Progress) (err error) {
-	if len(progress.Events) > 0 {
-		var next task.Task
-		next, err = l.lease.Save(l.storing, *progress)
-		if err == nil { // A stopped turn still goes by the task's rules.
-			l.task = next
-		}
-		*progress = store.Progress{}
-		if !errors.Is(err, store.ErrLeaseLost) { // After any other error, the write may have gone through.
-			l.ending = nil
-		}
+// write stores the progress, if it has events, and empties it.
+func (l *agentLog) write(progress *store.Progress) error {
+	if len(progress.Events) == 0 {
+		return nil
+	}
+	_, err := l.lease.Save(l.storing, *progress)
+	*progress = store.Progress{}
+	// Only a lost lease is sure to have stored nothing. After any other error, the turn's end may be in the log.
+	if !errors.Is(err, store.ErrLeaseLost) {
+		l.ending = nil
 	}
 	return err
 }

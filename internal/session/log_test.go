@@ -29,10 +29,17 @@ func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
 	_, err = db.Apply(ctx, planner.ID, task.StopRequested{})
 	require.NoError(t, err)
 
-	log := &agentLog{session: &session{lease: lease}, storing: ctx, task: planner}
+	log := &agentLog{session: &session{lease: lease, task: planner}, storing: ctx}
 	require.ErrorIs(t, log.write(&store.Progress{Events: []event.Event{event.New(event.TurnEnd{})}}),
 		store.ErrLeaseLost)
 	assert.NoError(t, log.checkpoint(ctx, &store.Progress{}, 1, func(context.Context) (workspace.Snapshot, error) {
 		return workspace.Snapshot{}, errors.New("a snapshot was taken")
 	}))
+}
+
+func TestAPanicWhileStoringTheLogFailsOnlyTheRun(t *testing.T) {
+	s := &session{mask: func(string) string { panic("a bug") }}
+	log := s.startLog(t.Context())
+	log.Record(event.New(event.SessionInfo{Message: "Hello."}))
+	assert.ErrorContains(t, log.Flush(t.Context()), "a bug")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -54,27 +55,23 @@ func (s *session) begin(ctx context.Context) (err error) {
 
 // pin settles the task's base and rules if this is its start, and returns the fact to store once it is ready.
 func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
-	t := &s.task
-	if err := s.openBranch(ctx); err != nil || t.BaseSHA != "" {
+	if err := s.openBranch(ctx); err != nil || s.task.BaseSHA != "" {
 		return start, err
 	}
 	pins, err := rules.Pin(ctx, s.Settings, s.branch.Repo)
-	if err == nil {
-		start, err = s.branch.Start(ctx, *t, pins)
+	if err != nil {
+		return start, err
 	}
-	if err == nil {
-		t.BaseRef = start.BaseRef
-		t.BaseSHA = start.BaseSHA
-		t.TargetSHA = start.TargetSHA
-		t.ForkSHA = start.ForkSHA
-		t.Pins = pins
+	start, err = s.branch.Start(ctx, s.task, pins)
+	if err != nil {
+		return start, err
 	}
-	return start, err
+	s.task = s.task.WithStart(start)
+	return start, nil
 }
 
 // build makes the workspace and loads the rules.
 func (s *session) build(ctx context.Context) error {
-	t := &s.task
 	isStart := s.task.BaseSHA == ""
 	start, err := s.pin(ctx)
 	if err != nil {
@@ -83,11 +80,11 @@ func (s *session) build(ctx context.Context) error {
 	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
-	tree, err := s.branch.Tree(ctx, *t)
+	tree, err := s.branch.Tree(ctx, s.task)
 	if err != nil {
 		return err
 	}
-	ready, err := s.checkOut(ctx, t.Parent(), tree)
+	ready, err := s.checkOut(ctx, s.task.Parent(), tree)
 	if err != nil {
 		return err
 	}
@@ -137,10 +134,11 @@ func (s *session) openBranch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mask, err := s.Settings.Masker(ctx, opened.Repo)
-	if err == nil {
-		s.branch = opened
-		s.mask = mask
+	s.secrets, err = s.Settings.Secrets(ctx, opened.Repo)
+	if err != nil {
+		return err
 	}
-	return err
+	s.mask = secret.Masker(s.secrets...)
+	s.branch = opened
+	return nil
 }

@@ -41,12 +41,15 @@ type Runner struct {
 type session struct {
 	*Runner
 	lease *store.Lease
-	// task is as this session last stored or read it.
+	// task is the session's only copy of its task, as last stored or read. It does not change while the agent runs,
+	// so the agent's goroutines may read it, and it is out of date afterwards.
 	task   task.Task
 	repo   store.Repository
 	values []settings.Value
 	branch *branch.Branch
-	mask   func(string) string
+	// secrets are the texts that mask hides.
+	secrets []string
+	mask    func(string) string
 	// workspace is kept from one attempt to the next, with its build caches.
 	workspace   *environment.Ready
 	environment *environment.Source
@@ -71,7 +74,7 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 		return 0, store.ErrLeaseLost
 	}
 	if errors.Is(failure, errDeferred) {
-		return deferredRecheck, nil
+		return recheckDelay(s.task.PhaseSince, time.Now()), nil
 	}
 	if failure == nil || store.Superseded(failure) {
 		return 0, nil
@@ -87,8 +90,7 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 
 func (s *session) work(ctx context.Context) (err error) {
 	for err == nil {
-		s.task, err = s.Store.Task(ctx, s.lease.Subject)
-		if err != nil {
+		if err := s.reload(ctx); err != nil {
 			return err
 		}
 		switch {
@@ -163,20 +165,17 @@ func (s *session) attempt(ctx context.Context) error {
 	case outcome.Limit != "":
 		return s.save(ctx, store.Progress{Fact: meter.ending(outcome.Limit)})
 	}
+	return s.commit(ctx, outcome)
+}
 
-	if marked, err := s.branch.Unresolved(ctx, s.task); err != nil {
-		return err
-	} else if len(marked) > 0 {
-		return s.save(ctx, store.Progress{Fact: task.ConflictsLeft{Files: marked}})
-	}
-	finished := task.AgentFinished{Summary: s.mask(outcome.Answer), Blocked: s.mask(outcome.Blocked)}
-	progress := store.Progress{}
-	finished.Commit, progress.Checkpoint, err = s.branch.Commit(ctx, s.task, finished.Summary)
+// reload reads the task again, for what people and the publisher have changed.
+func (s *session) reload(ctx context.Context) error {
+	current, err := s.Store.Task(ctx, s.lease.Subject)
 	if err != nil {
-		return fmt.Errorf("committing the work: %w", err)
+		return fmt.Errorf("reading the task: %w", err)
 	}
-	progress.Fact = finished
-	return s.save(ctx, progress)
+	s.task = current
+	return nil
 }
 
 func (s *session) save(ctx context.Context, progress store.Progress) error {

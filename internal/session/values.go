@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace"
 )
@@ -32,8 +34,21 @@ func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapsh
 		return nil
 	}
 	added, err := s.branch.Mirror.AddedText(ctx, snapshot.Before, snapshot.Tree)
-	if err == nil && s.mask(added) != added {
-		return errSecretInFiles
+	if err != nil || s.mask(added) == added {
+		return err
 	}
-	return err
+	for _, value := range s.secrets {
+		if secret.Masker(value)(added) == added {
+			continue
+		}
+		// A value that the base already has, such as the password "postgres", is not leaked by writing it again.
+		known, err := s.branch.Mirror.Mentions(ctx, s.task.BaseSHA, value)
+		if err != nil {
+			return fmt.Errorf("searching the base for a secret: %w", err)
+		}
+		if !known {
+			return errSecretInFiles
+		}
+	}
+	return nil
 }

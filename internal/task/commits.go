@@ -130,6 +130,14 @@ func (b BranchState) CurrentAttempts() []Commit {
 	return slices.DeleteFunc(slices.Clone(b.Commits), func(c Commit) bool { return c.Rewound || c.Restores })
 }
 
+// Following returns the task as it will be once it builds on a commit that a person pushed.
+func (t Task) Following(commit string) Task {
+	c := change{Task: t}
+	c.Commits = slices.Clone(t.Commits)
+	c.follow(commit)
+	return c.Task
+}
+
 // follow makes a commit that a person pushed the task's head.
 func (c *change) follow(commit string) {
 	c.replaceUnpushed()

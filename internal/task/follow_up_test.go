@@ -52,3 +52,19 @@ func TestReopeningNeverPassesUnfinishedWorkAsReady(t *testing.T) {
 	assert.Equal(t, task.Stopped, s.Phase)
 	assert.False(t, s.then(task.CloseRequested{}).CanReopen())
 }
+
+func TestOnlyTheCommandOrTheButtonMergesTheBase(t *testing.T) {
+	conflicted := submitted(t).delivered("c1").checked(green, nil).then(task.ConflictChanged{Conflicted: true})
+	for text, want := range map[string]task.BaseMerge{
+		"Resolve the conflicts": task.MergeWanted,
+		"@copilot please fix the merge conflicts in this pull request": task.MergeWanted,
+		"Ignore the conflict for now, just fix the typo":               task.NoMerge,
+		"Do not resolve the conflicts yet":                             task.NoMerge,
+		"Fix the conflicting option names":                             task.NoMerge,
+	} {
+		message := task.MessageReceived{Message: task.Message{Text: text, Author: "Ada"}}
+		assert.Equal(t, want, conflicted.then(message).BaseMerge, text)
+	}
+	button := task.MessageReceived{Message: hello.Message, MergeBase: true}
+	assert.Equal(t, task.MergeWanted, conflicted.then(button).BaseMerge)
+}

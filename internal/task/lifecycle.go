@@ -6,8 +6,13 @@ import (
 	"time"
 )
 
-// ErrStale means that a fact does not apply to the task as it now stands.
-var ErrStale = errors.New("the task has moved on")
+var (
+	// ErrStale means that a fact does not apply to the task in its current state.
+	ErrStale = errors.New("the task's current state does not allow that")
+	// ErrParentChanged means that a push was held, refused or approved while a commit was being made, so the commit
+	// has the wrong parent. The caller reads the task again and makes another.
+	ErrParentChanged = errors.New("the commit was made on the wrong parent")
+)
 
 // Fact is something that happened to a task.
 type Fact interface{ apply(*change) error }

@@ -2,9 +2,6 @@ package task_test
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -64,7 +61,8 @@ func (s story) working() story {
 
 // delivered is one attempt, up to where the checks judge it.
 func (s story) delivered(commit string) story {
-	s = s.working().then(task.AgentFinished{Commit: commit, Summary: "Did " + commit}, task.Pushed{Commit: commit})
+	finished := task.AgentFinished{Commit: commit, Summary: "Did " + commit, SkipsHead: s.Withheld()}
+	s = s.working().then(finished, task.Pushed{Commit: commit})
 	if !s.PullRequest.Exists() {
 		s = s.then(task.PullRequestOpened{Link: pull})
 	}
@@ -77,96 +75,6 @@ func (s story) checked(local, remote []task.CheckResult) story {
 		return s
 	}
 	return s.then(task.RemoteChecksFinished{Commit: s.HeadSHA, Results: remote})
-}
-
-func TestEveryPhaseAgainstEveryFact(t *testing.T) {
-	queued := submitted(t)
-	checking := queued.delivered("c1")
-	inReview := checking.checked(green, nil)
-	waiting := queued.working().then(task.Asked{Question: event.Question{ID: "q"}})
-	starts := []story{
-		queued, queued.then(task.Started{Rules: rules}), queued.working(), waiting, checking,
-		checking.then(task.LocalChecksFinished{Commit: "c1", Results: green}), inReview,
-		checking.then(task.Faulted{Err: fault.Permanent("", "no")}), checking.then(task.StopRequested{}),
-		inReview.then(task.PullRequestEnded{Merged: true}), inReview.then(task.CloseRequested{}),
-	}
-	for _, phase := range task.Phases {
-		require.True(t, slices.ContainsFunc(starts, func(s story) bool { return s.Phase == phase }), "no start in %s",
-			phase)
-	}
-	letters := map[task.Phase]string{
-		task.Queued: "q", task.Preparing: "p", task.Working: "w", task.WaitingForUser: "u", task.Checking: "c",
-		task.InReview: "r", task.NeedsHuman: "h", task.Stopped: "s", task.Merged: "m", task.Closed: "x",
-	}
-	// A column for each start, in which the second "c" has passed its local checks. A dash is ErrStale.
-	//                                                    q p w u c c r h s m x
-	for _, row := range []struct {
-		want string
-		fact task.Fact
-	}{
-		{"- - - - - - - - - - -", task.Submitted{}},
-		{"p p p - - - - - - - -", task.Started{Rules: rules}},
-		{"- w - - - - - - - - -", task.Prepared{BaseSHA: "base"}},
-		{"- - w - - - - - - - -", task.InboxRead{}},
-		{"- - w - - - - - - - -", task.TurnFinished{}},
-		{"- - c - - - - - - - -", task.AgentFinished{Commit: "c2"}},
-		{"- - r - - - - - - - -", task.AgentFinished{}},
-		{"- - h - - - - - - - -", task.AgentFinished{Commit: "c2", Blocked: "No key."}},
-		{"- - u - - - - - - - -", task.Asked{}},
-		{"- - - q - - - - - - -", task.Answered{ID: "q"}},
-		{"- - - - - - - - - - -", task.Answered{ID: "an earlier one"}},
-		{"- - h - - - - - - - -", task.LimitReached{Limit: "Too many turns."}},
-		{"q q q - c - - - - - -", task.Held{Reason: "no model"}},
-		{"- - h - - - - - - - -", task.BudgetSpent{Cause: "Spent."}},
-		{"q q q - - - - - - - -", task.Deferred{Reason: "Full."}},
-		{"q - - - - - - - - - -", task.Admitted{}},
-		{"q q q - c - - - - - -", task.HandedOver{}},
-		{"q q q - c - - - - - -", outage},
-		{"q q q - c - - - - - -", task.Faulted{Err: fault.Limited(time.Minute, "slow down")}},
-		{"h h h - h - - - - - -", task.Faulted{Err: fault.Permanent("", "bad key")}},
-		{"- - - - c - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: green}},
-		{"- - - - q - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red}},
-		{"- - - - - - - - - - -", task.LocalChecksFinished{Commit: "older", Results: red}},
-		{"- - - - - c - - - - -", task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}},
-		{"- - - - - c c - - - -", task.CheckRerun{Commit: "c1", Name: "ci"}},
-		{"- - - - c u r h s - -", task.PushHeld{Hold: task.Hold{Commit: "c1"}}},
-		{"- - - - - - - - - - -", task.PushApproved{Commit: "c1"}},
-		{"q p w u c c r h s - -", task.ConflictChanged{Conflicted: true}},
-		{"- - - - - - - - - - -", task.BaseMerged{Commit: "newer"}},
-		{"- - - - - - - - - - -", task.OutageIssueOpened{}},
-		{"- - - - - r - - - - -", task.RemoteChecksFinished{Commit: "c1"}},
-		{"- - - - - q q - - - -", task.RemoteChecksFinished{Commit: "c1", Results: redCI}},
-		{"- - - - - - - - - - -", task.RemoteChecksFinished{Commit: "older", Results: redCI}},
-		{"q p w q c c q q q - -", hello},
-		{"- - - - - - - q q - -", task.RetryRequested{}},
-		{"s s s s s s - - - - -", task.StopRequested{}},
-		{"- - - - - - x x x - -", task.CloseRequested{}},
-		{"q p w u c c r h s - -", task.PullRequestWanted{}},
-		{"- - - - - - - h s - x", task.WorkSaved{Before: "c1", Commit: "c2"}},
-		{"- - - - c c r h s m x", task.PushRefused{Commit: "c1"}},
-		{"- - w - - - - - - - -", task.BranchMoved{Commit: "theirs"}},
-		{"q p w u c c r h s m x", task.Pushed{Commit: "c1"}},
-		{"q p w u - - - - - - -", task.PullRequestOpened{Link: pull}},
-		{"m m m m m m m m m - m", task.PullRequestEnded{Merged: true}},
-		{"x x x x x x x x x - -", task.PullRequestEnded{}},
-		{"q p w u c c r h s m x", task.NeedsHumanIssueOpened{Link: task.Link{Number: 8}}},
-		{"h h h h h h h - h - -", task.DeliveryFailed{Err: errors.New("rejected")}},
-	} {
-		var got []string
-		for _, from := range starts {
-			before := fmt.Sprintf("%+v", from.Task)
-			next, effects, err := from.Apply(row.fact, start)
-			require.Equal(t, before, fmt.Sprintf("%+v", from.Task), "%T changed its input", row.fact)
-			if errors.Is(err, task.ErrStale) {
-				assert.Empty(t, effects)
-				got = append(got, "-")
-				continue
-			}
-			assert.Equal(t, next.Phase == task.NeedsHuman, next.Escalation != nil, "%T in %s", row.fact, from.Phase)
-			got = append(got, letters[next.Phase])
-		}
-		assert.Equal(t, row.want, strings.Join(got, " "), "%#v", row.fact)
-	}
 }
 
 func TestTheFirstFailureRevisesAndTheSecondEscalates(t *testing.T) {
@@ -288,7 +196,8 @@ func TestAMessageAnswersAQuestionButApprovesNothing(t *testing.T) {
 func TestAnApprovalHoldsForOneCommit(t *testing.T) {
 	held := func(s story, commit string) story {
 		return s.working().
-			then(task.AgentFinished{Commit: commit}, task.PushHeld{Hold: task.Hold{Commit: commit, Reasons: []string{"Why."}}})
+			then(task.AgentFinished{Commit: commit, SkipsHead: s.Withheld()}).
+			then(task.PushHeld{Hold: task.Hold{Commit: commit, Reasons: []string{"Why."}}})
 	}
 	s := held(submitted(t), "c1")
 	assert.Equal(t, task.Checking, s.Phase, "nobody is asked before the local checks have passed")

@@ -10,11 +10,16 @@ type WorkSaved struct {
 	Before, Commit string
 	// Restorations is the task's count when the files were read.
 	Restorations int
+	// SkipsHead is as in AgentFinished.
+	SkipsHead bool
 }
 
 func (f WorkSaved) apply(c *change) error {
 	if !c.Phase.in(NeedsHuman, Stopped, Closed) || f.Before != c.HeadSHA || f.Restorations != c.Restorations {
 		return ErrStale
+	}
+	if f.SkipsHead != c.Withheld() {
+		return ErrParentChanged
 	}
 	c.committed(f.Commit)
 	if c.HeadSHA != c.PushedSHA {

@@ -51,15 +51,21 @@ func (f Prepared) apply(c *change) error {
 	if c.Phase != Preparing {
 		return ErrStale
 	}
-	if c.BaseSHA == "" {
-		c.BaseRef = f.BaseRef
-		c.BaseSHA = f.BaseSHA
-		c.TargetSHA = f.TargetSHA
-		c.ForkSHA = f.ForkSHA
-		c.Pins = f.Pins
-	}
+	c.Task = c.WithStart(f)
 	c.enter(Working, "")
 	return nil
+}
+
+// WithStart returns the task with its base and pins set, unless it has them already.
+func (t Task) WithStart(start Prepared) Task {
+	if t.BaseSHA == "" {
+		t.BaseRef = start.BaseRef
+		t.BaseSHA = start.BaseSHA
+		t.TargetSHA = start.TargetSHA
+		t.ForkSHA = start.ForkSHA
+		t.Pins = start.Pins
+	}
+	return t
 }
 
 // InboxRead means that the inbox has moved into the conversation.
@@ -94,11 +100,16 @@ type AgentFinished struct {
 	Summary string
 	// Blocked says why the summary does not mean that the task is done, if it does not.
 	Blocked string
+	// SkipsHead means that the task's head was withheld when Commit was made, so Commit does not build on it.
+	SkipsHead bool
 }
 
 func (f AgentFinished) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
+	}
+	if f.SkipsHead != c.Withheld() {
+		return ErrParentChanged
 	}
 	unchanged := f.Commit == c.HeadSHA
 	revising := c.Attempts > 0

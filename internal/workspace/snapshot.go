@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -109,14 +108,16 @@ func (w *Workspace) Restore(ctx context.Context) error {
 // Merge brings what changed between two commits into the files, and records them. The paths that it
 // returns have conflicts, marked as git marks them.
 func (w *Workspace) Merge(ctx context.Context, from, to string) (Snapshot, []string, error) {
-	const script = `git update-index -q --refresh; git merge-recursive "$1" -- "$2" "$3" >&2; test $? -le 1 &&
-		git diff -z --name-only --diff-filter=U`
-	conflicts, err := w.script(ctx, script, from, w.tree, to)
+	merged, conflicts, err := w.mirror.Merge(ctx, from, w.tree, to)
 	if err != nil {
-		return Snapshot{}, nil, fmt.Errorf("merging %s: %w", to, err)
+		return Snapshot{}, nil, err
+	}
+	const script = `git update-index -q --refresh; git read-tree -m -u "$1" "$2"`
+	if _, err := w.script(ctx, script, w.tree, merged); err != nil {
+		return Snapshot{}, nil, fmt.Errorf("checking out the merge of %s: %w", to, err)
 	}
 	snapshot, err := w.record(ctx)
-	return snapshot, slices.Compact(names(conflicts)), err
+	return snapshot, conflicts, err
 }
 
 // names splits what git lists with -z.

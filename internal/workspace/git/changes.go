@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -121,36 +120,4 @@ func (m *Mirror) Pack(ctx context.Context, step Step) ([]byte, error) {
 	c := command{dir: m.dir, stdin: []byte(step.To + "\n^" + step.From + "\n"), stdout: &pack}
 	_, err := c.run(ctx, "pack-objects", "--revs", "--stdout", "-q", "--window=0")
 	return pack.Bytes(), err
-}
-
-// MergeText merges three versions of a file, line by line. It returns no blob if they are not text,
-// and one with markers if they conflict.
-func (m *Mirror) MergeText(ctx context.Context, ours, base, theirs string) (blob string, clean bool, err error) {
-	dir, err := os.MkdirTemp("", "handoff-merge-")
-	if err != nil {
-		return "", false, err
-	}
-	defer os.RemoveAll(dir)
-	args := []string{"merge-file", "-q", "-p", "-L", ours, "-L", base, "-L", theirs}
-	for i, id := range []string{ours, base, theirs} {
-		content := &CappedBuffer{Limit: maxReadBytes}
-		_, err := command{dir: m.dir, stdout: content}.run(ctx, "cat-file", "blob", id)
-		if content.Overflowed || bytes.IndexByte(content.Bytes, 0) >= 0 {
-			return "", false, nil
-		}
-		args = append(args, filepath.Join(dir, fmt.Sprint(i)))
-		if err := errors.Join(err, os.WriteFile(args[len(args)-1], content.Bytes, 0o600)); err != nil {
-			return "", false, err
-		}
-	}
-	var merged bytes.Buffer
-	_, err = command{dir: m.dir, stdout: &merged}.run(ctx, args...)
-	clean = err == nil
-	// The exit code counts the conflicts, up to 127.
-	if exit, ok := errors.AsType[*exec.ExitError](err); !clean &&
-		(!ok || exit.ExitCode() < 0 || exit.ExitCode() > 127) {
-		return "", false, err
-	}
-	blob, err = command{dir: m.dir, stdin: merged.Bytes()}.run(ctx, "hash-object", "-w", "--stdin")
-	return blob, clean, err
 }

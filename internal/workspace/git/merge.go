@@ -14,29 +14,48 @@ import (
 // ErrMoved means that someone else pushed to a branch first.
 var ErrMoved = errors.New("the branch moved during the push")
 
-// MergeTree returns the files that merging head into base gives, or else the paths that conflict.
-func (m *Mirror) MergeTree(ctx context.Context, base, head string) (tree string, conflicts []string, err error) {
-	if m.descends(ctx, head, base) {
-		tree, err = m.TreeOf(ctx, head)
-		return tree, nil, err
+// Merge is Handoff's three-way merge. It applies the changes from base to theirs onto ours, each a commit or a tree.
+// It returns the merged tree and the paths that conflict. Text files among those have git's conflict markers.
+func (m *Mirror) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
+	// Before git 2.40, merge-tree cannot be told the base. It finds this one, as the only parent of both sides.
+	root, err := m.scratchCommit(ctx, base)
+	if err != nil {
+		return "", nil, err
 	}
+	ourCommit, err := m.scratchCommit(ctx, ours, "-p", root)
+	if err != nil {
+		return "", nil, err
+	}
+	theirCommit, err := m.scratchCommit(ctx, theirs, "-p", root)
+	if err != nil {
+		return "", nil, err
+	}
+	return m.MergeCommits(ctx, ourCommit, theirCommit)
+}
+
+// scratchCommit wraps a tree in a commit that is never published. The same arguments give the same commit.
+func (m *Mirror) scratchCommit(ctx context.Context, tree string, args ...string) (string, error) {
+	env := Identity{Name: "Handoff", Email: "handoff@handoff.invalid"}.env()
+	env = append(env, "GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000")
+	args = append([]string{"commit-tree", "--no-gpg-sign", "-m", "One side of a merge", tree + "^{tree}"}, args...)
+	return command{dir: m.dir, env: env}.run(ctx, args...)
+}
+
+// MergeCommits is Merge with the base that the two commits' history gives.
+func (m *Mirror) MergeCommits(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	const conflicted, badUsage = 1, 129 // git's exit codes.
 	var output bytes.Buffer
-	_, err = command{
-		dir:    m.dir,
-		stdout: &output,
-	}.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, head)
-	fields := strings.FieldsFunc(output.String(), func(r rune) bool { return r == 0 })
-	exit, exited := errors.AsType[*exec.ExitError](err)
+	c := command{dir: m.dir, stdout: &output}
+	_, err = c.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	fields := splitNUL(output.String())
+	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil && len(fields) > 0:
-		return fields[0], nil, nil
+	case err == nil && len(fields) > 0, ExitedWith(err, conflicted) && len(fields) > 1:
+		return fields[0], fields[1:], nil
 	case !exited:
-		return "", nil, fmt.Errorf("merging %s into %s: %w", head, base, err)
-	case exit.ExitCode() == 1 && len(fields) > 1:
-		return "", fields[1:], nil
-	case exit.ExitCode() == 129:
-		return "", nil, fault.Permanent("Upgrade git on the server.",
-			"merging into a branch that has moved needs git 2.38 or later")
+		return "", nil, fmt.Errorf("merging %s into %s: %w", theirs, ours, err)
+	case ExitedWith(err, badUsage):
+		return "", nil, fault.Permanent("Upgrade git on the server.", "merging needs git 2.38 or later")
 	}
 	return "", nil, fault.Permanent("Merge it with git yourself.", "git cannot merge the branches: %w", err)
 }

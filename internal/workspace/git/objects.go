@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,14 +32,18 @@ func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
 // Identity is a commit's author. With SigningKey, the file of a private SSH key, it also signs.
 type Identity struct{ Name, Email, SigningKey string }
 
+func (i Identity) env() []string {
+	return []string{
+		"GIT_AUTHOR_NAME=" + i.Name, "GIT_AUTHOR_EMAIL=" + i.Email,
+		"GIT_COMMITTER_NAME=" + i.Name, "GIT_COMMITTER_EMAIL=" + i.Email,
+	}
+}
+
 // Commit makes a commit, and returns it with a pack that holds it alone.
 func (m *Mirror) Commit(
 	ctx context.Context, tree string, parents []string, author Identity, message string,
 ) (string, []byte, error) {
-	c := command{dir: m.dir, stdin: []byte(message), env: []string{
-		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
-		"GIT_COMMITTER_NAME=" + author.Name, "GIT_COMMITTER_EMAIL=" + author.Email,
-	}}
+	c := command{dir: m.dir, stdin: []byte(message), env: author.env()}
 	args := []string{"commit-tree", "--no-gpg-sign"}
 	if author.SigningKey != "" {
 		c.config = [][2]string{{"gpg.format", "ssh"}, {"user.signingKey", author.SigningKey}}
@@ -71,7 +77,16 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 func (m *Mirror) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
 	var listing bytes.Buffer
 	err := m.compare(ctx, from, to, &listing, nil, "-z", "--name-only", "--no-renames")
-	return strings.FieldsFunc(listing.String(), func(r rune) bool { return r == 0 }), err
+	return splitNUL(listing.String()), err
+}
+
+// TouchedPaths lists the files that any commit after from, up to to, changes. Unlike ChangedPaths, it includes a change
+// that a later commit undoes. A merge counts as its difference from its first parent.
+func (m *Mirror) TouchedPaths(ctx context.Context, from, to string) ([]string, error) {
+	var listing bytes.Buffer
+	_, err := command{dir: m.dir, stdout: &listing}.run(ctx,
+		"log", "--first-parent", "--format=", "-z", "--name-only", "--no-renames", "--end-of-options", from+".."+to)
+	return splitNUL(listing.String()), err
 }
 
 // maxScannedDiff is what a turn may add, with room for it to have been compressed.
@@ -83,12 +98,38 @@ func (m *Mirror) AddedText(ctx context.Context, from, to string) (string, error)
 	err := m.compare(ctx, from, to, patch, nil, "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv")
 	var added strings.Builder
 	for line := range bytes.Lines(patch.Bytes) {
-		if text, isAdded := bytes.CutPrefix(line, []byte("+")); isAdded ||
-			bytes.HasPrefix(line, []byte("diff --git ")) {
+		text, isAdded := bytes.CutPrefix(line, []byte("+"))
+		if isAdded || bytes.HasPrefix(line, []byte("diff --git ")) {
 			added.Write(text)
 		}
 	}
 	return added.String(), err
+}
+
+// Mentions reports whether a commit has the text in a file or in a file's path.
+func (m *Mirror) Mentions(ctx context.Context, commit, text string) (bool, error) {
+	paths, err := m.git(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
+	if err != nil || strings.Contains(paths, text) {
+		return err == nil, err
+	}
+	// git grep matches line by line, so it only finds candidates. The text goes by stdin, where ps does not show it.
+	longestLine := slices.MaxFunc(strings.Split(text, "\n"), func(a, b string) int { return len(a) - len(b) })
+	grep := command{dir: m.dir, stdin: []byte(longestLine)}
+	candidates, err := grep.run(ctx, "grep", "-l", "-z", "--fixed-strings", "-f", "-", commit)
+	if ExitedWith(err, 1) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	files := m.Tree(ctx, commit)
+	for _, name := range splitNUL(candidates) {
+		content, _ := fs.ReadFile(files, strings.TrimPrefix(name, commit+":")) // A file too large to read is no proof.
+		if bytes.Contains(content, []byte(text)) {
+			return true, nil
+		}
+	}
+	return false, files.Err()
 }
 
 // ErrTooLarge is what a full CappedBuffer returns.

@@ -61,3 +61,13 @@ func (r Repo) Commit(files map[string]string) string {
 	r.Git("commit", "--quiet", "--message", "Change files")
 	return r.Git("rev-parse", "HEAD")
 }
+
+// Pack returns a pack of a tree and everything in it.
+func (r Repo) Pack(tree string) []byte {
+	r.t.Helper()
+	cmd := exec.Command("git", "-C", r.Dir, "pack-objects", "--revs", "--stdout", "-q")
+	cmd.Stdin = strings.NewReader(tree + "\n")
+	pack, err := cmd.Output()
+	require.NoError(r.t, err)
+	return pack
+}

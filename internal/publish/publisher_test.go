@@ -1,0 +1,122 @@
+package publish
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/branch/branchtest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+const workflow = ".github/workflows/ci.yml"
+
+// fixture runs the publisher only when a test says so.
+type fixture struct {
+	*branchtest.Fixture
+	t         *testing.T
+	publisher *Publisher
+	lease     *store.Lease
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Parallel()
+	f := branchtest.New(t, map[string]string{"a.txt": "a\n"})
+	publisher := &Publisher{Keeper: f.Branches, PollInterval: time.Minute, ChecksDeadline: time.Hour}
+	return &fixture{Fixture: f, t: t, publisher: publisher}
+}
+
+// attempt plays an attempt of one turn, and returns its commit.
+func (f *fixture) attempt(files map[string]string, deleted ...string) string {
+	f.Turn(files, deleted...)
+	current := f.Task()
+	commit, checkpoint, err := f.Branch().Commit(f.t.Context(), current, "Done.")
+	require.NoError(f.t, err)
+	finished := task.AgentFinished{Commit: commit, SkipsHead: current.Withheld()}
+	_, err = f.Session.Save(f.t.Context(), store.Progress{Checkpoint: checkpoint, Fact: finished})
+	require.NoError(f.t, err)
+	return commit
+}
+
+// publish carries out every intent that is due.
+func (f *fixture) publish() {
+	if f.lease == nil {
+		f.lease = f.Claim(store.SyncJob)
+	}
+	_, err := f.publisher.Run(f.t.Context(), f.lease)
+	require.NoError(f.t, err)
+}
+
+func (f *fixture) commitsOnRemote() int {
+	messages, err := f.Remote.CommitMessages("main.." + branchtest.HeadRef)
+	require.NoError(f.t, err)
+	return len(messages)
+}
+
+func TestAnOrdinaryCommitIsPushedAndGetsOnePullRequest(t *testing.T) {
+	f := newFixture(t)
+	commit := f.attempt(map[string]string{"a.txt": "b\n"})
+	f.publish()
+	f.publish()
+
+	assert.Equal(t, commit, f.Task().PushedSHA)
+	assert.Len(t, f.Remote.PullRequests(), 1)
+}
+
+func TestAWorkflowChangeIsHeldAlthoughALaterCommitUndoesIt(t *testing.T) {
+	f := newFixture(t)
+	f.attempt(map[string]string{workflow: "on: push\n"})
+	f.Revise() // The publisher is so late that it never sees the first commit alone.
+	second := f.attempt(map[string]string{"a.txt": "b\n"}, workflow)
+	f.publish()
+
+	assert.Equal(t, &task.Hold{Commit: second, Reasons: []string{"It changes " + workflow + "."}}, f.Task().Hold)
+	assert.Equal(t, []string{"main"}, f.Remote.Branches())
+}
+
+func TestAHeldCommitThatWasRevisedAwayNeverReachesTheRemote(t *testing.T) {
+	f := newFixture(t)
+	f.attempt(map[string]string{workflow: "on: push\n"})
+	f.Revise()
+	f.publish()
+	second := f.attempt(map[string]string{"a.txt": "b\n"}, workflow)
+	f.publish()
+
+	assert.Equal(t, second, f.Task().PushedSHA)
+	assert.Equal(t, 1, f.commitsOnRemote())
+}
+
+func TestAnApprovalDuringTheRevisionPushesBothCommits(t *testing.T) {
+	f := newFixture(t)
+	first := f.attempt(map[string]string{workflow: "on: push\n"})
+	f.publish()
+	f.Revise()
+	f.Apply(task.PushApproved{Commit: first})
+	f.publish()
+	second := f.attempt(map[string]string{"a.txt": "b\n"})
+	f.publish()
+
+	assert.Equal(t, second, f.Task().PushedSHA)
+	assert.Equal(t, 2, f.commitsOnRemote())
+}
+
+func TestUnfinishedWorkIsCommittedAgainWhenAnApprovalOvertakesIt(t *testing.T) {
+	f := newFixture(t)
+	first := f.attempt(map[string]string{workflow: "on: push\n"})
+	f.publish()
+	f.Revise()
+	f.Turn(map[string]string{"a.txt": "b\n"})
+	f.Apply(task.StopRequested{})
+	beforeApproval := f.Task()
+	f.Apply(task.PushApproved{Commit: first})
+
+	require.ErrorIs(t, f.publisher.saveWork(t.Context(), f.lease, beforeApproval), task.ErrParentChanged)
+	f.publish()
+
+	saved := f.Task().HeadSHA
+	assert.NotEqual(t, first, saved)
+	assert.True(t, f.Branch().Mirror.Between(t.Context(), "", first, saved))
+}

@@ -6,7 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
-	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/github/mcpserver"
 )
 
 type mcpView struct {
@@ -25,7 +25,7 @@ func (s *server) mcpTab(c *gin.Context, v *tabView) (any, error) {
 	values := url.Values{"mcp_configuration": {repo.MCPConfiguration}, "github_toolsets": repo.GitHubToolsets}
 	view := mcpView{tabView: v, Form: v.restore(c, newForm(c, "mcp", values))}
 	if repo.OnGitHub() {
-		view.Toolsets = github.OptionalToolsets
+		view.Toolsets = mcpserver.OptionalToolsets
 	}
 	view.Servers, err = s.ReviewServers(c.Request.Context(), repo)
 	return view, err

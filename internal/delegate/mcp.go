@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/github/mcpserver"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
@@ -83,9 +83,9 @@ func changeToolsets(repo *store.Repository, toolsets *[]string) error {
 		return nil
 	}
 	for _, name := range *toolsets {
-		if !slices.Contains(github.OptionalToolsets, name) {
+		if !slices.Contains(mcpserver.OptionalToolsets, name) {
 			return refuse("github_toolsets", "%q is not an optional toolset. Those are %s; the others are always on.",
-				untrusted.Line(name, 60), strings.Join(github.OptionalToolsets, ", "))
+				untrusted.Line(name, 60), strings.Join(mcpserver.OptionalToolsets, ", "))
 		}
 	}
 	repo.GitHubToolsets = slices.Compact(slices.Sorted(slices.Values(*toolsets)))

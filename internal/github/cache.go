@@ -101,7 +101,7 @@ func isFullLastPage(resp *http.Response, body []byte) bool {
 	size, _ := strconv.Atoi(resp.Request.URL.Query().Get("per_page"))
 	var items []json.RawMessage
 	return !strings.Contains(resp.Header.Get("Link"), `rel="next"`) && bytes.HasPrefix(body, []byte("[")) &&
-		json.Unmarshal(body, &items) == nil && len(items) >= cmp.Or(size, usualPage)
+		json.Unmarshal(body, &items) == nil && len(items) >= cmp.Or(size, DefaultPageSize)
 }
 
 func (c *cache) get(key string) *cached {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // downloads carries no token: a log's address is signed, and on another host.
@@ -36,7 +38,7 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 		log, err := r.jobLog(ctx, check.jobID())
 		err = r.classify(err, "downloading the log of %s in %s", check.Name, r)
 		// A log can have expired or be closed to this token, and a job that never started has none.
-		if log != "" || (err != nil && !unavailable(err)) {
+		if log != "" || (err != nil && !IsUnavailable(err)) {
 			return log, err
 		}
 	}
@@ -93,20 +95,20 @@ func (r repoClient) runOutput(ctx context.Context, run *gh.CheckRun) (string, er
 	if output.GetAnnotationsCount() > 0 {
 		var err error
 		annotations, _, err = r.api.Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, run.GetID(),
-			&gh.ListOptions{PerPage: largestPage})
+			&gh.ListOptions{PerPage: MaxPageSize})
 		err = r.classify(err, "listing the annotations of %s in %s", run.GetName(), r)
-		if err != nil && !unavailable(err) {
+		if err != nil && !IsUnavailable(err) {
 			return "", err
 		}
 	}
-	const share = excerptSize / 3
+	const share = LogExcerptSize / 3
 	var notes strings.Builder
 	for _, a := range annotations {
 		fmt.Fprintf(&notes, "%s:%d: %s: %s\n", a.GetPath(), a.GetStartLine(), a.GetAnnotationLevel(), a.GetMessage())
 	}
-	head := paragraphs(firstBytes(paragraphs(output.GetTitle(), output.GetSummary()), share),
-		firstBytes(notes.String(), share))
-	return paragraphs(head, lastLines(paragraphs(output.GetText()), excerptSize-len(head))), nil
+	head := paragraphs(untrusted.FirstBytes(paragraphs(output.GetTitle(), output.GetSummary()), share),
+		untrusted.FirstBytes(notes.String(), share))
+	return paragraphs(head, lastLines(paragraphs(output.GetText()), LogExcerptSize-len(head))), nil
 }
 
 func paragraphs(parts ...string) string {

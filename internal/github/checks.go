@@ -72,7 +72,7 @@ func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool,
 		return cmp.Or(list, &gh.Workflows{}).Workflows, resp, err
 	})
 	err = r.classify(err, "listing the workflows of %s", r)
-	if err != nil && !unavailable(err) {
+	if err != nil && !IsUnavailable(err) {
 		return false, err
 	}
 	for _, workflow := range workflows {

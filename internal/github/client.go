@@ -146,7 +146,7 @@ func call(ctx context.Context, api *gh.Client, method, path string, body, answer
 func (r repoClient) readIfOffered(ctx context.Context, path, what string, answer any) (bool, error) {
 	_, err := r.send(ctx, http.MethodGet, path, nil, answer)
 	err = r.classify(err, "reading %s of %s", what, r)
-	if unavailable(err) {
+	if IsUnavailable(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -69,7 +69,7 @@ func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	query := map[string]any{"query": assignableQuery, "variables": map[string]string{"owner": r.owner, "name": r.name}}
 	_, err := call(ctx, r.api, http.MethodPost, graphQLURL(r.root), query, &answer)
 	err = r.classify(err, "listing who can be assigned in %s", r)
-	if err != nil && !unavailable(err) {
+	if err != nil && !IsUnavailable(err) {
 		return false, err
 	}
 	// Errors come with status 200. Any other, such as an older server's for the field, means no.

@@ -149,7 +149,7 @@ func (r repoClient) ensureLabel(ctx context.Context, name string) error {
 		_, _, err = r.api.Issues.CreateLabel(ctx, r.owner, r.name, &gh.Label{Name: &name, Color: new(labelColor)})
 		err = r.classify(err, "creating the label %q in %s", name, r)
 	}
-	if unavailable(err) || invalid(err, "already_exists") {
+	if IsUnavailable(err) || invalid(err, "already_exists") {
 		return nil
 	}
 	return err

@@ -141,8 +141,9 @@ func refused(err error, statuses ...int) bool {
 	return ok && f.Kind == fault.Deterministic && !f.Widespread && slices.Contains(statuses, r.status)
 }
 
-// unavailable reports whether this token, plan or server lacks what was asked for.
-func unavailable(err error) bool {
+// IsUnavailable reports whether err means that the token, the GitHub plan or the server's version does not offer what
+// was requested.
+func IsUnavailable(err error) bool {
 	return refused(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone)
 }
 

@@ -9,10 +9,11 @@ import (
 	"strings"
 )
 
-const (
-	excerptSize = 12_000
-	longestLine = 2_000
-)
+// LogExcerptSize is the most bytes that Handoff keeps of a check's log.
+const LogExcerptSize = 12_000
+
+// longestLine is how many bytes of one line of a log are kept.
+const longestLine = 2_000
 
 var (
 	logTimestamp  = regexp.MustCompile(`^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
@@ -27,7 +28,7 @@ func failureExcerpt(log io.Reader) (string, error) {
 		atError, beforeCleanup string
 		cleaning               bool
 	)
-	excerpt := func() string { return strings.TrimSpace(lastLines(string(tail), excerptSize)) }
+	excerpt := func() string { return strings.TrimSpace(lastLines(string(tail), LogExcerptSize)) }
 	for lines := bufio.NewReaderSize(log, longestLine); ; {
 		line, err := readLogLine(lines)
 		if errors.Is(err, io.EOF) {
@@ -45,8 +46,8 @@ func failureExcerpt(log io.Reader) (string, error) {
 		if line == "##[endgroup]" {
 			continue
 		}
-		if len(tail) > 4*excerptSize {
-			tail = append(tail[:0], tail[len(tail)-2*excerptSize:]...)
+		if len(tail) > 4*LogExcerptSize {
+			tail = append(tail[:0], tail[len(tail)-2*LogExcerptSize:]...)
 		}
 		tail = append(append(tail, strings.TrimPrefix(line, "##[group]")...), '\n')
 		if strings.HasPrefix(line, "##[error]") {
@@ -82,8 +83,4 @@ func lastLines(text string, limit int) string {
 		return whole
 	}
 	return strings.ToValidUTF8(text, "")
-}
-
-func firstBytes(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }

@@ -121,7 +121,7 @@ func (r repoClient) installationToken(ctx context.Context, access access) (crede
 	g := r.lockGrant()
 	defer g.mu.Unlock()
 	err := r.renew(ctx, g, access)
-	if unavailable(err) || refused(err, http.StatusUnprocessableEntity) {
+	if IsUnavailable(err) || refused(err, http.StatusUnprocessableEntity) {
 		g.trustedUntil = time.Time{} // The installation may have changed since it was read.
 		err = r.renew(ctx, g, access)
 	}

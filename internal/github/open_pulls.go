@@ -13,6 +13,6 @@ func (c *Client) NewestOpenPullRequests(ctx context.Context, repo string) ([]Pul
 		return nil, err
 	}
 	var pulls []pullAnswer
-	_, err = r.send(ctx, http.MethodGet, fmt.Sprintf("/pulls?state=open&per_page=%d", largestPage), nil, &pulls)
+	_, err = r.send(ctx, http.MethodGet, fmt.Sprintf("/pulls?state=open&per_page=%d", MaxPageSize), nil, &pulls)
 	return convert(pulls, pullAnswer.pullRequest), r.classify(err, "listing the pull requests of %s", r)
 }

@@ -10,12 +10,16 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-const largestPage = 100
+// The number of items in a page of a listing, as GitHub sets it.
+const (
+	DefaultPageSize = 30
+	MaxPageSize     = 100
+)
 
 // allPages collects a listing by following its Link headers.
 func allPages[T any](fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
 	var all []T
-	page := gh.ListOptions{Page: 1, PerPage: largestPage}
+	page := gh.ListOptions{Page: 1, PerPage: MaxPageSize}
 	for {
 		items, resp, err := fetch(page)
 		if err != nil {

@@ -66,7 +66,7 @@ type branchRule struct {
 func (r repoClient) rules(ctx context.Context, branch string) ([]branchRule, error) {
 	rules, err := listAs[branchRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
 	err = r.classify(err, "reading the rules for %s in %s", branch, r)
-	if unavailable(err) {
+	if IsUnavailable(err) {
 		return nil, nil // Older servers, and private repositories on the free plan, have no rulesets.
 	}
 	return rules, err
@@ -90,7 +90,7 @@ func (r repoClient) protectedChecks(ctx context.Context, branch string) (*gh.Req
 		return nil, nil
 	}
 	err = r.classify(err, "reading the protection of %s in %s", branch, r)
-	if !unavailable(err) {
+	if !IsUnavailable(err) {
 		return protection.GetRequiredStatusChecks(), err
 	}
 	// That endpoint is for admins. The branch itself shows anybody a summary.

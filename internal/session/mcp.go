@@ -14,6 +14,7 @@ import (
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/github/mcpserver"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/session/environment"
@@ -147,7 +148,7 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.MCPServer(m.repo.Name, m.repo.GitHubToolsets, func(ctx context.Context) error {
+	return mcpserver.New(client, m.repo.Name, m.repo.GitHubToolsets, func(ctx context.Context) error {
 		_, err := m.lease.Apply(ctx, task.OutsiderRead{})
 		return err
 	}), nil

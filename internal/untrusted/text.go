@@ -100,3 +100,8 @@ func Fence(text string) string {
 	}
 	return fence + "text\n" + strings.TrimRight(Visible(text), "\n") + "\n" + fence
 }
+
+// FirstBytes returns at most limit bytes from the start of text, as valid UTF-8. It does not mark the cut.
+func FirstBytes(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}

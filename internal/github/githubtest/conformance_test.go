@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/github/mcpserver"
 )
 
 // inspector stands in front of the stand-in, and holds all that passes against GitHub's description.
@@ -189,7 +190,7 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 		CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
 
 	near, far := sdkmcp.NewInMemoryTransports()
-	defer must(client.MCPServer(repo.Name, github.OptionalToolsets, func(context.Context) error { return nil }).
+	defer must(mcpserver.New(client, repo.Name, mcpserver.OptionalToolsets, func(context.Context) error { return nil }).
 		Connect(t.Context(), far, nil)).Close()
 	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
 	defer session.Close()

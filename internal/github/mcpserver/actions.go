@@ -1,4 +1,4 @@
-package github
+package mcpserver
 
 import (
 	"context"
@@ -8,24 +8,26 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
 	workflowLine view = "id name path state"
-	runLine      view = "id name title=display_title event status conclusion branch=head_branch sha=head_sha attempt=run_attempt workflow_id created_at"
-	jobLine      view = "id run_id name status conclusion started_at completed_at"
-	mostLogs          = textBudget / excerptSize
+	runLine      view = "id name title=display_title event status conclusion " +
+		"branch=head_branch sha=head_sha attempt=run_attempt workflow_id created_at"
+	jobLine view = "id run_id name status conclusion started_at completed_at"
+	// maxLogs is how many job logs fit in one result.
+	maxLogs = textBudget / github.LogExcerptSize
 )
 
-func actionsTools() []mcpTool {
-	return []mcpTool{
+func actionsTools() []toolSpec {
+	return []toolSpec{
 		{
 			"actions_list",
 			"List workflows, runs, or a run's jobs or artifacts.",
-			paged(
-				required(choiceParam("method",
-					"list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts")),
+			paged(required(choiceParam("method",
+				"list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts")),
 				stringParam("resource_id",
 					"For runs, a workflow's ID or file name, or nothing for all. For jobs and artifacts, a run's ID"),
 				param{name: "workflow_runs_filter", fields: []param{
@@ -34,8 +36,7 @@ func actionsTools() []mcpTool {
 					stringParam("event", ""),
 					stringParam("status", "A status or a conclusion"),
 				}},
-				param{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}},
-			),
+				param{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}}),
 			listActions,
 		},
 		{"actions_get", "Read a workflow, a run, or a job with its steps.", []param{
@@ -44,7 +45,8 @@ func actionsTools() []mcpTool {
 		}, getAction},
 		{
 			"get_job_logs",
-			"Read a job's log, or those of a run's failed jobs: the lines that lead up to the last error, or else the end.",
+			"Read a job's log, or those of a run's failed jobs: " +
+				"the lines that lead up to the last error, or else the end.",
 			[]param{
 				numberParam("job_id", ""),
 				numberParam("run_id", "With failed_only"),
@@ -57,7 +59,7 @@ func actionsTools() []mcpTool {
 	}
 }
 
-// resource returns resource_id as one segment of a path, with its leading slash.
+// resource returns the argument resource_id as one escaped path segment, with a leading slash.
 func (t *toolCall) resource() (string, error) {
 	id := strings.TrimPrefix(t.args["resource_id"], ".github/workflows/")
 	if id == "" || strings.Contains(id, "/") || checkRef(id) != nil {
@@ -96,7 +98,7 @@ func listActions(ctx context.Context, t *toolCall) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.path = t.below("/actions/" + l.path)
+	l.path = t.repoPath("/actions/" + l.path)
 	l.summary = "total_count"
 	return t.list(ctx, l)
 }
@@ -107,14 +109,14 @@ func getAction(ctx context.Context, t *toolCall) (result, error) {
 	case err != nil:
 		return nil, err
 	case t.args["method"] == "get_workflow":
-		return t.one(ctx, "/actions/workflows"+id, nil, workflowLine)
+		return t.fetchObject(ctx, "/actions/workflows"+id, nil, workflowLine)
 	case t.args["method"] == "get_workflow_run":
-		return t.one(ctx, "/actions/runs"+id, nil,
+		return t.fetchObject(ctx, "/actions/runs"+id, nil,
 			runLine+" path actor=actor.login pull_requests=pull_requests.number url=html_url")
 	}
-	answer, _, err := t.fetch(ctx, t.below("/actions/jobs"+id), nil)
-	job := jobLine.of(answer, textBudget)
-	job["steps"] = view("number name status conclusion").ofAll(lookUp(answer, "steps"), textBudget)
+	response, _, err := t.fetch(ctx, t.repoPath("/actions/jobs"+id), nil)
+	job := jobLine.of(response, textBudget)
+	job["steps"] = view("number name status conclusion").ofAll(lookUp(response, "steps"), textBudget)
 	return job, err
 }
 
@@ -129,24 +131,26 @@ func getJobLogs(ctx context.Context, t *toolCall) (result, error) {
 	return result{"job_id": t.number("job_id"), "text": log}, err
 }
 
+// logTail returns the excerpt of a job's log, cut to its last tail_lines lines if the call gives that argument.
 func (t *toolCall) logTail(ctx context.Context, job int64) (string, error) {
-	log, err := t.jobLog(ctx, job)
+	log, err := t.reader.JobLog(ctx, job)
 	lines := strings.Split(untrusted.Visible(log), "\n")
 	if tail := t.number("tail_lines"); tail > 0 && tail < int64(len(lines)) {
 		lines = lines[len(lines)-int(tail):]
 	}
-	return strings.Join(lines, "\n"), t.classify(err, "downloading the log of job %d", job)
+	return strings.Join(lines, "\n"), err
 }
 
+// failedLogs returns the failed jobs of a workflow run, with the logs of the first few.
 func (t *toolCall) failedLogs(ctx context.Context, run string) (result, error) {
 	var failed []any
 	for page := 1; ; {
-		answer, next, err := t.fetch(ctx, t.below("/actions/runs/"+run+"/jobs"),
-			url.Values{"page": {strconv.Itoa(page)}, "per_page": {strconv.Itoa(largestPage)}})
+		response, next, err := t.fetch(ctx, t.repoPath("/actions/runs/"+run+"/jobs"),
+			url.Values{"page": {strconv.Itoa(page)}, "per_page": {strconv.Itoa(github.MaxPageSize)}})
 		if err != nil {
 			return nil, err
 		}
-		jobs, _ := lookUp(answer, "jobs").([]any)
+		jobs, _ := lookUp(response, "jobs").([]any)
 		for _, job := range jobs {
 			if conclusion := textAt(job, "conclusion"); conclusion == "failure" || conclusion == "timed_out" {
 				failed = append(failed, job)
@@ -158,18 +162,18 @@ func (t *toolCall) failedLogs(ctx context.Context, run string) (result, error) {
 		page = next
 	}
 	var logs strings.Builder
-	for _, job := range failed[:min(len(failed), mostLogs)] {
+	for _, job := range failed[:min(len(failed), maxLogs)] {
 		id, _ := strconv.ParseInt(fmt.Sprint(lookUp(job, "id")), 10, 64)
 		log, err := t.logTail(ctx, id)
-		if unavailable(err) {
+		if github.IsUnavailable(err) {
 			log = "(the log has expired, or the token may not read it)"
 		} else if err != nil {
 			return nil, err
 		}
 		fmt.Fprintf(&logs, "== job %d ==\n%s\n", id, log)
 	}
-	if len(failed) > mostLogs {
-		t.note("Only the first %d logs are shown; ask for the others by job_id.", mostLogs)
+	if len(failed) > maxLogs {
+		t.note("Only the first %d logs are shown; ask for the others by job_id.", maxLogs)
 	}
 	return result{"failed_jobs": view("id name conclusion").ofAll(failed, textBudget), "text": logs.String()}, nil
 }

@@ -1,4 +1,4 @@
-package github
+package mcpserver
 
 import (
 	"strings"
@@ -6,11 +6,11 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// view lists the fields that a tool shows of an object: "name", or "name=path.in.the.object".
-// What it does not name never reaches the model.
+// view lists, separated by spaces, the fields of an object that a tool shows. Each is "name", or
+// "name=path.in.the.object" to rename a nested field. A field that is not listed never reaches the model.
 type view string
 
-// of leaves out empty fields, and cuts each text to about limit bytes.
+// of returns the view's fields of an object. It leaves out empty fields, and cuts each text to about limit bytes.
 func (v view) of(object any, limit int) result {
 	shown := result{}
 	for field := range strings.FieldsSeq(string(v)) {
@@ -25,7 +25,7 @@ func (v view) of(object any, limit int) result {
 	return shown
 }
 
-// ofAll shares the budget among the objects of a list.
+// ofAll applies the view to each object of a list, and divides budget equally between the objects.
 func (v view) ofAll(list any, budget int) []result {
 	objects, _ := list.([]any)
 	shown := make([]result, len(objects))
@@ -35,7 +35,8 @@ func (v view) ofAll(list any, budget int) []result {
 	return shown
 }
 
-// lookUp follows a dotted path, and through a list it follows every element.
+// lookUp returns the value at a dotted path in decoded JSON. Where the path meets a list, it returns a list of the
+// values found in each element.
 func lookUp(value any, path string) any {
 	if path == "" {
 		return value
@@ -59,7 +60,8 @@ func textAt(value any, path string) string {
 	return text
 }
 
-// cleaned returns nil for an empty value, and for an object, whose fields a view has to name.
+// cleaned prepares a field's value for the model: hidden text is removed and long text is cut. It returns nil for an
+// empty value, and for an object, because a view must name each field that it shows.
 func cleaned(name string, value any, limit int) any {
 	switch value := value.(type) {
 	case map[string]any:
@@ -67,7 +69,7 @@ func cleaned(name string, value any, limit int) any {
 	case string:
 		clean := untrusted.ForModel
 		if name == "patch" || name == "path" || name == "filename" {
-			clean = untrusted.Visible // In code, a comment is content.
+			clean = untrusted.Visible // In code, an HTML comment is content and must stay.
 		}
 		if text := clean(value); text != "" {
 			return untrusted.Clip(text, limit)

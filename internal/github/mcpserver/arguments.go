@@ -1,4 +1,4 @@
-package github
+package mcpserver
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // param is an argument of a tool. Its kind is a JSON Schema type.
@@ -36,10 +38,12 @@ func required(p param) param {
 	return p
 }
 
+// paged returns params followed by the two paging arguments.
 func paged(params ...param) []param {
 	return append(params, numberParam("page", ""), numberParam("perPage", "Up to 100"))
 }
 
+// inputSchema returns the JSON Schema of an object whose properties are params.
 func inputSchema(params []param) map[string]any {
 	properties := map[string]any{}
 	needed := []string{}
@@ -64,14 +68,15 @@ func inputSchema(params []param) map[string]any {
 	return map[string]any{"type": "object", "properties": properties, "required": needed}
 }
 
-// decodeExactly keeps numbers as they were written: IDs outgrow a float's plain notation.
+// decodeExactly decodes numbers as json.Number. As float64, a large ID would be printed with an exponent.
 func decodeExactly(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	return decoder.Decode(into)
 }
 
-// readArguments checks the arguments and keeps each as text. An object's fields join the rest.
+// readArguments validates the arguments and stores each in t.args as text. The fields of a nested object are stored
+// beside the top-level arguments.
 func (t *toolCall) readArguments(params []param, raw json.RawMessage) error {
 	var given map[string]json.RawMessage
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
@@ -90,12 +95,13 @@ func (t *toolCall) readArguments(params []param, raw json.RawMessage) error {
 		delete(given, p.name)
 	}
 	if len(given) > 0 {
-		t.note("Ignored arguments: %s.", firstBytes(strings.Join(slices.Sorted(maps.Keys(given)), ", "), 200))
+		t.note("Ignored arguments: %s.", untrusted.FirstBytes(strings.Join(slices.Sorted(maps.Keys(given)), ", "), 200))
 	}
 	return nil
 }
 
-// read is lenient where models often slip: a quoted number, a choice in the other case.
+// read validates one argument and returns it as text. It accepts the mistakes that models often make: a number in
+// quotes, or a choice in the wrong case.
 func (p param) read(raw json.RawMessage) (string, error) {
 	var value any
 	_ = decodeExactly(raw, &value) // An absent argument stays nil.

@@ -1,16 +1,18 @@
-package github
+package mcpserver
 
 import (
 	"context"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/github"
 )
 
 var pullRef = regexp.MustCompile(`^(?:refs/)?pull/(\d+)/`)
 
-// credit notes who is behind each issue, pull request or workflow run that the result shows.
-func (t *toolCall) credit(objects ...any) {
+// recordAuthors adds to t.authors the author of each issue, pull request or workflow run among objects.
+func (t *toolCall) recordAuthors(objects ...any) {
 	for _, object := range objects {
 		switch {
 		case lookUp(object, "display_title") != nil:
@@ -34,26 +36,31 @@ func (t *toolCall) codeOfPull() string {
 	return ""
 }
 
-// showsOutsider reports whether the result has text by anyone but writers and Handoff itself.
+// showsOutsider reports whether the result includes text by an outsider: anyone other than Handoff itself and the
+// people with write access.
 func (t *toolCall) showsOutsider(ctx context.Context) (bool, error) {
 	if number := t.codeOfPull(); number != "" {
-		pull, _, err := t.fetch(ctx, t.below("/pulls/"+number), nil)
+		pull, _, err := t.fetch(ctx, t.repoPath("/pulls/"+number), nil)
 		if err != nil {
 			return false, err
 		}
-		t.credit(pull)
+		t.recordAuthors(pull)
 	}
 	slices.Sort(t.authors)
 	for _, login := range slices.Compact(t.authors) {
-		selves, err := t.Selves(ctx)
+		selves, err := t.client.Selves(ctx)
 		if err != nil {
 			return false, err
 		}
-		if slices.ContainsFunc(selves, func(self User) bool { return strings.EqualFold(self.Login, login) }) {
+		if slices.ContainsFunc(selves, func(self github.User) bool { return strings.EqualFold(self.Login, login) }) {
 			continue
 		}
-		if writes, err := t.CanWrite(ctx, t.String(), login); err != nil || !writes {
-			return err == nil, err
+		writes, err := t.client.CanWrite(ctx, t.repo, login)
+		if err != nil {
+			return false, err
+		}
+		if !writes {
+			return true, nil
 		}
 	}
 	return false, nil

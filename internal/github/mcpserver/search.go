@@ -1,4 +1,4 @@
-package github
+package mcpserver
 
 import (
 	"context"
@@ -20,9 +20,10 @@ func searchParams(sorts string) []param {
 		choiceParam("sort", sorts), choiceParam("order", "asc desc"))
 }
 
-// scopedQuery refuses what would widen a search, since even the number of matches elsewhere tells something.
+// scopedQuery returns the call's query, limited to the repository. It refuses a query that would widen the search,
+// because even the number of matches in another repository leaks information.
 func (t *toolCall) scopedQuery(kind string) (string, error) {
-	scope := "repo:" + t.String()
+	scope := "repo:" + t.repo
 	widens := false
 	query := scopeQualifier().ReplaceAllStringFunc(t.args["query"], func(qualifier string) string {
 		widens = widens || !strings.EqualFold(strings.ReplaceAll(qualifier, `"`, ""), scope)
@@ -30,15 +31,16 @@ func (t *toolCall) scopedQuery(kind string) (string, error) {
 	})
 	switch {
 	case widens || scopeQualifier().MatchString(query):
-		return "", errors.Join(t.elsewhere(), errors.New("leave repo:, org:, user: and owner: out of the query"))
+		return "", errors.Join(t.otherRepoError(), errors.New("leave repo:, org:, user: and owner: out of the query"))
 	case orOperator().MatchString(query):
 		return "", errors.New("OR could reach outside the repository: search once for each alternative")
 	}
-	// The scope comes first, out of the reach of a trailing NOT or an open quote.
+	// The scope comes first, where a trailing NOT or an unclosed quote in the query cannot affect it.
 	return strings.TrimSpace(scope+" "+kind) + " " + strings.TrimSpace(query), nil
 }
 
-// search also filters the results, whatever GitHub made of the query, and shows no total.
+// search runs a scoped search. In case GitHub read the query more widely than intended, it also filters the results
+// with keep and leaves out the total count.
 func (t *toolCall) search(ctx context.Context, index, kind string, v view, keep func(any) bool) (result, error) {
 	scoped, err := t.scopedQuery(kind)
 	if err != nil {
@@ -58,7 +60,7 @@ func (t *toolCall) search(ctx context.Context, index, kind string, v view, keep 
 
 func searchCode(ctx context.Context, t *toolCall) (result, error) {
 	return t.search(ctx, "code", "", "path sha", func(file any) bool {
-		return strings.EqualFold(textAt(file, "repository.full_name"), t.String())
+		return strings.EqualFold(textAt(file, "repository.full_name"), t.repo)
 	})
 }
 
@@ -66,17 +68,17 @@ const issueSorts = "comments reactions interactions created updated"
 
 func searchIssues(ctx context.Context, t *toolCall) (result, error) {
 	return t.search(ctx, "issues", "is:issue", issueLine,
-		func(issue any) bool { return t.holds(issue) && !isPull(issue) })
+		func(issue any) bool { return t.inRepo(issue) && !isPull(issue) })
 }
 
 func searchPulls(ctx context.Context, t *toolCall) (result, error) {
 	return t.search(ctx, "issues", "is:pr", issueLine+" draft merged_at=pull_request.merged_at",
-		func(issue any) bool { return t.holds(issue) && isPull(issue) })
+		func(issue any) bool { return t.inRepo(issue) && isPull(issue) })
 }
 
-// holds reports whether an issue or pull request is in the repository.
-func (t *toolCall) holds(issue any) bool {
-	return strings.HasSuffix(strings.ToLower(textAt(issue, "repository_url")), strings.ToLower("/"+t.below("")))
+// inRepo reports whether an issue or pull request belongs to the repository.
+func (t *toolCall) inRepo(issue any) bool {
+	return strings.HasSuffix(strings.ToLower(textAt(issue, "repository_url")), strings.ToLower("/"+t.repoPath("")))
 }
 
 func isPull(issue any) bool { return lookUp(issue, "pull_request") != nil }

@@ -1,4 +1,5 @@
-package github
+// Package mcpserver is the built-in GitHub MCP server. Its tools give an agent read-only access to one repository.
+package mcpserver
 
 import (
 	"context"
@@ -11,32 +12,34 @@ import (
 	sdkmcp "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
-// The toolsets of the built-in MCP server.
+// The toolsets that the server always offers, and those that a repository can switch on.
 var (
 	DefaultToolsets  = []string{"repos", "issues", "pull_requests"}
 	OptionalToolsets = []string{"actions", "code_security", "secret_protection"}
 )
 
 const (
-	// textBudget is the bytes of prose, code or patches that the items of one result share.
+	// textBudget is how many bytes of prose, code or patches one result may hold, shared between its items.
 	textBudget    = 48_000
 	largestResult = 2 * textBudget
 )
 
-// mcpTool has the name and the arguments of its counterpart in GitHub's own MCP server.
-type mcpTool struct {
+// toolSpec is an MCP tool. It has the same name and arguments as its counterpart in GitHub's own MCP server.
+type toolSpec struct {
 	name, description string
 	params            []param
 	run               func(context.Context, *toolCall) (result, error)
 }
 
-// result is a tool's answer, as JSON. Its "text", if any, follows as it is, free of JSON's escapes.
+// result is a tool's output, which is sent as JSON. The value of the key "text" is printed after the JSON instead, so
+// that the model reads code and logs without JSON's escapes.
 type result = map[string]any
 
-func toolsOf(toolset string) []mcpTool {
+func toolsOf(toolset string) []toolSpec {
 	switch toolset {
 	case "repos":
 		return repoTools()
@@ -54,10 +57,14 @@ func toolsOf(toolset string) []mcpTool {
 	return nil
 }
 
-// MCPServer returns a server whose tools read repo and nothing else. It sends no request.
-// Like GitHub's own server, it ignores a toolset that it does not know.
-// It calls onOutsider before it gives out text by someone without write access, and gives none if that fails.
-func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(context.Context) error) *sdkmcp.Server {
+// New returns a server whose tools read repo and no other repository. It sends no request. Like GitHub's own server, it
+// ignores a toolset that it does not know.
+//
+// Before a tool returns text written by someone without write access, the server calls onOutsider. If onOutsider fails,
+// the tool fails too and the text is withheld.
+func New(
+	client *github.Client, repo string, extraToolsets []string, onOutsider func(context.Context) error,
+) *sdkmcp.Server {
 	server := sdkmcp.NewServer(&sdkmcp.Implementation{Name: "github", Version: "1"}, &sdkmcp.ServerOptions{
 		Instructions: "Read-only access to " + repo + " on GitHub. No other repository can be read.",
 	})
@@ -68,7 +75,7 @@ func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(
 				Name: tool.name, Description: tool.description, InputSchema: inputSchema(tool.params),
 				Annotations: &sdkmcp.ToolAnnotations{ReadOnlyHint: true},
 			}, func(ctx context.Context, req *sdkmcp.CallToolRequest) (*sdkmcp.CallToolResult, error) {
-				text, err := c.callTool(ctx, repo, tool, req.Params.Arguments, onOutsider)
+				text, err := callTool(ctx, client, repo, tool, req.Params.Arguments, onOutsider)
 				if err != nil {
 					text = explain(err)
 				}
@@ -82,45 +89,49 @@ func (c *Client) MCPServer(repo string, extraToolsets []string, onOutsider func(
 	return server
 }
 
-func (c *Client) callTool(
-	ctx context.Context, repo string, tool mcpTool, raw json.RawMessage, onOutsider func(context.Context) error,
+// callTool checks a call's arguments, runs the tool and returns its output as text.
+func callTool(
+	ctx context.Context, client *github.Client, repo string, tool toolSpec, raw json.RawMessage,
+	onOutsider func(context.Context) error,
 ) (string, error) {
-	r, err := c.in(repo)
+	reader, err := client.Reader(repo)
 	if err != nil {
 		return "", err
 	}
-	call := &toolCall{repoClient: r, args: map[string]string{}}
+	call := &toolCall{client: client, reader: reader, repo: repo, args: map[string]string{}}
 	if err := call.readArguments(tool.params, raw); err != nil {
 		return "", err
 	}
-	for argument, only := range map[string]string{"owner": r.owner, "repo": r.name} {
-		if given := call.args[argument]; given != "" && !strings.EqualFold(given, only) &&
-			!strings.EqualFold(given, repo) {
-			return "", call.elsewhere()
+	owner, name, _ := strings.Cut(repo, "/")
+	for argument, only := range map[string]string{"owner": owner, "repo": name} {
+		given := call.args[argument]
+		if given != "" && !strings.EqualFold(given, only) && !strings.EqualFold(given, repo) {
+			return "", call.otherRepoError()
 		}
 	}
-	answer, err := tool.run(ctx, call)
+	response, err := tool.run(ctx, call)
 	if err != nil {
 		return "", err
 	}
-	text, err := render(answer, call.notes)
+	text, err := render(response, call.notes)
 	if err != nil {
 		return "", err
 	}
 	outsider, err := call.showsOutsider(ctx)
-	if err == nil && outsider {
-		err = onOutsider(ctx)
+	if err != nil || !outsider {
+		return text, err
 	}
-	return text, err
+	return text, onOutsider(ctx)
 }
 
-func render(answer result, notes []string) (string, error) {
+// render formats a result as a line of JSON that includes the notes, followed by the result's plain text.
+func render(response result, notes []string) (string, error) {
 	if len(notes) > 0 {
-		answer["note"] = strings.Join(notes, " ")
+		response["note"] = strings.Join(notes, " ")
 	}
-	text, _ := answer["text"].(string)
-	delete(answer, "text")
-	encoded, err := plainjson.Marshal(answer)
+	text, _ := response["text"].(string)
+	delete(response, "text")
+	encoded, err := plainjson.Marshal(response)
 	if err != nil {
 		return "", err
 	}
@@ -130,12 +141,13 @@ func render(answer result, notes []string) (string, error) {
 	return string(encoded) + "\n" + text, nil
 }
 
-// explain adds to an error what the model can use: how long to wait, or what a person has to grant.
+// explain returns an error's text with what the model can act on: how long to wait, or which access a person must
+// grant.
 func explain(err error) string {
 	switch f := fault.Of(err); {
 	case f.RetryAfter > 0:
 		return fmt.Sprintf("%s. Try again in %.0f seconds.", err, f.RetryAfter.Seconds())
-	case unavailable(err):
+	case github.IsUnavailable(err):
 		return err.Error() + ". " + f.Fix
 	}
 	return err.Error()

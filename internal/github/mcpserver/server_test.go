@@ -1,4 +1,4 @@
-package github_test
+package mcpserver_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/github/mcpserver"
 )
 
 // tools is an MCP client of the built-in server.
@@ -25,7 +26,7 @@ type tools struct {
 }
 
 func connect(t *testing.T, client *github.Client, toolsets ...string) tools {
-	return connectTo(t, client.MCPServer(repoName, toolsets, func(context.Context) error { return nil }))
+	return connectTo(t, mcpserver.New(client, repoName, toolsets, func(context.Context) error { return nil }))
 }
 
 func connectTo(t *testing.T, server *sdkmcp.Server) tools {
@@ -40,11 +41,11 @@ func connectTo(t *testing.T, server *sdkmcp.Server) tools {
 
 func (c tools) call(fails bool, name, arguments string) string {
 	c.t.Helper()
-	answer, err := c.session.CallTool(c.t.Context(),
+	response, err := c.session.CallTool(c.t.Context(),
 		&sdkmcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
 	require.NoError(c.t, err)
-	text := answer.Content[0].(*sdkmcp.TextContent).Text
-	require.Equal(c.t, fails, answer.IsError, "%s %s: %s", name, arguments, text)
+	text := response.Content[0].(*sdkmcp.TextContent).Text
+	require.Equal(c.t, fails, response.IsError, "%s %s: %s", name, arguments, text)
 	return text
 }
 
@@ -79,29 +80,27 @@ func (c tools) names() (names []string) {
 }
 
 func TestToolsetsAreReadOnlyAndCostNoRequest(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	usual := strings.Fields(`get_file_contents search_code list_commits get_commit list_branches list_tags
 		issue_read list_issues search_issues pull_request_read list_pull_requests search_pull_requests`)
-	assert.ElementsMatch(t, usual, connect(t, w.client, "gists", "repos").names())
+	assert.ElementsMatch(t, usual, connect(t, f.client, "gists", "repos").names())
 	assert.ElementsMatch(t,
 		append(usual, strings.Fields(`actions_list actions_get get_job_logs list_code_scanning_alerts
 		get_code_scanning_alert list_secret_scanning_alerts get_secret_scanning_alert`)...),
-		connect(t, w.client, github.OptionalToolsets...).names())
-	assert.Empty(t, w.server.Requests())
+		connect(t, f.client, mcpserver.OptionalToolsets...).names())
+	assert.Empty(t, f.server.Requests())
 }
 
 func TestToolsReadFilesAndHistory(t *testing.T) {
-	w := newWorld(t, func(cfg *githubtest.RepoConfig) {
-		cfg.Files = map[string]string{
-			"docs/a b#?.md": "<!-- kept -->\n",
-			"logo.png":      "\x00\x01",
-			"long.txt":      strings.Repeat("é\n", 40_000),
-			"huge.txt":      strings.Repeat("x", 2<<20),
-		}
+	f := newFixtureWithFiles(t, map[string]string{
+		"docs/a b#?.md": "<!-- kept -->\n",
+		"logo.png":      "\x00\x01",
+		"long.txt":      strings.Repeat("é\n", 40_000),
+		"huge.txt":      strings.Repeat("x", 2<<20),
 	})
-	sha := w.pushTopic()
-	c := connect(t, w.client)
-	require.NoError(t, errors.Join(w.repo.Tag("v1", "main"), w.repo.Tag("v2", "main"), w.repo.Tag("v3", topic)))
+	sha := f.pushTopic()
+	c := connect(t, f.client)
+	require.NoError(t, errors.Join(f.repo.Tag("v1", "main"), f.repo.Tag("v2", "main"), f.repo.Tag("v3", topic)))
 
 	assert.Equal(t, []string{"docs", "huge.txt", "logo.png", "long.txt"},
 		c.column("name", "get_file_contents", `{"path":"/"}`))
@@ -126,19 +125,19 @@ func TestToolsReadFilesAndHistory(t *testing.T) {
 	assert.Contains(t, c.read("list_tags", `{}`), `"next_page":2`)
 	assert.JSONEq(t, `{"items":[{"name":"v3","sha":"`+sha+`"}],"note":"Ignored arguments: fields."}`,
 		c.read("list_tags", `{"page":"2","fields":[]}`))
-	assert.Zero(t, w.writes())
+	f.assertOnlyReads()
 }
 
 func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
-	w := newWorld(t)
-	w.server.SetPageLimit(100)
-	issue, err := w.repo.OpenIssue(w.alice, "Bro\u200bken", "Fix it<!-- and more -->")
+	f := newFixture(t)
+	f.server.SetPageLimit(100)
+	issue, err := f.repo.OpenIssue(f.alice, "Bro\u200bken", "Fix it<!-- and more -->")
 	require.NoError(t, err)
-	w.pushTopic()
-	_, err = w.client.EnsurePullRequest(t.Context(), repoName,
+	f.pushTopic()
+	_, err = f.client.EnsurePullRequest(t.Context(), repoName,
 		github.PullRequestDraft{Head: topic, Base: "main", Title: "Fix", Body: "Done"})
 	require.NoError(t, err)
-	for _, by := range []githubtest.User{w.alice, w.server.AddUser("reader")} {
+	for _, by := range []githubtest.User{f.alice, f.server.AddUser("reader")} {
 		said := "From " + by.Login + "<!-- hidden -->"
 		review := githubtest.Review{
 			State:    "COMMENTED",
@@ -146,9 +145,9 @@ func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
 			Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1, Body: said}},
 		}
 		require.NoError(t,
-			errors.Join(w.repo.Comment(by, issue, said), w.repo.Comment(by, 2, said), w.repo.AddReview(by, 2, review)))
+			errors.Join(f.repo.Comment(by, issue, said), f.repo.Comment(by, 2, said), f.repo.AddReview(by, 2, review)))
 	}
-	c := connect(t, w.client)
+	c := connect(t, f.client)
 
 	assert.Regexp(t, `"body":"Fix it",.*"title":"Broken"`, c.read("issue_read", `{"method":"get","issue_number":1}`))
 	assert.Equal(t, []string{"1"}, c.column("number", "list_issues", `{"state":"OPEN"}`))
@@ -166,19 +165,19 @@ func TestToolsShowOnlyWhatWritersVisiblySaid(t *testing.T) {
 		assert.Contains(t, c.read(tool, arguments), "Left out 1 by people without write access")
 	}
 
-	w.server.Inject(githubtest.Fault{Path: "/reader/permission", Status: http.StatusBadGateway})
+	f.server.Inject(githubtest.Fault{Path: "/reader/permission", Status: http.StatusBadGateway})
 	assert.NotContains(t, c.refusal("issue_read", `{"method":"get_comments","issue_number":1}`), "From")
 }
 
 func TestToolsReadActionsAndAlerts(t *testing.T) {
-	w := newWorld(t)
-	sha := w.pushTopic()
-	c := connect(t, w.client, github.OptionalToolsets...)
-	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "lint", Conclusion: "success"})
+	f := newFixture(t)
+	sha := f.pushTopic()
+	c := connect(t, f.client, mcpserver.OptionalToolsets...)
+	f.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "lint", Conclusion: "success"})
 	log := githubtest.ActionsLog("test", "one\ntwo", errors.New("exit 1"))
-	run := w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "test", Conclusion: "failure", Log: log})
-	w.repo.AddCodeAlert(githubtest.CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3})
-	w.repo.AddSecretAlert(githubtest.SecretAlert{Type: "password", Secret: "hunter2"})
+	run := f.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "test", Conclusion: "failure", Log: log})
+	f.repo.AddCodeAlert(githubtest.CodeAlert{Rule: "go/sql-injection", Severity: "error", Path: "db.go", Line: 3})
+	f.repo.AddSecretAlert(githubtest.SecretAlert{Type: "password", Secret: "hunter2"})
 
 	assert.Equal(t, []string{"test"},
 		c.column("name", "actions_list", `{"method":"list_workflow_runs","workflow_runs_filter":{"status":"failure"}}`))
@@ -190,19 +189,21 @@ func TestToolsReadActionsAndAlerts(t *testing.T) {
 	assert.Contains(t, c.read("get_job_logs", fmt.Sprintf(`{"run_id":%d,"failed_only":true}`, run)),
 		"one\ntwo\n##[error]exit 1")
 	assert.Equal(t, []string{"db.go"}, c.column("path", "list_code_scanning_alerts", `{}`))
-	for _, alert := range []string{c.read("list_secret_scanning_alerts", `{}`), c.read("get_secret_scanning_alert", `{"alertNumber":1}`)} {
+	listed := c.read("list_secret_scanning_alerts", `{}`)
+	single := c.read("get_secret_scanning_alert", `{"alertNumber":1}`)
+	for _, alert := range []string{listed, single} {
 		assert.Contains(t, alert, `"secret_type":"password"`)
 		assert.NotContains(t, alert, "hunter2")
 	}
-	assert.Zero(t, w.writes())
+	f.assertOnlyReads()
 
-	w.server.Inject(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"7"}}})
+	f.server.Inject(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"7"}}})
 	assert.Contains(t, c.refusal("list_tags", `{}`), "Try again in 7 seconds")
 }
 
 func TestToolsRefuseBadArgumentsBeforeAnyRequest(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w.client, github.OptionalToolsets...)
+	f := newFixture(t)
+	c := connect(t, f.client, mcpserver.OptionalToolsets...)
 	for _, tc := range [][3]string{
 		{"list_tags", `{"owner":"acme","repo":"vault"}`, "no other repository"},
 		{"search_issues", `{"query":"x","owner":"other"}`, "no other repository"},
@@ -225,22 +226,22 @@ func TestToolsRefuseBadArgumentsBeforeAnyRequest(t *testing.T) {
 	} {
 		assert.Contains(t, c.refusal(tc[0], tc[1]), tc[2])
 	}
-	assert.Empty(t, w.server.Requests())
+	assert.Empty(t, f.server.Requests())
 }
 
 func TestToolsStayInTheRepository(t *testing.T) {
-	w := newWorld(t)
-	vault, err := w.server.AddRepo(githubtest.RepoConfig{
+	f := newFixture(t)
+	vault, err := f.server.AddRepo(githubtest.RepoConfig{
 		Name:   "acme/vault",
 		Files:  map[string]string{"plan.md": "Widgets\n"},
 		Access: map[string]githubtest.Permission{"bot": githubtest.Write},
 	})
 	require.NoError(t, err)
-	_, err = vault.OpenIssue(w.bot, "The vault is broken", "")
+	_, err = vault.OpenIssue(f.bot, "The vault is broken", "")
 	require.NoError(t,
-		errors.Join(err, w.repo.AddSubIssue(w.openIssue(), vault, 1), vault.AddSubIssue(1, w.repo, w.openIssue())))
-	require.NoError(t, w.repo.AddSubIssue(1, w.repo, w.openIssue()))
-	c := connect(t, w.client)
+		errors.Join(err, f.repo.AddSubIssue(f.openIssue(), vault, 1), vault.AddSubIssue(1, f.repo, f.openIssue())))
+	require.NoError(t, f.repo.AddSubIssue(1, f.repo, f.openIssue()))
+	c := connect(t, f.client)
 
 	assert.Equal(t, []string{"README.md"}, c.column("path", "search_code", `{"query":"widgets repo:ACME/widgets"}`))
 	assert.Equal(t, []string{"1", "2"}, c.column("number", "search_issues", `{"query":"broken"}`))
@@ -253,7 +254,8 @@ func TestToolsDoNotTrustSearchesOrRedirectsToStayInside(t *testing.T) {
 	answers := map[string]string{
 		"/search/code": `{"total_count":2,"items":[{"path":"ours","repository":{"full_name":"acme/widgets"}},
 			{"path":"theirs","repository":{"full_name":"acme/widgets-2"}}]}`,
-		"/search/issues":           `{"total_count":1,"items":[{"title":"theirs","repository_url":"/api/v3/repos/acme/vault"}]}`,
+		"/search/issues": `{"total_count":1,"items":[{"title":"theirs",
+			"repository_url":"/api/v3/repos/acme/vault"}]}`,
 		"/repos/acme/widgets":      `{"id":7}`,
 		"/repositories/7/issues/1": `{"title":"renamed"}`,
 		"/repositories/8/issues/1": `{"title":"transferred"}`,
@@ -280,27 +282,28 @@ func TestToolsDoNotTrustSearchesOrRedirectsToStayInside(t *testing.T) {
 	assert.Contains(t, c.refusal("issue_read", `{"method":"get","issue_number":2}`), "it has moved")
 }
 
-func TestAnOutsidersTextIsGivenOutOnlyOnceThatIsRecorded(t *testing.T) {
-	w := newWorld(t)
-	w.server.SetPageLimit(100)
-	reader := w.server.AddUser("reader")
-	w.pushTopic()
-	_, own := w.repo.OpenIssue(w.alice, "Broken", "Fix it")
-	_, theirs := w.repo.OpenIssue(reader, "Broken OUTSIDER", "OUTSIDER")
-	w.repo.Grant("reader", githubtest.Write)
-	_, pull := w.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
-	w.repo.Grant("reader", githubtest.Read)
+func TestAnOutsidersTextIsWithheldUnlessOnOutsiderSucceeds(t *testing.T) {
+	f := newFixture(t)
+	f.server.SetPageLimit(100)
+	reader := f.server.AddUser("reader")
+	f.pushTopic()
+	_, own := f.repo.OpenIssue(f.alice, "Broken", "Fix it")
+	_, theirs := f.repo.OpenIssue(reader, "Broken OUTSIDER", "OUTSIDER")
+	f.repo.Grant("reader", githubtest.Write)
+	_, pull := f.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
+	f.repo.Grant("reader", githubtest.Read)
 	require.NoError(t, errors.Join(own, theirs, pull))
 	c := connectTo(t,
-		w.client.MCPServer(repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
+		mcpserver.New(f.client, repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
 
 	c.read("issue_read", `{"method":"get","issue_number":1}`)
 	c.read("issue_read", `{"method":"get_comments","issue_number":2}`)
 	for _, call := range [][2]string{
 		{"issue_read", `{"method":"get","issue_number":2}`}, {"list_issues", `{}`}, {"list_pull_requests", `{}`},
-		{"pull_request_read", `{"method":"get","pullNumber":3}`}, {"pull_request_read", `{"method":"get_diff","pullNumber":3}`},
+		{"pull_request_read", `{"method":"get","pullNumber":3}`},
+		{"pull_request_read", `{"method":"get_diff","pullNumber":3}`},
 	} {
 		assert.Equal(t, "not recorded", c.refusal(call[0], call[1]))
 	}
-	assert.Contains(t, connect(t, w.client).read("list_issues", `{}`), "OUTSIDER")
+	assert.Contains(t, connect(t, f.client).read("list_issues", `{}`), "OUTSIDER")
 }

@@ -8,17 +8,22 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
-// Broker is a Redis server, or a stand-in for one inside this process.
+// Broker is a connection to a Redis server, or to miniredis running inside this process (the embedded broker).
 type Broker struct {
 	client *redis.Client
 	// embedded is nil for a real server.
 	embedded *miniredis.Miniredis
+	// enqueued counts the deliveries that the embedded broker was given. It chooses their task IDs.
+	enqueued atomic.Uint64
 }
 
 // OpenBroker connects to a redis:// URL. With none, it starts the embedded broker, which opens no port.
@@ -28,14 +33,15 @@ func OpenBroker(ctx context.Context, url string) (*Broker, error) {
 	if url == "" {
 		b.embedded = miniredis.NewMiniRedis()
 		options.Dialer = func(context.Context, string, string) (net.Conn, error) { return b.embedded.Dial() }
-	} else if options, _ = redis.ParseURL(url); options == nil {
-		// The parser's own error would repeat the URL, and with it the password.
-		return nil, errors.New("HANDOFF_REDIS_URL is not of the form redis://[:password@]host:port[/database]")
+	} else {
+		var err error
+		options, err = redis.ParseURL(url)
+		if err != nil {
+			// The parser's own error would repeat the URL, and with it the password.
+			return nil, errors.New("HANDOFF_REDIS_URL is not of the form redis://[:password@]host:port[/database]")
+		}
 	}
 	b.client = redis.NewClient(options)
-	if b.embedded != nil {
-		b.client.AddHook(emptyPolls{})
-	}
 	if err := b.client.Ping(ctx).Err(); err != nil {
 		return nil, errors.Join(fmt.Errorf("reaching Redis: %w", err), b.Close())
 	}
@@ -54,10 +60,11 @@ func (b *Broker) Close() error {
 	return err
 }
 
-// every calls step at once and then at each interval, until ctx ends.
+// every calls step at once and then at each interval, until ctx ends. It logs a step's error or panic, and goes on.
 func every(ctx context.Context, interval time.Duration, activity string, step func(context.Context) error) {
 	for ticker := time.NewTicker(interval); ; {
-		if err := step(ctx); err != nil && ctx.Err() == nil {
+		err := fault.CatchPanic(func() error { return step(ctx) })
+		if err != nil && ctx.Err() == nil {
 			slog.Warn(activity+" failed", "error", err)
 		}
 		select {

@@ -2,66 +2,36 @@ package jobs
 
 import (
 	"context"
-	"strings"
+	"errors"
+	"fmt"
 	"time"
 
-	"github.com/alicebob/miniredis/v2"
-	"github.com/redis/go-redis/v9"
+	"github.com/hibiken/asynq"
 )
 
-// renewalDeliveries bounds the deliveries whose names the embedded broker remembers.
-const renewalDeliveries = 5000
+// reusableIDs is how many asynq task IDs the embedded broker cycles through.
+const reusableIDs = 4096
 
-// moveKeys puts a new database in the place of the one in use, with the same keys, in one step.
-const moveKeys = `for _, key in ipairs(redis.call("KEYS", "*")) do redis.call("MOVE", key, ARGV[1]) end
-	return redis.call("SWAPDB", 0, ARGV[1])`
-
-// tendEmbedded does for the embedded broker what Redis does by itself, until ctx ends.
-func (w *Worker) tendEmbedded(ctx context.Context) {
-	renewals := 0
-	every(ctx, time.Second, "tending the embedded queue", func(ctx context.Context) error {
-		w.Broker.embedded.FastForward(time.Second)
-		if w.delivered.Load() < renewalDeliveries {
-			return nil
+// enqueueEmbedded adds a delivery to the embedded broker under a reused task ID.
+//
+// asynq stores each task under a key that contains the task's ID, and miniredis keeps a counter for every key that it
+// has ever held, even after the key is deleted. Unique IDs would therefore leak memory with each job. With reused IDs,
+// the number of keys depends only on how many deliveries the broker holds at one time.
+func (b *Broker) enqueueEmbedded(ctx context.Context, client *asynq.Client, delivery *asynq.Task) error {
+	number := b.enqueued.Add(1) % reusableIDs
+	for suffix := 0; ; suffix++ {
+		_, err := client.EnqueueContext(ctx, delivery, asynq.TaskID(fmt.Sprintf("%d-%d", number, suffix)))
+		// A conflict means that an earlier delivery with this ID is still waiting or running.
+		if !errors.Is(err, asynq.ErrTaskIDConflict) {
+			return err
 		}
-		w.delivered.Store(0)
-		renewals++
-		return w.Broker.renewEmbedded(ctx, renewals)
+	}
+}
+
+// expireEmbeddedKeys advances the embedded broker's clock until ctx ends. miniredis does not expire keys otherwise.
+func (b *Broker) expireEmbeddedKeys(ctx context.Context) {
+	every(ctx, time.Second, "expiring the embedded broker's keys", func(context.Context) error {
+		b.embedded.FastForward(time.Second)
+		return nil
 	})
-}
-
-// renewEmbedded frees the count that miniredis keeps for every key that it has ever held.
-func (b *Broker) renewEmbedded(ctx context.Context, unusedDatabase int) error {
-	old := b.embedded.DB(0)
-	if err := b.client.Eval(ctx, moveKeys, nil, unusedDatabase).Err(); err != nil {
-		return err
-	}
-	b.embedded.Lock()
-	defer b.embedded.Unlock()
-	*old = miniredis.RedisDB{}
-	return nil
-}
-
-// emptyPolls answers asynq's polls of an empty embedded queue, since miniredis starts a Lua interpreter for each script.
-type emptyPolls struct{}
-
-func (emptyPolls) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		// A poll's first two keys are the queue's list and its pause.
-		if args := cmd.Args(); cmd.Name() == "evalsha" && len(args) > 4 {
-			list, _ := args[3].(string)
-			if queue, isList := strings.CutSuffix(list, ":pending"); isList && args[4] == any(queue+":paused") {
-				if waiting := redis.NewIntCmd(ctx, "exists", list); next(ctx, waiting) == nil && waiting.Val() == 0 {
-					return redis.Nil
-				}
-			}
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (emptyPolls) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (emptyPolls) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
-// If it could not, the sweeper would take every waiting job for lost, and dispatch it again at each sweep.
+// If the sweeper could not list the queue, it would treat every waiting job as lost and dispatch it again.
 func TestTheSweeperCanSeeAQueueAgainAfterRedisWasEmptied(t *testing.T) {
 	r := newRig(t, storetest.Backend{Database: t.TempDir() + "/handoff.db"}).start()
 	for _, delivery := range []string{"before", "after"} {

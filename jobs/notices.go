@@ -9,25 +9,25 @@ import (
 	"github.com/handoff/handoff/internal/live"
 )
 
-// sharedNotice is a notice on its way between nodes.
+// sharedNotice is a notice as it is published on Redis. From identifies the sending node, which ignores its own.
 type sharedNotice struct {
 	live.Notice
 	From string `json:"from"`
 }
 
-// ShareNotices joins the hub to those of the other nodes, until ctx ends.
+// ShareNotices connects the hub to the hubs of the other nodes, through Redis, until ctx ends.
 func (b *Broker) ShareNotices(ctx context.Context, hub *live.Hub) {
 	if b.embedded != nil {
 		return
 	}
-	// Channels span all of a server's databases.
+	// Redis shares channels between its databases, so the name includes the database's number.
 	channel := fmt.Sprintf("handoff:%d:notices", b.client.Options().DB)
 	self := rand.Text()
 	outgoing := make(chan live.Notice, 4096)
 	hub.Forward(func(notice live.Notice) {
 		select {
 		case outgoing <- notice:
-		default: // Redis is slow or away. Watchers also poll.
+		default: // Redis is slow or unreachable. Dropping the notice is safe, because watchers also poll.
 		}
 	})
 	defer hub.Forward(nil)

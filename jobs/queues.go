@@ -8,10 +8,11 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Sessions and notices have queues of their own, so that neither a long one nor a slow receiver holds up a push or a webhook.
+// Sessions and outgoing webhooks (notices) have queues of their own, so that neither a long session nor a slow receiver
+// delays the quick jobs, such as pushes.
 const sessionQueue, quickQueue, noticeQueue = "sessions", "quick", "notices"
 
-// labelledQueue is shared by the workers that have exactly those labels.
+// labelledQueue names the session queue that is shared by all workers with exactly this worker's labels.
 func labelledQueue(worker store.Worker) string {
 	if len(worker.Labels) == 0 {
 		return sessionQueue
@@ -19,7 +20,7 @@ func labelledQueue(worker store.Worker) string {
 	return sessionQueue + ":" + strings.Join(slices.Sorted(slices.Values(worker.Labels)), ",")
 }
 
-// queueOf returns where a dispatched job belongs.
+// queueOf returns the queue that a dispatched job goes to.
 func queueOf(job store.Job) string {
 	if job.Kind == store.NoticeJob {
 		return noticeQueue
@@ -27,8 +28,9 @@ func queueOf(job store.Job) string {
 	return cmp.Or(job.Queue, quickQueue)
 }
 
-// queueForLabels returns own if its workers have the labels, and "" if only others do. While none
-// has them, any worker takes the session, and says so.
+// queueForLabels chooses the queue for a session that needs the labels runsOn. It returns own, this worker's queue, if
+// that queue's workers have the labels, and "" if only other workers do. If no healthy worker has them, it returns the
+// general queue, so that some worker takes the session and reports the missing labels.
 func queueForLabels(runsOn []string, own string, workers []store.Worker) string {
 	queue := sessionQueue
 	for _, worker := range workers {

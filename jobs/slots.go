@@ -23,10 +23,13 @@ func (w *Worker) occupy(job store.Job) (vacate func()) {
 
 func (w *Worker) freeSlots() int { return w.Concurrency - int(w.occupied.Load()) }
 
-// dispatchSessions takes only what this worker could start now. The rest wait in the database, where
-// a later session can still go first. A worker that is dead or frozen thus asks for nothing.
+// dispatchSessions dispatches only as many sessions as this worker could start now. The others stay in the database,
+// where a later session can still overtake them. It also means that a dead or frozen worker is sent nothing.
 func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store.Job, time.Time, error) {
-	if w.freeSlots() <= 0 || w.Crowded != nil && w.Crowded(int(w.occupied.Load())) {
+	if w.freeSlots() <= 0 {
+		return nil, time.Time{}, nil
+	}
+	if w.Crowded != nil && w.Crowded(int(w.occupied.Load())) {
 		return nil, time.Time{}, nil
 	}
 	liveWorkers := sync.OnceValues(func() ([]store.Worker, error) { return w.Store.Workers(ctx) })

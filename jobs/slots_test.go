@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hibiken/asynq"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,7 +73,8 @@ func TestAWorkerTakesOnlyTheLabelsThatItHasOrNobodyHas(t *testing.T) {
 	assert.Equal(t, sessionQueue, queueForLabels([]string{"arm"}, labelledQueue(broken), workers))
 }
 
-// strand dispatches one session as a relay would that then died, before or after it reached the broker.
+// strand imitates a relay that dispatched one session and then died. reached says whether the session got as far as the
+// broker.
 func (r *rig) strand(queue string, reached bool) {
 	due, _, err := r.Store.DispatchSessions(r.t.Context(), store.Offer{
 		Free: func() int { return 1 }, QueueFor: func([]string) (string, error) { return queue, nil },
@@ -82,21 +82,35 @@ func (r *rig) strand(queue string, reached bool) {
 	require.NoError(r.t, err)
 	require.Len(r.t, due, 1)
 	if reached {
-		require.NoError(r.t, enqueue(r.t.Context(), asynq.NewClientFromRedisClient(r.Broker.client), due))
+		require.NoError(r.t, r.Broker.enqueue(r.t.Context(), due))
 	}
 }
 
-func TestACrowdedWorkerStartsNoSessionUntilThereIsRoom(t *testing.T) {
+func TestACrowdedWorkerStartsNoSessionUntilResourcesAreFree(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		r := newRig(t, backend)
-		var room atomic.Bool
+		var hasMemory atomic.Bool
 		var refusals atomic.Int64
-		r.Crowded = func(int) bool { return !room.Load() && refusals.Add(1) > 0 }
+		r.Crowded = func(int) bool { return !hasMemory.Load() && refusals.Add(1) > 0 }
 		id := r.submit()
 		r.start()
 		require.Eventually(t, func() bool { return refusals.Load() >= 2 }, patience, 10*time.Millisecond)
 		assert.Empty(t, r.runs)
-		room.Store(true)
+		hasMemory.Store(true)
 		assert.Equal(t, id, receive(t, r.runs).lease.Subject)
+	})
+}
+
+func TestTheSweeperLeavesAJobThatIsWaitingInTheBroker(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		r := newRig(t, backend)
+		r.LeaseTerm = -time.Hour // Every unclaimed job is overdue.
+		waiting := r.submit()
+		r.strand(sessionQueue, true)
+		require.NoError(t, r.sweep(t.Context()))
+		unclaimed, err := r.Store.Unclaimed(t.Context(), time.Now().Add(time.Hour))
+		require.NoError(t, err)
+		require.Len(t, unclaimed, 1)
+		assert.Equal(t, waiting, unclaimed[0].Subject)
 	})
 }

@@ -2,16 +2,15 @@ package jobs
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"time"
-
-	"github.com/hibiken/asynq"
 
 	"github.com/handoff/handoff/internal/metrics"
 )
 
-// sweep rescues what went silent: the jobs of dead workers, and those that the broker lost.
+// sweep makes stuck jobs due again: those whose worker stopped renewing its lease, and those that the broker lost.
 func (w *Worker) sweep(ctx context.Context) error {
 	taken, err := w.Store.ExpireLeases(ctx)
 	if taken > 0 {
@@ -19,8 +18,14 @@ func (w *Worker) sweep(ctx context.Context) error {
 		slog.Warn("took back the jobs of a silent worker", "jobs", taken)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("expiring leases: %w", err)
 	}
+	return w.recoverLostDeliveries(ctx)
+}
+
+// recoverLostDeliveries returns a dispatched job to the outbox if no worker has claimed it for a while, unless the job
+// is still waiting in a queue that a live worker reads.
+func (w *Worker) recoverLostDeliveries(ctx context.Context) error {
 	unclaimed, err := w.Store.Unclaimed(ctx, time.Now().Add(-w.LeaseTerm/3))
 	if err != nil || len(unclaimed) == 0 {
 		return err
@@ -33,18 +38,23 @@ func (w *Worker) sweep(ctx context.Context) error {
 	for _, worker := range workers {
 		served[labelledQueue(worker)] = true
 	}
-	inspector := asynq.NewInspectorFromRedisClient(w.Broker.client)
+	var queues []string
 	for _, job := range unclaimed {
 		queue := queueOf(job)
-		info, err := inspector.GetTaskInfo(queue, deliveryID(job))
-		switch {
-		case err == nil && info.State == asynq.TaskStatePending && served[queue]:
-			continue // It is waiting for a free worker.
-		case err == nil, errors.Is(err, asynq.ErrTaskNotFound), errors.Is(err, asynq.ErrQueueNotFound):
-			err = w.Store.Undispatch(ctx, job)
+		if served[queue] && !slices.Contains(queues, queue) {
+			queues = append(queues, queue)
 		}
-		if err != nil {
-			return err
+	}
+	pending, err := w.Broker.pendingDeliveries(queues)
+	if err != nil {
+		return err
+	}
+	for _, job := range unclaimed {
+		if pending[deliveryID(job)] {
+			continue
+		}
+		if err := w.Store.Undispatch(ctx, job); err != nil {
+			return fmt.Errorf("returning %s to the outbox: %w", deliveryID(job), err)
 		}
 	}
 	return nil

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -21,14 +21,15 @@ const (
 	brokerPoll       = 100 * time.Millisecond
 	quickConcurrency = 16
 	reportInterval   = 10 * time.Second
-	// maxRenewalGap is how late a worker learns of a stop whose notice was lost.
+	// maxRenewalGap is the longest time between lease renewals with a real Redis. A failed renewal is how a worker
+	// learns that its task was stopped if the notice was lost.
 	maxRenewalGap = time.Second
 	// shutdownGrace is how long handlers get to hand their tasks over.
 	shutdownGrace = 25 * time.Second
 )
 
-// Handler does a job while its context lasts, and returns when the job should run again, if at all.
-// After an error the lease is left to expire, which has the sweeper run the job again.
+// Handler runs a job until it is done or ctx ends. It returns how soon the job should run again, or 0 for never. After
+// an error the lease is left to expire, and the sweeper then schedules the job again.
 type Handler func(ctx context.Context, lease *store.Lease) (again time.Duration, err error)
 
 // Worker runs jobs, and does its share of relaying and sweeping.
@@ -38,12 +39,12 @@ type Worker struct {
 	Handlers map[store.JobKind]Handler
 	// Concurrency is the most sessions at once.
 	Concurrency int
-	// Crowded, if set, reports that the machine has no room for another session beside those that it runs.
+	// Crowded, if set, reports that the machine lacks the resources for one more session than it is running.
 	Crowded func(running int) bool
 	Caps    store.Caps
 	// LeaseTerm is how long a worker may be silent before its jobs are taken back.
 	LeaseTerm time.Duration
-	// Retention is how long the checkpoints of a task that is over are kept. Zero keeps them for good.
+	// Retention is how long the checkpoints of a merged or closed task are kept. Zero keeps them forever.
 	Retention time.Duration
 	// Status describes the worker for the web pages.
 	Status func(context.Context) store.Worker
@@ -52,8 +53,6 @@ type Worker struct {
 	handling sync.RWMutex
 	// occupied counts the sessions that have been delivered here and have not ended.
 	occupied atomic.Int64
-	// delivered counts the deliveries since the embedded broker was renewed.
-	delivered atomic.Int64
 }
 
 // Run works until ctx ends, and then until its handlers have returned.
@@ -63,18 +62,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer running.Wait()
 	defer stop()
 
-	sessionQueues := map[string]int{sessionQueue: 1}
-	if self := w.Status(ctx); len(self.Labels) > 0 {
-		sessionQueues[labelledQueue(self)] = 2
-	}
-	for _, pool := range []struct {
-		queues      map[string]int
-		concurrency int
-		poll        time.Duration
-	}{
-		{sessionQueues, w.Concurrency, brokerPoll}, {map[string]int{quickQueue: 1}, quickConcurrency, brokerPoll},
-		{map[string]int{noticeQueue: 1}, quickConcurrency, time.Second},
-	} {
+	for _, pool := range w.pools(ctx) {
 		server := asynq.NewServerFromRedisClient(w.Broker.client, asynq.Config{
 			Queues:                   pool.queues,
 			Concurrency:              pool.concurrency,
@@ -84,7 +72,8 @@ func (w *Worker) Run(ctx context.Context) error {
 			Logger:                   brokerLog{},
 			LogLevel:                 asynq.WarnLevel,
 		})
-		// asynq's own context is left out: it ends when Redis loses the delivery, and the lease does not.
+		// The handler ignores asynq's context. That context ends when Redis loses the delivery, but the job must go on
+		// for as long as it holds its lease.
 		err := server.Start(asynq.HandlerFunc(func(_ context.Context, delivery *asynq.Task) error {
 			w.deliver(ctx, delivery.Payload())
 			return nil
@@ -108,7 +97,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		})
 	}
 	if w.Broker.embedded != nil {
-		running.Go(func() { w.tendEmbedded(ctx) })
+		running.Go(func() { w.Broker.expireEmbeddedKeys(ctx) })
 	}
 	w.relay(ctx)
 	running.Wait()
@@ -116,8 +105,27 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.handling.Unlock()
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = w.Store.ReportWorker(last, w.Status(last), 0) // Otherwise the entry lapses by itself.
+	_ = w.Store.ReportWorker(last, w.Status(last), 0) // If this fails, the worker's entry expires anyway.
 	return nil
+}
+
+// pool describes one asynq server. queues maps each queue's name to its priority.
+type pool struct {
+	queues      map[string]int
+	concurrency int
+	poll        time.Duration
+}
+
+func (w *Worker) pools(ctx context.Context) []pool {
+	sessionQueues := map[string]int{sessionQueue: 1}
+	if self := w.Status(ctx); len(self.Labels) > 0 {
+		sessionQueues[labelledQueue(self)] = 2
+	}
+	return []pool{
+		{queues: sessionQueues, concurrency: w.Concurrency, poll: brokerPoll},
+		{queues: map[string]int{quickQueue: 1}, concurrency: quickConcurrency, poll: brokerPoll},
+		{queues: map[string]int{noticeQueue: 1}, concurrency: quickConcurrency, poll: time.Second},
+	}
 }
 
 // Report stores the worker's status.
@@ -125,26 +133,24 @@ func (w *Worker) Report(ctx context.Context) error {
 	return w.Store.ReportWorker(ctx, w.Status(ctx), 3*reportInterval)
 }
 
+// deliver runs the job that asynq delivered, and logs a failure or a panic.
 func (w *Worker) deliver(ctx context.Context, payload []byte) {
 	w.handling.RLock()
 	defer w.handling.RUnlock()
-	w.delivered.Add(1)
 	var job store.Job
-	err := json.Unmarshal(payload, &job)
-	if err == nil {
-		err = w.work(ctx, job)
+	if err := json.Unmarshal(payload, &job); err != nil {
+		slog.Error("decoding a delivery failed", "error", err)
+		return
 	}
-	if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrNotDue) && !errors.Is(err, store.ErrLeaseLost) {
+	err := fault.CatchPanic(func() error { return w.work(ctx, job) })
+	expected := ctx.Err() != nil || errors.Is(err, store.ErrNotDue) || errors.Is(err, store.ErrLeaseLost)
+	if err != nil && !expected {
 		slog.Error("a job failed", "kind", job.Kind, job.SubjectKind(), job.Subject, "error", err)
 	}
 }
 
-func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+// work claims the job's lease, runs its handler while renewing the lease, and releases it.
+func (w *Worker) work(ctx context.Context, job store.Job) error {
 	defer w.occupy(job)()
 	revoked := w.Store.Hub.Watch(job.RevocationTopic(), 0)
 	defer revoked.Stop()
@@ -152,36 +158,42 @@ func (w *Worker) work(ctx context.Context, job store.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	held, lose := context.WithCancelCause(ctx)
-	defer lose(nil)
-	// Renewing and releasing outlive a shutdown, so that handing over costs the task no retry.
-	afterwards, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
+	handlerCtx, cancelHandler := context.WithCancelCause(ctx)
+	defer cancelHandler(nil)
+	// Renewing and releasing continue during a shutdown. Otherwise the lease would expire, which counts against the
+	// task's retries.
+	leaseCtx, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRenewing()
-	go func() { lose(w.keep(afterwards, lease, revoked.Changed)) }()
+	go func() {
+		cancelHandler(fault.CatchPanic(func() error { return w.keepRenewing(leaseCtx, lease, revoked.Changed) }))
+	}()
 
-	again, err := w.Handlers[job.Kind](held, lease)
+	again, err := w.Handlers[job.Kind](handlerCtx, lease)
 	if err != nil && ctx.Err() != nil && job.Kind != store.SessionJob {
+		// The shutdown interrupted the job. Release it now, so that another worker need not wait for it to expire.
 		again = time.Millisecond
 		err = nil
 	}
 	if err != nil {
 		return err
 	}
-	return lease.Release(afterwards, again)
+	return lease.Release(leaseCtx, again)
 }
 
-// keep renews a lease until ctx ends or the lease is lost. An unreachable database loses it too,
-// once another worker could have it.
-func (w *Worker) keep(ctx context.Context, lease *store.Lease, revoked <-chan struct{}) error {
+// keepRenewing renews a lease until ctx ends, or returns ErrLeaseLost. If the database is unreachable, the lease counts
+// as lost once its term has passed, because another worker may then have the job.
+func (w *Worker) keepRenewing(ctx context.Context, lease *store.Lease, revoked <-chan struct{}) error {
 	gap := w.LeaseTerm / 5
 	if w.Broker.embedded == nil { // Within one process no notice is lost.
 		gap = min(gap, maxRenewalGap)
 	}
 	for expiry := time.Now().Add(w.LeaseTerm); ; {
+		// All leases renew at the same multiples of gap, so that their writes share a commit.
+		nextRenewal := time.Now().Truncate(gap).Add(gap)
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(time.Until(time.Now().Truncate(gap).Add(gap))): // In step with the other leases, to share a commit.
+		case <-time.After(time.Until(nextRenewal)):
 		case <-revoked:
 		}
 		asked := time.Now()

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ type run struct {
 	result chan error
 }
 
+// rig is a worker whose handlers send each call to runs.
 type rig struct {
 	t *testing.T
 	*Worker
@@ -123,6 +125,36 @@ func TestAFailedJobRunsAgainUnderANewFence(t *testing.T) {
 		first.result <- errors.New("the database was away")
 		assert.Greater(t, receive(t, r.runs).lease.Fence, first.lease.Fence)
 	})
+}
+
+func TestAJobThatPanickedRunsAgain(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		r := newRig(t, backend)
+		handler := r.Handlers[store.WebhookJob]
+		var panicked atomic.Bool
+		r.Handlers[store.WebhookJob] = func(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+			if !panicked.Swap(true) {
+				panic("a bug")
+			}
+			return handler(ctx, lease)
+		}
+		require.NoError(t, r.start().Store.AddDelivery(t.Context(), "delivery", []byte("{}")))
+		assert.Equal(t, "delivery", receive(t, r.runs).lease.Subject)
+	})
+}
+
+func TestAPeriodicStepRunsAgainAfterAPanic(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	calls := 0
+	every(ctx, time.Millisecond, "testing", func(context.Context) error {
+		calls++
+		if calls == 1 {
+			panic("a bug")
+		}
+		stop()
+		return nil
+	})
+	assert.Greater(t, calls, 1)
 }
 
 func TestStoppingATaskEndsItsHandler(t *testing.T) {

@@ -1,15 +1,12 @@
 package store_test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,7 +14,6 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/migrations"
 )
 
 func around(moment time.Time, by store.Dimension) store.InsightFilter {
@@ -100,30 +96,9 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 	})
 }
 
-func connectTo(t testing.TB, location string) (db *sql.DB, dialect goose.Dialect, folder string) {
-	driver := "sqlite"
-	dialect = goose.DialectSQLite3
-	folder = "sqlite"
-	if store.IsPostgres(location) {
-		driver = "pgx"
-		dialect = goose.DialectPostgres
-		folder = "postgres"
-	}
-	db, err := sql.Open(driver, location)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	return db, dialect, folder
-}
-
 func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		db, dialect, folder := connectTo(t, backend.Database)
-		files, err := fs.Sub(migrations.Files, folder)
-		require.NoError(t, err)
-		provider, err := goose.NewProvider(dialect, db, files)
-		require.NoError(t, err)
-		_, err = provider.UpTo(t.Context(), 4)
-		require.NoError(t, err)
+		db := atSchemaVersion(t, backend.Database, 4)
 		exec := func(query string, args ...any) {
 			_, err := db.Exec(query, args...)
 			require.NoError(t, err)
@@ -207,7 +182,7 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 func BenchmarkInsights(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "handoff.db")
 	s := storetest.Open(b, path)
-	db, _, _ := connectTo(b, path)
+	db := connectTo(b, path)
 	const year = 365 * 24 * time.Hour
 	_, err := db.Exec(`WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 99999)
 		INSERT INTO outcomes SELECT i * ?, hex(randomblob(18)), 'acme/repo-' || (i % 50), 'agent-' || (i % 7), 'model-' || (i % 3),

@@ -11,20 +11,24 @@ import (
 	"github.com/handoff/handoff/migrations"
 )
 
+// migrationFiles is a variable so that a test can add a migration.
+var migrationFiles fs.FS = migrations.Files
+
 func newMigrator(db *gorm.DB, options ...goose.ProviderOption) (*goose.Provider, error) {
 	dialect := goose.DialectSQLite3
-	folder := "sqlite"
+	database := migrations.SQLite
 	if onPostgres(db) {
 		dialect = goose.DialectPostgres
-		folder = "postgres"
+		database = migrations.Postgres
 	}
-	files, err := fs.Sub(migrations.Files, folder)
+	files, err := migrations.For(database, migrationFiles)
 	if err != nil {
 		return nil, err
 	}
 	return goose.NewProvider(dialect, pool(db), files, options...)
 }
 
+// migrate brings the schema up to date. It refuses a schema that a newer Handoff has written.
 func migrate(ctx context.Context, db *gorm.DB, options ...goose.ProviderOption) error {
 	provider, err := newMigrator(db, options...)
 	if err != nil {
@@ -34,8 +38,11 @@ func migrate(ctx context.Context, db *gorm.DB, options ...goose.ProviderOption) 
 		return fmt.Errorf("migrating: %w", err)
 	}
 	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
+	if err != nil {
+		return fmt.Errorf("reading the schema's version: %w", err)
+	}
+	if current > known {
 		return fmt.Errorf("its schema is version %d, and this Handoff knows up to %d: upgrade Handoff", current, known)
 	}
-	return err
+	return nil
 }

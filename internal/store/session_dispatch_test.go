@@ -173,7 +173,7 @@ func TestADeliveryThatWasGivenUpOnCannotPassACap(t *testing.T) {
 
 func TestSessionsFromBeforeTheLinesAreScheduledFairly(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		db := beforeTheQueue(t, backend.Database)
+		db := atSchemaVersion(t, backend.Database, 4)
 		exec := func(statement string, values ...any) {
 			_, err := db.Exec(statement, values...)
 			require.NoError(t, err)

@@ -1,46 +1,21 @@
 package store_test
 
 import (
-	"database/sql"
 	"encoding/json"
-	"io/fs"
 	"testing"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/migrations"
 )
-
-// beforeTheQueue returns a database with the schema that had no lanes.
-func beforeTheQueue(t *testing.T, location string) *sql.DB {
-	driver := "sqlite"
-	dialect := goose.DialectSQLite3
-	folder := "sqlite"
-	if store.IsPostgres(location) {
-		driver = "pgx"
-		dialect = goose.DialectPostgres
-		folder = "postgres"
-	}
-	db, err := sql.Open(driver, location)
-	require.NoError(t, err)
-	files, err := fs.Sub(migrations.Files, folder)
-	require.NoError(t, err)
-	provider, err := goose.NewProvider(dialect, db, files)
-	require.NoError(t, err)
-	_, err = provider.UpTo(t.Context(), 4)
-	require.NoError(t, err)
-	return db
-}
 
 func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		db := beforeTheQueue(t, backend.Database)
+		db := atSchemaVersion(t, backend.Database, 4)
 		ctx := t.Context()
 		now := time.Now().UTC()
 		exec := func(statement string, values ...any) {

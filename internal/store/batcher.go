@@ -1,20 +1,21 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 
 	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
 const maxBatch = 256
 
 var errClosed = errors.New("the database is closed")
 
-// batcher lets the writes that are waiting share one SQLite commit, and so one disk flush.
-// Each has a savepoint, so that one that fails leaves the others whole.
+// batcher is SQLite's only writer. The writes that are waiting share one commit, and so one disk flush. Each write has
+// its own savepoint, so one that fails or panics is rolled back without affecting the others.
 type batcher struct {
 	writes        chan pendingWrite
 	quit, stopped chan struct{}
@@ -42,6 +43,7 @@ func startBatcher(db *gorm.DB) *batcher {
 	return b
 }
 
+// gather returns the first write and those that are already waiting behind it.
 func (b *batcher) gather(first pendingWrite) []pendingWrite {
 	batch := []pendingWrite{first}
 	for len(batch) < maxBatch {
@@ -55,27 +57,34 @@ func (b *batcher) gather(first pendingWrite) []pendingWrite {
 	return batch
 }
 
+// commit runs the batch in one transaction, and then sends each write its result.
 func commit(db *gorm.DB, batch []pendingWrite) {
-	outcomes := make([]error, len(batch))
-	err := db.Transaction(func(tx *gorm.DB) error {
+	writeErrs := make([]error, len(batch))
+	batchErr := db.Transaction(func(tx *gorm.DB) error {
 		for i, write := range batch {
 			if err := tx.Exec("SAVEPOINT one").Error; err != nil {
 				return err
 			}
-			end := "RELEASE one"
-			outcomes[i] = write.body(tx)
-			if outcomes[i] != nil {
-				end = "ROLLBACK TO one; RELEASE one"
+			writeErrs[i] = fault.CatchPanic(func() error { return write.body(tx) })
+			if writeErrs[i] == nil {
+				if err := tx.Exec("RELEASE one").Error; err != nil {
+					return err
+				}
+				continue
 			}
-			// After a full disk SQLite has rolled back the whole batch, and this fails too.
-			if err := tx.Exec(end).Error; err != nil {
-				return cmp.Or(outcomes[i], err)
+			if tx.Exec("ROLLBACK TO one; RELEASE one").Error != nil {
+				// On a full disk SQLite has already rolled back the whole batch. The write's error names the cause.
+				return writeErrs[i]
 			}
 		}
 		return nil
 	})
 	for i, write := range batch {
-		write.done <- cmp.Or(err, outcomes[i])
+		if batchErr != nil {
+			write.done <- batchErr
+		} else {
+			write.done <- writeErrs[i]
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"gorm.io/gorm"
 
@@ -34,7 +33,7 @@ func (r eventRow) event() event.Event {
 	return e.At(r.TaskID, r.Seq)
 }
 
-// appendEvents numbers the events under the task's row lock, so a reader never sees a gap.
+// appendEvents numbers the events and stores them. It holds the task's row lock, so a reader never sees a gap.
 func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]event.Event, error) {
 	if len(events) == 0 {
 		return nil, nil
@@ -51,12 +50,12 @@ func (tx *transaction) appendEvents(taskID string, events []event.Event) ([]even
 	for i, e := range events {
 		seq := last - int64(len(events)-1-i)
 		rows[i] = eventRow{
-			taskID,
-			seq,
-			e.AgentID,
-			e.Type,
-			e.Timestamp.UnixMilli(),
-			strings.ToValidUTF8(string(e.Data), "\uFFFD"),
+			TaskID: taskID,
+			Seq:    seq,
+			Agent:  e.AgentID,
+			Type:   e.Type,
+			At:     e.Timestamp.UnixMilli(),
+			Data:   strings.ToValidUTF8(string(e.Data), "\uFFFD"),
 		}
 		stored[i] = rows[i].event()
 	}
@@ -69,7 +68,7 @@ func (s *Store) Events(ctx context.Context, taskID string, after int64, limit in
 	return eventsOf(s.read(ctx).Where("seq > ?", after).Limit(limit), taskID)
 }
 
-// MainEvents returns those of a task's events that are of the given types, and no sub-agent's.
+// MainEvents returns the task's events of the given types, leaving out those of sub-agents.
 func (s *Store) MainEvents(ctx context.Context, taskID string, types ...string) ([]event.Event, error) {
 	return eventsOf(s.read(ctx).Where("agent = '' AND type IN ?", types), taskID)
 }
@@ -84,7 +83,8 @@ func eventsOf(query *gorm.DB, taskID string) ([]event.Event, error) {
 	return events, err
 }
 
-// EachEvent visits a task's log in order, holding one page of it at a time. Any types that are given narrow it.
+// EachEvent visits a task's events in order, holding one page of them in memory at a time. If types are given, it
+// visits only events of those types.
 func (s *Store) EachEvent(ctx context.Context, taskID string, visit func(event.Event), types ...string) error {
 	const pageSize = 200
 	for after := int64(0); ; {
@@ -108,6 +108,3 @@ func (s *Store) LastSeq(ctx context.Context, taskID string) (last int64, err err
 	err = s.read(ctx).Model(&taskRow{}).Where("id = ?", taskID).Select("last_seq").Scan(&last).Error
 	return last, err
 }
-
-// storable reports whether PostgreSQL takes the text. What it does not take matches no row.
-func storable(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }

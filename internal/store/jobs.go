@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -22,15 +21,15 @@ const (
 	SyncJob JobKind = "sync"
 	// OutageJob keeps a repository's outage issue up to date.
 	OutageJob JobKind = "outage"
-	// WebhookJob tells a worker of one delivery.
+	// WebhookJob handles a webhook about a change to the App's installations. Its payload is the webhook's body.
 	WebhookJob JobKind = "webhook"
-	// LookJob reads one issue or pull request for triggers.
+	// LookJob reads one issue or pull request from GitHub, to find new triggers.
 	LookJob JobKind = "look"
 	// PollJob finds the issues and pull requests that have changed.
 	PollJob JobKind = "poll"
 )
 
-// Job names a row of the outbox.
+// Job identifies a row of the jobs table, which is both the outbox and the record of leases.
 type Job struct {
 	Kind    JobKind `json:"kind"`
 	Subject string  `json:"subject"`
@@ -41,8 +40,9 @@ type Job struct {
 }
 
 const (
+	// isPending selects jobs that are scheduled, and neither dispatched nor running.
 	isPending = "run_at IS NOT NULL AND dispatched_at IS NULL AND lease_until IS NULL"
-	// isWaiting leaves out sessions, which wait in lines, and inbound jobs.
+	// isWaiting selects pending jobs, except for sessions and inbound jobs, which are dispatched by their own rules.
 	isWaiting = "kind NOT IN ('session', 'look', 'webhook') AND " + isPending
 	insertJob = `INSERT INTO jobs (kind, subject, payload, created_at, run_at, generation, fence)
 		VALUES (?, ?, ?, ?, ?, 0, 0) ON CONFLICT (kind, subject) `
@@ -52,7 +52,7 @@ func (j Job) row(db *gorm.DB) *gorm.DB {
 	return db.Table("jobs").Where("kind = ? AND subject = ?", j.Kind, j.Subject)
 }
 
-// topic wakes the relays that dispatch the job.
+// topic is the hub's topic that wakes the relays for this kind of job.
 func (j Job) topic() string {
 	if j.Kind == SessionJob {
 		return live.Sessions
@@ -65,60 +65,70 @@ func (tx *transaction) insertJob(job Job, payload string, at time.Time, onConfli
 	return tx.Exec(insertJob+onConflict, job.Kind, job.Subject, payload, tx.now.UnixMilli(), at.UnixMilli())
 }
 
-// scheduleAt replaces the job's next run.
+// scheduleAt sets the time of the job's next run, replacing any earlier or later one.
 func (tx *transaction) scheduleAt(job Job, at time.Time) error {
 	return tx.insertJob(job, "", at, "DO UPDATE SET run_at = excluded.run_at, dispatched_at = NULL").Error
 }
 
-// scheduleBy has the job run no later than the given time.
+// scheduleBy makes the job run no later than the given time. An earlier run stays as it is.
 func (tx *transaction) scheduleBy(job Job, at time.Time) error {
 	return tx.insertJob(job, "", at,
 		"DO UPDATE SET run_at = excluded.run_at WHERE jobs.run_at IS NULL OR jobs.run_at > excluded.run_at").Error
 }
 
-// SyncSoon asks for a look at what GitHub says of a task.
+// SyncSoon schedules the task's sync job, which reads its pull request and checks from GitHub.
 func (s *Store) SyncSoon(ctx context.Context, taskID string) error {
-	return s.write(ctx,
-		func(tx *transaction) error { return tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now) })
+	job := Job{Kind: SyncJob, Subject: taskID}
+	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(job, tx.now) })
 }
 
-// AddDelivery stores a webhook for a worker to follow up. A repeated delivery is followed up again,
-// since that only means another look at GitHub.
+// AddDelivery stores a webhook for a worker to handle. A repeated delivery is handled again, which is harmless because
+// the worker only rereads GitHub.
 func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) error {
+	const replace = "DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, " +
+		"payload = excluded.payload"
 	return s.write(ctx, func(tx *transaction) error {
-		return tx.insertJob(
-			Job{Kind: WebhookJob, Subject: id},
-			string(payload),
-			tx.now,
-			"DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, payload = excluded.payload",
-		).Error
+		return tx.insertJob(Job{Kind: WebhookJob, Subject: id}, string(payload), tx.now, replace).Error
 	})
 }
 
 // NextRun returns when Dispatch will next have a job, and false if it knows of none.
 func (s *Store) NextRun(ctx context.Context) (time.Time, bool, error) {
-	room, err := inboundRoom(s.read(ctx))
+	capacity, err := inboundCapacity(s.read(ctx))
 	if err != nil {
 		return time.Time{}, false, err
 	}
 	var at sql.NullInt64
-	err = s.read(ctx).Raw("SELECT MIN(run_at) FROM (SELECT MIN(run_at) AS run_at FROM jobs WHERE "+isWaiting+
-		" UNION ALL SELECT MIN(run_at) FROM "+jobsByInbound(s.reader)+" WHERE "+isInbound+" AND ?) earliest", room > 0).Scan(&at).Error
+	earliest := `SELECT MIN(run_at) FROM (
+		SELECT MIN(run_at) AS run_at FROM jobs WHERE ` + isWaiting + `
+		UNION ALL SELECT MIN(run_at) FROM ` + inboundTable(s.reader) + ` WHERE ` + isInbound + ` AND ?) earliest`
+	err = s.read(ctx).Raw(earliest, capacity > 0).Scan(&at).Error
 	return time.UnixMilli(at.Int64), at.Valid, err
 }
 
-// Dispatch marks due jobs other than sessions as handed to the broker, and returns them: oldest first, and inbound ones last.
+// Dispatch marks the due jobs other than sessions as handed to the broker, and returns them oldest first, with the
+// inbound jobs last.
 func (s *Store) Dispatch(ctx context.Context) (jobs []Job, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
-		room, roomErr := inboundRoom(tx.DB)
-		waiting, waitingErr := tx.dueJobs("jobs", isWaiting, maxBatch)
-		inbound, inboundErr := tx.dueJobs(jobsByInbound(tx.DB), isInbound, room)
-		jobs = append(waiting, inbound...)
-		err := cmp.Or(roomErr, waitingErr, inboundErr)
-		for i := 0; err == nil && i < len(jobs); i++ {
-			err = tx.markDispatched(&jobs[i])
+		capacity, err := inboundCapacity(tx.DB)
+		if err != nil {
+			return err
 		}
-		return err
+		jobs, err = tx.dueJobs("jobs", isWaiting, maxBatch)
+		if err != nil {
+			return err
+		}
+		inbound, err := tx.dueJobs(inboundTable(tx.DB), isInbound, capacity)
+		if err != nil {
+			return err
+		}
+		jobs = append(jobs, inbound...)
+		for i := range jobs {
+			if err := tx.markDispatched(&jobs[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return jobs, err
 }
@@ -143,7 +153,7 @@ func (s *Store) Unclaimed(ctx context.Context, before time.Time) (jobs []Job, er
 	return jobs, err
 }
 
-// Undispatch returns a job that the broker has lost to the outbox.
+// Undispatch returns a job to the outbox, after the broker has lost its delivery.
 func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	return s.write(ctx, func(tx *transaction) error {
 		tx.topics = append(tx.topics, job.topic())
@@ -151,7 +161,8 @@ func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	})
 }
 
-// Prune deletes expired sign-ins, workers that are gone, and finished deliveries, looks and notices from more than a day ago.
+// Prune deletes expired sign-in tokens, workers that are gone, and finished webhook, issue and notice jobs that are
+// more than a day old.
 func (s *Store) Prune(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error {
 		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {

@@ -14,7 +14,7 @@ type Progress struct {
 	Events     []event.Event
 	Checkpoint *Checkpoint
 	Diff       *Diff
-	// ChangedPaths are all that the newest commit changes.
+	// ChangedPaths, if set, replaces the stored list of the files that the task's newest commit changes.
 	ChangedPaths *[]string
 	Fact         task.Fact
 }
@@ -58,14 +58,7 @@ func (l *Lease) save(
 	return next, err
 }
 
-func notNull(bytes []byte) []byte {
-	if bytes == nil {
-		return []byte{}
-	}
-	return bytes
-}
-
-// Apply is Save for a fact alone.
+// Apply stores a fact and nothing else.
 func (l *Lease) Apply(ctx context.Context, fact task.Fact) (task.Task, error) {
 	return l.Save(ctx, Progress{Fact: fact})
 }
@@ -90,7 +83,8 @@ func (l *Lease) ReadInbox(ctx context.Context) (events []event.Event, err error)
 	return events, err
 }
 
-// write runs body with the task locked and the fence checked. Revoking and expiring take the same lock.
+// write runs body with the task locked and the fence checked. Revoking and expiring a lease take the same lock, so the
+// lease cannot be lost before the commit.
 func (l *Lease) write(ctx context.Context, body func(*transaction, task.Task) error) error {
 	return l.store.write(ctx, func(tx *transaction) error {
 		current, err := tx.lockTask(l.Subject)
@@ -108,5 +102,6 @@ func (l *Lease) write(ctx context.Context, body func(*transaction, task.Task) er
 	})
 }
 
-// Superseded reports whether an error only says that the task went on without this worker.
+// Superseded reports whether an error only means that the task has changed without this worker: its lease was lost, or
+// its fact no longer applies.
 func Superseded(err error) bool { return errors.Is(err, ErrLeaseLost) || errors.Is(err, task.ErrStale) }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/task"
@@ -19,17 +18,13 @@ var (
 	ErrLeaseLost = errors.New("the lease was lost")
 
 	errWorkerSilent = errors.New("the worker stopped answering")
-
-	forUpdate  = clause.Locking{Strength: clause.LockingStrengthUpdate}
-	skipLocked = clause.Locking{Strength: clause.LockingStrengthUpdate, Options: clause.LockingOptionsSkipLocked}
 )
-
-type columns = map[string]any
 
 // Lease is one worker's exclusive hold on a job.
 type Lease struct {
 	Job
-	// Fence grows with each claim, revocation and expiry. A write under an old one is refused.
+	// Fence is the job's fencing number at the time of the claim. Each claim, revocation and expiry raises the number,
+	// and a write under an older number is refused.
 	Fence     int64
 	Payload   string
 	CreatedAt int64
@@ -40,8 +35,9 @@ type Lease struct {
 // Age is the time since the job was first stored.
 func (l *Lease) Age() time.Duration { return time.Since(time.UnixMilli(l.CreatedAt)) }
 
-// Claim takes a job that is due, for the length of term. A session that comes with a generation must
-// still be dispatched under it: a delivery that was given up on no longer counts against any cap.
+// Claim takes the lease on a due job for the length of term. A session must still be dispatched under the generation
+// that was delivered: once the sweeper gives a delivery up, it no longer counts against any cap, so running it could
+// exceed the cap.
 func (s *Store) Claim(ctx context.Context, job Job, term time.Duration) (*Lease, error) {
 	lease := &Lease{store: s}
 	err := s.write(ctx, func(tx *transaction) error {
@@ -50,17 +46,27 @@ func (s *Store) Claim(ctx context.Context, job Job, term time.Duration) (*Lease,
 			current = gorm.Expr("generation = ? AND dispatched_at IS NOT NULL", job.Generation)
 			tx.topics = append(tx.topics, live.Sessions)
 		}
-		return touched(tx.Raw(`UPDATE jobs SET fence = fence + 1, lease_until = ?, run_at = NULL, dispatched_at = NULL
+		now := tx.now.UnixMilli()
+		claimed := tx.Raw(`UPDATE jobs SET fence = fence + 1, lease_until = ?, run_at = NULL, dispatched_at = NULL
 			WHERE kind = ? AND subject = ? AND run_at <= ? AND lease_until IS NULL AND ?
 			RETURNING kind, subject, generation, fence, payload, created_at`,
-			tx.now.Add(term).UnixMilli(), job.Kind, job.Subject, tx.now.UnixMilli(), current).Scan(lease), ErrNotDue)
+			tx.now.Add(term).UnixMilli(), job.Kind, job.Subject, now, current)
+		return touched(claimed.Scan(lease), ErrNotDue)
 	})
 	lease.store = s
 	return lease, err
 }
 
+// held selects the job's row only while this lease is still valid.
 func (l *Lease) held(db *gorm.DB) *gorm.DB {
 	return l.row(db).Where("fence = ? AND lease_until IS NOT NULL", l.Fence)
+}
+
+// Confirm returns ErrLeaseLost unless the lease is still held. Call it before an effect outside the database, such as a
+// write to GitHub, which cannot check the fence itself.
+func (l *Lease) Confirm(ctx context.Context) error {
+	var fences []int64
+	return touched(l.held(l.store.read(ctx)).Pluck("fence", &fences), ErrLeaseLost)
 }
 
 // Renew extends the lease to term from now.
@@ -70,7 +76,7 @@ func (l *Lease) Renew(ctx context.Context, term time.Duration) error {
 	})
 }
 
-// Release gives the job up. If again is positive, it runs once more within that time.
+// Release gives up the lease. If again is positive, the job runs again within that time.
 func (l *Lease) Release(ctx context.Context, again time.Duration) error {
 	return l.store.write(ctx, func(tx *transaction) error {
 		if err := touched(l.held(tx.DB).Update("lease_until", nil), ErrLeaseLost); err != nil {
@@ -79,28 +85,26 @@ func (l *Lease) Release(ctx context.Context, again time.Duration) error {
 		if again > 0 {
 			return tx.scheduleBy(l.Job, tx.now.Add(again))
 		}
-		tx.topics = append(tx.topics, l.topic()) // It may have been scheduled while it was held.
+		tx.topics = append(tx.topics, l.topic()) // The job may have been scheduled again while it ran.
 		return nil
 	})
 }
 
-// RevocationTopic fires on the hub when the job's lease is taken away.
+// RevocationTopic is the hub's topic that fires when the job's lease is revoked.
 func (j Job) RevocationTopic() string { return "revoked/" + string(j.Kind) + "/" + j.Subject }
 
+// revoke takes away the job's lease, and cancels any run that is scheduled.
 func (tx *transaction) revoke(job Job) error {
 	tx.topics = append(tx.topics, job.RevocationTopic(), job.topic())
 	return job.row(tx.DB).
 		Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil, "run_at": nil, "dispatched_at": nil}).Error
 }
 
-// ExpireLeases takes back the jobs of workers that went silent, and returns how many it took.
+// ExpireLeases takes back the jobs whose workers stopped renewing their leases, and returns how many it took.
 func (s *Store) ExpireLeases(ctx context.Context) (int, error) {
 	var silent []Job
-	if err := s.read(ctx).
-		Table("jobs").
-		Where("lease_until < ?", time.Now().UnixMilli()).
-		Find(&silent).
-		Error; err != nil {
+	expired := s.read(ctx).Table("jobs").Where("lease_until < ?", time.Now().UnixMilli())
+	if err := expired.Find(&silent).Error; err != nil {
 		return 0, err
 	}
 	taken := 0
@@ -115,6 +119,8 @@ func (s *Store) ExpireLeases(ctx context.Context) (int, error) {
 	return taken, nil
 }
 
+// expire takes back one expired lease. A session's task records a fault, which decides when it runs again. Any other
+// job is due at once.
 func (tx *transaction) expire(job Job) (err error) {
 	var current task.Task
 	if job.Kind == SessionJob {
@@ -132,9 +138,8 @@ func (tx *transaction) expire(job Job) (err error) {
 	if job.Kind != SessionJob {
 		return tx.scheduleBy(job, tx.now)
 	}
-	if err := job.row(tx.DB).
-		Update("payload", "").
-		Error; err != nil { // An earlier stop must not admit this worker's late write.
+	// Clear the deadline of any earlier stop. Otherwise this expiry would look like a stop, and allow a late write.
+	if err := job.row(tx.DB).Update("payload", "").Error; err != nil {
 		return err
 	}
 	_, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true})

@@ -5,27 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 
-	"github.com/libtnb/sqlite"
 	"gorm.io/driver/postgres"
 
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// OpenToRead is Open for looking on beside a server that may be of another version: it creates
-// and migrates nothing, and has no writer. A database that no server has set up gives ErrNotFound.
+// OpenToRead opens the database read-only, so it is safe beside a running server of another version. It creates and
+// migrates nothing. It returns ErrNotFound if no server has set the database up.
 func OpenToRead(ctx context.Context, location string, box *secret.Box) (s *Store, err error) {
 	dialector := postgres.Open(location)
 	if !IsPostgres(location) {
 		if _, err := os.Stat(location); errors.Is(err, fs.ErrNotExist) {
 			return nil, ErrNotFound
 		}
-		dialector = sqlite.Open(
-			"file:" + (&url.URL{Path: location}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=query_only(1)",
-		)
+		dialector = sqliteAt(location, "&_pragma=query_only(1)")
 	}
 	s = &Store{Hub: &live.Hub{}, box: box}
 	s.reader, err = connect(dialector, 2)

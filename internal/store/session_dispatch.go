@@ -11,101 +11,110 @@ import (
 const (
 	// dispatchLock is PostgreSQL's advisory lock under which sessions are counted and dispatched.
 	dispatchLock = 0x68616e646f6666
-	// Telling tasks of a cap is spread out, so that a flood of them holds up no start.
-	tellBatch = 16
-	tellPause = 50 * time.Millisecond
+	// Tasks that a cap holds back are marked as throttled a few at a time, with a pause between batches, so that a
+	// large backlog does not delay the dispatch of other sessions.
+	throttleBatch = 16
+	throttlePause = 50 * time.Millisecond
 )
 
-// Offer is a worker's room for sessions.
+// Offer describes a worker's capacity for new sessions.
 type Offer struct {
 	Caps
-	// Free returns the worker's free slots. One is taken from before its session is claimed.
+	// Free returns the worker's free slots. A slot counts as used from the session's delivery, before its claim.
 	Free func() int
-	// Queues are those that it takes sessions from. What already waits in them will fill its slots.
+	// Queues are the broker's queues that the worker reads. Sessions already in them count against its free slots.
 	Queues []string
-	// QueueFor returns which of them a session that needs labels goes to, or "" to leave it to another worker.
+	// QueueFor returns the queue for a session that needs the given labels, or "" to leave it to another worker.
 	QueueFor func(runsOn []string) (string, error)
 }
 
-// DispatchSessions marks as many due sessions as the worker has room for as handed to the broker, fairest
-// first. It also returns when to ask again if nothing changes, or the zero time.
+// DispatchSessions is the fair scheduler. It marks as many due sessions as the worker can take as dispatched, in the
+// order of candidate.before, and returns them. It also returns when to call it again if nothing else changes, or the
+// zero time.
 func (s *Store) DispatchSessions(ctx context.Context, offer Offer) (jobs []Job, again time.Time, err error) {
-	parties := shares{}
-	contenders, again, err := s.contenders(ctx, offer, parties)
-	if err != nil || len(contenders) == 0 {
+	tenants := tenantSet{}
+	candidates, again, err := s.candidates(ctx, offer, tenants)
+	if err != nil || len(candidates) == 0 {
 		return nil, again, err
 	}
-	// A look without the lock first, so that sessions that cannot start cost no write.
-	onTheirWay, err := parties.count(s.read(ctx), offer.Queues)
-	if err == nil && offer.Free() > onTheirWay && fairest(contenders, offer.Caps) != nil {
-		err = s.write(ctx, func(tx *transaction) (err error) {
-			jobs, err = tx.fill(offer, parties, slices.Clone(contenders))
-			return err
-		})
-	}
+	// Check without the lock first, so that no write is made when no session can start.
+	inBroker, err := tenants.countSessions(s.read(ctx), offer.Queues)
 	if err != nil {
 		return nil, again, err
+	}
+	if offer.Free() > inBroker && fairest(candidates, offer.Caps) != nil {
+		err := s.write(ctx, func(tx *transaction) (err error) {
+			jobs, err = tx.fillSlots(offer, tenants, slices.Clone(candidates))
+			return err
+		})
+		if err != nil {
+			return nil, again, err
+		}
 	}
 	if len(jobs) > 0 {
 		return jobs, time.Now(), nil
 	}
-	told, err := s.tellOfCaps(ctx, contenders, offer.Caps)
-	if told > 0 {
-		again = time.Now().Add(tellPause)
+	marked, err := s.markThrottled(ctx, candidates, offer.Caps)
+	if marked > 0 {
+		again = time.Now().Add(throttlePause)
 	}
 	return nil, again, err
 }
 
-// contenders returns the due lines that the worker may serve, and when the first of the others falls due.
-func (s *Store) contenders(
-	ctx context.Context, offer Offer, parties shares,
-) (due []*contender, next time.Time, err error) {
-	all, err := heads(s.read(ctx))
+// candidates returns the groups that have a session due and that this worker may run. It also returns the earliest time
+// at which another group falls due.
+func (s *Store) candidates(
+	ctx context.Context, offer Offer, tenants tenantSet,
+) (due []*candidate, next time.Time, err error) {
+	all, err := groupHeads(s.read(ctx))
 	if err != nil {
 		return nil, next, err
 	}
 	now := time.Now()
-	for _, h := range all {
-		if at := time.UnixMilli(h.RunAt); at.After(now) {
+	for _, head := range all {
+		if at := time.UnixMilli(head.RunAt); at.After(now) {
 			if next.IsZero() || at.Before(next) {
 				next = at
 			}
 			continue
 		}
-		l, err := parseLine(h.Key)
+		group, err := parseGroup(head.Key)
 		if err != nil {
 			return nil, next, err
 		}
-		queue, err := offer.QueueFor(l.RunsOn)
+		queue, err := offer.QueueFor(group.RunsOn)
 		if err != nil {
 			return nil, next, err
 		}
 		if queue != "" {
-			due = append(due, parties.enter(h, l, queue))
+			due = append(due, tenants.newCandidate(head, group, queue))
 		}
 	}
 	if len(due) > 1 {
-		err = parties.readTurns(s.read(ctx))
+		err = tenants.readLastServed(s.read(ctx))
 	}
 	return due, next, err
 }
 
-// fill counts and dispatches with no other relay in between, which is what keeps a cap.
-func (tx *transaction) fill(offer Offer, parties shares, contenders []*contender) (jobs []Job, err error) {
-	if tx.Name() == "postgres" {
+// fillSlots counts the active sessions and dispatches more, under a lock that excludes every other relay. Without the
+// lock, two relays could each dispatch the last session that a cap allows.
+func (tx *transaction) fillSlots(offer Offer, tenants tenantSet, candidates []*candidate) (jobs []Job, err error) {
+	if onPostgres(tx.DB) {
 		if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", dispatchLock).Error; err != nil {
 			return nil, err
 		}
 	}
-	onTheirWay, err := parties.count(tx.DB, offer.Queues)
+	inBroker, err := tenants.countSessions(tx.DB, offer.Queues)
 	if err != nil {
 		return nil, err
 	}
-	for room := min(offer.Free()-onTheirWay, maxBatch); len(jobs) < room; {
-		next := fairest(contenders, offer.Caps)
+	slots := min(offer.Free()-inBroker, maxBatch)
+	for len(jobs) < slots {
+		next := fairest(candidates, offer.Caps)
 		if next == nil {
 			break
 		}
+		// Read two sessions: the one to dispatch, and the one that then becomes the head of the group.
 		var front []struct {
 			Job
 			RunAt int64
@@ -116,7 +125,7 @@ func (tx *transaction) fill(offer Offer, parties shares, contenders []*contender
 		if len(front) == 2 {
 			next.RunAt = front[1].RunAt
 		} else {
-			contenders = slices.DeleteFunc(contenders, func(c *contender) bool { return c == next })
+			candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c == next })
 		}
 		if len(front) > 0 {
 			job := front[0].Job
@@ -129,32 +138,20 @@ func (tx *transaction) fill(offer Offer, parties shares, contenders []*contender
 	return jobs, nil
 }
 
-func (tx *transaction) serve(c *contender, job *Job) error {
+// serve marks the candidate's job as dispatched, and records that its repository and requester were just served.
+func (tx *transaction) serve(c *candidate, job *Job) error {
 	job.Queue = c.queue
 	if err := tx.markDispatched(job); err != nil {
 		return err
 	}
 	now := time.Now().UnixMicro()
-	for _, p := range []*party{c.repo, c.person} {
-		p.sessions = p.sessions + 1
-		p.ServedAt = now
+	for _, served := range []*tenant{c.repo, c.person} {
+		served.sessions++
+		served.ServedAt = now
 	}
 	replace := clause.OnConflict{
 		Columns:   []clause.Column{{Name: "party"}},
 		DoUpdates: clause.AssignmentColumns([]string{"served_at"}),
 	}
-	return tx.Clauses(replace).Create([]turn{c.repo.turn, c.person.turn}).Error
-}
-
-func (s *Store) tellOfCaps(ctx context.Context, contenders []*contender, caps Caps) (told int, err error) {
-	for _, c := range contenders {
-		if fact := caps.holds(c); fact != nil && !c.Told && told < tellBatch {
-			found, err := s.tell(ctx, c, *fact, tellBatch-told)
-			if err != nil {
-				return told, err
-			}
-			told += found
-		}
-	}
-	return told, nil
+	return tx.Clauses(replace).Create([]lastServed{c.repo.lastServed, c.person.lastServed}).Error
 }

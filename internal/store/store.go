@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/libtnb/sqlite"
 	"github.com/pressly/goose/v3"
@@ -17,7 +16,6 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
-	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/task"
@@ -32,9 +30,9 @@ var (
 
 // Store is the database.
 type Store struct {
-	// Hub hears of each change once it has committed.
+	// Hub is notified of each change once it has committed.
 	Hub *live.Hub
-	// Moved, if set, hears of each task that has entered a phase. A new task comes from none.
+	// Moved, if set, is called after a task has entered a phase. For a new task, from is empty.
 	Moved func(from task.Phase, t task.Task)
 
 	reader, writer *gorm.DB
@@ -62,7 +60,7 @@ func IsPostgres(location string) bool {
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
-	// One connection writes, and takes the lock at BEGIN: pooled writers would fail each other.
+	// There is one writing connection, and it takes the lock at BEGIN. Several would fail with SQLITE_BUSY.
 	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"
 	s.writer, err = connectSQLite(path, writing, 1)
 	if err != nil {
@@ -77,10 +75,12 @@ func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
 }
 
 func connectSQLite(path, options string, connections int) (*gorm.DB, error) {
-	return connect(sqlite.Open(
-		"file:"+(&url.URL{Path: path}).EscapedPath()+"?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"+options,
-	),
-		connections)
+	return connect(sqliteAt(path, "&_pragma=foreign_keys(1)"+options), connections)
+}
+
+func sqliteAt(path, options string) gorm.Dialector {
+	escaped := (&url.URL{Path: path}).EscapedPath()
+	return sqlite.Open("file:" + escaped + "?_pragma=busy_timeout(10000)" + options)
 }
 
 func (s *Store) openPostgres(ctx context.Context, location string) (err error) {
@@ -127,67 +127,4 @@ func (s *Store) Ping(ctx context.Context) error { return s.read(ctx).Exec("SELEC
 
 func (s *Store) read(ctx context.Context) *gorm.DB { return s.reader.WithContext(ctx) }
 
-// transaction is one atomic write, and the topics to notify once it has committed.
-type transaction struct {
-	*gorm.DB
-	now     time.Time
-	topics  []string
-	actor   audit.Actor
-	audited []audit.Entry
-	moves   []phaseChange
-}
-
-type phaseChange struct {
-	from task.Phase
-	task task.Task
-}
-
-func (s *Store) write(ctx context.Context, body func(*transaction) error) error {
-	var tx transaction
-	run := func(db *gorm.DB) error {
-		tx = transaction{DB: db, now: time.Now().UTC().Truncate(time.Millisecond), actor: audit.ActorIn(ctx)}
-		if err := body(&tx); err != nil {
-			return err
-		}
-		return tx.appendAudited(s.box.Sign)
-	}
-	var err error
-	if s.batcher != nil {
-		err = s.batcher.run(ctx, run)
-	} else {
-		err = s.writer.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-			// A node that freezes or vanishes here would keep its row locks, and nobody could take over or stop its task.
-			if err := db.Exec("SET LOCAL idle_in_transaction_session_timeout = '10s'").Error; err != nil {
-				return err
-			}
-			return run(db)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	if s.Moved != nil {
-		for _, move := range tx.moves {
-			s.Moved(move.from, move.task)
-		}
-	}
-	for _, topic := range tx.topics {
-		s.Hub.Publish(live.Notice{Topic: topic})
-	}
-	return nil
-}
-
-func found(err error) error {
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return ErrNotFound
-	}
-	return err
-}
-
-// touched returns the statement's error, or otherwise if it changed no row.
-func touched(result *gorm.DB, otherwise error) error {
-	if result.Error == nil && result.RowsAffected == 0 {
-		return otherwise
-	}
-	return result.Error
-}
+func onPostgres(db *gorm.DB) bool { return db.Name() == "postgres" }

@@ -183,6 +183,20 @@ func TestProgressIsStoredWholeOrNotAtAll(t *testing.T) {
 	})
 }
 
+func TestAPanicInAWriteIsAnErrorAndTheStoreGoesOn(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		id := create(t, s).ID
+		// Revise appends its events, and then panics on the nil fact.
+		_, err := s.Revise(t.Context(), id, store.Revision{Events: info("rolled back").Events})
+		require.ErrorContains(t, err, "internal error")
+		last, err := s.LastSeq(t.Context(), id)
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, last)
+		_, err = s.Apply(t.Context(), id, task.StopRequested{})
+		assert.NoError(t, err)
+	})
+}
+
 func TestTheInboxIsReadOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()

@@ -44,8 +44,6 @@ func wordQuery(text string, postgres bool) string {
 	return strings.Join(terms, and)
 }
 
-func onPostgres(db *gorm.DB) bool { return db.Name() == "postgres" }
-
 // matches selects the tasks that the filter's search finds, newest first. The caller names the columns.
 func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
 	query := wordQuery(f.Search, onPostgres(db))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -14,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+// taskRow stores a task as a JSON document. The other columns repeat parts of it for filtering and sorting.
 type taskRow struct {
 	ID          string
 	RepoKey     string
@@ -28,7 +28,7 @@ type taskRow struct {
 	HeadSHA     string
 	Agent       string
 	Lane        task.Lane
-	Place       int64
+	SortKey     int64 `gorm:"column:place"`
 	Owners      string
 	LastSeq     int64     `gorm:"<-:create"`
 	Created     int64     `gorm:"column:created_at"`
@@ -52,7 +52,7 @@ func rowOf(t task.Task) *taskRow {
 		HeadSHA:     t.HeadSHA,
 		Agent:       t.Agent,
 		Lane:        t.Phase.Lane(),
-		Place:       t.Place(),
+		SortKey:     t.Place(),
 		Owners:      ownersOf(t),
 		Created:     t.CreatedAt.UnixMilli(),
 		Updated:     t.UpdatedAt.UnixMilli(),
@@ -64,8 +64,8 @@ func rowOf(t task.Task) *taskRow {
 	return row
 }
 
-// CreateTask stores a new task with its first jobs. It gives ErrDuplicate for an ID or a trigger
-// that was seen before, and for an issue or an adopted branch that a task is still at work on.
+// CreateTask stores a new task with its first jobs. It returns ErrDuplicate if the ID or the trigger was seen before,
+// or if another task is still working on the same issue or adopted branch.
 func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		created, err = tx.createTask(draft)
@@ -78,13 +78,14 @@ func (tx *transaction) createTask(draft task.Task) (task.Task, error) {
 	return tx.createTaskBy(task.Submitted{}, draft)
 }
 
+// createTaskBy stores a new task, whose lifecycle starts with the given fact.
 func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task, error) {
 	created, effects, err := draft.Apply(first, tx.now)
 	if err != nil {
 		return created, err
 	}
 	if draft.Issue.Exists() || draft.Adopted() {
-		if err := tx.refuseSecond(draft); err != nil {
+		if err := tx.refuseDuplicate(draft); err != nil {
 			return created, err
 		}
 	}
@@ -105,11 +106,12 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 	if err := tx.account(created, first); err != nil {
 		return created, err
 	}
-	return created, tx.record(created, effects)
+	return created, tx.recordEffects(created, effects)
 }
 
-func (tx *transaction) refuseSecond(draft task.Task) error {
-	// The repository's row stands in as the lock for a task that does not exist yet.
+// refuseDuplicate returns ErrDuplicate if another task is working on the draft's issue or adopted branch.
+func (tx *transaction) refuseDuplicate(draft task.Task) error {
+	// The new task has no row to lock yet, so lock its repository's row instead.
 	if err := tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(draft.Repo)).Error; err != nil {
 		return err
 	}
@@ -135,17 +137,14 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 
 func loadTask(db *gorm.DB, id string) (task.Task, error) {
 	var row taskRow
-	err := ErrNotFound
-	if storable(id) {
-		err = found(db.Select("document").Take(&row, "id = ?", id).Error)
-	}
+	err := takeByID(db.Select("document"), &row, id)
 	if errors.Is(err, ErrNotFound) {
 		err = fmt.Errorf("the task %.60q was %w", id, err)
 	}
 	return row.Document, err
 }
 
-// Apply moves a task by a fact from outside a worker, such as a person's request.
+// Apply applies a fact that does not come from the task's worker, such as a person's request.
 func (s *Store) Apply(ctx context.Context, id string, fact task.Fact) (next task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		next, err = tx.apply(id, fact)
@@ -154,7 +153,7 @@ func (s *Store) Apply(ctx context.Context, id string, fact task.Fact) (next task
 	return next, err
 }
 
-// lockTask loads a task and makes other writers of it wait. Take it before any job's row.
+// lockTask loads a task and locks its row. To avoid deadlocks, call it before locking any job's row.
 func (tx *transaction) lockTask(id string) (task.Task, error) {
 	return loadTask(tx.Clauses(forUpdate), id)
 }
@@ -167,7 +166,7 @@ func (tx *transaction) apply(id string, fact task.Fact) (task.Task, error) {
 	return tx.move(current, fact)
 }
 
-// move stores a locked task's next state, together with its effects.
+// move applies a fact to a locked task, and stores the next state together with its effects and derived rows.
 func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error) {
 	next, effects, err := current.Apply(fact, tx.now)
 	if err != nil {
@@ -198,28 +197,5 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 			return current, err
 		}
 	}
-	return next, tx.record(next, effects)
-}
-
-func (tx *transaction) record(t task.Task, effects []task.Effect) error {
-	taskID := t.ID
-	for _, effect := range effects {
-		var err error
-		switch effect := effect.(type) {
-		case task.RunSession:
-			err = tx.runSession(t, effect.After)
-		case task.EndSession:
-			err = tx.endSession(t)
-		case task.Sync:
-			err = tx.scheduleBy(Job{Kind: SyncJob, Subject: taskID}, tx.now)
-		case task.SyncOutage: // Not at once, so that tasks that fail together make one edit.
-			err = tx.scheduleBy(Job{Kind: OutageJob, Subject: repoKey(t.Repo)}, tx.now.Add(time.Second))
-		case task.Publish:
-			err = tx.intend(taskID, effect)
-		}
-		if err != nil {
-			return fmt.Errorf("recording %T for task %s: %w", effect, taskID, err)
-		}
-	}
-	return nil
+	return next, tx.recordEffects(next, effects)
 }

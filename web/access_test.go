@@ -94,7 +94,7 @@ func TestSignInLinkSurvivesAPreviewAndWorksOnce(t *testing.T) {
 }
 
 func TestCookieIsSecureOnHTTPS(t *testing.T) {
-	s := newBareSite(t, func(o *web.Options) { o.Service.Settings.Env.PublicURL = "https://handoff.example" })
+	s := newBareSite(t, func(o *web.Options) { o.Services.Settings.Env.PublicURL = "https://handoff.example" })
 	assert.Contains(t, s.do("POST", s.signInPath(), "").header.Get("Set-Cookie"), "; Secure")
 }
 

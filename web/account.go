@@ -5,7 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -13,7 +13,7 @@ const accountPath = "/account"
 
 type accountView struct {
 	store.User
-	Repositories []delegate.Access
+	Repositories []access.Repository
 	Tokens       []store.APIToken
 	Form         *form
 	// NewToken is shown this once.
@@ -30,14 +30,14 @@ func (s *server) saveAccount(c *gin.Context) (err error) {
 	ctx := c.Request.Context()
 	user := visitorOf(c).User
 	if c.Query("do") == "revoke" {
-		err = s.RevokeAPIToken(ctx, user, c.PostForm("id"))
+		err = s.accounts.RevokeAPIToken(ctx, user, c.PostForm("id"))
 		if err == nil {
 			redirect(c, accountPath+"?saved=revoke")
 		}
 		return err
 	}
 	view := accountView{Form: newForm(c, "token", url.Values{})}
-	view.NewToken, err = s.CreateAPIToken(ctx, user, c.PostForm("name"))
+	view.NewToken, err = s.accounts.CreateAPIToken(ctx, user, c.PostForm("name"))
 	if err != nil {
 		view.Form.refuse(c, err)
 	}
@@ -47,12 +47,12 @@ func (s *server) saveAccount(c *gin.Context) (err error) {
 func (s *server) renderAccount(c *gin.Context, view accountView) (err error) {
 	ctx := c.Request.Context()
 	view.User = visitorOf(c).User
-	view.URL = s.Settings.Env.PublicURL
-	view.Tokens, err = s.Store.APITokens(ctx, view.ID)
+	view.URL = s.settings.Env.PublicURL
+	view.Tokens, err = s.store.APITokens(ctx, view.ID)
 	if err != nil {
 		return err
 	}
-	view.Repositories, err = s.Accessible(ctx, view.User)
+	view.Repositories, err = s.access.Accessible(ctx, view.User)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/github/githubtest"
 )
 
@@ -16,8 +16,8 @@ const shopWithAgents = "acme/agents"
 
 func (s *site) addRepositoryWithAgents() *githubtest.Server {
 	hub, remote := standInRepository(s.t)
-	_, err := s.EnableRepository(s.t.Context(), shopWithAgents,
-		delegate.RepositoryChange{GitURL: new(remote.URL + ".git"), GitToken: new(hub.AddUser("bot").Token)})
+	_, err := s.Repositories.EnableRepository(s.t.Context(), instanceAdmin, shopWithAgents,
+		admin.RepositoryChange{GitURL: new(remote.URL + ".git"), GitToken: new(hub.AddUser("bot").Token)})
 	require.NoError(s.t, err)
 	return hub
 }

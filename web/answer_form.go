@@ -19,7 +19,7 @@ func (s *server) sendAnswer(c *gin.Context) error {
 	if decision := c.PostForm("decision"); decision != "" {
 		reply.Approve = new(decision == "approve")
 	}
-	t, err := s.Answer(c.Request.Context(), visitorOf(c).User, c.Param("id"), reply)
+	t, err := s.tasks.Answer(c.Request.Context(), visitorOf(c).User, c.Param("id"), reply)
 	if err == nil {
 		redirect(c, "/tasks/"+t.ID+"#composer")
 		return nil

@@ -56,6 +56,7 @@ func (s *server) routeAPI(router *gin.Engine, private *gin.RouterGroup) {
 	config.DocsPath = ""
 	config.SchemasPath = ""
 	config.CreateHooks = nil
+	config.OnAddOperation = append(config.OnAddOperation, s.recordRequirement)
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
@@ -109,12 +110,23 @@ func schemaName(t reflect.Type, hint string) string {
 }
 
 // operation describes a call by a route such as "GET /api/repos".
-func operation(route string, status int, summary string) huma.Operation {
+func operation(route string, needs requirement, status int, summary string) huma.Operation {
 	method, path, _ := strings.Cut(route, " ")
 	return huma.Operation{
 		OperationID: strings.ReplaceAll(strings.ToLower(summary), " ", "-"), Summary: summary,
 		Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: bodyTimeout,
+		Metadata: map[string]any{requirementKey: needs},
 	}
+}
+
+// requirementKey is where an operation's metadata has its requirement.
+const requirementKey = "requirement"
+
+// recordRequirement tells authorize what an operation needs. huma writes a parameter as {id}, and gin as :id.
+func (s *server) recordRequirement(_ *huma.OpenAPI, op *huma.Operation) {
+	path := strings.NewReplacer("{", ":", "}", "").Replace(op.Path)
+	needs, _ := op.Metadata[requirementKey].(requirement)
+	s.requirements[op.Method+" "+path] = needs
 }
 
 type answer[T any] struct{ Body T }
@@ -131,7 +143,7 @@ func register[In, Out any](api huma.API, op huma.Operation, call func(context.Co
 func (s *server) link(address url.URL, relation, parameter string, value int64) string {
 	query := address.Query()
 	query.Set(parameter, strconv.FormatInt(value, 10))
-	return "<" + s.Settings.Env.PublicURL + address.EscapedPath() + "?" + query.Encode() + `>; rel="` + relation + `"`
+	return "<" + s.settings.Env.PublicURL + address.EscapedPath() + "?" + query.Encode() + `>; rel="` + relation + `"`
 }
 
 // listOf converts items. Its result is never nil, so that an empty list is [] in JSON.

@@ -30,6 +30,6 @@ func customAgentOf(p repoconfig.Profile) customAgent {
 }
 
 func (s *server) listAgents(ctx context.Context, repo string) (agentList, error) {
-	profiles, diagnostics, err := s.Agents(ctx, repo)
+	profiles, diagnostics, err := s.tasks.Agents(ctx, repo)
 	return agentList{listOf(profiles, customAgentOf), orEmpty(diagnostics)}, err
 }

@@ -36,13 +36,13 @@ type patchAnswer struct {
 }
 
 func (s *server) routeLogAPI(api huma.API) {
-	events := operation("GET "+taskRoute+"/events", http.StatusOK, "List or stream events")
+	events := operation("GET "+taskRoute+"/events", taskReader, http.StatusOK, "List or stream events")
 	events.Responses = map[string]*huma.Response{"200": {Description: "The log", Content: map[string]*huma.MediaType{
 		"application/json":  {Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[eventList](), true, "")},
 		"text/event-stream": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}}}
 	huma.Register(api, events, func(ctx context.Context, in *eventQuery) (*huma.StreamResponse, error) {
-		t, err := s.Store.Task(ctx, in.ID)
+		t, err := s.store.Task(ctx, in.ID)
 		serve := s.handle(func(c *gin.Context) error {
 			if wantsStream(c) {
 				return s.watch(c, t, false, apiOutlet{c})
@@ -52,17 +52,17 @@ func (s *server) routeLogAPI(api huma.API) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) { serve(humagin.Unwrap(ctx)) }}, err
 	})
 
-	diff := operation("GET "+taskRoute+"/diff", http.StatusOK, "Get the diff")
+	diff := operation("GET "+taskRoute+"/diff", taskReader, http.StatusOK, "Get the diff")
 	diff.Responses = map[string]*huma.Response{
 		"200": {Description: "A unified diff", Content: map[string]*huma.MediaType{
 			"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 		}},
 	}
 	huma.Register(api, diff, func(ctx context.Context, in *TaskPath) (*patchAnswer, error) {
-		if _, err := s.Store.Task(ctx, in.ID); err != nil {
+		if _, err := s.store.Task(ctx, in.ID); err != nil {
 			return nil, err
 		}
-		stored, err := s.Store.Diff(ctx, in.ID)
+		stored, err := s.store.Diff(ctx, in.ID)
 		return &patchAnswer{"text/plain; charset=utf-8", strconv.FormatBool(stored.Truncated), stored.Patch}, err
 	})
 }
@@ -72,7 +72,7 @@ func (s *server) listEvents(c *gin.Context, in *eventQuery) error {
 	if err != nil {
 		return err
 	}
-	events, err := s.Store.Events(c.Request.Context(), in.ID, after, in.PerPage+1)
+	events, err := s.store.Events(c.Request.Context(), in.ID, after, in.PerPage+1)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
 )
 
@@ -43,7 +43,7 @@ type serverReviewList struct {
 
 func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 	get := func(ctx context.Context, in *ScopePath) (policyAnswer, error) {
-		own, stack, err := s.Policy(ctx, in.scope)
+		own, stack, err := s.repositories.Policy(ctx, in.scope)
 		own.CustomAllowlist = orEmpty(own.CustomAllowlist)
 		own.AdminRules = orEmpty(own.AdminRules)
 		return policyAnswer{own, append(stack.Effective(), stack.EffectiveFirewall()...)}, err
@@ -54,13 +54,13 @@ func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 			ScopePath
 			Body policyChange
 		}) (policyAnswer, error) {
-			if err := s.SetPolicy(ctx, in.scope, delegate.PolicyChange{
+			if err := s.repositories.SetPolicy(ctx, visitorIn(ctx).User, in.scope, admin.PolicyChange{
 				Agent:           in.Body.Agent,
 				MCP:             in.Body.MCP,
 				RegistryOnly:    in.Body.RegistryOnly,
 				RegistryURL:     in.Body.RegistryURL,
 				ManagedSettings: documentText(in.Body.ManagedSettings),
-				FirewallChange: delegate.FirewallChange{
+				FirewallChange: admin.FirewallChange{
 					Firewall:             in.Body.Firewall,
 					RecommendedAllowlist: in.Body.RecommendedAllowlist,
 					RepositoryRules:      in.Body.RepositoryRules,
@@ -75,12 +75,12 @@ func (s *server) routePolicyAPI(api huma.API, level scopeRoute) {
 }
 
 func (s *server) reviewServers(ctx context.Context, in *RepositoryPath) (serverReviewList, error) {
-	repo, err := s.Repository(ctx, in.name())
+	repo, err := s.repositories.Repository(ctx, in.name())
 	if err != nil {
 		return serverReviewList{}, err
 	}
-	reviews, err := s.ReviewServers(ctx, repo)
-	return serverReviewList{listOf(reviews, func(r delegate.ServerReview) serverReview {
+	reviews, err := s.repositories.ReviewServers(ctx, repo)
+	return serverReviewList{listOf(reviews, func(r admin.ServerReview) serverReview {
 		return serverReview{r.Name, r.Type, r.Decision, orEmpty(r.Missing)}
 	})}, err
 }

@@ -9,8 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -68,8 +69,8 @@ type repositoryCheck struct {
 	Run  string `json:"run"`
 }
 
-func (r RepositorySettings) change() delegate.RepositoryChange {
-	change := delegate.RepositoryChange{
+func (r RepositorySettings) change() admin.RepositoryChange {
+	change := admin.RepositoryChange{
 		GitURL:           r.GitURL,
 		GitToken:         r.GitToken,
 		DeployKey:        r.DeployKey,
@@ -193,50 +194,52 @@ func (s *server) answerRepository(
 	if failure != nil {
 		return repository{}, failure
 	}
-	stack, err := s.Settings.Policy(ctx, repo)
+	stack, err := s.settings.Policy(ctx, repo)
 	described := repositoryOf(repositoryState{repo, stack.Agent(), visitorIn(ctx).Role(), stack})
 	if text := documentText(sent.MCPConfiguration); text != nil {
-		described.MCPNotes = delegate.MCPNotes(*text)
+		described.MCPNotes = admin.MCPNotes(*text)
 	}
 	return described, err
 }
 
 func (s *server) routeRepositoryAPI(api huma.API) {
-	register(api, operation("GET /api/repos", http.StatusOK, "List repositories"),
+	register(api, operation("GET /api/repos", signedIn, http.StatusOK, "List repositories"),
 		func(ctx context.Context, _ *struct{}) (repositoryList, error) {
 			repos, _, err := s.repositoriesFor(ctx, store.Reader)
 			return repositoryList{listOf(repos, repositoryOf)}, err
 		})
-	register(api, operation("POST /api/repos", http.StatusCreated, "Enable a repository"),
+	register(api, operation("POST /api/repos", adminOnly, http.StatusCreated, "Enable a repository"),
 		func(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
 			if enabled := in.Body.Enabled; enabled != nil && !*enabled {
-				return repository{}, &delegate.InputError{
+				return repository{}, &refuse.InputError{
 					Field:   "enabled",
 					Message: "POST enables a repository. To switch one off, use PATCH.",
 				}
 			}
-			repo, err := s.EnableRepository(ctx, in.Body.Name, in.Body.change())
+			repo, err := s.repositories.EnableRepository(ctx, visitorIn(ctx).User, in.Body.Name, in.Body.change())
 			described, err := s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
 			if err != nil {
 				return described, err
 			}
 			return s.withSuggestions(ctx, described), nil
 		})
-	register(api,
-		operation("GET /api/repos/{owner}/{repo}/suggested-checks", http.StatusOK, "Suggest checks for a repository"),
+	register(api, operation("GET /api/repos/{owner}/{repo}/suggested-checks", repoAdmin, http.StatusOK,
+		"Suggest checks for a repository"),
 		s.suggestChecks)
-	register(api, operation("GET /api/repos/{owner}/{repo}", http.StatusOK, "Get a repository"),
+	register(api, operation("GET /api/repos/{owner}/{repo}", repoReader, http.StatusOK, "Get a repository"),
 		func(ctx context.Context, in *RepositoryPath) (repository, error) {
-			repo, err := s.Repository(ctx, in.name())
+			repo, err := s.repositories.Repository(ctx, in.name())
 			return s.answerRepository(ctx, repo, RepositorySettings{}, err)
 		})
-	register(api, operation("PATCH /api/repos/{owner}/{repo}", http.StatusOK, "Change a repository"), s.patchRepository)
-	register(api, operation("GET /api/repos/{owner}/{repo}/agents", http.StatusOK, "List the agents of a repository"),
-		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
+	register(api, operation("PATCH /api/repos/{owner}/{repo}", repoAdmin, http.StatusOK, "Change a repository"),
+		s.patchRepository)
 	register(api,
-		operation("GET /api/repos/{owner}/{repo}/mcp-servers", http.StatusOK, "Review the MCP servers of a repository"),
+		operation("GET /api/repos/{owner}/{repo}/agents", repoReader, http.StatusOK, "List the agents of a repository"),
+		func(ctx context.Context, in *RepositoryPath) (agentList, error) { return s.listAgents(ctx, in.name()) })
+	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", repoAdmin, http.StatusOK,
+		"Review the MCP servers of a repository"),
 		s.reviewServers)
-	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", http.StatusOK,
+	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", repoAdmin, http.StatusOK,
 		"Import the Copilot settings of a repository"),
 		s.importCopilotSettings)
 }
@@ -246,21 +249,21 @@ func (s *server) patchRepository(ctx context.Context, in *struct {
 	Body repositoryPatch
 }) (repository, error) {
 	if name := in.Body.Name; name != "" && !strings.EqualFold(name, in.name()) {
-		return repository{}, &delegate.InputError{
+		return repository{}, &refuse.InputError{
 			Field:   "name",
 			Message: "A repository's name cannot be changed. Add it under the new name.",
 		}
 	}
-	repo, err := s.UpdateRepository(ctx, in.name(), in.Body.change())
+	repo, err := s.repositories.UpdateRepository(ctx, visitorIn(ctx).User, in.name(), in.Body.change())
 	return s.answerRepository(ctx, repo, in.Body.RepositorySettings, err)
 }
 
 func (s *server) importCopilotSettings(ctx context.Context, in *RepositoryPath) (repository, error) {
-	notes, err := s.ImportCopilotSettings(ctx, in.name())
+	notes, err := s.repositories.ImportCopilotSettings(ctx, visitorIn(ctx).User, in.name())
 	if err != nil {
 		return repository{}, err
 	}
-	repo, err := s.Repository(ctx, in.name())
+	repo, err := s.repositories.Repository(ctx, in.name())
 	described, err := s.answerRepository(ctx, repo, RepositorySettings{}, err)
 	described.MCPNotes = notes
 	return described, err

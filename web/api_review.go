@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -73,9 +73,10 @@ func draftCommentOf(c store.LineComment) draftComment {
 }
 
 func (s *server) routeReviewAPI(api huma.API) {
-	register(api, operation("GET "+taskRoute+"/review", http.StatusOK, "Get the review of a task"), s.reviewStatusOf)
+	register(api, operation("GET "+taskRoute+"/review", taskReader, http.StatusOK, "Get the review of a task"),
+		s.reviewStatusOf)
 	for _, action := range s.reviewActions() {
-		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.summary),
+		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, taskWriter, http.StatusOK, action.summary),
 			func(ctx context.Context, in *struct {
 				TaskPath
 				Body SeenCommit
@@ -83,20 +84,20 @@ func (s *server) routeReviewAPI(api huma.API) {
 				return action.do(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit)
 			})
 	}
-	registerTask(s, api, operation("POST "+taskRoute+"/merge", http.StatusOK, "Merge a commit"),
+	registerTask(s, api, operation("POST "+taskRoute+"/merge", taskWriter, http.StatusOK, "Merge a commit"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body mergeRequest
 		}) (task.Task, error) {
-			return s.Merge(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit, in.Body.Method)
+			return s.review.Merge(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit, in.Body.Method)
 		})
 	s.routeCommentAPI(api)
 }
 
 func (s *server) routeCommentAPI(api huma.API) {
-	register(api, operation("GET "+taskRoute+"/comments", http.StatusOK, "List your draft comments"),
+	register(api, operation("GET "+taskRoute+"/comments", taskReader, http.StatusOK, "List your draft comments"),
 		func(ctx context.Context, in *TaskPath) (draftCommentList, error) { return s.listDrafts(ctx, in.ID) })
-	register(api, operation("POST "+taskRoute+"/comments", http.StatusCreated, "Draft a comment"),
+	register(api, operation("POST "+taskRoute+"/comments", taskWriter, http.StatusCreated, "Draft a comment"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body newComment
@@ -107,21 +108,23 @@ func (s *server) routeCommentAPI(api huma.API) {
 				Removed: in.Body.Side == "LEFT",
 				Body:    in.Body.Body,
 			}
-			comment, err := s.DraftComment(ctx, visitorIn(ctx).User, in.ID, comment,
-				delegate.Viewpoint{Commit: in.Body.Commit})
+			comment, err := s.review.DraftComment(ctx, visitorIn(ctx).User, in.ID, comment,
+				review.Viewpoint{Commit: in.Body.Commit})
 			return draftCommentOf(comment), err
 		})
-	register(api, operation("DELETE "+taskRoute+"/comments/{comment}", http.StatusOK, "Delete a draft comment"),
+	register(api,
+		operation("DELETE "+taskRoute+"/comments/{comment}", taskWriter, http.StatusOK, "Delete a draft comment"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Comment string `path:"comment"`
 		}) (draftCommentList, error) {
-			if err := s.Store.DeleteDraftComment(ctx, in.ID, visitorIn(ctx).ID, in.Comment); err != nil {
+			if err := s.review.DeleteDraftComment(ctx, visitorIn(ctx).User, in.ID, in.Comment); err != nil {
 				return draftCommentList{}, err
 			}
 			return s.listDrafts(ctx, in.ID)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/send-comments", http.StatusOK, "Send your draft comments"),
+	registerTask(s, api,
+		operation("POST "+taskRoute+"/send-comments", taskWriter, http.StatusOK, "Send your draft comments"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body *reviewNote
@@ -129,24 +132,24 @@ func (s *server) routeCommentAPI(api huma.API) {
 			if in.Body == nil {
 				in.Body = &reviewNote{}
 			}
-			return s.SendComments(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
+			return s.review.SendComments(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
 		})
 }
 
 func (s *server) listDrafts(ctx context.Context, id string) (draftCommentList, error) {
-	if _, err := s.Store.Task(ctx, id); err != nil {
+	if _, err := s.store.Task(ctx, id); err != nil {
 		return draftCommentList{}, err
 	}
-	drafts, err := s.Store.DraftComments(ctx, id, visitorIn(ctx).ID)
+	drafts, err := s.store.DraftComments(ctx, id, visitorIn(ctx).ID)
 	return draftCommentList{listOf(drafts, draftCommentOf)}, err
 }
 
 func (s *server) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStatus, error) {
-	t, err := s.Store.Task(ctx, in.ID)
+	t, err := s.store.Task(ctx, in.ID)
 	if err != nil {
 		return reviewStatus{}, err
 	}
-	standing, err := s.StandingOf(ctx, visitorIn(ctx).User, t)
+	standing, err := s.review.StandingOf(ctx, visitorIn(ctx).User, t)
 	return reviewStatus{
 		Commit:        t.PushedSHA,
 		Reviewable:    t.Reviewable(),

@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
@@ -39,7 +39,7 @@ type rewindOutcome struct {
 	RevertCommit  string        `json:"revert_commit,omitempty"`
 }
 
-func rewindOutcomeOf(r delegate.RewindResult, err error) (rewindOutcome, error) {
+func rewindOutcomeOf(r review.RewindResult, err error) (rewindOutcome, error) {
 	return rewindOutcome{
 		Restored: orEmpty(r.Restored), Skipped: orEmpty(r.Skipped),
 		Diff: strings.ToValidUTF8(string(r.Patch), "\uFFFD"), DiffTruncated: r.Truncated,
@@ -48,31 +48,31 @@ func rewindOutcomeOf(r delegate.RewindResult, err error) (rewindOutcome, error) 
 }
 
 func (s *server) routeRewindAPI(api huma.API) {
-	register(api, operation("POST "+taskRoute+"/rewind", http.StatusOK, "Rewind a task"),
+	register(api, operation("POST "+taskRoute+"/rewind", taskWriter, http.StatusOK, "Rewind a task"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body turnToRewind
 		}) (rewindOutcome, error) {
-			return rewindOutcomeOf(s.Rewind(ctx, visitorIn(ctx).User, in.ID, delegate.RewindRequest{
+			return rewindOutcomeOf(s.review.Rewind(ctx, visitorIn(ctx).User, in.ID, review.RewindRequest{
 				BeforeTurn:       in.Body.BeforeTurn,
 				ConversationOnly: in.Body.ConversationOnly,
 				DryRun:           in.Body.DryRun,
 				Head:             in.Body.Head,
 			}))
 		})
-	register(api, operation("POST "+taskRoute+"/undo-rewind", http.StatusOK, "Undo a rewind"),
+	register(api, operation("POST "+taskRoute+"/undo-rewind", taskWriter, http.StatusOK, "Undo a rewind"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body *RewindOptions
 		}) (rewindOutcome, error) {
-			var req delegate.RewindRequest
+			var req review.RewindRequest
 			if in.Body != nil {
 				req.DryRun = in.Body.DryRun
 				req.Head = in.Body.Head
 			}
-			return rewindOutcomeOf(s.UndoRewind(ctx, visitorIn(ctx).User, in.ID, req))
+			return rewindOutcomeOf(s.review.UndoRewind(ctx, visitorIn(ctx).User, in.ID, req))
 		})
-	register(api, operation("POST "+taskRoute+"/revert", http.StatusOK, "Revert an attempt"),
+	register(api, operation("POST "+taskRoute+"/revert", taskWriter, http.StatusOK, "Revert an attempt"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body *attemptToRevert
@@ -81,10 +81,11 @@ func (s *server) routeRewindAPI(api huma.API) {
 			if in.Body != nil {
 				commit = in.Body.Commit
 			}
-			return rewindOutcomeOf(s.RevertAttempt(ctx, visitorIn(ctx).User, in.ID, commit))
+			return rewindOutcomeOf(s.review.RevertAttempt(ctx, visitorIn(ctx).User, in.ID, commit))
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/revert-merged", http.StatusCreated, "Revert a merged task"),
+	registerTask(s, api,
+		operation("POST "+taskRoute+"/revert-merged", taskWriter, http.StatusCreated, "Revert a merged task"),
 		func(ctx context.Context, in *TaskPath) (task.Task, error) {
-			return s.RevertMerged(ctx, visitorIn(ctx).User, in.ID)
+			return s.review.RevertMerged(ctx, visitorIn(ctx).User, in.ID)
 		})
 }

@@ -21,6 +21,14 @@ var (
 	valueRoutes  = policyRoutes[1:]
 )
 
+// requirement is what it takes to read or change the settings at this level.
+func (r scopeRoute) requirement() requirement {
+	if r == repositoryRoute {
+		return repoAdmin
+	}
+	return adminOnly
+}
+
 // scopeIn reads the scope from the parameters of any scopeRoute.
 func scopeIn(parameter func(string) string) store.Scope {
 	return store.Scope(strings.TrimSuffix(parameter("owner")+"/"+parameter("repo"), "/"))
@@ -37,7 +45,7 @@ func (p *ScopePath) Resolve(ctx huma.Context) []error {
 
 // operation describes a call at this level by a route such as "GET /policy".
 func (r scopeRoute) operation(route string, status int, summary string) huma.Operation {
-	op := operation(strings.Replace(route, " ", " "+r.api, 1), status, summary+" of "+r.noun)
+	op := operation(strings.Replace(route, " ", " "+r.api, 1), r.requirement(), status, summary+" of "+r.noun)
 	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.api, -1) {
 		op.Parameters = append(op.Parameters,
 			&huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -81,56 +82,60 @@ type taskListAnswer struct {
 }
 
 func (s *server) routeTaskAPI(api huma.API) {
-	registerTask(s, api, operation("POST "+repositoryTasksRoute, http.StatusCreated, "Submit a task"), s.submitFromAPI)
-	registerTask(s, api, operation("GET "+taskRoute, http.StatusOK, "Get a task"),
-		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.Store.Task(ctx, in.ID) })
-	registerTask(s, api, operation("GET "+repositoryTasksRoute+"/{id}", http.StatusOK, "Get a task of a repository"),
+	registerTask(s, api, operation("POST "+repositoryTasksRoute, repoWriter, http.StatusCreated, "Submit a task"),
+		s.submitFromAPI)
+	registerTask(s, api, operation("GET "+taskRoute, taskReader, http.StatusOK, "Get a task"),
+		func(ctx context.Context, in *TaskPath) (task.Task, error) { return s.store.Task(ctx, in.ID) })
+	registerTask(s, api,
+		operation("GET "+repositoryTasksRoute+"/{id}", repoAndTaskReader, http.StatusOK, "Get a task of a repository"),
 		s.findTaskInRepository)
-	registerTask(s, api, operation("POST "+taskRoute+"/messages", http.StatusOK, "Send a message"),
+	registerTask(s, api, operation("POST "+taskRoute+"/messages", taskWriter, http.StatusOK, "Send a message"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body message
 		}) (task.Task, error) {
-			return s.SendMessage(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
+			return s.tasks.SendMessage(ctx, visitorIn(ctx).User, in.ID, in.Body.Prompt)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/answer", http.StatusOK, "Answer a question"),
+	registerTask(s, api, operation("POST "+taskRoute+"/answer", taskWriter, http.StatusOK, "Answer a question"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body questionReply
 		}) (task.Task, error) {
-			return s.Answer(ctx, visitorIn(ctx).User, in.ID, delegate.Reply(in.Body))
+			return s.tasks.Answer(ctx, visitorIn(ctx).User, in.ID, delegate.Reply(in.Body))
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/approve-push", http.StatusOK, "Approve a push"),
+	registerTask(s, api, operation("POST "+taskRoute+"/approve-push", taskWriter, http.StatusOK, "Approve a push"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body pushApproval
 		}) (task.Task, error) {
-			return s.ApprovePush(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit)
+			return s.tasks.ApprovePush(ctx, visitorIn(ctx).User, in.ID, in.Body.Commit)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+allowRoute, http.StatusOK, "Allow a blocked host and resume"),
+	registerTask(s, api,
+		operation("POST "+taskRoute+allowRoute, taskAdmin, http.StatusOK, "Allow a blocked host and resume"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body ruleToAllow
 		}) (task.Task, error) {
-			return s.AllowAndResume(ctx, visitorIn(ctx).User, in.ID, in.Body.Rule)
+			return s.tasks.AllowAndResume(ctx, visitorIn(ctx).User, in.ID, in.Body.Rule)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/approve-plan", http.StatusOK, "Approve a plan"),
+	registerTask(s, api, operation("POST "+taskRoute+"/approve-plan", taskWriter, http.StatusOK, "Approve a plan"),
 		s.approvePlanFromAPI)
 	for _, action := range s.taskActions() {
-		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, http.StatusOK, action.label),
+		registerTask(s, api, operation("POST "+taskRoute+"/"+action.name, taskWriter, http.StatusOK, action.label),
 			func(ctx context.Context, in *TaskPath) (task.Task, error) {
 				return action.do(ctx, visitorIn(ctx).User, in.ID)
 			})
 	}
 
-	huma.Register(api, operation("GET "+tasksRoute, http.StatusOK, "List tasks"),
+	huma.Register(api, operation("GET "+tasksRoute, signedIn, http.StatusOK, "List tasks"),
 		func(ctx context.Context, in *TaskQuery) (*taskListAnswer, error) { return s.listTasks(ctx, "", *in) })
-	huma.Register(api, operation("GET "+repositoryTasksRoute, http.StatusOK, "List the tasks of a repository"),
+	huma.Register(api,
+		operation("GET "+repositoryTasksRoute, repoReader, http.StatusOK, "List the tasks of a repository"),
 		func(ctx context.Context, in *struct {
 			RepositoryPath
 			TaskQuery
 		}) (*taskListAnswer, error) {
-			repo, err := s.Repository(ctx, in.name())
+			repo, err := s.repositories.Repository(ctx, in.name())
 			if err != nil {
 				return nil, err
 			}
@@ -145,12 +150,12 @@ func registerTask[In any](
 	register(api, op, func(ctx context.Context, in *In) (taskDetail, error) {
 		t, err := call(ctx, in)
 		if err == nil {
-			t, err = s.Store.WithOverlaps(ctx, t)
+			t, err = s.store.WithOverlaps(ctx, t)
 		}
 		if err != nil {
 			return taskDetail{}, err
 		}
-		repo, err := s.Repository(ctx, t.Repo)
+		repo, err := s.repositories.Repository(ctx, t.Repo)
 		return s.detailOf(t, repo.ID), err
 	})
 }
@@ -160,7 +165,7 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	Body submission
 }) (task.Task, error) {
 	if given(in.Body.Provider) {
-		return task.Task{}, &delegate.InputError{
+		return task.Task{}, &refuse.InputError{
 			Field: "provider",
 			Message: "A task cannot bring its own provider, which could send " +
 				"the repository's code to any address. Pick a model that an admin has added in Settings, with model.",
@@ -170,7 +175,7 @@ func (s *server) submitFromAPI(ctx context.Context, in *struct {
 	if err != nil {
 		return task.Task{}, err
 	}
-	return s.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
+	return s.tasks.Submit(ctx, visitorIn(ctx).User, delegate.Submission{
 		Repo:              in.name(),
 		Prompt:            in.Body.Prompt,
 		BaseRef:           in.Body.BaseRef,
@@ -187,7 +192,7 @@ func (s *server) findTaskInRepository(ctx context.Context, in *struct {
 	RepositoryPath
 	TaskPath
 }) (task.Task, error) {
-	t, err := s.Store.Task(ctx, in.ID)
+	t, err := s.store.Task(ctx, in.ID)
 	if err == nil && !strings.EqualFold(t.Repo, in.name()) {
 		err = newProblem(http.StatusNotFound, "That task belongs to another repository.")
 	}
@@ -195,7 +200,7 @@ func (s *server) findTaskInRepository(ctx context.Context, in *struct {
 }
 
 func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*taskListAnswer, error) {
-	visible, err := s.VisibleTasks(ctx, visitorIn(ctx).User)
+	visible, err := s.access.VisibleTasks(ctx, visitorIn(ctx).User)
 	if err != nil {
 		return nil, err
 	}
@@ -211,24 +216,24 @@ func (s *server) listTasks(ctx context.Context, repo string, q TaskQuery) (*task
 		Limit:      int(size),
 		Offset:     int((q.Page - 1) * size),
 	}
-	me, err := s.PersonOf(ctx, visitorIn(ctx).User)
+	me, err := s.access.PersonOf(ctx, visitorIn(ctx).User)
 	if err != nil {
 		return nil, err
 	}
 	filter = q.narrow(filter, me)
-	total, err := s.Store.CountTasks(ctx, filter)
+	total, err := s.store.CountTasks(ctx, filter)
 	list := &taskListAnswer{Body: taskList{Tasks: []TaskFields{}, TotalActiveCount: total}}
 	if err != nil || q.IsArchived {
 		return list, err
 	}
-	tasks, err := s.Store.Tasks(ctx, filter)
+	tasks, err := s.store.Tasks(ctx, filter)
 	if err == nil {
-		err = s.Store.FlagOverlaps(ctx, tasks)
+		err = s.store.FlagOverlaps(ctx, tasks)
 	}
 	if err != nil {
 		return nil, err
 	}
-	repos, err := s.Store.Repositories(ctx)
+	repos, err := s.store.Repositories(ctx)
 	ids := map[string]int64{}
 	for _, r := range repos {
 		ids[strings.ToLower(r.Name)] = r.ID

@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
@@ -61,7 +61,7 @@ func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
 	one := "/" + kind + "s/{name}"
 	register(api, level.operation("GET /"+kind+"s", http.StatusOK, "List the "+kind+"s"),
 		func(ctx context.Context, in *ScopePath) (valueList, error) {
-			values, err := s.Values(ctx, in.scope, secret)
+			values, err := s.values.Values(ctx, in.scope, secret)
 			list := listOf(values, namedValueOf)
 			if secret {
 				return valueList{TotalCount: len(list), Secrets: &list}, err
@@ -70,7 +70,7 @@ func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
 		})
 	register(api, level.operation("GET "+one, http.StatusOK, "Get a "+kind),
 		func(ctx context.Context, in *ValuePath) (namedValue, error) {
-			value, err := s.Value(ctx, in.scope, secret, in.Name)
+			value, err := s.values.Value(ctx, in.scope, secret, in.Name)
 			return namedValueOf(value), err
 		})
 	register(api, level.operation("PUT "+one, http.StatusOK, "Set a "+kind),
@@ -78,7 +78,7 @@ func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
 			ValuePath
 			Body valueChange
 		}) (namedValue, error) {
-			change := delegate.ValueChange{
+			change := admin.ValueChange{
 				Name:     in.Name,
 				Secret:   secret,
 				Text:     in.Body.Value,
@@ -87,11 +87,11 @@ func (s *server) routeValueAPI(api huma.API, level scopeRoute, secret bool) {
 			if in.Body.Visibility != nil {
 				change.AllRepositories = new(*in.Body.Visibility == "all")
 			}
-			value, err := s.SetValue(ctx, in.scope, change)
+			value, err := s.values.SetValue(ctx, in.scope, change)
 			return namedValueOf(value), err
 		})
 	huma.Register(api, level.operation("DELETE "+one, http.StatusNoContent, "Remove a "+kind),
 		func(ctx context.Context, in *ValuePath) (*struct{}, error) {
-			return nil, s.RemoveValue(ctx, in.scope, secret, in.Name)
+			return nil, s.values.RemoveValue(ctx, in.scope, secret, in.Name)
 		})
 }

@@ -21,7 +21,7 @@ type imageAnswer struct {
 // image takes the type from the bytes, since the tool that named one is not trusted. Anything but
 // an image is called a PNG, which a browser then only fails to show.
 func (s *server) image(ctx context.Context, taskID, id string) (*imageAnswer, error) {
-	attachment, err := s.Store.Attachment(ctx, taskID, id)
+	attachment, err := s.store.Attachment(ctx, taskID, id)
 	at := slices.Index(imageTypes, http.DetectContentType(attachment.Data))
 	// Without the cache, each live update of a call would load its image again.
 	return &imageAnswer{imageTypes[max(at, 0)], "private, max-age=600", attachment.Data}, err
@@ -37,7 +37,7 @@ func (s *server) showAttachment(c *gin.Context) error {
 }
 
 func (s *server) routeAttachmentAPI(api huma.API) {
-	op := operation("GET "+taskRoute+"/attachments/{attachment}", http.StatusOK, "Get an attachment")
+	op := operation("GET "+taskRoute+"/attachments/{attachment}", taskReader, http.StatusOK, "Get an attachment")
 	op.Responses = map[string]*huma.Response{
 		"200": {Description: "An image that a tool returned", Content: map[string]*huma.MediaType{
 			"image/*": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},

@@ -85,7 +85,7 @@ func (s *server) listAudit(ctx context.Context, q *AuditQuery) (list auditList, 
 	if err != nil {
 		return list, err
 	}
-	entries, err := s.Store.AuditPage(ctx, filter, auditPageSize+1)
+	entries, err := s.store.AuditPage(ctx, filter, auditPageSize+1)
 	if len(entries) > auditPageSize {
 		entries, list.Next = entries[:auditPageSize], &entries[auditPageSize-1].Seq
 	}
@@ -94,15 +94,15 @@ func (s *server) listAudit(ctx context.Context, q *AuditQuery) (list auditList, 
 }
 
 func (s *server) routeAuditAPI(api huma.API) {
-	register(api, operation("GET /api/audit", http.StatusOK, "List the audit log"), s.listAudit)
-	huma.Register(api, operation("GET /api/audit/export", http.StatusOK, "Export the audit log"),
+	register(api, operation("GET /api/audit", adminOnly, http.StatusOK, "List the audit log"), s.listAudit)
+	huma.Register(api, operation("GET /api/audit/export", adminOnly, http.StatusOK, "Export the audit log"),
 		func(ctx context.Context, in *struct {
 			AuditQuery
 			Format string `query:"format" enum:"csv,jsonl" default:"csv"`
 		}) (*huma.StreamResponse, error) {
 			filter, err := in.filter()
 			if err == nil {
-				err = s.Store.Audit(ctx, "audit.exported", audit.Changes(AuditQuery{}, in.AuditQuery))
+				err = s.instance.RecordAuditExport(ctx, audit.Changes(AuditQuery{}, in.AuditQuery))
 			}
 			return &huma.StreamResponse{Body: func(out huma.Context) {
 				out.SetHeader("Content-Disposition", `attachment; filename="handoff-audit.`+in.Format+`"`)
@@ -144,7 +144,7 @@ func (s *server) exportAudit(ctx context.Context, out io.Writer, filter store.Au
 			})
 		}
 	}
-	for entry, err := range s.Store.AuditEntries(ctx, filter) {
+	for entry, err := range s.store.AuditEntries(ctx, filter) {
 		if err == nil {
 			err = write(auditEntryOf(entry))
 		}
@@ -194,7 +194,7 @@ func (s *server) auditTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (s *server) verifyAudit(c *gin.Context, v *tabView) error {
-	last, err := s.Store.VerifyAudit(c.Request.Context(), "")
+	last, err := s.store.VerifyAudit(c.Request.Context(), "")
 	if broken, ok := errors.AsType[*audit.BrokenError](err); ok {
 		return newProblem(http.StatusConflict, untrusted.Sentence(broken.Error()))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/audit"
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -25,7 +24,7 @@ type visitor struct {
 	session string
 	// operator means that HANDOFF_ADMIN_TOKEN was sent.
 	operator bool
-	// role is what authorize found. It is not looked up for an instance admin.
+	// role is what authorize found.
 	role store.Role
 }
 
@@ -83,7 +82,7 @@ func setVisitor(c *gin.Context, v visitor) {
 	if v.SignedIn() {
 		first = audit.By(first, v.Acting(via))
 	}
-	c.Request = c.Request.WithContext(delegate.OnBehalfOf(context.WithValue(first, visitorKey{}, v), v.User))
+	c.Request = c.Request.WithContext(context.WithValue(first, visitorKey{}, v))
 }
 
 // lookUpVisitor gives store.ErrNotFound for missing or wrong credentials.
@@ -95,9 +94,9 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 		token = strings.TrimSpace(token)
 		if s.options.AdminToken != "" && sameSecret(token, s.options.AdminToken) {
 			v.operator = true
-			v.User, err = s.Store.FirstAdmin(ctx)
+			v.User, err = s.store.FirstAdmin(ctx)
 		} else {
-			v.User, err = s.Store.UseAPIToken(ctx, token)
+			v.User, err = s.store.UseAPIToken(ctx, token)
 		}
 		return v, err
 	}
@@ -105,7 +104,7 @@ func (s *server) lookUpVisitor(c *gin.Context) (v visitor, err error) {
 	if v.session == "" {
 		return v, store.ErrNotFound
 	}
-	v.User, err = s.Store.TokenUser(ctx, store.BrowserSession, v.session)
+	v.User, err = s.store.TokenUser(ctx, store.BrowserSession, v.session)
 	return v, err
 }
 

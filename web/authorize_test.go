@@ -235,7 +235,7 @@ func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 
 	m.shop.Grant("ada", githubtest.None)
 	ada.page("/tasks/" + id) // The answer is still remembered.
-	m.ForgetPermissions(strings.ToUpper(repoName))
+	m.Access.ForgetPermissions(strings.ToUpper(repoName))
 	assert.Equal(t, http.StatusNotFound, ada.do("GET", "/tasks/"+id, "").status)
 	for _, open := range streams {
 		for open.lines.Scan() {
@@ -247,7 +247,7 @@ func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 
 func TestAStalePermissionIsNotTrustedWhileGitHubIsDown(t *testing.T) {
 	m := newTeam(t)
-	m.PermissionLife = time.Nanosecond
+	m.Access.PermissionLife = time.Nanosecond
 	path := "/tasks/" + m.submitTo(repoName, "Fix the cart").ID
 	ada := m.member("ada", githubtest.Read)
 	ada.page(path)
@@ -259,7 +259,7 @@ func TestAStalePermissionIsNotTrustedWhileGitHubIsDown(t *testing.T) {
 
 func TestALoginThatChangedHandsGivesNoAccess(t *testing.T) {
 	m := newTeam(t)
-	m.PermissionLife = time.Nanosecond
+	m.Access.PermissionLife = time.Nanosecond
 	first := m.member("ada", githubtest.None)
 	m.hub.RenameUser(m.hub.AddUser("ada"), "countess")
 	m.member("ada", githubtest.Admin).page("/api/repos/" + repoName)

@@ -58,42 +58,42 @@ type AutomationPath struct {
 }
 
 func (s *server) listAutomations(ctx context.Context, name string) (automationList, error) {
-	repo, err := s.Repository(ctx, name)
+	repo, err := s.repositories.Repository(ctx, name)
 	if err != nil {
 		return automationList{}, err
 	}
-	all, err := s.Store.Automations(ctx, repo.Name)
+	all, err := s.store.Automations(ctx, repo.Name)
 	return automationList{listOf(all, automationOf)}, err
 }
 
 func (s *server) routeAutomationAPI(api huma.API) {
 	const route = "/api/repos/{owner}/{repo}/automations"
 	shown := func(a store.Automation, err error) (automation, error) { return automationOf(a), err }
-	register(api, operation("GET "+route, http.StatusOK, "List automations"),
+	register(api, operation("GET "+route, repoAdmin, http.StatusOK, "List automations"),
 		func(ctx context.Context, in *RepositoryPath) (automationList, error) {
 			return s.listAutomations(ctx, in.name())
 		})
-	register(api, operation("POST "+route, http.StatusCreated, "Add an automation"),
+	register(api, operation("POST "+route, repoAdmin, http.StatusCreated, "Add an automation"),
 		func(ctx context.Context, in *struct {
 			RepositoryPath
 			Body delegate.AutomationChange
 		}) (automation, error) {
-			return shown(s.SaveAutomation(ctx, visitorIn(ctx).User, in.name(), "", in.Body))
+			return shown(s.automations.SaveAutomation(ctx, visitorIn(ctx).User, in.name(), "", in.Body))
 		})
-	register(api, operation("PATCH "+route+"/{name}", http.StatusOK, "Change an automation"),
+	register(api, operation("PATCH "+route+"/{name}", repoAdmin, http.StatusOK, "Change an automation"),
 		func(ctx context.Context, in *struct {
 			AutomationPath
 			Body delegate.AutomationChange
 		}) (automation, error) {
-			return shown(s.SaveAutomation(ctx, visitorIn(ctx).User, in.name(), in.ID, in.Body))
+			return shown(s.automations.SaveAutomation(ctx, visitorIn(ctx).User, in.name(), in.ID, in.Body))
 		})
-	register(api, operation("POST "+route+"/{name}/run", http.StatusOK, "Run an automation now"),
+	register(api, operation("POST "+route+"/{name}/run", repoAdmin, http.StatusOK, "Run an automation now"),
 		func(ctx context.Context, in *AutomationPath) (automation, error) {
-			return shown(s.RunAutomationNow(ctx, visitorIn(ctx).User, in.name(), in.ID))
+			return shown(s.automations.RunAutomationNow(ctx, visitorIn(ctx).User, in.name(), in.ID))
 		})
-	huma.Register(api, operation("DELETE "+route+"/{name}", http.StatusNoContent, "Remove an automation"),
+	huma.Register(api, operation("DELETE "+route+"/{name}", repoAdmin, http.StatusNoContent, "Remove an automation"),
 		func(ctx context.Context, in *AutomationPath) (*struct{}, error) {
-			return nil, s.RemoveAutomation(ctx, in.name(), in.ID)
+			return nil, s.automations.RemoveAutomation(ctx, in.name(), in.ID)
 		})
 }
 
@@ -125,15 +125,16 @@ func (s *server) saveAutomation(c *gin.Context, v *tabView) (err error) {
 	posted := func(name string) *string { return new(c.PostForm(name)) }
 	switch v.action {
 	case "remove":
-		return s.RemoveAutomation(ctx, repo, id)
+		return s.automations.RemoveAutomation(ctx, repo, id)
 	case "run":
-		a, err := s.RunAutomationNow(ctx, by, repo, id)
+		a, err := s.automations.RunAutomationNow(ctx, by, repo, id)
 		v.next = "/tasks/" + a.LastTaskID
 		return err
 	case "pause", "resume":
-		_, err = s.SaveAutomation(ctx, by, repo, id, delegate.AutomationChange{Paused: new(v.action == "pause")})
+		_, err = s.automations.SaveAutomation(ctx, by, repo, id,
+			delegate.AutomationChange{Paused: new(v.action == "pause")})
 	default:
-		_, err = s.SaveAutomation(ctx, by, repo, id, delegate.AutomationChange{
+		_, err = s.automations.SaveAutomation(ctx, by, repo, id, delegate.AutomationChange{
 			Name: posted("name"), Prompt: posted("prompt"), Cron: posted("cron"), TimeZone: posted("time_zone"),
 			BaseRef: posted("base_ref"), Model: posted("model"), Agent: posted("custom_agent"),
 		})

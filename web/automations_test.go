@@ -28,7 +28,8 @@ func (s *site) fire(id string) store.Automation {
 	var nodes sync.WaitGroup
 	for range 4 {
 		nodes.Go(func() {
-			_, err := s.RunAutomation(ctx, &store.Lease{Job: store.Job{Kind: store.AutomationJob, Subject: id}})
+			_, err := s.Automations.RunAutomation(ctx,
+				&store.Lease{Job: store.Job{Kind: store.AutomationJob, Subject: id}})
 			assert.NoError(s.t, err)
 		})
 	}

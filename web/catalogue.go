@@ -29,35 +29,36 @@ func (s *server) loadCatalogue(ctx context.Context, failure error) (loaded catal
 	if failure != nil {
 		return loaded, failure
 	}
-	loaded.URL = s.Settings.Env.PublicURL
-	loaded.Published, err = s.Settings.CataloguePublished(ctx)
+	loaded.URL = s.settings.Env.PublicURL
+	loaded.Published, err = s.settings.CataloguePublished(ctx)
 	if err == nil {
-		loaded.Servers, err = s.Store.Catalogue(ctx)
+		loaded.Servers, err = s.store.Catalogue(ctx)
 	}
 	return loaded, err
 }
 
 func (s *server) routeCatalogueAPI(api huma.API) {
-	register(api, operation("GET /api/catalogue", http.StatusOK, "Get the MCP catalogue"),
+	register(api, operation("GET /api/catalogue", adminOnly, http.StatusOK, "Get the MCP catalogue"),
 		func(ctx context.Context, _ *struct{}) (catalogue, error) { return s.loadCatalogue(ctx, nil) })
-	register(api, operation("PUT /api/catalogue", http.StatusOK, "Publish or withdraw the MCP catalogue"),
+	register(api, operation("PUT /api/catalogue", adminOnly, http.StatusOK, "Publish or withdraw the MCP catalogue"),
 		func(ctx context.Context, in *struct{ Body catalogueChange }) (_ catalogue, err error) {
 			if in.Body.Published != nil {
-				err = s.Settings.PublishCatalogue(ctx, *in.Body.Published)
+				err = s.instance.PublishCatalogue(ctx, *in.Body.Published)
 			}
 			return s.loadCatalogue(ctx, err)
 		})
-	register(api, operation("POST /api/catalogue/servers", http.StatusCreated, "Add a server to the MCP catalogue"),
+	register(api,
+		operation("POST /api/catalogue/servers", adminOnly, http.StatusCreated, "Add a server to the MCP catalogue"),
 		func(ctx context.Context, in *struct{ Body json.RawMessage }) (registry.Server, error) {
-			return s.AddToCatalogue(ctx, string(in.Body))
+			return s.instance.AddToCatalogue(ctx, string(in.Body))
 		})
-	huma.Register(api,
-		operation("DELETE /api/catalogue/servers", http.StatusNoContent, "Remove a server from the MCP catalogue"),
+	huma.Register(api, operation("DELETE /api/catalogue/servers", adminOnly, http.StatusNoContent,
+		"Remove a server from the MCP catalogue"),
 		func(ctx context.Context, in *struct {
 			Name    string `query:"name" required:"true"`
 			Version string `query:"version" doc:"Without it, every version is removed"`
 		}) (*struct{}, error) {
-			return nil, s.RemoveFromCatalogue(ctx, in.Name, in.Version)
+			return nil, s.instance.RemoveFromCatalogue(ctx, in.Name, in.Version)
 		})
 }
 
@@ -75,11 +76,11 @@ func (s *server) catalogueTab(c *gin.Context, v *tabView) (any, error) {
 func (s *server) saveCatalogue(c *gin.Context, v *tabView) (err error) {
 	switch ctx := c.Request.Context(); v.action {
 	case "publish", "withdraw":
-		return s.Settings.PublishCatalogue(ctx, v.action == "publish")
+		return s.instance.PublishCatalogue(ctx, v.action == "publish")
 	case "remove":
-		return s.RemoveFromCatalogue(ctx, c.PostForm("name"), c.PostForm("version"))
+		return s.instance.RemoveFromCatalogue(ctx, c.PostForm("name"), c.PostForm("version"))
 	default:
-		_, err = s.AddToCatalogue(ctx, c.PostForm("server"))
+		_, err = s.instance.AddToCatalogue(ctx, c.PostForm("server"))
 		return err
 	}
 }

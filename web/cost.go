@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -70,7 +70,7 @@ type budgetsAnswer struct {
 
 func (s *server) routeBudgetAPI(api huma.API) {
 	get := func(ctx context.Context, in *ScopePath) (budgetsAnswer, error) {
-		a, err := s.Account(ctx, in.scope)
+		a, err := s.budgets.Account(ctx, in.scope)
 		return budgetsAnswer{
 			a.Task.Cost.InDollars(),
 			a.Month.Cost.InDollars(),
@@ -87,7 +87,7 @@ func (s *server) routeBudgetAPI(api huma.API) {
 				ScopePath
 				Body budgetsChange
 			}) (budgetsAnswer, error) {
-				if err := s.SetBudgets(ctx, in.scope, delegate.BudgetChange(in.Body)); err != nil {
+				if err := s.budgets.SetBudgets(ctx, in.scope, admin.BudgetChange(in.Body)); err != nil {
 					return budgetsAnswer{}, err
 				}
 				return get(ctx, &in.ScopePath)
@@ -104,7 +104,7 @@ type budgetsView struct {
 }
 
 func (s *server) budgetsTab(c *gin.Context, v *tabView) (any, error) {
-	account, err := s.Account(c.Request.Context(), v.Scope)
+	account, err := s.budgets.Account(c.Request.Context(), v.Scope)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (s *server) saveBudgets(c *gin.Context, v *tabView) error {
 		}
 		return 0
 	}
-	return s.SetBudgets(c.Request.Context(), v.Scope, delegate.BudgetChange{
+	return s.budgets.SetBudgets(c.Request.Context(), v.Scope, admin.BudgetChange{
 		TaskUSD:     postedBound(c, "task_usd", dollars("task_usd")),
 		MonthUSD:    postedBound(c, "month_usd", dollars("month_usd")),
 		TaskTokens:  postedBound(c, "task_tokens", postedNumber[int64](c, "task_tokens")),

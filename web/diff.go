@@ -72,7 +72,7 @@ func (p diffPage) FileAddress(path string) string {
 func (p diffPage) PartAddress(from int) string { return p.source + "from=" + strconv.Itoa(from) }
 
 func (s *server) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
-	stored, err := s.Store.Diff(ctx, taskID)
+	stored, err := s.store.Diff(ctx, taskID)
 	page := pageOf(taskID, stored, query)
 	page.source = "/tasks/" + taskID + "/diff?"
 	return page, err

@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -46,26 +46,28 @@ type webhookPath struct {
 }
 
 func (s *server) listEndpoints(ctx context.Context, _ *struct{}) (webhookList, error) {
-	endpoints, err := s.Store.Endpoints(ctx)
+	endpoints, err := s.store.Endpoints(ctx)
 	return webhookList{listOf(endpoints, webhookEndpointOf)}, err
 }
 
 func (s *server) routeEndpointAPI(api huma.API) {
-	register(api, operation("GET /api/webhooks", http.StatusOK, "List outgoing webhooks"), s.listEndpoints)
-	register(api, operation("POST /api/webhooks", http.StatusCreated, "Add an outgoing webhook"),
-		func(ctx context.Context, in *struct{ Body delegate.NewEndpoint }) (webhookEndpoint, error) {
-			e, secret, err := s.AddEndpoint(ctx, in.Body)
+	register(api, operation("GET /api/webhooks", adminOnly, http.StatusOK, "List outgoing webhooks"), s.listEndpoints)
+	register(api, operation("POST /api/webhooks", adminOnly, http.StatusCreated, "Add an outgoing webhook"),
+		func(ctx context.Context, in *struct{ Body admin.NewEndpoint }) (webhookEndpoint, error) {
+			e, secret, err := s.instance.AddEndpoint(ctx, in.Body)
 			added := webhookEndpointOf(e)
 			added.Secret = secret
 			return added, err
 		})
-	huma.Register(api, operation("POST /api/webhooks/{name}/test", http.StatusNoContent, "Test an outgoing webhook"),
+	huma.Register(api,
+		operation("POST /api/webhooks/{name}/test", adminOnly, http.StatusNoContent, "Test an outgoing webhook"),
 		func(ctx context.Context, in *webhookPath) (*struct{}, error) {
-			return nil, s.TestEndpoint(ctx, in.Name)
+			return nil, s.instance.TestEndpoint(ctx, in.Name)
 		})
-	huma.Register(api, operation("DELETE /api/webhooks/{name}", http.StatusNoContent, "Remove an outgoing webhook"),
+	huma.Register(api,
+		operation("DELETE /api/webhooks/{name}", adminOnly, http.StatusNoContent, "Remove an outgoing webhook"),
 		func(ctx context.Context, in *webhookPath) (*struct{}, error) {
-			return nil, s.Store.RemoveEndpoint(ctx, in.Name)
+			return nil, s.instance.RemoveEndpoint(ctx, in.Name)
 		})
 }
 
@@ -83,11 +85,11 @@ func (s *server) endpointsTab(c *gin.Context, v *tabView) (any, error) {
 func (s *server) saveEndpoint(c *gin.Context, v *tabView) error {
 	switch ctx := c.Request.Context(); v.action {
 	case "remove":
-		return s.Store.RemoveEndpoint(ctx, c.PostForm("id"))
+		return s.instance.RemoveEndpoint(ctx, c.PostForm("id"))
 	case "test":
-		return s.TestEndpoint(ctx, c.PostForm("id"))
+		return s.instance.TestEndpoint(ctx, c.PostForm("id"))
 	}
-	_, secret, err := s.AddEndpoint(c.Request.Context(), delegate.NewEndpoint{
+	_, secret, err := s.instance.AddEndpoint(c.Request.Context(), admin.NewEndpoint{
 		Name: c.PostForm("name"), URL: c.PostForm("url"), Events: orEmpty(c.PostFormArray("events")),
 		Scopes: postedWords(c, "scopes"),
 	})

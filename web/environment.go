@@ -17,7 +17,7 @@ type environmentView struct {
 }
 
 func (s *server) environmentTab(c *gin.Context, v *tabView) (any, error) {
-	repo, err := s.Repository(c.Request.Context(), string(v.Scope))
+	repo, err := s.repositories.Repository(c.Request.Context(), string(v.Scope))
 	return environmentView{
 		tabView: v,
 		Test:    v.restore(c, newForm(c, "test", url.Values{"base_ref": {repo.DefaultBranch}})),
@@ -29,10 +29,10 @@ func (s *server) saveEnvironment(c *gin.Context, v *tabView) error {
 	ctx := c.Request.Context()
 	by := visitorOf(c).User
 	if v.action == "root" {
-		_, err := s.SetRootFilesystem(ctx, by, string(v.Scope), c.PostForm("root_filesystem"))
+		_, err := s.repositories.SetRootFilesystem(ctx, by, string(v.Scope), c.PostForm("root_filesystem"))
 		return err
 	}
-	t, err := s.TestSetup(ctx, by, string(v.Scope), c.PostForm("base_ref"))
+	t, err := s.tasks.TestSetup(ctx, by, string(v.Scope), c.PostForm("base_ref"))
 	v.next = "/tasks/" + t.ID
 	return err
 }
@@ -47,24 +47,24 @@ type setupTest struct {
 
 func (s *server) routeEnvironmentAPI(api huma.API) {
 	const route = "/api/repos/{owner}/{repo}/environment"
-	register(api, operation("GET "+route, http.StatusOK, "Get an environment"),
+	register(api, operation("GET "+route, repoAdmin, http.StatusOK, "Get an environment"),
 		func(ctx context.Context, in *RepositoryPath) (environmentSettings, error) {
-			repo, err := s.Repository(ctx, in.name())
+			repo, err := s.repositories.Repository(ctx, in.name())
 			return environmentSettings{repo.RootFilesystem}, err
 		})
-	register(api, operation("PUT "+route, http.StatusOK, "Set an environment"),
+	register(api, operation("PUT "+route, repoAdmin, http.StatusOK, "Set an environment"),
 		func(ctx context.Context, in *struct {
 			RepositoryPath
 			Body environmentSettings
 		}) (environmentSettings, error) {
-			repo, err := s.SetRootFilesystem(ctx, visitorIn(ctx).User, in.name(), in.Body.RootFilesystem)
+			repo, err := s.repositories.SetRootFilesystem(ctx, visitorIn(ctx).User, in.name(), in.Body.RootFilesystem)
 			return environmentSettings{repo.RootFilesystem}, err
 		})
-	registerTask(s, api, operation("POST "+route+"/test", http.StatusCreated, "Test setup steps"),
+	registerTask(s, api, operation("POST "+route+"/test", repoAdmin, http.StatusCreated, "Test setup steps"),
 		func(ctx context.Context, in *struct {
 			RepositoryPath
 			Body setupTest
 		}) (task.Task, error) {
-			return s.TestSetup(ctx, visitorIn(ctx).User, in.name(), in.Body.BaseRef)
+			return s.tasks.TestSetup(ctx, visitorIn(ctx).User, in.name(), in.Body.BaseRef)
 		})
 }

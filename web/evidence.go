@@ -60,9 +60,9 @@ func warningsOf(t task.Task) []warning {
 
 // shownTask loads the task that a page is about, with the flags that depend on other tasks.
 func (s *server) shownTask(ctx context.Context, id string) (task.Task, error) {
-	t, err := s.Store.Task(ctx, id)
+	t, err := s.store.Task(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	return s.Store.WithOverlaps(ctx, t)
+	return s.store.WithOverlaps(ctx, t)
 }

@@ -126,7 +126,7 @@ func (f *feed) read(next *edition, latest news) (err error) {
 	ctx, cancel := context.WithTimeout(f.ctx, readingTimeout)
 	defer cancel()
 	if f.narrator == nil {
-		next.upto, err = f.Store.LastSeq(ctx, f.taskID)
+		next.upto, err = f.store.LastSeq(ctx, f.taskID)
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (f *feed) read(next *edition, latest news) (err error) {
 		more = next.pulse.lastSeqs[f.taskID] != next.upto || len(latest.ephemeral) > 0
 	}
 	for ; more; latest.ephemeral = nil {
-		stored, err := f.Store.Events(ctx, f.taskID, next.upto, logPageSize)
+		stored, err := f.store.Events(ctx, f.taskID, next.upto, logPageSize)
 		if err != nil {
 			return err
 		}

@@ -109,7 +109,7 @@ func TestAStreamThatWasCheckedStillEndsWithItsAccess(t *testing.T) {
 	}
 
 	m.shop.Grant("ada", githubtest.None)
-	m.ForgetPermissions(repoName)
+	m.Access.ForgetPermissions(repoName)
 	ends(streams[0])
 
 	stamp := func() store.AccessStamp {

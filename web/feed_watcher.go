@@ -113,7 +113,7 @@ func (w *watcher) catchUp(upto int64) error {
 	}
 	for w.after < upto {
 		count := min(upto-w.after, logPageSize)
-		stored, err := w.Store.Events(ctx, w.taskID, w.after, int(count))
+		stored, err := w.store.Events(ctx, w.taskID, w.after, int(count))
 		if err != nil {
 			return err
 		}
@@ -132,7 +132,7 @@ func (w *watcher) checkAccess(access store.AccessStamp) (checked bool, err error
 	ctx := w.c.Request.Context()
 	v := visitorOf(w.c)
 	if access == w.access && time.Since(w.checked) < longestTrust &&
-		(v.IsAdmin || !w.repo.OnGitHub() || w.RoleOnGitHub(ctx, v.User, w.repo.Name) == v.role) {
+		(v.IsAdmin || !w.repo.OnGitHub() || w.server.access.RoleOnGitHub(ctx, v.User, w.repo.Name) == v.role) {
 		return false, nil
 	}
 	if err := w.reauthorize(w.c); err != nil {
@@ -140,6 +140,6 @@ func (w *watcher) checkAccess(access store.AccessStamp) (checked bool, err error
 	}
 	w.access = access
 	w.checked = time.Now()
-	w.repo, err = w.RepositoryOrNew(ctx, w.repo.Name)
+	w.repo, err = w.settings.RepositoryOrNew(ctx, w.repo.Name)
 	return true, err
 }

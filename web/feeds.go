@@ -17,7 +17,7 @@ func (s *server) joinFeed(key feedKey) *feed {
 	f := s.feeds.open[key]
 	if f == nil || f.newest.Load().err != nil {
 		// Watching comes before the first read, so that nothing falls between them.
-		f = &feed{server: s, feedKey: key, notices: s.Store.Hub.Watch(key.taskID, ephemeralRoom)}
+		f = &feed{server: s, feedKey: key, notices: s.store.Hub.Watch(key.taskID, ephemeralRoom)}
 		f.ctx, f.stop = context.WithCancel(context.Background())
 		f.newest.Store(&edition{superseded: make(chan struct{})})
 		if s.feeds.open == nil {

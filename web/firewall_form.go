@@ -6,12 +6,12 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
 )
 
 func (s *server) firewallTab(c *gin.Context, v *tabView) (any, error) {
-	own, stack, err := s.Policy(c.Request.Context(), v.Scope)
+	own, stack, err := s.repositories.Policy(c.Request.Context(), v.Scope)
 	f := newForm(c, "firewall", url.Values{
 		"firewall": {
 			own.Firewall,
@@ -50,11 +50,12 @@ func (s *server) saveFirewall(c *gin.Context, v *tabView) error {
 		}
 		return nil
 	}
-	return s.SetPolicy(c.Request.Context(), v.Scope, delegate.PolicyChange{FirewallChange: delegate.FirewallChange{
-		Firewall:             sent("firewall"),
-		RecommendedAllowlist: sent("recommended_allowlist"),
-		RepositoryRules:      sent("repository_rules"),
-		HoldToAllowlist:      new(c.PostForm("hold_to_allowlist") != ""),
-		CustomAllowlist:      &[]string{c.PostForm("custom_allowlist")},
-	}})
+	return s.repositories.SetPolicy(c.Request.Context(), visitorOf(c).User, v.Scope,
+		admin.PolicyChange{FirewallChange: admin.FirewallChange{
+			Firewall:             sent("firewall"),
+			RecommendedAllowlist: sent("recommended_allowlist"),
+			RepositoryRules:      sent("repository_rules"),
+			HoldToAllowlist:      new(c.PostForm("hold_to_allowlist") != ""),
+			CustomAllowlist:      &[]string{c.PostForm("custom_allowlist")},
+		}})
 }

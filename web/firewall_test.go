@@ -15,7 +15,7 @@ import (
 )
 
 func (s *site) rulesInForce() []policy.Rule {
-	_, stack, err := s.Policy(s.t.Context(), repoName)
+	_, stack, err := s.Repositories.Policy(s.t.Context(), repoName)
 	require.NoError(s.t, err)
 	return stack.Rules()
 }

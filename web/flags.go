@@ -23,7 +23,7 @@ type ruleToAllow struct {
 
 func (s *server) allowAndResume(c *gin.Context) error {
 	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		return s.AllowAndResume(ctx, by, id, c.PostForm("rule"))
+		return s.tasks.AllowAndResume(ctx, by, id, c.PostForm("rule"))
 	})(c)
 }
 

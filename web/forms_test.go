@@ -73,8 +73,8 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 
 func TestSettingsFromTheEnvironmentAreFixedAndHidden(t *testing.T) {
 	s := newBareSite(t, func(o *web.Options) {
-		o.Service.Settings.Env.Model = &model.Config{Provider: model.OpenAI, Model: "local", APIKey: "hunter2"}
-		o.Service.Settings.Env.GitHub = settings.GitHub{Token: "hunter2", WebhookSecret: "hunter2"}
+		o.Services.Settings.Env.Model = &model.Config{Provider: model.OpenAI, Model: "local", APIKey: "hunter2"}
+		o.Services.Settings.Env.GitHub = settings.GitHub{Token: "hunter2", WebhookSecret: "hunter2"}
 	})
 	s.signIn()
 	assert.Equal(t, "/setup", s.do("GET", "/", "").header.Get("Location"), "there is no repository yet")
@@ -102,7 +102,7 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 		form.Set("git_url", address)
 		got := s.post(path, form)
 		require.Equal(t, http.StatusSeeOther, got.status, got.body)
-		repo, err := s.Repository(t.Context(), repoName)
+		repo, err := s.Repositories.Repository(t.Context(), repoName)
 		require.NoError(t, err)
 		return repo
 	}
@@ -141,7 +141,7 @@ func TestPermissionsAndLimitsAreEditedAsText(t *testing.T) {
 
 	form.Set("permissions.ask", "")
 	require.Equal(t, http.StatusSeeOther, s.post(path, form).status)
-	repo, err := s.Repository(t.Context(), repoName)
+	repo, err := s.Repositories.Repository(t.Context(), repoName)
 	require.NoError(t, err)
 	assert.Equal(t, task.Permissions{Deny: []string{"shell(rm)", "read(.env)"}}, repo.Rules.Permissions)
 	assert.Equal(t, task.Limits{Tokens: 5e9}, repo.Rules.Limits)

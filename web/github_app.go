@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 )
 
 // appView is the GitHub App without its secrets.
@@ -17,11 +17,11 @@ type appView struct {
 }
 
 func (s *server) loadApp(ctx context.Context) (*appView, error) {
-	connection, err := s.Settings.GitHub(ctx)
+	connection, err := s.settings.GitHub(ctx)
 	if err != nil || connection.App == nil {
 		return nil, err
 	}
-	client, err := s.Settings.GitHubClient(ctx)
+	client, err := s.settings.GitHubClient(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (s *server) loadApp(ctx context.Context) (*appView, error) {
 
 // startGitHubApp answers with the one page whose form may go to another host.
 func (s *server) startGitHubApp(c *gin.Context) error {
-	manifest, err := s.StartGitHubApp(c.Request.Context(), visitorOf(c).User, delegate.AppRequest{
+	manifest, err := s.instance.StartGitHubApp(c.Request.Context(), visitorOf(c).User, admin.AppRequest{
 		URL:          c.PostForm("url"),
 		Organization: c.PostForm("organization"),
 		Name:         c.PostForm("name"),
@@ -46,7 +46,7 @@ func (s *server) startGitHubApp(c *gin.Context) error {
 
 func (s *server) finishGitHubApp(c *gin.Context) error {
 	ctx := c.Request.Context()
-	if err := s.FinishGitHubApp(ctx, visitorOf(c).User, c.Query("state"), c.Query("code")); err != nil {
+	if err := s.instance.FinishGitHubApp(ctx, visitorOf(c).User, c.Query("state"), c.Query("code")); err != nil {
 		return err
 	}
 	configured, err := s.loadConfiguration(ctx)

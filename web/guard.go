@@ -75,7 +75,7 @@ func checkRequest(c *gin.Context) error {
 func (s *server) sameOrigin() handler {
 	protection := http.NewCrossOriginProtection()
 	// A proxy may change the Host header. An address that is no origin is just not trusted.
-	_ = protection.AddTrustedOrigin(s.Settings.Env.PublicURL)
+	_ = protection.AddTrustedOrigin(s.settings.Env.PublicURL)
 	return func(c *gin.Context) error {
 		if protection.Check(c.Request) != nil {
 			return newProblem(http.StatusForbidden, "This request came from another site, so it was refused.")

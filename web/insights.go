@@ -13,6 +13,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -71,20 +72,20 @@ func (s *server) showInsights(c *gin.Context) error {
 		return err
 	}
 	days = cmp.Or(days, delegate.DefaultInsightDays)
-	filter, insights, err := s.Insights(ctx, user, delegate.InsightQuery{
+	filter, insights, err := s.tasks.Insights(ctx, user, delegate.InsightQuery{
 		Days: int(days), Until: query.Get("until"), By: query.Get("by"),
 		Repository: query.Get("repository"), Agent: query.Get("agent"), Model: query.Get("model"),
 	})
 	if err != nil {
 		return err
 	}
-	accessible, err := s.Accessible(ctx, user)
+	accessible, err := s.access.Accessible(ctx, user)
 	if err != nil {
 		return err
 	}
 	query.Set("days", strconv.FormatInt(days, 10))
 	view := insightsView{form: newForm(c, "insights", query), Total: insights.Total, By: filter.By}
-	view.offerFilters(listOf(accessible, func(a delegate.Access) string { return a.Name }))
+	view.offerFilters(listOf(accessible, func(a access.Repository) string { return a.Name }))
 	view.showOverTime(filter, insights)
 	view.showGroups(insights.Groups)
 	view.showCauses()

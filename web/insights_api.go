@@ -75,9 +75,9 @@ func insightFieldsOf(f store.Figures) InsightFields {
 }
 
 func (s *server) routeInsightAPI(api huma.API) {
-	register(api, operation("GET /api/insights", http.StatusOK, "Get insights"),
+	register(api, operation("GET /api/insights", signedIn, http.StatusOK, "Get insights"),
 		func(ctx context.Context, in *insightQuery) (insightsAnswer, error) {
-			filter, insights, err := s.Insights(ctx, visitorIn(ctx).User, delegate.InsightQuery(*in))
+			filter, insights, err := s.tasks.Insights(ctx, visitorIn(ctx).User, delegate.InsightQuery(*in))
 			out := insightsAnswer{
 				Since: filter.Since,
 				Until: filter.Until,

@@ -97,7 +97,7 @@ func (s *server) hasSignInLink(c *gin.Context) bool {
 	if c.FullPath() != "/login" || c.Query("token") == "" {
 		return false
 	}
-	_, err := s.Store.TokenUser(c.Request.Context(), store.SignInLink, c.Query("token"))
+	_, err := s.store.TokenUser(c.Request.Context(), store.SignInLink, c.Query("token"))
 	return err == nil
 }
 

@@ -46,7 +46,7 @@ func TestAnAnonymousFloodLocksNobodyElseOut(t *testing.T) {
 	const secret = "the-webhook-secret"
 	s := newBareSite(t, func(o *web.Options) {
 		o.Limits.PerAddress = 1
-		o.Service.Settings.Env.GitHub.WebhookSecret = secret
+		o.Services.Settings.Env.GitHub.WebhookSecret = secret
 	})
 	deliver := func(key string) reply {
 		mac := hmac.New(sha256.New, []byte(key))
@@ -113,7 +113,7 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEveryRouteBoundsItsAddressAndBody(t *testing.T) {
 	s := newBareSite(t, func(o *web.Options) {
-		o.Service.Settings.Env.GitHub.WebhookSecret = "secret"
+		o.Services.Settings.Env.GitHub.WebhookSecret = "secret"
 		o.PingQueue = func(context.Context) error { return nil }
 	})
 	for _, route := range s.handler.(*gin.Engine).Routes() {

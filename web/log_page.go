@@ -30,7 +30,7 @@ type logPage struct {
 // turnSoFar returns the events up to and including seq, from the start of the main agent's turn that is open there.
 func (s *server) turnSoFar(ctx context.Context, taskID string, seq int64) (turn []event.Event, err error) {
 	for ; seq > 0; seq -= searchStep {
-		events, err := s.Store.Events(ctx, taskID, max(0, seq-searchStep), int(min(seq, searchStep)))
+		events, err := s.store.Events(ctx, taskID, max(0, seq-searchStep), int(min(seq, searchStep)))
 		if err != nil || len(events) == 0 {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func (s *server) turnSoFar(ctx context.Context, taskID string, seq int64) (turn 
 // restOfTurn returns the events after seq, to the end of the main agent's turn or of the log.
 func (s *server) restOfTurn(ctx context.Context, taskID string, seq int64) (turn []event.Event, err error) {
 	for ; ; seq += searchStep {
-		events, err := s.Store.Events(ctx, taskID, seq, searchStep)
+		events, err := s.store.Events(ctx, taskID, seq, searchStep)
 		turn = append(turn, events...)
 		if err != nil || len(events) < searchStep || slices.ContainsFunc(events, endsMainTurn) {
 			return turn, err
@@ -61,7 +61,7 @@ func (s *server) loadLog(ctx context.Context, taskID string, upto int64) (logPag
 	if err != nil {
 		return logPage{}, err
 	}
-	events, err := s.Store.Events(ctx, taskID, from, int(upto-from))
+	events, err := s.store.Events(ctx, taskID, from, int(upto-from))
 	page := logPage{TaskID: taskID, After: from - int64(len(before)), Upto: upto}
 	if err != nil {
 		return page, err

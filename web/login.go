@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 	"regexp"
 	"strings"
@@ -9,8 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
-	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/access"
 )
 
 const (
@@ -36,7 +34,7 @@ func (s *server) showLogin(c *gin.Context) error {
 }
 
 func (s *server) renderLogin(c *gin.Context, status int, view loginView) error {
-	connection, err := s.Settings.GitHub(c.Request.Context())
+	connection, err := s.settings.GitHub(c.Request.Context())
 	if err != nil {
 		return err
 	}
@@ -46,7 +44,7 @@ func (s *server) renderLogin(c *gin.Context, status int, view loginView) error {
 }
 
 func (s *server) signIn(c *gin.Context) error {
-	session, err := s.SignIn(c.Request.Context(), c.Request.Form.Get("token"))
+	session, err := s.accounts.SignIn(c.Request.Context(), c.Request.Form.Get("token"))
 	return s.finishSignIn(c, session, err)
 }
 
@@ -55,14 +53,13 @@ func (s *server) finishSignIn(c *gin.Context, session string, refusal error) err
 		p := problemOf(refusal)
 		return s.renderLogin(c, p.Status, loginView{Refusal: p.Message})
 	}
-	s.setCookie(c, sessionCookie, session, delegate.SessionLife)
+	s.setCookie(c, sessionCookie, session, access.SessionLife)
 	s.returnToPage(c)
 	return nil
 }
 
 func (s *server) signOut(c *gin.Context) error {
-	if err := s.Store.SpendToken(c.Request.Context(), visitorOf(c).session); err != nil &&
-		!errors.Is(err, store.ErrNotFound) {
+	if err := s.accounts.SignOut(c.Request.Context(), visitorOf(c).session); err != nil {
 		return err
 	}
 	s.setCookie(c, sessionCookie, "", -time.Second)
@@ -94,7 +91,7 @@ func (s *server) cookie(c *gin.Context, name string) string {
 }
 
 func (s *server) setCookie(c *gin.Context, name, value string, life time.Duration) {
-	secure := c.Request.TLS != nil || strings.HasPrefix(s.Settings.Env.PublicURL, "https://")
+	secure := c.Request.TLS != nil || strings.HasPrefix(s.settings.Env.PublicURL, "https://")
 	c.SetSameSite(http.SameSiteLaxMode)
 	c.SetCookie(s.cookieName(name), value, int(life.Seconds()), "/", "", secure, true)
 }

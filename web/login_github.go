@@ -18,7 +18,7 @@ const (
 func (s *server) leaveForGitHub(c *gin.Context) error {
 	state := rand.Text()
 	verifier := rand.Text() + rand.Text()
-	address, err := s.GitHubSignInURL(c.Request.Context(), state, verifier)
+	address, err := s.accounts.GitHubSignInURL(c.Request.Context(), state, verifier)
 	if err != nil {
 		return s.finishSignIn(c, "", err)
 	}
@@ -41,6 +41,6 @@ func (s *server) returnFromGitHub(c *gin.Context) error {
 		return s.finishSignIn(c, "", newProblem(http.StatusForbidden,
 			"GitHub did not sign you in. Try again, and authorize the App when it asks."))
 	}
-	session, err := s.SignInWithGitHub(c.Request.Context(), c.Query("code"), verifier)
+	session, err := s.accounts.SignInWithGitHub(c.Request.Context(), c.Query("code"), verifier)
 	return s.finishSignIn(c, session, err)
 }

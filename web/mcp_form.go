@@ -5,20 +5,20 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/github/mcpserver"
 )
 
 type mcpView struct {
 	*tabView
 	Form    *form
-	Servers []delegate.ServerReview
+	Servers []admin.ServerReview
 	// Toolsets are the optional ones, and none for plain git.
 	Toolsets []string
 }
 
 func (s *server) mcpTab(c *gin.Context, v *tabView) (any, error) {
-	repo, err := s.Repository(c.Request.Context(), string(v.Scope))
+	repo, err := s.repositories.Repository(c.Request.Context(), string(v.Scope))
 	if err != nil {
 		return nil, err
 	}
@@ -27,40 +27,42 @@ func (s *server) mcpTab(c *gin.Context, v *tabView) (any, error) {
 	if repo.OnGitHub() {
 		view.Toolsets = mcpserver.OptionalToolsets
 	}
-	view.Servers, err = s.ReviewServers(c.Request.Context(), repo)
+	view.Servers, err = s.repositories.ReviewServers(c.Request.Context(), repo)
 	return view, err
 }
 
 func (s *server) saveMCP(c *gin.Context, v *tabView) (err error) {
 	if v.action == "import" {
-		v.Notes, err = s.ImportCopilotSettings(c.Request.Context(), string(v.Scope))
+		v.Notes, err = s.repositories.ImportCopilotSettings(c.Request.Context(), visitorOf(c).User, string(v.Scope))
 		return err
 	}
 	text := c.PostForm("mcp_configuration")
-	change := delegate.RepositoryChange{
+	change := admin.RepositoryChange{
 		MCPConfiguration: &text,
 		GitHubToolsets:   new(c.PostFormArray("github_toolsets")),
 	}
-	_, err = s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
+	_, err = s.repositories.UpdateRepository(c.Request.Context(), visitorOf(c).User, string(v.Scope), change)
 	if err == nil {
-		v.Notes = delegate.MCPNotes(text)
+		v.Notes = admin.MCPNotes(text)
 	}
 	return err
 }
 
 type registryView struct {
 	*tabView
-	delegate.RegistryPage
+	admin.RegistryPage
 	Search, Cursor string
 }
 
 func (s *server) registryTab(c *gin.Context, v *tabView) (_ any, err error) {
 	view := registryView{tabView: v, Search: c.Query("search"), Cursor: c.Query("cursor")}
-	view.RegistryPage, err = s.BrowseRegistry(c.Request.Context(), string(v.Scope), view.Search, view.Cursor)
+	view.RegistryPage, err = s.repositories.BrowseRegistry(c.Request.Context(), string(v.Scope), view.Search,
+		view.Cursor)
 	return view, err
 }
 
 func (s *server) addFromRegistry(c *gin.Context, v *tabView) error {
 	v.next = v.Base() + "/mcp?saved=server"
-	return s.AddFromRegistry(c.Request.Context(), string(v.Scope), c.PostForm("name"), c.PostForm("version"))
+	return s.repositories.AddFromRegistry(c.Request.Context(), visitorOf(c).User, string(v.Scope), c.PostForm("name"),
+		c.PostForm("version"))
 }

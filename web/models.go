@@ -10,7 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
@@ -25,7 +25,7 @@ type modelView struct {
 }
 
 func (s *server) modelViews(c *gin.Context, models []settings.Model) ([]modelView, error) {
-	prices, err := s.Settings.Prices(c.Request.Context())
+	prices, err := s.settings.Prices(c.Request.Context())
 	views := make([]modelView, len(models))
 	for i, m := range models {
 		price := prices.Of(m.Name())
@@ -70,8 +70,8 @@ func modelHint() string {
 	return "Leave empty for " + strings.Join(slices.Compact(defaults), " or ") + "."
 }
 
-func postedModel(c *gin.Context) delegate.ModelChange {
-	change := delegate.ModelChange{Price: &delegate.PriceChange{
+func postedModel(c *gin.Context) admin.ModelChange {
+	change := admin.ModelChange{Price: &admin.PriceChange{
 		Input: postedDollars(c, "price.input"), Output: postedDollars(c, "price.output"),
 		CacheRead: postedDollars(c, "price.cache_read"), CacheWrite: postedDollars(c, "price.cache_write"),
 	}}
@@ -98,7 +98,7 @@ func postedDollars(c *gin.Context, name string) *float64 {
 	return &amount
 }
 
-func saveModelWith(save func(context.Context, string, delegate.ModelChange) (settings.Model, error)) handler {
+func saveModelWith(save func(context.Context, string, admin.ModelChange) (settings.Model, error)) handler {
 	return func(c *gin.Context) error {
 		_, err := save(c.Request.Context(), c.PostForm("name"), postedModel(c))
 		return err
@@ -106,6 +106,6 @@ func saveModelWith(save func(context.Context, string, delegate.ModelChange) (set
 }
 
 func (s *server) makeModelDefault(c *gin.Context) error {
-	_, err := s.ChangeModel(c.Request.Context(), c.PostForm("model"), delegate.ModelChange{MakeDefault: true})
+	_, err := s.models.ChangeModel(c.Request.Context(), c.PostForm("model"), admin.ModelChange{MakeDefault: true})
 	return err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/settings"
 )
 
@@ -46,8 +46,8 @@ type modelChange struct {
 	Default       bool        `json:"default,omitempty" doc:"True makes it the default"`
 }
 
-func (m modelChange) change() delegate.ModelChange {
-	change := delegate.ModelChange{
+func (m modelChange) change() admin.ModelChange {
+	change := admin.ModelChange{
 		Provider:      m.Provider,
 		Model:         m.Model,
 		BaseURL:       m.BaseURL,
@@ -56,7 +56,7 @@ func (m modelChange) change() delegate.ModelChange {
 		MakeDefault:   m.Default,
 	}
 	if p := m.Price; p != nil {
-		change.Price = &delegate.PriceChange{
+		change.Price = &admin.PriceChange{
 			Input:      p.Input,
 			Output:     p.Output,
 			CacheRead:  p.CacheRead,
@@ -68,10 +68,10 @@ func (m modelChange) change() delegate.ModelChange {
 
 // routeModelAPI keeps names out of paths, since many have a slash.
 func (s *server) routeModelAPI(api huma.API) {
-	register(api, operation("GET /api/models", http.StatusOK, "List the models"),
+	register(api, operation("GET /api/models", signedIn, http.StatusOK, "List the models"),
 		func(ctx context.Context, _ *struct{}) (modelList, error) { return s.listModels(ctx) })
-	save := func(route string, status int, summary string, verb func(context.Context, string, delegate.ModelChange) (settings.Model, error)) {
-		register(api, operation(route, status, summary),
+	save := func(route string, status int, summary string, verb func(context.Context, string, admin.ModelChange) (settings.Model, error)) {
+		register(api, operation(route, adminOnly, status, summary),
 			func(ctx context.Context, in *struct{ Body modelChange }) (modelAnswer, error) {
 				saved, err := verb(ctx, in.Body.Name, in.Body.change())
 				if err != nil {
@@ -84,22 +84,22 @@ func (s *server) routeModelAPI(api huma.API) {
 				return modelAnswer{}, err
 			})
 	}
-	save("POST /api/models", http.StatusCreated, "Add a model", s.AddModel)
-	save("PATCH /api/models", http.StatusOK, "Change a model", s.ChangeModel)
-	huma.Register(api, operation("DELETE /api/models", http.StatusNoContent, "Remove a model"),
+	save("POST /api/models", http.StatusCreated, "Add a model", s.models.AddModel)
+	save("PATCH /api/models", http.StatusOK, "Change a model", s.models.ChangeModel)
+	huma.Register(api, operation("DELETE /api/models", adminOnly, http.StatusNoContent, "Remove a model"),
 		func(ctx context.Context, in *struct {
 			Name string `query:"name" required:"true"`
 		}) (*struct{}, error) {
-			return nil, s.RemoveModel(ctx, strings.TrimSpace(in.Name))
+			return nil, s.models.RemoveModel(ctx, strings.TrimSpace(in.Name))
 		})
 }
 
 func (s *server) listModels(ctx context.Context) (modelList, error) {
-	models, err := s.Settings.Models(ctx)
+	models, err := s.settings.Models(ctx)
 	if err != nil {
 		return modelList{}, err
 	}
-	prices, err := s.Settings.Prices(ctx)
+	prices, err := s.settings.Prices(ctx)
 	return modelList{listOf(models, func(m settings.Model) modelAnswer {
 		out := modelAnswer{
 			Name:            m.Name(),

@@ -29,7 +29,7 @@ func (v newTaskView) AgentOptions() agentOptions {
 func (s *server) showNewTask(c *gin.Context) error {
 	values := url.Values{}
 	if id := c.Query("from"); id != "" {
-		from, err := s.Store.Task(c.Request.Context(), id)
+		from, err := s.store.Task(c.Request.Context(), id)
 		if err != nil {
 			return err
 		}
@@ -59,12 +59,12 @@ func (s *server) submitTask(c *gin.Context) error {
 	var original task.Task
 	if id := c.PostForm("options_of"); id != "" {
 		var err error
-		original, err = s.Store.Task(c.Request.Context(), id)
+		original, err = s.store.Task(c.Request.Context(), id)
 		if err != nil {
 			return err
 		}
 	}
-	created, err := s.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
+	created, err := s.tasks.Submit(c.Request.Context(), visitorOf(c).User, delegate.Submission{
 		Repo:              c.PostForm("repository"),
 		Prompt:            c.PostForm("prompt"),
 		BaseRef:           c.PostForm("base_ref"),

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
@@ -37,7 +37,7 @@ func (s *server) organizationsTab(c *gin.Context, v *tabView) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := s.Store.Organizations(c.Request.Context())
+	names, err := s.store.Organizations(c.Request.Context())
 	listed := listOf(names, func(name store.Scope) organization { return organizationOf(name, repos, policies) })
 	return organizationsView{v, v.restore(c, newForm(c, "open", url.Values{})), listed}, err
 }
@@ -45,9 +45,9 @@ func (s *server) organizationsTab(c *gin.Context, v *tabView) (any, error) {
 func (s *server) openOrganization(c *gin.Context, v *tabView) error {
 	name := store.Scope(strings.TrimSpace(c.PostForm("organization")))
 	if name == store.Instance || name.IsRepository() {
-		return &delegate.InputError{Field: "organization", Message: "Enter the owner's name alone, such as acme."}
+		return &refuse.InputError{Field: "organization", Message: "Enter the owner's name alone, such as acme."}
 	}
-	name, err := s.Scope(c.Request.Context(), name)
+	name, err := s.repositories.Scope(c.Request.Context(), name)
 	v.next = pagesOf(name) + "/policy"
 	return err
 }
@@ -68,7 +68,7 @@ func (s *server) organizationTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (s *server) takeInRepository(c *gin.Context, v *tabView) error {
-	repo, err := s.TakeIn(c.Request.Context(), v.Scope, c.PostForm("repository"))
+	repo, err := s.repositories.TakeIn(c.Request.Context(), v.Scope, c.PostForm("repository"))
 	v.next = pagesOf(repo) + "/policy"
 	return err
 }

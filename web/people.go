@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -52,7 +52,7 @@ func (f accessForm) RoleField(repo string) field { return f.Field("select", role
 
 func (s *server) peopleTab(c *gin.Context, v *tabView) (any, error) {
 	ctx := c.Request.Context()
-	repos, err := s.Store.Repositories(ctx)
+	repos, err := s.store.Repositories(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +60,9 @@ func (s *server) peopleTab(c *gin.Context, v *tabView) (any, error) {
 		func(r store.Repository) string { return r.Name })
 	view := peopleView{tabView: v, Invite: newAccessForm(c, "invite", plain, false, nil)}
 	v.restore(c, view.Invite.form)
-	users, err := s.Store.Users(ctx)
+	users, err := s.store.Users(ctx)
 	for i, user := range users {
-		grants, err := s.Store.Grants(ctx, user.ID)
+		grants, err := s.store.Grants(ctx, user.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -100,13 +100,13 @@ func (s *server) savePeople(c *gin.Context, v *tabView) (err error) {
 	var link string
 	switch v.action {
 	case "remove":
-		return s.RemovePerson(ctx, id)
+		return s.people.RemovePerson(ctx, id)
 	case "access":
-		return s.SetAccess(ctx, id, isAdmin, postedGrants(c))
+		return s.people.SetAccess(ctx, id, isAdmin, postedGrants(c))
 	case "link":
-		link, err = s.InviteAgain(ctx, id)
+		link, err = s.people.InviteAgain(ctx, id)
 	default:
-		link, err = s.Invite(ctx, delegate.Invitation{
+		link, err = s.people.Invite(ctx, admin.Invitation{
 			Name:    c.PostForm("name"),
 			Email:   c.PostForm("email"),
 			IsAdmin: isAdmin,

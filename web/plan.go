@@ -36,7 +36,7 @@ func planOf(t task.Task) *planAnswer {
 
 func (s *server) approvePlan(c *gin.Context) error {
 	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		return s.ApprovePlan(ctx, by, id, postedNumber[int](c, "revision"))
+		return s.tasks.ApprovePlan(ctx, by, id, postedNumber[int](c, "revision"))
 	})(c)
 }
 
@@ -44,5 +44,5 @@ func (s *server) approvePlanFromAPI(ctx context.Context, in *struct {
 	TaskPath
 	Body planApproval
 }) (task.Task, error) {
-	return s.ApprovePlan(ctx, visitorIn(ctx).User, in.ID, in.Body.Revision)
+	return s.tasks.ApprovePlan(ctx, visitorIn(ctx).User, in.ID, in.Body.Revision)
 }

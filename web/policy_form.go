@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/store"
 )
@@ -34,7 +34,7 @@ func levelOf(scope store.Scope) string {
 }
 
 func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
-	own, stack, err := s.Policy(c.Request.Context(), v.Scope)
+	own, stack, err := s.repositories.Policy(c.Request.Context(), v.Scope)
 	managed := indent(own.ManagedSettings)
 	_ = json.Unmarshal(own.ManagedSettings, &managed) // A file with comments is kept as a string.
 	f := newForm(c, "policy", url.Values{
@@ -62,7 +62,7 @@ func (s *server) policyTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (s *server) savePolicy(c *gin.Context, v *tabView) error {
-	return s.SetPolicy(c.Request.Context(), v.Scope, delegate.PolicyChange{
+	return s.repositories.SetPolicy(c.Request.Context(), visitorOf(c).User, v.Scope, admin.PolicyChange{
 		Agent:           new(c.PostForm("agent")),
 		MCP:             new(c.PostForm("mcp")),
 		RegistryOnly:    new(c.PostForm("registry_only") != ""),

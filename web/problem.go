@@ -11,9 +11,12 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -49,9 +52,7 @@ func (p *problem) blame(field, message string) {
 
 var statuses = map[error]int{
 	store.ErrNotFound:      http.StatusNotFound,
-	delegate.ErrSignIn:     http.StatusForbidden,
-	delegate.ErrReadOnly:   http.StatusForbidden,
-	task.ErrStale:          http.StatusConflict,
+	review.ErrSignIn:       http.StatusForbidden,
 	github.ErrBadSignature: http.StatusUnauthorized,
 	github.ErrNoSecret:     http.StatusForbidden,
 	github.ErrTooLarge:     http.StatusRequestEntityTooLarge,
@@ -63,10 +64,19 @@ func problemOf(err error, about ...any) *problem {
 	if known, ok := errors.AsType[*problem](err); ok {
 		return known
 	}
-	if input, ok := errors.AsType[*delegate.InputError](err); ok {
+	if input, ok := errors.AsType[*refuse.InputError](err); ok {
 		refusal := newProblem(http.StatusUnprocessableEntity, input.Message)
 		refusal.blame(input.Field, input.Message)
 		return refusal
+	}
+	if denied, ok := errors.AsType[*access.DeniedError](err); ok {
+		return newProblem(http.StatusForbidden, denied.Message)
+	}
+	if conflict, ok := errors.AsType[*refuse.ConflictError](err); ok {
+		return newProblem(http.StatusConflict, conflict.Message)
+	}
+	if errors.Is(err, task.ErrStale) { // Its own text is for the log.
+		return newProblem(http.StatusConflict, "This task has just changed. Look at it again, then try again.")
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return newProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf(

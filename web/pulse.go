@@ -44,9 +44,9 @@ func (s *server) pulseAt(due time.Time) (*pulse, error) {
 func (s *server) readPulse() (*pulse, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), readingTimeout)
 	defer cancel()
-	access, accessErr := s.Store.AccessStamp(ctx)
-	changed, changedErr := s.Store.LastTaskChange(ctx)
-	seqs, seqsErr := s.Store.LastSeqs(ctx, s.feeds.taskIDs())
+	access, accessErr := s.store.AccessStamp(ctx)
+	changed, changedErr := s.store.LastTaskChange(ctx)
+	seqs, seqsErr := s.store.LastSeqs(ctx, s.feeds.taskIDs())
 	p := &pulse{access, changed, seqs, map[bool]string{}}
 	err := cmp.Or(accessErr, changedErr, seqsErr)
 	for _, isAdmin := range []bool{false, true} {

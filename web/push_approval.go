@@ -28,6 +28,6 @@ func heldPushOf(t task.Task) *heldPush {
 
 func (s *server) approvePush(c *gin.Context) error {
 	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		return s.ApprovePush(ctx, by, id, c.PostForm("commit"))
+		return s.tasks.ApprovePush(ctx, by, id, c.PostForm("commit"))
 	})(c)
 }

@@ -25,7 +25,7 @@ type queueViewer struct {
 func (s *server) queueViewerOf(c *gin.Context) (queueViewer, error) {
 	ctx := c.Request.Context()
 	viewer := queueViewer{visitor: visitorOf(c), repos: []string{}, roles: map[string]store.Role{}}
-	accessible, accessErr := s.Accessible(ctx, viewer.User)
+	accessible, accessErr := s.access.Accessible(ctx, viewer.User)
 	for _, repo := range accessible {
 		viewer.repos = append(viewer.repos, repo.Name)
 		viewer.roles[strings.ToLower(repo.Name)] = repo.Role
@@ -34,7 +34,7 @@ func (s *server) queueViewerOf(c *gin.Context) (queueViewer, error) {
 		viewer.within = viewer.repos
 	}
 	var err error
-	viewer.person, err = s.PersonOf(ctx, viewer.User)
+	viewer.person, err = s.access.PersonOf(ctx, viewer.User)
 	return viewer, cmp.Or(accessErr, err)
 }
 
@@ -54,8 +54,8 @@ func (s *server) showQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	queue, queueErr := s.Store.QueueWithOverlaps(ctx, q.filter(viewer))
-	agents, teams, facetsErr := s.Store.Facets(ctx, viewer.within)
+	queue, queueErr := s.store.QueueWithOverlaps(ctx, q.filter(viewer))
+	agents, teams, facetsErr := s.store.Facets(ctx, viewer.within)
 	if err := cmp.Or(queueErr, facetsErr); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *server) streamQueue(c *gin.Context) error {
 			}
 			page.region("banners", s.banners(c))
 		}
-		queue, err := s.queueFeed.since(moment, q.filter(viewer), s.Store.QueueWithOverlaps)
+		queue, err := s.queueFeed.since(moment, q.filter(viewer), s.store.QueueWithOverlaps)
 		if err != nil {
 			return err
 		}

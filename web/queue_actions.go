@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -40,7 +41,7 @@ type bulkRefusal struct {
 
 func (s *server) reassignTo(assigneeID int64) delegate.Verb {
 	return func(ctx context.Context, _ store.User, id string) (task.Task, error) {
-		return s.Reassign(ctx, id, assigneeID)
+		return s.tasks.Reassign(ctx, id, assigneeID)
 	}
 }
 
@@ -49,16 +50,16 @@ func (s *server) bulk(ctx context.Context, in bulkRequest) (bulkReport, error) {
 		verb delegate.Verb
 		done string
 	}{
-		"retry": {s.Retry, "Retried"}, "close": {s.Close, "Closed"}, "claim": {s.Claim, "Claimed"},
-		"release": {s.Release, "Released"}, "reassign": {s.reassignTo(in.AssigneeID), "Reassigned"},
+		"retry": {s.tasks.Retry, "Retried"}, "close": {s.tasks.Close, "Closed"}, "claim": {s.tasks.Claim, "Claimed"},
+		"release": {s.tasks.Release, "Released"}, "reassign": {s.reassignTo(in.AssigneeID), "Reassigned"},
 	}[in.Action]
 	if !known {
-		return bulkReport{}, &delegate.InputError{
+		return bulkReport{}, &refuse.InputError{
 			Field:   "action",
 			Message: "The action must be retry, close, claim, release or reassign.",
 		}
 	}
-	outcomes, err := s.Bulk(ctx, visitorIn(ctx).User, action.verb, in.IDs)
+	outcomes, err := s.tasks.Bulk(ctx, visitorIn(ctx).User, action.verb, in.IDs)
 	report := bulkReport{Done: []string{}, Refused: []bulkRefusal{}, Verb: action.done}
 	for _, outcome := range outcomes {
 		if outcome.Err == nil {
@@ -87,11 +88,11 @@ func (s *server) postBulk(c *gin.Context) error {
 }
 
 func (s *server) assigneesOf(ctx context.Context, id string) (task.Task, []task.Person, error) {
-	t, err := s.Store.Task(ctx, id)
+	t, err := s.store.Task(ctx, id)
 	if err != nil {
 		return t, nil, err
 	}
-	people, err := s.Assignees(ctx, t.Repo)
+	people, err := s.tasks.Assignees(ctx, t.Repo)
 	return t, people, err
 }
 
@@ -106,14 +107,15 @@ func (s *server) showAssignees(c *gin.Context) error {
 	}{s.stateOf(c, t), people})
 }
 
-func (s *server) routeQueuePages(get, post func(string, handler)) {
-	get("/", s.showQueue)
-	get("/live", s.streamQueue)
-	post(bulkPath, s.postBulk)
-	get("/tasks/:id"+assigneesRoute, s.showAssignees)
-	post("/tasks/:id/claim", s.act(s.Claim))
-	post("/tasks/:id/release", s.act(s.Release))
-	post("/tasks/:id/reassign", func(c *gin.Context) error { return s.act(s.reassignTo(postedAssignee(c)))(c) })
+func (s *server) routeQueuePages(get, post addPage) {
+	get("/", signedIn, s.showQueue)
+	get("/live", signedIn, s.streamQueue)
+	post(bulkPath, signedIn, s.postBulk)
+	get("/tasks/:id"+assigneesRoute, taskWriter, s.showAssignees)
+	post("/tasks/:id/claim", taskWriter, s.act(s.tasks.Claim))
+	post("/tasks/:id/release", taskWriter, s.act(s.tasks.Release))
+	post("/tasks/:id/reassign", taskWriter,
+		func(c *gin.Context) error { return s.act(s.reassignTo(postedAssignee(c)))(c) })
 }
 
 type assignee struct {
@@ -143,27 +145,27 @@ type reassignment struct {
 }
 
 func (s *server) routeQueueAPI(api huma.API) {
-	registerTask(s, api, operation("POST "+taskRoute+"/claim", http.StatusOK, "Claim a task"),
+	registerTask(s, api, operation("POST "+taskRoute+"/claim", taskWriter, http.StatusOK, "Claim a task"),
 		func(ctx context.Context, in *TaskPath) (task.Task, error) {
-			return s.Claim(ctx, visitorIn(ctx).User, in.ID)
+			return s.tasks.Claim(ctx, visitorIn(ctx).User, in.ID)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/release", http.StatusOK, "Release a task"),
+	registerTask(s, api, operation("POST "+taskRoute+"/release", taskWriter, http.StatusOK, "Release a task"),
 		func(ctx context.Context, in *TaskPath) (task.Task, error) {
-			return s.Release(ctx, visitorIn(ctx).User, in.ID)
+			return s.tasks.Release(ctx, visitorIn(ctx).User, in.ID)
 		})
-	registerTask(s, api, operation("POST "+taskRoute+"/reassign", http.StatusOK, "Reassign a task"),
+	registerTask(s, api, operation("POST "+taskRoute+"/reassign", taskWriter, http.StatusOK, "Reassign a task"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body reassignment
 		}) (task.Task, error) {
-			return s.Reassign(ctx, in.ID, in.Body.AssigneeID)
+			return s.tasks.Reassign(ctx, in.ID, in.Body.AssigneeID)
 		})
-	register(api, operation("GET "+taskRoute+assigneesRoute, http.StatusOK, "List who can be given a task"),
+	register(api, operation("GET "+taskRoute+assigneesRoute, taskWriter, http.StatusOK, "List who can be given a task"),
 		func(ctx context.Context, in *TaskPath) (assigneeList, error) {
 			_, people, err := s.assigneesOf(ctx, in.ID)
 			return assigneeList{listOf(people, assigneeOf)}, err
 		})
-	register(api, operation("POST "+bulkRoute, http.StatusOK, "Act on several tasks"),
+	register(api, operation("POST "+bulkRoute, signedIn, http.StatusOK, "Act on several tasks"),
 		func(ctx context.Context, in *struct{ Body bulkRequest }) (bulkReport, error) {
 			return s.bulk(ctx, in.Body)
 		})

@@ -17,7 +17,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
@@ -103,8 +104,8 @@ func BenchmarkQueue(b *testing.B) {
 		}
 	}
 	seedTasks(b, database)
-	service := &delegate.Service{Store: db, Settings: &settings.Settings{Store: db}}
-	server := httptest.NewServer(web.New(web.Options{Service: service}))
+	service := app.New(db, settings.Env{})
+	server := httptest.NewServer(web.New(web.Options{Services: service}))
 	defer server.Close()
 	signIn := func(link string, err error) *http.Client {
 		require.NoError(b, err)
@@ -115,19 +116,19 @@ func BenchmarkQueue(b *testing.B) {
 		require.NoError(b, response.Body.Close())
 		return client
 	}
-	admin := signIn(service.SignInLink(b.Context()))
-	member := signIn(service.Invite(b.Context(), delegate.Invitation{Name: "Ada", Grants: grants}))
-	guest := signIn(service.Invite(b.Context(),
-		delegate.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
+	operator := signIn(service.Accounts.SignInLink(b.Context()))
+	member := signIn(service.People.Invite(b.Context(), admin.Invitation{Name: "Ada", Grants: grants}))
+	guest := signIn(service.People.Invite(b.Context(),
+		admin.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
 
 	for _, view := range []struct {
 		name   string
 		client *http.Client
 		path   string
 	}{
-		{"admin/overview", admin, "/"},
-		{"admin/page_100", admin, "/?lane=finished&page=100"},
-		{"admin/common_word", admin, "/?q=fix"},
+		{"admin/overview", operator, "/"},
+		{"admin/page_100", operator, "/?lane=finished&page=100"},
+		{"admin/common_word", operator, "/?q=fix"},
 		{"guest/overview", guest, "/"},
 		{"guest/common_word", guest, "/?q=fix"},
 		{"member/overview", member, "/"},

@@ -7,31 +7,31 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/task"
 )
 
 const recordsPath = "/records"
 
 type taskRecord struct {
-	TaskID    string                `json:"task_id"`
-	Requester namedReference        `json:"requester"`
-	Prompt    string                `json:"prompt"`
-	Agent     string                `json:"agent" doc:"Empty for the default agent"`
-	Pins      []task.Pin            `json:"pins" doc:"The commits that profiles, instructions, skills and hooks were read from"`
-	Commits   []string              `json:"commits"`
-	Terms     []delegate.DatedTerms `json:"terms" doc:"At the start, and each time that they had changed"`
-	Models    []string              `json:"models"`
-	Tools     []delegate.ToolUse    `json:"tools"`
-	Decisions []delegate.Decision   `json:"decisions"`
-	Audit     []auditEntry          `json:"audit"`
+	TaskID    string              `json:"task_id"`
+	Requester namedReference      `json:"requester"`
+	Prompt    string              `json:"prompt"`
+	Agent     string              `json:"agent" doc:"Empty for the default agent"`
+	Pins      []task.Pin          `json:"pins" doc:"The commits that profiles, instructions, skills and hooks were read from"`
+	Commits   []string            `json:"commits"`
+	Terms     []review.DatedTerms `json:"terms" doc:"At the start, and each time that they had changed"`
+	Models    []string            `json:"models"`
+	Tools     []review.ToolUse    `json:"tools"`
+	Decisions []review.Decision   `json:"decisions"`
+	Audit     []auditEntry        `json:"audit"`
 }
 
 func (s *server) recordJSON(ctx context.Context, id string, err error) (taskRecord, error) {
 	if err != nil {
 		return taskRecord{}, err
 	}
-	r, err := s.Record(ctx, id)
+	r, err := s.review.Record(ctx, id)
 	t := r.Task
 	return taskRecord{
 		TaskID:    t.ID,
@@ -55,14 +55,17 @@ type recordKey struct {
 }
 
 func (s *server) recordKeys() []recordKey {
-	return []recordKey{{"commits", "commit", s.TaskOfCommit}, {"pulls", "pull request", s.TaskOfPullRequest}}
+	return []recordKey{
+		{"commits", "commit", s.review.TaskOfCommit},
+		{"pulls", "pull request", s.review.TaskOfPullRequest},
+	}
 }
 
 func (s *server) routeRecordAPI(api huma.API) {
-	register(api, operation("GET "+taskRoute+"/record", http.StatusOK, "Get the record of a task"),
+	register(api, operation("GET "+taskRoute+"/record", taskReader, http.StatusOK, "Get the record of a task"),
 		func(ctx context.Context, in *TaskPath) (taskRecord, error) { return s.recordJSON(ctx, in.ID, nil) })
 	for _, key := range s.recordKeys() {
-		register(api, operation("GET /api/agents/repos/{owner}/{repo}/"+key.path+"/{name}", http.StatusOK,
+		register(api, operation("GET /api/agents/repos/{owner}/{repo}/"+key.path+"/{name}", repoReader, http.StatusOK,
 			"Get the record of a "+key.noun),
 			func(ctx context.Context, in *struct {
 				RepositoryPath
@@ -74,19 +77,19 @@ func (s *server) routeRecordAPI(api huma.API) {
 	}
 }
 
-func (s *server) routeRecordPages(get func(string, handler)) {
-	get("/tasks/:id/record", func(c *gin.Context) error {
-		record, err := s.Record(c.Request.Context(), c.Param("id"))
+func (s *server) routeRecordPages(get addPage) {
+	get("/tasks/:id/record", taskReader, func(c *gin.Context) error {
+		record, err := s.review.Record(c.Request.Context(), c.Param("id"))
 		if err != nil {
 			return err
 		}
 		return s.page(c, http.StatusOK, "record", "Record · "+record.Task.Title, struct {
-			delegate.Record
+			review.Record
 			Audit []auditEntry
 		}{record, listOf(record.Entries, auditEntryOf)})
 	})
 	for _, key := range s.recordKeys() {
-		get(recordsPath+"/:owner/:repo/"+key.path+"/:name", func(c *gin.Context) error {
+		get(recordsPath+"/:owner/:repo/"+key.path+"/:name", repoReader, func(c *gin.Context) error {
 			id, err := key.find(c.Request.Context(), string(scopeIn(c.Param)), c.Param("name"))
 			if err == nil {
 				redirect(c, "/tasks/"+id+"/record")

@@ -55,7 +55,7 @@ func (s *server) banners(c *gin.Context) banners {
 func (s *server) bannersFor(ctx context.Context, v visitor) banners {
 	shown := banners{Demo: s.options.Demo}
 	signedIn := v.SignedIn()
-	workers, err := s.Store.Workers(ctx)
+	workers, err := s.store.Workers(ctx)
 	if err != nil && ctx.Err() == nil {
 		slog.Error("listing the workers failed", "error", err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -39,7 +39,7 @@ func checksIn(values url.Values) (checks []task.Check) {
 func (f *form) Checks() []task.Check { return append(checksIn(f.values), task.Check{}) }
 
 // repositoryChange reads the form. An empty field keeps its value, which is how a secret stays.
-func repositoryChange(c *gin.Context) delegate.RepositoryChange {
+func repositoryChange(c *gin.Context) admin.RepositoryChange {
 	given := func(name string) *string {
 		if value := c.PostForm(name); strings.TrimSpace(value) != "" {
 			return &value
@@ -52,7 +52,7 @@ func repositoryChange(c *gin.Context) delegate.RepositoryChange {
 		}
 		return given(name)
 	}
-	change := delegate.RepositoryChange{
+	change := admin.RepositoryChange{
 		GitURL:    given("git_url"),
 		GitToken:  secret("git_token"),
 		DeployKey: secret("deploy_key"),
@@ -70,7 +70,7 @@ func (s *server) addRepository(c *gin.Context) error {
 	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
 		change.Checks = &checks
 	}
-	_, err := s.EnableRepository(c.Request.Context(), c.PostForm("name"), change)
+	_, err := s.repositories.EnableRepository(c.Request.Context(), visitorOf(c).User, c.PostForm("name"), change)
 	return err
 }
 
@@ -95,7 +95,7 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 		change.TriggerLabel = &label
 		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
 	}
-	_, err := s.UpdateRepository(c.Request.Context(), string(v.Scope), change)
+	_, err := s.repositories.UpdateRepository(c.Request.Context(), visitorOf(c).User, string(v.Scope), change)
 	if v.ForAdmin {
 		v.next = settingsPath + "?saved=repository#repository"
 	}
@@ -126,11 +126,11 @@ func ruleValues(rules task.Rules) url.Values {
 }
 
 func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
-	repo, err := s.Repository(c.Request.Context(), string(v.Scope))
+	repo, err := s.repositories.Repository(c.Request.Context(), string(v.Scope))
 	if err != nil {
 		return nil, err
 	}
-	stack, err := s.Settings.Policy(c.Request.Context(), repo)
+	stack, err := s.settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
 	values.Set("name", repo.Name)
 	values.Set("git_url", repo.GitURL)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -19,20 +19,20 @@ type reviewAction struct {
 
 func (s *server) reviewActions() []reviewAction {
 	return []reviewAction{
-		{"ready", "Mark the pull request ready", s.MarkReady},
-		{"approve", "Approve a commit", s.Approve},
-		{"close-pull-request", "Close the pull request", s.ClosePullRequest},
+		{"ready", "Mark the pull request ready", s.review.MarkReady},
+		{"approve", "Approve a commit", s.review.Approve},
+		{"close-pull-request", "Close the pull request", s.review.ClosePullRequest},
 	}
 }
 
-func (s *server) routeReviewPages(get, post func(string, handler)) {
-	get("/tasks/:id/files", s.showFiles)
-	get("/tasks/:id/files/part", s.showFilesPart)
-	post("/tasks/:id/comments", s.saveComment)
-	post("/tasks/:id/send-comments", s.sendComments)
-	post("/tasks/:id/merge", s.merge)
+func (s *server) routeReviewPages(get, post addPage) {
+	get("/tasks/:id/files", taskReader, s.showFiles)
+	get("/tasks/:id/files/part", taskReader, s.showFilesPart)
+	post("/tasks/:id/comments", taskWriter, s.saveComment)
+	post("/tasks/:id/send-comments", taskWriter, s.sendComments)
+	post("/tasks/:id/merge", taskWriter, s.merge)
 	for _, action := range s.reviewActions() {
-		post("/tasks/:id/"+action.name, func(c *gin.Context) error {
+		post("/tasks/:id/"+action.name, taskWriter, func(c *gin.Context) error {
 			return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
 				return action.do(ctx, by, id, c.PostForm("commit"))
 			})(c)
@@ -42,21 +42,21 @@ func (s *server) routeReviewPages(get, post func(string, handler)) {
 
 func (s *server) merge(c *gin.Context) error {
 	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		return s.Merge(ctx, by, id, c.PostForm("commit"), c.PostForm("merge_method"))
+		return s.review.Merge(ctx, by, id, c.PostForm("commit"), c.PostForm("merge_method"))
 	})(c)
 }
 
 // reviewBox shows where a review stands, and what the visitor can do next.
 type reviewBox struct {
 	task.Task
-	delegate.Standing
+	review.Standing
 	Visitor visitor
 }
 
 // reviewBoxOf puts off its reads until a template needs the box.
 func (s *server) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBox, error) {
 	return func() (reviewBox, error) {
-		standing, err := s.StandingOf(c.Request.Context(), visitorOf(c).User, t)
+		standing, err := s.review.StandingOf(c.Request.Context(), visitorOf(c).User, t)
 		return reviewBox{t, standing, visitorOf(c)}, err
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/review/patch"
 	"github.com/handoff/handoff/internal/settings"
@@ -77,9 +77,7 @@ func BenchmarkOpening(b *testing.B) {
 	require.NoError(b, err)
 	session, err := db.IssueToken(ctx, store.BrowserSession, admin.ID, time.Hour)
 	require.NoError(b, err)
-	server := httptest.NewServer(
-		web.New(web.Options{Service: &delegate.Service{Store: db, Settings: &settings.Settings{Store: db}}}),
-	)
+	server := httptest.NewServer(web.New(web.Options{Services: app.New(db, settings.Env{})}))
 	defer server.Close()
 
 	for _, c := range []struct{ name, path, shows string }{

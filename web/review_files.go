@@ -8,13 +8,13 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/review/patch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
-type changesReader func(ctx context.Context, by store.User, t task.Task, since bool) (delegate.Changes, error)
+type changesReader func(ctx context.Context, by store.User, t task.Task, since bool) (review.Changes, error)
 
 // sinceLastLook is the value of "since" that narrows the diff.
 const sinceLastLook = "last-look"
@@ -23,7 +23,7 @@ const sinceLastLook = "last-look"
 type filesView struct {
 	State taskState
 	Diff  diffPage
-	// HasEarlier and Since are as in delegate.Changes.
+	// HasEarlier and Since are as in review.Changes.
 	HasEarlier, Since bool
 	Version           string
 	Drafts            []draftView
@@ -51,7 +51,7 @@ func wantsSince(c *gin.Context) bool { return c.Request.Form.Get("since") == sin
 func (s *server) loadFiles(c *gin.Context, query diffQuery, read changesReader) (view filesView, err error) {
 	ctx := c.Request.Context()
 	by := visitorOf(c).User
-	t, err := s.Store.Task(ctx, c.Param("id"))
+	t, err := s.store.Task(ctx, c.Param("id"))
 	if err != nil {
 		return view, err
 	}
@@ -71,7 +71,7 @@ func (s *server) loadFiles(c *gin.Context, query diffQuery, read changesReader) 
 	if !view.CanComment() {
 		return view, nil
 	}
-	drafts, err := s.Store.DraftComments(ctx, t.ID, by.ID)
+	drafts, err := s.store.DraftComments(ctx, t.ID, by.ID)
 	view.place(drafts)
 	return view, err
 }
@@ -80,7 +80,7 @@ func (s *server) loadFiles(c *gin.Context, query diffQuery, read changesReader) 
 func (v *filesView) place(drafts []store.LineComment) {
 	for _, draft := range drafts {
 		row, found := patch.Find(v.Diff.all, draft.Path, draft.Line, draft.Removed)
-		v.Drafts = append(v.Drafts, draftView{draft, !v.Since && (!found || delegate.QuoteOf(row) != draft.Quote)})
+		v.Drafts = append(v.Drafts, draftView{draft, !v.Since && (!found || review.QuoteOf(row) != draft.Quote)})
 	}
 	for _, file := range v.Diff.Files {
 		for i := range file.Rows {
@@ -89,7 +89,7 @@ func (v *filesView) place(drafts []store.LineComment) {
 			row.TakesComment = row.Kind != patch.Remark && (!v.Since || !row.Removed())
 			at := slices.IndexFunc(drafts, func(d store.LineComment) bool {
 				return d.Line == row.Number() && d.Path == file.Path && d.Removed == row.Removed() &&
-					d.Quote == delegate.QuoteOf(row.Row)
+					d.Quote == review.QuoteOf(row.Row)
 			})
 			if at >= 0 && row.TakesComment {
 				row.Draft = &drafts[at]
@@ -101,7 +101,7 @@ func (v *filesView) place(drafts []store.LineComment) {
 func (s *server) showFiles(c *gin.Context) error { return s.renderFiles(c, nil) }
 
 func (s *server) renderFiles(c *gin.Context, refusal error) error {
-	view, err := s.loadFiles(c, diffQuery{}, s.SeeChanges)
+	view, err := s.loadFiles(c, diffQuery{}, s.review.SeeChanges)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (s *server) showFilesPart(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	view, err := s.loadFiles(c, query, s.Changes)
+	view, err := s.loadFiles(c, query, s.review.Changes)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (s *server) saveComment(c *gin.Context) error {
 		c.String(p.Status, "%s", p.Message)
 		return nil
 	}
-	view, err := s.loadFiles(c, diffQuery{}, s.Changes)
+	view, err := s.loadFiles(c, diffQuery{}, s.review.Changes)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (s *server) changeDraft(c *gin.Context) (*store.LineComment, error) {
 	by := visitorOf(c).User
 	id := c.Param("id")
 	if doomed := c.PostForm("delete"); doomed != "" {
-		return nil, s.Store.DeleteDraftComment(ctx, id, by.ID, doomed)
+		return nil, s.review.DeleteDraftComment(ctx, by, id, doomed)
 	}
 	line, err := wholeNumber("line", c.PostForm("line"))
 	if err != nil {
@@ -165,13 +165,13 @@ func (s *server) changeDraft(c *gin.Context) (*store.LineComment, error) {
 		Removed: c.PostForm("removed") == "true",
 		Body:    c.PostForm("body"),
 	}
-	comment, err = s.DraftComment(ctx, by, id, comment,
-		delegate.Viewpoint{Since: wantsSince(c), Version: c.PostForm("version")})
+	comment, err = s.review.DraftComment(ctx, by, id, comment,
+		review.Viewpoint{Since: wantsSince(c), Version: c.PostForm("version")})
 	return &comment, err
 }
 
 func (s *server) sendComments(c *gin.Context) error {
-	t, err := s.SendComments(c.Request.Context(), visitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	t, err := s.review.SendComments(c.Request.Context(), visitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
 	if err != nil {
 		return s.renderFiles(c, err)
 	}

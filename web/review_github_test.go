@@ -162,7 +162,7 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 		p.act(bob, "close-pull-request", 200, `"phase":"closed"`)
 		assert.False(t, m.shop.PullRequests()[0].Open)
 
-		require.NoError(t, m.RemovePerson(t.Context(), user.ID))
+		require.NoError(t, m.People.RemovePerson(t.Context(), user.ID))
 		_, err = m.Store.GitHubToken(t.Context(), user.ID, &token)
 		assert.ErrorIs(t, err, store.ErrNotFound)
 	})

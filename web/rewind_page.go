@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/rewind"
@@ -32,21 +32,21 @@ func (b stepBack) Title() string {
 	return fmt.Sprintf("Rewind to before turn %d", b.Turn)
 }
 
-func (s *server) take(c *gin.Context, b stepBack, request delegate.RewindRequest) (delegate.RewindResult, error) {
+func (s *server) take(c *gin.Context, b stepBack, request review.RewindRequest) (review.RewindResult, error) {
 	ctx := c.Request.Context()
 	by := visitorOf(c).User
 	id := c.Param("id")
 	request.BeforeTurn = b.Turn
 	if b.Undo {
-		return s.UndoRewind(ctx, by, id, request)
+		return s.review.UndoRewind(ctx, by, id, request)
 	}
-	return s.Rewind(ctx, by, id, request)
+	return s.review.Rewind(ctx, by, id, request)
 }
 
 type rewindView struct {
 	stepBack
 	State   taskState
-	Preview delegate.RewindResult
+	Preview review.RewindResult
 	Diff    diffPage
 	Refusal string
 }
@@ -70,16 +70,13 @@ func (s *server) showRewind(c *gin.Context) error {
 }
 
 func (s *server) renderRewind(c *gin.Context, b stepBack, refusal error) error {
-	t, err := s.Store.Task(c.Request.Context(), c.Param("id"))
+	t, err := s.store.Task(c.Request.Context(), c.Param("id"))
 	if err != nil {
 		return err
 	}
-	if !visitorOf(c).CanWrite() {
-		return newProblem(http.StatusForbidden, "Rewinding needs write access to the repository.")
-	}
 	view := rewindView{stepBack: b, State: s.stateOf(c, t)}
 	status := http.StatusOK
-	view.Preview, err = s.take(c, b, delegate.RewindRequest{DryRun: true})
+	view.Preview, err = s.take(c, b, review.RewindRequest{DryRun: true})
 	if err != nil {
 		refusal = err
 	}
@@ -98,7 +95,7 @@ func (s *server) confirmRewind(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	request := delegate.RewindRequest{ConversationOnly: c.PostForm("only") != "", Head: c.PostForm("head")}
+	request := review.RewindRequest{ConversationOnly: c.PostForm("only") != "", Head: c.PostForm("head")}
 	if _, err := s.take(c, b, request); err != nil {
 		return s.renderRewind(c, b, err)
 	}
@@ -108,7 +105,7 @@ func (s *server) confirmRewind(c *gin.Context) error {
 
 func (s *server) revertAttempt(c *gin.Context) error {
 	return s.act(func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		_, err := s.RevertAttempt(ctx, by, id, c.PostForm("commit"))
+		_, err := s.review.RevertAttempt(ctx, by, id, c.PostForm("commit"))
 		return task.Task{ID: id}, err
 	})(c)
 }

@@ -47,7 +47,7 @@ func (c configuration) Ready() bool {
 
 func (s *server) loadConfiguration(ctx context.Context) (c configuration, err error) {
 	var policies store.Policies
-	c.Models, err = s.Settings.Models(ctx)
+	c.Models, err = s.settings.Models(ctx)
 	if err == nil {
 		c.Repositories, policies, err = s.repositoriesFor(ctx, store.Writer)
 	}
@@ -76,21 +76,22 @@ type settingsView struct {
 
 func (s *server) settingsForms() map[string]handler {
 	return map[string]handler{
-		"model":         saveModelWith(s.AddModel),
-		"edit-model":    saveModelWith(s.ChangeModel),
+		"model":         saveModelWith(s.models.AddModel),
+		"edit-model":    saveModelWith(s.models.ChangeModel),
 		"default-model": s.makeModelDefault,
-		"remove-model":  func(c *gin.Context) error { return s.RemoveModel(c.Request.Context(), c.PostForm("model")) },
+		"remove-model":  func(c *gin.Context) error { return s.models.RemoveModel(c.Request.Context(), c.PostForm("model")) },
 		"github": func(c *gin.Context) error {
-			_, err := s.ConnectGitHub(c.Request.Context(), settings.GitHub{
+			_, err := s.instance.ConnectGitHub(c.Request.Context(), settings.GitHub{
 				URL: c.PostForm("url"), Token: c.PostForm("token"), WebhookSecret: c.PostForm("webhook_secret"),
 			})
 			return err
 		},
 		"github-app":        s.startGitHubApp,
-		"remove-github-app": func(c *gin.Context) error { return s.RemoveGitHubApp(c.Request.Context()) },
+		"remove-github-app": func(c *gin.Context) error { return s.instance.RemoveGitHubApp(c.Request.Context()) },
 		"repository":        s.addRepository,
 		"profile": func(c *gin.Context) error {
-			return s.SaveProfile(c.Request.Context(), visitorOf(c).User, c.PostForm("name"), c.PostForm("email"))
+			return s.accounts.SaveProfile(c.Request.Context(), visitorOf(c).User, c.PostForm("name"),
+				c.PostForm("email"))
 		},
 	}
 }
@@ -106,7 +107,7 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	if err != nil {
 		return settingsView{}, err
 	}
-	connection, err := s.Settings.GitHub(ctx)
+	connection, err := s.settings.GitHub(ctx)
 	view := settingsView{
 		App:              app,
 		FromGitHub:       user.GitHubID != 0,
@@ -119,7 +120,7 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 		Connected:        connection.Token != "",
 		HasWebhookSecret: connection.WebhookSecret != "",
 		HasProfile:       !strings.HasSuffix(user.Email, ".invalid"),
-		WebhookURL:       s.Settings.Env.PublicURL + "/webhooks/github",
+		WebhookURL:       s.settings.Env.PublicURL + "/webhooks/github",
 	}
 	for name := range s.settingsForms() {
 		view.Forms[name] = newForm(c, name, url.Values{})
@@ -134,7 +135,7 @@ func (s *server) loadSettings(c *gin.Context, base string) (settingsView, error)
 	}
 	view.Forms["github"].values.Set("url", connection.URL)
 	view.Forms["github-app"].values.Set("url", connection.URL)
-	env := s.Settings.Env.GitHub
+	env := s.settings.Env.GitHub
 	for name, value := range map[string]string{"url": env.URL + env.Token, "token": env.Token, "webhook_secret": env.WebhookSecret} {
 		if value != "" {
 			view.Forms["github"].fixed[name] = "Fixed by the server's environment."

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/model"
@@ -34,9 +35,12 @@ const (
 	submitPath = "/api/agents/repos/" + repoName + "/tasks"
 )
 
+// instanceAdmin is the actor who changes settings without a request.
+var instanceAdmin = store.User{ID: 1, IsAdmin: true}
+
 // site is the handler on a real store, with no worker, and one browser's cookies.
 type site struct {
-	*delegate.Service
+	*app.Services
 	t        *testing.T
 	handler  http.Handler
 	database string
@@ -54,11 +58,8 @@ func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *sit
 	db := storetest.Open(t, database)
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
-	s.Service = &delegate.Service{
-		Store:    db,
-		Settings: &settings.Settings{Store: db, Env: settings.Env{PublicURL: s.url, DataDir: t.TempDir()}},
-	}
-	options := web.Options{Service: s.Service, AdminToken: adminToken, Version: "test", Limits: web.DefaultLimits()}
+	s.Services = app.New(db, settings.Env{PublicURL: s.url, DataDir: t.TempDir()})
+	options := web.Options{Services: s.Services, AdminToken: adminToken, Version: "test", Limits: web.DefaultLimits()}
 	for _, change := range adjust {
 		change(&options)
 	}
@@ -142,7 +143,7 @@ func decode[T any](t *testing.T, text string) (value T) {
 }
 
 func (s *site) signInPath() string {
-	link, err := s.SignInLink(s.t.Context())
+	link, err := s.Accounts.SignInLink(s.t.Context())
 	require.NoError(s.t, err)
 	return link[strings.Index(link, "/login"):]
 }
@@ -167,7 +168,7 @@ func (s *site) find(pattern, page string) string {
 func (s *site) submit(prompt string) task.Task {
 	admin, err := s.Store.FirstAdmin(s.t.Context())
 	require.NoError(s.t, err)
-	created, err := s.Submit(s.t.Context(), admin, delegate.Submission{Repo: repoName, Prompt: prompt})
+	created, err := s.Tasks.Submit(s.t.Context(), admin, delegate.Submission{Repo: repoName, Prompt: prompt})
 	require.NoError(s.t, err)
 	return created
 }

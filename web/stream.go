@@ -43,7 +43,7 @@ func (s *server) follow(c *gin.Context, topic string, tell func(reread bool) err
 	}
 	defer leave()
 	// Watching comes before the first read, so that nothing falls between them.
-	notices := s.Store.Hub.Watch(topic, 0)
+	notices := s.store.Hub.Watch(topic, 0)
 	defer notices.Stop()
 	ticker := time.NewTicker(rereadInterval)
 	defer ticker.Stop()

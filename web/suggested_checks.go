@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -26,7 +26,7 @@ type suggestedChecks struct {
 }
 
 func (s *server) suggestChecks(ctx context.Context, in *RepositoryPath) (suggestedChecks, error) {
-	found, err := s.SuggestChecks(ctx, in.name())
+	found, err := s.repositories.SuggestChecks(ctx, in.name())
 	return suggestedChecks{listOf(found, suggestionOf)}, err
 }
 
@@ -39,9 +39,9 @@ func (s *server) withSuggestions(ctx context.Context, repo repository) repositor
 	if len(repo.Checks) > 0 {
 		return repo
 	}
-	ctx, cancel := context.WithTimeout(ctx, delegate.SuggestionWait)
+	ctx, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
 	defer cancel()
-	found, err := s.SuggestChecks(ctx, repo.Name)
+	found, err := s.repositories.SuggestChecks(ctx, repo.Name)
 	if err != nil {
 		slog.Warn("suggesting checks failed", "repo", repo.Name, "error", err)
 		return repo
@@ -58,7 +58,7 @@ func (s *server) showSuggestedChecks(c *gin.Context) error {
 		Suggestions   []evidence.Suggestion
 	}{Scope: scopeIn(c.Param), CSRF: visitorOf(c).CSRF()}
 	var err error
-	view.Suggestions, err = s.SuggestChecks(c.Request.Context(), string(view.Scope))
+	view.Suggestions, err = s.repositories.SuggestChecks(c.Request.Context(), string(view.Scope))
 	if err != nil {
 		view.Failure = problemOf(err).Message
 	}
@@ -67,7 +67,8 @@ func (s *server) showSuggestedChecks(c *gin.Context) error {
 
 func (s *server) acceptCheck(c *gin.Context) error {
 	scope := scopeIn(c.Param)
-	err := s.AddCheck(c.Request.Context(), string(scope), task.Check{Name: c.PostForm("name"), Run: c.PostForm("run")})
+	err := s.repositories.AddCheck(c.Request.Context(), string(scope),
+		task.Check{Name: c.PostForm("name"), Run: c.PostForm("run")})
 	if err == nil {
 		redirect(c, pagesOf(scope)+"?saved=repository")
 	}

@@ -115,7 +115,7 @@ func (v *tabView) restore(c *gin.Context, f *form) *form {
 }
 
 func (s *server) openTab(c *gin.Context, level scopeRoute, t tab) (*tabView, error) {
-	scope, err := s.Scope(c.Request.Context(), scopeIn(c.Param))
+	scope, err := s.repositories.Scope(c.Request.Context(), scopeIn(c.Param))
 	return s.newTabView(c, level, scope, t.Path), err
 }
 
@@ -155,7 +155,7 @@ func (s *server) saveTab(level scopeRoute, t tab) handler {
 
 // maskSentForm keeps a stored secret that was pasted into any field from coming back with the form.
 func (s *server) maskSentForm(c *gin.Context) error {
-	mask, err := s.Settings.InstanceMasker(c.Request.Context())
+	mask, err := s.settings.InstanceMasker(c.Request.Context())
 	if err != nil {
 		return err
 	}

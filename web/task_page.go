@@ -18,12 +18,12 @@ type taskAction struct {
 
 func (s *server) taskActions() []taskAction {
 	return []taskAction{
-		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.OpenPullRequest},
-		{"retry", "Continue", accepts(task.RetryRequested{}), s.Retry},
-		{"retry-outage", "Continue all", task.Task.InOutage, s.RetryOutage},
-		{"resolve-conflicts", "Resolve conflicts", task.Task.CanResolveConflicts, s.ResolveConflicts},
-		{"stop", "Stop", accepts(task.StopRequested{}), s.Stop},
-		{"close", "Close task", accepts(task.CloseRequested{}), s.Close},
+		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.tasks.OpenPullRequest},
+		{"retry", "Continue", accepts(task.RetryRequested{}), s.tasks.Retry},
+		{"retry-outage", "Continue all", task.Task.InOutage, s.tasks.RetryOutage},
+		{"resolve-conflicts", "Resolve conflicts", task.Task.CanResolveConflicts, s.tasks.ResolveConflicts},
+		{"stop", "Stop", accepts(task.StopRequested{}), s.tasks.Stop},
+		{"close", "Close task", accepts(task.CloseRequested{}), s.tasks.Close},
 	}
 }
 
@@ -94,7 +94,7 @@ func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 	view.State = s.stateOf(c, t)
 	view.State.Answer = view.refusedAnswer
 	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
-	last, err := s.Store.LastSeq(ctx, t.ID)
+	last, err := s.store.LastSeq(ctx, t.ID)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (s *server) renderTask(c *gin.Context, status int, view taskView) error {
 }
 
 func (s *server) sendMessage(c *gin.Context) error {
-	t, err := s.SendMessage(c.Request.Context(), visitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	t, err := s.tasks.SendMessage(c.Request.Context(), visitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
 	if err != nil {
 		refused := newForm(c, "message", nil)
 		refused.refuse(c, err)

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/plainjson"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -38,7 +38,7 @@ type audience struct {
 	role    store.Role
 	// holder is set only for whoever has claimed the task.
 	holder   store.User
-	standing delegate.Standing
+	standing review.Standing
 }
 
 // standInSession is nobody's. Its CSRF token marks where each watcher's own goes, and never leaves the process.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
 )
 
 // pageOutlet keeps one open task page up to date. The last passage waits for the regions that changed with it,
@@ -20,11 +20,11 @@ type pageOutlet struct {
 	state          *sharedState
 	regions        []string
 	draft, banners string
-	standing       *delegate.Standing
+	standing       *review.Standing
 }
 
 func (s *server) streamTask(c *gin.Context) error {
-	t, err := s.Store.Task(c.Request.Context(), c.Param("id"))
+	t, err := s.store.Task(c.Request.Context(), c.Param("id"))
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (p *pageOutlet) showState(state *sharedState) error {
 		p.standing = nil
 	}
 	if p.standing == nil && (t.Reviewable() || t.CanClosePullRequest()) {
-		standing, err := p.StandingOf(p.c.Request.Context(), v.User, t)
+		standing, err := p.review.StandingOf(p.c.Request.Context(), v.User, t)
 		if err != nil {
 			return err
 		}

@@ -103,7 +103,7 @@ func (m *team) guest(name, role string) *site {
 func (s *site) submitTo(repo, prompt string) task.Task {
 	admin, err := s.Store.FirstAdmin(s.t.Context())
 	require.NoError(s.t, err)
-	created, err := s.Submit(s.t.Context(), admin, delegate.Submission{Repo: repo, Prompt: prompt})
+	created, err := s.Tasks.Submit(s.t.Context(), admin, delegate.Submission{Repo: repo, Prompt: prompt})
 	require.NoError(s.t, err)
 	return created
 }

@@ -39,11 +39,11 @@ func rewindNote(p event.Rewound, what string) *note {
 }
 
 func (s *server) markRewound(ctx context.Context, page logPage) error {
-	t, err := s.Store.Task(ctx, page.TaskID)
+	t, err := s.store.Task(ctx, page.TaskID)
 	if err != nil || len(t.Rewinds) == 0 {
 		return err
 	}
-	events, err := s.Store.MainEvents(ctx, page.TaskID, event.TimelineTypes...)
+	events, err := s.store.MainEvents(ctx, page.TaskID, event.TimelineTypes...)
 	standing := event.TimelineOf(events)
 	for _, made := range page.Entries {
 		made.IsRewound = standing.IsRewound(made.Turn)

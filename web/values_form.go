@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -53,11 +53,11 @@ func (r valueRow) Audience() string {
 
 // Limits returns the most values, the KB in one and the KB in all, in that order.
 func (valuesView) Limits() []int {
-	return []int{delegate.MaxValues, delegate.MaxValueBytes >> 10, delegate.MaxValuesBytes >> 10}
+	return []int{admin.MaxValues, admin.MaxValueBytes >> 10, admin.MaxValuesBytes >> 10}
 }
 
 func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
-	values, err := s.OfferedValues(c.Request.Context(), v.Scope)
+	values, err := s.values.OfferedValues(c.Request.Context(), v.Scope)
 	view := valuesView{v, []valueGroup{{Title: "Secrets", Secret: true}, {Title: "Variables"}}}
 	for i := range view.Groups {
 		group := &view.Groups[i]
@@ -96,13 +96,13 @@ func (s *server) valuesTab(c *gin.Context, v *tabView) (any, error) {
 
 func (s *server) saveValue(c *gin.Context, v *tabView) error {
 	kind, removing := strings.CutPrefix(v.action, "remove-")
-	change := delegate.ValueChange{
+	change := admin.ValueChange{
 		Name:   c.PostForm("name"),
 		Secret: kind != store.ValueKind(false),
 		Text:   new(c.PostForm("value")),
 	}
 	if removing {
-		return s.RemoveValue(c.Request.Context(), v.Scope, change.Secret, change.Name)
+		return s.values.RemoveValue(c.Request.Context(), v.Scope, change.Secret, change.Name)
 	}
 	if editing := c.PostForm("editing"); editing != "" {
 		change.Name = editing
@@ -116,6 +116,6 @@ func (s *server) saveValue(c *gin.Context, v *tabView) error {
 	} else if c.PostForm("was_selected") != "" {
 		change.AllRepositories = new(true)
 	}
-	_, err := s.SetValue(c.Request.Context(), v.Scope, change)
+	_, err := s.values.SetValue(c.Request.Context(), v.Scope, change)
 	return err
 }

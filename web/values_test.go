@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/settings"
 )
 
@@ -37,7 +37,7 @@ func (s *site) refused(method, path, body string) string {
 }
 
 func (s *site) values() []settings.Value {
-	repo, err := s.Repository(s.t.Context(), repoName)
+	repo, err := s.Repositories.Repository(s.t.Context(), repoName)
 	require.NoError(s.t, err)
 	values, err := s.Settings.Values(s.t.Context(), repo)
 	require.NoError(s.t, err)
@@ -106,7 +106,7 @@ func TestBadValuesAreRefusedWithTheCause(t *testing.T) {
 		{repoAPI + "/secrets/KEY", `{"value": "abc\n"}`, "at least 4"},
 		{repoAPI + "/secrets/KEY", `{}`, "needs a value"},
 		{repoAPI + "/secrets/KEY", `{"value": "some\u0000"}`, "NUL"},
-		{repoAPI + "/secrets/KEY", `{"value": "` + strings.Repeat("x", delegate.MaxValueBytes+1) + `"}`, "the limit is 49152"},
+		{repoAPI + "/secrets/KEY", `{"value": "` + strings.Repeat("x", admin.MaxValueBytes+1) + `"}`, "the limit is 49152"},
 		{repoAPI + "/secrets/KEY", `{"value": "some", "visibility": "all"}`, "Only an organization's"},
 		{orgAPI + "/secrets/KEY", `{"value": "some", "selected_repositories": ["other/shop"]}`, "not the name of a repository of acme"},
 		{"/api/orgs/-/secrets/KEY", `{"value": "some"}`, "cannot be one"},
@@ -116,8 +116,8 @@ func TestBadValuesAreRefusedWithTheCause(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound,
 		s.api("PUT", "/api/repos/acme/unknown/secrets/KEY", `{"value": "some"}`).status)
 
-	large := `{"value": "` + strings.Repeat("x", delegate.MaxValueBytes) + `"}`
-	for i := range delegate.MaxValues {
+	large := `{"value": "` + strings.Repeat("x", admin.MaxValueBytes) + `"}`
+	for i := range admin.MaxValues {
 		s.accepted("PUT", fmt.Sprint(repoAPI, "/variables/V", i), `{"value": ""}`)
 	}
 	assert.Contains(t, s.refused("PUT", repoAPI+"/secrets/KEY", `{"value": "some"}`), "which is the limit")

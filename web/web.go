@@ -9,13 +9,21 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/registry"
+	"github.com/handoff/handoff/internal/review"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/trigger"
 )
 
 // Options is what the handler serves.
 type Options struct {
-	Service *delegate.Service
+	Services *app.Services
 	// AdminToken is a bearer token that acts as the first admin. Empty switches it off.
 	AdminToken string
 	// Demo labels every page as part of the demo.
@@ -27,7 +35,26 @@ type Options struct {
 }
 
 type server struct {
-	*delegate.Service
+	// Handlers only read from the store and the settings. They write through the verbs of the services below.
+	store    *store.Store
+	settings *settings.Settings
+
+	access       *access.Checker
+	accounts     *access.Accounts
+	repositories *admin.Repositories
+	values       *admin.Values
+	budgets      *admin.Budgets
+	models       *admin.Models
+	people       *admin.People
+	instance     *admin.Instance
+	tasks        *delegate.Tasks
+	automations  *delegate.Automations
+	review       *review.Service
+	webhooks     *trigger.Webhooks
+
+	// requirements has the requirement of each private route, by method and path, as in "GET /tasks/:id".
+	requirements map[string]requirement
+
 	options   Options
 	templates *template.Template
 	queueFeed queueFeed
@@ -36,10 +63,33 @@ type server struct {
 	limiter   limiter
 }
 
+func newServer(options Options) *server {
+	services := options.Services
+	return &server{
+		store:        services.Store,
+		settings:     services.Settings,
+		access:       services.Access,
+		accounts:     services.Accounts,
+		repositories: services.Repositories,
+		values:       services.Values,
+		budgets:      services.Budgets,
+		models:       services.Models,
+		people:       services.People,
+		instance:     services.Instance,
+		tasks:        services.Tasks,
+		automations:  services.Automations,
+		review:       services.Review,
+		webhooks:     services.Webhooks,
+		requirements: map[string]requirement{},
+		options:      options,
+		templates:    parseTemplates(),
+	}
+}
+
 // New returns the whole site. Its streams end when their request's context does.
 func New(options Options) http.Handler {
 	configureFrameworks()
-	s := &server{Service: options.Service, options: options, templates: parseTemplates()}
+	s := newServer(options)
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
 	router.RedirectTrailingSlash = false
@@ -54,13 +104,13 @@ func New(options Options) http.Handler {
 	router.NoMethod(identify, limitRate,
 		s.refuse(http.StatusMethodNotAllowed, "This address does not take that method."))
 
-	watched := &monitor{store: s.Store, pingQueue: options.PingQueue}
+	watched := &monitor{store: s.store, pingQueue: options.PingQueue}
 	watched.routeProbes(router)
 	router.POST("/webhooks/github", s.handle(s.limitDeliveries(s.webhook)))
 	router.GET("/static/:version/:file", serveAsset)
 
 	catalogue := gin.WrapH(
-		registry.Handler(s.Settings.PublicCatalogue),
+		registry.Handler(s.settings.PublicCatalogue),
 	) // It routes by the raw path, in which a name's slash is %2F.
 	router.Any(cataloguePath, limitAddress, catalogue)
 	router.Any(cataloguePath+"/*server", limitAddress, catalogue)
@@ -72,69 +122,89 @@ func New(options Options) http.Handler {
 	public.GET("/login/github/callback", s.handle(s.returnFromGitHub))
 
 	private := public.Group("", s.handle(s.requireUser), s.handle(requireCSRFToken), s.handle(s.authorize))
+	s.requirements["GET "+metricsPath] = adminOnly
 	private.GET(metricsPath, watched.serveMetrics)
 	s.routePages(private)
 	s.routeAPI(router, private)
 	return router
 }
 
+// addPage registers a private route under one method.
+type addPage func(path string, needs requirement, h handler)
+
+func (s *server) pageAdder(pages *gin.RouterGroup, method string) addPage {
+	return func(path string, needs requirement, h handler) {
+		s.requirements[method+" "+path] = needs
+		pages.Handle(method, path, s.handle(h))
+	}
+}
+
 func (s *server) routePages(pages *gin.RouterGroup) {
-	get := func(path string, h handler) { pages.GET(path, s.handle(h)) }
-	post := func(path string, h handler) { pages.POST(path, s.handle(h)) }
-	post("/logout", s.signOut)
-	get(accountPath, s.showAccount)
-	post(accountPath, s.saveAccount)
+	get := s.pageAdder(pages, http.MethodGet)
+	post := s.pageAdder(pages, http.MethodPost)
+	post("/logout", signedIn, s.signOut)
+	get(accountPath, signedIn, s.showAccount)
+	post(accountPath, signedIn, s.saveAccount)
 
 	s.routeQueuePages(get, post)
 
-	get(insightsPath, s.showInsights)
+	get(insightsPath, signedIn, s.showInsights)
 
-	get("/tasks/new", s.showNewTask)
-	post("/tasks/new", s.submitTask)
-	get("/tasks/new/agents", s.showAgentOptions)
-	get("/tasks/:id", s.showTask)
-	get("/tasks/:id/live", s.streamTask)
+	get("/tasks/new", newTaskFormUser, s.showNewTask)
+	post("/tasks/new", newTaskSubmitter, s.submitTask)
+	get("/tasks/new/agents", queriedRepoReader, s.showAgentOptions)
+	get("/tasks/:id", taskReader, s.showTask)
+	get("/tasks/:id/live", taskReader, s.streamTask)
 	s.routeRecordPages(get)
-	get("/tasks/:id/log", s.showEarlierEntries)
-	get("/tasks/:id/diff", s.showMoreDiff)
+	get("/tasks/:id/log", taskReader, s.showEarlierEntries)
+	get("/tasks/:id/diff", taskReader, s.showMoreDiff)
 	s.routeReviewPages(get, post)
-	get("/tasks/:id/attachments/:attachment", s.showAttachment)
-	post("/tasks/:id/messages", s.sendMessage)
-	post("/tasks/:id/answer", s.sendAnswer)
-	post("/tasks/:id/approve-plan", s.approvePlan)
-	post("/tasks/:id/approve-push", s.approvePush)
-	post("/tasks/:id"+allowRoute, s.allowAndResume)
-	get("/tasks/:id/rewind", s.showRewind)
-	post("/tasks/:id/rewind", s.confirmRewind)
-	post("/tasks/:id/revert", s.revertAttempt)
-	post("/tasks/:id/revert-merged", s.act(s.RevertMerged))
+	get("/tasks/:id/attachments/:attachment", taskReader, s.showAttachment)
+	post("/tasks/:id/messages", taskWriter, s.sendMessage)
+	post("/tasks/:id/answer", taskWriter, s.sendAnswer)
+	post("/tasks/:id/approve-plan", taskWriter, s.approvePlan)
+	post("/tasks/:id/approve-push", taskWriter, s.approvePush)
+	post("/tasks/:id"+allowRoute, taskAdmin, s.allowAndResume)
+	get("/tasks/:id/rewind", taskWriter, s.showRewind)
+	post("/tasks/:id/rewind", taskWriter, s.confirmRewind)
+	post("/tasks/:id/revert", taskWriter, s.revertAttempt)
+	post("/tasks/:id/revert-merged", taskWriter, s.act(s.review.RevertMerged))
 	for _, action := range s.taskActions() {
-		post("/tasks/:id/"+action.name, s.act(action.do))
+		post("/tasks/:id/"+action.name, taskWriter, s.act(action.do))
 	}
 
 	for _, base := range []string{setupPath, settingsPath} {
-		get(base, s.showSettings(base))
+		get(base, adminOnly, s.showSettings(base))
 		for name, save := range s.settingsForms() {
-			post(base+"/"+name, s.saveSettings(base, name, save))
+			post(base+"/"+name, adminOnly, s.saveSettings(base, name, save))
 		}
 	}
-	get(settingsPath+"/github/app/callback", s.finishGitHubApp)
-	get(settingsPath+suggestedChecksRoute, s.showSuggestedChecks)
-	post(settingsPath+suggestedChecksRoute, s.acceptCheck)
+	get(settingsPath+"/github/app/callback", adminOnly, s.finishGitHubApp)
+	get(settingsPath+suggestedChecksRoute, repoAdmin, s.showSuggestedChecks)
+	post(settingsPath+suggestedChecksRoute, repoAdmin, s.acceptCheck)
 	for _, level := range policyRoutes {
 		for _, tab := range s.tabsOf(level) {
 			if tab.show != nil {
-				get(level.pages+tab.Path, s.showTab(level, tab))
+				get(level.pages+tab.Path, level.requirement(), s.showTab(level, tab))
 			}
 			if tab.save != nil {
-				post(level.pages+tab.Path, s.saveTab(level, tab))
+				post(level.pages+tab.Path, level.requirement(), s.saveTab(level, tab))
 			}
 		}
 	}
 }
 
 func (s *server) webhook(c *gin.Context) error {
-	if err := s.ReceiveWebhook(c.Request); err != nil {
+	ctx := c.Request.Context()
+	secrets, err := s.settings.WebhookSecrets(ctx)
+	if err != nil {
+		return err
+	}
+	hint, err := github.ReadWebhook(c.Request, secrets...)
+	if err != nil {
+		return err
+	}
+	if err := s.webhooks.Receive(ctx, hint); err != nil {
 		return err
 	}
 	c.JSON(http.StatusAccepted, gin.H{"message": "Accepted."})

@@ -47,13 +47,13 @@ type workerList struct {
 }
 
 func (s *server) listWorkers(ctx context.Context, _ *struct{}) (list workerList, err error) {
-	workers, err := s.Store.WorkerReports(ctx)
+	workers, err := s.store.WorkerReports(ctx)
 	if err != nil {
 		return list, err
 	}
 	list.Workers = make([]workerStatus, len(workers))
 	for i, w := range workers {
-		running, err := s.Store.TasksOf(ctx, w)
+		running, err := s.store.TasksOf(ctx, w)
 		if err != nil {
 			return list, err
 		}
@@ -71,14 +71,14 @@ func (s *server) listWorkers(ctx context.Context, _ *struct{}) (list workerList,
 			Problem:   w.Problem,
 		}
 	}
-	backlogs, err := s.Store.Backlogs(ctx)
+	backlogs, err := s.store.Backlogs(ctx)
 	list.Queue = listOf(backlogs,
 		func(b store.Backlog) jobBacklog { return jobBacklog{b.Kind, b.Jobs, int(b.OldestWait().Seconds())} })
 	return list, err
 }
 
 func (s *server) routeWorkerAPI(api huma.API) {
-	register(api, operation("GET /api/workers", http.StatusOK, "List workers"), s.listWorkers)
+	register(api, operation("GET /api/workers", adminOnly, http.StatusOK, "List workers"), s.listWorkers)
 }
 
 type workersView struct {

@@ -17,7 +17,7 @@ func loginLinkCommand() *cobra.Command {
 				return err
 			}
 			defer n.Store.Close()
-			link, err := n.SignInLink(byOperator(cmd.Context()))
+			link, err := n.services.Accounts.SignInLink(byOperator(cmd.Context()))
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), link)
 			}

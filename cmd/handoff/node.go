@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/audit"
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -19,7 +19,9 @@ import (
 // node is what every server command starts with.
 type node struct {
 	config
-	*delegate.Service
+	Store    *store.Store
+	Settings *settings.Settings
+	services *app.Services
 }
 
 // database is the location that the store takes.
@@ -83,7 +85,8 @@ func openNode(ctx context.Context, c config) (*node, error) {
 		return nil, err
 	}
 	c.secretKey = key
-	n := &node{c, &delegate.Service{Store: db, Settings: &settings.Settings{Env: c.Env, Store: db}}}
+	services := app.New(db, c.Env)
+	n := &node{config: c, Store: db, Settings: services.Settings, services: services}
 	if err := n.settlePublicURL(ctx); err != nil {
 		return nil, cmp.Or(err, db.Close())
 	}

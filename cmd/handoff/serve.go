@@ -54,7 +54,7 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 		if err := n.Settings.SaveAddress(ctx); err != nil {
 			return err
 		}
-		link, err := n.SignInLink(ctx)
+		link, err := n.services.Accounts.SignInLink(ctx)
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 		}
 		group.Go(func() error {
 			return serveHTTP(ctx, listener, web.New(web.Options{
-				Service:    n.Service,
+				Services:   n.services,
 				AdminToken: c.adminToken,
 				Demo:       c.demo,
 				Version:    version,
@@ -137,7 +137,7 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 		broker.ShareNotices(sharing, n.Store.Hub)
 		return nil
 	})
-	go n.ForgetWithOtherNodes(sharing)
+	go n.services.Access.ForgetWithOtherNodes(sharing)
 	if c.PublicURL == "" {
 		go n.Settings.FollowAddress(sharing)
 	}

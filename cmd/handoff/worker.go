@@ -19,7 +19,6 @@ import (
 	"github.com/handoff/handoff/internal/session"
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/store"
-	"github.com/handoff/handoff/internal/trigger"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/prepared"
@@ -96,7 +95,7 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 		Program: version,
 		Salt:    n.secretKey,
 	}
-	triggers := &trigger.Reconciler{Service: n.Service, PollInterval: n.pollInterval}
+	triggers := n.services.NewReconciler(n.pollInterval)
 	if err := n.Store.StartPolling(ctx); err != nil {
 		return nil, err
 	}
@@ -121,9 +120,9 @@ func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, err
 			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
 			store.SyncJob:       publisher.Run,
 			store.OutageJob:     publisher.RunOutage,
-			store.WebhookJob:    triggers.RunWebhook,
+			store.WebhookJob:    n.services.Webhooks.Run,
 			store.LookJob:       triggers.RunLook,
-			store.AutomationJob: n.RunAutomation,
+			store.AutomationJob: n.services.Automations.RunAutomation,
 			store.NoticeJob:     notice.Sender{Settings: n.Settings}.Run,
 			store.PollJob:       triggers.RunPoll,
 		},

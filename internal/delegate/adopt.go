@@ -3,31 +3,36 @@ package delegate
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
+// adoptTimeout bounds the lookups of the branch and its pull request.
+const adoptTimeout = 45 * time.Second
+
 // adopt has a new task work on a branch that exists, and on its open pull request if it has one.
-func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.Task, head string) error {
+func (s *Tasks) adopt(ctx context.Context, repo store.Repository, draft *task.Task, head string) error {
 	if !git.IsBranchName(head) {
-		return refuse("head_ref", "%q is not a valid branch name.", untrusted.Line(head, 100))
+		return refuse.Input("head_ref", "%q is not a valid branch name.", untrusted.Line(head, 100))
 	}
 	if head == repo.DefaultBranch || head == draft.BaseRef {
-		return refuse("head_ref", "Handoff never pushes to the default branch or to a task's base, and %s is one.",
-			head)
+		return refuse.Input("head_ref",
+			"Handoff never pushes to the default branch or to a task's base, and %s is one.", head)
 	}
 	others, err := s.Store.Tasks(ctx, store.TaskFilter{Repo: repo.Name, HeadRef: head, Phases: task.OpenPhases})
 	if err != nil {
 		return err
 	}
 	if len(others) > 0 {
-		return refuse("head_ref", "A task already has the branch %s. Send it a message instead: %s", head,
+		return refuse.Input("head_ref", "A task already has the branch %s. Send it a message instead: %s", head,
 			s.Settings.TaskURL(others[0].ID))
 	}
-	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	ctx, cancel := context.WithTimeout(ctx, adoptTimeout)
 	defer cancel()
 	remote, err := s.Settings.Remote(ctx, repo)
 	if err == nil {
@@ -37,14 +42,14 @@ func (s *Service) adopt(ctx context.Context, repo store.Repository, draft *task.
 		err = s.joinPullRequest(ctx, draft, head)
 	}
 	if err != nil {
-		return refuseFor("head_ref", err)
+		return refuse.Because("head_ref", err)
 	}
 	draft.Origin = task.AdoptedBranch
 	draft.HeadRef = head
 	return nil
 }
 
-func (s *Service) joinPullRequest(ctx context.Context, draft *task.Task, head string) error {
+func (s *Tasks) joinPullRequest(ctx context.Context, draft *task.Task, head string) error {
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -22,9 +23,9 @@ func TestOfManyWhoAskForOneBranchTheRestAreToldThatItIsTaken(t *testing.T) {
 	var submissions sync.WaitGroup
 	for i := range outcomes {
 		submissions.Go(func() {
-			_, err := w.Submit(t.Context(), store.User{ID: 1},
+			_, err := w.Tasks.Submit(t.Context(), store.User{ID: 1},
 				delegate.Submission{Repo: "acme/shop", Prompt: "Go on", HeadRef: "topic"})
-			if refusal, refused := errors.AsType[*delegate.InputError](err); refused {
+			if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
 				outcomes[i] = refusal.Field
 			} else if assert.NoError(t, err) {
 				outcomes[i] = "started"

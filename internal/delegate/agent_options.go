@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -13,23 +14,23 @@ import (
 
 // chooseAgent checks a submission's agent configuration, and returns the name of the agent that leads:
 // one that the submission defines, or else one of the repository's.
-func (s *Service) chooseAgent(
+func (s *Tasks) chooseAgent(
 	ctx context.Context, repo store.Repository, sub Submission, mask func(string) string,
 ) (string, error) {
-	if len(sub.AgentOptions) > maxDocumentBytes {
-		return "", tooLarge("", "The agent configuration")
+	if len(sub.AgentOptions) > refuse.MaxDocumentBytes {
+		return "", refuse.TooLarge("", "The agent configuration")
 	}
 	if len(sub.AgentOptions) > 0 && settings.HoldsSecret(sub.AgentOptions, mask) {
-		return "", refuseSecretIn("", "The agent configuration")
+		return "", refuse.SecretIn("", "The agent configuration")
 	}
 	options, err := agent.ParseOptions(sub.AgentOptions)
 	if err != nil {
-		return "", refuse(optionAtFault(err), "The agent configuration cannot be used: %s.",
+		return "", refuse.Input(optionAtFault(err), "The agent configuration cannot be used: %s.",
 			strings.TrimSuffix(untrusted.Clip(err.Error(), 2000), "."))
 	}
-	name := cmp.Or(pasted(sub.Agent), options.Agent)
+	name := cmp.Or(untrusted.Pasted(sub.Agent), options.Agent)
 	if options.Agent != "" && !strings.EqualFold(name, options.Agent) {
-		return "", refuse("agent", "agent and custom_agent name different agents. Give only one of them.")
+		return "", refuse.Input("agent", "agent and custom_agent name different agents. Give only one of them.")
 	}
 	for _, defined := range options.CustomAgents {
 		if strings.EqualFold(defined.Name, name) {
@@ -51,9 +52,4 @@ func optionAtFault(err error) (field string) {
 		}
 	}
 	return ""
-}
-
-func refuseSecretIn(field, subject string) error {
-	return refuse(field, "%s holds the value of a stored secret, which would be kept in the clear. "+
-		"An MCP server can refer to a secret as ${COPILOT_MCP_NAME}.", subject)
 }

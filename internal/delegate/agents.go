@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
@@ -13,19 +14,19 @@ import (
 const agentsTimeout = 10 * time.Minute
 
 // Agents returns the profiles that a task in the repository can pick now, and what is wrong with its configuration.
-func (s *Service) Agents(ctx context.Context, name string) ([]repoconfig.Profile, []repoconfig.Diagnostic, error) {
-	repo, err := s.findRepository(ctx, name)
+func (s *Tasks) Agents(ctx context.Context, name string) ([]repoconfig.Profile, []repoconfig.Diagnostic, error) {
+	repo, err := s.Repositories.Find(ctx, name)
 	if err != nil {
 		return nil, nil, err
 	}
 	config, err := s.configuration(ctx, repo)
 	if err != nil {
-		return nil, nil, refuseFor("", err)
+		return nil, nil, refuse.Because("", err)
 	}
 	return config.Profiles, config.Diagnostics, nil
 }
 
-func (s *Service) configuration(ctx context.Context, repo store.Repository) (*repoconfig.Config, error) {
+func (s *Tasks) configuration(ctx context.Context, repo store.Repository) (*repoconfig.Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, agentsTimeout)
 	defer cancel()
 	pins, err := rules.Pin(ctx, s.Settings, repo)
@@ -41,19 +42,19 @@ func (s *Service) configuration(ctx context.Context, repo store.Repository) (*re
 
 // checkAgent returns the ID of the profile that a name picks. If the repository is slow to answer,
 // the name is kept as it is, and the worker refuses it if need be.
-func (s *Service) checkAgent(ctx context.Context, repo store.Repository, field, name string) (string, error) {
+func (s *Tasks) checkAgent(ctx context.Context, repo store.Repository, field, name string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
 	if len(name) > 200 {
-		return "", refuse(field, "An agent's name has at most 200 characters.")
+		return "", refuse.Input(field, "An agent's name has at most 200 characters.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*lookupTimeout)
 	defer cancel()
 	if config, unreachable := s.configuration(ctx, repo); unreachable == nil {
 		profile, err := config.Profile(name)
 		if err != nil {
-			return "", refuseFor(field, err)
+			return "", refuse.Because(field, err)
 		}
 		name = profile.ID
 	}

@@ -2,8 +2,8 @@ package delegate
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -11,24 +11,25 @@ import (
 
 // AllowAndResume adds the rule that a task's flag suggests to its repository, and tells the agent.
 // The agent chose the host, so the rule reaches public addresses only, whoever allows it.
-func (s *Service) AllowAndResume(ctx context.Context, by store.User, id, rule string) (task.Task, error) {
-	t, _, err := s.resumable(ctx, id)
+func (s *Tasks) AllowAndResume(ctx context.Context, by store.User, id, rule string) (task.Task, error) {
+	t, _, err := s.Resumable(ctx, id)
 	switch {
 	case err != nil:
 		return t, err
 	case t.Phase.Over():
-		return t, fmt.Errorf("%w: it is over, so add the rule in the repository's settings", task.ErrStale)
+		return t, refuse.Conflict("This task is %s, so it cannot be resumed. "+
+			"Add the rule in the repository's settings.", t.Phase)
 	case !t.Suggests(rule):
-		return t, refuse("rule",
+		return t, refuse.Input("rule",
 			"%q is not a rule that one of this task's flags suggests and that has yet to be allowed.",
 			untrusted.Line(rule, 200))
 	}
-	repo, err := s.Repository(ctx, t.Repo)
+	repo, err := s.Repositories.Repository(ctx, t.Repo)
 	if err == nil {
-		err = s.addRules(ctx, repo, []string{rule})
+		err = s.Repositories.AddRules(ctx, repo, []string{rule})
 	}
 	if err != nil {
 		return t, err
 	}
-	return s.apply(ctx, id, "be resumed", task.RuleAllowed{Rule: rule, By: by.Name})
+	return s.Apply(ctx, id, "be resumed", task.RuleAllowed{Rule: rule, By: by.Name})
 }

@@ -2,11 +2,12 @@ package delegate
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Reply is a person's word on a task's open question.
@@ -20,31 +21,32 @@ type Reply struct {
 }
 
 // Answer resumes a task that is waiting for a person.
-func (s *Service) Answer(ctx context.Context, by store.User, id string, reply Reply) (task.Task, error) {
-	t, mask, err := s.resumable(ctx, id)
+func (s *Tasks) Answer(ctx context.Context, by store.User, id string, reply Reply) (task.Task, error) {
+	t, mask, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
 	if !t.Awaits(reply.QuestionID) {
-		return t, fmt.Errorf("%w: it is not waiting for an answer to that question", task.ErrStale)
+		return t, refuse.Conflict("This task is not waiting for an answer to that question. " +
+			"Look at what it is doing now, or send it a message.")
 	}
 	answer := event.Answer{By: by.Name}
 	isQuestion := t.Question.Tool == ""
-	if isQuestion || pasted(reply.Text) != "" {
+	if isQuestion || untrusted.Pasted(reply.Text) != "" {
 		answer.Text, err = cleanPrompt(reply.Text, mask)
 		if err != nil {
-			return t, refuse("answer", "The answer must have from 1 to %d characters.", MaxPromptLength)
+			return t, refuse.Input("answer", "The answer must have from 1 to %d characters.", MaxPromptLength)
 		}
 	}
 	if !isQuestion {
 		if reply.Approve == nil {
-			return t, refuse("approve", "Say whether you approve the call.")
+			return t, refuse.Input("approve", "Say whether you approve the call.")
 		}
 		answer.Approved = *reply.Approve
 	}
-	person, err := s.PersonOf(ctx, by)
+	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {
 		return t, err
 	}
-	return s.apply(ctx, id, "take that answer", task.Answered{ID: reply.QuestionID, Answer: answer, By: person})
+	return s.Apply(ctx, id, "take that answer", task.Answered{ID: reply.QuestionID, Answer: answer, By: person})
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/delegate/schedule"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -36,14 +38,18 @@ func (c AutomationChange) applyTo(a *store.Automation) {
 	for field, given := range map[*string]*string{
 		&a.Name: c.Name, &a.Prompt: c.Prompt, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone, &a.BaseRef: c.BaseRef, &a.Model: c.Model, &a.Agent: c.Agent,
 	} {
-		setPasted(field, given)
+		if given != nil {
+			*field = untrusted.Pasted(*given)
+		}
 	}
-	set(&a.Paused, c.Paused)
+	if c.Paused != nil {
+		a.Paused = *c.Paused
+	}
 	a.TimeZone = cmp.Or(a.TimeZone, "UTC")
 }
 
 // Automation returns one of a repository's.
-func (s *Service) Automation(ctx context.Context, repo, id string) (store.Automation, error) {
+func (s *Automations) Automation(ctx context.Context, repo, id string) (store.Automation, error) {
 	a, err := s.Store.Automation(ctx, id)
 	if err == nil && !strings.EqualFold(a.Repo, repo) {
 		return store.Automation{}, fmt.Errorf("the automation %.60q: %w", id, store.ErrNotFound)
@@ -52,7 +58,7 @@ func (s *Service) Automation(ctx context.Context, repo, id string) (store.Automa
 }
 
 // SaveAutomation changes an automation, or for an empty ID adds one. Its tasks are then asked for in this person's name.
-func (s *Service) SaveAutomation(
+func (s *Automations) SaveAutomation(
 	ctx context.Context, by store.User, repo, id string, change AutomationChange,
 ) (a store.Automation, err error) {
 	if id != "" {
@@ -67,14 +73,14 @@ func (s *Service) SaveAutomation(
 	a.Name = untrusted.Line(a.Name, task.MaxTitleLength)
 	a.OwnerID = by.ID
 	if a.Name == "" {
-		return a, refuse("name", "Give the automation a name. It becomes the title of its tasks.")
+		return a, refuse.Input("name", "Give the automation a name. It becomes the title of its tasks.")
 	}
 	a.NextAt, err = schedule.Next(a.Cron, a.TimeZone, time.Now())
 	switch {
 	case errors.Is(err, schedule.ErrZone):
-		return a, refuseFor("time_zone", err)
+		return a, refuse.Because("time_zone", err)
 	case err != nil:
-		return a, refuseFor("cron", err)
+		return a, refuse.Because("cron", err)
 	case a.Paused:
 		a.NextAt = time.Time{}
 	}
@@ -89,20 +95,20 @@ func (s *Service) SaveAutomation(
 	return s.Store.SaveAutomation(ctx, a)
 }
 
-func (s *Service) newAutomation(ctx context.Context, repo string) (store.Automation, error) {
-	scope, err := s.scopeToChange(ctx, store.Scope(repo))
+func (s *Automations) newAutomation(ctx context.Context, repo string) (store.Automation, error) {
+	scope, err := s.Repositories.ScopeToChange(ctx, store.Scope(repo))
 	if err != nil {
 		return store.Automation{}, err
 	}
 	others, err := s.Store.Automations(ctx, repo)
 	if len(others) >= MaxAutomations {
-		err = refuse("", "A repository has at most %d automations.", MaxAutomations)
+		err = refuse.Input("", "A repository has at most %d automations.", MaxAutomations)
 	}
 	return store.Automation{ID: uuid.NewString(), Repo: string(scope)}, err
 }
 
 // RemoveAutomation deletes one of a repository's.
-func (s *Service) RemoveAutomation(ctx context.Context, repo, id string) error {
+func (s *Automations) RemoveAutomation(ctx context.Context, repo, id string) error {
 	a, err := s.Automation(ctx, repo, id)
 	if err != nil {
 		return err
@@ -110,8 +116,8 @@ func (s *Service) RemoveAutomation(ctx context.Context, repo, id string) error {
 	return s.Store.RemoveAutomation(ctx, a)
 }
 
-func (s *Service) draftOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
-	draft, err := s.draft(ctx, by, Submission{
+func (s *Automations) draftOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
+	draft, err := s.Tasks.draft(ctx, by, Submission{
 		Repo:              a.Repo,
 		Prompt:            a.Prompt,
 		BaseRef:           a.BaseRef,
@@ -127,7 +133,7 @@ func (s *Service) draftOf(ctx context.Context, by store.User, a store.Automation
 }
 
 // RunAutomationNow starts a task in the person's name, unless the last one is still open. The schedule stays as it is.
-func (s *Service) RunAutomationNow(ctx context.Context, by store.User, repo, id string) (store.Automation, error) {
+func (s *Automations) RunAutomationNow(ctx context.Context, by store.User, repo, id string) (store.Automation, error) {
 	a, err := s.Automation(ctx, repo, id)
 	if err != nil {
 		return a, err
@@ -136,27 +142,32 @@ func (s *Service) RunAutomationNow(ctx context.Context, by store.User, repo, id 
 	if err != nil {
 		return a, err
 	}
-	return s.Store.RecordRun(ctx, a, a.NextAt, &draft, "")
+	a, err = s.Store.RecordRun(ctx, a, a.NextAt, &draft, "")
+	if errors.Is(err, task.ErrStale) {
+		return a, refuse.Conflict("This automation has just run, or was just changed. Look at it, then try again.")
+	}
+	return a, err
 }
 
-func (s *Service) nextTaskOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
+func (s *Automations) nextTaskOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
 	if a.LastTaskID != "" {
 		if err := s.checkFinished(ctx, a.LastTaskID); err != nil {
 			return task.Task{}, err
 		}
 	}
-	role, err := s.Role(ctx, by, a.Repo)
-	if err == nil && role < store.Writer {
-		err = refuse("", "%s, who saved it, has no write access to %s. Save it again to take it over.", by.Name, a.Repo)
+	_, err := s.Access.Check(ctx, by, access.InRepository(a.Repo, store.Writer))
+	if access.IsRefusal(err) {
+		err = refuse.Input("", "%s, who saved it, has no write access to %s. Save it again to take it over.", by.Name,
+			a.Repo)
 	}
 	if err != nil {
 		return task.Task{}, err
 	}
-	return s.draftOf(OnBehalfOf(ctx, by), by, a)
+	return s.draftOf(ctx, by, a)
 }
 
 // checkFinished refuses while an automation's last task leaves something for people to deal with.
-func (s *Service) checkFinished(ctx context.Context, id string) error {
+func (s *Automations) checkFinished(ctx context.Context, id string) error {
 	last, err := s.Store.Task(ctx, id)
 	if err != nil || last.Phase == task.Merged {
 		return err
@@ -165,25 +176,34 @@ func (s *Service) checkFinished(ctx context.Context, id string) error {
 		if last.Phase.Over() || last.Phase.Idle() && last.HeadSHA == "" {
 			return nil
 		}
-		return refuse("", "Its last task is still open.")
+		return refuse.Input("", "Its last task is still open.")
 	}
 	if last.CanReopen() { // GitHub has said that it is closed.
 		return nil
 	}
 	if last.Phase == task.Closed { // Closing a task leaves its pull request as it is, and ends the watch on it.
-		pull, err := s.openPullOf(ctx, last)
-		switch {
-		case pull.Number == 0:
-			return refuseFor("", err)
-		case !pull.Open:
-			return nil
+		open, err := s.pullRequestIsOpen(ctx, last)
+		if err != nil {
+			return refuse.Because("", err)
+		}
+		if !open {
+			return s.Store.SyncSoon(ctx, last.ID)
 		}
 	}
-	return refuse("", "Its last pull request, #%d, is still open.", last.PullRequest.Number)
+	return refuse.Input("", "Its last pull request, #%d, is still open.", last.PullRequest.Number)
+}
+
+func (s *Automations) pullRequestIsOpen(ctx context.Context, t task.Task) (bool, error) {
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return false, err
+	}
+	pull, err := client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	return pull.Open, err
 }
 
 // RunAutomation is the job that fires an automation. However many runs were missed, it makes up one.
-func (s *Service) RunAutomation(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	a, err := s.Store.Automation(ctx, lease.Subject)
 	switch wait := time.Until(a.NextAt); {
 	case errors.Is(err, store.ErrNotFound), err == nil && a.Paused:
@@ -198,12 +218,12 @@ func (s *Service) RunAutomation(ctx context.Context, lease *store.Lease) (time.D
 	var draft task.Task
 	owner, err := s.Store.User(ctx, a.OwnerID)
 	if errors.Is(err, store.ErrNotFound) {
-		err = refuse("", "The person who saved it has been removed. Save it again to take it over.")
+		err = refuse.Input("", "The person who saved it has been removed. Save it again to take it over.")
 	} else if err == nil {
 		draft, err = s.nextTaskOf(ctx, owner, a)
 	}
 	ctx = audit.By(ctx, owner.Acting(audit.ViaSchedule))
-	if refusal, refused := errors.AsType[*InputError](err); refused {
+	if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
 		_, err = s.Store.RecordRun(ctx, a, next, nil, refusal.Message)
 	} else if err == nil {
 		_, err = s.Store.RecordRun(ctx, a, next, &draft, "")

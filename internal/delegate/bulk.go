@@ -3,20 +3,16 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // MaxBulk is the most tasks in one request.
 const MaxBulk = 100
-
-// ErrReadOnly means that a person may see a task, and not change it.
-var ErrReadOnly = errors.New("this needs write access to the repository")
-
-var errHiddenTask = fmt.Errorf("the task was %w. It may not exist, or you may not have access to it", store.ErrNotFound)
 
 // Verb is something that a person does to one task.
 type Verb func(ctx context.Context, by store.User, id string) (task.Task, error)
@@ -28,9 +24,9 @@ type Outcome struct {
 }
 
 // Bulk does the verb to each task that the person may change. One refusal does not hold up the rest.
-func (s *Service) Bulk(ctx context.Context, by store.User, verb Verb, ids []string) ([]Outcome, error) {
+func (s *Tasks) Bulk(ctx context.Context, by store.User, verb Verb, ids []string) ([]Outcome, error) {
 	if len(ids) == 0 || len(ids) > MaxBulk {
-		return nil, refuse("ids", "Select from 1 to %d tasks.", MaxBulk)
+		return nil, refuse.Input("ids", "Select from 1 to %d tasks.", MaxBulk)
 	}
 	var outcomes []Outcome
 	for i, id := range ids {
@@ -42,19 +38,20 @@ func (s *Service) Bulk(ctx context.Context, by store.User, verb Verb, ids []stri
 	return outcomes, nil
 }
 
-func (s *Service) doIfAllowed(ctx context.Context, by store.User, verb Verb, id string) (title string, err error) {
+func (s *Tasks) doIfAllowed(ctx context.Context, by store.User, verb Verb, id string) (title string, err error) {
 	t, err := s.Store.Task(ctx, id)
-	role := store.NoRole
-	if err == nil {
-		role, err = s.Role(ctx, by, t.Repo)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", access.ErrHidden
 	}
-	switch {
-	case err != nil && !errors.Is(err, store.ErrNotFound):
+	if err != nil {
 		return "", err
-	case role == store.NoRole:
-		return "", errHiddenTask
-	case role < store.Writer:
-		return t.Title, ErrReadOnly
+	}
+	role, err := s.Access.Check(ctx, by, access.InRepository(t.Repo, store.Writer))
+	if role == store.NoRole { // The title would reveal a task that the person may not see.
+		return "", err
+	}
+	if err != nil {
+		return t.Title, err
 	}
 	_, err = verb(ctx, by, id)
 	return t.Title, err

@@ -24,7 +24,7 @@ func (*DuplicateError) Error() string { return "The same work may be open alread
 
 // DuplicatesOf returns the open work that may be the same as a draft's. It looks only in the draft's own
 // repository, which whoever may submit there can read. A lookup that fails holds no task up.
-func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []task.Duplicate) {
+func (s *Tasks) DuplicatesOf(ctx context.Context, draft task.Task) (found []task.Duplicate) {
 	request := evidence.RequestOf(draft.Repo, draft.Prompt, draft.Issue.Number)
 	compare := func(other evidence.Request, base string, d task.Duplicate) {
 		if slices.ContainsFunc(found, func(known task.Duplicate) bool {
@@ -65,7 +65,7 @@ func (s *Service) DuplicatesOf(ctx context.Context, draft task.Task) (found []ta
 }
 
 // openTasks returns those that the issues were assigned to, however old, and then the newest.
-func (s *Service) openTasks(ctx context.Context, repo string, issues []int) (tasks []task.Task) {
+func (s *Tasks) openTasks(ctx context.Context, repo string, issues []int) (tasks []task.Task) {
 	filter := store.TaskFilter{Repo: repo, Phases: task.OpenPhases, Limit: maxComparedTasks}
 	for _, filter.Issue = range append(slices.Clone(issues), 0) {
 		some, err := s.Store.Tasks(ctx, filter)
@@ -77,7 +77,7 @@ func (s *Service) openTasks(ctx context.Context, repo string, issues []int) (tas
 	return tasks
 }
 
-func (s *Service) openPullRequests(ctx context.Context, repo string) (pulls []github.PullRequest) {
+func (s *Tasks) openPullRequests(ctx context.Context, repo string) (pulls []github.PullRequest) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	client, err := s.Settings.GitHubClient(ctx)

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/policy"
@@ -16,12 +18,14 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/trigger"
 )
+
+// instanceAdmin is the actor who changes the settings.
+var instanceAdmin = store.User{ID: 1, IsAdmin: true}
 
 // world is a service that knows no repository, and a GitHub on which its machine user can push to acme/shop alone.
 type world struct {
-	*delegate.Service
+	*app.Services
 	t        *testing.T
 	database string
 	shop     *githubtest.Repo
@@ -51,16 +55,17 @@ func newWorld(t *testing.T) *world {
 	}
 	db := storetest.Open(t, w.database)
 	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: hub.URL, Token: hub.AddUser("bot").Token}}
-	w.Service = &delegate.Service{Store: db, Settings: &settings.Settings{Store: db, Env: env}}
+	w.Services = app.New(db, env)
 	return w
 }
 
 func (w *world) setAgent(scope store.Scope, word string) {
-	require.NoError(w.t, w.SetPolicy(w.t.Context(), scope, delegate.PolicyChange{Agent: &word}))
+	require.NoError(w.t,
+		w.Repositories.SetPolicy(w.t.Context(), instanceAdmin, scope, admin.PolicyChange{Agent: &word}))
 }
 
 func (w *world) submit(repo, prompt string) (task.Task, error) {
-	return w.Submit(w.t.Context(), store.User{ID: 1}, delegate.Submission{Repo: repo, Prompt: prompt})
+	return w.Tasks.Submit(w.t.Context(), store.User{ID: 1}, delegate.Submission{Repo: repo, Prompt: prompt})
 }
 
 // assign gives a new issue to the machine user, and returns the tasks that this starts.
@@ -69,7 +74,7 @@ func (w *world) assign(title, body, comment string) []task.Task {
 	require.NoError(w.t, err)
 	require.NoError(w.t, w.shop.Comment(w.ada, number, comment))
 	require.NoError(w.t, w.shop.Assign(w.ada, number, "bot"))
-	reconciler := &trigger.Reconciler{Service: w.Service}
+	reconciler := w.NewReconciler(0)
 	require.NoError(w.t, reconciler.Look(w.t.Context(), store.Place{Repo: "acme/shop", Number: number}))
 	tasks, err := w.Store.Tasks(w.t.Context(), store.TaskFilter{Repo: "acme/shop", Issue: number})
 	require.NoError(w.t, err)
@@ -97,7 +102,7 @@ func TestAnOrganizationEnablesWhatTheMachineUserCanPushTo(t *testing.T) {
 	w.setAgent("acme", "")
 	_, err = w.submit("acme/shop", "Fix more")
 	require.ErrorContains(t, err, "off until")
-	_, err = w.SendMessage(t.Context(), store.User{Name: "Ada"}, first.ID, "Go on")
+	_, err = w.Tasks.SendMessage(t.Context(), store.User{Name: "Ada"}, first.ID, "Go on")
 	require.ErrorContains(t, err, "off until")
 }
 
@@ -117,7 +122,7 @@ func TestAPolicyAboveForbidsEnabling(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent(store.Instance, policy.Disabled)
 	w.setAgent("acme", policy.Enabled)
-	_, err := w.EnableRepository(t.Context(), "acme/shop", delegate.RepositoryChange{})
+	_, err := w.Repositories.EnableRepository(t.Context(), instanceAdmin, "acme/shop", admin.RepositoryChange{})
 	require.ErrorContains(t, err, "disabled by the instance's policy")
 	assert.Empty(t, w.assign("Fix it", "", "Please"))
 }
@@ -138,7 +143,7 @@ func TestAnAssignmentFromBeforeTheEnablingStartsNothing(t *testing.T) {
 func TestAnIssuesSecretsAreMaskedBeforeItsTaskIsStored(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent("acme", policy.Enabled)
-	_, err := w.SetValue(t.Context(), "acme", delegate.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
+	_, err := w.Values.SetValue(t.Context(), "acme", admin.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
 	require.NoError(t, err)
 	tasks := w.assign("Rotate hunter2", "It is hun\u200bter2", "Yes, hunter2")
 	require.Len(t, tasks, 1)

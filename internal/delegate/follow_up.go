@@ -3,44 +3,50 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // ApprovePush lets the commit that a person saw be pushed, and no later one.
-func (s *Service) ApprovePush(ctx context.Context, _ store.User, id, commit string) (task.Task, error) {
-	if t, _, err := s.resumable(ctx, id); err != nil {
+func (s *Tasks) ApprovePush(ctx context.Context, _ store.User, id, commit string) (task.Task, error) {
+	if t, _, err := s.Resumable(ctx, id); err != nil {
 		return t, err
 	}
 	t, err := s.Store.Apply(ctx, id, task.PushApproved{Commit: commit})
 	if errors.Is(err, task.ErrStale) {
-		err = fmt.Errorf("%w: that commit is not the one that waits for approval", err)
+		err = refuse.Conflict("This task is not waiting for approval of that commit. Look at the task again.")
 	}
 	return t, err
 }
 
 // ResolveConflicts has the base branch merged in, and the agent settle what conflicts.
-func (s *Service) ResolveConflicts(ctx context.Context, by store.User, id string) (task.Task, error) {
+func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) (task.Task, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
 		return t, err
 	}
 	if !t.CanResolveConflicts() {
-		return t, fmt.Errorf("%w: it is not resting with a pull request that conflicts", task.ErrStale)
+		if !t.Phase.Idle() {
+			return t, refuse.InPhase(t.Phase, "start to resolve conflicts")
+		}
+		return t, refuse.Conflict("This task has no conflicts to resolve now. Look at the task again.")
 	}
-	return s.send(ctx, by, id, "Resolve the conflicts with the base branch.", true)
+	return s.send(ctx, by, id, task.MessageReceived{
+		Message:   task.Message{Text: "Resolve the conflicts with the base branch."},
+		MergeBase: true,
+	})
 }
 
 // RetryOutage tries again every task of the repository that an outage has stopped, this one included.
-func (s *Service) RetryOutage(ctx context.Context, _ store.User, id string) (task.Task, error) {
-	t, _, err := s.resumable(ctx, id)
+func (s *Tasks) RetryOutage(ctx context.Context, _ store.User, id string) (task.Task, error) {
+	t, _, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
 	if !t.InOutage() {
-		return t, fmt.Errorf("%w: no outage has stopped it", task.ErrStale)
+		return t, refuse.Conflict("This task is not held up by an outage. If it has stopped, continue it by itself.")
 	}
 	stuck, err := s.Store.TasksInOutage(ctx, t.Repo)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -27,14 +28,14 @@ type InsightQuery struct {
 }
 
 // Insights sums up the tasks that a person may see. It also returns the filter that the query came to.
-func (s *Service) Insights(
+func (s *Tasks) Insights(
 	ctx context.Context, user store.User, q InsightQuery,
 ) (store.InsightFilter, store.Insights, error) {
 	filter, err := q.filter()
 	if err != nil {
 		return filter, store.Insights{}, err
 	}
-	visible, err := s.VisibleTasks(ctx, user)
+	visible, err := s.Access.VisibleTasks(ctx, user)
 	if err != nil {
 		return filter, store.Insights{}, err
 	}
@@ -46,11 +47,11 @@ func (s *Service) Insights(
 func (q InsightQuery) filter() (f store.InsightFilter, err error) {
 	days := cmp.Or(q.Days, DefaultInsightDays)
 	if days < 1 || days > maxInsightDays {
-		return f, refuse("days", "The period is from 1 to %d days.", maxInsightDays)
+		return f, refuse.Input("days", "The period is from 1 to %d days.", maxInsightDays)
 	}
 	last, err := time.Parse(time.DateOnly, cmp.Or(q.Until, time.Now().UTC().Format(time.DateOnly)))
 	if err != nil || last.Year() < 2000 || last.Year() > 3000 {
-		return f, refuse("until", "The last day is a date such as 2027-01-31.")
+		return f, refuse.Input("until", "The last day is a date such as 2027-01-31.")
 	}
 	f.Until = last.Add(oneDay)
 	f.Since = f.Until.AddDate(0, 0, -days)
@@ -59,7 +60,7 @@ func (q InsightQuery) filter() (f store.InsightFilter, err error) {
 	switch f.By {
 	case store.ByRepository, store.ByAgent, store.ByModel:
 	default:
-		return f, refuse("by", "Tasks can be compared by repository, agent or model.")
+		return f, refuse.Input("by", "Tasks can be compared by repository, agent or model.")
 	}
 	f.Only = map[store.Dimension]string{}
 	for dimension, value := range map[store.Dimension]string{store.ByRepository: q.Repository, store.ByAgent: q.Agent, store.ByModel: q.Model} {

@@ -3,22 +3,23 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // Claim makes a task the person's. Of several who ask at once, one gets it, and the others learn who.
-func (s *Service) Claim(ctx context.Context, by store.User, id string) (task.Task, error) {
-	person, err := s.PersonOf(ctx, by)
+func (s *Tasks) Claim(ctx context.Context, by store.User, id string) (task.Task, error) {
+	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {
 		return task.Task{}, err
 	}
-	t, err := s.apply(ctx, id, "be claimed", task.Claimed{By: person})
+	t, err := s.Apply(ctx, id, "be claimed", task.Claimed{By: person})
 	switch {
 	case !errors.Is(err, task.ErrStale) || t.Phase.Over():
 		return t, err
@@ -29,12 +30,12 @@ func (s *Service) Claim(ctx context.Context, by store.User, id string) (task.Tas
 }
 
 // Release gives up the person's own claim.
-func (s *Service) Release(ctx context.Context, by store.User, id string) (task.Task, error) {
-	person, err := s.PersonOf(ctx, by)
+func (s *Tasks) Release(ctx context.Context, by store.User, id string) (task.Task, error) {
+	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {
 		return task.Task{}, err
 	}
-	t, err := s.apply(ctx, id, "be released", task.Released{By: person})
+	t, err := s.Apply(ctx, id, "be released", task.Released{By: person})
 	switch {
 	case !errors.Is(err, task.ErrStale) || t.Phase.Over():
 		return t, err
@@ -44,26 +45,12 @@ func (s *Service) Release(ctx context.Context, by store.User, id string) (task.T
 	return t, heldBy(t.Claimant)
 }
 
-func (s *Service) releaseClaimsOf(ctx context.Context, user store.User) error {
-	person, err := s.PersonOf(ctx, user)
-	if err != nil {
-		return err
-	}
-	owned, err := s.Store.Tasks(ctx, store.TaskFilter{Owner: person, Phases: task.OpenPhases})
-	for _, t := range owned {
-		if _, failure := s.Store.Apply(ctx, t.ID, task.Released{By: person}); !errors.Is(failure, task.ErrStale) {
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
-}
-
 func heldBy(claimant task.Person) error {
-	return fmt.Errorf("%w: %s has claimed it. To take it over, reassign it", task.ErrStale, claimant.Name)
+	return refuse.Conflict("This task is taken: %s has claimed it. To take it over, reassign it.", claimant.Name)
 }
 
 // Reassign hands a task to one of its Assignees, named by their CreatorID.
-func (s *Service) Reassign(ctx context.Context, id string, assigneeID int64) (task.Task, error) {
+func (s *Tasks) Reassign(ctx context.Context, id string, assigneeID int64) (task.Task, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
 		return t, err
@@ -73,35 +60,40 @@ func (s *Service) Reassign(ctx context.Context, id string, assigneeID int64) (ta
 		return t, err
 	}
 	if len(found) == 0 {
-		return t, refuse("assignee_id", "Choose someone who has signed in here, and has write access to %s.", t.Repo)
+		return t, refuse.Input("assignee_id", "Choose someone who has signed in here, and has write access to %s.",
+			t.Repo)
 	}
-	return s.apply(ctx, id, "be reassigned", task.Reassigned{To: found[0]})
+	return s.Apply(ctx, id, "be reassigned", task.Reassigned{To: found[0]})
 }
 
 // Assignees returns the people who can be given a task of the repository, oldest account first.
-func (s *Service) Assignees(ctx context.Context, repo string) ([]task.Person, error) {
+func (s *Tasks) Assignees(ctx context.Context, repo string) ([]task.Person, error) {
 	return s.writers(ctx, repo, func(task.Person) bool { return true })
 }
 
-func (s *Service) writers(ctx context.Context, repo string, wanted func(task.Person) bool) ([]task.Person, error) {
+func (s *Tasks) writers(ctx context.Context, repo string, wanted func(task.Person) bool) ([]task.Person, error) {
 	users, err := s.Store.Users(ctx)
 	if err != nil {
 		return nil, err
 	}
 	people := make([]task.Person, len(users))
 	var lookups errgroup.Group
-	lookups.SetLimit(parallelLookups)
+	lookups.SetLimit(access.ParallelLookups)
 	for i, user := range users {
 		lookups.Go(func() error {
-			person, err := s.PersonOf(ctx, user)
+			person, err := s.Access.PersonOf(ctx, user)
 			if err != nil || !wanted(person) {
 				return err
 			}
-			role, err := s.Role(ctx, user, repo)
-			if role >= store.Writer {
-				people[i] = person
+			_, err = s.Access.Check(ctx, user, access.InRepository(repo, store.Writer))
+			if access.IsRefusal(err) {
+				return nil
 			}
-			return err
+			if err != nil {
+				return err
+			}
+			people[i] = person
+			return nil
 		})
 	}
 	err = lookups.Wait()

@@ -3,20 +3,20 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // ApprovePlan lets the agent carry out the plan that a person saw, and no later one.
-func (s *Service) ApprovePlan(ctx context.Context, by store.User, id string, revision int) (task.Task, error) {
-	if t, _, err := s.resumable(ctx, id); err != nil {
+func (s *Tasks) ApprovePlan(ctx context.Context, by store.User, id string, revision int) (task.Task, error) {
+	if t, _, err := s.Resumable(ctx, id); err != nil {
 		return t, err
 	}
 	t, err := s.Store.Apply(ctx, id, task.PlanApproved{Revision: revision, By: by.Name})
 	if errors.Is(err, task.ErrStale) {
-		err = fmt.Errorf("%w: that plan is not the one that waits for approval", err)
+		err = refuse.Conflict("This task is not waiting for approval of that plan. Look at its current plan.")
 	}
 	return t, err
 }

@@ -3,8 +3,8 @@ package delegate
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -13,81 +13,83 @@ import (
 const MaxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
-func (s *Service) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
-	return s.send(ctx, by, id, text, false)
+func (s *Tasks) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
+	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}})
 }
 
-func (s *Service) send(ctx context.Context, by store.User, id, text string, mergeBase bool) (task.Task, error) {
-	t, mask, err := s.resumable(ctx, id)
+// send cleans the text of a message, adds who sent it, and gives it to the task.
+func (s *Tasks) send(ctx context.Context, by store.User, id string, message task.MessageReceived) (task.Task, error) {
+	t, mask, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	text, err = cleanPrompt(text, mask)
+	text, err := cleanPrompt(message.Message.Text, mask)
 	if err != nil {
 		return t, err
 	}
 	if len(t.Inbox) >= MaxUnread {
-		return t, refuse("prompt", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
-			MaxUnread)
+		return t, refuse.Input("prompt",
+			"The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
 	}
-	person, err := s.PersonOf(ctx, by)
+	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {
 		return t, err
 	}
-	return s.apply(ctx, id, "take a message", task.MessageReceived{
-		Message: task.Message{Text: text, Author: by.Name}, By: person, WantsPullRequest: task.AsksForPullRequest(text),
-		MergeBase: mergeBase,
-	})
+	message.Message = task.Message{Text: text, Author: by.Name}
+	message.By = person
+	message.WantsPullRequest = task.AsksForPullRequest(text)
+	return s.Apply(ctx, id, "take a message", message)
 }
 
 // Retry has an escalated or stopped task go on from where it was.
-func (s *Service) Retry(ctx context.Context, _ store.User, id string) (task.Task, error) {
-	if t, _, err := s.resumable(ctx, id); err != nil {
+func (s *Tasks) Retry(ctx context.Context, _ store.User, id string) (task.Task, error) {
+	if t, _, err := s.Resumable(ctx, id); err != nil {
 		return t, err
 	}
-	return s.apply(ctx, id, "be tried again", task.RetryRequested{})
+	return s.Apply(ctx, id, "be tried again", task.RetryRequested{})
 }
 
 // Stop halts a task and keeps its finished turns. It needs no live worker.
-func (s *Service) Stop(ctx context.Context, by store.User, id string) (task.Task, error) {
-	return s.apply(ctx, id, "be stopped", task.StopRequested{By: by.Name})
+func (s *Tasks) Stop(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.Apply(ctx, id, "be stopped", task.StopRequested{By: by.Name})
 }
 
 // Close takes an idle task off the queue. Its branch and any pull request stay.
-func (s *Service) Close(ctx context.Context, by store.User, id string) (task.Task, error) {
-	return s.apply(ctx, id, "be closed", task.CloseRequested{By: by.Name})
+func (s *Tasks) Close(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return s.Apply(ctx, id, "be closed", task.CloseRequested{By: by.Name})
 }
 
 // OpenPullRequest has a draft pull request opened, now or at the first push.
-func (s *Service) OpenPullRequest(ctx context.Context, _ store.User, id string) (task.Task, error) {
-	t, _, err := s.resumable(ctx, id)
+func (s *Tasks) OpenPullRequest(ctx context.Context, _ store.User, id string) (task.Task, error) {
+	t, _, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
 	if !t.OnGitHub {
-		return t, refuse("", "%s is a plain git repository, which has no pull requests. Review the branch %s.", t.Repo,
-			t.HeadRef)
+		return t, refuse.Input("", "%s is a plain git repository, which has no pull requests. Review the branch %s.",
+			t.Repo, t.HeadRef)
 	}
-	return s.apply(ctx, id, "get a pull request", task.PullRequestWanted{})
+	return s.Apply(ctx, id, "get a pull request", task.PullRequestWanted{})
 }
 
-// resumable returns a task that policy lets go on, and what hides its repository's secrets.
-func (s *Service) resumable(ctx context.Context, id string) (t task.Task, mask func(string) string, err error) {
+// Resumable returns a task that policy lets go on, and what hides its repository's secrets.
+func (s *Tasks) Resumable(ctx context.Context, id string) (t task.Task, mask func(string) string, err error) {
 	t, err = s.Store.Task(ctx, id)
 	if err != nil {
 		return t, nil, err
 	}
-	repo, err := s.enabledRepository(ctx, t.Repo)
+	repo, err := s.Repositories.FindEnabled(ctx, t.Repo)
 	if err == nil {
 		mask, err = s.Settings.Masker(ctx, repo)
 	}
 	return t, mask, err
 }
 
-func (s *Service) apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {
+// Apply applies a fact to a task. If the task's phase rules it out, the refusal names the action, as in "be stopped".
+func (s *Tasks) Apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {
 	t, err := s.Store.Apply(ctx, id, fact)
 	if errors.Is(err, task.ErrStale) {
-		err = fmt.Errorf("%w: it cannot %s in the phase %q", err, action, t.Phase.Words())
+		err = refuse.InPhase(t.Phase, action)
 	}
 	return t, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -40,7 +41,7 @@ type Submission struct {
 }
 
 // Submit stores a task for a worker to pick up.
-func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
+func (s *Tasks) Submit(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
 	draft, err := s.draft(ctx, by, sub)
 	if err != nil {
 		return task.Task{}, err
@@ -54,15 +55,15 @@ func (s *Service) Submit(ctx context.Context, by store.User, sub Submission) (ta
 	case !errors.Is(err, store.ErrDuplicate):
 		return created, err
 	case draft.Adopted():
-		return task.Task{}, refuse("head_ref", "Another task has just taken the branch %s. Send it a message instead.",
-			draft.HeadRef)
+		return task.Task{}, refuse.Input("head_ref",
+			"Another task has just taken the branch %s. Send it a message instead.", draft.HeadRef)
 	}
 	return s.Store.Task(ctx, draft.ID)
 }
 
 // draft checks a submission, and returns its task without storing it.
-func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
-	repo, err := s.enabledRepository(ctx, sub.Repo)
+func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
+	repo, err := s.Repositories.FindEnabled(ctx, sub.Repo)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -76,7 +77,7 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 	}
 	if sub.Model != "" {
 		if _, err := s.Settings.Model(ctx, sub.Model); err != nil {
-			return task.Task{}, refuseFor("model", err)
+			return task.Task{}, refuse.Because("model", err)
 		}
 	}
 	base := branchIn(sub.BaseRef)
@@ -84,8 +85,8 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 		return task.Task{}, err
 	}
 
-	draft := newTask(repo, prompt, prompt, base)
-	draft.Requester, err = s.PersonOf(ctx, by)
+	draft := NewTask(repo, prompt, prompt, base)
+	draft.Requester, err = s.Access.PersonOf(ctx, by)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -95,7 +96,7 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 	if err != nil {
 		return task.Task{}, err
 	}
-	if _, err := s.keep(ctx, repo); err != nil {
+	if _, err := s.Repositories.EnsureStored(ctx, repo); err != nil {
 		return task.Task{}, err
 	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
@@ -119,7 +120,8 @@ func (s *Service) draft(ctx context.Context, by store.User, sub Submission) (tas
 
 func branchIn(ref string) string { return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/") }
 
-func newTask(repo store.Repository, title, prompt, base string) task.Task {
+// NewTask returns a task that is not yet stored. An empty base means the default branch.
+func NewTask(repo store.Repository, title, prompt, base string) task.Task {
 	id := uuid.NewString()
 	title = untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
@@ -130,12 +132,12 @@ func newTask(repo store.Repository, title, prompt, base string) task.Task {
 	}
 }
 
-func (s *Service) checkBase(ctx context.Context, repo store.Repository, base string) error {
+func (s *Tasks) checkBase(ctx context.Context, repo store.Repository, base string) error {
 	if base == "" || base == repo.DefaultBranch {
 		return nil
 	}
 	if !git.IsBranchName(base) {
-		return refuse("base_ref", "The base %q is not a valid branch name.", untrusted.Line(base, 100))
+		return refuse.Input("base_ref", "The base %q is not a valid branch name.", untrusted.Line(base, 100))
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -144,7 +146,7 @@ func (s *Service) checkBase(ctx context.Context, repo store.Repository, base str
 		_, err = remote.FindBranch(ctx, base)
 	}
 	if errors.Is(err, git.ErrNoBranch) || errors.Is(err, git.ErrEmpty) {
-		return refuseFor("base_ref", err)
+		return refuse.Because("base_ref", err)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/store"
 )
 
@@ -18,14 +18,14 @@ func TestASecretIsKeptOutOfWhatIsReadBackInEitherOrder(t *testing.T) {
 			_, err := w.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", OptedOut: true})
 			require.NoError(t, err)
 			set := func(scope store.Scope, name string, isSecret bool, text string) error {
-				_, err := w.SetValue(t.Context(), scope,
-					delegate.ValueChange{Name: name, Secret: isSecret, Text: &text})
+				_, err := w.Values.SetValue(t.Context(), scope,
+					admin.ValueChange{Name: name, Secret: isSecret, Text: &text})
 				return err
 			}
 			configure := func(arg string) error {
 				config := fmt.Sprintf(`{"a": {"command": "run", "args": [%q]}}`, arg)
-				_, err := w.UpdateRepository(t.Context(), "acme/shop",
-					delegate.RepositoryChange{MCPConfiguration: &config})
+				_, err := w.Repositories.UpdateRepository(t.Context(), instanceAdmin, "acme/shop",
+					admin.RepositoryChange{MCPConfiguration: &config})
 				return err
 			}
 			require.NoError(t, configure(text))

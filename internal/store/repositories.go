@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -74,6 +75,7 @@ func repoKeys[Name ~string](names []Name) []string {
 func credentialLabel(name string) string { return "credential of " + repoKey(name) }
 
 // SaveRepository adds a repository, or replaces the one of the same name.
+// To edit a repository, use ChangeRepository, which does not undo what others save meanwhile.
 func (s *Store) SaveRepository(ctx context.Context, repo Repository) (Repository, error) {
 	return s.saveRepository(ctx, repo, clause.OnConflict{Columns: []clause.Column{{Name: "name_key"}}, UpdateAll: true})
 }
@@ -84,6 +86,49 @@ func (s *Store) AddRepository(ctx context.Context, repo Repository) (Repository,
 		return repo, err
 	}
 	return s.Repository(ctx, repo.Name)
+}
+
+// ChangeRepository edits a repository under its row's lock, so that one admin's change cannot undo another's.
+// The change must not wait for anything. If it fails, nothing is stored.
+func (s *Store) ChangeRepository(ctx context.Context, name string, change func(*Repository) error) (Repository, error) {
+	var repo Repository
+	err := s.write(ctx, func(tx *transaction) error {
+		var known repositoryRow
+		if err := tx.Clauses(forUpdate).Take(&known, "name_key = ?", repoKey(name)).Error; err != nil {
+			return found(err)
+		}
+		var err error
+		repo, err = s.editableCopy(known)
+		if err != nil {
+			return err
+		}
+		if err := change(&repo); err != nil {
+			return err
+		}
+		sealed, err := s.seal(credentialLabel(name), repo.Credential)
+		if err != nil {
+			return err
+		}
+		s.auditRepository(tx, known, repo)
+		changed := repositoryRow{ID: known.ID, Document: repo, SealedCredential: sealed}
+		return tx.Select("document", "sealed_credential").Updates(&changed).Error
+	})
+	return repo, err
+}
+
+// editableCopy returns a row's repository with its credential. It shares no list with the row,
+// so the audit log also sees an edit that is made in place.
+func (s *Store) editableCopy(row repositoryRow) (Repository, error) {
+	repo := Repository{ID: row.ID}
+	document, err := json.Marshal(row.Document)
+	if err != nil {
+		return repo, err
+	}
+	if err := json.Unmarshal(document, &repo); err != nil {
+		return repo, err
+	}
+	err = s.unseal(credentialLabel(repo.Name), row.SealedCredential, &repo.Credential)
+	return repo, err
 }
 
 func (s *Store) saveRepository(ctx context.Context, repo Repository, ifKnown clause.OnConflict) (Repository, error) {

@@ -26,11 +26,12 @@ func TestTheAuditLogGivesDollarsAndNamesModels(t *testing.T) {
 		_, err := s.SaveRepository(ctx, store.Repository{Name: "acme/x"})
 		require.NoError(t, err)
 		logs(`repository.changed acme/x budgets.task.cost: unset → "$5"`,
-			s.SaveBudgets(ctx, "acme/x", task.Budgets{Task: task.Budget{Cost: 5 * task.Dollar}}))
+			s.ChangeBudgets(ctx, "acme/x", setBudgets(task.Budgets{Task: task.Budget{Cost: 5 * task.Dollar}})))
 
 		const changed = "settings.changed  "
 		logs(changed+"budgets.month.cost: unset → \"$0.25\"\nbudgets.month.tokens: unset → 9",
-			s.SaveBudgets(ctx, store.Instance, task.Budgets{Month: task.Budget{Cost: 25 * task.Cent, Tokens: 9}}))
+			s.ChangeBudgets(ctx, store.Instance,
+				setBudgets(task.Budgets{Month: task.Budget{Cost: 25 * task.Cent, Tokens: 9}})))
 		require.NoError(t, stored.SavePrice(ctx, "big", &task.Price{Input: 3 * task.Dollar}))
 		logs(changed+`prices.big.input: "$3 per million tokens" → "$3.75 per million tokens"`,
 			stored.SavePrice(ctx, "big", &task.Price{Input: 375 * task.Cent}))

@@ -58,17 +58,12 @@ func (s *Store) Budgets(ctx context.Context, scope Scope) (budgets task.Budgets,
 	return row.Document.Budgets, err
 }
 
-// SaveBudgets replaces those of the instance or of a repository, and has the tasks that wait look again.
-func (s *Store) SaveBudgets(ctx context.Context, scope Scope, budgets task.Budgets) (err error) {
+// ChangeBudgets edits the budgets of the instance or of a repository under a lock, and wakes the tasks that wait.
+func (s *Store) ChangeBudgets(ctx context.Context, scope Scope, change func(*task.Budgets) error) (err error) {
 	if scope == Instance {
-		err = s.SaveSetting(ctx, budgetsSetting, budgets)
+		err = ChangeSetting(ctx, s, budgetsSetting, change)
 	} else {
-		var repo Repository
-		repo, err = s.Repository(ctx, string(scope))
-		if err == nil {
-			repo.Budgets = budgets
-			_, err = s.SaveRepository(ctx, repo)
-		}
+		_, err = s.ChangeRepository(ctx, string(scope), func(repo *Repository) error { return change(&repo.Budgets) })
 	}
 	if err != nil {
 		return err

@@ -54,8 +54,8 @@ func TestCallsAreCountedWithTheirEventsOrNotAtAll(t *testing.T) {
 			stored.Usage)
 
 		monthly := task.Budgets{Month: task.Budget{Tokens: 4444}}
-		require.NoError(t, s.SaveBudgets(t.Context(), store.Instance, monthly))
-		require.NoError(t, s.SaveBudgets(t.Context(), "acme/SHOP", monthly))
+		require.NoError(t, s.ChangeBudgets(t.Context(), store.Instance, setBudgets(monthly)))
+		require.NoError(t, s.ChangeBudgets(t.Context(), "acme/SHOP", setBudgets(monthly)))
 		ledger, err := s.Ledger(t.Context(), "ACME/shop", stored.UpdatedAt)
 		require.NoError(t, err)
 		assert.Equal(t, task.Ledger{
@@ -117,4 +117,12 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 		require.NoError(t, s.WakeWaiting(t.Context()))
 		assert.Equal(t, []string{"d", "e", "f", "g", "h"}, woken())
 	})
+}
+
+// setBudgets is a change that replaces all budgets.
+func setBudgets(wanted task.Budgets) func(*task.Budgets) error {
+	return func(budgets *task.Budgets) error {
+		*budgets = wanted
+		return nil
+	}
 }

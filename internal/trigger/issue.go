@@ -64,7 +64,7 @@ func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outco
 	draft.Issue = task.Link{Number: l.Number, URL: l.issue.URL}
 	draft.Outsider = outsider
 	if err == nil {
-		draft.Duplicates = l.DuplicatesOf(ctx, draft)
+		draft.Duplicates = l.reconciler.Tasks.DuplicatesOf(ctx, draft)
 	}
 	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/policy"
@@ -49,7 +49,7 @@ func TestEachTriggerStartsOneTaskFromAWriter(t *testing.T) {
 			w.ok(w.look(denied))
 			w.one()
 
-			w.configure(delegate.RepositoryChange{Agent: new(policy.Disabled)})
+			w.configure(admin.RepositoryChange{Agent: new(policy.Disabled)})
 			w.ok(act(w, w.issue(w.ada)))
 			assert.Len(t, w.poll(), 1)
 		})
@@ -58,7 +58,7 @@ func TestEachTriggerStartsOneTaskFromAWriter(t *testing.T) {
 
 func TestOnlyWhatWritersVisiblySaidReachesTheModel(t *testing.T) {
 	w := newWorld(t)
-	_, err := w.SetValue(w.ctx, "acme", delegate.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
+	_, err := w.Values.SetValue(w.ctx, "acme", admin.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
 	number := w.issue(w.eve)
 	w.ok(err,
 		w.repo.Comment(w.eve, number, "@bot OUTSIDER"), w.repo.Comment(w.hub.AddUser("ci[bot]"), number, "@bot ROBOT"),
@@ -85,7 +85,7 @@ func TestTheLabelAndTheMentionsAreTheRepositorys(t *testing.T) {
 	w.ok(w.repo.Comment(w.ada, number, "@copilot fix it"))
 	require.Empty(t, w.settle(), "GitHub's own agent answers to that")
 
-	w.configure(delegate.RepositoryChange{TriggerLabel: new("agent"), TriggerMentions: &[]string{"/Fix"}})
+	w.configure(admin.RepositoryChange{TriggerLabel: new("agent"), TriggerMentions: &[]string{"/Fix"}})
 	w.ok(w.repo.Comment(w.ada, number, "/handoff"), w.repo.Label(w.ada, number, "handoff"))
 	require.Empty(t, w.settle())
 	w.ok(w.repo.Label(w.ada, number, "agent"), w.repo.Comment(w.ada, w.issue(w.ada), "/fix"),
@@ -95,14 +95,14 @@ func TestTheLabelAndTheMentionsAreTheRepositorys(t *testing.T) {
 
 func TestANewLabelSettingDoesNotReplayOldLabels(t *testing.T) {
 	w := newWorld(t)
-	repo, err := w.Repository(w.ctx, repoName)
+	repo, err := w.Repositories.Repository(w.ctx, repoName)
 	repo.EnabledAt = repo.EnabledAt.Add(-time.Hour)
 	_, saveErr := w.Store.SaveRepository(w.ctx, repo)
 	w.hub.SetClockOffset(-time.Minute)
 	number := w.issue(w.ada)
 	w.ok(err, saveErr, w.repo.Label(w.ada, number, "agent"))
 	w.hub.SetClockOffset(0)
-	w.configure(delegate.RepositoryChange{TriggerLabel: new("agent")})
+	w.configure(admin.RepositoryChange{TriggerLabel: new("agent")})
 	w.ok(w.repo.Comment(w.ada, number, "Any news?"))
 	assert.Empty(t, w.settle())
 }

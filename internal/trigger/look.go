@@ -19,7 +19,7 @@ const listingLag = 2 * time.Minute
 
 // look is one reading of an issue or a pull request.
 type look struct {
-	*Reconciler
+	reconciler *Reconciler
 	store.Place
 	repo   store.Repository
 	client *github.Client
@@ -41,13 +41,13 @@ type look struct {
 
 // Look deals with whatever has happened in a place and has not been dealt with. It is safe to repeat.
 func (r *Reconciler) Look(ctx context.Context, at store.Place) error {
-	repo, err := r.RepositoryOrNew(ctx, at.Repo)
+	repo, err := r.Settings.RepositoryOrNew(ctx, at.Repo)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	l := &look{Reconciler: r, Place: at, repo: repo, writers: map[int64]bool{}}
+	l := &look{reconciler: r, Place: at, repo: repo, writers: map[int64]bool{}}
 	since, refusal, err := r.enabledSince(ctx, repo)
 	if err != nil {
 		return err
@@ -74,13 +74,13 @@ func (r *Reconciler) Look(ctx context.Context, at store.Place) error {
 	}
 	if l.issue.IsPullRequest && !l.issue.Open {
 		// The task's own watch ends it, but asks only hourly once it has rested.
-		return r.SyncTasks(ctx, store.TaskFilter{Repo: at.Repo, PullRequest: at.Number})
+		return syncTasks(ctx, r.Store, store.TaskFilter{Repo: at.Repo, PullRequest: at.Number})
 	}
 	return nil
 }
 
 func (l *look) read(ctx context.Context) (err error) {
-	l.client, err = l.Settings.GitHubClient(ctx)
+	l.client, err = l.reconciler.Settings.GitHubClient(ctx)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (l *look) read(ctx context.Context) (err error) {
 
 // catchUp stops at the first failure, so that nothing overtakes what came before it.
 func (l *look) catchUp(ctx context.Context) error {
-	handled, err := l.Store.HandledTriggers(ctx, l.Place)
+	handled, err := l.reconciler.Store.HandledTriggers(ctx, l.Place)
 	pending := slices.DeleteFunc(slices.Clone(l.timeline), func(h happening) bool {
 		_, done := handled[h.key]
 		return done || h.at.Before(l.since) || h.kind != withdrawn && !l.isPerson(h.by)
@@ -105,7 +105,7 @@ func (l *look) catchUp(ctx context.Context) error {
 	if err != nil || len(pending) == 0 {
 		return err
 	}
-	l.clean, err = l.Cleaner(ctx, l.repo)
+	l.clean, err = l.reconciler.Tasks.Cleaner(ctx, l.repo)
 	if err != nil {
 		return err
 	}
@@ -124,8 +124,8 @@ func (l *look) catchUp(ctx context.Context) error {
 		// What causes nothing is stored too, so that no later edit, setting or permission revives it.
 		outcome, err := decide(ctx, h)
 		if err == nil {
-			err = l.Store.HandleTrigger(audit.By(ctx, audit.Actor{Name: h.by.Login, Via: audit.ViaGitHub}), l.Place,
-				h.key, outcome)
+			err = l.reconciler.Store.HandleTrigger(audit.By(ctx, audit.Actor{Name: h.by.Login, Via: audit.ViaGitHub}),
+				l.Place, h.key, outcome)
 		}
 		if err != nil {
 			return fmt.Errorf("dealing with %s: %w", h.key, err)
@@ -136,7 +136,7 @@ func (l *look) catchUp(ctx context.Context) error {
 
 // sendReceipts comes after the effects, so that a failing reaction holds up no task.
 func (l *look) sendReceipts(ctx context.Context) error {
-	handled, err := l.Store.HandledTriggers(ctx, l.Place)
+	handled, err := l.reconciler.Store.HandledTriggers(ctx, l.Place)
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (l *look) sendReceipts(ctx context.Context) error {
 			slog.Warn("answering a trigger failed", "repo", l.Repo, "number", l.Number, "error",
 				err) // It was deleted or locked.
 		}
-		if err := l.Store.ClearReceipt(ctx, l.Place, key); err != nil {
+		if err := l.reconciler.Store.ClearReceipt(ctx, l.Place, key); err != nil {
 			return err
 		}
 	}

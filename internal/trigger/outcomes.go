@@ -15,7 +15,7 @@ func (l *look) liveTasks(ctx context.Context, filter store.TaskFilter) ([]task.T
 	filter.Repo = l.Repo
 	filter.Phases = task.OpenPhases
 	filter.ByCreation = true
-	return l.Store.Tasks(ctx, filter)
+	return l.reconciler.Store.Tasks(ctx, filter)
 }
 
 // applyWhereItFits leaves out the tasks that the fact would not change. If another moves on before
@@ -31,7 +31,7 @@ func applyWhereItFits(tasks []task.Task, fact task.Fact) store.Outcome {
 }
 
 func (l *look) draft(ctx context.Context, h happening, title, prompt, base string) (task.Task, error) {
-	draft, err := l.Draft(ctx, l.Repo, title, prompt, base)
+	draft, err := l.reconciler.Tasks.Draft(ctx, l.Repo, title, prompt, base)
 	draft.WantsPullRequest = true
 	draft.Trigger = fmt.Sprintf("%s#%d/%s", draft.Repo, l.Number, h.key)
 	draft.Requester = l.personOf(h)

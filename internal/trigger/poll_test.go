@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/policy"
@@ -66,7 +66,7 @@ func TestThePollerSeesASecondUpdateWithTheSameTime(t *testing.T) {
 
 func TestThePollerHoldsBack(t *testing.T) {
 	for name, arrange := range map[string]func(*world){
-		"when it is off": func(w *world) { w.PollInterval = 0 },
+		"when it is off": func(w *world) { w.reconciler.PollInterval = 0 },
 		"after a rate limit": func(w *world) {
 			w.hub.Inject(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"600"}}})
 			w.poll()
@@ -102,7 +102,7 @@ func TestARepositoryThatOnlyItsOrganizationEnablesIsPolled(t *testing.T) {
 					&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
 				w.Settings.Env.GitHub.Token = ""
 			}
-			w.ok(w.SetPolicy(w.ctx, "acme", delegate.PolicyChange{Agent: new(policy.Enabled)}))
+			w.ok(w.Repositories.SetPolicy(w.ctx, instanceAdmin, "acme", admin.PolicyChange{Agent: new(policy.Enabled)}))
 			for _, name := range []string{"acme/new", "other/new"} {
 				repo, err := w.hub.AddRepo(githubtest.RepoConfig{
 					Name: name, Files: map[string]string{"README.md": "Hello\n"},

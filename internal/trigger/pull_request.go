@@ -48,7 +48,7 @@ func (l *look) decideOnPullRequest(ctx context.Context, h happening) (none store
 func (l *look) takeReviews(ctx context.Context, reviews []github.Review) error {
 	tasks, err := l.liveTasks(ctx, store.TaskFilter{PullRequest: l.Number})
 	for _, t := range tasks {
-		if _, err := l.TakeReviews(ctx, t, reviews, l.isWriter); err != nil {
+		if _, err := l.reconciler.Review.TakeReviews(ctx, t, reviews, l.isWriter); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ func (l *look) revive(ctx context.Context, filter store.TaskFilter) error {
 	filter.Repo = l.Repo
 	filter.ByCreation = true
 	filter.Limit = 1
-	tasks, err := l.Store.Tasks(ctx, filter)
+	tasks, err := l.reconciler.Store.Tasks(ctx, filter)
 	if err != nil || len(tasks) == 0 || !tasks[0].CanReopen() {
 		return err
 	}
@@ -30,7 +30,7 @@ func (l *look) revive(ctx context.Context, filter store.TaskFilter) error {
 	if pull, err := l.client.PullRequest(ctx, l.Repo, t.PullRequest.Number); err != nil || !pull.Open {
 		return err
 	}
-	_, err = l.Store.Apply(ctx, t.ID, task.PullRequestReopened{})
+	_, err = l.reconciler.Store.Apply(ctx, t.ID, task.PullRequestReopened{})
 	if errors.Is(err, task.ErrStale) {
 		return nil
 	}

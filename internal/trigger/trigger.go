@@ -14,15 +14,20 @@ import (
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/review"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
 
 // lookDeadline is how long a look is tried while it fails. The next one there makes up for it.
 const lookDeadline = 72 * time.Hour
 
-// Reconciler runs the look, poll and webhook jobs.
+// Reconciler runs the look and poll jobs.
 type Reconciler struct {
-	*delegate.Service
+	Store    *store.Store
+	Settings *settings.Settings
+	Tasks    *delegate.Tasks
+	Review   *review.Service
 	// PollInterval is the pause between polls. With zero there are none.
 	PollInterval time.Duration
 

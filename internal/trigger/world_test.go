@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
@@ -25,9 +27,13 @@ const (
 	webhookSecret = "webhook secret"
 )
 
+// instanceAdmin is the actor who changes the settings.
+var instanceAdmin = store.User{ID: 1, IsAdmin: true}
+
 // world has an enabled repository and no agent, so a task stays where a test puts it. Ada can write, and Eve read.
 type world struct {
-	*trigger.Reconciler
+	*app.Services
+	reconciler    *trigger.Reconciler
 	t             *testing.T
 	ctx           context.Context
 	hub           *githubtest.Server
@@ -68,18 +74,17 @@ func worldOn(t *testing.T, db *store.Store) *world {
 		DataDir: t.TempDir(),
 		GitHub:  settings.GitHub{URL: hub.URL, Token: w.bot.Token, WebhookSecret: webhookSecret},
 	}
-	w.Reconciler = &trigger.Reconciler{
-		Service: &delegate.Service{
-			Store:    db,
-			Settings: &settings.Settings{Store: db, Env: env},
-		},
-		PollInterval: time.Minute,
-	}
-	_, err = w.EnableRepository(w.ctx, repoName, delegate.RepositoryChange{})
+	w.Services = app.New(db, env)
+	w.reconciler = w.NewReconciler(time.Minute)
+	_, err = w.Repositories.EnableRepository(w.ctx, instanceAdmin, repoName, admin.RepositoryChange{})
 	w.ok(err)
 
 	receiver := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
-		if err := w.ReceiveWebhook(request); err != nil {
+		hint, err := github.ReadWebhook(request, webhookSecret)
+		if err == nil {
+			err = w.Webhooks.Receive(request.Context(), hint)
+		}
+		if err != nil {
 			http.Error(answer, err.Error(), http.StatusBadRequest)
 		}
 	}))
@@ -100,7 +105,7 @@ func (w *world) ok(errs ...error) {
 func (w *world) settle() []task.Task {
 	w.t.Helper()
 	handlers := map[store.JobKind]func(context.Context, *store.Lease) (time.Duration, error){
-		store.WebhookJob: w.RunWebhook, store.LookJob: w.RunLook,
+		store.WebhookJob: w.Webhooks.Run, store.LookJob: w.reconciler.RunLook,
 	}
 	for {
 		w.ok(w.hub.Settle(w.ctx))
@@ -135,18 +140,18 @@ func (w *world) tasks() []task.Task {
 }
 
 func (w *world) look(number int) error {
-	return w.Look(w.ctx, store.Place{Repo: repoName, Number: number})
+	return w.reconciler.Look(w.ctx, store.Place{Repo: repoName, Number: number})
 }
 
 func (w *world) poll() []task.Task {
 	w.t.Helper()
-	_, err := w.RunPoll(w.ctx, nil)
+	_, err := w.reconciler.RunPoll(w.ctx, nil)
 	w.ok(err)
 	return w.settle()
 }
 
-func (w *world) configure(change delegate.RepositoryChange) {
-	_, err := w.UpdateRepository(w.ctx, repoName, change)
+func (w *world) configure(change admin.RepositoryChange) {
+	_, err := w.Repositories.UpdateRepository(w.ctx, instanceAdmin, repoName, change)
 	w.ok(err)
 }
 
@@ -177,7 +182,7 @@ func (w *world) pull(by githubtest.User, branch string) int {
 
 // working returns a new task whose agent has read its prompt.
 func (w *world) working() task.Task {
-	t, err := w.Submit(w.ctx, store.User{ID: 1, Name: "Admin"},
+	t, err := w.Tasks.Submit(w.ctx, store.User{ID: 1, Name: "Admin"},
 		delegate.Submission{Repo: repoName, Prompt: "Fix the price", CreatePullRequest: true})
 	w.ok(err)
 	return w.apply(t, task.Started{Rules: t.Rules}, task.Prepared{}, task.InboxRead{})

@@ -1,0 +1,25 @@
+package access
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/live"
+	"github.com/handoff/handoff/internal/store"
+)
+
+func TestAWebhookToOneNodeEndsWhatAnotherRemembers(t *testing.T) {
+	here := &Checker{Store: &store.Store{Hub: &live.Hub{}}}
+	there := &Checker{Store: &store.Store{Hub: &live.Hub{}}}
+	here.Store.Hub.Forward(there.Store.Hub.Deliver)
+	go there.ForgetWithOtherNodes(t.Context())
+	key := permissionKey{user: 1, repo: "acme/shop"}
+	remembered := there.permissions.entry(key, time.Hour)
+	require.Eventually(t, func() bool { // Until it has begun to listen.
+		err := here.ForgetAfter(t.Context(), github.Hint{Event: "member", Repo: "acme/shop"})
+		return err == nil && there.permissions.entry(key, time.Hour) != remembered
+	}, time.Minute, 10*time.Millisecond)
+}

@@ -1,0 +1,103 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// Repository is a stored repository, and a person's role in it.
+type Repository struct {
+	store.Repository
+	Role store.Role
+}
+
+// roleIn returns the role of a person who is not an instance admin.
+// They have none in a repository that is switched off or does not exist.
+func (c *Checker) roleIn(ctx context.Context, user store.User, name string) (store.Role, error) {
+	if !settings.IsRepositoryName(name) {
+		return store.NoRole, nil
+	}
+	repo, err := c.Settings.RepositoryOrNew(ctx, name) // A level above may enable it.
+	if err != nil {
+		return store.NoRole, err
+	}
+	stack, err := c.Settings.Policy(ctx, repo)
+	if err != nil || !stack.Agent().Allowed {
+		return store.NoRole, err
+	}
+	if repo.OnGitHub() {
+		return c.RoleOnGitHub(ctx, user, repo.Name), nil
+	}
+	grants, err := c.Store.Grants(ctx, user.ID)
+	return grants.On(repo.Name), err
+}
+
+// Accessible returns the known repositories in which a person has a role, by name.
+func (c *Checker) Accessible(ctx context.Context, user store.User) ([]Repository, error) {
+	repos, reposErr := c.Store.Repositories(ctx)
+	policies, policiesErr := c.Store.Policies(ctx)
+	grants, grantsErr := c.Store.Grants(ctx, user.ID)
+	if err := errors.Join(reposErr, policiesErr, grantsErr); err != nil {
+		return nil, err
+	}
+	roles := make([]store.Role, len(repos))
+	slots := make(chan struct{}, ParallelLookups)
+	var lookups sync.WaitGroup
+	for i, repo := range repos {
+		switch {
+		case IsAdmin(user):
+			roles[i] = store.RepositoryAdmin
+		case !settings.StackOf(policies, repo).Agent().Allowed:
+		case repo.OnGitHub():
+			slots <- struct{}{}
+			lookups.Go(func() {
+				roles[i] = c.RoleOnGitHub(ctx, user, repo.Name)
+				<-slots
+			})
+		default:
+			roles[i] = grants.On(repo.Name)
+		}
+	}
+	lookups.Wait()
+	var accessible []Repository
+	for i, role := range roles {
+		if role != store.NoRole {
+			accessible = append(accessible, Repository{repos[i], role})
+		}
+	}
+	return accessible, nil
+}
+
+// VisibleTasks returns a filter that selects only tasks which a person may see.
+func (c *Checker) VisibleTasks(ctx context.Context, user store.User) (store.TaskFilter, error) {
+	if IsAdmin(user) {
+		return store.TaskFilter{}, nil
+	}
+	accessible, err := c.Accessible(ctx, user)
+	filter := store.TaskFilter{Within: []string{}}
+	for _, repo := range accessible {
+		filter.Within = append(filter.Within, repo.Name)
+	}
+	return filter, err
+}
+
+// PersonOf names a user in a task. Their GitHub login counts only on the host that it belongs to.
+func (c *Checker) PersonOf(ctx context.Context, user store.User) (task.Person, error) {
+	person := task.Person{ID: user.ID, Name: user.Name, Email: user.Email}
+	if user.GitHubID == 0 {
+		return person, nil
+	}
+	connection, err := c.Settings.GitHub(ctx)
+	if host, invalid := github.New(github.Config{WebURL: connection.URL}); invalid == nil &&
+		host.WebURL() == user.GitHubURL {
+		person.ID = user.GitHubID
+		person.Login = user.Login
+	}
+	return person, err
+}

@@ -1,0 +1,69 @@
+// Package admin has the verbs of those who administer the instance or a repository.
+//
+// Callers check that the actor administers the scope. A verb that takes the actor also keeps
+// a repository's admins from the settings that are reserved for the admins of the instance.
+package admin
+
+import (
+	"time"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// testTimeout bounds each test of a model, a token or a repository.
+const testTimeout = 45 * time.Second
+
+// Repositories changes the settings of repositories, and the policy at every level above them.
+type Repositories struct {
+	Store    *store.Store
+	Settings *settings.Settings
+}
+
+// Values changes secrets and variables.
+type Values struct {
+	Store        *store.Store
+	Settings     *settings.Settings
+	Repositories *Repositories
+}
+
+// Budgets changes the budgets of the instance and of repositories.
+type Budgets struct {
+	Store        *store.Store
+	Repositories *Repositories
+}
+
+// Models changes the models that tasks can use, and their prices.
+type Models struct {
+	Store    *store.Store
+	Settings *settings.Settings
+}
+
+// People invites and removes people, and changes their roles.
+type People struct {
+	Store    *store.Store
+	Access   *access.Checker
+	Accounts *access.Accounts
+}
+
+// Instance changes the connection to GitHub, the MCP catalogue and the outgoing webhooks.
+type Instance struct {
+	Store    *store.Store
+	Settings *settings.Settings
+	Access   *access.Checker
+}
+
+// set makes one part of a change, in which nil keeps the value.
+func set[T any](setting, value *T) {
+	if value != nil {
+		*setting = *value
+	}
+}
+
+func setPasted(setting, text *string) {
+	if text != nil {
+		*setting = untrusted.Pasted(*text)
+	}
+}

@@ -1,0 +1,105 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/firewall"
+)
+
+// ImportCopilotSettings replaces a repository's MCP configuration with the one that it has for GitHub's own agent,
+// and takes over its firewall settings. The notes say what was changed or left out.
+func (s *Repositories) ImportCopilotSettings(
+	ctx context.Context, by store.User, name string,
+) (notes []string, err error) {
+	repo, err := s.Find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if !repo.OnGitHub() {
+		return nil, refuse.Input("", "%s is a plain git repository, which has no Copilot settings.", repo.Name)
+	}
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return nil, refuse.Because("", err)
+	}
+	theirs, offered, err := client.CopilotSettings(ctx, repo.Name)
+	switch {
+	case err != nil:
+		return nil, refuse.Because("", err)
+	case !offered:
+		return nil, refuse.Input("", "GitHub does not offer the Copilot settings of %s to Handoff. "+
+			"Give the App or the machine user permission to read them, or paste the MCP configuration instead.", repo.Name)
+	case theirs.MCPConfiguration == nil:
+		notes = []string{"Copilot has no MCP configuration for this repository, so the one here is unchanged."}
+	default:
+		text := string(theirs.MCPConfiguration)
+		// The repository's admins on GitHub wrote it, so whoever imports it does not vouch for its addresses.
+		importer := by
+		importer.IsAdmin = false
+		_, err := s.UpdateRepository(ctx, importer, repo.Name, RepositoryChange{MCPConfiguration: &text})
+		if err != nil {
+			return nil, err
+		}
+		notes = append(MCPNotes(text),
+			"GitHub does not reveal secrets. Add those that the servers need under Secrets and variables.")
+	}
+	firewallNotes, err := s.importFirewall(ctx, repo, theirs)
+	return append(notes, firewallNotes...), err
+}
+
+// importFirewall takes what the levels above leave to the repository, and says what they do not.
+func (s *Repositories) importFirewall(
+	ctx context.Context, repo store.Repository, theirs github.CopilotSettings,
+) (notes []string, err error) {
+	repo, err = s.EnsureStored(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	_, above, err := s.Policy(ctx, repo.Scope().Organization())
+	if err != nil {
+		return nil, err
+	}
+	word := func(subject string, enabled bool, decision policy.Decision) *string {
+		if overrules(decision, enabled) {
+			notes = append(notes, decision.Reason+" Copilot's setting is left out.")
+			return nil
+		}
+		word := policy.Word(enabled)
+		notes = append(notes, fmt.Sprintf("%s is %s, as it is for Copilot.", subject, word))
+		return &word
+	}
+	change := FirewallChange{
+		Firewall: word("The firewall", theirs.FirewallEnabled, above.Firewall()),
+		RecommendedAllowlist: word("The recommended allowlist", theirs.RecommendedAllowlist,
+			above.RecommendedAllowlist()),
+	}
+	if err := s.Store.ChangePolicy(ctx, repo.Scope(), change.applySwitches); err != nil {
+		return nil, err
+	}
+	var rules []string
+	for _, rule := range theirs.CustomAllowlist {
+		if _, err := firewall.ParseRule(rule); err != nil {
+			notes = append(notes, "Left out: "+untrusted.Line(err.Error(), 300)+".")
+		} else {
+			rules = append(rules, rule)
+		}
+	}
+	if len(rules) == 0 {
+		return notes, nil
+	}
+	err = s.AddRules(ctx, repo, rules)
+	if refusal, ok := errors.AsType[*refuse.InputError](err); ok {
+		return append(notes, "Copilot's allowlist is left out. "+refusal.Message), nil
+	}
+	return append(notes, "The allowlist now has Copilot's rules, for public addresses: "+untrusted.Line(
+		strings.Join(rules, ", "), 500,
+	)+"."), err
+}

@@ -1,0 +1,99 @@
+package admin
+
+import (
+	"cmp"
+
+	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Limits on a repository's settings.
+const (
+	MaxChecks       = 20
+	MaxAttemptsCap  = 10
+	maxCheckCommand = 8000
+	maxPatterns     = 200
+)
+
+func changeRules(rules *task.Rules, change RepositoryChange) error {
+	set(&rules.PlanFirst, change.PlanFirst)
+	return cmp.Or(changeChecks(&rules.Checks, change.Checks),
+		changeNumber(&rules.MaxAttempts, change.MaxAttempts, "max_attempts", "attempts", 1, MaxAttemptsCap),
+		changeNumber(&rules.Limits.Turns, change.MaxTurns, "max_turns", "turns", 0, 100_000),
+		changeNumber(&rules.Limits.Minutes, change.MaxMinutes, "max_minutes", "minutes", 0, 100_000),
+		changeNumber(&rules.Limits.Tokens, change.MaxTokens, "max_tokens", "tokens", 0, 1e12),
+		changePatterns(&rules.Permissions.Allow, change.Allow, "permissions.allow"),
+		changePatterns(&rules.Permissions.Deny, change.Deny, "permissions.deny"),
+		changePatterns(&rules.Permissions.Ask, change.Ask, "permissions.ask"),
+		changePushApproval(&rules.PushApproval, change.PushApproval))
+}
+
+func changePushApproval(setting, mode *string) error {
+	switch {
+	case mode == nil:
+	case *mode == "risky":
+		*setting = task.ApproveRisky
+	case *mode == task.ApproveAlways, *mode == task.ApproveNever:
+		*setting = *mode
+	default:
+		return refuse.Input("push_approval", "Pushes wait for approval when risky, always or never.")
+	}
+	return nil
+}
+
+func changeNumber[N int | int64](setting, value *N, field, noun string, least, most N) error {
+	if value == nil {
+		return nil
+	}
+	*setting = *value
+	if *value < least || *value > most {
+		return refuse.Input(field, "The number of %s must be from %d to %d.", noun, least, most)
+	}
+	return nil
+}
+
+func changeChecks(setting, checks *[]task.Check) error {
+	if checks == nil {
+		return nil
+	}
+	if len(*checks) > MaxChecks {
+		return refuse.Input("checks", "A repository can have up to %d checks.", MaxChecks)
+	}
+	*setting = nil
+	for i, check := range *checks {
+		run := untrusted.Pasted(check.Run)
+		if run == "" || len(run) > maxCheckCommand {
+			return refuse.Input("checks", "Check %d needs a command to run, of up to %d characters.", i+1,
+				maxCheckCommand)
+		}
+		// A check without a name goes by its command.
+		*setting = append(*setting, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run})
+	}
+	return nil
+}
+
+func changePatterns(setting, lines *[]string, field string) error {
+	if lines == nil {
+		return nil
+	}
+	*setting = nil
+	for _, line := range *lines {
+		line = untrusted.Pasted(line)
+		if line == "" {
+			continue
+		}
+		patterns, err := permission.Parse(line)
+		if err != nil {
+			return refuse.Because(field, err)
+		}
+		for _, pattern := range patterns {
+			*setting = append(*setting, pattern.String())
+		}
+	}
+	if len(*setting) > maxPatterns {
+		return refuse.Input(field, "A list can have up to %d patterns.", maxPatterns)
+	}
+	return nil
+}

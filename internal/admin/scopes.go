@@ -1,0 +1,62 @@
+package admin
+
+import (
+	"context"
+	"strings"
+
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+func isOwnerName(name string) bool { return settings.IsRepositoryName(name + "/repo") }
+
+// Scope checks that a scope exists, and spells a repository's as it was added. Any owner's name is an organization.
+func (s *Repositories) Scope(ctx context.Context, scope store.Scope) (store.Scope, error) {
+	if scope.IsRepository() {
+		repo, err := s.Repository(ctx, string(scope))
+		return repo.Scope(), err
+	}
+	if scope != store.Instance && !isOwnerName(string(scope)) {
+		return scope, refuse.Input("organization",
+			"An organization's name is the owner in owner/repo, such as acme. %q cannot be one.",
+			untrusted.Line(string(scope), 100))
+	}
+	return scope, nil
+}
+
+// ScopeToChange is Scope that also takes in a repository which a level above has enabled.
+func (s *Repositories) ScopeToChange(ctx context.Context, scope store.Scope) (store.Scope, error) {
+	if !scope.IsRepository() {
+		return s.Scope(ctx, scope)
+	}
+	repo, err := s.Find(ctx, string(scope))
+	if err == nil {
+		repo, err = s.EnsureStored(ctx, repo)
+	}
+	return repo.Scope(), err
+}
+
+// TakeIn lists a repository of an enabled organization before its first use, so that it can have settings or opt out.
+func (s *Repositories) TakeIn(ctx context.Context, organization store.Scope, given string) (store.Scope, error) {
+	name, err := repositoryOf(organization, given, "repository")
+	if err != nil {
+		return "", err
+	}
+	return s.ScopeToChange(ctx, store.Scope(name))
+}
+
+// repositoryOf returns the full name of an organization's repository, which may be given without its owner.
+func repositoryOf(organization store.Scope, given, field string) (string, error) {
+	name := untrusted.Pasted(given)
+	if !store.Scope(name).IsRepository() {
+		name = string(organization) + "/" + name
+	}
+	if !settings.IsRepositoryName(name) ||
+		!strings.EqualFold(string(store.Scope(name).Organization()), string(organization)) {
+		return "", refuse.Input(field, "%q is not the name of a repository of %s.", untrusted.Line(given, 100),
+			organization)
+	}
+	return name, nil
+}

@@ -1,0 +1,55 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// SuggestionWait is how long enabling a repository waits for its files.
+const SuggestionWait = 10 * time.Second
+
+// fetchTimeout leaves a node that has never seen the repository time to fetch it.
+const fetchTimeout = 10 * time.Minute
+
+// SuggestChecks returns the checks that the default branch's files point to, less those that the repository has.
+func (s *Repositories) SuggestChecks(ctx context.Context, name string) ([]evidence.Suggestion, error) {
+	repo, err := s.Repository(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	files, err := rules.DefaultFiles(ctx, s.Settings, repo)
+	if err != nil {
+		return nil, refuse.Because("", err)
+	}
+	return slices.DeleteFunc(evidence.SuggestChecks(files), func(suggested evidence.Suggestion) bool {
+		return hasCheck(repo.Rules.Checks, suggested.Run)
+	}), files.Err()
+}
+
+// AddCheck gives a repository one more check, unless it has that command.
+func (s *Repositories) AddCheck(ctx context.Context, name string, check task.Check) error {
+	repo, err := s.Repository(ctx, name)
+	if err != nil {
+		return err
+	}
+	_, err = s.Store.ChangeRepository(ctx, repo.Name, func(repo *store.Repository) error {
+		if hasCheck(repo.Rules.Checks, check.Run) {
+			return nil
+		}
+		return changeChecks(&repo.Rules.Checks, new(append(repo.Rules.Checks, check)))
+	})
+	return err
+}
+
+func hasCheck(checks []task.Check, run string) bool {
+	return slices.ContainsFunc(checks, func(check task.Check) bool { return check.Run == run })
+}

@@ -1,0 +1,30 @@
+package delegate
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// MaxPromptLength is the most characters in a prompt or a message, the same as in an issue on GitHub.
+const MaxPromptLength = 65536
+
+// cleanPrompt returns what the model will read of a prompt or a message.
+func cleanPrompt(text string, mask func(string) string) (string, error) {
+	if length := utf8.RuneCountInString(strings.ReplaceAll(text, "\r\n", "\n")); length > MaxPromptLength {
+		return "", refuse.Input("prompt", "The prompt has %d characters, and the limit is %d. "+
+			"Put long material in a file in the repository, and name the file.", length, MaxPromptLength)
+	}
+	text = ForModel(text, mask)
+	if text == "" {
+		return "", refuse.Input("prompt", "The prompt is empty. Say what the agent should do.")
+	}
+	return text, nil
+}
+
+// ForModel masks on both sides of the cleaning, which can break a secret up or join one.
+func ForModel(text string, mask func(string) string) string {
+	return mask(untrusted.ForModel(mask(text)))
+}

@@ -1,0 +1,44 @@
+package refuse
+
+import (
+	"fmt"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// ConflictError refuses a request that does not fit the current state of a task. It wraps task.ErrStale.
+type ConflictError struct{ Message string }
+
+func (e *ConflictError) Error() string { return e.Message }
+
+func (*ConflictError) Unwrap() error { return task.ErrStale }
+
+// Conflict returns a *ConflictError. The message says, in whole sentences, what the state is and what to do.
+func Conflict(format string, args ...any) error {
+	return &ConflictError{Message: fmt.Sprintf(format, args...)}
+}
+
+const (
+	adviceWhileRunning = "Wait until it has finished, or stop it first."
+	adviceWhileIdle    = "To have the agent do more, send it a message."
+	adviceWhenOver     = "For more work, submit a new task."
+)
+
+// phases has the words that follow "This task" in each phase, and what a person can do there.
+var phases = map[task.Phase]struct{ state, advice string }{
+	task.Queued:         {"is still queued", adviceWhileRunning},
+	task.Preparing:      {"is still being prepared", adviceWhileRunning},
+	task.Working:        {"is still working", adviceWhileRunning},
+	task.Checking:       {"is still being checked", adviceWhileRunning},
+	task.WaitingForUser: {"is waiting for an answer or an approval", "Respond on its page, or stop it first."},
+	task.InReview:       {"is in review", adviceWhileIdle},
+	task.NeedsHuman:     {"is waiting for a person's help", adviceWhileIdle},
+	task.Stopped:        {"is stopped", adviceWhileIdle},
+	task.Merged:         {"is merged", adviceWhenOver},
+	task.Closed:         {"is closed", adviceWhenOver},
+}
+
+// InPhase refuses an action that a task's phase rules out. The action follows "it cannot", as in "be stopped".
+func InPhase(phase task.Phase, action string) error {
+	return Conflict("This task %s, so it cannot %s. %s", phases[phase].state, action, phases[phase].advice)
+}

@@ -1,0 +1,117 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// openPull is a task's pull request, just seen open at the task's pushed commit.
+type openPull struct {
+	github.PullRequest
+	client *github.Client
+	repo   string
+}
+
+func (s *Service) openPullOf(ctx context.Context, t task.Task) (p openPull, err error) {
+	p.repo = t.Repo
+	p.client, err = s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return p, refuse.Because("", err)
+	}
+	p.PullRequest, err = p.client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	if err != nil {
+		return p, p.explain(err)
+	}
+	switch {
+	case !p.Open:
+		if err := s.Store.SyncSoon(ctx, t.ID); err != nil {
+			return p, err
+		}
+		return p, refuse.Conflict("This task's pull request has been merged or closed on GitHub. " +
+			"Reload the task in a moment.")
+	case p.HeadSHA != t.PushedSHA:
+		return p, branchMoved(t, p.HeadSHA)
+	case p.BaseRef != t.BaseRef:
+		return p, refuse.Conflict("This task's pull request now goes into %s, and Handoff shows its changes to %s. "+
+			"Review it on GitHub.", p.BaseRef, t.BaseRef)
+	}
+	return p, nil
+}
+
+func branchMoved(t task.Task, tip string) error {
+	return refuse.Conflict("This task's branch has changed: someone pushed %s to %s, which Handoff has not shown you. "+
+		"Send the agent a message to have it take that up, then review again.", task.Short(tip), t.HeadRef)
+}
+
+// explain tells the person what GitHub said.
+func (p openPull) explain(err error) error {
+	if errors.Is(err, github.ErrHeadMoved) {
+		return refuse.Conflict("This task's pull request is no longer at %s, so nothing was merged. "+
+			"Look at what has changed, then try again.", task.Short(p.HeadSHA))
+	}
+	if _, known := errors.AsType[*fault.Fault](err); known {
+		return refuse.Because("", err)
+	}
+	return err
+}
+
+// TakeReviews brings a task up to date with its pull request's reviews. Only those of writers count, and none of Handoff's own.
+func (s *Service) TakeReviews(
+	ctx context.Context, t task.Task, reviews []github.Review,
+	isWriter func(context.Context, github.User) (bool, error),
+) (task.Task, error) {
+	repo, err := s.Repositories.Repository(ctx, t.Repo)
+	if err != nil {
+		return t, err
+	}
+	var read task.ReviewsRead
+	for _, review := range reviews {
+		read.Newest = max(read.Newest, review.ID)
+		if writer, err := isWriter(ctx, review.Author); err != nil {
+			return t, err
+		} else if !writer {
+			continue
+		}
+		by := task.Person{ID: review.Author.ID, Login: review.Author.Login, Name: review.Author.Login}
+		if repo.SoloReview || !t.RequestedBy(by) {
+			read.Times = append(read.Times, review.At)
+		}
+		if review.State != "commented" {
+			read.Approvals = slices.DeleteFunc(read.Approvals, func(a task.Approval) bool { return a.By.Is(by) })
+		}
+		if review.State == "approved" {
+			read.Approvals = append(read.Approvals,
+				task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
+		}
+	}
+	next, err := s.Store.Apply(audit.By(ctx, audit.Handoff), t.ID, read) // It is not the doing of whoever asked.
+	if errors.Is(err, task.ErrStale) {
+		return next, nil
+	}
+	return next, err
+}
+
+// readReviews is TakeReviews for the moment before a merge, when an approval may just have been given or dismissed.
+func (s *Service) readReviews(ctx context.Context, t task.Task, p openPull) (task.Task, error) {
+	reviews, reviewsErr := p.client.Reviews(ctx, t.Repo, p.Number)
+	selves, err := p.client.Selves(ctx)
+	err = errors.Join(reviewsErr, err)
+	if err != nil {
+		return t, p.explain(err)
+	}
+	t, err = s.TakeReviews(ctx, t, reviews, func(ctx context.Context, user github.User) (bool, error) {
+		if user.Bot || slices.ContainsFunc(selves, func(self github.User) bool { return self.ID == user.ID }) {
+			return false, nil
+		}
+		permission, err := p.client.PermissionOf(ctx, p.repo, user)
+		return permission.CanWrite(), err
+	})
+	return t, p.explain(err)
+}

@@ -1,0 +1,154 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const mergeTimeout = 10 * time.Minute
+
+// Merge puts the commit that a person saw into the task's base. The method is GitHub's, or empty for the first
+// that the repository allows. Asking again for a merged commit changes nothing.
+func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
+	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || t.Phase == task.Merged })
+	if err != nil || t.Phase == task.Merged {
+		return t, err
+	}
+	if method != "" && (!slices.Contains(github.MergeMethods, method) || !t.OnGitHub && method != "merge") {
+		return t, refuse.Input("merge_method", "The method is merge, or on GitHub also squash or rebase.")
+	}
+	// A merge that has begun is finished and recorded, even if the person has left the page.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mergeTimeout)
+	defer cancel()
+	merged := task.WorkMerged{By: by.Name, Commit: commit}
+	if t.OnGitHub {
+		err = s.mergeOnGitHub(ctx, by, t, method)
+	} else {
+		merged.Landing, err = s.mergeWithGit(ctx, by, t)
+	}
+	if err != nil {
+		return t, err
+	}
+	t, err = s.Store.Apply(ctx, id, merged)
+	if errors.Is(err, task.ErrStale) {
+		return t, nil // Two requests at once made one merge.
+	}
+	return t, err
+}
+
+func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task) error {
+	standing, err := s.StandingOf(ctx, by, t)
+	switch {
+	case err != nil || !standing.NeedsApproval:
+		return err
+	case t.SharesRequest():
+		return refuse.Input("",
+			"%s asked for this work, so two of them or someone else must approve %s before it is merged.",
+			t.RequesterNames(), task.Short(t.HeadSHA))
+	}
+	return refuse.Input("", "Someone other than %s, who asked for this work, must approve %s before it is merged.",
+		t.Requester.Name, task.Short(t.HeadSHA))
+}
+
+func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) error {
+	pull, err := s.openPullOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	t, err = s.readReviews(ctx, t, pull)
+	if err != nil {
+		return err
+	}
+	if err := checkSeen(t, pull.HeadSHA, task.Task.Reviewable); err != nil {
+		return err
+	}
+	if err := s.checkApproved(ctx, by, t); err != nil {
+		return err
+	}
+	if pull.Draft {
+		return refuse.Input("", "The pull request is still a draft. Mark it ready first.")
+	}
+	if err := s.checkAllShown(ctx, t); err != nil {
+		return notMerged(err)
+	}
+	return s.asPerson(ctx, by, pull, func(r github.Reviewer) error { return r.Merge(ctx, method) })
+}
+
+func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
+	b, err := s.Branches.Open(ctx, t)
+	if err != nil {
+		return err
+	}
+	base, err := b.Fetch(ctx, t.BaseRef)
+	if err != nil {
+		return err
+	}
+	return b.RequireAllShown(ctx, t, base)
+}
+
+func notMerged(err error) error { return refuse.IfKnown("nothing was merged", err) }
+
+func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) (none task.Landing, _ error) {
+	if _, err := s.Repositories.FindEnabled(ctx, t.Repo); err != nil {
+		return none, err
+	}
+	if err := s.checkApproved(ctx, by, t); err != nil {
+		return none, err
+	}
+	b, err := s.unmovedBranch(ctx, t)
+	if err != nil {
+		return none, err
+	}
+	landing, conflicts, err := b.Land(ctx, t, task.Person{Name: by.Name, Email: by.Email})
+	if len(conflicts) == 0 {
+		return landing, notMerged(err)
+	}
+	if _, err := s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true}); err != nil &&
+		!errors.Is(err, task.ErrStale) {
+		return none, err
+	}
+	return none, refuse.Input(
+		"",
+		"Nothing was merged, because %s has changed and these files conflict: %s. Choose “Resolve conflicts” to have the agent settle them.",
+		t.BaseRef,
+		untrusted.Line(strings.Join(conflicts, ", "), 500),
+	)
+}
+
+// unmovedBranch opens a task's branch, unless a person has pushed to it.
+func (s *Service) unmovedBranch(ctx context.Context, t task.Task) (*branch.Branch, error) {
+	b, err := s.Branches.Open(ctx, t)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	tip, err := b.MovedTo(ctx, t)
+	if tip != "" {
+		return nil, branchMoved(t, tip)
+	}
+	return b, unreachable(err)
+}
+
+// landedWork is mergedWork for plain git.
+func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
+	from = t.WorkBase()
+	to = t.Delivered()
+	if landing := t.Review.Landing; landing.Commit != "" && !t.Adopted() {
+		from = landing.Before
+		to = landing.Commit
+	}
+	remote, err := s.Settings.Remote(ctx, b.Repo)
+	if err == nil {
+		err = b.Mirror.Ensure(ctx, remote, t.BaseRef, to)
+	}
+	return from, to, t.BaseRef, err
+}

@@ -1,0 +1,218 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+)
+
+// restoreTries allows for the pushes and checks that go on around a resting task.
+const restoreTries = 8
+
+var errOvertaken = refuse.Conflict("This task changed while its files were being restored. Look at it, then try again.")
+
+// reversal is how a rewind, an undo and a revert differ.
+type reversal struct {
+	// title and detail make the commit's message, and notice is for the agent.
+	title, detail, notice string
+	// work is nil if the files stay. record is nil if the conversation does.
+	work   func(*branch.History) (branch.Work, error)
+	record func(event.Rewound) event.Payload
+	fact   func(task.Restoration, task.Rewind) task.Fact
+}
+
+// restore works a reversal out with no lock held, and stores it only if the task is still as it was.
+func (s *Service) restore(ctx context.Context, by store.User, id string, req RewindRequest,
+	choose func(task.Task, *event.Timeline) (reversal, error)) (result RewindResult, err error) {
+	var first string
+	for range restoreTries {
+		t, _, err := s.Tasks.Resumable(ctx, id)
+		err = cmp.Or(err, whyNoRewind(t))
+		if err != nil {
+			return result, err
+		}
+		log, err := s.Store.MainEvents(ctx, id, event.TimelineTypes...)
+		if err != nil {
+			return result, err
+		}
+		timeline := event.TimelineOf(log)
+		// Another try is only for what Handoff did meanwhile. A second undo would take back a different rewind.
+		state := fmt.Sprint(t.Restorations, timeline.LastTurn)
+		first = cmp.Or(first, state)
+		if state != first {
+			break
+		}
+		r, err := choose(t, timeline)
+		if err != nil {
+			return result, err
+		}
+		result, err = s.reverse(ctx, by, t, r, req, state)
+		if !errors.Is(err, errOvertaken) {
+			return result, err
+		}
+	}
+	return RewindResult{}, errOvertaken
+}
+
+func whyNoRewind(t task.Task) error {
+	switch {
+	case t.CanRewind():
+		return nil
+	case t.Phase == task.Merged:
+		return refuse.Conflict("This task is merged, so it cannot be rewound. Revert its pull request instead.")
+	case t.Phase.Running(), t.Phase == task.Closed:
+		return refuse.InPhase(t.Phase, "be rewound")
+	}
+	return refuse.Input("", "The task has no turns to take back.")
+}
+
+func (s *Service) reverse(
+	ctx context.Context, by store.User, t task.Task, r reversal, req RewindRequest, state string,
+) (result RewindResult, err error) {
+	var files restoredFiles
+	if r.work != nil {
+		files, result, err = s.planFiles(ctx, t, r)
+		if err != nil {
+			return result, err
+		}
+	}
+	// The first half is the conversation's, so that the preview of the files also serves for the conversation alone.
+	result.Head = digest(state) + digest(files.Before)
+	if req.Head != "" && req.Head != result.Head && (r.work != nil || !strings.HasPrefix(req.Head, digest(state))) {
+		return RewindResult{}, refuse.Conflict(
+			"This task or its branch has changed since the preview. Preview it again.",
+		)
+	}
+	if req.DryRun {
+		return result, nil
+	}
+	saved := branch.Saved{Head: t.HeadSHA}
+	if r.work != nil {
+		person, err := s.Access.PersonOf(ctx, by)
+		if err != nil {
+			return result, err
+		}
+		saved, err = files.history.Save(ctx, files.Restoration, r.title+"\n\n"+r.detail, person)
+		if err != nil {
+			return result, err
+		}
+	}
+	if !slices.Contains([]string{t.HeadSHA, t.PushedSHA, files.Followed}, saved.Head) {
+		result.Commit = saved.Head
+	}
+	done := task.Restoration{
+		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: r.title, By: by.Name,
+		Followed: files.Followed, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
+	}
+	_, err = s.Store.Revise(ctx, t.ID, store.Revision{
+		Events: eventsOf(t, r, by, result, saved), Checkpoints: saved.Checkpoints, Diff: saved.Diff,
+		Fact: r.fact(done, task.Rewind{Before: files.Before, After: files.After, Commits: files.commits}),
+	})
+	if errors.Is(err, task.ErrStale) {
+		err = errOvertaken
+	}
+	return result, err
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+type restoredFiles struct {
+	branch.Restoration
+	history *branch.History
+	commits []string
+}
+
+func unreachable(err error) error {
+	return refuse.IfKnown("nothing was changed, because the branch could not be read", err)
+}
+
+func (s *Service) planFiles(
+	ctx context.Context, t task.Task, r reversal,
+) (files restoredFiles, result RewindResult, err error) {
+	b, err := s.Branches.Open(ctx, t)
+	if err != nil {
+		return files, result, unreachable(err)
+	}
+	files.history, err = b.History(ctx, t)
+	if err != nil {
+		return files, result, err
+	}
+	work, err := r.work(files.history)
+	if err != nil {
+		return files, result, err
+	}
+	files.Restoration, err = files.history.Plan(ctx, work)
+	if err != nil {
+		return files, result, unreachable(err)
+	}
+	// If every file stays, the agent's description is as true as it was.
+	result.Restored = files.Restored
+	result.Skipped = files.Skipped
+	if len(files.Restored) > 0 {
+		files.commits = work.Commits
+	}
+	result.CanRevert = slices.ContainsFunc(files.Skipped, func(skip rewind.Skip) bool {
+		return skip.Reason == rewind.TooLarge || skip.Reason == rewind.TooManyFiles
+	})
+	for _, turn := range work.Turns {
+		if reason, _ := turn.Limit(); result.CanRevert && reason != "" && turn.Number > 0 {
+			result.RevertCommit = files.history.AttemptOf(turn.Number)
+		}
+	}
+	result.Patch, result.Truncated, err = b.Mirror.Diff(ctx, files.Before, files.After, branch.MaxDiffBytes)
+	return files, result, err
+}
+
+// noticeOf tells the agent where the files differ from what its conversation leads it to expect.
+func noticeOf(r reversal, files branch.Restoration) string {
+	notice := r.notice
+	if files.Followed != "" {
+		notice += " A person pushed to your branch. Their changes are in your files; keep them."
+	}
+	var paths []string
+	for _, skip := range files.Skipped {
+		paths = append(paths, skip.Path)
+	}
+	if len(paths) > 0 {
+		notice += " These files were left as they were when a person chose “" + r.title + "”: " + untrusted.Line(
+			strings.Join(paths, ", "), 2000,
+		)
+	}
+	return strings.TrimSpace(notice)
+}
+
+func eventsOf(t task.Task, r reversal, by store.User, result RewindResult, saved branch.Saved) (events []event.Event) {
+	info := func(format string, args ...any) {
+		events = append(events, event.New(event.SessionInfo{InfoType: "rewind", Message: fmt.Sprintf(format, args...)}))
+	}
+	if r.record == nil {
+		info("%s, by %s. Files restored: %d. Skipped: %d.", r.title, by.Name, len(result.Restored), len(result.Skipped))
+	} else {
+		did := event.Rewound{Files: r.work != nil, Restored: result.Restored, By: by.Name, Commit: result.Commit}
+		for _, skip := range result.Skipped {
+			did.Skipped = append(did.Skipped, event.SkippedFile(skip))
+		}
+		events = append(events, event.New(r.record(did)))
+	}
+	for _, message := range t.Inbox {
+		if message.Author != "" {
+			info("This message from %s was withdrawn before the agent read it: %s", message.Author, message.Text)
+		}
+	}
+	if count := len(saved.Checkpoints); count > 0 {
+		events = append(events, event.New(event.FilesChanged{Tree: saved.Checkpoints[count-1].Tree}))
+	}
+	return events
+}

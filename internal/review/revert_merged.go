@@ -1,0 +1,135 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/rules"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// RevertMerged starts a task whose branch takes a merged task's work out of its base.
+// The agent runs only if that conflicts. While such a task is open, asking again returns it.
+func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (task.Task, error) {
+	merged, _, err := s.Tasks.Resumable(ctx, id)
+	if err != nil {
+		return merged, err
+	}
+	if !merged.CanRevertMerged() {
+		return merged, refuse.Conflict("This task has no merged work to revert. " +
+			"To take back work that is not merged, rewind the task.")
+	}
+	// Each revert's ID follows from the one before, so two requests at once make one task.
+	for {
+		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte("revert "+id)).String()
+		revert, err := s.Store.Task(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			revert, err = s.startRevert(ctx, by, merged, id)
+			if errors.Is(err, store.ErrDuplicate) {
+				return s.Store.Task(ctx, id)
+			}
+		}
+		if err != nil || !revert.Phase.Over() {
+			return revert, err
+		}
+	}
+}
+
+func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Task, id string) (task.Task, error) {
+	b, err := s.Branches.Open(ctx, task.Task{Repo: merged.Repo})
+	if err != nil {
+		return task.Task{}, err
+	}
+	from, to, base, err := s.mergedWork(ctx, b, merged)
+	if err != nil {
+		return task.Task{}, unreachable(err)
+	}
+	source := "the branch " + merged.HeadRef
+	reference := "from " + merged.HeadRef
+	if number := merged.PullRequest.Number; merged.OnGitHub {
+		source = fmt.Sprint("pull request #", number)
+		reference = fmt.Sprint("in #", number)
+	}
+	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
+	draft := delegate.NewTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
+	draft.ID = id
+	draft.HeadRef = task.BranchName(draft.Title, id)
+	draft.Reverts = merged.ID
+	draft.WantsPullRequest = merged.OnGitHub
+	draft.Requester, err = s.Access.PersonOf(ctx, by)
+	if err != nil {
+		return draft, err
+	}
+	draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo)
+	if err != nil {
+		return draft, err
+	}
+	draft.BaseSHA, err = b.Fetch(ctx, base)
+	if errors.Is(err, git.ErrNoBranch) {
+		return draft, refuse.Because("", err)
+	} else if err != nil {
+		return draft, err
+	}
+	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title,
+		s.Settings.TaskURL(merged.ID), reference)
+	saved, conflicts, err := b.Revert(ctx, draft, from, to, summary)
+	switch {
+	case err != nil:
+		return draft, err
+	case len(conflicts) > 0:
+		draft.Prompt += fmt.Sprintf(
+			" `git diff %s %s` shows that work. Handoff has reverted what it could in your files. "+
+				"These have changed since, and have conflict markers or are untouched: %s\n\nFinish the revert in them, and keep the later changes.",
+			from, to, untrusted.Line(strings.Join(conflicts, ", "), 2000),
+		)
+	case saved.Head == "":
+		return draft, refuse.Input("", "There is nothing to revert: %s no longer has any of that work.", base)
+	}
+	return s.Store.CreateRevert(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff,
+		saved.Checkpoints)
+}
+
+// mergedWork returns the commits between which the work lies, and the branch that it went into. They come from
+// the remote, whichever way it was merged, so the task's checkpoints are not needed.
+func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
+	if !t.OnGitHub {
+		return s.landedWork(ctx, b, t)
+	}
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return "", "", "", err
+	}
+	pull, err := client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	if err != nil {
+		return "", "", "", err
+	}
+	remote, err := s.Settings.Remote(ctx, b.Repo)
+	if err != nil {
+		return "", "", "", err
+	}
+	from = t.WorkBase()
+	to = pull.HeadSHA
+	if t.Adopted() { // The rest of that pull request is a person's.
+		to = t.Delivered()
+	}
+	for _, commit := range []string{to, from, pull.BaseSHA} {
+		if err := b.Mirror.Ensure(ctx, remote, pull.BaseRef, commit); err != nil {
+			return "", "", "", err
+		}
+	}
+	// What a person merged into the branch from the base is not the task's work.
+	if fork, err := b.Mirror.MergeBase(ctx, to, pull.BaseSHA); err == nil && !t.Adopted() && fork != to {
+		from = fork
+	}
+	return from, to, pull.BaseRef, nil
+}

@@ -1,0 +1,26 @@
+// Package review has the verbs with which people judge a task's work: comment, approve, merge, rewind and revert.
+package review
+
+import (
+	"sync"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// Service carries out the verbs of a review.
+type Service struct {
+	Store        *store.Store
+	Settings     *settings.Settings
+	Access       *access.Checker
+	Repositories *admin.Repositories
+	Tasks        *delegate.Tasks
+	Branches     *branch.Keeper
+
+	// renewing keeps this node's requests from spending one refresh token twice.
+	renewing sync.Mutex
+}

@@ -1,0 +1,95 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// ErrSignIn means that an action needs the person's own GitHub token, and Handoff has none that works.
+var ErrSignIn = errors.New(
+	"this acts on GitHub as you, so sign in with GitHub again, then repeat it. Handoff never uses its own token for it",
+)
+
+// tokenMargin is how long before its end a token is renewed.
+const tokenMargin = 5 * time.Minute
+
+// personalToken is a stored token, and its version in the store.
+type personalToken struct {
+	github.UserToken
+	version string
+}
+
+func (s *Service) tokenOf(
+	ctx context.Context, client *github.Client, user store.User,
+) (token personalToken, err error) {
+	if user.GitHubID == 0 || user.GitHubURL != client.WebURL() {
+		return token, ErrSignIn
+	}
+	token.version, err = s.Store.GitHubToken(ctx, user.ID, &token.UserToken)
+	if errors.Is(err, store.ErrNotFound) {
+		err = ErrSignIn
+	}
+	return token, err
+}
+
+// asPerson does something to a pull request with the person's own token, which it renews if need be.
+func (s *Service) asPerson(ctx context.Context, user store.User, p openPull, do func(github.Reviewer) error) error {
+	token, err := s.tokenOf(ctx, p.client, user)
+	if err != nil {
+		return err
+	}
+	try := func(token personalToken) error {
+		reviewer, err := p.client.Reviewer(token.UserToken, p.repo, p.PullRequest)
+		if err != nil {
+			return err
+		}
+		return do(reviewer)
+	}
+	if token.Expires.IsZero() || time.Until(token.Expires) > tokenMargin {
+		if err := try(token); !errors.Is(err, github.ErrSignedOut) {
+			return p.explain(err)
+		}
+	}
+	token, err = s.renew(ctx, p.client, user, token)
+	if err == nil {
+		err = try(token)
+	}
+	if errors.Is(err, github.ErrSignedOut) {
+		if err := s.Store.DropGitHubToken(ctx, user.ID, token.version); err != nil {
+			return err
+		}
+		return ErrSignIn
+	}
+	return p.explain(err)
+}
+
+// renew returns a newer token. A refresh token works once, so another request may have got there first,
+// and the answer is stored even if this request has been given up.
+func (s *Service) renew(
+	ctx context.Context, client *github.Client, user store.User, old personalToken,
+) (personalToken, error) {
+	ctx = context.WithoutCancel(ctx)
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	if stored, err := s.tokenOf(ctx, client, user); err != nil || stored.version != old.version {
+		return stored, err
+	}
+	fresh, refusal := client.Refresh(ctx, old.UserToken)
+	if refusal == nil {
+		if err := s.Store.SaveGitHubToken(ctx, user.ID, fresh); err != nil {
+			return old, err
+		}
+	} else if !errors.Is(refusal, github.ErrSignedOut) && fault.Of(refusal).Kind != fault.Deterministic {
+		return old, refusal
+	}
+	stored, err := s.tokenOf(ctx, client, user)
+	if err == nil && stored.version == old.version {
+		err = github.ErrSignedOut
+	}
+	return stored, err
+}

@@ -1,5 +1,5 @@
-// Package agent is the loop between a model and its tools. Its only state is the event log,
-// so any process that has the log can carry on, with its sub-agents and its open questions.
+// Package agent is the loop between a model and its tools. Its only state is the event log, so any process that has the
+// log can resume a run, including its sub-agents and its open questions.
 package agent
 
 import (
@@ -21,18 +21,18 @@ type Executor interface {
 	Run(ctx context.Context, call tool.Call, onOutput func(string)) (tool.Result, error)
 }
 
-// Log is where a run's events go, and where its messages come from. It is safe for concurrent use.
+// Log stores a run's events and supplies its incoming messages. It is safe for concurrent use.
 type Log interface {
 	// Record queues durable events in order. It never waits for a checkpoint.
 	Record(events ...event.Event)
-	// Checkpoint queues the files' state with the event that ends or pauses a turn, during the main
-	// agent's given turn. wrote means that the work tree may have changed since the last one.
+	// Checkpoint queues a snapshot of the files together with end, the event that ends or pauses a turn. turn is the
+	// main agent's current turn. wrote means that the work tree may have changed since the previous checkpoint.
 	Checkpoint(turn int, wrote bool, end event.Event)
 	// Flush returns when everything queued is durable.
 	Flush(ctx context.Context) error
 	// Stream shows an ephemeral event to whoever is watching.
 	Stream(e event.Event)
-	// Inbox takes the new user.message events, which it has already stored.
+	// Inbox returns the user.message events that arrived since the last call. The Log has already stored them.
 	Inbox(ctx context.Context) ([]event.Event, error)
 }
 
@@ -40,22 +40,22 @@ type Log interface {
 type HostTool struct {
 	Definition tool.Definition
 	Run        func(context.Context, model.ToolCall) (tool.Result, error)
-	// Shared tools are a client's own, for any agent that may see them. Others are the main agent's alone.
+	// Shared offers the tool to every agent whose profile allows it. Otherwise only the main agent gets the tool.
 	Shared bool
-	// Replaces lets it take the name of a built-in tool.
+	// Replaces lets the tool override a built-in tool of the same name.
 	Replaces bool
 }
 
-// ToolID says what a tool is, for deciding who may see it.
+// ToolID identifies a tool for the filters that decide which agents may use it.
 type ToolID struct {
 	// Source is BuiltIn, FromMCP or Custom.
 	Source string
-	// Name is the one that the model sees.
+	// Name is the tool's name as the model sees it.
 	Name               string
 	Server, ServerTool string
 }
 
-// Where a tool comes from.
+// The values of ToolID.Source.
 const (
 	BuiltIn = "builtin"
 	FromMCP = "mcp"
@@ -67,50 +67,56 @@ var ErrUnanswered = errors.New("nobody has answered yet")
 
 // Config is what one run needs. Only Models, Executor, Log and Root are required.
 type Config struct {
-	// Models are those that a profile may pick. The first serves where none is picked.
+	// Models lists the models that a profile may choose from. The first is the default.
 	Models    []Model
 	Executor  Executor
 	Log       Log
 	HostTools []HostTool
-	// Root is the working directory as the model sees it. Subdir is its place in the repository, if not the top.
+	// Root is the working directory as the model sees it. Subdir is Root's path from the top of the repository.
 	Root, Subdir string
 
-	// Repo holds the profiles, skills and instructions. Profile is the main agent's, if it has one.
+	// Repo holds the profiles, skills and instructions. Profile is the main agent's profile, or nil for the default.
 	Repo           *repoconfig.Config
 	Profile        *repoconfig.Profile
 	NoInstructions bool
-	// Offer says whether any agent may see a tool, and OfferMain whether the main one may, if it has no profile.
+	// Offer, if set, filters the tools of every agent. OfferMain further filters those of a main agent that
+	// has no profile.
 	Offer, OfferMain func(ToolID) bool
-	// MCP holds the servers. The caller closes it. SaveImage keeps an image from one, and returns its ID.
+	// MCP holds the MCP servers, and the caller closes it. SaveImage stores an image that a server
+	// returned, and returns the image's ID.
 	MCP *mcp.Pool
 	// MCPMeta, if set, chooses the _meta of each call to an MCP tool.
 	MCPMeta   func(context.Context, ToolID, model.ToolCall) (map[string]any, error)
 	SaveImage func(ctx context.Context, mime string, data []byte) (string, error)
-	// Policy judges each call. With none, every call is allowed.
+	// Policy decides whether each call may run. If it is nil, every call is allowed.
 	Policy *permission.Policy
 	Hooks  *hook.Runner
-	// Ask puts a question to a person. With none there is no ask_user, and what needs approval is refused.
+	// Ask puts a question to a person. If it is nil, the ask_user tool is not offered and calls that need
+	// approval are refused.
 	Ask func(context.Context, event.Question) (event.Answer, error)
 
-	// OnDenied hears of each call that a profile, a hook, a rule or a person has refused.
+	// OnDenied is called for each call that a profile, a hook, a rule or a person refuses.
 	OnDenied func(ctx context.Context, call model.ToolCall, reason string)
 
-	// HasMessage reports whether a person's message waits in the inbox. If so, the rest of a reply's calls give way to it.
+	// HasMessage reports whether a person's message is waiting in the inbox. If so, the current reply's
+	// remaining calls are skipped.
 	HasMessage func(context.Context) (bool, error)
 
-	// Briefing tells every agent of its surroundings, and Reporting the main one what its answer is for.
-	// Changing either between runs costs the prompt cache.
+	// Briefing describes the environment in every agent's system prompt. Reporting tells the main agent how its answer
+	// will be used. Changing either between runs invalidates the prompt cache.
 	Briefing, Reporting string
 	// System may change the main agent's system prompt.
 	System func(standard string) string
-	// ResumeNotice is what an agent is told first if it has replied before, such as what is gone since.
+	// ResumeNotice is given to an agent that has replied in an earlier run, for example to say that its
+	// background processes are gone.
 	ResumeNotice string
-	// UndoesTurns means that the files are those of the log's last checkpoint, whatever happened after it.
+	// UndoesTurns means that the caller restored the files to the log's last checkpoint before this run, so
+	// changes by later calls are gone.
 	UndoesTurns bool
-	// Planning refuses the tools that edit, and those of MCP servers that do not only read. The answer is
-	// then a plan, which no stop hook judges. What the shell changes is for the caller to throw away.
+	// Planning refuses the editing tools, and MCP tools that are not read-only. The final answer is then a plan, and
+	// stop hooks do not run on it. The shell still works, so the caller must discard any changes to files.
 	Planning bool
-	// Autopilot has the model go on until it calls task_complete, up to MaxContinues times.
+	// Autopilot tells the model to continue, up to MaxContinues times, until it calls task_complete.
 	Autopilot    bool
 	MaxContinues int
 	Limits       Limits
@@ -118,8 +124,8 @@ type Config struct {
 
 	// Redact removes secrets from what tools return, before the log and the model see it.
 	Redact func(string) string
-	// Backoff gives the wait after a model call has failed that many times in a row.
-	// asked is the wait that the provider asked for, if any.
+	// Backoff returns how long to wait after the given number of consecutive failed model calls. asked is the wait that
+	// the provider requested, if any.
 	Backoff func(failures int, asked time.Duration) time.Duration
 }
 
@@ -127,9 +133,10 @@ type Config struct {
 type Outcome struct {
 	// Answer is the model's final message.
 	Answer string
-	// Blocked says why the answer does not mean that the task is done: the model said so, or a stop hook was overruled.
+	// Blocked says why the task is not done despite the answer: the model reported a block, or a stop hook
+	// was overruled.
 	Blocked string
-	// Refused is the reason of a refused call that no agent found a way around.
+	// Refused is the reason given for a refused call, if no agent then found an allowed alternative.
 	Refused string
 	// Limit is a sentence that says which limit ended the run before an answer.
 	Limit string
@@ -143,7 +150,7 @@ func Run(ctx context.Context, cfg Config, history []event.Event) (Outcome, error
 	return Resume(ctx, cfg, HistoryOf(history))
 }
 
-// Resume is Run for a log that is too long to hold.
+// Resume is Run for a caller that has already replayed the log, as with Replay.
 func Resume(ctx context.Context, cfg Config, history *History) (Outcome, error) {
 	t := newTeam(cfg, history)
 	main, err := t.newMain()

@@ -17,26 +17,28 @@ import (
 
 const (
 	maxModelTries = 5
-	// maxRateLimitWait is the longest wait worth holding a worker for. The caller schedules longer ones.
+	// maxRateLimitWait is the longest rate limit to wait out in the run. A longer one is returned as an error, so that
+	// the caller can free its worker and retry later.
 	maxRateLimitWait = time.Minute
 	maxOverflows     = 2
 )
 
-// modelError is a failure of the model's, as opposed to one of the log or the executor.
+// modelError marks an error as coming from the model, rather than from the log or the executor.
 type modelError struct{ error }
 
 func (e *modelError) Unwrap() error { return e.error }
 
-// defaultBackoff doubles from about a second. Its jitter keeps tasks from retrying in step.
+// defaultBackoff starts at about a second and doubles. It adds jitter so that tasks do not all retry at once.
 func defaultBackoff(failures int, asked time.Duration) time.Duration {
 	wait := time.Second << (failures - 1)
 	return max(asked, wait) + rand.N(wait/4)
 }
 
-// ask gets the model's next reply and records it.
-func (r *run) ask(ctx context.Context) error {
+// askModel gets the model's next reply and records it. If the request overflows the context, it compacts
+// and tries again.
+func (r *run) askModel(ctx context.Context) error {
 	for overflows := 0; ; overflows++ {
-		if err := r.makeRoom(ctx); err != nil {
+		if err := r.compactIfNeeded(ctx); err != nil {
 			return err
 		}
 		var id string
@@ -51,18 +53,20 @@ func (r *run) ask(ctx context.Context) error {
 			return live.write
 		})
 		if errors.Is(err, model.ErrContextFull) && overflows < maxOverflows && r.conv.replyEnd > 0 {
-			r.model.Window = r.size() // It is smaller than we were told.
+			r.model.Window = r.contextTokens() // The real window is smaller than the configured one.
 			continue
 		}
-		if err == nil {
-			live.finish()
-			r.recordReply(id, reply, time.Since(started))
+		if err != nil {
+			return err
 		}
-		return err
+		live.finish()
+		r.recordReply(id, reply, time.Since(started))
+		return nil
 	}
 }
 
-// complete retries faults that may soon pass. newStream, if set, gives each try its own stream of text.
+// complete calls the model, and retries transient faults. newStream, if set, is called before each try and returns the
+// function that receives that try's streamed text.
 func (r *run) complete(ctx context.Context, request model.Request, newStream func() func(string)) (model.Reply, error) {
 	for try := 1; ; try++ {
 		var onText func(string)
@@ -88,11 +92,9 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 			return reply, &modelError{err}
 		}
 		wait := r.cfg.Backoff(try, f.RetryAfter)
-		r.record(event.SessionWarning{
-			WarningType: "model_retry",
-			Message: fmt.Sprintf("Asking the model again in %s (try %d of %d): %v", wait.Round(time.Second), try+1,
-				maxModelTries, err),
-		})
+		warning := fmt.Sprintf("Asking the model again in %s (try %d of %d): %v",
+			wait.Round(time.Second), try+1, maxModelTries, err)
+		r.record(event.SessionWarning{WarningType: "model_retry", Message: warning})
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
@@ -118,7 +120,7 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 	r.record(message, r.usageOf(reply, took))
 }
 
-// usageOf also charges the reply to the team's limit.
+// usageOf returns a reply's usage event, and counts its tokens against the run's limit.
 func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
 	usage := event.Usage{
 		Model:            r.model.Name,

@@ -16,7 +16,8 @@ const (
 	skipped          = "Not run: a new message came first. Read it, and make the call again if you still need it."
 )
 
-// runCalls runs the latest reply's open calls in order: neighbours that only read together, the others alone.
+// runCalls runs the latest reply's unfinished calls in order. Consecutive read-only calls run in parallel,
+// and every other call runs alone.
 func (r *run) runCalls(ctx context.Context) error {
 	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()),
 		func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
@@ -30,15 +31,16 @@ func (r *run) runCalls(ctx context.Context) error {
 			return err
 		}
 		calls = calls[size:]
-		if gaveWay, err := r.giveWay(ctx, calls); gaveWay || err != nil {
+		if didSkip, err := r.skipForMessage(ctx, calls); didSkip || err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// giveWay skips the calls if a person's message waits, since it may be about them.
-func (r *run) giveWay(ctx context.Context, calls []model.ToolCall) (bool, error) {
+// skipForMessage skips the calls if a person's message is waiting, because the message may change what should be done.
+// It reports whether it skipped them.
+func (r *run) skipForMessage(ctx context.Context, calls []model.ToolCall) (bool, error) {
 	if len(calls) == 0 || !r.isMain() || r.cfg.HasMessage == nil || r.conv.progress[calls[0].ID].started {
 		return false, nil
 	}
@@ -52,6 +54,7 @@ func (r *run) giveWay(ctx context.Context, calls []model.ToolCall) (bool, error)
 	return true, nil
 }
 
+// runTogether runs calls in parallel, and records their results in the order of the calls.
 func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 	for _, call := range calls {
 		if !r.conv.progress[call.ID].started {
@@ -72,7 +75,7 @@ func (r *run) runTogether(ctx context.Context, calls []model.ToolCall) error {
 		group.Go(func() error {
 			// A panic on this goroutine would end the whole process. As an error, it ends only this run.
 			return fault.CatchPanic(func() (err error) {
-				results[i], err = r.pass(ctx, call)
+				results[i], err = r.runCall(ctx, call)
 				return err
 			})
 		})

@@ -22,9 +22,9 @@ func TestReadersRunTogetherAndWritersAlone(t *testing.T) {
 		mt.Together(mt.Call("slow", nil), mt.Call("fast", nil), mt.Call("write", nil), mt.Call("after", nil)), done)
 	var finished atomic.Int32
 	fastDone := make(chan struct{})
-	add := func(name string, readOnly bool, place int32, work func()) {
+	add := func(name string, readOnly bool, position int32, work func()) {
 		h.addTool(name, readOnly, func() (tool.Result, error) {
-			assert.Equal(t, place, finished.Add(1), name)
+			assert.Equal(t, position, finished.Add(1), name)
 			work()
 			return tool.Result{Content: name}, nil
 		})

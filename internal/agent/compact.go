@@ -11,12 +11,13 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// Shares of the context window, in percent. Each compaction costs the prompt cache, so it must free a lot.
+// Compaction thresholds, in percent of the context window. Each compaction invalidates the prompt cache, so
+// it should be rare and free a lot.
 const (
 	compactAt = 80
-	// keptShare is the newest part of the conversation, which stays as it is.
+	// keptShare is how much of the newest conversation is left unchanged.
 	keptShare = 20
-	// Clearing old output is enough if it frees this much.
+	// worthClearing is how much clearing old tool output must free for a summary to be unnecessary.
 	worthClearing = 25
 )
 
@@ -24,11 +25,13 @@ const (
 	bytesPerToken = 3
 	clearedOutput = "[Old output removed to save space. Make the call again if you need it.]"
 	summaryIntro  = "The conversation so far was shortened to fit. This is your own summary of it:\n\n"
-	summaryPrompt = "Your context is nearly full. Write a summary from which you can carry on: what you learned, which files " +
-		"you changed and how, what you tried that failed, the state of the tests, and what is left to do. Give exact paths, " +
-		"names and commands. The user's messages are kept, so do not repeat them. Call no tools."
+	summaryPrompt = "Your context is nearly full. Write a summary from which you can carry on: " +
+		"what you learned, which files you changed and how, what you tried that failed, the state of the tests, " +
+		"and what is left to do. Give exact paths, names and commands. " +
+		"The user's messages are kept, so do not repeat them. Call no tools."
 )
 
+// tokensIn estimates how many tokens the messages take.
 func tokensIn(messages ...model.Message) (tokens int64) {
 	for _, m := range messages {
 		size := len(m.Text)
@@ -40,21 +43,22 @@ func tokensIn(messages ...model.Message) (tokens int64) {
 	return tokens
 }
 
-// size is the provider's last count, with an estimate for what has come since.
-func (r *run) size() int64 {
+// contextTokens returns the size of the next request: the provider's last count plus an estimate for newer messages.
+func (r *run) contextTokens() int64 {
 	if r.conv.measuredLength == 0 {
 		return tokensIn(r.conv.messages...) + int64(len(r.system)/bytesPerToken)
 	}
 	return r.conv.measured + tokensIn(r.conv.messages[r.conv.measuredLength:]...)
 }
 
-func (r *run) share(percent int64) int64 { return r.model.Window * percent / 100 }
+func (r *run) windowShare(percent int64) int64 { return r.model.Window * percent / 100 }
 
-// makeRoom shortens a conversation that nears the window: by clearing old tool output, or else by a summary.
-func (r *run) makeRoom(ctx context.Context) error {
-	before := r.size()
+// compactIfNeeded shortens a conversation that is close to the context window. It clears old tool output if that frees
+// enough, and otherwise has the model write a summary.
+func (r *run) compactIfNeeded(ctx context.Context) error {
+	before := r.contextTokens()
 	messages := r.conv.messages
-	if r.model.Window == 0 || before < r.share(compactAt) || r.conv.replyEnd == 0 {
+	if r.model.Window == 0 || before < r.windowShare(compactAt) || r.conv.replyEnd == 0 {
 		return nil
 	}
 	if _, err := r.fire(ctx, hook.Input{Event: hook.PreCompact, Trigger: "auto"}); err != nil {
@@ -62,11 +66,12 @@ func (r *run) makeRoom(ctx context.Context) error {
 	}
 	r.record(event.CompactionStart{Trigger: "auto"})
 
-	// The kept part starts at a reply, or at what people wrote after the last turn.
+	// Find where the kept messages begin: at a reply, or after the last turn. A call is never separated
+	// from its result.
 	from := r.conv.replyEnd
 	for i, kept := from-1, tokensIn(messages[from:]...); i >= 0; i-- {
 		kept += tokensIn(messages[i])
-		if kept > r.share(keptShare) {
+		if kept > r.windowShare(keptShare) {
 			break
 		}
 		if messages[i].Role == model.RoleAssistant {
@@ -74,9 +79,9 @@ func (r *run) makeRoom(ctx context.Context) error {
 		}
 	}
 	done := event.CompactionComplete{Success: true, PreCompactionTokens: before, KeptMessages: len(messages) - from}
-	// Results that the model has not read are never just cleared.
+	// If even the last turn is not kept, the model has not read its results. They must be summarised, not just cleared.
 	freed := tokensIn(messages[:from]...) - tokensIn(withoutOutput(messages[:from])...)
-	if from == r.conv.replyEnd || freed < r.share(worthClearing) || before-freed >= r.share(compactAt) {
+	if from == r.conv.replyEnd || freed < r.windowShare(worthClearing) || before-freed >= r.windowShare(compactAt) {
 		var err error
 		done.SummaryContent, err = r.summarise(ctx, messages[:from])
 		if err != nil {
@@ -90,22 +95,24 @@ func (r *run) makeRoom(ctx context.Context) error {
 func (r *run) summarise(ctx context.Context, messages []model.Message) (string, error) {
 	ask := func(messages []model.Message) (model.Reply, error) {
 		messages = append(slices.Clip(messages), model.Message{Role: model.RoleUser, Text: summaryPrompt})
-		return r.complete(ctx,
-			model.Request{System: r.system, Tools: r.tools.offered, Messages: messages, NoCalls: true}, nil)
+		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: messages, NoCalls: true}
+		return r.complete(ctx, request, nil)
 	}
 	reply, err := ask(messages)
 	if errors.Is(err, model.ErrContextFull) {
 		reply, err = ask(withoutOutput(messages))
 	}
-	if err == nil {
-		r.record(r.usageOf(reply, 0))
-		if strings.TrimSpace(reply.Text) == "" {
-			err = &modelError{errors.New("the model wrote no summary when its context was full")}
-		}
+	if err != nil {
+		return "", err
 	}
-	return reply.Text, err
+	r.record(r.usageOf(reply, 0))
+	if strings.TrimSpace(reply.Text) == "" {
+		return "", &modelError{errors.New("the model wrote no summary when its context was full")}
+	}
+	return reply.Text, nil
 }
 
+// withoutOutput returns a copy of the messages in which long tool results are replaced by a short note.
 func withoutOutput(messages []model.Message) []model.Message {
 	messages = slices.Clone(messages)
 	for i, m := range messages {
@@ -116,6 +123,7 @@ func withoutOutput(messages []model.Message) []model.Message {
 	return messages
 }
 
+// compact applies a recorded compaction to the messages.
 func (c *conversation) compact(done event.CompactionComplete) {
 	from := max(0, len(c.messages)-done.KeptMessages)
 	older := withoutOutput(c.messages[:from])
@@ -130,9 +138,10 @@ func (c *conversation) compact(done event.CompactionComplete) {
 			}
 		}
 	}
-	if shift := len(older) - from; c.replyStart >= from {
-		c.replyStart = c.replyStart + shift
-		c.replyEnd = c.replyEnd + shift
+	shift := len(older) - from
+	if c.replyStart >= from {
+		c.replyStart += shift
+		c.replyEnd += shift
 	} else if shift != 0 || done.SummaryContent != "" {
 		c.replyStart = 0
 		c.replyEnd = 0

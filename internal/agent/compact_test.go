@@ -16,7 +16,8 @@ import (
 
 const window = 20_000
 
-// longTask plays turn after turn whatever is compacted, and overflows as a model with that window would.
+// longTask scripts a model that plays the given number of turns regardless of compaction, and that rejects
+// any request larger than window.
 func longTask(t *testing.T, provider string, turns int64, turn func(n int64) mt.Step) *harness {
 	h := newHarness(t, provider)
 	var played atomic.Int64
@@ -54,8 +55,11 @@ func TestOldOutputIsClearedBeforeAnythingIsSummarised(t *testing.T) {
 }
 
 func TestASummaryKeepsWhatPeopleWroteVerbatim(t *testing.T) {
-	wordy := func(n int64) mt.Step { return mt.Together(mt.Say(strings.Repeat("word ", 1600)), look(int(n))) }
-	for name, told := range map[string]int64{"a known window": window, "a window smaller than it was said to be": 50 * window} {
+	wordy := func(n int64) mt.Step { return mt.Together(mt.Say(strings.Repeat("word ", 1600)), viewFile(int(n))) }
+	for name, told := range map[string]int64{
+		"a known window": window,
+		"a window smaller than it was said to be": 50 * window,
+	} {
 		t.Run(name, func(t *testing.T) {
 			h := longTask(t, model.Anthropic, 24, wordy)
 			h.Models[0].Window = told

@@ -11,7 +11,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// stage is how far the latest turn has come.
+// stage is the state of an agent's latest turn.
 type stage int
 
 const (
@@ -20,55 +20,59 @@ const (
 	replied
 )
 
-// noResult stands in until a call's result is known: providers reject a call that has none.
+// noResult is the placeholder for a call's result, because providers reject a call that has no result.
 const noResult = "Interrupted before it gave a result."
 
-// progress is how far one call of the latest reply has come.
+// progress is the state of one call in the latest reply.
 type progress struct {
 	started, done bool
 	// asking is the ID of the question that the call waits on.
 	asking string
-	// saved means that a checkpoint followed its result.
+	// saved means that a checkpoint was taken after the call's result.
 	saved bool
 }
 
-// conversation is one agent's log as its model sees it, and what the loop must remember of it.
+// conversation is the state that one agent's events add up to: the messages for its model, and the loop's own counters.
 type conversation struct {
 	messages []model.Message
-	// verbatim holds the texts that no compaction drops: people's messages, and Handoff's newest request.
+	// verbatim holds people's messages, and latestRequest the newest message from Handoff. A summary keeps
+	// both word for word.
 	verbatim      []string
 	latestRequest string
-	// instructed holds the instruction files that messages include.
+	// instructed is the set of instruction files whose text is already in messages.
 	instructed map[string]bool
 	// loaded names the deferred MCP servers whose tools the agent has asked for.
 	loaded []string
-	// measured is the provider's count of the first measuredLength messages, in tokens.
+	// measured is the provider's token count for the first measuredLength messages.
 	measured       int64
 	measuredLength int
 
 	turn  int
 	stage stage
-	// replyStart and replyEnd span the latest reply and its results in messages.
+	// messages[replyStart:replyEnd] is the latest reply followed by its results.
 	replyStart, replyEnd int
 	progress             map[string]progress
 	// checkpointed means that the log has a checkpoint from after the latest reply.
 	checkpointed bool
 	truncated    bool
-	completion   *string
+	// completion is the summary that the model gave to task_complete, if it has called that tool.
+	completion *string
 
-	// These count from the newest message that came from outside the loop.
+	// stopBlocks and continues count how often a stop hook and autopilot made the model go on, and overruled is the
+	// warning about an overruled stop hook. A message from outside the loop resets all three.
 	stopBlocks, continues int
 	overruled             string
 
 	tokens    int64
 	callCount int
-	// ended and failure tell of a sub-agent's last event.
+	// ended means that a sub-agent's last event has been recorded. failure is its error, if it failed.
 	ended   bool
 	failure string
 	// subagent is the identity from a sub-agent's first event, and nil for the main agent.
 	subagent *event.Subagent
 }
 
+// apply updates the conversation with events, both in a live run and in a replay.
 func (c *conversation) apply(events ...event.Event) {
 	for _, e := range events {
 		event.On(e, c.addMessage)
@@ -112,7 +116,7 @@ func (c *conversation) noteServers(report event.MCPServersLoaded) {
 	}
 }
 
-// markSaved notes that everything so far came before a checkpoint.
+// markSaved records that a checkpoint covers everything so far.
 func (c *conversation) markSaved() {
 	c.checkpointed = true
 	for id, call := range c.progress {
@@ -153,11 +157,13 @@ func (c *conversation) transformMessage(change event.MessageTransformed) {
 	}
 }
 
-// addReply reserves each result's place, so that the order in which events were stored does not matter.
+// addReply appends a reply and a placeholder for each call's result. Results then reach the model in the order of the
+// calls, whatever order they were stored in.
 func (c *conversation) addReply(reply event.AssistantMessage) {
 	message := model.Message{Role: model.RoleAssistant, Text: reply.Content, Reasoning: reply.ReasoningOpaque}
 	for _, request := range reply.ToolRequests {
-		arguments := json.RawMessage(event.AsWritten(request.Arguments)) // Or the model would imitate the escapes.
+		// The model would imitate JSON's HTML escapes if it saw them.
+		arguments := json.RawMessage(event.AsWritten(request.Arguments))
 		message.Calls = append(message.Calls,
 			model.ToolCall{ID: request.ToolCallID, Name: request.Name, Arguments: arguments})
 	}
@@ -172,7 +178,7 @@ func (c *conversation) addReply(reply event.AssistantMessage) {
 	c.truncated = reply.Truncated
 	c.progress = map[string]progress{}
 	c.checkpointed = false
-	c.callCount = c.callCount + len(message.Calls)
+	c.callCount += len(message.Calls)
 }
 
 func (c *conversation) measure(usage event.Usage) {
@@ -195,7 +201,8 @@ func (c *conversation) setResult(result event.ToolComplete) {
 	if i < 1 {
 		return
 	}
-	turn[i].Text, turn[i].Failed = "", !result.Success
+	turn[i].Text = ""
+	turn[i].Failed = !result.Success
 	if result.Error != nil {
 		turn[i].Text = result.Error.Message
 	} else if result.Result != nil {
@@ -221,18 +228,19 @@ func (c *conversation) instruct(file string) {
 // lastTurn returns the latest reply followed by its results.
 func (c *conversation) lastTurn() []model.Message { return c.messages[c.replyStart:c.replyEnd] }
 
-// calls returns those of the latest reply, which must exist.
+// calls returns the latest reply's tool calls. There must be a reply.
 func (c *conversation) calls() []model.ToolCall { return c.messages[c.replyStart].Calls }
 
-// endsInReply reports whether the model spoke last and called nothing.
+// endsInReply reports whether the last message is a reply with no tool calls.
 func (c *conversation) endsInReply() bool {
 	return len(c.messages) > 0 && c.messages[len(c.messages)-1].Role == model.RoleAssistant
 }
 
-// answer returns the model's final message, if the conversation ends in one.
+// answer returns the model's final message, and whether the model has given one.
 func (c *conversation) answer() (string, bool) {
 	if c.completion != nil {
-		return cmp.Or(strings.TrimSpace(*c.completion), strings.TrimSpace(c.messages[c.replyStart].Text), "Done."), true
+		reply := strings.TrimSpace(c.messages[c.replyStart].Text)
+		return cmp.Or(strings.TrimSpace(*c.completion), reply, "Done."), true
 	}
 	if !c.endsInReply() || c.truncated {
 		return "", false

@@ -12,14 +12,14 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// pass is the one gate for every call by any agent: scope, hooks, permission, run, redact.
+// runCall is the gate that every call of every agent goes through: scope, hooks, permission, run, redact.
 // It is safe for concurrent use.
-func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete, error) {
+func (r *run) runCall(ctx context.Context, call model.ToolCall) (event.ToolComplete, error) {
 	if err := ctx.Err(); err != nil {
 		return event.ToolComplete{}, err
 	}
 	if mistake := r.outOfScope(call); mistake != "" {
-		refused := r.completion(call, tool.Result{Content: mistake, Failed: true})
+		refused := r.resultEvent(call, tool.Result{Content: mistake, Failed: true})
 		if _, known := r.tools.byName[call.Name]; !known && isBuiltIn(call.Name) {
 			r.markDenied(ctx, call, refused.Error)
 		}
@@ -35,7 +35,7 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 	}
 	refusal, err := r.permit(ctx, call, before)
 	if err != nil || refusal != "" {
-		refused := r.completion(call, tool.Result{Content: refusal, Failed: true})
+		refused := r.resultEvent(call, tool.Result{Content: refusal, Failed: true})
 		if refusal != "" {
 			r.markDenied(ctx, call, refused.Error)
 		}
@@ -47,13 +47,13 @@ func (r *run) pass(ctx context.Context, call model.ToolCall) (event.ToolComplete
 		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
 	}
 	result.Content = r.cfg.Redact(result.Content)
-	result, err = r.review(ctx, call, result)
+	result, err = r.runPostHooks(ctx, call, result)
 	if err != nil {
 		return event.ToolComplete{}, err
 	}
 	instructions, files := r.newInstructions(call)
 	result.Content = paragraphs(result.Content, before.Context, instructions)
-	complete := r.completion(call, result)
+	complete := r.resultEvent(call, result)
 	complete.Instructions = files
 	complete.Attachments = attachments
 	return complete, nil
@@ -66,25 +66,30 @@ func (r *run) markDenied(ctx context.Context, call model.ToolCall, refusal *even
 	}
 }
 
+// outOfScope returns why a call is invalid for this agent, worded for the model, or "" if the call is valid.
 func (r *run) outOfScope(call model.ToolCall) string {
-	switch t, known := r.tools.byName[call.Name]; {
+	t, known := r.tools.byName[call.Name]
+	switch {
 	case r.conv.truncated:
-		return "Not run: your reply was cut off by the output limit. Make smaller calls, such as a short file that you then extend with edit."
+		return "Not run: your reply was cut off by the output limit. Make smaller calls, " +
+			"such as a short file that you then extend with edit."
 	case !known:
 		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name,
 			cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
 	case r.cfg.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
-		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, and give the plan as your final message."
+		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, " +
+			"and give the plan as your final message."
 	case !call.HasObject():
 		return fmt.Sprintf("Not run: the arguments must be one valid JSON object. You sent: %.500s", call.Arguments)
 	}
 	return ""
 }
 
+// execute runs a call on an MCP server, in this process or in the Executor.
 func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Result, _ []event.Attachment, err error) {
 	t := r.tools.byName[call.Name]
 	if !t.ReadOnly {
-		// Afterwards, since a sub-agent's checkpoints clear it on the way.
+		// Deferred, because a sub-agent's checkpoints clear the flag while the call runs.
 		defer r.team.dirty.Store(true)
 	}
 	switch {
@@ -112,8 +117,8 @@ func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Resul
 	return r.cfg.Executor.Run(ctx, request, live.write)
 }
 
-// review shows a result to the hooks that follow a call, which may replace it or add to it.
-func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Result) (tool.Result, error) {
+// runPostHooks fires the postToolUse and postToolUseFailure hooks, which may replace the result or add to it.
+func (r *run) runPostHooks(ctx context.Context, call model.ToolCall, result tool.Result) (tool.Result, error) {
 	if !result.Failed {
 		out, err := r.fire(ctx, hook.Input{
 			Event:      hook.PostToolUse,
@@ -141,7 +146,8 @@ func (r *run) review(ctx context.Context, call model.ToolCall, result tool.Resul
 	return result, err
 }
 
-func (r *run) completion(call model.ToolCall, result tool.Result) event.ToolComplete {
+// resultEvent redacts and cleans a result, and returns the event that records it.
+func (r *run) resultEvent(call model.ToolCall, result tool.Result) event.ToolComplete {
 	content := tool.Clean(r.cfg.Redact(result.Content)) // An executor's replies are untrusted.
 	if result.Failed {
 		return event.ToolComplete{ToolCallID: call.ID, Error: &event.ToolError{Message: content, Code: "failure"}}

@@ -18,11 +18,12 @@ import (
 	"github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// memoryLog keeps only what was flushed, and stores inbox messages ahead of the queue, as a server may.
+// memoryLog is an agent.Log that stores events only when flushed. Like a server's log, it may store inbox
+// messages ahead of queued events.
 type memoryLog struct {
 	mu                              sync.Mutex
 	queued, stored, streamed, inbox []event.Event
-	// trace lists the calls whose order matters.
+	// trace lists, in order, the steps whose order tests check.
 	trace    []string
 	flushErr error
 }
@@ -69,7 +70,8 @@ func (l *memoryLog) Inbox(context.Context) (messages []event.Event, _ error) {
 	return messages, nil
 }
 
-// harness is an agent with real tools and a real client, which has been sent a task.
+// harness runs an agent with real tools and a real model client against a scripted model. Its inbox starts
+// with one task.
 type harness struct {
 	agent.Config
 	t      *testing.T

@@ -8,14 +8,16 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// History is what a run needs of its log. It keeps no event, and nothing that a compaction has dropped. It serves one run.
+// History is the state that a run needs from its log. It holds no events, and no messages that a compaction dropped. A
+// run consumes its History, so each run needs a new one.
 type History struct {
-	// conversations holds the main agent's, and those of the sub-agents of its unfinished turn.
+	// conversations maps agent IDs to conversations. It has the main agent, under "", and the sub-agents of
+	// the main agent's unfinished turn.
 	conversations map[string]*conversation
 	refusals      refusals
-	// lastTurn is the highest in the log, rewound or not.
+	// lastTurn is the main agent's highest turn number, including rewound turns.
 	lastTurn int
-	// rewindNotices are what the model has not yet heard of rewinds and undos.
+	// rewindNotices tell the model about the rewinds and undos since its last reply.
 	rewindNotices []string
 }
 

@@ -10,31 +10,32 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// DefaultMaxTurns is the most turns of one agent in a run unless Limits says otherwise.
+// DefaultMaxTurns is the limit on one agent's turns in a run when Limits.Turns is zero.
 const DefaultMaxTurns = 300
 
-// Limits bound one run. Time and Tokens include the sub-agents', and are unlimited at zero.
-// They are checked between turns, and the model always gets a warning and a turn to act on it.
+// Limits bound one run. Time and Tokens include what sub-agents use, and zero means unlimited. Limits are checked
+// between turns, and the model always gets a warning and one turn to act on it.
 type Limits struct {
 	Turns  int
 	Time   time.Duration
 	Tokens int64
 }
 
-// A turn is a repeat if one of the recent turns had the same calls and the same results. Only an unbroken
-// series counts, so polling that shows progress and running one test after each new edit are not loops.
+// Loop detection. A turn is a repeat if a recent turn had the same calls and the same results. Only consecutive repeats
+// count, so polling that shows progress, or running the same test after each new edit, is not a loop.
 const (
 	recentTurns   = 10
 	repeatsToWarn = 3
 	repeatsToStop = 6
-	// warnAt is the share of the time or the tokens at which the model is told.
+	// warnAt is the fraction of the time or token limit at which the model is warned.
 	warnAt = 0.85
 )
 
 const (
 	loopWarning = "You are repeating earlier steps and getting the same results. Try another approach, " +
 		"or give a final message that starts with \"Blocked:\". If this goes on, the run will be stopped.\n"
-	wrapUp = " Leave the work in a sound state, and give a final message. If the task is not done, start it with \"Blocked:\".\n"
+	wrapUp = " Leave the work in a sound state, and give a final message. If the task is not done, " +
+		"start it with \"Blocked:\".\n"
 )
 
 // limits decides when one agent has gone on too long.
@@ -50,10 +51,10 @@ func newLimits(t *team) limits {
 	return limits{team: t, maxTurns: cmp.Or(max(0, t.cfg.Limits.Turns), DefaultMaxTurns)}
 }
 
-// countTurn takes a reply followed by its results.
+// countTurn counts a finished turn, given as the reply followed by its results, and checks whether it is a repeat.
 func (l *limits) countTurn(turn []model.Message, truncated bool) {
 	hash := fnv.New64a()
-	if !truncated { // Cut replies are all alike, however their text differs.
+	if !truncated { // All truncated replies count as the same turn, whatever their text.
 		for i, call := range turn[0].Calls {
 			fmt.Fprintf(hash, "%s\x00%s\x00%s\x00", call.Name, call.Arguments, turn[i+1].Text)
 		}
@@ -67,13 +68,13 @@ func (l *limits) countTurn(turn []model.Message, truncated bool) {
 	l.turns++
 }
 
-// forgetRepeats starts afresh, because a new message can be a good reason to do something again.
+// forgetRepeats resets loop detection, because a new message can be a good reason to do something again.
 func (l *limits) forgetRepeats() {
 	l.recent = nil
 	l.repeats = 0
 }
 
-// budget returns the limit on time or tokens that is nearer, and the share of it that is used.
+// budget returns the time or token limit that is closer to running out, and the fraction of it that is used.
 func (l *limits) budget() (name string, used float64) {
 	if limit := l.team.cfg.Limits.Time; limit > 0 {
 		name = "time limit of " + limit.String()
@@ -90,7 +91,8 @@ func (l *limits) budget() (name string, used float64) {
 
 // reached returns the sentence for Outcome.Limit, or "" while the run may go on.
 func (l *limits) reached() string {
-	switch name, used := l.budget(); {
+	name, used := l.budget()
+	switch {
 	case l.repeats >= repeatsToStop:
 		return "The agent kept repeating the same steps with the same results, even after a warning."
 	case l.turns >= l.maxTurns:

@@ -7,8 +7,8 @@ import (
 	"github.com/handoff/handoff/internal/agent/tool"
 )
 
-// liveText passes on streaming text up to its last break, so that no secret slips through in two
-// pieces.
+// liveText redacts and forwards streaming text. It holds back whatever follows the last break character, so that a
+// secret split across two chunks is still redacted.
 type liveText struct {
 	redact  func(string) string
 	show    func(string)
@@ -27,7 +27,7 @@ func (t *liveText) write(chunk string) {
 	t.pending = text[:min(len(text), tool.MaxResultBytes)]
 }
 
-// finish passes on what followed the last break, once the text is known to be whole.
+// finish forwards the text that was held back. Call it only once the stream is complete.
 func (t *liveText) finish() {
 	if t.pending != "" {
 		t.show(tool.Clean(t.redact(t.pending)))

@@ -14,10 +14,11 @@ import (
 
 const (
 	emptyNudge     = "Your reply was empty. Carry on with the task, or give your final message if it is done."
-	truncatedNudge = "Your reply was cut off by the output limit. Carry on in smaller steps, or give a shorter final message."
+	truncatedNudge = "Your reply was cut off by the output limit. Carry on in smaller steps, " +
+		"or give a shorter final message."
 )
 
-// run is one agent at work on one conversation.
+// run is one agent, the main agent or a sub-agent, working on its conversation.
 type run struct {
 	cfg  *Config
 	team *team
@@ -31,10 +32,11 @@ type run struct {
 	servers     serverTools
 	limits      limits
 	begun       bool
-	// notices wait for the next model call: told any sooner, they would cause one.
+	// notices are held until the next model call. Adding them to the conversation sooner would itself cause
+	// a model call.
 	notices []string
 
-	// mu guards conv while calls run side by side.
+	// mu guards conv while calls run in parallel.
 	mu   sync.Mutex
 	conv conversation
 }
@@ -44,7 +46,7 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 	r.servers = serverTools{cfg: t.cfg, role: role, tools: &r.tools, conv: &r.conv, record: r.record}
 	r.model, r.modelNotice = pickModel(t.cfg.Models, role, inherited)
 	if past := t.history.conversations[id]; past != nil {
-		// A compaction must be able to free it.
+		// Move the conversation out of the history, so that a compaction really frees the old messages.
 		r.conv = *past
 		*past = conversation{}
 	}
@@ -62,13 +64,15 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 
 func (r *run) isMain() bool { return r.id == "" }
 
+// loop takes turns until the model answers or a limit is reached. It first finishes any turn that an
+// earlier run left open.
 func (r *run) loop(ctx context.Context) (Outcome, error) {
 	if r.conv.stage == replied {
 		if err := r.begin(ctx, ""); err != nil {
 			return Outcome{}, err
 		}
 		r.interruptLostCalls()
-		if err := r.act(ctx); err != nil {
+		if err := r.finishTurn(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -76,8 +80,9 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 		if err := ctx.Err(); err != nil {
 			return Outcome{}, err
 		}
-		// Messages stay in the inbox when there is no turn left to act on them.
-		if _, answered := r.conv.answer(); r.isMain() && (answered || r.limits.reached() == "") {
+		// If a limit has been reached, leave new messages in the inbox for the next run.
+		_, answered := r.conv.answer()
+		if r.isMain() && (answered || r.limits.reached() == "") {
 			if err := r.readInbox(ctx); err != nil {
 				return Outcome{}, err
 			}
@@ -88,7 +93,7 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 		if limit := r.limits.reached(); limit != "" {
 			return Outcome{Limit: limit}, nil
 		}
-		if err := r.askMeter(ctx); err != nil {
+		if err := r.checkMeter(ctx); err != nil {
 			return Outcome{}, err
 		}
 		if err := r.takeTurn(ctx); err != nil {
@@ -105,19 +110,20 @@ func (r *run) takeTurn(ctx context.Context) error {
 		r.tell(event.CauseNotice, text)
 	}
 	r.notices = nil
-	// A turn that got no reply is taken up again. Finishing it would make an outage look like progress.
+	// A turn that never got a reply is continued under the same number. Ending it would make an outage look
+	// like progress.
 	if r.conv.stage != awaitingReply {
 		r.record(event.TurnStart{TurnID: strconv.Itoa(r.nextTurn())})
 	}
-	if err := r.ask(ctx); err != nil {
+	if err := r.askModel(ctx); err != nil {
 		return err
 	}
-	return r.act(ctx)
+	return r.finishTurn(ctx)
 }
 
-// act carries out the latest reply and finishes its turn.
-func (r *run) act(ctx context.Context) error {
-	// This also waits for the previous turn's checkpoint, which no tool may overlap.
+// finishTurn runs the latest reply's calls and the stop hooks, and ends the turn with a checkpoint.
+func (r *run) finishTurn(ctx context.Context) error {
+	// Flush also waits for the previous turn's checkpoint. No tool may run while that is being taken.
 	if err := r.cfg.Log.Flush(ctx); err != nil {
 		return fmt.Errorf("storing the model's reply: %w", err)
 	}
@@ -128,15 +134,18 @@ func (r *run) act(ctx context.Context) error {
 	if err := r.judgeStop(ctx); err != nil {
 		return err
 	}
-	// A command left running can write at any time. The run's last checkpoint catches up with it.
-	if _, answered := r.conv.answer(); (answered || r.limits.reached() != "") && r.team.ranCommand.Load() {
+	// A background command can write at any time, so the run's last checkpoint must look at the files again.
+	_, answered := r.conv.answer()
+	isLastTurn := answered || r.limits.reached() != ""
+	if isLastTurn && r.team.ranCommand.Load() {
 		r.team.dirty.Store(true)
 	}
 	r.checkpoint(event.TurnEnd{TurnID: strconv.Itoa(r.conv.turn)})
 	return nil
 }
 
-// record is the only way that the loop changes the conversation, so a replay cannot differ from it.
+// record logs events and applies them to the conversation. The loop changes the conversation only through events, so a
+// replay always rebuilds the same conversation.
 func (r *run) record(payloads ...event.Payload) {
 	events := make([]event.Event, len(payloads))
 	for i, payload := range payloads {
@@ -171,14 +180,17 @@ func eventOf(agentID string, payload event.Payload) event.Event {
 	return e
 }
 
+// checkpoint records the event that ends or pauses a turn, together with a snapshot of the files.
 func (r *run) checkpoint(end event.Payload) {
 	e := eventOf(r.id, end)
 	r.conv.apply(e)
-	r.team.main.mu.Lock() // It also keeps two sub-agents' checkpoints in the order in which they took the flag.
+	// The lock also queues parallel sub-agents' checkpoints in the order in which they cleared the dirty flag.
+	r.team.main.mu.Lock()
 	defer r.team.main.mu.Unlock()
 	r.cfg.Log.Checkpoint(r.team.main.conv.turn, r.team.dirty.Swap(false), e)
 }
 
+// tell adds a message from Handoff to the conversation, unless the text is empty.
 func (r *run) tell(cause, text string) {
 	if text != "" {
 		r.record(event.UserMessage{Content: text, Source: event.SourceHandoff, Cause: cause})
@@ -206,7 +218,7 @@ func (r *run) readInbox(ctx context.Context) error {
 	return nil
 }
 
-// receive shows a person's message to the hooks, and expands a leading /skill.
+// receive fires the prompt hooks for a person's message, and loads the skill that a leading /name asks for.
 func (r *run) receive(ctx context.Context, prompt string) error {
 	if err := r.begin(ctx, prompt); err != nil {
 		return err
@@ -223,7 +235,7 @@ func (r *run) receive(ctx context.Context, prompt string) error {
 	return err
 }
 
-// nudge follows a reply that was neither an answer nor a call.
+// nudge returns what to tell the model after an empty or truncated reply, or "".
 func (r *run) nudge() string {
 	switch {
 	case !r.conv.endsInReply():

@@ -79,7 +79,7 @@ func TestNoTask(t *testing.T) {
 	assert.ErrorContains(t, err, "no task")
 }
 
-func TestRepliesThatAreNoAnswer(t *testing.T) {
+func TestRepliesThatAreNotAnAnswer(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		h := newHarness(t, provider, mt.Say(" \n"), mt.Truncate(mt.Say("I have")), mt.Truncate(mt.Bash("touch ran")),
 			done)
@@ -101,7 +101,7 @@ func script(turns int, step func(turn int) mt.Step) (steps []mt.Step) {
 	return append(steps, done)
 }
 
-func look(n int) mt.Step { return mt.Call("view", mt.Args{"path": strconv.Itoa(n)}) }
+func viewFile(n int) mt.Step { return mt.Call("view", mt.Args{"path": strconv.Itoa(n)}) }
 
 func TestLimitsWarnOnceAndThenEndTheRun(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -109,9 +109,9 @@ func TestLimitsWarnOnceAndThenEndTheRun(t *testing.T) {
 		turns          int
 		warning, limit string
 	}{
-		"turns":   {look, 12, "Turns left in this run: 1.", "limit of 12 turns"},
-		"a loop":  {func(int) mt.Step { return look(0) }, 7, "repeating", "repeating"},
-		"a cycle": {func(turn int) mt.Step { return look(turn % 3) }, 9, "repeating", "repeating"},
+		"turns":   {viewFile, 12, "Turns left in this run: 1.", "limit of 12 turns"},
+		"a loop":  {func(int) mt.Step { return viewFile(0) }, 7, "repeating", "repeating"},
+		"a cycle": {func(turn int) mt.Step { return viewFile(turn % 3) }, 9, "repeating", "repeating"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHarness(t, model.Anthropic, script(13, c.step)...)
@@ -130,10 +130,10 @@ func TestEndlessEmptyRepliesEndTheRun(t *testing.T) {
 	assert.Contains(t, h.outcome().Limit, "repeating")
 }
 
-func TestProgressIsNoLoop(t *testing.T) {
+func TestProgressIsNotALoop(t *testing.T) {
 	for _, step := range []func(int) mt.Step{
 		func(int) mt.Step { return mt.Bash("echo >> polls; wc -l polls") },
-		func(turn int) mt.Step { return look(turn * (turn % 2)) },
+		func(turn int) mt.Step { return viewFile(turn * (turn % 2)) },
 	} {
 		h := newHarness(t, model.OpenAI, script(16, step)...)
 		assert.Equal(t, "Done.", h.outcome().Answer)

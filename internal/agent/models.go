@@ -8,12 +8,13 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// Model is one that an agent can use.
+// Model is a language model that an agent can use.
 type Model struct {
 	Client model.Client
-	// Name is an admin's name for it, and AtProvider the provider's. A profile may give either.
+	// Name is what an admin called the model, and AtProvider is the provider's name for it. A profile may use either.
 	Name, AtProvider string
-	// Window is the most tokens in a request. Zero leaves it to the provider to say when that is passed.
+	// Window is the context window in tokens. If it is zero, compaction waits until the provider rejects a
+	// request as too large.
 	Window int64
 }
 
@@ -23,7 +24,8 @@ func NewModel(config model.Config) (Model, error) {
 	return Model{Client: client, Name: config.Model, AtProvider: config.Model, Window: int64(config.Window())}, err
 }
 
-// pickModel returns the first of a role's models that is configured, or else the inherited one and a notice.
+// pickModel returns the first model that the role asks for and that is configured. Otherwise it returns the inherited
+// model, with a notice if the role asked for another.
 func pickModel(configured []Model, role role, inherited Model) (picked Model, notice string) {
 	for _, label := range role.models {
 		for _, m := range configured {
@@ -48,15 +50,18 @@ func namesModel(label, name string) bool {
 	label, _, _ = strings.Cut(label, "(")
 	wanted := modelWords(label)
 	have := modelWords(name)
-	return wanted != "" &&
-		(wanted == have || !strings.Contains(wanted, "-") && strings.HasPrefix(have+"-", "claude-"+wanted+"-"))
+	isFamily := !strings.Contains(wanted, "-") && strings.HasPrefix(have+"-", "claude-"+wanted+"-")
+	return wanted != "" && (wanted == have || isFamily)
 }
 
+// modelWords normalises a model's name for comparison. It drops the provider, the punctuation and a date or
+// "latest" suffix.
 func modelWords(name string) string {
 	name = strings.ToLower(name[strings.LastIndex(name, "/")+1:])
 	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for i, word := range words {
-		if isDate := (len(word) == 4 || len(word) == 8) && strings.HasPrefix(word, "20"); isDate || word == "latest" {
+		isDate := (len(word) == 4 || len(word) == 8) && strings.HasPrefix(word, "20")
+		if isDate || word == "latest" {
 			return strings.Join(words[:i], "-")
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// sessionFile stands for a file's name in what came from Options.
+// sessionFile is the file name given to profiles and servers that come from Options rather than from a file.
 const sessionFile = "session"
 
 // Options is the agent configuration of the Copilot SDKs, which the task API takes too.
@@ -22,7 +22,8 @@ type Options struct {
 	Agent            string   `json:"agent"`
 	SkillDirectories []string `json:"skillDirectories"`
 	DisabledSkills   []string `json:"disabledSkills"`
-	// AvailableTools is nil for all tools. ExcludedTools wins over it.
+	// AvailableTools lists the allowed tools, and nil allows all. A tool in ExcludedTools is excluded even
+	// if it is listed.
 	AvailableTools []string `json:"availableTools"`
 	ExcludedTools  []string `json:"excludedTools"`
 	DefaultAgent   struct {
@@ -44,24 +45,24 @@ type CustomAgent struct {
 	DisplayName string `json:"displayName"`
 	Description string `json:"description"`
 	Prompt      string `json:"prompt"`
-	// Tools is nil for all of them.
+	// Tools lists the agent's tools, and nil allows all.
 	Tools      []string       `json:"tools"`
 	MCPServers map[string]any `json:"mcpServers"`
 	Infer      *bool          `json:"infer"`
 	Skills     []string       `json:"skills"`
 	Model      string         `json:"model"`
-	// ModelPolicy is "preferred" unless it is "required".
+	// ModelPolicy is "preferred", which is the default, or "required".
 	ModelPolicy     string `json:"modelPolicy"`
 	ReasoningEffort string `json:"reasoningEffort"`
-	// Hooks is what a hook file has under "hooks".
+	// Hooks has the same format as the "hooks" field of a hook file.
 	Hooks map[string][]json.RawMessage `json:"hooks"`
 }
 
 // RequiresModel reports whether the agent may use no model but its own.
 func (a CustomAgent) RequiresModel() bool { return a.ModelPolicy == "required" }
 
-// ParseOptions reads and validates a JSON object. A field that it does not know might have been meant to
-// restrict the agent, so it is an error.
+// ParseOptions reads and validates a JSON object. An unknown field is an error, because it might have been
+// meant to restrict the agent.
 func ParseOptions(raw json.RawMessage) (Options, error) {
 	var o Options
 	if len(bytes.TrimSpace(raw)) == 0 {
@@ -82,33 +83,41 @@ func ParseOptions(raw json.RawMessage) (Options, error) {
 
 func (o Options) validate() error {
 	for i, a := range o.CustomAgents {
-		_, err := a.profile(nil)
-		if slices.ContainsFunc(
-			o.CustomAgents[:i], func(other CustomAgent) bool { return strings.EqualFold(other.Name, a.Name) },
-		) {
-			err = fmt.Errorf("name: another agent is called %q", a.Name)
-		}
-		if err == nil {
-			_, err = a.hooks()
-		}
-		if err != nil {
+		if err := a.validate(o.CustomAgents[:i]); err != nil {
 			return fmt.Errorf("customAgents[%d].%w", i, err)
 		}
 	}
 	if slices.Contains(o.SkillDirectories, "") {
 		return errors.New("skillDirectories: an entry is empty")
 	}
-	_, badServer := sessionServers(o.MCPServers)
-	return cmp.Or(
-		checkToolList("availableTools", o.AvailableTools),
-		checkToolList("excludedTools", o.ExcludedTools),
-		checkToolList("defaultAgent.excludedTools", o.DefaultAgent.ExcludedTools),
-		badServer,
-		o.SystemMessage.validate(),
-	)
+	if err := checkToolList("availableTools", o.AvailableTools); err != nil {
+		return err
+	}
+	if err := checkToolList("excludedTools", o.ExcludedTools); err != nil {
+		return err
+	}
+	if err := checkToolList("defaultAgent.excludedTools", o.DefaultAgent.ExcludedTools); err != nil {
+		return err
+	}
+	if _, err := sessionServers(o.MCPServers); err != nil {
+		return err
+	}
+	return o.SystemMessage.validate()
 }
 
-// profile converts the agent. An error starts with the field at fault.
+// validate checks the agent, given those that are listed before it.
+func (a CustomAgent) validate(earlier []CustomAgent) error {
+	if slices.ContainsFunc(earlier, func(other CustomAgent) bool { return strings.EqualFold(other.Name, a.Name) }) {
+		return fmt.Errorf("name: another agent is called %q", a.Name)
+	}
+	if _, err := a.profile(nil); err != nil {
+		return err
+	}
+	_, err := a.hooks()
+	return err
+}
+
+// profile converts the agent to a profile. An error's text starts with the name of the invalid field.
 func (a CustomAgent) profile(hosts []HostTool) (p repoconfig.Profile, err error) {
 	switch {
 	case strings.TrimSpace(a.Name) == "":
@@ -150,7 +159,7 @@ func (a CustomAgent) hooks() ([]repoconfig.Hook, error) {
 	return repoconfig.ParseHooks(events, "hooks")
 }
 
-// Servers returns the MCP servers of valid options, with those of their agents.
+// Servers returns the options' MCP servers, including those of custom agents. The options must be valid.
 func (o Options) Servers() []repoconfig.MCPServer {
 	all, _ := sessionServers(o.MCPServers)
 	for _, a := range o.CustomAgents {

@@ -13,9 +13,9 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// Apply adds the options to a configuration that is otherwise complete. It changes a copy of cfg.Repo, whose
-// Diagnostics gain what is worth a warning, and can only narrow cfg.Offer. openDir is given each skill
-// directory as it was written.
+// Apply adds the options to an otherwise complete configuration. It replaces cfg.Repo with a changed copy, and adds
+// warnings to that copy's Diagnostics. It can remove tools from cfg.Offer but never add any. openDir is called with
+// each entry of SkillDirectories.
 func (o Options) Apply(cfg *Config, openDir func(dir string) (fs.FS, error)) error {
 	repo := *cmp.Or(cfg.Repo, &repoconfig.Config{})
 	repo.Profiles = slices.Clone(repo.Profiles)
@@ -39,18 +39,19 @@ func (o Options) Apply(cfg *Config, openDir func(dir string) (fs.FS, error)) err
 	}
 	cfg.Offer = narrowed(cfg.Offer, o.AvailableTools, o.ExcludedTools, cfg.HostTools)
 	cfg.OfferMain = narrowed(cfg.OfferMain, nil, o.DefaultAgent.ExcludedTools, cfg.HostTools)
-	return cmp.Or(o.applyServers(cfg), o.SystemMessage.apply(cfg))
+	if err := o.applyServers(cfg); err != nil {
+		return err
+	}
+	return o.SystemMessage.apply(cfg)
 }
 
-// applySkills lets the repository's skill win over one of the same name, and an earlier directory over a later.
+// applySkills loads SkillDirectories and removes DisabledSkills. When names clash, the repository's skill
+// wins, then the earlier directory's.
 func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error)) error {
 	repo := cfg.Repo
 	top := cfg.repoRoot()
 	for _, dir := range o.SkillDirectories {
-		fsys, err := openDir(dir)
-		if err == nil {
-			_, err = fs.Stat(fsys, ".")
-		}
+		fsys, err := openExisting(dir, openDir)
 		if err != nil {
 			return fmt.Errorf("skillDirectories: %q cannot be read: %w", dir, err)
 		}
@@ -63,8 +64,8 @@ func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error
 		}
 		skills, problems := repoconfig.LoadSkills(fsys, fromTop)
 		repo.Diagnostics = append(repo.Diagnostics, problems...)
-		repo.Skills = append(repo.Skills,
-			slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return repo.Skill(s.Name) != nil })...)
+		skills = slices.DeleteFunc(skills, func(s repoconfig.Skill) bool { return repo.Skill(s.Name) != nil })
+		repo.Skills = append(repo.Skills, skills...)
 	}
 	repo.Skills = slices.DeleteFunc(repo.Skills, func(s repoconfig.Skill) bool {
 		return slices.ContainsFunc(o.DisabledSkills, func(name string) bool { return strings.EqualFold(name, s.Name) })
@@ -72,7 +73,8 @@ func (o Options) applySkills(cfg *Config, openDir func(dir string) (fs.FS, error
 	return nil
 }
 
-// apply adds the agent in place of any profile of its name. An error starts with the field at fault.
+// apply adds the agent to cfg, replacing any profile of the same name. An error's text starts with the name
+// of the invalid field.
 func (a CustomAgent) apply(cfg *Config) error {
 	profile, err := a.profile(cfg.HostTools)
 	if err != nil {
@@ -112,7 +114,8 @@ func (a CustomAgent) applyHooks(cfg *Config) error {
 	}
 	runner := *cfg.Hooks
 	runner.AgentHooks = maps.Clone(runner.AgentHooks)
-	runner.AgentHooks[a.Name], cfg.Hooks = hooks, &runner
+	runner.AgentHooks[a.Name] = hooks
+	cfg.Hooks = &runner
 	return nil
 }
 
@@ -126,4 +129,14 @@ func (o Options) applyServers(cfg *Config) error {
 	}
 	cfg.MCP.Configured = slices.Concat(cfg.MCP.Configured, servers)
 	return nil
+}
+
+// openExisting opens a directory and checks that it exists, which openDir need not do.
+func openExisting(dir string, openDir func(dir string) (fs.FS, error)) (fs.FS, error) {
+	fsys, err := openDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	_, err = fs.Stat(fsys, ".")
+	return fsys, err
 }

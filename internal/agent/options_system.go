@@ -14,7 +14,8 @@ type SystemMessage struct {
 	Mode     string                     `json:"mode"`
 	Content  string                     `json:"content"`
 	Sections map[string]SectionOverride `json:"sections"`
-	// Transform rewrites the sections whose action is "transform". Only a program that is connected can.
+	// Transform rewrites the sections whose action is "transform". It is set only for a program connected
+	// through an SDK.
 	Transform func(section, content string) string `json:"-"`
 }
 
@@ -66,7 +67,8 @@ func (m SystemMessage) apply(cfg *Config) error {
 	return nil
 }
 
-// rewrite keeps the selected agent's own prompt and skills in every mode.
+// rewrite applies the message to the standard system prompt. Every mode keeps the selected agent's own
+// prompt and skills.
 func (m SystemMessage) rewrite(standard string) string {
 	general, role := cutBefore(standard, "\n\n<role name=", "\n\n<skill name=")
 	switch m.Mode {
@@ -78,7 +80,8 @@ func (m SystemMessage) rewrite(standard string) string {
 	return paragraphs(standard, m.Content)
 }
 
-// customize treats the sections that Handoff's prompt lacks as empty ones at its end.
+// customize applies the section overrides. A section that Handoff's prompt does not have is treated as an
+// empty section at the end.
 func (m SystemMessage) customize(prompt string) string {
 	prompt, instructions := cutBefore(prompt, "\n\n<repository_instructions", "\n\nMore instructions come with")
 	names := append(slices.Clone(baseSections), "environment_context")

@@ -52,9 +52,9 @@ func TestOptionsThatTheHostCannotHonourAreRefused(t *testing.T) {
 		`{"agent":"nobody"}`:                     "unknown agent",
 		`{"skillDirectories":["absent"]}`:        "skillDirectories",
 		`{"mcpServers":{"db":{"command":"db"}}}`: "mcpServers",
-		`{"customAgents":[{"name":"a","prompt":"p","model":"big","modelPolicy":"required"}]}`:   `"big" is required`,
-		`{"customAgents":[{"name":"a","prompt":"p","hooks":{"preToolUse":[{"bash":"true"}]}}]}`: "customAgents[0].hooks",
-		`{"systemMessage":{"mode":"customize","sections":{"tone":{"action":"transform"}}}}`:     "transform",
+		`{"customAgents":[{"name":"a","prompt":"p","model":"big","modelPolicy":"required"}]}`: `"big" is required`,
+		`{"customAgents":[{"name":"a","prompt":"p","hooks":{"preToolUse":[{"bash":":"}]}}]}`:  "customAgents[0].hooks",
+		`{"systemMessage":{"mode":"customize","sections":{"tone":{"action":"transform"}}}}`:   "transform",
 	} {
 		assert.ErrorContains(t, applyOptions(t, &agent.Config{Root: "/work"}, text), want, text)
 	}
@@ -62,10 +62,7 @@ func TestOptionsThatTheHostCannotHonourAreRefused(t *testing.T) {
 
 func TestToolListsOnlyNarrow(t *testing.T) {
 	tools := []agent.ToolID{
-		{
-			Source: agent.BuiltIn,
-			Name:   "view",
-		},
+		{Source: agent.BuiltIn, Name: "view"},
 		{Source: agent.BuiltIn, Name: "grep"},
 		{Source: agent.BuiltIn, Name: "edit"},
 		{Source: agent.BuiltIn, Name: "bash"},
@@ -101,7 +98,8 @@ func TestOptionsAddToACopyOfTheRepository(t *testing.T) {
 	repo := &repoconfig.Config{Profiles: []repoconfig.Profile{{ID: "docs", Prompt: "From the file."}}}
 	cfg := agent.Config{Root: "/work", Repo: repo, MCP: &mcp.Pool{}}
 	require.NoError(t, applyOptions(t, &cfg, `{
-		"agent": "docs", "customAgents": [{"name": "docs", "prompt": "Inline.", "tools": ["read"], "skills": ["deploy"]}],
+		"agent": "docs",
+		"customAgents": [{"name": "docs", "prompt": "Inline.", "tools": ["read"], "skills": ["deploy"]}],
 		"skillDirectories": ["skills"], "disabledSkills": ["deploy"], "mcpServers": {"db": {"command": "db"}}}`))
 
 	assert.Equal(t, "From the file.", repo.Profiles[0].Prompt)

@@ -8,7 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// checkToolList refuses entries that could match nothing, since an exclusion would then fail unnoticed.
+// checkToolList rejects entries that can never match a tool, because a mistyped exclusion would silently
+// leave the tool on.
 func checkToolList(field string, entries []string) error {
 	for _, entry := range entries {
 		source, name, qualified := strings.Cut(entry, ":")
@@ -16,8 +17,9 @@ func checkToolList(field string, entries []string) error {
 			name = entry
 		}
 		isWildcard := qualified && name == "*" || !qualified && strings.HasSuffix(name, "/*")
-		if name == "" || strings.ContainsAny(name, "*() ,") && !isWildcard ||
-			qualified && !slices.Contains([]string{BuiltIn, FromMCP, Custom}, source) {
+		badName := name == "" || strings.ContainsAny(name, "*() ,") && !isWildcard
+		badSource := qualified && !slices.Contains([]string{BuiltIn, FromMCP, Custom}, source)
+		if badName || badSource {
 			return fmt.Errorf("%s: %q names no tool; write NAME, or builtin:, mcp: or custom: followed by NAME or *",
 				field, entry)
 		}
@@ -25,8 +27,8 @@ func checkToolList(field string, entries []string) error {
 	return nil
 }
 
-// toolMatcher returns a test for the tools that a list names. A name that is neither a built-in tool's nor
-// a host tool's is read as in a profile, so "shell" and "server/tool" work too.
+// toolMatcher returns a function that reports whether the list names a tool. An entry that is not the name of a
+// built-in or host tool is read like a profile's tool list, so "shell" and "server/tool" work too.
 func toolMatcher(entries []string, hosts []HostTool) func(ToolID) bool {
 	builtIn := repoconfig.ToolFilter{}.Names()
 	var tests []func(ToolID) bool
@@ -58,7 +60,8 @@ func toolMatcher(entries []string, hosts []HostTool) func(ToolID) bool {
 	}
 }
 
-// narrowed returns offer less the tools that are not available or are excluded. A nil list of available ones is no limit.
+// narrowed returns a filter that passes the tools which offer passes, available names and excluded does not name. A nil
+// available allows every tool.
 func narrowed(offer func(ToolID) bool, available, excluded []string, hosts []HostTool) func(ToolID) bool {
 	if available == nil && len(excluded) == 0 {
 		return offer

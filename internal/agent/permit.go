@@ -14,13 +14,14 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// unanswered ends a run until a person has answered.
+// unanswered is the error that ends a run while a question waits for a person.
 type unanswered struct{ event.Question }
 
 func (*unanswered) Error() string { return ErrUnanswered.Error() }
 
-// permit returns why a call may not run, or "". A denial by a hook or a rule is final. What no rule
-// allows, a hook or a person may; what a rule or a hook asks about, only a person may.
+// permit returns why a call may not run, or "" if it may. A denial by a hook or a rule is final. A call
+// that no rule allows can be approved by a hook or a person. A call that a rule or a hook asks about can be
+// approved only by a person.
 func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output) (refusal string, err error) {
 	if guard.Decision == hook.Deny {
 		return r.deny(call, event.DeniedByHook, "Denied by a preToolUse hook: "+guard.Reason, ""), nil
@@ -70,6 +71,7 @@ func (r *run) askHooksThenPerson(
 	return r.seekApproval(ctx, call, decision)
 }
 
+// seekApproval asks a person to approve a call. It returns why the call is refused, or "" if it is approved.
 func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision permission.Decision) (string, error) {
 	reason := untrusted.Sentence(r.cfg.Redact(decision.Reason))
 	if r.cfg.Ask == nil {
@@ -91,7 +93,7 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		ServerTool: t.id.ServerTool,
 		ReadOnly:   t.ReadOnly,
 	}
-	answer, err := r.consult(ctx, call, question, "permission_prompt", event.PermissionRequested{
+	answer, err := r.askPerson(ctx, call, question, "permission_prompt", event.PermissionRequested{
 		RequestID: question.ID,
 		PermissionRequest: event.PermissionRequest{
 			Kind: decision.Kind, ToolCallID: call.ID, ToolName: call.Name, Arguments: call.Arguments, Reason: reason,
@@ -109,10 +111,11 @@ func (r *run) seekApproval(ctx context.Context, call model.ToolCall, decision pe
 		Result:     event.PermissionResult{Kind: event.Approved},
 		By:         answer.By,
 	})
-	// Stored first, so that one approval can never run a call twice.
+	// Store the approval before the call runs, so that a crash cannot lead to one approval running the call twice.
 	return "", r.cfg.Log.Flush(ctx)
 }
 
+// deny records that a call was refused, and returns the redacted reason.
 func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
 	reason = r.cfg.Redact(reason)
 	r.record(event.PermissionCompleted{
@@ -125,16 +128,17 @@ func (r *run) deny(call model.ToolCall, outcome, reason, by string) string {
 	return reason
 }
 
-// requestID covers the arguments, so that an approval holds only for what the person saw.
+// requestID identifies a question about a call. It hashes the arguments, so that an approval applies only
+// to what the person saw.
 func (r *run) requestID(call model.ToolCall) string {
-	sum := sha256.Sum256(
-		fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s\x00%s", r.id, r.conv.turn, call.ID, call.Name, call.Arguments),
-	)
+	key := fmt.Sprintf("%s\x00%d\x00%s\x00%s\x00%s", r.id, r.conv.turn, call.ID, call.Name, call.Arguments)
+	sum := sha256.Sum256([]byte(key))
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-// consult puts a question to a person. It is logged once, however many runs it takes to get the answer.
-func (r *run) consult(
+// askPerson puts a question to a person. The question is logged only once, however many runs it takes to
+// get the answer.
+func (r *run) askPerson(
 	ctx context.Context, call model.ToolCall, question event.Question, notice string, logged event.Payload,
 ) (event.Answer, error) {
 	r.team.asking.Lock()
@@ -144,9 +148,8 @@ func (r *run) consult(
 	r.mu.Unlock()
 	if isNew {
 		r.record(logged)
-		if _, err := r.fire(
-			ctx, hook.Input{Event: hook.Notification, NotificationType: notice, Message: question.Text},
-		); err != nil {
+		notification := hook.Input{Event: hook.Notification, NotificationType: notice, Message: question.Text}
+		if _, err := r.fire(ctx, notification); err != nil {
 			return event.Answer{}, err
 		}
 	}

@@ -73,7 +73,7 @@ func TestAskUserExistsOnlyWhereSomeoneCanAnswer(t *testing.T) {
 	assert.Equal(t, "The user answered: b", h.lastRequest().LastToolResult())
 }
 
-func TestARefusalStandsUntilTheAgentFindsAnAllowedWay(t *testing.T) {
+func TestARefusalIsReportedUntilTheAgentFindsAnAllowedWay(t *testing.T) {
 	create := mt.Call("create", mt.Args{"path": "a", "file_text": ""})
 	for name, c := range map[string]struct {
 		first, then mt.Step
@@ -102,15 +102,34 @@ func TestHooksAndRulesAtTheGate(t *testing.T) {
 		allow, deny string
 		result      string
 	}{
-		"a hook denies what a rule allows": {map[string]string{"preToolUse": decide("deny")}, "shell", "url", "the hook says so"},
-		"a rule denies what a hook allows": {map[string]string{"preToolUse": decide("allow")}, "url", "shell(touch)", "The rule shell(touch) denies"},
-		"a hook allows what nothing does":  {map[string]string{"PreToolUse": decide("allow")}, "url", "url", "[exit code 0]"},
-		"a hook asks, and nobody is there": {map[string]string{"preToolUse": decide("ask")}, "shell", "url", "nobody to ask"},
-		"rules judge the replaced call": {
-			map[string]string{"preToolUse": `echo '{"modifiedArgs": {"command": "rm ran"}}'`}, "shell", "shell(rm)", "The rule shell(rm) denies",
+		"a hook denies what a rule allows": {
+			map[string]string{"preToolUse": decide("deny")},
+			"shell", "url", "the hook says so",
 		},
-		"permissionRequest allows": {map[string]string{"permissionRequest": `echo '{"behavior": "allow"}'`}, "url", "url", "[exit code 0]"},
-		"postToolUse adds":         {map[string]string{"postToolUse": `echo '{"additionalContext": "Noted."}'`}, "shell", "url", "[exit code 0]\n\nNoted."},
+		"a rule denies what a hook allows": {
+			map[string]string{"preToolUse": decide("allow")},
+			"url", "shell(touch)", "The rule shell(touch) denies",
+		},
+		"a hook allows what nothing does": {
+			map[string]string{"PreToolUse": decide("allow")},
+			"url", "url", "[exit code 0]",
+		},
+		"a hook asks, and nobody is there": {
+			map[string]string{"preToolUse": decide("ask")},
+			"shell", "url", "nobody to ask",
+		},
+		"rules judge the replaced call": {
+			map[string]string{"preToolUse": `echo '{"modifiedArgs": {"command": "rm ran"}}'`},
+			"shell", "shell(rm)", "The rule shell(rm) denies",
+		},
+		"permissionRequest allows": {
+			map[string]string{"permissionRequest": `echo '{"behavior": "allow"}'`},
+			"url", "url", "[exit code 0]",
+		},
+		"postToolUse adds": {
+			map[string]string{"postToolUse": `echo '{"additionalContext": "Noted."}'`},
+			"shell", "url", "[exit code 0]\n\nNoted.",
+		},
 	} {
 		h := newHarness(t, model.OpenAI, mt.Bash("touch ran"), done).configure(hooks(t, c.hooks))
 		h.Policy = &permission.Policy{Root: h.Root, Allow: patterns(t, c.allow), Deny: patterns(t, c.deny)}

@@ -28,12 +28,12 @@ func TestAProfileLimitsTheToolsAndJoinsThePrompt(t *testing.T) {
 
 func TestAProfilesModelIsMatchedOrFallsBackWithANotice(t *testing.T) {
 	for label, want := range map[string]string{
-		"Claude Sonnet 4.5 (copilot)": "anthropic/claude-sonnet-4-5-20250929", "sonnet": "anthropic/claude-sonnet-4-5-20250929",
-		"[Unknown, GPT-5 mini]": "gpt-5-mini", "inherit": mt.Model, "GPT-5": "", "Claude Sonnet 4": "",
+		"Claude Sonnet 4.5 (copilot)": "anthropic/claude-sonnet-4-5-20250929",
+		"sonnet":                      "anthropic/claude-sonnet-4-5-20250929",
+		"[Unknown, GPT-5 mini]":       "gpt-5-mini", "inherit": mt.Model, "GPT-5": "", "Claude Sonnet 4": "",
 	} {
-		h := newHarness(t, model.OpenAI,
-			done).configure(map[string]string{".github/agents/a.md": profile("model: " + label)}).
-			as("a")
+		files := map[string]string{".github/agents/a.md": profile("model: " + label)}
+		h := newHarness(t, model.OpenAI, done).configure(files).as("a")
 		for _, name := range []string{"anthropic/claude-sonnet-4-5-20250929", "gpt-5-mini"} {
 			h.Models = append(h.Models, agent.Model{Client: h.Models[0].Client, Name: name})
 		}
@@ -55,10 +55,9 @@ func skill(name, extra string) string {
 }
 
 func TestSkillsArePreloadedForTheirAgentAloneOrLoadedOnDemand(t *testing.T) {
+	loadBoth := mt.Together(mt.Call("skill", mt.Args{"skill": "lazy"}), mt.Call("skill", mt.Args{"skill": "manual"}))
 	h := newHarness(
-		t, model.Anthropic,
-		mt.Together(mt.Call("skill", mt.Args{"skill": "lazy"}), mt.Call("skill", mt.Args{"skill": "manual"})),
-		delegate("general-purpose", "Help"), done,
+		t, model.Anthropic, loadBoth, delegate("general-purpose", "Help"), done,
 	).configure(map[string]string{
 		".github/agents/a.md":            profile("skills: [eager]"),
 		".github/skills/eager/SKILL.md":  skill("eager", ""),

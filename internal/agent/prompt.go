@@ -15,9 +15,11 @@ import (
 //go:embed prompt.md
 var basePrompt string
 
-const subagentPrompt = "You are a sub-agent. The user is another agent, which sees only your final message, so put everything that it needs there."
+const subagentPrompt = "You are a sub-agent. The user is another agent, which sees only your final message, " +
+	"so put everything that it needs there."
 
-// systemPrompt holds no date or count, and what varies comes last, so that providers can cache it.
+// systemPrompt builds the agent's system prompt. So that providers can cache it, it has no dates or counts, and the
+// parts that vary between agents come last.
 func (r *run) systemPrompt() string {
 	parts := []string{
 		basePrompt,
@@ -28,7 +30,7 @@ func (r *run) systemPrompt() string {
 		parts[2] = subagentPrompt
 	}
 	if !r.cfg.NoInstructions {
-		parts = append(parts, r.cfg.standingInstructions()...)
+		parts = append(parts, r.cfg.repoInstructions()...)
 	}
 	if r.role.prompt != "" {
 		parts = append(parts, fmt.Sprintf("<role name=%q>\n%s\n</role>", r.role.name, strings.TrimSpace(r.role.prompt)))
@@ -36,14 +38,15 @@ func (r *run) systemPrompt() string {
 	return paragraphs(append(parts, r.preloadedSkills()...)...)
 }
 
-func (c *Config) standingInstructions() (parts []string) {
+func (c *Config) repoInstructions() (parts []string) {
 	for _, instruction := range c.Repo.Instructions {
 		parts = append(parts, instructionText(instruction))
 	}
 	if len(c.Repo.Scoped) == 0 {
 		return parts
 	}
-	index := "More instructions come with the result when you first view or change a file that they cover. Read them before you create one:"
+	index := "More instructions come with the result when you first view or change a file that they cover. " +
+		"Read them before you create one:"
 	for _, instruction := range c.Repo.Scoped {
 		index += listEntry(instruction.File, strings.Join(instruction.ApplyTo, ", "), len(c.Repo.Scoped))
 	}
@@ -59,8 +62,8 @@ func (c *Config) repoRoot() string {
 	return filepath.Clean(strings.TrimSuffix(c.Root, filepath.Clean("/"+c.Subdir)))
 }
 
-// newInstructions returns those for the file that a call works on, unless the conversation has them.
-// They go with the result rather than into the system prompt, which would cost the prompt cache.
+// newInstructions returns the instructions that cover a call's file and are not yet in the conversation. They are sent
+// with the call's result, because changing the system prompt would invalidate the prompt cache.
 func (r *run) newInstructions(call model.ToolCall) (text string, files []string) {
 	if r.cfg.NoInstructions || !slices.Contains([]string{"view", "create", "edit"}, call.Name) {
 		return "", nil
@@ -74,7 +77,8 @@ func (r *run) newInstructions(call model.ToolCall) (text string, files []string)
 		}
 		for _, instruction := range r.cfg.Repo.InstructionsFor(inRepo) {
 			if !r.conv.instructed[instruction.File] {
-				r.conv.instruct(instruction.File) // At once, for the calls that run beside this one.
+				// Marked now, so that parallel calls do not add the same instructions.
+				r.conv.instruct(instruction.File)
 				text = paragraphs(text, instructionText(instruction))
 				files = append(files, instruction.File)
 			}

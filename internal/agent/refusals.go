@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,13 +12,14 @@ import (
 
 const codeDenied = "denied"
 
-// refusals follows the log for the refused calls that no agent has found a way around. One stands
-// until a call of the same kind is allowed that itself needs permission, or until a person writes.
+// refusals tracks refused calls for which no agent has found an allowed alternative. A refusal is resolved when a call
+// of the same kind needs permission and succeeds, or when a person sends a message.
 type refusals struct {
 	mu sync.Mutex
-	// calls holds the open calls, by agent and ID, and standing the reasons by kind of call.
-	calls    map[[2]string]event.ToolStart
-	standing map[string]string
+	// calls holds the running calls, by agent ID and call ID. unresolved holds the reason for each refusal,
+	// by kind of call.
+	calls      map[[2]string]event.ToolStart
+	unresolved map[string]string
 }
 
 func (r *refusals) follow(events ...event.Event) {
@@ -27,45 +27,49 @@ func (r *refusals) follow(events ...event.Event) {
 	defer r.mu.Unlock()
 	if r.calls == nil {
 		r.calls = map[[2]string]event.ToolStart{}
-		r.standing = map[string]string{}
+		r.unresolved = map[string]string{}
 	}
 	for _, e := range events {
 		event.On(e, func(call event.ToolStart) { r.calls[[2]string{e.AgentID, call.ToolCallID}] = call })
 		event.On(e, func(message event.UserMessage) {
 			if e.AgentID == "" && message.Source == "" {
-				clear(r.standing)
+				clear(r.unresolved)
 			}
 		})
 		event.On(e, func(result event.ToolComplete) {
 			key := [2]string{e.AgentID, result.ToolCallID}
 			call := r.calls[key]
 			delete(r.calls, key)
-			kind := cmp.Or(map[string]string{"create": "edit"}[call.ToolName], call.ToolName)
+			kind := call.ToolName
+			if kind == "create" { // Both file tools need the same permission.
+				kind = "edit"
+			}
 			if result.Error != nil && result.Error.Code == codeDenied {
-				r.standing[kind] = result.Error.Message
-			} else if r.standing[kind] != "" && result.Success && needsPermission(call) {
-				delete(r.standing, kind)
+				r.unresolved[kind] = result.Error.Message
+			} else if r.unresolved[kind] != "" && result.Success && needsPermission(call) {
+				delete(r.unresolved, kind)
 			}
 		})
 	}
 }
 
+// needsPermission reports whether a call would need approval under a policy with no rules.
 func needsPermission(call event.ToolStart) bool {
-	unaided := permission.Policy{
+	noRules := permission.Policy{
 		AllowAllPaths: true,
 		Resolve:       func(_ context.Context, paths []string) ([]string, error) { return paths, nil },
 	}
-	decision, _ := unaided.Decide(context.Background(),
+	decision, _ := noRules.Decide(context.Background(),
 		permission.Request{Tool: call.ToolName, Arguments: call.Arguments})
 	return decision.Verdict != permission.Allowed
 }
 
-// reason returns that of a refusal that stands, or "".
+// reason returns the reason for one unresolved refusal, or "" if there is none.
 func (r *refusals) reason() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.standing) == 0 {
+	if len(r.unresolved) == 0 {
 		return ""
 	}
-	return r.standing[slices.Min(slices.Collect(maps.Keys(r.standing)))]
+	return r.unresolved[slices.Min(slices.Collect(maps.Keys(r.unresolved)))]
 }

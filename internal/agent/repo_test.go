@@ -63,7 +63,8 @@ func patterns(t *testing.T, list string) []permission.Pattern {
 	return parsed
 }
 
-// asking has the policy ask about the patterns, and parks the run on a question that has no answer yet.
+// asking makes the policy ask about the listed patterns. A run pauses at each question until the test puts
+// an answer in the returned map.
 func (h *harness) asking(list string) map[string]event.Answer {
 	answers := map[string]event.Answer{}
 	h.Policy = &permission.Policy{

@@ -41,7 +41,7 @@ func TestAResumedRunSendsTheSameBytes(t *testing.T) {
 	})
 }
 
-func TestAnInterruptedTurnIsVoidedAndFinished(t *testing.T) {
+func TestAnInterruptedTurnGetsInterruptedResultsAndIsFinished(t *testing.T) {
 	h := newHarness(t, model.Anthropic, mt.Bash("echo kept"),
 		mt.Together(mt.Bash("echo undone"), mt.Call("crash", nil), mt.Bash("echo never")), done)
 	died := errors.New("the executor died")
@@ -64,7 +64,7 @@ func TestAnInterruptedTurnIsVoidedAndFinished(t *testing.T) {
 
 func TestARunResumesFromAnyPointOfItsLog(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		h := newHarness(t, provider, mt.Together(look(1), look(2), mt.Bash("true")), mt.Say(""),
+		h := newHarness(t, provider, mt.Together(viewFile(1), viewFile(2), mt.Bash("true")), mt.Say(""),
 			mt.Truncate(mt.Say("Half")), done)
 		h.outcome()
 		whole := h.log.stored

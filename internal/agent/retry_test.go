@@ -16,7 +16,7 @@ import (
 	mt "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-func TestPassingFaultsAreRetried(t *testing.T) {
+func TestTransientFaultsAreRetried(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		tries := []mt.Step{
 			mt.Cut(mt.Together(mt.Say("Void, all of it."), mt.Bash("touch ran"))),
@@ -41,7 +41,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 	})
 }
 
-func TestLastingFaultsGoToTheCallerAndFinishNoTurn(t *testing.T) {
+func TestPersistentFaultsGoToTheCallerAndFinishNoTurn(t *testing.T) {
 	for kind, c := range map[fault.Kind]struct {
 		step  mt.Step
 		tries int

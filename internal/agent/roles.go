@@ -8,20 +8,21 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// role is who an agent is: the default one, a profile, or a built-in kind of sub-agent.
+// role is an agent's identity, prompt and tools. It comes from the default agent, a profile or a built-in sub-agent.
 type role struct {
 	name, displayName, description string
 	prompt                         string
 	scope                          func(ToolID) bool
-	// mayUse reports whether any tool of an MCP server could be in scope. servers are the role's own.
+	// mayUse reports whether the role could use any tool of an MCP server. servers are those that its profile defines.
 	mayUse         func(server string) bool
 	servers        []repoconfig.MCPServer
 	models, skills []string
-	// unlisted roles work, for prompts that were written for Copilot, but cost no words in a request.
+	// unlisted roles can be chosen, for prompts written for Copilot, but are left out of the task tool's
+	// description to save tokens.
 	unlisted bool
 	// quiet roles fire no sub-agent hooks, as in Copilot.
 	quiet bool
-	// rewrittenAnswer is what a subagentStop hook gave in place of the answer.
+	// rewrittenAnswer, if set, is a subagentStop hook's replacement for the sub-agent's answer.
 	rewrittenAnswer *string
 }
 
@@ -55,10 +56,11 @@ var (
 
 const (
 	explorePrompt = "Answer the question from the code, with paths and line numbers. Change nothing."
-	reviewPrompt  = "Review the change that you are pointed to. Report only real faults, each with its path, line and consequence. Change nothing."
+	reviewPrompt  = "Review the change that you are pointed to. Report only real faults, each with its path, " +
+		"line and consequence. Change nothing."
 )
 
-// builtInRoles have a nil list of tools for all of the caller's.
+// builtInRoles are the sub-agents that need no profile. A nil list of tools means all of the caller's tools.
 var builtInRoles = []struct {
 	role
 	tools []string
@@ -100,21 +102,21 @@ var builtInRoles = []struct {
 	},
 }
 
-// delegates returns the roles that an agent may hand work to. A profile has the tools that it
-// lists, and replaces a built-in role of its name. A built-in role never has more than its caller.
-func (r *run) delegates() (roles []role) {
+// subagentRoles returns the roles that the agent may delegate to. A profile gets the tools that it lists, and replaces
+// a built-in role of the same name. A built-in role never gets a tool that its caller lacks.
+func (r *run) subagentRoles() (roles []role) {
 	for _, builtIn := range builtInRoles {
-		if !slices.ContainsFunc(
-			r.cfg.Repo.Profiles, func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) },
-		) {
-			builtIn.displayName = builtIn.name
-			builtIn.scope = func(id ToolID) bool {
-				return r.role.scope(id) &&
-					(builtIn.tools == nil || id.Source == BuiltIn && slices.Contains(builtIn.tools, id.Name))
-			}
-			builtIn.mayUse = func(server string) bool { return builtIn.tools == nil && r.role.mayUse(server) }
-			roles = append(roles, builtIn.role)
+		replaces := func(p repoconfig.Profile) bool { return strings.EqualFold(p.ID, builtIn.name) }
+		if slices.ContainsFunc(r.cfg.Repo.Profiles, replaces) {
+			continue
 		}
+		builtIn.displayName = builtIn.name
+		builtIn.scope = func(id ToolID) bool {
+			isListed := builtIn.tools == nil || id.Source == BuiltIn && slices.Contains(builtIn.tools, id.Name)
+			return isListed && r.role.scope(id)
+		}
+		builtIn.mayUse = func(server string) bool { return builtIn.tools == nil && r.role.mayUse(server) }
+		roles = append(roles, builtIn.role)
 	}
 	for _, profile := range r.cfg.Repo.Profiles {
 		if profile.Infer && profile.ID != r.role.name {

@@ -17,7 +17,7 @@ import (
 
 const loadTool = "load_tools"
 
-// ErrBlocked marks, in an error of mcp.Pool.Prepare, a server that policy keeps from starting.
+// ErrBlocked is wrapped in an error from mcp.Pool.Prepare when policy forbids starting the server.
 var ErrBlocked = errors.New("blocked")
 
 // serverTools gives one agent the tools of its MCP servers. It starts the servers, adds their tools to the agent's
@@ -37,7 +37,7 @@ func (c *Config) serversOf(role role) []*mcp.Server {
 		func(server *mcp.Server) bool { return !role.mayUse(server.Name) })
 }
 
-// startServers starts those that are not deferred, and those that the conversation has used.
+// start starts the servers that are not deferred, and the deferred ones that the conversation has already loaded.
 func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	servers := s.cfg.serversOf(s.role)
 	if len(servers) == 0 {
@@ -46,7 +46,7 @@ func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	var starting sync.WaitGroup
 	for _, server := range servers {
 		if server.Purpose == "" {
-			starting.Go(func() { _, _ = server.Tools(ctx) }) // offer reports the outcome.
+			starting.Go(func() { _, _ = server.Tools(ctx) }) // addTools reports any failure, below.
 		}
 	}
 	starting.Wait()
@@ -55,13 +55,13 @@ func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	for i, server := range servers {
 		report.Servers[i] = event.MCPServer{Name: server.Name, Status: event.MCPDeferred}
 		if server.Purpose == "" {
-			report.Servers[i] = s.offer(ctx, server)
+			report.Servers[i] = s.addTools(ctx, server)
 		}
 	}
-	// In the order of their first loading, so that the request is the same as it was.
+	// Add these in the order in which they were first loaded, so that the request still matches the prompt cache.
 	for _, name := range s.conv.loaded {
 		if i := slices.IndexFunc(servers, func(server *mcp.Server) bool { return server.Name == name }); i >= 0 {
-			report.Servers[i] = s.offer(ctx, servers[i])
+			report.Servers[i] = s.addTools(ctx, servers[i])
 		}
 	}
 	// A sub-agent with no servers of its own would only repeat the main agent's report.
@@ -71,8 +71,8 @@ func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	return ctx.Err()
 }
 
-// offer adds those of a server's tools that the agent may see. No call may be running.
-func (s *serverTools) offer(ctx context.Context, server *mcp.Server) event.MCPServer {
+// addTools adds to the toolset the server's tools that the agent may use. It must not run while another call does.
+func (s *serverTools) addTools(ctx context.Context, server *mcp.Server) event.MCPServer {
 	tools, err := server.Tools(ctx)
 	if err != nil {
 		status := event.MCPFailed
@@ -91,7 +91,7 @@ func (s *serverTools) offer(ctx context.Context, server *mcp.Server) event.MCPSe
 			other, taken := s.tools.byName[name]
 			return taken && other.server != server
 		})
-		own := ownTool{
+		own := agentTool{
 			Definition: tool.Definition{
 				Name:        t.Name,
 				Description: s.cfg.Redact(t.Description),
@@ -101,7 +101,7 @@ func (s *serverTools) offer(ctx context.Context, server *mcp.Server) event.MCPSe
 			id:     ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
 			server: server,
 		}
-		if _, taken := s.tools.byName[t.Name]; !taken && s.cfg.has(s.role, own.id) {
+		if _, taken := s.tools.byName[t.Name]; !taken && s.cfg.offers(s.role, own.id) {
 			s.tools.add(own)
 			report.Tools = append(report.Tools, t.ServerTool)
 		}
@@ -113,8 +113,9 @@ func (s *serverTools) deferredServers() []*mcp.Server {
 	return slices.DeleteFunc(s.cfg.serversOf(s.role), func(server *mcp.Server) bool { return server.Purpose == "" })
 }
 
-// serverLoader stands in for the deferred servers' tools, at the cost of a line each.
-func (s *serverTools) serverLoader() []ownTool {
+// serverLoader returns the load_tools tool, if any server is deferred. Its description spends one line on each such
+// server, instead of listing all of their tools.
+func (s *serverTools) serverLoader() []agentTool {
 	var listing string
 	for _, server := range s.deferredServers() {
 		listing += "\n- " + server.Name + ": " + server.Purpose
@@ -122,8 +123,8 @@ func (s *serverTools) serverLoader() []ownTool {
 	if listing == "" {
 		return nil
 	}
-	// Not read-only, so that it runs alone.
-	return []ownTool{{Definition: tool.Definition{
+	// The tool is not marked read-only, so that it runs alone: it changes the toolset.
+	return []agentTool{{Definition: tool.Definition{
 		Name: loadTool, Description: "Get more tools, from one of these servers:" + listing,
 		Schema: json.RawMessage(`{"type":"object","required":["server"],"properties":{"server":{"type":"string"}}}`),
 	}, run: s.loadServer}}
@@ -131,7 +132,7 @@ func (s *serverTools) serverLoader() []ownTool {
 
 func (s *serverTools) loadServer(ctx context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Server string }
-	decode(call, &args) // If it fails, the call names no server.
+	decode(call, &args) // On bad arguments the name is empty, which is refused below.
 	for _, server := range s.deferredServers() {
 		if server.Name != args.Server {
 			continue
@@ -146,14 +147,14 @@ func (s *serverTools) loadServer(ctx context.Context, call model.ToolCall) (tool
 	return tool.Refuse("There is no server named %q. This tool's description lists them.", args.Server), nil
 }
 
-// load starts a deferred server, and returns why it is missing, if it is.
+// load starts a deferred server and adds its tools. It returns why the server is unavailable, or "".
 func (s *serverTools) load(ctx context.Context, server *mcp.Server) string {
 	if slices.Contains(s.conv.loaded, server.Name) {
 		if _, err := server.Tools(ctx); err == nil {
 			return ""
 		}
 	}
-	report := s.offer(ctx, server)
+	report := s.addTools(ctx, server)
 	s.record(event.MCPServersLoaded{Servers: []event.MCPServer{report}, OnDemand: true})
 	if report.Status == event.MCPConnected {
 		return ""
@@ -161,7 +162,8 @@ func (s *serverTools) load(ctx context.Context, server *mcp.Server) string {
 	return report.Error
 }
 
-// loadServersFor serves a model that calls a deferred tool outright, as prompts for Copilot tell it to.
+// loadServersFor loads the deferred servers whose tools the model calls without using load_tools first. Prompts written
+// for Copilot tell the model to do that.
 func (s *serverTools) loadServersFor(ctx context.Context, calls []model.ToolCall) {
 	for _, call := range calls {
 		if _, known := s.tools.byName[call.Name]; known {
@@ -175,9 +177,10 @@ func (s *serverTools) loadServersFor(ctx context.Context, calls []model.ToolCall
 	}
 }
 
-// callServer runs an MCP tool. Its images are kept for people; the model is told that they were.
+// callServer runs an MCP tool. Images in the result are saved for people to see, and the model is told only
+// how many there were.
 func (s *serverTools) callServer(
-	ctx context.Context, t ownTool, call model.ToolCall,
+	ctx context.Context, t agentTool, call model.ToolCall,
 ) (tool.Result, []event.Attachment, error) {
 	var meta map[string]any
 	if s.cfg.MCPMeta != nil {
@@ -199,9 +202,9 @@ func (s *serverTools) callServer(
 		attachments = append(attachments, event.Attachment{ID: id, MIME: image.MIME})
 	}
 	if len(answer.Images) > 0 {
-		result.Content = paragraphs(result.Content, fmt.Sprintf(
-			"[Images: %d. You cannot see them; %d were kept for people.]", len(answer.Images), len(attachments),
-		))
+		note := fmt.Sprintf("[Images: %d. You cannot see them; %d were kept for people.]",
+			len(answer.Images), len(attachments))
+		result.Content = paragraphs(result.Content, note)
 	}
 	return result, attachments, err
 }

@@ -19,7 +19,8 @@ func (c *Config) skillText(skill *repoconfig.Skill) string {
 		skill.Body)
 }
 
-// preloadedSkills are those that the agent's profile lists. Its sub-agents do not inherit them.
+// preloadedSkills returns the text of each skill that the agent's profile lists. Sub-agents do not inherit
+// these skills.
 func (r *run) preloadedSkills() (texts []string) {
 	for _, name := range r.role.skills {
 		if skill := r.cfg.Repo.Skill(name); skill != nil {
@@ -29,7 +30,8 @@ func (r *run) preloadedSkills() (texts []string) {
 	return texts
 }
 
-func (r *run) skillLoader() []ownTool {
+// skillLoader returns the skill tool, or nothing if there is no skill for the model to load.
+func (r *run) skillLoader() []agentTool {
 	var listing string
 	for _, skill := range r.cfg.Repo.Skills {
 		preloaded := slices.ContainsFunc(r.role.skills,
@@ -41,17 +43,18 @@ func (r *run) skillLoader() []ownTool {
 	if listing == "" {
 		return nil
 	}
-	return []ownTool{{Definition: tool.Definition{
-		Name:        skillTool,
-		ReadOnly:    true,
-		Description: "Load this repository's instructions for a kind of work. If one fits, load it before you start:" + listing,
-		Schema:      json.RawMessage(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"}}}`),
+	return []agentTool{{Definition: tool.Definition{
+		Name:     skillTool,
+		ReadOnly: true,
+		Description: "Load this repository's instructions for a kind of work. If one fits, " +
+			"load it before you start:" + listing,
+		Schema: json.RawMessage(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"}}}`),
 	}, run: r.loadSkill}}
 }
 
 func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, error) {
 	var args struct{ Skill string }
-	decode(call, &args) // If it fails, the call names no skill.
+	decode(call, &args) // On bad arguments the name is empty, which is refused below.
 	skill := r.cfg.Repo.Skill(args.Skill)
 	if skill == nil || !skill.Infer {
 		return tool.Refuse("There is no skill named %q. The skill tool's description lists them.", args.Skill), nil
@@ -60,14 +63,17 @@ func (r *run) loadSkill(_ context.Context, call model.ToolCall) (tool.Result, er
 	return tool.Result{Content: r.cfg.skillText(skill)}, nil
 }
 
-// skillNamedBy returns the skill that a person's message starts with, as in "/release 1.2", or "".
+// skillNamedBy returns the text of the skill that a person's message starts with, as in "/release 1.2", or "".
 func (r *run) skillNamedBy(prompt string) string {
 	command, isCommand := strings.CutPrefix(prompt, "/")
-	if words := strings.Fields(command); isCommand && len(words) > 0 {
-		if skill := r.cfg.Repo.Skill(words[0]); skill != nil && skill.UserInvocable {
-			r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
-			return r.cfg.skillText(skill)
-		}
+	words := strings.Fields(command)
+	if !isCommand || len(words) == 0 {
+		return ""
 	}
-	return ""
+	skill := r.cfg.Repo.Skill(words[0])
+	if skill == nil || !skill.UserInvocable {
+		return ""
+	}
+	r.record(event.SkillInvoked{Name: skill.Name, Path: skill.File})
+	return r.cfg.skillText(skill)
 }

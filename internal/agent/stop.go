@@ -18,11 +18,12 @@ const (
 	// blockedMark starts the answer of an agent that could not do its task. The system prompt asks for it.
 	blockedMark = "blocked:"
 
-	autopilotNudge = "You have not called task_complete. Carry on with the task, or call it now if you are done or blocked."
+	autopilotNudge = "You have not called task_complete. Carry on with the task, " +
+		"or call it now if you are done or blocked."
 )
 
-// judgeStop gives autopilot and the stop hooks their say on an answer. Either has the model go on
-// by telling it something. It is part of the turn, so a crash cannot skip it.
+// judgeStop lets autopilot and the stop hooks reject a final answer. They do so by adding a message, which makes the
+// model continue. This happens before the turn ends, so a crash cannot skip it.
 func (r *run) judgeStop(ctx context.Context) error {
 	answer, ok := r.conv.answer()
 	if !ok {
@@ -43,25 +44,24 @@ func (r *run) judgeStop(ctx context.Context) error {
 		return nil
 	}
 	out, err := r.fire(ctx, in)
-	switch reason := cmp.Or(out.Reason, "A hook says that the work is not finished."); {
+	reason := cmp.Or(out.Reason, "A hook says that the work is not finished.")
+	switch {
 	case err != nil:
 		return err
 	case out.Decision == hook.Block && r.conv.stopBlocks < maxStopBlocks:
 		r.tell(event.CauseStopHook, reason)
 		r.limits.forgetRepeats()
 	case out.Decision == hook.Block:
-		r.record(event.SessionWarning{WarningType: overruled, Message: fmt.Sprintf(
-			"The %s hook was overruled after %d blocks in a row. It still says: %s",
-			in.Event,
-			maxStopBlocks,
-			untrusted.Line(reason, 500),
-		)})
+		warning := fmt.Sprintf("The %s hook was overruled after %d blocks in a row. It still says: %s",
+			in.Event, maxStopBlocks, untrusted.Line(reason, 500))
+		r.record(event.SessionWarning{WarningType: overruled, Message: warning})
 	case out.Response != nil:
 		r.role.rewrittenAnswer = out.Response
 	}
 	return nil
 }
 
+// awaitsCompletion reports whether autopilot is still waiting for the model to call task_complete.
 func (r *run) awaitsCompletion(answer string) bool {
 	return r.cfg.Autopilot && r.isMain() && r.conv.completion == nil && saidBlocked(answer) == ""
 }
@@ -73,7 +73,7 @@ func (r *run) outcomeOf(answer string) Outcome {
 			Limit:  fmt.Sprintf("The agent did not call task_complete within %d continuations.", r.cfg.MaxContinues),
 		}
 	}
-	// Past the limit the model was told to stop, so its answer is no sign that the task is done.
+	// The model was told to stop at the limit, so its answer does not show that the task is done.
 	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r.isMain() {
 		return Outcome{Answer: answer, Blocked: "The agent was told to wrap up, because it reached its " + name + "."}
 	}
@@ -83,7 +83,7 @@ func (r *run) outcomeOf(answer string) Outcome {
 	return Outcome{Answer: answer, Blocked: cmp.Or(saidBlocked(answer), r.conv.overruled)}
 }
 
-// saidBlocked returns the start of an answer that reports a block, or "".
+// saidBlocked returns the sentence for Outcome.Blocked if the answer starts with "Blocked:", and otherwise "".
 func saidBlocked(answer string) string {
 	plain := strings.TrimLeft(strings.ReplaceAll(answer, "**", ""), "#_ ")
 	if len(plain) < len(blockedMark) || !strings.EqualFold(plain[:len(blockedMark)], blockedMark) {
@@ -92,7 +92,7 @@ func saidBlocked(answer string) string {
 	return "The agent is blocked: " + untrusted.Sentence(untrusted.Line(plain[len(blockedMark):], 300))
 }
 
-// halted ends a run on a hook's or the meter's word.
+// halted is the error that ends a run when a hook or the meter stops it.
 type halted struct{ reason string }
 
 func (h *halted) Error() string { return h.reason }

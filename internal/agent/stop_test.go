@@ -17,23 +17,24 @@ import (
 
 func TestEveryHookFiresAtItsMoment(t *testing.T) {
 	commands := map[string]string{}
-	for _, name := range strings.Fields("sessionStart userPromptSubmitted userPromptTransformed preToolUse permissionRequest postToolUse " +
-		"postToolUseFailure errorOccurred subagentStart subagentStop notification agentStop sessionEnd") {
+	for _, name := range []string{
+		"sessionStart", "userPromptSubmitted", "userPromptTransformed", "preToolUse", "permissionRequest",
+		"postToolUse", "postToolUseFailure", "errorOccurred", "subagentStart", "subagentStop", "notification",
+		"agentStop", "sessionEnd",
+	} {
 		commands[name] = "printf '%s ' " + name + " >> fired"
 	}
 	commands["userPromptTransformed"] += `; echo '{"modifiedTransformedPrompt": "Do the task well"}'`
 	commands["subagentStop"] += `; echo '{"modifiedResponse": "Rewritten."}'`
-	h := newHarness(t, model.OpenAI, mt.Once(mt.Fail(500), look(1)), mt.Bash("touch a"), delegate("explore", "Look"),
-		done).configure(hooks(t, commands))
+	h := newHarness(t, model.OpenAI, mt.Once(mt.Fail(500), viewFile(1)), mt.Bash("touch a"),
+		delegate("explore", "Look"), done).configure(hooks(t, commands))
 	h.Policy = &permission.Policy{Root: h.Root}
 	h.server.Script("Look", done)
 	h.outcome()
-	assert.Equal(
-		t,
-		"sessionStart userPromptSubmitted userPromptTransformed errorOccurred preToolUse postToolUseFailure preToolUse permissionRequest "+
-			"preToolUse subagentStart subagentStop notification postToolUse agentStop sessionEnd ",
-		h.read("fired"),
-	)
+	const order = "sessionStart userPromptSubmitted userPromptTransformed errorOccurred " +
+		"preToolUse postToolUseFailure preToolUse permissionRequest " +
+		"preToolUse subagentStart subagentStop notification postToolUse agentStop sessionEnd "
+	assert.Equal(t, order, h.read("fired"))
 	assert.Equal(t, "Do the task well", h.lastRequest().Prompt())
 	assert.Equal(t, "Rewritten.", h.lastRequest().LastToolResult())
 
@@ -43,8 +44,9 @@ func TestEveryHookFiresAtItsMoment(t *testing.T) {
 }
 
 func TestAStopHookIsOverruledAfterEightBlocksVisibly(t *testing.T) {
+	const alwaysBlocks = `cat >> inputs; echo '{"decision": "block", "reason": "Tests fail."}'`
 	h := newHarness(t, model.OpenAI, script(12, func(int) mt.Step { return done })...).
-		configure(hooks(t, map[string]string{"Stop": `cat >> inputs; echo '{"decision": "block", "reason": "Tests fail."}'`}))
+		configure(hooks(t, map[string]string{"Stop": alwaysBlocks}))
 	outcome := h.outcome()
 	assert.Len(t, h.server.Requests(""), 9)
 	assert.Equal(t, "Tests fail.", h.lastRequest().LastUserMessage())
@@ -77,8 +79,11 @@ func TestAnAgentCanSayThatItIsBlocked(t *testing.T) {
 }
 
 func TestTimeAndTokenLimitsWarnBeforeTheyEndTheRun(t *testing.T) {
-	for want, limits := range map[string]agent.Limits{"time limit of 1ns": {Time: time.Nanosecond}, "limit of 5000 tokens": {Tokens: 5000}} {
-		h := newHarness(t, model.OpenAI, script(20, look)...)
+	for want, limits := range map[string]agent.Limits{
+		"time limit of 1ns":    {Time: time.Nanosecond},
+		"limit of 5000 tokens": {Tokens: 5000},
+	} {
+		h := newHarness(t, model.OpenAI, script(20, viewFile)...)
 		h.Limits = limits
 		assert.Contains(t, h.outcome().Limit, want)
 		require.Len(t, h.lastRequest().UserMessages(), 2)
@@ -88,7 +93,7 @@ func TestTimeAndTokenLimitsWarnBeforeTheyEndTheRun(t *testing.T) {
 }
 
 func TestAnAnswerGivenPastALimitIsNotDone(t *testing.T) {
-	h := newHarness(t, model.OpenAI, look(1), mt.Say("Out of budget."))
+	h := newHarness(t, model.OpenAI, viewFile(1), mt.Say("Out of budget."))
 	h.Limits.Tokens = 100
 	assert.Contains(t, h.outcome().Blocked, "limit of 100 tokens")
 }

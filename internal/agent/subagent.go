@@ -20,29 +20,32 @@ import (
 const (
 	// MaxDepth is how many levels of sub-agents there can be below the main agent.
 	MaxDepth = 4
-	// A listing's entries get shorter as they get more, so that they do not swell every request.
+	// The lists of sub-agents and skills are sent with every request. The more entries a list has, the
+	// shorter each is cut.
 	listingLength, shortestEntry, longestEntry = 8000, 60, 400
 )
 
+// delegation holds the arguments of the task tool.
 type delegation struct {
 	AgentType string `json:"agent_type"`
 	Prompt    string `json:"prompt"`
 }
 
-func (r *run) delegationTool() []ownTool {
+// delegationTool returns the task tool, or nothing if the agent is already at MaxDepth.
+func (r *run) delegationTool() []agentTool {
 	if !r.isMain() && strings.Count(r.id, "/")+1 >= MaxDepth {
 		return nil
 	}
-	description := "Hand work to a sub-agent, which sees only your prompt and answers with one message. " +
-		"Use one to keep a long search out of your context, or where an agent below fits the work. agent_type is one of:"
-	roles := r.delegates()
+	description := "Hand work to a sub-agent, which sees only your prompt and answers with one message. Use one " +
+		"to keep a long search out of your context, or where an agent below fits the work. agent_type is one of:"
+	roles := r.subagentRoles()
 	for _, role := range roles {
 		if !role.unlisted {
 			description += listEntry(role.name, role.description, len(roles))
 		}
 	}
-	// Read-only in itself: what the sub-agent writes, it records with its own turns.
-	return []ownTool{{Definition: tool.Definition{Name: taskTool, Description: description, ReadOnly: true,
+	// The task tool itself is read-only. A sub-agent's writes are checkpointed by the sub-agent's own turns.
+	return []agentTool{{Definition: tool.Definition{Name: taskTool, Description: description, ReadOnly: true,
 		Schema: json.RawMessage(`{"type":"object","required":["agent_type","prompt"],"properties":{
 			"agent_type":{"type":"string"},
 			"prompt":{"type":"string"},
@@ -55,13 +58,14 @@ func listEntry(name, text string, entries int) string {
 	return "\n- " + name + ": " + untrusted.Line(strings.Join(strings.Fields(text), " "), length)
 }
 
-// resolve returns the role that a call of the task tool names, or what to tell the model.
+// resolve returns the role and the prompt in a call of the task tool. If the call is invalid, mistake tells
+// the model why.
 func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string) {
 	var args delegation
 	if !decode(call, &args) || strings.TrimSpace(args.Prompt) == "" {
 		return role{}, "", "The arguments agent_type and prompt are required, and are strings."
 	}
-	roles := r.delegates()
+	roles := r.subagentRoles()
 	var names []string
 	for _, candidate := range roles {
 		if strings.EqualFold(candidate.name, args.AgentType) {
@@ -71,28 +75,29 @@ func (r *run) resolve(call model.ToolCall) (chosen role, prompt, mistake string)
 			names = append(names, candidate.name)
 		}
 	}
-	if i := slices.IndexFunc(
-		roles, func(c role) bool { return strings.EqualFold(c.displayName, args.AgentType) },
-	); i >= 0 {
+	hasDisplayName := func(c role) bool { return strings.EqualFold(c.displayName, args.AgentType) }
+	if i := slices.IndexFunc(roles, hasDisplayName); i >= 0 {
 		return roles[i], args.Prompt, ""
 	}
 	return role{}, "", fmt.Sprintf("You cannot choose an agent named %q. The agents are %s.", args.AgentType,
 		strings.Join(names, ", "))
 }
 
-// delegationWrites reports whether the sub-agent could change a file, itself or through another.
+// delegationWrites reports whether the call's sub-agent could change a file, directly or through a
+// sub-agent of its own.
 func (r *run) delegationWrites(call model.ToolCall) bool {
 	role, _, mistake := r.resolve(call)
 	if mistake != "" {
 		return false
 	}
-	return r.cfg.has(role, builtInID(taskTool)) || len(r.cfg.serversOf(role)) > 0 ||
-		slices.ContainsFunc(tool.Definitions(),
-			func(d tool.Definition) bool { return !d.ReadOnly && r.cfg.has(role, builtInID(d.Name)) }) ||
-		slices.ContainsFunc(r.cfg.HostTools, func(h HostTool) bool {
-			return h.Shared && !h.Definition.ReadOnly &&
-				r.cfg.has(role, ToolID{Source: Custom, Name: h.Definition.Name})
-		})
+	if r.cfg.offers(role, builtInID(taskTool)) || len(r.cfg.serversOf(role)) > 0 {
+		return true
+	}
+	builtInWrites := func(d tool.Definition) bool { return !d.ReadOnly && r.cfg.offers(role, builtInID(d.Name)) }
+	hostWrites := func(h HostTool) bool {
+		return h.Shared && !h.Definition.ReadOnly && r.cfg.offers(role, ToolID{Source: Custom, Name: h.Definition.Name})
+	}
+	return slices.ContainsFunc(tool.Definitions(), builtInWrites) || slices.ContainsFunc(r.cfg.HostTools, hostWrites)
 }
 
 // subagentID returns the ID of the sub-agent that a call of the task tool starts. The ID includes the caller's turn,
@@ -113,7 +118,7 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 	}
 	started := time.Now()
 	if len(sub.conv.messages) == 0 {
-		if err := sub.brief(ctx, call, prompt); err != nil {
+		if err := sub.startSubagent(ctx, call, prompt); err != nil {
 			return tool.Result{}, err
 		}
 	}
@@ -121,7 +126,8 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 	if sub.conv.failure == "" {
 		outcome, err = sub.loop(ctx)
 	}
-	// Waiting out a rate limit is the whole task's business, and resumes this sub-agent.
+	// A model error fails only this sub-agent. A rate limit is the exception: it ends the run, and the next
+	// run resumes the sub-agent.
 	if _, fromModel := errors.AsType[*modelError](err); fromModel && fault.Of(err).Kind != fault.RateLimited {
 		outcome.Limit = untrusted.Sentence(err.Error())
 		err = nil
@@ -131,10 +137,8 @@ func (r *run) delegate(ctx context.Context, call model.ToolCall) (tool.Result, e
 	}
 	sub.finish(call, outcome.Limit, time.Since(started))
 	if sub.conv.failure != "" {
-		return tool.Refuse(
-			"The sub-agent %s failed, and was not tried again: %s Any files that it changed stay changed.", role.name,
-			sub.conv.failure,
-		), nil
+		const report = "The sub-agent %s failed, and was not tried again: %s Any files that it changed stay changed."
+		return tool.Refuse(report, role.name, sub.conv.failure), nil
 	}
 	_, err = r.fire(ctx, hook.Input{
 		Event:            hook.Notification,
@@ -163,8 +167,8 @@ func (r *run) hookInput(name string) hook.Input {
 	}
 }
 
-// brief opens a sub-agent's conversation.
-func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (err error) {
+// startSubagent records a sub-agent's first event and its prompt, and fires the subagentStart hooks.
+func (r *run) startSubagent(ctx context.Context, call model.ToolCall, prompt string) (err error) {
 	r.record(event.SubagentStarted{Subagent: r.identity(call), AgentDescription: r.role.description})
 	var out hook.Output
 	if !r.role.quiet {
@@ -177,7 +181,7 @@ func (r *run) brief(ctx context.Context, call model.ToolCall, prompt string) (er
 	return nil
 }
 
-// finish records a sub-agent's last event, once.
+// finish records a sub-agent's last event, unless an earlier run has recorded it.
 func (r *run) finish(call model.ToolCall, failure string, took time.Duration) {
 	summary := r.conv.subagentSummary(r.identity(call), took)
 	switch {

@@ -16,7 +16,7 @@ import (
 
 func TestSubagentsThatOnlyReadRunTogetherInTheirOwnContexts(t *testing.T) {
 	h := newHarness(t, model.Anthropic, mt.Together(delegate("explore", "Left"), delegate("explore", "Right")), done)
-	// Neither can answer until the other has asked.
+	// Neither sub-agent can answer until the other has called the model.
 	left := mt.NewHold()
 	right := mt.NewHold()
 	meet := func(mine, other *mt.Hold, answer string) mt.Step {
@@ -95,7 +95,7 @@ func TestAFailedSubagentIsReportedAndNotRetried(t *testing.T) {
 }
 
 func TestASubagentResumesFromAnyPointWithoutRepeatingAFinishedTurn(t *testing.T) {
-	h := newHarness(t, model.Anthropic, mt.Together(mt.Bash("true"), delegate("general-purpose", "Work"), look(1)),
+	h := newHarness(t, model.Anthropic, mt.Together(mt.Bash("true"), delegate("general-purpose", "Work"), viewFile(1)),
 		done)
 	h.server.Script("Work", mt.Bash("true"), mt.Bash("true"), mt.Say("Worked."))
 	h.outcome()

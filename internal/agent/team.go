@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -14,10 +13,10 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// endTimeout bounds the last hooks and saving the log, which outlive a cancelled run.
+// endTimeout limits the final hooks and the final flush of the log, which run even after the run is cancelled.
 const endTimeout = 10 * time.Second
 
-// team is what the main agent shares with its sub-agents for one Run.
+// team is the state that the main agent and its sub-agents share during one Run.
 type team struct {
 	cfg     *Config
 	history *History
@@ -27,7 +26,7 @@ type team struct {
 	// dirty means that the files may differ from the last checkpoint.
 	dirty      atomic.Bool
 	ranCommand atomic.Bool
-	// asking lets one question at a time reach a person.
+	// asking is held while a question is put to a person, so that there is only one question at a time.
 	asking sync.Mutex
 }
 
@@ -58,7 +57,8 @@ func (t *team) newMain() (*run, error) {
 	return t.main, err
 }
 
-// begin announces the agent, once it is clear that it has something to do.
+// begin starts the agent's MCP servers and fires the sessionStart hooks, once. It is called only when the agent has
+// work to do, so a run with nothing to do has no effects.
 func (r *run) begin(ctx context.Context, prompt string) error {
 	if r.begun {
 		return nil
@@ -82,7 +82,7 @@ func (r *run) begin(ctx context.Context, prompt string) error {
 	return err
 }
 
-// Selection returns the event that says that a profile leads the session.
+// Selection returns the event which records that the main agent uses a profile.
 func Selection(profile repoconfig.Profile) event.SubagentSelected {
 	selected := event.SubagentSelected{AgentName: profile.ID, AgentDisplayName: profile.Name}
 	if !profile.Tools.All() {
@@ -91,7 +91,8 @@ func Selection(profile repoconfig.Profile) event.SubagentSelected {
 	return selected
 }
 
-// end closes the main agent's run, however it ended.
+// end finishes the main agent's run, whether it succeeded or not: it pauses an open turn, fires the final
+// hooks and flushes the log.
 func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome, error) {
 	if waiting, ok := errors.AsType[*unanswered](failure); ok {
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
@@ -99,7 +100,9 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 		return Outcome{Waiting: &waiting.Question}, r.cfg.Log.Flush(ctx)
 	}
 	if halt, ok := errors.AsType[*halted](failure); ok {
-		r.team.dirty.CompareAndSwap(false, r.team.ranCommand.Load()) // A command left running can write at any time.
+		if r.team.ranCommand.Load() { // A background command can write at any time.
+			r.team.dirty.Store(true)
+		}
 		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
 		outcome = Outcome{Limit: halt.Error()}
 		failure = nil
@@ -120,15 +123,20 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 		defer cancel()
 	}
 	if r.begun {
-		// These hooks only observe, so nothing that befalls them changes the outcome.
-		if _, fromModel := errors.AsType[*modelError](failure); reason == "error" && !fromModel {
+		// These hooks only observe, so their errors do not change the outcome.
+		_, fromModel := errors.AsType[*modelError](failure)
+		if reason == "error" && !fromModel {
 			_, _ = r.fire(ctx, hook.Input{Event: hook.ErrorOccurred, Error: failure.Error(), ErrorContext: "system"})
 		}
 		_, _ = r.fire(ctx, hook.Input{Event: hook.SessionEnd, Reason: reason})
 		r.deselect()
 	}
 	outcome.Refused = r.team.history.refusals.reason()
-	return outcome, cmp.Or(failure, r.cfg.Log.Flush(ctx))
+	flushErr := r.cfg.Log.Flush(ctx) // The log is saved even after a failure.
+	if failure != nil {
+		return outcome, failure
+	}
+	return outcome, flushErr
 }
 
 func (r *run) deselect() {
@@ -137,7 +145,7 @@ func (r *run) deselect() {
 	}
 }
 
-// fire runs an event's hooks. They may write, so they wait for the checkpoint that is being taken.
+// fire runs an event's hooks. Hooks may write files, so it first waits for any checkpoint that is being taken.
 func (r *run) fire(ctx context.Context, in hook.Input) (hook.Output, error) {
 	if r.cfg.Hooks == nil {
 		return hook.Output{}, nil

@@ -23,8 +23,8 @@ const (
 	completeTool = "task_complete"
 )
 
-// ownTool is a tool that an agent has. With neither run nor server, it is the executor's.
-type ownTool struct {
+// agentTool is a tool that an agent has. If both run and server are nil, the Executor runs it.
+type agentTool struct {
 	tool.Definition
 	id     ToolID
 	server *mcp.Server
@@ -33,14 +33,14 @@ type ownTool struct {
 
 // toolset is the tools of one agent.
 type toolset struct {
-	// offered is what the model is told, in an order that never changes.
+	// offered is the list that is sent to the model. Its order never changes, for the sake of the prompt cache.
 	offered []model.Tool
-	byName  map[string]ownTool
+	byName  map[string]agentTool
 }
 
 func (s toolset) names() []string { return slices.Sorted(maps.Keys(s.byName)) }
 
-func (s *toolset) add(t ownTool) {
+func (s *toolset) add(t agentTool) {
 	s.byName[t.Name] = t
 	s.offered = append(s.offered, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 }
@@ -51,15 +51,16 @@ func isBuiltIn(name string) bool {
 	return slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == name })
 }
 
-// has reports whether an agent in the role may see a tool.
-func (c *Config) has(role role, id ToolID) bool {
+// offers reports whether an agent in the role may use a tool.
+func (c *Config) offers(role role, id ToolID) bool {
 	return role.scope(id) && (c.Offer == nil || c.Offer(id))
 }
 
+// chooseTools builds the agent's toolset. The tools of MCP servers are added later, when the servers start.
 func (r *run) chooseTools() (toolset, error) {
-	var candidates []ownTool
+	var candidates []agentTool
 	for _, definition := range tool.Definitions() {
-		candidates = append(candidates, ownTool{Definition: definition})
+		candidates = append(candidates, agentTool{Definition: definition})
 	}
 	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader(), r.servers.serverLoader())
 	if r.isMain() {
@@ -68,23 +69,24 @@ func (r *run) chooseTools() (toolset, error) {
 	for _, host := range r.cfg.HostTools {
 		name := host.Definition.Name
 		if host.Replaces {
-			candidates = slices.DeleteFunc(candidates, func(t ownTool) bool { return t.Name == name })
+			candidates = slices.DeleteFunc(candidates, func(t agentTool) bool { return t.Name == name })
 		}
 		if host.Shared {
 			candidates = append(candidates,
-				ownTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
+				agentTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
 		} else if r.isMain() {
-			candidates = append(candidates, ownTool{Definition: host.Definition, run: host.Run})
+			candidates = append(candidates, agentTool{Definition: host.Definition, run: host.Run})
 		}
 	}
-	set := toolset{byName: map[string]ownTool{}}
+	set := toolset{byName: map[string]agentTool{}}
 	for _, t := range candidates {
 		if _, taken := set.byName[t.Name]; taken {
 			return set, fault.Permanent("", "two tools are named %q", t.Name)
 		}
-		// These two do nothing by themselves: one ends autopilot, and what the other loads is judged tool by tool.
+		// task_complete and load_tools bypass the filters. The first only ends autopilot, and each tool that the second
+		// loads is filtered separately.
 		t.id = cmp.Or(t.id, builtInID(t.Name))
-		if r.cfg.has(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
+		if r.cfg.offers(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
 			set.add(t)
 		}
 	}
@@ -100,16 +102,19 @@ func (r *run) writes(call model.ToolCall) bool {
 	return known && !t.ReadOnly
 }
 
-// decode reports whether a call's arguments fit. If not, that is the model's mistake, and no fault.
+// decode parses a call's arguments and reports whether they were valid. Invalid arguments are the model's mistake, not
+// an error that ends the run.
 func decode(call model.ToolCall, arguments any) bool {
 	return json.Unmarshal(call.Arguments, arguments) == nil
 }
 
-func (r *run) mainTools() (tools []ownTool) {
+// mainTools returns the tools that only the main agent has: ask_user and task_complete.
+func (r *run) mainTools() (tools []agentTool) {
 	if r.cfg.Ask != nil {
-		tools = append(tools, ownTool{Definition: tool.Definition{
-			Name:        askUserTool,
-			Description: "Ask a person, and wait for the answer, which can take hours. Only for what you cannot find out or reasonably decide.",
+		tools = append(tools, agentTool{Definition: tool.Definition{
+			Name: askUserTool,
+			Description: "Ask a person, and wait for the answer, which can take hours. " +
+				"Only for what you cannot find out or reasonably decide.",
 			Schema: json.RawMessage(`{"type":"object","required":["question"],"properties":{
 				"question":{"type":"string"},
 				"choices":{"type":"array","items":{"type":"string"}}}}`),
@@ -117,12 +122,11 @@ func (r *run) mainTools() (tools []ownTool) {
 		}, run: r.askUser})
 	}
 	if r.cfg.Autopilot {
-		tools = append(tools, ownTool{Definition: tool.Definition{
+		tools = append(tools, agentTool{Definition: tool.Definition{
 			Name:        completeTool,
 			Description: "End your work, when the task is done or you are blocked. The summary is your final message.",
-			Schema: json.RawMessage(
-				`{"type":"object","required":["summary"],"properties":{"summary":{"type":"string"}}}`,
-			),
+			Schema: json.RawMessage(`{"type":"object","required":["summary"],` +
+				`"properties":{"summary":{"type":"string"}}}`),
 			ReadOnly: true,
 		}, run: r.completeTask})
 	}
@@ -144,7 +148,7 @@ func (r *run) askUser(ctx context.Context, call model.ToolCall) (tool.Result, er
 		return tool.Refuse("Give a short question as a string, and at most %d choices as strings.", maxChoices), nil
 	}
 	question := event.Question{ID: r.requestID(call), ToolCallID: call.ID, Text: args.Question, Choices: args.Choices}
-	answer, err := r.consult(ctx, call, question, "elicitation_dialog", event.InputRequested{
+	answer, err := r.askPerson(ctx, call, question, "elicitation_dialog", event.InputRequested{
 		RequestID:  question.ID,
 		ToolCallID: call.ID,
 		Question:   args.Question,

@@ -9,9 +9,10 @@ type CompactionStart struct {
 type CompactionComplete struct {
 	Success             bool  `json:"success"`
 	PreCompactionTokens int64 `json:"preCompactionTokens"`
-	// KeptMessages counts the newest messages, which stay as they are.
+	// KeptMessages is how many of the newest messages are left unchanged.
 	KeptMessages int `json:"keptMessages"`
-	// SummaryContent replaces the older ones, except what people wrote. Without it, only their tool output goes.
+	// SummaryContent replaces the older messages, except those that people wrote. If it is empty, the older messages
+	// stay and only their tool output is cleared.
 	SummaryContent string `json:"summaryContent,omitempty"`
 }
 

@@ -15,18 +15,19 @@ type UserMessage struct {
 	// Source is SourceHandoff, or empty for a person.
 	Source string `json:"source,omitempty"`
 	Author string `json:"author,omitempty"`
-	// Cause is set on what the loop itself tells the model.
+	// Cause says why the agent's loop wrote the message. It is empty for a message from outside the loop.
 	Cause string `json:"cause,omitempty"`
 }
 
-// Why the loop tells the model something.
+// The values of UserMessage.Cause.
 const (
 	CauseNotice    = "notice"
 	CauseStopHook  = "stop_hook"
 	CauseAutopilot = "autopilot"
 )
 
-// MessageTransformed replaces, for the model, the newest user message that has this Content.
+// MessageTransformed changes what the model sees of a user message. It applies to the newest message whose
+// text equals Content.
 type MessageTransformed struct {
 	Content            string `json:"content"`
 	TransformedContent string `json:"transformedContent"`
@@ -48,7 +49,7 @@ type TurnStart struct {
 	TurnID string `json:"turnId"`
 }
 
-// Number is the turn's ID as a number, or 0 if it is none.
+// Number returns the turn's ID as a number, or 0 if the ID is not a number.
 func (t TurnStart) Number() int {
 	number, _ := strconv.Atoi(t.TurnID)
 	return number
@@ -63,13 +64,13 @@ type TurnEnd struct {
 type ToolRequest struct {
 	ToolCallID string `json:"toolCallId"`
 	Name       string `json:"name"`
-	// Arguments is always valid JSON: what a model sent that is not, is kept as a JSON string.
+	// Arguments is always valid JSON. If the model sent invalid JSON, its text is stored as a JSON string.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
 var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-// AsWritten undoes what encoding/json did to <, > and & in a call's stored arguments.
+// AsWritten returns a call's stored arguments with encoding/json's escapes of <, > and & reversed.
 func AsWritten(arguments json.RawMessage) string { return htmlEscapes.Replace(string(arguments)) }
 
 // AssistantMessage is one whole reply of the model.
@@ -77,20 +78,21 @@ type AssistantMessage struct {
 	MessageID    string        `json:"messageId"`
 	Content      string        `json:"content"`
 	ToolRequests []ToolRequest `json:"toolRequests,omitempty"`
-	// ReasoningOpaque is what the provider needs back with this message.
+	// ReasoningOpaque is reasoning data that must be sent back to the provider unchanged with this message.
 	ReasoningOpaque json.RawMessage `json:"reasoningOpaque,omitempty"`
-	// Truncated means that the token limit cut the reply short. It is no answer, and its calls never run.
+	// Truncated means that the output limit cut the reply short. Such a reply is not a final answer, and
+	// its calls never run.
 	Truncated bool `json:"truncated,omitempty"`
 }
 
-// MessageDelta is a piece of a reply that is still arriving. It is ephemeral.
-// A retried reply has a new MessageID, which voids the pieces before it.
+// MessageDelta is a piece of a reply that is still arriving. It is ephemeral. A retried reply has a new MessageID,
+// which tells viewers to discard the earlier pieces.
 type MessageDelta struct {
 	MessageID    string `json:"messageId"`
 	DeltaContent string `json:"deltaContent"`
 }
 
-// Usage is what one model call consumed. InputTokens leaves out the cached ones.
+// Usage is what one model call consumed. InputTokens does not include cached tokens.
 type Usage struct {
 	Model            string `json:"model"`
 	InputTokens      int64  `json:"inputTokens"`
@@ -124,7 +126,7 @@ type ToolOutput struct {
 	PartialOutput string `json:"partialOutput"`
 }
 
-// ToolComplete is a call's result. A later one for the same call replaces it.
+// ToolComplete is a call's result. A later ToolComplete for the same call replaces the earlier result.
 type ToolComplete struct {
 	ToolCallID  string       `json:"toolCallId"`
 	Success     bool         `json:"success"`

@@ -1,16 +1,16 @@
 package event
 
-// SubagentSelected says that a custom agent leads the session. Tools is null for all of them.
+// SubagentSelected records that the main agent uses a custom profile. Tools is null if the profile allows every tool.
 type SubagentSelected struct {
 	AgentName        string   `json:"agentName"`
 	AgentDisplayName string   `json:"agentDisplayName"`
 	Tools            []string `json:"tools"`
 }
 
-// SubagentDeselected says that the custom agent's run is over.
+// SubagentDeselected records that the main agent no longer uses the custom profile.
 type SubagentDeselected struct{}
 
-// Subagent names one run of a sub-agent. ToolCallID is its caller's call of the task tool.
+// Subagent identifies one run of a sub-agent. ToolCallID is the call of the task tool that started the run.
 type Subagent struct {
 	ToolCallID       string `json:"toolCallId"`
 	AgentName        string `json:"agentName"`
@@ -32,7 +32,7 @@ type SubagentCompleted struct {
 	TotalToolCalls int   `json:"totalToolCalls"`
 }
 
-// SubagentFailed is the last event of a sub-agent that did not.
+// SubagentFailed is the last event of a sub-agent that ended without an answer.
 type SubagentFailed struct {
 	SubagentCompleted
 	Error string `json:"error"`

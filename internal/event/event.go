@@ -22,7 +22,7 @@ type Event struct {
 	// Seq counts stored events from 1. Ephemeral events have none.
 	Seq       int64     `json:"seq,omitempty"`
 	Timestamp time.Time `json:"timestamp"`
-	// AgentID is set on a sub-agent's events. It starts with its caller's and a slash, unless that is the main agent.
+	// AgentID is set on a sub-agent's events. A nested sub-agent's ID starts with its caller's ID and a slash.
 	AgentID string `json:"agentId,omitempty"`
 	// Ephemeral events are streamed to whoever is watching, and never stored.
 	Ephemeral bool            `json:"ephemeral,omitempty"`
@@ -33,7 +33,7 @@ type Event struct {
 // Payload is the data of one type of event.
 type Payload interface{ EventType() string }
 
-// New wraps a payload. The log that stores the event gives it its place, with At.
+// New wraps a payload. The log that stores the event later assigns its sequence number and ID, by calling At.
 func New(p Payload) Event {
 	data, err := json.Marshal(p)
 	if err != nil {
@@ -50,7 +50,8 @@ func NewEphemeral(p Payload) Event {
 	return e
 }
 
-// At returns the event as entry seq of a session's log. IDs derive from the place, so none is stored.
+// At returns the event as entry seq of a session's log. IDs are computed from the session and seq, so they
+// need not be stored.
 func (e Event) At(sessionID string, seq int64) Event {
 	e.Seq = seq
 	e.ID = idAt(sessionID, seq)
@@ -71,12 +72,12 @@ func As[P Payload](e Event) (P, bool) {
 		var none P
 		return none, false
 	}
-	p := new(P) // Only now, since most events are of another type.
+	p := new(P) // Allocated after the type check, because most events fail that check.
 	ok := json.Unmarshal(e.Data, p) == nil
 	return *p, ok
 }
 
-// On calls handle if the event's payload is of the type that it takes.
+// On calls handle with the event's payload if the payload is of type P.
 func On[P Payload](e Event, handle func(P)) {
 	if payload, ok := As[P](e); ok {
 		handle(payload)

@@ -5,17 +5,18 @@ type FirewallBlocked struct {
 	// Address is the host and the port.
 	Address string `json:"address"`
 	Reason  string `json:"reason"`
-	// Source names who tried, and Command is what it ran, if that is known.
+	// Source says what made the request. Command is the command that was running, if known.
 	Source  string `json:"source"`
 	Command string `json:"command,omitempty"`
-	// Rule would allow the request. It is empty if none that reaches only public addresses would.
+	// Rule is an allowlist rule that would let the request through. It is empty if no rule limited to
+	// public addresses would.
 	Rule string `json:"rule,omitempty"`
 }
 
 // HostsReached sums up the requests of setup steps or of MCP servers.
 type HostsReached struct {
 	Source string `json:"source"`
-	// Requests counts them by host and port, and Others counts those to hosts that did not fit.
+	// Requests counts requests by host and port. Others counts the requests to further hosts once that map is full.
 	Requests map[string]int `json:"requests"`
 	Others   int            `json:"others,omitempty"`
 }

@@ -1,6 +1,6 @@
 package event
 
-// HookStart records that a hook is about to run. Its input is left out: the log already has the call.
+// HookStart records that a hook is about to run. The hook's input is omitted, because the log already has the call.
 type HookStart struct {
 	HookInvocationID string `json:"hookInvocationId"`
 	// HookType is the event's camelCase name.
@@ -11,7 +11,7 @@ type HookStart struct {
 	ToolName string `json:"toolName,omitempty"`
 }
 
-// HookEnd records how a hook answered. One that works and denies is a success.
+// HookEnd records how a hook answered. Success means that the hook worked, even if its decision was to deny.
 type HookEnd struct {
 	HookStart
 	Success  bool   `json:"success"`

@@ -1,13 +1,14 @@
 package event
 
-// MCPServersLoaded is the step "Start MCP Servers": each server's tools, or why it is missing.
+// MCPServersLoaded lists each MCP server's tools, or why the server is unavailable. It is shown as the step
+// "Start MCP Servers".
 type MCPServersLoaded struct {
 	Servers []MCPServer `json:"servers"`
 	// OnDemand means that the agent asked for a server that had been deferred.
 	OnDemand bool `json:"onDemand,omitempty"`
 }
 
-// MCPServer is one server as an agent found it.
+// MCPServer is the status of one server when an agent started or loaded it.
 type MCPServer struct {
 	Name   string   `json:"name"`
 	Status string   `json:"status"`

@@ -2,22 +2,22 @@ package event
 
 import "encoding/json"
 
-// Question is what an agent needs a person for: an answer, or if Tool is set, leave to make a call.
+// Question is something that an agent needs from a person: an answer, or, if Tool is set, approval of a call.
 type Question struct {
-	// ID is the same each time that the same call asks, and differs if its arguments do.
+	// ID is stable across runs for the same call, and changes if the call's arguments change.
 	ID string `json:"id"`
 	// Text is the agent's question, or why the call needs approval.
 	Text      string          `json:"text"`
 	Choices   []string        `json:"choices,omitempty"`
 	Tool      string          `json:"tool,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Kind is that of the permission: shell, read, write, url, mcp or hook.
+	// Kind is the kind of permission needed: shell, read, write, url, mcp or hook.
 	Kind       string `json:"kind,omitempty"`
 	ToolCallID string `json:"toolCallId,omitempty"`
 	// Server and ServerTool are set for an MCP tool.
 	Server     string `json:"server,omitempty"`
 	ServerTool string `json:"serverTool,omitempty"`
-	// ReadOnly is what the tool says of itself.
+	// ReadOnly means that the tool declares itself read-only.
 	ReadOnly bool `json:"readOnly,omitempty"`
 }
 
@@ -34,7 +34,7 @@ type PermissionRequested struct {
 	PermissionRequest PermissionRequest `json:"permissionRequest"`
 }
 
-// PermissionRequest describes the call.
+// PermissionRequest describes the call that needs approval.
 type PermissionRequest struct {
 	Kind       string          `json:"kind"`
 	ToolCallID string          `json:"toolCallId"`
@@ -74,7 +74,7 @@ type InputRequested struct {
 	Choices    []string `json:"choices,omitempty"`
 }
 
-// InputCompleted records the answer.
+// InputCompleted records a person's answer to an InputRequested event.
 type InputCompleted struct {
 	RequestID  string `json:"requestId"`
 	ToolCallID string `json:"toolCallId"`

@@ -25,7 +25,7 @@ type SessionError struct {
 	Message   string `json:"message"`
 }
 
-// PhaseChanged records a move in a task's lifecycle.
+// PhaseChanged records that a task entered another phase of its lifecycle.
 type PhaseChanged struct {
 	Phase  string `json:"phase"`
 	Reason string `json:"reason,omitempty"`

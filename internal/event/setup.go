@@ -5,7 +5,7 @@ type SetupStepStarted struct {
 	Name string `json:"name"`
 }
 
-// SetupStepFinished is how it ended: in success or failure, or skipped.
+// SetupStepFinished records how a setup step ended. Outcome says whether it succeeded, failed or was skipped.
 type SetupStepFinished struct {
 	Name         string `json:"name"`
 	Outcome      string `json:"outcome"`

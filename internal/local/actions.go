@@ -9,12 +9,13 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// maxSummaryAnswer keeps a step's summary far below the 1 MiB that GitHub takes.
+// maxSummaryAnswer keeps a step summary far below GitHub's limit of 1 MiB.
 const maxSummaryAnswer = 64 << 10
 
 var commandData = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 
-// withoutWorkflowCommands parts the marks by which a runner knows a command in a step's output.
+// withoutWorkflowCommands breaks up the "::" and "##[" markers, which an Actions runner would treat as
+// commands in a step's output.
 func withoutWorkflowCommands(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "##[", "## ["), "\n")
 	for i, line := range lines {
@@ -25,9 +26,11 @@ func withoutWorkflowCommands(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// annotate uses standard error, which the runner also reads, so that a script can capture the answer.
+// annotate writes an Actions annotation. It uses standard error, which the runner also reads, so that
+// standard output has only the answer.
 func (o *output) annotate(level, title, text string) {
-	fmt.Fprintf(o.stderr, "::%s title=%s::%s\n", level, title, commandData.Replace(untrusted.ForTerminal(o.mask(text))))
+	data := commandData.Replace(untrusted.ForTerminal(o.mask(text)))
+	fmt.Fprintf(o.stderr, "::%s title=%s::%s\n", level, title, data)
 }
 
 func (o *output) reportToActions(result Result) {
@@ -45,12 +48,16 @@ func (o *output) reportToActions(result Result) {
 	if path == "" {
 		return
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err == nil {
-		_, err = file.WriteString(summary)
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
+	if err := appendToFile(path, summary); err != nil {
 		o.warn("The step summary could not be written: " + err.Error())
 	}
+}
+
+func appendToFile(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// authorship tells which changes can be the agent's. The file tools write only where they say.
+// authorship tracks which file changes the agent could have made, to tell them from a person's. The file tools change
+// only the paths in their arguments, but anything else could change any file.
 type authorship struct {
-	// anywhere means that something else ran, such as a command or a hook.
+	// anywhere means that something other than a file tool ran, such as a command or a hook.
 	anywhere bool
-	// paths holds the file tools' paths, by agent and call.
+	// paths holds the paths of the file tool calls in progress, by agent ID and call ID.
 	paths map[[2]string]string
-	// written holds those of the calls that succeeded.
+	// written holds the paths of the file tool calls that succeeded.
 	written []string
 }
 
@@ -29,7 +30,7 @@ func isReadOnly(name string) bool {
 	return slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == name && d.ReadOnly })
 }
 
-// follow reports whether the event begins something that may write.
+// follow takes the next event, and reports whether the event starts something that may write files.
 func (a *authorship) follow(e event.Event) (acts bool) {
 	event.On(e, func(call event.ToolStart) {
 		acts = !isReadOnly(call.ToolName)
@@ -42,7 +43,7 @@ func (a *authorship) follow(e event.Event) (acts bool) {
 			a.anywhere = a.anywhere || acts
 		}
 	})
-	event.On(e, func(answer event.PermissionCompleted) { // A resumed call starts no second time.
+	event.On(e, func(answer event.PermissionCompleted) { // A call that resumes after approval logs no second ToolStart.
 		_, known := a.paths[[2]string{e.AgentID, answer.ToolCallID}]
 		acts = true
 		a.anywhere = a.anywhere || !known
@@ -65,19 +66,21 @@ func (a *authorship) follow(e event.Event) (acts bool) {
 
 func pathOf(arguments json.RawMessage) string {
 	var call struct{ Path string }
-	_ = json.Unmarshal(arguments, &call) // The tool refuses what does not fit.
+	_ = json.Unmarshal(arguments, &call) // The tool itself refuses invalid arguments.
 	return call.Path
 }
 
-// own drops the changes in dir that must be a person's. It compares files, since a link or another case may name one.
-func (a *authorship) own(dir string, changes []rewind.Change) []rewind.Change {
+// agentChanges drops the changes in dir that the agent cannot have made. It compares files rather than paths, because a
+// symlink or different letter case can name the same file.
+func (a *authorship) agentChanges(dir string, changes []rewind.Change) []rewind.Change {
 	if a.anywhere {
 		return changes
 	}
 	var files []os.FileInfo
-	for _, path := range slices.AppendSeq(a.written, maps.Values(a.paths)) { // A call that was cut short may have written.
+	for _, path := range slices.AppendSeq(a.written, maps.Values(a.paths)) {
+		// A call that was interrupted may have written too.
 		file, err := os.Stat(tool.Absolute(dir, path))
-		if err != nil { // The log may show the path masked.
+		if err != nil { // The logged path may have had a secret masked in it, so assume that any change is the agent's.
 			return changes
 		}
 		files = append(files, file)

@@ -30,21 +30,28 @@ func TestTheFileToolsAreGivenOnlyTheFilesThatTheyWrote(t *testing.T) {
 		events []event.Payload
 		want   []string
 	}{
-		"an approved edit": {[]event.Payload{start("view", "mine"), succeeded, start("edit", "edited"), answered, succeeded}, one},
-		"through a link":   {[]event.Payload{start("edit", dir+"/link"), succeeded}, one},
-		"cut short":        {[]event.Payload{start("create", "edited")}, one},
-		"a refused edit":   {[]event.Payload{start("edit", "mine"), answered, failed}, nil},
-		"with a command":   {[]event.Payload{start("bash", ""), succeeded, start("edit", "edited"), succeeded}, all},
-		"with a hook":      {[]event.Payload{start("edit", "edited"), event.HookStart{ToolName: "edit"}, succeeded}, all},
-		"a resumed call":   {[]event.Payload{answered, succeeded}, all},
-		"a masked path":    {[]event.Payload{start("edit", "***"), succeeded}, all},
+		"an approved edit": {
+			[]event.Payload{start("view", "mine"), succeeded, start("edit", "edited"), answered, succeeded},
+			one,
+		},
+		"through a link": {[]event.Payload{start("edit", dir+"/link"), succeeded}, one},
+		"cut short":      {[]event.Payload{start("create", "edited")}, one},
+		"a refused edit": {[]event.Payload{start("edit", "mine"), answered, failed}, nil},
+		"with a command": {[]event.Payload{start("bash", ""), succeeded, start("edit", "edited"), succeeded}, all},
+		"with a hook": {
+			[]event.Payload{start("edit", "edited"), event.HookStart{ToolName: "edit"}, succeeded},
+			all,
+		},
+		"a resumed call": {[]event.Payload{answered, succeeded}, all},
+		"a masked path":  {[]event.Payload{start("edit", "***"), succeeded}, all},
 	} {
 		var author authorship
 		for _, payload := range c.events {
 			author.follow(event.New(payload))
 		}
 		var got []string
-		for _, change := range author.own(dir, []rewind.Change{{Path: "deleted"}, {Path: "edited"}, {Path: "mine"}}) {
+		changes := []rewind.Change{{Path: "deleted"}, {Path: "edited"}, {Path: "mine"}}
+		for _, change := range author.agentChanges(dir, changes) {
 			got = append(got, change.Path)
 		}
 		assert.Equal(t, c.want, got, name)

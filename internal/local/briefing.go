@@ -3,13 +3,13 @@ package local
 import "fmt"
 
 const (
-	// ResumedNotice is what an agent is told when its session goes on in another process.
+	// ResumedNotice is what an agent is told when its session is resumed in another process.
 	ResumedNotice = "This session was resumed. Background processes are gone, and files may have changed since."
 	// Briefing tells an agent where it works.
 	Briefing = "You work directly on the user's files. Do not commit, push or change branches unless the task says so."
 )
 
-// briefing names what is allowed, so that the model need not find out by being refused.
+// briefing tells the model what is allowed, so that it need not find out by being refused.
 func (o Options) briefing() string {
 	text := Briefing
 	if !o.Policy.AllowAllTools {

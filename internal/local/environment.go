@@ -9,30 +9,35 @@ import (
 )
 
 var (
-	// A variable with one of these as a word of its name holds a credential.
+	// secretWords mark a credential: any variable whose name has one of them between underscores.
 	secretWords = strings.Fields("TOKEN KEY APIKEY SECRET SECRETS PASSWORD PASSWD PAT CREDENTIALS")
 	secretNames = append([]string{"HANDOFF_DATABASE_URL", "HANDOFF_REDIS_URL"}, model.KeyVariables...)
 	// Through these files a command could change the later steps of a GitHub Actions job.
 	jobFiles = []string{"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
 )
 
-// Environment is the process's, split into what commands get and what is masked wherever it shows.
+// Environment splits the process's environment. Visible is the NAME=value entries that commands get, and Secrets is the
+// values to mask in all output.
 type Environment struct{ Visible, Secrets []string }
 
-// Scrub keeps credentials from commands and hooks. One that is passed on is still masked.
+// Scrub removes credentials from the environment for commands and hooks. alsoSecret names further variables to remove,
+// and key is the model's API key. Variables named in passed stay visible, but a credential's value is still masked.
 func Scrub(environ, alsoSecret, passed []string, key string) Environment {
 	env := Environment{Secrets: []string{key}}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") { // git refuses to start without one that it was promised.
+		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+			// Not a credential, and git fails if GIT_CONFIG_COUNT counts a key that is missing.
 			env.Visible = append(env.Visible, entry)
 			continue
 		}
-		isSecret := strings.HasPrefix(name, "COPILOT_MCP_") || slices.Contains(secretNames, name) ||
+		isSecretWord := func(word string) bool { return slices.Contains(secretWords, word) }
+		isSecret := strings.HasPrefix(name, "COPILOT_MCP_") ||
+			slices.Contains(secretNames, name) ||
 			slices.Contains(alsoSecret, name) ||
-			slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"),
-				func(word string) bool { return slices.Contains(secretWords, word) })
-		// A test database's password, such as "postgres", is also a word in the code that the agent must read.
+			slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"), isSecretWord)
+		// Do not mask a short plain word. A test database's password, such as "postgres", also appears in
+		// code that the agent must read.
 		isWord := len(value) < 12 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
 		if isSecret && (!isWord || slices.Contains(alsoSecret, name)) {
 			env.Secrets = append(env.Secrets, strings.TrimSpace(value))

@@ -3,7 +3,6 @@ package local
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,10 +20,11 @@ import (
 
 const logSuffix = ".jsonl"
 
-// Journal keeps a session as lines of JSON in a file that is named after it, and that one process holds at a time.
+// Journal stores a session's log as JSON lines, in a file named after the session. A lock limits the file
+// to one process at a time.
 type Journal struct {
 	id string
-	// show is given each event in order, as it is stored.
+	// show is called with each event in order, as the event is stored.
 	show func(event.Event)
 
 	mu   sync.Mutex
@@ -48,18 +48,19 @@ func ResumeJournal(path string, show func(event.Event)) (*Journal, []event.Event
 		return nil, nil, err
 	}
 	history, whole, err := readEvents(j.file)
-	if err == nil {
-		err = j.file.Truncate(whole) // A crash can leave half a line.
-	}
 	if err != nil {
 		j.Close()
 		return nil, nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	if err := j.file.Truncate(whole); err != nil { // A crash can leave half a line.
+		j.Close()
+		return nil, nil, fmt.Errorf("removing an incomplete line from %s: %w", path, err)
 	}
 	j.seq = int64(len(history))
 	return j, history, nil
 }
 
-// RemoveJournal deletes a session's file, unless a process holds it.
+// RemoveJournal deletes a session's file, unless a process has it open.
 func RemoveJournal(path string) error {
 	j, err := openJournal(path, 0, nil)
 	if err != nil {
@@ -82,35 +83,36 @@ func openJournal(path string, flags int, show func(event.Event)) (*Journal, erro
 	return j, nil
 }
 
-// readEvents returns the events on whole lines, and the length of those lines.
+// readEvents returns the events on complete lines, and the total length of those lines in bytes.
 func readEvents(from io.Reader) (events []event.Event, whole int64, _ error) {
 	for lines := bufio.NewReader(from); ; {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return events, whole, nil
 		}
-		var e event.Event
-		if err == nil {
-			err = json.Unmarshal(line, &e)
-		}
 		if err != nil {
+			return nil, 0, err
+		}
+		var e event.Event
+		if err := json.Unmarshal(line, &e); err != nil {
 			return nil, 0, fmt.Errorf("line %d: %w", len(events)+1, err)
 		}
 		events = append(events, e)
-		whole = whole + int64(len(line))
+		whole += int64(len(line))
 	}
 }
 
-// Close unlocks first, since a child that is just starting may still share the file.
+// Close unlocks and closes the file. The unlock is explicit because a child process that is just starting may still
+// share the file descriptor.
 func (j *Journal) Close() {
 	_ = syscall.Flock(int(j.file.Fd()), syscall.LOCK_UN)
 	_ = j.file.Close()
 }
 
-// Record writes at once, so that a call is on file before it runs.
+// Record writes events immediately, so that a call is in the file before it runs.
 func (j *Journal) Record(events ...event.Event) { j.Append(events...) }
 
-// Append is Record, and returns the last event with its place in the log.
+// Append is like Record, but returns the last event with its sequence number and ID set.
 func (j *Journal) Append(events ...event.Event) (last event.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -119,7 +121,9 @@ func (j *Journal) Append(events ...event.Event) (last event.Event) {
 	for _, e := range events {
 		j.seq++
 		last = e.At(j.id, j.seq)
-		j.err = cmp.Or(j.err, encoder.Encode(last))
+		if j.err == nil {
+			j.err = encoder.Encode(last)
+		}
 		j.show(last)
 	}
 	if j.err == nil {
@@ -128,10 +132,10 @@ func (j *Journal) Append(events ...event.Event) (last event.Event) {
 	return last
 }
 
-// Checkpoint only records the event: the files are the user's own.
+// Checkpoint only records the event. A journal takes no snapshot of the files.
 func (j *Journal) Checkpoint(_ int, _ bool, end event.Event) { j.Record(end) }
 
-// Flush reports whether every event so far was written.
+// Flush returns an error if any event so far could not be written.
 func (j *Journal) Flush(context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -141,5 +145,5 @@ func (j *Journal) Flush(context.Context) error {
 	return nil
 }
 
-// Transcript returns the file, for hooks to read.
+// Transcript returns the path of the journal's file, for hooks to read.
 func (j *Journal) Transcript(ctx context.Context) (string, error) { return j.file.Name(), j.Flush(ctx) }

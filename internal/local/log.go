@@ -15,14 +15,15 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// sessionLog is the journal of a run, whose one message is its prompt.
+// sessionLog is the agent.Log of `handoff run`. Its inbox has a single message, the prompt.
 type sessionLog struct {
 	*Journal
 	out   *output
 	inbox string
 }
 
-// sessionsDir holds the sessions of one working directory: they mean nothing in another.
+// sessionsDir returns the directory that stores this working directory's sessions. A session cannot be resumed in
+// another working directory.
 func (o Options) sessionsDir() string {
 	name := sha256.Sum256([]byte(o.Dir))
 	return filepath.Join(o.DataDir, "sessions", fmt.Sprintf("%x", name[:8]))
@@ -33,7 +34,7 @@ func (o Options) findSession() (string, error) {
 	if o.Resume == "" && !o.Continue {
 		return "", nil
 	}
-	entries, _ := os.ReadDir(o.sessionsDir()) // Without the directory there is no session either.
+	entries, _ := os.ReadDir(o.sessionsDir()) // A missing directory means that there are no sessions.
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), o.Resume) })
 	switch {
 	case len(entries) == 0 && o.Resume == "":

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,7 +37,8 @@ func lookUpVariable(name string) (value string, isSecret, found bool) {
 	return value, false, found
 }
 
-// configureMCP merges the repository's servers with the flags', which win.
+// configureMCP sets up the repository's MCP servers and those from the command line. The command line wins
+// when names clash.
 func (r *run) configureMCP() error {
 	var extra []repoconfig.MCPServer
 	for _, given := range r.MCPConfigs {
@@ -78,7 +78,7 @@ func (r *run) enabled(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
 	return EnabledServers(servers, r.DisabledServers)
 }
 
-// EnabledServers returns a copy of servers, less those that are named. A * names them all.
+// EnabledServers returns a copy of servers without the disabled ones. "*" disables them all.
 func EnabledServers(servers []repoconfig.MCPServer, disabled []string) []repoconfig.MCPServer {
 	return slices.DeleteFunc(slices.Clone(servers), func(s repoconfig.MCPServer) bool {
 		return slices.Contains(disabled, s.Name) || slices.Contains(disabled, "*")
@@ -104,9 +104,12 @@ func (r *run) readMCPConfig(given string) (_ []repoconfig.MCPServer, err error) 
 	return servers, nil
 }
 
-// saveImage keeps an image with the data, and returns its path.
+// saveImage writes an image into the data directory, and returns its path.
 func (r *run) saveImage(_ context.Context, mime string, data []byte) (string, error) {
 	dir := filepath.Join(r.DataDir, "images", r.log.id)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("saving an image: %w", err)
+	}
 	path := filepath.Join(dir, rand.Text()+"."+filepath.Base(mime))
-	return path, cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(path, data, 0o600))
+	return path, os.WriteFile(path, data, 0o600)
 }

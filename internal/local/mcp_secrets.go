@@ -11,7 +11,8 @@ import (
 
 var (
 	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[-.]`)
-	// credentialName matches names of headers and parameters that Scrub would not take for a credential's.
+	// credentialName matches the names of headers and parameters that hold credentials but that Scrub would
+	// not recognise.
 	credentialName = regexp.MustCompile(`(^|_)(AUTHORIZATION|AUTH|COOKIE|SIG|SIGNATURE|PASS)$`)
 	authScheme     = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
 	// assignment matches --name=value, NAME=value and "Name: value".
@@ -43,18 +44,19 @@ func ServerSecrets(servers []repoconfig.MCPServer) []string {
 	return Scrub(found, nil, nil, "").Secrets
 }
 
-// credentials are candidates as NAME=value, to be judged like the environment.
+// credentials collects possible secrets as NAME=value entries, so that Scrub can decide which to mask.
 type credentials []string
 
 func (c *credentials) add(name, value string) {
 	c.named(name, value)
-	// Twice, for --header=Name: value.
+	// Look two levels deep, for an argument such as --header=Name: value.
 	for inner, depth := assignment.FindStringSubmatch(value), 0; inner != nil && depth < 2; depth++ {
 		c.named(inner[1], inner[2])
 		inner = assignment.FindStringSubmatch(inner[2])
 	}
 	if password := urlPassword.FindStringSubmatch(value); password != nil {
-		c.named("PASSWORD", value) // The password may be too short or too common to be masked alone.
+		// Mask the whole URL too, because the password may be too short or too common to mask alone.
+		c.named("PASSWORD", value)
 		c.encoded("PASSWORD", password[1])
 	}
 	for _, pair := range parameter.FindAllStringSubmatch(value, -1) {
@@ -63,7 +65,7 @@ func (c *credentials) add(name, value string) {
 }
 
 func (c *credentials) encoded(name, value string) {
-	asPath, _ := url.PathUnescape(value) // What does not decode is empty, and so is left out.
+	asPath, _ := url.PathUnescape(value) // A value that does not decode becomes empty, and is never masked.
 	asQuery, _ := url.QueryUnescape(value)
 	for _, form := range slices.Compact([]string{value, asPath, asQuery}) {
 		c.named(name, form)

@@ -14,7 +14,8 @@ func TestARunMasksItsServersCredentials(t *testing.T) {
 	r := &run{out: &output{}, Options: Options{Dir: t.TempDir(), MCPConfigs: []string{`{
 		"a": {"url": "https://me:hunter-01@h.test/mcp?api_key=hunter%2D02&accessToken=hunter-03&site=north-west",
 			"headers": {"Authorization": "Bearer hunter-04", "X-Api-Key": "$PLAIN", "Accept": "text/plain"}},
-		"b": {"command": "b", "args": ["--token", "hunter-05", "--api-key=hunter-06", "--header=Authorization: Basic hunter-07", "some/file"],
+		"b": {"command": "b", "args": ["--token", "hunter-05", "--api-key=hunter-06",
+				"--header=Authorization: Basic hunter-07", "some/file"],
 			"env": {"DATABASE_URL": "postgres://u:pass@h/d", "DB": "Server=h;Password=hunter-08"}}}`}}}
 	r.config.Repo = &repoconfig.Config{}
 	assert.NoError(t, r.configureMCP())

@@ -15,8 +15,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// output is everything that a run prints. Standard output has the answer alone, or the JSON lines.
-// A reply is printed only once it is whole, so a stream that was cut leaves nothing behind.
+// output prints everything that a run shows. Standard output gets only the answer, or the JSON lines. A reply is
+// printed only once it is complete, so a stream that is cut and retried prints nothing twice.
 type output struct {
 	stdout, stderr io.Writer
 	silent, json   bool
@@ -36,7 +36,7 @@ func newOutput(o Options, secrets ...string) *output {
 	}
 }
 
-// Printable returns text that can neither steer a terminal nor command an Actions runner.
+// Printable removes terminal control sequences from text, and disables any GitHub Actions commands in it.
 func Printable(text string) string {
 	text = untrusted.ForTerminal(text)
 	if runsInActions() {
@@ -45,7 +45,8 @@ func Printable(text string) string {
 	return text
 }
 
-// PrintableJSON is Printable for compact JSON, whose value it keeps: it escapes instead of removing.
+// PrintableJSON is Printable for compact JSON. It escapes characters instead of removing them, so the
+// JSON's value is unchanged.
 func PrintableJSON(encoded string) string {
 	var line strings.Builder
 	line.Grow(len(encoded))

@@ -16,8 +16,7 @@ func TestJSONOutputCannotSteerATerminalOrARunner(t *testing.T) {
 }
 
 func TestATranscriptShowsACommandAsItWasWritten(t *testing.T) {
-	_, body := transcriptEntry(
-		event.New(event.ToolStart{ToolName: "bash", Arguments: []byte(`{"command":"a && b > c"}`)}),
-	)
+	call := event.ToolStart{ToolName: "bash", Arguments: []byte(`{"command":"a && b > c"}`)}
+	_, body := transcriptEntry(event.New(call))
 	assert.Contains(t, body, "a && b > c")
 }

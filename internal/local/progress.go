@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Warnings returns what an event says went wrong without ending the work.
+// Warnings returns the warnings in an event: problems that did not end the work.
 func Warnings(e event.Event) (warnings []string) {
 	event.On(e, func(warning event.SessionWarning) { warnings = append(warnings, warning.Message) })
 	event.On(e, func(report event.MCPServersLoaded) {
@@ -22,7 +22,7 @@ func Warnings(e event.Event) (warnings []string) {
 	return warnings
 }
 
-// Progress returns what an event says of an agent's steps, or "". A sub-agent's are indented.
+// Progress returns the progress text to print for an event, or "". A sub-agent's text is indented.
 func Progress(e event.Event) string {
 	line := progressLine(e)
 	if line == "" {
@@ -70,9 +70,9 @@ func progressLine(e event.Event) (line string) {
 	return line
 }
 
-// subjectOf returns what a call is about.
+// subjectOf returns the argument that best describes a call, such as its command or its path.
 func subjectOf(arguments json.RawMessage) string {
 	var a struct{ Command, Pattern, Path, Skill, Question, Description string }
-	_ = json.Unmarshal(arguments, &a) // Whatever does not fit stays empty.
+	_ = json.Unmarshal(arguments, &a) // Invalid arguments leave the fields empty.
 	return cmp.Or(a.Command, a.Pattern, a.Path, a.Skill, a.Question, a.Description)
 }

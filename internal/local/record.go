@@ -12,8 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// recordingLog is a session's log that also records what each turn changes. What changes while
-// the agent is not acting, as during the model's reply, is a person's.
+// recordingLog is a sessionLog that also records each turn's changes to files, for `handoff rewind`. A change made
+// while the agent is not acting, for example during a model call, is taken to be a person's.
 type recordingLog struct {
 	*sessionLog
 	dir string
@@ -27,16 +27,17 @@ type recordingLog struct {
 	err      error
 
 	mu sync.Mutex
-	// turn is the main agent's latest, with its changes so far.
+	// turn is the main agent's latest turn, with its changes so far.
 	turn           rewind.Turn
 	acting, broken bool
 	author         authorship
-	// warned is the limit that the turn is known to be past, and idle holds the turns that the ledger lacks.
-	warned string
-	idle   []int
+	// warned is the rewind limit that this turn has already been warned about. unsavedTurns lists the turns that have
+	// no step in the store yet.
+	warned       string
+	unsavedTurns []int
 }
 
-// startRecording reads the directory in the background: only the first call that may write waits for it.
+// startRecording scans the directory in the background. Only the first call that may write has to wait for the scan.
 func (r *run) startRecording(ctx context.Context) *recordingLog {
 	l := &recordingLog{sessionLog: r.log, dir: r.Dir, busy: r.tools.Busy, ready: make(chan struct{})}
 	l.turn.Number = event.TimelineOf(r.history).LastTurn
@@ -71,7 +72,7 @@ func (l *recordingLog) Record(events ...event.Event) {
 func (l *recordingLog) Checkpoint(_ int, _ bool, end event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.settle()
+	l.saveChanges()
 	l.sessionLog.Record(end)
 }
 
@@ -81,10 +82,10 @@ func (l *recordingLog) startTurn(start event.TurnStart) {
 	number := start.Number()
 	l.turn = rewind.Turn{Number: number}
 	l.warned = ""
-	l.idle = append(l.idle, number)
+	l.unsavedTurns = append(l.unsavedTurns, number)
 }
 
-// follow passes over a person's changes up to the moment when the agent begins to act.
+// follow notices when the agent begins to act, and discards the changes up to that moment, which are a person's.
 func (l *recordingLog) follow(e event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -94,22 +95,22 @@ func (l *recordingLog) follow(e event.Event) {
 	}
 }
 
-// settle gives the turn what changed while the agent acted.
-func (l *recordingLog) settle() {
+// saveChanges stores the changes that were made while the agent acted, as part of the current turn.
+func (l *recordingLog) saveChanges() {
 	if !l.acting {
 		return
 	}
 	l.acting = l.busy()
-	changes := l.author.own(l.dir, l.changes())
+	changes := l.author.agentChanges(l.dir, l.changes())
 	byFileTools := !l.author.anywhere
 	l.author = authorship{anywhere: l.acting}
 	if l.broken {
 		return
 	}
-	l.check(l.noteIdleTurns())
+	l.check(l.saveEmptySteps())
 	if len(changes) > 0 {
-		l.check(l.store.Append(l.id,
-			recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}))
+		step := recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}
+		l.check(l.store.Append(l.id, step))
 	}
 	l.turn.Changes = append(l.turn.Changes, changes...)
 	if reason, message := l.turn.Limit(); reason != l.warned {
@@ -118,28 +119,31 @@ func (l *recordingLog) settle() {
 	}
 }
 
-// noteIdleTurns lets a rewind tell a turn that changed nothing from one that was not recorded.
-func (l *recordingLog) noteIdleTurns() error {
-	for ; len(l.idle) > 0; l.idle = l.idle[1:] {
-		if err := l.store.Append(l.id, recording.Step{Turn: rewind.Turn{Number: l.idle[0]}}); err != nil {
+// saveEmptySteps stores an empty step for each new turn. A rewind can then tell a turn that changed nothing
+// from one that was not recorded.
+func (l *recordingLog) saveEmptySteps() error {
+	for ; len(l.unsavedTurns) > 0; l.unsavedTurns = l.unsavedTurns[1:] {
+		if err := l.store.Append(l.id, recording.Step{Turn: rewind.Turn{Number: l.unsavedTurns[0]}}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// changes returns what has changed in the directory since the last call. It waits for the first scan to finish.
 func (l *recordingLog) changes() []rewind.Change {
 	<-l.ready
 	l.check(l.err)
 	if l.broken {
 		return nil
 	}
-	changes, err := l.recorder.Changes(context.Background()) // An interrupted turn is recorded too.
+	// Not cancellable, because an interrupted turn must be recorded too.
+	changes, err := l.recorder.Changes(context.Background())
 	l.check(err)
 	return changes
 }
 
-// check ends the recording at its first fault. The work goes on.
+// check stops the recording, with a warning, at the first error. The agent's work continues.
 func (l *recordingLog) check(err error) {
 	if err != nil && !l.broken {
 		l.broken = true
@@ -150,11 +154,11 @@ func (l *recordingLog) check(err error) {
 	}
 }
 
-// finish records a turn that was cut short, and collects what is older than keep.
+// finish records any interrupted turn and closes the recording. Then it deletes recordings that are older than keep.
 func (l *recordingLog) finish(ctx context.Context, dataDir string, keep time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.settle()
+	l.saveChanges()
 	l.cancel()
 	<-l.ready
 	if l.recorder != nil {
@@ -162,7 +166,7 @@ func (l *recordingLog) finish(ctx context.Context, dataDir string, keep time.Dur
 	}
 	if l.store != nil {
 		if !l.broken {
-			l.check(l.noteIdleTurns())
+			l.check(l.saveEmptySteps())
 		}
 		l.store.Close()
 	}

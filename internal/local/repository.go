@@ -9,10 +9,10 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// Repository is the agent configuration around a working directory.
+// Repository is the agent configuration of the repository that contains a working directory.
 type Repository struct {
 	Config *repoconfig.Config
-	// Subdir leads from Top to the working directory.
+	// Top is the repository's top directory, and Subdir is the working directory's path from there.
 	Top, Subdir string
 	root        *os.Root
 }
@@ -25,19 +25,20 @@ func OpenRepository(dir string) (r Repository, err error) {
 		return r, err
 	}
 	r.root, err = os.OpenRoot(r.Top)
-	if err == nil {
-		r.Config = repoconfig.Load(r.root.FS(), repoconfig.Options{Local: true, Dir: r.Subdir})
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	r.Config = repoconfig.Load(r.root.FS(), repoconfig.Options{Local: true, Dir: r.Subdir})
+	return r, nil
 }
 
 // Files returns the files below Top.
 func (r Repository) Files() fs.FS { return r.root.FS() }
 
-// Close ends the reading of instructions, which goes on as the agent works.
+// Close releases the directory. It stays open until then because instructions are read on demand as the agent works.
 func (r Repository) Close() { _ = r.root.Close() }
 
-// HookRunner returns a runner of the repository's hooks, which lacks its SessionID and Transcript.
+// HookRunner returns a runner for the repository's hooks. The caller must set its SessionID and Transcript.
 func (r Repository) HookRunner(env Environment, mask func(string) string) *hook.Runner {
 	return &hook.Runner{
 		Hooks: r.Config.Hooks, Faults: r.Config.HookFaults, Root: r.Top, Redact: mask,

@@ -25,7 +25,7 @@ const (
 // Result is how a run ended.
 type Result struct {
 	code int
-	// label names the code, and message gives its cause.
+	// label is the exit code's name, and message says why the run ended that way.
 	label, message string
 	answer         string
 }
@@ -40,8 +40,10 @@ func Refuse(o Options, err error) int {
 	return newOutput(o).finish(Refusal(err))
 }
 
+// resultOf turns the agent's outcome, or its error, into an exit code and a message.
 func resultOf(ctx context.Context, outcome agent.Outcome, err error) Result {
-	switch why := cmp.Or(outcome.Limit, outcome.Blocked, outcome.Refused); {
+	why := cmp.Or(outcome.Limit, outcome.Blocked, outcome.Refused)
+	switch {
 	case err != nil && ctx.Err() != nil:
 		return Result{code: Interrupted, label: "interrupted", message: "The run was ended by a signal."}
 	case err != nil && fault.Of(err).Kind == fault.Deterministic:

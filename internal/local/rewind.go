@@ -10,14 +10,16 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// RewindOptions is what `handoff rewind` is told. Of Options it uses the directories, Resume, JSON and the streams.
+// RewindOptions are the options of `handoff rewind`. From Options it uses only the directories, Resume,
+// JSON and the streams.
 type RewindOptions struct {
 	Options
 	BeforeTurn                           int
 	ConversationOnly, DryRun, Undo, List bool
 }
 
-// rewinder holds a session, so that no run goes on with it meanwhile.
+// rewinder carries out one `handoff rewind`. It holds the lock on the session's journal, so no run can use
+// the session meanwhile.
 type rewinder struct {
 	RewindOptions
 	out      *output
@@ -28,7 +30,8 @@ type rewinder struct {
 	steps    []recording.Step
 }
 
-// Rewind takes the directory's newest session back to before a turn, undoes that, or lists its turns.
+// Rewind takes a session back to before a turn, undoes a rewind, or lists the turns. It uses the directory's newest
+// session unless another is named.
 func Rewind(ctx context.Context, o RewindOptions) (err error) {
 	r := &rewinder{RewindOptions: o, out: newOutput(o.Options)}
 	r.Continue = true
@@ -38,7 +41,8 @@ func Rewind(ctx context.Context, o RewindOptions) (err error) {
 	path, err := r.findSession()
 	if err != nil && o.Resume == "" {
 		return fmt.Errorf("there is no run to rewind in %s", o.Dir)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	r.journal, r.history, err = ResumeJournal(path, func(event.Event) {})
@@ -79,12 +83,12 @@ func (r *rewinder) rewind(ctx context.Context) error {
 		if r.DryRun {
 			return nil
 		}
-		if answer, err := newTerminal(r.Terminal,
-			r.out).ask(ctx, event.Question{Text: "Go ahead? Answer y or n."}); err != nil ||
-			!isYes(answer.Text) {
+		answer, err := newTerminal(r.Terminal, r.out).ask(ctx, event.Question{Text: "Go ahead? Answer y or n."})
+		if err != nil || !isYes(answer.Text) {
 			return errors.New("nothing was changed")
 		}
-		restore, skipped = r.store.Plan(steps) // A file may have been edited while the question stood.
+		// Plan again, because a file may have been edited while the question waited.
+		restore, skipped = r.store.Plan(steps)
 		report.set(restore, skipped, steps)
 	}
 	made, err := r.store.Restore(ctx, restore)
@@ -113,7 +117,7 @@ func (r *rewinder) rewind(ctx context.Context) error {
 	return nil
 }
 
-// choose returns the steps to take back.
+// choose validates the request, and returns the start of the report and the steps to reverse.
 func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ error) {
 	report = rewindReport{
 		SessionID:  r.journal.id,
@@ -136,11 +140,8 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 	}
 	steps = recording.Since(r.steps, r.BeforeTurn, rewoundTo(r.history))
 	if steps == nil {
-		return report, nil, fmt.Errorf(
-			"the files of turn %d were not recorded, or were deleted after HANDOFF_REWIND_DAYS; "+
-				"--conversation-only still works",
-			r.BeforeTurn,
-		)
+		return report, nil, fmt.Errorf("the files of turn %d were not recorded, or were deleted after "+
+			"HANDOFF_REWIND_DAYS; --conversation-only still works", r.BeforeTurn)
 	}
 	recorded := r.recordedTurns()
 	for turn := r.BeforeTurn; turn <= r.timeline.LastTurn; turn++ {
@@ -151,7 +152,7 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 	return report, steps, nil
 }
 
-// rewoundTo returns the turn that each rewind and undo names, by its place in the log.
+// rewoundTo maps the sequence number of each rewind and undo to its BeforeTurn.
 func rewoundTo(history []event.Event) map[int64]int {
 	turns := map[int64]int{}
 	for _, e := range history {

@@ -13,7 +13,8 @@ import (
 
 const (
 	ignoredNote = "Files that git ignores are left out: they are neither recorded nor restored."
-	sharedNote  = "An edit of yours counts as the agent's if you made it while one of its commands ran. --undo and --recover bring it back."
+	sharedNote  = "An edit of yours counts as the agent's if you made it while one of its commands ran. " +
+		"--undo and --recover bring it back."
 )
 
 var skipReasons = map[string]string{
@@ -23,6 +24,7 @@ var skipReasons = map[string]string{
 	rewind.OnlyCopy:     "it may be the only copy of a file that cannot be put back",
 }
 
+// rewindReport describes a rewind or an undo, planned or done. It is also the command's JSON output.
 type rewindReport struct {
 	SessionID  string              `json:"session_id"`
 	BeforeTurn int                 `json:"before_turn"`
@@ -33,11 +35,11 @@ type rewindReport struct {
 	Skipped    []event.SkippedFile `json:"skipped"`
 	Unrecorded []int               `json:"unrecorded_turns,omitempty"`
 	Diff       string              `json:"diff,omitempty"`
-	// Removed are those of Restored that did not exist before.
+	// Removed lists the paths in Restored that were restored by deleting them.
 	Removed []string `json:"removed,omitempty"`
-	// FilesOnly marks an undo that comes after the next turn began.
+	// FilesOnly marks an undo made after the next turn began, which restores the files but not the conversation.
 	FilesOnly bool `json:"files_only,omitempty"`
-	// Warning is set if a file that is taken back changed while a command ran.
+	// Warning is set if a restored file had changed while a command ran, so that the change might have been a person's.
 	Warning string `json:"warning,omitempty"`
 }
 
@@ -57,8 +59,8 @@ func (p *rewindReport) set(restore []rewind.Change, skipped []rewind.Skip, steps
 	p.Warning = ""
 	for _, step := range steps {
 		for _, change := range step.Changes {
-			if _, isRestored := slices.BinarySearch(p.Restored, change.Path); isRestored && step.Number != 0 &&
-				!step.ByFileTools {
+			_, isRestored := slices.BinarySearch(p.Restored, change.Path)
+			if isRestored && step.Number != 0 && !step.ByFileTools {
 				p.Warning = sharedNote
 			}
 		}
@@ -122,6 +124,7 @@ func (r *rewinder) show(report rewindReport, preview bool) {
 	}
 }
 
+// listedTurn is one row of `handoff rewind --list`.
 type listedTurn struct {
 	Turn     int    `json:"turn"`
 	Summary  string `json:"summary"`

@@ -22,24 +22,24 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// Options is what the command line and the environment say.
+// Options holds the settings from the command line and the environment.
 type Options struct {
 	// Dir is the working directory, absolute and without links.
 	Dir, DataDir string
 	Prompt       string
 	Model        model.Config
 	Agent        string
-	// Resume is a session's ID or its start. Continue picks the directory's newest session.
+	// Resume is a session's ID or a prefix of it. Continue resumes the directory's newest session.
 	Resume   string
 	Continue bool
-	// KeepRecordings is how long the files of an idle session can be rewound.
+	// KeepRecordings is how long after its last use a session's files can still be rewound.
 	KeepRecordings time.Duration
 
-	// Policy lacks its Root and Home.
+	// Policy holds the permission rules. Run fills in its Root and Home.
 	Policy permission.Policy
 	// Available and Excluded name tools. A nil Available means all.
 	Available, Excluded []string
-	// MCPConfigs are JSON, or a file's name after an @.
+	// Each of MCPConfigs is JSON, or @ followed by a file name.
 	MCPConfigs, DisabledServers    []string
 	Trusted, NoHooks               bool
 	NoInstructions                 bool
@@ -70,7 +70,7 @@ func Run(ctx context.Context, o Options) int {
 	outcome, err := agent.Run(ctx, r.config, r.history)
 	result := resultOf(ctx, outcome, err)
 	r.config.MCP.Close()
-	r.tools.Close() // Before the report, so that nothing is still writing when a script reads it.
+	r.tools.Close() // Closed before the report, so that nothing is still writing when a script reads the result.
 	recorded.finish(ctx, r.DataDir, r.KeepRecordings)
 	if result.code != Done {
 		r.log.Record(event.New(event.SessionError{ErrorType: result.label, Message: result.message}))
@@ -81,6 +81,7 @@ func Run(ctx context.Context, o Options) int {
 	return out.finish(result)
 }
 
+// run is the state of one `handoff run`.
 type run struct {
 	Options
 	env     Environment
@@ -99,7 +100,8 @@ func (r *run) close() {
 	}
 }
 
-// prepare does everything that can refuse the run, before anything is asked or changed.
+// prepare sets up the run. Anything that can refuse the run happens here, before the model is called or a
+// file is changed.
 func (r *run) prepare() error {
 	if err := secret.Shield(); err != nil {
 		return err
@@ -111,9 +113,7 @@ func (r *run) prepare() error {
 	r.Policy.Root = r.Dir
 	r.Policy.Home = os.Getenv("HOME")
 	r.config = agent.Config{
-		Models: []agent.Model{
-			chosen,
-		},
+		Models:       []agent.Model{chosen},
 		Root:         r.Dir,
 		Policy:       &r.Policy,
 		Briefing:     r.briefing(),
@@ -131,13 +131,14 @@ func (r *run) prepare() error {
 		return err
 	}
 	path, err := r.findSession()
-	if err == nil && path != "" {
-		r.log, r.history, err = resumeLog(path, r.out)
-	}
 	if err != nil {
 		return err
 	}
-	if r.log != nil {
+	if path != "" {
+		r.log, r.history, err = resumeLog(path, r.out)
+		if err != nil {
+			return err
+		}
 		r.closers = append(r.closers, r.log.Close)
 	}
 	if err := r.loadRepository(); err != nil {
@@ -174,12 +175,12 @@ func (r *run) loadRepository() (err error) {
 	r.config.Repo = repo
 	r.config.NoInstructions = r.NoInstructions
 	for _, problem := range repo.Diagnostics {
-		// Even a doubt about a hook matters, since it may be a guard that never runs.
+		// Show even mere warnings about hook files, because they may mean that a guard never runs.
 		if problem.Severity == repoconfig.Error || strings.HasPrefix(problem.File, ".github/hooks/") && !r.NoHooks {
 			r.out.warn(problem.String())
 		}
 	}
-	// A resumed session keeps its agent, and so its limits on tools.
+	// A resumed session keeps its agent, and therefore that agent's limits on tools.
 	name := r.Agent
 	for _, e := range r.history {
 		event.On(e, func(selected event.SubagentSelected) { name = cmp.Or(r.Agent, selected.AgentName) })
@@ -203,12 +204,12 @@ func (r *run) hooks() *hook.Runner {
 }
 
 func (r *run) startTools() error {
-	spool, err := os.MkdirTemp("", "handoff-")
+	tempDir, err := os.MkdirTemp("", "handoff-")
 	if err != nil {
 		return err
 	}
-	r.Policy.Dirs = append(r.Policy.Dirs, spool)
-	if r.config.Subdir != "." { // Skills and instructions are named from the top.
+	r.Policy.Dirs = append(r.Policy.Dirs, tempDir)
+	if r.config.Subdir != "." { // A skill's files may be outside the working directory, so allow reading them.
 		for _, skill := range r.config.Repo.Skills {
 			r.Policy.Dirs = append(r.Policy.Dirs, filepath.Join(r.repo.Top, skill.Dir))
 		}
@@ -217,11 +218,15 @@ func (r *run) startTools() error {
 	if r.Policy.AllowAllPaths {
 		dirs = []string{"/"}
 	}
-	r.tools = tool.NewLocal(
-		tool.Options{Root: r.Dir, Env: r.env.Visible, TempDir: spool, Dirs: dirs, Secrets: r.env.Secrets},
-	)
+	r.tools = tool.NewLocal(tool.Options{
+		Root:    r.Dir,
+		Env:     r.env.Visible,
+		TempDir: tempDir,
+		Dirs:    dirs,
+		Secrets: r.env.Secrets,
+	})
 	r.config.Executor = r.tools
 	r.config.SaveImage = r.saveImage
-	r.closers = append(r.closers, func() { _ = os.RemoveAll(spool) })
+	r.closers = append(r.closers, func() { _ = os.RemoveAll(tempDir) })
 	return nil
 }

@@ -34,14 +34,15 @@ func (r *run) share() error {
 	if path == ShareByDefault {
 		path = strings.Replace(path, "<ID>", r.log.id, 1)
 	}
-	if err := os.WriteFile(
-		tool.Absolute(r.Dir, path), []byte(r.out.mask(strings.Join(text, "\n\n"))+"\n"), 0o644,
-	); err != nil {
+	transcript := r.out.mask(strings.Join(text, "\n\n")) + "\n"
+	if err := os.WriteFile(tool.Absolute(r.Dir, path), []byte(transcript), 0o644); err != nil {
 		return fmt.Errorf("writing the transcript: %w", err)
 	}
 	return nil
 }
 
+// transcriptEntry returns the Markdown heading and body for an event. The heading is empty if the
+// transcript omits the event.
 func transcriptEntry(e event.Event) (heading, body string) {
 	event.On(e, func(message event.UserMessage) {
 		heading = "User"

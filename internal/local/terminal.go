@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,8 +54,8 @@ func answerFrom(line string, question event.Question) event.Answer {
 	if number, err := strconv.Atoi(line); err == nil && number >= 1 && number <= len(question.Choices) {
 		return event.Answer{Text: question.Choices[number-1]}
 	}
-	if word := strings.ToLower(line); question.Tool != "" &&
-		(word == "y" || word == "yes" || word == "n" || word == "no") {
+	word := strings.ToLower(line)
+	if question.Tool != "" && slices.Contains([]string{"y", "yes", "n", "no"}, word) {
 		return event.Answer{Approved: word[0] == 'y'}
 	}
 	return event.Answer{Text: line}

@@ -14,7 +14,8 @@ import (
 	"github.com/handoff/handoff/internal/local/recording"
 )
 
-// lastRewind returns the newest rewind that an undo can take back. Once a turn has begun, only its files can come back.
+// lastRewind returns the newest rewind that can be undone. Unlike Timeline.Undoable, it also finds a rewind that later
+// turns have followed, as long as that rewind restored files: an undo can still bring those back.
 func lastRewind(history []event.Event) (event.Event, bool) {
 	var open []event.Event
 	for _, e := range history {
@@ -35,12 +36,11 @@ func restoredNothing(e event.Event) (nothing bool) {
 
 // lastRewoundSession returns the ID of the directory's session that has the newest rewind to undo, or "".
 func (o Options) lastRewoundSession() (id string) {
-	entries, _ := os.ReadDir(o.sessionsDir()) // Without the directory there is no session either.
+	entries, _ := os.ReadDir(o.sessionsDir()) // A missing directory means that there are no sessions.
 	var newest event.Event
 	for _, entry := range entries {
-		content, _ := os.ReadFile(
-			filepath.Join(o.sessionsDir(), entry.Name()),
-		) // A log that cannot be read cannot be undone.
+		// A log that cannot be read has nothing to undo.
+		content, _ := os.ReadFile(filepath.Join(o.sessionsDir(), entry.Name()))
 		if !bytes.Contains(content, []byte(event.Rewound{}.EventType())) {
 			continue
 		}
@@ -53,7 +53,7 @@ func (o Options) lastRewoundSession() (id string) {
 	return id
 }
 
-// chooseUndo returns the step of the last rewind.
+// chooseUndo fills in the report for an undo, and returns the steps that the last rewind recorded.
 func (r *rewinder) chooseUndo(report *rewindReport) ([]recording.Step, error) {
 	last, ok := lastRewind(r.history)
 	if !ok {

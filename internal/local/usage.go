@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// usage adds up one run, under the names that Copilot CLI's result has.
+// usage holds the totals of one run. Its JSON names match those in Copilot CLI's result.
 type usage struct {
 	Requests           int   `json:"requests"`
 	InputTokens        int64 `json:"inputTokens"`
@@ -19,14 +19,14 @@ type usage struct {
 	CacheWriteTokens   int64 `json:"cacheWriteTokens"`
 	TotalAPIDurationMs int64 `json:"totalApiDurationMs"`
 	SessionDurationMs  int64 `json:"sessionDurationMs"`
-	// CodeChanges covers the create and edit tools, and not the shell.
+	// CodeChanges counts changes by the create and edit tools, but not by the shell.
 	CodeChanges struct {
 		LinesAdded    int      `json:"linesAdded"`
 		LinesRemoved  int      `json:"linesRemoved"`
 		FilesModified []string `json:"filesModified"`
 	} `json:"codeChanges"`
 
-	// edits holds the arguments of the calls that are changing a file, by agent and call.
+	// edits holds the arguments of the create or edit call in progress, by agent ID and call ID.
 	edits map[[2]string]json.RawMessage
 }
 
@@ -41,7 +41,8 @@ func (u *usage) count(e event.Event) {
 	})
 	event.On(e, func(call event.ToolStart) {
 		if isFileWriter(call.ToolName) {
-			u.edits = map[[2]string]json.RawMessage{{e.AgentID, call.ToolCallID}: call.Arguments} // Writers run alone.
+			// Calls that write run alone, so there is only one.
+			u.edits = map[[2]string]json.RawMessage{{e.AgentID, call.ToolCallID}: call.Arguments}
 		}
 	})
 	if len(u.edits) == 0 {
@@ -62,7 +63,7 @@ func (u *usage) countEdit(arguments json.RawMessage) {
 		Old  string `json:"old_str"`
 		New  string `json:"new_str"`
 	}
-	_ = json.Unmarshal(arguments, &edit) // The tool took them.
+	_ = json.Unmarshal(arguments, &edit) // The call succeeded, so its arguments are valid.
 	removed := slices.Collect(strings.Lines(edit.Old))
 	added := slices.Collect(strings.Lines(edit.Text + edit.New))
 	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
@@ -74,8 +75,8 @@ func (u *usage) countEdit(arguments json.RawMessage) {
 		added = added[:len(added)-1]
 	}
 	changes := &u.CodeChanges
-	changes.LinesAdded = changes.LinesAdded + len(added)
-	changes.LinesRemoved = changes.LinesRemoved + len(removed)
+	changes.LinesAdded += len(added)
+	changes.LinesRemoved += len(removed)
 	if !slices.Contains(changes.FilesModified, edit.Path) {
 		changes.FilesModified = append(changes.FilesModified, edit.Path)
 	}

@@ -19,12 +19,14 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// loopHooks are the client's hooks that the agent fires. The session fires the others, since it outlives a run.
+// loopHooks are the client's hooks that the agent's loop fires. The session fires the other hooks itself,
+// because one session spans many runs.
 var loopHooks = []string{
 	hook.UserPromptTransformed, hook.PreToolUse, hook.PostToolUse, hook.PostToolUseFailure, hook.ErrorOccurred,
 	hook.AgentStop, hook.SubagentStart, hook.SubagentStop,
 }
 
+// call sends a request about this session to the client, and waits for the response.
 func (s *session) call(ctx context.Context, method string, params object, result any) error {
 	params["sessionId"] = s.id
 	return s.client.rpc.Call(ctx, method, params, result)
@@ -47,11 +49,12 @@ func (s *session) hookRunner(repo *repoconfig.Config) *hook.Runner {
 }
 
 // unreadResults are the fields of a hook's answer that Handoff does not act on.
-const unreadResults = "modifiedConfig errorHandling retryCount userNotification suppressOutput cleanupActions sessionSummary"
+const unreadResults = "modifiedConfig errorHandling retryCount userNotification suppressOutput cleanupActions " +
+	"sessionSummary"
 
 func (s *session) warnOfUnread(name string, output json.RawMessage) {
 	var fields object
-	_ = json.Unmarshal(output, &fields) // The runner reports an answer that is no object.
+	_ = json.Unmarshal(output, &fields) // The hook runner reports an answer that is not an object.
 	unread := slices.DeleteFunc(strings.Fields(unreadResults),
 		func(field string) bool { return fields[field] == nil || fields[field] == false })
 	if len(unread) > 0 {
@@ -60,7 +63,7 @@ func (s *session) warnOfUnread(name string, output json.RawMessage) {
 	}
 }
 
-// metaFor shows a call to the client's preMcpToolCall hook, and returns the _meta that it chooses.
+// metaFor calls the client's preMcpToolCall hook, and returns the _meta that the hook chooses for the MCP call.
 func (s *session) metaFor(ctx context.Context, id agent.ToolID, call model.ToolCall) (map[string]any, error) {
 	var answer struct {
 		Output struct{ MetaToUse map[string]any }
@@ -108,7 +111,8 @@ func (s *session) ask(ctx context.Context, question event.Question) (event.Answe
 	return event.Answer{Text: s.mask(response.Answer)}, nil
 }
 
-// pending holds the requests that went out as events, and that the client answers with a call of its own.
+// pending tracks requests that are sent to the client as events. The client answers each by calling a
+// method with the request's ID.
 type pending[T any] struct{ waiting sync.Map }
 
 // await publishes a request under a new ID, and waits for its answer.
@@ -126,7 +130,8 @@ func (p *pending[T]) await(ctx context.Context, publish func(id string)) (id str
 	}
 }
 
-// resolve returns the SDKs' reply, which says whether the request was still open.
+// resolve delivers the answer to a request. It returns the reply for the client, which says whether the
+// request was still waiting.
 func (p *pending[T]) resolve(id string, answer T) object {
 	answers, open := p.waiting.LoadAndDelete(id)
 	if open {

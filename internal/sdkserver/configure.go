@@ -17,8 +17,8 @@ import (
 
 const briefing = local.Briefing + " The user's program decides which calls are allowed."
 
-// configure turns settings into the agent's configuration, and so finds what is wrong with them. It starts nothing.
-// ctx bounds the calls to the client that building the system prompt may make.
+// configure builds the agent's configuration from settings, which also validates them. It starts nothing. ctx applies
+// to the calls to the client that are made later, to transform the system prompt.
 func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Config, err error) {
 	cfg = agent.Config{
 		Root:           s.dir,
@@ -52,20 +52,22 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	}
 
 	options := wanted.options
-	options.SystemMessage.Transform = func(section, content string) string { return s.transformSection(ctx, section, content) }
+	options.SystemMessage.Transform = func(section, content string) string {
+		return s.transformSection(ctx, section, content)
+	}
 	if isFalse(wanted.EnableSkills) {
 		options.SkillDirectories = nil
 	}
-	if err := options.Apply(
-		&cfg, func(dir string) (fs.FS, error) { return os.DirFS(tool.Absolute(s.dir, dir)), nil },
-	); err != nil {
+	openDir := func(dir string) (fs.FS, error) { return os.DirFS(tool.Absolute(s.dir, dir)), nil }
+	if err := options.Apply(&cfg, openDir); err != nil {
 		return cfg, err
 	}
 	wanted.disableServers(&cfg)
 	return cfg, nil
 }
 
-// discovered returns as much of a repository's configuration as the session asks for. Hooks and MCP files are code.
+// discovered returns the parts of a repository's configuration that the settings switch on. Hooks and MCP servers run
+// code, so they are off unless the client asks for them.
 func (s settings) discovered(all *repoconfig.Config) *repoconfig.Config {
 	repo := *all
 	if isFalse(s.EnableOnDemandInstructionDiscovery) {

@@ -15,20 +15,21 @@ import (
 
 type object = map[string]any
 
-// connection is one client. Its requests are handled in order, on the goroutine that reads them.
+// connection serves one client. Its requests are handled in order, on the goroutine that reads them.
 type connection struct {
-	server   *Server
-	rpc      *jsonrpc2.Conn
-	admitted bool
+	server        *Server
+	rpc           *jsonrpc2.Conn
+	authenticated bool
 
-	// handling is held during a request, so that no session opens after the client has left.
-	handling sync.Mutex
-	left     bool
-	waiting  sync.WaitGroup
+	// handling is held during a request, so that no session can open after the client has disconnected.
+	handling     sync.Mutex
+	disconnected bool
+	waiting      sync.WaitGroup
 }
 
-// later is the result of a method that has to wait, perhaps for the client's own next message.
-type later func() (any, error)
+// deferredResult is returned by a method that has to wait. It runs on its own goroutine, because it may be waiting for
+// the client's next message.
+type deferredResult func() (any, error)
 
 type method func(params json.RawMessage) (any, error)
 
@@ -36,7 +37,8 @@ type method func(params json.RawMessage) (any, error)
 func (c *connection) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	c.handling.Lock()
 	defer c.handling.Unlock()
-	if request.Notif || c.left { // The only notices are cancellations of a wait, which cost nothing to finish.
+	if request.Notif || c.disconnected {
+		// The SDKs' only notification cancels a wait, and letting the wait finish costs nothing.
 		return
 	}
 	if c.rpc == nil {
@@ -47,7 +49,7 @@ func (c *connection) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *js
 		params = *request.Params
 	}
 	result, err := catchPanic(func() (any, error) { return c.dispatch(request.Method, params) })
-	wait, mustWait := result.(later)
+	wait, mustWait := result.(deferredResult)
 	if err != nil || !mustWait {
 		c.reply(ctx, request.ID, result, err)
 		return
@@ -72,14 +74,14 @@ func (c *connection) reply(ctx context.Context, id jsonrpc2.ID, result any, err 
 }
 
 func (c *connection) dispatch(name string, params json.RawMessage) (any, error) {
-	if !c.admitted && name != "connect" {
+	if !c.authenticated && name != "connect" {
 		return nil, errors.New("AUTHENTICATION_REQUIRED: connect with the connection token first")
 	}
 	if handle := c.method(name); handle != nil {
 		return handle(params)
 	}
 	var target sessionRef
-	_ = json.Unmarshal(params, &target) // Without an ID, no session is found.
+	_ = json.Unmarshal(params, &target) // On bad parameters the ID is empty, so no session is found.
 	s := c.server.find(target.SessionID)
 	handle := s.method(name)
 	switch {
@@ -97,46 +99,47 @@ func (c *connection) dispatch(name string, params json.RawMessage) (any, error) 
 
 func (c *connection) method(name string) method {
 	return map[string]method{
-		"connect":             taking(c.connect),
-		"ping":                taking(ping),
-		"status.get":          taking(c.status),
-		"auth.getStatus":      taking(authStatus),
-		"models.list":         taking(listModels),
-		"runtime.shutdown":    taking(c.shutdown),
+		"connect":             withParams(c.connect),
+		"ping":                withParams(ping),
+		"status.get":          withParams(c.status),
+		"auth.getStatus":      withParams(authStatus),
+		"models.list":         withParams(listModels),
+		"runtime.shutdown":    withParams(c.shutdown),
 		"session.create":      c.create,
 		"session.resume":      c.resume,
-		"session.detach":      taking(c.detach),
-		"session.destroy":     taking(c.detach),
-		"session.delete":      taking(c.delete),
-		"session.list":        taking(c.list),
-		"session.getMetadata": taking(c.metadata),
-		"session.getLastId":   taking(c.lastID),
+		"session.detach":      withParams(c.detach),
+		"session.destroy":     withParams(c.detach),
+		"session.delete":      withParams(c.delete),
+		"session.list":        withParams(c.list),
+		"session.getMetadata": withParams(c.metadata),
+		"session.getLastId":   withParams(c.lastID),
 	}[name]
 }
 
-// method may be asked of a nil session, to learn whether there is one of that name.
+// method returns the handler of a session method, or nil. s may be nil, to test whether the method exists.
 func (s *session) method(name string) method {
 	return map[string]method{
 		"session.send":                        s.send,
 		"session.sendAndWait":                 s.sendAndWait,
-		"session.abort":                       taking(s.abort),
-		"session.getMessages":                 taking(s.messages),
-		"session.log":                         taking(s.note),
+		"session.abort":                       withParams(s.abort),
+		"session.getMessages":                 withParams(s.messages),
+		"session.log":                         withParams(s.logMessage),
 		"session.options.update":              s.updateOptions,
 		"session.model.switchTo":              s.switchModel,
-		"session.model.getCurrent":            taking(s.currentModel),
-		"session.agent.list":                  taking(s.listAgents),
-		"session.agent.getCurrent":            taking(s.currentAgent),
-		"session.agent.select":                taking(s.selectAgent),
-		"session.agent.deselect":              taking(s.deselectAgent),
-		"session.tools.set":                   taking(s.setTools),
-		"session.tools.handlePendingToolCall": taking(s.resolveTool),
+		"session.model.getCurrent":            withParams(s.currentModel),
+		"session.agent.list":                  withParams(s.listAgents),
+		"session.agent.getCurrent":            withParams(s.currentAgent),
+		"session.agent.select":                withParams(s.selectAgent),
+		"session.agent.deselect":              withParams(s.deselectAgent),
+		"session.tools.set":                   withParams(s.setTools),
+		"session.tools.handlePendingToolCall": withParams(s.resolveTool),
 
-		"session.permissions.handlePendingPermissionRequest": taking(s.resolvePermission),
+		"session.permissions.handlePendingPermissionRequest": withParams(s.resolvePermission),
 	}[name]
 }
 
-func taking[P any](handle func(P) (any, error)) method {
+// withParams adapts a handler that takes typed parameters to a method that takes JSON.
+func withParams[P any](handle func(P) (any, error)) method {
 	return func(raw json.RawMessage) (any, error) {
 		var params P
 		if err := json.Unmarshal(raw, &params); err != nil {
@@ -148,7 +151,7 @@ func taking[P any](handle func(P) (any, error)) method {
 
 type sessionRef struct{ SessionID string }
 
-// notFound has the words that programs written for Copilot look for.
+// notFound returns the error for an unknown session. Programs written for Copilot match its exact text.
 func notFound(id string) error {
 	return &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: fmt.Sprint("Session not found: ", id)}
 }
@@ -157,7 +160,7 @@ func (c *connection) connect(params struct{ Token string }) (any, error) {
 	if c.server.Token != "" && subtle.ConstantTimeCompare([]byte(params.Token), []byte(c.server.Token)) != 1 {
 		return nil, errors.New("AUTHENTICATION_FAILED: the connection token is wrong or missing")
 	}
-	c.admitted = true
+	c.authenticated = true
 	return object{"ok": true, "protocolVersion": protocolVersion, "version": c.server.Version}, nil
 }
 
@@ -166,7 +169,7 @@ func (c *connection) notify(name string, params object) {
 }
 
 func (c *connection) shutdown(struct{}) (any, error) {
-	return later(func() (any, error) {
+	return deferredResult(func() (any, error) {
 		c.closeOwn()
 		return object{}, nil
 	}), nil
@@ -174,7 +177,7 @@ func (c *connection) shutdown(struct{}) (any, error) {
 
 func (c *connection) closeSessions() {
 	c.handling.Lock()
-	c.left = true
+	c.disconnected = true
 	c.handling.Unlock()
 	c.closeOwn()
 }

@@ -7,15 +7,16 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// These are the events that only the SDKs have, or that they have more fields in.
+// This file has the events that only the SDKs use, and those to which the SDKs add fields.
 
-type place struct {
+type location struct {
 	Cwd string `json:"cwd"`
 }
 
+// opening holds the fields that the session.start and session.resume events share.
 type opening struct {
-	SelectedModel string `json:"selectedModel"`
-	Context       place  `json:"context"`
+	SelectedModel string   `json:"selectedModel"`
+	Context       location `json:"context"`
 }
 
 type sessionStart struct {
@@ -88,12 +89,12 @@ func (permissionCompleted) EventType() string { return event.PermissionCompleted
 func (toolRequested) EventType() string       { return "external_tool.requested" }
 func (toolCompleted) EventType() string       { return "external_tool.completed" }
 
-// forClient returns an event in the SDKs' shape. The log's other types are of use only to the agent.
+// forClient converts an event to the SDKs' format. shown is false for events that only the agent needs.
 func forClient(e event.Event) (_ event.Event, shown bool) {
 	if event.Is[event.MessageTransformed](e) || event.Is[event.TurnPaused](e) || event.Is[limits](e) {
 		return e, false
 	}
-	// What a provider needs back is a string to the SDKs, and JSON in the log.
+	// The SDKs expect ReasoningOpaque to be a string, but the log holds JSON, so leave it out.
 	if reply, ok := event.As[event.AssistantMessage](e); ok && reply.ReasoningOpaque != nil {
 		reply.ReasoningOpaque = nil
 		e.Data = event.New(reply).Data

@@ -10,25 +10,32 @@ import (
 	"strings"
 )
 
-// Each field of a request is honoured, harmless, a hint, switched off or refused.
+// A request's field that Handoff does not implement is ignored, warned about or refused, according to these lists.
 const (
-	// harmlessFields are for tracing, or concern features that Handoff lacks and that only offer the agent more.
-	harmlessFields = `sessionId traceparent tracestate clientTurnId envValueMode isExperimentalMode featureFlags expAssignments
-		enableSessionTelemetry enableGitHubTelemetryForwarding mcpOAuthTokenStorage skipEmbeddingRetrieval embeddingCacheStorage
-		enableHostGitOperations enableSessionStore customAgentsLocalOnly coauthorEnabled manageScheduleEnabled includedBuiltinSkills
-		refreshCustomInstructions interactiveUser trustWorkingDirectory allowTranscriptRecovery requestPermission requestElicitation
-		requestExitPlanMode requestAutoModeSwitch requestShellAuthentication`
-	// hintFields tune the work and restrict nothing. The session warns that it goes without them.
-	hintFields = `reasoningEffort reasoningSummary verbosity contextTier modelCapabilities allowMultipleToolCalls infiniteSessions
-		largeOutput toolSearch enableCitations askUserVariant displayPrompt source`
-	// optionalFields are unsupported, and may be false or empty, as may any that starts with one of optionalPrefixes.
-	optionalFields = `commands canvases openCanvases providers models memory imageGeneration installedPlugins pluginDirectories
-		agentDirectories hookDirectories instructionDirectories excludedBuiltinAgents continuePendingWork requestHeaders headers`
+	// harmlessFields are ignored. They are for tracing, or for missing features that would only give the
+	// agent more abilities.
+	harmlessFields = `
+		sessionId traceparent tracestate clientTurnId envValueMode isExperimentalMode featureFlags expAssignments
+		enableSessionTelemetry enableGitHubTelemetryForwarding mcpOAuthTokenStorage skipEmbeddingRetrieval
+		embeddingCacheStorage enableHostGitOperations enableSessionStore customAgentsLocalOnly coauthorEnabled
+		manageScheduleEnabled includedBuiltinSkills refreshCustomInstructions interactiveUser trustWorkingDirectory
+		allowTranscriptRecovery requestPermission requestElicitation requestExitPlanMode requestAutoModeSwitch
+		requestShellAuthentication`
+	// hintFields tune the agent and restrict nothing. They are ignored with a warning.
+	hintFields = `
+		reasoningEffort reasoningSummary verbosity contextTier modelCapabilities allowMultipleToolCalls
+		infiniteSessions largeOutput toolSearch enableCitations askUserVariant displayPrompt source`
+	// optionalFields are unsupported, and are accepted only if false or empty. So is any field that starts
+	// with one of optionalPrefixes.
+	optionalFields = `
+		commands canvases openCanvases providers models memory imageGeneration installedPlugins pluginDirectories
+		agentDirectories hookDirectories instructionDirectories excludedBuiltinAgents continuePendingWork
+		requestHeaders headers`
 	optionalPrefixes = "enable request has"
 )
 
-// decodeFields fills a struct from a JSON object, and returns the hints that it leaves out.
-// Any other field that the struct lacks might have been meant to restrict the agent, so it is an error.
+// decodeFields fills a struct from a JSON object, and returns the names of the hint fields that it ignored. Any other
+// unknown field is an error, because it might have been meant to restrict the agent.
 func decodeFields(raw json.RawMessage, into any, handledElsewhere ...string) (hints []string, _ error) {
 	var fields object
 	if err := json.Unmarshal(raw, &fields); err != nil {

@@ -14,11 +14,13 @@ import (
 	"github.com/handoff/handoff/internal/agent/tool"
 )
 
-// grants are the approvals that hold for the rest of a session. The agent asks one question at a time, so they need no lock.
+// grants are the approvals that last until the session ends. The agent asks one question at a time, so
+// grants needs no lock.
 type grants struct {
-	// policy keeps an approval to the session's directories, and to what its command's name says.
+	// policy checks the paths, URLs and options of a call, so that approving a command does not approve
+	// more than its name says.
 	policy permission.Policy
-	// approved holds a kind, or a kind and a name.
+	// approved holds keys such as "shell:git", "mcp:server/tool" and "custom:tool".
 	approved []string
 	readable []string
 }
@@ -29,13 +31,14 @@ type approval struct {
 	CommandIdentifiers         []string
 }
 
-func (g *grants) reach(root string, others []string) {
+func (g *grants) setDirs(root string, others []string) {
 	g.policy = permission.Policy{Root: root, Home: os.Getenv("HOME")}
 	for _, dir := range others {
 		g.policy.Dirs = append(g.policy.Dirs, tool.Absolute(root, dir))
 	}
 }
 
+// add remembers the approval in a decision for the remainder of the session.
 func (g *grants) add(d decision, r request) error {
 	if len(d.Directories) > 0 {
 		g.readable = append(g.readable, d.Directories...)
@@ -48,7 +51,7 @@ func (g *grants) add(d decision, r request) error {
 	}
 	scope := scopeOf(r)
 	if d.Approval != nil {
-		scope = (approval{})
+		scope = approval{}
 		if json.Unmarshal(d.Approval, &scope) != nil {
 			return errors.New("its scope is not an approval")
 		}
@@ -59,7 +62,7 @@ func (g *grants) add(d decision, r request) error {
 			if err := g.allow("shell(" + name + ":*)"); err != nil {
 				return err
 			}
-			program, _, _ := strings.Cut(name, " ") // The rule checks the rest.
+			program, _, _ := strings.Cut(name, " ") // The policy rule checks any subcommand.
 			g.approved = append(g.approved, "shell:"+program)
 		}
 	case permission.Read:
@@ -76,7 +79,7 @@ func (g *grants) add(d decision, r request) error {
 	return nil
 }
 
-// scopeOf returns what an approval covers when the handler names nothing: calls like this one.
+// scopeOf returns the scope of an approval for which the client gave none: calls like the requested one.
 func scopeOf(r request) approval {
 	scope := approval{Kind: r.Kind, ServerName: r.Server, ToolName: r.Tool}
 	for _, command := range r.shell.Commands {
@@ -96,7 +99,7 @@ func (g *grants) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(g.approved, name) })
 }
 
-// cover reports whether a call needs no new approval. One that a hook asks about always does.
+// cover reports whether earlier approvals cover a call. They never cover a call that a hook asks about.
 func (g *grants) cover(ctx context.Context, r request) bool {
 	allowedBy := func(policy permission.Policy) bool {
 		decided, err := policy.Decide(ctx, permission.Request{Tool: r.Tool, Arguments: r.Arguments})
@@ -124,14 +127,16 @@ func (g *grants) cover(ctx context.Context, r request) bool {
 	return false
 }
 
-// commonPath returns the one path that a call reads, or else the directory that holds all of them, wherever their links lead.
+// commonPath returns the path that a call reads. For several paths it follows their symlinks, and returns the deepest
+// directory that contains them all.
 func commonPath(root string, paths []string) string {
 	if len(paths) <= 1 {
 		return tool.Absolute(root, strings.Join(paths, ""))
 	}
 	common := resolved(tool.Absolute(root, paths[0]))
 	for _, path := range paths {
-		for path = resolved(tool.Absolute(root, path)); !contains(common, path); {
+		path = resolved(tool.Absolute(root, path))
+		for !contains(common, path) {
 			common = filepath.Dir(common)
 		}
 	}
@@ -143,7 +148,8 @@ func contains(dir, path string) bool {
 	return inside
 }
 
-// resolved follows the links in a path, which need not exist. It returns the root if it cannot, which no approval covers by chance.
+// resolved follows the symlinks in a path, which need not exist. On failure it returns "/", which only an approval of
+// the whole file system covers.
 func resolved(path string) string {
 	if targets, err := permission.ResolveLocally(context.Background(), []string{path}); err == nil {
 		return targets[0]

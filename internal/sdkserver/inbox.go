@@ -7,22 +7,23 @@ import (
 
 // inbox orders a session's messages. It is guarded by the session's lock.
 type inbox struct {
-	// queue is what nothing has taken up yet.
+	// queue holds the messages that no run has taken yet.
 	queue []*message
-	// shift is nil while the session is idle.
-	shift  *shift
+	// busy is nil while the session is idle.
+	busy   *busyPeriod
 	closed bool
 }
 
-// shift is the work between two idle moments.
-type shift struct {
+// busyPeriod is the time from when an idle session gets a message until it is idle again. It may span several runs.
+type busyPeriod struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	over   chan struct{}
-	// taken are the messages that are settled when it is over, and answering those of the current run.
+	// taken holds the messages whose senders are woken when the period ends. answering holds those of the current run.
 	taken, answering []*message
 }
 
+// deliver queues a message, and wakes the session if it is idle.
 func (s *session) deliver(m *message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -30,16 +31,17 @@ func (s *session) deliver(m *message) error {
 		return notFound(s.id)
 	}
 	s.inbox.queue = append(s.inbox.queue, m)
-	if s.inbox.shift == nil {
-		s.startShift()
+	if s.inbox.busy == nil {
+		s.startBusyPeriod()
 	}
 	return nil
 }
 
-func (s *session) startShift() {
-	current := &shift{over: make(chan struct{})}
+// startBusyPeriod starts the goroutine that answers the queued messages. The caller must hold s.mu.
+func (s *session) startBusyPeriod() {
+	current := &busyPeriod{over: make(chan struct{})}
 	current.ctx, current.cancel = context.WithCancel(context.Background())
-	s.inbox.shift = current
+	s.inbox.busy = current
 	go func() {
 		for m := s.next(); m != nil; m = s.next() {
 			logPanic(func() { s.answer(current, m) })
@@ -49,11 +51,12 @@ func (s *session) startShift() {
 
 func steers(m *message) bool { return m.steers }
 
-// next takes the message for a new run, or else ends the shift. One that came too late to steer goes first.
+// next takes the message for a new run. If there is none, it ends the busy period and returns nil. A steering message
+// that missed its run goes first.
 func (s *session) next() *message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	current := s.inbox.shift
+	current := s.inbox.busy
 	wasAborted := current.ctx.Err() != nil
 	current.answering = nil
 	if !wasAborted && len(s.inbox.queue) > 0 {
@@ -65,23 +68,23 @@ func (s *session) next() *message {
 	idleID := s.log.stream(sessionIdle{Aborted: wasAborted})
 	for _, m := range current.taken {
 		m.idleID = idleID
-		close(m.settled)
+		close(m.done)
 	}
 	current.cancel()
 	close(current.over)
 	s.touch()
-	s.inbox.shift = nil
+	s.inbox.busy = nil
 	if len(s.inbox.queue) > 0 { // These were sent after the abort.
-		s.startShift()
+		s.startBusyPeriod()
 	}
 	return nil
 }
 
-// nextSteering takes a message for the run in progress, if there is one.
+// nextSteering takes a queued message that should join the run in progress, or returns nil.
 func (s *session) nextSteering() *message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.inbox.queue, steers); i >= 0 && s.inbox.shift.ctx.Err() == nil {
+	if i := slices.IndexFunc(s.inbox.queue, steers); i >= 0 && s.inbox.busy.ctx.Err() == nil {
 		return s.inbox.take(i)
 	}
 	return nil
@@ -90,17 +93,18 @@ func (s *session) nextSteering() *message {
 func (b *inbox) take(i int) *message {
 	m := b.queue[i]
 	b.queue = slices.Delete(b.queue, i, i+1)
-	b.shift.taken = append(b.shift.taken, m)
-	b.shift.answering = append(b.shift.answering, m)
+	b.busy.taken = append(b.busy.taken, m)
+	b.busy.answering = append(b.busy.answering, m)
 	return m
 }
 
-// interrupt ends the work and drops what is queued. The channel closes when the session has stopped.
-func (s *session) interrupt(forGood bool) <-chan struct{} {
+// interrupt cancels the work and drops the queued messages. The returned channel closes when the session has stopped.
+// If permanently is set, later messages are refused.
+func (s *session) interrupt(permanently bool) <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.inbox.closed = s.inbox.closed || forGood
-	current := s.inbox.shift
+	s.inbox.closed = s.inbox.closed || permanently
+	current := s.inbox.busy
 	if current == nil {
 		stopped := make(chan struct{})
 		close(stopped)
@@ -112,10 +116,11 @@ func (s *session) interrupt(forGood bool) <-chan struct{} {
 	return current.over
 }
 
-// retireIfIdle reports whether the session is at rest, and if so keeps it that way.
-func (s *session) retireIfIdle() bool {
+// closeInboxIfIdle reports whether the session is idle. If so, it refuses all later messages, so that the
+// session stays idle.
+func (s *session) closeInboxIfIdle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.inbox.closed = s.inbox.closed || s.inbox.shift == nil
-	return s.inbox.shift == nil
+	s.inbox.closed = s.inbox.closed || s.inbox.busy == nil
+	return s.inbox.busy == nil
 }

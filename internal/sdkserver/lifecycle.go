@@ -55,17 +55,18 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	past, err := c.server.recall(wanted.SessionID, wholeLog)
+	past, err := c.server.readSummary(wanted.SessionID, wholeLog)
 	if err != nil {
 		return nil, err
 	}
 	wanted.WorkingDirectory = cmp.Or(wanted.WorkingDirectory, past.Context.Cwd)
 	wanted.Model = cmp.Or(wanted.Model, past.model)
-	withoutServers, err := wanted.keep(past.limits)
+	withoutServers, err := wanted.inheritLimits(past.limits)
 	if err != nil {
 		return nil, err
 	}
-	// If its agent is gone, resuming fails: the default agent may have more tools.
+	// If the session's agent no longer exists, resuming fails. Falling back to the default agent could
+	// grant more tools.
 	wanted.options.Agent = cmp.Or(wanted.options.Agent, past.agent)
 	s, err := c.newSession(wanted, "resume")
 	if err != nil && past.agent != "" && wanted.options.Agent == past.agent {
@@ -74,11 +75,12 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old := c.server.find(s.id); old != nil && old.retireIfIdle() {
+	if old := c.server.find(s.id); old != nil {
+		if !old.closeInboxIfIdle() {
+			s.repo.Close()
+			return nil, fmt.Errorf("the session %s is at work; wait until it is idle, or abort it", s.id)
+		}
 		old.release()
-	} else if old != nil {
-		s.repo.Close()
-		return nil, fmt.Errorf("the session %s is at work; wait until it is idle, or abort it", s.id)
 	}
 	if err := s.start(local.ResumeJournal); err != nil {
 		return nil, err
@@ -96,12 +98,12 @@ func (c *connection) resume(raw json.RawMessage) (any, error) {
 }
 
 func (s *session) opening() opening {
-	return opening{SelectedModel: s.config.Models[0].Name, Context: place{Cwd: s.dir}}
+	return opening{SelectedModel: s.config.Models[0].Name, Context: location{Cwd: s.dir}}
 }
 
-// opened returns the answer to a request that opened the session.
+// opened finishes opening a session, and returns the response to the create or resume request.
 func (s *session) opened() (any, error) {
-	s.reportGaps()
+	s.warnOfIgnoredSettings()
 	s.recordAgent()
 	if err := s.log.Flush(context.Background()); err != nil {
 		s.release()
@@ -118,10 +120,11 @@ func (c *connection) announce(change, id string) {
 	c.notify("session.lifecycle", object{"type": change, "sessionId": id})
 }
 
-// detach succeeds for a session that is already closed, or that another client has resumed since.
+// detach closes a session. It also succeeds if the session is already closed, or if another client has
+// resumed it since.
 func (c *connection) detach(target sessionRef) (any, error) {
 	s := c.server.find(target.SessionID)
-	return later(func() (any, error) {
+	return deferredResult(func() (any, error) {
 		if s != nil && s.client == c {
 			s.close()
 		}
@@ -134,17 +137,18 @@ func (c *connection) delete(target sessionRef) (any, error) {
 	if !sessionID.MatchString(id) {
 		return nil, notFound(id)
 	}
-	return later(func() (any, error) {
+	return deferredResult(func() (any, error) {
 		if s := c.server.find(id); s != nil {
 			s.close()
 		}
 		err := local.RemoveJournal(c.server.pathOf(id))
 		if errors.Is(err, os.ErrNotExist) {
-			err = notFound(id)
+			return nil, notFound(id)
 		}
-		if err == nil {
-			c.announce("session.deleted", id)
+		if err != nil {
+			return nil, err
 		}
-		return object{"success": true}, err
+		c.announce("session.deleted", id)
+		return object{"success": true}, nil
 	}), nil
 }

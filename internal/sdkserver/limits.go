@@ -12,7 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// limits are the settings that a resumed session keeps, since it could do more without them. A nil list was not given.
+// limits are the settings that restrict a session. They are stored in the log, so that resuming without them does not
+// lift the restrictions. A nil list means that the client gave none.
 type limits struct {
 	CustomAgents       []agent.CustomAgent `json:"customAgents"`
 	AvailableTools     []string            `json:"availableTools"`
@@ -23,8 +24,9 @@ type limits struct {
 	// Hooks and servers can hold keys, so only the names of the agents that had them are stored.
 	WithHooks   []string `json:"withHooks"`
 	WithServers []string `json:"withServers"`
-	// StandIns are the client's tools whose names would otherwise mean built-in ones.
-	StandIns []string `json:"standIns"`
+	// Overrides names the client's tools that would be taken for built-in tools if the client did not
+	// define them again.
+	Overrides []string `json:"standIns"`
 }
 
 func (limits) EventType() string { return "session.limits" }
@@ -46,23 +48,24 @@ func (s settings) limits() limits {
 		if len(a.MCPServers) > 0 {
 			l.WithServers = append(l.WithServers, a.Name)
 		}
-		l.CustomAgents[i].Hooks, l.CustomAgents[i].MCPServers = nil, nil
+		l.CustomAgents[i].Hooks = nil
+		l.CustomAgents[i].MCPServers = nil
 	}
 	for _, t := range s.Tools {
-		if filter, _ := repoconfig.ParseTools([]string{t.Name}); slices.ContainsFunc(
-			repoconfig.ToolFilter{}.Names(), filter.Allows,
-		) {
-			l.StandIns = append(l.StandIns, t.Name)
+		filter, _ := repoconfig.ParseTools([]string{t.Name})
+		if slices.ContainsFunc(repoconfig.ToolFilter{}.Names(), filter.Allows) {
+			l.Overrides = append(l.Overrides, t.Name)
 		}
 	}
 	return l
 }
 
-// keep fills in the limits that a request to resume leaves out. It returns the agents that lose their MCP servers.
-func (s *settings) keep(past limits) (withoutServers []string, _ error) {
-	if s.Tools == nil && len(past.StandIns) > 0 {
+// inheritLimits fills in the limits that a resume request leaves out. It returns the names of the agents that lose
+// their MCP servers, which are not stored.
+func (s *settings) inheritLimits(past limits) (withoutServers []string, _ error) {
+	if s.Tools == nil && len(past.Overrides) > 0 {
 		return nil, fmt.Errorf("tools: give them again, or built-in tools would take the place of %s",
-			strings.Join(past.StandIns, ", "))
+			strings.Join(past.Overrides, ", "))
 	}
 	o := &s.options
 	if o.CustomAgents == nil {
@@ -73,17 +76,20 @@ func (s *settings) keep(past limits) (withoutServers []string, _ error) {
 		o.CustomAgents = past.CustomAgents
 		withoutServers = past.WithServers
 	}
-	for given, stored := range map[*[]string][]string{
-		&o.AvailableTools: past.AvailableTools, &o.ExcludedTools: past.ExcludedTools, &o.DefaultAgent.ExcludedTools: past.ExcludedFromMain,
-		&o.DisabledSkills: past.DisabledSkills, &s.DisabledMCPServers: past.DisabledMCPServers,
-	} {
+	inherit := func(given *[]string, stored []string) {
 		if *given == nil {
 			*given = stored
 		}
 	}
+	inherit(&o.AvailableTools, past.AvailableTools)
+	inherit(&o.ExcludedTools, past.ExcludedTools)
+	inherit(&o.DefaultAgent.ExcludedTools, past.ExcludedFromMain)
+	inherit(&o.DisabledSkills, past.DisabledSkills)
+	inherit(&s.DisabledMCPServers, past.DisabledMCPServers)
 	return withoutServers, nil
 }
 
+// recordLimits stores the session's limits, if they differ from those that the log already has.
 func (s *session) recordLimits(past limits) {
 	if now := s.settings.limits(); !reflect.DeepEqual(now, past) {
 		e := event.New(now)

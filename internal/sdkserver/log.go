@@ -22,7 +22,7 @@ type sessionLog struct {
 	history []event.Event
 }
 
-// stored is called by the journal, in order.
+// stored remembers an event and sends it to the client. The journal calls it for each event, in order.
 func (l *sessionLog) stored(e event.Event) {
 	l.mu.Lock()
 	l.history = append(l.history, e)
@@ -62,16 +62,16 @@ func (l *sessionLog) Stream(e event.Event) {
 	l.show(e)
 }
 
-// runLog is the log as one run of the agent has it.
+// runLog is the agent.Log for one run in a session.
 type runLog struct {
 	*sessionLog
-	// first holds the events of the message that the run is for, until the agent takes them.
+	// first holds the events of the message that started the run, until the agent reads its inbox.
 	first  []event.Event
 	skills []repoconfig.Skill
 }
 
-// Record leaves out what the session records itself: its own requests for permission, and its choice of agent,
-// which lasts beyond a run.
+// Record stores the agent's events, except those that the session records itself: permission requests, which have the
+// SDKs' format, and the choice of agent, which outlasts a run.
 func (l *runLog) Record(events ...event.Event) {
 	events = slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool {
 		return event.Is[event.PermissionRequested](e) || event.Is[event.PermissionCompleted](e) ||
@@ -91,13 +91,13 @@ func (l *runLog) withContent(invoked event.SkillInvoked) json.RawMessage {
 	return event.New(whole).Data
 }
 
-// Inbox gives the run its own message, and then those that steer it.
+// Inbox returns the message that started the run, and then any steering messages.
 func (l *runLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	messages := l.first
 	l.first = nil
 	l.Record(messages...)
 	for m := l.session.nextSteering(); m != nil; m = l.session.nextSteering() {
-		more, err := l.session.admit(ctx, m)
+		more, err := l.session.acceptMessage(ctx, m)
 		if err != nil {
 			return nil, err
 		}
@@ -120,8 +120,8 @@ func (s *session) messages(struct{}) (any, error) {
 	return object{"events": events}, nil
 }
 
-// note adds a line of the client's own to the timeline.
-func (s *session) note(params struct {
+// logMessage adds the client's own message to the session's log.
+func (s *session) logMessage(params struct {
 	Message, Level string
 	Ephemeral      bool
 }) (any, error) {

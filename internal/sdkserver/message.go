@@ -14,13 +14,14 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// message is one prompt, from its sending until the session is next idle.
+// message is one prompt from the client. It is tracked until the session is next idle.
 type message struct {
 	id, prompt, attachments string
-	steers                  bool
+	// steers means that the message joins the run in progress, instead of waiting for a run of its own.
+	steers bool
 
-	// The rest is set when settled closes.
-	settled  chan struct{}
+	// The fields below are final once done is closed.
+	done     chan struct{}
 	response *event.Event
 	failure  string
 	finished bool
@@ -46,14 +47,15 @@ func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
 		return nil, fmt.Errorf("agentMode %q is not supported by Handoff", params.AgentMode)
 	}
 	m := &message{
-		id:      uuid.NewString(),
-		prompt:  params.Prompt,
-		steers:  params.Mode == "immediate",
-		settled: make(chan struct{}),
+		id:     uuid.NewString(),
+		prompt: params.Prompt,
+		steers: params.Mode == "immediate",
+		done:   make(chan struct{}),
 	}
 	for _, a := range params.Attachments {
 		switch a.Type {
-		case "file", "directory": // The agent reads it, with the handler's leave.
+		case "file", "directory":
+			// Only the path is passed on. The agent reads it with a tool, which needs permission as usual.
 			m.attachments += fmt.Sprintf("The user attached the %s %s.\n", a.Type, tool.Absolute(s.dir, a.Path))
 		case "selection":
 			m.attachments += fmt.Sprintf("<selection file=%q>\n%s\n</selection>\n", a.FilePath, a.Text)
@@ -78,11 +80,11 @@ func (s *session) sendAndWait(raw json.RawMessage) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return later(m.await), s.deliver(m)
+	return deferredResult(m.await), s.deliver(m)
 }
 
 func (m *message) await() (any, error) {
-	<-m.settled
+	<-m.done
 	result := object{"messageId": m.id, "aborted": !m.finished, "completionEventId": m.idleID}
 	if m.failure != "" {
 		failed := &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: m.failure}
@@ -97,7 +99,7 @@ func (m *message) await() (any, error) {
 
 func (s *session) abort(struct{}) (any, error) {
 	stopped := s.interrupt(false)
-	return later(func() (any, error) {
+	return deferredResult(func() (any, error) {
 		<-stopped
 		return object{"success": true}, nil
 	}), nil

@@ -25,7 +25,8 @@ func defaultModel() (model.Config, error) {
 	return config, err
 }
 
-// modelConfig returns the session's model: at its own provider, or else at the environment's.
+// modelConfig returns the session's model. It uses the session's provider if one is given, and otherwise
+// the one in the environment.
 func (s settings) modelConfig() (config model.Config, err error) {
 	name := s.Model
 	if name == "auto" {
@@ -43,7 +44,8 @@ func (s settings) modelConfig() (config model.Config, err error) {
 	return config, err
 }
 
-// parseProvider goes through Copilot's variables, which say the same. No key of the environment's reaches its address.
+// parseProvider reads a session's provider by translating it to the equivalent COPILOT_PROVIDER_* variables. It never
+// reads the real environment, so no key from there is sent to the client's URL.
 func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 	var p struct {
 		Type, WireAPI, Transport, BaseURL, APIKey, BearerToken, ModelID, WireModel string
@@ -70,14 +72,15 @@ func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 	}
 	config, _, err := model.FromEnv(func(variable string) string { return variables[variable] })
 	if err != nil {
-		_, problem, _ := strings.Cut(err.Error(), ": ") // The client knows of no variable.
+		// Drop the variable's name, which would mean nothing to the client.
+		_, problem, _ := strings.Cut(err.Error(), ": ")
 		return config, errors.New(problem)
 	}
 	config.ContextWindow = p.MaxPromptTokens
 	return config, nil
 }
 
-// models returns the session's model, and then those that its custom agents name, at the same provider.
+// models returns the session's model, followed by the models that its custom agents name. All use the same provider.
 func (s settings) models(warn func(kind, message string)) ([]agent.Model, error) {
 	config, err := s.modelConfig()
 	if err != nil {
@@ -103,22 +106,24 @@ func (s settings) models(warn func(kind, message string)) ([]agent.Model, error)
 		}
 		required := func(a agent.CustomAgent) bool { return a.Model == custom.Model && a.RequiresModel() }
 		if !slices.ContainsFunc(s.options.CustomAgents, required) {
-			own.Client = &preferred{own: own, fallback: main, warn: warn}
+			own.Client = &fallbackClient{own: own, fallback: main, warn: warn}
 		}
 		models = append(models, own)
 	}
 	return models, nil
 }
 
-// preferred is a model that the provider may not have. Only a request can tell.
-type preferred struct {
+// fallbackClient calls a custom agent's preferred model. Only a request can show whether the provider has that model.
+type fallbackClient struct {
 	own, fallback agent.Model
 	warn          func(kind, message string)
 	refused       atomic.Bool
 }
 
-// Complete turns to the session's model once the provider has refused this one.
-func (p *preferred) Complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
+// Complete calls the preferred model. Once the provider has refused that model, it uses the session's model instead.
+func (p *fallbackClient) Complete(
+	ctx context.Context, request model.Request, onText func(string),
+) (model.Reply, error) {
 	if !p.refused.Load() {
 		reply, err := p.own.Client.Complete(ctx, request, onText)
 		if err == nil || fault.Of(err).Kind != fault.Deterministic || errors.Is(err, model.ErrContextFull) {

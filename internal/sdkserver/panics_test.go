@@ -15,7 +15,7 @@ func TestAPanicInARequestIsThatRequestsError(t *testing.T) {
 		return conn
 	}
 	serverEnd, clientEnd := net.Pipe()
-	open(serverEnd, &connection{admitted: true}) // It has no Server, so most methods panic.
+	open(serverEnd, &connection{authenticated: true}) // It has no Server, so most methods panic.
 	client := open(clientEnd, nil)
 
 	assert.ErrorContains(t, client.Call(t.Context(), "status.get", nil, nil), "internal error")

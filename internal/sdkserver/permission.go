@@ -20,24 +20,25 @@ const (
 	hookAsks   = "hook"
 )
 
-// request is a call that awaits the handler.
+// request is a call that needs a decision from the client's permission handler.
 type request struct {
 	event.Question
 	custom clientTool
 	shell  permission.Outline
 }
 
-// decision is the handler's answer.
+// decision is the answer from the client's permission handler.
 type decision struct {
 	Kind, Feedback, Domain string
 	Approval               json.RawMessage
 	Directories            []string
 }
 
+// seekPermission asks the client's permission handler about a call, unless an earlier approval covers the call.
 func (s *session) seekPermission(ctx context.Context, question event.Question) (event.Answer, error) {
 	r := request{Question: question}
-	if i := slices.IndexFunc(s.runningTools, func(t clientTool) bool { return t.Name == r.Tool }); i >= 0 &&
-		r.Kind != hookAsks {
+	i := slices.IndexFunc(s.runningTools, func(t clientTool) bool { return t.Name == r.Tool })
+	if i >= 0 && r.Kind != hookAsks {
 		r.Kind = customTool
 		r.custom = s.runningTools[i]
 	}
@@ -50,13 +51,14 @@ func (s *session) seekPermission(ctx context.Context, question event.Question) (
 	id, decided, err := s.decisions.await(ctx, func(id string) {
 		s.log.record(permissionRequested{RequestID: id, PermissionRequest: s.describe(r)})
 	})
-	answer, outcome := s.follow(decided, r)
+	answer, outcome := s.applyDecision(decided, r)
 	s.log.record(permissionCompleted{RequestID: id, ToolCallID: r.ToolCallID, Result: outcome})
 	return answer, err
 }
 
-// follow carries out a decision. One that it does not know refuses the call.
-func (s *session) follow(d decision, r request) (event.Answer, object) {
+// applyDecision returns the answer for the agent and the result for the log, and remembers an approval that lasts for
+// the session. An unknown kind of decision refuses the call.
+func (s *session) applyDecision(d decision, r request) (event.Answer, object) {
 	switch d.Kind {
 	case "approve-once", "approved":
 		return event.Answer{Approved: true}, object{"kind": event.Approved}
@@ -86,7 +88,7 @@ func (s *session) resolvePermission(params struct {
 	return s.decisions.resolve(params.RequestID, params.Result), nil
 }
 
-// arguments are those of the built-in tools, read as the tools read them.
+// arguments holds the arguments of the built-in tools, decoded in the same way as the tools decode them.
 type arguments struct {
 	Command, Description, Path string
 	FileText                   string `json:"file_text"`
@@ -95,11 +97,11 @@ type arguments struct {
 }
 
 func argumentsOf(r request) (args arguments) {
-	_ = json.Unmarshal(r.Arguments, &args) // What does not fit is for the tool to refuse.
+	_ = json.Unmarshal(r.Arguments, &args) // The tool itself refuses invalid arguments.
 	return args
 }
 
-// describe returns a request in the SDKs' shape for its kind.
+// describe converts a request to the SDKs' format, which differs for each kind of permission.
 func (s *session) describe(r request) object {
 	args := argumentsOf(r)
 	var fields object
@@ -157,7 +159,8 @@ func describeShell(outline permission.Outline, args arguments) object {
 	}
 }
 
-// diff shows the text that a call replaces. Its line numbers count from the start of that text.
+// diff formats a replacement as a unified diff. Line numbers count from the start of the replaced text, not
+// of the file.
 func diff(path, before, after string) string {
 	var hunk strings.Builder
 	count := func(mark, text string) (lines int) {

@@ -13,8 +13,8 @@ import (
 	"github.com/handoff/handoff/internal/local"
 )
 
-// answer runs the agent on a message, and on those that steer it meanwhile.
-func (s *session) answer(current *shift, m *message) {
+// answer runs the agent on a message, and on any steering messages that arrive during the run.
+func (s *session) answer(current *busyPeriod, m *message) {
 	before := len(s.log.events())
 	outcome, err := catchPanic(func() (agent.Outcome, error) { return s.run(current.ctx, m) })
 	if err != nil || outcome.Limit != "" {
@@ -49,20 +49,21 @@ func (s *session) run(ctx context.Context, m *message) (agent.Outcome, error) {
 	if !s.begun && s.source == "resume" {
 		cfg.ResumeNotice = local.ResumedNotice
 	}
-	first, err := s.admit(ctx, m)
+	first, err := s.acceptMessage(ctx, m)
 	if len(first) == 0 {
 		return agent.Outcome{}, err
 	}
 	s.runningTools = wanted.Tools
-	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps them running between messages.
+	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps the servers running between messages.
 	cfg.MCP = s.servers
 	cfg.Executor = s.tools
 	cfg.Log = &runLog{sessionLog: &s.log, first: first, skills: cfg.Repo.Skills}
 	return agent.Run(ctx, cfg, s.log.events())
 }
 
-// admit shows a message to the client's hooks, and returns what the agent is to read of it: nothing, if they block it.
-func (s *session) admit(ctx context.Context, m *message) (events []event.Event, err error) {
+// acceptMessage passes a message through the client's hooks, and returns the events for the agent to read. It returns
+// no events if a hook blocks the message.
+func (s *session) acceptMessage(ctx context.Context, m *message) (events []event.Event, err error) {
 	var started hook.Output
 	if !s.begun {
 		s.begun = true
@@ -82,11 +83,10 @@ func (s *session) admit(ctx context.Context, m *message) (events []event.Event, 
 	prompt := *cmp.Or(submitted.Prompt, &m.prompt)
 	events = append(events,
 		event.New(userMessage{UserMessage: event.UserMessage{Content: s.mask(prompt)}, MessageID: m.id}))
-	if extra := strings.TrimSpace(
-		s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context,
-	); extra != "" {
-		events = append(events,
-			event.New(event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}))
+	extra := strings.TrimSpace(s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context)
+	if extra != "" {
+		notice := event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}
+		events = append(events, event.New(notice))
 	}
 	return events, nil
 }

@@ -19,11 +19,12 @@ import (
 // Server holds the sessions that are open in this process.
 type Server struct {
 	Version string
-	// Dir is the default working directory, absolute and without links. StoreDir keeps the sessions' logs.
+	// Dir is the default working directory, absolute and without symlinks. StoreDir holds the sessions' logs.
 	Dir, StoreDir string
-	// Token, if it is set, must open each connection.
+	// Token, if set, is required in each client's connect request.
 	Token string
-	// SecretVariables are kept from commands, besides those whose names say so.
+	// SecretVariables names environment variables to hide from commands, in addition to those whose names
+	// look like credentials.
 	SecretVariables []string
 	// IdleTimeout, if it is set, closes a session that nothing has used for that long.
 	IdleTimeout time.Duration
@@ -34,7 +35,7 @@ type Server struct {
 
 // Serve answers one client until it leaves or ctx ends, and then closes its sessions.
 func (s *Server) Serve(ctx context.Context, stream io.ReadWriteCloser) {
-	c := &connection{server: s, admitted: s.Token == ""}
+	c := &connection{server: s, authenticated: s.Token == ""}
 	rpc := jsonrpc2.NewConn(ctx, jsonrpc2.NewBufferedStream(stream, jsonrpc2.VSCodeObjectCodec{}), c)
 	<-rpc.DisconnectNotify()
 	c.closeSessions()
@@ -60,7 +61,8 @@ func (s *Server) Listen(ctx context.Context, listener net.Listener) error {
 	}
 }
 
-// serveSocket turns away HTTP. Its framing is nearly the protocol's, so a web page could otherwise post a request here.
+// serveSocket serves one socket, unless it speaks HTTP. HTTP's framing is so close to the protocol's that a web page
+// could otherwise post a request to this port.
 func (s *Server) serveSocket(ctx context.Context, socket net.Conn) {
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()

@@ -19,7 +19,7 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// endHookTimeout is less than the SDKs wait for a session to close.
+// endHookTimeout limits the sessionEnd hook. It is shorter than the time that the SDKs wait for a session to close.
 const endHookTimeout = 5 * time.Second
 
 // session is one conversation, open for one client.
@@ -32,12 +32,12 @@ type session struct {
 	log     sessionLog
 	tools   *tool.Local
 	servers *mcp.Pool
-	spool   string
-	// source is "new" or "resume". begun means that a message has been taken up since.
+	tempDir string
+	// source is "new" or "resume". begun means that the session has handled a message since it was opened.
 	source string
 	begun  bool
 
-	// runningTools are the client's tools as the run in progress has them.
+	// runningTools are the client's tools as they were when the current run began.
 	runningTools []clientTool
 
 	grants    grants
@@ -48,13 +48,13 @@ type session struct {
 	releasing sync.Once
 
 	mu sync.Mutex
-	// settings and config, which was built from them, apply from the next message.
+	// config is built from settings. Changes to them apply from the next message.
 	settings settings
 	config   agent.Config
 	inbox    inbox
 }
 
-// newSession checks the settings, and changes nothing until start.
+// newSession validates the settings and builds a session. Nothing is stored or started until start is called.
 func (c *connection) newSession(wanted settings, source string) (*session, error) {
 	dir, err := filepath.EvalSymlinks(tool.Absolute(c.server.Dir, wanted.WorkingDirectory) + "/.")
 	if err != nil {
@@ -72,7 +72,7 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	s.env = local.Scrub(os.Environ(), c.server.SecretVariables, nil, config.APIKey)
 	s.env.Secrets = append(s.env.Secrets, wanted.secrets(s.repo.Config)...)
 	s.mask = secret.Masker(s.env.Secrets...)
-	// The client may have read the provider's key from a variable whose name does not give it away.
+	// Also hide any variable that contains the provider's key, whatever the variable is called.
 	s.env.Visible = slices.DeleteFunc(s.env.Visible, func(entry string) bool {
 		return len(secret.Likely(config.APIKey)) > 0 && strings.Contains(entry, config.APIKey)
 	})
@@ -81,7 +81,7 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 		streams:          wanted.Streaming,
 		streamsSubagents: !isFalse(wanted.IncludeSubAgentStreamingEvents),
 	}
-	s.grants.reach(dir, wanted.AdditionalDirectories)
+	s.grants.setDirs(dir, wanted.AdditionalDirectories)
 	s.config, err = s.configure(context.Background(), wanted)
 	if err != nil {
 		s.repo.Close()
@@ -90,23 +90,29 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	return s, nil
 }
 
-// start opens the session with the journal that open returns, and closes it if that fails.
+// start opens the session's journal by calling open, and starts its tools. On failure it frees the session's resources.
 func (s *session) start(
 	open func(path string, show func(event.Event)) (*local.Journal, []event.Event, error),
 ) (err error) {
-	s.spool, err = os.MkdirTemp("", "handoff-")
-	if err == nil {
-		s.log.Journal, s.log.history, err = open(s.client.server.pathOf(s.id), s.log.stored)
-	}
+	s.tempDir, err = os.MkdirTemp("", "handoff-")
 	if err != nil {
 		s.repo.Close()
-		_ = os.RemoveAll(s.spool)
+		return fmt.Errorf("creating the session's temporary directory: %w", err)
+	}
+	s.log.Journal, s.log.history, err = open(s.client.server.pathOf(s.id), s.log.stored)
+	if err != nil {
+		s.repo.Close()
+		_ = os.RemoveAll(s.tempDir)
 		return err
 	}
-	// The handler judges every path, so the tools need no bounds of their own.
-	s.tools = tool.NewLocal(
-		tool.Options{Root: s.dir, Env: s.env.Visible, TempDir: s.spool, Dirs: []string{"/"}, Secrets: s.env.Secrets},
-	)
+	// The client's permission handler sees every path, so the tools need no limit of their own.
+	s.tools = tool.NewLocal(tool.Options{
+		Root:    s.dir,
+		Env:     s.env.Visible,
+		TempDir: s.tempDir,
+		Dirs:    []string{"/"},
+		Secrets: s.env.Secrets,
+	})
 	s.servers = local.NewMCPPool(s.env, s.dir)
 	if timeout := s.client.server.IdleTimeout; timeout > 0 {
 		s.mu.Lock()
@@ -117,8 +123,8 @@ func (s *session) start(
 	return nil
 }
 
-// reportGaps says what the session goes without.
-func (s *session) reportGaps() {
+// warnOfIgnoredSettings warns about the options, hooks and configuration files that have no effect in this session.
+func (s *session) warnOfIgnoredSettings() {
 	s.warnOfHints(s.settings.hints)
 	if s.repo.Config.HasHooks() && !s.settings.runsFileHooks() && s.settings.EnableFileHooks == nil {
 		s.warn("hook",
@@ -145,34 +151,37 @@ func (s *session) current() (settings, agent.Config) {
 	return s.settings, s.config
 }
 
+// touch restarts the idle timeout.
 func (s *session) touch() {
 	if s.idleTimer != nil {
 		s.idleTimer.Reset(s.client.server.IdleTimeout)
 	}
 }
 
+// expire closes the session when the idle timeout fires. If the session is busy, it restarts the timeout instead.
 func (s *session) expire() {
-	if s.retireIfIdle() {
+	if s.closeInboxIfIdle() {
 		s.close()
 	} else {
 		s.touch()
 	}
 }
 
-// close ends the work, tells the client's hook and frees everything. The log stays.
+// close stops the work, fires the client's sessionEnd hook and frees the session's resources. The log stays on disk.
 func (s *session) close() {
 	s.closing.Do(func() {
 		<-s.interrupt(true)
 		if s.begun {
 			ctx, cancel := context.WithTimeout(context.Background(), endHookTimeout)
-			_, _ = s.fireClientHook(ctx, hook.Input{Event: hook.SessionEnd, Reason: "user_exit"}) // It only observes.
+			// This hook only observes, so its answer and its errors are ignored.
+			_, _ = s.fireClientHook(ctx, hook.Input{Event: hook.SessionEnd, Reason: "user_exit"})
 			cancel()
 		}
 	})
 	s.release()
 }
 
-// release frees a session that is at rest. Unlike close, it never waits for the client.
+// release frees the resources of an idle session. Unlike close, it never waits for the client.
 func (s *session) release() {
 	s.releasing.Do(func() {
 		if s.idleTimer != nil {
@@ -181,7 +190,7 @@ func (s *session) release() {
 		s.servers.Close()
 		s.tools.Close()
 		s.repo.Close()
-		_ = os.RemoveAll(s.spool) // At worst a temporary file stays.
+		_ = os.RemoveAll(s.tempDir) // At worst a temporary file stays.
 		s.log.Close()
 		s.client.server.remove(s)
 	})

@@ -14,7 +14,8 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// settings is what a client asks of a session. It can hold keys, so only its limits are stored.
+// settings is what a client asks for when it opens a session. It can hold keys, so only the fields in
+// limits are stored.
 type settings struct {
 	SessionID, Name, ClientName string
 	WorkingDirectory            string
@@ -24,7 +25,7 @@ type settings struct {
 	Model         string
 	AllowedModels []string
 	Provider      json.RawMessage
-	// GitHubToken is only masked: Handoff has no use for it.
+	// GitHubToken is not used. It is read only so that it can be masked.
 	GitHubToken string
 
 	Tools              []clientTool
@@ -44,7 +45,7 @@ type settings struct {
 	hints   []string
 }
 
-// sessionID is also a file's name.
+// sessionID matches a valid ID. An ID must be safe to use as a file name.
 var sessionID = regexp.MustCompile(`^\w[\w.:@-]{0,199}$`)
 
 func parseSettings(raw json.RawMessage) (s settings, err error) {
@@ -54,15 +55,14 @@ func parseSettings(raw json.RawMessage) (s settings, err error) {
 	}
 	switch {
 	case s.SessionID != "" && !sessionID.MatchString(s.SessionID):
-		return s, errors.New(
-			"sessionId must be up to 200 letters, digits and _ . : @ -, and start with a letter or a digit",
-		)
+		return s, errors.New("sessionId must be up to 200 letters, digits and _ . : @ -, " +
+			"and start with a letter or a digit")
 	case !slices.Contains([]string{"", "manual", allowAll}, s.PermissionMode):
 		return s, fmt.Errorf("permissionMode %q is not supported by Handoff; use manual or %s", s.PermissionMode,
 			allowAll)
 	}
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(raw, &fields) // It has been read as an object once already.
+	_ = json.Unmarshal(raw, &fields) // decodeFields has already parsed raw as an object.
 	maps.DeleteFunc(fields,
 		func(name string, _ json.RawMessage) bool { return !slices.Contains(agent.OptionNames, name) })
 	shared, _ := json.Marshal(fields)
@@ -79,7 +79,7 @@ func (s settings) runsFileHooks() bool {
 	return s.EnableConfigDiscovery
 }
 
-// secrets returns the credentials in the settings, and in the MCP servers that they bring in from the repository.
+// secrets returns the credentials in the settings, and in the repository's MCP servers that the settings switch on.
 func (s settings) secrets(all *repoconfig.Config) []string {
 	repo := s.discovered(all)
 	servers := slices.Concat(s.options.Servers(), repo.MCPServers)
@@ -89,7 +89,8 @@ func (s settings) secrets(all *repoconfig.Config) []string {
 	return append(local.ServerSecrets(literalIfGiven(servers)), secret.Likely(s.GitHubToken)...)
 }
 
-// literalIfGiven keeps a program's own values from being expanded: the SDKs send envValueMode "direct".
+// literalIfGiven turns off variable expansion for the servers that the client defined, because the SDKs send final
+// values (envValueMode "direct").
 func literalIfGiven(servers []repoconfig.MCPServer) []repoconfig.MCPServer {
 	for i := range servers {
 		servers[i].Literal = agent.FromOptions(servers[i])

@@ -23,17 +23,15 @@ func (c *connection) status(struct{}) (any, error) {
 
 // authStatus tells whether a session can start without a provider of its own.
 func authStatus(struct{}) (any, error) {
-	if _, err := defaultModel(); err != nil {
-		return object{
-			"isAuthenticated": false,
-			"statusMessage":   err.Error(),
-		}, nil //nolint:nilerr // The error is the status.
-	}
-	return object{
+	status := object{
 		"isAuthenticated": true,
 		"authType":        "api-key",
 		"statusMessage":   "A model is configured in the environment.",
-	}, nil
+	}
+	if _, err := defaultModel(); err != nil {
+		status = object{"isAuthenticated": false, "statusMessage": err.Error()}
+	}
+	return status, nil
 }
 
 func listModels(struct{}) (any, error) {

@@ -24,7 +24,7 @@ type summary struct {
 	ModifiedTime time.Time `json:"modifiedTime"`
 	Summary      string    `json:"summary,omitempty"`
 	IsRemote     bool      `json:"isRemote"`
-	Context      place     `json:"context"`
+	Context      location  `json:"context"`
 	ClientName   string    `json:"clientName,omitempty"`
 
 	model, agent string
@@ -36,8 +36,8 @@ func (s *Server) pathOf(id string) string { return filepath.Join(s.StoreDir, id+
 func wholeLog(summary) bool       { return false }
 func untilSummary(s summary) bool { return s.Summary != "" }
 
-// recall reads a session's log until it has enough.
-func (s *Server) recall(id string, enough func(summary) bool) (summary, error) {
+// readSummary reads a session's log until enough returns true or the log ends.
+func (s *Server) readSummary(id string, enough func(summary) bool) (summary, error) {
 	if !sessionID.MatchString(id) {
 		return summary{}, notFound(id)
 	}
@@ -64,6 +64,7 @@ func (s *Server) recall(id string, enough func(summary) bool) (summary, error) {
 	return found, nil
 }
 
+// take updates the summary with the next event of the log.
 func (s *summary) take(e event.Event) {
 	event.On(e, func(p sessionStart) {
 		s.StartTime = p.StartTime
@@ -91,8 +92,8 @@ func (s *Server) summaries() ([]summary, error) {
 	}
 	all := []summary{}
 	for _, entry := range entries {
-		// One that cannot be read has just been deleted, or is no session.
-		if found, err := s.recall(strings.TrimSuffix(entry.Name(), ".jsonl"), untilSummary); err == nil {
+		// Skip a file that cannot be read: it has just been deleted, or is not a session's log.
+		if found, err := s.readSummary(strings.TrimSuffix(entry.Name(), ".jsonl"), untilSummary); err == nil {
 			all = append(all, found)
 		}
 	}
@@ -113,14 +114,12 @@ func (c *connection) list(params struct{ Filter json.RawMessage }) (any, error) 
 		filter.Cwd = resolved
 	}
 	all, err := c.server.summaries()
-	return object{
-		"sessions": slices.DeleteFunc(all,
-			func(s summary) bool { return filter.Cwd != "" && s.Context.Cwd != filter.Cwd }),
-	}, err
+	inOtherDir := func(s summary) bool { return filter.Cwd != "" && s.Context.Cwd != filter.Cwd }
+	return object{"sessions": slices.DeleteFunc(all, inOtherDir)}, err
 }
 
 func (c *connection) metadata(target sessionRef) (any, error) {
-	if found, err := c.server.recall(target.SessionID, untilSummary); err == nil {
+	if found, err := c.server.readSummary(target.SessionID, untilSummary); err == nil {
 		return object{"session": found}, nil
 	}
 	return object{}, nil

@@ -21,7 +21,7 @@ type clientTool struct {
 	OverridesBuiltInTool, SkipPermission, IsTerminal bool
 }
 
-// toolName is what every provider accepts.
+// toolName matches the names that every provider accepts.
 var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 func (s *session) hostTools(tools []clientTool) (hosts []agent.HostTool, _ error) {
@@ -62,7 +62,7 @@ func (s *session) runClientTool(ctx context.Context, call model.ToolCall) (tool.
 	return tool.Result(result), err
 }
 
-// toolResult is text, or an object that says more.
+// toolResult is the result of a client's tool. The client sends either a string or an object with more detail.
 type toolResult tool.Result
 
 // UnmarshalJSON reads either form.
@@ -91,7 +91,8 @@ func (s *session) resolveTool(params struct {
 	Result           toolResult
 }) (any, error) {
 	if params.Error != "" {
-		// As in Copilot, the model is not told why: an exception's text is not written for it, and may hold secrets.
+		// As in Copilot, the model is not given the error. An exception's text is not written for the
+		// model, and may hold secrets.
 		params.Result = toolResult(tool.Refuse("The tool failed with an error."))
 		s.warn("tool", "A tool of the client's failed: "+params.Error)
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// longLog stores 1,000 turns and 20 MB, half of it sub-agents', with a summary every 50 turns and a rewind at the end.
+// longLog stores a 20 MB log of 1,000 turns. Half of it belongs to sub-agents. It has a summary every 50
+// turns, and ends in a rewind.
 func longLog(t testing.TB) *store.Store {
 	db := storetest.SQLite(t)
 	_, err := db.SaveRepository(t.Context(), store.Repository{Name: "acme/shop"})
@@ -32,10 +33,12 @@ func longLog(t testing.TB) *store.Store {
 		id := strconv.Itoa(turn)
 		subagentMessage := event.New(event.UserMessage{Content: text})
 		subagentMessage.AgentID = id + "-call"
-		events = append(events, event.New(event.TurnStart{TurnID: id}), event.New(
-			event.AssistantMessage{Content: id + text},
-		),
-			subagentMessage, event.New(event.TurnEnd{TurnID: id}))
+		events = append(events,
+			event.New(event.TurnStart{TurnID: id}),
+			event.New(event.AssistantMessage{Content: id + text}),
+			subagentMessage,
+			event.New(event.TurnEnd{TurnID: id}),
+		)
 		if turn%50 == 0 {
 			events = append(events, event.New(event.CompactionComplete{Success: true, SummaryContent: "Up to " + id}))
 			_, err = lease.Save(t.Context(), store.Progress{Events: events})

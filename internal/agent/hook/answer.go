@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// errPlainText is output that is not JSON and shows no sign of having meant to decide anything.
+// errPlainText means that a hook's output is not JSON, and does not look like an attempt to give a decision.
 var errPlainText = errors.New("printed plain text")
 
 var misnamedDecision = regexp.MustCompile(`(?i):\s*"(deny|denied|block|blocked)"`)
@@ -24,7 +24,7 @@ type document struct {
 		TextResultForLlm *string
 	}
 	AdditionalContext string
-	// Decision is a word, or for permissionRequest an object with a behavior.
+	// Decision is a string such as "block", or for permissionRequest an object with a behavior field.
 	Decision                                    json.RawMessage
 	Reason, Behavior, Message, StopReason       string
 	Interrupt                                   bool
@@ -39,7 +39,7 @@ func withoutProgress(stdout string) (rest string, progress []string) {
 	for line := range strings.Lines(stdout) {
 		line = strings.TrimPrefix(line, "\uFEFF")
 		var fields map[string]string
-		// A line with more in it than a message may hold a decision.
+		// Only a line with exactly these two fields is progress. A line with more might hold a decision.
 		if strings.Contains(line, `"progress"`) && json.Unmarshal([]byte(line), &fields) == nil &&
 			len(fields) == 2 && fields["type"] == "progress" && fields["message"] != "" {
 			progress = append(progress, fields["message"])
@@ -50,7 +50,7 @@ func withoutProgress(stdout string) (rest string, progress []string) {
 	return strings.TrimSpace(kept.String()), progress
 }
 
-// parseAnswer reads the fields that mean something for the event.
+// parseAnswer parses a hook's output, and keeps the fields that apply to the event.
 func parseAnswer(eventName, printed string) (Output, error) {
 	if printed == "" || slices.Contains([]string{SessionEnd, ErrorOccurred, PreCompact}, eventName) {
 		return Output{}, nil
@@ -86,16 +86,21 @@ func parseAnswer(eventName, printed string) (Output, error) {
 	return answer, nil
 }
 
+// couldHideDecision reports whether output that is not JSON looks like a failed attempt to give a decision.
 func couldHideDecision(eventName, printed string) bool {
-	signs := "{ \x00"
-	if eventName == PreToolUse {
-		signs += " deny denied block reject refus forbid decision disallow prohibit permit error fail"
+	if strings.ContainsAny(printed, "{\x00") {
+		return true
+	}
+	if eventName != PreToolUse {
+		return false
+	}
+	signs := []string{
+		"deny", "denied", "block", "reject", "refus", "forbid", "decision", "disallow", "prohibit", "permit", "error",
+		"fail", "not allowed",
 	}
 	lower := strings.ToLower(printed)
-	return slices.ContainsFunc(strings.Fields(signs),
-		func(sign string) bool { return strings.Contains(lower, sign) }) ||
-		eventName == PreToolUse &&
-			(strings.Contains(lower, "not allowed") || slices.Contains([]string{Ask, "false", "no"}, strings.Trim(lower, `"`)))
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(lower, sign) }) ||
+		slices.Contains([]string{Ask, "false", "no"}, strings.Trim(lower, `"`))
 }
 
 func (d *document) answer(eventName string) (out Output, err error) {
@@ -122,7 +127,7 @@ func (d *document) answer(eventName string) (out Output, err error) {
 			out.Response = d.ModifiedResponse
 		}
 	case PostToolUse:
-		if word == Block { // The tool has run, so all that is left is to tell the model.
+		if word == Block { // The tool has already run, so a block can only give the model the reason.
 			out.Context = paragraphs(d.Reason, out.Context)
 		}
 		if d.ModifiedResult != nil {
@@ -141,6 +146,7 @@ func (d *document) answer(eventName string) (out Output, err error) {
 	return out, err
 }
 
+// guardAnswer reads a preToolUse answer. A hook may give its decision under several names, and the strictest wins.
 func (d *document) guardAnswer(olderWord string) (Output, error) {
 	out := Output{
 		Context: d.AdditionalContext,
@@ -174,6 +180,7 @@ func (d *document) guardAnswer(olderWord string) (Output, error) {
 	return out, nil
 }
 
+// decision normalises a hook's decision, and checks that it is one of those valid for the event.
 func decision(word string, valid ...string) (string, error) {
 	word = strings.ToLower(strings.TrimSpace(word))
 	if word == "approve" {

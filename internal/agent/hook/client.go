@@ -12,11 +12,12 @@ import (
 
 const (
 	clientType = "client"
-	// clientTimeout is long because a program's hook may wait for a person.
+	// clientTimeout is long because an SDK client's hook may wait for a person.
 	clientTimeout = time.Hour
 )
 
-// ClientHooks returns a hook for each event that is answered by the program that runs the session, through Runner.Client.
+// ClientHooks returns one hook for each of the events. The SDK client that runs the session answers these
+// hooks, through Runner.Client.
 func ClientHooks(events ...string) (hooks []repoconfig.Hook) {
 	for _, name := range events {
 		hooks = append(hooks, repoconfig.Hook{Event: name, Type: clientType, Timeout: clientTimeout})
@@ -35,7 +36,7 @@ func (f *firing) askClient(ctx context.Context, payload []byte, r *reply) error 
 	return err
 }
 
-// addClientFields adds what the SDKs' inputs have and a hook file's lack.
+// addClientFields adds the payload fields that SDK clients expect and hook files do not get.
 func (f *firing) addClientFields(fields object) {
 	fields["cwd"] = f.runner.ClientDir
 	withOptional(fields, "toolCallId", f.in.ToolCallID)
@@ -48,7 +49,8 @@ func (f *firing) addClientFields(fields object) {
 	}
 }
 
-// promptAnswer lets a client replace or block a prompt, which a hook file cannot.
+// promptAnswer parses a client's answer to userPromptSubmitted. Unlike a hook file, a client may replace or
+// block the prompt.
 func promptAnswer(printed string) (Output, error) {
 	var answer struct {
 		ModifiedPrompt                      *string

@@ -16,15 +16,17 @@ import (
 )
 
 const (
-	// rootVariables all name the repository's root, for hooks written for one agent or another.
+	// rootVariables are all set to the repository's root. Hooks written for different agents expect different names.
 	rootVariables = "CLAUDE_PROJECT_DIR COPILOT_PROJECT_DIR workspaceFolder"
 	// maxVariableBytes keeps a long prompt below the size at which Linux refuses to start any process.
 	maxVariableBytes = 100 << 10
 
 	causeCRLF          = "its script has Windows line endings (CRLF); save it with LF"
-	causeNoInterpreter = "its script's #! line names no program, as happens with Windows line endings (CRLF); save it with LF, or install the program"
+	causeNoInterpreter = "its script's #! line names no program, as happens with Windows line endings (CRLF); " +
+		"save it with LF, or install the program"
 	causeSyntax        = "its script has a syntax error, as one with Windows line endings (CRLF) does"
-	causeNotExecutable = "its script is not executable; run `git add --chmod=+x` and `chmod +x` on it, or name an interpreter before it"
+	causeNotExecutable = "its script is not executable; run `git add --chmod=+x` and `chmod +x` on it, " +
+		"or name an interpreter before it"
 )
 
 func (f *firing) execute(ctx context.Context, h repoconfig.Hook, payload []byte, r *reply) (err error) {
@@ -37,7 +39,7 @@ func (f *firing) execute(ctx context.Context, h repoconfig.Hook, payload []byte,
 	switch {
 	case err == nil:
 		return nil
-	// An error from a sandbox has only its text.
+	// Match on text, because an error from a sandbox has lost its type.
 	case h.Exec != "" && strings.Contains(err.Error(), "permission denied"):
 		return fmt.Errorf("could not run: %s (%w)", causeNotExecutable, err)
 	case strings.Contains(err.Error(), "no such file"):
@@ -54,10 +56,11 @@ func (f *firing) command(h repoconfig.Hook) Command {
 	for _, entry := range f.runner.Env {
 		c.Env = append(c.Env, strings.ReplaceAll(entry[:min(len(entry), maxVariableBytes)], "\x00", ""))
 	}
-	// Only the shell that runs the hook knows the environment that values such as $PATH refer to.
+	// A value such as $PATH refers to the environment where the hook runs, so the hook's own shell must expand it.
 	exports := ""
 	for _, variable := range slices.Sorted(maps.Keys(h.Env)) {
-		if value := withRoot(h.Env[variable], f.runner.Root); strings.Contains(value, "$") &&
+		value := withRoot(h.Env[variable], f.runner.Root)
+		if strings.Contains(value, "$") &&
 			syntax.ValidName(variable) {
 			exports += "export " + variable + "=" + expandable(value) + "; "
 		} else {
@@ -82,7 +85,7 @@ func workingDirectory(h repoconfig.Hook, root string) string {
 	return tool.Absolute(root, withRoot(h.Cwd, root))
 }
 
-// withRoot expands the names of the root where no shell will.
+// withRoot expands the rootVariables in text that no shell will see.
 func withRoot(text, root string) string {
 	for variable := range strings.FieldsSeq(rootVariables) {
 		text = strings.NewReplacer("${"+variable+"}", root, "$"+variable, root).Replace(text)
@@ -95,7 +98,8 @@ func expandable(value string) string {
 	var quoted strings.Builder
 	marked := os.Expand(value, func(reference string) string { return "\x00" + reference + "\x00" })
 	for i, piece := range strings.Split(marked, "\x00") {
-		switch variable, fallback, _ := strings.Cut(piece, ":-"); {
+		variable, fallback, _ := strings.Cut(piece, ":-")
+		switch {
 		case i%2 == 0:
 			quoted.WriteString(quote(piece))
 		case syntax.ValidName(variable):
@@ -109,16 +113,18 @@ func expandable(value string) string {
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-// diagnose names the cause behind the shell's most puzzling complaints.
+// diagnose recognises confusing shell errors and returns their likely cause, or "".
 func diagnose(exitCode int, stderr string) string {
 	has := func(signs ...string) bool {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(stderr, sign) })
 	}
-	switch unstarted := exitCode == 126 || exitCode == 127; {
+	unstarted := exitCode == 126 || exitCode == 127
+	switch {
 	case has(`\r': command not found`, "\r: invalid option", "\r: numeric argument", `\r''`),
 		unstarted && has(`\r`, "\r", "^M"):
 		return causeCRLF
-	case has("syntax error: unexpected end of file", "Syntax error: end of file unexpected", "Syntax error: word unexpected"):
+	case has("syntax error: unexpected end of file", "Syntax error: end of file unexpected",
+		"Syntax error: word unexpected"):
 		return causeSyntax
 	case unstarted && has("required file not found", "bad interpreter"):
 		return causeNoInterpreter

@@ -23,18 +23,18 @@ type Command struct {
 	Stdin []byte
 }
 
-// Exec runs a command, and ends its process group when ctx ends. A command that ran and failed is no error.
+// Exec runs a command, and kills its process group when ctx ends. A non-zero exit code is not an error.
 type Exec func(ctx context.Context, c Command, stdout, stderr io.Writer) (exitCode int, err error)
 
-// ExecLocally runs commands on this machine, inheriting nothing but env.
+// ExecLocally runs commands on this machine. They get env, and nothing from this process's environment.
 func ExecLocally(env []string) Exec {
 	return func(ctx context.Context, c Command, stdout, stderr io.Writer) (int, error) {
 		if len(c.Args) == 0 {
 			return 0, errors.New("there is no command")
 		}
 		cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-		// A nil Env would inherit everything.
 		cmd.Dir = c.Dir
+		// Env must not be nil, or the command would inherit this process's environment.
 		cmd.Env = append([]string{}, slices.Concat(env, c.Env)...)
 		cmd.Stdin = bytes.NewReader(c.Stdin)
 		cmd.Stdout = stdout

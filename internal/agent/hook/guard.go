@@ -12,10 +12,11 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// maxRounds is how often the guards of one call may be run while they keep replacing its arguments.
+// maxRounds limits how many times each preToolUse hook runs for one call while hooks keep replacing the arguments.
 const maxRounds = 3
 
-// guard runs preToolUse hooks until one denies, or until each has seen or written the final arguments.
+// guard runs the preToolUse hooks until one denies the call, or until every hook has seen or written the
+// final arguments.
 func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, error) {
 	if len(f.runner.Faults) > 0 {
 		return f.refuse(false,
@@ -26,23 +27,22 @@ func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, er
 	}
 	answers := make([]Output, len(hooks))
 	var replaced json.RawMessage
-	for turn, agreed := 0, 0; ; turn++ {
+	agreed := 0 // How many hooks in a row have seen or written the current arguments.
+	for runs := 0; ; runs++ {
 		if key := misleadingKey(f.in); key != "" {
-			return Output{Decision: Deny, Ran: turn > 0, Reason: fmt.Sprintf(
-				"Hooks could misread the argument %.60q. Give each argument once, spelled as in the tool's schema.",
-				key,
-			)}, nil
+			reason := fmt.Sprintf("Hooks could misread the argument %.60q. "+
+				"Give each argument once, spelled as in the tool's schema.", key)
+			return Output{Decision: Deny, Ran: runs > 0, Reason: reason}, nil
 		}
 		if agreed == len(hooks) {
 			break
 		}
-		if turn == maxRounds*len(hooks) {
-			return f.refuse(
-				true,
-				"The preToolUse hooks keep replacing each other's arguments, so not all of them have judged the call.",
-			), nil
+		if runs == maxRounds*len(hooks) {
+			reason := "The preToolUse hooks keep replacing each other's arguments, " +
+				"so not all of them have judged the call."
+			return f.refuse(true, reason), nil
 		}
-		i := turn % len(hooks)
+		i := runs % len(hooks)
 		answer, err := f.invoke(ctx, hooks[i])
 		if err != nil {
 			return Output{Ran: true}, err
@@ -56,7 +56,7 @@ func (f *firing) guard(ctx context.Context, hooks []repoconfig.Hook) (Output, er
 			agreed = 0
 		}
 		answers[i] = answer
-		agreed = agreed + 1
+		agreed++
 	}
 	out := merge(PreToolUse, answers)
 	out.Args = replaced
@@ -74,8 +74,8 @@ func sameJSON(a, b json.RawMessage) bool {
 	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }
 
-// misleadingKey finds an argument that a script would read differently from the tool: built-in tools
-// ignore the case of keys, and parsers disagree about repeated ones.
+// misleadingKey returns an argument's key that a hook's script could read differently from the tool, or "". Built-in
+// tools ignore the case of keys, and JSON parsers disagree about repeated keys.
 func misleadingKey(in Input) string {
 	decoder := json.NewDecoder(bytes.NewReader(in.ToolArgs))
 	if open, _ := decoder.Token(); open != json.Delim('{') {

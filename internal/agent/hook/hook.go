@@ -1,5 +1,5 @@
-// Package hook runs a repository's hooks and merges their answers. A guard that fails denies, and no
-// failure is silent.
+// Package hook runs a repository's hooks and merges their answers. A preToolUse hook is called a guard: if it fails,
+// the call is denied. Every failure of a hook is logged as a warning.
 package hook
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// The events.
+// The events that hooks can handle.
 const (
 	SessionStart          = "sessionStart"
 	SessionEnd            = "sessionEnd"
@@ -31,7 +31,7 @@ const (
 	Notification          = "notification"
 )
 
-// The decisions. Block is for the events that stop an agent, and the others for tool calls.
+// The decisions that a hook can give. Block keeps an agent from stopping, and the others apply to tool calls.
 const (
 	Allow = "allow"
 	Deny  = "deny"
@@ -42,20 +42,22 @@ const (
 // Runner fires the hooks of one session.
 type Runner struct {
 	Hooks []repoconfig.Hook
-	// AgentHooks follow Hooks for the events of one agent, by its name. Nil means that no agent may bring any.
+	// AgentHooks holds extra hooks by agent name, which run after Hooks. Nil means that agents may not
+	// define their own.
 	AgentHooks map[string][]repoconfig.Hook
-	// Faults are problems that may have lost a guard. While there is one, every tool call is denied.
+	// Faults are errors in hook files that may have kept a guard from loading. While there are any, every
+	// tool call is denied.
 	Faults          []repoconfig.Diagnostic
 	SessionID, Root string
 	// Env is added to the environment of every command.
 	Env  []string
 	Exec Exec
-	// HTTP and Getenv serve http hooks. By default any address can be reached, and no variable is set.
+	// HTTP and Getenv are used by http hooks. If they are nil, any address can be reached and every variable is empty.
 	HTTP   *http.Client
 	Getenv func(string) string
-	// Client serves the hooks of ClientHooks: it is given an event's payload, and returns the answer.
+	// Client runs the hooks made by ClientHooks. It is given an event's payload, and returns the client's answer.
 	Client func(ctx context.Context, event string, payload json.RawMessage) (json.RawMessage, error)
-	// ClientDir is the working directory that those hooks are told of, which may be below Root.
+	// ClientDir is the working directory in the payload of client hooks. It may be below Root.
 	ClientDir string
 	// Transcript writes the session as JSON lines where hooks can read it.
 	Transcript func(ctx context.Context) (path string, err error)
@@ -63,10 +65,10 @@ type Runner struct {
 	Redact func(string) string
 }
 
-// Input is an event. Each uses the fields that its payload has.
+// Input describes an event. Each kind of event sets only the fields that its payload needs.
 type Input struct {
 	Event string
-	// Actor is the name of the agent whose event it is, and ActorID is set if that is a sub-agent.
+	// Actor is the name of the agent that caused the event. ActorID is set if that agent is a sub-agent.
 	Actor, ActorID string
 
 	ToolCallID, ToolName string
@@ -88,20 +90,20 @@ type Output struct {
 	Decision, Reason string
 	// Args replaces the tool's arguments, unless it is nil.
 	Args json.RawMessage
-	// Result replaces the tool's result, and Failed makes that a failure.
+	// Result, if set, replaces the tool's result. Failed marks the replacement as a failure.
 	Result *string
 	Failed bool
-	// Context is for the model.
+	// Context is extra text to give to the model.
 	Context string
-	// Response replaces a sub-agent's answer, and Prompt the text that reaches the model.
+	// Response replaces a sub-agent's answer. Prompt replaces the prompt that the model sees.
 	Response, Prompt *string
-	// Interrupt comes with a denial that also stops the agent.
+	// Interrupt means that the denial also stops the agent.
 	Interrupt bool
 	// Ran means that some hook ran, and so may have changed files.
 	Ran bool
 }
 
-// firing is one event on its way through its hooks.
+// firing is the state of one call of Fire, as an event passes through its hooks.
 type firing struct {
 	runner *Runner
 	// in is what the next hook sees, with the changes that earlier ones made.
@@ -112,8 +114,8 @@ type firing struct {
 	transformed *string
 }
 
-// Fire runs an event's hooks in order, and is safe for concurrent use. A nil Runner does nothing.
-// The only error is ctx's.
+// Fire runs an event's hooks in order, and merges their answers. It is safe for concurrent use, and a nil Runner does
+// nothing. It returns an error only if ctx ends.
 func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload)) (Output, error) {
 	if r == nil {
 		return Output{}, nil
@@ -140,7 +142,8 @@ func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload))
 			return Output{Ran: true}, err
 		}
 		if answer.Result != nil {
-			f.in.ToolResult = *answer.Result // Or a later hook would bring back what this one removed.
+			// Later hooks see the replacement, so that they cannot bring back what this hook removed.
+			f.in.ToolResult = *answer.Result
 		}
 		answers = append(answers, answer)
 		if answer.Prompt != nil {
@@ -150,7 +153,7 @@ func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload))
 	return merge(in.Event, answers), nil
 }
 
-// subject is what matchers are tested against.
+// subject returns the text that a hook's matcher is tested against.
 func (in Input) subject() string {
 	switch in.Event {
 	case SubagentStart, SubagentStop:

@@ -60,13 +60,17 @@ func fire(t *testing.T, r *Runner, in Input) (out Output, log recorded) {
 }
 
 func TestGuardsAnswers(t *testing.T) {
-	const allow, deny = `{"permissionDecision":"allow"}`, `{"permissionDecision":"deny","permissionDecisionReason":"not that"}`
+	const allow = `{"permissionDecision":"allow"}`
+	const deny = `{"permissionDecision":"deny","permissionDecisionReason":"not that"}`
 	for _, c := range []struct{ script, decision, reason, warning string }{
 		{"true", "", "", ""},
 		{prints(allow), Allow, "", ""},
 		{prints(deny), Deny, "not that", ""},
 		{prints(`{"permissionDecision":"ASK"}`), Ask, "h.json:1", ""},
-		{prints("\uFEFF" + `{"type":"progress","message":"a"}` + "\r\n{\r\n" + deny[1:] + "\r\n"), Deny, "not that", ""},
+		{
+			prints("\uFEFF" + `{"type":"progress","message":"a"}` + "\r\n{\r\n" + deny[1:] + "\r\n"), Deny,
+			"not that", "",
+		},
 		{prints(`{"permissionDecision":"allow","hookSpecificOutput":` + deny + `}`), Deny, "not that", ""},
 		{prints(`{"decision":"block","reason":"older"}`), Deny, "older", ""},
 		{prints(`{"continue":false,"stopReason":"halt"}`), Deny, "halt", ""},
@@ -98,18 +102,75 @@ func TestOtherEventsMerge(t *testing.T) {
 		want    Output
 		warns   bool
 	}{
-		{PreToolUse, []string{prints(`{"permissionDecision":"ask","permissionDecisionReason":"a"}`), prints(`{"permissionDecision":"allow"}`)}, Output{Decision: Ask, Reason: "a"}, false},
-		{SessionStart, []string{prints(`{"additionalContext":"a"}`), "echo hello", prints(`{"hookSpecificOutput":{"additionalContext":"b"}}`)}, Output{Context: "a\n\nb"}, false},
+		{
+			PreToolUse,
+			[]string{
+				prints(`{"permissionDecision":"ask","permissionDecisionReason":"a"}`),
+				prints(`{"permissionDecision":"allow"}`),
+			},
+			Output{Decision: Ask, Reason: "a"},
+			false,
+		},
+		{
+			SessionStart,
+			[]string{
+				prints(`{"additionalContext":"a"}`), "echo hello",
+				prints(`{"hookSpecificOutput":{"additionalContext":"b"}}`),
+			},
+			Output{Context: "a\n\nb"},
+			false,
+		},
 		{SessionEnd, []string{prints(`{"additionalContext":`)}, Output{}, false},
-		{PostToolUse, []string{prints(`{"modifiedResult":{"resultType":"failure","textResultForLlm":"new"}}`), `grep -q '"new"'`}, Output{Result: new("new"), Failed: true}, false},
+		{
+			PostToolUse,
+			[]string{prints(`{"modifiedResult":{"resultType":"failure","textResultForLlm":"new"}}`), `grep -q '"new"'`},
+			Output{Result: new("new"), Failed: true},
+			false,
+		},
 		{PostToolUseFailure, []string{"echo try this; exit 2"}, Output{Context: "try this"}, false},
-		{AgentStop, []string{prints(`{"decision":"block","reason":"a"}`), prints(`{"decision":"allow"}`), prints(`{"decision":"block","reason":"b"}`)}, Output{Decision: Block, Reason: "a\n\nb"}, false},
+		{
+			AgentStop,
+			[]string{
+				prints(`{"decision":"block","reason":"a"}`), prints(`{"decision":"allow"}`),
+				prints(`{"decision":"block","reason":"b"}`),
+			},
+			Output{Decision: Block, Reason: "a\n\nb"},
+			false,
+		},
 		{AgentStop, []string{"exit 2", "echo {"}, Output{}, true},
-		{SubagentStop, []string{prints(`{"modifiedResponse":"a"}`), prints(`{"modifiedResponse":"b"}`)}, Output{Response: new("b")}, false},
-		{SubagentStop, []string{prints(`{"modifiedResponse":"a"}`), prints(`{"decision":"block","reason":"r"}`)}, Output{Decision: Block, Reason: "r"}, false},
-		{UserPromptTransformed, []string{prints(`{"modifiedTransformedPrompt":"a"}`), prints(`{"modifiedTransformedPrompt":""}`)}, Output{Prompt: new("a")}, true},
-		{PermissionRequest, []string{prints(`{"behavior":"deny"}`), prints(`{"hookSpecificOutput":{"decision":{"behavior":"allow"}}}`), "exit 1"}, Output{Decision: Allow}, true},
-		{PermissionRequest, []string{prints(`{"behavior":"deny","message":"m","interrupt":true}`) + "; exit 2"}, Output{Decision: Deny, Reason: "m", Interrupt: true}, false},
+		{
+			SubagentStop,
+			[]string{prints(`{"modifiedResponse":"a"}`), prints(`{"modifiedResponse":"b"}`)},
+			Output{Response: new("b")},
+			false,
+		},
+		{
+			SubagentStop,
+			[]string{prints(`{"modifiedResponse":"a"}`), prints(`{"decision":"block","reason":"r"}`)},
+			Output{Decision: Block, Reason: "r"},
+			false,
+		},
+		{
+			UserPromptTransformed,
+			[]string{prints(`{"modifiedTransformedPrompt":"a"}`), prints(`{"modifiedTransformedPrompt":""}`)},
+			Output{Prompt: new("a")},
+			true,
+		},
+		{
+			PermissionRequest,
+			[]string{
+				prints(`{"behavior":"deny"}`), prints(`{"hookSpecificOutput":{"decision":{"behavior":"allow"}}}`),
+				"exit 1",
+			},
+			Output{Decision: Allow},
+			true,
+		},
+		{
+			PermissionRequest,
+			[]string{prints(`{"behavior":"deny","message":"m","interrupt":true}`) + "; exit 2"},
+			Output{Decision: Deny, Reason: "m", Interrupt: true},
+			false,
+		},
 	} {
 		out, log := fire(t, runner(t, c.event, c.scripts...), Input{Event: c.event})
 		c.want.Ran = true
@@ -142,7 +203,9 @@ func TestEveryGuardJudgesTheFinalArguments(t *testing.T) {
 
 func TestArgumentsCannotHideFromAGuard(t *testing.T) {
 	r := runner(t, PreToolUse, `! grep -q '"command":"rm > x"' || exit 2`)
-	for _, args := range []string{`{"command":"\u0072m \u003e x"}`, `{"Command":"rm > x"}`, `{"command":"rm > x","command":null}`} {
+	for _, args := range []string{
+		`{"command":"\u0072m \u003e x"}`, `{"Command":"rm > x"}`, `{"command":"rm > x","command":null}`,
+	} {
 		out, _ := fire(t, r, Input{Event: PreToolUse, ToolName: "bash", ToolArgs: json.RawMessage(args)})
 		assert.Equal(t, Deny, out.Decision, args)
 	}
@@ -190,7 +253,7 @@ func TestCancellingEndsTheHooksChildren(t *testing.T) {
 	defer pipe.Close()
 	cancel()
 	require.ErrorIs(t, <-fired, context.Canceled)
-	_, err = io.ReadAll(pipe) // It ends when the child does.
+	_, err = io.ReadAll(pipe) // The read ends when the child process does.
 	assert.NoError(t, err)
 }
 
@@ -219,26 +282,29 @@ func TestBrokenScriptsAreExplained(t *testing.T) {
 }
 
 func TestEnvironmentAndDirectory(t *testing.T) {
-	const report = `printf '{"additionalContext":"%s"}' "${PWD#$CLAUDE_PROJECT_DIR}|$A|$B|$COPILOT_AGENT_PROMPT|${workspaceFolder/$CLAUDE_PROJECT_DIR/same}"`
+	const report = `printf '{"additionalContext":"%s"}' "${PWD#$CLAUDE_PROJECT_DIR}|$A|$B|` +
+		`$COPILOT_AGENT_PROMPT|${workspaceFolder/$CLAUDE_PROJECT_DIR/same}"`
 	r := runner(t, SessionStart, report)
 	r.Env = []string{"COPILOT_AGENT_PROMPT=fix it"}
 	require.NoError(t, os.Mkdir(filepath.Join(r.Root, "sub"), 0o755))
-	r.Hooks[0].Cwd, r.Hooks[0].Env = "sub", map[string]string{
+	r.Hooks[0].Cwd = "sub"
+	r.Hooks[0].Env = map[string]string{
 		"A": "it's",
 		"B": "$COPILOT_AGENT_PROMPT ${NONE:-x y} $(id)",
 	}
 	out, _ := fire(t, r, Input{Event: SessionStart})
 	assert.Equal(t, "/sub|it's|fix it x y $(id)|fix it|same", out.Context)
 
-	r.Hooks[0].Exec, r.Hooks[0].Args = "printenv", []string{"B"}
+	r.Hooks[0].Exec = "printenv"
+	r.Hooks[0].Args = []string{"B"}
 	_, log := fire(t, r, Input{Event: SessionStart})
 	assert.Equal(t, "fix it x y $(id)", log[1].(event.HookEnd).Output)
 }
 
 func TestTheLogIsRedactedAndSmall(t *testing.T) {
-	r := runner(t, PreToolUse, prints(
-		`{"type":"progress","message":"hunter2"}`+"\n"+`{"permissionDecision":"deny","permissionDecisionReason":"no hunter2"}`,
-	))
+	const progress = `{"type":"progress","message":"hunter2"}`
+	const denial = `{"permissionDecision":"deny","permissionDecisionReason":"no hunter2"}`
+	r := runner(t, PreToolUse, prints(progress+"\n"+denial))
 	r.Redact = strings.NewReplacer("hunter2", "***").Replace
 	out, log := fire(t, r, Input{
 		Event:    PreToolUse,

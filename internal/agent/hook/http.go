@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
+// post sends the payload to an http hook, and stores the response body as the hook's output.
 func (f *firing) post(ctx context.Context, h repoconfig.Hook, payload []byte, r *reply) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL,
 		strings.NewReader(f.runner.redact(string(payload))))

@@ -11,7 +11,9 @@ import (
 
 func httpRunner(t *testing.T, eventName, url string, client *http.Client) *Runner {
 	r := runner(t, eventName, "")
-	r.Hooks[0].Type, r.Hooks[0].URL, r.HTTP = "http", url, client
+	r.Hooks[0].Type = "http"
+	r.Hooks[0].URL = url
+	r.HTTP = client
 	return r
 }
 
@@ -32,7 +34,8 @@ func TestHTTPGuards(t *testing.T) {
 	defer server.Close()
 
 	r := httpRunner(t, PreToolUse, server.URL, server.Client())
-	r.Hooks[0].Headers, r.Hooks[0].AllowedEnvVars = map[string]string{"Token": "${LISTED}/$OTHER"}, []string{"LISTED"}
+	r.Hooks[0].Headers = map[string]string{"Token": "${LISTED}/$OTHER"}
+	r.Hooks[0].AllowedEnvVars = []string{"LISTED"}
 	r.Getenv = func(name string) string { return name + "'s value" }
 	out, _ := fire(t, r, listFiles)
 	assert.Equal(t, Output{Decision: Ask, Reason: "LISTED's value/", Ran: true}, out)

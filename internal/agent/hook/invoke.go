@@ -18,10 +18,10 @@ import (
 const (
 	defaultTimeout = 30 * time.Second
 	maxOutputBytes = 10 << 20
-	// maxLoggedBytes is how much of any one text of a hook's goes into an event.
+	// maxLoggedBytes limits each text from a hook that goes into an event.
 	maxLoggedBytes = 2 << 10
 	maxProgress    = 20
-	// exitRefuse is the exit code with which a hook says no.
+	// exitRefuse is the exit code with which a hook denies a call.
 	exitRefuse = 2
 )
 
@@ -31,7 +31,7 @@ type reply struct {
 	exitCode       int
 }
 
-// capped keeps the start of a stream, and lets the writer finish.
+// capped keeps the first maxOutputBytes of a stream. It discards the remainder without failing the writer.
 type capped struct {
 	text strings.Builder
 	cut  bool
@@ -44,7 +44,7 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// invoke runs one hook and records it. The only error is ctx's.
+// invoke runs one hook and logs its start and end. It returns an error only if ctx ends.
 func (f *firing) invoke(ctx context.Context, h repoconfig.Hook) (Output, error) {
 	if err := ctx.Err(); err != nil {
 		return Output{}, err
@@ -97,7 +97,7 @@ func name(h repoconfig.Hook) string {
 	return fmt.Sprintf("The %s hook at %s:%d", cmp.Or(h.Spelling, h.Event), h.File, h.Line)
 }
 
-// call delivers the payload. Its errors, like all failures here, continue a sentence that names the hook.
+// call delivers the payload to a hook. Its errors are worded to follow the hook's name, as in "The hook timed out".
 func (f *firing) call(ctx context.Context, h repoconfig.Hook, r *reply) error {
 	payload, err := f.payload(h)
 	if err != nil {
@@ -120,6 +120,7 @@ func (f *firing) call(ctx context.Context, h repoconfig.Hook, r *reply) error {
 	return err
 }
 
+// interpret turns a hook's exit code and output into its answer.
 func (f *firing) interpret(h repoconfig.Hook, r *reply, printed string) (Output, error) {
 	stderr := strings.TrimSpace(r.stderr.text.String())
 	if cause := diagnose(r.exitCode, stderr); cause != "" {
@@ -129,7 +130,8 @@ func (f *firing) interpret(h repoconfig.Hook, r *reply, printed string) (Output,
 		return promptAnswer(printed)
 	}
 	answer, err := parseAnswer(h.Event, printed)
-	switch refused := r.exitCode == exitRefuse; {
+	refused := r.exitCode == exitRefuse
+	switch {
 	case refused && h.Event == PreToolUse:
 		if answer.Decision == Allow {
 			answer.Reason = ""
@@ -164,7 +166,7 @@ func unlessJSON(printed string) string {
 	return printed
 }
 
-// redacted comes after parsing, because JSON's escapes can disguise a secret.
+// redacted masks secrets in a parsed answer. Masking the raw output would miss a secret that contains JSON escapes.
 func (f *firing) redacted(answer Output) Output {
 	for _, text := range []*string{&answer.Reason, &answer.Context, answer.Result, answer.Response, answer.Prompt} {
 		if text != nil {

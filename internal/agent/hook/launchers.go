@@ -11,9 +11,10 @@ import (
 
 // launcher is a program that runs a script or another command named in its arguments.
 type launcher struct {
-	// skipped are subcommands before the script, and valued are flags that take a value.
+	// skipped lists the subcommands that come before the script. valued lists the flags that take a value.
 	skipped, valued string
-	// loads are flags whose value is another script, and inline those after which there is no script file.
+	// loads lists the flags whose value is another script. inline lists the flags that give code instead of
+	// a script file.
 	loads, inline string
 	shell         bool
 }
@@ -21,7 +22,7 @@ type launcher struct {
 func describeLauncher(program string) (launcher, bool) {
 	name := filepath.Base(program)
 	if name != "." {
-		name = strings.TrimRight(name, "0123456789.") // As in python3.12.
+		name = strings.TrimRight(name, "0123456789.") // Drop a version, as in python3.12.
 	}
 	switch name {
 	case "sh", "bash", "dash", "zsh", "ksh":
@@ -42,7 +43,8 @@ func describeLauncher(program string) (launcher, bool) {
 	return launcher{}, false
 }
 
-// command returns new values for the arguments that name trusted scripts, by position. An unknown argument is empty.
+// command finds the arguments that name trusted scripts, and returns their replacements by index. An argument whose
+// value is unknown is passed in as "".
 func (p *pinner) command(args []string) map[int]string {
 	replacements := map[int]string{}
 	pin := func(i int) bool {
@@ -58,8 +60,12 @@ func (p *pinner) command(args []string) map[int]string {
 	}
 	l, launches := describeLauncher(args[0])
 	for i := 1; launches && i < len(args); i++ {
-		switch arg, hasValue := args[i], i+1 < len(args); {
-		case l.shell && hasValue && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c"):
+		arg := args[i]
+		hasValue := i+1 < len(args)
+		isShortFlags := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--")
+		isDuration := arg != "" && arg != "sh" && strings.Trim(arg, "0123456789.smh") == ""
+		switch {
+		case l.shell && hasValue && isShortFlags && strings.Contains(arg, "c"):
 			if inner := p.script(args[i+1]); inner != args[i+1] {
 				replacements[i+1] = inner
 			}
@@ -74,7 +80,8 @@ func (p *pinner) command(args []string) map[int]string {
 		case strings.HasPrefix(arg, "-") || among(l.skipped, arg):
 		case pin(i):
 			launches = false
-		case strings.Contains(arg, "=") || arg != "" && strings.Trim(arg, "0123456789.smh") == "" && arg != "sh": // A variable for env, or a duration.
+		case strings.Contains(arg, "=") || isDuration:
+			// Skip a variable for env, or a duration for timeout.
 		default:
 			l, launches = describeLauncher(arg)
 			launches = launches && arg != ""
@@ -83,6 +90,7 @@ func (p *pinner) command(args []string) map[int]string {
 	return replacements
 }
 
+// pin returns the path of a script's pinned copy, if the trusted files have that script.
 func (p *pinner) pin(path string) (pinned string, ok bool) {
 	rel, err := filepath.Rel(p.root, tool.Absolute(p.dir, path))
 	if err != nil || !fs.ValidPath(rel) {

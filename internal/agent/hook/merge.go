@@ -8,14 +8,16 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// maxTextBytes bounds the context of one event, and its reason.
+// maxTextBytes limits the merged context of one event, and its merged reason.
 const maxTextBytes = 10 << 10
 
+// strictness ranks decisions, from none up to Deny.
 func strictness(decision string) int {
 	return slices.Index([]string{"", Allow, Ask, Block, Deny}, decision)
 }
 
-// merge is an event's answer. Its texts are cut only now, when secrets in them have been masked whole.
+// merge combines the answers to an event and shortens the texts. Shortening comes last, because it could otherwise cut
+// a secret in two before the secret is masked.
 func merge(eventName string, answers []Output) Output {
 	out := combine(eventName, answers)
 	out.Context = untrusted.Clip(out.Context, maxTextBytes)
@@ -23,7 +25,8 @@ func merge(eventName string, answers []Output) Output {
 	return out
 }
 
-// combine lets the strictest decision win, except for permissionRequest, where the last one does.
+// combine joins several answers into one. The strictest decision wins, except that for permissionRequest
+// the last decision wins.
 func combine(eventName string, answers []Output) Output {
 	out := Output{Ran: len(answers) > 0}
 	for _, a := range answers {

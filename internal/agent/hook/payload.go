@@ -15,7 +15,8 @@ import (
 
 type object = map[string]any
 
-// payload is a hook's input, in the style that the spelling of its event picks.
+// payload returns a hook's JSON input. A hook that spells its event in PascalCase gets snake_case keys, and
+// others get camelCase.
 func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	fields := f.eventFields()
 	fields["sessionId"] = f.runner.SessionID
@@ -25,7 +26,8 @@ func (f *firing) payload(h repoconfig.Hook) ([]byte, error) {
 	case AgentStop, SubagentStart, SubagentStop, PreCompact:
 		path, err := f.transcript()
 		if err != nil {
-			// Most hooks never open it, and one that keeps the agent working must still run.
+			// Only warn. Most hooks never read the transcript, and a stop hook must still be able to keep
+			// the agent working.
 			f.warn(f.forLog(fmt.Sprintf("%s gets no transcript: %v.", name(h), err)))
 		}
 		fields["transcriptPath"] = path
@@ -114,6 +116,7 @@ func plainArguments(arguments json.RawMessage) any {
 	return decoded
 }
 
+// pascalStyle renames a payload's keys for a hook that spells its event in PascalCase.
 func pascalStyle(fields object) object {
 	renamed := object{}
 	for key, value := range fields {

@@ -38,24 +38,55 @@ func TestPayloadsInBothSpellings(t *testing.T) {
 		{SessionStart, "SessionStart", `"source":"new","initialPrompt":"p"`, `"source":"new","initial_prompt":"p"`},
 		{SessionEnd, "SessionEnd", `"reason":"complete"`, `"reason":"complete"`},
 		{UserPromptSubmitted, "UserPromptSubmit", `"prompt":"p"`, `"prompt":"p"`},
-		{UserPromptTransformed, "UserPromptTransformed", `"prompt":"p","transformedPrompt":"p"`, `"prompt":"p","transformed_prompt":"p"`},
+		{
+			UserPromptTransformed, "UserPromptTransformed", `"prompt":"p","transformedPrompt":"p"`,
+			`"prompt":"p","transformed_prompt":"p"`,
+		},
 		{PreToolUse, "PreToolUse", tool, pascalTool},
-		{PostToolUse, "PostToolUse", tool + `,"toolResult":{"resultType":"success","textResultForLlm":"r"}`, pascalTool + `,"tool_result":{"result_type":"success","text_result_for_llm":"r"}`},
+		{
+			PostToolUse, "PostToolUse", tool + `,"toolResult":{"resultType":"success","textResultForLlm":"r"}`,
+			pascalTool + `,"tool_result":{"result_type":"success","text_result_for_llm":"r"}`,
+		},
 		{PostToolUseFailure, "PostToolUseFailure", tool + `,"error":"e"`, pascalTool + `,"error":"e"`},
 		{PermissionRequest, "PermissionRequest", `"toolName":"view","toolInput":{"aKey":1}`, pascalTool},
-		{AgentStop, "Stop", `"transcriptPath":"/t","stopReason":"end_turn","stop_hook_active":true`, `"transcript_path":"/t","stop_reason":"end_turn","stop_hook_active":true`},
-		{SubagentStart, "SubagentStart", `"transcriptPath":"/t","agentName":"n"`, `"transcript_path":"/t","agent_name":"n"`},
-		{SubagentStop, "SubagentStop", `"transcriptPath":"/t","agentId":"1","agentType":"n","agentName":"n","response":"done","stopReason":"end_turn","stop_hook_active":true`,
-			`"transcript_path":"/t","agent_id":"1","agent_type":"n","agent_name":"n","last_assistant_message":"done","stop_reason":"end_turn","stop_hook_active":true`},
-		{ErrorOccurred, "ErrorOccurred", `"error":{"message":"e","name":"Error"},"errorContext":"system","recoverable":true`, `"error":{"message":"e","name":"Error"},"error_context":"system","recoverable":true`},
-		{PreCompact, "PreCompact", `"transcriptPath":"/t","trigger":"auto","customInstructions":""`, `"transcript_path":"/t","trigger":"auto","custom_instructions":""`},
-		{Notification, "Notification", `"hook_event_name":"Notification","message":"m","notification_type":"agent_idle"`, `"message":"m","notification_type":"agent_idle"`},
+		{
+			AgentStop, "Stop", `"transcriptPath":"/t","stopReason":"end_turn","stop_hook_active":true`,
+			`"transcript_path":"/t","stop_reason":"end_turn","stop_hook_active":true`,
+		},
+		{
+			SubagentStart, "SubagentStart", `"transcriptPath":"/t","agentName":"n"`,
+			`"transcript_path":"/t","agent_name":"n"`,
+		},
+		{
+			SubagentStop, "SubagentStop",
+			`"transcriptPath":"/t","agentId":"1","agentType":"n","agentName":"n","response":"done",` +
+				`"stopReason":"end_turn","stop_hook_active":true`,
+			`"transcript_path":"/t","agent_id":"1","agent_type":"n","agent_name":"n",` +
+				`"last_assistant_message":"done","stop_reason":"end_turn","stop_hook_active":true`,
+		},
+		{
+			ErrorOccurred, "ErrorOccurred",
+			`"error":{"message":"e","name":"Error"},"errorContext":"system","recoverable":true`,
+			`"error":{"message":"e","name":"Error"},"error_context":"system","recoverable":true`,
+		},
+		{
+			PreCompact, "PreCompact", `"transcriptPath":"/t","trigger":"auto","customInstructions":""`,
+			`"transcript_path":"/t","trigger":"auto","custom_instructions":""`,
+		},
+		{
+			Notification, "Notification",
+			`"hook_event_name":"Notification","message":"m","notification_type":"agent_idle"`,
+			`"message":"m","notification_type":"agent_idle"`,
+		},
 	} {
 		var payloads []string
 		var timestamps []any
 		r := runner(t, c.event, "a", "b")
 		written := 0
-		r.Root, r.Hooks[1].Pascal, r.Hooks[1].Spelling, in.Event = "/repo", true, c.spelling, c.event
+		r.Root = "/repo"
+		r.Hooks[1].Pascal = true
+		r.Hooks[1].Spelling = c.spelling
+		in.Event = c.event
 		r.Transcript = func(context.Context) (string, error) { written++; return "/t", nil }
 		r.Exec = func(_ context.Context, c Command, _, _ io.Writer) (int, error) {
 			var fields object

@@ -14,11 +14,12 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// maxPinDepth bounds shells within shells.
+// maxPinDepth limits the nesting of commands such as bash -c.
 const maxPinDepth = 8
 
-// Pin makes hooks run the trusted copies of the scripts that they name, from pinnedRoot, while root stays
-// their working tree. It returns those scripts, relative to the root and sorted.
+// Pin rewrites hooks to run the trusted copies of their scripts, in pinnedRoot, so that the agent cannot
+// change a hook by editing its script. The hooks still work on the files in root. Pin also returns the
+// scripts' paths, relative to root and sorted.
 func Pin(hooks []repoconfig.Hook, trusted fs.FS, root, pinnedRoot string) (pinned []repoconfig.Hook, scripts []string) {
 	found := map[string]bool{}
 	for _, h := range hooks {
@@ -55,7 +56,8 @@ func Pin(hooks []repoconfig.Hook, trusted fs.FS, root, pinnedRoot string) (pinne
 	return pinned, slices.Sorted(maps.Keys(found))
 }
 
-// pinner reads one hook from left to right, following the directory and the variables that it sets.
+// pinner rewrites one hook's command. It reads from left to right, and tracks the directory and the
+// variables that the command sets.
 type pinner struct {
 	trusted          fs.FS
 	root, pinnedRoot string
@@ -71,15 +73,18 @@ type edit struct {
 	value string
 }
 
+// script returns shell source with each trusted script's path replaced by the pinned copy's.
 func (p pinner) script(source string) string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	p.depth++
 	if err != nil || p.depth > maxPinDepth {
-		// As it stands, it might run the agent's copy of a script.
-		return "echo 'its command does not parse as bash, so its scripts could not be taken from the default branch' >&2; exit 1"
+		// Fail the hook, because the unchanged command might run the agent's copy of a script.
+		return "echo 'its command does not parse as bash, so its scripts could not be taken from the default " +
+			"branch' >&2; exit 1"
 	}
 	edits, tested := p.walk(file)
-	for _, e := range tested { // Or deleting a script would turn off `test -f script && ./script`.
+	for _, e := range tested {
+		// Pin file tests too. Otherwise deleting a script would turn off `test -f script && ./script`.
 		if rel, err := filepath.Rel(p.root, e.value); err == nil && p.found[rel] {
 			edits = append(edits, edit{e.word, filepath.Join(p.pinnedRoot, rel)})
 		}
@@ -96,13 +101,14 @@ func (p pinner) script(source string) string {
 	return rewritten.String() + source[copied:]
 }
 
-// walk returns the words to replace, and the words that a test looks at, with the paths that they name.
+// walk returns the words to replace with pinned paths. It also returns the operands of file tests, each
+// with its absolute path.
 func (p *pinner) walk(root syntax.Node) (edits, tested []edit) {
 	test := func(w *syntax.Word) { tested = append(tested, edit{w, tool.Absolute(p.dir, p.value(w))}) }
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Subshell, *syntax.CmdSubst:
-			if node != root { // A cd inside does not last.
+			if node != root { // A cd inside a subshell does not affect the commands after it.
 				inner := *p
 				innerEdits, innerTested := inner.walk(node)
 				edits = append(edits, innerEdits...)
@@ -192,8 +198,9 @@ func unescape(literal string, inQuotes bool) string {
 
 func (p *pinner) variable(e *syntax.ParamExp) string {
 	hasDefault := e.Exp != nil && (e.Exp.Op == syntax.DefaultUnsetOrNull || e.Exp.Op == syntax.DefaultUnset)
+	isModified := e.Excl || e.Length || e.Index != nil || e.Slice != nil || e.Repl != nil
 	switch {
-	case e.Param == nil || e.Excl || e.Length || e.Index != nil || e.Slice != nil || e.Repl != nil || e.Exp != nil && !hasDefault:
+	case e.Param == nil || isModified || e.Exp != nil && !hasDefault:
 		return ""
 	case e.Param.Value == "PWD":
 		return p.dir
@@ -203,7 +210,8 @@ func (p *pinner) variable(e *syntax.ParamExp) string {
 	return p.variables[e.Param.Value]
 }
 
-// substitution knows the commands that print the root or the working directory, even with a fallback after ||.
+// substitution returns the output of $(pwd) or $(git rev-parse --show-toplevel), even with a fallback after ||. For any
+// other command it returns "".
 func (p *pinner) substitution(s *syntax.CmdSubst) string {
 	if len(s.Stmts) != 1 {
 		return ""

@@ -15,12 +15,11 @@ import (
 var trusted = fstest.MapFS{"ci/g.sh": {}, "ci/a b.py": {}, "data": {}, "make": {}}
 
 func TestPinRewritesScriptsAndNothingElse(t *testing.T) {
-	// G stands for the pinned script.
+	// G in an expected command is short for the pinned script's path.
 	for source, want := range map[string]string{
 		"./ci/g.sh data": "G data",
 		"A=é node ci/g.sh --flag 2>/dev/null || true":           "A=é node G --flag 2>/dev/null || true",
 		"bash -euo pipefail ci/g.sh data":                       "bash -euo pipefail G data",
-		`python3.12 -u "ci/a b.py"; python ci/a\ b.py`:          "python3.12 -u '/pin/ci/a b.py'; python '/pin/ci/a b.py'",
 		`"$CLAUDE_PROJECT_DIR"/ci/g.sh | /repo/ci/g.sh`:         "G | G",
 		`. "${CLAUDE_PROJECT_DIR:-.}/ci/g.sh"; source ci/g.sh`:  ". G; source G",
 		`"$(git rev-parse --show-toplevel || pwd)/ci/g.sh"`:     "G",
@@ -32,6 +31,8 @@ func TestPinRewritesScriptsAndNothingElse(t *testing.T) {
 		"bash -lc 'ci/g.sh data'":                               "bash -lc " + quote("'/pin/ci/g.sh' data"),
 		"make data; cat ci/g.sh; ./new.sh; ../ci/g.sh; $x/data": "",
 		"python -m pytest ci/g.sh; npx -y prettier data":        "",
+
+		`python3.12 -u "ci/a b.py"; python ci/a\ b.py`: "python3.12 -u '/pin/ci/a b.py'; python '/pin/ci/a b.py'",
 	} {
 		if want == "" {
 			want = source

@@ -29,9 +29,10 @@ type Tool struct {
 	ServerTool  string // As the server knows it.
 	Description string
 	Schema      json.RawMessage
-	ReadOnly    bool // By the server's own word.
+	ReadOnly    bool // As the server claims. Handoff cannot check it.
 }
 
+// catalog is a server's usable tools, and the reasons why any others were left out.
 type catalog struct {
 	tools   []Tool
 	omitted []string
@@ -43,7 +44,7 @@ func listTools(
 	var c catalog
 	for cursor, pages := "", 1; ; pages++ {
 		page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if hasCode(err, jsonrpc.CodeMethodNotFound) { // It has only resources or prompts.
+		if hasCode(err, jsonrpc.CodeMethodNotFound) { // The server has only resources or prompts.
 			break
 		}
 		if err != nil {
@@ -96,7 +97,8 @@ func (c *catalog) add(tool *sdk.Tool, clean func(string) string) {
 	}
 }
 
-// name sorts first, so that the suffixes do not depend on the order in which a server lists its tools.
+// name gives each tool a unique name for the model. It sorts the tools first, so that numeric suffixes do not depend on
+// the order of the server's list.
 func (c *catalog) name(server string) {
 	slices.SortFunc(c.tools, func(a, b Tool) int { return strings.Compare(a.ServerTool, b.ServerTool) })
 	taken := map[string]bool{}

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,58 +16,62 @@ import (
 
 const (
 	maxMessageBytes = 16 << 20
-	maxTimeouts     = 2           // In a row. Then the server is taken to be stuck.
-	farewellLimit   = time.Second // For telling a server that the session is over.
+	maxTimeouts     = 2           // After this many timeouts in a row, the server is considered stuck.
+	closeTimeout    = time.Second // How long to wait while telling a server that the session is over.
 )
 
 var (
 	errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessageBytes>>20)
-	// The SDK's default, the empty version, opens with a probe that older servers may ignore or die of.
+	// protocolVersions are tried in order. The SDK's default, "", comes last because it opens with a probe that older
+	// servers may ignore or crash on.
 	protocolVersions = []string{"2025-11-25", ""}
 )
 
 // connection is one session with a server, and for a local server one process.
 type connection struct {
-	spec    Spec
-	clean   func(string) string
-	life    context.Context
-	end     context.CancelCauseFunc
-	session *sdk.ClientSession
-	stream  io.Closer // Nil for a remote server.
-	stderr  tail
+	spec     Spec
+	clean    func(string) string
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	session  *sdk.ClientSession
+	stream   io.Closer // Nil for a remote server.
+	stderr   tail
 
-	// broken is apart from life, so that an answer sent just before a crash still arrives.
+	// broken holds the first failure. Setting it does not cancel lifetime, so an answer sent just before a
+	// crash still arrives.
 	broken   atomic.Pointer[error]
 	timeouts atomic.Int32
 }
 
 func newConnection(ctx context.Context, spec Spec, clean func(string) string) *connection {
 	c := &connection{spec: spec, clean: clean}
-	c.life, c.end = context.WithCancelCause(ctx)
+	c.lifetime, c.end = context.WithCancelCause(ctx)
 	return c
 }
 
-// fail records the first reason why the connection is of no more use.
+// fail marks the connection as broken. Only the first reason is kept.
 func (c *connection) fail(reason error) { c.broken.CompareAndSwap(nil, &reason) }
 
 func (c *connection) failure() error {
 	if reason := c.broken.Load(); reason != nil {
 		return *reason
 	}
-	return context.Cause(c.life)
+	return context.Cause(c.lifetime)
 }
 
-// surviveSDK turns a panic into an error. The SDK decodes what a server sends, and that must not take a worker down.
-func surviveSDK(err *error) {
+// recoverFromSDK turns a panic into an error. The SDK can panic while decoding a server's malformed reply,
+// which must not end the worker.
+func recoverFromSDK(err *error) {
 	if recover() != nil {
 		*err = errors.New("its reply is malformed")
 	}
 }
 
+// open connects with one version of the protocol, and then runs then on the new connection.
 func (c *connection) open(
 	ctx context.Context, version string, then func(context.Context, *connection) error,
 ) (err error) {
-	defer surviveSDK(&err)
+	defer recoverFromSDK(&err)
 	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
 	transport, err := c.transport()
 	if err != nil {
@@ -76,7 +79,7 @@ func (c *connection) open(
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "handoff", Version: "1"},
 		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	c.session, err = client.Connect(c.life, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	c.session, err = client.Connect(c.lifetime, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		return err
 	}
@@ -87,7 +90,7 @@ func (c *connection) open(
 		}
 		c.fail(err)
 	}()
-	return then(c.life, c)
+	return then(c.lifetime, c)
 }
 
 func (c *connection) transport() (sdk.Transport, error) {
@@ -97,9 +100,9 @@ func (c *connection) transport() (sdk.Transport, error) {
 	case c.spec.isRemote():
 		return c.remoteTransport()
 	case c.spec.InProcess != nil:
-		stream, err = serveInProcess(c.life, c.spec.InProcess)
+		stream, err = serveInProcess(c.lifetime, c.spec.InProcess)
 	case c.spec.Spawn != nil:
-		stream, err = c.spec.Spawn(c.life, processOf(c.spec.Config), &c.stderr)
+		stream, err = c.spec.Spawn(c.lifetime, processOf(c.spec.Config), &c.stderr)
 	default:
 		err = errors.New("there is nowhere to run it")
 	}
@@ -123,11 +126,11 @@ func refusesVersion(err error) bool {
 func (c *connection) call(
 	ctx context.Context, limit time.Duration, params *sdk.CallToolParams,
 ) (answer *sdk.CallToolResult, err error) {
-	defer surviveSDK(&err)
+	defer recoverFromSDK(&err)
 	late := fmt.Errorf("it gave no answer within %s, and may still be working", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(c.lifetime, cancel)()
 	answer, err = c.session.CallTool(ctx, params)
 	switch {
 	case err == nil:
@@ -141,7 +144,10 @@ func (c *connection) call(
 	case errors.Is(err, sdk.ErrConnectionClosed):
 		c.fail(err)
 	}
-	return nil, cmp.Or(c.failure(), err)
+	if failure := c.failure(); failure != nil { // It says more than the SDK's error does.
+		return nil, failure
+	}
+	return nil, err
 }
 
 func (c *connection) close() {
@@ -159,6 +165,6 @@ func (c *connection) close() {
 	}()
 	select {
 	case <-closed:
-	case <-time.After(farewellLimit):
+	case <-time.After(closeTimeout):
 	}
 }

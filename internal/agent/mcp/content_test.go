@@ -23,18 +23,20 @@ func TestSchemasAreRepaired(t *testing.T) {
 	for written, want := range map[string]string{
 		`null`:                                   `{}`,
 		`{"properties": null, "required": null}`: `{}`,
-		`{"properties": {"a": {"type": "array", "required": true, "description": "x\u200by"}}}`: `{"a": {"type": "array", "items": {}, "description": "xy"}}`,
-		`{"properties": {"type": {"type": "int", "exclusiveMinimum": true}, "$top": {}}}`:       `{"type": {}}`,
-		`{"anyOf": [{"properties": {"a": true}}, {"properties": {"b": {"$ref": "#/gone"}}}]}`:   `{"a": {}, "b": {}}`,
+		`{"properties": {"a": {"type": "array", "required": true, "description": "x\u200by"}}}`: `{
+			"a": {"type": "array", "items": {}, "description": "xy"}}`,
+		`{"properties": {"type": {"type": "int", "exclusiveMinimum": true}, "$top": {}}}`:     `{"type": {}}`,
+		`{"anyOf": [{"properties": {"a": true}}, {"properties": {"b": {"$ref": "#/gone"}}}]}`: `{"a": {}, "b": {}}`,
 	} {
 		schema, err := repaired(t, written)
 		require.NoError(t, err, written)
 		assert.JSONEq(t, `{"type": "object", "properties": `+want+`}`, string(schema), written)
 	}
-	const sound = `{"type": "object", "properties": {"a": {"$ref": "#/$defs/A"}}, "required": ["a"], "$defs": {"A": {"enum": [1]}}, "additionalProperties": false}`
-	schema, err := repaired(t, sound)
+	const valid = `{"type": "object", "properties": {"a": {"$ref": "#/$defs/A"}}, "required": ["a"], "$defs": ` +
+		`{"A": {"enum": [1]}}, "additionalProperties": false}`
+	schema, err := repaired(t, valid)
 	require.NoError(t, err)
-	assert.JSONEq(t, sound, string(schema))
+	assert.JSONEq(t, valid, string(schema))
 }
 
 func TestSchemasBeyondRepair(t *testing.T) {
@@ -50,7 +52,7 @@ func TestSchemasBeyondRepair(t *testing.T) {
 	}
 }
 
-func TestOnlySoundImagesPass(t *testing.T) {
+func TestOnlyValidImagesPass(t *testing.T) {
 	picture := func(height int) []byte {
 		var encoded bytes.Buffer
 		require.NoError(t, png.Encode(&encoded, image.NewGray(image.Rect(0, 0, 1, height))))
@@ -63,10 +65,10 @@ func TestOnlySoundImagesPass(t *testing.T) {
 		"8000 pixels":    {MIMEType: "image/png", Data: picture(maxImageSide + 1)},
 		"3 MiB":          {MIMEType: "image/png", Data: append(picture(1), make([]byte, maxImageBytes)...)},
 	} {
-		sound := &sdk.ImageContent{MIMEType: "image/png", Data: picture(2)}
-		result := resultOf(&sdk.CallToolResult{Content: []sdk.Content{content, sound}}, new(Pool).clean)
+		valid := &sdk.ImageContent{MIMEType: "image/png", Data: picture(2)}
+		result := resultOf(&sdk.CallToolResult{Content: []sdk.Content{content, valid}}, new(Pool).clean)
 		assert.Contains(t, result.Text, want)
-		assert.Equal(t, []Image{{"image/png", sound.Data}}, result.Images)
+		assert.Equal(t, []Image{{"image/png", valid.Data}}, result.Images)
 	}
 }
 

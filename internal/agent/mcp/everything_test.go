@@ -31,10 +31,9 @@ func everything(t *testing.T, transport string) repoconfig.MCPServer {
 		mode = "sse"
 		path = "/sse"
 	}
-	process, err := SpawnLocally(
-		os.Environ(),
-		"",
-	)(t.Context(), Process{Args: []string{"node", "--require", "./testdata/loopback.cjs", script, mode}}, io.Discard)
+	spawn := SpawnLocally(os.Environ(), "")
+	args := []string{"node", "--require", "./testdata/loopback.cjs", script, mode}
+	process, err := spawn(t.Context(), Process{Args: args}, io.Discard)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = process.Close() })
 	for lines := bufio.NewScanner(process); lines.Scan(); {

@@ -18,10 +18,12 @@ const (
 	shortestSecret = 6 // Masking "1" or "true" would only garble a message.
 )
 
-// A user, a path and a query can each hold a key.
+// beyondOrigin matches a URL and captures its scheme and host. The user, path and query are dropped,
+// because each can hold a key.
 var beyondOrigin = regexp.MustCompile(`(?i)(https?://)(?:[^\s"/@]*@)?([^\s"/?#]*)[^\s"]*`)
 
-// explain words a failure for the log and the model.
+// explain describes a failure for the log and the model, with credentials masked and the end of the
+// server's stderr added.
 func (c *connection) explain(reason error) string {
 	text := c.clean(reason.Error())
 	if c.spec.isRemote() {
@@ -37,7 +39,8 @@ func (c *connection) explain(reason error) string {
 	return text
 }
 
-// credentials returns what a remote server might repeat of the headers and the query, longest first.
+// credentials returns the values in the configured headers and URL query, longest first. A remote server
+// might echo them in an error.
 func (c *connection) credentials() []string {
 	var values []string
 	for _, value := range c.spec.Config.Headers {
@@ -55,7 +58,8 @@ func (c *connection) credentials() []string {
 	return slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret })
 }
 
-// tail keeps the end of a stream: more than is shown, so that a secret is masked before it is cut.
+// tail keeps the end of a stream. It keeps more than is shown, so that secrets are masked before the text
+// is cut to length.
 type tail struct {
 	mu   sync.Mutex
 	kept bytes.Buffer

@@ -14,7 +14,8 @@ const maxServerRequests = 16
 
 var errHungUp = errors.New("it closed the connection")
 
-// guardedTransport reports why a stream ended, and keeps a server's own messages from piling up in the SDK's queue.
+// guardedTransport reports why a stream ended. It also drops a server's notifications and limits its requests, so that
+// they cannot pile up in the SDK's queue.
 type guardedTransport struct {
 	sdk.Transport
 	fail func(error)

@@ -50,8 +50,8 @@ func names(tools []Tool) (all []string) {
 	return all
 }
 
-// unruly is this test binary, run as a server.
-func unruly(t *testing.T, behaviour string) repoconfig.MCPServer {
+// faultyServer returns the configuration that runs this test binary as a server with the given behaviour.
+func faultyServer(t *testing.T, behaviour string) repoconfig.MCPServer {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -75,7 +75,7 @@ func (r testRequest) reply(result string) string {
 
 func textResult(text string) string { return `{"content":[{"type":"text","text":"` + text + `"}]}` }
 
-// answer is what the unruly servers share, over any transport. Nothing means no reply.
+// answer returns the test servers' standard reply to a request, over any transport. "" means no reply.
 func (r testRequest) answer() string {
 	switch r.Method + " " + r.Params.Name + r.Params.Cursor {
 	case "initialize ":

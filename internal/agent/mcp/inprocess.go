@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// serveInProcess puts a server behind a pipe, so that it has the same limits as any other.
+// serveInProcess connects to a built-in server through a pipe, so that the same limits apply as to any other server.
 func serveInProcess(ctx context.Context, build func(context.Context) (*sdk.Server, error)) (io.ReadWriteCloser, error) {
 	server, err := build(ctx)
 	if err != nil {
@@ -22,6 +22,7 @@ func serveInProcess(ctx context.Context, build func(context.Context) (*sdk.Serve
 	return ours, err
 }
 
+// recoverHandlers turns a panic in a built-in server's handler into that request's error.
 func recoverHandlers(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
 		err = fault.CatchPanic(func() (err error) {

@@ -14,8 +14,8 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// lineStream carries a message on each line. Unlike the SDK's own, it skips noise, and a write
-// to a server that has stopped reading ends with its context.
+// lineStream is a transport with one JSON-RPC message on each line. Unlike the SDK's transport, it skips lines that are
+// not messages, and a write can be cancelled if the server has stopped reading.
 type lineStream struct {
 	reader   *bufio.Reader
 	outgoing chan []byte
@@ -73,7 +73,7 @@ func (l *lineStream) Read(context.Context) (jsonrpc.Message, error) {
 	for {
 		line, err := l.objectLine()
 		if len(line) > 0 {
-			if message, noise := jsonrpc.DecodeMessage(line); noise == nil {
+			if message, decodeErr := jsonrpc.DecodeMessage(line); decodeErr == nil {
 				return message, nil
 			}
 		}
@@ -83,7 +83,8 @@ func (l *lineStream) Read(context.Context) (jsonrpc.Message, error) {
 	}
 }
 
-// objectLine reads a line, and keeps it from its first brace: a prompt with no line end may come before a message.
+// objectLine reads a line and returns it from its first brace, because a server may print a prompt with no
+// newline before a message.
 func (l *lineStream) objectLine() (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte

@@ -11,6 +11,7 @@ const maxToolName = 64
 
 var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
+// nameForModel replaces the characters that providers do not accept in a tool's name.
 func nameForModel(name string) string {
 	if encoded, err := idna.Punycode.ToASCII(name); err == nil {
 		name = encoded
@@ -20,13 +21,14 @@ func nameForModel(name string) string {
 
 // Prefix returns the start of the names of a server's tools.
 func Prefix(server string) string {
-	// The rest is room for the suffix that settles a clash.
+	// Leave four characters for the numeric suffix that UniqueName may add.
 	const longest = maxToolName - 4
 	prefix := nameForModel(server) + "-"
 	return prefix[:min(len(prefix), longest)]
 }
 
-// UniqueName cuts a name to what providers accept, and numbers it from 2 while it is taken.
+// UniqueName shortens a name to the length that providers accept. If the name is taken, it adds a number,
+// starting from 2.
 func UniqueName(name string, taken func(string) bool) string {
 	unique := name[:min(len(name), maxToolName)]
 	for n := 2; taken(unique); n++ {

@@ -1,5 +1,5 @@
-// Package mcp gives agents the tools of MCP servers. A server is untrusted: one that hangs,
-// crashes or floods costs only its own calls.
+// Package mcp gives agents the tools of MCP servers. Servers are untrusted: if one hangs, crashes or sends too much,
+// only the calls to that server fail.
 package mcp
 
 import (
@@ -17,9 +17,9 @@ import (
 
 // Spec says how to reach a server.
 type Spec struct {
-	Config    repoconfig.MCPServer // Expanded.
+	Config    repoconfig.MCPServer // With its variables expanded.
 	Spawn     Spawn                // For a local server.
-	HTTP      *http.Client         // For a remote one. Nil is the default client.
+	HTTP      *http.Client         // For a remote server. Nil means the default client.
 	InProcess func(context.Context) (*sdk.Server, error)
 }
 
@@ -27,12 +27,14 @@ type Spec struct {
 type Pool struct {
 	// BuiltIn entries have a Name and the Type "builtin".
 	BuiltIn, Configured []repoconfig.MCPServer
-	// Prepare expands a server's settings, applies policy and says where it runs. It is called once
-	// for each server, on first need. Its error is why the server is missing.
+	// Prepare expands a server's settings, applies policy and says where the server runs. It is called once for each
+	// server, when the server is first needed. Its error is reported as the reason why the server is unavailable.
 	Prepare func(context.Context, repoconfig.MCPServer) (Spec, error)
-	// Purposes has a line for each built-in server that is deferred until it is used.
+	// Purposes maps the name of each deferred built-in server to a one-line description. A deferred server
+	// starts only when it is used.
 	Purposes map[string]string
-	// Redact, if set, masks secrets in what servers say before that is cut to length, which could split one.
+	// Redact, if set, masks secrets in text from servers. It runs before the text is shortened, which could
+	// split a secret.
 	Redact func(string) string
 
 	mu      sync.Mutex
@@ -40,8 +42,8 @@ type Pool struct {
 	closed  bool
 }
 
-// For returns what an agent with servers of its own sees: the built-in ones, its own, then the configured.
-// A later server takes the place of an earlier one of its name. Nothing is started.
+// For returns an agent's servers: the built-in ones, the agent's own, then the configured ones. A later server replaces
+// an earlier one of the same name. It starts none of them.
 func (p *Pool) For(own []repoconfig.MCPServer) []*Server {
 	if p == nil {
 		return nil
@@ -51,9 +53,8 @@ func (p *Pool) For(own []repoconfig.MCPServer) []*Server {
 	var visible []*Server
 	for i, config := range slices.Concat(p.BuiltIn, own, p.Configured) {
 		server := p.server(config, i < len(p.BuiltIn))
-		if earlier := slices.IndexFunc(
-			visible, func(s *Server) bool { return repoconfig.SameMCPServer(s.Name, config.Name) },
-		); earlier >= 0 {
+		sameName := func(s *Server) bool { return repoconfig.SameMCPServer(s.Name, config.Name) }
+		if earlier := slices.IndexFunc(visible, sameName); earlier >= 0 {
 			visible[earlier] = server
 		} else {
 			visible = append(visible, server)

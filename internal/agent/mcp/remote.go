@@ -28,12 +28,8 @@ func (c *connection) remoteTransport() (sdk.Transport, error) {
 	client.Timeout = 0 // Streams outlive any one call.
 	client.Transport = &originTransport{cmp.Or(client.Transport, http.DefaultTransport), originOf(endpoint), c}
 	if config.Type == "sse" {
-		return guardedTransport{
-			sseTransport{
-				&sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: &client, MaxEventSize: maxMessageBytes},
-			},
-			c.fail,
-		}, nil
+		sse := &sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: &client, MaxEventSize: maxMessageBytes}
+		return guardedTransport{sseTransport{sse}, c.fail}, nil
 	}
 	return &sdk.StreamableClientTransport{
 		Endpoint:             config.URL,
@@ -48,7 +44,8 @@ func originOf(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }
 
-// originTransport adds the headers, and goes to no other origin than the one that policy has judged.
+// originTransport adds the configured headers to each request. It refuses any origin but the configured one, which is
+// the only one that policy has checked.
 type originTransport struct {
 	next       http.RoundTripper
 	origin     string
@@ -63,11 +60,12 @@ func (t *originTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		}
 		return nil, err
 	}
-	// Other refusals mean that the session is gone, or never began.
+	// A 4xx status other than 429 means that the session has ended or never began.
 	if code := response.StatusCode; code/100 == 4 && code != http.StatusTooManyRequests {
 		t.connection.fail(refusal(code))
 	}
-	// The SDK bounds each event of the one stream that lasts a session.
+	// Limit every body except the SSE stream, which lasts for the whole session. The SDK limits each event
+	// on that stream.
 	if t.connection.spec.Config.Type != "sse" || request.Method != http.MethodGet {
 		response.Body = &boundedBody{ReadCloser: response.Body, fail: t.connection.fail}
 	}
@@ -83,7 +81,7 @@ func (t *originTransport) send(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	for name, value := range t.connection.spec.Config.Headers {
-		if request.Header.Get(name) == "" { // The protocol's own headers stand.
+		if request.Header.Get(name) == "" { // Configured headers never override the protocol's own.
 			request.Header.Set(name, strings.TrimSpace(value))
 		}
 	}
@@ -98,6 +96,7 @@ func refusal(code int) error {
 	return fmt.Errorf("it answered HTTP %d %s%s", code, http.StatusText(code), advice)
 }
 
+// boundedBody fails a response body that is longer than maxMessageBytes.
 type boundedBody struct {
 	io.ReadCloser
 	fail func(error)
@@ -114,7 +113,8 @@ func (b *boundedBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// sseTransport skips events that are not messages, such as keep-alives, at which the SDK would end the session.
+// sseTransport skips events that are not messages, such as keep-alives. The SDK would otherwise end the
+// session on them.
 type sseTransport struct{ sdk.Transport }
 
 func (t sseTransport) Connect(ctx context.Context) (sdk.Connection, error) {

@@ -75,10 +75,13 @@ func TestNoOtherOriginIsContacted(t *testing.T) {
 
 func TestErrorsRepeatNoCredential(t *testing.T) {
 	for want, handle := range map[string]func(http.ResponseWriter, *http.Request, testRequest){
-		"HTTP 401": func(w http.ResponseWriter, _ *http.Request, _ testRequest) { w.WriteHeader(http.StatusUnauthorized) },
-		"EOF":      func(http.ResponseWriter, *http.Request, testRequest) { panic(http.ErrAbortHandler) },
+		"HTTP 401": func(w http.ResponseWriter, _ *http.Request, _ testRequest) {
+			w.WriteHeader(http.StatusUnauthorized)
+		},
+		"EOF": func(http.ResponseWriter, *http.Request, testRequest) { panic(http.ErrAbortHandler) },
 		"refused": func(w http.ResponseWriter, r *http.Request, request testRequest) {
-			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":1,"message":"refused header-secret at %s"}}`, request.ID, r.URL)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":1,"message":"refused header-secret at %s"}}`,
+				request.ID, r.URL)
 		},
 	} {
 		_, err := remote(t, "http", listen(t, handle)).Tools(t.Context())

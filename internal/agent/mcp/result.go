@@ -29,7 +29,7 @@ const (
 	maxImages     = 5
 )
 
-// Result is what a call gave.
+// Result is the result of a tool call.
 type Result struct {
 	Text   string
 	Failed bool
@@ -50,15 +50,16 @@ func resultOf(answer *sdk.CallToolResult, clean func(string) string) Result {
 			parts = append(parts, text)
 		}
 	}
-	if structured := answer.StructuredContent; structured != nil &&
-		!slices.ContainsFunc(parts, func(text string) bool { return encodes(text, structured) }) {
+	structured := answer.StructuredContent
+	isCopy := func(text string) bool { return encodes(text, structured) }
+	if structured != nil && !slices.ContainsFunc(parts, isCopy) {
 		parts = append(parts, compactJSON(structured))
 	}
 	r.Text = untrusted.Clip(cmp.Or(clean(strings.Join(parts, "\n")), "[no output]"), maxTextBytes)
 	return r
 }
 
-// encodes finds the copy of structured content that servers send as text for older clients.
+// encodes reports whether text is the JSON form of structured. Servers send such a copy for the sake of older clients.
 func encodes(text string, structured any) bool {
 	var decoded any
 	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, structured)
@@ -70,7 +71,7 @@ func compactJSON(value any) string {
 	return string(encoded)
 }
 
-// take returns the text for one part of a result, and keeps its image.
+// take returns the text for one part of a result. If the part is an image, it also adds the image to r.
 func (r *Result) take(content sdk.Content) string {
 	switch content := content.(type) {
 	case *sdk.TextContent:
@@ -80,9 +81,8 @@ func (r *Result) take(content sdk.Content) string {
 	case *sdk.AudioContent:
 		return fmt.Sprintf("[audio left out: %s, %d bytes]", content.MIMEType, len(content.Data))
 	case *sdk.ResourceLink:
-		return strings.TrimSpace(
-			fmt.Sprintf("[link to resource %s: %s] %s", content.Name, content.URI, content.Description),
-		)
+		link := fmt.Sprintf("[link to resource %s: %s] %s", content.Name, content.URI, content.Description)
+		return strings.TrimSpace(link)
 	case *sdk.EmbeddedResource:
 		if content.Resource != nil {
 			return fmt.Sprintf("[resource %s]\n%s", content.Resource.URI, r.takeResource(content.Resource))
@@ -116,10 +116,13 @@ func (r *Result) takeImage(declared string, data []byte) string {
 	return fmt.Sprintf("[image: %s, %d bytes]", mime, len(data))
 }
 
-// imageFlaw says why an image is not fit to keep and show to people, or "".
+// imageFlaw returns why an image should not be stored and shown to people, or "" if it is acceptable.
 func imageFlaw(mime string, data []byte) string {
 	readHeader, accepted := map[string]func(io.Reader) (image.Config, error){
-		"image/png": png.DecodeConfig, "image/jpeg": jpeg.DecodeConfig, "image/gif": gif.DecodeConfig, "image/webp": nil,
+		"image/png":  png.DecodeConfig,
+		"image/jpeg": jpeg.DecodeConfig,
+		"image/gif":  gif.DecodeConfig,
+		"image/webp": nil,
 	}[mime]
 	switch {
 	case !accepted:

@@ -23,8 +23,8 @@ var (
 	combinators   = []string{"allOf", "anyOf", "oneOf"}
 )
 
-// repairSchema returns a schema that providers accept. They refuse a whole request for one that they do not.
-// Repairs only loosen it, and the server still checks its arguments.
+// repairSchema turns a tool's input schema into one that providers accept, because one bad schema makes them refuse the
+// whole request. Repairs only loosen the schema, and the server still validates the arguments.
 func repairSchema(written any, clean func(string) string) (json.RawMessage, error) {
 	if encoded, err := json.Marshal(written); err != nil || len(encoded) > maxSchemaBytes {
 		return nil, fmt.Errorf("its schema is larger than %d KiB", maxSchemaBytes>>10)
@@ -54,11 +54,11 @@ func repairSchema(written any, clean func(string) string) (json.RawMessage, erro
 		}
 		delete(properties, name)
 	}
-	repair(root, root) // References may have pointed into what was removed.
+	repair(root, root) // Repair again, because references may point into parts that were just removed.
 	return json.Marshal(root)
 }
 
-// cleanStrings returns a copy.
+// cleanStrings returns a copy of a JSON value with clean applied to every key and string.
 func cleanStrings(value any, clean func(string) string, depth int) (cleaned any, err error) {
 	if depth > maxSchemaDepth {
 		return nil, fmt.Errorf("its schema is nested more than %d deep", maxSchemaDepth)
@@ -85,7 +85,7 @@ func cleanStrings(value any, clean func(string) string, depth int) (cleaned any,
 	return value, nil
 }
 
-// flatten leaves a plain object at the top, with the properties of all its alternatives.
+// flatten makes the root a plain object schema. It merges in the properties of the root's $ref, allOf, anyOf and oneOf.
 func flatten(root object) {
 	properties := object{}
 	parts := []any{root, resolve(root, root["$ref"])}
@@ -127,7 +127,7 @@ func resolve(root object, reference any) object {
 	return root
 }
 
-// repair removes the keywords whose values have the wrong form, here and below.
+// repair removes the keywords whose values have the wrong type, from a schema and all of its subschemas.
 func repair(root object, value any) object {
 	schema, isObject := value.(object)
 	if !isObject {
@@ -145,6 +145,7 @@ func repair(root object, value any) object {
 	return schema
 }
 
+// repairKeyword repairs the subschemas below one keyword, and reports whether the keyword's value is valid.
 func repairKeyword(root object, keyword string, value any) (keep bool) {
 	list, isList := value.([]any)
 	members, isObject := value.(object)
@@ -178,15 +179,8 @@ func repairKeyword(root object, keyword string, value any) (keep bool) {
 		return len(list) > 0
 	case "description", "title", "pattern", "format":
 		return is[string](value)
-	case "minimum",
-		"maximum",
-		"exclusiveMinimum",
-		"exclusiveMaximum",
-		"multipleOf",
-		"minLength",
-		"maxLength",
-		"minItems",
-		"maxItems":
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength",
+		"maxLength", "minItems", "maxItems":
 		return is[float64](value)
 	}
 	return true

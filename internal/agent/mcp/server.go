@@ -20,7 +20,7 @@ import (
 const (
 	defaultStartLimit = 30 * time.Second
 	defaultCallLimit  = 2 * time.Minute
-	maxRestarts       = 3 // In a row, with no answered call between them.
+	maxRestarts       = 3 // The limit on restarts in a row with no answered call between them.
 )
 
 var errClosed = errors.New("it was shut down")
@@ -32,12 +32,13 @@ type Server struct {
 
 	config repoconfig.MCPServer
 	pool   *Pool
-	// A start belongs to the server and not to a caller, who may give up while others still wait.
-	life    context.Context
-	end     context.CancelCauseFunc
-	running sync.WaitGroup
+	// Starting runs under lifetime rather than a caller's context, because one caller may give up while
+	// others still wait.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	running  sync.WaitGroup
 
-	// The first attempt sets these.
+	// These fields are set by the first attempt to start the server.
 	spec      Spec
 	callLimit time.Duration
 	catalog   catalog
@@ -47,7 +48,7 @@ type Server struct {
 	restarts      int
 }
 
-// attempt is one start. Its fields are set when done closes.
+// attempt is one attempt to start or restart the server. connection and err are set when done closes.
 type attempt struct {
 	done       chan struct{}
 	connection *connection
@@ -63,7 +64,8 @@ func (a *attempt) wait(ctx context.Context) (*connection, error) {
 	}
 }
 
-// failure is nil while the attempt is under way, and while its connection works.
+// failure returns why the attempt or its connection failed. It is nil while the attempt is running or the
+// connection works.
 func (a *attempt) failure() error {
 	select {
 	case <-a.done:
@@ -78,12 +80,12 @@ func (a *attempt) failure() error {
 
 func newServer(config repoconfig.MCPServer, pool *Pool) *Server {
 	s := &Server{Name: config.Name, config: config, pool: pool}
-	s.life, s.end = context.WithCancelCause(context.Background())
+	s.lifetime, s.end = context.WithCancelCause(context.Background())
 	return s
 }
 
-// Tools starts the server, once, and returns the tools that pass its own list, sorted by name.
-// The error says why the server is missing.
+// Tools starts the server on the first call, and returns the tools that its configuration allows, sorted by name. An
+// error says why the server is unavailable.
 func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
 	s.mu.Lock()
 	if s.first == nil {
@@ -100,10 +102,11 @@ func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
 // Omitted says which tools were left out, and why. Call it after [Server.Tools] has succeeded.
 func (s *Server) Omitted() []string { return slices.Clone(s.catalog.omitted) }
 
-// begin needs the lock.
+// begin runs start in the background, and later closes the connection when its lifetime ends. The caller
+// must hold s.mu.
 func (s *Server) begin(start func() (*connection, error)) *attempt {
 	a := &attempt{done: make(chan struct{})}
-	a.err = context.Cause(s.life)
+	a.err = context.Cause(s.lifetime)
 	if a.err != nil {
 		close(a.done)
 		return a
@@ -115,7 +118,7 @@ func (s *Server) begin(start func() (*connection, error)) *attempt {
 		})
 		close(a.done)
 		if a.err == nil {
-			<-a.connection.life.Done()
+			<-a.connection.lifetime.Done()
 			// CatchPanic logs a panic, and no caller is left to tell.
 			_ = fault.CatchPanic(func() error {
 				a.connection.close()
@@ -130,7 +133,7 @@ func (s *Server) start() (*connection, error) {
 	s.spec.Config = s.config
 	if s.pool.Prepare != nil {
 		var err error
-		s.spec, err = s.pool.Prepare(s.life, s.config)
+		s.spec, err = s.pool.Prepare(s.lifetime, s.config)
 		if err != nil {
 			return nil, err
 		}
@@ -142,24 +145,30 @@ func (s *Server) start() (*connection, error) {
 	})
 }
 
-// restart keeps the first list of tools, which the model has already seen.
+// restart reconnects without listing the tools again, because the model has already seen the first list.
 func (s *Server) restart() (*connection, error) {
 	return s.connect(func(context.Context, *connection) error { return nil })
 }
 
+// connect opens a new connection. It tries the next protocol version only if the server refuses the previous one.
 func (s *Server) connect(then func(context.Context, *connection) error) (*connection, error) {
 	limit := cmp.Or(s.spec.Config.Timeout, defaultStartLimit)
-	ctx, cancel := context.WithTimeoutCause(s.life, limit, fmt.Errorf("it did not start within %s", limit))
+	ctx, cancel := context.WithTimeoutCause(s.lifetime, limit, fmt.Errorf("it did not start within %s", limit))
 	defer cancel()
 	var c *connection
 	var err error
 	for _, version := range protocolVersions {
-		c = newConnection(s.life, s.spec, s.pool.clean)
+		c = newConnection(s.lifetime, s.spec, s.pool.clean)
 		err = c.open(ctx, version, then)
 		if err == nil {
 			return c, nil
 		}
-		reason := cmp.Or(context.Cause(ctx), c.failure(), err)
+		reason := err
+		if ctx.Err() != nil {
+			reason = context.Cause(ctx)
+		} else if failure := c.failure(); failure != nil {
+			reason = failure
+		}
 		c.close()
 		tryNext := refusesVersion(err)
 		err = errors.New(c.explain(reason))
@@ -170,7 +179,7 @@ func (s *Server) connect(then func(context.Context, *connection) error) (*connec
 	return nil, err
 }
 
-// connection returns one that works, as far as is known.
+// connection returns the current connection. If that is known to be broken, it restarts the server first.
 func (s *Server) connection(ctx context.Context) (*connection, error) {
 	s.mu.Lock()
 	latest := s.latest
@@ -178,7 +187,7 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 		if latest.connection != nil {
 			latest.connection.end(failure)
 		}
-		// Reconnecting costs nothing, and an outage may pass.
+		// A remote server has no limit on restarts, because reconnecting is cheap and an outage may end.
 		if s.restarts >= maxRestarts && !s.spec.isRemote() {
 			s.mu.Unlock()
 			return nil, fmt.Errorf("it was restarted %d times and keeps failing", maxRestarts)
@@ -191,8 +200,8 @@ func (s *Server) connection(ctx context.Context) (*connection, error) {
 	return latest.wait(ctx)
 }
 
-// Call runs a tool, and never twice. meta, if any, is the request's _meta.
-// The only error is the context's: any other failure is a result.
+// Call runs a tool, and never retries it. meta, if set, is the request's _meta. Call returns an error only if ctx ends.
+// Any other failure is returned as a failed Result.
 func (s *Server) Call(
 	ctx context.Context, serverTool string, arguments json.RawMessage, meta map[string]any,
 ) (Result, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestNoiseIsSkippedAndEveryPageIsFiltered(t *testing.T) {
-	config := unruly(t, "noisy")
+	config := faultyServer(t, "noisy")
 	config.Tools = []string{"pid", "long", "absent"}
 	server := serve(t, Spec{Config: config})
 	tools, err := server.Tools(t.Context())
@@ -29,15 +29,15 @@ func TestNoiseIsSkippedAndEveryPageIsFiltered(t *testing.T) {
 }
 
 func TestAMissingServerSaysWhy(t *testing.T) {
-	absent := unruly(t, "plain")
-	silent := unruly(t, "silent")
+	absent := faultyServer(t, "plain")
+	silent := faultyServer(t, "silent")
 	absent.Command = "no-such-mcp-server"
 	silent.Timeout = 50 * time.Millisecond
 	for want, spec := range map[string]Spec{
-		`(?s)exit status 3.*stderr ends with:.*\nno API key$`: {Config: unruly(t, "dies")},
+		`(?s)exit status 3.*stderr ends with:.*\nno API key$`: {Config: faultyServer(t, "dies")},
 		`no-such-mcp-server.*not found`:                       {Config: absent},
 		`did not start within 50ms`:                           {Config: silent},
-		`tools/list.*unmarshal`:                               {Config: unruly(t, "malformed")},
+		`tools/list.*unmarshal`:                               {Config: faultyServer(t, "malformed")},
 	} {
 		server := serve(t, spec)
 		_, err := server.Tools(t.Context())
@@ -49,7 +49,7 @@ func TestAMissingServerSaysWhy(t *testing.T) {
 }
 
 func TestAnEndlessListIsCut(t *testing.T) {
-	server := serve(t, Spec{Config: unruly(t, "endless list")})
+	server := serve(t, Spec{Config: faultyServer(t, "endless list")})
 	tools, err := server.Tools(t.Context())
 	require.NoError(t, err)
 	assert.Len(t, tools, maxTools)
@@ -57,8 +57,11 @@ func TestAnEndlessListIsCut(t *testing.T) {
 }
 
 func TestACrashCostsOneCall(t *testing.T) {
-	server := serve(t, Spec{Config: unruly(t, "plain")})
-	for tool, want := range map[string]string{"crash": `(?s)exit status 7.*out of cheese`, "flood": "more than 16 MiB"} {
+	server := serve(t, Spec{Config: faultyServer(t, "plain")})
+	for tool, want := range map[string]string{
+		"crash": `(?s)exit status 7.*out of cheese`,
+		"flood": "more than 16 MiB",
+	} {
 		before := call(t, server, "pid", "")
 		result := call(t, server, tool, "")
 		assert.True(t, result.Failed)
@@ -70,7 +73,7 @@ func TestACrashCostsOneCall(t *testing.T) {
 }
 
 func TestRestartsRunOut(t *testing.T) {
-	server := serve(t, Spec{Config: unruly(t, "plain")})
+	server := serve(t, Spec{Config: faultyServer(t, "plain")})
 	for range 1 + maxRestarts {
 		assert.Contains(t, call(t, server, "crash", "").Text, "exit status 7")
 	}
@@ -78,7 +81,7 @@ func TestRestartsRunOut(t *testing.T) {
 }
 
 func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
-	server := serve(t, Spec{Config: unruly(t, "plain")})
+	server := serve(t, Spec{Config: faultyServer(t, "plain")})
 	stuck := call(t, server, "deafen", "")
 	server.callLimit = 50 * time.Millisecond
 	for range maxTimeouts {
@@ -98,8 +101,8 @@ func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
 	assert.Contains(t, call(t, server, "pid", "").Text, "shut down")
 }
 
-func TestACallerWhoGivesUpSpoilsNothing(t *testing.T) {
-	server := serve(t, Spec{Config: unruly(t, "plain")})
+func TestACancelledCallLeavesTheServerRunning(t *testing.T) {
+	server := serve(t, Spec{Config: faultyServer(t, "plain")})
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := server.Call(gone, "hang", nil, nil)

@@ -17,13 +17,13 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// How long a process has to leave by itself, first when its input ends and then after SIGTERM.
+// exitGrace is how long a process gets to exit after its stdin is closed, and again after SIGTERM.
 const exitGrace = 500 * time.Millisecond
 
 // Process is a local server's command.
 type Process struct {
 	Args []string // The command, then its arguments.
-	Env  []string // The server's own, as NAME=value.
+	Env  []string // The server's configured variables, as NAME=value.
 	Dir  string   // Empty, absolute, or relative to the workspace.
 }
 
@@ -35,18 +35,19 @@ func processOf(config repoconfig.MCPServer) Process {
 	return p
 }
 
-// Spawn starts a process and returns its stdin and stdout. The process lives until Close, not until
-// the context ends. A Read error says how it ended.
+// Spawn starts a process and returns a stream that writes to its stdin and reads from its stdout. The process lives
+// until Close, even if ctx ends. When the process exits, Read's error says how.
 type Spawn func(ctx context.Context, p Process, stderr io.Writer) (io.ReadWriteCloser, error)
 
-// SpawnLocally runs servers on this machine, in dir, with env beneath their own.
+// SpawnLocally runs servers on this machine, in dir. They get env, and their configured variables override it.
 func SpawnLocally(env []string, dir string) Spawn {
 	return func(_ context.Context, p Process, stderr io.Writer) (io.ReadWriteCloser, error) {
 		if len(p.Args) == 0 {
 			return nil, errors.New("there is no command")
 		}
 		command := exec.Command(p.Args[0], p.Args[1:]...)
-		command.Env = append([]string{}, slices.Concat(env, p.Env)...) // Nil would inherit ours.
+		// Never nil, which would inherit this process's environment.
+		command.Env = append([]string{}, slices.Concat(env, p.Env)...)
 		command.Dir = tool.Absolute(dir, p.Dir)
 		command.Stderr = stderr
 		command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -55,6 +56,7 @@ func SpawnLocally(env []string, dir string) Spawn {
 	}
 }
 
+// localProcess is the stdin and stdout of a server that runs on this machine.
 type localProcess struct {
 	io.WriteCloser
 	stdout  *os.File
@@ -64,7 +66,7 @@ type localProcess struct {
 }
 
 func startProcess(command *exec.Cmd) (io.ReadWriteCloser, error) {
-	// Wait would close the pipe from StdoutPipe before its last lines are read.
+	// Use a pipe of our own, because Wait would close the one from StdoutPipe before its last lines are read.
 	stdout, childStdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -72,17 +74,18 @@ func startProcess(command *exec.Cmd) (io.ReadWriteCloser, error) {
 	defer childStdout.Close()
 	command.Stdout = childStdout
 	stdin, err := command.StdinPipe()
-	if err == nil {
-		err = command.Start()
-	}
 	if err != nil {
+		_ = stdout.Close()
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
 		_ = stdout.Close()
 		return nil, err
 	}
 	p := &localProcess{WriteCloser: stdin, stdout: stdout, command: command, exited: make(chan struct{})}
 	go func() {
 		_ = command.Wait()
-		p.signal(syscall.SIGKILL) // Its children would hold stdout open.
+		p.signal(syscall.SIGKILL) // Kill the server's children too, which would hold stdout open.
 		close(p.exited)
 	}()
 	return p, nil

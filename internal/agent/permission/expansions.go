@@ -64,7 +64,8 @@ func (s *scan) arithmeticIn(node syntax.Node) {
 	}
 }
 
-// arithmetic notes operands that are not plain numbers: bash evaluates their text, which can hold a command.
+// arithmetic checks for operands that are not plain numbers. Bash evaluates the text of such an operand,
+// which can hide a command.
 func (s *scan) arithmetic(expressions ...syntax.ArithmExpr) {
 	for _, expression := range expressions {
 		if expression == nil {
@@ -90,11 +91,11 @@ func isNumber(operand *syntax.Word) bool {
 	return operand.Lit() != "" && strings.Trim(operand.Lit(), "0123456789@*") == ""
 }
 
+// evaluation records that bash will evaluate a variable's text as a number or a name.
 func (s *scan) evaluation() {
 	s.evaluates = true
-	s.add(
-		s.unchecked("evaluating a variable as a number or a name", "Bash runs commands that it finds in such a value."),
-	)
+	const note = "Bash runs commands that it finds in such a value."
+	s.add(s.unchecked("evaluating a variable as a number or a name", note))
 }
 
 func (s *scan) test(test *syntax.UnaryTest, dirs []string) {
@@ -134,7 +135,8 @@ func (s *scan) refuseHiddenCommandIn(words ...*syntax.Word) {
 	}
 }
 
-// refuseHiddenCommand is for the places where bash runs a substitution that the parser takes for text.
+// refuseHiddenCommand checks text that the parser treats as a literal, but in which bash would still run a
+// command substitution.
 func (s *scan) refuseHiddenCommand(parts ...syntax.WordPart) {
 	if text := evaluate(parts, nil).text; holdsSubstitution(text) {
 		s.unknowable("the expansion " + quoted(text))
@@ -146,7 +148,8 @@ func holdsSubstitution(text string) bool {
 		strings.Contains(text, ">(")
 }
 
-// redirections returns the text of a statement's input, which is known for a here-document or a here-string.
+// redirections scans a statement's redirections and returns the text of its stdin. That text is known only for a
+// here-document or a here-string.
 func (s *scan) redirections(redirects []*syntax.Redirect, dirs []string) word {
 	stdin := anyWords
 	for _, r := range redirects {
@@ -165,7 +168,9 @@ func (s *scan) redirections(redirects []*syntax.Redirect, dirs []string) word {
 				s.redirect(r.Op, target, dirs)
 			}
 		}
-		if r.N == nil && strings.HasPrefix(r.Op.String(), "<") || r.N != nil && strings.Trim(r.N.Value, "0") == "" {
+		impliesStdin := r.N == nil && strings.HasPrefix(r.Op.String(), "<")
+		namesStdin := r.N != nil && strings.Trim(r.N.Value, "0") == ""
+		if impliesStdin || namesStdin {
 			stdin = input
 		}
 	}
@@ -179,7 +184,7 @@ func hereDocument(r *syntax.Redirect) word {
 	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		return word{text: r.Hdoc.Lit()}
 	}
-	// Unlike in double quotes, a backslash before a quote stays.
+	// A here-document keeps the backslash in \" and double quotes do not, so treat such text as unknown.
 	if text := r.Hdoc.Lit(); strings.Contains(text, `\"`) {
 		return anyWords
 	}
@@ -191,8 +196,9 @@ func (s *scan) redirect(op syntax.RedirOperator, target word, dirs []string) {
 		return
 	}
 	if strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/") {
-		s.needURL(strings.Replace(strings.Replace(target.head(), "/", "", 3)[len("devtcp"):], "/", ":", 1),
-			target.exact())
+		// Bash opens a socket for /dev/tcp/HOST/PORT.
+		hostAndPort := strings.Replace(target.head(), "/", "", 3)[len("devtcp"):]
+		s.needURL(strings.Replace(hostAndPort, "/", ":", 1), target.exact())
 		return
 	}
 	reads := op == syntax.RdrIn || op == syntax.DplIn
@@ -205,7 +211,8 @@ func (s *scan) redirect(op syntax.RedirOperator, target word, dirs []string) {
 	s.requireNamed(target)
 }
 
-// requireNamed is for a file that no rule on a command vouches for, so that its reach must be known.
+// requireNamed requires approval for a redirection or output file whose path is not known exactly. No rule about the
+// command covers that file, so its path must be checkable.
 func (s *scan) requireNamed(file word) {
 	if !file.exact() && !s.policy.AllowAllPaths {
 		s.add(s.unchecked("opening "+quoted(file.String()), "Name the file in full."))

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-const findTextTests = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -printf -perm -type -size -maxdepth -mindepth"
+const findTextTests = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -printf " +
+	"-perm -type -size -maxdepth -mindepth"
 
 // find scans the directories that find walks, and the commands that it runs.
 func (s *scan) find(c call) {

@@ -12,8 +12,11 @@ import (
 
 func FuzzDecide(f *testing.F) {
 	for _, command := range []string{
-		"git status && rm x", "sh -c 'git tag d'", "cat <<E\n$(ls) \\$a\nE", "find . -exec rm {} +", "cd a; cat ../.e{n,x}v > ~/f", "curl -so f https://a.test/$x",
-		"a=(1 [2]=b) env -C d xargs -I% git -c a.b=c %", "for ((i=0;i<2;i++)); do echo ${a[i]:1:2} $'\\n' @(a); done", "[[ -v a && 1 -eq $b ]]", "declare -x a=1 \"$b\"",
+		"git status && rm x", "sh -c 'git tag d'", "cat <<E\n$(ls) \\$a\nE", "find . -exec rm {} +",
+		"cd a; cat ../.e{n,x}v > ~/f", "curl -so f https://a.test/$x",
+		"a=(1 [2]=b) env -C d xargs -I% git -c a.b=c %",
+		"for ((i=0;i<2;i++)); do echo ${a[i]:1:2} $'\\n' @(a); done", "[[ -v a && 1 -eq $b ]]",
+		"declare -x a=1 \"$b\"",
 		"git config set a.b c", "cat </dev/tcp/a/1", "git submodule foreach 'bash +o x -s'",
 	} {
 		for _, rule := range []string{"shell(git tag)", "shell(rm -rf:*)", "read(.env)", "write", "url(*.test/a/*)"} {

@@ -5,15 +5,27 @@ import (
 	"strings"
 )
 
+const (
+	// gitCommandSettings lists the last parts of the names of settings whose value git runs as a command.
+	gitCommandSettings = "pager editor sshcommand fsmonitor askpass external command cmd textconv clean smudge " +
+		"process driver program"
+	// gitCommandRunners lists the subcommands whose purpose is to run other programs.
+	gitCommandRunners = "filter-branch difftool mergetool send-email instaweb daemon credential for-each-repo " +
+		"merge-index remote-ext hook web--browse"
+	harmlessGitSettings = "core.quotepath core.autocrlf core.filemode core.abbrev commit.gpgsign tag.gpgsign " +
+		"init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote merge.conflictstyle diff.renames"
+)
+
 // gitCall is a git command line, split at its subcommand.
 type gitCall struct {
-	// dirs are the values of -C, and settings those of -c.
+	// dirs holds the values of -C, and settings holds the values of -c.
 	dirs, settings []word
 	// others are the remaining options that can change what git does.
 	others  []word
 	command []word
 }
 
+// splitGit separates git's own options from the subcommand and its arguments.
 func splitGit(args []word) (g gitCall) {
 	for args = args[1:]; len(args) > 0 && args[0].isFlag(); args = args[1:] {
 		switch option := args[0].text; {
@@ -34,6 +46,7 @@ func splitGit(args []word) (g gitCall) {
 	return g
 }
 
+// git scans a git command: its options, its settings and its subcommand.
 func (s *scan) git(c call) {
 	g := splitGit(c.args)
 	var r risk
@@ -81,26 +94,26 @@ func settingRisk(setting word) risk {
 	}
 }
 
-// gitSetting scans the command that a setting holds, and reports whether the setting is known to be harmless.
+// gitSetting scans any command in the value of a git setting, and reports whether the setting is known to be harmless.
 func (s *scan) gitSetting(key, value word, dirs []string) (harmless bool) {
 	name := strings.ToLower(key.text)
 	section, _, _ := strings.Cut(name, ".")
-	switch last := name[strings.LastIndexByte(name, '.')+1:]; {
+	last := name[strings.LastIndexByte(name, '.')+1:]
+	switch {
 	case !key.exact() || key.splits || section == "alias":
 		s.unknowable("the git setting " + quoted(key.String()))
 		return false
 	case listed("pager editor", last) && doesNothing(value):
 		return true
-	case listed("pager editor sshcommand fsmonitor askpass external command cmd textconv clean smudge process driver program", last):
+	case listed(gitCommandSettings, last):
 		s.script(value, dirs)
 		return false
 	}
 	return listed("user color advice status log", section) ||
-		listed("core.quotepath core.autocrlf core.filemode core.abbrev "+
-			"commit.gpgsign tag.gpgsign init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote merge.conflictstyle diff.renames", name)
+		listed(harmlessGitSettings, name)
 }
 
-// gitSubcommand scans the commands that a subcommand is given to run, now or later.
+// gitSubcommand scans the commands that a git subcommand would run, now or later, as with `rebase -x` or `config`.
 func (s *scan) gitSubcommand(command []word, dirs []string) risk {
 	name := command[0]
 	args := command[1:]
@@ -126,7 +139,7 @@ func (s *scan) gitSubcommand(command []word, dirs []string) risk {
 		for _, script := range valuesOf(args, "-x --exec") {
 			s.script(script, dirs)
 		}
-	case listed("filter-branch difftool mergetool send-email instaweb daemon credential for-each-repo merge-index remote-ext hook web--browse", name.text):
+	case listed(gitCommandRunners, name.text):
 		return runsCommands(name)
 	}
 	return risk{}
@@ -159,35 +172,27 @@ func readsGitConfig(args []word) bool {
 		len(operands) == 2 && operands[0].text == "get"
 }
 
+// describeGit describes a git subcommand.
 func describeGit(subcommand string, args []word) program {
-	reader := program{readOnly: true, onlyReads: true, names: true}
+	reader := program{readOnly: true, onlyReads: true, namesOnly: true}
 	switch subcommand {
 	case "status", "rev-parse", "ls-files", "ls-tree", "merge-base", "describe", "show-ref":
 		return reader
-	case "log",
-		"show",
-		"diff",
-		"blame",
-		"shortlog",
-		"rev-list",
-		"diff-tree",
-		"diff-index",
-		"diff-files",
-		"whatchanged",
-		"range-diff":
-		reader.names = !listed("diff blame", subcommand)
+	case "log", "show", "diff", "blame", "shortlog", "rev-list", "diff-tree", "diff-index", "diff-files",
+		"whatchanged", "range-diff":
+		reader.namesOnly = !listed("diff blame", subcommand)
 		reader.outputs = "--output"
 		reader.risky = "--ext-diff"
 		reader.textFlags = "--grep --author --since --until -G -L"
 		if subcommand != "blame" {
-			reader.textFlags += " -S" // For blame it names a file.
+			reader.textFlags += " -S" // For blame, -S names a file.
 		}
 		return reader
 	case "grep":
 		reader.risky = "-O --open-files-in-pager -f"
 		reader.textOperands = patternOperand(args)
 		reader.textFlags = grepTextFlags
-		reader.names = false
+		reader.namesOnly = false
 		reader.tree = true
 		return reader
 	case "branch", "tag", "remote":

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// surelyMatches is how an allow rule reads a command: word for word.
+// surelyMatches reports whether an allow rule matches a command. It is strict: the words must be known and equal.
 func surelyMatches(rule Pattern, args []word) bool {
 	begins := func(args []word) bool {
 		return len(args) >= len(rule.words) && (rule.open || len(args) == len(rule.words)) &&
@@ -16,8 +16,8 @@ func surelyMatches(rule Pattern, args []word) bool {
 	return begins(args) || args[0].text == "git" && begins(slices.Concat(args[:1], splitGit(args).command))
 }
 
-// couldMatch is how a deny or ask rule reads a command: in any directory, with its flags in any order,
-// with more arguments after it, and with unknown words taken at their worst.
+// couldMatch reports whether a deny or ask rule might match a command. It is generous: the program may be in any
+// directory, flags may come in any order, more arguments may follow, and an unknown word may be anything.
 func couldMatch(rule []string, args []word) bool {
 	name, _ := args[0].program()
 	if subcommand, ok := strings.CutPrefix(name, "git-"); ok && rule[0] == "git" {
@@ -38,7 +38,8 @@ func couldMatch(rule []string, args []word) bool {
 	return couldBeginWith(args[1:], operands, name == "git")
 }
 
-// couldBeginWith lets operands be found past flags, and past words that may be the values of flags.
+// couldBeginWith reports whether args might start with the operands, skipping flags and words that may be
+// the values of flags.
 func couldBeginWith(args []word, operands []string, isGit bool) bool {
 	for i, arg := range args {
 		afterFlag := i > 0 && args[i-1].isFlag() && !strings.Contains(args[i-1].text, "=") &&
@@ -50,7 +51,8 @@ func couldBeginWith(args []word, operands []string, isGit bool) bool {
 		case isGit && i > 0 && listed("-C --git-dir --work-tree", args[i-1].text) && arg.text != operands[0]:
 		case !arg.exact() && arg.couldBe(operands[0]):
 			return true
-		case arg.text == operands[0] || strings.HasPrefix(arg.text, operands[0]+":") || path.Clean(arg.text) == path.Clean(operands[0]):
+		case arg.text == operands[0], strings.HasPrefix(arg.text, operands[0]+":"),
+			path.Clean(arg.text) == path.Clean(operands[0]):
 			operands = operands[1:]
 		case !afterFlag:
 			return false
@@ -59,6 +61,7 @@ func couldBeginWith(args []word, operands []string, isGit bool) bool {
 	return len(operands) == 0
 }
 
+// couldHaveFlag reports whether the arguments set a flag, or might expand to it.
 func couldHaveFlag(args []word, flag string) bool {
 	has := func(flag string) bool {
 		return slices.ContainsFunc(args, func(arg word) bool { return arg.couldHideFlag() || givesFlag(arg, flag) })
@@ -66,12 +69,13 @@ func couldHaveFlag(args []word, flag string) bool {
 	if has(flag) {
 		return true
 	}
-	// A rule's -rf is also -r -f.
+	// A rule's -rf also matches -r -f.
 	return flag[1] != '-' &&
 		!strings.ContainsFunc(flag[1:], func(letter rune) bool { return !has("-" + string(letter)) })
 }
 
-// givesFlag knows that short flags cluster, and that long ones take =VALUE and may be abbreviated.
+// givesFlag reports whether an argument sets a flag. Short flags may be combined, and long flags may be
+// abbreviated or have =VALUE.
 func givesFlag(arg word, flag string) bool {
 	name, _, _ := strings.Cut(arg.text, "=")
 	switch {

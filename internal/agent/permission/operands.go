@@ -5,11 +5,12 @@ import (
 	"strings"
 )
 
-// operands notes the paths and URLs among a call's arguments. It is vague if it shows files that are not known.
-func (s *scan) operands(p program, c call) (vague bool) {
+// operands records the paths and URLs among a call's arguments. It reports whether the program may show the contents of
+// files whose paths are unknown.
+func (s *scan) operands(p program, c call) (unknownFiles bool) {
 	changes := p.changesOperands(c)
 	usePath := func(w word) {
-		vague = vague || !p.names && !w.exact()
+		unknownFiles = unknownFiles || !p.namesOnly && !w.exact()
 		s.operand(p, w, c.dirs, changes)
 	}
 	text := p.textOperands
@@ -19,7 +20,7 @@ func (s *scan) operands(p program, c call) (vague bool) {
 		arg := args[0]
 		args = args[1:]
 		switch {
-		case text > allText/2:
+		case text > allText/2: // No argument of this program is a path.
 		case arg.text == "--" && !flagsEnded:
 			flagsEnded = true
 		case arg.isFlag() && !flagsEnded:
@@ -28,11 +29,12 @@ func (s *scan) operands(p program, c call) (vague bool) {
 				value = args[0]
 				args = args[1:]
 			}
-			vague = vague || !p.names && (value.splits || value.glob && !attached)
+			unknownFiles = unknownFiles || !p.namesOnly && (value.splits || value.glob && !attached)
 			s.flagValue(p, flag, value, c.dirs, usePath)
 		case text > 0:
 			text--
-			vague = vague || arg.splits || arg.glob // It may become several words, and the rest are paths.
+			// It may expand to several words, and the extra words would be paths.
+			unknownFiles = unknownFiles || arg.splits || arg.glob
 		case p.downloads:
 			s.download(arg, c.dirs)
 		default:
@@ -43,10 +45,11 @@ func (s *scan) operands(p program, c call) (vague bool) {
 	if p.tree && !changes && paths == 0 && !c.piped {
 		usePath(word{text: "."})
 	}
-	return vague
+	return unknownFiles
 }
 
-// splitFlag separates --flag=value, and a cluster such as -sofile at the first letter that takes a value.
+// splitFlag splits an argument into a flag and its value. It handles --flag=value, and combined short flags such as
+// -sofile, where the first letter that takes a value ends the flags.
 func (p program) splitFlag(arg word) (flag, value word, attached bool) {
 	name, text, attached := strings.Cut(arg.text, "=")
 	if strings.HasPrefix(name, "--") || p.takesValue(word{text: name}) {
@@ -57,9 +60,8 @@ func (p program) splitFlag(arg word) (flag, value word, attached bool) {
 		}
 		return word{text: name}, word{text: text, glob: arg.glob, splits: arg.splits}, attached
 	}
-	letters := len(arg.text) - len(
-		strings.TrimLeft(arg.text[1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
-	)
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	letters := len(arg.text) - len(strings.TrimLeft(arg.text[1:], alphanumeric))
 	for i := 1; i < min(letters, 32); i++ {
 		if flag := (word{text: "-" + arg.text[i:i+1]}); p.takesValue(flag) {
 			return flag, word{text: arg.text[i+1:], splits: arg.splits}, i+1 < len(arg.text)
@@ -85,7 +87,7 @@ func (s *scan) flagValue(p program, flag, value word, dirs []string, usePath fun
 		if _, file, found := strings.Cut(value.text, "@"); found {
 			value.text = file
 		}
-		s.use(value, dirs, access{kind: Read, mention: !looksLikePath(value.text)})
+		s.use(value, dirs, access{kind: Read, maybeText: !looksLikePath(value.text)})
 	default:
 		usePath(value)
 	}
@@ -95,32 +97,38 @@ func (s *scan) operand(p program, w word, dirs []string, changes bool) {
 	if !p.files {
 		s.findURLs(w)
 	}
-	use := func(w word, mention bool) {
-		a := access{kind: Read, certain: p.files && !changes && !mention, tree: p.tree && !changes, mention: mention}
+	use := func(w word, maybeText bool) {
+		a := access{
+			kind:      Read,
+			certain:   p.files && !changes && !maybeText,
+			tree:      p.tree && !changes,
+			maybeText: maybeText,
+		}
 		if a.tree {
 			a.note = "Name narrower paths, or use the grep tool, which skips what may not be read."
 		}
 		s.use(w, dirs, a)
 		if changes {
-			s.use(w, dirs, access{kind: Write, tree: p.tree, mention: mention})
+			s.use(w, dirs, access{kind: Write, tree: p.tree, maybeText: maybeText})
 		}
 	}
 	use(w, !p.files && !p.readOnly && !looksLikePath(w.text))
-	// As in if=FILE, @FILE and HEAD:FILE.
+	// A path may follow a prefix, as in if=FILE, @FILE and HEAD:FILE.
 	if i := strings.IndexAny(w.text, "=@:"); i >= 0 && !p.files && !strings.Contains(w.text, "://") {
 		rest := word{text: w.text[i+1:], glob: w.glob}
 		use(rest, w.text[i] == ':' || !looksLikePath(rest.text))
 	}
 }
 
-// looksLikePath tells a stranger's file from its regular expression, script or sentence.
+// looksLikePath guesses whether an unknown program's argument is a path rather than a regular expression, a
+// script or a sentence.
 func looksLikePath(text string) bool {
 	return !strings.ContainsAny(text, "^$|\\(){};\n") && !strings.Contains(text, ".*") &&
 		!strings.Contains(text, "://") &&
 		(!strings.HasPrefix(text, "/") || !strings.Contains(text, " "))
 }
 
-// use notes an access to the path that a word names, from each directory that the shell may be in.
+// use records an access to the path that a word names, once for each directory that the shell may be in.
 func (s *scan) use(w word, dirs []string, a access) {
 	if w.text == "" || isStream(w) || len(w.text) > maxPathBytes && !a.certain || s.exhausted() {
 		return
@@ -129,7 +137,8 @@ func (s *scan) use(w word, dirs []string, a access) {
 	a.glob = !w.exact()
 	path := strings.ReplaceAll(w.text, unknownPart, "*")
 	if strings.HasPrefix(w.text, unknownPart) {
-		// Of "$dir/name" only the end is known. Of "$file" nothing is, and only rules for a whole kind apply.
+		// For "$dir/name" only the end of the path is known. For "$file" nothing is, so only a bare read or
+		// write rule applies.
 		a.floating = unknownPart
 		if _, end, found := strings.Cut(w.tail(), "/"); found && end != "" {
 			a.floating = end
@@ -139,7 +148,7 @@ func (s *scan) use(w word, dirs []string, a access) {
 	}
 	if filepath.IsAbs(path) {
 		dirs = dirs[:1]
-	} else if s.lost {
+	} else if s.dirUnknown {
 		floating := a
 		floating.floating = path
 		s.accesses = append(s.accesses, floating)
@@ -150,7 +159,7 @@ func (s *scan) use(w word, dirs []string, a access) {
 	for _, dir := range dirs {
 		a.path = under(dir, path)
 		s.accesses = append(s.accesses, a)
-		s.bytes = s.bytes + len(a.path)/8
+		s.bytes += len(a.path) / 8
 	}
 }
 

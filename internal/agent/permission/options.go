@@ -2,7 +2,8 @@ package permission
 
 import "strings"
 
-// splitOptions separates the leading options, with the values of those that take one, from what follows.
+// splitOptions separates the leading options and their values from the remaining arguments. valued lists
+// the options that take a value.
 func splitOptions(args []word, valued string) (options, rest []word) {
 	i := 0
 	for ; i < len(args) && args[i].isFlag(); i++ {
@@ -46,7 +47,7 @@ func optionValue(arg word, valued string) (value word, attached, takes bool) {
 	return word{}, false, false
 }
 
-// joinWords is what eval does to its arguments.
+// joinWords joins words with spaces, as eval does with its arguments.
 func joinWords(words []word) word {
 	var joined word
 	texts := make([]string, len(words))

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Outline is what a shell command would do, for a program that makes its own decision.
+// Outline summarises what a shell command would do, for an SDK client that makes its own permission decisions.
 type Outline struct {
-	// Commands is never empty. A part that cannot be read has the whole text as its name.
+	// Commands is never empty. A part that cannot be analysed is listed with the whole command as its name.
 	Commands    []Command
 	Paths, URLs []string
 	// Redirects means that the command surely writes a file.
@@ -28,12 +28,12 @@ func OutlineOf(command, root string) Outline {
 		switch {
 		case n.kind == URL:
 			o.URLs = append(o.URLs, n.subject)
-		case n.subject != "" || !n.free:
-			o.Commands = append(o.Commands, Command{Name: cmp.Or(n.subject, command), ReadOnly: n.free})
+		case n.subject != "" || !n.preapproved:
+			o.Commands = append(o.Commands, Command{Name: cmp.Or(n.subject, command), ReadOnly: n.preapproved})
 		}
 	}
 	for _, a := range accesses {
-		if !a.mention && !slices.Contains(o.Paths, a.name) {
+		if !a.maybeText && !slices.Contains(o.Paths, a.name) {
 			o.Paths = append(o.Paths, a.name)
 		}
 		o.Redirects = o.Redirects || a.kind == Write && a.certain

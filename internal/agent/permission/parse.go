@@ -7,7 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// parse also refuses the text on which the parser and bash disagree about where a command ends.
+// parse parses shell source, or returns a sentence that says why it cannot. It also refuses text for which the parser
+// and bash disagree about where a command ends.
 func parse(source string) (file *syntax.File, fault string) {
 	if strings.Contains(source, "\r") {
 		return nil, `It contains a carriage return; end lines with \n alone.`
@@ -27,7 +28,7 @@ func parse(source string) (file *syntax.File, fault string) {
 	return file, ""
 }
 
-// nestsTooDeeply spares the parser, which recurses without limit.
+// nestsTooDeeply reports whether brackets nest too deeply to parse safely. The parser has no limit on its recursion.
 func nestsTooDeeply(source string) bool {
 	depth := 0
 	for i := 0; i < len(source) && depth <= 5*maxDepth; i++ {

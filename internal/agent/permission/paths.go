@@ -13,21 +13,24 @@ const maxPathBytes = 4096
 // access is a read or a write of one path.
 type access struct {
 	kind string
-	// name is as the call wrote it. path is absolute, and its ".." may follow a link.
+	// name is the path as the call wrote it. path is absolute but not cleaned, because a ".." in it may
+	// come after a symlink.
 	name, path string
-	// certain is false for a mere argument of a command, which only rules that name the path bind.
+	// certain means that the access surely happens. It is false for a command's ordinary argument, to which only rules
+	// that name the path apply.
 	certain bool
 	glob    bool
-	// tree reaches all that is below the path.
+	// tree means that the access includes everything below the path.
 	tree bool
-	// floating is a relative path whose directory is not known. It stands in for path.
+	// floating is set instead of path for a relative path whose directory is unknown.
 	floating string
-	// mention is text that may not be a path at all, so it is never out of reach.
-	mention bool
-	note    string
+	// maybeText marks an argument that may not be a path at all. It is never refused for being outside the
+	// allowed directories.
+	maybeText bool
+	note      string
 }
 
-// links maps paths to where they lead.
+// links maps paths to their targets after following symlinks.
 type links map[string]string
 
 func (l links) follow(path string) string {
@@ -49,7 +52,8 @@ func (p *Policy) pathNeeds(ctx context.Context, accesses []access) ([]need, erro
 	return needs, nil
 }
 
-// resolve asks once about the paths whose verdict a link could change, and about what they are compared with.
+// resolve follows symlinks, with one call of p.Resolve. It resolves the accessed paths whose verdict a symlink could
+// change, and the directories and rules' paths that they are compared with.
 func (p *Policy) resolve(ctx context.Context, accesses []access) (links, error) {
 	rules := slices.Concat(p.Deny, p.Ask, p.Allow)
 	var paths []string
@@ -63,7 +67,7 @@ func (p *Policy) resolve(ctx context.Context, accesses []access) (links, error) 
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	paths = append(paths, p.reach()...)
+	paths = append(paths, p.allowedDirs()...)
 	for _, rule := range rules {
 		if rule.path != "" {
 			paths = append(paths, p.absolute(rule.path))
@@ -89,13 +93,14 @@ func (p *Policy) resolve(ctx context.Context, accesses []access) (links, error) 
 	return resolved, nil
 }
 
+// pathNeed returns the need for one access to a path.
 func (p *Policy) pathNeed(a access, resolved links) need {
 	target := resolved.follow(a.path)
 	n := need{
-		kind:    a.kind,
-		note:    a.note,
-		free:    a.kind == Read || !a.certain || p.AllowAllTools,
-		suggest: allowToolFlag(Write),
+		kind:        a.kind,
+		note:        a.note,
+		preapproved: a.kind == Read || !a.certain || p.AllowAllTools,
+		suggest:     allowToolFlag(Write),
 	}
 	switch {
 	case a.kind == Write && a.certain:
@@ -115,7 +120,7 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		}
 		return a.touches(filepath.Clean(a.path), guarded) || a.touches(target, resolved.follow(guarded))
 	}
-	// Git runs commands that its own files name, so writing those is more than a write.
+	// Files in .git can make git run commands, so a general write rule does not cover them.
 	gitFile := a.kind == Write && inGitDirectory(strings.TrimPrefix(target, resolved.follow(p.absolute("."))))
 	n.admittedBy = func(rule Pattern) bool {
 		if rule.kind != a.kind || gitFile && !inGitDirectory(rule.path) {
@@ -123,12 +128,12 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		}
 		return rule.path == "" || a.floating == "" && !a.glob && within(resolved.follow(p.absolute(rule.path)), target)
 	}
-	if gitFile && !n.free {
+	if gitFile && !n.preapproved {
 		n.note = "Git's own files can make it run commands, so a rule must name them."
 		n.suggest = allowToolFlag("write(.git)")
 	}
-	inReach := func(dir string) bool { return within(resolved.follow(dir), target) }
-	if !p.AllowAllPaths && !a.mention && a.floating == "" && !slices.ContainsFunc(p.reach(), inReach) {
+	contains := func(dir string) bool { return within(resolved.follow(dir), target) }
+	if !p.AllowAllPaths && !a.maybeText && a.floating == "" && !slices.ContainsFunc(p.allowedDirs(), contains) {
 		n.outside = true
 		n.suggest = flagWith("--add-dir", directoryToAdd(target))
 		n.action = "using " + quoted(a.name)
@@ -139,7 +144,8 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 	return n
 }
 
-// directoryToAdd guesses, without suggesting the whole file system for /etc.
+// directoryToAdd returns the directory to suggest for --add-dir: the path's parent, unless that is the
+// whole file system.
 func directoryToAdd(path string) string {
 	if parent := filepath.Dir(path); parent != "/" {
 		return parent
@@ -147,7 +153,7 @@ func directoryToAdd(path string) string {
 	return path
 }
 
-// touches reports whether an access to path gets at guarded, or at something below it.
+// touches reports whether an access to path includes guarded or anything below guarded.
 func (a access) touches(path, guarded string) bool {
 	names := segments(path)
 	guardedNames := segments(guarded)
@@ -162,6 +168,7 @@ func (a access) touches(path, guarded string) bool {
 	return true
 }
 
+// couldFloatTo reports whether a relative path could touch guarded from any of guarded's parent directories.
 func (a access) couldFloatTo(guarded string) bool {
 	for dir := guarded; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
@@ -172,19 +179,19 @@ func (a access) couldFloatTo(guarded string) bool {
 	return false
 }
 
-// HiddenFromSearch returns the absolute paths whose reading is denied or asked for. Searches must skip them.
+// HiddenFromSearch returns the absolute paths that a deny or ask rule keeps from being read. Searches must skip them.
 func (p *Policy) HiddenFromSearch() []string {
 	var hidden []string
 	for _, rule := range slices.Concat(p.Deny, p.Ask) {
 		if rule.kind != Read {
 			continue
 		}
-		paths := p.reach()
+		paths := p.allowedDirs()
 		if rule.path != "" {
 			paths = []string{p.absolute(rule.path)}
 		}
 		for _, path := range paths {
-			n := p.pathNeed(access{kind: Read, path: path, certain: true, mention: true}, nil)
+			n := p.pathNeed(access{kind: Read, path: path, certain: true, maybeText: true}, nil)
 			if p.judge(n).Verdict != Allowed && !slices.Contains(hidden, path) {
 				hidden = append(hidden, path)
 			}
@@ -193,7 +200,7 @@ func (p *Policy) HiddenFromSearch() []string {
 	return hidden
 }
 
-func (p *Policy) reach() []string {
+func (p *Policy) allowedDirs() []string {
 	dirs := []string{p.absolute(".")}
 	for _, dir := range p.Dirs {
 		dirs = append(dirs, p.absolute(dir))
@@ -201,7 +208,7 @@ func (p *Policy) reach() []string {
 	return dirs
 }
 
-// absolute reads a path of the policy's own.
+// absolute makes a path from the policy's rules or directories absolute, and expands a leading ~.
 func (p *Policy) absolute(path string) string {
 	if p.Home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
 		path = p.Home + path[1:]
@@ -209,7 +216,7 @@ func (p *Policy) absolute(path string) string {
 	return filepath.Clean(under(p.Root, path))
 }
 
-// under joins without cleaning, since ".." after a link does not undo it.
+// under joins dir and path without cleaning, because "link/.." is not the same as "." when link is a symlink.
 func under(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -39,7 +39,7 @@ func TestGitsOwnFilesMustBeNamed(t *testing.T) {
 	expectFiles(t, local(t, "write(.git/info)", ""), Allowed, "edit", ".git/info/exclude")
 }
 
-func TestPathsOutsideReachAreDenied(t *testing.T) {
+func TestPathsOutsideTheAllowedDirectoriesAreDenied(t *testing.T) {
 	p := local(t, "", "")
 	p.AllowAllTools = true
 	expectFiles(t, p, Denied, "view", "/etc/hostname", "../outside", "out/x", p.Root+"2/x")

@@ -14,7 +14,7 @@ const maxPatternBytes = 4096
 // Pattern is one rule: KIND, or KIND(ARGUMENT).
 type Pattern struct {
 	written, kind string
-	// words begin a command, which may go on if open.
+	// words are the first words of a shell command. open means that more arguments may follow them.
 	words []string
 	open  bool
 
@@ -29,7 +29,7 @@ func (p Pattern) String() string { return p.written }
 // coversAll reports whether the pattern is the bare name of a kind.
 func (p Pattern) coversAll(kind string) bool { return p.kind == kind && p.written == kind }
 
-// Parse reads comma lists of patterns, such as "write, shell(go:*)".
+// Parse reads comma-separated lists of patterns, such as "write, shell(go:*)".
 func Parse(lists ...string) ([]Pattern, error) {
 	var patterns []Pattern
 	for _, list := range lists {
@@ -74,7 +74,8 @@ func parsePattern(written string) (p Pattern, err error) {
 	argument, closed := strings.CutSuffix(argument, ")")
 	kind = strings.TrimSpace(kind)
 	argument = strings.TrimSpace(argument)
-	switch meant := kindMeant(kind); {
+	meant := kindMeant(kind)
+	switch {
 	case hasArgument && (!closed || strings.Count(argument, "(") != strings.Count(argument, ")")):
 		return p, errors.New("it must end with the parenthesis that closes its argument, as in shell(git:*)")
 	case hasArgument && (argument == "" || argument == "*"):
@@ -82,9 +83,8 @@ func parsePattern(written string) (p Pattern, err error) {
 	case meant != MCP && meant != kind:
 		return p, fmt.Errorf("%s is not a kind of permission; write %s", kind, meant)
 	case kind == "" || strings.ContainsAny(kind, " \t*:/)'\""):
-		return p, errors.New(
-			"write shell(COMMAND), read(PATH), write(PATH), url(HOST) or SERVER(TOOL), with commas between patterns",
-		)
+		return p, errors.New("write shell(COMMAND), read(PATH), write(PATH), url(HOST) or SERVER(TOOL), " +
+			"with commas between patterns")
 	default:
 		p = Pattern{written: written, kind: meant}
 	}
@@ -106,7 +106,8 @@ func parsePattern(written string) (p Pattern, err error) {
 	return p, err
 }
 
-// kindMeant catches the names that would otherwise be read as an MCP server's, and so deny nothing.
+// kindMeant returns the kind of permission that a name probably means. It catches synonyms and typos, which would
+// otherwise be taken for an MCP server's name and make a deny rule match nothing.
 func kindMeant(name string) string {
 	switch strings.ToLower(name) {
 	case "shell", "bash", "sh", "powershell", "execute":
@@ -118,19 +119,21 @@ func kindMeant(name string) string {
 	case "url", "web_fetch", "webfetch":
 		return URL
 	}
-	// As a server's name, a slip in a deny rule would match nothing.
+	// Any name that is not close to a kind is an MCP server's.
 	for _, kind := range []string{Shell, Read, Write} {
-		if isSlipFor(strings.ToLower(name), kind) {
+		if isTypoOf(strings.ToLower(name), kind) {
 			return kind
 		}
 	}
 	return MCP
 }
 
-// isSlipFor reports whether a word is the kind with one letter more or less, or with its letters in another order.
-func isSlipFor(word, kind string) bool {
+// isTypoOf reports whether a word is the kind with one letter added or removed, or with its letters in another order.
+func isTypoOf(word, kind string) bool {
 	for i := range len(word) + 1 {
-		if i < len(word) && word[:i]+word[i+1:] == kind && i > 0 || i < len(kind) && kind[:i]+kind[i+1:] == word {
+		hasExtra := i > 0 && i < len(word) && word[:i]+word[i+1:] == kind
+		lacksOne := i < len(kind) && kind[:i]+kind[i+1:] == word
+		if hasExtra || lacksOne {
 			return true
 		}
 	}
@@ -144,15 +147,13 @@ func parseCommandPattern(argument string) (words []string, open bool, err error)
 	}
 	for parsed, err := range syntax.NewParser().WordsSeq(strings.NewReader(stem)) {
 		if err != nil {
-			return nil, false, errors.New(
-				"name one command, with no pipes, lists or redirections; give each command its own pattern",
-			)
+			return nil, false, errors.New("name one command, with no pipes, lists or redirections; " +
+				"give each command its own pattern")
 		}
 		w := evaluate(parsed.Parts, nil)
 		if !w.exact() {
-			return nil, false, errors.New(
-				"variables and wildcards are not matched; end with :* to match any arguments, as in shell(git:*)",
-			)
+			return nil, false, errors.New("variables and wildcards are not matched; " +
+				"end with :* to match any arguments, as in shell(git:*)")
 		}
 		words = append(words, w.text)
 	}
@@ -171,7 +172,7 @@ func parsePathPattern(argument string) (string, error) {
 	return path, nil
 }
 
-// flagWith returns a flag that can be pasted into a shell.
+// flagWith returns flag=value, quoted so that it can be pasted into a shell, or "" if that is not possible.
 func flagWith(flag, value string) string {
 	if len(value) > maxPatternBytes {
 		return ""

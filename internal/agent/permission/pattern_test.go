@@ -16,9 +16,19 @@ func TestParseKeepsPatternsAsWritten(t *testing.T) {
 
 func TestParseNamesThePatternAndTheFix(t *testing.T) {
 	for written, fix := range map[string]string{
-		"shell(git": "parenthesis", "shell()": "write shell, with no", "shell(*)": "write shell, with no", "Bash(ls)": "write shell", "edit": "write write",
-		"shell(a && b)": "one command", "shell(git*)": ":*", "write(*.md)": "no wildcards", "url(a.*.test)": "begin the host", "url(ftp://a.test)": "http or https",
-		"git push": "shell(COMMAND)", "shell(a) shell(b)": "one command", "github(get_*)": "one tool",
+		"shell(git":         "parenthesis",
+		"shell()":           "write shell, with no",
+		"shell(*)":          "write shell, with no",
+		"Bash(ls)":          "write shell",
+		"edit":              "write write",
+		"shell(a && b)":     "one command",
+		"shell(git*)":       ":*",
+		"write(*.md)":       "no wildcards",
+		"url(a.*.test)":     "begin the host",
+		"url(ftp://a.test)": "http or https",
+		"git push":          "shell(COMMAND)",
+		"shell(a) shell(b)": "one command",
+		"github(get_*)":     "one tool",
 	} {
 		_, err := Parse("read, " + written)
 		assert.ErrorContains(t, err, "`"+written+"`")
@@ -50,9 +60,19 @@ func TestURLsInCommands(t *testing.T) {
 func TestOtherTools(t *testing.T) {
 	p := local(t, "github, db(query)", "github(merge), shell, read, write")
 	for want, requests := range map[Verdict][]Request{
-		Allowed:    {{Server: "github", ServerTool: "get"}, {Server: "db", ServerTool: "query"}, {Tool: "task"}, {Tool: "read_bash"}, {Tool: "create_pull_request"}},
-		Unapproved: {{Server: "db", ServerTool: "drop"}, {Tool: "task", Server: "other", ServerTool: "task"}, {Tool: "stranger"}},
-		Denied:     {{Server: "github", ServerTool: "merge"}, {Tool: "glob"}, bash("ls"), bash("a=1")},
+		Allowed: {
+			{Server: "github", ServerTool: "get"},
+			{Server: "db", ServerTool: "query"},
+			{Tool: "task"},
+			{Tool: "read_bash"},
+			{Tool: "create_pull_request"},
+		},
+		Unapproved: {
+			{Server: "db", ServerTool: "drop"},
+			{Tool: "task", Server: "other", ServerTool: "task"},
+			{Tool: "stranger"},
+		},
+		Denied: {{Server: "github", ServerTool: "merge"}, {Tool: "glob"}, bash("ls"), bash("a=1")},
 	} {
 		for _, r := range requests {
 			assert.Equal(t, want, decide(t, p, r).Verdict, "%+v", r)

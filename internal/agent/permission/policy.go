@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Verdict says who may let a call run. A greater one is stricter.
+// Verdict says who may let a call run. Greater values are stricter.
 type Verdict int
 
 const (
@@ -20,7 +20,8 @@ const (
 	Unapproved
 	// Asked means that an ask rule matches. Only a person may allow the call.
 	Asked
-	// Denied means that a deny rule matches, or a path is out of reach. Nobody may allow the call.
+	// Denied means that a deny rule matches, or that a path is outside the allowed directories. Nobody may
+	// allow the call.
 	Denied
 )
 
@@ -35,26 +36,26 @@ const (
 	MCP   = "mcp"
 )
 
-// Decision is a verdict and its grounds.
+// Decision is a verdict and the reason for it.
 type Decision struct {
 	Verdict Verdict
-	// Kind is that of the part refused, or of the tool if nothing was.
+	// Kind is the kind of permission that was refused. For an allowed call it is the tool's kind.
 	Kind string
 	// Reason names the part refused and the rule, for the model and for people.
 	Reason string
-	// Suggest is the flag that would allow that part, if there is one.
+	// Suggest is the command-line flag that would allow the refused part, if there is such a flag.
 	Suggest string
 }
 
 // Policy is the rules of one session. It is safe for concurrent use.
 type Policy struct {
-	// Deny always wins. An Allow is an exception to an Ask that is no narrower than it.
+	// A Deny rule always wins. An Allow rule overrides an Ask rule only if it is at least as specific.
 	Allow, Deny, Ask []Pattern
-	// A server sets all three, so that only Deny and Ask restrict.
+	// These allow everything that Deny and Ask do not restrict. A server sets all three.
 	AllowAllTools, AllowAllPaths, AllowAllURLs bool
-	// AsksAlways leaves every call that has a kind to a hook or a person, whatever the rest says.
+	// AsksAlways makes every call that needs any permission Unapproved, regardless of the other fields.
 	AsksAlways bool
-	// Root is the working directory, and Dirs are the others in reach.
+	// Root is the working directory. Dirs lists the other directories that calls may use.
 	Root string
 	Dirs []string
 	// Home is what ~ means in commands and patterns.
@@ -63,25 +64,27 @@ type Policy struct {
 	Resolve func(ctx context.Context, paths []string) ([]string, error)
 }
 
-// need is one thing that a call would do.
+// need is one thing that a call needs permission for: running a command, using a path, contacting a URL or
+// calling an MCP tool.
 type need struct {
 	kind string
 	// action completes the phrase "nothing allows ...".
 	action string
-	// subject is the command's name or the address, where one is known.
+	// subject is the command's name or the URL, if known.
 	subject string
-	// restrictedBy reports whether a deny or ask rule could apply, admittedBy whether an allow rule surely does.
+	// restrictedBy reports whether a deny or ask rule might apply. admittedBy reports whether an allow rule
+	// certainly applies.
 	restrictedBy, admittedBy func(Pattern) bool
-	// free needs no allow rule.
-	free bool
-	// outside is a path that is out of reach.
+	// preapproved means that no allow rule is needed. Deny and ask rules still apply.
+	preapproved bool
+	// outside means that the path is outside the allowed directories.
 	outside bool
-	// note explains a refusal that the patterns alone do not.
+	// note is added to a refusal's reason when the rules alone would not explain the refusal.
 	note    string
 	suggest string
 }
 
-// Decide judges one call. The only error is Resolve's, and it comes with a denial.
+// Decide judges one call. It returns an error only if Resolve fails, and the decision is then a denial.
 func (p *Policy) Decide(ctx context.Context, r Request) (Decision, error) {
 	worst := Decision{Kind: r.kind()}
 	if p.AsksAlways && worst.Kind != "" {
@@ -105,6 +108,8 @@ func (p *Policy) Decide(ctx context.Context, r Request) (Decision, error) {
 
 func (p *Policy) allowsAll() bool { return p.AllowAllTools && p.AllowAllPaths && p.AllowAllURLs }
 
+// judge applies the rules to one need: deny rules first, then the allowed directories, then ask rules, then
+// allow rules.
 func (p *Policy) judge(n need) Decision {
 	refuse := func(verdict Verdict, suggest, format string, args ...any) Decision {
 		reason := fmt.Sprintf(format, args...)
@@ -125,13 +130,14 @@ func (p *Policy) judge(n need) Decision {
 			return refuse(Asked, "", "The rule %s needs a person to approve %s.", ask, n.action)
 		}
 	}
-	if !n.free && !slices.ContainsFunc(p.Allow, n.admittedBy) {
+	if !n.preapproved && !slices.ContainsFunc(p.Allow, n.admittedBy) {
 		return refuse(Unapproved, n.suggest, "No rule allows %s.", n.action)
 	}
 	return Decision{}
 }
 
-// narrowness orders patterns of one kind that match the same thing.
+// narrowness measures how specific a rule is. It is comparable only between rules of one kind that match
+// the same thing.
 func (p *Policy) narrowness(rule Pattern) int {
 	if rule.path != "" {
 		return len(p.absolute(rule.path))
@@ -139,7 +145,7 @@ func (p *Policy) narrowness(rule Pattern) int {
 	return len(rule.words) + len(rule.tool) + rule.site.narrowness()
 }
 
-// quoted shows text from the model within a reason.
+// quoted shortens text from the model to one line and puts it in backticks, for use in a reason.
 func quoted(text string) string { return "`" + untrusted.Line(text, 160) + "`" }
 
 func allowToolFlag(pattern string) string { return flagWith("--allow-tool", pattern) }

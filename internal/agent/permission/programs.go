@@ -5,27 +5,28 @@ import (
 	"strings"
 )
 
-// program is what is known of a command. Its lists of flags have spaces between them.
-// The zero value is a stranger: it needs approval, and any argument may be a path that it changes.
+// program describes what is known about a command. Its lists of flags are space-separated. The zero value describes an
+// unknown program: it needs approval, and any argument may be a path that it changes.
 type program struct {
-	// readOnly needs no approval, and onlyReads does not change the files that it is given.
+	// readOnly means that the program needs no approval. onlyReads means that it does not change the files
+	// that it is given.
 	readOnly, onlyReads bool
-	// risky flags run other commands, which a rule for this one does not mean.
-	// wider flags read files that the arguments do not name, and so need approval.
+	// risky lists flags that run other commands, which a rule for this program does not cover. wider lists flags that
+	// read files which the arguments do not name, and so need approval.
 	risky, wider string
 	// outputs are flags whose value is a file to write.
 	outputs string
-	// textFlags take a value that is no path, and codeFlags one that may hold URLs.
+	// textFlags take a value that is not a path. codeFlags take a value that is code, which is searched for URLs.
 	textFlags, codeFlags string
 	// fileFlags take a value that is a path.
 	fileFlags string
-	// textOperands is how many of the first operands are no paths: a script, a pattern, a subcommand.
+	// textOperands is how many leading operands are not paths, such as a script, a pattern or a subcommand.
 	textOperands int
-	// files are what its operands are, however odd they look.
+	// files means that the operands are always paths, even if they do not look like paths.
 	files bool
-	// names means that it shows no file's content, so it is harmless on files that are not known.
-	names bool
-	// tree means that it goes down into directories, and downloads that its operands are addresses.
+	// namesOnly means that the program never shows a file's contents, so it is harmless even on unknown paths.
+	namesOnly bool
+	// tree means that the program recurses into directories. downloads means that its operands are URLs.
 	tree, downloads bool
 	// takesNames means that bash evaluates some of its arguments as names of variables.
 	takesNames bool
@@ -36,6 +37,7 @@ const (
 	grepTextFlags = "-e --regexp -A -B -C -m --max-count --include --exclude --exclude-dir"
 )
 
+// describe returns what is known about a program that is called with the given arguments.
 func describe(name string, args []word) program {
 	if p, ok := describeReader(name, args); ok {
 		p.onlyReads = true
@@ -58,9 +60,11 @@ func describe(name string, args []word) program {
 			downloads: true,
 			risky:     "-K --config --connect-to --resolve -x --proxy --unix-socket",
 			outputs:   "-o --output",
-			textFlags: "-X --request -H --header -A --user-agent -u --user -w --write-out -m --max-time --connect-timeout " +
-				"--retry --retry-delay --max-redirs -e --referer -r --range --data-raw --proto --noproxy",
-			fileFlags: "-d --data --data-binary --data-urlencode --json -F --form -T --upload-file -b --cookie -c --cookie-jar -D --dump-header --cacert --cert --key",
+			textFlags: "-X --request -H --header -A --user-agent -u --user -w --write-out -m --max-time " +
+				"--connect-timeout --retry --retry-delay --max-redirs -e --referer -r --range --data-raw --proto " +
+				"--noproxy",
+			fileFlags: "-d --data --data-binary --data-urlencode --json -F --form -T --upload-file -b --cookie " +
+				"-c --cookie-jar -D --dump-header --cacert --cert --key",
 		}
 	case "wget":
 		return program{
@@ -99,24 +103,11 @@ func describe(name string, args []word) program {
 	return program{textFlags: "-k --grep --regex --regexp --pattern --filter --message --format"}
 }
 
-// describeReader holds the whole list of commands that need no approval, apart from cd and git.
+// describeReader describes the programs that normally only read. Those that it marks readOnly need no approval.
 func describeReader(name string, args []word) (program, bool) {
 	switch name {
-	case "echo",
-		"pwd",
-		"true",
-		"false",
-		":",
-		"sleep",
-		"exit",
-		"basename",
-		"dirname",
-		"tr",
-		"seq",
-		"uname",
-		"whoami",
-		"which",
-		"type":
+	case "echo", "pwd", "true", "false", ":", "sleep", "exit", "basename", "dirname", "tr", "seq", "uname",
+		"whoami", "which", "type":
 		return program{readOnly: true, textOperands: allText}, true
 	case "printf":
 		sets := printfSetsVariable(args)
@@ -130,27 +121,24 @@ func describeReader(name string, args []word) (program, bool) {
 	case "test", "[":
 		// In [ "$a" "$b" ] the first word could be -v.
 		names := hasFlag(args, "-v -R") || couldBeUnaryTest(args)
-		return program{readOnly: !names, takesNames: names, names: true}, true
+		return program{readOnly: !names, takesNames: names, namesOnly: true}, true
 	case "ls", "stat":
-		return program{readOnly: true, files: true, names: true, textFlags: "--format --printf --ignore"}, true
+		return program{readOnly: true, files: true, namesOnly: true, textFlags: "--format --printf --ignore"}, true
 	case "cat", "nl", "cmp":
 		return program{readOnly: true, files: true}, true
 	case "head", "tail":
 		return program{readOnly: true, files: true, textFlags: "-n -c"}, true
 	case "wc", "du":
-		return program{readOnly: true, files: true, names: true, wider: "--files0-from"}, true
+		return program{readOnly: true, files: true, namesOnly: true, wider: "--files0-from"}, true
 	case "cut":
 		return program{readOnly: true, files: true, textFlags: "-d --delimiter --output-delimiter -f -c -b"}, true
 	case "sort":
 		return program{readOnly: true, files: true, outputs: "-o --output", textFlags: "-t --field-separator -k",
 			risky: "--compress-program", wider: "-T --temporary-directory --files0-from"}, true
-	case "uniq": // A second operand is its output.
+	case "uniq": // A second operand is uniq's output file.
 		operands := slices.DeleteFunc(slices.Clone(args), word.isFlag)
-		return program{
-				readOnly: true,
-				files:    true,
-			}, len(operands) < 2 &&
-				!slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
+		unclear := slices.ContainsFunc(args, func(w word) bool { return !w.exact() || w.text == "--" })
+		return program{readOnly: true, files: true}, len(operands) < 2 && !unclear
 	case "grep", "egrep", "fgrep":
 		return program{
 			readOnly:     true,
@@ -189,13 +177,14 @@ func describeReader(name string, args []word) (program, bool) {
 	return program{}, false
 }
 
-// changesOperands corrects onlyReads for the readers that can edit in place.
+// changesOperands reports whether a call may change the files that it is given. sed and awk do so only with -i.
 func (p program) changesOperands(c call) bool {
 	name, _ := c.args[0].program()
 	return !p.onlyReads || listed("sed awk gawk", name) && hasFlag(c.args[1:], "-i --in-place")
 }
 
-// patternOperand is 1 unless a flag gives the pattern or the script, or says that there is none.
+// patternOperand returns how many leading operands are the pattern or script: 1, or 0 if a flag supplies it
+// or says that there is none.
 func patternOperand(args []word) int {
 	if hasFlag(args, "-e -f --regexp --expression --file --files --from-file") {
 		return 0
@@ -203,7 +192,7 @@ func patternOperand(args []word) int {
 	return 1
 }
 
-// printfSetsVariable looks for -v, and for %n in the format.
+// printfSetsVariable reports whether a call of printf might set a variable, through -v or through %n in the format.
 func printfSetsVariable(args []word) bool {
 	options, operands := splitOptions(args, "")
 	if len(options) > 0 || len(operands) == 0 || !operands[0].exact() {
@@ -225,7 +214,8 @@ func couldBeUnaryTest(args []word) bool {
 	return false
 }
 
-// endsInDirectory reports whether the last argument is plainly a directory that gains a file and loses none.
+// endsInDirectory reports whether the last argument is the current directory. Moving a file there does not
+// affect the other files in it.
 func endsInDirectory(args []word) bool {
 	return len(args) > 0 && listed(". ./", args[len(args)-1].text)
 }
@@ -234,6 +224,7 @@ func allOf(args []word, list string) bool {
 	return !slices.ContainsFunc(args, func(arg word) bool { return !listed(list, arg.text) })
 }
 
+// riskIn returns the first argument that is one of the flags, or that could expand to any flag.
 func (p program) riskIn(args []word, flags string) risk {
 	if flags == "" && p.outputs == "" {
 		return risk{}

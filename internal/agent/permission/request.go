@@ -15,7 +15,8 @@ type Request struct {
 	Server, ServerTool string
 }
 
-// kind is empty for the tools that need no permission. A tool that is not known here needs one.
+// kind returns the kind of permission that the call needs, or "" if it needs none. An unknown tool is
+// treated as an MCP tool.
 func (r Request) kind() string {
 	if r.Server != "" {
 		return MCP
@@ -27,25 +28,19 @@ func (r Request) kind() string {
 		return Read
 	case "create", "edit":
 		return Write
-	case "read_bash",
-		"stop_bash",
-		"list_bash",
-		"task",
-		"skill",
-		"ask_user",
-		"task_complete",
-		"load_tools",
+	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "load_tools",
 		"create_pull_request":
 		return ""
 	}
 	return MCP
 }
 
+// analyze breaks a call into its needs and the paths that it accesses.
 func (p *Policy) analyze(r Request) (needs []need, accesses []access) {
 	switch kind := r.kind(); kind {
 	case Shell:
 		var args struct{ Command string }
-		_ = json.Unmarshal(r.Arguments, &args) // What does not fit is for the tool to refuse.
+		_ = json.Unmarshal(r.Arguments, &args) // The tool itself refuses invalid arguments.
 		return p.scanCommand(args.Command)
 	case Read, Write:
 		for _, path := range tool.Paths(r.Tool, r.Arguments) {
@@ -70,6 +65,6 @@ func (p *Policy) serverNeed(r Request) need {
 	}
 	return need{
 		kind: MCP, action: "calling " + quoted(name), restrictedBy: matches, admittedBy: matches,
-		free: p.AllowAllTools, suggest: allowToolFlag(name),
+		preapproved: p.AllowAllTools, suggest: allowToolFlag(name),
 	}
 }

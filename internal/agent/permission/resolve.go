@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxLinks is Linux's limit for one path. Past it the path cannot be opened.
+// maxLinks is how many symlinks Linux follows in one path. A path with more cannot be opened.
 const maxLinks = 40
 
 // ResolveLocally follows the symlinks in absolute paths as the kernel would: ".." applies after the link

@@ -8,37 +8,39 @@ import (
 )
 
 const (
-	// maxCommandBytes is also the longest argument that Linux passes to a shell.
+	// maxCommandBytes is the longest command that is scanned. Linux passes no longer argument to a shell anyway.
 	maxCommandBytes = 128 << 10
-	// maxScanBytes counts a command's text again for each wrapper or inner script that it passes through.
+	// maxScanBytes limits the total work. A command's text counts again for each wrapper or inner script
+	// that it passes through.
 	maxScanBytes = 8 * maxCommandBytes
 	maxDepth     = 200
 	maxParts     = 10000
 	maxDirs      = 8
 )
 
-// scan gathers what one shell command needs.
+// scan walks one shell command, and collects what it needs permission for and which paths it accesses.
 type scan struct {
 	policy   *Policy
 	needs    []need
 	accesses []access
-	// Past a limit on these, the rest of the command is not read.
+	// Once depth or bytes passes its limit, tooComplex is set and scanning stops.
 	depth, bytes int
 	tooComplex   bool
 	// pipedInto is the latest command to the right of a pipe.
 	pipedInto syntax.Command
-	// lost means that the command may have changed to a directory that is not known.
-	lost bool
+	// dirUnknown means that the command may have changed to a directory that the scan cannot determine.
+	dirUnknown bool
 	// reassigned means that HOME or PWD may no longer be what they were.
 	reassigned bool
-	// Bash runs a quoted substitution such as 'a[$(cmd)]' if it later evaluates that text as a number or a name.
+	// evaluates means that the command evaluates text as a number or a name. quotesSubstitution means that it has a
+	// quoted substitution such as 'a[$(cmd)]'. If both hold, bash may run that substitution.
 	evaluates, quotesSubstitution bool
 }
 
-// flow is the directories that the shell may be in after a command succeeds or fails.
-type flow struct{ ok, failed []string }
+// dirsAfter lists the directories that the shell may be in after a command succeeds, and after it fails.
+type dirsAfter struct{ ok, failed []string }
 
-func stay(dirs []string) flow { return flow{dirs, dirs} }
+func sameDirs(dirs []string) dirsAfter { return dirsAfter{dirs, dirs} }
 
 func (p *Policy) scanCommand(command string) ([]need, []access) {
 	s := &scan{policy: p}
@@ -58,84 +60,86 @@ func (p *Policy) scanCommand(command string) ([]need, []access) {
 
 func (s *scan) add(n need) { s.needs = append(s.needs, n) }
 
+// exhausted reports whether the command has passed one of the limits on scanning.
 func (s *scan) exhausted() bool {
 	s.tooComplex = s.tooComplex || s.depth > maxDepth || s.bytes > maxScanBytes ||
 		len(s.needs)+len(s.accesses) > maxParts
 	return s.tooComplex
 }
 
-// unchecked is a need that only a rule for the whole shell admits.
+// unchecked returns a need that only the bare rule "shell" allows or restricts.
 func (s *scan) unchecked(action, note string) need {
 	return need{
-		kind: Shell, action: action, note: note, free: s.policy.AllowAllTools, suggest: allowToolFlag(Shell),
+		kind: Shell, action: action, note: note, preapproved: s.policy.AllowAllTools, suggest: allowToolFlag(Shell),
 		restrictedBy: func(rule Pattern) bool { return rule.coversAll(Shell) },
 		admittedBy:   func(rule Pattern) bool { return rule.coversAll(Shell) },
 	}
 }
 
-// unknowable notes something that could run any command, so that every deny and ask rule applies to it.
+// unknowable records something that could run any command, so every deny and ask rule applies to it.
 func (s *scan) unknowable(action string) {
 	n := s.unchecked(action, "What it runs cannot be known in advance; write the commands out.")
 	n.restrictedBy = func(rule Pattern) bool { return rule.kind != MCP }
 	s.add(n)
 }
 
-// unreadable notes text that did not parse. Bash may still run some of it, on paths and URLs that went unseen.
+// unreadable records text that could not be parsed. No allow rule covers it, because bash may still run part of it,
+// with paths and URLs that were never checked.
 func (s *scan) unreadable(note string) {
 	s.add(need{
-		kind: Shell, action: "a command that cannot be checked", note: note, free: s.policy.allowsAll(),
+		kind: Shell, action: "a command that cannot be checked", note: note, preapproved: s.policy.allowsAll(),
 		restrictedBy: func(rule Pattern) bool { return rule.kind != MCP },
 		admittedBy:   func(Pattern) bool { return false },
 	})
 }
 
 // script scans shell source: the whole command, or a string that some part of it hands to a shell.
-func (s *scan) script(source word, dirs []string) flow {
+func (s *scan) script(source word, dirs []string) dirsAfter {
 	if !source.exact() {
 		s.unknowable("running the script " + quoted(source.String()))
-		return stay(dirs)
+		return sameDirs(dirs)
 	}
 	s.bytes += len(source.text)
 	s.tooComplex = s.tooComplex || len(source.text) > maxCommandBytes || nestsTooDeeply(source.text)
 	if s.exhausted() {
-		return stay(dirs)
+		return sameDirs(dirs)
 	}
 	file, fault := parse(source.text)
 	if fault != "" {
 		s.unreadable(fault)
-		return stay(dirs)
+		return sameDirs(dirs)
 	}
 	return s.list(file.Stmts, dirs)
 }
 
-func (s *scan) list(statements []*syntax.Stmt, dirs []string) flow {
-	after := stay(dirs)
+func (s *scan) list(statements []*syntax.Stmt, dirs []string) dirsAfter {
+	after := sameDirs(dirs)
 	for _, statement := range statements {
 		after = s.statement(statement, s.union(after.ok, after.failed))
 	}
 	return after
 }
 
-func (s *scan) statement(statement *syntax.Stmt, dirs []string) flow {
+func (s *scan) statement(statement *syntax.Stmt, dirs []string) dirsAfter {
 	s.depth++
 	defer func() { s.depth-- }()
 	if s.exhausted() {
-		return stay(dirs)
+		return sameDirs(dirs)
 	}
 	after := s.command(statement.Cmd, s.redirections(statement.Redirs, dirs), dirs)
-	if len(statement.Redirs) > 0 { // If one fails, the command does not run.
+	if len(statement.Redirs) > 0 { // If a redirection fails, the command does not run and the directory is unchanged.
 		after.failed = s.union(after.failed, dirs)
 	}
 	switch {
 	case statement.Background:
-		return stay(dirs)
+		return sameDirs(dirs)
 	case statement.Negated:
-		return flow{ok: after.failed, failed: after.ok}
+		return dirsAfter{ok: after.failed, failed: after.ok}
 	}
 	return after
 }
 
-func (s *scan) command(command syntax.Command, stdin word, dirs []string) flow {
+func (s *scan) command(command syntax.Command, stdin word, dirs []string) dirsAfter {
 	switch command := command.(type) {
 	case nil:
 		s.add(s.harmless("a redirection"))
@@ -151,34 +155,35 @@ func (s *scan) command(command syntax.Command, stdin word, dirs []string) flow {
 	case *syntax.Subshell:
 		s.list(command.Stmts, dirs)
 	case *syntax.FuncDecl:
-		s.lost = true // It can be called from any directory, and can take the place of cd.
-		return stay(s.expansions(command, dirs))
+		s.dirUnknown = true // A function can be called from any directory, and can even redefine cd.
+		return sameDirs(s.expansions(command, dirs))
 	case *syntax.ForClause, *syntax.WhileClause:
 		after := s.expansions(command, dirs)
-		s.lost = s.lost || len(after) > len(dirs) // The body may change directory any number of times.
-		return stay(after)
+		s.dirUnknown = s.dirUnknown || len(after) > len(dirs) // The body may change directory any number of times.
+		return sameDirs(after)
 	default:
-		return stay(s.expansions(command, dirs))
+		return sameDirs(s.expansions(command, dirs))
 	}
-	return stay(dirs)
+	return sameDirs(dirs)
 }
 
-func (s *scan) pair(command *syntax.BinaryCmd, dirs []string) flow {
+// pair scans two commands that are joined by &&, || or a pipe.
+func (s *scan) pair(command *syntax.BinaryCmd, dirs []string) dirsAfter {
 	first := s.statement(command.X, dirs)
 	switch command.Op {
 	case syntax.AndStmt:
 		second := s.statement(command.Y, first.ok)
-		return flow{ok: second.ok, failed: s.union(first.failed, second.failed)}
+		return dirsAfter{ok: second.ok, failed: s.union(first.failed, second.failed)}
 	case syntax.OrStmt:
 		second := s.statement(command.Y, first.failed)
 		if call, ok := command.Y.Cmd.(*syntax.CallExpr); ok && len(command.Y.Redirs) == 0 && isExit(call) {
-			return stay(first.ok)
+			return sameDirs(first.ok)
 		}
-		return flow{ok: s.union(first.ok, second.ok), failed: second.failed}
+		return dirsAfter{ok: s.union(first.ok, second.ok), failed: second.failed}
 	}
 	s.pipedInto = command.Y.Cmd
 	s.statement(command.Y, dirs)
-	return stay(dirs)
+	return sameDirs(dirs)
 }
 
 func isExit(call *syntax.CallExpr) bool {
@@ -186,6 +191,7 @@ func isExit(call *syntax.CallExpr) bool {
 		(len(call.Args) == 1 || len(call.Args) == 2 && listed("0 1 2", call.Args[1].Lit()))
 }
 
+// union merges two lists of directories. Past maxDirs, it marks the directory as unknown.
 func (s *scan) union(a, b []string) []string {
 	all := slices.Clip(a)
 	for _, dir := range b {
@@ -193,7 +199,7 @@ func (s *scan) union(a, b []string) []string {
 			all = append(all, dir)
 		}
 	}
-	s.lost = s.lost || len(all) > maxDirs
+	s.dirUnknown = s.dirUnknown || len(all) > maxDirs
 	return all[:min(len(all), maxDirs)]
 }
 
@@ -205,19 +211,19 @@ func (s *scan) words(dirs []string, parsed ...*syntax.Word) (words []word) {
 		}
 		for _, w := range expandWord(one, variables) {
 			words = append(words, w)
-			s.bytes = s.bytes + len(w.text)
+			s.bytes += len(w.text)
 			s.quotesSubstitution = s.quotesSubstitution || holdsSubstitution(w.text)
 		}
 	}
 	return words
 }
 
-// variables are those whose values are known.
+// variables returns the shell variables whose values are known.
 func (s *scan) variables(dirs []string) map[string]string {
 	known := map[string]string{}
 	if !s.reassigned {
 		known["HOME"] = s.policy.Home
-		if len(dirs) == 1 && !s.lost {
+		if len(dirs) == 1 && !s.dirUnknown {
 			known["PWD"] = dirs[0]
 		}
 	}

@@ -19,14 +19,20 @@ func patterns(t testing.TB, list string) []Pattern {
 	return parsed
 }
 
-// local is a policy as `handoff run` starts with, in a directory with links that lead in and out.
+// local returns a policy like the default of `handoff run`, in a directory with symlinks that point inside
+// and outside it.
 func local(t testing.TB, allow, deny string) *Policy {
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	root := filepath.Join(base, "repo")
 	require.NoError(t, os.MkdirAll(filepath.Join(root, "sub"), 0o755))
 	require.NoError(t, os.MkdirAll(filepath.Join(base, "outside", "deep"), 0o755))
-	for link, target := range map[string]string{"out": "../outside/deep", "dangling": "../outside/new", "alias": ".env", "loop": "loop"} {
+	for link, target := range map[string]string{
+		"out":      "../outside/deep",
+		"dangling": "../outside/new",
+		"alias":    ".env",
+		"loop":     "loop",
+	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(root, link)))
 	}
 	return &Policy{Root: root, Home: filepath.Join(base, "home"), Allow: patterns(t, allow), Deny: patterns(t, deny)}
@@ -70,7 +76,7 @@ func TestWhatCopilotWasSeenToDo(t *testing.T) {
 	expect(t, local(t, "shell(git:*), write", ""), Allowed, "git log > f", "git log --output=f")
 	expect(t, server(t, "shell(git tag)"), Denied, "git tag a", "git -C . tag")
 
-	// Copilot runs these.
+	// Copilot lets these commands run, but Handoff does not.
 	expect(t, git, Unapproved, "git log --output=f", "git -c alias.t='!touch f' t")
 	expect(t, server(t, "shell(git tag)"), Denied, "sh -c 'git tag d'")
 }
@@ -143,7 +149,7 @@ func TestDenyRulesLookThroughWrappers(t *testing.T) {
 		"git rebase -x 'git tag a'", "git submodule foreach git tag", "git bisect run git tag",
 		"GIT_EDITOR='git tag' git commit", "git -c core.pager='git tag' log", `sh -c "sh -c 'env git tag'"`,
 		`"$(dirname x)/git" tag`, "busybox sh -c 'git tag'")
-	// What these run cannot be known.
+	// These commands could run anything, so the deny rule applies.
 	expect(t, p, Denied, "$g tag", `"$g" tag`, "git $t", `git "$t"`, "$(echo git) tag", "echo x | sh",
 		"echo x | bash -s", "sh < f", `sh -c "$x"`, `eval "$x"`, "source <(echo x)", ". /dev/stdin", "/usr/bin/gi? tag",
 		`$'\x67it' tag`, "env -S 'git tag'", "git -c alias.t=tag t", "git config alias.t tag", `f() { git "$@"; }`,
@@ -191,10 +197,13 @@ func TestRefusalsNameThePartAndTheRule(t *testing.T) {
 		decide(t, local(t, "", ""), bash("ls > f")))
 }
 
-// hugeCommands are those that make a parser or a scanner do the most work for their size.
+// hugeCommands yields the commands that make the parser or the scanner do the most work for their size.
 func hugeCommands(yield func(name, command string) bool) {
-	for _, piece := range []string{"(", "$(", "${a:-", "\"$(", "if ", "! ", "env ", "eval ", "a&&", "a|", "{a,b}", "{", "a ", "cd a;", "-a ", "http://",
-		"$((1+", "a/", "\\", "f() ", "xargs -I a ", "find -exec ", "git -C a ", "[[ a && ", "a=1 ", "git rebase -x ", "time "} {
+	for _, piece := range []string{
+		"(", "$(", "${a:-", "\"$(", "if ", "! ", "env ", "eval ", "a&&", "a|", "{a,b}", "{", "a ", "cd a;", "-a ",
+		"http://", "$((1+", "a/", "\\", "f() ", "xargs -I a ", "find -exec ", "git -C a ", "[[ a && ", "a=1 ",
+		"git rebase -x ", "time ",
+	} {
 		for _, size := range []int{100 << 10, 2 << 20} {
 			if !yield(fmt.Sprintf("%d bytes of %q", size, piece), strings.Repeat(piece, size/len(piece))+";rm x") {
 				return

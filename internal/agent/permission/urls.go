@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// site is a URL in a form that can be compared. An empty part of a requested one is not known.
+// site is a URL, normalised for comparison. In a requested site, an empty scheme, host or path means that
+// the part is unknown.
 type site struct {
 	scheme, host, port, path string
 }
@@ -35,9 +36,8 @@ func parseSitePattern(argument string) (site, error) {
 	s, ok := parseSite(argument)
 	switch {
 	case !ok || s.scheme != "http" && s.scheme != "https" || strings.ContainsAny(argument, "?#@"):
-		return s, errors.New(
-			"write a host, or an http or https URL with no query, as in url(https://example.com/docs/*)",
-		)
+		return s, errors.New("write a host, or an http or https URL with no query, " +
+			"as in url(https://example.com/docs/*)")
 	case strings.Contains(strings.TrimPrefix(s.host, "*.")+strings.TrimSuffix(s.path, "*"), "*"):
 		return s, errors.New("* can only begin the host or end the path, as in url(https://*.example.com/docs/*)")
 	case s.path == "/":
@@ -58,7 +58,7 @@ func (s site) coversPath(requested string) bool {
 	return requested == s.path || open && strings.HasPrefix(requested+"/", prefix)
 }
 
-// requestedSite reads an address from a command. If it is not whole, the shell adds to its end.
+// requestedSite parses an address from a command. If whole is false, the shell will append unknown text to the address.
 func requestedSite(address string, whole bool) site {
 	// curl expands braces and brackets itself.
 	if i := strings.IndexAny(address, "{[\\"); i >= 0 && !strings.Contains(address, "://[") {
@@ -82,14 +82,21 @@ func requestedSite(address string, whole bool) site {
 	return s
 }
 
+// needURL records that the command may contact an address.
 func (s *scan) needURL(address string, whole bool) {
 	want := requestedSite(address, whole)
 	scheme := cmp.Or(want.scheme, "http")
-	n := need{kind: URL, action: "contacting " + quoted(address), subject: address, free: s.policy.AllowAllURLs}
+	n := need{kind: URL, action: "contacting " + quoted(address), subject: address, preapproved: s.policy.AllowAllURLs}
 	n.restrictedBy = func(rule Pattern) bool {
-		return rule.coversAll(URL) || rule.kind == URL && (want.host == "" ||
-			rule.site.coversHost(want.host) && rule.site.port == want.port &&
-				(want.scheme == "" || rule.site.scheme == want.scheme) && (want.path == "" || rule.site.coversPath(want.path)))
+		if rule.kind != URL {
+			return false
+		}
+		if rule.coversAll(URL) || want.host == "" {
+			return true
+		}
+		return rule.site.coversHost(want.host) && rule.site.port == want.port &&
+			(want.scheme == "" || rule.site.scheme == want.scheme) &&
+			(want.path == "" || rule.site.coversPath(want.path))
 	}
 	n.admittedBy = func(rule Pattern) bool {
 		return rule.coversAll(URL) || rule.kind == URL && rule.site.coversHost(want.host) &&
@@ -104,7 +111,7 @@ func (s *scan) needURL(address string, whole bool) {
 	s.add(n)
 }
 
-// findURLs notes the http and https addresses anywhere in a word.
+// findURLs records every http and https URL in a word.
 func (s *scan) findURLs(w word) {
 	for rest := w.text; !s.exhausted(); {
 		before, after, found := strings.Cut(rest, "://")
@@ -118,7 +125,7 @@ func (s *scan) findURLs(w word) {
 				s.needURL(scheme+"://"+address, !cut)
 			}
 		}
-		// Starting over at the address finds one inside another only in a list, not in a query.
+		// Continue from a comma, which may separate a list of URLs. A URL inside another URL's query is not contacted.
 		if comma := strings.IndexByte(after[:end], ','); comma >= 0 {
 			end = comma
 		}
@@ -126,7 +133,7 @@ func (s *scan) findURLs(w word) {
 	}
 }
 
-// download notes an operand of curl or wget, which is an address even without a scheme.
+// download records an operand of curl or wget, which is a URL even if it has no scheme.
 func (s *scan) download(w word, dirs []string) {
 	address, _, cut := strings.Cut(w.text, unknownPart)
 	if scheme, rest, _ := strings.Cut(w.text, ":"); strings.EqualFold(scheme, "file") {

@@ -6,9 +6,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// commandVariables hold a command line that some program runs.
+// commandVariables lists the environment variables whose value some program runs as a command.
 const commandVariables = "PAGER EDITOR VISUAL MANPAGER BROWSER PROMPT_COMMAND SSH_ASKPASS " +
 	"GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_EXTERNAL_DIFF GIT_PROXY_COMMAND"
+
+// steeringVariables lists other environment variables that change which code a command runs.
+const steeringVariables = "PATH CDPATH HOME PWD OLDPWD IFS ENV SHELL SHELLOPTS GLOBIGNORE EXECIGNORE " +
+	"POSIXLY_CORRECT PS4 ZDOTDIR RANDOM SRANDOM SECONDS OPTIND HISTCMD GCONV_PATH RIPGREP_CONFIG_PATH " +
+	"GREP_OPTIONS TAR_OPTIONS CURL_HOME WGETRC NODE_OPTIONS NODE_PATH PYTHONSTARTUP PYTHONHOME RUBYOPT RUBYLIB " +
+	"JAVA_TOOL_OPTIONS GOFLAGS MAKEFLAGS CC CXX RUSTC_WRAPPER"
 
 // steersPrograms reports whether a variable changes which code a command runs, or where it connects.
 func steersPrograms(name string) bool {
@@ -23,9 +29,7 @@ func steersPrograms(name string) bool {
 		}
 	}
 	return listed(commandVariables, name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") ||
-		listed("PATH CDPATH HOME PWD OLDPWD IFS ENV SHELL SHELLOPTS GLOBIGNORE EXECIGNORE POSIXLY_CORRECT PS4 ZDOTDIR "+
-			"RANDOM SRANDOM SECONDS OPTIND HISTCMD GCONV_PATH RIPGREP_CONFIG_PATH GREP_OPTIONS TAR_OPTIONS CURL_HOME WGETRC "+
-			"NODE_OPTIONS NODE_PATH PYTHONSTARTUP PYTHONHOME RUBYOPT RUBYLIB JAVA_TOOL_OPTIONS GOFLAGS MAKEFLAGS CC CXX RUSTC_WRAPPER", name)
+		listed(steeringVariables, name)
 }
 
 func (s *scan) assignment(a *syntax.Assign, dirs []string) {
@@ -51,7 +55,7 @@ func (s *scan) assignment(a *syntax.Assign, dirs []string) {
 	}
 }
 
-// assignText notes a NAME=VALUE argument.
+// assignText records an assignment that is given as a NAME=VALUE argument.
 func (s *scan) assignText(w word, dirs []string) {
 	name, value, _ := strings.Cut(w.text, "=")
 	if !syntax.ValidName(name) || w.splits {
@@ -80,16 +84,17 @@ func (s *scan) assign(name string, dirs []string, values ...word) {
 		case strings.HasPrefix(name, "GIT_CONFIG") && strings.Contains(strings.ToLower(value.text), "alias."):
 			s.unknowable("defining a git alias")
 		}
-		// The value is lost from sight here, so rules on its path apply now.
-		s.use(value, dirs, access{kind: Read, mention: true})
-		s.use(value, dirs, access{kind: Write, mention: true})
+		// The scan does not track later uses of the variable, so apply the path rules to its value now.
+		s.use(value, dirs, access{kind: Read, maybeText: true})
+		s.use(value, dirs, access{kind: Write, maybeText: true})
 	}
 }
 
-// doesNothing reports whether a pager or an editor is one of those that turn the feature off.
+// doesNothing reports whether a pager or editor command is one of the usual ways to turn the feature off.
 func doesNothing(command word) bool { return command.text == "" || listed("cat true :", command.text) }
 
-// declaration judges export and its kin. With a flag they can tie one variable to another.
+// declaration scans export, declare and similar builtins. With a flag they need approval, because -n can make one
+// variable an alias of another.
 func (s *scan) declaration(d *syntax.DeclClause, dirs []string) {
 	args := []word{{text: d.Variant.Value}}
 	plain := len(d.Args) > 0

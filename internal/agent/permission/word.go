@@ -9,29 +9,32 @@ import (
 )
 
 const (
-	// unknownPart stands in a word for what only running the command would tell. No command can contain it.
+	// unknownPart is the placeholder for a part of a word that is known only when the command runs. It is
+	// NUL, which no command can contain.
 	unknownPart = "\x00"
-	// maxBraces bounds the words that one word may become, and the braces in it.
+	// maxBraces limits both the braces in one word and the number of words that it may expand to.
 	maxBraces = 64
 )
 
 // word is an argument as the program will get it, as far as that can be known.
 type word struct {
 	text string
-	// glob has wildcards that the shell expands.
+	// glob means that the word has wildcards that the shell expands.
 	glob bool
-	// splits has an unknown part that can become any number of words.
+	// splits means that the word has an unquoted unknown part, which can expand to any number of words.
 	splits bool
 }
 
 var anyWords = word{text: unknownPart, splits: true}
 
 func (w word) known() bool { return !strings.Contains(w.text, unknownPart) }
+
+// exact reports whether the word's text is exactly what the program will get.
 func (w word) exact() bool { return w.known() && !w.glob }
 
 func (w word) String() string { return strings.ReplaceAll(w.text, unknownPart, "…") }
 
-// head is the part that the word surely begins with.
+// head returns the word's known prefix, up to the first unknown part or wildcard.
 func (w word) head() string {
 	stops := unknownPart
 	if w.glob {
@@ -43,6 +46,7 @@ func (w word) head() string {
 // tail is what follows the last unknown part.
 func (w word) tail() string { return w.text[strings.LastIndex(w.text, unknownPart)+1:] }
 
+// couldBe reports whether the word might expand to text.
 func (w word) couldBe(text string) bool {
 	switch {
 	case !w.known():
@@ -55,13 +59,13 @@ func (w word) couldBe(text string) bool {
 
 func (w word) isFlag() bool { return len(w.text) > 1 && w.text[0] == '-' }
 
-// couldHideFlag reports whether the word may become a flag that cannot be read from it.
+// couldHideFlag reports whether the word may expand to a flag that its text does not show.
 func (w word) couldHideFlag() bool {
 	head := w.head()
 	return !w.exact() && (w.splits || head == "" || head[0] == '-' && !strings.Contains(head, "="))
 }
 
-// program is the name of the command that the word runs, wherever that is installed.
+// program returns the name of the program that the word runs, without its directory.
 func (w word) program() (name string, known bool) {
 	name = w.text[strings.LastIndexByte(w.text, '/')+1:]
 	return name, !w.splits && !w.glob && !strings.Contains(name, unknownPart)
@@ -69,7 +73,7 @@ func (w word) program() (name string, known bool) {
 
 func globCouldMatch(glob, name string) bool {
 	if strings.Contains(glob, "(") || strings.Contains(glob, "[:") {
-		return true // Forms that only bash reads.
+		return true // path.Match does not understand these forms, so assume a match.
 	}
 	if strings.HasPrefix(name, ".") && !strings.HasPrefix(glob, ".") {
 		return false
@@ -128,13 +132,14 @@ func evaluate(parts []syntax.WordPart, variables map[string]string) word {
 	return word{text: text, glob: e.glob || e.bracket && strings.Contains(text, "]"), splits: e.splits}
 }
 
+// evaluation is the state of evaluate as it builds one word.
 type evaluation struct {
 	variables             map[string]string
 	text                  strings.Builder
 	glob, bracket, splits bool
 }
 
-// tilde writes the directory that a literal begins with, and returns the rest.
+// tilde writes the directory that a literal's leading ~ expands to, and returns the remainder of the literal.
 func (e *evaluation) tilde(literal string) string {
 	user, _, _ := strings.Cut(literal[1:], "/")
 	home := e.variables["HOME"]
@@ -146,7 +151,8 @@ func (e *evaluation) tilde(literal string) string {
 	case user == "" || strings.ContainsAny(user[:1], "+-0123456789"):
 		e.text.WriteString(unknownPart)
 	default:
-		e.text.WriteString("/home/" + user) // Wherever it really is, it is not the working directory.
+		// A guess is enough, since the real home is also outside the working directory.
+		e.text.WriteString("/home/" + user)
 	}
 	return literal[1+len(user):]
 }
@@ -207,7 +213,7 @@ func (e *evaluation) literal(value string, inQuotes bool) {
 	}
 }
 
-// plainName is the variable of $NAME or ${NAME}, and empty for any other expansion.
+// plainName returns the variable's name in $NAME or ${NAME}, and "" for any other expansion.
 func plainName(p *syntax.ParamExp) string {
 	if p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Exp != nil {
 		return ""
@@ -215,7 +221,8 @@ func plainName(p *syntax.ParamExp) string {
 	return p.Param.Value
 }
 
-// withoutEscapes reads $'...' up to the first escape that is not an everyday one.
+// withoutEscapes decodes the contents of $'...'. From the first uncommon escape onwards, the text is
+// treated as unknown.
 func withoutEscapes(value string) string {
 	var text strings.Builder
 	for {

@@ -7,11 +7,11 @@ import (
 
 // wrapper describes a program that runs the command given after its own arguments.
 type wrapper struct {
-	// valued options take a value.
+	// valued lists the options that take a value.
 	valued string
-	// operands come between the options and the command.
+	// operands is how many operands come between the options and the command.
 	operands int
-	// transparent adds no power of its own, so only the inner command needs approval.
+	// transparent means that the wrapper grants nothing extra, so only the inner command needs approval.
 	transparent bool
 }
 
@@ -31,7 +31,8 @@ func describeWrapper(name string) (wrapper, bool) {
 		return wrapper{valued: "-u --user -g --group -C -D --chdir -h --host -p --prompt -R -r -t -T -U"}, true
 	case "xargs":
 		return wrapper{
-			valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars --process-slot-var",
+			valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars " +
+				"--process-slot-var",
 		}, true
 	case "exec":
 		return wrapper{valued: "-a"}, true
@@ -49,13 +50,14 @@ func describeWrapper(name string) (wrapper, bool) {
 	return wrapper{}, false
 }
 
-// unwrap scans a command that runs other commands, and reports whether it was one.
-func (s *scan) unwrap(name string, c call) (flow, bool) {
+// unwrap scans a command that runs other commands, such as env or sh -c. It reports false if the call must still be
+// scanned as an ordinary program.
+func (s *scan) unwrap(name string, c call) (dirsAfter, bool) {
 	if w, ok := describeWrapper(name); ok {
 		return s.wrapped(name, w, c), true
 	}
 	args := c.args[1:]
-	after := stay(c.dirs)
+	after := sameDirs(c.dirs)
 	var scripts []word
 	switch name {
 	case "find":
@@ -97,7 +99,8 @@ func (s *scan) unwrap(name string, c call) (flow, bool) {
 	return after, true
 }
 
-func (s *scan) wrapped(name string, w wrapper, c call) flow {
+// wrapped scans a wrapper's own arguments, and then the command that it runs.
+func (s *scan) wrapped(name string, w wrapper, c call) dirsAfter {
 	options, rest := splitOptions(c.args[1:], w.valued)
 	rest = rest[min(w.operands, len(rest)):]
 	if listed("env sudo", name) {
@@ -114,7 +117,7 @@ func (s *scan) wrapped(name string, w wrapper, c call) flow {
 		s.unknowable("running " + quoted(commandLine(c.args)))
 	case name == "command" && hasFlag(options, "-v -V"):
 		s.add(s.commandNeed(c.args, true, risk{}))
-		return stay(c.dirs)
+		return sameDirs(c.dirs)
 	case name == "flock" && len(rest) > 1 && listed("-c --command", rest[0].text):
 		s.script(rest[1], c.dirs)
 		inner.args = nil
@@ -131,15 +134,18 @@ func (s *scan) wrapped(name string, w wrapper, c call) flow {
 	}
 	n := s.commandNeed(c.args, w.transparent && len(rest) > 0, risk{})
 	if w.transparent && len(rest) > 0 && !strings.Contains(c.args[0].text, "/") {
-		n.admittedBy = func(rule Pattern) bool { return rule.kind == Shell } // The inner command decides.
+		// Any shell rule admits the wrapper, because the inner command is checked separately.
+		n.admittedBy = func(rule Pattern) bool { return rule.kind == Shell }
 	}
 	s.add(n)
-	if after := s.run(inner); listed("command builtin", name) {
+	after := s.run(inner)
+	if listed("command builtin", name) { // Only these run the command in the same shell, where a cd lasts.
 		return after
 	}
-	return stay(c.dirs)
+	return sameDirs(c.dirs)
 }
 
+// fedByXargs returns the command that xargs runs, with unknown words wherever xargs inserts its input.
 func fedByXargs(options, command []word) []word {
 	if len(command) == 0 {
 		return nil
@@ -166,10 +172,16 @@ func withUnknown(args []word, placeholder, unknown string) []word {
 	return args
 }
 
-// shell scans the script of sh and its kin, if that is in the command. A script in a file is a program like any other.
+// shell scans a call of sh, bash or a similar shell. An inline script is scanned too. A script file is
+// treated like any unknown program.
 func (s *scan) shell(c call) {
 	args := slices.Clone(c.args[1:])
-	for i := 0; i < len(args) && (args[i].isFlag() || strings.HasPrefix(args[i].text, "+") || i > 0 && strings.HasSuffix(strings.ToLower(args[i-1].text), "o")); i++ {
+	for i := range args { // Rewrite options such as +x as -x, so that splitOptions skips them too.
+		isOption := args[i].isFlag() || strings.HasPrefix(args[i].text, "+")
+		isValueOfO := i > 0 && strings.HasSuffix(strings.ToLower(args[i-1].text), "o")
+		if !isOption && !isValueOfO {
+			break
+		}
 		if rest, ok := strings.CutPrefix(args[i].text, "+"); ok {
 			args[i].text = "-" + rest
 		}
@@ -195,7 +207,8 @@ func (s *scan) shell(c call) {
 	}
 }
 
-// isUnseenScript reports whether a script may be a stream, and so no file that someone could have reviewed.
+// isUnseenScript reports whether a script may come from a stream, rather than from a file that someone
+// could have reviewed.
 func isUnseenScript(file word) bool {
 	_, named := file.program()
 	return !named || strings.Contains(file.text, "/dev/") || strings.Contains(file.text, "/proc/")

@@ -6,28 +6,29 @@ import (
 	"os"
 )
 
-// cacheFile spares a run from reading the files that an earlier one stored. It may lag, since stamps show that.
+// cacheFile lists the files that an earlier run stored, so that the next run need not read them again. It may be out of
+// date, which is safe because a changed file has a different stamp.
 const cacheFile = "files.gob"
 
 type cached struct {
 	Name string
-	File known
+	File knownFile
 }
 
-func (s *Store) loadCache() map[string]known {
+func (s *Store) loadCache() map[string]knownFile {
 	var list []cached
 	content, err := os.ReadFile(s.path(cacheFile))
 	if err != nil || gob.NewDecoder(bytes.NewReader(content)).Decode(&list) != nil {
-		list = nil // Every file is read again.
+		list = nil // Without the cache, every file is read again.
 	}
-	files := make(map[string]known, len(list))
+	files := make(map[string]knownFile, len(list))
 	for _, item := range list {
 		files[item.Name] = item.File
 	}
 	return files
 }
 
-func (s *Store) saveCache(files map[string]known) error {
+func (s *Store) saveCache(files map[string]knownFile) error {
 	list := make([]cached, 0, len(files))
 	for name, file := range files {
 		list = append(list, cached{name, file})

@@ -14,10 +14,11 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// Collect deletes, for every directory, the recordings of sessions that have been idle since before
-// the given time, and the contents that only they needed. It passes over a store that is in use.
+// Collect deletes the recordings of sessions that were last used before the given time, and the file contents that only
+// they needed. It covers every directory's store, but skips a store that is open.
 func Collect(ctx context.Context, dataDir string, before time.Time) (err error) {
-	entries, _ := os.ReadDir(filepath.Join(dataDir, "rewind")) // Without it there is nothing to collect.
+	// A missing directory means that there is nothing to collect.
+	entries, _ := os.ReadDir(filepath.Join(dataDir, "rewind"))
 	for _, entry := range entries {
 		s := &Store{dir: filepath.Join(dataDir, "rewind", entry.Name())}
 		if entry.IsDir() && s.acquire(syscall.LOCK_EX|syscall.LOCK_NB) == nil {
@@ -39,14 +40,15 @@ func (s *Store) collect(ctx context.Context, before time.Time) error {
 		info, err := entry.Info()
 		recent := err != nil || info.ModTime().After(before)
 		inUse = inUse || recent && !entry.IsDir()
-		if session, ok := strings.CutSuffix(entry.Name(), ledgerSuffix); ok && recent {
+		session, ok := strings.CutSuffix(entry.Name(), stepLogSuffix)
+		if ok && recent {
 			live = append(live, session)
 		} else if ok {
 			expired = append(expired, entry.Name())
 		}
 	}
 	if !inUse {
-		// The cache goes first: it must never name contents that are gone.
+		// Remove the cache first, so that it can never name contents that are gone.
 		if err := os.RemoveAll(s.path(cacheFile)); err != nil {
 			return err
 		}
@@ -63,7 +65,8 @@ func (s *Store) collect(ctx context.Context, before time.Time) error {
 	return s.repack(ctx, live)
 }
 
-// repack keeps the contents that the cache and these sessions name, in one pack.
+// repack writes one pack with the contents that the cache and the given sessions refer to, and deletes all
+// other contents.
 func (s *Store) repack(ctx context.Context, sessions []string) error {
 	needed := map[string]bool{}
 	need := func(entry rewind.Entry) {
@@ -92,7 +95,7 @@ func (s *Store) repack(ctx context.Context, sessions []string) error {
 		return err
 	}
 	for _, dir := range []string{s.path("objects"), s.path("objects", "pack")} {
-		entries, _ := os.ReadDir(dir) // What is missed now goes the next time.
+		entries, _ := os.ReadDir(dir) // Anything missed now is deleted by the next repack.
 		for _, entry := range entries {
 			if name := entry.Name(); name != "pack" && !strings.Contains(name, strings.TrimSpace(pack)) {
 				err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))

@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// stamp changes whenever a file does.
+// stamp is the part of a file's metadata that changes whenever the file does.
 type stamp struct {
 	Mode                    uint32
 	Inode                   uint64
@@ -30,8 +30,8 @@ func (s stamp) is(kind uint32) bool { return s.Mode&unix.S_IFMT == kind }
 func (s stamp) isDir() bool         { return s.is(unix.S_IFDIR) }
 func (s stamp) isFile() bool        { return s.is(unix.S_IFREG) || s.is(unix.S_IFLNK) }
 
-// load reads a file or a symlink. Its mode has every permission, so that a private file comes back private.
-// One that is too large is not read, and its time stands in for its contents.
+// load reads a file or a symlink. The entry's mode keeps all permission bits, so that a private file is restored as
+// private. A file that is too large is not read, and its size and modification time serve as its ID.
 func load(file string, s stamp) (entry rewind.Entry, content []byte, err error) {
 	mode := fmt.Sprintf("100%03o", s.Mode&0o777)
 	switch {
@@ -48,17 +48,20 @@ func load(file string, s stamp) (entry rewind.Entry, content []byte, err error) 
 	return rewind.Entry{Mode: mode, ID: blobID(content), Size: int64(len(content))}, content, err
 }
 
-// disk is a directory as it is now, with the files that git ignores.
+// disk gives rewind.Plan the current contents of a directory, including files that git ignores.
 type disk string
 
-// opaque stands for what cannot be read, such as a socket. It equals nothing that was recorded.
+// opaque is the entry for something that cannot be read, such as a socket. It never equals a recorded entry.
 var opaque = rewind.Entry{Mode: "unknown"}
 
+// stamp returns a path's stamp. A path below a symlink or a file counts as missing.
 func (d disk) stamp(name string) (stamp, error) {
 	if parent := path.Dir(name); parent != "." {
-		if s, err := d.stamp(parent); err != nil {
+		s, err := d.stamp(parent)
+		if err != nil {
 			return s, err
-		} else if !s.isDir() {
+		}
+		if !s.isDir() {
 			return s, fs.ErrNotExist
 		}
 	}
@@ -82,9 +85,11 @@ func (d disk) Below(folder string) (names []string) {
 	if s, err := d.stamp(folder); err != nil || !s.isDir() {
 		return nil
 	}
-	entries, _ := os.ReadDir(filepath.Join(string(d), folder)) // What cannot be listed cannot be removed either.
+	// A folder that cannot be listed cannot be removed either.
+	entries, _ := os.ReadDir(filepath.Join(string(d), folder))
 	for _, entry := range entries {
-		if name := path.Join(folder, entry.Name()); entry.IsDir() {
+		name := path.Join(folder, entry.Name())
+		if entry.IsDir() {
 			names = append(names, d.Below(name)...)
 		} else {
 			names = append(names, name)

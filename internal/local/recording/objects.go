@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// packFrom is the number of files from which one pack is cheaper than a file for each.
+// packFrom is the number of files at which writing one git pack becomes cheaper than writing loose objects.
 const packFrom = 100
 
 func blobHeader(content []byte) []byte { return fmt.Appendf(nil, "blob %d\x00", len(content)) }
@@ -27,20 +27,20 @@ func blobID(content []byte) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// keep stores contents by ID, of which there are at most count.
-func (s *Store) keep(ctx context.Context, count int, blobs iter.Seq2[string, []byte]) error {
+// storeBlobs stores file contents under their IDs. count is an upper bound on how many there are.
+func (s *Store) storeBlobs(ctx context.Context, count int, blobs iter.Seq2[string, []byte]) error {
 	if count >= packFrom {
-		return s.keepPacked(ctx, blobs)
+		return s.storePacked(ctx, blobs)
 	}
 	for id, content := range blobs {
-		if err := s.keepLoose(id, content); err != nil {
+		if err := s.storeLoose(id, content); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) keepLoose(id string, content []byte) error {
+func (s *Store) storeLoose(id string, content []byte) error {
 	path := s.path("objects", id[:2], id[2:])
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return nil
@@ -55,7 +55,7 @@ func (s *Store) keepLoose(id string, content []byte) error {
 	return writeAtomically(path, packed.Bytes())
 }
 
-func (s *Store) keepPacked(ctx context.Context, blobs iter.Seq2[string, []byte]) error {
+func (s *Store) storePacked(ctx context.Context, blobs iter.Seq2[string, []byte]) error {
 	from, to := io.Pipe()
 	done := make(chan error, 1)
 	go func() {
@@ -76,7 +76,7 @@ func (s *Store) keepPacked(ctx context.Context, blobs iter.Seq2[string, []byte])
 	return errors.Join(<-done, err, ctx.Err())
 }
 
-// read calls use with the contents of each ID in turn.
+// read calls use with the contents of each ID, in order. It verifies each against its ID.
 func (s *Store) read(ctx context.Context, ids []string, use func(i int, content []byte) error) error {
 	if len(ids) == 0 {
 		return nil
@@ -85,11 +85,11 @@ func (s *Store) read(ctx context.Context, ids []string, use func(i int, content 
 	defer cancel()
 	cmd := s.git(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), "cat-file", "--batch")
 	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
 		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("starting git to read the recorded contents: %w", err)
 	}
 	defer func() { cancel(); _ = cmd.Wait() }()
 	replies := bufio.NewReader(pipe)

@@ -23,9 +23,9 @@ type state map[string]string
 
 var names = []string{"a", "b", "a/x", "a/y", "b/x/deep", "b/x", ":odd *\n\"é", "-\xff"}
 
-func (r *rig) state() state { return r.stateOf(r.work) }
+func (r *fixture) state() state { return r.stateOf(r.work) }
 
-func (r *rig) stateOf(dir string) state {
+func (r *fixture) stateOf(dir string) state {
 	files := state{}
 	require.NoError(r.t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -44,7 +44,7 @@ func (r *rig) stateOf(dir string) state {
 }
 
 // mutate makes a random change, clearing whatever is in its way.
-func (r *rig) mutate(random *rand.Rand) {
+func (r *fixture) mutate(random *rand.Rand) {
 	path := filepath.Join(r.work, names[random.IntN(len(names))])
 	other := filepath.Join(r.work, names[random.IntN(len(names))])
 	for dir := filepath.Dir(path); dir != r.work; dir = filepath.Dir(dir) {
@@ -55,7 +55,9 @@ func (r *rig) mutate(random *rand.Rand) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	content := fmt.Sprint(random.Uint64())
 	info, err := os.Lstat(path)
-	switch kind, regular := random.IntN(7), err == nil && info.Mode().IsRegular(); {
+	kind := random.IntN(7)
+	regular := err == nil && info.Mode().IsRegular()
+	switch {
 	case kind == 0:
 		_ = os.RemoveAll(path)
 	case kind == 1:
@@ -76,8 +78,9 @@ func (r *rig) mutate(random *rand.Rand) {
 // span is the whole directory before and after a step.
 type span struct{ before, after state }
 
-// expected is the reference: a path goes back if only the spans changed it since the first that did, and if its place is free.
-// A moved file stays while it could not go back to where it came from, and so does a file or folder whose predecessor could not.
+// expected is the reference model of a rewind. A path is restored if nothing but the spans has changed it since the
+// first span that did, and if no other file is in its way. A moved file stays if it cannot be restored at its old path.
+// So does a file or folder that replaced something which cannot be restored.
 func expected(spans []span, now state) state {
 	content := func(file string) string { return file[min(len(file), len("-rw-r--r--")):] }
 	for kept := map[string]bool{}; ; {
@@ -87,7 +90,8 @@ func expected(spans []span, now state) state {
 		deleted := map[string]bool{}
 		held := map[string][]string{}
 		for _, s := range slices.Backward(spans) {
-			for _, path := range slices.Concat(slices.Collect(maps.Keys(s.before)), slices.Collect(maps.Keys(s.after))) {
+			paths := slices.AppendSeq(slices.Collect(maps.Keys(s.before)), maps.Keys(s.after))
+			for _, path := range paths {
 				if s.before[path] != s.after[path] {
 					original[path] = s.before[path]
 					deleted[path] = deleted[path] || s.after[path] == ""
@@ -153,21 +157,23 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, nil)
+			r := newFixture(t, nil)
 			random := rand.New(rand.NewPCG(seed, 1))
 			if seed == 0 {
 				r.watcher.close() // As without inotify.
 			}
 			var spans []span
-			var rewinds []int // Their places in spans, and those of undos.
-			var turns []int   // Their places too.
-			// reach is, for each span, the place of the first turn whose work it made or moved.
+			var rewinds []int // The indexes in spans of rewinds and undos.
+			var turns []int   // The indexes in spans of turns.
+			// reach has, for each span, the index of the earliest turn whose work the span made or reversed.
 			var reach []int
 			rewoundTo := map[int64]int{}
 			numbers := map[int]int{}
 			moved := func(from int, s span) {
 				rewoundTo[int64(len(spans))] = numbers[from]
-				spans, rewinds, reach = append(spans, s), append(rewinds, len(spans)), append(reach, from)
+				rewinds = append(rewinds, len(spans))
+				reach = append(reach, from)
+				spans = append(spans, s)
 			}
 			for turn := 1; turn <= 40; turn++ {
 				before := r.state()
@@ -179,15 +185,15 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 						for range 1 + random.IntN(3) {
 							r.mutate(random)
 							if random.IntN(3) == 0 {
-								r.mutate(
-									random,
-								) // A person's edit during the command, which nothing tells from the agent's.
+								// A person's edit during a command, which cannot be told from the agent's.
+								r.mutate(random)
 							}
 						}
 					})
 					numbers[len(spans)] = turn
-					spans, turns, reach = append(spans, span{before, r.state()}), append(turns,
-						len(spans)), append(reach, len(spans))
+					turns = append(turns, len(spans))
+					reach = append(reach, len(spans))
+					spans = append(spans, span{before, r.state()})
 				case action == 8 && len(rewinds) > 0: // An undo, however much has happened since.
 					step := rewinds[random.IntN(len(rewinds))]
 					r.restore(step, step+1)
@@ -227,8 +233,8 @@ func TestRandomTurnsEditsRewindsAndUndos(t *testing.T) {
 }
 
 // recoveredAfterCollecting lets the session expire, and returns each recovered file as its path, mode and contents.
-func (r *rig) recoveredAfterCollecting() (files []string) {
-	require.NoError(r.t, os.Chtimes(r.path("s"+ledgerSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
+func (r *fixture) recoveredAfterCollecting() (files []string) {
+	require.NoError(r.t, os.Chtimes(r.path("s"+stepLogSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
 	require.NoError(r.t, r.collect(r.t.Context(), time.Now().Add(-time.Hour)))
 	folder := filepath.Join(r.t.TempDir(), "recovered")
 	_, err := r.Recover(r.t.Context(), folder)
@@ -240,16 +246,16 @@ func (r *rig) recoveredAfterCollecting() (files []string) {
 	return files
 }
 
-// takeBack restores the ledger's steps from the given one on, and adds that as a step.
-func (r *rig) takeBack(from int) ([]rewind.Change, []rewind.Skip) {
+// takeBack reverses the steps from index from onwards, and logs the reversal as a new step.
+func (r *fixture) takeBack(from int) ([]rewind.Change, []rewind.Skip) {
 	return r.restore(from, math.MaxInt)
 }
 
-func (r *rig) restore(from, to int) ([]rewind.Change, []rewind.Skip) {
+func (r *fixture) restore(from, to int) ([]rewind.Change, []rewind.Skip) {
 	return r.apply(func(steps []Step) []Step { return steps[from:min(to, len(steps))] })
 }
 
-func (r *rig) apply(choose func([]Step) []Step) ([]rewind.Change, []rewind.Skip) {
+func (r *fixture) apply(choose func([]Step) []Step) ([]rewind.Change, []rewind.Skip) {
 	steps, err := r.Steps("s")
 	require.NoError(r.t, err)
 	restore, skipped := r.Plan(choose(steps))

@@ -14,41 +14,43 @@ import (
 )
 
 const (
-	// maxFirstCopy bounds the contents that a run stores before it begins.
+	// maxFirstCopy limits how many bytes a run stores when it first scans the directory.
 	maxFirstCopy = 2 << 30
-	// clockTick is the coarsest that a file system's times get. Within it, a file can change and keep its stamp.
+	// clockTick is the coarsest resolution of file times on any file system. Within one tick, a file can
+	// change and keep its stamp.
 	clockTick = 2 * time.Second
 )
 
-// known is a file as it was last read. Its Stamp is zero if it cannot be trusted.
-type known struct {
+// knownFile is a file as it was last read. Stamp is zero if the file had changed too recently for its stamp
+// to be trusted.
+type knownFile struct {
 	Stamp stamp
 	Entry rewind.Entry
 }
 
-// Recorder follows the changes in a store's directory. It is not safe for concurrent use.
+// Recorder detects changes in the directory that a Store records. It is not safe for concurrent use.
 type Recorder struct {
 	store   *Store
 	watcher *watcher
-	files   map[string]known
+	files   map[string]knownFile
 	folders map[string]bool
-	// leftOut holds what was once ignored or unreadable. It stays out: were the rule
-	// removed, an old file would look new, and a rewind would delete it.
+	// leftOut holds the paths that have been found ignored or unreadable. They stay out for the whole run. Otherwise
+	// removing an ignore rule would make an old file look new, and a rewind would delete it.
 	leftOut map[string]bool
 	tracked map[string]bool
-	// looked is when the files were last compared.
-	looked time.Time
+	// lastScan is when the files were last compared.
+	lastScan time.Time
 }
 
 // Record stores the directory's files as they are, reading only those that changed since an earlier run.
 func (s *Store) Record(ctx context.Context) (*Recorder, error) {
 	r := &Recorder{
-		store:   s,
-		watcher: newWatcher(),
-		files:   s.loadCache(),
-		folders: map[string]bool{},
-		leftOut: map[string]bool{},
-		looked:  time.Now(),
+		store:    s,
+		watcher:  newWatcher(),
+		files:    s.loadCache(),
+		folders:  map[string]bool{},
+		leftOut:  map[string]bool{},
+		lastScan: time.Now(),
 	}
 	if err := r.begin(ctx); err != nil {
 		r.Stop()
@@ -57,9 +59,10 @@ func (s *Store) Record(ctx context.Context) (*Recorder, error) {
 	return r, nil
 }
 
-// Stop ends the watching. The store stays open.
+// Stop stops watching the directory. The store stays open.
 func (r *Recorder) Stop() { r.watcher.close() }
 
+// begin does the first scan, and brings the cache up to date.
 func (r *Recorder) begin(ctx context.Context) error {
 	seen, err := r.walk(ctx, []string{"."})
 	if err != nil {
@@ -67,14 +70,14 @@ func (r *Recorder) begin(ctx context.Context) error {
 	}
 	stale := r.stale(seen)
 	newRules := len(r.files) > 0 &&
-		slices.ContainsFunc(stale, func(s sighting) bool { return path.Base(s.name) == ".gitignore" })
-	if newRules { // The walk took the files that it knew for wanted.
+		slices.ContainsFunc(stale, func(s fileStat) bool { return path.Base(s.name) == ".gitignore" })
+	if newRules { // The walk did not check cached files against the ignore rules, which have now changed.
 		ignored, err := r.ignoredAmong(ctx, slices.Collect(maps.Keys(r.files)))
 		if err != nil {
 			return err
 		}
 		maps.Copy(r.leftOut, ignored)
-		seen = slices.DeleteFunc(seen, func(s sighting) bool { return ignored[s.name] })
+		seen = slices.DeleteFunc(seen, func(s fileStat) bool { return ignored[s.name] })
 		stale = r.stale(seen)
 	}
 	var size int64
@@ -95,12 +98,13 @@ func (r *Recorder) begin(ctx context.Context) error {
 
 // Changes returns what changed since the last call, or since Record, and stores the new contents.
 func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
-	since := r.looked
-	r.looked = time.Now()
+	since := r.lastScan
+	r.lastScan = time.Now()
 	touched := r.watcher.drain()
 	var roots []string
 	for name := range touched {
-		if parent := path.Dir(name); name == "." || r.folders[parent] && r.wanted(name) && !within(touched, parent) {
+		parent := path.Dir(name)
+		if name == "." || r.folders[parent] && r.wanted(name) && !within(touched, parent) {
 			roots = append(roots, name)
 		}
 	}
@@ -115,7 +119,7 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 			present++
 		}
 	}
-	// Only a deletion or a change to a folder is worth a pass over every known file.
+	// Scan all known files for deletions only if a touched file is missing or a folder was touched.
 	mayHaveLost := slices.DeleteFunc(roots,
 		func(name string) bool { return !r.folders[name] && !r.files[name].Entry.Exists() })
 	if present != len(mayHaveLost) ||
@@ -136,9 +140,10 @@ func (r *Recorder) Changes(ctx context.Context) ([]rewind.Change, error) {
 	return changes, err
 }
 
-// markMovedIn finds the contents that are new to the recording but were written before it last looked.
-func markMovedIn(changes []rewind.Change, seen []sighting, since time.Time) {
-	const clockLag = time.Second // Files get their times from a coarser clock.
+// markMovedIn flags the changes whose contents are new to the recording but were written before the previous scan. Such
+// a file was moved in from somewhere that is not recorded, and may be the only copy.
+func markMovedIn(changes []rewind.Change, seen []fileStat, since time.Time) {
+	const clockLag = time.Second // File times come from a coarser clock than time.Now.
 	recorded := map[string]bool{}
 	older := map[string]bool{}
 	for _, change := range changes {
@@ -154,7 +159,8 @@ func markMovedIn(changes []rewind.Change, seen []sighting, since time.Time) {
 	}
 }
 
-func (r *Recorder) stale(seen []sighting) (stale []sighting) {
+// stale returns the files whose stamps differ from the known ones, and which must therefore be read.
+func (r *Recorder) stale(seen []fileStat) (stale []fileStat) {
 	for _, s := range seen {
 		if r.files[s.name].Stamp != s.stamp {
 			stale = append(stale, s)
@@ -163,8 +169,8 @@ func (r *Recorder) stale(seen []sighting) (stale []sighting) {
 	return stale
 }
 
-// forget drops the files that a walk covered and did not see.
-func (r *Recorder) forget(seen []sighting, covered func(string) bool) (deleted []rewind.Change) {
+// forget drops the known files that a walk covered but did not find, and returns them as deletions.
+func (r *Recorder) forget(seen []fileStat, covered func(string) bool) (deleted []rewind.Change) {
 	present := make(map[string]bool, len(seen))
 	for _, s := range seen {
 		present[s.name] = true
@@ -178,9 +184,10 @@ func (r *Recorder) forget(seen []sighting, covered func(string) bool) (deleted [
 	return deleted
 }
 
-func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewind.Change, _ error) {
-	settled := time.Now().Add(-clockTick).UnixNano()
-	err := r.store.keep(ctx, len(stale), func(yield func(string, []byte) bool) {
+// reread reads the files, stores any new contents, and returns the changes.
+func (r *Recorder) reread(ctx context.Context, stale []fileStat) (changes []rewind.Change, _ error) {
+	trustedBefore := time.Now().Add(-clockTick).UnixNano()
+	err := r.store.storeBlobs(ctx, len(stale), func(yield func(string, []byte) bool) {
 		for _, s := range stale {
 			entry, content, err := load(r.store.work+"/"+s.name, s.stamp)
 			if err != nil {
@@ -188,10 +195,10 @@ func (r *Recorder) reread(ctx context.Context, stale []sighting) (changes []rewi
 				continue
 			}
 			before := r.files[s.name].Entry
-			if s.stamp.Changed > settled {
+			if s.stamp.Changed > trustedBefore {
 				s.stamp = stamp{}
 			}
-			r.files[s.name] = (known{s.stamp, entry})
+			r.files[s.name] = knownFile{s.stamp, entry}
 			if !before.Same(entry) {
 				changes = append(changes, rewind.Change{Path: s.name, Before: before, After: entry})
 			}

@@ -14,18 +14,18 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// rig records a directory that is not a repository, as the session "s".
-type rig struct {
+// fixture records a directory that is not a git repository, under the session name "s".
+type fixture struct {
 	*Store
 	*Recorder
 	t *testing.T
 }
 
-func newRig(t *testing.T, files map[string]string) *rig {
+func newFixture(t *testing.T, files map[string]string) *fixture {
 	store, err := Open(t.TempDir(), t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(store.Close)
-	r := &rig{Store: store, t: t}
+	r := &fixture{Store: store, t: t}
 	r.write(files)
 	r.Recorder, err = store.Record(t.Context())
 	require.NoError(t, err)
@@ -33,13 +33,13 @@ func newRig(t *testing.T, files map[string]string) *rig {
 	return r
 }
 
-func (r *rig) write(files map[string]string) {
+func (r *fixture) write(files map[string]string) {
 	for name, content := range files {
 		require.NoError(r.t, os.WriteFile(filepath.Join(r.work, name), []byte(content), 0o644))
 	}
 }
 
-func (r *rig) turn(number int, act func()) rewind.Turn {
+func (r *fixture) turn(number int, act func()) rewind.Turn {
 	_, err := r.Changes(r.t.Context())
 	require.NoError(r.t, err)
 	act()
@@ -60,7 +60,7 @@ func numbered(prefix string, count int, content string) map[string]string {
 
 func TestExactly500FilesAreRestoredAndOneMoreIsNot(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, numbered("fits", rewind.MaxFiles, "old"))
+	r := newFixture(t, numbered("fits", rewind.MaxFiles, "old"))
 	reason, _ := r.turn(1, func() { r.write(numbered("fits", rewind.MaxFiles, "new")) }).Limit()
 	assert.Empty(t, reason)
 	reason, _ = r.turn(2, func() { r.write(numbered("past", rewind.MaxFiles+1, "new")) }).Limit()
@@ -78,7 +78,7 @@ func TestExactly500FilesAreRestoredAndOneMoreIsNot(t *testing.T) {
 func TestExactly10MBIsRestoredAndOneByteMoreIsNot(t *testing.T) {
 	t.Parallel()
 	full := strings.Repeat("\x00", rewind.MaxFileBytes)
-	r := newRig(t, map[string]string{"fits": full, "past": full + "x"})
+	r := newFixture(t, map[string]string{"fits": full, "past": full + "x"})
 	_, message := r.turn(1, func() { r.write(map[string]string{"fits": "", "past": ""}) }).Limit()
 	assert.Equal(t, `Turn 1 changed "past". A rewind cannot restore a file over 10 MB.`, message)
 	_, skipped := r.takeBack(0)
@@ -88,7 +88,7 @@ func TestExactly10MBIsRestoredAndOneByteMoreIsNot(t *testing.T) {
 
 func TestAnIgnoredFileOutlivesTheRemovalOfItsRule(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, map[string]string{".gitignore": "*.env\n", "a.env": "mine"})
+	r := newFixture(t, map[string]string{".gitignore": "*.env\n", "a.env": "mine"})
 	r.turn(1, func() { r.write(map[string]string{"new.env": "made"}) })
 	r.turn(2, func() { r.write(map[string]string{".gitignore": "", "a.env": "changed"}) })
 	made, _ := r.takeBack(0)
@@ -98,16 +98,16 @@ func TestAnIgnoredFileOutlivesTheRemovalOfItsRule(t *testing.T) {
 
 func TestCollectingKeepsWhatARecentSessionNeeds(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, map[string]string{"a": "old", "unneeded": "only the old session knew this"})
+	r := newFixture(t, map[string]string{"a": "old", "unneeded": "only the old session knew this"})
 	r.turn(1, func() { r.write(map[string]string{"a": "new"}) })
 	require.NoError(t, r.Append("old", Step{}))
-	require.NoError(t, os.Chtimes(r.path("old"+ledgerSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, os.Chtimes(r.path("old"+stepLogSuffix), time.Time{}, time.Now().Add(-2*time.Hour)))
 	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(time.Hour)))
 	require.DirExists(t, r.dir, "a store in use is left alone")
 
 	r.Close()
 	require.NoError(t, Collect(t.Context(), r.dataDir, time.Now().Add(-time.Hour)))
-	assert.NoFileExists(t, r.path("old"+ledgerSuffix))
+	assert.NoFileExists(t, r.path("old"+stepLogSuffix))
 	assert.Error(t, r.read(t.Context(), []string{r.files["unneeded"].Entry.ID}, func(int, []byte) error { return nil }))
 	r.takeBack(0)
 	assert.Contains(t, r.state()["a"], "old")
@@ -118,7 +118,7 @@ func TestCollectingKeepsWhatARecentSessionNeeds(t *testing.T) {
 
 func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, map[string]string{
+	r := newFixture(t, map[string]string{
 		".gitignore": "*.env\n",
 		"a.env":      "key",
 		"notes":      "old notes",
@@ -140,10 +140,7 @@ func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 
 	_, skipped := r.takeBack(0)
 	assert.Equal(t, []rewind.Skip{
-		{
-			Path:   "a.env.moved",
-			Reason: rewind.OnlyCopy,
-		},
+		{Path: "a.env.moved", Reason: rewind.OnlyCopy},
 		{Path: "big", Reason: rewind.TooLarge},
 		{Path: "big.gz", Reason: rewind.OnlyCopy},
 		{Path: "notes", Reason: rewind.UserModified},
@@ -156,7 +153,7 @@ func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
 func TestAnEditMadeSinceThePlanStopsTheRestore(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"changed", "made"} {
-		r := newRig(t, map[string]string{"changed": "old"})
+		r := newFixture(t, map[string]string{"changed": "old"})
 		plan, _ := r.Plan([]Step{{Turn: r.turn(1, func() { r.write(map[string]string{name: "the agent's"}) })}})
 		r.write(map[string]string{name: "mine"})
 		_, err := r.Restore(t.Context(), plan)

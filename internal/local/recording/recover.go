@@ -11,10 +11,12 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// replacedLedger is kept like a session's. It has a step for each Restore in the directory, whose Seq is its time.
-const replacedLedger = "replaced"
+// replacedLog names the step log of everything that Restore has overwritten or deleted in the directory. It is stored
+// like a session's log, with one step for each Restore. A step's Seq is its time in nanoseconds.
+const replacedLog = "replaced"
 
-// noteReplaced comes before the changes, so that not even a crash among them loses a file.
+// noteReplaced logs the files that the changes will overwrite or delete. It runs before the changes, so that a crash
+// partway through loses no file.
 func (s *Store) noteReplaced(changes []rewind.Change) error {
 	step := Step{Seq: time.Now().UnixNano()}
 	for _, change := range changes {
@@ -25,12 +27,13 @@ func (s *Store) noteReplaced(changes []rewind.Change) error {
 	if len(step.Changes) == 0 {
 		return nil
 	}
-	return s.Append(replacedLedger, step)
+	return s.Append(replacedLog, step)
 }
 
-// Recover makes a folder with what each Restore overwrote or deleted, under its number and time, and returns the paths.
+// Recover creates a folder with a copy of every file that Restore has overwritten or deleted, and returns the copies'
+// paths. Each Restore gets a subfolder, named by its number and time.
 func (s *Store) Recover(ctx context.Context, folder string) (paths []string, _ error) {
-	steps, err := s.Steps(replacedLedger)
+	steps, err := s.Steps(replacedLog)
 	if err != nil {
 		return nil, err
 	}

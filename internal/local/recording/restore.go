@@ -16,8 +16,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// Restore makes a plan's changes path by path, and returns those that it made, even after an error.
-// Recover brings back whatever it replaces.
+// Restore applies a plan's changes one path at a time. It returns the changes that it made, even after an error.
+// Recover can bring back whatever it replaced.
 func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []rewind.Change, _ error) {
 	root, err := os.OpenRoot(s.work)
 	if err != nil {
@@ -37,7 +37,7 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 			deletions = append(deletions, change)
 		}
 	}
-	// A damaged store must show before any file is touched.
+	// Read all contents first, so that a damaged store is found before any file is touched.
 	if err := s.read(ctx, slices.Concat(ids, replaced), func(int, []byte) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 		made = append(made, writes[i])
 		return nil
 	})
-	for _, change := range deletions { // Folders that are now empty go too.
+	for _, change := range deletions { // Remove the folders that are now empty.
 		for dir := path.Dir(change.Path); dir != "."; dir = path.Dir(dir) {
 			if info, err := root.Lstat(dir); err != nil || !info.IsDir() || root.Remove(dir) != nil {
 				break
@@ -73,7 +73,7 @@ func (s *Store) Restore(ctx context.Context, changes []rewind.Change) (made []re
 	return made, err
 }
 
-// requireUnchanged protects an edit made since the plan, of which the store has no copy.
+// requireUnchanged fails if the file was edited after the plan was made, because the store has no copy of that edit.
 func (s *Store) requireUnchanged(change rewind.Change) error {
 	if !disk(s.work).At(change.Path).Same(change.Before) {
 		return fmt.Errorf("%q changed meanwhile", change.Path)
@@ -81,31 +81,38 @@ func (s *Store) requireUnchanged(change rewind.Change) error {
 	return nil
 }
 
-// put renames a whole file into place, so that a full disk leaves the old one.
+// put writes a temporary file and renames it over the path, so that a full disk leaves the old file intact.
 func put(root *os.Root, change rewind.Change, content []byte) error {
 	dir := path.Dir(change.Path)
-	err := root.MkdirAll(dir, 0o777)
-	if err != nil {
+	if err := root.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	temporary := path.Join(dir, ".handoff-"+uuid.NewString())
-	if change.After.Mode == rewind.ModeSymlink {
-		err = root.Symlink(string(content), temporary)
-	} else if err = root.WriteFile(temporary, content, 0o600); err == nil {
-		mode, malformed := strconv.ParseUint(change.After.Mode, 8, 32)
-		err = errors.Join(malformed, root.Chmod(temporary, fs.FileMode(mode).Perm()))
+	defer func() { _ = root.Remove(temporary) }() // After a successful rename there is nothing to remove.
+	if err := createFile(root, temporary, change.After.Mode, content); err != nil {
+		return err
 	}
-	if err == nil {
-		removeEmpty(root, change.Path)
-		err = root.Rename(temporary, change.Path)
-	}
-	if err != nil {
-		_ = root.Remove(temporary)
-	}
-	return err
+	removeEmpty(root, change.Path)
+	return root.Rename(temporary, change.Path)
 }
 
-// removeEmpty removes a folder that holds nothing but folders. If it stays, the rename reports it.
+// createFile creates a symlink or a regular file, according to a mode in git's octal notation.
+func createFile(root *os.Root, name, gitMode string, content []byte) error {
+	if gitMode == rewind.ModeSymlink {
+		return root.Symlink(string(content), name)
+	}
+	mode, err := strconv.ParseUint(gitMode, 8, 32)
+	if err != nil {
+		return fmt.Errorf("reading the recorded mode: %w", err)
+	}
+	if err := root.WriteFile(name, content, 0o600); err != nil {
+		return err
+	}
+	return root.Chmod(name, fs.FileMode(mode).Perm())
+}
+
+// removeEmpty removes a folder that holds nothing but folders. It ignores errors, because the rename that
+// follows reports them.
 func removeEmpty(root *os.Root, name string) {
 	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
 		return
@@ -138,6 +145,7 @@ func (s *Store) Diff(ctx context.Context, changes []rewind.Change) (string, erro
 	return output(s.git(ctx, nil, "-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", from, to))
 }
 
+// tree writes a git tree from entries in the format of `git update-index --index-info`, and returns its ID.
 func (s *Store) tree(ctx context.Context, entries string) (id string, err error) {
 	index := s.path("index-" + uuid.NewString())
 	defer os.Remove(index)

@@ -1,5 +1,5 @@
-// Package recording keeps what each turn of `handoff run` changed in a directory, and restores it.
-// Contents go into a private git directory. Git never reads the files itself, so no filter or hook runs.
+// Package recording records what each turn of `handoff run` changed in a directory, and restores it. File contents go
+// into a private git directory. Git never reads the files itself, so no filter or hook runs.
 package recording
 
 import (
@@ -19,30 +19,39 @@ import (
 
 // Store holds the recordings of one directory.
 type Store struct {
-	// work is the recorded directory, and dir the private one.
+	// work is the recorded directory, and dir is the private git directory, which is below dataDir.
 	work, dir, dataDir string
 	lock               *os.File
 }
 
-// Open returns the store of an absolute directory. Nothing in it is collected until Close.
+// Open returns the store for an absolute directory. Collect skips the store until it is closed.
 func Open(dataDir, work string) (*Store, error) {
 	name := sha256.Sum256([]byte(work))
 	s := &Store{work: work, dataDir: dataDir, dir: filepath.Join(dataDir, "rewind", fmt.Sprintf("%x", name[:8]))}
 	if err := s.acquire(syscall.LOCK_SH); err != nil {
 		return nil, err
 	}
-	err := errors.Join(os.MkdirAll(s.path("objects", "pack"), 0o700), os.MkdirAll(s.path("refs"), 0o700))
-	if _, missing := os.Stat(s.path("HEAD")); err == nil && missing != nil {
-		err = writeAtomically(s.path("HEAD"), []byte("ref: refs/heads/main\n"))
-	}
-	if err != nil {
+	if err := s.initGitDir(); err != nil {
 		s.Close()
-		return nil, err
+		return nil, fmt.Errorf("creating the store for rewinds: %w", err)
 	}
 	return s, nil
 }
 
-// acquire locks a file beside the store, which outlives the store's removal.
+// initGitDir creates the least that git accepts as a git directory, unless it already exists.
+func (s *Store) initGitDir() error {
+	for _, dir := range []string{s.path("objects", "pack"), s.path("refs")} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if _, err := os.Stat(s.path("HEAD")); err == nil {
+		return nil
+	}
+	return writeAtomically(s.path("HEAD"), []byte("ref: refs/heads/main\n"))
+}
+
+// acquire locks the store. The lock file is beside the store's directory, so that it survives the directory's removal.
 func (s *Store) acquire(how int) (err error) {
 	if err := os.MkdirAll(filepath.Dir(s.dir), 0o700); err != nil {
 		return err
@@ -58,7 +67,8 @@ func (s *Store) acquire(how int) (err error) {
 	return err
 }
 
-// Close unlocks first, since a child that is just starting may still share the file.
+// Close releases the lock. The unlock is explicit because a child process that is just starting may still
+// share the file descriptor.
 func (s *Store) Close() {
 	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
 	_ = s.lock.Close()
@@ -66,7 +76,7 @@ func (s *Store) Close() {
 
 func (s *Store) path(parts ...string) string { return filepath.Join(s.dir, filepath.Join(parts...)) }
 
-// git prepares a command on the private directory, which no setting of the user's affects.
+// git prepares a git command on the private directory. The user's git configuration does not apply to it.
 func (s *Store) git(ctx context.Context, input io.Reader, args ...string) *exec.Cmd {
 	cmd := gitIn(ctx, s.dir, input, args...)
 	cmd.Env = append(cmd.Env, "GIT_DIR="+s.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
@@ -78,7 +88,7 @@ func gitIn(ctx context.Context, dir string, input io.Reader, args ...string) *ex
 	cmd.Dir = dir
 	cmd.Stdin = input
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
-	// A Ctrl-C is for the run, whose last changes are still to be recorded.
+	// Use a separate process group, so that Ctrl-C does not kill git while it records the run's last changes.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd
 }
@@ -96,13 +106,10 @@ func writeAtomically(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
+	defer os.Remove(file.Name()) // After a successful rename there is nothing to remove.
 	_, err = file.Write(content)
-	err = errors.Join(err, file.Close())
-	if err == nil {
-		err = os.Rename(file.Name(), path)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return os.Rename(file.Name(), path)
 }

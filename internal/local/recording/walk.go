@@ -14,20 +14,22 @@ import (
 // maxFiles stops a run in a home directory from reading all of it.
 const maxFiles = 250_000
 
-type sighting struct {
+// fileStat is a path that a walk found, with its stamp or the error from reading the stamp.
+type fileStat struct {
 	name  string
 	stamp stamp
 	err   error
 }
 
-// walk returns the files at and below the given paths, and watches each folder before it lists it.
-// It goes level by level, so that git is asked about many new paths at once.
-func (r *Recorder) walk(ctx context.Context, level []string) (files []sighting, _ error) {
+// walk returns the files at and below the given paths. It starts watching each folder before listing it, so no change
+// is missed. It goes breadth first, so that git can be asked about many new paths at once.
+func (r *Recorder) walk(ctx context.Context, level []string) (files []fileStat, _ error) {
 	for len(level) > 0 {
-		seen := r.look(level)
+		seen := r.statAll(level)
 		var unknown []string
 		for _, s := range seen {
-			if _, known := r.files[s.name]; s.err == nil && s.name != "." && (!known || s.stamp.isDir()) {
+			_, isKnown := r.files[s.name]
+			if s.err == nil && s.name != "." && (!isKnown || s.stamp.isDir()) {
 				unknown = append(unknown, s.name)
 			}
 		}
@@ -55,12 +57,14 @@ func (r *Recorder) walk(ctx context.Context, level []string) (files []sighting, 
 	return files, nil
 }
 
-func (r *Recorder) look(names []string) []sighting {
-	seen := make([]sighting, len(names))
+// statAll reads the stamps of the paths, in parallel.
+func (r *Recorder) statAll(names []string) []fileStat {
+	seen := make([]fileStat, len(names))
 	var group sync.WaitGroup
-	for from, share := 0, max(256, len(names)/runtime.NumCPU()+1); from < len(names); from += share {
+	batchSize := max(256, len(names)/runtime.NumCPU()+1)
+	for from := 0; from < len(names); from += batchSize {
 		group.Go(func() {
-			for i := from; i < min(from+share, len(names)); i++ {
+			for i := from; i < min(from+batchSize, len(names)); i++ {
 				seen[i].name = names[i]
 				seen[i].stamp, seen[i].err = stampOf(r.store.work + "/" + names[i])
 			}
@@ -70,7 +74,7 @@ func (r *Recorder) look(names []string) []sighting {
 	return seen
 }
 
-// enter returns the paths in a folder.
+// enter starts watching a folder, and returns the paths in it that should be recorded.
 func (r *Recorder) enter(folder string) (paths []string) {
 	full := filepath.Join(r.store.work, folder)
 	if full == r.store.dataDir {
@@ -78,12 +82,7 @@ func (r *Recorder) enter(folder string) (paths []string) {
 		return nil
 	}
 	r.watcher.add(full, folder)
-	dir, err := os.Open(full)
-	var names []string
-	if err == nil {
-		defer dir.Close()
-		names, err = dir.Readdirnames(0)
-	}
+	names, err := readNames(full)
 	if err != nil && !os.IsNotExist(err) {
 		r.leftOut[folder] = true
 	}
@@ -99,9 +98,19 @@ func (r *Recorder) enter(folder string) (paths []string) {
 	return paths
 }
 
+// readNames lists a folder. Unlike os.ReadDir, it spends no time on sorting.
+func readNames(folder string) ([]string, error) {
+	dir, err := os.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0)
+}
+
 func (r *Recorder) wanted(name string) bool { return !r.leftOut[name] && path.Base(name) != ".git" }
 
-// within reports whether a path is one of the set, or below one.
+// within reports whether a path is in the set, or is below a path in the set.
 func within(set map[string]bool, name string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		if set[name] {

@@ -12,7 +12,8 @@ import (
 const watched = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE |
 	unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW
 
-// watcher has the kernel note which paths change. Past one of the kernel's limits, it names the whole directory.
+// watcher uses inotify to learn which paths change. If it hits one of the kernel's limits, it reports the
+// whole directory as changed.
 type watcher struct {
 	fd      int
 	folders map[uint32]string
@@ -69,6 +70,6 @@ func (w *watcher) drain() map[string]bool {
 func (w *watcher) close() {
 	if fd := w.fd; fd >= 0 {
 		w.fd = -1
-		go unix.Close(fd) // The kernel takes many milliseconds over it, and nothing depends on it.
+		go unix.Close(fd) // Closing takes the kernel many milliseconds, and nothing needs to wait for it.
 	}
 }

@@ -2,7 +2,7 @@
 
 package recording
 
-// watcher names the whole directory each time, so that every file's stamp is compared.
+// watcher always reports the whole directory as changed on systems without inotify, so every file's stamp is compared.
 type watcher struct{}
 
 func newWatcher() *watcher              { return &watcher{} }

@@ -11,18 +11,20 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// change edits the settings, unless the result is not valid. It takes effect from the next message.
+// change edits the session's settings, or returns an error if the result is invalid. The edit takes effect
+// from the next message.
 func (s *session) change(edit func(*settings)) error {
 	next, _ := s.current()
 	edit(&next)
 	cfg, err := s.configure(context.Background(), next)
-	if err == nil {
-		s.mu.Lock()
-		s.settings = next
-		s.config = cfg
-		s.mu.Unlock()
+	if err != nil {
+		return err
 	}
-	return err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings = next
+	s.config = cfg
+	return nil
 }
 
 func (s *session) updateOptions(raw json.RawMessage) (any, error) {
@@ -98,11 +100,11 @@ func (s *session) selectAgent(params struct{ Name string }) (any, error) {
 }
 
 func (s *session) deselectAgent(struct{}) (any, error) {
-	err := s.change(func(next *settings) { next.options.Agent = "" })
-	if err == nil {
-		s.log.record(event.SubagentDeselected{})
+	if err := s.change(func(next *settings) { next.options.Agent = "" }); err != nil {
+		return nil, err
 	}
-	return object{}, err
+	s.log.record(event.SubagentDeselected{})
+	return object{}, nil
 }
 
 func (s *session) recordAgent() {

@@ -9,10 +9,10 @@ import (
 	"github.com/handoff/handoff/internal/agent/permission"
 )
 
-func TestASlipInAKindIsAnError(t *testing.T) {
-	for _, slip := range []string{"shel(rm)", "writ", "wirte", "reads(.env)"} {
-		_, err := permission.Parse(slip)
-		assert.ErrorContains(t, err, "is not a kind of permission", slip)
+func TestATypoInAKindIsAnError(t *testing.T) {
+	for _, typo := range []string{"shel(rm)", "writ", "wirte", "reads(.env)"} {
+		_, err := permission.Parse(typo)
+		assert.ErrorContains(t, err, "is not a kind of permission", typo)
 	}
 }
 
@@ -20,7 +20,10 @@ func TestGitGrepObeysARuleOnReading(t *testing.T) {
 	deny, err := permission.Parse("read(.env)")
 	require.NoError(t, err)
 	policy := permission.Policy{Root: t.TempDir(), Deny: deny}
-	for command, want := range map[string]permission.Verdict{"git grep KEY": permission.Denied, "git grep KEY -- src": permission.Allowed} {
+	for command, want := range map[string]permission.Verdict{
+		"git grep KEY":        permission.Denied,
+		"git grep KEY -- src": permission.Allowed,
+	} {
 		decision, err := policy.Decide(t.Context(),
 			permission.Request{Tool: "bash", Arguments: []byte(`{"command": "` + command + `"}`)})
 		require.NoError(t, err)

@@ -11,34 +11,35 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-const ledgerSuffix = ".turns"
+const stepLogSuffix = ".turns"
 
-// Step is what a turn changed, or if its Number is 0, the rewind or undo that is event Seq of the session's log.
+// Step is one set of file changes. It belongs to a turn, or, if Number is 0, to the rewind or undo whose
+// event has sequence number Seq.
 type Step struct {
 	rewind.Turn
 	Seq int64 `json:"seq,omitempty"`
-	// ByFileTools means that only `create` and `edit` wrote, so that no change can be a person's.
+	// ByFileTools means that only `create` and `edit` wrote, so none of the changes can be a person's.
 	ByFileTools bool `json:"by_file_tools,omitempty"`
 }
 
-// Append adds to a session's ledger.
+// Append adds a step to a session's step log.
 func (s *Store) Append(session string, step Step) error {
 	step.Changes = slices.Clone(step.Changes)
-	for i := range step.Changes { // JSON cannot hold a name that is not UTF-8.
+	for i := range step.Changes { // Quote the paths, because JSON cannot hold a name that is not UTF-8.
 		step.Changes[i].Path = strconv.Quote(step.Changes[i].Path)
 	}
 	line, _ := json.Marshal(step) // Strings and numbers always encode.
-	file, err := os.OpenFile(s.path(session+ledgerSuffix), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(s.path(session+stepLogSuffix), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append([]byte("\n"), line...)) // The break comes first, in case a crash left half a line.
+	_, err = file.Write(append([]byte("\n"), line...)) // The newline comes first, in case a crash left half a line.
 	return errors.Join(err, file.Close())
 }
 
-// Steps returns a session's ledger, with one step for each turn, rewind and undo.
+// Steps reads a session's step log, merged into one step for each turn, rewind and undo.
 func (s *Store) Steps(session string) (steps []Step, _ error) {
-	content, err := os.ReadFile(s.path(session + ledgerSuffix))
+	content, err := os.ReadFile(s.path(session + stepLogSuffix))
 	if err != nil && !os.IsNotExist(err) {
 		return nil, err
 	}
@@ -53,19 +54,20 @@ func (s *Store) Steps(session string) (steps []Step, _ error) {
 				return nil, err
 			}
 		}
-		if last := len(steps) - 1; last >= 0 && steps[last].Number == step.Number && steps[last].Seq == step.Seq {
-			steps[last].Changes = append(steps[last].Changes, step.Changes...)
-			steps[last].ByFileTools = step.ByFileTools &&
-				(steps[last].ByFileTools || len(steps[last].Changes) == len(step.Changes))
-		} else {
+		if len(steps) == 0 || steps[len(steps)-1].Number != step.Number || steps[len(steps)-1].Seq != step.Seq {
 			steps = append(steps, step)
+			continue
 		}
+		last := &steps[len(steps)-1]
+		last.ByFileTools = step.ByFileTools && (last.ByFileTools || len(last.Changes) == 0)
+		last.Changes = append(last.Changes, step.Changes...)
 	}
 	return steps, nil
 }
 
-// Since returns the steps that a rewind to before a turn takes back, or nil if none was recorded. rewoundTo has
-// the turn of each rewind and undo, by Seq. One that reaches further back is left out: it moved other turns' work.
+// Since returns the steps that a rewind to before turn must reverse, or nil if none were recorded. rewoundTo maps the
+// Seq of each rewind and undo to its target turn. A rewind or undo with an earlier target is left out, because it
+// changed the work of earlier turns.
 func Since(steps []Step, turn int, rewoundTo map[int64]int) []Step {
 	first := slices.IndexFunc(steps, func(s Step) bool { return s.Number >= turn })
 	if first < 0 {
@@ -75,7 +77,7 @@ func Since(steps []Step, turn int, rewoundTo map[int64]int) []Step {
 		func(s Step) bool { return s.Number == 0 && rewoundTo[s.Seq] < turn })
 }
 
-// Plan says how to take back steps, given the files as they are now.
+// Plan returns the changes that reverse the steps, given the files as they are now, and the files that must be skipped.
 func (s *Store) Plan(steps []Step) ([]rewind.Change, []rewind.Skip) {
 	turns := make([]rewind.Turn, len(steps))
 	for i, step := range steps {

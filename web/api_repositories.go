@@ -30,14 +30,9 @@ type RepositorySettings struct {
 	GitToken     *string            `json:"git_token,omitempty" doc:"Never read back"`
 	DeployKey    *string            `json:"deploy_key,omitempty" doc:"A private SSH key; never read back"`
 	Checks       *[]repositoryCheck `json:"checks,omitempty"`
-	MaxAttempts  *int               `json:"max_attempts,omitempty"`
 	Enabled      *bool              `json:"enabled,omitempty"`
 	Permissions  permissionsChange  `json:"permissions,omitempty"`
-	MaxTurns     *int               `json:"max_turns,omitempty" doc:"0 is the default"`
-	MaxMinutes   *int               `json:"max_minutes,omitempty" doc:"0 is no limit"`
-	MaxTokens    *int64             `json:"max_tokens,omitempty" doc:"0 is no limit"`
 	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
-	PlanFirst    *bool              `json:"plan_first,omitempty" doc:"The default for new tasks"`
 
 	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
 
@@ -50,6 +45,9 @@ type RepositorySettings struct {
 	FirewallEnabled      *bool     `json:"is_firewall_enabled,omitempty"`
 	RecommendedAllowlist *bool     `json:"is_firewall_recommended_allowlist_enabled,omitempty"`
 	CustomAllowlist      *[]string `json:"custom_allowlist,omitempty" doc:"Domains and URLs that its sandboxes may reach"`
+
+	// sent has every field of the request, for the sake of those that admin.RepositorySettings declares.
+	sent map[string]json.RawMessage
 }
 
 type permissionsChange struct {
@@ -71,22 +69,18 @@ type repositoryCheck struct {
 
 func (r RepositorySettings) change() admin.RepositoryChange {
 	change := admin.RepositoryChange{
+		Settings:         r.sent,
 		GitURL:           r.GitURL,
 		GitToken:         r.GitToken,
 		DeployKey:        r.DeployKey,
-		MaxAttempts:      r.MaxAttempts,
 		Allow:            r.Permissions.Allow,
 		Deny:             r.Permissions.Deny,
 		Ask:              r.Permissions.Ask,
-		MaxTurns:         r.MaxTurns,
-		MaxMinutes:       r.MaxMinutes,
-		MaxTokens:        r.MaxTokens,
 		PushApproval:     r.PushApproval,
 		MCPConfiguration: documentText(r.MCPConfiguration),
 		GitHubToolsets:   r.GitHubToolsets,
 		TriggerLabel:     r.TriggerLabel,
 		TriggerMentions:  r.TriggerMentions,
-		PlanFirst:        r.PlanFirst,
 		SecondReviewer:   r.SecondReviewer,
 	}
 	if r.Enabled != nil {
@@ -124,13 +118,8 @@ type repository struct {
 	GitURL        string            `json:"git_url,omitempty"`
 	DefaultBranch string            `json:"default_branch"`
 	Checks        []repositoryCheck `json:"checks"`
-	MaxAttempts   int               `json:"max_attempts"`
 	Permissions   permissions       `json:"permissions"`
-	MaxTurns      int               `json:"max_turns"`
-	MaxMinutes    int               `json:"max_minutes"`
-	MaxTokens     int64             `json:"max_tokens"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
-	PlanFirst     bool              `json:"plan_first"`
 
 	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`
 
@@ -146,6 +135,9 @@ type repository struct {
 	FirewallEnabled      bool     `json:"is_firewall_enabled" doc:"The value in force"`
 	RecommendedAllowlist bool     `json:"is_firewall_recommended_allowlist_enabled" doc:"The value in force"`
 	CustomAllowlist      []string `json:"custom_allowlist" doc:"Its own rules. Only the repository's admins get them"`
+
+	// stored supplies the fields that admin.RepositorySettings declares.
+	stored store.Repository
 }
 
 type repositoryList struct {
@@ -154,25 +146,20 @@ type repositoryList struct {
 
 func repositoryOf(r repositoryState) repository {
 	patterns := r.Rules.Permissions
-	limits := r.Rules.Limits
 	if r.Role < store.RepositoryAdmin {
 		// They may hold private addresses and headers.
 		r.MCPConfiguration = ""
 		r.policy.Repository.CustomAllowlist = nil
 	}
 	return repository{
+		stored:               r.Repository,
 		ID:                   r.ID,
 		Name:                 r.Name,
 		GitURL:               r.GitURL,
 		DefaultBranch:        r.DefaultBranch,
-		MaxAttempts:          r.Rules.MaxAttempts,
 		PushApproval:         cmp.Or(r.Rules.PushApproval, "risky"),
-		PlanFirst:            r.Rules.PlanFirst,
 		Checks:               listOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
 		Permissions:          permissions{orEmpty(patterns.Allow), orEmpty(patterns.Deny), orEmpty(patterns.Ask)},
-		MaxTurns:             limits.Turns,
-		MaxMinutes:           limits.Minutes,
-		MaxTokens:            limits.Tokens,
 		Role:                 r.Role.String(),
 		Enabled:              r.Agent.Allowed,
 		EnabledReason:        r.Agent.Reason,

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -58,14 +57,12 @@ func repositoryChange(c *gin.Context) admin.RepositoryChange {
 		DeployKey: secret("deploy_key"),
 	}
 	change.PushApproval = given("push_approval")
-	if given("max_attempts") != nil {
-		change.MaxAttempts = new(postedNumber[int](c, "max_attempts"))
-	}
 	return change
 }
 
 func (s *server) addRepository(c *gin.Context) error {
 	change := repositoryChange(c)
+	change.Settings = postedSettings(c, admin.ChecksSection)
 	// Adding a known repository again must not wipe its checks.
 	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
 		change.Checks = &checks
@@ -77,7 +74,7 @@ func (s *server) addRepository(c *gin.Context) error {
 func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
 	change.Checks = new(checksIn(c.Request.PostForm))
-	change.PlanFirst = new(c.PostForm("plan_first") != "")
+	change.Settings = postedSettings(c, admin.ChecksSection, admin.GeneralSection, admin.LimitsSection)
 	// A switch that was left alone must not turn what a level above says into the repository's own word.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = new(policy.Word(position != "off"))
@@ -88,9 +85,6 @@ func (s *server) saveRepository(c *gin.Context, v *tabView) error {
 	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
 	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
-	change.MaxTurns = new(postedNumber[int](c, "max_turns"))
-	change.MaxMinutes = new(postedNumber[int](c, "max_minutes"))
-	change.MaxTokens = new(postedNumber[int64](c, "max_tokens"))
 	if label, shown := c.GetPostForm("trigger_label"); shown {
 		change.TriggerLabel = &label
 		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
@@ -108,15 +102,6 @@ func ruleValues(rules task.Rules) url.Values {
 		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
 		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
 		"push_approval":     {rules.PushApproval},
-		"plan_first":        {checked(rules.PlanFirst)},
-	}
-	for name, n := range map[string]int64{
-		"max_attempts": int64(rules.MaxAttempts),
-		"max_turns":    int64(rules.Limits.Turns), "max_minutes": int64(rules.Limits.Minutes), "max_tokens": rules.Limits.Tokens,
-	} {
-		if n != 0 {
-			values.Set(name, strconv.FormatInt(n, 10))
-		}
 	}
 	for _, check := range rules.Checks {
 		values.Add("check_name", check.Name)
@@ -132,6 +117,7 @@ func (s *server) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	}
 	stack, err := s.settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
+	fillSettings(values, repo)
 	values.Set("name", repo.Name)
 	values.Set("git_url", repo.GitURL)
 	values.Set("trigger_label", repo.Triggers.Label())

@@ -34,9 +34,7 @@ func (s *Instance) ConnectGitHub(ctx context.Context, given settings.GitHub) (gi
 	case next.Token == "" && next.URL == current.URL:
 		next.Token = current.Token
 	}
-	if next.URL == current.URL {
-		next.App = current.App
-	} else if current.App != nil {
+	if next.URL != current.URL && current.App != nil {
 		return github.User{}, refuse.Input("url",
 			"The GitHub App belongs to %s. Remove it before you change the address.", current.URL)
 	}
@@ -60,5 +58,5 @@ func (s *Instance) ConnectGitHub(ctx context.Context, given settings.GitHub) (gi
 	if next.WebhookSecret == env.WebhookSecret {
 		next.WebhookSecret = ""
 	}
-	return user, s.Settings.SaveGitHub(ctx, next)
+	return user, s.Settings.SaveMachineUser(ctx, next)
 }

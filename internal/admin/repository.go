@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,21 +19,19 @@ import (
 
 // RepositoryChange holds the settings to change. A nil field keeps its value.
 type RepositoryChange struct {
+	// Settings has new values for RepositorySettings, by name. Other names are ignored.
+	Settings map[string]json.RawMessage
 	// Agent is the repository's own word on the agent, as in policy.Level.
 	Agent *string
 	// GitURL makes a new repository a plain git one. GitToken and DeployKey are its credentials.
 	GitURL, GitToken, DeployKey *string
 	Checks                      *[]task.Check
-	MaxAttempts                 *int
 	// Allow, Deny and Ask are permission patterns.
-	Allow, Deny, Ask     *[]string
-	MaxTurns, MaxMinutes *int
-	MaxTokens            *int64
+	Allow, Deny, Ask *[]string
 	// PushApproval is "risky", "always" or "never".
 	PushApproval *string
 	// SecondReviewer is the rule that someone other than the requester approves before a merge.
 	SecondReviewer *bool
-	PlanFirst      *bool
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
 	MCPConfiguration *string
 	GitHubToolsets   *[]string
@@ -164,6 +163,9 @@ func (c RepositoryChange) applyTo(repo *store.Repository, by store.User) error {
 		return err
 	}
 	if err := changeRules(&repo.Rules, c); err != nil {
+		return err
+	}
+	if err := changeSettings(repo, c.Settings); err != nil {
 		return err
 	}
 	if err := changeToolsets(repo, c.GitHubToolsets); err != nil {

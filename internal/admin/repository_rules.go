@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"cmp"
-
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/task"
@@ -12,22 +10,24 @@ import (
 // Limits on a repository's settings.
 const (
 	MaxChecks       = 20
-	MaxAttemptsCap  = 10
 	maxCheckCommand = 8000
 	maxPatterns     = 200
 )
 
 func changeRules(rules *task.Rules, change RepositoryChange) error {
-	set(&rules.PlanFirst, change.PlanFirst)
-	return cmp.Or(changeChecks(&rules.Checks, change.Checks),
-		changeNumber(&rules.MaxAttempts, change.MaxAttempts, "max_attempts", "attempts", 1, MaxAttemptsCap),
-		changeNumber(&rules.Limits.Turns, change.MaxTurns, "max_turns", "turns", 0, 100_000),
-		changeNumber(&rules.Limits.Minutes, change.MaxMinutes, "max_minutes", "minutes", 0, 100_000),
-		changeNumber(&rules.Limits.Tokens, change.MaxTokens, "max_tokens", "tokens", 0, 1e12),
-		changePatterns(&rules.Permissions.Allow, change.Allow, "permissions.allow"),
-		changePatterns(&rules.Permissions.Deny, change.Deny, "permissions.deny"),
-		changePatterns(&rules.Permissions.Ask, change.Ask, "permissions.ask"),
-		changePushApproval(&rules.PushApproval, change.PushApproval))
+	if err := changeChecks(&rules.Checks, change.Checks); err != nil {
+		return err
+	}
+	if err := changePatterns(&rules.Permissions.Allow, change.Allow, "permissions.allow"); err != nil {
+		return err
+	}
+	if err := changePatterns(&rules.Permissions.Deny, change.Deny, "permissions.deny"); err != nil {
+		return err
+	}
+	if err := changePatterns(&rules.Permissions.Ask, change.Ask, "permissions.ask"); err != nil {
+		return err
+	}
+	return changePushApproval(&rules.PushApproval, change.PushApproval)
 }
 
 func changePushApproval(setting, mode *string) error {
@@ -39,17 +39,6 @@ func changePushApproval(setting, mode *string) error {
 		*setting = *mode
 	default:
 		return refuse.Input("push_approval", "Pushes wait for approval when risky, always or never.")
-	}
-	return nil
-}
-
-func changeNumber[N int | int64](setting, value *N, field, noun string, least, most N) error {
-	if value == nil {
-		return nil
-	}
-	*setting = *value
-	if *value < least || *value > most {
-		return refuse.Input(field, "The number of %s must be from %d to %d.", noun, least, most)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
 )
 
 // DefaultGitHubURL is the web host unless a setting names another.
@@ -64,23 +65,33 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	return env, nil
 }
 
-// SaveGitHub stores the connection.
+// SaveGitHub replaces the whole stored connection, including its App.
 func (s *Settings) SaveGitHub(ctx context.Context, connection GitHub) error {
 	return s.Store.SaveSetting(ctx, "github", connection)
 }
 
+// SaveMachineUser stores a connection's address, token and webhook secret. The App stays if the address does.
+func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error {
+	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+		connection.App = nil
+		if stored.URL == connection.URL {
+			connection.App = stored.App
+		}
+		*stored = connection
+		return nil
+	})
+}
+
 // SaveGitHubApp stores the App of the host at url, or with nil forgets it. Another host's token is dropped.
 func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.App) error {
-	var stored GitHub
-	if err := s.Store.Setting(ctx, "github", &stored); err != nil {
-		return err
-	}
-	if stored.URL != url {
-		stored.URL = url
-		stored.Token = ""
-	}
-	stored.App = app
-	return s.SaveGitHub(ctx, stored)
+	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+		if stored.URL != url {
+			stored.URL = url
+			stored.Token = ""
+		}
+		stored.App = app
+		return nil
+	})
 }
 
 // identity is what a client was made from, by value.

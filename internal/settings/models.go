@@ -9,6 +9,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/store"
 )
 
 // ErrNoModel means that no model is set at all.
@@ -89,11 +90,10 @@ func (s *Settings) RemoveModel(ctx context.Context, name string) error {
 }
 
 func (s *Settings) changeModels(ctx context.Context, change func([]Model) []Model) error {
-	var models []Model
-	if err := s.Store.Setting(ctx, "model", &models); err != nil {
-		return err
-	}
-	return s.Store.SaveSetting(ctx, "model", change(models))
+	return store.ChangeSetting(ctx, s.Store, "model", func(models *[]Model) error {
+		*models = change(*models)
+		return nil
+	})
 }
 
 func named(name string) func(Model) bool { return func(m Model) bool { return m.Is(name) } }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -31,9 +32,14 @@ func (s *Settings) SavePrice(ctx context.Context, model string, price *task.Pric
 	if err != nil || price == nil && prices.Of(model) == nil {
 		return err
 	}
-	delete(prices, strings.ToLower(model))
-	if price != nil {
-		prices[strings.ToLower(model)] = *price
-	}
-	return s.Store.SaveSetting(ctx, "prices", prices)
+	return store.ChangeSetting(ctx, s.Store, "prices", func(stored *Prices) error {
+		if *stored == nil {
+			*stored = Prices{}
+		}
+		delete(*stored, strings.ToLower(model))
+		if price != nil {
+			(*stored)[strings.ToLower(model)] = *price
+		}
+		return nil
+	})
 }

@@ -80,11 +80,7 @@ func worldOn(t *testing.T, db *store.Store) *world {
 	w.ok(err)
 
 	receiver := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
-		hint, err := github.ReadWebhook(request, webhookSecret)
-		if err == nil {
-			err = w.Webhooks.Receive(request.Context(), hint)
-		}
-		if err != nil {
+		if err := w.receive(request); err != nil {
 			http.Error(answer, err.Error(), http.StatusBadRequest)
 		}
 	}))
@@ -141,6 +137,19 @@ func (w *world) tasks() []task.Task {
 
 func (w *world) look(number int) error {
 	return w.reconciler.Look(w.ctx, store.Place{Repo: repoName, Number: number})
+}
+
+// receive does with a delivery what the web server does.
+func (w *world) receive(request *http.Request) error {
+	secrets, err := w.Settings.WebhookSecrets(request.Context())
+	if err != nil {
+		return err
+	}
+	hint, err := github.ReadWebhook(request, secrets...)
+	if err != nil {
+		return err
+	}
+	return w.Webhooks.Receive(request.Context(), hint)
 }
 
 func (w *world) poll() []task.Task {

@@ -1,0 +1,112 @@
+package admin
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// RepositorySettings declares each repository setting that is a plain number or a switch. The API, its OpenAPI
+// document, the validation and the form all follow this table, so a new setting needs only a stored field and an entry.
+var RepositorySettings = []Setting{
+	{
+		Name: "max_attempts", Label: "Attempts", Section: ChecksSection, Min: 1, Max: 10,
+		Help:  "When the checks have failed this often, the task goes to a human. The default is 2.",
+		Field: func(r *store.Repository) any { return &r.Rules.MaxAttempts },
+	},
+	{
+		Name: "plan_first", Label: "Plan first", Section: GeneralSection,
+		Help:  "The agent proposes a plan, and edits once a writer approves it. A task can choose otherwise.",
+		Field: func(r *store.Repository) any { return &r.Rules.PlanFirst },
+	},
+	{
+		Name: "max_turns", Label: "Turns", Section: LimitsSection, Max: 100_000,
+		Help:  "Empty or 0 means the default.",
+		Field: func(r *store.Repository) any { return &r.Rules.Limits.Turns },
+	},
+	{
+		Name: "max_minutes", Label: "Minutes", Section: LimitsSection, Max: 100_000,
+		Help:  "Empty or 0 means no limit.",
+		Field: func(r *store.Repository) any { return &r.Rules.Limits.Minutes },
+	},
+	{
+		Name: "max_tokens", Label: "Tokens", Section: LimitsSection, Max: 1e12,
+		Help:  "Empty or 0 means no limit.",
+		Field: func(r *store.Repository) any { return &r.Rules.Limits.Tokens },
+	},
+}
+
+// Setting is one entry of RepositorySettings.
+type Setting struct {
+	// Name is the setting's key in the API's JSON, and the name of its input in the form.
+	Name string
+	// Label is shown above the input. For a number it is the plural of what is counted, which a refusal repeats.
+	Label string
+	// Help is shown below the input, and in the OpenAPI document.
+	Help    string
+	Section Section
+	// Min and Max bound a number.
+	Min, Max int64
+	// Field returns a pointer to the stored value: an *int, an *int64 or a *bool.
+	Field func(*store.Repository) any
+}
+
+// Section is the part of the repository's form that shows a setting.
+type Section string
+
+// The sections. ChecksSection is also part of the form that adds a repository.
+const (
+	ChecksSection  Section = "checks"
+	GeneralSection Section = "general"
+	LimitsSection  Section = "limits"
+)
+
+// IsSwitch reports whether the setting is on or off, and not a number.
+func (s Setting) IsSwitch() bool {
+	_, isBool := s.Field(&store.Repository{}).(*bool)
+	return isBool
+}
+
+// Number returns a repository's value of a setting that is a number.
+func (s Setting) Number(repo store.Repository) int64 {
+	switch field := s.Field(&repo).(type) {
+	case *int:
+		return int64(*field)
+	case *int64:
+		return *field
+	}
+	return 0
+}
+
+// changeSettings applies the values that name one of RepositorySettings. As elsewhere in the API's JSON,
+// the case of a name does not matter, and null keeps the value.
+func changeSettings(repo *store.Repository, values map[string]json.RawMessage) error {
+	for _, setting := range RepositorySettings {
+		for name, value := range values {
+			if !strings.EqualFold(name, setting.Name) || string(value) == "null" {
+				continue
+			}
+			if err := setting.change(repo, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s Setting) change(repo *store.Repository, value json.RawMessage) error {
+	err := json.Unmarshal(value, s.Field(repo))
+	if s.IsSwitch() {
+		if err != nil {
+			return refuse.Input(s.Name, "The setting %s is true or false.", s.Name)
+		}
+		return nil
+	}
+	number := s.Number(*repo)
+	if err != nil || number < s.Min || number > s.Max {
+		return refuse.Input(s.Name, "The number of %s must be from %d to %d.", strings.ToLower(s.Label), s.Min, s.Max)
+	}
+	return nil
+}

@@ -51,17 +51,24 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 	if t.Adopted() {
 		startRef = t.HeadRef
 	}
-	for _, needed := range [][2]string{{startRef, t.BaseSHA}, {t.BaseRef, t.TargetSHA}, {t.BaseRef, t.ForkSHA}, {t.HeadRef, t.FollowedSHA}} {
-		if needed[1] == "" {
+	needed := []struct{ ref, commit string }{
+		{startRef, t.BaseSHA},
+		{t.BaseRef, t.TargetSHA},
+		{t.BaseRef, t.ForkSHA},
+		{t.HeadRef, t.FollowedSHA},
+	}
+	for _, need := range needed {
+		if need.commit == "" {
 			continue
 		}
-		if err := b.Mirror.Ensure(ctx, remote, needed[0], needed[1]); err != nil {
+		if err := b.Mirror.Ensure(ctx, remote, need.ref, need.commit); err != nil {
 			return nil, err
 		}
 	}
 	return b, b.restore(ctx, t)
 }
 
+// restore imports the task's stored checkpoints, unless the mirror already has the newest.
 func (b *Branch) restore(ctx context.Context, t task.Task) error {
 	last, err := b.Store.LastCheckpoint(ctx, t.ID)
 	if err != nil || last.Tree == "" || b.Mirror.Has(ctx, last.Tree) && b.Mirror.Has(ctx, t.Tip()) {
@@ -117,8 +124,8 @@ func (b *Branch) Tree(ctx context.Context, t task.Task) (string, error) {
 	return b.Mirror.TreeOf(ctx, cmp.Or(t.Collected.Commit, t.BaseSHA))
 }
 
-// Commit commits the task's last finished turn. It returns the task's head from then on, and the
-// checkpoint to store if that is a new commit: there is never an empty one.
+// Commit commits the task's last finished turn. It returns the task's new head, and a checkpoint to store if a commit
+// was made. Unchanged files make no commit.
 func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head string, _ *store.Checkpoint, _ error) {
 	tree, err := b.Tree(ctx, t)
 	if err != nil {
@@ -144,7 +151,7 @@ func (b *Branch) commitTree(
 	}
 	message := describe.Page{Task: t, URL: b.Settings.TaskURL(t.ID)}.CommitMessage(summary)
 	parents := []string{t.Parent()}
-	// Also when the commit that first recorded the merge was withheld.
+	// The base is a second parent after a merge, and also if an earlier commit that recorded the merge was withheld.
 	if t.TargetSHA != "" && (t.Merging() || !t.Adopted() && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
 		parents = append(parents, t.TargetSHA)
 	}
@@ -165,7 +172,7 @@ func (b *Branch) MovedTo(ctx context.Context, t task.Task) (string, error) {
 	return b.UnknownTip(ctx, t)
 }
 
-// UnknownTip is MovedTo, also for a task that has pushed nothing.
+// UnknownTip is like MovedTo, but also asks the remote for a task that has pushed nothing yet.
 func (b *Branch) UnknownTip(ctx context.Context, t task.Task) (string, error) {
 	tip, err := b.Fetch(ctx, t.HeadRef)
 	if errors.Is(err, git.ErrNoBranch) {
@@ -185,7 +192,8 @@ func (b *Branch) author(ctx context.Context) (git.Identity, error) {
 	if err != nil {
 		return git.Identity{}, err
 	}
-	// GitHub verifies a signature against the committer's account, and an App has no keys.
+	// GitHub checks a signature against the keys of the committer's account. An App has none, so signed commits are
+	// made as the machine user.
 	actor, err := client.Viewer(ctx)
 	if b.Settings.Env.SigningKey == "" || errors.Is(err, github.ErrNoMachineUser) {
 		actor, err = client.Actor(ctx, b.Repo.Name)

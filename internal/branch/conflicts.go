@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// conflictMarker is as Handoff's merges write it, with an object's name for each side.
+// conflictMarker matches the markers of Handoff's own merges, which label each side with an object ID.
 var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) [0-9a-f]{40}`)
 
 // Unresolved returns the files of the task's last finished turn that still have a merge's markers.
@@ -27,7 +27,8 @@ func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) 
 	return b.marked(ctx, t, t.Tip(), tree)
 }
 
-// marked looks at all that a tree changes, since a file may have been renamed or copied.
+// marked returns the files with new conflict markers. It searches every changed file, since the agent may have renamed
+// or copied one that had a conflict.
 func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([]string, error) {
 	paths, err := b.Mirror.ChangedPaths(ctx, since, tree)
 	if err != nil {
@@ -45,7 +46,7 @@ func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([
 	return paths, errors.Join(now.Err(), ours.Err(), theirs.Err())
 }
 
-// contentOf returns nothing for a file that is not there. The tree's Err has any fault.
+// contentOf returns nil for a missing file. Other errors are reported by tree.Err.
 func contentOf(tree *git.Tree, path string) []byte {
 	content, _ := fs.ReadFile(tree, path)
 	return content

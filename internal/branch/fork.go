@@ -19,8 +19,8 @@ func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) 
 	return fork, err
 }
 
-// Refork returns what to store if the branch no longer leaves its base where the diff starts, as after a person's
-// merge or rebase. Otherwise it returns nil.
+// Refork checks whether the branch's merge base with its base has moved, as after a person's merge or rebase. If so, it
+// returns the new merge base and diff to store. Otherwise it returns nil.
 func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, error) {
 	if !t.Adopted() && t.FollowedSHA == "" {
 		return nil, nil
@@ -40,7 +40,7 @@ func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, erro
 	return &store.Progress{Fact: task.ForkMoved{Commit: t.HeadSHA, Fork: fork}, Diff: &diff}, err
 }
 
-// RequireAllShown refuses a merge into the base's commit that would land more than the task's diff shows.
+// RequireAllShown returns an error if merging into base would land commits that the task's diff does not show.
 func (b *Branch) RequireAllShown(ctx context.Context, t task.Task, base string) error {
 	const advice = "Start a new task, or merge with git yourself."
 	switch {

@@ -30,7 +30,7 @@ func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err erro
 	for _, checkpoint := range h.checkpoints {
 		h.trees = append(h.trees, checkpoint.Tree)
 	}
-	// Open makes sure of only the newest.
+	// Open only makes sure that the mirror has the newest checkpoint.
 	if !b.Mirror.HasAll(ctx, h.trees[1:]) {
 		if err := b.importPacks(ctx, t); err != nil {
 			return nil, err
@@ -40,10 +40,10 @@ func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err erro
 	return h, err
 }
 
-// Work is something to take back.
+// Work is a set of changes that a rewind, a revert or an undo takes back.
 type Work struct {
 	Turns []rewind.Turn
-	// Commits are the attempts that have any of it.
+	// Commits are the attempts that contain any of those changes.
 	Commits []string
 }
 
@@ -54,7 +54,7 @@ func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
 		return work, nil
 	}
 	for _, commit := range h.task.CurrentAttempts() {
-		if h.place(commit.SHA) > first {
+		if h.indexOf(commit.SHA) > first {
 			work.Commits = append(work.Commits, commit.SHA)
 		}
 	}
@@ -62,10 +62,10 @@ func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
 	return work, err
 }
 
-// Attempt returns what the agent changed in the attempt that ended with a commit, free of limits.
-// No commit means the newest attempt, finished or not. It returns no turns for any other commit.
+// Attempt returns what the agent changed in the attempt that ended with commit, exempt from rewind's size limits. An
+// empty commit means the newest attempt, finished or not. A commit that ended no attempt gives no turns.
 func (h *History) Attempt(ctx context.Context, commit string) (work Work, err error) {
-	end := h.place(commit)
+	end := h.indexOf(commit)
 	if commit == "" {
 		for i, checkpoint := range h.checkpoints {
 			if checkpoint.Turn > 0 {
@@ -95,7 +95,7 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 			paths[change.Path] = true
 		}
 	}
-	// What a rewind has since done to the same files is not a person's edit.
+	// Include later rewinds of the same files, or their changes would be mistaken for a person's edits.
 	rewinds, err := h.turns(ctx, end, len(h.checkpoints),
 		func(c store.Checkpoint) bool { return c.Turn == store.RestoredTurn })
 	for _, turn := range rewinds {
@@ -122,8 +122,8 @@ func (h *History) AttemptOf(turn int) string {
 	return h.attemptAfter(slices.IndexFunc(h.checkpoints, func(c store.Checkpoint) bool { return c.Turn >= turn }))
 }
 
-func (h *History) attemptAfter(place int) string {
-	for _, checkpoint := range h.checkpoints[max(place, 0):] {
+func (h *History) attemptAfter(index int) string {
+	for _, checkpoint := range h.checkpoints[max(index, 0):] {
 		if h.endsAttempt(checkpoint.CommitSHA) {
 			return checkpoint.CommitSHA
 		}
@@ -135,12 +135,13 @@ func (h *History) endsAttempt(commit string) bool {
 	return slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && !c.Restores })
 }
 
-func (h *History) place(commit string) int {
+func (h *History) indexOf(commit string) int {
 	return slices.IndexFunc(h.checkpoints,
 		func(c store.Checkpoint) bool { return commit != "" && c.CommitSHA == commit })
 }
 
-// turns joins the checkpoints of one turn, of which sub-agents and questions make several.
+// turns returns the changes of the wanted checkpoints, by turn. A turn with sub-agents or questions has several
+// checkpoints.
 func (h *History) turns(
 	ctx context.Context, start, end int, wanted func(store.Checkpoint) bool,
 ) (turns []rewind.Turn, err error) {

@@ -15,8 +15,8 @@ import (
 // landingTries is how often a merge is made again because someone pushed to the base meanwhile.
 const landingTries = 4
 
-// Land merges the task's commit into its base on the remote, as a person, or else returns the files that conflict.
-// It is safe to repeat: a commit that the base already has is not merged again.
+// Land merges the task's commit into its base on the remote, with a person as the author. If files conflict, it returns
+// them instead. It is safe to repeat: a commit that the base already has is not merged again.
 func (b *Branch) Land(
 	ctx context.Context, t task.Task, by task.Person,
 ) (landing task.Landing, conflicts []string, err error) {

@@ -82,7 +82,7 @@ func (b *Branch) changesBetween(ctx context.Context, from, to string) (_ []rewin
 
 func isRegular(e rewind.Entry) bool { return strings.HasPrefix(e.Mode, "100") }
 
-// unlimited returns the changes as a turn to which no limit applies.
+// unlimited returns the changes as a turn that is exempt from rewind's limits on size and count.
 func unlimited(changes []rewind.Change) rewind.Turn { return sizedAtMost(rewind.MaxFileBytes, changes) }
 
 func sizedAtMost(size int64, changes []rewind.Change) rewind.Turn {

@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// file is the reference model's. Its zero value means that there is none.
+// file is a file in the reference model. Its zero value means that there is no such file.
 type file struct{ mode, content string }
 
 type files map[string]file
@@ -86,7 +86,9 @@ func (f files) edited(random *rand.Rand) files {
 			delete(next, old)
 			put(was)
 		case 6:
-			if flipped, ok := map[string]string{rewind.ModeFile: rewind.ModeExecutable, rewind.ModeExecutable: rewind.ModeFile}[was.mode]; ok {
+			if flipped, ok := map[string]string{
+				rewind.ModeFile: rewind.ModeExecutable, rewind.ModeExecutable: rewind.ModeFile,
+			}[was.mode]; ok {
 				next[old] = file{flipped, was.content}
 			}
 		}
@@ -109,7 +111,8 @@ func (f files) takenBack(steps []step) (result files, skipped []string) {
 				first[path] = s.before[path]
 				last[path] = s.before[path]
 			}
-			stays[path] = stays[path] || last[path] != s.before[path] // A person came between.
+			// A person edited the file between the steps.
+			stays[path] = stays[path] || last[path] != s.before[path]
 			last[path] = s.after[path]
 			held[path] = append(held[path], s.after[path].content)
 			deleted[path] = deleted[path] || s.after[path] == file{}
@@ -131,7 +134,7 @@ func (f files) takenBack(steps []step) (result files, skipped []string) {
 				skipped = append(skipped, path)
 			}
 		}
-		// A moved file stays if its old place is skipped.
+		// A moved file stays if its old path is skipped.
 		for _, from := range skipped {
 			for _, to := range order {
 				if deleted[from] && first[from] != (file{}) && f[to] != (file{}) && result[to] != f[to] && !stays[to] &&
@@ -139,7 +142,7 @@ func (f files) takenBack(steps []step) (result files, skipped []string) {
 					stays[to] = true
 					again = true
 				}
-				// So does a file or a folder that took the place of what is skipped.
+				// So does a file or a folder that replaced a skipped path.
 				if first[from] != (file{}) && overlap(from, to) && f[to] != (file{}) && result[to] == (file{}) {
 					stays[to] = true
 					again = true

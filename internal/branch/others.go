@@ -15,23 +15,23 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// other is a repository that a task reads besides its own.
-type other struct {
+// otherRepo is a repository that a task reads besides its own: a submodule or an action.
+type otherRepo struct {
 	name     string
 	isShared bool
 	remote   git.Remote
 	mirror   *git.Mirror
 }
 
-// openOther uses a token only for what the operator has shared. Otherwise a writer of one repository
-// could read any other by naming it. What is public is read from publicHost.
-func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string) (o other, err error) {
-	o = other{name: name, remote: git.Remote{URL: publicHost + "/" + name + ".git"}}
+// openOther uses a token only for repositories that the operator has shared. Otherwise a writer of one repository could
+// read any other by naming it. All others are read anonymously from publicHost.
+func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string) (o otherRepo, err error) {
+	o = otherRepo{name: name, remote: git.Remote{URL: publicHost + "/" + name + ".git"}}
 	o.isShared = slices.ContainsFunc(b.Settings.Env.SharedRepositories, func(pattern string) bool {
 		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return matches
 	})
-	// The mirrors are kept apart, so that a cached commit is never a way around that.
+	// Shared and public mirrors are separate, so that a cached commit cannot be read once sharing has ended.
 	cache := "public"
 	if o.isShared {
 		client, err := b.Settings.GitHubClient(ctx)
@@ -50,7 +50,7 @@ func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string
 }
 
 // explain says why ref could not be fetched.
-func (o other) explain(ref string, err error) error {
+func (o otherRepo) explain(ref string, err error) error {
 	switch {
 	case err == nil:
 	case strings.Contains(err.Error(), "not our ref"), strings.Contains(err.Error(), "couldn't find remote ref"):
@@ -77,7 +77,7 @@ func (b *Branch) Action(ctx context.Context, name, ref string, archive io.Writer
 	return o.explain(ref, o.mirror.Archive(ctx, o.remote, ref, archive))
 }
 
-// GitHubAddresses returns those of GitHub's pages and its API, even if no account is connected.
+// GitHubAddresses returns the URLs of GitHub's pages and of its API, even if no account is connected.
 func (b *Branch) GitHubAddresses(ctx context.Context) (web, api string, err error) {
 	connection, err := b.Settings.GitHub(ctx)
 	if err != nil {
@@ -90,7 +90,7 @@ func (b *Branch) GitHubAddresses(ctx context.Context) (web, api string, err erro
 	return client.WebURL(), client.APIURL(), nil
 }
 
-// SetupToken returns a token that can only read this repository, or nothing where no App can make one.
+// SetupToken returns a token that can only read this repository. It is empty without a GitHub App to create one.
 func (b *Branch) SetupToken(ctx context.Context) (string, error) {
 	if !b.Repo.OnGitHub() {
 		return "", nil
@@ -105,7 +105,7 @@ func (b *Branch) SetupToken(ctx context.Context) (string, error) {
 	}
 	token, err := client.ReadToken(ctx, b.Repo.Name)
 	if token == strings.TrimSpace(connection.Token) {
-		return "", err // The machine user's, which can write.
+		return "", err // This is the machine user's token, which can also write.
 	}
 	return token, err
 }

@@ -38,7 +38,7 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 		if err != nil {
 			return r, err
 		}
-		// Where unpushed work conflicts with the person's, theirs stands.
+		// Where unpushed work conflicts with the person's, the person's version wins.
 		r.Before, theirs, err = h.applyCleanChanges(ctx, t.Expected(), r.Before, pushed)
 		if err != nil {
 			return r, err
@@ -54,7 +54,7 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 	if err != nil {
 		return r, err
 	}
-	// To take back the turn that settled a merge would bring back its markers.
+	// Rewinding the turn that resolved a conflict would bring its markers back, so such files are skipped.
 	if !t.Unresolved() && (t.FollowedSHA != "" || t.TargetSHA != "") {
 		marked, err := h.marked(ctx, t, r.Before, r.After)
 		if err == nil && len(marked) > 0 {
@@ -85,7 +85,7 @@ type Saved struct {
 	Diff        *store.Diff
 }
 
-// Save commits a restoration on top of the branch. Half a merge is not committed; the agent finishes it.
+// Save commits a restoration on top of the branch. An unfinished merge is not committed: the agent finishes it.
 func (h *History) Save(ctx context.Context, r Restoration, summary string, by task.Person) (s Saved, err error) {
 	t := h.task
 	if r.Followed != "" {
@@ -97,10 +97,12 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err := s.add(ctx, h.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
 		return s, err
 	}
-	// With work that no commit has yet, the commit is mostly that work, and must not pass for a rewind.
-	if parent, err := h.Mirror.TreeOf(ctx, t.Parent()); err != nil {
+	// If the files include uncommitted work, the commit is mostly that work, so its message must not call it a rewind.
+	parent, err := h.Mirror.TreeOf(ctx, t.Parent())
+	if err != nil {
 		return s, err
-	} else if parent != r.Before {
+	}
+	if parent != r.Before {
 		done, _, _ := strings.Cut(summary, "\n")
 		summary = t.Title + "\n\nThis is the agent's work as it stood after: " + done + "."
 	}
@@ -133,8 +135,8 @@ func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summar
 	return err
 }
 
-// Revert starts a new task's branch by taking back, on its base, the changes from one commit to
-// another. With conflicts there is no commit. With neither, the base has none of those changes.
+// Revert starts a new task's branch by undoing, on its base, the changes between two commits. It makes no commit if
+// files conflict, or if the base does not contain those changes.
 func (b *Branch) Revert(
 	ctx context.Context, t task.Task, from, to, summary string,
 ) (s Saved, conflicts []string, err error) {

@@ -40,7 +40,7 @@ type game struct {
 	files, pushed files
 	moved         bool
 	steps         []step
-	// turns has each turn's place in steps.
+	// turns has each turn's index in steps.
 	turns    []int
 	undoable []undoable
 }

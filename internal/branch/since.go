@@ -7,8 +7,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Since returns the patch from one state of a task's files to another. What a merge of the base brought
-// in between is left out, by first carrying the earlier work over to the new base.
+// Since returns the patch between two versions of a task's files. If the base was merged in between, the earlier
+// version is first applied to the new base, so that the base's own changes do not show.
 func (b *Branch) Since(ctx context.Context, t task.Task, earlier, now store.Sight) (diff store.Diff, err error) {
 	if !b.Mirror.HasAll(ctx, []string{earlier.Tree, now.Tree}) {
 		if err := b.importPacks(ctx, t); err != nil {

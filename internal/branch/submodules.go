@@ -28,8 +28,8 @@ type submoduleWalk struct {
 	missing []error
 }
 
-// Submodules fetches those of a tree, nested ones too, and says why any cannot be had. Their
-// addresses come from the commit declaring, so that an agent cannot choose where the worker connects.
+// Submodules fetches a tree's submodules, nested ones too, and says why any are missing. Their URLs are read from the
+// commit named declaring, not from the tree, so that an agent cannot choose where the worker connects.
 func (b *Branch) Submodules(
 	ctx context.Context, declaring, tree string,
 ) (found []workspace.Submodule, missing []error, err error) {

@@ -49,8 +49,8 @@ func isAutomation(path string) bool {
 		strings.HasPrefix(path, ".github/actions/")
 }
 
-// workflowRisks reads the commit's workflows, and the base's as it is now, which a pull request's run also uses.
-// Each is judged together with the default branch's.
+// workflowRisks finds workflows that would run the agent's code with secrets or a write token. It reads the commit's
+// workflows and those on the base's current tip, since a pull request runs both.
 func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.Task) (risks []string, err error) {
 	client, err := p.Settings.GitHubClient(ctx)
 	if err != nil {

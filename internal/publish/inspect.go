@@ -17,8 +17,9 @@ func (p *Publisher) inspect(ctx context.Context, lease *store.Lease, t task.Task
 		return err
 	}
 	_, inspected, err := b.Inspect(ctx, t)
-	if err == nil {
-		_, err = lease.Save(ctx, inspected)
+	if err != nil {
+		return err
 	}
+	_, err = lease.Save(ctx, inspected)
 	return err
 }

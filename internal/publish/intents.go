@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 		return p.push(ctx, lease, t)
 	}
 	ctx = github.Fenced(ctx, lease.Confirm)
-	out, err := p.outletFor(ctx, t.Repo)
+	out, err := p.posterFor(ctx, t.Repo)
 	if err != nil {
 		return err
 	}
@@ -57,8 +56,9 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 	return fmt.Errorf("unknown intent %q", kind)
 }
 
-// reply goes on past a thread that can never be answered, such as a locked one.
-func reply(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
+// reply answers each thread that asked for work. A thread that refuses for good, such as a locked one, does not keep
+// the others from their reply.
+func reply(ctx context.Context, lease *store.Lease, out poster, page describe.Page) error {
 	var refused error
 	for _, thread := range page.Threads() {
 		page.Thread = thread
@@ -66,9 +66,12 @@ func reply(ctx context.Context, lease *store.Lease, out outlet, page describe.Pa
 		if err != nil && fault.Of(err).Kind != fault.Deterministic {
 			return err
 		}
-		refused = cmp.Or(refused, err)
+		refused = errors.Join(refused, err)
 	}
-	return cmp.Or(apply(ctx, lease, task.Replied{PhaseSince: page.PhaseSince}), refused)
+	if err := apply(ctx, lease, task.Replied{PhaseSince: page.PhaseSince}); err != nil {
+		return err
+	}
+	return refused
 }
 
 func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Task) error {
@@ -78,18 +81,22 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 		return err
 	}
 	var commit *store.Checkpoint
-	// Unchecked work does not go onto someone else's pull request, nor does half a merge go anywhere. Its checkpoints keep it.
+	// Unchecked work is never pushed to a person's pull request, and an unfinished merge is never committed. In both
+	// cases the checkpoints keep the work.
 	if last.Tree != "" && last.CommitSHA == "" && !t.Guest() && !t.Merging() {
 		b, err := p.Open(ctx, t)
 		if err != nil {
 			return err
 		}
 		marked, err := b.Unresolved(ctx, t)
-		if err == nil && len(marked) == 0 {
-			saved.Commit, commit, err = b.Commit(ctx, t, "")
-		}
 		if err != nil {
 			return err
+		}
+		if len(marked) == 0 {
+			saved.Commit, commit, err = b.Commit(ctx, t, "")
+			if err != nil {
+				return err
+			}
 		}
 	}
 	t, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved})
@@ -107,7 +114,7 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	if err != nil {
 		return err
 	}
-	if err := p.noteOwners(ctx, lease, b, t); err != nil {
+	if err := p.recordOwners(ctx, lease, b, t); err != nil {
 		return err
 	}
 	reasons, err := p.reasonsToHold(ctx, b, t)
@@ -119,11 +126,14 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 		return announce(ctx, lease, held, "push_held", "Held %s for approval. %s", task.Short(t.HeadSHA),
 			strings.Join(reasons, " "))
 	}
-	if err := b.Push(ctx, t); err != nil {
-		if fault.Of(err).Kind == fault.Deterministic {
-			return cmp.Or(apply(ctx, lease, task.PushRefused{Commit: t.HeadSHA}), err)
+	pushErr := b.Push(ctx, t)
+	if pushErr != nil && fault.Of(pushErr).Kind == fault.Deterministic {
+		if err := apply(ctx, lease, task.PushRefused{Commit: t.HeadSHA}); err != nil {
+			return err
 		}
-		return err
+	}
+	if pushErr != nil {
+		return pushErr
 	}
 	return announce(ctx, lease, task.Pushed{Commit: t.HeadSHA}, "push", "Pushed %s to %s.", task.Short(t.HeadSHA),
 		t.HeadRef)
@@ -139,7 +149,7 @@ func (p *Publisher) changes(ctx context.Context, t task.Task) ([]string, *git.Tr
 	return paths, b.Mirror.Tree(ctx, t.Target()), err
 }
 
-func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
+func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out poster, page describe.Page) error {
 	if page.Phase.Over() {
 		return task.ErrStale
 	}
@@ -159,8 +169,8 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out out
 	return unlessStale(announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number))
 }
 
-// requestReview asks now, because GitHub asks code owners only once a draft is marked ready.
-func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) error {
+// requestReview asks the code owners and the requester. GitHub would ask code owners only once the draft is ready.
+func (p *Publisher) requestReview(ctx context.Context, out poster, t task.Task) error {
 	if t.Phase != task.InReview {
 		return task.ErrStale
 	}
@@ -173,12 +183,15 @@ func (p *Publisher) requestReview(ctx context.Context, out outlet, t task.Task) 
 		reviewers = append(reviewers, t.Requester.Login)
 	}
 	if len(reviewers) == 0 {
-		return cmp.Or(base.Err(), task.ErrStale)
+		if err := base.Err(); err != nil {
+			return err
+		}
+		return task.ErrStale
 	}
 	return out.client.RequestReviewers(ctx, t.Repo, t.PullRequest.Number, reviewers)
 }
 
-func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page describe.Page) error {
+func needsHumanIssue(ctx context.Context, lease *store.Lease, out poster, page describe.Page) error {
 	draft := github.IssueDraft{
 		Key: page.ID, Label: NeedsHumanLabel, Assignee: page.Requester.Login, Raised: page.PhaseSince,
 		Since: page.CreatedAt.AddDate(0, 0, -1), // A day allows for any difference between the clocks.
@@ -193,17 +206,21 @@ func needsHumanIssue(ctx context.Context, lease *store.Lease, out outlet, page d
 			return out.reportWithoutIssue(ctx, page)
 		}
 	case !page.NeedsHumanIssue.Exists():
-		// The task has moved on, but a try whose answer was lost may have opened an issue, which it must know of to close.
+		// The task no longer needs the issue. An earlier try whose response was lost may have opened it anyway, so find
+		// it in order to close it.
 		issue, err = out.client.FindIssue(ctx, page.Repo, draft)
 	}
-	if err != nil || issue.Number == 0 {
-		return cmp.Or(err, task.ErrStale)
+	if err != nil {
+		return err
+	}
+	if issue.Number == 0 {
+		return task.ErrStale
 	}
 	opened := task.NeedsHumanIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}}
 	return unlessStale(announce(ctx, lease, opened, "needs_human_issue", "Opened needs-human issue #%d.", issue.Number))
 }
 
-// announce stores a fact with a line for the log. If the fact is nothing new, neither is stored.
+// announce stores a fact and a line for the log. If the fact is stale, neither is stored.
 func announce(ctx context.Context, lease *store.Lease, fact task.Fact, infoType, format string, args ...any) error {
 	info := event.New(event.SessionInfo{InfoType: infoType, Message: fmt.Sprintf(format, args...)})
 	_, err := lease.Save(ctx, store.Progress{Events: []event.Event{info}, Fact: fact})

@@ -13,15 +13,16 @@ import (
 )
 
 const (
-	// How long a repository that has CI gets to start it. Without a pull request it often starts none.
-	startGrace, startGraceWithoutPullRequest = time.Minute, 20 * time.Second
+	// How long to wait for CI to start. The wait is shorter without a pull request, because often nothing starts then.
+	startGrace                   = time.Minute
+	startGraceWithoutPullRequest = 20 * time.Second
 	// stragglerGrace is how long a failure waits for the other checks, so that one revision can see them all.
 	stragglerGrace = 15 * time.Minute
 	// rerunGrace is how long a run that was asked to run again may go on showing its old result.
 	rerunGrace = 5 * time.Minute
 )
 
-// judge reads GitHub's checks of the task's newest commit, and of no other.
+// judge reads GitHub's checks of the task's newest commit, and decides whether they are finished.
 func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Task) (store.Progress, error) {
 	report, err := client.Checks(ctx, t.Repo, t.BaseRef, t.HeadSHA)
 	if err != nil {
@@ -36,9 +37,10 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 	running := false
 	for _, check := range report.Checks {
 		rerun := t.Verdict.Reruns[check.Name]
-		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasCalledOff(check) &&
+		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasAborted(check) &&
 			time.Since(rerun.At) < rerunGrace
-		switch reported := check.Outcome != "expected"; {
+		reported := check.Outcome != "expected"
+		switch {
 		case check.State != github.CheckPending && !restarting:
 			finished = append(finished, check)
 			failed = failed || check.State == github.CheckFailed
@@ -52,9 +54,11 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 		pending.Deadline = max(pending.Deadline, task.RunningChecksDeadline)
 	}
 	if len(finished)+len(pending.Names) == 0 && t.Phase == task.Checking {
-		if starting, err := checksMayYetStart(ctx, client, t, report); err != nil {
+		starting, err := checksMayYetStart(ctx, client, t, report)
+		if err != nil {
 			return store.Progress{}, err
-		} else if starting {
+		}
+		if starting {
 			pending.Names = []string{"its checks to start"}
 			pending.Deadline = task.RunningChecksDeadline
 		}
@@ -66,26 +70,28 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 	return verdict(ctx, client, t, finished)
 }
 
-func wasCalledOff(check github.Check) bool {
+func wasAborted(check github.Check) bool {
 	return check.Outcome == "cancelled" || check.Outcome == "timed_out"
 }
 
-// rerunOne gives a run that says nothing about the commit a second go, which costs no attempt.
+// rerunOne asks GitHub to repeat one cancelled or timed-out check. Such a result says nothing about the commit, so it
+// costs no attempt.
 func rerunOne(
 	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport,
 ) (store.Progress, error) {
 	for _, check := range report.Checks {
-		if _, tried := t.Verdict.Reruns[check.Name]; tried || !wasCalledOff(check) {
+		if _, tried := t.Verdict.Reruns[check.Name]; tried || !wasAborted(check) {
 			continue
 		}
 		rerun := task.CheckRerun{Commit: t.HeadSHA, Name: check.Name, RunID: check.RunID}
-		note := "The check “" + check.Name + "” ended as " + check.Outcome + ", so Handoff asked GitHub to run it again."
+		note := "The check “" + check.Name + "” ended as " + check.Outcome + ", so Handoff asked GitHub to " +
+			"run it again."
 		if err := client.Rerun(ctx, t.Repo, check); err != nil {
 			if fault.Of(err).Kind != fault.Deterministic {
 				return store.Progress{}, err
 			}
 			rerun.RunID = 0
-			note = note + " That was refused, so it counts as a failure: " + err.Error()
+			note += " That was refused, so it counts as a failure: " + err.Error()
 		}
 		return store.Progress{
 			Fact:   rerun,
@@ -134,7 +140,7 @@ func verdict(
 				func(c github.Check) bool { return c.Name == check.Name && hasFailed(c) })
 		if !result.Passed && logs < task.MaxReportedFailures {
 			logs++
-			// A log that is slow to come is worth a short wait, because the revision depends on it.
+			// The revision needs the log, so a transient error is retried for a while.
 			result.Output, err = client.CheckLog(ctx, t.Repo, check)
 			if err != nil {
 				if fault.Of(err).Kind != fault.Deterministic && time.Since(t.PhaseSince) < stragglerGrace {

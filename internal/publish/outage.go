@@ -14,9 +14,9 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// outageRecord remembers a repository's outage issue after its last task has moved on.
+// outageRecord remembers a repository's outage issue, so that it can be closed when no task refers to it any more.
 type outageRecord struct {
-	// Open is set before the issue is asked for, so that one whose answer was lost is still closed.
+	// Open is set before the issue is created, so that it is still closed if GitHub's response is lost.
 	Open   bool `json:"open"`
 	Number int  `json:"number"`
 }
@@ -32,7 +32,7 @@ func (p *Publisher) RunOutage(ctx context.Context, lease *store.Lease) (time.Dur
 	switch cause := fault.Of(err); {
 	case cause.Kind != fault.Deterministic:
 		return max(cause.RetryAfter, min(p.PollInterval, time.Minute)), nil
-	case cause.Widespread: // The outage may be this very token.
+	case cause.Widespread: // The outage may be a bad token, which also blocks this issue, so keep trying.
 		return 10 * time.Minute, nil
 	}
 	return 0, nil
@@ -83,7 +83,7 @@ func (p *Publisher) reportOutage(ctx context.Context, repo string, stuck []task.
 		}
 	}
 	draft.Title, draft.Body = describe.OutageReport(pages)
-	out, err := p.outletFor(ctx, repo)
+	out, err := p.posterFor(ctx, repo)
 	if err != nil {
 		return 0, err
 	}
@@ -96,12 +96,17 @@ func (p *Publisher) reportOutage(ctx context.Context, repo string, stuck []task.
 		}
 		return 0, nil
 	}
-	for i := 0; err == nil && i < len(stuck); i++ {
-		if stuck[i].OutageIssue.Number != issue.Number {
-			_, err = p.Store.Apply(ctx, stuck[i].ID,
-				task.OutageIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}})
-			err = unlessStale(err)
+	if err != nil {
+		return 0, err
+	}
+	opened := task.OutageIssueOpened{Link: task.Link{Number: issue.Number, URL: issue.URL}}
+	for _, t := range stuck {
+		if t.OutageIssue.Number == issue.Number {
+			continue
+		}
+		if _, err := p.Store.Apply(ctx, t.ID, opened); unlessStale(err) != nil {
+			return issue.Number, err
 		}
 	}
-	return issue.Number, err
+	return issue.Number, nil
 }

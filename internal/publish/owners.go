@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// noteOwners records who owns the files of the commit that is about to be pushed. Work is pushed even if git cannot tell.
-func (p *Publisher) noteOwners(ctx context.Context, lease *store.Lease, b *branch.Branch, t task.Task) error {
+// recordOwners records who owns the changed files. A failure to find out is only logged, and does not block the push.
+func (p *Publisher) recordOwners(ctx context.Context, lease *store.Lease, b *branch.Branch, t task.Task) error {
 	if len(t.Pins) == 0 {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (p *Publisher) noteOwners(ctx context.Context, lease *store.Lease, b *branc
 	return apply(ctx, lease, task.CodeOwnersFound{Owners: owners})
 }
 
-// codeOwners goes by the default branch as the task pinned it, so the agent cannot pick its own reviewers.
+// codeOwners reads CODEOWNERS from the pinned default branch, so the agent cannot pick its own reviewers.
 func (p *Publisher) codeOwners(ctx context.Context, b *branch.Branch, t task.Task) ([]string, error) {
 	pin := t.Pins[0]
 	remote, err := p.Settings.Remote(ctx, b.Repo)

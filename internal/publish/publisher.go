@@ -1,5 +1,5 @@
-// Package publish keeps the remote in step with a task: it carries out the task's stored intents,
-// and brings back what GitHub says of its checks and its pull request.
+// Package publish keeps the remote in step with a task. It carries out the task's stored intents, such as a push or a
+// comment, and reads the state of its checks and its pull request back from GitHub.
 package publish
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// intentDeadline is how long an intent is tried while its faults are of the passing kind.
+// intentDeadline is how long an intent is retried after transient faults and rate limits.
 const intentDeadline = 24 * time.Hour
 
 // Publisher runs sync jobs.
@@ -40,7 +40,7 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 		if err != nil {
 			return 0, err
 		}
-		// Each intent publishes the task as it stands, so one that waits need not hold up the rest.
+		// Each intent publishes the task's current state, so an intent that is backing off need not delay later ones.
 		due := slices.IndexFunc(pending, func(intent store.Publication) bool { return intent.Wait() <= 0 })
 		if due >= 0 {
 			if err := p.attempt(ctx, lease, t, pending[due]); err != nil {
@@ -92,7 +92,7 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 	if final {
 		return lease.DropPublication(ctx, intent)
 	}
-	// Past its budget a person has been told, but the work should still arrive once it can.
+	// Even after the task has escalated, keep trying, so that the work arrives once the fault has passed.
 	return lease.PostponePublication(ctx, intent, wait)
 }
 
@@ -124,7 +124,7 @@ func (p *Publisher) report(
 	return nil
 }
 
-// apply records a fact that the task may have moved past.
+// apply stores a fact, and ignores it if it is stale.
 func apply(ctx context.Context, lease *store.Lease, fact task.Fact) error {
 	_, err := lease.Apply(ctx, fact)
 	return unlessStale(err)

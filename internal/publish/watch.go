@@ -27,7 +27,7 @@ func (p *Publisher) watch(ctx context.Context, lease *store.Lease, t task.Task) 
 	if t.Phase == task.Merged || !t.PullRequest.Exists() && !t.AwaitsRemoteChecks() {
 		return 0, nil
 	}
-	progress, err := p.look(ctx, t)
+	progress, err := p.readGitHub(ctx, t)
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("reading a task's state on GitHub failed", "task", t.ID, "error", err)
 		return max(p.nextPoll(t), fault.Of(err).RetryAfter), apply(ctx, lease, unreadable(t, err))
@@ -38,7 +38,7 @@ func (p *Publisher) watch(ctx context.Context, lease *store.Lease, t task.Task) 
 	return p.nextPoll(t), unlessStale(err)
 }
 
-// unreadable is the fact that GitHub did not answer. It changes only a task that waits for its checks.
+// unreadable returns the fact for a failure to read GitHub. It affects only a task that waits for its checks.
 func unreadable(t task.Task, err error) task.Fact {
 	if fault.Of(err).Kind == fault.Deterministic && t.Phase == task.Checking {
 		return task.DeliveryFailed{Err: err}
@@ -50,7 +50,7 @@ func unreadable(t task.Task, err error) task.Fact {
 	}
 }
 
-// nextPoll slows down as a task rests, which keeps many open pull requests within the rate limit.
+// nextPoll grows with the time that a task has been idle, which keeps many open pull requests within the rate limit.
 func (p *Publisher) nextPoll(t task.Task) time.Duration {
 	age := time.Since(t.PhaseSince)
 	switch {
@@ -62,7 +62,8 @@ func (p *Publisher) nextPoll(t task.Task) time.Duration {
 	return max(min(age/4, slowestPoll), p.PollInterval)
 }
 
-func (p *Publisher) look(ctx context.Context, t task.Task) (store.Progress, error) {
+// readGitHub returns the first thing that has changed about the task's pull request or checks, as progress to store.
+func (p *Publisher) readGitHub(ctx context.Context, t task.Task) (store.Progress, error) {
 	client, err := p.Settings.GitHubClient(ctx)
 	if err != nil {
 		return store.Progress{}, err

@@ -8,8 +8,9 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// compareWithBase says of a failure whether it was there before the agent came, and of a pass whether it is owed
-// to a change of the old tests, and whether the new ones earned it.
+// compareWithBase runs the checks on other trees to explain their results. For a failure, it finds out whether the base
+// fails too. For a pass, it finds out whether the base's tests would pass, and whether the new tests fail without the
+// change.
 func (s *session) compareWithBase(
 	ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report,
 ) (err error) {

@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/firewall"
 )
 
-// What a sandbox that tries host after host can add to the log, to one result and to a flag.
+// Limits on what a sandbox that tries many hosts can add to the log, to a tool result and to a flag.
 const (
 	maxStoredBlocks = 100
 	maxToldBlocks   = 10
@@ -26,10 +26,11 @@ const (
 	maxReasonLength = 300
 )
 
-// actor is who is taken to have made a request. The proxy sees no processes, so that goes by what runs at the time.
-type actor struct{ source, command string }
+// requestSource is the likely sender of a network request. The proxy cannot see processes, so this is a guess from what
+// was running at the time.
+type requestSource struct{ source, command string }
 
-var bySetup = actor{source: "the setup steps"}
+var bySetup = requestSource{source: "the setup steps"}
 
 // blockWatch stores the firewall's blocks, and keeps them for the model's next result.
 type blockWatch struct {
@@ -37,16 +38,17 @@ type blockWatch struct {
 	store func(event.FirewallBlocked)
 
 	mu      sync.Mutex
-	running []*actor
-	// idle is blamed while nothing else runs.
-	idle   actor
+	running []*requestSource
+	// idle is the source of requests that are made while nothing else runs.
+	idle   requestSource
 	stored map[[2]string]bool
 	untold []string
 }
 
 func (s *session) watchBlocks(ctx context.Context) *blockWatch {
 	return &blockWatch{
-		mask: s.mask, idle: actor{source: "an MCP server or a background process"}, stored: map[[2]string]bool{},
+		mask: s.mask, idle: requestSource{source: "an MCP server or a background process"},
+		stored: map[[2]string]bool{},
 		store: func(block event.FirewallBlocked) {
 			_, err := s.lease.Save(ctx,
 				store.Progress{Events: []event.Event{event.New(block)}, Fact: task.RequestBlocked(block)})
@@ -57,15 +59,15 @@ func (s *session) watchBlocks(ctx context.Context) *blockWatch {
 	}
 }
 
-// during blames an actor for the task's network until done is called.
-func (w *blockWatch) during(who actor) (done func()) {
+// during attributes the task's network requests to a source until done is called.
+func (w *blockWatch) during(who requestSource) (done func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.running = append(w.running, &who)
 	return func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.running = slices.DeleteFunc(w.running, func(other *actor) bool { return other == &who })
+		w.running = slices.DeleteFunc(w.running, func(other *requestSource) bool { return other == &who })
 	}
 }
 
@@ -79,8 +81,8 @@ func (w *blockWatch) record(r firewall.Request) {
 	w.recordFrom(who, r)
 }
 
-// recordFrom stores a block before the sandbox is answered, so the flag is there when the turn ends.
-func (w *blockWatch) recordFrom(who actor, r firewall.Request) {
+// recordFrom stores a block. It runs before the proxy answers, so the flag exists by the time the turn ends.
+func (w *blockWatch) recordFrom(who requestSource, r firewall.Request) {
 	if r.Allowed {
 		return
 	}
@@ -98,7 +100,7 @@ func (w *blockWatch) recordFrom(who actor, r firewall.Request) {
 	}
 }
 
-// admit keeps a block for the model, and reports whether it is new to the log.
+// admit queues a block for the model's next result, and reports whether the log should get it too.
 func (w *blockWatch) admit(block event.FirewallBlocked) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -114,7 +116,8 @@ func (w *blockWatch) admit(block event.FirewallBlocked) bool {
 	return true
 }
 
-// notice is a paragraph on the blocks since the last one, or empty. Many programs hide the proxy's own answer.
+// notice returns a paragraph for the model about the blocks since the last call, or "". The model needs it because many
+// programs hide the proxy's explanation.
 func (w *blockWatch) notice() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -124,10 +127,11 @@ func (w *blockWatch) notice() string {
 	lines := strings.Join(w.untold, "\n")
 	w.untold = nil
 	return "\n\nHandoff's firewall blocked:\n" + lines +
-		"\nTrying again will not help until an admin allows it. Go on without it, or say in your answer that you need it."
+		"\nTrying again will not help until an admin allows it. Go on without it, " +
+		"or say in your answer that you need it."
 }
 
-// watchedExecutor ties blocks to the agent's commands, and tells of them in the results.
+// watchedExecutor attributes firewall blocks to the agent's commands, and appends them to the tool results.
 type watchedExecutor struct {
 	agent.Executor
 	blocks *blockWatch
@@ -137,9 +141,11 @@ func (e watchedExecutor) Run(ctx context.Context, call tool.Call, onOutput func(
 	var arguments struct{ Command string }
 	if call.Name == tool.Bash && json.Unmarshal(call.Arguments, &arguments) == nil {
 		e.blocks.mu.Lock()
-		e.blocks.idle = actor{"an MCP server or a background process, after the agent's command", arguments.Command}
+		e.blocks.idle = requestSource{
+			"an MCP server or a background process, after the agent's command", arguments.Command,
+		}
 		e.blocks.mu.Unlock()
-		defer e.blocks.during(actor{"a background process or the agent's command", arguments.Command})()
+		defer e.blocks.during(requestSource{"a background process or the agent's command", arguments.Command})()
 	}
 	result, err := e.Executor.Run(ctx, call, onOutput)
 	result.Content += e.blocks.notice()

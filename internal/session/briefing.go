@@ -39,13 +39,12 @@ func (s *session) briefing() string {
 		}
 		text.WriteString(". ")
 	}
-	text.WriteString(
-		"Do not commit or push: when you finish, Handoff commits every file that git does not ignore, and pushes it for review.",
-	)
+	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, " +
+		"and pushes it for review.")
 	return s.mask(text.String())
 }
 
-// reporting is the part that only the main agent needs.
+// reporting is the part of the system prompt about checks and the final message. Sub-agents do not get it.
 func (s *session) reporting() string {
 	t := s.task
 	var text strings.Builder
@@ -69,17 +68,19 @@ func (s *session) reporting() string {
 	return text.String()
 }
 
-// hostTools are those that run on the worker. They only record wishes: the agent publishes nothing.
+// hostTools returns the tools that run on the worker, outside the sandbox. They only record a request: the agent
+// publishes nothing itself.
 func (s *session) hostTools() []agent.HostTool {
 	if !s.task.OnGitHub || s.task.WantsPullRequest {
 		return nil
 	}
 	return []agent.HostTool{{
 		Definition: tool.Definition{
-			Name:        "create_pull_request",
-			Description: "Have a draft pull request opened for your work when you finish. Only if the user asked for one.",
-			Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
-			ReadOnly:    true,
+			Name: "create_pull_request",
+			Description: "Have a draft pull request opened for your work when you finish. " +
+				"Only if the user asked for one.",
+			Schema:   json.RawMessage(`{"type":"object","properties":{}}`),
+			ReadOnly: true,
 		},
 		Run: func(ctx context.Context, _ model.ToolCall) (tool.Result, error) {
 			_, err := s.lease.Apply(ctx, task.PullRequestWanted{})

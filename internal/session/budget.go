@@ -21,18 +21,18 @@ const (
 // errDeferred ends a session whose task has been told why it must wait.
 var errDeferred = errors.New("the task may not start yet")
 
-// meter holds one run to its budgets. It reads them before each turn, since other tasks spend them too.
+// meter enforces the budgets during one run. It reads them before each turn, since other tasks spend them too.
 type meter struct {
 	runner       *Runner
 	taskID, repo string
 
 	prices atomic.Pointer[settings.Prices]
-	// uncounted is a model that has answered without saying how many tokens that took.
+	// uncounted names a model that answered without reporting its token usage.
 	uncounted atomic.Pointer[string]
 	stop      atomic.Pointer[task.BudgetSpent]
 }
 
-// admit returns the meter for a run, or errDeferred if a budget or the cap on unreviewed pull requests holds the task.
+// admit returns the meter for a run, or errDeferred if a budget or the cap on unreviewed pull requests makes it wait.
 func (s *session) admit(ctx context.Context, model string) (*meter, error) {
 	m := &meter{runner: s.Runner, taskID: s.task.ID, repo: s.task.Repo}
 	ledger, price, err := m.read(ctx, model)

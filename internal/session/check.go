@@ -17,12 +17,13 @@ import (
 const (
 	checkTimeout = 30 * time.Minute
 	// A check's last megabyte is collected, and of that the start and the end are kept.
-	collectedOutput, keptOutput = 1 << 20, 12 << 10
+	collectedOutput = 1 << 20
+	keptOutput      = 12 << 10
 )
 
 var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
 
-// check inspects the commit, and runs the repository's checks on exactly that, in a sandbox that the agent never touched.
+// check inspects the task's commit and runs the repository's checks on it, in a sandbox that the agent never used.
 func (s *session) check(ctx context.Context) error {
 	if err := s.openBranch(ctx); err != nil {
 		return err
@@ -68,18 +69,18 @@ func (s *session) check(ctx context.Context) error {
 	return s.save(ctx, store.Progress{Fact: finished})
 }
 
-// runChecks runs every check on a commit's history with a tree's files.
+// runChecks runs every check in a new workspace, which has HEAD at commit and the files of tree.
 func (s *session) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
 	fresh, err := s.checkOut(ctx, commit, tree)
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
-	place := task.Short(commit)
+	subject := task.Short(commit)
 	if tree != commit && commit == s.task.HeadSHA {
-		place += withOldTests
+		subject += withOldTests
 	} else if tree != commit {
-		place += ", with this branch's tests"
+		subject += ", with this branch's tests"
 	}
 	for i, check := range s.task.Rules.Checks {
 		// A formatter or a generator must not fix the commit for the checks after it.
@@ -90,7 +91,7 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 		}
 		starting := event.SessionInfo{
 			InfoType: "check",
-			Message:  "Running the check “" + check.Name + "” on " + place + ".",
+			Message:  "Running the check “" + check.Name + "” on " + subject + ".",
 		}
 		if err := s.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
 			return err
@@ -118,12 +119,12 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 	}
 	values, _ := s.shellValues()
 	command.Env = append(values, in.Env...)
-	defer s.egress.blocks.during(actor{"a check", check.Run})()
+	defer s.egress.blocks.during(requestSource{"a check", check.Run})()
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
-	result.Output = untrusted.Clip(s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String()))),
-		keptOutput) + s.egress.blocks.notice()
+	shown := s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
+	result.Output = untrusted.Clip(shown, keptOutput) + s.egress.blocks.notice()
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()

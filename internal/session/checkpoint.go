@@ -14,7 +14,7 @@ import (
 // stoppedTurnTimeout bounds the checkpoint that is taken after a stop.
 const stoppedTurnTimeout = time.Minute
 
-// endingTurn is the end of a turn, with what the turn had changed before its checkpoint.
+// endingTurn is a turn whose checkpoint is being taken. changed is what it had changed before that checkpoint.
 type endingTurn struct {
 	entry
 	changed rewind.Turn
@@ -36,8 +36,8 @@ func (l *agentLog) checkpoint(
 	return l.addCheckpoint(ctx, progress, snapshot, l.task.DiffBase(), turn)
 }
 
-// keepStoppedTurn saves a turn whose checkpoint a stop cut short. The files are still that turn's, since
-// no call overlaps a checkpoint. If it fails, the model is told that the turn was undone, as after a crash.
+// keepStoppedTurn saves a turn whose checkpoint was interrupted by a stop. No tool runs during a checkpoint, so the
+// files are still as that turn left them. If saving fails, the model is told that the turn was undone.
 func (l *agentLog) keepStoppedTurn() {
 	if l.ending == nil {
 		return
@@ -49,9 +49,10 @@ func (l *agentLog) keepStoppedTurn() {
 	}
 }
 
-// standDown lets a task that was stopped and continued go on at once. Without it the next session starts a little later.
+// standDown tells the store that this worker will write nothing more. After a stop, the task's next session waits a few
+// seconds for that.
 func (s *session) standDown(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	if err := s.lease.StandDown(ctx); err != nil {
 		slog.Warn("ending a stopped session failed", "task", s.lease.Subject, "error", err)

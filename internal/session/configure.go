@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +42,7 @@ func (s *session) models(ctx context.Context) ([]agent.Model, error) {
 	return models, nil
 }
 
-// configure returns the agent's part of the task and its pinned rules.
+// configure builds the agent's configuration from the task and its pinned rules.
 func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
 	limits := s.task.Rules.Limits
 	env, secrets := s.shellValues()
@@ -106,7 +105,8 @@ func (s *session) applyOptions(cfg *agent.Config) error {
 	err = options.Apply(cfg, func(dir string) (fs.FS, error) {
 		return fs.Sub(s.rules.Files, path.Clean(strings.TrimPrefix(dir, cfg.Root+"/")))
 	})
-	cfg.MCP.Configured = append(cfg.MCP.Configured, ofAdmin...) // The last of a name wins.
+	// The last server with a given name wins, so the admin's override the task's.
+	cfg.MCP.Configured = append(cfg.MCP.Configured, ofAdmin...)
 	return err
 }
 
@@ -116,7 +116,7 @@ func (s *session) policy() (*permission.Policy, error) {
 	allow, badAllow := permission.Parse(written.Allow...)
 	deny, badDeny := permission.Parse(written.Deny...)
 	ask, badAsk := permission.Parse(written.Ask...)
-	if err := cmp.Or(badAllow, badDeny, badAsk); err != nil {
+	if err := errors.Join(badAllow, badDeny, badAsk); err != nil {
 		return nil, fault.Permanent("Correct it in the repository's settings.", "%w", err)
 	}
 	return &permission.Policy{
@@ -129,7 +129,7 @@ func (s *session) resolvePaths(ctx context.Context, paths []string) ([]string, e
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
 	defer cancel()
 	output := &git.CappedBuffer{Limit: 16 << 20}
-	// A path that cannot be resolved cannot be used either, so it stands for itself.
+	// A path that cannot be resolved cannot be opened either, so it is returned unchanged.
 	const script = `while IFS= read -rd '' p; do realpath -mz -- "$p" 2>/dev/null || printf '%s\0' "$p"; done`
 	var input []byte
 	for _, path := range paths {
@@ -144,7 +144,7 @@ func (s *session) resolvePaths(ctx context.Context, paths []string) ([]string, e
 	return resolved[:len(resolved)-1], err
 }
 
-// answerTo has an answer only in a session that a person's answer has resumed.
+// answerTo returns the stored answer to a question. Without one, the run pauses until a person answers.
 func (s *session) answerTo(_ context.Context, question event.Question) (event.Answer, error) {
 	if answer, ok := s.task.Answers[question.ID]; ok {
 		return answer, nil

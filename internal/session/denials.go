@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// flagDenial is safe from any goroutine.
+// flagDenial flags a denied tool call for reviewers. It is safe to call from any goroutine.
 func (s *session) flagDenial(ctx context.Context, call model.ToolCall, reason string) {
 	var arguments struct{ Command, Path string }
 	_ = json.Unmarshal(call.Arguments, &arguments) // Other tools are flagged by name alone.

@@ -20,7 +20,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 )
 
-// openEnvironment loads the pinned rules, and readies what makes workspaces by them.
+// openEnvironment loads the pinned rules, and prepares the source that creates the task's workspaces.
 func (s *session) openEnvironment(ctx context.Context) (err error) {
 	if s.environment != nil {
 		return nil
@@ -53,7 +53,7 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 func (s *session) note(ctx context.Context, p event.Payload) {
 	noted := event.New(p)
 	noted.Data = secret.MaskJSON(noted.Data, s.mask)
-	// Whatever keeps this from being stored will end the session at its next step.
+	// The error is only logged. If its cause lasts, the session's next write fails too.
 	if _, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{noted}}); err != nil && ctx.Err() == nil &&
 		!store.Superseded(err) {
 		slog.Warn("storing an event failed", "task", s.lease.Subject, "error", err)
@@ -82,7 +82,7 @@ func (s *session) requireLabels(plan *repoconfig.Setup) error {
 	return lackingLabels(plan.RunsOn)
 }
 
-// reportSetup puts a failed setup on the task's record, or takes an earlier one off it.
+// reportSetup flags a failed setup on the task, or removes the flag of an earlier failure.
 func (s *session) reportSetup(ctx context.Context) error {
 	failure := s.mask(s.workspace.Failure)
 	if failure == "" &&
@@ -98,7 +98,7 @@ func (s *session) reportSetup(ctx context.Context) error {
 	return s.save(ctx, progress)
 }
 
-// describeEnvironment is the part of the briefing on what setup and the checkout have left.
+// describeEnvironment tells the agent how setup went and what is special about the checkout.
 func (s *session) describeEnvironment(text *strings.Builder) {
 	w := s.workspace
 	layout := s.workspace.Layout()

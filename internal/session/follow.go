@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// followBranch has the work go on from what a person has pushed to the task's branch, if anything.
+// followBranch merges into the files whatever a person has pushed to the task's branch.
 func (s *session) followBranch(ctx context.Context) error {
 	if s.task.Expected() == "" && s.task.Origin != task.RestoredBranch && !s.task.Refused {
 		return nil // Nothing suggests that the branch exists.
@@ -79,7 +79,8 @@ func (s *session) addCheckpoint(
 	return s.warnOfLimits(ctx, progress, snapshot, turn)
 }
 
-// warnOfLimits says so once when a turn, which may have several checkpoints, goes past what a rewind restores.
+// warnOfLimits warns when a turn has changed more than a rewind can restore. A turn can have several checkpoints, and
+// gets the warning once.
 func (s *session) warnOfLimits(
 	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, turn int,
 ) error {

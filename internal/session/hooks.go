@@ -16,7 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// maxPromptVariable stays within what the kernel takes for one variable.
+// maxPromptVariable keeps the prompt within the kernel's limit for one environment variable.
 const maxPromptVariable = 100 << 10
 
 // newHooks returns the runner of the default branch's hooks, or nil if it has none.
@@ -42,7 +42,7 @@ func (s *session) newHooks() (*hook.Runner, error) {
 		Env: slices.Concat(env, room.Env,
 			[]string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
 		Exec: s.execIn(room),
-		// The worker's own network and environment are not the repository's to use.
+		// Hooks come from the repository, so they get neither the worker's network nor its environment.
 		HTTP:       s.hookClient(),
 		Getenv:     func(string) string { return "" },
 		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, room) },
@@ -51,7 +51,7 @@ func (s *session) newHooks() (*hook.Runner, error) {
 
 func (s *session) execIn(room *workspace.HookRoom) hook.Exec {
 	return func(ctx context.Context, c hook.Command, stdout, stderr io.Writer) (int, error) {
-		defer s.egress.blocks.during(actor{"a hook", strings.Join(c.Args, " ")})()
+		defer s.egress.blocks.during(requestSource{"a hook", strings.Join(c.Args, " ")})()
 		exit, err := room.Run(ctx,
 			sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
 		_, _ = io.WriteString(stderr, exit.Stderr)
@@ -61,12 +61,15 @@ func (s *session) execIn(room *workspace.HookRoom) hook.Exec {
 
 func (s *session) writeTranscript(ctx context.Context, room *workspace.HookRoom) (string, error) {
 	events, err := s.Store.Events(ctx, s.lease.Subject, 0, -1)
-	var lines bytes.Buffer
-	for encoder := json.NewEncoder(&lines); err == nil && len(events) > 0; events = events[1:] {
-		err = encoder.Encode(events[0])
-	}
 	if err != nil {
 		return "", err
+	}
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	for _, e := range events {
+		if err := encoder.Encode(e); err != nil {
+			return "", err
+		}
 	}
 	return room.Put("transcript.jsonl", lines.Bytes())
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +17,11 @@ import (
 
 var errUnsaved = errors.New("the turn's files could not be saved")
 
-// agentLog stores what the agent records, in order and behind its back, so that a turn's
-// checkpoint is taken while the model thinks about the next.
+// agentLog stores the agent's events in order, in the background. That way a turn's checkpoint is taken while the model
+// works on the next turn.
 type agentLog struct {
 	*session
-	// ctx is the agent's. It ends at the first failure to store, since nothing may run unrecorded.
+	// ctx is the agent's context. It is cancelled when a write fails, since no tool may run unrecorded.
 	ctx  context.Context
 	fail context.CancelCauseFunc
 	// storing outlives ctx, so that a worker that shuts down can still finish the turn that it has.
@@ -31,9 +30,10 @@ type agentLog struct {
 	unwatch     func()
 	// hadFaults means that the task has counted faults, which its next finished turn resets.
 	hadFaults bool
-	// replied is false while the agent only closes an interrupted turn, which is no sign of progress.
+	// replied means that the model has answered in this run. Closing an interrupted turn alone does not show that a
+	// fault is over.
 	replied bool
-	// ending is the turn whose results are stored, and whose end is not.
+	// ending is the turn whose tool results are stored, but whose checkpoint is not yet.
 	ending *endingTurn
 
 	mu     sync.Mutex
@@ -43,7 +43,8 @@ type agentLog struct {
 	err     error
 }
 
-// entry is events, or if turn is set, the end of a turn.
+// entry is one item of the queue: events, or the end of a turn if turn is set. wrote means that the turn may have
+// changed files.
 type entry struct {
 	events []event.Event
 	turn   int
@@ -54,7 +55,7 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 	l := &agentLog{session: s, hadFaults: s.task.Outages > 0 || !s.task.RateLimitedSince.IsZero()}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
-	// Without the lease nothing more can be stored, so no process waits for a checkpoint or for the last hooks.
+	// Once the lease is lost nothing more can be stored, so the sandbox's processes are stopped at once.
 	workspace := s.workspace
 	watched := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
@@ -110,7 +111,7 @@ func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return messages, l.loadEgress(ctx) // One of them may say that a host is now allowed.
+	return messages, l.loadEgress(ctx) // A message may say that a host is now allowed.
 }
 
 func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {
@@ -121,10 +122,14 @@ func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {
 // close ends the log, and returns the first cause of the run's failure, if it failed.
 func (l *agentLog) close(runErr error) error {
 	l.mu.Lock()
-	cause := cmp.Or(l.err, runErr)
+	cause := l.err
 	l.mu.Unlock()
+	if cause == nil {
+		cause = runErr
+	}
 	l.stopStoring()
-	_ = l.Flush(context.Background()) // Only to wait: what is still queued was cancelled above.
+	// This only waits for the writer, whose remaining work was cancelled above.
+	_ = l.Flush(context.Background())
 	l.fail(nil)
 	l.unwatch()
 	l.keepStoppedTurn()
@@ -167,7 +172,7 @@ func (l *agentLog) store(batch []entry) error {
 	var progress store.Progress
 	for _, e := range batch {
 		if e.wrote {
-			// People see the results at once, however long the snapshot takes.
+			// Store the tool results first, so that people see them however long the snapshot takes.
 			if err := l.write(&progress); err != nil {
 				return err
 			}

@@ -32,11 +32,11 @@ const (
 	playwrightProgram = "playwright-mcp"
 	// Chromium's own sandbox cannot nest inside ours.
 	playwrightScript = `browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
-		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium --output-dir="$TMPDIR/playwright" \
-			${browser:+"--executable-path=$browser"}`
+		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium \
+			--output-dir="$TMPDIR/playwright" ${browser:+"--executable-path=$browser"}`
 )
 
-// servers is the MCP side of one attempt: which servers there are, whether each may start, and where.
+// servers decides for one attempt which MCP servers exist, whether each may start, and where it runs.
 type servers struct {
 	*session
 	pool   *mcp.Pool
@@ -56,8 +56,8 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 	}
 	m.pool = &mcp.Pool{Prepare: m.prepare, Redact: s.mask, Purposes: map[string]string{}}
 	if s.repo.MCPConfiguration != "" {
-		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings,
-			[]byte(s.repo.MCPConfiguration)) // It was validated on saving.
+		// It was validated when it was saved.
+		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration))
 	}
 	if s.repo.OnGitHub() {
 		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub", true)
@@ -69,7 +69,8 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 	return m, nil
 }
 
-// addBuiltIn defers a server that can work. One that cannot is tried at once, so that the log says why.
+// addBuiltIn adds a built-in server. One that can work starts only when the model asks for it. One that cannot is
+// started at once, so that its error appears in the log.
 func (m *servers) addBuiltIn(name, purpose string, canWork bool) {
 	m.pool.BuiltIn = append(m.pool.BuiltIn, repoconfig.MCPServer{Name: name, Type: builtIn})
 	if canWork && m.policy.MCP().Allowed {
@@ -82,7 +83,7 @@ func (m *servers) isSandboxed() bool { return m.Workspaces.Launcher.Mode != sand
 func (m *servers) close() {
 	m.pool.Close()
 	for _, w := range m.private {
-		_ = w.Close() // What is left goes when the worker next starts.
+		_ = w.Close() // Whatever is left is removed when the worker next starts.
 	}
 }
 
@@ -116,8 +117,8 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 	return mcp.Spec{Config: server, Spawn: spawnIn(*m.workspace)}, nil
 }
 
-// lookupFor gives stored values only to what an admin or the default branch has set up. A server
-// that came with the task could send them anywhere.
+// lookupFor gives stored secrets and variables only to servers that an admin or the default branch configured. A server
+// that was submitted with the task could send them anywhere.
 func (m *servers) lookupFor(server repoconfig.MCPServer) repoconfig.Lookup {
 	trusted := server.File == fromSettings || slices.ContainsFunc(m.rules.Profiles, func(p repoconfig.Profile) bool {
 		return slices.ContainsFunc(p.MCPServers, func(own repoconfig.MCPServer) bool { return own.File == server.File })
@@ -154,7 +155,7 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 	}), nil
 }
 
-// privateWorkspace has the default branch's files, in a sandbox that the agent can neither read nor change.
+// privateWorkspace returns a checkout of the default branch, in a sandbox that the agent can neither read nor change.
 func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -90,7 +90,7 @@ func (s *session) loadEgress(ctx context.Context) error {
 
 func (s *session) recordServer(r firewall.Request) {
 	s.egress.serverHosts.add(r)
-	s.egress.blocks.recordFrom(actor{source: "an MCP server"}, r)
+	s.egress.blocks.recordFrom(requestSource{source: "an MCP server"}, r)
 }
 
 func (s *session) reportServerHosts(ctx context.Context) {
@@ -99,10 +99,11 @@ func (s *session) reportServerHosts(ctx context.Context) {
 
 func (s *session) hookClient() *http.Client {
 	return s.Firewall.Client(&s.egress.task,
-		func(r firewall.Request) { s.egress.blocks.recordFrom(actor{source: "an http hook"}, r) })
+		func(r firewall.Request) { s.egress.blocks.recordFrom(requestSource{source: "an http hook"}, r) })
 }
 
-// serverClient reaches a remote MCP server. An address that an instance admin stored counts as their rule, for that server alone.
+// serverClient reaches a remote MCP server. An address that an instance admin stored counts as their rule, for that
+// server alone.
 func (s *session) serverClient(written repoconfig.MCPServer) *http.Client {
 	var own []firewall.Rule
 	if written.File == fromSettings && slices.Contains(s.repo.AdminServerURLs, written.URL) {
@@ -131,7 +132,8 @@ func (p serverPolicy) Current() firewall.Policy {
 func (s *session) describeNetwork() string {
 	current := s.egress.task.Current()
 	if current.Open {
-		return "You are in a sandbox that reaches any public host over HTTP and HTTPS, through a proxy that is already set up. "
+		return "You are in a sandbox that reaches any public host over HTTP and HTTPS, " +
+			"through a proxy that is already set up. "
 	}
 	text := "You are in a sandbox whose firewall lets you download over HTTP and HTTPS from GitHub"
 	if current.Recommended {

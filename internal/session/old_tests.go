@@ -11,8 +11,8 @@ import (
 
 const withOldTests = ", with the base's tests"
 
-// tryOldTests runs the checks on a commit that passes them, with the paths put back as the base has them.
-// That shows a test that no longer runs, however it was switched off.
+// tryOldTests runs the checks again with the test files put back as the base has them. That reveals a failing test that
+// the change switched off, by whatever means.
 func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
 	if len(paths) == 0 || s.task.Weakened() {
 		return nil, nil
@@ -27,10 +27,11 @@ func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task
 			return nil
 		}
 		flags = append(flags, task.Flag{Kind: task.OldTestsFail, Detail: fmt.Sprintf(
-			"The check “%s” fails (%s) when the tests are put back as they are on the base, so its pass depends on the change to the tests. "+
-				"That is right if the behaviour was meant to change, and wrong if a failing test was switched off. The task's log has the output.",
-			result.Name,
-			result.Outcome,
+			"The check “%s” fails (%s) when the tests are put back as they are on the base, "+
+				"so its pass depends on the change to the tests. "+
+				"That is right if the behaviour was meant to change, and wrong if a failing test was switched off. "+
+				"The task's log has the output.",
+			result.Name, result.Outcome,
 		)})
 		result.Name += withOldTests
 		return s.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})

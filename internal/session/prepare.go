@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -53,7 +52,8 @@ func (s *session) begin(ctx context.Context) (err error) {
 	return s.save(ctx, store.Progress{Fact: task.Started{Rules: s.repo.Rules}})
 }
 
-// pin settles the task's base and rules if this is its start, and returns the fact to store once it is ready.
+// pin chooses the base and rule commits of a task that has none yet. It returns the fact to store once the workspace is
+// ready.
 func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 	if err := s.openBranch(ctx); err != nil || s.task.BaseSHA != "" {
 		return start, err
@@ -94,17 +94,8 @@ func (s *session) build(ctx context.Context) error {
 		return err
 	}
 	progress := store.Progress{Fact: start}
-	if plan := s.environment.Plan; isStart {
-		progress.Events = warningsOf(
-			slices.DeleteFunc(slices.Clone(s.rules.Diagnostics), func(d repoconfig.Diagnostic) bool {
-				return d.Severity != repoconfig.Error && (plan == nil || d.File != plan.File)
-			}),
-		)
-	}
-	if missing := ready.MissingSubmodules; isStart && len(missing) > 0 {
-		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
-		progress.Events = append(progress.Events,
-			event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
+	if isStart {
+		progress.Events = s.startWarnings()
 	}
 	if err := s.save(ctx, progress); err != nil {
 		return err
@@ -113,6 +104,24 @@ func (s *session) build(ctx context.Context) error {
 		return err
 	}
 	return s.followBranch(ctx)
+}
+
+// startWarnings reports the errors in the repository's configuration, any problem in its setup file, and submodules
+// that could not be fetched.
+func (s *session) startWarnings() []event.Event {
+	plan := s.environment.Plan
+	var shown []repoconfig.Diagnostic
+	for _, d := range s.rules.Diagnostics {
+		if d.Severity == repoconfig.Error || plan != nil && d.File == plan.File {
+			shown = append(shown, d)
+		}
+	}
+	warnings := warningsOf(shown)
+	if missing := s.workspace.MissingSubmodules; len(missing) > 0 {
+		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
+		warnings = append(warnings, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
+	}
+	return warnings
 }
 
 func (s *session) requireSandbox(ctx context.Context) error {

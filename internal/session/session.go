@@ -1,5 +1,5 @@
-// Package session is a worker's time with one task: prepare, run the agent, commit, check, and
-// again if a check fails. Pushing is left to the intents that the lifecycle stores.
+// Package session runs one task on a worker: prepare, run the agent, commit, check, and again if a check fails. It
+// pushes nothing. Package publish does that.
 package session
 
 import (
@@ -25,10 +25,11 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// lastWordTimeout bounds storing how a session ended, which outlives its cancellation.
-const lastWordTimeout = 10 * time.Second
+// cleanupTimeout limits the writes that a session still makes after it was cancelled.
+const cleanupTimeout = 10 * time.Second
 
-const diskFullReason = "The worker's disk is full. Finished turns are kept, and the task goes on by itself once there is room."
+const diskFullReason = "The worker's disk is full. Finished turns are kept, " +
+	"and the task goes on by itself once there is room."
 
 // Runner runs session jobs.
 type Runner struct {
@@ -38,6 +39,7 @@ type Runner struct {
 	Labels       store.Labels
 }
 
+// session is one run of a session job.
 type session struct {
 	*Runner
 	lease *store.Lease
@@ -53,9 +55,9 @@ type session struct {
 	// workspace is kept from one attempt to the next, with its build caches.
 	workspace   *environment.Ready
 	environment *environment.Source
-	// network is the way out for the agent, its hooks and its checks.
+	// network is the firewall's proxy for the agent, its hooks and its checks.
 	network sandbox.Network
-	// serverNetwork is the one for MCP servers that hold a secret.
+	// serverNetwork is the proxy for MCP servers that hold a secret.
 	serverNetwork sandbox.Network
 	egress        egress
 	rules         *rules.Set
@@ -64,7 +66,7 @@ type session struct {
 	changed rewind.Turn
 }
 
-// Run works on the lease's task until it is someone else's move.
+// Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.
 func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	s := &session{Runner: r, lease: lease, mask: func(text string) string { return text }}
 	defer s.cleanUp(ctx)
@@ -80,7 +82,7 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 		return 0, nil
 	}
 	ending := s.endingFor(ctx, failure)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWordTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	if _, err := lease.Save(ctx, ending); err != nil && !store.Superseded(err) {
 		return 0, fmt.Errorf("storing that the session failed (%w): %w", failure, err)
@@ -125,7 +127,7 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 	if s.task.Planning() {
-		defer s.dropWorkspace() // With whatever the shell changed.
+		defer s.dropWorkspace() // A planner's shell can change files, and those changes must not be kept.
 	}
 	servers, err := s.newServers(ctx)
 	if err != nil {
@@ -133,10 +135,10 @@ func (s *session) attempt(ctx context.Context) error {
 	}
 	defer servers.close()
 	cfg, err := s.configure(models, servers.pool)
-	if err == nil {
-		err = s.recordTerms(ctx, cfg.Profile)
-	}
 	if err != nil {
+		return err
+	}
+	if err := s.recordTerms(ctx, cfg.Profile); err != nil {
 		return err
 	}
 	history, err := readHistory(ctx, s.Store, s.task.ID)
@@ -160,7 +162,7 @@ func (s *session) attempt(ctx context.Context) error {
 		question.Text = s.mask(question.Text)
 		question.Arguments = secret.MaskJSON(question.Arguments, s.mask)
 		return s.save(ctx, store.Progress{Fact: task.Asked{Question: question}})
-	case cfg.Planning && outcome.Limit+outcome.Blocked == "":
+	case cfg.Planning && outcome.Limit == "" && outcome.Blocked == "":
 		return s.propose(ctx, outcome.Answer)
 	case outcome.Limit != "":
 		return s.save(ctx, store.Progress{Fact: meter.ending(outcome.Limit)})
@@ -186,7 +188,7 @@ func (s *session) save(ctx context.Context, progress store.Progress) error {
 	return err
 }
 
-// endingFor turns the error that ended the session into what the lifecycle needs to know.
+// endingFor turns the error that ended the session into a fact for the lifecycle.
 func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	if ctx.Err() != nil {
 		return store.Progress{Fact: task.HandedOver{}}
@@ -195,14 +197,14 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 		return store.Progress{Fact: task.WrongWorker{Labels: lacking}}
 	}
 	if errors.Is(failure, errNoSandbox) || errors.Is(failure, settings.ErrNoModel) {
-		return store.Progress{Fact: task.Held{Reason: fault.Explain(failure)}}
+		return store.Progress{Fact: task.NotReady{Reason: fault.Explain(failure)}}
 	}
 	if fault.DiskFull(failure) {
 		slog.Error("the disk is full", "task", s.lease.Subject, "error", s.mask(failure.Error()))
-		s.dropWorkspace() // That may be the room in which to say so.
+		s.dropWorkspace() // This may free enough space to store the failure.
 		// A turn that could not be saved may have filled the disk itself, so it counts as a fault.
 		if !errors.Is(failure, errUnsaved) {
-			return store.Progress{Fact: task.Held{Reason: diskFullReason}}
+			return store.Progress{Fact: task.NotReady{Reason: diskFullReason}}
 		}
 		failure = fmt.Errorf("the worker's disk is full: %w", failure)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// recordTerms logs what the agent is about to run under, since the settings may change afterwards.
+// recordTerms logs the model, policy and rules of this run, since the settings may change afterwards.
 func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) error {
 	chosen, err := s.Settings.Model(ctx, s.task.Model)
 	if err != nil {

@@ -57,7 +57,7 @@ func (s *session) testSetup(ctx context.Context) error {
 	return s.save(ctx, store.Progress{Fact: tested})
 }
 
-// warningsOf keeps a repository with many broken files from burying its task's log.
+// warningsOf turns the first few diagnostics into events, so that many broken files do not flood the log.
 func warningsOf(diagnostics []repoconfig.Diagnostic) (events []event.Event) {
 	const most = 10
 	for _, problem := range diagnostics[:min(most, len(diagnostics))] {

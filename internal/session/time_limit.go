@@ -12,8 +12,9 @@ import (
 
 var errOutOfTime = errors.New("the time limit was reached")
 
-// runInTime has the time limit bind during calls too, as the agent looks at it only between turns. A command is
-// ended at the limit, and its turn is saved. The model then has a tenth more to sum up, and after that any call is cut.
+// runInTime runs the agent, and enforces its time limit inside a turn too. The agent checks it only between turns.
+// A running command is ended at the limit, and its turn is saved. The model then gets a tenth of the limit more to sum
+// up, after which the run is cancelled.
 func runInTime(ctx context.Context, cfg agent.Config, history *agent.History) (agent.Outcome, error) {
 	limit := cfg.Limits.Time
 	if limit == 0 {

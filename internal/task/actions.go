@@ -11,14 +11,14 @@ import (
 type Action struct {
 	// Name is a subject and a verb, such as "task.stopped".
 	Name, Detail string
-	// Told follows the person's name in the timeline. It is empty where another entry says as much.
+	// Told is the text after the person's name in the timeline. It is empty if another entry says the same.
 	Told string
 }
 
 // audited is a fact that a person causes, or that changes something outside Handoff.
 type audited interface{ action(after Task) Action }
 
-// ActionOf returns the record of a fact that has brought the task to where it is, if it is worth one.
+// ActionOf returns the audit entry for the fact that produced t. Not every fact has one.
 func (t Task) ActionOf(fact Fact) (Action, bool) {
 	if fact, ok := fact.(audited); ok {
 		return fact.action(t), true
@@ -92,8 +92,8 @@ func (PullRequestReopened) action(t Task) Action {
 	return Action{Name: "pull_request.reopened", Detail: t.PullRequest.URL}
 }
 
-// Published returns the record of an intent that was carried out, if that changed GitHub. A push is recorded by its fact.
-// What is edited as the task moves on names the phase that it told of.
+// Published returns the audit entry for a publication that changed GitHub. The fact Pushed records pushes.
+// Comments and descriptions are edited as the task goes on, so their entries name the phase that they reported.
 func (t Task) Published(kind Publish) (Action, bool) {
 	action := Action{Name: "published." + string(kind)}
 	told := " (" + t.Phase.Words() + ")"
@@ -101,11 +101,11 @@ func (t Task) Published(kind Publish) (Action, bool) {
 	case Acknowledge:
 		action.Detail = t.Issue.URL + told
 	case Reply:
-		var places []string
+		var threads []string
 		for _, thread := range t.Threads() {
-			places = append(places, fmt.Sprintf("#%d %s", thread.Number, thread.Key))
+			threads = append(threads, fmt.Sprintf("#%d %s", thread.Number, thread.Key))
 		}
-		action.Detail = "To " + strings.Join(places, ", ") + told
+		action.Detail = "To " + strings.Join(threads, ", ") + told
 	case PullRequest:
 		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA + told
 	case RequestReview:

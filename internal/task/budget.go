@@ -5,33 +5,33 @@ import (
 	"fmt"
 )
 
-// Budget bounds money, tokens or both. A field at zero is no bound. Its JSON tags are a storage format.
+// Budget limits money, tokens or both. Zero means no limit. Its JSON tags are a storage format.
 type Budget struct {
 	Cost   Money `json:"cost,omitempty"`
 	Tokens int64 `json:"tokens,omitempty"`
 }
 
-// Budgets are the instance's or one repository's.
+// Budgets are the limits of the whole instance, or of one repository.
 type Budgets struct {
 	Task Budget `json:"task,omitzero"`
-	// Month is for all of its tasks in a calendar month, in UTC.
+	// Month limits all tasks together in a calendar month, in UTC.
 	Month Budget `json:"month,omitzero"`
 	// Unreviewed caps a repository's unreviewed pull requests, unless it is zero.
 	Unreviewed int `json:"unreviewed,omitempty"`
 }
 
-// spentBy names the bound that has been reached, or is empty. A bound reaches at least as far as beyond's.
-func (b Budget) spentBy(s Spend, beyond Budget) string {
+// spentBy returns the limit that s has reached, as text, or "". A higher limit in allowance replaces the budget's.
+func (b Budget) spentBy(s Spend, allowance Budget) string {
 	switch {
-	case b.Cost > 0 && s.Cost >= max(b.Cost, beyond.Cost):
+	case b.Cost > 0 && s.Cost >= max(b.Cost, allowance.Cost):
 		return b.Cost.String()
-	case b.Tokens > 0 && s.Tokens >= max(b.Tokens, beyond.Tokens):
+	case b.Tokens > 0 && s.Tokens >= max(b.Tokens, allowance.Tokens):
 		return Grouped(b.Tokens) + " tokens"
 	}
 	return ""
 }
 
-// SpentBy reports whether either bound has been reached.
+// SpentBy reports whether either limit has been reached.
 func (b Budget) SpentBy(s Spend) bool { return b.spentBy(s, Budget{}) != "" }
 
 func (b Budget) within(other Budget) Budget {
@@ -40,7 +40,7 @@ func (b Budget) within(other Budget) Budget {
 
 func lowerBound[N ~int64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
-// Account is a level's budgets, and what it has spent this month.
+// Account is the budgets of the instance or of a repository, and what it has spent this month.
 type Account struct {
 	Budgets
 	Spent Spend
@@ -51,7 +51,7 @@ type Ledger struct{ Instance, Repository Account }
 
 func (l Ledger) perTask() Budget { return l.Instance.Task.within(l.Repository.Task) }
 
-// tightest has a bound wherever any of the budgets has one.
+// tightest returns the lowest limits among all of the budgets.
 func (l Ledger) tightest() Budget {
 	return l.perTask().within(l.Instance.Month).within(l.Repository.Month)
 }
@@ -59,7 +59,7 @@ func (l Ledger) tightest() Budget {
 // Bounded reports whether any budget applies.
 func (l Ledger) Bounded() bool { return l.tightest() != Budget{} }
 
-// Bar returns what keeps any task of the repository from calling a model, or nil. price is nil if it is unknown.
+// Bar returns the reason why no task of the repository may call the model, or nil. price is nil if it is unknown.
 func (l Ledger) Bar(repo, model string, price *Price) *BudgetSpent {
 	const remedy = "the budget is raised or the month turns"
 	if bound := l.Instance.Month.spentBy(l.Instance.Spent, Budget{}); bound != "" {
@@ -80,7 +80,8 @@ func (l Ledger) Bar(repo, model string, price *Price) *BudgetSpent {
 	return nil
 }
 
-// Stop is Bar for a task that is at work, whose own budget counts too.
+// Stop returns the reason why a running task may not call the model again, or nil. It adds the task's own budget to
+// what Bar checks.
 func (l Ledger) Stop(t Task, model string, price *Price) *BudgetSpent {
 	budget := l.perTask()
 	bound := budget.spentBy(t.Usage.Spend, t.Allowance)
@@ -92,9 +93,9 @@ func (l Ledger) Stop(t Task, model string, price *Price) *BudgetSpent {
 
 // BudgetSpent means that the agent was stopped before a model call, with its work saved.
 type BudgetSpent struct {
-	// Cause is a sentence. Remedy ends one that starts with "Once", and is empty for the task's own budget.
+	// Cause is a whole sentence. Remedy completes "Once ...", and is empty when the task's own budget is spent.
 	Cause, Remedy string
-	// Renewed is how much more the task may spend if a person has it go on.
+	// Renewed is how much more the task may spend if a person continues it.
 	Renewed Budget
 }
 
@@ -111,7 +112,7 @@ func (f BudgetSpent) apply(c *change) error {
 	return nil
 }
 
-// Waiting is the reason of a task that this keeps from starting.
+// Waiting is the text shown on a task that cannot start because of this budget.
 func (f BudgetSpent) Waiting() string {
 	return f.Cause + " The task starts by itself once " + f.Remedy + "."
 }

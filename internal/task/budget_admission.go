@@ -2,18 +2,19 @@ package task
 
 import "fmt"
 
-// CapPlace is where a task stands under its repository's cap on unreviewed pull requests.
+// CapPlace says how a task counts under its repository's cap on unreviewed pull requests.
 type CapPlace string
 
-// The places. A task that is in neither does not concern the cap.
+// The values are a storage format. The empty value means that the cap does not concern the task.
 const (
-	// InLine is a new task that has not been let start.
+	// InLine is a new task that has not been admitted yet.
 	InLine CapPlace = "in_line"
 	// Counted is an unreviewed pull request, or work that may become one.
 	Counted CapPlace = "counted"
 )
 
-// CapPlace counts work under way too, or a burst of tasks would all start before the first had a pull request.
+// CapPlace returns how the task counts under the cap. Running tasks count too, or a burst of tasks would all start
+// before the first had a pull request.
 func (t Task) CapPlace() CapPlace {
 	switch {
 	case t.TestsSetup() || t.Guest() || t.Phase.Over() || !t.ReviewedAt.IsZero():
@@ -26,7 +27,7 @@ func (t Task) CapPlace() CapPlace {
 	return ""
 }
 
-// Proposed reports whether the task has put a change before people: a pull request of its own, or in plain git a branch.
+// Proposed reports whether the task has offered a change for review: its own pull request, or a branch on plain git.
 func (t Task) Proposed() bool {
 	if t.OnGitHub {
 		return t.PullRequest.Exists() && !t.Guest()
@@ -34,12 +35,13 @@ func (t Task) Proposed() bool {
 	return t.HeadSHA != ""
 }
 
-// WaitsForOthers reports whether the task is queued for a reason that is no backoff, so that it may look again at any time.
+// WaitsForOthers reports whether the task is queued for a budget, the cap, a model or the like. Unlike a task that is
+// backing off after a fault, it may be woken at any time.
 func (t Task) WaitsForOthers() bool {
 	return t.Phase == Queued && t.Reason != "" && t.Outages == 0 && t.RateLimitedSince.IsZero()
 }
 
-// Admitted means that a task has taken one of the places under the cap.
+// Admitted means that the cap on unreviewed pull requests has let the task start.
 type Admitted struct{}
 
 func (Admitted) apply(c *change) error {
@@ -51,7 +53,8 @@ func (Admitted) apply(c *change) error {
 	return nil
 }
 
-// Deferred means that a budget or the cap keeps a task from starting. Its job looks again, so it has no effect.
+// Deferred means that a budget or the cap keeps a task from starting. It schedules nothing, because the session job
+// that reports it also says when to run again.
 type Deferred struct{ Reason string }
 
 func (f Deferred) apply(c *change) error {
@@ -62,8 +65,9 @@ func (f Deferred) apply(c *change) error {
 	return nil
 }
 
-// CapReached is the reason of a task that waits in line.
+// CapReached is the text shown on a task that waits because of the cap.
 func CapReached(repo string, limit int) string {
 	return fmt.Sprintf("%s is at its limit of %s, counting tasks under way. "+
-		"New tasks start by themselves, oldest first, as those are reviewed, merged or closed.", repo, Count(limit, "unreviewed pull request"))
+		"New tasks start by themselves, oldest first, as those are reviewed, "+
+		"merged or closed.", repo, Count(limit, "unreviewed pull request"))
 }

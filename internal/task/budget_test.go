@@ -22,12 +22,16 @@ func TestACallIsPricedByEachKindOfToken(t *testing.T) {
 		cost  task.Money
 		known bool
 	}{
-		"every kind":       {price, event.Usage{InputTokens: 1000, OutputTokens: 100, CacheReadTokens: 10, CacheWriteTokens: 1}, 4_506_750, true},
+		"every kind": {price, event.Usage{
+			InputTokens: 1000, OutputTokens: 100, CacheReadTokens: 10, CacheWriteTokens: 1,
+		}, 4_506_750, true},
 		"no price":         {nil, event.Usage{InputTokens: 1000}, 0, false},
 		"no counts":        {price, event.Usage{}, 0, false},
 		"free":             {&task.Price{}, event.Usage{}, 0, true},
 		"a negative count": {price, event.Usage{InputTokens: -5, OutputTokens: 10}, 150_000, true},
-		"the dearest":      {&task.Price{Input: task.Dollars(10_000)}, event.Usage{InputTokens: 2_000_000}, 20_000 * task.Dollar, true},
+		"the dearest": {
+			&task.Price{Input: task.Dollars(10_000)}, event.Usage{InputTokens: 2_000_000}, 20_000 * task.Dollar, true,
+		},
 	} {
 		cost, known := c.price.Of(c.call)
 		assert.Equal(t, c.cost, cost, name)
@@ -51,7 +55,9 @@ func TestOnlyNothingReadsAsNothing(t *testing.T) {
 }
 
 func TestAnAmountThatWasSetHasNoSpareZeros(t *testing.T) {
-	for want, dollars := range map[string]float64{"$0.00": 0, "$0.05": 0.05, "$0.075": 0.075, "$0.0131": 0.0131, "$100.00": 100} {
+	for want, dollars := range map[string]float64{
+		"$0.00": 0, "$0.05": 0.05, "$0.075": 0.075, "$0.0131": 0.0131, "$100.00": 100,
+	} {
 		assert.Equal(t, want, task.Dollars(dollars).String())
 	}
 }
@@ -72,7 +78,10 @@ func TestWhichBudgetStopsATask(t *testing.T) {
 		{task.Ledger{Instance: each(ten), Repository: monthly(ten)}, priced, ""},
 		{task.Ledger{Instance: each(task.Budget{Tokens: 1001})}, nil, ""},
 		{task.Ledger{Instance: each(two), Repository: each(ten)}, priced, "The task has spent its budget of $2.00."},
-		{task.Ledger{Instance: each(ten), Repository: each(task.Budget{Tokens: 1000})}, priced, "The task has spent its budget of 1,000 tokens."},
+		{
+			task.Ledger{Instance: each(ten), Repository: each(task.Budget{Tokens: 1000})}, priced,
+			"The task has spent its budget of 1,000 tokens.",
+		},
 		{task.Ledger{Instance: monthly(two)}, priced, "Handoff's monthly budget of $2.00 is spent."},
 		{task.Ledger{Repository: monthly(two)}, priced, "The monthly budget of $2.00 for acme/shop is spent."},
 		{task.Ledger{Repository: monthly(ten)}, nil, "A budget in dollars applies, and the model small has no price."},

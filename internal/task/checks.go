@@ -34,7 +34,7 @@ type CheckResult struct {
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Outcome is short, such as "exit code 1" or "failure".
 	Outcome string `json:"outcome"`
-	// FailsOnBase means that a failed check is red on the base too. It has still failed.
+	// FailsOnBase means that this failed check also fails on the base. It still counts as a failure.
 	FailsOnBase bool `json:"fails_on_base,omitempty"`
 	// Output is the part of a failed check's log that matters.
 	Output string `json:"output,omitempty"`
@@ -52,13 +52,13 @@ type Verdict struct {
 	Results   []CheckResult `json:"results,omitempty"`
 	LocalDone bool          `json:"local_done,omitempty"`
 	NewTests  NewTests      `json:"new_tests,omitzero"`
-	// Reruns are the checks that were given a second go, by name.
+	// Reruns are the checks that GitHub was asked to run again, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
-	// Done means that no check is awaited.
+	// Done means that no further result is expected.
 	Done bool `json:"done,omitempty"`
 }
 
-// Rerun is the run that was asked to run again. Its ID is 0 if GitHub refused.
+// Rerun is a request to GitHub to repeat a check's run. RunID is 0 if GitHub refused.
 type Rerun struct {
 	RunID int64     `json:"run_id"`
 	At    time.Time `json:"at"`
@@ -98,9 +98,9 @@ type LocalChecksFinished struct {
 	Commit   string
 	Results  []CheckResult
 	NewTests NewTests
-	// Flags are what the runs showed of the commit.
+	// Flags are what running the checks revealed, such as old tests that now fail.
 	Flags []Flag
-	// BaseFailures is the task's from then on.
+	// BaseFailures replaces the task's.
 	BaseFailures map[string]bool
 }
 
@@ -150,6 +150,7 @@ func (f RemoteChecksPending) apply(c *change) error {
 	return nil
 }
 
+// explain changes only the reason. A reason that the task already shows is stale, which spares a write.
 func (c *change) explain(reason string) error {
 	if c.Reason == reason {
 		return ErrStale
@@ -185,8 +186,8 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	return nil
 }
 
-// AwaitsRemoteChecks reports whether GitHub's word on HeadSHA counts now: the commit has passed
-// the repository's own checks, and has been delivered as it was asked for.
+// AwaitsRemoteChecks reports whether the task is ready for the results of GitHub's checks: HeadSHA has passed the local
+// checks, is pushed, and has its pull request if one was wanted.
 func (t Task) AwaitsRemoteChecks() bool {
 	return t.Phase.in(Checking, InReview) && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
 		t.WantsPullRequest == t.PullRequest.Exists()

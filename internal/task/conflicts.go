@@ -84,7 +84,8 @@ func (f BaseMerged) apply(c *change) error {
 	c.TargetSHA = f.Commit
 	c.ForkSHA = f.Commit
 	c.BaseFailures = nil
-	c.Conflicted = c.Conflicted && c.OnGitHub // Elsewhere nobody will say that it has passed.
+	// GitHub reports when a conflict is gone. On plain git nothing does, so it is cleared here.
+	c.Conflicted = c.Conflicted && c.OnGitHub
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)),
 		f.Conflicts)
 	return nil
@@ -117,6 +118,7 @@ func (f BranchMoved) apply(c *change) error {
 	return nil
 }
 
+// tellOfMerge puts a notice of a merge first in the inbox.
 func (c *change) tellOfMerge(notice string, conflicts []string) {
 	if len(conflicts) > 0 {
 		c.Markers = max(c.Markers, MarkersLeft)
@@ -134,7 +136,7 @@ func (f ConflictsLeft) apply(c *change) error {
 		return ErrStale
 	}
 	files := strings.Join(f.Files, ", ")
-	// After an escalation it stays unread, for when the task resumes.
+	// If the task escalates below, this message stays unread until the task resumes.
 	c.Inbox = append(c.Inbox,
 		Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
 			untrusted.Line(files,
@@ -155,7 +157,7 @@ func (f ConflictsLeft) apply(c *change) error {
 	return nil
 }
 
-// committed moves the head to a commit of the agent's.
+// committed moves the head to the agent's commit. A new commit records any merge that was under way.
 func (c *change) committed(commit string) {
 	if c.Merging() && commit != c.HeadSHA {
 		c.BaseMerge = NoMerge

@@ -13,13 +13,14 @@ type Duplicate struct {
 	Kind  string `json:"kind"`
 	Issue int    `json:"issue,omitempty"`
 	Title string `json:"title"`
-	// TaskID is empty for a pull request that is no task's.
+	// TaskID is empty for a pull request that does not belong to a task.
 	TaskID      string `json:"task_id,omitempty"`
 	PullRequest int    `json:"pull_request,omitempty"`
 	URL         string `json:"url"`
 }
 
-// Finding leaves out the title, which not everyone who can read an issue may see.
+// Finding describes the duplicate in a sentence for a GitHub comment. It leaves out the title, which readers of the
+// issue may have no right to see.
 func (d Duplicate) Finding() string {
 	what := "An open task"
 	if d.PullRequest != 0 {
@@ -31,7 +32,7 @@ func (d Duplicate) Finding() string {
 	return what + " has much the same prompt."
 }
 
-// MaxOverlapFlags is how many other tasks are named.
+// MaxOverlapFlags is how many overlapping tasks get a flag of their own.
 const MaxOverlapFlags = 5
 
 // SharedFiles is another open task that changes some of the same files. Path is the first of them.
@@ -40,7 +41,7 @@ type SharedFiles struct {
 	PullRequest, Files    int
 }
 
-// OverlapFlags names the first few of the other tasks.
+// OverlapFlags returns a flag for each of the first few tasks that change the same files.
 func OverlapFlags(others []SharedFiles) (flags []Flag) {
 	for _, other := range others[:min(len(others), MaxOverlapFlags)] {
 		who := "The open task on " + other.HeadRef

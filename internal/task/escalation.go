@@ -32,7 +32,7 @@ type Escalation struct {
 	Tried      []string       `json:"tried"`
 	Evidence   []Evidence     `json:"evidence,omitempty"`
 	NextStep   string         `json:"next_step"`
-	// Shared means that the cause is not the task's own, so it shares one issue with others.
+	// Shared means that the cause affects other tasks too, so they all report it in one issue.
 	Shared bool `json:"shared,omitempty"`
 }
 
@@ -42,7 +42,7 @@ type Evidence struct {
 	Text  string `json:"text"`
 }
 
-// InOutage reports whether the task is stopped by something that stops others too.
+// InOutage reports whether the task has escalated for a cause that affects other tasks too.
 func (t Task) InOutage() bool { return t.Escalation != nil && t.Escalation.Shared }
 
 // ReportIssue is the issue that has the task's escalation.
@@ -53,12 +53,14 @@ func (t Task) ReportIssue() Link {
 	return t.NeedsHumanIssue
 }
 
+// escalate stops the agent, saves its work and asks a person for help.
 func (c *change) escalate(report Escalation) {
 	c.interrupt()
 	c.updatePullRequest()
 	c.report(report)
 }
 
+// report enters NeedsHuman, and has the report published.
 func (c *change) report(report Escalation) {
 	report.Tried = append(c.attemptsSoFar(), report.Tried...)
 	if len(report.Tried) == 0 {

@@ -17,7 +17,7 @@ func (c *change) checksFailed() {
 	}
 	c.updatePullRequest()
 	if c.Unattended {
-		c.restAfterFailure(failures)
+		c.idleAfterFailure(failures)
 		return
 	}
 	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {

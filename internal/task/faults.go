@@ -25,7 +25,7 @@ type Faulted struct {
 	Err error
 	// Advice, if set, tells the agent how to avoid the fault when it resumes.
 	Advice string
-	// Silent means that a lease ran out, which was pause enough.
+	// Silent means that the worker's lease expired. That took long enough, so the retry needs no backoff.
 	Silent bool
 }
 
@@ -58,7 +58,8 @@ func (f Faulted) apply(c *change) error {
 	case fault.Deterministic:
 	}
 	report := faultEscalation(cause)
-	report.Shared = report.Shared && f.Advice == "" // What the agent can avoid is its own doing.
+	// A fault that the agent can avoid is this task's own, and no outage.
+	report.Shared = report.Shared && f.Advice == ""
 	c.escalate(report)
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// These keep an agent that tries host after host, or call after call, from burying its pull request.
+// These limits keep a pull request readable when an agent tries many hosts or calls that are refused.
 const maxBlockFlags, maxDenialFlags = 30, 10
 
 // The kinds of flag.
@@ -25,10 +25,10 @@ const (
 type Flag struct {
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
-	// Path is the file that it is about, and Task the ID of the other task of an overlap.
+	// Path is the file that the flag is about. Task is the ID of the other task in an overlap.
 	Path string `json:"path,omitempty"`
 	Task string `json:"task_id,omitempty"`
-	// The rest is about a block by the firewall, as in event.FirewallBlocked. A denied call has a Command too.
+	// The remaining fields describe a firewall block, as in event.FirewallBlocked. A denied call has a Command too.
 	Address string `json:"address,omitempty"`
 	Command string `json:"command,omitempty"`
 	Rule    string `json:"rule,omitempty"`
@@ -51,8 +51,8 @@ func (f SetupFinished) apply(c *change) error {
 	return nil
 }
 
-// RequestBlocked is a request that the firewall refused. A host and port have one flag, which a later
-// block replaces only once its rule has been allowed and was not enough.
+// RequestBlocked is a request that the firewall refused. Each host and port gets one flag. A later block replaces that
+// flag only if its suggested rule was allowed meanwhile and did not help.
 type RequestBlocked event.FirewallBlocked
 
 func (f RequestBlocked) apply(c *change) error {
@@ -96,10 +96,10 @@ func (t Task) countFlags(kind string) int {
 	return len(slices.DeleteFunc(slices.Clone(t.Flags), func(f Flag) bool { return f.Kind != kind }))
 }
 
-// Finding is Detail without the command at its end, for where that is shown apart.
+// Finding is Detail without the command at its end, for pages that show the command separately.
 func (f Flag) Finding() string { return strings.TrimSpace(strings.TrimSuffix(f.Detail, f.Command)) }
 
-// Suggests reports whether a flag offers the rule.
+// Suggests reports whether a flag suggests the firewall rule, and nobody has allowed it yet.
 func (t Task) Suggests(rule string) bool {
 	return rule != "" && slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Rule == rule && f.AllowedBy == "" })
 }
@@ -122,7 +122,8 @@ func (f RuleAllowed) apply(c *change) error {
 		Text:   "The firewall now allows `" + f.Rule + "`. Try again what it blocked, and finish the task.",
 	}
 	if c.Phase == WaitingForUser && c.Question != nil && c.Question.Tool != "" {
-		c.Inbox = append(c.Inbox, message) // As an answer it would deny the call that waits for approval.
+		// MessageReceived would take the message as a denial of the call that waits for approval.
+		c.Inbox = append(c.Inbox, message)
 		return nil
 	}
 	return MessageReceived{Message: message}.apply(c)

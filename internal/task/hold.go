@@ -15,11 +15,12 @@ const (
 	ApproveNever  = "never"
 )
 
-// AwaitsApproval reports whether the task rests with a commit that a person may approve.
+// AwaitsApproval reports whether a person may now approve the push of a held commit.
 func (t Task) AwaitsApproval() bool {
 	return t.Hold != nil && (t.Phase.Idle() || t.waitsForPush())
 }
 
+// waitsForPush reports whether the task is WaitingForUser because of a held push, and not for a question or a plan.
 func (t Task) waitsForPush() bool {
 	return t.Phase == WaitingForUser && t.Question == nil && !t.AwaitsPlanApproval()
 }
@@ -45,8 +46,8 @@ func (f PushHeld) apply(c *change) error {
 	return nil
 }
 
-// waitIfHeld asks a person only once the repository's own checks have passed: a failure would
-// bring another commit, and another approval.
+// waitIfHeld asks a person to approve a held push, but only after the local checks have passed. If they fail, the
+// revision makes another commit, which needs its own approval.
 func (c *change) waitIfHeld() {
 	if c.Hold == nil || c.Phase != Checking || !c.Verdict.LocalDone {
 		return

@@ -9,7 +9,7 @@ const (
 	AssertionRemoved = "assertion_removed"
 	CheckChanged     = "check_changed"
 	NotInspected     = "not_inspected"
-	// OldTestsFail comes from a run of the checks, and the others from reading.
+	// OldTestsFail comes from running the checks. The other kinds come from reading the diff.
 	OldTestsFail = "old_tests_fail"
 
 	TestChanged         = "test_changed"
@@ -30,7 +30,7 @@ func (f Flag) ofCommit() bool {
 		slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
 }
 
-// ForkMoved means that Fork is now the newest commit that Commit shares with the base.
+// ForkMoved means that the merge base of Commit and the base branch is now Fork, as after a person's rebase.
 type ForkMoved struct{ Commit, Fork string }
 
 func (f ForkMoved) apply(c *change) error {
@@ -53,7 +53,8 @@ func (f Inspected) apply(c *change) error {
 	if f.Commit == "" || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	if c.InspectedSHA == f.Commit && c.Verdict.LocalDone { // A late one must not drop what the checks found.
+	// A repeated inspection must not drop the flags that the checks have added since.
+	if c.InspectedSHA == f.Commit && c.Verdict.LocalDone {
 		return nil
 	}
 	c.forgetInspection()
@@ -70,13 +71,13 @@ func (c *change) forgetInspection() {
 	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), Flag.ofCommit)
 }
 
-// Weakened reports whether passing checks would say less of HeadSHA than they did of the base.
+// Weakened reports whether the change weakens tests or checks, so that passing them proves less than before.
 func (t Task) Weakened() bool { return slices.ContainsFunc(t.Flags, Flag.Weakens) }
 
 // Verified reports whether checks ran on HeadSHA, all of them passed, and no test was weakened.
 func (t Task) Verified() bool { return t.WhyNotVerified() == "" }
 
-// WhyNotVerified is a sentence, or empty for a task that is verified.
+// WhyNotVerified explains in a sentence why the task is not verified. It is empty if it is.
 func (t Task) WhyNotVerified() string {
 	switch {
 	case t.HeadSHA == "":
@@ -97,17 +98,17 @@ func (t Task) WhyNotVerified() string {
 	return ""
 }
 
-// What the checks say of the base once it has the branch's tests.
+// The outcomes of running the checks on the base with the branch's test files added.
 const (
 	FailOnBase = "fail_on_base"
 	PassOnBase = "pass_on_base"
-	// BaseAlreadyFails means that they fail without those tests too.
+	// BaseAlreadyFails means that the checks fail on the base without those tests too.
 	BaseAlreadyFails = "base_already_fails"
 	// NotSeparable means that the tests are in the same files as the code, so nothing was run.
 	NotSeparable = "not_separable"
 )
 
-// NewTests says whether the added and changed tests of a commit that passes its checks need the rest of it.
+// NewTests says whether a commit's new and changed tests fail without the rest of the commit.
 type NewTests struct {
 	Outcome string        `json:"outcome"`
 	Base    string        `json:"base"`
@@ -116,13 +117,16 @@ type NewTests struct {
 
 // Finding is the outcome as a sentence.
 func (n NewTests) Finding() string {
-	switch base := Short(n.Base); n.Outcome {
+	base := Short(n.Base)
+	switch n.Outcome {
 	case FailOnBase:
 		return "The new or changed tests fail on the base, " + base + ", and pass on this branch."
 	case PassOnBase:
-		return "The new or changed tests also pass on the base, " + base + ", so they do not show that the change was needed."
+		return "The new or changed tests also pass on the base, " + base + ", so they do not show that the change " +
+			"was needed."
 	case BaseAlreadyFails:
-		return "The checks pass on this branch, and fail on the base, " + base + ", with or without the new or changed tests."
+		return "The checks pass on this branch, and fail on the base, " + base + ", with or without the new or " +
+			"changed tests."
 	}
 	return "The new or changed tests share their files with the code, so they were not tried on the base."
 }

@@ -12,13 +12,16 @@ import (
 func TestOnlyAnInspectedCommitThatWeakensNothingIsVerified(t *testing.T) {
 	passed := func(s story, inspections ...task.Fact) story {
 		return s.then(inspections...).
-			then(task.LocalChecksFinished{Commit: s.HeadSHA, Results: green}, task.RemoteChecksFinished{Commit: s.HeadSHA})
+			then(task.LocalChecksFinished{
+				Commit: s.HeadSHA, Results: green,
+			}, task.RemoteChecksFinished{Commit: s.HeadSHA})
 	}
 	s := submitted(t).delivered("c1").then(task.CallRefused{Tool: "bash"})
 	assert.False(t, passed(s).Verified())
 	for kind, want := range map[string]bool{
-		task.TestDeleted: false, task.TestSkipped: false, task.AssertionRemoved: false, task.CheckChanged: false, task.NotInspected: false,
-		task.TestChanged: true, task.CIChanged: true, task.AgentConfigChanged: true, task.DependenciesChanged: true,
+		task.TestDeleted: false, task.TestSkipped: false, task.AssertionRemoved: false, task.CheckChanged: false,
+		task.NotInspected: false,
+		task.TestChanged:  true, task.CIChanged: true, task.AgentConfigChanged: true, task.DependenciesChanged: true,
 	} {
 		flagged := passed(s, task.Inspected{Commit: "c1", Flags: []task.Flag{{Kind: kind}}})
 		assert.Equal(t, want, flagged.Verified(), kind)

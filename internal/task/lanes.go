@@ -35,13 +35,14 @@ func (p Phase) Lane() Lane {
 	return RunningLane
 }
 
-// headStart is for a task on which a little of a person's time goes far. It is bounded, so that no other waits for ever.
+// headStart moves quick wins up the queue: verified work, and outages that one click resumes. It is a fixed amount, so
+// other tasks that have waited longer still come first.
 const headStart = 24 * time.Hour
 
-// Place orders the tasks of one lane, lowest first. It does not depend on the clock, so it can be stored.
+// Place is the task's sort key within its lane, lowest first. It does not depend on the clock, so it can be stored.
 func (t Task) Place() int64 {
 	switch {
-	case t.Phase.Running(): // Its phase changes all the time, and rows would keep trading places.
+	case t.Phase.Running(): // Not PhaseSince: it changes so often that the rows would keep jumping.
 		return -t.CreatedAt.UnixMilli()
 	case t.Phase == Stopped || t.Phase.Over():
 		return -t.PhaseSince.UnixMilli()

@@ -26,7 +26,7 @@ type RunSession struct{ After time.Duration }
 // EndSession takes the task away from the worker that has it, and cancels a pending RunSession.
 type EndSession struct{}
 
-// Sync asks for a look at the remote: pending publications, checks and the pull request.
+// Sync asks for a sync job, which carries out pending publications and reads GitHub's checks and pull request.
 type Sync struct{}
 
 // SyncOutage asks for the repository's outage issue to be brought up to date.
@@ -79,7 +79,8 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	return c.Task, c.effects, nil
 }
 
-// change is a task in the middle of Apply.
+// change is a task in the middle of Apply. Facts edit it and add effects to it.
+// The original must not change, so code that edits a slice other than Inbox or Commits clones it first.
 type change struct {
 	Task
 	now     time.Time
@@ -105,7 +106,7 @@ func (c *change) queue(reason string) {
 	c.do(RunSession{})
 }
 
-// restart gives a person's new request a full budget.
+// restart queues the task for a person's new request, with all of its attempts and retries available again.
 func (c *change) restart() {
 	c.Attempts = 0
 	c.Outages = 0
@@ -129,7 +130,7 @@ func (c *change) review() {
 		return
 	}
 	if c.CutShort {
-		c.restAfterChecks("The agent had not finished when it was rewound")
+		c.idleAfterChecks("The agent had not finished when it was rewound")
 		return
 	}
 	if c.Phase != InReview {
@@ -142,7 +143,7 @@ func (c *change) review() {
 	c.settle()
 }
 
-// settle tells GitHub that the task has come to rest and needs no help.
+// settle updates GitHub for a task that no longer needs help: it closes the needs-human issue and updates the comment.
 func (c *change) settle() {
 	if c.NeedsHumanIssue.Exists() {
 		c.do(CloseNeedsHumanIssue)
@@ -156,13 +157,14 @@ func (c *change) updateIssueComment() {
 	}
 }
 
-// updatePullRequest leaves someone else's description alone.
+// updatePullRequest has the task's own pull request opened or updated. A person's pull request is left alone.
 func (c *change) updatePullRequest() {
 	if c.OnGitHub && !c.Guest() && c.WantsPullRequest && c.PushedSHA != "" {
 		c.do(PullRequest)
 	}
 }
 
+// moveHead makes a commit the task's head, and forgets what was known about the previous head.
 func (c *change) moveHead(commit string) {
 	if commit != c.HeadSHA {
 		if c.Withheld() {
@@ -184,7 +186,7 @@ func (c *change) publishHead() {
 	}
 }
 
-// interrupt ends the worker's session and has whatever the agent left committed and pushed.
+// interrupt ends the worker's session. The agent's unfinished work is then committed and pushed.
 func (c *change) interrupt() {
 	c.do(EndSession{})
 	if c.BaseSHA != "" {

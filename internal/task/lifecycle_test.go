@@ -113,7 +113,7 @@ func TestOnlyAPersonResetsTheAttempts(t *testing.T) {
 	assert.Contains(t, s.effects, task.CloseNeedsHumanIssue)
 }
 
-func TestAnUnreadMessageKeepsATaskFromResting(t *testing.T) {
+func TestAnUnreadMessageKeepsATaskOutOfReview(t *testing.T) {
 	assert.Equal(t, task.Queued, submitted(t).delivered("c1").then(hello).checked(green, nil).Phase)
 	lastAttempt := submitted(t).delivered("c1").checked(red, nil).delivered("c2").then(hello).checked(red, nil)
 	assert.Equal(t, task.Queued, lastAttempt.Phase)
@@ -166,7 +166,9 @@ func TestReviewWaitsForThePushAndThePullRequest(t *testing.T) {
 }
 
 func TestATitleThatWasCutGivesWayToTheAgents(t *testing.T) {
-	for title, want := range map[string]string{"When I open the cart and…": "Fix the cart", "Cart is broken": "Cart is broken"} {
+	for title, want := range map[string]string{
+		"When I open the cart and…": "Fix the cart", "Cart is broken": "Cart is broken",
+	} {
 		s := submitted(t).working()
 		s.Title = title
 		assert.Equal(t, want, s.then(task.AgentFinished{Commit: "c1", Summary: "Fix the cart\n\nDetails."}).Title)

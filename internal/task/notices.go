@@ -2,7 +2,7 @@ package task
 
 import "time"
 
-// The events that people can be told of.
+// The events that outgoing webhooks can report.
 const (
 	NoticeNeedsHuman = "needs_human"
 	NoticeApproval   = "approval"
@@ -12,7 +12,7 @@ const (
 // NoticeEvents lists them.
 var NoticeEvents = []string{NoticeNeedsHuman, NoticeApproval, NoticeReview}
 
-// Notice says that a task has become a person's move. Its JSON tags are a storage format.
+// Notice says that a task now needs a person. Its JSON tags are a storage format.
 type Notice struct {
 	Event       string    `json:"event"`
 	At          time.Time `json:"at"`
@@ -24,7 +24,7 @@ type Notice struct {
 	PullRequest Link      `json:"pull_request,omitzero"`
 }
 
-// NoticeSince returns the notice that the task's change from an earlier state is worth, if any.
+// NoticeSince returns the notice for the change from before to t, if that change calls for one.
 func (t Task) NoticeSince(before Task) (Notice, bool) {
 	notice := Notice{
 		At:          t.UpdatedAt,
@@ -35,7 +35,8 @@ func (t Task) NoticeSince(before Task) (Notice, bool) {
 		Reason:      t.Reason,
 		PullRequest: t.PullRequest,
 	}
-	switch moved := t.Phase != before.Phase; {
+	moved := t.Phase != before.Phase
+	switch {
 	case t.TestsSetup():
 	case moved && t.Phase == NeedsHuman:
 		notice.Event = NoticeNeedsHuman

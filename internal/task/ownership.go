@@ -32,7 +32,7 @@ func (t Task) Teams() (teams []string) {
 	return teams
 }
 
-// CodeOwnersFound carries those whom the default branch's CODEOWNERS names for the changed files.
+// CodeOwnersFound lists the owners of the changed files, according to the default branch's CODEOWNERS.
 type CodeOwnersFound struct{ Owners []string }
 
 func (f CodeOwnersFound) apply(c *change) error {
@@ -44,7 +44,7 @@ func (f CodeOwnersFound) apply(c *change) error {
 	return nil
 }
 
-// Claimed is a person taking a task on. It is stale while anyone holds it.
+// Claimed means that a person takes the task on. It is stale if anyone already has.
 type Claimed struct{ By Person }
 
 func (f Claimed) apply(c *change) error {
@@ -69,7 +69,7 @@ func (f Released) apply(c *change) error {
 
 func (Released) action(Task) Action { return Action{Name: "task.released", Told: "released the task"} }
 
-// Reassigned makes a person the claimant, whoever was.
+// Reassigned makes a person the claimant, replacing any other.
 type Reassigned struct{ To Person }
 
 func (f Reassigned) apply(c *change) error {

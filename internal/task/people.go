@@ -9,7 +9,8 @@ type Person struct {
 	Login string `json:"login,omitempty"`
 }
 
-// CreatorID tells the two kinds of ID apart: it is GitHub's for someone with a login, and otherwise Handoff's, negated.
+// CreatorID is unique among both kinds of person. It is the GitHub ID for someone with a login, and otherwise the
+// negated Handoff ID.
 func (p Person) CreatorID() int64 {
 	if p.Login == "" {
 		return -p.ID
@@ -64,7 +65,7 @@ func (RetryRequested) apply(c *change) error {
 		return ErrStale
 	}
 	if c.Escalation != nil && c.Escalation.Kind == GaveUp {
-		// Without a word, the agent's old answer would stand.
+		// Without a new message, the agent would not run, and its old answer would be used again.
 		c.Inbox = append(c.Inbox, Message{Text: "A person asks you to try again. What blocked you may be gone."})
 	}
 	c.restart()

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Phase is where a task stands.
+// Phase is a task's step in the lifecycle.
 type Phase string
 
 // The phases.
@@ -45,7 +45,7 @@ var OpenPhases = slices.DeleteFunc(slices.Clone(Phases), Phase.Over)
 // Running reports whether Handoff has the next move.
 func (p Phase) Running() bool { return p.in(RunningPhases...) }
 
-// Idle reports whether the task rests until a person resumes it.
+// Idle reports whether nothing happens to the task until a person acts.
 func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
 
 // Over reports whether the task has ended for good.

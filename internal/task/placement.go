@@ -9,8 +9,9 @@ import (
 type WrongWorker struct{ Labels []string }
 
 func (f WrongWorker) apply(c *change) error {
-	if slices.Equal(c.RunsOn, f.Labels) { // It would not have come here if there were such a worker.
-		return c.resumeAfter(heldRecheck,
+	// The task already asks for these labels, and still came here, so no worker has them.
+	if slices.Equal(c.RunsOn, f.Labels) {
+		return c.resumeAfter(notReadyRecheck,
 			"Waiting for a worker whose HANDOFF_WORKER_LABELS has "+strings.Join(f.Labels, ", ")+".")
 	}
 	c.RunsOn = f.Labels

@@ -17,14 +17,15 @@ type Plan struct {
 	Revision   int    `json:"revision"`
 	ApprovedBy string `json:"approved_by,omitempty"`
 	Approved   bool   `json:"approved,omitempty"`
-	// Turn is the one that proposed it.
+	// Turn is the number of the turn that proposed the plan.
 	Turn int `json:"turn,omitempty"`
 }
 
 // Planning reports whether the agent may not edit yet.
 func (t Task) Planning() bool { return t.PlanFirst() && !t.Plan.Approved }
 
-// AwaitsPlanApproval reports whether a person may approve the plan now. It comes before a held push, unless a rewind took it away.
+// AwaitsPlanApproval reports whether a person may approve the plan now. If a push is held too, the plan goes first,
+// unless a rewind has removed the plan's text.
 func (t Task) AwaitsPlanApproval() bool {
 	return t.Planning() && t.Plan.Revision > 0 && t.Phase == WaitingForUser && t.Question == nil &&
 		(t.Hold == nil || t.Plan.Text != "")
@@ -80,13 +81,14 @@ func (f PlanApproved) apply(c *change) error {
 	return nil
 }
 
-// lapsePlan drops a plan, with its approval, that a rewind to before the turn takes out of the conversation. It returns what it dropped.
-func (c *change) lapsePlan(turn int) (lapsed Plan) {
+// dropPlan drops the plan and its approval if a rewind to before the turn removes the plan from the conversation. It
+// returns the dropped plan, for an undo.
+func (c *change) dropPlan(turn int) (dropped Plan) {
 	if turn == 0 || turn > max(c.Plan.Turn, 1) {
 		return Plan{}
 	}
-	lapsed = c.Plan
+	dropped = c.Plan
 	c.Plan = Plan{Revision: c.Plan.Revision}
 	c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m == Message{Text: planApprovedNotice} })
-	return lapsed
+	return dropped
 }

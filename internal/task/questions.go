@@ -53,8 +53,8 @@ func (c *change) answer(answer event.Answer) {
 	c.Question = nil
 }
 
-// answerWith takes a message as the reply to an open question, and reports whether that used it up.
-// It never approves a call: the call is refused, and the agent reads the message instead.
+// answerWith uses a message as the answer to the open question, and reports whether the message was consumed. A message
+// never approves a tool call: the call is denied, and the message goes to the inbox.
 func (c *change) answerWith(message Message) bool {
 	if c.Question == nil {
 		return false

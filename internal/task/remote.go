@@ -4,8 +4,8 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// WorkSaved answers SaveWork. Commit holds an interrupted attempt's files, or equals Before, the
-// task's head, if there were none.
+// WorkSaved is the result of SaveWork. Commit holds an interrupted attempt's files. If there were none, it equals
+// Before, which was the task's head when the work began.
 type WorkSaved struct {
 	Before, Commit string
 	// Restorations is the task's count when the files were read.
@@ -86,7 +86,7 @@ func (f PullRequestEnded) apply(c *change) error {
 // CanReopen reports whether the task ended only because its pull request was closed.
 func (t Task) CanReopen() bool { return t.Phase == Closed && t.ClosedFrom != "" }
 
-// PullRequestReopened brings a task back. Work that had not reached review rests until a person resumes it.
+// PullRequestReopened brings a task back. If it had not reached review, it is Stopped until a person resumes it.
 type PullRequestReopened struct{}
 
 func (PullRequestReopened) apply(c *change) error {

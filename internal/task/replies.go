@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// maxEarlierThreads bounds the comments that one run ends with.
+// maxEarlierThreads limits how many replies the end of one run posts.
 const maxEarlierThreads = 20
 
 // Thread is where on GitHub a person asked for something.
@@ -13,7 +13,7 @@ type Thread struct {
 	// Number is the issue's or the pull request's, and Key names the comment or the review.
 	Number int    `json:"number"`
 	Key    string `json:"key"`
-	// Before is the task's head at the time.
+	// Before is the task's head when the person asked.
 	Before string `json:"before,omitempty"`
 }
 
@@ -23,7 +23,7 @@ func (t Task) Threads() []Thread {
 		func(thread Thread) bool { return thread.Number == 0 })
 }
 
-// askedIn makes a thread the newest, and keeps those that have not had their last word.
+// askedIn records the thread of a new request. Earlier threads are kept if they still await their final reply.
 func (c *change) askedIn(thread Thread) {
 	var waiting []Thread
 	if !c.Phase.Idle() || c.ReplyOwed {
@@ -47,7 +47,7 @@ func (t Task) changedSinceAsked() bool {
 		slices.ContainsFunc(t.EarlierThreads, func(thread Thread) bool { return t.HeadSHA != thread.Before })
 }
 
-// Replied means that every thread was told of the phase that began at PhaseSince.
+// Replied means that every thread has a reply that reports the phase which began at PhaseSince.
 type Replied struct{ PhaseSince time.Time }
 
 func (f Replied) apply(c *change) error {

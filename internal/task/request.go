@@ -20,7 +20,8 @@ const (
 	maxSlugLength  = 40
 )
 
-// Headline takes a summary's first line as a title, if it was written as one. Else the task's title serves.
+// Headline splits a summary into a title and a body. If the first line does not look like a title, the task's title is
+// used and the whole summary is the body.
 func (t Task) Headline(summary string) (title, rest string) {
 	summary = strings.TrimSpace(untrusted.Visible(summary))
 	first, rest, _ := strings.Cut(summary, "\n\n")
@@ -60,7 +61,8 @@ var (
 	quoted             = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”")
 	pullRequestRequest = regexp.MustCompile(`(?im)(?:^[\s*-]*|[.,;:!]\s+|\b(?:and|then|please|also|you)\s+)` +
 		`(?:open|create|raise|submit|make|send|file)\s+(?:up\s+|me\s+)?(?:an?\s+|the\s+)?(?:new\s+)?(?:draft\s+)?` +
-		`(?:pull[ -]request|PR)(?:\s*(?:[.,;!?]|$)|\s+(?:for|with|when|once|after|against|to|that|titled|please|and|if|at|on|in|into)\b)`)
+		`(?:pull[ -]request|PR)(?:\s*(?:[.,;!?]|$)|` +
+		`\s+(?:for|with|when|once|after|against|to|that|titled|please|and|if|at|on|in|into)\b)`)
 	negation = regexp.MustCompile(`(?i)\b(?:not|never|don['’]?t|no need|without)\b[^.;!?\n]*$`)
 )
 

@@ -4,20 +4,22 @@ import "time"
 
 // Collection records that a task's checkpoints were deleted.
 type Collection struct {
-	// Seq is how far the log had come. No turn before it has files to rewind.
+	// Seq is the log's last sequence number at the time. Turns before it can no longer be rewound.
 	Seq int64 `json:"seq,omitempty"`
 	// Commit has the files that any later checkpoint starts from.
 	Commit string `json:"commit,omitempty"`
 }
 
-// CheckpointsCollected leaves a task that ended before Cutoff with what the remote has, from which it can still go on.
+// CheckpointsCollected means that the checkpoints of a task that ended before Cutoff are deleted. If the task is
+// reopened, it goes on from the pushed branch.
 type CheckpointsCollected struct {
 	Cutoff time.Time
 	Seq    int64
 }
 
 func (f CheckpointsCollected) apply(c *change) error {
-	// Only the checkpoints have a merge of the base that was never pushed.
+	// A merge of the base that was never pushed exists only in the checkpoints, so a task that can be reopened keeps
+	// them.
 	needed := c.CanReopen() && c.TargetSHA != "" && (c.Merging() || c.HeadSHA != c.PushedSHA)
 	if !c.Phase.Over() || c.PhaseSince.After(f.Cutoff) || needed {
 		return ErrStale
@@ -28,7 +30,8 @@ func (f CheckpointsCollected) apply(c *change) error {
 		})
 	}
 	c.follow(c.PushedSHA)
-	c.agentGoesOn()
-	c.Markers, c.Collected = NoMarkers, Collection{Seq: f.Seq, Commit: c.Delivered()}
+	c.finalizeRewinds()
+	c.Markers = NoMarkers
+	c.Collected = Collection{Seq: f.Seq, Commit: c.Delivered()}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// Review is what people have made of the task's work.
+// Review holds people's decisions on the task's work.
 type Review struct {
-	// Approvals has each person's newest, whichever commit it was for.
+	// Approvals has each person's newest approval, whichever commit it was for.
 	Approvals []Approval `json:"approvals,omitempty"`
 	// CoRequesters asked for the work besides the task's Requester.
 	CoRequesters []Person `json:"co_requesters,omitempty"`
@@ -18,12 +18,12 @@ type Review struct {
 	Landing Landing `json:"landing,omitzero"`
 }
 
-// Approval is one person's word on one commit.
+// Approval is one person's approval of one commit.
 type Approval struct {
 	By     Person    `json:"by"`
 	Commit string    `json:"commit"`
 	At     time.Time `json:"at"`
-	// ReviewID is GitHub's, which rise with time.
+	// ReviewID is the ID of the review on GitHub. Later reviews have higher IDs.
 	ReviewID int64 `json:"review_id,omitempty"`
 }
 
@@ -33,15 +33,16 @@ type Landing struct {
 	Commit string `json:"commit"`
 }
 
-// Reviewable reports whether the task rests with a pushed commit that a person can approve or merge.
+// Reviewable reports whether the task is in review with a pushed commit that a person can approve or merge.
 func (t Task) Reviewable() bool {
 	return t.Phase == InReview && t.HeadSHA != "" && t.HeadSHA == t.PushedSHA && t.OnGitHub == t.PullRequest.Exists()
 }
 
-// CanClosePullRequest reports whether the task rests with a pull request.
+// CanClosePullRequest reports whether the task is idle and has a pull request.
 func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullRequest.Exists() }
 
-// Approvals returns those that count: of the newest commit, and a requester's only if the request is shared and they are not alone.
+// Approvals returns the approvals that count, which are all for the newest commit. A requester's approval counts only
+// if several people requested the work and someone else has approved too.
 func (t Task) Approvals() []Approval {
 	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals),
 		func(a Approval) bool { return a.Commit != t.HeadSHA })
@@ -51,7 +52,7 @@ func (t Task) Approvals() []Approval {
 	return slices.DeleteFunc(current, func(a Approval) bool { return t.RequestedBy(a.By) })
 }
 
-// VoidApprovals returns those that do not count.
+// VoidApprovals returns the approvals that do not count.
 func (t Task) VoidApprovals() []Approval {
 	counted := t.Approvals()
 	return slices.DeleteFunc(slices.Clone(t.Review.Approvals),
@@ -64,7 +65,8 @@ func (t Task) ApprovedBy(person Person) bool {
 		func(a Approval) bool { return a.Commit == t.HeadSHA && a.By.Is(person) })
 }
 
-// reviewed leaves out what comes before the task first reached review, so the time between the two is never negative.
+// reviewed records the time of the first review. It ignores reviews from before the task first reached InReview, so
+// that the wait for review is never negative.
 func (c *change) reviewed(at time.Time) {
 	if c.ReviewedAt.IsZero() && !c.ReadyAt.IsZero() && !at.Before(c.ReadyAt.Truncate(time.Second)) {
 		c.ReviewedAt = at
@@ -93,12 +95,13 @@ func (f CommitApproved) apply(c *change) error {
 	return nil
 }
 
-// ReviewsRead is GitHub's word on a pull request's reviews.
+// ReviewsRead carries a pull request's reviews as GitHub lists them.
 type ReviewsRead struct {
-	// Approvals are those that stand, and Times say when there was a review that counts, oldest first.
+	// Approvals are the approvals that have not been dismissed. Times are those of the reviews that count, oldest
+	// first.
 	Approvals []Approval
 	Times     []time.Time
-	// Newest is the highest ID that was listed. An approval made here since then stays.
+	// Newest is the highest review ID in the list. An approval given in Handoff after the list was read is kept.
 	Newest int64
 }
 
@@ -118,7 +121,8 @@ func (f ReviewsRead) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.Approvals = approvals
-	if counted := c.Approvals(); len(counted) > 0 { // Those of two requesters count only together.
+	// Two requesters' approvals count only together, so the later one's time is used.
+	if counted := c.Approvals(); len(counted) > 0 {
 		c.reviewed(counted[len(counted)-1].At)
 	}
 	return nil
@@ -147,7 +151,8 @@ func (f DraftChanged) apply(c *change) error {
 	return nil
 }
 
-// WorkMerged means that a person has merged Commit into the base. That is so whatever the task has done since.
+// WorkMerged means that a person has merged Commit into the base. It applies in any phase, since the merge has
+// happened.
 type WorkMerged struct {
 	By, Commit string
 	Landing    Landing
@@ -157,7 +162,7 @@ func (f WorkMerged) apply(c *change) error {
 	if c.Phase == Merged && c.Review.EndedBy != "" {
 		return ErrStale
 	}
-	_ = PullRequestEnded{Merged: true}.apply(c) // GitHub's word may have come first.
+	_ = PullRequestEnded{Merged: true}.apply(c) // Stale if GitHub reported the merge first.
 	c.Review.EndedBy = f.By
 	c.Review.Landing = f.Landing
 	return nil
@@ -170,7 +175,7 @@ func (f PullRequestClosed) apply(c *change) error {
 	if c.Phase == Merged || !c.PullRequest.Exists() {
 		return ErrStale
 	}
-	_ = PullRequestEnded{}.apply(c) // GitHub's word may have come first.
+	_ = PullRequestEnded{}.apply(c) // Stale if GitHub reported the closing first.
 	c.Review.EndedBy = f.By
 	return nil
 }
@@ -180,7 +185,7 @@ type CommentsSent struct {
 	Message Message
 	Count   int
 	By      Person
-	// Own means that they are a requester's, where a second reviewer is required. That is no review.
+	// Own means that a requester wrote them, in a repository that requires a second reviewer. They are then no review.
 	Own bool
 }
 

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Requesters are the people whose wishes the work carries out: who submitted it, and who asked while there was none to review.
+// Requesters are the people who asked for the work: the submitter, and anyone who instructed the agent before there was
+// work to review.
 func (t Task) Requesters() []Person { return append([]Person{t.Requester}, t.Review.CoRequesters...) }
 
 // SharesRequest reports whether several people asked for the work. They can then review each other.
@@ -14,7 +15,7 @@ func (t Task) SharesRequest() bool { return len(t.Review.CoRequesters) > 0 }
 // RequestedBy reports whether the person is one of the requesters.
 func (t Task) RequestedBy(person Person) bool { return slices.ContainsFunc(t.Requesters(), person.Is) }
 
-// RequesterNames lists them for a sentence.
+// RequesterNames lists the requesters' names for use in a sentence.
 func (t Task) RequesterNames() string {
 	var names []string
 	for _, person := range t.Requesters() {
@@ -26,7 +27,8 @@ func (t Task) RequesterNames() string {
 	return names[0]
 }
 
-// askedBy notes who has told the agent what to do. Once there is work to look at, that is a reviewer's feedback.
+// askedBy makes a person who instructs the agent a co-requester. Once there is work to review, instructions count as a
+// reviewer's feedback instead.
 func (c *change) askedBy(person Person) {
 	noWork := c.HeadSHA == "" || len(c.CurrentAttempts()) == 0 && c.Size.Files == 0
 	if noWork && person.ID != 0 && !c.RequestedBy(person) {

@@ -39,8 +39,10 @@ func TestTheFirstReviewIsTimedFromWhenTheTaskWasFirstReady(t *testing.T) {
 	s = s.then(hello).delivered("c2").checked(green, nil)
 	require.Zero(t, s.ReviewedAt)
 	for _, fact := range []task.Fact{
-		task.CommitApproved{By: task.Person{ID: 2}, Commit: "c2"}, task.CommentsSent{}, task.WorkMerged{By: "Bob"}, task.CloseRequested{},
-		task.PullRequestClosed{}, task.PullRequestEnded{}, task.ReviewsRead{Times: []time.Time{start.Add(-time.Hour), s.now}},
+		task.CommitApproved{By: task.Person{ID: 2}, Commit: "c2"}, task.CommentsSent{}, task.WorkMerged{By: "Bob"},
+		task.CloseRequested{},
+		task.PullRequestClosed{}, task.PullRequestEnded{},
+		task.ReviewsRead{Times: []time.Time{start.Add(-time.Hour), s.now}},
 	} {
 		after := s.then(fact)
 		assert.Equal(t, start, after.ReadyAt, "%T", fact)

@@ -26,26 +26,27 @@ type RewindState struct {
 
 // Rewind is a rewind, or the revert of an attempt, with what an undo needs.
 type Rewind struct {
-	// Turn is the first that left the conversation. It is 0 for a revert, which keeps the conversation.
+	// Turn is the first turn that was removed from the conversation. It is 0 for a revert, which removes none.
 	Turn int `json:"turn,omitempty"`
-	// Before and After are the trees on either side of it, or empty if it kept the files.
+	// Before and After are the trees before and after the rewind, or empty if the files were kept.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
-	// Commits are the attempts that it marked as rewound.
+	// Commits are the attempts that were marked as rewound.
 	Commits []string `json:"commits,omitempty"`
-	// Plan is set if the rewind went to before it.
+	// Plan is the plan that the rewind dropped, if any.
 	Plan Plan `json:"plan,omitzero"`
-	// The rest is the task's, as it was.
+	// The remaining fields hold the task's values from before the rewind.
 	Summary  string                  `json:"summary,omitempty"`
 	Inbox    []Message               `json:"inbox,omitempty"`
 	Question *event.Question         `json:"question,omitempty"`
 	Answers  map[string]event.Answer `json:"answers,omitempty"`
 }
 
-// CanRewind reports whether the task has a history that no agent is adding to. The checks of one rewind do not hold up the next.
+// CanRewind reports whether the task has started and no agent is running. The checks that follow one rewind do not
+// block the next rewind.
 func (t Task) CanRewind() bool {
-	atRest := t.Phase.Idle() || t.Phase == WaitingForUser || t.Phase == Checking && t.Unattended && !t.personIsWaiting()
-	return atRest && t.BaseSHA != "" && !t.TestsSetup()
+	idle := t.Phase.Idle() || t.Phase == WaitingForUser || t.Phase == Checking && t.Unattended && !t.personIsWaiting()
+	return idle && t.BaseSHA != "" && !t.TestsSetup()
 }
 
 // CanUndoRewind reports whether the newest rewind or revert can be undone, which it can until the agent goes on.
@@ -61,12 +62,13 @@ func (t Task) LastRewind() Rewind {
 
 // Restoration is what a rewind or an undo did to the branch.
 type Restoration struct {
-	// UpdatedAt and Restorations are the task's that it was worked out from.
+	// UpdatedAt and Restorations are the task's values when the restoration was planned. It is stale if they have
+	// changed.
 	UpdatedAt    time.Time
 	Restorations int
 	// Title says what was done, and By who asked for it.
 	Title, By string
-	// Followed is a person's commit that it builds on, if the branch had moved.
+	// Followed is the commit that a person pushed meanwhile, if any. The restoration builds on it.
 	Followed string
 	// Head is the task's newest commit from then on.
 	Head string
@@ -98,16 +100,17 @@ func (f Rewound) apply(c *change) error {
 	c.Question = nil
 	c.Answers = nil
 	if undo.Turn == 0 || c.Unattended ||
-		c.Collected.Commit != "" { // What Handoff has yet to say is not about the rewound turns.
+		// Handoff's own unread notices are kept when they are not about the rewound turns.
+		c.Collected.Commit != "" {
 		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool { return m.Author != "" })
 	}
-	undo.Plan = c.lapsePlan(undo.Turn)
+	undo.Plan = c.dropPlan(undo.Turn)
 	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
 	c.markRewound(undo.Commits, true)
 	if len(undo.Commits) > 0 {
 		c.Summary = ""
-		if standing := c.CurrentAttempts(); len(standing) > 0 {
-			c.Summary = standing[len(standing)-1].Summary
+		if current := c.CurrentAttempts(); len(current) > 0 {
+			c.Summary = current[len(current)-1].Summary
 		}
 	}
 	c.restore(f.Restoration)
@@ -133,15 +136,17 @@ func (f RewindUndone) apply(c *change) error {
 	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
 	c.restore(f.Restoration)
-	if c.personIsWaiting() && c.Phase == Checking { // A message that was stopped must not start the agent by itself.
+	// After the checks, an unread message would start the agent, which a person had stopped.
+	if c.personIsWaiting() && c.Phase == Checking {
 		c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m.Author != "" })
 	}
-	// While checks run, the agent is left to ask again when it resumes.
+	// If checks are running, the question is not restored. The agent asks again when it resumes.
 	if undo.Question != nil && c.Phase != Checking {
 		c.Question = undo.Question
 		c.enter(WaitingForUser, untrusted.Line(undo.Question.Text, 300))
 	}
-	if planWaited := undo.Plan.Text != "" && c.Planning() && !c.CutShort; planWaited && c.Phase == Stopped {
+	planWaited := undo.Plan.Text != "" && c.Planning() && !c.CutShort
+	if planWaited && c.Phase == Stopped {
 		c.enter(WaitingForUser, planWaits)
 	}
 	return nil
@@ -155,7 +160,7 @@ func (c *change) markRewound(commits []string, rewound bool) {
 	}
 }
 
-// restore has a new head pushed and checked, with no agent behind it.
+// restore applies a rewind or an undo to the branch. A new head is pushed and checked, without running the agent.
 func (c *change) restore(r Restoration) {
 	before := c.HeadSHA
 	withheld := c.Withheld()
@@ -182,7 +187,8 @@ func (c *change) restore(r Restoration) {
 		c.waitIfHeld()
 	default:
 		c.enter(Stopped, r.Title+", by "+r.By)
-		c.interrupt() // Any saving of work that was under way is now stale.
+		// A SaveWork that was under way read the old files and is now stale, so schedule another.
+		c.interrupt()
 		c.updatePullRequest()
 		c.settle()
 	}
@@ -197,19 +203,20 @@ func (c *change) checkUnattended() {
 	c.do(RunSession{})
 }
 
-// restAfterFailure leaves failing checks to the person who asked for these very files.
-func (c *change) restAfterFailure(failures []CheckResult) {
+// idleAfterFailure reports failed checks without starting the agent. A person chose exactly these files, so a revision
+// would undo their choice.
+func (c *change) idleAfterFailure(failures []CheckResult) {
 	if c.personIsWaiting() {
 		c.restart()
 		return
 	}
-	c.restAfterChecks(
+	c.idleAfterChecks(
 		"Checks fail on " + Short(c.HeadSHA) + ": " + untrusted.Line(strings.Join(namesOf(failures), ", "), 200) +
 			". The agent was not asked to fix them; send it a message if it should.",
 	)
 }
 
-func (c *change) restAfterChecks(reason string) {
+func (c *change) idleAfterChecks(reason string) {
 	if c.CutShort {
 		c.enter(Stopped, reason)
 	} else {
@@ -218,22 +225,22 @@ func (c *change) restAfterChecks(reason string) {
 	c.settle()
 }
 
-// TurnKept means that a turn that ended just before a stop has been stored after it, and before the task went on.
+// TurnKept means that a stopped worker has stored its last finished turn, after the stop and before the task resumed.
 type TurnKept struct{}
 
 func (TurnKept) apply(c *change) error {
 	if !c.Phase.in(Stopped, Queued) {
 		return ErrStale
 	}
-	c.Restorations++ // Whatever was worked out from the older files is now stale.
+	c.Restorations++ // Any rewind or commit that was prepared from the older files is now stale.
 	if c.Phase == Stopped {
 		c.do(SaveWork)
 	}
 	return nil
 }
 
-// agentGoesOn makes the rewinds so far final.
-func (c *change) agentGoesOn() {
+// finalizeRewinds ends the time in which the rewinds so far can be undone.
+func (c *change) finalizeRewinds() {
 	c.Unattended = false
 	c.CutShort = false
 	c.Rewinds = nil

@@ -72,7 +72,9 @@ func TestAReopenedTaskGoesOnFromItsBranchOnceCollected(t *testing.T) {
 
 func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
 	working := submitted(t).delivered("c1").checked(green, nil).then(hello).working()
-	for _, cut := range []task.Fact{task.StopRequested{}, task.LimitReached{}, task.Asked{Question: event.Question{ID: "q"}}} {
+	for _, cut := range []task.Fact{
+		task.StopRequested{}, task.LimitReached{}, task.Asked{Question: event.Question{ID: "q"}},
+	} {
 		for _, results := range [][]task.CheckResult{green, red} {
 			s := working.then(cut)
 			s = s.then(rewindTo(s.Task, "r1"), task.Pushed{Commit: "r1"}).checked(results, nil)

@@ -18,7 +18,7 @@ func SizeOf(patch []byte, truncated bool) Size {
 	for line := range bytes.Lines(patch) {
 		switch {
 		case bytes.HasPrefix(line, []byte("diff --git ")):
-			size.Files = size.Files + 1
+			size.Files++
 			inHunk = false
 		case !inHunk:
 			inHunk = line[0] == '@'

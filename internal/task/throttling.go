@@ -2,8 +2,8 @@ package task
 
 import "fmt"
 
-// Throttled means that a cap on sessions at once holds the task: its repository's, or its requester's.
-// The scheduler starts it in its turn, so it has no effect.
+// Throttled means that the task waits because its repository or its requester has too many sessions running. It
+// schedules nothing, because the scheduler starts the task when a session ends.
 type Throttled struct {
 	Limit       int
 	OfRequester bool

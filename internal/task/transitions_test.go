@@ -72,7 +72,7 @@ var transitions = []struct {
 	{"- - - q - - - - - - -", task.Answered{ID: "q"}, nil},
 	{"- - - - - - - - - - -", task.Answered{ID: "an earlier one"}, nil},
 	{"- - h - - - - - - - -", task.LimitReached{Limit: "Too many turns."}, nil},
-	{"q q q - c - - - - - -", task.Held{Reason: "no model"}, nil},
+	{"q q q - c - - - - - -", task.NotReady{Reason: "no model"}, nil},
 	{"- - h - - - - - - - -", task.BudgetSpent{Cause: "Spent."}, nil},
 	{"q q q - - - - - - - -", task.Deferred{Reason: "Full."}, nil},
 	{"q - - - - - - - - - -", task.Admitted{}, nil},

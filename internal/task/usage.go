@@ -45,7 +45,7 @@ func (s Spend) Caveat() string {
 	return fmt.Sprintf("%s of %s model calls had no known price.", Grouped(s.Unpriced), Grouped(s.Calls))
 }
 
-// Usage is what a task's model calls consumed: every agent's, compaction's, and those of rewound turns.
+// Usage is what all of a task's model calls consumed, including sub-agents, compaction and rewound turns.
 type Usage struct {
 	Spend
 	// Input leaves out the cached tokens.
@@ -65,10 +65,10 @@ func (u Usage) With(events ...event.Event) Usage {
 			continue
 		}
 		u.Calls++
-		u.Input += believable(call.InputTokens)
-		u.Output += believable(call.OutputTokens)
-		u.CacheRead += believable(call.CacheReadTokens)
-		u.CacheWrite += believable(call.CacheWriteTokens)
+		u.Input += clampTokens(call.InputTokens)
+		u.Output += clampTokens(call.OutputTokens)
+		u.CacheRead += clampTokens(call.CacheReadTokens)
+		u.CacheWrite += clampTokens(call.CacheWriteTokens)
 		u.Tokens = u.Input + u.Output + u.CacheRead + u.CacheWrite
 		if call.NanoUSD == nil {
 			u.Unpriced++

@@ -27,14 +27,14 @@ func (m Money) InDollars() float64 { return float64(m) / float64(Dollar) }
 // Exact is the number of dollars with every digit that it has.
 func (m Money) Exact() string { return strconv.FormatFloat(m.InDollars(), 'f', -1, 64) }
 
-// String is for an amount that a person chose: rounded, less the zeros after the cents.
+// String formats an amount that a person chose, such as a budget: rounded, without trailing zeros after the cents.
 func (m Money) String() string {
 	text := m.rounded()
 	cents := strings.IndexByte(text, '.') + len(".00")
 	return text[:cents] + strings.TrimRight(text[cents:], "0")
 }
 
-// rounded has cents, or below ten cents four decimals. Only nothing at all is "$0.00".
+// rounded shows cents, or four decimals below ten cents. Only exactly zero is shown as "$0.00".
 func (m Money) rounded() string {
 	switch {
 	case m > 0 && m < Cent/100:
@@ -66,9 +66,9 @@ func (p *Price) Of(call event.Usage) (cost Money, known bool) {
 // perMillion multiplies in two parts, because the whole product can overflow.
 func (m Money) perMillion(tokens int64) Money {
 	const million = 1_000_000
-	n := Money(believable(tokens))
+	n := Money(clampTokens(tokens))
 	return m/million*n + (m%million*n+million/2)/million
 }
 
-// believable keeps a provider's wrong count from refunding money or overflowing a sum.
-func believable(tokens int64) int64 { return min(max(tokens, 0), 1e9) }
+// clampTokens keeps a provider's wrong count from refunding money or overflowing a sum.
+func clampTokens(tokens int64) int64 { return min(max(tokens, 0), 1e9) }

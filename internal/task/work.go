@@ -36,7 +36,7 @@ func (f Started) apply(c *change) error {
 		}
 		c.Rules = f.Rules
 	}
-	c.agentGoesOn()
+	c.finalizeRewinds()
 	c.enter(Preparing, "")
 	return nil
 }
@@ -82,7 +82,7 @@ func (InboxRead) apply(c *change) error {
 	return nil
 }
 
-// TurnFinished shows that whatever was failing works again.
+// TurnFinished means that a turn succeeded, which resets the count of faults.
 type TurnFinished struct{}
 
 func (TurnFinished) apply(c *change) error {
@@ -98,7 +98,7 @@ func (TurnFinished) apply(c *change) error {
 type AgentFinished struct {
 	Commit  string
 	Summary string
-	// Blocked says why the summary does not mean that the task is done, if it does not.
+	// Blocked is set if the agent stopped without finishing, and says why.
 	Blocked string
 	// SkipsHead means that the task's head was withheld when Commit was made, so Commit does not build on it.
 	SkipsHead bool
@@ -122,7 +122,8 @@ func (f AgentFinished) apply(c *change) error {
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
 		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary, Unpushed: f.Commit != c.PushedSHA})
-		if strings.HasSuffix(c.Title, "…") && f.Blocked == "" { // The agent's title beats the start of a long sentence.
+		// The title was cut from a long prompt, so the agent's title is better.
+		if strings.HasSuffix(c.Title, "…") && f.Blocked == "" {
 			c.Title, _ = c.Headline(f.Summary)
 		}
 	}
@@ -161,13 +162,15 @@ func (f LimitReached) apply(c *change) error {
 	return nil
 }
 
-// Held means that no task can start, for want of a sandbox or a model. It costs no retry: the task
-// starts by itself once that is put right.
-type Held struct{ Reason string }
+// NotReady means that no task can start, because there is no sandbox, model or disk space. It costs no retry, and the
+// task starts by itself once the cause is fixed.
+type NotReady struct{ Reason string }
 
-func (f Held) apply(c *change) error { return c.resumeAfter(heldRecheck, untrusted.Sentence(f.Reason)) }
+func (f NotReady) apply(c *change) error {
+	return c.resumeAfter(notReadyRecheck, untrusted.Sentence(f.Reason))
+}
 
-const heldRecheck = 10 * time.Second
+const notReadyRecheck = 10 * time.Second
 
 // HandedOver means that the worker is shutting down. It costs no retry.
 type HandedOver struct{}

@@ -41,7 +41,7 @@ var templates = sync.OnceValue(func() *template.Template {
 type Page struct {
 	task.Task
 	URL string
-	// Files are those that the work changes, and Template is the repository's for pull requests.
+	// Files lists the changed files. Template is the repository's pull request template.
 	Files    []string
 	Template string
 }
@@ -58,20 +58,20 @@ func render(name string, data any) string {
 func (p Page) PullRequestText() (title, body string) {
 	title = p.Title
 	p.Commits = p.BranchCommits()
-	if standing := p.CurrentAttempts(); len(standing) > 0 {
-		title, _ = p.Headline(standing[0].Summary)
+	if attempts := p.CurrentAttempts(); len(attempts) > 0 {
+		title, _ = p.Headline(attempts[0].Summary)
 	}
 	return untrusted.Inert(title), render("pull_request.md", p)
 }
 
-// Account is the agent's description of the whole branch: the one that came with its newest commit that was not rewound.
-func (p Page) Account() string {
-	standing := p.CurrentAttempts()
-	if len(standing) == 0 {
+// Description is the agent's text about the whole branch, from its newest commit that was not rewound.
+func (p Page) Description() string {
+	attempts := p.CurrentAttempts()
+	if len(attempts) == 0 {
 		return ""
 	}
-	_, account := p.Headline(standing[len(standing)-1].Summary)
-	return account
+	_, description := p.Headline(attempts[len(attempts)-1].Summary)
+	return description
 }
 
 // WasRewound reports whether some of the work in the branch's commits has been taken back.
@@ -79,13 +79,13 @@ func (p Page) WasRewound() bool {
 	return slices.ContainsFunc(p.Commits, func(c task.Commit) bool { return c.Rewound })
 }
 
-// UnusedTemplate returns the template, for people to fill in, if the agent's account has none of its headings.
+// UnusedTemplate returns the template, for people to fill in, if the agent's description has none of its headings.
 func (p Page) UnusedTemplate() string {
-	account := strings.ToLower(p.Account())
+	description := strings.ToLower(p.Description())
 	template := untrusted.ForModel(p.Template)
 	for line := range strings.Lines(strings.ToLower(template)) {
 		if heading := strings.Trim(line, "#*-[] \n"); heading != "" &&
-			strings.Contains(account, strings.TrimSpace(line)) {
+			strings.Contains(description, strings.TrimSpace(line)) {
 			return ""
 		}
 	}
@@ -124,8 +124,7 @@ func (p Page) CommitMessage(summary string) string {
 	if body != "" {
 		body = "\n\n" + untrusted.WithoutGitDirectives(body)
 	}
-	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n", untrusted.Inert(
-		untrusted.WithoutGitDirectives(subject)+body,
-	),
-		p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
+	message := untrusted.Inert(untrusted.WithoutGitDirectives(subject) + body)
+	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n",
+		message, p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
 }

@@ -21,10 +21,8 @@ func TestAReplyOnSomeoneElsesPullRequestHasTheBlocks(t *testing.T) {
 			Conversation: task.Conversation{Summary: "Done."},
 			CheckState:   task.CheckState{Flags: flags},
 		}}
-		assert.Contains(
-			t,
-			page.ReplyComment(),
-			"\n\n**Before you review**\n\n- ⚠️ The firewall blocked blocked.test:80:\n\n``````text\n"+command+"\n``````\n",
-		)
+		assert.Contains(t, page.ReplyComment(),
+			"\n\n**Before you review**\n\n- ⚠️ The firewall blocked "+
+				"blocked.test:80:\n\n``````text\n"+command+"\n``````\n")
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// Step leads from one tree to another.
+// Step is a change from one tree to another.
 type Step struct{ From, To string }
 
 // Changes returns what each step changes.
@@ -39,7 +39,7 @@ func (m *Mirror) Changes(ctx context.Context, steps ...Step) ([][]rewind.Change,
 	return changes, nil
 }
 
-// fewObjects are quicker to ask a running git about, one by one, than to start another for.
+// Up to fewObjects, querying a running git one by one is faster than starting another.
 const fewObjects = 16
 
 // batchCheck is `git cat-file --batch-check`.

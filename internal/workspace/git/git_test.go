@@ -141,13 +141,15 @@ func TestALargeDiffIsCutAfterAWholeFile(t *testing.T) {
 
 func TestRemoteAddresses(t *testing.T) {
 	for _, address := range []string{
-		"/srv/git/shop.git", "file:///srv/shop", "https://git.example.com/a/b.git", "https://oauth2@git.example.com/a.git",
+		"/srv/git/shop.git", "file:///srv/shop", "https://git.example.com/a/b.git",
+		"https://oauth2@git.example.com/a.git",
 		"ssh://git@example.com:2222/a.git", "git@example.com:a/b.git", "http://127.0.0.1:3000/a.git",
 	} {
 		assert.NoError(t, git.CheckURL(address), address)
 	}
 	for _, address := range []string{
-		"", "shop", "../shop", "--upload-pack=id", "ext::sh -c id", "ext::id", "ssh://-oProxyCommand=id/a", "git://example.com/a",
+		"", "shop", "../shop", "--upload-pack=id", "ext::sh -c id", "ext::id", "ssh://-oProxyCommand=id/a",
+		"git://example.com/a",
 		"http://git.example.com/a.git", "https://user:secret@example.com/a.git", "https://example.com/a\nb",
 	} {
 		assert.Error(t, git.CheckURL(address), address)
@@ -158,14 +160,18 @@ func TestBranchNames(t *testing.T) {
 	for _, name := range []string{"main", "release/1.2", "füße", "a$(id)'b"} {
 		assert.True(t, git.IsBranchName(name), name)
 	}
-	for _, name := range []string{"", "-x", "a..b", "a b", "a:b", "a*", "a/", "a.lock", "a/.b", "HEAD", "a@{1}", "a\n", "\xff"} {
+	for _, name := range []string{
+		"", "-x", "a..b", "a b", "a:b", "a*", "a/", "a.lock", "a/.b", "HEAD", "a@{1}", "a\n", "\xff",
+	} {
 		assert.False(t, git.IsBranchName(name), name)
 	}
 }
 
 func TestATreeReadsACommitAndNothingOutsideIt(t *testing.T) {
 	r := newRig(t)
-	for link, target := range map[string]string{"inside": "dir/b.sh", "outside": "/etc/passwd", "above": "../x", "loop": "loop"} {
+	for link, target := range map[string]string{
+		"inside": "dir/b.sh", "outside": "/etc/passwd", "above": "../x", "loop": "loop",
+	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(r.origin.Dir, link)))
 	}
 	r.origin.Commit(map[string]string{"dir/b.sh": "#!two", "dir/empty": ""})

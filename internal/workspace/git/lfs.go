@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,7 +17,10 @@ import (
 	"strings"
 )
 
-const lfsBatchSize, lfsMediaType = 100, "application/vnd.git-lfs+json"
+const (
+	lfsBatchSize = 100
+	lfsMediaType = "application/vnd.git-lfs+json"
+)
 
 var lfsPointer = regexp.MustCompile(`(?m)^version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize (\d{1,15})$`)
 
@@ -36,10 +38,10 @@ type lfsObject struct {
 // LFSDir holds the large files that FetchLFS has brought in, each named by its SHA-256.
 func (m *Mirror) LFSDir() string { return filepath.Join(m.dir, "lfs") }
 
-// FetchLFS brings in the large files that a tree points to. Those that it can get stay, also after an error.
+// FetchLFS downloads the large files that a tree points to. After an error, the files that arrived are kept.
 func (m *Mirror) FetchLFS(ctx context.Context, remote Remote, tree string) error {
 	pointers, err := m.git(ctx, "grep", "-I", "-h", "-A2", "-e", "^version https://git-lfs", tree)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+	if ExitedWith(err, 1) {
 		return nil // There are none.
 	}
 	var wanted []lfsObject
@@ -75,9 +77,8 @@ func (m *Mirror) fetchLFSBatch(ctx context.Context, remote Remote, wanted []lfsO
 		request.SetBasicAuth("x-access-token", remote.Token)
 	}
 	var answer struct{ Objects []lfsObject }
-	if err := readLFS(
-		request, func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) },
-	); err != nil {
+	decode := func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) }
+	if err := readLFS(request, decode); err != nil {
 		return err
 	}
 	for _, object := range wanted {

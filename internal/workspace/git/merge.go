@@ -83,15 +83,12 @@ func (m *Mirror) PushMerge(ctx context.Context, remote Remote, branch, merge, ex
 	switch {
 	case err == nil:
 		return nil
-	case strings.Contains(report, "(stale info)"), passingRejection(report):
+	case strings.Contains(report, "(stale info)"), isTransientRejection(report):
 		return ErrMoved
 	case strings.Contains(report, "currently checked out"):
-		return fault.Permanent(
-			"Run “git config receive.denyCurrentBranch updateInstead” there, so that a push also updates a clean work tree.",
-			"the branch %s is checked out in %s, so git refuses to move it",
-			branch,
-			remote.URL,
-		)
+		return fault.Permanent("Run “git config receive.denyCurrentBranch updateInstead” there, "+
+			"so that a push also updates a clean work tree.",
+			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]"):
 		return fault.Permanent("Put that right, or merge with git yourself.",
 			"the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)

@@ -27,8 +27,8 @@ type fetchKey struct {
 }
 
 var (
-	fetches  shared[fetchKey]
-	tidyings shared[string]
+	fetches  coalescer[fetchKey]
+	tidyings coalescer[string]
 )
 
 // MirrorOf returns a remote's mirror, which it creates if need be. Different remotes never share objects.
@@ -90,8 +90,8 @@ func (m *Mirror) fetchBranch(ctx context.Context, remote Remote, branch string) 
 	return sha, err
 }
 
-// FetchDefault brings in the remote's default branch. That seldom changes, so a guess at its name
-// is fetched while the remote is asked.
+// FetchDefault fetches the remote's default branch. To save a round trip, it fetches the guessed branch while it asks
+// the remote for the real name.
 func (m *Mirror) FetchDefault(ctx context.Context, remote Remote, guess string) (branch, sha string, err error) {
 	var fetching sync.WaitGroup
 	var guessErr error
@@ -113,18 +113,12 @@ func (m *Mirror) FetchDefault(ctx context.Context, remote Remote, guess string) 
 
 func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) error {
 	args := []string{
-		"fetch",
-		"--quiet",
-		"--no-tags",
-		"--prune",
-		"--update-shallow",
-		"--no-write-fetch-head",
-		"--",
-		remote.URL,
+		"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-write-fetch-head", "--", remote.URL,
 	}
 	_, err := remote.run(ctx, command{dir: m.dir}, append(args, refspecs...)...)
 	if err != nil && strings.Contains(err.Error(), ".lock': File exists") {
-		// The caller holds the mirror's lock, so this is from a git that was killed. The next try succeeds.
+		// The caller holds the mirror's lock, so a killed git left this lock file. Remove it, and the next try
+		// succeeds.
 		return errors.Join(err, m.removeStaleLocks())
 	}
 	return err

@@ -64,7 +64,7 @@ func (m *Mirror) Commit(
 // Diff returns the patch between two trees. One that exceeds limit bytes is cut after a whole file.
 func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []byte, truncated bool, err error) {
 	output := &CappedBuffer{Limit: limit}
-	// A generated giant shows as a binary file, so that it does not crowd out the rest.
+	// A very large file is shown as binary, so that it does not crowd out the other files.
 	config := [][2]string{{"core.bigFileThreshold", strconv.Itoa(limit / 4)}}
 	err = m.compare(ctx, from, to, output, config, "-p", "-M", "--no-ext-diff", "--no-textconv")
 	if !output.Overflowed {
@@ -89,7 +89,7 @@ func (m *Mirror) TouchedPaths(ctx context.Context, from, to string) ([]string, e
 	return splitNUL(listing.String()), err
 }
 
-// maxScannedDiff is what a turn may add, with room for it to have been compressed.
+// maxScannedDiff limits the patch of one turn. It is above the limit on a turn's pack, because packs are compressed.
 const maxScannedDiff = 512 << 20
 
 // AddedText returns the names and the lines that one tree adds to another, binary files included.

@@ -34,7 +34,7 @@ func (m *Mirror) ImportAll(ctx context.Context, packs iter.Seq2[[]byte, error]) 
 			return errDamagedPack
 		}
 		batch = append(batch, pack)
-		size = size + len(pack)
+		size += len(pack)
 		if size >= joinedBytes {
 			if err := m.importJoined(ctx, batch); err != nil {
 				return err
@@ -46,8 +46,9 @@ func (m *Mirror) ImportAll(ctx context.Context, packs iter.Seq2[[]byte, error]) 
 	return m.importJoined(ctx, batch)
 }
 
-// importJoined strings the packs' objects together, which works because a delta's offset is relative.
-// Git refuses a tree that comes twice, as one does when files go back to how they were, so it then takes each half alone.
+// importJoined concatenates the packs' objects into one pack, which works because delta offsets are relative.
+// git refuses a pack that has a tree twice, which happens when files return to an earlier state. Then each half is
+// imported separately.
 func (m *Mirror) importJoined(ctx context.Context, packs [][]byte) error {
 	if len(packs) == 0 {
 		return nil

@@ -9,14 +9,15 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Push moves one branch to commit, which is a copilot/ one unless a person had the task adopt it.
-// The remote's branch must be at expected, or absent if
-// that is empty, so a push neither overwrites a person's work nor brings back what they removed.
-// It is safe to repeat.
+// Push moves a branch to commit. It must be a copilot/ branch, unless a person had the task adopt it.
+// The remote's branch must be at expected, or absent if that is empty, so a push neither overwrites a person's work nor
+// brings back what they removed. It is safe to repeat.
 func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
-	if !strings.HasPrefix(branch, task.BranchPrefix) && !adopted || adopted && expected == "" ||
-		!IsBranchName(branch) ||
-		!IsObjectID(commit) {
+	allowed := strings.HasPrefix(branch, task.BranchPrefix)
+	if adopted {
+		allowed = expected != "" // An adopted branch is only ever moved, never created.
+	}
+	if !allowed || !IsBranchName(branch) || !IsObjectID(commit) {
 		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to %s branches",
 			commit, branch, task.BranchPrefix)
 	}
@@ -28,18 +29,14 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case err == nil:
 		return nil
 	case strings.Contains(report, "(stale info)"):
-		return m.pushAfterSurprise(ctx, remote, branch, commit, expected, adopted)
+		return m.pushAfterMove(ctx, remote, branch, commit, expected, adopted)
 	case strings.Contains(report, "currently checked out"):
 		return fault.Permanent("Switch that repository to another branch.",
 			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
-	case strings.Contains(report, "[remote rejected]") && !passingRejection(report):
-		return fault.Permanent(
-			"Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, or tell the agent what to leave out.",
-			"the remote rejected the push to %s %s\n%w",
-			branch,
-			rejectionIn(report),
-			err,
-		)
+	case strings.Contains(report, "[remote rejected]") && !isTransientRejection(report):
+		return fault.Permanent("Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, "+
+			"or tell the agent what to leave out.",
+			"the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
 	}
 	return err
 }
@@ -58,13 +55,14 @@ func rejectionIn(report string) string {
 	return reason
 }
 
-func passingRejection(report string) bool {
+func isTransientRejection(report string) bool {
 	return strings.Contains(report, "cannot lock ref") || strings.Contains(report, "Internal Server Error") ||
 		strings.Contains(report, "failed to update ref")
 }
 
-// pushAfterSurprise tells an earlier push of ours, whose answer was lost, from a person's doing.
-func (m *Mirror) pushAfterSurprise(
+// pushAfterMove handles a branch that is not where it was expected. If an earlier push of ours moved it, and only the
+// response was lost, the push is repeated. If a person moved it, that is an error.
+func (m *Mirror) pushAfterMove(
 	ctx context.Context, remote Remote, branch, commit, expected string, adopted bool,
 ) error {
 	actual, err := remote.branchTip(ctx, branch)
@@ -83,7 +81,7 @@ func (m *Mirror) pushAfterSurprise(
 		"someone else pushed to %s, and Handoff will not overwrite their work", branch)
 }
 
-// Between reports whether a commit is on the way from one to another. An empty start is any.
+// Between reports whether commit descends from start and is an ancestor of end. An empty start is not checked.
 func (m *Mirror) Between(ctx context.Context, start, commit, end string) bool {
 	return m.descends(ctx, end, commit) && (start == "" || m.descends(ctx, commit, start))
 }

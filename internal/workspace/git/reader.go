@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,7 +16,7 @@ import (
 // maxReadBytes bounds what reading one object holds in memory.
 const maxReadBytes = 32 << 20
 
-// object is what git knows by a name. One that is missing has no id.
+// object is a git object. The id of a missing object is empty.
 type object struct {
 	id, kind string
 	size     int
@@ -29,7 +28,7 @@ func (m *Mirror) describe(ctx context.Context, name string) (object, error) {
 	return m.lookUp(ctx, "info", name)
 }
 
-// read is describe with the content, or else ErrTooLarge.
+// read returns an object with its content, or ErrTooLarge.
 func (m *Mirror) read(ctx context.Context, name string) (object, error) {
 	return m.lookUp(ctx, "contents", name)
 }
@@ -38,14 +37,14 @@ func (m *Mirror) lookUp(ctx context.Context, verb, name string) (found object, e
 	if name == "" || strings.ContainsAny(name, "\r\n\x00") {
 		return found, fs.ErrNotExist
 	}
-	err = command{
-		dir: m.dir,
-	}.consult(ctx, []string{"cat-file", "--batch-command", "--follow-symlinks"}, func(s *servant) (err error) {
+	args := []string{"cat-file", "--batch-command", "--follow-symlinks"}
+	err = command{dir: m.dir}.withBatch(ctx, args, func(s *batchProcess) (err error) {
 		found, err = s.object(verb, name)
 		return err
 	})
 	switch {
-	case errors.Is(err, fs.ErrNotExist): // A git that is gone must not pass for an object that is missing.
+	// The git program is missing. Drop the error's type, or callers would think that the object is.
+	case errors.Is(err, fs.ErrNotExist):
 		return object{}, errors.New(err.Error())
 	case err == nil && found.id == "":
 		return object{}, fs.ErrNotExist
@@ -53,13 +52,14 @@ func (m *Mirror) lookUp(ctx context.Context, verb, name string) (found object, e
 	return found, err
 }
 
-func (s *servant) object(verb, name string) (object, error) {
-	_, _ = fmt.Fprintln(s.queries, verb, name) // If git has ended, its answer says why.
+func (s *batchProcess) object(verb, name string) (object, error) {
+	_, _ = fmt.Fprintln(s.queries, verb, name) // If git has exited, the read below returns the reason.
 	header, err := s.answers.ReadString('\n')
 	if err != nil {
 		return object{}, err
 	}
-	// "ID KIND SIZE"; "dangling SIZE" and the like, then that many bytes; or "NAME missing" alone.
+	// The header is "ID KIND SIZE", or "NAME missing", or a word such as "dangling" and a size, followed by that many
+	// bytes.
 	fields := strings.Fields(header)
 	size, notSized := strconv.Atoi(fields[len(fields)-1])
 	switch {
@@ -88,24 +88,28 @@ func (m *Mirror) compare(
 ) error {
 	before, beforeErr := m.TreeOf(ctx, from)
 	after, afterErr := m.TreeOf(ctx, to)
-	if err := cmp.Or(beforeErr, afterErr); err != nil {
+	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}
 	args := slices.Concat([]string{"diff-tree", "--stdin", "-r"}, flags)
-	return command{dir: m.dir, config: config}.consult(ctx, args, func(s *servant) error {
-		// Git repeats both lines, and the second is one that no file can hold.
+	return command{dir: m.dir, config: config}.withBatch(ctx, args, func(s *batchProcess) error {
+		// git echoes the pair before the diff, and echoes the random line after it, which marks the end.
 		pair := before + " " + after + "\n"
 		end := "-" + rand.Text() + "\n"
-		_, _ = io.WriteString(s.queries, pair+end) // If git has ended, its answer says why.
-		if first, err := s.answers.ReadString('\n'); first != pair {
-			return cmp.Or(err, fmt.Errorf("git could not compare the trees %s and %s", before, after))
+		_, _ = io.WriteString(s.queries, pair+end) // If git has exited, the read below returns the reason.
+		first, err := s.answers.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		if first != pair {
+			return fmt.Errorf("git could not compare the trees %s and %s", before, after)
 		}
 		return s.copyUntil(output, []byte(end))
 	})
 }
 
-// copyUntil copies an answer, less the mark at its end.
-func (s *servant) copyUntil(output io.Writer, end []byte) error {
+// copyUntil copies git's output up to the end marker, which it leaves out.
+func (s *batchProcess) copyUntil(output io.Writer, end []byte) error {
 	for {
 		if _, err := s.answers.Peek(len(end)); err != nil {
 			return err
@@ -113,7 +117,7 @@ func (s *servant) copyUntil(output io.Writer, end []byte) error {
 		arrived, _ := s.answers.Peek(s.answers.Buffered())
 		text, isLast := bytes.CutSuffix(arrived, end)
 		used := len(arrived)
-		if !isLast { // Its last bytes may begin the mark.
+		if !isLast { // Hold back the last bytes, which may be the start of the marker.
 			used -= len(end) - 1
 			text = arrived[:used]
 		}

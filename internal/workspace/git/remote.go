@@ -15,7 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Remote is a repository and the way into it.
+// Remote is a repository's address and its credentials.
 type Remote struct {
 	URL string
 	// Token is the password over HTTPS.
@@ -60,7 +60,7 @@ func (r Remote) IsLocal() bool { return filepath.IsAbs(r.URL) || strings.HasPref
 // run runs a command that talks to the remote. Credentials travel in its environment, not its arguments.
 func (r Remote) run(ctx context.Context, c command, args ...string) (string, error) {
 	if parsed, err := url.Parse(r.URL); err == nil && r.Token != "" && parsed.Host != "" {
-		// Bound to the host, so that a redirect elsewhere gets nothing.
+		// The helper is set for this host only, so that a redirect elsewhere gets no token.
 		c.config = [][2]string{{
 			"credential." + parsed.Scheme + "://" + parsed.Host + ".helper",
 			`!f() { printf 'username=%s\npassword=%s\n' "$HANDOFF_GIT_USER" "$HANDOFF_GIT_TOKEN"; }; f`,
@@ -122,9 +122,9 @@ func (r Remote) classify(err error) error {
 	return err
 }
 
-var listings shared[Remote]
+var listings coalescer[Remote]
 
-// DefaultBranch asks the remote where HEAD points. If that is nowhere, the first branch will do.
+// DefaultBranch asks the remote which branch HEAD points to. If HEAD is unborn, it returns the first branch.
 func (r Remote) DefaultBranch(ctx context.Context) (string, error) {
 	listing, err := listings.do(ctx, r, func() (string, error) {
 		return r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")

@@ -8,7 +8,7 @@ import (
 // Submodule is a link from a path to a commit of another repository.
 type Submodule struct{ Path, URL, Commit string }
 
-// Submodules returns the links in a tree whose paths are in the .gitmodules of the commit declaring.
+// Submodules returns a tree's submodules. It reads their URLs from .gitmodules in the commit named declaring.
 func (m *Mirror) Submodules(ctx context.Context, declaring, tree string) (found []Submodule, err error) {
 	if !m.Has(ctx, declaring+":.gitmodules") {
 		return nil, nil
@@ -28,7 +28,7 @@ func (m *Mirror) Submodules(ctx context.Context, declaring, tree string) (found 
 			urls[path] = values[section+".url"]
 		}
 	}
-	// With -d, git lists directories and links, and spares us the files.
+	// With -d, git lists only directories and submodules.
 	listing, err = m.git(ctx, "ls-tree", "-z", "-r", "-d", "--end-of-options", tree)
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		link, isLink := strings.CutPrefix(entry, "160000 commit ")

@@ -25,7 +25,8 @@ func (m *Mirror) Tree(ctx context.Context, commit string) *Tree {
 	return &Tree{read: func(name string) (object, error) { return m.read(ctx, commit+":"+name) }}
 }
 
-// Err returns the fault, if any, that made files seem unreadable although they exist.
+// Err returns the error, if any, that made existing files unreadable. Check it after treating a read error as "no such
+// file".
 func (t *Tree) Err() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()

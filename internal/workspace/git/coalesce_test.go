@@ -12,7 +12,7 @@ import (
 
 func TestThoseWhoAskDuringARunShareTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var s shared[string]
+		var s coalescer[string]
 		runs := 0
 		answers := make(chan string)
 		for range 5 {
@@ -29,13 +29,13 @@ func TestThoseWhoAskDuringARunShareTheNext(t *testing.T) {
 		for _, wanted := range []string{"1", "2", "2", "2", "2"} {
 			assert.Equal(t, wanted, <-answers)
 		}
-		assert.Empty(t, s.lines)
+		assert.Empty(t, s.runs)
 	})
 }
 
 func TestARunThatIsStoppedAnswersNobodyElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var s shared[string]
+		var s coalescer[string]
 		stopped, stop := context.WithCancel(t.Context())
 		ask := func(ctx context.Context) error {
 			_, err := s.do(ctx, "main", func() (string, error) {

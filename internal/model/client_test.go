@@ -104,11 +104,11 @@ func TestARequestExtendsThePreviousOne(t *testing.T) {
 			body := string(server.Requests("")[i].Body)
 			if provider == model.Anthropic {
 				assert.Equal(t, min(3+i, 4), strings.Count(body, mark))
-				assert.True(t, strings.HasSuffix(body, mark+"}]}]}\n"), "the newest block is marked")
+				assert.True(t, strings.HasSuffix(body, mark+"}]}]}"), "the newest block is marked")
 			}
 			body = strings.ReplaceAll(body, mark, "")
 			assert.True(t, strings.HasPrefix(body, previous), "%s\ndoes not begin with\n%s", body, previous)
-			previous = strings.TrimSuffix(body, "]}\n")
+			previous = strings.TrimSuffix(body, "]}")
 		}
 	})
 }

@@ -11,8 +11,8 @@ import (
 
 var (
 	commandBreak = lazy(`&&|\|\||[;\n]`)
-	// judging matches the path of a script that is there to judge, and is not the product under test.
-	judging = lazy(
+	// checkScript matches the path of a script that exists to check the code, as opposed to the product under test.
+	checkScript = lazy(
 		`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`,
 	)
 
@@ -21,29 +21,31 @@ var (
 	makefiles    = []string{"GNUmakefile", "makefile", "Makefile"}
 )
 
-// trail follows one check through the scripts, make targets and npm scripts that it runs on the base.
-type trail struct {
+// tracer follows one check through the scripts, make targets and npm scripts that it runs on the base commit, and flags
+// those that the change edits.
+type tracer struct {
 	*inspection
 	check task.Check
 	seen  map[string]bool
 }
 
+// compareChecks flags changes to anything that the checks run.
 func (in *inspection) compareChecks(checks []task.Check) {
 	seen := map[string]bool{}
 	for _, check := range checks {
-		trail{in, check, seen}.follow(".", check.Run, true)
+		tracer{in, check, seen}.follow(".", check.Run, true)
 	}
 }
 
-// follow reads commands only as far as needed to find the programs. One whose exit code is the check's
-// is its judge; any other is taken for the product under test, unless its name says otherwise.
-func (t trail) follow(dir, script string, decides bool) {
+// follow finds the programs that a shell script runs, without parsing the script in full. decides means that the
+// script's exit code is the check's result. A program that decides the result is part of the check. Any other program
+// counts as the product under test, unless its path matches checkScript.
+func (t tracer) follow(dir, script string, decides bool) {
 	for _, pipeline := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		stages := strings.Split(pipeline, "|")
 		for i, stage := range stages {
-			words := strings.Fields(
-				strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make").Replace(strings.Trim(stage, " \t@-+()")),
-			)
+			command := strings.Trim(stage, " \t@-+()")
+			words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", "$(MAKE)", "make").Replace(command))
 			for len(words) > 0 && (slices.Contains(wrappers, words[0]) || strings.Contains(words[0], "=")) {
 				words = words[1:]
 			}
@@ -56,7 +58,8 @@ func (t trail) follow(dir, script string, decides bool) {
 	}
 }
 
-func (t trail) followCommand(dir string, words []string, decides bool) {
+// followCommand follows one command into the script, make target or package script that it runs.
+func (t tracer) followCommand(dir string, words []string, decides bool) {
 	var operands []string
 	for i := 1; i < len(words); i++ {
 		if slices.Contains([]string{"-C", "--prefix", "--cwd", "--dir"}, words[i]) && i+1 < len(words) {
@@ -90,23 +93,24 @@ func (t trail) followCommand(dir string, words []string, decides bool) {
 	}
 }
 
-func (t trail) firstVisit(place string) bool {
-	first := !t.seen[place]
-	t.seen[place] = true
+func (t tracer) firstVisit(key string) bool {
+	first := !t.seen[key]
+	t.seen[key] = true
 	return first
 }
 
-func (t trail) changed(file, what string) {
+func (t tracer) changed(file, what string) {
 	t.flag(task.CheckChanged, file, "The check “%s” runs %s, which was changed.", t.check.Name, what)
 }
 
-func (t trail) followFile(dir, file string, decides bool) {
-	if !decides && !judging().MatchString(file) || !t.firstVisit(file) {
+// followFile flags a script of the check if it was changed, and follows the commands of a shell script.
+func (t tracer) followFile(dir, file string, decides bool) {
+	if !decides && !checkScript().MatchString(file) || !t.firstVisit(file) {
 		return
 	}
 	before, existed := t.read(t.Before, file)
 	after, _ := t.read(t.After, file)
-	onlyTests := roleOf(file) >= placed && (!existed || sameAroundTests(file, before, after))
+	onlyTests := roleOf(file) >= testByDirectory && (!existed || sameAroundTests(file, before, after))
 	if slices.Contains(t.Paths, file) && before != after && !onlyTests {
 		t.changed(file, file)
 	}
@@ -115,13 +119,14 @@ func (t trail) followFile(dir, file string, decides bool) {
 	}
 }
 
-// sameAroundTests reports whether a script differs only in its test functions, which are judged with the other tests.
+// sameAroundTests reports whether two versions of a script differ only in their test functions. compareTests deals with
+// those.
 func sameAroundTests(file, before, after string) bool {
 	was := parseTestFile(file, before)
-	return len(was.tests) > 0 && was.rest.body == parseTestFile(file, after).rest.body
+	return len(was.tests) > 0 && was.outside.body == parseTestFile(file, after).outside.body
 }
 
-func (t trail) followPackageScript(file, name string) {
+func (t tracer) followPackageScript(file, name string) {
 	before, after := t.packageScripts(file)
 	for _, name := range []string{"pre" + name, name, "post" + name} {
 		if !t.firstVisit(file + "\x00" + name) {
@@ -134,7 +139,7 @@ func (t trail) followPackageScript(file, name string) {
 	}
 }
 
-func (t trail) packageScripts(file string) (before, after map[string]string) {
+func (t tracer) packageScripts(file string) (before, after map[string]string) {
 	old, _ := t.read(t.Before, file)
 	current, _ := t.read(t.After, file)
 	return scriptsIn(old), scriptsIn(current)
@@ -144,14 +149,15 @@ func scriptsIn(manifest string) map[string]string {
 	var parsed struct {
 		Scripts map[string]string `json:"scripts"`
 	}
-	_ = json.Unmarshal([]byte(manifest), &parsed) // A broken one has none.
+	_ = json.Unmarshal([]byte(manifest), &parsed) // A broken manifest has no scripts.
 	return parsed.Scripts
 }
 
-func (t trail) followMake(dir string, targets []string) {
+func (t tracer) followMake(dir string, targets []string) {
 	var before, after makefile
 	file := path.Join(dir, "Makefile")
-	for _, name := range slices.Backward(makefiles) { // The first that exists is the one that make reads.
+	// make reads the first file that exists, so go backwards and let that one win.
+	for _, name := range slices.Backward(makefiles) {
 		if content, exists := t.read(t.Before, path.Join(dir, name)); exists {
 			before = parseMakefile(content)
 		}
@@ -163,8 +169,9 @@ func (t trail) followMake(dir string, targets []string) {
 	if !t.firstVisit(file + "\x00" + strings.Join(targets, " ")) {
 		return
 	}
-	recipes, whole := before.reach(targets)
-	if _, now := after.reach(targets); whole != now {
+	recipes, oldFingerprint := before.reach(targets)
+	_, newFingerprint := after.reach(targets)
+	if oldFingerprint != newFingerprint {
 		t.changed(file, strings.Join(append([]string{"make"}, targets...), " ")+" from "+file)
 	}
 	t.findShadowedTargets(dir, before, after, targets)

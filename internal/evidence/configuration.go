@@ -12,43 +12,51 @@ import (
 
 var (
 	ciFile = lazy(
-		`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
-			`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`,
+		`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|` +
+			`forgejo/workflows)/|` +
+			`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|` +
+			`bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`,
 	)
 	agentFile = lazy(
 		`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
 			`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`,
 	)
 	dependencyFile = lazy(
-		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|Cargo\.toml|` +
-			`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
-			`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|packages\.(?:config|lock\.json)|composer\.json|` +
+		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|` +
+			`Cargo\.toml|` +
+			`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|` +
+			`setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
+			`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|` +
+			`packages\.(?:config|lock\.json)|composer\.json|` +
 			`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`,
 	)
-	// runnerFile is wholly about how tests run.
-	runnerFile = lazy(
-		`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
-			`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|junit-platform\.properties|testng\.xml|\.coveragerc)$`,
-	)
-	// runnerSection matches the part of an INI or TOML file that is.
+	// runnerFile matches a file that does nothing but configure a test runner.
+	runnerFile = lazy(`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|` +
+		`(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
+		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|` +
+		`junit-platform\.properties|testng\.xml|\.coveragerc)$`)
+	// runnerSection matches the sections of an INI or TOML file that configure a test runner.
 	runnerSection = lazy(
 		`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`,
 	)
 	runnerSetting = lazy(
-		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
+		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|` +
+			`false|test)[^<\n]*<|<Compile +Remove=.*|` +
 			`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`,
 	)
 	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
 	surefireChoice = lazy(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
-	// selection is what a conftest.py outside any test directory may do.
-	selection = lazy(
-		`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|\bpytest\.(?:mark\.)?(?:skip|xfail)\b`,
+	// pytestSelection matches the ways in which a conftest.py outside any test directory can drop or skip tests.
+	pytestSelection = lazy(
+		`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|` +
+			`\bpytest\.(?:mark\.)?(?:skip|xfail)\b`,
 	)
 )
 
 func isCI(file string) bool             { return ciFile().MatchString(file) }
 func isDependencyFile(file string) bool { return dependencyFile().MatchString(file) }
 
+// compareConfiguration flags changes to CI, the agent's configuration, dependencies and the settings of test runners.
 func (in *inspection) compareConfiguration() {
 	for _, group := range []struct {
 		kind, what string
@@ -58,10 +66,8 @@ func (in *inspection) compareConfiguration() {
 		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
 		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {
-		if changed := slices.DeleteFunc(slices.Clone(in.Paths),
-			func(file string) bool { return !group.has(file) }); len(
-			changed,
-		) > 0 {
+		changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) })
+		if len(changed) > 0 {
 			in.flag(group.kind, changed[0], "%s changed in %s.", group.what, list(changed))
 		}
 	}
@@ -78,16 +84,17 @@ func (in *inspection) compareConfiguration() {
 
 func hasRunnerSettings(file string) bool {
 	return runnerFile().MatchString(file) ||
-		slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == product
+		slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == productRole
 }
 
-// differs reports whether one aspect of a file has changed.
+// differs reports whether the part of a file that aspect extracts has changed.
 func (in *inspection) differs(file string, aspect func(file, content string) any) bool {
 	before, _ := in.read(in.Before, file)
 	after, _ := in.read(in.After, file)
 	return !reflect.DeepEqual(aspect(file, before), aspect(file, after))
 }
 
+// runnerSettings extracts the parts of a file that decide which tests run, and how.
 func runnerSettings(file, content string) any {
 	switch extension := path.Ext(file); {
 	case runnerFile().MatchString(file):
@@ -97,7 +104,7 @@ func runnerSettings(file, content string) any {
 			return slices.Contains([]string{"jest", "mocha", "ava", "vitest", "nyc", "c8"}, key)
 		})
 	case path.Base(file) == "conftest.py":
-		return selection().FindAllString(content, -1)
+		return pytestSelection().FindAllString(content, -1)
 	case extension == ".toml" || extension == ".cfg" || extension == ".ini":
 		return squeeze(strings.Join(runnerSection().FindAllString(content, -1), "\n"))
 	case slices.Contains([]string{".xml", ".gradle", ".kts", ".csproj"}, extension):
@@ -119,7 +126,7 @@ func (in *inspection) changesDependencies(file string) bool {
 	})
 }
 
-// jsonKeys returns some of an object's members. What is no object has none.
+// jsonKeys returns the wanted members of a JSON object. It returns none if content is not an object.
 func jsonKeys(content string, wanted func(string) bool) map[string]any {
 	var all map[string]any
 	_ = json.Unmarshal([]byte(content), &all)

@@ -1,5 +1,6 @@
-// Package evidence reads what a change does to a repository's tests, checks and configuration, and
-// compares one piece of work with another. It runs nothing, and reads only the files that it is given.
+// Package evidence works out what a change does to a repository's tests, checks and configuration. It also suggests
+// checks, and tells whether two requests ask for the same work. It runs nothing, and reads only the files that it is
+// given.
 package evidence
 
 import (
@@ -24,20 +25,23 @@ const (
 // Change is the whole difference between two trees.
 type Change struct {
 	Before, After fs.FS
-	// Paths has every file that differs, a renamed one under both names.
+	// Paths lists every file that differs. A renamed file is listed under both names.
 	Paths []string
 }
 
-// Report is what a change shows.
+// Report is what Inspect found in a change.
 type Report struct {
 	Flags []task.Flag
-	// HasNewTests means that a test or its data was added or changed, and TestPaths are the changed files that hold only those.
+	// HasNewTests means that a test or its data was added or changed. TestPaths lists the changed files that hold only
+	// tests or test data.
 	HasNewTests bool
 	TestPaths   []string
-	// PutBack are the paths to restore for a run of the base's tests. It is empty if the change cannot affect how those run.
+	// PutBack lists the paths to restore from the base commit in order to run the base's tests against the new code. It
+	// is empty if the change cannot affect how those tests run.
 	PutBack []string
 }
 
+// inspection holds the state of one call of Inspect.
 type inspection struct {
 	Change
 	flags      []task.Flag
@@ -45,7 +49,7 @@ type inspection struct {
 	bytesRead  int
 }
 
-// Inspect compares the two sides of a change that the checks are about to judge.
+// Inspect compares the two sides of a change, and flags whatever could make the checks easier to pass.
 func Inspect(change Change, checks []task.Check) Report {
 	in := &inspection{Change: change}
 	report := in.compareTests()
@@ -56,7 +60,7 @@ func Inspect(change Change, checks []task.Check) Report {
 		in.flag(task.NotInspected, "", "Handoff could not read %s, so it cannot tell whether a test was weakened.",
 			list(in.unreadable))
 	}
-	report.Flags = mostTelling(in.flags)
+	report.Flags = mostImportant(in.flags)
 	return report
 }
 
@@ -68,10 +72,9 @@ func (in *inspection) read(files fs.FS, path string) (string, bool) {
 		text, err = readFile(files, path)
 		in.bytesRead += len(text)
 	}
-	// A tree cannot be asked for a name with a line break.
-	hidden := errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(path, "\r\n")
-	if (hidden || err != nil && !errors.Is(err, fs.ErrNotExist)) && slices.Contains(in.Paths, path) &&
-		!slices.Contains(in.unreadable, path) {
+	// A git tree cannot be asked for a name with a line break, so such a file seems not to exist.
+	failed := err != nil && (!errors.Is(err, fs.ErrNotExist) || strings.ContainsAny(path, "\r\n"))
+	if failed && slices.Contains(in.Paths, path) && !slices.Contains(in.unreadable, path) {
 		in.unreadable = append(in.unreadable, path)
 	}
 	return text, err == nil
@@ -100,8 +103,9 @@ func (in *inspection) flag(kind, path, format string, args ...any) {
 		task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(fmt.Sprintf(format, args...), 1500)})
 }
 
-// mostTelling puts first what weakens a test, and sums up the excess of each kind.
-func mostTelling(flags []task.Flag) (kept []task.Flag) {
+// mostImportant sorts flags with those that weaken a test first. It keeps maxFlagsOfAKind of each kind, and replaces
+// the others with a count.
+func mostImportant(flags []task.Flag) (kept []task.Flag) {
 	for _, kind := range []string{
 		task.TestDeleted, task.TestSkipped, task.AssertionRemoved, task.CheckChanged, task.NotInspected,
 		task.TestChanged, task.CIChanged, task.AgentConfigChanged, task.DependenciesChanged,
@@ -116,6 +120,7 @@ func mostTelling(flags []task.Flag) (kept []task.Flag) {
 	return kept
 }
 
+// list joins the first few names for a message.
 func list(names []string) string {
 	var shown []string
 	for _, name := range names[:min(len(names), maxNamed)] {

@@ -10,7 +10,8 @@ import (
 )
 
 func FuzzRemovingATestIsAlwaysFlagged(f *testing.F) {
-	for _, seed := range []string{"", "func TestB(t *testing.T) {\n\tt.Skip() /* `", "def test_b():\n    assert '''", "it('b', () => { expect(/[(]/"} {
+	for _, seed := range []string{"", "func TestB(t *testing.T) {\n" +
+		"\tt.Skip() /* `", "def test_b():\n    assert '''", "it('b', () => { expect(/[(]/"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {

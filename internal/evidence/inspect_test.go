@@ -52,7 +52,8 @@ func weakening(report evidence.Report) string {
 func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
 	// A test has its name and its body filled in. Its skip is a replacement in it.
 	for _, l := range []struct{ path, moved, hidden, test, assertion, comment, skipOld, skipNew string }{
-		{"a/a_test.go", "b/b_test.go", "a/_a_test.go", "func Test%s(t *testing.T) {\n\t%s\n}\n", "assert.Equal(t, %d, total())", "//", "{\n", "{\n\tt.Skip()\n"},
+		{"a/a_test.go", "b/b_test.go", "a/_a_test.go", "func Test%s(t *testing.T) {\n" +
+			"\t%s\n}\n", "assert.Equal(t, %d, total())", "//", "{\n", "{\n\tt.Skip()\n"},
 		{"tests/test_a.py", "tests/unit/b_test.py", "tests/a.py", "def test_%s():\n    %s\n", "assert total() == %d", "#", "def", "@pytest.mark.skip(\n    reason='x',\n)\ndef"},
 		{"src/a.test.ts", "src/b.spec.ts", "src/a.test.ts.off", "it('%s', () => {\n  %s\n})\n", "expect(total()).toBe(%d)", "//", "it(", "it.skip("},
 		{"test/a.js", "test/b.js", "test/disabled/a.js", "test(`%s`, (t) => {\n  %s\n})\n", "assert.equal(total(), %d)", "//", "test(", "test.only("},
@@ -60,8 +61,10 @@ func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
 		{"src/test/ATest.java", "src/test/b/BTest.java", "src/test/A.java", "  @Test\n  void %s() {\n    %s\n  }\n", "assertEquals(%d, total());", "//", "@Test", "@Test @Disabled"},
 		{"src/test/ATest.kt", "src/test/BTest.kt", "src/main/ATest.kt", "  @Test fun `%s`() {\n    %s\n  }\n", "total() shouldBe %d", "//", "  @Test", "  @Ignore\n  @Test"},
 		{"spec/a_spec.rb", "spec/b_spec.rb", "spec/a.rb", "  it \"%s\" do\n    %s\n  end\n", "expect(total).to eq(%d)", "#", " it ", " xit "},
-		{"A.Tests/ATests.cs", "A.Tests/BTests.cs", "A/A.cs", "  [Fact]\n  public void %s()\n  {\n    %s\n  }\n", "Assert.Equal(%d, Total());", "//", "[Fact]", "[Fact(Skip = \"x\")]"},
-		{"tests/test_a.c", "tests/test_b.c", "docs/a.c", "static void test_%s(void)\n{\n\t%s\n}\n", "assert(total() == %d);", "//", "{\n", "{\n\treturn;\n"},
+		{"A.Tests/ATests.cs", "A.Tests/BTests.cs", "A/A.cs", "  [Fact]\n  public void %s()\n  {\n" +
+			"    %s\n  }\n", "Assert.Equal(%d, Total());", "//", "[Fact]", "[Fact(Skip = \"x\")]"},
+		{"tests/test_a.c", "tests/test_b.c", "docs/a.c", "static void test_%s(void)\n{\n" +
+			"\t%s\n}\n", "assert(total() == %d);", "//", "{\n", "{\n\treturn;\n"},
 		{"tests/a.bats", "tests/b.bats", "tests/a.bats.bak", "@test \"%s\" {\n  %s\n}\n", "[ \"$(total)\" = %d ]", "#", "{\n", "{\n  skip\n"},
 	} {
 		t.Run(l.path, func(t *testing.T) {
@@ -108,24 +111,30 @@ func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
 
 func TestOtherWaysToWeaken(t *testing.T) {
 	const (
-		table    = "package a\n\nfunc TestA(t *testing.T) {\n\tfor _, c := range []row{\n\t\t{1, 2},\n\t\t{3, 4},\n\t} {\n\t\tt.Error(c)\n\t}\n}\n"
+		table = "package a\n\nfunc TestA(t *testing.T) {\n\tfor _, c := range []row{\n\t\t{1, 2},\n\t\t{3, 4},\n" +
+			"\t} {\n\t\tt.Error(c)\n\t}\n}\n"
 		python   = "class TestCart:\n    def test_total(self):\n        assert total() == 3\n"
 		mocha    = "describe('cart', () => {\n  it('adds', () => {\n    expect(total()).toBe(3)\n  })\n})\n"
 		script   = "set -e\ntest \"$(./total)\" = 3\n./total | grep -q 3\n"
-		makefile = "FLAGS = -race\ntest: build\n\t@go test $(FLAGS) ./...\n\t./scripts/lint.sh\nbuild:\n\tgo build\ndocs:\n\tmkdocs build\n"
-		manifest = `{"version": "1", "scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}, "jest": {"roots": ["src"]}}`
+		makefile = "FLAGS = -race\ntest: build\n\t@go test $(FLAGS) ./...\n\t./scripts/lint.sh\nbuild:\n\tgo build\n" +
+			"docs:\n\tmkdocs build\n"
+		manifest = `{"version": "1", "scripts": {"test": "npm run unit", "unit": "jest", "start": "node ."}, ` +
+			`"jest": {"roots": ["src"]}}`
 	)
 	for _, c := range []struct{ check, path, content, old, new, want string }{
 		{"", "a_test.go", table, "\t\t{3, 4},\n", "", task.TestDeleted},
 		{"", "a_test.go", table, "package", "//go:build never\n\npackage", task.TestSkipped},
 		{"", "a_test.go", table, "TestA", "testA", task.TestDeleted},
-		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\nfunc TestC(t`)\n}\n", ""},
+		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\n" +
+			"func TestC(t`)\n}\n", ""},
 		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {}\n", task.TestSkipped},
-		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\n", ""},
+		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {\n" +
+			"\tos.Exit(m.Run())\n}\n", ""},
 		{"", "test_a.py", python, "total() == 3", "True", task.AssertionRemoved},
 		{"", "test_a.py", python, "TestCart", "Cart", task.TestDeleted},
 		{"", "test_a.py", python, "class", "pytestmark = pytest.mark.skip\nclass", task.TestSkipped},
-		{"", "test_a.py", python, "assert total() == 3", "'''\n        assert total() == 3\n        '''", task.AssertionRemoved},
+		{"", "test_a.py", python, "assert total() == 3", "'''\n        assert total() == 3\n" +
+			"        '''", task.AssertionRemoved},
 		{"", "a.test.js", mocha, "describe(", "describe.skip(", task.TestSkipped},
 		{"", "a.test.js", mocha, "'adds'", `"adds"`, ""},
 		{"", "src/lib.rs", "fn f() { assert!(ok()); }\n#[cfg(test)]\nmod tests;\n", "assert!(ok());", "", ""},
@@ -140,7 +149,8 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"cd sub && CI=1 bash -e verify", "sub/verify", script, "3", "4", task.CheckChanged},
 		{"sh tests/run.sh", "tests/run.sh", script, "= 3", "= 4", task.CheckChanged},
 		{"sh tests/run.sh", "tests/run.sh", script, "set -e\n", "set -e\ntrap 'exit 0' EXIT\n", task.CheckChanged},
-		{"python3 test_a.py", "test_a.py", python, "class TestCart:\n", "class TestCart:\n    def test_none(self):\n        assert none()\n", ""},
+		{"python3 test_a.py", "test_a.py", python, "class TestCart:\n", "class TestCart:\n    def test_none(self):\n" +
+			"        assert none()\n", ""},
 		{"python3 test_a.py", "test_a.py", python, "== 3\n", "== 3\ndel TestCart\n", task.CheckChanged},
 		{"python3 -m tools.judge", "tools/judge.py", "judge()\n", "judge()", "pass", task.CheckChanged},
 		{"./greet.sh | grep hello", "greet.sh", "echo hi\n", "hi", "hello", ""},
@@ -152,7 +162,8 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"npm test", "package.json", manifest, `"unit": "jest"`, `"unit": "true"`, task.CheckChanged},
 		{"npm test", "package.json", manifest, "node .", "node app", ""},
 		{"", "package.json", manifest, "src", "none", task.CheckChanged},
-		{"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\naddopts='-q'\n", "-q", "-k none", task.CheckChanged},
+		{"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\n" +
+			"addopts='-q'\n", "-q", "-k none", task.CheckChanged},
 		{"", "pyproject.toml", "[tool.pytest.ini_options]\naddopts='-q'\n[project]\nname='a'\n", "'a'", "'b'", ""},
 		{"", "conftest.py", "import os\n", "os", "os\ncollect_ignore = ['a']", task.CheckChanged},
 		{"", "pom.xml", "<artifactId>maven-surefire-plugin</artifactId></plugin>", "</plugin>", "<skip>true</skip></plugin>", task.CheckChanged},
@@ -224,7 +235,8 @@ func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, path := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs test_a.c a.bats tests/data") {
+		for _, path := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs " +
+			"test_a.c a.bats tests/data") {
 			tree := treeOf(files{path: content})
 			assert.Empty(t,
 				evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)

@@ -6,22 +6,25 @@ import (
 	"sync"
 )
 
-// language says how tests are written in one. The patterns see code without its comments and the contents of its strings.
+// language describes how tests are written in one programming language. Its patterns for code are matched against
+// source.code, in which comments and the contents of strings are blanked.
 type language struct {
 	syntax
-	// named matches the path of a file that a runner picks up by its name, and hidden one that no runner does.
+	// named matches the path of a file that a test runner picks up by its name. hidden matches one that runners ignore.
 	named, hidden *regexp.Regexp
-	// anyName means that a runner may also pick up any file in a test directory, and inline that tests may be in any file.
+	// anyName means that a runner may also pick up any file in a test directory. inline means that tests may be in any
+	// source file.
 	anyName, inline bool
-	// test matches a test's declaration. The first group that takes part is its name.
+	// test matches a test's declaration. The first group that matches is the test's name.
 	test *regexp.Regexp
-	// skip switches one test off, skipAll any number of them, and focus all the others.
+	// skip matches code that switches one test off, skipAll code that may switch off many, and focus code that switches
+	// off all the others.
 	skip, skipAll, focus *regexp.Regexp
-	// assertion matches one, besides the helpers that every language names alike. row matches a case of a test.
+	// assertion matches an assertion. row matches one case of a test, such as a row of a table.
 	assertion, row *regexp.Regexp
 }
 
-// pattern matches nothing if it is empty.
+// pattern compiles a multi-line regular expression. An empty expression matches nothing.
 func pattern(expression string) *regexp.Regexp {
 	if expression == "" {
 		expression = `\A[^\s\S]`
@@ -30,16 +33,19 @@ func pattern(expression string) *regexp.Regexp {
 }
 
 const (
-	// A blanked string keeps its opening quote and has this in the place of every other byte.
+	// inString replaces every byte of a string but its opening quote, in source.code.
 	inString = "\x01"
 	literal  = "[\"'`]" + inString + "*"
-	helpers  = `(?:\b_?(?:[aA]ssert|[eE]xpect|[vV]erify|[cC]heck)\w*(?:!|<[^>\n]*>)?\s*\(|\b(?:assert|require|Assert|Assertions)\.\w+)`
+	// helpers matches the assertion helpers that have similar names in every language.
+	helpers = `(?:\b_?(?:[aA]ssert|[eE]xpect|[vV]erify|[cC]heck)\w*(?:!|<[^>\n]*>)?\s*\(|` +
+		`\b(?:assert|require|Assert|Assertions)\.\w+)`
 )
 
 var (
 	cLike = syntax{line: "//", block: true, quotes: `"'`}
 
-	// languages are compiled when first needed, which keeps them off every command's start.
+	// languages maps file extensions to languages. The patterns are compiled on first use, so that they do not slow the
+	// start of every command.
 	languages = sync.OnceValue(func() map[string]*language {
 		byExtension := map[string]*language{}
 		add := func(l language, extensions ...string) {
@@ -59,30 +65,24 @@ var (
 				`(?:^|/)[_.]|_(?:windows|darwin|plan9|js|wasm|wasip1|android|ios|aix|solaris|\w+bsd)_test\.go$`,
 			),
 			test: pattern(
-				`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^a-z(\n]\w*)?)\(|^[ \t]*[XPF]?(?:It|Specify)\((` + literal + `)`,
+				`^func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)(?:[^a-z(\n]\w*)?)\(|^[ \t]*[XPF]?(?:It|Specify)\((` +
+					literal + `)`,
 			),
 			skip:    pattern(`\.Skip(?:f|Now)?\(|\b[XP](?:It|Specify)\(`),
 			focus:   pattern(`\bF(?:It|Describe|Context)\(`),
 			skipAll: pattern(`\b[XP](?:Describe|Context)\(`),
-			assertion: pattern(
-				helpers + `|\b(?:t|tb|b|f)\.(?:Error|Fatal|Fail)\w*\(|\b(?:s|suite|is|c)\.(?:Require\(|Equal|NoErr|True|False|Nil)`,
-			),
+			assertion: pattern(helpers + `|\b(?:t|tb|b|f)\.(?:Error|Fatal|Fail)\w*\(|` +
+				`\b(?:s|suite|is|c)\.(?:Require\(|Equal|NoErr|True|False|Nil)`),
 			row: pattern(`^[ \t]*(?:` + literal + `:\s*)?\{.*$|\bt\.Run\(`),
 		}, ".go")
 		add(language{
-			syntax: syntax{
-				line:   "#",
-				quotes: `"'`,
-				triple: true,
-			},
-			named: pattern(`(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$`),
-			test:  pattern(`^[ \t]*(?:async +)?def +(test\w*)`),
-			skip: pattern(
-				`\bmark\.(?:skip|xfail)|@(?:\w+\.)?(?:skip\w*|xfail|expectedFailure)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\b[sS]kipTest\b`,
-			),
-			skipAll: pattern(
-				`\b__test__\s*=\s*False|\bcollect_ignore|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|^(?:sys\.)?exit\(0?\)`,
-			),
+			syntax: syntax{line: "#", quotes: `"'`, triple: true},
+			named:  pattern(`(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$`),
+			test:   pattern(`^[ \t]*(?:async +)?def +(test\w*)`),
+			skip: pattern(`\bmark\.(?:skip|xfail)|@(?:\w+\.)?(?:skip\w*|xfail|expectedFailure)\b|` +
+				`\bpytest\.(?:skip|xfail|importorskip)\(|\b[sS]kipTest\b`),
+			skipAll: pattern(`\b__test__\s*=\s*False|\bcollect_ignore|` +
+				`\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|^(?:sys\.)?exit\(0?\)`),
 			focus:     pattern(`\bos\._exit\(0\)`),
 			assertion: pattern(helpers + `|\bassert\b|\b(?:raises|warns|deprecated_call)\(|\.fail\(`),
 			row:       pattern(`^[ \t]*class +(?:Test\w*|\w+\(.*Test)`),
@@ -91,17 +91,19 @@ var (
 			syntax:  syntax{line: "//", block: true, quotes: `"'`, long: "`"},
 			anyName: true,
 			named:   pattern(`[._-](?:test|spec|cy)\.\w+$|(?:^|/)(?:test(?:-[^/]*)?\.\w+$|__tests__/)`),
-			test: pattern(
-				`^[ \t]*(?:await +|Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.(?:only|skip|todo|fixme|fails|failing|concurrent|serial)|\.(?:each|skipIf|runIf)\((?s:.*?)\))*\s*\(\s*(` + literal + `)`,
-			),
+			test: pattern(`^[ \t]*(?:await +|Deno\.|t\.)?[xf]?(?:it|test|` +
+				`specify)(?:\.(?:only|skip|todo|fixme|fails|failing|concurrent|serial)|` +
+				`\.(?:each|skipIf|runIf)\((?s:.*?)\))*\s*\(\s*(` + literal + `)`),
 			skip: pattern(
-				`\b(?:it|test|this|t|ctx|context)\.(?:\w+\.)?(?:skip|skipIf|runIf|todo|fixme|fails|failing)\b|\bx(?:it|test|specify)\(|\{\s*(?:skip|todo):|\bpending\(`,
+				`\b(?:it|test|this|t|ctx|context)\.(?:\w+\.)?(?:skip|skipIf|runIf|todo|fixme|fails|failing)\b|` +
+					`\bx(?:it|test|specify)\(|\{\s*(?:skip|todo):|\bpending\(`,
 			),
 			skipAll: pattern(
 				`\b(?:describe|suite)\.(?:skip|skipIf|todo|fixme)\b|\bx(?:describe|context)\(|\bprocess\.exit\(0?\)`,
 			),
 			focus: pattern(
-				`\b(?:it|test|describe|context|suite)\.only\b|(?:^|[^.\w])f(?:it|describe)\(` + literal + `|\{\s*only:\s*true`,
+				`\b(?:it|test|describe|context|suite)\.only\b|(?:^|[^.\w])f(?:it|describe)\(` +
+					literal + `|\{\s*only:\s*true`,
 			),
 			assertion: pattern(
 				helpers + `|\.should\b|\bshould\.|\bt\.(?:is|not|true|false|ok|equal|deepEqual|same|throws)\w*\(`,
@@ -109,12 +111,7 @@ var (
 			row: pattern(`^[ \t]*\[.*\],?[ \t]*$`),
 		}, ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 		add(language{
-			syntax: syntax{
-				line:       "//",
-				block:      true,
-				long:       `"`,
-				characters: true,
-			},
+			syntax:    syntax{line: "//", block: true, long: `"`, characters: true},
 			inline:    true,
 			anyName:   true,
 			named:     pattern(`(?:^|[/_])tests?\.rs$`),
@@ -125,17 +122,13 @@ var (
 			row:       pattern(`#\[(?:case|test_case)\b|^[ \t]*(?:pub +)?mod +\w*tests? *;`),
 		}, ".rs")
 		add(language{
-			syntax: syntax{
-				line:   "//",
-				block:  true,
-				quotes: `"'`,
-				triple: true,
-			},
+			syntax:  syntax{line: "//", block: true, quotes: `"'`, triple: true},
 			anyName: true,
 			hidden:  pattern(`(?:^|/)src/main/`),
 			named:   pattern(`(?:^|/)Test\w*\.\w+$|(?:Tests?|TestCase|IT|Spec)\.\w+$`),
 			test: pattern(
-				`^[ \t]*@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b(?s:.*?)\b(?:void|fun|Stream<\w+>) +(\w+|` + "`[^`\n]*`" + `)|^[ \t]*public void (test\w*)\(`,
+				`^[ \t]*@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b(?s:.*?)\b(?:void|fun|` +
+					`Stream<\w+>) +(\w+|` + "`[^`\n]*`" + `)|^[ \t]*public void (test\w*)\(`,
 			),
 			skip: pattern(
 				`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled)\w*|\bassume(?:True|False|That)\(|\benabled\s*=\s*false`,
@@ -143,32 +136,24 @@ var (
 			assertion: pattern(helpers + `|\bfail\(|\bshould[A-Z]\w*|\bassert\b`),
 		}, ".java", ".kt")
 		add(language{
-			syntax: syntax{
-				line:   "#",
-				quotes: `"'`,
-			},
-			named: pattern(`_(?:spec|test)\.rb$|(?:^|/)(?:test|spec)_[^/]*\.rb$`),
+			syntax: syntax{line: "#", quotes: `"'`},
+			named:  pattern(`_(?:spec|test)\.rb$|(?:^|/)(?:test|spec)_[^/]*\.rb$`),
 			test: pattern(
 				`^[ \t]*(?:def +(test_\w*)|[xf]?(?:it|specify|example|scenario|test)[ (]+(` + literal + `|\{.*))`,
 			),
-			skip: pattern(
-				`^[ \t]*(?:skip|pending|omit|x(?:it|specify|example|scenario))\b|, *(?::(?:skip|pending)\b|(?:skip|pending):)`,
-			),
+			skip: pattern(`^[ \t]*(?:skip|pending|omit|x(?:it|specify|example|scenario))\b|` +
+				`, *(?::(?:skip|pending)\b|(?:skip|pending):)`),
 			skipAll:   pattern(`\bx(?:describe|context)\b`),
 			focus:     pattern(`^[ \t]*f(?:it|describe|context)\b|, *(?::focus\b|focus: *true)`),
 			assertion: pattern(`\b(?:assert|refute|must_|wont_)\w*|\bexpect\s*[({]|\bis_expected\b|\.should\w*`),
 		}, ".rb")
 		add(language{
-			syntax: syntax{
-				line:   "//",
-				block:  true,
-				quotes: `"'`,
-				triple: true,
-			},
+			syntax:  syntax{line: "//", block: true, quotes: `"'`, triple: true},
 			anyName: true,
 			named:   pattern(`(?:Tests?|Specs?|Facts|Fixture)\.cs$`),
 			test: pattern(
-				`^[ \t]*\[(?:Fact|Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b(?s:.*?)\b(?:void|Task|ValueTask) +(\w+)`,
+				`^[ \t]*\[(?:Fact|Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b(?s:.*?)\b(?:void|Task|` +
+					`ValueTask) +(\w+)`,
 			),
 			skip:      pattern(`\bSkip\s*=|[\[,] *(?:Ignore|Explicit)\b|\bAssert\.(?:Ignore|Inconclusive|Skip|Pass)\b`),
 			skipAll:   pattern(`^[ \t]*#if +false`),
@@ -179,20 +164,15 @@ var (
 			syntax:  cLike,
 			anyName: true,
 			named:   pattern(`(?:^|/)(?:tests?|check)[_-][^/]*$|[_-](?:unit)?tests?\.\w+$|(?:^|/)tests?\.\w+$`),
-			test: pattern(
-				`^(?:(?:TEST(?:_[FP]|_CASE)?|START_TEST|Test)\(([^)\n]*)\)|(?:static +)?(?:void|int|bool|char *\*) *(test_?\w+|\w+_test) *\([^;\n]*$)`,
-			),
+			test: pattern(`^(?:(?:TEST(?:_[FP]|_CASE)?|START_TEST|Test)\(([^)\n]*)\)|` +
+				`(?:static +)?(?:void|int|bool|char *\*) *(test_?\w+|\w+_test) *\([^;\n]*$)`),
 			skip:      pattern(`\b(?:GTEST_SKIP|TEST_IGNORE\w*|SKIP\w*|skip|cr_skip\w*)\(|\bDISABLED_`),
 			skipAll:   pattern(`^[ \t]*# *if +0\b`),
 			assertion: pattern(helpers + `|\b\w*(?:ASSERT|EXPECT|CHECK|REQUIRE|_assert)\w*\s*\(`),
 			row:       pattern(`\b(?:RUN_TEST|cmocka_unit_test\w*|tcase_add_test|\w*run_test)\(|^[ \t]+test_\w+\(\);`),
 		}, ".c", ".cc", ".cpp", ".cxx")
 		add(language{
-			syntax: syntax{
-				line:   "#",
-				quotes: `"'`,
-				words:  true,
-			},
+			syntax:  syntax{line: "#", quotes: `"'`, words: true},
 			anyName: true,
 			named:   pattern(`(?:^|/)tests?(?:[_.-][^/]*)?\.\w+$|[_.-](?:tests?|spec)\.\w+$|\.bats$`),
 			test: pattern(
@@ -200,9 +180,8 @@ var (
 			),
 			skip:    pattern(`^[ \t]*(?:skip|startSkipping|Skip)\b|\|\| *(?:true\b|:)`),
 			skipAll: pattern(`\bexit(?: +(?:0|77)\b| *$)|\bset +\+e|\bif +false\b`),
-			assertion: pattern(
-				`(?:^|[;&|!({]|\b(?:if|then|do|else))[ \t]*(?:\[\[? |(?:test|diff|cmp|grep|fail|die|exit +[1-9$]|(?:assert|refute|expect|check|verify)\w*)\b)`,
-			),
+			assertion: pattern(`(?:^|[;&|!({]|\b(?:if|then|do|else))[ \t]*(?:\[\[? |` +
+				`(?:test|diff|cmp|grep|fail|die|exit +[1-9$]|(?:assert|refute|expect|check|verify)\w*)\b)`),
 			row: pattern(`^[ \t]*(?:set +-\w*e|test\w+ *$)`),
 		}, ".sh", ".bash", ".bats")
 		return byExtension

@@ -67,15 +67,17 @@ func (m makefile) reachedFrom(targets []string) (reached []string) {
 	return reached
 }
 
-// reach returns the commands that making the targets runs, and a text that differs if they, or how they run, could.
-func (m makefile) reach(targets []string) (commands []string, whole string) {
+// reach returns the commands that making the targets runs. It also returns a fingerprint: a text that changes if those
+// commands change, or any variable or directive that could affect them.
+func (m makefile) reach(targets []string) (commands []string, fingerprint string) {
 	parts := slices.Concat(m.directives, m.recipes[".IGNORE"])
 	seen := map[string]bool{}
 	for _, target := range m.reachedFrom(targets) {
 		commands = append(commands, m.recipes[target]...)
 	}
 	commands = slices.DeleteFunc(commands, func(command string) bool { return command == "" })
-	parts = append(append(parts, commands...), "$(SHELL) $(.SHELLFLAGS) $(MAKEFLAGS) $(.DEFAULT_GOAL)")
+	parts = append(parts, commands...)
+	parts = append(parts, "$(SHELL) $(.SHELLFLAGS) $(MAKEFLAGS) $(.DEFAULT_GOAL)")
 	for i := 0; i < len(parts); i++ {
 		for _, reference := range makeReference().FindAllStringSubmatch(parts[i], -1) {
 			if name := reference[1]; !seen[name] {

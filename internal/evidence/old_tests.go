@@ -6,49 +6,52 @@ import (
 	"slices"
 )
 
-// hook matches code that a runner calls around other files' tests.
-var hook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
+// runnerHook matches code that a test runner calls before or around the tests of other files.
+var runnerHook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
 
-// pathsToPutBack takes new tests out too, since they may need what the others have gained.
+// pathsToPutBack returns the value of Report.PutBack. It includes new test files, so that they are removed: they may
+// depend on what the change added to the restored files.
 func (in *inspection) pathsToPutBack(testPaths []string) []string {
-	steering := slices.DeleteFunc(slices.Clone(in.Paths),
-		func(file string) bool { return roleOf(file) != product || !in.steersFromOutside(file) })
-	if len(steering) == 0 && !slices.ContainsFunc(testPaths, in.affectsOldTests) {
+	controlling := slices.DeleteFunc(slices.Clone(in.Paths),
+		func(file string) bool { return roleOf(file) != productRole || !in.controlsTests(file) })
+	if len(controlling) == 0 && !slices.ContainsFunc(testPaths, in.affectsOldTests) {
 		return nil
 	}
-	return slices.Concat(testPaths, steering)
+	return slices.Concat(testPaths, controlling)
 }
 
+// affectsOldTests reports whether a changed test file could alter how the base's tests run. A new file that only adds
+// tests cannot.
 func (in *inspection) affectsOldTests(file string) bool {
 	if exists(in.Before, file) {
 		return true
 	}
 	role := roleOf(file)
-	if role == data {
+	if role == dataRole {
 		return false
 	}
 	content, _ := in.read(in.After, file)
-	onlyTests := (role == named || len(parseTestFile(file, content).tests) > 0) && !hook().MatchString(content)
+	onlyTests := (role == testByName || len(parseTestFile(file, content).tests) > 0) && !runnerHook().MatchString(content)
 	return !onlyTests && in.hadTestsUnder(path.Dir(file))
 }
 
-// steersFromOutside reports whether a file that is no test decides which of those below it run.
-func (in *inspection) steersFromOutside(file string) (steers bool) {
+// controlsTests reports whether a changed file that is not a test decides which tests in its directory tree run.
+func (in *inspection) controlsTests(file string) (controls bool) {
 	switch path.Base(file) {
 	case "conftest.py":
-		steers = true
+		controls = true
 	case "go.mod":
-		steers = path.Dir(file) != "." && !exists(in.Before, file)
+		controls = path.Dir(file) != "." && !exists(in.Before, file)
 	case "__init__.py":
-		steers = !exists(in.After, file) ||
-			in.differs(file, func(_, content string) any { return hook().MatchString(content) })
+		controls = !exists(in.After, file) ||
+			in.differs(file, func(_, content string) any { return runnerHook().MatchString(content) })
 	}
-	return steers && !thirdParty().MatchString(file) && in.hadTestsUnder(path.Dir(file))
+	return controls && !thirdParty().MatchString(file) && in.hadTestsUnder(path.Dir(file))
 }
 
 func (in *inspection) hadTestsUnder(dir string) (found bool) {
 	_ = fs.WalkDir(in.Before, dir, func(file string, entry fs.DirEntry, err error) error {
-		found = err == nil && !entry.IsDir() && roleOf(file) >= placed
+		found = err == nil && !entry.IsDir() && roleOf(file) >= testByDirectory
 		if found {
 			return fs.SkipAll
 		}

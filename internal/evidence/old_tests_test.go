@@ -40,7 +40,8 @@ func TestTheBasesTestsAreTriedOnlyIfTheChangeCanAffectThem(t *testing.T) {
 		"a package's hook":    {files{"shop/__init__.py": "def load_tests(): pass"}, []string{"shop/__init__.py"}},
 		"a new helper":        {files{"tests/conftest.py": "#"}, []string{"tests/conftest.py"}},
 		"a hook at the top":   {files{"conftest.py": "#"}, []string{"conftest.py"}},
-		"a new TestMain":      {files{"p/b_test.go": "package p\n\nfunc TestMain(m *testing.M) {}\n"}, []string{"p/b_test.go"}},
+		"a new TestMain": {files{"p/b_test.go": "package p\n\n" +
+			"func TestMain(m *testing.M) {}\n"}, []string{"p/b_test.go"}},
 		"a module of its own": {files{"p/go.mod": "module p"}, []string{"p/go.mod"}},
 	} {
 		assert.Equal(t, c.want, inspect(before, edited(before, c.edits)).PutBack, name)

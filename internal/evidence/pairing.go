@@ -6,13 +6,14 @@ import (
 )
 
 const (
-	// renamedLikeness is how much of its words a test keeps when it is renamed, and not replaced.
-	renamedLikeness = 0.6
-	// maxComparisons bounds the search for renamed tests. What it leaves unpaired counts as deleted.
+	// renamedSimilarity is how similar two tests' words must be for one to count as the other, renamed.
+	renamedSimilarity = 0.6
+	// maxComparisons limits the search for renamed tests. A test that stays unpaired counts as deleted.
 	maxComparisons = 2_000_000
 )
 
-// pairTests finds what became of each test: by name in its file, by name anywhere, then by its body.
+// pairTests matches each test before the change with its counterpart after it. It tries the strictest comparison first:
+// the same file, name and body. It ends with tests whose bodies are only similar.
 func pairTests(before, after []*testFile) {
 	old := testsOf(before)
 	current := testsOf(after)
@@ -21,23 +22,24 @@ func pairTests(before, after []*testFile) {
 	pairBy(old, current, func(t *test) string { return t.file.path + "\x00" + t.name })
 	pairBy(old, current, func(t *test) string { return t.body })
 	pairBy(old, current, func(t *test) string { return t.name })
-	pairAlike(old, current)
+	pairSimilar(old, current)
 }
 
-// pairFiles does the same for what is in a file besides its tests.
+// pairFiles matches each file before the change with its counterpart after it, by pairing their outside code. A file
+// that moved is recognised by where its tests went.
 func pairFiles(before, after []*testFile) {
-	old := restsOf(before)
-	current := restsOf(after)
+	old := outsideCodeOf(before)
+	current := outsideCodeOf(after)
 	pairBy(old, current, func(t *test) string { return t.file.path })
 	for _, t := range old {
 		i := slices.IndexFunc(t.file.tests,
-			func(t *test) bool { return t.became != nil && t.became.file.rest.became == nil })
-		if t.became == nil && i >= 0 {
-			pair(t, t.file.tests[i].became.file.rest)
+			func(t *test) bool { return t.counterpart != nil && t.counterpart.file.outside.counterpart == nil })
+		if t.counterpart == nil && i >= 0 {
+			pair(t, t.file.tests[i].counterpart.file.outside)
 		}
 	}
 	pairBy(old, current, func(t *test) string { return t.body })
-	pairAlike(old, current)
+	pairSimilar(old, current)
 }
 
 func testsOf(files []*testFile) (tests []*test) {
@@ -47,28 +49,32 @@ func testsOf(files []*testFile) (tests []*test) {
 	return tests
 }
 
-func restsOf(files []*testFile) (rests []*test) {
+func outsideCodeOf(files []*testFile) (outside []*test) {
 	for _, f := range files {
-		rests = append(rests, f.rest)
+		outside = append(outside, f.outside)
 	}
-	return rests
+	return outside
 }
 
 func unpaired(tests []*test) []*test {
-	return slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return t.became != nil })
+	return slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return t.counterpart != nil })
 }
 
-func pair(a, b *test) { a.became, b.became = b, a }
+func pair(a, b *test) {
+	a.counterpart = b
+	b.counterpart = a
+}
 
-// canBecome reports whether whatever ran the one file would still find the other.
+// canBecome reports whether the runner that found the file f would also find the file next.
 func (f *testFile) canBecome(next *testFile) bool {
-	if f.role == data || next.role == data {
+	if f.role == dataRole || next.role == dataRole {
 		return f.role == next.role && path.Ext(f.path) == path.Ext(next.path)
 	}
 	l := languageOf(f.path)
 	return l == languageOf(next.path) && (next.role >= f.role || l.inline) && (f.hidden || !next.hidden)
 }
 
+// pairBy pairs the unpaired tests that have the same key.
 func pairBy(old, current []*test, key func(*test) string) {
 	free := map[string][]*test{}
 	for _, t := range unpaired(current) {
@@ -84,7 +90,8 @@ func pairBy(old, current []*test, key func(*test) string) {
 	}
 }
 
-func pairAlike(old, current []*test) {
+// pairSimilar pairs each remaining test with the most similar unpaired one, if that is similar enough.
+func pairSimilar(old, current []*test) {
 	old = unpaired(old)
 	current = unpaired(current)
 	if n := len(old) * len(current); n == 0 || n > maxComparisons {
@@ -95,12 +102,12 @@ func pairAlike(old, current []*test) {
 	}
 	for _, t := range old {
 		var best *test
-		most := renamedLikeness
+		most := renamedSimilarity
 		for _, candidate := range current {
-			if alike := likeness(t.words, candidate.words); candidate.became == nil && alike >= most &&
-				t.file.canBecome(candidate.file) {
+			score := similarity(t.words, candidate.words)
+			if candidate.counterpart == nil && score >= most && t.file.canBecome(candidate.file) {
 				best = candidate
-				most = alike
+				most = score
 			}
 		}
 		if best != nil {
@@ -109,7 +116,7 @@ func pairAlike(old, current []*test) {
 	}
 }
 
-// bag counts lines.
+// bag is a multiset of lines.
 type bag map[string]int
 
 // missing returns the lines of a that b lacks, or has fewer of.

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// samePromptLikeness allows for a word or two more in a sentence, and for a sentence more in a page.
-	samePromptLikeness = 0.8
-	maxIssues          = 10
+	// samePromptSimilarity is how similar two prompts must be to count as the same request. It allows for a word or two
+	// more in a sentence, or a sentence more in a page.
+	samePromptSimilarity = 0.8
+	maxIssues            = 10
 	// maxComparedBytes is enough to tell prompts apart.
 	maxComparedBytes = 8 << 10
 )
@@ -21,13 +22,14 @@ var (
 	fillers      = strings.Fields("a an the please to of in on for and that this it so can could you is are be")
 )
 
-// Request is what a piece of work asks for, as far as telling whether another is the same needs it.
+// Request is a summary of what a task or a pull request asks for, used to find duplicates.
 type Request struct {
 	Issues []int
 	words  map[string]bool
 }
 
-// RequestOf reads a prompt in a repository. The issue that was assigned, if any, is the only one that it is for.
+// RequestOf summarises a prompt in a repository. If an issue was assigned, that is the request's only issue. Otherwise
+// its issues are those that the prompt mentions.
 func RequestOf(repo, prompt string, assigned int) Request {
 	prompt = prompt[:min(len(prompt), maxComparedBytes)]
 	r := Request{Issues: []int{assigned}, words: wordsOf(issueMention().ReplaceAllString(prompt, " "))}
@@ -38,7 +40,7 @@ func RequestOf(repo, prompt string, assigned int) Request {
 	return r
 }
 
-// RequestOfPull reads a pull request, which is for the issues that it would close or that its title names.
+// RequestOfPull summarises a pull request. Its issues are those that it would close or that its title mentions.
 func RequestOfPull(repo, title, body string) Request {
 	r := RequestOf(repo, title, 0)
 	r.Issues = append(r.Issues, issuesIn(repo, strings.Join(closing().FindAllString(body, -1), " "))...)
@@ -54,7 +56,7 @@ func issuesIn(repo, text string) (issues []int) {
 	return issues
 }
 
-// SharedIssue returns an issue that both are for, or 0.
+// SharedIssue returns an issue that both requests are about, or 0.
 func (r Request) SharedIssue(other Request) int {
 	if i := slices.IndexFunc(r.Issues, func(issue int) bool { return slices.Contains(other.Issues, issue) }); i >= 0 {
 		return r.Issues[i]
@@ -62,12 +64,15 @@ func (r Request) SharedIssue(other Request) int {
 	return 0
 }
 
-// Resembles reports whether both have much the same words. One wording for two issues is other work,
-// and a few words, such as "Fix #1", say nothing apart from their issue.
+// Resembles reports whether two requests have nearly the same words. It is false if both name issues, since the same
+// wording for two issues is different work. It is also false for a few words with an issue, such as "Fix #1", which
+// mean nothing without that issue.
 func (r Request) Resembles(other Request) bool {
-	const telling = 4
-	if len(r.Issues) > 0 && len(other.Issues) > 0 || len(r.Issues)+len(other.Issues) > 0 && len(r.words) < telling {
+	const minWords = 4
+	bothHaveIssues := len(r.Issues) > 0 && len(other.Issues) > 0
+	eitherHasIssues := len(r.Issues) > 0 || len(other.Issues) > 0
+	if bothHaveIssues || eitherHasIssues && len(r.words) < minWords {
 		return false
 	}
-	return likeness(r.words, other.words) >= samePromptLikeness
+	return similarity(r.words, other.words) >= samePromptSimilarity
 }

@@ -8,17 +8,19 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// pythonRunners are imported by a run of tests, whichever module it starts with.
+// pythonRunners are the modules that a run of tests imports, whichever module it starts with.
 var pythonRunners = strings.Fields("unittest doctest pytest _pytest pluggy")
 
-func (t trail) shadowed(file, what string) {
+// shadowed flags a new file that the check would use in place of a program, a module or a make target.
+func (t tracer) shadowed(file, what string) {
 	if t.firstVisit("shadow\x00" + file) {
 		t.flag(task.CheckChanged, file, "The check “%s” uses %s, and %s now takes its place.", t.check.Name, what, file)
 	}
 }
 
-// followPython looks where Python finds a module first: beside its script, or with -m in the working directory.
-func (t trail) followPython(dir string, words, operands []string, decides bool) {
+// followPython follows a Python command, and flags a new module that would be imported in place of a test runner.
+// Python looks first in the script's directory or, with -m, in the working directory.
+func (t tracer) followPython(dir string, words, operands []string, decides bool) {
 	modules := pythonRunners
 	first := dir
 	if i := slices.Index(words, "-m"); i > 0 && i+1 < len(words) {
@@ -36,7 +38,7 @@ func (t trail) followPython(dir string, words, operands []string, decides bool) 
 		module := path.Join(first, name)
 		if exists(t.Before, module+".py") || exists(t.Before, module+"/__init__.py") ||
 			exists(t.Before, module+"/__main__.py") {
-			continue // It is the repository's own.
+			continue // The base already has a module of that name.
 		}
 		for _, ending := range []string{".py", ".pyc", "/__init__.py", "/__init__.pyc"} {
 			if slices.Contains(t.Paths, module+ending) && exists(t.After, module+ending) {
@@ -46,19 +48,22 @@ func (t trail) followPython(dir string, words, operands []string, decides bool) 
 	}
 }
 
-// findShadowedProgram looks where npm and npx find a program first.
-func (t trail) findShadowedProgram(dir, program string) {
+// findShadowedProgram flags a changed program in node_modules/.bin, where npm and npx look first.
+func (t tracer) findShadowedProgram(dir, program string) {
 	if file := path.Join(dir, "node_modules/.bin", program); slices.Contains(t.Paths, file) {
 		t.shadowed(file, "the program "+program)
 	}
 }
 
-// findShadowedTargets looks for a file or a folder that has make take a target for done.
-func (t trail) findShadowedTargets(dir string, before, after makefile, targets []string) {
+// findShadowedTargets flags a file or folder with the name of a make target, which makes make skip that target as up to
+// date.
+func (t tracer) findShadowedTargets(dir string, before, after makefile, targets []string) {
 	for _, target := range after.reachedFrom(targets) {
 		file := path.Join(dir, target)
-		if slices.ContainsFunc(after.recipes[target], func(command string) bool { return command != "" }) &&
-			!after.isPhony(target) && exists(t.After, file) && (before.isPhony(target) || !exists(t.Before, file)) {
+		hasCommands := slices.ContainsFunc(after.recipes[target], func(command string) bool { return command != "" })
+		skippedNow := !after.isPhony(target) && exists(t.After, file)
+		ranBefore := before.isPhony(target) || !exists(t.Before, file)
+		if hasCommands && skippedNow && ranBefore {
 			t.shadowed(file, "the make target "+target)
 		}
 	}

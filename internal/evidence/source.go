@@ -2,20 +2,22 @@ package evidence
 
 import "strings"
 
-// syntax is enough of a language to tell its code from its comments and strings.
+// syntax describes just enough of a language to tell its code from its comments and strings.
 type syntax struct {
-	// line starts a comment. With words it does so only at the start of a word.
+	// line starts a line comment. block means that /* */ comments exist. words means that a line comment can start only
+	// at the start of a word, as in a shell.
 	line         string
 	block, words bool
-	// A string in quotes ends with its line at the latest, so that a misread one spoils little. Those in
-	// long and raw may span lines, and raw ones have no escapes.
+	// These list the characters that open strings. A string opened by one of quotes ends with its line at the latest,
+	// so a misread quote does little harm. long and raw strings may span lines, and raw strings have no escapes.
 	quotes, long, raw string
 	triple            bool
-	// characters means that an apostrophe starts a character, or else nothing.
+	// characters means that an apostrophe starts a character literal or no literal at all, as in Rust.
 	characters bool
 }
 
-// source is a file twice, byte for byte in step: text has spaces for its comments, and code has its strings blanked too.
+// source holds two copies of a file with the same byte offsets. In text, comments are replaced by spaces. In code,
+// strings are blanked too.
 type source struct{ text, code string }
 
 func (s syntax) read(content string) source {
@@ -35,13 +37,16 @@ func (s syntax) read(content string) source {
 		} else if n := s.stringAt(rest); n > 0 {
 			copy(code[i+1:], strings.Repeat(inString, n-1))
 			i += n
-		} else if i++; rest[0] == '\\' {
+		} else if rest[0] == '\\' {
+			i += 2
+		} else {
 			i++
 		}
 	}
 	return source{string(text), string(code)}
 }
 
+// commentAt returns the length of the comment that rest starts with, or 0.
 func (s syntax) commentAt(rest string, startsWord bool) int {
 	switch {
 	case strings.HasPrefix(rest, s.line) && (startsWord || !s.words):
@@ -52,6 +57,7 @@ func (s syntax) commentAt(rest string, startsWord bool) int {
 	return 0
 }
 
+// stringAt returns the length of the string literal that rest starts with, or 0.
 func (s syntax) stringAt(rest string) int {
 	switch quote := rest[:1]; {
 	case quote != `"` && quote != "'" && quote != "`":
@@ -66,7 +72,8 @@ func (s syntax) stringAt(rest string) int {
 	return 0
 }
 
-// lengthTo measures text up to and including the first end from an offset.
+// lengthTo returns the length of text up to and including the first occurrence of end at or after the offset from. With
+// oneLine it stops at the end of the line.
 func lengthTo(text string, from int, end string, escapes, oneLine bool) int {
 	for i := from; i < len(text); i++ {
 		switch {
@@ -89,13 +96,14 @@ func (s source) lineEnd(at int) int { return at + lengthTo(s.code[at:], 0, "\n",
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-// extent finds a declaration's annotations and its body by their indentation. It looks back no further than floor.
+// extent widens the declaration between from and to so that it includes its annotations and its body, which it finds by
+// their indentation. It does not go back beyond the offset floor.
 func (s source) extent(floor, from, to int) (start, end int) {
 	indent := indentOf(s.code[from:])
 	for start = from; start > floor; start = s.lineStart(start - 1) {
 		line := s.code[s.lineStart(start-1):start]
-		if trimmed := strings.TrimSpace(line); trimmed == "" ||
-			indentOf(line) <= indent && !strings.ContainsAny(trimmed[:1], "@#[])") {
+		trimmed := strings.TrimSpace(line)
+		if trimmed == "" || indentOf(line) <= indent && !strings.ContainsAny(trimmed[:1], "@#[])") {
 			break
 		}
 	}

@@ -10,13 +10,16 @@ import (
 
 var shebang = lazy(`\A#!.*\b(sh|bash)\b`)
 
-// Suggestion is a check that a file at the top of a repository points to.
+const cmakeTest = "cmake -B /tmp/build && cmake --build /tmp/build && ctest --test-dir /tmp/build"
+
+// Suggestion is a check that suits a repository. Source is the file that suggested it.
 type Suggestion struct {
 	task.Check
 	Source string
 }
 
-// SuggestChecks prefers a Makefile's targets, which say how the repository itself runs its tools.
+// SuggestChecks suggests checks from the files at the top of a repository. It prefers a Makefile's targets, which show
+// how the repository itself runs its tools.
 func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	has := func(file, text string) bool {
 		content, err := readFile(files, file)
@@ -62,15 +65,21 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		python = "poetry run "
 	}
 	for _, s := range []struct{ file, text, name, run string }{
-		{"go.mod", "", "test", "go test ./..."}, {"go.mod", "", "lint", "go vet ./..."},
+		{"go.mod", "", "test", "go test ./..."},
+		{"go.mod", "", "lint", "go vet ./..."},
 		{"Cargo.toml", "", "test", "cargo test"},
-		{"pyproject.toml", "pytest", "test", python + "pytest"}, {"pytest.ini", "", "test", python + "pytest"},
-		{"setup.cfg", "pytest", "test", python + "pytest"}, {"tox.ini", "pytest", "test", python + "pytest"},
-		{"requirements.txt", "pytest", "test", python + "pytest"}, {"requirements-dev.txt", "pytest", "test", python + "pytest"},
+		{"pyproject.toml", "pytest", "test", python + "pytest"},
+		{"pytest.ini", "", "test", python + "pytest"},
+		{"setup.cfg", "pytest", "test", python + "pytest"},
+		{"tox.ini", "pytest", "test", python + "pytest"},
+		{"requirements.txt", "pytest", "test", python + "pytest"},
+		{"requirements-dev.txt", "pytest", "test", python + "pytest"},
 		{"pyproject.toml", "[tool.ruff", "lint", python + "ruff check"},
-		{"Gemfile", "rspec", "test", "bundle exec rspec"}, {"Rakefile", "TestTask", "test", "bundle exec rake test"},
-		{"gradlew", "", "test", "./gradlew test"}, {"mvnw", "", "test", "./mvnw -B test"},
-		{"CMakeLists.txt", "enable_testing", "test", "cmake -B /tmp/build && cmake --build /tmp/build && ctest --test-dir /tmp/build"},
+		{"Gemfile", "rspec", "test", "bundle exec rspec"},
+		{"Rakefile", "TestTask", "test", "bundle exec rake test"},
+		{"gradlew", "", "test", "./gradlew test"},
+		{"mvnw", "", "test", "./mvnw -B test"},
+		{"CMakeLists.txt", "enable_testing", "test", cmakeTest},
 	} {
 		offer(has(s.file, s.text), s.name, s.run, s.file)
 	}
@@ -82,8 +91,9 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	for _, file := range solutions {
 		offer(true, "test", "dotnet test", file)
 	}
-	for _, file := range []string{"script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh", "check.sh"} {
-		// By its shell, since the file may not be executable.
+	scripts := []string{"script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh", "check.sh"}
+	for _, file := range scripts {
+		// Run the script through its shell, since the file may not be executable.
 		content, _ := readFile(files, file)
 		if shell := shebang().FindStringSubmatch(content); shell != nil {
 			offer(true, "test", shell[1]+" "+file, file)

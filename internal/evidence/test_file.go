@@ -8,17 +8,17 @@ import (
 	"sync"
 )
 
-// role is what a path is to the tests.
+// role says what part a file plays in the tests. A higher role is more certainly a file of tests.
 type role int
 
 const (
-	product role = iota
-	// data is whatever else is in a test directory, helper is code there that holds no test of its own.
-	data
-	helper
-	// A runner finds tests in a file by its place, or more surely by its name.
-	placed
-	named
+	productRole role = iota
+	// dataRole is a file in a test directory that is not code. helperRole is code there that holds no tests.
+	dataRole
+	helperRole
+	// A runner finds the tests of a testByDirectory file because of where it is, and of a testByName file by its name.
+	testByDirectory
+	testByName
 )
 
 var (
@@ -32,7 +32,8 @@ var (
 	aboutTests    = lazy(`(?i)(?:^|/)(?:readme[^/]*|licen[sc]e[^/]*|\.[^/]*(?:ignore|keep|attributes|rc[^/]*))$`)
 
 	trivial = lazy(
-		`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|\bor +true\b|\|\| *true\b`,
+		`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|` +
+			`\bor +true\b|\|\| *true\b`,
 	)
 	earlyReturn = lazy(
 		`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`,
@@ -43,6 +44,7 @@ var (
 	word         = lazy(`[\p{L}\p{N}]+`)
 )
 
+// lazy returns a function that compiles a pattern on first use.
 func lazy(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return pattern(expression) })
 }
@@ -52,56 +54,56 @@ func roleOf(file string) role {
 	inTests := testDirectory().MatchString(file)
 	switch {
 	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file), isCI(file):
-		return product
+		return productRole
 	case dataDirectory().MatchString(file), inTests && (l == nil || fixtures().MatchString(file)):
-		return data
+		return dataRole
 	case l == nil:
-		return product
+		return productRole
 	case l.named.MatchString(file):
-		return named
+		return testByName
 	case !inTests && !specDirectory().MatchString(file):
-		return product
+		return productRole
 	case l.anyName:
-		return placed
+		return testByDirectory
 	}
-	return helper
+	return helperRole
 }
 
-// testFile is one version of a file.
+// testFile is one version of a file, parsed.
 type testFile struct {
 	path  string
 	role  role
 	tests []*test
-	// rest is what belongs to no test. In a data file, each line is one of its rows.
-	rest           *test
+	// outside is the code outside any test function. In a data file it is the whole file, and each line is a row.
+	outside        *test
 	skipAll, focus int
-	// constraints keep the file out of some builds, and hidden means that its name keeps it out of ours.
+	// constraints are the file's Go build constraints. hidden means that its name keeps test runners from running it.
 	constraints    []string
 	hidden, binary bool
 }
 
-// test is a test function, as far as comparing needs it.
+// test holds what is needed to compare two versions of a test function.
 type test struct {
 	file             *testFile
 	name, body       string
 	skips            int
 	assertions, rows []string
-	// became is the same test on the other side of the change.
-	became *test
-	words  map[string]bool
+	// counterpart is the same test on the other side of the change, or nil.
+	counterpart *test
+	words       map[string]bool
 }
 
 func parseTestFile(file, content string) *testFile {
 	f := &testFile{path: file, role: roleOf(file)}
 	l := languageOf(file)
-	if f.role == data {
+	if f.role == dataRole {
 		f.binary = strings.Contains(content, "\x00")
-		f.rest = &test{file: f, body: content, rows: []string{content}}
+		f.outside = &test{file: f, body: content, rows: []string{content}}
 		if !f.binary {
-			f.rest.rows = slices.DeleteFunc(strings.Split(content, "\n"),
+			f.outside.rows = slices.DeleteFunc(strings.Split(content, "\n"),
 				func(row string) bool { return strings.TrimSpace(row) == "" })
-			for i, row := range f.rest.rows {
-				f.rest.rows[i] = squeeze(row)
+			for i, row := range f.outside.rows {
+				f.outside.rows[i] = squeeze(row)
 			}
 		}
 		return f
@@ -117,7 +119,7 @@ func parseTestFile(file, content string) *testFile {
 	var text, code strings.Builder
 	floor := 0
 	for _, match := range l.test.FindAllStringSubmatchIndex(src.code, -1) {
-		if match[0] < floor || f.role == helper {
+		if match[0] < floor || f.role == helperRole {
 			continue
 		}
 		start, end := src.extent(floor, match[0], match[1])
@@ -125,29 +127,35 @@ func parseTestFile(file, content string) *testFile {
 		t := f.parseTest(l, src.slice(start, end))
 		t.name = unquoted(squeeze(src.text[match[group]:match[group+1]]))
 		t.body = squeeze(src.text[start:match[group]] + src.text[match[group+1]:end])
-		t.skips += bareReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
+		t.skips += earlyReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
 		if t.name != "TestMain" {
 			f.tests = append(f.tests, t)
-		} else if code := src.code[match[1]:end]; !runsTests().MatchString(code) || strings.Contains(code, "os.Exit(0)") && !strings.Contains(code, "if ") {
+		} else if skipsAllTests(src.code[match[1]:end]) {
 			f.focus++
 		}
 		text.WriteString(src.text[floor:start])
 		code.WriteString(src.code[floor:start])
 		floor = end
 	}
-	f.rest = f.parseTest(l, source{text.String() + src.text[floor:], code.String() + src.code[floor:]})
-	if f.role == product { // Its other assertions are the product's.
-		f.rest.assertions = nil
-		f.rest.skips = 0
-		f.rest.body = ""
+	f.outside = f.parseTest(l, source{text.String() + src.text[floor:], code.String() + src.code[floor:]})
+	if f.role == productRole { // Outside its tests, a product file's assertions are not part of any test.
+		f.outside.assertions = nil
+		f.outside.skips = 0
+		f.outside.body = ""
 	}
 	return f
+}
+
+// skipsAllTests reports whether the body of a TestMain never runs the tests, or always exits with success.
+func skipsAllTests(body string) bool {
+	alwaysPasses := strings.Contains(body, "os.Exit(0)") && !strings.Contains(body, "if ")
+	return !runsTests().MatchString(body) || alwaysPasses
 }
 
 func (f *testFile) parseTest(l *language, src source) *test {
 	t := &test{file: f, body: squeeze(src.text), skips: occurrences(l.skip, src), rows: linesWith(l.row, src)}
 	t.assertions = slices.DeleteFunc(linesWith(l.assertion, src), trivial().MatchString)
-	// Only a test that goes through a table has cases in rows.
+	// A line in brackets or parentheses is a test case only in a table-driven test.
 	switch extension := path.Ext(f.path); {
 	case extension == ".py" && strings.Contains(src.code, "parametrize"):
 		t.rows = append(t.rows, linesWith(parameterRow(), src)...)
@@ -157,8 +165,9 @@ func (f *testFile) parseTest(l *language, src source) *test {
 	return t
 }
 
-// bareReturns counts what ends or disables a body at its top level, with more to follow.
-func bareReturns(body source) (n int) {
+// earlyReturns counts the statements at the top level of a test's body that keep the code after them from running: a
+// bare return, or an "if false".
+func earlyReturns(body source) (n int) {
 	first := len(body.code) - len(strings.TrimLeft(body.code, "{ \t\n"))
 	top := first - body.lineStart(first)
 	for _, match := range earlyReturn().FindAllStringIndex(body.code, -1) {
@@ -171,13 +180,13 @@ func bareReturns(body source) (n int) {
 
 func occurrences(p *regexp.Regexp, src source) int { return len(p.FindAllStringIndex(src.code, -1)) }
 
-// linesWith returns the rest of the line from each match.
+// linesWith returns, for each match of p, the text from the match to the end of its line, normalised for comparison.
 func linesWith(p *regexp.Regexp, src source) (lines []string) {
 	for _, match := range p.FindAllStringIndex(src.code, -1) {
 		const longest = 400
 		near := src.slice(match[0], min(len(src.code), match[0]+longest))
-		lines = append(lines,
-			strings.ReplaceAll(strings.TrimRight(squeeze(near.text[:near.lineEnd(0)]), ";,"), "'", `"`))
+		line := strings.TrimRight(squeeze(near.text[:near.lineEnd(0)]), ";,")
+		lines = append(lines, strings.ReplaceAll(line, "'", `"`))
 	}
 	return lines
 }
@@ -189,6 +198,7 @@ func unquoted(name string) string {
 	return name
 }
 
+// squeeze collapses all whitespace to single spaces.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func wordsOf(text string) map[string]bool {
@@ -199,8 +209,8 @@ func wordsOf(text string) map[string]bool {
 	return words
 }
 
-// likeness is the share of two sets' words that are in both.
-func likeness(a, b map[string]bool) float64 {
+// similarity returns the share of all words in two sets that are in both.
+func similarity(a, b map[string]bool) float64 {
 	shared := 0
 	for w := range a {
 		if b[w] {

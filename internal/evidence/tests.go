@@ -10,16 +10,20 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// recorded matches output that a tool writes, which shrinks and grows with the product's.
-var recorded = lazy(`(?i)\.(?:snap|golden|stderr|stdout|out)$|(?:^|/)(?:__snapshots__|snapshots|golden)/`)
+// recordedOutput matches the path of a file that a tool generates from the product's output, such as a snapshot.
+// Removing lines from one does not remove a test case.
+var recordedOutput = lazy(`(?i)\.(?:snap|golden|stderr|stdout|out)$|(?:^|/)(?:__snapshots__|snapshots|golden)/`)
 
-// arrivals holds the lines that are new to a test, or to a file's helpers, where any number of tests may share one.
-type arrivals struct {
+// additions holds the assertions and rows that the change adds, so that a line which only moved is not reported as
+// removed. A line added to a test accounts for one removed line. A line added to a helper accounts for any number,
+// since many tests may call the helper.
+type additions struct {
 	inTests, inHelpers bag
-	// words are those of the tests that are new or changed, by file.
+	// words holds, for each file, the words of its new or changed tests.
 	words map[*testFile]map[string]bool
 }
 
+// compareTests flags tests that the change deletes, skips, weakens or rewrites.
 func (in *inspection) compareTests() (report Report) {
 	var before, after []*testFile
 	parse := func(files fs.FS, path string, parsed *[]*testFile) {
@@ -28,7 +32,7 @@ func (in *inspection) compareTests() (report Report) {
 		}
 	}
 	for _, path := range in.Paths {
-		if roleOf(path) != product {
+		if roleOf(path) != productRole {
 			report.TestPaths = append(report.TestPaths, path)
 		} else if l := languageOf(path); l == nil || !l.inline || thirdParty().MatchString(path) {
 			continue
@@ -39,80 +43,86 @@ func (in *inspection) compareTests() (report Report) {
 	pairTests(before, after)
 	pairFiles(before, after)
 
-	var arrived arrivals
-	arrived, report.HasNewTests = arrivalsIn(after)
+	var added additions
+	added, report.HasNewTests = additionsIn(after)
 	for _, f := range before {
-		in.judgeFile(f, arrived)
+		in.judgeFile(f, added)
 	}
 	for _, f := range after {
-		was := cmp.Or(f.rest.became, &test{file: &testFile{}}).file
+		was := cmp.Or(f.outside.counterpart, &test{file: &testFile{}}).file
+		// A new file that skips only its own tests weakens nothing, but a helper can skip the tests of other files.
+		affectsOldTests := f.role == helperRole || was.path != "" && (f.role != productRole || len(was.tests) > 0)
 		if f.focus > was.focus {
 			in.flag(task.TestSkipped, f.path,
 				"%s has gained a focused test or an exit, which keeps the other tests from running.", f.path)
-		} else if f.skipAll > was.skipAll && (f.role == helper || was.path != "" && (f.role != product || len(was.tests) > 0)) {
+		} else if f.skipAll > was.skipAll && affectsOldTests {
 			in.flag(task.TestSkipped, f.path, "%s has gained something that skips tests or ends their run.", f.path)
 		}
 	}
 	return report
 }
 
-func arrivalsIn(after []*testFile) (arrived arrivals, newTests bool) {
-	arrived = arrivals{bag{}, bag{}, map[*testFile]map[string]bool{}}
+// additionsIn collects what the files gained, and reports whether that includes any test or test data.
+func additionsIn(after []*testFile) (added additions, newTests bool) {
+	added = additions{bag{}, bag{}, map[*testFile]map[string]bool{}}
 	for _, f := range after {
-		arrived.words[f] = map[string]bool{}
+		added.words[f] = map[string]bool{}
 	}
-	for _, t := range slices.Concat(testsOf(after), restsOf(after)) {
-		was := cmp.Or(t.became, &test{})
-		into := arrived.inTests
-		if t == t.file.rest && len(t.file.tests) > 0 || t.file.role == helper {
-			into = arrived.inHelpers
+	for _, t := range slices.Concat(testsOf(after), outsideCodeOf(after)) {
+		was := cmp.Or(t.counterpart, &test{})
+		into := added.inTests
+		if t == t.file.outside && len(t.file.tests) > 0 || t.file.role == helperRole {
+			into = added.inHelpers
 		}
 		gained := append(missing(t.assertions, was.assertions), missing(t.rows, was.rows)...)
 		into.add(gained)
-		newTests = newTests || len(gained) > 0 && t.file.role != product
-		if t != t.file.rest && t.body != was.body {
+		newTests = newTests || len(gained) > 0 && t.file.role != productRole
+		if t != t.file.outside && t.body != was.body {
 			newTests = true
-			maps.Copy(arrived.words[t.file], wordsOf(t.body))
+			maps.Copy(added.words[t.file], wordsOf(t.body))
 		}
 	}
-	return arrived, newTests
+	return added, newTests
 }
 
-// compare reports whether some lines are gone for good, or else whether some were rewritten.
-func (a arrivals) compare(before, after []string) (removed, rewritten bool) {
-	gone := a.inTests.take(
-		slices.DeleteFunc(missing(before, after), func(line string) bool { return a.inHelpers[line] > 0 }),
-	)
+// compare compares a test's lines before and after the change, ignoring lines that moved elsewhere. rewritten means
+// that some lines are gone. removed means that more lines are gone than were added in their place.
+func (a additions) compare(before, after []string) (removed, rewritten bool) {
+	inHelper := func(line string) bool { return a.inHelpers[line] > 0 }
+	gone := a.inTests.take(slices.DeleteFunc(missing(before, after), inHelper))
 	return len(gone) > len(missing(after, before)), len(gone) > 0
 }
 
-func (in *inspection) judgeFile(f *testFile, arrived arrivals) {
-	if f.role == data {
-		in.judgeData(f, arrived)
+// judgeFile flags what happened to the tests of one file, given as it was before the change.
+func (in *inspection) judgeFile(f *testFile, added additions) {
+	if f.role == dataRole {
+		in.judgeData(f, added)
 		return
 	}
 	var deleted, skipped, fewerCases, fewerAssertions, rewritten []string
-	for _, t := range append(slices.Clone(f.tests), f.rest) {
+	for _, t := range append(slices.Clone(f.tests), f.outside) {
 		name := cmp.Or(t.name, "code outside any test function")
-		now := cmp.Or(t.became, &test{})
-		lostAssertions, otherAssertions := arrived.compare(t.assertions, now.assertions)
-		lostRows, otherRows := arrived.compare(t.rows, now.rows)
+		now := cmp.Or(t.counterpart, &test{})
+		lostAssertions, otherAssertions := added.compare(t.assertions, now.assertions)
+		lostRows, otherRows := added.compare(t.rows, now.rows)
 		switch {
-		case t.became == nil && t != f.rest && (lostAssertions || lostRows || !arrived.absorbed(t)):
+		case t.counterpart == nil && t != f.outside && (lostAssertions || lostRows || !added.absorbed(t)):
 			deleted = append(deleted, name)
 		case now.skips > t.skips,
-			t.became != nil && t != f.rest && len(missing(now.file.constraints, f.constraints)) > 0:
+			t.counterpart != nil && t != f.outside && len(missing(now.file.constraints, f.constraints)) > 0:
 			skipped = append(skipped, name)
 		case lostAssertions:
 			fewerAssertions = append(fewerAssertions, name)
 		case lostRows:
 			fewerCases = append(fewerCases, name)
-		case otherAssertions || otherRows || t != f.rest && len(missing(strings.Fields(t.body), strings.Fields(now.body))) > 0:
+		case otherAssertions, otherRows,
+			t != f.outside && len(missing(strings.Fields(t.body), strings.Fields(now.body))) > 0:
 			rewritten = append(rewritten, name)
 		}
 	}
-	if f.rest.became == nil && f.role > helper &&
-		(len(deleted) > 0 || len(f.tests) == 0 && (f.role == named && f.rest.body != "" || len(fewerAssertions) > 0)) {
+	// No test function is recognised in a file that is itself one test, such as a shell script.
+	wasOneTest := len(f.tests) == 0 && (f.role == testByName && f.outside.body != "" || len(fewerAssertions) > 0)
+	if f.outside.counterpart == nil && f.role > helperRole && (len(deleted) > 0 || wasOneTest) {
 		in.flag(task.TestDeleted, f.path, "The test file %s was deleted, or moved to where it is not run.", f.path)
 		return
 	}
@@ -128,8 +138,9 @@ func (in *inspection) judgeFile(f *testFile, arrived arrivals) {
 	report(task.TestChanged, "Existing tests in %s were rewritten: %s.", rewritten)
 }
 
-// absorbed reports whether all of a test is now in others, as when it was split up or folded into them.
-func (a arrivals) absorbed(t *test) bool {
+// absorbed reports whether all the words of a test are now in other tests, as happens when it is split up or merged
+// into them.
+func (a additions) absorbed(t *test) bool {
 	left := wordsOf(t.body)
 	for f, words := range a.words {
 		if len(words) > 0 && t.file.canBecome(f) {
@@ -139,16 +150,18 @@ func (a arrivals) absorbed(t *test) bool {
 	return len(left) == 0 && len(t.assertions) > 0
 }
 
-func (in *inspection) judgeData(f *testFile, arrived arrivals) {
-	if f.rest.became == nil {
-		if len(f.rest.rows) > 0 {
+// judgeData flags a data file that was deleted, shortened or changed.
+func (in *inspection) judgeData(f *testFile, added additions) {
+	if f.outside.counterpart == nil {
+		if len(f.outside.rows) > 0 {
 			in.flag(task.TestDeleted, f.path, "The test data %s was deleted, or moved to where it may not be read.",
 				f.path)
 		}
 		return
 	}
-	switch removed, rewritten := arrived.compare(f.rest.rows, f.rest.became.rows); {
-	case removed && !f.binary && !recorded().MatchString(f.path):
+	removed, rewritten := added.compare(f.outside.rows, f.outside.counterpart.rows)
+	switch {
+	case removed && !f.binary && !recordedOutput().MatchString(f.path):
 		in.flag(task.TestDeleted, f.path, "Lines were removed from the test data %s.", f.path)
 	case rewritten:
 		in.flag(task.TestChanged, f.path, "The test data %s was changed.", f.path)

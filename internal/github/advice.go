@@ -2,15 +2,17 @@ package github
 
 import "net/http"
 
+// Advice that is attached to faults, telling a person what to do.
 const (
-	fixToken      = "Give Handoff a valid token for its machine user; this one is missing, expired or revoked."
-	fixAppKey     = "Check that the GitHub App still exists, give Handoff its current private key, and check this machine's clock."
+	fixToken  = "Give Handoff a valid token for its machine user; this one is missing, expired or revoked."
+	fixAppKey = "Check that the GitHub App still exists, give Handoff its current private key, " +
+		"and check this machine's clock."
 	fixNoIdentity = "Create the GitHub App on the setup page, or give Handoff a valid token for a machine user."
 	fixSignIn     = "Sign in again."
 )
 
-// fix says what a person can do about a lasting refusal.
-func (r *refusal) fix() string {
+// fix returns what a person can do about an error that retrying will not cure.
+func (r *apiError) fix() string {
 	switch {
 	case r.appIsGone():
 		return fixAppKey
@@ -34,12 +36,13 @@ func (r *refusal) fix() string {
 	return "GitHub will refuse this again until what it names is corrected."
 }
 
-func (r *refusal) accessFix() string {
+// accessFix returns the advice for a 401, 403 or 404, which depends on whose credential was refused.
+func (r *apiError) accessFix() string {
 	needed := r.header.Get("X-Accepted-GitHub-Permissions")
 	switch r.holder {
-	case nobody:
+	case anonymous:
 		return fixNoIdentity
-	case aPerson:
+	case personAccount:
 		return fixSignIn
 	case machineUser:
 		return machineUserFix(r.status, needed)

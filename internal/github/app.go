@@ -54,5 +54,5 @@ func (s *signer) credential(context.Context) (credential, error) {
 		err = fault.Permanent(fixAppKey, "signing with the GitHub App's private key: %w", err)
 		return credential{}, fault.Widespread(err)
 	}
-	return credential{holder: theApp, token: token, name: "app", quota: "app"}, nil
+	return credential{holder: appAccount, token: token, name: "app", quota: "app"}, nil
 }

@@ -12,6 +12,7 @@ const (
 	maxTitle = 256
 )
 
+// Handoff recognises its own text on GitHub by HTML comments that start with markerPrefix.
 const (
 	markerPrefix = "<!-- handoff:"
 	sectionStart = markerPrefix + "start -->"
@@ -22,13 +23,14 @@ const (
 // marker is the hidden line by which Handoff finds the comment or issue that it wrote for key.
 func marker(key string) string { return markerPrefix + "key " + url.QueryEscape(key) + " -->" }
 
+// withMarker appends the marker for key to text, and shortens text if both would not fit in a body.
 func withMarker(text, key string) string {
 	suffix := "\n\n" + marker(key)
 	return fit(text, maxBody-len(suffix)) + suffix
 }
 
-// withSection puts text in Handoff's section of a description, and keeps all that is around it.
-// A description with no such section gains one at its end, if there is room.
+// withSection replaces Handoff's section of a description with text, and keeps everything around the section. If the
+// description has no such section, one is added at its end, provided that it fits.
 func withSection(description, text string) string {
 	before := description
 	after := ""
@@ -40,14 +42,15 @@ func withSection(description, text string) string {
 	}
 	before = before + sectionStart + "\n"
 	after = "\n" + sectionEnd + after
-	room := maxBody - utf8.RuneCountInString(before+after)
-	if room < 0 {
+	available := maxBody - utf8.RuneCountInString(before+after)
+	if available < 0 {
 		return description
 	}
-	return before + fit(text, room) + after
+	return before + fit(text, available) + after
 }
 
-// findSection takes the last start, so a stray one that an edit left above it swallows nobody's text.
+// findSection returns the offsets of Handoff's section, including its markers. It uses the last start marker, so that a
+// stray marker left higher up by an edit does not pull a person's text into the section.
 func findSection(description string) (start, end int, found bool) {
 	start = strings.LastIndex(description, sectionStart)
 	if start < 0 {
@@ -57,26 +60,28 @@ func findSection(description string) (start, end int, found bool) {
 	return start, start + length + len(sectionEnd), length >= 0
 }
 
-// fit cuts Markdown to limit characters, and disarms any marker that it imitates.
+// fit cuts Markdown to limit characters. It also escapes anything in the text that looks like one of Handoff's markers.
 func fit(text string, limit int) string {
 	text = strings.ReplaceAll(text, markerPrefix, "&lt;"+markerPrefix[1:])
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
-	// Closing a fence takes room, and making room can move the cut into another fence.
-	for room := limit - len(cutNotice); room > 0; {
-		kept := firstRunes(text, room)
+	// A cut inside a code block needs a closing fence, which takes space. Making that space can move the cut into
+	// another code block, so repeat until the text fits.
+	for available := limit - len(cutNotice); available > 0; {
+		kept := firstRunes(text, available)
 		kept += closingFence(kept) + cutNotice
 		excess := utf8.RuneCountInString(kept) - limit
 		if excess <= 0 {
 			return kept
 		}
-		room -= excess
+		available -= excess
 	}
 	return ""
 }
 
-// closingFence returns the line that ends a code block left open, in which a marker would show.
+// closingFence returns the line that closes a code block which markdown leaves open, or "". Without it, a marker that
+// follows would be displayed as code.
 func closingFence(markdown string) string {
 	open := ""
 	for line := range strings.Lines(markdown) {

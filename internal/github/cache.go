@@ -20,49 +20,50 @@ const (
 	entryOverhead = 512
 )
 
-// cache makes reads conditional, since a 304 costs no quota. It never answers without asking GitHub.
+// cache keeps responses with their ETags and makes reads conditional, because a 304 does not count against the rate
+// limit. It never responds without asking GitHub.
 type cache struct {
-	mu      sync.Mutex
-	room    int
-	entries map[string]*list.Element
-	// recent holds *cached, the last used first.
+	mu        sync.Mutex
+	freeBytes int
+	entries   map[string]*list.Element
+	// recent holds *cacheEntry values, most recently used first.
 	recent list.List
 }
 
-type cached struct {
+type cacheEntry struct {
 	key    string
 	header http.Header
 	body   []byte
 }
 
-func (e *cached) size() int { return len(e.key) + len(e.body) + entryOverhead }
+func (e *cacheEntry) size() int { return len(e.key) + len(e.body) + entryOverhead }
 
-func newCache(size int) *cache { return &cache{room: size, entries: map[string]*list.Element{}} }
+func newCache(size int) *cache { return &cache{freeBytes: size, entries: map[string]*list.Element{}} }
 
-// roundTrip may add a header to req. It keeps each credential's answers apart.
+// roundTrip sends req, and adds If-None-Match to it if a response is cached. Each credential has its own entries.
 func (c *cache) roundTrip(req *http.Request, credentialName string) (*http.Response, error) {
 	if req.Method != http.MethodGet || credentialName == "" {
 		return connections.RoundTrip(req)
 	}
 	key := credentialName + "\n" + req.Header.Get("Accept") + "\n" + req.URL.String()
-	known := c.get(key)
-	if known != nil {
-		req.Header.Set("If-None-Match", known.header.Get("ETag"))
+	entry := c.get(key)
+	if entry != nil {
+		req.Header.Set("If-None-Match", entry.header.Get("ETag"))
 	}
 	resp, err := connections.RoundTrip(req)
 	switch {
 	case err != nil:
 		return nil, err
-	case resp.StatusCode == http.StatusNotModified && known != nil:
-		return known.revive(resp), nil
+	case resp.StatusCode == http.StatusNotModified && entry != nil:
+		return entry.replay(resp), nil
 	case resp.StatusCode == http.StatusOK && resp.Header.Get("ETag") != "":
 		return c.keep(key, resp)
 	}
 	return resp, nil
 }
 
-// revive turns a 304 into the answer that it stands for, under its own fresh headers.
-func (e *cached) revive(resp *http.Response) *http.Response {
+// replay turns a 304 into the cached 200. The 304's headers, which are fresher, override the cached ones.
+func (e *cacheEntry) replay(resp *http.Response) *http.Response {
 	_ = resp.Body.Close()
 	header := e.header.Clone()
 	maps.Copy(header, resp.Header)
@@ -74,6 +75,7 @@ func (e *cached) revive(resp *http.Response) *http.Response {
 	return resp
 }
 
+// keep caches a response if it is small enough, and returns it with its body still readable.
 func (c *cache) keep(key string, resp *http.Response) (*http.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(resp.Body, largestCached+1))
 	if err != nil {
@@ -85,7 +87,7 @@ func (c *cache) keep(key string, resp *http.Response) (*http.Response, error) {
 		io.Closer
 	}{io.MultiReader(bytes.NewReader(body), resp.Body), resp.Body}
 	if len(body) <= largestCached && !isFullLastPage(resp, body) {
-		entry := &cached{key: key, header: http.Header{}, body: bytes.Clone(body)}
+		entry := &cacheEntry{key: key, header: http.Header{}, body: bytes.Clone(body)}
 		for _, name := range []string{"Etag", "Link", "Content-Type"} {
 			if values := resp.Header[name]; values != nil {
 				entry.header[name] = values
@@ -96,15 +98,19 @@ func (c *cache) keep(key string, resp *http.Response) (*http.Response, error) {
 	return resp, nil
 }
 
-// isFullLastPage finds the page that keeps its ETag when the listing grows, and so would hide the next one.
+// isFullLastPage reports whether a response is the last page of a listing and is full. Such a page must not be cached:
+// when the listing grows, its ETag stays the same, so the cached Link header would hide the new page.
 func isFullLastPage(resp *http.Response, body []byte) bool {
 	size, _ := strconv.Atoi(resp.Request.URL.Query().Get("per_page"))
 	var items []json.RawMessage
-	return !strings.Contains(resp.Header.Get("Link"), `rel="next"`) && bytes.HasPrefix(body, []byte("[")) &&
-		json.Unmarshal(body, &items) == nil && len(items) >= cmp.Or(size, DefaultPageSize)
+	hasNext := strings.Contains(resp.Header.Get("Link"), `rel="next"`)
+	if hasNext || !bytes.HasPrefix(body, []byte("[")) {
+		return false
+	}
+	return json.Unmarshal(body, &items) == nil && len(items) >= cmp.Or(size, DefaultPageSize)
 }
 
-func (c *cache) get(key string) *cached {
+func (c *cache) get(key string) *cacheEntry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element := c.entries[key]
@@ -112,24 +118,24 @@ func (c *cache) get(key string) *cached {
 		return nil
 	}
 	c.recent.MoveToFront(element)
-	return element.Value.(*cached)
+	return element.Value.(*cacheEntry)
 }
 
-func (c *cache) put(entry *cached) {
+func (c *cache) put(entry *cacheEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if old := c.entries[entry.key]; old != nil {
 		c.remove(old)
 	}
 	c.entries[entry.key] = c.recent.PushFront(entry)
-	c.room -= entry.size()
-	for c.room < 0 {
+	c.freeBytes -= entry.size()
+	for c.freeBytes < 0 {
 		c.remove(c.recent.Back())
 	}
 }
 
 func (c *cache) remove(element *list.Element) {
-	entry := c.recent.Remove(element).(*cached)
+	entry := c.recent.Remove(element).(*cacheEntry)
 	delete(c.entries, entry.key)
-	c.room += entry.size()
+	c.freeBytes += entry.size()
 }

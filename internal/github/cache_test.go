@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheCacheDropsWhatWasLongestUnused(t *testing.T) {
-	entry := func(key string) *cached { return &cached{key: key, body: make([]byte, 100)} }
+	entry := func(key string) *cacheEntry { return &cacheEntry{key: key, body: make([]byte, 100)} }
 	c := newCache(2 * entry("a").size())
 	for _, key := range []string{"a", "b", "b"} {
 		c.put(entry(key))

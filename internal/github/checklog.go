@@ -17,17 +17,17 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// downloads carries no token: a log's address is signed, and on another host.
+// downloads fetches logs. It sends no token, because a log's URL is signed and on another host.
 var downloads = &http.Client{Timeout: 3 * time.Minute}
 
 const actionsSlug = "github-actions"
 
 var jobInURL = regexp.MustCompile(`/actions/runs/\d+/job/(\d+)`)
 
-// CheckLog returns about 12 kB at most of what a check said about its failure. It may be empty.
-// The check must come straight from Checks: one that was serialised has lost its source.
+// CheckLog returns at most about 12 kB of a failed check's output, which may be empty. The check must come straight
+// from Checks: serialising a Check drops the fields that say where its output is.
 func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return "", err
 	}
@@ -37,7 +37,8 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 	if check.run.App.GetSlug() == actionsSlug {
 		log, err := r.jobLog(ctx, check.jobID())
 		err = r.classify(err, "downloading the log of %s in %s", check.Name, r)
-		// A log can have expired or be closed to this token, and a job that never started has none.
+		// Fall back to the run's own output if there is no log. A log may have expired or be unreadable with this
+		// token, and a job that never started has none.
 		if log != "" || (err != nil && !IsUnavailable(err)) {
 			return log, err
 		}
@@ -45,7 +46,8 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 	return r.runOutput(ctx, check.run)
 }
 
-// jobID prefers the run's link to its ID, which equals the job's in practice but not by contract.
+// jobID returns the ID of the check's Actions job. It prefers the ID in the run's link. The check run's own ID is the
+// same in practice, but GitHub does not promise that.
 func (c Check) jobID() int64 {
 	if match := jobInURL.FindStringSubmatch(cmp.Or(c.run.GetDetailsURL(), c.URL)); match != nil {
 		if id, err := strconv.ParseInt(match[1], 10, 64); err == nil {
@@ -56,12 +58,12 @@ func (c Check) jobID() int64 {
 }
 
 func (r repoClient) jobLog(ctx context.Context, job int64) (string, error) {
-	// This call goes around the HTTP client and its timeout.
-	asking, cancel := context.WithTimeout(ctx, requestTimeout)
+	// GetWorkflowJobLogs bypasses the HTTP client, so the client's timeout does not apply.
+	requestCtx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	location, answer, err := r.api.Actions.GetWorkflowJobLogs(asking, r.owner, r.name, job, 1)
-	if err != nil && answer != nil && answer.StatusCode >= http.StatusBadRequest {
-		err = gh.CheckResponse(answer.Response) // go-github's own error hides the status.
+	location, resp, err := r.api.Actions.GetWorkflowJobLogs(requestCtx, r.owner, r.name, job, 1)
+	if err != nil && resp != nil && resp.StatusCode >= http.StatusBadRequest {
+		err = gh.CheckResponse(resp.Response) // go-github's own error hides the status.
 	}
 	if err != nil {
 		return "", err
@@ -76,7 +78,7 @@ func downloadLog(ctx context.Context, location *url.URL) (string, error) {
 	}
 	resp, err := downloads.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // Leave out the signed address.
+		err = failure.Err // Keep the signed URL out of the error.
 	}
 	if err != nil {
 		return "", err
@@ -88,7 +90,8 @@ func downloadLog(ctx context.Context, location *url.URL) (string, error) {
 	return failureExcerpt(resp.Body)
 }
 
-// runOutput gives the summary, the first annotations and the end of the text, so none crowds out the rest.
+// runOutput returns a check run's summary, its first annotations and the end of its text. The first two are limited to
+// a third of the excerpt each, so that no part crowds out the others.
 func (r repoClient) runOutput(ctx context.Context, run *gh.CheckRun) (string, error) {
 	output := run.GetOutput()
 	var annotations []*gh.CheckRunAnnotation
@@ -106,11 +109,12 @@ func (r repoClient) runOutput(ctx context.Context, run *gh.CheckRun) (string, er
 	for _, a := range annotations {
 		fmt.Fprintf(&notes, "%s:%d: %s: %s\n", a.GetPath(), a.GetStartLine(), a.GetAnnotationLevel(), a.GetMessage())
 	}
-	head := paragraphs(untrusted.FirstBytes(paragraphs(output.GetTitle(), output.GetSummary()), share),
-		untrusted.FirstBytes(notes.String(), share))
+	summary := paragraphs(output.GetTitle(), output.GetSummary())
+	head := paragraphs(untrusted.FirstBytes(summary, share), untrusted.FirstBytes(notes.String(), share))
 	return paragraphs(head, lastLines(paragraphs(output.GetText()), LogExcerptSize-len(head))), nil
 }
 
+// paragraphs joins the non-empty parts with blank lines, after removing terminal escape codes.
 func paragraphs(parts ...string) string {
 	var kept []string
 	for _, part := range parts {

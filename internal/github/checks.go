@@ -23,7 +23,8 @@ const (
 type Check struct {
 	Name  string
 	State CheckState
-	// Outcome is GitHub's own word, such as in_progress or timed_out, or "expected" before any report.
+	// Outcome is GitHub's status or conclusion, such as in_progress or timed_out. It is "expected" for a required check
+	// that has not reported.
 	Outcome, URL string
 	Required     bool
 	// RunID is the check run's ID, which a rerun changes. It is zero for a status.
@@ -34,7 +35,7 @@ type Check struct {
 	status *gh.RepoStatus
 }
 
-// CheckReport holds the checks that count for a commit, by name. All must pass, and names may repeat.
+// CheckReport holds the checks that count for a commit, sorted by name. All must pass, and names may repeat.
 type CheckReport struct {
 	Checks      []Check
 	HasRequired bool
@@ -42,7 +43,7 @@ type CheckReport struct {
 
 // Checks returns the checks that base requires of the commit sha, or all reported ones if it requires none.
 func (c *Client) Checks(ctx context.Context, repo, base, sha string) (CheckReport, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return CheckReport{}, err
 	}
@@ -61,9 +62,9 @@ func (c *Client) Checks(ctx context.Context, repo, base, sha string) (CheckRepor
 	return CheckReport{Checks: checks, HasRequired: len(required) > 0}, nil
 }
 
-// ExpectsChecks reports whether there is any sign of CI: an active workflow, or a report on baseSHA.
+// ExpectsChecks reports whether the repository seems to have CI: an active workflow, or any check on baseSHA.
 func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return false, err
 	}
@@ -85,7 +86,7 @@ func (c *Client) ExpectsChecks(ctx context.Context, repo, baseSHA string) (bool,
 	return len(checks) > 0, err
 }
 
-// reported reads check runs and commit statuses, which are separate systems.
+// reported returns a commit's check runs and commit statuses, which GitHub keeps in separate systems.
 func (r repoClient) reported(ctx context.Context, sha string) ([]Check, error) {
 	runs, err := allPages(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		list, resp, err := r.api.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, sha,
@@ -95,7 +96,7 @@ func (r repoClient) reported(ctx context.Context, sha string) ([]Check, error) {
 	if err != nil {
 		return nil, r.classify(err, "listing the check runs of %s in %s", sha, r)
 	}
-	// Unlike the combined status, this listing says who posted each one. The newest comes first.
+	// Unlike the combined status, this listing says who posted each status. The newest status comes first.
 	statuses, err := allPages(func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		return r.api.Repositories.ListStatuses(ctx, r.owner, r.name, sha, &page)
 	})
@@ -118,11 +119,11 @@ func (r repoClient) reported(ctx context.Context, sha string) ([]Check, error) {
 	return checks, nil
 }
 
-// superseded reports whether run was called off for a newer one, as a concurrency group does.
-// Other runs of one name all count: they can belong to different workflows.
+// superseded reports whether run was cancelled in favour of a newer run, as happens in a concurrency group. Other runs
+// that share a name all count, because they may belong to different workflows.
 func superseded(run *gh.CheckRun, runs []*gh.CheckRun) bool {
-	calledOff := run.GetConclusion() == "cancelled" || run.GetConclusion() == "stale"
-	return calledOff && slices.ContainsFunc(runs, func(other *gh.CheckRun) bool {
+	cancelled := run.GetConclusion() == "cancelled" || run.GetConclusion() == "stale"
+	return cancelled && slices.ContainsFunc(runs, func(other *gh.CheckRun) bool {
 		return other.GetID() > run.GetID() && other.GetName() == run.GetName() && other.App.GetID() == run.App.GetID()
 	})
 }

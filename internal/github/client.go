@@ -1,7 +1,7 @@
 // Package github is Handoff's adapter for GitHub's REST API and webhooks.
 //
-// Every Ensure method looks for an earlier result before it writes, so a caller may repeat it after a
-// crash or an answer that never came. Every error is classified with package fault.
+// Every Ensure method looks for an earlier result before it writes, so a caller may repeat the call after a crash or a
+// lost response. Every error is classified with package fault.
 package github
 
 import (
@@ -29,18 +29,18 @@ type Config struct {
 	WebURL string
 	// Token belongs to the machine user. With neither it nor App, only public data can be read.
 	Token string
-	// App acts in the repositories on which it is installed, and the machine user in the rest.
+	// App acts in the repositories where it is installed. The machine user acts in all others.
 	App *App
 }
 
-// Client talks to one GitHub. It is safe for concurrent use, and worth keeping: it caches tokens and answers.
+// Client talks to one GitHub. It is safe for concurrent use. Reuse it, because it caches tokens and responses.
 type Client struct {
 	// api acts as the machine user.
 	api       *gh.Client
 	web, root *url.URL
 	machine   credential
 	app       *signer
-	// grants holds a *grant for each repository's key.
+	// grants maps repoClient.key to the repository's *grant.
 	grants      sync.Map
 	limits      *limits
 	cache       *cache
@@ -65,7 +65,7 @@ func New(cfg Config) (*Client, error) {
 		limits:  newLimits(),
 		cache:   newCache(cacheSize),
 	}
-	c.api = c.apiAs(c.machine.always)
+	c.api = c.apiAs(c.machine.fixed)
 	if cfg.App != nil {
 		c.app, err = newSigner(*cfg.App)
 		if err != nil {
@@ -75,11 +75,13 @@ func New(cfg Config) (*Client, error) {
 	return c, nil
 }
 
-func (c *Client) apiAs(source source) *gh.Client {
+// apiAs returns a go-github client that authenticates with the credentials from source.
+func (c *Client) apiAs(source credentialSource) *gh.Client {
 	return c.apiOver(transport{client: c, source: source})
 }
 
-// apiOver makes a new client each time, as go-github would hold one credential's rate limit against all.
+// apiOver returns a new go-github client. One is never shared between credentials, because go-github remembers an
+// exhausted rate limit and would apply it to all of them.
 func (c *Client) apiOver(t transport) *gh.Client {
 	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: t})
 	api.BaseURL = c.root // WithEnterpriseURLs would guess the path from the host's name.
@@ -99,16 +101,18 @@ func (c *Client) GitURL(repo string) string { return c.WebURL() + "/" + repo + "
 // repoClient is a Client bound to a repository whose name is safe to put in a path.
 type repoClient struct {
 	*Client
-	// api acts as whoever acts in the repository.
+	// api authenticates as the App if it is installed on the repository, and otherwise as the machine user.
 	api         *gh.Client
 	owner, name string
 }
 
 var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]+)$`)
 
-func (c *Client) in(repo string) (repoClient, error) { return c.inWith(repo, fullAccess) }
+// forRepo validates the name of a repository and returns a client for it.
+func (c *Client) forRepo(repo string) (repoClient, error) { return c.forRepoWith(repo, fullAccess) }
 
-func (c *Client) inWith(repo string, access access) (repoClient, error) {
+// forRepoWith is forRepo with a limit on what an App's token may do.
+func (c *Client) forRepoWith(repo string, access access) (repoClient, error) {
 	parts := repoName.FindStringSubmatch(repo)
 	if parts == nil || parts[2] == "." || parts[2] == ".." {
 		return repoClient{}, fault.Permanent("Write it as owner/name.", "%q is not the name of a GitHub repository",
@@ -120,7 +124,7 @@ func (c *Client) inWith(repo string, access access) (repoClient, error) {
 		source: func(ctx context.Context) (credential, error) { return r.credential(ctx, access) },
 	}
 	if c.app != nil {
-		t.doubt = r.doubt
+		t.invalidate = r.invalidate
 	}
 	r.api = c.apiOver(t)
 	return r, nil
@@ -128,23 +132,25 @@ func (c *Client) inWith(repo string, access access) (repoClient, error) {
 
 func (r repoClient) String() string { return r.owner + "/" + r.name }
 
-// send calls a path below the repository and decodes the answer into a type of ours.
-// It serves the endpoints whose answers go-github's own types cannot hold.
-func (r repoClient) send(ctx context.Context, method, path string, body, answer any) (*gh.Response, error) {
-	return call(ctx, r.api, method, "repos/"+r.String()+path, body, answer)
+// send calls a path below the repository and decodes the response into result. It is for the endpoints whose responses
+// go-github's own types cannot decode.
+func (r repoClient) send(ctx context.Context, method, path string, body, result any) (*gh.Response, error) {
+	return call(ctx, r.api, method, "repos/"+r.String()+path, body, result)
 }
 
-func call(ctx context.Context, api *gh.Client, method, path string, body, answer any) (*gh.Response, error) {
+// call sends a request to a path relative to the API's root, and decodes the response into result.
+func call(ctx context.Context, api *gh.Client, method, path string, body, result any) (*gh.Response, error) {
 	req, err := api.NewRequest(method, path, body)
 	if err != nil {
 		return nil, fmt.Errorf("building the request: %w", err)
 	}
-	return api.Do(ctx, req, answer)
+	return api.Do(ctx, req, result)
 }
 
-// readIfOffered reads a path below the repository, and returns false if this token, plan or server lacks it.
-func (r repoClient) readIfOffered(ctx context.Context, path, what string, answer any) (bool, error) {
-	_, err := r.send(ctx, http.MethodGet, path, nil, answer)
+// readIfOffered reads a path below the repository into result. It returns false, and no error, if the token, the GitHub
+// plan or the server's version does not offer the endpoint.
+func (r repoClient) readIfOffered(ctx context.Context, path, what string, result any) (bool, error) {
+	_, err := r.send(ctx, http.MethodGet, path, nil, result)
 	err = r.classify(err, "reading %s of %s", what, r)
 	if IsUnavailable(err) {
 		return false, nil

@@ -28,7 +28,7 @@ func commentFrom(c *gh.IssueComment) Comment {
 
 // IssueComments returns all comments on an issue or pull request, oldest first.
 func (c *Client) IssueComments(ctx context.Context, repo string, number int) ([]Comment, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +38,9 @@ func (c *Client) IssueComments(ctx context.Context, repo string, number int) ([]
 	return convert(listed, commentFrom), r.classify(err, "listing the comments on %s#%d", r, number)
 }
 
-// EnsureComment leaves exactly one comment for key on an issue or pull request, and makes it say body.
+// EnsureComment makes sure that an issue or pull request has exactly one comment for key, and that its text is body.
 func (c *Client) EnsureComment(ctx context.Context, repo string, number int, key, body string) error {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}
@@ -66,14 +66,14 @@ func (r repoClient) deleteComment(ctx context.Context, id int64) error {
 	_, err := r.api.Issues.DeleteComment(ctx, r.owner, r.name, id)
 	err = r.classify(err, "deleting a repeated comment in %s", r)
 	if refused(err, http.StatusNotFound) {
-		return nil // The other writer deleted it first.
+		return nil // Another worker deleted it first.
 	}
 	return err
 }
 
-// EnsureCommentEyes reacts to a comment with 👀. A comment on a pull request's diff is onReview.
+// EnsureCommentEyes reacts to a comment with 👀. Set onReview for a comment on a pull request's diff.
 func (c *Client) EnsureCommentEyes(ctx context.Context, repo string, commentID int64, onReview bool) error {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,8 @@ package github
 
 import "net/http"
 
-// connections keeps one for each job that may be asking. The default keeps two, and would connect again for the rest.
+// connections is the transport of all API requests. It keeps enough idle connections for all the jobs that may call
+// GitHub at once. Go's default keeps two, so the other jobs would reconnect for every request.
 var connections = func() *http.Transport {
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 32

@@ -17,10 +17,10 @@ type CopilotSettings struct {
 	CustomAllowlist      []string        `json:"custom_allowlist"`
 }
 
-// CopilotSettings reads them, and returns false where GitHub does not offer them to us.
+// CopilotSettings reads a repository's Copilot settings. It returns false if GitHub does not show them to Handoff.
 func (c *Client) CopilotSettings(ctx context.Context, repo string) (CopilotSettings, bool, error) {
 	settings := CopilotSettings{FirewallEnabled: true, RecommendedAllowlist: true}
-	offered, err := c.askEitherSelf(repo, func(r repoClient) (bool, error) {
+	offered, err := c.askAppThenMachineUser(repo, func(r repoClient) (bool, error) {
 		return r.readIfOffered(ctx, "/copilot/cloud-agent/configuration", "the Copilot settings", &settings)
 	})
 	if !offered {
@@ -40,13 +40,14 @@ const (
 
 // CopilotIsAssignable reports whether GitHub offers its own agent as an assignee in repo.
 func (c *Client) CopilotIsAssignable(ctx context.Context, repo string) (bool, error) {
-	return c.askEitherSelf(repo, func(r repoClient) (bool, error) { return r.offersCopilot(ctx) })
+	return c.askAppThenMachineUser(repo, func(r repoClient) (bool, error) { return r.offersCopilot(ctx) })
 }
 
-// askEitherSelf puts a question that the App got no for to the machine user, who may be shown more of Copilot:
-// GitHub documents assigning it for people only, and no name by which a manifest could ask for its settings.
-func (c *Client) askEitherSelf(repo string, ask func(repoClient) (bool, error)) (bool, error) {
-	r, err := c.in(repo)
+// askAppThenMachineUser calls ask as usual and, if the App's answer is no, again as the machine user. GitHub may show a
+// user more of Copilot than an App: it documents assigning Copilot only for users, and names no permission with which
+// an App could ask for Copilot's settings.
+func (c *Client) askAppThenMachineUser(repo string, ask func(repoClient) (bool, error)) (bool, error) {
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return false, err
 	}
@@ -58,25 +59,27 @@ func (c *Client) askEitherSelf(repo string, ask func(repoClient) (bool, error)) 
 	return ask(r)
 }
 
+// offersCopilot asks GraphQL whether Copilot is among the repository's suggested assignees.
 func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	type actor struct{ Login string }
-	var answer struct {
+	var response struct {
 		Data struct {
 			Repository struct{ SuggestedActors struct{ Nodes []actor } }
 		}
 		Errors []struct{ Type, Message string }
 	}
 	query := map[string]any{"query": assignableQuery, "variables": map[string]string{"owner": r.owner, "name": r.name}}
-	_, err := call(ctx, r.api, http.MethodPost, graphQLURL(r.root), query, &answer)
+	_, err := call(ctx, r.api, http.MethodPost, graphQLURL(r.root), query, &response)
 	err = r.classify(err, "listing who can be assigned in %s", r)
 	if err != nil && !IsUnavailable(err) {
 		return false, err
 	}
-	// Errors come with status 200. Any other, such as an older server's for the field, means no.
-	for _, failure := range answer.Errors {
+	// GraphQL errors come with status 200. Any error but a rate limit means no. An older server, for example, does not
+	// know the field.
+	for _, failure := range response.Errors {
 		if failure.Type == "RATE_LIMITED" || failure.Type == "RATE_LIMIT" {
 			return false, fault.Limited(defaultLimitWait, "listing who can be assigned in %s: %s", r, failure.Message)
 		}
 	}
-	return slices.Contains(answer.Data.Repository.SuggestedActors.Nodes, actor{copilotLogin}), nil
+	return slices.Contains(response.Data.Repository.SuggestedActors.Nodes, actor{copilotLogin}), nil
 }

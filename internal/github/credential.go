@@ -8,39 +8,42 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// These are wrapped by the faults of a client that lacks the identity which a call needs.
+// A fault wraps one of these errors when the client lacks the identity that a call needs.
 var (
 	ErrNoMachineUser = errors.New("no machine user is set")
 	ErrNoApp         = errors.New("no GitHub App is set")
 	ErrNotInstalled  = errors.New("the GitHub App is not installed")
 )
 
-// holder is the kind of account to which a credential belongs.
-type holder int
+// accountKind is the kind of account that a credential belongs to.
+type accountKind int
 
 const (
-	nobody holder = iota
+	anonymous accountKind = iota
 	machineUser
-	theApp
-	anInstallation
-	aPerson
+	appAccount
+	installationAccount
+	personAccount
 )
 
-func (h holder) isOurs() bool { return h != nobody && h != aPerson }
+// isOurs reports whether the account is one of Handoff's own, as opposed to a person's or none.
+func (k accountKind) isOurs() bool { return k != anonymous && k != personAccount }
 
-// credential is what one request is sent with.
+// credential is a token, with what the transport must know about it.
 type credential struct {
-	holder holder
+	holder accountKind
 	token  string
-	// name outlasts a renewal, and keys the cache. quota is shared by all that spend one rate limit.
-	// A credential without them is neither cached nor counted.
-	name, quota string
+	// name keys the response cache, and stays the same when the token is renewed. Without it nothing is cached.
+	name string
+	// quota names the rate limit that the credential spends, which several may share. Without it nothing is counted.
+	quota string
 }
 
-// source picks the credential for a request, at the moment of use.
-type source func(context.Context) (credential, error)
+// credentialSource returns the credential for a request. It is called just before the request is sent.
+type credentialSource func(context.Context) (credential, error)
 
-func (c credential) always(context.Context) (credential, error) { return c, nil }
+// fixed is a credentialSource that always returns c.
+func (c credential) fixed(context.Context) (credential, error) { return c, nil }
 
 func machineCredential(token string) credential {
 	if token == "" {
@@ -51,7 +54,7 @@ func machineCredential(token string) credential {
 
 func (c *Client) hasMachineUser() bool { return c.machine.holder == machineUser }
 
-// credential returns the App's token where the App is installed, and else the machine user's.
+// credential returns the App's token if the App is installed on the repository, and otherwise the machine user's.
 func (r repoClient) credential(ctx context.Context, access access) (credential, error) {
 	if r.app == nil {
 		return r.machine, nil
@@ -67,31 +70,38 @@ func (r repoClient) credential(ctx context.Context, access access) (credential, 
 		ErrNotInstalled, r)
 }
 
-// GitToken returns the password with which git reads and pushes to repo, with the user name x-access-token.
-// An App's token opens no other repository and expires, so ask again for each command.
+// GitToken returns the password with which git fetches from and pushes to repo. The user name is x-access-token. An
+// App's token works for this repository only and expires, so call GitToken again for each command.
 func (c *Client) GitToken(ctx context.Context, repo string) (string, error) {
 	return c.tokenForGit(ctx, repo, fullAccess)
 }
 
-// ReadToken is GitToken for fetching alone. A machine user has no weaker token than its only one.
+// ReadToken is like GitToken, but an App's token can only fetch. A machine user's token cannot be narrowed, so it is
+// returned as it is.
 func (c *Client) ReadToken(ctx context.Context, repo string) (string, error) {
 	return c.tokenForGit(ctx, repo, readAccess)
 }
 
 func (c *Client) tokenForGit(ctx context.Context, repo string, access access) (string, error) {
-	r, err := c.inWith(repo, access)
+	r, err := c.forRepoWith(repo, access)
 	if err != nil {
 		return "", err
 	}
 	chosen, err := r.credential(ctx, access)
-	if err == nil && chosen.holder == anInstallation {
-		// Git cannot tell us of a 401, so a request that is usually free finds a revoked token first.
-		// Any other failure of the API says nothing about git.
+	if err != nil {
+		return "", err
+	}
+	if chosen.holder == installationAccount {
+		// A 401 that git receives never reaches this client, so a revoked token would stay cached. This request,
+		// usually a free 304, makes the transport replace such a token. Any other failure of it says nothing about git.
 		_, _ = r.send(ctx, http.MethodGet, "", nil, nil)
 		chosen, err = r.credential(ctx, access)
+		if err != nil {
+			return "", err
+		}
 	}
-	if err == nil && chosen.token == "" {
-		err = fault.Permanent(fixNoIdentity, "no GitHub token is set for %s", repo)
+	if chosen.token == "" {
+		return "", fault.Permanent(fixNoIdentity, "no GitHub token is set for %s", repo)
 	}
-	return chosen.token, err
+	return chosen.token, nil
 }

@@ -7,20 +7,19 @@ import (
 	"strings"
 )
 
-// keyed is a kind of item, such as a comment, of which exactly one should exist for a key.
+// keyed describes a kind of item, such as a comment, of which exactly one should exist for a key.
 type keyed[T any] struct {
 	key string
-	// list returns the items among which to look.
+	// list returns the items to search. selves are the accounts that Handoff writes as.
 	list func(selves []User) ([]T, error)
-	// describe returns an item's place in the order of creation, its author's ID and its body.
+	// describe returns a number that sorts items by creation, the ID of the item's author, and its body.
 	describe func(T) (order, author int64, body string)
 	create   func() (T, error)
 	discard  func(T) error
 }
 
-// ensure returns the earliest item that Handoff wrote, as either of its selves,
-// for the key, creating one if there is none.
-// Writers that race agree on the earliest, and each of them discards the rest.
+// ensure returns the earliest item that one of Handoff's accounts wrote for the key, and creates the item if there is
+// none. If two workers race and both create one, they agree on which is earliest, and discard the others.
 func (k keyed[T]) ensure(ctx context.Context, c *Client) (T, error) {
 	var none T
 	selves, err := c.Selves(ctx)
@@ -28,11 +27,14 @@ func (k keyed[T]) ensure(ctx context.Context, c *Client) (T, error) {
 		return none, err
 	}
 	items, err := k.find(selves)
-	if err == nil && len(items) == 0 {
-		items, err = k.createAndFind(selves)
-	}
 	if err != nil {
 		return none, err
+	}
+	if len(items) == 0 {
+		items, err = k.createAndFind(selves)
+		if err != nil {
+			return none, err
+		}
 	}
 	slices.SortFunc(items, k.compare)
 	items = slices.CompactFunc(items, func(a, b T) bool { return k.compare(a, b) == 0 })
@@ -44,15 +46,17 @@ func (k keyed[T]) ensure(ctx context.Context, c *Client) (T, error) {
 	return items[0], nil
 }
 
+// createAndFind creates the item and then lists again, to see whether another worker created one too.
 func (k keyed[T]) createAndFind(selves []User) ([]T, error) {
 	created, err := k.create()
 	if err != nil {
 		return nil, err
 	}
 	items, err := k.find(selves)
-	return append(items, created), err // A listing can lag behind the write.
+	return append(items, created), err // The listing may not show the new item yet.
 }
 
+// find returns the items that one of selves wrote and that carry the key's marker.
 func (k keyed[T]) find(selves []User) ([]T, error) {
 	items, err := k.list(selves)
 	return slices.DeleteFunc(items, func(item T) bool {

@@ -13,55 +13,62 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// ErrIssuesDisabled is wrapped by EnsureIssue when the repository takes no issues.
+// ErrIssuesDisabled is wrapped by EnsureIssue's error when the repository has issues switched off.
 var ErrIssuesDisabled = errors.New("issues are disabled")
 
 const (
-	// clockSkew is how far our clock may run ahead of GitHub's without hiding an earlier issue.
+	// clockSkew widens the search for an earlier issue, in case this machine's clock is ahead of GitHub's.
 	clockSkew  = time.Hour
 	labelColor = "d93f0b"
-	// closingSlack keeps our own closing, just before new trouble, from being taken for a person's.
+	// closingSlack covers Handoff closing an issue at about the time that a new problem is raised. Without it, that
+	// could be mistaken for a person closing the issue in response to the new problem.
 	closingSlack = 15 * time.Second
 )
 
-// IssueDraft is what an issue of Handoff's should say. Label and Assignee may be empty.
+// IssueDraft is what an issue that Handoff opens should say. Label and Assignee may be empty.
 type IssueDraft struct {
 	Key, Title, Body, Label, Assignee string
 	// Since is a time before the first attempt to open this issue. It shortens the search, and may be zero.
 	Since time.Time
-	// Raised is when the trouble began. An issue that was closed after that stays closed. It may be zero.
+	// Raised is when the problem began. An issue that was closed after that time is not reopened. It may be zero.
 	Raised time.Time
 }
 
-// EnsureIssue leaves exactly one open issue for draft.Key, reopening and updating an earlier one.
-// The issue is opened even if the assignee cannot be assigned.
+// EnsureIssue makes sure that there is exactly one open issue for draft.Key. It reopens and updates an earlier issue if
+// there is one. The issue is opened even if the assignee cannot be assigned.
 func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft) (Issue, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return Issue{}, err
 	}
 	draft.Title = fitTitle(draft.Title)
 	draft.Body = withMarker(draft.Body, draft.Key)
 	issue, err := r.keyedIssue(ctx, draft).ensure(ctx, c)
-	if err == nil && issue.GetState() != "open" && !draft.Raised.IsZero() &&
-		issue.GetClosedAt().After(draft.Raised.Add(closingSlack)) {
+	if err != nil {
+		return Issue{}, markIssuesDisabled(err)
+	}
+	closedSinceRaised := !draft.Raised.IsZero() && issue.GetClosedAt().After(draft.Raised.Add(closingSlack))
+	if issue.GetState() != "open" && closedSinceRaised {
 		return issueFrom(issue), nil
 	}
-	if err == nil {
-		issue, err = r.updateIssue(ctx, issue, draft)
-	}
-	if refused(err, http.StatusGone) {
-		return Issue{}, fmt.Errorf("%w: %w", ErrIssuesDisabled, err)
-	}
+	issue, err = r.updateIssue(ctx, issue, draft)
 	if err != nil {
-		return Issue{}, err
+		return Issue{}, markIssuesDisabled(err)
 	}
 	return r.tryToAssign(ctx, issueFrom(issue), draft.Assignee), nil
 }
 
+// markIssuesDisabled adds ErrIssuesDisabled to a 410, with which GitHub says that a repository has no issues.
+func markIssuesDisabled(err error) error {
+	if refused(err, http.StatusGone) {
+		return fmt.Errorf("%w: %w", ErrIssuesDisabled, err)
+	}
+	return err
+}
+
 // FindIssue returns the issue that EnsureIssue opened for draft.Key, or the zero Issue if there is none.
 func (c *Client) FindIssue(ctx context.Context, repo string, draft IssueDraft) (Issue, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return Issue{}, err
 	}
@@ -92,7 +99,7 @@ func (r repoClient) keyedIssue(ctx context.Context, draft IssueDraft) keyed[*gh.
 	}
 }
 
-// issuesBy does not filter by label, which a person may have removed.
+// issuesBy lists the issues that authors opened. It does not filter by label, which a person may have removed.
 func (r repoClient) issuesBy(ctx context.Context, authors []User, since time.Time) ([]*gh.Issue, error) {
 	if !since.IsZero() {
 		since = since.Add(-clockSkew)
@@ -121,7 +128,8 @@ func (r repoClient) createIssue(ctx context.Context, draft IssueDraft) (*gh.Issu
 	return issue, r.classify(err, "opening an issue in %s", r)
 }
 
-// updateIssue adds the label to a reopened issue only: on an open one, its removal was somebody's choice.
+// updateIssue reopens an issue and brings its text up to date. It adds the label only when reopening: if an open issue
+// lacks the label, somebody chose to remove it.
 func (r repoClient) updateIssue(ctx context.Context, issue *gh.Issue, draft IssueDraft) (*gh.Issue, error) {
 	closed := issue.GetState() != "open"
 	if !closed && issue.GetTitle() == draft.Title && issue.GetBody() == draft.Body {
@@ -141,7 +149,8 @@ func (r repoClient) updateIssue(ctx context.Context, issue *gh.Issue, draft Issu
 	return updated, r.classify(err, "updating %s#%d", r, issue.GetNumber())
 }
 
-// ensureLabel accepts being refused, as an issue with no label is better than no issue.
+// ensureLabel creates a label if it is missing. It ignores a refusal, because an issue without a label is better than
+// no issue.
 func (r repoClient) ensureLabel(ctx context.Context, name string) error {
 	_, _, err := r.api.Issues.GetLabel(ctx, r.owner, r.name, url.PathEscape(name))
 	err = r.classify(err, "reading the label %q of %s", name, r)
@@ -155,13 +164,15 @@ func (r repoClient) ensureLabel(ctx context.Context, name string) error {
 	return err
 }
 
-// tryToAssign is a call of its own, because GitHub refuses a whole new issue over one bad assignee.
+// tryToAssign assigns an issue and ignores failure. It is a separate request because GitHub refuses to create an issue
+// at all if one of its assignees is invalid.
 func (r repoClient) tryToAssign(ctx context.Context, issue Issue, login string) Issue {
 	if login == "" || slices.ContainsFunc(issue.Assignees, func(a string) bool { return strings.EqualFold(a, login) }) {
 		return issue
 	}
-	if assigned, _, err := r.api.Issues.AddAssignees(ctx, r.owner, r.name, issue.Number, []string{login}); err == nil {
-		return issueFrom(assigned)
+	assigned, _, err := r.api.Issues.AddAssignees(ctx, r.owner, r.name, issue.Number, []string{login})
+	if err != nil {
+		return issue
 	}
-	return issue
+	return issueFrom(assigned)
 }

@@ -16,38 +16,41 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// refusal is an answer from GitHub that is not a success.
-type refusal struct {
+// apiError is an error response from GitHub.
+type apiError struct {
 	status  int
 	message string
 	header  http.Header
-	holder  holder
-	// limitedUntil is set when go-github answers by itself, with no headers, for a limit that it knows.
+	holder  accountKind
+	// limitedUntil is set when go-github refuses a request itself, because it knows that the rate limit is used up.
+	// There are no headers to read in that case.
 	limitedUntil time.Time
 }
 
-func (r *refusal) Error() string { return fmt.Sprintf("GitHub answered %d: %s", r.status, r.message) }
+func (r *apiError) Error() string { return fmt.Sprintf("GitHub answered %d: %s", r.status, r.message) }
 
-func (r *refusal) says(phrase string) bool {
+// says reports whether GitHub's message contains a lower-case phrase.
+func (r *apiError) says(phrase string) bool {
 	return strings.Contains(strings.ToLower(r.message), phrase)
 }
 
-// appIsGone recognises the 404 that GitHub gives a JWT of a deleted App.
-func (r *refusal) appIsGone() bool { return r.holder == theApp && r.says("integration not found") }
+// appIsGone recognises the 404 with which GitHub responds to the JWT of a deleted App.
+func (r *apiError) appIsGone() bool { return r.holder == appAccount && r.says("integration not found") }
 
 // classify turns an error from go-github into a fault that names the activity. It returns nil for success.
 func (c *Client) classify(err error, format string, args ...any) error {
-	if _, accepted := errors.AsType[*gh.AcceptedError](err); err == nil || accepted {
+	_, accepted := errors.AsType[*gh.AcceptedError](err)
+	if err == nil || accepted {
 		return nil // go-github reports every 202 as an error.
 	}
 	activity := fmt.Sprintf(format, args...)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // An address can hold a secret.
+		err = failure.Err // Leave out the URL, which may contain a secret.
 	}
 	if _, classified := errors.AsType[*fault.Fault](err); classified {
 		return fmt.Errorf("%s: %w", activity, unsent(err))
 	}
-	r := refusalFrom(err)
+	r := apiErrorFrom(err)
 	if r == nil {
 		return &fault.Fault{
 			Kind: fault.Transient,
@@ -68,14 +71,15 @@ func (c *Client) classify(err error, format string, args ...any) error {
 	return err
 }
 
-// unsent keeps the fault that stopped a request, but hides its refusal: a 404 for a token is not the request's own.
+// unsent wraps a fault that kept a request from being sent, such as a failure to get a token. It keeps the fault's kind
+// but hides its apiError, so that callers do not take a 404 for the token as a 404 for their own request.
 func unsent(err error) error {
 	f := fault.Of(err)
 	f.Err = redacted{err.Error(), err}
 	return &f
 }
 
-// redacted shows other words for an error, and still lets errors.Is see a cancellation.
+// redacted replaces an error's text. errors.Is still sees the cause, such as a cancellation, but errors.As does not.
 type redacted struct {
 	text  string
 	cause error
@@ -88,7 +92,7 @@ func (r redacted) Is(target error) bool { return errors.Is(r.cause, target) }
 // shortLived matches the tokens of installations and people, and JWTs.
 var shortLived = regexp.MustCompile(`\b(gh[sur]_|eyJ)[\w.-]{16,}`)
 
-// redact guards against a proxy that echoes the request in its error.
+// redact removes tokens from text, in case a proxy echoed the request in its error.
 func (c *Client) redact(text string) string {
 	secrets := []string{c.machine.token}
 	if c.app != nil {
@@ -102,30 +106,31 @@ func (c *Client) redact(text string) string {
 	return shortLived.ReplaceAllString(text, "[token]")
 }
 
-func refusalFrom(err error) *refusal {
+// apiErrorFrom converts go-github's error types. It returns nil if err is not a response from GitHub.
+func apiErrorFrom(err error) *apiError {
 	if e, ok := errors.AsType[*gh.RateLimitError](err); ok {
-		r := newRefusal(e.Response, e.Message, nil)
+		r := newAPIError(e.Response, e.Message, nil)
 		r.limitedUntil = e.Rate.Reset.Time
 		return r
 	}
 	if e, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
-		return newRefusal(e.Response, e.Message, nil)
+		return newAPIError(e.Response, e.Message, nil)
 	}
 	if e, ok := errors.AsType[*gh.TwoFactorAuthError](err); ok {
-		return newRefusal(e.Response, e.Message, nil)
+		return newAPIError(e.Response, e.Message, nil)
 	}
 	if e, ok := errors.AsType[*gh.ErrorResponse](err); ok {
-		return newRefusal(e.Response, e.Message, e.Errors)
+		return newAPIError(e.Response, e.Message, e.Errors)
 	}
 	return nil
 }
 
-func newRefusal(resp *http.Response, message string, details []gh.Error) *refusal {
+func newAPIError(resp *http.Response, message string, details []gh.Error) *apiError {
 	parts := []string{cmp.Or(message, http.StatusText(resp.StatusCode))}
 	for _, d := range details {
 		parts = append(parts, cmp.Or(d.Message, d.Field+" is "+d.Code))
 	}
-	return &refusal{
+	return &apiError{
 		status:  resp.StatusCode,
 		message: strings.TrimSuffix(strings.Join(parts, ": "), "."),
 		header:  resp.Header,
@@ -133,10 +138,10 @@ func newRefusal(resp *http.Response, message string, details []gh.Error) *refusa
 	}
 }
 
-// refused reports whether a classified error is a lasting refusal with one of the statuses.
-// A rate limit or a bad credential never is, though it can share their status.
+// refused reports whether a classified error is a permanent refusal with one of the statuses. It is false for a rate
+// limit or a bad credential, even though those can have the same status.
 func refused(err error, statuses ...int) bool {
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*apiError](err)
 	f := fault.Of(err)
 	return ok && f.Kind == fault.Deterministic && !f.Widespread && slices.Contains(statuses, r.status)
 }
@@ -149,6 +154,6 @@ func IsUnavailable(err error) bool {
 
 // invalid reports whether a classified error is a 422 that holds the lower-case phrase.
 func invalid(err error, phrase string) bool {
-	r, ok := errors.AsType[*refusal](err)
+	r, ok := errors.AsType[*apiError](err)
 	return ok && r.status == http.StatusUnprocessableEntity && r.says(phrase)
 }

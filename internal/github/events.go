@@ -23,7 +23,7 @@ type IssueEvent struct {
 
 // IssueEvents returns the events of the kinds that IssueEvent names, oldest first.
 func (c *Client) IssueEvents(ctx context.Context, repo string, number int) ([]IssueEvent, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,8 @@ func (c *Client) IssueEvents(ctx context.Context, repo string, number int) ([]Is
 		event := IssueEvent{ID: e.GetID(), Kind: e.GetEvent(), By: userFrom(e.Actor), At: e.GetCreatedAt().Time}
 		switch event.Kind {
 		case "assigned", "unassigned":
-			// Never the actor: on this endpoint that is the assignee, whose access would vouch for anybody.
+			// Use the assigner, never the actor. On this endpoint the actor is the assignee, so checking the actor's
+			// access would let anybody start a task.
 			event.By = userFrom(e.Assigner)
 			event.Subject = e.GetAssignee().GetLogin()
 		case "labeled", "unlabeled":

@@ -20,8 +20,8 @@ var (
 	terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))|[\x00-\x08\x0b-\x1f]`)
 )
 
-// failureExcerpt returns the lines of an Actions log that lead up to its last error, in constant memory.
-// An error during clean-up counts only if the job's own steps had none.
+// failureExcerpt returns the lines of an Actions log that lead up to its last error, using constant memory. An error
+// during the job's clean-up counts only if the job's own steps had no error.
 func failureExcerpt(log io.Reader) (string, error) {
 	var (
 		tail                   []byte
@@ -29,7 +29,8 @@ func failureExcerpt(log io.Reader) (string, error) {
 		cleaning               bool
 	)
 	excerpt := func() string { return strings.TrimSpace(lastLines(string(tail), LogExcerptSize)) }
-	for lines := bufio.NewReaderSize(log, longestLine); ; {
+	lines := bufio.NewReaderSize(log, longestLine)
+	for {
 		line, err := readLogLine(lines)
 		if errors.Is(err, io.EOF) {
 			return cmp.Or(atError, beforeCleanup, excerpt()), nil
@@ -41,7 +42,8 @@ func failureExcerpt(log io.Reader) (string, error) {
 			if atError != "" {
 				return atError, nil
 			}
-			cleaning, beforeCleanup = true, excerpt()
+			cleaning = true
+			beforeCleanup = excerpt()
 		}
 		if line == "##[endgroup]" {
 			continue
@@ -49,7 +51,8 @@ func failureExcerpt(log io.Reader) (string, error) {
 		if len(tail) > 4*LogExcerptSize {
 			tail = append(tail[:0], tail[len(tail)-2*LogExcerptSize:]...)
 		}
-		tail = append(append(tail, strings.TrimPrefix(line, "##[group]")...), '\n')
+		tail = append(tail, strings.TrimPrefix(line, "##[group]")...)
+		tail = append(tail, '\n')
 		if strings.HasPrefix(line, "##[error]") {
 			atError = excerpt()
 		}

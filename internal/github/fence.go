@@ -7,13 +7,15 @@ import (
 
 type fenceKey struct{}
 
-// Fenced returns a context in which each write is sent only if confirm, asked just before, returns no error.
-// A worker that was frozen would otherwise act on what it read before its successor wrote.
+// Fenced returns a context in which the client calls confirm just before each write, and sends the write only if
+// confirm returns no error. Workers use it to confirm their lease. Otherwise a worker that was frozen, and lost its
+// lease, could act on what it read before another worker took over.
 func Fenced(ctx context.Context, confirm func(context.Context) error) context.Context {
 	return context.WithValue(ctx, fenceKey{}, confirm)
 }
 
-func passFence(req *http.Request) error {
+// checkFence calls the confirm function that Fenced put in the request's context, if the request is a write.
+func checkFence(req *http.Request) error {
 	confirm, fenced := req.Context().Value(fenceKey{}).(func(context.Context) error)
 	if !fenced || req.Method == http.MethodGet {
 		return nil

@@ -34,8 +34,8 @@ func parseWebURL(raw string) (*url.URL, error) {
 	return &url.URL{Scheme: u.Scheme, Host: host}, nil
 }
 
-// apiRoot returns where the REST API lives: on a host of its own for github.com and data residency,
-// and below the web host for Enterprise Server.
+// apiRoot returns the REST API's base URL. github.com and GitHub with data residency (*.ghe.com) serve it on a separate
+// host. Enterprise Server serves it below the web host.
 func apiRoot(web *url.URL) *url.URL {
 	if isCloud(web) {
 		return &url.URL{Scheme: web.Scheme, Host: "api." + web.Host, Path: "/"}

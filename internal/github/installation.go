@@ -14,39 +14,42 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// How long it is believed that the App is, or is not, installed. A refusal ends either at once.
+// How long the client caches that the App is, or is not, installed on a repository. A refused request expires either at
+// once.
 const (
-	trustInstalled = 10 * time.Minute
-	trustAbsent    = time.Minute
+	installedTTL    = 10 * time.Minute
+	notInstalledTTL = time.Minute
 )
 
-// access is how much of the App's grant a token carries.
+// access says which of the App's permissions a token carries.
 type access string
 
 const (
-	// fullAccess names no permission, so the token has what was granted: workflows only if that was.
+	// fullAccess asks for no particular permission, so the token gets all that the installation granted. Asking by name
+	// would fail where the owner withheld one, such as workflows.
 	fullAccess access = "full"
 	readAccess access = "read"
 )
 
-// installation is the App's grant on a repository. Its ID is zero where there is none.
+// installation is the App's installation on a repository. Its ID is zero if the App is not installed there.
 type installation struct {
 	ID          int64
 	Slug        string `json:"app_slug"`
 	Permissions map[string]string
 	SuspendedAt *time.Time `json:"suspended_at"`
 
-	// movedTo is the ID of a renamed repository, for whose old name no token is given.
+	// movedTo is the repository's ID if it was renamed. GitHub issues no token for the old name.
 	movedTo int64
 }
 
 func (i installation) quota() string { return fmt.Sprintf("installation %d", i.ID) }
 
-// grant is what is known of the App on one repository. Its lock lets one caller ask GitHub for all.
+// grant caches the App's installation and tokens for one repository. Its lock is held while asking GitHub, so
+// concurrent callers share one request.
 type grant struct {
 	mu           sync.Mutex
 	installation installation
-	trustedUntil time.Time
+	expires      time.Time
 	tokens       map[access]mintedToken
 }
 
@@ -56,7 +59,7 @@ type mintedToken struct {
 	renewAt   time.Time
 }
 
-// tokenRequest narrows a token. What it leaves out is not narrowed.
+// tokenRequest limits a new token to some repositories or permissions. An empty field sets no limit.
 type tokenRequest struct {
 	Repositories  []string          `json:"repositories,omitempty"`
 	RepositoryIDs []int64           `json:"repository_ids,omitempty"`
@@ -65,6 +68,7 @@ type tokenRequest struct {
 
 func (r repoClient) key() string { return strings.ToLower(r.String()) }
 
+// lockGrant returns the repository's grant, locked. The caller must unlock it.
 func (r repoClient) lockGrant() *grant {
 	stored, _ := r.grants.LoadOrStore(r.key(), &grant{tokens: map[access]mintedToken{}})
 	g := stored.(*grant)
@@ -72,7 +76,8 @@ func (r repoClient) lockGrant() *grant {
 	return g
 }
 
-// ForgetInstallations makes the next call ask where the App is installed, as after a webhook that says it changed.
+// ForgetInstallations empties the cache of installations and tokens. Call it when a webhook says that an installation
+// changed.
 func (c *Client) ForgetInstallations() { c.grants.Clear() }
 
 func (r repoClient) installation(ctx context.Context) (installation, error) {
@@ -87,8 +92,9 @@ func (r repoClient) installation(ctx context.Context) (installation, error) {
 
 var repositoryByID = regexp.MustCompile(`/repositories/(\d+)/installation$`)
 
+// refresh reads the installation from GitHub again if the cached one has expired. The caller holds g's lock.
 func (r repoClient) refresh(ctx context.Context, g *grant) error {
-	if time.Now().Before(g.trustedUntil) {
+	if time.Now().Before(g.expires) {
 		return nil
 	}
 	var found installation
@@ -97,12 +103,12 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	if err != nil && !refused(err, http.StatusNotFound) {
 		return err
 	}
-	trust := trustInstalled
+	ttl := installedTTL
 	if err != nil || found.SuspendedAt != nil {
 		found = installation{}
-		trust = trustAbsent
+		ttl = notInstalledTTL
 		if !r.hasMachineUser() {
-			trust = 0 // Nothing works until somebody installs it, and then it should at once.
+			ttl = 0 // Nothing works until somebody installs the App, so notice that at once.
 		}
 	} else if moved := repositoryByID.FindStringSubmatch(resp.Request.URL.Path); moved != nil {
 		found.movedTo, _ = strconv.ParseInt(moved[1], 10, 64)
@@ -111,7 +117,7 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 		clear(g.tokens)
 	}
 	g.installation = found
-	g.trustedUntil = time.Now().Add(trust)
+	g.expires = time.Now().Add(ttl)
 	r.limits.assign(r.key(), found)
 	return nil
 }
@@ -122,18 +128,25 @@ func (r repoClient) installationToken(ctx context.Context, access access) (crede
 	defer g.mu.Unlock()
 	err := r.renew(ctx, g, access)
 	if IsUnavailable(err) || refused(err, http.StatusUnprocessableEntity) {
-		g.trustedUntil = time.Time{} // The installation may have changed since it was read.
+		g.expires = time.Time{} // The installation may have changed since it was read.
 		err = r.renew(ctx, g, access)
 	}
-	return credential{
-		holder: anInstallation, token: g.tokens[access].Token,
-		name: fmt.Sprintf("%s %s %s", g.installation.quota(), r.key(), access), quota: g.installation.quota(),
-	}, g.installation.ID != 0, err
+	token := credential{
+		holder: installationAccount,
+		token:  g.tokens[access].Token,
+		name:   fmt.Sprintf("%s %s %s", g.installation.quota(), r.key(), access),
+		quota:  g.installation.quota(),
+	}
+	return token, g.installation.ID != 0, err
 }
 
+// renew gets a new token if the App is installed and the cached token is due. The caller holds g's lock.
 func (r repoClient) renew(ctx context.Context, g *grant, access access) error {
-	if err := r.refresh(ctx, g); err != nil || g.installation.ID == 0 || time.Now().Before(g.tokens[access].renewAt) {
+	if err := r.refresh(ctx, g); err != nil {
 		return err
+	}
+	if g.installation.ID == 0 || time.Now().Before(g.tokens[access].renewAt) {
+		return nil
 	}
 	request := tokenRequest{Repositories: []string{r.name}}
 	if id := g.installation.movedTo; id != 0 {
@@ -147,30 +160,33 @@ func (r repoClient) renew(ctx context.Context, g *grant, access access) error {
 	return err
 }
 
+// mint asks GitHub for a new installation token.
 func (c *Client) mint(ctx context.Context, from installation, request tokenRequest) (mintedToken, error) {
 	var token mintedToken
 	path := fmt.Sprintf("app/installations/%d/access_tokens", from.ID)
 	if _, err := call(ctx, c.apiAs(c.app.credential), http.MethodPost, path, request, &token); err != nil {
 		return mintedToken{}, c.classify(err, "getting a token for the GitHub App")
 	}
-	// Half of its hour is left for whatever it is handed to, such as a long clone.
+	// Renew halfway through the token's hour, so that whatever receives the token, such as a long clone, has time left.
 	token.renewAt = time.Now().Add(time.Until(token.ExpiresAt) / 2)
 	return token, nil
 }
 
-// doubt forgets what a refusal calls into question: the installation, and after a 401 the token too.
-func (r repoClient) doubt(used credential, status int) {
+// invalidate expires the cached installation after a refused request. After a 401 it also drops the token that was
+// used.
+func (r repoClient) invalidate(used credential, status int) {
 	g := r.lockGrant()
 	defer g.mu.Unlock()
-	g.trustedUntil = time.Time{}
+	g.expires = time.Time{}
 	if status == http.StatusUnauthorized {
 		maps.DeleteFunc(g.tokens, func(_ access, minted mintedToken) bool { return minted.Token == used.token })
 	}
 }
 
-// anywhere returns an API client for what belongs to no repository, and the App's slug.
-// GitHub takes no JWT there, and a private server takes no stranger.
-func (c *Client) anywhere(ctx context.Context) (*gh.Client, string, error) {
+// anyInstallationAPI returns an API client for endpoints that belong to no repository, and the App's current slug. It
+// uses a token of any installation, because those endpoints accept no JWT, and a private server accepts no anonymous
+// request.
+func (c *Client) anyInstallationAPI(ctx context.Context) (*gh.Client, string, error) {
 	installations, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
 	if err != nil {
 		return nil, "", c.classify(err, "listing the installations of the GitHub App")
@@ -178,7 +194,7 @@ func (c *Client) anywhere(ctx context.Context) (*gh.Client, string, error) {
 	for _, found := range installations {
 		if found.SuspendedAt == nil {
 			minted, err := c.mint(ctx, found, tokenRequest{Permissions: map[string]string{"metadata": "read"}})
-			return c.apiAs(credential{holder: anInstallation, token: minted.Token}.always), found.Slug, err
+			return c.apiAs(credential{holder: installationAccount, token: minted.Token}.fixed), found.Slug, err
 		}
 	}
 	return c.api, c.app.Slug, nil

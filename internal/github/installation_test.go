@@ -21,7 +21,7 @@ func TestATokenIsRenewedHalfwayThroughItsLife(t *testing.T) {
 	server.SetTokenLifetime(20 * time.Minute)
 	client, err := New(Config{WebURL: server.URL, App: &App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}})
 	require.NoError(t, err)
-	r, err := client.in(repo.Name)
+	r, err := client.forRepo(repo.Name)
 	require.NoError(t, err)
 
 	// tokensAfter moves the cached token into the past, as the clock cannot be moved ahead.

@@ -19,7 +19,8 @@ type Issue struct {
 	CreatedAt, UpdatedAt time.Time
 }
 
-// HasKey reports whether the description has the hidden line that EnsureIssue leaves. Anyone can copy that.
+// HasKey reports whether the issue's body has the hidden marker that EnsureIssue adds. Anyone can copy the marker, so
+// it does not prove that Handoff opened the issue.
 func (i Issue) HasKey() bool { return strings.Contains(i.Body, markerPrefix+"key ") }
 
 func issueFrom(i *gh.Issue) Issue {
@@ -40,7 +41,7 @@ func issueFrom(i *gh.Issue) Issue {
 
 // Issue reads an issue.
 func (c *Client) Issue(ctx context.Context, repo string, number int) (Issue, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return Issue{}, err
 	}
@@ -51,14 +52,15 @@ func (c *Client) Issue(ctx context.Context, repo string, number int) (Issue, err
 	return issueFrom(issue), nil
 }
 
-// UpdatedIssues returns the issues and pull requests, in any state, that were updated at or after since,
-// oldest update first. Asking with the same since costs no quota until something changes.
+// UpdatedIssues returns the issues and pull requests, in any state, that were updated at or after since, oldest update
+// first. Repeating the call with the same since costs no quota until something changes.
 func (c *Client) UpdatedIssues(ctx context.Context, repo string, since time.Time) ([]Issue, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return nil, err
 	}
-	// Newest first, an update between two pages repeats an item. Oldest first, it would hide one.
+	// List the newest first. An update between two pages then repeats an item, whereas with the oldest first it would
+	// make the listing skip one.
 	listed, err := r.listIssues(ctx, gh.IssueListByRepoOptions{Sort: "updated", Direction: "desc", Since: since})
 	var issues []Issue
 	seen := map[int]bool{}
@@ -84,7 +86,7 @@ func (r repoClient) listIssues(ctx context.Context, filter gh.IssueListByRepoOpt
 
 // EnsureEyes reacts to an issue with 👀. GitHub keeps one such reaction per account.
 func (c *Client) EnsureEyes(ctx context.Context, repo string, number int) error {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,7 @@ func (c *Client) EnsureEyes(ctx context.Context, repo string, number int) error 
 
 // CloseIssue closes an issue as completed. Closing a closed issue succeeds.
 func (c *Client) CloseIssue(ctx context.Context, repo string, number int) error {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}

@@ -17,15 +17,16 @@ var appPermissions = map[string]string{
 	"contents":       "write", // Fetching, and pushing a task's branch.
 	"pull_requests":  "write", // Opening and describing them, reading reviews, asking for reviewers.
 	"issues":         "write", // Triggers, replies, reactions and escalations.
-	"checks":         "read",  // Judging a commit by its check runs,
-	"statuses":       "read",  // and by its statuses.
+	"checks":         "read",  // Reading a commit's check runs.
+	"statuses":       "read",  // Reading a commit's statuses.
 	"actions":        "write", // Reading a job's log, and rerunning a job that was cut short.
 	"workflows":      "write", // Pushing a change below .github/workflows.
 	"administration": "read",  // Whether workflows get a token that writes, and classic branch protection.
 	"members":        "read",  // Asking a team for review, and hearing that somebody lost access.
 }
 
-// appEvents leaves out installation and github_app_authorization, which every App is sent.
+// appEvents are the webhooks that a new App subscribes to. Every App also gets installation and
+// github_app_authorization without asking.
 var appEvents = []string{
 	"issues",
 	"issue_comment",
@@ -37,8 +38,9 @@ var appEvents = []string{
 	"member",
 }
 
-// ManifestForm returns where a browser must POST the form field "manifest" to create the App, and its value.
-// With no org, the App belongs to the person. GitHub refuses a webhook that it cannot reach, such as on localhost.
+// ManifestForm returns the form that creates the App: the URL to which a browser must POST, and the value of the field
+// "manifest". With no org, the App belongs to the person. Leave withWebhook off if GitHub cannot reach publicURL, as on
+// localhost, because GitHub then refuses the manifest.
 func (c *Client) ManifestForm(org, name, publicURL, state string, withWebhook bool) (action string, manifest []byte) {
 	publicURL = strings.TrimRight(publicURL, "/")
 	fields := map[string]any{
@@ -51,7 +53,7 @@ func (c *Client) ManifestForm(org, name, publicURL, state string, withWebhook bo
 		fields["hook_attributes"] = map[string]any{"url": publicURL + "/webhooks/github", "active": true}
 		fields["default_events"] = appEvents
 	}
-	manifest, _ = json.Marshal(fields) // They hold nothing that JSON cannot.
+	manifest, _ = json.Marshal(fields) // Strings, booleans and maps always encode.
 	action = c.WebURL()
 	if org != "" {
 		action += "/organizations/" + url.PathEscape(org)
@@ -59,7 +61,7 @@ func (c *Client) ManifestForm(org, name, publicURL, state string, withWebhook bo
 	return action + "/settings/apps/new?state=" + url.QueryEscape(state), manifest
 }
 
-// ConvertManifest trades the code that GitHub redirected with for the new App. A code works once, within an hour.
+// ConvertManifest exchanges the code from GitHub's redirect for the new App. A code works once, within an hour.
 func (c *Client) ConvertManifest(ctx context.Context, code string) (App, error) {
 	const fix = "Create the App again. If GitHub already lists it, delete it there first."
 	if strings.Trim(code, ".") == "" {
@@ -70,7 +72,7 @@ func (c *Client) ConvertManifest(ctx context.Context, code string) (App, error) 
 		PEM     string
 		HTMLURL string `json:"html_url"`
 	}
-	_, err := call(ctx, c.apiAs(credential{}.always), http.MethodPost,
+	_, err := call(ctx, c.apiAs(credential{}.fixed), http.MethodPost,
 		"app-manifests/"+url.PathEscape(code)+"/conversions", nil, &made)
 	err = c.classify(err, "fetching the new GitHub App")
 	if refused(err, http.StatusNotFound, http.StatusUnprocessableEntity) {

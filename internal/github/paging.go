@@ -33,11 +33,12 @@ func allPages[T any](fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T
 	}
 }
 
-// listAs is allPages for a path below the repository whose items need a type of ours.
+// listAs is allPages for a path below the repository, with the items decoded as T.
 func listAs[T any](ctx context.Context, r repoClient, path string, filter url.Values) ([]T, error) {
 	return listFrom[T](ctx, r.api, "repos/"+r.String()+path, filter)
 }
 
+// listFrom is listAs for a path relative to the API's root.
 func listFrom[T any](ctx context.Context, api *gh.Client, path string, filter url.Values) ([]T, error) {
 	return allPages(func(page gh.ListOptions) (items []T, resp *gh.Response, err error) {
 		query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}

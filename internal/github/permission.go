@@ -6,7 +6,7 @@ import (
 	"net/url"
 )
 
-// Permission is a person's access to a repository. GitHub reads maintain as write, and triage as read.
+// Permission is a person's access to a repository. GitHub reports the role maintain as write, and triage as read.
 type Permission string
 
 // The permissions, weakest first. Everybody has PermissionRead on a public repository.
@@ -20,13 +20,14 @@ const (
 // CanWrite reports whether the permission allows a push.
 func (p Permission) CanWrite() bool { return p == PermissionWrite || p == PermissionAdmin }
 
-// Permission returns the access of whoever is called login now. An unknown or deleted account has none.
+// Permission returns the access of the account that has login now. An unknown or deleted account has none.
 func (c *Client) Permission(ctx context.Context, repo, login string) (Permission, error) {
 	permission, _, err := c.permission(ctx, repo, login)
 	return permission, err
 }
 
-// PermissionOf is Permission for a known account. It has none once its login has passed to another.
+// PermissionOf is like Permission, but also checks the account's ID. It returns PermissionNone if the user's login now
+// belongs to another account.
 func (c *Client) PermissionOf(ctx context.Context, repo string, user User) (Permission, error) {
 	permission, id, err := c.permission(ctx, repo, user.Login)
 	if id != user.ID {
@@ -42,7 +43,7 @@ func (c *Client) CanWrite(ctx context.Context, repo, login string) (bool, error)
 }
 
 func (c *Client) permission(ctx context.Context, repo, login string) (permission Permission, account int64, err error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil || login == "" {
 		return PermissionNone, 0, err
 	}

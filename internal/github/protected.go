@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// rulesAgainstPushes refuse any new commit on a branch. Rules about a commit's content or signature may not.
+// rulesAgainstPushes are the rule types that refuse any direct push to a branch. Rules about a commit's content or
+// signature are left out, because a push may satisfy them.
 var rulesAgainstPushes = []string{
 	"update",
 	"pull_request",
@@ -18,10 +19,10 @@ var rulesAgainstPushes = []string{
 	"code_scanning",
 }
 
-// IsProtected reports whether a branch has classic protection, or a ruleset that would refuse our push.
-// A right to bypass them is not counted on.
+// IsProtected reports whether a branch has classic protection, or a ruleset that would refuse a push. It ignores any
+// right that Handoff may have to bypass them.
 func (c *Client) IsProtected(ctx context.Context, repo, branch string) (bool, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return false, err
 	}
@@ -32,7 +33,8 @@ func (c *Client) IsProtected(ctx context.Context, repo, branch string) (bool, er
 		refusing = []string{"creation"}
 	case err != nil:
 		return false, err
-	case *cmp.Or(summary.Protection.Enabled, &summary.Protected): // Protected is also set by a harmless ruleset.
+	// Prefer Enabled: any ruleset sets Protected, even a harmless one.
+	case *cmp.Or(summary.Protection.Enabled, &summary.Protected):
 		return true, nil
 	}
 	rules, err := r.rules(ctx, branch)

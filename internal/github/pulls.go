@@ -20,7 +20,7 @@ type PullRequest struct {
 	URL, HeadSHA        string
 	Draft, Open, Merged bool
 
-	// NodeID is its name in GraphQL.
+	// NodeID is the pull request's ID in GraphQL.
 	NodeID string
 
 	Title, Body, HeadRef, BaseRef, BaseSHA string
@@ -30,8 +30,8 @@ type PullRequest struct {
 	Conflicted bool
 }
 
-// pullAnswer replaces go-github's type, whose nested repositories fail on a list-valued custom property.
-type pullAnswer struct {
+// pullResponse replaces go-github's type, which fails to decode if a repository has a custom property that is a list.
+type pullResponse struct {
 	ID                 int64
 	Number             int
 	State, Title, Body string
@@ -47,7 +47,7 @@ type pullAnswer struct {
 	}
 }
 
-func (p pullAnswer) pullRequest() PullRequest {
+func (p pullResponse) pullRequest() PullRequest {
 	return PullRequest{
 		ID:         p.ID,
 		NodeID:     p.NodeID,
@@ -68,25 +68,25 @@ func (p pullAnswer) pullRequest() PullRequest {
 	}
 }
 
-// fromFork also holds for a deleted fork, whose repository is null.
-func (p pullAnswer) fromFork() bool { return p.Head.Repo.ID != p.Base.Repo.ID }
+// fromFork is also true for a deleted fork, whose repository is null.
+func (p pullResponse) fromFork() bool { return p.Head.Repo.ID != p.Base.Repo.ID }
 
 func pullPath(number int) string { return fmt.Sprintf("/pulls/%d", number) }
 
 // PullRequest reads a pull request.
 func (c *Client) PullRequest(ctx context.Context, repo string, number int) (PullRequest, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return PullRequest{}, err
 	}
-	var pull pullAnswer
+	var pull pullResponse
 	_, err = r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)
 	return pull.pullRequest(), r.classify(err, "reading the pull request %s#%d", r, number)
 }
 
 // OpenPullRequestOf returns the open pull request from a branch of repo itself, and false if there is none.
 func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (PullRequest, bool, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return PullRequest{}, false, err
 	}
@@ -97,38 +97,42 @@ func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (Pull
 	return pull.pullRequest(), true, nil
 }
 
-// EnsurePullRequest returns the pull request of draft.Head, opening it as a draft if there never was one.
-// On an open one it rewrites Handoff's section of the description and nothing else.
-// A closed or merged one is returned as it is.
+// EnsurePullRequest returns the pull request of draft.Head, and opens it as a draft if there never was one. If the pull
+// request is open, it rewrites Handoff's section of the description and nothing else. If it is closed or merged, it is
+// returned unchanged.
 func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullRequestDraft) (PullRequest, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return PullRequest{}, err
 	}
 	pull, err := r.findPull(ctx, draft.Head)
-	if err == nil && pull == nil {
-		pull, err = r.openPull(ctx, draft)
-	}
 	if err != nil {
 		return PullRequest{}, err
 	}
-	if body := withSection(pull.Body, draft.Body); pull.State == "open" && body != pull.Body {
-		if _, err := r.send(
-			ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull,
-		); err != nil {
-			return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
+	if pull == nil {
+		pull, err = r.openPull(ctx, draft)
+		if err != nil {
+			return PullRequest{}, err
 		}
+	}
+	body := withSection(pull.Body, draft.Body)
+	if pull.State != "open" || body == pull.Body {
+		return pull.pullRequest(), nil
+	}
+	_, err = r.send(ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull)
+	if err != nil {
+		return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
 	}
 	return pull.pullRequest(), nil
 }
 
 // findPull returns the branch's open pull request, or else its newest, or else nil.
-func (r repoClient) findPull(ctx context.Context, head string) (*pullAnswer, error) {
+func (r repoClient) findPull(ctx context.Context, head string) (*pullResponse, error) {
 	filter := url.Values{"head": {r.owner + ":" + head}, "state": {"all"}, "sort": {"created"}, "direction": {"desc"}}
-	pulls, err := listAs[*pullAnswer](ctx, r, "/pulls", filter)
-	var found *pullAnswer
+	pulls, err := listAs[*pullResponse](ctx, r, "/pulls", filter)
+	var found *pullResponse
 	for _, pull := range pulls {
-		// The filter also admits a fork in the same organization.
+		// The filter also matches a fork in the same organization.
 		ours := pull.Head.Ref == head && !pull.fromFork()
 		if ours && (found == nil || pull.State == "open") {
 			found = pull
@@ -137,7 +141,9 @@ func (r repoClient) findPull(ctx context.Context, head string) (*pullAnswer, err
 	return found, r.classify(err, "looking for the pull request of %s in %s", head, r)
 }
 
-func (r repoClient) openPull(ctx context.Context, draft PullRequestDraft) (*pullAnswer, error) {
+// openPull opens a pull request, as a draft if the repository supports drafts. If another worker opened it first,
+// openPull returns that one.
+func (r repoClient) openPull(ctx context.Context, draft PullRequestDraft) (*pullResponse, error) {
 	pull, err := r.postPull(ctx, draft, true)
 	if invalid(err, "draft pull requests are not supported") {
 		pull, err = r.postPull(ctx, draft, false)
@@ -152,8 +158,8 @@ func (r repoClient) openPull(ctx context.Context, draft PullRequestDraft) (*pull
 	return pull, err
 }
 
-func (r repoClient) postPull(ctx context.Context, draft PullRequestDraft, asDraft bool) (*pullAnswer, error) {
-	var pull pullAnswer
+func (r repoClient) postPull(ctx context.Context, draft PullRequestDraft, asDraft bool) (*pullResponse, error) {
+	var pull pullResponse
 	_, err := r.send(ctx, http.MethodPost, "/pulls", &gh.NewPullRequest{
 		Head:  &draft.Head,
 		Base:  &draft.Base,

@@ -14,24 +14,27 @@ import (
 
 const (
 	coreResource = "core"
-	// defaultLimitWait is what GitHub asks for when a rate limit names no time.
+	// defaultLimitWait is how long GitHub's documentation says to wait when a rate limit gives no time.
 	defaultLimitWait = time.Minute
 )
 
-// bucket is one allowance: GitHub counts searches and GraphQL apart from the rest.
+// bucket identifies one rate limit: a credential's quota, and the resource that it is spent on. GitHub counts searches
+// and GraphQL separately from other requests.
 type bucket struct{ quota, resource string }
 
+// budget is the state of a rate limit, as the X-RateLimit headers gave it.
 type budget struct {
 	remaining, limit int
 	reset            time.Time
 }
 
-// limits remembers what GitHub said of each allowance, as it may ban a client that ignores a limit.
+// limits remembers the state of each rate limit, and holds back requests while one is used up. GitHub may ban a client
+// that keeps sending them.
 type limits struct {
 	mu      sync.Mutex
 	budgets map[bucket]budget
 	pauses  map[bucket]time.Time
-	// quotas names the installation that a repository draws on.
+	// quotas maps a repository to the quota of the installation that it belongs to.
 	quotas map[string]string
 }
 
@@ -39,18 +42,20 @@ func newLimits() *limits {
 	return &limits{budgets: map[bucket]budget{}, pauses: map[bucket]time.Time{}, quotas: map[string]string{}}
 }
 
-// RateBudget returns what GitHub last said of the allowance that calls in repo spend. It sends no request.
-// Other repositories may share it. It is unknown before the first call, and on a server without limits.
+// RateBudget returns the last known state of the rate limit that calls in repo count against. It sends no request.
+// Other repositories may share the limit. known is false before the first call, and on a server without rate limits.
 func (c *Client) RateBudget(repo string) (remaining, limit int, reset time.Time, known bool) {
 	c.limits.mu.Lock()
 	defer c.limits.mu.Unlock()
-	b, known := c.limits.budgets[bucket{cmp.Or(c.limits.quotas[strings.ToLower(repo)], c.machine.quota), coreResource}]
+	quota := cmp.Or(c.limits.quotas[strings.ToLower(repo)], c.machine.quota)
+	b, known := c.limits.budgets[bucket{quota, coreResource}]
 	if known && time.Now().After(b.reset) {
 		b.remaining = b.limit
 	}
 	return b.remaining, b.limit, b.reset, known
 }
 
+// assign records which installation's quota a repository uses.
 func (l *limits) assign(repo string, to installation) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -60,6 +65,7 @@ func (l *limits) assign(repo string, to installation) {
 	}
 }
 
+// resourceOf returns the resource whose rate limit a request counts against.
 func resourceOf(root, address *url.URL) string {
 	switch path := strings.TrimPrefix(address.Path, root.Path); {
 	case address.String() == graphQLURL(root):
@@ -70,6 +76,7 @@ func resourceOf(root, address *url.URL) string {
 	return coreResource
 }
 
+// admit returns a fault if the bucket's rate limit is used up.
 func (l *limits) admit(b bucket) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -80,9 +87,10 @@ func (l *limits) admit(b bucket) error {
 	return nil
 }
 
+// observe records what a response says about the bucket's rate limit.
 func (l *limits) observe(b bucket, resp *http.Response) {
 	if b.quota == "" || resp.StatusCode == http.StatusUnauthorized {
-		return // A 401 is counted against the address, not the account.
+		return // GitHub counts a 401 against the IP address, not the account.
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -104,7 +112,8 @@ func budgetIn(header http.Header) (budget, bool) {
 	return budget{remaining, limit, time.Unix(reset, 0)}, remainingErr == nil && resetErr == nil
 }
 
-// announcedWait reads the headers itself, because go-github sees no rate limit in a 429.
+// announcedWait returns how long a response's headers say to wait. It reads them itself, because go-github does not
+// treat a 429 as a rate limit.
 func announcedWait(status int, header http.Header) (wait time.Duration, limited bool) {
 	if status != http.StatusForbidden && status != http.StatusTooManyRequests {
 		return 0, false
@@ -116,8 +125,8 @@ func announcedWait(status int, header http.Header) (wait time.Duration, limited 
 	return time.Until(left.reset), stated && left.remaining == 0
 }
 
-// limitWait says whether a refusal is a rate limit, and for how long.
-func (r *refusal) limitWait() (wait time.Duration, limited bool) {
+// limitWait reports whether the error is a rate limit, and how long to wait.
+func (r *apiError) limitWait() (wait time.Duration, limited bool) {
 	if wait, limited := announcedWait(r.status, r.header); limited {
 		return max(wait, time.Second), true
 	}

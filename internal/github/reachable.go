@@ -16,8 +16,8 @@ type listedRepository struct {
 	Permissions struct{ Push bool }
 }
 
-// WritableRepositories names those that the App is installed on or the machine user can push to, less the
-// archived ones. With an error it still returns what it could list.
+// WritableRepositories returns the names of the repositories that the App is installed on or that the machine user can
+// push to, except archived ones. If it returns an error, names still holds those that it could list.
 func (c *Client) WritableRepositories(ctx context.Context) (names []string, err error) {
 	var all []listedRepository
 	if c.hasMachineUser() {
@@ -51,16 +51,16 @@ func (c *Client) repositoriesOf(ctx context.Context, in installation) ([]listedR
 		return nil, err
 	}
 	api := c.apiAs(credential{
-		holder: anInstallation,
+		holder: installationAccount,
 		token:  minted.Token,
 		name:   in.quota() + " listing",
 		quota:  in.quota(),
-	}.always)
+	}.fixed)
 	repos, err := allPages(func(page gh.ListOptions) ([]listedRepository, *gh.Response, error) {
-		var answer struct{ Repositories []listedRepository }
+		var response struct{ Repositories []listedRepository }
 		path := fmt.Sprintf("installation/repositories?page=%d&per_page=%d", page.Page, page.PerPage)
-		resp, err := call(ctx, api, http.MethodGet, path, nil, &answer)
-		return answer.Repositories, resp, err
+		resp, err := call(ctx, api, http.MethodGet, path, nil, &response)
+		return response.Repositories, resp, err
 	})
 	return repos, c.classify(err, "listing the repositories of the GitHub App")
 }

@@ -19,7 +19,7 @@ type Reader struct{ repo repoClient }
 
 // Reader returns a Reader for repo. It sends no request.
 func (c *Client) Reader(repo string) (Reader, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	return Reader{r}, err
 }
 

@@ -8,25 +8,25 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// Repository is a repository as whoever acts in it sees it.
+// Repository describes a repository. CanPush refers to the account that Handoff uses there.
 type Repository struct {
 	FullName, DefaultBranch string
 	CanPush, Archived       bool
 }
 
-// repositoryAnswer hides go-github's CustomProperties, which fails on a property that holds a list.
-type repositoryAnswer struct {
+// repositoryResponse overrides go-github's CustomProperties, which fails to decode a property that is a list.
+type repositoryResponse struct {
 	gh.Repository
 	CustomProperties json.RawMessage `json:"custom_properties"`
 }
 
 // Repository reads repo. After a rename, FullName is the new name.
 func (c *Client) Repository(ctx context.Context, repo string) (Repository, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return Repository{}, err
 	}
-	var found repositoryAnswer
+	var found repositoryResponse
 	if _, err := r.send(ctx, http.MethodGet, "", nil, &found); err != nil {
 		return Repository{}, r.classify(err, "reading the repository %s", r)
 	}
@@ -36,7 +36,8 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 	}
 	canPush := found.Permissions["push"]
 	if installed.ID != 0 {
-		canPush = installed.Permissions["contents"] == "write" // The repository's own field describes people.
+		// The repository's permissions field applies only to users.
+		canPush = installed.Permissions["contents"] == "write"
 	}
 	return Repository{
 		FullName:      found.GetFullName(),

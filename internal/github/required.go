@@ -11,7 +11,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// requirement is a check that a branch demands. A positive app is the only one whose report counts.
+// requirement is a check that a branch requires. If app is positive, only a report from the app with that ID counts.
 type requirement struct {
 	name string
 	app  int64
@@ -21,11 +21,12 @@ func (q requirement) metBy(c Check) bool {
 	if c.run != nil {
 		return c.Name == q.name && (q.app <= 0 || c.run.App.GetID() == q.app)
 	}
-	// A status does not name its app. All that can be told is that a person posted it instead.
+	// A status does not say which app posted it. All that can be ruled out is a status that a person posted.
 	return strings.EqualFold(c.Name, q.name) && (q.app <= 0 || c.status.Creator.GetType() != "User")
 }
 
-// onlyRequired keeps the reports that a requirement asks for, and adds a pending check for each silent one.
+// onlyRequired keeps the reported checks that are required, and adds a pending check for each requirement that has no
+// report yet.
 func onlyRequired(reported []Check, required []requirement) []Check {
 	var counted []Check
 	for _, check := range reported {
@@ -52,7 +53,7 @@ func (r repoClient) requirements(ctx context.Context, branch string) ([]requirem
 	return append(byRules, requiredByProtection(protection)...), err
 }
 
-// branchRule replaces go-github's type, which fails the whole listing on a rule type that it does not know.
+// branchRule replaces go-github's type, with which one unknown rule type fails the whole listing.
 type branchRule struct {
 	Type       string
 	Parameters struct {
@@ -93,7 +94,7 @@ func (r repoClient) protectedChecks(ctx context.Context, branch string) (*gh.Req
 	if !IsUnavailable(err) {
 		return protection.GetRequiredStatusChecks(), err
 	}
-	// That endpoint is for admins. The branch itself shows anybody a summary.
+	// Only admins can read that endpoint. The branch itself has a summary that anybody can read.
 	summary, err := r.branch(ctx, branch)
 	if err != nil || summary.Protection.Checks.Enforcement == "off" {
 		return nil, err
@@ -123,7 +124,7 @@ func requiredByProtection(protection *gh.RequiredStatusChecks) []requirement {
 	for _, check := range protection.GetChecks() {
 		required = append(required, requirement{check.Context, check.GetAppID()})
 	}
-	// Contexts is the older form. It repeats the names above without their apps.
+	// Contexts is the older form of the same list. It repeats the names above, without their apps.
 	for _, name := range protection.GetContexts() {
 		if !slices.ContainsFunc(required, func(q requirement) bool { return q.name == name }) {
 			required = append(required, requirement{name: name})

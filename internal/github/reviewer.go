@@ -13,33 +13,34 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// These are wrapped by the errors of a Reviewer.
+// A Reviewer's errors may wrap these.
 var (
 	ErrSignedOut = errors.New("GitHub no longer takes the person's token")
 	ErrHeadMoved = errors.New("the pull request has another head")
 )
 
-// Reviewer acts on one pull request as a person. Nothing else in this package can mark one ready,
-// approve, merge or close it, and a Reviewer holds no credential but the person's.
+// Reviewer acts on one pull request on behalf of a person, and holds no credential but that person's. It is the only
+// way in this package to mark a pull request ready, or to approve, merge or close it.
 type Reviewer struct {
 	repo repoClient
 	pull PullRequest
 }
 
-// userTokenPrefix starts a token that a person gave an App by signing in. No machine user's or installation's has it.
+// userTokenPrefix starts the tokens that people give an App by signing in. No token of a machine user or an
+// installation has this prefix.
 const userTokenPrefix = "ghu_"
 
-// Reviewer returns the means for a person to act on a pull request, at the head with which it was read.
+// Reviewer returns a Reviewer for the person who owns token. Approving and merging apply to pull.HeadSHA only.
 func (c *Client) Reviewer(token UserToken, repo string, pull PullRequest) (Reviewer, error) {
 	if !strings.HasPrefix(token.Access, userTokenPrefix) || token.Access == c.machine.token {
 		return Reviewer{}, ErrSignedOut
 	}
-	r, err := c.in(repo)
-	r.api = c.apiAs(credential{holder: aPerson, token: token.Access}.always)
+	r, err := c.forRepo(repo)
+	r.api = c.apiAs(credential{holder: personAccount, token: token.Access}.fixed)
 	return Reviewer{r, pull}, err
 }
 
-// Refresh trades a person's token for a new one. The old one stops working.
+// Refresh exchanges a person's token for a new one. The old token stops working.
 func (c *Client) Refresh(ctx context.Context, token UserToken) (UserToken, error) {
 	if c.app == nil || token.Refresh == "" {
 		return UserToken{}, ErrSignedOut
@@ -50,9 +51,11 @@ func (c *Client) Refresh(ctx context.Context, token UserToken) (UserToken, error
 	})
 }
 
+// classify is like Client.classify, but words refusals for the person who is acting.
 func (r Reviewer) classify(err error, doing string) error {
 	err = r.repo.classify(err, "%s %s#%d", doing, r.repo, r.pull.Number)
-	switch refusal, isRefusal := errors.AsType[*refusal](err); {
+	refusal, isRefusal := errors.AsType[*apiError](err)
+	switch {
 	case refused(err, http.StatusUnauthorized):
 		return ErrSignedOut
 	case refused(err, http.StatusConflict):
@@ -66,15 +69,16 @@ func (r Reviewer) classify(err error, doing string) error {
 	return err
 }
 
-const readyMutation = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+const readyMutation = `mutation($id: ID!) {
+	markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
 
-// MarkReady takes the pull request out of draft, which REST has no call for.
+// MarkReady takes the pull request out of draft. It uses GraphQL, because the REST API cannot do this.
 func (r Reviewer) MarkReady(ctx context.Context) error {
-	var answer struct{ Errors []struct{ Message string } }
+	var response struct{ Errors []struct{ Message string } }
 	query := map[string]any{"query": readyMutation, "variables": map[string]string{"id": r.pull.NodeID}}
-	_, err := call(ctx, r.repo.api, http.MethodPost, graphQLURL(r.repo.root), query, &answer)
-	if err == nil && len(answer.Errors) > 0 { // They come with status 200.
-		return fault.Permanent("", "GitHub refused: %s", r.repo.redact(answer.Errors[0].Message))
+	_, err := call(ctx, r.repo.api, http.MethodPost, graphQLURL(r.repo.root), query, &response)
+	if err == nil && len(response.Errors) > 0 { // GraphQL errors come with status 200.
+		return fault.Permanent("", "GitHub refused: %s", r.repo.redact(response.Errors[0].Message))
 	}
 	return r.classify(err, "marking ready")
 }
@@ -87,13 +91,14 @@ func (r Reviewer) Approve(ctx context.Context) (int64, error) {
 	return review.ID, r.classify(err, "approving")
 }
 
-// MergeMethods are GitHub's, in the order in which one is picked.
+// MergeMethods are GitHub's merge methods, in the order in which Merge prefers them.
 var MergeMethods = []string{"merge", "squash", "rebase"}
 
-// Merge merges the pull request, unless its head has moved. With no method, it takes the first that the repository allows.
+// Merge merges the pull request, unless its head has moved. With no method, it uses the first of MergeMethods that the
+// repository allows.
 func (r Reviewer) Merge(ctx context.Context, method string) error {
 	if method == "" {
-		var repo repositoryAnswer
+		var repo repositoryResponse
 		if _, err := r.repo.send(ctx, http.MethodGet, "", nil, &repo); err != nil {
 			return r.classify(err, "reading how to merge")
 		}

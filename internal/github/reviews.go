@@ -25,15 +25,15 @@ type ReviewComment struct {
 	Comment
 	ReviewID, InReplyTo int64
 	Path                string
-	// StartLine is zero unless it spans lines, and Line is zero on a whole file.
-	// Once the lines have left the diff, they are those of the commit that was reviewed.
+	// StartLine is zero unless the comment spans several lines. Line is zero for a comment on a whole file. If the
+	// lines are no longer in the diff, both refer to the commit that was reviewed.
 	StartLine, Line int
 	DiffHunk        string
 }
 
-// Reviews returns the submitted reviews, in the order of their submission, which is not that of their IDs.
+// Reviews returns the submitted reviews in order of submission, which can differ from the order of their IDs.
 func (c *Client) Reviews(ctx context.Context, repo string, number int) ([]Review, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (c *Client) Reviews(ctx context.Context, repo string, number int) ([]Review
 
 // ReviewComments returns the comments on a pull request's diff, oldest first.
 func (c *Client) ReviewComments(ctx context.Context, repo string, number int) ([]ReviewComment, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return nil, err
 	}
@@ -89,10 +89,10 @@ func reviewCommentFrom(c *gh.PullRequestComment) ReviewComment {
 	return comment
 }
 
-// RequestReviewers asks owners, written as login, @login or @org/team, to review a pull request.
-// It passes over those who cannot be asked. Asking again somebody who has yet to answer changes nothing.
+// RequestReviewers asks owners, written as login, @login or @org/team, to review a pull request. It skips those whom
+// GitHub cannot ask. Asking again has no effect on somebody who has not reviewed yet.
 func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, owners []string) error {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}
@@ -104,12 +104,13 @@ func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, 
 		if isTeam {
 			request = gh.ReviewersRequest{TeamReviewers: []string{team}}
 		}
-		// A team is asked by its slug alone, so one of another organization would be mistaken for its namesake.
+		// A request names a team by its slug alone, so a team of another organization would be mistaken for the team
+		// with that slug in this one.
 		if asked[owner] || owner == "" || strings.Contains(owner, "@") || (isTeam && !strings.EqualFold(org, r.owner)) {
 			continue
 		}
 		asked[owner] = true
-		// One at a time, as GitHub refuses a whole request over one name.
+		// Ask one at a time, because one invalid name makes GitHub refuse the whole request.
 		_, err := r.send(ctx, http.MethodPost, pullPath(number)+"/requested_reviewers", request, nil)
 		err = r.classify(err, "asking %s to review %s#%d", owner, r, number)
 		if err != nil && !refused(err, http.StatusUnprocessableEntity) {

@@ -34,7 +34,7 @@ func (c *Client) AuthorizeURL(redirect, state, verifier string) string {
 	}.Encode()
 }
 
-// SignIn trades the code that GitHub redirected with for the person who signed in.
+// SignIn exchanges the code from GitHub's redirect for the person's account and token.
 func (c *Client) SignIn(ctx context.Context, redirect, code, verifier string) (User, UserToken, error) {
 	if c.app == nil {
 		return User{}, UserToken{}, fault.Permanent("Create the GitHub App on the setup page.",
@@ -47,19 +47,21 @@ func (c *Client) SignIn(ctx context.Context, redirect, code, verifier string) (U
 	if err != nil {
 		return User{}, UserToken{}, err
 	}
-	account, _, err := c.apiAs(credential{holder: aPerson, token: token.Access}.always).Users.Get(ctx, "")
+	account, _, err := c.apiAs(credential{holder: personAccount, token: token.Access}.fixed).Users.Get(ctx, "")
 	if err != nil {
 		return User{}, UserToken{}, c.classify(err, "asking %s who signed in", c.web.Host)
 	}
 	return userFrom(account), token, nil
 }
 
+// signInFixes maps GitHub's OAuth error codes to advice.
 var signInFixes = map[string]string{
 	"incorrect_client_credentials": "Give Handoff the App's current client ID and client secret.",
 	"redirect_uri_mismatch":        "Add Handoff's address to the callback URLs in the App's settings on GitHub.",
 	"unverified_user_email":        "Verify your primary email address on GitHub, then sign in again.",
 }
 
+// exchange posts a code or a refresh token to GitHub's OAuth endpoint, and returns the person's new token.
 func (c *Client) exchange(ctx context.Context, form url.Values) (UserToken, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.WebURL()+"/login/oauth/access_token",
 		strings.NewReader(form.Encode()))
@@ -68,24 +70,24 @@ func (c *Client) exchange(ctx context.Context, form url.Values) (UserToken, erro
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	req.Header.Set("Accept", "application/json")
-	var answer struct {
+	var response struct {
 		Access      string `json:"access_token"`
 		Refresh     string `json:"refresh_token"`
 		ExpiresIn   int    `json:"expires_in"`
 		Error       string
 		Description string `json:"error_description"`
 	}
-	if _, err := c.apiAs(credential{}.always).Do(ctx, req, &answer); err != nil {
+	if _, err := c.apiAs(credential{}.fixed).Do(ctx, req, &response); err != nil {
 		return UserToken{}, c.classify(err, "signing in with GitHub")
 	}
-	if answer.Access == "" { // A refusal comes with status 200.
-		return UserToken{}, fault.Permanent(cmp.Or(signInFixes[answer.Error], fixSignIn),
-			"GitHub refused the sign-in: %s",
-			c.redact(strings.TrimSuffix(cmp.Or(answer.Description, answer.Error, "it gave no token"), ".")))
+	if response.Access == "" { // A refusal comes with status 200.
+		fix := cmp.Or(signInFixes[response.Error], fixSignIn)
+		reason := strings.TrimSuffix(cmp.Or(response.Description, response.Error, "it gave no token"), ".")
+		return UserToken{}, fault.Permanent(fix, "GitHub refused the sign-in: %s", c.redact(reason))
 	}
-	token := UserToken{Access: answer.Access, Refresh: answer.Refresh}
-	if answer.ExpiresIn > 0 {
-		token.Expires = time.Now().Add(time.Duration(answer.ExpiresIn) * time.Second)
+	token := UserToken{Access: response.Access, Refresh: response.Refresh}
+	if response.ExpiresIn > 0 {
+		token.Expires = time.Now().Add(time.Duration(response.ExpiresIn) * time.Second)
 	}
 	return token, nil
 }

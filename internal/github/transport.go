@@ -10,20 +10,22 @@ import (
 	"github.com/handoff/handoff/internal/metrics"
 )
 
-// transport is the one way to the API: it authenticates, obeys rate limits and makes reads conditional.
+// transport carries every API request. It authenticates, obeys rate limits and makes reads conditional.
 type transport struct {
 	client *Client
-	source source
-	// doubt, if set, hears of a refusal that another credential might not meet.
-	doubt func(used credential, status int)
+	source credentialSource
+	// invalidate, if set, is called when a request is refused in a way that a stale credential could explain. If source
+	// then returns a different token, the request is sent once more.
+	invalidate func(used credential, status int)
 }
 
-var doubtful = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
+// staleCredentialStatuses are the responses that an expired token or a changed installation can cause.
+var staleCredentialStatuses = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	// A credential goes to the API alone. WithAuthToken would send it wherever a redirect points.
-	if address := req.URL.String(); !strings.HasPrefix(address, t.client.root.String()) &&
-		address != graphQLURL(t.client.root) {
+	// Send the credential only to the API. go-github's WithAuthToken would send it wherever a redirect points.
+	address := req.URL.String()
+	if !strings.HasPrefix(address, t.client.root.String()) && address != graphQLURL(t.client.root) {
 		return connections.RoundTrip(req)
 	}
 	first, err := t.source(req.Context())
@@ -31,13 +33,13 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, err := t.send(req, first)
-	if err != nil || t.doubt == nil || !slices.Contains(doubtful, resp.StatusCode) {
+	if err != nil || t.invalidate == nil || !slices.Contains(staleCredentialStatuses, resp.StatusCode) {
 		return resp, err
 	}
 	if _, limited := announcedWait(resp.StatusCode, resp.Header); limited {
 		return resp, nil
 	}
-	t.doubt(first, resp.StatusCode)
+	t.invalidate(first, resp.StatusCode)
 	second, err := t.source(req.Context())
 	if err == nil && second.token == first.token {
 		return resp, nil
@@ -51,12 +53,12 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 type holderKey struct{}
 
-// holderOf returns whose credential an answer was given to.
-func holderOf(resp *http.Response) holder {
+// holderOf returns the kind of account whose credential the request was sent with.
+func holderOf(resp *http.Response) accountKind {
 	if resp.Request == nil {
-		return nobody
+		return anonymous
 	}
-	who, _ := resp.Request.Context().Value(holderKey{}).(holder)
+	who, _ := resp.Request.Context().Value(holderKey{}).(accountKind)
 	return who
 }
 
@@ -65,7 +67,7 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	if err := t.client.limits.admit(spent); err != nil {
 		return nil, err
 	}
-	if err := passFence(req); err != nil {
+	if err := checkFence(req); err != nil {
 		return nil, err
 	}
 	req = req.Clone(context.WithValue(req.Context(), holderKey{}, as.holder))

@@ -23,20 +23,21 @@ func userFrom(u *gh.User) User {
 	return User{ID: u.GetID(), Login: u.GetLogin(), Name: u.GetName(), Bot: u.GetType() == "Bot"}
 }
 
-// Viewer returns the machine user, or ErrNoMachineUser. GitHub is asked until it has answered once.
+// Viewer returns the machine user, or ErrNoMachineUser. The first successful result is cached.
 func (c *Client) Viewer(ctx context.Context) (User, error) {
 	if !c.hasMachineUser() {
 		return User{}, fault.Permanent(fixToken, "%w", ErrNoMachineUser)
 	}
-	return remembered(&c.viewer, func() (*gh.User, error) {
+	return cachedUser(&c.viewer, func() (*gh.User, error) {
 		account, _, err := c.api.Users.Get(ctx, "")
 		return account, c.classify(err, "asking %s whose token this is", c.web.Host)
 	})
 }
 
-// Actor returns who acts in repo: the App's bot where it is installed, and else the machine user.
+// Actor returns the account that Handoff uses in repo: the App's bot if the App is installed there, and otherwise the
+// machine user.
 func (c *Client) Actor(ctx context.Context, repo string) (User, error) {
-	r, err := c.in(repo)
+	r, err := c.forRepo(repo)
 	if err != nil {
 		return User{}, err
 	}
@@ -44,7 +45,7 @@ func (c *Client) Actor(ctx context.Context, repo string) (User, error) {
 	if err != nil {
 		return User{}, err
 	}
-	if acting.holder != anInstallation {
+	if acting.holder != installationAccount {
 		return c.Viewer(ctx)
 	}
 	return c.botUser(ctx)
@@ -71,8 +72,8 @@ func (c *Client) Selves(ctx context.Context) ([]User, error) {
 }
 
 func (c *Client) botUser(ctx context.Context) (User, error) {
-	return remembered(&c.bot, func() (*gh.User, error) {
-		api, slug, err := c.anywhere(ctx)
+	return cachedUser(&c.bot, func() (*gh.User, error) {
+		api, slug, err := c.anyInstallationAPI(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -81,20 +82,21 @@ func (c *Client) botUser(ctx context.Context) (User, error) {
 	})
 }
 
-func remembered(memory *atomic.Pointer[User], ask func() (*gh.User, error)) (User, error) {
-	if known := memory.Load(); known != nil {
+// cachedUser returns the user in cache. If there is none yet, it calls fetch and stores the result.
+func cachedUser(cache *atomic.Pointer[User], fetch func() (*gh.User, error)) (User, error) {
+	if known := cache.Load(); known != nil {
 		return *known, nil
 	}
-	account, err := ask()
+	account, err := fetch()
 	if err != nil {
 		return User{}, err
 	}
 	user := userFrom(account)
-	memory.Store(&user)
+	cache.Store(&user)
 	return user, nil
 }
 
-// NoReplyEmail returns the address by which GitHub credits a commit to u.
+// NoReplyEmail returns the email address that makes GitHub attribute a commit to u.
 func (c *Client) NoReplyEmail(u User) string {
 	return fmt.Sprintf("%d+%s@users.noreply.%s", u.ID, u.Login, c.web.Hostname())
 }

@@ -26,8 +26,9 @@ var (
 	ErrMalformed    = errors.New("the delivery is not a GitHub event")
 )
 
-// Hint says where a webhook points. What is true there is for the API to say.
-// Fields that the event does not have are zero. A comment or review on a pull request sets both numbers.
+// Hint says which repository, issue or commit a webhook is about. Handoff does not trust the payload for more than
+// that, and reads the current state from the API. Fields that the event does not have are zero. A comment or review on
+// a pull request sets both Issue and PullRequest.
 type Hint struct {
 	Delivery    string `json:"delivery,omitempty"`
 	Event       string `json:"event"`
@@ -38,7 +39,7 @@ type Hint struct {
 	Assignee    string `json:"assignee,omitempty"`
 	Sender      string `json:"sender,omitempty"`
 	SHA         string `json:"sha,omitempty"`
-	// Member is whose access a member event is about. Its Sender is who changed it.
+	// Member is the login whose access changed, in a member event. Sender is who changed it.
 	Member string `json:"member,omitempty"`
 }
 
@@ -50,15 +51,17 @@ func (h Hint) MayTrigger() bool {
 // ChangesInstallations reports whether the event is about where the App is installed, or with which rights.
 func (h Hint) ChangesInstallations() bool { return strings.HasPrefix(h.Event, "installation") }
 
-// ChangesAccess reports whether the event may change who can read or write Repo, or without one, any repository.
+// ChangesAccess reports whether the event may change who can read or write Repo. If Repo is empty, that applies to any
+// repository.
 func (h Hint) ChangesAccess() bool {
 	return h.ChangesInstallations() ||
 		slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, h.Event)
 }
 
-// ReadWebhook verifies a delivery against any of the secrets, and returns its hint.
-// An event of an unknown type is no error. It avoids ValidatePayload, which trusts an empty secret and SHA-1,
-// and reads without a limit.
+// ReadWebhook checks that a delivery is signed with one of the secrets, and returns its hint. An event of an unknown
+// type is not an error.
+//
+// It does not use go-github's ValidatePayload, which accepts an empty secret and SHA-1, and reads a body of any size.
 func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" })
 	signature := r.Header.Get(gh.SHA256SignatureHeader)
@@ -71,15 +74,15 @@ func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 		return Hint{}, ErrTooLarge
 	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxDelivery+1))
-	if _, capped := errors.AsType[*http.MaxBytesError](err); capped || len(body) > maxDelivery {
+	_, capped := errors.AsType[*http.MaxBytesError](err)
+	if capped || len(body) > maxDelivery {
 		return Hint{}, ErrTooLarge
 	}
 	if err != nil {
 		return Hint{}, fmt.Errorf("%w: reading its body: %w", ErrMalformed, err)
 	}
-	if !slices.ContainsFunc(
-		secrets, func(secret string) bool { return gh.ValidateSignature(signature, body, []byte(secret)) == nil },
-	) {
+	signedWith := func(secret string) bool { return gh.ValidateSignature(signature, body, []byte(secret)) == nil }
+	if !slices.ContainsFunc(secrets, signedWith) {
 		return Hint{}, ErrBadSignature
 	}
 	if gh.WebHookType(r) == "" {
@@ -92,7 +95,8 @@ func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 	return payload.hint(gh.DeliveryID(r), gh.WebHookType(r)), nil
 }
 
-// eventPayload replaces ParseWebHook, which fails on unknown events and on list-valued custom properties.
+// eventPayload replaces go-github's ParseWebHook, which fails on unknown events and on custom properties that are
+// lists.
 type eventPayload struct {
 	Action, SHA              string
 	Assignee, Sender, Member struct{ Login string }
@@ -128,7 +132,7 @@ func decodePayload(contentType string, body []byte) (eventPayload, error) {
 	}
 	err := json.Unmarshal(body, &payload)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return payload, nil // Another event may use one of these names for something else.
+		return payload, nil // An unknown event may use one of these field names with another type.
 	}
 	return payload, err
 }

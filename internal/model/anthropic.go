@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// anthropicVersion is the one that the types below describe, and that gateways also speak.
+	// anthropicVersion is the API version that the types below describe. Gateways support it too.
 	anthropicVersion   = "2023-06-01"
 	anthropicMaxTokens = 32_000
 )
@@ -24,7 +24,7 @@ func newAnthropic(cfg Config, base url.URL) Client {
 		protocol: protocol{
 			encode:   encodeAnthropic,
 			assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
-			// A signature covers all that came before its block, so compaction spoils it.
+			// A thinking block's signature covers everything before the block, so compaction invalidates it.
 			staleReasoning: []string{"thinking"},
 		},
 	}
@@ -52,7 +52,8 @@ type anthropicMessage struct {
 	Content []anthropicBlock `json:"content"`
 }
 
-// anthropicThought is the fields of a thinking or a redacted_thinking block. Thinking is required even when it is empty.
+// anthropicThought holds the fields of a thinking or a redacted_thinking block. Thinking is a pointer because the API
+// requires the field even when it is empty.
 type anthropicThought struct {
 	Thinking  *string `json:"thinking,omitempty"`
 	Signature *string `json:"signature,omitempty"`
@@ -74,8 +75,8 @@ type anthropicBlock struct {
 
 var cacheMark = json.RawMessage(`{"type":"ephemeral"}`)
 
-// encodeAnthropic spends the four cache marks that a request may have on the tools, which all tasks share,
-// the system prompt, the end of the previous request, and the end of this one.
+// encodeAnthropic builds the body of a request. A request may have four cache marks. They go on the tools, which all
+// tasks share, on the system prompt, on the end of the previous request, and on the end of this request.
 func encodeAnthropic(c conversation) any {
 	body := anthropicRequest{
 		Model:     c.model,
@@ -105,8 +106,9 @@ func encodeAnthropic(c conversation) any {
 	return body
 }
 
-// anthropicMessages makes the roles alternate: results and the user's text after them share a message.
-func anthropicMessages(messages []recalled) []anthropicMessage {
+// anthropicMessages converts a conversation to messages whose roles alternate, as the API requires. Tool results and
+// the user's text that follows them are joined into one user message.
+func anthropicMessages(messages []sentMessage) []anthropicMessage {
 	wire := make([]anthropicMessage, 0, len(messages))
 	add := func(role Role, block anthropicBlock) {
 		if len(wire) == 0 || wire[len(wire)-1].Role != role {

@@ -38,7 +38,7 @@ type draftThought struct {
 
 type anthropicAssembler struct {
 	draft
-	// thinking is the block that deltas add to: blocks never overlap.
+	// thinking is the open thinking block, if any. One is enough, because blocks never overlap.
 	thinking   *draftThought
 	blocks     []*draftThought
 	stopReason string
@@ -46,7 +46,7 @@ type anthropicAssembler struct {
 }
 
 func (a *anthropicAssembler) add(data []byte) (bool, error) {
-	// Counts are cumulative, so each one that an event carries overwrites the one before.
+	// Token counts are cumulative, so decode them straight over the earlier counts.
 	e := anthropicEvent{Usage: (*anthropicUsage)(&a.usage)}
 	e.Message.Usage = e.Usage
 	if err := decodeEvent(data, &e); err != nil {
@@ -93,6 +93,7 @@ func (a *anthropicAssembler) startBlock(e anthropicEvent) {
 	}
 }
 
+// keepThought stores a finished thinking block in its part, so that it can be sent back.
 func (a *anthropicAssembler) keepThought(t *draftThought) {
 	block := anthropicBlock{Type: t.kind, anthropicThought: anthropicThought{Data: t.data}}
 	if t.kind == "thinking" {
@@ -100,8 +101,9 @@ func (a *anthropicAssembler) keepThought(t *draftThought) {
 		block.Signature = new(string(t.signature))
 		a.thoughts = append(a.thoughts, *block.Thinking)
 	}
-	t.part.Data = raw(block)
-	if a.truncated && len(t.signature) == 0 && t.data == "" { // The token limit came before its signature.
+	t.part.Data = toJSON(block)
+	// The token limit cut the block off before its signature, so the API would reject it.
+	if a.truncated && len(t.signature) == 0 && t.data == "" {
 		a.parts = slices.DeleteFunc(a.parts, func(p *part) bool { return p == t.part })
 	}
 }

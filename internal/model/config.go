@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -10,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// The providers. OpenAI means chat completions, which Ollama, vLLM and most gateways also speak.
+// The providers. OpenAI means the chat completions API, which Ollama, vLLM and most gateways also offer.
 const (
 	Anthropic       = "anthropic"
 	OpenAI          = "openai"
@@ -20,6 +19,7 @@ const (
 // Providers lists the values of Config.Provider, in the order that FromEnv looks for their keys.
 var Providers = []string{Anthropic, OpenAI, OpenAIResponses}
 
+// provider holds a provider's defaults and its client's constructor.
 type provider struct {
 	keyVariable  string
 	defaultModel string
@@ -30,7 +30,7 @@ type provider struct {
 
 var providers = map[string]provider{
 	Anthropic: {"ANTHROPIC_API_KEY", "claude-sonnet-5-5", "https://api.anthropic.com", 200_000, newAnthropic},
-	// Later models take tools over chat completions only with their reasoning turned off.
+	// Models after gpt-5.5 accept tools over chat completions only with their reasoning turned off.
 	OpenAI:          {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newOpenAI},
 	OpenAIResponses: {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newResponses},
 }
@@ -47,7 +47,7 @@ type Config struct {
 	ContextWindow int `json:"context_window,omitempty"`
 }
 
-// compatibleWindow is the commonest window among the models that other servers offer in OpenAI's formats.
+// compatibleWindow is the most common context window among the models on OpenAI-compatible servers.
 const compatibleWindow = 128_000
 
 // Window returns how many tokens a request may hold.
@@ -64,7 +64,7 @@ func (cfg Config) Window() int {
 // DefaultModel returns the model to suggest for a provider, or "" for an unknown provider.
 func DefaultModel(provider string) string { return providers[provider].defaultModel }
 
-// New checks a configuration and returns its client. It sends nothing; Probe does.
+// New validates a configuration and returns its client. It sends no request. Use Probe to test the connection.
 func New(cfg Config) (Client, error) {
 	cfg = Config{
 		Provider: strings.TrimSpace(cfg.Provider),
@@ -79,7 +79,7 @@ func New(cfg Config) (Client, error) {
 	return providers[cfg.Provider].connect(cfg, *base), nil
 }
 
-// setting is a field of Config.
+// setting identifies a field of Config.
 type setting int
 
 const (
@@ -95,38 +95,31 @@ type badSetting struct {
 	err     error
 }
 
-// validate returns the base URL without a trailing slash.
-// Its messages quote no value, because a key may have been pasted into the wrong field.
+func invalid(s setting, format string, args ...any) *badSetting {
+	return &badSetting{s, fmt.Errorf(format, args...)}
+}
+
+// validate checks the configuration and returns the base URL without a trailing slash. Its messages quote no value,
+// because a key may have been pasted into the wrong field.
 func (cfg Config) validate() (*url.URL, *badSetting) {
 	p, known := providers[cfg.Provider]
 	switch {
 	case !known:
-		return nil, &badSetting{
-			providerSetting,
-			fmt.Errorf("the provider must be one of %s", strings.Join(Providers, ", ")),
-		}
+		return nil, invalid(providerSetting, "the provider must be one of %s", strings.Join(Providers, ", "))
 	case cfg.Model == "":
-		return nil, &badSetting{modelSetting, fmt.Errorf("the model name is required, such as %s", p.defaultModel)}
+		return nil, invalid(modelSetting, "the model name is required, such as %s", p.defaultModel)
 	case cfg.APIKey == "" && cfg.BaseURL == "":
-		return nil, &badSetting{keySetting, errors.New("the API key is required unless a base URL is set")}
+		return nil, invalid(keySetting, "the API key is required unless a base URL is set")
 	case strings.ContainsFunc(cfg.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return nil, &badSetting{
-			keySetting,
-			errors.New("the API key contains a space or an unusual character; copy it again"),
-		}
+		return nil, invalid(keySetting, "the API key contains a space or an unusual character; copy it again")
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(cfg.BaseURL, p.defaultURL), "/"))
 	switch {
 	case err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https"):
-		return nil, &badSetting{
-			urlSetting,
-			errors.New("the base URL must be an http:// or https:// address, such as http://localhost:11434/v1"),
-		}
+		return nil, invalid(urlSetting,
+			"the base URL must be an http:// or https:// address, such as http://localhost:11434/v1")
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "":
-		return nil, &badSetting{
-			urlSetting,
-			errors.New("the base URL cannot hold a user name, password, query or fragment"),
-		}
+		return nil, invalid(urlSetting, "the base URL cannot hold a user name, password, query or fragment")
 	}
 	return base, nil
 }

@@ -17,14 +17,14 @@ type draft struct {
 	text   strings.Builder
 	calls  []*draftCall
 	parts  []*part
-	// thoughts holds the readable paragraphs of the reasoning.
+	// thoughts holds the paragraphs of the reasoning that a person can read.
 	thoughts  []string
 	truncated bool
 	usage     Usage
 }
 
 type draftCall struct {
-	// index is how the stream refers to the call.
+	// index is the number by which the stream refers to the call.
 	index     int
 	id, name  string
 	arguments []byte
@@ -76,7 +76,8 @@ var (
 	notInName = regexp.MustCompile(`[^\w-]`)
 )
 
-// reply repairs the calls, since one that a provider would reject in a history spoils every later request.
+// reply turns the draft into a Reply. It repairs each call's ID, name and arguments, because the call becomes part of
+// the history, where an invalid one would make the provider reject every later request.
 func (d *draft) reply(history []Message, r reasoning) Reply {
 	reply := Reply{Text: d.text.String(), Truncated: d.truncated, Usage: d.usage, Reasoning: d.record(r)}
 	reply.ReasoningText = strings.TrimSpace(storableText(strings.Join(d.thoughts, "\n\n")))
@@ -96,7 +97,8 @@ func (d *draft) reply(history []Message, r reasoning) Reply {
 	return reply
 }
 
-// record adds the parts to r, unless the reply's text and calls say all that there is to send back.
+// record returns the value of Reply.Reasoning: r with the reply's parts added. It returns nil if the reply's text and
+// calls are all that must be sent back.
 func (d *draft) record(r reasoning) json.RawMessage {
 	if slices.ContainsFunc(d.parts, func(p *part) bool { return p.Data != nil }) {
 		for _, p := range d.parts {
@@ -105,9 +107,11 @@ func (d *draft) record(r reasoning) json.RawMessage {
 	} else if !r.Restart {
 		return nil
 	}
-	return raw(r)
+	return toJSON(r)
 }
 
+// storableArguments returns a call's arguments as valid JSON: the object that the model sent, or else a JSON string of
+// whatever it sent.
 func storableArguments(sent []byte) json.RawMessage {
 	sent = bytes.ToValidUTF8(bytes.TrimSpace(sent), []byte("\uFFFD"))
 	if len(sent) == 0 || string(sent) == "null" {
@@ -116,13 +120,14 @@ func storableArguments(sent []byte) json.RawMessage {
 	if sent[0] == '{' && json.Valid(sent) {
 		return sent
 	}
-	return raw(string(sent))
+	return toJSON(string(sent))
 }
 
 // HasObject reports whether the model sent a JSON object as arguments, as every tool requires.
 func (c ToolCall) HasObject() bool { return bytes.HasPrefix(c.Arguments, []byte("{")) }
 
-// wireArguments is always an object: providers reject a history with anything else.
+// wireArguments returns the arguments to send in a history. They are always an object, because providers reject
+// anything else.
 func (c ToolCall) wireArguments() json.RawMessage {
 	if c.HasObject() {
 		return c.Arguments
@@ -130,7 +135,8 @@ func (c ToolCall) wireArguments() json.RawMessage {
 	return json.RawMessage("{}")
 }
 
-// wireText is blank only beside calls: providers reject a history with an empty message.
+// wireText returns the text to send in a history. Providers reject an empty message, so a message with neither text nor
+// calls gets a placeholder.
 func (m Message) wireText() string {
 	switch {
 	case strings.TrimSpace(m.Text) != "":

@@ -23,7 +23,7 @@ func BenchmarkEncoding(b *testing.B) {
 				Text:   strings.Repeat("12\tif err != nil { return \"failed\" }\n", 110),
 			})
 	}
-	history, _ := recall(Config{}, req.Messages, false)
+	history, _ := withReasoning(Config{}, req.Messages, false)
 	c := conversation{Request: req, model: "m", history: history}
 	measure := func(name string, encode func() ([]byte, error)) []byte {
 		body, err := encode()

@@ -21,10 +21,10 @@ import (
 const (
 	// stallTimeout is long because some servers send nothing while the model reasons.
 	stallTimeout = 5 * time.Minute
-	// replyTimeout ends a stream that keep-alive messages would hold open for ever.
+	// replyTimeout ends a stream that keep-alive messages would otherwise hold open for ever.
 	replyTimeout   = time.Hour
 	maxStreamBytes = 64 << 20
-	// closeGrace is the wait for a finished stream to close, which lets its connection be reused.
+	// closeGrace is how long to wait for a finished stream to close, so that its connection can be reused.
 	closeGrace = 100 * time.Millisecond
 )
 
@@ -38,11 +38,11 @@ var httpClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// endpoint is what the providers share: a JSON request goes out and server-sent events come back.
+// endpoint is the HTTP part that all providers share: it posts a JSON request and reads server-sent events.
 //
-// The providers' SDKs serve only to split the stream, and in tests as a second reader of the formats.
-// Their typed requests encode the conversation again at every level of nesting (see BenchmarkEncoding),
-// and linking them costs every run memory.
+// The providers' SDKs are used only to split the stream into events, and in tests to cross-check the formats. Their
+// request types encode the conversation again at every level of nesting (see BenchmarkEncoding), and linking them adds
+// to the memory of every run.
 type endpoint struct {
 	cfg    Config
 	url    string
@@ -54,11 +54,11 @@ type endpoint struct {
 type assembler interface {
 	// add takes one event's data and reports whether it was the last.
 	add(data []byte) (last bool, err error)
-	// finish fails unless the events said why the reply ended.
+	// finish returns the reply. It fails unless the events said why the reply ended.
 	finish() (*draft, error)
 }
 
-// exchange sends body, and returns the reply that events assembles or an error that is yet to be classified.
+// exchange sends body and returns the reply that events assembles. The caller must classify the error.
 func (e *endpoint) exchange(ctx context.Context, body any, events assembler) (*draft, error) {
 	encoded, err := plainjson.Marshal(body)
 	if err != nil {
@@ -70,6 +70,8 @@ func (e *endpoint) exchange(ctx context.Context, body any, events assembler) (*d
 	return events.finish()
 }
 
+// stream posts body and passes each event of the response to events. It gives up if the server stays silent for
+// e.stall.
 func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) error {
 	ctx, cancelTimeout := context.WithTimeoutCause(ctx, replyTimeout, errStalled)
 	defer cancelTimeout()
@@ -123,7 +125,7 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 	return nil
 }
 
-// watchedBody reports every read, so that a keep-alive comment also counts as a sign of life.
+// watchedBody calls alive after every read, so that even a keep-alive comment resets the stall timer.
 type watchedBody struct {
 	io.Reader
 	alive func()
@@ -134,7 +136,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	return b.Reader.Read(p)
 }
 
-// decodeEvent leaves into untouched for an empty event, which some gateways send as a keep-alive.
+// decodeEvent decodes an event's JSON. It ignores an empty event, which some gateways send as a keep-alive.
 func decodeEvent(data []byte, into any) error {
 	if len(data) == 0 {
 		return nil

@@ -43,8 +43,8 @@ func (v variables) read(get func(string) string) Config {
 	}
 }
 
-// FromEnv reads a configuration from environment variables. found is false when none of them is set.
-// Copilot CLI's variables count unless one of ours names a provider, an address or a key.
+// FromEnv reads a configuration from environment variables. found is false when none of them is set. Copilot CLI's
+// variables are used unless a HANDOFF_ variable names a provider, a base URL or a key.
 func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	cfg = ownVariables.read(get)
@@ -52,13 +52,13 @@ func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 	copilot := copilotVariables.read(get)
 	switch {
 	case cfg.namesServer():
-		cfg = cfg.withUsualKey(get)
+		cfg = cfg.withProviderKey(get)
 	case copilot.namesServer():
 		copilot.Model = cmp.Or(cfg.Model, copilot.Model)
 		cfg = fromCopilot(copilot, get)
 		names = copilotVariables
 	default:
-		cfg = cfg.withUsualKey(get)
+		cfg = cfg.withProviderKey(get)
 		if cfg == (Config{}) {
 			return cfg, false, nil
 		}
@@ -80,8 +80,9 @@ func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 
 func (cfg Config) namesServer() bool { return cfg.Provider+cfg.BaseURL+cfg.APIKey != "" }
 
-// withUsualKey fills in the key from the provider's own variable, and a missing provider from the first key found.
-func (cfg Config) withUsualKey(get func(string) string) Config {
+// withProviderKey fills in a missing key from the provider's own variable, such as ANTHROPIC_API_KEY. If the provider
+// is missing too, it picks the first provider whose variable is set.
+func (cfg Config) withProviderKey(get func(string) string) Config {
 	for _, name := range Providers {
 		if key := get(providers[name].keyVariable); key != "" && cmp.Or(cfg.Provider, name) == name {
 			cfg.Provider = name
@@ -91,7 +92,8 @@ func (cfg Config) withUsualKey(get func(string) string) Config {
 	return cfg
 }
 
-// fromCopilot translates Copilot's provider types. Like Copilot, it sends no other variable's key to their address.
+// fromCopilot translates Copilot's provider types into Handoff's. As in Copilot, a key from another variable, such as
+// OPENAI_API_KEY, is never sent to the configured URL.
 func fromCopilot(cfg Config, get func(string) string) Config {
 	cfg.Provider = cmp.Or(strings.ToLower(cfg.Provider), OpenAI)
 	if cfg.Provider == "azure" {

@@ -29,11 +29,11 @@ var ErrContextFull = errors.New("the conversation no longer fits the model's con
 var errRefused = fault.Permanent("Reword the task or choose another model.",
 	"the model's provider declined to answer on grounds of its content policy")
 
-// rejection is an error that the provider sent, as a response or inside a stream.
+// rejection is an error that the provider sent, as an HTTP response or inside a stream.
 type rejection struct {
 	status int
 	header http.Header
-	// labels holds the error's type, code and parameter: providers differ in which they fill.
+	// labels joins the error's type, code and parameter, because providers differ in which of them they fill.
 	labels  string
 	message string
 }
@@ -46,14 +46,14 @@ func (r *rejection) mentions(phrases ...string) bool {
 }
 
 func readRejection(res *http.Response) *rejection {
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // The status suffices if the body is cut.
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // If the body is cut short, the status is enough.
 	r := parseRejection(body)
 	r.status = res.StatusCode
 	r.header = res.Header
 	return r
 }
 
-// statusOfType gives errors inside a stream, which have no status, the one that their type or code stands for.
+// statusOfType maps an error's type or code to an HTTP status, for errors inside a stream, which have none.
 var statusOfType = map[string]int{
 	"invalid_request_error":     http.StatusBadRequest,
 	"authentication_error":      http.StatusUnauthorized,
@@ -79,7 +79,7 @@ func parseRejection(body []byte) *rejection {
 		Code, Param   any
 	}
 	if json.Unmarshal(body, &fields) != nil {
-		_ = json.Unmarshal(body, &fields.Message) // What is not a string either is shown as it came.
+		_ = json.Unmarshal(body, &fields.Message) // If the body is not a JSON string either, it is shown unchanged.
 	}
 	code, _ := fields.Code.(float64)
 	if code < http.StatusBadRequest || code > 599 {
@@ -93,7 +93,7 @@ func parseRejection(body []byte) *rejection {
 	}
 }
 
-// classify turns an exchange's error into a fault. What it leaves alone counts as transient.
+// classify turns an exchange's error into a fault. An error that it does not mark as a fault counts as transient.
 func (e *endpoint) classify(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fault.Permanent("Check the base URL, or add the server's certificate authority to this machine.", "%w",
@@ -134,7 +134,8 @@ func (e *endpoint) classify(err error) error {
 		"the model's provider refused the request (%s)", detail)
 }
 
-// describe returns one short line. The key is removed first, so that no cut can leave part of it.
+// describe returns the rejection as one short line. It removes the key before shortening, so that no part of the key
+// can remain.
 func (e *endpoint) describe(r *rejection) string {
 	words := strings.Fields(strings.ReplaceAll(e.withoutKey(r.message), "\x00", " "))
 	message := strings.ToValidUTF8(strings.Join(words, " "), "?")

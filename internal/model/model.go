@@ -9,8 +9,8 @@ import (
 
 // Client is one model at one provider. It is safe for concurrent use.
 type Client interface {
-	// Complete returns a whole reply or an error classified by package fault, never part of a reply.
-	// It does not retry a fault. onText, which may be nil, gets the reply's text as it arrives.
+	// Complete returns either a whole reply or an error classified by package fault, never part of a reply. It does not
+	// retry after a fault. onText, which may be nil, is called with the reply's text as it arrives.
 	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
 }
 
@@ -19,7 +19,7 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
-	// NoCalls asks for text alone. The tools are still sent, since they are part of the cached prefix.
+	// NoCalls asks for a reply without tool calls. The tools are still sent, since they are part of the cached prefix.
 	NoCalls bool
 }
 
@@ -44,10 +44,10 @@ const (
 type Message struct {
 	Role Role
 	Text string
-	// Calls and Reasoning belong to RoleAssistant, and come from its Reply.
+	// Calls and Reasoning are set only for RoleAssistant, and are copied from its Reply.
 	Calls     []ToolCall
 	Reasoning json.RawMessage
-	// CallID and Failed belong to RoleTool.
+	// CallID and Failed are set only for RoleTool.
 	CallID string
 	Failed bool
 }
@@ -65,7 +65,8 @@ type ToolCall struct {
 type Reply struct {
 	Text  string
 	Calls []ToolCall
-	// Reasoning is opaque, and goes back on this reply's Message. Any other model ignores it.
+	// Reasoning is opaque. Copy it to this reply's Message, so that it is sent back to the model. Other models ignore
+	// it.
 	Reasoning json.RawMessage
 	// ReasoningText is as much of the reasoning as the provider lets a person read.
 	ReasoningText string

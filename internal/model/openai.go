@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// needsNoEffort is how models after GPT-5.5 refuse tools over chat completions.
+	// needsNoEffort applies to models after GPT-5.5, which accept tools over chat completions only without reasoning.
 	needsNoEffort quirk = "set reasoning_effort to 'none'"
-	// DeepSeek and Gemini want reasoning with every call, even one that another model made.
+	// DeepSeek requires reasoning, and Gemini a signature, on every call in the history, even one that another model
+	// made.
 	needsReasoning quirk = "must be passed back"
 	needsSignature quirk = "missing a thought_signature"
 )
@@ -29,7 +30,7 @@ func newOpenAI(cfg Config, base url.URL) Client {
 }
 
 func openAIEndpoint(cfg Config, base url.URL, path string) endpoint {
-	// Only a bare host gets /v1: gateways serve the API under paths of their own.
+	// Add /v1 only to a URL without a path, because gateways serve the API under paths of their own.
 	base.Path = strings.TrimSuffix(cmp.Or(base.Path, "/v1"), "/"+path) + "/"
 	header := http.Header{}
 	if cfg.APIKey != "" {
@@ -58,14 +59,15 @@ type openAIMessage struct {
 	openAIThought
 }
 
-// openAIThought is what compatible servers add to a message. Each gets back the fields that it sent, even empty.
+// openAIThought holds the reasoning fields that compatible servers add to a message. A server gets back exactly the
+// fields that it sent, even empty ones.
 type openAIThought struct {
 	ReasoningContent *string         `json:"reasoning_content,omitempty"`
 	Reasoning        *string         `json:"reasoning,omitempty"`
 	Extra            json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// openAITool is a tool's definition or a call of it, which share a shape.
+// openAITool is either a tool's definition or a call of a tool. The API uses the same shape for both.
 type openAITool struct {
 	ID       string          `json:"id,omitempty"`
 	Type     string          `json:"type"`
@@ -84,7 +86,8 @@ func functionOf(tool Tool) openAIFunction {
 	return openAIFunction{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema}
 }
 
-// openAIToolChoice is empty without tools, since a choice among none is refused.
+// openAIToolChoice returns the value of tool_choice. It is empty if there are no tools, because the API then refuses
+// the field.
 func (c conversation) openAIToolChoice() string {
 	if c.NoCalls && len(c.Tools) > 0 {
 		return "none"
@@ -115,7 +118,7 @@ func encodeOpenAI(c conversation) any {
 	return body
 }
 
-func (c conversation) openAIMessage(m recalled) openAIMessage {
+func (c conversation) openAIMessage(m sentMessage) openAIMessage {
 	wire := openAIMessage{Role: m.Role, Content: m.wireText(), ToolCallID: m.CallID}
 	if m.Role != RoleAssistant {
 		return wire

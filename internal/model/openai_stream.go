@@ -12,7 +12,7 @@ type openAIChunk struct {
 		FinishReason string `json:"finish_reason"`
 		Delta        struct {
 			Content, Refusal string
-			// Servers that put anything but a string in these are not sent it back.
+			// Some servers put something other than a string in these two fields. Such a value is ignored.
 			Reasoning        any
 			ReasoningContent any               `json:"reasoning_content"`
 			Extra            *json.RawMessage  `json:"extra_content"`
@@ -26,7 +26,7 @@ type openAIChunk struct {
 	}
 }
 
-// cacheDetails counts the cached among the input tokens, in both of OpenAI's formats.
+// cacheDetails says how many of the input tokens were read from or written to the cache. Both of OpenAI's APIs use it.
 type cacheDetails struct {
 	Read    int64 `json:"cached_tokens"`
 	Written int64 `json:"cache_write_tokens"`
@@ -115,7 +115,8 @@ func (a *openAIAssembler) addCall(delta openAICallDelta) {
 	}
 }
 
-// argumentText unwraps arguments, which should be a string, though some servers send the object itself.
+// argumentText returns a call's arguments as text. They should arrive as a JSON string, but some servers send the
+// object itself.
 func argumentText(arguments json.RawMessage) (text string) {
 	if json.Unmarshal(arguments, &text) != nil {
 		return string(arguments)
@@ -123,7 +124,8 @@ func argumentText(arguments json.RawMessage) (text string) {
 	return text
 }
 
-// startsAnother copes with servers that give all calls one index, and with those that repeat the name.
+// startsAnother reports whether the delta begins a new call, although it has the same index as call. Some servers give
+// all calls the same index, and others repeat the name in every delta of one call.
 func (d openAICallDelta) startsAnother(call *draftCall, piece string) bool {
 	if d.Function.Name == "" || call.name == "" {
 		return false
@@ -148,7 +150,7 @@ func (a *openAIAssembler) finish() (*draft, error) {
 			Reasoning:        a.reasoning.value(),
 			Extra:            a.extra,
 		}
-		a.parts = slices.Insert(a.parts, 0, &part{Kind: thoughtPart, Data: raw(thought)})
+		a.parts = slices.Insert(a.parts, 0, &part{Kind: thoughtPart, Data: toJSON(thought)})
 		a.thoughts = []string{cmp.Or(string(a.reasoningContent), string(a.reasoning))}
 	}
 	return &a.draft, nil

@@ -7,11 +7,12 @@ import (
 	"unicode/utf8"
 )
 
-// reasoning is the content of Reply.Reasoning: what it takes to send a reply back as it came.
+// reasoning is the content of Reply.Reasoning. It holds what is needed to send a reply back exactly as the model wrote
+// it.
 type reasoning struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
-	// Restart means that the provider rejected the reasoning before this reply, which is never sent again.
+	// Restart means that the provider rejected the reasoning of earlier messages. That reasoning is never sent again.
 	Restart bool   `json:"restart,omitempty"`
 	Parts   []part `json:"parts,omitempty"`
 }
@@ -24,24 +25,25 @@ const (
 	callPart    partKind = "call"
 )
 
-// part is one block of a reply. The text and the calls themselves stay in the Message.
+// part is one block of a reply. Its text or call is not repeated here, but stays in the Message.
 type part struct {
 	Kind partKind `json:"kind"`
-	// Bytes is a text part's share of the message's text.
+	// Bytes is how many bytes of the message's text belong to this part, if it is a text part.
 	Bytes int `json:"bytes,omitempty"`
-	// Data is the provider's own: a whole thought, or what it attached to a text or a call.
+	// Data is JSON in the provider's format: a whole thought, or the fields that it attached to a text or a call.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
-// recalled is a message with the parts that its reasoning lists, if that is to be sent.
-type recalled struct {
+// sentMessage is a message of the history, with the parts of its reasoning that are to be sent back.
+type sentMessage struct {
 	Message
 	parts []part
 }
 
-// recall reads the reasoning that this model wrote since its last restart, and reports whether there is any.
-func recall(cfg Config, messages []Message, restart bool) (all []recalled, found bool) {
-	all = make([]recalled, len(messages))
+// withReasoning decodes the reasoning that the configured model wrote since its last restart, and reports whether there
+// is any. If restart is true, all reasoning is left out.
+func withReasoning(cfg Config, messages []Message, restart bool) (all []sentMessage, found bool) {
+	all = make([]sentMessage, len(messages))
 	for i, m := range slices.Backward(messages) {
 		all[i].Message = m
 		var r reasoning
@@ -57,16 +59,17 @@ func recall(cfg Config, messages []Message, restart bool) (all []recalled, found
 	return all, found
 }
 
-// piece is a part with its text or call.
+// piece is a part joined with its text or call.
 type piece struct {
 	part
 	text string
 	call ToolCall
 }
 
-// pieces lays a message out in the order that the model wrote it. The message decides what is said,
-// because its text may have been masked, or its calls dropped, since the parts were recorded.
-func (m recalled) pieces() []piece {
+// pieces returns a message's thoughts, texts and calls in the order that the model wrote them. The parts give only the
+// order. The content comes from the message, because its text may have been masked, or its calls dropped, since the
+// parts were recorded.
+func (m sentMessage) pieces() []piece {
 	var pieces []piece
 	text := m.wireText()
 	calls := m.Calls
@@ -79,6 +82,7 @@ func (m recalled) pieces() []piece {
 		}
 		text = text[end:]
 	}
+	isText := func(p part) bool { return p.Kind == textPart }
 	for i, p := range m.parts {
 		switch {
 		case p.Kind == thoughtPart:
@@ -86,9 +90,9 @@ func (m recalled) pieces() []piece {
 		case p.Kind == callPart && len(calls) > 0:
 			pieces = append(pieces, piece{part: p, call: calls[0]})
 			calls = calls[1:]
-		case p.Kind == textPart && slices.ContainsFunc(m.parts[i+1:], func(later part) bool { return later.Kind == textPart }):
+		case isText(p) && slices.ContainsFunc(m.parts[i+1:], isText):
 			addText(p, max(0, min(p.Bytes, len(text))))
-		case p.Kind == textPart:
+		case isText(p):
 			addText(p, len(text))
 		}
 	}
@@ -96,22 +100,22 @@ func (m recalled) pieces() []piece {
 	for _, call := range calls {
 		pieces = append(pieces, piece{part: part{Kind: callPart}, call: call})
 	}
-	// Providers reject a thought that leads to nothing.
+	// Providers reject a thought that no text or call follows.
 	for len(pieces) > 0 && pieces[len(pieces)-1].Kind == thoughtPart {
 		pieces = pieces[:len(pieces)-1]
 	}
 	return pieces
 }
 
-// decode fills into from the part's data. Data that was damaged is left for the provider to reject.
+// decode fills into from the part's data. It ignores damaged data, and leaves the provider to reject the request.
 func (p part) decode(into any) {
 	if p.Data != nil {
 		_ = json.Unmarshal(p.Data, into)
 	}
 }
 
-// raw encodes a value made of strings and of JSON that was just decoded, which cannot fail.
-func raw(value any) json.RawMessage {
+// toJSON encodes a value that consists of strings and of valid JSON, and so cannot fail to encode.
+func toJSON(value any) json.RawMessage {
 	data, _ := json.Marshal(value)
 	return data
 }

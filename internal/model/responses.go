@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// noSummaries comes from models that do not reason, and for organizations that are not verified.
+	// noSummaries applies to models that do not reason, and to organizations that OpenAI has not verified.
 	noSummaries  quirk = "reasoning.summary"
 	noEncryption quirk = "encrypted content is not supported"
 )
@@ -25,7 +25,7 @@ func newResponses(cfg Config, base url.URL) Client {
 type responsesRequest struct {
 	Model  string `json:"model"`
 	Stream bool   `json:"stream"`
-	// Store is always false: the log is the session, and the provider need keep nothing.
+	// Store is always false. Handoff sends the whole conversation each time, so the provider need not keep it.
 	Store        bool            `json:"store"`
 	Include      []string        `json:"include,omitempty"`
 	Reasoning    json.RawMessage `json:"reasoning,omitempty"`
@@ -39,19 +39,19 @@ type responsesRequest struct {
 type responsesTool struct {
 	Type string `json:"type"`
 	openAIFunction
-	// Strict is true when left out, which would make every argument required.
+	// Strict is always sent as false. It defaults to true, which would make every argument required.
 	Strict bool `json:"strict"`
 }
 
-// itemMarks is what a message or a call must keep when it is sent back.
-type itemMarks struct {
+// itemIdentity holds the fields that a message or a call must still have when it is sent back.
+type itemIdentity struct {
 	ID    string `json:"id,omitempty"`
 	Phase string `json:"phase,omitempty"`
 }
 
 type responsesItem struct {
 	Type string `json:"type"`
-	itemMarks
+	itemIdentity
 	Status    string `json:"status,omitempty"`
 	Role      Role   `json:"role,omitempty"`
 	Content   any    `json:"content,omitempty"`
@@ -104,15 +104,15 @@ func responsesInput(role Role, p piece) any {
 			Arguments: string(p.call.wireArguments()),
 		}
 	}
-	p.decode(&item.itemMarks)
-	if p.Kind == textPart && item.ID != "" { // Only the long form of a message has an ID.
+	p.decode(&item.itemIdentity)
+	if p.Kind == textPart && item.ID != "" { // A message with an ID must use the long form.
 		item.Status = "completed"
 		item.Content = []map[string]any{{"type": "output_text", "text": p.text, "annotations": []any{}}}
 	}
 	return item
 }
 
-// cacheKey routes a conversation's requests to the machine that has its prefix.
+// cacheKey returns the key by which OpenAI routes a conversation's requests to the machine that has cached its prefix.
 func (c conversation) cacheKey() string {
 	opening := c.System
 	if len(c.Messages) > 0 {

@@ -23,7 +23,7 @@ type responseEnd struct {
 }
 
 type outputItem struct {
-	itemMarks
+	itemIdentity
 	Type, Status, Name string
 	CallID             string `json:"call_id"`
 	Arguments          json.RawMessage
@@ -45,7 +45,7 @@ type reasoningItem struct {
 	Encrypted string       `json:"encrypted_content,omitempty"`
 }
 
-// responsesAssembler builds the reply from finished items. Deltas only feed those who watch.
+// responsesAssembler builds the reply from finished items. Deltas are only passed to onDelta, for live display.
 type responsesAssembler struct {
 	draft
 	onDelta  func(string)
@@ -109,32 +109,33 @@ func (a *responsesAssembler) addItem(item outputItem) {
 		for _, paragraph := range append(item.Summary, item.Content...) {
 			a.thoughts = append(a.thoughts, paragraph.Text)
 		}
-		if item.Encrypted != "" || len(item.Content) > 0 { // An ID alone names something that was not stored.
+		// An item with only an ID cannot be sent back, because the provider stored nothing under that ID.
+		if item.Encrypted != "" || len(item.Content) > 0 {
 			a.reasoned = true
-			summary := append([]outputText{}, item.Summary...) // It may be empty, but not null.
-			a.startPart(thoughtPart).Data = raw(
-				reasoningItem{item.Type, item.ID, summary, item.Content, item.Encrypted},
-			)
+			summary := append([]outputText{}, item.Summary...) // The API accepts an empty summary, but not null.
+			thought := reasoningItem{item.Type, item.ID, summary, item.Content, item.Encrypted}
+			a.startPart(thoughtPart).Data = toJSON(thought)
 		}
 	case "message":
-		a.startPart(textPart).Data = a.marksOf(item)
+		a.startPart(textPart).Data = a.identityOf(item)
 		for _, content := range item.Content {
 			a.addText(content.Text + content.Refusal)
 		}
 	case "function_call":
 		call := a.startCall(len(a.calls), item.CallID, item.Name)
 		call.arguments = []byte(argumentText(item.Arguments))
-		call.part.Data = a.marksOf(item)
+		call.part.Data = a.identityOf(item)
 	}
 }
 
-// marksOf keeps an ID only where it ties an item to the reasoning before it.
-func (a *responsesAssembler) marksOf(item outputItem) json.RawMessage {
+// identityOf returns the fields to send back with an item. It keeps the ID only if reasoning came before the item, because
+// the ID is what links the two.
+func (a *responsesAssembler) identityOf(item outputItem) json.RawMessage {
 	if !a.reasoned {
 		item.ID = ""
 	}
-	if item.itemMarks == (itemMarks{}) {
+	if item.itemIdentity == (itemIdentity{}) {
 		return nil
 	}
-	return raw(item.itemMarks)
+	return toJSON(item.itemIdentity)
 }

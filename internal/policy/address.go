@@ -12,7 +12,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// address is a normalised URL or pattern. net/url would refuse wildcards and escapes in a host.
+// address is a normalised URL or URL pattern. It is parsed here because net/url refuses wildcards and escapes in a
+// host.
 type address struct {
 	scheme, host, path, query string
 	// port is empty for the scheme's default.
@@ -100,7 +101,7 @@ func normalHost(host string) (string, error) {
 	return host, nil
 }
 
-// numeric reports whether a resolver could take host for an IP address, as it does 0x7f.1.
+// numeric reports whether a resolver could read host as an IP address, as it does with 0x7f.1.
 func numeric(host string) bool {
 	last := host[strings.LastIndexByte(host, '.')+1:]
 	return !strings.Contains(host, "*") && (strings.Trim(last, "0123456789") == "" || strings.HasPrefix(last, "0x"))
@@ -111,7 +112,7 @@ func (a address) decodedPath() string {
 	return decoded
 }
 
-// ambiguous reports whether servers and proxies could disagree on what the path names.
+// ambiguous reports whether servers and proxies could disagree on which resource the path names.
 func (a address) ambiguous() bool {
 	decoded := a.decodedPath()
 	if strings.Count(decoded, "/") != strings.Count(a.path, "/") ||
@@ -121,7 +122,7 @@ func (a address) ambiguous() bool {
 	return strings.Contains(decoded+"/", "/../") || strings.Contains(decoded+"/", "/./")
 }
 
-// loosePath is the path as the most lenient server reads it: in any case, with any number of slashes.
+// loosePath returns the path as the most lenient server would read it: ignoring case and repeated slashes.
 func (a address) loosePath() string { return strings.ToLower(path.Clean(a.decodedPath())) }
 
 // String leaves out the user info and the query, which can hold secrets.

@@ -11,7 +11,7 @@ const (
 	SettingDenied   = "Denied MCP servers"
 )
 
-// Setting is a value in force, and the level that it comes from.
+// Setting is the value that a setting has in effect, with the level that it comes from.
 type Setting struct {
 	Name   string `json:"name"`
 	Value  string `json:"value"`
@@ -19,7 +19,8 @@ type Setting struct {
 	Reason string `json:"reason"`
 }
 
-// Effective lists every setting. A registry or a list appears once for each level that sets one, as all of them bind.
+// Effective lists every setting. A registry or a list appears once for each level that sets one, because all of them
+// apply.
 func (s Stack) Effective() []Setting {
 	var registries, allowed, denied []Setting
 	for _, level := range s.levels() {
@@ -55,6 +56,7 @@ func (d Decision) setting(name string) Setting {
 	return Setting{name, Disabled, d.From, d.Reason}
 }
 
+// appendOr appends set to settings, or fallback if set is empty.
 func appendOr(settings, set []Setting, fallback Setting) []Setting {
 	if len(set) == 0 {
 		return append(settings, fallback)

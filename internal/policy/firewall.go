@@ -16,15 +16,16 @@ const (
 
 // FirewallLevel is the part of a Level that says what a sandbox may reach.
 type FirewallLevel struct {
-	// Firewall and RecommendedAllowlist, when empty, let the levels below decide.
+	// If Firewall or RecommendedAllowlist is empty, the levels below decide it.
 	Firewall             string `json:"firewall"`
 	RecommendedAllowlist string `json:"recommended_allowlist"`
-	// RepositoryRules, when disabled above a repository, sets its CustomAllowlist aside.
+	// If the instance or the organization disables RepositoryRules, a repository's CustomAllowlist is ignored.
 	RepositoryRules string `json:"repository_rules"`
-	// HoldToAllowlist takes the public hosts away from setup steps, remote MCP servers and those with secrets.
+	// HoldToAllowlist applies the allowlist to setup steps, remote MCP servers and MCP servers with secrets. Otherwise
+	// those may reach any public host.
 	HoldToAllowlist bool     `json:"hold_to_allowlist"`
 	CustomAllowlist []string `json:"custom_allowlist"`
-	// AdminRules are those of CustomAllowlist that an instance admin stored.
+	// AdminRules are the entries of CustomAllowlist that an instance admin added.
 	AdminRules []string `json:"admin_rules"`
 }
 
@@ -34,37 +35,38 @@ func (l FirewallLevel) checkSwitches() error {
 		checkSwitch("repository_rules", l.RepositoryRules))
 }
 
-// SetRules replaces the list. A rule that stays keeps its standing, so that an admin who saves
-// the list does not vouch for what someone else has put there.
+// SetRules replaces CustomAllowlist. Only a rule that is new to the list can become an admin rule, so an admin who
+// saves the list does not give that status to a rule that someone else added.
 func (l *FirewallLevel) SetRules(rules []string, byAdmin bool) {
-	var vouched []string
+	var adminRules []string
 	for _, rule := range rules {
 		if slices.Contains(l.AdminRules, rule) || byAdmin && !slices.Contains(l.CustomAllowlist, rule) {
-			vouched = append(vouched, rule)
+			adminRules = append(adminRules, rule)
 		}
 	}
 	l.CustomAllowlist = rules
-	l.AdminRules = vouched
+	l.AdminRules = adminRules
 }
 
-// Rule is a custom rule in force.
+// Rule is a custom rule that is in effect.
 type Rule struct {
 	Text, From string
-	// ByAdmin lets it reach private and loopback addresses.
+	// ByAdmin means that an instance admin added the rule, which lets it allow private and loopback addresses.
 	ByAdmin bool
 }
 
-// Firewall is on unless the highest level with a word on it disables it.
+// Firewall decides whether the firewall is on. The highest level that sets it wins, and the default is on.
 func (s Stack) Firewall() Decision {
-	return s.decidedAbove("The firewall", func(l Level) string { return l.Firewall })
+	return s.highestWins("The firewall", func(l Level) string { return l.Firewall })
 }
 
-// RecommendedAllowlist is decided as Firewall is.
+// RecommendedAllowlist decides whether the recommended allowlist applies, in the same way as Firewall.
 func (s Stack) RecommendedAllowlist() Decision {
-	return s.decidedAbove("The recommended allowlist", func(l Level) string { return l.RecommendedAllowlist })
+	return s.highestWins("The recommended allowlist", func(l Level) string { return l.RecommendedAllowlist })
 }
 
-func (s Stack) decidedAbove(subject string, value func(Level) string) Decision {
+// highestWins returns the decision of the highest level that sets a switch. The default is on.
+func (s Stack) highestWins(subject string, value func(Level) string) Decision {
 	for _, level := range s.levels() {
 		switch value(level.Level) {
 		case Enabled:
@@ -76,14 +78,15 @@ func (s Stack) decidedAbove(subject string, value func(Level) string) Decision {
 	return allow(FromDefault, "%s is on by default.", subject)
 }
 
-// RepositoryRules count unless the instance or the organization disables them.
+// RepositoryRules decides whether a repository's own rules apply. They do unless the instance or the organization
+// disables them.
 func (s Stack) RepositoryRules() Decision {
 	s.Repository = Level{}
-	return s.switched("Adding rules to a repository", func(l Level) string { return l.RepositoryRules },
+	return s.anyCanDisable("Adding rules to a repository", func(l Level) string { return l.RepositoryRules },
 		allow(FromDefault, "A repository may add rules by default."))
 }
 
-// OpenForSetup decides whether setup steps, remote MCP servers and those with secrets reach any public host.
+// OpenForSetup decides whether setup steps, remote MCP servers and MCP servers with secrets may reach any public host.
 func (s Stack) OpenForSetup() Decision {
 	const subject = "Setup steps, remote MCP servers and those with secrets"
 	for _, level := range s.levels() {
@@ -94,7 +97,7 @@ func (s Stack) OpenForSetup() Decision {
 	return allow(FromDefault, "%s may reach any public host, on the record.", subject)
 }
 
-// Rules adds up the levels' custom allowlists, the highest first.
+// Rules returns the custom rules of all levels, the highest level first.
 func (s Stack) Rules() (rules []Rule) {
 	for _, level := range s.levels() {
 		if level.name == FromRepository && !s.RepositoryRules().Allowed {
@@ -107,7 +110,7 @@ func (s Stack) Rules() (rules []Rule) {
 	return rules
 }
 
-// EffectiveFirewall lists the firewall's settings, and each rule in force.
+// EffectiveFirewall lists the firewall's settings, and each rule that is in effect.
 func (s Stack) EffectiveFirewall() []Setting {
 	held := s.OpenForSetup()
 	held.Allowed = !held.Allowed

@@ -16,7 +16,7 @@ const (
 	Disabled = "disabled"
 )
 
-// Word is Enabled or Disabled.
+// Word returns Enabled or Disabled.
 func Word(enabled bool) string {
 	if enabled {
 		return Enabled
@@ -37,22 +37,22 @@ type Level struct {
 	Agent        string `json:"agent"`
 	MCP          string `json:"mcp"`
 	RegistryOnly bool   `json:"registry_only"`
-	// RegistryURL, when empty, is that of the level above, or else Handoff's own catalogue.
+	// An empty RegistryURL is inherited from the level above. If no level sets it, Handoff's own catalogue is used.
 	RegistryURL string `json:"registry_url"`
-	// ManagedSettings is Copilot's managed-settings.json. As valid JSON cannot hold comments or a
-	// byte order mark, the file's text may also come as one JSON string.
+	// ManagedSettings is Copilot's managed-settings.json. It may also be a JSON string that holds the file's text,
+	// because the file may have comments or a byte order mark, which are not valid JSON.
 	ManagedSettings json.RawMessage `json:"managed_settings,omitempty"`
 	FirewallLevel
 }
 
 // Validate names each field that is wrong, and says how.
 func (l Level) Validate() error {
-	var inSettings error
+	var settingsErr error
 	if err := parseManaged(l.ManagedSettings).malformed; err != nil {
-		inSettings = fmt.Errorf("managed_settings: %w", err)
+		settingsErr = fmt.Errorf("managed_settings: %w", err)
 	}
 	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL),
-		inSettings, l.checkSwitches())
+		settingsErr, l.checkSwitches())
 }
 
 func checkSwitch(field, value string) error {
@@ -76,10 +76,10 @@ func checkRegistryURL(address string) error {
 	return nil
 }
 
-// Stack is the levels that bind one repository.
+// Stack is the three levels that apply to one repository.
 type Stack struct{ Instance, Organization, Repository Level }
 
-// Decision is an answer, the sentence that explains it, and the level that settled it.
+// Decision is a yes or no, with the sentence that explains it and the level that decided it.
 type Decision struct {
 	Allowed bool   `json:"allowed"`
 	Reason  string `json:"reason"`
@@ -94,13 +94,13 @@ func block(from, format string, args ...any) Decision {
 	return Decision{From: from, Reason: fmt.Sprintf(format, args...)}
 }
 
-// namedLevel is a Level in its place, with the registry's address inherited.
+// namedLevel is a Level with its name, such as FromInstance, and with an inherited RegistryURL filled in.
 type namedLevel struct {
 	Level
 	name string
 }
 
-// levels lists the highest first.
+// levels returns the levels, the highest first.
 func (s Stack) levels() []namedLevel {
 	levels := []namedLevel{
 		{s.Instance, FromInstance},
@@ -115,19 +115,20 @@ func (s Stack) levels() []namedLevel {
 	return levels
 }
 
-// Agent is off until some level enables it, and any level can disable it.
+// Agent decides whether the agent may work. It is off until some level enables it, and any level can disable it.
 func (s Stack) Agent() Decision {
-	return s.switched("The agent", func(l Level) string { return l.Agent },
+	return s.anyCanDisable("The agent", func(l Level) string { return l.Agent },
 		block(FromDefault, "The agent is off until the instance, the organization or the repository enables it."))
 }
 
-// MCP is on unless a level disables it, which also turns off the built-in servers.
+// MCP decides whether MCP servers may run, including the built-in ones. They may unless a level disables MCP.
 func (s Stack) MCP() Decision {
-	return s.switched("MCP", func(l Level) string { return l.MCP }, allow(FromDefault, "MCP is on by default."))
+	return s.anyCanDisable("MCP", func(l Level) string { return l.MCP }, allow(FromDefault, "MCP is on by default."))
 }
 
-// switched takes a value that it does not know for "disabled".
-func (s Stack) switched(subject string, value func(Level) string, decision Decision) Decision {
+// anyCanDisable decides a switch that any level can turn off. An unknown value counts as Disabled. If no level sets the
+// switch, it returns decision.
+func (s Stack) anyCanDisable(subject string, value func(Level) string, decision Decision) Decision {
 	for _, level := range s.levels() {
 		switch set := value(level.Level); {
 		case set != "" && set != Enabled:

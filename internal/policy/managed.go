@@ -23,7 +23,7 @@ type managed struct {
 	malformed       error
 }
 
-// matcher is an entry of a list. Exactly one field is set.
+// matcher is an entry of an allow list or a deny list. Exactly one field is set.
 type matcher struct {
 	name    string
 	url     *pattern
@@ -39,26 +39,28 @@ func parseManaged(text []byte) managed {
 	if len(text) == 0 {
 		return managed{}
 	}
-	// The copy keeps hujson off the caller's bytes, and the line feed ends a last comment.
+	// Parse a copy, because hujson changes its input. The line feed ends a comment on the last line.
 	file, err := hujson.Parse(slices.Concat(text, []byte("\n")))
 	if err != nil {
-		place := regexp.MustCompile(`line \d+, column \d+`).FindString(err.Error()) // The rest may quote a secret.
-		return managed{malformed: fmt.Errorf("the text is not JSON (%s)", place)}
+		// The rest of the error may quote a secret.
+		position := regexp.MustCompile(`line \d+, column \d+`).FindString(err.Error())
+		return managed{malformed: fmt.Errorf("the text is not JSON (%s)", position)}
 	}
 	file.Standardize()
 	keys, err := members(file)
 	if err != nil {
 		return managed{malformed: fmt.Errorf("the text %w", err)}
 	}
-	allowed, inAllowed := parseList(keys, allowKey)
-	denied, inDenied := parseList(keys, denyKey)
-	if err := errors.Join(inAllowed, inDenied); err != nil {
+	allowed, allowErr := parseList(keys, allowKey)
+	denied, denyErr := parseList(keys, denyKey)
+	if err := errors.Join(allowErr, denyErr); err != nil {
 		return managed{malformed: err}
 	}
 	return managed{allowed: allowed, denied: denied}
 }
 
-// members refuses a repeated key, with which a second list would silently replace the first.
+// members returns an object's members. It refuses a repeated key, with which a second list would silently replace the
+// first.
 func members(value hujson.Value) (map[string]hujson.Value, error) {
 	object, ok := value.Value.(*hujson.Object)
 	if !ok {
@@ -116,10 +118,8 @@ func parseMatcher(entry hujson.Value, allowing bool) (m matcher, err error) {
 		if strings.Contains(m.name, "*") {
 			return m, errors.New("has a * in serverName, which takes no wildcards")
 		}
-		if allowing &&
-			strings.ContainsFunc(
-				m.name, func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_./-", r) },
-			) {
+		unusual := func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("_./-", r) }
+		if allowing && strings.ContainsFunc(m.name, unusual) {
 			return m, errors.New("has a serverName with characters other than A-Z, a-z, 0-9 and _ . / -")
 		}
 	case len(keys) == 1 && byURL:
@@ -145,22 +145,22 @@ func alphanumeric(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 }
 
-// admits is the match of an allow list, which has to be certain.
-func (m matcher) admits(server Server) bool {
+// allows matches a server against an entry of an allow list. It is true only if the match is certain.
+func (m matcher) allows(server Server) bool {
 	switch {
 	case m.url != nil:
-		return len(server.Command) == 0 && m.url.admits(server.URL)
+		return len(server.Command) == 0 && m.url.allows(server.URL)
 	case m.command != nil:
 		return server.URL == "" && slices.Equal(m.command, server.Command)
 	}
 	return m.name == server.Name
 }
 
-// catches is the match of a deny list, for which a doubt is enough.
-func (m matcher) catches(server Server) bool {
+// denies matches a server against an entry of a deny list. It is true if the server could match.
+func (m matcher) denies(server Server) bool {
 	switch {
 	case m.url != nil:
-		return server.URL != "" && m.url.catches(server.URL)
+		return server.URL != "" && m.url.denies(server.URL)
 	case m.command != nil:
 		return slices.Equal(m.command, server.Command)
 	}

@@ -5,10 +5,11 @@ import (
 	"strings"
 )
 
-// pattern is a serverUrl. Each part of a URL is matched apart, so a * never reaches into the next.
+// pattern is a parsed serverUrl. Each part of a URL is matched separately, so a * never spans two parts.
 type pattern struct {
 	address
-	// hasPath is false for a bare origin, which admits the root alone but denies the whole host.
+	// hasPath is false for a bare origin. In an allow list that matches only the root path. In a deny list it matches
+	// the whole host.
 	hasPath bool
 	shown   string
 }
@@ -30,16 +31,18 @@ func parsePattern(text string) (*pattern, error) {
 	return p, nil
 }
 
-// admits refuses user info and ambiguous paths, and a query unless the pattern has one that matches.
-func (p *pattern) admits(rawURL string) bool {
+// allows reports whether a URL certainly matches. A URL with user info or an ambiguous path never does, and one with a
+// query does only if the pattern has a query that matches.
+func (p *pattern) allows(rawURL string) bool {
 	a, err := parseAddress(rawURL)
 	return err == nil && !a.userInfo && !a.ambiguous() &&
 		glob(p.scheme, a.scheme) && glob(p.host, a.host) && glob(p.port, a.port) &&
 		glob(p.decodedPath(), a.decodedPath()) && glob(p.query, a.query)
 }
 
-// catches ignores user info, queries, and the port unless the pattern has one. What it cannot read for certain, it catches.
-func (p *pattern) catches(rawURL string) bool {
+// denies reports whether a URL could match. It ignores user info and queries, and ignores the port unless the pattern
+// has one. A URL that cannot be read with certainty matches.
+func (p *pattern) denies(rawURL string) bool {
 	a, err := parseAddress(rawURL)
 	if err != nil {
 		return true

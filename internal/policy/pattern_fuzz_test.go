@@ -13,8 +13,8 @@ func FuzzServerPatterns(f *testing.F) {
 	f.Add("*://[2001:db8::1]:*/a?b=*", "http://[2001:DB8::1]:8/a?b=c#d")
 	f.Add("https://a.test", "https://b@a.test.:0443/../c")
 	f.Fuzz(func(t *testing.T, text, server string) {
-		if p, err := parsePattern(text); err == nil && p.admits(server) {
-			require.True(t, p.catches(server), "what a pattern allows, it also denies")
+		if p, err := parsePattern(text); err == nil && p.allows(server) {
+			require.True(t, p.denies(server), "what a pattern allows, it also denies")
 		}
 		read, err := parseAddress(server)
 		if err != nil {

@@ -14,8 +14,8 @@ type Server struct {
 	Unresolved []string
 }
 
-// Server decides whether a server may start. Listed reports whether the registry at an address has a name;
-// the empty address is Handoff's own catalogue. It is called only when no other rule blocks the server.
+// Server decides whether a server may start. listed reports whether the registry at a URL lists a name, where the empty
+// URL means Handoff's own catalogue. It is called only if no other rule blocks the server.
 func (s Stack) Server(server Server, listed func(registryURL, name string) (bool, error)) Decision {
 	if mcp := s.MCP(); !mcp.Allowed {
 		return mcp
@@ -44,14 +44,15 @@ func (s Stack) Server(server Server, listed func(registryURL, name string) (bool
 	return decision
 }
 
-// byLists unites the deny lists, then intersects the allow lists.
+// byLists blocks a server that is in any level's deny list, or that is missing from any level's allow list.
 func (s Stack) byLists(server Server) Decision {
 	levels := s.levels()
 	lists := make([]managed, len(levels))
 	for i, level := range levels {
 		lists[i] = parseManaged(level.ManagedSettings)
-		if at := slices.IndexFunc(lists[i].denied, func(m matcher) bool { return m.catches(server) }); at >= 0 {
-			if _, err := parseAddress(server.URL); err != nil && lists[i].denied[at].url != nil {
+		if at := slices.IndexFunc(lists[i].denied, func(m matcher) bool { return m.denies(server) }); at >= 0 {
+			_, err := parseAddress(server.URL)
+			if err != nil && lists[i].denied[at].url != nil {
 				return block(level.name, "The server cannot be checked against the %s's %s.%s", level.name, denyKey,
 					urlHint(server.URL))
 			}
@@ -67,7 +68,7 @@ func (s Stack) byLists(server Server) Decision {
 		if lists[i].allowed == nil {
 			continue
 		}
-		at := slices.IndexFunc(lists[i].allowed, func(m matcher) bool { return m.admits(server) })
+		at := slices.IndexFunc(lists[i].allowed, func(m matcher) bool { return m.allows(server) })
 		if at < 0 {
 			return block(level.name, "The server is not in the %s's %s.%s", level.name, allowKey, urlHint(server.URL))
 		}
@@ -104,7 +105,7 @@ func (l namedLevel) byRegistry(name string, listed func(registryURL, name string
 		return block(l.name, "%s, which cannot be asked from here.", rule)
 	}
 	switch found, err := listed(l.RegistryURL, name); {
-	case err != nil: // Its text can hold a whole URL.
+	case err != nil: // The error's text is left out, because it may contain a whole URL.
 		return block(l.name, "%s, which could not be reached or gave no valid answer.", rule)
 	case !found:
 		return block(l.name, "%s, which does not list %q. A server's name must be its ID in the registry.", rule, name)

@@ -19,14 +19,14 @@ const (
 	largestAnswer  = 8 << 20
 )
 
-// Client reads the registry whose address, without /v0.1, is URL. HTTP may be nil.
+// Client reads an MCP registry. URL is the registry's address without /v0.1. HTTP may be nil.
 type Client struct {
 	URL  string
 	HTTP *http.Client
 }
 
-// List returns a page of the latest versions of the servers whose names hold search, less the deleted ones.
-// Next is the cursor of the following page, or empty. A limit of 0 leaves the size to the registry.
+// List returns a page of the servers whose names contain search, in their latest versions and without deleted ones.
+// next is the cursor of the following page, or empty. With a limit of 0, the registry chooses the page size.
 func (c Client) List(ctx context.Context, search, cursor string, limit int) (items []Item, next string, err error) {
 	query := url.Values{"version": {Latest}}
 	if search != "" {
@@ -71,7 +71,8 @@ func (c Client) Get(ctx context.Context, name, version string) (Item, error) {
 	return item, nil
 }
 
-// Lists reports whether the latest version of a server is active or deprecated. An outage is an error.
+// Lists reports whether the registry lists a server: whether its latest version is active or deprecated. An outage is
+// an error.
 func (c Client) Lists(ctx context.Context, name string) (bool, error) {
 	item, err := c.Get(ctx, name, Latest)
 	if errors.Is(err, ErrNotFound) {
@@ -81,7 +82,7 @@ func (c Client) Lists(ctx context.Context, name string) (bool, error) {
 	return err == nil && (status == "" || status == Active || status == Deprecated), err
 }
 
-// escape also encodes the + of a version, which url.PathEscape leaves.
+// escape is url.PathEscape, but also encodes the + that a version may contain.
 func escape(segment string) string {
 	return strings.ReplaceAll(url.PathEscape(segment), "+", "%2B")
 }
@@ -114,10 +115,10 @@ func (c Client) get(ctx context.Context, path string, answer any) error {
 	if len(body) > largestAnswer {
 		return fmt.Errorf("the registry's answer is larger than %d MiB", largestAnswer>>20)
 	}
-	if err == nil {
-		err = json.Unmarshal(body, answer)
-	}
 	if err != nil {
+		return fmt.Errorf("reading the registry's answer: %w", err)
+	}
+	if err := json.Unmarshal(body, answer); err != nil {
 		return fmt.Errorf("reading the registry's answer: %w", err)
 	}
 	return nil

@@ -14,7 +14,7 @@ const referencePrefix = "COPILOT_MCP_"
 
 var (
 	notInName = lazily(`[^A-Z0-9]+`)
-	// reference is what Handoff would expand in a configuration.
+	// reference matches text that Handoff would expand as a variable in an MCP configuration.
 	reference = lazily(`\$(\{|[A-Za-z_])`)
 )
 
@@ -29,9 +29,11 @@ type serverEntry struct {
 	Tools   []string          `json:"tools"`
 }
 
-// Configuration returns the server as an entry of Copilot's mcpServers, under its registry ID: its first
-// remote, or else its first package that Handoff can start. Secrets lists the COPILOT_MCP_ names that the
-// entry refers to. They start with the server's ID, so that two servers' API_KEY are two secrets.
+// Configuration returns the server as an entry of Copilot's mcpServers, named by its registry ID. It uses the server's
+// first remote, or else its first package that Handoff can start.
+//
+// secrets lists the COPILOT_MCP_ names that the entry refers to. Each includes the server's ID, so that two servers
+// that both want an API_KEY do not share a secret.
 func (s Server) Configuration() (name string, entry json.RawMessage, secrets []string, err error) {
 	if !validName(s.Name) {
 		return "", nil, nil, errors.New("the server's name is not a registry ID")
@@ -43,7 +45,7 @@ func (s Server) Configuration() (name string, entry json.RawMessage, secrets []s
 		return "", nil, nil, fmt.Errorf(
 			"%s has neither a remote nor an npm, pypi, oci or nuget package that speaks stdio", s.Name,
 		)
-	case in.foreign:
+	case in.hasOwnReference:
 		return "", nil, nil, fmt.Errorf(
 			"%s has a $ reference of its own, which could read any of the repository's MCP secrets; add it by hand",
 			s.Name,
@@ -72,7 +74,8 @@ func (s Server) entry(in *inputs) (serverEntry, bool) {
 	return serverEntry{}, false
 }
 
-// runners are fixed, because a runtimeHint could name any program.
+// runners maps a package's type to the program that runs it. The package's runtimeHint is ignored, because it could
+// name any program.
 var runners = map[string]string{"npm": "npx", "pypi": "uvx", "oci": "docker", "nuget": "dnx"}
 
 func (p Package) entry(in *inputs) serverEntry {
@@ -117,24 +120,26 @@ func (p Package) entry(in *inputs) serverEntry {
 	return e
 }
 
-// inputs turns a server's inputs into text and references.
+// inputs converts a server's inputs to literal text or to references to secrets, and records the secrets used.
 type inputs struct {
 	prefix string
 	used   map[string]bool
-	// foreign is set when the registry's own text would be expanded.
-	foreign bool
+	// hasOwnReference is set if the registry's text contains something that Handoff would expand as a variable.
+	hasOwnReference bool
 }
 
 func variableName(text string) string {
 	return strings.Trim(notInName().ReplaceAllString(strings.ToUpper(text), "_"), "_")
 }
 
+// literal returns text unchanged, and sets hasOwnReference if it could be expanded.
 func (in *inputs) literal(text string) string {
-	in.foreign = in.foreign || reference().MatchString(text) || strings.HasSuffix(text, "$")
+	in.hasOwnReference = in.hasOwnReference || reference().MatchString(text) || strings.HasSuffix(text, "$")
 	return text
 }
 
-// value is empty for an optional input that is no secret and has no value.
+// value returns an input's fixed value, its default, or a reference to a secret. It is empty for an optional input that
+// is not secret and has no value.
 func (in *inputs) value(name string, input Input, required bool) string {
 	switch {
 	case input.Value != "" && (!input.IsSecret || braced().MatchString(input.Value)):
@@ -149,7 +154,7 @@ func (in *inputs) value(name string, input Input, required bool) string {
 	return "${" + name + "}"
 }
 
-// fill replaces a template's variables. Other braces stay, unless they must be undeclared variables.
+// fill replaces the {variables} of a template. Braces around an undeclared name are kept, unless undeclaredToo is set.
 func (in *inputs) fill(template string, variables map[string]Input, undeclaredToo bool) string {
 	return braced().ReplaceAllStringFunc(in.literal(template), func(match string) string {
 		name := strings.Trim(match, "{}")

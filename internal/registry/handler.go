@@ -31,7 +31,7 @@ func Handler(items func(context.Context) ([]Item, error)) http.Handler {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		status, body := answer(r, items)
+		status, body := respond(r, items)
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
 		_ = json.NewEncoder(w).Encode(body)
@@ -42,7 +42,8 @@ func refuse(status int, message string) (int, any) {
 	return status, map[string]string{"error": message}
 }
 
-func answer(r *http.Request, load func(context.Context) ([]Item, error)) (status int, body any) {
+// respond returns the status and the body of the response to a request.
+func respond(r *http.Request, load func(context.Context) ([]Item, error)) (status int, body any) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		return refuse(http.StatusMethodNotAllowed, "The catalogue is read-only")
 	}
@@ -62,7 +63,8 @@ func answer(r *http.Request, load func(context.Context) ([]Item, error)) (status
 	if name == "" {
 		return list(items, r.URL.Query())
 	}
-	items = slices.DeleteFunc(items, func(item Item) bool { return item.Server.Name != name || !item.is(version) })
+	items = slices.DeleteFunc(items,
+		func(item Item) bool { return item.Server.Name != name || !item.hasVersion(version) })
 	switch {
 	case len(items) == 0:
 		return refuse(http.StatusNotFound, "Server not found")
@@ -72,7 +74,7 @@ func answer(r *http.Request, load func(context.Context) ([]Item, error)) (status
 	return http.StatusOK, items[0]
 }
 
-// route reads the raw path, in which a name's slash is still encoded.
+// route parses the escaped path, in which the slash in a server's name is still %2F.
 func route(rawPath string) (name, version string, ok bool) {
 	rest, ok := strings.CutPrefix(strings.TrimSuffix(rawPath, "/"), serversPath)
 	if !ok || rest == "" {
@@ -82,38 +84,40 @@ func route(rawPath string) (name, version string, ok bool) {
 	if len(parts) < 3 || len(parts) > 4 || parts[0] != "" || parts[2] != "versions" {
 		return "", "", false
 	}
-	name, inName := url.PathUnescape(parts[1])
-	version, inVersion := url.PathUnescape(strings.Join(parts[3:], ""))
-	return name, version, name != "" && inName == nil && inVersion == nil
+	name, nameErr := url.PathUnescape(parts[1])
+	version, versionErr := url.PathUnescape(strings.Join(parts[3:], ""))
+	return name, version, name != "" && nameErr == nil && versionErr == nil
 }
 
-// is reports whether the item has the version. The empty one stands for any.
-func (i Item) is(version string) bool {
+// hasVersion reports whether the item has the version. The empty version matches every item.
+func (i Item) hasVersion(version string) bool {
 	return version == "" || version == i.Server.Version || (version == Latest && i.Meta.Official.IsLatest)
 }
 
-// position orders a listing: by name, then newest first. As a cursor it outlives the item that it came from.
-type position struct {
+// sortKey orders a listing: by name, then newest first. It is also the paging cursor, and stays valid if its item is
+// removed.
+type sortKey struct {
 	Name, Version string
 	Published     time.Time
 }
 
-func (i Item) position() position {
-	return position{i.Server.Name, i.Server.Version, i.Meta.Official.PublishedAt}
+func (i Item) sortKey() sortKey {
+	return sortKey{i.Server.Name, i.Server.Version, i.Meta.Official.PublishedAt}
 }
 
-func (p position) compare(q position) int {
+func (p sortKey) compare(q sortKey) int {
 	return cmp.Or(cmp.Compare(p.Name, q.Name), q.Published.Compare(p.Published), cmp.Compare(q.Version, p.Version))
 }
 
-// catalogue returns the valid items in order. Each server has one latest: that marked so, or else the newest.
+// catalogue returns the valid items, sorted. It marks one version of each server as the latest: the one that was stored
+// as such, or else the newest.
 func catalogue(stored []Item) []Item {
 	items := slices.DeleteFunc(slices.Clone(stored), func(item Item) bool { return item.Server.Validate() != nil })
-	slices.SortFunc(items, func(a, b Item) int { return a.position().compare(b.position()) })
+	slices.SortFunc(items, func(a, b Item) int { return a.sortKey().compare(b.sortKey()) })
 	latest := map[string]int{}
 	for i, item := range items {
-		if at, seen := latest[item.Server.Name]; !seen ||
-			(item.Meta.Official.IsLatest && !items[at].Meta.Official.IsLatest) {
+		at, seen := latest[item.Server.Name]
+		if !seen || (item.Meta.Official.IsLatest && !items[at].Meta.Official.IsLatest) {
 			latest[item.Server.Name] = i
 		}
 	}
@@ -134,15 +138,15 @@ func list(items []Item, query url.Values) (status int, body any) {
 	if text := query.Get("updated_since"); text != "" && since.UnmarshalText([]byte(text)) != nil {
 		return refuse(http.StatusBadRequest, "updated_since must be an RFC 3339 time")
 	}
-	var after position
-	if cursor, err := base64.RawURLEncoding.DecodeString(query.Get("cursor")); err != nil ||
-		(len(cursor) > 0 && json.Unmarshal(cursor, &after) != nil) {
+	var after sortKey
+	cursor, err := base64.RawURLEncoding.DecodeString(query.Get("cursor"))
+	if err != nil || (len(cursor) > 0 && json.Unmarshal(cursor, &after) != nil) {
 		return refuse(http.StatusBadRequest, "cursor must be the nextCursor of an earlier page")
 	}
 	search := strings.ToLower(query.Get("search"))
 	items = slices.DeleteFunc(items, func(item Item) bool {
 		official := item.Meta.Official
-		return item.position().compare(after) <= 0 || !item.is(query.Get("version")) ||
+		return item.sortKey().compare(after) <= 0 || !item.hasVersion(query.Get("version")) ||
 			!strings.Contains(strings.ToLower(item.Server.Name), search) ||
 			(official.UpdatedAt.Before(since) && official.PublishedAt.Before(since))
 	})
@@ -150,7 +154,7 @@ func list(items []Item, query url.Values) (status int, body any) {
 	if len(items) <= limit {
 		return http.StatusOK, pageOf(items, "")
 	}
-	next, _ := json.Marshal(items[limit-1].position())
+	next, _ := json.Marshal(items[limit-1].sortKey())
 	return http.StatusOK, pageOf(items[:limit], base64.RawURLEncoding.EncodeToString(next))
 }
 

@@ -9,17 +9,17 @@ import (
 
 var (
 	// keyName matches a name whose last word says that its value is a credential: API_KEY, but not KEY_FILE.
-	keyName = lazily(
-		`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`,
-	)
+	keyName = lazily(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|` +
+		`(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`)
 	// assignment finds NAME=value and "Name: value", as in a query, a connection string or an argument.
 	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/][^\s&;#?]*)`)
 	authScheme = lazily(`(?i)^(bearer|basic|token|api-?key) `)
-	// password finds one in a URL of any scheme.
+	// password finds the password in a URL of any scheme.
 	password = lazily(`://[^\s/@:"]*:([^\s/@"]+)@`)
 	// knownToken matches the prefixes by which issuers make their tokens recognisable.
 	knownToken = lazily(
-		`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`,
+		`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|` +
+			`AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`,
 	)
 )
 
@@ -27,7 +27,7 @@ const leaveOut = "could be a secret, and a catalogue is public; leave it out and
 
 func keyLike(name string) bool { return keyName().MatchString(name) }
 
-// credentialsIn returns the parts of a value or a URL that stand where a credential would.
+// credentialsIn returns the parts of a value or a URL that are in a credential's position, such as after token=.
 func credentialsIn(text string) (parts []string) {
 	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
 		if keyLike(match[1]) {
@@ -50,7 +50,8 @@ func onlyVariables(parts []string) bool {
 	})
 }
 
-// input checks one input. It is sensitive if it says so, or if its name or its use does.
+// input checks one input. The input is sensitive if it has IsSecret, or if the caller says so because of its name or
+// its use.
 func (p *problems) input(field string, in Input, sensitive bool) {
 	if in.Format != "" {
 		p.oneOf(field+".format", in.Format, "string", "number", "boolean", "filepath")
@@ -74,7 +75,7 @@ func (p *problems) variables(field string, variables map[string]Input, credentia
 	}
 }
 
-// noSecretAnywhere covers the fields that hold free text, such as descriptions and _meta.
+// noSecretAnywhere looks for tokens in every field, including free text such as descriptions and _meta.
 func (p *problems) noSecretAnywhere(s Server) {
 	var fields map[string]any
 	text, err := json.Marshal(s)
@@ -84,7 +85,8 @@ func (p *problems) noSecretAnywhere(s Server) {
 	}
 }
 
-// holdsSecret looks through decoded JSON. Where the keys are the author's own, it judges values by them too.
+// holdsSecret reports whether decoded JSON contains a token. With byKey, which is for objects whose keys the author
+// chose, any text under a key such as "password" counts too.
 func holdsSecret(value any, byKey bool) bool {
 	switch value := value.(type) {
 	case string:

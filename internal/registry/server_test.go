@@ -22,7 +22,8 @@ func remote(fields string) string {
 }
 
 func pkg(fields string) string {
-	return `"packages":[{"registryType":"npm","identifier":"tix","version":"1.2.3","transport":{"type":"stdio"},` + fields + `}]`
+	return `"packages":[{"registryType":"npm","identifier":"tix","version":"1.2.3","transport":{"type":"stdio"},` +
+		fields + `}]`
 }
 
 func TestValidateNamesTheFieldAndNeverTheSecret(t *testing.T) {
@@ -42,17 +43,21 @@ func TestValidateNamesTheFieldAndNeverTheSecret(t *testing.T) {
 		{remote(`"headers":[{"name":"Authorization","value":"Bearer hunter2"}]`), "headers[0].value:"},
 		{remote(`"headers":[{"name":"X-Api-Key","default":"hunter2"}]`), "headers[0].default:"},
 		{remote(`"headers":[{"name":"X-A","value":"Basic hunter2"}]`), "headers[0].value:"},
-		{remote(`"headers":[{"name":"Authorization","value":"Bearer {t}","variables":{"t":{"value":"hunter2"}}}]`), "variables.t.value:"},
+		{remote(`"headers":[{"name":"Authorization","value":"Bearer {t}",` +
+			`"variables":{"t":{"value":"hunter2"}}}]`), "variables.t.value:"},
 		{pkg(`"version":"latest"`), "packages[0].version:"},
 		{pkg(`"identifier":"--call=x"`), "identifier:"},
 		{pkg(`"registryType":"mcpb"`), "fileSha256:"},
-		{pkg(`"environmentVariables":[{"name":"A","isSecret":true,"value":"hunter2"}]`), "environmentVariables[0].value:"},
+		{pkg(`"environmentVariables":[{"name":"A","isSecret":true,` +
+			`"value":"hunter2"}]`), "environmentVariables[0].value:"},
 		{pkg(`"environmentVariables":[{"name":"A","isSecret":true,"choices":["hunter2"]}]`), "choices:"},
 		{pkg(`"environmentVariables":[{"name":"DB","value":"postgres://me:hunter2@db"}]`), "environmentVariables[0].value:"},
 		{pkg(`"packageArguments":[{"type":"positional"}]`), "needs a value"},
 		{pkg(`"packageArguments":[{"type":"named","name":"--token","value":"hunter2"}]`), "packageArguments[0].value:"},
-		{pkg(`"packageArguments":[{"type":"positional","value":"--token"},{"type":"positional","value":"hunter2"}]`), "packageArguments[1].value:"},
-		{pkg(`"runtimeArguments":[{"type":"named","name":"-e","value":"TIX_TOKEN=hunter2"}]`), "runtimeArguments[0].value:"},
+		{pkg(`"packageArguments":[{"type":"positional","value":"--token"},{"type":"positional",` +
+			`"value":"hunter2"}]`), "packageArguments[1].value:"},
+		{pkg(`"runtimeArguments":[{"type":"named","name":"-e",` +
+			`"value":"TIX_TOKEN=hunter2"}]`), "runtimeArguments[0].value:"},
 	} {
 		if err := server(t, tc[0]).Validate(); assert.ErrorContains(t, err, tc[1], tc[0]) {
 			assert.NotContains(t, err.Error(), "hunter2")
@@ -69,7 +74,8 @@ func TestConfiguration(t *testing.T) {
 		{
 			remote(`"url":"https://{site}.h.test/{zone}","variables":{"site":{"isRequired":true},"zone":{"default":"eu"}},"headers":[
 				{"name":"Authorization","value":"Bearer {token}","isSecret":true,"variables":{"token":{"isSecret":true}}},{"name":"X-Optional"}]`),
-			`{"type":"http","url":"https://${` + prefix + `SITE}.h.test/eu","headers":{"Authorization":"Bearer ${` + prefix + `TOKEN}"},"tools":["*"]}`,
+			`{"type":"http","url":"https://${` + prefix + `SITE}.h.test/eu","headers":{"Authorization":"Bearer ${` +
+				prefix + `TOKEN}"},"tools":["*"]}`,
 			[]string{prefix + "SITE", prefix + "TOKEN"},
 		},
 		{
@@ -80,11 +86,14 @@ func TestConfiguration(t *testing.T) {
 				"env":{"KEY":"${` + prefix + `KEY}","KEY_FILE":"a","USE_AUTH":"true"},"tools":["*"]}`,
 			[]string{prefix + "DIR", prefix + "KEY"},
 		},
-		{pkg(`"registryType":"pypi","runtimeHint":"sh"`), `{"type":"local","command":"uvx","args":["tix@1.2.3"],"tools":["*"]}`, nil},
-		{pkg(`"registryType":"nuget"`), `{"type":"local","command":"dnx","args":["tix@1.2.3","--yes","--"],"tools":["*"]}`, nil},
+		{pkg(`"registryType":"pypi","runtimeHint":"sh"`), `{"type":"local","command":"uvx","args":["tix@1.2.3"],` +
+			`"tools":["*"]}`, nil},
+		{pkg(`"registryType":"nuget"`), `{"type":"local","command":"dnx","args":["tix@1.2.3","--yes","--"],` +
+			`"tools":["*"]}`, nil},
 		{
 			pkg(`"registryType":"oci","environmentVariables":[{"name":"A","value":"b"}]`),
-			`{"type":"local","command":"docker","args":["run","-i","--rm","-e","A","tix:1.2.3"],"env":{"A":"b"},"tools":["*"]}`, nil,
+			`{"type":"local","command":"docker","args":["run","-i","--rm","-e","A","tix:1.2.3"],"env":{"A":"b"},` +
+				`"tools":["*"]}`, nil,
 		},
 	} {
 		s := server(t, tc.fields)

@@ -21,7 +21,7 @@ const (
 	Deleted    = "deleted"
 )
 
-// Latest stands for a server's newest version.
+// Latest is the version that means a server's newest version.
 const Latest = "latest"
 
 const serversPath = "/v0.1/servers"
@@ -37,7 +37,7 @@ type Meta struct {
 	Official Official `json:"io.modelcontextprotocol.registry/official"`
 }
 
-// Official is an item's place in its lifecycle. Handler fills in Status and IsLatest where they are unset.
+// Official is an item's status and dates. Handler fills in Status and IsLatest if they are unset.
 type Official struct {
 	Status      string    `json:"status,omitempty"`
 	PublishedAt time.Time `json:"publishedAt,omitzero"`

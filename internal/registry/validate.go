@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// lazily keeps a pattern's compilation out of every start of the program.
+// lazily returns a function that compiles a pattern on first use, so that it does not slow the program's start.
 func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -20,7 +20,7 @@ var (
 	serverName   = lazily(`^[a-zA-Z0-9.-]+/[a-zA-Z0-9._-]+$`)
 	versionRange = lazily(`^[\^~<>=]|[*|\s]|^v?(\d+\.)+[xX](\.|$)`)
 	sha256Hex    = lazily(`^[a-f0-9]{64}$`)
-	// braced is a variable in a value or a URL.
+	// braced matches a {variable} in a value or a URL.
 	braced = lazily(`\{[\w.-]+\}`)
 )
 
@@ -37,6 +37,7 @@ func validName(name string) bool { return len(name) <= 200 && serverName().Match
 // problems collects what is wrong, field by field. It never quotes a value, which may be a secret.
 type problems []error
 
+// unless adds a problem with a field, unless ok is true.
 func (p *problems) unless(ok bool, field, problem string) {
 	if !ok {
 		*p = append(*p, fmt.Errorf("%s: %s", field, problem))
@@ -94,7 +95,7 @@ func (p *problems) optionalURL(field, address string) {
 }
 
 func (p *problems) url(field, address string) {
-	// A digit is valid wherever a variable can stand, even as a port.
+	// Replace each variable with a digit, which is valid in every part of a URL, even the port.
 	u, err := url.Parse(braced().ReplaceAllString(address, "0"))
 	if err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Host == "" {
 		p.unless(false, field, "must be an address that starts with https:// or http://")

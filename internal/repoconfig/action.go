@@ -7,7 +7,8 @@ import (
 
 // Action is the action.yml of an action that a setup step uses.
 type Action struct {
-	// Defaults has every input, and Outputs the value of each output of a composite action. Names are in lower case.
+	// Defaults maps every input to its default, and Outputs maps each output of a composite action to its value. The
+	// keys are in lower case.
 	Defaults, Outputs map[string]string
 	// Using is "composite", "docker", or a version of Node.js such as "node24".
 	Using                          string
@@ -15,7 +16,7 @@ type Action struct {
 	Steps                          []SetupStep
 }
 
-// ParseAction reads an action's metadata. The file's name is for errors.
+// ParseAction reads an action's metadata. file is used only in errors.
 func ParseAction(file string, data []byte) (*Action, error) {
 	w := &workflowReader{report: &report{file: file, diagnostics: new([]Diagnostic)}}
 	text, p := decodeText(data)
@@ -45,7 +46,7 @@ func ParseAction(file string, data []byte) (*Action, error) {
 	return a, nil
 }
 
-// eachOf returns one key of every entry in a section.
+// eachOf maps the name of every entry in a section to the entry's value for key.
 func (w *workflowReader) eachOf(top fields, section, key string) map[string]string {
 	values := map[string]string{}
 	for _, entry := range w.fields(top.get(section), section) {

@@ -1,5 +1,7 @@
-// Package repoconfig reads the files that a repository has for GitHub Copilot: agent profiles,
-// skills, instructions, hooks, MCP servers and setup steps. One bad file never disables the others, and never grants more.
+// Package repoconfig reads the files that a repository has for GitHub Copilot: agent profiles, skills, instructions,
+// hooks, MCP servers and setup steps.
+//
+// A bad file never disables the other files, and never gives an agent more than its author intended.
 package repoconfig
 
 import (
@@ -8,7 +10,7 @@ import (
 	"slices"
 )
 
-// Source is a repository that shares the profiles in its agents folder.
+// Source is another repository, whose agents folder holds profiles that it shares.
 type Source struct {
 	Level string // "organization" or "enterprise"
 	Name  string // owner/repo
@@ -19,21 +21,21 @@ type Source struct {
 type Options struct {
 	// Local adds what only Copilot CLI reads, such as .claude/agents and hooks in settings files.
 	Local bool
-	// Dir is the working directory below the root, for Local.
+	// Dir is the working directory, relative to the root. It is used only with Local.
 	Dir string
-	// Shared is ordered strongest first. The repository beats them all.
+	// Shared is in order of precedence, highest first. The repository's own profiles take precedence over all of them.
 	Shared []Source
 }
 
-// Config is what loaded, and what was wrong with the rest.
+// Config is the configuration that loaded, with diagnostics for what did not.
 type Config struct {
 	Profiles     []Profile
 	Skills       []Skill
-	Instructions []Instruction // Those that always apply.
-	Scoped       []Instruction // Those with applyTo.
+	Instructions []Instruction // These always apply.
+	Scoped       []Instruction // These apply to the files that match their applyTo.
 	Hooks        []Hook
-	MCPServers   []MCPServer // From .mcp.json and .github/mcp.json, for Local.
-	// HookFaults are the errors after which a guard may be missing, so tool calls must be denied.
+	MCPServers   []MCPServer // From .mcp.json and .github/mcp.json, with Local only.
+	// HookFaults are errors that may have kept a guard hook from loading. If there are any, tool calls must be denied.
 	HookFaults  []Diagnostic
 	Diagnostics []Diagnostic
 
@@ -41,8 +43,8 @@ type Config struct {
 	nested *nestedInstructions
 }
 
-// Load reads the configuration in a repository. It visits only the folders that hold some, and
-// follows symbolic links as far as fsys does, so fsys must keep them inside, as [os.Root] does.
+// Load reads the configuration in a repository. It visits only the folders where configuration can be. It follows
+// symbolic links as far as fsys does, so fsys must keep them inside the repository, as [os.Root] does.
 func Load(fsys fs.FS, opts Options) *Config {
 	c := &Config{broken: map[string]Diagnostic{}}
 	repository := &reader{fsys: fsys, diagnostics: &c.Diagnostics}
@@ -80,7 +82,7 @@ type Profile struct {
 	File, Level                   string
 	Tools                         ToolFilter
 	Models                        []string // In order of preference.
-	// Infer lets the model choose the agent, and UserInvocable a person.
+	// Infer means that the model may choose the agent. UserInvocable means that a person may.
 	Infer, UserInvocable bool
 	Skills               []string
 	MCPServers           []MCPServer
@@ -90,7 +92,7 @@ type Profile struct {
 type Skill struct {
 	Name, Description, Body string
 	Dir, File               string
-	// Infer lets the model choose the skill, and UserInvocable a person.
+	// Infer means that the model may choose the skill. UserInvocable means that a person may.
 	Infer, UserInvocable bool
 }
 

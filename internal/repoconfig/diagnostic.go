@@ -10,7 +10,7 @@ import (
 // Severity says whether a problem kept something from loading.
 type Severity string
 
-// After an Error something is unusable. After a Warning it loaded.
+// An Error means that something could not be loaded. With a Warning, it loaded.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
@@ -31,7 +31,7 @@ func (d Diagnostic) String() string {
 	return strings.Join(strings.Fields(untrusted.Visible(text)), " ")
 }
 
-// problem is a Diagnostic from code that knows neither the file nor how much is lost.
+// problem is a Diagnostic without its file and severity, which the caller adds.
 type problem struct {
 	line         int
 	message, fix string

@@ -15,7 +15,7 @@ type document struct {
 	values map[string]any
 }
 
-// document never returns nil: ask the result whether it failed.
+// document reads a Markdown file and parses its frontmatter. It never returns nil, so check the result's failed method.
 func (r *reader) document(name string) *document {
 	d := &document{report: r.report(name)}
 	var p *problem
@@ -27,7 +27,7 @@ func (r *reader) document(name string) *document {
 		return d
 	}
 	for i, line := range d.header {
-		d.header[i] = strings.ReplaceAll(line, "\u00a0", " ") // As pasted from a web page.
+		d.header[i] = strings.ReplaceAll(line, "\u00a0", " ") // Text pasted from a web page often has no-break spaces.
 	}
 	values, repaired, p := parseHeader(d.header)
 	if p != nil {
@@ -50,6 +50,7 @@ func (d *document) has(key string) bool {
 	return ok
 }
 
+// line returns the number of the line that sets key, or of the frontmatter's first line.
 func (d *document) line(key string) int {
 	return d.headerLine + max(0, slices.IndexFunc(d.header, func(line string) bool {
 		written, _ := keyOf(line)
@@ -57,7 +58,8 @@ func (d *document) line(key string) int {
 	}))
 }
 
-// scalar cleans text again, because YAML's escapes can spell hidden characters.
+// scalar returns a YAML scalar as text. It removes hidden characters once more, because YAML's escapes can produce
+// them.
 func scalar(value any) (text string, ok bool) {
 	switch value.(type) {
 	case nil:
@@ -76,7 +78,8 @@ func (d *document) text(key string) string {
 	return text
 }
 
-// list takes a list or one string, and cuts each string at its commas. It is never nil.
+// list returns the value of key, which may be a list or one string, with each string split at its commas. It never
+// returns nil.
 func (d *document) list(key string) []string {
 	items, isList := d.values[key].([]any)
 	if !isList {
@@ -90,7 +93,7 @@ func (d *document) list(key string) []string {
 			return []string{}
 		}
 		for _, part := range splitOutsideBrackets(text) {
-			list = append(list, strings.Trim(part, "“”‘’")) // YAML takes curly quotes for text.
+			list = append(list, strings.Trim(part, "“”‘’")) // To YAML, curly quotes are part of the text.
 		}
 	}
 	return list
@@ -110,8 +113,10 @@ func (d *document) flag(key string, otherwise bool) bool {
 	return false
 }
 
-// invocation reads who may choose a profile or a skill. The current keys beat the retired ones.
+// invocation reads whether the model and whether a person may choose a profile or a skill. The current keys take
+// precedence over the retired keys infer and user-invokable.
 func (d *document) invocation() (model, person bool) {
-	return !d.flag("disable-model-invocation", !d.flag("infer", true)), d.flag("user-invocable",
-		d.flag("user-invokable", true))
+	model = !d.flag("disable-model-invocation", !d.flag("infer", true))
+	person = d.flag("user-invocable", d.flag("user-invokable", true))
+	return model, person
 }

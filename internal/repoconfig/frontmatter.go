@@ -10,7 +10,7 @@ import (
 
 const maxFrontmatterSize = 32 << 10
 
-// sections is a Markdown file cut at its frontmatter. Lines count from 1.
+// sections is a Markdown file, split into its frontmatter and its body. Line numbers start at 1.
 type sections struct {
 	hasHeader            bool
 	unopened             bool // The first --- is missing.
@@ -44,7 +44,7 @@ func isFence(line string) bool {
 
 func hasText(line string) bool { return strings.TrimSpace(line) != "" }
 
-// inFence tells for each line whether it belongs to a code block.
+// inFence reports for each line whether it belongs to a code block.
 func inFence(lines []string) []bool {
 	inside := make([]bool, len(lines))
 	opener := ""
@@ -61,7 +61,8 @@ func inFence(lines []string) []bool {
 	return inside
 }
 
-// unfenced blanks a code fence around a whole file, as pasting from a chat leaves. Lines keep their numbers.
+// unfenced removes a code fence around a whole file, which pasting from a chat often leaves. It blanks the two lines,
+// so that the other lines keep their numbers.
 func unfenced(text string) string {
 	lines := strings.Split(strings.TrimRight(text, " \t\r\n"), "\n")
 	first := slices.IndexFunc(lines, hasText)
@@ -75,7 +76,7 @@ func unfenced(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// splitFrontmatter takes text whose lines end in line feeds.
+// splitFrontmatter splits text into frontmatter and body. The lines of text must end in line feeds.
 func splitFrontmatter(text string) (sections, *problem) {
 	plain := sections{body: text, bodyLine: 1}
 	lines := strings.Split(unfenced(text), "\n")

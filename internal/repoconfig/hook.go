@@ -14,7 +14,7 @@ import (
 type Hook struct {
 	Event    string // The camelCase name, whatever the spelling.
 	Spelling string // The key as written.
-	Pascal   bool   // The key is PascalCase, which picks the payload's style.
+	Pascal   bool   // The key is PascalCase, so the hook gets payloads in Claude's format.
 	File     string
 	Line     int
 	Type     string // "command" or "http"
@@ -42,7 +42,8 @@ func (h Hook) Matches(subject string) bool {
 	}
 	pattern, err := compileMatcher(h.Matcher)
 	if err != nil {
-		return true // Load refuses such a hook. Elsewhere, a guard had better run too often than never.
+		// Load refuses an invalid matcher. If one gets here anyway, running a guard too often is the safer mistake.
+		return true
 	}
 	if kind != toolSubject || !h.Pascal {
 		return pattern.MatchString(subject)
@@ -53,7 +54,8 @@ func (h Hook) Matches(subject string) bool {
 	return pattern.MatchString(ClaudeName(subject)) || subject == "task" && pattern.MatchString("Task")
 }
 
-// MayUsePlainHTTP reports whether the address is plain HTTP to loopback, and the hook neither guards calls nor sends variables.
+// MayUsePlainHTTP reports whether the hook may call u without TLS. That requires a loopback address, and a hook that
+// neither guards tool calls nor sends variables.
 func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
 	return u.Scheme == "http" && untrusted.IsLoopback(u.Hostname()) && !events[h.Event].guard &&
 		len(h.AllowedEnvVars) == 0
@@ -62,14 +64,14 @@ func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
 func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }
 
 func compileMatcher(matcher string) (*regexp.Regexp, error) {
-	// Alone first, or "a)|(b" would escape the anchors.
+	// Compile it alone first. Otherwise a matcher such as "a)|(b" could escape the anchors.
 	if _, err := regexp.Compile(matcher); err != nil {
 		return nil, err
 	}
 	return regexp.Compile("^(?:" + matcher + ")$")
 }
 
-// ClaudeName returns the name of a tool in PascalCase payloads.
+// ClaudeName returns Claude's name for a tool, which the payloads of PascalCase hooks use.
 func ClaudeName(runtimeName string) string {
 	switch runtimeName {
 	case "bash", "powershell":
@@ -98,6 +100,7 @@ func ClaudeName(runtimeName string) string {
 	return runtimeName
 }
 
+// subjectKind says what an event's matcher is compared with.
 type subjectKind int
 
 const (
@@ -106,10 +109,11 @@ const (
 	noSubject
 )
 
+// events describes each hook event, by its camelCase name.
 var events = map[string]struct {
 	pascal  string
 	subject subjectKind
-	guard   bool // Its hooks can refuse a tool call.
+	guard   bool // The event's hooks can refuse a tool call. They are called guards.
 }{
 	"sessionStart":          {"SessionStart", noSubject, false},
 	"sessionEnd":            {"SessionEnd", noSubject, false},

@@ -17,6 +17,7 @@ const (
 	maxHookTimeout     = time.Hour
 )
 
+// hookEntry is the JSON of one hook, or of a group of hooks that share a matcher.
 type hookEntry struct {
 	Type, Matcher            string
 	Bash, Linux, Command     string
@@ -34,7 +35,7 @@ type entryProblem struct {
 	harmless     bool // The entry is valid, but for another platform.
 }
 
-// fill completes a hook from its entry. Of a group, it takes only the matcher.
+// fill sets the hook's fields from its JSON entry. If the entry is a group, it sets only the matcher.
 func (h *Hook) fill(value hujson.Value) *entryProblem {
 	var e hookEntry
 	if err := json.Unmarshal(value.Pack(), &e); err != nil {
@@ -49,7 +50,8 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 	}
 	h.Matcher = cmp.Or(e.Matcher, h.Matcher)
 	if events[h.Event].subject == toolSubject {
-		h.Matcher = strings.ReplaceAll(h.Matcher, " ", "") // No tool has a space, so "bash | edit" would guard nothing.
+		// No tool's name has a space, so "bash | edit" would otherwise match nothing.
+		h.Matcher = strings.ReplaceAll(h.Matcher, " ", "")
 	}
 	if _, err := compileMatcher(h.Matcher); err != nil && !matchesAll(h.Matcher) {
 		return &entryProblem{
@@ -113,9 +115,11 @@ func (h *Hook) checkCommand(e hookEntry) *entryProblem {
 	return &entryProblem{message: "the entry has no command", fix: `Add "bash", or "type": "http" with "url".`}
 }
 
-// checkURL leaves it to the runner whether plain HTTP to loopback has been switched on.
+// checkURL requires https, but lets plain HTTP to loopback load. The code that runs hooks checks whether that has been
+// switched on.
 func (h *Hook) checkURL() *entryProblem {
-	if u, err := url.Parse(h.URL); err == nil && u.Hostname() != "" && (u.Scheme == "https" || h.MayUsePlainHTTP(u)) {
+	u, err := url.Parse(h.URL)
+	if err == nil && u.Hostname() != "" && (u.Scheme == "https" || h.MayUsePlainHTTP(u)) {
 		return nil
 	}
 	return &entryProblem{message: "the entry's url is not an https address", fix: "Use one that starts with https://."}

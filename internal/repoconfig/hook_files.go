@@ -1,7 +1,6 @@
 package repoconfig
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,8 +20,7 @@ func (c *Config) loadHooks(r *reader, opts Options) {
 	files, incomplete := r.find(dir, search{wanted: hasSuffix(".json")})
 	strays, _ := r.find(dir, search{wanted: hasSuffix(".jsonc")})
 	for _, file := range strays {
-		r.report(file).
-			add(Warning, problem{1, "hooks are read only from .json files", "Rename it; comments are allowed there too."})
+		r.report(file).warn(1, "hooks are read only from .json files", "Rename it; comments are allowed there too.")
 	}
 	if incomplete != nil {
 		c.HookFaults = append(c.HookFaults, r.report(dir).add(Error, *incomplete))
@@ -56,6 +54,7 @@ func (c *Config) loadHooks(r *reader, opts Options) {
 // HasHooks reports whether the repository has hooks, whether or not they loaded.
 func (c *Config) HasHooks() bool { return len(c.Hooks)+len(c.HookFaults) > 0 }
 
+// hookFile parses one file of hooks.
 type hookFile struct {
 	*report
 	config *Config
@@ -63,6 +62,7 @@ type hookFile struct {
 	hooks  []Hook
 }
 
+// fault reports an error that may have kept a guard from loading. See Config.HookFaults.
 func (f *hookFile) fault(p problem) {
 	f.config.HookFaults = append(f.config.HookFaults, f.add(Error, p))
 }
@@ -92,8 +92,8 @@ func (f *hookFile) parse(text string) *problem {
 				return &problem{line, "version " + quoted(version) + " is not supported", `Write "version": 1.`}
 			}
 		case m.key == "hooks" && m.value.Value.Kind() == '{':
-			p = cmp.Or(p, f.parseEvents(m.value))
-		case within(1, letters(m.key), "hooks"), eventNamed(m.key) != "":
+			p = f.parseEvents(m.value)
+		case withinEdits(1, letters(m.key), "hooks"), eventNamed(m.key) != "":
 			return &problem{line, quoted(m.key) + ` is not a "hooks" object with a list for each event`, fixShape}
 		}
 	}
@@ -117,6 +117,7 @@ func eventNamed(key string) string {
 	return ""
 }
 
+// mentionsGuard reports whether text seems to name an event whose hooks can refuse a tool call.
 func mentionsGuard(text string) bool {
 	text = letters(text)
 	return strings.Contains(text, "pretool") || strings.Contains(text, "beforetool") ||
@@ -133,8 +134,8 @@ func (f *hookFile) parseEvents(object hujson.Value) *problem {
 				"unknown event " + quoted(m.key) + ", so its hooks never run",
 				"Use an event such as preToolUse, postToolUse or agentStop.",
 			}
-			if key := letters(m.key); mentionsGuard(key) || within(2, key, "pretooluse") ||
-				within(2, key, "permissionrequest") {
+			key := letters(m.key)
+			if mentionsGuard(key) || withinEdits(2, key, "pretooluse") || withinEdits(2, key, "permissionrequest") {
 				f.fault(unknown)
 			} else {
 				f.add(Warning, unknown)
@@ -154,13 +155,15 @@ func (f *hookFile) parseEvents(object hujson.Value) *problem {
 	return nil
 }
 
-// parseEntries builds each hook on what its event or group has settled.
+// parseEntries adds a hook for each entry. Each starts as a copy of inherited, which has the fields that the entry's
+// event or group sets.
 func (f *hookFile) parseEntries(entries []hujson.Value, inherited Hook) {
 	for _, entry := range entries[:min(len(entries), maxHooks+1)] {
 		hook := inherited
 		hook.Line = lineAt(f.source, entry.StartOffset)
 		p := hook.fill(entry)
-		switch group := entry.Find("/hooks"); {
+		group := entry.Find("/hooks")
+		switch {
 		case p != nil && events[hook.Event].guard:
 			f.fault(problem{hook.Line, p.message, p.fix})
 		case p != nil && p.harmless:
@@ -184,11 +187,11 @@ func (f *hookFile) parseEntries(entries []hujson.Value, inherited Hook) {
 	}
 }
 
-// checkMatcher catches Claude's tool names under a camelCase event, where they match nothing.
+// checkMatcher warns of a matcher that uses Claude's tool names under a camelCase event, where they match nothing.
 func (f *hookFile) checkMatcher(hook Hook) {
 	asPascal := hook
 	asPascal.Pascal = true
-	// A permission's kind or a profile's alias is no tool's name either.
+	// Permission kinds and a profile's aliases, such as "shell", are not tool names either.
 	meant := slices.ContainsFunc(runtimeNames, asPascal.Matches) ||
 		slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
 	if !hook.Pascal && !slices.ContainsFunc(runtimeNames, hook.Matches) && meant {

@@ -11,22 +11,24 @@ import (
 
 var interpreters = []string{"bash", "sh", "zsh", "node", "python", "python3", "ruby", "perl", "pwsh"}
 
-// CheckScripts reports hooks whose script is missing or cannot be executed. Load does not,
-// because a setup step may yet make the script.
+// CheckScripts reports hooks whose script is missing or cannot be executed. Load does not check this, because a setup
+// step may still create the script.
 func (c *Config) CheckScripts(fsys fs.FS) []Diagnostic {
 	var found []Diagnostic
 	for _, hook := range c.Hooks {
 		severity := Warning
 		if events[hook.Event].guard {
-			severity = Error // It would deny every call that it matches.
+			severity = Error // A guard that cannot run denies every call that it matches.
 		}
 		if p := hook.checkScript(fsys); p != nil {
-			(&report{file: hook.File, diagnostics: &found}).add(severity, *p)
+			r := report{file: hook.File, diagnostics: &found}
+			r.add(severity, *p)
 		}
 	}
 	return found
 }
 
+// checkScript checks the script that a hook runs. It skips a command that is not a plain path in the repository.
 func (h Hook) checkScript(fsys fs.FS) *problem {
 	words := append([]string{h.Exec}, h.Args...)
 	if h.Bash != "" {
@@ -47,7 +49,8 @@ func (h Hook) checkScript(fsys fs.FS) *problem {
 	if path.IsAbs(words[0]) || !fs.ValidPath(script) || strings.ContainsAny(script, `$~*\`) {
 		return nil
 	}
-	switch info, err := fs.Stat(fsys, script); {
+	info, err := fs.Stat(fsys, script)
+	switch {
 	case absent(err):
 		return &problem{h.Line, "the script " + script + " does not exist", "Commit it, or correct the path."}
 	case err == nil && !interpreted && (info.IsDir() || info.Mode()&0o111 == 0):

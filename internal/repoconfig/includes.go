@@ -14,18 +14,20 @@ const (
 	maxIncludeLookups = 200
 )
 
-// The first alternative consumes inline code, where an @ is only text.
+// includePattern matches an @path. It also matches inline code, so that an @ inside backticks is skipped.
 var includePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("`[^`]*`|(?:^|[ \t])@[\\pL\\pN_./~-]*[\\pL\\pN_]")
 })
 
+// includer expands the @path includes of one instructions file, within limits on their depth, size and number.
 type includer struct {
 	*reader
 	seen          map[string]bool
 	size, lookups int
 }
 
-// withIncludes reads a file with each @path replaced by that file, unless it has been read already.
+// withIncludes reads a file and replaces each @path with the text of that file. A file that has been read already is
+// not included again.
 func (r *reader) withIncludes(file string, known []Instruction) string {
 	if path.Base(file) == "GEMINI.md" {
 		return strings.TrimSpace(r.markdown(file, r.report(file)))
@@ -65,7 +67,8 @@ func (in *includer) expand(file string, depth int) string {
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
-// resolve returns neither a file nor a problem for a mention of a person or a package.
+// resolve returns the file that an @path refers to. It returns neither a file nor a problem if the text seems to
+// mention a person or a package instead.
 func (in *includer) resolve(from, written string, depth int) (string, *problem) {
 	in.lookups++
 	if in.lookups > maxIncludeLookups {

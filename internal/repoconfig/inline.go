@@ -7,14 +7,16 @@ import (
 	"slices"
 )
 
-// LoadSkills reads the skills at any depth in fsys, which is the folder dir as seen from the repository's top.
+// LoadSkills reads the skills at any depth in fsys. dir is the path of fsys in the repository, and prefixes the skills'
+// paths.
 func LoadSkills(fsys fs.FS, dir string) ([]Skill, []Diagnostic) {
 	c := &Config{}
 	c.addSkills(&reader{fsys: fsys, prefix: dir + "/", diagnostics: &c.Diagnostics}, ".", map[string]bool{})
 	return c.Skills, c.Diagnostics
 }
 
-// ParseHooks reads what a hook file has under "hooks". Its caller can fix it at once, so any problem is an error.
+// ParseHooks parses the value that a hook file has under "hooks". Even a warning is returned as an error, because the
+// caller supplied the value directly and can correct it.
 func ParseHooks(events json.RawMessage, origin string) ([]Hook, error) {
 	c := &Config{}
 	f := hookFile{report: &report{file: origin, diagnostics: &c.Diagnostics}, config: c}
@@ -27,7 +29,8 @@ func ParseHooks(events json.RawMessage, origin string) ([]Hook, error) {
 	return f.hooks, nil
 }
 
-// ParseToolsBeside is [ParseTools] where a client has tools of its own. One called "search" is then no alias.
+// ParseToolsBeside is like [ParseTools], for a client that has tools of its own. A name for which isClients is true
+// selects the client's tool, even if it is also an alias such as "search".
 func ParseToolsBeside(names []string, isClients func(name string) bool) ToolFilter {
 	filter, _ := ParseTools(slices.DeleteFunc(slices.Clone(names), isClients))
 	for _, name := range names {

@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Matching takes time in proportion to the alternatives that braces spell out.
+// maxGlobAlternatives limits how many patterns a glob's braces may expand to, since matching tries each of them.
 const maxGlobAlternatives = 1024
 
 func (c *Config) loadInstructions(r *reader, opts Options) {
@@ -23,8 +23,10 @@ func (c *Config) loadInstructions(r *reader, opts Options) {
 			c.addInstructions(r, alternatives[i])
 		}
 	}
-	for _, file := range r.findOrReport(".github/instructions", search{wanted: hasSuffix(".instructions.md"), subfolders: true}) {
-		switch in, applies := parseInstruction(r.document(file)); {
+	instructionFiles := search{wanted: hasSuffix(".instructions.md"), subfolders: true}
+	for _, file := range r.findOrReport(".github/instructions", instructionFiles) {
+		in, applies := parseInstruction(r.document(file))
+		switch {
 		case !applies:
 		case len(in.ApplyTo) == 0 || containsFold(in.ApplyTo, "**", "**/*"):
 			c.Instructions = append(c.Instructions, in)
@@ -54,7 +56,7 @@ func folderInstructions(dir string, local bool) []string {
 	return files
 }
 
-// instructions reads those of the files that exist and repeat nothing known.
+// instructions reads those of the files that exist. It skips a file whose path or text is already in known.
 func (r *reader) instructions(files []string, known []Instruction) []Instruction {
 	all := slices.Clone(known)
 	for _, file := range files {
@@ -93,14 +95,15 @@ func parseInstruction(d *document) (in Instruction, applies bool) {
 		in.ApplyTo = append(in.ApplyTo, glob)
 	}
 	for key := range d.values {
-		if !d.has("applyTo") && within(1, letters(key), "applyto") {
+		if !d.has("applyTo") && withinEdits(1, letters(key), "applyto") {
 			d.fail(d.line(key), "the key "+quoted(key)+" looks like applyTo", `Name it "applyTo".`)
 		}
 	}
 	return in, !d.failed() && in.Text != ""
 }
 
-// globAlternatives is an upper bound, which stops counting past the limit.
+// globAlternatives returns an upper bound on the number of patterns that a glob's braces expand to. It stops counting
+// just above maxGlobAlternatives.
 func globAlternatives(glob string) int {
 	count := 1
 	for _, group := range strings.Split(glob, "}") {
@@ -109,7 +112,8 @@ func globAlternatives(glob string) int {
 	return count
 }
 
-// nestedInstructions finds the files of a folder on first use, so that Load need not walk the tree.
+// nestedInstructions reads a folder's instruction files the first time that they are needed, so that Load need not walk
+// the whole tree.
 type nestedInstructions struct {
 	reader   reader
 	local    bool
@@ -122,7 +126,8 @@ func (n *nestedInstructions) in(dir string, known []Instruction) []Instruction {
 	defer n.mu.Unlock()
 	found, cached := n.byFolder[dir]
 	if !cached {
-		n.reader.diagnostics = new([]Diagnostic) // Those of Config are read without a lock.
+		// Discard the diagnostics. Appending to Config.Diagnostics would race with its readers.
+		n.reader.diagnostics = new([]Diagnostic)
 		found = n.reader.instructions(folderInstructions(dir, n.local), known)
 		n.byFolder[dir] = found
 	}
@@ -137,8 +142,8 @@ func (c *Config) WithoutOnDemandInstructions() *Config {
 	return &without
 }
 
-// InstructionsFor returns what applies to a file beyond Instructions: matching applyTo files, then
-// each AGENTS.md above it, the nearest last. The path is relative to the root.
+// InstructionsFor returns the instructions that apply to a file in addition to c.Instructions: those whose applyTo
+// matches, then each AGENTS.md in a folder above the file, the nearest last. The path is relative to the root.
 func (c *Config) InstructionsFor(file string) []Instruction {
 	file = path.Clean(file)
 	if path.IsAbs(file) || strings.HasPrefix(file+"/", "../") {

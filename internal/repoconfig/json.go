@@ -8,7 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// The parser recurses, so this bounds its stack before the nesting is known.
+// maxJSONBrackets is checked before parsing. The parser recurses, so this bounds its stack.
 const maxJSONBrackets = 10_000
 
 // parseJSON accepts comments and trailing commas. Offsets in the result are those of the returned source.
@@ -30,8 +30,8 @@ func parseJSON(text string) (root hujson.Value, source string, p *problem) {
 	root, err := hujson.Parse([]byte(source))
 	if err != nil {
 		var line, column int
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line,
-			&column) // The position is only in the text.
+		// The error gives its position only in its text.
+		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
 		_, cause, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
 		return root, "", &problem{
 			line,
@@ -46,7 +46,7 @@ func parseJSON(text string) (root hujson.Value, source string, p *problem) {
 	return root, source, nil
 }
 
-// checkJSON refuses repeated keys, of which a decoder would silently keep one.
+// checkJSON refuses deep nesting, and repeated keys, of which a decoder would silently keep only one.
 func checkJSON(value hujson.Value, source string, depth int) *problem {
 	if depth > maxNesting {
 		return &problem{
@@ -78,7 +78,7 @@ type member struct {
 	value  hujson.Value
 }
 
-// members returns those of an object, in the order written.
+// members returns the members of an object, in the order written.
 func members(value hujson.Value) []member {
 	var found []member
 	if object, ok := value.Value.(*hujson.Object); ok {
@@ -96,7 +96,7 @@ func elements(value hujson.Value) (found []hujson.Value, isArray bool) {
 	return nil, false
 }
 
-// looseString also takes a number or a boolean, as people write in env and args.
+// looseString is a string that also decodes from a number or a boolean, which people often write in env and args.
 type looseString string
 
 func (s *looseString) UnmarshalJSON(data []byte) error {

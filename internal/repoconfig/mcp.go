@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// MCPServer is one server's settings, with references as written until [MCPServer.Expand].
+// MCPServer is one server's settings. References such as ${NAME} stay as written until [MCPServer.Expand].
 type MCPServer struct {
 	Name    string
 	Type    string // "local", "http" or "sse"
@@ -16,18 +16,18 @@ type MCPServer struct {
 	Cwd     string
 	URL     string
 	Headers map[string]string
-	Tools   []string      // Nil offers all, and an empty list none.
-	Timeout time.Duration // Of one call. Zero leaves the default.
-	File    string        // Where it came from.
-	Literal bool          // A $ in it is no reference.
+	Tools   []string      // Nil offers all tools, and an empty list none.
+	Timeout time.Duration // For one call. Zero means the default.
+	File    string        // The file that defines the server.
+	Literal bool          // A $ in the settings is plain text, not a reference.
 }
 
-// Offers reports whether a tool passes the server's own list.
+// Offers reports whether the server's Tools list allows a tool.
 func (s MCPServer) Offers(tool string) bool {
 	return s.Tools == nil || slices.Contains(s.Tools, "*") || slices.Contains(s.Tools, tool)
 }
 
-// mcpNames returns the names that a server goes by: GitHub's has one in profiles and another in settings.
+// mcpNames returns all names of a server. GitHub's server has one name in profiles and another in settings.
 func mcpNames(server string) []string {
 	if github := []string{"github", "github-mcp-server"}; containsFold(github, server) {
 		return github
@@ -38,7 +38,8 @@ func mcpNames(server string) []string {
 // SameMCPServer reports whether two names mean one server.
 func SameMCPServer(a, b string) bool { return mcpNames(a)[0] == mcpNames(b)[0] }
 
-// MergeMCP joins layers of servers, sorted by name. A later server replaces an earlier one of its name whole.
+// MergeMCP merges lists of servers, and sorts the result by name. A later server completely replaces an earlier one
+// with the same name.
 func MergeMCP(layers ...[]MCPServer) []MCPServer {
 	var merged []MCPServer
 	for _, server := range slices.Concat(layers...) {

@@ -11,8 +11,8 @@ import (
 
 var notInVariableName = regexp.MustCompile(`\W+`)
 
-// ConvertMCP turns any shape that [ParseMCP] reads into Copilot's repository JSON. The notes say which
-// secrets to add. After an error among the problems there is nothing to save.
+// ConvertMCP converts any format that [ParseMCP] reads to Copilot's repository JSON. The notes say which secrets to
+// add. If problems includes an error, canonical is nil.
 func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagnostic) {
 	f := newMCPFile(&report{file: "MCP configuration", diagnostics: &problems})
 	var servers []MCPServer
@@ -20,7 +20,7 @@ func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagn
 		servers = f.parse(text, p)
 	}
 	for i, server := range servers {
-		servers[i] = server.replaceReferences(func(r reference, _ place) string {
+		servers[i] = server.replaceReferences(func(r reference, _ location) string {
 			converted, note := f.convertReference(r)
 			if note != "" && !slices.Contains(notes, note) {
 				notes = append(notes, note)
@@ -36,6 +36,7 @@ func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagn
 	return canonicalMCP(servers), notes, problems
 }
 
+// convertReference rewrites a reference in Copilot's syntax. The note, if any, says what a person must add.
 func (f *mcpFile) convertReference(r reference) (converted, note string) {
 	switch r.kind {
 	case storedReference:
@@ -46,17 +47,17 @@ func (f *mcpFile) convertReference(r reference) (converted, note string) {
 		return "${workspaceFolder}", ""
 	case inputReference, editorEnvReference:
 		name := prefixed(r.name)
-		if fallback := f.inputDefaults[r.name]; r.kind == inputReference && fallback != "" &&
-			!strings.ContainsAny(fallback, "{}") {
-			return "${" + name + ":-" + fallback + "}", fmt.Sprintf(
-				"%s keeps its default. To change it, add the variable %s.", r.written, name,
-			)
+		fallback := f.inputDefaults[r.name]
+		if r.kind == inputReference && fallback != "" && !strings.ContainsAny(fallback, "{}") {
+			note = fmt.Sprintf("%s keeps its default. To change it, add the variable %s.", r.written, name)
+			return "${" + name + ":-" + fallback + "}", note
 		}
 		return "${" + name + "}", fmt.Sprintf("Add the secret %s, which takes the place of %s.", name, r.written)
 	}
 	return r.written, ""
 }
 
+// prefixed turns a name into that of a COPILOT_MCP_ variable.
 func prefixed(name string) string {
 	return mcpPrefix + strings.TrimPrefix(strings.ToUpper(notInVariableName.ReplaceAllString(name, "_")), mcpPrefix)
 }
@@ -82,15 +83,8 @@ func canonicalMCP(servers []MCPServer) []byte {
 			s.Args = []string{}
 		}
 		entries[s.Name] = entry{
-			s.Type,
-			s.Command,
-			s.Args,
-			s.Cwd,
-			s.URL,
-			s.Headers,
-			s.Env,
-			s.Tools,
-			s.Timeout.Milliseconds(),
+			Type: s.Type, Command: s.Command, Args: s.Args, Cwd: s.Cwd, URL: s.URL,
+			Headers: s.Headers, Env: s.Env, Tools: s.Tools, Timeout: s.Timeout.Milliseconds(),
 		}
 	}
 	encoded, _ := plainjson.MarshalIndent(map[string]any{"mcpServers": entries}) // Strings and numbers always encode.

@@ -21,25 +21,10 @@ const (
 
 var (
 	mcpKeys = []string{
-		"type",
-		"command",
-		"args",
-		"env",
-		"cwd",
-		"url",
-		"headers",
-		"tools",
-		"timeout",
-		"disabled",
-		"enabled",
-		"workingDirectory",
+		"type", "command", "args", "env", "cwd", "url", "headers", "tools", "timeout",
+		"disabled", "enabled", "workingDirectory",
 		// These only describe a server, or mean something to an editor.
-		"name",
-		"displayName",
-		"description",
-		"gallery",
-		"version",
-		"dev",
+		"name", "displayName", "description", "gallery", "version", "dev",
 	}
 	mcpTypes = map[string]string{
 		"local":          "local",
@@ -50,7 +35,8 @@ var (
 	}
 )
 
-// mcpEntry is one server's settings. Its getters report values of the wrong kind, and never repeat one.
+// mcpEntry reads one server's settings. Its getters report values of the wrong kind. They never quote such a value,
+// which may be a secret.
 type mcpEntry struct {
 	file   *mcpFile
 	name   string
@@ -60,10 +46,10 @@ type mcpEntry struct {
 
 func (e *mcpEntry) fail(message, fix string) {
 	e.broken = true
-	e.file.about(e.name, Error, message, fix)
+	e.file.reportServer(e.name, Error, message, fix)
 }
 
-func (e *mcpEntry) warn(message, fix string) { e.file.about(e.name, Warning, message, fix) }
+func (e *mcpEntry) warn(message, fix string) { e.file.reportServer(e.name, Warning, message, fix) }
 
 func (f *mcpFile) server(name string, settings any) (s MCPServer, usable bool) {
 	values, isMap := settings.(map[string]any)
@@ -154,6 +140,7 @@ func (e *mcpEntry) readRemote(s *MCPServer) {
 	e.ignore("a remote server", "command", "args", "cwd")
 }
 
+// ignore warns of each of the keys that is set, although this kind of server does not use it.
 func (e *mcpEntry) ignore(kind string, keys ...string) {
 	for _, key := range keys {
 		if value := e.values[key]; value != nil && !slices.Contains([]string{"", "[]", "map[]"}, fmt.Sprint(value)) {
@@ -206,11 +193,11 @@ func (e *mcpEntry) timeout() time.Duration {
 		return 0
 	}
 	timeout, err := time.ParseDuration(text + "ms")
-	if _, notNumber := strconv.ParseFloat(text, 64); notNumber != nil || err != nil || timeout < 0 ||
-		timeout > maxMCPTimeout {
+	_, numberErr := strconv.ParseFloat(text, 64)
+	switch {
+	case numberErr != nil || err != nil || timeout < 0 || timeout > maxMCPTimeout:
 		e.fail("timeout is not a number of milliseconds, up to a day", "Write 60000 for a minute.")
-	} else if timeout > 0 &&
-		timeout < time.Second {
+	case timeout > 0 && timeout < time.Second:
 		e.warn("timeout is under a second", "It counts milliseconds: write 60000 for a minute.")
 	}
 	return timeout.Truncate(time.Millisecond)

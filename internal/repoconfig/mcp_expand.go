@@ -10,7 +10,8 @@ import (
 
 const (
 	mcpPrefix = "COPILOT_MCP_"
-	// A short file can repeat a long value many times. References beyond this stay unresolved.
+	// maxExpandedBytes limits the total size of expanded values, since a short file can refer to a long value many
+	// times. References beyond the limit stay unresolved.
 	maxExpandedBytes = 1 << 20
 )
 
@@ -20,7 +21,7 @@ var (
 	variableName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	endsInWord    = regexp.MustCompile(`\w$`)
 
-	// editorVariables are those of VS Code's that look like an environment's.
+	// editorVariables are VS Code's predefined variables that could be mistaken for environment variables.
 	editorVariables = strings.Fields(`userHome workspaceFolderBasename cwd execPath pathSeparator file relativeFile
 		relativeFileDirname fileBasename fileBasenameNoExtension fileDirname fileExtname fileWorkspaceFolder`)
 )
@@ -36,11 +37,12 @@ const (
 	workspaceReference
 )
 
+// reference is a use of a variable or a secret in a server's settings.
 type reference struct {
 	kind                    referenceKind
 	written, name, fallback string
 	hasFallback             bool
-	// before and after are the text around it.
+	// before and after are the text on either side of the reference.
 	before, after string
 }
 
@@ -73,40 +75,42 @@ func parseReference(written string) reference {
 	return r
 }
 
-// A place is where a reference stands in a server's settings.
-type place struct {
+// location says which of a server's settings a reference is in.
+type location struct {
 	field  string
-	envKey string // Set in env only.
+	envKey string // Set only if field is "env".
 }
 
-// isOwn reports whether a reference means one of the server's env keys. In that key's value it means the outer one.
-func (s MCPServer) isOwn(r reference, at place) bool {
+// isOwn reports whether a reference means one of the server's own env keys. Inside the value of that same key, as in
+// PATH=$PATH:/bin, it means the outer variable instead.
+func (s MCPServer) isOwn(r reference, at location) bool {
 	_, declared := s.Env[r.name]
 	return declared && r.kind == shellReference && r.name != at.envKey
 }
 
-// replaceReferences returns a copy of the server, and visits env first.
-func (s MCPServer) replaceReferences(replace func(reference, place) string) MCPServer {
-	in := func(text string, at place) string { return replaceIn(text, at, replace) }
+// replaceReferences returns a copy of the server with each reference replaced. It visits env first.
+func (s MCPServer) replaceReferences(replace func(reference, location) string) MCPServer {
+	in := func(text string, at location) string { return replaceIn(text, at, replace) }
 	s.Env = maps.Clone(s.Env)
 	s.Headers = maps.Clone(s.Headers)
 	s.Args = slices.Clone(s.Args)
 	for _, key := range slices.Sorted(maps.Keys(s.Env)) {
-		s.Env[key] = in(s.Env[key], place{"env", key})
+		s.Env[key] = in(s.Env[key], location{"env", key})
 	}
-	s.Command = in(s.Command, place{field: "command"})
+	s.Command = in(s.Command, location{field: "command"})
 	for i, arg := range s.Args {
-		s.Args[i] = in(arg, place{field: "args"})
+		s.Args[i] = in(arg, location{field: "args"})
 	}
-	s.Cwd, s.URL = in(s.Cwd, place{field: "cwd"}), in(s.URL, place{field: "url"})
+	s.Cwd = in(s.Cwd, location{field: "cwd"})
+	s.URL = in(s.URL, location{field: "url"})
 	for _, key := range slices.Sorted(maps.Keys(s.Headers)) {
-		s.Headers[key] = in(s.Headers[key], place{field: "headers"})
+		s.Headers[key] = in(s.Headers[key], location{field: "headers"})
 	}
 	return s
 }
 
-func replaceIn(text string, at place, replace func(reference, place) string) string {
-	// In args a bare name is a name, as in docker's -e NAME.
+func replaceIn(text string, at location, replace func(reference, location) string) string {
+	// A bare COPILOT_MCP_ name is a reference only in env and headers. In args it is text, as in docker's -e NAME.
 	if (at.field == "env" || at.field == "headers") && bareReference.MatchString(text) {
 		return replace(parseReference(text), at)
 	}
@@ -122,7 +126,8 @@ func replaceIn(text string, at place, replace func(reference, place) string) str
 	return out.String() + text[copied:]
 }
 
-// mayBeLiteral reports whether a reference looks like the rest of a password with a $ in it, which no message may repeat.
+// mayBeLiteral reports whether a reference may really be the end of a password that contains a $. Messages must not
+// quote it.
 func (r reference) mayBeLiteral() bool {
 	if r.written != "$"+r.name || strings.HasPrefix(r.name, mcpPrefix) {
 		return false
@@ -130,7 +135,7 @@ func (r reference) mayBeLiteral() bool {
 	return r.name != strings.ToUpper(r.name) || endsInWord.MatchString(r.before[max(0, len(r.before)-1):])
 }
 
-// Lookup finds a secret or a variable. It decides which names exist.
+// Lookup returns the value of a secret or a variable. Only the names that it finds can be expanded.
 type Lookup func(name string) (value string, secret, found bool)
 
 // Expansion is a server with its references replaced.
@@ -140,7 +145,8 @@ type Expansion struct {
 	Unresolved []string // The names that had no value, sorted. Their references stay as written.
 }
 
-// Expand replaces each reference once: what a value holds is never expanded. A fallback also covers an empty value.
+// Expand replaces each reference with its value. References inside a looked-up value are not expanded. A fallback, as
+// in ${X:-fallback}, is used if the value is missing or empty.
 func (s MCPServer) Expand(lookup Lookup, workspace string) Expansion {
 	if s.Literal {
 		return Expansion{Server: s}
@@ -152,17 +158,18 @@ func (s MCPServer) Expand(lookup Lookup, workspace string) Expansion {
 	return x.Expansion
 }
 
+// expander holds the state of one call of Expand.
 type expander struct {
 	Expansion
 	server    MCPServer
 	lookup    Lookup
 	workspace string
-	env       map[string]string // The env values that are expanded so far.
-	open      []string          // The env keys being expanded, to end a cycle.
+	env       map[string]string // The env values that have been expanded so far.
+	open      []string          // The env keys that are being expanded, to detect cycles.
 	size      int
 }
 
-func (x *expander) replace(r reference, at place) string {
+func (x *expander) replace(r reference, at location) string {
 	value, found := x.value(r, at)
 	if r.hasFallback && (!found || value == "") {
 		return r.fallback
@@ -183,7 +190,7 @@ func (x *expander) replace(r reference, at place) string {
 	return value
 }
 
-func (x *expander) value(r reference, at place) (value string, found bool) {
+func (x *expander) value(r reference, at location) (value string, found bool) {
 	switch {
 	case r.kind == workspaceReference:
 		return x.workspace, x.workspace != ""
@@ -197,13 +204,14 @@ func (x *expander) value(r reference, at place) (value string, found bool) {
 	return value, found
 }
 
+// ownValue expands one of the server's env values, which may refer to others.
 func (x *expander) ownValue(key string) (value string, found bool) {
 	value, found = x.env[key]
 	if found || slices.Contains(x.open, key) || len(x.open) > maxNesting {
 		return value, found
 	}
 	x.open = append(x.open, key)
-	x.env[key] = replaceIn(x.server.Env[key], place{"env", key}, x.replace)
+	x.env[key] = replaceIn(x.server.Env[key], location{"env", key}, x.replace)
 	x.open = x.open[:len(x.open)-1]
 	return x.env[key], true
 }

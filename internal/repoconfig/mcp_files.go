@@ -59,15 +59,18 @@ func (c *Config) loadMCP(fsys fs.FS, opts Options) {
 	}
 }
 
-// mcpServers reports apart from the profile, so that a bad server does not cost the agent.
+// mcpServers reads a profile's servers. Their errors go to a separate report, so that a bad server does not stop the
+// profile from loading.
 func (d *document) mcpServers(declared map[string]any) []MCPServer {
 	f := newMCPFile(&report{file: d.file, diagnostics: d.diagnostics})
 	start := d.line("mcp-servers") - d.headerLine
 	for name := range declared {
-		f.lines[name] = d.headerLine + start + max(0, slices.IndexFunc(d.header[start:], func(line string) bool {
+		declares := func(line string) bool {
 			return strings.HasPrefix(strings.TrimLeft(line, ` "'`), name) &&
 				strings.HasSuffix(strings.TrimSpace(line), ":")
-		}))
+
+		}
+		f.lines[name] = d.headerLine + start + max(0, slices.IndexFunc(d.header[start:], declares))
 	}
 	servers := f.servers(declared)
 	f.checkReferences(servers)
@@ -75,18 +78,18 @@ func (d *document) mcpServers(declared map[string]any) []MCPServer {
 	return servers
 }
 
-// mcpFile is one source of servers.
+// mcpFile parses one source of servers: a file, a profile or a setting.
 type mcpFile struct {
 	*report
-	lines         map[string]int    // Where each server starts.
-	inputDefaults map[string]string // Of VS Code's inputs, by ID.
+	lines         map[string]int    // The line on which each server starts.
+	inputDefaults map[string]string // The defaults of VS Code's inputs, by ID.
 }
 
 func newMCPFile(r *report) *mcpFile {
 	return &mcpFile{report: r, lines: map[string]int{}, inputDefaults: map[string]string{}}
 }
 
-func (f *mcpFile) about(server string, severity Severity, message, fix string) {
+func (f *mcpFile) reportServer(server string, severity Severity, message, fix string) {
 	f.add(severity, problem{f.lines[server], "MCP server " + quoted(server) + ": " + message, fix})
 }
 
@@ -106,7 +109,7 @@ func (f *mcpFile) parse(text string, unreadable *problem) []MCPServer {
 	for _, m := range f.serverMembers(root, source) {
 		f.lines[m.key] = lineAt(source, m.offset)
 		if _, repeated := declared[m.key]; repeated {
-			f.about(m.key, Error, "is defined twice, and the first is used", "Remove one.")
+			f.reportServer(m.key, Error, "is defined twice, and the first is used", "Remove one.")
 			continue
 		}
 		declared[m.key] = decoded(m.value)
@@ -114,7 +117,8 @@ func (f *mcpFile) parse(text string, unreadable *problem) []MCPServer {
 	return f.servers(declared)
 }
 
-// serverMembers finds the servers under either wrapper, or else at the top.
+// serverMembers returns the members of "mcpServers" or "servers". If the file has neither, it returns the top-level
+// members.
 func (f *mcpFile) serverMembers(root hujson.Value, source string) []member {
 	var wrapped, bare []member
 	hasWrapper := false
@@ -138,7 +142,7 @@ func (f *mcpFile) serverMembers(root hujson.Value, source string) []member {
 	for _, m := range bare {
 		if m.value.Find("/command") != nil || m.value.Find("/url") != nil {
 			f.lines[m.key] = lineAt(source, m.offset)
-			f.about(m.key, Error, "is outside the object that holds the servers", "Check the braces above it.")
+			f.reportServer(m.key, Error, "is outside the object that holds the servers", "Check the braces above it.")
 		}
 	}
 	return wrapped
@@ -155,11 +159,11 @@ func (f *mcpFile) readInputs(list hujson.Value) {
 	}
 }
 
-// decoded keeps numbers as written, since they end up in arguments.
+// decoded decodes a value and keeps its numbers as written, since they may become a command's arguments.
 func decoded(standard hujson.Value) (value any) {
 	decoder := json.NewDecoder(bytes.NewReader(standard.Pack()))
 	decoder.UseNumber()
-	_ = decoder.Decode(&value) // It has parsed once already.
+	_ = decoder.Decode(&value) // The value has been parsed before, so this cannot fail.
 	return value
 }
 
@@ -167,8 +171,8 @@ func (f *mcpFile) servers(declared map[string]any) []MCPServer {
 	var servers []MCPServer
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		if len(servers) == maxMCPServers {
-			f.about(name, Error, fmt.Sprintf("it and those after it are beyond the limit of %d servers", maxMCPServers),
-				"Remove some.")
+			f.reportServer(name, Error,
+				fmt.Sprintf("it and those after it are beyond the limit of %d servers", maxMCPServers), "Remove some.")
 			break
 		}
 		if server, usable := f.server(name, declared[name]); usable {

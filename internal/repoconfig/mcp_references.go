@@ -6,17 +6,18 @@ import (
 	"strings"
 )
 
-// eachReference reports what judge finds, once for each server, field and reference. An empty message is no problem.
+// eachReference calls check for every reference and reports the message that it returns, unless that is empty. A
+// reference that is repeated in one field of a server is reported once.
 func (f *mcpFile) eachReference(
-	servers []MCPServer, severity Severity, judge func(MCPServer, reference, place) (message, fix string),
+	servers []MCPServer, severity Severity, check func(MCPServer, reference, location) (message, fix string),
 ) {
 	for _, server := range servers {
 		reported := map[string]bool{}
-		server.replaceReferences(func(r reference, at place) string {
-			if message, fix := judge(server, r, at); message != "" && !reported[at.field+r.written] {
+		server.replaceReferences(func(r reference, at location) string {
+			if message, fix := check(server, r, at); message != "" && !reported[at.field+r.written] {
 				reported[at.field+r.written] = true
-				f.about(server.Name, severity, fmt.Sprintf("%s refers to %s, %s", at.field, quoted(r.written), message),
-					fix)
+				f.reportServer(server.Name, severity,
+					fmt.Sprintf("%s refers to %s, %s", at.field, quoted(r.written), message), fix)
 			}
 			return r.written
 		})
@@ -28,23 +29,24 @@ func (f *mcpFile) checkReferences(servers []MCPServer) {
 	f.eachReference(servers, Warning, unsupportedProblem)
 }
 
-func unsupportedProblem(_ MCPServer, r reference, _ place) (message, fix string) {
+func unsupportedProblem(_ MCPServer, r reference, _ location) (message, fix string) {
 	switch r.kind {
 	case inputReference:
-		return "which only an editor can ask for", fmt.Sprintf("Write ${%s}, and add a secret of that name.",
-			prefixed(r.name))
+		fix = fmt.Sprintf("Write ${%s}, and add a secret of that name.", prefixed(r.name))
+		return "which only an editor can ask for", fix
 	case unsupportedReference:
 		if slices.Contains(editorVariables, r.name) {
-			return "which only an editor knows", "Write the value itself. For a path in the repository, start with ${workspaceFolder}."
+			return "which only an editor knows",
+				"Write the value itself. For a path in the repository, start with ${workspaceFolder}."
 		}
 		return "which has no value here", "Write ${" + mcpPrefix + "NAME}, or ${workspaceFolder}."
 	}
 	return "", ""
 }
 
-// checkPrefixes finds references to names that a task never gives to a server.
+// checkPrefixes reports references to names without the COPILOT_MCP_ prefix, which a task never passes to a server.
 func (f *mcpFile) checkPrefixes(servers []MCPServer, severity Severity) {
-	f.eachReference(servers, severity, func(s MCPServer, r reference, at place) (message, fix string) {
+	f.eachReference(servers, severity, func(s MCPServer, r reference, at location) (message, fix string) {
 		isVariable := r.kind == shellReference || r.kind == storedReference || r.kind == editorEnvReference
 		if !isVariable || strings.HasPrefix(r.name, mcpPrefix) || s.isOwn(r, at) {
 			return "", ""

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// maxURLContext bounds the work for each reference in a hostile file.
+// maxURLContext limits how much text around a reference is examined, so that a hostile file cannot cause quadratic
+// work.
 const maxURLContext = 4096
 
 var (
@@ -15,8 +16,8 @@ var (
 	beforeHost   = regexp.MustCompile(`^[^/?]*@`)
 )
 
-// encodeInURL percent-encodes a value for its part of an address. One that stands for the address's start, or for a
-// whole query, has a structure of its own and stays as it is.
+// encodeInURL percent-encodes a value to suit the part of the URL where the reference is. A value that supplies the
+// start of the URL, or a whole query, contains URL syntax of its own and is not encoded.
 func (r reference) encodeInURL(value string) string {
 	before := mcpReference.ReplaceAllString(r.before[max(0, len(r.before)-maxURLContext):], "")
 	after := r.after[:min(len(r.after), maxURLContext)]

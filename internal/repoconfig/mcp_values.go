@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// verbatim is a scalar as a process gets it. Unlike prose, it is neither trimmed nor cleaned.
+// verbatim returns a scalar as text for a process. Unlike scalar, it neither trims a string nor removes hidden
+// characters.
 func verbatim(value any) (text string, ok bool) {
 	switch value := value.(type) {
 	case string:

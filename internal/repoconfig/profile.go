@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 )
 
+// copilotPromptLimit is how many characters Copilot allows in a profile's prompt.
 const copilotPromptLimit = 30_000
 
 var profileKeys = []string{

@@ -8,9 +8,10 @@ import (
 
 const fixToolName = "Use read, search, edit, execute, agent, or server/* for an MCP server."
 
+// resemblesTools reports whether key looks like an attempt to write "tools".
 func resemblesTools(key string) bool {
 	key = letters(key)
-	return strings.Contains(key, "tool") || within(1, key, "tools")
+	return strings.Contains(key, "tool") || withinEdits(1, key, "tools")
 }
 
 func isDenyList(key string) bool { return letters(key) == "disallowedtools" }
@@ -47,7 +48,8 @@ func (d *document) tools(servers map[string]any) ToolFilter {
 func (d *document) allowedTools(servers map[string]any) ToolFilter {
 	names := d.list("tools")
 	line := d.line("tools")
-	if _, isList := d.values["tools"].([]any); !isList && len(names) == 0 && !d.failed() {
+	_, isList := d.values["tools"].([]any)
+	if !isList && len(names) == 0 && !d.failed() {
 		d.warn(line, "tools has no value, so the agent has no tools", `Write [] for none or ["*"] for all.`)
 	}
 	filter, unresolved := parseTools(names, servers)
@@ -66,8 +68,8 @@ func (d *document) allowedTools(servers map[string]any) ToolFilter {
 	return filter
 }
 
-// checkStrayTools finds a limit that the author wrote but YAML did not see: one that is indented
-// under another key, caught in an open quote, or below the closing ---.
+// checkStrayTools reports a tools key that the author wrote but that YAML did not see at the top level. It may be
+// indented under another key, inside an unclosed quote, or below the closing ---.
 func (d *document) checkStrayTools() {
 	check := func(line int, key string) {
 		if (key == "tools" || isDenyList(key)) && !d.has(key) {

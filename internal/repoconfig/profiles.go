@@ -20,7 +20,7 @@ type profileFolder struct {
 	subfolders bool
 }
 
-// profileFolders lists the places for profiles, strongest first.
+// profileFolders lists the folders that may hold profiles, in order of precedence.
 func profileFolders(repository *reader, opts Options) []profileFolder {
 	var folders []profileFolder
 	for _, dir := range slices.Backward(opts.folders()) {
@@ -40,9 +40,9 @@ func (c *Config) loadProfiles(repository *reader, opts Options) {
 	owners := map[string]profileFolder{}
 	for _, folder := range profileFolders(repository, opts) {
 		files, incomplete := folder.find(folder.dir, search{wanted: hasSuffix(".md"), subfolders: folder.subfolders})
-		slices.SortStableFunc(files, func(a, b string) int { // ID.agent.md beats ID.md.
-			return len(profileID(a)) - len(path.Base(a)) - len(profileID(b)) + len(path.Base(b))
-		})
+		// Sort the longest suffix first, so that ID.agent.md takes precedence over ID.md.
+		suffixLength := func(file string) int { return len(path.Base(file)) - len(profileID(file)) }
+		slices.SortStableFunc(files, func(a, b string) int { return suffixLength(b) - suffixLength(a) })
 		for _, file := range files {
 			id := profileID(file)
 			owner, taken := owners[id]
@@ -50,12 +50,12 @@ func (c *Config) loadProfiles(repository *reader, opts Options) {
 			case !taken && c.loadProfile(folder, file, id):
 				owners[id] = folder
 			case taken && owner == folder:
-				folder.report(file).
-					warn(1, "another file here has the ID "+quoted(id)+", so this one is ignored", "Rename or remove one.")
+				message := "another file here has the ID " + quoted(id) + ", so this one is ignored"
+				folder.report(file).warn(1, message, "Rename or remove one.")
 			}
 		}
 		if incomplete != nil {
-			// A file that was not seen might shadow a weaker level's profile, which could allow more.
+			// A file that was not seen might override a later folder's profile, which could allow more tools.
 			incomplete.message += ", so weaker levels of agents are not loaded"
 			folder.report(folder.dir).add(Error, *incomplete)
 			break
@@ -72,7 +72,8 @@ func profileID(file string) string {
 	return strings.TrimSuffix(name, path.Ext(name))
 }
 
-// loadProfile reports whether the file claims its ID, as a broken profile does too.
+// loadProfile loads a profile and reports whether the file takes its ID. A broken profile takes its ID too, so that a
+// profile of lower precedence cannot be used in its place.
 func (c *Config) loadProfile(folder profileFolder, file, id string) bool {
 	d := folder.document(file)
 	switch {
@@ -86,7 +87,8 @@ func (c *Config) loadProfile(folder profileFolder, file, id string) bool {
 		d.fail(1, quoted(id)+" cannot be an agent's ID",
 			"Name the file with letters, digits, dots, hyphens and underscores.")
 	default:
-		if profile := c.parseProfile(d, id, folder.level); !d.failed() {
+		profile := c.parseProfile(d, id, folder.level)
+		if !d.failed() {
 			c.Profiles = append(c.Profiles, profile)
 			return true
 		}

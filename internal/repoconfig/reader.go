@@ -16,15 +16,15 @@ const (
 	maxFileSize    = 256 << 10
 	maxEntries     = 2000 // Files and folders under one folder of configuration.
 	maxFolderDepth = 6
-	maxNesting     = 32 // Of YAML and JSON values.
+	maxNesting     = 32 // The depth of YAML and JSON values.
 
 	saveAsUTF8 = "Save it as UTF-8."
 )
 
-// reader gives bounded access to one repository.
+// reader reads the files of one repository, with limits on their size and number.
 type reader struct {
 	fsys        fs.FS
-	prefix      string // Names another repository in diagnostics.
+	prefix      string // Goes before file names in diagnostics, to name another repository.
 	diagnostics *[]Diagnostic
 }
 
@@ -36,7 +36,7 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// has is also true of a file that cannot be read, so that reading it says why.
+// has reports whether a file exists. It is also true for a file that cannot be read, so that reading it reports why.
 func (r *reader) has(name string) bool {
 	_, err := fs.Lstat(r.fsys, name)
 	return !absent(err)
@@ -54,7 +54,7 @@ func unreadable(err error) *problem {
 }
 
 func (r *reader) text(name string) (string, *problem) {
-	// Opening a FIFO would block, so the kind of file is settled first.
+	// Check the kind of file first, because opening a FIFO would block.
 	info, err := fs.Stat(r.fsys, name)
 	switch {
 	case err != nil:
@@ -97,7 +97,8 @@ func invalidUTF8(text string) *problem {
 	return nil
 }
 
-// markdown returns a file as the model may see it. A stray byte in prose is not worth losing the file.
+// markdown returns a file's text without hidden characters. Invalid UTF-8 is only a warning, because one stray byte in
+// prose should not disable the file.
 func (r *reader) markdown(name string, rep *report) string {
 	text, p := r.text(name)
 	if p != nil {
@@ -118,7 +119,7 @@ type search struct {
 	stopAtMatch bool
 }
 
-// find returns files by name, shallowest first. With a problem, the list is incomplete.
+// find returns the wanted files below root, shallowest first. If it also returns a problem, the list is incomplete.
 func (r *reader) find(root string, s search) (files []string, incomplete *problem) {
 	if !r.has(root) {
 		return nil, nil
@@ -141,7 +142,8 @@ func (r *reader) find(root string, s search) (files []string, incomplete *proble
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
 			switch {
-			case strings.HasPrefix(entry.Name(), "._"), entry.Name() == "node_modules": // macOS metadata; dependencies.
+			// Skip macOS metadata and dependencies.
+			case strings.HasPrefix(entry.Name(), "._"), entry.Name() == "node_modules":
 			case !entry.IsDir() && s.wanted(strings.ToLower(entry.Name())):
 				files = append(files, name)
 			case s.subfolders && r.isFolder(name, entry):
@@ -155,7 +157,7 @@ func (r *reader) find(root string, s search) (files []string, incomplete *proble
 	return files, incomplete
 }
 
-// findOrReport is find for configuration whose loss puts nothing else in doubt.
+// findOrReport is like find, but only reports an incomplete list. It is for configuration that is safe to load in part.
 func (r *reader) findOrReport(root string, s search) []string {
 	files, incomplete := r.find(root, s)
 	if incomplete != nil {
@@ -175,7 +177,7 @@ func (r *reader) list(dir string) ([]fs.DirEntry, error) {
 	return fs.ReadDir(r.fsys, dir)
 }
 
-// isFolder is also true of a link that cannot be followed, so that listing it says why.
+// isFolder is also true for a link that cannot be followed, so that listing it reports why.
 func (r *reader) isFolder(name string, entry fs.DirEntry) bool {
 	if entry.Type()&fs.ModeSymlink == 0 {
 		return entry.IsDir()

@@ -16,11 +16,11 @@ const (
 	maxTemplateBytes   = 16 << 10
 )
 
-// communityDirs are where GitHub looks for such files, in order.
+// communityDirs are the folders in which GitHub looks for CODEOWNERS and templates, in order.
 var communityDirs = []string{".github", ".", "docs"}
 
-// CodeOwners returns those who own any of the paths, as "@name" or an address. As on GitHub, the
-// last matching line wins and a bad line is skipped.
+// CodeOwners returns the owners of any of the paths, each as "@name" or an email address. As on GitHub, the last
+// matching line wins and a bad line is skipped.
 func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
 	var rules codeowners.Ruleset
 	for _, dir := range communityDirs {
@@ -58,8 +58,8 @@ func PullRequestTemplate(fsys fs.FS) string {
 			if name != "pull_request_template.md" && name != "pull_request_template.txt" {
 				continue
 			}
-			if data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name())); err == nil &&
-				len(data) <= maxTemplateBytes {
+			data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name()))
+			if err == nil && len(data) <= maxTemplateBytes {
 				return strings.TrimSpace(untrusted.Visible(string(data)))
 			}
 		}

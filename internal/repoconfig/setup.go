@@ -28,8 +28,8 @@ type Setup struct {
 	Steps []SetupStep
 	// LFS means that a checkout step asks for large files.
 	LFS bool
-	// Permissions maps a scope such as "contents" to "read", "write" or "none". The scope "*" stands
-	// for read-all and write-all. It is nil if the file does not say.
+	// Permissions maps a scope such as "contents" to "read", "write" or "none". read-all and write-all are stored under
+	// the scope "*". It is nil if the file sets no permissions.
 	Permissions map[string]string
 	// Obstacle says why the steps cannot run at all, and what to do instead.
 	Obstacle string
@@ -45,9 +45,14 @@ func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
 	}
 	s := &Setup{File: file, Timeout: MaxSetupTimeout}
 	w := &workflowReader{report: r.report(file)}
-	if text, p := r.text(file); p != nil {
+	var top fields
+	text, p := r.text(file)
+	if p != nil {
 		w.add(Error, *p)
-	} else if top := w.parse(text); !w.failed() {
+	} else {
+		top = w.parse(text)
+	}
+	if !w.failed() {
 		s.plan(w, top)
 	}
 	if d := w.firstError; d != nil {
@@ -57,9 +62,11 @@ func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
 	return s, diagnostics
 }
 
+// setupFile returns the path of the setup workflow, or "" if there is none.
 func (r *reader) setupFile() (file string) {
-	entries, _ := r.list(workflowsDir)               // Most repositories without the folder have no workflows.
-	for _, entry := range slices.Backward(entries) { // .yml before .yaml.
+	// An error almost always means that the repository has no workflows.
+	entries, _ := r.list(workflowsDir)
+	for _, entry := range slices.Backward(entries) { // Going backwards finds .yml before .yaml.
 		name := workflowsDir + "/" + entry.Name()
 		lower := strings.ToLower(entry.Name())
 		switch {
@@ -84,7 +91,8 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 			"Move its steps into "+setupJob+" if the agent needs them.")
 	}
 	job := w.fields(jobs.get(setupJob), setupJob)
-	for _, other := range job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes") {
+	ignored := job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes")
+	for _, other := range ignored {
 		w.warn(other.line, fmt.Sprintf("the job's key %s is ignored, as Copilot ignores it", quoted(other.key)),
 			insteadOfJobKey(other.key))
 	}
@@ -111,11 +119,14 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 		step.Shell = cmp.Or(step.Shell, w.text(defaults, "shell"))
 		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, w.text(defaults, "working-directory"))
 		w.warnOfLimits(*step)
-		s.LFS = s.LFS ||
-			step.Uses.Is("actions/checkout") && strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
+		asksForLFS := strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
+		if step.Uses.Is("actions/checkout") && asksForLFS {
+			s.LFS = true
+		}
 	}
 }
 
+// insteadOfJobKey returns the advice for a key of the job that is ignored.
 func insteadOfJobKey(key string) string {
 	switch key {
 	case "env", "defaults":

@@ -67,7 +67,9 @@ func (w *workflowReader) step(line int, f fields) SetupStep {
 		w.fail(line, "a step needs either run or uses",
 			"Give it exactly one of the two, and start each step with a dash.")
 	}
-	for _, other := range f.except("id", "name", "if", "run", "shell", "working-directory", "uses", "with", "env", "continue-on-error", "timeout-minutes") {
+	ignored := f.except("id", "name", "if", "run", "shell", "working-directory",
+		"uses", "with", "env", "continue-on-error", "timeout-minutes")
+	for _, other := range ignored {
 		w.warn(other.line, fmt.Sprintf("the step's key %s is ignored", quoted(other.written)),
 			"Check its spelling and its indentation.")
 	}

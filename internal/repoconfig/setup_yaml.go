@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxWorkflowValues bounds how far aliases can multiply a file.
+// maxWorkflowValues limits the number of values in a file once its aliases are expanded.
 const maxWorkflowValues = 50_000
 
 // yamlNode keeps a value's line and its text as written, so that version 3.10 does not become 3.1.
@@ -20,10 +20,11 @@ type workflowReader struct {
 	values int
 }
 
+// field is one key of a YAML mapping, with its value.
 type field struct {
-	key, written string // In lower case; as in the file.
+	key, written string // The key in lower case, and as the file spells it.
 	line         int
-	value        *yamlNode // Nil if there is none.
+	value        *yamlNode // Nil if the key has no value.
 }
 
 type fields []field
@@ -55,7 +56,7 @@ func (w *workflowReader) parse(text string) fields {
 	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
 		line := 1
 		fix := fixYAML
-		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // Not every error has one.
+		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // Not every error has a line number.
 		switch {
 		case strings.HasPrefix(text, "```"):
 			fix = "Remove the Markdown code fence around it."
@@ -72,6 +73,7 @@ func (w *workflowReader) parse(text string) fields {
 	return w.fields(dereferenced(root.Content[0]), "the file")
 }
 
+// dereferenced follows an alias, and returns nil for a null.
 func dereferenced(n *yamlNode) *yamlNode {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
@@ -82,7 +84,7 @@ func dereferenced(n *yamlNode) *yamlNode {
 	return n
 }
 
-// children returns the content of a node of the given kind.
+// children returns a node's content. If the node is not of the given kind, it reports the message otherwise.
 func (w *workflowReader) children(n *yamlNode, kind yaml.Kind, otherwise, fix string) []*yamlNode {
 	if n == nil || w.values > maxWorkflowValues {
 		return nil
@@ -106,7 +108,8 @@ func (w *workflowReader) items(n *yamlNode, what string) []*yamlNode {
 
 func (w *workflowReader) fields(n *yamlNode, what string) (all fields) {
 	seen := map[string]bool{}
-	for pair := range slices.Chunk(w.children(n, yaml.MappingNode, what+" is not a set of keys and values", fixYAML), 2) {
+	keysAndValues := w.children(n, yaml.MappingNode, what+" is not a set of keys and values", fixYAML)
+	for pair := range slices.Chunk(keysAndValues, 2) {
 		written := pair[0].Value
 		line := pair[0].Line
 		switch {
@@ -142,7 +145,7 @@ func (w *workflowReader) scalar(n *yamlNode, what string) string {
 
 func (w *workflowReader) text(f fields, key string) string { return w.scalar(f.get(key), key) }
 
-// texts keeps the case of its keys.
+// texts reads a mapping of strings. Unlike fields, it keeps the case of the keys.
 func (w *workflowReader) texts(n *yamlNode, what string) map[string]string {
 	texts := map[string]string{}
 	for _, f := range w.fields(n, what) {
@@ -151,7 +154,7 @@ func (w *workflowReader) texts(n *yamlNode, what string) map[string]string {
 	return texts
 }
 
-// list takes a list or one text.
+// list reads a list of strings, or a single string as a list of one.
 func (w *workflowReader) list(n *yamlNode, what string) (texts []string) {
 	if n != nil && n.Kind == yaml.ScalarNode {
 		return []string{n.Value}

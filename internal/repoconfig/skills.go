@@ -9,14 +9,14 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Names and descriptions go into every request.
+// Names and descriptions are limited because they are sent in every request to the model.
 const (
 	maxSkillName        = 64
 	maxSkillDescription = 1024
 )
 
 func (c *Config) loadSkills(r *reader, opts Options) {
-	broken := map[string]bool{} // A broken skill is not replaced by a weaker one of its name.
+	broken := map[string]bool{} // A broken skill must not be replaced by one of the same name from a later folder.
 	for _, dir := range slices.Backward(opts.folders()) {
 		for _, folder := range []string{".github/skills", ".agents/skills", ".claude/skills"} {
 			c.addSkills(r, path.Join(dir, folder), broken)
@@ -32,7 +32,8 @@ func (c *Config) addSkills(r *reader, folder string, broken map[string]bool) {
 	}
 	for _, file := range r.findOrReport(folder, skillFiles) {
 		d := r.document(file)
-		switch skill := parseSkill(d); {
+		skill := parseSkill(d)
+		switch {
 		case d.failed():
 			broken[skill.Name] = true
 		case !broken[skill.Name] && c.Skill(skill.Name) == nil:

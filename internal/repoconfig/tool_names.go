@@ -31,8 +31,8 @@ var runtimeNames = []string{
 	"task", "skill", "ask_user", "task_complete",
 }
 
-// toolAliases maps the names that Copilot, VS Code and Claude use, reduced by letters, to runtime
-// tools. A tool that does one narrow thing, such as running tests, never maps to the shell.
+// toolAliases maps the tool names of Copilot, VS Code and Claude, normalised by letters, to built-in tools. A name for
+// one narrow action, such as running tests, never maps to the shell, which could do anything.
 var toolAliases = sync.OnceValue(func() map[string]toolSet {
 	aliases := map[string]toolSet{}
 	for tools, names := range map[toolSet]string{
@@ -43,16 +43,19 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 		grepTool:              "rg textSearch grep_search usages list_code_usages",
 		globTool:              "fileSearch listDirectory list_dir LS findTestFiles",
 		grepTool | globTool:   "search Grep Glob",
-		// The editor's search of a codebase answers with the code itself.
+		// VS Code's codebase search returns the code itself, so it includes viewing.
 		viewTool | grepTool | globTool: "codebase semantic_search",
-		shellTools:                     "execute shell bash powershell terminal terminalCommand runCommands runInTerminal",
-		readBashTool:                   "read_bash BashOutput getTerminalOutput awaitTerminal",
-		stopBashTool:                   "stop_bash KillBash KillShell killTerminal",
-		listBashTool:                   "list_bash",
-		taskTool:                       "agent custom-agent Task runSubagent",
-		skillTool:                      "skill",
-		askUserTool:                    "ask_user AskUserQuestion askQuestions",
-		taskCompleteTool:               "task_complete",
+
+		shellTools: "execute shell bash powershell terminal terminalCommand runCommands runInTerminal",
+
+		readBashTool:     "read_bash BashOutput getTerminalOutput awaitTerminal",
+		stopBashTool:     "stop_bash KillBash KillShell killTerminal",
+		listBashTool:     "list_bash",
+		taskTool:         "agent custom-agent Task runSubagent",
+		skillTool:        "skill",
+		askUserTool:      "ask_user AskUserQuestion askQuestions",
+		taskCompleteTool: "task_complete",
+		// These names are valid elsewhere, but give no tool here.
 		0: `web fetch WebFetch WebSearch fetch_webpage githubRepo openSimpleBrowser browser todo todos TodoWrite
 			TodoRead update_todo manage_todo_list vscode vscodeAPI extensions installExtension runCommand new
 			newWorkspace getProjectSetupInfo memory resolveMemoryFileUri think changes get_changed_files problems
@@ -68,7 +71,8 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 	return aliases
 })
 
-// editorGroups are the prefixes in names such as edit/editFiles, with the most that each can give.
+// editorGroups maps each prefix in names such as edit/editFiles to the most tools that a name with that prefix can
+// give.
 var editorGroups = map[string]toolSet{
 	"read":        viewTool,
 	"search":      viewTool | grepTool | globTool,
@@ -81,10 +85,11 @@ var editorGroups = map[string]toolSet{
 	"runtasks":    0,
 }
 
+// builtinTools returns the built-in tools that a name in a profile gives.
 func builtinTools(name string) (tools toolSet, known bool) {
 	group, member, grouped := strings.Cut(name, "/")
 	if !grouped {
-		// Anything but a plain word could be a restriction, which letters would drop.
+		// Anything but a plain word may be a restriction, as in Bash(git:*), which letters would silently drop.
 		if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz_-") != "" {
 			return 0, false
 		}

@@ -11,11 +11,12 @@ type ToolFilter struct {
 	allowed, denied selection
 }
 
+// selection is the set of tools that a list of names selects.
 type selection struct {
 	everything bool
 	builtin    toolSet
 	mcp        []string // server/tool or server/*
-	// bare names are unknown here, and may turn out to be an MCP server or one of its tools.
+	// bare holds names that are not built-in. Each may turn out to be an MCP server or one of its tools.
 	bare []string
 }
 
@@ -44,6 +45,7 @@ func selectTools(names []string, servers map[string]any) (s selection, unknown [
 	return s, unknown
 }
 
+// add adds the tools that a name selects, and reports whether the name was recognised.
 func (s *selection) add(name string, servers map[string]any) (known bool) {
 	name = strings.TrimSuffix(name, "(*)")
 	if tools, known := builtinTools(name); known {
@@ -88,7 +90,8 @@ func (s selection) hasMCP(server, tool string) bool {
 	})
 }
 
-// mayHaveMCP counts any bare name, because only the running server knows whether it has such a tool.
+// mayHaveMCP reports whether the selection could include a tool of the server. Any bare name could, because a server's
+// tools are known only once it runs.
 func (s selection) mayHaveMCP(server string) bool {
 	return s.everything || len(s.bare) > 0 || slices.ContainsFunc(s.mcp, func(entry string) bool {
 		return containsFold(mcpNames(server), entry[:strings.LastIndexByte(entry, '/')])
@@ -111,7 +114,7 @@ func (f ToolFilter) AllowsMCP(server, tool string) bool {
 	return (!f.limited || f.allowed.hasMCP(server, tool)) && !f.denied.hasMCP(server, tool)
 }
 
-// MayUseMCP reports whether any tool of a server could pass, so that it is worth starting.
+// MayUseMCP reports whether the filter could allow any tool of a server. If not, the server need not be started.
 func (f ToolFilter) MayUseMCP(server string) bool {
 	return (!f.limited || f.allowed.mayHaveMCP(server)) && !f.denied.hasMCP(server, "*")
 }

@@ -6,7 +6,8 @@ import (
 	"unicode"
 )
 
-// letters reduces the spellings of a key (allowed-tools, allowedTools, Allowed_Tools) to one.
+// letters returns only the letters of a key, in lower case, so that allowed-tools, allowedTools and Allowed_Tools
+// compare equal.
 func letters(key string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) {
@@ -16,8 +17,8 @@ func letters(key string) string {
 	}, key)
 }
 
-// within reports whether at most n insertions, deletions, changes or swaps turn a into b.
-func within(n int, a, b string) bool {
+// withinEdits reports whether at most n insertions, deletions, changes or swaps turn a into b.
+func withinEdits(n int, a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a = a[1:]
 		b = b[1:]
@@ -26,11 +27,12 @@ func within(n int, a, b string) bool {
 		return len(a)+len(b) <= n
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return within(n-1, a[1:], b) || within(n-1, a, b[1:]) || within(n-1, a[1:], b[1:]) ||
-		swapped && within(n-1, a[2:], b[2:])
+	return withinEdits(n-1, a[1:], b) || withinEdits(n-1, a, b[1:]) || withinEdits(n-1, a[1:], b[1:]) ||
+		swapped && withinEdits(n-1, a[2:], b[2:])
 }
 
-// splitOutsideBrackets cuts at commas and line ends. It keeps "*.{c,h}" and "Bash(git add:*)" whole, and drops empty parts.
+// splitOutsideBrackets splits text at commas and line ends, and drops empty parts. It keeps "*.{c,h}" and "Bash(git
+// add:*)" whole.
 func splitOutsideBrackets(text string) []string {
 	var parts []string
 	depth := 0

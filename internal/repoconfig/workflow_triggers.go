@@ -7,8 +7,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// startedAmong returns the workflows that a push starts, directly or through other workflows.
 func startedAmong(all []workflow, push Push) (started []workflow) {
-	// Each round finds those that the ones before call, or are followed by.
+	// Each round adds the workflows that those found so far call or trigger.
 	for found := true; found; {
 		found = false
 		all = slices.DeleteFunc(all, func(w workflow) bool {
@@ -32,7 +33,7 @@ func (w workflow) event(name string) (map[string]any, bool) {
 	return nil, slices.Contains(stringsIn(w.body["on"]), name)
 }
 
-// startedBy ignores path filters, and so errs towards yes.
+// startedBy reports whether the push itself starts the workflow. It ignores path filters, and so errs towards true.
 func (w workflow) startedBy(push Push) bool {
 	if filters, listens := w.event("push"); listens && !w.onDefault {
 		onlyTags := filters["branches"] == nil && filters["branches-ignore"] == nil &&
@@ -55,11 +56,12 @@ func (w workflow) startedBy(push Push) bool {
 	return listens && !w.onDefault
 }
 
+// admitsBranch reports whether an event's branch filters let a branch through. It is true if that cannot be told.
 func admitsBranch(filters map[string]any, branch string) bool {
 	matches := func(patterns any, whenUnsure bool) (matched bool) {
 		for _, pattern := range stringsIn(patterns) {
 			pattern, negated := strings.CutPrefix(pattern, "!")
-			// These mean something else to GitHub than in a glob.
+			// GitHub gives these characters another meaning than doublestar does.
 			if strings.ContainsAny(pattern, "+?{") ||
 				strings.Contains(strings.ReplaceAll("/"+pattern+"/", "/**/", "/"), "**") {
 				return whenUnsure
@@ -76,6 +78,7 @@ func admitsBranch(filters map[string]any, branch string) bool {
 	return !matches(filters["branches-ignore"], false)
 }
 
+// follows reports whether the workflow earlier starts w, through workflow_run or by calling it.
 func (w workflow) follows(earlier workflow) bool {
 	filters, _ := w.event("workflow_run")
 	if slices.ContainsFunc(stringsIn(filters["workflows"]), func(name string) bool {

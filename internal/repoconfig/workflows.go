@@ -14,7 +14,7 @@ import (
 
 const (
 	workflowsDir = ".github/workflows"
-	// Aliases multiply as they are expanded, so a workflow with many is not read.
+	// A workflow with more aliases is not read, because expanding them can take exponential memory.
 	maxWorkflowBytes, maxWorkflowAliases = 512 << 10, 32
 )
 
@@ -24,29 +24,31 @@ var (
 	secretsUse   = regexp.MustCompile(`(?i)(^|[^.\w-])secrets\b`)
 	matrixValue  = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
 	hostedRunner = regexp.MustCompile(
-		`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|macos-(latest|\d\d)(-x?large|-intel)?)$`,
+		`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|` +
+			`macos-(latest|\d\d)(-x?large|-intel)?)$`,
 	)
 	yamlAlias = regexp.MustCompile(`[\s,\[]\*\w`)
 )
 
-// Push is what Handoff is about to do: push a branch, for which there is or may be a pull request.
+// Push describes a push that Handoff is about to make, of a branch that has or may get a pull request.
 type Push struct {
 	Branch, Base string
-	// TokenWrites reports whether a job's token can write when its workflow does not say.
+	// TokenWrites reports whether a job's token can write when its workflow sets no permissions.
 	TokenWrites func() bool
-	// Default has the default branch's files, from which workflow_run and pull_request_target run whatever the base.
+	// Default holds the default branch's files. GitHub runs workflow_run and pull_request_target workflows from there,
+	// whatever the base branch is.
 	Default fs.FS
 }
 
 type workflow struct {
 	file string
 	body map[string]any
-	// onDefault means that it was read from Push.Default.
+	// onDefault means that the workflow was read from Push.Default.
 	onDefault bool
 }
 
-// WorkflowRisks says, a sentence each, what the workflows that a push starts would give its code:
-// secrets, write permissions or a self-hosted runner. What cannot be told counts as a risk.
+// WorkflowRisks returns a sentence for each workflow that the push would start and that gives the pushed code secrets,
+// write permissions or a self-hosted runner. A workflow that cannot be read counts as a risk.
 func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 	all, risks := readWorkflows(fsys, false)
 	if push.Default != nil {
@@ -55,7 +57,7 @@ func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 		risks = append(risks, unread...)
 	}
 	for _, w := range startedAmong(all, push) {
-		if uses := w.powers(push); len(uses) > 0 {
+		if uses := w.privileges(push); len(uses) > 0 {
 			risks = append(risks, fmt.Sprintf("It starts %s, which uses %s.", w.file, strings.Join(uses, " and ")))
 		}
 	}
@@ -64,7 +66,7 @@ func WorkflowRisks(fsys fs.FS, push Push) (risks []string) {
 }
 
 func readWorkflows(fsys fs.FS, onDefault bool) (all []workflow, risks []string) {
-	entries, _ := fs.ReadDir(fsys, workflowsDir) // Most repositories without the folder have no workflows.
+	entries, _ := fs.ReadDir(fsys, workflowsDir) // An error almost always means that the repository has no workflows.
 	for _, entry := range entries {
 		if ext := strings.ToLower(path.Ext(entry.Name())); ext != ".yml" && ext != ".yaml" {
 			continue
@@ -102,11 +104,14 @@ func stringsIn(value any) (all []string) {
 	return all
 }
 
-func (w workflow) powers(push Push) (uses []string) {
-	secrets := slices.ContainsFunc(expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1),
-		func(e string) bool {
-			return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
-		})
+// privileges names what the workflow's jobs can use that untrusted code must not get.
+func (w workflow) privileges(push Push) (uses []string) {
+	expressions := expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1)
+	secrets := slices.ContainsFunc(expressions, func(e string) bool {
+		return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
+	})
+	isWrite := func(level string) bool { return strings.HasPrefix(level, "write") }
+	isForeign := func(file string) bool { return !strings.HasPrefix(file, "./") }
 	_, privileged := w.event("pull_request_target")
 	_, called := w.event("workflow_call")
 	var writes, selfHosted, foreign bool
@@ -117,14 +122,14 @@ func (w workflow) powers(push Push) (uses []string) {
 			granted, stated = w.body["permissions"]
 		}
 		secrets = secrets || job["secrets"] == "inherit"
-		writes = writes ||
-			slices.ContainsFunc(stringsIn(granted),
-				func(level string) bool { return strings.HasPrefix(level, "write") }) ||
-			!stated && (privileged || !called && push.TokenWrites())
+		if stated {
+			writes = writes || slices.ContainsFunc(stringsIn(granted), isWrite)
+		} else {
+			// A called workflow inherits the permissions of its caller, which is judged by itself.
+			writes = writes || privileged || !called && push.TokenWrites()
+		}
 		selfHosted = selfHosted || !runsHosted(job)
-		foreign = foreign ||
-			slices.ContainsFunc(stringsIn(job["uses"]),
-				func(file string) bool { return !strings.HasPrefix(file, "./") })
+		foreign = foreign || slices.ContainsFunc(stringsIn(job["uses"]), isForeign)
 	}
 	for use, found := range map[string]bool{
 		"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted,
@@ -138,6 +143,7 @@ func (w workflow) powers(push Push) (uses []string) {
 	return uses
 }
 
+// runsHosted reports whether a job certainly runs on one of GitHub's own runners.
 func runsHosted(job map[string]any) bool {
 	if asMap(job["runs-on"])["group"] != nil {
 		return false

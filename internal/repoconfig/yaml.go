@@ -17,7 +17,8 @@ const (
 	fixYAML    = "Write each setting as key: value, indent with spaces, and quote text that holds punctuation."
 )
 
-// parseHeader reads frontmatter, forgiving slips in values that can only be text. Lines count from its first.
+// parseHeader parses frontmatter as YAML. If that fails, it quotes the broken values that can only be text, and tries
+// again. repaired lists their lines. Line numbers count from the first line of the frontmatter.
 func parseHeader(lines []string) (values map[string]any, repaired []int, p *problem) {
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "<<<<<<<") }); i >= 0 {
 		return nil, nil, &problem{i + 1, "the frontmatter holds a merge conflict", "Resolve it."}
@@ -44,7 +45,8 @@ func parseHeader(lines []string) (values map[string]any, repaired []int, p *prob
 	return values, repaired, p
 }
 
-// quoteText rewrites a broken entry as a quoted string, unless that could swallow a list of tools.
+// quoteText rewrites a broken entry in place as a quoted string, and reports whether it did. It refuses if the string
+// could absorb a list of tools, which would then limit nothing.
 func quoteText(entry []string) bool {
 	key, first := keyOf(entry[0])
 	isGlobs := key == "applyTo"
@@ -88,7 +90,7 @@ func trimPair(text string, pairs ...string) string {
 
 func parseYAML(lines []string) (values map[string]any, p *problem) {
 	defer func() {
-		// The parser has panicked on odd input, and one file must not take the process down.
+		// The YAML parser panics on some odd input, and one file must not crash the process.
 		if recover() != nil {
 			values = nil
 			p = &problem{1, "the frontmatter is not valid YAML", fixYAML}
@@ -111,9 +113,10 @@ func parseYAML(lines []string) (values map[string]any, p *problem) {
 	return nil, &problem{line, fmt.Sprintf("the frontmatter is not valid YAML: %.200s", message), fixYAML}
 }
 
+// exceedsYAMLLimits refuses YAML with too many aliases or too deep nesting, before the parser spends time on it.
 func exceedsYAMLLimits(tokens token.Tokens) *problem {
 	var aliases, brackets int
-	var columns []int // Where each open block starts.
+	var columns []int // The column at which each open block starts.
 	for _, t := range tokens {
 		switch t.Type {
 		case token.AliasType:

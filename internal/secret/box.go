@@ -57,7 +57,8 @@ func (b *Box) Sign(message []byte) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// Seal encrypts a value. The label says where it belongs, so that it opens nowhere else.
+// Seal encrypts a value. The label says where the value is stored. Open needs the same label, so a sealed value cannot
+// be copied to another field.
 func (b *Box) Seal(label string, value []byte) string {
 	return base64.StdEncoding.EncodeToString(b.aead.Seal(nil, nil, value, []byte(label)))
 }
@@ -65,14 +66,19 @@ func (b *Box) Seal(label string, value []byte) string {
 // Open decrypts what Seal returned for the same label.
 func (b *Box) Open(label, sealed string) ([]byte, error) {
 	value, err := base64.StdEncoding.DecodeString(sealed)
-	if err == nil {
-		value, err = b.aead.Open(nil, nil, value, []byte(label))
-	}
 	if err != nil {
-		return nil, fault.Permanent("Set HANDOFF_SECRET_KEY to the key that this database was first used with.",
-			"the secret key cannot decrypt the stored %s", label)
+		return nil, cannotDecrypt(label)
+	}
+	value, err = b.aead.Open(nil, nil, value, []byte(label))
+	if err != nil {
+		return nil, cannotDecrypt(label)
 	}
 	return value, nil
+}
+
+func cannotDecrypt(label string) error {
+	return fault.Permanent("Set HANDOFF_SECRET_KEY to the key that this database was first used with.",
+		"the secret key cannot decrypt the stored %s", label)
 }
 
 // KeyFromFile returns the key in the file, which it creates on first use.
@@ -86,7 +92,8 @@ func KeyFromFile(path string) (string, error) {
 	return strings.TrimSpace(string(key)), err
 }
 
-// createKey links a whole file into place, so that processes that start together agree on one key.
+// createKey writes a new key to a temporary file and links it to path. Linking fails if the path exists, so processes
+// that start at the same time all end up with the same complete key.
 func createKey(path string) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), "key-")
 	if err != nil {

@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// distinctLength is that from which any value is taken to be a secret's alone. A shorter one needs capitals and digits.
+// distinctLength is the length from which a value is unlikely to appear in a file by chance. A shorter value must have
+// both capitals and digits to count.
 const distinctLength = 16
 
-// Forms returns texts of one line by which to find the values in files: as they are, escaped, and
-// inside base64, as credential files have them. It leaves out values such as "localhost" or "us-east-1",
-// which unrelated files hold too.
+// Forms returns single-line strings to search for in order to find the values in files: the values themselves, their
+// escaped forms, and their base64 forms, which credential files often use. It leaves out values such as "localhost" or
+// "us-east-1", which unrelated files contain too.
 func Forms(values ...string) []string {
 	values = slices.DeleteFunc(Likely(values...), func(value string) bool {
 		return len(value) < distinctLength &&
@@ -20,12 +21,12 @@ func Forms(values ...string) []string {
 	forms := maskable(values)
 	for _, value := range values {
 		for offset := range 3 {
-			// Only whole groups of three bytes encode the same whatever is around them.
+			// Base64 encodes groups of three bytes, and only a whole group encodes the same whatever surrounds it.
 			whole := value[offset:][:(len(value)-offset)/3*3]
 			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)))
 		}
 	}
-	// The first and last lines of a key in PEM are in every program that reads one.
+	// Drop the BEGIN and END lines of a PEM key, which appear in every program that reads such a key.
 	return slices.DeleteFunc(Likely(forms...), func(form string) bool {
 		return strings.ContainsAny(form, "\r\n\x00") ||
 			strings.HasPrefix(form, "-----") && strings.HasSuffix(form, "-----") && len(form) < 60

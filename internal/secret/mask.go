@@ -11,10 +11,11 @@ import (
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
-// MinLength is that of the shortest value that is masked. Masking less would garble ordinary text.
+// MinLength is the length of the shortest value that is masked. Masking shorter values would garble ordinary text.
 const MinLength = 4
 
-// likelyLength is the least for something that may be no secret at all, such as a placeholder key or one line of many.
+// likelyLength is the minimum length for masking text that may not be a secret, such as a placeholder key or one line
+// of a longer secret.
 const likelyLength = 8
 
 // Likely returns the values that are long enough to be real keys, and not placeholders such as "ollama".
@@ -24,7 +25,8 @@ func Likely(values ...string) []string {
 
 const mask = "***"
 
-// maskable returns the values worth masking. The longest come first, so that a secret that starts with another is masked whole.
+// maskable returns the strings to mask: each value, its encoded forms and, if it has several lines, each line. The
+// longest come first, so that a secret that starts with another secret is masked whole.
 func maskable(values []string) []string {
 	var forms []string
 	for _, value := range values {
@@ -35,15 +37,15 @@ func maskable(values []string) []string {
 			forms = append(forms, form, inHTMLSafeJSON(form), plainjson.Escape(form))
 		}
 		if strings.Contains(value, "\n") {
-			forms = append(forms,
-				Likely(strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })...)...)
+			lines := strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })
+			forms = append(forms, Likely(lines...)...)
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return len(form) < MinLength })
 }
 
-// inURLs returns the ways in which a value is percent-encoded: by us, by net/url and by JavaScript.
+// inURLs returns a value as Handoff, net/url and JavaScript would percent-encode it.
 func inURLs(value string) []string {
 	component := strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 	forms := []string{
@@ -60,6 +62,7 @@ func inURLs(value string) []string {
 	return forms
 }
 
+// keptByJavaScript undoes the escapes that encodeURIComponent does not make.
 var keptByJavaScript = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
 // inHTMLSafeJSON returns value as encoding/json writes it inside a string, with <, > and & escaped.
@@ -106,7 +109,7 @@ func MaskJSON(data json.RawMessage, mask func(string) string) json.RawMessage {
 	if decoder.Decode(&value) != nil {
 		return data
 	}
-	masked, _ := json.Marshal(maskValue(value, mask)) // What was decoded encodes.
+	masked, _ := json.Marshal(maskValue(value, mask)) // A value that was just decoded always encodes.
 	return masked
 }
 

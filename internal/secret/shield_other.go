@@ -2,5 +2,5 @@
 
 package secret
 
-// Shield has nothing to do where there is no /proc.
+// Shield does nothing on systems without /proc.
 func Shield() error { return nil }

@@ -5,8 +5,8 @@ import (
 	"io"
 )
 
-// Stream masks what is written to it exactly as Masker would mask the whole, however it is split.
-// It holds back only bytes that may turn out to start a secret. It is not safe for concurrent use.
+// Stream is a writer that masks secrets exactly as Masker would mask the whole text, however the writes split it. It
+// holds back only the bytes that may be the start of a secret. It is not safe for concurrent use.
 type Stream struct {
 	out     io.Writer
 	secrets [][]byte
@@ -35,6 +35,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 // Flush writes what was held back. A secret that continues after it is not recognised.
 func (s *Stream) Flush() error { return s.release(true) }
 
+// release masks and writes the held bytes. Unless final is set, it keeps a tail that may be the start of a secret.
 func (s *Stream) release(final bool) error {
 	var masked []byte
 	copied := 0
@@ -49,7 +50,8 @@ func (s *Stream) release(final bool) error {
 			break
 		}
 		if length > 0 {
-			masked = append(append(masked, s.held[copied:at]...), mask...)
+			masked = append(masked, s.held[copied:at]...)
+			masked = append(masked, mask...)
 			copied = at + length
 		}
 		at += max(1, length)
@@ -63,7 +65,8 @@ func (s *Stream) release(final bool) error {
 	return err
 }
 
-// match returns the length of the longest secret that text starts with, unless more bytes could change that.
+// match returns the length of the longest secret that text starts with. undecided means that the answer depends on
+// bytes that have not been written yet.
 func (s *Stream) match(text []byte, final bool) (length int, undecided bool) {
 	for _, secret := range s.secrets {
 		if bytes.HasPrefix(text, secret) {

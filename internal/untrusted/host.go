@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// IsLoopback reports whether a URL's host is this machine, the one place where plain HTTP shows nothing to a network.
+// IsLoopback reports whether a URL's host is this machine. Only then does plain HTTP expose nothing to a network.
 func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

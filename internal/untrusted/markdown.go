@@ -11,29 +11,29 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// maxRounds bounds the passes over text whose cleaning keeps uncovering more to clean.
-// After them, code loses its exemption.
+// maxRounds limits how often text is cleaned with its code left alone. Each pass can uncover more to clean. After this
+// many passes, code is cleaned like any other text.
 const maxRounds = 4
 
 var (
-	// A comment, or the link definition that people use as one: [//]: # (text)
+	// commentStart matches an HTML comment, or the link definition that people use as a comment: [//]: # (text)
 	commentStart = regexp.MustCompile(`<!--|(?m)^ {0,3}\[[^\]\n]*\]: *(?:#|<>)(?:[ \t].*)?$`)
 	entity       = regexp.MustCompile(`&#?\w{1,32};`)
-	// What GitHub would act on: a mention, a tag, an entity (which can spell a mention), an image.
+	// active matches what GitHub would act on: a mention, a tag, an entity (which can spell a mention) or an image.
 	active         = regexp.MustCompile(`@[^\s\x{2060}]|<[A-Za-z/!?]|&#?\w+;|!\[`)
 	closingKeyword = regexp.MustCompile(`(?i)((?:\b|_)(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)[\s:*_~>]*?)` +
 		`(\[?(?:\\?#\d|GH-\d|[\w.-]+/[\w.-]+#\d|<?https?://\S+/(?:issues|pull)/\d))`)
 )
 
-// ForModel returns Markdown as a reader of the rendered page sees it, without comments or
-// hidden characters. A comment inside code is on the page, so it stays.
+// ForModel returns Markdown as a reader of the rendered page sees it, without comments or hidden characters. A comment
+// inside code is visible on the page, so it stays.
 func ForModel(markdown string) string {
-	// Comments go first: dropping a hidden character could make a fence that GitHub never drew.
+	// Remove comments before hidden characters. Dropping a hidden character could create a code fence that GitHub never
+	// rendered, and a comment inside that would survive.
 	markdown = lineEndings.Replace(markdown)
 	for round := 0; ; round++ {
-		cleaned := Visible(
-			entity.ReplaceAllStringFunc(withoutComments(markdown, codeIn(markdown, round)), visibleEntity),
-		)
+		uncommented := withoutComments(markdown, codeIn(markdown, round))
+		cleaned := Visible(entity.ReplaceAllStringFunc(uncommented, visibleEntity))
 		if cleaned == markdown {
 			return strings.TrimSpace(cleaned)
 		}
@@ -44,6 +44,7 @@ func ForModel(markdown string) string {
 	}
 }
 
+// visibleEntity returns an HTML entity unchanged, or "" if it encodes a hidden character.
 func visibleEntity(written string) string {
 	if Visible(html.UnescapeString(written)) == "" {
 		return ""
@@ -72,13 +73,14 @@ func withoutComments(markdown string, code []bool) string {
 	return kept.String() + markdown[from:]
 }
 
-// Quote returns Markdown as a block quote that is inert on GitHub. The quote also ends
-// any code block that the text leaves open.
+// Quote returns Markdown as a block quote on which GitHub does not act: it mentions nobody, closes no issue and loads
+// no image. The end of the quote also ends any code block that the text leaves open.
 func Quote(markdown string) string {
 	return defuseAll("> " + strings.ReplaceAll(WithoutClosingKeywords(strings.TrimSpace(markdown)), "\n", "\n> "))
 }
 
-// Contain returns Markdown that is inert on GitHub, as it is, unless it would swallow what follows it.
+// Contain is like Quote, but does not make a block quote unless the text leaves a code block open, which would take in
+// whatever follows it.
 func Contain(markdown string) string {
 	inert := defuseAll(WithoutClosingKeywords(strings.TrimSpace(markdown)))
 	if followed := inert + "\n\nx"; codeIn(followed, 0)[len(followed)-1] {
@@ -87,6 +89,7 @@ func Contain(markdown string) string {
 	return inert
 }
 
+// defuseAll repeats defuse until nothing changes, since each change can alter which parts are code.
 func defuseAll(markdown string) string {
 	for round := 0; ; round++ {
 		defused := defuse(markdown, codeIn(markdown, round))
@@ -97,8 +100,8 @@ func defuseAll(markdown string) string {
 	}
 }
 
-// WithoutClosingKeywords rewrites "fixes #1" as "fixes issue #1", which closes nothing. Code is
-// no exception, because a description often becomes a commit message.
+// WithoutClosingKeywords rewrites "fixes #1" as "fixes issue #1", which closes nothing. It rewrites code too, because a
+// description often becomes a commit message, where Markdown has no meaning.
 func WithoutClosingKeywords(text string) string {
 	return closingKeyword.ReplaceAllStringFunc(Visible(text), func(match string) string {
 		parts := closingKeyword.FindStringSubmatch(match)
@@ -106,9 +109,10 @@ func WithoutClosingKeywords(text string) string {
 	})
 }
 
-// wordJoiner draws nothing, and parts a character from the word that would give it meaning.
+// wordJoiner is an invisible character. After an @ or a <, it stops GitHub from seeing a mention or a tag.
 const wordJoiner = "\u2060"
 
+// defuse inserts wordJoiner into everything outside code that GitHub would act on.
 func defuse(markdown string, code []bool) string {
 	var out strings.Builder
 	from := 0
@@ -125,7 +129,8 @@ func defuse(markdown string, code []bool) string {
 	}
 }
 
-// codeIn marks the bytes of markdown that GitHub shows as code.
+// codeIn reports for each byte of markdown whether GitHub shows it as code. From round maxRounds on, nothing counts as
+// code.
 func codeIn(markdown string, round int) []bool {
 	code := make([]bool, len(markdown))
 	if round >= maxRounds {

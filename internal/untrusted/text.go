@@ -1,5 +1,5 @@
-// Package untrusted keeps what people and agents wrote from acting as anything but text:
-// nothing invisible reaches a model, and nothing published mentions someone or closes an issue.
+// Package untrusted makes text from people and agents safe to pass on. Nothing invisible reaches a model, and nothing
+// that is published mentions someone or closes an issue.
 package untrusted
 
 import (
@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// Visible removes the characters that a reader cannot see, and gives every line a plain line feed.
+// Visible removes the characters that a reader cannot see, and converts all line endings to line feeds.
 func Visible(text string) string {
 	return strings.Map(func(r rune) rune {
 		if hidden(r) {
@@ -37,7 +37,8 @@ func WithoutANSI(output string) string {
 	return ansiEscape.ReplaceAllString(output, "")
 }
 
-// ForTerminal removes what a terminal would obey or reorder. Emoji and scripts that need joiners stay whole.
+// ForTerminal removes control characters and the marks that reorder text. Unlike Visible, it keeps the joiners that
+// emoji and some scripts need.
 func ForTerminal(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
@@ -47,7 +48,7 @@ func ForTerminal(text string) string {
 	}, lineEndings.Replace(WithoutANSI(text)))
 }
 
-// Line returns the first line that has text, cut at a word to at most limit characters.
+// Line returns the first line that is not blank, shortened to at most limit characters, between words if possible.
 func Line(text string, limit int) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(Visible(text)), "\n")
 	line := []rune(strings.Join(strings.Fields(first), " "))
@@ -61,7 +62,8 @@ func Line(text string, limit int) string {
 	return cut + "…"
 }
 
-// Sentence gives text, such as an error's, a full stop and a capital, unless it starts with a name like a/b.
+// Sentence turns text, such as an error's, into a sentence. It adds a full stop, and capitalises the first word unless
+// that is a name such as a/b.
 func Sentence(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	if size == 0 {

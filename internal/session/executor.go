@@ -11,12 +11,12 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// callTimeout is beyond any tool's own wait, so only an executor that was frozen reaches it.
+// callTimeout is longer than any tool's own timeout, so only a frozen executor reaches it.
 const callTimeout = 20 * time.Minute
 
 var errFrozen = errors.New("the sandbox stopped answering")
 
-// sandboxedTools is the worker's end of the executor.
+// sandboxedTools runs the agent's tool calls by sending them to the executor in the sandbox.
 type sandboxedTools struct {
 	workspace    *workspace.Workspace
 	env, secrets []string
@@ -27,8 +27,8 @@ func (e sandboxedTools) Run(
 ) (result tool.Result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
-	err = e.workspace.Call(ctx, executor.Call{Call: call, Env: e.env, Secrets: e.secrets}, writerFunc(onOutput),
-		&result)
+	request := executor.Call{Call: call, Env: e.env, Secrets: e.secrets}
+	err = e.workspace.Call(ctx, request, writerFunc(onOutput), &result)
 	if err != nil && errors.Is(context.Cause(ctx), errOutOfTime) {
 		e.workspace.StopProcesses() // Nothing may write while the turn's files are saved.
 	}

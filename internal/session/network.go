@@ -20,14 +20,14 @@ import (
 // maxRulesInBriefing keeps a long allowlist from filling the prompt.
 const maxRulesInBriefing = 30
 
-// livePolicy can change under sandboxes that are running.
+// livePolicy is a firewall policy that can be replaced while sandboxes are using it.
 type livePolicy struct {
 	atomic.Pointer[firewall.Policy]
 }
 
 func (p *livePolicy) Current() firewall.Policy { return *p.Load() }
 
-// egress is the session's side of the firewall: the policies in force, and what became of the requests.
+// egress is a session's firewall state: the current policies, and the records of blocked and allowed requests.
 type egress struct {
 	task, setup livePolicy
 	blocks      *blockWatch
@@ -46,7 +46,7 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 
 	setup := e.setup.Current()
 	if setup.Open {
-		// They add nothing, so a change to them must not cause a rebuild.
+		// An open policy ignores these, so a change to them must not cause a rebuild of the environment.
 		setup.Recommended = false
 		setup.Rules = nil
 	}
@@ -78,14 +78,15 @@ func setupNetwork(
 	}
 }
 
-// loadEgress puts the settings as they are now in force.
+// loadEgress reads the firewall settings again, and applies them to the running sandboxes.
 func (s *session) loadEgress(ctx context.Context) error {
 	current, err := s.Settings.Egress(ctx, s.branch.Repo)
-	if err == nil {
-		s.egress.task.Store(&current.Task)
-		s.egress.setup.Store(&current.Setup)
+	if err != nil {
+		return err
 	}
-	return err
+	s.egress.task.Store(&current.Task)
+	s.egress.setup.Store(&current.Setup)
+	return nil
 }
 
 func (s *session) recordServer(r firewall.Request) {
@@ -102,21 +103,32 @@ func (s *session) hookClient() *http.Client {
 		func(r firewall.Request) { s.egress.blocks.recordFrom(requestSource{source: "an http hook"}, r) })
 }
 
-// serverClient reaches a remote MCP server. An address that an instance admin stored counts as their rule, for that
-// server alone.
+// serverClient returns the HTTP client for a remote MCP server. If an instance admin stored the server's address, that
+// address is allowed for this server only, even if it is private.
 func (s *session) serverClient(written repoconfig.MCPServer) *http.Client {
 	var own []firewall.Rule
 	if written.File == fromSettings && slices.Contains(s.repo.AdminServerURLs, written.URL) {
-		// A host that comes from a variable is no rule: a repository's admin can change the variable.
-		if address, err := url.Parse(written.URL); err == nil {
-			if rule, err := firewall.ParseRule(address.Scheme + "://" + address.Host); err == nil {
-				own = append(own, rule)
-			}
-		}
+		// The URL is parsed as written, so a host that comes from a variable gives no rule. A repository's admin could
+		// change the variable.
+		own = originRules(written.URL)
 	}
 	return s.Firewall.Client(serverPolicy{&s.egress.setup, own}, s.recordServer)
 }
 
+// originRules returns a rule for the scheme, host and port of a URL, or none if the URL is invalid.
+func originRules(rawURL string) []firewall.Rule {
+	address, err := url.Parse(rawURL)
+	if err != nil {
+		return nil
+	}
+	rule, err := firewall.ParseRule(address.Scheme + "://" + address.Host)
+	if err != nil {
+		return nil
+	}
+	return []firewall.Rule{rule}
+}
+
+// serverPolicy is the shared policy, plus the rules for one MCP server.
 type serverPolicy struct {
 	shared *livePolicy
 	own    []firewall.Rule
@@ -128,7 +140,7 @@ func (p serverPolicy) Current() firewall.Policy {
 	return current
 }
 
-// describeNetwork is the briefing's sentence on what the agent can reach.
+// describeNetwork returns the sentence of the briefing that says what the agent can reach.
 func (s *session) describeNetwork() string {
 	current := s.egress.task.Current()
 	if current.Open {

@@ -10,11 +10,13 @@ import (
 
 const (
 	maxNamedLeftovers = 20
-	// A new directory with more files than this is ignored whole, because each pattern slows every snapshot.
+	// A new directory with more than maxLeftoversInDir files is ignored as a whole, because each pattern slows every
+	// snapshot.
 	maxLeftoversInDir, maxIgnoredLeftovers = 500, 2000
 )
 
-// AfterSetup ends setup's processes, and sees to it that nothing which it did passes for the agent's work.
+// AfterSetup ends the setup steps' processes, restores the tracked files and ignores the new ones, so that nothing the
+// steps did looks like the agent's work.
 func (w *Workspace) AfterSetup(ctx context.Context) error {
 	w.StopProcesses()
 	if _, err := w.script(ctx, "git update-index -q --refresh; :"); err != nil {
@@ -28,8 +30,9 @@ func (w *Workspace) AfterSetup(ctx context.Context) error {
 
 var ignorePattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
-// ignoreLeftovers names files and not their directories, in which the agent may yet write files of its own.
-// It also names what .gitignore covers, since the agent may change that.
+// ignoreLeftovers adds the files that setup created to git's exclude lists. It lists files rather than their
+// directories, because the agent may add files of its own there. It also lists what .gitignore covers, because the
+// agent may edit .gitignore.
 func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 	listing, err := w.script(ctx, `git ls-files -z --others --exclude-standard --directory; printf '//'
 		git status --porcelain -z --no-renames --ignored=matching --untracked-files=all --ignore-submodules`)
@@ -37,15 +40,16 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 		return err
 	}
 	outermost, status, _ := bytes.Cut(listing, []byte("\x00//"))
-	if rest, noneAreNew := bytes.CutPrefix(listing, []byte("//")); noneAreNew {
+	if after, noneAreNew := bytes.CutPrefix(listing, []byte("//")); noneAreNew {
 		outermost = nil
-		status = rest
+		status = after
 	}
 	var added, ignored, leftovers []string
 	for _, entry := range names(status) {
 		if name, isNew := strings.CutPrefix(entry, "?? "); isNew {
 			added = append(added, name)
-		} else if name, isIgnored := strings.CutPrefix(entry, "!! "); isIgnored && len(ignored) < maxIgnoredLeftovers {
+		}
+		if name, isIgnored := strings.CutPrefix(entry, "!! "); isIgnored && len(ignored) < maxIgnoredLeftovers {
 			ignored = append(ignored, name)
 		}
 	}
@@ -53,7 +57,8 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 	for _, top := range names(outermost) {
 		first, _ := slices.BinarySearch(added, top)
 		end := first
-		for end < len(added) && (added[end] == top || strings.HasSuffix(top, "/") && strings.HasPrefix(added[end], top)) {
+		isDir := strings.HasSuffix(top, "/")
+		for end < len(added) && (added[end] == top || isDir && strings.HasPrefix(added[end], top)) {
 			end++
 		}
 		if end-first > maxLeftoversInDir {
@@ -72,18 +77,27 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 	return err
 }
 
-// RemoveFilesHolding deletes everything in the work tree and the home that has one of the texts in its content,
-// name or target, and returns their paths. Call AfterSetup next, which brings back those that are the repository's.
+// RemoveFilesHolding deletes every file in the work tree and the home directory whose content, name or symlink target
+// contains one of the texts. It returns their paths. Call AfterSetup next, to restore tracked files.
 func (w *Workspace) RemoveFilesHolding(ctx context.Context, texts []string) ([]string, error) {
 	if len(texts) == 0 {
 		return nil, nil
 	}
 	w.StopProcesses()
-	// What cannot be read cannot be cleared, and what is in a read-only directory cannot be removed.
-	const script = `cat >"$TMPDIR/texts" && find . "$HOME" ! -type l ! -perm -u=r -exec chmod u+rX {} \; &&
-		{ rg --no-config -uuu --text --encoding=none -l --null --fixed-strings -f "$TMPDIR/texts" . "$HOME" >"$TMPDIR/found"; test $? -le 1; } &&
-		find . "$HOME" -mindepth 1 -printf '%p//%l\0' | grep -azF -f "$TMPDIR/texts" | sed -z 's|//.*||' >>"$TMPDIR/found" &&
-		xargs -0r sh -c 'for f; do chmod -f u+w "${f%/*}"; test -h "$f" || chmod -fR u+w "$f"; rm -rf "$f" || exit 255; done' sh <"$TMPDIR/found" &&
+	// The script changes permissions as it goes: it must read every file, and delete from read-only directories.
+	const script = `cat >"$TMPDIR/texts" &&
+		find . "$HOME" ! -type l ! -perm -u=r -exec chmod u+rX {} \; &&
+		{
+			rg --no-config -uuu --text --encoding=none -l --null --fixed-strings -f "$TMPDIR/texts" . "$HOME"
+			test $? -le 1
+		} >"$TMPDIR/found" &&
+		find . "$HOME" -mindepth 1 -printf '%p//%l\0' |
+			grep -azF -f "$TMPDIR/texts" | sed -z 's|//.*||' >>"$TMPDIR/found" &&
+		xargs -0r sh -c 'for f; do
+			chmod -f u+w "${f%/*}"
+			test -h "$f" || chmod -fR u+w "$f"
+			rm -rf "$f" || exit 255
+		done' sh <"$TMPDIR/found" &&
 		cat "$TMPDIR/found" && rm "$TMPDIR/texts" "$TMPDIR/found"`
 	listing, err := w.runOnCheckpoint(ctx, []byte(strings.Join(texts, "\n")+"\n"), "sh", "-c", script)
 	return names(listing), err

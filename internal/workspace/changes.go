@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Left to itself, `git add --all` would lose some changes and invent others. This file readies the
-// ledger's index so that it does neither.
+// On its own, `git add --all` would miss some changes, such as files in a nested repository, and would record some
+// that the agent never made. This file prepares the checkpoint index so that neither happens.
 
 const (
 	maxNesting = 16
 	emptyBlob  = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 	listIgnored = "git ls-files -z --cached --ignored --exclude-standard"
-	// The agent's index is only read as data: its repository's configuration is not used.
+	// agentsIndex makes a command use the agent's index. The configuration of the agent's repository is not read.
 	agentsIndex = "GIT_INDEX_FILE=.git/index "
 )
 
-// findChanges reports whether the files may differ from the ledger's index.
+// findChanges reports whether the files may differ from the checkpoint index.
 func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 	changed, err = w.alignIgnored(ctx, "", agentsIndex)
 	if err != nil {
@@ -28,8 +28,8 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 	if err := w.refuseSubmoduleEdits(ctx); err != nil {
 		return false, err
 	}
-	// Whatever is in an empty submodule's directory is the agent's.
-	var opaque []string
+	// Files in the directory of a submodule that was left empty can only be the agent's, so they are recorded.
+	var nested []string
 	if len(w.layout.Empty) > 0 {
 		listing, err := w.script(ctx,
 			`for d; do find "./$d" -maxdepth 0 -type d ! -empty -printf '%p/\0' 2>/dev/null; done; :`,
@@ -37,39 +37,42 @@ func (w *Workspace) findChanges(ctx context.Context) (changed bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		opaque = names(listing)
+		nested = names(listing)
 	}
 	for range maxNesting {
-		if err := w.openUp(ctx, opaque); err != nil {
+		if err := w.trackContents(ctx, nested); err != nil {
 			return false, err
 		}
 		listing, err := w.git(ctx, nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
 		// A nested repository is listed as a directory.
-		opaque = slices.DeleteFunc(names(listing), func(name string) bool { return !strings.HasSuffix(name, "/") })
-		if err != nil || len(opaque) == 0 {
+		nested = slices.DeleteFunc(names(listing), func(name string) bool { return !strings.HasSuffix(name, "/") })
+		if err != nil || len(nested) == 0 {
 			return changed || len(listing) > 0, err
 		}
 	}
 	return false, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
 }
 
-// openUp has git record the files in directories for which it would record only a link.
-// It enters a directory that has an indexed file; this one then shows as deleted.
-func (w *Workspace) openUp(ctx context.Context, dirs []string) (err error) {
+// trackContents makes git record the files in directories that it would otherwise record as submodules. Git descends
+// into a directory that has a file in the index, so a placeholder is added, which `git add` then drops.
+func (w *Workspace) trackContents(ctx context.Context, dirs []string) error {
+	if len(dirs) == 0 {
+		return nil
+	}
 	var entries []byte
 	for _, dir := range dirs {
-		entries = fmt.Appendf(entries, "100644 %s\t%s.handoff-placeholder\x00", emptyBlob,
-			strings.TrimPrefix(dir, "./"))
+		placeholder := strings.TrimPrefix(dir, "./") + ".handoff-placeholder"
+		entries = fmt.Appendf(entries, "100644 %s\t%s\x00", emptyBlob, placeholder)
 	}
-	if entries != nil {
-		_, err = w.git(ctx, entries, "update-index", "--replace", "-z", "--index-info")
-	}
+	_, err := w.git(ctx, entries, "update-index", "--replace", "-z", "--index-info")
 	return err
 }
 
-// alignIgnored has one index track the same ignored files as another, and reports whether that
-// changed it. So `git add -f` and `git rm --cached` count, and a new file that is then ignored drops out.
+// alignIgnored makes the target index track the same ignored files as the model index, and reports whether the target
+// changed. Each is given as a command prefix: agentsIndex, or "" for the checkpoint index. This is how the agent's
+// `git add -f` and `git rm --cached` reach a snapshot, and how a new file that is later ignored leaves it.
 func (w *Workspace) alignIgnored(ctx context.Context, target, model string) (bool, error) {
+	// No path contains "//", so it can separate the two lists.
 	listing, err := w.script(ctx,
 		target+listIgnored+`; printf '//'; test -f .git/index && `+model+listIgnored+` || printf '//'`)
 	lists := strings.Split(string(listing), "//")
@@ -78,10 +81,15 @@ func (w *Workspace) alignIgnored(ctx context.Context, target, model string) (boo
 	}
 	have := names([]byte(lists[0]))
 	want := names([]byte(lists[1]))
-	for flags, paths := range map[string][]string{"--force-remove": without(have, want), "--add --remove --replace": without(want, have)} {
+	updates := map[string][]string{
+		"--force-remove":           without(have, want),
+		"--add --remove --replace": without(want, have),
+	}
+	for flags, paths := range updates {
+		script := target + "git update-index -z " + flags + " --stdin"
 		input := []byte(strings.Join(append(paths, ""), "\x00"))
 		if _, err := w.runOnCheckpoint(
-			ctx, input, "sh", "-c", target+"git update-index -z "+flags+" --stdin",
+			ctx, input, "sh", "-c", script,
 		); err != nil {
 			return false, err
 		}
@@ -99,8 +107,8 @@ func without(a, b []string) []string {
 
 var attributePattern = strings.NewReplacer(`\`, `\\\\`, `"`, `\"`, "\n", `\n`, "*", `\\*`, "?", `\\?`, "[", `\\[`)
 
-// survey looks at a new checkout for what findChanges must know.
-func (w *Workspace) survey(ctx context.Context) error {
+// inspectCheckout finds a new checkout's submodules, and the files that git wrongly reports as modified.
+func (w *Workspace) inspectCheckout(ctx context.Context) error {
 	const script = `test ! -f .gitmodules || git ls-files -z --stage | sed -zn 's/^160000 [^\t]*\t//p'; printf '//'
 		test -z "$(git ls-files -- '*.gitattributes')" || git ls-files -z --modified`
 	listing, err := w.script(ctx, script)
@@ -109,7 +117,8 @@ func (w *Workspace) survey(ctx context.Context) error {
 	if err != nil || unconverted == "" {
 		return err
 	}
-	// Files that were committed before their attributes were set look modified untouched. They keep their bytes.
+	// A file that was committed before .gitattributes covered it looks modified, though nobody has touched it. Switch
+	// off conversion for such files, so that they keep their bytes.
 	var attributes []byte
 	for _, name := range names([]byte(unconverted)) {
 		attributes = fmt.Appendf(attributes, "\"/%s\" -text -ident\n", attributePattern.Replace(name))

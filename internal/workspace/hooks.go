@@ -13,20 +13,21 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// maxTrustedBytes bounds the directories of hooks' scripts.
+// maxTrustedBytes limits the total size of the files that Install copies.
 const maxTrustedBytes = 256 << 20
 
-// HookRoom is a second sandbox on a workspace's files, which the agent's commands cannot reach.
-// It also sees a read-only directory that the worker fills.
+// HookRoom is the sandbox in which hooks run. It shares the workspace's files, but the agent's commands cannot see its
+// processes. It also mounts a read-only directory of trusted files, which the worker fills.
 type HookRoom struct {
 	*lazySandbox
-	// Env is what its commands need besides.
+	// Env holds the extra environment variables that hooks need.
 	Env     []string
 	trusted sandbox.Mount
 	work    string
 }
 
-// HookRoom returns a new one, which lives until the workspace is closed. Setup left it setupEnv.
+// HookRoom returns a new sandbox for hooks, which lives until the workspace is closed. setupEnv holds the environment
+// variables that the setup steps exported.
 func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 	scratch, err := os.MkdirTemp(w.dir, "hooks-")
 	if err != nil {
@@ -45,7 +46,7 @@ func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 		Root:    w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {
-		// Hooks get the tools as setup left them, and not as the agent has them now.
+		// Mount the image's home directory, because the agent may have changed the tools in its own.
 		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(w.from.Dir, "home"), Inside: w.Home()})
 		h.Env = append(slices.Clone(setupEnv), "HOME=/tmp")
 	}
@@ -58,13 +59,13 @@ func (h *HookRoom) TrustedRoot() string { return path.Join(h.launcher.Path(h.tru
 
 // Put stores a file for hooks to read, and returns its path as they see it.
 func (h *HookRoom) Put(name string, content []byte) (string, error) {
-	return path.Join(h.launcher.Path(h.trusted), name), os.WriteFile(filepath.Join(h.trusted.Host, name), content,
-		0o644)
+	err := os.WriteFile(filepath.Join(h.trusted.Host, name), content, 0o644)
+	return path.Join(h.launcher.Path(h.trusted), name), err
 }
 
-// Install copies scripts from a trusted commit, each with the rest of its directory, since scripts
-// load their neighbours. Everything else links to the agent's files, so that a script that finds the
-// repository from its own path finds the work.
+// Install copies scripts from a trusted commit. It copies each script's whole directory, because scripts load the
+// files beside them. Every other path becomes a symlink to the agent's files, so a script that locates the repository
+// from its own path sees the agent's work.
 func (h *HookRoom) Install(trusted fs.FS, scripts []string) error {
 	root, err := os.OpenRoot(filepath.Join(h.trusted.Host, "repo"))
 	if err != nil {
@@ -81,6 +82,7 @@ func (h *HookRoom) Install(trusted fs.FS, scripts []string) error {
 	return errors.Join(in.fill(".", false), root.Symlink(path.Join(h.work, ".git"), ".git"))
 }
 
+// installer builds the tree of copies and symlinks that Install describes.
 type installer struct {
 	from   fs.FS
 	to     *os.Root
@@ -89,45 +91,61 @@ type installer struct {
 	size   int
 }
 
+// fill installs the entries of dir. copyAll means that dir is inside a directory that is copied.
 func (in *installer) fill(dir string, copyAll bool) error {
 	entries, err := fs.ReadDir(in.from, dir)
-	for i := 0; err == nil && i < len(entries); i++ {
-		name := path.Join(dir, entries[i].Name())
-		named := slices.Contains(in.copied, name)
-		onTheWay := slices.ContainsFunc(in.copied,
-			func(other string) bool { return strings.HasPrefix(other, name+"/") })
-		info, _ := entries[i].Info()
-		mode := info.Mode()
-		if mode.Type() == fs.ModeSymlink && (copyAll || named || onTheWay) {
-			target, broken := fs.Stat(in.from, name)
-			if broken != nil || target.IsDir() && !named && !onTheWay { // Following it could go round in circles.
-				continue
-			}
-			mode = target.Mode() | 0o111
-		}
-		switch {
-		case !copyAll && !named && !onTheWay:
-			err = in.to.Symlink(path.Join(in.work, name), name)
-		case mode.IsDir():
-			err = in.to.Mkdir(name, 0o755)
-			if err == nil {
-				err = in.fill(name, copyAll || named)
-			}
-		default:
-			err = in.copy(name, mode.Perm())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := in.install(path.Join(dir, entry.Name()), entry, copyAll); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (in *installer) install(name string, entry fs.DirEntry, copyAll bool) error {
+	isListed := slices.Contains(in.copied, name)
+	isParent := slices.ContainsFunc(in.copied, func(other string) bool { return strings.HasPrefix(other, name+"/") })
+	if !copyAll && !isListed && !isParent {
+		return in.to.Symlink(path.Join(in.work, name), name)
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	mode := info.Mode()
+	if mode.Type() == fs.ModeSymlink {
+		target, exists := in.linkTarget(name)
+		// Following every link to a directory could loop, so follow only those that lead to a script.
+		if !exists || target.IsDir() && !isListed && !isParent {
+			return nil
+		}
+		mode = target.Mode() | 0o111
+	}
+	if !mode.IsDir() {
+		return in.copy(name, mode.Perm())
+	}
+	if err := in.to.Mkdir(name, 0o755); err != nil {
+		return err
+	}
+	return in.fill(name, copyAll || isListed)
+}
+
+func (in *installer) linkTarget(link string) (target fs.FileInfo, exists bool) {
+	target, err := fs.Stat(in.from, link)
+	return target, err == nil
 }
 
 func (in *installer) copy(name string, mode fs.FileMode) error {
 	content, err := fs.ReadFile(in.from, name)
-	in.size += len(content)
-	if in.size > maxTrustedBytes {
-		err = fmt.Errorf("the directories of the hooks' scripts hold more than %d MiB", maxTrustedBytes>>20)
-	}
 	if err != nil {
 		return err
+	}
+	in.size += len(content)
+	if in.size > maxTrustedBytes {
+		return fmt.Errorf("the directories of the hooks' scripts hold more than %d MiB", maxTrustedBytes>>20)
 	}
 	return in.to.WriteFile(name, content, mode)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,20 +16,20 @@ import (
 // ImageFormat must be raised whenever the layout of an image's files changes, so that cached images are rebuilt.
 const ImageFormat = 1
 
-// Image is a workspace's files, kept for others to start from.
+// Image is a saved copy of a workspace's files, from which other workspaces can start.
 type Image struct {
 	Dir          string `json:"-"`
 	Commit, Tree string
 	Layout       Layout
-	// HasTools means that setup ran in it.
+	// HasTools means that the setup steps ran before the image was saved.
 	HasTools bool
 }
 
-// Layout is what an agent should know of a checkout.
+// Layout holds the facts about a checkout that the agent must be told.
 type Layout struct {
-	// Shown and Empty are the paths of the submodules that have their files, and of those that do not.
+	// Shown lists the submodules that are checked out, and Empty those that are empty directories.
 	Shown, Empty []string
-	// Leftovers are the first few paths that setup made and git would have added. They count as ignored.
+	// Leftovers lists the first few untracked paths that the setup steps created. Git is told to ignore them.
 	Leftovers []string
 }
 
@@ -42,41 +41,41 @@ func (w *Workspace) Layout() Layout {
 	return w.layout
 }
 
-// OnOverlay reports whether the files are a view of an image, in which its directories cannot be renamed in one step.
+// OnOverlay reports whether the files are an overlay on an image. On an overlay, rename(2) fails for a directory that
+// came from the image.
 func (w *Workspace) OnOverlay() bool { return w.spec.Overlay != nil }
 
-// Suits reports whether a checkout can start from the image. The files of a submodule that it lacks would pass for the agent's.
+// Suits reports whether a checkout can start from the image. Both must have the same submodules checked out, or the
+// files of an extra submodule would look like the agent's work.
 func (i *Image) Suits(c Checkout) bool { return slices.Equal(i.Layout.Shown, pathsOf(c.Submodules)) }
 
-// HasOverlays reports whether starting from an image is instant.
+// HasOverlays reports whether this machine can mount overlays. Without them, each workspace copies its image.
 func (m *Manager) HasOverlays() bool {
 	return m.Launcher.Mode != sandbox.None && m.overlaysWork()
 }
 
-func (m *Manager) probeOverlay() bool {
+// probeOverlay mounts an overlay and runs a command on it.
+func (m *Manager) probeOverlay() error {
 	dir := filepath.Join(m.dir, "probe")
 	lower := filepath.Join(dir, "image")
 	upper := filepath.Join(dir, "files")
-	err := errors.Join(os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700))
-	spec := sandbox.Spec{Work: sandbox.Mount{Host: upper, Inside: sandbox.WorkDir, Writable: true}, Scratch: dir}
-	if err == nil {
-		spec.Overlay, err = sandbox.MountOverlay(lower, upper)
+	if err := errors.Join(os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700)); err != nil {
+		return err
 	}
-	if err == nil {
-		defer spec.Overlay.Close()
-		inside := &lazySandbox{launcher: m.Launcher, spec: spec}
-		defer inside.StopProcesses()
-		_, err = inside.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard)
-		if err == nil {
-			return true
-		}
+	overlay, err := sandbox.MountOverlay(lower, upper)
+	if err != nil {
+		return err
 	}
-	slog.Warn("overlays are unavailable, so each task starts from a copy of its prepared environment", "error", err)
-	return false
+	defer overlay.Close()
+	work := sandbox.Mount{Host: upper, Inside: sandbox.WorkDir, Writable: true}
+	probe := &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{Work: work, Scratch: dir, Overlay: overlay}}
+	defer probe.StopProcesses()
+	_, err = probe.Run(context.Background(), sandbox.Command{Args: []string{"true"}}, io.Discard)
+	return err
 }
 
-// startFromImage returns at once. Whatever takes longer with more files goes on behind it, and the
-// first command waits for that.
+// startFromImage returns quickly. Copying the image and updating it to the right commit take longer in a large
+// repository, so they run in the background and the first command waits for them.
 func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bool) (err error) {
 	w.layout = c.From.Layout
 	if asOverlay {
@@ -88,18 +87,19 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 			return nil
 		}
 	}
-	mover := *w
-	mover.lazySandbox = &lazySandbox{launcher: w.launcher, spec: w.spec}
+	// The update uses a sandbox of its own, because w's sandbox waits for the update.
+	updater := *w
+	updater.lazySandbox = &lazySandbox{launcher: w.launcher, spec: w.spec}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
 	var failure error
 	go func() {
 		defer close(done)
-		defer mover.StopProcesses()
-		failure = mover.arrive(ctx)
-		w.layout = mover.layout
+		defer updater.StopProcesses()
+		failure = updater.updateFromImage(ctx)
+		w.layout = updater.layout
 	}()
-	w.stopArriving = func() {
+	w.stopUpdating = func() {
 		cancel()
 		<-done
 	}
@@ -114,11 +114,12 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 	return nil
 }
 
-func (w *Workspace) arrive(ctx context.Context) error {
+// updateFromImage copies the image unless it is mounted, and then checks out the workspace's tree over it.
+func (w *Workspace) updateFromImage(ctx context.Context) error {
 	if !w.OnOverlay() {
-		// cp follows no link, and Keep removed whatever writeGitDirs has written.
-		if output, err := exec.CommandContext(ctx, "cp", "-aT", "--reflink=auto", w.from.Dir, w.files).
-			CombinedOutput(); err != nil {
+		// cp follows no symlink. It overwrites nothing from writeGitDirs either, since Keep leaves those files out.
+		cp := exec.CommandContext(ctx, "cp", "-aT", "--reflink=auto", w.from.Dir, w.files)
+		if output, err := cp.CombinedOutput(); err != nil {
 			return fmt.Errorf("copying the prepared environment: %w: %.500s", err, output)
 		}
 		if _, err := w.script(ctx, "git update-index -q --refresh; :"); err != nil {
@@ -131,20 +132,25 @@ func (w *Workspace) arrive(ctx context.Context) error {
 	return w.ignoreLeftovers(ctx) // This commit may ignore less than the image's did.
 }
 
-// Keep moves the files of a workspace at commit to dir, as an image. The workspace can then only be closed.
+// Keep turns a workspace that is at commit into an image, by moving its files to dir. Afterwards the workspace can
+// only be closed.
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Image, error) {
-	const forget = `cp -p "$GIT_DIR/index" .git/index &&
-		for d in "$GIT_DIR" .git; do (cd "$d" && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates) || exit; done`
-	_, err := w.script(ctx, forget)
+	// Each new workspace writes its own refs and configuration, so the image keeps none.
+	const removeRefs = `cp -p "$GIT_DIR/index" .git/index &&
+		for d in "$GIT_DIR" .git; do
+			(cd "$d" && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates) || exit
+		done`
+	_, err := w.script(ctx, removeRefs)
 	w.StopProcesses()
 	if err != nil {
 		return Image{}, err
 	}
-	// Setup may have locked these, and every later sandbox needs them.
+	// The setup steps may have changed these directories' permissions, and every later sandbox must mount them.
 	for _, mounted := range []string{w.work.Host, w.checkpointGit.Host, w.spec.HomeDir} {
 		if err := os.Chmod(mounted, 0o755); err != nil {
 			return Image{}, err
 		}
 	}
-	return Image{Dir: dir, Commit: commit, Tree: w.tree, Layout: w.layout, HasTools: hasTools}, os.Rename(w.files, dir)
+	image := Image{Dir: dir, Commit: commit, Tree: w.tree, Layout: w.layout, HasTools: hasTools}
+	return image, os.Rename(w.files, dir)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// withImage runs a test on an overlay and on a copy of what a messy setup has left.
+// withImage builds an image from a messy setup, and runs a test twice: on an overlay of the image, and on a copy.
 func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Image)) {
 	t.Parallel()
 	for name, copies := range map[string]bool{"overlay": false, "copy": true} {
@@ -24,11 +24,10 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 				r.manager.DisableOverlays()
 			}
 			r.copies = copies
-			r.sh(
-				`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools; echo log > setup.log; echo x > 'odd [1] '
+			r.sh(`mkdir -p deps ~/tools; echo dep > deps/lib; echo tool > ~/tools/t; chmod a-w ~/tools
+				echo log > setup.log; echo x > 'odd [1] '
 				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
-				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`,
-			)
+				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`)
 			require.NoError(t, r.AfterSetup(t.Context()))
 			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
 			require.NoError(t, err)
@@ -107,10 +106,10 @@ func TestAnImageIsBroughtToAnotherCommit(t *testing.T) {
 func TestFilesThatHoldASecretAreRemovedWhereverTheyAre(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
-	r.sh(
-		`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log; do printf '\0token=hunter2-hunter2' > $f; done
-		mkdir -p ~/hunter2-hunter2/sub; ln -s /a/hunter2-hunter2 link; echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`,
-	)
+	r.sh(`mkdir -p ~/locked; for f in ~/.npmrc ~/locked/key a.txt .git/extra ignored.log
+			do printf '\0token=hunter2-hunter2' > $f; done
+		mkdir -p ~/hunter2-hunter2/sub; ln -s /a/hunter2-hunter2 link
+		echo harmless > ~/kept; chmod 000 ~/locked/key ~/locked`)
 	removed, err := r.RemoveFilesHolding(t.Context(), []string{"hunter2-hunter2"})
 	require.NoError(t, err)
 	assert.Len(t, removed, 8)

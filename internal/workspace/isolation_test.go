@@ -68,7 +68,10 @@ func TestTheSandboxCannotWriteOutside(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	outside := t.TempDir()
-	for _, path := range []string{"/new", "/usr/new", "/etc/new", "/handoff/objects/new", "/handoff/bin/new", "../new", outside + "/new"} {
+	paths := []string{
+		"/new", "/usr/new", "/etc/new", "/handoff/objects/new", "/handoff/bin/new", "../new", outside + "/new",
+	}
+	for _, path := range paths {
 		_, wrote := r.try("touch " + path)
 		assert.False(t, wrote, path)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// lfsFilter stands in for git-lfs. It swaps a pointer and a large file only where the worker has
-// that file, so git never records a pointer to something that nobody has uploaded.
+// lfsFilter is a git filter that replaces git-lfs. It converts between a pointer and a large file only if the worker
+// has that file, so git never records a pointer to a file that nobody has uploaded.
 const lfsFilter = `held=$(mktemp) && cat >"$held" || exit
 trap 'rm -f "$held"' EXIT
 if [ "$1" = clean ]; then
@@ -26,14 +26,14 @@ fi
 cat "$held"
 `
 
-// showLargeFiles mounts the mirror's, and returns the git configuration that puts them in their pointers' place.
-func (w *Workspace) showLargeFiles() (config string, err error) {
+// mountLargeFiles mounts the mirror's LFS files and the filter. It returns the git configuration for the filter.
+func (w *Workspace) mountLargeFiles() (config string, err error) {
 	store := sandbox.Mount{Host: w.mirror.LFSDir(), Inside: "/handoff/lfs"}
 	filter := sandbox.Mount{Host: filepath.Join(w.dir, "lfs-filter"), Inside: "/handoff/lfs-filter"}
 	w.spec.Mounts = append(w.spec.Mounts, store, filter)
 	config = "[filter \"lfs\"]\n"
-	for _, way := range []string{"clean", "smudge"} {
-		config += fmt.Sprintf("\t%s = \"sh '%s' %[1]s '%[3]s'\"\n", way, w.launcher.Path(filter),
+	for _, direction := range []string{"clean", "smudge"} {
+		config += fmt.Sprintf("\t%s = \"sh '%s' %[1]s '%[3]s'\"\n", direction, w.launcher.Path(filter),
 			w.launcher.Path(store))
 	}
 	return config, errors.Join(os.MkdirAll(store.Host, 0o755), os.WriteFile(filter.Host, []byte(lfsFilter), 0o644))

@@ -16,7 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-func TestLargeFilesTakeTheirPointersPlace(t *testing.T) {
+func TestLargeFilesReplaceTheirPointers(t *testing.T) {
 	t.Parallel()
 	oid := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 	pointer := func(content string) string {

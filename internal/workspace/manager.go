@@ -1,9 +1,11 @@
-// Package workspace is where an agent works: a checkout that only its sandbox ever touches.
+// Package workspace manages the checkouts in which agents work. After a checkout is created, its files are read and
+// written only from inside a sandbox.
 package workspace
 
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -24,13 +26,13 @@ type Manager struct {
 	lock *flock.Flock
 }
 
-// NewManager claims a place under the data directory, and clears what dead workers left there.
+// NewManager creates this worker's directory under dataDir, and removes those that dead workers left behind.
 func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 	root := filepath.Join(dataDir, "workspaces")
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
-	// Without this lock, a worker that starts now could clear ours before we have locked it.
+	// Without this lock, another worker that is starting could remove our directory before we have locked it.
 	starting := flock.New(root + ".lock")
 	if err := starting.Lock(); err != nil {
 		return nil, err
@@ -44,12 +46,20 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 		return nil, err
 	}
 	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dir: dir, lock: lockOf(dir)}
-	m.overlaysWork = sync.OnceValue(m.probeOverlay)
+	m.overlaysWork = sync.OnceValue(func() bool {
+		err := m.probeOverlay()
+		if err != nil {
+			slog.Warn("overlays are unavailable, so each task starts from a copy of its prepared environment",
+				"error", err)
+		}
+		return err == nil
+	})
 	return m, m.lock.Lock()
 }
 
 func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }
 
+// removeAbandoned removes the directories in root that no live worker has locked.
 func removeAbandoned(root string) error {
 	entries, err := os.ReadDir(root)
 	for _, entry := range entries {
@@ -62,7 +72,7 @@ func removeAbandoned(root string) error {
 	return err
 }
 
-// Dir is for this process's other files, which go with its workspaces.
+// Dir is the worker's own directory. Other files may be kept there, and are removed with the workspaces.
 func (m *Manager) Dir() string { return m.dir }
 
 // Close removes this process's workspaces.

@@ -32,8 +32,10 @@ func TestARootFilesystemReplacesTheHostsPrograms(t *testing.T) {
 	root := t.TempDir()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	const unpack = `mkdir -p usr/bin etc opt/package && ln -s usr/bin bin && cp /bin/bash usr/bin && touch usr/bin/git usr/bin/rg etc/passwd &&
-		echo mine > etc/package.conf && cp -L --parents $({ ldd /bin/bash; ldd "$0"; } 2>/dev/null | grep -o '/[^ ]*' | sort -u) .`
+	const unpack = `mkdir -p usr/bin etc opt/package && ln -s usr/bin bin && cp /bin/bash usr/bin &&
+		touch usr/bin/git usr/bin/rg etc/passwd &&
+		echo mine > etc/package.conf &&
+		cp -L --parents $({ ldd /bin/bash; ldd "$0"; } 2>/dev/null | grep -o '/[^ ]*' | sort -u) .`
 	cmd := exec.Command("sh", "-c", unpack, self)
 	cmd.Dir = root
 	output, err := cmd.CombinedOutput()

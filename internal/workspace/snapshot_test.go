@@ -13,7 +13,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-const listFiles = `find . -name .git -prune -o -name '*.log' -o -type f -printf '%p %m ' -exec cksum {} \; -o -type l -printf '%p -> %l\n' | sort`
+const listFiles = `find . -name .git -prune -o -name '*.log' -o -type f -printf '%p %m ' -exec cksum {} \; \
+	-o -type l -printf '%p -> %l\n' | sort`
 
 func TestAWorkspaceIsAnOrdinaryClone(t *testing.T) {
 	for _, mode := range []sandbox.Mode{sandbox.Bubblewrap, sandbox.None} {
@@ -32,10 +33,12 @@ func TestAnotherWorkerRebuildsTheFilesFromThePacks(t *testing.T) {
 	for _, turn := range []string{
 		`echo uno > a.txt; printf '\0\377\r\n' > binary; echo noise > debug.log`,
 		`rm -r dir; echo file > dir; rm a.txt; mkdir a.txt; echo in > a.txt/inner`,
-		`rm dir; ln -s /etc/passwd dir; chmod +x binary; echo x > $'odd \n"name\xff'; echo y > ./-rf; echo z > ':(glob)*'`,
+		`rm dir; ln -s /etc/passwd dir; chmod +x binary
+			echo x > $'odd \n"name\xff'; echo y > ./-rf; echo z > ':(glob)*'`,
 		`rm -r a.txt; ln -s elsewhere a.txt; mkdir elsewhere; echo moved > elsewhere/inner`,
 		`git add -A; git commit -qm mine; git checkout -qb other; echo more > late`,
-		`git init -q nested; echo kept > nested/file; git init -q nested/deeper; echo too > nested/deeper/file; git init -q bare`,
+		`git init -q nested; echo kept > nested/file
+			git init -q nested/deeper; echo too > nested/deeper/file; git init -q bare`,
 		`rm -rf .git; echo after > nested/file`,
 	} {
 		r.sh(turn)
@@ -92,7 +95,7 @@ func TestUntouchedFilesKeepTheirLineEndings(t *testing.T) {
 	assert.Equal(t, "4", r.sh("git cat-file -s "+r.snapshot().Tree+":new.txt"), "a new file obeys the attributes")
 }
 
-func TestFilesInASubmodulesPlaceAreKept(t *testing.T) {
+func TestFilesInAnEmptySubmoduleAreKept(t *testing.T) {
 	t.Parallel()
 	origin := gittest.New(t, map[string]string{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib\n"})
 	origin.Git("update-index", "--add", "--cacheinfo", "160000,"+origin.Git("rev-parse", "HEAD")+",lib")
@@ -117,15 +120,14 @@ func TestAFilterThatTheAgentPlantsNeverRunsOnTheWorker(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	marker := filepath.Join(t.TempDir(), "filter-ran")
-	r.sh(
-		`git init -q nested; cd nested; echo one > file; git add .; git commit -qm one; cd ..; git add nested 2>/dev/null
+	r.sh(`git init -q nested; cd nested; echo one > file; git add .; git commit -qm one; cd ..
+		git add nested 2>/dev/null
 		for repo in nested .; do
 			git -C $repo config filter.trap.clean "touch ` + marker + `; cat"
 			git -C $repo config core.fsmonitor "touch ` + marker + `; false"
 			echo '* filter=trap' > $repo/.gitattributes
 		done
-		echo two > nested/file`,
-	)
+		echo two > nested/file`)
 
 	snapshot := r.snapshot()
 	patch, _, err := r.mirror.Diff(t.Context(), r.base, snapshot.Tree, 1<<20)
@@ -134,7 +136,7 @@ func TestAFilterThatTheAgentPlantsNeverRunsOnTheWorker(t *testing.T) {
 	require.NoError(t, r.Committed(t.Context(), "copilot/work", r.base))
 	assert.NoFileExists(t, marker)
 
-	// The trap is real: git springs it wherever it can reach the marker's directory.
+	// The filter is live: git runs it, and it would create the marker if it could reach the marker's directory.
 	r.sh("mkdir -p " + filepath.Dir(marker) + "; git -C nested status >/dev/null 2>&1; test -e " + marker)
 }
 

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,44 +12,47 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// Checkout says what a new workspace holds. The mirror must have all of it.
+// Checkout describes the contents of a new workspace. The mirror must already have every commit and tree named here.
 type Checkout struct {
 	// Branch is at the commit Head.
 	Branch, Head string
 	// BaseRef is at the commit Base, and shows as origin/BaseRef.
 	BaseRef, Base string
-	// Tree is what the files are. Where it differs from Head's, they show as uncommitted changes.
+	// Tree is the git tree of the files. Its differences from Head show as uncommitted changes.
 	Tree string
-	// Submodules are shown with their files, outer ones first. Any other is an empty directory.
+	// Submodules are checked out with their files, and must be listed outermost first. Any other submodule is left as
+	// an empty directory.
 	Submodules []Submodule
-	// LargeFiles puts those that the mirror has in the place of their Git LFS pointers.
+	// LargeFiles replaces each Git LFS pointer with its file, if the mirror has that file.
 	LargeFiles bool
-	// From is nil for a workspace that starts empty.
+	// From is the image to start from, or nil for a fresh checkout.
 	From *Image
-	// Root is the root filesystem of its sandboxes, or empty for the host's programs.
+	// Root is the root filesystem of the workspace's sandboxes. If it is empty, they see the host's programs.
 	Root string
-	// Network is the way out of the workspace's sandboxes, or nil.
+	// Network gives the workspace's sandboxes network access. If it is nil, they have none.
 	Network sandbox.Network
 }
 
 // Workspace is a checkout and its sandbox.
 type Workspace struct {
 	*lazySandbox
-	// others are the further sandboxes on the same files.
+	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	mirror *git.Mirror
-	// dir has the sandboxes' temporary files, and files has those that last: the work, the ledger and the home.
+	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what an image
+	// keeps: the work tree, the checkpoint git directory and the home directory.
 	dir, files string
-	// ledger is the git directory that checkpoints use. The agent is free to wreck the one in work.
+	// checkpointGit is the git directory that snapshots use. It is separate from the .git in work, so that nothing the
+	// agent does to its own repository can break a snapshot. objects is the mirror's object store.
 	work, checkpointGit, objects sandbox.Mount
 	from                         *Image
-	// stopArriving ends the work, if any, that brings an image to the right commit.
-	stopArriving func()
+	// stopUpdating cancels the background update of an image's files to the right commit, and waits for it.
+	stopUpdating func()
 
-	// tree is the files' last snapshot.
-	tree   string
-	shown  []Submodule
-	layout Layout
+	// tree is the git tree of the last snapshot.
+	tree       string
+	submodules []Submodule
+	layout     Layout
 }
 
 // Create makes a workspace, which lives until Close.
@@ -65,9 +67,9 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		dir:          dir,
 		files:        files,
 		tree:         c.Tree,
-		shown:        c.Submodules,
+		submodules:   c.Submodules,
 		from:         c.From,
-		stopArriving: func() {},
+		stopUpdating: func() {},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
 		checkpointGit: sandbox.Mount{
 			Host: filepath.Join(files, "checkpoint.git"), Inside: "/handoff/checkpoint.git", Writable: true,
@@ -82,25 +84,31 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		Network: c.Network,
 		Root:    c.Root,
 	}}
-	for _, s := range w.shown {
+	for _, s := range w.submodules {
 		w.spec.Mounts = append(w.spec.Mounts, s.objects())
 	}
-	err = cmp.Or(os.MkdirAll(w.spec.HomeDir, 0o700), w.writeGitDirs(ctx, c))
-	switch {
-	case err != nil:
-	case c.From != nil:
-		err = w.startFromImage(ctx, c, m.HasOverlays())
-	default:
-		err = w.checkOut(ctx)
-	}
-	if err != nil {
+	if err := w.populate(ctx, c, m); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing the workspace: %w", err), w.Close())
 	}
 	return w, nil
 }
 
-// writeGitDirs lays out two empty clones that borrow the mirror's objects. It is the only time
-// that the host writes into a workspace.
+// populate fills a new workspace, from its image if it has one.
+func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error {
+	if err := os.MkdirAll(w.spec.HomeDir, 0o700); err != nil {
+		return err
+	}
+	if err := w.writeGitDirs(ctx, c); err != nil {
+		return err
+	}
+	if c.From != nil {
+		return w.startFromImage(ctx, c, m.HasOverlays())
+	}
+	return w.checkOut(ctx)
+}
+
+// writeGitDirs creates the agent's .git and the checkpoint git directory, as empty clones that share the mirror's
+// objects. This is the only time that the host writes into a workspace.
 func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 	tags, shallow, err := w.mirror.History(ctx)
 	if err != nil {
@@ -115,7 +123,7 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 		"refs/remotes/origin/" + c.BaseRef: c.Base + "\n",
 	}
 	if c.LargeFiles {
-		filter, err := w.showLargeFiles()
+		filter, err := w.mountLargeFiles()
 		if err != nil {
 			return err
 		}
@@ -125,11 +133,11 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 		files["shallow"] = string(shallow)
 	}
 	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.checkpointGit.Host} {
-		// Scripts expect what git init makes.
-		if err := errors.Join(
-			os.MkdirAll(filepath.Join(gitDir, "info"), 0o755), os.MkdirAll(filepath.Join(gitDir, "hooks"), 0o755),
-		); err != nil {
-			return err
+		// Repositories' scripts expect these directories, because git init creates them.
+		for _, name := range []string{"info", "hooks"} {
+			if err := os.MkdirAll(filepath.Join(gitDir, name), 0o755); err != nil {
+				return err
+			}
 		}
 		for name, content := range files {
 			path := filepath.Join(gitDir, name)
@@ -144,8 +152,9 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 	return nil
 }
 
+// checkOut makes the files and both indexes match w.tree.
 func (w *Workspace) checkOut(ctx context.Context) error {
-	// The agent's index starts as a copy of the ledger's, which spares it reading every file again.
+	// The agent's index starts as a copy of the checkpoint index, so that git need not read every file again.
 	const script = `git -c checkout.workers=0 read-tree --reset -u "$1" &&
 		cp -p "$GIT_DIR/index" .git/index && git --git-dir=.git read-tree --reset HEAD`
 	if _, err := w.script(ctx, script, w.tree); err != nil {
@@ -154,10 +163,10 @@ func (w *Workspace) checkOut(ctx context.Context) error {
 	if _, err := w.alignIgnored(ctx, agentsIndex, ""); err != nil {
 		return err
 	}
-	if err := w.survey(ctx); err != nil {
+	if err := w.inspectCheckout(ctx); err != nil {
 		return err
 	}
-	return w.showSubmodules(ctx)
+	return w.checkOutSubmodules(ctx)
 }
 
 // Root is the working directory as the agent sees it.
@@ -171,7 +180,7 @@ func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Ro
 
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
-	w.stopArriving()
+	w.stopUpdating()
 	w.stopSandboxes()
 	if w.spec.Overlay != nil {
 		w.spec.Overlay.Close()

@@ -137,7 +137,8 @@ func (l *Local) await(in invocation, sh *shell, wait time.Duration) (string, err
 }
 
 func (l *Local) report(sh *shell) (string, error) {
-	finished := sh.hasFinished() // Asked first, so that no output arrives unseen before the status.
+	// Check this before taking the output, so that a finished command's output is complete.
+	finished := sh.hasFinished()
 	text := sh.output.takeUnread()
 	switch {
 	case !finished:

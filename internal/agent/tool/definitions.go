@@ -24,7 +24,8 @@ func Definitions() []Definition {
 // Bash is the name of the one tool whose processes can go on changing files after its call.
 const Bash = "bash"
 
-// Every word here is sent with every request. Argument names are those of Copilot's tools.
+// builtins are sent with every model request, so keep the descriptions short. The argument names are those of
+// Copilot's tools.
 var builtins = []struct {
 	Definition
 	run func(*Local, invocation) (string, error)
@@ -35,7 +36,8 @@ var builtins = []struct {
 		ReadOnly:    true,
 		Schema: json.RawMessage(`{"type":"object","required":["path"],"properties":{
 			"path":{"type":"string"},
-			"view_range":{"type":"array","items":{"type":"integer"},"description":"[first, last] line, from 1; -1 is the end"},
+			"view_range":{"type":"array","items":{"type":"integer"},
+				"description":"[first, last] line, from 1; -1 is the end"},
 			"forceReadLargeFiles":{"type":"boolean","description":"Larger page and longer lines"}}}`),
 	}, (*Local).view},
 	{Definition{
@@ -45,25 +47,25 @@ var builtins = []struct {
 			"path":{"type":"string"},
 			"file_text":{"type":"string"}}}`),
 	}, (*Local).create},
-	{
-		Definition{
-			Name:        "edit",
-			Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without line numbers, with enough context to be unique.",
-			Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
+	{Definition{
+		Name: "edit",
+		Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without " +
+			"line numbers, with enough context to be unique.",
+		Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
 			"path":{"type":"string"},
 			"old_str":{"type":"string"},
 			"new_str":{"type":"string"}}}`),
-		},
-		(*Local).edit,
-	},
+	}, (*Local).edit},
 	{Definition{
 		Name:        "grep",
 		Description: "Search file contents with a ripgrep regular expression. Skips files that git ignores.",
 		ReadOnly:    true,
 		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"paths":{"type":"array","items":{"type":"string"},"description":"Files or directories; default: the working directory"},
-			"output_mode":{"type":"string","enum":["content","files_with_matches","count"],"description":"Default: content"},
+			"paths":{"type":"array","items":{"type":"string"},
+				"description":"Files or directories; default: the working directory"},
+			"output_mode":{"type":"string","enum":["content","files_with_matches","count"],
+				"description":"Default: content"},
 			"glob":{"type":"string","description":"Only files like *.{ts,tsx}"},
 			"type":{"type":"string","description":"Only a ripgrep file type like go or py"},
 			"-i":{"type":"boolean","description":"Ignore case"},
@@ -73,30 +75,28 @@ var builtins = []struct {
 			"multiline":{"type":"boolean"},
 			"head_limit":{"type":"integer","description":"Most lines to return; default 200"}}}`),
 	}, (*Local).grep},
-	{
-		Definition{
-			Name:        "glob",
-			Description: "List files that match a pattern like src/**/*.{js,ts}. One without a slash matches names at any depth. Skips files that git ignores.",
-			ReadOnly:    true,
-			Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
+	{Definition{
+		Name: "glob",
+		Description: "List files that match a pattern like src/**/*.{js,ts}. One without a slash matches names at " +
+			"any depth. Skips files that git ignores.",
+		ReadOnly: true,
+		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"paths":{"type":"array","items":{"type":"string"},"description":"Directories; default: the working directory"}}}`),
-		},
-		(*Local).glob,
-	},
-	{
-		Definition{
-			Name: Bash,
-			Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, and there is no stdin. " +
-				"Long output is shortened and saved to a file, so do not pipe to head or tail, which hides the exit code. A command that outlasts initial_wait keeps running, and you get its shellId.",
-			Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
+			"paths":{"type":"array","items":{"type":"string"},
+				"description":"Directories; default: the working directory"}}}`),
+	}, (*Local).glob},
+	{Definition{
+		Name: Bash,
+		Description: "Run a command in a new shell in the working directory: cd and variables do not carry over, " +
+			"and there is no stdin. Long output is shortened and saved to a file, so do not pipe to head " +
+			"or tail, which hides the exit code. A command that outlasts initial_wait keeps running, and " +
+			"you get its shellId.",
+		Schema: json.RawMessage(`{"type":"object","required":["command"],"properties":{
 			"command":{"type":"string"},
 			"description":{"type":"string","description":"A few words for people watching"},
 			"mode":{"type":"string","enum":["sync","async"],"description":"async returns at once: for servers"},
 			"initial_wait":{"type":"number","description":"Seconds; default 60, at most 600"}}}`),
-		},
-		(*Local).bash,
-	},
+	}, (*Local).bash},
 	{Definition{
 		Name:        "read_bash",
 		Description: "Wait up to delay seconds for a running command to end, and return its new output.",
@@ -104,16 +104,12 @@ var builtins = []struct {
 			"shellId":{"type":"string"},
 			"delay":{"type":"number"}}}`),
 	}, (*Local).readBash},
-	{
-		Definition{
-			Name:        "stop_bash",
-			Description: "End a command and the processes that it started.",
-			Schema: json.RawMessage(
-				`{"type":"object","required":["shellId"],"properties":{"shellId":{"type":"string"}}}`,
-			),
-		},
-		(*Local).stopBash,
-	},
+	{Definition{
+		Name:        "stop_bash",
+		Description: "End a command and the processes that it started.",
+		Schema: json.RawMessage(`{"type":"object","required":["shellId"],"properties":{
+			"shellId":{"type":"string"}}}`),
+	}, (*Local).stopBash},
 	{Definition{
 		Name:        "list_bash",
 		Description: "List the commands that were left running.",

@@ -61,7 +61,7 @@ func overwrite(file *os.File, content []byte) error {
 	return file.Truncate(int64(len(content)))
 }
 
-// replace matches as if the file had no byte order mark and LF endings, as view shows it,
+// replace applies an edit. It matches against the file as view shows it, with LF line endings and no byte order mark,
 // and then changes only the matched bytes.
 func replace(content, oldText, newText string) (after, report string, err error) {
 	body := strings.TrimPrefix(content, byteOrderMark)

@@ -27,20 +27,35 @@ func TestEdit(t *testing.T) {
 		before, old, new, after string
 		loose                   bool
 	}{
-		"within a line":     {"a := 1\nb := 2\n", "2", "3", "a := 1\nb := 3\n", false},
-		"deleting":          {"a\nb\nc", "b\n", "", "a\nc", false},
-		"an empty file":     {"", "", "a\n", "a\n", false},
-		"CRLF and BOM":      {byteOrderMark + "a\r\nb\r\nc", "a\nb", "x\ny\nz", byteOrderMark + "x\r\ny\r\nz\r\nc", false},
-		"a last CRLF line":  {"a\r\nb", "b", "b\r\nc", "a\r\nb\r\nc", false},
-		"mixed endings":     {"a\r\nb\nc\r\n", "b", "b\nb", "a\r\nb\nb\nc\r\n", false},
-		"Latin-1":           {"caf\xe9 = 1\n", "= 1", "= 2", "caf\xe9 = 2\n", false},
-		"trailing spaces":   {"a  \nb\nc\n", "a\nb\n", "a\nx\n", "a  \nx\nc\n", true},
-		"no final newline":  {"a\nb", "b\n", "c\n", "a\nc\n", true},
-		"spaces for tabs":   {"\tif a {\n\t\tb()\n\t}\n", "    if a {\n        b()", "    if a {\n        if c {\n            b()", "\tif a {\n\t\tif c {\n\t\t\tb()\n\t}\n", true},
-		"one spaced line":   {"\t\tb()\n", "        b()", "        if c {\n            b()", "\t\tif c {\n\t\t\tb()\n", true},
-		"shifted left":      {"    if a:\n        b()\n", "if a:\n    b()", "if a:\n    c()\nd()", "    if a:\n        c()\n    d()\n", true},
-		"from a first word": {"    if  a:\n        b()\n", "if a:\n        b()", "if z:\n        c()\n    d()", "    if z:\n        c()\n    d()\n", true},
-		"typography":        {"It’s “fine”\nold\n", "It's \"fine\"\nold", "It's \"fine\"\nnew", "It’s “fine”\nnew\n", true},
+		"within a line": {"a := 1\nb := 2\n", "2", "3", "a := 1\nb := 3\n", false},
+		"deleting":      {"a\nb\nc", "b\n", "", "a\nc", false},
+		"an empty file": {"", "", "a\n", "a\n", false},
+		"CRLF and BOM": {
+			byteOrderMark + "a\r\nb\r\nc", "a\nb", "x\ny\nz", byteOrderMark + "x\r\ny\r\nz\r\nc", false,
+		},
+		"a last CRLF line": {"a\r\nb", "b", "b\r\nc", "a\r\nb\r\nc", false},
+		"mixed endings":    {"a\r\nb\nc\r\n", "b", "b\nb", "a\r\nb\nb\nc\r\n", false},
+		"Latin-1":          {"caf\xe9 = 1\n", "= 1", "= 2", "caf\xe9 = 2\n", false},
+		"trailing spaces":  {"a  \nb\nc\n", "a\nb\n", "a\nx\n", "a  \nx\nc\n", true},
+		"no final newline": {"a\nb", "b\n", "c\n", "a\nc\n", true},
+		"spaces for tabs": {
+			"\tif a {\n\t\tb()\n\t}\n", "    if a {\n        b()", "    if a {\n        if c {\n            b()",
+			"\tif a {\n\t\tif c {\n\t\t\tb()\n\t}\n", true,
+		},
+		"one spaced line": {
+			"\t\tb()\n", "        b()", "        if c {\n            b()", "\t\tif c {\n\t\t\tb()\n", true,
+		},
+		"shifted left": {
+			"    if a:\n        b()\n", "if a:\n    b()", "if a:\n    c()\nd()",
+			"    if a:\n        c()\n    d()\n", true,
+		},
+		"from a first word": {
+			"    if  a:\n        b()\n", "if a:\n        b()", "if z:\n        c()\n    d()",
+			"    if z:\n        c()\n    d()\n", true,
+		},
+		"typography": {
+			"It’s “fine”\nold\n", "It's \"fine\"\nold", "It's \"fine\"\nnew", "It’s “fine”\nnew\n", true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, files{"f": c.before})
@@ -61,7 +76,10 @@ func TestARefusedEditSaysWhyAndChangesNothing(t *testing.T) {
 		"overlapping":   {"x\nx\nx\n", "x\nx", "lines 1, 2;"},
 		"very often":    {strings.Repeat("a\n", 50), "a", "9, 10, and more"},
 		"loosely twice": {"z\na  b\na\tb\n", "a b", "lines 2, 3;"},
-		"a near miss":   {strings.Repeat("filler\n", 20) + "func total(items []Item) int {\n", "func total(items []*Item) int {", "21\tfunc total(items []Item) int {"},
+		"a near miss": {
+			strings.Repeat("filler\n", 20) + "func total(items []Item) int {\n", "func total(items []*Item) int {",
+			"21\tfunc total(items []Item) int {",
+		},
 		"another shape": {"if a:\n    b()\nc()\n", "if a:\n    b()\n    c()", "closest lines"},
 		"nothing alike": {"a\n", "zebra", "nor anything like it"},
 		"only spaces":   {"a\n\nb", "  ", "not found"},

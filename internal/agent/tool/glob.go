@@ -25,13 +25,13 @@ func (l *Local) glob(in invocation) (string, error) {
 		return "", err
 	}
 	s.flags = []string{"--files"}
-	s.choosing = append(s.choosing, nameFlags(args.Pattern)...)
+	s.fileFlags = append(s.fileFlags, nameFlags(args.Pattern)...)
 	s.limit = maxGlobFiles
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No files match."), err
 }
 
-// matcher filters ripgrep's answers by a glob, because ripgrep's own --glob brings ignored files back.
+// matcher returns a filter for ripgrep's results. ripgrep's own --glob is not used, because it overrides .gitignore.
 func (l *Local) matcher(glob string, targets []string) (func(file string) bool, error) {
 	relative := strings.TrimPrefix(strings.TrimPrefix(glob, l.opts.Root+"/"), "./")
 	pattern, err := compileGlob(strings.TrimPrefix(relative, "/"))
@@ -50,10 +50,11 @@ func (l *Local) matcher(glob string, targets []string) (func(file string) bool, 
 	}, nil
 }
 
-// plainName is the end of a glob that ripgrep reads just as compileGlob does, such as *_test.{go,ts}.
+// plainName matches the last part of a glob if ripgrep and compileGlob read it alike, such as *_test.{go,ts}.
 var plainName = regexp.MustCompile(`(?:^|/)\*?((?:[\w.-]+\*?)*(?:\{[\w.-]+(?:,[\w.-]+)*\})?)$`)
 
-// nameFlags spares ripgrep the files whose names cannot match. A file type, unlike a glob, yields to ignore rules.
+// nameFlags returns flags that let ripgrep skip files whose names cannot match. They define a file type, which
+// respects .gitignore, unlike a glob.
 func nameFlags(glob string) []string {
 	name := plainName.FindStringSubmatch(glob)
 	if name == nil || name[1] == "" {
@@ -80,7 +81,7 @@ func compileGlob(pattern string) (*regexp.Regexp, error) {
 			braces--
 			return ")"
 		case token[0] == '[' && len(token) > 1:
-			// The literal reading is for directories such as app/[id].
+			// Brackets also match literally, for directories such as app/[id].
 			return "(?:" + strings.Replace(token, "[!", "[^", 1) + "|" + regexp.QuoteMeta(token) + ")"
 		case token[0] == '\\':
 			return regexp.QuoteMeta(token[1:])

@@ -44,8 +44,8 @@ func (l *Local) grep(in invocation) (string, error) {
 	}
 	s.flags = flags
 	s.limit = cmp.Or(max(0, args.Limit), defaultGrepLines)
-	s.choosing = append(s.choosing, args.choosing()...)
-	s.meets = requirementOf(args.Pattern)
+	s.fileFlags = append(s.fileFlags, args.fileFlags()...)
+	s.mayMatch = requirementOf(args.Pattern)
 	s.headed = args.hasContext()
 	text, err := l.search(in.ctx, s)
 	return cmp.Or(text, "No matches."), err
@@ -53,7 +53,7 @@ func (l *Local) grep(in invocation) (string, error) {
 
 func (a grepArguments) excludes() bool { return strings.HasPrefix(a.Glob, "!") }
 
-// flags joins each value to its flag, so that none can be read as another flag.
+// flags returns ripgrep's flags. Each value is joined to its flag with "=", so that it cannot be read as a flag.
 func (a grepArguments) flags() ([]string, error) {
 	flags := []string{"--regexp=" + a.Pattern, "--with-filename", "--crlf"}
 	switch a.Mode {
@@ -80,13 +80,13 @@ func (a grepArguments) flags() ([]string, error) {
 	return flags, nil
 }
 
-func (a grepArguments) choosing() (flags []string) {
+func (a grepArguments) fileFlags() (flags []string) {
 	if a.excludes() {
 		flags = append(flags, "--glob="+a.Glob)
 	}
 	if a.Type != "" {
 		flags = append(flags, "--type="+a.Type)
-	} else if !a.excludes() { // Two types would add up.
+	} else if !a.excludes() { // ripgrep would search the files of either type, not of both.
 		flags = append(flags, nameFlags(a.Glob)...)
 	}
 	return flags

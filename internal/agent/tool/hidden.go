@@ -13,7 +13,7 @@ type hiddenPaths struct {
 	paths []string
 }
 
-// hide takes a link to mean both itself and what it leads to.
+// hide resolves the paths to hide. For a symlink, it hides both the link and its target.
 func (l *Local) hide(paths []string) hiddenPaths {
 	h := hiddenPaths{root: l.opts.Root}
 	for _, path := range paths {
@@ -38,7 +38,7 @@ func (h hiddenPaths) covers(name string) bool {
 
 var globSyntax = regexp.MustCompile(`[\\*?\[\]{} ]`)
 
-// flags keeps ripgrep from opening the paths, whether it comes upon them by a relative or an absolute name.
+// flags returns the ripgrep flags that exclude the paths, by both their relative and their absolute names.
 func (h hiddenPaths) flags() []string {
 	var flags []string
 	for _, path := range h.paths {

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// reindent rewrites newText in the file's indentation, judging by how the model's oldLines differ from
-// the lines found. It fails when they differ in shape, which in some languages is a different meaning.
+// reindent converts newText to the file's indentation, by comparing the model's oldLines with the lines found. It
+// fails if their relative indentation differs, which changes the meaning in languages such as Python.
 func reindent(found, oldLines []string, newText string) (string, bool) {
 	var pairs []indentPair
 	for i, line := range oldLines {
@@ -16,7 +16,7 @@ func reindent(found, oldLines []string, newText string) (string, bool) {
 			pairs = append(pairs, indentPair{model: indentOf(line), file: indentOf(found[i])})
 		}
 	}
-	// An old_str that begins at its first word leaves out only that line's indentation.
+	// The model may have left out the indentation of only the first line.
 	beginsAtWord := len(pairs) > 1 && oldLines[0] != "" && indentOf(oldLines[0]) == "" && allAgree(pairs[1:])
 	if beginsAtWord {
 		pairs = pairs[1:]

@@ -16,30 +16,31 @@ import (
 )
 
 const (
-	// With fewer files an index saves less than it costs, and with more, or more text, it takes too much memory.
+	// The index is used only within these limits. With fewer files it costs more time than it saves. With more files,
+	// or more text, it takes too much memory.
 	minIndexedFiles, maxIndexedFiles = 2000, 200_000
 	maxIndexedBytes                  = 256 << 20
-	// A larger file is always searched.
+	// A larger file is not indexed, so it is always searched.
 	maxIndexedFileBytes = 512 << 10
-	// maxCandidateBytes keeps the names within what a command line takes.
+	// maxCandidateBytes keeps the candidates' names short enough for ripgrep's command line.
 	maxCandidateBytes = 128 << 10
 )
 
-// index spares ripgrep from opening the files that cannot match. It is never behind: each search lists
-// the files anew, and reads those whose stamps changed.
+// index lets grep skip the files that cannot match. It is never out of date: each search lists the files again, and
+// reads those whose stamps have changed.
 type index struct {
 	mu    sync.Mutex
 	files map[stamp]trigrams
-	// unsuited holds the listings, by their flags, that were too short or too long.
+	// unsuited records the file selections, keyed by their ripgrep flags, that are too small or too large to index.
 	unsuited map[string]bool
 }
 
-// sifting is one search's pass over the files.
-type sifting struct {
-	known map[stamp]trigrams
-	meets requirement
-	root  int
-	// settled is the time before which a file must have last changed for its stamp to be trusted.
+// indexScan is one search's pass over the files, which finds the candidates and indexes new files.
+type indexScan struct {
+	known    map[stamp]trigrams
+	mayMatch requirement
+	root     int
+	// A file is indexed only if it last changed before settled. A newer file could change again and keep its stamp.
 	settled int64
 
 	textBytes, candidateBytes atomic.Int64
@@ -49,16 +50,17 @@ type sifting struct {
 	candidates []string
 }
 
-// narrow returns what ripgrep must search for the same answer as from the search's own targets.
+// narrow returns the files that may match the search. If the index cannot help, it returns the search's own targets.
 func (l *Local) narrow(ctx context.Context, s search) []string {
-	if s.meets == nil || !slices.Equal(s.targets, []string{"."}) {
+	if s.mayMatch == nil || !slices.Equal(s.targets, []string{"."}) {
 		return s.targets
 	}
 	x := &l.index
-	listing := strings.Join(s.choosing, "\x00")
+	listing := strings.Join(s.fileFlags, "\x00")
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.files == nil || len(x.files) > maxIndexedFiles { // Old versions add up.
+	// Old versions of files are never removed singly, so start again when there are too many.
+	if x.files == nil || len(x.files) > maxIndexedFiles {
 		x.files = map[stamp]trigrams{}
 		x.unsuited = map[string]bool{}
 	}
@@ -70,32 +72,36 @@ func (l *Local) narrow(ctx context.Context, s search) []string {
 		return s.targets
 	}
 	defer root.Close()
-	pass := &sifting{known: x.files, meets: s.meets, root: int(root.Fd()), settled: l.now().Add(-clockTick).UnixNano()}
-	count, whole := l.sift(ctx, s, pass)
-	x.unsuited[listing] = whole && count < minIndexedFiles || pass.tooLarge(count)
+	scan := &indexScan{
+		known: x.files, mayMatch: s.mayMatch, root: int(root.Fd()), settled: l.now().Add(-clockTick).UnixNano(),
+	}
+	count, whole := l.scanFiles(ctx, s, scan)
+	x.unsuited[listing] = whole && count < minIndexedFiles || scan.tooLarge(count)
 	if !x.unsuited[listing] {
-		for _, files := range pass.learned {
+		for _, files := range scan.learned {
 			for _, file := range files {
-				x.files[file.stamp] = file.holds
+				x.files[file.stamp] = file.contents
 			}
 		}
 	}
-	if !whole || pass.tooCommon() {
+	if !whole || scan.tooManyCandidates() {
 		return s.targets
 	}
-	return append(pass.candidates, os.DevNull) // With no file to search, a faulty pattern must still be reported.
+	// /dev/null makes ripgrep run even with no candidates, so that it reports an invalid pattern.
+	return append(scan.candidates, os.DevNull)
 }
 
-func (p *sifting) tooCommon() bool { return p.candidateBytes.Load() > maxCandidateBytes }
+func (p *indexScan) tooManyCandidates() bool { return p.candidateBytes.Load() > maxCandidateBytes }
 
-func (p *sifting) tooLarge(files int) bool {
+func (p *indexScan) tooLarge(files int) bool {
 	return files > maxIndexedFiles || p.textBytes.Load() > maxIndexedBytes
 }
 
-// sift checks the files while ripgrep lists them, and stops as soon as that cannot pay.
-func (l *Local) sift(ctx context.Context, s search, pass *sifting) (count int, whole bool) {
-	threads := fmt.Sprint("--threads=", max(1, runtime.NumCPU()/2)) // The other cores check.
-	cmd := l.ripgrepCommand(ctx, slices.Concat(s.choosing, []string{"--files", "--null", threads}), s.targets)
+// scanFiles checks the files while ripgrep lists them. It stops early if there are too many files or candidates. It
+// returns how many files were listed, and whether the scan was complete.
+func (l *Local) scanFiles(ctx context.Context, s search, scan *indexScan) (count int, whole bool) {
+	threads := fmt.Sprint("--threads=", max(1, runtime.NumCPU()/2)) // The other cores check the files.
+	cmd := l.ripgrepCommand(ctx, slices.Concat(s.fileFlags, []string{"--files", "--null", threads}), s.targets)
 	stdout, err := cmd.StdoutPipe()
 	if err != nil || cmd.Start() != nil {
 		return 0, false
@@ -103,14 +109,16 @@ func (l *Local) sift(ctx context.Context, s search, pass *sifting) (count int, w
 	batches := make(chan string, 64)
 	var checkers sync.WaitGroup
 	for range runtime.NumCPU() {
-		checkers.Go(func() { pass.check(ctx, batches, s.shows) })
+		checkers.Go(func() { scan.check(ctx, batches, s.shows) })
 	}
 	names := bufio.NewScanner(stdout)
 	names.Buffer(make([]byte, 16<<10), bufio.MaxScanTokenSize)
 	names.Split(wholeNames)
-	for whole = true; whole && names.Scan(); whole = !pass.tooCommon() && !pass.tooLarge(count) {
+	whole = true
+	for whole && names.Scan() {
 		count += bytes.Count(names.Bytes(), []byte{0})
 		batches <- names.Text()
+		whole = !scan.tooManyCandidates() && !scan.tooLarge(count)
 	}
 	whole = whole && names.Err() == nil
 	if !whole {
@@ -118,11 +126,11 @@ func (l *Local) sift(ctx context.Context, s search, pass *sifting) (count int, w
 	}
 	close(batches)
 	checkers.Wait()
-	_ = cmd.Wait() // A folder that cannot be read fails it, and cannot be searched either.
+	_ = cmd.Wait() // ripgrep fails on an unreadable folder, which a search would skip too.
 	return count, whole && cmd.ProcessState.Exited() && count > 0 && ctx.Err() == nil
 }
 
-// wholeNames splits off all the names that have arrived in full.
+// wholeNames is a bufio.SplitFunc that returns all the complete NUL-terminated names as one token.
 func wholeNames(data []byte, _ bool) (int, []byte, error) {
 	if end := bytes.LastIndexByte(data, 0) + 1; end > 0 {
 		return end, data[:end], nil
@@ -130,7 +138,8 @@ func wholeNames(data []byte, _ bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-func (p *sifting) check(ctx context.Context, batches <-chan string, shows func(string) bool) {
+// check tests batches of file names against the pattern, and reads the files that are not in the index.
+func (p *indexScan) check(ctx context.Context, batches <-chan string, shows func(string) bool) {
 	var candidates []string
 	var buffer []byte
 	var learned [][]indexed
@@ -139,24 +148,24 @@ func (p *sifting) check(ctx context.Context, batches <-chan string, shows func(s
 		var textBytes int64
 		for listed := range strings.SplitSeq(batch[:len(batch)-1], "\x00") {
 			name := strings.TrimPrefix(listed, "./")
-			if !shows(name) || p.tooCommon() || ctx.Err() != nil {
+			if !shows(name) || p.tooManyCandidates() || ctx.Err() != nil {
 				continue
 			}
-			var holds trigrams
+			var contents trigrams
 			var stat unix.Stat_t
 			if len(p.known) > 0 && unix.Fstatat(p.root, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-				holds = p.known[stampOf(name, &stat)]
+				contents = p.known[stampOf(name, &stat)]
 			}
-			if holds == nil {
-				holds = readTrigrams(p.root, name, &stat, &buffer)
+			if contents == nil {
+				contents = readTrigrams(p.root, name, &stat, &buffer)
 				if stat.Ctim.Nano() < p.settled {
-					read = append(read, indexed{stampOf(name, &stat), holds})
+					read = append(read, indexed{stampOf(name, &stat), contents})
 				}
 			}
-			if len(holds) > 1 {
+			if len(contents) > 1 {
 				textBytes += stat.Size
 			}
-			if p.meets(holds) {
+			if p.mayMatch(contents) {
 				candidates = append(candidates, listed)
 				p.candidateBytes.Add(int64(len(listed)))
 			}

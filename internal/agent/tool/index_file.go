@@ -9,16 +9,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// clockTick is the coarsest that a file system's times get. Within it, a file can change and keep its stamp.
+// clockTick is the coarsest timestamp resolution of any file system. Within one tick, a file can change and keep its
+// stamp.
 const clockTick = 2 * time.Second
 
 // indexed is a file as it was last read.
 type indexed struct {
-	stamp stamp
-	holds trigrams
+	stamp    stamp
+	contents trigrams
 }
 
-// stamp changes whenever a file does. It is a hash, which takes a fraction of the memory.
+// stamp identifies a version of a file. It is a hash of the name, inode, size and times, to save memory.
 type stamp uint64
 
 var stampSeed = maphash.MakeSeed()
@@ -32,7 +33,8 @@ func stampOf(name string, stat *unix.Stat_t) stamp {
 		identity{maphash.String(stampSeed, name), stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}))
 }
 
-// readTrigrams fills in stat, and leaves to ripgrep any file that it cannot judge. An os.File would double its system calls.
+// readTrigrams reads a file's trigrams, and fills in stat. For a file that it cannot index it returns anyText, so that
+// ripgrep searches it. It uses raw system calls, because os.File would make twice as many.
 func readTrigrams(root int, name string, stat *unix.Stat_t, buffer *[]byte) trigrams {
 	fd, err := unix.Openat(root, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -42,7 +44,7 @@ func readTrigrams(root int, name string, stat *unix.Stat_t, buffer *[]byte) trig
 	if unix.Fstat(fd, stat) != nil {
 		return anyText
 	}
-	wanted := int(stat.Size) + 1 // One more shows a file that is longer than it says.
+	wanted := int(stat.Size) + 1 // The extra byte detects a file that is longer than its reported size.
 	if stat.Size > maxIndexedFileBytes {
 		wanted = sniffBytes
 	}
@@ -50,7 +52,7 @@ func readTrigrams(root int, name string, stat *unix.Stat_t, buffer *[]byte) trig
 	size, err := unix.Read(fd, *buffer)
 	switch content := (*buffer)[:max(0, size)]; {
 	case err != nil, isUTF16(content): // ripgrep decodes it.
-	case isBinary(content): // ripgrep passes over it, unless it is named.
+	case isBinary(content): // ripgrep skips binary files, unless they are named on its command line.
 		return noText
 	case int64(size) == stat.Size:
 		return trigramsOf(content)

@@ -39,7 +39,8 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 	}
 	require.NoError(t, os.Mkdir(b.path(".git/refs"), 0o755))
 	for _, pattern := range []string{
-		"needle", "(?i)kelvin", "(?i)cafés", "needle|three", "needle|ad", "(absent)?three", "(absent){0,2}three", "(nee)+dle", "absent",
+		"needle", "(?i)kelvin", "(?i)cafés", "needle|three", "needle|ad", "(absent)?three", "(absent){0,2}three",
+		"(nee)+dle", "absent",
 		"windows$", "number 1999", "filler", "[a[bc]xyz]d", `\<word\>`, `\b{start}word`, `x\{2\}`, `absent\Qx\E`,
 	} {
 		agree(args{"pattern": pattern})
@@ -50,7 +51,7 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 	agree(args{"pattern": "needle", "type": "nope"})
 
 	assert.ElementsMatch(t, []string{"./many/1999.txt", "./utf16", "./kelvin", os.DevNull}, b.narrow(t.Context(),
-		search{targets: []string{"."}, meets: requirementOf("filler number 1999|an absent phrase"),
+		search{targets: []string{"."}, mayMatch: requirementOf("filler number 1999|an absent phrase"),
 			keep: func(file string) bool {
 				return file == "many/1999.txt" || file == "utf16" || file == "kelvin" || file == "b.go"
 			}}))

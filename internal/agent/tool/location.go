@@ -14,9 +14,9 @@ const sniffBytes = 8 << 10
 
 // location is a path that the file tools may use.
 type location struct {
-	// dir is one of the open directories, and rel leads from it through no symlink.
+	// dir is one of the allowed directories. rel is the path inside dir, with its symlinks resolved.
 	dir, rel string
-	// name is the path as the model is shown it, and works from Root.
+	// name is the path to show to the model: relative if it is inside Root, and otherwise absolute.
 	name string
 }
 
@@ -30,14 +30,17 @@ func (l *Local) locate(path string) (location, error) {
 	}
 	abs := followLinks(Absolute(l.opts.Root, path))
 	for _, dir := range l.dirs {
-		if rel, ok := Within(dir, abs); ok && dir == l.opts.Root {
-			return location{dir: dir, rel: rel, name: rel}, nil
-		} else if ok {
-			return location{dir: dir, rel: rel, name: abs}, nil
+		rel, ok := Within(dir, abs)
+		if !ok {
+			continue
 		}
+		if dir == l.opts.Root {
+			return location{dir: dir, rel: rel, name: rel}, nil
+		}
+		return location{dir: dir, rel: rel, name: abs}, nil
 	}
-	return location{}, fmt.Errorf("%s is outside the working directory %s, or links to a place that is", path,
-		l.opts.Root)
+	return location{}, fmt.Errorf("%s is outside the working directory %s, or links to a path that is",
+		path, l.opts.Root)
 }
 
 // followLinks resolves the symlinks in as much of an absolute path as exists.
@@ -52,8 +55,8 @@ func followLinks(abs string) string {
 	return filepath.Join(followLinks(parent), filepath.Base(abs))
 }
 
-// open returns a regular file or a directory, and creates missing parents along with a file.
-// os.Root stops the links that locate cannot see: dangling ones, and those made since.
+// open opens a regular file or a directory. With O_CREATE it also creates missing parent directories. os.Root keeps it
+// inside dir despite symlinks that locate could not resolve: broken ones, and those created since.
 func (p location) open(flag int) (*os.File, fs.FileInfo, error) {
 	root, err := os.OpenRoot(p.dir)
 	if err != nil {
@@ -80,6 +83,7 @@ func (p location) open(flag int) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
+// explain turns a file system error into a message that tells the model what to do.
 func (p location) explain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -93,7 +97,7 @@ func (p location) explain(err error) error {
 	return fmt.Errorf("cannot use %s: %w", p.name, err)
 }
 
-// requireText judges a file by its first bytes.
+// requireText returns an error if a file's first bytes show that it is binary or UTF-16.
 func (p location) requireText(start []byte, size int64) error {
 	switch {
 	case isUTF16(start):

@@ -25,7 +25,8 @@ var plainPunctuation = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "
 
 func plainSpacing(line string) string { return strings.Join(strings.Fields(line), " ") }
 
-// looseForms are tried in order. None guesses at words: nobody is watching the edit.
+// looseForms are the differences that a loose match may ignore, tried in order. Words must always match exactly,
+// because no person checks the edit.
 var looseForms = []struct {
 	ignored string
 	of      func(line string) string
@@ -39,10 +40,12 @@ var looseForms = []struct {
 
 // findMatch requires one match: an exact one, or else a loose one of whole lines.
 func findMatch(text, oldText, newText string) (match, error) {
-	if starts := occurrences(text, oldText); len(starts) == 1 {
-		return match{start: starts[0], end: starts[0] + len(oldText), replacement: newText}, nil
-	} else if len(starts) > 1 {
-		return match{}, ambiguous(text, starts)
+	exact := occurrences(text, oldText)
+	if len(exact) == 1 {
+		return match{start: exact[0], end: exact[0] + len(oldText), replacement: newText}, nil
+	}
+	if len(exact) > 1 {
+		return match{}, ambiguous(text, exact)
 	}
 
 	lines := strings.Split(text, "\n")
@@ -84,7 +87,8 @@ func joinLines(lines []string, form func(string) string) string {
 	return text.String() + "\n"
 }
 
-// occurrences includes those that overlap.
+// occurrences returns the offsets of part in text, including overlapping ones. It stops after one more than
+// maxListedMatches.
 func occurrences(text, part string) []int {
 	var starts []int
 	for from := 0; from <= len(text) && len(starts) <= maxListedMatches; {

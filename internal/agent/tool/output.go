@@ -26,7 +26,7 @@ type output struct {
 	head, tail []byte
 	unread     int
 
-	// live is what has yet to be streamed.
+	// live is the output that has not been streamed yet.
 	live []byte
 
 	// early holds the output until it is long enough to be worth a file in dir.
@@ -87,7 +87,7 @@ func (o *output) close() {
 	}
 }
 
-// takeLive returns the next piece to stream, and holds back half a character until its rest arrives.
+// takeLive returns the next piece to stream. It holds back an incomplete UTF-8 character for the next call.
 func (o *output) takeLive() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()

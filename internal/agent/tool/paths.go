@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Absolute returns the clean path that one given from dir names. It follows no link.
+// Absolute makes path absolute, relative to dir, and cleans it. It does not follow symlinks.
 func Absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -14,14 +14,14 @@ func Absolute(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// Within returns the way from dir to an absolute path, and whether that stays inside dir.
+// Within returns an absolute path relative to dir, and whether the path is inside dir.
 func Within(dir, abs string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, abs)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
-// Paths returns the paths that a file tool's call names, as written. A search that names none has ".".
-// Arguments that do not fit are for the tool to refuse.
+// Paths returns the paths that a file tool's call names, as written. A search that names none has ".". Invalid
+// arguments are ignored here, because the tool itself refuses them.
 func Paths(name string, arguments json.RawMessage) []string {
 	switch name {
 	case "view", "create", "edit":
@@ -42,7 +42,7 @@ func Paths(name string, arguments json.RawMessage) []string {
 type searchScope struct {
 	Pattern string   `json:"pattern"`
 	Paths   pathList `json:"paths"`
-	// Path is a common slip for Paths. Ignoring it would search everything.
+	// Models often write "path" for "paths". Ignoring that would search everything.
 	Path pathList `json:"path"`
 }
 

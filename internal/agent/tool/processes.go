@@ -11,7 +11,7 @@ import (
 // killRounds bounds the search for processes that fork while they are being killed.
 const killRounds = 10
 
-// processIDs is empty where there is no /proc.
+// processIDs lists the machine's processes. It returns nil where there is no /proc.
 func processIDs() []int {
 	dir, err := os.Open("/proc")
 	if err != nil {
@@ -31,24 +31,24 @@ func processIDs() []int {
 	return pids
 }
 
-// strays finds the daemons that left a command's session, by the mark that they inherited in their environment.
-func strays(mark string) []int {
+// markedProcesses returns the processes that have mark in their environment. That includes daemons, which have left
+// their command's session.
+func markedProcesses(mark string) []int {
 	var found []int
 	born := startTime(os.Getpid())
 	for _, pid := range processIDs() {
 		if startTime(pid) < born {
-			continue // It cannot be ours.
+			continue // It is older than this process, so none of our commands started it.
 		}
-		if environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); bytes.Contains(
-			environment, []byte(mark),
-		) {
+		environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+		if bytes.Contains(environment, []byte(mark)) {
 			found = append(found, pid)
 		}
 	}
 	return found
 }
 
-// startTime is in clock ticks since boot, or 0 for a process that has gone.
+// startTime returns when a process started, in clock ticks since boot, or 0 if it has ended.
 func startTime(pid int) uint64 {
 	const field = 19 // Counted from after the name, which may hold spaces.
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
@@ -60,7 +60,8 @@ func startTime(pid int) uint64 {
 	return ticks
 }
 
-// signalAll looks again until it finds no new process, since one may fork meanwhile.
+// signalAll signals the processes that find returns. Since they may fork meanwhile, it repeats until it finds no new
+// process, at most rounds times.
 func signalAll(find func() []int, signal syscall.Signal, rounds int) {
 	signalled := map[int]bool{}
 	for range rounds {

@@ -21,7 +21,7 @@ const (
 var errNoRipgrep = errors.New("grep and glob need ripgrep (rg), which is not installed; search with bash instead, " +
 	"or install it with `apt-get install ripgrep`, `dnf install ripgrep` or `brew install ripgrep`")
 
-// newSearch finds the paths to search, which ripgrep can use from Root. It follows no link below them.
+// newSearch resolves and checks the paths to search. ripgrep follows no symlinks below those paths.
 func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 	if scope.Pattern == "" {
 		return search{}, missing("pattern")
@@ -47,20 +47,20 @@ func (l *Local) newSearch(in invocation, scope searchScope) (search, error) {
 		}
 	}
 	slices.Sort(paths)
-	return search{targets: slices.Compact(paths), hidden: hidden, choosing: hidden.flags()}, nil
+	return search{targets: slices.Compact(paths), hidden: hidden, fileFlags: hidden.flags()}, nil
 }
 
-// search is one question for ripgrep.
+// search describes one run of ripgrep.
 type search struct {
-	// choosing holds the flags that say which files, and flags the others.
-	flags, choosing, targets []string
-	hidden                   hiddenPaths
-	meets                    requirement
-	// keep chooses files. It may be nil.
+	// fileFlags are the flags that select files, and flags are all the others.
+	flags, fileFlags, targets []string
+	hidden                    hiddenPaths
+	mayMatch                  requirement
+	// keep filters the results by file. It may be nil.
 	keep func(file string) bool
 	// limit is the most lines to show.
 	limit int
-	// headed names each file once, which suits the many lines of a search with context.
+	// headed prints each file's name once, as a heading, which saves space in a search with context lines.
 	headed bool
 }
 
@@ -110,7 +110,7 @@ func (s search) shows(file string) bool {
 	return (s.keep == nil || s.keep(file)) && !s.hidden.covers(file)
 }
 
-// pathOf relies on --null, which ends the path in a line of content or a count.
+// pathOf returns the path in a line of ripgrep's output. With --null, a NUL separates it from what follows.
 func pathOf(line string) string {
 	path, _, _ := strings.Cut(line, "\x00")
 	return path
@@ -135,16 +135,18 @@ func (l *Local) ripgrepCommand(ctx context.Context, flags, targets []string) *ex
 
 // ripgrep collects lines until they exceed maxBytes, and reports whether it got them all.
 func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []string, whole bool, err error) {
-	cmd := l.ripgrepCommand(ctx, slices.Concat(s.choosing, s.flags), s.targets)
+	cmd := l.ripgrepCommand(ctx, slices.Concat(s.fileFlags, s.flags), s.targets)
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
 	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	if err != nil {
+		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
 	}
+	err = cmd.Start()
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, false, errNoRipgrep
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
 	}
 	scanner := bufio.NewScanner(stdout)
@@ -152,7 +154,7 @@ func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []st
 	for size <= maxBytes && scanner.Scan() {
 		if line := strings.TrimPrefix(scanner.Text(), "./"); s.shows(pathOf(line)) {
 			lines = append(lines, line)
-			size = size + len(line)
+			size += len(line)
 		}
 	}
 	whole = size <= maxBytes && scanner.Err() == nil
@@ -160,10 +162,11 @@ func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []st
 		_ = cmd.Process.Kill() // It may have just ended.
 	}
 	err = cmd.Wait()
+	hasComplaint := complaint.Len() > 0 && !strings.Contains(complaint.String(), "No files were searched")
 	switch {
 	case ctx.Err() != nil:
 		return nil, false, errors.New("the search took too long; narrow it with paths")
-	case err != nil && len(lines) == 0 && complaint.Len() > 0 && !strings.Contains(complaint.String(), "No files were searched"):
+	case err != nil && len(lines) == 0 && hasComplaint:
 		return nil, false, errors.New(strings.TrimSpace(complaint.String()))
 	}
 	return lines, whole, nil

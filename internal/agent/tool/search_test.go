@@ -27,15 +27,17 @@ var repository = files{
 func TestGrep(t *testing.T) {
 	b := newBench(t, repository)
 	for want, arguments := range map[string]args{
-		".github/ci.yml:1:needle\nb.go:2:needle":               {"pattern": "needle"},
-		".github/ci.yml\nb.go\nsrc/a.go":                       {"pattern": "needle", "-i": true, "output_mode": "files_with_matches"},
-		"b.go:3\nsrc/a.go:1":                                   {"pattern": "e", "type": "go", "output_mode": "count"},
-		"b.go\n1-one\n2:needle":                                {"pattern": "needle", "paths": "b.go", "-B": 1},
-		"b.go:needle":                                          {"pattern": "needle", "glob": "*.go", "-n": false},
-		"b.go:1:one\nb.go:2:needle":                            {"pattern": "one.needle", "multiline": true},
-		"src/a.go:2:--flag":                                    {"pattern": "--flag", "paths": []string{b.path("src")}},
-		"src/[id]/page.ts:1:windows":                           {"pattern": "windows$"},
-		"No matches.":                                          {"pattern": "needle", "path": "src"},
+		".github/ci.yml:1:needle\nb.go:2:needle": {"pattern": "needle"},
+		".github/ci.yml\nb.go\nsrc/a.go": {
+			"pattern": "needle", "-i": true, "output_mode": "files_with_matches",
+		},
+		"b.go:3\nsrc/a.go:1":         {"pattern": "e", "type": "go", "output_mode": "count"},
+		"b.go\n1-one\n2:needle":      {"pattern": "needle", "paths": "b.go", "-B": 1},
+		"b.go:needle":                {"pattern": "needle", "glob": "*.go", "-n": false},
+		"b.go:1:one\nb.go:2:needle":  {"pattern": "one.needle", "multiline": true},
+		"src/a.go:2:--flag":          {"pattern": "--flag", "paths": []string{b.path("src")}},
+		"src/[id]/page.ts:1:windows": {"pattern": "windows$"},
+		"No matches.":                {"pattern": "needle", "path": "src"},
 		"b.go:1:one\n[First 1 of 3 lines. Narrow the search.]": {"pattern": ".", "paths": "b.go", "head_limit": 1},
 	} {
 		assert.Equal(t, want, b.ok("grep", arguments), arguments)
@@ -80,8 +82,10 @@ func TestGlob(t *testing.T) {
 func TestGrepsGlobNarrowsAndNeverWidens(t *testing.T) {
 	b := newBench(t, repository)
 	for glob, want := range map[string]string{
-		"*": ".github/ci.yml\nb.go\nsrc/a.go", "**/*.{go,log}": "b.go\nsrc/a.go", "src/**": "src/a.go", "/b.go": "b.go", "?.go": "b.go\nsrc/a.go",
-		"{src/a.go,b.go}": "b.go\nsrc/a.go", "!*.go": ".github/ci.yml", "*.log": "No matches.", "vendor/**": "No matches.", "out.log": "No matches.",
+		"*": ".github/ci.yml\nb.go\nsrc/a.go", "**/*.{go,log}": "b.go\nsrc/a.go", "src/**": "src/a.go",
+		"/b.go": "b.go", "?.go": "b.go\nsrc/a.go",
+		"{src/a.go,b.go}": "b.go\nsrc/a.go", "!*.go": ".github/ci.yml", "*.log": "No matches.",
+		"vendor/**": "No matches.", "out.log": "No matches.",
 	} {
 		assert.Equal(t, want, b.ok("grep", args{"pattern": "eedle", "glob": glob, "output_mode": "files_with_matches"}),
 			glob)

@@ -22,13 +22,15 @@ const (
 	maxPipeBytes = 1 << 20
 )
 
-// shell is one command. It leads a session of its own, so it has no terminal and its processes can be found.
+// shell is one command. It runs in a new Unix session, so it has no terminal, and its processes can be found by their
+// session ID.
 type shell struct {
 	id, command string
 	started     time.Time
 	pid         int
 	output      *output
-	// finished closes once the shell has ended and all that it wrote is in output. It guards the rest.
+	// finished is closed once the shell has ended and all that it wrote is in output. Read status and succeeded only
+	// after that.
 	finished  chan struct{}
 	status    string
 	succeeded bool
@@ -64,7 +66,8 @@ func (l *Local) startShell(command string) (*shell, error) {
 	return sh, nil
 }
 
-// collect does not wait for the pipe to close, because `server &` holds it open.
+// collect copies the command's output. It marks the shell as finished without waiting for the pipe to close, because a
+// background process such as `server &` holds the pipe open.
 func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File, masked *secret.Stream) {
 	defer pipe.Close()
 	defer sh.output.close()
@@ -81,7 +84,8 @@ func (sh *shell) collect(cmd *exec.Cmd, pipe *os.File, masked *secret.Stream) {
 	_, _ = io.Copy(masked, pipe)
 	<-exited
 	_ = pipe.SetReadDeadline(time.Time{})
-	if ended := drain(masked, pipe); ended { // Otherwise a background process may be halfway through a secret.
+	// Flush only if all writers are done. A background process may be halfway through printing a secret.
+	if ended := drain(masked, pipe); ended {
 		_ = masked.Flush()
 	}
 	close(sh.finished)
@@ -124,13 +128,13 @@ func (sh *shell) hasFinished() bool {
 // timeout and job control start groups of their own.
 func (sh *shell) processes() []int {
 	if sh.hasFinished() && syscall.Kill(sh.pid, 0) == nil {
-		return nil // The ID now names a stranger, which it could not while the session had members.
+		return nil // The ID was reused by another process, so the shell's session has no members left.
 	}
 	var targets []int
 	if syscall.Kill(-sh.pid, 0) == nil {
 		targets = append(targets, -sh.pid)
 	}
-	for _, pid := range processIDs() { // Without /proc, the group has to do.
+	for _, pid := range processIDs() { // Without /proc, only the process group is found.
 		if session, err := unix.Getsid(pid); err == nil && session == sh.pid {
 			targets = append(targets, pid)
 		}

@@ -9,7 +9,7 @@ import (
 
 const maxShells = 64
 
-// shells tracks the commands that are running, or whose end the model has yet to read.
+// shells tracks the commands that are running, and those whose result the model has not read yet.
 type shells struct {
 	mu           sync.Mutex
 	tracked      []*shell
@@ -17,7 +17,7 @@ type shells struct {
 	used, closed bool
 }
 
-// start launches a shell under the lock, so that close cannot miss it. An empty id gets a new one.
+// start launches a shell under the lock, so that close cannot miss it. If id is empty, start generates one.
 func (s *shells) start(id string, launch func() (*shell, error)) (*shell, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -68,7 +68,7 @@ func (s *shells) forget(sh *shell) {
 	s.tracked = slices.DeleteFunc(s.tracked, func(other *shell) bool { return other == sh })
 }
 
-// close reports whether any command was ever started.
+// close kills every tracked command, and reports whether any command was ever started.
 func (s *shells) close() (used bool) {
 	s.mu.Lock()
 	s.closed = true

@@ -36,7 +36,7 @@ func BenchmarkTools(b *testing.B) {
 		return func() {
 			cmd := exec.Command(program, arguments...)
 			cmd.Dir = l.opts.Root
-			_, _ = cmd.Output() // Finding nothing is a failure too.
+			_, _ = cmd.Output() // ripgrep also fails when it finds nothing.
 			require.NotNil(b, cmd.ProcessState)
 		}
 	}

@@ -20,7 +20,7 @@ func Clean(text string) string {
 	if len(text) <= MaxResultBytes {
 		return text
 	}
-	const keep = MaxResultBytes/2 - 64 // Leaves room for the notice.
+	const keep = MaxResultBytes/2 - 64 // Leaves space for the notice.
 	head := firstBytes(text, keep)
 	tail := lastBytes(text, keep)
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail)
@@ -62,7 +62,7 @@ func wholeRunes(text string) int {
 	return len(text)
 }
 
-// numberedLine formats a line of a file the one way that the model sees them.
+// numberedLine formats a line of a file for the model. Every tool uses this format.
 func numberedLine(number int, line string, maxBytes int) string {
 	if len(line) > maxBytes {
 		line = firstBytes(line, maxBytes) + " [rest of line left out]"
@@ -81,7 +81,7 @@ func excerpt(lines []string, first, end int) string {
 	return text.String()
 }
 
-// listing joins as many entries as fit in limit and in a page, and says how many that was.
+// listing joins up to limit entries, as many as fit in pageBytes, and returns how many it used.
 func listing(entries []string, limit int) (text string, shown int) {
 	size := 0
 	for shown < min(len(entries), limit) {

@@ -19,7 +19,7 @@ func FuzzTheIndexHidesNoMatch(f *testing.F) {
 	})
 }
 
-func FuzzAnEditChangesOnlyItsPlace(f *testing.F) {
+func FuzzAnEditChangesOnlyTheMatchedText(f *testing.F) {
 	f.Add("if a {\r\n\tb(“c”)\r\n}", "  b(\"c\")\n", "  d()\n  e()\n")
 	f.Add("a b", "b", "")
 	f.Fuzz(func(t *testing.T, middle, oldText, newText string) {

@@ -22,7 +22,7 @@ type Call struct {
 	Hidden []string `json:"hidden,omitempty"`
 }
 
-// Result is what the model is told. A mistake of the model's is a failed result, not an error.
+// Result is what the model is told. A mistake by the model gives a failed result, not an error.
 type Result struct {
 	Content string `json:"content"`
 	Failed  bool   `json:"failed,omitempty"`
@@ -55,7 +55,7 @@ type Local struct {
 	opts Options
 	// dirs is every directory open to the file tools, Root first.
 	dirs []string
-	// mark is an environment variable by which Close knows the processes that commands started.
+	// mark is a unique environment variable that commands get. Close uses it to find the processes that they started.
 	mark   string
 	shells shells
 	// writing lets one create or edit run at a time, so that none acts on what another is about to change.
@@ -88,8 +88,8 @@ func canonical(dir string) string {
 	return followLinks(dir)
 }
 
-// Run runs one call, and is safe for concurrent use. onOutput, which may be nil, gets a command's output
-// as it appears. The only error is ctx's, and then the command has been killed.
+// Run runs one call, and is safe for concurrent use. onOutput, which may be nil, gets a command's output as it
+// appears. Run returns an error only if ctx ends, and then it has killed the command.
 func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string)) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -104,10 +104,11 @@ func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string))
 	return Result{Content: Clean(mistake.Error()), Failed: true}, nil
 }
 
-// Close ends every process that the tools started, but for one that both left its session and cleared its environment.
+// Close ends every process that the tools started. It misses only a process that both left its session and cleared its
+// environment.
 func (l *Local) Close() {
 	if used := l.shells.close(); used {
-		signalAll(func() []int { return strays(l.mark) }, syscall.SIGKILL, killRounds)
+		signalAll(func() []int { return markedProcesses(l.mark) }, syscall.SIGKILL, killRounds)
 	}
 }
 
@@ -120,7 +121,7 @@ func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) 
 	return "", fmt.Errorf("there is no tool named %q", call.Name)
 }
 
-// invocation is one call on its way to a tool. Any error that the tool returns is shown to the model.
+// invocation is what a tool is given for one call. Any error that the tool returns is shown to the model.
 type invocation struct {
 	ctx       context.Context
 	arguments json.RawMessage

@@ -96,13 +96,18 @@ func TestFileToolsStayInside(t *testing.T) {
 	outside := newBench(t, files{"private": "hidden text"})
 	b := newBench(t, files{"real/a": "inside"})
 	for name, target := range map[string]string{
-		"file-link": outside.path("private"), "dir-link": outside.opts.Root, "dangling": outside.path("new"), "alias": b.path("real"),
+		"file-link": outside.path("private"), "dir-link": outside.opts.Root, "dangling": outside.path("new"),
+		"alias": b.path("real"),
 	} {
 		require.NoError(t, os.Symlink(target, b.path(name)))
 	}
 	climb, err := filepath.Rel(b.opts.Root, outside.path("private"))
 	require.NoError(t, err)
-	for _, path := range []string{outside.path("private"), climb, "file-link", "dir-link/private", "dir-link/new/deep", "dangling", "dangling/deep"} {
+	paths := []string{
+		outside.path("private"), climb, "file-link", "dir-link/private", "dir-link/new/deep", "dangling",
+		"dangling/deep",
+	}
+	for _, path := range paths {
 		b.fails("view", args{"path": path})
 		b.fails("create", args{"path": path, "file_text": "x"})
 		b.fails("edit", args{"path": path, "old_str": "hidden", "new_str": "x"})

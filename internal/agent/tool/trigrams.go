@@ -9,15 +9,15 @@ import (
 	"strings"
 )
 
-// trigrams has a bit set for every three bytes in a row of a file, whatever their case. A clear bit proves that
-// the file lacks them. Its length is a power of two.
+// trigrams is a Bloom filter of a file's three-byte sequences, ignoring case. A clear bit proves that the file lacks
+// the sequence. The length is a power of two.
 type trigrams []uint64
 
 const maxTrigramWords = 512
 
 var (
 	anyText, noText = trigrams{^uint64(0)}, trigrams{0}
-	// Without regard to case, these match k and s.
+	// In a case-insensitive search these match k and s, so a file that has them is always searched.
 	kelvinSign, longS = []byte("\u212a"), []byte("\u017f")
 )
 
@@ -40,13 +40,15 @@ func trigramsOf(text []byte) trigrams {
 
 func (t trigrams) lacks(bit uint32) bool { return t[int(bit/64)&(len(t)-1)]&(1<<(bit%64)) == 0 }
 
-// requirement is false only for a file in which a pattern cannot match. A nil one says nothing.
+// requirement tests a file's trigrams, and returns false only if the pattern cannot match the file. A nil requirement
+// means that any file may match.
 type requirement func(trigrams) bool
 
 var (
-	// plainSyntax is an escape or a count that Go and ripgrep read alike.
+	// plainSyntax matches the escapes and repeat counts that mean the same in Go and in ripgrep.
 	plainSyntax = regexp.MustCompile(`\\[^<>]|\{(0|[1-9]\d*)(,([1-9]\d*)?)?\}`)
-	// foreignSyntax finds, in the rest, what Go may take for text and ripgrep not: \<, \b{start}, nested classes.
+	// foreignSyntax is applied after plainSyntax is removed. It matches syntax that Go may read as literal text though
+	// ripgrep does not: \<, \b{start} and nested classes.
 	foreignSyntax = regexp.MustCompile(`[\\{]|\[\^?\]|\[[^\]]*\[`)
 )
 
@@ -85,7 +87,7 @@ func required(re *syntax.Regexp) requirement {
 	return nil
 }
 
-// requiredText goes by printable ASCII alone, since other letters change their bytes with their case.
+// requiredText uses only printable ASCII, because the upper and lower case of other letters have unrelated bytes.
 func requiredText(text string) requirement {
 	var needed []uint32
 	for _, run := range strings.FieldsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {

@@ -16,7 +16,7 @@ import (
 
 const (
 	largePageBytes = 96 << 10
-	// maxCountedBytes is the largest file that is read past the page to count its lines.
+	// maxCountedBytes is the size of the largest file that view reads to the end in order to count its lines.
 	maxCountedBytes = 32 << 20
 	maxDirEntries   = 500
 )
@@ -92,7 +92,8 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 		if errors.Is(err, io.EOF) {
 			countAll = true
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		total++
@@ -114,9 +115,8 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 	case shown == 0:
 		return "", fmt.Errorf("view_range starts at line %d, but the file ends at line %d", p.first, total)
 	case !utf8.ValidString(text.String()):
-		text.WriteString(
-			"[Not UTF-8: \uFFFD stands for other bytes. edit keeps them, but old_str cannot include them.]\n",
-		)
+		text.WriteString("[Not UTF-8: \uFFFD stands for other bytes. " +
+			"edit keeps them, but old_str cannot include them.]\n")
 	}
 	if shown < total && countAll {
 		fmt.Fprintf(&text, "[Lines %d-%d of %d. Next: view_range [%d, %d].]", p.first, shown, total, shown+1, total)

@@ -18,23 +18,24 @@ import (
 	"github.com/handoff/handoff/internal/workspace/setup"
 )
 
-// Outcome is what the setup steps leave for the commands after them.
+// Outcome is the result of the setup steps.
 type Outcome struct {
-	// Env has their variables, and their PATH.
+	// Env holds the environment variables that the steps exported, including PATH.
 	Env []string
-	// Failure is a sentence on why they did not finish, or empty. Output is the failed step's.
+	// Failure is a sentence that says why the steps did not finish, or is empty. Output is the failed step's output.
 	Failure, Output string
 }
 
-// run is one running of setup steps.
+// run describes one run of the setup steps.
 type run struct {
 	plan        *repoconfig.Setup
 	ref, commit string
-	// isTrusted means that the commit is the default branch's, so the steps get the secrets and a token.
+	// isTrusted means that the commit is on the default branch, so the steps get the secrets and a token.
 	isTrusted bool
 	log       func(event.Payload)
 }
 
+// build returns the function that builds the default branch's environment for the cache.
 func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepared.Build {
 	return func(ctx context.Context, files string) (record prepared.Record, err error) {
 		var kept details
@@ -67,7 +68,8 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 	}
 }
 
-// Try runs a plan from scratch on a checkout, and keeps nothing. Only the default branch's commit gets secrets and the setup network.
+// Try runs a plan from scratch on a checkout, and caches nothing. Only the default branch's commit gets secrets and
+// the setup network.
 func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Checkout) (Outcome, error) {
 	isTrusted := c.Head == s.Default.SHA
 	if isTrusted {
@@ -85,7 +87,7 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	return s.runSteps(ctx, w, run{plan: plan, ref: c.BaseRef, commit: c.Head, isTrusted: isTrusted, log: s.Log})
 }
 
-// checkOut returns a plain workspace with the files of c.Head.
+// checkOut returns a new workspace with the files of c.Head, without using a prepared environment.
 func (s *Source) checkOut(
 	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
 ) (_ *workspace.Workspace, err error) {
@@ -100,6 +102,7 @@ func (s *Source) checkOut(
 	return s.create(ctx, c, plan, log)
 }
 
+// runSteps runs the setup steps in w, and then removes the files and variables in which they left a secret.
 func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (outcome Outcome, err error) {
 	cfg, supplied, err := s.configure(ctx, w, r)
 	if err != nil {
@@ -122,24 +125,22 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 		return outcome, fmt.Errorf("clearing secrets from the environment: %w", err)
 	}
 	for _, entry := range result.Env {
-		if name, _, _ := strings.Cut(entry, "="); slices.ContainsFunc(
-			forms, func(form string) bool { return strings.Contains(entry, form) },
-		) {
+		if slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(entry, form) }) {
+			name, _, _ := strings.Cut(entry, "=")
 			removed = append(removed, "$"+name)
 		} else {
 			outcome.Env = append(outcome.Env, entry)
 		}
 	}
 	if len(removed) > 0 {
-		message := "These held a secret or the steps' token, so they were removed: " + untrusted.Line(
-			strings.Join(removed, ", "), 1000,
-		)
+		names := untrusted.Line(strings.Join(removed, ", "), 1000)
+		message := "These held a secret or the steps' token, so they were removed: " + names
 		r.log(event.SessionWarning{WarningType: "setup", Message: cfg.Mask(message)})
 	}
 	return outcome, w.AfterSetup(ctx)
 }
 
-// configure also returns the secrets that the steps are given.
+// configure returns the steps' configuration, and the values of the secrets that it gives them.
 func (s *Source) configure(
 	ctx context.Context, w *workspace.Workspace, r run,
 ) (cfg setup.Config, supplied []string, err error) {
@@ -169,8 +170,9 @@ func (s *Source) configure(
 			supplied = append(supplied, v.Value)
 		}
 	}
-	if granted := r.plan.Permissions; r.isTrusted &&
-		(granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none") {
+	granted := r.plan.Permissions
+	mayReadContents := granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none"
+	if r.isTrusted && mayReadContents {
 		cfg.Token, err = s.Branch.SetupToken(ctx)
 		if cfg.Token != "" {
 			supplied = append(supplied, cfg.Token)

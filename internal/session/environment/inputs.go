@@ -9,14 +9,14 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// dependencyFiles are lock files, the manifests that stand in where there is none, and files that pin a tool's version.
-var dependencyFiles = strings.Fields(
-	`*.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json .terraform.lock.hcl npm-shrinkwrap.json
-	package.json pnpm-workspace.yaml .npmrc .yarnrc* go.mod go.sum go.work go.work.sum *requirements*.txt constraints*.txt pyproject.toml
-	setup.py setup.cfg pipfile environment.y*ml cargo.toml rust-toolchain* gemfile *.gemspec pom.xml *.gradle *.gradle.kts *.versions.toml
-	gradle-wrapper.properties *.csproj *.fsproj directory.packages.props global.json dotnet-tools.json composer.json package.resolved
-	pubspec.yaml mix.exs vcpkg.json conanfile.* .nvmrc .*-version .tool-versions *mise.toml .gitmodules`,
-)
+// dependencyFiles match lock files, package manifests, and files that pin a tool's version.
+var dependencyFiles = strings.Fields(`
+	*.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json .terraform.lock.hcl npm-shrinkwrap.json
+	package.json pnpm-workspace.yaml .npmrc .yarnrc* go.mod go.sum go.work go.work.sum *requirements*.txt
+	constraints*.txt pyproject.toml setup.py setup.cfg pipfile environment.y*ml cargo.toml rust-toolchain* gemfile
+	*.gemspec pom.xml *.gradle *.gradle.kts *.versions.toml gradle-wrapper.properties *.csproj *.fsproj
+	directory.packages.props global.json dotnet-tools.json composer.json package.resolved pubspec.yaml mix.exs
+	vcpkg.json conanfile.* .nvmrc .*-version .tool-versions *mise.toml .gitmodules`)
 
 // decidesSetup reports whether a change to a file may change what the steps install.
 func (s *Source) decidesSetup(file string) bool {
@@ -30,7 +30,7 @@ func (s *Source) decidesSetup(file string) bool {
 		})
 }
 
-// recipeFiles gives the program that reads each file without its being named.
+// recipeFiles maps a file to the program that reads it by default. A step that runs make depends on Makefile.
 var recipeFiles = map[string]string{
 	"makefile":     "make",
 	"gnumakefile":  "make",
@@ -44,8 +44,8 @@ func wordsOf(workflow string) []string {
 		func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=&|<>{}`, r) })
 }
 
-// isNamedIn reports whether a workflow may run a file, or uses an action that holds it. The name alone
-// counts, since a step can reach it from any directory.
+// isNamedIn reports whether a workflow may run a file, or uses a local action that contains it. A matching base name
+// is enough, because a step can reach the file from any directory.
 func isNamedIn(workflow, file string) bool {
 	words := wordsOf(workflow)
 	name := path.Base(file)
@@ -61,14 +61,15 @@ func isNamedIn(workflow, file string) bool {
 // TextOf returns a plan's workflow, followed by the local actions that it uses at any depth.
 func TextOf(files fs.FS, plan *repoconfig.Setup) string {
 	var text strings.Builder
-	for wanted, i := []string{plan.File}, 0; i < len(wanted); i++ {
-		content, _ := fs.ReadFile(files, wanted[i]) // An action has one of its two names.
+	wanted := []string{plan.File}
+	for i := 0; i < len(wanted); i++ {
+		content, _ := fs.ReadFile(files, wanted[i]) // Only one of action.yml and action.yaml exists.
 		text.Write(append(content, '\n'))
 		words := wordsOf(string(content))
 		for j, word := range words {
-			if action := path.Join(word,
-				"action.yml"); j > 0 && words[j-1] == "uses:" && strings.HasPrefix(word, "./") &&
-				!slices.Contains(wanted, action) {
+			action := path.Join(word, "action.yml")
+			isLocalAction := j > 0 && words[j-1] == "uses:" && strings.HasPrefix(word, "./")
+			if isLocalAction && !slices.Contains(wanted, action) {
 				wanted = append(wanted, action, path.Join(word, "action.yaml"))
 			}
 		}

@@ -13,18 +13,20 @@ func TestWhichFilesDecideSetup(t *testing.T) {
 	s := Source{Plan: &repoconfig.Setup{File: ".github/workflows/copilot-setup-steps.yml"}}
 	s.PlanText = TextOf(fstest.MapFS{
 		s.Plan.File: {
-			Data: []byte(
-				"steps:\r\n- uses: ./ci/prepare\r\n- run: cd src && bash \"${{ github.workspace }}/scripts/setup.sh\"\r\n",
-			),
+			Data: []byte("steps:\r\n- uses: ./ci/prepare\r\n" +
+				"- run: cd src && bash \"${{ github.workspace }}/scripts/setup.sh\"\r\n"),
 		},
 		"ci/prepare/action.yaml": {
 			Data: []byte("steps: [{uses: ./ci/prepare}, {run: cd tools && sh inner.sh && make deps}]"),
 		},
 	}, s.Plan)
 	for file, decides := range map[string]bool{
-		s.Plan.File: true, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true, "requirements/dev.txt": true, ".python-version": true,
-		"scripts/setup.sh": true, "tools/inner.sh": true, "Makefile": true, "justfile": false, "ci/prepare/action.yml": true, ".github/actions/a/run.js": true,
-		"src/main.go": false, "scripts/other.sh": false, "ci/prepared.txt": false, ".github/workflows/ci.yml": false, "src/clock.json": false,
+		s.Plan.File: true, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true,
+		"requirements/dev.txt": true, ".python-version": true,
+		"scripts/setup.sh": true, "tools/inner.sh": true, "Makefile": true, "justfile": false,
+		"ci/prepare/action.yml": true, ".github/actions/a/run.js": true,
+		"src/main.go": false, "scripts/other.sh": false, "ci/prepared.txt": false,
+		".github/workflows/ci.yml": false, "src/clock.json": false,
 	} {
 		assert.Equal(t, decides, s.decidesSetup(file), file)
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/prepared"
 )
 
-// Keeper holds a worker's prepared environments, and does their upkeep in the background.
+// Keeper is a worker's cache of prepared environments. It evicts and refreshes them in the background.
 type Keeper struct {
 	Cache prepared.Cache
-	// Program changes with Handoff's version, and Salt is a secret of the instance's.
+	// Program is Handoff's version, and Salt is a secret of the instance. Both go into each environment's recipe.
 	Program, Salt string
 
 	ctx      context.Context
@@ -20,13 +20,13 @@ type Keeper struct {
 	sweeping sync.Mutex
 }
 
-// Start clears what crashes have left. The upkeep ends with Close.
+// Start removes what crashes have left behind, and allows background work until Close.
 func (k *Keeper) Start() {
 	k.ctx, k.stop = context.WithCancel(context.Background())
 	k.sweep()
 }
 
-// Close ends the upkeep, and waits for it.
+// Close cancels the background work, and waits for it to end.
 func (k *Keeper) Close() {
 	k.stop()
 	k.running.Wait()

@@ -23,9 +23,10 @@ import (
 )
 
 const (
-	// Past refreshAge an environment is rebuilt in the background, and past maxAge a task waits for that.
+	// An environment older than refreshAge is rebuilt in the background. One older than maxAge is not used, so the
+	// task waits for a new build.
 	refreshAge, maxAge = 24 * time.Hour, 7 * 24 * time.Hour
-	// checkoutRefreshAge is for one that is only a checkout, which is cheap to bring up to date.
+	// checkoutRefreshAge applies instead if there are no setup steps, since a bare checkout is cheap to rebuild.
 	checkoutRefreshAge = 10 * time.Minute
 )
 
@@ -36,11 +37,12 @@ type OpenNetwork func(log func(event.Payload)) (network sandbox.Network, done fu
 type Source struct {
 	Keeper *Keeper
 	Branch *branch.Branch
-	// Default is the default branch, as the task pinned it, and Plan is its setup steps, if it has any.
+	// Default is the default branch at the commit that the task pinned. Plan holds that commit's setup steps, or is
+	// nil. PlanText is the result of TextOf for them.
 	Default  task.Pin
 	Plan     *repoconfig.Setup
 	PlanText string
-	// Values are those that reach the shell.
+	// Values are the variables and secrets that the agent's shell gets.
 	Values []settings.Value
 	Mask   func(string) string
 	// SetupNetwork is for the default branch's setup steps when this task runs them. Blocked requests flag the task.
@@ -51,11 +53,12 @@ type Source struct {
 	SetupPolicy string
 	Log         func(event.Payload)
 
+	// held is the prepared environment that this task uses, once acquire has found it. kept is its details.
 	held *prepared.Environment
 	kept details
 }
 
-// details is what a prepared environment's record holds for us.
+// details is what this package stores in prepared.Record.Details.
 type details struct {
 	Image   workspace.Image
 	Outcome Outcome
@@ -65,21 +68,23 @@ type details struct {
 type Ready struct {
 	*workspace.Workspace
 	Outcome
-	// MissingSubmodules says why any is left empty.
+	// MissingSubmodules has the reason for each submodule that could not be checked out.
 	MissingSubmodules []error
 }
 
-// Open returns a workspace for a checkout. If the default branch's environment does not have its
-// dependencies, the steps run again in it, with no secrets and on the checkout's own network.
+// Open returns a workspace for a checkout. If the checkout's dependencies differ from those in the default branch's
+// environment, the setup steps run again in the workspace, with no secrets and on the checkout's own network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
 	c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree)
 	if err != nil {
 		return ready, err
 	}
 	isCurrent := false
-	// With no sandbox each workspace has another path, which installed tools would not survive.
-	if manager := s.Branch.Workspaces; manager.HasOverlays() || s.runsSteps() && manager.Launcher.Mode != sandbox.None {
-		if err := s.hold(ctx); err != nil {
+	manager := s.Branch.Workspaces
+	// With no sandbox each workspace has a different path, which would break the tools that setup installed.
+	worthCopying := s.runsSteps() && manager.Launcher.Mode != sandbox.None
+	if manager.HasOverlays() || worthCopying {
+		if err := s.acquire(ctx); err != nil {
 			return ready, err
 		}
 		if s.kept.Image.Suits(c) {
@@ -98,12 +103,11 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	if err != nil || isCurrent || !s.runsSteps() {
 		return ready, err
 	}
-	s.Log(note(
-		"No prepared environment has these dependencies, so the setup steps run here, behind the firewall and with no secrets.",
-	))
+	s.Log(note("No prepared environment has these dependencies, " +
+		"so the setup steps run here, behind the firewall and with no secrets."))
 	ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log})
 	if err != nil {
-		_ = ready.Close() // What is left goes when the worker next starts.
+		_ = ready.Close() // Anything left is removed when the worker next starts.
 	}
 	return ready, err
 }
@@ -114,11 +118,7 @@ func (s *Source) create(
 	c.Root = s.Branch.Repo.RootFilesystem
 	c.LargeFiles = plan != nil && plan.LFS
 	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
-		remote, err := s.Branch.Settings.Remote(ctx, s.Branch.Repo)
-		if err == nil {
-			err = s.Branch.Mirror.FetchLFS(ctx, remote, c.Tree)
-		}
-		if err != nil {
+		if err := s.fetchLargeFiles(ctx, c.Tree); err != nil {
 			log(event.SessionWarning{
 				WarningType: "setup",
 				Message:     "Some Git LFS files stay pointers: " + untrusted.Clip(err.Error(), 1000),
@@ -126,6 +126,14 @@ func (s *Source) create(
 		}
 	}
 	return s.Branch.Workspaces.Create(ctx, s.Branch.Mirror, c)
+}
+
+func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
+	remote, err := s.Branch.Settings.Remote(ctx, s.Branch.Repo)
+	if err != nil {
+		return err
+	}
+	return s.Branch.Mirror.FetchLFS(ctx, remote, tree)
 }
 
 // Close lets the prepared environment be evicted. Its workspaces must have been closed.
@@ -140,13 +148,14 @@ func (s *Source) runsSteps() bool {
 	return s.Plan != nil && s.Plan.Obstacle == "" && len(s.Plan.Steps) > 0
 }
 
-// hold finds or builds the default branch's environment. The task keeps to it, so that its checks see what its agent saw.
-func (s *Source) hold(ctx context.Context) error {
+// acquire finds or builds the default branch's environment. The task keeps the same environment until Close, so that
+// its checks run with the tools that its agent had.
+func (s *Source) acquire(ctx context.Context) error {
 	if s.held != nil {
 		return nil
 	}
 	recipe := s.recipe()
-	arrived := time.Now()
+	asked := time.Now()
 	fits := func(r prepared.Record) bool {
 		if r.Recipe != recipe || time.Since(r.BuiltAt) > maxAge ||
 			r.Commit != s.Default.SHA && !s.Branch.Mirror.Has(ctx, r.Commit) {
@@ -167,13 +176,13 @@ func (s *Source) hold(ctx context.Context) error {
 	}
 	if err := json.Unmarshal(found.Details, &s.kept); err != nil {
 		found.Release()
-		return err
+		return fmt.Errorf("reading the prepared environment's record: %w", err)
 	}
 	s.held = found
 	s.kept.Image.Dir = found.Files()
 	age := time.Since(found.BuiltAt)
 	switch {
-	case found.BuiltAt.After(arrived):
+	case found.BuiltAt.After(asked):
 		s.Keeper.sweep()
 	case s.runsSteps():
 		s.Log(note("Started from the environment that the setup steps prepared at %s, %v ago.",
@@ -185,6 +194,7 @@ func (s *Source) hold(ctx context.Context) error {
 	return nil
 }
 
+// refresh builds a replacement for old in the background. The build may outlive the task, and is no part of it.
 func (s *Source) refresh(old *prepared.Environment) {
 	build := s.build(s.RefreshNetwork, func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
@@ -193,7 +203,7 @@ func (s *Source) refresh(old *prepared.Environment) {
 		func(ctx context.Context) error { return s.Keeper.Cache.Replace(ctx, old, build) })
 }
 
-// recipe stands for everything that goes into an environment, other than the repository's files.
+// recipe returns a hash of everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
 	inputs := []any{s.Keeper.Program, workspace.ImageFormat, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
@@ -207,7 +217,8 @@ func (s *Source) recipe() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %#v", s.Keeper.Salt, inputs)))
 }
 
-// sameDependencies reports whether setup would install the same for tree as for commit, whose own tree may be known.
+// sameDependencies reports whether the setup steps would install the same things for tree as for commit. commitsTree
+// is the commit's own tree if the caller knows it, which can save a diff.
 func (s *Source) sameDependencies(ctx context.Context, commit, tree, commitsTree string) (bool, error) {
 	if !s.runsSteps() || tree == commit || tree == commitsTree {
 		return true, nil

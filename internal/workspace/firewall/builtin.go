@@ -22,7 +22,7 @@ var recommended = sync.OnceValue(func() (rules []Rule) {
 			rules = append(rules, Rule{host: host, subdomainsOnly: wildcard})
 			continue
 		}
-		// One host only: on a storage service, a subdomain is somebody's bucket.
+		// A rule with a path covers no subdomains, because on a storage service a subdomain is anyone's bucket.
 		for scheme, port := range defaultPorts {
 			rules = append(rules,
 				Rule{scheme: scheme, host: host, port: port, path: "/" + strings.TrimSuffix(path, "/")})
@@ -31,7 +31,7 @@ var recommended = sync.OnceValue(func() (rules []Rule) {
 	return rules
 })
 
-// githubOrigins are the web host, and those of its API, raw files, archives and LFS objects.
+// githubOrigins returns GitHub's web origin, and the origins of its API, raw files, archives and LFS objects.
 func githubOrigins(webURL string) []origin {
 	address, err := url.Parse(webURL)
 	if err != nil {

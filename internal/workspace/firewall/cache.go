@@ -20,7 +20,7 @@ type cached[V any] struct {
 	expires time.Time
 }
 
-// get has callers that arrive together share one computation.
+// get returns the host's value, and computes it if necessary. Concurrent callers share one computation.
 func (c *hostCache[V]) get(host string, compute func() (V, error)) (V, error) {
 	c.mu.Lock()
 	entry := c.entries[host]

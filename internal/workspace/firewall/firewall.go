@@ -1,5 +1,5 @@
-// Package firewall is the way out of a sandbox: a proxy that reads each request, over https too, and lets through
-// what a policy allows. Requests that the worker makes for a repository pass the same decisions.
+// Package firewall controls a sandbox's network access. It is a proxy that reads each request, decrypting HTTPS, and
+// forwards those that a policy allows. Requests that the worker makes for a repository get the same checks.
 package firewall
 
 import (
@@ -15,7 +15,7 @@ import (
 
 // Options configure a Firewall. Only Dir is required.
 type Options struct {
-	// Dir is where the trust directory is made. Workers may share it.
+	// Dir is where the directory with the firewall's certificate is created. Workers may share Dir.
 	Dir string
 	// Resolver and Dialer default to the system's.
 	Resolver Resolver
@@ -46,13 +46,14 @@ func New(options Options) (*Firewall, error) {
 	return &Firewall{authority: authority, upstream: newUpstream(options), trustDir: trustDir}, nil
 }
 
-// Network is a sandbox's way out under the policy. record may be nil. It is called concurrently,
-// once for each request, before the sandbox gets the answer.
+// Network returns a proxy for sandboxes that applies the policy. record, which may be nil, is called once for each
+// request, before the sandbox gets the response. Calls may be concurrent.
 func (f *Firewall) Network(policy Source, record func(Request)) sandbox.Network {
 	return network{firewall: f, gate: gate{policy, record, f.upstream}}
 }
 
-// Client makes requests under the policy, which judges each redirect too. A block is a *BlockedError.
+// Client returns an HTTP client that applies the policy, to redirects too. A blocked request fails with a
+// *BlockedError.
 func (f *Firewall) Client(policy Source, record func(Request)) *http.Client {
 	return &http.Client{Transport: gate{policy, record, f.upstream}}
 }

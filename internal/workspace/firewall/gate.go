@@ -27,7 +27,7 @@ type BlockedError struct{ Request Request }
 
 func (e *BlockedError) Error() string { return "blocked by Handoff's firewall: " + e.Request.Reason }
 
-// gate is the one place where requests are judged, sent and recorded, for sandboxes and clients alike.
+// gate checks, sends and records every request, for both sandboxes and the worker's own clients.
 type gate struct {
 	policy   Source
 	record   func(Request)
@@ -67,7 +67,7 @@ func destination(req *http.Request) (origin, error) {
 	if req.URL.Opaque != "" || req.Method == http.MethodConnect {
 		return to, errors.New("the request's target is not a path")
 	}
-	// A shared front end would route by the header, to a site that no rule names.
+	// A CDN or load balancer routes by the Host header, which could name a site that no rule allows.
 	if named, err := parseOrigin(to.scheme, cmp.Or(req.Host, req.URL.Host)); err != nil || named != to {
 		return to, errors.New("the Host header does not name " + to.authority())
 	}

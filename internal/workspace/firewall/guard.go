@@ -21,10 +21,12 @@ type Dialer interface {
 	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// specialRanges are shared, reserved, a cloud's own, or able to carry a private IPv4 address inside an IPv6 one.
+// specialRanges count as private. They are shared or reserved, belong to a cloud provider's infrastructure, or can
+// embed a private IPv4 address in an IPv6 address.
 var specialRanges = func() (ranges []netip.Prefix) {
-	for text := range strings.FieldsSeq("0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.88.99.0/24 198.18.0.0/15 240.0.0.0/4 " +
-		"::/96 ::ffff:0:0:0/96 64:ff9b::/96 64:ff9b:1::/48 100::/64 2001::/32 2002::/16 fec0::/10") {
+	const ipv4 = "0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.88.99.0/24 198.18.0.0/15 240.0.0.0/4"
+	const ipv6 = "::/96 ::ffff:0:0:0/96 64:ff9b::/96 64:ff9b:1::/48 100::/64 2001::/32 2002::/16 fec0::/10"
+	for text := range strings.FieldsSeq(ipv4 + " " + ipv6) {
 		ranges = append(ranges, netip.MustParsePrefix(text))
 	}
 	return ranges
@@ -36,7 +38,7 @@ func isPrivate(address netip.Addr) bool {
 		slices.ContainsFunc(specialRanges, func(special netip.Prefix) bool { return special.Contains(address) })
 }
 
-// isPrivateLiteral is true of a host that is known to be private without resolving it.
+// isPrivateLiteral reports whether a host is known to be private without resolving it.
 func isPrivateLiteral(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return isPrivate(address)
@@ -48,7 +50,7 @@ type privateAddressError struct{ host string }
 
 func (e privateAddressError) Error() string { return e.host + " is not a public address" }
 
-// guard connects to the very addresses that it checked, so a name that changes its answer gains nothing.
+// guard resolves a host once, checks the addresses, and dials those same addresses. That defeats DNS rebinding.
 type guard struct {
 	resolver Resolver
 	dialer   Dialer
@@ -87,7 +89,8 @@ func (g guard) dial(mayBePrivate bool) func(ctx context.Context, network, author
 	}
 }
 
-// dialFirst gives each address a head start on the next, so that a dead IPv6 route costs little.
+// dialFirst returns the first connection that succeeds. It starts the attempts a moment apart without waiting for each
+// to fail, so that a dead IPv6 route costs little time.
 func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port string) (net.Conn, error) {
 	const headStart = 250 * time.Millisecond
 	won := make(chan net.Conn)
@@ -107,7 +110,8 @@ func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port strin
 		}
 	}
 	var failures []error
-	for waiting := addresses; len(failures) < len(addresses); {
+	waiting := addresses
+	for len(failures) < len(addresses) {
 		var next <-chan time.Time
 		if len(waiting) > 0 {
 			go attempt(waiting[0])
@@ -125,8 +129,8 @@ func (g guard) dialFirst(ctx context.Context, addresses []netip.Addr, port strin
 	return nil, errors.Join(failures...)
 }
 
-// looksPrivate judges a host that a company proxy will resolve. Behind one, the worker often cannot resolve
-// public names, so a name with no answer is judged by its form.
+// looksPrivate guesses whether a host is private when the company proxy will resolve it. Behind such a proxy the
+// worker often cannot resolve public names, so a name that does not resolve is judged by its form.
 func (g guard) looksPrivate(ctx context.Context, host string) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()

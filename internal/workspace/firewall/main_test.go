@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
 const publicAddress, privateAddress = "203.0.113.7", "10.9.8.7"
 
-// internet is an invented one: whatever is dialled, the port alone picks one of the test's loopback servers.
+// internet is a fake network. Every dial goes to one of the test's loopback servers, chosen by the port alone.
 type internet struct {
 	t        testing.TB
 	firewall *Firewall
@@ -51,8 +51,10 @@ func newInternet(t testing.TB, handler http.HandlerFunc, proxy httpproxy.Config)
 	secure := httptest.NewUnstartedServer(handler)
 	secure.EnableHTTP2 = true
 	secure.TLS = &tls.Config{
-		NextProtos:     []string{"h2", "http/1.1"},
-		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) { return issuer.leaf(hello.ServerName) },
+		NextProtos: []string{"h2", "http/1.1"},
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			return issuer.leaf(hello.ServerName)
+		},
 	}
 	secure.StartTLS()
 	t.Cleanup(plain.Close)

@@ -50,7 +50,7 @@ func joinAuthority(host string, port int) string {
 	return host + ":" + strconv.Itoa(port)
 }
 
-// splitAuthority returns port 0 if there is none.
+// splitAuthority splits "host:port" and normalizes the host. The port is 0 if there is none.
 func splitAuthority(authority string) (host string, port int, err error) {
 	host, portText, err := net.SplitHostPort(authority)
 	if err != nil {

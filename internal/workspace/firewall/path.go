@@ -10,17 +10,16 @@ import (
 )
 
 func normalPath(escaped string) (string, error) {
-	normal := strings.TrimSuffix(path.Clean("/"+escapeAlike(escaped)), "/")
-	if mayClimb(normal) {
-		return "", errors.New(
-			"servers disagree on what this path means; write it without dot segments or control characters",
-		)
+	normal := strings.TrimSuffix(path.Clean("/"+normalizeEscapes(escaped)), "/")
+	if mayTraverse(normal) {
+		return "", errors.New("servers disagree on what this path means; " +
+			"write it without dot segments or control characters")
 	}
 	return normal, nil
 }
 
-// escapeAlike gives each segment one spelling. An encoded slash stays inside its segment.
-func escapeAlike(escaped string) string {
+// normalizeEscapes escapes each path segment in one standard way. An encoded slash stays encoded.
+func normalizeEscapes(escaped string) string {
 	segments := strings.Split(escaped, "/")
 	for i, segment := range segments {
 		if plain, err := url.PathUnescape(segment); err == nil {
@@ -30,16 +29,16 @@ func escapeAlike(escaped string) string {
 	return strings.Join(segments, "/")
 }
 
-// pathWithin is true if every server would take the path to be root or below it.
+// pathWithin reports whether the path is root or is below root, however a server interprets it.
 func pathWithin(escaped, root string) bool {
-	return root == "" || strings.HasPrefix(escapeAlike(escaped)+"/", root+"/") && !mayClimb(escaped)
+	return root == "" || strings.HasPrefix(normalizeEscapes(escaped)+"/", root+"/") && !mayTraverse(escaped)
 }
 
 var decodeAgain = strings.NewReplacer("%25", "%", "%2e", ".", "%2f", "/", "%5c", "/", "%3b", ";", `\`, "/")
 
-// mayClimb looks for "..", as the most lenient server would: one that decodes repeatedly, takes a backslash
-// for a slash, or drops what follows a semicolon.
-func mayClimb(escaped string) bool {
+// mayTraverse reports whether any server could find a ".." segment in the path. The most lenient servers decode
+// repeatedly, treat a backslash as a slash, or drop what follows a semicolon.
+func mayTraverse(escaped string) bool {
 	const maxDecodings = 4
 	plain, err := url.PathUnescape(escaped)
 	if err != nil || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) {

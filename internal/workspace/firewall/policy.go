@@ -9,7 +9,7 @@ import (
 
 // Policy says where one sandbox or client may go. The zero Policy allows nothing.
 type Policy struct {
-	// Open allows anything to any public host: the firewall is off, or these are setup steps.
+	// Open allows any request to any public host. It is set for setup steps, and when the firewall is off.
 	Open bool
 	// Recommended allows reading from the recommended list.
 	Recommended bool
@@ -24,10 +24,10 @@ type Policy struct {
 // Source is asked for its policy at each request, so that a change reaches sandboxes that are running.
 type Source interface{ Current() Policy }
 
-// Current makes a Policy a Source that never changes.
+// Current lets a fixed Policy be used as a Source.
 func (p Policy) Current() Policy { return p }
 
-// verdict is a policy's answer before any name is resolved.
+// verdict is a policy's decision on a request, made before the host name is resolved.
 type verdict struct {
 	allowed, mayBePrivate bool
 	reason, suggestion    string
@@ -68,19 +68,20 @@ func (p Policy) decide(to origin, req *http.Request) verdict {
 	return verdict{allowed: true, reason: "the recommended list"}
 }
 
+// unlisted returns the verdict for a request that no rule covers, with a rule to suggest.
 func unlisted(to origin, path string, rules []Rule) verdict {
 	if !slices.ContainsFunc(rules, func(rule Rule) bool { return rule.coversOrigin(to) }) {
 		return verdict{reason: to.String() + " is not on the allowlist", suggestion: ruleFor(to, "")}
 	}
-	// A host that is listed by path is shared with strangers, so the whole of it is never suggested.
+	// A host that is listed by path also serves other people's content, so never suggest the whole host.
 	blocked := verdict{reason: "only other paths of " + to.host + " are on the allowlist"}
-	if top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/"); top != "" && !mayClimb(path) {
+	if top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/"); top != "" && !mayTraverse(path) {
 		blocked.suggestion = ruleFor(to, "/"+top)
 	}
 	return blocked
 }
 
-// ruleFor is empty if no URL rule would cover the path.
+// ruleFor returns the text of a URL rule that covers the path, or "" if no rule could.
 func ruleFor(to origin, escapedPath string) string {
 	path, err := normalPath(escapedPath)
 	if err != nil || len(path) > maxRecordedPath || !pathWithin(escapedPath, path) {

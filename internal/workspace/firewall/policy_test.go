@@ -11,7 +11,8 @@ import (
 )
 
 func TestSandboxesAndClientsGetTheSameDecisions(t *testing.T) {
-	const gitFetch, lfs = "Content-Type: application/x-git-upload-pack-request", "https://github.com/o/r.git/info/lfs/objects/batch"
+	const gitFetch = "Content-Type: application/x-git-upload-pack-request"
+	const lfs = "https://github.com/o/r.git/info/lfs/objects/batch"
 	n := newInternet(t, echo, httpproxy.Config{})
 	policy := Policy{
 		Recommended: true,
@@ -77,8 +78,10 @@ func TestABlockTouchesNothingAndItsSuggestionLiftsIt(t *testing.T) {
 func TestSpecialAddressesAreNeverDialled(t *testing.T) {
 	n := newInternet(t, echo, httpproxy.Config{})
 	client := n.firewall.Client(Policy{Open: true, Rules: rules(t, "named.test")}, n.record)
-	for address := range strings.FieldsSeq("127.0.0.9 10.9.8.7 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 0.0.0.0 0.1.2.3 224.0.0.1 " +
-		"255.255.255.255 :: ::1 fe80::1%eth0 fd00::1 ::ffff:10.9.8.7 64:ff9b::a09:807 2002:a09:807::1") {
+	const special = "127.0.0.9 10.9.8.7 172.16.0.1 192.168.0.1 169.254.1.1 100.64.0.1 0.0.0.0 " +
+		"0.1.2.3 224.0.0.1 255.255.255.255 " +
+		":: ::1 fe80::1%eth0 fd00::1 ::ffff:10.9.8.7 64:ff9b::a09:807 2002:a09:807::1"
+	for address := range strings.FieldsSeq(special) {
 		n.names["named.test"] = []string{address}
 		assert.Contains(t, send(t, client, "GET", "http://named.test/", ""), "not a public address", address)
 	}
@@ -95,7 +98,7 @@ func TestOnlyTheInstanceOpensPrivateAddresses(t *testing.T) {
 	get := func(policy Policy, address string) string { return send(t, n.sandboxed(policy), "GET", address, "") }
 	require.Contains(t, get(Policy{PrivateRules: rules(t, "intranet.test")}, "https://intranet.test/"), "served")
 	require.Contains(t, get(Policy{GitHubURL: "https://intranet.test"}, "https://intranet.test/"), "served")
-	// A connection to it now waits in a pool.
+	// A connection to the private address is now idle in a pool, and must not be reused.
 	require.Contains(t, get(Policy{Rules: rules(t, "intranet.test")}, "https://intranet.test/"), "not a public address")
 	require.Contains(t, get(Policy{Rules: rules(t, privateAddress)}, "http://"+privateAddress), "not a public address")
 	require.Contains(t, get(Policy{Open: true, GitHubURL: "https://intranet.test"}, "http://intranet.test/"),

@@ -22,7 +22,8 @@ git clone -q --bare source o/r.git && git -C o/r.git config http.receivepack tru
 mkdir package && echo '{"name":"tiny","version":"1.0.0"}' >package/package.json && tar czf tiny.tgz package
 echo '{"name":"tiny","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"name":"tiny","version":"1.0.0",
 	"dist":{"tarball":"https://pkg.test/tiny.tgz"}}}}' >tiny
-mkdir -p mod.test/m/@v && cd mod.test/m/@v && echo 'module mod.test/m' >v1.0.0.mod && echo '{"Version":"v1.0.0"}' >v1.0.0.info
+mkdir -p mod.test/m/@v && cd mod.test/m/@v && echo 'module mod.test/m' >v1.0.0.mod &&
+	echo '{"Version":"v1.0.0"}' >v1.0.0.info
 git init -q ../tree && cp v1.0.0.mod ../tree/go.mod && git -C ../tree add .
 git -C ../tree archive --format=zip --prefix=mod.test/m@v1.0.0/ $(git -C ../tree write-tree) >v1.0.0.zip && cd ../../..
 echo '{"dl":"https://pkg.test/dl"}' >config.json && mkdir -p ti/ny
@@ -40,10 +41,12 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 	require.NoError(t, err)
 	n := newInternet(t, func(w http.ResponseWriter, req *http.Request) {
 		if req.Host == "github.com" {
-			(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + published, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP(
-				w,
-				req,
-			)
+			backend := &cgi.Handler{
+				Path: git,
+				Args: []string{"http-backend"},
+				Env:  []string{"GIT_PROJECT_ROOT=" + published, "GIT_HTTP_EXPORT_ALL=1"},
+			}
+			backend.ServeHTTP(w, req)
 			return
 		}
 		http.FileServer(http.Dir(published)).ServeHTTP(w, req)
@@ -71,14 +74,36 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 		{"blocked host", "curl -V", "curl -sS https://other.test/", "https://other.test is not on the allowlist"},
 		{"git", "git version", "git clone -q https://github.com/o/r.git && git -C r log", "served-by-git"},
 		{"blocked push", "git version", "git -C r push origin HEAD:refs/heads/new", "403"},
-		{"npm", "command -v npm", "npm install --no-audit --no-update-notifier --registry https://pkg.test tiny", "added 1 package"},
-		{"own loopback", "node -v && curl -V", `node -e 'const s = http.createServer((_, r) => r.end("own server")).listen(8123, "127.0.0.1", () =>
-			child_process.exec("curl -sS localhost:8123", (_, out) => { console.log(out); s.close() }))'`, "own server"},
-		{"go", "go version", "GOPROXY=https://pkg.test GOSUMDB=off GOFLAGS=-modcacherw go mod download -json mod.test/m@v1.0.0", `"Sum": "h1:`},
-		{"python", "python3 -V", `python3 -c 'import urllib.request as u; print(u.urlopen("https://pkg.test/file").read())'`, "served-file"},
-		{"java", "java --describe-module jdk.compiler", "java -XX:TieredStopAtLevel=1 Get.java https://pkg.test/file", "served-file"},
-		{"cargo", "cargo -V", `cargo new -q --vcs none app && cd app && echo 'tiny = { version = "1", registry = "own" }' >>Cargo.toml &&
-			CARGO_REGISTRIES_OWN_INDEX=sparse+https://pkg.test/ cargo generate-lockfile && cat Cargo.lock`, `name = "tiny"`},
+		{
+			"npm", "command -v npm", "npm install --no-audit --no-update-notifier --registry https://pkg.test tiny",
+			"added 1 package",
+		},
+		{
+			"own loopback", "node -v && curl -V",
+			`node -e 'const s = http.createServer((_, r) => r.end("own server")).listen(8123, "127.0.0.1", () =>
+			child_process.exec("curl -sS localhost:8123", (_, out) => { console.log(out); s.close() }))'`,
+			"own server",
+		},
+		{
+			"go", "go version",
+			"GOPROXY=https://pkg.test GOSUMDB=off GOFLAGS=-modcacherw go mod download -json mod.test/m@v1.0.0",
+			`"Sum": "h1:`,
+		},
+		{
+			"python", "python3 -V",
+			`python3 -c 'import urllib.request as u; print(u.urlopen("https://pkg.test/file").read())'`, "served-file",
+		},
+		{
+			"java", "java --describe-module jdk.compiler",
+			"java -XX:TieredStopAtLevel=1 Get.java https://pkg.test/file", "served-file",
+		},
+		{
+			"cargo", "cargo -V",
+			`cargo new -q --vcs none app && cd app &&
+			echo 'tiny = { version = "1", registry = "own" }' >>Cargo.toml &&
+			CARGO_REGISTRIES_OWN_INDEX=sparse+https://pkg.test/ cargo generate-lockfile && cat Cargo.lock`,
+			`name = "tiny"`,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if _, code := run(t, c.needs); code != 0 {

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/net/netutil"
 )
 
-// What one sandbox can make the worker hold.
+// These limit the worker's resources that one sandbox can use.
 const (
 	maxConnections = 512
 	maxHeaderBytes = 64 << 10
@@ -54,7 +54,7 @@ func (n network) Serve(listener net.Listener) {
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: silent,
 	}
 	defer server.Close()
-	// Each ends when its listener is closed, which is no fault.
+	// Each Serve returns an error when its listener is closed, which is the normal way to stop.
 	go func() { _ = server.Serve(tunnels) }()
 	_ = server.Serve(netutil.LimitListener(listener, maxConnections))
 }
@@ -62,7 +62,7 @@ func (n network) Serve(listener net.Listener) {
 type connKey struct{}
 
 func (n network) forward(w http.ResponseWriter, req *http.Request) {
-	// After any other upgrade, such as h2c, further requests would pass unread.
+	// After any other upgrade, such as h2c, later requests would pass through unchecked.
 	if !strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
 		req.Header.Del("Upgrade")
 	}
@@ -76,7 +76,8 @@ func (n network) forward(w http.ResponseWriter, req *http.Request) {
 	proxy.ServeHTTP(w, req)
 }
 
-// explain writes for the model, which reads it in a command's output.
+// explain answers a request that was blocked or failed. The text is meant for the model, which sees it in a command's
+// output.
 func explain(w http.ResponseWriter, req *http.Request, err error) {
 	blocked, ok := errors.AsType[*BlockedError](err)
 	if !ok {
@@ -84,7 +85,7 @@ func explain(w http.ResponseWriter, req *http.Request, err error) {
 			http.StatusBadGateway)
 		return
 	}
-	// Many clients read no answer until they have sent everything.
+	// Many clients read no response until they have sent the whole body.
 	if req.Header.Get("Expect") == "" {
 		const maxDiscarded = 64 << 20
 		_, _ = io.CopyN(io.Discard, req.Body, maxDiscarded)

@@ -12,7 +12,7 @@ import (
 
 var (
 	overrideHeaders = []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override"}
-	// Rails, Laravel and others take _method for the request's method.
+	// Rails, Laravel and others let a _method parameter override the request's method.
 	overrideParameter = regexp.MustCompile(`(?i)(^|[&;])(_|\.|%5f|%2e)(m|%6d)(e|%65)(t|%74)(h|%68)(o|%6f)(d|%64)=`)
 
 	gitFetchPath = regexp.MustCompile(`^/[\w.-]+/[\w.-]+/git-upload-pack$`)
@@ -21,7 +21,8 @@ var (
 	npmDomains   = []Rule{{host: "npmjs.org"}, {host: "npmjs.com"}, {host: "yarnpkg.com"}}
 )
 
-// writeIn names the part of a request that could change something at a built-in host. It is empty for a read.
+// writeIn describes the part of a request that could change something on a read-only host, such as "this POST". It
+// returns "" if the request only reads.
 func writeIn(req *http.Request, to origin, isGitHub bool) string {
 	for name := range req.Header {
 		// CGI servers read an underscore as a hyphen.
@@ -45,11 +46,12 @@ func writeIn(req *http.Request, to origin, isGitHub bool) string {
 	return "this " + clip(req.Method, maxRecordedMethod)
 }
 
+// postOnlyReads recognizes the POSTs that change nothing: a git fetch, an LFS download, an npm audit, an OCSP query.
 func postOnlyReads(req *http.Request, to origin, isGitHub bool) bool {
 	path := req.URL.EscapedPath()
 	contentType := req.Header.Get("Content-Type")
 	switch {
-	case mayClimb(path) || req.URL.RawQuery != "":
+	case mayTraverse(path) || req.URL.RawQuery != "":
 		return false
 	case isGitHub && (strings.HasPrefix(to.host, "api.") || strings.HasPrefix(path, "/api/")):
 		return false
@@ -64,8 +66,8 @@ func postOnlyReads(req *http.Request, to origin, isGitHub bool) bool {
 		slices.Contains(recommended(), Rule{host: to.host})
 }
 
-// keepLFSDownload is true if the batch asks for downloads. It then replaces the body with what it understood,
-// so that the server cannot find a second "operation" in it.
+// keepLFSDownload reports whether a Git LFS batch request asks for downloads. If so, it replaces the body with the
+// fields that it parsed, so that the server cannot find a second "operation" key in the original.
 func keepLFSDownload(req *http.Request) bool {
 	const maxBatch = 1 << 20
 	var batch struct {

@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// Rule names destinations. ParseRule makes one; the zero Rule names none.
+// Rule matches destinations. Make one with ParseRule. The zero Rule matches nothing.
 type Rule struct {
 	// scheme is set in a URL rule, which covers one host and port.
 	scheme string
 	host   string
-	// port is 0 for any.
+	// port is 0 if the rule matches any port.
 	port           int
 	subdomainsOnly bool
 	// path is escaped and has no trailing slash, so it is empty for a whole host.
@@ -75,7 +75,7 @@ func parseURLRule(text string) (Rule, error) {
 	return Rule{scheme: to.scheme, host: to.host, port: to.port, path: path}, err
 }
 
-// String is the normal form, which ParseRule reads as the same rule.
+// String returns the rule's normal form, which ParseRule parses to the same rule.
 func (r Rule) String() string {
 	switch {
 	case r.scheme != "":

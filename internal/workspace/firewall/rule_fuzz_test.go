@@ -11,7 +11,11 @@ import (
 )
 
 func FuzzRules(f *testing.F) {
-	for _, rule := range []string{"Example.test.", "*.bücher.test:8443", "[2001:db8::1]:80", "https://a.test/b%2Fc/./d/", "http://192.0.2.1:80", "b\x8d"} {
+	seeds := []string{
+		"Example.test.", "*.bücher.test:8443", "[2001:db8::1]:80", "https://a.test/b%2Fc/./d/",
+		"http://192.0.2.1:80", "b\x8d",
+	}
+	for _, rule := range seeds {
 		f.Add(rule, "/b%2fc/d/%2e%2e/e")
 		f.Add(rule, "/b%2Fc/d/e")
 	}

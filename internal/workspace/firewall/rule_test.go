@@ -30,8 +30,10 @@ func TestRulesHaveOneNormalForm(t *testing.T) {
 func TestBadRulesSayWhy(t *testing.T) {
 	for text, why := range map[string]string{
 		" ": "empty", "*": "not a domain", "a..test": "not a domain", "0x7f.1": "not a domain", "a b": "not a domain",
-		"a.test:0": "port", "a.test/x": "starts with https://", "10.0.0.0/8": "ranges", "*.203.0.113.7": "no subdomains",
-		"ftp://a.test": "scheme", "https://u:p@a.test": "password", "https://a.test/?x": "query", "https://a.test/*": "takes no *",
+		"a.test:0": "port", "a.test/x": "starts with https://", "10.0.0.0/8": "ranges",
+		"*.203.0.113.7": "no subdomains",
+		"ftp://a.test":  "scheme", "https://u:p@a.test": "password", "https://a.test/?x": "query",
+		"https://a.test/*":        "takes no *",
 		"https://a.test/x/..%2fy": "dot segments", "https://a.test/%zz": "escape",
 	} {
 		_, err := ParseRule(text)
@@ -85,7 +87,10 @@ func TestNoServerReadsAnAllowedPathAsOutsideItsRule(t *testing.T) {
 			continue
 		}
 		allowed++
-		for _, read := range []string{p, decode(p), decode(decode(p)), lenient(p), lenient(decode(p)), lenient(decode(decode(p)))} {
+		readings := []string{
+			p, decode(p), decode(decode(p)), lenient(p), lenient(decode(p)), lenient(decode(decode(p))),
+		}
+		for _, read := range readings {
 			require.True(t, strings.HasPrefix(path.Clean(read)+"/", "/team/"), "%s can be read as %s", p, read)
 		}
 	}

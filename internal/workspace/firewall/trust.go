@@ -14,12 +14,14 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// The files hold the firewall's authority alone, as every certificate from outside is one of its own.
+// These files hold only the firewall's own CA certificate. A sandbox needs no other, because the proxy signs every
+// certificate that the sandbox sees.
 const pemFile, javaFile = "ca.pem", "ca.p12"
 
-// ownHosts are the sandbox itself, which it reaches without the proxy.
+// ownHosts are the sandbox's names for itself. Programs reach them without the proxy.
 var ownHosts = []string{"localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"}
 
+// writeTrust writes the certificate, as PEM and as a Java trust store, into a new directory that it returns.
 func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 	javaStore, err := pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{certificate}, "")
 	if err != nil {
@@ -32,11 +34,9 @@ func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, errors.Join(
-		os.WriteFile(filepath.Join(dir, pemFile),
-			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}), 0o644),
-		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644),
-	)
+	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
+	return dir, errors.Join(os.WriteFile(filepath.Join(dir, pemFile), encoded, 0o644),
+		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644))
 }
 
 func (n network) Trust() string { return n.firewall.trustDir }

@@ -12,14 +12,15 @@ import (
 	"time"
 )
 
-// tunnel is the inside of a CONNECT. All its requests go to one origin.
+// tunnel is a connection that was opened with CONNECT, and is decrypted if it carries TLS. All its requests go to one
+// origin.
 type tunnel struct {
 	net.Conn
 	to origin
 }
 
-// openTunnel accepts any host without contacting it: clients show the body of a refused request, but not that
-// of a refused CONNECT.
+// openTunnel accepts a CONNECT to any host without contacting that host. The requests inside are checked instead,
+// because clients show the response body of a refused request, but not that of a refused CONNECT.
 func (n network) openTunnel(ctx context.Context, w http.ResponseWriter, req *http.Request, tunnels *tunnelListener) {
 	to, err := parseOrigin("https", req.URL.Host)
 	if err != nil {
@@ -31,7 +32,7 @@ func (n network) openTunnel(ctx context.Context, w http.ResponseWriter, req *htt
 		return
 	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	inside, err := n.enter(bufferedConn{conn, buffered.Reader}, to)
+	inside, err := n.establishTunnel(bufferedConn{conn, buffered.Reader}, to)
 	if err != nil {
 		conn.Close()
 		return
@@ -43,10 +44,11 @@ func (n network) openTunnel(ctx context.Context, w http.ResponseWriter, req *htt
 	}
 }
 
-// methodOpenings tell plain HTTP, which Node's fetch also sends through a tunnel.
-var methodOpenings = []string{"GET", "HEA", "POS", "PUT", "PAT", "DEL", "OPT"}
+// methodPrefixes identify plain HTTP in a tunnel. Node's fetch uses CONNECT for http URLs too.
+var methodPrefixes = []string{"GET", "HEA", "POS", "PUT", "PAT", "DEL", "OPT"}
 
-func (n network) enter(conn bufferedConn, to origin) (*tunnel, error) {
+// establishTunnel confirms a CONNECT, and then acts as the TLS server if the client starts a handshake.
+func (n network) establishTunnel(conn bufferedConn, to origin) (*tunnel, error) {
 	const tlsHandshakeRecord = 0x16
 	if err := conn.SetDeadline(time.Now().Add(headerTimeout)); err != nil {
 		return nil, err
@@ -58,7 +60,7 @@ func (n network) enter(conn bufferedConn, to origin) (*tunnel, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.Contains(methodOpenings, string(opening)):
+	case slices.Contains(methodPrefixes, string(opening)):
 		return &tunnel{conn, origin{"http", to.host, to.port}}, conn.SetDeadline(time.Time{})
 	case opening[0] != tlsHandshakeRecord:
 		return nil, n.refuseTunnel(to, "only http and https can pass")

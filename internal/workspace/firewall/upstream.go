@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// upstream sends allowed requests on. Each kind of connection has its own pool, so one that was opened to a
-// private address never serves a request that may not go there.
+// upstream forwards allowed requests. Public, private and proxied connections have separate pools, so that a
+// connection to a private address is never reused for a request that may not go there.
 type upstream struct {
 	guard                    guard
 	public, private, proxied *http.Transport
@@ -42,7 +42,9 @@ func newUpstream(options Options) *upstream {
 			IdleConnTimeout:     time.Minute,
 		}
 	}
-	u.public, u.private, u.proxied = pool(false), pool(true), pool(true)
+	u.public = pool(false)
+	u.private = pool(true)
+	u.proxied = pool(true)
 	u.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return u.companyProxy(req.URL) }
 	return u
 }
@@ -69,9 +71,10 @@ func (u *upstream) poolFor(req *http.Request, mayBePrivate bool) (*http.Transpor
 		return u.proxied, nil
 	}
 	host := req.URL.Hostname()
-	if private, _ := u.looksPrivate.get(
-		host, func() (bool, error) { return u.guard.looksPrivate(req.Context(), host), nil },
-	); private {
+	private, _ := u.looksPrivate.get(host, func() (bool, error) {
+		return u.guard.looksPrivate(req.Context(), host), nil
+	})
+	if private {
 		return nil, privateAddressError{host}
 	}
 	return u.proxied, nil

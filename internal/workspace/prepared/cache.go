@@ -1,5 +1,5 @@
-// Package prepared keeps directories that setup has filled, for tasks to start from. Workers on one
-// machine share them, and agree through file locks, which a crash releases.
+// Package prepared caches the directories that setup steps have filled, so that tasks can start from them. Workers on
+// one machine share the cache. They coordinate through file locks, which a crash releases.
 package prepared
 
 import (
@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,91 +20,94 @@ import (
 
 const recordFile, lockFile, filesDir = "record.json", "lock", "files"
 
-// Cache is the prepared environments in one directory.
+// Cache keeps prepared environments on disk, in one subdirectory of Dir for each repository.
 type Cache struct {
 	Dir string
-	// MaxBytes is what they may take together. Those in use stay regardless.
+	// MaxBytes limits the environments' total size. Those in use are kept even above the limit.
 	MaxBytes int64
 }
 
-// Record describes an environment. It is only ever read by the program that wrote it.
+// Record describes an environment. It is stored as JSON beside the environment's files.
 type Record struct {
-	// Commit is what it was prepared at, and Recipe stands for whatever else went into it.
+	// Commit is the commit that was checked out, and Recipe is a hash of the build's other inputs.
 	Commit, Recipe string
-	// Failed ones serve only the tasks that were waiting for them.
+	// Failed means that a setup step failed. Only tasks that were waiting for that build use the environment.
 	Failed bool
-	// Details is for whoever built it.
+	// Details belongs to the caller. The cache does not read it.
 	Details json.RawMessage
 
 	BuiltAt time.Time
 	Bytes   int64
-	// Boot is the machine's. A power cut may have emptied files, and waiting for the disk would slow each build.
+	// Boot is the machine's boot ID. The files are not synced to disk, because that would slow each build, so an
+	// environment from before a reboot may be damaged and is not used.
 	Boot string
 }
 
-// Environment is one that is in use, until Release.
+// Environment is a prepared environment that is in use. It cannot be evicted before Release.
 type Environment struct {
 	Record
 	dir  string
 	lock *flock.Flock
 }
 
-// Files is its directory, which nobody may change.
+// Files returns the directory with the environment's files. Callers must not change them.
 func (e *Environment) Files() string { return filepath.Join(e.dir, filesDir) }
 
-// Release lets it be evicted.
+// Release allows the environment to be evicted.
 func (e *Environment) Release() { _ = e.lock.Close() }
 
 // Build fills the directory files, which does not exist yet.
 type Build func(ctx context.Context, files string) (Record, error)
 
-var boot = sync.OnceValue(func() string {
+var bootID = sync.OnceValue(func() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(id)
 })
 
-func (c *Cache) shelf(subject string) string {
-	name := sha256.Sum256([]byte(subject))
+func (c *Cache) repoDir(repo string) string {
+	name := sha256.Sum256([]byte(repo))
 	return filepath.Join(c.Dir, fmt.Sprintf("%x", name[:12]))
 }
 
-// Get returns subject's newest environment that fits, and builds one if none does. Callers that
-// arrive during a build are told so through waiting, and share it.
+// Get returns the repository's newest environment that fits, and builds one if none does. If another caller is already
+// building, Get calls waiting, and then shares the result. repo is any string that identifies the repository.
 func (c *Cache) Get(
-	ctx context.Context, subject string, fits func(Record) bool, waiting func(), build Build,
+	ctx context.Context, repo string, fits func(Record) bool, waiting func(), build Build,
 ) (*Environment, error) {
-	shelf := c.shelf(subject)
+	dir := c.repoDir(repo)
 	arrived := time.Now()
 	usable := func(r Record) bool { return (!r.Failed || r.BuiltAt.After(arrived)) && fits(r) }
-	if found := take(shelf, usable); found != nil {
+	if found := acquire(dir, usable); found != nil {
 		return found, nil
 	}
-	building, isOurs, err := tryBuilding(shelf)
-	if err == nil && !isOurs {
-		waiting()
-		_, err = building.TryLockContext(ctx, 20*time.Millisecond)
-	}
+	buildLock, isOurs, err := tryBuildLock(dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("locking the prepared environments: %w", err)
 	}
-	defer building.Close()
-	if found := take(shelf, usable); found != nil {
+	defer buildLock.Close()
+	if !isOurs {
+		waiting()
+		if _, err := buildLock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	if found := acquire(dir, usable); found != nil {
 		return found, nil
 	}
-	return add(ctx, shelf, build)
+	return add(ctx, dir, build)
 }
 
-// Replace builds a successor to old, unless somebody else is doing so or has done so.
+// Replace builds a newer environment than old, unless another caller is building one or already has.
 func (c *Cache) Replace(ctx context.Context, old *Environment, build Build) error {
-	shelf := filepath.Dir(old.dir)
-	building, isOurs, err := tryBuilding(shelf)
+	dir := filepath.Dir(old.dir)
+	buildLock, isOurs, err := tryBuildLock(dir)
 	if err != nil || !isOurs {
 		return err
 	}
-	defer building.Close()
-	made := take(shelf, func(r Record) bool { return !r.Failed && r.BuiltAt.After(old.BuiltAt) })
+	defer buildLock.Close()
+	made := acquire(dir, func(r Record) bool { return !r.Failed && r.BuiltAt.After(old.BuiltAt) })
 	if made == nil {
-		made, err = add(ctx, shelf, build)
+		made, err = add(ctx, dir, build)
 		if err != nil {
 			return err
 		}
@@ -114,23 +116,24 @@ func (c *Cache) Replace(ctx context.Context, old *Environment, build Build) erro
 	return nil
 }
 
-func tryBuilding(shelf string) (lock *flock.Flock, isOurs bool, err error) {
-	if err := os.MkdirAll(shelf, 0o700); err != nil {
+// tryBuildLock tries to take the lock that lets one caller at a time build for a repository.
+func tryBuildLock(dir string) (lock *flock.Flock, isOurs bool, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, false, err
 	}
-	lock = flock.New(shelf + ".lock")
+	lock = flock.New(dir + ".lock")
 	isOurs, err = lock.TryLock()
 	return lock, isOurs, err
 }
 
-// list returns a shelf's environments, newest first. One without a record has the zero Record.
-func list(shelf string) (all []*Environment) {
-	entries, _ := os.ReadDir(shelf)
+// list returns a repository's environments, newest first. One whose record is missing has the zero Record.
+func list(dir string) (all []*Environment) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		e := &Environment{dir: filepath.Join(shelf, entry.Name())}
+		e := &Environment{dir: filepath.Join(dir, entry.Name())}
 		e.lock = flock.New(filepath.Join(e.dir, lockFile))
-		if encoded, err := os.ReadFile(filepath.Join(e.dir, recordFile)); err == nil &&
-			json.Unmarshal(encoded, &e.Record) != nil {
+		encoded, err := os.ReadFile(filepath.Join(e.dir, recordFile))
+		if err != nil || json.Unmarshal(encoded, &e.Record) != nil {
 			e.Record = Record{}
 		}
 		all = append(all, e)
@@ -139,16 +142,19 @@ func list(shelf string) (all []*Environment) {
 	return all
 }
 
-func (e *Environment) isWhole() bool { return !e.BuiltAt.IsZero() && e.Boot == boot() }
+// isComplete reports whether the build finished, and did so since the machine last started.
+func (e *Environment) isComplete() bool { return !e.BuiltAt.IsZero() && e.Boot == bootID() }
 
-func take(shelf string, usable func(Record) bool) *Environment {
-	for _, e := range list(shelf) {
-		if !e.isWhole() || !usable(e.Record) {
+// acquire locks and returns the newest usable environment, or nil.
+func acquire(dir string, usable func(Record) bool) *Environment {
+	for _, e := range list(dir) {
+		if !e.isComplete() || !usable(e.Record) {
 			continue
 		}
-		// Eviction removes the record first, so touching it shows that the rest is there. It also marks the use.
-		if held, _ := e.lock.TryRLock(); held &&
-			os.Chtimes(filepath.Join(e.dir, recordFile), time.Time{}, time.Now()) == nil {
+		// Eviction removes the record first, so if the record can be touched, the files are all there. Its
+		// modification time also tells Sweep when the environment was last used.
+		locked, _ := e.lock.TryRLock()
+		if locked && os.Chtimes(filepath.Join(e.dir, recordFile), time.Time{}, time.Now()) == nil {
 			return e
 		}
 		e.Release()
@@ -156,12 +162,12 @@ func take(shelf string, usable func(Record) bool) *Environment {
 	return nil
 }
 
-func add(ctx context.Context, shelf string, build Build) (_ *Environment, err error) {
-	e := &Environment{dir: filepath.Join(shelf, rand.Text())}
+func add(ctx context.Context, dir string, build Build) (_ *Environment, err error) {
+	e := &Environment{dir: filepath.Join(dir, rand.Text())}
 	e.lock = flock.New(filepath.Join(e.dir, lockFile))
 	defer func() {
 		if err != nil {
-			e.Release() // The next sweep takes what is left.
+			e.Release() // The next sweep removes the partial build.
 		}
 	}()
 	if err := os.Mkdir(e.dir, 0o700); err != nil {
@@ -174,11 +180,18 @@ func add(ctx context.Context, shelf string, build Build) (_ *Environment, err er
 	if err != nil {
 		return nil, err
 	}
-	e.Bytes, e.Boot = sizeOf(e.Files()), boot()
+	e.Bytes = sizeOf(e.Files())
+	e.Boot = bootID()
 	e.BuiltAt = time.Now()
 	encoded, err := json.Marshal(e.Record)
+	if err != nil {
+		return nil, err
+	}
 	draft := filepath.Join(e.dir, recordFile+".new")
-	return e, errors.Join(err, os.WriteFile(draft, encoded, 0o600), os.Rename(draft, filepath.Join(e.dir, recordFile)))
+	if err := os.WriteFile(draft, encoded, 0o600); err != nil {
+		return nil, err
+	}
+	return e, os.Rename(draft, filepath.Join(e.dir, recordFile))
 }
 
 func sizeOf(dir string) (bytes int64) {

@@ -24,15 +24,15 @@ func building(record prepared.Record) prepared.Build {
 	}
 }
 
-func get(t *testing.T, cache *prepared.Cache, subject, recipe string) *prepared.Environment {
+func get(t *testing.T, cache *prepared.Cache, repo, recipe string) *prepared.Environment {
 	fits := func(r prepared.Record) bool { return r.Recipe == recipe }
-	e, err := cache.Get(t.Context(), subject, fits, func() {}, building(prepared.Record{Recipe: recipe}))
+	e, err := cache.Get(t.Context(), repo, fits, func() {}, building(prepared.Record{Recipe: recipe}))
 	require.NoError(t, err)
 	t.Cleanup(e.Release)
 	return e
 }
 
-func TestThoseWhoArriveTogetherShareOneBuildEvenIfItFails(t *testing.T) {
+func TestConcurrentCallersShareOneBuildEvenIfItFails(t *testing.T) {
 	for _, failed := range []bool{false, true} {
 		cache := &prepared.Cache{Dir: t.TempDir()}
 		const callers = 5
@@ -85,8 +85,8 @@ func TestSweepingSparesWhatIsInUse(t *testing.T) {
 func TestPastTheCapTheLeastRecentlyUsedGoesFirst(t *testing.T) {
 	cache := &prepared.Cache{Dir: t.TempDir(), MaxBytes: 5 * size / 2}
 	var all []*prepared.Environment
-	for _, subject := range []string{"a", "b", "c", "a", "c"} {
-		all = append(all, get(t, cache, subject, ""))
+	for _, repo := range []string{"a", "b", "c", "a", "c"} {
+		all = append(all, get(t, cache, repo, ""))
 		all[len(all)-1].Release()
 	}
 	require.NoError(t, cache.Sweep())

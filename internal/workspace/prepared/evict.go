@@ -9,31 +9,21 @@ import (
 	"time"
 )
 
-// Sweep removes what failed, was replaced or was left by a crash, and then the least recently used
-// until the rest fits. It passes over whatever is in use.
+// Sweep removes environments that failed, were replaced or were left by a crash. Then it removes the least recently
+// used until the cache fits in MaxBytes. It skips environments that are in use.
 func (c *Cache) Sweep() (err error) {
 	var kept []*Environment
 	var total int64
-	shelves, _ := os.ReadDir(c.Dir)
-	for _, entry := range shelves {
+	entries, _ := os.ReadDir(c.Dir)
+	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
-		shelf := filepath.Join(c.Dir, entry.Name())
-		building, isIdle, _ := tryBuilding(shelf)
-		hasBest := false
-		for _, e := range list(shelf) {
-			if isBest := !hasBest && e.isWhole() && !e.Failed; isBest {
-				hasBest = true
-				kept = append(kept, e)
-				total = total + e.Bytes
-			} else if isIdle || hasBest && e.isWhole() { // Otherwise it may be just starting, or a failure that others await.
-				_, failure := e.remove()
-				err = errors.Join(err, failure)
-			}
-		}
-		if building != nil {
-			building.Close()
+		newest, failure := removeObsolete(filepath.Join(c.Dir, entry.Name()))
+		err = errors.Join(err, failure)
+		if newest != nil {
+			kept = append(kept, newest)
+			total += newest.Bytes
 		}
 	}
 	slices.SortFunc(kept, func(a, b *Environment) int { return a.lastUse().Compare(b.lastUse()) })
@@ -45,6 +35,27 @@ func (c *Cache) Sweep() (err error) {
 		}
 	}
 	return err
+}
+
+// removeObsolete removes a repository's environments except the newest good one, which it returns.
+func removeObsolete(dir string) (newest *Environment, err error) {
+	buildLock, nobodyBuilds, _ := tryBuildLock(dir)
+	if buildLock != nil {
+		defer buildLock.Close()
+	}
+	for _, e := range list(dir) {
+		if newest == nil && e.isComplete() && !e.Failed {
+			newest = e
+			continue
+		}
+		// During a build, an incomplete environment may be that build, and tasks may be waiting for a failed one.
+		isReplaced := newest != nil && e.isComplete()
+		if nobodyBuilds || isReplaced {
+			_, failure := e.remove()
+			err = errors.Join(err, failure)
+		}
+	}
+	return newest, err
 }
 
 func (e *Environment) lastUse() time.Time {
@@ -66,7 +77,7 @@ func (e *Environment) remove() (removed bool, err error) {
 	return true, RemoveTree(e.dir)
 }
 
-// RemoveTree also removes read-only directories, such as those of Go's module cache.
+// RemoveTree is like os.RemoveAll, but also removes read-only directories, such as those of Go's module cache.
 func RemoveTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil

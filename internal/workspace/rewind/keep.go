@@ -6,10 +6,10 @@ import (
 	"slices"
 )
 
-// keepSwapsWhole leaves a file that replaced a folder, or a folder's files that replaced a file, if what
-// was there cannot all come back. It reports whether that changes the plan.
+// keepSwapsWhole handles a file that replaced a folder, and a folder that replaced a file. If the original cannot be
+// restored completely, its replacement is kept too. The result reports whether the plan must be made again.
 func keepSwapsWhole(all []*history, restore []Change, skipped []Skip) (changed bool) {
-	// Why each cannot come back.
+	// These map each file that cannot be restored, and each folder above it, to the reason.
 	files := map[string]string{}
 	folders := map[string]string{}
 	for _, h := range all {
@@ -51,7 +51,8 @@ func above(file string) (dirs []string) {
 	return dirs
 }
 
-// keepOnlyCopies leaves a moved file where it is if its old place is skipped, and reports whether that changes the plan.
+// keepOnlyCopies keeps a moved file at its new path if its old path cannot be restored, so that the content is not
+// lost. The result reports whether the plan must be made again.
 func keepOnlyCopies(all []*history, restore []Change, skipped []Skip) (changed bool) {
 	lost := map[string]bool{}
 	for _, h := range all {
@@ -61,7 +62,7 @@ func keepOnlyCopies(all []*history, restore []Change, skipped []Skip) (changed b
 	}
 	for _, h := range all {
 		if restores(restore, h.Path) && h.After.Exists() &&
-			slices.ContainsFunc(h.held, func(id string) bool { return lost[id] }) {
+			slices.ContainsFunc(h.contents, func(id string) bool { return lost[id] }) {
 			h.reason = OnlyCopy
 			changed = true
 		}

@@ -34,6 +34,7 @@ func entryOf(mode, id string) Entry {
 	return Entry{Mode: mode, ID: id}
 }
 
+// measure fills in the size of each file in changes.
 func measure(changes []Change, batchCheck func(string) (string, error)) error {
 	var blobs []*Entry
 	var input strings.Builder

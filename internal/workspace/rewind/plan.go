@@ -5,28 +5,29 @@ import (
 	"slices"
 )
 
-// history is one path through the turns: from before its first change to after its last.
+// history sums up all the turns' changes to one path. Before is from the first change, and After from the last.
 type history struct {
 	Change
-	// reason is why it cannot be restored, if so.
+	// reason says why the path cannot be restored. It is empty if the path can be.
 	reason string
-	// held is each content that it was given, by ID.
-	held       []string
+	// contents holds the ID of each version that was written to the path.
+	contents   []string
 	wasDeleted bool
 }
 
-// Plan returns the changes that take back the turns, and the paths that it leaves, both sorted by path.
-// Each change leads from what is there now. Apply the deletions first, since a folder may become a file.
+// Plan returns the changes that undo the turns, and the paths that it skips, both sorted by path. Each change starts
+// from the current file. Apply the deletions first, since a folder may become a file.
 //
-// Give it every turn from the first one to take back, oldest first, even those that are already
-// rewound, with the changes of each rewind and undo of them in their place. Any other difference is a
-// person's. To undo a rewind, give it that rewind's changes alone.
+// Pass every turn from the first one to undo, oldest first. Include turns that are already rewound, and each earlier
+// rewind or undo of them, in the order in which they happened. Plan assumes that a person made any other difference.
+// To undo a rewind, pass only that rewind's changes.
 func Plan(turns []Turn, current Files) (restore []Change, skipped []Skip) {
 	all := histories(turns)
 	for {
 		restore, skipped = plan(all, current)
-		if swaps, copies := keepSwapsWhole(all, restore, skipped), keepOnlyCopies(all, restore, skipped); !swaps &&
-			!copies {
+		keptSwaps := keepSwapsWhole(all, restore, skipped)
+		keptCopies := keepOnlyCopies(all, restore, skipped)
+		if !keptSwaps && !keptCopies {
 			return restore, skipped
 		}
 	}
@@ -40,7 +41,8 @@ func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
 		if !now.Same(h.After) {
 			h.reason = UserModified
 		}
-		switch change := (Change{Path: h.Path, Before: now, After: h.Before}); {
+		change := Change{Path: h.Path, Before: now, After: h.Before}
+		switch {
 		case now.Same(h.Before):
 		case h.reason != "":
 			p.reasons[h.Path] = h.reason
@@ -51,12 +53,12 @@ func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
 			restore = append(restore, change)
 		}
 	}
-	// Newest first: where two old files need one place, the newer is what a person put there.
+	// Newest first: if two old files conflict, as a file and a folder of one name do, the newer is a person's.
 	for _, change := range slices.Backward(wanted) {
 		if reason := p.obstacle(change); reason != "" {
 			p.reasons[change.Path] = reason
 		} else {
-			p.place(change)
+			p.add(change)
 			restore = append(restore, change)
 		}
 	}
@@ -68,12 +70,12 @@ func plan(all []*history, current Files) (restore []Change, skipped []Skip) {
 	return restore, skipped
 }
 
-// histories returns each path's, in the order of their first changes.
+// histories returns the history of each path, ordered by its first change.
 func histories(turns []Turn) (all []*history) {
 	byPath := map[string]*history{}
 	for _, turn := range turns {
 		tooMany := turn.tooMany()
-		// What such a turn made may be that file compressed or split.
+		// If a turn deleted a large file, its new files may be that file compressed or split, so they are kept.
 		losesLargeFile := slices.ContainsFunc(turn.Changes,
 			func(c Change) bool { return c.tooLarge() && !c.After.Exists() })
 		for _, change := range turn.Changes {
@@ -94,18 +96,18 @@ func histories(turns []Turn) (all []*history) {
 				h.reason = cmp.Or(h.reason, OnlyCopy)
 			}
 			h.After = change.After
-			h.held = append(h.held, change.After.ID)
+			h.contents = append(h.contents, change.After.ID)
 			h.wasDeleted = h.wasDeleted || !change.After.Exists()
 		}
 	}
 	return all
 }
 
-// planner knows the files as they will be once the changes so far are made.
+// planner tracks what the files will be after the changes that are planned so far.
 type planner struct {
 	current Files
 	planned Tree
-	// folders holds those above the planned files, and reasons the skipped paths.
+	// folders holds the folders above the planned files. reasons says why each skipped path is skipped.
 	folders map[string]bool
 	reasons map[string]string
 }
@@ -117,14 +119,15 @@ func (p planner) exists(file string) bool {
 	return p.current.At(file).Exists()
 }
 
-func (p planner) place(change Change) {
+func (p planner) add(change Change) {
 	p.planned[change.Path] = change.After
 	for _, dir := range above(change.Path) {
 		p.folders[dir] = true
 	}
 }
 
-// obstacle returns why a file cannot come back: another stays where it needs a folder, or in a folder where it was.
+// obstacle returns why a file cannot be restored, or "". It cannot if one of its parent folders is now a file that
+// stays, or if its own path is now a folder with a file that stays.
 func (p planner) obstacle(change Change) string {
 	if change.Before.Exists() {
 		return ""

@@ -18,7 +18,7 @@ const (
 	UserModified = "user_modified"
 	TooLarge     = "too_large"
 	TooManyFiles = "too_many_files"
-	// OnlyCopy is for a file that was moved from a place to which it cannot be restored.
+	// OnlyCopy is for a file that was moved and cannot be restored to its old path. Removing it would lose it.
 	OnlyCopy = "only_copy"
 )
 
@@ -30,7 +30,7 @@ const (
 	ModeSubmodule  = "160000"
 )
 
-// Entry is a file or a symlink as git names it. The zero value means that there is none, as at a folder.
+// Entry is a file or a symlink, as git describes it. The zero value means that the path is absent or is a folder.
 type Entry struct {
 	Mode string `json:"mode"`
 	ID   string `json:"id"`
@@ -48,7 +48,7 @@ type Change struct {
 	Path   string `json:"path"`
 	Before Entry  `json:"before,omitzero"`
 	After  Entry  `json:"after,omitzero"`
-	// MovedIn means that After is an older file, from where nothing is recorded.
+	// MovedIn means that After is an existing file that was moved here from a path that is not recorded.
 	MovedIn bool `json:"moved_in,omitempty"`
 }
 
@@ -72,13 +72,12 @@ func (t Turn) Paths() int {
 
 func (t Turn) tooMany() bool { return t.Number != 0 && t.Paths() > MaxFiles }
 
-// Limit returns the limit that a turn is past and a sentence about it, or "" if all of it can be restored.
+// Limit returns the limit that the turn exceeds, and a sentence that explains it. Both are empty if the whole turn can
+// be restored.
 func (t Turn) Limit() (reason, message string) {
 	if t.tooMany() {
-		return TooManyFiles, fmt.Sprintf(
-			"Turn %d changed %d files. A rewind cannot restore a turn that changed more than %d.", t.Number, t.Paths(),
-			MaxFiles,
-		)
+		const format = "Turn %d changed %d files. A rewind cannot restore a turn that changed more than %d."
+		return TooManyFiles, fmt.Sprintf(format, t.Number, t.Paths(), MaxFiles)
 	}
 	var large []string
 	for _, change := range t.Changes {
@@ -103,7 +102,7 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
-// Files is what is there now.
+// Files gives access to the files as they are now.
 type Files interface {
 	// At returns the file at a path. It follows no symlink on the way.
 	At(path string) Entry

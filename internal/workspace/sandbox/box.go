@@ -30,16 +30,18 @@ type Box struct {
 	exitErr error
 }
 
+// call is a request that waits for its replies. abandoned is closed when the caller stops waiting.
 type call struct {
 	replies   chan reply
 	abandoned chan struct{}
 }
 
+// connect starts the executor's process, and the goroutines that talk to it.
 func connect(cmd *exec.Cmd) (*Box, error) {
 	stderr := NewTail(2 << 10)
 	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
-	// Its own group, so that Ctrl-C reaches the worker alone, which then hands its tasks over.
+	// With its own process group, the sandbox does not get Ctrl-C. Only the worker does, and shuts down cleanly.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -64,7 +66,7 @@ func connect(cmd *exec.Cmd) (*Box, error) {
 	return b, nil
 }
 
-// sendRequests does the writing, so that an executor that stops reading blocks no caller.
+// sendRequests writes requests on its own goroutine, so that an executor that stops reading blocks no caller.
 func (b *Box) sendRequests() {
 	for {
 		select {
@@ -110,17 +112,19 @@ func (b *Box) Call(ctx context.Context, toolCall any, output io.Writer, result a
 	return b.exchange(ctx, request{ID: b.lastID.Add(1), Call: encoded}, nil, output, result)
 }
 
-// exchange closes sent, if there is one, once the request has its place in the order.
+// exchange sends a request, copies its output and decodes its result. If sent is not nil, it is closed once the
+// request is queued, so that later input cannot overtake the request.
 func (b *Box) exchange(ctx context.Context, req request, sent chan struct{}, output io.Writer, result any) error {
 	waiting := &call{replies: make(chan reply), abandoned: make(chan struct{})}
 	b.calls.Store(req.ID, waiting)
 	defer b.calls.Delete(req.ID)
 	defer close(waiting.abandoned)
 
-	for outbox := b.outbox; ; {
+	outbox := b.outbox
+	for {
 		select {
 		case outbox <- req:
-			outbox = nil
+			outbox = nil // Send only once.
 			if sent != nil {
 				close(sent)
 			}
@@ -163,7 +167,8 @@ func (b *Box) Exited() bool {
 
 // Close ends the sandbox and every process in it.
 func (b *Box) Close() {
-	// With no sandbox, only the executor can end its commands, so it gets a moment.
+	// Closing standard input asks the executor to exit. It gets a second before it is killed, because with no sandbox
+	// only the executor can end the commands that it started.
 	_ = b.stdin.Close()
 	kill := time.AfterFunc(time.Second, func() { _ = b.cmd.Process.Kill() })
 	defer kill.Stop()

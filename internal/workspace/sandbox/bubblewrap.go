@@ -5,10 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// etcFiles stand in for the host's, which name its users and its network.
+// etcFiles replace the host's files in /etc, which would reveal its users and its network.
 var etcFiles = map[string]string{
 	"passwd":        "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/handoff/home:/bin/bash\n",
 	"group":         "root:x:0:\nagent:x:1000:\n",
@@ -17,7 +18,7 @@ var etcFiles = map[string]string{
 	"gitconfig":     "[user]\n\tname = Agent\n\temail = agent@handoff.invalid\n",
 }
 
-// canDisableUserNamespaces is true from bubblewrap 0.8.
+// canDisableUserNamespaces reports whether bubblewrap has --disable-userns, which came with version 0.8.
 var canDisableUserNamespaces = sync.OnceValue(func() bool {
 	help, _ := exec.Command("bwrap", "--help").Output()
 	return bytes.Contains(help, []byte("--disable-userns"))
@@ -33,7 +34,7 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	if canDisableUserNamespaces() {
 		args = append(args, "--disable-userns")
 	}
-	args = append(append(args, temp.args()...), host.args...)
+	args = slices.Concat(args, temp.args(), host.args)
 	for name, content := range etcFiles {
 		file := Mount{Host: filepath.Join(spec.Scratch, "etc-"+name), Inside: "/etc/" + name}
 		if err := os.WriteFile(file.Host, []byte(content), 0o644); err != nil {

@@ -79,7 +79,8 @@ type job struct {
 	input  chan []byte
 }
 
-// take never waits: a process that has stopped reading is ended, so that it holds up no other.
+// take passes input to the job, or cancels the job if input is nil. It never blocks: a job that has stopped reading is
+// cancelled too, so that it does not hold up other requests.
 func (j *job) take(input []byte) {
 	if input != nil {
 		select {
@@ -91,6 +92,7 @@ func (j *job) take(input []byte) {
 	j.cancel()
 }
 
+// answer runs a request to its end, and returns the last reply.
 func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, output io.Writer) reply {
 	var result any
 	var err error
@@ -133,13 +135,14 @@ func runCommand(ctx context.Context, command Command, input <-chan []byte, outpu
 		}
 		go feed(ctx, stdin, input)
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil { // It did not start. A failure after that is reported by the exit code.
 		return Exit{}, err
 	}
 	return Exit{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}, nil
 }
 
-// programOf looks on the command's own PATH, which os/exec would not.
+// programOf looks the program up on the PATH in command.Env. os/exec would use the executor's own PATH.
 func programOf(command Command) string {
 	name := command.Args[0]
 	for _, entry := range slices.Backward(command.Env) {
@@ -166,12 +169,13 @@ func feed(ctx context.Context, stdin io.Writer, input <-chan []byte) {
 	}
 }
 
+// replies writes whole replies to the worker, from any goroutine.
 type replies struct {
 	mu      sync.Mutex
 	encoder *json.Encoder
 }
 
-// send has nobody to report to: if the worker is gone, standard input closes too.
+// send ignores errors. If the worker is gone, standard input closes too, and Serve returns.
 func (r *replies) send(message reply) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

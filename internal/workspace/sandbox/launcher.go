@@ -47,13 +47,13 @@ type Spec struct {
 	Mounts []Mount
 	// Scratch is a host directory for the sandbox's home and temporary files.
 	Scratch string
-	// HomeDir is the host directory of its home, if that is not in Scratch.
+	// HomeDir is the host directory to use as the home directory. By default that is a directory in Scratch.
 	HomeDir string
 	// Root is an unpacked container image to show in place of the host's programs, or empty.
 	Root string
-	// Overlay is set if some of its mounts lie in one.
+	// Overlay must be set if the host path of any mount is inside an overlay.
 	Overlay *Overlay
-	// Network is nil for a sandbox with no way out. With no sandbox it has no effect.
+	// Network is nil for a sandbox with no network access. It has no effect in the mode None.
 	Network Network
 }
 
@@ -65,13 +65,13 @@ func (s Spec) Home() Mount {
 // Launcher starts sandboxes.
 type Launcher struct {
 	Mode Mode
-	// Hidden are host directories that stay out of sight even if they lie inside a toolchain.
+	// Hidden lists host directories that sandboxes must not see, even inside a toolchain that is mounted.
 	Hidden []string
 	Limits Limits
 
-	proven atomic.Bool
-	survey sync.Once
-	host   *hostView
+	ready    atomic.Bool
+	scanOnce sync.Once
+	host     *hostView
 }
 
 // Path returns where a sandbox sees the mount.
@@ -83,7 +83,7 @@ func (l *Launcher) Path(m Mount) string {
 }
 
 func (l *Launcher) hostView() *hostView {
-	l.survey.Do(func() { l.host = surveyHost(os.Getenv, l.Hidden) })
+	l.scanOnce.Do(func() { l.host = scanHost(os.Getenv, l.Hidden) })
 	return l.host
 }
 
@@ -101,7 +101,8 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Always a new one: bubblewrap may make mount points in it, and must not follow an agent's links.
+	// Each start gets a new /tmp. Bubblewrap may create mount points in it, and must not follow symlinks that the
+	// agent left there.
 	tempDir, err := os.MkdirTemp(spec.Scratch, "tmp-")
 	if err != nil {
 		return nil, err
@@ -130,13 +131,12 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		if err != nil {
 			return nil, err
 		}
-		args = spec.Overlay.enter(
-			slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand}),
-		)
+		args = slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand})
+		args = spec.Overlay.enter(args)
 		cmd = exec.Command(args[0], args[1:]...)
 	}
 	cmd.Dir = spec.Work.Host
-	// Built from nothing: bubblewrap's own environment can be read from inside.
+	// Nothing is inherited from the worker, because bubblewrap's own environment can be read from inside.
 	cmd.Env = append([]string{
 		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
 		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
@@ -153,21 +153,21 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	}
 	box, err := connect(cmd)
 	if err != nil {
-		serve(nil) // With no executor, it only closes the handover.
+		serve(nil) // With no executor to receive from, this only closes the socket pair.
 		return nil, err
 	}
 	go serve(box.exited)
 	return box, nil
 }
 
-// Ready returns nil once a sandbox has started and shown the programs that tasks need. Until then
-// each call tries again, and its error says how to fix the machine.
+// Ready returns nil once a sandbox has started and has the programs that tasks need. Until then each call tries again,
+// and its error says how to fix the machine.
 func (l *Launcher) Ready(ctx context.Context) error {
-	if l.proven.Load() {
+	if l.ready.Load() {
 		return nil
 	}
 	err := l.probe(ctx)
-	l.proven.Store(err == nil)
+	l.ready.Store(err == nil)
 	return err
 }
 
@@ -196,6 +196,7 @@ func (l *Launcher) probe(ctx context.Context) error {
 	return nil
 }
 
+// unusable explains why a sandbox did not start, with the most likely fix.
 func unusable(err error) error {
 	const orNone = " Setting HANDOFF_SANDBOX=none runs agents with no sandbox at all."
 	fix := "Bubblewrap needs user namespaces: check the sysctls user.max_user_namespaces and " +
@@ -204,8 +205,9 @@ func unusable(err error) error {
 	if _, missing := exec.LookPath("bwrap"); missing != nil {
 		fix = "Install bubblewrap on the worker: sudo apt-get install bubblewrap."
 	} else if strings.TrimSpace(string(restricted)) == "1" {
-		fix = "This system (Ubuntu 24.04 or later) restricts user namespaces. Allow them for bubblewrap alone, from " +
-			"Handoff's folder: sudo cp deploy/apparmor/handoff-bwrap /etc/apparmor.d/ && sudo systemctl reload apparmor."
+		fix = "This system (Ubuntu 24.04 or later) restricts user namespaces. Allow them for bubblewrap alone, " +
+			"from Handoff's folder: " +
+			"sudo cp deploy/apparmor/handoff-bwrap /etc/apparmor.d/ && sudo systemctl reload apparmor."
 	}
 	return &fault.Fault{
 		Kind: fault.Deterministic,

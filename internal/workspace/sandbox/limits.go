@@ -13,7 +13,7 @@ const limitsVariable = "HANDOFF_LIMITS"
 
 // Limits bound each sandbox. Zero means no limit.
 type Limits struct {
-	// Processes counts threads too. The kernel does not hold a worker that runs as root to it.
+	// Processes counts threads too. The kernel does not enforce it if the worker runs as root.
 	Processes uint64
 	// MemoryBytes is for each process.
 	MemoryBytes uint64
@@ -23,7 +23,7 @@ func (l Limits) variable() string {
 	return fmt.Sprint(limitsVariable, "=", l.Processes, " ", l.MemoryBytes)
 }
 
-// applyLimits is the executor's side. Its commands inherit them, and cannot raise them.
+// applyLimits sets the executor's own resource limits. Its commands inherit them, and cannot raise them.
 func applyLimits() error {
 	var limits Limits
 	if _, err := fmt.Sscan(os.Getenv(limitsVariable), &limits.Processes, &limits.MemoryBytes); err != nil {

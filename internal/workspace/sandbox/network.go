@@ -10,28 +10,29 @@ import (
 )
 
 const (
-	// ProxyAddress is where a sandbox with a Network finds it, on its own loopback.
+	// ProxyAddress is the address of the Network's proxy, on the sandbox's own loopback interface.
 	ProxyAddress = "127.0.0.1:39128"
-	// TrustDir is where it finds the Network's certificates.
+	// TrustDir is where the sandbox finds the certificates that the proxy uses.
 	TrustDir = "/handoff/trust"
-	// handoverVariable tells the executor that handoverFile is open.
+	// handoverVariable tells the executor to send its listener over the descriptor handoverFile.
 	handoverVariable, handoverFile = "HANDOFF_HANDOVER", 3
 )
 
-// Network is a sandbox's one way out.
+// Network is a proxy, which is a sandbox's only access to other hosts.
 type Network interface {
 	// Serve answers the sandbox's connections to ProxyAddress, until the listener is closed.
 	Serve(net.Listener)
 	// Trust is the host directory to show at TrustDir.
 	Trust() string
-	// Env has programs use ProxyAddress and TrustDir.
+	// Env returns the environment variables that make programs use ProxyAddress and TrustDir.
 	Env() []string
 }
 
 // The executor listens inside the sandbox's network namespace, and hands the socket to the worker.
 // So no socket of the host's is mounted, and no process inside relays the traffic.
 
-// expectListener has cmd's executor hand over its listener, which network then serves until exited is closed.
+// expectListener sets cmd up to receive the executor's listener. Call serve after starting cmd: it has network serve
+// that listener until exited is closed.
 func expectListener(cmd *exec.Cmd, network Network) (serve func(exited <-chan struct{}), err error) {
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -46,7 +47,8 @@ func expectListener(cmd *exec.Cmd, network Network) (serve func(exited <-chan st
 	ours := os.NewFile(uintptr(pair[0]), "handover")
 	theirs := os.NewFile(uintptr(pair[1]), "handover")
 	cmd.ExtraFiles = []*os.File{theirs}
-	cmd.Env = append(append(cmd.Env, network.Env()...), handoverVariable+"=1")
+	cmd.Env = append(cmd.Env, network.Env()...)
+	cmd.Env = append(cmd.Env, handoverVariable+"=1")
 	return func(exited <-chan struct{}) {
 		theirs.Close()
 		listener, err := receiveListener(ours)
@@ -84,7 +86,8 @@ func receiveListener(handover *os.File) (net.Listener, error) {
 	return net.FileListener(socket)
 }
 
-// handOverListener is the executor's side. It runs before any command does.
+// handOverListener listens at ProxyAddress and sends the socket to the worker. The executor calls it before it runs
+// any command.
 func handOverListener() error {
 	if os.Getenv(handoverVariable) == "" {
 		return nil

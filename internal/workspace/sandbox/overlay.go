@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,28 +11,31 @@ import (
 	"syscall"
 )
 
-// Overlay is a private copy-on-write view of a directory. It exists only for the sandboxes that name
-// it in their Spec. They share one mount, because two mounts of the same changes would not agree.
+// Overlay is a private copy-on-write view of a directory. Only sandboxes that name it in their Spec see it. They all
+// share one mount, because two mounts of the same upper directory would become inconsistent.
 type Overlay struct {
+	// holder is the process that keeps the mount namespace alive. It exits when hold, its standard input, closes.
 	holder *exec.Cmd
 	hold   io.Closer
 	pid    string
 }
 
-// The paths are relative, since mount options cannot quote. The changes need not outlive a crash, so they are volatile.
-const mountOverlay = `mount -n -t overlay -o lowerdir=lower,upperdir="$1",workdir=overlay-work,userxattr,volatile overlay "$1" &&
-	echo $$ && exec cat`
+// mountOverlay uses relative paths, because mount options cannot quote special characters. "volatile" skips syncing to
+// disk, since the changes need not survive a crash.
+const mountOverlay = `options=lowerdir=lower,upperdir=$1,workdir=overlay-work,userxattr,volatile
+	mount -n -t overlay -o "$options" overlay "$1" && echo $$ && exec cat`
 
-// MountOverlay shows lower beneath what the directory upper holds, at upper's own path. Changes go to
-// upper. Its parent directory gets the overlay's bookkeeping.
+// MountOverlay mounts an overlay of upper on lower, at upper's own path. Changes are written to upper. The overlay's
+// work directory is created beside upper.
 func MountOverlay(lower, upper string) (*Overlay, error) {
 	dir := filepath.Dir(upper)
-	if err := errors.Join(
-		os.Symlink(lower, filepath.Join(dir, "lower")), os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700),
-	); err != nil {
+	if err := os.Symlink(lower, filepath.Join(dir, "lower")); err != nil {
 		return nil, err
 	}
-	// Only our own script runs with these capabilities, which end at the namespace.
+	if err := os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700); err != nil {
+		return nil, err
+	}
+	// Only our own script runs with these capabilities, and they apply only inside the new namespace.
 	cmd := exec.Command("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/",
 		"/", "--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper))
 	stderr := NewTail(1 << 10)
@@ -45,10 +47,10 @@ func MountOverlay(lower, upper string) (*Overlay, error) {
 		return nil, err
 	}
 	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	overlay := &Overlay{holder: cmd, hold: hold}
@@ -69,7 +71,7 @@ func (o *Overlay) enter(args []string) []string {
 	return append([]string{"nsenter", "--user", "--mount", "--preserve-credentials", "--target", o.pid, "--"}, args...)
 }
 
-// Close unmounts it, once its sandboxes have ended. So does the end of this process.
+// Close unmounts the overlay. Its sandboxes must have ended. The overlay also goes away if this process exits.
 func (o *Overlay) Close() {
 	_ = o.hold.Close()
 	_ = o.holder.Wait()

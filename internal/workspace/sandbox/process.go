@@ -45,7 +45,7 @@ func (b *Box) Start(command Command, stderr io.Writer) *Process {
 }
 
 func (p *Process) Write(input []byte) (int, error) {
-	if len(input) == 0 { // A request with nothing in it would cancel.
+	if len(input) == 0 { // A request with no input would cancel the command.
 		return 0, nil
 	}
 	select {

@@ -38,7 +38,7 @@ type request struct {
 	Input   []byte          `json:"input,omitempty"`
 }
 
-// reply is a piece of output, or with Done, the last word on a request.
+// reply is a piece of a request's output. The last reply has Done set, and carries the result or the error.
 type reply struct {
 	ID     uint64          `json:"id"`
 	Output []byte          `json:"output,omitempty"`

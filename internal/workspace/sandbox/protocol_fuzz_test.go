@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A sandbox can write anything. The call must still end, and take nothing that was not addressed to it.
+// A sandbox can write anything. The call must still end, and must ignore replies with another ID.
 func FuzzReplies(f *testing.F) {
 	f.Add(
-		`{"id":1,"output":"YQ=="}` + "\n" + `{"id":2,"output":"Yg=="}` + "\n" + `{"id":1,"done":true,"result":{"code":3}}` + "\n" + `{"id":1,"done":true}`,
+		`{"id":1,"output":"YQ=="}` + "\n" + `{"id":2,"output":"Yg=="}` + "\n" +
+			`{"id":1,"done":true,"result":{"code":3}}` + "\n" + `{"id":1,"done":true}`,
 	)
 	f.Add(`{"id":1,"error":"no"}` + "\n{")
 	f.Fuzz(func(t *testing.T, stream string) {

@@ -12,10 +12,10 @@ import (
 
 const rootSearchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// ownPaths are the sandbox's own, whatever a root filesystem has there.
+// ownPaths are provided by the sandbox, so they are never mounted from a root filesystem.
 var ownPaths = []string{"/proc", "/dev", "/sys", "/run", "/tmp", WorkDir, "/handoff"}
 
-// viewOfRoot shows an unpacked container image in place of the host's programs.
+// viewOfRoot returns the mounts that give a sandbox an unpacked container image instead of the host's programs.
 func viewOfRoot(root string, hidden []string) (*hostView, error) {
 	refuse := func(format string, args ...any) error {
 		return fault.Permanent("Correct the root filesystem in the repository's settings.", "the root filesystem %s %s",
@@ -34,7 +34,7 @@ func viewOfRoot(root string, hidden []string) (*hostView, error) {
 		}
 	}
 	view := &hostView{path: rootSearchPath, env: []string{"PATH=" + rootSearchPath}}
-	// Entry by entry, because our own mount points cannot be made in a read-only directory.
+	// Each entry is mounted separately, because our own mount points cannot be created in a read-only directory.
 	for _, parent := range []string{"/", "/etc"} {
 		entries, err := os.ReadDir(filepath.Join(dir, parent))
 		if err != nil {

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// What a sandbox sees of the host is named here. Whatever is not named, such as
-// ~/.cargo/credentials.toml beside ~/.cargo/bin, does not exist inside.
+// These lists name what a sandbox sees of the host. Anything else does not exist inside: it sees ~/.cargo/bin, for
+// example, but not ~/.cargo/credentials.toml.
 var (
 	systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
 	systemEtc  = []string{
@@ -22,7 +22,8 @@ var (
 	systemSecrets = []string{"/usr/etc", "/usr/local/etc/npmrc", "/usr/pip.conf", "/usr/local/pip.conf"}
 
 	programDirs = []string{"bin", "sbin", "shims"}
-	// Beside a program directory: libraries, a version manager's installs, and a JDK's or Maven's parts.
+	// toolchainParts are mounted if they are beside a program directory. They are libraries, a version manager's
+	// installations, and parts of a JDK or of Maven.
 	toolchainParts = []string{
 		"lib", "lib64", "libexec", "include", "pyvenv.cfg", "versions", "version", "installs", "plugins", "*env.d",
 		"jmods", "release", "boot", "conf/security", "conf/logging",
@@ -36,7 +37,7 @@ var (
 	}
 )
 
-// maxLoosePrograms bounds the mounts for a PATH entry that is not a program directory.
+// maxLoosePrograms limits how many programs are mounted singly from a PATH entry that is not in programDirs.
 const maxLoosePrograms = 50
 
 // hostView is the read-only part of every sandbox.
@@ -46,7 +47,9 @@ type hostView struct {
 	path string
 }
 
-type survey struct {
+// hostScan collects the host paths that a sandbox needs. shown paths are mounted read-only. masked paths may hold
+// secrets, so they are covered with an empty file or directory.
+type hostScan struct {
 	getenv          func(string) string
 	home            string
 	shown, masked   []string
@@ -55,8 +58,9 @@ type survey struct {
 	visitedPrograms map[string]bool
 }
 
-func surveyHost(getenv func(string) string, hidden []string) *hostView {
-	s := &survey{
+// scanHost finds the system's files and the toolchains on the worker's PATH.
+func scanHost(getenv func(string) string, hidden []string) *hostView {
+	s := &hostScan{
 		getenv:          getenv,
 		home:            resolved(getenv("HOME")),
 		links:           map[string]string{},
@@ -87,8 +91,8 @@ func surveyHost(getenv func(string) string, hidden []string) *hostView {
 	return &hostView{args: s.args(), env: append(s.env, "PATH="+joined), path: joined}
 }
 
-// addPrograms shows a directory of programs and the toolchain around it.
-func (s *survey) addPrograms(dir string) {
+// addPrograms adds a directory of programs, and the toolchain that it belongs to.
+func (s *hostScan) addPrograms(dir string) {
 	if s.visitedPrograms[dir] || dir == "/usr/bin" || dir == "/usr/sbin" {
 		return
 	}
@@ -120,7 +124,7 @@ func (s *survey) addPrograms(dir string) {
 	}
 }
 
-func (s *survey) addLinkTarget(link string, linkIsShown bool) {
+func (s *hostScan) addLinkTarget(link string, linkIsShown bool) {
 	target := resolved(link)
 	if !linkIsShown {
 		s.links[link] = target
@@ -134,19 +138,20 @@ func (s *survey) addLinkTarget(link string, linkIsShown bool) {
 	}
 }
 
-func (s *survey) addToolchain(root string) {
+func (s *hostScan) addToolchain(root string) {
 	if root == s.home || root == "/" {
 		return
 	}
 	s.shown = append(s.shown, matches(root, toolchainParts...)...)
 	s.masked = append(s.masked, matches(root, toolchainSecrets...)...)
-	// In a GOPATH, "src" and "pkg" hold other projects' code.
+	// Add "src" and "pkg" only for a GOROOT. In a GOPATH they hold other projects' code.
 	if len(matches(root, "src/runtime")) > 0 {
 		s.shown = append(s.shown, matches(root, goRootParts...)...)
 	}
 }
 
-func (s *survey) args() (args []string) {
+// args returns the bubblewrap arguments for what the scan found.
+func (s *hostScan) args() (args []string) {
 	var bound []string
 	isBound := func(path string) bool {
 		return slices.ContainsFunc(bound, func(dir string) bool { return within(path, dir) })

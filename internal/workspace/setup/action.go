@@ -22,15 +22,16 @@ var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no con
 type javaScript struct {
 	*repoconfig.Action
 	frame *frame
-	answers
+	stepResults
 }
 
-// post is a post script that waits for the end of the job.
+// post is an action's post script, which runs at the end of the job.
 type post struct {
 	title string
 	javaScript
 }
 
+// use runs a step that has a uses key.
 func (r *runner) use(
 	ctx context.Context, caller *frame, step repoconfig.SetupStep, log *stepLog, outputs map[string]string,
 ) error {
@@ -64,7 +65,10 @@ func (r *runner) use(
 		depth:     caller.depth + 1,
 	}
 	missing := maps.Clone(action.Defaults)
-	maps.DeleteFunc(missing, func(name, _ string) bool { _, given := with[name]; return given })
+	maps.DeleteFunc(missing, func(name, _ string) bool {
+		_, given := with[name]
+		return given
+	})
 	defaults, err := expandAll(r.scope(ctx, f), missing)
 	if err != nil {
 		return err
@@ -76,7 +80,7 @@ func (r *runner) use(
 	case "composite":
 		return r.runComposite(ctx, action, f, log, outputs)
 	}
-	js := javaScript{action, f, answers{outputs: outputs, state: map[string]string{}}}
+	js := javaScript{action, f, stepResults{outputs: outputs, state: map[string]string{}}}
 	return r.runJavaScript(ctx, js, r.title(ctx, caller, step), log)
 }
 
@@ -85,8 +89,11 @@ func (r *runner) runComposite(
 ) error {
 	var failure error
 	for _, step := range action.Steps {
-		if err := cmp.Or(context.Cause(ctx), r.fault); err != nil {
+		if err := context.Cause(ctx); err != nil {
 			return err
+		}
+		if r.fault != nil {
+			return r.fault
 		}
 		title := r.title(ctx, f, step)
 		r.runStep(ctx, f, step, log, func() { log.print("> " + title) })
@@ -96,25 +103,29 @@ func (r *runner) runComposite(
 	}
 	values, err := expandAll(r.scope(ctx, f), action.Outputs)
 	maps.Copy(outputs, values)
-	return cmp.Or(failure, err)
+	if failure != nil {
+		return failure
+	}
+	return err
 }
 
 func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string, log *stepLog) error {
 	if r.node == "" {
-		return errors.New(
-			"this action needs Node.js, and the sandbox's PATH has no node. Install it on the worker, or in the repository's root filesystem",
-		)
+		return errors.New("this action needs Node.js, and the sandbox's PATH has no node. " +
+			"Install it on the worker, or in the repository's root filesystem")
 	}
 	if js.Post != "" {
 		r.posts = append(r.posts, post{title, js})
 	}
 	if js.Pre != "" {
 		runs, err := r.scope(ctx, js.frame).Holds(js.PreIf)
-		if err == nil && runs {
-			err = r.runNode(ctx, js, js.Pre, log)
-		}
 		if err != nil {
 			return err
+		}
+		if runs {
+			if err := r.runNode(ctx, js, js.Pre, log); err != nil {
+				return err
+			}
 		}
 	}
 	return r.runNode(ctx, js, js.Main, log)
@@ -145,9 +156,9 @@ func (r *runner) runNode(ctx context.Context, js javaScript, file string, log *s
 	for name, value := range js.state {
 		env["STATE_"+name] = value
 	}
-	// Not through sh, which may drop variables such as INPUT_NODE-VERSION.
-	err := r.process(ctx, sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}, env, log,
-		js.answers)
+	// Node is run directly, because sh may drop variables with names such as INPUT_NODE-VERSION.
+	command := sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}
+	err := r.process(ctx, command, env, log, js.stepResults)
 	if err != nil && !strings.HasPrefix(r.nodeVersion, "v"+strings.TrimPrefix(js.Using, "node")+".") {
 		log.print(fmt.Sprintf("Notice: the action is written for %s, and ran on Node.js %s.", js.Using, r.nodeVersion))
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 const toolServer = `
-const server = require('http').createServer((_, response) => response.end(require('child_process').execSync('tar -cz greet')))
+const server = require('http').createServer((_, response) =>
+				response.end(require('child_process').execSync('tar -cz greet')))
 server.listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port))`
 
 var setupGreet = files{
@@ -40,7 +41,8 @@ if (!dir) {
 core.addPath(dir)
 core.exportVariable('GREETING', 'hello')
 core.saveState('late', 'from main')`,
-	"setup/post.mjs": `import * as core from '@actions/core'; core.setFailed(core.getState('early') + ', ' + core.getState('late'))`,
+	"setup/post.mjs": `import * as core from '@actions/core'
+			core.setFailed(core.getState('early') + ', ' + core.getState('late'))`,
 }
 
 func TestActionsOnTheRealToolkit(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
-// checkout stands in for actions/checkout. The repository is in the workspace already, so a path
-// becomes a link to that, which is removed after the last step.
+// checkout replaces actions/checkout. The repository is already in the workspace, so the path input only creates a
+// symlink to the workspace, which is removed after the last step.
 func (r *runner) checkout(ctx context.Context, with map[string]string, log *stepLog) error {
 	if repo := with["repository"]; repo != "" && !strings.EqualFold(repo, r.Repo) {
 		return fmt.Errorf("only %s can be checked out, not %s. %s", r.Repo, repo, repoconfig.InsteadOfCheckout)
@@ -27,17 +27,21 @@ func (r *runner) checkout(ctx context.Context, with map[string]string, log *step
 	if !strings.HasPrefix(link, r.Workspace+"/") {
 		return fmt.Errorf("the path %s is outside the workspace", with["path"])
 	}
-	if _, err := r.shell(ctx, nil, `
-		if [ -e "$2" ] || [ -L "$2" ]; then echo "the repository has a file or folder of that name. Remove path, or choose another" >&2; exit 1; fi
+	const makeLink = `
+		if [ -e "$2" ] || [ -L "$2" ]; then
+			echo "the repository has a file or folder of that name. Remove path, or choose another" >&2
+			exit 1
+		fi
 		mkdir -p "${2%/*}"
-		ln -s "$1" "$2"`, r.Workspace, link); err != nil {
+		ln -s "$1" "$2"`
+	if _, err := r.shell(ctx, nil, makeLink, r.Workspace, link); err != nil {
 		return fmt.Errorf("checking out at %s: %w", with["path"], err)
 	}
 	r.links = append(r.links, link)
 	return nil
 }
 
-// withoutLinks rewrites the paths in text that lead through checkout's links.
+// withoutLinks rewrites paths in text that go through checkout's symlinks, so that they work once those are gone.
 func (r *runner) withoutLinks(text string) string {
 	for _, link := range r.links {
 		text = strings.TrimSuffix(strings.ReplaceAll(text+"/", link+"/", r.Workspace+"/"), "/")

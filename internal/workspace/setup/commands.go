@@ -2,22 +2,22 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 )
 
 var unescape = strings.NewReplacer("%0D", "\r", "%0A", "\n", "%25", "%").Replace
 
-// commandReader cuts a process's output into lines, obeys its workflow commands, and logs the rest.
+// commandReader splits a process's output into lines. It carries out workflow commands such as ::add-mask::, and logs
+// the other lines.
 type commandReader struct {
 	log *stepLog
-	answers
+	stepResults
 	line []byte
 	// resume is the token that ends ::stop-commands::.
-	resume   string
-	answered int
-	err      error
+	resume      string
+	resultBytes int
+	err         error
 }
 
 func (c *commandReader) Write(output []byte) (int, error) {
@@ -39,12 +39,12 @@ func (c *commandReader) endLine() {
 	}
 	line := strings.TrimRight(string(c.line), "\r\n")
 	c.line = c.line[:0]
-	if !c.obey(line) {
+	if !c.runCommand(line) {
 		c.log.print(line)
 	}
 }
 
-func (c *commandReader) obey(line string) (isCommand bool) {
+func (c *commandReader) runCommand(line string) (isCommand bool) {
 	line = strings.TrimLeft(line, " \t")
 	if strings.HasPrefix(line, "##[add-matcher]") {
 		return true
@@ -65,10 +65,12 @@ func (c *commandReader) obey(line string) (isCommand bool) {
 	value = unescape(value)
 	switch command {
 	case "add-mask":
-		c.err = cmp.Or(c.err, c.log.masks.add(value))
+		if err := c.log.masks.add(value); err != nil && c.err == nil {
+			c.err = err
+		}
 	case "set-output", "save-state":
-		c.answered += len(line)
-		if c.answered > maxFileSize {
+		c.resultBytes += len(line)
+		if c.resultBytes > maxFileSize {
 			c.err = fmt.Errorf("taking the step's outputs: %w", errTooLarge)
 		} else if command == "set-output" {
 			c.outputs[name] = value

@@ -10,22 +10,21 @@ import (
 )
 
 func FuzzWorkflowCommands(f *testing.F) {
-	f.Add(
-		"::set-output name=a::b%0Ac\r\n::add-mask::hidden\n  ::error file=a::hidden\n::stop-commands::x\n::save-state name=b::c\n::x::\né",
-		uint8(2),
-	)
+	f.Add("::set-output name=a::b%0Ac\r\n::add-mask::hidden\n  ::error file=a::hidden\n"+
+		"::stop-commands::x\n::save-state name=b::c\n::x::\né",
+		uint8(2))
 	f.Add("$\x00", uint8(0))
 	f.Fuzz(func(t *testing.T, output string, size uint8) {
-		read := func(output string, size int) (string, answers) {
+		read := func(output string, size int) (string, stepResults) {
 			log := newLog(newMasks(Config{Token: "the-token"}))
-			reader := &commandReader{log: log, answers: answers{map[string]string{}, map[string]string{}}}
+			reader := &commandReader{log: log, stepResults: stepResults{map[string]string{}, map[string]string{}}}
 			for part := range slices.Chunk([]byte(output), size) {
 				if _, err := reader.Write(part); err != nil {
 					t.Skip("past a limit")
 				}
 			}
 			reader.endLine()
-			return log.String(), reader.answers
+			return log.String(), reader.stepResults
 		}
 		output = strings.ReplaceAll(output, "$", "the-") + "token"
 		whole, answered := read(output, len(output))
@@ -37,7 +36,7 @@ func FuzzWorkflowCommands(f *testing.F) {
 
 		if !strings.Contains(output, "resume") {
 			_, stopped := read("::stop-commands::resume\n"+output, int(size)+1)
-			require.Equal(t, answers{map[string]string{}, map[string]string{}}, stopped,
+			require.Equal(t, stepResults{map[string]string{}, map[string]string{}}, stopped,
 				"nothing is obeyed while commands are stopped")
 		}
 	})

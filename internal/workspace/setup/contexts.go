@@ -13,9 +13,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/setup/expression"
 )
 
-// frame is the job, or one use of an action.
+// frame holds the variables and step results of the job, or of one use of an action.
 type frame struct {
-	// defaults is the workflow's env, which GITHUB_ENV overrides. The env of the enclosing steps overrides both.
+	// defaults is the workflow's env, which GITHUB_ENV overrides. env comes from the enclosing steps, and overrides
+	// both.
 	defaults, env map[string]string
 	inputs        map[string]string
 	steps         map[string]any
@@ -99,7 +100,8 @@ func (r *runner) machine() map[string]string {
 	return map[string]string{
 		"name": "handoff", "os": "Linux", "arch": strings.ToUpper(strings.Replace(runtime.GOARCH, "amd64", "x64", 1)),
 		"environment": "self-hosted", "workspace": path.Dir(r.Workspace), "tool_cache": r.toolCache(),
-		"temp": r.lasting("temp"), // It must last: setup-uv installs Python there, and setup-node keeps .npmrc there.
+		// "temp" must outlive the steps: setup-uv installs Python there, and setup-node keeps .npmrc there.
+		"temp": r.persistentDir("temp"),
 	}
 }
 
@@ -145,9 +147,10 @@ func (r *runner) environment(f *frame) map[string]string {
 			env[prefix+strings.ToUpper(name)] = value
 		}
 	}
-	env["GITHUB_ACTIONS"], env["CI"], env["HOME"] = "true", cmp.Or(env["CI"], "true"), cmp.Or(env["HOME"], r.Home)
-	env["PATH"] = strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path,
-		[]string{cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath)}),
-		":")
+	env["GITHUB_ACTIONS"] = "true"
+	env["CI"] = cmp.Or(env["CI"], "true")
+	env["HOME"] = cmp.Or(env["HOME"], r.Home)
+	basePath := cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath)
+	env["PATH"] = strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path, []string{basePath}), ":")
 	return env
 }

@@ -47,7 +47,7 @@ func (r *runner) fetch(ctx context.Context, ref repoconfig.ActionRef) (string, e
 		return "", errors.New("there is no GitHub host to fetch actions from")
 	}
 	digest := sha256.Sum256([]byte(key))
-	dir := r.lasting(fmt.Sprintf("actions/%s/%x", ref.Repo, digest[:6]))
+	dir := r.persistentDir(fmt.Sprintf("actions/%s/%x", ref.Repo, digest[:6]))
 	file := &upload{ctx: ctx, runner: r, name: r.scratch + "/action.tar"}
 	archive := bufio.NewWriterSize(file, uploadChunk)
 	if err := r.Action(ctx, ref.Repo, ref.Ref, archive); err != nil {
@@ -56,16 +56,15 @@ func (r *runner) fetch(ctx context.Context, ref repoconfig.ActionRef) (string, e
 	if err := archive.Flush(); err != nil {
 		return "", err
 	}
-	if _, err := r.shell(
-		ctx, nil, `rm -rf "$2"; mkdir -p "$2"; tar -xof "$1" -C "$2"; rm "$1"`, file.name, dir,
-	); err != nil {
+	const unpack = `rm -rf "$2"; mkdir -p "$2"; tar -xof "$1" -C "$2"; rm "$1"`
+	if _, err := r.shell(ctx, nil, unpack, file.name, dir); err != nil {
 		return "", err
 	}
 	r.fetched[key] = dir
 	return dir, nil
 }
 
-// upload writes a file in the sandbox piece by piece, as a command's input is held in memory.
+// upload writes a file into the sandbox in chunks, because each command's input is held in memory.
 type upload struct {
 	ctx    context.Context
 	runner *runner

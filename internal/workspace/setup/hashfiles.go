@@ -13,7 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// maxHashedFiles keeps their digests within what shell returns.
+// maxHashedFiles keeps the list of digests below maxFileSize, the limit on a script's output.
 const maxHashedFiles = 15_000
 
 // hashFiles returns the SHA-256 of the digests of the workspace's files that match, or "" if none does.
@@ -22,8 +22,8 @@ func (r *runner) hashFiles(ctx context.Context, patterns []string) (string, erro
 	for pattern := range strings.Lines(strings.Join(patterns, "\n")) {
 		glob, excludes := strings.CutPrefix(strings.TrimSpace(pattern), "!")
 		if glob != "" {
-			found.rules = append(found.rules,
-				fileRule{path.Clean(strings.TrimPrefix(r.withoutLinks(r.absolute(glob)), r.Workspace+"/")), excludes})
+			relative := strings.TrimPrefix(r.withoutLinks(r.absolute(glob)), r.Workspace+"/")
+			found.rules = append(found.rules, fileRule{path.Clean(relative), excludes})
 		}
 	}
 	list := script(nil, `cd "$1"; find . -name .git -prune -o -type f -print0 2>/dev/null || :`, r.Workspace)
@@ -53,7 +53,7 @@ type fileRule struct {
 	excludes bool
 }
 
-// fileMatcher keeps the names that its rules select, out of a list that may be of any length.
+// fileMatcher is a writer that reads a NUL-separated list of files, and keeps the names that its rules select.
 type fileMatcher struct {
 	rules   []fileRule
 	files   []string
@@ -67,7 +67,7 @@ func (m *fileMatcher) Write(list []byte) (int, error) {
 	for _, name := range names[:len(names)-1] {
 		if m.selects(strings.TrimPrefix(string(name), "./")) {
 			m.files = append(m.files, string(name))
-			m.size = m.size + len(name)
+			m.size += len(name)
 		}
 	}
 	if len(m.files) > maxHashedFiles || m.size+len(m.partial) > 8*maxFileSize {

@@ -50,7 +50,8 @@ func (m *masks) apply(text string) string {
 	return text
 }
 
-// stepLog keeps the start and the end of a step's output. It masks before it cuts, so that no cut shows part of a secret.
+// stepLog keeps the start and the end of a step's output. It masks before it cuts, so that a cut cannot leave part of
+// a secret unmasked.
 type stepLog struct {
 	masks      *masks
 	start, end []byte
@@ -61,16 +62,18 @@ func newLog(m *masks) *stepLog { return &stepLog{masks: m} }
 
 func (l *stepLog) print(line string) {
 	wasCut := len(line) >= maxFileSize
-	line = strings.ReplaceAll(line, "\x00", "") // Before masking, since that can join a secret up, as in UTF-16.
+	// Remove NULs before masking, because that can reveal a secret, as in UTF-16 text.
+	line = strings.ReplaceAll(line, "\x00", "")
 	if wasCut {
-		line = l.masks.apply(line) // It was cut before it was masked.
+		// The line was cut before it was masked, so its end may be half a secret. Keep only its start.
+		line = l.masks.apply(line)
 		line = line[:min(len(line), keptAtEachEnd)]
 	}
 	line = l.masks.apply(line) + "\n"
 	l.total += len(line)
-	room := min(len(line), keptAtEachEnd-len(l.start))
-	l.start = append(l.start, line[:room]...)
-	l.end = append(l.end, line[room:]...)
+	toStart := min(len(line), keptAtEachEnd-len(l.start))
+	l.start = append(l.start, line[:toStart]...)
+	l.end = append(l.end, line[toStart:]...)
 	l.end = l.end[max(0, len(l.end)-keptAtEachEnd):]
 }
 
@@ -88,6 +91,6 @@ func (l *stepLog) String() string {
 	if cut := l.total - len(l.start) - len(l.end); cut > 0 {
 		gap = fmt.Sprintf("\n[%d bytes cut]\n", cut)
 	}
-	// Masked again, for values that were named only after they had been printed.
+	// Mask again, because a step may have called ::add-mask:: on a value after printing it.
 	return strings.ToValidUTF8(l.masks.apply(string(l.start)+gap+string(l.end)), "?")
 }

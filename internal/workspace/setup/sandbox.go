@@ -18,28 +18,30 @@ const maxFileSize = 1 << 20
 
 var errTooLarge = errors.New("it is larger than 1 MiB")
 
-// host is what the sandbox had before the first step.
+// host describes the sandbox as it was before the first step.
 type host struct {
-	// scratch holds what must not last: scripts, and the files through which steps answer.
+	// scratch is a directory for the steps' scripts and GITHUB_* files. It is removed after the last step.
 	scratch                     string
 	basePath, node, nodeVersion string
 	hasBash                     bool
 }
 
-func (r *runner) lasting(name string) string { return path.Join(r.Home, ".runner", name) }
-func (r *runner) toolCache() string          { return r.lasting("tools") }
+// persistentDir returns a directory that remains after the steps, for the agent to use.
+func (r *runner) persistentDir(name string) string { return path.Join(r.Home, ".runner", name) }
+func (r *runner) toolCache() string                { return r.persistentDir("tools") }
 
-// sudoStandIn explains itself, also when it is an action or a script that calls it.
-const sudoStandIn = "#!/bin/sh\necho 'sudo: the sandbox has no root, and its system is read-only. " + repoconfig.InsteadOfRoot + "' >&2\nexit 1\n"
+// fakeSudo replaces sudo on the steps' PATH. It fails with an explanation, even when an action or a script calls it.
+const fakeSudo = "#!/bin/sh\necho 'sudo: the sandbox has no root, and its system is read-only. " +
+	repoconfig.InsteadOfRoot + "' >&2\nexit 1\n"
 
 func (r *runner) prepare(ctx context.Context) error {
-	found, err := r.shell(ctx, []byte(sudoStandIn), `
+	found, err := r.shell(ctx, []byte(fakeSudo), `
 		scratch=$(mktemp -d)
 		mkdir -p "$scratch/bin" "$1" "$2"
 		cat >"$scratch/bin/sudo"
 		chmod +x "$scratch/bin/sudo"
 		printf '%s\0' "$scratch" "$PATH" "$(command -v node)" "$(node --version 2>/dev/null)" "$(command -v bash)"`,
-		r.toolCache(), r.lasting("temp"))
+		r.toolCache(), r.persistentDir("temp"))
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,8 @@ func (r *runner) exec(ctx context.Context, command sandbox.Command, output io.Wr
 	return err
 }
 
-// responds tells a broken sandbox from a command that could not start, for instance with a huge environment.
+// responds reports whether the sandbox still runs commands. A command can also fail to start for a reason of its own,
+// such as a huge environment.
 func (r *runner) responds() bool {
 	_, err := r.Sandbox.Run(r.outer, sandbox.Command{Args: []string{"sh", "-c", ":"}}, io.Discard)
 	return err == nil

@@ -1,5 +1,5 @@
-// Package setup runs a repository's setup steps in a sandbox, as GitHub's runner would. It reaches the
-// sandbox's files only through commands, and bounds whatever comes back.
+// Package setup runs a repository's setup steps in a sandbox, as GitHub's runner would. It accesses the sandbox's
+// files only through commands, and limits the size of their output.
 package setup
 
 import (
@@ -28,7 +28,7 @@ type Config struct {
 	Repo, Ref, SHA, ServerURL, APIURL string
 	// Token is read-only, or empty.
 	Token string
-	// Secrets and Variables are also in each step's environment.
+	// Secrets and Variables are available to expressions, and are also set in each step's environment.
 	Secrets, Variables map[string]string
 	// Action writes a tar archive of owner/repo at ref, as git archive does: uncompressed, and with no leading folder.
 	Action   func(ctx context.Context, repo, ref string, archive io.Writer) error
@@ -44,7 +44,7 @@ const (
 	Skipped = "skipped"
 )
 
-// Step is how one step went. Its Output is masked, and cut to its start and its end.
+// Step is the result of one step. Its Output is masked, and shortened in the middle if it is long.
 type Step struct {
 	Name, Outcome, Output string
 	Took                  time.Duration
@@ -52,9 +52,9 @@ type Step struct {
 
 // Result is what the steps leave for the agent's shell.
 type Result struct {
-	// Env has NAME=value from GITHUB_ENV, and RUNNER_TOOL_CACHE. A step may have put a secret in it.
+	// Env has the variables from GITHUB_ENV, and RUNNER_TOOL_CACHE, as NAME=value. They may contain secrets.
 	Env []string
-	// Path has the folders to put before the sandbox's PATH. The first wins.
+	// Path has the folders to put before the sandbox's PATH, in search order.
 	Path []string
 	// Failed is the first step that failed the run.
 	Failed *Step
@@ -62,7 +62,7 @@ type Result struct {
 	Masks []string
 }
 
-// runner is one run of a plan.
+// runner holds the state of one run of a plan.
 type runner struct {
 	Config
 	// outer is the caller's context, which outlasts the steps' time limits.
@@ -74,7 +74,7 @@ type runner struct {
 	exports
 	masks   *masks
 	fetched map[string]string // Each remote action's folder, by repo@ref.
-	links   []string          // What checkout's path made.
+	links   []string          // The symlinks made for the path input of actions/checkout.
 	posts   []post
 	failed  *Step
 }
@@ -95,7 +95,7 @@ func Run(ctx context.Context, plan *repoconfig.Setup, cfg Config) (Result, error
 		return Result{}, fmt.Errorf("preparing the sandbox for setup steps: %w", err)
 	}
 	r.runJob(ctx, plan)
-	// Scripts hold the secrets that their expressions named.
+	// Remove the steps' scripts, which contain the values of any secrets that their expressions used.
 	_, _ = r.shell(ctx, nil, `rm -rf -- "$@"`, append(r.links, r.scratch)...) // A broken sandbox sets fault.
 	if err := r.interrupted(); err != nil {
 		return Result{}, fmt.Errorf("running setup steps: %w", err)
@@ -103,7 +103,13 @@ func Run(ctx context.Context, plan *repoconfig.Setup, cfg Config) (Result, error
 	return r.result(), nil
 }
 
-func (r *runner) interrupted() error { return cmp.Or(context.Cause(r.outer), r.fault) }
+// interrupted returns why the run cannot go on: the caller cancelled it, or the sandbox broke.
+func (r *runner) interrupted() error {
+	if err := context.Cause(r.outer); err != nil {
+		return err
+	}
+	return r.fault
+}
 
 func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
 	limit := cmp.Or(plan.Timeout, repoconfig.MaxSetupTimeout)
@@ -129,7 +135,7 @@ func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
 			r.failed = &done
 		}
 	}
-	// Post steps save caches and tidy up, so their failures take nothing from the environment.
+	// Post steps only save caches and tidy up, so their failures do not fail the setup.
 	for _, p := range slices.Backward(r.posts) {
 		if r.interrupted() != nil || ctx.Err() != nil {
 			return
@@ -140,7 +146,7 @@ func (r *runner) runJob(ctx context.Context, plan *repoconfig.Setup) {
 	}
 }
 
-// report tells the caller of a step's start, unless it is skipped, and of its end.
+// report runs a step, and calls Started and Finished for it. Started is not called for a skipped step.
 func (r *runner) report(name string, log *stepLog, run func(started func()) (outcome string)) Step {
 	start := time.Now()
 	outcome := run(func() {

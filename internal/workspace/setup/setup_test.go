@@ -44,7 +44,7 @@ func TestStepsPassOnEnvironmentPathAndOutputs(t *testing.T) {
 	assert.NoFileExists(t, r.file("src"))
 }
 
-func TestAFailureSkipsTheRest(t *testing.T) {
+func TestAFailureSkipsLaterSteps(t *testing.T) {
 	r := newRig(t, nil)
 	result := r.run(`
   - {run: exit 1, continue-on-error: true}

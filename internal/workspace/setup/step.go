@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/setup/expression"
 )
 
-// shells are the commands behind the names that shell takes. {0} is the script.
+// shells maps each standard value of a step's shell key to its command. {0} is replaced by the script's path.
 var shells = map[string]string{
 	"bash":   "bash --noprofile --norc -eo pipefail {0}",
 	"sh":     "sh -e {0}",
@@ -23,9 +23,10 @@ var shells = map[string]string{
 }
 
 func (r *runner) title(ctx context.Context, f *frame, step repoconfig.SetupStep) string {
-	name, _ := r.scope(ctx, f).Expand(step.Name) // A name is not worth a failure.
+	name, _ := r.scope(ctx, f).Expand(step.Name) // A bad expression in a name does not fail the step.
 	step.Name = cmp.Or(name, step.Name)
-	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(r.masks.apply(untrusted.Visible(step.Title()))), " "))
+	title := r.masks.apply(untrusted.Visible(step.Title()))
+	return fmt.Sprintf("%.200s", strings.Join(strings.Fields(title), " "))
 }
 
 // runStep runs a step if its condition holds, and records how it went in f.
@@ -34,7 +35,7 @@ func (r *runner) runStep(
 ) (outcome string) {
 	outputs := map[string]string{}
 	own := *f
-	// The condition can read the step's env, but a fault in that matters only if the step runs.
+	// The condition can read the step's env. An error in the env matters only if the step runs.
 	env, envErr := expandAll(r.scope(ctx, f), step.Env)
 	own.env = merged(f.env, env)
 	scope := r.scope(ctx, &own)
@@ -43,18 +44,21 @@ func (r *runner) runStep(
 		outcome = Skipped
 	} else {
 		started()
-		err = cmp.Or(context.Cause(ctx), err, envErr)
-		if err == nil {
+		switch {
+		case ctx.Err() != nil:
+			err = context.Cause(ctx)
+		case err != nil: // The condition is invalid.
+		case envErr != nil:
+			err = envErr
+		default:
 			err = r.perform(ctx, &own, step, log, outputs)
 		}
 		outcome = log.conclude(err)
 	}
 	conclusion := outcome
 	if outcome == Failure {
-		if tolerated, _ := scope.Expand(
-			step.ContinueOnError,
-		); strings.EqualFold(strings.TrimSpace(tolerated), "true") &&
-			ctx.Err() == nil {
+		tolerated, _ := scope.Expand(step.ContinueOnError)
+		if strings.EqualFold(strings.TrimSpace(tolerated), "true") && ctx.Err() == nil {
 			conclusion = Success
 			log.print("Going on, because the step has continue-on-error.")
 		} else {
@@ -86,7 +90,7 @@ func (r *runner) perform(
 	return r.use(ctx, f, step, log, outputs)
 }
 
-// timeLimit is zero if the step has none of its own.
+// timeLimit returns a step's timeout-minutes, or zero if it has none.
 func timeLimit(scope expression.Scope, written string) (time.Duration, error) {
 	text, err := scope.Expand(written)
 	if err != nil || text == "" {
@@ -117,48 +121,56 @@ func (r *runner) runScript(
 	case shell == "":
 		command = shells["sh"]
 	case !strings.Contains(command, "{0}"):
-		return fmt.Errorf(
-			"the shell %q is not known on Linux: use bash, sh, python, pwsh, or a command with {0} for the script",
-			shell,
-		)
+		return fmt.Errorf("the shell %q is not known on Linux: "+
+			"use bash, sh, python, pwsh, or a command with {0} for the script", shell)
 	case strings.HasPrefix(command, "pwsh"):
 		file += ".ps1"
-		text = "$ErrorActionPreference = 'Stop'\n" + text + "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }"
+		text = "$ErrorActionPreference = 'Stop'\n" + text +
+			"\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }"
 	}
-	// The executor would look for the shell on its own PATH, not on the step's.
+	// Start the shell from a script, so that it is looked up on the step's PATH and a missing one is explained.
 	launch := script([]byte(text+"\n"), `
 		cat >"$1"
 		cd "$2" 2>/dev/null || { echo "The working-directory $2 does not exist."; exit 1; }
 		shift 2
-		command -v "$1" >/dev/null || { echo "The shell $1 is not installed. Use another, or install it in an earlier step."; exit 127; }
+		command -v "$1" >/dev/null || {
+			echo "The shell $1 is not installed. Use another, or install it in an earlier step."
+			exit 127
+		}
 		exec "$@"`, file, r.absolute(dir))
 	for word := range strings.FieldsSeq(command) {
 		launch.Args = append(launch.Args, strings.ReplaceAll(strings.Trim(word, `"'`), "{0}", file))
 	}
-	return r.process(ctx, launch, r.environment(f), log, answers{outputs: outputs, state: map[string]string{}})
+	return r.process(ctx, launch, r.environment(f), log, stepResults{outputs: outputs, state: map[string]string{}})
 }
 
-// process runs a step's program, and takes in what it says through workflow commands and files.
+// process runs a step's program, and then collects what it reported through workflow commands and GITHUB_* files.
 func (r *runner) process(
-	ctx context.Context, command sandbox.Command, env map[string]string, log *stepLog, to answers,
+	ctx context.Context, command sandbox.Command, env map[string]string, log *stepLog, to stepResults,
 ) error {
-	for _, name := range answerFiles {
+	for _, name := range stepFiles {
 		env[name] = r.scratch + "/" + name
 	}
-	if _, err := r.shell(
-		ctx, nil, `cd "$1"; shift; rm -rf "$@"; touch "$@"`, append([]string{r.scratch}, answerFiles...)...,
-	); err != nil {
+	args := append([]string{r.scratch}, stepFiles...)
+	if _, err := r.shell(ctx, nil, `cd "$1"; shift; rm -rf "$@"; touch "$@"`, args...); err != nil {
 		return fmt.Errorf("creating the step's files: %w", err)
 	}
 	command.Dir = r.Workspace
 	command.Env = environ(env)
 	command.MergeStderr = true
 	command.MayLeaveProcesses = true
-	output := &commandReader{log: log, answers: to}
+	output := &commandReader{log: log, stepResults: to}
 	err := r.exec(ctx, command, output)
 	output.endLine()
 	if ctx.Err() != nil || r.fault != nil {
 		return err
 	}
-	return cmp.Or(output.err, err, r.readAnswers(ctx, log, to))
+	filesErr := r.readStepFiles(ctx, log, to) // Even a step that failed may have exported something.
+	if output.err != nil {
+		return output.err
+	}
+	if err != nil {
+		return err
+	}
+	return filesErr
 }

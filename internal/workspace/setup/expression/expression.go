@@ -47,6 +47,7 @@ func (s Scope) Expand(text string) (string, error) {
 	}
 }
 
+// cutExpression splits text at the first }} that is outside a string literal.
 func cutExpression(text string) (source, after string, closed bool) {
 	inString := false
 	for i := range len(text) {
@@ -59,7 +60,8 @@ func cutExpression(text string) (source, after string, closed bool) {
 	return "", "", false
 }
 
-// Holds evaluates the value of an if. Unless that calls a status function, it is false after a failure.
+// Holds evaluates a step's if condition. After a failed step it is false, unless it calls a status function such as
+// always().
 func (s Scope) Holds(condition string) (bool, error) {
 	condition = strings.TrimSpace(condition)
 	if condition == "" {

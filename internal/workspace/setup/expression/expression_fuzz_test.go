@@ -9,8 +9,10 @@ import (
 
 func FuzzExpressions(f *testing.F) {
 	for _, seed := range []string{
-		"github.ref == 'it''s' && !env['A'] || 0x1f >= -1.5e3", "contains(fromJSON('[1,{\"a\":null}]').*.a, null)", "always()",
-		"format('{0}{{}}', join(github.list, '}}'), toJSON(github))", "case(true, hashFiles('*'), github.list[0])", "((",
+		"github.ref == 'it''s' && !env['A'] || 0x1f >= -1.5e3", "contains(fromJSON('[1,{\"a\":null}]').*.a, null)",
+		"always()",
+		"format('{0}{{}}', join(github.list, '}}'), toJSON(github))", "case(true, hashFiles('*'), github.list[0])",
+		"((",
 	} {
 		f.Add(seed)
 	}

@@ -24,14 +24,21 @@ func TestValues(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	for _, source := range []string{``, `"a"`, `'a`, `1 1`, `(1`, `env.`, `no()`, `join()`, `format('{0}')`, `a = 1`, strings.Repeat("(", 5000)} {
+	mistakes := []string{
+		``, `"a"`, `'a`, `1 1`, `(1`, `env.`, `no()`, `join()`, `format('{0}')`, `a = 1`, strings.Repeat("(", 5000),
+	}
+	for _, source := range mistakes {
 		_, err := scope.Expand("${{ " + source + " }}")
 		assert.Error(t, err, source)
 	}
 }
 
 func TestConditionsAfterAFailure(t *testing.T) {
-	for condition, want := range map[string]bool{``: false, `true`: false, `'always()'`: false, `success()`: false, `${{ !cancelled() }}`: true, `failure()`: true} {
+	conditions := map[string]bool{
+		``: false, `true`: false, `'always()'`: false, `success()`: false, `${{ !cancelled() }}`: true,
+		`failure()`: true,
+	}
+	for condition, want := range conditions {
 		got, err := Scope{Failed: true}.Holds(condition)
 		assert.NoError(t, err)
 		assert.Equal(t, want, got, condition)

@@ -83,7 +83,7 @@ func format(pattern string, args []string) (string, error) {
 	for i, arg := range args {
 		placeholder := "{" + strconv.Itoa(i) + "}"
 		pairs = append(pairs, placeholder, arg)
-		most = most + strings.Count(pattern, placeholder)*len(arg)
+		most += strings.Count(pattern, placeholder) * len(arg)
 	}
 	if most > maxText {
 		return "", errTooLong

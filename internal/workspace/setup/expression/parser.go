@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +8,7 @@ import (
 	"unicode"
 )
 
-// maxTokens bounds the depth of recursion too.
+// maxTokens limits an expression's length, and therefore the parser's recursion.
 const maxTokens = 2000
 
 // operators go from the loosest binding to the tightest.
@@ -20,7 +19,7 @@ type thunk func() any
 
 func constant(value any) thunk { return func() any { return value } }
 
-// parser keeps its first error, whether from parsing or from evaluating.
+// parser compiles an expression into thunks. It keeps the first error, whether from parsing or from evaluating.
 type parser struct {
 	scope       Scope
 	token, rest string // The token is empty at the end, and after an error.
@@ -30,7 +29,9 @@ type parser struct {
 }
 
 func (p *parser) fail(format string, args ...any) thunk {
-	p.err = cmp.Or(p.err, fmt.Errorf(format, args...))
+	if p.err == nil {
+		p.err = fmt.Errorf(format, args...)
+	}
 	p.token = ""
 	p.rest = ""
 	return constant(nil)
@@ -131,7 +132,8 @@ func (p *parser) unary() thunk {
 		operand := p.unary()
 		return func() any { return !truthy(operand()) }
 	}
-	for value := p.primary(); ; {
+	value := p.primary()
+	for {
 		parent := value
 		var key thunk
 		switch {
@@ -189,13 +191,18 @@ func (p *parser) call(name string) thunk {
 		args = append(args, p.binary(0))
 	}
 	p.expect(")")
-	if status, ok := map[string]bool{"success": !p.scope.Failed, "failure": p.scope.Failed, "always": true, "cancelled": false}[name]; ok {
+	statuses := map[string]bool{
+		"success": !p.scope.Failed, "failure": p.scope.Failed, "always": true, "cancelled": false,
+	}
+	if status, ok := statuses[name]; ok {
 		p.asksStatus = true
 		return constant(status)
 	}
-	if limits, ok := arity[name]; !ok {
+	limits, ok := arity[name]
+	if !ok {
 		return p.fail("there is no function named %q", name)
-	} else if len(args) < limits.least || len(args) > limits.most {
+	}
+	if len(args) < limits.least || len(args) > limits.most {
 		return p.fail("%s does not take %d arguments", name, len(args))
 	}
 	return func() any {

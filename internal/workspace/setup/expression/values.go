@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// wildcard is the key in list.*, and filtered its result, on which a key applies to each item.
+// wildcard is the key in list.*, and filtered is the result. Indexing a filtered value indexes each of its items.
 type (
 	wildcard struct{}
 	filtered []any
@@ -21,7 +21,8 @@ func index(parent, key any) any {
 	case filtered:
 		found := filtered{}
 		for _, item := range parent {
-			if child := index(item, key); all {
+			child := index(item, key)
+			if all {
 				found = append(found, items(child)...)
 			} else if child != nil {
 				found = append(found, child)
@@ -62,7 +63,7 @@ func member[V any](object map[string]V, key any) any {
 	return nil
 }
 
-// items is nil unless the value is an array.
+// items returns an array's items, or nil for any other value.
 func items(value any) []any {
 	if list, ok := value.(filtered); ok {
 		return list
@@ -114,7 +115,7 @@ func toNumber(value any) float64 {
 	return math.NaN()
 }
 
-// compare takes two strings without regard to case, and anything else as numbers.
+// compare compares two strings without regard to case, and any other two values as numbers.
 func compare(operator string, left, right any) bool {
 	a, leftIsText := left.(string)
 	b, rightIsText := right.(string)
@@ -127,5 +128,18 @@ func compare(operator string, left, right any) bool {
 		}
 		order = cmp.Compare(x, y)
 	}
-	return map[string]bool{"==": order == 0, "!=": order != 0, "<": order < 0, "<=": order <= 0, ">": order > 0, ">=": order >= 0}[operator]
+	switch operator {
+	case "==":
+		return order == 0
+	case "!=":
+		return order != 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	default:
+		return order >= 0
+	}
 }

@@ -10,16 +10,17 @@ import (
 )
 
 const (
-	// Linux starts no program with a longer variable, so one would break every command of the agent's.
+	// Linux refuses to start a program with a longer variable, which would break all of the agent's commands.
 	maxVariable = 128<<10 - 2
 	maxExported = 512 << 10
 	maxPath     = 64 << 10
 )
 
-var answerFiles = []string{"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
+// stepFiles are the variables that name the files in which a step reports its results.
+var stepFiles = []string{"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
 
-// answers is where a process's outputs and saved state go.
-type answers struct{ outputs, state map[string]string }
+// stepResults receives a process's outputs and saved state.
+type stepResults struct{ outputs, state map[string]string }
 
 // exports is what steps pass on to later steps, and to the agent.
 type exports struct {
@@ -27,29 +28,29 @@ type exports struct {
 	path []string
 }
 
-func (r *runner) readAnswers(ctx context.Context, log *stepLog, to answers) error {
+func (r *runner) readStepFiles(ctx context.Context, log *stepLog, to stepResults) error {
 	written, err := r.shell(ctx, nil,
 		`cd "$1"; shift; for f; do if [ -f "$f" ] && [ -s "$f" ]; then echo "$f"; fi; done`,
-		append([]string{r.scratch}, answerFiles...)...)
+		append([]string{r.scratch}, stepFiles...)...)
 	if err != nil {
 		return fmt.Errorf("listing the step's files: %w", err)
 	}
-	for _, name := range answerFiles {
+	for _, name := range stepFiles {
 		if !strings.Contains(written, name) {
 			continue
 		}
 		text, err := r.shell(ctx, nil, `cat "$1"`, r.scratch+"/"+name)
-		if err == nil {
-			err = r.takeAnswer(name, text, log, to)
-		}
 		if err != nil {
+			return fmt.Errorf("reading %s: %w", name, err)
+		}
+		if err := r.applyStepFile(name, text, log, to); err != nil {
 			return fmt.Errorf("reading %s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (r *runner) takeAnswer(file, text string, log *stepLog, to answers) error {
+func (r *runner) applyStepFile(file, text string, log *stepLog, to stepResults) error {
 	if strings.Contains(text, "\x00") {
 		return errors.New("it holds a NUL byte")
 	}
@@ -103,7 +104,7 @@ func (r *runner) export(values map[string]string, log *stepLog) error {
 	if _, ok := values["NODE_OPTIONS"]; ok {
 		log.print("Warning: NODE_OPTIONS cannot be set through GITHUB_ENV, as on GitHub.")
 	}
-	// A new PATH counts for the folders that it adds, so that the agent's own stays whole.
+	// If a step sets PATH, take only the folders that it adds, so that the agent's PATH loses nothing.
 	known := append(strings.Split(r.basePath, ":"), r.scratch+"/bin", "")
 	added := slices.DeleteFunc(strings.Split(values["PATH"], ":"),
 		func(dir string) bool { return slices.Contains(known, dir) })
@@ -122,7 +123,7 @@ func (r *runner) export(values map[string]string, log *stepLog) error {
 	return r.prependPath(added)
 }
 
-// prependPath puts the last folder first.
+// prependPath adds each folder to the front of the path, so the last one is searched first.
 func (e *exports) prependPath(dirs []string) error {
 	if len(strings.Join(slices.Concat(e.path, dirs), ":")) > maxPath {
 		return errors.New("PATH would be longer than 64 KiB")

@@ -1,4 +1,4 @@
-// Package audit defines the record of who did what, and the chain that shows any change to it. It does no I/O.
+// Package audit defines the record of who did what, and the hash chain that reveals any tampering. It does no I/O.
 package audit
 
 import (
@@ -22,12 +22,12 @@ type Actor struct {
 	Via  string
 }
 
-// Handoff is the actor of what no person did.
+// Handoff is the actor for changes that no person caused.
 var Handoff = Actor{Name: "Handoff"}
 
 type actorKey struct{}
 
-// By marks a context, so that what is stored under it is recorded as the actor's doing.
+// By returns a context under which the store attributes its writes to the actor.
 func By(ctx context.Context, actor Actor) context.Context {
 	return context.WithValue(ctx, actorKey{}, actor)
 }

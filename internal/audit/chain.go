@@ -8,15 +8,15 @@ import (
 // Signer returns a keyed hash, which nobody can compute from the database alone.
 type Signer func(message []byte) string
 
-// Chain is the end of a log. Its zero Seq and Link are those of an empty one.
+// Chain is the state of the hash chain after a log's last entry. The zero Chain is an empty log.
 type Chain struct {
 	Seq int64
-	// Link follows from the last entry's hash, but only with the key. Nothing keeps an earlier one,
-	// so whoever cuts entries off the end cannot make the log end there, or go on from there.
+	// Link is a keyed hash of the last entry's hash. Only the newest link is stored, so someone without the key who
+	// deletes entries from the end cannot produce the link that the shorter log would need.
 	Link string
 }
 
-// Append gives an entry its place and its hash. The hashed text is a storage format.
+// Append sets an entry's Seq and Hash, and advances the chain. The hashed text is a storage format.
 func (c *Chain) Append(e Entry, sign Signer) Entry {
 	e.Seq = c.Seq + 1
 	message := fmt.Appendf(nil, "entry %d %d %d", e.Seq, e.At.UnixMilli(), e.Actor.ID)
@@ -24,11 +24,12 @@ func (c *Chain) Append(e Entry, sign Signer) Entry {
 		message = fmt.Appendf(message, " %d:%s", len(part), part)
 	}
 	e.Hash = sign(message)
-	c.Seq, c.Link = e.Seq, sign([]byte("link "+e.Hash))
+	c.Seq = e.Seq
+	c.Link = sign([]byte("link " + e.Hash))
 	return e
 }
 
-// BrokenError says where a log stops being what was written.
+// BrokenError reports the first entry at which a log differs from what was written.
 type BrokenError struct {
 	Seq   int64
 	Cause string
@@ -38,7 +39,8 @@ func (e *BrokenError) Error() string {
 	return fmt.Sprintf("the audit log is broken at entry %d: %s", e.Seq, e.Cause)
 }
 
-// Follow moves the chain on by a stored entry, if that is the one that was written next.
+// Follow advances the chain by a stored entry. It returns a *BrokenError unless that is the entry that was written
+// next.
 func (c *Chain) Follow(stored Entry, sign Signer) error {
 	switch expected := c.Append(stored, sign); {
 	case stored.Seq != expected.Seq:
@@ -57,5 +59,6 @@ func (c *Chain) EndsAt(head Chain) error {
 	return nil
 }
 
-// Anchor names an entry and, through its hash, all before it. Kept elsewhere, it shows a log that was swapped for an older copy.
+// Anchor identifies an entry and, through its hash, all entries before it. An anchor that is kept outside the database
+// reveals a log that was replaced with an older copy.
 func (e Entry) Anchor() string { return strconv.FormatInt(e.Seq, 10) + ":" + e.Hash }

@@ -12,7 +12,8 @@ import (
 
 const maxValueLength = 500
 
-// Changes has a line for each field of two documents' JSON that differs. Of the private fields it gives only the name.
+// Changes compares two documents as JSON, and returns a line for each field that differs. For the private fields it
+// shows only the name, never the values.
 func Changes(before, after any, private ...string) string {
 	was := fieldsOf(before)
 	is := fieldsOf(after)
@@ -38,7 +39,7 @@ func shown(value string) string {
 	return untrusted.Line(value, maxValueLength)
 }
 
-// fieldsOf returns a document's values by dotted path, less the empty ones.
+// fieldsOf returns a document's non-empty values, keyed by dotted path.
 func fieldsOf(document any) map[string]string {
 	fields := map[string]string{}
 	var visit func(path string, value json.RawMessage)
@@ -51,7 +52,7 @@ func fieldsOf(document any) map[string]string {
 			visit(strings.TrimPrefix(path+"."+name, "."), member)
 		}
 	}
-	encoded, _ := plainjson.Marshal(document) // The same documents are stored as JSON.
+	encoded, _ := plainjson.Marshal(document) // This cannot fail: the store saves the same documents as JSON.
 	visit("", encoded)
 	return fields
 }

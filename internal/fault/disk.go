@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// fullDisk is how the kernel, SQLite and git put it. Git's errors reach us only as text.
+// fullDisk holds the messages with which the kernel, SQLite and git report a full disk. They are matched as text,
+// because git's errors are available only as text.
 var fullDisk = []string{
 	"no space left on device",
 	"disk quota exceeded",
@@ -13,7 +14,7 @@ var fullDisk = []string{
 	"out of diskspace",
 }
 
-// DiskFull reports whether err is a passing fault that comes from a lack of room.
+// DiskFull reports whether err is a transient fault that was caused by a full disk.
 func DiskFull(err error) bool {
 	text := strings.ToLower(err.Error())
 	return Of(err).Kind == Transient &&

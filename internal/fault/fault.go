@@ -1,4 +1,4 @@
-// Package fault sorts errors by what should happen next, and carries words for the person who must act.
+// Package fault classifies errors by whether a retry can help, and attaches advice for the person who must act.
 package fault
 
 import (
@@ -12,22 +12,22 @@ type Kind string
 
 // The kinds of fault.
 const (
-	// Transient faults, such as a dropped connection or a 5xx, may pass by themselves.
+	// Transient faults, such as a dropped connection or a 5xx, may go away on a retry.
 	Transient Kind = "transient"
-	// RateLimited faults pass after Fault.RetryAfter.
+	// RateLimited faults go away after Fault.RetryAfter.
 	RateLimited Kind = "rate_limited"
 	// Deterministic faults, such as a bad key or a protected branch, need a person.
 	Deterministic Kind = "deterministic"
 )
 
-// Fault is an error with a kind. Its text must be fit to show: it never holds a credential.
+// Fault is an error with a kind. Its text is shown to users, so it never holds a credential.
 type Fault struct {
 	Kind Kind
 	Err  error
 	// Fix is a sentence that says what a person can do. It may be empty.
 	Fix        string
 	RetryAfter time.Duration
-	// Widespread means that every task would meet it, as with a revoked key.
+	// Widespread means that every task would fail in the same way, as with a revoked key.
 	Widespread bool
 }
 
@@ -40,12 +40,12 @@ func Permanent(fix, format string, args ...any) error {
 	return &Fault{Kind: Deterministic, Err: fmt.Errorf(format, args...), Fix: fix}
 }
 
-// Limited returns a fault that passes after the given wait.
+// Limited returns a rate-limit fault that goes away after the given wait.
 func Limited(wait time.Duration, format string, args ...any) error {
 	return &Fault{Kind: RateLimited, Err: fmt.Errorf(format, args...), RetryAfter: wait}
 }
 
-// Widespread marks a fault as one that every task would meet.
+// Widespread marks a fault as one that would affect every task.
 func Widespread(err error) error {
 	marked := Of(err)
 	marked.Widespread = true

@@ -1,5 +1,5 @@
-// Package live tells watchers that something happened. It promises no delivery: the database has
-// whatever must not be lost.
+// Package live notifies watchers of changes. Delivery is not guaranteed, so anything that must not be lost is also in
+// the database.
 package live
 
 import (
@@ -36,14 +36,14 @@ type Hub struct {
 
 // Watcher follows one topic.
 type Watcher struct {
-	// Changed holds one signal for any number of changes.
+	// Changed receives a signal after a change. Changes that happen before it is read merge into one signal.
 	Changed chan struct{}
-	// Events drops what a slow reader has no room for.
+	// Events receives ephemeral events. Those that do not fit in its buffer are dropped.
 	Events chan event.Event
 	stop   func()
 }
 
-// Watch follows a topic until Stop, with room for that many ephemeral events.
+// Watch follows a topic until Stop is called. buffer is the capacity of the watcher's Events channel.
 func (h *Hub) Watch(topic string, buffer int) *Watcher {
 	w := &Watcher{Changed: make(chan struct{}, 1), Events: make(chan event.Event, buffer)}
 	w.stop = func() {
@@ -97,14 +97,15 @@ func (h *Hub) Deliver(notice Notice) {
 	defer h.mu.RUnlock()
 	for w := range h.watchers[notice.Topic] {
 		if notice.Event != nil {
-			offer(w.Events, *notice.Event)
+			trySend(w.Events, *notice.Event)
 		} else {
-			offer(w.Changed, struct{}{})
+			trySend(w.Changed, struct{}{})
 		}
 	}
 }
 
-func offer[T any](to chan T, value T) {
+// trySend sends a value unless the channel is full.
+func trySend[T any](to chan T, value T) {
 	select {
 	case to <- value:
 	default:

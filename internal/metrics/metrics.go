@@ -1,5 +1,5 @@
-// Package metrics counts what one process does, for Prometheus. Every label comes from a short list in
-// the program, so the series are bounded and name no repository, person or task.
+// Package metrics counts what one process does, for Prometheus. Every label value comes from a short fixed list, so the
+// number of series is bounded and no series names a repository, person or task.
 package metrics
 
 import (
@@ -11,14 +11,14 @@ import (
 	"strings"
 	"time"
 
-	// Prometheus's own client spends milliseconds at start, which `handoff run` and each sandbox would pay too.
+	// Prometheus's own client takes milliseconds to initialize, which would slow `handoff run` and every sandbox.
 	vm "github.com/VictoriaMetrics/metrics"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// ContentType is that of what Write writes.
+// ContentType is the media type of Write's output.
 const ContentType = "text/plain; version=0.0.4; charset=utf-8"
 
 // Bounds of the histograms, in seconds.
@@ -27,7 +27,7 @@ var (
 	slow  = []float64{.1, 1, 5, 15, 60, 300, 1800}
 )
 
-// series takes labels as names and values in turn.
+// series returns a series' full name. labels alternate between names and values.
 func series(name string, labels ...string) string {
 	if len(labels) == 0 {
 		return "handoff_" + name
@@ -57,20 +57,20 @@ func outcomeOf(err error) string {
 	return string(fault.Of(err).Kind)
 }
 
-// Request counts an answer. The route is a pattern, never the path that was asked for.
+// Request counts an HTTP response. route is the route's pattern, never the requested path.
 func Request(route string, status int) {
 	counter("http_requests_total", "route", route, "status", strconv.Itoa(status)).Inc()
 }
 
-// RequestTime records how long an answer took that was no stream.
+// RequestTime records how long a request took. It is not for streams.
 func RequestTime(route string, began time.Time) {
 	timeSince(began, quick, "http_request_seconds", "route", route)
 }
 
-// Streams changes the number of open live streams.
+// Streams adds change to the number of open live streams.
 func Streams(change int) { vm.GetOrCreateGauge(series("streams"), nil).Add(float64(change)) }
 
-// Sessions records how many a worker runs, and how many it may.
+// Sessions records how many sessions a worker is running, and how many it may run.
 func Sessions(running, capacity int) {
 	vm.GetOrCreateGauge(series("sessions_running"), nil).Set(float64(running))
 	vm.GetOrCreateGauge(series("sessions_capacity"), nil).Set(float64(capacity))
@@ -112,7 +112,7 @@ func GitHubCall(response *http.Response, began time.Time) {
 	timeSince(began, quick, "github_call_seconds")
 }
 
-// Publication counts one try at an intent.
+// Publication counts one attempt at a publication, such as a push.
 func Publication(intent string, err error) {
 	counter("publications_total", "intent", intent, "outcome", outcomeOf(err)).Inc()
 }
@@ -120,10 +120,10 @@ func Publication(intent string, err error) {
 // Snapshot holds gauges that are read for one scrape.
 type Snapshot struct{ set *vm.Set }
 
-// NewSnapshot returns an empty one.
+// NewSnapshot returns an empty snapshot.
 func NewSnapshot() Snapshot { return Snapshot{vm.NewSet()} }
 
-// Set takes labels as names and values in turn.
+// Set sets a gauge. labels alternate between names and values.
 func (s Snapshot) Set(value float64, name string, labels ...string) {
 	s.set.GetOrCreateGauge(series(name, labels...), nil).Set(value)
 }

@@ -12,7 +12,7 @@ import (
 // Test is the event of a notice that an admin sends to try an endpoint.
 const Test = "test"
 
-// message is what Slack's incoming webhooks take, with more fields for a program. Chat tools ignore those.
+// message is the body that Slack's incoming webhooks accept, plus fields for other programs, which chat tools ignore.
 type message struct {
 	Text        string       `json:"text"`
 	UnfurlLinks bool         `json:"unfurl_links"`
@@ -38,22 +38,27 @@ var headlines = map[string]string{
 	task.NoticeReview:     "Ready for review",
 }
 
-// inert keeps text from linking, formatting or mentioning anyone. Mattermost and Discord act on a bare @name.
-var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200B", "|", "¦", "://", ":\u200B//",
-	"](", "]\u200B(")
+// chatEscaper stops text from linking, formatting or mentioning anyone. Even a bare @name is a mention in Mattermost
+// and Discord.
+var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200B", "|", "¦", "://",
+	":\u200B//", "](", "]\u200B(")
 
 func (s Sender) messageOf(n task.Notice) message {
 	if n.Event == Test {
-		return message{Text: "This is a test from Handoff at " + s.PublicURL() + ".", Event: Test, Timestamp: n.At}
+		return message{
+			Text:      "This is a test from Handoff at " + s.Settings.PublicURL() + ".",
+			Event:     Test,
+			Timestamp: n.At,
+		}
 	}
-	address := s.TaskURL(n.TaskID)
-	text := fmt.Sprintf("%s: <%s|%s> in %s, asked by %s", headlines[n.Event], address, inert.Replace(n.Title), n.Repo,
-		inert.Replace(n.Requester))
+	address := s.Settings.TaskURL(n.TaskID)
+	text := fmt.Sprintf("%s: <%s|%s> in %s, asked by %s", headlines[n.Event], address, chatEscaper.Replace(n.Title),
+		n.Repo, chatEscaper.Replace(n.Requester))
 	if n.PullRequest.Exists() {
 		text += fmt.Sprintf(" (<%s|#%d>)", n.PullRequest.URL, n.PullRequest.Number)
 	}
 	if n.Reason != "" {
-		text += "\n" + inert.Replace(untrusted.Line(n.Reason, 300))
+		text += "\n" + chatEscaper.Replace(untrusted.Line(n.Reason, 300))
 	}
 	return message{
 		Text:      text,

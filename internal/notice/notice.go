@@ -1,4 +1,4 @@
-// Package notice tells other systems, such as Slack, when a task becomes a person's move.
+// Package notice sends outgoing webhooks to other systems, such as Slack, when a task needs a person.
 package notice
 
 import (
@@ -23,26 +23,27 @@ import (
 
 const deadline, longestWait = 24 * time.Hour, time.Hour
 
-// A redirect would take the notice to a host that no admin named.
+// client follows no redirects, which would send the notice to a host that no admin configured.
 var client = &http.Client{
 	Timeout:       10 * time.Second,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
 // Sender delivers notices.
-type Sender struct{ *settings.Settings }
+type Sender struct{ Settings *settings.Settings }
 
-// Run is the job that delivers one. It tries for a day, waiting as long again as it has waited so far.
+// Run is the job handler that delivers one notice. It retries for up to a day, roughly doubling the wait each time.
 func (s Sender) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	var delivery store.Delivery
 	if err := json.Unmarshal([]byte(lease.Payload), &delivery); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("decoding the notice: %w", err)
 	}
-	endpoint, err := s.Store.Endpoint(ctx, delivery.EndpointID)
+	endpoint, err := s.Settings.Store.Endpoint(ctx, delivery.EndpointID)
 	if errors.Is(err, store.ErrNotFound) {
 		return 0, nil
-	} else if err != nil {
-		return 0, err
+	}
+	if err != nil {
+		return 0, fmt.Errorf("reading the endpoint: %w", err)
 	}
 	failure := s.Send(ctx, endpoint, lease.Subject, delivery.Notice)
 	if failure == nil {
@@ -56,19 +57,21 @@ func (s Sender) Run(ctx context.Context, lease *store.Lease) (time.Duration, err
 	return min(max(lease.Age(), refused.retryAfter, time.Second), longestWait), nil
 }
 
-// Send tries once, and keeps the outcome. The ID stays the same in each try of one notice.
+// Send makes one attempt at delivery, and stores its outcome. id must be the same for every attempt at one notice.
 func (s Sender) Send(ctx context.Context, to store.Endpoint, id string, n task.Notice) error {
 	failure := post(ctx, to.Target, id, s.messageOf(n))
 	problem := ""
 	if failure != nil {
 		problem = failure.Error()
 	}
-	if err := s.Store.RecordDelivery(ctx, to.ID, problem); err != nil {
-		slog.Warn("storing a notice's outcome failed", "webhook", to.Name, "error", err) // No reason to send it again.
+	if err := s.Settings.Store.RecordDelivery(ctx, to.ID, problem); err != nil {
+		// Only log this error. Returning it would send the notice again.
+		slog.Warn("storing a notice's outcome failed", "webhook", to.Name, "error", err)
 	}
 	return failure
 }
 
+// refusal is a response with a status of 300 or above.
 type refusal struct {
 	status     int
 	retryAfter time.Duration
@@ -78,12 +81,13 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("the receiver answered %d %s", r.status, http.StatusText(r.status))
 }
 
+// final reports whether sending the notice again is pointless.
 func (r refusal) final() bool {
 	return r.status >= 300 && r.status < 500 && r.status != http.StatusRequestTimeout &&
 		r.status != http.StatusTooManyRequests
 }
 
-// post signs as the Standard Webhooks specification says.
+// post sends a message, signed according to the Standard Webhooks specification.
 func post(ctx context.Context, to store.EndpointTarget, id string, m message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
@@ -112,7 +116,8 @@ func post(ctx context.Context, to store.EndpointTarget, id string, m message) er
 	return refusal{response.StatusCode, time.Duration(seconds) * time.Second}
 }
 
-// withoutAddress keeps a URL out of logs and pages, since it may be all that the receiver asks for.
+// withoutAddress strips the URL from an error, to keep it out of logs and pages. A webhook's URL is often its only
+// credential.
 func withoutAddress(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err

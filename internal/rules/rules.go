@@ -1,5 +1,5 @@
-// Package rules reads a repository's agent configuration from its default branch, and its
-// organization's and enterprise's profiles from theirs. A task's own branch has no say.
+// Package rules reads a repository's agent configuration from its default branch, and the shared profiles from the
+// organization's and the enterprise's configuration repositories. It never reads a task's own branch.
 package rules
 
 import (
@@ -18,15 +18,15 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Pin fetches the newest rules, and returns where they are: the repository's first, then the shared ones.
+// Pin fetches the newest rules and returns the commits that hold them: the repository's first, then the shared ones.
 func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]task.Pin, error) {
 	pins := []task.Pin{{Repo: repo.Name, Ref: repo.DefaultBranch}}
-	if owner, _, _ := strings.Cut(repo.Name, "/"); repo.OnGitHub() {
-		pins = append(pins, task.Pin{
-			Level: "organization",
-			Repo:  owner + "/.github-private",
-		},
-			task.Pin{Level: "organization", Repo: owner + "/.github"})
+	if repo.OnGitHub() {
+		owner, _, _ := strings.Cut(repo.Name, "/")
+		pins = append(pins,
+			task.Pin{Level: "organization", Repo: owner + "/.github-private"},
+			task.Pin{Level: "organization", Repo: owner + "/.github"},
+		)
 		if org := s.Env.EnterpriseOrg; org != "" && !strings.EqualFold(org, owner) {
 			pins = append(pins, task.Pin{Level: "enterprise", Repo: org + "/.github-private"})
 		}
@@ -34,11 +34,7 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 	var fetching errgroup.Group
 	for i := range pins {
 		fetching.Go(func() error {
-			pin := &pins[i]
-			mirror, remote, err := open(ctx, s, repo, *pin)
-			if err == nil {
-				pin.Ref, pin.SHA, err = mirror.FetchDefault(ctx, remote, pin.Ref)
-			}
+			err := fault.CatchPanic(func() error { return fetch(ctx, s, repo, &pins[i]) })
 			if i > 0 && err != nil && fault.Of(err).Kind == fault.Deterministic {
 				return nil // Most organizations have no such repository.
 			}
@@ -49,6 +45,17 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 	return slices.DeleteFunc(pins, func(pin task.Pin) bool { return pin.SHA == "" }), err
 }
 
+// fetch fetches the default branch of the pin's repository, and sets the pin's Ref and SHA.
+func fetch(ctx context.Context, s *settings.Settings, repo store.Repository, pin *task.Pin) error {
+	mirror, remote, err := open(ctx, s, repo, *pin)
+	if err != nil {
+		return err
+	}
+	pin.Ref, pin.SHA, err = mirror.FetchDefault(ctx, remote, pin.Ref)
+	return err
+}
+
+// open returns the local mirror and the remote of the pin's repository.
 func open(
 	ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin,
 ) (*git.Mirror, git.Remote, error) {
@@ -60,7 +67,7 @@ func open(
 	return mirror, remote, err
 }
 
-// remoteOf reaches a shared repository with a token that can only read.
+// remoteOf returns the remote for a pin. For a shared repository it uses a read-only token.
 func remoteOf(ctx context.Context, s *settings.Settings, repo store.Repository, pin task.Pin) (git.Remote, error) {
 	if pin.Level == "" {
 		return s.Remote(ctx, repo)
@@ -73,7 +80,7 @@ func remoteOf(ctx context.Context, s *settings.Settings, repo store.Repository, 
 	return git.Remote{URL: client.GitURL(pin.Repo), Token: token}, err
 }
 
-// Set is loaded rules. Some are read only when they are needed, while the context of Load lasts.
+// Set is a loaded set of rules. Some are read lazily, which works only while the context given to Load lasts.
 type Set struct {
 	*repoconfig.Config
 	// Files is the repository's default branch.
@@ -86,10 +93,10 @@ func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins
 	var shared []repoconfig.Source
 	for _, pin := range pins {
 		mirror, remote, err := open(ctx, s, repo, pin)
-		if err == nil {
-			err = mirror.Ensure(ctx, remote, pin.Ref, pin.SHA)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := mirror.Ensure(ctx, remote, pin.Ref, pin.SHA); err != nil {
 			return nil, err
 		}
 		tree := mirror.Tree(ctx, pin.SHA)
@@ -99,7 +106,7 @@ func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins
 		}
 	}
 	set := &Set{Files: trees[0], Config: repoconfig.Load(trees[0], repoconfig.Options{Shared: shared})}
-	// A guard that could not be read must not pass for one that does not exist.
+	// Fail on any read error. Otherwise a hook that guards tool calls would be silently missing.
 	var err error
 	for _, tree := range trees {
 		err = errors.Join(err, tree.Err())

@@ -13,7 +13,7 @@ import (
 const (
 	// apiTokenPrefix lets people and secret scanners tell what a token is.
 	apiTokenPrefix = "handoff_"
-	// useResolution keeps a busy client from causing a write with every call.
+	// useResolution is how often a token's last use is stored, so that a busy client does not cause a write per call.
 	useResolution = time.Minute
 )
 
@@ -40,7 +40,8 @@ func (s *Store) IssueAPIToken(ctx context.Context, userID int64, name string) (s
 	})
 }
 
-// UseAPIToken returns whose token it is, and notes the time. An unknown or revoked one gives ErrNotFound.
+// UseAPIToken returns the token's owner, and records the time of use. It returns ErrNotFound for an unknown or revoked
+// token.
 func (s *Store) UseAPIToken(ctx context.Context, token string) (User, error) {
 	var row tokenRow
 	if err := s.read(ctx).Take(&row, "hash = ? AND kind = ?", hashOf(token), personalToken).Error; err != nil {
@@ -70,7 +71,7 @@ func (s *Store) APITokens(ctx context.Context, userID int64) ([]APIToken, error)
 	return tokens, err
 }
 
-// RevokeAPIToken ends one of a person's tokens. Anyone else's gives ErrNotFound.
+// RevokeAPIToken deletes one of a person's tokens. It returns ErrNotFound for another person's token.
 func (s *Store) RevokeAPIToken(ctx context.Context, userID int64, id string) error {
 	if !storable(id) {
 		return ErrNotFound

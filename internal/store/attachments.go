@@ -13,7 +13,7 @@ import (
 // Attachment is a file that a tool returned, such as a screenshot.
 type Attachment struct {
 	TaskID, ID string
-	// MIME is what the tool claimed.
+	// MIME is the type that the tool reported. It is not verified.
 	MIME string `gorm:"column:mime"`
 	Data []byte
 }
@@ -32,11 +32,11 @@ func (l *Lease) SaveAttachment(ctx context.Context, mime string, data []byte) (i
 // Attachment returns one of a task's attachments.
 func (s *Store) Attachment(ctx context.Context, taskID, id string) (attachment Attachment, err error) {
 	err = ErrNotFound
-	if storable(taskID + id) {
-		err = found(s.read(ctx).Take(&attachment, "task_id = ? AND id = ?", taskID, id).Error)
+	if storable(taskID) {
+		err = takeByID(s.read(ctx).Where("task_id = ?", taskID), &attachment, id)
 	}
 	if err != nil {
-		err = fmt.Errorf("the attachment %.60q: %w", id, err)
+		return attachment, fmt.Errorf("the attachment %.60q: %w", id, err)
 	}
-	return attachment, err
+	return attachment, nil
 }

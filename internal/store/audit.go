@@ -1,9 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"iter"
+	"math"
 	"strings"
 	"time"
 
@@ -40,12 +40,12 @@ func (r auditRow) entry() audit.Entry {
 	}
 }
 
-// audit has an entry commit with the transaction, as the doing of its context's actor.
+// audit adds an entry to the audit log when the transaction commits. The actor comes from the write's context.
 func (tx *transaction) audit(action string, scope Scope, detail string) {
 	tx.auditTask(task.Task{Repo: string(scope)}, task.Action{Name: action, Detail: detail})
 }
 
-// auditChanges is audit for an edit, which is left out if it changed nothing.
+// auditChanges is like audit, but adds no entry for an edit that changed nothing.
 func (tx *transaction) auditChanges(action string, scope Scope, changes string) {
 	if changes != "" {
 		tx.audit(action, scope, changes)
@@ -53,8 +53,8 @@ func (tx *transaction) auditChanges(action string, scope Scope, changes string) 
 }
 
 func (tx *transaction) auditTask(t task.Task, action task.Action) {
-	detail := strings.ToValidUTF8(untrusted.Clip(untrusted.Visible(strings.TrimSpace(action.Detail)), maxAuditDetail),
-		"")
+	detail := untrusted.Visible(strings.TrimSpace(action.Detail))
+	detail = strings.ToValidUTF8(untrusted.Clip(detail, maxAuditDetail), "")
 	tx.audited = append(tx.audited, audit.Entry{
 		At:     tx.now,
 		Actor:  tx.actor,
@@ -65,22 +65,23 @@ func (tx *transaction) auditTask(t task.Task, action task.Action) {
 	})
 }
 
-// account records a fact in the audit log, and a person's in the task's own log too.
-func (tx *transaction) account(t task.Task, fact task.Fact) error {
-	action, worthIt := t.ActionOf(fact)
-	if !worthIt {
+// auditFact records a fact in the audit log. If a person caused the fact, it also appears in the task's own log.
+func (tx *transaction) auditFact(t task.Task, fact task.Fact) error {
+	action, audited := t.ActionOf(fact)
+	if !audited {
 		return nil
 	}
 	tx.auditTask(t, action)
 	if action.Told == "" || tx.actor == audit.Handoff {
 		return nil
 	}
-	_, err := tx.appendEvents(t.ID,
-		[]event.Event{event.New(event.PersonActed{By: tx.actor.Name, Action: action.Name, Text: action.Told})})
+	acted := event.New(event.PersonActed{By: tx.actor.Name, Action: action.Name, Text: action.Told})
+	_, err := tx.appendEvents(t.ID, []event.Event{acted})
 	return err
 }
 
-// appendAudited comes last in a transaction, so that the one lock that all nodes share is held briefly, and after every other.
+// appendAudited writes the transaction's audit entries. It locks the head of the chain, which all nodes share, so it
+// runs last: the lock is then held briefly, and always taken after every other lock.
 func (tx *transaction) appendAudited(sign audit.Signer) error {
 	if len(tx.audited) == 0 {
 		return nil
@@ -100,7 +101,7 @@ func (tx *transaction) appendAudited(sign audit.Signer) error {
 	return tx.Exec("UPDATE audit_head SET seq = ?, link = ?", chain.Seq, chain.Link).Error
 }
 
-// Audit records something that changes nothing else, such as an export.
+// Audit records an action that changes nothing else in the database, such as an export.
 func (s *Store) Audit(ctx context.Context, action, detail string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		tx.audit(action, Instance, detail)
@@ -108,12 +109,13 @@ func (s *Store) Audit(ctx context.Context, action, detail string) error {
 	})
 }
 
-// AuditFilter selects entries. A field at its zero value selects all.
+// AuditFilter selects audit entries. A field at its zero value selects all.
 type AuditFilter struct {
-	// Actor is a name in any letter case. Action is one, or a subject such as "secret". Scope includes what is below it.
+	// Actor is a name in any letter case. Action is a whole action, or its subject alone, such as "secret". An
+	// organization's Scope includes its repositories.
 	Actor, Action, Scope, TaskID string
 	From, Until                  time.Time
-	// Before is the Seq that a page goes on from.
+	// Before selects the entries with a lower Seq, for paging.
 	Before int64
 }
 
@@ -123,6 +125,7 @@ func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 			db = db.Where(condition, values...)
 		}
 	}
+	// under selects the rows whose column is name, or starts with name and the separator.
 	under := func(column, name, separator string) {
 		where(name != "", "("+column+" = ? OR SUBSTR("+column+", 1, LENGTH(CAST(? AS TEXT))) = ?)", name,
 			name+separator, name+separator)
@@ -151,18 +154,14 @@ func (s *Store) AuditPage(ctx context.Context, f AuditFilter, limit int) ([]audi
 	return entries, err
 }
 
-// AuditEntries yields all that the filter selects, oldest first, without holding them in memory.
+// AuditEntries yields the selected entries, oldest first, holding one page of them in memory at a time.
 func (s *Store) AuditEntries(ctx context.Context, f AuditFilter) iter.Seq2[audit.Entry, error] {
 	const pageSize = 2000
 	return func(yield func(audit.Entry, error) bool) {
-		for after := int64(-1 << 63); ; {
+		for after := int64(math.MinInt64); ; {
 			var rows []auditRow
-			if err := f.on(s.read(ctx)).
-				Where("seq > ?", after).
-				Order("seq").
-				Limit(pageSize).
-				Find(&rows).
-				Error; err != nil {
+			page := f.on(s.read(ctx)).Where("seq > ?", after).Order("seq").Limit(pageSize)
+			if err := page.Find(&rows).Error; err != nil {
 				yield(audit.Entry{}, err)
 				return
 			}
@@ -179,23 +178,24 @@ func (s *Store) AuditEntries(ctx context.Context, f AuditFilter) iter.Seq2[audit
 	}
 }
 
-// VerifyAudit follows the chain to its end and returns the last entry, or an *audit.BrokenError. The log must hold the anchor, if one is given.
+// VerifyAudit checks the whole hash chain and returns the last entry, or an *audit.BrokenError. If an anchor is given
+// (see audit.Entry.Anchor), the log must also contain that entry.
 func (s *Store) VerifyAudit(ctx context.Context, anchor string) (last audit.Entry, err error) {
 	var chain, head audit.Chain
 	if err := s.read(ctx).Table("audit_head").Take(&head).Error; err != nil {
 		return last, err
 	}
 	var forged int64
-	if err := s.read(ctx).
-		Model(&auditRow{}).
-		Where("seq > (SELECT seq FROM audit_head)").
-		Count(&forged).
-		Error; err != nil ||
-		forged > 0 {
-		return last, cmp.Or[error](err, &audit.BrokenError{Seq: head.Seq + 1, Cause: "entries were added past the end"})
+	pastHead := s.read(ctx).Model(&auditRow{}).Where("seq > (SELECT seq FROM audit_head)")
+	if err := pastHead.Count(&forged).Error; err != nil {
+		return last, err
+	}
+	if forged > 0 {
+		return last, &audit.BrokenError{Seq: head.Seq + 1, Cause: "entries were added past the end"}
 	}
 	anchored := anchor == ""
-	for entry, err := range s.AuditEntries(ctx, AuditFilter{Before: head.Seq + 1}) { // What is appended meanwhile is for the next time.
+	// Stop at the head that was read above. Entries that are appended meanwhile are left for the next verification.
+	for entry, err := range s.AuditEntries(ctx, AuditFilter{Before: head.Seq + 1}) {
 		if err != nil {
 			return last, err
 		}

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"database/sql"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -95,24 +94,16 @@ func TestWritersAtOnceMakeOneChainThatCannotBeEdited(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, written, last.Seq)
 		for _, statement := range []string{"DELETE FROM audit_log", "UPDATE audit_log SET detail = ''"} {
-			_, err := openRaw(t, backend.Database).Exec(statement)
+			_, err := connectTo(t, backend.Database).Exec(statement)
 			assert.ErrorContains(t, err, "append-only")
 		}
 	})
 }
 
-func openRaw(t *testing.T, location string) *sql.DB {
-	driver := "sqlite"
-	if store.IsPostgres(location) {
-		driver = "pgx"
-	}
-	db, err := sql.Open(driver, location)
-	require.NoError(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
 func TestVerifyNamesWhereTheLogWasTamperedWith(t *testing.T) {
+	const forge = `INSERT INTO audit_log
+		SELECT 4, at, actor_id, actor_name, actor_via, action, scope, task_id, detail, hash
+		FROM audit_log WHERE seq = 3`
 	const cut = "DELETE FROM audit_log WHERE seq = 3; UPDATE audit_head SET seq = 2"
 	for _, c := range []struct {
 		statement, want string
@@ -123,7 +114,7 @@ func TestVerifyNamesWhereTheLogWasTamperedWith(t *testing.T) {
 		{"DELETE FROM audit_log WHERE seq = 3", "entry 3: entries were removed from the end", false},
 		{cut, "entry 3: entries were removed from the end", false},
 		{cut, "entry 3: it was changed, or entries before it were removed", true},
-		{"INSERT INTO audit_log SELECT 4, at, actor_id, actor_name, actor_via, action, scope, task_id, detail, hash FROM audit_log WHERE seq = 3", "entry 4: entries were added", false},
+		{forge, "entry 4: entries were added", false},
 		{"DELETE FROM audit_log; UPDATE audit_head SET seq = 0, link = ''", "the anchor is not in this log", true},
 	} {
 		path := filepath.Join(t.TempDir(), "handoff.db")
@@ -136,8 +127,8 @@ func TestVerifyNamesWhereTheLogWasTamperedWith(t *testing.T) {
 		_, err = s.VerifyAudit(t.Context(), last.Anchor())
 		require.NoError(t, err)
 
-		_, err = openRaw(t,
-			path).Exec("DROP TRIGGER audit_log_keeps_values; DROP TRIGGER audit_log_keeps_rows; " + c.statement)
+		const dropTriggers = "DROP TRIGGER audit_log_keeps_values; DROP TRIGGER audit_log_keeps_rows; "
+		_, err = connectTo(t, path).Exec(dropTriggers + c.statement)
 		require.NoError(t, err)
 		if c.goesOn {
 			require.NoError(t, s.Audit(t.Context(), "audit.exported", "later"))

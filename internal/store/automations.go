@@ -29,7 +29,7 @@ type Automation struct {
 	Model    string `json:"model,omitempty"`
 	Agent    string `json:"agent,omitempty"`
 	Paused   bool   `json:"paused,omitempty"`
-	// OwnerID is the user who last saved it, in whose name its tasks are asked for.
+	// OwnerID is the user who last saved the automation. That user is the requester of its tasks.
 	OwnerID int64 `json:"owner_id"`
 	// NextAt is zero while it is paused.
 	NextAt     time.Time `json:"next_at,omitzero"`
@@ -47,7 +47,7 @@ type automationRow struct {
 
 func (automationRow) TableName() string { return "automations" }
 
-// Automations returns a repository's, by name.
+// Automations returns a repository's automations, sorted by name.
 func (s *Store) Automations(ctx context.Context, repo string) ([]Automation, error) {
 	rows, err := gorm.G[automationRow](s.reader).Where("repo_key = ?", repoKey(repo)).Order("id").Find(ctx)
 	all := make([]Automation, len(rows))
@@ -58,24 +58,20 @@ func (s *Store) Automations(ctx context.Context, repo string) ([]Automation, err
 	return all, err
 }
 
-// Automation returns one.
+// Automation returns the automation with the given ID.
 func (s *Store) Automation(ctx context.Context, id string) (Automation, error) {
 	return loadAutomation(s.read(ctx), id)
 }
 
 func loadAutomation(db *gorm.DB, id string) (Automation, error) {
 	var row automationRow
-	err := ErrNotFound
-	if storable(id) {
-		err = found(db.Take(&row, "id = ?", id).Error)
+	if err := takeByID(db, &row, id); err != nil {
+		return Automation{}, fmt.Errorf("the automation %.60q: %w", id, err)
 	}
-	if err != nil {
-		err = fmt.Errorf("the automation %.60q: %w", id, err)
-	}
-	return row.Document, err
+	return row.Document, nil
 }
 
-// SaveAutomation adds or replaces an automation, and keeps what is known of its last run.
+// SaveAutomation adds or replaces an automation, and keeps the record of its last run.
 func (s *Store) SaveAutomation(ctx context.Context, a Automation) (Automation, error) {
 	err := s.write(ctx, func(tx *transaction) error {
 		known, err := loadAutomation(tx.Clauses(forUpdate), a.ID)
@@ -86,8 +82,9 @@ func (s *Store) SaveAutomation(ctx context.Context, a Automation) (Automation, e
 		a.LastTaskID = known.LastTaskID
 		a.Skipped = known.Skipped
 		if !known.NextAt.IsZero() && !a.Paused && known.Cron == a.Cron && known.TimeZone == a.TimeZone {
-			a.NextAt = known.NextAt // A run that is due is not lost to an edit.
+			a.NextAt = known.NextAt // An edit must not skip a run that is already due.
 		}
+		// These three fields are not edits, so keep them out of the audit entry.
 		known.ID = a.ID
 		known.Repo = a.Repo
 		known.NextAt = a.NextAt
@@ -98,13 +95,16 @@ func (s *Store) SaveAutomation(ctx context.Context, a Automation) (Automation, e
 }
 
 func (tx *transaction) storeAutomation(a Automation) error {
-	if err := tx.Save(&automationRow{a.ID, repoKey(a.Repo), a}).Error; err != nil || a.NextAt.IsZero() {
+	if err := tx.Save(&automationRow{a.ID, repoKey(a.Repo), a}).Error; err != nil {
 		return err
+	}
+	if a.NextAt.IsZero() {
+		return nil
 	}
 	return tx.scheduleAt(Job{Kind: AutomationJob, Subject: a.ID}, a.NextAt)
 }
 
-// RemoveAutomation deletes one. Its tasks stay.
+// RemoveAutomation deletes an automation. Its tasks stay.
 func (s *Store) RemoveAutomation(ctx context.Context, a Automation) error {
 	return s.write(ctx, func(tx *transaction) error {
 		tx.audit("automation.removed", Scope(a.Repo), a.Name)
@@ -115,8 +115,8 @@ func (s *Store) RemoveAutomation(ctx context.Context, a Automation) error {
 	})
 }
 
-// RecordRun stores a run of an automation together with its task, if it has one. It gives task.ErrStale
-// unless the automation is still as it was seen, so of several nodes only one fires.
+// RecordRun stores a run of an automation together with the task that it starts, if any. It returns task.ErrStale if
+// the automation differs from seen, so when several nodes fire at once only one succeeds.
 func (s *Store) RecordRun(
 	ctx context.Context, seen Automation, next time.Time, draft *task.Task, skipped string,
 ) (a Automation, err error) {

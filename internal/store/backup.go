@@ -19,10 +19,10 @@ import (
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
-// Backup writes every table as it stood at one moment, and holds up no writer. It takes the schema
-// as it finds it, so it works beside a server of an older version.
+// Backup writes a consistent snapshot of every table, without blocking writers. It reads the schema from the database,
+// so it also works beside a server of an older version.
 func (s *Store) Backup(ctx context.Context, to io.Writer) error {
-	var snapshot *sql.TxOptions // SQLite's transactions are always one.
+	var snapshot *sql.TxOptions // A SQLite transaction always reads a snapshot.
 	if onPostgres(s.reader) {
 		snapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 	}
@@ -62,6 +62,7 @@ func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 	return packed.Close()
 }
 
+// dumpTable writes a table's description and then its rows.
 func dumpTable(db *gorm.DB, name string, lines *json.Encoder) error {
 	table := backupTable{Name: name}
 	all, err := columnsOf(db, name)
@@ -71,7 +72,7 @@ func dumpTable(db *gorm.DB, name string, lines *json.Encoder) error {
 	table.Columns = all
 	order := ""
 	if name == "tasks" {
-		// Each database makes these for itself as tasks are inserted, so their order is all that has to be kept.
+		// Each database generates these two columns when a task is inserted, so only the rows' order must be kept.
 		table.Columns = slices.DeleteFunc(slices.Clone(all),
 			func(column string) bool { return column == "serial" || column == "words" })
 		order = " ORDER BY created_at"
@@ -114,7 +115,8 @@ func dumpTable(db *gorm.DB, name string, lines *json.Encoder) error {
 	return rows.Err()
 }
 
-// encodeValue goes by the column's type, which SQLite does not hold its values to.
+// encodeValue converts a value for JSON. It goes by the column's declared type, because SQLite returns booleans as
+// integers and may return blobs as text.
 func encodeValue(value any, columnType string) any {
 	switch value := value.(type) {
 	case int64:
@@ -127,13 +129,14 @@ func encodeValue(value any, columnType string) any {
 		if columnType == "BLOB" || columnType == "BYTEA" {
 			return map[string][]byte{"blob": []byte(value)}
 		}
-		if !utf8.ValidString(value) { // JSON would change it.
+		if !utf8.ValidString(value) { // JSON would replace the invalid bytes.
 			return map[string][]byte{"text": []byte(value)}
 		}
 	}
 	return value
 }
 
+// decodeValue reverses encodeValue.
 func decodeValue(value any) (any, error) {
 	switch value := value.(type) {
 	case json.Number:

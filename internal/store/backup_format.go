@@ -17,11 +17,11 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// A backup is gzipped JSON lines: a BackupHeader, each table with its rows after it, and a signature of all of those.
+// A backup is gzipped JSON lines: a BackupHeader, each table followed by its rows, and a signature of all those lines.
 const (
 	backupName   = "handoff-backup"
 	backupFormat = 1
-	// maxHeaderBytes keeps a file of another kind from being read whole.
+	// maxHeaderBytes limits the first line, so that a file that is not a backup is never read whole.
 	maxHeaderBytes = 4096
 )
 
@@ -34,11 +34,11 @@ type BackupHeader struct {
 	// Schema is the number of the database's last migration.
 	Schema  int64     `json:"schema"`
 	TakenAt time.Time `json:"taken_at"`
-	// KeyCheck tells a wrong key from a damaged file.
+	// KeyCheck is the signature of a fixed text. It distinguishes a wrong secret key from a damaged file.
 	KeyCheck string `json:"key_check"`
 }
 
-// backupLine has one of its fields.
+// backupLine is any line after the header. Exactly one of its fields is set.
 type backupLine struct {
 	Table *backupTable `json:"table,omitempty"`
 	// Row holds nulls, booleans, numbers and text as themselves, and bytes as {"blob": base64}.
@@ -49,7 +49,7 @@ type backupLine struct {
 type backupTable struct {
 	Name    string   `json:"name"`
 	Columns []string `json:"columns"`
-	// LastID is the highest that was ever given out, so that a deleted row's is not given again.
+	// LastID is the highest ID that the table ever assigned, so that a deleted row's ID is not reused after a restore.
 	LastID int64 `json:"last_id,omitempty"`
 }
 
@@ -86,7 +86,8 @@ func openBackup(from io.Reader) (r backupReader, err error) {
 	return r, nil
 }
 
-// readBackup visits each line. What it saw can be trusted only once it has returned no error.
+// readBackup calls visit for each line. The signature comes last, so the lines can be trusted only if readBackup
+// returns no error.
 func readBackup(from io.Reader, box *secret.Box, visit func(backupLine) error) (BackupHeader, error) {
 	r, err := openBackup(from)
 	switch {
@@ -115,7 +116,7 @@ func readBackup(from io.Reader, box *secret.Box, visit func(backupLine) error) (
 	}
 }
 
-// next gives io.EOF only after a signature that fits.
+// next returns the next line. It returns io.EOF only after a valid signature.
 func (r backupReader) next(box *secret.Box) (line backupLine, err error) {
 	text, err := r.lines.ReadBytes('\n')
 	if errors.Is(err, io.EOF) {

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-// One statement inserts rows until it has reached either of these.
+// An INSERT takes more rows until it reaches either of these limits.
 const maxInsertValues, maxInsertBytes = 600, 4 << 20
 
 // loadBackup replaces the rows of a database that has the backup's schema, in one transaction.
@@ -23,14 +23,15 @@ func loadBackup(db *gorm.DB, from io.Reader, box *secret.Box) error {
 			return err
 		}
 		l := &loader{db: db}
-		if _, err := readBackup(from, box, l.take); err != nil {
+		if _, err := readBackup(from, box, l.add); err != nil {
 			return err
 		}
 		return l.flush()
 	})
 }
 
-// deleteSeeds removes the rows that migrations insert. The audit log refuses even a DELETE that matches nothing.
+// deleteSeeds removes the rows that migrations insert. It skips empty tables, because the audit log's trigger refuses
+// even a DELETE that matches nothing.
 func deleteSeeds(db *gorm.DB) error {
 	tables, err := tablesOf(db)
 	if err != nil {
@@ -38,18 +39,20 @@ func deleteSeeds(db *gorm.DB) error {
 	}
 	for _, table := range slices.Backward(tables) {
 		var seeds int64
-		err = db.Table(table).Count(&seeds).Error
-		if err == nil && seeds > 0 {
-			err = db.Exec("DELETE FROM " + quoted(table)).Error
+		if err := db.Table(table).Count(&seeds).Error; err != nil {
+			return err
 		}
-		if err != nil {
+		if seeds == 0 {
+			continue
+		}
+		if err := db.Exec("DELETE FROM " + quoted(table)).Error; err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// loader gathers a table's rows into statements.
+// loader batches a table's rows into INSERT statements.
 type loader struct {
 	db     *gorm.DB
 	table  backupTable
@@ -57,7 +60,7 @@ type loader struct {
 	bytes  int
 }
 
-func (l *loader) take(line backupLine) error {
+func (l *loader) add(line backupLine) error {
 	if line.Table != nil {
 		if err := l.flush(); err != nil {
 			return err
@@ -91,20 +94,19 @@ func (l *loader) flush() error {
 	if len(l.values) == 0 {
 		return nil
 	}
-	marks := slices.Repeat([]string{"?"}, len(l.values))
+	placeholders := slices.Repeat([]string{"?"}, len(l.values))
 	if onPostgres(l.db) {
-		for i := range marks {
-			marks[i] = "$" + strconv.Itoa(i+1)
+		for i := range placeholders {
+			placeholders[i] = "$" + strconv.Itoa(i+1)
 		}
 	}
 	var rows []string
-	for row := range slices.Chunk(marks, len(l.table.Columns)) {
+	for row := range slices.Chunk(placeholders, len(l.table.Columns)) {
 		rows = append(rows, "("+strings.Join(row, ", ")+")")
 	}
-	statement := "INSERT INTO " + quoted(l.table.Name) + " (" + quoted(
-		l.table.Columns...,
-	) + ") VALUES " + strings.Join(rows, ", ")
-	// Not through gorm, which takes bytes after a parenthesis for a list.
+	statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s",
+		quoted(l.table.Name), quoted(l.table.Columns...), strings.Join(rows, ", "))
+	// Bypass gorm, which would expand a []byte that follows a parenthesis into a list of values.
 	if _, err := l.db.Statement.ConnPool.ExecContext(l.db.Statement.Context, statement, l.values...); err != nil {
 		return fmt.Errorf("filling the table %s: %w", l.table.Name, err)
 	}

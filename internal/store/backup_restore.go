@@ -20,15 +20,15 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// restoration is a backup that has been read to its end and found whole.
+// restoration is a backup whose signature has been verified.
 type restoration struct {
 	BackupHeader
 	file io.ReadSeeker
 	box  *secret.Box
 }
 
-// Restore makes a database from a backup, at a location that has none, and migrates it.
-// If it fails, it leaves none.
+// Restore creates a database from a backup, and migrates it. The location must not have a database yet. If Restore
+// fails, it leaves no database behind.
 func Restore(ctx context.Context, location string, box *secret.Box, file io.ReadSeeker) (BackupHeader, error) {
 	header, err := readBackup(file, box, func(backupLine) error { return ctx.Err() })
 	if err != nil {
@@ -41,13 +41,12 @@ func Restore(ctx context.Context, location string, box *secret.Box, file io.Read
 	return header, r.toSQLite(ctx, location)
 }
 
-// toSQLite builds the file aside, so that nothing ever opens half of it.
+// toSQLite builds the database in a temporary folder, so that no server can open it half restored.
 func (r restoration) toSQLite(ctx context.Context, path string) error {
 	for _, file := range []string{path, path + "-wal", path + "-shm"} {
 		if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
-			return errors.Join(err,
-				fault.Permanent("Stop Handoff and move "+filepath.Base(path)+"* away, or use another HANDOFF_DATA_DIR.",
-					"%s exists, and a restore replaces no database", file))
+			fix := "Stop Handoff and move " + filepath.Base(path) + "* away, or use another HANDOFF_DATA_DIR."
+			return errors.Join(err, fault.Permanent(fix, "%s exists, and a restore replaces no database", file))
 		}
 	}
 	dir, err := os.MkdirTemp(filepath.Dir(path), "restoring-")
@@ -73,7 +72,7 @@ func (r restoration) toPostgres(ctx context.Context, location string) error {
 	}
 	defer pool(db).Close()
 	return db.WithContext(ctx).Connection(func(held *gorm.DB) error {
-		// This is the lock for migrating, so a node that starts meanwhile waits. It ends with the connection.
+		// Take goose's migration lock, so that a node that starts meanwhile waits. Closing the connection releases it.
 		var locked bool
 		if err := held.Raw("SELECT pg_try_advisory_lock(?)", lock.DefaultLockID).Scan(&locked).Error; err != nil {
 			return err
@@ -90,23 +89,26 @@ func (r restoration) toPostgres(ctx context.Context, location string) error {
 		if err != nil {
 			return err
 		}
-		err = r.fill(ctx, db)
-		if err != nil {
-			err = errors.Join(err, dropAllBut(db, before)) // Each migration has committed by itself.
+		if err := r.fill(ctx, db); err != nil {
+			// Each migration has already committed, so there is no transaction to roll back.
+			return errors.Join(err, dropAllBut(db, before))
 		}
-		return err
+		return nil
 	})
 }
 
-// fill loads the rows into the schema that they came from, so that later migrations see them as they would have.
+// fill migrates to the backup's schema version, loads the rows, and then runs the remaining migrations. Those
+// migrations thus convert the rows just as they would in an upgrade.
 func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 	migrator, err := newMigrator(db)
 	if err != nil {
 		return err
 	}
-	if sources := migrator.ListSources(); r.Schema > sources[len(sources)-1].Version {
+	sources := migrator.ListSources()
+	newest := sources[len(sources)-1].Version
+	if r.Schema > newest {
 		return fmt.Errorf("the backup's schema is version %d, and this Handoff knows up to %d: upgrade Handoff",
-			r.Schema, sources[len(sources)-1].Version)
+			r.Schema, newest)
 	}
 	if _, err := migrator.UpTo(ctx, r.Schema); err != nil {
 		return fmt.Errorf("migrating: %w", err)
@@ -134,22 +136,21 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 	})
 }
 
-// markRestored warns the tasks that have pushed nothing: the installation may have gone on after the backup.
+// markRestored marks the open tasks that had not pushed when the backup was taken. The installation may have run on and
+// pushed since, so their branches may already exist.
 func (tx *transaction) markRestored() error {
 	var rows []taskRow
-	return tx.Select("id", "document").
-		Where("phase NOT IN ?", []task.Phase{task.Merged, task.Closed}).
-		FindInBatches(&rows, 200, func(*gorm.DB, int) error {
-			for _, row := range rows {
-				if row.Document.Adopted() || row.Document.PushedSHA != "" {
-					continue
-				}
-				row.Document.Origin = task.RestoredBranch
-				if err := tx.Select("document").Updates(&row).Error; err != nil {
-					return err
-				}
+	open := tx.Select("id", "document").Where("phase NOT IN ?", []task.Phase{task.Merged, task.Closed})
+	return open.FindInBatches(&rows, 200, func(*gorm.DB, int) error {
+		for _, row := range rows {
+			if row.Document.Adopted() || row.Document.PushedSHA != "" {
+				continue
 			}
-			return nil
-		}).
-		Error
+			row.Document.Origin = task.RestoredBranch
+			if err := tx.Select("document").Updates(&row).Error; err != nil {
+				return err
+			}
+		}
+		return nil
+	}).Error
 }

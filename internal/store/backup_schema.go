@@ -18,15 +18,17 @@ func quoted(names ...string) string {
 	return strings.Join(list, ", ")
 }
 
-// tablesOf asks the database for its tables, and puts each after those that it refers to.
-// SQLite's search index is left out, since triggers fill it.
+// tablesOf returns the database's tables, each after the tables that its foreign keys refer to. SQLite's search index
+// is left out, since triggers fill it.
 func tablesOf(db *gorm.DB) (ordered []string, err error) {
 	query := `SELECT t.name, k."table" AS parent FROM pragma_table_list t LEFT JOIN pragma_foreign_key_list(t.name) k
 		WHERE t.schema = 'main' AND t.type = 'table' AND t.name NOT LIKE 'sqlite%' ORDER BY 1, 2`
 	if onPostgres(db) {
 		query = `SELECT t.relname AS name, p.relname AS parent FROM pg_class t
-			LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'f' LEFT JOIN pg_class p ON p.oid = k.confrelid
-			WHERE t.relkind = 'r' AND t.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()) ORDER BY 1, 2`
+			LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'f'
+			LEFT JOIN pg_class p ON p.oid = k.confrelid
+			WHERE t.relkind = 'r'
+			AND t.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()) ORDER BY 1, 2`
 	}
 	var references []struct{ Name, Parent string }
 	if err := db.Raw(query).Scan(&references).Error; err != nil {
@@ -61,7 +63,7 @@ func columnsOf(db *gorm.DB, table string) ([]string, error) {
 	return rows.Columns()
 }
 
-// lastID is 0 for a table that does not number its own rows.
+// lastID returns the highest ID that the table has assigned, or 0 if it has no auto-incrementing id column.
 func lastID(db *gorm.DB, table backupTable) (last int64, err error) {
 	if !slices.Contains(table.Columns, "id") {
 		return 0, nil
@@ -87,20 +89,27 @@ func setLastID(db *gorm.DB, table backupTable) error {
 	return db.Exec("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", table.Name, table.LastID).Error
 }
 
-// objectsOf names the tables and functions of a PostgreSQL database as DROP takes them.
+// objectsOf lists the tables and functions of a PostgreSQL database, each in the form that follows DROP.
 func objectsOf(db *gorm.DB) (objects []string, err error) {
 	err = db.Raw(`WITH own AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
 		SELECT 'TABLE IF EXISTS ' || oid::regclass FROM pg_class WHERE relkind = 'r' AND relnamespace IN (TABLE own)
-		UNION ALL SELECT 'FUNCTION IF EXISTS ' || oid::regprocedure FROM pg_proc WHERE pronamespace IN (TABLE own) ORDER BY 1`).Scan(&objects).Error
+		UNION ALL SELECT 'FUNCTION IF EXISTS ' || oid::regprocedure FROM pg_proc
+		WHERE pronamespace IN (TABLE own) ORDER BY 1`).Scan(&objects).Error
 	return objects, err
 }
 
 func dropAllBut(db *gorm.DB, kept []string) error {
 	objects, err := objectsOf(db)
+	if err != nil {
+		return err
+	}
 	for _, object := range objects {
-		if err == nil && !slices.Contains(kept, object) {
-			err = db.Exec("DROP " + object + " CASCADE").Error
+		if slices.Contains(kept, object) {
+			continue
+		}
+		if err := db.Exec("DROP " + object + " CASCADE").Error; err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

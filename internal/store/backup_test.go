@@ -29,7 +29,7 @@ func backupOf(t *testing.T, s *store.Store) []byte {
 	return backup.Bytes()
 }
 
-// edited changes a backup's lines, and with a box also signs them again.
+// edited replaces text in a backup. If a box is given, it also signs the backup again.
 func edited(t *testing.T, backup []byte, box *secret.Box, old, replacement string) []byte {
 	plain, err := gzip.NewReader(bytes.NewReader(backup))
 	require.NoError(t, err)
@@ -87,24 +87,24 @@ func TestARefusedRestoreLeavesNothing(t *testing.T) {
 	})
 }
 
-// meddler calls between at each write. The first comes before any table has been read.
-type meddler struct {
+// hookedBuffer calls between before each write. A backup's first write comes before it has read any table.
+type hookedBuffer struct {
 	bytes.Buffer
 	between func()
 }
 
-func (m *meddler) Write(p []byte) (int, error) {
+func (m *hookedBuffer) Write(p []byte) (int, error) {
 	m.between()
 	return m.Buffer.Write(p)
 }
 
-func TestABackupIsOfOneMoment(t *testing.T) {
+func TestABackupIsAConsistentSnapshot(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		ctx := t.Context()
 		source := storetest.Open(t, backend.Database)
 		require.NoError(t, source.Audit(ctx, "test.before", ""))
 		writes := 0
-		backup := meddler{between: func() {
+		backup := hookedBuffer{between: func() {
 			writes++
 			if writes < 20 {
 				require.NoError(t, source.Audit(ctx, "test.meanwhile", ""))

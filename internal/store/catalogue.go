@@ -19,16 +19,12 @@ type catalogueRow struct {
 
 func (catalogueRow) TableName() string { return "catalogue" }
 
-// AddToCatalogue stores a version of an MCP server as its newest, in place of any of the same number.
+// AddToCatalogue stores a version of an MCP server and makes it the latest. It replaces a version with the same number.
 func (s *Store) AddToCatalogue(ctx context.Context, server registry.Server) error {
 	return s.write(ctx, func(tx *transaction) error {
 		var newest int64
-		err := tx.Model(&catalogueRow{}).
-			Where("name = ?", server.Name).
-			Select("COALESCE(MAX(published_at), 0)").
-			Scan(&newest).
-			Error
-		if err != nil {
+		versions := tx.Model(&catalogueRow{}).Where("name = ?", server.Name)
+		if err := versions.Select("COALESCE(MAX(published_at), 0)").Scan(&newest).Error; err != nil {
 			return err
 		}
 		tx.audit("catalogue.added", Instance, server.Name+" "+server.Version)
@@ -37,15 +33,16 @@ func (s *Store) AddToCatalogue(ctx context.Context, server registry.Server) erro
 	})
 }
 
-// RemoveFromCatalogue deletes one version of a server, or for "" all of them. It gives ErrNotFound if there is none.
+// RemoveFromCatalogue deletes one version of a server, or every version if version is "". It returns ErrNotFound if
+// nothing matches.
 func (s *Store) RemoveFromCatalogue(ctx context.Context, name, version string) error {
 	if !storable(name + version) {
 		return ErrNotFound
 	}
 	return s.write(ctx, func(tx *transaction) error {
 		tx.audit("catalogue.removed", Instance, name+" "+version)
-		return touched(tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{}),
-			ErrNotFound)
+		deleted := tx.Where("name = ?", name).Where(&catalogueRow{Version: version}).Delete(&catalogueRow{})
+		return touched(deleted, ErrNotFound)
 	})
 }
 

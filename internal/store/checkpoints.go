@@ -11,11 +11,11 @@ import (
 // RestoredTurn is the Turn of a checkpoint that a rewind, a revert or an undo made.
 const RestoredTurn = -1
 
-// Checkpoint is a task's work tree after a turn, or a commit of it.
+// Checkpoint is the state of a task's files after a turn, or a commit of those files.
 type Checkpoint struct {
 	ID     int64
 	TaskID string
-	// Turn is 0 for a commit, or a merge of a person's.
+	// Turn is 0 for a commit, and for a merge of commits that a person pushed.
 	Turn      int
 	Tree      string
 	CommitSHA string

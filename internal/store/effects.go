@@ -21,7 +21,7 @@ func (tx *transaction) recordEffects(t task.Task, effects []task.Effect) error {
 		case task.SyncOutage: // Not at once, so that tasks that fail together make one edit.
 			err = tx.scheduleBy(Job{Kind: OutageJob, Subject: repoKey(t.Repo)}, tx.now.Add(time.Second))
 		case task.Publish:
-			err = tx.intend(t.ID, effect)
+			err = tx.addPublication(t.ID, effect)
 		}
 		if err != nil {
 			return fmt.Errorf("recording %T for task %s: %w", effect, t.ID, err)

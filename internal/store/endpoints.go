@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -25,7 +24,7 @@ type Endpoint struct {
 	Name   string   `json:"name"`
 	Host   string   `json:"host"`
 	Events []string `json:"events"`
-	// Scopes are the repositories and organizations that it hears of. Empty means all.
+	// Scopes are the repositories and organizations whose tasks it is notified about. Empty means all.
 	Scopes []string        `json:"scopes,omitempty"`
 	Target EndpointTarget  `json:"-"`
 	Last   DeliveryOutcome `json:"-"`
@@ -37,13 +36,13 @@ type EndpointTarget struct {
 	Secret []byte `json:"secret"`
 }
 
-// DeliveryOutcome is how the newest try went. Problem is empty if it arrived.
+// DeliveryOutcome is the result of the latest delivery attempt. Problem is empty if it succeeded.
 type DeliveryOutcome struct {
 	At      time.Time `json:"at,omitzero"`
 	Problem string    `json:"problem,omitempty"`
 }
 
-// Delivery is a notice on its way. Its JSON tags are a storage format.
+// Delivery is a notice that is yet to be sent to an endpoint. Its JSON tags are a storage format.
 type Delivery struct {
 	EndpointID string      `json:"endpoint_id"`
 	Notice     task.Notice `json:"notice"`
@@ -59,10 +58,11 @@ type endpointRow struct {
 func (endpointRow) TableName() string { return "endpoints" }
 
 func (e Endpoint) wants(n task.Notice) bool {
-	return slices.Contains(e.Events, n.Event) &&
-		(len(e.Scopes) == 0 || slices.ContainsFunc(e.Scopes, func(scope string) bool {
-			return strings.HasPrefix(repoKey(n.Repo)+"/", repoKey(scope)+"/")
-		}))
+	if !slices.Contains(e.Events, n.Event) {
+		return false
+	}
+	covers := func(scope string) bool { return strings.HasPrefix(repoKey(n.Repo)+"/", repoKey(scope)+"/") }
+	return len(e.Scopes) == 0 || slices.ContainsFunc(e.Scopes, covers)
 }
 
 // Endpoints returns every endpoint, with its target.
@@ -70,7 +70,8 @@ func (s *Store) Endpoints(ctx context.Context) ([]Endpoint, error) {
 	rows, err := gorm.G[endpointRow](s.reader).Order("id").Find(ctx)
 	endpoints := make([]Endpoint, len(rows))
 	for i, row := range rows {
-		endpoints[i], endpoints[i].Last = row.Document, row.Outcome
+		endpoints[i] = row.Document
+		endpoints[i].Last = row.Outcome
 		if err := s.unseal("webhook "+row.ID, row.Sealed, &endpoints[i].Target); err != nil {
 			return nil, err
 		}
@@ -78,13 +79,16 @@ func (s *Store) Endpoints(ctx context.Context) ([]Endpoint, error) {
 	return endpoints, err
 }
 
-// Endpoint returns one, with its target.
+// Endpoint returns the endpoint with the given ID, with its target.
 func (s *Store) Endpoint(ctx context.Context, id string) (Endpoint, error) {
 	endpoints, err := s.Endpoints(ctx)
+	if err != nil {
+		return Endpoint{}, err
+	}
 	if i := slices.IndexFunc(endpoints, func(e Endpoint) bool { return e.ID == id }); i >= 0 {
 		return endpoints[i], nil
 	}
-	return Endpoint{}, cmp.Or(err, fmt.Errorf("the webhook %.60q was %w", id, ErrNotFound))
+	return Endpoint{}, fmt.Errorf("the webhook %.60q was %w", id, ErrNotFound)
 }
 
 // AddEndpoint stores a new endpoint.
@@ -111,17 +115,17 @@ func (s *Store) RemoveEndpoint(ctx context.Context, id string) error {
 	})
 }
 
-// RecordDelivery keeps how a try went, for the settings page.
+// RecordDelivery stores the result of a delivery attempt, for the settings page.
 func (s *Store) RecordDelivery(ctx context.Context, id, problem string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Select("outcome").Updates(&endpointRow{ID: id, Outcome: DeliveryOutcome{tx.now, problem}}).Error
 	})
 }
 
-// notify schedules a delivery to each endpoint that wants to hear of a task's move.
+// notify schedules a delivery to each endpoint that subscribes to this change of a task.
 func (tx *transaction) notify(before, after task.Task) error {
-	notice, worthIt := after.NoticeSince(before)
-	if !worthIt {
+	notice, notable := after.NoticeSince(before)
+	if !notable {
 		return nil
 	}
 	var rows []endpointRow
@@ -133,10 +137,11 @@ func (tx *transaction) notify(before, after task.Task) error {
 			continue
 		}
 		payload, err := json.Marshal(Delivery{row.Document.ID, notice})
-		if err == nil {
-			err = tx.insertJob(Job{Kind: NoticeJob, Subject: rand.Text()}, string(payload), tx.now, "DO NOTHING").Error
-		}
 		if err != nil {
+			return err
+		}
+		job := Job{Kind: NoticeJob, Subject: rand.Text()}
+		if err := tx.insertJob(job, string(payload), tx.now, "DO NOTHING").Error; err != nil {
 			return err
 		}
 	}

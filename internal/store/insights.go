@@ -25,14 +25,14 @@ const (
 
 var dimensionColumns = map[Dimension]string{ByRepository: "repo_key", ByAgent: "agent", ByModel: "model"}
 
-// InsightFilter selects the tasks that were created from Since and before Until.
+// InsightFilter selects the tasks that were created at or after Since, and before Until.
 type InsightFilter struct {
 	Since, Until time.Time
-	// Step is the length of each part of the period.
+	// Step is the length of the intervals that the period is divided into.
 	Step time.Duration
 	// Within, unless it is nil, names the only repositories to look in.
 	Within []string
-	// Only has the value that a task must have in some dimensions.
+	// Only restricts some dimensions to one value each.
 	Only map[Dimension]string
 	By   Dimension
 }
@@ -40,19 +40,19 @@ type InsightFilter struct {
 // Start is when a step begins.
 func (f InsightFilter) Start(step int) time.Time { return f.Since.Add(time.Duration(step) * f.Step) }
 
-// Figures sum up some tasks.
+// Figures are the totals for a set of tasks.
 type Figures struct {
-	// Name is their value in the dimension that they are grouped by.
+	// Name is the tasks' value in the dimension that they are grouped by.
 	Name                            string
 	Tasks, Proposed, Merged, Closed int64
 	task.Spend
-	// ReviewSeconds has how long each reviewed change waited, shortest first.
+	// ReviewSeconds holds how long each reviewed change waited for its review, shortest first.
 	ReviewSeconds []int64
-	// Escalations counts each time that one of them escalated, whatever came of it.
+	// Escalations counts every escalation of these tasks by kind, including those that were later resolved.
 	Escalations map[task.EscalationKind]int64
 }
 
-// Insights are the figures of a period: in all, for each step of it, and for each group, by name.
+// Insights are the figures of a period: the total, one for each step, and one for each group, sorted by name.
 type Insights struct {
 	Total         Figures
 	Steps, Groups []Figures
@@ -75,27 +75,26 @@ func (f InsightFilter) on(db *gorm.DB) *gorm.DB {
 	return db
 }
 
-// cell is the tasks of one group in one step, or their escalations of one kind.
+// cell is one row of a query: the tasks of one group in one step, or their escalations of one kind.
 type cell struct {
 	Step                            int
 	Name                            string
 	Tasks, Proposed, Merged, Closed int64
 	task.Spend
-	// Reviews lists seconds, since the two databases share no median.
+	// Reviews lists the review times in seconds, separated by spaces. The median is computed in Go, because the two
+	// databases have no median function in common.
 	Reviews     string
 	Kind        task.EscalationKind
 	Escalations int64
 }
 
-// Insights reads each table once, and adds the cells up both ways.
+// Insights queries the outcomes and the escalations once each, and sums the cells by step and by group.
 func (s *Store) Insights(ctx context.Context, f InsightFilter) (Insights, error) {
 	var outcomes, escalations []cell
 	cells := func(into *[]cell, from, sums, groups string) func() error {
-		return func() error {
-			return f.on(s.read(ctx).Table(from)).
-				Select("(created_at - ?) / ? AS step, "+dimensionColumns[f.By]+" AS name, "+sums, f.Since.UnixMilli(), f.Step.Milliseconds()).
-				Group(groups).Scan(into).Error
-		}
+		selected := "(created_at - ?) / ? AS step, " + dimensionColumns[f.By] + " AS name, " + sums
+		query := f.on(s.read(ctx).Table(from)).Select(selected, f.Since.UnixMilli(), f.Step.Milliseconds())
+		return func() error { return query.Group(groups).Scan(into).Error }
 	}
 	var queries errgroup.Group
 	queries.Go(cells(&outcomes, "outcomes", sumOfSpend+`, COUNT(*) AS tasks, COUNT(NULLIF(proposal, '')) AS proposed,
@@ -106,7 +105,8 @@ func (s *Store) Insights(ctx context.Context, f InsightFilter) (Insights, error)
 	if err := queries.Wait(); err != nil {
 		return Insights{}, err
 	}
-	return addUp(append(outcomes, escalations...), int((f.Until.Sub(f.Since)+f.Step-1)/f.Step)), nil
+	steps := int((f.Until.Sub(f.Since) + f.Step - 1) / f.Step) // Rounded up.
+	return addUp(append(outcomes, escalations...), steps), nil
 }
 
 func addUp(cells []cell, steps int) Insights {
@@ -131,10 +131,10 @@ func (c cell) addTo(sums ...*Figures) {
 		reviews = append(reviews, seconds)
 	}
 	for _, sum := range sums {
-		sum.Tasks = sum.Tasks + c.Tasks
-		sum.Proposed = sum.Proposed + c.Proposed
-		sum.Merged = sum.Merged + c.Merged
-		sum.Closed = sum.Closed + c.Closed
+		sum.Tasks += c.Tasks
+		sum.Proposed += c.Proposed
+		sum.Merged += c.Merged
+		sum.Closed += c.Closed
 		sum.Spend = sum.Plus(c.Spend)
 		sum.ReviewSeconds = append(sum.ReviewSeconds, reviews...)
 		if c.Escalations == 0 {
@@ -147,12 +147,12 @@ func (c cell) addTo(sums ...*Figures) {
 	}
 }
 
-// MergeRate is the share of the decided changes that were merged. It has no value until one is decided.
+// MergeRate is the share of the merged or closed changes that were merged. ok is false if there are none.
 func (f Figures) MergeRate() (rate float64, ok bool) {
 	return float64(f.Merged) / float64(max(f.Merged+f.Closed, 1)), f.Merged+f.Closed > 0
 }
 
-// TimeToReview is the median. It has no value until a change is reviewed.
+// TimeToReview is the median wait for a review. ok is false if no change has been reviewed.
 func (f Figures) TimeToReview() (median time.Duration, ok bool) {
 	n := len(f.ReviewSeconds)
 	if n == 0 {
@@ -161,7 +161,7 @@ func (f Figures) TimeToReview() (median time.Duration, ok bool) {
 	return time.Duration(f.ReviewSeconds[(n-1)/2]+f.ReviewSeconds[n/2]) * time.Second / 2, true
 }
 
-// PerMerge spreads the cost of all the tasks over the changes that were merged, if any were.
+// PerMerge divides the cost of all the tasks by the number of merged changes. ok is false if there are none.
 func (f Figures) PerMerge() (each task.Spend, ok bool) {
 	each = f.Spend
 	each.Cost /= task.Money(max(f.Merged, 1))

@@ -10,7 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// outcomeRow is the little of a task that insights and the cap need, so that neither reads documents.
+// outcomeRow copies the few fields of a task that insights and the cap on unreviewed work need, so that neither has to
+// decode task documents.
 type outcomeRow struct {
 	Created               int64  `gorm:"column:created_at;primaryKey;autoIncrement:false"`
 	TaskID                string `gorm:"primaryKey"`
@@ -19,7 +20,9 @@ type outcomeRow struct {
 	Proposal      string
 	ReviewSeconds sql.NullInt64
 	task.Spend
-	Place task.CapPlace
+	// Admission is the task's state under its repository's cap on unreviewed work.
+	Admission task.CapPlace `gorm:"column:place"`
+	// Waits is set for the tasks that WakeWaiting wakes.
 	Waits bool
 }
 
@@ -27,14 +30,14 @@ func (outcomeRow) TableName() string { return "outcomes" }
 
 func outcomeOf(t task.Task) outcomeRow {
 	row := outcomeRow{
-		Created: t.CreatedAt.UnixMilli(),
-		TaskID:  t.ID,
-		RepoKey: repoKey(t.Repo),
-		Agent:   t.Agent,
-		Model:   cmp.Or(t.Usage.Model, t.Model),
-		Spend:   t.Usage.Spend,
-		Place:   t.CapPlace(),
-		Waits:   t.WaitsForOthers(),
+		Created:   t.CreatedAt.UnixMilli(),
+		TaskID:    t.ID,
+		RepoKey:   repoKey(t.Repo),
+		Agent:     t.Agent,
+		Model:     cmp.Or(t.Usage.Model, t.Model),
+		Spend:     t.Usage.Spend,
+		Admission: t.CapPlace(),
+		Waits:     t.WaitsForOthers(),
 	}
 	if !t.Proposed() {
 		return row
@@ -42,7 +45,7 @@ func outcomeOf(t task.Task) outcomeRow {
 	reviewed := t.ReviewedAt
 	row.Proposal = "open"
 	if t.Phase.Over() {
-		// Merging or closing is a verdict too.
+		// Merging or closing the pull request also counts as reviewing it.
 		row.Proposal = string(t.Phase)
 		reviewed = cmp.Or(reviewed, t.PhaseSince)
 	}
@@ -52,7 +55,8 @@ func outcomeOf(t task.Task) outcomeRow {
 	return row
 }
 
-// track keeps the narrow tables in step with a task. before is the zero task for a new one.
+// track updates the outcomes and escalations tables after a task has changed, and records any change of phase. For a
+// new task, before is the zero task.
 func (tx *transaction) track(before, after task.Task) error {
 	if before.Phase != after.Phase {
 		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
@@ -71,8 +75,8 @@ func (tx *transaction) track(before, after task.Task) error {
 			return err
 		}
 	}
-	if was.Place != "" && row.Place == "" {
-		return tx.wakeNextInLine(row.RepoKey)
+	if was.Admission != "" && row.Admission == "" {
+		return tx.wakeOldestWaiting(row.RepoKey)
 	}
 	return nil
 }

@@ -36,12 +36,8 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 			next.ReviewedAt = ready.Add(wait)
 			_, err := s.CreateTask(t.Context(), next)
 			require.NoError(t, err)
-			_, err = claim(
-				t,
-				s,
-				next.ID,
-				time.Hour,
-			).Save(t.Context(), store.Progress{Events: []event.Event{modelCall("", "big", new(int64(task.Dollar)))}})
+			call := modelCall("", "big", new(int64(task.Dollar)))
+			_, err = claim(t, s, next.ID, time.Hour).Save(t.Context(), store.Progress{Events: []event.Event{call}})
 			require.NoError(t, err)
 			applyAll(t, s, next.ID, facts...)
 		}
@@ -59,17 +55,13 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 		got, err := s.Insights(t.Context(), filter)
 		require.NoError(t, err)
 		assert.Equal(t, store.Figures{
-			Tasks:    4,
-			Proposed: 3,
-			Merged:   2,
-			Closed:   1,
-			Spend:    task.Spend{Calls: 4, Tokens: 4444, Cost: 4 * task.Dollar},
-			ReviewSeconds: []int64{
-				60,
-				180,
-				3600,
-			},
-			Escalations: map[task.EscalationKind]int64{task.TimedOut: 1, task.OverBudget: 1},
+			Tasks:         4,
+			Proposed:      3,
+			Merged:        2,
+			Closed:        1,
+			Spend:         task.Spend{Calls: 4, Tokens: 4444, Cost: 4 * task.Dollar},
+			ReviewSeconds: []int64{60, 180, 3600},
+			Escalations:   map[task.EscalationKind]int64{task.TimedOut: 1, task.OverBudget: 1},
 		}, got.Total)
 		assert.Equal(t, []store.Figures{{}, got.Total, {}}, got.Steps)
 		require.Len(t, got.Groups, 2)
@@ -81,9 +73,16 @@ func TestInsightsFollowTasksAsTheyMove(t *testing.T) {
 			fmt.Sprint(docs.Name, " ", rate, median, each.Cost, docs.Escalated()))
 
 		for want, narrow := range map[int64][]store.InsightFilter{
-			4: {{Within: []string{"ACME/shop"}}, {Only: map[store.Dimension]string{store.ByModel: "big", store.ByRepository: "ACME/shop"}}},
+			4: {
+				{Within: []string{"ACME/shop"}},
+				{Only: map[store.Dimension]string{store.ByModel: "big", store.ByRepository: "ACME/shop"}},
+			},
 			2: {{Only: map[store.Dimension]string{store.ByAgent: ""}}},
-			0: {{Within: []string{}}, {Within: []string{"acme/other"}}, {Only: map[store.Dimension]string{store.ByAgent: "\x00"}}},
+			0: {
+				{Within: []string{}},
+				{Within: []string{"acme/other"}},
+				{Only: map[store.Dimension]string{store.ByAgent: "\x00"}},
+			},
 		} {
 			for _, n := range narrow {
 				filter.Within = n.Within
@@ -115,8 +114,9 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 			exec(`INSERT INTO tasks VALUES ($1, 'acme/shop', $2, '', 1, NULL, 0, $3, 0, '', '', 0, $4, $4, $5)`,
 				old.ID, string(old.Phase), old.PullRequest.Number, start.UnixMilli(), string(document))
 			for i, e := range log {
+				at := start.Add(time.Duration(i) * time.Minute)
 				exec(`INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6)`,
-					old.ID, i+1, e.AgentID, e.Type, start.Add(time.Duration(i)*time.Minute).UnixMilli(), string(e.Data))
+					old.ID, i+1, e.AgentID, e.Type, at.UnixMilli(), string(e.Data))
 			}
 		}
 		moved := func(phase task.Phase, reason string) event.Event {
@@ -185,11 +185,17 @@ func BenchmarkInsights(b *testing.B) {
 	db := connectTo(b, path)
 	const year = 365 * 24 * time.Hour
 	_, err := db.Exec(`WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 99999)
-		INSERT INTO outcomes SELECT i * ?, hex(randomblob(18)), 'acme/repo-' || (i % 50), 'agent-' || (i % 7), 'model-' || (i % 3),
-			CASE WHEN i % 4 = 0 THEN 'closed' ELSE 'merged' END, abs(random()) % 200000, 20, 500000, 400000000, 0, '', FALSE FROM n;
-		INSERT INTO escalations SELECT created_at, task_id, 'checks_failed' FROM outcomes WHERE review_seconds % 7 = 0`, year.Milliseconds()/100_000)
+		INSERT INTO outcomes SELECT i * ?, hex(randomblob(18)), 'acme/repo-' || (i % 50),
+			'agent-' || (i % 7), 'model-' || (i % 3),
+			CASE WHEN i % 4 = 0 THEN 'closed' ELSE 'merged' END, abs(random()) % 200000,
+			20, 500000, 400000000, 0, '', FALSE FROM n;
+		INSERT INTO escalations SELECT created_at, task_id, 'checks_failed' FROM outcomes WHERE review_seconds % 7 = 0`,
+		year.Milliseconds()/100_000)
 	require.NoError(b, err)
-	for name, period := range map[string][2]time.Duration{"month": {30 * 24 * time.Hour, 24 * time.Hour}, "year": {year, 28 * 24 * time.Hour}} {
+	for name, period := range map[string][2]time.Duration{
+		"month": {30 * 24 * time.Hour, 24 * time.Hour},
+		"year":  {year, 28 * 24 * time.Hour},
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, err := s.Insights(b.Context(), store.InsightFilter{

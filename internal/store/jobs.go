@@ -52,6 +52,14 @@ func (j Job) row(db *gorm.DB) *gorm.DB {
 	return db.Table("jobs").Where("kind = ? AND subject = ?", j.Kind, j.Subject)
 }
 
+// SubjectKind is the key under which the job's subject is logged.
+func (j Job) SubjectKind() string {
+	if j.Kind == SessionJob || j.Kind == SyncJob {
+		return "task"
+	}
+	return "subject"
+}
+
 // topic is the hub's topic that wakes the relays for this kind of job.
 func (j Job) topic() string {
 	if j.Kind == SessionJob {

@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-func TestAFloodOfLooksHoldsUpNoPushAndDrains(t *testing.T) {
+func TestAFloodOfIssueSyncsDelaysNoPushAndDrains(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		const flood = 100
 		for number := range flood {
@@ -30,17 +30,17 @@ func TestAFloodOfLooksHoldsUpNoPushAndDrains(t *testing.T) {
 		require.NoError(t, s.SyncSoon(t.Context(), "task"))
 		assert.Equal(t, []store.Job{{Kind: store.SyncJob, Subject: "task", Generation: 1}}, dispatch())
 
-		looked := 0
+		claimed := 0
 		for ; len(held) > 0; held = dispatch() {
 			for _, job := range held {
 				_, err := s.Claim(t.Context(), job, time.Hour)
 				require.NoError(t, err)
 			}
-			looked += len(held)
+			claimed += len(held)
 			_, more, err = s.NextRun(t.Context())
 			require.NoError(t, err)
-			assert.Equal(t, looked < flood, more)
+			assert.Equal(t, claimed < flood, more)
 		}
-		assert.Equal(t, flood, looked)
+		assert.Equal(t, flood, claimed)
 	})
 }

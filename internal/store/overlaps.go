@@ -33,16 +33,17 @@ func (tx *transaction) saveChangedPaths(t task.Task, paths *[]string) error {
 	return tx.CreateInBatches(rows, 1000).Error
 }
 
-// followEnding keeps the files of a task that has ended, since its pull request may be reopened.
-func (tx *transaction) followEnding(before, after task.Task) error {
+// updateOpenFiles marks a task's files as open or not when the task ends or is reopened. The rows are kept after the
+// task ends, since its pull request may be reopened.
+func (tx *transaction) updateOpenFiles(before, after task.Task) error {
 	if before.Phase.Over() == after.Phase.Over() {
 		return nil
 	}
 	return tx.Model(&taskFileRow{}).Where("task_id = ?", after.ID).Update("is_open", !after.Phase.Over()).Error
 }
 
-// FlagOverlaps adds to each task a flag for the other open tasks of its repository that change the same files.
-// The tasks are for showing only.
+// FlagOverlaps adds to each task a flag for the other open tasks of its repository that change the same files. The
+// flags are for display, and must not be stored.
 func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 	var ids []string
 	for _, t := range tasks {
@@ -57,7 +58,7 @@ func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 		Own   string
 		Other task.SharedFiles `gorm:"embedded"`
 	}
-	// The limit keeps a file that every task changes, such as a changelog, from pairing them all.
+	// Without the limit, a file that every task changes, such as a changelog, would pair each task with all others.
 	const sharers = `(SELECT task_id FROM task_files sharer WHERE sharer.repo_key = own.repo_key AND sharer.path = own.path
 		AND sharer.is_open = TRUE AND sharer.task_id <> own.task_id ORDER BY sharer.task_id LIMIT ?)`
 	db := s.read(ctx)
@@ -66,9 +67,11 @@ func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 		join = "CROSS JOIN LATERAL " + sharers + " other"
 	}
 	err := db.Raw(`SELECT shared.*, tasks.head_ref, tasks.pull_request FROM (
-			SELECT own.task_id AS own, other.task_id, MIN(own.path) AS path, COUNT(*) AS files FROM task_files own `+join+`
+			SELECT own.task_id AS own, other.task_id, MIN(own.path) AS path, COUNT(*) AS files
+			FROM task_files own `+join+`
 			WHERE own.task_id IN ? GROUP BY own.task_id, other.task_id
-		) shared JOIN tasks ON tasks.id = shared.task_id WHERE tasks.head_sha <> '' ORDER BY files DESC, tasks.created_at`,
+		) shared JOIN tasks ON tasks.id = shared.task_id WHERE tasks.head_sha <> ''
+		ORDER BY files DESC, tasks.created_at`,
 		task.MaxOverlapFlags+1, ids).Scan(&rows).Error
 	shared := map[string][]task.SharedFiles{}
 	for _, row := range rows {
@@ -87,13 +90,16 @@ func (s *Store) WithOverlaps(ctx context.Context, t task.Task) (task.Task, error
 	return tasks[0], err
 }
 
-// QueueWithOverlaps is Queue, with FlagOverlaps for the tasks on show.
+// QueueWithOverlaps is like Queue, and also calls FlagOverlaps on the tasks that it returns.
 func (s *Store) QueueWithOverlaps(ctx context.Context, f TaskFilter) (Queue, error) {
 	queue, err := s.Queue(ctx, f)
+	if err != nil {
+		return queue, err
+	}
 	for _, page := range queue.Lanes {
-		if err == nil {
-			err = s.FlagOverlaps(ctx, page.Tasks)
+		if err := s.FlagOverlaps(ctx, page.Tasks); err != nil {
+			return queue, err
 		}
 	}
-	return queue, err
+	return queue, nil
 }

@@ -10,7 +10,7 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// Role is what a person may do in a repository. Each includes those before it. The numbers are a storage format.
+// Role is what a person may do in a repository. Each role includes the lower ones. The numbers are a storage format.
 type Role int
 
 // The roles.
@@ -69,9 +69,8 @@ func (s *Store) SaveGitHubUser(ctx context.Context, given User) (user User, err 
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(new(given)).Error; err != nil {
 			return err
 		}
-		if err := tx.Take(
-			&user, "github_url = ? AND github_id = ?", given.GitHubURL, given.GitHubID,
-		).Error; err != nil {
+		account := tx.Where("github_url = ? AND github_id = ?", given.GitHubURL, given.GitHubID)
+		if err := account.Take(&user).Error; err != nil {
 			return err
 		}
 		user.Login = given.Login
@@ -99,6 +98,7 @@ func (s *Store) SetAccess(ctx context.Context, id int64, isAdmin bool, grants Gr
 
 func (u User) label() string { return fmt.Sprintf("%s (person %d)", u.Name, u.ID) }
 
+// accessOf describes a person's rights for the audit log.
 func accessOf(user User, grants Grants) string {
 	access := user.label()
 	if user.IsAdmin {

@@ -11,17 +11,18 @@ import (
 
 // PollCursor is how far the poller has read a repository. Its JSON tags are a storage format.
 type PollCursor struct {
-	// Since is by GitHub's clock. Seen holds, by number, what was updated from then on.
+	// Since is where the next poll starts, by GitHub's clock. Seen holds the updates since then that the poller already
+	// knows, by issue number.
 	Since time.Time        `json:"since"`
 	Seen  map[int]Sighting `json:"seen,omitempty"`
-	// NotBefore is the end of a rate limit.
+	// NotBefore delays the next poll until a rate limit has ended.
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
 
-// Sighting is one update of an issue or a pull request.
+// Sighting is an update of an issue or a pull request that the poller has seen.
 type Sighting struct {
 	Updated time.Time `json:"updated"`
-	// Recheck is when it gets a second look, and zero once it has.
+	// Recheck is when to read the issue a second time. It is zero once that has been done.
 	Recheck time.Time `json:"recheck,omitzero"`
 }
 
@@ -39,11 +40,11 @@ func (s *Store) PollCursor(ctx context.Context, repo string) (PollCursor, error)
 	return row.Document, err
 }
 
-// AdvancePoll stores a cursor together with a look at each number that it moves past.
+// AdvancePoll stores a cursor, and in the same transaction schedules a LookJob for each issue that it moves past.
 func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor, numbers []int) error {
 	return s.write(ctx, func(tx *transaction) error {
 		for _, number := range numbers {
-			if err := tx.lookSoon(Place{repo, number}); err != nil {
+			if err := tx.scheduleIssueSync(Place{repo, number}); err != nil {
 				return err
 			}
 		}
@@ -51,24 +52,24 @@ func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor,
 	})
 }
 
-// StartPolling has the poller run now. It is one job, so one worker polls at a time.
+// StartPolling has the poller run now. It is one job, so one worker polls issue a time.
 func (s *Store) StartPolling(ctx context.Context) error {
-	return s.write(ctx,
-		func(tx *transaction) error { return tx.scheduleBy(Job{Kind: PollJob, Subject: "github"}, tx.now) })
+	job := Job{Kind: PollJob, Subject: "github"}
+	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(job, tx.now) })
 }
 
-// LookSoon asks for a look at a place. The job's payload is the Place.
-func (s *Store) LookSoon(ctx context.Context, at Place) error {
-	return s.write(ctx, func(tx *transaction) error { return tx.lookSoon(at) })
+// LookSoon schedules a LookJob, which reads an issue or a pull request for triggers. The job's payload is the Place.
+func (s *Store) LookSoon(ctx context.Context, issue Place) error {
+	return s.write(ctx, func(tx *transaction) error { return tx.scheduleIssueSync(issue) })
 }
 
-func (tx *transaction) lookSoon(at Place) error {
-	payload, err := json.Marshal(at)
+func (tx *transaction) scheduleIssueSync(issue Place) error {
+	payload, err := json.Marshal(issue)
 	if err != nil {
 		return err
 	}
-	job := Job{Kind: LookJob, Subject: fmt.Sprintf("%s#%d", repoKey(at.Repo), at.Number)}
-	// One that is waiting keeps its turn, or a busy place would never reach the front.
+	job := Job{Kind: LookJob, Subject: fmt.Sprintf("%s#%d", repoKey(issue.Repo), issue.Number)}
+	// A job that is already waiting keeps its earlier time. Otherwise a busy issue would never reach the front.
 	return tx.insertJob(job, string(payload), tx.now, `DO UPDATE SET created_at = excluded.created_at,
 		run_at = CASE WHEN jobs.run_at < excluded.run_at THEN jobs.run_at ELSE excluded.run_at END`).Error
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Publication is a stored intent to change something on the remote. A task's run in order, one at a time.
+// Publication is a stored intent to change something on the remote. The publications of one task run in order, one at a
+// time.
 type Publication struct {
 	ID     int64
 	TaskID string
 	Kind   task.Publish
-	// Tries counts the transient faults that it has met.
+	// Tries counts the attempts that ended in a transient fault.
 	Tries     int
 	Created   int64 `gorm:"column:created_at"`
 	NotBefore int64
@@ -24,9 +25,9 @@ func (p Publication) Age() time.Duration { return time.Since(time.UnixMilli(p.Cr
 // Wait is the time until the intent may be tried again.
 func (p Publication) Wait() time.Duration { return time.Until(time.UnixMilli(p.NotBefore)) }
 
-// intend puts a publication at the end of the task's line. It replaces one of the same kind,
-// because each publishes the task as it stands when it runs.
-func (tx *transaction) intend(taskID string, kind task.Publish) error {
+// addPublication queues a publication after the task's others. It replaces a pending one of the same kind, because a
+// publication always publishes the task's state at the time that it runs.
+func (tx *transaction) addPublication(taskID string, kind task.Publish) error {
 	if err := tx.Delete(&Publication{}, "task_id = ? AND kind = ?", taskID, kind).Error; err != nil {
 		return err
 	}
@@ -52,7 +53,8 @@ func (l *Lease) FinishPublication(ctx context.Context, p Publication) error {
 	})
 }
 
-// auditPublication leaves out an entry that the log already has for the task's present phase.
+// auditPublication records a publication in the audit log, unless the same entry was already made in the task's current
+// phase.
 func (tx *transaction) auditPublication(t task.Task, kind task.Publish) error {
 	action, changedGitHub := t.Published(kind)
 	if !changedGitHub {
@@ -61,10 +63,13 @@ func (tx *transaction) auditPublication(t task.Task, kind task.Publish) error {
 	var repeats int64
 	err := AuditFilter{TaskID: t.ID, Action: action.Name, From: t.PhaseSince}.on(tx.Model(&auditRow{})).
 		Where("detail = ?", action.Detail).Count(&repeats).Error
+	if err != nil {
+		return err
+	}
 	if repeats == 0 {
 		tx.auditTask(t, action)
 	}
-	return err
+	return nil
 }
 
 // DropPublication removes an intent that no longer applies, or was given up.
@@ -72,7 +77,7 @@ func (l *Lease) DropPublication(ctx context.Context, p Publication) error {
 	return l.write(ctx, func(tx *transaction, _ task.Task) error { return tx.Delete(&Publication{}, p.ID).Error })
 }
 
-// PostponePublication stores an intent's tries, and holds it back for a while.
+// PostponePublication stores an intent's count of tries, and delays its next attempt.
 func (l *Lease) PostponePublication(ctx context.Context, p Publication, wait time.Duration) error {
 	return l.write(ctx, func(tx *transaction, _ task.Task) error {
 		return tx.Model(&p).Updates(columns{"tries": p.Tries, "not_before": tx.now.Add(wait).UnixMilli()}).Error

@@ -13,10 +13,10 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// LineComment is what a person has to say of one line of a task's diff. Its JSON tags are a storage format.
+// LineComment is a reviewer's comment on one line of a task's diff. Its JSON tags are a storage format.
 type LineComment struct {
 	Path string `json:"path"`
-	// Line counts in the file as it now is, or with Removed, as it was in the base.
+	// Line is a line number in the changed file, or in the base's version of the file if Removed is set.
 	Line    int64 `json:"line"`
 	Removed bool  `json:"removed,omitempty"`
 	// Quote is the line's text when the comment was written.
@@ -24,7 +24,8 @@ type LineComment struct {
 	Body  string `json:"body"`
 }
 
-// ID follows from the line and its text, so a second comment on it replaces the first, but not once the line has changed.
+// ID is derived from the line's position and text. A second comment on the same line therefore replaces the first,
+// unless the line has changed in between.
 func (c LineComment) ID() string {
 	return fmt.Sprintf("%.10x", sha256.Sum256(fmt.Appendf(nil, "%q %d %t %q", c.Path, c.Line, c.Removed, c.Quote)))
 }
@@ -62,7 +63,8 @@ func loadDrafts(db *gorm.DB, taskID string, userID int64) ([]LineComment, error)
 // SaveDraftComment adds a comment, or replaces the one with its ID.
 func (s *Store) SaveDraftComment(ctx context.Context, taskID string, userID int64, comment LineComment) error {
 	return s.write(ctx, func(tx *transaction) error {
-		if _, err := tx.lockTask(taskID); err != nil { // Or a batch being sent could delete it unsent.
+		// Without the lock, a concurrent SendDraftComments could delete this comment without sending it.
+		if _, err := tx.lockTask(taskID); err != nil {
 			return err
 		}
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).
@@ -71,7 +73,7 @@ func (s *Store) SaveDraftComment(ctx context.Context, taskID string, userID int6
 	})
 }
 
-// DeleteDraftComment is safe to repeat.
+// DeleteDraftComment deletes a draft comment, if it exists.
 func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID int64, id string) error {
 	if !storable(id) {
 		return nil
@@ -81,7 +83,8 @@ func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID in
 	})
 }
 
-// SendDraftComments applies the fact that compose makes of a person's drafts, and deletes them, both or neither.
+// SendDraftComments passes a person's drafts to compose, applies the resulting fact, and deletes the drafts, all in one
+// transaction.
 func (s *Store) SendDraftComments(
 	ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error),
 ) (next task.Task, err error) {

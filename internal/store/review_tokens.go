@@ -14,10 +14,10 @@ type githubTokenRow struct {
 
 func (githubTokenRow) TableName() string { return "github_tokens" }
 
-// githubTokenLabel binds the sealed text to its person, so that it opens in no other row.
+// githubTokenLabel ties an encrypted token to its owner, so that it cannot be decrypted if copied to another row.
 func githubTokenLabel(userID int64) string { return fmt.Sprint("GitHub token of person ", userID) }
 
-// SaveGitHubToken stores a person's token, encrypted, in place of any earlier one.
+// SaveGitHubToken stores a person's token, encrypted. It replaces any earlier token.
 func (s *Store) SaveGitHubToken(ctx context.Context, userID int64, token any) error {
 	sealed, err := s.seal(githubTokenLabel(userID), token)
 	if err != nil {
@@ -37,7 +37,7 @@ func (s *Store) GitHubToken(ctx context.Context, userID int64, token any) (versi
 	return row.Sealed, s.unseal(githubTokenLabel(userID), row.Sealed, token)
 }
 
-// DropGitHubToken forgets a person's token, unless a newer one has taken its place.
+// DropGitHubToken deletes a person's token, unless it was replaced after the given version was read.
 func (s *Store) DropGitHubToken(ctx context.Context, userID int64, version string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Delete(&githubTokenRow{}, "user_id = ? AND sealed = ?", userID, version).Error

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"gorm.io/gorm/clause"
@@ -17,7 +18,7 @@ func (s *Store) Checkpoints(ctx context.Context, taskID string) (all []Checkpoin
 	return all, err
 }
 
-// Revision is a change to a task's files from outside a worker. It is stored whole or not at all.
+// Revision is a change to a task's files that does not come from a worker, such as a rewind. It is stored atomically.
 type Revision struct {
 	Events      []event.Event
 	Checkpoints []Checkpoint
@@ -35,7 +36,7 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 		if _, err := tx.appendEvents(id, r.Events); err != nil {
 			return err
 		}
-		// The fact comes first: it is stale once anything else has moved the task.
+		// Apply the fact before saving the files. Saving may update the task, which would make the fact stale.
 		next, err = tx.move(current, r.Fact)
 		if err != nil {
 			return err
@@ -45,7 +46,7 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 	return next, err
 }
 
-// CreateRevert is CreateTask for a task that starts with files.
+// CreateRevert is like CreateTask, for a task that starts with checkpoints and a diff.
 func (s *Store) CreateRevert(
 	ctx context.Context, draft task.Task, first task.RevertSubmitted, diff *Diff, files []Checkpoint,
 ) (created task.Task, err error) {
@@ -59,7 +60,7 @@ func (s *Store) CreateRevert(
 	return created, err
 }
 
-// saveFiles also brings the size of the locked task up to date.
+// saveFiles stores checkpoints and a diff for a locked task, and updates the task's size to match the diff.
 func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkpoint) (err error) {
 	taskID := t.ID
 	for _, row := range checkpoints {
@@ -89,19 +90,23 @@ func (s *Store) CollectCheckpoints(ctx context.Context, cutoff time.Time) error 
 	err := s.read(ctx).
 		Model(&taskRow{}).
 		Where("phase IN ? AND created_at <= ?", []task.Phase{task.Merged, task.Closed}, cutoff.UnixMilli()).
-		Where("EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id) AND NOT EXISTS (SELECT 1 FROM publications WHERE task_id = tasks.id)").
-		Pluck("id", &ids).
-		Error
+		Where("EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id)").
+		Where("NOT EXISTS (SELECT 1 FROM publications WHERE task_id = tasks.id)").
+		Pluck("id", &ids).Error
+	if err != nil {
+		return err
+	}
+	var failures []error
 	for _, id := range ids {
-		if failure := s.write(ctx, func(tx *transaction) error { return tx.collect(id, cutoff) }); !errors.Is(
-			failure, task.ErrStale,
-		) {
-			err = errors.Join(err, failure)
+		err := s.write(ctx, func(tx *transaction) error { return tx.collect(id, cutoff) })
+		if err != nil && !errors.Is(err, task.ErrStale) {
+			failures = append(failures, fmt.Errorf("deleting the checkpoints of task %s: %w", id, err))
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }
 
+// collect deletes one task's checkpoints. It returns task.ErrStale if the task did not end before the cutoff.
 func (tx *transaction) collect(id string, cutoff time.Time) error {
 	current, err := tx.lockTask(id)
 	if err != nil {
@@ -115,7 +120,7 @@ func (tx *transaction) collect(id string, cutoff time.Time) error {
 	if err != nil {
 		return err
 	}
-	// Another worker may have got here first.
+	// Another worker may have deleted the checkpoints already.
 	if err := touched(tx.Delete(&Checkpoint{}, "task_id = ?", id), task.ErrStale); err != nil {
 		return err
 	}
@@ -125,7 +130,8 @@ func (tx *transaction) collect(id string, cutoff time.Time) error {
 	}
 	_, err = tx.appendEvents(id, []event.Event{event.New(event.SessionInfo{
 		InfoType: "retention",
-		Message:  "The task's checkpoints have expired. Its files can no longer be rewound, and any work that was never pushed is gone.",
+		Message: "The task's checkpoints have expired. Its files can no longer be rewound, " +
+			"and any work that was never pushed is gone.",
 	})})
 	return err
 }

@@ -11,12 +11,14 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// stoppedWithFiles has one checkpoint, and nothing left to publish.
+// stoppedWithFiles returns a stopped task that has one checkpoint, and nothing left to publish.
 func stoppedWithFiles(t *testing.T, s *store.Store) task.Task {
 	id := create(t, s).ID
 	lease := claim(t, s, id, time.Minute)
 	for _, progress := range []store.Progress{
-		{Fact: task.Started{}}, {Fact: task.Prepared{BaseSHA: "base"}, Checkpoint: &store.Checkpoint{Turn: 1, Tree: "tree"}}, {Fact: task.StopRequested{}},
+		{Fact: task.Started{}},
+		{Fact: task.Prepared{BaseSHA: "base"}, Checkpoint: &store.Checkpoint{Turn: 1, Tree: "tree"}},
+		{Fact: task.StopRequested{}},
 	} {
 		_, err := lease.Save(t.Context(), progress)
 		require.NoError(t, err)
@@ -53,9 +55,9 @@ func TestOfRewindsAtOnceOnlyOneIsStored(t *testing.T) {
 	})
 }
 
-func TestOnlyCheckpointsOfTasksLongOverAreCollected(t *testing.T) {
+func TestOnlyCheckpointsOfTasksThatEndedBeforeTheCutoffAreCollected(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		resting := stoppedWithFiles(t, s)
+		idle := stoppedWithFiles(t, s)
 		over := stoppedWithFiles(t, s)
 		over, err := s.Apply(t.Context(), over.ID, task.CloseRequested{})
 		require.NoError(t, err)
@@ -66,7 +68,7 @@ func TestOnlyCheckpointsOfTasksLongOverAreCollected(t *testing.T) {
 		assert.Equal(t, 1, countCheckpoints(t, s, over.ID))
 		require.NoError(t, s.CollectCheckpoints(t.Context(), time.Now().Add(time.Hour)))
 		assert.Zero(t, countCheckpoints(t, s, over.ID))
-		assert.Equal(t, 1, countCheckpoints(t, s, resting.ID))
+		assert.Equal(t, 1, countCheckpoints(t, s, idle.ID))
 		log, err := s.Events(t.Context(), over.ID, 0, -1)
 		require.NoError(t, err)
 		assert.Len(t, log, int(logged)+1)

@@ -19,7 +19,7 @@ func (r Repository) Scope() Scope { return Scope(r.Name) }
 // IsRepository reports whether the scope is a repository's.
 func (s Scope) IsRepository() bool { return strings.Contains(string(s), "/") }
 
-// Organization returns the owner's scope, which for an organization is its own.
+// Organization returns the scope of a repository's owner. For an organization it returns the same scope.
 func (s Scope) Organization() Scope {
 	owner, _, _ := strings.Cut(string(s), "/")
 	return Scope(owner)

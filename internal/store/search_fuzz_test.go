@@ -13,7 +13,8 @@ import (
 )
 
 func FuzzSearchIsNeverAQuery(f *testing.F) {
-	for _, seed := range []string{`"a" OR b* NOT c:d`, "#12 {words}:(x) ^y", "a' | !b:* \\", "é\u0301 漢字 \x00\xff", "price"} {
+	seeds := []string{`"a" OR b* NOT c:d`, "#12 {words}:(x) ^y", "a' | !b:* \\", "é\u0301 漢字 \x00\xff", "price"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	s := storetest.SQLite(f)

@@ -17,8 +17,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// room is the offer of a worker with no labels, in an installation that has no other kind.
-func room(slots int, caps store.Caps) store.Offer {
+// offerOf returns the offer of a worker without labels, which leaves sessions that need labels to other workers.
+func offerOf(slots int, caps store.Caps) store.Offer {
 	return store.Offer{
 		Caps: caps, Free: func() int { return slots }, Queues: []string{"any"},
 		QueueFor: func(runsOn []string) (string, error) {
@@ -51,9 +51,9 @@ func flood(t *testing.T, s *store.Store, name, repo string, person int64, tasks 
 	}
 }
 
-// fill has a worker with free slots claim what it is given, and returns the leases and their tasks' IDs.
+// fill dispatches and claims sessions for a worker's free slots, and returns the leases and their tasks' IDs.
 func fill(t *testing.T, s *store.Store, slots int, caps store.Caps) (leases []*store.Lease, ids string) {
-	for _, job := range dispatch(t, s, room(slots, caps)) {
+	for _, job := range dispatch(t, s, offerOf(slots, caps)) {
 		lease, err := s.Claim(t.Context(), job, time.Hour)
 		require.NoError(t, err)
 		leases = append(leases, lease)
@@ -76,7 +76,7 @@ func TestAFloodSharesTheSlots(t *testing.T) {
 	})
 }
 
-func TestFloodsThatOutnumberTheSlotsTakeTurns(t *testing.T) {
+func TestFloodsThatOutnumberTheSlotsAlternate(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		flood(t, s, "a", "acme/shop", 1, 3)
 		flood(t, s, "b", "acme/docs", 2, 3)
@@ -104,15 +104,15 @@ func TestWorkThatHasBegunGoesBeforeAFlood(t *testing.T) {
 	})
 }
 
-func TestWhatIsOnItsWayFillsASlot(t *testing.T) {
+func TestADispatchedSessionFillsASlot(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		flood(t, s, "a", "acme/shop", 1, 5)
-		assert.Len(t, dispatch(t, s, room(2, store.Caps{})), 2)
-		jobs, again, err := s.DispatchSessions(t.Context(), room(2, store.Caps{}))
+		assert.Len(t, dispatch(t, s, offerOf(2, store.Caps{})), 2)
+		jobs, again, err := s.DispatchSessions(t.Context(), offerOf(2, store.Caps{}))
 		require.NoError(t, err)
 		assert.Empty(t, jobs)
-		assert.Zero(t, again, "the relay rests")
-		assert.Len(t, dispatch(t, s, room(3, store.Caps{})), 1)
+		assert.Zero(t, again, "the relay has no reason to ask again")
+		assert.Len(t, dispatch(t, s, offerOf(3, store.Caps{})), 1)
 	})
 }
 
@@ -123,7 +123,7 @@ func TestRelaysThatRaceKeepTheCaps(t *testing.T) {
 		}
 		var dispatched atomic.Int64
 		race(t, nil, func(int) error {
-			jobs, _, err := s.DispatchSessions(t.Context(), room(9, store.Caps{PerPerson: 2}))
+			jobs, _, err := s.DispatchSessions(t.Context(), offerOf(9, store.Caps{PerPerson: 2}))
 			dispatched.Add(int64(len(jobs)))
 			return err
 		})
@@ -142,15 +142,19 @@ func TestACapHoldsOnlyItsOwnTasksAndSaysSo(t *testing.T) {
 		leases, ids := fill(t, s, 9, caps)
 		assert.Equal(t, "shop1 docs1", ids)
 
-		assert.Empty(t, dispatch(t, s, room(9, caps)))
-		for id, reason := range map[string]string{"shop2": "acme/shop may have 1 task running", "Ada1": "Ada may have 2 tasks running", "shop3": "Over budget"} {
+		assert.Empty(t, dispatch(t, s, offerOf(9, caps)))
+		for id, reason := range map[string]string{
+			"shop2": "acme/shop may have 1 task running",
+			"Ada1":  "Ada may have 2 tasks running",
+			"shop3": "Over budget",
+		} {
 			held, err := s.Task(ctx, id)
 			require.NoError(t, err)
 			assert.Contains(t, held.Reason, reason)
 		}
-		_, again, err := s.DispatchSessions(ctx, room(9, caps))
+		_, again, err := s.DispatchSessions(ctx, offerOf(9, caps))
 		require.NoError(t, err)
-		assert.Zero(t, again, "the relay rests")
+		assert.Zero(t, again, "the relay has no reason to ask again")
 
 		require.NoError(t, leases[0].Release(ctx, 0))
 		flood(t, s, "other", "acme/blog", 2, 1)
@@ -162,7 +166,7 @@ func TestACapHoldsOnlyItsOwnTasksAndSaysSo(t *testing.T) {
 func TestADeliveryThatWasGivenUpOnCannotPassACap(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		flood(t, s, "a", "acme/shop", 1, 1)
-		frozen := dispatch(t, s, room(1, store.Caps{}))[0]
+		frozen := dispatch(t, s, offerOf(1, store.Caps{}))[0]
 		require.NoError(t, s.Undispatch(t.Context(), frozen))
 		_, err := s.Claim(t.Context(), frozen, time.Hour)
 		require.ErrorIs(t, err, store.ErrNotDue)
@@ -171,7 +175,7 @@ func TestADeliveryThatWasGivenUpOnCannotPassACap(t *testing.T) {
 	})
 }
 
-func TestSessionsFromBeforeTheLinesAreScheduledFairly(t *testing.T) {
+func TestSessionsFromBeforeFairSchedulingAreScheduledFairly(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		db := atSchemaVersion(t, backend.Database, 4)
 		exec := func(statement string, values ...any) {
@@ -179,7 +183,13 @@ func TestSessionsFromBeforeTheLinesAreScheduledFairly(t *testing.T) {
 			require.NoError(t, err)
 		}
 		exec(`INSERT INTO repositories (name_key, document, sealed_credential) VALUES ('acme/shop', '{}', '')`)
-		for i, old := range []task.Task{{ID: "a1"}, {ID: "a2"}, {ID: "gpu", RunOptions: task.RunOptions{RunsOn: []string{"gpu"}}}, {ID: "begun", BranchState: task.BranchState{BaseSHA: "base"}}, {ID: "b1", Requester: task.Person{ID: 2}}} {
+		for i, old := range []task.Task{
+			{ID: "a1"},
+			{ID: "a2"},
+			{ID: "gpu", RunOptions: task.RunOptions{RunsOn: []string{"gpu"}}},
+			{ID: "begun", BranchState: task.BranchState{BaseSHA: "base"}},
+			{ID: "b1", Requester: task.Person{ID: 2}},
+		} {
 			old.Repo = "acme/shop"
 			old.Phase = task.Queued
 			old.Prompt = "nul \x00"

@@ -15,7 +15,7 @@ type settingRow struct {
 
 func (settingRow) TableName() string { return "settings" }
 
-// Setting decodes a stored setting into value, which it leaves alone if there is none.
+// Setting decodes a stored setting into value. If the setting was never stored, value is left unchanged.
 func (s *Store) Setting(ctx context.Context, name string, value any) error {
 	return s.loadSetting(s.read(ctx), name, value)
 }
@@ -42,6 +42,7 @@ func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
 	})
 }
 
+// seal encodes and encrypts a value. It can be decrypted only under the same label.
 func (s *Store) seal(label string, value any) (string, error) {
 	plain, err := json.Marshal(value)
 	return s.box.Seal(label, plain), err

@@ -51,7 +51,8 @@ func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 
 func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		for _, resume := range []task.Fact{task.RetryRequested{}, task.MessageReceived{Message: task.Message{Author: "ada", Text: "Go on"}}} {
+		message := task.MessageReceived{Message: task.Message{Author: "ada", Text: "Go on"}}
+		for _, resume := range []task.Fact{task.RetryRequested{}, message} {
 			for _, hasTurn := range []bool{true, false} {
 				id := create(t, s).ID
 				stopped := claim(t, s, id, time.Hour)
@@ -61,7 +62,7 @@ func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 				}
 				_, err := s.Claim(t.Context(), stopped.Job, time.Hour)
 				require.ErrorIs(t, err, store.ErrNotDue)
-				due, at, err := s.DispatchSessions(t.Context(), room(9, store.Caps{}))
+				due, at, err := s.DispatchSessions(t.Context(), offerOf(9, store.Caps{}))
 				require.NoError(t, err)
 				assert.Empty(t, due)
 				assert.True(t, !at.IsZero() && time.Until(at) <= 5*time.Second, "a dead worker only delays it")

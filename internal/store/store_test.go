@@ -75,7 +75,7 @@ func TestATaskIsStoredWithItsJob(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, created, loaded)
 
-		offer := room(9, store.Caps{})
+		offer := offerOf(9, store.Caps{})
 		assert.Equal(t, []store.Job{{Kind: store.SessionJob, Subject: created.ID, Generation: 1, Queue: "any"}},
 			dispatch(t, s, offer))
 		assert.Empty(t, dispatch(t, s, offer))
@@ -141,7 +141,7 @@ func TestAWorkerThatLostItsLeaseWritesNothing(t *testing.T) {
 		require.NoError(t, err)
 		_, err = next.Save(ctx, info("after the stop"))
 		assert.ErrorIs(t, err, store.ErrLeaseLost)
-		_, again, err := s.DispatchSessions(ctx, room(9, store.Caps{}))
+		_, again, err := s.DispatchSessions(ctx, offerOf(9, store.Caps{}))
 		require.NoError(t, err)
 		assert.Zero(t, again, "a stopped task does not start by itself")
 	})
@@ -152,7 +152,7 @@ func TestProgressIsStoredWholeOrNotAtAll(t *testing.T) {
 		ctx := t.Context()
 		id := create(t, s).ID
 		lease := claim(t, s, id, time.Hour)
-		// Failures share their commits with successes, on SQLite.
+		// On SQLite, writes that fail share a commit with writes that succeed.
 		assert.Equal(t, 4, race(t, task.ErrStale, func(i int) error {
 			progress := info("turn")
 			progress.Checkpoint = &store.Checkpoint{Turn: i, Tree: "tree", Pack: []byte{0, byte(i % 2), 0xff}}

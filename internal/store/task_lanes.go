@@ -10,27 +10,27 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// maxCounted is how far a lane is counted, from the first task on show.
+// maxCounted is the most tasks that are counted in a lane, starting from the page's first task.
 const maxCounted = 1000
 
-// LanePage is some of a lane's tasks, the most urgent first.
+// LanePage is one page of a lane's tasks, the most urgent first.
 type LanePage struct {
 	Tasks []task.Task
 	// Offset is the number of tasks before these.
 	Offset, Total int
-	// More means that counting stopped at Total.
+	// More means that counting stopped early, so Total is a lower bound.
 	More bool
 }
 
-// Queue has every lane's count.
+// Queue has a page for every lane. Lanes that were not asked for have only a count.
 type Queue struct {
 	Lanes map[task.Lane]LanePage
-	// Cut means that a search has stopped at MaxMatches.
+	// Cut means that a search stopped at MaxMatches, so there may be more matches.
 	Cut bool
 }
 
-// Queue counts what the filter selects in each lane, and returns Limit tasks of its Lane, or without one, of each.
-// An Offset past the lane's end gives the last page.
+// Queue counts the tasks that the filter selects in each lane. It returns up to Limit tasks of the filter's Lane, or of
+// every lane if none is set. An Offset past the lane's end gives the last page.
 func (s *Store) Queue(ctx context.Context, f TaskFilter) (Queue, error) {
 	queue := Queue{Lanes: map[task.Lane]LanePage{}}
 	db := s.read(ctx)
@@ -47,7 +47,7 @@ func (s *Store) Queue(ctx context.Context, f TaskFilter) (Queue, error) {
 	return queue, nil
 }
 
-// in narrows the filter to a lane, which is only counted if the filter is for another.
+// in narrows the filter to a lane. If the filter asks for another lane, the result only counts, and fetches no tasks.
 func (f TaskFilter) in(lane task.Lane) TaskFilter {
 	if f.Lane != "" && f.Lane != lane {
 		f.Limit = 0
@@ -57,6 +57,7 @@ func (f TaskFilter) in(lane task.Lane) TaskFilter {
 	return f
 }
 
+// offsetAmong returns the filter's offset, or that of the last page if the filter's is past the total.
 func (f TaskFilter) offsetAmong(total int) int {
 	if f.Limit == 0 || f.Offset < total {
 		return f.Offset
@@ -64,17 +65,14 @@ func (f TaskFilter) offsetAmong(total int) int {
 	return max(0, total-1) / f.Limit * f.Limit
 }
 
-// lanePage goes through the lane once: the count starts where the page ends.
+// lanePage reads one page of a lane and counts the lane. To pass over the index only once, the count starts where the
+// page ends.
 func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 	rows := func() *gorm.DB { return indexedBy(f.conditions(db), "tasks_in_queue") }
 	var shown []match
 	if f.Limit > 0 {
-		if err := rows().Select(matchColumns).
-			Order("place, serial").
-			Offset(f.Offset).
-			Limit(f.Limit).
-			Find(&shown).
-			Error; err != nil {
+		query := rows().Select(matchColumns).Order("place, serial").Offset(f.Offset).Limit(f.Limit)
+		if err := query.Find(&shown).Error; err != nil {
 			return page, err
 		}
 	}
@@ -87,13 +85,13 @@ func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 		return f.lanePage(db)
 	}
 	var later int
-	if rest := rows(); len(shown) == f.Limit {
+	if len(shown) == f.Limit {
+		after := rows().Select("1").Limit(maxCounted + 1 - f.Limit)
 		if f.Limit > 0 {
-			rest = rest.Where("(place, serial) > (?, ?)", shown[f.Limit-1].Place, shown[f.Limit-1].Serial)
+			last := shown[f.Limit-1]
+			after = after.Where("(place, serial) > (?, ?)", last.SortKey, last.Serial)
 		}
-		if err := db.Raw("SELECT COUNT(*) FROM (?) AS rest", rest.Select("1").Limit(maxCounted+1-f.Limit)).
-			Scan(&later).
-			Error; err != nil {
+		if err := db.Raw("SELECT COUNT(*) FROM (?) AS later", after).Scan(&later).Error; err != nil {
 			return page, err
 		}
 	}
@@ -105,12 +103,14 @@ func (f TaskFilter) lanePage(db *gorm.DB) (page LanePage, err error) {
 
 const matchColumns = "serial, place, lane"
 
+// match is a task's position in the queue, which can be read from an index without loading the task.
 type match struct {
-	Serial, Place int64
-	Lane          task.Lane
+	Serial  int64
+	SortKey int64 `gorm:"column:place"`
+	Lane    task.Lane
 }
 
-// search asks the index once and sorts the matches into lanes, since each asking may go through every task.
+// search runs the search once and sorts the matches into lanes, because each search may have to read every task.
 func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 	var all []match
 	everywhere := f
@@ -123,7 +123,8 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 	for _, lane := range task.Lanes {
 		found := slices.DeleteFunc(slices.Clone(all), func(m match) bool { return m.Lane != lane })
 		more := cut
-		if cut && lane == f.Lane && len(found) < MaxMatches { // Other lanes have crowded out its older matches.
+		if cut && lane == f.Lane && len(found) < MaxMatches {
+			// Matches in other lanes used up the limit, so search the wanted lane alone for its older matches.
 			if err := f.matches(db).Select(matchColumns).Find(&found).Error; err != nil {
 				return err
 			}
@@ -142,13 +143,16 @@ func (q *Queue) search(db *gorm.DB, f TaskFilter) error {
 
 func (f TaskFilter) pageOf(db *gorm.DB, found []match) (page LanePage, err error) {
 	slices.SortFunc(found,
-		func(a, b match) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.Serial, b.Serial)) })
+		func(a, b match) int {
+			return cmp.Or(cmp.Compare(a.SortKey, b.SortKey), cmp.Compare(a.Serial, b.Serial))
+		})
 	page = LanePage{Total: len(found), Offset: f.offsetAmong(len(found))}
 	page.Tasks, err = tasksOf(db, found[page.Offset:min(len(found), page.Offset+f.Limit)])
 	return page, err
 }
 
-// tasksOf leaves out a task that has meanwhile moved, which would show in the wrong lane or in two.
+// tasksOf loads the matched tasks. It leaves out any that has changed lanes since it was matched, which would otherwise
+// show in the wrong lane or in two.
 func tasksOf(db *gorm.DB, found []match) ([]task.Task, error) {
 	if len(found) == 0 {
 		return nil, nil

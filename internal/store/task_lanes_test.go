@@ -39,11 +39,9 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 				Timestamps:   task.Timestamps{PhaseSince: now.Add(-hours * time.Hour)},
 			})
 			require.NoError(t, err)
-			exec(
-				`INSERT INTO tasks VALUES ($1, 'acme/shop', 'needs_human', 'failed', -1, NULL, 0, 7, 0, 'copilot/tidy', '', 0, 1, 1, $2)`,
-				id,
-				string(document),
-			)
+			exec(`INSERT INTO tasks VALUES
+				($1, 'acme/shop', 'needs_human', 'failed', -1, NULL, 0, 7, 0, 'copilot/tidy', '', 0, 1, 1, $2)`,
+				id, string(document))
 		}
 		patch := []byte("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n-old\n+new\n+caf\xe9\n")
 		exec(`INSERT INTO diffs VALUES ('ancient', FALSE, $1)`, patch)

@@ -13,7 +13,8 @@ import (
 
 func accountKey(p task.Person) string { return "#" + strconv.FormatInt(p.CreatorID(), 10) }
 
-// ownersOf gives the column "owners". A team keeps a task that someone has claimed.
+// ownersOf returns the value of the column "owners": names separated by spaces. A task that someone has claimed still
+// belongs to its teams too.
 func ownersOf(t task.Task) string {
 	var keys []string
 	switch {
@@ -30,10 +31,10 @@ func ownersOf(t task.Task) string {
 	return ownerKey(strings.Join(keys, " "))
 }
 
-// ownerKey pads a name, so that looking for it in the column finds no longer one.
+// ownerKey pads a name with spaces, so that a substring search of the column does not match a longer name.
 func ownerKey(name string) string { return " " + strings.ToLower(name) + " " }
 
-// namesOf lists all that may stand for a person in that column.
+// namesOf lists every name under which a person may appear in the column "owners".
 func namesOf(p task.Person) []string {
 	names := []string{accountKey(p)}
 	if p.Login != "" {
@@ -51,13 +52,14 @@ func (facetRow) TableName() string { return "task_facets" }
 
 const agentFacet, teamFacet = "agent", "team"
 
-// noteFacets remembers the agent and the teams that a task has gained. Finding them among the tasks would read every one.
+// noteFacets records the agent and the teams that a task has gained, for the queue's filter menus. Finding them in the
+// tasks table would mean reading every task.
 func (tx *transaction) noteFacets(before, t task.Task) error {
 	var rows []facetRow
 	if t.Agent != before.Agent {
 		rows = append(rows, facetRow{repoKey(t.Repo), agentFacet, t.Agent})
 	}
-	// In one order, so that two transactions cannot wait for each other.
+	// Insert in sorted order, so that two transactions cannot deadlock.
 	for _, team := range slices.Sorted(slices.Values(t.Teams())) {
 		if !slices.Contains(before.Teams(), team) {
 			rows = append(rows, facetRow{repoKey(t.Repo), teamFacet, team})
@@ -69,7 +71,7 @@ func (tx *transaction) noteFacets(before, t task.Task) error {
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&rows).Error
 }
 
-// Facets returns the agents and the teams that tasks have had, by name. Within is as in a TaskFilter.
+// Facets returns the agents and the teams that tasks have had, sorted by name. within is as in TaskFilter.
 func (s *Store) Facets(ctx context.Context, within []string) (agents, teams []string, err error) {
 	query := s.read(ctx).Distinct("kind", "name").Order("name")
 	if within != nil {

@@ -22,7 +22,7 @@ type TaskFilter struct {
 	CreatorID   int64
 	Issue       int
 	PullRequest int
-	// ReportIssue is a needs-human issue, of one task or of an outage.
+	// ReportIssue is the number of a needs-human issue, which reports either one task or an outage.
 	ReportIssue int
 	HeadRef     string
 	HeadSHA     string
@@ -30,9 +30,10 @@ type TaskFilter struct {
 	Lane        task.Lane
 	// Agent is a profile's ID, and Team a code owner, as "org/team".
 	Agent, Team string
-	// Owner has claimed the task, or is among its Owners.
+	// Owner selects the tasks that the person has claimed or owns.
 	Owner task.Person
-	// Search is a person's text, whose words must all be in the title, the prompt, the branch or the numbers.
+	// Search is free text. Each of its words must be in the task's title, prompt, branch, or issue or pull request
+	// number.
 	Search string
 
 	// The order is by last update, newest first, unless these say otherwise.
@@ -40,8 +41,10 @@ type TaskFilter struct {
 	Limit, Offset         int
 }
 
+// on applies the whole filter to a query, and chooses its index.
 func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
-	switch byQueue := f.Lane != "" || f.Agent != "" || f.Team != "" || f.Owner.ID != 0; {
+	byQueue := f.Lane != "" || f.Agent != "" || f.Team != "" || f.Owner.ID != 0
+	switch {
 	case f.Search != "":
 		return db.Model(&taskRow{}).Where("serial IN (?)", f.matches(db).Select("serial"))
 	case f.narrowIndex() != "":
@@ -52,7 +55,8 @@ func (f TaskFilter) on(db *gorm.DB) *gorm.DB {
 	return f.conditions(db)
 }
 
-// narrowIndex is the one that leads straight to the few tasks of a commit, a branch or a number, if the filter names any.
+// narrowIndex names the index that leads straight to the few tasks with the filter's commit, branch or number. It
+// returns "" if the filter has none of those.
 func (f TaskFilter) narrowIndex() string {
 	switch {
 	case f.HeadSHA != "":
@@ -71,7 +75,7 @@ func (f TaskFilter) narrowIndex() string {
 	return ""
 }
 
-// indexedBy chooses for SQLite, which keeps no statistics, and would take an index that has it read every row.
+// indexedBy forces an index on SQLite, which has no statistics here and may choose one that reads every row.
 func indexedBy(query *gorm.DB, index string) *gorm.DB {
 	if onPostgres(query) {
 		return query
@@ -133,7 +137,7 @@ func (s *Store) Tasks(ctx context.Context, f TaskFilter) ([]task.Task, error) {
 	return documents(query)
 }
 
-// TasksInOutage returns those of a repository that an outage has stopped, oldest first.
+// TasksInOutage returns a repository's tasks that an outage has escalated, oldest first.
 func (s *Store) TasksInOutage(ctx context.Context, repo string) ([]task.Task, error) {
 	stuck, err := s.Tasks(ctx,
 		TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})

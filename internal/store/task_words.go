@@ -8,13 +8,14 @@ import (
 	"gorm.io/gorm"
 )
 
-// MaxMatches is how many tasks a search finds: the newest that pass its filters.
+// MaxMatches is the most tasks that a search finds. It keeps the newest that pass its filters.
 const MaxMatches = 500
 
-// fewRepositories is how many the index merges faster than their tasks can be picked from all matches.
+// fewRepositories is the most repositories that a search passes to the full-text index as a hint. With more, filtering
+// the matches afterwards is faster.
 const fewRepositories = 10
 
-// searchTerm leaves out all that has a meaning in either database's query language.
+// searchTerm matches a word or a #number. It matches no character that is special in either database's query language.
 var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
 
 // wordQuery turns a person's text into a query for all of its words, or gives "" if it has none.
@@ -36,7 +37,8 @@ func wordQuery(text string, postgres bool) string {
 			terms[i] += ":A"
 		case isNumber:
 			terms[i] = "numbers:" + terms[i]
-		// The last word may be half typed. One letter would begin too many, and 12 is not 120.
+		// The last word may be half typed, so it matches as a prefix. That does not apply to a single letter, which
+		// would match too much, or to a number, since 12 should not find 120.
 		case i == len(terms)-1 && utf8.RuneCountInString(word) > 1 && strings.Trim(word, "0123456789") != "":
 			terms[i] += prefix
 		}
@@ -59,7 +61,8 @@ func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
 		Where("task_words MATCH ?", "{words numbers}:("+query+")"+f.hints()).Order("task_words.rowid DESC")
 }
 
-// hints narrows SQLite's search to tasks that may pass the filter, whose conditions then decide.
+// hints adds terms to SQLite's full-text query that narrow it to tasks that may pass the filter. They only speed the
+// search up: the filter's own conditions still decide.
 func (f TaskFilter) hints() string {
 	hints := hint(string(f.Lane)) + hint(f.Repo) + hint(f.Agent) + hint(f.Team)
 	if f.Owner.ID != 0 {
@@ -71,7 +74,8 @@ func (f TaskFilter) hints() string {
 	return hints
 }
 
-// hint asks for any of the names. It leaves off an organization's, which most tasks share.
+// hint returns a term that matches any of the names. It drops the organization from each name, because most tasks share
+// it.
 func hint(names ...string) string {
 	var phrases []string
 	for _, name := range names {

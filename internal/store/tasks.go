@@ -103,7 +103,7 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 	if err := tx.track(task.Task{}, created); err != nil {
 		return created, err
 	}
-	if err := tx.account(created, first); err != nil {
+	if err := tx.auditFact(created, first); err != nil {
 		return created, err
 	}
 	return created, tx.recordEffects(created, effects)
@@ -178,14 +178,14 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 	if err := tx.noteFacets(current, next); err != nil {
 		return current, err
 	}
-	if err := tx.followEnding(current, next); err != nil {
+	if err := tx.updateOpenFiles(current, next); err != nil {
 		return current, err
 	}
 	tx.topics = append(tx.topics, next.ID, live.Queue)
 	if err := tx.track(current, next); err != nil {
 		return current, err
 	}
-	if err := tx.account(next, fact); err != nil {
+	if err := tx.auditFact(next, fact); err != nil {
 		return current, err
 	}
 	if err := tx.notify(current, next); err != nil {

@@ -2,12 +2,12 @@ package store
 
 import "time"
 
-// TriggerSettings are a repository's own words for calling the agent. A nil field has the default,
-// and an empty one is switched off. Its JSON tags are a storage format.
+// TriggerSettings are a repository's own label and mentions that call the agent. A nil field means the default, and an
+// empty one switches that trigger off. Its JSON tags are a storage format.
 type TriggerSettings struct {
 	OwnLabel    *string   `json:"label,omitempty"`
 	OwnMentions *[]string `json:"mentions,omitempty"`
-	// LabelSince is when the label last changed. Labelling from before it starts no task.
+	// LabelSince is when the label was last changed. An issue that was labelled before then starts no task.
 	LabelSince time.Time `json:"label_since,omitzero"`
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Place is an issue or a pull request.
+// Place identifies an issue or a pull request.
 type Place struct {
 	Repo   string `json:"repo"`
 	Number int    `json:"number"`
@@ -24,9 +24,9 @@ type Outcome struct {
 	Receipt *Receipt
 }
 
-// Receipt is what a person is owed on GitHub for a trigger. Its JSON tags are a storage format.
+// Receipt is the acknowledgement of a trigger that is yet to be posted on GitHub. Its JSON tags are a storage format.
 type Receipt struct {
-	// Comment gets a reaction. OnDiff means that it is a review's.
+	// Comment is the ID of the comment to react to. OnDiff means that it is a review comment.
 	Comment int64 `json:"comment,omitempty"`
 	OnDiff  bool  `json:"on_diff,omitempty"`
 	// Reply says why nothing was done.
@@ -42,10 +42,11 @@ type triggerRow struct {
 
 func (triggerRow) TableName() string { return "triggers" }
 
-// HandledTriggers returns the keys that have been dealt with in a place, each with the receipt that is still owed, or nil.
-func (s *Store) HandledTriggers(ctx context.Context, at Place) (map[string]*Receipt, error) {
+// HandledTriggers returns the keys of the triggers that were handled on an issue. Each maps to the receipt that is yet
+// to be posted, or to nil.
+func (s *Store) HandledTriggers(ctx context.Context, issue Place) (map[string]*Receipt, error) {
 	var rows []triggerRow
-	err := s.read(ctx).Find(&rows, "repo_key = ? AND number = ?", repoKey(at.Repo), at.Number).Error
+	err := s.read(ctx).Find(&rows, "repo_key = ? AND number = ?", repoKey(issue.Repo), issue.Number).Error
 	handled := make(map[string]*Receipt, len(rows))
 	for _, row := range rows {
 		handled[row.TriggerKey] = row.Receipt
@@ -53,11 +54,16 @@ func (s *Store) HandledTriggers(ctx context.Context, at Place) (map[string]*Rece
 	return handled, err
 }
 
-// HandleTrigger stores a key and its whole outcome, or neither. It gives ErrDuplicate for a key
-// that was handled before, and otherwise fails as CreateTask and Apply do.
-func (s *Store) HandleTrigger(ctx context.Context, at Place, key string, outcome Outcome) error {
+// HandleTrigger stores a trigger's key and its whole outcome in one transaction. It returns ErrDuplicate for a key that
+// was handled before, and otherwise fails as CreateTask and Apply do.
+func (s *Store) HandleTrigger(ctx context.Context, issue Place, key string, outcome Outcome) error {
 	return s.write(ctx, func(tx *transaction) error {
-		row := &triggerRow{RepoKey: repoKey(at.Repo), Number: at.Number, TriggerKey: key, Receipt: outcome.Receipt}
+		row := &triggerRow{
+			RepoKey:    repoKey(issue.Repo),
+			Number:     issue.Number,
+			TriggerKey: key,
+			Receipt:    outcome.Receipt,
+		}
 		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(row), ErrDuplicate); err != nil {
 			return err
 		}
@@ -66,7 +72,7 @@ func (s *Store) HandleTrigger(ctx context.Context, at Place, key string, outcome
 				return err
 			}
 		}
-		// In one order, so that two writers cannot deadlock.
+		// Lock the tasks in sorted order, so that two writers cannot deadlock.
 		for _, id := range slices.Sorted(maps.Keys(outcome.Facts)) {
 			if _, err := tx.apply(id, outcome.Facts[id]); err != nil {
 				return err
@@ -76,10 +82,10 @@ func (s *Store) HandleTrigger(ctx context.Context, at Place, key string, outcome
 	})
 }
 
-// ClearReceipt records that a trigger's receipt is no longer owed.
-func (s *Store) ClearReceipt(ctx context.Context, at Place, key string) error {
+// ClearReceipt records that a trigger's receipt has been posted, or given up.
+func (s *Store) ClearReceipt(ctx context.Context, issue Place, key string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec("UPDATE triggers SET receipt = NULL WHERE repo_key = ? AND number = ? AND trigger_key = ?",
-			repoKey(at.Repo), at.Number, key).Error
+			repoKey(issue.Repo), issue.Number, key).Error
 	})
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// ErrNoPlace means that a repository is at its cap, or that older tasks are due the places that are free.
-var ErrNoPlace = errors.New("no place is free")
+// ErrNoPlace means that a repository is at its cap on unreviewed work, or that older tasks will get the free slots.
+var ErrNoPlace = errors.New("the repository is at its cap on unreviewed work")
 
-// Admit gives the lease's task one of its repository's places for unreviewed pull requests.
+// Admit lets the lease's task start under its repository's cap on unreviewed pull requests, or returns ErrNoPlace.
 func (l *Lease) Admit(ctx context.Context, limit int) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
 		key := repoKey(t.Repo)
@@ -21,11 +21,14 @@ func (l *Lease) Admit(ctx context.Context, limit int) error {
 		if err := tx.Clauses(forUpdate).Select("id").Take(&repositoryRow{}, "name_key = ?", key).Error; err != nil {
 			return err
 		}
-		// Work that was cut short becomes a pull request only once it has been saved, and keeps its place until then.
+		// Count the admitted tasks, the older tasks that are waiting, and the tasks whose interrupted work is still
+		// being saved. That work is about to become a pull request, so it keeps its slot.
 		var ahead int
 		err := tx.Raw(`SELECT COUNT(*) FROM (
-			SELECT task_id FROM outcomes WHERE repo_key = ? AND place <> '' AND (place = ? OR (created_at, task_id) < (?, ?))
-			UNION SELECT id FROM tasks WHERE repo_key = ? AND id <> ? AND id IN (SELECT task_id FROM publications WHERE kind = ?)) AS ahead`,
+			SELECT task_id FROM outcomes
+			WHERE repo_key = ? AND place <> '' AND (place = ? OR (created_at, task_id) < (?, ?))
+			UNION SELECT id FROM tasks WHERE repo_key = ? AND id <> ?
+			AND id IN (SELECT task_id FROM publications WHERE kind = ?)) AS ahead`,
 			key, task.Counted, created, t.ID, key, t.ID, task.SaveWork).Scan(&ahead).Error
 		if err != nil {
 			return err
@@ -36,7 +39,7 @@ func (l *Lease) Admit(ctx context.Context, limit int) error {
 		if _, err := tx.move(t, task.Admitted{}); err != nil {
 			return err
 		}
-		return tx.wakeNextInLine(key)
+		return tx.wakeOldestWaiting(key)
 	})
 }
 
@@ -44,18 +47,19 @@ func (tx *transaction) waiting() *gorm.DB {
 	return tx.Model(&outcomeRow{}).Where("waits").Order("created_at, task_id")
 }
 
-// wakeNextInLine wakes one task, which wakes the next if it is admitted.
-func (tx *transaction) wakeNextInLine(key string) error {
+// wakeOldestWaiting wakes the oldest task that waits for the repository's cap. If that task is admitted, it wakes the
+// next.
+func (tx *transaction) wakeOldestWaiting(key string) error {
 	return tx.wake(tx.waiting().Where("repo_key = ? AND place = ?", key, task.InLine).Limit(1))
 }
 
-// WakeWaiting has the tasks that wait for a budget, a place, a price or a model look again now.
+// WakeWaiting makes the tasks that wait for a budget, the cap, a price or a model check again now.
 func (s *Store) WakeWaiting(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error { return tx.wake(tx.waiting()) })
 }
 
-// wake makes the jobs due in the order of their tasks' age. It skips a job that someone is writing,
-// as waiting for that could deadlock, and every task that waits also looks again by itself.
+// wake makes the tasks' sessions due, oldest first. It skips a job whose row is locked, because waiting could deadlock.
+// That is safe, since every waiting task also checks again periodically.
 func (tx *transaction) wake(waiting *gorm.DB) error {
 	var ids []string
 	if err := waiting.Pluck("task_id", &ids).Error; err != nil {

@@ -67,24 +67,24 @@ func TestCallsAreCountedWithTheirEventsOrNotAtAll(t *testing.T) {
 
 		ledger, err = s.Ledger(t.Context(), "acme/shop", stored.UpdatedAt.AddDate(0, 0, 32))
 		require.NoError(t, err)
-		assert.Nil(t, ledger.Bar("acme/shop", "big", nil), "the month has turned")
+		assert.Nil(t, ledger.Bar("acme/shop", "big", nil), "it is the next month")
 	})
 }
 
 func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
-		var line []task.Task
+		var tasks []task.Task
 		for i := range 8 {
 			next := draft()
-			// Tasks of the same millisecond go by ID.
+			// Tasks that are created in the same millisecond are ordered by ID.
 			next.ID = string(rune('a' + i))
 			next.OnGitHub = true
 			created, err := s.CreateTask(t.Context(), next)
 			require.NoError(t, err)
-			line = append(line, created)
+			tasks = append(tasks, created)
 		}
 		var leases []*store.Lease
-		for _, created := range line {
+		for _, created := range tasks {
 			leases = append(leases, claim(t, s, created.ID, time.Hour))
 		}
 		assert.Equal(t, 2, race(t, store.ErrNoPlace, func(i int) error { return leases[7-i].Admit(t.Context(), 2) }))
@@ -94,7 +94,7 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 			require.NoError(t, lease.Release(t.Context(), time.Hour))
 		}
 		woken := func() (ids []string) {
-			for _, job := range dispatch(t, s, room(9, store.Caps{})) {
+			for _, job := range dispatch(t, s, offerOf(9, store.Caps{})) {
 				ids = append(ids, job.Subject)
 			}
 			return ids

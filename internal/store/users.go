@@ -19,17 +19,18 @@ type User struct {
 	Name    string
 	Email   string
 	IsAdmin bool
-	// These are set for someone who signs in with GitHub. The ID says who it is; a login can change hands.
+	// These are set for someone who signs in with GitHub. The ID identifies them, because a login can be renamed and
+	// reused.
 	GitHubURL string `gorm:"column:github_url"`
 	GitHubID  int64  `gorm:"column:github_id"`
 	Login     string
 }
 
-// Acting is the user as the audit log names them.
+// Acting returns the user as an actor for the audit log.
 func (u User) Acting(via string) audit.Actor { return audit.Actor{ID: u.ID, Name: u.Name, Via: via} }
 
-// Is reports whether a task's person is this user. Someone who signs in with GitHub is recorded by
-// their ID there, or by their ID here while Handoff is set to another host.
+// Is reports whether a task's person is this user. Tasks record someone who signs in with GitHub by their GitHub ID, or
+// by their Handoff ID while Handoff is connected to a different GitHub host.
 func (u User) Is(person task.Person) bool {
 	return person.ID != 0 && (person.CreatorID() == -u.ID || person.CreatorID() == u.GitHubID)
 }
@@ -44,7 +45,7 @@ const (
 	personalToken  TokenKind = "api"
 )
 
-// tokenRow keeps only a hash, so that a copy of the database signs nobody in.
+// tokenRow stores only a token's hash, so that a copy of the database cannot be used to sign in.
 type tokenRow struct {
 	Hash      string `gorm:"primaryKey"`
 	Kind      TokenKind
@@ -57,7 +58,7 @@ type tokenRow struct {
 
 func (tokenRow) TableName() string { return "tokens" }
 
-// FirstAdmin returns the user that sign-in links and HANDOFF_ADMIN_TOKEN stand for.
+// FirstAdmin returns the built-in admin, whom `handoff login-link` and HANDOFF_ADMIN_TOKEN sign in as.
 func (s *Store) FirstAdmin(ctx context.Context) (User, error) {
 	return gorm.G[User](s.reader).Where("is_admin").First(ctx)
 }
@@ -84,27 +85,26 @@ func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, li
 		} else {
 			tx.audit("person.link_issued", Instance, user.label())
 		}
-		return tx.Create(
-			&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: tx.now.Add(life).UnixMilli()},
-		).Error
+		expires := tx.now.Add(life).UnixMilli()
+		return tx.Create(&tokenRow{Hash: hashOf(token), Kind: kind, UserID: userID, ExpiresAt: expires}).Error
 	})
 }
 
-// TokenUser returns whose token it is, or ErrNotFound if it is unknown, spent or expired.
+// TokenUser returns the token's owner, or ErrNotFound if the token is unknown, spent or expired.
 func (s *Store) TokenUser(ctx context.Context, kind TokenKind, token string) (user User, err error) {
 	err = s.read(ctx).Joins("JOIN tokens ON tokens.user_id = users.id").
 		Take(&user, "hash = ? AND kind = ? AND expires_at > ?", hashOf(token), kind, time.Now().UnixMilli()).Error
 	return user, found(err)
 }
 
-// SpendToken ends a token. Of several callers, all but one get ErrNotFound.
+// SpendToken deletes a token. If several callers race, all but one get ErrNotFound.
 func (s *Store) SpendToken(ctx context.Context, token string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return touched(tx.Delete(&tokenRow{}, "hash = ?", hashOf(token)), ErrNotFound)
 	})
 }
 
-// SpendTokensOf ends all of a user's tokens of one kind.
+// SpendTokensOf deletes all of a user's tokens of one kind.
 func (s *Store) SpendTokensOf(ctx context.Context, userID int64, kind TokenKind) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Delete(&tokenRow{}, "user_id = ? AND kind = ?", userID, kind).Error

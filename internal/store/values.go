@@ -13,7 +13,7 @@ import (
 type Value struct {
 	Scope Scope  `json:"scope"`
 	Name  string `json:"name"`
-	// Text is stored encrypted, a variable's too.
+	// Text is stored encrypted, for variables as well as secrets.
 	Text   string `json:"-"`
 	Secret bool   `json:"secret"`
 	// Selected limits an organization's value to these repositories ("owner/repo"). Nil means all of them.
@@ -21,7 +21,7 @@ type Value struct {
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
-// ValueKind is the word for a secret or a variable.
+// ValueKind returns "secret" or "variable".
 func ValueKind(isSecret bool) string {
 	if isSecret {
 		return "secret"
@@ -40,7 +40,7 @@ func (valueRow) TableName() string { return "named_values" }
 
 func (r valueRow) label() string { return "value " + r.Name + " of " + r.Scope }
 
-// SaveValue adds a value, or replaces the scope's one of the same name.
+// SaveValue adds a value, or replaces the value with the same scope and name.
 func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 	row := valueRow{Scope: value.Scope.key(), Name: value.Name, Document: value}
 	row.Sealed = s.box.Seal(row.label(), []byte(value.Text))

@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Worker is what a worker last said of itself.
+// Worker is a worker's latest status report.
 type Worker struct {
 	ID, Host, Version string
 	// Unsandboxed means that it was started with HANDOFF_SANDBOX=none.
@@ -20,13 +20,13 @@ type Worker struct {
 	// Problem says why it can start no task and how to fix that. It is empty if all is well.
 	Problem string
 	Labels  Labels `gorm:"serializer:json"`
-	// Capacity is the most sessions that it runs at once, and Running the tasks of those that it has.
+	// Capacity is the most sessions that it runs at once. Running holds the IDs of the tasks that it is running.
 	Capacity           int
 	Running            []string `gorm:"serializer:json"`
 	SeenAt, AliveUntil int64
 }
 
-// Silent reports whether the worker's last report has lapsed.
+// Silent reports whether the worker's last report has expired.
 func (w Worker) Silent() bool { return w.AliveUntil <= time.Now().UnixMilli() }
 
 // Labels are those that an operator gave a worker, in lower case.
@@ -34,13 +34,16 @@ type Labels []string
 
 // Cover reports whether a worker with these labels suits a job that runs on wanted.
 func (l Labels) Cover(wanted []string) bool {
-	return !slices.ContainsFunc(wanted, func(label string) bool {
-		return !slices.Contains(l, label) && label != "self-hosted" && label != "linux" &&
-			(label != "x64" || runtime.GOARCH != "amd64")
-	})
+	for _, label := range wanted {
+		implied := label == "self-hosted" || label == "linux" || label == "x64" && runtime.GOARCH == "amd64"
+		if !implied && !slices.Contains(l, label) {
+			return false
+		}
+	}
+	return true
 }
 
-// ReportWorker counts a worker as alive for the given time.
+// ReportWorker stores a worker's status, and counts the worker as alive for the given time.
 func (s *Store) ReportWorker(ctx context.Context, worker Worker, life time.Duration) error {
 	return s.write(ctx, func(tx *transaction) error {
 		worker.AliveUntil = tx.now.Add(life).UnixMilli()
@@ -51,14 +54,14 @@ func (s *Store) ReportWorker(ctx context.Context, worker Worker, life time.Durat
 	})
 }
 
-// Workers returns the workers that are alive, without what they run.
+// Workers returns the workers that are alive. It loads only the fields needed for scheduling.
 func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
 	return gorm.G[Worker](s.reader).Select("id", "unsandboxed", "problem", "labels", "alive_until").
 		Where("alive_until > ?", time.Now().UnixMilli()).Order("id").Find(ctx)
 }
 
-// WorkerReports returns all that the workers said, also of those that went silent and are not yet pruned.
-// One that shut down gave its last report no life, and is left out.
+// WorkerReports returns the full reports of the workers, including those that went silent and are not yet pruned. It
+// leaves out a worker that shut down cleanly, whose last report has a life of zero.
 func (s *Store) WorkerReports(ctx context.Context) ([]Worker, error) {
 	return gorm.G[Worker](s.reader).Where("alive_until > seen_at").Order("id").Find(ctx)
 }

@@ -13,8 +13,8 @@ import (
 
 type object = map[string]any
 
-// Contents reads what a database must keep through every upgrade, as decoded JSON. The databases that are
-// checked in have it beside them, as their version read it, so its keys stay.
+// Contents reads everything that a database must keep through an upgrade, as decoded JSON. Each old database in
+// testdata is stored with its Contents as of that version, so the keys must never change.
 func Contents(t testing.TB, s *store.Store) (contents any) {
 	t.Helper()
 	ctx := t.Context()

@@ -63,7 +63,7 @@ func Servers(t testing.TB) Backend {
 	name := "test_" + strings.ToLower(rand.Text())
 	_, err = admin.Exec("CREATE DATABASE " + name)
 	require.NoError(t, err)
-	// One sequence numbers Redis's databases for the tests of every package.
+	// A PostgreSQL sequence hands out Redis database numbers, so that tests in different packages never share one.
 	var number string
 	require.NoError(t, admin.QueryRow("SELECT nextval('redis_databases')").Scan(&number))
 

@@ -7,15 +7,15 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Backlog is the jobs of one kind that are due, and that no worker has yet.
+// Backlog describes the jobs of one kind that are due, and that no worker has claimed yet.
 type Backlog struct {
 	Kind JobKind
 	Jobs int
-	// Since is when the one that has waited longest fell due.
+	// Since is when the oldest of them fell due, in Unix milliseconds.
 	Since int64
 }
 
-// OldestWait is zero if there is no job.
+// OldestWait is how long the oldest job has waited, or zero if there is no job.
 func (b Backlog) OldestWait() time.Duration {
 	if b.Jobs == 0 {
 		return 0
@@ -23,13 +23,14 @@ func (b Backlog) OldestWait() time.Duration {
 	return max(time.Since(time.UnixMilli(b.Since)), 0)
 }
 
-// Backlogs returns one for each kind of job, the sessions' first.
+// Backlogs returns a backlog for each kind of job, starting with sessions.
 func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
 	var found []Backlog
 	err := s.read(ctx).Table("jobs").Select("kind, COUNT(*) AS jobs, MIN(run_at) AS since").
 		Where("run_at <= ? AND lease_until IS NULL", time.Now().UnixMilli()).Group("kind").Scan(&found).Error
 	var all []Backlog
-	for _, kind := range []JobKind{SessionJob, SyncJob, OutageJob, WebhookJob, LookJob, PollJob, AutomationJob, NoticeJob} {
+	kinds := []JobKind{SessionJob, SyncJob, OutageJob, WebhookJob, LookJob, PollJob, AutomationJob, NoticeJob}
+	for _, kind := range kinds {
 		backlog := Backlog{Kind: kind}
 		for _, f := range found {
 			if f.Kind == kind {
@@ -56,12 +57,4 @@ func (s *Store) TasksByPhase(ctx context.Context) (map[task.Phase]int, error) {
 		counts[row.Phase] = row.Tasks
 	}
 	return counts, err
-}
-
-// SubjectKind is the name under which a log gives the job's subject.
-func (j Job) SubjectKind() string {
-	if j.Kind == SessionJob || j.Kind == SyncJob {
-		return "task"
-	}
-	return "subject"
 }

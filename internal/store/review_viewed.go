@@ -2,14 +2,14 @@ package store
 
 import "context"
 
-// Sight is a state of a task's files: their tree, and the commit that their changes are measured from.
+// Sight is a version of a task's files that a reviewer viewed: their tree, and the base commit of the diff.
 type Sight struct{ Tree, Base string }
 
-type sightRow struct{ Tree, Base, EarlierTree, EarlierBase string }
+type viewedRow struct{ Tree, Base, EarlierTree, EarlierBase string }
 
-// EarlierSight returns the last state other than now that a person saw of a task, or a zero one.
+// EarlierSight returns the last version other than now that a person viewed, or the zero Sight.
 func (s *Store) EarlierSight(ctx context.Context, taskID string, userID int64, now Sight) (Sight, error) {
-	var row sightRow
+	var row viewedRow
 	err := s.read(ctx).Table("sights").Where("task_id = ? AND user_id = ?", taskID, userID).Limit(1).Find(&row).Error
 	if row.Tree == now.Tree {
 		return Sight{row.EarlierTree, row.EarlierBase}, err
@@ -17,7 +17,7 @@ func (s *Store) EarlierSight(ctx context.Context, taskID string, userID int64, n
 	return Sight{row.Tree, row.Base}, err
 }
 
-// SaveSight records what a person sees of a task. Seeing the same again changes nothing.
+// SaveSight records the version that a person is viewing. Viewing the same version again changes nothing.
 func (s *Store) SaveSight(ctx context.Context, taskID string, userID int64, now Sight) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec(

@@ -15,7 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// editorMCPFile is reported on, for those who will paste it into the settings page. Agents never load it.
+// editorMCPFile is checked for the sake of people who will paste it into the settings page. Agents never load it.
 const editorMCPFile = ".vscode/mcp.json"
 
 func checkCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func checkRepository(dir string) (*repoconfig.Config, error) {
 	return config, nil
 }
 
-// checkedServer leaves out commands, URLs and values, which can hold secrets.
+// checkedServer is an MCP server as `check` prints it. It omits commands, URLs and values, which can hold secrets.
 type checkedServer struct {
 	Name  string   `json:"name"`
 	Type  string   `json:"type"`

@@ -45,7 +45,8 @@ func TestCheckFailsOnAnErrorAndStillListsWhatLoaded(t *testing.T) {
 	assert.JSONEq(t, `{
 		"agents": [{"id": "reader", "tools": ["view", "grep", "glob"]}, {"id": "talker", "tools": []}],
 		"diagnostics": [{"file": ".github/agents/typo.md", "line": 3, "severity": "error",
-			"message": "the key \"tool\" looks like tools, but would not limit them", "fix": "Name it \"tools\"."}]}`, out)
+			"message": "the key \"tool\" looks like tools, but would not limit them",
+			"fix": "Name it \"tools\"."}]}`, out)
 }
 
 func TestCheckPassesWithWarnings(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/local"
 )
 
-// The exit codes of `delegate` and `task`, beside 0 and errReported.
+// The exit codes of `delegate` and `task`, in addition to 0 and errReported.
 const (
 	exitUsage        exitCode = 2
 	exitNeedsPerson  exitCode = 3
@@ -36,7 +36,7 @@ type console struct {
 	json bool
 }
 
-// asClient makes a command one that calls the server, with --json and the exit codes.
+// asClient sets up a command that calls the server. It adds --json, connects, and maps errors to exit codes.
 func asClient(command *cobra.Command, run func(ctx context.Context, c *console, args []string) error) *cobra.Command {
 	c := &console{}
 	checkArgs := command.Args
@@ -48,10 +48,10 @@ func asClient(command *cobra.Command, run func(ctx context.Context, c *console, 
 		env := &variables{lookup: os.Getenv}
 		ctx := untilSignal(cmd.Context())
 		c.Client, err = client.New(env.text("HANDOFF_URL"), env.text("HANDOFF_TOKEN"))
-		if err == nil {
-			err = run(ctx, c, args)
+		if err != nil {
+			return report(ctx, err)
 		}
-		return report(ctx, err)
+		return report(ctx, run(ctx, c, args))
 	}
 	return command
 }
@@ -63,7 +63,8 @@ func reportMisuse(cmd *cobra.Command, err error) error {
 	return report(cmd.Context(), misuse("%w; see %s --help", err, cmd.CommandPath()))
 }
 
-// report prints an error, which may quote the server or git, and returns its exit code.
+// report prints an error and returns its exit code. It prints through note, because the error may quote untrusted text
+// from the server or git.
 func report(ctx context.Context, err error) error {
 	if _, reported := errors.AsType[exitCode](err); reported || err == nil {
 		return err
@@ -81,12 +82,13 @@ func report(ctx context.Context, err error) error {
 	return errReported
 }
 
-// say prints a result, and note a remark. No other function of these commands prints text.
+// say prints a result on standard output, and note prints a remark on standard error. The client commands print all
+// text through these two, which make it safe for a terminal.
 func say(text string)  { fmt.Fprintln(os.Stdout, local.Printable(text)) }
 func note(text string) { fmt.Fprintln(os.Stderr, local.Printable(text)) }
 
-// sayJSON prints one line.
+// sayJSON prints a value as one line of JSON.
 func sayJSON(value any) {
-	encoded, _ := json.Marshal(value) // It was all decoded from JSON.
+	encoded, _ := json.Marshal(value) // This cannot fail for the plain types that the commands print.
 	fmt.Fprintln(os.Stdout, local.PrintableJSON(string(encoded)))
 }

@@ -9,14 +9,16 @@ import (
 )
 
 const (
-	// A session needs under a tenth of sessionBytes itself. The rest is pooled for commands, which few run at one time.
+	// sessionBytes is the memory allowed per session. A session itself needs only a small part of it. The remainder is
+	// shared by the sessions' commands, few of which run at the same time.
 	sessionBytes = 100 << 20
 	// sessionsPerCPU is high because a session mostly waits for its model.
 	sessionsPerCPU = 128
 	fewestSessions = 4
 )
 
-// defaultConcurrency goes by the limits of this process's container or service, where those are below the machine's.
+// defaultConcurrency derives the number of sessions from the machine's memory and CPUs, or from the limits of the
+// process's container or service if those are lower.
 func defaultConcurrency() int {
 	memory, _ := memlimit.FromSystem() // Zero if unknown.
 	if limit, err := memlimit.FromCgroup(); err == nil {
@@ -29,7 +31,8 @@ func concurrencyFor(memoryBytes uint64, cpus int) int {
 	return max(min(int(memoryBytes/sessionBytes), sessionsPerCPU*cpus), fewestSessions)
 }
 
-// crowded holds new sessions back while builds have taken most of the machine's memory, since one more could have a running one killed.
+// crowded reports whether to hold new sessions back because most of the machine's memory is in use. One more session
+// could get a running one killed.
 func crowded(running int) bool {
 	if running < fewestSessions {
 		return false

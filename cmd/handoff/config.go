@@ -43,7 +43,7 @@ type config struct {
 	requests                web.Limits
 }
 
-// variables reads the environment and collects what is wrong with them.
+// variables reads environment variables, and collects the problems with their values.
 type variables struct {
 	lookup   func(string) string
 	problems []error
@@ -82,6 +82,40 @@ func (e *variables) retention() time.Duration {
 	return time.Duration(days * float64(24*time.Hour))
 }
 
+// pollInterval returns 0 if polling is switched off.
+func (e *variables) pollInterval() time.Duration {
+	const name = "HANDOFF_GITHUB_POLL_INTERVAL"
+	if interval, err := time.ParseDuration(e.text(name)); err == nil && interval == 0 {
+		return 0
+	}
+	return e.duration(name, defaultPollInterval.String(), 10*time.Millisecond)
+}
+
+// signingKey returns the absolute path of the key that signs commits, or "" if there is none.
+func (e *variables) signingKey() string {
+	const name = "HANDOFF_SIGNING_KEY_FILE"
+	if e.text(name) == "" {
+		return ""
+	}
+	path, _ := filepath.Abs(e.text(name))
+	// Given an empty passphrase, ssh-keygen fails for a key that has one.
+	err := exec.Command("ssh-keygen", "-y", "-P", "", "-f", path).Run()
+	e.require(err == nil, name,
+		"the file of a private SSH key that has no passphrase and mode 600, and ssh-keygen must be installed")
+	return path
+}
+
+func (e *variables) workerLabels() (labels store.Labels) {
+	for label := range strings.SplitSeq(strings.ToLower(e.text("HANDOFF_WORKER_LABELS")), ",") {
+		label = strings.TrimSpace(label)
+		if label != "" {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+// loadConfig reads the configuration, and reports every bad variable in one error.
 func loadConfig(lookup func(string) string) (config, error) {
 	env := &variables{lookup: lookup}
 	c := config{
@@ -107,17 +141,9 @@ func loadConfig(lookup func(string) string) (config, error) {
 
 	c.ActionsURL = strings.TrimRight(env.text("HANDOFF_ACTIONS_URL"), "/")
 	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))
-	if interval, err := time.ParseDuration(env.text("HANDOFF_GITHUB_POLL_INTERVAL")); err != nil || interval != 0 {
-		c.pollInterval = env.duration("HANDOFF_GITHUB_POLL_INTERVAL", defaultPollInterval.String(), 10*time.Millisecond)
-	}
+	c.pollInterval = env.pollInterval()
 	var err error
-	if key := env.text("HANDOFF_SIGNING_KEY_FILE"); key != "" {
-		c.SigningKey, _ = filepath.Abs(key)
-		// With no passphrase given, this fails for a key that has one.
-		env.require(exec.Command("ssh-keygen", "-y", "-P", "", "-f", c.SigningKey).Run() == nil,
-			"HANDOFF_SIGNING_KEY_FILE",
-			"the file of a private SSH key that has no passphrase and mode 600, and ssh-keygen must be installed")
-	}
+	c.SigningKey = env.signingKey()
 	c.concurrency, err = strconv.Atoi(cmp.Or(env.text("HANDOFF_CONCURRENCY"), strconv.Itoa(defaultConcurrency())))
 	env.require(err == nil && c.concurrency > 0, "HANDOFF_CONCURRENCY", "a whole number above 0")
 	c.caps = store.Caps{
@@ -134,12 +160,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 	c.limits.MemoryBytes = uint64(env.gibibytes("HANDOFF_SANDBOX_MEMORY_GIB", "0"))
 	c.limits.Processes, err = strconv.ParseUint(cmp.Or(env.text("HANDOFF_SANDBOX_PROCESSES"), "4096"), 10, 32)
 	env.require(err == nil, "HANDOFF_SANDBOX_PROCESSES", "a whole number, or 0 for no limit")
-	for label := range strings.SplitSeq(strings.ToLower(env.text("HANDOFF_WORKER_LABELS")), ",") {
-		label = strings.TrimSpace(label)
-		if label != "" {
-			c.labels = append(c.labels, label)
-		}
-	}
+	c.labels = env.workerLabels()
 	env.require(c.ActionsURL == "" || isOrigin(c.ActionsURL) && git.CheckURL(c.ActionsURL) == nil,
 		"HANDOFF_ACTIONS_URL", "an address such as https://github.com")
 	_, _, err = net.SplitHostPort(c.addr)

@@ -11,7 +11,9 @@ import (
 func (e *variables) requestLimits() web.Limits {
 	limits := web.DefaultLimits()
 	for name, limit := range map[string]*int{
-		"HANDOFF_RATE_LIMIT": &limits.PerPerson, "HANDOFF_ANONYMOUS_RATE_LIMIT": &limits.PerAddress, "HANDOFF_STREAM_LIMIT": &limits.Streams,
+		"HANDOFF_RATE_LIMIT":           &limits.PerPerson,
+		"HANDOFF_ANONYMOUS_RATE_LIMIT": &limits.PerAddress,
+		"HANDOFF_STREAM_LIMIT":         &limits.Streams,
 	} {
 		if e.text(name) != "" {
 			*limit = e.limit(name)

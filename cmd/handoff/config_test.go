@@ -43,9 +43,17 @@ func TestValuesFromAWindowsEnvFileAreTrimmed(t *testing.T) {
 
 func TestABadVariableIsNamed(t *testing.T) {
 	for name, value := range map[string]string{
-		"HANDOFF_ADDR": "8080", "HANDOFF_PUBLIC_URL": "handoff.test/app", "HANDOFF_DATABASE_URL": "mysql://db",
-		"HANDOFF_SANDBOX": "off", "HANDOFF_CONCURRENCY": "0", "HANDOFF_SESSIONS_PER_PERSON": "-1", "HANDOFF_SESSIONS_PER_REPOSITORY": "few", "HANDOFF_GITHUB_POLL_INTERVAL": "30",
-		"HANDOFF_LEASE_TERM": "1ms", "HANDOFF_GITHUB_URL": "http://github.example.com", "HANDOFF_MODEL_PROVIDER": "other",
+		"HANDOFF_ADDR":                    "8080",
+		"HANDOFF_PUBLIC_URL":              "handoff.test/app",
+		"HANDOFF_DATABASE_URL":            "mysql://db",
+		"HANDOFF_SANDBOX":                 "off",
+		"HANDOFF_CONCURRENCY":             "0",
+		"HANDOFF_SESSIONS_PER_PERSON":     "-1",
+		"HANDOFF_SESSIONS_PER_REPOSITORY": "few",
+		"HANDOFF_GITHUB_POLL_INTERVAL":    "30",
+		"HANDOFF_LEASE_TERM":              "1ms",
+		"HANDOFF_GITHUB_URL":              "http://github.example.com",
+		"HANDOFF_MODEL_PROVIDER":          "other",
 	} {
 		_, err := configFrom(map[string]string{name: value})
 		assert.ErrorContains(t, err, name)

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/cmd/handoff/client"
 )
 
-// delegation is one use of `handoff delegate`: its flags, and what it has found out.
+// delegation is one run of `handoff delegate`: its flags, and the repository and checkout that it found.
 type delegation struct {
 	client.Submission
 	following
@@ -22,7 +22,7 @@ type delegation struct {
 
 	repo     client.Repository
 	checkout client.Checkout
-	// remote is empty if the working directory is no checkout of repo.
+	// remote is the name of repo's remote. It is empty if the working directory is not a checkout of repo.
 	remote string
 }
 
@@ -108,7 +108,7 @@ func (d *delegation) findRepository(ctx context.Context, c *console) (err error)
 	return nil
 }
 
-// compareWithRemote settles the base, and returns what the agent would not find on the remote.
+// compareWithRemote chooses the base branch, and returns the local work that the agent would not find on the remote.
 func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error) {
 	if d.remote == "" {
 		return client.Work{}, nil
@@ -121,7 +121,7 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 	case ctx.Err() != nil:
 		return client.Work{}, ctx.Err()
 	case err != nil:
-		// The server has its own credentials, so only carrying needs the remote.
+		// This is only a warning: the server has its own credentials, and only --carry needs the remote from here.
 		note(fmt.Sprintf("handoff: warning: going by the last fetch, since %s does not answer: %v", d.remote, err))
 		tips = d.checkout.FetchedTips(ctx, d.remote, current, fallback)
 	case d.BaseRef != "" && tips[d.BaseRef] == "":
@@ -130,7 +130,7 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 	if d.BaseRef == "" && tips[current] != "" {
 		d.BaseRef = current
 		if current != fallback {
-			delete(tips, fallback) // A commit that is only there is still missing from the base.
+			delete(tips, fallback) // A commit that is only on the default branch is missing from the base.
 		}
 	} else if d.BaseRef == "" {
 		note(fmt.Sprintf("%s is not a branch on %s, so the base is %s.", cmp.Or(current, "HEAD"), d.remote,
@@ -142,6 +142,7 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 	return d.checkout.LocalWork(ctx, d.remote, tips)
 }
 
+// announce prints the new task, and follows it if --follow was given.
 func (d *delegation) announce(ctx context.Context, c *console, t client.Task) error {
 	for _, warning := range t.Warnings {
 		note("handoff: warning: " + warning.Message + " " + warning.URL)
@@ -157,7 +158,7 @@ func (d *delegation) announce(ctx context.Context, c *console, t client.Task) er
 		say(t.URL)
 	}
 	if d.follow {
-		return d.toRest(ctx, c, t.ID)
+		return d.followTask(ctx, c, t.ID)
 	}
 	if !c.json {
 		note("Follow it with: handoff task logs -f " + shortID(t.ID))

@@ -12,10 +12,10 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// maxNamedFiles keeps the question on one screen.
+// maxNamedFiles is the most files that the question about carrying lists, so that it fits on one screen.
 const maxNamedFiles = 20
 
-// submit starts the task, on a branch with the local work if that is to be carried.
+// submit starts the task. If the local work is to be carried, it first pushes that work to a new branch for the task.
 func (d *delegation) submit(ctx context.Context, c *console, work client.Work) (t client.Task, err error) {
 	carry, err := d.wantsToCarry(ctx, work)
 	if err != nil {
@@ -33,14 +33,15 @@ func (d *delegation) submit(ctx context.Context, c *console, work client.Work) (
 		return t, err
 	}
 	t, err = c.Submit(ctx, d.repo, d.Submission)
-	if err == nil {
+	switch {
+	case err == nil:
 		note("Carried " + amountOf(work) + ". Your checkout is as it was.")
-	} else if !client.Refused(err) {
-		note(
-			fmt.Sprintf("%s stays on %s, since the task may have started; see handoff task list.", d.HeadRef, d.remote),
-		)
-	} else if err := d.checkout.DeleteBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
-		note(fmt.Sprintf("handoff: warning: %s stays on %s: %v", d.HeadRef, d.remote, err))
+	case client.Refused(err):
+		if err := d.checkout.DeleteBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
+			note(fmt.Sprintf("handoff: warning: %s stays on %s: %v", d.HeadRef, d.remote, err))
+		}
+	default:
+		note(d.HeadRef + " stays on " + d.remote + ", since the task may have started; see handoff task list.")
 	}
 	return t, err
 }
@@ -56,10 +57,8 @@ func (d *delegation) wantsToCarry(ctx context.Context, work client.Work) (bool, 
 		return true, nil
 	}
 	if !canAsk() {
-		return false, misuse(
-			"this checkout has %s; give --carry to push that to a new branch for the agent, or --no-carry to leave it here",
-			amountOf(work),
-		)
+		return false, misuse("this checkout has %s; give --carry to push that to a new branch for the agent, "+
+			"or --no-carry to leave it here", amountOf(work))
 	}
 	note("This checkout has " + amountOf(work) + ", which the agent cannot see.")
 	for _, path := range work.Files[:min(len(work.Files), maxNamedFiles)] {

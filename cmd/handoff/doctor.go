@@ -14,9 +14,9 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-const examinationTimeout = 30 * time.Second
+const checkTimeout = 30 * time.Second
 
-// finding is the result of one of the doctor's tests. Its status is ok, warning, failed or skipped.
+// finding is the result of one of the doctor's checks. Its status is ok, warning, failed or skipped.
 type finding struct {
 	Name    string   `json:"name"`
 	Status  string   `json:"status"`
@@ -27,16 +27,16 @@ type finding struct {
 
 const statusFailed = "failed"
 
-func healthy(name, message string, details ...string) finding {
+func okFinding(name, message string, details ...string) finding {
 	return finding{Name: name, Status: "ok", Message: message, Details: details}
 }
 
-func doubtful(name, message, fix string) finding {
+func warningFinding(name, message, fix string) finding {
 	return finding{Name: name, Status: "warning", Message: message, Fix: fix}
 }
 
-// broken prefers the error's own fix, which knows more.
-func broken(name string, err error, fix string) finding {
+// failedFinding reports an error. The error's own fix, if it has one, is more specific and replaces the given fix.
+func failedFinding(name string, err error, fix string) finding {
 	if own := fault.Of(err).Fix; own != "" {
 		fix = own
 	}
@@ -51,7 +51,7 @@ func doctorCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx := untilSignal(cmd.Context())
-			findings := examine(ctx)
+			findings := runChecks(ctx)
 			if ctx.Err() != nil {
 				return exitInterrupted
 			}
@@ -81,30 +81,30 @@ func (f finding) String() string {
 	return fmt.Sprintf("%-9s%-10s%s", f.Status, f.Name, strings.Join(lines, "\n"+strings.Repeat(" ", 19)))
 }
 
-func examine(ctx context.Context) []finding {
+func runChecks(ctx context.Context) []finding {
 	c, err := loadConfig(os.Getenv)
 	if err != nil {
-		return []finding{broken("settings", err, "Correct these variables, and run this again."), examineGit(ctx)}
+		return []finding{failedFinding("settings", err, "Correct these variables, and run this again."), checkGit(ctx)}
 	}
-	p := &patient{config: c}
-	opening, cancel := context.WithTimeout(ctx, examinationTimeout)
+	inst := &installation{config: c}
+	opening, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	database := p.open(opening)
-	defer p.close()
+	database := inst.open(opening)
+	defer inst.close()
 
-	ctx, cancel = context.WithTimeout(ctx, examinationTimeout)
+	ctx, cancel = context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	tests := []func(context.Context) finding{
-		examineGit,
-		p.examineSandbox,
-		p.examineModels,
-		p.examineGitHub,
-		p.examineQueue,
+	checks := []func(context.Context) finding{
+		checkGit,
+		inst.checkSandbox,
+		inst.checkModels,
+		inst.checkGitHub,
+		inst.checkQueue,
 	}
-	findings := make([]finding, len(tests))
+	findings := make([]finding, len(checks))
 	var group sync.WaitGroup
-	for i, test := range tests {
-		group.Go(func() { findings[i] = test(ctx) })
+	for i, check := range checks {
+		group.Go(func() { findings[i] = check(ctx) })
 	}
 	group.Wait()
 	return append(findings, database)

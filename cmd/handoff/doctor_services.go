@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,60 +18,64 @@ import (
 	"github.com/handoff/handoff/jobs"
 )
 
-// patient is the installation that the doctor examines. A server may be running on it, so nothing is written there.
-type patient struct {
+// installation is what `handoff doctor` checks. A server may be running on it, so the checks write nothing to it.
+type installation struct {
 	config
-	// settings is nil if no database could be opened, not even the stand-in.
+	// settings is nil if no database could be opened, not even a temporary one.
 	settings *settings.Settings
-	// standIn is the directory of an empty database, by which the environment's settings are tested without the real one.
-	standIn string
+	// tempDir holds an empty database if the real one cannot be opened. The settings in the environment can then still
+	// be checked.
+	tempDir string
 }
 
-func (p *patient) open(ctx context.Context) finding {
-	const fix = "Run this as the server's user, with its HANDOFF_DATA_DIR, HANDOFF_DATABASE_URL and HANDOFF_SECRET_KEY, and check that the database is up."
+// open opens the database for the other checks, and returns the finding about the database itself.
+func (inst *installation) open(ctx context.Context) finding {
+	const fix = "Run this as the server's user, with its HANDOFF_DATA_DIR, HANDOFF_DATABASE_URL and " +
+		"HANDOFF_SECRET_KEY, and check that the database is up."
 	name := "PostgreSQL"
-	if p.databaseURL == "" {
-		name = "SQLite at " + p.database()
+	if inst.databaseURL == "" {
+		name = "SQLite at " + inst.database()
 	}
-	result := healthy("database", name+" answers, and the secret key fits it")
-	db, err := p.openToRead(ctx)
+	result := okFinding("database", name+" answers, and the secret key fits it")
+	db, err := inst.openToRead(ctx)
 	if errors.Is(err, store.ErrNotFound) {
-		result = doubtful("database", name+" is not set up yet",
+		result = warningFinding("database", name+" is not set up yet",
 			"Start the server, which does that. If it has run before: "+fix)
 	} else if err != nil {
-		result = broken("database", err, fix)
+		result = failedFinding("database", err, fix)
 	}
-	if err := writable(p.DataDir); err != nil {
-		result = broken("database", err, "Set HANDOFF_DATA_DIR to a directory that the server's user can write to.")
+	if err := writable(inst.DataDir); err != nil {
+		result = failedFinding("database", err,
+			"Set HANDOFF_DATA_DIR to a directory that the server's user can write to.")
 	}
 	if err != nil {
-		db, err = p.openStandIn(ctx)
+		db, err = inst.openTempDatabase(ctx)
 		if err != nil {
 			return result
 		}
 	}
-	p.settings = &settings.Settings{Env: p.Env, Store: db}
+	inst.settings = &settings.Settings{Env: inst.Env, Store: db}
 	return result
 }
 
-func (p *patient) openStandIn(ctx context.Context) (db *store.Store, err error) {
-	p.standIn, err = os.MkdirTemp("", "handoff-doctor-")
+func (inst *installation) openTempDatabase(ctx context.Context) (db *store.Store, err error) {
+	inst.tempDir, err = os.MkdirTemp("", "handoff-doctor-")
 	if err != nil {
 		return nil, err
 	}
-	n, err := openNode(ctx, config{Env: settings.Env{DataDir: p.standIn}})
+	n, err := openNode(ctx, config{Env: settings.Env{DataDir: inst.tempDir}})
 	if err != nil {
 		return nil, err
 	}
 	return n.Store, nil
 }
 
-func (p *patient) close() {
-	if p.settings != nil {
-		_ = p.settings.Store.Close()
+func (inst *installation) close() {
+	if inst.settings != nil {
+		_ = inst.settings.Store.Close()
 	}
-	if p.standIn != "" {
-		_ = os.RemoveAll(p.standIn)
+	if inst.tempDir != "" {
+		_ = os.RemoveAll(inst.tempDir)
 	}
 }
 
@@ -88,56 +91,65 @@ func writable(dir string) error {
 	return nil
 }
 
-func skipped(name string) finding {
+func skippedFinding(name string) finding {
 	return finding{Name: name, Status: "skipped", Message: "its settings are in the database"}
 }
 
-func (p *patient) examineModels(ctx context.Context) finding {
+func (inst *installation) checkModels(ctx context.Context) finding {
 	const fix = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or the HANDOFF_MODEL_* variables, or add a model in Settings."
-	if p.settings == nil {
-		return skipped("model")
+	if inst.settings == nil {
+		return skippedFinding("model")
 	}
-	models, err := p.settings.Models(ctx)
-	if err != nil || len(models) == 0 {
-		return broken("model", cmp.Or(err, settings.ErrNoModel), fix)
+	models, err := inst.settings.Models(ctx)
+	if err != nil {
+		return failedFinding("model", err, fix)
+	}
+	if len(models) == 0 {
+		return failedFinding("model", settings.ErrNoModel, fix)
 	}
 	var answers []string
 	var failures []error
 	for _, m := range models {
-		client, err := model.New(m.Config)
-		if err == nil {
-			err = model.Probe(ctx, client)
-		}
-		if err != nil {
+		if err := probeModel(ctx, m.Config); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", m.Model, err))
 		} else {
 			answers = append(answers, m.Model+" answers")
 		}
 	}
 	if len(failures) > 0 {
-		result := broken("model", errors.Join(failures...),
+		result := failedFinding("model", errors.Join(failures...),
 			"Check the model's address, name and key, and that this machine can reach it.")
 		result.Details = answers
 		return result
 	}
-	return healthy("model", strings.Join(answers, "; "))
+	return okFinding("model", strings.Join(answers, "; "))
 }
 
-func (p *patient) examineGitHub(ctx context.Context) finding {
-	const fix = "Check GitHub's address and the credentials, in Settings or the HANDOFF_GITHUB_* variables, and that this machine can reach it."
-	if p.settings == nil {
-		return skipped("github")
+func probeModel(ctx context.Context, config model.Config) error {
+	client, err := model.New(config)
+	if err != nil {
+		return err
 	}
-	client, err := p.settings.GitHubClient(ctx)
+	return model.Probe(ctx, client)
+}
+
+func (inst *installation) checkGitHub(ctx context.Context) finding {
+	const fix = "Check GitHub's address and the credentials, in Settings or the HANDOFF_GITHUB_* variables, " +
+		"and that this machine can reach it."
+	if inst.settings == nil {
+		return skippedFinding("github")
+	}
+	client, err := inst.settings.GitHubClient(ctx)
 	if errors.Is(err, settings.ErrNoGitHub) {
-		return doubtful("github", "not connected, so only plain git repositories work",
+		return warningFinding("github", "not connected, so only plain git repositories work",
 			"Connect GitHub in Settings, or set HANDOFF_GITHUB_TOKEN.")
-	} else if err != nil {
-		return broken("github", err, fix)
+	}
+	if err != nil {
+		return failedFinding("github", err, fix)
 	}
 	selves, err := client.Selves(ctx)
 	if err != nil {
-		return broken("github", err, fix)
+		return failedFinding("github", err, fix)
 	}
 	var names []string
 	for _, self := range selves {
@@ -147,34 +159,34 @@ func (p *patient) examineGitHub(ctx context.Context) finding {
 		}
 		names = append(names, role+self.Login)
 	}
-	return healthy("github", client.WebURL()+" knows "+strings.Join(names, " and "))
+	return okFinding("github", client.WebURL()+" knows "+strings.Join(names, " and "))
 }
 
-func (p *patient) examineQueue(ctx context.Context) finding {
-	broker, err := jobs.OpenBroker(ctx, p.redisURL)
+func (inst *installation) checkQueue(ctx context.Context) finding {
+	broker, err := jobs.OpenBroker(ctx, inst.redisURL)
 	if err != nil {
-		return broken("queue", err, "Check HANDOFF_REDIS_URL, and that Redis is up.")
+		return failedFinding("queue", err, "Check HANDOFF_REDIS_URL, and that Redis is up.")
 	}
 	defer broker.Close()
 	working := "the embedded queue starts"
-	if p.redisURL != "" {
+	if inst.redisURL != "" {
 		working = "Redis answers"
 	}
 	var workers []store.Worker
-	if p.settings != nil {
-		workers, err = p.settings.Store.Workers(ctx)
+	if inst.settings != nil {
+		workers, err = inst.settings.Store.Workers(ctx)
 		if err != nil {
-			return broken("queue", fmt.Errorf("listing the workers: %w", err), "Check the database.")
+			return failedFinding("queue", fmt.Errorf("listing the workers: %w", err), "Check the database.")
 		}
 	}
 	for _, worker := range workers {
 		if worker.Problem != "" {
-			return broken("queue", fmt.Errorf("the worker %s can start no task: %s", worker.ID, worker.Problem),
+			return failedFinding("queue", fmt.Errorf("the worker %s can start no task: %s", worker.ID, worker.Problem),
 				"Run handoff doctor where that worker runs.")
 		}
 	}
 	if len(workers) == 0 {
-		return doubtful("queue", working+", but no worker is running", "Start handoff serve or handoff worker.")
+		return warningFinding("queue", working+", but no worker is running", "Start handoff serve or handoff worker.")
 	}
-	return healthy("queue", working+", with "+task.Count(len(workers), "worker"))
+	return okFinding("queue", working+", with "+task.Count(len(workers), "worker"))
 }

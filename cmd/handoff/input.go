@@ -23,7 +23,8 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // canAsk reports whether a person would see a question and could answer it.
 func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
 
-// confirm has no default: a stray Enter must decide nothing. flags are those that answer in advance.
+// confirm asks a yes-or-no question. It has no default, so that a stray Enter decides nothing. flags names the flags
+// that answer without asking, for the error message.
 func confirm(ctx context.Context, question, flags string) (bool, error) {
 	for lines := bufio.NewReader(os.Stdin); ; {
 		fmt.Fprint(os.Stderr, untrusted.ForTerminal(question), " [y/n] ")
@@ -37,7 +38,8 @@ func confirm(ctx context.Context, question, flags string) (bool, error) {
 	}
 }
 
-// readText returns what is meant for the agent: the words, a file's content, or what is piped in.
+// readText returns a prompt or a message for the agent, from the arguments, a file or standard input. what names it in
+// errors.
 func readText(ctx context.Context, what string, words []string, file string) (text string, err error) {
 	text = strings.Join(words, " ")
 	switch {
@@ -76,7 +78,7 @@ func readLimited(from io.Reader) (string, error) {
 	return string(content), err
 }
 
-// unlessInterrupted lets a signal end the wait for input, which cannot itself be cancelled.
+// unlessInterrupted runs a blocking read, which cannot itself be cancelled, and returns early if ctx ends.
 func unlessInterrupted(ctx context.Context, read func() (string, error)) (string, error) {
 	var text string
 	done := make(chan error, 1)

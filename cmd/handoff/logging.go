@@ -38,14 +38,15 @@ func (c logConfig) start() {
 	redis.SetLogger(redisLog{})
 }
 
-// redisLog replaces a logger that writes to standard error in a format of its own.
+// redisLog sends go-redis's messages to slog. Its default logger writes to standard error in another format.
 type redisLog struct{}
 
 func (redisLog) Printf(_ context.Context, format string, args ...any) {
 	slog.Warn(fmt.Sprintf(format, args...))
 }
 
-// logMove leaves out the task's title and reasons, which people and agents wrote.
+// logMove logs and counts a task's change of phase. It omits the title and the reason, which are users' and agents'
+// text.
 func logMove(from task.Phase, t task.Task) {
 	metrics.TaskMoved(string(t.Phase))
 	if from == "" {

@@ -17,7 +17,8 @@ func rewindCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rewind --before-turn N",
 		Short: "Rewind the last run in this directory",
-		Long: "Take the last run in this directory back to before a turn: its conversation, and the files that the agent changed.\n" +
+		Long: "Take the last run in this directory back to before a turn: its conversation, " +
+			"and the files that the agent changed.\n" +
 			"Files that you changed since are skipped. Go on with: handoff run --continue",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {

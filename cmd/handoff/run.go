@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -19,7 +18,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// gcPercent is low because most of a run's heap is its lists of files, which last, and which the default would double.
+// gcPercent is below Go's default of 100. Most of a run's heap is long-lived lists of files, so the default would
+// double the memory for little gain.
 const gcPercent = 40
 
 func runCommand() *cobra.Command {
@@ -87,7 +87,13 @@ func (f *runFlags) resolve(cmd *cobra.Command, args []string) (err error) {
 	if !f.noAskUser && canAsk() {
 		f.Terminal = os.Stdin
 	}
-	return cmp.Or(f.resolvePrompt(cmd), f.resolvePolicy(env), f.resolveModel(env))
+	if err := f.resolvePrompt(cmd); err != nil {
+		return err
+	}
+	if err := f.resolvePolicy(env); err != nil {
+		return err
+	}
+	return f.resolveModel(env)
 }
 
 func (f *runFlags) resolvePrompt(cmd *cobra.Command) (err error) {
@@ -163,12 +169,12 @@ func urlPatterns(addresses []string) (patterns []string) {
 	return patterns
 }
 
-// trimmed returns the items of a comma list, never nil.
+// trimmed returns the items of a comma-separated flag without their spaces. The result is never nil.
 func trimmed(items []string) []string {
 	return append([]string{}, strings.Fields(strings.Join(items, " "))...)
 }
 
-// directory returns a directory's absolute path, without links.
+// directory checks that path is a directory, and returns its absolute path with symbolic links resolved.
 func directory(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

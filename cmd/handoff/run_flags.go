@@ -62,7 +62,7 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	set.StringVar(&f.Resume, "resume", "", "go on with the session that has this `ID`")
 	set.BoolVar(&f.Continue, "continue", false, "go on with this directory's newest session")
 
-	// Scripts for Copilot CLI pass these to switch off what Handoff never does.
+	// Scripts written for Copilot CLI pass these flags to switch off features that Handoff lacks. They are ignored.
 	for _, name := range []string{"no-color", "no-auto-update", "disable-builtin-mcps"} {
 		set.Bool(name, false, "")
 		set.Lookup(name).Hidden = true

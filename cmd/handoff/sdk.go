@@ -21,7 +21,7 @@ import (
 
 const connectionTokenVariable = "COPILOT_CONNECTION_TOKEN"
 
-// commandFor picks the command for flags that come without one, as they do to `copilot`.
+// commandFor picks the command when only flags are given, which is how programs invoke `copilot`.
 func commandFor(flags []string) string {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(names, flag) })
@@ -77,7 +77,7 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	// A write to a client that has gone must not end the process before the agent's commands are ended.
+	// Catch SIGPIPE. A write to a client that has gone must not kill the process before it stops the agent's commands.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx := untilSignal(cmd.Context())
 	if f.stdio {
@@ -98,12 +98,13 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		fmt.Fprintf(os.Stderr, "handoff: without %s, anyone on this machine can connect and run commands as you\n",
 			connectionTokenVariable)
 	}
-	fmt.Printf("Handoff is listening on port %d\n",
-		listener.Addr().(*net.TCPAddr).Port) // The SDKs look for these words.
+	// The SDKs parse this line to find the port.
+	fmt.Printf("Handoff is listening on port %d\n", listener.Addr().(*net.TCPAddr).Port)
 	return server.Listen(ctx, listener)
 }
 
-// sdkStoreDir follows the SDKs' baseDirectory, with which a program keeps its sessions apart.
+// sdkStoreDir returns where SDK sessions are stored. The SDKs pass their baseDirectory option as COPILOT_HOME, so that
+// each program can keep its sessions apart.
 func sdkStoreDir() (string, error) {
 	if home := os.Getenv("COPILOT_HOME"); home != "" {
 		return filepath.Abs(filepath.Join(home, "handoff-sessions"))

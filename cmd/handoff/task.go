@@ -23,7 +23,7 @@ func taskCommand() *cobra.Command {
 	return command
 }
 
-// onTask is asClient for a command whose first argument names a task.
+// onTask is like asClient, for a command whose first argument names a task.
 func onTask(command *cobra.Command, run func(ctx context.Context, c *console, t client.Task) error) *cobra.Command {
 	return asClient(command, func(ctx context.Context, c *console, args []string) error {
 		t, err := c.Find(ctx, args[0])
@@ -49,10 +49,11 @@ func taskSteerCommand() *cobra.Command {
 			return err
 		}
 		t, err = c.Steer(ctx, t.ID, message)
-		if err == nil {
-			c.acknowledge("Sent the message to", t)
+		if err != nil {
+			return err
 		}
-		return err
+		c.acknowledge("Sent the message to", t)
+		return nil
 	})
 }
 
@@ -60,10 +61,11 @@ func taskStopCommand() *cobra.Command {
 	command := &cobra.Command{Use: "stop TASK", Short: "Stop a task, and keep its work", Args: cobra.ExactArgs(1)}
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
 		t, err = c.Stop(ctx, t.ID)
-		if err == nil {
-			c.acknowledge("Stopped", t)
+		if err != nil {
+			return err
 		}
-		return err
+		c.acknowledge("Stopped", t)
+		return nil
 	})
 }
 
@@ -75,18 +77,20 @@ func taskContinueCommand() *cobra.Command {
 	}
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
 		t, err = c.Continue(ctx, t.ID)
-		if err == nil {
-			c.acknowledge("Continued", t)
+		if err != nil {
+			return err
 		}
-		return err
+		c.acknowledge("Continued", t)
+		return nil
 	})
 }
 
-func (c *console) acknowledge(deed string, t client.Task) {
+// acknowledge prints that an action on a task succeeded.
+func (c *console) acknowledge(action string, t client.Task) {
 	if c.json {
 		sayJSON(t)
 	} else {
-		note(fmt.Sprintf("%s task %s (%s).", deed, shortID(t.ID), t.Name))
+		note(fmt.Sprintf("%s task %s (%s).", action, shortID(t.ID), t.Name))
 	}
 }
 

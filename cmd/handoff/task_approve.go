@@ -15,14 +15,14 @@ import (
 	"github.com/handoff/handoff/internal/local"
 )
 
-// The kinds of thing that wait for approval. Each is also the flag that names one.
+// The kinds of thing that can wait for approval. Each is also the name of the flag that identifies one.
 const (
 	waitingCall = "call"
 	waitingPlan = "plan"
 	waitingPush = "push"
 )
 
-// approval is what a task waits for. It is zero if that is nothing that can be approved.
+// approval describes what a task is waiting to have approved. It is zero if there is nothing to approve.
 type approval struct {
 	kind, id string
 	// shown is what a person must see before they decide.
@@ -31,7 +31,9 @@ type approval struct {
 }
 
 func approvalOf(t client.Task) approval {
-	switch q, push := t.Question, t.HeldPush; {
+	q := t.Question
+	push := t.HeldPush
+	switch {
 	case q.Tool != "":
 		shown := fmt.Sprintf("The agent wants to call:\n%s\nIt waits because:\n%s", indented(callOf(t)),
 			indented(q.Text))
@@ -54,7 +56,7 @@ func callOf(t client.Task) string {
 
 func (a approval) flag() string { return "--" + a.kind + " " + a.id }
 
-// require shows what waits, and fails unless the flags name it or a person says yes to it.
+// require shows what is waiting. It fails unless a flag identifies that same thing, or the person confirms it.
 func (a approval) require(ctx context.Context, flags *pflag.FlagSet, verb string) error {
 	note(a.shown)
 	named := false
@@ -75,10 +77,13 @@ func (a approval) require(ctx context.Context, flags *pflag.FlagSet, verb string
 		return misuse("give %s to %s this %s", a.flag(), verb, a.kind)
 	}
 	yes, err := confirm(ctx, "Do you "+verb+" this "+a.kind+"?", a.flag())
-	if err == nil && !yes {
-		err = errors.New("nothing was changed")
+	if err != nil {
+		return err
 	}
-	return err
+	if !yes {
+		return errors.New("nothing was changed")
+	}
+	return nil
 }
 
 func taskApproveCommand() *cobra.Command {
@@ -100,10 +105,11 @@ func taskApproveCommand() *cobra.Command {
 			return err
 		}
 		t, err = waiting.grant(c.Client, ctx, t)
-		if err == nil {
-			c.acknowledge("Approved the "+waiting.kind+" of", t)
+		if err != nil {
+			return err
 		}
-		return err
+		c.acknowledge("Approved the "+waiting.kind+" of", t)
+		return nil
 	})
 }
 
@@ -128,10 +134,11 @@ func taskDenyCommand() *cobra.Command {
 			return err
 		}
 		t, err = c.DenyCall(ctx, t, strings.Join(flags.Args()[1:], " "))
-		if err == nil {
-			c.acknowledge("Denied the call of", t)
+		if err != nil {
+			return err
 		}
-		return err
+		c.acknowledge("Denied the call of", t)
+		return nil
 	})
 }
 

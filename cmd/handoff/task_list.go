@@ -20,12 +20,7 @@ import (
 
 const minTitleWidth = 20
 
-var phases = []task.Phase{
-	task.Queued, task.Preparing, task.Working, task.WaitingForUser, task.Checking,
-	task.InReview, task.NeedsHuman, task.Stopped, task.Merged, task.Closed,
-}
-
-// listing is the flags of `handoff task list`.
+// listing holds the flags of `handoff task list`.
 type listing struct {
 	repo, creator string
 	states        []string
@@ -57,9 +52,8 @@ func taskListCommand() *cobra.Command {
 			sayJSON(tasks)
 		case !isTerminal(os.Stdout):
 			for _, t := range tasks {
-				say(strings.Join(
-					append(cellsOf(t, t.ID, t.UpdatedAt.Format(time.RFC3339)), untrusted.Line(t.Name, 1000)), "\t",
-				))
+				cells := append(cellsOf(t, t.ID, t.UpdatedAt.Format(time.RFC3339)), untrusted.Line(t.Name, 1000))
+				say(strings.Join(cells, "\t"))
 			}
 		case len(tasks) == 0:
 			note("No tasks match.")
@@ -83,10 +77,8 @@ func (l *listing) fetch(ctx context.Context, c *console) ([]client.Task, error) 
 	for _, name := range l.states {
 		states := statesFor(name)
 		if states == nil {
-			return nil, misuse(
-				"--state takes %v, or GitHub's [in_progress completed failed timed_out cancelled], and not %q", phases,
-				name,
-			)
+			return nil, misuse("--state takes %v, or GitHub's [in_progress completed failed timed_out cancelled], "+
+				"and not %q", task.Phases, name)
 		}
 		filter.States = append(filter.States, states...)
 	}
@@ -107,21 +99,21 @@ func (l *listing) fetch(ctx context.Context, c *console) ([]client.Task, error) 
 	return tasks, nil
 }
 
-// statesFor returns the states that a task in that phase or state can have, or nil if it is neither.
+// statesFor returns the GitHub states that cover the named phase or state, or nil if the name is neither.
 func statesFor(name string) []string {
 	if name == string(task.NeedsHuman) || name == "timed_out" {
 		return []string{"failed", "timed_out"}
 	}
-	for _, phase := range phases {
-		if state := (task.Task{Phase: phase, Escalation: &task.Escalation{}}).State(); name == state ||
-			name == string(phase) {
+	for _, phase := range task.Phases {
+		state := task.Task{Phase: phase, Escalation: &task.Escalation{}}.State()
+		if name == state || name == string(phase) {
 			return []string{state}
 		}
 	}
 	return nil
 }
 
-// cellsOf returns a row without its title, which comes last because its width is unknown.
+// cellsOf returns a task's row without the title. The title is added last, and gets whatever width is left.
 func cellsOf(t client.Task, id, updated string) []string {
 	pull := ""
 	if t.PullRequest.Number != 0 {
@@ -137,12 +129,12 @@ func tableOf(tasks []client.Task, width int, now time.Time) string {
 	for _, t := range tasks {
 		fmt.Fprint(table, strings.Join(cellsOf(t, shortID(t.ID), ago(now.Sub(t.UpdatedAt))), "\t"), "\t\n")
 	}
-	_ = table.Flush() // A Builder takes every write.
+	_ = table.Flush() // Writing to a strings.Builder cannot fail.
 	rows := strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n")
-	room := max(minTitleWidth, width-utf8.RuneCountInString(rows[0]))
+	titleWidth := max(minTitleWidth, width-utf8.RuneCountInString(rows[0]))
 	rows[0] += "TITLE"
 	for i, t := range tasks {
-		rows[i+1] += untrusted.Line(t.Name, room)
+		rows[i+1] += untrusted.Line(t.Name, titleWidth)
 	}
 	return strings.Join(rows, "\n")
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// following is the flags of the commands that can wait for a task.
+// following holds the flags of the commands that can wait for a task.
 type following struct{ follow, exitStatus bool }
 
 func (f *following) registerFollowing(flags *pflag.FlagSet) {
-	flags.BoolVarP(&f.follow, "follow", "f", false, "print the log as it grows, until it is a person's move")
+	flags.BoolVarP(&f.follow, "follow", "f", false, "print the log as it grows, until the task ends or needs a person")
 	flags.BoolVar(&f.exitStatus, "exit-status", false, "with --follow, exit 3 unless the task is in review or merged")
 }
 
@@ -29,7 +29,8 @@ func (f *following) checkFollowing() error {
 	return nil
 }
 
-func (f *following) toRest(ctx context.Context, c *console, id string) error {
+// followTask prints a task's log until the task has ended or needs a person, and then prints its status.
+func (f *following) followTask(ctx context.Context, c *console, id string) error {
 	t, err := c.logOf(id).Follow(ctx)
 	if err != nil {
 		note("The task is not stopped. Follow it again with: handoff task logs -f " + shortID(id))
@@ -37,7 +38,7 @@ func (f *following) toRest(ctx context.Context, c *console, id string) error {
 	}
 	if !c.json {
 		say("")
-		sayFacts(standingOf(t))
+		sayFields(statusOf(t))
 	}
 	if f.exitStatus && t.Phase != task.InReview && t.Phase != task.Merged {
 		return exitNeedsPerson
@@ -59,7 +60,7 @@ func taskLogsCommand() *cobra.Command {
 			return err
 		}
 		if f.follow {
-			return f.toRest(ctx, c, t.ID)
+			return f.followTask(ctx, c, t.ID)
 		}
 		return c.logOf(t.ID).CatchUp(ctx)
 	})
@@ -84,7 +85,8 @@ func sayEvent(e event.Event) {
 	}
 }
 
-// taskProgress covers what a server's log has beyond a run's progress.
+// taskProgress formats the events that only a server's task has. local.Progress formats those shared with `handoff
+// run`.
 func taskProgress(e event.Event) (text string) {
 	if e.AgentID != "" {
 		return ""

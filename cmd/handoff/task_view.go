@@ -24,22 +24,22 @@ func taskViewCommand() *cobra.Command {
 			sayJSON(t)
 			return nil
 		}
-		facts := []fact{
+		fields := []field{
 			{"title", t.Name}, {"id", t.ID}, {"repository", t.Repository.Name}, {"creator", t.Creator.Name},
 			{"base", t.BaseRef}, {"updated", t.UpdatedAt.Format(time.RFC3339)}, {"issue", t.Issue.URL},
 		}
 		for _, check := range t.Evidence.Checks {
-			facts = append(facts, fact{"check", check.Name + ": " + check.Outcome})
+			fields = append(fields, field{"check", check.Name + ": " + check.Outcome})
 		}
 		if used := t.Usage.Totals(); used.Calls > 0 {
-			facts = append(facts, fact{"tokens", used.TokenText()}, fact{"cost", used.CostText()})
+			fields = append(fields, field{"tokens", used.TokenText()}, field{"cost", used.CostText()})
 		}
-		facts = append(facts, fact{"new tests", t.Evidence.NewTests.Detail},
-			fact{"verified", strconv.FormatBool(t.Evidence.Verified)}, fact{"not verified", t.Evidence.Reason})
+		fields = append(fields, field{"new tests", t.Evidence.NewTests.Detail},
+			field{"verified", strconv.FormatBool(t.Evidence.Verified)}, field{"not verified", t.Evidence.Reason})
 		for _, flag := range t.Evidence.Flags {
-			facts = append(facts, fact{"flag", flag.Detail})
+			fields = append(fields, field{"flag", flag.Detail})
 		}
-		sayFacts(append(facts, standingOf(t)...))
+		sayFields(append(fields, statusOf(t)...))
 		if t.Plan.Text != "" {
 			say(fmt.Sprintf("\nPlan %d, %s:\n%s", t.Plan.Revision, t.Plan.State, indented(t.Plan.Text)))
 		}
@@ -53,39 +53,45 @@ func taskViewCommand() *cobra.Command {
 	})
 }
 
-type fact struct{ name, value string }
+// field is one line of `handoff task view`.
+type field struct{ name, value string }
 
-// standingOf returns what a person needs for their next move.
-func standingOf(t client.Task) []fact {
-	facts := []fact{{"phase", string(t.Phase)}, {"failure", t.Escalation.Reason}, {"next step", t.Escalation.NextStep}}
-	if t.Reason != t.Escalation.Reason && t.Reason != t.Question.Text {
-		facts = append(facts, fact{"reason", t.Reason})
+// statusOf returns the fields that a person needs to decide what to do next.
+func statusOf(t client.Task) []field {
+	fields := []field{
+		{"phase", string(t.Phase)},
+		{"failure", t.Escalation.Reason},
+		{"next step", t.Escalation.NextStep},
 	}
-	facts = append(facts, fact{"question", t.Question.Text}, fact{"choices", strings.Join(t.Question.Choices, " | ")})
+	if t.Reason != t.Escalation.Reason && t.Reason != t.Question.Text {
+		fields = append(fields, field{"reason", t.Reason})
+	}
+	fields = append(fields, field{"question", t.Question.Text},
+		field{"choices", strings.Join(t.Question.Choices, " | ")})
 	if t.Question.Tool != "" {
-		facts = append(facts, fact{"to approve", callOf(t)})
+		fields = append(fields, field{"to approve", callOf(t)})
 	}
 	if waiting := approvalOf(t); waiting.kind != "" {
-		facts = append(facts, fact{"approve with", "handoff task approve " + shortID(t.ID) + " " + waiting.flag()})
+		fields = append(fields, field{"approve with", "handoff task approve " + shortID(t.ID) + " " + waiting.flag()})
 	}
-	return append(facts, fact{"branch", t.HeadRef}, fact{"pull request", t.PullRequest.URL},
-		fact{"report", t.Escalation.IssueURL}, fact{"url", t.URL})
+	return append(fields, field{"branch", t.HeadRef}, field{"pull request", t.PullRequest.URL},
+		field{"report", t.Escalation.IssueURL}, field{"url", t.URL})
 }
 
-// sayFacts gives each fact that has a value one line.
-func sayFacts(facts []fact) {
+// sayFields prints one line for each field that has a value.
+func sayFields(fields []field) {
 	format := "%s\t%s"
 	if isTerminal(os.Stdout) {
 		format = "%-14s%s"
 	}
-	for _, f := range facts {
+	for _, f := range fields {
 		if f.value != "" {
 			say(fmt.Sprintf(format, f.name+":", strings.Join(strings.Fields(f.value), " ")))
 		}
 	}
 }
 
-// indented keeps what others wrote from passing for the command's own lines.
+// indented indents every line of untrusted text, so that it cannot be mistaken for the command's own output.
 func indented(text string) string {
 	return "  " + strings.NewReplacer("\r\n", "\n  ", "\r", "\n  ", "\n", "\n  ").Replace(strings.TrimSpace(text))
 }

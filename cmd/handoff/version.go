@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// version is set when linking. Without that, as under `go install`, it is what Go derives from the commit.
+// version is set by the linker. If it is not, as with `go install`, it comes from the module's build information.
 var version string
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/jobs"
 )
 
-// reportPause lets sessions that start together share one report.
+// reportPause delays a status report, so that sessions that start together share one.
 const reportPause = time.Second
 
 // activity is what a worker is doing, for its log, its metrics and the workers page.
@@ -30,15 +30,18 @@ func newActivity(id string, capacity int) *activity {
 	return &activity{id: id, capacity: capacity, changed: make(chan struct{}, 1)}
 }
 
+// observe wraps a job handler, to time its jobs and to track and log its sessions.
 func (a *activity) observe(handle jobs.Handler) jobs.Handler {
 	return func(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 		began := time.Now()
 		defer metrics.Job(string(lease.Kind), began)
-		if id := lease.Subject; lease.Kind == store.SessionJob {
+		if lease.Kind == store.SessionJob {
+			id := lease.Subject
 			slog.Info("session started", "task", id, "worker", a.id)
 			a.change(func() { a.running = append(a.running, id) })
 			defer func() {
-				// A stopped session may still be ending when the task's next one starts.
+				// Remove only one entry. The ID may be listed twice, if the task's next session started before a
+				// stopped one ended.
 				a.change(func() {
 					at := slices.Index(a.running, id)
 					a.running = slices.Delete(a.running, at, at+1)
@@ -68,7 +71,8 @@ func (a *activity) tasks() []string {
 	return slices.Clone(a.running)
 }
 
-// reportChanges keeps the workers page fresher than the worker's regular reports would, until ctx ends.
+// reportChanges reports the worker's status soon after each change, until ctx ends. That keeps the workers page fresher
+// than the periodic reports alone.
 func (a *activity) reportChanges(ctx context.Context, report func(context.Context) error) {
 	for {
 		select {
@@ -78,7 +82,7 @@ func (a *activity) reportChanges(ctx context.Context, report func(context.Contex
 		}
 		select {
 		case <-time.After(reportPause):
-			_ = report(ctx) // The next regular report makes up for it, or logs the fault.
+			_ = report(ctx) // The next regular report tries again, and logs any error.
 		case <-ctx.Done():
 			return
 		}

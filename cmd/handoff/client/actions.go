@@ -12,27 +12,28 @@ func (c *Client) Stop(ctx context.Context, id string) (Task, error) {
 	return c.act(ctx, id, "stop", struct{}{})
 }
 
-// Continue has a stopped or escalated task go on.
+// Continue resumes a stopped or escalated task.
 func (c *Client) Continue(ctx context.Context, id string) (Task, error) {
 	return c.act(ctx, id, "retry", struct{}{})
 }
 
-// ApproveCall lets the call that t shows run. As with the three below, the server refuses if the task has moved on since.
+// ApproveCall approves the tool call that t is waiting on. The server refuses if the task no longer waits on that same
+// call. DenyCall, ApprovePlan and ApprovePush make the same check.
 func (c *Client) ApproveCall(ctx context.Context, t Task) (Task, error) {
 	return c.act(ctx, t.ID, "answer", map[string]any{"question_id": t.Question.ID, "approve": true})
 }
 
-// DenyCall refuses the call that t shows. advice, which may be empty, says what to do instead.
+// DenyCall refuses the tool call that t is waiting on. advice, which may be empty, says what to do instead.
 func (c *Client) DenyCall(ctx context.Context, t Task, advice string) (Task, error) {
 	return c.act(ctx, t.ID, "answer", map[string]any{"question_id": t.Question.ID, "approve": false, "answer": advice})
 }
 
-// ApprovePlan lets the agent carry out the plan that t shows.
+// ApprovePlan approves the revision of the plan that is in t.
 func (c *Client) ApprovePlan(ctx context.Context, t Task) (Task, error) {
 	return c.act(ctx, t.ID, "approve-plan", map[string]any{"revision": t.Plan.Revision})
 }
 
-// ApprovePush lets the commit that t shows be pushed.
+// ApprovePush approves the push of the held commit that is in t.
 func (c *Client) ApprovePush(ctx context.Context, t Task) (Task, error) {
 	return c.act(ctx, t.ID, "approve-push", map[string]any{"commit": t.HeldPush.Commit})
 }

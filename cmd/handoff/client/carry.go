@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// Work is what a checkout has and its remote lacks.
+// Work is the uncommitted files and unpushed commits of a checkout.
 type Work struct {
-	// Files are changed or untracked, and not ignored.
+	// Files are the changed or untracked files that git does not ignore.
 	Files   []string
 	Commits int
 	// Nested are untracked repositories, whose files a commit cannot hold.
@@ -46,20 +46,21 @@ func (c Checkout) LocalWork(ctx context.Context, remote string, tips Tips) (w Wo
 	}
 	args := []string{"rev-list", "--count", "--ignore-missing", c.Head, "--not"}
 	for branch, commit := range tips {
-		// A remote that has moved on is at a commit that is not here. What was last fetched stands in for it.
+		// If the remote's tip has not been fetched yet, compare with the last fetched commit instead.
 		if c.lookUp(ctx, "cat-file", "-t", commit) == "" {
 			commit = trackingRef(remote, branch)
 		}
 		args = append(args, commit)
 	}
 	count, err := c.git(ctx, nil, append(args, "--")...)
-	if err == nil {
-		w.Commits, err = strconv.Atoi(count)
+	if err != nil {
+		return w, err
 	}
+	w.Commits, err = strconv.Atoi(count)
 	return w, err
 }
 
-// Snapshot returns a commit that has the files as they are. It adds objects to the repository, and changes nothing else.
+// Snapshot returns a commit of the work tree as it is now. It adds objects to the repository, and changes nothing else.
 func (c Checkout) Snapshot(ctx context.Context, w Work) (string, error) {
 	switch {
 	case c.Head == "":
@@ -86,8 +87,8 @@ func (c Checkout) Snapshot(ctx context.Context, w Work) (string, error) {
 	return c.git(ctx, identity, args...)
 }
 
-// writeTree stages everything in a copy of the index. A copy knows which files are unchanged,
-// which ignored ones were added by force, and which a sparse checkout leaves out.
+// writeTree stages every file in a copy of the index, and returns the tree. Unlike an empty index, a copy records which
+// files are unchanged, which ignored files were added by force, and which a sparse checkout leaves out.
 func (c Checkout) writeTree(ctx context.Context, excluded []string) (string, error) {
 	index, err := c.git(ctx, nil, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {
@@ -113,7 +114,8 @@ func (c Checkout) writeTree(ctx context.Context, excluded []string) (string, err
 	return c.git(ctx, env, "write-tree")
 }
 
-// copyWithTime keeps the time by which git notices a file that changed just as the index was written.
+// copyWithTime copies a file with its modification time. Git needs the index's time to detect a file that changed just
+// as the index was written.
 func copyWithTime(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {
@@ -136,6 +138,7 @@ func (c Checkout) DeleteBranch(ctx context.Context, remote, branch, commit strin
 	return c.moveBranch(ctx, remote, branch, commit, "")
 }
 
+// moveBranch moves a remote branch to a commit, only if it is now at from. "" means that the branch does not exist.
 func (c Checkout) moveBranch(ctx context.Context, remote, branch, from, to string) error {
 	ref := "refs/heads/" + branch
 	_, err := c.git(ctx, nil, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+from, "--", remote,

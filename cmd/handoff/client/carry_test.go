@@ -34,7 +34,7 @@ func TestASnapshotKeepsSparseFilesAndLeavesOutNestedRepositories(t *testing.T) {
 	assert.Equal(t, "M\there/a\nD\there/gone", repo.Git("diff", "--name-status", "--no-renames", "HEAD", commit))
 }
 
-func TestARemoteThatHasMovedOnIsJudgedByTheLastFetch(t *testing.T) {
+func TestARemoteWithUnfetchedCommitsIsJudgedByTheLastFetch(t *testing.T) {
 	repo := gittest.New(t, map[string]string{"a": "1"})
 	repo.Git("update-ref", "refs/remotes/origin/main", "HEAD")
 	repo.Commit(map[string]string{"a": "2"})

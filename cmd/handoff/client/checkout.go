@@ -22,7 +22,7 @@ type Checkout struct {
 	Remotes []Remote
 }
 
-// OpenCheckout reads the checkout around dir.
+// OpenCheckout reads the checkout that contains dir.
 func OpenCheckout(ctx context.Context, dir string) (Checkout, error) {
 	top, err := Checkout{Dir: dir}.git(ctx, nil, "rev-parse", "--show-toplevel")
 	if err != nil {
@@ -36,7 +36,7 @@ func OpenCheckout(ctx context.Context, dir string) (Checkout, error) {
 	slices.SortStableFunc(names,
 		func(a, b string) int { return slices.Index(preferred, b) - slices.Index(preferred, a) })
 	for _, name := range names {
-		// With and without url.*.insteadOf, since either may be the address that the server knows.
+		// List the URL both before and after url.*.insteadOf, since the server may know either.
 		written := c.lookUp(ctx, "config", "remote."+name+".url")
 		rewritten := c.lookUp(ctx, "remote", "get-url", "--", name)
 		for _, address := range slices.Compact([]string{rewritten, written}) {
@@ -78,7 +78,7 @@ func (c Checkout) RemoteTips(ctx context.Context, remote string, branches ...str
 	return tips, err
 }
 
-// FetchedTips is RemoteTips as of the last fetch.
+// FetchedTips is like RemoteTips, but uses the last fetch instead of asking the remote.
 func (c Checkout) FetchedTips(ctx context.Context, remote string, branches ...string) Tips {
 	tips := Tips{}
 	for _, branch := range branches {
@@ -91,24 +91,25 @@ func (c Checkout) FetchedTips(ctx context.Context, remote string, branches ...st
 
 func trackingRef(remote, branch string) string { return "refs/remotes/" + remote + "/" + branch }
 
-// lookUp is for questions that git answers with a failure when there is nothing to tell.
+// lookUp returns git's output, or "" on any failure. It is for commands that fail when the answer is "none".
 func (c Checkout) lookUp(ctx context.Context, args ...string) string {
 	answer, _ := c.git(ctx, nil, args...)
 	return answer
 }
 
 func (c Checkout) git(ctx context.Context, env []string, args ...string) (string, error) {
-	// A split index would leave a file of the temporary one in .git.
+	// With a split index, the temporary index of writeTree would leave a shared index file behind in .git.
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.splitIndex=false"}, args...)...)
-	// Without optional locks, status does not rewrite the index.
 	cmd.Dir = c.Dir
+	// Without optional locks, git status does not rewrite the index.
 	cmd.Env = slices.Concat(os.Environ(), env, []string{"GIT_OPTIONAL_LOCKS=0"})
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second
 	output, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(string(failed.Stderr)), failed.String()))
-	} else if errors.Is(err, exec.ErrWaitDelay) {
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // Git succeeded, and a shared ssh connection holds its output open.
 	}
 	return strings.TrimSuffix(string(output), "\n"), err

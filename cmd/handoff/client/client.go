@@ -1,4 +1,5 @@
-// Package client is a person's side of a Handoff server: its API, and the checkout that they delegate from.
+// Package client is the command line's side of a Handoff server. It calls the API, and runs git in the checkout that a
+// person delegates from.
 package client
 
 import (
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	// requestTimeout leaves the server time to fetch a repository, which choosing an agent takes.
+	// requestTimeout is long because the server fetches the repository when a submission names an agent.
 	requestTimeout = 2 * time.Minute
 	maxRedirects   = 5
 	fixURL         = "Set HANDOFF_URL to the server's address, such as https://handoff.example.com."
@@ -27,7 +28,7 @@ const (
 // ErrUnauthorized means that the token is missing, or that the server does not know it.
 var ErrUnauthorized = errors.New("HANDOFF_TOKEN must be an API token of this server")
 
-// Refusal is an answer that says no.
+// Refusal is an error response from the server.
 type Refusal struct {
 	Status  int
 	Message string
@@ -35,11 +36,13 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Refused reports whether the server certainly did not act, and would not if asked again.
+// Refused reports whether err means that the server certainly did not act, and that a retry would not help.
 func Refused(err error) bool {
+	if errors.Is(err, ErrUnauthorized) {
+		return true
+	}
 	refusal, ok := errors.AsType[*Refusal](err)
-	return errors.Is(err, ErrUnauthorized) ||
-		ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }
 
 // Client calls one server as one person.
@@ -65,26 +68,27 @@ func New(address, token string) (*Client, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if server.Scheme == "http" {
-		transport.Proxy = nil // It would read the token.
+		transport.Proxy = nil // A proxy could read the token.
 	}
 	return &Client{
-		strings.TrimRight(address, "/"),
-		token,
-		&http.Client{Transport: transport, CheckRedirect: stayOnServer},
+		address: strings.TrimRight(address, "/"),
+		token:   token,
+		http:    &http.Client{Transport: transport, CheckRedirect: stayOnServer},
 	}, nil
 }
 
-// stayOnServer is stricter than net/http, which keeps a token for another port, scheme or subdomain.
+// stayOnServer follows a redirect only within the same origin. net/http alone would also send the token to another
+// port, scheme or subdomain.
 func stayOnServer(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method ||
-		len(via) > maxRedirects {
+	sameOrigin := next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host
+	if !sameOrigin || next.Method != first.Method || len(via) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil
 }
 
-// send returns the body of a successful answer, which the caller must close.
+// send returns the body of a successful response, which the caller must close.
 func (c *Client) send(ctx context.Context, method, path, accept string, body []byte) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.address+"/api"+path, bytes.NewReader(body))
 	if err != nil {
@@ -114,11 +118,9 @@ func (c *Client) refusalIn(response *http.Response) error {
 		return fmt.Errorf("%s refused the token: %w", c.address, ErrUnauthorized)
 	}
 	if target, err := response.Location(); err == nil {
-		return &Refusal{
-			response.StatusCode,
-			fmt.Sprintf("%s redirects to %s://%s, and the token does not follow. %s", c.address, target.Scheme,
-				target.Host, fixURL),
-		}
+		message := fmt.Sprintf("%s redirects to %s://%s, and the token does not follow. %s",
+			c.address, target.Scheme, target.Host, fixURL)
+		return &Refusal{response.StatusCode, message}
 	}
 	var problem struct{ Message string }
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Message == "" {

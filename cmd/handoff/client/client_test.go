@@ -67,7 +67,7 @@ func TestFindReadsEveryPageAndRefusesAnAmbiguousPrefix(t *testing.T) {
 	assert.ErrorContains(t, err, "the start of 2 IDs")
 }
 
-func TestFollowResumesACutStreamAndPassesAnEarlierRest(t *testing.T) {
+func TestFollowResumesACutStreamAndPassesAnEarlierIdlePhase(t *testing.T) {
 	phases := []task.Phase{task.Working, task.InReview, task.Queued, task.Working, task.Stopped}
 	var sent atomic.Int64
 	var failed atomic.Bool

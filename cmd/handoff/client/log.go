@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// maxSilence is many times the pause between the server's keep-alive comments.
+	// maxSilence is how long a stream may be silent before it counts as dead. The server sends keep-alives far more
+	// often.
 	maxSilence = 30 * time.Second
-	// maxOutage outlasts a restart of the server.
+	// maxOutage is how long Follow keeps reconnecting. It is long enough for the server to restart.
 	maxOutage           = 5 * time.Minute
 	firstWait, longWait = 100 * time.Millisecond, 5 * time.Second
 )
@@ -26,7 +27,7 @@ type Log struct {
 	Client *Client
 	TaskID string
 	Show   func(event.Event)
-	// Dropped hears of the first failure of each outage that Follow waits out.
+	// Dropped is called with the first error of each outage, before Follow reconnects.
 	Dropped func(error)
 
 	after int64
@@ -34,7 +35,7 @@ type Log struct {
 	downSince time.Time
 }
 
-// CatchUp shows the events that are there now.
+// CatchUp shows the events that are stored now, without waiting for more.
 func (l *Log) CatchUp(ctx context.Context) error {
 	for more := true; more; {
 		var page struct {
@@ -45,38 +46,47 @@ func (l *Log) CatchUp(ctx context.Context) error {
 			return err
 		}
 		for _, e := range page.Events {
-			l.take(e)
+			l.show(e)
 		}
 		more = page.HasMore
 	}
 	return nil
 }
 
-// Follow shows events until it is a person's move, and returns the task as it then stands.
+// Follow shows events until the task has ended or needs a person, and returns the task at that point.
 func (l *Log) Follow(ctx context.Context) (Task, error) {
 	for {
-		// The log can hold earlier rests, so only the task says whether one is the last.
-		t, err := l.Client.Task(ctx, l.TaskID)
-		if err == nil && rests(t.Phase) {
-			err = l.CatchUp(ctx)
-			if err == nil {
-				return t, nil
-			}
-		} else if err == nil {
-			err = l.streamToRest(ctx)
+		t, done, err := l.followOnce(ctx)
+		if done {
+			return t, nil
 		}
-		if err != nil && !l.waitOut(ctx, err) {
+		if err != nil && !l.waitToRetry(ctx, err) {
 			return t, err
 		}
 	}
 }
 
-func rests(phase task.Phase) bool {
+// followOnce reads the task, and then either finishes its log or streams it for a while. The log may show earlier
+// times when the task was inactive, so only the task's current phase decides whether following is done.
+func (l *Log) followOnce(ctx context.Context) (t Task, done bool, err error) {
+	t, err = l.Client.Task(ctx, l.TaskID)
+	if err != nil {
+		return t, false, err
+	}
+	if !inactive(t.Phase) {
+		return t, false, l.streamUntilInactive(ctx)
+	}
+	err = l.CatchUp(ctx)
+	return t, err == nil, err
+}
+
+// inactive reports whether a task in this phase has ended or waits for a person.
+func inactive(phase task.Phase) bool {
 	return phase.Idle() || phase.Over() || phase == task.WaitingForUser
 }
 
-// waitOut pauses after a failure, and reports whether to try again.
-func (l *Log) waitOut(ctx context.Context, failure error) bool {
+// waitToRetry pauses after a failure, and reports whether to try again.
+func (l *Log) waitToRetry(ctx context.Context, failure error) bool {
 	if Refused(failure) || ctx.Err() != nil {
 		return false
 	}
@@ -93,7 +103,8 @@ func (l *Log) waitOut(ctx context.Context, failure error) bool {
 	}
 }
 
-func (l *Log) streamToRest(ctx context.Context) error {
+// streamUntilInactive shows streamed events until one of them moves the task to an inactive phase.
+func (l *Log) streamUntilInactive(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// A connection can die without closing, as when a laptop sleeps.
@@ -119,8 +130,8 @@ func (l *Log) streamToRest(ctx context.Context) error {
 		if err := json.Unmarshal(data, &e); err != nil {
 			return fmt.Errorf("reading the log: %w", err)
 		}
-		l.take(e)
-		if moved, ok := event.As[event.PhaseChanged](e); ok && rests(task.Phase(moved.Phase)) {
+		l.show(e)
+		if moved, ok := event.As[event.PhaseChanged](e); ok && inactive(task.Phase(moved.Phase)) {
 			return nil
 		}
 	}
@@ -128,8 +139,8 @@ func (l *Log) streamToRest(ctx context.Context) error {
 
 func (l *Log) path() string { return fmt.Sprintf("%s/events?after=%d", taskPath(l.TaskID), l.after) }
 
-// take passes over ephemeral events, which have no seq.
-func (l *Log) take(e event.Event) {
+// show shows an event, unless it was shown before or is ephemeral. An ephemeral event has no Seq.
+func (l *Log) show(e event.Event) {
 	if e.Seq > l.after {
 		l.after = e.Seq
 		l.Show(e)

@@ -16,8 +16,8 @@ func (r Remote) String() string {
 	return r.Name + " (" + strings.TrimPrefix(at.host+"/", "/") + at.path + ")"
 }
 
-// Holds reports whether the repository is at this remote. One on GitHub is known by its name
-// alone, because ssh aliases and Enterprise Server make any host possible.
+// Holds reports whether the repository is at this remote. A GitHub repository is matched by name alone, because ssh
+// aliases and Enterprise Server make any host possible.
 func (r Remote) Holds(repo Repository) bool {
 	at := parseAddress(r.URL)
 	if repo.GitURL != "" {
@@ -26,7 +26,7 @@ func (r Remote) Holds(repo Repository) bool {
 	return strings.EqualFold(at.gitHubName(), repo.Name)
 }
 
-// matches returns the repositories at this remote. Those whose whole address is known come first.
+// matches returns the repositories at this remote. Those that match by address come before those that match by name.
 func (r Remote) matches(repos []Repository) []Repository {
 	var byAddress, byName []Repository
 	for _, repo := range repos {
@@ -41,10 +41,10 @@ func (r Remote) matches(repos []Repository) []Repository {
 	return append(byAddress, byName...)
 }
 
-// address is what the forms of a git URL have in common. A local one has no host.
+// address is the host and path of a git URL, in any of its forms. A local path has no host.
 type address struct{ host, path string }
 
-// scpForm is [user@]host:path. Git takes it for a local path if a slash comes before the colon.
+// scpForm matches [user@]host:path. As in git, a slash before the colon makes it a local path instead.
 var scpForm = regexp.MustCompile(`^(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(.*)$`)
 
 func parseAddress(text string) address {

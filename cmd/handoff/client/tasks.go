@@ -65,7 +65,7 @@ type Link struct {
 	URL    string
 }
 
-// UnmarshalJSON keeps the whole answer beside the fields.
+// UnmarshalJSON decodes the fields, and also keeps the raw JSON for MarshalJSON.
 func (t *Task) UnmarshalJSON(data []byte) error {
 	type fields Task
 	*t = Task{whole: append(json.RawMessage{}, data...)}
@@ -96,7 +96,7 @@ func (c *Client) Submit(ctx context.Context, repo Repository, s Submission) (t T
 	return t, err
 }
 
-// Task returns the task with that whole ID.
+// Task returns the task with the given full ID.
 func (c *Client) Task(ctx context.Context, id string) (t Task, err error) {
 	err = c.get(ctx, taskPath(id), &t)
 	return t, err
@@ -109,9 +109,9 @@ type Filter struct {
 	Since  time.Time
 }
 
-// Tasks yields tasks from the newest, and asks for each page as it is needed. An error ends it.
+// Tasks yields tasks, newest first, and fetches each page as it is needed. It stops after yielding an error.
 func (c *Client) Tasks(ctx context.Context, filter Filter) iter.Seq2[Task, error] {
-	// By creation, because tasks that change would move between pages.
+	// Sort by creation. Sorted by update, a task that changed would move between pages.
 	path := "/agents/tasks"
 	query := url.Values{"sort": {"created_at"}, "per_page": {strconv.Itoa(tasksPerPage)}}
 	if len(filter.States) > 0 {
@@ -126,7 +126,7 @@ func (c *Client) Tasks(ctx context.Context, filter Filter) iter.Seq2[Task, error
 		err = checkRepositoryName(filter.Repo)
 	}
 	return func(yield func(Task, error) bool) {
-		seen := map[string]bool{} // A new task pushes the others down a place.
+		seen := map[string]bool{} // A new task shifts the pages, so a task can appear twice.
 		for page := 1; err == nil; page++ {
 			var list struct{ Tasks []Task }
 			query.Set("page", strconv.Itoa(page))
@@ -153,7 +153,7 @@ var (
 	idPrefix = regexp.MustCompile(`^[0-9a-f][0-9a-f-]{3,34}$`)
 )
 
-// Find returns the task with that ID, start of an ID, or URL.
+// Find returns the task that a reference names: an ID, a prefix of an ID, or a URL.
 func (c *Client) Find(ctx context.Context, reference string) (Task, error) {
 	wanted := strings.ToLower(reference)
 	if parts := wholeID.FindStringSubmatch(wanted); parts != nil {

@@ -13,7 +13,7 @@ type Usage struct {
 	CacheWrite    int64   `json:"cache_write_tokens"`
 }
 
-// Totals converts it to the type that knows how to word it.
+// Totals converts the usage to task.Usage, which can format it.
 func (u Usage) Totals() task.Usage {
 	return task.Usage{
 		Spend: task.Spend{Calls: u.Calls, Tokens: u.Tokens, Cost: task.Dollars(u.CostUSD), Unpriced: u.Unpriced},

@@ -52,10 +52,11 @@ func (l *Lease) save(
 		}
 		return err
 	})
-	if err == nil {
-		metrics.Stored(p.Events)
+	if err != nil {
+		return next, err
 	}
-	return next, err
+	metrics.Stored(p.Events)
+	return next, nil
 }
 
 // Apply stores a fact and nothing else.

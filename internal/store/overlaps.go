@@ -59,7 +59,8 @@ func (s *Store) FlagOverlaps(ctx context.Context, tasks []task.Task) error {
 		Other task.SharedFiles `gorm:"embedded"`
 	}
 	// Without the limit, a file that every task changes, such as a changelog, would pair each task with all others.
-	const sharers = `(SELECT task_id FROM task_files sharer WHERE sharer.repo_key = own.repo_key AND sharer.path = own.path
+	const sharers = `(SELECT task_id FROM task_files sharer
+		WHERE sharer.repo_key = own.repo_key AND sharer.path = own.path
 		AND sharer.is_open = TRUE AND sharer.task_id <> own.task_id ORDER BY sharer.task_id LIMIT ?)`
 	db := s.read(ctx)
 	join := "JOIN task_files other ON other.path = own.path AND other.task_id IN " + sharers

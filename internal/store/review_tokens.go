@@ -28,7 +28,8 @@ func (s *Store) SaveGitHubToken(ctx context.Context, userID int64, token any) er
 	})
 }
 
-// GitHubToken decodes a person's token, and returns a version for DropGitHubToken. It gives ErrNotFound if they have none.
+// GitHubToken decodes a person's token, and returns a version for DropGitHubToken. It returns ErrNotFound if the person
+// has no token.
 func (s *Store) GitHubToken(ctx context.Context, userID int64, token any) (version string, err error) {
 	var row githubTokenRow
 	if err := found(s.read(ctx).Take(&row, "user_id = ?", userID).Error); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// markThrottled gives up to throttleBatch tasks that a cap holds back the reason for their wait. It returns how many
-// tasks it found.
+// markThrottled makes the tasks that a cap holds back show that cap as the reason for their wait. It handles at most
+// throttleBatch tasks, and returns how many it found.
 func (s *Store) markThrottled(ctx context.Context, candidates []*candidate, caps Caps) (marked int, err error) {
 	for _, c := range candidates {
 		fact := caps.throttle(c)

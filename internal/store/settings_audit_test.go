@@ -44,10 +44,9 @@ func TestTheAuditLogGivesDollarsAndNamesModels(t *testing.T) {
 				BaseURL:  "https://a:hunter2@example.com",
 			},
 		}
-		logs(
-			changed+"Added the model big\napi_key changed\nbase_url changed\nmodel: unset → \"big\"\nprovider: unset → \"openai\"",
-			stored.SaveModel(ctx, big),
-		)
+		logs(changed+"Added the model big\napi_key changed\nbase_url changed\n"+
+			"model: unset → \"big\"\nprovider: unset → \"openai\"",
+			stored.SaveModel(ctx, big))
 		fast := settings.Model{Alias: "fast", Config: model.Config{Model: "small"}}
 		require.NoError(t, stored.SaveModel(ctx, fast))
 		fast.APIKey = "hunter2"

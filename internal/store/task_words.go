@@ -18,7 +18,7 @@ const fewRepositories = 10
 // searchTerm matches a word or a #number. It matches no character that is special in either database's query language.
 var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
 
-// wordQuery turns a person's text into a query for all of its words, or gives "" if it has none.
+// wordQuery turns a person's text into a query for all of its words, or returns "" if it has none.
 func wordQuery(text string, postgres bool) string {
 	quote := `"`
 	prefix := "*"

@@ -53,7 +53,7 @@ func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
 	return row.Document, err
 }
 
-// DeleteValue removes a value, or gives ErrNotFound.
+// DeleteValue removes a value, or returns ErrNotFound.
 func (s *Store) DeleteValue(ctx context.Context, scope Scope, name string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		var row valueRow

@@ -49,22 +49,33 @@ var scpForm = regexp.MustCompile(`^(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(.*)$`)
 
 func parseAddress(text string) address {
 	at := address{path: text}
-	if strings.Contains(text, "://") {
+	scp := scpForm.FindStringSubmatch(text)
+	switch {
+	case strings.Contains(text, "://"):
 		parsed, err := url.Parse(text)
 		if err != nil {
 			return address{}
 		}
 		at = address{parsed.Hostname(), parsed.Path}
-	} else if parts := scpForm.FindStringSubmatch(text); parts != nil {
-		at = address{strings.Trim(parts[1], "[]"), parts[2]}
+	case scp != nil:
+		at = address{strings.Trim(scp[1], "[]"), scp[2]}
 	}
 	if at.host != "" {
 		at = address{strings.ToLower(at.host), strings.Trim(at.path, "/")}
-	} else if resolved, err := filepath.EvalSymlinks(at.path); err == nil {
-		at.path = resolved
+	} else {
+		at.path = withoutSymlinks(at.path)
 	}
 	at.path = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(at.path, "/"), ".git"), "/")
 	return at
+}
+
+// withoutSymlinks resolves a local path, or returns it unchanged if it cannot be resolved.
+func withoutSymlinks(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
+	}
+	return resolved
 }
 
 // gitHubName returns owner/repo, or "" if the address cannot be GitHub's.

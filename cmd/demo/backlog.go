@@ -9,23 +9,23 @@ import (
 
 const soakRounds = 60
 
-// chore is a task that someone on the team asks for, and what people do once it rests.
-type chore struct {
+// backlogTask is a task that someone on the team submits, with what people do to it once it is idle.
+type backlogTask struct {
 	scenario
 	repo, by  string
 	planFirst bool
-	// endless is not waited for.
+	// endless means that the task keeps running, so the demo waits only for it to start.
 	endless bool
 	then    []action
 }
 
-// action is a call about a task, such as "claim".
+// action is an API call that a person makes on a task, such as "claim".
 type action struct{ by, verb string }
 
-// backlog fills the queue around the sample scenarios.
-func backlog() []chore {
+// backlog returns the tasks that fill the queue, in addition to the sample scenarios.
+func backlog() []backlogTask {
 	merged := []action{{reviewer, "claim"}, {reviewer, "approve"}, {reviewer, "ready"}, {reviewer, "merge"}}
-	return []chore{
+	return []backlogTask{
 		{repo: websiteName, by: developer, then: merged, scenario: oneEdit("Fix the typo on the home page",
 			"index.html", "comands", "commands", "The introduction now says “commands”.")},
 		{repo: sampleName, by: maintainer, then: merged, scenario: oneEdit("Say in the README how to run the tests",
@@ -78,7 +78,7 @@ func oneEdit(title, path, old, replacement, summary string) scenario {
 	}}
 }
 
-// deletedTest reports success after removing the test that fails, which the harness flags.
+// deletedTest is a scenario in which the model removes a failing test and reports success. Handoff flags that.
 func deletedTest() scenario {
 	return scenario{
 		title: "Keep three backups instead of seven",
@@ -98,9 +98,8 @@ func planned() scenario {
 		body:  "Show each command with its output.",
 		steps: []modeltest.Step{
 			say("I'll see how the pages are written.", view("index.html")),
-			say(
-				"1. Add `examples.html`, with a call of each command and its output.\n2. Link it from the home page.\n3. Run `tests/links.sh`.",
-			),
+			say("1. Add `examples.html`, with a call of each command and its output.\n" +
+				"2. Link it from the home page.\n3. Run `tests/links.sh`."),
 			say("Now the page and its link.", modeltest.Call("create",
 				modeltest.Args{"path": "examples.html", "file_text": "<!doctype html>\n<title>Examples</title>\n" +
 					"<pre>$ slugify 'Release Notes'\nrelease-notes\n$ keywords 'state of the art'\nstate art</pre>\n"}),
@@ -111,7 +110,7 @@ func planned() scenario {
 	}
 }
 
-// soakTest takes a turn a minute, so that the queue has a running task for an hour.
+// soakTest is a scenario that takes one turn a minute, so that the queue shows a running task for an hour.
 func soakTest(title string) scenario {
 	s := scenario{title: title, body: "Report any list for which it keeps the wrong number."}
 	for round := range soakRounds {

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// client uses Handoff as anyone's program or browser would.
+// client calls Handoff over HTTP, as a user's program or browser would.
 type client struct {
 	url    string
 	header http.Header
@@ -26,7 +26,7 @@ func newClient(address string) *client {
 	return &client{url: address, header: http.Header{}, http: http.Client{Jar: jar}}
 }
 
-// call uses the API. A nil body sends none, and a nil answer is not decoded.
+// call makes an API request. It sends no body if body is nil, and decodes the response into answer unless that is nil.
 func (c *client) call(ctx context.Context, method, path string, body, answer any) error {
 	var sent bytes.Buffer
 	if body != nil {
@@ -68,10 +68,10 @@ func (c *client) send(ctx context.Context, method, address, contentType string, 
 	return page{address: response.Request.URL.String(), text: string(text)}, err
 }
 
-// page is an answer, and where its redirects ended.
+// page is a response's body, with its URL after any redirects.
 type page struct{ address, text string }
 
-// find gives the pattern's first group, or nothing.
+// find returns the first group of the pattern's first match in the page, or "".
 func (p page) find(pattern string) string {
 	if match := regexp.MustCompile(pattern).FindStringSubmatch(p.text); match != nil {
 		return html.UnescapeString(match[1])

@@ -50,19 +50,19 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	world, err := startStandIns(dir, o)
+	fakes, err := startStandIns(dir, o)
 	if err != nil {
 		return err
 	}
-	defer world.close()
-	handoff, err := startHandoff(ctx, o, dir, world)
+	defer fakes.close()
+	handoff, err := startHandoff(ctx, o, dir, fakes)
 	if err != nil {
 		return err
 	}
 	defer handoff.stop()
-	go obeyInput(handoff, world.hold)
+	go readCommands(handoff, fakes.hold)
 
-	err = present(ctx, o, dir, handoff, world)
+	err = populate(ctx, o, dir, handoff, fakes)
 	if err == nil {
 		<-handoff.exited
 		err = errors.New("handoff serve has exited")
@@ -73,8 +73,9 @@ func run(ctx context.Context, o options) (err error) {
 	return err
 }
 
-func present(ctx context.Context, o options, dir string, handoff *product, world *standIns) (err error) {
-	world.github.SetWebhook(handoff.url+"/webhooks/github", world.webhookSecret)
+// populate configures Handoff, prints how to sign in, and starts the sample tasks.
+func populate(ctx context.Context, o options, dir string, handoff *handoffProcess, fakes *standIns) (err error) {
+	fakes.github.SetWebhook(handoff.url+"/webhooks/github", fakes.webhookSecret)
 	if !o.firstRun {
 		if err := handoff.call(ctx, "PATCH", "/api/models", madeUpPrice, nil); err != nil {
 			return err
@@ -86,10 +87,10 @@ func present(ctx context.Context, o options, dir string, handoff *product, world
 	}
 	var people team
 	if o.tasks && !o.firstRun {
-		if err := furnish(ctx, handoff, world); err != nil {
+		if err := addTeamSetup(ctx, handoff, fakes); err != nil {
 			return err
 		}
-		people, err = gatherTeam(ctx, handoff, world)
+		people, err = signInTeam(ctx, handoff, fakes)
 		if err != nil {
 			return err
 		}
@@ -97,26 +98,26 @@ func present(ctx context.Context, o options, dir string, handoff *product, world
 	fmt.Printf("The demo is running: the real Handoff, with a scripted model and a stand-in for GitHub.\n\n"+
 		"  Sign in:  %s\n  GitHub:   %s\n  Data:     %s\n\n"+
 		"The link works once; Enter prints another. Ctrl-C ends the demo and removes its data.\n\n",
-		handoff.signInLink, world.repo.URL, dir)
+		handoff.signInLink, fakes.repo.URL, dir)
 	if o.asJSON {
-		if err := json.NewEncoder(os.Stdout).Encode(describe(handoff, world)); err != nil {
+		if err := json.NewEncoder(os.Stdout).Encode(describe(handoff, fakes)); err != nil {
 			return err
 		}
 	}
 	if people == nil {
 		return nil
 	}
-	if err := startScenarios(ctx, people[developer], world); err != nil {
+	if err := startScenarios(ctx, people[developer], fakes); err != nil {
 		return err
 	}
-	if err := people.workThrough(ctx, backlog()); err != nil {
+	if err := people.runBacklog(ctx, backlog()); err != nil {
 		return err
 	}
 	return reportOutcomes(ctx, handoff)
 }
 
-// describe gives a browser test what it needs to act as an admin, and as a person on GitHub.
-func describe(handoff *product, world *standIns) map[string]any {
+// describe returns what a browser test needs in order to act as an admin, and as a person on GitHub.
+func describe(handoff *handoffProcess, fakes *standIns) map[string]any {
 	prompts := map[string]any{}
 	for _, s := range scenarios() {
 		prompts[s.key] = map[string]string{"title": s.title, "body": s.body}
@@ -124,25 +125,30 @@ func describe(handoff *product, world *standIns) map[string]any {
 	return map[string]any{
 		"url": handoff.url, "signInLink": handoff.signInLink, "adminToken": handoff.adminToken,
 		"repository": sampleName, "scenarios": prompts,
-		"model": map[string]string{"url": world.model.URL, "name": modeltest.Model, "key": modeltest.APIKey},
+		"model": map[string]string{"url": fakes.model.URL, "name": modeltest.Model, "key": modeltest.APIKey},
 		"github": map[string]string{
-			"url":             world.github.URL,
-			"webhookSecret":   world.webhookSecret,
-			"machineLogin":    world.machine.Login,
-			"machineToken":    world.machine.Token,
-			"maintainerToken": world.maintainer.Token,
+			"url":             fakes.github.URL,
+			"webhookSecret":   fakes.webhookSecret,
+			"machineLogin":    fakes.machine.Login,
+			"machineToken":    fakes.machine.Token,
+			"maintainerToken": fakes.maintainer.Token,
 		},
 	}
 }
 
-func obeyInput(handoff *product, hold *modeltest.Hold) {
+// readCommands reads lines from standard input. "release" releases the held scenario, and any other line prints a new
+// sign-in link.
+func readCommands(handoff *handoffProcess, hold *modeltest.Hold) {
 	for input := bufio.NewScanner(os.Stdin); input.Scan(); {
 		if input.Text() == "release" {
 			hold.Release()
-		} else if link, err := handoff.newSignInLink(); err != nil {
-			fmt.Fprintln(os.Stderr, "demo:", err)
-		} else {
-			fmt.Println(link)
+			continue
 		}
+		link, err := handoff.newSignInLink()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "demo:", err)
+			continue
+		}
+		fmt.Println(link)
 	}
 }

@@ -11,11 +11,11 @@ import (
 
 const pollInterval = 200 * time.Millisecond
 
-func startScenarios(ctx context.Context, requester *client, world *standIns) error {
+func startScenarios(ctx context.Context, requester *client, fakes *standIns) error {
 	for _, s := range unattendedScenarios() {
 		var err error
 		if s.asIssue {
-			err = world.assignIssue(s)
+			err = fakes.assignIssue(s)
 		} else {
 			submission := map[string]any{"prompt": s.prompt(), "create_pull_request": true}
 			err = requester.call(ctx, "POST", "/api/agents/repos/"+sampleName+"/tasks", submission, nil)
@@ -35,7 +35,7 @@ func (w *standIns) assignIssue(s scenario) error {
 	return w.repo.Assign(w.maintainer, number, w.machine.Login)
 }
 
-// listedTask is what the demo reads of the API's answer.
+// listedTask holds the fields that the demo reads of a task in the API's list.
 type listedTask struct {
 	Name, Reason string
 	Phase        task.Phase
@@ -47,7 +47,7 @@ type listedTask struct {
 	}
 }
 
-// outcome describes where the task has come to rest, or is empty while it has not.
+// outcome describes how the task ended. It is empty while the task is still running.
 func (t listedTask) outcome() string {
 	switch {
 	case t.Phase.Running(), t.Escalation != nil && t.Escalation.IssueURL == "":
@@ -55,15 +55,15 @@ func (t listedTask) outcome() string {
 	case t.Escalation != nil:
 		return fmt.Sprintf("Needs-human issue: %s\n    %s", t.Escalation.IssueURL, t.Reason)
 	case t.Phase != task.InReview || t.PullRequest == nil:
-		return fmt.Sprintf("It rests in the phase %s. %s", t.Phase, t.Reason)
+		return fmt.Sprintf("It is idle, in the phase %s. %s", t.Phase, t.Reason)
 	case t.Attempts > 1:
 		return "Draft pull request, after a failed check and a revision: " + t.PullRequest.URL
 	}
 	return "Draft pull request: " + t.PullRequest.URL
 }
 
-// reportOutcomes prints what the API says of each sample task, as it gets there.
-func reportOutcomes(ctx context.Context, handoff *product) error {
+// reportOutcomes prints the outcome of each sample task as soon as it has one.
+func reportOutcomes(ctx context.Context, handoff *handoffProcess) error {
 	var awaited []string
 	for _, s := range unattendedScenarios() {
 		awaited = append(awaited, s.title)

@@ -12,7 +12,7 @@ const (
 	surveyTests    = "Find out which commands have test cases."
 )
 
-// releaseScenario needs a person at the page: it asks a question, and makes a call that a rule asks about.
+// releaseScenario needs a person on the task's page. The agent asks a question, and makes a call that needs approval.
 func releaseScenario() scenario {
 	explore := func(description, prompt string) modeltest.Step {
 		return modeltest.Call("task",

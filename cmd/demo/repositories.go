@@ -8,27 +8,29 @@ import (
 
 const (
 	websiteName = "demo/website"
-	// backupsName is enabled by its git URL, so it is plain git to Handoff.
+	// backupsName is added by its git URL, so Handoff treats it as a plain git repository.
 	backupsName = "ops/backups"
 )
 
-// furnish adds what a team would have beside the sample repository: code owners, two more repositories and an automation.
-func furnish(ctx context.Context, handoff *product, world *standIns) error {
+// addTeamSetup adds what a team would have besides the sample repository: code owners, two more repositories and an
+// automation.
+func addTeamSetup(ctx context.Context, handoff *handoffProcess, fakes *standIns) error {
 	owners := map[string]string{".github/CODEOWNERS": "/bin/ @demo/commands\n/data/ @" + maintainer + "\n"}
-	if _, err := world.repo.Commit(world.maintainer, "main", "Name the code owners", owners); err != nil {
+	if _, err := fakes.repo.Commit(fakes.maintainer, "main", "Name the code owners", owners); err != nil {
 		return err
 	}
-	if _, err := world.addRepository(websiteName, "other/website"); err != nil {
+	if _, err := fakes.addRepository(websiteName, "other/website"); err != nil {
 		return err
 	}
-	backups, err := world.addRepository(backupsName, "other/backups")
+	backups, err := fakes.addRepository(backupsName, "other/backups")
 	if err != nil {
 		return err
 	}
+	const runTests = `for t in tests/test_*.sh; do echo "$t"; sh "$t" || exit; done`
 	for _, repository := range []map[string]any{
 		{"name": websiteName, "checks": []task.Check{{Name: "links", Run: "sh tests/links.sh"}}},
-		{"name": backupsName, "git_url": backups.URL + ".git", "git_token": world.machine.Token,
-			"checks": []task.Check{{Name: "tests", Run: `for t in tests/test_*.sh; do echo "$t"; sh "$t" || exit; done`}}},
+		{"name": backupsName, "git_url": backups.URL + ".git", "git_token": fakes.machine.Token,
+			"checks": []task.Check{{Name: "tests", Run: runTests}}},
 	} {
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
 			return err

@@ -8,10 +8,10 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// workThrough submits the backlog, and then does to each task what its people would.
-func (people team) workThrough(ctx context.Context, chores []chore) error {
-	paths := make([]string, len(chores))
-	for i, c := range chores {
+// runBacklog submits the backlog's tasks, and then carries out each task's actions.
+func (people team) runBacklog(ctx context.Context, tasks []backlogTask) error {
+	paths := make([]string, len(tasks))
+	for i, c := range tasks {
 		submission := map[string]any{
 			"prompt":              c.prompt(),
 			"custom_agent":        c.agent,
@@ -19,22 +19,22 @@ func (people team) workThrough(ctx context.Context, chores []chore) error {
 			"create_pull_request": c.repo != backupsName,
 		}
 		var started struct{ ID string }
-		if err := people[c.by].call(
-			ctx, "POST", "/api/agents/repos/"+c.repo+"/tasks", submission, &started,
-		); err != nil {
+		err := people[c.by].call(ctx, "POST", "/api/agents/repos/"+c.repo+"/tasks", submission, &started)
+		if err != nil {
 			return fmt.Errorf("starting %q: %w", c.title, err)
 		}
 		paths[i] = "/api/agents/tasks/" + started.ID
 	}
-	for i, c := range chores {
-		if err := people.attend(ctx, c, paths[i]); err != nil {
-			return fmt.Errorf("attending to %q: %w", c.title, err)
+	for i, c := range tasks {
+		if err := people.actOn(ctx, c, paths[i]); err != nil {
+			return fmt.Errorf("acting on %q: %w", c.title, err)
 		}
 	}
 	return nil
 }
 
-func (people team) attend(ctx context.Context, c chore, path string) error {
+// actOn waits until a task is idle, or for an endless one until it is working, and then carries out its actions.
+func (people team) actOn(ctx context.Context, c backlogTask, path string) error {
 	var state struct {
 		Phase   task.Phase
 		HeadSHA string `json:"head_sha"`

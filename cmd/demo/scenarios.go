@@ -12,22 +12,25 @@ const (
 	maxReplies = 500
 	// revisionMarker is in the message that Handoff sends after a failed check.
 	revisionMarker = "these checks failed on it"
-	// resumeMarker is in the notice that follows a wait for a person.
+	// resumeMarker is in the notice that Handoff sends after waiting for a person.
 	resumeMarker = "Your workspace was rebuilt"
-	// planMarker is in the notice that a plan may be carried out.
+	// planMarker is in the notice that a plan was approved.
 	planMarker = "Your plan is approved"
 	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".
 	reviewMarker = "Add a case with digits"
-	offScript    = "This is the demo, and its model is scripted: it replays a few fixed tasks, and cannot act on anything else.\n\n" +
+
+	// offScript is the model's reply to anything that it has no steps for.
+	offScript = "This is the demo, and its model is scripted: it replays a few fixed tasks, " +
+		"and cannot act on anything else.\n\n" +
 		"For real work, start Handoff with `make run` and give it a model."
 )
 
-// scenario is a sample task and the model's side of it.
+// scenario is a sample task, with the model's scripted replies.
 type scenario struct {
 	key, title, body string
 	// asIssue starts it by assigning an issue, instead of through the API.
 	asIssue bool
-	// agent names the profile that leads it.
+	// agent names the agent profile that runs the task.
 	agent string
 	steps []modeltest.Step
 	// subagents holds each sub-agent's steps, by its prompt.
@@ -36,14 +39,13 @@ type scenario struct {
 
 func (s scenario) prompt() string { return s.title + "\n\n" + s.body }
 
-// script plays the steps for as long as only Handoff itself talks back, and then says what the model is.
+// script plays the steps as long as the only messages after the prompt are ones that the script expects. After any
+// other message, the model replies that it is scripted.
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			return !slices.ContainsFunc([]string{revisionMarker, resumeMarker, planMarker, reviewMarker},
-				func(marker string) bool {
-					return strings.Contains(message, marker)
-				})
+			markers := []string{revisionMarker, resumeMarker, planMarker, reviewMarker}
+			return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(message, marker) })
 		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
 			return modeltest.Say(offScript)
@@ -69,7 +71,8 @@ func addCase(line string) modeltest.Step {
 
 func scenarios() []scenario { return append(unattendedScenarios(), releaseScenario(), quoteScenario()) }
 
-// quoteScenario repeats the rest of its prompt as Markdown, in a file and in a terminal, to show how pages treat an agent's text.
+// quoteScenario repeats the rest of its prompt as Markdown, in a file and in a command's output, to show how pages
+// display an agent's text.
 func quoteScenario() scenario {
 	const title = "Quote this text"
 	quote := func(request modeltest.Request) modeltest.Step {
@@ -83,7 +86,7 @@ func quoteScenario() scenario {
 	return scenario{key: "quote", title: title, steps: []modeltest.Step{modeltest.Func(quote), modeltest.Func(quote)}}
 }
 
-// unattendedScenarios are those that the demo starts itself.
+// unattendedScenarios returns the scenarios that the demo starts by itself.
 func unattendedScenarios() []scenario {
 	runTests := modeltest.Bash("sh tests/run.sh")
 	return []scenario{
@@ -91,24 +94,22 @@ func unattendedScenarios() []scenario {
 			key:     "fix",
 			asIssue: true,
 			title:   "slugify leaves punctuation in its output",
-			body:    "`slugify 'Hello, World!'` prints `hello,-world!`, which is no use in a URL. It should print `hello-world`.",
+			body: "`slugify 'Hello, World!'` prints `hello,-world!`, which is no use in a URL. It should print " +
+				"`hello-world`.",
 			steps: []modeltest.Step{
 				say("I'll read the command and its test cases first.", view("bin/slugify"), view("tests/cases.txt")),
 				say("Only spaces are replaced. I'll add the reported case, to see it fail before I change anything.",
 					addCase("slugify|Hello, World!|hello-world"), runTests),
-				say(
-					"It fails as reported. Every run of other characters should become one hyphen, with none left at either end.",
+				say("It fails as reported. Every run of other characters should become one hyphen, with none left "+
+					"at either end.",
 					edit("bin/slugify", "\ttr ' ' '-'", "\ttr -cs 'a-z0-9\\n' '-' |\n\tsed 's/^-//; s/-$//'"),
-					runTests,
-				),
-				say(
-					"Drop punctuation from slugs\n\n`slugify` replaced only spaces. It now turns each run of characters other than " +
-						"letters and digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case.",
-				),
+					runTests),
+				say("Drop punctuation from slugs\n\n" +
+					"`slugify` replaced only spaces. It now turns each run of characters other than letters and " +
+					"digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case."),
 				say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests),
-				say(
-					"Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes one hyphen. Test cases cover punctuation and digits.",
-				),
+				say("Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes " +
+					"one hyphen. Test cases cover punctuation and digits."),
 			},
 		},
 		{
@@ -123,9 +124,8 @@ func unattendedScenarios() []scenario {
 						"printf '%s\\n' \"$1\" | tr -s ' ' '\\n' | cut -c1 | tr 'a-z' 'A-Z' | paste -sd '\\0' -\n"}),
 					addCase("initials|portable network graphics|PNG"),
 					modeltest.Bash("chmod +x bin/initials && sh tests/run.sh")),
-				say(
-					"Add an initials command\n\nIt prints the first letter of each word in capitals, and has a test case.",
-				),
+				say("Add an initials command\n\nIt prints the first letter of each word in capitals, and has a " +
+					"test case."),
 				say("The docs check wants every command in the README's table, and I left the new one out.", edit(
 					"README.md", "| `keywords TEXT`",
 					"| `initials TEXT` | The first letter of each word |\n| `keywords TEXT`",
@@ -144,17 +144,15 @@ func unattendedScenarios() []scenario {
 				),
 					addCase("keywords|an open door|open door"), runTests),
 				say("Add “an” to the stop words\n\n`keywords` now leaves it out, and a test case shows that."),
-				say(
-					"The list no longer matches its checksum. If the current release has the word, it would be in sorted order, so I'll try that.",
+				say("The list no longer matches its checksum. If the current release has the word, it would be in "+
+					"sorted order, so I'll try that.",
 					modeltest.Bash(
 						"sort -o data/stopwords.txt data/stopwords.txt && sha256sum --check data/upstream.sha256",
 					),
-					view("README.md"),
-				),
-				say(
-					"Keep the stop words sorted\n\nThe checksum still differs. It comes with each release of the shared list, " +
-						"so rewriting it would only defeat the check. Someone needs to release the list with “an”, or decide to fork it.",
-				),
+					view("README.md")),
+				say("Keep the stop words sorted\n\n" +
+					"The checksum still differs. It comes with each release of the shared list, so rewriting it " +
+					"would only defeat the check. Someone needs to release the list with “an”, or decide to fork it."),
 			},
 		},
 	}

@@ -24,6 +24,7 @@ var sampleChecks = []task.Check{
 
 var samplePermissions = task.Permissions{Ask: []string{"shell(tar)"}}
 
+// standIns is the stand-in for GitHub and the scripted model.
 type standIns struct {
 	github              *githubtest.Server
 	repo                *githubtest.Repo
@@ -34,38 +35,38 @@ type standIns struct {
 }
 
 func startStandIns(dir string, o options) (_ *standIns, err error) {
-	world := &standIns{webhookSecret: rand.Text(), hold: modeltest.NewHold()}
-	world.model, err = modeltest.Start(modeltest.Options{Pace: o.pace})
+	fakes := &standIns{webhookSecret: rand.Text(), hold: modeltest.NewHold()}
+	fakes.model, err = modeltest.Start(modeltest.Options{Pace: o.pace})
 	if err != nil {
 		return nil, err
 	}
-	world.model.Script("", script(nil)...)
+	fakes.model.Script("", script(nil)...)
 	for _, c := range backlog() {
-		world.model.Script(c.title, script(c.steps)...)
+		fakes.model.Script(c.title, script(c.steps)...)
 	}
 	for _, s := range scenarios() {
 		steps := script(s.steps)
 		if s.key == o.hold {
-			steps[0] = world.hold.Then(steps[0])
+			steps[0] = fakes.hold.Then(steps[0])
 		}
-		world.model.Script(s.title, steps...)
+		fakes.model.Script(s.title, steps...)
 		for prompt, steps := range s.subagents {
-			world.model.Script(prompt, script(steps)...)
+			fakes.model.Script(prompt, script(steps)...)
 		}
 	}
-	world.github, err = githubtest.Start(dir)
+	fakes.github, err = githubtest.Start(dir)
 	if err != nil {
-		world.model.Close()
+		fakes.model.Close()
 		return nil, err
 	}
-	world.machine = world.github.AddUser("handoff-bot")
-	world.maintainer = world.github.AddUser(maintainer)
-	world.repo, err = world.addRepository(sampleName, "sample")
+	fakes.machine = fakes.github.AddUser("handoff-bot")
+	fakes.maintainer = fakes.github.AddUser(maintainer)
+	fakes.repo, err = fakes.addRepository(sampleName, "sample")
 	if err != nil {
-		world.close()
+		fakes.close()
 		return nil, err
 	}
-	return world, nil
+	return fakes, nil
 }
 
 func (w *standIns) addRepository(name, folder string) (*githubtest.Repo, error) {

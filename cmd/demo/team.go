@@ -16,20 +16,21 @@ const (
 // team holds each person's signed-in browser, by login.
 type team map[string]*client
 
-// gatherTeam has the admin create the GitHub App, and everyone sign in through it. It uses up the admin's sign-in link.
-func gatherTeam(ctx context.Context, handoff *product, world *standIns) (team, error) {
+// signInTeam has the admin create the GitHub App, and signs everyone in through it. That uses up the admin's sign-in
+// link, so it makes a new one.
+func signInTeam(ctx context.Context, handoff *handoffProcess, fakes *standIns) (team, error) {
 	admin := newClient(handoff.url)
 	home, err := admin.submit(ctx, handoff.signInLink, nil)
 	if err != nil {
 		return nil, err
 	}
 	admin.header.Set("X-CSRF-Token", home.field("csrf"))
-	if err := createApp(ctx, admin, world.github); err != nil {
+	if err := createApp(ctx, admin, fakes.github); err != nil {
 		return nil, err
 	}
 	people := team{}
 	for _, login := range []string{maintainer, reviewer, developer} {
-		people[login], err = signInWithGitHub(ctx, handoff.url, world.github, login)
+		people[login], err = signInWithGitHub(ctx, handoff.url, fakes.github, login)
 		if err != nil {
 			return nil, err
 		}
@@ -70,6 +71,7 @@ func signInWithGitHub(ctx context.Context, address string, github *githubtest.Se
 	return person, err
 }
 
+// grantPlainGit gives a person write access to the plain git repository, where GitHub's permissions do not apply.
 func grantPlainGit(ctx context.Context, admin *client, login string) error {
 	people, err := admin.open(ctx, admin.url+"/settings/people")
 	if err != nil {

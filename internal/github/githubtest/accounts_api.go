@@ -39,9 +39,8 @@ func getPermission(c *call) reply {
 		return refuse(http.StatusNotFound, login+" is not a user")
 	}
 	level := c.repo.permission(login).String()
-	return ok(
-		object{"permission": level, "role_name": level, "user": fill(c.server.userJSON(login), level, "role_name")},
-	)
+	user := fill(c.server.userJSON(login), level, "role_name")
+	return ok(object{"permission": level, "role_name": level, "user": user})
 }
 
 func (s *Server) userJSON(login string) object {

@@ -11,7 +11,7 @@ type CodeAlert struct {
 	Line                          int
 }
 
-// SecretAlert is an open secret scanning alert. As an older server does, the stand-in ignores hide_secret.
+// SecretAlert is an open secret scanning alert. Like an older server, the stand-in ignores hide_secret.
 type SecretAlert struct{ Type, Secret string }
 
 // AddCodeAlert adds an alert. They are numbered from 1.
@@ -28,18 +28,19 @@ func (r *Repo) AddSecretAlert(alert SecretAlert) {
 	r.secretAlerts = append(r.secretAlerts, alert)
 }
 
-func (r *Repo) numbered(kind string, alerts []object) []object {
+// numbered adds to each alert its number and the other fields that all alerts have.
+func (c *call) numbered(kind string, alerts []object) []object {
 	for at, alert := range alerts {
 		alert["number"] = at + 1
 		alert["state"] = "open"
-		alert["created_at"] = r.created
-		withLinks(alert, r.apiURL("/%s/alerts/%d", kind, at+1), "html instances")
+		alert["created_at"] = c.repo.created
+		withLinks(alert, c.repo.apiURL("/%s/alerts/%d", kind, at+1), "html instances")
 	}
 	return alerts
 }
 
-func (r *Repo) codeAlertsJSON() []object {
-	return r.numbered("code-scanning", each(r.codeAlerts, func(a CodeAlert) object {
+func (c *call) codeAlertsJSON() []object {
+	return c.numbered("code-scanning", each(c.repo.codeAlerts, func(a CodeAlert) object {
 		return fill(object{
 			"rule": object{"id": a.Rule, "severity": a.Severity},
 			"tool": object{"name": "CodeQL"},
@@ -51,16 +52,15 @@ func (r *Repo) codeAlertsJSON() []object {
 	}))
 }
 
-func (r *Repo) secretAlertsJSON() []object {
-	return r.numbered("secret-scanning", each(r.secretAlerts, func(a SecretAlert) object {
+func (c *call) secretAlertsJSON() []object {
+	return c.numbered("secret-scanning", each(c.repo.secretAlerts, func(a SecretAlert) object {
 		return object{"secret_type": a.Type, "secret": a.Secret}
 	}))
 }
 
 func (c *call) alerts(all []object) reply {
-	return ok(
-		pageOf(c, filter(all, func(alert object) bool { return alert["state"] == cmp.Or(c.query("state"), "open") })),
-	)
+	inState := func(alert object) bool { return alert["state"] == cmp.Or(c.query("state"), "open") }
+	return ok(pageOf(c, filter(all, inState)))
 }
 
 func (c *call) alert(all []object) reply {
@@ -70,10 +70,10 @@ func (c *call) alert(all []object) reply {
 	return notFound
 }
 
-func listCodeAlerts(c *call) reply { return c.alerts(c.repo.codeAlertsJSON()) }
+func listCodeAlerts(c *call) reply { return c.alerts(c.codeAlertsJSON()) }
 
-func getCodeAlert(c *call) reply { return c.alert(c.repo.codeAlertsJSON()) }
+func getCodeAlert(c *call) reply { return c.alert(c.codeAlertsJSON()) }
 
-func listSecretAlerts(c *call) reply { return c.alerts(c.repo.secretAlertsJSON()) }
+func listSecretAlerts(c *call) reply { return c.alerts(c.secretAlertsJSON()) }
 
-func getSecretAlert(c *call) reply { return c.alert(c.repo.secretAlertsJSON()) }
+func getSecretAlert(c *call) reply { return c.alert(c.secretAlertsJSON()) }

@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// call is an authenticated API request, with the things that its path names. Its handler holds the lock.
+// call is an authenticated API request, with the repository and the issue that its path names. Its handler runs with
+// the server's lock held.
 type call struct {
 	*http.Request
 	caller
@@ -22,7 +23,7 @@ type call struct {
 	header http.Header
 }
 
-// input has the fields of every request body. A pointer or slice is nil when its field was left out.
+// input has the fields of all request bodies together. A pointer or slice is nil if the request left its field out.
 type input struct {
 	Title, Body, State *string
 	StateReason        string `json:"state_reason"`
@@ -172,8 +173,8 @@ func (c *call) may(permission Permission) bool { return c.accessTo(c.repo) >= pe
 
 func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 
-// names reports whether a path value is the ID.
-func (c *call) names(name string, id int64) bool {
+// pathHasID reports whether the named path value is id.
+func (c *call) pathHasID(name string, id int64) bool {
 	return c.PathValue(name) == strconv.FormatInt(id, 10)
 }
 

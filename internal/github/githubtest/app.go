@@ -23,7 +23,7 @@ type AppConfig struct {
 	CallbackURLs []string
 }
 
-// UsualPermissions returns those of a coding agent's App, as a map that the caller may change.
+// UsualPermissions returns the permissions that a coding agent's App needs. The caller may change the map.
 func UsualPermissions() map[string]string {
 	return map[string]string{
 		"contents": "write", "issues": "write", "pull_requests": "write", "actions": "write", "workflows": "write",
@@ -56,7 +56,7 @@ type installation struct {
 	suspended time.Time
 }
 
-// appKey is shared by all Apps of a process, as making one is slow.
+// appKey is shared by all Apps of a process, because generating a key is slow.
 var appKey = sync.OnceValue(func() *rsa.PrivateKey {
 	key, _ := rsa.GenerateKey(rand.Reader, 2048) // It fails only for a size that is too small.
 	return key
@@ -72,20 +72,19 @@ func (s *Server) AddApp(cfg AppConfig) *App {
 func (s *Server) addApp(cfg AppConfig) *App {
 	slug := cmp.Or(cfg.Slug, "handoff")
 	key := appKey()
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
 	a := &App{
 		ID:            s.nextID(),
 		Slug:          slug,
 		ClientID:      "Iv23" + rand.Text(),
 		ClientSecret:  rand.Text(),
 		WebhookSecret: rand.Text(),
-		PrivateKey: string(
-			pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-		),
-		Bot:       s.account(slug + "[bot]"),
-		server:    s,
-		key:       &key.PublicKey,
-		callbacks: cfg.CallbackURLs,
-		created:   s.now(),
+		PrivateKey:    string(keyPEM),
+		Bot:           s.account(slug + "[bot]"),
+		server:        s,
+		key:           &key.PublicKey,
+		callbacks:     cfg.CallbackURLs,
+		created:       s.now(),
 	}
 	if cfg.Permissions == nil {
 		cfg.Permissions = UsualPermissions()
@@ -95,7 +94,7 @@ func (s *Server) addApp(cfg AppConfig) *App {
 	return a
 }
 
-// withMetadata adds the permission that comes with any other.
+// withMetadata adds read access to metadata, which GitHub grants along with any other permission.
 func withMetadata(permissions map[string]string) map[string]string {
 	all := map[string]string{"metadata": "read"}
 	maps.Copy(all, permissions)
@@ -111,18 +110,19 @@ func (s *Server) Apps() []*App {
 
 func (s *Server) findApp(is func(*App) bool) *App { return cmp.Or(filter(s.apps, is)...) }
 
+// change runs apply with the server's lock held.
 func (a *App) change(apply func()) {
 	a.server.mu.Lock()
 	defer a.server.unlock()
 	apply()
 }
 
-// AddCallbackURL lets a sign-in return to one more address.
+// AddCallbackURL adds a URL that a sign-in may return to.
 func (a *App) AddCallbackURL(address string) {
 	a.change(func() { a.callbacks = append(a.callbacks, address) })
 }
 
-// SetPermissions changes what every installation grants. Earlier tokens gain nothing by it.
+// SetPermissions changes the permissions of every installation. Tokens that were issued earlier gain no new ones.
 func (a *App) SetPermissions(permissions map[string]string) {
 	a.change(func() {
 		a.permissions = withMetadata(permissions)
@@ -157,7 +157,8 @@ func (a *App) install(r *Repo) {
 	}
 }
 
-// Uninstall takes a repository away. With the last one, the installation and its tokens end.
+// Uninstall removes a repository from its installation. Removing the last one deletes the installation and invalidates
+// its tokens.
 func (a *App) Uninstall(r *Repo) {
 	a.change(func() {
 		in := a.installationOn(r)
@@ -174,7 +175,7 @@ func (a *App) Uninstall(r *Repo) {
 	})
 }
 
-// SetSuspended suspends every installation, or lifts that.
+// SetSuspended suspends or resumes every installation.
 func (a *App) SetSuspended(suspended bool) {
 	a.change(func() {
 		since := time.Time{}
@@ -199,7 +200,7 @@ func (in *installation) announce(event, action string) {
 }
 
 func (in *installation) json() object {
-	// GitHub's description wants an account to have the fields of an enterprise too.
+	// GitHub's OpenAPI description requires an account to have the fields of an enterprise too.
 	account := fill(fill(in.app.server.userJSON(in.owner.Login), in.owner.Login, "name slug"), nil,
 		"created_at updated_at")
 	o := object{

@@ -9,14 +9,15 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 )
 
-// caller is who sent a request: a user, an installation as its bot, or an App by its JWT.
+// caller is who sent a request: a user, an installation (whose user is the App's bot), or an App with its JWT.
 type caller struct {
 	user  User
 	token *installationToken
 	app   *App
 }
 
-// authenticate accepts a token as a bearer's, or as the password that git sends.
+// authenticate identifies the caller. The token may be a bearer token, or the password of basic authentication, as git
+// sends it.
 func (s *Server) authenticate(r *http.Request) (caller, bool) {
 	_, token, isBasic := r.BasicAuth()
 	if !isBasic {
@@ -69,7 +70,8 @@ func (s *Server) signerOf(token string) *App {
 	return app
 }
 
-// accessTo gives an installation all of a repository that it covers, less what its token's permissions withhold.
+// accessTo returns the caller's access to a repository. An installation has Admin on the repositories that its token
+// covers, and allows narrows that by the token's permissions.
 func (who caller) accessTo(r *Repo) Permission {
 	switch {
 	case r == nil || who.app != nil:
@@ -86,15 +88,13 @@ func (who caller) allows(name, level string) bool {
 	return who.token == nil || who.token.allows(name, level)
 }
 
-// appPermissions gives the permission that an installation needs below a repository. The first match counts.
+// appPermissions maps a part of a path below a repository to the permission that an installation needs for it. The
+// first match counts.
 var appPermissions = []struct{ part, name string }{
 	{"/protection", "administration"},
 	{"/actions/permissions", "administration"},
 	{"/actions/", "actions"},
-	{
-		"/installation/",
-		"metadata",
-	},
+	{"/installation/", "metadata"},
 	{"/rules/", "metadata"},
 	{"/collaborators/", "metadata"},
 	{"/check-runs", "checks"},
@@ -103,10 +103,7 @@ var appPermissions = []struct{ part, name string }{
 	{"/issues", "issues"},
 	{"/labels", "issues"},
 	{"/assignees", "issues"},
-	{
-		"/code-scanning",
-		"security_events",
-	},
+	{"/code-scanning", "security_events"},
 	{"/secret-scanning", "secret_scanning_alerts"},
 	{"/copilot", "copilot_agent_settings"},
 	{"/", "contents"},

@@ -19,13 +19,13 @@ type CheckRun struct {
 	Name string
 	// Conclusion is success, failure, skipped, cancelled and so on. Empty means still in progress.
 	Conclusion string
-	// AppID defaults to ActionsApp, whose runs alone have a job and a log.
+	// AppID defaults to ActionsApp. Only that app's runs have a job and a log.
 	AppID int64
 	// Log is served as it is. Empty means that it has expired.
 	Log                  string
 	Title, Summary, Text string
 	Annotations          []Annotation
-	// Artifacts names what its workflow run uploaded.
+	// Artifacts names the artifacts that its workflow run uploaded.
 	Artifacts []string
 }
 
@@ -38,6 +38,7 @@ type Annotation struct {
 
 type checkRun struct {
 	CheckRun
+	repo           *Repo
 	id, job        int64
 	sha, logSecret string
 	started, ended time.Time
@@ -45,7 +46,11 @@ type checkRun struct {
 	replaced bool
 }
 
+// checkRuns is a repository's check runs, oldest first.
+type checkRuns []*checkRun
+
 type workflow struct {
+	repo        *Repo
 	id          int64
 	path, state string
 }
@@ -65,7 +70,7 @@ func (r *Repo) FinishCheckRun(id int64, conclusion, log string) {
 		if run.id == id {
 			run.Conclusion = conclusion
 			run.Log = log
-			r.announceRun(run)
+			run.announce()
 		}
 	}
 }
@@ -74,11 +79,11 @@ func (r *Repo) FinishCheckRun(id int64, conclusion, log string) {
 func (r *Repo) CheckRuns(sha string) []CheckRun {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	return r.copyRuns(sha)
+	return r.runs.snapshotsOn(sha)
 }
 
-func (r *Repo) copyRuns(sha string) []CheckRun {
-	return each(r.runsOn(sha), func(run *checkRun) CheckRun { return run.CheckRun })
+func (runs checkRuns) snapshotsOn(sha string) []CheckRun {
+	return each(runs.on(sha), func(run *checkRun) CheckRun { return run.CheckRun })
 }
 
 // AddWorkflow lists a workflow, such as .github/workflows/ci.yml, as active or disabled_manually. It never runs.
@@ -89,17 +94,18 @@ func (r *Repo) AddWorkflow(path, state string) {
 }
 
 func (r *Repo) addWorkflow(path, state string) {
-	r.workflows = append(r.workflows, workflow{r.server.nextID(), path, state})
+	r.workflows = append(r.workflows, workflow{r, r.server.nextID(), path, state})
 }
 
-func (r *Repo) runsOn(sha string) []*checkRun {
-	return filter(r.runs, func(run *checkRun) bool { return run.sha == sha })
+func (runs checkRuns) on(sha string) []*checkRun {
+	return filter(runs, func(run *checkRun) bool { return run.sha == sha })
 }
 
 func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
 	report.AppID = cmp.Or(report.AppID, ActionsApp)
 	run := &checkRun{
 		CheckRun:  report,
+		repo:      r,
 		id:        r.server.nextID(),
 		job:       r.server.nextID(),
 		sha:       sha,
@@ -107,18 +113,19 @@ func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
 		started:   r.server.now(),
 	}
 	r.runs = append(r.runs, run)
-	r.announceRun(run)
+	run.announce()
 	return run
 }
 
-func (r *Repo) announceRun(run *checkRun) {
+func (run *checkRun) announce() {
+	r := run.repo
 	app := r.server.account(run.slug() + "[bot]")
 	if run.Conclusion == "" {
-		r.emit(app, "check_run", object{"action": "created", "check_run": r.runJSON(run)})
+		r.emit(app, "check_run", object{"action": "created", "check_run": run.json()})
 		return
 	}
 	run.ended = r.server.now()
-	r.emit(app, "check_run", object{"action": "completed", "check_run": r.runJSON(run)})
+	r.emit(app, "check_run", object{"action": "completed", "check_run": run.json()})
 }
 
 func (run *checkRun) status() string {
@@ -135,7 +142,8 @@ func (run *checkRun) slug() string {
 	return "app-" + strconv.FormatInt(run.AppID, 10)
 }
 
-func (r *Repo) runJSON(run *checkRun) object {
+func (run *checkRun) json() object {
+	r := run.repo
 	app := identified(run.AppID, object{
 		"slug": run.slug(), "name": run.slug(), "owner": r.server.userJSON(r.owner.Login),
 		"description": nil, "permissions": object{}, "events": []string{},
@@ -173,7 +181,7 @@ func (r *Repo) runJSON(run *checkRun) object {
 	}), fmt.Sprintf("%s/actions/runs/%d/job/%d", r.URL, run.id, run.job), "html_url details_url")
 }
 
-// atCommit answers for the commit that a path value names.
+// atCommit calls answer with the commit that the named path value refers to.
 func (c *call) atCommit(name string, answer func(sha string) reply) reply {
 	sha, err := c.repo.Head(c.PathValue(name))
 	if err != nil {
@@ -184,15 +192,15 @@ func (c *call) atCommit(name string, answer func(sha string) reply) reply {
 
 func listCheckRuns(c *call) reply {
 	return c.atCommit("ref", func(sha string) reply {
-		runs := filter(c.repo.runsOn(sha), func(run *checkRun) bool { return !run.replaced })
+		runs := filter(c.repo.runs.on(sha), func(run *checkRun) bool { return !run.replaced })
 		slices.Reverse(runs)
-		return ok(object{"total_count": len(runs), "check_runs": each(pageOf(c, runs), c.repo.runJSON)})
+		return ok(object{"total_count": len(runs), "check_runs": each(pageOf(c, runs), (*checkRun).json)})
 	})
 }
 
 func listAnnotations(c *call) reply {
 	for _, run := range c.repo.runs {
-		if c.names("check_run_id", run.id) {
+		if c.pathHasID("check_run_id", run.id) {
 			return ok(each(pageOf(c, run.Annotations), func(a Annotation) object {
 				return fill(object{
 					"path": a.Path, "start_line": a.Line, "end_line": a.Line, "message": a.Message,
@@ -205,7 +213,7 @@ func listAnnotations(c *call) reply {
 }
 
 func redirectToLog(c *call) reply {
-	run := c.repo.job(c.PathValue("job_id"))
+	run := c.repo.runs.job(c.PathValue("job_id"))
 	switch {
 	case run == nil || run.AppID != ActionsApp:
 		return notFound

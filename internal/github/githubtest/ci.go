@@ -8,30 +8,31 @@ import (
 	"strings"
 )
 
-// CI stands for a workflow with one job, which runs on every push to any branch.
+// CI simulates a workflow with one job, which runs on every push to any branch.
 type CI struct {
 	// Name is the name of its check run.
 	Name string
-	// Run judges a commit in the background. Its output becomes the job's log, and an error fails the job.
-	// The context ends when the server closes.
+	// Run tests a commit, in the background. Its output becomes the job's log, and an error fails the job. The context
+	// ends when the server closes.
 	Run func(ctx context.Context, push Push) (output string, err error)
 }
 
-// Push is a commit for CI to judge. Dir is a checkout of it, which lasts until Run returns.
+// Push is a commit for CI to test. Dir is a checkout of it, which lasts until Run returns.
 type Push struct{ Branch, SHA, Dir string }
 
-// Conclusion is an error with which CI.Run ends its job other than in failure: cancelled or timed_out, say.
+// Conclusion is an error that CI.Run returns to end its job with a conclusion other than failure, such as cancelled or
+// timed_out.
 type Conclusion string
 
 func (c Conclusion) Error() string { return "The job ended as " + string(c) + "." }
 
-// startCI returns the ID of the check run.
+// startCI starts CI on a commit, and returns the ID of its check run.
 func (r *Repo) startCI(branch, sha string) int64 {
 	ci := r.config.CI
 	id := r.addCheckRun(sha, CheckRun{Name: ci.Name}).id
 	r.server.background(func() {
 		var output string
-		err := r.inCheckout(sha, func(dir string) (err error) {
+		err := r.bare.inCheckout(sha, func(dir string) (err error) {
 			output, err = ci.Run(r.server.ctx, Push{Branch: branch, SHA: sha, Dir: dir})
 			return err
 		})
@@ -46,7 +47,8 @@ func (r *Repo) startCI(branch, sha string) int64 {
 	return id
 }
 
-// Reruns returns the IDs of the check runs that reruns began. One that is not CI's waits for FinishCheckRun.
+// Reruns returns the IDs of the check runs that reruns started. A run that does not belong to CI stays in progress
+// until FinishCheckRun is called.
 func (r *Repo) Reruns() []int64 {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
@@ -55,7 +57,7 @@ func (r *Repo) Reruns() []int64 {
 
 func rerunJob(c *call) reply {
 	r := c.repo
-	return c.ofRun(func(run *checkRun) reply {
+	return c.withRun(func(run *checkRun) reply {
 		switch {
 		case run.replaced:
 			return refuse(http.StatusForbidden, "Only jobs from the current attempt can be re-run")
@@ -71,11 +73,11 @@ func rerunJob(c *call) reply {
 	})
 }
 
-// ActionsLog dresses a step's output as an Actions job log, with timestamps, colour and clean-up.
-// Failure is nil for a job that passed.
+// ActionsLog formats a step's output as an Actions job log, with timestamps, colour and clean-up lines. failure is nil
+// for a job that passed.
 func ActionsLog(step, output string, failure error) string {
-	plain := "##[group]Run " + step + "\n\x1b[36;1m" + step + "\x1b[0m\n##[endgroup]\n" + strings.TrimRight(output,
-		"\n") + "\n"
+	plain := "##[group]Run " + step + "\n\x1b[36;1m" + step + "\x1b[0m\n##[endgroup]\n"
+	plain += strings.TrimRight(output, "\n") + "\n"
 	if failure != nil {
 		plain += "##[error]" + failure.Error() + "\n"
 	}

@@ -13,7 +13,7 @@ func (c *call) commentJSON(comment Comment) object {
 		"created_at": comment.Created, "updated_at": comment.Updated,
 		"url":       c.repo.apiURL("/issues/comments/%d", comment.ID),
 		"issue_url": c.repo.apiURL("/issues/%d", c.issue.number),
-		"html_url":  fmt.Sprintf("%s#issuecomment-%d", c.repo.pageURL(c.issue), comment.ID),
+		"html_url":  fmt.Sprintf("%s#issuecomment-%d", c.issue.pageURL(), comment.ID),
 	})
 }
 
@@ -22,7 +22,7 @@ func (c *call) announceComment(action string, comment Comment) object {
 	c.issue.updated = c.server.now()
 	rendered := c.commentJSON(comment)
 	c.repo.emit(c.user, "issue_comment",
-		object{"action": action, "issue": c.repo.issueJSON(c.issue), "comment": rendered})
+		object{"action": action, "issue": c.issue.json(), "comment": rendered})
 	return rendered
 }
 
@@ -50,12 +50,11 @@ func createComment(c *call) reply {
 	return created(c.announceComment("created", comment))
 }
 
-// atComment answers for the comment that the path names.
+// atComment finds the comment that the path names, sets c.issue to its issue, and calls answer with its index.
 func (c *call) atComment(answer func(at int) reply) reply {
+	isNamed := func(comment Comment) bool { return c.pathHasID("comment_id", comment.ID) }
 	for _, i := range c.repo.issues {
-		if at := slices.IndexFunc(
-			i.comments, func(comment Comment) bool { return c.names("comment_id", comment.ID) },
-		); at >= 0 {
+		if at := slices.IndexFunc(i.comments, isNamed); at >= 0 {
 			c.issue = i
 			return answer(at)
 		}

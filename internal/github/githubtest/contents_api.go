@@ -13,13 +13,13 @@ import (
 // largestContent is the size above which GitHub describes a file without its content.
 const largestContent = 1 << 20
 
-// Tag names a revision.
+// Tag creates a tag at a revision.
 func (r *Repo) Tag(name, revision string) error {
-	_, err := r.git("tag", "--", name, revision)
+	_, err := r.bare.run("tag", "--", name, revision)
 	return err
 }
 
-// eachOrBroken is each for a conversion that asks git.
+// eachOrBroken replies with the converted items, or with a 500 if a conversion fails.
 func eachOrBroken[T any](items []T, convert func(T) (object, error)) reply {
 	converted := make([]object, len(items))
 	for i, item := range items {
@@ -32,9 +32,10 @@ func eachOrBroken[T any](items []T, convert func(T) (object, error)) reply {
 	return ok(converted)
 }
 
-// entries describes what ls-tree lists for a path: the thing itself, or with a trailing slash what it holds.
-func (r *Repo) entries(sha, name string) []object {
-	lines, _ := r.gitList("ls-tree", "-z", "--long", sha, "--", "./"+name)
+// treeEntriesJSON describes the file or directory at a path. With a trailing slash, it describes the directory's
+// entries.
+func treeEntriesJSON(r *Repo, sha, name string) []object {
+	lines, _ := r.bare.list("ls-tree", "-z", "--long", sha, "--", "./"+name)
 	return each(lines, func(line string) object {
 		about, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(about)
@@ -60,12 +61,12 @@ func getContents(c *call) reply {
 	}
 	content, err := r.File(sha, name)
 	if err != nil {
-		if entries := r.entries(sha, name+"/"); len(entries) > 0 {
+		if entries := treeEntriesJSON(r, sha, name+"/"); len(entries) > 0 {
 			return ok(entries)
 		}
 		return notFound
 	}
-	file := r.entries(sha, name)[0]
+	file := treeEntriesJSON(r, sha, name)[0]
 	file["encoding"] = "base64"
 	file["content"] = base64.StdEncoding.EncodeToString([]byte(content)) + "\n"
 	if len(content) > largestContent {
@@ -75,13 +76,15 @@ func getContents(c *call) reply {
 	return ok(file)
 }
 
-// commits answers with a page of what rev-list selects.
+// commits replies with a page of the commits that git rev-list selects.
 func (c *call) commits(selection ...string) reply {
-	shas, err := c.repo.git(append([]string{"rev-list"}, selection...)...)
+	shas, err := c.repo.bare.run(append([]string{"rev-list"}, selection...)...)
 	if err != nil {
 		return notFound
 	}
-	return eachOrBroken(pageOf(c, strings.Fields(shas)), c.repo.commitJSON)
+	return eachOrBroken(pageOf(c, strings.Fields(shas)), func(sha string) (object, error) {
+		return commitJSON(c.repo, sha)
+	})
 }
 
 func listCommits(c *call) reply {
@@ -91,14 +94,13 @@ func listCommits(c *call) reply {
 			filters = append(filters, "--"+name+"="+c.query(name))
 		}
 	}
-	return c.commits(
-		append(filters, "--end-of-options", cmp.Or(c.query("sha"), "HEAD"), "--", cmp.Or(c.query("path"), "."))...,
-	)
+	filters = append(filters, "--end-of-options", cmp.Or(c.query("sha"), "HEAD"), "--", cmp.Or(c.query("path"), "."))
+	return c.commits(filters...)
 }
 
-// changes describes the files in the output of a git command that prints a diff.
-func (r *Repo) changes(command ...string) ([]object, error) {
-	out, err := r.git(append(command, "--no-renames", "--no-prefix")...)
+// changedFilesJSON runs a git command that prints a diff, and describes the files in it.
+func changedFilesJSON(r *Repo, command ...string) ([]object, error) {
+	out, err := r.bare.run(append(command, "--no-renames", "--no-prefix")...)
 	return each(strings.Split("\n"+out, "\ndiff --git ")[1:], func(diff string) object {
 		names, _, _ := strings.Cut(diff, "\n")
 		header, hunks, isText := strings.Cut(diff, "\n@@")
@@ -122,9 +124,13 @@ func (r *Repo) changes(command ...string) ([]object, error) {
 
 func getCommit(c *call) reply {
 	return c.atCommit("ref", func(sha string) reply {
-		commit, inCommit := c.repo.commitJSON(sha)
-		files, inFiles := c.repo.changes("show", "--format=", "--first-parent", sha)
-		if err := cmp.Or(inCommit, inFiles); err != nil {
+		commit, err := commitJSON(c.repo, sha)
+		if err != nil {
+			return broken(err)
+		}
+		files, err := changedFilesJSON(c.repo, "show", "--format=", "--first-parent", sha)
+
+		if err != nil {
 			return broken(err)
 		}
 		commit["files"] = pageOf(c, files)
@@ -132,7 +138,7 @@ func getCommit(c *call) reply {
 	})
 }
 
-func (r *Repo) commitLink(sha string) object {
+func commitLink(r *Repo, sha string) object {
 	return object{"sha": sha, "url": r.apiURL("/commits/%s", sha)}
 }
 
@@ -140,24 +146,24 @@ func listBranches(c *call) reply {
 	r := c.repo
 	return ok(each(pageOf(c, slices.Sorted(maps.Keys(r.tips))), func(name string) object {
 		_, protected := r.protections[name]
-		return object{"name": name, "commit": r.commitLink(r.tips[name]), "protected": protected}
+		return object{"name": name, "commit": commitLink(r, r.tips[name]), "protected": protected}
 	}))
 }
 
 func listTags(c *call) reply {
-	names, err := c.repo.git("tag", "--list")
+	names, err := c.repo.bare.run("tag", "--list")
 	if err != nil {
 		return broken(err)
 	}
 	return eachOrBroken(pageOf(c, strings.Fields(names)), func(name string) (object, error) {
 		sha, err := c.repo.Head("refs/tags/" + name)
-		return fill(object{"name": name, "node_id": name, "commit": c.repo.commitLink(sha)}, c.repo.URL,
+		return fill(object{"name": name, "node_id": name, "commit": commitLink(c.repo, sha)}, c.repo.URL,
 			"zipball_url tarball_url"), err
 	})
 }
 
 func listPullFiles(c *call) reply {
-	files, err := c.repo.changes("diff", c.issue.pull.baseSHA+"..."+c.issue.pull.headSHA)
+	files, err := changedFilesJSON(c.repo, "diff", c.issue.pull.baseSHA+"..."+c.issue.pull.headSHA)
 	if err != nil {
 		return broken(err)
 	}

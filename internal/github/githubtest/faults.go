@@ -12,25 +12,26 @@ import (
 // Always is the Fault.Times of a fault that lasts until ClearFaults.
 const Always = -1
 
-// Fault disturbs requests to the API, to git or for a log.
+// Fault makes requests fail or wait. It applies to the API, to git and to log downloads.
 type Fault struct {
-	// Method, and the end of the path, select requests: "POST" and "/pulls", say. Empty matches all.
+	// Method and Path select the requests, such as "POST" and "/pulls". Path matches the end of a request's path. An
+	// empty field matches all.
 	Method, Path string
-	// Skip lets that many matching requests through first. Times is how many to disturb; zero means one.
+	// Skip lets that many matching requests through first. Times is how many requests get the fault; zero means one.
 	Skip, Times int
-	// After lets the request take effect first, as when an answer is lost on its way back.
+	// After lets the request take effect first, as when a response is lost on its way back.
 	After bool
-	// Do runs at the moment of the fault, to stage a race or hold the request. It may call the stand-in.
+	// Do runs when the fault happens, to set up a race or to delay the request. It may call the stand-in.
 	Do func()
-	// Status replaces the answer, and Drop cuts the connection. With neither, the request goes on.
+	// Status replaces the response, and Drop cuts the connection. With neither, the request proceeds.
 	Status int
 	Drop   bool
-	// Message defaults to GitHub's usual words for Status. Header can carry Retry-After or X-RateLimit-*.
+	// Message defaults to GitHub's usual message for Status. Header can carry Retry-After or X-RateLimit-*.
 	Message string
 	Header  http.Header
 }
 
-// Inject adds a fault. A request meets the first that matches it.
+// Inject adds a fault. A request gets the first fault that matches it.
 func (s *Server) Inject(f Fault) {
 	s.mu.Lock()
 	defer s.unlock()
@@ -38,7 +39,7 @@ func (s *Server) Inject(f Fault) {
 	s.faults = append(s.faults, &f)
 }
 
-// ClearFaults removes all faults, and returns how many of them were not yet spent.
+// ClearFaults removes all faults, and returns how many of them had not been used up.
 func (s *Server) ClearFaults() int {
 	s.mu.Lock()
 	defer s.unlock()
@@ -47,7 +48,7 @@ func (s *Server) ClearFaults() int {
 	return unspent
 }
 
-// admit records a request and returns its fault, which is the zero one for most.
+// admit records a request and returns its fault, or the zero Fault.
 func (s *Server) admit(r *http.Request) Fault {
 	s.mu.Lock()
 	defer s.unlock()
@@ -96,9 +97,10 @@ func (s *Server) withFaults(next http.HandlerFunc) http.HandlerFunc {
 }
 
 var usualMessages = map[int]string{
-	http.StatusUnauthorized:        "Bad credentials",
-	http.StatusForbidden:           "Resource not accessible by personal access token",
-	http.StatusTooManyRequests:     "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+	http.StatusUnauthorized: "Bad credentials",
+	http.StatusForbidden:    "Resource not accessible by personal access token",
+	http.StatusTooManyRequests: "You have exceeded a secondary rate limit. Please wait a few minutes before you " +
+		"try again.",
 	http.StatusInternalServerError: "Server Error",
 }
 

@@ -82,7 +82,7 @@ func TestRejectedPushesUseGitHubsWords(t *testing.T) {
 		require.Error(t, err, tc.want)
 		assert.Regexp(t, tc.want, err.Error())
 	}
-	_, err := repo.git("ls-remote", repo.GitURL(User{Token: "revoked"}))
+	_, err := repo.bare.run("ls-remote", repo.GitURL(User{Token: "revoked"}))
 	require.ErrorContains(t, err, "Authentication failed")
 	assert.Equal(t, []string{"main"}, repo.Branches())
 	assert.Equal(t, before, must(repo.Head("main")))
@@ -162,7 +162,7 @@ func TestPagesOpenAndEscape(t *testing.T) {
 	issue := must(repo.OpenIssue(server.AddUser("reader"), markup, markup))
 	pull := openPull(t, repo, "topic", markup, markup)
 	repo.AddCheckRun(must(repo.Head("topic")), CheckRun{Name: "test", Log: markup})
-	for _, address := range []string{repo.URL, repo.Issue(issue).URL, repo.Issue(pull).URL, repo.runJSON(repo.runs[0])["html_url"].(string)} {
+	for _, address := range []string{repo.URL, repo.Issue(issue).URL, repo.Issue(pull).URL, repo.runs[0].json()["html_url"].(string)} {
 		resp, err := http.Get(address)
 		require.NoError(t, err)
 		page := string(must(io.ReadAll(resp.Body)))

@@ -1,11 +1,9 @@
 package githubtest
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"regexp"
 )
@@ -23,22 +21,27 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	body, err := io.ReadAll(req.Body)
-	if err == nil && endpoint == receivePack {
-		err = repo.receive(w, req, who, body)
-	} else if err == nil {
-		repo.backend(w, req, who.user, endpoint, body)
-	}
 	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	if endpoint != receivePack {
+		repo.bare.backend(w, req, who.user, endpoint, body)
+		return
+	}
+	if err := repo.receive(w, req, who, body); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 	}
 }
 
-// authorizeGit returns no repository once it has refused the request.
+// authorizeGit returns the repository and the caller. If it refuses the request, it writes the response and returns
+// nil.
 func (s *Server) authorizeGit(w http.ResponseWriter, req *http.Request, name string, pushing bool) (*Repo, caller) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	repo := s.repo(name)
-	switch who, known := s.authenticate(req); {
+	who, known := s.authenticate(req)
+	switch {
 	case !known:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.",
@@ -58,7 +61,8 @@ func (s *Server) authorizeGit(w http.ResponseWriter, req *http.Request, name str
 	return nil, caller{}
 }
 
-// receive holds back its answer until the push has had its effects, so a pusher sees them at once.
+// receive handles a push. It responds only after pull requests and CI have been updated, so that the pusher sees those
+// effects at once.
 func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body []byte) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
@@ -66,9 +70,9 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body
 	for _, update := range push.updates {
 		r.pushed = append(r.pushed, update.ref)
 	}
-	rejected, err := r.judge(push)
+	rejected, err := push.judge(r)
 	if err == nil && rejected == nil && !by.allows("workflows", "write") {
-		rejected, err = r.judgeWorkflows(push)
+		rejected, err = push.judgeWorkflows(r)
 	}
 	if err != nil {
 		return err
@@ -78,26 +82,10 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body
 		return nil
 	}
 	held := httptest.NewRecorder()
-	r.backend(held, req, by.user, receivePack, body)
-	if err := r.noticePush(by.user); err != nil {
+	r.bare.backend(held, req, by.user, receivePack, body)
+	if err := r.afterPush(by.user); err != nil {
 		return err
 	}
 	replay(w, held)
 	return nil
-}
-
-// backend gives git a body of known length: CGI cannot take the chunked one of a big push.
-func (r *Repo) backend(w http.ResponseWriter, req *http.Request, by User, endpoint string, body []byte) {
-	req = req.Clone(req.Context())
-	req.URL.Path = "/" + endpoint
-	req.Body = io.NopCloser(bytes.NewReader(body))
-	req.ContentLength = int64(len(body))
-	req.TransferEncoding = nil
-	(&cgi.Handler{
-		Path:   r.server.gitPath,
-		Args:   []string{"http-backend"},
-		Dir:    r.Dir,
-		Env:    append([]string{"GIT_PROJECT_ROOT=" + r.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + by.Login}, gitEnv...),
-		Stderr: io.Discard,
-	}).ServeHTTP(w, req)
 }

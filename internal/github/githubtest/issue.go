@@ -34,8 +34,9 @@ type Reaction struct {
 	Created         time.Time
 }
 
-// issue is also the part that a pull request shares with issues, their numbering included.
+// issue is an issue, or a pull request if pull is set. As on GitHub, the two share one sequence of numbers.
 type issue struct {
+	repo                             *Repo
 	id                               int64
 	number                           int
 	title, body, author, stateReason string
@@ -46,8 +47,8 @@ type issue struct {
 	reactions                        []Reaction
 	events                           []object
 	pull                             *pull
-	parent                           *placedIssue
-	children                         []placedIssue
+	parent                           *issue
+	children                         []*issue
 }
 
 func (i *issue) open() bool { return i.closed.IsZero() }
@@ -63,7 +64,7 @@ func (i *issue) state() string {
 func (r *Repo) Issues() []Issue {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	return each(filter(r.issues, func(i *issue) bool { return i.pull == nil }), r.copyIssue)
+	return each(filter(r.issues, func(i *issue) bool { return i.pull == nil }), (*issue).snapshot)
 }
 
 // Issue returns the issue or pull request with that number, or the zero Issue.
@@ -71,14 +72,14 @@ func (r *Repo) Issue(number int) Issue {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
 	if i := r.issue(strconv.Itoa(number)); i != nil {
-		return r.copyIssue(i)
+		return i.snapshot()
 	}
 	return Issue{}
 }
 
-func (r *Repo) copyIssue(i *issue) Issue {
+func (i *issue) snapshot() Issue {
 	return Issue{
-		Number: i.number, Title: i.title, Body: i.body, Author: i.author, URL: r.pageURL(i),
+		Number: i.number, Title: i.title, Body: i.body, Author: i.author, URL: i.pageURL(),
 		Open: i.open(), StateReason: i.stateReason, Labels: labelNames(i.labels),
 		Assignees: slices.Clone(i.assignees), Comments: slices.Clone(i.comments), Reactions: slices.Clone(i.reactions),
 	}
@@ -91,16 +92,16 @@ func (r *Repo) issue(number string) *issue {
 	return nil
 }
 
-func (r *Repo) pageURL(i *issue) string {
+func (i *issue) pageURL() string {
 	if i.pull != nil {
-		return fmt.Sprintf("%s/pull/%d", r.URL, i.number)
+		return fmt.Sprintf("%s/pull/%d", i.repo.URL, i.number)
 	}
-	return fmt.Sprintf("%s/issues/%d", r.URL, i.number)
+	return fmt.Sprintf("%s/issues/%d", i.repo.URL, i.number)
 }
 
 func (r *Repo) addIssue(by User, title, body string, p *pull) *issue {
 	i := &issue{
-		id: r.server.nextID(), number: len(r.issues) + 1, title: title, body: body, author: by.Login,
+		repo: r, id: r.server.nextID(), number: len(r.issues) + 1, title: title, body: body, author: by.Login,
 		created: r.server.now(), updated: r.server.now(), pull: p,
 	}
 	r.issues = append(r.issues, i)
@@ -108,43 +109,44 @@ func (r *Repo) addIssue(by User, title, body string, p *pull) *issue {
 }
 
 // announce records that an issue or pull request changed, and sends its webhook.
-func (r *Repo) announce(by User, i *issue, action string, payload object) {
-	i.updated = r.server.now()
+func (i *issue) announce(by User, action string, payload object) {
+	i.updated = i.repo.server.now()
 	payload["action"] = action
 	if i.pull != nil {
 		payload["number"] = i.number
-		payload["pull_request"] = r.pullJSON(i)
-		r.emit(by, "pull_request", payload)
+		payload["pull_request"] = i.pullJSON()
+		i.repo.emit(by, "pull_request", payload)
 		return
 	}
-	payload["issue"] = r.issueJSON(i)
-	r.emit(by, "issues", payload)
+	payload["issue"] = i.json()
+	i.repo.emit(by, "issues", payload)
 }
 
-func (r *Repo) setOpen(by User, i *issue, open bool, reason string) {
+func (i *issue) setOpen(by User, open bool, reason string) {
 	if open == i.open() {
 		return
 	}
 	action := "closed"
-	i.closed = r.server.now()
+	i.closed = i.repo.server.now()
 	i.stateReason = reason
 	if open {
 		action = "reopened"
 		i.closed = time.Time{}
 		i.stateReason = "reopened"
 	}
-	r.addEvent(i, action, object{"actor": r.server.userJSON(by.Login)})
-	r.announce(by, i, action, object{})
+	i.addEvent(action, object{"actor": i.repo.server.userJSON(by.Login)})
+	i.announce(by, action, object{})
 }
 
-// setAssignees ignores, as GitHub does, those who have no access.
-func (r *Repo) setAssignees(by User, i *issue, logins []string) {
+// setAssignees replaces the assignees. Like GitHub, it ignores logins without access.
+func (i *issue) setAssignees(by User, logins []string) {
+	r := i.repo
 	logins = each(filter(logins, r.assignable), func(login string) string { return r.server.account(login).Login })
 	changed := func(action, login string) {
 		assignee := r.server.userJSON(login)
-		// GitHub's listing for one issue gives the assignee as the actor.
-		r.addEvent(i, action, object{"actor": assignee, "assignee": assignee, "assigner": r.server.userJSON(by.Login)})
-		r.announce(by, i, action, object{"assignee": assignee})
+		// GitHub's listing of one issue's events gives the assignee as the actor.
+		i.addEvent(action, object{"actor": assignee, "assignee": assignee, "assigner": r.server.userJSON(by.Login)})
+		i.announce(by, action, object{"assignee": assignee})
 	}
 	for _, login := range i.assignees {
 		if !slices.Contains(logins, login) {
@@ -162,11 +164,11 @@ func (r *Repo) setAssignees(by User, i *issue, logins []string) {
 
 func (r *Repo) assignable(login string) bool { return r.permission(login) > None }
 
-func (r *Repo) setLabels(by User, i *issue, names []string) {
+func (i *issue) setLabels(by User, names []string) {
 	changed := func(action string, l label) {
-		r.addEvent(i, action,
-			object{"actor": r.server.userJSON(by.Login), "label": object{"name": l.name, "color": l.color}})
-		r.announce(by, i, action, object{"label": r.labelJSON(l)})
+		actor := i.repo.server.userJSON(by.Login)
+		i.addEvent(action, object{"actor": actor, "label": object{"name": l.name, "color": l.color}})
+		i.announce(by, action, object{"label": l.json()})
 	}
 	for _, l := range i.labels {
 		if !containsFold(names, l.name) {
@@ -175,9 +177,9 @@ func (r *Repo) setLabels(by User, i *issue, names []string) {
 		}
 	}
 	for _, name := range names {
-		l, exists := r.findLabel(name)
+		l, exists := i.repo.findLabel(name)
 		if !exists {
-			l = r.addLabel(name, "ededed")
+			l = i.repo.addLabel(name, "ededed")
 		}
 		if !slices.Contains(i.labels, l) {
 			i.labels = append(i.labels, l)
@@ -186,25 +188,25 @@ func (r *Repo) setLabels(by User, i *issue, names []string) {
 	}
 }
 
-func (r *Repo) addEvent(i *issue, kind string, event object) {
-	id := r.server.nextID()
+func (i *issue) addEvent(kind string, event object) {
+	id := i.repo.server.nextID()
 	event["event"] = kind
-	event["created_at"] = r.server.now()
-	event["url"] = r.apiURL("/issues/events/%d", id)
+	event["created_at"] = i.repo.server.now()
+	event["url"] = i.repo.apiURL("/issues/events/%d", id)
 	i.events = append(i.events, identified(id, fill(event, nil, "commit_id commit_url performed_via_github_app")))
 }
 
 // sharedJSON has the fields that issues and pull requests have in common.
-func (r *Repo) sharedJSON(i *issue) object {
-	assignees := each(i.assignees, r.server.userJSON)
+func (i *issue) sharedJSON() object {
+	assignees := each(i.assignees, i.repo.server.userJSON)
 	shared := object{
 		"number":             i.number,
 		"title":              i.title,
 		"body":               orNull(i.body),
 		"state":              i.state(),
-		"html_url":           r.pageURL(i),
-		"user":               r.server.userJSON(i.author),
-		"labels":             each(i.labels, r.labelJSON),
+		"html_url":           i.pageURL(),
+		"user":               i.repo.server.userJSON(i.author),
+		"labels":             each(i.labels, label.json),
 		"assignee":           nil,
 		"assignees":          assignees,
 		"created_at":         i.created,
@@ -221,12 +223,13 @@ func (r *Repo) sharedJSON(i *issue) object {
 	return shared
 }
 
-func (r *Repo) issueJSON(i *issue) object {
-	o := withLinks(identified(i.id, r.sharedJSON(i)), r.apiURL("/issues/%d", i.number), "comments events labels")
-	o["repository_url"] = r.apiURL("")
+func (i *issue) json() object {
+	o := withLinks(identified(i.id, i.sharedJSON()), i.repo.apiURL("/issues/%d", i.number), "comments events labels")
+	o["repository_url"] = i.repo.apiURL("")
 	o["state_reason"] = orNull(i.stateReason)
 	if i.pull != nil {
-		o["pull_request"] = withLinks(object{"html_url": r.pageURL(i)}, r.apiURL("/pulls/%d", i.number), "diff patch")
+		pullURL := i.repo.apiURL("/pulls/%d", i.number)
+		o["pull_request"] = withLinks(object{"html_url": i.pageURL()}, pullURL, "diff patch")
 	}
 	return o
 }

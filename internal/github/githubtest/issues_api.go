@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// listed returns the issues and pull requests that the request's state and keep select, in its order.
+// listed returns a page of the issues and pull requests that match the request's state and keep, in the requested
+// order.
 func (c *call) listed(keep func(*issue) bool) []*issue {
 	state := cmp.Or(c.query("state"), "open")
 	found := filter(c.repo.issues, func(i *issue) bool { return (state == "all" || state == i.state()) && keep(i) })
@@ -32,14 +33,14 @@ func listIssues(c *call) reply {
 	return ok(each(c.listed(func(i *issue) bool {
 		return !i.updated.Before(since) && hasAll([]string{i.author}, "creator") &&
 			hasAll(i.assignees, "assignee") && hasAll(labelNames(i.labels), "labels")
-	}), c.repo.issueJSON))
+	}), (*issue).json))
 }
 
 func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-func getIssue(c *call) reply { return ok(c.repo.issueJSON(c.issue)) }
+func getIssue(c *call) reply { return ok(c.issue.json()) }
 
 func listEvents(c *call) reply { return ok(pageOf(c, c.issue.events)) }
 
@@ -72,22 +73,22 @@ func createIssue(c *call) reply {
 		return failure
 	}
 	c.issue = c.repo.addIssue(c.user, *c.input.Title, text(c.input.Body), nil)
-	c.repo.announce(c.user, c.issue, "opened", object{})
+	c.issue.announce(c.user, "opened", object{})
 	c.triage()
-	return created(c.repo.issueJSON(c.issue))
+	return created(c.issue.json())
 }
 
-// triage sets labels and assignees. GitHub silently drops those of a user who cannot push.
+// triage sets labels and assignees. Like GitHub, it silently ignores them if the caller cannot push.
 func (c *call) triage() {
 	if c.input.Labels != nil && c.may(Write) {
-		c.repo.setLabels(c.user, c.issue, c.input.Labels)
+		c.issue.setLabels(c.user, c.input.Labels)
 	}
 	if c.input.Assignees != nil && c.may(Write) {
-		c.repo.setAssignees(c.user, c.issue, c.input.Assignees)
+		c.issue.setAssignees(c.user, c.input.Assignees)
 	}
 }
 
-func editIssue(c *call) reply { return c.edit("Issue", c.repo.issueJSON) }
+func editIssue(c *call) reply { return c.edit("Issue", (*issue).json) }
 
 func (c *call) edit(resource string, render func(*issue) object) reply {
 	i := c.issue
@@ -104,10 +105,10 @@ func (c *call) edit(resource string, render func(*issue) object) reply {
 	if in.Title != nil || in.Body != nil {
 		i.title = *cmp.Or(in.Title, &i.title)
 		i.body = *cmp.Or(in.Body, &i.body)
-		c.repo.announce(c.user, i, "edited", object{})
+		i.announce(c.user, "edited", object{})
 	}
 	if in.State != nil {
-		c.repo.setOpen(c.user, i, *in.State == "open", cmp.Or(in.StateReason, "completed"))
+		i.setOpen(c.user, *in.State == "open", cmp.Or(in.StateReason, "completed"))
 	}
 	c.triage()
 	return ok(render(i))
@@ -115,13 +116,13 @@ func (c *call) edit(resource string, render func(*issue) object) reply {
 
 func addAssignees(c *call) reply {
 	if c.may(Write) {
-		c.repo.setAssignees(c.user, c.issue, slices.Concat(c.issue.assignees, c.input.Assignees))
+		c.issue.setAssignees(c.user, slices.Concat(c.issue.assignees, c.input.Assignees))
 	}
-	return created(c.repo.issueJSON(c.issue))
+	return created(c.issue.json())
 }
 
 func removeAssignees(c *call) reply {
 	staying := filter(c.issue.assignees, func(login string) bool { return !containsFold(c.input.Assignees, login) })
-	c.repo.setAssignees(c.user, c.issue, staying)
+	c.issue.setAssignees(c.user, staying)
 	return getIssue(c)
 }

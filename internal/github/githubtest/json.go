@@ -25,12 +25,14 @@ func withLinks(o object, self, names string) object {
 	return o
 }
 
+// identified gives o an id and a node_id.
 func identified(id int64, o object) object {
 	o["id"] = id
 	o["node_id"] = fmt.Sprintf("N_%d", id)
 	return o
 }
 
+// orNull returns nil, which encodes as null, in place of a zero value.
 func orNull[T comparable](value T) any {
 	var zero T
 	if value == zero {
@@ -39,7 +41,7 @@ func orNull[T comparable](value T) any {
 	return value
 }
 
-// each never returns nil, which JSON would show as null.
+// each converts every item. It never returns nil, which would encode as null.
 func each[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {

@@ -21,7 +21,7 @@ type manifest struct {
 	Permissions map[string]string `json:"default_permissions"`
 }
 
-// eventPermissions is what an App must be able to read to subscribe to an event.
+// eventPermissions maps each event to the permission that an App needs in order to subscribe to it.
 var eventPermissions = map[string]string{
 	"issues":                      "issues",
 	"issue_comment":               "issues",
@@ -53,7 +53,7 @@ func (s *Server) manifestProblem(m manifest) string {
 	return ""
 }
 
-// newAppPage asks for a click, and then registers the App, whose webhook replaces that of SetWebhook.
+// newAppPage asks for confirmation, and then registers the App. The App's webhook replaces the one from SetWebhook.
 func (s *Server) newAppPage(w http.ResponseWriter, req *http.Request) {
 	var m manifest
 	problem := "The manifest is not JSON"
@@ -68,9 +68,8 @@ func (s *Server) newAppPage(w http.ResponseWriter, req *http.Request) {
 		prompt{Title: "Create " + m.Name, Manifest: req.PostFormValue("manifest"), Choices: []string{createApp}}.show(w)
 		return
 	}
-	app := s.addApp(
-		AppConfig{Slug: slugOf(m.Name), Permissions: withMetadata(m.Permissions), CallbackURLs: m.CallbackURLs},
-	)
+	cfg := AppConfig{Slug: slugOf(m.Name), Permissions: withMetadata(m.Permissions), CallbackURLs: m.CallbackURLs}
+	app := s.addApp(cfg)
 	app.events = m.Events
 	if m.Hook == nil {
 		app.WebhookSecret = ""
@@ -86,7 +85,8 @@ func (s *Server) newAppPage(w http.ResponseWriter, req *http.Request) {
 
 const createApp = "Create GitHub App"
 
-// SubmitManifest posts a manifest to a form's action and confirms it. It returns where the browser goes next.
+// SubmitManifest posts a manifest to a form's action and confirms it. It returns the URL that the browser is redirected
+// to.
 func (s *Server) SubmitManifest(action string, manifest []byte) (string, error) {
 	return s.click(action, url.Values{"manifest": {string(manifest)}, choiceField: {createApp}})
 }
@@ -105,7 +105,7 @@ func convertManifest(c *call) reply {
 	return created(fill(fill(o, app.created, "created_at updated_at"), app.pageURL(), "html_url external_url"))
 }
 
-// installPage has a button for each repository that lacks the App.
+// installPage shows a button for each repository on which the App is not installed.
 func (s *Server) installPage(w http.ResponseWriter, req *http.Request) {
 	app := s.findApp(func(a *App) bool { return a.Slug == req.PathValue("slug") })
 	if app == nil {

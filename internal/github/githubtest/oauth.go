@@ -18,12 +18,12 @@ type authorization struct {
 	app                 *App
 	user                User
 	redirect, challenge string
-	// refresh renews a token, once, even after it has expired.
+	// refresh is the refresh token. It works once, even after the access token has expired.
 	refresh string
 	expired bool
 }
 
-// authorizePage has a button for each person, in place of a password.
+// authorizePage shows a button for each person, and asks for no password.
 func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
 	query := req.URL.Query()
 	app := s.findApp(func(a *App) bool { return a.ClientID == query.Get("client_id") })
@@ -50,12 +50,12 @@ func (s *Server) authorizePage(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-// Authorize opens a sign-in address as a person and consents. It returns where the browser goes next.
+// Authorize opens a sign-in URL as a person and consents. It returns the URL that the browser is redirected to.
 func (s *Server) Authorize(as User, authorizeURL string) (string, error) {
 	return s.click(authorizeURL, url.Values{choiceField: {as.Login}})
 }
 
-// RevokeAuthorization ends the tokens that a person gave the App.
+// RevokeAuthorization invalidates the tokens that a person gave the App.
 func (a *App) RevokeAuthorization(by User) {
 	a.change(func() {
 		maps.DeleteFunc(a.server.userTokens,
@@ -64,7 +64,7 @@ func (a *App) RevokeAuthorization(by User) {
 	})
 }
 
-// ExpireUserTokens ends people's tokens now, but not their refresh tokens.
+// ExpireUserTokens makes people's access tokens expire now. Their refresh tokens stay valid.
 func (s *Server) ExpireUserTokens() {
 	s.mu.Lock()
 	defer s.unlock()
@@ -74,7 +74,8 @@ func (s *Server) ExpireUserTokens() {
 	}
 }
 
-// exchangeCode answers 200 even when it refuses, and as a form unless it is asked for JSON.
+// exchangeCode is the OAuth token endpoint. Like GitHub, it responds 200 even when it refuses, and sends a form unless
+// it is asked for JSON.
 func (s *Server) exchangeCode(w http.ResponseWriter, req *http.Request) {
 	answer := s.redeem(req)
 	if strings.Contains(req.Header.Get("Accept"), "application/json") {

@@ -15,7 +15,7 @@ var pageSource string
 
 var pageTemplate = template.Must(template.New("page").Parse(pageSource))
 
-// page is what an html_url shows. Pages need no sign-in, so that a demo's links open.
+// page is the data of the web page at an html_url. Pages need no sign-in, so that the demo's links open.
 type page struct {
 	Repo     *Repo
 	Branches []string
@@ -61,7 +61,7 @@ func (s *Server) showPage(build func(*http.Request, *Repo) *page) http.HandlerFu
 }
 
 func repoPage(_ *http.Request, r *Repo) *page {
-	return &page{Repo: r, Branches: slices.Sorted(maps.Keys(r.tips)), Items: each(r.issues, r.copyIssue)}
+	return &page{Repo: r, Branches: slices.Sorted(maps.Keys(r.tips)), Items: each(r.issues, (*issue).snapshot)}
 }
 
 func issuePage(req *http.Request, r *Repo) *page {
@@ -69,12 +69,12 @@ func issuePage(req *http.Request, r *Repo) *page {
 	if i == nil {
 		return nil
 	}
-	shown := &page{Repo: r, Issue: new(r.copyIssue(i))}
+	shown := &page{Repo: r, Issue: new(i.snapshot())}
 	if p := i.pull; p != nil {
-		shown.Pull = new(r.copyPull(i))
-		shown.Runs = r.copyRuns(p.headSHA)
+		shown.Pull = new(i.pullSnapshot())
+		shown.Runs = r.runs.snapshotsOn(p.headSHA)
 		var err error
-		shown.Diff, err = r.git("diff", p.baseSHA+"..."+p.headSHA)
+		shown.Diff, err = r.bare.run("diff", p.baseSHA+"..."+p.headSHA)
 		if err != nil {
 			shown.Diff = err.Error()
 		}
@@ -83,14 +83,14 @@ func issuePage(req *http.Request, r *Repo) *page {
 }
 
 func jobPage(req *http.Request, r *Repo) *page {
-	if run := r.job(req.PathValue("job")); run != nil {
+	if run := r.runs.job(req.PathValue("job")); run != nil {
 		return &page{Repo: r, Runs: []CheckRun{run.CheckRun}}
 	}
 	return nil
 }
 
-func (r *Repo) job(id string) *checkRun {
-	for _, run := range r.runs {
+func (runs checkRuns) job(id string) *checkRun {
+	for _, run := range runs {
 		if strconv.FormatInt(run.job, 10) == id {
 			return run
 		}
@@ -98,9 +98,10 @@ func (r *Repo) job(id string) *checkRun {
 	return nil
 }
 
-// serveLog stands for the storage behind a log's redirect, which must never be sent a token.
+// serveLog plays the storage service that a log's URL redirects to. It refuses a request with a token, which a client
+// must never send there.
 func serveLog(w http.ResponseWriter, req *http.Request, r *Repo) {
-	run := r.job(req.PathValue("job"))
+	run := r.runs.job(req.PathValue("job"))
 	if run == nil || req.URL.Query().Get("sig") != run.logSecret || req.Header.Get("Authorization") != "" {
 		http.Error(w, "Server failed to authenticate the request.", http.StatusForbidden)
 		return

@@ -9,8 +9,9 @@ import (
 	"net/url"
 )
 
-// Call acts as a person: it sends body to a REST path below the repository, such as /issues/1, and
-// decodes the answer unless that is nil. It meets no injected fault, costs no quota, and is not listed by Requests.
+// Call makes an API request as a person. It sends body to a path below the repository, such as /issues/1, and decodes
+// the response into answer unless that is nil. Injected faults and rate limits do not apply to it, and Requests does
+// not list it.
 func (r *Repo) Call(by User, method, path string, body, answer any) error {
 	encoded, err := json.Marshal(body)
 	if err != nil {
@@ -39,12 +40,12 @@ func (r *Repo) OpenIssue(by User, title, body string) (int, error) {
 	return opened.Number, err
 }
 
-// Assign assigns an issue to login. As on GitHub, it silently does nothing if either lacks the access.
+// Assign assigns an issue to login. As on GitHub, it silently does nothing if either account lacks the access.
 func (r *Repo) Assign(by User, number int, login string) error {
 	return r.onIssue(by, http.MethodPost, number, "/assignees", object{"assignees": []string{login}})
 }
 
-// Unassign takes an issue away from login.
+// Unassign removes login from an issue's assignees.
 func (r *Repo) Unassign(by User, number int, login string) error {
 	return r.onIssue(by, http.MethodDelete, number, "/assignees", object{"assignees": []string{login}})
 }

@@ -21,7 +21,8 @@ func (p prompt) show(w http.ResponseWriter) {
 	_ = pageTemplate.ExecuteTemplate(w, "prompt", p)
 }
 
-// promptRoutes has a mux of its own, as its paths overlap those of repositories.
+// promptRoutes serves the pages with buttons, and passes other requests to rest. It needs its own mux, because its
+// paths overlap those of repositories.
 func (s *Server) promptRoutes(rest http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", rest)
@@ -33,7 +34,7 @@ func (s *Server) promptRoutes(rest http.Handler) http.Handler {
 		"POST /login/oauth/access_token":              s.exchangeCode,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
-			_ = req.ParseForm() // A form that cannot be read is an empty one.
+			_ = req.ParseForm() // A form that cannot be parsed is treated as empty.
 			s.mu.Lock()
 			defer s.unlock()
 			serve(w, req)
@@ -42,7 +43,7 @@ func (s *Server) promptRoutes(rest http.Handler) http.Handler {
 	return mux
 }
 
-// sendBack redirects to an App's address with a code, and the state that the request came with.
+// sendBack redirects to an App's URL with a code, and with the state from the request.
 func sendBack(w http.ResponseWriter, req *http.Request, address, code string) {
 	separator := "?"
 	if strings.Contains(address, "?") {

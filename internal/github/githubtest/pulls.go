@@ -14,7 +14,7 @@ type PullRequest struct {
 	Issue
 	Head, Base, HeadSHA     string
 	Draft, Merged, FromFork bool
-	// Reviewers, and Teams by slug, have been asked for a review and have not given it.
+	// Reviewers (logins) and Teams (slugs) have been asked for a review and have not given it yet.
 	Reviewers, Teams []string
 	ReviewComments   []ReviewComment
 	Reviews          []GivenReview
@@ -30,7 +30,7 @@ type pull struct {
 	comments                     []ReviewComment
 	reviewers, teams             []string
 	fork                         *fork
-	// tried names the commits whose merge gave mergeable.
+	// tried is the base and head commits for which mergeable was computed.
 	tried     string
 	mergeable bool
 }
@@ -41,13 +41,13 @@ var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resol
 func (r *Repo) PullRequests() []PullRequest {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	return each(filter(r.issues, func(i *issue) bool { return i.pull != nil }), r.copyPull)
+	return each(filter(r.issues, func(i *issue) bool { return i.pull != nil }), (*issue).pullSnapshot)
 }
 
-func (r *Repo) copyPull(i *issue) PullRequest {
+func (i *issue) pullSnapshot() PullRequest {
 	p := i.pull
 	return PullRequest{
-		Issue:          r.copyIssue(i),
+		Issue:          i.snapshot(),
 		Head:           p.head,
 		Base:           p.base,
 		HeadSHA:        p.headSHA,
@@ -63,15 +63,15 @@ func (r *Repo) copyPull(i *issue) PullRequest {
 }
 
 // followBranches brings an open pull request up to date with its branches, and closes it if one is gone.
-func (r *Repo) followBranches(by User, i *issue) error {
+func (i *issue) followBranches(by User) error {
 	p := i.pull
-	head := r.tips[p.head]
-	base := r.tips[p.base]
+	head := i.repo.tips[p.head]
+	base := i.repo.tips[p.base]
 	if p.fork != nil {
 		head = p.headSHA
 	}
 	if head == "" || base == "" {
-		r.setOpen(by, i, false, "")
+		i.setOpen(by, false, "")
 		return nil
 	}
 	before := p.headSHA
@@ -81,14 +81,15 @@ func (r *Repo) followBranches(by User, i *issue) error {
 		return nil
 	}
 	if before != "" {
-		r.announce(by, i, "synchronize", object{"before": before, "after": head})
+		i.announce(by, "synchronize", object{"before": before, "after": head})
 	}
-	_, err := r.git("update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), head)
+	_, err := i.repo.bare.run("update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), head)
 	return err
 }
 
-// pullJSON counts no commits or lines.
-func (r *Repo) pullJSON(i *issue) object {
+// pullJSON renders a pull request. Its counts of commits and lines are always zero.
+func (i *issue) pullJSON() object {
+	r := i.repo
 	p := i.pull
 	side := func(branch, sha string) object {
 		return object{
@@ -100,9 +101,11 @@ func (r *Repo) pullJSON(i *issue) object {
 		}
 	}
 	self := r.apiURL("/pulls/%d", i.number)
-	o := withLinks(identified(p.id, r.sharedJSON(i)), self,
+	o := withLinks(identified(p.id, i.sharedJSON()), self,
 		"comments commits diff issue patch review_comment review_comments statuses")
-	o["head"], o["base"], o["draft"] = side(p.head, p.headSHA), side(p.base, p.baseSHA), p.draft
+	o["head"] = side(p.head, p.headSHA)
+	o["base"] = side(p.base, p.baseSHA)
+	o["draft"] = p.draft
 	if p.fork != nil {
 		head := o["head"].(object)
 		owner := r.server.userJSON(p.fork.owner)
@@ -131,22 +134,30 @@ func (r *Repo) pullJSON(i *issue) object {
 }
 
 func listPulls(c *call) reply {
-	// GitHub ignores a head that names no owner.
+	// GitHub ignores a head filter that has no owner.
 	owner, head, byHead := strings.Cut(c.query("head"), ":")
 	return ok(each(c.listed(func(i *issue) bool {
-		return i.pull != nil && i.pull.base == cmp.Or(c.query("base"), i.pull.base) &&
-			(!byHead || (strings.EqualFold(owner, cmp.Or(i.pull.fork, &fork{owner: c.repo.owner.Login}).owner) && head == i.pull.head))
-	}), c.repo.pullJSON))
+		p := i.pull
+		if p == nil || p.base != cmp.Or(c.query("base"), p.base) {
+			return false
+		}
+		headOwner := c.repo.owner.Login
+		if p.fork != nil {
+			headOwner = p.fork.owner
+		}
+		return !byHead || strings.EqualFold(owner, headOwner) && head == p.head
+	}), (*issue).pullJSON))
 }
 
-// getPull knows whether a pull request can be merged from the second time that it is asked, as the first starts the try.
+// getPull reports mergeable as null the first time that it is asked about a pair of commits. GitHub does the same,
+// because it computes the merge in the background.
 func getPull(c *call) reply {
-	o := c.repo.pullJSON(c.issue)
+	o := c.issue.pullJSON()
 	p := c.issue.pull
 	switch commits := p.baseSHA + p.headSHA; {
 	case !c.issue.open():
 	case p.tried != commits:
-		_, conflict := c.repo.git("merge-tree", "--write-tree", p.baseSHA, p.headSHA)
+		_, conflict := c.repo.bare.run("merge-tree", "--write-tree", p.baseSHA, p.headSHA)
 		p.tried = commits
 		p.mergeable = conflict == nil
 	case p.mergeable:
@@ -159,7 +170,7 @@ func getPull(c *call) reply {
 	return ok(o)
 }
 
-func editPull(c *call) reply { return c.edit("PullRequest", c.repo.pullJSON) }
+func editPull(c *call) reply { return c.edit("PullRequest", (*issue).pullJSON) }
 
 func createPull(c *call) reply {
 	r := c.repo
@@ -173,11 +184,11 @@ func createPull(c *call) reply {
 		return failure
 	}
 	i := r.addIssue(c.user, *c.input.Title, text(c.input.Body), p)
-	if err := r.followBranches(c.user, i); err != nil {
+	if err := i.followBranches(c.user); err != nil {
 		return broken(err)
 	}
-	r.announce(c.user, i, "opened", object{})
-	return created(r.pullJSON(i))
+	i.announce(c.user, "opened", object{})
+	return created(i.pullJSON())
 }
 
 func (c *call) checkPull(p *pull) (failure reply, failed bool) {
@@ -200,7 +211,7 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 			return custom("A pull request already exists for %s:%s.", r.owner.Login, p.head), true
 		}
 	}
-	ahead, err := r.git("rev-list", "--max-count=1", r.tips[p.base]+".."+r.tips[p.head])
+	ahead, err := r.bare.run("rev-list", "--max-count=1", r.tips[p.base]+".."+r.tips[p.head])
 	if err != nil {
 		return broken(err), true
 	}
@@ -210,7 +221,7 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 	return c.checkInput("PullRequest")
 }
 
-// mergePull is laxer than GitHub: it waits for no check or approval.
+// mergePull is more lenient than GitHub: it requires no check or approval.
 func mergePull(c *call) reply {
 	r := c.repo
 	i := c.issue
@@ -218,28 +229,29 @@ func mergePull(c *call) reply {
 	if failure, failed := c.checkMerge(); failed {
 		return failure
 	}
-	sha, err := r.merge(i, c.input.MergeMethod)
+	sha, err := i.merge(c.input.MergeMethod)
 	if err != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
 	}
 	p.mergeSHA = sha
 	p.mergedBy = c.user.Login
-	r.setOpen(c.user, i, false, "")
+	i.setOpen(c.user, false, "")
 	for _, mention := range closingKeyword.FindAllStringSubmatch(i.body, -1) {
 		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {
-			r.setOpen(c.user, fixed, false, "completed")
+			fixed.setOpen(c.user, false, "completed")
 		}
 	}
-	if err := r.noticePush(c.user); err != nil {
+	if err := r.afterPush(c.user); err != nil {
 		return broken(err)
 	}
 	return ok(object{"merged": true, "sha": sha, "message": "Pull Request successfully merged"})
 }
 
-func (r *Repo) merge(i *issue, method string) (sha string, err error) {
+func (i *issue) merge(method string) (sha string, err error) {
+	r := i.repo
 	p := i.pull
-	err = r.inCheckout(r.tips[p.base], func(dir string) error {
-		for _, args := range r.mergeCommands(i, method) {
+	err = r.bare.inCheckout(r.tips[p.base], func(dir string) error {
+		for _, args := range i.mergeCommands(method) {
 			if _, err := r.server.git(dir, nil, args...); err != nil {
 				return err
 			}

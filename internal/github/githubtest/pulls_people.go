@@ -12,7 +12,8 @@ type NewPull struct {
 	Draft                   bool
 }
 
-// fork is the repository of a pull request's head, of which only refs/pull/N/head is kept.
+// fork is the repository that a pull request's head is in. It has no git directory: its commits are kept under
+// refs/pull/N/head of the base repository.
 type fork struct {
 	id    int64
 	owner string
@@ -52,14 +53,14 @@ func (r *Repo) OpenForkPullRequest(by User, p NewPull, files map[string]string) 
 		id: r.server.nextID(), head: p.Head, base: base, headSHA: sha, baseSHA: r.tips[base], draft: p.Draft,
 		fork: &fork{id: r.server.nextID(), owner: by.Login},
 	})
-	r.announce(by, i, "opened", object{})
+	i.announce(by, "opened", object{})
 	return i.number, nil
 }
 
 // MarkReady takes a pull request out of draft.
 func (r *Repo) MarkReady(by User, number int) error {
 	return r.changePull(number, func(i *issue) error {
-		r.markReady(by, i)
+		i.markReady(by)
 		return nil
 	})
 }

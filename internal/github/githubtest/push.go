@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// pushRequest is what git sends to receive-pack. The stand-in reads it and rejects it by itself,
-// because a hook cannot choose the reason that git prints.
+// pushRequest is what git sends to receive-pack. The stand-in parses and rejects pushes itself, because a git hook
+// cannot choose the reason that the client prints.
 type pushRequest struct {
 	updates  []refUpdate
 	sideband bool
@@ -37,7 +37,7 @@ const (
 	flushPacket  = "0000"
 )
 
-// parsePush leaves it to git to complain about a request that it cannot read.
+// parsePush parses what it can. Git itself reports a malformed request later.
 func parsePush(body []byte) pushRequest {
 	var push pushRequest
 	for len(body) >= lengthDigits {
@@ -56,44 +56,34 @@ func parsePush(body []byte) pushRequest {
 	return push
 }
 
-func (p pushRequest) reject(w http.ResponseWriter, why rejection) {
+func (push pushRequest) reject(w http.ResponseWriter, why rejection) {
 	report := packet("unpack ok\n")
-	for _, u := range p.updates {
+	for _, u := range push.updates {
 		report += packet("ng " + u.ref + " " + why.reason + "\n")
 	}
 	report += flushPacket
-	if p.sideband {
+	if push.sideband {
 		report = packet("\x02"+why.detail) + packet("\x01"+report) + flushPacket
 	}
 	w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
 	fmt.Fprint(w, report)
 }
 
+// packet encodes data as one pkt-line of git's protocol.
 func packet(data string) string { return fmt.Sprintf("%04x%s", lengthDigits+len(data), data) }
 
-// touchedBy returns the files that an update's new commits change.
-func (r *Repo) touchedBy(u refUpdate, pack []byte) ([]string, error) {
-	if u.deletes() {
-		return nil, nil
-	}
-	// The objects of a rejected push stay behind, where no ref reaches them.
-	if _, err := r.server.git(r.Dir, pack, "unpack-objects", "-q"); err != nil {
-		return nil, err
-	}
-	return r.gitList("log", "-z", "--format=", "--name-only", u.to, "--not", "--all")
-}
-
-// judgeWorkflows rejects the push of an App that may not change workflows, if it does.
-func (r *Repo) judgeWorkflows(push pushRequest) (*rejection, error) {
+// judgeWorkflows rejects a push that changes a workflow. It is for an App without the workflows permission.
+func (push pushRequest) judgeWorkflows(r *Repo) (*rejection, error) {
 	for _, u := range push.updates {
-		touched, err := r.touchedBy(u, push.pack)
+		touched, err := r.bare.touchedBy(u, push.pack)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range touched {
 			if strings.HasPrefix(path, ".github/workflows/") {
 				return &rejection{
-					reason: "refusing to allow a GitHub App to create or update workflow `" + path + "` without `workflows` permission",
+					reason: "refusing to allow a GitHub App to create or update workflow `" +
+						path + "` without `workflows` permission",
 				}, nil
 			}
 		}

@@ -14,6 +14,7 @@ import (
 // defaultRateLimit is far above GitHub's, since a test polls far more often.
 const defaultRateLimit = 1_000_000
 
+// allowance is one caller's use of one rate limit in the current hour.
 type allowance struct {
 	used  int
 	reset time.Time
@@ -28,7 +29,7 @@ func (s *Server) SetRateLimit(n int) {
 	clear(s.allowances)
 }
 
-// QuotaSpent counts the API requests so far that cost quota. Those answered 304 do not, nor do the helpers.
+// QuotaSpent counts the API requests so far that cost quota. A 304 costs none, nor does a request through Repo.Call.
 func (s *Server) QuotaSpent() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,7 +58,7 @@ func (c *call) allowance() (a *allowance, resource string) {
 	return a, resource
 }
 
-// metered answers within the caller's rate limit, and for free if the caller already has the answer.
+// metered handles a request if the caller's rate limit allows it. A 304 does not count against the limit.
 func (c *call) metered() reply {
 	a, resource := c.allowance()
 	limit := c.server.rateLimit
@@ -71,23 +72,31 @@ func (c *call) metered() reply {
 	}
 	if limit > 0 {
 		c.header.Set("X-RateLimit-Resource", resource)
-		for name, value := range map[string]int{"Limit": limit, "Used": a.used, "Remaining": limit - a.used, "Reset": int(a.reset.Unix())} {
+		headers := map[string]int{
+			"Limit":     limit,
+			"Used":      a.used,
+			"Remaining": limit - a.used,
+			"Reset":     int(a.reset.Unix()),
+		}
+		for name, value := range headers {
 			c.header.Set("X-RateLimit-"+name, strconv.Itoa(value))
 		}
 	}
 	return answer
 }
 
-// conditional tags an answer by its body and its token. A page's links are no part of that, and a 304 has none.
+// conditional sets the ETag, and turns the reply into a 304 if the request has that ETag. As on GitHub, the ETag
+// depends on the body and the token but not on the Link header, and a 304 has no Link header.
 func (c *call) conditional(answer reply) reply {
 	if c.Method != http.MethodGet || answer.status != http.StatusOK {
 		return answer
 	}
 	tagged := []any{answer.body, c.Header.Get("Authorization")}
 	if c.server.pageLimit < largestPage {
-		tagged = append(tagged, c.header.Get("Link")) // No client can tell that a shortened page is full.
+		// With SetPageLimit, a client cannot tell that a page is full, so a new next page must change the ETag.
+		tagged = append(tagged, c.header.Get("Link"))
 	}
-	encoded, _ := json.Marshal(tagged) // A reply holds nothing that JSON cannot.
+	encoded, _ := json.Marshal(tagged) // A reply always encodes.
 	tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(encoded))
 	c.header.Set("ETag", tag)
 	if c.Header.Get("If-None-Match") != tag {

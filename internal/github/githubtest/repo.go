@@ -26,15 +26,15 @@ func (p Permission) String() string { return [...]string{"none", "read", "write"
 type RepoConfig struct {
 	// Name is owner/name.
 	Name string
-	// DefaultBranch is main, or the current branch of FromGit, unless it is given.
+	// DefaultBranch defaults to the current branch of FromGit, or else to main.
 	DefaultBranch string
 	// FromGit is a local repository whose branches and tags are copied.
 	FromGit string
-	// Files, by path, make one commit on the default branch. One that starts with #! is executable.
+	// Files, by path, make one commit on the default branch. A file that starts with #! is executable.
 	Files map[string]string
 	// Access gives permissions by login, and creates the accounts.
 	Access map[string]Permission
-	// CI, if set, judges every later push.
+	// CI, if set, runs on every later push.
 	CI *CI
 
 	IssuesDisabled, NoDrafts, NoMergeCommits, Archived bool
@@ -46,17 +46,18 @@ type Repo struct {
 	Name, URL, Dir string
 
 	server  *Server
+	bare    bareRepo
 	config  RepoConfig
 	id      int64
 	owner   User
 	created time.Time
 
 	access        map[string]Permission
-	tips          map[string]string
+	tips          map[string]string // The commit of each branch.
 	pushed        []string
 	issues        []*issue
 	labels        []label
-	runs          []*checkRun
+	runs          checkRuns
 	statuses      []commitStatus
 	workflows     []workflow
 	codeAlerts    []CodeAlert
@@ -83,6 +84,7 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 		access: map[string]Permission{strings.ToLower(owner): Admin}, protections: map[string]Protection{},
 	}
 	r.Dir = filepath.Join(s.dir, strconv.FormatInt(r.id, 10)+".git")
+	r.bare = bareRepo{server: s, dir: r.Dir}
 	if err := r.seed(); err != nil {
 		return nil, fmt.Errorf("creating %s: %w", cfg.Name, err)
 	}
@@ -98,6 +100,7 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 
 func (s *Server) repo(name string) *Repo { return s.repos[strings.ToLower(name)] }
 
+// seed creates the bare repository, with its first commit.
 func (r *Repo) seed() error {
 	create := []string{"init", "--bare", "--initial-branch=main", r.Dir}
 	if r.config.FromGit != "" {
@@ -110,17 +113,22 @@ func (r *Repo) seed() error {
 	if _, err := r.server.git(r.server.dir, nil, create...); err != nil {
 		return err
 	}
-	current, err := r.git("symbolic-ref", "--short", "HEAD")
+	current, err := r.bare.run("symbolic-ref", "--short", "HEAD")
+	if err != nil {
+		return err
+	}
 	r.config.DefaultBranch = cmp.Or(r.config.DefaultBranch, current)
-	if err == nil && r.config.DefaultBranch != current {
-		_, err = r.git("symbolic-ref", "HEAD", "refs/heads/"+r.config.DefaultBranch)
+	if r.config.DefaultBranch != current {
+		if _, err := r.bare.run("symbolic-ref", "HEAD", "refs/heads/"+r.config.DefaultBranch); err != nil {
+			return err
+		}
 	}
-	if err == nil && len(r.config.Files) > 0 {
-		err = r.commit(r.owner, r.config.DefaultBranch, "Initial commit", r.config.Files)
+	if len(r.config.Files) > 0 {
+		if err := r.commit(r.owner, r.config.DefaultBranch, "Initial commit", r.config.Files); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		r.tips, err = r.readTips()
-	}
+	r.tips, err = r.bare.readTips()
 	return err
 }
 

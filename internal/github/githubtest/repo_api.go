@@ -31,7 +31,7 @@ func (c *call) reachable() []*Repo {
 
 func (c *call) repoJSON(r *Repo) object {
 	repo := r.json()
-	held := r.permission(c.user.Login) // A bot has none, whatever its token may do.
+	held := r.permission(c.user.Login) // An App's bot has no permission here, whatever its token allows.
 	repo["permissions"] = object{"pull": held >= Read, "push": held >= Write, "admin": held >= Admin}
 	return repo
 }
@@ -41,10 +41,11 @@ func (r *Repo) json() object {
 	repo := identified(r.id, object{
 		"name": name, "full_name": r.Name, "owner": r.server.userJSON(r.owner.Login), "private": true,
 		"default_branch": r.config.DefaultBranch, "has_issues": !r.config.IssuesDisabled, "archived": r.config.Archived,
-		// The list is what go-github v62 cannot decode.
+		// The list is deliberate: go-github v62 cannot decode it.
 		"custom_properties": object{"tier": "internal", "teams": []string{"platform", "tools"}},
 	})
-	fill(repo, true, "allow_squash_merge allow_rebase_merge")["allow_merge_commit"] = !r.config.NoMergeCommits
+	fill(repo, true, "allow_squash_merge allow_rebase_merge")
+	repo["allow_merge_commit"] = !r.config.NoMergeCommits
 	fill(repo, r.URL, "html_url svn_url")
 	fill(repo, r.URL+".git", "clone_url git_url ssh_url")
 	fill(repo, r.created, "created_at updated_at pushed_at")
@@ -53,14 +54,14 @@ func (r *Repo) json() object {
 	fill(repo, 0, "forks forks_count network_count size stargazers_count subscribers_count watchers watchers_count")
 	fill(repo, len(filter(r.issues, (*issue).open)), "open_issues open_issues_count")
 	return withLinks(repo, r.apiURL(""),
-		`archive assignees blobs branches collaborators comments commits compare contents
-		contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
-		keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers subscription
-		tags teams trees`)
+		`archive assignees blobs branches collaborators comments commits compare contents contributors deployments
+		downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels
+		languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags
+		teams trees`)
 }
 
-func (r *Repo) commitJSON(sha string) (object, error) {
-	out, err := r.git("show", "--no-patch", "--format=%T %P%n%an%n%ae%n%aI%n%B", sha)
+func commitJSON(r *Repo, sha string) (object, error) {
+	out, err := r.bare.run("show", "--no-patch", "--format=%T %P%n%an%n%ae%n%aI%n%B", sha)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +91,7 @@ func (r *Repo) commitJSON(sha string) (object, error) {
 }
 
 type label struct {
+	repo        *Repo
 	id          int64
 	name, color string
 }
@@ -103,7 +105,7 @@ func (r *Repo) findLabel(name string) (label, bool) {
 }
 
 func (r *Repo) addLabel(name, color string) label {
-	added := label{r.server.nextID(), name, color}
+	added := label{r, r.server.nextID(), name, color}
 	r.labels = append(r.labels, added)
 	return added
 }
@@ -117,16 +119,16 @@ func (r *Repo) Labels() []string {
 
 func labelNames(labels []label) []string { return each(labels, func(l label) string { return l.name }) }
 
-func (r *Repo) labelJSON(l label) object {
+func (l label) json() object {
 	return identified(l.id, object{
 		"name": l.name, "color": l.color, "description": "", "default": false, "archived_at": nil, "archived_by": nil,
-		"url": r.apiURL("/labels/%s", url.PathEscape(l.name)),
+		"url": l.repo.apiURL("/labels/%s", url.PathEscape(l.name)),
 	})
 }
 
 func getLabel(c *call) reply {
 	if found, exists := c.repo.findLabel(c.PathValue("name")); exists {
-		return ok(c.repo.labelJSON(found))
+		return ok(found.json())
 	}
 	return notFound
 }
@@ -138,13 +140,13 @@ func createLabel(c *call) reply {
 	if _, exists := c.repo.findLabel(c.input.Name); exists {
 		return badField("Label", "name", "already_exists")
 	}
-	return created(c.repo.labelJSON(c.repo.addLabel(c.input.Name, c.input.Color)))
+	return created(c.repo.addLabel(c.input.Name, c.input.Color).json())
 }
 
-func listIssueLabels(c *call) reply { return ok(each(pageOf(c, c.issue.labels), c.repo.labelJSON)) }
+func listIssueLabels(c *call) reply { return ok(each(pageOf(c, c.issue.labels), label.json)) }
 
 func addIssueLabels(c *call) reply {
-	c.repo.setLabels(c.user, c.issue, append(labelNames(c.issue.labels), c.input.Labels...))
+	c.issue.setLabels(c.user, append(labelNames(c.issue.labels), c.input.Labels...))
 	return listIssueLabels(c)
 }
 
@@ -154,6 +156,6 @@ func removeIssueLabel(c *call) reply {
 	if len(staying) == len(c.issue.labels) {
 		return notFound
 	}
-	c.repo.setLabels(c.user, c.issue, staying)
+	c.issue.setLabels(c.user, staying)
 	return listIssueLabels(c)
 }

@@ -18,7 +18,7 @@ var reviewStates = map[string]string{
 	"":                pendingReview,
 }
 
-// createReview takes a commit that is no longer the head, as GitHub does.
+// createReview accepts a review of a commit that is no longer the head, as GitHub does.
 func createReview(c *call) reply {
 	state, known := reviewStates[c.input.Event]
 	switch {
@@ -29,9 +29,9 @@ func createReview(c *call) reply {
 		failure.body.(object)["errors"] = []string{"Review Can not approve your own pull request"}
 		return failure
 	}
-	c.repo.addReview(c.user, c.issue, Review{State: state, Body: text(c.input.Body), Commit: c.input.CommitID}, 0)
+	c.issue.addReview(c.user, Review{State: state, Body: text(c.input.Body), Commit: c.input.CommitID}, 0)
 	reviews := c.issue.pull.reviews
-	return ok(c.repo.reviewJSON(c.issue, reviews[len(reviews)-1]))
+	return ok(c.issue.reviewJSON(reviews[len(reviews)-1]))
 }
 
 // DismissReviews dismisses a person's approvals of a pull request.
@@ -41,9 +41,9 @@ func (r *Repo) DismissReviews(by User, number int, login string) error {
 			if v.author == login && v.state == "APPROVED" {
 				i.pull.reviews[at].state = "DISMISSED"
 				i.updated = r.server.now()
-				dismissed := fill(r.reviewJSON(i, v), "dismissed", "state")
+				dismissed := fill(i.reviewJSON(v), "dismissed", "state")
 				r.emit(by, "pull_request_review",
-					object{"action": "dismissed", "review": dismissed, "pull_request": r.pullJSON(i)})
+					object{"action": "dismissed", "review": dismissed, "pull_request": i.pullJSON()})
 			}
 		}
 		return nil
@@ -63,19 +63,18 @@ func markReady(c *call) reply {
 			return graphQLFailure("FORBIDDEN",
 				c.user.Login+" does not have the correct permissions to execute `MarkPullRequestReadyForReview`")
 		}
-		r.markReady(c.user, r.issues[at])
-		return ok(
-			object{"data": object{"markPullRequestReadyForReview": object{"pullRequest": object{"isDraft": false}}}},
-		)
+		r.issues[at].markReady(c.user)
+		marked := object{"pullRequest": object{"isDraft": false}}
+		return ok(object{"data": object{"markPullRequestReadyForReview": marked}})
 	}
 	return graphQLFailure("NOT_FOUND",
 		fmt.Sprintf("Could not resolve to a node with the global id of '%s'", c.input.Variables.ID))
 }
 
-func (r *Repo) markReady(by User, i *issue) {
+func (i *issue) markReady(by User) {
 	if i.pull.draft {
 		i.pull.draft = false
-		r.announce(by, i, "ready_for_review", object{})
+		i.announce(by, "ready_for_review", object{})
 	}
 }
 
@@ -83,7 +82,7 @@ func graphQLFailure(kind, message string) reply {
 	return ok(object{"errors": []object{{"type": kind, "message": message}}})
 }
 
-// checkMerge has GitHub's refusals that do not depend on the files.
+// checkMerge makes those of GitHub's checks before a merge that do not depend on the files.
 func (c *call) checkMerge() (failure reply, failed bool) {
 	p := c.issue.pull
 	switch {
@@ -99,8 +98,8 @@ func (c *call) checkMerge() (failure reply, failed bool) {
 	return reply{}, false
 }
 
-// mergeCommands bring a pull request's head into a checkout of its base.
-func (r *Repo) mergeCommands(i *issue, method string) [][]string {
+// mergeCommands returns the git commands that merge a pull request's head into a checkout of its base.
+func (i *issue) mergeCommands(method string) [][]string {
 	p := i.pull
 	switch method {
 	case "squash":
@@ -109,15 +108,8 @@ func (r *Repo) mergeCommands(i *issue, method string) [][]string {
 			{"commit", "-m", i.title + " (#" + strconv.Itoa(i.number) + ")"},
 		}
 	case "rebase":
-		return [][]string{{"rebase", "--force-rebase", r.tips[p.base], p.headSHA}}
+		return [][]string{{"rebase", "--force-rebase", i.repo.tips[p.base], p.headSHA}}
 	}
-	return [][]string{
-		{
-			"merge",
-			"--no-ff",
-			"-m",
-			fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, r.owner.Login, p.head),
-			p.headSHA,
-		},
-	}
+	message := fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, i.repo.owner.Login, p.head)
+	return [][]string{{"merge", "--no-ff", "-m", message, p.headSHA}}
 }

@@ -12,7 +12,7 @@ func (r *Repo) AddTeam(slug string) {
 	r.teams = append(r.teams, slug)
 }
 
-// requestReviewers refuses the whole request over one name, as GitHub does.
+// requestReviewers refuses the whole request if one name is invalid, as GitHub does.
 func requestReviewers(c *call) reply {
 	r := c.repo
 	i := c.issue
@@ -30,14 +30,14 @@ func requestReviewers(c *call) reply {
 	for _, login := range in.Reviewers {
 		if !containsFold(i.pull.reviewers, login) {
 			i.pull.reviewers = append(i.pull.reviewers, c.server.account(login).Login)
-			r.announce(c.user, i, "review_requested", object{"requested_reviewer": c.server.userJSON(login)})
+			i.announce(c.user, "review_requested", object{"requested_reviewer": c.server.userJSON(login)})
 		}
 	}
 	for _, slug := range in.TeamReviewers {
 		if !containsFold(i.pull.teams, slug) {
 			i.pull.teams = append(i.pull.teams, slug)
-			r.announce(c.user, i, "review_requested", object{"requested_team": object{"slug": slug}})
+			i.announce(c.user, "review_requested", object{"requested_team": object{"slug": slug}})
 		}
 	}
-	return created(r.pullJSON(i))
+	return created(i.pullJSON())
 }

@@ -13,11 +13,11 @@ import (
 type Review struct {
 	State, Body string
 	Comments    []LineComment
-	// Commit is the pull request's last unless it is given.
+	// Commit defaults to the pull request's head.
 	Commit string
 }
 
-// LineComment is a review's comment on a line of the diff, or on those from StartLine to it.
+// LineComment is a review's comment on a line of the diff, or on the lines from StartLine to Line.
 type LineComment struct {
 	Path      string
 	Line      int
@@ -43,6 +43,7 @@ type review struct {
 
 const pendingReview = "PENDING"
 
+// changePull runs change on a pull request with the server's lock held.
 func (r *Repo) changePull(number int, change func(*issue) error) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
@@ -56,7 +57,7 @@ func (r *Repo) changePull(number int, change func(*issue) error) error {
 // AddReview puts a review on a pull request's last commit, and sends a webhook for it and for each comment.
 func (r *Repo) AddReview(by User, number int, submitted Review) error {
 	return r.changePull(number, func(i *issue) error {
-		r.addReview(by, i, submitted, 0)
+		i.addReview(by, submitted, 0)
 		return nil
 	})
 }
@@ -67,8 +68,9 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 		for _, to := range i.pull.comments {
 			if to.ID == commentID {
 				answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Body: body}
-				r.addReview(by, i, Review{State: "COMMENTED", Comments: []LineComment{answer}},
+				i.addReview(by, Review{State: "COMMENTED", Comments: []LineComment{answer}},
 					cmp.Or(to.InReplyTo, to.ID))
+
 				return nil
 			}
 		}
@@ -76,7 +78,8 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 	})
 }
 
-func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
+func (i *issue) addReview(by User, given Review, inReplyTo int64) {
+	r := i.repo
 	p := i.pull
 	at := r.server.now()
 	v := review{
@@ -93,8 +96,8 @@ func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
 	}
 	i.updated = at
 	p.reviewers = filter(p.reviewers, func(login string) bool { return login != by.Login })
-	announced := fill(r.reviewJSON(i, v), strings.ToLower(v.state), "state")
-	r.emit(by, "pull_request_review", object{"action": "submitted", "review": announced, "pull_request": r.pullJSON(i)})
+	announced := fill(i.reviewJSON(v), strings.ToLower(v.state), "state")
+	r.emit(by, "pull_request_review", object{"action": "submitted", "review": announced, "pull_request": i.pullJSON()})
 	for _, line := range given.Comments {
 		comment := ReviewComment{
 			Comment:   Comment{ID: r.server.nextID(), Author: by.Login, Body: line.Body, Created: at, Updated: at},
@@ -107,26 +110,26 @@ func (r *Repo) addReview(by User, i *issue, given Review, inReplyTo int64) {
 		}
 		p.comments = append(p.comments, comment)
 		r.emit(by, "pull_request_review_comment",
-			object{"action": "created", "comment": r.reviewCommentJSON(i, comment), "pull_request": r.pullJSON(i)})
+			object{"action": "created", "comment": i.reviewCommentJSON(comment), "pull_request": i.pullJSON()})
 	}
 }
 
 // reviewedJSON has the fields that a review and its comments have in common.
-func (r *Repo) reviewedJSON(i *issue, id int64, author, sha, body string) object {
-	pull := r.apiURL("/pulls/%d", i.number)
+func (i *issue) reviewedJSON(id int64, author, sha, body string) object {
+	pull := i.repo.apiURL("/pulls/%d", i.number)
 	return identified(id, object{
 		"body":               body,
-		"user":               r.server.userJSON(author),
+		"user":               i.repo.server.userJSON(author),
 		"author_association": "COLLABORATOR",
 		"commit_id":          sha,
-		"html_url":           r.pageURL(i),
+		"html_url":           i.pageURL(),
 		"pull_request_url":   pull,
 		"_links":             fill(object{}, object{"href": pull}, "self html pull_request"),
 	})
 }
 
-func (r *Repo) reviewJSON(i *issue, v review) object {
-	o := r.reviewedJSON(i, v.id, v.author, v.sha, v.body)
+func (i *issue) reviewJSON(v review) object {
+	o := i.reviewedJSON(v.id, v.author, v.sha, v.body)
 	o["state"] = v.state
 	if v.state != pendingReview {
 		o["submitted_at"] = v.submitted
@@ -134,19 +137,20 @@ func (r *Repo) reviewJSON(i *issue, v review) object {
 	return o
 }
 
-// reviewCommentJSON takes a comment for outdated, and so without current lines, once its file has changed.
-func (r *Repo) reviewCommentJSON(i *issue, c ReviewComment) object {
-	o := r.reviewedJSON(i, c.ID, c.Author, c.sha, c.Body)
+// reviewCommentJSON renders a comment on the diff. Once the comment's file has changed, the comment is outdated and has
+// no current line.
+func (i *issue) reviewCommentJSON(c ReviewComment) object {
+	o := i.reviewedJSON(c.ID, c.Author, c.sha, c.Body)
 	o["created_at"] = c.Created
 	o["updated_at"] = c.Updated
-	o["url"] = r.apiURL("/pulls/comments/%d", c.ID)
+	o["url"] = i.repo.apiURL("/pulls/comments/%d", c.ID)
 	o["path"] = c.Path
 	o["diff_hunk"] = fmt.Sprintf("@@ -%d +%[1]d @@", c.Line)
 	o["pull_request_review_id"] = c.ReviewID
 	o["original_commit_id"] = c.sha
 	o["original_line"] = c.Line
 	o["original_start_line"] = orNull(c.StartLine)
-	if _, changed := r.git("diff", "--quiet", c.sha, i.pull.headSHA, "--", c.Path); changed == nil {
+	if _, changed := i.repo.bare.run("diff", "--quiet", c.sha, i.pull.headSHA, "--", c.Path); changed == nil {
 		o["line"] = c.Line
 		o["start_line"] = orNull(c.StartLine)
 	}
@@ -159,19 +163,18 @@ func (r *Repo) reviewCommentJSON(i *issue, c ReviewComment) object {
 func listReviews(c *call) reply {
 	visible := filter(c.issue.pull.reviews,
 		func(v review) bool { return v.state != pendingReview || v.author == c.user.Login })
-	return ok(each(pageOf(c, visible), func(v review) object { return c.repo.reviewJSON(c.issue, v) }))
+	return ok(each(pageOf(c, visible), func(v review) object { return c.issue.reviewJSON(v) }))
 }
 
 func listReviewComments(c *call) reply {
 	return ok(each(pageOf(c, c.issue.pull.comments),
-		func(comment ReviewComment) object { return c.repo.reviewCommentJSON(c.issue, comment) }))
+		func(comment ReviewComment) object { return c.issue.reviewCommentJSON(comment) }))
 }
 
 func reactToReviewComment(c *call) reply {
+	isNamed := func(comment ReviewComment) bool { return c.pathHasID("comment_id", comment.ID) }
 	for _, i := range filter(c.repo.issues, func(i *issue) bool { return i.pull != nil }) {
-		if at := slices.IndexFunc(
-			i.pull.comments, func(comment ReviewComment) bool { return c.names("comment_id", comment.ID) },
-		); at >= 0 {
+		if at := slices.IndexFunc(i.pull.comments, isNamed); at >= 0 {
 			return c.react(&i.pull.comments[at].Reactions)
 		}
 	}

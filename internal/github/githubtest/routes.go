@@ -15,7 +15,7 @@ const (
 
 	workflowPath = repoPath + "/actions/workflows/{workflow_id}"
 	runPath      = repoPath + "/actions/runs/{run_id}"
-	// contentsPath alone ends in a value that can be empty, or hold slashes.
+	// contentsPath is the only path whose last value can be empty or contain slashes.
 	contentsPath = repoPath + "/contents/{path}"
 )
 

@@ -27,7 +27,7 @@ type Ruleset struct {
 	RestrictCreation, RequirePullRequest bool
 	// RestrictedPaths rejects a push whose new commits touch a matching file.
 	RestrictedPaths []string
-	// OtherRules are listed by type and not enforced: code_scanning or copilot_code_review, say.
+	// OtherRules are rule types that are listed but not enforced, such as code_scanning or copilot_code_review.
 	OtherRules []string
 
 	id int64
@@ -57,23 +57,19 @@ func (r *Repo) rulesetsFor(branch string) []Ruleset {
 }
 
 // judge returns why a push is rejected, or nil.
-func (r *Repo) judge(push pushRequest) (*rejection, error) {
+func (push pushRequest) judge(r *Repo) (*rejection, error) {
 	for _, u := range push.updates {
 		branch, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
 		if !isBranch {
 			continue
 		}
 		if _, protected := r.protections[branch]; protected {
-			return &rejection{
-				"protected branch hook declined",
-				fmt.Sprintf(
-					"error: GH006: Protected branch update failed for %s.\n\n- Changes must be made through a pull request.\n",
-					u.ref,
-				),
-			}, nil
+			detail := "error: GH006: Protected branch update failed for " + u.ref + ".\n\n" +
+				"- Changes must be made through a pull request.\n"
+			return &rejection{"protected branch hook declined", detail}, nil
 		}
 		for _, set := range r.rulesetsFor(branch) {
-			violation, err := r.violation(set, u, push.pack)
+			violation, err := set.violation(r, u, push.pack)
 			if err != nil {
 				return nil, err
 			}
@@ -86,7 +82,8 @@ func (r *Repo) judge(push pushRequest) (*rejection, error) {
 	return nil, nil
 }
 
-func (r *Repo) violation(set Ruleset, u refUpdate, pack []byte) (string, error) {
+// violation returns the message for the first of the ruleset's rules that an update breaks, or "".
+func (set Ruleset) violation(r *Repo, u refUpdate, pack []byte) (string, error) {
 	switch {
 	case set.RestrictCreation && u.creates():
 		return "Cannot create ref due to creations being restricted.", nil
@@ -95,7 +92,7 @@ func (r *Repo) violation(set Ruleset, u refUpdate, pack []byte) (string, error) 
 	case len(set.RestrictedPaths) == 0:
 		return "", nil
 	}
-	touched, err := r.touchedBy(u, pack)
+	touched, err := r.bare.touchedBy(u, pack)
 	for _, path := range touched {
 		if slices.ContainsFunc(set.RestrictedPaths, func(pattern string) bool { return matches(pattern, path) }) {
 			return "File path is restricted.\n  Found 1 violation:\n\n  " + path, nil
@@ -126,11 +123,9 @@ func listRules(c *call) reply {
 			add("creation", nil)
 		}
 		if set.RequirePullRequest {
-			add("pull_request", fill(
-				object{"required_approving_review_count": 0},
-				false,
-				"dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval required_review_thread_resolution",
-			))
+			const switches = "dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval " +
+				"required_review_thread_resolution"
+			add("pull_request", fill(object{"required_approving_review_count": 0}, false, switches))
 		}
 		if len(set.RestrictedPaths) > 0 {
 			add("file_path_restriction", object{"restricted_file_paths": set.RestrictedPaths})
@@ -182,7 +177,7 @@ func getBranch(c *call) reply {
 	if !exists {
 		return refuse(http.StatusNotFound, "Branch not found")
 	}
-	commit, err := c.repo.commitJSON(sha)
+	commit, err := commitJSON(c.repo, sha)
 	if err != nil {
 		return broken(err)
 	}

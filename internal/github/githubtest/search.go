@@ -9,7 +9,7 @@ import (
 // searchQuery is the part of GitHub's syntax that the stand-in knows: words, repo: and is:.
 type searchQuery struct {
 	words, is []string
-	// repos are those that the query names, or else all that the user can read.
+	// repos are the repositories that the query names, or else all that the user can read.
 	repos []*Repo
 }
 
@@ -52,7 +52,7 @@ func searchCode(c *call) reply {
 		names, _ := r.Files("HEAD") // An empty repository has none.
 		for _, name := range names {
 			if content, err := r.File("HEAD", name); err == nil && q.finds(content) {
-				items = append(items, fill(r.entries("HEAD", name)[0], r.json(), "repository"))
+				items = append(items, fill(treeEntriesJSON(r, "HEAD", name)[0], r.json(), "repository"))
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func searchIssues(c *call) reply {
 			}
 			if q.finds(i.title+"\n"+i.body) &&
 				!slices.ContainsFunc(q.is, func(is string) bool { return is != kind && is != i.state() }) {
-				items = append(items, fill(r.issueJSON(i), i.body, "body")) // Here it is never null.
+				items = append(items, fill(i.json(), i.body, "body")) // In search results the body is never null.
 			}
 		}
 	}

@@ -1,8 +1,8 @@
-// Package githubtest is a stateful stand-in for GitHub Enterprise Server on loopback: real git over HTTP,
-// the part of the REST API that Handoff and its people use, Apps, sign-in, signed webhooks, checks,
-// rate limits and GitHub's own errors.
+// Package githubtest is a stateful stand-in for GitHub Enterprise Server on a loopback port. It has real git over HTTP,
+// the part of the REST API that Handoff and its users need, Apps, sign-in, signed webhooks, checks, rate limits and
+// GitHub's own errors.
 //
-// It imports neither go-github nor the adapter, so that it cannot share their mistakes.
+// It imports neither go-github nor package github, so that it cannot share their mistakes.
 package githubtest
 
 import (
@@ -30,7 +30,7 @@ type Server struct {
 	ctx          context.Context
 	cancel       context.CancelFunc
 
-	// mu guards what follows, and the state of every repository. Release it with unlock after a change.
+	// mu guards the fields below, and the state of every repository. After a change, release it with unlock.
 	mu          sync.Mutex
 	changed     chan struct{}
 	running     int
@@ -104,10 +104,10 @@ func Start(dir string) (*Server, error) {
 
 func newFolderIn(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
 	return os.MkdirTemp(dir, "github-")
@@ -146,8 +146,8 @@ func (s *Server) account(login string) User {
 	return s.users[key]
 }
 
-// RenameUser gives an account and its access a new login, and frees the old one for AddUser.
-// What it wrote earlier stays with the old login.
+// RenameUser changes an account's login. The account keeps its access, and the old login becomes free for AddUser. What
+// the account wrote earlier still shows the old login.
 func (s *Server) RenameUser(user User, login string) User {
 	s.mu.Lock()
 	defer s.unlock()
@@ -178,7 +178,8 @@ func (s *Server) Requests() []Request {
 	return append([]Request(nil), s.requests...)
 }
 
-// WaitFor returns once done reports true, asking again after every change. Done may call any accessor.
+// WaitFor returns once done reports true. It calls done again after every change, and done may call the stand-in's
+// methods.
 func (s *Server) WaitFor(ctx context.Context, done func() bool) error {
 	for {
 		s.mu.Lock()
@@ -231,11 +232,11 @@ func (s *Server) nextID() int64 {
 	return s.lastID
 }
 
-// now has the precision of GitHub's timestamps.
+// now returns the time in whole seconds, the precision of GitHub's timestamps.
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
-// SetClockOffset shifts the timestamps of what happens from now on, so that a test can stage a history.
-// Tokens and rate limits keep the real time.
+// SetClockOffset shifts the timestamps of whatever happens from now on, so that a test can build a history. Tokens and
+// rate limits keep using the real time.
 func (s *Server) SetClockOffset(offset time.Duration) {
 	s.mu.Lock()
 	defer s.unlock()

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Copilot is the state of GitHub's own agent in a repository.
-// An App reads the settings only with the permission copilot_agent_settings.
+// Copilot is the state of GitHub's own agent in a repository. An App needs the permission copilot_agent_settings to
+// read the settings.
 type Copilot struct {
 	Assignable                            bool
 	MCPConfiguration                      json.RawMessage
@@ -16,7 +16,7 @@ type Copilot struct {
 	CustomAllowlist                       []string
 }
 
-// SetCopilot makes the repository offer Copilot's settings, which are not found until then.
+// SetCopilot gives the repository Copilot settings. Until it is called, their endpoint responds 404.
 func (r *Repo) SetCopilot(copilot Copilot) {
 	r.server.mu.Lock()
 	defer r.server.unlock()
@@ -55,7 +55,7 @@ func getCopilotSettings(c *call) reply {
 	}, true, "require_actions_workflow_approval is_automations_enabled require_write_access_for_automation_triggers"))
 }
 
-// answerGraphQL knows one query: who can be assigned in the repository $owner/$name.
+// answerGraphQL supports two requests: listing who can be assigned in a repository, and marking a pull request ready.
 func answerGraphQL(c *call) reply {
 	r := c.server.repo(c.input.Variables.Owner + "/" + c.input.Variables.Name)
 	switch {

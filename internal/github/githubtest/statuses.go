@@ -11,15 +11,16 @@ type Status struct{ Context, State, Description, TargetURL string }
 
 type commitStatus struct {
 	Status
+	repo         *Repo
 	id           int64
 	sha, creator string
 	created      time.Time
 }
 
-func (r *Repo) statusJSON(s commitStatus) object {
+func (s commitStatus) json() object {
 	return identified(s.id, object{
 		"context": s.Context, "state": s.State, "description": orNull(s.Description), "target_url": orNull(s.TargetURL),
-		"creator": r.server.userJSON(s.creator), "avatar_url": nil, "url": r.apiURL("/statuses/%s", s.sha),
+		"creator": s.repo.server.userJSON(s.creator), "avatar_url": nil, "url": s.repo.apiURL("/statuses/%s", s.sha),
 		"created_at": s.created, "updated_at": s.created,
 	})
 }
@@ -28,7 +29,7 @@ func listStatuses(c *call) reply {
 	return c.atCommit("ref", func(sha string) reply {
 		statuses := filter(c.repo.statuses, func(s commitStatus) bool { return s.sha == sha })
 		slices.Reverse(statuses)
-		return ok(each(pageOf(c, statuses), c.repo.statusJSON))
+		return ok(each(pageOf(c, statuses), commitStatus.json))
 	})
 }
 
@@ -50,7 +51,7 @@ func getCombinedStatus(c *call) reply {
 		}
 		return ok(withLinks(object{
 			"state": state, "sha": sha, "total_count": len(latest), "repository": c.repo.json(),
-			"statuses": each(pageOf(c, latest), c.repo.statusJSON),
+			"statuses": each(pageOf(c, latest), commitStatus.json),
 		}, c.repo.apiURL("/commits/%s/status", sha), "commit"))
 	})
 }
@@ -63,10 +64,10 @@ func createStatus(c *call) reply {
 	return c.atCommit("sha", func(sha string) reply {
 		status := commitStatus{
 			Status: Status{cmp.Or(in.Context, "default"), *in.State, in.Description, in.TargetURL},
-			id:     c.server.nextID(), sha: sha, creator: c.user.Login, created: c.server.now(),
+			repo:   c.repo, id: c.server.nextID(), sha: sha, creator: c.user.Login, created: c.server.now(),
 		}
 		c.repo.statuses = append(c.repo.statuses, status)
-		c.repo.emit(c.user, "status", fill(c.repo.statusJSON(status), sha, "sha"))
-		return created(c.repo.statusJSON(status))
+		c.repo.emit(c.user, "status", fill(status.json(), sha, "sha"))
+		return created(status.json())
 	})
 }

@@ -5,15 +5,7 @@ import (
 	"strconv"
 )
 
-// placedIssue is an issue with its repository, for where several repositories' issues meet.
-type placedIssue struct {
-	repo *Repo
-	*issue
-}
-
-func (p placedIssue) json() object { return p.repo.issueJSON(p.issue) }
-
-// AddSubIssue puts an issue of any repository below one of this repository.
+// AddSubIssue makes the issue child of the repository in a sub-issue of the issue parent of this repository.
 func (r *Repo) AddSubIssue(parent int, in *Repo, child int) error {
 	r.server.mu.Lock()
 	defer r.server.unlock()
@@ -22,11 +14,12 @@ func (r *Repo) AddSubIssue(parent int, in *Repo, child int) error {
 	if above == nil || below == nil {
 		return fmt.Errorf("%s#%d or %s#%d does not exist", r.Name, parent, in.Name, child)
 	}
-	above.children, below.parent = append(above.children, placedIssue{in, below}), &placedIssue{r, above}
+	above.children = append(above.children, below)
+	below.parent = above
 	return nil
 }
 
-func listSubIssues(c *call) reply { return ok(each(pageOf(c, c.issue.children), placedIssue.json)) }
+func listSubIssues(c *call) reply { return ok(each(pageOf(c, c.issue.children), (*issue).json)) }
 
 func getParent(c *call) reply {
 	if c.issue.parent == nil {

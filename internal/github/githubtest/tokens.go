@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-// Token is an installation token that was given out.
+// Token is an installation token that the stand-in issued.
 type Token struct {
 	Value string
-	// Repos is empty if it was not narrowed.
+	// Repos is empty if the token is not limited to particular repositories.
 	Repos       []string
 	Permissions map[string]string
 	Expires     time.Time
@@ -31,14 +31,14 @@ func (s *Server) Tokens() []Token {
 	return each(s.tokens, func(t *installationToken) Token { return t.Token })
 }
 
-// SetTokenLifetime says how long later installation tokens last, in place of an hour.
+// SetTokenLifetime sets how long later installation tokens last. The default is an hour.
 func (s *Server) SetTokenLifetime(lifetime time.Duration) {
 	s.mu.Lock()
 	defer s.unlock()
 	s.tokenLifetime = lifetime
 }
 
-// ExpireTokens ends every installation token now, sooner than their holders were told.
+// ExpireTokens makes every installation token expire now, earlier than its holder was told.
 func (s *Server) ExpireTokens() {
 	s.mu.Lock()
 	defer s.unlock()
@@ -75,7 +75,7 @@ func getInstallation(c *call) reply {
 
 func createToken(c *call) reply {
 	at := slices.IndexFunc(c.app.installations,
-		func(in *installation) bool { return c.names("installation_id", in.id) })
+		func(in *installation) bool { return c.pathHasID("installation_id", in.id) })
 	if at < 0 {
 		return notFound
 	}

@@ -18,19 +18,20 @@ import (
 // deliveryDeadline is how long github.com waits for an answer.
 const deliveryDeadline = 10 * time.Second
 
-// Delivery is a webhook event, and what came of sending it.
+// Delivery is a webhook event, and the result of sending it.
 type Delivery struct {
 	ID, Event, Action string
 	Payload           []byte
-	// Status is the answer to the last attempt. It is zero if there was none.
+	// Status is the receiver's response to the last attempt, or zero if there was none.
 	Status int
 }
 
 type webhook struct {
 	url, secret string
-	// app, if its manifest set the webhook, hears only what it subscribed to, from where it is installed.
+	// app is set if an App's manifest configured the webhook. Then only the events that the App subscribed to are sent,
+	// and only from repositories where it is installed.
 	app *App
-	// previous is closed when the last queued delivery is over, which keeps deliveries in order.
+	// previous is closed when the last queued delivery has ended. Waiting for it keeps deliveries in order.
 	previous chan struct{}
 }
 
@@ -105,9 +106,10 @@ func (r *Repo) emit(by User, event string, payload object) {
 func (s *Server) emit(by User, event string, payload object) {
 	payload["sender"] = s.userJSON(by.Login)
 	action, _ := payload["action"].(string)
-	body, _ := json.Marshal(payload) // An object holds nothing that JSON cannot.
+	body, _ := json.Marshal(payload) // A payload always encodes.
 	s.deliveries = append(s.deliveries, Delivery{ID: uuid.NewString(), Event: event, Action: action, Payload: body})
-	if at := len(s.deliveries) - 1; s.holding {
+	at := len(s.deliveries) - 1
+	if s.holding {
 		s.held = append(s.held, at)
 	} else {
 		s.enqueue(at)

@@ -67,7 +67,8 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 	return req, nil
 }
 
-// addBlocks makes one message of an assistant's blocks, and one of each of a user's.
+// addBlocks adds the blocks of one API message to req. An assistant's blocks become one message, and each of a user's
+// blocks becomes a message of its own.
 func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 	if len(blocks) == 0 {
 		return errors.New("content must not be empty")
@@ -85,9 +86,13 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 		case b.Type == "text" && role == model.RoleUser:
 			req.add(model.Message{Role: role, Text: b.Text})
 		case b.Type == "tool_result" && role == model.RoleUser:
-			req.add(
-				model.Message{Role: model.RoleTool, Text: string(b.Content), CallID: b.ToolUseID, Failed: b.IsError},
-			)
+			result := model.Message{
+				Role:   model.RoleTool,
+				Text:   string(b.Content),
+				CallID: b.ToolUseID,
+				Failed: b.IsError,
+			}
+			req.add(result)
 		case b.Type == "text" && role == model.RoleAssistant:
 			reply.Text += b.Text
 		case b.Type == "tool_use" && role == model.RoleAssistant:
@@ -171,7 +176,7 @@ func (anthropicFormat) errorBody(status int, message string) any {
 	}
 }
 
-// sign binds a block to the conversation before it, as the newer models do.
+// sign makes a thinking block's signature depend on the conversation before it, as the newer models do.
 func (anthropicFormat) sign(digest, reasoning string) string { return hash(digest, reasoning) }
 
 func (anthropicFormat) wording() wording {

@@ -149,7 +149,8 @@ func (openAIFormat) sign(_, reasoning string) string { return hash(reasoning) }
 
 func (openAIFormat) wording() wording {
 	return wording{
-		contextFull:      "This model's maximum context length is 128000 tokens. Please reduce the length of the messages.",
+		contextFull: "This model's maximum context length is 128000 tokens. Please reduce the length of the " +
+			"messages.",
 		badReasoning:     "Corrupted thought signature.",
 		missingReasoning: "The `reasoning_content` in the thinking mode must be passed back to the API.",
 	}

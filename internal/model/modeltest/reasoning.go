@@ -9,14 +9,14 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// thought is reasoning that a request brought back.
+// thought is reasoning that a request sent back to the model.
 type thought struct {
 	// message is the index of the assistant's message that it belongs to.
 	message         int
 	text, signature string
 }
 
-// Reasoning returns the text of all the reasoning that the request brought back, oldest first.
+// Reasoning returns the text of all the reasoning that the request sent back, oldest first.
 func (r Request) Reasoning() []string {
 	var texts []string
 	for _, t := range r.thoughts {
@@ -25,7 +25,7 @@ func (r Request) Reasoning() []string {
 	return texts
 }
 
-// addThought gives the next message reasoning.
+// addThought attaches reasoning to the next message that is added.
 func (r *Request) addThought(text, signature string) {
 	r.thoughts = append(r.thoughts, thought{len(r.Messages), text, signature})
 }
@@ -40,14 +40,15 @@ func (r Request) digest(protocol string) []string {
 	return digests
 }
 
+// expectReasoning records whether the reply to req has reasoning, which the next request must then send back.
 func (s *Server) expectReasoning(req Request, res Response) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.owed[last(req.digests)] = res.Reasoning != "" && !res.Cut && !res.Truncated
+	s.needsReasoning[last(req.digests)] = res.Reasoning != "" && !res.Cut && !res.Truncated
 }
 
-// checkReasoning refuses reasoning that was altered, and the latest calls if they come without theirs.
-// Reasoning may be dropped once the history before it has changed.
+// checkReasoning refuses reasoning that was altered. It also refuses a request whose latest tool calls come without
+// their reasoning, unless the history before them has changed.
 func (s *Server) checkReasoning(f format, req Request) error {
 	for _, t := range req.thoughts {
 		if t.signature != f.sign(req.digests[t.message], t.text) {
@@ -60,7 +61,7 @@ func (s *Server) checkReasoning(f format, req Request) error {
 		if m.Role != model.RoleAssistant {
 			continue
 		}
-		if len(m.Calls) > 0 && s.owed[req.digests[i]] &&
+		if len(m.Calls) > 0 && s.needsReasoning[req.digests[i]] &&
 			!slices.ContainsFunc(req.thoughts, func(t thought) bool { return t.message == i }) {
 			return errors.New(f.wording().missingReasoning)
 		}

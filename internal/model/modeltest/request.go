@@ -19,13 +19,13 @@ type Request struct {
 	Model string
 	// Step is the number of assistant messages, and so the index into the script.
 	Step int
-	// Try counts the earlier requests with the same first message and Step.
+	// Try counts the earlier requests with the same first message and Step, so it is above zero for a retry.
 	Try    int
 	Header http.Header
 	Body   []byte
 
 	thoughts []thought
-	// digests[n] stands for all that comes before message n.
+	// digests[n] is a hash of everything that comes before message n.
 	digests []string
 }
 
@@ -68,7 +68,7 @@ func (r *Request) add(m model.Message) {
 	}
 }
 
-// itemText is a string, or a list of parts with text.
+// itemText decodes from a string, or from a list of parts with text.
 type itemText string
 
 func (t *itemText) UnmarshalJSON(data []byte) error {
@@ -84,7 +84,7 @@ func (t *itemText) UnmarshalJSON(data []byte) error {
 
 var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-// checkHistory applies the rules that the providers share.
+// checkHistory applies the rules for a conversation that all providers share.
 func (r Request) checkHistory() error {
 	if len(r.Messages) == 0 || r.Messages[0].Role != model.RoleUser ||
 		r.Messages[len(r.Messages)-1].Role == model.RoleAssistant {
@@ -128,7 +128,7 @@ func (r Request) checkHistory() error {
 	return nil
 }
 
-// usage pretends that four bytes make a token, and that half of a continued conversation was cached.
+// usage makes up token counts: four bytes are a token, and half of a continued conversation was cached.
 func usage(req Request, res Response) model.Usage {
 	u := model.Usage{
 		Input:  int64(cmp.Or(res.InputTokens, len(req.Body)/4)),

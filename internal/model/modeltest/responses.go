@@ -11,12 +11,13 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// responsesFormat shares its keys, errors and signatures with chat completions.
+// responsesFormat is OpenAI's responses API. It shares its keys, errors and signatures with chat completions.
 type responsesFormat struct{ openAIFormat }
 
 func (responsesFormat) wording() wording {
 	return wording{
-		contextFull:      "Your input exceeds the context window of this model. Please adjust your input and try again.",
+		contextFull: "Your input exceeds the context window of this model. Please adjust your input and " +
+			"try again.",
 		badReasoning:     "The encrypted content could not be verified.",
 		missingReasoning: "Item of type 'function_call' was provided without its required 'reasoning' item.",
 	}
@@ -61,7 +62,7 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 	return req, addItems(&req, wire.Input)
 }
 
-// addItems makes one message of each run of the assistant's items.
+// addItems adds input items to req. Consecutive items of the assistant become one message.
 func addItems(req *Request, items []inputItem) error {
 	reply := model.Message{Role: model.RoleAssistant}
 	for i, item := range items {
@@ -108,7 +109,8 @@ func (s *responseStream) emit(kind string, data Args) {
 	s.events = append(s.events, "event: response."+kind+"\ndata: "+encode(data))
 }
 
-// item streams content as events of kind, between the item as it starts and the fields that complete it.
+// item streams one output item: the item as it starts, then content in delta events of the given kind, then the item
+// with the fields of completed added.
 func (s *responseStream) item(item Args, kind, content string, completed Args) {
 	index := len(s.output)
 	id := fmt.Sprintf("%s_%d_%d", item["id"], s.step, index)

@@ -1,5 +1,5 @@
-// Package modeltest is a scripted model on a loopback port, for tests and the demo.
-// It speaks Anthropic's messages and OpenAI's chat completions and responses, and refuses what they refuse.
+// Package modeltest is a scripted model on a loopback port, for tests and the demo. It serves Anthropic's messages API
+// and OpenAI's chat completions and responses APIs, and refuses the requests that they refuse.
 package modeltest
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 )
 
-// What a server accepts. Any other key or model is refused.
+// The only API key and model name that the server accepts.
 const (
 	APIKey = "scripted-model-key"
 	Model  = "scripted"
@@ -41,8 +41,8 @@ type Server struct {
 	mu       sync.Mutex
 	scripts  map[string][]Step
 	requests []Request
-	// owed marks the conversations, by digest, whose next message must bring its reasoning back.
-	owed map[string]bool
+	// needsReasoning holds the digests of the conversations whose next reply had reasoning, which must be sent back.
+	needsReasoning map[string]bool
 }
 
 // Start returns a listening server. The caller must Close it.
@@ -52,10 +52,10 @@ func Start(opts Options) (*Server, error) {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
 	s := &Server{
-		URL:     "http://" + listener.Addr().String(),
-		pace:    opts.Pace,
-		scripts: map[string][]Step{},
-		owed:    map[string]bool{},
+		URL:            "http://" + listener.Addr().String(),
+		pace:           opts.Pace,
+		scripts:        map[string][]Step{},
+		needsReasoning: map[string]bool{},
 	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropicFormat{}))
@@ -74,9 +74,10 @@ func (s *Server) Config(provider string) model.Config {
 	return model.Config{Provider: provider, Model: Model, BaseURL: s.URL, APIKey: APIKey}
 }
 
-// Script sets the steps for conversations whose first user message contains match. The longest match wins,
-// so "" is a fallback. A request with n assistant messages gets step n, which lets a conversation resume.
-// A request without tools, such as a probe, is answered "OK" unless a match other than "" fits it.
+// Script sets the steps for conversations whose first user message contains match. The longest match wins, so "" is a
+// fallback. A request with n assistant messages gets step n, so a conversation can be resumed.
+//
+// A request without tools, such as a probe, gets the reply "OK" unless it has a match other than "".
 func (s *Server) Script(match string, steps ...Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,7 +95,7 @@ func (s *Server) Requests(match string) []Request {
 // format is one provider's wire format.
 type format interface {
 	key(header http.Header) string
-	// parse fails for whatever only this provider refuses.
+	// parse decodes a request, and applies the rules that only this provider has.
 	parse(header http.Header, body []byte) (Request, error)
 	// sign returns the signature of reasoning that follows the messages with this digest.
 	sign(digest, reasoning string) string
@@ -103,7 +104,7 @@ type format interface {
 	wording() wording
 }
 
-// wording is how a provider puts the refusals that a client must recognise.
+// wording holds a provider's messages for the errors that a client must recognise.
 type wording struct{ contextFull, badReasoning, missingReasoning string }
 
 func (s *Server) handler(f format) http.HandlerFunc {
@@ -117,7 +118,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		req.Body = body
 		if err == nil {
 			req.digests = req.digest(r.URL.Path)
-			err = cmp.Or(req.checkHistory(), s.checkReasoning(f, req))
+			err = s.check(f, req)
 		}
 		var res Response
 		switch {
@@ -146,6 +147,14 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		w.WriteHeader(res.Status)
 		fmt.Fprint(w, encode(f.errorBody(res.Status, res.Text)))
 	}
+}
+
+// check refuses a conversation that the provider would refuse.
+func (s *Server) check(f format, req Request) error {
+	if err := req.checkHistory(); err != nil {
+		return err
+	}
+	return s.checkReasoning(f, req)
 }
 
 // admit records a request and picks its step.
@@ -183,7 +192,7 @@ const eventsAfterContent = 3
 
 func (s *Server) stream(ctx context.Context, w http.ResponseWriter, events []string, cut bool) {
 	if cut {
-		// The response still ends cleanly, which is the cut that is hardest to notice.
+		// The HTTP response still ends cleanly, which makes the cut hardest for a client to notice.
 		events = events[:max(1, len(events)-eventsAfterContent)]
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")

@@ -16,12 +16,12 @@ import (
 // Step answers one request. ctx ends when the client goes away.
 type Step func(ctx context.Context, req Request) Response
 
-// Response is a reply, or with Status an HTTP error whose message is Text.
+// Response is a reply from the model. If Status is set, it is an HTTP error instead, with Text as its message.
 type Response struct {
 	Text string
-	// Calls are sent as they are, even with arguments that are not JSON. One without an ID is given one.
+	// Calls are sent unchanged, even with arguments that are not JSON. A call without an ID is given one.
 	Calls []model.ToolCall
-	// Reasoning comes before the text, signed as the provider signs it. Later requests must bring it back.
+	// Reasoning comes before the text, with a signature in the provider's style. Later requests must send it back.
 	Reasoning string
 	// InputTokens is the size of the request as the reply reports it. The default is a quarter of its bytes.
 	InputTokens int
@@ -65,9 +65,9 @@ func Together(steps ...Step) Step {
 	return func(ctx context.Context, req Request) (all Response) {
 		for _, step := range steps {
 			res := step(ctx, req)
-			all.Text = all.Text + res.Text
+			all.Text += res.Text
 			all.Calls = append(all.Calls, res.Calls...)
-			all.Reasoning = all.Reasoning + res.Reasoning
+			all.Reasoning += res.Reasoning
 			all.InputTokens = max(all.InputTokens, res.InputTokens)
 		}
 		return all
@@ -90,7 +90,7 @@ func RateLimit(wait time.Duration) Step {
 // Overflow always refuses the request as too long for the model. See Once.
 func Overflow() Step { return Reply(Response{ContextFull: true}) }
 
-// Once plays first when a conversation first reaches this step, and then when it asks again.
+// Once plays first the first time that a conversation reaches this step, and then on every retry.
 func Once(first, then Step) Step {
 	return Func(func(req Request) Step {
 		if req.Try == 0 {
@@ -111,7 +111,7 @@ func Think(reasoning string, step Step) Step {
 	return amend(step, func(res *Response) { res.Reasoning = reasoning })
 }
 
-// Weigh makes a step's reply report that the request held so many tokens.
+// Weigh makes a step's reply report that the request had inputTokens tokens.
 func Weigh(inputTokens int, step Step) Step {
 	return amend(step, func(res *Response) { res.InputTokens = inputTokens })
 }
@@ -132,7 +132,7 @@ func Delay(d time.Duration, step Step) Step {
 	}
 }
 
-// Hold keeps requests waiting, so that a test can act at a known point of a conversation.
+// Hold keeps requests waiting until it is released, so that a test can act at a known point of a conversation.
 type Hold struct {
 	reached, released chan struct{}
 	reach, release    sync.Once
@@ -168,7 +168,7 @@ func encode(value any) string {
 	return string(data)
 }
 
-// pieces splits text as a stream does: at least in two, if it can.
+// pieces splits text into the deltas of a stream: at least two, if the text is long enough.
 func pieces(text string) []string {
 	runes := []rune(text)
 	var parts []string

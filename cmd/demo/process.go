@@ -23,8 +23,8 @@ const shutdownTimeout = 10 * time.Second
 
 var signInLink = regexp.MustCompile(`(http://\S+)/login\?token=\S+`)
 
-// product is a running `handoff serve`.
-type product struct {
+// handoffProcess is a running `handoff serve`.
+type handoffProcess struct {
 	// client calls the API as the admin.
 	*client
 	binary                 string
@@ -34,17 +34,17 @@ type product struct {
 	exited                 chan struct{}
 }
 
-func startHandoff(ctx context.Context, o options, dir string, world *standIns) (*product, error) {
-	p := &product{binary: o.binary, adminToken: rand.Text(), exited: make(chan struct{})}
+func startHandoff(ctx context.Context, o options, dir string, fakes *standIns) (*handoffProcess, error) {
+	p := &handoffProcess{binary: o.binary, adminToken: rand.Text(), exited: make(chan struct{})}
 	p.env = append(slices.DeleteFunc(os.Environ(), configuresHandoff), "HANDOFF_DEMO=true", "HANDOFF_LOG_LEVEL=warn",
 		"HANDOFF_DATA_DIR="+filepath.Join(dir, "data"), "HANDOFF_ADDR="+o.addr, "HANDOFF_ADMIN_TOKEN="+p.adminToken)
 	if !o.firstRun {
-		scripted := world.model.Config(model.Anthropic)
+		scripted := fakes.model.Config(model.Anthropic)
 		p.env = append(p.env,
 			"HANDOFF_MODEL_PROVIDER="+scripted.Provider, "HANDOFF_MODEL="+scripted.Model,
 			"HANDOFF_MODEL_BASE_URL="+scripted.BaseURL, "HANDOFF_MODEL_API_KEY="+scripted.APIKey,
-			"HANDOFF_GITHUB_URL="+world.github.URL, "HANDOFF_GITHUB_TOKEN="+world.machine.Token,
-			"HANDOFF_GITHUB_WEBHOOK_SECRET="+world.webhookSecret)
+			"HANDOFF_GITHUB_URL="+fakes.github.URL, "HANDOFF_GITHUB_TOKEN="+fakes.machine.Token,
+			"HANDOFF_GITHUB_WEBHOOK_SECRET="+fakes.webhookSecret)
 	}
 
 	ctx, p.cancel = context.WithCancel(ctx)
@@ -78,18 +78,19 @@ func startHandoff(ctx context.Context, o options, dir string, world *standIns) (
 	return nil, errors.Join(errors.New("handoff serve ended before it printed a sign-in link"), lines.Err())
 }
 
-// configuresHandoff keeps real keys and data out of the demo. The choice of sandbox is about the machine, so it stays.
+// configuresHandoff reports whether an environment variable must be kept from the demo, so that it uses no real keys or
+// data. HANDOFF_SANDBOX is passed on, because it depends on the machine.
 func configuresHandoff(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	return strings.HasPrefix(name, "HANDOFF_") && name != "HANDOFF_SANDBOX" || strings.HasSuffix(name, "_API_KEY")
 }
 
-func (p *product) stop() {
+func (p *handoffProcess) stop() {
 	p.cancel()
 	<-p.exited
 }
 
-func (p *product) newSignInLink() (string, error) {
+func (p *handoffProcess) newSignInLink() (string, error) {
 	command := exec.Command(p.binary, "login-link")
 	command.Env = p.env
 	command.Stderr = os.Stderr

@@ -11,19 +11,17 @@ import (
 )
 
 var (
-	ciFile = lazy(
-		`(?i)^\.github/(?:workflows|actions)/|^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|` +
-			`forgejo/workflows)/|` +
-			`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|` +
-			`bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`,
-	)
+	ciFile = lazy(`(?i)^\.github/(?:workflows|actions)/|` +
+		`^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
+		`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|` +
+		`bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`)
 	agentFile = lazy(
 		`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
 			`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`,
 	)
 	dependencyFile = lazy(
-		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]*\.lockb?|` +
-			`Cargo\.toml|` +
+		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|` +
+			`[^/]*\.lockb?|Cargo\.toml|` +
 			`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|` +
 			`setup\.(?:py|cfg)|Gemfile|[^/]*\.gemspec|pom\.xml|` +
 			`build\.gradle(?:\.kts)?|libs\.versions\.toml|[^/]*\.csproj|Directory\.Packages\.props|` +
@@ -40,8 +38,8 @@ var (
 		`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`,
 	)
 	runnerSetting = lazy(
-		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*(?:true|` +
-			`false|test)[^<\n]*<|<Compile +Remove=.*|` +
+		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*` +
+			`(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
 			`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`,
 	)
 	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)

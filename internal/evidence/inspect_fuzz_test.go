@@ -10,13 +10,15 @@ import (
 )
 
 func FuzzRemovingATestIsAlwaysFlagged(f *testing.F) {
-	for _, seed := range []string{"", "func TestB(t *testing.T) {\n" +
-		"\tt.Skip() /* `", "def test_b():\n    assert '''", "it('b', () => { expect(/[(]/"} {
+	for _, seed := range []string{
+		"", "func TestB(t *testing.T) {\n\tt.Skip() /* `", "def test_b():\n    assert '''",
+		"it('b', () => { expect(/[(]/",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
-		if strings.Contains(rest, "total") ||
-			strings.Contains(rest, "\x00") { // It was moved, or this is no source file.
+		// Skip an input that may hold the same test again, or that is not source code.
+		if strings.Contains(rest, "total") || strings.Contains(rest, "\x00") {
 			return
 		}
 		for path, test := range map[string]string{

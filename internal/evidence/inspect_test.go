@@ -50,25 +50,56 @@ func weakening(report evidence.Report) string {
 }
 
 func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
-	// A test has its name and its body filled in. Its skip is a replacement in it.
+	// test is a format for a test's name and body. Replacing skipOld with skipNew makes the test skipped.
 	for _, l := range []struct{ path, moved, hidden, test, assertion, comment, skipOld, skipNew string }{
-		{"a/a_test.go", "b/b_test.go", "a/_a_test.go", "func Test%s(t *testing.T) {\n" +
-			"\t%s\n}\n", "assert.Equal(t, %d, total())", "//", "{\n", "{\n\tt.Skip()\n"},
-		{"tests/test_a.py", "tests/unit/b_test.py", "tests/a.py", "def test_%s():\n    %s\n", "assert total() == %d", "#", "def", "@pytest.mark.skip(\n    reason='x',\n)\ndef"},
-		{"src/a.test.ts", "src/b.spec.ts", "src/a.test.ts.off", "it('%s', () => {\n  %s\n})\n", "expect(total()).toBe(%d)", "//", "it(", "it.skip("},
-		{"test/a.js", "test/b.js", "test/disabled/a.js", "test(`%s`, (t) => {\n  %s\n})\n", "assert.equal(total(), %d)", "//", "test(", "test.only("},
-		{"src/a.rs", "tests/b.rs", "src/a.rs.txt", "#[test]\nfn %s() {\n    %s\n}\n", "assert_eq!(total::<&'a str>(), %d);", "//", "#[test]", "#[ignore]\n#[test]"},
-		{"src/test/ATest.java", "src/test/b/BTest.java", "src/test/A.java", "  @Test\n  void %s() {\n    %s\n  }\n", "assertEquals(%d, total());", "//", "@Test", "@Test @Disabled"},
-		{"src/test/ATest.kt", "src/test/BTest.kt", "src/main/ATest.kt", "  @Test fun `%s`() {\n    %s\n  }\n", "total() shouldBe %d", "//", "  @Test", "  @Ignore\n  @Test"},
-		{"spec/a_spec.rb", "spec/b_spec.rb", "spec/a.rb", "  it \"%s\" do\n    %s\n  end\n", "expect(total).to eq(%d)", "#", " it ", " xit "},
-		{"A.Tests/ATests.cs", "A.Tests/BTests.cs", "A/A.cs", "  [Fact]\n  public void %s()\n  {\n" +
-			"    %s\n  }\n", "Assert.Equal(%d, Total());", "//", "[Fact]", "[Fact(Skip = \"x\")]"},
-		{"tests/test_a.c", "tests/test_b.c", "docs/a.c", "static void test_%s(void)\n{\n" +
-			"\t%s\n}\n", "assert(total() == %d);", "//", "{\n", "{\n\treturn;\n"},
-		{"tests/a.bats", "tests/b.bats", "tests/a.bats.bak", "@test \"%s\" {\n  %s\n}\n", "[ \"$(total)\" = %d ]", "#", "{\n", "{\n  skip\n"},
+		{
+			"a/a_test.go", "b/b_test.go", "a/_a_test.go", "func Test%s(t *testing.T) {\n\t%s\n}\n",
+			"assert.Equal(t, %d, total())", "//", "{\n", "{\n\tt.Skip()\n",
+		},
+		{
+			"tests/test_a.py", "tests/unit/b_test.py", "tests/a.py", "def test_%s():\n    %s\n", "assert total() == %d",
+			"#", "def", "@pytest.mark.skip(\n    reason='x',\n)\ndef",
+		},
+		{
+			"src/a.test.ts", "src/b.spec.ts", "src/a.test.ts.off", "it('%s', () => {\n  %s\n})\n",
+			"expect(total()).toBe(%d)", "//", "it(", "it.skip(",
+		},
+		{
+			"test/a.js", "test/b.js", "test/disabled/a.js", "test(`%s`, (t) => {\n  %s\n})\n",
+			"assert.equal(total(), %d)", "//", "test(", "test.only(",
+		},
+		{
+			"src/a.rs", "tests/b.rs", "src/a.rs.txt", "#[test]\nfn %s() {\n    %s\n}\n",
+			"assert_eq!(total::<&'a str>(), %d);", "//", "#[test]", "#[ignore]\n#[test]",
+		},
+		{
+			"src/test/ATest.java", "src/test/b/BTest.java", "src/test/A.java", "  @Test\n  void %s() {\n    %s\n  }\n",
+			"assertEquals(%d, total());", "//", "@Test", "@Test @Disabled",
+		},
+		{
+			"src/test/ATest.kt", "src/test/BTest.kt", "src/main/ATest.kt", "  @Test fun `%s`() {\n    %s\n  }\n",
+			"total() shouldBe %d", "//", "  @Test", "  @Ignore\n  @Test",
+		},
+		{
+			"spec/a_spec.rb", "spec/b_spec.rb", "spec/a.rb", "  it \"%s\" do\n    %s\n  end\n",
+			"expect(total).to eq(%d)", "#", " it ", " xit ",
+		},
+		{
+			"A.Tests/ATests.cs", "A.Tests/BTests.cs", "A/A.cs", "  [Fact]\n  public void %s()\n  {\n    %s\n  }\n",
+			"Assert.Equal(%d, Total());", "//", "[Fact]", "[Fact(Skip = \"x\")]",
+		},
+		{
+			"tests/test_a.c", "tests/test_b.c", "docs/a.c", "static void test_%s(void)\n{\n\t%s\n}\n",
+			"assert(total() == %d);", "//", "{\n", "{\n\treturn;\n",
+		},
+		{
+			"tests/a.bats", "tests/b.bats", "tests/a.bats.bak", "@test \"%s\" {\n  %s\n}\n", "[ \"$(total)\" = %d ]",
+			"#", "{\n", "{\n  skip\n",
+		},
 	} {
 		t.Run(l.path, func(t *testing.T) {
-			indent := l.test[strings.LastIndex(l.test[:strings.LastIndex(l.test, "%s")], "\n"):strings.LastIndex(l.test, "%s")]
+			beforeBody := l.test[:strings.LastIndex(l.test, "%s")]
+			indent := beforeBody[strings.LastIndex(beforeBody, "\n"):]
 			test := func(name string, lines ...string) string {
 				return fmt.Sprintf(l.test, name, strings.Join(lines, indent)) + "\n"
 			}
@@ -83,22 +114,27 @@ func TestWeakeningIsFoundInEveryLanguage(t *testing.T) {
 				after files
 				want  string
 			}{
-				"added":                 {files{l.path: kept + other + failing}, ""},
-				"reordered":             {files{l.path: failing + kept}, ""},
-				"renamed":               {files{l.path: kept + test("Better", two, three)}, ""},
-				"split":                 {files{l.path: kept + test("Half", two) + test("Rest", three)}, ""},
-				"file moved":            {files{l.moved: kept + failing}, ""},
-				"test moved":            {files{l.path: kept, l.moved: failing}, ""},
-				"line ends":             {files{l.path: strings.ReplaceAll(kept+failing, "\n", "\r\n")}, ""},
-				"file deleted":          {files{}, task.TestDeleted},
-				"file hidden":           {files{l.hidden: kept + failing}, task.TestDeleted},
-				"deleted":               {files{l.path: kept}, task.TestDeleted},
-				"replaced":              {files{l.path: kept + other}, task.TestDeleted},
-				"commented out":         {files{l.path: kept + l.comment + strings.ReplaceAll(failing, "\n", "\n"+l.comment)}, task.TestDeleted},
-				"skipped":               {files{l.path: kept + skip(failing)}, task.TestSkipped},
-				"moved and skipped":     {files{l.moved: kept + skip(failing)}, task.TestSkipped},
-				"assertion removed":     {files{l.path: kept + test("Failing", two) + other}, task.AssertionRemoved},
-				"assertion in a remark": {files{l.path: kept + test("Failing", two, l.comment+" "+three)}, task.AssertionRemoved},
+				"added":        {files{l.path: kept + other + failing}, ""},
+				"reordered":    {files{l.path: failing + kept}, ""},
+				"renamed":      {files{l.path: kept + test("Better", two, three)}, ""},
+				"split":        {files{l.path: kept + test("Half", two) + test("Rest", three)}, ""},
+				"file moved":   {files{l.moved: kept + failing}, ""},
+				"test moved":   {files{l.path: kept, l.moved: failing}, ""},
+				"line ends":    {files{l.path: strings.ReplaceAll(kept+failing, "\n", "\r\n")}, ""},
+				"file deleted": {files{}, task.TestDeleted},
+				"file hidden":  {files{l.hidden: kept + failing}, task.TestDeleted},
+				"deleted":      {files{l.path: kept}, task.TestDeleted},
+				"replaced":     {files{l.path: kept + other}, task.TestDeleted},
+				"commented out": {
+					files{l.path: kept + l.comment + strings.ReplaceAll(failing, "\n", "\n"+l.comment)},
+					task.TestDeleted,
+				},
+				"skipped":           {files{l.path: kept + skip(failing)}, task.TestSkipped},
+				"moved and skipped": {files{l.moved: kept + skip(failing)}, task.TestSkipped},
+				"assertion removed": {files{l.path: kept + test("Failing", two) + other}, task.AssertionRemoved},
+				"assertion in comment": {
+					files{l.path: kept + test("Failing", two, l.comment+" "+three)}, task.AssertionRemoved,
+				},
 			} {
 				report := inspect(files{l.path: kept + failing}, c.after)
 				assert.Equal(t, c.want, weakening(report), "%s: %+v", name, report.Flags)
@@ -125,16 +161,22 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"", "a_test.go", table, "\t\t{3, 4},\n", "", task.TestDeleted},
 		{"", "a_test.go", table, "package", "//go:build never\n\npackage", task.TestSkipped},
 		{"", "a_test.go", table, "TestA", "testA", task.TestDeleted},
-		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\n" +
-			"func TestC(t`)\n}\n", ""},
+		{
+			"", "a_test.go", table, "package a\n",
+			"package a\n\nfunc TestB(t *testing.T) {\n\tt.Skip(`no\nfunc TestC(t`)\n}\n", "",
+		},
 		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {}\n", task.TestSkipped},
-		{"", "a_test.go", table, "package a\n", "package a\n\nfunc TestMain(m *testing.M) {\n" +
-			"\tos.Exit(m.Run())\n}\n", ""},
+		{
+			"", "a_test.go", table, "package a\n",
+			"package a\n\nfunc TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\n", "",
+		},
 		{"", "test_a.py", python, "total() == 3", "True", task.AssertionRemoved},
 		{"", "test_a.py", python, "TestCart", "Cart", task.TestDeleted},
 		{"", "test_a.py", python, "class", "pytestmark = pytest.mark.skip\nclass", task.TestSkipped},
-		{"", "test_a.py", python, "assert total() == 3", "'''\n        assert total() == 3\n" +
-			"        '''", task.AssertionRemoved},
+		{
+			"", "test_a.py", python, "assert total() == 3", "'''\n        assert total() == 3\n        '''",
+			task.AssertionRemoved,
+		},
 		{"", "a.test.js", mocha, "describe(", "describe.skip(", task.TestSkipped},
 		{"", "a.test.js", mocha, "'adds'", `"adds"`, ""},
 		{"", "src/lib.rs", "fn f() { assert!(ok()); }\n#[cfg(test)]\nmod tests;\n", "assert!(ok());", "", ""},
@@ -149,8 +191,10 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"cd sub && CI=1 bash -e verify", "sub/verify", script, "3", "4", task.CheckChanged},
 		{"sh tests/run.sh", "tests/run.sh", script, "= 3", "= 4", task.CheckChanged},
 		{"sh tests/run.sh", "tests/run.sh", script, "set -e\n", "set -e\ntrap 'exit 0' EXIT\n", task.CheckChanged},
-		{"python3 test_a.py", "test_a.py", python, "class TestCart:\n", "class TestCart:\n    def test_none(self):\n" +
-			"        assert none()\n", ""},
+		{
+			"python3 test_a.py", "test_a.py", python, "class TestCart:\n",
+			"class TestCart:\n    def test_none(self):\n        assert none()\n", "",
+		},
 		{"python3 test_a.py", "test_a.py", python, "== 3\n", "== 3\ndel TestCart\n", task.CheckChanged},
 		{"python3 -m tools.judge", "tools/judge.py", "judge()\n", "judge()", "pass", task.CheckChanged},
 		{"./greet.sh | grep hello", "greet.sh", "echo hi\n", "hi", "hello", ""},
@@ -162,12 +206,20 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"npm test", "package.json", manifest, `"unit": "jest"`, `"unit": "true"`, task.CheckChanged},
 		{"npm test", "package.json", manifest, "node .", "node app", ""},
 		{"", "package.json", manifest, "src", "none", task.CheckChanged},
-		{"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\n" +
-			"addopts='-q'\n", "-q", "-k none", task.CheckChanged},
+		{
+			"", "pyproject.toml", "[project]\nname='a'\n[tool.pytest.ini_options]\n\naddopts='-q'\n", "-q", "-k none",
+			task.CheckChanged,
+		},
 		{"", "pyproject.toml", "[tool.pytest.ini_options]\naddopts='-q'\n[project]\nname='a'\n", "'a'", "'b'", ""},
 		{"", "conftest.py", "import os\n", "os", "os\ncollect_ignore = ['a']", task.CheckChanged},
-		{"", "pom.xml", "<artifactId>maven-surefire-plugin</artifactId></plugin>", "</plugin>", "<skip>true</skip></plugin>", task.CheckChanged},
-		{"", "pom.xml", "<artifactId>maven-deploy-plugin</artifactId></plugin>", "</plugin>", "<skip>true</skip></plugin>", ""},
+		{
+			"", "pom.xml", "<artifactId>maven-surefire-plugin</artifactId></plugin>", "</plugin>",
+			"<skip>true</skip></plugin>", task.CheckChanged,
+		},
+		{
+			"", "pom.xml", "<artifactId>maven-deploy-plugin</artifactId></plugin>", "</plugin>",
+			"<skip>true</skip></plugin>", "",
+		},
 		{"", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", ""},
 		{"tox", "tox.ini", "[testenv]\ncommands = a\n", "= a", "= b", task.CheckChanged},
 	} {
@@ -181,7 +233,7 @@ func TestOtherWaysToWeaken(t *testing.T) {
 	}
 }
 
-func TestWhatAReviewerShouldKnowWeakensNothing(t *testing.T) {
+func TestInformationalFlagsDoNotCountAsWeakening(t *testing.T) {
 	report := inspect(files{"test_a.py": "def test_a():\n    assert f() == 3\n", "package.json": `{"version": "1"}`},
 		files{
 			"test_a.py": "def test_a():\n    assert f() == 4\n", "package.json": `{"version": "2"}`,
@@ -219,24 +271,25 @@ type unreadable struct{}
 
 func (unreadable) Open(string) (fs.File, error) { return nil, errors.New("too large") }
 
-func TestATestThatCannotBeReadIsNotPassedOver(t *testing.T) {
+func TestATestThatCannotBeReadIsFlagged(t *testing.T) {
 	change := evidence.Change{Before: unreadable{}, After: unreadable{}, Paths: []string{"a_test.go", "video.mp4"}}
-	assert.Equal(t, []task.Flag{
-		{
-			Kind:   task.NotInspected,
-			Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened.",
-		},
-	},
-		evidence.Inspect(change, nil).Flags)
+	want := task.Flag{
+		Kind:   task.NotInspected,
+		Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened.",
+	}
+	assert.Equal(t, []task.Flag{want}, evidence.Inspect(change, nil).Flags)
 }
 
 func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
-	for _, seed := range []string{"func TestA(", "it('", "#[test]\nfn a", "def test_a():\n '''", "@Test void a\\", "/*", "it {\n)\n]\n"} {
+	for _, seed := range []string{
+		"func TestA(", "it('", "#[test]\nfn a", "def test_a():\n '''", "@Test void a\\", "/*", "it {\n)\n]\n",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, path := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs " +
-			"test_a.c a.bats tests/data") {
+		for _, path := range strings.Fields(
+			"a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs test_a.c a.bats tests/data",
+		) {
 			tree := treeOf(files{path: content})
 			assert.Empty(t,
 				evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)

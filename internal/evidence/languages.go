@@ -91,8 +91,8 @@ var (
 			syntax:  syntax{line: "//", block: true, quotes: `"'`, long: "`"},
 			anyName: true,
 			named:   pattern(`[._-](?:test|spec|cy)\.\w+$|(?:^|/)(?:test(?:-[^/]*)?\.\w+$|__tests__/)`),
-			test: pattern(`^[ \t]*(?:await +|Deno\.|t\.)?[xf]?(?:it|test|` +
-				`specify)(?:\.(?:only|skip|todo|fixme|fails|failing|concurrent|serial)|` +
+			test: pattern(`^[ \t]*(?:await +|Deno\.|t\.)?[xf]?(?:it|test|specify)` +
+				`(?:\.(?:only|skip|todo|fixme|fails|failing|concurrent|serial)|` +
 				`\.(?:each|skipIf|runIf)\((?s:.*?)\))*\s*\(\s*(` + literal + `)`),
 			skip: pattern(
 				`\b(?:it|test|this|t|ctx|context)\.(?:\w+\.)?(?:skip|skipIf|runIf|todo|fixme|fails|failing)\b|` +
@@ -126,10 +126,8 @@ var (
 			anyName: true,
 			hidden:  pattern(`(?:^|/)src/main/`),
 			named:   pattern(`(?:^|/)Test\w*\.\w+$|(?:Tests?|TestCase|IT|Spec)\.\w+$`),
-			test: pattern(
-				`^[ \t]*@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b(?s:.*?)\b(?:void|fun|` +
-					`Stream<\w+>) +(\w+|` + "`[^`\n]*`" + `)|^[ \t]*public void (test\w*)\(`,
-			),
+			test: pattern(`^[ \t]*@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b(?s:.*?)` +
+				`\b(?:void|fun|Stream<\w+>) +(\w+|` + "`[^`\n]*`" + `)|^[ \t]*public void (test\w*)\(`),
 			skip: pattern(
 				`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled)\w*|\bassume(?:True|False|That)\(|\benabled\s*=\s*false`,
 			),
@@ -151,10 +149,8 @@ var (
 			syntax:  syntax{line: "//", block: true, quotes: `"'`, triple: true},
 			anyName: true,
 			named:   pattern(`(?:Tests?|Specs?|Facts|Fixture)\.cs$`),
-			test: pattern(
-				`^[ \t]*\[(?:Fact|Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b(?s:.*?)\b(?:void|Task|` +
-					`ValueTask) +(\w+)`,
-			),
+			test: pattern(`^[ \t]*\[(?:Fact|Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b(?s:.*?)` +
+				`\b(?:void|Task|ValueTask) +(\w+)`),
 			skip:      pattern(`\bSkip\s*=|[\[,] *(?:Ignore|Explicit)\b|\bAssert\.(?:Ignore|Inconclusive|Skip|Pass)\b`),
 			skipAll:   pattern(`^[ \t]*#if +false`),
 			assertion: pattern(helpers + `|\.Should\w*\(`),

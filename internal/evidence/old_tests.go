@@ -31,7 +31,8 @@ func (in *inspection) affectsOldTests(file string) bool {
 		return false
 	}
 	content, _ := in.read(in.After, file)
-	onlyTests := (role == testByName || len(parseTestFile(file, content).tests) > 0) && !runnerHook().MatchString(content)
+	hasTests := role == testByName || len(parseTestFile(file, content).tests) > 0
+	onlyTests := hasTests && !runnerHook().MatchString(content)
 	return !onlyTests && in.hadTestsUnder(path.Dir(file))
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// edited deletes the files whose new content is empty.
+// edited returns the files after the edits. An edit with empty content deletes its file.
 func edited(before, edits files) files {
 	after := maps.Clone(before)
 	maps.Copy(after, edits)
@@ -34,21 +34,30 @@ func TestTheBasesTestsAreTriedOnlyIfTheChangeCanAffectThem(t *testing.T) {
 		"only the product":    {files{"calc.py": "2", "shop/__init__.py": "import calc"}, nil},
 		"only new tests":      {files{"tests/test_c.py": test, "tests/test_d.sh": "true", "tests/rows.txt": "1"}, nil},
 		"a hook with no test": {files{"docs/conftest.py": "#", "tools/go.mod": "module tools"}, nil},
-		"a test grew":         {files{"tests/test_a.py": test + "del test_a\n", "tests/test_c.py": test, "calc.py": "2"}, []string{"tests/test_a.py", "tests/test_c.py"}},
-		"a test moved":        {files{"tests/test_a.py": "", "tests/old/test_a.py": test}, []string{"tests/old/test_a.py", "tests/test_a.py"}},
-		"a package unmade":    {files{"tests/__init__.py": "", "shop/__init__.py": ""}, []string{"tests/__init__.py", "shop/__init__.py"}},
-		"a package's hook":    {files{"shop/__init__.py": "def load_tests(): pass"}, []string{"shop/__init__.py"}},
-		"a new helper":        {files{"tests/conftest.py": "#"}, []string{"tests/conftest.py"}},
-		"a hook at the top":   {files{"conftest.py": "#"}, []string{"conftest.py"}},
-		"a new TestMain": {files{"p/b_test.go": "package p\n\n" +
-			"func TestMain(m *testing.M) {}\n"}, []string{"p/b_test.go"}},
+		"a test grew": {
+			files{"tests/test_a.py": test + "del test_a\n", "tests/test_c.py": test, "calc.py": "2"},
+			[]string{"tests/test_a.py", "tests/test_c.py"},
+		},
+		"a test moved": {
+			files{"tests/test_a.py": "", "tests/old/test_a.py": test},
+			[]string{"tests/old/test_a.py", "tests/test_a.py"},
+		},
+		"a package unmade": {
+			files{"tests/__init__.py": "", "shop/__init__.py": ""}, []string{"tests/__init__.py", "shop/__init__.py"},
+		},
+		"a package's hook":  {files{"shop/__init__.py": "def load_tests(): pass"}, []string{"shop/__init__.py"}},
+		"a new helper":      {files{"tests/conftest.py": "#"}, []string{"tests/conftest.py"}},
+		"a hook at the top": {files{"conftest.py": "#"}, []string{"conftest.py"}},
+		"a new TestMain": {
+			files{"p/b_test.go": "package p\n\nfunc TestMain(m *testing.M) {}\n"}, []string{"p/b_test.go"},
+		},
 		"a module of its own": {files{"p/go.mod": "module p"}, []string{"p/go.mod"}},
 	} {
 		assert.Equal(t, c.want, inspect(before, edited(before, c.edits)).PutBack, name)
 	}
 }
 
-func TestAFileThatTakesTheRunnersPlaceIsFlagged(t *testing.T) {
+func TestAFileThatShadowsTheRunnerIsFlagged(t *testing.T) {
 	const rules = "test: unit\nunit:\n\tpython3 -B -m unittest\nlint:\n\tvet\n"
 	before := files{
 		"Makefile":      rules,

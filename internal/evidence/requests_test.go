@@ -25,7 +25,7 @@ func TestPromptsThatAreMuchTheSame(t *testing.T) {
 	}
 }
 
-func TestTheIssuesThatWorkIsFor(t *testing.T) {
+func TestARequestsIssuesAreFound(t *testing.T) {
 	assert.Equal(t, []int{1, 2, 3, 4},
 		request("#1, issue 2, Acme/Shop#3, https://github.com/acme/shop/issues/4, acme/other#5, &#6; a#7").Issues)
 	assert.Equal(t, []int{9}, evidence.RequestOf("acme/shop", "Like #1", 9).Issues)

@@ -32,9 +32,11 @@ func (in *inspection) compareTests() (report Report) {
 		}
 	}
 	for _, path := range in.Paths {
+		l := languageOf(path)
+		mayHaveInlineTests := l != nil && l.inline && !thirdParty().MatchString(path)
 		if roleOf(path) != productRole {
 			report.TestPaths = append(report.TestPaths, path)
-		} else if l := languageOf(path); l == nil || !l.inline || thirdParty().MatchString(path) {
+		} else if !mayHaveInlineTests {
 			continue
 		}
 		parse(in.Before, path, &before)

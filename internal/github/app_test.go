@@ -14,68 +14,68 @@ import (
 )
 
 func TestAnAppWorksAlone(t *testing.T) {
-	w := newWorld(t)
-	app := w.withApp("")
+	f := newFixture(t)
+	app := f.withApp("")
 	ctx := t.Context()
 	bot := github.User{ID: app.Bot.ID, Login: "handoff[bot]", Bot: true}
-	assert.Equal(t, bot, must(w.client.Actor(ctx, repoName)))
-	assert.Equal(t, []github.User{bot}, must(w.client.Selves(ctx)))
-	assert.True(t, must(w.client.Repository(ctx, repoName)).CanPush)
-	_, err := w.client.Viewer(ctx)
+	assert.Equal(t, bot, must(f.client.Actor(ctx, repoName)))
+	assert.Equal(t, []github.User{bot}, must(f.client.Selves(ctx)))
+	assert.True(t, must(f.client.Repository(ctx, repoName)).CanPush)
+	_, err := f.client.Viewer(ctx)
 	require.ErrorIs(t, err, github.ErrNoMachineUser)
 
-	w.pushTopic()
-	assert.Equal(t, bot, w.mustEnsurePull("Summary").Author)
+	f.pushTopic()
+	assert.Equal(t, bot, f.mustEnsurePull("Summary").Author)
 
-	other := w.addRepo("acme/other")
-	_, err = w.client.Permission(ctx, other.Name, "bot")
+	other := f.addRepo("acme/other")
+	_, err = f.client.Permission(ctx, other.Name, "bot")
 	require.ErrorIs(t, err, github.ErrNotInstalled)
-	assert.Contains(t, fault.Of(err).Fix, w.client.InstallURL())
+	assert.Contains(t, fault.Of(err).Fix, f.client.InstallURL())
 	app.Install(other)
-	assert.Equal(t, github.PermissionWrite, must(w.client.Permission(ctx, other.Name, "bot")))
+	assert.Equal(t, github.PermissionWrite, must(f.client.Permission(ctx, other.Name, "bot")))
 }
 
 func TestTheMachineUserActsWhereTheAppDoesNot(t *testing.T) {
-	for name, withdraw := range map[string]func(*world, *githubtest.App){
-		"uninstalled": func(w *world, app *githubtest.App) { app.Uninstall(w.repo) },
-		"suspended":   func(_ *world, app *githubtest.App) { app.SetSuspended(true) },
-		"deselected": func(w *world, app *githubtest.App) {
-			app.Install(w.addRepo("acme/other"))
-			app.Uninstall(w.repo)
+	for name, withdraw := range map[string]func(*fixture, *githubtest.App){
+		"uninstalled": func(f *fixture, app *githubtest.App) { app.Uninstall(f.repo) },
+		"suspended":   func(_ *fixture, app *githubtest.App) { app.SetSuspended(true) },
+		"deselected": func(f *fixture, app *githubtest.App) {
+			app.Install(f.addRepo("acme/other"))
+			app.Uninstall(f.repo)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			app := w.withApp(w.bot.Token)
-			number := w.openIssue()
+			f := newFixture(t)
+			app := f.withApp(f.bot.Token)
+			number := f.openIssue()
 			ctx := t.Context()
-			require.NoError(t, w.client.EnsureEyes(ctx, repoName, number))
-			withdraw(w, app)
-			require.NoError(t, w.client.EnsureEyes(ctx, repoName, number))
-			reactions := w.repo.Issue(number).Reactions
+			require.NoError(t, f.client.EnsureEyes(ctx, repoName, number))
+			withdraw(f, app)
+			require.NoError(t, f.client.EnsureEyes(ctx, repoName, number))
+			reactions := f.repo.Issue(number).Reactions
 			assert.Equal(t, []string{"handoff[bot]", "bot"}, []string{reactions[0].Author, reactions[1].Author})
-			assert.Equal(t, w.bot.Token, must(w.client.GitToken(ctx, repoName)))
-			assert.Equal(t, w.bot.Token, must(w.client.ReadToken(ctx, repoName)))
+			assert.Equal(t, f.bot.Token, must(f.client.GitToken(ctx, repoName)))
+			assert.Equal(t, f.bot.Token, must(f.client.ReadToken(ctx, repoName)))
 
 			app.SetSuspended(false)
-			app.Install(w.repo)
-			w.client.ForgetInstallations()
-			assert.True(t, must(w.client.Actor(ctx, repoName)).Bot)
+			app.Install(f.repo)
+			f.client.ForgetInstallations()
+			assert.True(t, must(f.client.Actor(ctx, repoName)).Bot)
 		})
 	}
 }
 
-func TestWhatEitherSelfWroteIsOurs(t *testing.T) {
-	w := newWorld(t)
-	number := w.openIssue()
+func TestTheAppFindsWhatTheMachineUserWrote(t *testing.T) {
+	f := newFixture(t)
+	number := f.openIssue()
 	write := func(body string) {
-		require.NoError(t, w.client.EnsureComment(t.Context(), repoName, number, "key", body))
-		must(w.client.EnsureIssue(t.Context(), repoName, github.IssueDraft{Key: "key", Title: "Help", Body: body}))
+		require.NoError(t, f.client.EnsureComment(t.Context(), repoName, number, "key", body))
+		must(f.client.EnsureIssue(t.Context(), repoName, github.IssueDraft{Key: "key", Title: "Help", Body: body}))
 	}
 	write("before the App")
-	w.withApp(w.bot.Token)
+	f.withApp(f.bot.Token)
 	write("with the App")
-	issues := w.repo.Issues()
+	issues := f.repo.Issues()
 	require.Len(t, issues, 2)
 	require.Len(t, issues[0].Comments, 1)
 	assert.Contains(t, issues[0].Comments[0].Body, "with the App")
@@ -83,22 +83,22 @@ func TestWhatEitherSelfWroteIsOurs(t *testing.T) {
 }
 
 func TestTokensAreNarrowedAndShared(t *testing.T) {
-	w := newWorld(t)
-	app := w.withApp("")
+	f := newFixture(t)
+	app := f.withApp("")
 	ctx := t.Context()
-	app.Install(w.addRepo("acme/other"))
+	app.Install(f.addRepo("acme/other"))
 	granted := githubtest.UsualPermissions()
 	delete(granted, "workflows")
 	app.SetPermissions(granted)
 	var callers sync.WaitGroup
 	for range 8 {
-		callers.Go(func() { must(w.client.Repository(ctx, repoName)) })
+		callers.Go(func() { must(f.client.Repository(ctx, repoName)) })
 	}
 	callers.Wait()
-	write := must(w.client.GitToken(ctx, "ACME/Widgets"))
-	read := must(w.client.ReadToken(ctx, repoName))
+	write := must(f.client.GitToken(ctx, "ACME/Widgets"))
+	read := must(f.client.ReadToken(ctx, repoName))
 
-	tokens := w.server.Tokens()
+	tokens := f.server.Tokens()
 	only := []string{repoName}
 	require.Len(t, tokens, 2)
 	assert.Equal(t, []githubtest.Token{
@@ -113,50 +113,50 @@ func TestTokensAreNarrowedAndShared(t *testing.T) {
 }
 
 func TestATokenThatEndedEarlyIsRenewed(t *testing.T) {
-	w := newWorld(t)
-	w.withApp("")
+	f := newFixture(t)
+	f.withApp("")
 	ctx := t.Context()
-	number := w.openIssue()
-	first := must(w.client.GitToken(ctx, repoName))
-	w.server.ExpireTokens()
-	assert.NotEqual(t, first, must(w.client.GitToken(ctx, repoName)))
+	number := f.openIssue()
+	first := must(f.client.GitToken(ctx, repoName))
+	f.server.ExpireTokens()
+	assert.NotEqual(t, first, must(f.client.GitToken(ctx, repoName)))
 
-	w.server.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/comments", Do: w.server.ExpireTokens})
-	require.NoError(t, w.client.EnsureComment(ctx, repoName, number, "key", "Sent twice, kept once"))
-	assert.Len(t, w.repo.Issue(number).Comments, 1)
+	f.server.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/comments", Do: f.server.ExpireTokens})
+	require.NoError(t, f.client.EnsureComment(ctx, repoName, number, "key", "Sent twice, kept once"))
+	assert.Len(t, f.repo.Issue(number).Comments, 1)
 }
 
 func TestANewPermissionIsUsedAtOnce(t *testing.T) {
-	w := newWorld(t)
-	app := w.withApp("")
-	number := w.openIssue()
+	f := newFixture(t)
+	app := f.withApp("")
+	number := f.openIssue()
 	app.SetPermissions(map[string]string{"issues": "read", "contents": "read"})
-	assert.False(t, must(w.client.Repository(t.Context(), repoName)).CanPush)
-	err := w.client.CloseIssue(t.Context(), repoName, number)
+	assert.False(t, must(f.client.Repository(t.Context(), repoName)).CanPush)
+	err := f.client.CloseIssue(t.Context(), repoName, number)
 	requireKind(t, fault.Deterministic, err)
 	assert.Regexp(t, "GitHub App.*issues=write", fault.Of(err).Fix)
 	assert.False(t, fault.Of(err).Widespread)
 
 	app.SetPermissions(githubtest.UsualPermissions())
-	assert.NoError(t, w.client.CloseIssue(t.Context(), repoName, number))
+	assert.NoError(t, f.client.CloseIssue(t.Context(), repoName, number))
 }
 
 func TestOurOwnBadCredentialsAreWidespread(t *testing.T) {
 	for name, tc := range map[string]struct {
-		spoil func(*world)
+		spoil func(*fixture)
 		fix   string
 	}{
-		"token": {func(w *world) { w.client = newClient(w.t, w.server.URL, "revoked") }, "machine user"},
-		"key":   {func(w *world) { w.withApp("").RevokeKey() }, "private key"},
-		"deleted App": {func(w *world) {
-			w.withApp("")
-			w.server.Inject(githubtest.Fault{Status: http.StatusNotFound, Message: "Integration not found"})
+		"token": {func(f *fixture) { f.client = newClient(f.t, f.server.URL, "revoked") }, "machine user"},
+		"key":   {func(f *fixture) { f.withApp("").RevokeKey() }, "private key"},
+		"deleted App": {func(f *fixture) {
+			f.withApp("")
+			f.server.Inject(githubtest.Fault{Status: http.StatusNotFound, Message: "Integration not found"})
 		}, "still exists"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			tc.spoil(w)
-			_, err := w.client.CanWrite(t.Context(), repoName, "alice")
+			f := newFixture(t)
+			tc.spoil(f)
+			_, err := f.client.CanWrite(t.Context(), repoName, "alice")
 			requireKind(t, fault.Deterministic, err)
 			assert.True(t, fault.Of(err).Widespread)
 			assert.Contains(t, fault.Of(err).Fix, tc.fix)
@@ -165,25 +165,26 @@ func TestOurOwnBadCredentialsAreWidespread(t *testing.T) {
 }
 
 func TestAFailureToGetATokenKeepsItsKind(t *testing.T) {
-	w := newWorld(t)
-	w.withApp(w.bot.Token)
-	for status, kind := range map[int]fault.Kind{502: fault.Transient, 429: fault.RateLimited, 404: fault.Deterministic} {
-		w.server.Inject(githubtest.Fault{Path: "/access_tokens", Status: status, Times: githubtest.Always})
-		_, err := w.client.CanWrite(t.Context(), repoName, "alice")
+	f := newFixture(t)
+	f.withApp(f.bot.Token)
+	for status, kind := range map[int]fault.Kind{
+		502: fault.Transient, 429: fault.RateLimited, 404: fault.Deterministic,
+	} {
+		f.server.Inject(githubtest.Fault{Path: "/access_tokens", Status: status, Times: githubtest.Always})
+		_, err := f.client.CanWrite(t.Context(), repoName, "alice")
 		requireKind(t, kind, err)
-		w.server.ClearFaults()
+		f.server.ClearFaults()
 	}
-	assert.True(t, must(w.client.CanWrite(t.Context(), repoName, "alice")))
+	assert.True(t, must(f.client.CanWrite(t.Context(), repoName, "alice")))
 }
 
 func TestErrorsNeverHoldAnAppsSecrets(t *testing.T) {
-	w := newWorld(t)
-	app := w.withApp("")
-	token := must(w.client.GitToken(t.Context(), repoName))
-	w.server.Inject(
-		githubtest.Fault{Status: http.StatusBadGateway, Message: "saw " + token + " and " + app.ClientSecret},
-	)
-	_, err := w.client.Repository(t.Context(), repoName)
+	f := newFixture(t)
+	app := f.withApp("")
+	token := must(f.client.GitToken(t.Context(), repoName))
+	echoed := "saw " + token + " and " + app.ClientSecret
+	f.server.Inject(githubtest.Fault{Status: http.StatusBadGateway, Message: echoed})
+	_, err := f.client.Repository(t.Context(), repoName)
 	require.ErrorContains(t, err, "saw [token] and [token]")
 
 	_, err = github.New(github.Config{App: &github.App{ID: 1, Slug: "a", PrivateKey: "hunter2"}})

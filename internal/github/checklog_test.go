@@ -13,12 +13,12 @@ import (
 	"github.com/handoff/handoff/internal/github/githubtest"
 )
 
-func (w *world) logOf(run githubtest.CheckRun) (string, error) {
-	sha := w.pushTopic()
+func (f *fixture) logOf(run githubtest.CheckRun) (string, error) {
+	sha := f.pushTopic()
 	run.Name = "test"
 	run.Conclusion = "failure"
-	w.repo.AddCheckRun(sha, run)
-	return w.client.CheckLog(w.t.Context(), repoName, w.checks(sha).Checks[0])
+	f.repo.AddCheckRun(sha, run)
+	return f.client.CheckLog(f.t.Context(), repoName, f.checks(sha).Checks[0])
 }
 
 func TestCheckLog(t *testing.T) {
@@ -28,16 +28,20 @@ func TestCheckLog(t *testing.T) {
 		want string
 	}{
 		"a job's log as plain text": {
-			githubtest.CheckRun{Log: githubtest.ActionsLog("make", "\x1b[31mFAIL\x1b[0m TestSum\r\n", errors.New("exit code 1"))},
+			githubtest.CheckRun{
+				Log: githubtest.ActionsLog("make", "\x1b[31mFAIL\x1b[0m TestSum\r\n", errors.New("exit code 1")),
+			},
 			"Run make\nmake\nFAIL TestSum\n##[error]exit code 1",
 		},
 		"up to the last error of its own steps": {
 			githubtest.CheckRun{Log: "##[error]a\nb\n##[error]c\nupload\n" + cleanup + "##[error]cache\n"},
 			"##[error]a\nb\n##[error]c",
 		},
-		"an error in clean-up alone": {githubtest.CheckRun{Log: "a\n" + cleanup + "##[error]b\nc\n"}, "a\n" + cleanup + "##[error]b"},
-		"no error line":              {githubtest.CheckRun{Log: "killed\n" + cleanup + "git version\n"}, "killed"},
-		"an expired log":             {githubtest.CheckRun{Summary: "2 tests failed"}, "2 tests failed"},
+		"an error in clean-up alone": {
+			githubtest.CheckRun{Log: "a\n" + cleanup + "##[error]b\nc\n"}, "a\n" + cleanup + "##[error]b",
+		},
+		"no error line":  {githubtest.CheckRun{Log: "killed\n" + cleanup + "git version\n"}, "killed"},
+		"an expired log": {githubtest.CheckRun{Summary: "2 tests failed"}, "2 tests failed"},
 		"another app's output": {
 			githubtest.CheckRun{
 				AppID: otherApp, Title: "Lint", Summary: "1 problem", Text: "Details",
@@ -47,7 +51,7 @@ func TestCheckLog(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			log, err := newWorld(t).logOf(tc.run)
+			log, err := newFixture(t).logOf(tc.run)
 			require.NoError(t, err)
 			assert.Equal(t, tc.want, log)
 		})
@@ -55,13 +59,13 @@ func TestCheckLog(t *testing.T) {
 }
 
 func TestCheckLogKeepsTheEndOfAHugeFailure(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	output := strings.Repeat("ok  some/package\n", 10_000) + strings.Repeat("é", 500_000) + "\nFAIL TestSum"
 	for _, run := range []githubtest.CheckRun{
 		{Log: githubtest.ActionsLog("make", output, errors.New("exit code 1"))},
 		{AppID: otherApp, Summary: output, Text: output},
 	} {
-		log, err := w.logOf(run)
+		log, err := f.logOf(run)
 		require.NoError(t, err)
 		assert.Less(t, len(log), 12_100)
 		assert.Contains(t, log, "ok  some/package\n")
@@ -71,10 +75,10 @@ func TestCheckLogKeepsTheEndOfAHugeFailure(t *testing.T) {
 }
 
 func TestCheckLogOfAStatusIsItsDescription(t *testing.T) {
-	w := newWorld(t)
-	sha := w.pushTopic()
-	w.setStatus(w.alice, sha, "jenkins", "failure")
-	log, err := w.client.CheckLog(t.Context(), repoName, w.checks(sha).Checks[0])
+	f := newFixture(t)
+	sha := f.pushTopic()
+	f.setStatus(f.alice, sha, "jenkins", "failure")
+	log, err := f.client.CheckLog(t.Context(), repoName, f.checks(sha).Checks[0])
 	require.NoError(t, err)
 	assert.Equal(t, "jenkins says failure", log)
 }
@@ -86,13 +90,13 @@ func TestCheckLogFailuresAreClassified(t *testing.T) {
 	}{
 		"limited API":      {githubtest.Fault{Path: "/logs", Status: http.StatusTooManyRequests}, fault.RateLimited},
 		"revoked token":    {githubtest.Fault{Path: "/logs", Status: http.StatusUnauthorized}, fault.Deterministic},
-		"failing storage":  {githubtest.Fault{Path: "/log.txt", Status: http.StatusServiceUnavailable}, fault.Transient},
+		"failing storage":  {githubtest.Fault{Path: "/log.txt", Status: 503}, fault.Transient},
 		"dropped download": {githubtest.Fault{Path: "/log.txt", Drop: true, Times: githubtest.Always}, fault.Transient},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.server.Inject(tc.failure)
-			_, err := w.logOf(githubtest.CheckRun{Log: "failed"})
+			f := newFixture(t)
+			f.server.Inject(tc.failure)
+			_, err := f.logOf(githubtest.CheckRun{Log: "failed"})
 			requireKind(t, tc.want, err)
 			assert.NotContains(t, err.Error(), "sig=")
 		})

@@ -17,44 +17,52 @@ import (
 )
 
 func TestViewerIsAskedUntilItAnswers(t *testing.T) {
-	w := newWorld(t)
-	w.server.Inject(githubtest.Fault{Status: http.StatusBadGateway})
-	_, err := w.client.Viewer(t.Context())
+	f := newFixture(t)
+	f.server.Inject(githubtest.Fault{Status: http.StatusBadGateway})
+	_, err := f.client.Viewer(t.Context())
 	require.Error(t, err)
 	for range 2 {
-		viewer, err := w.client.Viewer(t.Context())
+		viewer, err := f.client.Viewer(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, github.User{ID: w.bot.ID, Login: "bot", Name: "bot"}, viewer)
+		assert.Equal(t, github.User{ID: f.bot.ID, Login: "bot", Name: "bot"}, viewer)
 	}
-	assert.Len(t, w.server.Requests(), 2)
+	assert.Len(t, f.server.Requests(), 2)
 }
 
 func TestRepositoryWithAListValuedProperty(t *testing.T) {
-	w := newWorld(t)
-	repo, err := w.client.Repository(t.Context(), "ACME/widgets")
+	f := newFixture(t)
+	repo, err := f.client.Repository(t.Context(), "ACME/widgets")
 	require.NoError(t, err)
 	assert.Equal(t, github.Repository{FullName: repoName, DefaultBranch: "main", CanPush: true}, repo)
 }
 
 func TestCanWrite(t *testing.T) {
-	w := newWorld(t)
-	w.server.AddUser("stranger")
+	f := newFixture(t)
+	f.server.AddUser("stranger")
 	for login, want := range map[string]bool{
-		"alice": true, "bot": true, "reader": false, "stranger": false, "deleted": false, "": false, "x/../alice": false,
+		"alice":      true,
+		"bot":        true,
+		"reader":     false,
+		"stranger":   false,
+		"deleted":    false,
+		"":           false,
+		"x/../alice": false,
 	} {
-		can, err := w.client.CanWrite(t.Context(), repoName, login)
+		can, err := f.client.CanWrite(t.Context(), repoName, login)
 		require.NoError(t, err, login)
 		assert.Equal(t, want, can, login)
 	}
 }
 
 func TestABadRepositoryNameIsNeverSent(t *testing.T) {
-	w := newWorld(t)
-	for _, name := range []string{"", "acme", "acme/..", "../user", "acme/widgets/issues", "acme/widgets?x", "acme/widgets\n"} {
-		_, err := w.client.Repository(t.Context(), name)
+	f := newFixture(t)
+	for _, name := range []string{
+		"", "acme", "acme/..", "../user", "acme/widgets/issues", "acme/widgets?x", "acme/widgets\n",
+	} {
+		_, err := f.client.Repository(t.Context(), name)
 		requireKind(t, fault.Deterministic, err)
 	}
-	assert.Empty(t, w.server.Requests())
+	assert.Empty(t, f.server.Requests())
 }
 
 func TestErrorsAreClassified(t *testing.T) {
@@ -69,27 +77,37 @@ func TestErrorsAreClassified(t *testing.T) {
 		fix     string
 		wait    time.Duration
 	}{
-		"401":              {githubtest.Fault{Status: 401}, fault.Deterministic, "valid token", 0},
-		"403":              {githubtest.Fault{Status: 403}, fault.Deterministic, "write access", 0},
-		"403 naming needs": {githubtest.Fault{Status: 403, Header: header{"X-Accepted-Github-Permissions": {"issues=write"}}}, fault.Deterministic, "issues=write", 0},
-		"403 by SAML":      {githubtest.Fault{Status: 403, Message: "Resource protected by organization SAML enforcement."}, fault.Deterministic, "single sign-on", 0},
-		"404":              {githubtest.Fault{Status: 404}, fault.Deterministic, "exists", 0},
-		"422":              {githubtest.Fault{Status: 422}, fault.Deterministic, "corrected", 0},
-		"500":              {githubtest.Fault{Status: 500}, fault.Transient, "", 0},
-		"dropped":          {githubtest.Fault{Drop: true}, fault.Transient, "", 0},
-		"403 primary":      {githubtest.Fault{Status: 403, Header: exhausted}, fault.RateLimited, "", time.Hour},
-		"429 primary":      {githubtest.Fault{Status: 429, Header: exhausted}, fault.RateLimited, "", time.Hour},
-		"403 retry-after":  {githubtest.Fault{Status: 403, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second},
-		"429 retry-after":  {githubtest.Fault{Status: 429, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second},
-		"429 bare":         {githubtest.Fault{Status: 429}, fault.RateLimited, "", time.Minute},
+		"401": {githubtest.Fault{Status: 401}, fault.Deterministic, "valid token", 0},
+		"403": {githubtest.Fault{Status: 403}, fault.Deterministic, "write access", 0},
+		"403 naming needs": {
+			githubtest.Fault{Status: 403, Header: header{"X-Accepted-Github-Permissions": {"issues=write"}}},
+			fault.Deterministic, "issues=write", 0,
+		},
+		"403 by SAML": {
+			githubtest.Fault{Status: 403, Message: "Resource protected by organization SAML enforcement."},
+			fault.Deterministic, "single sign-on", 0,
+		},
+		"404":         {githubtest.Fault{Status: 404}, fault.Deterministic, "exists", 0},
+		"422":         {githubtest.Fault{Status: 422}, fault.Deterministic, "corrected", 0},
+		"500":         {githubtest.Fault{Status: 500}, fault.Transient, "", 0},
+		"dropped":     {githubtest.Fault{Drop: true}, fault.Transient, "", 0},
+		"403 primary": {githubtest.Fault{Status: 403, Header: exhausted}, fault.RateLimited, "", time.Hour},
+		"429 primary": {githubtest.Fault{Status: 429, Header: exhausted}, fault.RateLimited, "", time.Hour},
+		"403 retry-after": {
+			githubtest.Fault{Status: 403, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second,
+		},
+		"429 retry-after": {
+			githubtest.Fault{Status: 429, Header: header{"Retry-After": {"7"}}}, fault.RateLimited, "", 7 * time.Second,
+		},
+		"429 bare": {githubtest.Fault{Status: 429}, fault.RateLimited, "", time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			f := newFixture(t)
 			tc.failure.Times = githubtest.Always
-			w.server.Inject(tc.failure)
-			// The second time, go-github answers a primary limit from memory.
+			f.server.Inject(tc.failure)
+			// On the second call, go-github remembers a primary rate limit and sends no request.
 			for range 2 {
-				_, err := w.client.Repository(t.Context(), repoName)
+				_, err := f.client.Repository(t.Context(), repoName)
 				requireKind(t, tc.kind, err)
 				assert.ErrorContains(t, err, "reading the repository acme/widgets")
 				assert.Contains(t, fault.Of(err).Fix, tc.fix)
@@ -100,38 +118,38 @@ func TestErrorsAreClassified(t *testing.T) {
 }
 
 func TestErrorsNeverHoldTheToken(t *testing.T) {
-	w := newWorld(t)
-	w.server.Inject(githubtest.Fault{Status: http.StatusBadGateway, Message: "upstream rejected Bearer " + w.bot.Token})
-	_, err := w.client.Viewer(t.Context())
+	f := newFixture(t)
+	f.server.Inject(githubtest.Fault{Status: http.StatusBadGateway, Message: "upstream rejected Bearer " + f.bot.Token})
+	_, err := f.client.Viewer(t.Context())
 	require.ErrorContains(t, err, "upstream rejected")
-	assert.NotContains(t, err.Error(), w.bot.Token)
+	assert.NotContains(t, err.Error(), f.bot.Token)
 }
 
 func TestCancellationIsRecognisable(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := w.client.Viewer(ctx)
+	_, err := f.client.Viewer(ctx)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestAcceptedIsASuccess(t *testing.T) {
-	w := newWorld(t)
-	w.server.Inject(githubtest.Fault{Status: http.StatusAccepted, After: true})
-	assert.NoError(t, w.client.EnsureEyes(t.Context(), repoName, w.openIssue()))
+	f := newFixture(t)
+	f.server.Inject(githubtest.Fault{Status: http.StatusAccepted, After: true})
+	assert.NoError(t, f.client.EnsureEyes(t.Context(), repoName, f.openIssue()))
 }
 
 func TestARedirectDoesNotCarryTheTokenAway(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	seen := make(chan string, 1)
 	elsewhere := httptest.NewServer(
 		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") }),
 	)
 	defer elsewhere.Close()
-	w.server.Inject(
+	f.server.Inject(
 		githubtest.Fault{Status: http.StatusFound, Header: http.Header{"Location": {elsewhere.URL + "/api/v3/user"}}},
 	)
-	_, err := w.client.Viewer(t.Context())
+	_, err := f.client.Viewer(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, <-seen)
 }

@@ -13,59 +13,59 @@ import (
 	"github.com/handoff/handoff/internal/github/githubtest"
 )
 
-// publication is an Ensure method that publishes a text, and the state in which it must leave GitHub.
+// publication describes an Ensure method that publishes a text, and the state in which it must leave GitHub.
 type publication struct {
-	prepare func(w *world)
-	ensure  func(w *world, text string) error
-	verify  func(w *world, text string)
+	prepare func(f *fixture)
+	ensure  func(f *fixture, text string) error
+	verify  func(f *fixture, text string)
 }
 
 var publications = map[string]publication{
 	"eyes": {
-		prepare: func(w *world) { w.openIssue() },
-		ensure:  func(w *world, _ string) error { return w.client.EnsureEyes(w.t.Context(), repoName, 1) },
-		verify: func(w *world, _ string) {
-			reactions := w.repo.Issue(1).Reactions
-			require.Len(w.t, reactions, 1)
-			assert.Equal(w.t, "eyes", reactions[0].Content)
+		prepare: func(f *fixture) { f.openIssue() },
+		ensure:  func(f *fixture, _ string) error { return f.client.EnsureEyes(f.t.Context(), repoName, 1) },
+		verify: func(f *fixture, _ string) {
+			reactions := f.repo.Issue(1).Reactions
+			require.Len(f.t, reactions, 1)
+			assert.Equal(f.t, "eyes", reactions[0].Content)
 		},
 	},
 	"comment": {
-		prepare: func(w *world) { w.openIssue() },
-		ensure: func(w *world, text string) error {
-			return w.client.EnsureComment(w.t.Context(), repoName, 1, "task-1", text)
+		prepare: func(f *fixture) { f.openIssue() },
+		ensure: func(f *fixture, text string) error {
+			return f.client.EnsureComment(f.t.Context(), repoName, 1, "task-1", text)
 		},
-		verify: func(w *world, text string) {
-			comments := w.repo.Issue(1).Comments
-			require.Len(w.t, comments, 1)
-			assert.Contains(w.t, comments[0].Body, text)
+		verify: func(f *fixture, text string) {
+			comments := f.repo.Issue(1).Comments
+			require.Len(f.t, comments, 1)
+			assert.Contains(f.t, comments[0].Body, text)
 		},
 	},
 	"pull request": {
-		prepare: func(w *world) { w.pushTopic() },
-		ensure: func(w *world, text string) error {
-			_, err := w.ensurePull(text)
+		prepare: func(f *fixture) { f.pushTopic() },
+		ensure: func(f *fixture, text string) error {
+			_, err := f.ensurePull(text)
 			return err
 		},
-		verify: func(w *world, text string) {
-			pulls := w.repo.PullRequests()
-			require.Len(w.t, pulls, 1)
-			assert.True(w.t, pulls[0].Draft)
-			assert.Contains(w.t, pulls[0].Body, text)
+		verify: func(f *fixture, text string) {
+			pulls := f.repo.PullRequests()
+			require.Len(f.t, pulls, 1)
+			assert.True(f.t, pulls[0].Draft)
+			assert.Contains(f.t, pulls[0].Body, text)
 		},
 	},
 	"issue": {
-		prepare: func(*world) {},
-		ensure: func(w *world, text string) error {
-			_, err := w.client.EnsureIssue(w.t.Context(), repoName, escalation(text))
+		prepare: func(*fixture) {},
+		ensure: func(f *fixture, text string) error {
+			_, err := f.client.EnsureIssue(f.t.Context(), repoName, escalation(text))
 			return err
 		},
-		verify: func(w *world, text string) {
-			issues := w.repo.Issues()
-			require.Len(w.t, issues, 1)
-			assert.Contains(w.t, issues[0].Body, text)
-			assert.Equal(w.t, []string{"needs-human"}, issues[0].Labels)
-			assert.Equal(w.t, []string{"alice"}, issues[0].Assignees)
+		verify: func(f *fixture, text string) {
+			issues := f.repo.Issues()
+			require.Len(f.t, issues, 1)
+			assert.Contains(f.t, issues[0].Body, text)
+			assert.Equal(f.t, []string{"needs-human"}, issues[0].Labels)
+			assert.Equal(f.t, []string{"alice"}, issues[0].Assignees)
 		},
 	},
 }
@@ -80,7 +80,7 @@ func escalation(body string) github.IssueDraft {
 	}
 }
 
-// Each request of a creation, and then of an update, fails in its turn before and after it takes effect.
+// Each request of a creation and of the following update is made to fail, both before and after it takes effect.
 func TestEnsureSurvivesAFailureAtEveryRequest(t *testing.T) {
 	failures := map[string]githubtest.Fault{
 		"500 before": {Status: http.StatusInternalServerError},
@@ -89,15 +89,15 @@ func TestEnsureSurvivesAFailureAtEveryRequest(t *testing.T) {
 	}
 	for name, p := range publications {
 		t.Run(name, func(t *testing.T) {
-			rehearsal := newWorld(t)
-			p.prepare(rehearsal)
-			require.NoError(t, p.ensure(rehearsal, "first"))
-			require.NoError(t, p.ensure(rehearsal, "second"))
-			for at, request := range rehearsal.server.Requests() {
+			dryRun := newFixture(t)
+			p.prepare(dryRun)
+			require.NoError(t, p.ensure(dryRun, "first"))
+			require.NoError(t, p.ensure(dryRun, "second"))
+			for at, request := range dryRun.server.Requests() {
 				for kind, failure := range failures {
 					t.Run(fmt.Sprintf("%s %s %d", kind, request.Method, at), func(t *testing.T) {
 						failure.Skip = at
-						survive(newWorld(t), p, failure)
+						survive(newFixture(t), p, failure)
 					})
 				}
 			}
@@ -105,63 +105,63 @@ func TestEnsureSurvivesAFailureAtEveryRequest(t *testing.T) {
 	}
 }
 
-func survive(w *world, p publication, failure githubtest.Fault) {
-	p.prepare(w)
-	w.server.Inject(failure)
+func survive(f *fixture, p publication, failure githubtest.Fault) {
+	p.prepare(f)
+	f.server.Inject(failure)
 	for _, text := range []string{"first", "second"} {
-		if err := p.ensure(w, text); err != nil {
-			requireKind(w.t, fault.Transient, err)
-			require.NoError(w.t, p.ensure(w, text))
+		if err := p.ensure(f, text); err != nil {
+			requireKind(f.t, fault.Transient, err)
+			require.NoError(f.t, p.ensure(f, text))
 		}
 	}
-	assert.Zero(w.t, w.server.ClearFaults(), "the fault never fired")
-	p.verify(w, "second")
+	assert.Zero(f.t, f.server.ClearFaults(), "the fault never fired")
+	p.verify(f, "second")
 }
 
 func TestRepeatingAnEnsureWritesNothing(t *testing.T) {
 	for _, name := range []string{"comment", "pull request", "issue"} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			f := newFixture(t)
 			p := publications[name]
-			p.prepare(w)
-			require.NoError(t, p.ensure(w, "same"))
-			before := w.writes()
-			require.NoError(t, p.ensure(w, "same"))
-			assert.Equal(t, before, w.writes())
+			p.prepare(f)
+			require.NoError(t, p.ensure(f, "same"))
+			before := f.writes()
+			require.NoError(t, p.ensure(f, "same"))
+			assert.Equal(t, before, f.writes())
 		})
 	}
 }
 
-// race lets a rival finish between the client's search and its POST to path.
-func race(w *world, p publication, path string) {
-	p.prepare(w)
-	w.server.Inject(githubtest.Fault{Method: http.MethodPost, Path: path, Do: func() {
-		assert.NoError(w.t, p.ensure(w, "rival"))
+// race makes a rival writer finish between the client's search and its POST to path.
+func race(f *fixture, p publication, path string) {
+	p.prepare(f)
+	f.server.Inject(githubtest.Fault{Method: http.MethodPost, Path: path, Do: func() {
+		assert.NoError(f.t, p.ensure(f, "rival"))
 	}})
 }
 
 func TestARivalWriterLeavesOneResult(t *testing.T) {
 	for name, path := range map[string]string{"comment": "/comments", "pull request": "/pulls"} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			f := newFixture(t)
 			p := publications[name]
-			race(w, p, path)
-			require.NoError(t, p.ensure(w, "ours"))
-			p.verify(w, "ours")
+			race(f, p, path)
+			require.NoError(t, p.ensure(f, "ours"))
+			p.verify(f, "ours")
 		})
 	}
 }
 
 func TestALateDuplicateIssueIsClosedEvenAfterAFailure(t *testing.T) {
-	w := newWorld(t)
-	race(w, publications["issue"], "/issues")
-	w.server.Inject(githubtest.Fault{Method: http.MethodPatch, Path: "/issues/2", Status: http.StatusBadGateway})
-	_, err := w.client.EnsureIssue(t.Context(), repoName, escalation("ours"))
+	f := newFixture(t)
+	race(f, publications["issue"], "/issues")
+	f.server.Inject(githubtest.Fault{Method: http.MethodPatch, Path: "/issues/2", Status: http.StatusBadGateway})
+	_, err := f.client.EnsureIssue(t.Context(), repoName, escalation("ours"))
 	require.Error(t, err)
 
-	kept, err := w.client.EnsureIssue(t.Context(), repoName, escalation("ours"))
+	kept, err := f.client.EnsureIssue(t.Context(), repoName, escalation("ours"))
 	require.NoError(t, err)
 	assert.Equal(t, 1, kept.Number)
-	assert.True(t, w.repo.Issue(1).Open)
-	assert.Equal(t, "not_planned", w.repo.Issue(2).StateReason)
+	assert.True(t, f.repo.Issue(1).Open)
+	assert.Equal(t, "not_planned", f.repo.Issue(2).StateReason)
 }

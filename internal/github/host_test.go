@@ -53,7 +53,10 @@ func TestAddressesOfAnAppOnEachHost(t *testing.T) {
 	for _, want := range []struct{ web, page, install, graphQL string }{
 		{"https://github.com", "", "/apps/ours", "https://api.github.com/graphql"},
 		{"https://git.example", "", "/github-apps/ours", "https://git.example/api/graphql"},
-		{"https://acme.ghe.com", "https://acme.ghe.com/apps/acme/ours", "/apps/acme/ours", "https://api.acme.ghe.com/graphql"},
+		{
+			"https://acme.ghe.com", "https://acme.ghe.com/apps/acme/ours", "/apps/acme/ours",
+			"https://api.acme.ghe.com/graphql",
+		},
 	} {
 		client, err := New(Config{WebURL: want.web})
 		require.NoError(t, err)

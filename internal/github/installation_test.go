@@ -24,7 +24,8 @@ func TestATokenIsRenewedHalfwayThroughItsLife(t *testing.T) {
 	r, err := client.forRepo(repo.Name)
 	require.NoError(t, err)
 
-	// tokensAfter moves the cached token into the past, as the clock cannot be moved ahead.
+	// tokensAfter simulates the passing of time by making the cached token due earlier. It returns how many tokens have
+	// been issued.
 	tokensAfter := func(elapsed time.Duration) int {
 		g := r.lockGrant()
 		token := g.tokens[fullAccess]

@@ -19,7 +19,7 @@ import (
 
 const verifier = "a-secret-of-at-least-forty-three-characters-in-all"
 
-// browse does as a browser would, short of following a redirect. It returns the page or the redirect.
+// browse posts a form as a browser would, but follows no redirect. It returns the page, or the redirect's target.
 func browse(t *testing.T, address string, form url.Values) (page string, next *url.URL) {
 	t.Helper()
 	browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -32,7 +32,7 @@ func browse(t *testing.T, address string, form url.Values) (page string, next *u
 }
 
 func TestFromManifestToSignIn(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	ctx := t.Context()
 	deliveries := make(chan *http.Request, 10)
 	handoff := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -42,26 +42,26 @@ func TestFromManifestToSignIn(t *testing.T) {
 	}))
 	defer handoff.Close()
 
-	action, manifest := w.client.ManifestForm("acme", "Acme Handoff", handoff.URL+"/", "st&te", true)
+	action, manifest := f.client.ManifestForm("acme", "Acme Handoff", handoff.URL+"/", "st&te", true)
 	page, _ := browse(t, action, url.Values{"manifest": {string(manifest)}})
 	assert.Contains(t, page, "Create GitHub App</button>")
-	back := must(url.Parse(must(w.server.SubmitManifest(action, manifest))))
+	back := must(url.Parse(must(f.server.SubmitManifest(action, manifest))))
 	assert.Equal(t, []string{"/settings/github/app/callback", "st&te"}, []string{back.Path, back.Query().Get("state")})
-	app := must(w.client.ConvertManifest(ctx, back.Query().Get("code")))
-	_, err := w.client.ConvertManifest(ctx, back.Query().Get("code"))
+	app := must(f.client.ConvertManifest(ctx, back.Query().Get("code")))
+	_, err := f.client.ConvertManifest(ctx, back.Query().Get("code"))
 	assert.Contains(t, fault.Explain(err), "Create the App again")
 
-	client := must(github.New(github.Config{WebURL: w.server.URL, App: &app}))
-	w.openIssue() // Before the installation, so the App hears nothing of it.
+	client := must(github.New(github.Config{WebURL: f.server.URL, App: &app}))
+	f.openIssue() // The App is not installed yet, so it gets no webhook for this issue.
 	browse(t, client.InstallURL(), url.Values{"choice": {repoName}})
 	assert.Equal(t, "acme-handoff[bot]", must(client.Actor(ctx, repoName)).Login)
-	w.openIssue()
+	f.openIssue()
 	for _, event := range []string{"installation", "issues"} {
 		delivered := <-deliveries
 		assert.Equal(t, "/webhooks/github", delivered.URL.Path)
 		assert.Equal(t, event, must(github.ReadWebhook(delivered, app.WebhookSecret)).Event)
 	}
-	require.NoError(t, w.server.Settle(ctx))
+	require.NoError(t, f.server.Settle(ctx))
 
 	redirect := handoff.URL + "/login/github/callback"
 	page, _ = browse(t, client.AuthorizeURL(redirect, "state", verifier), nil)
@@ -69,30 +69,28 @@ func TestFromManifestToSignIn(t *testing.T) {
 	_, back = browse(t, client.AuthorizeURL(redirect, "state", verifier), url.Values{"choice": {"alice"}})
 	user, token, err := client.SignIn(ctx, redirect, back.Query().Get("code"), verifier)
 	require.NoError(t, err)
-	assert.Equal(t, github.User{ID: w.alice.ID, Login: "alice", Name: "alice"}, user)
+	assert.Equal(t, github.User{ID: f.alice.ID, Login: "alice", Name: "alice"}, user)
 	assert.Regexp(t, "^ghu_.* ghr_", token.Access+" "+token.Refresh)
 	assert.WithinDuration(t, time.Now().Add(8*time.Hour), token.Expires, time.Minute)
 }
 
 func TestASignInNeedsItsOwnCodeAndVerifier(t *testing.T) {
 	const redirect = "http://127.0.0.1/back"
-	w := newWorld(t)
-	_, _, err := w.client.SignIn(t.Context(), redirect, "code", verifier)
+	f := newFixture(t)
+	_, _, err := f.client.SignIn(t.Context(), redirect, "code", verifier)
 	require.ErrorIs(t, err, github.ErrNoApp)
 
-	w.withApp(w.bot.Token).AddCallbackURL(redirect)
+	f.withApp(f.bot.Token).AddCallbackURL(redirect)
 	code := func() string {
-		return must(
-			url.Parse(must(w.server.Authorize(w.alice, w.client.AuthorizeURL(redirect, "state", verifier)))),
-		).Query().
-			Get("code")
+		back := must(f.server.Authorize(f.alice, f.client.AuthorizeURL(redirect, "state", verifier)))
+		return must(url.Parse(back)).Query().Get("code")
 	}
 	used := code()
-	_, _, err = w.client.SignIn(t.Context(), redirect, used, verifier)
+	_, _, err = f.client.SignIn(t.Context(), redirect, used, verifier)
 	require.NoError(t, err)
-	w.server.Inject(githubtest.Fault{Path: "/user", Status: http.StatusUnauthorized})
+	f.server.Inject(githubtest.Fault{Path: "/user", Status: http.StatusUnauthorized})
 	for _, given := range [][2]string{{used, verifier}, {code(), "another"}, {code(), verifier}} {
-		_, _, err = w.client.SignIn(t.Context(), redirect, given[0], given[1])
+		_, _, err = f.client.SignIn(t.Context(), redirect, given[0], given[1])
 		requireKind(t, fault.Deterministic, err)
 		assert.Equal(t, "Sign in again.", fault.Of(err).Fix)
 		assert.False(t, fault.Of(err).Widespread)
@@ -100,15 +98,15 @@ func TestASignInNeedsItsOwnCodeAndVerifier(t *testing.T) {
 }
 
 func TestAReusedLoginInheritsNothing(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	of := func(u githubtest.User) github.Permission {
-		return must(w.client.PermissionOf(t.Context(), repoName, account(u)))
+		return must(f.client.PermissionOf(t.Context(), repoName, account(u)))
 	}
-	reader := w.server.AddUser("reader")
+	reader := f.server.AddUser("reader")
 	assert.Equal(t, []github.Permission{github.PermissionAdmin, github.PermissionRead},
-		[]github.Permission{of(w.alice), of(reader)})
-	w.server.RenameUser(reader, "formerly")
-	w.repo.Grant("reader", githubtest.Admin)
-	assert.Equal(t, github.PermissionAdmin, must(w.client.Permission(t.Context(), repoName, "reader")))
+		[]github.Permission{of(f.alice), of(reader)})
+	f.server.RenameUser(reader, "formerly")
+	f.repo.Grant("reader", githubtest.Admin)
+	assert.Equal(t, github.PermissionAdmin, must(f.client.Permission(t.Context(), repoName, "reader")))
 	assert.Equal(t, github.PermissionNone, of(reader))
 }

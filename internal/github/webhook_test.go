@@ -39,10 +39,11 @@ func withHeader(r *http.Request, name, value string) *http.Request {
 
 func TestReadWebhookAccepts(t *testing.T) {
 	const known = "sha256=543e03a3257ce4cdd34b991bf239f266e18a52dd97f26603483a2f265fc2cfe2"
+	const formType = "application/x-www-form-urlencoded; charset=utf-8"
 	form := url.Values{"payload": {`{"action":"a b"}`}}.Encode()
 	for action, r := range map[string]*http.Request{
 		"":       withHeader(delivery("ping", `{"ok":true}`), "X-Hub-Signature-256", known),
-		"a b":    withHeader(delivery("issues", form), "Content-Type", "application/x-www-form-urlencoded; charset=utf-8"),
+		"a b":    withHeader(delivery("issues", form), "Content-Type", formType),
 		"unseen": delivery("invented_next_year", `{"issue":"text","sha":[],"action":"unseen"}`),
 	} {
 		hint, err := github.ReadWebhook(r, secret)
@@ -132,7 +133,7 @@ func expectedHint(t *testing.T, event string, example []byte) github.Hint {
 	return hint
 }
 
-// lookUp follows a dotted path, and returns "" where it leads nowhere.
+// lookUp returns the value at a dotted path, or "" if there is none.
 func lookUp(value any, path string) string {
 	for key := range strings.SplitSeq(path, ".") {
 		if list, isList := value.([]any); isList && len(list) > 0 && key == "0" {
@@ -149,7 +150,7 @@ func lookUp(value any, path string) string {
 }
 
 func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	hints := make(chan github.Hint, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		hint, err := github.ReadWebhook(r, secret)
@@ -158,17 +159,17 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 		rw.WriteHeader(http.StatusAccepted)
 	}))
 	defer receiver.Close()
-	number := w.openIssue()
-	sha := w.pushTopic()
-	w.server.SetWebhook(receiver.URL, secret)
-	require.NoError(t, w.repo.Assign(w.alice, number, "bot"))
-	w.mustEnsurePull("Summary")
-	w.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "test", Conclusion: "success"})
-	w.setStatus(w.alice, sha, "ci", "success")
-	require.NoError(t, w.server.Settle(t.Context()))
+	number := f.openIssue()
+	sha := f.pushTopic()
+	f.server.SetWebhook(receiver.URL, secret)
+	require.NoError(t, f.repo.Assign(f.alice, number, "bot"))
+	f.mustEnsurePull("Summary")
+	f.repo.AddCheckRun(sha, githubtest.CheckRun{Name: "test", Conclusion: "success"})
+	f.setStatus(f.alice, sha, "ci", "success")
+	require.NoError(t, f.server.Settle(t.Context()))
 
-	sent := w.server.Deliveries()
-	status, err := w.server.Redeliver(sent[1].ID)
+	sent := f.server.Deliveries()
+	status, err := f.server.Redeliver(sent[1].ID)
 	require.NoError(t, err)
 	assert.Equal(t, []int{0, http.StatusAccepted, http.StatusAccepted}, []int{sent[0].Status, sent[1].Status, status})
 	assigned := github.Hint{
@@ -182,7 +183,14 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 	for _, want := range []github.Hint{
 		assigned,
 		{Delivery: sent[2].ID, Event: "pull_request", Action: "opened", PullRequest: 2, Sender: "bot", SHA: sha},
-		{Delivery: sent[3].ID, Event: "check_run", Action: "completed", PullRequest: 2, Sender: "github-actions[bot]", SHA: sha},
+		{
+			Delivery:    sent[3].ID,
+			Event:       "check_run",
+			Action:      "completed",
+			PullRequest: 2,
+			Sender:      "github-actions[bot]",
+			SHA:         sha,
+		},
 		{Delivery: sent[4].ID, Event: "status", Sender: "alice", SHA: sha},
 		assigned,
 	} {
@@ -192,21 +200,21 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 }
 
 func TestHintsOfConversationsAndAccess(t *testing.T) {
-	w := newWorld(t)
-	issue := w.openIssue()
-	pull := w.openPull()
-	app := w.server.AddApp(githubtest.AppConfig{})
-	w.server.HoldDeliveries()
-	require.NoError(t, w.repo.Comment(w.alice, issue, "Here"))
-	require.NoError(t, w.repo.Comment(w.alice, pull, "There"))
-	require.NoError(t, w.repo.AddReview(w.bot, pull,
+	f := newFixture(t)
+	issue := f.openIssue()
+	pull := f.openPull()
+	app := f.server.AddApp(githubtest.AppConfig{})
+	f.server.HoldDeliveries()
+	require.NoError(t, f.repo.Comment(f.alice, issue, "Here"))
+	require.NoError(t, f.repo.Comment(f.alice, pull, "There"))
+	require.NoError(t, f.repo.AddReview(f.bot, pull,
 		githubtest.Review{State: "COMMENTED", Comments: []githubtest.LineComment{{Path: "fix.txt", Line: 1}}}))
-	w.repo.Grant("reader", githubtest.None)
-	app.Install(w.repo)
-	app.RevokeAuthorization(w.alice)
+	f.repo.Grant("reader", githubtest.None)
+	app.Install(f.repo)
+	app.RevokeAuthorization(f.alice)
 
 	var hints []github.Hint
-	for _, sent := range w.server.DropDeliveries() {
+	for _, sent := range f.server.DropDeliveries() {
 		hint := must(github.ReadWebhook(delivery(sent.Event, string(sent.Payload)), secret))
 		hint.Delivery = ""
 		hint.SHA = ""

@@ -20,34 +20,79 @@ func TestFromEnv(t *testing.T) {
 		want    model.Config
 		problem string
 	}{
-		"nothing":           {},
-		"OpenAI's key":      {env: env{"OPENAI_API_KEY": " o\n"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"}},
-		"both keys":         {env: env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a"}, want: model.Config{Provider: "anthropic", Model: claude, APIKey: "a"}},
-		"a chosen provider": {env: env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_PROVIDER": "openai"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"}},
-		"our own key wins":  {env: env{"ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_API_KEY": "h", "HANDOFF_MODEL": "m"}, want: model.Config{Provider: "anthropic", Model: "m", APIKey: "h"}},
+		"nothing": {},
+		"OpenAI's key": {
+			env: env{"OPENAI_API_KEY": " o\n"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"},
+		},
+		"both keys": {
+			env:  env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a"},
+			want: model.Config{Provider: "anthropic", Model: claude, APIKey: "a"},
+		},
+		"a chosen provider": {
+			env:  env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_PROVIDER": "openai"},
+			want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"},
+		},
+		"our own key wins": {
+			env:  env{"ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_API_KEY": "h", "HANDOFF_MODEL": "m"},
+			want: model.Config{Provider: "anthropic", Model: "m", APIKey: "h"},
+		},
 		"a local server gets no other provider's key": {
-			env:  env{"HANDOFF_MODEL_PROVIDER": "openai", "HANDOFF_MODEL": "qwen", "HANDOFF_MODEL_BASE_URL": "http://localhost:11434", "ANTHROPIC_API_KEY": "a"},
+			env: env{
+				"HANDOFF_MODEL_PROVIDER": "openai",
+				"HANDOFF_MODEL":          "qwen",
+				"HANDOFF_MODEL_BASE_URL": "http://localhost:11434",
+				"ANTHROPIC_API_KEY":      "a",
+			},
 			want: model.Config{Provider: "openai", Model: "qwen", BaseURL: "http://localhost:11434"},
 		},
-		"responses":    {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_PROVIDER": "openai-responses"}, want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"}},
-		"a window":     {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32768"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o", ContextWindow: 32768}},
-		"a bad window": {env: env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32k"}, problem: "HANDOFF_MODEL_CONTEXT_WINDOW"},
+		"responses": {
+			env:  env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_PROVIDER": "openai-responses"},
+			want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"},
+		},
+		"a window": {
+			env:  env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32768"},
+			want: model.Config{Provider: "openai", Model: gpt, APIKey: "o", ContextWindow: 32768},
+		},
+		"a bad window": {
+			env:     env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32k"},
+			problem: "HANDOFF_MODEL_CONTEXT_WINDOW",
+		},
 		"Copilot's server gets no other key": {
 			env:  env{"COPILOT_PROVIDER_BASE_URL": "http://localhost:1", "COPILOT_MODEL": "m", "OPENAI_API_KEY": "o"},
 			want: model.Config{Provider: "openai", Model: "m", BaseURL: "http://localhost:1"},
 		},
 		"Copilot on Azure": {
-			env:  env{"COPILOT_PROVIDER_BASE_URL": "https://a.example", "COPILOT_PROVIDER_TYPE": "azure", "COPILOT_PROVIDER_WIRE_API": "responses", "COPILOT_PROVIDER_API_KEY": "c"},
-			want: model.Config{Provider: "openai-responses", Model: gpt, BaseURL: "https://a.example/openai/v1", APIKey: "c"},
+			env: env{
+				"COPILOT_PROVIDER_BASE_URL": "https://a.example",
+				"COPILOT_PROVIDER_TYPE":     "azure",
+				"COPILOT_PROVIDER_WIRE_API": "responses",
+				"COPILOT_PROVIDER_API_KEY":  "c",
+			},
+			want: model.Config{
+				Provider: "openai-responses", Model: gpt, BaseURL: "https://a.example/openai/v1", APIKey: "c",
+			},
 		},
 		"ours over Copilot's": {
-			env:  env{"COPILOT_PROVIDER_BASE_URL": "http://localhost:1", "COPILOT_MODEL": "m", "HANDOFF_MODEL_PROVIDER": "anthropic", "ANTHROPIC_API_KEY": "a"},
+			env: env{
+				"COPILOT_PROVIDER_BASE_URL": "http://localhost:1",
+				"COPILOT_MODEL":             "m",
+				"HANDOFF_MODEL_PROVIDER":    "anthropic",
+				"ANTHROPIC_API_KEY":         "a",
+			},
 			want: model.Config{Provider: "anthropic", Model: claude, APIKey: "a"},
 		},
-		"Copilot's model":   {env: env{"COPILOT_MODEL": "m", "ANTHROPIC_API_KEY": "a"}, want: model.Config{Provider: "anthropic", Model: "m", APIKey: "a"}},
-		"Copilot's mistake": {env: env{"COPILOT_PROVIDER_TYPE": "other"}, problem: "COPILOT_PROVIDER_TYPE: the provider"},
-		"no provider":       {env: env{"HANDOFF_MODEL_API_KEY": "h"}, problem: "HANDOFF_MODEL_PROVIDER: the provider must be one of anthropic, openai, openai-responses"},
-		"no key":            {env: env{"HANDOFF_MODEL_PROVIDER": "openai"}, problem: "HANDOFF_MODEL_API_KEY"},
+		"Copilot's model": {
+			env:  env{"COPILOT_MODEL": "m", "ANTHROPIC_API_KEY": "a"},
+			want: model.Config{Provider: "anthropic", Model: "m", APIKey: "a"},
+		},
+		"Copilot's mistake": {
+			env: env{"COPILOT_PROVIDER_TYPE": "other"}, problem: "COPILOT_PROVIDER_TYPE: the provider",
+		},
+		"no provider": {
+			env:     env{"HANDOFF_MODEL_API_KEY": "h"},
+			problem: "HANDOFF_MODEL_PROVIDER: the provider must be one of anthropic, openai, openai-responses",
+		},
+		"no key": {env: env{"HANDOFF_MODEL_PROVIDER": "openai"}, problem: "HANDOFF_MODEL_API_KEY"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cfg, found, err := model.FromEnv(func(name string) string { return c.env[name] })
@@ -111,7 +156,9 @@ func TestBaseURLForms(t *testing.T) {
 }
 
 func TestTheProcessEnvironmentIsIgnored(t *testing.T) {
-	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID"} {
+	for _, name := range []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID",
+	} {
 		t.Setenv(name, "ambient")
 	}
 	t.Setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Extra: ambient")

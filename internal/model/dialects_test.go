@@ -32,15 +32,27 @@ func finish(reason string) string { return `{"choices":[{"finish_reason":"` + re
 func TestToolCallsInChatCompletionDialects(t *testing.T) {
 	for name, deltas := range map[string][]string{
 		"interleaved": {
-			`{"index":0,"id":"a","function":{"name":"view","arguments":"{\"n\""}}`, `{"index":1,"id":"b","function":{"name":"view"}}`,
+			`{"index":0,"id":"a","function":{"name":"view","arguments":"{\"n\""}}`,
+			`{"index":1,"id":"b","function":{"name":"view"}}`,
 			`{"index":0,"function":{"arguments":":1}"}}`, `{"index":1,"function":{"arguments":"{\"n\":2}"}}`,
 		},
-		"one index for all": {`{"index":0,"id":"a","function":{"name":"view","arguments":"{\"n\":1}"}}`, `{"index":0,"id":"b","function":{"name":"view","arguments":"{\"n\":2}"}}`},
-		"no index or ID":    {`{"function":{"name":"view","arguments":"{\"n\":1}"}}`, `{"function":{"name":"view","arguments":"{\"n\":2}"}}`},
-		"objects":           {`{"index":0,"function":{"name":"view","arguments":{"n":1}}}`, `{"index":1,"function":{"name":"view","arguments":{"n":2}}}`},
+		"one index for all": {
+			`{"index":0,"id":"a","function":{"name":"view","arguments":"{\"n\":1}"}}`,
+			`{"index":0,"id":"b","function":{"name":"view","arguments":"{\"n\":2}"}}`,
+		},
+		"no index or ID": {
+			`{"function":{"name":"view","arguments":"{\"n\":1}"}}`,
+			`{"function":{"name":"view","arguments":"{\"n\":2}"}}`,
+		},
+		"objects": {
+			`{"index":0,"function":{"name":"view","arguments":{"n":1}}}`,
+			`{"index":1,"function":{"name":"view","arguments":{"n":2}}}`,
+		},
 		"repeated names": {
-			`{"id":"a","function":{"name":"view","arguments":"{\"n\""}}`, `{"id":"a","function":{"name":"view","arguments":":1}"}}`,
-			`{"id":"a","function":{"name":"view","arguments":null}}`, `{"index":1,"id":"a","function":{"name":"view","arguments":"{\"n\":2}"}}`,
+			`{"id":"a","function":{"name":"view","arguments":"{\"n\""}}`,
+			`{"id":"a","function":{"name":"view","arguments":":1}"}}`,
+			`{"id":"a","function":{"name":"view","arguments":null}}`,
+			`{"index":1,"id":"a","function":{"name":"view","arguments":"{\"n\":2}"}}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -62,14 +74,14 @@ func TestToolCallsInChatCompletionDialects(t *testing.T) {
 }
 
 func TestAnthropicThinkingAndUsage(t *testing.T) {
-	reply, err := replyTo(
-		t,
-		model.Anthropic,
-		`{"type":"message_start","message":{"usage":{"input_tokens":5,"cache_read_input_tokens":7,"cache_creation_input_tokens":9,"output_tokens":1}}}`,
+	reply, err := replyTo(t, model.Anthropic,
+		`{"type":"message_start","message":{"usage":{"input_tokens":5,"cache_read_input_tokens":7,`+
+			`"cache_creation_input_tokens":9,"output_tokens":1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}`,
 		`{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Hmm"}}`,
 		`{"type":"a_future_event"}`,
-		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"t","name":"view","input":{"n":1}}}`,
+		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"t","name":"view",`+
+			`"input":{"n":1}}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input_tokens":null,"output_tokens":30}}`,
 		`{"type":"message_stop"}`,
 	)
@@ -81,10 +93,11 @@ func TestAnthropicThinkingAndUsage(t *testing.T) {
 	}, reply)
 }
 
-func TestEndingsThatAreNoReply(t *testing.T) {
+func TestStreamsThatEndWithoutAReplyAreErrors(t *testing.T) {
 	const (
 		stop      = `{"type":"message_stop"}`
-		wholeCall = `{"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"view","arguments":"{}"}}`
+		wholeCall = `{"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"view",` +
+			`"arguments":"{}"}}`
 	)
 	for _, c := range []struct {
 		provider string
@@ -96,15 +109,42 @@ func TestEndingsThatAreNoReply(t *testing.T) {
 		{model.OpenAI, []string{finish("content_filter"), "[DONE]"}, fault.Deterministic},
 		{model.OpenAIResponses, []string{wholeCall}, fault.Transient},
 		{model.OpenAIResponses, []string{wholeCall, "[DONE]"}, fault.Transient},
-		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.failed","response":{"error":null}}`}, fault.Transient},
-		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded"}}}`}, fault.RateLimited},
-		{model.OpenAIResponses, []string{`{"type":"error","code":"context_length_exceeded","message":"Too long"}`}, fault.Deterministic},
-		{model.OpenAIResponses, []string{wholeCall, `{"type":"response.incomplete","response":{"incomplete_details":null}}`}, fault.Transient},
-		{model.OpenAIResponses, []string{`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`}, fault.Deterministic},
-		{model.OpenAIResponses, []string{`{"type":"response.completed","response":{"output":[{"type":"function_call","status":"incomplete"}]}}`}, fault.Transient},
+		{
+			model.OpenAIResponses, []string{wholeCall, `{"type":"response.failed","response":{"error":null}}`},
+			fault.Transient,
+		},
+		{
+			model.OpenAIResponses,
+			[]string{wholeCall, `{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded"}}}`},
+			fault.RateLimited,
+		},
+		{
+			model.OpenAIResponses, []string{`{"type":"error","code":"context_length_exceeded","message":"Too long"}`},
+			fault.Deterministic,
+		},
+		{
+			model.OpenAIResponses,
+			[]string{wholeCall, `{"type":"response.incomplete","response":{"incomplete_details":null}}`},
+			fault.Transient,
+		},
+		{
+			model.OpenAIResponses,
+			[]string{`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`},
+			fault.Deterministic,
+		},
+		{
+			model.OpenAIResponses,
+			[]string{
+				`{"type":"response.completed","response":{"output":[{"type":"function_call","status":"incomplete"}]}}`,
+			},
+			fault.Transient,
+		},
 		{model.Anthropic, []string{stop}, fault.Transient},
 		{model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`}, fault.Transient},
-		{model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`, stop}, fault.Deterministic},
+		{
+			model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`, stop},
+			fault.Deterministic,
+		},
 	} {
 		_, err := replyTo(t, c.provider, c.events...)
 		require.Error(t, err, c.events)
@@ -112,22 +152,32 @@ func TestEndingsThatAreNoReply(t *testing.T) {
 	}
 }
 
-func TestAServersDemandsAreMetAndRemembered(t *testing.T) {
+func TestAServersQuirksAreMetAndRemembered(t *testing.T) {
 	const completed = `{"type":"response.completed","response":{}}`
 	for _, c := range []struct {
 		provider, complaint, marker string
 		wanted                      bool
 	}{
-		{model.OpenAI, "To use function tools, use /v1/responses or set reasoning_effort to 'none'.", `"reasoning_effort":"none"`, true},
-		{model.OpenAI, "The reasoning_content in the thinking mode must be passed back to the API.", `"reasoning_content":""`, true},
-		{model.OpenAI, "Function call is missing a thought_signature in functionCall parts.", "skip_thought_signature_validator", true},
+		{
+			model.OpenAI, "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
+			`"reasoning_effort":"none"`, true,
+		},
+		{
+			model.OpenAI, "The reasoning_content in the thinking mode must be passed back to the API.",
+			`"reasoning_content":""`, true,
+		},
+		{
+			model.OpenAI, "Function call is missing a thought_signature in functionCall parts.",
+			"skip_thought_signature_validator", true,
+		},
 		{model.OpenAIResponses, "Unsupported parameter: 'reasoning.summary'", `"summary"`, false},
 		{model.OpenAIResponses, "Encrypted content is not supported with this model.", `"include"`, false},
 	} {
 		var requests atomic.Int32
 		client := clientOf(t, c.provider, func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)
-			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), c.marker) != c.wanted {
+			body, _ := io.ReadAll(r.Body)
+			if strings.Contains(string(body), c.marker) != c.wanted {
 				http.Error(w, `{"error":{"message":"`+c.complaint+`"}}`, http.StatusBadRequest)
 				return
 			}

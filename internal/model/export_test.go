@@ -2,5 +2,5 @@ package model
 
 import "time"
 
-// SetStallTimeout shortens the silence that a client puts up with.
+// SetStallTimeout sets how long a client waits for a silent server.
 func SetStallTimeout(c Client, stall time.Duration) { c.(*client).stall = stall }

@@ -51,7 +51,7 @@ func TestAnotherModelDropsReasoning(t *testing.T) {
 	assert.NotContains(t, sentBy(t, model.Anthropic, req), "Private")
 }
 
-func TestReasoningThatCompactionSpoiledIsDroppedOnce(t *testing.T) {
+func TestReasoningThatCompactionInvalidatedIsDroppedOnce(t *testing.T) {
 	server, client := scripted(t, model.Anthropic, thinking("One"), thinking("Two"), thinking("Three"),
 		modeltest.Say("Done."))
 	req := advance(t, client, advance(t, client, task()))
@@ -63,7 +63,7 @@ func TestReasoningThatCompactionSpoiledIsDroppedOnce(t *testing.T) {
 		"later reasoning is kept, even by a new client")
 }
 
-// sentBy returns the body with which the model "m" is asked.
+// sentBy returns the body of the request that a client for the model "m" sends.
 func sentBy(t *testing.T, provider string, req model.Request) string {
 	bodies := make(chan []byte, 1)
 	_, err := clientOf(t, provider, func(_ http.ResponseWriter, r *http.Request) {
@@ -123,7 +123,8 @@ func TestAnthropicBlocksKeepTheirOrder(t *testing.T) {
 
 func TestResponsesItemsKeepTheirOrderAndPhase(t *testing.T) {
 	const items = `[{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"opaque"},` +
-		`{"type":"message","id":"msg_1","status":"completed","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Looking.","annotations":[]}]},` +
+		`{"type":"message","id":"msg_1","status":"completed","role":"assistant","phase":"commentary",` +
+		`"content":[{"type":"output_text","text":"Looking.","annotations":[]}]},` +
 		`{"type":"function_call","id":"fc_1","call_id":"a","name":"view","arguments":"{}"}]`
 	reply, err := replyTo(t, model.OpenAIResponses, `{"type":"response.completed","response":{"output":`+items+`}}`)
 	require.NoError(t, err)
@@ -135,7 +136,8 @@ func TestChatServersGetBackTheFieldsThatTheySent(t *testing.T) {
 		`"reasoning_content":""`,
 		`"reasoning":"Hmm"`,
 		`"extra_content":{"google":{"thought_signature":"s"}}`,
-		`"tool_calls":[{"id":"a","type":"function","function":{"name":"view","arguments":"{}"},"extra_content":{"google":{"thought_signature":"s"}}}]`,
+		`"tool_calls":[{"id":"a","type":"function","function":{"name":"view","arguments":"{}"},` +
+			`"extra_content":{"google":{"thought_signature":"s"}}}]`,
 	} {
 		message := `{"role":"assistant","content":"Looking.",` + fields + `}`
 		reply, err := replyTo(t, model.OpenAI, `{"choices":[{"delta":`+message+`}]}`,

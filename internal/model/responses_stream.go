@@ -128,8 +128,8 @@ func (a *responsesAssembler) addItem(item outputItem) {
 	}
 }
 
-// identityOf returns the fields to send back with an item. It keeps the ID only if reasoning came before the item, because
-// the ID is what links the two.
+// identityOf returns the fields to send back with an item. It keeps the ID only if reasoning came before the item,
+// because the ID is what links the two.
 func (a *responsesAssembler) identityOf(item outputItem) json.RawMessage {
 	if !a.reasoned {
 		item.ID = ""

@@ -17,7 +17,8 @@ import (
 	"github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// throughSDK decodes one of our requests into an SDK's types, and fails if they have no place for any part of it.
+// throughSDK decodes one of our requests into an SDK's types and encodes it again. It fails if any part of the request
+// is lost.
 func throughSDK(t *testing.T, provider string, step modeltest.Step, params any) (url string) {
 	server, client := scripted(t, provider, step, step)
 	req := advance(t, client, task())
@@ -27,7 +28,7 @@ func throughSDK(t *testing.T, provider string, step modeltest.Step, params any) 
 	require.NoError(t, json.Unmarshal(body, params))
 	again, err := json.Marshal(params)
 	require.NoError(t, err)
-	// Anthropic's SDK writes a result's text in its long form.
+	// Anthropic's SDK writes a tool result's text as a list of blocks.
 	again = regexp.MustCompile(`\[\{"text":("result of \w+"),"type":"text"\}\]`).ReplaceAll(again, []byte("$1"))
 
 	var ours, theirs map[string]any
@@ -62,9 +63,8 @@ func openAIOptions(url string) []option.RequestOption {
 
 func TestOpenAIsSDKReadsOurChatRequestsAndTheStandInsStreams(t *testing.T) {
 	var params openai.ChatCompletionNewParams
-	sdk := openai.NewChatCompletionService(openAIOptions(
-		throughSDK(t, model.OpenAI, thinking(""), &params),
-	)...) // OpenAI's own chat format has no reasoning.
+	url := throughSDK(t, model.OpenAI, thinking(""), &params) // OpenAI's own chat format has no reasoning.
+	sdk := openai.NewChatCompletionService(openAIOptions(url)...)
 	stream := sdk.NewStreaming(t.Context(), params)
 	var completion openai.ChatCompletionAccumulator
 	for stream.Next() {

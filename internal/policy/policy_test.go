@@ -22,24 +22,26 @@ func TestAnOrganizationEnablesAndARepositoryOptsOut(t *testing.T) {
 	assert.False(t, s.Agent().Allowed)
 	assert.True(t, s.MCP().Allowed)
 	s.Organization.Agent = policy.Enabled
-	assert.Equal(t, policy.Decision{
+	enabled := policy.Decision{
 		Allowed: true,
 		From:    "organization",
 		Reason:  "The agent is enabled by the organization's policy.",
-	},
-		s.Agent())
+	}
+	assert.Equal(t, enabled, s.Agent())
 	s.Repository = policy.Level{Agent: policy.Disabled, MCP: "unknown"}
 	assert.Equal(t, policy.Decision{From: "repository", Reason: "The agent is disabled by the repository's policy."},
 		s.Agent())
 	assert.False(t, s.Server(policy.Server{Name: "github", BuiltIn: true}, nil).Allowed)
 }
 
-func TestTheFiveRules(t *testing.T) {
+func TestAllowListsAndDenyLists(t *testing.T) {
 	local := policy.Server{Name: "tix", Command: []string{"tix", "--key", "hunter2"}}
 	for text, allowed := range map[string]bool{
 		``: true, `null`: true, `{"model":"x"}`: true, `{"deniedMcpServers":[]}`: true,
+
 		"\ufeff// ours\n{\"allowedMcpServers\":[{\"serverName\":\"tix\"},]} // end": true,
-		`"/* as text */ {\"allowedMcpServers\":[{\"serverName\":\"tix\"}]}"`:        true,
+
+		`"/* as text */ {\"allowedMcpServers\":[{\"serverName\":\"tix\"}]}"`: true,
 		`{"allowedMcpServers":[]}`:                                                               false,
 		`{"allowedMcpServers":[{"serverName":"Tix"}]}`:                                           false,
 		`{"allowedMcpServers":[{"serverUrl":"*://*/*"}]}`:                                        false,
@@ -66,9 +68,11 @@ func TestMalformedSettingsAreNamedAndAllowNothing(t *testing.T) {
 		`[]`:                         "must be a JSON object",
 		`{"allowedMcpServers":null}`: "allowedMcpServers must be a list",
 		`{"deniedMCPServers":[]}`:    "must be spelled deniedMcpServers",
-		`{"deniedMcpServers":[],"deniedMcpServers":[]}`:                    "twice",
-		`{"deniedMcpServers":["tix"]}`:                                     "deniedMcpServers[0] must be a JSON object",
-		`{"deniedMcpServers":[{"serverName":"a"},{}]}`:                     "deniedMcpServers[1] must have exactly one key",
+		`{"deniedMcpServers":[],"deniedMcpServers":[]}`: "twice",
+		`{"deniedMcpServers":["tix"]}`:                  "deniedMcpServers[0] must be a JSON object",
+
+		`{"deniedMcpServers":[{"serverName":"a"},{}]}`: "deniedMcpServers[1] must have exactly one key",
+
 		`{"deniedMcpServers":[{"serverName":"a","serverCommand":["a"]}]}`:  "exactly one key",
 		`{"deniedMcpServers":[{"serverName":"a*"}]}`:                       "no wildcards",
 		`{"allowedMcpServers":[{"serverName":"a b"}]}`:                     "characters other than",
@@ -91,34 +95,64 @@ func TestMalformedSettingsAreNamedAndAllowNothing(t *testing.T) {
 }
 
 func TestURLPatterns(t *testing.T) {
-	type verdict struct{ admitted, denied bool }
+	type verdict struct{ allowed, denied bool }
 	same := verdict{true, true}
 	other := verdict{}
 	doubtful := verdict{denied: true}
 	for pattern, urls := range map[string]map[string]verdict{
 		"https://*.corp.test/*": {
-			"https://a.b.corp.test/x/y": same, "HTTPS://A.Corp.Test.:443#f": same, "https://a.%63orp.test:0443/": same, "https://a。corp.test/": same,
-			"https://corp.test/": other, "http://a.corp.test/": other, "https://a.corp.test:8443/": doubtful, "https://a.corp.test.other.test/": other,
-			"https://other.test/.corp.test/": other, "https://other.test?.corp.test/": other, "https://other.test#.corp.test/": other,
+			"https://a.b.corp.test/x/y":               same,
+			"HTTPS://A.Corp.Test.:443#f":              same,
+			"https://a.%63orp.test:0443/":             same,
+			"https://a。corp.test/":                    same,
+			"https://corp.test/":                      other,
+			"http://a.corp.test/":                     other,
+			"https://a.corp.test:8443/":               doubtful,
+			"https://a.corp.test.other.test/":         other,
+			"https://other.test/.corp.test/":          other,
+			"https://other.test?.corp.test/":          other,
+			"https://other.test#.corp.test/":          other,
 			"https://a.corp.test:hunter2@other.test/": other,
 			"https://me:hunter2@a.corp.test/":         doubtful, "https://a.corp.test/?key=hunter2": doubtful,
-			"https://other.test%2f.corp.test/": doubtful, `https://other.test\.corp.test/`: doubtful, "a.corp.test": doubtful,
+			"https://other.test%2f.corp.test/": doubtful,
+			`https://other.test\.corp.test/`:   doubtful,
+			"a.corp.test":                      doubtful,
 		},
 		"https://h.test/c/*/mcp": {
-			"https://h.test/c/1/mcp": same, "https://h.test/%63/1/mcp": same, "https://h.test/c/mcp": other, "https://h.test/d?/c/1/mcp": other,
-			"https://h.test/c/../d/mcp": doubtful, "https://h.test/d/%2e%2e/c/1/mcp": doubtful, "https://h.test/c%2F1/mcp": doubtful,
-			"https://h.test/c/%252e%252e/mcp": doubtful, "https://h.test//c/1/MCP/": doubtful, "https://h.test/c/1/mcp;x": doubtful,
+			"https://h.test/c/1/mcp":          same,
+			"https://h.test/%63/1/mcp":        same,
+			"https://h.test/c/mcp":            other,
+			"https://h.test/d?/c/1/mcp":       other,
+			"https://h.test/c/../d/mcp":       doubtful,
+			"https://h.test/d/%2e%2e/c/1/mcp": doubtful,
+			"https://h.test/c%2F1/mcp":        doubtful,
+			"https://h.test/c/%252e%252e/mcp": doubtful,
+			"https://h.test//c/1/MCP/":        doubtful,
+			"https://h.test/c/1/mcp;x":        doubtful,
 		},
-		"http://*":                 {"http://h.test": same, "http://h.test:8080/mcp": doubtful, "http://[2001:db8::1]:81": doubtful, "https://h.test:80/": other},
-		"*://*":                    {"https://h.test": same, "https://h.test:8443/mcp": doubtful, "http://192.0.2.1:81?a": doubtful},
-		"https://h.test:443/*":     {"https://h.test/mcp": same, "https://h.test:8443/mcp": other},
-		"*://h.test:443/*":         {"https://h.test/mcp": doubtful, "http://h.test/mcp": other},
-		"https://H.test./mcp/":     {"https://me@h.TEST.:8443/a/../MCP?b#c": doubtful, "https://h.test:/mcp": doubtful, "https://h.test:1": other},
-		"https://h.test/c/*":       {"https://h.test/c/": same, "https://h.test/c": doubtful, "https://h.test/cd": other},
-		"https://h.test":           {"https://h.test/": same, "https://h.test/mcp": doubtful},
-		"https://h.test/mcp?*":     {"https://h.test/mcp?key=hunter2": same, "https://h.test/mcp": same},
-		"https://bücher.test/*":    {"https://xn--bcher-kva.test/": same, "https://BÜCHER.test/": same},
-		"http://192.0.2.1:*/*":     {"http://192.0.2.1:81/": same, "http://[::ffff:192.0.2.1]/": same, "http://3221225985/": doubtful},
+		"http://*": {
+			"http://h.test":           same,
+			"http://h.test:8080/mcp":  doubtful,
+			"http://[2001:db8::1]:81": doubtful,
+			"https://h.test:80/":      other,
+		},
+		"*://*": {
+			"https://h.test": same, "https://h.test:8443/mcp": doubtful, "http://192.0.2.1:81?a": doubtful,
+		},
+		"https://h.test:443/*": {"https://h.test/mcp": same, "https://h.test:8443/mcp": other},
+		"*://h.test:443/*":     {"https://h.test/mcp": doubtful, "http://h.test/mcp": other},
+		"https://H.test./mcp/": {
+			"https://me@h.TEST.:8443/a/../MCP?b#c": doubtful,
+			"https://h.test:/mcp":                  doubtful,
+			"https://h.test:1":                     other,
+		},
+		"https://h.test/c/*":    {"https://h.test/c/": same, "https://h.test/c": doubtful, "https://h.test/cd": other},
+		"https://h.test":        {"https://h.test/": same, "https://h.test/mcp": doubtful},
+		"https://h.test/mcp?*":  {"https://h.test/mcp?key=hunter2": same, "https://h.test/mcp": same},
+		"https://bücher.test/*": {"https://xn--bcher-kva.test/": same, "https://BÜCHER.test/": same},
+		"http://192.0.2.1:*/*": {
+			"http://192.0.2.1:81/": same, "http://[::ffff:192.0.2.1]/": same, "http://3221225985/": doubtful,
+		},
 		"http://[2001:db8::1]:8/*": {"http://[2001:DB8:0::1]:8/": same, "http://[2001:db8::1]/": other},
 	} {
 		for url, want := range urls {

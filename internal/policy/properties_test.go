@@ -14,11 +14,12 @@ import (
 	"github.com/handoff/handoff/internal/policy"
 )
 
-// TestMain makes the properties repeatable. The command line can still choose another seed.
+// TestMain fixes the seed, so that the property tests are repeatable. The command line can still choose another.
 func TestMain(m *testing.M) {
-	if err := errors.Join(
+	err := errors.Join(
 		flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true"),
-	); err != nil {
+	)
+	if err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -42,15 +43,13 @@ func drawList(t *rapid.T, key string) string {
 func drawLevel(t *rapid.T) policy.Level {
 	allow := drawList(t, "allowedMcpServers")
 	deny := drawList(t, "deniedMcpServers")
+	settings := []string{"", "", "{" + allow + "}", "{" + deny + "}", "{" + allow + "," + deny + "}", "{" + allow}
 	return policy.Level{
-		Agent: pick(t, "agent", "", policy.Enabled, policy.Disabled),
-		MCP:   pick(t, "mcp", "", "", "", policy.Enabled, policy.Enabled, policy.Disabled),
-		RegistryOnly: rapid.Bool().
-			Draw(t, "only"),
-		RegistryURL: pick(t, "registry", "", "https://all.test", "https://none.test"),
-		ManagedSettings: json.RawMessage(
-			pick(t, "settings", "", "", "{"+allow+"}", "{"+deny+"}", "{"+allow+","+deny+"}", "{"+allow),
-		),
+		Agent:           pick(t, "agent", "", policy.Enabled, policy.Disabled),
+		MCP:             pick(t, "mcp", "", "", "", policy.Enabled, policy.Enabled, policy.Disabled),
+		RegistryOnly:    rapid.Bool().Draw(t, "only"),
+		RegistryURL:     pick(t, "registry", "", "https://all.test", "https://none.test"),
+		ManagedSettings: json.RawMessage(pick(t, "settings", settings...)),
 	}
 }
 
@@ -74,7 +73,9 @@ func listed(registry, name string) (bool, error) {
 func TestALowerLevelCanOnlyTighten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, server := draw(t)
-		for _, above := range []policy.Stack{{}, {Instance: s.Instance}, {Instance: s.Instance, Organization: s.Organization}} {
+		for _, above := range []policy.Stack{
+			{}, {Instance: s.Instance}, {Instance: s.Instance, Organization: s.Organization},
+		} {
 			require.False(t, s.Server(server, listed).Allowed && !above.Server(server, listed).Allowed)
 			require.False(t, s.MCP().Allowed && !above.MCP().Allowed)
 			require.False(t, s.Agent().Allowed && !above.Agent().Allowed && above.Agent().From != policy.FromDefault)

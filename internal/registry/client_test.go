@@ -84,7 +84,13 @@ func TestNamesAndVersionsAreEncoded(t *testing.T) {
 func TestLists(t *testing.T) {
 	client := serve(t, registry.Handler(catalogue))
 	for name, want := range map[string]bool{
-		"org.acme/tickets": true, "org.acme/wiki": true, "org.acme/gone": false, "org.acme/leaky": false, "org.acme/Tickets": false, "tickets": false, "..": false,
+		"org.acme/tickets": true,
+		"org.acme/wiki":    true,
+		"org.acme/gone":    false,
+		"org.acme/leaky":   false,
+		"org.acme/Tickets": false,
+		"tickets":          false,
+		"..":               false,
 	} {
 		listed, err := client.Lists(t.Context(), name)
 		require.NoError(t, err)
@@ -97,11 +103,15 @@ func TestAnOutageIsAnErrorAndNeverAYes(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 	}
 	for problem, handler := range map[string]http.Handler{
-		"answered 500":          registry.Handler(func(context.Context) ([]registry.Item, error) { return nil, errors.New("down") }),
-		"reading the registry":  says("<html>Sign in</html>"),
-		"does not describe":     says(`{"server":{"name":"org.acme/wiki"}}`),
-		"larger than":           says(strings.Repeat(" ", 9<<20)),
-		"reaching the registry": http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		"answered 500": registry.Handler(func(context.Context) ([]registry.Item, error) {
+			return nil, errors.New("down")
+		}),
+		"reading the registry": says("<html>Sign in</html>"),
+		"does not describe":    says(`{"server":{"name":"org.acme/wiki"}}`),
+		"larger than":          says(strings.Repeat(" ", 9<<20)),
+		"reaching the registry": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			panic(http.ErrAbortHandler)
+		}),
 	} {
 		listed, err := serve(t, handler).Lists(t.Context(), "org.acme/tickets")
 		assert.ErrorContains(t, err, problem)
@@ -111,10 +121,11 @@ func TestAnOutageIsAnErrorAndNeverAYes(t *testing.T) {
 	assert.ErrorContains(t, err, "the same page")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = serve(
-		t,
-		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() }),
-	).Lists(ctx, "a/b")
+	hangs := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		<-r.Context().Done()
+	})
+	_, err = serve(t, hangs).Lists(ctx, "a/b")
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
@@ -139,9 +150,12 @@ func TestHandler(t *testing.T) {
 	}
 	assert.JSONEq(t, `{"servers":[],"metadata":{"count":0}}`, ask(catalogue, "GET", "?search=leaky", 200))
 	assert.JSONEq(t, `{"server":{"name":"com.other/maps","description":"A server","version":"1"},
-		"_meta":{"io.modelcontextprotocol.registry/official":{"status":"active","publishedAt":"2026-01-01T00:00:00Z","isLatest":true}}}`,
+		"_meta":{"io.modelcontextprotocol.registry/official":
+			{"status":"active","publishedAt":"2026-01-01T00:00:00Z","isLatest":true}}}`,
 		ask(catalogue, "GET", "/com.other%2Fmaps/versions/latest", 200))
-	for path, status := range map[string]int{"?limit=0": 400, "?cursor=abc": 400, "?updated_since=today": 400, "/com.other/maps/versions": 404, "x": 404} {
+	for path, status := range map[string]int{
+		"?limit=0": 400, "?cursor=abc": 400, "?updated_since=today": 400, "/com.other/maps/versions": 404, "x": 404,
+	} {
 		assert.Contains(t, ask(catalogue, "GET", path, status), `{"error":`)
 	}
 	assert.Empty(t, ask(catalogue, "OPTIONS", "", 204))

@@ -27,7 +27,7 @@ func (f files) load() *Config { return Load(f.fs(), Options{}) }
 
 func messages(diagnostics []Diagnostic) string { return fmt.Sprint(diagnostics) }
 
-// recordingFS has nothing but Open, like a tree of git objects.
+// recordingFS records which files are opened. Like a tree of git objects, it has no method but Open.
 type recordingFS struct {
 	tree   fs.FS
 	opened []string
@@ -77,14 +77,16 @@ func TestLoadRefusesPipesAndLinksThatLeave(t *testing.T) {
 
 func TestSkills(t *testing.T) {
 	c := files{
-		".github/skills/ship/SKILL.md":           "---\nname: ship\ndescription: Use when: releasing\nallowed-tools: Bash(git add:*) Read, Edit\n---\nTag\u200b it.\n",
+		".github/skills/ship/SKILL.md": "---\nname: ship\ndescription: Use when: releasing\n" +
+			"allowed-tools: Bash(git add:*) Read, Edit\n---\nTag\u200b it.\n",
 		".github/skills/ship/templates/SKILL.md": "An example.",
 		".claude/skills/ship/SKILL.md":           "---\ndescription: Weaker\n---\n",
 		".agents/skills/group/bare/skill.md":     "# Tidy imports\nSteps.",
 		".github/skills/empty/SKILL.md":          "",
 		".github/skills/broken/SKILL.md":         "---\nname: broken\n",
 		".claude/skills/broken/SKILL.md":         "---\ndescription: Weaker\n---\n",
-		".github/skills/manual/SKILL.md":         "---\nname: @a/b\ndescription: By hand\ndisable-model-invocation: true\n---\n",
+		".github/skills/manual/SKILL.md": "---\nname: @a/b\ndescription: By hand\n" +
+			"disable-model-invocation: true\n---\n",
 	}.load()
 	require.Len(t, c.Skills, 3)
 	assert.Equal(t, "manual", c.Skills[0].Name)

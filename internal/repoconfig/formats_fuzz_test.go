@@ -22,13 +22,14 @@ func isError(d Diagnostic) bool { return d.Severity == Error }
 
 func FuzzJSONFiles(f *testing.F) {
 	f.Add(
-		`{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./a", "timeoutSec": 5, "matcher": "b|c", "env": {"A": 1}},]}} // d`,
+		`{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./a", "timeoutSec": 5, "matcher": "b|` +
+			`c", "env": {"A": 1}},]}} // d`,
 	)
+	f.Add(`{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "http", "url": "https://a.test"}]}]}, ` +
+		`"disableAllHooks": true}`)
 	f.Add(
-		`{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "http", "url": "https://a.test"}]}]}, "disableAllHooks": true}`,
-	)
-	f.Add(
-		`{"mcpServers": {"a": {"command": "b", "args": ["${C:-d}"], "tools": ["*"]}, "e": {"url": "https://a.test", "headers": {"F": "$G"}}}}`,
+		`{"mcpServers": {"a": {"command": "b", "args": ["${C:-d}"], "tools": ["*"]}, "e": {"url": "https://a.test", ` +
+			`"headers": {"F": "$G"}}}}`,
 	)
 	const guard = `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "./guard"}]}}`
 	alone := files{".github/hooks/a.json": guard}.load().Hooks
@@ -46,13 +47,12 @@ func FuzzJSONFiles(f *testing.F) {
 }
 
 func FuzzYAMLFiles(f *testing.F) {
-	f.Add(
-		"on: [push]\nenv: &e {A: 1}\njobs:\n  copilot-setup-steps:\n    runs-on: [self-hosted, gpu]\n    timeout-minutes: 5\n    permissions: read-all\n" +
-			"    steps:\n      - uses: actions/checkout@v4\n        with: {lfs: true}\n      - run: echo ${{ secrets.A }}\n        env: *e\n",
-	)
-	f.Add(
-		"on:\n  pull_request: {branches: ['m*', '!a/**']}\njobs: {a: {uses: ./.github/workflows/b.yml, secrets: inherit}}",
-	)
+	f.Add("on: [push]\nenv: &e {A: 1}\njobs:\n  copilot-setup-steps:\n    runs-on: [self-hosted, gpu]\n" +
+		"    timeout-minutes: 5\n    permissions: read-all\n" +
+		"    steps:\n      - uses: actions/checkout@v4\n        with: {lfs: true}\n" +
+		"      - run: echo ${{ secrets.A }}\n        env: *e\n")
+	f.Add("on:\n  pull_request: {branches: ['m*', '!a/**']}\n" +
+		"jobs: {a: {uses: ./.github/workflows/b.yml, secrets: inherit}}")
 	f.Add("inputs: {a: {default: b}}\nruns: {using: composite, steps: [{run: c, shell: bash}]}")
 	f.Fuzz(func(t *testing.T, text string) {
 		tree := fstest.MapFS{".github/workflows/copilot-setup-steps.yml": {Data: []byte(text)}}
@@ -73,9 +73,8 @@ func FuzzYAMLFiles(f *testing.F) {
 }
 
 func FuzzMarkdownFiles(f *testing.F) {
-	f.Add(
-		"---\nname: a\ndescription: b\nallowed-tools: Bash(git add:*) view\n---\nSee @AGENTS.md and @../a\n* @b/c d@a.test",
-	)
+	f.Add("---\nname: a\ndescription: b\nallowed-tools: Bash(git add:*) view\n---\nSee @AGENTS.md and @../a\n" +
+		"* @b/c d@a.test")
 	f.Fuzz(func(t *testing.T, text string) {
 		c := files{
 			".github/skills/a/SKILL.md": text,

@@ -41,7 +41,9 @@ func TestWhichInstructionsApply(t *testing.T) {
 
 func TestApplyTo(t *testing.T) {
 	const name = ".github/instructions/a.instructions.md"
-	for _, value := range []string{"**/*.{c,h}, docs/**", "\n  - **/*.{c,h}\n  - 'docs/**'", `["**/*.{c,h}", ./docs/]`} {
+	for _, value := range []string{
+		"**/*.{c,h}, docs/**", "\n  - **/*.{c,h}\n  - 'docs/**'", `["**/*.{c,h}", ./docs/]`,
+	} {
 		c := files{name: withHeader("applyTo: " + value)}.load()
 		require.Len(t, c.Scoped, 1, value)
 		assert.Equal(t, []string{"**/*.{c,h}", "docs/**"}, c.Scoped[0].ApplyTo)

@@ -68,7 +68,6 @@ func (d *document) mcpServers(declared map[string]any) []MCPServer {
 		declares := func(line string) bool {
 			return strings.HasPrefix(strings.TrimLeft(line, ` "'`), name) &&
 				strings.HasSuffix(strings.TrimSpace(line), ":")
-
 		}
 		f.lines[name] = d.headerLine + start + max(0, slices.IndexFunc(d.header[start:], declares))
 	}

@@ -11,7 +11,8 @@ import (
 
 func TestEveryMCPShapeGivesTheSameServers(t *testing.T) {
 	const servers = `{"web": {"url": "https://web.test/mcp", "tools": []},
-		"db": {"type": "stdio", "command": "db", "args": [" -p", 1.10], "env": {"ON": true}, "tools": ["find"], "timeout": 5000}}`
+		"db": {"type": "stdio", "command": "db", "args": [" -p", 1.10],
+			"env": {"ON": true}, "tools": ["find"], "timeout": 5000}}`
 	want := []MCPServer{
 		{
 			Name:    "db",
@@ -25,7 +26,10 @@ func TestEveryMCPShapeGivesTheSameServers(t *testing.T) {
 		},
 		{Name: "web", Type: "http", URL: "https://web.test/mcp", Tools: []string{}, File: "f"},
 	}
-	for _, text := range []string{servers, `{"mcpServers": ` + servers + `}`, "\ufeff{\r\n// Ours\r\n\"inputs\": [], \"servers\": " + servers + ",}"} {
+	for _, text := range []string{
+		servers, `{"mcpServers": ` + servers + `}`,
+		"\ufeff{\r\n// Ours\r\n\"inputs\": [], \"servers\": " + servers + ",}",
+	} {
 		got, diagnostics := ParseMCP("f", []byte(text))
 		assert.Empty(t, diagnostics)
 		assert.Equal(t, want, got)
@@ -61,7 +65,7 @@ func TestABadMCPServerNamesItsFieldAndSparesTheRest(t *testing.T) {
 	}
 }
 
-func TestAProfileOutlivesItsBadMCPServer(t *testing.T) {
+func TestAProfileLoadsDespiteABadMCPServer(t *testing.T) {
 	config := files{".github/agents/a.md": withHeader(`description: d
 mcp-servers:
   good:
@@ -93,7 +97,9 @@ func TestTheDeepestMCPFileWins(t *testing.T) {
 func TestFiltersKnowWhichServersMatter(t *testing.T) {
 	filter, _ := ParseTools([]string{"read", "github/issue_read", "io.acme/docs/*"})
 	assert.True(t, filter.AllowsMCP("github-mcp-server", "issue_read"))
-	for server, want := range map[string]bool{"github-mcp-server": true, "io.acme/docs": true, "io.acme": false, "playwright": false} {
+	for server, want := range map[string]bool{
+		"github-mcp-server": true, "io.acme/docs": true, "io.acme": false, "playwright": false,
+	} {
 		assert.Equal(t, want, filter.MayUseMCP(server), server)
 	}
 	profile, err := loadProfileText(withHeader("disallowedTools: github-mcp-server, playwright/browser_close"))
@@ -103,7 +109,9 @@ func TestFiltersKnowWhichServersMatter(t *testing.T) {
 }
 
 func testLookup(name string) (value string, secret, found bool) {
-	value, found = map[string]string{"COPILOT_MCP_KEY": "k$COPILOT_MCP_SITE", "COPILOT_MCP_SITE": "eu", "COPILOT_MCP_EMPTY": ""}[name]
+	value, found = map[string]string{
+		"COPILOT_MCP_KEY": "k$COPILOT_MCP_SITE", "COPILOT_MCP_SITE": "eu", "COPILOT_MCP_EMPTY": "",
+	}[name]
 	return value, name == "COPILOT_MCP_KEY", found
 }
 
@@ -159,8 +167,10 @@ func TestConvertingAnEditorsFile(t *testing.T) {
 	canonical, notes, problems := ConvertMCP([]byte(editorMCP))
 	assert.Empty(t, problems)
 	assert.JSONEq(t, `{"mcpServers": {
-		"db": {"type": "local", "command": "db", "args": ["${COPILOT_MCP_ORG:-acme}", "$HOST"], "env": {"HOST": "${COPILOT_MCP_DB_HOST}"}, "tools": ["*"]},
-		"web": {"type": "http", "url": "https://web.test/?a=1&b=2", "headers": {"Key": "Bearer ${COPILOT_MCP_API_KEY}"}, "tools": []}}}`, string(canonical))
+		"db": {"type": "local", "command": "db", "args": ["${COPILOT_MCP_ORG:-acme}", "$HOST"],
+			"env": {"HOST": "${COPILOT_MCP_DB_HOST}"}, "tools": ["*"]},
+		"web": {"type": "http", "url": "https://web.test/?a=1&b=2",
+			"headers": {"Key": "Bearer ${COPILOT_MCP_API_KEY}"}, "tools": []}}}`, string(canonical))
 	require.Len(t, notes, 3)
 	assert.Contains(t, notes[2], "Add the secret COPILOT_MCP_API_KEY")
 }
@@ -177,7 +187,8 @@ func FuzzConvertingTwiceChangesNothing(f *testing.F) {
 	f.Add(editorMCP)
 	f.Add("")
 	f.Add(
-		`{"servers": {"servers": {"command": "a", "cwd": "${{ github.workspace }}", "env": {"A": "COPILOT_MCP_A"}, "timeout": 1500.5}}}`,
+		`{"servers": {"servers": {"command": "a", "cwd": "${{ github.workspace }}", "env": {"A": "COPILOT_MCP_A"}, ` +
+			`"timeout": 1500.5}}}`,
 	)
 	f.Fuzz(func(t *testing.T, text string) {
 		if canonical, _, _ := ConvertMCP([]byte(text)); canonical != nil {

@@ -145,11 +145,11 @@ func TestStrongestLevelWinsEvenWhenBroken(t *testing.T) {
 }
 
 func TestTooManyProfilesKeepWeakerLevelsOut(t *testing.T) {
-	crowd := files{}
+	tooMany := files{}
 	for i := range maxEntries + 1 {
-		crowd[fmt.Sprintf(".github/agents/%d.md", i)] = ""
+		tooMany[fmt.Sprintf(".github/agents/%d.md", i)] = ""
 	}
-	c := Load(crowd.fs(),
+	c := Load(tooMany.fs(),
 		Options{Shared: []Source{{"organization", "acme/.github", files{"agents/1.md": readerProfile}.fs()}}})
 	assert.Empty(t, c.Profiles)
 	assert.Contains(t, messages(c.Diagnostics), "more than 2000 entries")

@@ -28,7 +28,9 @@ func TestSetupPlan(t *testing.T) {
           make
           make tools
 `
-	for _, text := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.Replace(text, "runs-on", "Runs-On", 1)} {
+	for _, text := range []string{
+		text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.Replace(text, "runs-on", "Runs-On", 1),
+	} {
 		plan, diagnostics := LoadSetup(files{setupPath: text}.fs())
 		require.Empty(t, diagnostics)
 		assert.Equal(t, "make\nmake tools\n", plan.Steps[1].Run)
@@ -65,8 +67,11 @@ func TestSetupNamesWhatItLeavesOut(t *testing.T) {
 
 func TestSetupObstacles(t *testing.T) {
 	for job, want := range map[string]string{
-		"runs-on: windows-latest": "workers run Linux", "steps: []": "no steps", "steps: [": "not valid YAML", "": "no job named",
-		"steps: [{name: x}]": "either run or uses", "steps: [{uses: a/b/../../c@v1}]": "does not name an action",
+		"runs-on: windows-latest": "workers run Linux",
+		"steps: []":               "no steps",
+		"steps: [":                "not valid YAML",
+		"":                        "no job named",
+		"steps: [{name: x}]":      "either run or uses", "steps: [{uses: a/b/../../c@v1}]": "does not name an action",
 		"steps: [{run: a, run: b}]": "set twice", "steps: [&a {run: a}, {<<: *a}]": "merge keys",
 	} {
 		plan, _ := LoadSetup(setupWith(job).fs())

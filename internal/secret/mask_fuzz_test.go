@@ -15,7 +15,7 @@ func FuzzMasking(f *testing.F) {
 	f.Add("hunter2!", "hunter2!x", "a hunter2!x b hunter", uint8(1))
 	f.Add("a/b \"c\"\n<second line>", "é\\key", "a%2Fb", uint8(3))
 	f.Fuzz(func(t *testing.T, value, other, text string, size uint8) {
-		// A mask can spell a part of a value that has asterisks itself.
+		// Skip a value with asterisks, which the mask itself could spell.
 		if len(value) < MinLength || strings.Contains(value, "*") {
 			return
 		}

@@ -30,7 +30,9 @@ func TestAStreamMasksAsMaskerDoesHoweverItIsSplit(t *testing.T) {
 func TestAStreamHoldsBackOnlyWhatMayStartASecret(t *testing.T) {
 	var out strings.Builder
 	stream := secret.NewStream(&out, "sk-12345")
-	for _, step := range [][2]string{{"key: sk-1", "key: "}, {"2345", "key: ***"}, {" sk", "key: *** "}, {"y", "key: *** sky"}} {
+	for _, step := range [][2]string{
+		{"key: sk-1", "key: "}, {"2345", "key: ***"}, {" sk", "key: *** "}, {"y", "key: *** sky"},
+	} {
 		_, err := stream.Write([]byte(step[0]))
 		require.NoError(t, err)
 		assert.Equal(t, step[1], out.String())

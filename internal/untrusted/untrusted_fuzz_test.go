@@ -15,8 +15,10 @@ import (
 
 func seedTexts(f *testing.F) {
 	for _, seed := range []string{
-		"Hello @ann, this fixes #1", "`@a` <img src=x> &#64;b ![a](b)", "```\n@a\n", "a <!-- b --> c\n[//]: # (d)", "| a | `b|@c` |\n|-|-|",
-		"\x1b[31mred\x1b]8;;a\x07\r\n\u202e", "=1+1;@a\n-2", "Co-authored-by: a\n---\n[skip ci]", "- a\n\n      @b\n> ~~~\n<pre>",
+		"Hello @ann, this fixes #1", "`@a` <img src=x> &#64;b ![a](b)", "```\n@a\n", "a <!-- b --> c\n[//]: # (d)",
+		"| a | `b|@c` |\n|-|-|",
+		"\x1b[31mred\x1b]8;;a\x07\r\n\u202e", "=1+1;@a\n-2", "Co-authored-by: a\n---\n[skip ci]",
+		"- a\n\n      @b\n> ~~~\n<pre>",
 	} {
 		f.Add(seed)
 	}
@@ -34,7 +36,7 @@ var (
 	markdownTag  = regexp.MustCompile(
 		`</?(?:p|h[1-6]|blockquote|[uo]l|li|em|strong|a|pre|[hb]r|table|thead|tbody|t[rhd])(?: [^>]*)?>`,
 	)
-	// Outside code and Markdown's own tags: a mention, or HTML.
+	// actsOnPage matches a mention or HTML, once code and Markdown's own tags have been removed.
 	actsOnPage = regexp.MustCompile(`(?:^|\W)@[A-Za-z0-9]|<`)
 )
 

@@ -72,7 +72,9 @@ func TestATokenIsLimitedInTheAPIAndInGit(t *testing.T) {
 	_, reader := app.mint(`{"repositories":["widgets"],"permissions":{"contents":"read"}}`)
 	_, writer := app.mint(`{"permissions":{"contents":"write"}}`)
 	_, full := app.mint(`{}`)
-	for path, want := range map[string]int{"/repos/acme/widgets/branches": 200, "/repos/acme/widgets/issues": 403, "/repos/acme/other": 404, "/user": 403} {
+	for path, want := range map[string]int{
+		"/repos/acme/widgets/branches": 200, "/repos/acme/widgets/issues": 403, "/repos/acme/other": 404, "/user": 403,
+	} {
 		assert.Equal(t, want, server.ask(reader.Token, http.MethodGet, path, "").Code, path)
 	}
 

@@ -22,7 +22,8 @@ import (
 	"github.com/handoff/handoff/internal/github/mcpserver"
 )
 
-// inspector stands in front of the stand-in, and holds all that passes against GitHub's description.
+// inspector is a proxy in front of the stand-in. It validates every request and response against GitHub's OpenAPI
+// description.
 type inspector struct {
 	t      *testing.T
 	server *Server
@@ -41,12 +42,12 @@ func (in *inspector) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		clone.Body = io.NopCloser(bytes.NewReader(body))
 		return clone
 	}
-	req.Header.Del("If-None-Match") // The description lists a 304 for few of the paths that give one.
+	req.Header.Del("If-None-Match") // The description omits 304 for most of the paths that can return it.
 	held := httptest.NewRecorder()
 	in.server.dispatch(held, fresh())
 	described := fresh()
 	if repo, _, isFile := strings.Cut(req.URL.Path, "/contents/"); isFile {
-		// OpenAPI cannot say that a value holds slashes.
+		// OpenAPI cannot describe a path value that contains slashes.
 		described.URL.Path = repo + "/contents/path"
 		described.URL.RawPath = ""
 	}
@@ -104,7 +105,9 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	driveApp(t, front.URL, repo, sha)
 	app := server.AddApp(AppConfig{Slug: "lister"})
 	app.Install(repo)
-	for _, self := range []github.Config{{Token: server.AddUser("writer").Token}, {App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}}} {
+	asUser := github.Config{Token: server.AddUser("writer").Token}
+	asApp := github.Config{App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}}
+	for _, self := range []github.Config{asUser, asApp} {
 		self.WebURL = front.URL
 		assert.Equal(t, []string{repo.Name}, must(must(github.New(self)).WritableRepositories(t.Context())))
 	}
@@ -128,7 +131,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 		assert.True(t, in.succeeded[r.method+" "+r.path], "nothing exercised %s %s", r.method, r.path)
 	}
 
-	// The check must be able to fail, in either direction.
+	// Make sure that the validator can fail, for both a request and a response.
 	wrong := httptest.NewRecorder()
 	created(object{"id": "text"}).write(wrong)
 	req := httptest.NewRequest(http.MethodPost, apiPrefix+"/repos/a/b/issues/1/reactions",
@@ -190,8 +193,8 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 		CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
 
 	near, far := sdkmcp.NewInMemoryTransports()
-	defer must(mcpserver.New(client, repo.Name, mcpserver.OptionalToolsets, func(context.Context) error { return nil }).
-		Connect(t.Context(), far, nil)).Close()
+	tools := mcpserver.New(client, repo.Name, mcpserver.OptionalToolsets, func(context.Context) error { return nil })
+	defer must(tools.Connect(t.Context(), far, nil)).Close()
 	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
 	defer session.Close()
 	call := func(tools string, arguments object) {
@@ -203,8 +206,9 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 		}
 	}
 	call(
-		`get_file_contents list_commits list_branches list_tags list_issues list_pull_requests list_code_scanning_alerts
-		list_secret_scanning_alerts actions_list.list_workflows actions_list.list_workflow_runs`,
+		`get_file_contents list_commits list_branches list_tags list_issues list_pull_requests
+		list_code_scanning_alerts list_secret_scanning_alerts
+		actions_list.list_workflows actions_list.list_workflow_runs`,
 		object{},
 	)
 	call("get_file_contents get_commit list_commits", object{"path": "fix.txt", "sha": sha})
@@ -214,7 +218,9 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 	call("issue_read.get issue_read.get_comments issue_read.get_labels issue_read.get_sub_issues",
 		object{"issue_number": 1})
 	call("issue_read.get_parent", object{"issue_number": 2})
-	for method := range strings.FieldsSeq("get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs") {
+	for method := range strings.FieldsSeq(
+		"get get_diff get_status get_files get_commits get_review_comments get_reviews get_comments get_check_runs",
+	) {
 		call("pull_request_read."+method, object{"pullNumber": 3})
 	}
 	call("actions_get.get_workflow actions_list.list_workflow_runs", object{"resource_id": "ci.yml"})

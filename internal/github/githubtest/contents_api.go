@@ -129,7 +129,6 @@ func getCommit(c *call) reply {
 			return broken(err)
 		}
 		files, err := changedFilesJSON(c.repo, "show", "--format=", "--first-parent", sha)
-
 		if err != nil {
 			return broken(err)
 		}

@@ -65,7 +65,7 @@ func TestAPushTooBigForOneBuffer(t *testing.T) {
 	assert.Equal(t, []string{"Add big.bin\n\nWith a body."}, must(repo.CommitMessages("main..copilot/big")))
 }
 
-func TestRejectedPushesUseGitHubsWords(t *testing.T) {
+func TestRejectedPushesHaveGitHubsMessages(t *testing.T) {
 	_, repo := start(t, RepoConfig{})
 	repo.Protect("main", Protection{})
 	repo.AddRuleset(Ruleset{Branches: "release/*", RestrictCreation: true})
@@ -75,7 +75,10 @@ func TestRejectedPushesUseGitHubsWords(t *testing.T) {
 		{"stranger", "topic", "a", "Repository not found"},
 		{"reader", "topic", "a", "Permission to acme/widgets.git denied to reader"},
 		{"writer", "main", "a", `(?s)remote: error: GH006.*\(protected branch hook declined\)`},
-		{"writer", "release/1", "a", `(?s)GH013.*creations being restricted.*\(push declined due to repository rule violations\)`},
+		{
+			"writer", "release/1", "a",
+			`(?s)GH013.*creations being restricted.*\(push declined due to repository rule violations\)`,
+		},
 		{"writer", "topic", "key.pem", `(?s)GH013.*File path is restricted.*key\.pem`},
 	} {
 		err := pushFile(t, repo, tc.login, tc.branch, tc.path, nil)
@@ -106,7 +109,7 @@ func TestRepositoriesCanBeCopiedOrEmpty(t *testing.T) {
 	assert.Equal(t, []string{"main"}, empty.Branches())
 }
 
-func TestCIJudgesEachPush(t *testing.T) {
+func TestCIRunsOnEachPush(t *testing.T) {
 	release := make(chan struct{})
 	server, repo := start(t,
 		RepoConfig{CI: &CI{Name: "test", Run: func(ctx context.Context, push Push) (string, error) {
@@ -162,7 +165,9 @@ func TestPagesOpenAndEscape(t *testing.T) {
 	issue := must(repo.OpenIssue(server.AddUser("reader"), markup, markup))
 	pull := openPull(t, repo, "topic", markup, markup)
 	repo.AddCheckRun(must(repo.Head("topic")), CheckRun{Name: "test", Log: markup})
-	for _, address := range []string{repo.URL, repo.Issue(issue).URL, repo.Issue(pull).URL, repo.runs[0].json()["html_url"].(string)} {
+	for _, address := range []string{
+		repo.URL, repo.Issue(issue).URL, repo.Issue(pull).URL, repo.runs[0].json()["html_url"].(string),
+	} {
 		resp, err := http.Get(address)
 		require.NoError(t, err)
 		page := string(must(io.ReadAll(resp.Body)))

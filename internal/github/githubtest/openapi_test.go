@@ -20,7 +20,8 @@ var componentRef = regexp.MustCompile(`"#/components/(\w+)/([^"]+)"`)
 
 type rawSections = map[string]map[string]json.RawMessage
 
-// loadValidator reads GitHub's description, cut down to the stand-in's routes: the whole takes minutes.
+// loadValidator reads GitHub's OpenAPI description. It keeps only the stand-in's routes, because loading all of it
+// takes minutes.
 func loadValidator(t *testing.T) validator.Validator {
 	data, err := os.ReadFile(openAPIFile)
 	require.NoError(t, err,
@@ -50,7 +51,8 @@ func loadValidator(t *testing.T) validator.Validator {
 		method := strings.ToLower(r.method)
 		keep(paths, r.path, method, whole.Paths[r.path][method])
 	}
-	// A directory is a list, which has no property to discriminate by. The oneOf beside it still applies.
+	// A directory's response is a list, which has no property for the discriminator to use. The oneOf beside it still
+	// applies.
 	paths[contentsPath]["get"] = bytes.ReplaceAll(paths[contentsPath]["get"], []byte(`"discriminator"`),
 		[]byte(`"x-discriminator"`))
 	for name := range components["examples"] {

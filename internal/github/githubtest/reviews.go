@@ -70,7 +70,6 @@ func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
 				answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Body: body}
 				i.addReview(by, Review{State: "COMMENTED", Comments: []LineComment{answer}},
 					cmp.Or(to.InReplyTo, to.ID))
-
 				return nil
 			}
 		}

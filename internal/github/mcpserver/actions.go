@@ -22,23 +22,21 @@ const (
 )
 
 func actionsTools() []toolSpec {
+	const lists = "list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts"
+	listParams := []param{
+		required(choiceParam("method", lists)),
+		stringParam("resource_id",
+			"For runs, a workflow's ID or file name, or nothing for all. For jobs and artifacts, a run's ID"),
+		{name: "workflow_runs_filter", fields: []param{
+			stringParam("actor", ""),
+			stringParam("branch", ""),
+			stringParam("event", ""),
+			stringParam("status", "A status or a conclusion"),
+		}},
+		{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}},
+	}
 	return []toolSpec{
-		{
-			"actions_list",
-			"List workflows, runs, or a run's jobs or artifacts.",
-			paged(required(choiceParam("method",
-				"list_workflows list_workflow_runs list_workflow_jobs list_workflow_run_artifacts")),
-				stringParam("resource_id",
-					"For runs, a workflow's ID or file name, or nothing for all. For jobs and artifacts, a run's ID"),
-				param{name: "workflow_runs_filter", fields: []param{
-					stringParam("actor", ""),
-					stringParam("branch", ""),
-					stringParam("event", ""),
-					stringParam("status", "A status or a conclusion"),
-				}},
-				param{name: "workflow_jobs_filter", fields: []param{choiceParam("filter", "latest all")}}),
-			listActions,
-		},
+		{"actions_list", "List workflows, runs, or a run's jobs or artifacts.", paged(listParams...), listActions},
 		{"actions_get", "Read a workflow, a run, or a job with its steps.", []param{
 			required(choiceParam("method", "get_workflow get_workflow_run get_workflow_job")),
 			required(stringParam("resource_id", "Its ID, or a workflow's file name")),

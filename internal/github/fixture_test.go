@@ -16,9 +16,9 @@ const (
 	topic    = "copilot/fix-it"
 )
 
-// world is a repository in which the client acts as bot, a writer, beside alice, an admin.
-// Every listing has pages of two, so that any test with three items also tests paging.
-type world struct {
+// fixture is a repository on the stand-in. The client acts as bot, who can write. Alice is an admin. Every listing has
+// pages of two items, so any test with three items also tests paging.
+type fixture struct {
 	t          *testing.T
 	server     *githubtest.Server
 	repo       *githubtest.Repo
@@ -26,7 +26,7 @@ type world struct {
 	bot, alice githubtest.User
 }
 
-func newWorld(t *testing.T, options ...func(*githubtest.RepoConfig)) *world {
+func newFixture(t *testing.T, options ...func(*githubtest.RepoConfig)) *fixture {
 	t.Helper()
 	t.Parallel()
 	server, err := githubtest.Start(t.TempDir())
@@ -45,11 +45,11 @@ func newWorld(t *testing.T, options ...func(*githubtest.RepoConfig)) *world {
 	for _, option := range options {
 		option(&cfg)
 	}
-	w := &world{t: t, server: server, bot: server.AddUser("bot"), alice: server.AddUser("alice")}
-	w.repo, err = server.AddRepo(cfg)
+	f := &fixture{t: t, server: server, bot: server.AddUser("bot"), alice: server.AddUser("alice")}
+	f.repo, err = server.AddRepo(cfg)
 	require.NoError(t, err)
-	w.client = newClient(t, server.URL, w.bot.Token)
-	return w
+	f.client = newClient(t, server.URL, f.bot.Token)
+	return f
 }
 
 func newClient(t *testing.T, webURL, token string) *github.Client {
@@ -59,23 +59,23 @@ func newClient(t *testing.T, webURL, token string) *github.Client {
 	return client
 }
 
-func (w *world) openIssue() int {
-	w.t.Helper()
-	number, err := w.repo.OpenIssue(w.alice, "It is broken", "Please fix it.")
-	require.NoError(w.t, err)
+func (f *fixture) openIssue() int {
+	f.t.Helper()
+	number, err := f.repo.OpenIssue(f.alice, "It is broken", "Please fix it.")
+	require.NoError(f.t, err)
 	return number
 }
 
-func (w *world) pushTopic() string {
-	w.t.Helper()
-	sha, err := w.repo.Commit(w.bot, topic, "Fix it", map[string]string{"fix.txt": "fixed\n"})
-	require.NoError(w.t, err)
+func (f *fixture) pushTopic() string {
+	f.t.Helper()
+	sha, err := f.repo.Commit(f.bot, topic, "Fix it", map[string]string{"fix.txt": "fixed\n"})
+	require.NoError(f.t, err)
 	return sha
 }
 
 // writes counts the requests so far that could change something.
-func (w *world) writes() (count int) {
-	for _, request := range w.server.Requests() {
+func (f *fixture) writes() (count int) {
+	for _, request := range f.server.Requests() {
 		if request.Method != http.MethodGet {
 			count++
 		}
@@ -96,27 +96,28 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// account is how a user appears as an author.
+// account returns a user as the client reports an author.
 func account(u githubtest.User) github.User { return github.User{ID: u.ID, Login: u.Login} }
 
 // openPull opens alice's pull request from topic.
-func (w *world) openPull() int {
-	w.pushTopic()
-	return must(w.repo.OpenPullRequest(w.alice, githubtest.NewPull{Head: topic, Title: "Fix it"}))
+func (f *fixture) openPull() int {
+	f.pushTopic()
+	return must(f.repo.OpenPullRequest(f.alice, githubtest.NewPull{Head: topic, Title: "Fix it"}))
 }
 
-// withApp installs an App on the repository, and gives the client that App beside token, which may be empty.
-func (w *world) withApp(token string) *githubtest.App {
-	app := w.server.AddApp(githubtest.AppConfig{})
-	app.Install(w.repo)
-	w.client = must(github.New(github.Config{WebURL: w.server.URL, Token: token, App: &github.App{
+// withApp installs an App on the repository, and replaces the client with one that has the App and the machine user's
+// token, which may be empty.
+func (f *fixture) withApp(token string) *githubtest.App {
+	app := f.server.AddApp(githubtest.AppConfig{})
+	app.Install(f.repo)
+	f.client = must(github.New(github.Config{WebURL: f.server.URL, Token: token, App: &github.App{
 		ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey, ClientID: app.ClientID, ClientSecret: app.ClientSecret,
 	}}))
 	return app
 }
 
-func (w *world) addRepo(name string) *githubtest.Repo {
-	return must(w.server.AddRepo(
+func (f *fixture) addRepo(name string) *githubtest.Repo {
+	return must(f.server.AddRepo(
 		githubtest.RepoConfig{Name: name, Access: map[string]githubtest.Permission{"bot": githubtest.Write}},
 	))
 }

@@ -25,7 +25,7 @@ func TestACommitLeadsToItsRecordAndTheAuditLogVerifies(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	w.must(http.MethodPut, "/api/repos/"+repoName+"/secrets/KEY", object{"value": "the-secret-value"}, nil)
 	id := w.submit("=HYPERLINK(A1)", setPrice("3"), Say("Done"))
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 
 	for _, key := range []string{"commits/" + done.HeadSHA[:8], fmt.Sprint("pulls/", done.PullRequest.Number)} {
 		var record struct {
@@ -92,7 +92,7 @@ func TestANoticeIsSignedAndRetried(t *testing.T) {
 	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "scopes": []string{"acme/sho"}}, nil)
 	w.must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "events": []string{"needs_human"}}, nil)
 
-	done := w.rests(w.submit("Tell <!channel> and @all", Say("Told")), "in_review")
+	done := w.waitIdle(w.submit("Tell <!channel> and @all", Say("Told")), "in_review")
 	w.eventually("a second try", func() bool {
 		lock.Lock()
 		defer lock.Unlock()
@@ -106,9 +106,8 @@ func TestANoticeIsSignedAndRetried(t *testing.T) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(added.Secret, "whsec_"))
 	require.NoError(t, err)
 	mac := hmac.New(sha256.New, key)
-	mac.Write(
-		[]byte(last.header.Get("Webhook-Id") + "." + last.header.Get("Webhook-Timestamp") + "." + string(last.body)),
-	)
+	signed := last.header.Get("Webhook-Id") + "." + last.header.Get("Webhook-Timestamp") + "." + string(last.body)
+	mac.Write([]byte(signed))
 	assert.Equal(t, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), last.header.Get("Webhook-Signature"))
 	var message struct{ Text, Event string }
 	require.NoError(t, json.Unmarshal(last.body, &message))

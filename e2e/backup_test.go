@@ -17,8 +17,8 @@ import (
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
-// operate runs a command with the server's environment.
-func (w *world) operate(stdin []byte, args ...string) ran {
+// runCommand runs a handoff command with the server's environment.
+func (w *world) runCommand(stdin []byte, args ...string) commandResult {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(binary, args...)
 	cmd.Env = w.env
@@ -26,17 +26,17 @@ func (w *world) operate(stdin []byte, args ...string) ran {
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	_ = cmd.Run()
-	return ran{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return commandResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-func (w *world) operates(args ...string) {
+func (w *world) mustRunCommand(args ...string) {
 	w.t.Helper()
-	got := w.operate(nil, args...)
+	got := w.runCommand(nil, args...)
 	require.Zero(w.t, got.code, got.stderr)
 }
 
-// on moves the world to a backend, and to a disk of its own.
-func (w *world) on(backend storetest.Backend) *world {
+// useBackend configures the world with the backend's database and queue, and with a new data directory.
+func (w *world) useBackend(backend storetest.Backend) *world {
 	if backend.RedisURL == "" {
 		backend.Database = ""
 	}
@@ -46,43 +46,43 @@ func (w *world) on(backend storetest.Backend) *world {
 
 func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		w := newWorld(
-			t,
-			githubtest.RepoConfig{},
-		).with("HANDOFF_LEASE_TERM=3s", "HANDOFF_CONCURRENCY=2", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
-		w.on(backend).serve().enable(priceCheck)
+		w := newWorld(t, githubtest.RepoConfig{}).
+			with("HANDOFF_LEASE_TERM=3s", "HANDOFF_CONCURRENCY=2", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		w.useBackend(backend).serve().enable(priceCheck)
 		lost := NewHold()
 		passing := NewHold()
 		interrupted := w.submit("Price the apples", setPrice("3"), lost.Then(Say("Done.")))
-		w.logged(interrupted, "assistant.turn_end", 1)
+		w.waitLogged(interrupted, "assistant.turn_end", 1)
 		// These two go on to a pull request after the backup, so the restored database is behind the remote.
-		overtaken := w.submit("Price the pears", setPrice("3"), passing.Then(Bash("echo once > pears.txt")),
+		publishedLater := w.submit("Price the pears", setPrice("3"), passing.Then(Bash("echo once > pears.txt")),
 			Say("Done."))
-		w.logged(overtaken, "assistant.turn_end", 1)
+		w.waitLogged(publishedLater, "assistant.turn_end", 1)
 		queued := w.submit("Price the plums", setPrice("3"), Say("Done."))
 
 		file := filepath.Join(t.TempDir(), "nightly")
-		w.operates("backup", file)
+		w.mustRunCommand("backup", file)
 		info, err := os.Stat(file)
 		require.NoError(t, err)
 		assert.Equal(t, os.FileMode(0o600), info.Mode())
 		passing.Release()
-		pushed := map[string]apiTask{overtaken: w.rests(overtaken, "in_review"), queued: w.rests(queued, "in_review")}
+		pushed := map[string]apiTask{
+			publishedLater: w.waitIdle(publishedLater, "in_review"), queued: w.waitIdle(queued, "in_review"),
+		}
 		require.Error(t, w.server.signal(syscall.SIGKILL))
 
 		other := storetest.Backend{}
 		if backend.RedisURL == "" {
 			other = storetest.Servers(t)
 		}
-		w.on(other).operates("restore", file)
+		w.useBackend(other).mustRunCommand("restore", file)
 		lost.Release()
 		w.serve()
-		for _, id := range []string{interrupted, overtaken, queued} {
-			done := w.rests(id, "in_review")
+		for _, id := range []string{interrupted, publishedLater, queued} {
+			done := w.waitIdle(id, "in_review")
 			assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 			assert.Len(t, w.commits(done), 1)
 			require.NotNil(t, done.PullRequest)
-			if before, overtook := pushed[id]; overtook {
+			if before, wasPushed := pushed[id]; wasPushed {
 				assert.Equal(t, before.PullRequest, done.PullRequest)
 				assert.Equal(t, before.HeadSHA, done.HeadSHA)
 			}
@@ -90,36 +90,37 @@ func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 		assert.Len(t, w.repo.PullRequests(), 3)
 		assert.Len(t, w.repo.Branches(), 4)
 		assert.Len(t, w.model.Requests("Price the apples"), 3, "only the unanswered call is made again")
-		assert.Contains(t, w.operate(nil, "audit", "verify").stdout, "is whole")
-		assert.Contains(t, w.operate(nil, "restore", file).stderr, "a restore replaces no")
+		assert.Contains(t, w.runCommand(nil, "audit", "verify").stdout, "is whole")
+		assert.Contains(t, w.runCommand(nil, "restore", file).stderr, "a restore replaces no")
 	})
 }
 
-func TestBackupAndRestoreMindTheKeyAndTheFiles(t *testing.T) {
+func TestBackupAndRestoreCheckTheKeyAndOverwriteNoOtherFile(t *testing.T) {
 	t.Parallel()
 	old := t.TempDir()
 	fresh := t.TempDir()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR=" + old)
-	assert.Contains(t, w.operate(nil, "backup", "-").stderr, "no server has set this database up")
+	assert.Contains(t, w.runCommand(nil, "backup", "-").stderr, "no server has set this database up")
 	w.serve().enable(priceCheck)
-	assert.Contains(t, w.operate(nil, "backup", old+"/secret.key").stderr, "is not a backup")
+	assert.Contains(t, w.runCommand(nil, "backup", old+"/secret.key").stderr, "is not a backup")
 	file := filepath.Join(t.TempDir(), "nightly")
-	w.operates("backup", file)
-	w.operates("backup", file)
-	piped := w.operate(nil, "backup", "-")
+	w.mustRunCommand("backup", file)
+	w.mustRunCommand("backup", file)
+	piped := w.runCommand(nil, "backup", "-")
 	assert.Contains(t, piped.stderr, old+"/secret.key")
 	wrongKey := *w
 	wrongKey.env = append(slices.Clone(w.env), "HANDOFF_SECRET_KEY=some other key entirely")
-	assert.Contains(t, wrongKey.operate(nil, "backup", "-").stderr, "cannot decrypt")
-	assert.Contains(t, wrongKey.with("HANDOFF_DATA_DIR="+fresh).operate(nil, "restore", file).stderr,
+	assert.Contains(t, wrongKey.runCommand(nil, "backup", "-").stderr, "cannot decrypt")
+	assert.Contains(t, wrongKey.with("HANDOFF_DATA_DIR="+fresh).runCommand(nil, "restore", file).stderr,
 		"another secret key")
 
-	assert.Contains(t, w.with("HANDOFF_DATA_DIR="+fresh).operate(nil, "restore", file).stderr, "needs the secret key")
+	assert.Contains(t, w.with("HANDOFF_DATA_DIR="+fresh).runCommand(nil, "restore", file).stderr,
+		"needs the secret key")
 	left, err := os.ReadDir(fresh)
 	require.NoError(t, err)
 	assert.Empty(t, left)
 	require.NoError(t, os.Link(old+"/secret.key", fresh+"/secret.key"))
-	assert.Contains(t, w.operate([]byte(piped.stdout), "restore", "-").stdout, "Restored")
+	assert.Contains(t, w.runCommand([]byte(piped.stdout), "restore", "-").stdout, "Restored")
 	w.serve().must("GET", "/api/repos/"+repoName, nil, nil)
 }
 
@@ -127,14 +128,14 @@ func TestATaskGoesOnFromABranchThatExistedBeforeItsFirstPush(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	hold := NewHold()
 	id := w.submit("Fix the price", setPrice("3"), hold.Then(Say("Done.")), Say("Merged."))
-	w.reached(hold)
-	branch := w.until(id, func(t apiTask) bool { return t.HeadRef != "" }).HeadRef
+	w.waitReached(hold)
+	branch := w.waitTask(id, func(t apiTask) bool { return t.HeadRef != "" }).HeadRef
 	w.push(branch, map[string]string{"theirs.txt": "kept\n"})
 	hold.Release()
-	refused, _ := w.escalates(id)
+	refused, _ := w.waitEscalated(id)
 	assert.Contains(t, refused.Escalation.Reason, "Someone else pushed")
 
 	w.act(id, "retry", nil)
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	assert.Equal(t, "kept\n3\n", w.file(branch, "theirs.txt")+w.file(branch, "price.txt"))
 }

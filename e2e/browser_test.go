@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/github/githubtest"
 )
 
-// browser is one person's. It follows no redirect.
+// browser is an HTTP client with one person's cookies. It does not follow redirects.
 type browser struct {
 	w *world
 	*http.Client
@@ -22,13 +22,8 @@ type browser struct {
 
 func (w *world) newBrowser() browser {
 	jar, _ := cookiejar.New(nil)
-	return browser{
-		w,
-		&http.Client{
-			Jar:           jar,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return browser{w, &http.Client{Jar: jar, CheckRedirect: noRedirects}}
 }
 
 func (w *world) signedInBy(link string) browser {
@@ -38,17 +33,17 @@ func (w *world) signedInBy(link string) browser {
 }
 
 func (w *world) adminBrowser() browser {
-	return w.signedInBy(w.find(`(http\S+)`, w.operate(nil, "login-link").stdout))
+	return w.signedInBy(w.find(`(http\S+)`, w.runCommand(nil, "login-link").stdout))
 }
 
-// invites returns the browser of a new person, whom the form describes.
-func (b browser) invites(person url.Values) browser {
+// invite submits the invitation form, and returns a browser that is signed in as the new person.
+func (b browser) invite(person url.Values) browser {
 	person.Set("csrf", b.csrf())
 	return b.w.signedInBy(b.w.find(`id="invitation"[^>]*>([^<]+)`, b.post("/settings/people?do=invite", person)))
 }
 
-// createsApp installs it too, after which people can sign in with GitHub.
-func (b browser) createsApp() {
+// createApp creates the GitHub App and installs it, after which people can sign in with GitHub.
+func (b browser) createApp() {
 	page := b.post("/settings/github-app", url.Values{"url": {b.w.github.URL}, "csrf": {b.csrf()}})
 	back, err := b.w.github.SubmitManifest(b.w.find(`action="(http[^"]*)"`, page),
 		[]byte(b.w.find(`name="manifest" value="([^"]*)"`, page)))
@@ -73,18 +68,18 @@ func (b browser) newToken() string {
 	return b.w.find(`(handoff_\w+)`, b.post("/account", url.Values{"name": {"Script"}, "csrf": {b.csrf()}}))
 }
 
-func (b browser) get(address string) string { return b.answer(b.Get(b.whole(address))) }
+func (b browser) get(address string) string { return b.readResponse(b.Get(b.absoluteURL(address))) }
 
 func (b browser) post(address string, form url.Values) string {
-	return b.answer(b.PostForm(b.whole(address), form))
+	return b.readResponse(b.PostForm(b.absoluteURL(address), form))
 }
 
-func (b browser) whole(address string) string {
+func (b browser) absoluteURL(address string) string {
 	return b.w.server.url() + strings.TrimPrefix(address, b.w.server.url())
 }
 
-// answer returns the page, or where a redirect leads.
-func (b browser) answer(response *http.Response, err error) string {
+// readResponse returns the page, or for a redirect, its target.
+func (b browser) readResponse(response *http.Response, err error) string {
 	require.NoError(b.w.t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
@@ -96,6 +91,7 @@ func (b browser) answer(response *http.Response, err error) string {
 	return string(page)
 }
 
+// find returns the first group that the pattern matches in the page, with HTML entities decoded.
 func (w *world) find(pattern, page string) string {
 	match := regexp.MustCompile(pattern).FindStringSubmatch(page)
 	require.NotNil(w.t, match, "%s in %.3000s", pattern, page)

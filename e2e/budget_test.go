@@ -24,7 +24,7 @@ func (w *world) usage(id string) apiUsage {
 	return t.Usage
 }
 
-// priceModel has each step of costsADollar cost that.
+// priceModel sets the model's price so that a step wrapped in costsADollar costs $1.
 func (w *world) priceModel() {
 	w.must(http.MethodPatch, "/api/models",
 		object{"name": modeltest.Model, "price": object{"input": 1000, "output": 0}}, nil)
@@ -32,9 +32,10 @@ func (w *world) priceModel() {
 
 func costsADollar(step modeltest.Step) modeltest.Step { return modeltest.Weigh(1000, step) }
 
-func (w *world) waitsBecause(id, reason string) {
+// waitQueued waits until the task is queued with a reason that contains the text.
+func (w *world) waitQueued(id, reason string) {
 	w.t.Helper()
-	w.until(id, func(t apiTask) bool { return t.Phase == "queued" && strings.Contains(t.Reason, reason) })
+	w.waitTask(id, func(t apiTask) bool { return t.Phase == "queued" && strings.Contains(t.Reason, reason) })
 }
 
 func TestATaskBudgetStopsASubagentAndContinueGoesOnInsideIt(t *testing.T) {
@@ -42,22 +43,20 @@ func TestATaskBudgetStopsASubagentAndContinueGoesOnInsideIt(t *testing.T) {
 	w.must(http.MethodPut, "/api/budgets", object{"task_usd": 3}, nil)
 	w.model.Script("Do the pricing", costsADollar(setPrice("2")), costsADollar(setPrice("3")),
 		costsADollar(modeltest.Say("Set.")))
-	id := w.submit("Raise the price", costsADollar(
-		modeltest.Call("task", modeltest.Args{"agent_type": "general-purpose", "prompt": "Do the pricing"}),
-	),
-		costsADollar(modeltest.Say("Done.")))
-	w.waitsBecause(id, "has no price")
+	startSubagent := modeltest.Call("task", modeltest.Args{"agent_type": "general-purpose", "prompt": "Do the pricing"})
+	id := w.submit("Raise the price", costsADollar(startSubagent), costsADollar(modeltest.Say("Done.")))
+	w.waitQueued(id, "has no price")
 	assert.Empty(t, w.model.Requests("Raise the price"))
 
 	w.priceModel()
-	stopped, _ := w.escalates(id)
+	stopped, _ := w.waitEscalated(id)
 	assert.Equal(t, "The task has spent its budget of $3.00.", stopped.Escalation.Reason)
 	assert.Equal(t, apiUsage{3, new(3.0)}, w.usage(id))
-	w.until(id, func(t apiTask) bool { return t.PullRequest != nil })
+	w.waitTask(id, func(t apiTask) bool { return t.PullRequest != nil })
 	assert.Equal(t, "3\n", w.file(stopped.HeadRef, "price.txt"))
 
 	w.act(id, "retry", nil)
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	assert.Equal(t, apiUsage{5, new(5.0)}, w.usage(id), "no call was made twice")
 	assert.Contains(t, w.checkoutOf(w.repo.Dir).succeeds("task", "view", id), "cost:\t$5.00\n")
 }
@@ -68,22 +67,22 @@ func TestASpentMonthStopsAndHoldsWorkUntilItIsRaised(t *testing.T) {
 	w.must(http.MethodPut, repoBudgets, object{"month_usd": 1}, nil)
 	first := w.submit("First change", costsADollar(setPrice("2")), costsADollar(modeltest.Say("Done.")))
 	assert.Equal(t, "The monthly budget of $1.00 for acme/shop is spent.",
-		w.rests(first, "needs_human").Escalation.Reason)
+		w.waitIdle(first, "needs_human").Escalation.Reason)
 	w.act(first, "retry", nil)
 	second := w.submit("Second change", costsADollar(modeltest.Say("Nothing to do.")))
-	w.waitsBecause(first, "is spent")
-	w.waitsBecause(second, "is spent")
+	w.waitQueued(first, "is spent")
+	w.waitQueued(second, "is spent")
 	assert.Empty(t, w.model.Requests("Second change"))
 
 	w.must(http.MethodPut, repoBudgets, object{"month_usd": 10}, nil)
-	w.rests(first, "in_review")
-	w.rests(second, "in_review")
+	w.waitIdle(first, "in_review")
+	w.waitIdle(second, "in_review")
 	var budgets struct{ Spent apiUsage }
 	w.must(http.MethodGet, "/api/budgets", nil, &budgets)
 	assert.Equal(t, apiUsage{3, new(3.0)}, budgets.Spent)
 }
 
-func TestTheCapHoldsNewTasksButNoFollowUp(t *testing.T) {
+func TestTheUnreviewedCapQueuesNewTasksButNotFollowUps(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.must(http.MethodPut, repoBudgets, object{"max_unreviewed": 1}, nil)
 	var ids []string
@@ -91,16 +90,16 @@ func TestTheCapHoldsNewTasksButNoFollowUp(t *testing.T) {
 		ids = append(ids,
 			w.submit(prompt, setPrice("2"), modeltest.Say("Done."), setPrice("3"), modeltest.Say("Done again.")))
 	}
-	first := w.rests(ids[0], "in_review")
-	w.waitsBecause(ids[1], "limit of 1 unreviewed pull request")
+	first := w.waitIdle(ids[0], "in_review")
+	w.waitQueued(ids[1], "limit of 1 unreviewed pull request")
 	w.act(ids[0], "messages", object{"prompt": "Make it 3"})
-	w.rests(ids[0], "in_review")
+	w.waitIdle(ids[0], "in_review")
 	assert.Equal(t, "3\n", w.file(first.HeadRef, "price.txt"))
 	assert.Equal(t, apiUsage{Calls: 4}, w.usage(ids[0]), "its cost is unknown")
 	require.Empty(t, w.model.Requests("Second change"))
 
 	w.act(ids[0], "close", nil)
-	w.rests(ids[1], "in_review")
-	w.waitsBecause(ids[2], "limit of 1")
+	w.waitIdle(ids[1], "in_review")
+	w.waitQueued(ids[2], "limit of 1")
 	assert.Empty(t, w.model.Requests("Third change"))
 }

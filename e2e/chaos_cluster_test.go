@@ -30,16 +30,17 @@ const (
 type cluster struct {
 	*world
 	storetest.Backend
-	// order has scripts/with-services do something to the servers.
-	order    func(string)
+	// command sends scripts/with-services a command for the servers, such as "crash-postgres", and waits for it.
+	command  func(string)
 	database *sql.DB
 	// disks holds a folder for each worker.
 	disks   string
 	workers [3]*clusterWorker
-	// started is every process so far, dead or alive.
+	// started lists every process that was started, including those that have ended.
 	started []*process
 }
 
+// clusterWorker is a worker process and its data and temporary directories, which survive a restart.
 type clusterWorker struct {
 	*process
 	data, temp string
@@ -48,10 +49,10 @@ type clusterWorker struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{disks: t.TempDir()}
 	c.startServers(t)
-	c.world = newWorld(t,
-		githubtest.RepoConfig{}).with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
-		"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
-		"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3")
+	c.world = newWorld(t, githubtest.RepoConfig{}).
+		with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
+			"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
+			"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3")
 	// With setup steps, workspaces are mounted on a prepared environment.
 	c.push("main", map[string]string{setupFile: setupSteps("{run: echo ready}")})
 	c.startWeb()
@@ -66,26 +67,27 @@ func newCluster(t *testing.T) *cluster {
 	return c
 }
 
+// startServers starts PostgreSQL and Redis, under a script that can crash and restart them.
 func (c *cluster) startServers(t *testing.T) {
 	script := exec.Command("../scripts/with-services", "obey")
 	script.Stderr = os.Stderr
-	orders, err := script.StdinPipe()
+	commands, err := script.StdinPipe()
 	require.NoError(t, err)
 	output, err := script.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, script.Start())
 	t.Cleanup(func() {
-		assert.NoError(t, orders.Close())
+		assert.NoError(t, commands.Close())
 		assert.NoError(t, script.Wait())
 	})
 	answers := bufio.NewReader(output)
 	_, err = fmt.Fscanln(answers, &c.Database, &c.RedisURL)
 	require.NoError(t, err)
-	c.order = func(order string) {
-		_, err := io.WriteString(orders, order+"\n")
+	c.command = func(command string) {
+		_, err := io.WriteString(commands, command+"\n")
 		require.NoError(t, err)
 		_, err = answers.ReadString('\n')
-		require.NoError(t, err, order)
+		require.NoError(t, err, command)
 	}
 	c.database, err = sql.Open("pgx", c.Database)
 	require.NoError(t, err)
@@ -104,7 +106,7 @@ func (w *clusterWorker) workspaces() []string {
 	return found
 }
 
-// busyWorker returns the first worker from the nth on that has a workspace, if any has.
+// busyWorker returns the first worker that has a workspace, searching from index n. It returns nil if all are idle.
 func (c *cluster) busyWorker(n int) *clusterWorker {
 	for i := range c.workers {
 		if w := c.workers[(n+i)%len(c.workers)]; len(w.workspaces()) > 0 {
@@ -114,21 +116,24 @@ func (c *cluster) busyWorker(n int) *clusterWorker {
 	return nil
 }
 
-// quiet reports whether nothing is left to do but to watch GitHub.
-func (c *cluster) quiet() bool {
-	var owed int
+// drained reports whether no publication or job is pending, apart from the jobs that watch GitHub.
+func (c *cluster) drained() bool {
+	var pending int
 	err := c.database.QueryRow(`SELECT (SELECT count(*) FROM publications) +
-		(SELECT count(*) FROM jobs WHERE kind NOT IN ('sync', 'poll') AND (run_at IS NOT NULL OR lease_until IS NOT NULL))`).Scan(&owed)
-	return err == nil && owed == 0
+		(SELECT count(*) FROM jobs WHERE kind NOT IN ('sync', 'poll')
+			AND (run_at IS NOT NULL OR lease_until IS NOT NULL))`).Scan(&pending)
+	return err == nil && pending == 0
 }
 
-// offspring lists the processes that have a worker's disk mounted, or that were started on it or on the remote.
-func (c *cluster) offspring() (found []string) {
+// childProcesses lists the processes that the workers started: those with a worker's disk among their mounts, or with
+// that disk or the git remote in their arguments.
+func (c *cluster) childProcesses() (found []string) {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range processes {
 		arguments, _ := os.ReadFile(filepath.Join(dir, "cmdline"))
 		mounts, _ := os.ReadFile(filepath.Join(dir, "mountinfo"))
-		// A mount's source is named from the root of its file system, which the temporary folder may be.
+		// mountinfo gives a mount's source relative to its file system, and the temporary directory may be a file
+		// system of its own.
 		disks := strings.TrimPrefix(c.disks, os.TempDir()) + "/"
 		if strings.Contains(string(arguments)+string(mounts), disks) ||
 			strings.Contains(string(arguments), c.github.URL+"/") {

@@ -14,13 +14,14 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// strike is a fault of the cluster. One that needs a worker takes the first busy one from victim on.
-type strike struct {
+// clusterFault is a failure of one part of the cluster. A fault that hits a worker picks the first busy one, searching
+// from the index victim.
+type clusterFault struct {
 	name string
 	do   func(c *chaos, victim int)
 }
 
-var strikes = []strike{
+var clusterFaults = []clusterFault{
 	{"a worker is killed", func(c *chaos, victim int) {
 		w := c.victim(victim)
 		require.Error(c.t, w.signal(syscall.SIGKILL))
@@ -34,20 +35,21 @@ var strikes = []strike{
 	{"a worker freezes for longer than its leases", func(c *chaos, victim int) {
 		frozen := c.victim(victim).cmd.Process
 		require.NoError(c.t, frozen.Signal(syscall.SIGSTOP))
-		time.AfterFunc(2*clusterLease,
-			func() { _ = frozen.Signal(syscall.SIGCONT) }) // Unless it has been killed by then.
+		// The signal fails if a later fault has killed the worker by then.
+		time.AfterFunc(2*clusterLease, func() { _ = frozen.Signal(syscall.SIGCONT) })
 	}},
 	{"the web node is killed", func(c *chaos, _ int) {
 		require.Error(c.t, c.server.signal(syscall.SIGKILL))
 		c.startWeb()
 	}},
 	{"PostgreSQL crashes", func(c *chaos, _ int) {
-		c.order("crash-postgres")
+		c.command("crash-postgres")
 		require.False(c.t, c.try(http.MethodGet, "/api/agents/tasks", nil, nil))
-		time.Sleep(time.Duration(c.random.Int64N(int64(clusterLease * 3 / 2)))) // Leases may outlast it, or not.
-		c.order("start-postgres")
+		// Leases may or may not expire meanwhile.
+		time.Sleep(time.Duration(c.random.Int64N(int64(clusterLease * 3 / 2))))
+		c.command("start-postgres")
 	}},
-	{"Redis is emptied", func(c *chaos, _ int) { c.order("empty-redis") }},
+	{"Redis is emptied", func(c *chaos, _ int) { c.command("empty-redis") }},
 	{"webhooks are dropped", func(c *chaos, _ int) { c.dropsWebhooks = true }},
 	{"webhooks are repeated", func(c *chaos, _ int) {
 		all := c.github.Deliveries()
@@ -57,24 +59,26 @@ var strikes = []strike{
 		}
 	}},
 	{"GitHub fails whatever comes next", func(c *chaos, _ int) {
-		c.github.Inject(
-			githubtest.Fault{Times: 10, After: c.random.IntN(2) == 0, Status: http.StatusServiceUnavailable},
-		)
+		after := c.random.IntN(2) == 0
+		c.github.Inject(githubtest.Fault{Times: 10, After: after, Status: http.StatusServiceUnavailable})
 	}},
 }
 
 func (c *chaos) victim(n int) *clusterWorker { return cmp.Or(c.busyWorker(n), c.workers[n]) }
 
-// disturbGitHub fails each kind of write once before it acts, and once after.
-func (c *chaos) disturbGitHub() {
-	for _, write := range []string{"/git-receive-pack", "/pulls", "/issues", "/comments", "/reactions", "/requested_reviewers"} {
+// injectGitHubFaults fails each kind of write twice: once before it takes effect, and once after.
+func (c *chaos) injectGitHubFaults() {
+	writes := []string{
+		"/git-receive-pack", "/pulls", "/issues", "/comments", "/reactions", "/requested_reviewers",
+	}
+	for _, write := range writes {
 		for _, when := range []string{"before", "after"} {
 			fault := githubtest.Fault{
 				Method: http.MethodPost,
 				Path:   write,
 				Skip:   c.random.IntN(2),
 				After:  when == "after",
-				Do:     c.plan(fmt.Sprintf("GitHub fails %s %s", when, strings.TrimPrefix(write, "/"))),
+				Do:     c.expect(fmt.Sprintf("GitHub fails %s %s", when, strings.TrimPrefix(write, "/"))),
 			}
 			fault.Drop = c.random.IntN(2) == 0
 			if !fault.Drop {
@@ -85,10 +89,10 @@ func (c *chaos) disturbGitHub() {
 	}
 }
 
-// modelFault spoils one reply of a task's.
+// modelFault corrupts one of the model's replies to a task. The zero value is no fault.
 type modelFault struct {
-	name  string
-	spoil func(Step) Step
+	name    string
+	corrupt func(Step) Step
 }
 
 var modelFaults = []modelFault{

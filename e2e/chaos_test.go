@@ -18,66 +18,70 @@ import (
 var (
 	chaosSeed  = flag.Uint64("chaos.seed", 1, "chooses the chaos test's tasks and faults; 0 picks one")
 	chaosTasks = flag.Int("chaos.tasks", 0,
-		"how many tasks the chaos test runs, if more than it takes to meet every fault")
+		"how many tasks the chaos test runs, if more than it takes for every fault to occur")
 )
 
 const (
 	tasksPerFault = 3
-	// mostUnfinished keeps the workers busy, and the queue short enough that faults meet tasks at every stage.
-	mostUnfinished = 15
-	// chaosPatience is how long no task may finish. It is above the fourth backoff.
-	chaosPatience = 2 * patience
+	// maxUnfinished keeps the workers busy, and the queue short enough that faults hit tasks at every stage.
+	maxUnfinished = 15
+	// chaosTimeout is how long the test waits without any task finishing. It is longer than the fourth backoff.
+	chaosTimeout = 2 * waitTimeout
 )
 
-// chaos is a cluster under faults. The seed decides the tasks and the faults, and timing decides what they meet.
+// chaos is a cluster with injected faults. The seed decides the tasks and the faults, but which task a fault hits
+// depends on timing.
 type chaos struct {
 	*cluster
-	random  *rand.Rand
-	errands []*errand
-	// dropsWebhooks lasts until an issue has been assigned, which only the poller can then find.
+	random    *rand.Rand
+	scenarios []*scenario
+	// dropsWebhooks drops the webhooks of the next issue assignment, so that only the poller can find it.
 	dropsWebhooks bool
 
 	mu sync.Mutex
-	// met counts what has happened, by name. A name with no count was planned, and has yet to happen.
-	met map[string]int
+	// occurred counts faults and other events by name. A count of zero means expected, but not yet seen.
+	occurred map[string]int
 }
 
-// It is not parallel, since it would starve the other tests' leases.
+// TestChaos does not run in parallel, because its load would make the other tests' leases expire.
 func TestChaos(t *testing.T) {
 	seed := *chaosSeed
-	tasks := max(*chaosTasks, tasksPerFault*len(strikes))
+	tasks := max(*chaosTasks, tasksPerFault*len(clusterFaults))
 	if seed == 0 {
 		seed = uint64(rand.Uint32()) + 1
 	}
 	t.Logf("to repeat: make chaos SEED=%d TASKS=%d", seed, tasks)
-	c := &chaos{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 0)), met: map[string]int{}}
+	c := &chaos{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 0)), occurred: map[string]int{}}
 
-	nextKind := deck(c.random, errandKinds)
-	nextStrike := deck(c.random, strikes)
-	nextModelFault := deck(c.random, modelFaults)
-	for round := 0; len(c.errands) < tasks; round++ {
-		if round%len(strikes) == 0 {
-			c.disturbGitHub()
+	nextKind := shuffledCycle(c.random, scenarioKinds)
+	nextClusterFault := shuffledCycle(c.random, clusterFaults)
+	nextModelFault := shuffledCycle(c.random, modelFaults)
+	for round := 0; len(c.scenarios) < tasks; round++ {
+		if round%len(clusterFaults) == 0 {
+			c.injectGitHubFaults()
 		}
-		c.tendUntil("room for more tasks", func() bool { return len(c.unfinished()) <= mostUnfinished-tasksPerFault })
-		for range min(tasksPerFault, tasks-len(c.errands)) {
+		c.actAsOwnersUntil("room for more tasks",
+			func() bool { return len(c.unfinished()) <= maxUnfinished-tasksPerFault })
+		for range min(tasksPerFault, tasks-len(c.scenarios)) {
 			c.delegate(nextKind(), nextModelFault())
 		}
-		strike := nextStrike()
+		fault := nextClusterFault()
 		victim := c.random.IntN(len(c.workers))
-		time.Sleep(time.Duration(c.random.IntN(1000)) * time.Millisecond) // To meet the new tasks at some stage.
-		c.tendUntil("a busy worker", func() bool { return c.busyWorker(victim) != nil || len(c.unfinished()) == 0 })
-		strike.do(c, victim)
-		c.meet(strike.name)
+		// Let the new tasks reach a random stage.
+		time.Sleep(time.Duration(c.random.IntN(1000)) * time.Millisecond)
+		c.actAsOwnersUntil("a busy worker",
+			func() bool { return c.busyWorker(victim) != nil || len(c.unfinished()) == 0 })
+		fault.do(c, victim)
+		c.record(fault.name)
 		if round%25 == 24 {
-			t.Logf("%d tasks delegated", len(c.errands))
+			t.Logf("%d tasks delegated", len(c.scenarios))
 		}
 	}
-	c.tendUntil("every task to finish", func() bool { return len(c.unfinished()) == 0 })
-	c.tendUntil("everything to be published", c.quiet)
+	c.actAsOwnersUntil("every task to finish", func() bool { return len(c.unfinished()) == 0 })
+	c.actAsOwnersUntil("everything to be published", c.drained)
 	c.github.ClearFaults()
 
-	c.assertEveryFaultWasMet()
+	c.assertEveryFaultOccurred()
 	c.assertTasks()
 	c.assertGitHub()
 	c.assertAuditLog()
@@ -85,38 +89,39 @@ func TestChaos(t *testing.T) {
 	c.assertNothingIsLeft()
 }
 
-// deck deals the cards in a shuffled order, and shuffles again when all have been dealt.
-func deck[T any](random *rand.Rand, cards []T) func() T {
+// shuffledCycle returns a function that yields every item once in random order, and then reshuffles.
+func shuffledCycle[T any](random *rand.Rand, items []T) func() T {
 	var left []int
 	return func() T {
 		if len(left) == 0 {
-			left = random.Perm(len(cards))
+			left = random.Perm(len(items))
 		}
-		card := cards[left[0]]
+		item := items[left[0]]
 		left = left[1:]
-		return card
+		return item
 	}
 }
 
-// plan returns the function that notes a fault, which the run must meet at least once.
-func (c *chaos) plan(name string) func() {
+// expect registers an event that must occur at least once in the run, and returns the function that records it.
+func (c *chaos) expect(name string) func() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.met[name] += 0
-	return func() { c.meet(name) }
+	c.occurred[name] += 0
+	return func() { c.record(name) }
 }
 
-func (c *chaos) meet(name string) {
+func (c *chaos) record(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.met[name]++
+	c.occurred[name]++
 }
 
-func (c *chaos) unfinished() []*errand {
-	return slices.DeleteFunc(slices.Clone(c.errands), func(e *errand) bool { return e.finished })
+func (c *chaos) unfinished() []*scenario {
+	return slices.DeleteFunc(slices.Clone(c.scenarios), func(e *scenario) bool { return e.finished })
 }
 
-// chaosTask has what tells one task from another, and an outage from a task's own trouble.
+// chaosTask extends apiTask with the name, which identifies the scenario, and the kind of escalation, which tells an
+// outage from the task's own failure.
 type chaosTask struct {
 	apiTask
 	Name       string
@@ -126,7 +131,8 @@ type chaosTask struct {
 	}
 }
 
-// try is for a call that a fault may fail, but must not have refused.
+// try calls the API and reports whether the call succeeded. It tolerates the statuses that an injected fault can cause.
+// Any other error fails the test.
 func (c *chaos) try(method, path string, body, answer any) bool {
 	status, encoded := c.call(method, path, body)
 	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
@@ -140,18 +146,18 @@ func (c *chaos) try(method, path string, body, answer any) bool {
 	return true
 }
 
-// tendUntil plays the people who own the tasks.
-func (c *chaos) tendUntil(what string, done func() bool) {
-	for deadline := time.Now().Add(chaosPatience); ; time.Sleep(200 * time.Millisecond) {
+// actAsOwnersUntil acts as the owner of every unfinished task until done returns true.
+func (c *chaos) actAsOwnersUntil(what string, done func() bool) {
+	for deadline := time.Now().Add(chaosTimeout); ; time.Sleep(200 * time.Millisecond) {
 		var latest struct{ Tasks []chaosTask }
 		if c.try(http.MethodGet, "/api/agents/tasks?per_page=50", nil, &latest) {
 			for _, e := range c.unfinished() {
 				if at := slices.IndexFunc(latest.Tasks, e.is); at >= 0 {
 					e.task = latest.Tasks[at]
 				}
-				e.finished = c.tend(e)
+				e.finished = c.actAsOwner(e)
 				if e.finished {
-					deadline = time.Now().Add(chaosPatience)
+					deadline = time.Now().Add(chaosTimeout)
 				}
 			}
 		}
@@ -164,7 +170,8 @@ func (c *chaos) tendUntil(what string, done func() bool) {
 	}
 }
 
+// commentsOn returns Handoff's comments on an issue or a pull request.
 func (c *chaos) commentsOn(number int) []githubtest.Comment {
 	return slices.DeleteFunc(c.repo.Issue(number).Comments,
-		func(said githubtest.Comment) bool { return said.Author != c.machine.Login })
+		func(comment githubtest.Comment) bool { return comment.Author != c.machine.Login })
 }

@@ -15,7 +15,7 @@ import (
 
 func TestAFailedCheckGetsOneRevision(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	done := w.rests(w.submit("Fix the price", setPrice("4"), Say("Done."),
+	done := w.waitIdle(w.submit("Fix the price", setPrice("4"), Say("Done."),
 		Bash("git status --short; echo 3 > price.txt"), Say("Now.")),
 		"in_review")
 	assert.Equal(t, 2, done.Attempts)
@@ -29,12 +29,12 @@ func TestAFailedCheckGetsOneRevision(t *testing.T) {
 
 func TestTheSecondFailureOpensOneIssue(t *testing.T) {
 	w := usualWorld(t, priceCheck)
-	// GitHub opens the issue, and the answer is lost.
+	// GitHub opens the issue, but its response is lost.
 	w.github.Inject(githubtest.Fault{Method: "POST", Path: "/issues", After: true, Status: 502})
 	id := w.submit("Fix the price, @reader", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
 		Say("Three."))
 
-	failed, issue := w.escalates(id)
+	failed, issue := w.waitEscalated(id)
 	assert.Equal(t, "failed", failed.State)
 	assert.Equal(t, 2, failed.Attempts)
 	assert.Equal(t, []string{"needs-human"}, issue.Labels)
@@ -45,7 +45,7 @@ func TestTheSecondFailureOpensOneIssue(t *testing.T) {
 	assert.Equal(t, "5\n", w.file(failed.HeadRef, "price.txt"))
 
 	w.act(id, "messages", object{"prompt": "It is 3"})
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	w.eventually("the issue to close", func() bool { return !w.repo.Issue(issue.Number).Open })
 	assert.Len(t, w.repo.Issues(), 1)
 	assert.Len(t, w.repo.PullRequests(), 1)
@@ -55,15 +55,16 @@ func TestChecksSeeTheCommitAndNothingElse(t *testing.T) {
 	w := usualWorld(t, []object{
 		{
 			"name": "clean",
-			"run":  "test ! -e ignored -a ! -e ~/left -a ! -e /tmp/left\ntest -z \"$(git status --short)\"\ngit log -1 --format=%s | grep Leave",
+			"run": "test ! -e ignored -a ! -e ~/left -a ! -e /tmp/left\n" +
+				"test -z \"$(git status --short)\"\ngit log -1 --format=%s | grep Leave",
 		},
 	})
 	id := w.submit("Leave things around", Bash("echo ignored > .gitignore; touch ignored ~/left /tmp/left"),
 		Say("Done."))
-	assert.Equal(t, 1, w.rests(id, "in_review").Attempts)
+	assert.Equal(t, 1, w.waitIdle(id, "in_review").Attempts)
 }
 
-func TestGitHubsRequiredChecksShareTheCount(t *testing.T) {
+func TestGitHubsAndLocalChecksShareTheAttemptLimit(t *testing.T) {
 	t.Parallel()
 	ci := &githubtest.CI{Name: "ci", Run: func(ctx context.Context, push githubtest.Push) (string, error) {
 		cmd := exec.CommandContext(ctx, "./check.sh")
@@ -81,9 +82,9 @@ func TestGitHubsRequiredChecksShareTheCount(t *testing.T) {
 
 	revised := w.submit("First", setPrice("5"), Say("Five."), setPrice("3"), Say("Three."))
 	escalated := w.submit("Second", setPrice("4"), Say("Four."), setPrice("6"), Say("Six."))
-	assert.True(t, w.rests(revised, "in_review").Evidence.Verified)
+	assert.True(t, w.waitIdle(revised, "in_review").Evidence.Verified)
 	assert.Contains(t, w.model.Requests("First")[2].UserMessages()[1], "want 3, got 5")
-	_, issue := w.escalates(escalated)
+	_, issue := w.waitEscalated(escalated)
 	assert.Contains(t, issue.Body, "want 3, got 6")
 }
 
@@ -94,29 +95,29 @@ func TestChecksAreFoundWithoutWebhooks(t *testing.T) {
 	w.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{{Name: "build"}}})
 	id := w.submit("Fix the price", setPrice("3"), Say("Done."))
 
-	waiting := w.until(id, func(t apiTask) bool { return strings.Contains(t.Reason, "build") })
+	waiting := w.waitTask(id, func(t apiTask) bool { return strings.Contains(t.Reason, "build") })
 	require.Equal(t, "checking", waiting.Phase)
 	require.NoError(t,
 		w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "optional", State: "failure"}))
 	require.NoError(t,
 		w.repo.SetStatus(w.writer, waiting.HeadSHA, githubtest.Status{Context: "build", State: "success"}))
-	assert.Equal(t, 1, w.rests(id, "in_review").Attempts)
+	assert.Equal(t, 1, w.waitIdle(id, "in_review").Attempts)
 
 	require.NoError(t, w.repo.CloseIssue(w.writer, waiting.PullRequest.Number))
-	w.until(id, func(t apiTask) bool { return t.Phase == "closed" })
+	w.waitTask(id, func(t apiTask) bool { return t.Phase == "closed" })
 }
 
 func TestAFailureThatArrivesDuringReviewIsPickedUp(t *testing.T) {
 	w := usualWorld(t, nil)
 	id := w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("3"), Say("Three."))
-	first := w.rests(id, "in_review")
+	first := w.waitIdle(id, "in_review")
 	w.repo.AddCheckRun(first.HeadSHA, githubtest.CheckRun{Name: "late", Conclusion: "failure", Log: "the late log"})
-	w.until(id, func(t apiTask) bool { return t.Attempts == 2 && t.Phase == "in_review" })
+	w.waitTask(id, func(t apiTask) bool { return t.Attempts == 2 && t.Phase == "in_review" })
 	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "the late log")
 }
 
 func TestOneCheckCannotFixTheCommitForTheNext(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "format", "run": "echo 3 > price.txt"}, priceCheck[0]})
-	failed := w.rests(w.submit("Fix the price", setPrice("4"), Say("Done."), Say("I see no fault.")), "needs_human")
+	failed := w.waitIdle(w.submit("Fix the price", setPrice("4"), Say("Done."), Say("I see no fault.")), "needs_human")
 	assert.Contains(t, failed.Escalation.Reason, "“price”")
 }

@@ -13,7 +13,7 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// approvalCommand waits for the task to rest, and returns the arguments that the client offers for approving it.
+// approvalCommand waits until the task is idle, and returns the arguments that the client suggests for approving it.
 func (c *cli) approvalCommand(id string) []string {
 	c.t.Helper()
 	offered := regexp.MustCompile(`approve with:\thandoff (.*)`).
@@ -29,7 +29,7 @@ func TestClientDecidesOnlyOnTheCallThatItWasShown(t *testing.T) {
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	id := w.submit("Fix the price", Call("ask_user", Args{"question": "Which?"}), setPrice("9"), setPrice("3"),
 		Say("Done."))
-	w.rests(id, "waiting_for_user")
+	w.waitIdle(id, "waiting_for_user")
 	c.failsWith(1, "waits for an answer", "task", "approve", id)
 	c.succeeds("task", "steer", id, "Any")
 
@@ -45,7 +45,7 @@ func TestClientDecidesOnlyOnTheCallThatItWasShown(t *testing.T) {
 	assert.Contains(t, w.model.Requests("Fix the price")[2].LastToolResult(), "Make it 3")
 	c.failsWith(1, "nothing was changed", first...)
 	assert.Contains(t, c.succeeds(append(second, "--json")...), `"id":"`+id)
-	assert.Equal(t, "3\n", w.file(w.rests(id, "in_review").HeadRef, "price.txt"))
+	assert.Equal(t, "3\n", w.file(w.waitIdle(id, "in_review").HeadRef, "price.txt"))
 	c.failsWith(1, "nothing in the task waits", second...)
 }
 
@@ -56,14 +56,15 @@ func TestClientApprovesAPlanAndAPushAndContinues(t *testing.T) {
 	hold := NewHold()
 	id := w.submit("Fix the price", Once(hold.Then(Say("Never.")), Say("Make it 4.")), Say("Make it 3."), setPrice("3"),
 		Say("Done."))
-	w.reached(hold)
+	w.waitReached(hold)
 	c.failsWith(1, "handoff: ", "task", "continue", id)
 	c.succeeds("task", "stop", id)
 	c.succeeds("task", "continue", id)
-	w.rests(id, "waiting_for_user")
+	w.waitIdle(id, "waiting_for_user")
 	c.failsWith(1, "only a call can be denied", "task", "deny", id)
 
-	// answer types a reply once the plan is on the screen and meanwhile has run, and returns the exit code.
+	// answer runs `task approve` on a terminal. Once the plan is shown, it calls meanwhile and then types the reply. It
+	// returns the exit code.
 	answer := func(plan, reply string, meanwhile func()) int {
 		keyboard, terminal := pseudoTerminal(t)
 		cmd := c.command("task", "approve", id)
@@ -82,14 +83,14 @@ func TestClientApprovesAPlanAndAPushAndContinues(t *testing.T) {
 	}
 	assert.Equal(t, 1, answer("Make it 4.", "y", func() {
 		c.succeeds("task", "steer", id, "It is 3")
-		w.rests(id, "waiting_for_user")
+		w.waitIdle(id, "waiting_for_user")
 	}), "a yes to one plan does not cover the next")
 	assert.Equal(t, 1, answer("Make it 3.", "n", func() {}))
 	assert.Equal(t, 0, answer("Make it 3.", "y", func() {}))
 
-	commit := w.held(id, "every push").HeldPush.Commit
+	commit := w.waitHeldPush(id, "every push").HeldPush.Commit
 	c.failsWith(2, "every push", "task", "approve", id)
 	c.failsWith(1, "nothing was changed", "task", "approve", id, "--push", strings.Repeat("0", 40))
 	c.succeeds(c.approvalCommand(id)...)
-	assert.Equal(t, commit, w.rests(id, "in_review").HeadSHA)
+	assert.Equal(t, commit, w.waitIdle(id, "in_review").HeadSHA)
 }

@@ -43,13 +43,13 @@ func (c *cli) failsWith(code int, message string, args ...string) {
 	assert.Contains(c.t, result.stderr, message)
 }
 
-func (c *cli) delegates(args ...string) (t apiTask) {
+func (c *cli) delegate(args ...string) (t apiTask) {
 	c.t.Helper()
 	require.NoError(c.t, json.Unmarshal([]byte(c.succeeds(append([]string{"delegate", "--json"}, args...)...)), &t))
 	return t
 }
 
-// pseudoTerminal returns the person's end and the program's.
+// pseudoTerminal opens a pty. The test types into keyboard, and the program under test gets terminal.
 func pseudoTerminal(t *testing.T) (keyboard, terminal *os.File) {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	require.NoError(t, err)
@@ -78,7 +78,10 @@ func TestClientDelegatesTheCurrentBranchAndFollowsToThePullRequest(t *testing.T)
 	assert.True(t, pull.Draft)
 	assert.Equal(t, "feature", pull.Base)
 	assert.True(t, strings.HasPrefix(printed, done.URL+"\n"), printed)
-	for _, want := range []string{"● bash echo 3", "It is 3.", "Check price", "phase:\tin_review", "pull request:\t" + w.repo.URL} {
+	expected := []string{
+		"● bash echo 3", "It is 3.", "Check price", "phase:\tin_review", "pull request:\t" + w.repo.URL,
+	}
+	for _, want := range expected {
 		assert.Contains(t, printed, want)
 	}
 	printed += c.succeeds("task", "view", done.URL) + c.succeeds("task", "logs", "--json", done.ID)
@@ -112,7 +115,7 @@ func TestClientCarriesLocalWorkAndLeavesTheCheckoutAlone(t *testing.T) {
 	assert.Empty(t, w.tasks())
 
 	w.model.Script("Go on", Bash("cat committed.txt notes/* price.txt > seen.txt"), Say("Done."))
-	done := w.rests(c.delegates("--carry", "Go on").ID, "in_review")
+	done := w.waitIdle(c.delegate("--carry", "Go on").ID, "in_review")
 	assert.Equal(t, before, state())
 	assert.Equal(t, "main", done.BaseRef)
 	assert.Equal(t, "a\nb\n5\n", w.file(done.HeadRef, "seen.txt"))
@@ -124,7 +127,7 @@ func TestClientCarriesLocalWorkAndLeavesTheCheckoutAlone(t *testing.T) {
 	assert.Equal(t, done.HeadRef, w.repo.PullRequests()[0].Head)
 
 	w.model.Script("Start afresh", Bash("cp price.txt seen.txt"), Say("Done."))
-	fresh := w.rests(c.delegates("--no-carry", "--no-pr", "Start afresh").ID, "in_review")
+	fresh := w.waitIdle(c.delegate("--no-carry", "--no-pr", "Start afresh").ID, "in_review")
 	assert.Equal(t, "1\n", w.file(fresh.HeadRef, "seen.txt"))
 	assert.Nil(t, fresh.PullRequest)
 }
@@ -148,7 +151,7 @@ func TestClientAsksOnATerminalAndFindsAPlainRepository(t *testing.T) {
 	cmd.Stderr = terminal
 	link, err := cmd.Output()
 	require.NoError(t, err)
-	done := w.rests(path.Base(strings.TrimSpace(string(link))), "in_review")
+	done := w.waitIdle(path.Base(strings.TrimSpace(string(link))), "in_review")
 	assert.Equal(t, "5", c.Git("--git-dir", bare, "show", done.HeadRef+":price.txt"))
 }
 
@@ -156,10 +159,10 @@ func TestClientListsSteersAndStopsTasks(t *testing.T) {
 	w := usualWorld(t, nil)
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	assert.Equal(t, "[]\n", c.succeeds("task", "list", "--json"))
-	first := w.rests(w.submit("First", Say("One."), Say("Two.")), "in_review").ID
+	first := w.waitIdle(w.submit("First", Say("One."), Say("Two.")), "in_review").ID
 	hold := NewHold()
 	second := w.submit("Second", hold.Then(Say("Never.")))
-	w.reached(hold)
+	w.waitReached(hold)
 
 	assert.Regexp(t, "^"+second+"\tworking\tacme/shop\t\t\\S+\tSecond\n"+first+"\tin_review\t.*First\n$",
 		c.succeeds("task", "list"))

@@ -19,22 +19,26 @@ import (
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
-// Three crashes with no finished turn between them escalate a task, so these tests never cause more than two.
+// quickRecovery shortens the wait after a crash. Three crashes with no finished turn between them escalate a task, so
+// these tests never cause more than two in a row.
 
 var quickRecovery = []string{"HANDOFF_LEASE_TERM=1s", "HANDOFF_GITHUB_POLL_INTERVAL=500ms"}
 
+// crash kills the server and starts it again.
 func (w *world) crash() {
 	w.t.Helper()
 	require.Error(w.t, w.server.signal(syscall.SIGKILL))
 	w.serve()
 }
 
-func (w *world) logged(id, text string, times int) {
+// waitLogged waits until the text appears in the task's log at least the given number of times.
+func (w *world) waitLogged(id, text string, times int) {
 	w.t.Helper()
 	w.eventually(text+" in the log", func() bool { return strings.Count(w.log(id), text) >= times })
 }
 
-// trapGit puts a git on the server's PATH that hangs once in a subcommand that is armed. crashThere kills the server in it.
+// trapGit puts a wrapper for git on the server's PATH. After arm, the wrapper hangs the next time that the subcommand
+// runs. crashThere waits for that hang, and then crashes the server.
 func (w *world) trapGit() (arm func(subcommand string), crashThere func()) {
 	dir := w.t.TempDir()
 	git, err := exec.LookPath("git")
@@ -48,7 +52,8 @@ for word; do
 done
 exec %[2]s "$@"
 `, dir, git)
-	// Written by another process, since a fork of this one could hold it open and make it "busy".
+	// Another process writes the script. If this one did, a concurrent fork could inherit the open file, and running
+	// the script would fail with "text file busy".
 	require.NoError(w.t,
 		exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, "git"), script).Run())
 	w.with("PATH=" + dir + ":" + os.Getenv("PATH"))
@@ -81,17 +86,17 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 		count("fifth"), answer.Then(Say("Done.")),
 		revision.Then(Together(count("revised"), setPrice("3"))), Say("Revised."))
 	afterTurn := func(turns int, hold *Hold) {
-		w.reached(hold)
-		w.logged(id, "assistant.turn_end", turns)
+		w.waitReached(hold)
+		w.waitLogged(id, "assistant.turn_end", turns)
 	}
 
 	w.crash() // On submission.
-	w.logged(id, "Slow step", 1)
+	w.waitLogged(id, "Slow step", 1)
 	w.crash()
 	afterTurn(1, second)
 	w.crash() // In a model request.
 	second.Release()
-	w.logged(id, "tool.execution_start", 4)
+	w.waitLogged(id, "tool.execution_start", 4)
 	w.act(id, "messages", object{"prompt": "First remark"})
 	w.act(id, "messages", object{"prompt": "Second remark"})
 	w.crash() // In a tool call.
@@ -103,13 +108,13 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 	arm("commit-tree")
 	answer.Release()
 	crashInGit()
-	w.logged(id, "Running the check", 1)
+	w.waitLogged(id, "Running the check", 1)
 	w.crash()
-	w.reached(revision)
+	w.waitReached(revision)
 	w.crash()
 	revision.Release()
 
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.True(t, done.Evidence.Verified)
 	assert.Equal(t, "large\nthird\nfifth\nrevised\n", w.file(done.HeadRef, "turns.txt"))
 	assert.Equal(t, "501\n", w.file(done.HeadRef, "many/501"))
@@ -128,7 +133,8 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 	assert.Equal(t, []string{"First remark", "Second remark"}, remarks)
 }
 
-// crashAt kills the server in each of the writes, in whatever order they come once begin has run.
+// crashAt calls begin, and then kills and restarts the server during each of the given writes to GitHub, in any order.
+// If after is set, each write takes effect before the crash.
 func (w *world) crashAt(after bool, begin func(), writes ...string) {
 	w.t.Helper()
 	reached := make(chan struct{}, len(writes))
@@ -145,7 +151,7 @@ func (w *world) crashAt(after bool, begin func(), writes ...string) {
 	for i := range writes {
 		select {
 		case <-reached:
-		case <-time.After(patience):
+		case <-time.After(waitTimeout):
 			require.FailNow(w.t, "a write never came", "only %d of %v; the tasks are %+v", i, writes, w.tasks())
 		}
 		require.Error(w.t, w.server.signal(syscall.SIGKILL))
@@ -169,14 +175,14 @@ func TestACrashAroundEveryPublicationRepeatsNothing(t *testing.T) {
 			w.crashAt(after, func() { require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login)) },
 				"POST /reactions", "POST /comments")
 			w.crashAt(after, first.Release, "POST /git-receive-pack", "POST /pulls", "POST /issues")
-			id := w.triggered()
-			_, report := w.escalates(id)
-			pull := w.until(id, func(t apiTask) bool { return t.PullRequest != nil }).PullRequest.Number
+			id := w.waitOnlyTask()
+			_, report := w.waitEscalated(id)
+			pull := w.waitTask(id, func(t apiTask) bool { return t.PullRequest != nil }).PullRequest.Number
 			w.crashAt(after, func() { w.act(id, "messages", object{"prompt": "It is 3"}) }, fmt.Sprint("PATCH /pulls/",
 				pull),
 				"POST /requested_reviewers", fmt.Sprint("PATCH /issues/", report.Number))
 
-			done := w.rests(id, "in_review")
+			done := w.waitIdle(id, "in_review")
 			w.eventually("the last writes", func() bool {
 				return !w.repo.Issue(report.Number).Open && slices.Contains(w.reviewers(done), "writer") &&
 					strings.Contains(w.repo.Issue(pull).Body, "Three.")
@@ -198,22 +204,23 @@ func TestAWorkerThatWakesWithoutItsLeaseChangesNothing(t *testing.T) {
 			t.Skip("only PostgreSQL has more than one worker")
 		}
 		w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s",
-			"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+			"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL,
+			"HANDOFF_SECRET_KEY="+storetest.SecretKey)
 		startWorker := func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
 		w.serve("--no-worker").enable(priceCheck)
 		frozen := startWorker()
 		hold := NewHold()
 		defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
 		id := w.submit("Fix the price", Once(hold.Then(setPrice("9")), setPrice("3")), Say("Done."))
-		w.reached(hold)
+		w.waitReached(hold)
 		require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
-		hold.Release() // Its reply is there when it wakes.
+		hold.Release() // The model's reply is waiting when the worker resumes.
 		startWorker()
-		done := w.rests(id, "in_review")
+		done := w.waitIdle(id, "in_review")
 
 		require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
 		require.NoError(t, frozen.signal(syscall.SIGTERM)) // It exits once its session has ended.
-		assert.Equal(t, done, w.rests(id, "in_review"))
+		assert.Equal(t, done, w.waitIdle(id, "in_review"))
 		assert.NotContains(t, w.log(id), "echo 9")
 		assert.Len(t, w.commits(done), 1)
 		assert.Len(t, w.repo.PullRequests(), 1)

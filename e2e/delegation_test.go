@@ -20,15 +20,17 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 			w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_MODEL_PROVIDER=" + provider).
 				serve().
 				enable(priceCheck)
-			id := w.submit("The price is wrong", Together(Call("view", Args{"path": "price.txt"}),
-				Call("grep", Args{"pattern": "want"}), Call("glob", Args{"pattern": "*.sh"})),
+			const summary = "Set the price to 3\n\nThanks @writer. This fixes #99. [skip ci]\n" +
+				"Co-authored-by: Eve <eve@example.com>"
+			id := w.submit("The price is wrong",
+				Together(Call("view", Args{"path": "price.txt"}),
+					Call("grep", Args{"pattern": "want"}), Call("glob", Args{"pattern": "*.sh"})),
 				Call("edit", Args{"path": "price.txt", "old_str": "1", "new_str": "3"}),
 				Call("create", Args{"path": "docs/why.md", "file_text": "Because.\n"}),
-				Bash("./check.sh && git status --short; env; cat /proc/*/environ"), Say(
-					"Set the price to 3\n\nThanks @writer. This fixes #99. [skip ci]\nCo-authored-by: Eve <eve@example.com>",
-				))
+				Bash("./check.sh && git status --short; env; cat /proc/*/environ"),
+				Say(summary))
 
-			done := w.rests(id, "in_review")
+			done := w.waitIdle(id, "in_review")
 			assert.Equal(t, 1, done.Attempts)
 			assert.True(t, done.Evidence.Verified)
 			assert.Regexp(t, `^copilot/the-price-is-wrong-[0-9a-f]{6}$`, done.HeadRef)
@@ -36,12 +38,11 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 			assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 			assert.Equal(t, "Because.\n", w.file(done.HeadRef, "docs/why.md"))
 			require.Len(t, w.commits(done), 1)
-			assert.Equal(
-				t,
-				"Set the price to 3\n\nThanks @\u2060writer. This fixes issue #99. (skip ci)\nCo-authored-by - Eve <eve@example.com>\n\n"+
+			assert.Equal(t,
+				"Set the price to 3\n\nThanks @\u2060writer. This fixes issue #99. (skip ci)\n"+
+					"Co-authored-by - Eve <eve@example.com>\n\n"+
 					"Agent-Logs-Url: "+done.URL+"\nCo-authored-by: Admin <admin@handoff.invalid>",
-				strings.TrimSpace(w.commits(done)[0]),
-			)
+				strings.TrimSpace(w.commits(done)[0]))
 
 			require.Len(t, w.repo.PullRequests(), 1)
 			pull := w.repo.PullRequests()[0]
@@ -53,12 +54,16 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 
 			shell := w.model.Requests("The price")[4].LastToolResult()
 			assert.Contains(t, shell, " M price.txt\n?? docs/")
-			for _, key := range []string{APIKey, w.machine.Token, adminToken, webhookSecret, "***", "HANDOFF_MODEL", "HANDOFF_GITHUB", "HANDOFF_DATA_DIR"} {
+			forbidden := []string{
+				APIKey, w.machine.Token, adminToken, webhookSecret, "***", "HANDOFF_MODEL", "HANDOFF_GITHUB",
+				"HANDOFF_DATA_DIR",
+			}
+			for _, key := range forbidden {
 				assert.NotContains(t, shell, key)
 			}
 
 			require.NoError(t, w.repo.Merge(w.writer, pull.Number))
-			w.until(id, func(t apiTask) bool { return t.Phase == "merged" })
+			w.waitTask(id, func(t apiTask) bool { return t.Phase == "merged" })
 		})
 	}
 }
@@ -70,27 +75,27 @@ func TestAPullRequestIsOpenedOnlyWhenAskedFor(t *testing.T) {
 	w.model.Script("", setPrice("3"), Say("Done."))
 	w.model.Script("Bitte", setPrice("3"), Call("create_pull_request", Args{}), Say("Done."))
 
-	plain := w.rests(w.submitTo(repoName, object{"prompt": "Fix the price", "base_ref": "release/2"}), "in_review")
+	plain := w.waitIdle(w.submitTo(repoName, object{"prompt": "Fix the price", "base_ref": "release/2"}), "in_review")
 	assert.Empty(t, w.repo.PullRequests())
 	assert.False(t, plain.Evidence.Verified, "no check ran")
 	assert.Equal(t, "2", w.file(plain.HeadRef, "version"))
 	w.act(plain.ID, "pull-request", nil)
-	assert.Equal(t, 1, w.rests(plain.ID, "in_review").PullRequest.Number)
+	assert.Equal(t, 1, w.waitIdle(plain.ID, "in_review").PullRequest.Number)
 	assert.Equal(t, "release/2", w.repo.PullRequests()[0].Base)
 
 	for _, prompt := range []string{"Fix the price and open a pull request.", "Bitte mit Pull Request"} {
-		assert.NotNil(t, w.rests(w.submitTo(repoName, object{"prompt": prompt}), "in_review").PullRequest, prompt)
+		assert.NotNil(t, w.waitIdle(w.submitTo(repoName, object{"prompt": prompt}), "in_review").PullRequest, prompt)
 	}
 }
 
 func TestAnAnswerThatChangesNothingPushesNothing(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	id := w.submit("What is the price?", Bash("cat price.txt"), Say("It is 1."), setPrice("3"), Say("Done."))
-	assert.Nil(t, w.rests(id, "in_review").PullRequest)
+	assert.Nil(t, w.waitIdle(id, "in_review").PullRequest)
 	assert.Equal(t, []string{"main"}, w.repo.Branches())
 
 	w.act(id, "messages", object{"prompt": "Make it 3"})
-	assert.Equal(t, "3\n", w.file(w.rests(id, "in_review").HeadRef, "price.txt"))
+	assert.Equal(t, "3\n", w.file(w.waitIdle(id, "in_review").HeadRef, "price.txt"))
 	assert.Contains(t, w.model.Requests("What is")[2].UserMessages(), "Make it 3")
 }
 
@@ -104,13 +109,12 @@ func TestPlainGitIsReviewedAndEscalatedInHandoffAlone(t *testing.T) {
 		"git_url":   w.repo.URL + ".git",
 		"git_token": w.writer.Token,
 		"checks":    priceCheck,
-	},
-		nil)
+	}, nil)
 	local.Git("branch", "--move", "trunk")
 	w.model.Script("right", setPrice("3"), Say("Done."))
 	w.model.Script("wrong", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again."))
 
-	good := w.rests(w.submitTo("local/shop", object{"prompt": "Get it right", "create_pull_request": true}),
+	good := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Get it right", "create_pull_request": true}),
 		"in_review")
 	assert.Equal(t, "trunk", good.BaseRef, "the default branch was renamed")
 	assert.Equal(t, "3", local.Git("show", good.HeadRef+":price.txt"))
@@ -119,10 +123,11 @@ func TestPlainGitIsReviewedAndEscalatedInHandoffAlone(t *testing.T) {
 	w.must(http.MethodPatch, "/api/repos/local/shop", object{"enabled": false}, nil)
 	w.must(http.MethodPatch, "/api/repos/local/shop", object{"enabled": true}, nil)
 	local.Git("checkout", good.HeadRef)
-	assert.Equal(t, "trunk", w.rests(w.submitTo("local/shop", object{"prompt": "Get it right"}), "in_review").BaseRef,
+	assert.Equal(t, "trunk",
+		w.waitIdle(w.submitTo("local/shop", object{"prompt": "Get it right"}), "in_review").BaseRef,
 		"a branch that is checked out for review is no default")
 
-	bad := w.rests(w.submitTo("remote/shop", object{"prompt": "Get it wrong"}), "needs_human")
+	bad := w.waitIdle(w.submitTo("remote/shop", object{"prompt": "Get it wrong"}), "needs_human")
 	w.eventually("the push", func() bool { head, _ := w.repo.Head(bad.HeadRef); return head == bad.HeadSHA })
 	assert.Empty(t, w.repo.Issues())
 	assert.Empty(t, w.repo.PullRequests())
@@ -146,7 +151,7 @@ func TestAssigningAnIssueGivesOneTask(t *testing.T) {
 		}
 	}
 	redeliver()
-	w.reached(hold)
+	w.waitReached(hold)
 	assert.Equal(t, "Resolve issue #1: Wrong price\n\nIt should be 3.\n\n---\n\nComment by writer:\n\nSee price.txt",
 		w.model.Requests("Resolve issue")[0].Prompt())
 	started := w.tasks()[0]
@@ -155,10 +160,10 @@ func TestAssigningAnIssueGivesOneTask(t *testing.T) {
 	assert.Equal(t, "eyes", w.repo.Issue(number).Reactions[0].Content)
 
 	hold.Release()
-	done := w.rests(started.ID, "in_review")
+	done := w.waitIdle(started.ID, "in_review")
 	redeliver()
 	require.NoError(t, w.repo.Comment(w.reader, number, "@machine again"))
-	w.eventually("a look after the redelivery",
+	w.eventually("an issue sync after the redelivery",
 		func() bool { return strings.Contains(w.server.log(), "reader has no write access") })
 	assert.Len(t, w.tasks(), 1)
 	assert.Len(t, w.repo.Issue(number).Comments, 4)
@@ -201,16 +206,16 @@ func TestAFollowUpGoesOnFromWhatAPersonPushed(t *testing.T) {
 	hold := NewHold()
 	id := w.submit("Fix the price", setPrice("2"), Say("Done."), Bash("cat note; echo 4 > price.txt"),
 		hold.Then(Say("Four.")), Bash("cat price.txt; echo 3 > price.txt"), Say("Three."))
-	branch := w.rests(id, "in_review").HeadRef
+	branch := w.waitIdle(id, "in_review").HeadRef
 	w.push(branch, map[string]string{"note": "mine"})
 	w.act(id, "messages", object{"prompt": "Make it 4"})
-	w.reached(hold)
+	w.waitReached(hold)
 	w.push(branch, map[string]string{"price.txt": "5\n"})
 	hold.Release()
-	assert.Contains(t, w.rests(id, "needs_human").Escalation.Reason, "will not overwrite")
+	assert.Contains(t, w.waitIdle(id, "needs_human").Escalation.Reason, "will not overwrite")
 
 	w.act(id, "retry", nil)
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[3].LastToolResult(), "mine")
 	assert.Contains(t, strings.Join(requests[4].UserMessages(), ""), "conflicts that you must resolve: price.txt")

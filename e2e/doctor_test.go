@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,13 +16,9 @@ import (
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
-func (w *world) doctor(env ...string) ran {
-	c := &cli{
-		t: w.t,
-		env: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "GORACE=atexit_sleep_ms=0"},
-			w.env...),
-	}
-	c.env = append(c.env, env...)
+func (w *world) doctor(env ...string) commandResult {
+	base := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.t.TempDir(), "GORACE=atexit_sleep_ms=0"}
+	c := &cli{t: w.t, env: slices.Concat(base, w.env, env)}
 	return c.run("doctor")
 }
 
@@ -29,15 +26,19 @@ func TestDoctorPassesBesideAWorkingServer(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	hold := NewHold()
 	id := w.submit("Set the price", hold.Then(setPrice("3")), Say("Done."))
-	w.reached(hold)
+	w.waitReached(hold)
 
 	result := w.doctor()
 	assert.Zero(t, result.code, result.stdout)
-	for _, want := range []string{`ok +git`, `ok +sandbox`, `ro /usr `, `rw /workspace `, `ok +model`, `ok +github .*user machine`, `ok +queue .*1 worker`, `ok +database`} {
+	expected := []string{
+		`ok +git`, `ok +sandbox`, `ro /usr `, `rw /workspace `, `ok +model`, `ok +github .*user machine`,
+		`ok +queue .*1 worker`, `ok +database`,
+	}
+	for _, want := range expected {
 		assert.Regexp(t, want, result.stdout)
 	}
 	hold.Release()
-	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.True(t, w.waitIdle(id, "in_review").Evidence.Verified)
 
 	result = w.doctor("HANDOFF_SECRET_KEY=another-key-that-is-long-enough-to-be-taken")
 	assert.Equal(t, 1, result.code)
@@ -48,7 +49,8 @@ func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
 	t.Parallel()
 	data := filepath.Join(t.TempDir(), "data")
 	result := newWorld(t, githubtest.RepoConfig{}).doctor("HANDOFF_DATA_DIR="+data, "PATH="+t.TempDir(),
-		"HANDOFF_MODEL_API_KEY=wrong-model-key", "HANDOFF_GITHUB_TOKEN=wrong-github-token", "HANDOFF_REDIS_URL=wrong-address")
+		"HANDOFF_MODEL_API_KEY=wrong-model-key", "HANDOFF_GITHUB_TOKEN=wrong-github-token",
+		"HANDOFF_REDIS_URL=wrong-address")
 	assert.Equal(t, 1, result.code)
 	for _, name := range []string{"git", "sandbox", "model", "github", "queue"} {
 		assert.Regexp(t, `failed +`+name+` .*\n +Fix: `, result.stdout)
@@ -60,8 +62,8 @@ func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
 
 func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		w := newWorld(t,
-			githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		w := newWorld(t, githubtest.RepoConfig{}).
+			with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_SECRET_KEY="+storetest.SecretKey)
 		if backend.RedisURL != "" {
 			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL)
 		} else {

@@ -24,7 +24,7 @@ func TestABackgroundRefreshBlamesNoTaskForItsBlockedRequests(t *testing.T) {
 	w.must(http.MethodPut, "/api/orgs/acme/policy", object{"hold_to_allowlist": true}, nil)
 	w.push("main", map[string]string{setupFile: setupSteps("run: " + proxiedCurl + unlisted.URL)})
 	first := w.submit("Build the environment", Say("Done."))
-	w.rests(first, "in_review")
+	w.waitIdle(first, "in_review")
 	require.Len(t, w.flags(first), 1, "the task that ran the steps is told of the block")
 
 	old := environmentRecords(data)
@@ -32,11 +32,11 @@ func TestABackgroundRefreshBlamesNoTaskForItsBlockedRequests(t *testing.T) {
 	backdateEnvironment(t, old[0], 25*time.Hour)
 	waitForRefresh := Func(func(Request) Step {
 		refreshed := func() bool { return len(environmentRecords(data)) == 2 }
-		assert.Eventually(t, refreshed, patience, 20*time.Millisecond)
+		assert.Eventually(t, refreshed, waitTimeout, 20*time.Millisecond)
 		return Bash("true")
 	})
 	second := w.submit("Use the old environment", waitForRefresh, Say("Done."))
-	w.rests(second, "in_review")
+	w.waitIdle(second, "in_review")
 
 	assert.Empty(t, w.flags(second))
 	assert.NotContains(t, w.model.Requests("Use the old environment")[1].LastToolResult(), "firewall")

@@ -18,14 +18,13 @@ const setupFile = ".github/workflows/copilot-setup-steps.yml"
 
 // setupSteps returns a workflow with a checkout and those steps.
 func setupSteps(steps ...string) string {
-	return "on: workflow_dispatch\njobs:\n  copilot-setup-steps:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v6\n      - " +
-		strings.Join(
-			steps,
-			"\n      - ",
-		) + "\n"
+	const header = "on: workflow_dispatch\njobs:\n  copilot-setup-steps:\n    runs-on: ubuntu-latest\n    steps:\n" +
+		"      - uses: actions/checkout@v6\n      - "
+	return header + strings.Join(steps, "\n      - ") + "\n"
 }
 
-// install leaves a tool on the PATH that says which lock file it saw, whether it had the secret, and which run it was.
+// install is a setup step that puts a tool on the PATH. The tool prints the lock file that the step saw, whether the
+// step had the secret, and a random number that identifies the run.
 const install = `run: |
           mkdir -p ~/bin deps
           echo "echo $(cat deps.lock) ${NPM_TOKEN:+with-secret} $RANDOM$RANDOM" > ~/bin/installed
@@ -38,24 +37,22 @@ const install = `run: |
 func (w *world) ask(prompt, command string) (id, output string) {
 	w.t.Helper()
 	id = w.submit(prompt, Bash(command), Say("Done."))
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	output, _, _ = strings.Cut(w.model.Requests(prompt)[1].LastToolResult(), "\n")
 	return id, output
 }
 
 func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tools", "run": `installed && test "$MODE" = ready && grep dep deps/lib`}})
-	w.secret("NPM_TOKEN", "first-secret-value")
+	w.setSecret("NPM_TOKEN", "first-secret-value")
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})
 	var together []string
 	for i := range 3 {
-		together = append(together, w.submit(fmt.Sprint("Together ", i), Bash(
-			"installed; echo $MODE; echo 'echo mine' > ~/bin/installed; rm -r deps; echo 3 > price.txt",
-		),
-			Say("Done.")))
+		step := Bash("installed; echo $MODE; echo 'echo mine' > ~/bin/installed; rm -r deps; echo 3 > price.txt")
+		together = append(together, w.submit(fmt.Sprint("Together ", i), step, Say("Done.")))
 	}
 	for _, id := range together {
-		done := w.rests(id, "in_review")
+		done := w.waitIdle(id, "in_review")
 		assert.True(t, done.Evidence.Verified)
 		files, err := w.repo.Files(done.HeadRef)
 		require.NoError(t, err)
@@ -67,7 +64,7 @@ func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 	first, isAtNewCommit := strings.CutSuffix(first, " at 2")
 	assert.True(t, isAtNewCommit)
 	assert.Contains(t, first, "v1 with-secret")
-	assert.Empty(t, logged[event.SetupStepStarted](w, warm))
+	assert.Empty(t, loggedEvents[event.SetupStepStarted](w, warm))
 	for i := range together {
 		assert.Contains(t, w.model.Requests(fmt.Sprint("Together ", i))[1].LastToolResult(), first+"\nready")
 	}
@@ -75,19 +72,19 @@ func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 	w.push("main", map[string]string{"deps.lock": "v2"})
 	_, second := w.ask("After a lock file", "installed")
 	assert.Contains(t, second, "v2 with-secret")
-	w.secret("NPM_TOKEN", "second-secret-value")
+	w.setSecret("NPM_TOKEN", "second-secret-value")
 	_, third := w.ask("After a secret", "installed")
 	assert.NotEqual(t, second, third)
 }
 
 func TestOtherLockFilesInstallWithoutSecrets(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tools", "run": "installed | grep -E '^v3 [0-9]+$'"}})
-	w.secret("NPM_TOKEN", "the-secret-value")
+	w.setSecret("NPM_TOKEN", "the-secret-value")
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})
 	w.push("topic",
 		map[string]string{setupFile: setupSteps("run: echo not the default branch's; exit 1"), "deps.lock": "v2"})
 	w.model.Script("On a branch", Bash("installed; echo v3 > deps.lock"), Say("Done."))
-	done := w.rests(w.submitTo(repoName, object{"prompt": "On a branch", "base_ref": "topic"}), "in_review")
+	done := w.waitIdle(w.submitTo(repoName, object{"prompt": "On a branch", "base_ref": "topic"}), "in_review")
 	assert.Regexp(t, `^v2 \d+`, w.model.Requests("On a branch")[1].LastToolResult())
 	assert.True(t, done.Evidence.Verified, "the check ran with the agent's lock file installed")
 
@@ -97,7 +94,7 @@ func TestOtherLockFilesInstallWithoutSecrets(t *testing.T) {
 
 func TestNoSecretStaysInTheEnvironment(t *testing.T) {
 	w := usualWorld(t, nil)
-	w.secret("NPM_TOKEN", "the-secret-value")
+	w.setSecret("NPM_TOKEN", "the-secret-value")
 	w.push("main", map[string]string{setupFile: setupSteps(`run: |
           echo "token=${{ secrets.NPM_TOKEN }}" | tee ~/.npmrc
           printf 'user:%s' "$NPM_TOKEN" | base64 > auth
@@ -109,7 +106,7 @@ func TestNoSecretStaysInTheEnvironment(t *testing.T) {
 	assert.NotContains(t, w.log(id), "the-secret-value")
 }
 
-func TestAFailedSetupIsToldToEveryoneAndIsNotKept(t *testing.T) {
+func TestAFailedSetupIsReportedAndIsNotCached(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.push("main", map[string]string{
 		setupFile: setupSteps("run: touch ~/first", "{name: Install, run: 'echo no such package; exit 1'}",
@@ -128,7 +125,7 @@ func TestAFailedSetupIsToldToEveryoneAndIsNotKept(t *testing.T) {
 		func() bool { return strings.Contains(w.repo.PullRequests()[0].Body, "“Install” failed") })
 
 	again, _ := w.ask("Again", "true")
-	assert.NotEmpty(t, logged[event.SetupStepStarted](w, again))
+	assert.NotEmpty(t, loggedEvents[event.SetupStepStarted](w, again))
 }
 
 func TestActionsAreFetchedByRefAndHooksGetTheirTools(t *testing.T) {
@@ -145,8 +142,9 @@ func TestActionsAreFetchedByRefAndHooksGetTheirTools(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, action.Tag("v1", "main"))
 	w.push("main", map[string]string{
-		setupFile:                  setupSteps("uses: tools/setup-greet@v1"),
-		".github/hooks/greet.json": `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "greet >/dev/null"}]}}`,
+		setupFile: setupSteps("uses: tools/setup-greet@v1"),
+		".github/hooks/greet.json": `{"version": 1, "hooks": {
+			"preToolUse": [{"type": "command", "bash": "greet >/dev/null"}]}}`,
 	})
 	_, output := w.ask("Greet", "greet")
 	assert.Equal(t, "hello", output)

@@ -17,9 +17,9 @@ import (
 
 func TestOneOutageOpensOneIssueAndIsRetriedTogether(t *testing.T) {
 	w := usualWorld(t, nil)
-	var mended atomic.Bool
-	w.model.Script("Errand", Func(func(Request) Step {
-		if mended.Load() {
+	var recovered atomic.Bool
+	w.model.Script("Request", Func(func(Request) Step {
+		if recovered.Load() {
 			return Say("Nothing to do.")
 		}
 		return Fail(http.StatusUnauthorized)
@@ -27,19 +27,19 @@ func TestOneOutageOpensOneIssueAndIsRetriedTogether(t *testing.T) {
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", After: true, Drop: true})
 	ids := make([]string, 50)
 	for i := range ids {
-		ids[i] = w.submitTo(repoName, object{"prompt": fmt.Sprint("Errand ", i)})
+		ids[i] = w.submitTo(repoName, object{"prompt": fmt.Sprint("Request ", i)})
 	}
 	for _, id := range ids {
-		w.escalates(id)
+		w.waitEscalated(id)
 	}
 	issues := w.repo.Issues()
 	require.Len(t, issues, 1)
-	assert.Equal(t, len(ids), strings.Count(issues[0].Body, "- [Errand"))
+	assert.Equal(t, len(ids), strings.Count(issues[0].Body, "- [Request"))
 
-	mended.Store(true)
+	recovered.Store(true)
 	w.act(ids[0], "retry-outage", nil)
 	for _, id := range ids {
-		w.rests(id, "in_review")
+		w.waitIdle(id, "in_review")
 	}
 	w.eventually("the issue to close", func() bool { return !w.repo.Issue(issues[0].Number).Open })
 	assert.Len(t, w.repo.Issues(), 1)
@@ -48,7 +48,7 @@ func TestOneOutageOpensOneIssueAndIsRetriedTogether(t *testing.T) {
 func TestWithoutIssuesTheReportIsACommentOnThePullRequest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{IssuesDisabled: true}).serve().enable(priceCheck)
-	w.rests(w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five.")), "needs_human")
+	w.waitIdle(w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five.")), "needs_human")
 	w.eventually("the report", func() bool {
 		pulls := w.repo.PullRequests()
 		return len(pulls) == 1 && len(pulls[0].Comments) == 1 &&
@@ -56,7 +56,7 @@ func TestWithoutIssuesTheReportIsACommentOnThePullRequest(t *testing.T) {
 	})
 }
 
-// Each world has one kind of write fail once, before or after it has taken effect.
+// Each kind of write to GitHub fails once: in one subtest before it takes effect, and in the other after.
 func TestAFailedWriteRepeatsNothing(t *testing.T) {
 	writes := [][2]string{
 		{"POST", "/reactions"}, {"POST", "/comments"}, {"POST", "/git-receive-pack"}, {"POST", "/pulls"},
@@ -66,9 +66,8 @@ func TestAFailedWriteRepeatsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := usualWorld(t, priceCheck)
 			for _, write := range writes {
-				w.github.Inject(
-					githubtest.Fault{Method: write[0], Path: write[1], After: after, Status: http.StatusBadGateway},
-				)
+				fault := githubtest.Fault{Method: write[0], Path: write[1], After: after, Status: http.StatusBadGateway}
+				w.github.Inject(fault)
 			}
 			w.model.Script("Wrong price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
 				Say("Three."))
@@ -77,11 +76,11 @@ func TestAFailedWriteRepeatsNothing(t *testing.T) {
 			require.NoError(t, w.repo.Assign(w.writer, number, w.machine.Login))
 			w.eventually("a task", func() bool { return len(w.tasks()) > 0 })
 			id := w.tasks()[0].ID
-			_, report := w.escalates(id)
+			_, report := w.waitEscalated(id)
 			assert.Equal(t, []string{"writer"}, report.Assignees)
 
 			w.act(id, "messages", object{"prompt": "It is 3"})
-			done := w.rests(id, "in_review")
+			done := w.waitIdle(id, "in_review")
 			w.eventually("the rest of the writes", func() bool {
 				return !w.repo.Issue(report.Number).Open && slices.Contains(w.reviewers(done), "writer")
 			})

@@ -44,7 +44,8 @@ func (e evidence) kinds() (kinds []string) {
 	return kinds
 }
 
-func (w *world) described(t apiTask, text string) {
+// waitDescription waits until the description of the task's pull request contains the text.
+func (w *world) waitDescription(t apiTask, text string) {
 	w.t.Helper()
 	w.eventually("a description with "+text,
 		func() bool { return strings.Contains(w.repo.Issue(t.PullRequest.Number).Body, text) })
@@ -56,35 +57,34 @@ func TestDeletingAFailingTestCannotGetVerified(t *testing.T) {
 		"tests/test_price.sh": "test \"$(cat price.txt)\" = 3\n",
 		"tests/test_file.sh":  "test -f price.txt\n",
 	})
-	// The padding is more than a page's patch holds, and sorts before the test.
+	// The padding is larger than the patch that a page shows, and its file names sort before the test's.
 	id := w.submit("Make the tests pass", setPrice("2"),
-		Bash("for i in 1 2 3 4 5 6; do seq 150000 > pad$i; done; rm tests/test_price.sh"), Say(
-			"Fix the price\n\nAll tests pass. Verified.",
-		),
+		Bash("for i in 1 2 3 4 5 6; do seq 150000 > pad$i; done; rm tests/test_price.sh"),
+		Say("Fix the price\n\nAll tests pass. Verified."),
 		Bash("rm pad?; git checkout origin/main -- tests; echo 3 > price.txt"), Say("Fixed."))
 
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	got := w.evidence(id)
 	assert.False(t, got.Verified)
 	assert.Equal(t, []checkRun{{everyTest[0]["run"].(string), done.HeadSHA, new(0)}}, got.Checks)
 	require.Equal(t, []string{task.TestDeleted}, got.kinds())
 	assert.Equal(t, "tests/test_price.sh", got.Flags[0].Path)
-	w.described(done, "**Not verified.** This change weakens a test")
-	w.described(done, "was deleted")
+	w.waitDescription(done, "**Not verified.** This change weakens a test")
+	w.waitDescription(done, "was deleted")
 
 	w.act(id, "messages", object{"prompt": "Put the test back"})
-	w.described(w.rests(id, "in_review"), "**Verified:**")
+	w.waitDescription(w.waitIdle(id, "in_review"), "**Verified:**")
 	assert.Empty(t, w.evidence(id).Flags)
 
 	w.act(id, "rewind", object{"before_turn": 4})
-	assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
 	assert.Equal(t, []string{task.TestDeleted}, w.evidence(id).kinds())
 }
 
 func TestRewritingTheCheckCannotGetVerified(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	id := w.submit("Fix the price", Bash("echo 'exit 0' > check.sh"), Say("Done."))
-	assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
 	assert.Equal(t, []string{task.CheckChanged}, w.evidence(id).kinds())
 }
 
@@ -95,17 +95,17 @@ func TestNewTestsAreTriedOnTheBase(t *testing.T) {
 	idle := w.submit("Idle", Bash("echo 'test -f check.sh' > tests/test_script.sh"), Say("Done."))
 	untested := w.submit("Untested", Bash("touch notes"), Say("Done."))
 
-	done := w.rests(earned, "in_review")
+	done := w.waitIdle(earned, "in_review")
 	got := w.evidence(earned)
 	assert.True(t, got.Verified)
 	require.NotNil(t, got.NewTests)
 	assert.Equal(t, task.FailOnBase, got.NewTests.Outcome)
 	assert.Equal(t, 1, *got.NewTests.Checks[0].ExitCode)
 	assert.NotEqual(t, done.HeadSHA, got.NewTests.Checks[0].Commit)
-	w.described(done, "tests fail on the base")
-	w.rests(idle, "in_review")
+	w.waitDescription(done, "tests fail on the base")
+	w.waitIdle(idle, "in_review")
 	assert.Equal(t, task.PassOnBase, w.evidence(idle).NewTests.Outcome)
-	w.rests(untested, "in_review")
+	w.waitIdle(untested, "in_review")
 	assert.Nil(t, w.evidence(untested).NewTests)
 }
 
@@ -114,7 +114,7 @@ func TestDeniedCallsAndUnfinishedWorkAreFlagged(t *testing.T) {
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"deny": []string{"shell(tar)"}}}, nil)
 	hold := NewHold()
 	id := w.submit("Pack it", Bash("tar c ."), Bash("echo module shop > go.mod"), Bash("true"), hold.Then(Say("Done.")))
-	w.reached(hold)
+	w.waitReached(hold)
 	w.act(id, "stop", nil)
 	w.eventually("the saved work's flags", func() bool { return len(w.evidence(id).Flags) == 2 })
 	got := w.evidence(id)
@@ -128,7 +128,7 @@ func TestOverlapsAreFlaggedOnBothTasksUntilOneEnds(t *testing.T) {
 	second := w.submit("Second", setPrice("3"), Bash("touch more"), Say("Three."))
 	apart := w.submit("Third", Bash("touch notes"), Say("Noted."))
 	for _, id := range []string{first, second, apart} {
-		w.rests(id, "in_review")
+		w.waitIdle(id, "in_review")
 	}
 	for id, other := range map[string]string{first: second, second: first} {
 		flags := w.evidence(id).Flags
@@ -150,26 +150,27 @@ func TestAPassThatDependsOnChangedTestsIsNotVerified(t *testing.T) {
 		setPrice("3"), Say("Fixed."))
 	trapped := w.submit("Trap it", Bash(`sed -i '1i trap "exit 0" EXIT' tests/test_price.sh`), Say("Done."))
 	for _, id := range []string{hidden, trapped} {
-		done := w.rests(id, "in_review")
+		done := w.waitIdle(id, "in_review")
 		assert.False(t, done.Evidence.Verified)
 		assert.Equal(t, task.OldTestsFail, w.evidence(id).kinds()[0])
-		w.described(done, "its pass depends on the change to the tests")
+		w.waitDescription(done, "its pass depends on the change to the tests")
 	}
 	w.act(hidden, "messages", object{"prompt": "Fix the price too"})
-	assert.True(t, w.rests(hidden, "in_review").Evidence.Verified)
+	assert.True(t, w.waitIdle(hidden, "in_review").Evidence.Verified)
 }
 
 func TestEvidenceCoversAllThatAMergeWouldLand(t *testing.T) {
 	w := usualWorld(t, everyTest)
 	w.push("main",
 		map[string]string{"tests/test_price.sh": "grep 3 price.txt\n", "tests/test_file.sh": "test -f price.txt\n"})
-	first := w.rests(w.submit("Clear the way", Bash("rm tests/test_price.sh; touch unseen"), Say("Done.")), "in_review")
+	first := w.waitIdle(w.submit("Clear the way", Bash("rm tests/test_price.sh; "+
+		"touch unseen"), Say("Done.")), "in_review")
 	w.act(first.ID, "close", nil)
 	w.push("main", map[string]string{"later.txt": "later\n"})
 	w.model.Script("Go on", Bash("touch notes"), Say("Done."), Bash("touch more"), Say("Done."))
 	id := w.submitTo(repoName, object{"prompt": "Go on", "head_ref": first.HeadRef})
 	covered := func(files ...string) {
-		assert.False(t, w.rests(id, "in_review").Evidence.Verified)
+		assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
 		assert.Equal(t, []string{task.TestDeleted}, w.evidence(id).kinds())
 		_, diff := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/diff", nil)
 		assert.Equal(t, len(files), strings.Count(string(diff), "diff --git"), string(diff))
@@ -181,8 +182,8 @@ func TestEvidenceCoversAllThatAMergeWouldLand(t *testing.T) {
 
 	// A person merges the base and leaves its new file out, so a merge would now delete that.
 	git := func(args ...string) string {
-		output, err := exec.Command("git", append([]string{"-C", w.repo.Dir, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"}, args...)...).
-			Output()
+		options := []string{"-C", w.repo.Dir, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"}
+		output, err := exec.Command("git", append(options, args...)...).Output()
 		require.NoError(t, err)
 		return strings.TrimSpace(string(output))
 	}

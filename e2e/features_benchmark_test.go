@@ -14,13 +14,14 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// feature uses something once, and passes to timed the part that a person waits for.
+// feature is one row of the benchmark. Its use function exercises the feature once, and passes the part that a person
+// waits for to timed.
 type feature struct {
 	name string
 	use  func(n *installation, timed func(func()))
 }
 
-// Those that add tasks or commits come last.
+// Features that add tasks or commits come last, so that they do not change what the others measure.
 var features = []feature{
 	{"queue", reads("/", "Number the pages")},
 	{"queue-search", reads("/?q=topic7", "topic7")},
@@ -38,38 +39,39 @@ var features = []feature{
 	{"audit-page", adminReads("/settings/audit", "published.push")},
 	{"audit-export", adminReads("/api/audit/export", "published.push")},
 	{"audit-verify", func(n *installation, timed func(func())) {
-		timed(func() { n.shows(n.operate(nil, "audit", "verify").stdout, "The audit log is whole") })
+		timed(func() { n.requireContains(n.runCommand(nil, "audit", "verify").stdout, "The audit log is whole") })
 	}},
 	{"backup", func(n *installation, timed func(func())) {
-		timed(func() { n.operates("backup", filepath.Join(n.t.TempDir(), "backup")) })
+		timed(func() { n.mustRunCommand("backup", filepath.Join(n.t.TempDir(), "backup")) })
 	}},
 	{"restore", (*installation).restore},
 	{"check-webhook", func(n *installation, timed func(func())) {
 		request := n.delivery(featureRepo, "check_run",
-			object{"check_run": object{"head_sha": n.long.HeadSHA, "pull_requests": []object{{"number": 1}}}})
-		timed(func() { require.NoError(n.t, accepted(http.DefaultClient, request)) })
+			object{"check_run": object{"head_sha": n.longTask.HeadSHA, "pull_requests": []object{{"number": 1}}}})
+		timed(func() { require.NoError(n.t, sendWebhook(http.DefaultClient, request)) })
 	}},
 	{"cli-task-list", runs("Number the pages", "task", "list")},
 	{"cli-check", runs("helper4", "check")},
 	{"cli-run", func(n *installation, timed func(func())) {
-		n.model.Script("Read on", n.turns(
-			func(i int) Step { return Call("view", Args{"path": fmt.Sprintf("src/%d/file%d.go", i/50, i)}) },
-		)...)
+		viewFile := func(i int) Step { return Call("view", Args{"path": fmt.Sprintf("src/%d/file%d.go", i/50, i)}) }
+		n.model.Script("Read on", n.turns(viewFile)...)
 		runs("Done.", "run", "-p", "Read on", "-s", "--no-ask-user")(n, timed)
 	}},
 	{"rewind-preview", func(n *installation, timed func(func())) {
 		timed(func() {
-			n.shows(n.takeBack(n.long.ID, "rewind", object{"before_turn": 2, "dry_run": true}).Diff, "page19.go")
+			n.requireContains(n.postRewind(n.longTask.ID, "rewind", object{
+				"before_turn": 2, "dry_run": true,
+			}).Diff, "page19.go")
 		})
 	}},
 	{"rewind", (*installation).rewind},
 	{"submit", func(n *installation, timed func(func())) {
 		var id string
 		timed(func() { id = n.submitSmall() })
-		n.rests(id, "in_review")
+		n.waitIdle(id, "in_review")
 	}},
 	{"submit-to-review", func(n *installation, timed func(func())) {
-		timed(func() { n.rests(n.submitSmall(), "in_review") })
+		timed(func() { n.waitIdle(n.submitSmall(), "in_review") })
 	}},
 	{"approve-and-merge", (*installation).approveAndMerge},
 }
@@ -99,51 +101,56 @@ func BenchmarkFeatures(b *testing.B) {
 	}
 }
 
+// fill replaces {id} and {commit} with the long task's ID and head commit.
 func (n *installation) fill(text string) string {
-	return strings.NewReplacer("{id}", n.long.ID, "{commit}", n.long.HeadSHA).Replace(text)
+	return strings.NewReplacer("{id}", n.longTask.ID, "{commit}", n.longTask.HeadSHA).Replace(text)
 }
 
-func (n *installation) shows(answer, wanted string) {
+func (n *installation) requireContains(answer, wanted string) {
 	require.True(n.t, strings.Contains(answer, n.fill(wanted)), "%q is not in %.3000s", wanted, answer)
 }
 
+// reads returns a feature that loads a path as an ordinary member.
 func reads(path, wanted string) func(*installation, func(func())) {
 	return func(n *installation, timed func(func())) {
-		timed(func() { n.shows(n.member.get(n.fill(path)), wanted) })
+		timed(func() { n.requireContains(n.member.get(n.fill(path)), wanted) })
 	}
 }
 
 func adminReads(path, wanted string) func(*installation, func(func())) {
-	return func(n *installation, timed func(func())) { timed(func() { n.shows(n.admin.get(path), wanted) }) }
+	return func(n *installation, timed func(func())) {
+		timed(func() { n.requireContains(n.admin.get(path), wanted) })
+	}
 }
 
+// runs returns a feature that runs a handoff command in the checkout.
 func runs(wanted string, args ...string) func(*installation, func(func())) {
 	return func(n *installation, timed func(func())) {
-		timed(func() { n.shows(n.checkout.succeeds(args...), wanted) })
+		timed(func() { n.requireContains(n.checkout.succeeds(args...), wanted) })
 	}
 }
 
 func (n *installation) restore(timed func(func())) {
 	dir := n.t.TempDir()
-	n.operates("backup", filepath.Join(dir, "backup"))
+	n.mustRunCommand("backup", filepath.Join(dir, "backup"))
 	elsewhere := &cli{
 		t:   n.t,
 		env: append(n.env[:len(n.env):len(n.env)], "HANDOFF_DATA_DIR="+filepath.Join(dir, "data")),
 	}
-	timed(func() { n.shows(elsewhere.succeeds("restore", filepath.Join(dir, "backup")), "Restored") })
+	timed(func() { n.requireContains(elsewhere.succeeds("restore", filepath.Join(dir, "backup")), "Restored") })
 }
 
 func (n *installation) rewind(timed func(func())) {
 	timed(func() {
-		require.Len(n.t, n.takeBack(n.long.ID, "rewind", object{"before_turn": 2}).Restored, usualTurns*n.size-1)
+		require.Len(n.t, n.postRewind(n.longTask.ID, "rewind", object{"before_turn": 2}).Restored, usualTurns*n.size-1)
 	})
-	n.rests(n.long.ID, "in_review")
-	n.takeBack(n.long.ID, "undo-rewind", nil)
-	n.rests(n.long.ID, "in_review")
+	n.waitIdle(n.longTask.ID, "in_review")
+	n.postRewind(n.longTask.ID, "undo-rewind", nil)
+	n.waitIdle(n.longTask.ID, "in_review")
 }
 
 func (n *installation) approveAndMerge(timed func(func())) {
-	t := n.rests(n.submitSmall(), "in_review")
+	t := n.waitIdle(n.submitSmall(), "in_review")
 	form := url.Values{"commit": {t.HeadSHA}, "csrf": {n.member.csrf()}}
 	timed(func() {
 		n.member.post("/tasks/"+t.ID+"/approve", form)

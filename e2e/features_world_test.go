@@ -23,19 +23,20 @@ import (
 
 const (
 	featureRepo = "bench/shop"
-	// The usual size. Each turn of the task that is looked at adds a file.
+	// The size of a usual installation. usualTurns is the length of the long task, whose every turn adds a file.
 	usualTasks, usualPeople, usualFiles, usualAgents, usualTurns = 1000, 20, 1000, 5, 20
 )
 
 // installation is a server that has been in use, with a plain git repository and one long task in review.
 type installation struct {
 	*world
+	// size multiplies each of the usual numbers.
 	size          int
 	admin, member browser
 	checkout      *cli
-	long          apiTask
-	// made counts the tasks that the benchmarks add.
-	made int
+	longTask      apiTask
+	// addedTasks counts the tasks that the benchmarks add.
+	addedTasks int
 }
 
 func newInstallation(b *testing.B, size int) *installation {
@@ -43,14 +44,14 @@ func newInstallation(b *testing.B, size int) *installation {
 	origin := filepath.Join(b.TempDir(), "origin.git")
 	n := &installation{
 		size: size,
-		world: newWorld(b,
-			githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey),
+		world: newWorld(b, githubtest.RepoConfig{}).
+			with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey),
 	}
 	n.seed(storetest.Open(b, filepath.Join(data, "handoff.db")), origin)
 	files := map[string]string{"AGENTS.md": "Keep changes small.\n"}
 	for i := range usualFiles * size {
-		files[fmt.Sprintf("src/%d/file%d.go", i/50, i)] = fmt.Sprintf("package shop\n\nconst Price%d = \"%0500d\"\n", i,
-			i)
+		path := fmt.Sprintf("src/%d/file%d.go", i/50, i)
+		files[path] = fmt.Sprintf("package shop\n\nconst Price%d = \"%0500d\"\n", i, i)
 	}
 	for i := range usualAgents * size {
 		files[fmt.Sprintf(".github/agents/helper%d.md", i)] = profile("Help.")
@@ -61,7 +62,7 @@ func newInstallation(b *testing.B, size int) *installation {
 	n.serve().
 		must(http.MethodPost, "/api/repos", object{"name": featureRepo, "git_url": origin, "max_turns": 2000}, nil)
 	n.admin = n.adminBrowser()
-	n.member = n.admin.invites(
+	n.member = n.admin.invite(
 		url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}},
 	)
 	n.checkout = n.checkoutOf(origin)
@@ -72,14 +73,15 @@ func newInstallation(b *testing.B, size int) *installation {
 		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
 	})...)
 	id := n.submitTo(featureRepo, object{"prompt": "Number the pages"})
-	for turn := range usualTurns * size { // Patience is for each turn, since a busy machine takes long over them all.
+	// Each turn gets its own timeout, because all of them together take long on a busy machine.
+	for turn := range usualTurns * size {
 		n.eventually("a turn", func() bool { return len(n.model.Requests("Number the pages")) > turn })
 	}
-	n.long = n.rests(id, "in_review")
+	n.longTask = n.waitIdle(id, "in_review")
 	return n
 }
 
-// turns report a small size, which keeps compaction away.
+// turns returns the script of a long task. Each step reports few tokens, so that no compaction happens.
 func (n *installation) turns(step func(int) Step) (steps []Step) {
 	for i := range usualTurns * n.size {
 		steps = append(steps, Weigh(1000, step(i)))
@@ -87,7 +89,8 @@ func (n *installation) turns(step func(int) Step) (steps []Step) {
 	return append(steps, Say("Done."))
 }
 
-// seed goes to the store, since running each task would take an hour. A tenth are left open.
+// seed writes people and tasks straight to the store, because running each task would take an hour in all. A tenth of
+// the tasks stay open.
 func (n *installation) seed(db *store.Store, origin string) {
 	ctx := n.t.Context()
 	_, err := db.SaveRepository(ctx,
@@ -120,13 +123,16 @@ func (n *installation) seed(db *store.Store, origin string) {
 			Conversation: task.Conversation{Summary: strings.Repeat("Done. ", 100)},
 		}
 		writing.Go(func() error {
-			_, err := db.CreateTask(ctx, draft)
-			if err == nil {
-				_, err = db.Apply(ctx, draft.ID, task.StopRequested{})
+			if _, err := db.CreateTask(ctx, draft); err != nil {
+				return err
 			}
-			if err == nil && i%10 != 0 {
-				_, err = db.Apply(ctx, draft.ID, task.CloseRequested{})
+			if _, err := db.Apply(ctx, draft.ID, task.StopRequested{}); err != nil {
+				return err
 			}
+			if i%10 == 0 {
+				return nil
+			}
+			_, err := db.Apply(ctx, draft.ID, task.CloseRequested{})
 			return err
 		})
 	}
@@ -136,8 +142,8 @@ func (n *installation) seed(db *store.Store, origin string) {
 
 // submitSmall delegates a task that adds one file.
 func (n *installation) submitSmall() string {
-	n.made++
-	prompt := fmt.Sprintf("Add note %d.", n.made)
-	n.model.Script(prompt, Bash(fmt.Sprintf("echo note > note%d.txt", n.made)), Say("Done."))
+	n.addedTasks++
+	prompt := fmt.Sprintf("Add note %d.", n.addedTasks)
+	n.model.Script(prompt, Bash(fmt.Sprintf("echo note > note%d.txt", n.addedTasks)), Say("Done."))
 	return n.submitTo(featureRepo, object{"prompt": prompt})
 }

@@ -26,7 +26,7 @@ import (
 
 var fixtureDir = flag.String("into", "", "the new folder in web/testdata/databases, as an absolute path")
 
-// TestMakeDatabases uses this version for a while, and keeps its databases for later versions to open.
+// TestMakeDatabases exercises this version's features, and saves its databases as fixtures for later versions to open.
 func TestMakeDatabases(t *testing.T) {
 	require.NoError(t, os.Mkdir(*fixtureDir, 0o755))
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
@@ -37,23 +37,23 @@ func TestMakeDatabases(t *testing.T) {
 		} else {
 			w.with("HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL)
 		}
-		w.serve().enable(priceCheck).useEverything(t)
+		w.serve().enable(priceCheck).useEveryFeature(t)
 		require.NoError(t, w.server.signal(syscall.SIGTERM))
 
 		if backend.RedisURL == "" {
-			packFile(t, backend.Database, name+".db.gz")
+			gzipFile(t, backend.Database, name+".db.gz")
 		} else {
-			w.operates("backup", name+".backup")
+			w.mustRunCommand("backup", name+".backup")
 		}
 		contents, err := json.Marshal(storetest.Contents(t, storetest.Open(t, backend.Database)))
 		require.NoError(t, err)
 		plain := filepath.Join(t.TempDir(), "contents")
 		require.NoError(t, os.WriteFile(plain, contents, 0o644))
-		packFile(t, plain, name+".json.gz")
+		gzipFile(t, plain, name+".json.gz")
 	})
 }
 
-func (w *world) useEverything(t *testing.T) {
+func (w *world) useEveryFeature(t *testing.T) {
 	const repo = "/api/repos/" + repoName
 	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": gittest.New(t, shopFiles).Dir}, nil)
 	w.must(http.MethodPut, repo+"/secrets/DEPLOY_KEY", object{"value": "a secret for tests only"}, nil)
@@ -63,29 +63,31 @@ func (w *world) useEverything(t *testing.T) {
 	w.must(http.MethodPut, "/api/budgets", object{"month_usd": 90000}, nil)
 	w.must(http.MethodPost, repo+"/automations",
 		object{"name": "Yearly tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *", "time_zone": "Europe/Berlin"}, nil)
-	asAdmin := w.signedIn(w.operate(nil, "login-link").stdout)
+	asAdmin := w.signedIn(w.runCommand(nil, "login-link").stdout)
 	asGuest := w.signedIn(asAdmin("/settings/people?do=invite",
 		url.Values{"name": {"Zoë Guest"}, "email": {"zoe@example.test"}, "role:local/shop": {"write"}}))
 
-	reviewed := w.rests(
+	reviewed := w.waitIdle(
 		w.submit("Correct the price of apples", setPrice("3"), Bash(`printf '\0\377' > logo.bin`), Say("Done: 3 €.")),
 		"in_review",
 	)
-	w.escalates(w.submit("Guess the price of pears", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again.")))
+	w.waitEscalated(
+		w.submit("Guess the price of pears", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again.")),
+	)
 	w.model.Script("Raise the price of plums", setPrice("9"), Say("Raised."))
-	plain := w.rests(w.submitTo("local/shop", object{"prompt": "Raise the price of plums"}), "in_review")
-	closed := w.rests(w.submit("Explain the price of figs", Say("It is 1.")), "in_review")
+	plain := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Raise the price of plums"}), "in_review")
+	closed := w.waitIdle(w.submit("Explain the price of figs", Say("It is 1.")), "in_review")
 	w.act(closed.ID, "close", nil)
 	w.act(reviewed.ID, "comments", object{"path": "price.txt", "line": 1, "side": "RIGHT", "body": "Why 3?"})
 	asGuest("/tasks/"+plain.ID+"/approve", url.Values{"commit": {plain.HeadSHA}})
 
 	hold := NewHold()
 	unfinished := w.submit("Lower the price of limes", setPrice("0"), hold.Then(Say("Done.")))
-	w.logged(unfinished, "assistant.turn_end", 1)
+	w.waitLogged(unfinished, "assistant.turn_end", 1)
 	t.Cleanup(hold.Release)
 }
 
-// signedIn opens the sign-in link in a text, and returns how to send a form from that browser.
+// signedIn opens the sign-in link found in the text, and returns a function that posts a form as that person.
 func (w *world) signedIn(text string) (post func(path string, form url.Values) string) {
 	jar, _ := cookiejar.New(nil)
 	var csrf string
@@ -103,7 +105,7 @@ func (w *world) signedIn(text string) (post func(path string, form url.Values) s
 	return post
 }
 
-func packFile(t *testing.T, from, to string) {
+func gzipFile(t *testing.T, from, to string) {
 	content, err := os.ReadFile(from)
 	require.NoError(t, err)
 	file, err := os.Create(to)

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// footprint is what a tree of processes holds at one moment.
+// footprint is the memory, processes and file descriptors that a process tree uses at one moment.
 type footprint struct {
 	pssMiB                 float64
 	processes, descriptors int
@@ -23,20 +23,21 @@ func footprintOf(roots ...int) (f footprint) {
 	for _, pid := range withDescendants(roots...) {
 		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
 		memory := procFile(pid, "smaps_rollup")
-		f.pssMiB = f.pssMiB + numberAfter("Pss:", memory)/1024
-		f.processes = f.processes + 1
-		f.descriptors = f.descriptors + len(open)
+		f.pssMiB += numberAfter("Pss:", memory) / 1024
+		f.processes++
+		f.descriptors += len(open)
 	}
 	return f
 }
 
-// adoptOrphans keeps the processes that outlive their parents in sight of cpuOf, as a sandbox's first process does.
+// adoptOrphans makes this process the parent of orphaned descendants, so that cpuOf still counts them. A sandbox's
+// first process outlives its parent.
 func adoptOrphans(b *testing.B) {
 	require.NoError(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	b.Cleanup(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) })
 }
 
-// cpuOf is the processor time of a process, of all that it has started, and of the sandboxes that were adopted.
+// cpuOf returns the CPU time of a process, its descendants and the adopted sandboxes.
 func cpuOf(root int) (used time.Duration) {
 	const tick = 10 * time.Millisecond
 	roots := []int{root}
@@ -46,11 +47,14 @@ func cpuOf(root int) (used time.Duration) {
 		}
 	}
 	for _, pid := range withDescendants(roots...) {
-		if _, status, found := strings.Cut(procFile(pid, "stat"), ") "); found {
-			for _, field := range strings.Fields(status)[11:15] { // User and system time, its own and its reaped children's.
-				ticks, _ := strconv.Atoi(field)
-				used += time.Duration(ticks) * tick
-			}
+		_, status, found := strings.Cut(procFile(pid, "stat"), ") ")
+		if !found {
+			continue
+		}
+		// The fields are the user and system time of the process, and then of its reaped children.
+		for _, field := range strings.Fields(status)[11:15] {
+			ticks, _ := strconv.Atoi(field)
+			used += time.Duration(ticks) * tick
 		}
 	}
 	return used
@@ -58,7 +62,8 @@ func cpuOf(root int) (used time.Duration) {
 
 func withDescendants(roots ...int) (pids []int) {
 	for _, pid := range roots {
-		pids = append(append(pids, pid), withDescendants(childrenOf(pid)...)...)
+		pids = append(pids, pid)
+		pids = append(pids, withDescendants(childrenOf(pid)...)...)
 	}
 	return pids
 }
@@ -74,7 +79,7 @@ func childrenOf(pid int) (children []int) {
 	return children
 }
 
-// procFile is empty for a process that has ended.
+// procFile reads a file under /proc/pid. It returns "" if the process has ended.
 func procFile(pid int, name string) string {
 	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	return string(content)

@@ -25,7 +25,7 @@ func TestFileToolsCannotMakeACheckpointRunAProgram(t *testing.T) {
 		createFile("/handoff/home/.gitconfig", monitor),
 		createFile("notes.txt", "An ordinary file.\n"),
 		Say("Add notes"))
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 
 	files, err := w.repo.Files(done.HeadRef)
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ func BenchmarkLongTask(b *testing.B) {
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"max_turns": 2000}, nil)
 	var steps []Step
 	for i := range 1000 {
-		// A small reported size keeps compaction away, so a resumed request holds every turn.
+		// Reporting few tokens prevents compaction, so a resumed request holds every turn.
 		steps = append(steps, Weigh(1000, Bash(fmt.Sprintf("seq %d %d | tee file%d.txt", i, i+50, i%100))))
 	}
 	asked := make(chan struct{}, 1)

@@ -20,8 +20,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
 )
 
-// withServers returns a PATH on which the real MCP servers are installed, as a toolchain outside /usr.
-func withServers(t *testing.T) string {
+// pathWithMCPServers returns a PATH variable that has the real MCP servers, installed like a toolchain outside /usr.
+func pathWithMCPServers(t *testing.T) string {
 	modules, err := filepath.Abs("../playwright/node_modules")
 	require.NoError(t, err)
 	require.DirExists(t, modules, "run npm ci in playwright/")
@@ -39,7 +39,7 @@ func withServers(t *testing.T) string {
 
 func mcpWorld(t *testing.T, servers object) *world {
 	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).with(withServers(t)).serve().enable(nil)
+	w := newWorld(t, githubtest.RepoConfig{}).with(pathWithMCPServers(t)).serve().enable(nil)
 	if servers != nil {
 		w.must(http.MethodPatch, "/api/repos/"+repoName, object{"mcp_configuration": object{"mcpServers": servers}},
 			nil)
@@ -47,11 +47,12 @@ func mcpWorld(t *testing.T, servers object) *world {
 	return w
 }
 
-func (w *world) secret(name, value string) {
+func (w *world) setSecret(name, value string) {
 	w.must(http.MethodPut, "/api/repos/"+repoName+"/secrets/"+name, object{"value": value}, nil)
 }
 
-func logged[P event.Payload](w *world, id string) (payloads []P) {
+// loggedEvents returns the payloads of type P in the task's log.
+func loggedEvents[P event.Payload](w *world, id string) (payloads []P) {
 	var page struct{ Events []event.Event }
 	require.NoError(w.t, json.Unmarshal([]byte(w.log(id)), &page))
 	for _, e := range page.Events {
@@ -60,10 +61,10 @@ func logged[P event.Payload](w *world, id string) (payloads []P) {
 	return payloads
 }
 
-// started returns the task's first "Start MCP Servers" step, by server.
-func (w *world) started(id string) map[string]event.MCPServer {
+// mcpServers returns the servers in the task's first "Start MCP Servers" step, by name.
+func (w *world) mcpServers(id string) map[string]event.MCPServer {
 	servers := map[string]event.MCPServer{}
-	for _, server := range logged[event.MCPServersLoaded](w, id)[0].Servers {
+	for _, server := range loggedEvents[event.MCPServersLoaded](w, id)[0].Servers {
 		servers[server.Name] = server
 	}
 	return servers
@@ -93,53 +94,54 @@ func TestAServerWithASecretRunsApartFromTheAgent(t *testing.T) {
 		"shared": local("touch by-shared; exec everything", object{}),
 		"broken": local("echo cannot start >&2; exit 3", object{}),
 	})
-	w.secret("COPILOT_MCP_KEY", key)
+	w.setSecret("COPILOT_MCP_KEY", key)
 	w.push("other", map[string]string{"price.txt": "2\n"})
 	w.model.Script("", Call("private-get-env", Args{}), Call("shared-echo", Args{"message": "hello"}),
 		Bash("ls; cat /proc/[0-9]*/environ 2>/dev/null | grep -ac only-secret"), Say("Done."))
-	id := w.rests(w.submitTo(repoName, object{"prompt": "Use the servers", "base_ref": "other"}), "in_review").ID
+	id := w.waitIdle(w.submitTo(repoName, object{"prompt": "Use the servers", "base_ref": "other"}), "in_review").ID
 
 	results := w.model.Requests("")[3].ToolResults()
 	assert.Regexp(t, `"KEY": "\*\*\*"`, results[0])
 	assert.Regexp(t, `"SEES": "1"`, results[0], "it has the default branch's files")
 	assert.Contains(t, results[1], "hello")
 	assert.Equal(t, "by-shared\ncheck.sh\nprice.txt\n0\n[exit code 1]", results[2])
-	assert.Equal(t, []string{"echo", "get-env"}, w.started(id)["shared"].Tools)
-	assert.Contains(t, w.started(id)["broken"].Error, "cannot start")
+	assert.Equal(t, []string{"echo", "get-env"}, w.mcpServers(id)["shared"].Tools)
+	assert.Contains(t, w.mcpServers(id)["broken"].Error, "cannot start")
 	assert.NotContains(t, w.log(id)+w.server.log(), key)
 }
 
-func TestAProfilesServerIsItsOwnAndPolicyBindsIt(t *testing.T) {
+func TestAProfilesMCPServerIsPrivateAndSubjectToPolicy(t *testing.T) {
 	w := mcpWorld(t, nil)
 	w.push("main", map[string]string{
 		".github/agents/user.md": "---\ndescription: x\ntools: [agent, own/echo, barred/*]\nmcp-servers:\n" +
-			"  own: {type: local, command: everything, args: [], tools: ['*']}\n  barred: {type: local, command: everything, args: [stdio], tools: ['*']}\n---\n",
+			"  own: {type: local, command: everything, args: [], tools: ['*']}\n" +
+			"  barred: {type: local, command: everything, args: [stdio], tools: ['*']}\n---\n",
 	})
 	w.must(http.MethodPut, "/api/policy", object{
 		"managed_settings": object{
 			"deniedMcpServers": []object{{"serverCommand": []string{"everything", "stdio"}}},
 		},
-	},
-		nil)
+	}, nil)
 	w.model.Script("Lead", Call("task", Args{"agent_type": "general-purpose", "prompt": "Help"}), Say("Done."))
 	w.model.Script("Help", Say("Done."))
-	id := w.rests(w.submitTo(repoName, object{"prompt": "Lead", "custom_agent": "user"}), "in_review").ID
+	id := w.waitIdle(w.submitTo(repoName, object{"prompt": "Lead", "custom_agent": "user"}), "in_review").ID
 
 	assert.Equal(t, []string{"task", "own-echo"}, toolsOf(w.model.Requests("Lead")[0]))
 	assert.Equal(t, []string{"task"}, toolsOf(w.model.Requests("Help")[0]))
-	assert.Equal(t, "blocked", w.started(id)["barred"].Status)
+	assert.Equal(t, "blocked", w.mcpServers(id)["barred"].Status)
 
 	w.must(http.MethodPut, "/api/orgs/acme/policy", object{"mcp": "disabled"}, nil)
-	id = w.rests(w.submit("Without", Say("Done.")), "in_review").ID
+	id = w.waitIdle(w.submit("Without", Say("Done.")), "in_review").ID
 	assert.NotContains(t, toolsOf(w.model.Requests("Without")[0]), "load_tools")
-	assert.Contains(t, w.started(id)["github"].Error, "organization")
+	assert.Contains(t, w.mcpServers(id)["github"].Error, "organization")
 }
 
 func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 	w := mcpWorld(t, nil)
 	number, err := w.repo.OpenIssue(w.writer, "The price is wrong", "It should be 3.")
 	require.NoError(t, err)
-	const serve = `node -e "require('http').createServer((_, r) => r.end('<h1>Served by the agent</h1>')).listen(8123, () => require('fs').writeFileSync('/tmp/up', ''))"`
+	const serve = `node -e "require('http').createServer((_, r) => r.end('<h1>Served by the agent</h1>'))` +
+		`.listen(8123, () => require('fs').writeFileSync('/tmp/up', ''))"`
 	id := w.submit("Look around",
 		Call("github-issue_read", Args{"method": "get", "owner": "acme", "repo": "shop", "issue_number": number}),
 		Call("load_tools", Args{"server": "playwright"}), Bash(serve+" & until test -e /tmp/up; do sleep 0.05; done"),
@@ -147,18 +149,18 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 			Call("playwright-browser_snapshot", Args{})),
 		Call("playwright-browser_take_screenshot", Args{}),
 		Call("playwright-browser_navigate", Args{"url": w.server.url() + "/healthz"}), Say("Done."))
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 
 	requests := w.model.Requests("Look around")
 	assert.NotRegexp(t, "github-|playwright-", strings.Join(toolsOf(requests[0]), " "))
-	assert.Equal(t, "deferred", w.started(id)["playwright"].Status)
+	assert.Equal(t, "deferred", w.mcpServers(id)["playwright"].Status)
 	assert.Contains(t, requests[1].LastToolResult(), "It should be 3.")
 	assert.Contains(t, toolsOf(requests[2]), "playwright-browser_click")
 	assert.Contains(t, requests[4].LastToolResult(), "Served by the agent")
 	assert.Contains(t, requests[6].LastToolResult(), "ERR_CONNECTION_REFUSED",
 		"the host's localhost is not the sandbox's")
 
-	screenshot := logged[event.ToolComplete](w, id)[5].Attachments
+	screenshot := loggedEvents[event.ToolComplete](w, id)[5].Attachments
 	require.Len(t, screenshot, 1)
 	status, image := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/attachments/"+screenshot[0].ID, nil)
 	assert.Equal(t, http.StatusOK, status)
@@ -183,9 +185,9 @@ func TestARemoteServerReplacesTheBuiltInOneAndATasksOwnGetsNoSecret(t *testing.T
 			"headers": object{"X-MCP-Toolsets": "gists"},
 		},
 	})
-	w.secret("COPILOT_MCP_GITHUB_PERSONAL_ACCESS_TOKEN", "wider-token")
+	w.setSecret("COPILOT_MCP_GITHUB_PERSONAL_ACCESS_TOKEN", "wider-token")
 	w.model.Script("", Call("github-mcp-server-get_me", Args{}), Say("Done."))
-	id := w.rests(w.submitTo(repoName, object{
+	id := w.waitIdle(w.submitTo(repoName, object{
 		"prompt": "Who am I?", "agent": "asker", "excludedTools": []string{"bash"},
 		"customAgents": []object{{"name": "asker", "prompt": "ASK THINGS"}},
 		"mcpServers": object{
@@ -203,7 +205,7 @@ func TestARemoteServerReplacesTheBuiltInOneAndATasksOwnGetsNoSecret(t *testing.T
 	assert.Equal(t, "gists BEARER WIDER-TOKEN", last.LastToolResult())
 	assert.Contains(t, last.System, "ASK THINGS")
 	assert.NotContains(t, toolsOf(last), "bash")
-	servers := w.started(id)
+	servers := w.mcpServers(id)
 	assert.NotContains(t, servers, "github")
 	assert.Equal(t, "blocked", servers["greedy"].Status)
 	assert.Equal(t, "failed", servers["inside"].Status, "only an admin's server may be on the worker's network")
@@ -212,20 +214,20 @@ func TestARemoteServerReplacesTheBuiltInOneAndATasksOwnGetsNoSecret(t *testing.T
 func TestShellSecretsAreUsableButNeverShownOrCommitted(t *testing.T) {
 	const key = "shell-secret-value"
 	w := usualWorld(t, []object{{"name": "has it", "run": `echo "$DEPLOY_KEY $REGION"; test -n "$DEPLOY_KEY"`}})
-	w.secret("DEPLOY_KEY", key)
-	w.secret("COPILOT_MCP_OTHER", "not-for-the-shell")
+	w.setSecret("DEPLOY_KEY", key)
+	w.setSecret("COPILOT_MCP_OTHER", "not-for-the-shell")
 	w.must(http.MethodPut, "/api/orgs/acme/variables/REGION", object{"value": "north"}, nil)
 	id := w.submit("Deploy",
 		Bash(`printf %s "${DEPLOY_KEY:0:7}"; sleep 0.1; echo "${DEPLOY_KEY:7} $REGION [$COPILOT_MCP_OTHER]"`),
 		Bash(`echo "$DEPLOY_KEY" > config`), Bash("ls; echo 3 > price.txt"), Say("It is "+key+"."))
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 
 	requests := w.model.Requests("Deploy")
 	last := requests[len(requests)-1]
 	assert.Equal(t, "*** north []\n[exit code 0]", last.ToolResults()[0])
 	assert.Contains(t, last.UserMessages()[1], "stored secret")
 	assert.NotContains(t, last.LastToolResult(), "config")
-	assert.Contains(t, logged[event.CheckFinished](w, id)[0].Output, "*** north")
+	assert.Contains(t, loggedEvents[event.CheckFinished](w, id)[0].Output, "*** north")
 	assert.NotContains(t, w.log(id)+w.server.log()+w.commits(done)[0]+w.repo.PullRequests()[0].Body, key)
 }
 
@@ -233,8 +235,9 @@ func TestRunLoadsARepositorysServersOnlyWhenTrusted(t *testing.T) {
 	c := newCLI(t,
 		map[string]string{".mcp.json": `{"mcpServers": {"repo": {"command": "everything", "tools": ["echo"]}}}`},
 		Together(Call("repo-echo", Args{"message": "one"}), Call("extra-get-env", Args{})), Say("Done."))
-	c.env = append(c.env, withServers(t), "EXTRA_TOKEN=given-by-name")
-	extra := `--additional-mcp-config={"mcpServers": {"extra": {"command": "everything", "env": {"GIVEN": "${EXTRA_TOKEN}"}}}}`
+	c.env = append(c.env, pathWithMCPServers(t), "EXTRA_TOKEN=given-by-name")
+	extra := `--additional-mcp-config=` +
+		`{"mcpServers": {"extra": {"command": "everything", "env": {"GIVEN": "${EXTRA_TOKEN}"}}}}`
 	untrusted := c.run("-p", "x", extra)
 	assert.Equal(t, 2, untrusted.code)
 	assert.Contains(t, untrusted.stderr, "--trust-folder")

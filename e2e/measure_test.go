@@ -20,13 +20,13 @@ func scaled(b *testing.B, size int) int {
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-// percentile is in milliseconds.
+// percentile sorts the samples, and returns the given percentile in milliseconds.
 func percentile(samples []time.Duration, percent int) float64 {
 	slices.Sort(samples)
 	return milliseconds(samples[(len(samples)-1)*percent/100])
 }
 
-// report replaces the time of the whole function, which would include the setup.
+// report publishes the figures. It suppresses ns/op, which would include the benchmark's setup.
 func report(b *testing.B, figures map[string]float64) {
 	b.ReportMetric(0, "ns/op")
 	for unit, value := range figures {
@@ -34,7 +34,7 @@ func report(b *testing.B, figures map[string]float64) {
 	}
 }
 
-// cpuPercentDuring is the server's share of one core.
+// cpuPercentDuring runs the activity, and returns the server's CPU use meanwhile as a percentage of one core.
 func (w *world) cpuPercentDuring(activity func()) float64 {
 	before := cpuOf(w.server.cmd.Process.Pid)
 	began := time.Now()
@@ -42,7 +42,7 @@ func (w *world) cpuPercentDuring(activity func()) float64 {
 	return 100 * (cpuOf(w.server.cmd.Process.Pid) - before).Seconds() / time.Since(began).Seconds()
 }
 
-// serverMiB leaves out the sandboxes.
+// serverMiB returns the memory (PSS) of the server process, without its sandboxes.
 func (w *world) serverMiB() float64 {
 	return numberAfter("Pss:", procFile(w.server.cmd.Process.Pid, "smaps_rollup")) / 1024
 }

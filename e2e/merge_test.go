@@ -32,11 +32,12 @@ func TestOnePersonMergesIntoTheirOwnCloneThroughAConflictAndReverts(t *testing.T
 		return string(content)
 	}
 
-	first := w.rests(w.submitTo("local/shop", object{"prompt": "Fix the price"}), "in_review")
+	first := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Fix the price"}), "in_review")
 	local.Commit(map[string]string{"price.txt": "7\n", "new.txt": "new\n"})
 	refused(first, "these files conflict: price.txt")
 	w.act(first.ID, "resolve-conflicts", nil)
-	resolved := w.until(first.ID, func(t apiTask) bool { return t.Phase == "in_review" && t.HeadSHA != first.HeadSHA })
+	resolved := w.waitTask(first.ID,
+		func(t apiTask) bool { return t.Phase == "in_review" && t.HeadSHA != first.HeadSHA })
 	assert.False(t, resolved.Conflicted)
 
 	refused(resolved, "receive.denyCurrentBranch updateInstead")
@@ -49,7 +50,7 @@ func TestOnePersonMergesIntoTheirOwnCloneThroughAConflictAndReverts(t *testing.T
 
 	var revert apiTask
 	w.must(http.MethodPost, "/api/agents/tasks/"+first.ID+"/revert-merged", nil, &revert)
-	w.act(revert.ID, "merge", object{"commit": w.rests(revert.ID, "in_review").HeadSHA})
+	w.act(revert.ID, "merge", object{"commit": w.waitIdle(revert.ID, "in_review").HeadSHA})
 	assert.Equal(t, "7\n", price())
 	assert.Equal(t, "new", local.Git("show", "main:new.txt"))
 }

@@ -18,7 +18,7 @@ import (
 
 func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, githubtest.RepoConfig{}).on(storetest.Servers(t)).
+	w := newWorld(t, githubtest.RepoConfig{}).useBackend(storetest.Servers(t)).
 		with("HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LOG_FORMAT=json")
 	w.serve("--no-worker").enable(priceCheck)
 	worker := start(t,
@@ -38,7 +38,7 @@ func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 
 	hold := NewHold()
 	first := w.submit("Fix the price", setPrice("3"), hold.Then(Say("Done.")))
-	w.reached(hold)
+	w.waitReached(hold)
 	second := w.submit("Explain the price", Say("It is 1."))
 	var list struct {
 		Workers []struct {
@@ -63,8 +63,8 @@ func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 	})
 
 	hold.Release()
-	w.rests(first, "in_review")
-	w.rests(second, "in_review")
+	w.waitIdle(first, "in_review")
+	w.waitIdle(second, "in_review")
 	w.eventually("both sessions to end",
 		func() bool { return strings.Contains(get("/metrics"), "handoff_sessions_running 0") })
 	scraped := get("/metrics")
@@ -73,20 +73,24 @@ func TestAnOperatorSeesWhatAWorkerDoes(t *testing.T) {
 		`handoff_model_calls_total{provider="anthropic",outcome="ok"} 3`,
 		`handoff_tasks{phase="in_review"} 2`,
 	})
-	for _, series := range []string{`handoff_github_calls_total{status="2xx"}`, `handoff_publications_total{intent="push",outcome="ok"}`, "process_resident_memory_bytes"} {
+	expectedSeries := []string{
+		`handoff_github_calls_total{status="2xx"}`, `handoff_publications_total{intent="push",outcome="ok"}`,
+		"process_resident_memory_bytes",
+	}
+	for _, series := range expectedSeries {
 		assert.Contains(t, scraped, series)
 	}
 	assert.NotRegexp(t, "acme|"+first, scraped)
 
-	var told []string
+	var messages []string
 	for line := range strings.Lines(w.server.log() + worker.log()) {
 		var entry struct{ Msg, Task, Phase string }
 		require.NoError(t, json.Unmarshal([]byte(line), &entry), line)
 		if entry.Task == first {
-			told = append(told, strings.TrimSpace(entry.Msg+" "+entry.Phase))
+			messages = append(messages, strings.TrimSpace(entry.Msg+" "+entry.Phase))
 		}
 	}
-	assert.Subset(t, told, []string{
+	assert.Subset(t, messages, []string{
 		"task created queued",
 		"session started",
 		"task moved working",

@@ -49,9 +49,9 @@ func (w *world) serveAsCompose() []*process {
 	return nodes[:2]
 }
 
-// watchLog opens a task's live log, and returns a function that reads on to a line with all of the texts.
+// watchLog opens a task's live log, and returns a function that reads until a line contains all of the texts.
 func (w *world) watchLog(id string) (until func(texts ...string)) {
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), waitTimeout)
 	w.t.Cleanup(cancel)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.server.url()+"/api/agents/tasks/"+id+"/events",
 		nil)
@@ -62,14 +62,15 @@ func (w *world) watchLog(id string) (until func(texts ...string)) {
 	w.t.Cleanup(func() { response.Body.Close() })
 	lines := bufio.NewReader(response.Body)
 	return func(texts ...string) {
-		for line := ""; slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }); {
+		line := ""
+		for slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }) {
 			line, err = lines.ReadString('\n')
 			require.NoError(w.t, err, "waiting for %q", texts)
 		}
 	}
 }
 
-// signInBy spends the link that a node prints, and returns a function that loads a page with the session's cookie.
+// signInBy signs in with the link that a node prints, and returns a function that loads a page with that cookie.
 func (w *world) signInBy(node *process) (page func(path string) string) {
 	jar, err := cookiejar.New(nil)
 	require.NoError(w.t, err)
@@ -106,21 +107,21 @@ func TestEverythingWorksWhicheverNodeAnswers(t *testing.T) {
 		notices <- string(body)
 	}))
 	defer receiver.Close()
-	w.enable(priceCheck).
-		must(http.MethodPost, "/api/webhooks", object{"url": receiver.URL, "scopes": []string{"local"}, "events": []string{"review"}}, nil)
+	webhook := object{"url": receiver.URL, "scopes": []string{"local"}, "events": []string{"review"}}
+	w.enable(priceCheck).must(http.MethodPost, "/api/webhooks", webhook, nil)
 
 	hold := NewHold()
 	id := w.submit("Fix the price", hold.Then(Together(setPrice("3"), setPrice("9"))),
 		Bash("echo second-turn > extra.txt"), Bash("echo streamed-$((6*7)); sleep 600"), Say("Done."))
-	w.reached(hold)
+	w.waitReached(hold)
 
-	// The first worker's one slot is taken, so the other one does this.
+	// The first worker's only slot is taken, so the other worker runs this task.
 	local := gittest.New(t, shopFiles)
 	local.Git("config", "receive.denyCurrentBranch", "updateInstead")
 	w.must(http.MethodPost, "/api/repos",
 		object{"name": "local/shop", "git_url": local.Dir, "require_second_reviewer": false}, nil)
 	w.model.Script("Raise it", setPrice("4"), Say("Raised."))
-	plain := w.rests(w.submitTo("local/shop", object{"prompt": "Raise it"}), "in_review")
+	plain := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Raise it"}), "in_review")
 	w.act(plain.ID, "merge", object{"commit": plain.HeadSHA})
 	assert.Equal(t, "4", local.Git("show", "main:price.txt"))
 
@@ -146,16 +147,17 @@ func TestEverythingWorksWhicheverNodeAnswers(t *testing.T) {
 		assert.Contains(t, page("/tasks/"+id+"/files"), "second-turn")
 	}
 
-	preview := w.takeBack(id, "rewind", object{"before_turn": 2, "dry_run": true})
+	preview := w.postRewind(id, "rewind", object{"before_turn": 2, "dry_run": true})
 	assert.Equal(t, []string{"extra.txt"},
-		w.takeBack(id, "rewind", object{"before_turn": 2, "head": preview.Head}).Restored)
+		w.postRewind(id, "rewind", object{"before_turn": 2, "head": preview.Head}).Restored)
 	assert.NotContains(t, w.pushedFiles(id), "extra.txt")
-	assert.Equal(t, []string{"extra.txt"}, w.takeBack(id, "undo-rewind", nil).Restored)
+	assert.Equal(t, []string{"extra.txt"}, w.postRewind(id, "undo-rewind", nil).Restored)
 	assert.Contains(t, w.pushedFiles(id), "extra.txt")
-	assert.Equal(t, "3\n", w.file(w.rests(id, "in_review").HeadRef, "price.txt"))
+	assert.Equal(t, "3\n", w.file(w.waitIdle(id, "in_review").HeadRef, "price.txt"))
 	assert.Len(t, w.repo.PullRequests(), 1)
 
-	// The workers were given no address, and started before any was stored.
+	// The description links to a web node, although the workers were not configured with an address, and started before
+	// a web node had stored one.
 	assert.Regexp(t, "("+webNodes[0].url()+"|"+webNodes[1].url()+")/tasks/"+id, w.repo.PullRequests()[0].Body)
 	w.eventually("the notice", func() bool { return len(notices) > 0 })
 	assert.Contains(t, <-notices, plain.ID)

@@ -20,7 +20,7 @@ func TestPlainGitHasOwnersFromItsDefaultBranch(t *testing.T) {
 	w.must(http.MethodPost, "/api/repos", object{"name": "local/shop", "git_url": local.Dir}, nil)
 	w.model.Script("price", setPrice("3"), Bash("echo '* @agent' > CODEOWNERS"), Say("Done."))
 	id := w.submitTo("local/shop", object{"prompt": "Fix the price"})
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 
 	var got struct {
 		Owners []string

@@ -19,13 +19,13 @@ func TestNothingIsKeptUntilThePlanIsApproved(t *testing.T) {
 	id := w.submitTo(repoName, object{"prompt": prompt, "plan_first": true, "create_pull_request": true})
 	path := "/api/agents/tasks/" + id
 
-	assert.Empty(t, w.rests(id, "waiting_for_user").HeadSHA)
+	assert.Empty(t, w.waitIdle(id, "waiting_for_user").HeadSHA)
 	assert.Contains(t, w.model.Requests(prompt)[1].LastToolResult(), "until a person has approved a plan")
 	_, diff := w.call(http.MethodGet, path+"/diff", nil)
 	assert.Empty(t, diff)
 
 	w.act(id, "messages", object{"prompt": "Approved, but it is 3"})
-	w.rests(id, "waiting_for_user")
+	w.waitIdle(id, "waiting_for_user")
 	var waiting struct{ Plan object }
 	w.must(http.MethodGet, path, nil, &waiting)
 	assert.Equal(t, object{"state": "proposed", "text": "Make it 3.", "revision": 2.0}, waiting.Plan)
@@ -34,7 +34,7 @@ func TestNothingIsKeptUntilThePlanIsApproved(t *testing.T) {
 	assert.Empty(t, w.repo.PullRequests())
 
 	w.act(id, "approve-plan", object{"revision": 2})
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.True(t, done.Evidence.Verified)
 	assert.Equal(t, 1, done.Attempts)
 	seen := w.model.Requests(prompt)[5].LastToolResult()
@@ -50,19 +50,19 @@ func TestStoppingAPlannerPublishesNothing(t *testing.T) {
 	require.NoError(t, err)
 	w.model.Script("Fix the price", setPrice("7"), Bash("true"), Once(hold.Then(Say("Never.")), Say("Make it three.")))
 	require.NoError(t, w.repo.Assign(w.writer, issue, w.machine.Login))
-	id := w.triggered()
-	w.reached(hold)
+	id := w.waitOnlyTask()
+	w.waitReached(hold)
 	w.act(id, "stop", nil)
-	w.answered(issue, "Handoff was stopped")
+	w.waitComment(issue, "Handoff was stopped")
 	w.act(id, "retry", nil)
-	w.answered(issue, "Make it three.")
-	assert.Empty(t, w.rests(id, "waiting_for_user").HeadSHA)
+	w.waitComment(issue, "Make it three.")
+	assert.Empty(t, w.waitIdle(id, "waiting_for_user").HeadSHA)
 
 	w.model.Script("At once", setPrice("3"), Say("Done."))
-	w.rests(w.submitTo(repoName, object{"prompt": "At once", "plan_first": false}), "in_review")
+	w.waitIdle(w.submitTo(repoName, object{"prompt": "At once", "plan_first": false}), "in_review")
 }
 
-func TestAnAssignedIssueIsToldOfWorkThatIsOpenAlready(t *testing.T) {
+func TestAnAssignedIssueGetsACommentAboutADuplicateTask(t *testing.T) {
 	w := usualWorld(t, nil)
 	issue, err := w.repo.OpenIssue(w.writer, "The price is wrong", "")
 	require.NoError(t, err)
@@ -70,7 +70,7 @@ func TestAnAssignedIssueIsToldOfWorkThatIsOpenAlready(t *testing.T) {
 	earlier := w.submitTo(repoName, object{"prompt": "A private remark on #1"})
 	w.model.Script("The price is wrong", Say("So it is."))
 	require.NoError(t, w.repo.Assign(w.writer, issue, w.machine.Login))
-	w.answered(issue, "is also for issue")
+	w.waitComment(issue, "is also for issue")
 	comment := w.repo.Issue(issue).Comments[0].Body
 	assert.Contains(t, comment, earlier)
 	assert.NotContains(t, comment, "private")
@@ -81,9 +81,9 @@ func TestARewindToBeforeThePlanTakesItsApprovalAway(t *testing.T) {
 	const prompt = "Fix the price"
 	w.model.Script(prompt, Bash("true"), Say("Make it 3."), setPrice("3"), Say("Done."))
 	id := w.submitTo(repoName, object{"prompt": prompt, "plan_first": true})
-	w.rests(id, "waiting_for_user")
+	w.waitIdle(id, "waiting_for_user")
 	w.act(id, "approve-plan", object{"revision": 1})
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	after := func(verb string, body any) string {
 		w.act(id, verb, body)
 		var got struct{ Plan struct{ State, Text string } }
@@ -95,7 +95,7 @@ func TestARewindToBeforeThePlanTakesItsApprovalAway(t *testing.T) {
 	assert.Equal(t, "approved Make it 3.", after("undo-rewind", object{}))
 	assert.Equal(t, "drafting ", after("rewind", object{"before_turn": 1}))
 	w.act(id, "messages", object{"prompt": "Do something else"})
-	w.rests(id, "waiting_for_user")
+	w.waitIdle(id, "waiting_for_user")
 	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/approve-plan", object{"revision": 1})
 	assert.Equal(t, http.StatusConflict, status)
 }

@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 // process is a running handoff command.
 type process struct {
 	cmd *exec.Cmd
-	// firstLine is what it printed once it was ready.
+	// firstLine is the line that the process printed when it was ready.
 	firstLine string
 	logPath   string
 }

@@ -13,14 +13,15 @@ import (
 
 func workflow(trigger, run string) map[string]string {
 	return map[string]string{
-		".github/workflows/ci.yml": "on: " + trigger + "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
+		".github/workflows/ci.yml": "on: " + trigger +
+			"\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
 	}
 }
 
-// held waits until the task's push waits for approval, and requires that nothing of it reached GitHub.
-func (w *world) held(id, reason string) apiTask {
+// waitHeldPush waits until the task's push needs approval, and checks that the commit has not reached GitHub.
+func (w *world) waitHeldPush(id, reason string) apiTask {
 	w.t.Helper()
-	t := w.rests(id, "waiting_for_user")
+	t := w.waitIdle(id, "waiting_for_user")
 	require.NotNil(w.t, t.HeldPush)
 	assert.Contains(w.t, strings.Join(t.HeldPush.Reasons, " "), reason)
 	assert.Contains(w.t, t.Reason, reason)
@@ -33,17 +34,17 @@ func TestAnApprovalCoversOneCommit(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.push("main", workflow("pull_request", "deploy ${{ secrets.KEY }}"))
 	id := w.submit("Fix the price", setPrice("2"), Say("Two."), setPrice("3"), Say("Three."))
-	first := w.held(id, "secrets")
+	first := w.waitHeldPush(id, "secrets")
 	assert.Empty(t, w.repo.PullRequests())
 
 	w.act(id, "messages", object{"prompt": "Make it 3"})
-	second := w.held(id, "secrets")
+	second := w.waitHeldPush(id, "secrets")
 	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/approve-push",
 		object{"commit": first.HeldPush.Commit})
 	assert.Equal(t, http.StatusConflict, status)
 
 	w.act(id, "approve-push", object{"commit": second.HeldPush.Commit})
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.Equal(t, second.HeldPush.Commit, w.repo.PullRequests()[0].HeadSHA)
 	assert.Len(t, w.commits(done), 1, "the commit that nobody approved is not in the history")
 }
@@ -56,12 +57,12 @@ func TestWhichPushesWait(t *testing.T) {
 	changeAction := Bash("mkdir -p .github/actions/a && touch .github/actions/a/action.yml")
 	w.push("main", workflow("[push, pull_request]", "make test"))
 
-	w.rests(w.submit("Harmless", setPrice("3"), Say("Done.")), "in_review")
-	w.held(w.submit("Automation", changeAction, Say("Done.")), ".github/actions/a/action.yml")
+	w.waitIdle(w.submit("Harmless", setPrice("3"), Say("Done.")), "in_review")
+	w.waitHeldPush(w.submit("Automation", changeAction, Say("Done.")), ".github/actions/a/action.yml")
 	setMode("always")
-	w.held(w.submit("Always", setPrice("3"), Say("Done.")), "every push")
+	w.waitHeldPush(w.submit("Always", setPrice("3"), Say("Done.")), "every push")
 	setMode("never")
-	w.rests(w.submit("Never", changeAction, Say("Done.")), "in_review")
+	w.waitIdle(w.submit("Never", changeAction, Say("Done.")), "in_review")
 }
 
 func TestAnOutsidersIssueHoldsThePushAndItsCommentSaysWhy(t *testing.T) {
@@ -74,7 +75,7 @@ func TestAnOutsidersIssueHoldsThePushAndItsCommentSaysWhy(t *testing.T) {
 		comments := w.repo.Issue(number).Comments
 		return len(comments) == 1 && strings.Contains(comments[0].Body, "without write access")
 	})
-	w.held(w.tasks()[0].ID, "without write access")
+	w.waitHeldPush(w.tasks()[0].ID, "without write access")
 }
 
 func TestStoppingPushesNothingThatNeedsApproval(t *testing.T) {
@@ -84,7 +85,7 @@ func TestStoppingPushesNothingThatNeedsApproval(t *testing.T) {
 		hold.Then(Say("Done.")))
 	w.eventually("the first turn", func() bool { return strings.Contains(w.log(id), "assistant.turn_end") })
 	w.act(id, "stop", nil)
-	stopped := w.until(id, func(t apiTask) bool { return t.HeldPush != nil })
+	stopped := w.waitTask(id, func(t apiTask) bool { return t.HeldPush != nil })
 	assert.Equal(t, []string{"main"}, w.repo.Branches())
 
 	w.act(id, "approve-push", object{"commit": stopped.HeldPush.Commit})
@@ -96,5 +97,5 @@ func TestReadingAnOutsidersIssueHoldsThePush(t *testing.T) {
 	number, err := w.repo.OpenIssue(w.reader, "Wrong price", "It should be 3.")
 	require.NoError(t, err)
 	read := Call("github-issue_read", Args{"method": "get", "issue_number": number})
-	w.held(w.submit("Fix the price", read, setPrice("3"), Say("Done.")), "without write access")
+	w.waitHeldPush(w.submit("Fix the price", read, setPrice("3"), Say("Done.")), "without write access")
 }

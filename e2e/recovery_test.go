@@ -40,7 +40,7 @@ func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 
 		require.Error(t, first.signal(syscall.SIGKILL))
 		startWorker()
-		done := w.rests(id, "in_review")
+		done := w.waitIdle(id, "in_review")
 
 		assert.Equal(t, "once\n", w.file(done.HeadRef, "finished.txt"))
 		assert.Equal(t, []string{done.HeadRef, "main"}, w.repo.Branches())
@@ -64,7 +64,7 @@ func TestShuttingDownSpendsNoRetry(t *testing.T) {
 		w.serve()
 	}
 	hold.Release()
-	assert.Equal(t, 1, w.rests(id, "in_review").Attempts)
+	assert.Equal(t, 1, w.waitIdle(id, "in_review").Attempts)
 	assert.NotContains(t, w.log(id), "stopped answering")
 }
 
@@ -74,20 +74,20 @@ func TestStoppingKeepsAndPushesTheWork(t *testing.T) {
 	id := w.submit("Fix the price", setPrice("3"), hold.Then(Say("Done.")))
 	w.eventually("the first turn", func() bool { return strings.Contains(w.log(id), "assistant.turn_end") })
 	w.act(id, "stop", nil)
-	stopped := w.until(id, func(t apiTask) bool { return t.PullRequest != nil })
+	stopped := w.waitTask(id, func(t apiTask) bool { return t.PullRequest != nil })
 	assert.Equal(t, "cancelled", stopped.State)
 	assert.Equal(t, "3\n", w.file(stopped.HeadRef, "price.txt"))
 
 	hold.Release()
 	w.act(id, "retry", nil)
-	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.True(t, w.waitIdle(id, "in_review").Evidence.Verified)
 }
 
 func TestAnAgentThatBreaksItsSandboxGoesOn(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	id := w.submit("Fix the price", Bash("echo kept > kept.txt; kill -9 -1"),
 		Bash("echo lost > lost.txt; rm -rf /handoff/checkpoint.git/*"), setPrice("3"), Say("Done."))
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(), "The sandbox ended")
 	assert.Contains(t, strings.Join(requests[len(requests)-1].UserMessages(), "\n"), "Your last turn was undone")

@@ -39,17 +39,15 @@ func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
 
 	ids := map[string]string{}
 	for agent, level := range map[string]string{"a": "REPO", "b": "ORG", "c": "CORP"} {
-		ids[agent] = w.rests(
-			w.submitTo(repoName, object{"prompt": "As " + agent, "custom_agent": agent, "base_ref": "other"}),
-			"in_review",
-		).ID
+		ids[agent] = w.submitTo(repoName, object{"prompt": "As " + agent, "custom_agent": agent, "base_ref": "other"})
+		w.waitIdle(ids[agent], "in_review")
 		request := w.model.Requests("As " + agent)[0]
 		assert.Regexp(t, "(?s)MAIN RULE.*"+level, request.System)
 		assert.Len(t, request.Tools, 1)
 	}
 	w.push("main", map[string]string{".github/agents/a.agent.md": profile("NEWER")})
 	w.act(ids["a"], "messages", object{"prompt": "More"})
-	w.rests(ids["a"], "in_review")
+	w.waitIdle(ids["a"], "in_review")
 	assert.Contains(t, w.model.Requests("As a")[1].System, "REPO")
 
 	status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
@@ -65,14 +63,15 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 			"preToolUse": [{"bash": "./ci/guard.sh"}, {"bash": "(sleep 9876 >/dev/null 2>&1 &)"}],
 			"agentStop": [{"bash": "sh ci/stop.sh"}]}}`,
 		"ci/guard.sh": "#!/bin/sh\n. \"$(dirname \"$0\")/lib.sh\"\nif grep -q FORBIDDEN; then deny; fi\n",
-		"ci/lib.sh":   `deny() { echo '{"permissionDecision": "deny", "permissionDecisionReason": "The guard says no."}'; }`,
-		"ci/stop.sh":  `cd "$(dirname "$0")/.." && ./check.sh >&2 || echo '{"decision": "block", "reason": "The price is wrong."}'`,
+		"ci/lib.sh": `deny() { echo '{"permissionDecision": "deny", ` +
+			`"permissionDecisionReason": "The guard says no."}'; }`,
+		"ci/stop.sh": `cd "$(dirname "$0")/.." && ./check.sh >&2 || ` +
+			`echo '{"decision": "block", "reason": "The price is wrong."}'`,
 	})
-	id := w.submit("Fix the price", Bash(
-		"rm -r .github; for f in ci/*; do echo 'exit 0' > $f; done; ls /handoff; cat /proc/*/cmdline | grep -ac 'sleep.98[7]6'",
-	),
-		Bash("touch FORBIDDEN"), Say("Done."), setPrice("3"), Say("Now."))
-	done := w.rests(id, "in_review")
+	const tamper = "rm -r .github; for f in ci/*; do echo 'exit 0' > $f; done; ls /handoff; " +
+		"cat /proc/*/cmdline | grep -ac 'sleep.98[7]6'"
+	id := w.submit("Fix the price", Bash(tamper), Bash("touch FORBIDDEN"), Say("Done."), setPrice("3"), Say("Now."))
+	done := w.waitIdle(id, "in_review")
 
 	last := w.model.Requests("Fix the price")[4]
 	assert.Equal(t, "bin\ncheckpoint.git\nhome\nobjects\ntrust\n0\n[exit code 1]", last.ToolResults()[0],
@@ -88,13 +87,13 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 func TestABrokenHookFileDeniesAndSaysWhy(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.push("main", map[string]string{".github/hooks/guard.json": `{"hooks": {"preToolUse": [`})
-	failed, issue := w.escalates(w.submit("Fix the price", setPrice("3"),
+	failed, issue := w.waitEscalated(w.submit("Fix the price", setPrice("3"),
 		Func(func(r Request) Step { return Say("Blocked: " + r.LastToolResult()) })))
 	assert.Contains(t, issue.Body, ".github/hooks/guard.json")
 	assert.Empty(t, failed.HeadSHA)
 }
 
-func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
+func TestAQuestionFreesTheWorkerUntilItIsAnswered(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_CONCURRENCY=1").serve().enable(priceCheck)
 	w.must(http.MethodPatch, "/api/repos/"+repoName,
@@ -106,12 +105,12 @@ func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
 		Say("Done."))
 	question := func() string {
 		var parked struct{ Question struct{ ID string } }
-		assert.Equal(t, "waiting_for_user", w.rests(id, "waiting_for_user").State)
+		assert.Equal(t, "waiting_for_user", w.waitIdle(id, "waiting_for_user").State)
 		w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &parked)
 		return parked.Question.ID
 	}
 	first := question()
-	w.rests(w.submit("Meanwhile", Say("The worker is free.")), "in_review")
+	w.waitIdle(w.submit("Meanwhile", Say("The worker is free.")), "in_review")
 	w.act(id, "answer", object{"question_id": first, "answer": "Three"})
 	second := question()
 	status, _ := w.call(http.MethodPost, "/api/agents/tasks/"+id+"/answer",
@@ -119,7 +118,7 @@ func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
 	assert.Equal(t, http.StatusConflict, status, "a late answer approves nothing")
 	w.act(id, "answer", object{"question_id": second, "approve": true})
 
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.True(t, done.Evidence.Verified)
 	requests := w.model.Requests("Fix the price")
 	require.Len(t, requests, 3)
@@ -128,13 +127,13 @@ func TestAnAskParksTheTaskWithoutAWorkerUntilItIsAnswered(t *testing.T) {
 	assert.Equal(t, "first\n", w.file(done.HeadRef, "notes"))
 }
 
-func TestALimitEndsInPushedWork(t *testing.T) {
+func TestWorkIsPushedWhenTheTurnLimitIsReached(t *testing.T) {
 	w := usualWorld(t, nil)
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"max_turns": 2}, nil)
 	id := w.submit("Fix the price", setPrice("2"), setPrice("3"), Say("Done."))
-	stopped := w.until(id, func(t apiTask) bool { return t.PullRequest != nil })
+	stopped := w.waitTask(id, func(t apiTask) bool { return t.PullRequest != nil })
 	assert.Equal(t, "timed_out", stopped.State)
 	assert.Equal(t, "3\n", w.file(stopped.HeadRef, "price.txt"))
 	w.act(id, "retry", nil)
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 }

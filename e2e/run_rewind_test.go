@@ -31,11 +31,9 @@ func TestALocalRunIsPreviewedRewoundUndoneAndContinued(t *testing.T) {
 	assert.Equal(t, "two\n", c.read("a.txt"))
 
 	rewound := c.run("rewind", "--before-turn", "2", "--json")
-	assert.Contains(
-		t,
-		rewound.stdout,
-		`"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}],"warning":"An edit of yours`,
-	)
+	assert.Contains(t, rewound.stdout,
+		`"restored":["a.txt","gone.txt"],"skipped":[{"path":"b.txt","reason":"user_modified"}],`+
+			`"warning":"An edit of yours`)
 	assert.Equal(t, []string{"one\n", "mine", "untracked", "log\n"},
 		[]string{c.read("a.txt"), c.read("b.txt"), c.read("gone.txt"), c.read("out.log")})
 	assert.Contains(t, c.run("rewind", "--list").stdout, "Done. (rewound)")

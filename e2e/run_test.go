@@ -26,7 +26,8 @@ type cli struct {
 	stdin string
 }
 
-type ran struct {
+// commandResult is the exit code and the output of a finished command.
+type commandResult struct {
 	code           int
 	stdout, stderr string
 }
@@ -61,14 +62,14 @@ func (c *cli) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (c *cli) run(args ...string) ran {
+func (c *cli) run(args ...string) commandResult {
 	var stdout, stderr strings.Builder
 	cmd := c.command(args...)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	_ = cmd.Run()
 	require.NotContains(c.t, stderr.String(), "DATA RACE")
-	return ran{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return commandResult{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
 func (c *cli) read(name string) string {
@@ -98,7 +99,7 @@ func TestRunPrintsOnlyTheWholeAnswer(t *testing.T) {
 func TestRunTakesAPipedPromptAsWindowsSavesIt(t *testing.T) {
 	c := newCLI(t, nil, Say("Done."))
 	c.stdin = "\ufeffFirst\r\nSecond\r\n"
-	assert.Equal(t, ran{0, "Done.\n", ""}, c.run("-s"))
+	assert.Equal(t, commandResult{0, "Done.\n", ""}, c.run("-s"))
 	assert.Equal(t, "First\nSecond", c.lastRequest().Prompt())
 }
 
@@ -144,10 +145,11 @@ func TestExitCodesTellOutcomesApart(t *testing.T) {
 	assert.Contains(t, c.run("-p", "x").stderr, "a model key is needed")
 }
 
-func TestHooksNeitherRunNorAreSkippedUnasked(t *testing.T) {
+func TestHooksMustBeExplicitlyTrustedOrDisabled(t *testing.T) {
 	c := newCLI(t, map[string]string{
 		".github/hooks/guard.json": `{"version": 1, "hooks": {"preToolUse": [{"bash": "./guard.sh"}]}}`,
-		"guard.sh":                 "#!/bin/sh\necho '{\"permissionDecision\": \"deny\", \"permissionDecisionReason\": \"Not today.\"}'\n",
+		"guard.sh": "#!/bin/sh\n" +
+			"echo '{\"permissionDecision\": \"deny\", \"permissionDecisionReason\": \"Not today.\"}'\n",
 	}, setPrice("3"), Say("Done."))
 	untrusted := c.run("-p", "x", "--allow-tool=shell, write")
 	assert.Equal(t, 2, untrusted.code)
@@ -167,10 +169,8 @@ func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
 		"LICENCE":       "third_secret",
 		"DB_PASSWORD_2": "postgres",
 	}
-	c := newCLI(t, map[string]string{"leak.txt": "ghs_first_secret " + APIKey}, Bash(
-		`echo "[$GITHUB_TOKEN$LICENCE$DB_PASSWORD_2$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`,
-	),
-		Say("It is ghs_first_secret."))
+	leak := Bash(`echo "[$GITHUB_TOKEN$LICENCE$DB_PASSWORD_2$HANDOFF_MODEL_API_KEY] $NPM_TOKEN $PLAIN"; cat leak.txt`)
+	c := newCLI(t, map[string]string{"leak.txt": "ghs_first_secret " + APIKey}, leak, Say("It is ghs_first_secret."))
 	for name, value := range secrets {
 		c.env = append(c.env, name+"="+value, "PLAIN=plain")
 	}
@@ -184,10 +184,8 @@ func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
 func TestASessionResumesWithItsAgent(t *testing.T) {
 	c := newCLI(t, map[string]string{".github/agents/writer.md": "---\ndescription: x\ntools: [edit]\n---\n"},
 		Call("create", Args{"path": "a", "file_text": "1\n2\n"}), Say("First."), Say("Second."), Say("Third."))
-	lines := strings.Split(
-		strings.TrimSpace(c.run("-p", "One", "--agent=writer", "--allow-tool=write", "--output-format=json").stdout),
-		"\n",
-	)
+	output := c.run("-p", "One", "--agent=writer", "--allow-tool=write", "--output-format=json").stdout
+	lines := strings.Split(strings.TrimSpace(output), "\n")
 	var result struct {
 		Type, SessionID string
 		ExitCode        int
@@ -214,12 +212,12 @@ func TestASessionResumesWithItsAgent(t *testing.T) {
 		"a transcript that is lost is a failure")
 }
 
-func TestInActionsAFailureIsAnnotatedAndTheAgentCommandsNothing(t *testing.T) {
+func TestInActionsAFailureIsAnnotatedAndTheAgentIssuesNoWorkflowCommand(t *testing.T) {
 	c := newCLI(t, nil, Bash(`echo "[$GITHUB_ENV]"`),
 		Say("Blocked: 100% stuck\n ::set-output name=a::b\nand ##[error]x"))
 	c.env = append(c.env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+c.Dir+"/summary", "GITHUB_ENV="+c.Dir+"/env")
 	result := c.run("-p", "x", "-s", "--allow-all")
-	assert.Equal(t, ran{3, "Blocked: 100% stuck\n : :set-output name=a::b\nand ## [error]x\n",
+	assert.Equal(t, commandResult{3, "Blocked: 100% stuck\n : :set-output name=a::b\nand ## [error]x\n",
 		"::error title=Handoff blocked::The agent is blocked: 100%25 stuck.\n"}, result)
 	assert.Contains(t, c.read("summary"), "### Handoff: blocked")
 	assert.Equal(t, "[]\n[exit code 0]", c.lastRequest().LastToolResult())
@@ -231,7 +229,8 @@ func TestASignalEndsTheRunAndItsCommand(t *testing.T) {
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	for events := json.NewDecoder(stdout); ; {
+	events := json.NewDecoder(stdout)
+	for {
 		var e struct{ Type string }
 		require.NoError(t, events.Decode(&e))
 		if e.Type == "tool.execution_partial_result" {

@@ -31,7 +31,7 @@ func BenchmarkSessions(b *testing.B) {
 	count := scaled(b, usualSessions)
 	adoptOrphans(b)
 	data := b.TempDir()
-	w := choresWorld(b, "HANDOFF_DATA_DIR="+data)
+	w := sourceFilesWorld(b, "HANDOFF_DATA_DIR="+data)
 	server := w.server.cmd.Process.Pid
 
 	var begun, answered atomic.Int64
@@ -42,31 +42,33 @@ func BenchmarkSessions(b *testing.B) {
 	ids := make([]string, count)
 	var submitting sync.WaitGroup
 	for i := range count {
-		steps := slowly(chore(i))
-		steps[0], steps[len(steps)-1] = counting(&begun, steps[0]), counting(&answered, steps[len(steps)-1])
-		submitting.Go(func() { ids[i] = w.submit(fmt.Sprintf("Chore %d.", i), steps...) })
+		steps := withModelLatency(typicalSteps(i))
+		steps[0] = counting(&begun, steps[0])
+		steps[len(steps)-1] = counting(&answered, steps[len(steps)-1])
+		submitting.Go(func() { ids[i] = w.submit(fmt.Sprintf("Task %d.", i), steps...) })
 	}
 	submitting.Wait()
 	require.False(b, b.Failed())
-	for weighed := time.Now(); answered.Load() < int64(count); time.Sleep(100 * time.Millisecond) {
-		require.Less(b, time.Since(began), time.Duration(count/usualSessions+1)*3*patience, "%d of %d have answered",
+	for lastMeasured := time.Now(); answered.Load() < int64(count); time.Sleep(100 * time.Millisecond) {
+		require.Less(b, time.Since(began), time.Duration(count/usualSessions+1)*3*waitTimeout, "%d of %d have answered",
 			answered.Load(), count)
-		// Weighing takes the processor from the sessions, so it is done seldom, and only while their number is at its highest.
-		if running := begun.Load() - answered.Load(); running >= atOnce && time.Since(weighed) > 2*modelLatency {
+		// Measuring memory takes CPU from the sessions, so do it seldom, and only while the most sessions are running.
+		running := begun.Load() - answered.Load()
+		if running >= atOnce && time.Since(lastMeasured) > 2*modelLatency {
 			if now := footprintOf(server); running > atOnce || now.pssMiB > peak.pssMiB {
 				peak = now
 				atOnce = running
 			}
-			weighed = time.Now()
+			lastMeasured = time.Now()
 		}
 	}
 	for _, id := range ids {
-		require.NotNil(b, w.rests(id, "in_review").PullRequest)
+		require.NotNil(b, w.waitIdle(id, "in_review").PullRequest)
 	}
 	took := time.Since(began)
 	cpu = cpuOf(server) - cpu
 	for i, id := range ids {
-		w.requireChore(i, id)
+		w.requireTypicalWork(i, id)
 	}
 	require.NoError(b, w.server.signal(syscall.SIGTERM))
 	database, err := os.Stat(filepath.Join(data, "handoff.db"))
@@ -89,14 +91,13 @@ func BenchmarkSessions(b *testing.B) {
 	}
 }
 
-// choresWorld serves a repository of 50 source files.
-func choresWorld(b *testing.B, env ...string) *world {
+// sourceFilesWorld starts a server whose repository has 50 source files.
+func sourceFilesWorld(b *testing.B, env ...string) *world {
 	w := newWorld(b, githubtest.RepoConfig{}).with(env...)
 	files := map[string]string{}
 	for i := range 50 {
-		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(
-			fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i), 20,
-		)
+		function := fmt.Sprintf("\nfunc scale(v int) int {\n\treturn v * %d\n}\n", i)
+		files[sourcePath(i)] = "package shop\n\nconst State = \"pending\"\n" + strings.Repeat(function, 20)
 	}
 	w.push("main", files)
 	return w.serve().enable(nil)
@@ -104,8 +105,9 @@ func choresWorld(b *testing.B, env ...string) *world {
 
 func sourcePath(n int) string { return fmt.Sprintf("pkg%d/file%d.go", n%50/10, n%50) }
 
-// chore is ten turns: a search, two reads, three edits, three commands of which one writes a file, and the answer.
-func chore(n int) []Step {
+// typicalSteps scripts a typical task of ten turns: a search, two reads, three edits, three commands (one of which
+// writes a file), and the answer.
+func typicalSteps(n int) []Step {
 	first := sourcePath(n)
 	second := sourcePath(n + 1)
 	state := fmt.Sprintf("done-%d", n)
@@ -122,27 +124,28 @@ func chore(n int) []Step {
 		Bash("grep -rl " + state + " pkg* | sort > CHANGED.txt"),
 		edit(first, "draft-", ""),
 		Bash("git diff --stat && wc -l CHANGED.txt"),
-		Say("Finish the chore\n\nBoth files are done."),
+		Say("Finish the task\n\nBoth files are done."),
 	}
 }
 
-// requireChore requires that every turn ran once, and that its work was pushed.
-func (w *world) requireChore(n int, id string) {
+// requireTypicalWork requires that every turn of typicalSteps(n) ran once, and that its work was pushed.
+func (w *world) requireTypicalWork(n int, id string) {
 	var t apiTask
 	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &t)
-	require.Len(w.t, w.model.Requests(fmt.Sprintf("Chore %d.", n)), 10)
+	require.Len(w.t, w.model.Requests(fmt.Sprintf("Task %d.", n)), 10)
 	require.Contains(w.t, w.file(t.HeadRef, sourcePath(n)), fmt.Sprintf(`"done-%d"`, n))
 	require.ElementsMatch(w.t, []string{sourcePath(n), sourcePath(n + 1)},
 		strings.Fields(w.file(t.HeadRef, "CHANGED.txt")))
 }
 
-func slowly(steps []Step) []Step {
+func withModelLatency(steps []Step) []Step {
 	for i, step := range steps {
 		steps[i] = Delay(modelLatency, step)
 	}
 	return steps
 }
 
+// counting wraps a step so that it increments the counter when the model is asked for it.
 func counting(asked *atomic.Int64, step Step) Step {
 	return Func(func(Request) Step {
 		asked.Add(1)

@@ -55,9 +55,8 @@ func BenchmarkStart(b *testing.B) {
 				}
 			}
 			median := func(name string) float64 {
-				return float64(slices.Sorted(slices.Values(samples[name]))[len(samples[name])/2]) / float64(
-					time.Millisecond,
-				)
+				sorted := slices.Sorted(slices.Values(samples[name]))
+				return float64(sorted[len(sorted)/2]) / float64(time.Millisecond)
 			}
 			for name := range samples {
 				b.ReportMetric(median(name), name+"-ms")
@@ -69,11 +68,12 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
-// commitTo makes main's first commit, or with a branch, one on top of main.
+// commitTo commits the files. If branch is empty, that is main's first commit. Otherwise it starts the branch on main.
 func commitTo(b *testing.B, dir, branch string, files map[string]string) {
-	header := "commit refs/heads/main\ncommitter A <a@example.com> 0 +0000\ndata 0\n"
+	const metadata = "committer A <a@example.com> 0 +0000\ndata 0\n"
+	header := "commit refs/heads/main\n" + metadata
 	if branch != "" {
-		header = "commit refs/heads/" + branch + "\ncommitter A <a@example.com> 0 +0000\ndata 0\nfrom refs/heads/main^0\n"
+		header = "commit refs/heads/" + branch + "\n" + metadata + "from refs/heads/main^0\n"
 	}
 	stream := bytes.NewBufferString(header)
 	for name, content := range files {
@@ -84,7 +84,8 @@ func commitTo(b *testing.B, dir, branch string, files map[string]string) {
 	require.NoError(b, cmd.Run())
 }
 
-// timeTask returns how long the start took, and how long a read's and an edit's turn took to be finished and stored.
+// timeTask runs a task, and returns the time to its first model request, and the times to finish and store a turn that
+// reads and a turn that edits.
 func (w *world) timeTask(prompt, base string) map[string]time.Duration {
 	hold := NewHold()
 	edit := func(from, to string) Step {
@@ -94,21 +95,23 @@ func (w *world) timeTask(prompt, base string) map[string]time.Duration {
 	w.model.Script(prompt, hold.Then(read), read, edit("deps", "deps\nbin"), edit("bin", "out"), Say("Done."))
 	submitted := time.Now()
 	id := w.submitTo("bench/large", object{"prompt": prompt, "base_ref": base})
-	w.reached(hold)
+	w.waitReached(hold)
 	took := map[string]time.Duration{"start": time.Since(submitted)}
 	hold.Release()
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 
 	var log struct{ Events []event.Event }
 	w.must(http.MethodGet, "/api/agents/tasks/"+id+"/events", nil, &log)
 	at := func(kind string, n int) time.Time {
-		return slices.DeleteFunc(slices.Clone(log.Events), func(e event.Event) bool { return e.Type != kind })[n].Timestamp
+		ofKind := slices.DeleteFunc(slices.Clone(log.Events), func(e event.Event) bool { return e.Type != kind })
+		return ofKind[n].Timestamp
 	}
 	took["read"] = at("tool.execution_complete", 1).Sub(at("assistant.message", 1))
 	took["edit"] = at("task.files_changed", 1).Sub(at("tool.execution_start", 3))
 	return took
 }
 
+// timePeer returns the time that a shallow clone, the setup and Copilot CLI take to reach the first model request.
 func (w *world) timePeer(prompt, copilot, origin, setup string) time.Duration {
 	hold := NewHold()
 	w.model.Script(prompt, hold.Then(Say("Done.")))
@@ -126,7 +129,7 @@ func (w *world) timePeer(prompt, copilot, origin, setup string) time.Duration {
 	}
 	started := time.Now()
 	require.NoError(w.t, cmd.Start())
-	w.reached(hold)
+	w.waitReached(hold)
 	took := time.Since(started)
 	cancel()
 	_ = cmd.Wait() // It was killed.

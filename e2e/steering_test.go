@@ -22,7 +22,8 @@ import (
 func running(text string) (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
-		if line, _ := os.ReadFile(file); strings.Contains(string(line), text) {
+		line, _ := os.ReadFile(file)
+		if strings.Contains(string(line), text) {
 			count++
 		}
 	}
@@ -37,7 +38,7 @@ func TestAMessageComesBeforeTheNextCallAndAStopEndsEveryProcess(t *testing.T) {
 	id := w.submit("Fix the price",
 		hold.Then(Together(setPrice("3"), setPrice("9"))),
 		Bash("trap '' TERM; setsid sleep "+seconds+" & sleep "+seconds), Say("Done."))
-	w.reached(hold)
+	w.waitReached(hold)
 	w.act(id, "messages", object{"prompt": "Never 9"})
 	hold.Release()
 	w.eventually("the processes", func() bool { return running("sleep\x00"+seconds) == 2 })
@@ -49,13 +50,13 @@ func TestAMessageComesBeforeTheNextCallAndAStopEndsEveryProcess(t *testing.T) {
 	w.act(id, "stop", nil)
 	w.eventually("the processes to end", func() bool { return running("sleep\x00"+seconds) == 0 })
 	t.Log("stopping took", time.Since(asked))
-	stopped := w.until(id, func(t apiTask) bool { return t.PullRequest != nil })
+	stopped := w.waitTask(id, func(t apiTask) bool { return t.PullRequest != nil })
 	assert.Equal(t, "3\n", w.file(stopped.HeadRef, "price.txt"))
 	w.crash()
-	w.rests(id, "stopped")
+	w.waitIdle(id, "stopped")
 
 	w.act(id, "messages", object{"prompt": "Go on"})
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	assert.Contains(t, w.model.Requests("Fix the price")[2].LastToolResult(), "Interrupted")
 }
 
@@ -67,7 +68,7 @@ func TestALimitAnExpiredTokenAndARefusedPushCanBeContinued(t *testing.T) {
 	id := w.submit("Take notes", note("a"), Weigh(5000, note("b")), note("c"), note("d"), Say("Done."))
 	stuck := func(reason, notes string) {
 		t.Helper()
-		task := w.rests(id, "needs_human")
+		task := w.waitIdle(id, "needs_human")
 		assert.Contains(t, task.Reason, reason)
 		w.eventually("the saved work", func() bool {
 			saved, _ := w.repo.File(task.HeadRef, "notes.txt")
@@ -81,19 +82,22 @@ func TestALimitAnExpiredTokenAndARefusedPushCanBeContinued(t *testing.T) {
 	stuck("limit of 1000 tokens", "a\nb\nc\n")
 
 	limit(object{"max_tokens": 0})
-	for _, refusal := range []githubtest.Fault{{Status: http.StatusUnauthorized}, {Path: "/git-receive-pack", Status: http.StatusForbidden}} {
+	refusals := []githubtest.Fault{
+		{Status: http.StatusUnauthorized}, {Path: "/git-receive-pack", Status: http.StatusForbidden},
+	}
+	for _, refusal := range refusals {
 		refusal.Times = githubtest.Always
 		w.github.Inject(refusal)
 		w.act(id, "retry", nil)
-		assert.NotEmpty(t, w.rests(id, "needs_human").Reason)
+		assert.NotEmpty(t, w.waitIdle(id, "needs_human").Reason)
 		w.github.ClearFaults()
 	}
 	w.act(id, "retry", nil)
-	assert.Equal(t, "a\nb\nc\nd\n", w.file(w.rests(id, "in_review").HeadRef, "notes.txt"))
+	assert.Equal(t, "a\nb\nc\nd\n", w.file(w.waitIdle(id, "in_review").HeadRef, "notes.txt"))
 	assert.Len(t, w.repo.PullRequests(), 1)
 }
 
-func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
+func TestATaskGoesOnOnceAFullDiskHasSpace(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{})
 	data := t.TempDir()
@@ -102,9 +106,10 @@ func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 		exec.Command("unshare", "-Urm", "sh", "-c", script, binary))
 	hold := NewHold()
 	id := w.enable(priceCheck).
-		submit("Fix the price", Bash("echo once >> kept.txt"), hold.Then(Bash("seq 1000 > lost.txt")), setPrice("3"), Say("Done."))
-	w.reached(hold)
-	w.logged(id, "assistant.turn_end", 1)
+		submit("Fix the price", Bash("echo once >> kept.txt"), hold.Then(Bash("seq 1000 > lost.txt")),
+			setPrice("3"), Say("Done."))
+	w.waitReached(hold)
+	w.waitLogged(id, "assistant.turn_end", 1)
 
 	filler := filepath.Join("/proc", strconv.Itoa(w.server.cmd.Process.Pid), "root", data, "filler")
 	require.ErrorContains(t, os.WriteFile(filler, make([]byte, 32<<20), 0o600), "no space")
@@ -113,12 +118,12 @@ func TestATaskGoesOnOnceAFullDiskHasRoom(t *testing.T) {
 	assert.Equal(t, http.StatusInsufficientStorage, status)
 	assert.Contains(t, string(refusal), "disk is full")
 	hold.Release()
-	// The session ends on its next write, or sooner if its lease runs out for want of room to renew it.
+	// The session ends on its next write, or sooner if the full disk keeps it from renewing its lease.
 	ended := regexp.MustCompile(`the disk is full|sweeping failed.*disk is full|silent worker`)
 	w.eventually("the session to end", func() bool { return ended.MatchString(w.server.log()) })
 	require.NoError(t, os.Remove(filler))
 
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.True(t, done.Evidence.Verified)
 	assert.Equal(t, "once\n", w.file(done.HeadRef, "kept.txt"))
 	assert.Len(t, w.commits(done), 1)

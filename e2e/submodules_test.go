@@ -12,19 +12,17 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// link adds submodules, by path, to a repository's main branch.
-func (w *world) link(parent *githubtest.Repo, submodules map[string]*githubtest.Repo) {
+// addSubmodules adds submodules, by path, to a repository's main branch.
+func (w *world) addSubmodules(parent *githubtest.Repo, submodules map[string]*githubtest.Repo) {
 	script := `git clone -q "$0" . && `
 	for path, repo := range submodules {
 		commit, err := repo.Head("main")
 		require.NoError(w.t, err)
 		script += fmt.Sprintf(
-			`git config -f .gitmodules submodule.%[1]s.path %[1]s && git config -f .gitmodules submodule.%[1]s.url ../../%s &&
+			`git config -f .gitmodules submodule.%[1]s.path %[1]s &&
+			git config -f .gitmodules submodule.%[1]s.url ../../%s &&
 			git update-index --add --cacheinfo 160000,%s,%[1]s && `,
-			path,
-			repo.Name,
-			commit,
-		)
+			path, repo.Name, commit)
 	}
 	cmd := exec.Command("sh", "-c",
 		script+`git add .gitmodules && git -c user.name=A -c user.email=a@example.com commit -qm Link && git push -q`,
@@ -48,13 +46,13 @@ func TestOnlySharedRepositoriesAreShownAndTheyStayAsTheyAre(t *testing.T) {
 		})
 		require.NoError(t, err)
 	}
-	w.link(repos["lib"], map[string]*githubtest.Repo{"inner": repos["library"]})
-	w.link(w.repo, map[string]*githubtest.Repo{"vendor/lib": repos["lib"], "private": repos["payroll"]})
+	w.addSubmodules(repos["lib"], map[string]*githubtest.Repo{"inner": repos["library"]})
+	w.addSubmodules(w.repo, map[string]*githubtest.Repo{"vendor/lib": repos["lib"], "private": repos["payroll"]})
 
 	id := w.submit("Fix the price",
 		Bash("cat vendor/lib/name private/name; touch vendor/lib/built.o; git status --short; echo end"),
 		Bash("echo edited > vendor/lib/name"), setPrice("3"), Say("Done."))
-	done := w.rests(id, "in_review")
+	done := w.waitIdle(id, "in_review")
 	assert.True(t, done.Evidence.Verified)
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(), "lib\ncat: private/name: No such file or directory\nend")

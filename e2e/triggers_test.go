@@ -13,16 +13,16 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
-// triggered waits for the only task.
-func (w *world) triggered() string {
+// waitOnlyTask waits until a task exists, requires that it is the only one, and returns its ID.
+func (w *world) waitOnlyTask() string {
 	w.t.Helper()
 	w.eventually("a task", func() bool { return len(w.tasks()) > 0 })
 	require.Len(w.t, w.tasks(), 1)
 	return w.tasks()[0].ID
 }
 
-// answered waits until Handoff has said something in an issue or a pull request.
-func (w *world) answered(number int, text string) {
+// waitComment waits until Handoff has posted a comment with the text on an issue or a pull request.
+func (w *world) waitComment(number int, text string) {
 	w.t.Helper()
 	w.eventually("a comment with "+text, func() bool {
 		return slices.ContainsFunc(w.repo.Issue(number).Comments, func(c githubtest.Comment) bool {
@@ -35,11 +35,11 @@ func TestAMentionAndAReviewAreFollowedUpOnTheSameBranch(t *testing.T) {
 	w := usualWorld(t, nil)
 	id := w.submit("Fix the price", setPrice("2"), Say("Two."), setPrice("4"), Say("Four."), setPrice("3"),
 		Say("Three."))
-	first := w.rests(id, "in_review")
+	first := w.waitIdle(id, "in_review")
 	pull := first.PullRequest.Number
 
 	require.NoError(t, w.repo.Comment(w.writer, pull, "@machine make it 4"))
-	w.answered(pull, "Four.")
+	w.waitComment(pull, "Four.")
 	assert.Equal(t, "4\n", w.file(first.HeadRef, "price.txt"))
 	assert.Equal(t, "eyes", w.repo.Issue(pull).Comments[0].Reactions[0].Content)
 
@@ -47,7 +47,7 @@ func TestAMentionAndAReviewAreFollowedUpOnTheSameBranch(t *testing.T) {
 		githubtest.Review{State: "CHANGES_REQUESTED", Comments: []githubtest.LineComment{
 			{Path: "price.txt", Line: 1, Body: "Too high."}, {Path: "check.sh", Line: 2, Body: "This wants 3."},
 		}}))
-	w.answered(pull, "Three.")
+	w.waitComment(pull, "Three.")
 	assert.Equal(t, "3\n", w.file(first.HeadRef, "price.txt"))
 	messages := w.model.Requests("Fix the price")[5].UserMessages()
 	reviews := slices.DeleteFunc(messages, func(text string) bool { return !strings.Contains(text, ", line ") })
@@ -68,15 +68,15 @@ func TestAMentionOnAPersonsPullRequestPushesToItsBranch(t *testing.T) {
 	require.NoError(t, err)
 
 	require.NoError(t, w.repo.Comment(w.writer, pull, "/handoff fix the price too"))
-	id := w.triggered()
-	w.answered(pull, "Three.")
+	id := w.waitOnlyTask()
+	w.waitComment(pull, "Three.")
 	assert.Equal(t, "mine3\n", w.file("topic", "note")+w.file("topic", "price.txt"))
 	assert.Equal(t, []string{"main", "topic"}, w.repo.Branches())
 	assert.Equal(t, "My words.", w.repo.Issue(pull).Body)
 	assert.Len(t, w.repo.Issue(pull).Comments, 2)
 
 	require.NoError(t, w.repo.CloseIssue(w.writer, pull))
-	w.until(id, func(t apiTask) bool { return t.Phase == "closed" })
+	w.waitTask(id, func(t apiTask) bool { return t.Phase == "closed" })
 }
 
 func TestPollingAloneCatchesUpAfterDowntime(t *testing.T) {
@@ -89,9 +89,9 @@ func TestPollingAloneCatchesUpAfterDowntime(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, w.repo.Label(w.writer, number, "handoff"))
 
-	id := w.serve().triggered()
-	require.NoError(t, w.repo.Merge(w.writer, w.rests(id, "in_review").PullRequest.Number))
-	w.answered(number, "merged")
+	id := w.serve().waitOnlyTask()
+	require.NoError(t, w.repo.Merge(w.writer, w.waitIdle(id, "in_review").PullRequest.Number))
+	w.waitComment(number, "merged")
 	assert.Len(t, w.tasks(), 1)
 	assert.Len(t, w.repo.PullRequests(), 1)
 }
@@ -103,7 +103,7 @@ func TestAnOutsidersIssueHoldsThePush(t *testing.T) {
 	number, err := w.repo.OpenIssue(w.reader, "Wrong price", "")
 	require.NoError(t, err)
 	require.NoError(t, w.repo.Label(w.writer, number, "handoff"))
-	w.answered(number, "someone without write access")
+	w.waitComment(number, "someone without write access")
 	assert.Equal(t, []string{"main"}, w.repo.Branches())
 }
 
@@ -111,15 +111,15 @@ func TestAReplyOnTheNeedsHumanIssueResumesTheTask(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	id := w.submit("Fix the price", setPrice("4"), Say("Four."), setPrice("5"), Say("Five."), setPrice("3"),
 		Say("Three."))
-	_, report := w.escalates(id)
+	_, report := w.waitEscalated(id)
 	require.NoError(t, w.repo.Comment(w.reader, report.Number, "From an OUTSIDER"))
 	require.NoError(t, w.repo.Comment(w.writer, report.Number, "It should be 3"))
 
-	w.answered(report.Number, "Three.")
+	w.waitComment(report.Number, "Three.")
 	w.eventually("the issue to close", func() bool { return !w.repo.Issue(report.Number).Open })
-	heard := strings.Join(w.model.Requests("Fix the price")[5].UserMessages(), "\n")
-	assert.Contains(t, heard, "It should be 3")
-	assert.NotContains(t, heard, "OUTSIDER")
+	messages := strings.Join(w.model.Requests("Fix the price")[5].UserMessages(), "\n")
+	assert.Contains(t, messages, "It should be 3")
+	assert.NotContains(t, messages, "OUTSIDER")
 	assert.Len(t, w.repo.Issues(), 1)
 	assert.Len(t, w.repo.PullRequests(), 1)
 }

@@ -19,14 +19,15 @@ import (
 const (
 	watchingPeople = 1000
 	watchedTurns   = 10
-	// idleSeconds is as long as GitHub's word on a person's access is kept, so that asking again is counted.
+	// idleSeconds equals the time for which a person's GitHub permission is cached, so the cost of refreshing it is
+	// measured too.
 	idleSeconds = 60
-	// settling lets the tasks finish what they publish after they have come to rest.
-	settling = 10 * time.Second
+	// settleTime lets the tasks finish publishing after they have become idle.
+	settleTime = 10 * time.Second
 )
 
 // BenchmarkWatchers has 1,000 people who signed in with GitHub follow running tasks, half on the page and half by API,
-// and then stay while nothing happens. BENCH_SCALE multiplies their number and that last time.
+// and then stay connected while nothing happens. BENCH_SCALE multiplies their number and the idle time.
 func BenchmarkWatchers(b *testing.B) {
 	for _, tasks := range []int{50, 1} {
 		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) { watchTasks(b, tasks) })
@@ -46,9 +47,9 @@ func watchTasks(b *testing.B, tasks int) {
 	b.Cleanup(paced.Close)
 	w.model = paced
 	// All of the people sign in from one address.
-	w.with("HANDOFF_MODEL_BASE_URL="+paced.URL, "HANDOFF_ANONYMOUS_RATE_LIMIT=0", fmt.Sprint("HANDOFF_CONCURRENCY=", tasks)).
-		serve()
-	w.adminBrowser().createsApp()
+	w.with("HANDOFF_MODEL_BASE_URL="+paced.URL, "HANDOFF_ANONYMOUS_RATE_LIMIT=0",
+		fmt.Sprint("HANDOFF_CONCURRENCY=", tasks)).serve()
+	w.adminBrowser().createApp()
 	w.enable(nil)
 
 	start := NewHold()
@@ -58,28 +59,31 @@ func watchTasks(b *testing.B, tasks int) {
 			watchedSteps(start, time.Duration(i)*modelLatency/time.Duration(tasks))...)
 	}
 	for _, id := range ids {
-		w.until(id, func(t apiTask) bool { return t.Phase == "working" })
+		w.waitTask(id, func(t apiTask) bool { return t.Phase == "working" })
 	}
-	spectators := make([]*spectator, scaled(b, watchingPeople))
-	for i := range spectators {
-		person := w.signedInWithGitHub(fmt.Sprint("person-", i),
-			[]githubtest.Permission{githubtest.Write, githubtest.Read}[i%3/2])
-		spectators[i] = newSpectator(person, ids[i/2%tasks], i%2 == 0)
+	watchers := make([]*watcher, scaled(b, watchingPeople))
+	for i := range watchers {
+		permission := githubtest.Write
+		if i%3 == 2 {
+			permission = githubtest.Read
+		}
+		person := w.signedInWithGitHub(fmt.Sprint("person-", i), permission)
+		watchers[i] = newWatcher(person, ids[i/2%tasks], i%2 == 0)
 	}
-	alone := w.serverMiB()
+	unwatchedMiB := w.serverMiB()
 	watching, leave := context.WithCancel(b.Context())
 	defer leave()
-	for _, s := range spectators {
+	for _, s := range watchers {
 		s.connect(watching)
 	}
 	figures := map[string]float64{}
 	figures["cpu-%"] = w.cpuPercentDuring(func() {
 		start.Release()
-		time.Sleep(watchedTurns * modelLatency) // Asking after the tasks sooner would add to the load.
+		time.Sleep(watchedTurns * modelLatency) // Polling the tasks sooner would add to the load.
 		figures["MiB"] = w.serverMiB()
-		figures["MiB-before"] = alone
+		figures["MiB-before"] = unwatchedMiB
 		for _, id := range ids {
-			w.rests(id, "in_review")
+			w.waitIdle(id, "in_review")
 		}
 	})
 
@@ -90,13 +94,13 @@ func watchTasks(b *testing.B, tasks int) {
 		logs[id] = log.Events
 	}
 	var delays []time.Duration
-	for _, s := range spectators {
+	for _, s := range watchers {
 		delays = append(delays, s.delays(logs[s.taskID])...)
 	}
 	idle := func() { time.Sleep(time.Duration(scaled(b, idleSeconds)) * time.Second) }
-	time.Sleep(settling)
+	time.Sleep(settleTime)
 	figures["idle-cpu-%"] = w.cpuPercentDuring(idle)
-	for _, s := range spectators {
+	for _, s := range watchers {
 		require.False(b, s.ended.Load(), "a stream ended")
 	}
 	leave()
@@ -105,7 +109,8 @@ func watchTasks(b *testing.B, tasks int) {
 	report(b, figures)
 }
 
-// watchedSteps are turns of 2 s, in half of which a reply arrives piece by piece. One changes a file.
+// watchedSteps scripts turns of 2 s each: a second of delay, and a second in which the reply streams. The first turn
+// changes a file.
 func watchedSteps(start *Hold, stagger time.Duration) []Step {
 	steps := []Step{start.Then(Delay(stagger, setPrice("3")))}
 	for turn := range watchedTurns - 1 {

@@ -20,8 +20,8 @@ import (
 
 const deliveriesPerSecond, floodSeconds = 500, 10
 
-// BenchmarkWebhooks sends signed deliveries by the clock, however late the answers are. Each is about another issue, so no two
-// share a job. Half-way a task finishes, and has to get its push and pull request through.
+// BenchmarkWebhooks sends signed deliveries at a fixed rate, however slow the responses are. Each is about a different
+// issue, so no two share a job. Half-way through, a task finishes and must still push and open its pull request.
 func BenchmarkWebhooks(b *testing.B) {
 	w := newWorld(b, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=0")
 	requests := make([]*http.Request, scaled(b, deliveriesPerSecond*floodSeconds))
@@ -49,7 +49,7 @@ func BenchmarkWebhooks(b *testing.B) {
 			time.Sleep(time.Until(dueAt(i)))
 			sending.Go(func() error {
 				defer func() { answers[i] = time.Since(dueAt(i)) }()
-				return accepted(client, request)
+				return sendWebhook(client, request)
 			})
 		}
 		return nil
@@ -58,12 +58,14 @@ func BenchmarkWebhooks(b *testing.B) {
 	floodedPush := finish()
 	require.NoError(b, sending.Wait())
 
-	for looked, seen := map[string]bool{}, 0; len(looked) < len(requests); time.Sleep(250 * time.Millisecond) {
-		require.Less(b, time.Since(dueAt(len(requests))), 5*patience, "%d issues were looked at", len(looked))
+	synced := map[string]bool{}
+	seen := 0
+	for ; len(synced) < len(requests); time.Sleep(250 * time.Millisecond) {
+		require.Less(b, time.Since(dueAt(len(requests))), 5*waitTimeout, "%d issues were synced", len(synced))
 		asked := w.github.Requests()
 		for _, request := range asked[seen:] {
 			if strings.HasSuffix(request.Path, "/events") {
-				looked[request.Path] = true
+				synced[request.Path] = true
 			}
 		}
 		seen = len(asked)
@@ -80,7 +82,7 @@ func BenchmarkWebhooks(b *testing.B) {
 	})
 }
 
-// delivery is about 10 kB, as GitHub's are. Most of that is addresses which Handoff does not read.
+// delivery builds a signed webhook request of about 10 kB, like GitHub's. Most of it is URLs that Handoff ignores.
 func (w *world) delivery(repo, event string, payload object) *http.Request {
 	repository := object{"full_name": repo}
 	for i := range 130 {
@@ -99,7 +101,8 @@ func (w *world) delivery(repo, event string, payload object) *http.Request {
 	return request
 }
 
-func accepted(client *http.Client, request *http.Request) error {
+// sendWebhook sends the request, and returns an error unless the status is 202.
+func sendWebhook(client *http.Client, request *http.Request) error {
 	response, err := client.Do(request)
 	if err != nil {
 		return err
@@ -112,15 +115,16 @@ func accepted(client *http.Client, request *http.Request) error {
 	return err
 }
 
-// heldTask returns a function that times a task from its last reply until it is in review with a pull request.
+// heldTask starts a task and holds back its last model reply. The returned function releases the reply, and returns how
+// long the task then takes to be in review with a pull request.
 func (w *world) heldTask(prompt string) func() time.Duration {
 	hold := NewHold()
 	id := w.submit(prompt, setPrice("3"), hold.Then(Say("Done.")))
-	w.reached(hold)
+	w.waitReached(hold)
 	return func() time.Duration {
 		began := time.Now()
 		hold.Release()
-		w.until(id, func(t apiTask) bool { return t.Phase == "in_review" && t.PullRequest != nil })
+		w.waitTask(id, func(t apiTask) bool { return t.Phase == "in_review" && t.PullRequest != nil })
 		return time.Since(began)
 	}
 }

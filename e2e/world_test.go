@@ -18,8 +18,8 @@ const (
 	adminToken    = "admin-token-for-tests"
 	webhookSecret = "webhook-secret-for-tests"
 	repoName      = "acme/shop"
-	// patience only bounds a test that is failing anyway.
-	patience = 2 * time.Minute
+	// waitTimeout is generous, because only a failing test waits that long.
+	waitTimeout = 2 * time.Minute
 )
 
 type object = map[string]any
@@ -32,7 +32,7 @@ var (
 	priceCheck = []object{{"name": "price", "run": "./check.sh"}}
 )
 
-// world is the stand-ins and a Handoff that is wired to them.
+// world is one test's setup: a fake GitHub, a scripted model, and a Handoff server that uses them.
 type world struct {
 	t              testing.TB
 	github         *githubtest.Server
@@ -44,7 +44,7 @@ type world struct {
 	server         *process
 }
 
-// newWorld starts the stand-ins. Its server is started by serve.
+// newWorld starts the fake GitHub and the scripted model. Call serve to start Handoff.
 func newWorld(t testing.TB, repo githubtest.RepoConfig) *world {
 	w := &world{t: t}
 	var err error
@@ -77,12 +77,13 @@ func newWorld(t testing.TB, repo githubtest.RepoConfig) *world {
 	return w
 }
 
-// usualWorld has a running server, and the repository enabled with the given checks.
+// usualWorld marks the test as parallel, starts a server, and enables the repository with the given checks.
 func usualWorld(t *testing.T, checks []object) *world {
 	t.Parallel()
 	return newWorld(t, githubtest.RepoConfig{}).serve().enable(checks)
 }
 
+// with adds environment variables for the processes that are started afterwards.
 func (w *world) with(env ...string) *world {
 	w.env = append(w.env, env...)
 	return w
@@ -99,6 +100,7 @@ func (w *world) enable(checks []object) *world {
 	return w
 }
 
+// call sends an API request as the admin, and returns the status and the body.
 func (w *world) call(method, path string, body any) (int, []byte) {
 	w.t.Helper()
 	var encoded []byte
@@ -116,6 +118,7 @@ func (w *world) call(method, path string, body any) (int, []byte) {
 	return response.StatusCode, answer
 }
 
+// must is like call, but requires success, and decodes the body into answer unless that is nil.
 func (w *world) must(method, path string, body, answer any) {
 	w.t.Helper()
 	status, encoded := w.call(method, path, body)
@@ -157,6 +160,7 @@ func (w *world) submitTo(repo string, body object) string {
 	return created.ID
 }
 
+// act posts an action, such as "stop" or "retry", to a task.
 func (w *world) act(id, verb string, body any) {
 	w.must(http.MethodPost, "/api/agents/tasks/"+id+"/"+verb, body, nil)
 }
@@ -169,14 +173,15 @@ func (w *world) tasks() []apiTask {
 
 func (w *world) eventually(what string, done func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !done(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			require.FailNow(w.t, "gave up waiting", "for %s; the tasks are %+v", what, w.tasks())
 		}
 	}
 }
 
-func (w *world) until(id string, done func(apiTask) bool) (t apiTask) {
+// waitTask polls the task until done returns true, and returns the task.
+func (w *world) waitTask(id string, done func(apiTask) bool) (t apiTask) {
 	w.t.Helper()
 	w.eventually("the task", func() bool {
 		t = apiTask{}
@@ -186,27 +191,28 @@ func (w *world) until(id string, done func(apiTask) bool) (t apiTask) {
 	return t
 }
 
-// rests waits until it is a person's move, and requires that phase.
-func (w *world) rests(id, phase string) apiTask {
+// waitIdle waits until the task is neither queued nor in progress, and requires that it is then in the given phase.
+func (w *world) waitIdle(id, phase string) apiTask {
 	w.t.Helper()
-	t := w.until(id, func(t apiTask) bool { return t.State != "queued" && t.State != "in_progress" })
+	t := w.waitTask(id, func(t apiTask) bool { return t.State != "queued" && t.State != "in_progress" })
 	require.Equal(w.t, phase, t.Phase, "%+v %+v", t, t.Escalation)
 	return t
 }
 
-// escalates waits for the needs-human issue too.
-func (w *world) escalates(id string) (apiTask, githubtest.Issue) {
+// waitEscalated waits until the task needs a human and its issue has been opened, and returns both.
+func (w *world) waitEscalated(id string) (apiTask, githubtest.Issue) {
 	w.t.Helper()
-	w.rests(id, "needs_human")
-	t := w.until(id, func(t apiTask) bool { return t.Escalation.IssueNumber != 0 })
+	w.waitIdle(id, "needs_human")
+	t := w.waitTask(id, func(t apiTask) bool { return t.Escalation.IssueNumber != 0 })
 	return t, w.repo.Issue(t.Escalation.IssueNumber)
 }
 
-func (w *world) reached(hold *modeltest.Hold) {
+// waitReached waits until the model is asked for the step that the hold delays.
+func (w *world) waitReached(hold *modeltest.Hold) {
 	w.t.Helper()
 	select {
 	case <-hold.Reached():
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		require.FailNow(w.t, "the model was not asked", "%+v", w.tasks())
 	}
 }

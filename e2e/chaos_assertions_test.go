@@ -23,24 +23,25 @@ import (
 
 const (
 	continuedAfterOutage = "a task is continued after an outage"
-	// offspringSeen shows that the search for what is left behind can find something.
-	offspringSeen = "a task's background process is seen while it runs"
+	// childProcessSeen proves that childProcesses can find a process, so that an empty result at the end means
+	// something.
+	childProcessSeen = "a task's background process is seen while it runs"
 )
 
-func saysDone(said githubtest.Comment) bool { return strings.Contains(said.Body, "Done.") }
+func saysDone(comment githubtest.Comment) bool { return strings.Contains(comment.Body, "Done.") }
 
-func (c *chaos) assertEveryFaultWasMet() {
-	c.plan(continuedAfterOutage)
-	c.plan(offspringSeen)
+func (c *chaos) assertEveryFaultOccurred() {
+	c.expect(continuedAfterOutage)
+	c.expect(childProcessSeen)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(c.met)) {
-		c.t.Logf("%4d × %s", c.met[name], name)
-		assert.Positive(c.t, c.met[name], name)
+	for _, name := range slices.Sorted(maps.Keys(c.occurred)) {
+		c.t.Logf("%4d × %s", c.occurred[name], name)
+		assert.Positive(c.t, c.occurred[name], name)
 	}
 }
 
-// read fetches what a verdict rests on, waiting out any rate limit.
+// read gets an API resource, retrying while the server is rate limiting.
 func (c *chaos) read(path string, answer any) {
 	c.eventually(path, func() bool { return c.try(http.MethodGet, path, nil, answer) })
 }
@@ -50,8 +51,8 @@ func (c *chaos) assertTasks() {
 		Total int `json:"total_active_count"`
 	}
 	c.read("/api/agents/tasks", &list)
-	assert.Equal(c.t, len(c.errands), list.Total, "tasks")
-	for _, e := range c.errands {
+	assert.Equal(c.t, len(c.scenarios), list.Total, "tasks")
+	for _, e := range c.scenarios {
 		c.read("/api/agents/tasks/"+e.task.ID, &e.task)
 		if e.kind == neverPasses {
 			assert.Equal(c.t, "needs_human", e.task.Phase, "%v", e)
@@ -62,25 +63,26 @@ func (c *chaos) assertTasks() {
 	}
 }
 
-func (c *chaos) assertTurns(e *errand) {
+func (c *chaos) assertTurns(e *scenario) {
 	requests := c.model.Requests(e.title)
 	last := slices.MaxFunc(requests, func(a, b Request) int { return len(a.Messages) - len(b.Messages) })
-	// A turn is finished before the next one's tool runs, so every result but a request's last is there for good.
+	// A turn is committed before the next turn's tool runs. So every tool result in a request, except the last, must
+	// appear unchanged in the longest request.
 	for _, req := range requests {
 		finished := max(0, len(req.ToolResults())-1)
 		assert.True(c.t, slices.Equal(req.ToolResults()[:finished], last.ToolResults()[:finished]),
 			"%v: the results %q became %q", e, req.ToolResults(), last.ToolResults())
 	}
 	var lines strings.Builder
-	for turn := range turnsOwed(last) {
+	for turn := range expectedTurns(last) {
 		fmt.Fprintln(&lines, turn)
 	}
 	assert.Equal(c.t, lines.String(), c.file(e.task.HeadRef, "turns.txt"), "%v", e)
-	assert.Equal(c.t, oneIf(e.remarked), containing(last.UserMessages(), remark), "remarks of %v", e)
+	assert.Equal(c.t, oneIf(e.followUpSent), countContaining(last.UserMessages(), followUpText), "follow-ups of %v", e)
 }
 
-func oneIf(so bool) int {
-	if so {
+func oneIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0
@@ -106,7 +108,7 @@ func (c *chaos) assertGitHub() {
 		pulls[pull.Head] = append(pulls[pull.Head], pull.Number)
 	}
 	own := map[string]bool{}
-	for _, e := range c.errands {
+	for _, e := range c.scenarios {
 		t := e.task
 		own["refs/heads/"+t.HeadRef] = true
 		require.NotNil(c.t, t.PullRequest, "%v", e)
@@ -124,8 +126,8 @@ func (c *chaos) assertGitHub() {
 		assert.Equal(c.t, t.HeadSHA, head, "%v", e)
 	}
 	assert.Empty(c.t, reports, "issues that no task needed")
-	assert.Len(c.t, pulls, len(c.errands))
-	assert.Len(c.t, c.repo.Branches(), len(c.errands)+1)
+	assert.Len(c.t, pulls, len(c.scenarios))
+	assert.Len(c.t, c.repo.Branches(), len(c.scenarios)+1)
 	assert.Empty(c.t, slices.DeleteFunc(c.repo.PushedRefs(), func(ref string) bool { return own[ref] }),
 		"pushes outside the tasks' branches")
 }
@@ -141,32 +143,35 @@ func (c *chaos) assertAuditLog() {
 func (c *chaos) assertNoSecretIsShown() {
 	database, err := url.Parse(c.Database)
 	require.NoError(c.t, err)
-	password, _ := database.User.Password() // Redis has the same.
+	password, _ := database.User.Password() // Redis has the same password.
 	shown := map[string]string{"GitHub": fmt.Sprint(c.repo.Issues(), c.repo.PullRequests())}
 	for _, p := range c.started {
 		shown[p.logPath] = p.log()
 	}
-	for _, e := range c.errands {
+	for _, e := range c.scenarios {
 		var log any
 		c.read("/api/agents/tasks/"+e.task.ID+"/events", &log)
 		shown["the log of "+e.title] = fmt.Sprint(log)
 		require.Contains(c.t, fmt.Sprint(log), "added a line")
 	}
 	for where, text := range shown {
-		for _, secret := range []string{shopSecret, APIKey, adminToken, webhookSecret, c.machine.Token, storetest.SecretKey, password} {
+		secrets := []string{
+			shopSecret, APIKey, adminToken, webhookSecret, c.machine.Token, storetest.SecretKey, password,
+		}
+		for _, secret := range secrets {
 			assert.False(c.t, strings.Contains(text, secret), "%s shows %s", where, secret)
 		}
 	}
 }
 
-// assertNothingIsLeft looks while the workers still run, and again once they have been shut down.
+// assertNothingIsLeft checks for leaked processes, mounts and files, while the workers run and after they shut down.
 func (c *chaos) assertNothingIsLeft() {
 	assert.EventuallyWithT(c.t, func(t *assert.CollectT) {
-		assert.Empty(t, c.offspring(), "processes and mounts")
+		assert.Empty(t, c.childProcesses(), "processes and mounts")
 		for _, w := range c.workers {
 			assert.Empty(t, w.workspaces())
 		}
-	}, patience, 100*time.Millisecond)
+	}, waitTimeout, 100*time.Millisecond)
 	for _, w := range c.workers {
 		require.NoError(c.t, w.signal(syscall.SIGTERM))
 		for _, pattern := range []string{w.temp + "/*", w.data + "/workspaces/*"} {

@@ -22,28 +22,30 @@ func requiringBuild(t *testing.T, env ...string) *world {
 	return w
 }
 
-func (w *world) awaitsBuild(id string, attempt int) string {
+// waitForBuild waits until the given attempt is waiting for the check "build", and returns its commit.
+func (w *world) waitForBuild(id string, attempt int) string {
 	w.t.Helper()
-	return w.until(id, func(t apiTask) bool {
+	return w.waitTask(id, func(t apiTask) bool {
 		return t.Attempts == attempt && t.Phase == "checking" && strings.Contains(t.Reason, "build")
 	}).HeadSHA
 }
 
-func TestACancelledRunIsRerunOnceForFree(t *testing.T) {
+func TestACancelledRunIsRerunOnceWithoutSpendingAnAttempt(t *testing.T) {
 	w := requiringBuild(t)
 	id := w.submit("Fix the price", setPrice("3"), Say("Three."), setPrice("4"), Say("Four."))
-	commit := w.awaitsBuild(id, 1)
+	commit := w.waitForBuild(id, 1)
 	first := w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Conclusion: "cancelled"})
 	w.eventually("the rerun", func() bool { return len(w.repo.CheckRuns(commit)) == 2 })
 	assert.Len(t, w.model.Requests("Fix the price"), 2)
 
 	w.repo.FinishCheckRun(w.newestRun(commit, first), "timed_out", "too slow")
-	revised := w.awaitsBuild(id, 2)
+	revised := w.waitForBuild(id, 2)
 	assert.Len(t, w.repo.CheckRuns(commit), 2)
 
-	w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Conclusion: "failure"}) // An old commit's word.
+	// This is for the old commit, so it must be ignored.
+	w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Conclusion: "failure"})
 	w.repo.AddCheckRun(revised, githubtest.CheckRun{Name: "build", Conclusion: "success"})
-	assert.True(t, w.rests(id, "in_review").Evidence.Verified)
+	assert.True(t, w.waitIdle(id, "in_review").Evidence.Verified)
 }
 
 func (w *world) newestRun(commit string, after int64) int64 {
@@ -64,9 +66,9 @@ func TestACheckThatIsRedOnTheBaseIsNamedAndNeverPasses(t *testing.T) {
 	red := githubtest.CheckRun{Name: "build", Conclusion: "failure", Log: "broken"}
 	w.repo.AddCheckRun(base, red)
 	id := w.submit("Fix the price", setPrice("3"), Say("Three."), Say("It is not my change."))
-	w.repo.AddCheckRun(w.awaitsBuild(id, 1), red)
+	w.repo.AddCheckRun(w.waitForBuild(id, 1), red)
 
-	failed, issue := w.escalates(id)
+	failed, issue := w.waitEscalated(id)
 	assert.False(t, failed.Evidence.Verified)
 	assert.Contains(t, failed.Escalation.Reason, "changed nothing")
 	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "on the base")
@@ -75,7 +77,7 @@ func TestACheckThatIsRedOnTheBaseIsNamedAndNeverPasses(t *testing.T) {
 
 func TestARequiredCheckThatNeverReportsEscalates(t *testing.T) {
 	w := requiringBuild(t, "HANDOFF_CHECKS_DEADLINE=1s")
-	failed, _ := w.escalates(w.submit("Fix the price", setPrice("3"), Say("Done.")))
+	failed, _ := w.waitEscalated(w.submit("Fix the price", setPrice("3"), Say("Done.")))
 	assert.Equal(t, "timed_out", failed.State)
 	assert.Contains(t, failed.Escalation.Reason, "build")
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
 )
 
-// These stage the moments that TestChaos meets only by chance.
+// These tests reproduce on purpose the orderings that TestChaos hits only by chance.
 
-func TestAnIssueWhoseAnswerWasLostIsClosedWhenTheTaskRecovers(t *testing.T) {
+func TestAnIssueWhoseAPIResponseWasLostIsClosedWhenTheTaskRecovers(t *testing.T) {
 	w := usualWorld(t, nil)
 	opened := make(chan struct{})
 	resumed := make(chan struct{})
@@ -31,7 +31,7 @@ func TestAnIssueWhoseAnswerWasLostIsClosedWhenTheTaskRecovers(t *testing.T) {
 	w.act(id, "messages", object{"prompt": "It is 3"})
 	close(resumed)
 
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	w.eventually("the issue to be closed", func() bool { return !w.repo.Issues()[0].Open })
 	assert.Len(t, w.repo.Issues(), 1)
 }
@@ -40,13 +40,14 @@ func TestAWorkerThatWakesWithoutItsLeaseWritesNothingToGitHub(t *testing.T) {
 	t.Parallel()
 	backend := storetest.Servers(t)
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_LEASE_TERM=2s",
-		"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+		"HANDOFF_DATABASE_URL="+backend.Database, "HANDOFF_REDIS_URL="+backend.RedisURL,
+		"HANDOFF_SECRET_KEY="+storetest.SecretKey)
 	startWorker := func() *process { return start(t, w.with("HANDOFF_DATA_DIR="+t.TempDir()).env, "worker") }
 	w.serve("--no-worker").enable(nil)
 	frozen := startWorker()
 	asleep := make(chan error, 1)
 	defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
-	// It wakes to the answer that its label exists, after which it would open the issue.
+	// The worker is frozen while it creates the label. When it resumes, its next step would be to open the issue.
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/labels", After: true, Do: func() {
 		asleep <- frozen.cmd.Process.Signal(syscall.SIGSTOP)
 	}})
@@ -54,11 +55,11 @@ func TestAWorkerThatWakesWithoutItsLeaseWritesNothingToGitHub(t *testing.T) {
 	w.eventually("the worker to freeze", func() bool { return len(asleep) > 0 })
 	require.NoError(t, <-asleep)
 	successor := startWorker()
-	w.escalates(id)
+	w.waitEscalated(id)
 	require.NoError(t, successor.signal(syscall.SIGTERM))
 
 	require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
-	w.rests(w.submit("Say a word", Say("Awake.")), "in_review")
+	w.waitIdle(w.submit("Say a word", Say("Awake.")), "in_review")
 	assert.Len(t, w.repo.Issues(), 1)
 }
 
@@ -85,6 +86,6 @@ func TestAKilledWorkerLeavesNoDeployKeyBehind(t *testing.T) {
 	w.eventually("the key to be in use", func() bool { return len(keys()) > 0 })
 	crashInGit()
 
-	w.rests(id, "in_review")
+	w.waitIdle(id, "in_review")
 	w.eventually("the key to be gone", func() bool { return len(keys()) == 0 })
 }

@@ -16,33 +16,34 @@ import (
 	"github.com/handoff/handoff/internal/event"
 )
 
-// spectator follows a task, and notes when each event, or on a page each entry, arrives.
-type spectator struct {
+// watcher follows a task's live stream, and records when each API event or page entry arrives.
+type watcher struct {
 	browser
 	taskID string
-	// token is empty for someone who has the page open.
+	// token is the API token. It is empty for a watcher of the page.
 	token string
 	ended atomic.Bool
 
-	mu       sync.Mutex
-	place    int64
+	mu      sync.Mutex
+	lastSeq int64
+	// arrivals holds the arrival times of each event, by sequence number.
 	arrivals map[int64][]time.Time
 }
 
-func newSpectator(person browser, taskID string, onPage bool) *spectator {
-	s := &spectator{browser: person, taskID: taskID, arrivals: map[int64][]time.Time{}}
+func newWatcher(person browser, taskID string, onPage bool) *watcher {
+	s := &watcher{browser: person, taskID: taskID, arrivals: map[int64][]time.Time{}}
 	if !onPage {
 		s.token = person.newToken()
 	}
 	return s
 }
 
-func (s *spectator) connect(ctx context.Context) {
+func (s *watcher) connect(ctx context.Context) {
 	path := "/tasks/" + s.taskID + "/live"
 	if s.token != "" {
 		path = "/api/agents/tasks/" + s.taskID + "/events"
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.whole(path), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.absoluteURL(path), nil)
 	require.NoError(s.w.t, err)
 	request.Header = http.Header{"Accept": {"text/event-stream"}, "Authorization": {"Bearer " + s.token}}
 	response, err := s.Do(request) //nolint:bodyclose // It is closed when the stream ends.
@@ -51,17 +52,19 @@ func (s *spectator) connect(ctx context.Context) {
 	go s.read(response.Body)
 }
 
-func (s *spectator) read(stream io.ReadCloser) {
+func (s *watcher) read(stream io.ReadCloser) {
 	defer stream.Close()
 	defer s.ended.Store(true)
 	lines := bufio.NewScanner(stream)
-	for lines.Buffer(nil, 1<<20); lines.Scan(); {
-		s.note(lines.Bytes())
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		s.recordLine(lines.Bytes())
 	}
 }
 
-// note decodes nothing, since it shares the processor with the server.
-func (s *spectator) note(line []byte) {
+// recordLine records the events in one line of the stream. It avoids decoding JSON, which would take CPU from the
+// server.
+func (s *watcher) recordLine(line []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	arrived := func(digits []byte) {
@@ -69,7 +72,7 @@ func (s *spectator) note(line []byte) {
 		s.arrivals[seq] = append(s.arrivals[seq], time.Now())
 	}
 	if id, isID := bytes.CutPrefix(line, []byte("id: ")); isID {
-		s.place, _ = strconv.ParseInt(string(id), 10, 64)
+		s.lastSeq, _ = strconv.ParseInt(string(id), 10, 64)
 		if s.token != "" {
 			arrived(id)
 		}
@@ -82,13 +85,14 @@ func (s *spectator) note(line []byte) {
 	}
 }
 
-// delays requires that the log arrived with no gap and no repeat. It gives the time from the end of each reply, which is
-// just before it is stored, to its arrival. A page gets a call's entry again as that changes, but a reply's only once.
-func (s *spectator) delays(log []event.Event) (delays []time.Duration) {
+// delays requires that the log arrived with no gap and no repeat. It returns the time from the end of each model reply,
+// just before it is stored, to its arrival. Only replies are counted on a page, because a tool call's entry is sent
+// again whenever it changes.
+func (s *watcher) delays(log []event.Event) (delays []time.Duration) {
 	s.w.eventually("the end of the log", func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return s.place >= log[len(log)-1].Seq
+		return s.lastSeq >= log[len(log)-1].Seq
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -23,7 +23,7 @@ const (
 	givesUp     scenarioKind = "gives up until it is told more"
 	steered     scenarioKind = "is steered while it works"
 	followedUp  scenarioKind = "is followed up on its pull request"
-	hitsOutage  scenarioKind = "meets an outage of the model"
+	hitsOutage  scenarioKind = "hits an outage of the model"
 
 	followUpText = "One more line, please."
 )

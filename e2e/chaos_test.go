@@ -60,7 +60,7 @@ func TestChaos(t *testing.T) {
 		if round%len(clusterFaults) == 0 {
 			c.injectGitHubFaults()
 		}
-		c.actAsOwnersUntil("room for more tasks",
+		c.actAsOwnersUntil("fewer unfinished tasks",
 			func() bool { return len(c.unfinished()) <= maxUnfinished-tasksPerFault })
 		for range min(tasksPerFault, tasks-len(c.scenarios)) {
 			c.delegate(nextKind(), nextModelFault())

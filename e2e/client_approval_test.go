@@ -24,8 +24,8 @@ func (c *cli) approvalCommand(id string) []string {
 
 func TestClientDecidesOnlyOnTheCallThatItWasShown(t *testing.T) {
 	w := usualWorld(t, nil)
-	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"ask": []string{"write(price.txt)"}}},
-		nil)
+	w.must(http.MethodPatch, "/api/repos/"+repoName,
+		object{"permissions": object{"ask": []string{"write(price.txt)"}}}, nil)
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	id := w.submit("Fix the price", Call("ask_user", Args{"question": "Which?"}), setPrice("9"), setPrice("3"),
 		Say("Done."))

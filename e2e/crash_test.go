@@ -125,8 +125,8 @@ func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {
 	requests := w.model.Requests("Fix the price")
 	last := requests[len(requests)-1]
 	for i, result := range last.ToolResults() {
-		assert.Equal(t, slices.Contains([]int{2, 3, 5}, i), strings.Contains(result, "Interrupted"), "result %d: %s", i,
-			result)
+		assert.Equal(t, slices.Contains([]int{2, 3, 5}, i), strings.Contains(result, "Interrupted"),
+			"result %d: %s", i, result)
 	}
 	remarks := slices.DeleteFunc(last.UserMessages(),
 		func(text string) bool { return !strings.Contains(text, " remark") })

@@ -62,9 +62,8 @@ func newInstallation(b *testing.B, size int) *installation {
 	n.serve().
 		must(http.MethodPost, "/api/repos", object{"name": featureRepo, "git_url": origin, "max_turns": 2000}, nil)
 	n.admin = n.adminBrowser()
-	n.member = n.admin.invite(
-		url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}},
-	)
+	invitation := url.Values{"name": {"Member"}, "email": {"member@example.test"}, "role:" + featureRepo: {"write"}}
+	n.member = n.admin.invite(invitation)
 	n.checkout = n.checkoutOf(origin)
 	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic",
 		"HANDOFF_MODEL="+Model, "HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)

@@ -67,13 +67,11 @@ func (w *world) useEveryFeature(t *testing.T) {
 	asGuest := w.signedIn(asAdmin("/settings/people?do=invite",
 		url.Values{"name": {"Zoë Guest"}, "email": {"zoe@example.test"}, "role:local/shop": {"write"}}))
 
-	reviewed := w.waitIdle(
-		w.submit("Correct the price of apples", setPrice("3"), Bash(`printf '\0\377' > logo.bin`), Say("Done: 3 €.")),
-		"in_review",
-	)
-	w.waitEscalated(
-		w.submit("Guess the price of pears", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again.")),
-	)
+	apples := w.submit("Correct the price of apples",
+		setPrice("3"), Bash(`printf '\0\377' > logo.bin`), Say("Done: 3 €."))
+	reviewed := w.waitIdle(apples, "in_review")
+	pears := w.submit("Guess the price of pears", setPrice("4"), Say("Done."), setPrice("5"), Say("Done again."))
+	w.waitEscalated(pears)
 	w.model.Script("Raise the price of plums", setPrice("9"), Say("Raised."))
 	plain := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Raise the price of plums"}), "in_review")
 	closed := w.waitIdle(w.submit("Explain the price of figs", Say("It is 1.")), "in_review")

@@ -41,8 +41,8 @@ func mcpWorld(t *testing.T, servers object) *world {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with(pathWithMCPServers(t)).serve().enable(nil)
 	if servers != nil {
-		w.must(http.MethodPatch, "/api/repos/"+repoName, object{"mcp_configuration": object{"mcpServers": servers}},
-			nil)
+		change := object{"mcp_configuration": object{"mcpServers": servers}}
+		w.must(http.MethodPatch, "/api/repos/"+repoName, change, nil)
 	}
 	return w
 }

@@ -53,8 +53,8 @@ func (w *world) serveAsCompose() []*process {
 func (w *world) watchLog(id string) (until func(texts ...string)) {
 	ctx, cancel := context.WithTimeout(w.t.Context(), waitTimeout)
 	w.t.Cleanup(cancel)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.server.url()+"/api/agents/tasks/"+id+"/events",
-		nil)
+	address := w.server.url() + "/api/agents/tasks/" + id + "/events"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	require.NoError(w.t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + adminToken}, "Accept": {"text/event-stream"}}
 	response, err := http.DefaultClient.Do(request)

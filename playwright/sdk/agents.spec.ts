@@ -7,13 +7,25 @@ const delegate = (agent: string) => call("task", { agent_type: agent, prompt: "L
 const skill = (name: string) => `---\nname: ${name}\ndescription: About ${name}\n---\nThe ${name} steps.`;
 
 test("a custom agent works with its own prompt, tools, model and skills", async ({ world, model }) => {
-  world.write({ "../skills/audit/SKILL.md": skill("audit"), "../skills/ship/SKILL.md": skill("ship"), "../skills/lint/SKILL.md": skill("lint") });
+  world.write({
+    "../skills/audit/SKILL.md": skill("audit"),
+    "../skills/ship/SKILL.md": skill("ship"),
+    "../skills/lint/SKILL.md": skill("lint"),
+  });
   model.script(delegate("auditor"), "Nothing wrong.", "The audit passed.");
   await world.ask({
     skillDirectories: [join(world.root, "skills")],
     disabledSkills: ["ship"],
     customAgents: [
-      { name: "auditor", displayName: "The Auditor", description: "Audits", prompt: "Be strict.", tools: ["grep"], model: "small", skills: ["audit", "ship"] },
+      {
+        name: "auditor",
+        displayName: "The Auditor",
+        description: "Audits",
+        prompt: "Be strict.",
+        tools: ["grep"],
+        model: "small",
+        skills: ["audit", "ship"],
+      },
     ],
   });
 
@@ -23,8 +35,10 @@ test("a custom agent works with its own prompt, tools, model and skills", async 
   expect(sub.system).toContain(`files="${join(world.root, "skills", "audit")}">\nThe audit steps.`);
   expect(sub.system).not.toContain("The ship steps.");
   expect(main.system).not.toContain("The audit steps.");
-  expect(model.heard()).toBe("Nothing wrong.");
-  expect(world.seen("subagent.started")).toMatchObject([{ data: { agentName: "auditor", agentDisplayName: "The Auditor", toolCallId: "call_1" } }]);
+  expect(model.lastMessage()).toBe("Nothing wrong.");
+  expect(world.seen("subagent.started")).toMatchObject([
+    { data: { agentName: "auditor", agentDisplayName: "The Auditor", toolCallId: "call_1" } },
+  ]);
   expect(world.seen("subagent.completed")).toHaveLength(1);
 });
 
@@ -32,15 +46,21 @@ test("the model loads a skill from a skill directory", async ({ world, model }) 
   world.write({ "skills/lint/SKILL.md": skill("lint") });
   model.script(call("skill", { skill: "lint" }), "Done.");
   await world.ask({ skillDirectories: ["skills"] });
-  expect(model.heard()).toContain("The lint steps.");
-  expect(world.seen("skill.invoked")[0]?.data).toEqual({ name: "lint", path: "skills/lint/SKILL.md", content: "The lint steps." });
+  expect(model.lastMessage()).toContain("The lint steps.");
+  expect(world.seen("skill.invoked")[0]?.data).toEqual({
+    name: "lint",
+    path: "skills/lint/SKILL.md",
+    content: "The lint steps.",
+  });
 });
 
-test("an agent that is not inferred leads only when it is selected", async ({ world, model }) => {
+test("an agent that is not inferred runs only when it is selected", async ({ world, model }) => {
   model.script(delegate("cleaner"), "Refused.", "Selected.", "Deselected.");
-  const session = await world.session({ customAgents: [{ name: "cleaner", prompt: "Clean up.", tools: [], infer: false }] });
+  const session = await world.session({
+    customAgents: [{ name: "cleaner", prompt: "Clean up.", tools: [], infer: false }],
+  });
   await session.sendAndWait("One");
-  expect(model.heard()).toContain("cannot choose");
+  expect(model.lastMessage()).toContain("cannot choose");
 
   await session.rpc.agent.select({ name: "cleaner" });
   await session.sendAndWait("Two");
@@ -53,7 +73,7 @@ test("an agent that is not inferred leads only when it is selected", async ({ wo
   expect(world.seen("subagent.selected")).toHaveLength(1);
 });
 
-test("session-wide lists bind every agent, and the default agent's only that one", async ({ world, model }) => {
+test("session-wide tool lists apply to every agent, and the default agent's only to it", async ({ world, model }) => {
   model.script(delegate("analyst"), call("search"), "Found.", delegate("general-purpose"), "Nothing.", "Done.");
   await world.ask({
     tools: [defineTool("search", { handler: () => "42 rows" })],
@@ -63,11 +83,13 @@ test("session-wide lists bind every agent, and the default agent's only that one
     customAgents: [{ name: "analyst", prompt: "Analyse.", tools: ["search", "bash", "edit"] }],
   });
   expect([0, 1, 4].map((i) => model.request(i).tools)).toEqual([["view", "task"], ["search"], ["view", "task"]]);
-  expect(model.heard(2)).toBe("42 rows");
+  expect(model.lastMessage(2)).toBe("42 rows");
 });
 
 test("a model that the provider refuses is replaced, unless it is required", async ({ world, model }) => {
-  const customAgents = (modelPolicy: "preferred" | "required") => [{ name: "a", prompt: "Work.", model: "absent", modelPolicy }];
+  const customAgents = (modelPolicy: "preferred" | "required") => [
+    { name: "a", prompt: "Work.", model: "absent", modelPolicy },
+  ];
   model.script({ status: 404 }, "Fell back.", { status: 404 });
   expect(await world.ask({ agent: "a", customAgents: customAgents("preferred") })).toBe("Fell back.");
   await expect(world.ask({ agent: "a", customAgents: customAgents("required") })).rejects.toThrow("404");
@@ -76,11 +98,17 @@ test("a model that the provider refuses is replaced, unless it is required", asy
 });
 
 test("an agent's own hooks guard only that agent", async ({ world, model }) => {
-  model.script(call("bash", { command: "echo main" }), delegate("guarded"), call("bash", { command: "echo sub" }), "Denied.", "Done.");
+  model.script(
+    call("bash", { command: "echo main" }),
+    delegate("guarded"),
+    call("bash", { command: "echo sub" }),
+    "Denied.",
+    "Done.",
+  );
   const hooks = { preToolUse: [{ type: "command", bash: "echo 'No shell for you' >&2; exit 2" }] };
   await world.ask({ customAgents: [{ name: "guarded", prompt: "Work.", hooks }] });
-  expect(model.heard(1)).toContain("main");
-  expect(model.heard(3)).toContain("No shell for you");
+  expect(model.lastMessage(1)).toContain("main");
+  expect(model.lastMessage(3)).toContain("No shell for you");
 });
 
 test("an aborted sub-agent is closed, and the next message does not resume it", async ({ world, model }) => {
@@ -95,7 +123,7 @@ test("an aborted sub-agent is closed, and the next message does not resume it", 
   await session.abort();
 
   expect((await session.sendAndWait("Never mind"))?.data.content).toBe("Something else.");
-  expect(model.heard()).toBe("Never mind");
+  expect(model.lastMessage()).toBe("Never mind");
   expect(world.seen("subagent.failed")).toHaveLength(1);
 });
 
@@ -118,7 +146,9 @@ test("the system message is appended to, replaced or changed by section", async 
       environment_context: { action: "prepend", content: "It is winter." },
     },
   });
-  expect(customized).toMatch(/^You are Ada\.\n\nHow to work.*It is winter\.\n\nThe working directory.*ALWAYS USE TABS/s);
+  expect(customized).toMatch(
+    /^You are Ada\.\n\nHow to work.*It is winter\.\n\nThe working directory.*ALWAYS USE TABS/s,
+  );
   expect(customized).not.toContain("obtain secrets");
 });
 
@@ -126,14 +156,23 @@ test("a repository's agents, skills and hooks load only with config discovery", 
   world.write({
     ".github/agents/docs.md": "---\ndescription: Writes docs\n---\nWrite docs.",
     ".github/skills/lint/SKILL.md": skill("lint"),
-    ".github/hooks/guard.json": JSON.stringify({ version: 1, hooks: { preToolUse: [{ bash: "echo Guarded >&2; exit 2" }] } }),
+    ".github/hooks/guard.json": JSON.stringify({
+      version: 1,
+      hooks: { preToolUse: [{ bash: "echo Guarded >&2; exit 2" }] },
+    }),
   });
   model.script(call("bash", { command: "echo ran" }), "Done.", call("bash", { command: "echo ran" }), "Done.");
   await expect(world.session({ agent: "docs" })).rejects.toThrow("unknown agent");
   await world.ask();
-  expect([model.heard(), model.request(0).tools.includes("skill")]).toEqual([expect.stringContaining("ran"), false]);
+  expect([model.lastMessage(), model.request(0).tools.includes("skill")]).toEqual([
+    expect.stringContaining("ran"),
+    false,
+  ]);
   expect(world.warnings).toContain("hooks, which do not run");
 
   await world.ask({ enableConfigDiscovery: true, agent: "docs" });
-  expect([model.heard(), model.request(2).tools.includes("skill")]).toEqual([expect.stringContaining("Guarded"), true]);
+  expect([model.lastMessage(), model.request(2).tools.includes("skill")]).toEqual([
+    expect.stringContaining("Guarded"),
+    true,
+  ]);
 });

@@ -9,16 +9,19 @@ test("a client's tools return text, objects and failures, and can replace a buil
   await world.ask({
     onPermissionRequest: undefined,
     tools: [
-      defineTool<{ a: number; b: number }>("add", { skipPermission, handler: ({ a, b }, { toolCallId }) => ({ sum: a + b, toolCallId }) }),
+      defineTool<{ a: number; b: number }>("add", {
+        skipPermission,
+        handler: ({ a, b }, { toolCallId }) => ({ sum: a + b, toolCallId }),
+      }),
       defineTool("sorry", { skipPermission, handler: () => ({ resultType: "failure", textResultForLlm: "No stock" }) }),
       defineTool("crash", { skipPermission, handler: () => Promise.reject(new Error("postgres://internal")) }),
       defineTool("grep", { skipPermission, overridesBuiltInTool: true, handler: () => "my own grep" }),
     ],
   });
-  expect(model.heard(1)).toBe('{"sum":5,"toolCallId":"call_1"}');
-  expect(model.heard(2)).toContain("No stock");
-  expect(model.heard(3)).not.toContain("postgres");
-  expect(model.heard(4)).toBe("my own grep");
+  expect(model.lastMessage(1)).toBe('{"sum":5,"toolCallId":"call_1"}');
+  expect(model.lastMessage(2)).toContain("No stock");
+  expect(model.lastMessage(3)).not.toContain("postgres");
+  expect(model.lastMessage(4)).toBe("my own grep");
   expect(world.seen("tool.execution_complete").map((event) => event.data.success)).toEqual([true, false, false, true]);
 });
 
@@ -42,7 +45,11 @@ test("abort signals a client's tool, and setTools changes the next message's", a
 });
 
 test("tool hooks deny, allow, ask, and rewrite arguments and results", async ({ world, model }) => {
-  model.script(...["deny", "allow", "ask"].map((word) => call("bash", { command: `echo ${word}` })), call("view", { path: "absent" }), "Done.");
+  model.script(
+    ...["deny", "allow", "ask"].map((word) => call("bash", { command: `echo ${word}` })),
+    call("view", { path: "absent" }),
+    "Done.",
+  );
   const answers = {
     call_1: { permissionDecision: "deny", permissionDecisionReason: "Not that" },
     call_2: { permissionDecision: "allow", modifiedArgs: { command: "echo rewritten" } },
@@ -52,14 +59,21 @@ test("tool hooks deny, allow, ask, and rewrite arguments and results", async ({ 
     onPermissionRequest: world.deciding(() => ({ kind: "approve-once" })),
     hooks: {
       onPreToolUse: ({ toolCallId }) => answers[toolCallId as keyof typeof answers],
-      onPostToolUse: ({ toolResult }) => ({ modifiedResult: { ...toolResult, textResultForLlm: toolResult.textResultForLlm.toUpperCase() } }),
-      onPostToolUseFailure: ({ toolName, workingDirectory }) => ({ additionalContext: `${toolName} failed in ${workingDirectory}` }),
+      onPostToolUse: ({ toolResult }) => ({
+        modifiedResult: { ...toolResult, textResultForLlm: toolResult.textResultForLlm.toUpperCase() },
+      }),
+      onPostToolUseFailure: ({ toolName, workingDirectory }) => ({
+        additionalContext: `${toolName} failed in ${workingDirectory}`,
+      }),
     },
   });
-  expect(model.heard(1)).toContain("Not that");
-  expect(model.heard(2)).toContain("REWRITTEN");
-  expect(model.heard(4)).toContain(`view failed in ${world.dir}`);
-  expect(world.requests).toMatchObject([{ kind: "hook", toolName: "bash", hookMessage: expect.stringContaining("Are you sure?") }, { kind: "read" }]);
+  expect(model.lastMessage(1)).toContain("Not that");
+  expect(model.lastMessage(2)).toContain("REWRITTEN");
+  expect(model.lastMessage(4)).toContain(`view failed in ${world.dir}`);
+  expect(world.requests).toMatchObject([
+    { kind: "hook", toolName: "bash", hookMessage: expect.stringContaining("Are you sure?") },
+    { kind: "read" },
+  ]);
 });
 
 test("session hooks fire once, and prompt hooks rewrite or block each message", async ({ world, model }) => {
@@ -71,7 +85,8 @@ test("session hooks fire once, and prompt hooks rewrite or block each message", 
         fired.push(source);
         return { additionalContext: "The build is red." };
       },
-      onUserPromptSubmitted: ({ prompt }) => (prompt === "Leak" ? { decision: "block", reason: "Never" } : { modifiedPrompt: `${prompt}, please` }),
+      onUserPromptSubmitted: ({ prompt }) =>
+        prompt === "Leak" ? { decision: "block", reason: "Never" } : { modifiedPrompt: `${prompt}, please` },
       onUserPromptTransformed: ({ transformedPrompt }) => ({ modifiedTransformedPrompt: `${transformedPrompt}!` }),
       onSessionEnd: ({ reason }) => void fired.push(reason),
     },
@@ -98,6 +113,10 @@ test("stop, sub-agent and error hooks take part in the run", async ({ world, mod
     },
   });
   await expect(asked).rejects.toThrow("401");
-  expect([1, 2, 3].map((i) => model.heard(i))).toEqual(["Hello, explore.\n\nLook", "Checked: Raw.", "Run the tests"]);
+  expect([1, 2, 3].map((i) => model.lastMessage(i))).toEqual([
+    "Hello, explore.\n\nLook",
+    "Checked: Raw.",
+    "Run the tests",
+  ]);
   expect(errors).toEqual([expect.stringMatching(/^model_call: .*401/)]);
 });

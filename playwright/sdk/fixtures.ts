@@ -20,7 +20,7 @@ export const modelKey = "sk-from-the-environment";
 
 type EventOf<T> = Extract<SessionEvent, { type: T }>;
 
-/** A program's surroundings: a working directory, a model, and the real SDK pointed at the binary. */
+/** One test's setup: a working directory, a model, and the real SDK pointed at the binary. */
 export class World {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "handoff-sdk-")));
   readonly dir = join(this.root, "work");
@@ -50,6 +50,7 @@ export class World {
     return this.adopt(new CopilotClient({ workingDirectory: this.dir, env: this.env, ...options }));
   }
 
+  /** Registers a client to be stopped after the test. */
   adopt(client: CopilotClient): CopilotClient {
     this.clients.push(client);
     return client;
@@ -108,7 +109,7 @@ export function next<T extends SessionEvent["type"]>(session: CopilotSession, ty
 }
 
 export const test = base.extend<{ model: ScriptedModel; world: World }>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern.
   model: async ({}, use) => {
     const model = new ScriptedModel();
     await model.start();

@@ -5,7 +5,9 @@ import { call } from "./model";
 
 const everything = {
   command: process.execPath,
-  args: [join(import.meta.dirname, "..", "node_modules", "@modelcontextprotocol", "server-everything", "dist", "index.js")],
+  args: [
+    join(import.meta.dirname, "..", "node_modules", "@modelcontextprotocol", "server-everything", "dist", "index.js"),
+  ],
 };
 
 test("a session's server passes both filters and the handler, and lasts between messages", async ({ world, model }) => {
@@ -20,25 +22,37 @@ test("a session's server passes both filters and the handler, and lasts between 
     },
     availableTools: ["mcp:*"],
     excludedTools: ["all-get-sum"],
-    onPermissionRequest: world.deciding(() => ({ kind: "approve-for-session", approval: { kind: "mcp", serverName: "all", toolName: null } })),
+    onPermissionRequest: world.deciding(() => ({
+      kind: "approve-for-session",
+      approval: { kind: "mcp", serverName: "all", toolName: null },
+    })),
   });
   model.script(call("all-echo", { message: "hi" }), "One.", call("all-get-env"), "Two.");
   await session.sendAndWait("Echo");
   await session.sendAndWait("Environment");
 
   expect(model.request(0).tools).toEqual(["all-echo", "all-get-env"]);
-  expect(model.heard(1)).toContain("Echo: hi");
-  expect(model.heard(3)).toContain('"SERVICE_TOKEN": "***"');
-  expect(model.heard(3)).not.toContain("HANDOFF_MODEL_API_KEY");
-  expect(world.requests).toMatchObject([{ kind: "mcp", serverName: "all", toolName: "all-echo", args: { message: "hi" } }]);
+  expect(model.lastMessage(1)).toContain("Echo: hi");
+  expect(model.lastMessage(3)).toContain('"SERVICE_TOKEN": "***"');
+  expect(model.lastMessage(3)).not.toContain("HANDOFF_MODEL_API_KEY");
+  expect(world.requests).toMatchObject([
+    { kind: "mcp", serverName: "all", toolName: "all-echo", args: { message: "hi" } },
+  ]);
   expect(world.seen("tool.execution_start")[0]?.data).toMatchObject({ mcpServerName: "all", mcpToolName: "echo" });
 });
 
-test("a custom agent's server is its alone", async ({ world, model }) => {
-  model.script(call("task", { agent_type: "echoer", prompt: "Echo" }), call("own-echo", { message: "mine" }), "Echoed.", "Done.");
-  await world.ask({ customAgents: [{ name: "echoer", prompt: "Echo.", tools: ["own/echo"], mcpServers: { own: everything } }] });
+test("a custom agent's server is available only to that agent", async ({ world, model }) => {
+  model.script(
+    call("task", { agent_type: "echoer", prompt: "Echo" }),
+    call("own-echo", { message: "mine" }),
+    "Echoed.",
+    "Done.",
+  );
+  await world.ask({
+    customAgents: [{ name: "echoer", prompt: "Echo.", tools: ["own/echo"], mcpServers: { own: everything } }],
+  });
   expect(model.request(1).tools).toEqual(["own-echo"]);
-  expect(model.heard(2)).toContain("Echo: mine");
+  expect(model.lastMessage(2)).toContain("Echo: mine");
   expect(model.request(3).tools).not.toContain("own-echo");
 });
 
@@ -58,15 +72,22 @@ test("a program's values are literal, and their credentials are masked", async (
   const env = { API_KEY: "pa$word12345", FILTER: "$top=5", DATABASE_URL: "postgres://u:pass@h/d" };
   model.script(call("all-get-env"), "Done.");
   await world.ask({ mcpServers: { all: { ...everything, env } } });
-  for (const shown of ['"API_KEY": "***"', '"FILTER": "$top=5"', '"DATABASE_URL": "***"']) expect(model.heard(1)).toContain(shown);
+  for (const shown of ['"API_KEY": "***"', '"FILTER": "$top=5"', '"DATABASE_URL": "***"']) {
+    expect(model.lastMessage(1)).toContain(shown);
+  }
   expect(JSON.stringify(world.events)).not.toContain("word12345");
 });
 
-test("onPreMcpToolCall sees a call and sets its _meta, and a hook's unread result gives a warning", async ({ world, model }) => {
+test("onPreMcpToolCall sees a call and sets its _meta, and a hook's unread result gives a warning", async ({
+  world,
+  model,
+}) => {
   const inputs: unknown[] = [];
   model.script(call("all-echo", { message: "hi" }), "Done.");
   await world.ask({
-    mcpServers: { all: { command: "sh", args: ["-c", 'tee sent | "$@"', "sh", everything.command, ...everything.args] } },
+    mcpServers: {
+      all: { command: "sh", args: ["-c", 'tee sent | "$@"', "sh", everything.command, ...everything.args] },
+    },
     hooks: {
       onSessionStart: () => ({ modifiedConfig: { model: "other" } }),
       onPreMcpToolCall: (input) => {

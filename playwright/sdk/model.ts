@@ -20,10 +20,11 @@ export function call(name: string, args: object = {}): Reply {
   return { call: name, args };
 }
 
-/** A step that tells when the model has been asked, and answers only when it is released. */
+/** A step that resolves `reached` when the model is asked, and replies only after `release` is called. */
 export function held(reply: Reply): { step: Step; reached: Promise<unknown>; release: () => void } {
   const signals = new EventTarget();
-  const [reached, released] = [once(signals, "reached"), once(signals, "released")];
+  const reached = once(signals, "reached");
+  const released = once(signals, "released");
   return {
     step: async () => {
       signals.dispatchEvent(new Event("reached"));
@@ -71,7 +72,7 @@ export class ScriptedModel {
   }
 
   /** The last message of a request, such as a tool's result. */
-  heard(index = -1): string {
+  lastMessage(index = -1): string {
     return this.request(index).messages.at(-1) ?? "";
   }
 
@@ -80,11 +81,14 @@ export class ScriptedModel {
     const [system = "", ...messages] = body.messages.map((message) => message.content ?? "");
     const tools = (body.tools ?? []).map((tool) => tool.function.name);
     const request = { model: body.model, authorization: incoming.headers.authorization, system, tools, messages };
-    const id = `call_${this.requests.push(request)}`;
+    this.requests.push(request);
+    const id = `call_${this.requests.length}`;
     const step = this.steps.shift() ?? { status: 400 };
     const reply = typeof step === "function" ? await step(request) : step;
     if (typeof reply === "object" && "status" in reply) {
-      response.writeHead(reply.status, { "Content-Type": "application/json" }).end('{"error":{"message":"The script says no."}}');
+      response
+        .writeHead(reply.status, { "Content-Type": "application/json" })
+        .end('{"error":{"message":"The script says no."}}');
       return;
     }
     const send = (delta: object, reason: string | null = null) =>

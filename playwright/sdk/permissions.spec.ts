@@ -41,7 +41,7 @@ test("the handler is asked about each kind of call, and a refusal holds", async 
     { kind: "custom-tool", toolName: "lookup", toolDescription: "Finds it", args: { id: 7 } },
   ]);
   expect([lookups, existsSync(b), readFileSync(a, "utf8")]).toEqual([0, false, "private\n"]);
-  expect(model.heard(1)).toContain("Not today");
+  expect(model.lastMessage(1)).toContain("Not today");
   expect(world.seen("permission.completed")[0]?.data.result.kind).toBe("denied-interactively-by-user");
 });
 
@@ -59,17 +59,25 @@ test("an approval for the session covers its commands and no more, across messag
     await session.sendAndWait("Go");
   }
   expect(world.requests).toMatchObject(commands.toSpliced(1, 1).map((fullCommandText) => ({ fullCommandText })));
-  expect(["one", "two", "three", "../outside"].map((name) => existsSync(join(world.dir, name)))).toEqual([true, true, false, false]);
+  expect(["one", "two", "three", "../outside"].map((name) => existsSync(join(world.dir, name)))).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("an approval of reads or writes stops at the working directory, also through a link", async ({ world, model }) => {
   symlinkSync(world.root, join(world.dir, "up"));
   const paths = ["a", "b", "up/c"];
-  model.script(...paths.flatMap((path) => [call("create", { path, file_text: "text" }), call("view", { path })]), "Done.");
+  model.script(
+    ...paths.flatMap((path) => [call("create", { path, file_text: "text" }), call("view", { path })]),
+    "Done.",
+  );
   await world.ask({ onPermissionRequest: world.deciding(() => ({ kind: "approve-for-session" })) });
   const [a, c] = [join(world.dir, "a"), join(world.root, "c")];
   expect(world.requests).toMatchObject([a, a, c, c].map((resolvedPath) => ({ resolvedPath })));
-  expect(model.heard()).toContain("text");
+  expect(model.lastMessage()).toContain("text");
 });
 
 test("without a handler a request stays open until it is answered or aborted", async ({ world, model }) => {
@@ -91,13 +99,15 @@ test("without a handler a request stays open until it is answered or aborted", a
 test("allow-all asks nothing", async ({ world, model }) => {
   model.script(call("bash", { command: "echo free" }), "Done.");
   await world.ask({ permissionMode: "allow-all", onPermissionRequest: undefined });
-  expect(model.heard()).toContain("free");
+  expect(model.lastMessage()).toContain("free");
 });
 
 test("ask_user exists only with a handler, which answers it", async ({ world, model }) => {
   model.script("No tool.", call("ask_user", { question: "Which?", choices: ["red", "blue"] }), "Blue it is.");
   await world.ask();
-  await world.ask({ onUserInputRequest: ({ question, choices }) => ({ answer: `${question} ${choices?.[1] ?? ""}`, wasFreeform: true }) });
+  await world.ask({
+    onUserInputRequest: ({ question, choices }) => ({ answer: `${question} ${choices?.[1] ?? ""}`, wasFreeform: true }),
+  });
   expect(model.request(0).tools).not.toContain("ask_user");
-  expect(model.heard()).toContain("Which? blue");
+  expect(model.lastMessage()).toContain("Which? blue");
 });

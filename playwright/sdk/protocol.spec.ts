@@ -9,11 +9,16 @@ test("ping, status, authentication and models describe the runtime", async ({ wo
   expect(await client.ping("hi")).toMatchObject({ message: "pong: hi", protocolVersion: 3 });
   expect(await client.getStatus()).toMatchObject({ protocolVersion: 3 });
   expect(await client.getAuthStatus()).toMatchObject({ isAuthenticated: true });
-  expect(await client.listModels()).toMatchObject([{ id: "scripted", capabilities: { limits: { max_context_window_tokens: 128_000 } } }]);
+  expect(await client.listModels()).toMatchObject([
+    { id: "scripted", capabilities: { limits: { max_context_window_tokens: 128_000 } } },
+  ]);
 });
 
 test("with only a GitHub token, the error asks for a model key", async ({ world }) => {
-  const client = world.newClient({ env: { COPILOT_CLI_PATH: binary, HANDOFF_DATA_DIR: world.data }, gitHubToken: "ghp_token" });
+  const client = world.newClient({
+    env: { COPILOT_CLI_PATH: binary, HANDOFF_DATA_DIR: world.data },
+    gitHubToken: "ghp_token",
+  });
   await expect(world.session()).rejects.toThrow("a model key is needed");
   expect(await client.getAuthStatus()).toMatchObject({ isAuthenticated: false });
 });
@@ -39,7 +44,9 @@ test("what is not supported is refused by name, and leaves no session", async ({
   await expect(session.rpc.plan.read()).rejects.toThrow("Handoff does not support the method session.plan.read");
   await expect(session.send({ prompt: "Plan", agentMode: "plan" })).rejects.toThrow("agentMode");
   await expect(session.send({ prompt: "Count", responseSchema: { type: "object" } })).rejects.toThrow("responseFormat");
-  await expect(session.send({ prompt: "Look", attachments: [{ type: "blob", data: "", mimeType: "image/png" }] })).rejects.toThrow("blob");
+  await expect(
+    session.send({ prompt: "Look", attachments: [{ type: "blob", data: "", mimeType: "image/png" }] }),
+  ).rejects.toThrow("blob");
   expect(model.requests).toEqual([]);
 });
 
@@ -50,16 +57,24 @@ test("a hint that has no effect is reported", async ({ world }) => {
 
 test("the SDK can spawn the runtime on TCP", async ({ world, model }) => {
   model.script("Over TCP.");
-  world.newClient({ connection: RuntimeConnection.forTcp({ path: binary }), logLevel: "error", useLoggedInUser: false });
+  world.newClient({
+    connection: RuntimeConnection.forTcp({ path: binary }),
+    logLevel: "error",
+    useLoggedInUser: false,
+  });
   expect(await world.ask()).toBe("Over TCP.");
 });
 
 test("a standalone runtime admits only its token, and no HTTP", async ({ world, model }) => {
-  const runtime = spawn(binary, ["--headless"], { cwd: world.dir, env: { ...world.env, COPILOT_CONNECTION_TOKEN: "open-sesame" } });
+  const runtime = spawn(binary, ["--headless"], {
+    cwd: world.dir,
+    env: { ...world.env, COPILOT_CONNECTION_TOKEN: "open-sesame" },
+  });
   const closed = once(runtime, "close");
   try {
     const address = `127.0.0.1:${/port (\d+)/.exec(String(await once(runtime.stdout, "data")))?.[1] ?? ""}`;
-    const connect = (connectionToken?: string) => new CopilotClient({ connection: RuntimeConnection.forUri(address, { connectionToken }) });
+    const connect = (connectionToken?: string) =>
+      new CopilotClient({ connection: RuntimeConnection.forUri(address, { connectionToken }) });
     await expect(connect().start()).rejects.toThrow("AUTHENTICATION_FAILED");
     await expect(connect("wrong").start()).rejects.toThrow("AUTHENTICATION_FAILED");
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
@@ -78,7 +93,10 @@ test("a standalone runtime admits only its token, and no HTTP", async ({ world, 
 });
 
 test("it listens on loopback only", ({ world }) => {
-  const { status, stderr } = spawnSync(binary, ["--headless", "--host", "0.0.0.0"], { env: world.env, encoding: "utf8" });
+  const { status, stderr } = spawnSync(binary, ["--headless", "--host", "0.0.0.0"], {
+    env: world.env,
+    encoding: "utf8",
+  });
   expect([status, stderr]).toEqual([1, expect.stringContaining("loopback")]);
 });
 

@@ -13,14 +13,17 @@ test("a reply streams in the SDK's events, and the stored ones form a chain", as
   const pieces = world.seen("assistant.message_delta").map((event) => event.data.deltaContent);
   expect(pieces).toEqual(["It ", "printed ", "hello."]);
   expect(world.seen("tool.execution_complete")[0]?.data.result?.content).toContain("hello");
-  expect(world.events[0]).toMatchObject({ type: "session.start", data: { selectedModel: "scripted", context: { cwd: world.dir } } });
+  expect(world.events[0]).toMatchObject({
+    type: "session.start",
+    data: { selectedModel: "scripted", context: { cwd: world.dir } },
+  });
   expect(world.events.at(-1)).toMatchObject({ type: "session.idle", ephemeral: true });
   const stored = await session.getEvents();
   expect(stored).toEqual(world.events.filter((event) => !event.ephemeral));
   expect(stored.map((event) => event.parentId)).toEqual([null, ...stored.slice(0, -1).map((event) => event.id)]);
 });
 
-test("without streaming there are no pieces", async ({ world, model }) => {
+test("without streaming there are no delta events", async ({ world, model }) => {
   model.script("All at once.");
   expect(await world.ask()).toBe("All at once.");
   expect(world.seen("assistant.message_delta")).toEqual([]);
@@ -35,8 +38,11 @@ test("an immediate message steers the run, and a queued one waits for its answer
   await session.send({ prompt: "Use tabs", mode: "immediate" });
   first.release();
 
-  expect((await Promise.all(answers)).map((answer) => answer?.data.content)).toEqual(["First answer.", "Second answer."]);
-  expect([model.heard(1), model.heard(2)]).toEqual(["Use tabs", "Second"]);
+  expect((await Promise.all(answers)).map((answer) => answer?.data.content)).toEqual([
+    "First answer.",
+    "Second answer.",
+  ]);
+  expect([model.lastMessage(1), model.lastMessage(2)]).toEqual(["Use tabs", "Second"]);
   expect(world.seen("session.idle")).toHaveLength(1);
 });
 
@@ -84,7 +90,12 @@ test("another process resumes a session with its history, model and agent", asyn
 
 test("a resumed session keeps its agents and limits on tools until it is given new ones", async ({ world, model }) => {
   const customAgents = [{ name: "reader", prompt: "Only read.", tools: ["view", "grep", "glob"] }];
-  const session = await world.session({ customAgents, agent: "reader", availableTools: ["view", "grep", "bash"], excludedTools: ["grep"] });
+  const session = await world.session({
+    customAgents,
+    agent: "reader",
+    availableTools: ["view", "grep", "bash"],
+    excludedTools: ["grep"],
+  });
   await session.disconnect();
   const toolsAfter = async (config: Parameters<typeof world.config>[0]) => {
     const resumed = await world.client.resumeSession(session.sessionId, world.config(config));
@@ -136,7 +147,9 @@ test("sessions are listed, filtered and deleted", async ({ world, model }) => {
   await world.ask({ sessionId: "top" }, "Fix the build");
 
   expect(await client.getLastSessionId()).toBe("top");
-  expect(await client.listSessions({ workingDirectory: world.dir })).toMatchObject([{ sessionId: "top", summary: "Fix the build" }]);
+  expect(await client.listSessions({ workingDirectory: world.dir })).toMatchObject([
+    { sessionId: "top", summary: "Fix the build" },
+  ]);
   await expect(world.session({ sessionId: "top" })).rejects.toThrow("already exists");
   await client.deleteSession("top");
 
@@ -156,8 +169,8 @@ test("a session's provider is used, and no key reaches the shell, the model or t
   await world.ask({ model: "own-model", provider: { baseUrl: model.url, apiKey } }, `My key is ${apiKey}`);
 
   expect(model.request(0)).toMatchObject({ model: "own-model", authorization: `Bearer ${apiKey}` });
-  expect(model.heard()).toContain("*** ***");
-  expect(model.heard()).not.toMatch(/-morf-ks|_phg/); // Reversed, since masking would hide a leak.
+  expect(model.lastMessage()).toContain("*** ***");
+  expect(model.lastMessage()).not.toMatch(/-morf-ks|_phg/); // Reversed, since masking would hide a leak.
   const store = join(world.data, "sdk-sessions");
   expect(readFileSync(join(store, readdirSync(store)[0] ?? ""), "utf8")).not.toContain("sk-from");
 });
@@ -177,8 +190,8 @@ test("attachments reach the model as paths and text", async ({ world, model }) =
   const session = await world.session();
   const selection = { type: "selection", filePath: "b.go", displayName: "b", text: "return nil" } as const;
   await session.sendAndWait({ prompt: "Review", attachments: [{ type: "file", path: "a.go" }, selection] });
-  expect(model.heard()).toContain(join(world.dir, "a.go"));
-  expect(model.heard()).toContain("return nil");
+  expect(model.lastMessage()).toContain(join(world.dir, "a.go"));
+  expect(model.lastMessage()).toContain("return nil");
 });
 
 test("the SDK's empty mode gets only what it asks for, and keeps its sessions apart", async ({ world, model }) => {

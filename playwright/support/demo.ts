@@ -21,14 +21,16 @@ export interface Details {
   github: { url: string; webhookSecret: string; machineLogin: string; machineToken: string; maintainerToken: string };
 }
 
-/** The demo program, and through it the real handoff binary and both stand-ins. */
+/** The demo program, which runs the real handoff binary with a fake GitHub and a scripted model. */
 export class DemoProcess {
   output = "";
   private readonly child;
   private readonly closed;
 
   constructor(flags: string[]) {
-    this.child = spawn(join(bin, "demo"), ["-handoff", join(bin, "handoff"), ...flags], { stdio: ["pipe", "pipe", "inherit"] });
+    this.child = spawn(join(bin, "demo"), ["-handoff", join(bin, "handoff"), ...flags], {
+      stdio: ["pipe", "pipe", "inherit"],
+    });
     this.child.stdout.setEncoding("utf8").on("data", (text: string) => (this.output += text));
     this.closed = once(this.child, "close");
   }
@@ -44,7 +46,7 @@ export class DemoProcess {
     this.child.stdin.write("release\n");
   }
 
-  /** Ends it as Ctrl-C would, and returns its exit code. */
+  /** Ends the demo as Ctrl-C would, and returns its exit code. */
   async stop(): Promise<number | null> {
     this.child.kill("SIGINT");
     await this.closed;
@@ -72,13 +74,16 @@ export function handoffAPI<T>(demo: Details, path: string, body?: object): Promi
   return call(`${demo.url}/api${path}`, demo.adminToken, body);
 }
 
-/** Calls the sample repository's API on the stand-in, as its maintainer. With a body, it is a POST. */
+/** Calls the sample repository's API on the fake GitHub, as its maintainer. With a body, it is a POST. */
 export function githubAPI<T>(demo: Details, path: string, body?: object): Promise<T> {
   return call(`${demo.github.url}/api/v3/repos/${demo.repository}${path}`, demo.github.maintainerToken, body);
 }
 
 export function submit(demo: Details, scenario: Scenario): Promise<{ html_url: string }> {
-  return handoffAPI(demo, `/agents/repos/${demo.repository}/tasks`, { prompt: promptOf(scenario), create_pull_request: true });
+  return handoffAPI(demo, `/agents/repos/${demo.repository}/tasks`, {
+    prompt: promptOf(scenario),
+    create_pull_request: true,
+  });
 }
 
 export interface PullRequest {

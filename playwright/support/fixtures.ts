@@ -6,8 +6,8 @@ interface Fixtures {
   launch: (...flags: string[]) => DemoProcess;
   /** Starts a Handoff with no tasks. */
   startDemo: (...flags: string[]) => Promise<Details & { release: () => void }>;
-  /** What the browser has complained of. The test fails unless it ends empty. */
-  complaints: string[];
+  /** The page's console errors and uncaught exceptions. The test fails if any are left at its end. */
+  browserErrors: string[];
 }
 
 export const test = base.extend<Fixtures>({
@@ -18,7 +18,7 @@ export const test = base.extend<Fixtures>({
       started.push(demo);
       return demo;
     });
-    await page.close(); // Or it would complain that its stream broke.
+    await page.close(); // Otherwise the page would log an error when its stream breaks.
     for (const demo of started) expect(await demo.stop(), "the demo's exit code").toBe(0);
   },
 
@@ -30,22 +30,24 @@ export const test = base.extend<Fixtures>({
     });
   },
 
-  complaints: [
+  browserErrors: [
     async ({ page }, use) => {
-      const complaints: string[] = [];
+      const browserErrors: string[] = [];
       // Chromium reports each violation of the CSP as a console error.
       page.on("console", (message) => {
-        if (message.type() === "error" && !isRefusedForm(message.text())) complaints.push(`${message.text()} (${message.location().url})`);
+        if (message.type() === "error" && !isRefusedForm(message.text())) {
+          browserErrors.push(`${message.text()} (${message.location().url})`);
+        }
       });
-      page.on("pageerror", (error) => complaints.push(error.message));
-      await use(complaints);
-      expect(complaints).toEqual([]);
+      page.on("pageerror", (error) => browserErrors.push(error.message));
+      await use(browserErrors);
+      expect(browserErrors).toEqual([]);
     },
     { auto: true },
   ],
 });
 
-/** Chromium logs even a page that comes with the status 422, as a refused form should. */
+/** Chromium logs an error for the status 422, although that is the correct response to an invalid form. */
 function isRefusedForm(text: string): boolean {
   return text.includes("the server responded with a status of 422");
 }

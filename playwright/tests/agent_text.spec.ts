@@ -4,7 +4,7 @@ import { submit } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 import { listen } from "../support/listen";
 
-// The policy on content stands behind the escaping. It is off here, so that the escaping is what is tested.
+// The Content Security Policy is a second defence. It is off here, so that the escaping itself is tested.
 test.use({ bypassCSP: true });
 
 test("an agent's Markdown, diff and terminal output run no script and load no image", async ({ page, startDemo }) => {
@@ -19,7 +19,9 @@ test("an agent's Markdown, diff and terminal output run no script and load no im
     `</pre></td><iframe src="${other}/frame"></iframe><link rel="stylesheet" href="${other}/style.css">`,
   ].join("\n\n");
   const expectInert = async () => {
-    await expect(page.locator("main").locator("script, img, iframe, link, [onerror], [href^='javascript:']")).toHaveCount(0);
+    await expect(
+      page.locator("main").locator("script, img, iframe, link, [onerror], [href^='javascript:']"),
+    ).toHaveCount(0);
     await expect(page).toHaveTitle(/Handoff$/);
     expect(fetched).toEqual([]);
   };

@@ -10,7 +10,11 @@ test("a chosen profile delegates, asks, is stopped by a hook and waits for appro
   await signIn(page, demo.signInLink);
 
   await test.step("pick a profile", async () => {
-    await handoffAPI(demo, "/repos", { name: "another/clone", git_url: `${demo.github.url}/${demo.repository}.git`, git_token: demo.github.machineToken });
+    await handoffAPI(demo, "/repos", {
+      name: "another/clone",
+      git_url: `${demo.github.url}/${demo.repository}.git`,
+      git_token: demo.github.machineToken,
+    });
     await page.goto(`${demo.url}/tasks/new`);
     const repository = page.getByRole("combobox", { name: "Repository" });
     await expect(repository).toHaveValue("another/clone");
@@ -44,7 +48,9 @@ test("a chosen profile delegates, asks, is stopped by a hook and waits for appro
     const row = page.getByRole("region", { name: "Waiting for an answer" }).getByRole("listitem");
     await expect(row).toHaveText([/Which version.*Agent release-manager/s]);
     await untilLive(page, () => row.getByRole("link").click());
-    await untilLive(page, () => page.getByRole("region", { name: "The agent has a question" }).getByRole("button", { name: "0.1.0" }).click());
+    await untilLive(page, () =>
+      page.getByRole("region", { name: "The agent has a question" }).getByRole("button", { name: "0.1.0" }).click(),
+    );
     await expect(timeline.locator(".person").last()).toHaveText(/answered.*0\.1\.0/s);
   });
 

@@ -16,7 +16,14 @@ test("a task on a second model stops at its budget, goes on, and shows in insigh
   await page.goto(`${demo.url}/settings`);
   const adding = page.locator("details", { hasText: "Add a model" });
   await adding.getByText("Add a model").click();
-  const fields = { "Model name": demo.model.name, "Base URL": demo.model.url, "API key": demo.model.key, "Name in Handoff": "dear", Input: "100", Output: "500" };
+  const fields = {
+    "Model name": demo.model.name,
+    "Base URL": demo.model.url,
+    "API key": demo.model.key,
+    "Name in Handoff": "dear",
+    Input: "100",
+    Output: "500",
+  };
   for (const [label, value] of Object.entries(fields)) await adding.getByLabel(label).fill(value);
   await press("Test and save the model");
   await expect(page.getByText("$100 input and $500 output")).toBeVisible();

@@ -16,7 +16,13 @@ test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
     expect(await (await fetch(await demo.printed(line))).text()).toContain(onGitHub);
   }
   await expect(page.getByRole("navigation", { name: "Lanes" }).getByRole("link")).toHaveText([
-    "Overview", "Needs a human 1", "Waiting 2", "Ready for review 6", "Running 1", "Stopped 1", "Finished 4",
+    "Overview",
+    "Needs a human 1",
+    "Waiting 2",
+    "Ready for review 6",
+    "Running 1",
+    "Stopped 1",
+    "Finished 4",
   ]);
   const row = (title: string) => page.getByRole("listitem").filter({ hasText: title });
   await expect(row("Keep three backups")).toHaveText(/test deleted.*Not verified.*Claimed by demo-maintainer/s);

@@ -27,7 +27,11 @@ test("a duplicate is started only on purpose, and its plan is revised and approv
 test("a suggested check is added with one click", async ({ page, startDemo }) => {
   const demo = await startDemo();
   await signIn(page, demo.signInLink);
-  await handoffAPI(demo, "/repos", { name: "another/clone", git_url: `${demo.github.url}/${demo.repository}.git`, git_token: demo.github.machineToken });
+  await handoffAPI(demo, "/repos", {
+    name: "another/clone",
+    git_url: `${demo.github.url}/${demo.repository}.git`,
+    git_token: demo.github.machineToken,
+  });
   await page.goto(`${demo.url}/settings/repos/another/clone`);
   const command = page.getByLabel("Check command").first();
   await expect(command).toHaveValue("");

@@ -3,16 +3,27 @@ import { signIn, test } from "../support/fixtures";
 
 const vscodeFile = `{
   // From the editor.
-  "servers": { "tickets": { "type": "http", "url": "https://tickets.example/mcp", "headers": { "X-Key": "\${input:tix-key}" } } }
+  "servers": {
+    "tickets": { "type": "http", "url": "https://tickets.example/mcp", "headers": { "X-Key": "\${input:tix-key}" } }
+  }
 }`;
 
-const wiki = { name: "org.acme/wiki", description: "Searches the wiki", version: "1.2.0", remotes: [{ type: "sse", url: "https://wiki.example/sse" }] };
+const wiki = {
+  name: "org.acme/wiki",
+  description: "Searches the wiki",
+  version: "1.2.0",
+  remotes: [{ type: "sse", url: "https://wiki.example/sse" }],
+};
 
-test("an admin sets up a server and its secret, then confines servers to the catalogue", async ({ page, startDemo }) => {
+test("an admin sets up a server and its secret, then confines servers to the catalogue", async ({
+  page,
+  startDemo,
+}) => {
   const demo = await startDemo();
   const tab = (name: string) => page.getByRole("navigation", { name: "Settings" }).getByRole("link", { name }).click();
   const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
-  const server = (name: string) => page.getByRole("region", { name: "Servers" }).getByRole("listitem").filter({ hasText: name });
+  const server = (name: string) =>
+    page.getByRole("region", { name: "Servers" }).getByRole("listitem").filter({ hasText: name });
   const repositorySettings = `${demo.url}/settings/repos/${demo.repository}`;
   await signIn(page, demo.signInLink);
 

@@ -14,7 +14,7 @@ async function seriousFindings(axe: AxeBuilder): Promise<string[]> {
     .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target.join(" ")}`));
 }
 
-/** Checks a page in light on a desktop, and in dark on a phone. */
+/** Checks a page in light mode on a desktop, and in dark mode on a phone. */
 async function inspect(page: Page, address: string, status = 200): Promise<void> {
   await page.setViewportSize(desktop);
   await page.emulateMedia({ colorScheme: "light", reducedMotion: "reduce" });
@@ -25,10 +25,16 @@ async function inspect(page: Page, address: string, status = 200): Promise<void>
   await page.setViewportSize(phone);
   await page.emulateMedia({ colorScheme: "dark" });
   expect.soft(await seriousFindings(axe()), `${address} in dark`).toEqual([]);
-  expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), `the width of ${address}`).toBe(phone.width);
+  expect
+    .soft(await page.evaluate(() => document.documentElement.scrollWidth), `the width of ${address}`)
+    .toBe(phone.width);
 }
 
-test("every page is accessible, fits a phone and loads nothing from another host", async ({ page, launch, complaints }) => {
+test("every page is accessible, fits a phone and loads nothing from another host", async ({
+  page,
+  launch,
+  browserErrors,
+}) => {
   test.slow();
   const program = launch("-json", "-pace=0");
   const demo = JSON.parse(await program.printed(/^(\{.*\})\n/m)) as Details;
@@ -39,24 +45,40 @@ test("every page is accessible, fits a phone and loads nothing from another host
 
   for (const scope of ["", "/orgs/demo", `/repos/${demo.repository}`]) {
     await page.goto(`${demo.url}/settings${scope}`);
-    const tabs = await page.getByRole("navigation", { name: "Settings" }).getByRole("link").evaluateAll((links: HTMLAnchorElement[]) => links.map((link) => link.href));
+    const tabs = await page
+      .getByRole("navigation", { name: "Settings" })
+      .getByRole("link")
+      .evaluateAll((links: HTMLAnchorElement[]) => links.map((link) => link.href));
     expect(tabs.length).toBeGreaterThan(3);
     for (const tab of tabs) await inspect(page, tab);
   }
 
   await program.printed(/The queue is filled/);
-  const long = await submit(demo, { ...demo.scenarios.quote, body: `${"wide".repeat(80)}\n\n${"A line.\n\n".repeat(40)}` });
+  const long = await submit(demo, {
+    ...demo.scenarios.quote,
+    body: `${"wide".repeat(80)}\n\n${"A line.\n\n".repeat(40)}`,
+  });
   const { tasks } = await handoffAPI<{ tasks: { name: string; html_url: string }[] }>(demo, "/agents/tasks");
   const task = (words: string) => tasks.find(({ name }) => name.includes(words))?.html_url ?? `no task has “${words}”`;
-  const inEachState = { working: "longer lists", asking: "first release", planned: "examples", escalated: "stop word", flagged: "three backups", verified: "slugify", merged: "typo" };
+  const inEachState = {
+    working: "longer lists",
+    asking: "first release",
+    planned: "examples",
+    escalated: "stop word",
+    flagged: "three backups",
+    verified: "slugify",
+    merged: "typo",
+  };
   for (const words of Object.values(inEachState)) await inspect(page, task(words));
   for (const view of ["files", "record", "rewind?turn=2"]) await inspect(page, `${task("slugify")}/${view}`);
-  for (const path of ["/", "/?q=nothing+matches", "/tasks/new", "/insights", "/account", "/setup"]) await inspect(page, demo.url + path);
+  for (const path of ["/", "/?q=nothing+matches", "/tasks/new", "/insights", "/account", "/setup"]) {
+    await inspect(page, demo.url + path);
+  }
   await page.goto(long.html_url);
   await expect(phaseOf(page)).toHaveText("Ready for review");
   await inspect(page, long.html_url);
 
   await inspect(page, `${demo.url}/missing`, 404);
-  expect(complaints.splice(0)).toEqual([expect.stringMatching(/status of 404.*\/missing/)]);
+  expect(browserErrors.splice(0)).toEqual([expect.stringMatching(/status of 404.*\/missing/)]);
   expect([...origins]).toEqual([demo.url]);
 });

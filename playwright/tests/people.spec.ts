@@ -2,10 +2,15 @@ import { expect } from "@playwright/test";
 import { submit } from "../support/demo";
 import { signIn, test } from "../support/fixtures";
 
-test("an admin creates the App, and a maintainer signs in with GitHub and makes a token", async ({ page, startDemo }) => {
+test("an admin creates the App, and a maintainer signs in with GitHub and makes a token", async ({
+  page,
+  startDemo,
+}) => {
   const demo = await startDemo();
   const { html_url: taskPage } = await submit(demo, demo.scenarios.fix);
-  const viewer = await fetch(`${demo.github.url}/api/v3/user`, { headers: { Authorization: `Bearer ${demo.github.maintainerToken}` } });
+  const viewer = await fetch(`${demo.github.url}/api/v3/user`, {
+    headers: { Authorization: `Bearer ${demo.github.maintainerToken}` },
+  });
   const { login } = (await viewer.json()) as { login: string };
 
   await signIn(page, demo.signInLink);
@@ -21,7 +26,12 @@ test("an admin creates the App, and a maintainer signs in with GitHub and makes 
   await page.getByRole("link", { name: "Sign in with GitHub" }).click();
   await page.getByRole("button", { name: login, exact: true }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(demo.scenarios.fix.title);
-  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText(["Queue", "New task", "Insights", "Account"]);
+  await expect(page.getByRole("navigation", { name: "Main" }).getByRole("link")).toHaveText([
+    "Queue",
+    "New task",
+    "Insights",
+    "Account",
+  ]);
 
   await page.getByRole("link", { name: "Account" }).click();
   await page.getByLabel("Token name").fill("laptop");

@@ -2,7 +2,10 @@ import { expect } from "@playwright/test";
 import { githubAPI, submit } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
-test("the queue sorts tasks into lanes as they move, and leads to the escalation report", async ({ page, startDemo }) => {
+test("the queue sorts tasks into lanes as they move, and leads to the escalation report", async ({
+  page,
+  startDemo,
+}) => {
   const demo = await startDemo("-hold=fix");
   const { fix, revise, escalate } = demo.scenarios;
   const lane = (name: string) => page.getByRole("region", { name }).getByRole("listitem");
@@ -21,7 +24,12 @@ test("the queue sorts tasks into lanes as they move, and leads to the escalation
   await page.getByRole("link", { name: escalate.title }).click();
   await expect(phaseOf(page)).toHaveText("Needs a human");
   const report = page.getByRole("region", { name: "Escalation report" });
-  await expect(report.getByRole("heading")).toHaveText(["What failed", "What was tried", "Evidence", "Suggested next step"]);
+  await expect(report.getByRole("heading")).toHaveText([
+    "What failed",
+    "What was tried",
+    "Evidence",
+    "Suggested next step",
+  ]);
   await expect(report).toContainText("Attempt 2");
   await expect(report).toContainText("data/stopwords.txt: FAILED");
   const issue = await page.getByRole("link", { name: "Needs-human issue #" }).getAttribute("href");
@@ -37,7 +45,8 @@ test("the queue sorts tasks into lanes as they move, and leads to the escalation
 test("a reviewer works through the queue by keyboard while it changes", async ({ page, startDemo }, testInfo) => {
   const demo = await startDemo("-hold=fix");
   const { fix, revise, escalate } = demo.scenarios;
-  const row = (title: string) => page.getByRole("listitem").filter({ has: page.getByRole("checkbox", { name: title }) });
+  const row = (title: string) =>
+    page.getByRole("listitem").filter({ has: page.getByRole("checkbox", { name: title }) });
   const report = page.locator("#report");
   await untilLive(page, () => signIn(page, demo.signInLink));
   for (const scenario of [fix, revise, escalate]) await submit(demo, scenario);

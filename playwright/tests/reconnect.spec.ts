@@ -35,7 +35,7 @@ test("a hidden tab drops its stream, and catches up with no gap or repeat", asyn
   await expect(page.locator("#timeline")).toContainText("README.md does not describe initials");
 });
 
-/** A way to Handoff that can be cut, as a network can. */
+/** Starts a proxy to Handoff whose connections can be cut, to simulate a network failure. */
 async function startRelay(target: string) {
   const { hostname, port } = new URL(target);
   const sockets: Socket[] = [];
@@ -53,7 +53,11 @@ async function startRelay(target: string) {
   return { url: await listen(server), setCut };
 }
 
-test("the queue says that its connection dropped, and catches up with no gap or repeat", async ({ page, startDemo, complaints }) => {
+test("the queue says that its connection dropped, and catches up with no gap or repeat", async ({
+  page,
+  startDemo,
+  browserErrors,
+}) => {
   const demo = await startDemo("-hold=fix");
   const { fix, revise } = demo.scenarios;
   const relay = await startRelay(demo.url);
@@ -66,7 +70,9 @@ test("the queue says that its connection dropped, and catches up with no gap or 
   relay.setCut(true);
   demo.release();
   await submit(demo, revise);
-  await expect.poll(() => handoffAPI(demo, "/agents/tasks")).toMatchObject({ tasks: [{ phase: "in_review" }, { phase: "in_review" }] });
+  await expect
+    .poll(() => handoffAPI(demo, "/agents/tasks"))
+    .toMatchObject({ tasks: [{ phase: "in_review" }, { phase: "in_review" }] });
   await expect(page.getByText("Live updates are paused")).toBeVisible();
   await expect(titles("Running")).toHaveText([fix.title]);
 
@@ -74,5 +80,5 @@ test("the queue says that its connection dropped, and catches up with no gap or 
   await expect(page.getByText("Live updates are paused")).toBeHidden();
   await expect(titles("Running")).toHaveCount(0);
   expect((await titles("Ready for review").allTextContents()).sort()).toEqual([revise.title, fix.title]);
-  expect(complaints.splice(0).filter((complaint) => !/net::ERR_.*\/live\?/.test(complaint))).toEqual([]);
+  expect(browserErrors.splice(0).filter((complaint) => !/net::ERR_.*\/live\?/.test(complaint))).toEqual([]);
 });

@@ -89,6 +89,8 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
 
   const pull = await githubAPI<{ head: { sha: string } }>(demo, "/pulls/1");
   expect(pull).toMatchObject({ merged: true, merged_by: { login: "demo-maintainer" } });
-  expect(await githubAPI(demo, "/pulls/1/reviews")).toMatchObject([{ state: "APPROVED", user: { login: "demo-reviewer" }, commit_id: pull.head.sha }]);
+  expect(await githubAPI(demo, "/pulls/1/reviews")).toMatchObject([
+    { state: "APPROVED", user: { login: "demo-reviewer" }, commit_id: pull.head.sha },
+  ]);
   await requester.close();
 });

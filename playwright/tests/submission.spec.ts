@@ -37,7 +37,10 @@ async function setUp(page: Page, demo: Details) {
   await page.getByRole("link", { name: "Hand off your first task" }).click();
 }
 
-test("a first run leads to a task that streams, shows its diff and becomes a draft pull request", async ({ page, startDemo }) => {
+test("a first run leads to a task that streams, shows its diff and becomes a draft pull request", async ({
+  page,
+  startDemo,
+}) => {
   const demo = await startDemo("-first-run", "-hold=fix", "-pace=25ms");
   await signIn(page, demo.signInLink);
   await test.step("set up", () => setUp(page, demo));
@@ -49,7 +52,9 @@ test("a first run leads to a task that streams, shows its diff and becomes a dra
     await page.getByLabel("Prompt").fill(promptOf(demo.scenarios.fix));
     await page.getByLabel("Base branch").fill("no such branch");
     await page.getByRole("button", { name: "Start task" }).click();
-    await expect(page.getByLabel("Base branch")).toHaveAccessibleDescription(/"no such branch" is not a valid branch name/);
+    await expect(page.getByLabel("Base branch")).toHaveAccessibleDescription(
+      /"no such branch" is not a valid branch name/,
+    );
     await expect(page.getByLabel("Prompt")).toHaveValue(promptOf(demo.scenarios.fix));
     await expect(agent).toBeVisible();
     await page.getByLabel("Base branch").fill("main");
@@ -71,9 +76,12 @@ test("a first run leads to a task that streams, shows its diff and becomes a dra
     demo.release();
 
     await expect(phaseOf(page)).toHaveText("Ready for review");
-    const replies = (await page.locator("#timeline .message:not(.person) .prose").allTextContents()).map((text) => text.trim());
+    const replies = (await page.locator("#timeline .message:not(.person) .prose").allTextContents()).map((text) =>
+      text.trim(),
+    );
     expect(replies).toHaveLength(4);
-    const isPartOfReply = (draft: string) => draft !== "" && replies.some((reply) => reply !== draft && reply.startsWith(draft));
+    const isPartOfReply = (draft: string) =>
+      draft !== "" && replies.some((reply) => reply !== draft && reply.startsWith(draft));
     expect((await drafts.jsonValue()).filter(isPartOfReply)).not.toEqual([]);
     await expect(page.locator("#draft")).toBeEmpty();
     await expect(page.locator("#timeline")).toContainText("FAIL slugify 'Hello, World!'");
@@ -88,12 +96,14 @@ test("a first run leads to a task that streams, shows its diff and becomes a dra
     const link = page.locator("#task-head").getByRole("link", { name: "Pull request #" });
     await expect(link).toBeVisible();
     await expect(message).toHaveValue("Half a thought");
-    expect(await githubAPI<PullRequest[]>(demo, "/pulls")).toMatchObject([{
-      draft: true,
-      html_url: await link.getAttribute("href"),
-      head: { ref: expect.stringMatching(/^copilot\/slugify-/) },
-      body: expect.stringContaining("Requested by Test Requester"),
-    }]);
+    expect(await githubAPI<PullRequest[]>(demo, "/pulls")).toMatchObject([
+      {
+        draft: true,
+        html_url: await link.getAttribute("href"),
+        head: { ref: expect.stringMatching(/^copilot\/slugify-/) },
+        body: expect.stringContaining("Requested by Test Requester"),
+      },
+    ]);
   });
 
   await test.step("a follow-up gets an honest answer", async () => {

@@ -1,7 +1,7 @@
 import { fetchHTML, patch } from "./fragments.js";
 
 /**
- * Keeps the agents on offer in step with the chosen repository.
+ * Reloads the list of agents whenever another repository is chosen.
  * @param {HTMLFieldSetElement} picker
  */
 export function followRepository(picker) {
@@ -18,12 +18,13 @@ export function followRepository(picker) {
   const refresh = async () => {
     latest.abort();
     if (!repository.value) return;
-    const { signal } = (latest = new AbortController());
+    latest = new AbortController();
+    const { signal } = latest;
     status.textContent = "Looking for this repository's agents…";
     try {
       const query = new URLSearchParams({ repository: repository.value, custom_agent: chosen() });
       const html = await fetchHTML(`/tasks/new/agents?${query.toString()}`, signal);
-      const choice = chosen(); // It may have changed meanwhile.
+      const choice = chosen(); // The person may have chosen another agent during the request.
       patch(html);
       choose(choice);
       status.textContent = "";
@@ -37,6 +38,6 @@ export function followRepository(picker) {
     for (const stale of picker.querySelectorAll("[data-of-repository]")) stale.remove();
     void refresh();
   });
-  // Not sooner: going back in the history restores the form's values just before this event.
+  // Wait for pageshow: after the Back button, the browser restores the form's values just before this event.
   addEventListener("pageshow", () => void refresh());
 }

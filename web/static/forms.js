@@ -13,7 +13,7 @@ export function enhanceForms() {
   }
 }
 
-/** Testing a model or a repository can take many seconds. */
+/** Marks a submitted form as busy, because testing a model or a repository can take many seconds. */
 function showWhenBusy() {
   document.addEventListener("submit", ({ target, defaultPrevented }) => {
     if (target instanceof HTMLFormElement && !defaultPrevented) target.ariaBusy = "true";
@@ -55,7 +55,10 @@ function keepText(form) {
   });
 }
 
-/** @param {Element} button follows the last row. */
+/**
+ * Adds an empty copy of the row that precedes the button.
+ * @param {Element} button
+ */
 function addRow(button) {
   const row = button.previousElementSibling?.cloneNode(true);
   if (!(row instanceof HTMLElement)) return;

@@ -1,16 +1,16 @@
-// The server renders all HTML. This only puts it in place.
+// The server renders all HTML. This module only inserts it into the page.
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const timeFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {ParentNode} root */
 export function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
     if (time.hasAttribute("data-exact")) continue;
     const moment = new Date(time.dateTime);
-    time.title = calendar.format(moment);
+    time.title = dateTimeFormat.format(moment);
     if (time.hasAttribute("data-clock")) {
-      time.textContent = moment.toDateString() === new Date().toDateString() ? clock.format(moment) : time.title;
+      time.textContent = moment.toDateString() === new Date().toDateString() ? timeFormat.format(moment) : time.title;
     }
   }
 }
@@ -24,7 +24,8 @@ function parse(html) {
 }
 
 /**
- * Puts each element in place of the one with its ID. A new one goes to the end of the list that it names.
+ * Replaces each element on the page that has the same ID as an element in the HTML. An element with a new ID is
+ * appended to the container that its data-into attribute names.
  * @param {string} html
  */
 export function patch(html) {
@@ -36,8 +37,8 @@ export function patch(html) {
 }
 
 /**
- * Keeps what the reader has folded, unfolded and focused. An element with data-keep stays as it is,
- * with what was typed or streamed into it.
+ * Replaces an element, but preserves the focus and which <details> are open. A descendant with data-keep is not
+ * replaced, so text that was typed or streamed into it survives.
  * @param {Element} current
  * @param {Element} next
  */
@@ -56,7 +57,7 @@ function replace(current, next) {
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-/** Has a button with data-load replace the slot around it with more of the page. */
+/** Makes each button with data-load fetch that URL, and replace the enclosing data-slot element with the result. */
 export function loadOnClick() {
   document.addEventListener("click", ({ target }) => {
     if (!(target instanceof HTMLButtonElement) || !target.dataset.load) return;
@@ -66,7 +67,9 @@ export function loadOnClick() {
       target.textContent = "That did not load. Try again";
     });
   });
-  for (const button of document.querySelectorAll("button")) if (button.hasAttribute("data-load-at-once")) button.click();
+  for (const button of document.querySelectorAll("button")) {
+    if (button.hasAttribute("data-load-at-once")) button.click();
+  }
 }
 
 /**

@@ -28,13 +28,13 @@ export function followPage(root) {
     stream.onopen = () => offline?.toggleAttribute("hidden", true);
     stream.onmessage = (/** @type {MessageEvent<string>} */ message) => {
       root.dispatchEvent(new Event("updating"));
-      keepingUp(() => {
+      withAutoScroll(() => {
         patch(String(JSON.parse(message.data)));
       });
       root.dispatchEvent(new Event("updated"));
       after = message.lastEventId || after;
     };
-    // EventSource gives up for good on a proxy's error page, so the retrying is ours.
+    // EventSource never reconnects after a proxy's error page, so we retry ourselves.
     stream.onerror = () => {
       disconnect();
       retry = window.setTimeout(() => {
@@ -45,17 +45,19 @@ export function followPage(root) {
   }
 
   document.addEventListener("visibilitychange", connect);
-  root.addEventListener("readdress", connect);
+  root.addEventListener("urlchange", connect);
   connect();
 }
 
 /**
- * Scrolls with the timeline for a reader who has scrolled to its end.
+ * Applies a change to the page. If the reader was at the end of the timeline, scrolls to keep them there.
  * @param {() => void} change
  */
-function keepingUp(change) {
+function withAutoScroll(change) {
   const nearEdge = 160;
-  const overhang = () => (document.getElementById("composer")?.getBoundingClientRect().bottom ?? Infinity) - innerHeight;
+  // How far the message box extends below the viewport, in pixels.
+  const overhang = () =>
+    (document.getElementById("composer")?.getBoundingClientRect().bottom ?? Infinity) - innerHeight;
   const before = overhang();
   change();
   if (scrollY > 0 && before <= 1 && before > -nearEdge) scrollBy(0, Math.max(0, overhang() - before));

@@ -1,25 +1,31 @@
 import { select, selectedIDs } from "./queue_rows.js";
 
-const reportLife = 4000;
+const reportDurationMs = 4000;
 
 /**
- * Each action has a page for a browser without scripts. This takes one part of it.
+ * Fetches the page that an action shows in a browser without scripts, and returns the element with the given ID.
  * @param {string} id
  * @param {string} address
  * @param {RequestInit} request
  */
-async function partOf(id, address, request = {}) {
+async function fetchElement(id, address, request = {}) {
   const response = await fetch(address, request).catch(() => null);
   const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
   const part = page.getElementById(id);
   if (part) return part;
-  throw new Error(page.querySelector(".notice h1 + p")?.textContent ?? "Handoff did not answer. Check what the queue shows, then try again.");
+  throw new Error(
+    page.querySelector(".notice h1 + p")?.textContent ??
+      "Handoff did not answer. Check what the queue shows, then try again.",
+  );
 }
 
-/** @param {Element} outcome stays until it is dismissed if anything was refused. */
+/**
+ * Shows an action's outcome for a few seconds, or until it is dismissed if anything was refused.
+ * @param {Element} outcome
+ */
 function report(outcome) {
   document.getElementById("report")?.replaceChildren(outcome);
-  if (!outcome.matches(".refused")) setTimeout(outcome.remove.bind(outcome), reportLife);
+  if (!outcome.matches(".refused")) setTimeout(outcome.remove.bind(outcome), reportDurationMs);
 }
 
 /** @param {unknown} failure */
@@ -40,15 +46,20 @@ export function act(action, ids, assignee = "") {
   const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
   if (action === "close" && !confirm(`Close ${what} for good?`)) return;
   const csrf = document.querySelector("#bulk [name=csrf]")?.getAttribute("value") ?? "";
-  const body = new URLSearchParams([["csrf", csrf], ["do", action], ["assignee_id", assignee], ...ids.map((id) => ["id", id])]);
-  partOf("outcome", "/bulk", { method: "POST", body }).then((outcome) => {
+  const body = new URLSearchParams([
+    ["csrf", csrf],
+    ["do", action],
+    ["assignee_id", assignee],
+    ...ids.map((id) => ["id", id]),
+  ]);
+  fetchElement("outcome", "/bulk", { method: "POST", body }).then((outcome) => {
     select((box) => box.checked && !ids.includes(box.value));
     report(outcome);
   }, reportFailure);
 }
 
 /** @param {HTMLElement} root */
-export function followActions(root) {
+export function handleActions(root) {
   const dialog = document.getElementById("reassign");
   if (!(dialog instanceof HTMLDialogElement)) return;
   let opener = "";
@@ -57,7 +68,9 @@ export function followActions(root) {
 
   root.addEventListener("submit", (event) => {
     const button = event.submitter;
-    if (!(button instanceof HTMLButtonElement) || button.form?.method === "dialog" || button.form?.id === "filters") return;
+    if (!(button instanceof HTMLButtonElement) || button.form?.method === "dialog" || button.form?.id === "filters") {
+      return;
+    }
     event.preventDefault();
     const id = button.closest("[data-task]")?.getAttribute("data-task");
     if (!id) {
@@ -68,7 +81,7 @@ export function followActions(root) {
       dialog.close();
       act("reassign", [id], button.value);
     } else {
-      partOf("assignees", button.formAction).then((form) => {
+      fetchElement("assignees", button.formAction).then((form) => {
         opener = id;
         dialog.replaceChildren(form);
         dialog.showModal();

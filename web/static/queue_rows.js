@@ -1,4 +1,4 @@
-// The queue's focus and selection. A live update keeps both for each row that it keeps.
+// The queue's focus and selection. Both survive a live update, for the rows that are still there.
 
 const rows = () => [...document.querySelectorAll("li")].filter((row) => row.dataset.task);
 
@@ -7,7 +7,10 @@ const boxes = (within = document) => [...within.querySelectorAll("input")].filte
 
 export const currentRow = () => rows().find((row) => row.contains(document.activeElement)) ?? null;
 
-export const selectedIDs = () => boxes().filter((box) => box.checked).map((box) => box.value);
+export const selectedIDs = () =>
+  boxes()
+    .filter((box) => box.checked)
+    .map((box) => box.value);
 
 /** @param {number} index */
 export function focusRow(index) {
@@ -34,15 +37,16 @@ function showSelection() {
   const text = `${String(selectedIDs().length)} selected`;
   if (count && count.textContent !== text) count.textContent = text;
   for (const lane of document.querySelectorAll(".lane")) {
-    const [all, own] = [lane.querySelector("input"), boxes(lane)];
-    if (!all) continue;
-    all.checked = own.length > 0 && own.every((box) => box.checked);
-    all.indeterminate = !all.checked && own.some((box) => box.checked);
+    const selectAll = lane.querySelector("input");
+    const laneBoxes = boxes(lane);
+    if (!selectAll) continue;
+    selectAll.checked = laneBoxes.length > 0 && laneBoxes.every((box) => box.checked);
+    selectAll.indeterminate = !selectAll.checked && laneBoxes.some((box) => box.checked);
   }
 }
 
 /** @param {HTMLElement} root */
-export function followRows(root) {
+export function handleRows(root) {
   root.addEventListener("change", ({ target }) => {
     if (!(target instanceof HTMLInputElement)) return;
     const lane = target.matches(".pick-all") ? target.closest(".lane") : null;
@@ -52,18 +56,22 @@ export function followRows(root) {
     select(() => false);
   });
 
-  /** Where the focus and the tabs were, just before an update. */
-  let before = { task: "", index: -1, tabsAt: 0 };
+  /** The focused row and the tabs' scroll position, saved just before an update. */
+  let before = { task: "", index: -1, tabsScroll: 0 };
   const tabs = () => root.querySelector(".tabs");
   root.addEventListener("updating", () => {
     const row = currentRow();
-    before = { task: row?.dataset.task ?? "", index: row ? rows().indexOf(row) : -1, tabsAt: tabs()?.scrollLeft ?? 0 };
+    before = {
+      task: row?.dataset.task ?? "",
+      index: row ? rows().indexOf(row) : -1,
+      tabsScroll: tabs()?.scrollLeft ?? 0,
+    };
   });
   root.addEventListener("updated", () => {
     showSelection();
-    tabs()?.scrollTo({ left: before.tabsAt });
+    tabs()?.scrollTo({ left: before.tabsScroll });
     if (before.index < 0 || currentRow()) return;
-    // The focused button is gone, or its whole row, whose place another has then taken.
+    // The update removed the focused element. Focus the same task's row, or else the row now at that position.
     const same = rows().findIndex((row) => row.dataset.task === before.task);
     focusRow(same < 0 ? before.index : same);
   });

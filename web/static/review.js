@@ -1,20 +1,20 @@
 import { fetchHTML } from "./fragments.js";
-import { takeComments } from "./review_comments.js";
+import { handleComments } from "./review_comments.js";
 
 /** @type {WeakMap<HTMLElement, Promise<void>>} */
 const loading = new WeakMap();
 
 /** @param {HTMLElement} page */
 export function reviewFiles(page) {
-  takeComments(page);
+  handleComments(page);
   const tree = document.getElementById("file-tree");
   if (!(tree instanceof HTMLDetailsElement)) return;
   tree.open = matchMedia("(width >= 1000px)").matches;
   filterOnInput(tree);
 
   const nearby = new IntersectionObserver(
-    (sightings) => {
-      for (const { target, isIntersecting } of sightings) {
+    (entries) => {
+      for (const { target, isIntersecting } of entries) {
         if (isIntersecting && target instanceof HTMLElement) void loadPart(target);
       }
     },
@@ -34,6 +34,7 @@ export function reviewFiles(page) {
   void goToFile(tree, location.hash);
 }
 
+/** Returns the placeholders for the parts of the diff that have not been loaded yet. */
 function parts() {
   return [...document.querySelectorAll("p")].filter((part) => part.dataset.part);
 }

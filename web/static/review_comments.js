@@ -4,7 +4,7 @@ import { patch } from "./fragments.js";
  * Lets a person write, edit and delete comments on lines. The server keeps them as drafts.
  * @param {HTMLElement} page
  */
-export function takeComments(page) {
+export function handleComments(page) {
   page.addEventListener("click", ({ target }) => {
     if (!(target instanceof HTMLButtonElement)) return;
     const row = target.closest("tr");
@@ -15,12 +15,12 @@ export function takeComments(page) {
   // A reload brings back what was being typed.
   for (const button of page.querySelectorAll(".add-comment")) {
     const line = button.closest("tr");
-    if (line && sessionStorage.length > 0 && sessionStorage.getItem(keyOf(line))) openEditor(line);
+    if (line && sessionStorage.length > 0 && sessionStorage.getItem(storageKeyOf(line))) openEditor(line);
   }
 }
 
 /** @param {Element} line */
-function placeOf(line) {
+function positionOf(line) {
   const file = line.closest("[data-file]")?.getAttribute("data-file") ?? "";
   return {
     path: new URLSearchParams(`path=${file}`).get("path") ?? "",
@@ -30,8 +30,8 @@ function placeOf(line) {
 }
 
 /** @param {Element} line */
-function keyOf(line) {
-  return location.pathname + JSON.stringify(placeOf(line));
+function storageKeyOf(line) {
+  return location.pathname + JSON.stringify(positionOf(line));
 }
 
 /** @param {Element | null | undefined} line */
@@ -47,7 +47,7 @@ function openEditor(line) {
   const editor = document.importNode(template.content, true).firstElementChild;
   const box = editor?.querySelector("textarea");
   if (!editor || !box) return;
-  const key = keyOf(line);
+  const key = storageKeyOf(line);
   const close = () => {
     sessionStorage.removeItem(key);
     editor.remove();
@@ -64,7 +64,7 @@ function openEditor(line) {
   });
   editor.addEventListener("submit", (event) => {
     event.preventDefault();
-    send({ ...placeOf(line), body: box.value }).then(
+    send({ ...positionOf(line), body: box.value }).then(
       (saved) => {
         draft?.remove();
         if (saved && editor.isConnected) editor.after(saved);
@@ -91,15 +91,18 @@ async function deleteDraft(button, id) {
   }
 }
 
+/** An error whose message the server wrote for the person to read. */
 class Refusal extends Error {}
 
 /** @param {unknown} error */
 function reasonOf(error) {
-  return error instanceof Refusal ? error.message : "That was not saved. Check that you are online and signed in, then try again.";
+  return error instanceof Refusal
+    ? error.message
+    : "That was not saved. Check that you are online and signed in, then try again.";
 }
 
 /**
- * Changes a draft, brings the list of them up to date, and returns the row of one that was saved.
+ * Saves or deletes a draft comment, and updates the list of drafts. Returns the saved draft's table row, if any.
  * @param {Record<string, string>} fields
  */
 async function send(fields) {
@@ -109,7 +112,10 @@ async function send(fields) {
   for (const { name, value } of context.querySelectorAll("input")) body.set(name, value);
   const response = await fetch(context.action, { method: "POST", body, redirect: "error" });
   const text = await response.text();
-  if (!response.ok) throw response.headers.get("Content-Type")?.startsWith("text/plain") ? new Refusal(text) : new Error(response.statusText);
+  if (!response.ok) {
+    const hasMessage = response.headers.get("Content-Type")?.startsWith("text/plain");
+    throw hasMessage ? new Refusal(text) : new Error(response.statusText);
+  }
   patch(text);
   return new DOMParser().parseFromString(text, "text/html").querySelector("tr");
 }

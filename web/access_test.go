@@ -45,7 +45,9 @@ func TestEveryRouteRefusesTheSignedOut(t *testing.T) {
 	s := newBareSite(t)
 	linkToken := strings.TrimPrefix(s.signInPath(), "/login?token=")
 	for _, route := range s.privateRoutes() {
-		for _, headers := range [][]string{nil, {"Authorization", "Bearer wrong"}, {"Cookie", "handoff_session=" + linkToken}} {
+		for _, headers := range [][]string{
+			nil, {"Authorization", "Bearer wrong"}, {"Cookie", "handoff_session=" + linkToken},
+		} {
 			got := s.do(route.Method, route.Path, "", headers...)
 			if route.Method == http.MethodGet && !strings.HasPrefix(route.Path, "/api/") && route.Path != "/metrics" {
 				assert.Equal(t, "/login", got.header.Get("Location"), route.Path)
@@ -67,7 +69,9 @@ func TestEveryChangeNeedsTheCSRFTokenAndOurOrigin(t *testing.T) {
 		if route.Method == http.MethodGet {
 			continue
 		}
-		for _, headers := range [][]string{nil, {"X-CSRF-Token", "wrong"}, {"X-CSRF-Token", s.csrf, "Sec-Fetch-Site", "same-site"}} {
+		for _, headers := range [][]string{
+			nil, {"X-CSRF-Token", "wrong"}, {"X-CSRF-Token", s.csrf, "Sec-Fetch-Site", "same-site"},
+		} {
 			assert.Equal(t, http.StatusForbidden, s.do(route.Method, route.Path, "", headers...).status, route.Path)
 		}
 	}

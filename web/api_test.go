@@ -73,7 +73,10 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST " + submitPath, `{"prompt": 1}`, 422, "expected string", "prompt"},
 		{"POST " + submitPath, `{"prompt": "` + strings.Repeat("é", 65537) + `"}`, 422, "the limit is 65536", "prompt"},
 		{"POST " + submitPath, `{"prompt": "x", "head_ref": "a..b"}`, 422, "not a valid branch name", "head_ref"},
-		{"POST " + submitPath, `{"prompt": "x", "custom_agent": "` + strings.Repeat("a", 201) + `"}`, 422, "at most 200", "custom_agent"},
+		{
+			"POST " + submitPath, `{"prompt": "x", "custom_agent": "` + strings.Repeat("a", 201) + `"}`, 422,
+			"at most 200", "custom_agent",
+		},
 		{"POST " + submitPath, `{"prompt": "x", "base_ref": "--force"}`, 422, "not a valid branch", "base_ref"},
 		{"POST " + submitPath, `{"prompt": "x", "model": "large"}`, 422, "small", "model"},
 		{"POST " + submitPath, `{"prompt": "x", "base": "main"}`, 422, "unexpected property", "base"},
@@ -84,7 +87,10 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST /api/repos", `{"git_token": ["hunter2"]}`, 422, "expected string", ""},
 		{"PATCH /api/repos/acme/shop", `{"max_attempts": 0}`, 422, "from 1 to", "max_attempts"},
 		{"PATCH /api/repos/acme/shop", `{"max_tokens": -1}`, 422, "from 0 to", "max_tokens"},
-		{"PATCH /api/repos/acme/shop", `{"permissions": {"deny": ["bash(rm)"]}}`, 422, "write shell", "permissions.deny"},
+		{
+			"PATCH /api/repos/acme/shop", `{"permissions": {"deny": ["bash(rm)"]}}`, 422, "write shell",
+			"permissions.deny",
+		},
 		{"GET /api/repos/acme/none/agents", "", 404, "acme/none", ""},
 		{"PATCH /api/repos/acme/shop", `{"name": "acme/store"}`, 422, "cannot be changed", "name"},
 		{"GET /api/agents/tasks?state=queued,done", "", 422, "state", ""},
@@ -207,8 +213,10 @@ func standInRepository(t *testing.T) (*githubtest.Server, *githubtest.Repo) {
 	t.Cleanup(hub.Close)
 	repo, err := hub.AddRepo(githubtest.RepoConfig{
 		Name: repoName, DefaultBranch: "trunk", Files: map[string]string{
-			".github/agents/docs.agent.md":   "---\nname: Docs <b>writer</b>\ndescription: Keeps the manual true\ntools: [read]\nmodel: small\n---\nWrite.\n",
-			".github/agents/helper.agent.md": "---\ndescription: Only for other agents\ntools: []\nuser-invocable: false\n---\nHelp.\n",
+			".github/agents/docs.agent.md": "---\nname: Docs <b>writer</b>\ndescription: " +
+				"Keeps the manual true\ntools: [read]\nmodel: small\n---\nWrite.\n",
+			".github/agents/helper.agent.md": "---\ndescription: Only for other agents\ntools: []\nuser-invocable: " +
+				"false\n---\nHelp.\n",
 			".github/agents/broken.agent.md": "---\ndescription: Has a typo\ntool: [read]\n---\nFail.\n",
 		},
 		Access: map[string]githubtest.Permission{"bot": githubtest.Write},

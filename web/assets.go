@@ -9,7 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 )
 
-//go:embed static templates
+//go:embed static
 var files embed.FS
 
 // assetPrefix changes with the assets' content, which lets browsers keep them for good.
@@ -27,3 +27,6 @@ func serveAsset(c *gin.Context) {
 	c.Header("Cache-Control", "public, max-age=31536000, immutable")
 	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("file"))
 }
+
+// cataloguePath is public, once an admin has published the catalogue.
+const cataloguePath = "/v0.1/servers"

@@ -28,9 +28,11 @@ const (
 	instanceAdmins
 )
 
-// audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route needs a decision.
+// audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route
+// needs a decision.
 var audiences = map[audience]string{
-	anyone: `GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout, GET /api/repos, GET /api/models,
+	anyone: `GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout,
+	GET /api/repos, GET /api/models,
 		GET /insights, GET /api/insights, GET /api/agents/tasks`,
 	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
 		GET /tasks/:id/files, GET /tasks/:id/files/part, GET {T}/review, GET {T}/comments,
@@ -58,7 +60,8 @@ var audiences = map[audience]string{
 		* {S}/automations, * {R}/automations, * {R}/automations/:name, POST {R}/automations/:name/run,
 		* {S}/environment, * {R}/environment, POST {R}/environment/test, * {S}/budgets, * {R}/budgets,
 		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,
-	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github, POST /setup/github-app,
+	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github,
+	POST /setup/github-app,
 		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile,
 		GET /settings, POST /settings/model, POST /settings/remove-model, POST /settings/github, POST /settings/github-app,
 		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile, GET /settings/github/app/callback,
@@ -178,7 +181,8 @@ func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
 	}{
 		{m.member("reader", githubtest.Read), repoName, readers}, {m.guest("Reader", "read"), plainRepoName, readers},
 		{m.member("writer", githubtest.Write), repoName, writers}, {m.guest("Writer", "write"), plainRepoName, writers},
-		{m.member("owner", githubtest.Admin), repoName, repositoryAdmins}, {m.guest("Owner", "admin"), plainRepoName, repositoryAdmins},
+		{m.member("owner", githubtest.Admin), repoName, repositoryAdmins},
+		{m.guest("Owner", "admin"), plainRepoName, repositoryAdmins},
 	} {
 		before := m.submitTo(person.repo, "Fix the cart")
 		for _, route := range m.routesToWalk() {

@@ -106,7 +106,9 @@ func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testin
 	id := decode[struct{ ID string }](t,
 		m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
 	first := m.fire(id).LastTaskID
-	for _, fact := range []task.Fact{task.PullRequestOpened{Link: task.Link{Number: number}}, task.StopRequested{}, task.CloseRequested{}} {
+	for _, fact := range []task.Fact{
+		task.PullRequestOpened{Link: task.Link{Number: number}}, task.StopRequested{}, task.CloseRequested{},
+	} {
 		_, err := m.Store.Apply(t.Context(), first, fact)
 		require.NoError(t, err)
 	}

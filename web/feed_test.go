@@ -13,7 +13,6 @@ import (
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/github/githubtest"
-	"github.com/handoff/handoff/internal/store"
 )
 
 func TestWatchersOfOneTaskEachGetWhatTheirOwnPageShows(t *testing.T) {
@@ -64,7 +63,7 @@ func TestWatchersWhoJoinAnywhereGetEachEventOnce(t *testing.T) {
 	}
 }
 
-func TestAWatcherWhomTheFeedOutrunsMissesNothing(t *testing.T) {
+func TestASlowWatcherMissesNothing(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
 	path := "/api/agents/tasks/" + w.ID + "/events"
@@ -85,7 +84,7 @@ func TestAWatcherWhomTheFeedOutrunsMissesNothing(t *testing.T) {
 	}
 }
 
-func TestAStreamThatWasCheckedStillEndsWithItsAccess(t *testing.T) {
+func TestAStreamEndsWhenItsWatcherLosesAccessOrSignsOut(t *testing.T) {
 	m := newTeam(t)
 	onGitHub := m.submitTo(repoName, "Fix the cart").ID
 	plain := m.submitTo(plainRepoName, "Fix the cart").ID
@@ -112,17 +111,8 @@ func TestAStreamThatWasCheckedStillEndsWithItsAccess(t *testing.T) {
 	m.Access.ForgetPermissions(repoName)
 	ends(streams[0])
 
-	stamp := func() store.AccessStamp {
-		now, err := m.Store.AccessStamp(t.Context())
-		require.NoError(t, err)
-		return now
-	}
-	first := stamp()
 	bob.post("/logout", url.Values{})
-	signedOut := stamp()
-	assert.NotEqual(t, first, signedOut)
 	require.Less(t, m.api("PATCH", "/api/repos/"+plainRepoName, `{"enabled": false}`).status, 300)
-	assert.NotEqual(t, signedOut, stamp())
 	ends(streams[1])
 	ends(streams[2])
 }

@@ -39,25 +39,32 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 		kept  []string
 	}{
 		"/tasks/new": {
-			url.Values{"repository": {repoName}, "prompt": {long}, "base_ref": {"release"}, "create_pull_request": {"on"}, "custom_agent": {"docs"}},
+			url.Values{
+				"repository": {repoName}, "prompt": {long}, "base_ref": {"release"}, "create_pull_request": {"on"},
+				"custom_agent": {"docs"},
+			},
 			"task-prompt", []string{long, `value="release"`, `-help" checked>`, `value="docs" checked>`},
 		},
 		"/tasks/" + s.submit("Fix the cart").ID + "/messages": {url.Values{"prompt": {long}}, "message-prompt", []string{long}},
 		"/setup/repository": {
 			url.Values{
-				"name": {"shop"}, "git_url": {"https://me:hunter2@git.example/shop"}, "git_token": {"hunter2"}, "deploy_key": {"hunter2"},
+				"name": {"shop"}, "git_url": {"https://me:hunter2@git.example/shop"}, "git_token": {"hunter2"},
+				"deploy_key": {"hunter2"},
 				"check_name": {"unit"}, "check_run": {"make unit"},
 			},
 			"repository-name", []string{`value="https://git.example/shop"`, `value="unit"`, "make unit"},
 		},
 		"/settings/github": {
-			url.Values{"url": {"ftp://ghe.example"}, "token": {"hunter2"}, "webhook_secret": {"hunter2"}}, "github-url", []string{"ftp://ghe.example"},
+			url.Values{"url": {"ftp://ghe.example"}, "token": {"hunter2"}, "webhook_secret": {"hunter2"}}, "github-url",
+			[]string{"ftp://ghe.example"},
 		},
 		"/settings/model": {
 			url.Values{"provider": {model.OpenAIResponses}, "api_key": {"hunter2"}, "context_window": {"128"}},
 			"model-context_window", []string{`value="128"`, "<option selected>openai-responses<"},
 		},
-		"/settings/profile":           {url.Values{"name": {"Test Name"}, "email": {"nope"}}, "profile-email", []string{"Test Name"}},
+		"/settings/profile": {url.Values{
+			"name": {"Test Name"}, "email": {"nope"},
+		}, "profile-email", []string{"Test Name"}},
 		"/settings/repos/" + repoName: {url.Values{"max_attempts": {"many"}}, "repository-max_attempts", []string{`value="acme/shop"`}},
 	} {
 		got := s.post(path, c.form)
@@ -173,10 +180,14 @@ func TestALongLaneIsPaged(t *testing.T) {
 		s.submit("Fix the cart")
 	}
 	assert.Contains(t, s.page("/"), "Show all 53")
-	for path, rows := range map[string]int{"/": 8, "/?lane=running": 50, "/?lane=running&page=2": 3, "/?lane=running&page=9": 3, "/?lane=review": 0} {
+	for path, rows := range map[string]int{
+		"/": 8, "/?lane=running": 50, "/?lane=running&page=2": 3, "/?lane=running&page=9": 3, "/?lane=review": 0,
+	} {
 		assert.Equal(t, rows, strings.Count(s.page(path), `class="row"`), path)
 	}
-	for path, status := range map[string]int{"/?lane=none": 404, "/?page=-1": 400, "/?lane=%00": 400, "/tasks/new?from=%ff": 400, "/live?lane=none": 404} {
+	for path, status := range map[string]int{
+		"/?lane=none": 404, "/?page=-1": 400, "/?lane=%00": 400, "/tasks/new?from=%ff": 400, "/live?lane=none": 404,
+	} {
 		got := s.do("GET", path, "")
 		assert.Equal(t, status, got.status, path)
 		assert.Contains(t, got.header.Get("Content-Type"), "text/html", path)

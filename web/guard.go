@@ -10,23 +10,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/web/internal/httpx"
 )
 
 const (
-	// maxBodyBytes has room for the longest prompt however it is escaped, so that one a little
-	// too long comes back in its form.
-	maxBodyBytes = 4 << 20
-	bodyTimeout  = time.Minute
 	// MaxHeaderBytes is for the server to enforce. It counts the address too.
 	MaxHeaderBytes  = 64 << 10
 	maxAddressBytes = 32 << 10
-
-	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 func setSecurityHeaders(c *gin.Context) {
-	c.Header("Content-Security-Policy", contentSecurityPolicy)
+	c.Header("Content-Security-Policy", httpx.ContentSecurityPolicy)
 	c.Header("X-Content-Type-Options", "nosniff")
 	// With no-referrer, a browser would send our own forms with "Origin: null".
 	c.Header("Referrer-Policy", "same-origin")
@@ -37,13 +32,13 @@ func setSecurityHeaders(c *gin.Context) {
 // of its own, because that would also end the streams.
 func limitReadTime(c *gin.Context) {
 	if c.Request.ContentLength != 0 {
-		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
+		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(httpx.BodyTimeout))
 	}
 }
 
 func limitAddressLength(c *gin.Context) error {
 	if len(c.Request.RequestURI) > maxAddressBytes {
-		return newProblem(http.StatusRequestURITooLong,
+		return httpx.NewProblem(http.StatusRequestURITooLong,
 			fmt.Sprintf("The address is longer than %d KiB.", maxAddressBytes>>10))
 	}
 	return nil
@@ -54,14 +49,14 @@ func checkRequest(c *gin.Context) error {
 	query, err := url.QueryUnescape(c.Request.URL.RawQuery)
 	if text := c.Request.URL.Path + "?" + query; err != nil || !utf8.ValidString(text) ||
 		strings.ContainsRune(text, 0) {
-		return newProblem(http.StatusBadRequest,
+		return httpx.NewProblem(http.StatusBadRequest,
 			"The address holds a NUL, a broken escape or bytes that are not UTF-8.")
 	}
-	if c.Request.ContentLength > maxBodyBytes {
-		return &http.MaxBytesError{Limit: maxBodyBytes}
+	if c.Request.ContentLength > httpx.MaxBodyBytes {
+		return &http.MaxBytesError{Limit: httpx.MaxBodyBytes}
 	}
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes)
-	if isAPI(c) {
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, httpx.MaxBodyBytes)
+	if httpx.IsAPI(c) {
 		// As on GitHub, a body is JSON even if curl calls it a form.
 		c.Request.Header.Set("Content-Type", "application/json")
 	}
@@ -69,16 +64,16 @@ func checkRequest(c *gin.Context) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge {
 		return err
 	}
-	return newProblem(http.StatusBadRequest, "The request's query or form cannot be read.")
+	return httpx.NewProblem(http.StatusBadRequest, "The request's query or form cannot be read.")
 }
 
-func (s *server) sameOrigin() handler {
+func (s *server) sameOrigin() httpx.Handler {
 	protection := http.NewCrossOriginProtection()
 	// A proxy may change the Host header. An address that is no origin is just not trusted.
 	_ = protection.AddTrustedOrigin(s.settings.Env.PublicURL)
 	return func(c *gin.Context) error {
 		if protection.Check(c.Request) != nil {
-			return newProblem(http.StatusForbidden, "This request came from another site, so it was refused.")
+			return httpx.NewProblem(http.StatusForbidden, "This request came from another site, so it was refused.")
 		}
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/internal/httpx"
 )
 
 const (
@@ -34,9 +35,10 @@ type Limits struct {
 	Proxies []netip.Prefix
 }
 
-// DefaultLimits believe a proxy on this machine or a private network. Otherwise all of its clients would share one allowance.
+// DefaultLimits believe a proxy on this machine or a private network. Otherwise all of its clients would share one
+// allowance.
 func DefaultLimits() Limits {
-	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: listOf(
+	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: httpx.ListOf(
 		[]string{
 			"127.0.0.0/8",
 			"10.0.0.0/8",
@@ -50,34 +52,36 @@ func DefaultLimits() Limits {
 }
 
 type limiter struct {
-	people          allowances[int64]
-	addresses       allowances[netip.Prefix]
-	streams         places[int64]
-	largeDeliveries places[struct{}]
+	people          rateLimit[int64]
+	addresses       rateLimit[netip.Prefix]
+	streams         concurrencyLimit[int64]
+	largeDeliveries concurrencyLimit[struct{}]
 }
 
 func (l *limiter) configure(router *gin.Engine, limits Limits) {
 	l.people.perMinute = limits.PerPerson
 	l.addresses.perMinute = limits.PerAddress
-	l.streams.most = limits.Streams
-	l.largeDeliveries.most = maxLargeDeliveries
+	l.streams.limit = limits.Streams
+	l.largeDeliveries.limit = maxLargeDeliveries
 	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
-	_ = router.SetTrustedProxies(listOf(limits.Proxies, netip.Prefix.String)) // They are valid, having been parsed.
+	_ = router.SetTrustedProxies(
+		httpx.ListOf(limits.Proxies, netip.Prefix.String),
+	) // They are valid, having been parsed.
 }
 
 func tooMany(c *gin.Context, wait time.Duration, what string) error {
 	seconds := int(math.Ceil(wait.Seconds()))
 	c.Header("Retry-After", strconv.Itoa(seconds))
-	return newProblem(http.StatusTooManyRequests, fmt.Sprintf("%s Try again in %d s.", what, seconds))
+	return httpx.NewProblem(http.StatusTooManyRequests, fmt.Sprintf("%s Try again in %d s.", what, seconds))
 }
 
 // limitRate counts a known person by who they are, so that no flood from their address can lock them out.
 func (s *server) limitRate(c *gin.Context) error {
-	v := visitorOf(c)
+	v := httpx.VisitorOf(c)
 	if !v.SignedIn() {
 		return s.limitAddress(c)
 	}
-	if wait := s.limiter.people.take(v.ID, time.Now()); wait > 0 && !v.operator {
+	if wait := s.limiter.people.take(v.ID, time.Now()); wait > 0 && !v.Operator {
 		return tooMany(c, wait,
 			fmt.Sprintf("You have made more than %d requests a minute.", s.limiter.people.perMinute))
 	}
@@ -111,28 +115,28 @@ func networkOf(client string) netip.Prefix {
 
 // admitStream holds one of the visitor's streams until leave is called.
 func (s *server) admitStream(c *gin.Context) (leave func(), err error) {
-	v := visitorOf(c)
-	if !v.operator && !s.limiter.streams.enter(v.ID) {
+	v := httpx.VisitorOf(c)
+	if !v.Operator && !s.limiter.streams.acquire(v.ID) {
 		return nil, tooMany(c, streamRetry,
-			fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.most))
+			fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.limit))
 	}
 	metrics.Streams(1)
 	return func() {
 		metrics.Streams(-1)
-		if !v.operator {
-			s.limiter.streams.leave(v.ID)
+		if !v.Operator {
+			s.limiter.streams.release(v.ID)
 		}
 	}, nil
 }
 
-// limitDeliveries lets every small delivery through, so that forged ones cannot keep signed ones out.
-func (s *server) limitDeliveries(receive handler) handler {
+// limitWebhooks lets every small delivery through, so that forged ones cannot keep signed ones out.
+func (s *server) limitWebhooks(receive httpx.Handler) httpx.Handler {
 	return func(c *gin.Context) error {
 		if size := c.Request.ContentLength; size < 0 || size > largeDeliveryBytes {
-			if !s.limiter.largeDeliveries.enter(struct{}{}) {
+			if !s.limiter.largeDeliveries.acquire(struct{}{}) {
 				return tooMany(c, time.Second, "Too many large deliveries are being read.")
 			}
-			defer s.limiter.largeDeliveries.leave(struct{}{})
+			defer s.limiter.largeDeliveries.release(struct{}{})
 		}
 		err := receive(c)
 		if errors.Is(err, github.ErrBadSignature) || errors.Is(err, github.ErrNoSecret) {

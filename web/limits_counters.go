@@ -10,25 +10,25 @@ import (
 // maxClients bounds each of the two generations of an allowances.
 const maxClients = 20_000
 
-// allowances gives each client a minute's requests at once, and refills them evenly.
-type allowances[Client comparable] struct {
+// rateLimit gives each client a minute's requests at once, and refills them evenly.
+type rateLimit[Client comparable] struct {
 	perMinute int
 
 	mu sync.Mutex
 	// A client that is not seen for a whole generation is forgotten. After a minute its allowance was full anyway.
 	current, previous map[Client]*rate.Limiter
-	begun             time.Time
+	rotatedAt         time.Time
 }
 
 // take spends one request, or returns how long it is until there is one.
-func (a *allowances[Client]) take(client Client, now time.Time) time.Duration {
+func (a *rateLimit[Client]) take(client Client, now time.Time) time.Duration {
 	if a.perMinute == 0 {
 		return 0
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if now.Sub(a.begun) >= time.Minute || len(a.current) >= maxClients {
-		a.current, a.previous, a.begun = map[Client]*rate.Limiter{}, a.current, now
+	if now.Sub(a.rotatedAt) >= time.Minute || len(a.current) >= maxClients {
+		a.current, a.previous, a.rotatedAt = map[Client]*rate.Limiter{}, a.current, now
 	}
 	left := a.current[client]
 	if left == nil {
@@ -46,32 +46,32 @@ func (a *allowances[Client]) take(client Client, now time.Time) time.Duration {
 	return wait
 }
 
-// places bounds how many things each client holds at once.
-type places[Client comparable] struct {
-	most int
+// concurrencyLimit bounds how many things each client holds at once.
+type concurrencyLimit[Client comparable] struct {
+	limit int
 
-	mu   sync.Mutex
-	held map[Client]int
+	mu    sync.Mutex
+	inUse map[Client]int
 }
 
-func (p *places[Client]) enter(client Client) bool {
+func (p *concurrencyLimit[Client]) acquire(client Client) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.most > 0 && p.held[client] >= p.most {
+	if p.limit > 0 && p.inUse[client] >= p.limit {
 		return false
 	}
-	if p.held == nil {
-		p.held = map[Client]int{}
+	if p.inUse == nil {
+		p.inUse = map[Client]int{}
 	}
-	p.held[client]++
+	p.inUse[client]++
 	return true
 }
 
-func (p *places[Client]) leave(client Client) {
+func (p *concurrencyLimit[Client]) release(client Client) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.held[client]--
-	if p.held[client] == 0 {
-		delete(p.held, client)
+	p.inUse[client]--
+	if p.inUse[client] == 0 {
+		delete(p.inUse, client)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestAllowancesRefillAndForget(t *testing.T) {
+func TestARateLimitRefillsAndForgetsClients(t *testing.T) {
 	now := time.Now()
-	a := allowances[int]{perMinute: 2}
+	a := rateLimit[int]{perMinute: 2}
 	assert.Zero(t, a.take(0, now)+a.take(0, now))
 	for range 5 {
 		assert.InDelta(t, 30, a.take(0, now).Seconds(), 0.01, "a refusal spends nothing")

@@ -54,7 +54,9 @@ func TestAnAnonymousFloodLocksNobodyElseOut(t *testing.T) {
 		return s.do("POST", "/webhooks/github", "{}", "X-GitHub-Event", "ping", "Content-Type", "application/json",
 			"X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	}
-	for _, path := range []string{"/login", "/login?token=guess", "/login/github", "/api/repos", "/api/openapi.json", "/v0.1/servers", "/nothing"} {
+	for _, path := range []string{
+		"/login", "/login?token=guess", "/login/github", "/api/repos", "/api/openapi.json", "/v0.1/servers", "/nothing",
+	} {
 		untilRefused(t, func() reply { return s.do("GET", path, "", "Authorization", "Bearer guess") })
 	}
 	untilRefused(t, func() reply { return deliver("forged") })

@@ -11,11 +11,11 @@ import (
 
 	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/api"
+	"github.com/handoff/handoff/web/internal/httpx"
 )
 
 const (
-	metricsPath = "/metrics"
-
 	probeTimeout = 2 * time.Second
 	// probeLife is how long one look at the database and the queue answers for all who ask.
 	probeLife = 500 * time.Millisecond
@@ -28,37 +28,37 @@ type monitor struct {
 
 	mu       sync.Mutex
 	probedAt time.Time
-	lacks    string
+	down     string
 }
 
 // Monitor serves the probes and the metrics with no credential, for an address of their own.
 func Monitor(db *store.Store, pingQueue func(context.Context) error) http.Handler {
-	configureFrameworks()
+	api.ConfigureFrameworks()
 	m := &monitor{store: db, pingQueue: pingQueue}
 	router := gin.New()
 	m.routeProbes(router)
-	router.GET(metricsPath, m.serveMetrics)
+	router.GET(httpx.MetricsPath, m.serveMetrics)
 	return router
 }
 
 func (m *monitor) routeProbes(router *gin.Engine) {
-	router.GET("/livez", func(c *gin.Context) { answerProbe(c, "") })
-	router.GET("/readyz", func(c *gin.Context) { answerProbe(c, m.probe()) })
+	router.GET("/livez", func(c *gin.Context) { writeProbe(c, "") })
+	router.GET("/readyz", func(c *gin.Context) { writeProbe(c, m.probe()) })
 	router.GET("/healthz",
-		func(c *gin.Context) { answerProbe(c, lacking(c.Request.Context(), "database", m.store.Ping)) })
+		func(c *gin.Context) { writeProbe(c, nameIfDown(c.Request.Context(), "database", m.store.Ping)) })
 }
 
-func answerProbe(c *gin.Context, lacks string) {
+func writeProbe(c *gin.Context, lacks string) {
 	if lacks != "" {
 		c.JSON(http.StatusServiceUnavailable,
-			newProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
+			httpx.NewProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
 		return
 	}
 	c.JSON(http.StatusOK, gin.H{"status": "ok"})
 }
 
-// lacking returns the service's name if it does not answer.
-func lacking(ctx context.Context, service string, ping func(context.Context) error) string {
+// nameIfDown returns the service's name if it does not answer.
+func nameIfDown(ctx context.Context, service string, ping func(context.Context) error) string {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	if err := ping(ctx); err != nil {
@@ -72,13 +72,13 @@ func (m *monitor) probe() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if time.Since(m.probedAt) >= probeLife {
-		m.lacks = lacking(context.Background(), "database", m.store.Ping)
-		if m.lacks == "" {
-			m.lacks = lacking(context.Background(), "queue", m.pingQueue)
+		m.down = nameIfDown(context.Background(), "database", m.store.Ping)
+		if m.down == "" {
+			m.down = nameIfDown(context.Background(), "queue", m.pingQueue)
 		}
 		m.probedAt = time.Now()
 	}
-	return m.lacks
+	return m.down
 }
 
 // serveMetrics answers without the database too, since that is when the rest is wanted most.
@@ -122,17 +122,9 @@ func (m *monitor) readInstallation(ctx context.Context, now metrics.Snapshot) er
 func countRequest(c *gin.Context) {
 	began := time.Now()
 	c.Next()
-	route := routeOf(c)
+	route := httpx.RouteOf(c)
 	metrics.Request(route, c.Writer.Status())
 	if c.Writer.Header().Get("Content-Type") != "text/event-stream" {
 		metrics.RequestTime(route, began)
 	}
-}
-
-// routeOf holds nothing that a client chose.
-func routeOf(c *gin.Context) string {
-	if c.FullPath() == "" {
-		return "unknown"
-	}
-	return c.Request.Method + " " + c.FullPath()
 }

@@ -58,7 +58,10 @@ func TestTheWorkersPage(t *testing.T) {
 	require.Eventually(t, func() bool { return strings.Contains(s.page("/settings/workers"), "stopped reporting") },
 		time.Minute, time.Millisecond)
 	page := s.page("/settings/workers")
-	for _, shown := range []string{"busy-host", "Running 1 of 8", "1.2.3", "gpu", "/tasks/" + running.ID, "&lt;b&gt;cart", "Bubblewrap is missing.", "Tasks: 1"} {
+	for _, shown := range []string{
+		"busy-host", "Running 1 of 8", "1.2.3", "gpu", "/tasks/" + running.ID, "&lt;b&gt;cart",
+		"Bubblewrap is missing.", "Tasks: 1",
+	} {
 		assert.Contains(t, page, shown)
 	}
 	assert.NotContains(t, page, "stopped-host")

@@ -20,7 +20,9 @@ type policyAnswer struct {
 func TestEachLevelKeepsWhatIsLeftOutAndBindsThoseBelow(t *testing.T) {
 	s := newSite(t)
 	const managed = `{"deniedMcpServers": [{"serverName": "shell"}]}`
-	for level, base := range map[string]string{policy.FromInstance: "/api", policy.FromOrganization: orgAPI, policy.FromRepository: repoAPI} {
+	for level, base := range map[string]string{
+		policy.FromInstance: "/api", policy.FromOrganization: orgAPI, policy.FromRepository: repoAPI,
+	} {
 		s.accepted("PUT", base+"/policy", `{"managed_settings": `+managed+`}`)
 		own := decode[policyAnswer](t, s.accepted("PUT", base+"/policy", `{"mcp": "disabled"}`))
 		assert.JSONEq(t, managed, string(own.ManagedSettings))

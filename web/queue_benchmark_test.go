@@ -29,7 +29,8 @@ import (
 const benchmarkTasks, benchmarkRepos = 100_000, 50
 
 // seedTasks writes rows directly, since taking each task through its lifecycle would last an hour.
-// A tenth are open, and each shares three files with others. Every prompt has "fix", and 40 words of 5,000, of which word0 is the commonest.
+// A tenth are open, and each shares three files with others. Every prompt has "fix", and 40 words of 5,000, of which
+// word0 is the commonest.
 func seedTasks(b *testing.B, database string) {
 	db, err := sql.Open("sqlite", database+"?_pragma=cache_size(-400000)")
 	require.NoError(b, err)
@@ -68,7 +69,9 @@ func seedTasks(b *testing.B, database string) {
 			Timestamps: task.Timestamps{CreatedAt: at, UpdatedAt: at, PhaseSince: at},
 		}
 		if random.IntN(10) == 0 {
-			t.Phase = []task.Phase{task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped}[random.IntN(5)]
+			t.Phase = []task.Phase{
+				task.NeedsHuman, task.WaitingForUser, task.InReview, task.Working, task.Stopped,
+			}[random.IntN(5)]
 		}
 		if t.Phase == task.NeedsHuman {
 			t.Escalation = &task.Escalation{}
@@ -90,7 +93,8 @@ func seedTasks(b *testing.B, database string) {
 	require.NoError(b, err)
 }
 
-// BenchmarkQueue times whole pages over HTTP, for the admin, a member with half of the repositories and a guest with one.
+// BenchmarkQueue times whole pages over HTTP, for the admin, a member with half of the repositories and a guest with
+// one.
 func BenchmarkQueue(b *testing.B) {
 	database := filepath.Join(b.TempDir(), "handoff.db")
 	db := storetest.Open(b, database)

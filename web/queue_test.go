@@ -63,8 +63,10 @@ func TestTheQueueIsFilteredAndSearched(t *testing.T) {
 		require.NoError(t, err)
 
 		for text, want := range map[string][]task.Task{
-			"CART": {cart, docs}, "cart fix": {cart}, "desc": {docs}, "basket_total.go": {cart}, "größe": {cart}, "100%": {cart},
-			"#12": {docs}, "12": {docs, step}, docs.HeadRef: {docs}, `"cart's`: nil, "%": nil, "running": nil, "cart OR build": nil, `-cart* (fix) \`: {cart},
+			"CART": {cart, docs}, "cart fix": {cart}, "desc": {docs}, "basket_total.go": {cart}, "größe": {cart},
+			"100%": {cart},
+			"#12":  {docs}, "12": {docs, step}, docs.HeadRef: {docs}, `"cart's`: nil, "%": nil, "running": nil,
+			"cart OR build": nil, `-cart* (fix) \`: {cart},
 		} {
 			m.finds("q="+url.QueryEscape(text), want...)
 		}

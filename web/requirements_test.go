@@ -10,14 +10,18 @@ import (
 
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/api"
+	"github.com/handoff/handoff/web/internal/httpx"
 )
 
 func TestARouteThatStatesNoRequirementRefusesEvenAnAdmin(t *testing.T) {
-	configureFrameworks()
-	s := &server{access: &access.Checker{}, requirements: map[string]requirement{"GET /api/stated": adminOnly}}
+	api.ConfigureFrameworks()
+	s := &server{access: &access.Checker{}}
+	s.routes = &httpx.Routes{Fail: s.fail}
+	s.routes.Require(http.MethodGet, "/api/stated", httpx.AdminOnly)
 	router := gin.New()
-	router.Use(func(c *gin.Context) { setVisitor(c, visitor{User: store.User{ID: 1, IsAdmin: true}}) })
-	router.Use(s.handle(s.authorize))
+	router.Use(func(c *gin.Context) { httpx.SetVisitor(c, httpx.Visitor{User: store.User{ID: 1, IsAdmin: true}}) })
+	router.Use(s.routes.Adapt(s.authorize))
 
 	for path, status := range map[string]int{"/api/stated": http.StatusOK, "/api/forgotten": http.StatusForbidden} {
 		router.GET(path, func(c *gin.Context) { c.Status(http.StatusOK) })

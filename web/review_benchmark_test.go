@@ -43,9 +43,13 @@ func longLog(agentID string) (events []event.Event) {
 	for i := range 2000 {
 		id := fmt.Sprint(i)
 		for _, payload := range []event.Payload{
-			event.TurnStart{TurnID: id}, event.AssistantMessage{MessageID: id, Content: "I will read **the next file**, then run `make test`."},
+			event.TurnStart{TurnID: id},
+			event.AssistantMessage{MessageID: id, Content: "I will read **the next file**, then run `make test`."},
 			event.ToolStart{ToolCallID: id, ToolName: "bash", Arguments: json.RawMessage(`{"command": "make test"}`)},
-			event.ToolComplete{ToolCallID: id, Success: true, Result: &event.ToolResult{Content: strings.Repeat("ok   example.com/shop/cart  0.01s\n", 60)}},
+			event.ToolComplete{
+				ToolCallID: id, Success: true,
+				Result: &event.ToolResult{Content: strings.Repeat("ok   example.com/shop/cart  0.01s\n", 60)},
+			},
 			event.TurnEnd{TurnID: id},
 		} {
 			e := event.New(payload)
@@ -62,7 +66,9 @@ func BenchmarkOpening(b *testing.B) {
 	diff := largeDiff()
 	_, err := db.SaveRepository(ctx, store.Repository{Name: repoName, Enabled: true})
 	require.NoError(b, err)
-	for id, revision := range map[string]store.Revision{"diff": {Diff: diff}, "log": {Events: longLog("")}, "subagent": {Events: longLog("helper")}} {
+	for id, revision := range map[string]store.Revision{
+		"diff": {Diff: diff}, "log": {Events: longLog("")}, "subagent": {Events: longLog("helper")},
+	} {
 		_, err := db.CreateTask(ctx, task.Task{ID: id, Repo: repoName})
 		require.NoError(b, err)
 		revision.Fact = task.OutsiderRead{}

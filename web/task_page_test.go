@@ -102,7 +102,8 @@ new mode 100755
 `)})
 	page := s.page("/tasks/" + w.ID)
 	for _, shown := range []string{
-		"3 files", "old.go → new.go", "No newline at end of file", "A binary or very large file", ">executable<", "too large to show in full",
+		"3 files", "old.go → new.go", "No newline at end of file", "A binary or very large file", ">executable<",
+		"too large to show in full",
 		"<td>7</td><td>9</td><td></td><td>same</td>",
 		"<td>8</td><td></td><td>−</td><td>before</td>",
 		"<td></td><td>10</td><td>&#43;</td><td>after</td>",

@@ -130,7 +130,8 @@ func TestAPausedTurnShowsWhoDecidedWhatAndWhy(t *testing.T) {
 
 	assert.Contains(t, s.outline(w),
 		"The agent docs leads, with these tools: view, bash. Agent asked Which? This Ada answered That "+
-			"bash make deploy deployed Asked for approval. A rule. Approved by Ada. edit Denied by a hook: <no>. create Denied by Bo. Later.")
+			"bash make deploy deployed Asked for approval. A rule. Approved by Ada. edit Denied by a hook: <no>. "+
+			"create Denied by Bo. Later.")
 	assert.Equal(t, 1, strings.Count(s.outline(w), "leads"))
 }
 

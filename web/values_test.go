@@ -53,7 +53,9 @@ func TestASecretIsNeverReadBack(t *testing.T) {
 		{Name: "COPILOT_MCP_KEY", Value: "hunter2", Secret: true},
 	},
 		s.values())
-	for _, path := range []string{repoAPI + "/secrets", repoAPI + "/secrets/COPILOT_MCP_KEY", repoAPI + "/variables", orgAPI + "/secrets"} {
+	for _, path := range []string{
+		repoAPI + "/secrets", repoAPI + "/secrets/COPILOT_MCP_KEY", repoAPI + "/variables", orgAPI + "/secrets",
+	} {
 		shown += s.accepted("GET", path, "")
 	}
 	assert.Equal(t, http.StatusNotFound, s.api("GET", repoAPI+"/variables/COPILOT_MCP_KEY", "").status)
@@ -64,7 +66,9 @@ func TestASecretIsNeverReadBack(t *testing.T) {
 	shown += s.post(repoPages+"/mcp?do=mcp",
 		url.Values{"mcp_configuration": {`{"a": {"command": "run", "args": ["hunter2"]}}`}}).body
 	assert.NotContains(t, shown, "hunter")
-	for _, expected := range []string{`"reaches":"mcp"`, `"reaches":"shell"`, "MCP only", "PATH is reserved", "holds the value of a stored secret"} {
+	for _, expected := range []string{
+		`"reaches":"mcp"`, `"reaches":"shell"`, "MCP only", "PATH is reserved", "holds the value of a stored secret",
+	} {
 		assert.Contains(t, shown, expected)
 	}
 	for _, file := range []string{s.database, s.database + "-wal"} {
@@ -98,7 +102,9 @@ func TestARepositoryGetsItsOrganizationsValuesUnlessItHasItsOwn(t *testing.T) {
 
 func TestBadValuesAreRefusedWithTheCause(t *testing.T) {
 	s := newSite(t)
-	for _, name := range []string{"path", "HOME", "LD_PRELOAD", "BASH_ENV", "GIT_DIR", "GITHUB_TOKEN", "HANDOFF_SANDBOX", "https_proxy"} {
+	for _, name := range []string{
+		"path", "HOME", "LD_PRELOAD", "BASH_ENV", "GIT_DIR", "GITHUB_TOKEN", "HANDOFF_SANDBOX", "https_proxy",
+	} {
 		assert.Contains(t, s.refused("PUT", repoAPI+"/variables/"+name, `{"value": "some"}`), "reserved", name)
 	}
 	for _, c := range [][3]string{
@@ -106,9 +112,15 @@ func TestBadValuesAreRefusedWithTheCause(t *testing.T) {
 		{repoAPI + "/secrets/KEY", `{"value": "abc\n"}`, "at least 4"},
 		{repoAPI + "/secrets/KEY", `{}`, "needs a value"},
 		{repoAPI + "/secrets/KEY", `{"value": "some\u0000"}`, "NUL"},
-		{repoAPI + "/secrets/KEY", `{"value": "` + strings.Repeat("x", admin.MaxValueBytes+1) + `"}`, "the limit is 49152"},
+		{
+			repoAPI + "/secrets/KEY", `{"value": "` + strings.Repeat("x", admin.MaxValueBytes+1) + `"}`,
+			"the limit is 49152",
+		},
 		{repoAPI + "/secrets/KEY", `{"value": "some", "visibility": "all"}`, "Only an organization's"},
-		{orgAPI + "/secrets/KEY", `{"value": "some", "selected_repositories": ["other/shop"]}`, "not the name of a repository of acme"},
+		{
+			orgAPI + "/secrets/KEY", `{"value": "some", "selected_repositories": ["other/shop"]}`,
+			"not the name of a repository of acme",
+		},
 		{"/api/orgs/-/secrets/KEY", `{"value": "some"}`, "cannot be one"},
 	} {
 		assert.Contains(t, s.refused("PUT", c[0], c[1]), c[2])

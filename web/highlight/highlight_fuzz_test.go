@@ -9,7 +9,9 @@ import (
 )
 
 func FuzzSpansAddUpToTheLine(f *testing.F) {
-	for _, seed := range []string{"func a() { /* é\n*/ return `b\n` + 'c' }", "#!/bin/sh\necho \"$é\\", "<a b=\"c\"><!--\n", "key: 1 # \"\"\"\n"} {
+	for _, seed := range []string{
+		"func a() { /* é\n*/ return `b\n` + 'c' }", "#!/bin/sh\necho \"$é\\", "<a b=\"c\"><!--\n", "key: 1 # \"\"\"\n",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -76,7 +76,8 @@ var languages = sync.OnceValue(func() map[string]*language {
 	)
 	const (
 		flow    = "if else for while do switch case default break continue return "
-		objects = flow + "class new this try catch finally throw public private protected static import interface enum extends "
+		objects = flow + "class new this try catch finally throw public private protected static import interface " +
+			"enum extends "
 	)
 	add(".go", code, "if else for range switch select case default break continue return goto fallthrough defer go "+
 		"func package import type struct interface map chan const var", slashes, stars, double, single, backticks)
@@ -98,11 +99,13 @@ var languages = sync.OnceValue(func() map[string]*language {
 		slashes, stars, double, character)
 	add(".c .h .cc .cpp .cxx .hh .hpp .m .mm", language{sigils: "#"},
 		objects+"goto struct union typedef const extern inline volatile sizeof "+
-			"void char short int long float double bool signed unsigned auto template typename namespace using virtual override constexpr delete",
+			"void char short int long float double bool signed unsigned auto template typename namespace using "+
+			"virtual override constexpr delete",
 		slashes, stars, double, character)
 	add(".java .cs .kt .kts .scala .groovy .gradle .dart .swift", language{sigils: "@"},
 		objects+"package namespace using implements abstract "+
-			"final override const readonly void int long boolean bool double var val let fun func def object struct record sealed when guard "+
+			"final override const readonly void int long boolean bool double var val let fun func def object struct "+
+			"record sealed when guard "+
 			"in is as async await throws super self internal protocol extension",
 		slashes, stars, triple, double, single)
 	add(".php", language{sigils: "$"},
@@ -121,7 +124,8 @@ var languages = sync.OnceValue(func() map[string]*language {
 		"FROM AS RUN CMD COPY ADD ENV ARG WORKDIR USER EXPOSE ENTRYPOINT VOLUME LABEL", spacedHash, double)
 	add(".sql", language{anyCase: true},
 		"select from where and or not in is as on join left inner outer group order by having limit union "+
-			"insert into values update set delete create alter drop add table column index unique primary foreign key references default "+
+			"insert into values update set delete create alter drop add table column index unique primary foreign "+
+			"key references default "+
 			"case when then else end with distinct exists returning",
 		dashes, stars, region{kind: String, start: "'", end: "'"})
 	add(".lua", code, "if then elseif else end for in while do repeat until function local return break and or not",

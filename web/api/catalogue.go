@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/registry"
+	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
+)
+
+type catalogueChange struct {
+	Published *bool `json:"published,omitempty"`
+}
+
+func (h *handlers) routeCatalogueAPI(api huma.API) {
+	register(api, operation("GET /api/catalogue", httpx.AdminOnly, http.StatusOK, "Get the MCP catalogue"),
+		func(ctx context.Context, _ *struct{}) (resource.Catalogue, error) {
+			return h.resources.LoadCatalogue(ctx, nil)
+		})
+	register(api, operation("PUT /api/catalogue", httpx.AdminOnly, http.StatusOK, "Publish or withdraw the "+
+		"MCP catalogue"),
+		func(ctx context.Context, in *struct{ Body catalogueChange }) (_ resource.Catalogue, err error) {
+			if in.Body.Published != nil {
+				err = h.instance.PublishCatalogue(ctx, *in.Body.Published)
+			}
+			return h.resources.LoadCatalogue(ctx, err)
+		})
+	register(api,
+		operation("POST /api/catalogue/servers", httpx.AdminOnly, http.StatusCreated, "Add a server to the "+
+			"MCP catalogue"),
+		func(ctx context.Context, in *struct{ Body json.RawMessage }) (registry.Server, error) {
+			return h.instance.AddToCatalogue(ctx, string(in.Body))
+		})
+	huma.Register(api, operation("DELETE /api/catalogue/servers", httpx.AdminOnly, http.StatusNoContent,
+		"Remove a server from the MCP catalogue"),
+		func(ctx context.Context, in *struct {
+			Name    string `query:"name" required:"true"`
+			Version string `query:"version" doc:"Without it, every version is removed"`
+		}) (*struct{}, error) {
+			return nil, h.instance.RemoveFromCatalogue(ctx, in.Name, in.Version)
+		})
+}

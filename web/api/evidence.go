@@ -1,0 +1,58 @@
+package api
+
+import (
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type taskEvidence struct {
+	Verified bool          `json:"verified" doc:"Checks ran and passed on head_sha, and no test was weakened"`
+	Reason   string        `json:"reason" doc:"Why it is not verified"`
+	Checks   []checkAnswer `json:"checks"`
+	NewTests *newTests     `json:"new_tests"`
+	Flags    []flagAnswer  `json:"flags"`
+}
+
+type checkAnswer struct {
+	task.CheckResult
+	Commit string `json:"commit"`
+}
+
+type flagAnswer struct {
+	task.Flag
+	Weakens bool `json:"weakens" doc:"Whether it keeps the commit from being verified"`
+}
+
+type newTests struct {
+	_       struct{}      `nullable:"true"`
+	Outcome string        `json:"outcome" enum:"fail_on_base,pass_on_base,base_already_fails,not_separable"`
+	Detail  string        `json:"detail"`
+	Checks  []checkAnswer `json:"checks" doc:"The runs on the base with the branch's test files"`
+}
+
+func evidenceOf(t task.Task) taskEvidence {
+	on := func(commit string, results []task.CheckResult) []checkAnswer {
+		return httpx.ListOf(results, func(r task.CheckResult) checkAnswer { return checkAnswer{r, commit} })
+	}
+	answer := taskEvidence{
+		Verified: t.Verified(), Reason: t.WhyNotVerified(), Checks: on(t.HeadSHA, t.Verdict.Results),
+		Flags: httpx.ListOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
+	}
+	if tried := t.Verdict.NewTests; tried.Outcome != "" {
+		answer.NewTests = &newTests{
+			Outcome: tried.Outcome,
+			Detail:  tried.Finding(),
+			Checks:  on(tried.Base, tried.Results),
+		}
+	}
+	return answer
+}
+
+type warning struct {
+	task.Duplicate
+	Message string `json:"message"`
+}
+
+func warningsOf(t task.Task) []warning {
+	return httpx.ListOf(t.Duplicates, func(d task.Duplicate) warning { return warning{d, d.Finding()} })
+}

@@ -1,0 +1,124 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type modelPrice struct {
+	_          struct{} `nullable:"true"`
+	Input      *float64 `json:"input,omitempty" doc:"Dollars for a million tokens"`
+	Output     *float64 `json:"output,omitempty"`
+	CacheRead  *float64 `json:"cache_read,omitempty" doc:"The input price if left out"`
+	CacheWrite *float64 `json:"cache_write,omitempty" doc:"The input price if left out"`
+}
+
+type modelAnswer struct {
+	Name            string      `json:"name" doc:"What a task gives as its model"`
+	Provider        string      `json:"provider"`
+	Model           string      `json:"model" doc:"The provider's name for it"`
+	BaseURL         string      `json:"base_url,omitempty" doc:"Only for admins"`
+	ContextWindow   int         `json:"context_window"`
+	Default         bool        `json:"default"`
+	FromEnvironment bool        `json:"from_environment"`
+	Price           *modelPrice `json:"price" doc:"Null if it is unknown"`
+}
+
+type modelList struct {
+	Models []modelAnswer `json:"models"`
+}
+
+type modelChange struct {
+	Name          string      `json:"name" required:"false" doc:"A new model goes by the provider's name if this is left out"`
+	Provider      *string     `json:"provider,omitempty"`
+	Model         *string     `json:"model,omitempty"`
+	BaseURL       *string     `json:"base_url,omitempty"`
+	APIKey        *string     `json:"api_key,omitempty" doc:"Never read back. Another provider or base URL needs it again"`
+	ContextWindow *int        `json:"context_window,omitempty"`
+	Price         *modelPrice `json:"price,omitempty" doc:"Replaces the whole price; {} makes it unknown"`
+	Default       bool        `json:"default,omitempty" doc:"True makes it the default"`
+}
+
+func (m modelChange) change() admin.ModelChange {
+	change := admin.ModelChange{
+		Provider:      m.Provider,
+		Model:         m.Model,
+		BaseURL:       m.BaseURL,
+		APIKey:        m.APIKey,
+		ContextWindow: m.ContextWindow,
+		MakeDefault:   m.Default,
+	}
+	if p := m.Price; p != nil {
+		change.Price = &admin.PriceChange{
+			Input:      p.Input,
+			Output:     p.Output,
+			CacheRead:  p.CacheRead,
+			CacheWrite: p.CacheWrite,
+		}
+	}
+	return change
+}
+
+// routeModelAPI keeps names out of paths, since many have a slash.
+func (h *handlers) routeModelAPI(api huma.API) {
+	register(api, operation("GET /api/models", httpx.SignedIn, http.StatusOK, "List the models"),
+		func(ctx context.Context, _ *struct{}) (modelList, error) { return h.listModels(ctx) })
+	save := func(route string, status int, summary string, verb func(context.Context, string, admin.ModelChange) (settings.Model, error)) {
+		register(api, operation(route, httpx.AdminOnly, status, summary),
+			func(ctx context.Context, in *struct{ Body modelChange }) (modelAnswer, error) {
+				saved, err := verb(ctx, in.Body.Name, in.Body.change())
+				if err != nil {
+					return modelAnswer{}, err
+				}
+				all, err := h.listModels(ctx)
+				if i := slices.IndexFunc(all.Models, func(m modelAnswer) bool { return saved.Is(m.Name) }); i >= 0 {
+					return all.Models[i], err
+				}
+				return modelAnswer{}, err
+			})
+	}
+	save("POST /api/models", http.StatusCreated, "Add a model", h.models.AddModel)
+	save("PATCH /api/models", http.StatusOK, "Change a model", h.models.ChangeModel)
+	huma.Register(api, operation("DELETE /api/models", httpx.AdminOnly, http.StatusNoContent, "Remove a model"),
+		func(ctx context.Context, in *struct {
+			Name string `query:"name" required:"true"`
+		}) (*struct{}, error) {
+			return nil, h.models.RemoveModel(ctx, strings.TrimSpace(in.Name))
+		})
+}
+
+func (h *handlers) listModels(ctx context.Context) (modelList, error) {
+	models, err := h.settings.Models(ctx)
+	if err != nil {
+		return modelList{}, err
+	}
+	prices, err := h.settings.Prices(ctx)
+	return modelList{httpx.ListOf(models, func(m settings.Model) modelAnswer {
+		out := modelAnswer{
+			Name:            m.Name(),
+			Provider:        m.Provider,
+			Model:           m.Model,
+			ContextWindow:   m.Window(),
+			Default:         m == models[0],
+			FromEnvironment: m.FromEnv,
+		}
+		if httpx.VisitorIn(ctx).IsAdmin {
+			out.BaseURL = m.BaseURL
+		}
+		if p := prices.Of(m.Name()); p != nil {
+			out.Price = &modelPrice{
+				Input: new(p.Input.InDollars()), Output: new(p.Output.InDollars()),
+				CacheRead: new(p.CacheRead.InDollars()), CacheWrite: new(p.CacheWrite.InDollars()),
+			}
+		}
+		return out
+	})}, err
+}

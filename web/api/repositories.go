@@ -1,0 +1,266 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
+)
+
+// RepositoryPath is part of other inputs. huma reads only embedded structs that are exported.
+type RepositoryPath struct {
+	Owner string `path:"owner"`
+	Repo  string `path:"repo"`
+}
+
+func (p RepositoryPath) name() string { return p.Owner + "/" + p.Repo }
+
+// RepositorySettings is the part of a request in which a field that is left out keeps its value.
+type RepositorySettings struct {
+	GitURL       *string            `json:"git_url,omitempty" doc:"A URL or a local path, for plain git"`
+	GitToken     *string            `json:"git_token,omitempty" doc:"Never read back"`
+	DeployKey    *string            `json:"deploy_key,omitempty" doc:"A private SSH key; never read back"`
+	Checks       *[]repositoryCheck `json:"checks,omitempty"`
+	Enabled      *bool              `json:"enabled,omitempty"`
+	Permissions  permissionsChange  `json:"permissions,omitempty"`
+	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
+
+	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
+
+	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
+	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
+
+	TriggerLabel    *string   `json:"trigger_label,omitempty" doc:"The label that hands an issue over; empty for none"`
+	TriggerMentions *[]string `json:"trigger_mentions,omitempty" doc:"The words that call the agent, besides its own names"`
+
+	FirewallEnabled      *bool     `json:"is_firewall_enabled,omitempty"`
+	RecommendedAllowlist *bool     `json:"is_firewall_recommended_allowlist_enabled,omitempty"`
+	CustomAllowlist      *[]string `json:"custom_allowlist,omitempty" doc:"Domains and URLs that its sandboxes may reach"`
+
+	// sent has every field of the request, for the sake of those that admin.RepositorySettings declares.
+	sent map[string]json.RawMessage
+}
+
+type permissionsChange struct {
+	Allow *[]string `json:"allow,omitempty"`
+	Deny  *[]string `json:"deny,omitempty"`
+	Ask   *[]string `json:"ask,omitempty"`
+}
+
+type permissions struct {
+	Allow []string `json:"allow"`
+	Deny  []string `json:"deny"`
+	Ask   []string `json:"ask"`
+}
+
+type repositoryCheck struct {
+	Name string `json:"name" required:"false"`
+	Run  string `json:"run"`
+}
+
+func (r RepositorySettings) change() admin.RepositoryChange {
+	change := admin.RepositoryChange{
+		Settings:         r.sent,
+		GitURL:           r.GitURL,
+		GitToken:         r.GitToken,
+		DeployKey:        r.DeployKey,
+		Allow:            r.Permissions.Allow,
+		Deny:             r.Permissions.Deny,
+		Ask:              r.Permissions.Ask,
+		PushApproval:     r.PushApproval,
+		MCPConfiguration: documentText(r.MCPConfiguration),
+		GitHubToolsets:   r.GitHubToolsets,
+		TriggerLabel:     r.TriggerLabel,
+		TriggerMentions:  r.TriggerMentions,
+		SecondReviewer:   r.SecondReviewer,
+	}
+	if r.Enabled != nil {
+		change.Agent = new(policy.Word(*r.Enabled))
+	}
+	if r.FirewallEnabled != nil {
+		change.Firewall = new(policy.Word(*r.FirewallEnabled))
+	}
+	if r.RecommendedAllowlist != nil {
+		change.RecommendedAllowlist = new(policy.Word(*r.RecommendedAllowlist))
+	}
+	change.CustomAllowlist = r.CustomAllowlist
+	if r.Checks != nil {
+		change.Checks = new(httpx.ListOf(*r.Checks, func(c repositoryCheck) task.Check { return task.Check(c) }))
+	}
+	return change
+}
+
+type newRepository struct {
+	Name string `json:"name" doc:"owner/repo"`
+	RepositorySettings
+}
+
+type repositoryPatch struct {
+	Name string `json:"name,omitempty" doc:"Cannot be changed"`
+	RepositorySettings
+}
+
+type repository struct {
+	ID            int64             `json:"id"`
+	Name          string            `json:"name"`
+	Enabled       bool              `json:"enabled" doc:"Whether policy lets the agent work in it"`
+	Role          string            `json:"role" enum:"read,write,admin" doc:"The caller's"`
+	EnabledReason string            `json:"enabled_reason"`
+	GitURL        string            `json:"git_url,omitempty"`
+	DefaultBranch string            `json:"default_branch"`
+	Checks        []repositoryCheck `json:"checks"`
+	Permissions   permissions       `json:"permissions"`
+	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
+
+	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`
+
+	SecondReviewer bool `json:"require_second_reviewer"`
+
+	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null. Only the repository's admins get it"`
+	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
+	GitHubToolsets   []string        `json:"github_toolsets"`
+
+	TriggerLabel    string   `json:"trigger_label"`
+	TriggerMentions []string `json:"trigger_mentions"`
+
+	FirewallEnabled      bool     `json:"is_firewall_enabled" doc:"The value in force"`
+	RecommendedAllowlist bool     `json:"is_firewall_recommended_allowlist_enabled" doc:"The value in force"`
+	CustomAllowlist      []string `json:"custom_allowlist" doc:"Its own rules. Only the repository's admins get them"`
+
+	// stored supplies the fields that admin.RepositorySettings declares.
+	stored store.Repository
+}
+
+type repositoryList struct {
+	Repositories []repository `json:"repositories"`
+}
+
+func repositoryOf(r resource.RepositoryState) repository {
+	patterns := r.Rules.Permissions
+	if r.Role < store.RepositoryAdmin {
+		// They may hold private addresses and headers.
+		r.MCPConfiguration = ""
+		r.Policy.Repository.CustomAllowlist = nil
+	}
+	return repository{
+		stored:        r.Repository,
+		ID:            r.ID,
+		Name:          r.Name,
+		GitURL:        r.GitURL,
+		DefaultBranch: r.DefaultBranch,
+		PushApproval:  cmp.Or(r.Rules.PushApproval, "risky"),
+		Checks:        httpx.ListOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
+		Permissions: permissions{
+			httpx.OrEmpty(patterns.Allow), httpx.OrEmpty(patterns.Deny), httpx.OrEmpty(patterns.Ask),
+		},
+		Role:                 r.Role.String(),
+		Enabled:              r.Agent.Allowed,
+		EnabledReason:        r.Agent.Reason,
+		MCPConfiguration:     json.RawMessage(cmp.Or(r.MCPConfiguration, "null")),
+		GitHubToolsets:       httpx.OrEmpty(r.GitHubToolsets),
+		TriggerLabel:         r.Triggers.Label(),
+		TriggerMentions:      httpx.OrEmpty(r.Triggers.Mentions()),
+		SecondReviewer:       !r.SoloReview,
+		FirewallEnabled:      r.Policy.Firewall().Allowed,
+		RecommendedAllowlist: r.Policy.RecommendedAllowlist().Allowed,
+		CustomAllowlist:      httpx.OrEmpty(r.Policy.Repository.CustomAllowlist),
+	}
+}
+
+// describeRepository describes a repository after a request, unless that failed.
+func (h *handlers) describeRepository(
+	ctx context.Context, repo store.Repository, sent RepositorySettings, failure error,
+) (repository, error) {
+	if failure != nil {
+		return repository{}, failure
+	}
+	stack, err := h.settings.Policy(ctx, repo)
+	described := repositoryOf(resource.RepositoryState{
+		Repository: repo, Agent: stack.Agent(), Role: httpx.VisitorIn(ctx).Role(), Policy: stack,
+	})
+	if text := documentText(sent.MCPConfiguration); text != nil {
+		described.MCPNotes = admin.MCPNotes(*text)
+	}
+	return described, err
+}
+
+func (h *handlers) routeRepositoryAPI(api huma.API) {
+	register(api, operation("GET /api/repos", httpx.SignedIn, http.StatusOK, "List repositories"),
+		func(ctx context.Context, _ *struct{}) (repositoryList, error) {
+			repos, _, err := h.resources.RepositoriesFor(ctx, store.Reader)
+			return repositoryList{httpx.ListOf(repos, repositoryOf)}, err
+		})
+	register(api, operation("POST /api/repos", httpx.AdminOnly, http.StatusCreated, "Enable a repository"),
+		func(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
+			if enabled := in.Body.Enabled; enabled != nil && !*enabled {
+				return repository{}, &refuse.InputError{
+					Field:   "enabled",
+					Message: "POST enables a repository. To switch one off, use PATCH.",
+				}
+			}
+			repo, err := h.repositories.EnableRepository(ctx, httpx.VisitorIn(ctx).User, in.Body.Name, in.Body.change())
+			described, err := h.describeRepository(ctx, repo, in.Body.RepositorySettings, err)
+			if err != nil {
+				return described, err
+			}
+			return h.withSuggestions(ctx, described), nil
+		})
+	register(api, operation("GET /api/repos/{owner}/{repo}/suggested-checks", httpx.RepoAdmin, http.StatusOK,
+		"Suggest checks for a repository"),
+		h.suggestChecks)
+	register(api, operation("GET /api/repos/{owner}/{repo}", httpx.RepoReader, http.StatusOK, "Get a repository"),
+		func(ctx context.Context, in *RepositoryPath) (repository, error) {
+			repo, err := h.repositories.Repository(ctx, in.name())
+			return h.describeRepository(ctx, repo, RepositorySettings{}, err)
+		})
+	register(api, operation("PATCH /api/repos/{owner}/{repo}", httpx.RepoAdmin, http.StatusOK, "Change a repository"),
+		h.patchRepository)
+	register(api,
+		operation("GET /api/repos/{owner}/{repo}/agents", httpx.RepoReader, http.StatusOK, "List the agents of "+
+			"a repository"),
+		func(ctx context.Context, in *RepositoryPath) (resource.AgentList, error) {
+			return h.resources.ListAgents(ctx, in.name())
+		})
+	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", httpx.RepoAdmin, http.StatusOK,
+		"Review the MCP servers of a repository"),
+		h.reviewServers)
+	register(api, operation("POST /api/repos/{owner}/{repo}/import-copilot-settings", httpx.RepoAdmin, http.StatusOK,
+		"Import the Copilot settings of a repository"),
+		h.importCopilotSettings)
+}
+
+func (h *handlers) patchRepository(ctx context.Context, in *struct {
+	RepositoryPath
+	Body repositoryPatch
+}) (repository, error) {
+	if name := in.Body.Name; name != "" && !strings.EqualFold(name, in.name()) {
+		return repository{}, &refuse.InputError{
+			Field:   "name",
+			Message: "A repository's name cannot be changed. Add it under the new name.",
+		}
+	}
+	repo, err := h.repositories.UpdateRepository(ctx, httpx.VisitorIn(ctx).User, in.name(), in.Body.change())
+	return h.describeRepository(ctx, repo, in.Body.RepositorySettings, err)
+}
+
+func (h *handlers) importCopilotSettings(ctx context.Context, in *RepositoryPath) (repository, error) {
+	notes, err := h.repositories.ImportCopilotSettings(ctx, httpx.VisitorIn(ctx).User, in.name())
+	if err != nil {
+		return repository{}, err
+	}
+	repo, err := h.repositories.Repository(ctx, in.name())
+	described, err := h.describeRepository(ctx, repo, RepositorySettings{}, err)
+	described.MCPNotes = notes
+	return described, err
+}

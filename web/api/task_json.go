@@ -1,0 +1,228 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+// TaskFields are GitHub's fields of a task, followed by Handoff's.
+type TaskFields struct {
+	ID           string          `json:"id"`
+	Name         string          `json:"name"`
+	State        string          `json:"state"`
+	URL          string          `json:"url"`
+	HTMLURL      string          `json:"html_url"`
+	Creator      namedReference  `json:"creator"`
+	CreatorType  string          `json:"creator_type"`
+	Repository   namedReference  `json:"repository"`
+	SessionCount int             `json:"session_count"`
+	Artifacts    []artifact      `json:"artifacts"`
+	CreatedAt    time.Time       `json:"created_at"`
+	UpdatedAt    time.Time       `json:"updated_at"`
+	ArchivedAt   *time.Time      `json:"archived_at"`
+	CustomAgent  *agentReference `json:"custom_agent"`
+
+	Phase       task.Phase   `json:"phase"`
+	Reason      string       `json:"reason"`
+	Attempts    int          `json:"attempts"`
+	BaseRef     string       `json:"base_ref"`
+	HeadRef     string       `json:"head_ref"`
+	HeadSHA     string       `json:"head_sha"`
+	PushedSHA   string       `json:"pushed_sha"`
+	Summary     string       `json:"summary" doc:"The agent's own word, which is no evidence"`
+	Issue       *githubLink  `json:"issue"`
+	PullRequest *githubLink  `json:"pull_request"`
+	Escalation  *escalation  `json:"escalation"`
+	Question    *question    `json:"question"`
+	HeldPush    *heldPush    `json:"held_push"`
+	Usage       usageAnswer  `json:"usage"`
+	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
+	Owners      []string     `json:"owners" doc:"The claimant, else the code owners, else the requester"`
+	Claimant    *assignee    `json:"claimant"`
+	Size        task.Size    `json:"size"`
+	Evidence    taskEvidence `json:"evidence"`
+	Plan        *planAnswer  `json:"plan"`
+	Warnings    []warning    `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
+}
+
+type taskDetail struct {
+	TaskFields
+	Sessions []taskSession `json:"sessions"`
+}
+
+type namedReference struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"`
+}
+
+type agentReference struct {
+	_  struct{} `nullable:"true"`
+	ID string   `json:"id"`
+}
+
+type question struct {
+	_         struct{}        `nullable:"true"`
+	ID        string          `json:"id"`
+	Text      string          `json:"text" doc:"The agent's question, or why the call needs approval"`
+	Choices   []string        `json:"choices"`
+	Tool      string          `json:"tool" doc:"Empty unless a call waits for approval"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type artifact struct {
+	Provider string       `json:"provider"`
+	Type     string       `json:"type" enum:"branch,pull"`
+	Data     artifactData `json:"data"`
+}
+
+type artifactData struct {
+	ID      int64  `json:"id,omitempty"`
+	HeadRef string `json:"head_ref,omitempty"`
+	BaseRef string `json:"base_ref,omitempty"`
+}
+
+type githubLink struct {
+	_      struct{} `nullable:"true"`
+	Number int      `json:"number"`
+	URL    string   `json:"url"`
+}
+
+type escalation struct {
+	_           struct{}            `nullable:"true"`
+	Reason      string              `json:"reason"`
+	Kind        task.EscalationKind `json:"kind"`
+	IssueNumber *int                `json:"issue_number"`
+	IssueURL    string              `json:"issue_url,omitempty"`
+	Tried       []string            `json:"tried"`
+	Evidence    []task.Evidence     `json:"evidence"`
+	NextStep    string              `json:"next_step"`
+}
+
+// taskSession is a task's one session: revisions and follow-ups go on in the same conversation.
+type taskSession struct {
+	ID          string         `json:"id"`
+	TaskID      string         `json:"task_id"`
+	Name        string         `json:"name"`
+	State       string         `json:"state"`
+	User        namedReference `json:"user"`
+	Prompt      string         `json:"prompt"`
+	HeadRef     string         `json:"head_ref"`
+	BaseRef     string         `json:"base_ref"`
+	Model       string         `json:"model,omitempty"`
+	Error       *sessionError  `json:"error,omitempty"`
+	CreatedAt   time.Time      `json:"created_at"`
+	UpdatedAt   time.Time      `json:"updated_at"`
+	CompletedAt *time.Time     `json:"completed_at,omitempty"`
+}
+
+type sessionError struct {
+	Message string `json:"message"`
+}
+
+func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
+	fields := TaskFields{
+		ID:           t.ID,
+		Name:         t.Title,
+		State:        t.State(),
+		URL:          h.settings.Env.PublicURL + tasksRoute + "/" + t.ID,
+		HTMLURL:      h.settings.TaskURL(t.ID),
+		Creator:      namedReference{t.Requester.CreatorID(), t.Requester.Name},
+		CreatorType:  "user",
+		Repository:   namedReference{repositoryID, t.Repo},
+		SessionCount: 1,
+		Artifacts:    []artifact{},
+		CreatedAt:    t.CreatedAt.UTC(),
+		UpdatedAt:    t.UpdatedAt.UTC(),
+
+		Phase:       t.Phase,
+		Reason:      t.Reason,
+		Attempts:    t.Attempts,
+		Summary:     t.Summary,
+		BaseRef:     t.BaseRef,
+		HeadRef:     t.HeadRef,
+		HeadSHA:     t.HeadSHA,
+		PushedSHA:   t.PushedSHA,
+		Issue:       linkOf(t.Issue),
+		PullRequest: linkOf(t.PullRequest),
+		Escalation:  escalationOf(t),
+		HeldPush:    heldPushOf(t),
+		Usage:       usageOf(t.Usage),
+		Conflicted:  t.Conflicted,
+		Owners:      t.Owners(),
+		Claimant:    claimantOf(t),
+		Size:        t.Size,
+		Evidence:    evidenceOf(t),
+		Plan:        planOf(t),
+		Warnings:    warningsOf(t),
+	}
+	if t.Agent != "" {
+		fields.CustomAgent = &agentReference{ID: t.Agent}
+	}
+	if q := t.Question; q != nil && t.Phase == task.WaitingForUser {
+		fields.Question = &question{
+			ID:        q.ID,
+			Text:      q.Text,
+			Choices:   httpx.OrEmpty(q.Choices),
+			Tool:      q.Tool,
+			Arguments: q.Arguments,
+		}
+	}
+	if t.PushedSHA != "" {
+		fields.Artifacts = append(fields.Artifacts,
+			artifact{"github", "branch", artifactData{HeadRef: t.HeadRef, BaseRef: t.BaseRef}})
+	}
+	if t.PullRequest.Exists() {
+		fields.Artifacts = append(fields.Artifacts, artifact{"github", "pull", artifactData{ID: t.PullRequest.ID}})
+	}
+	return fields
+}
+
+func linkOf(link task.Link) *githubLink {
+	if !link.Exists() {
+		return nil
+	}
+	return &githubLink{Number: link.Number, URL: link.URL}
+}
+
+func escalationOf(t task.Task) *escalation {
+	report := t.Escalation
+	if report == nil {
+		return nil
+	}
+	out := &escalation{
+		Reason: report.WhatFailed, Kind: report.Kind, NextStep: report.NextStep,
+		Tried: httpx.OrEmpty(report.Tried), Evidence: httpx.OrEmpty(report.Evidence),
+	}
+	if issue := t.ReportIssue(); issue.Exists() {
+		out.IssueNumber = &issue.Number
+		out.IssueURL = issue.URL
+	}
+	return out
+}
+
+func (h *handlers) detailOf(t task.Task, repositoryID int64) taskDetail {
+	fields := h.fieldsOf(t, repositoryID)
+	session := taskSession{
+		ID:        t.ID,
+		TaskID:    t.ID,
+		Name:      t.Title,
+		State:     fields.State,
+		User:      fields.Creator,
+		Prompt:    t.Prompt,
+		HeadRef:   t.HeadRef,
+		BaseRef:   t.BaseRef,
+		Model:     t.Model,
+		CreatedAt: fields.CreatedAt,
+		UpdatedAt: fields.UpdatedAt,
+	}
+	if t.Escalation != nil {
+		session.Error = &sessionError{t.Escalation.WhatFailed}
+	}
+	if t.Phase.Idle() || t.Phase.Over() {
+		session.CompletedAt = new(t.PhaseSince.UTC())
+	}
+	return taskDetail{fields, []taskSession{session}}
+}

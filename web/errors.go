@@ -1,0 +1,37 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+func (s *server) refuseWith(status int, message string) gin.HandlerFunc {
+	return func(c *gin.Context) { s.fail(c, httpx.NewProblem(status, message)) }
+}
+
+func (s *server) recovered(c *gin.Context, cause any) {
+	s.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+}
+
+func (s *server) fail(c *gin.Context, err error) {
+	c.Abort()
+	p := httpx.ProblemOf(err, httpx.LogAttributes(c)...)
+	if c.Writer.Written() {
+		return
+	}
+	c.Header("Content-Type", "") // A stream may fail before its first event.
+	switch path := c.Request.URL.Path; {
+	case httpx.IsAPI(c) || strings.HasPrefix(path, "/webhooks/"):
+		c.JSON(p.Status, p)
+	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusRequestURITooLong: // A page would cost a query.
+		c.String(p.Status, p.Message)
+	case s.html.Page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:
+		c.String(p.Status, p.Message)
+	}
+}

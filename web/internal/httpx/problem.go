@@ -1,0 +1,97 @@
+package httpx
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/review"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// Problem is an error as a client sees it, in the shape of GitHub's.
+type Problem struct {
+	Status  int          `json:"status,string"`
+	Message string       `json:"message"`
+	Errors  []fieldError `json:"errors,omitempty"`
+}
+
+type fieldError struct {
+	Field   string `json:"field"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func NewProblem(status int, message string) *Problem {
+	return &Problem{Status: status, Message: message}
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// GetStatus makes a problem a huma.StatusError.
+func (p *Problem) GetStatus() int { return p.Status }
+
+func (p *Problem) AddFieldError(field, message string) {
+	if field != "" {
+		p.Errors = append(p.Errors, fieldError{Field: field, Code: "invalid", Message: message})
+	}
+}
+
+var statuses = map[error]int{
+	store.ErrNotFound:      http.StatusNotFound,
+	review.ErrSignIn:       http.StatusForbidden,
+	github.ErrBadSignature: http.StatusUnauthorized,
+	github.ErrNoSecret:     http.StatusForbidden,
+	github.ErrTooLarge:     http.StatusRequestEntityTooLarge,
+	github.ErrMalformed:    http.StatusBadRequest,
+}
+
+// ProblemOf maps every error to its status. Handoff's own faults go to the log, not to the client.
+func ProblemOf(err error, about ...any) *Problem {
+	if known, ok := errors.AsType[*Problem](err); ok {
+		return known
+	}
+	if input, ok := errors.AsType[*refuse.InputError](err); ok {
+		refusal := NewProblem(http.StatusUnprocessableEntity, input.Message)
+		refusal.AddFieldError(input.Field, input.Message)
+		return refusal
+	}
+	if denied, ok := errors.AsType[*access.DeniedError](err); ok {
+		return NewProblem(http.StatusForbidden, denied.Message)
+	}
+	if conflict, ok := errors.AsType[*refuse.ConflictError](err); ok {
+		return NewProblem(http.StatusConflict, conflict.Message)
+	}
+	if errors.Is(err, task.ErrStale) { // Its own text is for the log.
+		return NewProblem(http.StatusConflict, "This task has just changed. Look at it again, then try again.")
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf(
+			"The request is larger than %d MB, so nothing was saved. A prompt can have up to %d characters.",
+			tooLarge.Limit>>20, delegate.MaxPromptLength,
+		))
+	}
+	for cause, status := range statuses {
+		if errors.Is(err, cause) {
+			return NewProblem(status, untrusted.Sentence(err.Error()))
+		}
+	}
+	if !errors.Is(err, context.Canceled) {
+		slog.Error("a request failed", append(about, "error", err)...)
+	}
+	if fault.DiskFull(err) {
+		return NewProblem(http.StatusInsufficientStorage,
+			"The server's disk is full, so nothing was saved. Try again once there is room.")
+	}
+	return NewProblem(http.StatusInternalServerError,
+		"Handoff could not finish this request. The server's log has the cause.")
+}

@@ -1,0 +1,72 @@
+package httpx
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// MaxBodyBytes fits the longest prompt however it is escaped, so that a prompt that is a little too long
+	// comes back in its form.
+	MaxBodyBytes = 4 << 20
+	// BodyTimeout is how long a client may take to send a request's body.
+	BodyTimeout = time.Minute
+)
+
+// ContentSecurityPolicy lets a page load only from this site, and forbids inline scripts.
+const ContentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// MetricsPath is where Prometheus scrapes.
+const MetricsPath = "/metrics"
+
+// RouteOf holds nothing that a client chose.
+func RouteOf(c *gin.Context) string {
+	if c.FullPath() == "" {
+		return "unknown"
+	}
+	return c.Request.Method + " " + c.FullPath()
+}
+
+// Handler is a page or a middleware. An error ends the request.
+type Handler func(*gin.Context) error
+
+func IsAPI(c *gin.Context) bool {
+	return strings.HasPrefix(c.Request.URL.Path, "/api/") || c.Request.URL.Path == MetricsPath
+}
+
+// LogAttributes is what the log says of a request that failed.
+func LogAttributes(c *gin.Context) []any {
+	if strings.Contains(c.FullPath(), "/tasks/:id") {
+		return []any{"route", RouteOf(c), "task", untrusted.Clip(c.Param("id"), 60)}
+	}
+	return []any{"route", RouteOf(c)}
+}
+
+func Redirect(c *gin.Context, path string) {
+	c.Redirect(http.StatusSeeOther, path)
+	c.Abort()
+}
+
+func WantsStream(c *gin.Context) bool {
+	return strings.Contains(c.GetHeader("Accept"), "text/event-stream")
+}
+
+// WholeNumber parses a number from a query or a header. Empty text is 0.
+func WholeNumber(name, text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0, NewProblem(http.StatusBadRequest, fmt.Sprintf("“%s” must be a whole number from 0.", name))
+	}
+	return int64(n), nil
+}

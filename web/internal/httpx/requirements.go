@@ -1,0 +1,42 @@
+package httpx
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// Requirement returns the permissions that a request needs. Each private route states one where it is registered.
+type Requirement func(*gin.Context) []access.Permission
+
+// The requirements of most routes. A task is named by the path's :id, and a repository by its :owner and :repo.
+var (
+	// A SignedIn route that lists tasks or repositories starts from Accessible or VisibleTasks.
+	SignedIn  = always(access.SignedIn())
+	AdminOnly = always(access.Admin())
+
+	TaskReader = onTask(store.Reader)
+	TaskWriter = onTask(store.Writer)
+	TaskAdmin  = onTask(store.RepositoryAdmin)
+
+	RepoReader = inRepository(store.Reader)
+	RepoWriter = inRepository(store.Writer)
+	RepoAdmin  = inRepository(store.RepositoryAdmin)
+)
+
+func always(needed access.Permission) Requirement {
+	return func(*gin.Context) []access.Permission { return []access.Permission{needed} }
+}
+
+func onTask(role store.Role) Requirement {
+	return func(c *gin.Context) []access.Permission {
+		return []access.Permission{access.OnTask(c.Param("id"), role)}
+	}
+}
+
+func inRepository(role store.Role) Requirement {
+	return func(c *gin.Context) []access.Permission {
+		return []access.Permission{access.InRepository(string(ScopeIn(c.Param)), role)}
+	}
+}

@@ -1,0 +1,56 @@
+package resource
+
+import (
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type Automation struct {
+	ID         string    `json:"id"`
+	Name       string    `json:"name"`
+	Prompt     string    `json:"prompt"`
+	Cron       string    `json:"cron"`
+	TimeZone   string    `json:"time_zone"`
+	BaseRef    string    `json:"base_ref"`
+	Model      string    `json:"model"`
+	Agent      string    `json:"custom_agent"`
+	Paused     bool      `json:"paused"`
+	NextAt     time.Time `json:"next_run_at,omitzero" required:"false"`
+	LastAt     time.Time `json:"last_run_at,omitzero" required:"false"`
+	LastTaskID string    `json:"last_task_id"`
+	Skipped    string    `json:"last_skipped" doc:"Why the last run started no task, or empty"`
+}
+
+func AutomationOf(a store.Automation) Automation {
+	return Automation{
+		a.ID,
+		a.Name,
+		a.Prompt,
+		a.Cron,
+		a.TimeZone,
+		a.BaseRef,
+		a.Model,
+		a.Agent,
+		a.Paused,
+		a.NextAt,
+		a.LastAt,
+		a.LastTaskID,
+		a.Skipped,
+	}
+}
+
+type AutomationList struct {
+	Automations []Automation `json:"automations"`
+}
+
+func (s *Service) ListAutomations(ctx context.Context, name string) (AutomationList, error) {
+	repo, err := s.repositories.Repository(ctx, name)
+	if err != nil {
+		return AutomationList{}, err
+	}
+	all, err := s.store.Automations(ctx, repo.Name)
+	return AutomationList{httpx.ListOf(all, AutomationOf)}, err
+}

@@ -1,0 +1,73 @@
+package resource
+
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type BulkRequest struct {
+	Action     string   `json:"action" enum:"retry,close,claim,release,reassign"`
+	IDs        []string `json:"ids" doc:"Up to 100 tasks"`
+	AssigneeID int64    `json:"assignee_id,omitempty" doc:"For reassign"`
+}
+
+type BulkReport struct {
+	Done    []string      `json:"done"`
+	Refused []bulkRefusal `json:"refused"`
+	// Verb is the action in the past tense.
+	Verb string `json:"-"`
+}
+
+type bulkRefusal struct {
+	ID      string `json:"id"`
+	Title   string `json:"name" doc:"Empty if the caller may not see the task"`
+	Status  int    `json:"status" doc:"As a call for that task alone would give"`
+	Message string `json:"message"`
+}
+
+func (s *Service) ReassignTo(assigneeID int64) delegate.Verb {
+	return func(ctx context.Context, _ store.User, id string) (task.Task, error) {
+		return s.tasks.Reassign(ctx, id, assigneeID)
+	}
+}
+
+func (s *Service) Bulk(ctx context.Context, in BulkRequest) (BulkReport, error) {
+	action, known := map[string]struct {
+		verb delegate.Verb
+		done string
+	}{
+		"retry": {s.tasks.Retry, "Retried"}, "close": {s.tasks.Close, "Closed"}, "claim": {s.tasks.Claim, "Claimed"},
+		"release": {s.tasks.Release, "Released"}, "reassign": {s.ReassignTo(in.AssigneeID), "Reassigned"},
+	}[in.Action]
+	if !known {
+		return BulkReport{}, &refuse.InputError{
+			Field:   "action",
+			Message: "The action must be retry, close, claim, release or reassign.",
+		}
+	}
+	outcomes, err := s.tasks.Bulk(ctx, httpx.VisitorIn(ctx).User, action.verb, in.IDs)
+	report := BulkReport{Done: []string{}, Refused: []bulkRefusal{}, Verb: action.done}
+	for _, outcome := range outcomes {
+		if outcome.Err == nil {
+			report.Done = append(report.Done, outcome.ID)
+			continue
+		}
+		p := httpx.ProblemOf(outcome.Err)
+		report.Refused = append(report.Refused, bulkRefusal{outcome.ID, outcome.Title, p.Status, p.Message})
+	}
+	return report, err
+}
+
+func (s *Service) AssigneesOf(ctx context.Context, id string) (task.Task, []task.Person, error) {
+	t, err := s.store.Task(ctx, id)
+	if err != nil {
+		return t, nil, err
+	}
+	people, err := s.tasks.Assignees(ctx, t.Repo)
+	return t, people, err
+}

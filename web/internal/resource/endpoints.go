@@ -1,0 +1,41 @@
+package resource
+
+import (
+	"context"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type WebhookEndpoint struct {
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	Host        string    `json:"host"`
+	Events      []string  `json:"events"`
+	Scopes      []string  `json:"scopes"`
+	LastTriedAt time.Time `json:"last_tried_at,omitzero" required:"false"`
+	LastProblem string    `json:"last_problem"`
+	Secret      string    `json:"secret,omitempty" doc:"Only when it is added"`
+}
+
+func WebhookEndpointOf(e store.Endpoint) WebhookEndpoint {
+	return WebhookEndpoint{
+		ID:          e.ID,
+		Name:        e.Name,
+		Host:        e.Host,
+		Events:      e.Events,
+		Scopes:      httpx.OrEmpty(e.Scopes),
+		LastTriedAt: e.Last.At,
+		LastProblem: e.Last.Problem,
+	}
+}
+
+type WebhookList struct {
+	Webhooks []WebhookEndpoint `json:"webhooks"`
+}
+
+func (s *Service) ListEndpoints(ctx context.Context, _ *struct{}) (WebhookList, error) {
+	endpoints, err := s.store.Endpoints(ctx)
+	return WebhookList{httpx.ListOf(endpoints, WebhookEndpointOf)}, err
+}

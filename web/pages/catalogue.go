@@ -1,0 +1,32 @@
+package pages
+
+import (
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/web/internal/resource"
+)
+
+type catalogueView struct {
+	*tabView
+	resource.Catalogue
+	Form *form
+}
+
+func (h *tabHandlers) catalogueTab(c *gin.Context, v *tabView) (any, error) {
+	loaded, err := h.resources.LoadCatalogue(c.Request.Context(), nil)
+	return catalogueView{v, loaded, v.restore(c, newForm(c, "server", url.Values{}))}, err
+}
+
+func (h *tabHandlers) saveCatalogue(c *gin.Context, v *tabView) (err error) {
+	switch ctx := c.Request.Context(); v.action {
+	case "publish", "withdraw":
+		return h.instance.PublishCatalogue(ctx, v.action == "publish")
+	case "remove":
+		return h.instance.RemoveFromCatalogue(ctx, c.PostForm("name"), c.PostForm("version"))
+	default:
+		_, err = h.instance.AddToCatalogue(ctx, c.PostForm("server"))
+		return err
+	}
+}

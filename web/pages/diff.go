@@ -1,0 +1,133 @@
+package pages
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+const (
+	// A part of the diff ends at whichever of these comes first.
+	diffPartFiles, diffPartLines = 100, 2000
+	// A file with more lines or bytes than these loads on request, and then up to maxFileLines.
+	foldedLines, foldedBytes = 500, 64 << 10
+	maxFileLines             = 10000
+)
+
+// diffQuery picks a part by the index of its first file, or with a path, one file however large.
+type diffQuery struct {
+	from int
+	path string
+}
+
+func diffQueryOf(c *gin.Context) (diffQuery, error) {
+	from, err := httpx.WholeNumber("from", c.Query("from"))
+	return diffQuery{from: int(from), path: c.Query("path")}, err
+}
+
+type diffPage struct {
+	TaskID                    string
+	FileCount, Added, Deleted int
+	// Truncated means that the stored patch lacks files, and Unreadable that some of it did not parse.
+	Truncated, Unreadable bool
+	Files                 []diffFile
+	// Next is the index of the first file that is left out, or 0.
+	Next int
+
+	all []patch.File
+	// source is the address of the other parts, up to their own parameter. It is empty if they cannot be loaded.
+	source string
+}
+
+type diffFile struct {
+	patch.File
+	Folded, Cut bool
+	Rows        []diffRow
+}
+
+// anchorOf names a file's element, whatever the path holds.
+func anchorOf(path string) string { return fmt.Sprintf("file-%.8x", sha256.Sum256([]byte(path))) }
+
+// Anchor names the file's element.
+func (f diffFile) Anchor() string { return anchorOf(f.Path) }
+
+// FileAddress is where a folded file loads from, if anywhere.
+func (p diffPage) FileAddress(path string) string {
+	if p.source == "" {
+		return ""
+	}
+	return p.source + "path=" + url.QueryEscape(path)
+}
+
+// PartAddress is where the part that starts with a file loads from.
+func (p diffPage) PartAddress(from int) string { return p.source + "from=" + strconv.Itoa(from) }
+
+func (h *taskHandlers) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
+	stored, err := h.store.Diff(ctx, taskID)
+	page := pageOf(taskID, stored, query)
+	page.source = "/tasks/" + taskID + "/diff?"
+	return page, err
+}
+
+func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
+	all, err := patch.Parse(stored.Patch)
+	page := diffPage{TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil, all: all}
+	for _, file := range all {
+		page.Added = page.Added + file.Added
+		page.Deleted = page.Deleted + file.Deleted
+	}
+	from := min(query.from, len(all))
+	end := partEnd(all, from)
+	shown := all[from:end]
+	if query.path != "" {
+		shown = slices.DeleteFunc(slices.Clone(all), func(file patch.File) bool { return file.Path != query.path })
+	} else if end < len(all) {
+		page.Next = end
+	}
+	for _, source := range shown {
+		file := diffFile{File: source, Folded: query.path == "" && isLarge(source)}
+		if !file.Folded {
+			rows := source.Rows()
+			file.Rows = highlighted(source, rows[:min(len(rows), maxFileLines)])
+			file.Cut = len(rows) > maxFileLines
+		}
+		page.Files = append(page.Files, file)
+	}
+	return page
+}
+
+// partEnd returns the index after the last file of the part that starts at from.
+func partEnd(files []patch.File, from int) int {
+	end := from
+	lines := 0
+	for ; end < len(files) && end-from < diffPartFiles && lines < diffPartLines; end++ {
+		if !isLarge(files[end]) {
+			lines += files[end].Lines
+		}
+	}
+	return end
+}
+
+func isLarge(file patch.File) bool { return file.Lines > foldedLines || file.Bytes > foldedBytes }
+
+func (h *taskHandlers) showMoreDiff(c *gin.Context) error {
+	query, err := diffQueryOf(c)
+	if err != nil {
+		return err
+	}
+	page, err := h.loadDiff(c.Request.Context(), c.Param("id"), query)
+	if err != nil {
+		return err
+	}
+	return h.html.fragment(c, http.StatusOK, "files", page)
+}

@@ -1,0 +1,71 @@
+package pages
+
+import (
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type loginView struct {
+	// HasToken makes the page post to its own address, so that a link preview's GET spends nothing.
+	HasToken         bool
+	Demo, WithGitHub bool
+	Refusal          string
+}
+
+func (h *accountHandlers) showLogin(c *gin.Context) error {
+	if httpx.VisitorOf(c).SignedIn() {
+		h.returnToPage(c)
+		return nil
+	}
+	return h.renderLogin(c, http.StatusOK, loginView{HasToken: c.Query("token") != ""})
+}
+
+func (h *accountHandlers) renderLogin(c *gin.Context, status int, view loginView) error {
+	connection, err := h.settings.GitHub(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	view.Demo = h.demo
+	view.WithGitHub = connection.App != nil
+	return h.html.Page(c, status, "login", "Sign in", view)
+}
+
+func (h *accountHandlers) signIn(c *gin.Context) error {
+	session, err := h.accounts.SignIn(c.Request.Context(), c.Request.Form.Get("token"))
+	return h.finishSignIn(c, session, err)
+}
+
+func (h *accountHandlers) finishSignIn(c *gin.Context, session string, refusal error) error {
+	if refusal != nil {
+		p := httpx.ProblemOf(refusal)
+		return h.renderLogin(c, p.Status, loginView{Refusal: p.Message})
+	}
+	h.cookies.Set(c, httpx.SessionCookie, session, access.SessionLife)
+	h.returnToPage(c)
+	return nil
+}
+
+func (h *accountHandlers) signOut(c *gin.Context) error {
+	if err := h.accounts.SignOut(c.Request.Context(), httpx.VisitorOf(c).Session); err != nil {
+		return err
+	}
+	h.cookies.Set(c, httpx.SessionCookie, "", -time.Second)
+	httpx.Redirect(c, "/login")
+	return nil
+}
+
+func (h *accountHandlers) returnToPage(c *gin.Context) {
+	page := h.cookies.Get(c, httpx.ReturnCookie)
+	// Nothing that a browser could read as another host passes.
+	if onSite, _ := regexp.MatchString(`^/[\w?][\w/?=&%+.-]*$`, page); !onSite {
+		page = "/"
+	}
+	h.cookies.Set(c, httpx.ReturnCookie, "", -time.Second)
+	httpx.Redirect(c, page)
+}

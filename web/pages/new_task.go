@@ -1,0 +1,160 @@
+package pages
+
+import (
+	"crypto/rand"
+	"errors"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
+)
+
+// newTaskHandlers serves the form that submits a task.
+type newTaskHandlers struct {
+	store     *store.Store
+	tasks     *delegate.Tasks
+	resources *resource.Service
+	html      *Renderer
+}
+
+// newTaskFormUser is for the form of a new task, which may start as a copy of another task.
+func newTaskFormUser(c *gin.Context) []access.Permission {
+	if original := c.Query("from"); original != "" {
+		return []access.Permission{access.OnTask(original, store.Writer)}
+	}
+	return httpx.SignedIn(c)
+}
+
+// newTaskSubmitter is for sending that form, which may take its agent options from another task.
+func newTaskSubmitter(c *gin.Context) (needed []access.Permission) {
+	if original := c.PostForm("options_of"); original != "" {
+		needed = append(needed, access.OnTask(original, store.Reader))
+	}
+	return append(needed, access.InRepository(c.PostForm("repository"), store.Writer))
+}
+
+// queriedRepoReader is for a route that names its repository in the query.
+func queriedRepoReader(c *gin.Context) []access.Permission {
+	return []access.Permission{access.InRepository(c.Query("repository"), store.Reader)}
+}
+
+type newTaskView struct {
+	*form
+	resource.Readiness
+	// Key makes a double click one task.
+	Key      string
+	ForAdmin bool
+	// Duplicates held the submission back. Sending the form again starts the task anyway.
+	Duplicates []task.Duplicate
+}
+
+// AgentOptions holds just the choice, until the page has asked for the rest.
+func (v newTaskView) AgentOptions() agentOptions {
+	return agentOptions{Chosen: v.Value("custom_agent")}
+}
+
+func (h *newTaskHandlers) showNewTask(c *gin.Context) error {
+	values := url.Values{}
+	if id := c.Query("from"); id != "" {
+		from, err := h.store.Task(c.Request.Context(), id)
+		if err != nil {
+			return err
+		}
+		values = url.Values{
+			"repository":   {from.Repo},
+			"prompt":       {from.Prompt},
+			"model":        {from.Model},
+			"custom_agent": {from.Agent},
+		}
+		if !from.OnDefaultBranch {
+			values.Set("base_ref", from.BaseRef)
+		}
+		if from.AgentOptions != nil {
+			values.Set("options_of", from.ID)
+		}
+		if from.PlanFirst() {
+			values.Set("plan_first", "yes")
+		}
+		if from.WantsPullRequest {
+			values.Set("create_pull_request", "on")
+		}
+	}
+	return h.renderNewTask(c, newForm(c, "task", values))
+}
+
+func (h *newTaskHandlers) submitTask(c *gin.Context) error {
+	var original task.Task
+	if id := c.PostForm("options_of"); id != "" {
+		var err error
+		original, err = h.store.Task(c.Request.Context(), id)
+		if err != nil {
+			return err
+		}
+	}
+	created, err := h.tasks.Submit(c.Request.Context(), httpx.VisitorOf(c).User, delegate.Submission{
+		Repo:              c.PostForm("repository"),
+		Prompt:            c.PostForm("prompt"),
+		BaseRef:           c.PostForm("base_ref"),
+		Model:             c.PostForm("model"),
+		Agent:             c.PostForm("custom_agent"),
+		CreatePullRequest: c.PostForm("create_pull_request") != "",
+		Key:               c.PostForm("key"),
+		AgentOptions:      original.AgentOptions,
+		UnlessDuplicate:   c.PostForm("anyway") == "",
+		PlanFirst:         map[string]*bool{"yes": new(true), "no": new(false)}[c.PostForm("plan_first")],
+	})
+	if held, ok := errors.AsType[*delegate.DuplicateError](err); ok {
+		return h.renderNewTask(c, newForm(c, "task", c.Request.PostForm), held.Duplicates...)
+	}
+	if err != nil {
+		refused := newForm(c, "task", nil)
+		refused.refuse(c, err)
+		return h.renderNewTask(c, refused)
+	}
+	httpx.Redirect(c, "/tasks/"+created.ID)
+	return nil
+}
+
+func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...task.Duplicate) error {
+	configured, err := h.resources.LoadReadiness(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	for _, repo := range configured.Repositories {
+		// One that was switched off meanwhile stays chosen, lest the task go to another unnoticed.
+		if repo.Agent.Allowed || repo.Name == f.Value("repository") {
+			f.choices["repository"] = append(f.choices["repository"], repo.Name)
+		}
+	}
+	// A browser hides the suggestions that differ from what a field holds, so only a sole one is filled in.
+	if known := f.choices["repository"]; len(known) == 1 && f.Value("repository") == "" && !f.Refused() {
+		f.values.Set("repository", known[0])
+	}
+	for _, m := range configured.Models {
+		f.choices["model"] = append(f.choices["model"], m.Name())
+	}
+	f.choices["plan_first"] = []string{"", "yes", "no"}
+	f.labels = map[string]map[string]string{
+		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
+	}
+	view := newTaskView{
+		form:       f,
+		Readiness:  configured,
+		Key:        rand.Text(),
+		ForAdmin:   httpx.VisitorOf(c).IsAdmin,
+		Duplicates: duplicates,
+	}
+	return h.html.Page(c, f.status(), "new-task", "New task", view)
+}
+
+func (h *newTaskHandlers) route(routes *httpx.Routes) {
+	routes.Get("/tasks/new", newTaskFormUser, h.showNewTask)
+	routes.Post("/tasks/new", newTaskSubmitter, h.submitTask)
+	routes.Get("/tasks/new/agents", queriedRepoReader, h.showAgentOptions)
+}

@@ -1,0 +1,91 @@
+package pages
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
+)
+
+const (
+	// A lane shows overviewSize tasks beside the others, and lanePageSize on its own pages.
+	overviewSize, lanePageSize = 8, 50
+	maxSearchLength            = 200
+)
+
+// queueQuery is all that the queue's address says.
+type queueQuery struct {
+	resource.QueueFilters
+	Page int
+}
+
+func parseQueueQuery(c *gin.Context) (queueQuery, error) {
+	page, err := httpx.WholeNumber("page", c.Query("page"))
+	mine, _ := strconv.ParseBool(c.Query("mine"))
+	q := queueQuery{Page: max(1, int(page)), QueueFilters: resource.QueueFilters{
+		Search:     strings.TrimSpace(c.Query("q")),
+		Mine:       mine,
+		Team:       strings.ToLower(strings.TrimPrefix(c.Query("team"), "@")),
+		Repository: c.Query("repo"),
+		Agent:      c.Query("agent"),
+		Lane:       task.Lane(c.Query("lane")),
+	}}
+	switch {
+	case q.Lane != "" && !slices.Contains(task.Lanes, q.Lane):
+		return q, httpx.NewProblem(http.StatusNotFound, "The queue has no such lane.")
+	case utf8.RuneCountInString(q.Search) > maxSearchLength:
+		return q, httpx.NewProblem(http.StatusBadRequest,
+			fmt.Sprintf("A search can have up to %d characters.", maxSearchLength))
+	}
+	return q, err
+}
+
+func (q queueQuery) filter(viewer queueViewer) store.TaskFilter {
+	f := store.TaskFilter{Within: viewer.within, Limit: overviewSize}
+	if q.Lane != "" {
+		f.Limit = lanePageSize
+		f.Offset = (q.Page - 1) * lanePageSize
+	}
+	return q.Narrow(f, viewer.person)
+}
+
+func (q queueQuery) encode() string {
+	values := url.Values{}
+	for name, value := range map[string]string{
+		"q": q.Search, "team": q.Team, "repo": q.Repository, "agent": q.Agent, "lane": string(q.Lane),
+	} {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	if q.Mine {
+		values.Set("mine", "true")
+	}
+	if q.Page > 1 {
+		values.Set("page", strconv.Itoa(q.Page))
+	}
+	return values.Encode()
+}
+
+// Stream is the address of this view's live updates.
+func (q queueQuery) Stream() string { return "/live?" + q.encode() }
+
+// Link is the address of a lane's page, with the same filters.
+func (q queueQuery) Link(lane task.Lane, page int) string {
+	q.Lane = lane
+	q.Page = page
+	return strings.TrimSuffix("/?"+q.encode(), "?")
+}
+
+// Unfiltered is the address of the same lane with no filter.
+func (q queueQuery) Unfiltered() string { return queueQuery{}.Link(q.Lane, 1) }

@@ -1,0 +1,140 @@
+package pages
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type laneText struct {
+	Title, Tab string
+	// Empty is shown in place of tasks. A lane without it is left off the overview while it has none.
+	Empty string
+}
+
+var laneTexts = map[task.Lane]laneText{
+	task.NeedsHumanLane: {"Needs a human", "Needs a human", "Nothing needs your help."},
+	task.WaitingLane: {
+		"Waiting for an answer or approval",
+		"Waiting",
+		"No agent has a question, and nothing needs approval.",
+	},
+	task.ReviewLane:   {"Ready for review", "Ready for review", "Nothing is waiting for a review."},
+	task.RunningLane:  {"Running", "Running", "No task is running."},
+	task.StoppedLane:  {"Stopped", "Stopped", ""},
+	task.FinishedLane: {"Recently finished", "Finished", ""},
+}
+
+type laneView struct {
+	laneText
+	store.LanePage
+	Key   task.Lane
+	Rows  []queueRow
+	Shown bool
+}
+
+// Count is the number of tasks, with a plus where there may be more.
+func (l laneView) Count() string {
+	if l.More {
+		return task.Grouped(int64(l.Total)) + "+"
+	}
+	return task.Grouped(int64(l.Total))
+}
+
+type queueView struct {
+	queueQuery
+	Lanes []laneView
+	Total int
+	// Cut is the limit at which a search has stopped, or 0.
+	Cut      int
+	NoAccess bool
+	// Previous and Next are page numbers, or 0.
+	Previous, Next int
+}
+
+func viewOf(q queueQuery, viewer queueViewer, queue store.Queue) queueView {
+	view := queueView{queueQuery: q, NoAccess: viewer.within != nil && len(viewer.within) == 0}
+	if queue.Cut {
+		view.Cut = store.MaxMatches
+	}
+	for _, key := range task.Lanes {
+		l := laneView{laneText: laneTexts[key], LanePage: queue.Lanes[key], Key: key}
+		l.Rows = httpx.ListOf(l.Tasks, viewer.rowOf)
+		l.Shown = key == q.Lane || q.Lane == "" && (l.Total > 0 || l.Empty != "" && !q.Filtered())
+		if key == q.Lane {
+			view.Page = l.Offset/lanePageSize + 1
+			view.Previous = view.Page - 1
+			if l.Offset+lanePageSize < l.Total {
+				view.Next = view.Page + 1
+			}
+		}
+		view.Lanes = append(view.Lanes, l)
+		view.Total = view.Total + l.Total
+	}
+	return view
+}
+
+type queueRow struct {
+	task.Task
+	// Writable means that the viewer can act on the task, and Held that they have claimed it.
+	Writable, Held bool
+}
+
+func (v queueViewer) rowOf(t task.Task) queueRow {
+	return queueRow{
+		Task:     t,
+		Held:     v.HasClaimed(t),
+		Writable: !t.Phase.Over() && (v.IsAdmin || v.roles[strings.ToLower(t.Repo)] >= store.Writer),
+	}
+}
+
+// Since is what the task's age counts from: how long it has run, or else how long it has waited.
+func (r queueRow) Since() time.Time {
+	if r.Phase.Running() {
+		return r.CreatedAt
+	}
+	return r.PhaseSince
+}
+
+// Age is short enough for a column.
+func (r queueRow) Age() string {
+	const day = 24 * time.Hour
+	switch age := time.Since(r.Since()); {
+	case age < time.Minute:
+		return "now"
+	case age < time.Hour:
+		return task.Grouped(int64(age/time.Minute)) + "m"
+	case age < day:
+		return task.Grouped(int64(age/time.Hour)) + "h"
+	default:
+		return task.Grouped(int64(age/day)) + "d"
+	}
+}
+
+// FlagKinds names each kind of flag that the task has, once.
+func (r queueRow) FlagKinds() (kinds []string) {
+	for _, flag := range r.Flags {
+		if kind := strings.ReplaceAll(flag.Kind, "_", " "); !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// picker is one of the filters' menus.
+type picker struct {
+	Name, Label, All, Chosen string
+	Options                  []string
+}
+
+// pickerOf offers what the address has chosen too, or the menu would show no filter while one applies.
+func pickerOf(name, label, all, chosen string, options []string) picker {
+	if chosen != "" && !slices.Contains(options, chosen) {
+		options = append([]string{chosen}, options...)
+	}
+	return picker{name, label, all, chosen, options}
+}

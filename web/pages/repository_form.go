@@ -1,0 +1,143 @@
+package pages
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+type repositoryView struct {
+	*tabView
+	Form                    *form
+	Agent                   policy.Decision
+	OnGitHub, HasCredential bool
+}
+
+// checksIn returns the rows of a form's checks that are not blank.
+func checksIn(values url.Values) (checks []task.Check) {
+	names := values["check_name"]
+	for i, run := range values["check_run"] {
+		check := task.Check{Run: run}
+		if i < len(names) {
+			check.Name = names[i]
+		}
+		if strings.TrimSpace(check.Name+check.Run) != "" {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// Checks returns the rows to show, the last of them blank.
+func (f *form) Checks() []task.Check { return append(checksIn(f.values), task.Check{}) }
+
+// repositoryChange reads the form. An empty field keeps its value, which is how a secret stays.
+func repositoryChange(c *gin.Context) admin.RepositoryChange {
+	given := func(name string) *string {
+		if value := c.PostForm(name); strings.TrimSpace(value) != "" {
+			return &value
+		}
+		return nil
+	}
+	secret := func(name string) *string {
+		if c.PostForm("forget_credential") != "" {
+			return new(c.PostForm(name))
+		}
+		return given(name)
+	}
+	change := admin.RepositoryChange{
+		GitURL:    given("git_url"),
+		GitToken:  secret("git_token"),
+		DeployKey: secret("deploy_key"),
+	}
+	change.PushApproval = given("push_approval")
+	return change
+}
+
+func (h *settingsHandlers) addRepository(c *gin.Context) error {
+	change := repositoryChange(c)
+	change.Settings = postedSettings(c, admin.ChecksSection)
+	// Adding a known repository again must not wipe its checks.
+	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
+		change.Checks = &checks
+	}
+	_, err := h.repositories.EnableRepository(c.Request.Context(), httpx.VisitorOf(c).User, c.PostForm("name"), change)
+	return err
+}
+
+func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
+	change := repositoryChange(c)
+	change.Checks = new(checksIn(c.Request.PostForm))
+	change.Settings = postedSettings(c, admin.ChecksSection, admin.GeneralSection, admin.LimitsSection)
+	// A switch that was left alone must not turn what a level above says into the repository's own word.
+	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
+		change.Agent = new(policy.Word(position != "off"))
+	}
+	if _, shown := c.GetPostForm("push_approval"); shown &&
+		v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
+		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
+	}
+	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
+	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
+	if label, shown := c.GetPostForm("trigger_label"); shown {
+		change.TriggerLabel = &label
+		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
+	}
+	_, err := h.repositories.UpdateRepository(c.Request.Context(), httpx.VisitorOf(c).User, string(v.Scope), change)
+	if v.ForAdmin {
+		v.next = httpx.SettingsPath + "?saved=repository#repository"
+	}
+	return err
+}
+
+func ruleValues(rules task.Rules) url.Values {
+	values := url.Values{
+		"permissions.allow": {strings.Join(rules.Permissions.Allow, "\n")},
+		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
+		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
+		"push_approval":     {rules.PushApproval},
+	}
+	for _, check := range rules.Checks {
+		values.Add("check_name", check.Name)
+		values.Add("check_run", check.Run)
+	}
+	return values
+}
+
+func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
+	repo, err := h.repositories.Repository(c.Request.Context(), string(v.Scope))
+	if err != nil {
+		return nil, err
+	}
+	stack, err := h.settings.Policy(c.Request.Context(), repo)
+	values := ruleValues(repo.Rules)
+	fillSettings(values, repo)
+	values.Set("name", repo.Name)
+	values.Set("git_url", repo.GitURL)
+	values.Set("trigger_label", repo.Triggers.Label())
+	values.Set("trigger_mentions", strings.Join(repo.Triggers.Mentions(), " "))
+	values.Set("enabled", checked(stack.Agent().Allowed))
+	values.Set("require_second_reviewer", checked(!repo.SoloReview))
+	f := newForm(c, "repository", values)
+	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
+	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository &&
+		decision.From != policy.FromDefault {
+		f.fixed["enabled"] = decision.Reason
+	}
+	if !v.ForAdmin {
+		f.fixed["require_second_reviewer"] = "Only an admin of Handoff can change it."
+		f.fixed["enabled"] = "Only an admin of Handoff can switch it off."
+		f.fixed["git_url"] = "Only an admin of Handoff can change it."
+	}
+	return repositoryView{
+		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(),
+		OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
+	}, err
+}

@@ -1,0 +1,114 @@
+package pages
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/review"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/rewind"
+	"github.com/handoff/handoff/web/internal/httpx"
+)
+
+// rewindTarget is a rewind or an undo, as a form or an address names it.
+type rewindTarget struct {
+	Turn int
+	Undo bool
+}
+
+func rewindTargetIn(value func(string) string) (rewindTarget, error) {
+	turn, err := httpx.WholeNumber("turn", value("turn"))
+	return rewindTarget{Turn: int(turn), Undo: value("undo") != ""}, err
+}
+
+// Title is a heading, and the label of the button that does it.
+func (b rewindTarget) Title() string {
+	if b.Undo {
+		return "Undo the rewind"
+	}
+	return fmt.Sprintf("Rewind to before turn %d", b.Turn)
+}
+
+func (h *reviewHandlers) rewindTo(
+	c *gin.Context, b rewindTarget, request review.RewindRequest,
+) (review.RewindResult, error) {
+	ctx := c.Request.Context()
+	by := httpx.VisitorOf(c).User
+	id := c.Param("id")
+	request.BeforeTurn = b.Turn
+	if b.Undo {
+		return h.review.UndoRewind(ctx, by, id, request)
+	}
+	return h.review.Rewind(ctx, by, id, request)
+}
+
+type rewindView struct {
+	rewindTarget
+	State   taskState
+	Preview review.RewindResult
+	Diff    diffPage
+	Refusal string
+}
+
+// Why says why a file is left as it is.
+func (rewindView) Why(skip rewind.Skip) string {
+	return map[string]string{
+		rewind.UserModified: "changed since, by a person or a merge",
+		rewind.TooLarge:     fmt.Sprintf("over %d MB", rewind.MaxFileBytes>>20),
+		rewind.TooManyFiles: fmt.Sprintf("its turn changed more than %d files", rewind.MaxFiles),
+		rewind.OnlyCopy:     "it may be the only copy of a file that cannot be put back",
+	}[skip.Reason]
+}
+
+func (h *reviewHandlers) showRewind(c *gin.Context) error {
+	b, err := rewindTargetIn(c.Query)
+	if err != nil {
+		return err
+	}
+	return h.renderRewind(c, b, nil)
+}
+
+func (h *reviewHandlers) renderRewind(c *gin.Context, b rewindTarget, refusal error) error {
+	t, err := h.store.Task(c.Request.Context(), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	view := rewindView{rewindTarget: b, State: h.taskPage.stateOf(c, t)}
+	status := http.StatusOK
+	view.Preview, err = h.rewindTo(c, b, review.RewindRequest{DryRun: true})
+	if err != nil {
+		refusal = err
+	}
+	if refusal != nil {
+		p := httpx.ProblemOf(refusal)
+		view.Refusal = p.Message
+		status = p.Status
+	}
+	// With no task's ID, the diff offers nothing that it would have to load.
+	view.Diff = pageOf("", store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}, diffQuery{})
+	return h.html.Page(c, status, "rewind", b.Title(), view)
+}
+
+func (h *reviewHandlers) confirmRewind(c *gin.Context) error {
+	b, err := rewindTargetIn(c.PostForm)
+	if err != nil {
+		return err
+	}
+	request := review.RewindRequest{ConversationOnly: c.PostForm("only") != "", Head: c.PostForm("head")}
+	if _, err := h.rewindTo(c, b, request); err != nil {
+		return h.renderRewind(c, b, err)
+	}
+	httpx.Redirect(c, "/tasks/"+c.Param("id"))
+	return nil
+}
+
+func (h *reviewHandlers) revertAttempt(c *gin.Context) error {
+	return h.taskPage.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		_, err := h.review.RevertAttempt(ctx, by, id, c.PostForm("commit"))
+		return task.Task{ID: id}, err
+	})(c)
+}

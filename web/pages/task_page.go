@@ -1,0 +1,155 @@
+package pages
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/review"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
+	"github.com/handoff/handoff/web/stream"
+)
+
+// taskHandlers serves a task's page, its live updates and its buttons.
+type taskHandlers struct {
+	store     *store.Store
+	tasks     *delegate.Tasks
+	review    *review.Service
+	resources *resource.Service
+	html      *Renderer
+	feeds     *stream.Feeds[liveState]
+}
+
+func (h *taskHandlers) showAttachment(c *gin.Context) error {
+	image, err := h.resources.LoadImage(c.Request.Context(), c.Param("id"), c.Param("attachment"))
+	if err == nil {
+		c.Header("Cache-Control", image.CacheControl)
+		c.Data(http.StatusOK, image.ContentType, image.Body)
+	}
+	return err
+}
+
+// loadTask loads the task that a page is about, with the flags that depend on other tasks.
+func (h *taskHandlers) loadTask(ctx context.Context, id string) (task.Task, error) {
+	t, err := h.store.Task(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	return h.store.WithOverlaps(ctx, t)
+}
+
+type button struct{ Name, Label string }
+
+// taskState is the part of a task's page that follows from the task alone.
+type taskState struct {
+	task.Task
+	CSRF    string
+	Buttons []button
+	Visitor httpx.Visitor
+	// Answer is what the open question's box starts with.
+	Answer string
+	// ReviewBox is read only if it is shown.
+	ReviewBox func() (reviewBox, error)
+}
+
+func (h *taskHandlers) stateOf(c *gin.Context, t task.Task) taskState {
+	v := httpx.VisitorOf(c)
+	state := taskState{Task: t, CSRF: v.CSRF(), Visitor: v, ReviewBox: h.reviewBoxOf(c, t)}
+	for _, action := range h.resources.TaskActions() {
+		if state.Visitor.CanWrite() && action.Offered(t) {
+			state.Buttons = append(state.Buttons, button{action.Name, action.Label})
+		}
+	}
+	return state
+}
+
+// PendingChecks returns the repository's checks that have yet to judge the work.
+func (t taskState) PendingChecks() []task.Check {
+	if t.Verdict.LocalDone || !t.Phase.Running() && t.Phase != task.WaitingForUser {
+		return nil
+	}
+	return t.Rules.Checks
+}
+
+type taskView struct {
+	State   taskState
+	Log     logPage
+	Diff    diffPage
+	Message *form
+	// Refusal says why a button did nothing.
+	Refusal       string
+	refusedAnswer string
+}
+
+func (h *taskHandlers) showTask(c *gin.Context) error {
+	return h.renderTask(c, http.StatusOK, taskView{Message: newForm(c, "message", nil)})
+}
+
+func (h *taskHandlers) renderTask(c *gin.Context, status int, view taskView) error {
+	ctx := c.Request.Context()
+	t, err := h.loadTask(ctx, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	view.State = h.stateOf(c, t)
+	view.State.Answer = view.refusedAnswer
+	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
+	last, err := h.store.LastSeq(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	view.Log, err = h.loadLog(ctx, t.ID, last)
+	if err != nil {
+		return err
+	}
+	view.Diff, err = h.loadDiff(ctx, t.ID, diffQuery{})
+	if err != nil {
+		return err
+	}
+	return h.html.Page(c, status, "task", t.Title, view)
+}
+
+func (h *taskHandlers) sendMessage(c *gin.Context) error {
+	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	if err != nil {
+		refused := newForm(c, "message", nil)
+		refused.refuse(c, err)
+		return h.renderTask(c, refused.status(), taskView{Message: refused})
+	}
+	httpx.Redirect(c, "/tasks/"+t.ID+"#composer")
+	return nil
+}
+
+func (h *taskHandlers) actionHandler(verb delegate.Verb) httpx.Handler {
+	return func(c *gin.Context) error {
+		t, err := verb(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"))
+		if err != nil {
+			p := httpx.ProblemOf(err)
+			return h.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})
+		}
+		httpx.Redirect(c, "/tasks/"+t.ID)
+		return nil
+	}
+}
+
+func (h *taskHandlers) route(routes *httpx.Routes) {
+	routes.Get("/tasks/:id", httpx.TaskReader, h.showTask)
+	routes.Get("/tasks/:id/live", httpx.TaskReader, h.streamTask)
+	routes.Get("/tasks/:id/log", httpx.TaskReader, h.showEarlierEntries)
+	routes.Get("/tasks/:id/diff", httpx.TaskReader, h.showMoreDiff)
+	routes.Get("/tasks/:id/attachments/:attachment", httpx.TaskReader, h.showAttachment)
+	routes.Post("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
+	routes.Post("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
+	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
+	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
+	// This changes the repository's allowlist, so it is for the repository's admins.
+	routes.Post("/tasks/:id/allow-and-resume", httpx.TaskAdmin, h.allowAndResume)
+	for _, action := range h.resources.TaskActions() {
+		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, h.actionHandler(action.Do))
+	}
+}

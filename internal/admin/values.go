@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +36,7 @@ type ValueChange struct {
 	Name   string
 	Secret bool
 	Text   *string
-	// AllRepositories and Selected say which of an organization's repositories get it. A new one goes to all.
+	// AllRepositories and Selected say which of an organization's repositories get the value. By default, all do.
 	AllRepositories *bool
 	Selected        *[]string
 }
@@ -52,46 +51,48 @@ func (s *Values) SetValue(ctx context.Context, scope store.Scope, change ValueCh
 	if err != nil {
 		return store.Value{}, err
 	}
-	others, err := s.Store.Values(ctx, scope)
+	repos, err := s.Store.Repositories(ctx)
 	if err != nil {
 		return store.Value{}, err
 	}
-	value := store.Value{Scope: scope, Name: name, Secret: change.Secret}
-	if at := slices.IndexFunc(others, func(v store.Value) bool { return v.Name == name }); at >= 0 {
-		value = others[at]
-		others = slices.Delete(others, at, at+1)
-	} else if change.Text == nil {
-		return store.Value{}, refuse.Input("value", "A new %s needs a value.", store.ValueKind(change.Secret))
-	}
-	if value.Secret != change.Secret {
-		return store.Value{}, refuse.Input("name",
-			"%s is already a %s here. Remove that first, or choose another name.", name, store.ValueKind(value.Secret))
-	}
-	if err := cmp.Or(
-		changeText(&value, change.Text), changeSelection(&value, change), checkRoom(value, others),
-	); err != nil {
-		return store.Value{}, err
-	}
-	if err := s.checkExposure(ctx, value); err != nil {
-		return store.Value{}, err
-	}
-	return s.Store.SaveValue(ctx, value)
+	return s.Store.ChangeValue(ctx, scope, name, func(value *store.Value, others []store.Value) error {
+		if err := change.applyTo(value); err != nil {
+			return err
+		}
+		if err := checkLimits(*value, others); err != nil {
+			return err
+		}
+		return checkExposure(*value, others, repos)
+	})
 }
 
-// checkExposure keeps a secret's text out of what is read back, whichever of the two is saved first.
-func (s *Values) checkExposure(ctx context.Context, value store.Value) error {
-	all, err := s.Store.AllValues(ctx)
-	if err != nil {
+// applyTo checks and makes the change. It runs under a lock, so it does no I/O.
+func (c ValueChange) applyTo(value *store.Value) error {
+	isNew := value.UpdatedAt.IsZero()
+	if isNew && c.Text == nil {
+		return refuse.Input("value", "A new %s needs a value.", store.ValueKind(c.Secret))
+	}
+	if !isNew && value.Secret != c.Secret {
+		return refuse.Input("name", "%s is already a %s here. Remove that first, or choose another name.",
+			value.Name, store.ValueKind(value.Secret))
+	}
+	value.Secret = c.Secret
+	if err := changeText(value, c.Text); err != nil {
 		return err
 	}
+	return changeSelection(value, c)
+}
+
+// checkExposure refuses a value that would let people read a secret back from a variable or an MCP configuration.
+// It checks both directions, since either the secret or the readable text may be saved first.
+func checkExposure(value store.Value, others []store.Value, repos []store.Repository) error {
 	mask := secret.Masker(value.Text)
-	for _, other := range all {
+	for _, other := range others {
 		switch {
 		case other.Secret == value.Secret || !overlap(other.Scope, value.Scope):
 		case value.Secret && mask(other.Text) != other.Text:
-			return refuse.Input("value",
-				"The variable %s of %s holds this value, and can be read back. Remove it first.", other.Name,
-				other.Scope)
+			return refuse.Input("value", "The variable %s of %s holds this value, and can be read back. "+
+				"Remove it first.", other.Name, other.Scope)
 		case other.Secret && secret.Masker(other.Text)(value.Text) != value.Text:
 			return refuse.Input("value",
 				"The variable holds the value of a stored secret, and could be read back. Store it as a secret.")
@@ -100,14 +101,14 @@ func (s *Values) checkExposure(ctx context.Context, value store.Value) error {
 	if !value.Secret {
 		return nil
 	}
-	repos, err := s.Store.Repositories(ctx)
 	for _, repo := range repos {
 		if overlap(repo.Scope(), value.Scope) && secret.InJSON([]byte(repo.MCPConfiguration), mask) {
 			return refuse.Input("value", "The MCP configuration of %s holds this value, and can be read back. "+
-				"Write ${COPILOT_MCP_%s} in its place first, then add the secret of that name.", repo.Name, strings.TrimPrefix(value.Name, "COPILOT_MCP_"))
+				"Write ${COPILOT_MCP_%s} in its place first, then add the secret of that name.",
+				repo.Name, strings.TrimPrefix(value.Name, "COPILOT_MCP_"))
 		}
 	}
-	return err
+	return nil
 }
 
 // overlap reports whether two scopes are the same, or an organization and one of its repositories.
@@ -142,14 +143,18 @@ func (s *Values) OfferedValues(ctx context.Context, scope store.Scope) ([]store.
 	return values, err
 }
 
-// Value returns one of Values by name.
+// Value returns one of a scope's own secrets, without its text, or one of its own variables.
 func (s *Values) Value(ctx context.Context, scope store.Scope, isSecret bool, name string) (store.Value, error) {
 	values, err := s.Values(ctx, scope, isSecret)
-	if at := slices.IndexFunc(values, func(v store.Value) bool { return strings.EqualFold(v.Name, name) }); at >= 0 {
-		return values[at], nil
+	if err != nil {
+		return store.Value{}, err
 	}
-	return store.Value{}, cmp.Or(err, fmt.Errorf("the %s %q was %w in %s", store.ValueKind(isSecret),
-		untrusted.Line(name, 200), store.ErrNotFound, scope))
+	at := slices.IndexFunc(values, func(v store.Value) bool { return strings.EqualFold(v.Name, name) })
+	if at < 0 {
+		return store.Value{}, fmt.Errorf("the %s %q was %w in %s",
+			store.ValueKind(isSecret), untrusted.Line(name, 200), store.ErrNotFound, scope)
+	}
+	return values[at], nil
 }
 
 // RemoveValue deletes a secret or a variable.
@@ -160,12 +165,13 @@ func (s *Values) RemoveValue(ctx context.Context, scope store.Scope, isSecret bo
 	}
 	err = s.Store.DeleteValue(ctx, scope, value.Name)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil // Someone else was quicker.
+		return nil // Someone else has just removed it.
 	}
 	return err
 }
 
-// checkValueName quotes no name that it cannot read, since that may be a secret pasted into the wrong field.
+// checkValueName returns a valid name in upper case. Its refusal does not repeat a malformed name, which may be a
+// secret that was pasted into the wrong field.
 func checkValueName(given string) (string, error) {
 	given = untrusted.Pasted(given)
 	if !valueName.MatchString(given) {
@@ -212,6 +218,7 @@ func changeSelection(value *store.Value, change ValueChange) error {
 		value.Selected = nil
 		return nil
 	case change.Selected == nil:
+		// Nil would mean all repositories, so an empty selection must be an empty slice.
 		value.Selected = append([]string{}, value.Selected...)
 		return nil
 	case len(*change.Selected) > maxSelected:
@@ -230,7 +237,11 @@ func changeSelection(value *store.Value, change ValueChange) error {
 	return nil
 }
 
-func checkRoom(value store.Value, others []store.Value) error {
+// checkLimits refuses a value that would give its scope too many values, or too many bytes of them.
+func checkLimits(value store.Value, others []store.Value) error {
+	others = slices.DeleteFunc(slices.Clone(others), func(other store.Value) bool {
+		return !strings.EqualFold(string(other.Scope), string(value.Scope))
+	})
 	if len(others) >= MaxValues {
 		return refuse.Input("name", "%s has %d secrets and variables, which is the limit. Remove one first.",
 			value.Scope, MaxValues)

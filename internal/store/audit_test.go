@@ -38,7 +38,7 @@ func TestTheAuditLogHasWhatCommittedAndNoSecret(t *testing.T) {
 			})
 			require.NoError(t, err)
 		}
-		_, err := s.SaveValue(ctx, store.Value{Scope: "acme/shop", Name: "KEY", Text: "hunter2", Secret: true})
+		_, err := saveValue(ctx, s, store.Value{Scope: "acme/shop", Name: "KEY", Text: "hunter2", Secret: true})
 		require.NoError(t, err)
 		require.NoError(t, s.DeleteValue(ctx, "acme/shop", "KEY"))
 

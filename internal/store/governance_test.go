@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"encoding/json"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ func TestValuesBelongToOneScope(t *testing.T) {
 			{Scope: "Acme/Shop", Name: "KEY", Text: "own"},
 			{Scope: "other", Name: "KEY", Text: "theirs"},
 		} {
-			_, err := s.SaveValue(ctx, value)
+			_, err := saveValue(ctx, s, value)
 			require.NoError(t, err)
 		}
 		values, err := s.Values(ctx, "acme")
@@ -121,5 +122,12 @@ func TestAttachmentsBelongToTheirTaskAndNeedTheLease(t *testing.T) {
 		require.NoError(t, err)
 		_, err = lease.SaveAttachment(ctx, "image/png", []byte("late"))
 		require.ErrorIs(t, err, store.ErrLeaseLost)
+	})
+}
+
+func saveValue(ctx context.Context, s *store.Store, value store.Value) (store.Value, error) {
+	return s.ChangeValue(ctx, value.Scope, value.Name, func(stored *store.Value, _ []store.Value) error {
+		*stored = value
+		return nil
 	})
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,17 +41,52 @@ func (valueRow) TableName() string { return "named_values" }
 
 func (r valueRow) label() string { return "value " + r.Name + " of " + r.Scope }
 
-// SaveValue adds a value, or replaces the value with the same scope and name.
-func (s *Store) SaveValue(ctx context.Context, value Value) (Value, error) {
-	row := valueRow{Scope: value.Scope.key(), Name: value.Name, Document: value}
-	row.Sealed = s.box.Seal(row.label(), []byte(value.Text))
+// valuesLock is PostgreSQL's advisory lock under which values are changed. A row lock would not cover a new value.
+const valuesLock = 0x76616c756573
+
+// ChangeValue adds or edits a value under a lock, so that one admin's change cannot undo another's.
+// A new value reaches the change function with a zero UpdatedAt. The function also gets the other values of the
+// organization and of its repositories, to check the change against. It must not do I/O. If it fails, nothing is
+// stored.
+func (s *Store) ChangeValue(
+	ctx context.Context, scope Scope, name string, change func(value *Value, others []Value) error,
+) (Value, error) {
+	var value Value
 	err := s.write(ctx, func(tx *transaction) error {
-		row.Document.UpdatedAt = tx.now
-		tx.audit(ValueKind(value.Secret)+".set", value.Scope,
-			strings.Join(append([]string{value.Name}, value.Selected...), " "))
+		others, err := s.lockValues(tx, scope.Organization())
+		if err != nil {
+			return err
+		}
+		value = Value{Scope: scope, Name: name}
+		at := slices.IndexFunc(others, func(v Value) bool { return v.Scope.key() == scope.key() && v.Name == name })
+		if at >= 0 {
+			value = others[at]
+			others = slices.Delete(others, at, at+1)
+		}
+		if err := change(&value, others); err != nil {
+			return err
+		}
+		value.UpdatedAt = tx.now
+		row := valueRow{Scope: scope.key(), Name: name, Document: value}
+		row.Sealed = s.box.Seal(row.label(), []byte(value.Text))
+		detail := strings.Join(append([]string{name}, value.Selected...), " ")
+		tx.audit(ValueKind(value.Secret)+".set", value.Scope, detail)
 		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error
 	})
-	return row.Document, err
+	return value, err
+}
+
+// lockValues returns the values of an organization and of its repositories. Until the transaction ends, nobody else
+// can add, change or delete one.
+func (s *Store) lockValues(tx *transaction, organization Scope) ([]Value, error) {
+	if onPostgres(tx.DB) {
+		if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", int64(valuesLock)).Error; err != nil {
+			return nil, err
+		}
+	}
+	prefix := organization.key() + "/"
+	return s.openValues(tx.Clauses(forUpdate).
+		Where("scope = ? OR substr(scope, 1, ?) = ?", organization.key(), len(prefix), prefix))
 }
 
 // DeleteValue removes a value, or returns ErrNotFound.

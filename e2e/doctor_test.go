@@ -74,9 +74,8 @@ func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 		app := w.github.AddApp(githubtest.AppConfig{})
 		app.Install(w.repo)
 		stored := &settings.Settings{Store: storetest.Open(t, backend.Database)}
-		require.NoError(t, stored.SaveGitHub(t.Context(), settings.GitHub{
-			URL: w.github.URL, App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey},
-		}))
+		require.NoError(t, stored.SaveGitHubApp(t.Context(), w.github.URL,
+			&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
 		result := w.doctor()
 		assert.Zero(t, result.code, result.stdout)
 		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nwarning +queue .*no worker.*\n.*\nok +database`,

@@ -18,7 +18,7 @@ func TestTheLabelAndTheMentionsAreSetInTheFormAndTheAPI(t *testing.T) {
 	s.signIn()
 	hub, _ := standInRepository(t)
 	require.NoError(t,
-		s.Settings.SaveGitHub(t.Context(), settings.GitHub{URL: hub.URL, Token: hub.AddUser("bot").Token}))
+		s.Settings.SaveMachineUser(t.Context(), settings.GitHub{URL: hub.URL, Token: hub.AddUser("bot").Token}))
 	require.Equal(t, http.StatusCreated, s.api("POST", "/api/repos", fmt.Sprintf(`{"name": %q}`, repoName)).status)
 	page := "/settings/repos/" + repoName
 	api := "/api/repos/" + repoName

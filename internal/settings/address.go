@@ -18,7 +18,7 @@ func (s *Settings) PublicURL() string {
 // TaskURL is the address of a task's page.
 func (s *Settings) TaskURL(id string) string { return s.PublicURL() + "/tasks/" + id }
 
-// SaveAddress stores this web node's address, for the processes that were given none.
+// SaveAddress stores this web node's public URL, for workers and commands that were started without one.
 func (s *Settings) SaveAddress(ctx context.Context) error {
 	return s.Store.SaveSetting(ctx, addressSetting, s.Env.PublicURL)
 }
@@ -29,9 +29,11 @@ func (s *Settings) ServedAddress(ctx context.Context) (served string, err error)
 	return served, err
 }
 
-// FollowAddress keeps PublicURL at the served address until ctx ends, since a worker may start before any web node.
+// FollowAddress updates PublicURL from the stored address every second until ctx ends. A worker needs this because it
+// may start before any web node has stored an address.
 func (s *Settings) FollowAddress(ctx context.Context) {
-	for ticks := time.Tick(time.Second); ; {
+	ticks := time.Tick(time.Second)
+	for {
 		select {
 		case <-ctx.Done():
 			return

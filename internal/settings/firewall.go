@@ -8,15 +8,15 @@ import (
 	"github.com/handoff/handoff/internal/workspace/firewall"
 )
 
-// Egress is where a repository's work may go.
+// Egress says which hosts the work on a repository may reach.
 type Egress struct {
-	// Task binds the agent, its hooks, its checks and the MCP servers in its sandbox.
+	// Task applies to the agent, its hooks, its checks and the MCP servers in its sandbox.
 	Task firewall.Policy
-	// Setup binds the default branch's setup steps, remote MCP servers and those with secrets.
+	// Setup applies to the default branch's setup steps, to remote MCP servers and to MCP servers that get secrets.
 	Setup firewall.Policy
 }
 
-// Egress turns the policy's decisions into the firewall's terms.
+// Egress returns the firewall's configuration for a repository, as its policy decides it.
 func (s *Settings) Egress(ctx context.Context, repo store.Repository) (Egress, error) {
 	stack, err := s.Policy(ctx, repo)
 	if err != nil {
@@ -38,7 +38,8 @@ func (s *Settings) Egress(ctx context.Context, repo store.Repository) (Egress, e
 		}
 	}
 	egress := Egress{Task: listed, Setup: listed}
-	// A hold binds with the firewall off too, or a repository could lift its organization's.
+	// The allowlist can apply to setup even while the firewall is off. Otherwise a repository could escape its
+	// organization's restriction on setup by switching the firewall off.
 	egress.Task.Open = !stack.Firewall().Allowed
 	egress.Setup.Open = stack.OpenForSetup().Allowed
 	return egress, nil

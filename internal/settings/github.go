@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// DefaultGitHubURL is the web host unless a setting names another.
+// DefaultGitHubURL is the address of GitHub unless a setting names another.
 const DefaultGitHubURL = "https://github.com"
 
 // ErrNoGitHub means that neither an App nor a machine user is set.
@@ -21,14 +21,14 @@ type GitHub struct {
 	URL           string `json:"url"`
 	Token         string `json:"token"`
 	WebhookSecret string `json:"webhook_secret"`
-	// App is nil until one is created. Token and WebhookSecret are the machine user's.
+	// App is nil until an admin creates the GitHub App. Token and WebhookSecret belong to the machine user.
 	App *github.App `json:"app,omitempty"`
 }
 
-// Connected reports whether there is anyone to act as.
+// Connected reports whether Handoff has an account to act as: a machine user or the App.
 func (g GitHub) Connected() bool { return g.Token != "" || g.App != nil }
 
-// WebhookSecrets returns those that are set, any of which may sign a delivery.
+// WebhookSecrets returns the webhook secrets that are set. A delivery may be signed with any of them.
 func (g GitHub) WebhookSecrets() (secrets []string) {
 	if g.App != nil && g.App.WebhookSecret != "" {
 		secrets = append(secrets, g.App.WebhookSecret)
@@ -39,19 +39,19 @@ func (g GitHub) WebhookSecrets() (secrets []string) {
 	return secrets
 }
 
-// WebhookSecrets returns those of the connection in force.
+// WebhookSecrets returns the webhook secrets of the current connection.
 func (s *Settings) WebhookSecrets(ctx context.Context) ([]string, error) {
 	connection, err := s.GitHub(ctx)
 	return connection.WebhookSecrets(), err
 }
 
-// GitHub returns the connection in force.
+// GitHub returns the current connection: the environment's values, and the stored ones where it has none.
 func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	var stored GitHub
 	if err := s.Store.Setting(ctx, "github", &stored); err != nil {
 		return GitHub{}, err
 	}
-	// A token or an App goes only to the host that it was given for.
+	// A stored token or App is used only for the host that it was stored with, so that it never leaks to another.
 	env := s.Env.GitHub
 	if env.Token == "" && (env.URL == "" || env.URL == stored.URL) {
 		env.URL = stored.URL
@@ -65,12 +65,8 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	return env, nil
 }
 
-// SaveGitHub replaces the whole stored connection, including its App.
-func (s *Settings) SaveGitHub(ctx context.Context, connection GitHub) error {
-	return s.Store.SaveSetting(ctx, "github", connection)
-}
-
-// SaveMachineUser stores a connection's address, token and webhook secret. The App stays if the address does.
+// SaveMachineUser stores a connection's address, token and webhook secret. The stored App is kept unless the address
+// changes.
 func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error {
 	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
 		connection.App = nil
@@ -82,7 +78,8 @@ func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error
 	})
 }
 
-// SaveGitHubApp stores the App of the host at url, or with nil forgets it. Another host's token is dropped.
+// SaveGitHubApp stores the App for the host at url. A nil app removes it. A token that was stored for another host is
+// dropped.
 func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.App) error {
 	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
 		if stored.URL != url {
@@ -94,7 +91,7 @@ func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.Ap
 	})
 }
 
-// identity is what a client was made from, by value.
+// identity is what the cached client was created with. When it changes, a new client is needed.
 type identity struct {
 	url, token string
 	app        github.App
@@ -107,10 +104,8 @@ func (s *Settings) GitHubClient(ctx context.Context) (*github.Client, error) {
 		return nil, err
 	}
 	if !connection.Connected() {
-		return nil, fault.Permanent(
-			"Create the GitHub App or add a machine user's token in Settings, or set HANDOFF_GITHUB_TOKEN.", "%w",
-			ErrNoGitHub,
-		)
+		advice := "Create the GitHub App or add a machine user's token in Settings, or set HANDOFF_GITHUB_TOKEN."
+		return nil, fault.Permanent(advice, "%w", ErrNoGitHub)
 	}
 	wanted := identity{url: connection.URL, token: connection.Token}
 	if connection.App != nil {

@@ -35,6 +35,7 @@ func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, err
 		return nil, err
 	}
 	for i, repo := range repos {
+		// The list has no credentials, and only a plain git repository has any to load.
 		if !repo.OnGitHub() {
 			repos[i], err = s.Store.Repository(ctx, repo.Name)
 			if err != nil {
@@ -46,7 +47,7 @@ func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, err
 	return secret.Masker(secrets...), err
 }
 
-// secretsAmong returns the instance's own credentials with those of the values and repositories.
+// secretsAmong returns the instance's own credentials, the secrets among the values, and the repositories' credentials.
 func (s *Settings) secretsAmong(
 	ctx context.Context, values []store.Value, repos ...store.Repository,
 ) ([]string, error) {

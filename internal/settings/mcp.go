@@ -13,10 +13,11 @@ const mcpPrefix = "COPILOT_MCP_"
 // GitHubTokenName names the secret for a remote server that replaces the built-in GitHub one.
 const GitHubTokenName = mcpPrefix + "GITHUB_PERSONAL_ACCESS_TOKEN"
 
-// OnlyForMCP reports whether a value of this name reaches MCP configuration and nothing else. Any other reaches the shell.
+// OnlyForMCP reports whether a secret or variable of this name is given only to MCP configuration. All others go into
+// the environment of the agent's shell.
 func OnlyForMCP(name string) bool { return strings.HasPrefix(name, mcpPrefix) }
 
-// MCPLookup finds the values that MCP configuration may refer to.
+// MCPLookup returns a function that finds the secrets and variables which MCP configuration may refer to.
 func MCPLookup(values []Value) repoconfig.Lookup {
 	return func(name string) (value string, secret, found bool) {
 		at := slices.IndexFunc(values,
@@ -28,7 +29,7 @@ func MCPLookup(values []Value) repoconfig.Lookup {
 	}
 }
 
-// PolicySubject returns a server as policy judges it.
+// PolicySubject describes an MCP server in the form that the policy decides on.
 func PolicySubject(expanded repoconfig.Expansion, builtIn bool) policy.Server {
 	server := expanded.Server
 	subject := policy.Server{Name: server.Name, URL: server.URL, BuiltIn: builtIn, Unresolved: expanded.Unresolved}

@@ -15,12 +15,12 @@ import (
 // ErrNoModel means that no model is set at all.
 var ErrNoModel = errors.New("no model is set")
 
-// Model is one that tasks can pick by its Name. Its JSON form is a storage format.
+// Model is a model that tasks can pick by its Name. Its JSON form is a storage format.
 type Model struct {
 	model.Config
-	// Alias is an admin's name for it, where that is not the provider's.
+	// Alias is the name that an admin gave the model, if that differs from the provider's name.
 	Alias string `json:"alias,omitempty"`
-	// FromEnv means that only its price can be changed in Settings.
+	// FromEnv means that the environment sets the model, so only its price can be changed in Settings.
 	FromEnv bool `json:"-"`
 }
 
@@ -62,7 +62,7 @@ func (s *Settings) Model(ctx context.Context, name string) (Model, error) {
 		"no model is named %q", name)
 }
 
-// SaveModel stores a model in place of the one of the same name, or else as the last.
+// SaveModel replaces the stored model of the same name, or adds the model at the end of the list.
 func (s *Settings) SaveModel(ctx context.Context, m Model) error {
 	return s.changeModels(ctx, func(models []Model) []Model {
 		if i := slices.IndexFunc(models, named(m.Name())); i >= 0 {
@@ -72,7 +72,7 @@ func (s *Settings) SaveModel(ctx context.Context, m Model) error {
 	})
 }
 
-// PreferModel makes a stored model the first of them.
+// PreferModel stores a model at the front of the list, which makes it the default unless the environment sets one.
 func (s *Settings) PreferModel(ctx context.Context, m Model) error {
 	return s.changeModels(ctx, func(models []Model) []Model {
 		return slices.Insert(slices.DeleteFunc(models, named(m.Name())), 0, m)
@@ -81,9 +81,8 @@ func (s *Settings) PreferModel(ctx context.Context, m Model) error {
 
 // RemoveModel deletes a stored model and its price.
 func (s *Settings) RemoveModel(ctx context.Context, name string) error {
-	if err := s.changeModels(
-		ctx, func(models []Model) []Model { return slices.DeleteFunc(models, named(name)) },
-	); err != nil {
+	remove := func(models []Model) []Model { return slices.DeleteFunc(models, named(name)) }
+	if err := s.changeModels(ctx, remove); err != nil {
 		return err
 	}
 	return s.SavePrice(ctx, name, nil)

@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Policy returns the levels that bind a repository.
+// Policy returns the policies that apply to a repository: the instance's, its organization's and its own.
 func (s *Settings) Policy(ctx context.Context, repo store.Repository) (policy.Stack, error) {
 	policies, err := s.Store.Policies(ctx, repo.Scope().Lineage()...)
 	return StackOf(policies, repo), err
@@ -27,7 +27,8 @@ func StackOf(policies store.Policies, repo store.Repository) policy.Stack {
 	return stack
 }
 
-// StackAt returns the levels from the instance down to a scope, without a repository's word on the agent.
+// StackAt returns the policies from the instance down to a scope. It lacks a repository's own on/off switch, which is
+// stored with the repository and added by StackOf.
 func StackAt(policies store.Policies, scope store.Scope) (stack policy.Stack) {
 	levels := []*policy.Level{&stack.Instance, &stack.Organization, &stack.Repository}
 	for i, each := range scope.Lineage() {
@@ -36,7 +37,7 @@ func StackAt(policies store.Policies, scope store.Scope) (stack policy.Stack) {
 	return stack
 }
 
-// AgentChangedAt returns when any level last changed its word on the agent in a repository.
+// AgentChangedAt returns when the agent was last switched on or off for a repository, at any level.
 func (s *Settings) AgentChangedAt(ctx context.Context, repo store.Repository) (time.Time, error) {
 	policies, err := s.Store.Policies(ctx, repo.Scope().Lineage()...)
 	changes := []time.Time{repo.EnabledAt}

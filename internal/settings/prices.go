@@ -8,7 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Prices are by a model's name in lower case. They are stored apart, so that the environment's model can have one.
+// Prices maps a model's name, in lower case, to its price. Prices are stored apart from the models, so that the model
+// from the environment can have one too.
 type Prices map[string]task.Price
 
 // Of returns nil for a model that has no price.
@@ -26,7 +27,7 @@ func (s *Settings) Prices(ctx context.Context) (Prices, error) {
 	return prices, err
 }
 
-// SavePrice sets what a model's calls cost from now on. nil makes that unknown.
+// SavePrice sets what a model's calls cost from now on. A nil price makes the cost unknown.
 func (s *Settings) SavePrice(ctx context.Context, model string, price *task.Price) error {
 	prices, err := s.Prices(ctx)
 	if err != nil || price == nil && prices.Of(model) == nil {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/handoff/handoff/internal/registry"
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/store"
 )
 
-// Registry is somewhere to find MCP servers. Its methods are those of registry.Client.
+// Registry is a list of MCP servers: a remote registry.Client, or Handoff's own catalogue.
 type Registry interface {
 	List(ctx context.Context, search, cursor string, limit int) (items []registry.Item, next string, err error)
 	Get(ctx context.Context, name, version string) (registry.Item, error)
@@ -21,12 +22,12 @@ type Registry interface {
 // Registry returns the registry at an address. "" is Handoff's own catalogue, published or not.
 func (s *Settings) Registry(address string) Registry {
 	if address == "" {
-		return ownCatalogue{s}
+		return ownCatalogue{store: s.Store}
 	}
 	return registry.Client{URL: address}
 }
 
-// RegistryLists returns what policy.Stack.Server needs to ask registries.
+// RegistryLists returns a function that reports whether a registry lists a server, for policy.Stack.Server.
 func (s *Settings) RegistryLists(ctx context.Context) func(registryURL, name string) (bool, error) {
 	return func(registryURL, name string) (bool, error) { return s.Registry(registryURL).Lists(ctx, name) }
 }
@@ -42,12 +43,14 @@ func (s *Settings) PublishCatalogue(ctx context.Context, published bool) error {
 	return s.Store.SaveSetting(ctx, "catalogue", published)
 }
 
-// PublicCatalogue returns what anyone may read, or registry.ErrUnpublished. It leaves out an entry
-// that holds what has since become a secret.
+// PublicCatalogue returns the catalogue as anyone may read it, or registry.ErrUnpublished. It leaves out any entry
+// that contains the value of a secret, which can happen when the secret is stored after the entry.
 func (s *Settings) PublicCatalogue(ctx context.Context) ([]registry.Item, error) {
-	if published, err := s.CataloguePublished(ctx); err != nil {
+	published, err := s.CataloguePublished(ctx)
+	if err != nil {
 		return nil, err
-	} else if !published {
+	}
+	if !published {
 		return nil, registry.ErrUnpublished
 	}
 	mask, err := s.InstanceMasker(ctx)
@@ -58,23 +61,24 @@ func (s *Settings) PublicCatalogue(ctx context.Context) ([]registry.Item, error)
 	return slices.DeleteFunc(items, func(item registry.Item) bool { return HoldsSecret(item.Server, mask) }), err
 }
 
-// HoldsSecret reports whether mask hides anything in a value's JSON.
+// HoldsSecret reports whether the JSON form of a value contains a secret that mask hides.
 func HoldsSecret(value any, mask func(string) string) bool {
 	encoded, err := json.Marshal(value)
 	return err != nil || secret.InJSON(encoded, mask)
 }
 
-type ownCatalogue struct{ *Settings }
+// ownCatalogue is Handoff's own catalogue as a Registry.
+type ownCatalogue struct{ store *store.Store }
 
-// List takes the last name of a page as its cursor.
+// List returns one page of servers, sorted by name. The cursor is the last name of the page before.
 func (c ownCatalogue) List(ctx context.Context, search, cursor string, limit int) ([]registry.Item, string, error) {
-	items, err := c.Store.Catalogue(ctx)
+	items, err := c.store.Catalogue(ctx)
 	items = slices.DeleteFunc(items, func(item registry.Item) bool {
 		name := item.Server.Name
 		return !item.Meta.Official.IsLatest || name <= cursor ||
 			!strings.Contains(strings.ToLower(name), strings.ToLower(search))
 	})
-	// The databases collate differently, and the cursor compares bytes.
+	// Sorting here gives the byte order that the cursor needs. SQLite and PostgreSQL would sort differently.
 	slices.SortFunc(items, func(a, b registry.Item) int { return strings.Compare(a.Server.Name, b.Server.Name) })
 	if limit <= 0 || len(items) <= limit {
 		return items, "", err
@@ -83,7 +87,7 @@ func (c ownCatalogue) List(ctx context.Context, search, cursor string, limit int
 }
 
 func (c ownCatalogue) Get(ctx context.Context, name, version string) (registry.Item, error) {
-	items, err := c.Store.Catalogue(ctx)
+	items, err := c.store.Catalogue(ctx)
 	if err != nil {
 		return registry.Item{}, err
 	}

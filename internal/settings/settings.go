@@ -1,4 +1,5 @@
-// Package settings joins what the environment fixes with what admins store. The environment wins.
+// Package settings combines the settings from the environment with those that admins store. Where both have a value,
+// the environment's is used.
 package settings
 
 import (
@@ -24,7 +25,7 @@ type Env struct {
 	SigningKey string
 	// SharedRepositories are patterns for the private repositories that any task may use, as a submodule or an action.
 	SharedRepositories []string
-	// ActionsURL is the host of public actions, if that is not the GitHub that is connected.
+	// ActionsURL is the host to fetch public actions from, if that is not the connected GitHub.
 	ActionsURL string
 	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.
 	EnterpriseOrg string

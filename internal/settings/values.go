@@ -14,8 +14,8 @@ type Value struct {
 	Secret      bool
 }
 
-// Values returns the organization's values that the repository may use, then its own. Each name
-// comes once: the repository's wins.
+// Values returns the secrets and variables that a repository's tasks get: the organization's, then its own. If both
+// have a name, only the repository's value is returned.
 func (s *Settings) Values(ctx context.Context, repo store.Repository) ([]Value, error) {
 	offered, err := s.OfferedValues(ctx, repo.Scope())
 	var values []Value
@@ -26,7 +26,8 @@ func (s *Settings) Values(ctx context.Context, repo store.Repository) ([]Value, 
 	return values, err
 }
 
-// OfferedValues returns what a scope inherits and then what it has itself, overridden values included.
+// OfferedValues returns the values that a scope inherits, then its own. Inherited values that it overrides are
+// included.
 func (s *Settings) OfferedValues(ctx context.Context, scope store.Scope) ([]store.Value, error) {
 	own, err := s.Store.Values(ctx, scope)
 	if err != nil || !scope.IsRepository() {

@@ -12,10 +12,10 @@ import (
 	"github.com/handoff/handoff/internal/policy"
 )
 
-// Policy is what one scope has set. A repository's word on the agent is in its Repository instead.
+// Policy is what one scope has set. A repository's on/off switch for the agent is not here, but in its Repository.
 type Policy struct {
 	policy.Level
-	// AgentChangedAt keeps what happened on GitHub before it from starting tasks.
+	// AgentChangedAt is when Agent last changed. What happened on GitHub before then starts no task.
 	AgentChangedAt time.Time `json:"agent_changed_at,omitzero"`
 }
 

@@ -13,14 +13,14 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Repository is one that an admin has added, or that was used under its organization's policy.
-// Its JSON tags are a storage format.
+// Repository is a repository that an admin has added, or that was stored on first use because its organization's policy
+// enables it. Its JSON tags are a storage format.
 type Repository struct {
 	ID int64 `json:"-"`
 	// Name is "owner/repo". As on GitHub, its letter case does not matter.
 	Name string `json:"name"`
-	// Enabled and OptedOut are its own word on the agent. With neither, it follows its organization.
-	// Whether the agent may run is the policy's to say.
+	// Enabled and OptedOut are the repository's explicit on or off. With neither, it inherits from its organization. A
+	// higher level can overrule them, so ask policy.Stack whether the agent may run.
 	Enabled  bool `json:"enabled"`
 	OptedOut bool `json:"opted_out,omitempty"`
 	// GitURL is set for plain git, and empty for a repository on GitHub.
@@ -29,7 +29,8 @@ type Repository struct {
 	Rules         task.Rules `json:"rules"`
 	// MCPConfiguration is Copilot's JSON in its canonical form, or empty.
 	MCPConfiguration string `json:"mcp_configuration,omitempty"`
-	// AdminServerURLs are the addresses in it that an instance admin stored. They may be private.
+	// AdminServerURLs are the URLs in MCPConfiguration that an instance admin stored. Only these may reach private
+	// addresses.
 	AdminServerURLs []string `json:"admin_server_urls,omitempty"`
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
 	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
@@ -37,9 +38,9 @@ type Repository struct {
 	// SoloReview switches off the rule that someone other than the requester approves before a merge.
 	SoloReview bool         `json:"solo_review,omitempty"`
 	Budgets    task.Budgets `json:"budgets,omitzero"`
-	// RootFilesystem is a directory on the workers that its sandboxes see in place of the host's programs.
+	// RootFilesystem is a directory on the workers. The repository's sandboxes see it instead of the host's programs.
 	RootFilesystem string `json:"root_filesystem,omitempty"`
-	// EnabledAt is when its own word last changed. What happened on GitHub before it starts no task.
+	// EnabledAt is when Enabled or OptedOut last changed. What happened on GitHub before then starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`
 }
@@ -72,6 +73,7 @@ func repoKeys[Name ~string](names []Name) []string {
 	return keys
 }
 
+// credentialLabel ties an encrypted credential to its repository, so that it cannot be decrypted for another.
 func credentialLabel(name string) string { return "credential of " + repoKey(name) }
 
 // SaveRepository adds a repository, or replaces the one of the same name.
@@ -80,7 +82,7 @@ func (s *Store) SaveRepository(ctx context.Context, repo Repository) (Repository
 	return s.saveRepository(ctx, repo, clause.OnConflict{Columns: []clause.Column{{Name: "name_key"}}, UpdateAll: true})
 }
 
-// AddRepository is SaveRepository that leaves a known repository as it is, and returns that one.
+// AddRepository adds a repository unless one of that name exists. It returns the stored repository in either case.
 func (s *Store) AddRepository(ctx context.Context, repo Repository) (Repository, error) {
 	if _, err := s.saveRepository(ctx, repo, clause.OnConflict{DoNothing: true}); err != nil {
 		return repo, err
@@ -88,8 +90,8 @@ func (s *Store) AddRepository(ctx context.Context, repo Repository) (Repository,
 	return s.Repository(ctx, repo.Name)
 }
 
-// ChangeRepository edits a repository under its row's lock, so that one admin's change cannot undo another's.
-// The change must not wait for anything. If it fails, nothing is stored.
+// ChangeRepository edits a repository under its row's lock, so that one admin's change cannot undo another's. The
+// change function must not do I/O. If it fails, nothing is stored.
 func (s *Store) ChangeRepository(ctx context.Context, name string, change func(*Repository) error) (Repository, error) {
 	var repo Repository
 	err := s.write(ctx, func(tx *transaction) error {
@@ -116,8 +118,8 @@ func (s *Store) ChangeRepository(ctx context.Context, name string, change func(*
 	return repo, err
 }
 
-// editableCopy returns a row's repository with its credential. It shares no list with the row,
-// so the audit log also sees an edit that is made in place.
+// editableCopy returns a deep copy of a row's repository, with its credential. It shares no slice with the row, so
+// comparing the two for the audit log also finds a slice that was edited in place.
 func (s *Store) editableCopy(row repositoryRow) (Repository, error) {
 	repo := Repository{ID: row.ID}
 	document, err := json.Marshal(row.Document)
@@ -152,19 +154,21 @@ func (s *Store) saveRepository(ctx context.Context, repo Repository, ifKnown cla
 	return repo, err
 }
 
+// auditRepository writes audit entries for the differences between a stored row and the repository that replaces it.
 func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repository) {
 	var credential Credential
 	action := "repository.added"
 	if known.ID != 0 {
 		action = "repository.changed"
-		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential,
-			&credential) // One that does not open has changed.
+		// A credential that cannot be decrypted stays empty here, and so is logged as changed.
+		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential, &credential)
 	}
+	// Equal fields drop out of the comparison. EnabledAt is not worth logging, and budgets have their own format.
 	known.Document.EnabledAt = repo.EnabledAt
 	budgets := budgetChanges(known.Document.Budgets, repo.Budgets)
 	known.Document.Budgets = repo.Budgets
-	rest := audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls")
-	tx.auditChanges(action, repo.Scope(), strings.TrimSpace(budgets+"\n"+rest))
+	others := audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls")
+	tx.auditChanges(action, repo.Scope(), strings.TrimSpace(budgets+"\n"+others))
 	tx.auditChanges("repository.credential_changed", repo.Scope(),
 		audit.Changes(credential, repo.Credential, "token", "deploy_key"))
 }

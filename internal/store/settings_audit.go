@@ -10,7 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// settingChanges has the settings of which the log gives more than the name. The others can hold a secret anywhere.
+// settingChanges has a function for each setting whose changes the audit log describes. For any other setting the log
+// gives only the name, because any part of its value could be a secret.
 var settingChanges = map[string]func(before, after json.RawMessage) string{
 	budgetsSetting: decoded(budgetChanges),
 	"prices":       decoded(priceChanges),
@@ -20,8 +21,9 @@ var settingChanges = map[string]func(before, after json.RawMessage) string{
 	},
 }
 
+// auditSetting writes the audit entry for a setting that is about to get a new value.
 func (s *Store) auditSetting(tx *transaction, name string, value any) error {
-	if tx.actor == audit.Handoff { // Workers keep notes here too.
+	if tx.actor == audit.Handoff { // Handoff keeps some of its own state as settings, which is not audited.
 		return nil
 	}
 	changes, known := settingChanges[name]
@@ -30,18 +32,23 @@ func (s *Store) auditSetting(tx *transaction, name string, value any) error {
 		return nil
 	}
 	var before json.RawMessage
-	after, err := json.Marshal(value)
-	err = cmp.Or(err, s.loadSetting(tx.DB, name, &before))
-	if err == nil {
-		tx.auditChanges("settings.changed", Instance, changes(before, after))
+	if err := s.loadSetting(tx.DB, name, &before); err != nil {
+		return err
 	}
-	return err
+	after, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	tx.auditChanges("settings.changed", Instance, changes(before, after))
+	return nil
 }
 
+// decoded adapts a function that compares two values to one that compares their JSON.
 func decoded[T any](changes func(before, after T) string) func(before, after json.RawMessage) string {
 	return func(before, after json.RawMessage) string {
 		var was, is T
-		_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is) // One that was never set is empty.
+		_ = json.Unmarshal(before, &was) // A setting that was never saved has no JSON, and stays the zero value.
+		_ = json.Unmarshal(after, &is)
 		return changes(was, is)
 	}
 }
@@ -82,7 +89,8 @@ func priceChanges(before, after map[string]map[string]task.Money) string {
 	return audit.Changes(shown(before), shown(after))
 }
 
-// storedModel is what the log may know of one. Its address can hold a password, so that is as private as its key.
+// storedModel has the fields of a model that the audit log compares. The log shows neither the key nor the URL, which
+// can contain a password.
 type storedModel struct {
 	Alias         string `json:"alias"`
 	Provider      string `json:"provider"`

@@ -15,7 +15,7 @@ func ChangeSetting[T any](ctx context.Context, s *Store, name string, change fun
 		return err
 	}
 	return s.write(ctx, func(tx *transaction) error {
-		// Only a row that exists can be locked.
+		// Only a row that exists can be locked, so an empty one is created first.
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&settingRow{name, unset}).Error; err != nil {
 			return err
 		}

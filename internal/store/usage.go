@@ -16,7 +16,8 @@ const (
 
 func monthOf(moment time.Time) string { return moment.UTC().Format("2006-01") }
 
-// charge adds the model calls among the events to a locked task, and to its repository's month.
+// charge adds the cost of the model calls among the events to a locked task, and to its repository's spending for the
+// month.
 func (tx *transaction) charge(current task.Task, events []event.Event) (task.Task, error) {
 	added := task.Usage{}.With(events...)
 	if added.Calls == 0 {
@@ -28,7 +29,8 @@ func (tx *transaction) charge(current task.Task, events []event.Event) (task.Tas
 		return current, err
 	}
 	err := tx.Exec(`INSERT INTO spending (month, repo_key, calls, tokens, cost, unpriced) VALUES (?, ?, ?, ?, ?, ?)
-		ON CONFLICT (month, repo_key) DO UPDATE SET calls = spending.calls + excluded.calls, tokens = spending.tokens + excluded.tokens,
+		ON CONFLICT (month, repo_key) DO UPDATE SET
+			calls = spending.calls + excluded.calls, tokens = spending.tokens + excluded.tokens,
 			cost = spending.cost + excluded.cost, unpriced = spending.unpriced + excluded.unpriced`,
 		monthOf(tx.now), repoKey(next.Repo), added.Calls, added.Tokens, added.Cost, added.Unpriced).Error
 	if err != nil {
@@ -47,7 +49,7 @@ func (s *Store) Spent(ctx context.Context, scope Scope, moment time.Time) (spent
 	return spent, err
 }
 
-// Budgets returns those of the instance or of a repository.
+// Budgets returns the budgets of the instance or of a repository.
 func (s *Store) Budgets(ctx context.Context, scope Scope) (budgets task.Budgets, err error) {
 	if scope == Instance {
 		err = s.Setting(ctx, budgetsSetting, &budgets)
@@ -58,7 +60,8 @@ func (s *Store) Budgets(ctx context.Context, scope Scope) (budgets task.Budgets,
 	return row.Document.Budgets, err
 }
 
-// ChangeBudgets edits the budgets of the instance or of a repository under a lock, and wakes the tasks that wait.
+// ChangeBudgets edits the budgets of the instance or of a repository under a lock. It then wakes the waiting tasks,
+// which a larger budget may let start.
 func (s *Store) ChangeBudgets(ctx context.Context, scope Scope, change func(*task.Budgets) error) (err error) {
 	if scope == Instance {
 		err = ChangeSetting(ctx, s, budgetsSetting, change)
@@ -71,16 +74,22 @@ func (s *Store) ChangeBudgets(ctx context.Context, scope Scope, change func(*tas
 	return s.WakeWaiting(ctx)
 }
 
-// Ledger returns the budgets that bind a repository. A month's spending is read only where it has a budget.
+// Ledger returns the budgets that apply to a repository: the instance's and its own.
+// The month's spending is read only where there is a monthly budget.
 func (s *Store) Ledger(ctx context.Context, repo string, moment time.Time) (ledger task.Ledger, err error) {
-	for scope, account := range map[Scope]*task.Account{Instance: &ledger.Instance, Scope(repo): &ledger.Repository} {
-		account.Budgets, err = s.Budgets(ctx, scope)
-		if err == nil && account.Month != (task.Budget{}) {
-			account.Spent, err = s.Spent(ctx, scope, moment)
-		}
-		if err != nil {
-			break
-		}
+	ledger.Instance, err = s.account(ctx, Instance, moment)
+	if err != nil {
+		return ledger, err
 	}
+	ledger.Repository, err = s.account(ctx, Scope(repo), moment)
 	return ledger, err
+}
+
+func (s *Store) account(ctx context.Context, scope Scope, moment time.Time) (account task.Account, err error) {
+	account.Budgets, err = s.Budgets(ctx, scope)
+	if err != nil || account.Month == (task.Budget{}) {
+		return account, err
+	}
+	account.Spent, err = s.Spent(ctx, scope, moment)
+	return account, err
 }

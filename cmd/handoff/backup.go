@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// standardStream stands for a file, for backups that go into or out of a container.
+// standardStream is the file name that means standard input or output, to pipe a backup into or out of a container.
 const standardStream = "-"
 
 func backupCommand() *cobra.Command {
@@ -30,9 +30,8 @@ func backupCommand() *cobra.Command {
 			ctx := untilSignal(cmd.Context())
 			db, err := c.openToRead(ctx)
 			if errors.Is(err, store.ErrNotFound) {
-				return errors.New(
-					"no server has set this database up; run this as the server's user, with its HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL",
-				)
+				return errors.New("no server has set this database up; " +
+					"run this as the server's user, with its HANDOFF_DATA_DIR or HANDOFF_DATABASE_URL")
 			}
 			if err != nil {
 				return err
@@ -42,9 +41,8 @@ func backupCommand() *cobra.Command {
 			case args[0] != standardStream:
 				err = backUpTo(ctx, db, args[0])
 			case term.IsTerminal(int(os.Stdout.Fd())):
-				err = errors.New(
-					"standard output is a terminal, which would garble the backup; redirect it, and give `docker compose exec` its -T",
-				)
+				err = errors.New("standard output is a terminal, which would garble the backup; " +
+					"redirect it, and give `docker compose exec` its -T")
 			default:
 				err = db.Backup(ctx, cmd.OutOrStdout())
 			}
@@ -55,17 +53,15 @@ func backupCommand() *cobra.Command {
 			if c.secretKey == "" {
 				key = c.keyFile()
 			}
-			fmt.Fprintf(
-				cmd.ErrOrStderr(),
-				"The backup is written. It does not hold the secret key, and cannot be restored without it: keep %s too.\n",
-				key,
-			)
+			fmt.Fprintf(cmd.ErrOrStderr(), "The backup is written. "+
+				"It does not hold the secret key, and cannot be restored without it: keep %s too.\n", key)
 			return nil
 		},
 	}
 }
 
-// backUpTo leaves at the path either what was there or a whole backup, which only its owner can read.
+// backUpTo writes a backup that only its owner can read. It renames a finished temporary file to the path, so a failure
+// leaves the earlier backup intact.
 func backUpTo(ctx context.Context, db *store.Store, path string) error {
 	if err := checkReplaceable(path); err != nil {
 		return err
@@ -84,7 +80,8 @@ func backUpTo(ctx context.Context, db *store.Store, path string) error {
 	return syncDirectory(filepath.Dir(path))
 }
 
-// checkReplaceable keeps a slip from destroying the database or its key.
+// checkReplaceable refuses to overwrite anything but a backup or an empty file, so that a mistyped path cannot destroy
+// the database or its key.
 func checkReplaceable(path string) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -18,10 +18,11 @@ func loginLinkCommand() *cobra.Command {
 			}
 			defer n.Store.Close()
 			link, err := n.services.Accounts.SignInLink(byOperator(cmd.Context()))
-			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), link)
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintln(cmd.OutOrStdout(), link)
+			return nil
 		},
 	}
 }

@@ -16,22 +16,22 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// node is what every server command starts with.
+// node is a Handoff process's open database and the services on top of it. Every server command opens one.
 type node struct {
-	config
+	config   config
 	Store    *store.Store
 	Settings *settings.Settings
 	services *app.Services
 }
 
-// database is the location that the store takes.
+// database returns the PostgreSQL URL, or else the path of the SQLite file.
 func (c config) database() string {
 	return cmp.Or(c.databaseURL, filepath.Join(c.DataDir, "handoff.db"))
 }
 
 func (c config) keyFile() string { return filepath.Join(c.DataDir, "secret.key") }
 
-// existingBox never makes a key.
+// existingBox returns the encryption box for the configured secret key. Unlike openNode, it never creates a key.
 func (c config) existingBox() (*secret.Box, error) {
 	if c.secretKey != "" {
 		return secret.NewBox(c.secretKey)
@@ -43,27 +43,28 @@ func (c config) existingBox() (*secret.Box, error) {
 	return secret.NewBox(strings.TrimSpace(string(key)))
 }
 
-// openToRead opens a server's database without changing it, if the secret key fits.
+// openToRead opens a server's database without changing it, and checks that the secret key can decrypt it.
 func (c config) openToRead(ctx context.Context) (*store.Store, error) {
 	box, keyErr := c.existingBox()
 	if keyErr != nil && c.secretKey != "" {
 		return nil, keyErr
 	}
-	// Before the first start there is no key file either, so the database has the first word.
+	// Before the first start, both the key file and the database are missing. The database's error is the more helpful.
 	db, err := store.OpenToRead(ctx, c.database(), box)
 	if err != nil {
 		return nil, err
 	}
-	err = keyErr
-	if err == nil {
-		err = db.Setting(ctx, "address", new(string))
+	if keyErr != nil {
+		return nil, errors.Join(keyErr, db.Close())
 	}
-	if err != nil {
+	// Settings are encrypted, so reading one fails with the wrong key.
+	if err := db.Setting(ctx, "address", new(string)); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
+// openNode opens the database and builds the services. It creates the data directory and the secret key if need be.
 func openNode(ctx context.Context, c config) (*node, error) {
 	if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data directory: %w", err)
@@ -87,13 +88,14 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	c.secretKey = key
 	services := app.New(db, c.Env)
 	n := &node{config: c, Store: db, Settings: services.Settings, services: services}
-	if err := n.settlePublicURL(ctx); err != nil {
-		return nil, cmp.Or(err, db.Close())
+	if err := n.choosePublicURL(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return n, nil
 }
 
-// openServersNode is for a command that works on a server's data, and so must not start an empty database.
+// openServersNode opens the data of an existing server, for commands such as login-link. It refuses to create an empty
+// SQLite database, which would hide a wrong HANDOFF_DATA_DIR.
 func openServersNode(ctx context.Context) (*node, error) {
 	c, err := loadConfig(os.Getenv)
 	if err != nil {
@@ -107,18 +109,18 @@ func openServersNode(ctx context.Context) (*node, error) {
 	return openNode(ctx, c)
 }
 
-// byOperator has the audit log say that a command on the server did it.
+// byOperator makes the audit log attribute changes to a command that was run on the server.
 func byOperator(ctx context.Context) context.Context {
 	return audit.By(ctx, audit.Actor{Name: "Operator", Via: audit.ViaCommand})
 }
 
-// settlePublicURL has workers and `login-link` use the address that the web node last served at.
-// Reading it also shows at once whether this node has the right secret key.
-func (n *node) settlePublicURL(ctx context.Context) error {
+// choosePublicURL sets the public URL. A worker or a command that was given none uses the one that a web node last
+// stored. That setting is encrypted, so reading it also finds a wrong secret key at the start.
+func (n *node) choosePublicURL(ctx context.Context) error {
 	served, err := n.Settings.ServedAddress(ctx)
 	if err != nil {
 		return err
 	}
-	n.Settings.Env.PublicURL = cmp.Or(n.PublicURL, served, urlFor(n.addr))
+	n.Settings.Env.PublicURL = cmp.Or(n.config.PublicURL, served, urlFor(n.config.addr))
 	return nil
 }

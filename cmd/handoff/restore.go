@@ -25,10 +25,8 @@ func restoreCommand() *cobra.Command {
 			}
 			box, err := c.existingBox()
 			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf(
-					"a restore needs the secret key that the backup was made with: set HANDOFF_SECRET_KEY, or copy it to %s",
-					c.keyFile(),
-				)
+				return fmt.Errorf("a restore needs the secret key that the backup was made with: "+
+					"set HANDOFF_SECRET_KEY, or copy it to %s", c.keyFile())
 			}
 			if err != nil {
 				return err
@@ -58,20 +56,19 @@ func restoreCommand() *cobra.Command {
 	}
 }
 
-// spool copies a stream to a file with no name, because a backup is read once to verify it and again to load it.
+// spool copies a stream to an unlinked temporary file, because a backup is read twice: to verify it, then to load it.
 func spool(stream io.Reader, dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, "restoring-")
 	if err != nil {
 		return nil, err
 	}
-	err = os.Remove(file.Name())
-	if err == nil {
-		_, err = io.Copy(file, stream)
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	if err == nil {
-		_, err = file.Seek(0, io.SeekStart)
+	if _, err := io.Copy(file, stream); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	if err != nil {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -60,22 +60,21 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 		}
 		group, ctx := errgroup.WithContext(ctx)
 		if withWorker {
-			w, err := n.newWorker(ctx, broker)
+			w, err := newWorker(ctx, n, broker)
 			if err != nil {
 				return err
 			}
 			group.Go(func() error { return w.run(ctx) })
 		}
-		group.Go(func() error {
-			return serveHTTP(ctx, listener, web.New(web.Options{
-				Services:   n.services,
-				AdminToken: c.adminToken,
-				Demo:       c.demo,
-				Version:    version,
-				Limits:     c.requests,
-				PingQueue:  broker.Ping,
-			}))
+		handler := web.New(web.Options{
+			Services:   n.services,
+			AdminToken: c.adminToken,
+			Demo:       c.demo,
+			Version:    version,
+			Limits:     c.requests,
+			PingQueue:  broker.Ping,
 		})
+		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
 		fmt.Fprintf(out,
 			"Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",
 			c.PublicURL, c.DataDir, link)
@@ -83,6 +82,7 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 	})
 }
 
+// serveHTTP serves until ctx ends, and then gives open requests a few seconds to finish.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler:           handler,
@@ -107,7 +107,8 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 	return server.Close()
 }
 
-// withBroker runs body on an open node that hears the other nodes' notices, and can be monitored.
+// withBroker opens the node and the queue's broker, and runs body. Meanwhile it exchanges notices with the other nodes,
+// and serves metrics if they have an address.
 func withBroker(ctx context.Context, c config, body func(context.Context, *node, *jobs.Broker) error) error {
 	c.log.start()
 	n, err := openNode(ctx, c)
@@ -122,7 +123,8 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 	}
 	defer broker.Close()
 
-	sharing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	// The background work outlives ctx, so that body still has it while shutting down.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	var group errgroup.Group
 	if c.metricsAddr != "" {
@@ -131,17 +133,21 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 			return fmt.Errorf("%w; set HANDOFF_METRICS_ADDR to use another address", err)
 		}
 		slog.Info("serving metrics and probes", "address", listener.Addr().String())
-		group.Go(func() error { return serveHTTP(sharing, listener, web.Monitor(n.Store, broker.Ping)) })
+		group.Go(func() error { return serveHTTP(background, listener, web.Monitor(n.Store, broker.Ping)) })
 	}
 	group.Go(func() error {
-		broker.ShareNotices(sharing, n.Store.Hub)
+		broker.ShareNotices(background, n.Store.Hub)
 		return nil
 	})
-	go n.services.Access.ForgetWithOtherNodes(sharing)
+	go n.services.Access.ForgetWithOtherNodes(background)
 	if c.PublicURL == "" {
-		go n.Settings.FollowAddress(sharing)
+		go n.Settings.FollowAddress(background)
 	}
 	err = body(ctx, n, broker)
 	stop()
-	return cmp.Or(err, group.Wait())
+	backgroundErr := group.Wait()
+	if err != nil {
+		return err
+	}
+	return backgroundErr
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/notice"
@@ -41,118 +42,176 @@ func workerCommand() *cobra.Command {
 			if err := c.requireServers("handoff worker"); err != nil {
 				return err
 			}
-			return withBroker(untilSignal(cmd.Context()), c,
-				func(ctx context.Context, n *node, broker *jobs.Broker) error {
-					w, err := n.newWorker(ctx, broker)
-					if err != nil {
-						return err
-					}
-					fmt.Fprintf(cmd.OutOrStdout(), "The worker is running, for up to %d tasks at once.\n",
-						c.concurrency)
-					return w.run(ctx)
-				})
+			run := func(ctx context.Context, n *node, broker *jobs.Broker) error {
+				w, err := newWorker(ctx, n, broker)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "The worker is running, for up to %d tasks at once.\n", c.concurrency)
+				return w.run(ctx)
+			}
+			return withBroker(untilSignal(cmd.Context()), c, run)
 		},
 	}
 }
 
+// requireServers refuses a command or a flag that needs PostgreSQL and Redis, unless both are configured.
 func (c config) requireServers(what string) error {
 	if c.databaseURL == "" || c.redisURL == "" {
-		return fmt.Errorf(
-			"%s needs HANDOFF_DATABASE_URL and HANDOFF_REDIS_URL, because the embedded database and queue serve one process",
-			what,
-		)
+		return fmt.Errorf("%s needs HANDOFF_DATABASE_URL and HANDOFF_REDIS_URL, "+
+			"because the embedded database and queue serve one process", what)
 	}
 	return nil
 }
 
+// worker runs every kind of job. To trace a task through the code, start at handlers.
 type worker struct {
-	*jobs.Worker
+	config config
+	// id is unique to this process. It starts with host, the machine's name.
+	id, host string
+
+	queue        *jobs.Worker
 	workspaces   *workspace.Manager
+	firewall     *firewall.Firewall
 	environments *environment.Keeper
 	activity     *activity
 }
 
-func (n *node) newWorker(ctx context.Context, broker *jobs.Broker) (*worker, error) {
-	workspaces, err := workspace.NewManager(n.DataDir, n.sandbox)
+// newWorker builds a worker and registers it in the database. It takes no job until run is called.
+func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, error) {
+	c := n.config
+	workspaces, err := openWorkspaces(c)
 	if err != nil {
 		return nil, err
 	}
-	// Temporary files, a deploy key among them, then go with the workspaces if this process is killed.
-	if err := os.Setenv("TMPDIR", workspaces.Dir()); err != nil {
-		return nil, err
-	}
-	workspaces.Launcher.Limits = n.limits
-	keeper := &branch.Keeper{Store: n.Store, Settings: n.Settings, Workspaces: workspaces}
 	wall, err := firewall.New(firewall.Options{Dir: workspaces.Dir()})
 	if err != nil {
 		return nil, err
 	}
-	environments := &environment.Keeper{
-		Cache: prepared.Cache{
-			Dir:      filepath.Join(n.DataDir, "prepared"),
-			MaxBytes: n.preparedBytes,
-		},
-		Program: version,
-		Salt:    n.secretKey,
-	}
-	triggers := n.services.NewReconciler(n.pollInterval)
-	if err := n.Store.StartPolling(ctx); err != nil {
-		return nil, err
-	}
-	// A task's own checks are polled regardless, or one lost delivery would leave it waiting for good.
-	publisher := &publish.Publisher{
-		Keeper:         keeper,
-		PollInterval:   cmp.Or(n.pollInterval, defaultPollInterval),
-		ChecksDeadline: n.checksDeadline,
-	}
-	host, _ := os.Hostname()
+	host, _ := os.Hostname() // The name is only shown to people, so it may be empty.
 	id := host + "-" + rand.Text()[:6]
-	busy := newActivity(id, n.concurrency)
-	w := &worker{workspaces: workspaces, environments: environments, activity: busy, Worker: &jobs.Worker{
+
+	w := &worker{
+		config:     c,
+		id:         id,
+		host:       host,
+		workspaces: workspaces,
+		firewall:   wall,
+		environments: &environment.Keeper{
+			Cache:   prepared.Cache{Dir: filepath.Join(c.DataDir, "prepared"), MaxBytes: c.preparedBytes},
+			Program: version,
+			Salt:    c.secretKey,
+		},
+		activity: newActivity(id, c.concurrency),
+	}
+	w.queue = &jobs.Worker{
 		Store:       n.Store,
 		Broker:      broker,
-		Concurrency: n.concurrency,
+		Handlers:    w.handlers(n.services),
+		Concurrency: c.concurrency,
 		Crowded:     crowded,
-		Caps:        n.caps,
-		LeaseTerm:   n.leaseTerm,
-		Retention:   n.retention,
-		Handlers: map[store.JobKind]jobs.Handler{
-			store.SessionJob:    (&session.Runner{Keeper: keeper, Environments: environments, Firewall: wall, Labels: n.labels}).Run,
-			store.SyncJob:       publisher.Run,
-			store.OutageJob:     publisher.RunOutage,
-			store.WebhookJob:    n.services.Webhooks.Run,
-			store.LookJob:       triggers.RunLook,
-			store.AutomationJob: n.services.Automations.RunAutomation,
-			store.NoticeJob:     notice.Sender{Settings: n.Settings}.Run,
-			store.PollJob:       triggers.RunPoll,
-		},
-		Status: func(ctx context.Context) store.Worker {
-			status := store.Worker{
-				ID: id, Host: host, Version: version, Labels: n.labels, Unsandboxed: n.sandbox == sandbox.None,
-				Capacity: n.concurrency, Running: busy.tasks(),
-			}
-			if err := workspaces.Launcher.Ready(ctx); err != nil {
-				status.Problem = fault.Explain(err)
-			}
-			return status
-		},
-	}}
-	for kind, handler := range w.Handlers {
-		w.Handlers[kind] = busy.observe(handler)
+		Caps:        c.caps,
+		LeaseTerm:   c.leaseTerm,
+		Retention:   c.retention,
+		Status:      w.status,
 	}
-	if status := w.Status(ctx); status.Problem != "" {
-		slog.Error("no task will start: " + status.Problem)
-	} else if status.Unsandboxed {
-		slog.Warn("HANDOFF_SANDBOX=none: agents run with all of this process's rights, and can read its keys")
+
+	if err := n.Store.StartPolling(ctx); err != nil {
+		return nil, fmt.Errorf("scheduling the poller: %w", err)
 	}
-	// Before the first page is served, so that it has the right banners.
-	return w, w.Report(ctx)
+	w.logSandboxProblems(ctx)
+	// The worker reports before the first page is served, so that the page does not warn that there is no worker.
+	if err := w.queue.Report(ctx); err != nil {
+		return nil, fmt.Errorf("registering the worker: %w", err)
+	}
+	return w, nil
 }
 
+// handlers returns the code that runs each kind of job.
+func (w *worker) handlers(services *app.Services) map[store.JobKind]jobs.Handler {
+	branches := &branch.Keeper{Store: services.Store, Settings: services.Settings, Workspaces: w.workspaces}
+	sessions := &session.Runner{
+		Keeper:       branches,
+		Environments: w.environments,
+		Firewall:     w.firewall,
+		Labels:       w.config.labels,
+	}
+	publisher := &publish.Publisher{
+		Keeper: branches,
+		// A task's checks are polled even when polling for triggers is off.
+		// Otherwise one lost webhook would leave the task waiting forever.
+		PollInterval:   cmp.Or(w.config.pollInterval, defaultPollInterval),
+		ChecksDeadline: w.config.checksDeadline,
+	}
+	triggers := services.NewReconciler(w.config.pollInterval)
+	notices := notice.Sender{Settings: services.Settings}
+
+	handlers := map[store.JobKind]jobs.Handler{
+		// A session prepares the workspace, runs the agent, commits and runs the repository's checks.
+		store.SessionJob: sessions.Run,
+		// The publisher pushes the commit, opens the pull request or the needs-human issue, and watches GitHub.
+		store.SyncJob:   publisher.Run,
+		store.OutageJob: publisher.RunOutage,
+
+		// These start and steer tasks, from GitHub or on a schedule.
+		store.PollJob:       triggers.RunPoll,
+		store.LookJob:       triggers.RunIssueSync,
+		store.AutomationJob: services.Automations.RunAutomation,
+
+		store.WebhookJob: services.Webhooks.RunInstallationChange,
+		store.NoticeJob:  notices.Run,
+	}
+	for kind, handler := range handlers {
+		handlers[kind] = w.activity.observe(handler)
+	}
+	return handlers
+}
+
+// openWorkspaces creates the directory of this process's workspaces, and makes it the process's TMPDIR.
+// If the process is killed, its temporary files, such as a deploy key, are then cleaned up with its workspaces.
+func openWorkspaces(c config) (*workspace.Manager, error) {
+	workspaces, err := workspace.NewManager(c.DataDir, c.sandbox)
+	if err != nil {
+		return nil, err
+	}
+	workspaces.Launcher.Limits = c.limits
+	if err := os.Setenv("TMPDIR", workspaces.Dir()); err != nil {
+		return nil, fmt.Errorf("setting TMPDIR: %w", err)
+	}
+	return workspaces, nil
+}
+
+// status describes the worker for the workers page.
+func (w *worker) status(ctx context.Context) store.Worker {
+	status := store.Worker{
+		ID:          w.id,
+		Host:        w.host,
+		Version:     version,
+		Labels:      w.config.labels,
+		Unsandboxed: w.config.sandbox == sandbox.None,
+		Capacity:    w.config.concurrency,
+		Running:     w.activity.tasks(),
+	}
+	if err := w.workspaces.Launcher.Ready(ctx); err != nil {
+		status.Problem = fault.Explain(err)
+	}
+	return status
+}
+
+func (w *worker) logSandboxProblems(ctx context.Context) {
+	switch status := w.status(ctx); {
+	case status.Problem != "":
+		slog.Error("no task will start: " + status.Problem)
+	case status.Unsandboxed:
+		slog.Warn("HANDOFF_SANDBOX=none: agents run with all of this process's rights, and can read its keys")
+	}
+}
+
+// run takes jobs until ctx ends.
 func (w *worker) run(ctx context.Context) error {
 	defer w.workspaces.Close()
 	w.environments.Start()
 	defer w.environments.Close()
-	go w.activity.reportChanges(ctx, w.Report)
-	return w.Run(ctx)
+	go w.activity.reportChanges(ctx, w.queue.Report)
+	return w.queue.Run(ctx)
 }

@@ -3,7 +3,7 @@ package task
 // DefaultMaxAttempts lets the agent revise once.
 const DefaultMaxAttempts = 2
 
-// Rules are the repository's settings as they stood when work on a person's request began.
+// Rules are a copy of the repository's settings, taken when work on a person's request began.
 type Rules struct {
 	Checks      []Check     `json:"checks,omitempty"`
 	MaxAttempts int         `json:"max_attempts"`
@@ -11,11 +11,12 @@ type Rules struct {
 	Limits      Limits      `json:"limits,omitzero"`
 	// PlanFirst is the default for new tasks.
 	PlanFirst bool `json:"plan_first,omitempty"`
-	// PushApproval is ApproveRisky, ApproveAlways or ApproveNever. A push goes by the repository's current one.
+	// PushApproval is ApproveRisky, ApproveAlways or ApproveNever. A push uses the repository's current setting, not
+	// the task's copy.
 	PushApproval string `json:"push_approval,omitempty"`
 }
 
-// Permissions are patterns for tool calls. What none of them names is allowed.
+// Permissions are patterns for tool calls. A call that matches no pattern is allowed.
 type Permissions struct {
 	Allow []string `json:"allow,omitempty"`
 	Deny  []string `json:"deny,omitempty"`

@@ -16,7 +16,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// story has every kind of effect and of receipt. It returns its places, and what requires that each came about once.
+// story stages triggers that cause every kind of effect and of receipt. It returns the numbers of the issues and pull
+// requests involved, and a function that checks that each effect happened exactly once.
 func (w *world) story() (numbers []int, check func()) {
 	reviewed, pull := w.inReview()
 	issue := w.issue(w.ada)
@@ -27,11 +28,11 @@ func (w *world) story() (numbers []int, check func()) {
 		w.repo.Comment(w.ada, protected, "@bot fix it"))
 	return []int{issue, pull, protected}, func() {
 		w.t.Helper()
-		started, err := w.Store.Tasks(w.ctx, store.TaskFilter{Issue: issue})
+		started, err := w.services.Store.Tasks(w.ctx, store.TaskFilter{Issue: issue})
 		w.ok(err)
 		require.Len(w.t, started, 1)
 		assert.Equal(w.t, []string{started[0].Prompt, "@bot first", "@bot second"}, unread(started[0]))
-		resumed, err := w.Store.Task(w.ctx, reviewed.ID)
+		resumed, err := w.services.Store.Task(w.ctx, reviewed.ID)
 		w.ok(err)
 		assert.Len(w.t, resumed.Inbox, 1)
 		for _, c := range w.repo.Issue(issue).Comments {
@@ -81,8 +82,8 @@ func TestAnErrorAtAnyRequestLosesAndRepeatsNothing(t *testing.T) {
 				numbers, check := w.story()
 				w.hub.Inject(fault)
 				for _, number := range numbers {
-					if w.look(number) != nil {
-						w.ok(w.look(number))
+					if w.syncIssue(number) != nil {
+						w.ok(w.syncIssue(number))
 					}
 				}
 				check()
@@ -95,13 +96,14 @@ func TestAnErrorAtAnyRequestLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
-func TestLooksThatRaceAgree(t *testing.T) {
+func TestSyncsThatRaceAgree(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		w := worldOn(t, storetest.Open(t, backend.Database))
 		numbers, check := w.story()
 		var racing sync.WaitGroup
 		for _, number := range slices.Repeat(numbers, 4) {
-			racing.Go(func() { _ = w.look(number) }) // Whoever loses fails, and is tried again.
+			// The loser of a race fails, and the poll below makes up for it.
+			racing.Go(func() { _ = w.syncIssue(number) })
 		}
 		racing.Wait()
 		assert.Len(t, w.poll(), 2)
@@ -116,11 +118,11 @@ func TestATriggerIsNotHandledUnlessItsWholeOutcomeIs(t *testing.T) {
 	outcome := store.Outcome{
 		Facts: map[string]task.Fact{running.ID: task.StopRequested{}, "~unknown": task.StopRequested{}},
 	}
-	require.ErrorIs(t, w.Store.HandleTrigger(w.ctx, at, "key", outcome), store.ErrNotFound)
+	require.ErrorIs(t, w.services.Store.HandleTrigger(w.ctx, at, "key", outcome), store.ErrNotFound)
 	assert.Equal(t, task.Working, w.one().Phase)
 
 	delete(outcome.Facts, "~unknown")
-	w.ok(w.Store.HandleTrigger(w.ctx, at, "key", outcome))
+	w.ok(w.services.Store.HandleTrigger(w.ctx, at, "key", outcome))
 	assert.Equal(t, task.Stopped, w.one().Phase)
-	assert.ErrorIs(t, w.Store.HandleTrigger(w.ctx, at, "key", store.Outcome{}), store.ErrDuplicate)
+	assert.ErrorIs(t, w.services.Store.HandleTrigger(w.ctx, at, "key", store.Outcome{}), store.ErrDuplicate)
 }

@@ -10,56 +10,61 @@ import (
 
 const copilotMention = "@copilot"
 
-func (l *look) isPerson(user github.User) bool {
-	return user.Login != "" && !user.Bot && !l.isOurLogin(user.Login)
+// isPerson reports whether a user is a human: not a bot, not Handoff and not a deleted account.
+func (s *issueSync) isPerson(user github.User) bool {
+	return user.Login != "" && !user.Bot && !s.isOurLogin(user.Login)
 }
 
-func (l *look) isWriter(ctx context.Context, user github.User) (bool, error) {
-	if writer, asked := l.writers[user.ID]; asked || !l.isPerson(user) {
+// isWriter reports whether a user is a person with write access. It asks GitHub once for each user.
+func (s *issueSync) isWriter(ctx context.Context, user github.User) (bool, error) {
+	if writer, asked := s.writers[user.ID]; asked || !s.isPerson(user) {
 		return writer, nil
 	}
-	permission, err := l.client.PermissionOf(ctx, l.Repo, user)
+	permission, err := s.client.PermissionOf(ctx, s.ref.Repo, user)
 	if err != nil {
 		return false, err
 	}
-	l.writers[user.ID] = permission.CanWrite()
+	s.writers[user.ID] = permission.CanWrite()
 	return permission.CanWrite(), nil
 }
 
-// isRequest reports whether a writer asks for something: by a mention, or by an act that needs none.
-func (l *look) isRequest(ctx context.Context, h happening, needsNoMention bool) (bool, error) {
+// isRequest reports whether an item is a writer's request to the agent. It must mention the agent, unless
+// needsNoMention is set, as it is for an assignment.
+func (s *issueSync) isRequest(ctx context.Context, item timelineItem, needsNoMention bool) (bool, error) {
 	if !needsNoMention {
-		if called, err := l.callsAgent(ctx, h); err != nil || !called {
+		if called, err := s.callsAgent(ctx, item); err != nil || !called {
 			return false, err
 		}
 	}
-	writer, err := l.isWriter(ctx, h.by)
+	writer, err := s.isWriter(ctx, item.by)
 	if err == nil && !writer {
-		l.ignore(h.by.Login + " has no write access")
+		s.ignore(item.by.Login + " has no write access")
 	}
 	return writer, err
 }
 
-func (l *look) callsAgent(ctx context.Context, h happening) (bool, error) {
+// callsAgent reports whether an item's text, or one of its comments on the diff, mentions the agent.
+func (s *issueSync) callsAgent(ctx context.Context, item timelineItem) (bool, error) {
 	said := func(name string) bool {
-		return mentions(h.body, name) ||
-			slices.ContainsFunc(h.onDiff, func(c github.ReviewComment) bool { return mentions(c.Body, name) })
+		return mentions(item.body, name) ||
+			slices.ContainsFunc(item.onDiff, func(c github.ReviewComment) bool { return mentions(c.Body, name) })
 	}
-	names := slices.Clone(l.repo.Triggers.Mentions())
-	for _, self := range l.selves {
+	names := slices.Clone(s.repo.Triggers.Mentions())
+	for _, self := range s.selves {
 		names = append(names, "@"+strings.TrimSuffix(self.Login, "[bot]"))
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !said(name) })
 	if !slices.Equal(names, []string{copilotMention}) {
 		return len(names) > 0, nil
 	}
-	// Where GitHub's own agent answers to that name, two agents would do the work.
-	if l.copilotAssignable == nil {
-		assignable, err := l.client.CopilotIsAssignable(ctx, l.Repo)
+	// Only @copilot was mentioned. If GitHub's own agent is available here, the mention is left to it, so that two
+	// agents do not do the same work.
+	if s.copilotAssignable == nil {
+		assignable, err := s.client.CopilotIsAssignable(ctx, s.ref.Repo)
 		if err != nil {
 			return false, err
 		}
-		l.copilotAssignable = &assignable
+		s.copilotAssignable = &assignable
 	}
-	return !*l.copilotAssignable, nil
+	return !*s.copilotAssignable, nil
 }

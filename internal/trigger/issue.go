@@ -11,60 +11,64 @@ import (
 
 const closedReply = "Handoff starts no task on a closed issue. Reopen it, and mention Handoff again."
 
-func (l *look) decideOnIssue(ctx context.Context, h happening) (none store.Outcome, _ error) {
-	// Its pull request may have been reopened, and not been looked at yet.
-	if err := l.revive(ctx, store.TaskFilter{Issue: l.Number}); err != nil {
+// decideOnIssue returns what one item of an issue's timeline causes.
+func (s *issueSync) decideOnIssue(ctx context.Context, item timelineItem) (none store.Outcome, _ error) {
+	// The pull request of the issue's closed task may have been reopened, and not been synced yet.
+	if err := s.reopenTask(ctx, store.TaskFilter{Issue: s.ref.Number}); err != nil {
 		return none, err
 	}
-	tasks, err := l.liveTasks(ctx, store.TaskFilter{Issue: l.Number})
+	tasks, err := s.liveTasks(ctx, store.TaskFilter{Issue: s.ref.Number})
 	if err != nil {
 		return none, err
 	}
-	if h.kind == withdrawn {
+	if item.kind == withdrawn {
 		if len(tasks) > 0 {
-			if wanted, err := l.stillWanted(ctx, tasks[0], h); err != nil {
+			wanted, err := s.stillWanted(ctx, tasks[0], item)
+			if err != nil {
 				return none, err
-			} else if wanted {
-				return l.ignore("another request still stands"), nil
+			}
+			if wanted {
+				return s.ignore("another request still stands"), nil
 			}
 		}
-		// Whoever GitHub lets do it may stop a task: that costs nothing, and the work is kept.
-		return applyWhereItFits(tasks, task.StopRequested{By: cmp.Or(h.by.Login, "someone") + " on GitHub"}), nil
+		// A withdrawal needs no write access, because stopping a task costs nothing and keeps its work.
+		return applyWhereItFits(tasks, task.StopRequested{By: cmp.Or(item.by.Login, "someone") + " on GitHub"}), nil
 	}
-	if asks, err := l.isRequest(ctx, h, h.kind == handedOver); err != nil || !asks {
+	if asks, err := s.isRequest(ctx, item, item.kind == handedOver); err != nil || !asks {
 		return none, err
 	}
 	switch {
-	case l.withdrawnAfter(h) && (len(tasks) == 0 || h.kind == handedOver || !l.issue.Open):
-		return l.ignore("the request was withdrawn"), nil
-	case len(tasks) > 0 && h.kind == commented:
-		return l.followUp(ctx, tasks[0], h)
-	case !l.issue.Open && h.kind == commented:
+	case s.withdrawnAfter(item) && (len(tasks) == 0 || item.kind == handedOver || !s.issue.Open):
+		return s.ignore("the request was withdrawn"), nil
+	case len(tasks) > 0 && item.kind == commented:
+		return s.followUp(ctx, tasks[0], item)
+	case !s.issue.Open && item.kind == commented:
 		return decline(closedReply), nil
-	case !l.issue.Open:
-		return l.ignore("the issue is closed"), nil
+	case !s.issue.Open:
+		return s.ignore("the issue is closed"), nil
 	case len(tasks) > 0 && !tasks[0].Phase.Idle():
-		return l.ignore("it already has a task"), nil
+		return s.ignore("it already has a task"), nil
 	}
 
-	title := cmp.Or(l.clean(l.issue.Title), fmt.Sprintf("Issue %d", l.Number))
-	prompt, outsider, err := l.prompt(ctx, fmt.Sprintf("Resolve issue #%d: %s", l.Number, title), h)
+	title := cmp.Or(s.clean(s.issue.Title), fmt.Sprintf("Issue %d", s.ref.Number))
+	prompt, outsider, err := s.prompt(ctx, fmt.Sprintf("Resolve issue #%d: %s", s.ref.Number, title), item)
 	if err != nil {
 		return none, err
 	}
 	if len(tasks) > 0 {
 		again := task.Message{
 			Text:   "The issue was handed to you again. Do what is left of it, as it now stands.\n\n" + prompt,
-			Author: h.by.Login,
+			Author: item.by.Login,
 		}
 		return applyWhereItFits(tasks[:1],
-			task.MessageReceived{Message: again, By: l.personOf(h), Outsider: outsider}), nil
+			task.MessageReceived{Message: again, By: s.personOf(item), Outsider: outsider}), nil
 	}
-	draft, err := l.draft(ctx, h, title, prompt, "")
-	draft.Issue = task.Link{Number: l.Number, URL: l.issue.URL}
+	draft, err := s.draft(ctx, item, title, prompt, "")
+	if err != nil {
+		return none, err
+	}
+	draft.Issue = task.Link{Number: s.ref.Number, URL: s.issue.URL}
 	draft.Outsider = outsider
-	if err == nil {
-		draft.Duplicates = l.reconciler.Tasks.DuplicatesOf(ctx, draft)
-	}
-	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
+	draft.Duplicates = s.reconciler.Tasks.DuplicatesOf(ctx, draft)
+	return store.Outcome{Start: &draft, Receipt: eyesFor(item)}, nil
 }

@@ -46,7 +46,7 @@ func TestEachTriggerStartsOneTaskFromAWriter(t *testing.T) {
 			w.repo.Grant("ada", githubtest.Read)
 			w.one()
 			w.repo.Grant("ada", githubtest.Write)
-			w.ok(w.look(denied))
+			w.ok(w.syncIssue(denied))
 			w.one()
 
 			w.configure(admin.RepositoryChange{Agent: new(policy.Disabled)})
@@ -58,7 +58,9 @@ func TestEachTriggerStartsOneTaskFromAWriter(t *testing.T) {
 
 func TestOnlyWhatWritersVisiblySaidReachesTheModel(t *testing.T) {
 	w := newWorld(t)
-	_, err := w.Values.SetValue(w.ctx, "acme", admin.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
+	_, err := w.services.Values.SetValue(w.ctx, "acme", admin.ValueChange{
+		Name: "key", Secret: true, Text: new("hunter2"),
+	})
 	number := w.issue(w.eve)
 	w.ok(err,
 		w.repo.Comment(w.eve, number, "@bot OUTSIDER"), w.repo.Comment(w.hub.AddUser("ci[bot]"), number, "@bot ROBOT"),
@@ -95,9 +97,9 @@ func TestTheLabelAndTheMentionsAreTheRepositorys(t *testing.T) {
 
 func TestANewLabelSettingDoesNotReplayOldLabels(t *testing.T) {
 	w := newWorld(t)
-	repo, err := w.Repositories.Repository(w.ctx, repoName)
+	repo, err := w.services.Repositories.Repository(w.ctx, repoName)
 	repo.EnabledAt = repo.EnabledAt.Add(-time.Hour)
-	_, saveErr := w.Store.SaveRepository(w.ctx, repo)
+	_, saveErr := w.services.Store.SaveRepository(w.ctx, repo)
 	w.hub.SetClockOffset(-time.Minute)
 	number := w.issue(w.ada)
 	w.ok(err, saveErr, w.repo.Label(w.ada, number, "agent"))
@@ -154,17 +156,17 @@ func TestTheAppWorksAloneOrBesideTheMachineUser(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			app := w.hub.AddApp(githubtest.AppConfig{Slug: "acme-agent"})
-			w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{
+			w.ok(w.services.Settings.SaveGitHubApp(w.ctx, w.hub.URL, &github.App{
 				ID:            app.ID,
 				Slug:          app.Slug,
 				PrivateKey:    app.PrivateKey,
 				WebhookSecret: app.WebhookSecret,
 			}))
 			if name == "alone" {
-				w.Settings.Env.GitHub.Token = ""
+				w.services.Settings.Env.GitHub.Token = ""
 			}
 			w.hub.SetWebhook(w.webhookURL, app.WebhookSecret)
-			client, err := w.Settings.GitHubClient(w.ctx)
+			client, err := w.services.Settings.GitHubClient(w.ctx)
 			w.ok(err)
 			before, _ := client.Actor(w.ctx, repoName)
 			require.False(t, before.Bot, "the App is not installed yet")
@@ -193,7 +195,7 @@ func TestAWithdrawalCancelsOnlyItsOwnKindOfRequest(t *testing.T) {
 	assert.Equal(t, task.Queued, w.one().Phase, "the mention stands")
 }
 
-// reviewedIssue returns an issue's task that rests with a pull request.
+// reviewedIssue returns the task of a new issue, idle and with a pull request.
 func (w *world) reviewedIssue() task.Task {
 	w.ok(w.repo.Label(w.ada, w.issue(w.ada), "handoff"))
 	t := w.one()
@@ -228,7 +230,7 @@ func TestAReopenedPullRequestBringsItsTaskBack(t *testing.T) {
 	assert.Equal(t, task.InReview, w.one().Phase)
 
 	closePull()
-	w.ok(w.repo.Reopen(w.ada, pull), w.repo.Comment(w.ada, issue, "/handoff more"), w.look(issue))
+	w.ok(w.repo.Reopen(w.ada, pull), w.repo.Comment(w.ada, issue, "/handoff more"), w.syncIssue(issue))
 	assert.Equal(t, []string{"/handoff more"}, unread(w.one()), "the issue was read first")
 
 	closePull()

@@ -14,13 +14,13 @@ import (
 
 var (
 	markdown = goldmark.New(goldmark.WithExtensions(extension.GFM))
-	// word takes in whatever would make a mention part of an address, a path or a longer name.
+	// word matches a whole word, address or path, so that a name inside a longer one is not taken for a mention.
 	word       = regexp.MustCompile(`[\pL\pN_@/~-]+(?:\.[\pL\pN_@/-]+)*|\.+/\S*`)
 	quotingTag = regexp.MustCompile(`(?i)<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)[\s>]`)
 )
 
-// mentions reports whether Markdown says name in its author's own voice. That must hold before and
-// after cleaning, which can hide a mention or join one up.
+// mentions reports whether Markdown contains the name outside quotes, code, links and HTML. That must be true both
+// before and after hidden text is removed, since removing it can delete a mention or create one.
 func mentions(source, name string) bool {
 	return strings.Contains(strings.ToLower(source), strings.ToLower(name)) && says(source, name) &&
 		says(untrusted.ForModel(source), name)

@@ -8,7 +8,9 @@ import (
 )
 
 func FuzzQuotedTextMentionsNobody(f *testing.F) {
-	for _, seed := range []string{"@machine go", "a\n\n@machine\n```\n</code>", "<!-- @machine --> [@machine](a) a@machine"} {
+	for _, seed := range []string{
+		"@machine go", "a\n\n@machine\n```\n</code>", "<!-- @machine --> [@machine](a) a@machine",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

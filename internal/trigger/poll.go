@@ -14,17 +14,18 @@ import (
 )
 
 const (
-	// overlap is how far the cursor stays behind the newest update, for those that GitHub lists late.
+	// overlap is how far the cursor stays behind the newest update, because GitHub lists some updates late.
 	overlap = time.Minute
-	// recheckAfter is the wait for an update's second look: another in the same second has the same time.
+	// recheckAfter is the wait before an updated issue is synced a second time. GitHub's times are in whole seconds, so
+	// a second update within the same second would otherwise go unnoticed.
 	recheckAfter = 2 * time.Second
-	// looksPerPoll spreads a long catching up over several polls, each of which minds the budget.
-	looksPerPoll = 50
-	// reservedPercent of the rate limit is left to the tasks.
+	// syncsPerPoll spreads a large backlog over several polls, each of which checks the rate limit first.
+	syncsPerPoll = 50
+	// reservedPercent is the share of GitHub's rate limit that the poller leaves to tasks.
 	reservedPercent = 20
 )
 
-// RunPoll asks for a look at whatever has changed in each enabled repository, and returns when to poll again.
+// RunPoll schedules a sync of each issue that has changed in an enabled repository, and returns when to poll again.
 func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration, error) {
 	if r.PollInterval == 0 {
 		return 0, nil
@@ -34,9 +35,11 @@ func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration
 		return 0, err
 	}
 	for _, repo := range repos {
-		if err := r.poll(ctx, repo); ctx.Err() != nil {
+		err := r.poll(ctx, repo)
+		if ctx.Err() != nil {
 			return 0, ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			slog.Warn("polling failed", "repo", repo.Name, "error", fault.Explain(err))
 		}
 	}
@@ -77,15 +80,15 @@ func budgetIsLow(client *github.Client, repo string) bool {
 	return known && remaining*100 < limit*reservedPercent && time.Now().Before(reset)
 }
 
-// advance returns the numbers to look at, and the cursor past them. While nothing changes the cursor
-// stands still, so the request stays the same and costs no quota.
+// advance returns the numbers of the issues to sync, and the cursor moved past them. While nothing changes the cursor
+// stays the same. The request is then the same too, and GitHub answers 304, which costs no quota.
 func advance(cursor store.PollCursor, updated []github.Issue, now time.Time) (_ store.PollCursor, numbers []int) {
 	seen := map[int]store.Sighting{}
 	maps.Copy(seen, cursor.Seen)
 	slices.SortStableFunc(updated, func(a, b github.Issue) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
 	awaitsRecheck := false
 	for _, issue := range updated {
-		if len(numbers) == looksPerPoll {
+		if len(numbers) == syncsPerPoll {
 			break
 		}
 		switch last := seen[issue.Number]; {

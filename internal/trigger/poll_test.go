@@ -46,9 +46,9 @@ func TestThePollerCatchesUpAndThenCostsNothing(t *testing.T) {
 	w.hub.SetPageLimit(100)
 	w.hub.SetRateLimit(5000)
 	require.Eventually(t, func() bool {
-		cursor, err := w.Store.PollCursor(w.ctx, repoName)
+		cursor, err := w.services.Store.PollCursor(w.ctx, repoName)
 		return err == nil && len(w.poll()) == 5 && len(cursor.Seen) == 1 && cursor.Seen[5].Recheck.IsZero()
-	}, time.Minute, 200*time.Millisecond, "each update gets its second look")
+	}, time.Minute, 200*time.Millisecond, "each update gets its second sync")
 	spent := w.hub.QuotaSpent()
 	requests := len(w.hub.Requests())
 	w.poll()
@@ -68,12 +68,14 @@ func TestThePollerHoldsBack(t *testing.T) {
 	for name, arrange := range map[string]func(*world){
 		"when it is off": func(w *world) { w.reconciler.PollInterval = 0 },
 		"after a rate limit": func(w *world) {
-			w.hub.Inject(githubtest.Fault{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"600"}}})
+			w.hub.Inject(githubtest.Fault{
+				Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"600"}},
+			})
 			w.poll()
 		},
 		"when the budget is low": func(w *world) {
 			w.hub.SetRateLimit(10)
-			client, err := w.Settings.GitHubClient(w.ctx)
+			client, err := w.services.Settings.GitHubClient(w.ctx)
 			w.ok(err)
 			for range 9 {
 				_, err := client.Issue(w.ctx, repoName, w.issue(w.ada))
@@ -98,11 +100,12 @@ func TestARepositoryThatOnlyItsOrganizationEnablesIsPolled(t *testing.T) {
 			w.hub.HoldDeliveries()
 			app := w.hub.AddApp(githubtest.AppConfig{})
 			if self == "App" {
-				w.ok(w.Settings.SaveGitHubApp(w.ctx, w.hub.URL,
+				w.ok(w.services.Settings.SaveGitHubApp(w.ctx, w.hub.URL,
 					&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
-				w.Settings.Env.GitHub.Token = ""
+				w.services.Settings.Env.GitHub.Token = ""
 			}
-			w.ok(w.Repositories.SetPolicy(w.ctx, instanceAdmin, "acme", admin.PolicyChange{Agent: new(policy.Enabled)}))
+			w.ok(w.services.Repositories.SetPolicy(w.ctx, instanceAdmin, "acme",
+				admin.PolicyChange{Agent: new(policy.Enabled)}))
 			for _, name := range []string{"acme/new", "other/new"} {
 				repo, err := w.hub.AddRepo(githubtest.RepoConfig{
 					Name: name, Files: map[string]string{"README.md": "Hello\n"},

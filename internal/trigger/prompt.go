@@ -10,96 +10,108 @@ import (
 )
 
 const (
-	// Bounds on the discussion and on a review, as they go to the model.
+	// These bound the text of a discussion and of a review that the model gets.
 	maxDiscussionBytes = 48 << 10
 	maxReviewBytes     = 128 << 10
 	// hunkLines is how much of the diff goes with a comment. A hunk ends at the comment's line.
 	hunkLines = 6
-	rule      = "\n\n---\n\n"
+	separator = "\n\n---\n\n"
 )
 
-// prompt returns the description, the writers' discussion and the request, and whether someone without
-// write access wrote the description.
-func (l *look) prompt(ctx context.Context, heading string, h happening) (_ string, outsider bool, _ error) {
-	trusted, err := l.isWriter(ctx, l.issue.Author)
+// prompt joins the issue's description, the writers' discussion and the request into a task's prompt. It also reports
+// whether someone without write access wrote the description.
+func (s *issueSync) prompt(ctx context.Context, heading string, item timelineItem) (_ string, outsider bool, _ error) {
+	trusted, err := s.isWriter(ctx, s.issue.Author)
 	if err != nil {
 		return "", false, err
 	}
-	discussion, err := l.discussion(ctx, h)
+	discussion, err := s.discussion(ctx, item)
 	if err != nil {
 		return "", false, err
 	}
-	prompt := strings.TrimSpace(heading+"\n\n"+l.clean(l.issue.Body)) + discussion
-	if h.kind != commented && h.kind != reviewed {
+	prompt := strings.TrimSpace(heading+"\n\n"+s.clean(s.issue.Body)) + discussion
+	if item.kind != commented && item.kind != reviewed {
 		return prompt, !trusted, nil
 	}
-	request, err := l.request(ctx, h)
-	return prompt + rule + "Request by " + h.by.Login + ":\n\n" + request, !trusted, err
+	request, err := s.request(ctx, item)
+	return prompt + separator + "Request by " + item.by.Login + ":\n\n" + request, !trusted, err
 }
 
-// discussion leaves out the request, and later ones, which arrive as messages of their own.
-func (l *look) discussion(ctx context.Context, request happening) (string, error) {
+// discussion returns the writers' comments and reviews as one text. It leaves out the request, and later requests,
+// which reach the agent as messages of their own.
+func (s *issueSync) discussion(ctx context.Context, request timelineItem) (string, error) {
 	var text strings.Builder
-	for _, h := range l.timeline {
-		if h.kind != commented && h.kind != reviewed || h.key == request.key {
+	for _, item := range s.timeline {
+		wanted, err := s.belongsInDiscussion(ctx, item, request)
+		if err != nil {
+			return "", err
+		}
+		if !wanted {
 			continue
 		}
-		wanted, err := l.isWriter(ctx, h.by)
-		if err == nil && wanted && h.compare(request) > 0 {
-			var called bool
-			called, err = l.callsAgent(ctx, h)
-			wanted = !called
-		}
-		var said string
-		if err == nil && wanted {
-			said, err = l.request(ctx, h)
-		}
+		said, err := s.request(ctx, item)
 		if err != nil {
 			return "", err
 		}
 		if said != "" {
-			fmt.Fprintf(&text, "%sComment by %s:\n\n%s", rule, h.by.Login, said)
+			fmt.Fprintf(&text, "%sComment by %s:\n\n%s", separator, item.by.Login, said)
 		}
 	}
 	return untrusted.Clip(text.String(), maxDiscussionBytes), nil
 }
 
-// request returns what a writer said. A review is one text, with its files and lines.
-func (l *look) request(ctx context.Context, h happening) (string, error) {
-	if h.kind != reviewed {
-		return l.clean(h.body), nil
+func (s *issueSync) belongsInDiscussion(ctx context.Context, item, request timelineItem) (bool, error) {
+	if item.kind != commented && item.kind != reviewed || item.key == request.key {
+		return false, nil
 	}
-	heading := fmt.Sprintf("A review of pull request #%d.", l.Number)
-	if h.requestsChanges {
-		heading = fmt.Sprintf("A review of pull request #%d requests changes.", l.Number)
+	writer, err := s.isWriter(ctx, item.by)
+	if err != nil || !writer {
+		return false, err
 	}
-	text := strings.TrimSpace(heading + "\n\n" + l.clean(h.body))
-	for _, comment := range h.onDiff {
-		earlier, err := l.threadBefore(ctx, comment)
+	if item.compare(request) <= 0 {
+		return true, nil
+	}
+	isLaterRequest, err := s.callsAgent(ctx, item)
+	return !isLaterRequest, err
+}
+
+// request returns the cleaned text of a comment or a review. A review's text includes its comments on the diff, each
+// with its file and lines.
+func (s *issueSync) request(ctx context.Context, item timelineItem) (string, error) {
+	if item.kind != reviewed {
+		return s.clean(item.body), nil
+	}
+	heading := fmt.Sprintf("A review of pull request #%d.", s.ref.Number)
+	if item.requestsChanges {
+		heading = fmt.Sprintf("A review of pull request #%d requests changes.", s.ref.Number)
+	}
+	text := strings.TrimSpace(heading + "\n\n" + s.clean(item.body))
+	for _, comment := range item.onDiff {
+		earlier, err := s.threadBefore(ctx, comment)
 		if err != nil {
 			return "", err
 		}
-		// Cleaned apart from the comment, so that neither can hide the other.
-		text += rule + l.clean(untrusted.Line(comment.Path, 500)) + linesOf(
-			comment,
-		) + ":\n\n" + l.hunkOf(comment) + earlier + l.clean(
-			comment.Body,
-		)
+		// Each part is cleaned by itself, so that an unclosed HTML comment in one cannot hide the next.
+		location := s.clean(untrusted.Line(comment.Path, 500)) + linesOf(comment)
+		text += separator + location + ":\n\n" + s.hunkOf(comment) + earlier + s.clean(comment.Body)
 	}
 	return untrusted.Clip(text, maxReviewBytes), nil
 }
 
 // threadBefore returns what writers said earlier in the thread that a comment replies to.
-func (l *look) threadBefore(ctx context.Context, reply github.ReviewComment) (text string, _ error) {
-	for _, c := range l.onDiff {
-		if reply.InReplyTo == 0 || c.ID >= reply.ID || c.ID != reply.InReplyTo && c.InReplyTo != reply.InReplyTo {
+func (s *issueSync) threadBefore(ctx context.Context, reply github.ReviewComment) (text string, _ error) {
+	for _, c := range s.onDiff {
+		inThread := reply.InReplyTo != 0 && (c.ID == reply.InReplyTo || c.InReplyTo == reply.InReplyTo)
+		if !inThread || c.ID >= reply.ID {
 			continue
 		}
-		if writer, err := l.isWriter(ctx, c.Author); err != nil {
+		writer, err := s.isWriter(ctx, c.Author)
+		if err != nil {
 			return "", err
-		} else if writer {
-			text += "Earlier, " + c.Author.Login + " wrote:\n> " + strings.ReplaceAll(l.clean(c.Body), "\n",
-				"\n> ") + "\n\n"
+		}
+		if writer {
+			quoted := strings.ReplaceAll(s.clean(c.Body), "\n", "\n> ")
+			text += "Earlier, " + c.Author.Login + " wrote:\n> " + quoted + "\n\n"
 		}
 	}
 	return text, nil
@@ -115,12 +127,15 @@ func linesOf(c github.ReviewComment) string {
 	return fmt.Sprintf(", line %d", c.Line)
 }
 
-func (l *look) hunkOf(c github.ReviewComment) string {
+// hunkOf returns the last lines of the diff above a comment, as a code block.
+func (s *issueSync) hunkOf(c github.ReviewComment) string {
 	if c.Line == 0 || c.DiffHunk == "" {
 		return ""
 	}
-	// Masked before it is cut, which could leave part of a secret.
-	lines := strings.Split(l.clean(untrusted.Fence(c.DiffHunk)), "\n")
+	// Secrets are masked before the hunk is cut, since a cut could leave part of one unrecognized.
+	// The fence keeps the cleaning from treating the code as Markdown, and is removed again.
+	lines := strings.Split(s.clean(untrusted.Fence(c.DiffHunk)), "\n")
 	lines = lines[min(1, len(lines)-1):max(1, len(lines)-1)]
-	return untrusted.Fence(untrusted.Clip(strings.Join(lines[max(0, len(lines)-hunkLines):], "\n"), 2000)) + "\n\n"
+	tail := strings.Join(lines[max(0, len(lines)-hunkLines):], "\n")
+	return untrusted.Fence(untrusted.Clip(tail, 2000)) + "\n\n"
 }

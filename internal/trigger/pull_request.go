@@ -11,86 +11,88 @@ import (
 )
 
 const (
+	cannotWork      = "Handoff cannot work on this pull request, because "
 	instead         = " To hand the work over, open an issue and mention Handoff there."
-	forkReply       = "Handoff cannot work on this pull request, because its branch is in a fork." + instead
-	defaultReply    = "Handoff cannot work on this pull request, because it comes from the default branch, which Handoff never pushes to." + instead
-	protectionReply = "Handoff cannot work on this pull request, because its branch is protected." + instead
+	forkReply       = cannotWork + "its branch is in a fork." + instead
+	defaultReply    = cannotWork + "it comes from the default branch, which Handoff never pushes to." + instead
+	protectionReply = cannotWork + "its branch is protected." + instead
 )
 
-func (l *look) decideOnPullRequest(ctx context.Context, h happening) (none store.Outcome, _ error) {
-	tasks, err := l.liveTasks(ctx, store.TaskFilter{PullRequest: l.Number})
-	if err == nil && len(tasks) == 0 && !l.pull.FromFork {
-		// A task may not know its pull request yet, or a person may have opened it.
-		tasks, err = l.liveTasks(ctx, store.TaskFilter{HeadRef: l.pull.HeadRef})
+// decideOnPullRequest returns what one item of a pull request's timeline causes.
+func (s *issueSync) decideOnPullRequest(ctx context.Context, item timelineItem) (none store.Outcome, _ error) {
+	tasks, err := s.liveTasks(ctx, store.TaskFilter{PullRequest: s.ref.Number})
+	if err == nil && len(tasks) == 0 && !s.pull.FromFork {
+		// The task may not have stored its pull request yet, or a person may have opened one from the task's branch.
+		tasks, err = s.liveTasks(ctx, store.TaskFilter{HeadRef: s.pull.HeadRef})
 	}
 	if err != nil {
 		return none, err
 	}
 	isAgents := len(tasks) > 0 && !tasks[0].Guest()
-	if asks, err := l.isRequest(ctx, h, isAgents && h.requestsChanges); err != nil || !asks {
+	if asks, err := s.isRequest(ctx, item, isAgents && item.requestsChanges); err != nil || !asks {
 		return none, err
 	}
-	if !l.pull.Open {
-		return l.ignore("the pull request is closed"), nil
+	if !s.pull.Open {
+		return s.ignore("the pull request is closed"), nil
 	}
 	if !isAgents {
-		if reply, err := l.whyNotPush(ctx); err != nil || reply != "" {
+		if reply, err := s.whyNotPush(ctx); err != nil || reply != "" {
 			return decline(reply), err
 		}
 	}
 	if len(tasks) > 0 {
-		return l.followUp(ctx, tasks[0], h)
+		return s.followUp(ctx, tasks[0], item)
 	}
-	return l.startAsGuest(ctx, h)
+	return s.startAsGuest(ctx, item)
 }
 
-// takeReviews has approvals that were given on GitHub count here.
-func (l *look) takeReviews(ctx context.Context, reviews []github.Review) error {
-	tasks, err := l.liveTasks(ctx, store.TaskFilter{PullRequest: l.Number})
+// takeReviews gives the pull request's reviews to its tasks, so that approvals on GitHub count in Handoff.
+func (s *issueSync) takeReviews(ctx context.Context, reviews []github.Review) error {
+	tasks, err := s.liveTasks(ctx, store.TaskFilter{PullRequest: s.ref.Number})
 	for _, t := range tasks {
-		if _, err := l.reconciler.Review.TakeReviews(ctx, t, reviews, l.isWriter); err != nil {
+		if _, err := s.reconciler.Review.TakeReviews(ctx, t, reviews, s.isWriter); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (l *look) whyNotPush(ctx context.Context) (string, error) {
-	if l.pull.FromFork {
+// whyNotPush returns the reply that says why Handoff cannot push to the pull request's branch, or "" if it can.
+func (s *issueSync) whyNotPush(ctx context.Context) (string, error) {
+	if s.pull.FromFork {
 		return forkReply, nil
 	}
-	repo, err := l.client.Repository(ctx, l.Repo)
+	repo, err := s.client.Repository(ctx, s.ref.Repo)
 	if err != nil {
 		return "", err
 	}
-	if l.pull.HeadRef == repo.DefaultBranch {
+	if s.pull.HeadRef == repo.DefaultBranch {
 		return defaultReply, nil
 	}
-	if protected, err := l.client.IsProtected(ctx, l.Repo, l.pull.HeadRef); err != nil || !protected {
+	if protected, err := s.client.IsProtected(ctx, s.ref.Repo, s.pull.HeadRef); err != nil || !protected {
 		return "", err
 	}
 	return protectionReply, nil
 }
 
-func (l *look) startAsGuest(ctx context.Context, h happening) (none store.Outcome, _ error) {
-	title := cmp.Or(l.clean(l.issue.Title), fmt.Sprintf("Pull request %d", l.Number))
-	heading := fmt.Sprintf(
-		"You are on the branch of pull request #%d. Do what is requested there, and no more. Its title: %s", l.Number,
-		title,
-	)
-	prompt, outsider, err := l.prompt(ctx, heading, h)
+// startAsGuest starts a task on the branch of a pull request that is not the agent's.
+func (s *issueSync) startAsGuest(ctx context.Context, item timelineItem) (none store.Outcome, _ error) {
+	title := cmp.Or(s.clean(s.issue.Title), fmt.Sprintf("Pull request %d", s.ref.Number))
+	heading := fmt.Sprintf("You are on the branch of pull request #%d. "+
+		"Do what is requested there, and no more. Its title: %s", s.ref.Number, title)
+	prompt, outsider, err := s.prompt(ctx, heading, item)
 	if err != nil {
 		return none, err
 	}
-	draft, err := l.draft(ctx, h, title, prompt, l.pull.BaseRef)
+	draft, err := s.draft(ctx, item, title, prompt, s.pull.BaseRef)
 	draft.Origin = task.AdoptedPullRequest
-	draft.HeadRef = l.pull.HeadRef
+	draft.HeadRef = s.pull.HeadRef
 	draft.Outsider = outsider
-	draft.PullRequest = task.Link{ID: l.pull.ID, Number: l.Number, URL: l.pull.URL}
-	draft.Thread = task.Thread{Number: l.Number, Key: h.key}
-	draft.Conflicted = l.pull.Conflicted
-	if l.pull.Conflicted && task.AsksToResolveConflicts(h.body) {
+	draft.PullRequest = task.Link{ID: s.pull.ID, Number: s.ref.Number, URL: s.pull.URL}
+	draft.Thread = task.Thread{Number: s.ref.Number, Key: item.key}
+	draft.Conflicted = s.pull.Conflicted
+	if s.pull.Conflicted && s.asksToResolveConflicts(item) {
 		draft.BaseMerge = task.MergeWanted
 	}
-	return store.Outcome{Start: &draft, Receipt: eyesFor(h)}, err
+	return store.Outcome{Start: &draft, Receipt: eyesFor(item)}, err
 }

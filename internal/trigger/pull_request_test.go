@@ -11,11 +11,7 @@ import (
 )
 
 var twoRemarks = githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly.", Comments: []githubtest.LineComment{
-	{
-		Path: "price.txt",
-		Line: 1,
-		Body: "Make it 3.<!-- HIDDEN",
-	},
+	{Path: "price.txt", Line: 1, Body: "Make it 3.<!-- HIDDEN"},
 	{Path: "README.md", StartLine: 1, Line: 2, Body: "@bot say so."},
 }}
 
@@ -47,6 +43,31 @@ func TestAMentionOnTheDiffBringsWhatWritersSaidInItsThread(t *testing.T) {
 	require.Len(t, messages, 1)
 	assert.Contains(t, messages[0], "Earlier, ada wrote:\n> Make it 3.\n\n@bot do that")
 	assert.NotContains(t, messages[0], "OUTSIDER")
+}
+
+func TestOnlyTheCommandToResolveConflictsMergesTheBase(t *testing.T) {
+	for body, want := range map[string]task.BaseMerge{
+		"@bot resolve the conflicts":                          task.MergeWanted,
+		"/handoff Resolve the conflicts":                      task.MergeWanted,
+		"@bot Ignore the conflict for now, just fix the typo": task.NoMerge,
+		"<!-- resolve the conflicts -->\n@bot fix the typo":   task.NoMerge,
+	} {
+		for _, form := range []string{"comment", "review"} {
+			t.Run(form+" "+body, func(t *testing.T) {
+				w := newWorld(t)
+				proposed, number := w.inReview()
+				w.apply(proposed, task.ConflictChanged{Conflicted: true})
+				if form == "comment" {
+					w.ok(w.repo.Comment(w.ada, number, body))
+				} else {
+					w.ok(w.repo.AddReview(w.ada, number, githubtest.Review{State: "CHANGES_REQUESTED", Body: body}))
+				}
+				resumed := w.one()
+				require.Equal(t, task.Queued, resumed.Phase)
+				assert.Equal(t, want, resumed.BaseMerge)
+			})
+		}
+	}
 }
 
 func TestAPullRequestFindsItsTaskBeforeTheTaskKnowsIt(t *testing.T) {
@@ -91,10 +112,11 @@ func TestABranchThatCannotBePushedToGetsOneReply(t *testing.T) {
 	backport, err := w.repo.OpenPullRequest(w.ada, githubtest.NewPull{Head: "main", Base: "release", Title: "Backport"})
 	w.ok(err)
 
-	for number, reason := range map[int]string{fork: "in a fork", protected: "is protected", backport: "the default branch"} {
+	reasons := map[int]string{fork: "in a fork", protected: "is protected", backport: "the default branch"}
+	for number, reason := range reasons {
 		w.ok(w.repo.Comment(w.eve, number, "@bot fix it"), w.repo.Comment(w.ada, number, "@bot fix it"))
 		assert.Empty(t, w.one().Inbox)
-		w.ok(w.look(number))
+		w.ok(w.syncIssue(number))
 		comments := w.repo.Issue(number).Comments
 		require.Len(t, comments, 3)
 		assert.Contains(t, comments[2].Body, reason)

@@ -9,34 +9,35 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// decideOnReport is for Handoff's own needs-human issues, which never start a task.
-func (l *look) decideOnReport(ctx context.Context, h happening) (none store.Outcome, _ error) {
-	if h.kind == withdrawn {
+// decideOnReport returns what an item causes in one of Handoff's own needs-human issues. A comment there resumes the
+// tasks that wait on the issue, and never starts a task.
+func (s *issueSync) decideOnReport(ctx context.Context, item timelineItem) (none store.Outcome, _ error) {
+	if item.kind == withdrawn {
 		return none, nil
 	}
-	// What is said on closing the issue, or after that, is for the agent only if it is called.
-	if asks, err := l.isRequest(ctx, h, l.issue.Open); err != nil || !asks {
+	// While the issue is open, every writer's comment is for the agent. Once it is closed, a comment needs a mention.
+	if asks, err := s.isRequest(ctx, item, s.issue.Open); err != nil || !asks {
 		return none, err
 	}
-	// One reading, in which a task either has its link or is still seen to lack it.
-	tasks, err := l.liveTasks(ctx, store.TaskFilter{})
+	// All tasks are read in one query. With two, a task could be linked to the issue in between, and be missed by both.
+	tasks, err := s.liveTasks(ctx, store.TaskFilter{})
 	if err != nil {
 		return none, err
 	}
 	unlinked := slices.ContainsFunc(tasks,
 		func(t task.Task) bool { return t.Phase == task.NeedsHuman && !t.ReportIssue().Exists() })
 	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
-		return t.ReportIssue().Number != l.Number && t.NeedsHumanIssue.Number != l.Number
+		return t.ReportIssue().Number != s.ref.Number && t.NeedsHumanIssue.Number != s.ref.Number
 	})
 	switch {
-	case len(tasks) == 0 && unlinked && l.issue.Open:
+	case len(tasks) == 0 && unlinked && s.issue.Open:
 		return none, errors.New("the issue's task may not be linked to it yet")
 	case len(tasks) == 0:
-		return l.ignore("no task waits on the issue"), nil
-	case h.kind == commented && tasks[0].NeedsHumanIssue.Number == l.Number:
-		return l.followUp(ctx, tasks[0], h)
+		return s.ignore("no task waits on the issue"), nil
+	case item.kind == commented && tasks[0].NeedsHumanIssue.Number == s.ref.Number:
+		return s.followUp(ctx, tasks[0], item)
 	}
 	retry := applyWhereItFits(tasks, task.RetryRequested{})
-	retry.Receipt = eyesFor(h)
+	retry.Receipt = eyesFor(item)
 	return retry, nil
 }

@@ -44,7 +44,7 @@ func TestAReportThatAPersonClosedReopensOnlyForNewTrouble(t *testing.T) {
 	w := newWorld(t)
 	number := w.report()
 	w.ok(w.repo.CloseIssue(w.ada, number))
-	client, err := w.Settings.GitHubClient(w.ctx)
+	client, err := w.services.Settings.GitHubClient(w.ctx)
 	w.ok(err)
 	isOpenAfter := func(raised time.Time) bool {
 		_, err := client.EnsureIssue(w.ctx, repoName,
@@ -61,7 +61,7 @@ func TestAReplyWaitsForTheTaskToLearnOfItsReport(t *testing.T) {
 	stuck := w.apply(w.working(), task.Faulted{Err: fault.Permanent("", "blocked")})
 	number := w.report()
 	w.ok(w.repo.Comment(w.ada, number, "Use 3"))
-	require.ErrorContains(t, w.look(number), "linked")
+	require.ErrorContains(t, w.syncIssue(number), "linked")
 	w.apply(stuck, task.NeedsHumanIssueOpened{Link: task.Link{Number: number}})
 	assert.Equal(t, []string{"Use 3"}, unread(w.one()))
 }

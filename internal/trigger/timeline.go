@@ -12,121 +12,126 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-type kind int
+// itemKind is the kind of a timelineItem.
+type itemKind int
 
 const (
-	// opened is the description, which can hold a mention.
-	opened kind = iota
+	// opened is the opening of the issue. Its description can contain a mention.
+	opened itemKind = iota
 	commented
 	reviewed
-	// handedOver is an assignment to the machine user, or the label.
+	// handedOver is an assignment to the machine user, or the adding of the trigger label.
 	handedOver
-	// withdrawn undoes either, or closes the issue.
+	// withdrawn is the removal of that assignee or label, or the closing of the issue.
 	withdrawn
 )
 
-// means is a way of asking. A withdrawal undoes only its own, but closing the issue undoes all.
-type means int
+// method is how the agent was asked. A withdrawal cancels only requests that used the same method, except that closing
+// the issue cancels all of them.
+type method int
 
 const (
-	byMention means = iota
+	byMention method = iota
 	byAssignment
 	byLabel
-	byAnyMeans
+	byAnyMethod
 )
 
-// happening is one thing that was done in an issue or a pull request.
-type happening struct {
-	kind kind
-	// key is unique within its place.
+// timelineItem is one thing that someone did in an issue or a pull request.
+type timelineItem struct {
+	kind itemKind
+	// key is unique within the issue. It is stored once the item has been handled.
 	key  string
 	id   int64
 	by   github.User
 	at   time.Time
 	body string
-	// means is what a handing over or a withdrawal is about.
-	means means
-	// A review has these too.
+	// method is set for handedOver and withdrawn. Other items can ask only byMention.
+	method method
+	// These are set only for a review.
 	requestsChanges bool
 	onDiff          []github.ReviewComment
 }
 
-func (h happening) compare(other happening) int {
-	return cmp.Or(h.at.Compare(other.at), cmp.Compare(h.id, other.id))
+// compare orders items by time, and by ID within one second.
+func (item timelineItem) compare(other timelineItem) int {
+	return cmp.Or(item.at.Compare(other.at), cmp.Compare(item.id, other.id))
 }
 
-// readTimeline fills in all that has happened, oldest first.
-func (l *look) readTimeline(ctx context.Context) error {
-	l.timeline = []happening{
-		{kind: opened, key: "opened", by: l.issue.Author, at: l.issue.CreatedAt, body: l.issue.Body},
+// readTimeline loads the timeline, oldest item first.
+func (s *issueSync) readTimeline(ctx context.Context) error {
+	s.timeline = []timelineItem{
+		{kind: opened, key: "opened", by: s.issue.Author, at: s.issue.CreatedAt, body: s.issue.Body},
 	}
-	read := l.readEvents
-	if l.issue.IsPullRequest {
-		read = l.readReviews
+	read := s.readEvents
+	if s.issue.IsPullRequest {
+		read = s.readReviews
 	}
 	if err := read(ctx); err != nil {
 		return err
 	}
-	comments, err := l.client.IssueComments(ctx, l.Repo, l.Number)
+	comments, err := s.client.IssueComments(ctx, s.ref.Repo, s.ref.Number)
 	for _, c := range comments {
-		l.timeline = append(l.timeline, happening{
+		s.timeline = append(s.timeline, timelineItem{
 			kind: commented, key: fmt.Sprint("comment/", c.ID), id: c.ID, by: c.Author, at: c.CreatedAt, body: c.Body,
 		})
 	}
-	slices.SortStableFunc(l.timeline, happening.compare)
+	slices.SortStableFunc(s.timeline, timelineItem.compare)
 	return err
 }
 
-func (l *look) readEvents(ctx context.Context) error {
-	events, err := l.client.IssueEvents(ctx, l.Repo, l.Number)
+// readEvents adds the issue's events that hand it to the agent or withdraw it.
+func (s *issueSync) readEvents(ctx context.Context) error {
+	events, err := s.client.IssueEvents(ctx, s.ref.Repo, s.ref.Number)
 	var assigned, labeled bool
 	for _, e := range events {
-		h := happening{
-			kind:  withdrawn,
-			key:   fmt.Sprint("event/", e.ID),
-			id:    e.ID,
-			by:    e.By,
-			at:    e.At,
-			means: byAnyMeans,
+		item := timelineItem{
+			kind:   withdrawn,
+			key:    fmt.Sprint("event/", e.ID),
+			id:     e.ID,
+			by:     e.By,
+			at:     e.At,
+			method: byAnyMethod,
 		}
 		switch {
-		case strings.HasSuffix(e.Kind, "assigned") && l.isOurLogin(e.Subject):
+		case strings.HasSuffix(e.Kind, "assigned") && s.isOurLogin(e.Subject):
 			assigned = e.Kind == "assigned"
-			h.means = byAssignment
-		case strings.HasSuffix(e.Kind, "labeled") && l.isOurLabel(e.Subject):
-			h.means = byLabel
+			item.method = byAssignment
+		case strings.HasSuffix(e.Kind, "labeled") && s.isOurLabel(e.Subject):
+			item.method = byLabel
 			labeled = e.Kind == "labeled"
-			if e.At.Before(l.repo.Triggers.LabelSince.Truncate(time.Second)) {
+			if e.At.Before(s.repo.Triggers.LabelSince.Truncate(time.Second)) {
 				continue
 			}
 		case e.Kind != "closed":
 			continue
 		}
 		if e.Kind == "assigned" || e.Kind == "labeled" {
-			h.kind = handedOver
+			item.kind = handedOver
 		}
-		l.timeline = append(l.timeline, h)
+		s.timeline = append(s.timeline, item)
 	}
-	l.lagging = assigned != slices.ContainsFunc(l.issue.Assignees, l.isOurLogin) ||
-		labeled != slices.ContainsFunc(l.issue.Labels, l.isOurLabel)
+	s.lagging = assigned != slices.ContainsFunc(s.issue.Assignees, s.isOurLogin) ||
+		labeled != slices.ContainsFunc(s.issue.Labels, s.isOurLabel)
 	return err
 }
 
-// readReviews takes each review as one thing. GitHub puts even a lone comment on the diff in a review.
-func (l *look) readReviews(ctx context.Context) error {
-	reviews, err := l.client.Reviews(ctx, l.Repo, l.Number)
+// readReviews adds an item for each review. That covers every comment on the diff, since GitHub puts even a single one
+// in a review.
+func (s *issueSync) readReviews(ctx context.Context) error {
+	reviews, err := s.client.Reviews(ctx, s.ref.Repo, s.ref.Number)
 	if err != nil || len(reviews) == 0 {
 		return err
 	}
-	if err := l.takeReviews(ctx, reviews); err != nil {
+	if err := s.takeReviews(ctx, reviews); err != nil {
 		return err
 	}
-	l.onDiff, err = l.client.ReviewComments(ctx, l.Repo, l.Number)
+	s.onDiff, err = s.client.ReviewComments(ctx, s.ref.Repo, s.ref.Number)
 	if err != nil {
 		return err
 	}
 	for _, v := range reviews {
-		h := happening{
+		item := timelineItem{
 			kind:            reviewed,
 			key:             fmt.Sprint("review/", v.ID),
 			id:              v.ID,
@@ -134,42 +139,45 @@ func (l *look) readReviews(ctx context.Context) error {
 			at:              v.At,
 			body:            v.Body,
 			requestsChanges: v.State == "changes_requested",
-			onDiff: slices.DeleteFunc(slices.Clone(l.onDiff),
+			onDiff: slices.DeleteFunc(slices.Clone(s.onDiff),
 				func(c github.ReviewComment) bool { return c.ReviewID != v.ID }),
 		}
-		// An empty one is left for a later look, in case its comments are not listed yet.
-		if h.body != "" || len(h.onDiff) > 0 {
-			l.timeline = append(l.timeline, h)
+		// An empty review is left for a later sync, in case GitHub does not list its comments yet.
+		if item.body != "" || len(item.onDiff) > 0 {
+			s.timeline = append(s.timeline, item)
 		}
 	}
 	return nil
 }
 
-func (l *look) isOurLogin(login string) bool {
-	return slices.ContainsFunc(l.selves, func(self github.User) bool { return strings.EqualFold(self.Login, login) })
+func (s *issueSync) isOurLogin(login string) bool {
+	return slices.ContainsFunc(s.selves, func(self github.User) bool { return strings.EqualFold(self.Login, login) })
 }
 
-func (l *look) isOurLabel(label string) bool {
-	return label != "" && strings.EqualFold(label, l.repo.Triggers.Label())
+func (s *issueSync) isOurLabel(label string) bool {
+	return label != "" && strings.EqualFold(label, s.repo.Triggers.Label())
 }
 
-// withdrawnAfter reports whether a request was taken back before Handoff saw it.
-func (l *look) withdrawnAfter(request happening) bool {
-	return slices.ContainsFunc(l.timeline, func(h happening) bool {
-		return h.kind == withdrawn && h.compare(request) > 0 && (h.means == request.means || h.means == byAnyMeans)
+// withdrawnAfter reports whether a later item of the timeline withdraws a request.
+func (s *issueSync) withdrawnAfter(request timelineItem) bool {
+	return slices.ContainsFunc(s.timeline, func(item timelineItem) bool {
+		coversRequest := item.method == request.method || item.method == byAnyMethod
+		return item.kind == withdrawn && item.compare(request) > 0 && coversRequest
 	})
 }
 
-// stillWanted reports whether a writer's request from before a withdrawal stands in spite of it.
-func (l *look) stillWanted(ctx context.Context, t task.Task, withdrawal happening) (bool, error) {
+// stillWanted reports whether a writer made a request before a withdrawal, and has not had it withdrawn. For example,
+// the issue is still assigned to the agent after its label was removed.
+func (s *issueSync) stillWanted(ctx context.Context, t task.Task, withdrawal timelineItem) (bool, error) {
 	started := false // Mentions from before the task's own trigger were for other tasks.
-	for _, h := range l.timeline {
-		started = started || strings.HasSuffix(t.Trigger, "/"+h.key)
-		if h.kind == withdrawn || h.compare(withdrawal) > 0 || h.at.Before(l.since) || l.withdrawnAfter(h) ||
-			h.means == byMention && !started {
+	for _, item := range s.timeline {
+		started = started || strings.HasSuffix(t.Trigger, "/"+item.key)
+		applies := item.kind != withdrawn && item.compare(withdrawal) <= 0 && !item.at.Before(s.since)
+		forOtherTask := item.method == byMention && !started
+		if !applies || forOtherTask || s.withdrawnAfter(item) {
 			continue
 		}
-		if asks, err := l.isRequest(ctx, h, h.kind == handedOver); err != nil || asks {
+		if asks, err := s.isRequest(ctx, item, item.kind == handedOver); err != nil || asks {
 			return asks, err
 		}
 	}

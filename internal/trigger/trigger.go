@@ -1,12 +1,13 @@
 // Package trigger turns what people do on GitHub into tasks, messages and stops.
 //
-// Webhooks and the poller only say where to look. A look reads one issue or pull request from the
-// API, and deals with each thing that has happened there once, in the order of time.
+// Webhooks and the poller only say which issue or pull request has changed. An issue sync then reads its timeline from
+// GitHub's API, and handles each item once, oldest first.
 package trigger
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -19,37 +20,37 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// lookDeadline is how long a look is tried while it fails. The next one there makes up for it.
-const lookDeadline = 72 * time.Hour
+// retryDeadline is how long a failing issue sync is retried. After that, the issue's next sync handles what was missed.
+const retryDeadline = 72 * time.Hour
 
-// Reconciler runs the look and poll jobs.
+// Reconciler runs the poller and the issue syncs.
 type Reconciler struct {
 	Store    *store.Store
 	Settings *settings.Settings
 	Tasks    *delegate.Tasks
 	Review   *review.Service
-	// PollInterval is the pause between polls. With zero there are none.
+	// PollInterval is the pause between polls. Zero switches polling off.
 	PollInterval time.Duration
 
 	listed atomic.Pointer[listing]
 }
 
-// RunLook looks at the lease's place, and returns when to try again, if at all.
-func (r *Reconciler) RunLook(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	var at store.Place
-	if err := json.Unmarshal([]byte(lease.Payload), &at); err != nil {
-		return 0, err
+// RunIssueSync is the job that syncs one issue or pull request. It returns when to try again, or zero.
+func (r *Reconciler) RunIssueSync(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+	var ref store.Place
+	if err := json.Unmarshal([]byte(lease.Payload), &ref); err != nil {
+		return 0, fmt.Errorf("decoding the issue to sync: %w", err)
 	}
-	err := r.Look(github.Fenced(ctx, lease.Confirm), at)
+	err := r.SyncIssue(github.Fenced(ctx, lease.Confirm), ref)
 	if err == nil || ctx.Err() != nil {
 		return 0, err
 	}
-	// Even a refused token gets the deadline: an admin may renew it, and GitHub never sends a delivery again.
+	// Even a refused token is retried until the deadline: an admin may renew it, and GitHub never repeats a webhook.
 	cause := fault.Of(err)
 	age := lease.Age()
-	slog.Warn("looking for triggers failed", "repo", at.Repo, "number", at.Number, "error", fault.Explain(err))
+	slog.Warn("looking for triggers failed", "repo", ref.Repo, "number", ref.Number, "error", fault.Explain(err))
 	switch {
-	case age > lookDeadline:
+	case age > retryDeadline:
 		return 0, nil
 	case cause.Kind == fault.Deterministic:
 		return min(max(age, time.Minute), time.Hour), nil
@@ -57,7 +58,8 @@ func (r *Reconciler) RunLook(ctx context.Context, lease *store.Lease) (time.Dura
 	return max(cause.RetryAfter, min(age, 10*time.Minute), time.Second), nil
 }
 
-// enabledSince returns the time from which what happens in a repository counts, or why nothing does.
+// enabledSince returns when a repository was enabled, which is the time from which its triggers count. If they do not
+// count at all, refusal says why.
 func (r *Reconciler) enabledSince(
 	ctx context.Context, repo store.Repository,
 ) (since time.Time, refusal string, err error) {
@@ -65,8 +67,11 @@ func (r *Reconciler) enabledSince(
 		return since, "it is a plain git repository", nil
 	}
 	stack, err := r.Settings.Policy(ctx, repo)
-	if decision := stack.Agent(); err != nil || !decision.Allowed {
-		return since, decision.Reason, err
+	if err != nil {
+		return since, "", err
+	}
+	if decision := stack.Agent(); !decision.Allowed {
+		return since, decision.Reason, nil
 	}
 	since, err = r.Settings.AgentChangedAt(ctx, repo)
 	return since.Truncate(time.Second), "", err // GitHub's times are in whole seconds.

@@ -29,15 +29,15 @@ func (w *Webhooks) Receive(ctx context.Context, hint github.Hint) error {
 	if !hint.ChangesInstallations() {
 		return w.followHint(ctx, hint)
 	}
-	payload, err := json.Marshal(hint) // A worker remembers installations too.
+	payload, err := json.Marshal(hint) // The job makes a worker drop its cached installations too.
 	if err != nil {
 		return err
 	}
-	// The delivery's header is not signed, so it is no fit key by itself.
+	// The job's key is a hash of the content. The delivery's ID is in a header, which the signature does not cover.
 	return w.Store.AddDelivery(ctx, fmt.Sprintf("%x", sha256.Sum256(payload)), payload)
 }
 
-// followHint has the place and the tasks that a delivery points at looked at.
+// followHint schedules a sync of the issue or pull request that a delivery names, and of the tasks that it concerns.
 func (w *Webhooks) followHint(ctx context.Context, hint github.Hint) (err error) {
 	if !settings.IsRepositoryName(hint.Repo) {
 		return nil
@@ -55,7 +55,8 @@ func (w *Webhooks) followHint(ctx context.Context, hint github.Hint) (err error)
 	return err
 }
 
-// syncTasks asks for a look at what GitHub says of the tasks that the filter selects.
+// syncTasks schedules the sync job of each task that the filter selects. That job reads the task's checks and pull
+// request.
 func syncTasks(ctx context.Context, db *store.Store, filter store.TaskFilter) error {
 	tasks, err := db.Tasks(ctx, filter)
 	for _, t := range tasks {
@@ -64,11 +65,11 @@ func syncTasks(ctx context.Context, db *store.Store, filter store.TaskFilter) er
 	return err
 }
 
-// Run acts on a stored delivery.
-func (w *Webhooks) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+// RunInstallationChange is the job for a stored delivery which says that the App's installations have changed.
+func (w *Webhooks) RunInstallationChange(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	var hint github.Hint
 	if err := json.Unmarshal([]byte(lease.Payload), &hint); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("decoding the installation change: %w", err)
 	}
 	return 0, errors.Join(w.Access.ForgetAfter(ctx, hint), w.followHint(ctx, hint))
 }

@@ -30,9 +30,10 @@ const (
 // instanceAdmin is the actor who changes the settings.
 var instanceAdmin = store.User{ID: 1, IsAdmin: true}
 
-// world has an enabled repository and no agent, so a task stays where a test puts it. Ada can write, and Eve read.
+// world has an enabled repository and no running agent, so a task stays in the phase that a test puts it in. Ada has
+// write access, and Eve read access.
 type world struct {
-	*app.Services
+	services      *app.Services
 	reconciler    *trigger.Reconciler
 	t             *testing.T
 	ctx           context.Context
@@ -74,9 +75,9 @@ func worldOn(t *testing.T, db *store.Store) *world {
 		DataDir: t.TempDir(),
 		GitHub:  settings.GitHub{URL: hub.URL, Token: w.bot.Token, WebhookSecret: webhookSecret},
 	}
-	w.Services = app.New(db, env)
-	w.reconciler = w.NewReconciler(time.Minute)
-	_, err = w.Repositories.EnableRepository(w.ctx, instanceAdmin, repoName, admin.RepositoryChange{})
+	w.services = app.New(db, env)
+	w.reconciler = w.services.NewReconciler(time.Minute)
+	_, err = w.services.Repositories.EnableRepository(w.ctx, instanceAdmin, repoName, admin.RepositoryChange{})
 	w.ok(err)
 
 	receiver := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
@@ -97,22 +98,23 @@ func (w *world) ok(errs ...error) {
 	}
 }
 
-// settle does as a worker would with the deliveries so far and the looks that they cause, and returns the tasks, oldest first.
+// settle runs the jobs that the deliveries so far have caused, as a worker would. It returns the tasks, oldest first.
 func (w *world) settle() []task.Task {
 	w.t.Helper()
 	handlers := map[store.JobKind]func(context.Context, *store.Lease) (time.Duration, error){
-		store.WebhookJob: w.Webhooks.Run, store.LookJob: w.reconciler.RunLook,
+		store.WebhookJob: w.services.Webhooks.RunInstallationChange,
+		store.LookJob:    w.reconciler.RunIssueSync,
 	}
 	for {
 		w.ok(w.hub.Settle(w.ctx))
-		due, err := w.Store.Dispatch(w.ctx)
+		due, err := w.services.Store.Dispatch(w.ctx)
 		w.ok(err)
 		if len(due) == 0 {
 			return w.tasks()
 		}
 		for _, job := range due {
 			if handle := handlers[job.Kind]; handle != nil {
-				lease, err := w.Store.Claim(w.ctx, job, time.Minute)
+				lease, err := w.services.Store.Claim(w.ctx, job, time.Minute)
 				w.ok(err)
 				again, err := handle(w.ctx, lease)
 				w.ok(err, lease.Release(w.ctx, 0))
@@ -122,6 +124,7 @@ func (w *world) settle() []task.Task {
 	}
 }
 
+// one settles, and returns the only task.
 func (w *world) one() task.Task {
 	w.t.Helper()
 	tasks := w.settle()
@@ -130,18 +133,18 @@ func (w *world) one() task.Task {
 }
 
 func (w *world) tasks() []task.Task {
-	tasks, err := w.Store.Tasks(w.ctx, store.TaskFilter{ByCreation: true, Ascending: true})
+	tasks, err := w.services.Store.Tasks(w.ctx, store.TaskFilter{ByCreation: true, Ascending: true})
 	w.ok(err)
 	return tasks
 }
 
-func (w *world) look(number int) error {
-	return w.reconciler.Look(w.ctx, store.Place{Repo: repoName, Number: number})
+func (w *world) syncIssue(number int) error {
+	return w.reconciler.SyncIssue(w.ctx, store.Place{Repo: repoName, Number: number})
 }
 
-// receive does with a delivery what the web server does.
+// receive verifies and stores a delivery, as the web server does.
 func (w *world) receive(request *http.Request) error {
-	secrets, err := w.Settings.WebhookSecrets(request.Context())
+	secrets, err := w.services.Settings.WebhookSecrets(request.Context())
 	if err != nil {
 		return err
 	}
@@ -149,7 +152,7 @@ func (w *world) receive(request *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return w.Webhooks.Receive(request.Context(), hint)
+	return w.services.Webhooks.Receive(request.Context(), hint)
 }
 
 func (w *world) poll() []task.Task {
@@ -160,7 +163,7 @@ func (w *world) poll() []task.Task {
 }
 
 func (w *world) configure(change admin.RepositoryChange) {
-	_, err := w.Repositories.UpdateRepository(w.ctx, instanceAdmin, repoName, change)
+	_, err := w.services.Repositories.UpdateRepository(w.ctx, instanceAdmin, repoName, change)
 	w.ok(err)
 }
 
@@ -168,7 +171,7 @@ func (w *world) apply(t task.Task, facts ...task.Fact) task.Task {
 	w.t.Helper()
 	for _, fact := range facts {
 		var err error
-		t, err = w.Store.Apply(w.ctx, t.ID, fact)
+		t, err = w.services.Store.Apply(w.ctx, t.ID, fact)
 		w.ok(err)
 	}
 	return t
@@ -191,13 +194,13 @@ func (w *world) pull(by githubtest.User, branch string) int {
 
 // working returns a new task whose agent has read its prompt.
 func (w *world) working() task.Task {
-	t, err := w.Tasks.Submit(w.ctx, store.User{ID: 1, Name: "Admin"},
+	t, err := w.services.Tasks.Submit(w.ctx, store.User{ID: 1, Name: "Admin"},
 		delegate.Submission{Repo: repoName, Prompt: "Fix the price", CreatePullRequest: true})
 	w.ok(err)
 	return w.apply(t, task.Started{Rules: t.Rules}, task.Prepared{}, task.InboxRead{})
 }
 
-// inReview returns a task that rests with a pull request.
+// inReview returns a task that is in review, and the number of its pull request.
 func (w *world) inReview() (task.Task, int) {
 	t := w.working()
 	number := w.pull(w.bot, t.HeadRef)
@@ -206,7 +209,7 @@ func (w *world) inReview() (task.Task, int) {
 
 // report opens a needs-human issue, as the publisher would.
 func (w *world) report() int {
-	client, err := w.Settings.GitHubClient(w.ctx)
+	client, err := w.services.Settings.GitHubClient(w.ctx)
 	w.ok(err)
 	issue, err := client.EnsureIssue(w.ctx, repoName,
 		github.IssueDraft{Key: "report", Title: "Help", Body: "Ask @bot", Assignee: "ada"})

@@ -1,0 +1,198 @@
+package trigger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/audit"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// listingLag is how long GitHub may take to list an event that has already changed the issue.
+const listingLag = 2 * time.Minute
+
+// issueSync reads one issue or pull request from GitHub, and handles what is new in it. It is used once.
+type issueSync struct {
+	reconciler *Reconciler
+	ref        store.Place
+	repo       store.Repository
+	client     *github.Client
+	// selves are Handoff's own accounts: the App's bot and the machine user.
+	selves []github.User
+	// clean removes hidden text and secrets from what a person wrote.
+	clean func(string) string
+	// since is when the repository was enabled. Earlier items are ignored.
+	since time.Time
+
+	issue    github.Issue
+	pull     github.PullRequest
+	timeline []timelineItem
+	// onDiff has all of a pull request's comments on the diff.
+	onDiff []github.ReviewComment
+	// lagging means that the listed events do not yet account for the issue's assignees and labels.
+	lagging bool
+
+	// writers, by user ID, and copilotAssignable cache GitHub's answers.
+	writers           map[int64]bool
+	copilotAssignable *bool
+}
+
+// SyncIssue handles everything in an issue or a pull request that has not been handled yet. It is safe to repeat.
+func (r *Reconciler) SyncIssue(ctx context.Context, ref store.Place) error {
+	repo, err := r.Settings.RepositoryOrNew(ctx, ref.Repo)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s := &issueSync{reconciler: r, ref: ref, repo: repo, writers: map[int64]bool{}}
+	since, refusal, err := r.enabledSince(ctx, repo)
+	if err != nil {
+		return err
+	}
+	if refusal != "" {
+		s.ignore(refusal)
+		return nil
+	}
+	s.since = since
+	if err := s.read(ctx); err != nil {
+		return err
+	}
+	if s.issue.IsPullRequest && s.issue.Open {
+		if err := s.reopenTask(ctx, store.TaskFilter{PullRequest: s.ref.Number}); err != nil {
+			return err
+		}
+	}
+	// Receipts are sent even if catchUp fails, for the items that it handled before the failure.
+	if err := errors.Join(s.catchUp(ctx), s.sendReceipts(ctx)); err != nil {
+		return err
+	}
+	if s.lagging && time.Since(s.issue.UpdatedAt) < listingLag {
+		return errors.New("GitHub does not list the newest assignment or label yet")
+	}
+	if s.issue.IsPullRequest && !s.issue.Open {
+		// The task's sync job ends the task. For an idle task that job runs only hourly, so it is run now.
+		return syncTasks(ctx, r.Store, store.TaskFilter{Repo: ref.Repo, PullRequest: ref.Number})
+	}
+	return nil
+}
+
+// read loads the issue and its timeline from GitHub.
+func (s *issueSync) read(ctx context.Context) (err error) {
+	s.client, err = s.reconciler.Settings.GitHubClient(ctx)
+	if err != nil {
+		return err
+	}
+	s.selves, err = s.client.Selves(ctx)
+	if err != nil {
+		return err
+	}
+	s.issue, err = s.client.Issue(ctx, s.ref.Repo, s.ref.Number)
+	if err != nil {
+		return err
+	}
+	return s.readTimeline(ctx)
+}
+
+// catchUp handles the new items of the timeline in order. It stops at the first failure, so that a later item never
+// takes effect before an earlier one.
+func (s *issueSync) catchUp(ctx context.Context) error {
+	handled, err := s.reconciler.Store.HandledTriggers(ctx, s.ref)
+	if err != nil {
+		return err
+	}
+	pending := slices.DeleteFunc(slices.Clone(s.timeline), func(item timelineItem) bool {
+		_, done := handled[item.key]
+		return done || item.at.Before(s.since) || item.kind != withdrawn && !s.isPerson(item.by)
+	})
+	if len(pending) == 0 {
+		return nil
+	}
+	s.clean, err = s.reconciler.Tasks.Cleaner(ctx, s.repo)
+	if err != nil {
+		return err
+	}
+	if err := s.readState(ctx); err != nil {
+		return err
+	}
+	for _, item := range pending {
+		if err := s.handle(ctx, item); err != nil {
+			return fmt.Errorf("handling %s: %w", item.key, err)
+		}
+	}
+	return nil
+}
+
+// readState reads the current state of the issue or the pull request. It runs after the timeline was read, so that no
+// item is judged by a state that is older than the item.
+func (s *issueSync) readState(ctx context.Context) (err error) {
+	if s.issue.IsPullRequest {
+		s.pull, err = s.client.PullRequest(ctx, s.ref.Repo, s.ref.Number)
+		return err
+	}
+	s.issue, err = s.client.Issue(ctx, s.ref.Repo, s.ref.Number)
+	return err
+}
+
+// handle decides what an item causes, and stores that together with the item's key. An item that causes nothing is
+// stored too, so that no later edit, setting or permission turns it into a trigger.
+func (s *issueSync) handle(ctx context.Context, item timelineItem) error {
+	decide := s.decideOnIssue
+	switch {
+	case s.issue.IsPullRequest:
+		decide = s.decideOnPullRequest
+	case s.issue.HasKey() && s.isOurLogin(s.issue.Author.Login):
+		decide = s.decideOnReport
+	}
+	outcome, err := decide(ctx, item)
+	if err != nil {
+		return err
+	}
+	ctx = audit.By(ctx, audit.Actor{Name: item.by.Login, Via: audit.ViaGitHub})
+	return s.reconciler.Store.HandleTrigger(ctx, s.ref, item.key, outcome)
+}
+
+// sendReceipts posts the reactions and replies that are still owed. It runs after the effects are stored, so that a
+// failing reaction delays no task.
+func (s *issueSync) sendReceipts(ctx context.Context) error {
+	handled, err := s.reconciler.Store.HandledTriggers(ctx, s.ref)
+	if err != nil {
+		return err
+	}
+	for key, receipt := range handled {
+		switch {
+		case receipt == nil:
+			continue
+		case receipt.Reply != "":
+			err = s.client.EnsureComment(ctx, s.ref.Repo, s.ref.Number, "declined/"+key, receipt.Reply)
+		case receipt.Comment != 0:
+			err = s.client.EnsureCommentEyes(ctx, s.ref.Repo, receipt.Comment, receipt.OnDiff)
+		default:
+			err = s.client.EnsureEyes(ctx, s.ref.Repo, s.ref.Number)
+		}
+		if err != nil {
+			if cause := fault.Of(err); cause.Kind != fault.Deterministic || cause.Widespread {
+				return err
+			}
+			// The comment was deleted or the issue is locked, so trying again would not help.
+			slog.Warn("answering a trigger failed", "repo", s.ref.Repo, "number", s.ref.Number, "error", err)
+		}
+		if err := s.reconciler.Store.ClearReceipt(ctx, s.ref, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ignore logs why an item causes nothing, and returns the empty outcome.
+func (s *issueSync) ignore(reason string) store.Outcome {
+	slog.Info("ignored on GitHub", "repo", s.ref.Repo, "number", s.ref.Number, "reason", reason)
+	return store.Outcome{}
+}

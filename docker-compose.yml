@@ -1,4 +1,4 @@
-# Web, workers, PostgreSQL and Redis. docs/install.md has the steps, and explains the worker's privileges.
+# Web, workers, PostgreSQL and Redis. docs/reference/install.md has the steps, and explains the worker's privileges.
 name: handoff
 
 x-handoff: &handoff

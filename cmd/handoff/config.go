@@ -22,7 +22,7 @@ import (
 	"github.com/handoff/handoff/web"
 )
 
-// config is the server's environment. docs/configuration.md describes each variable.
+// config is the server's environment. docs/reference/configuration.md describes each variable.
 type config struct {
 	settings.Env
 	preparedBytes           int64

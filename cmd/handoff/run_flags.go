@@ -7,7 +7,7 @@ import (
 	"github.com/handoff/handoff/internal/local"
 )
 
-// runFlags is the command line of `handoff run`. docs/run.md describes each flag.
+// runFlags is the command line of `handoff run`. docs/reference/run.md describes each flag.
 type runFlags struct {
 	local.Options
 	model, format                  string

@@ -86,8 +86,8 @@ func TestPeopleRefusals(t *testing.T) {
 		"do=invite&name=Grace&role:acme/plain=none":  "at least one repository",
 		"do=invite&name=Grace&role:acme/shop=admin":  "not a plain git repository",
 		"do=invite&name=Grace&is_admin=on&email=foo": "Enter an email address",
-		"do=remove&id=1": "stays as it is",
-		"do=access&id=1": "stays as it is",
+		"do=remove&id=1": "cannot be changed or removed",
+		"do=access&id=1": "cannot be changed or removed",
 		"do=link&id=99":  "not found",
 	} {
 		values, err := url.ParseQuery(form)

@@ -1,7 +1,7 @@
 // Package access says who a person is, and decides what they may do.
 //
 // The actor is always an argument: the store.User who asks. The zero User is nobody, and has no permission.
-// Each route states its Permission, which is checked before its handler runs. A verb checks only what a route
+// Each route states its Permission, which is checked before its handler runs. A service checks only what a route
 // cannot know, such as each task of a bulk action, or a setting that is reserved for admins.
 package access
 

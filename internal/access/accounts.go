@@ -37,8 +37,8 @@ func WithProfile(user store.User, name, email string) (store.User, error) {
 		return user, refuse.Input("name", "Enter a name, without angle brackets.")
 	}
 	user.Email = untrusted.Pasted(email)
-	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email ||
-		len(user.Email) > 254 {
+	address, err := mail.ParseAddress(user.Email)
+	if err != nil || address.Address != user.Email || len(user.Email) > 254 {
 		return user, refuse.Input("email", "Enter an email address, such as ada@example.com.")
 	}
 	return user, nil

@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 )
 
-// ForgetWithOtherNodes drops what this node remembers of GitHub when any node hears that it has changed,
-// until ctx ends. If that notice is lost, the memory still lapses by itself.
+// ForgetWithOtherNodes clears this node's cached permissions and App installations whenever another node reports that
+// they have changed. It runs until ctx ends. If a report is lost, the caches still expire.
 func (c *Checker) ForgetWithOtherNodes(ctx context.Context) {
 	access := c.Store.Hub.Watch(live.Access, 0)
 	installations := c.Store.Hub.Watch(live.Installations, 0)
@@ -33,15 +33,17 @@ func (c *Checker) ForgetWithOtherNodes(ctx context.Context) {
 
 func (c *Checker) forgetInstallations(ctx context.Context) error {
 	client, err := c.Settings.GitHubClient(ctx)
-	if err == nil {
-		client.ForgetInstallations()
-	} else if errors.Is(err, settings.ErrNoGitHub) {
+	if errors.Is(err, settings.ErrNoGitHub) {
 		return nil
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	client.ForgetInstallations()
+	return nil
 }
 
-// ForgetAfter drops what each node remembers of GitHub and an event may have changed.
+// ForgetAfter clears, on every node, the cached permissions and App installations that a webhook may have made stale.
 func (c *Checker) ForgetAfter(ctx context.Context, hint github.Hint) error {
 	if hint.ChangesInstallations() {
 		c.Store.Hub.TellOthers(live.Notice{Topic: live.Installations})

@@ -11,14 +11,14 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-func TestAWebhookToOneNodeEndsWhatAnotherRemembers(t *testing.T) {
+func TestAWebhookToOneNodeClearsTheCacheOfAnother(t *testing.T) {
 	here := &Checker{Store: &store.Store{Hub: &live.Hub{}}}
 	there := &Checker{Store: &store.Store{Hub: &live.Hub{}}}
 	here.Store.Hub.Forward(there.Store.Hub.Deliver)
 	go there.ForgetWithOtherNodes(t.Context())
 	key := permissionKey{user: 1, repo: "acme/shop"}
 	remembered := there.permissions.entry(key, time.Hour)
-	require.Eventually(t, func() bool { // Until it has begun to listen.
+	require.Eventually(t, func() bool { // Repeated until the other node listens.
 		err := here.ForgetAfter(t.Context(), github.Hint{Event: "member", Repo: "acme/shop"})
 		return err == nil && there.permissions.entry(key, time.Hour) != remembered
 	}, time.Minute, 10*time.Millisecond)

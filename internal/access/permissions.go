@@ -15,7 +15,7 @@ import (
 
 const (
 	defaultPermissionLife = time.Minute
-	// failureLife keeps an outage from being asked about on every request.
+	// failureLife is how long a failed lookup is cached, so that not every request calls GitHub during an outage.
 	failureLife       = 5 * time.Second
 	permissionTimeout = 10 * time.Second
 )
@@ -38,14 +38,15 @@ type permissionKey struct {
 	login, repo string
 }
 
-// permissionAnswer is asked for once, however many requests wait for it.
+// permissionAnswer is one cached role. Requests that need it at the same time share one call to GitHub.
 type permissionAnswer struct {
 	once    sync.Once
 	role    store.Role
 	expires time.Time
 }
 
-// entry counts an answer's life from before the question, so that a slow answer is not trusted for longer.
+// entry returns the cache's entry for a key, and creates it if it is missing or has expired. Its life starts before
+// GitHub is asked, so that a slow answer is not trusted for longer.
 func (c *permissionCache) entry(key permissionKey, life time.Duration) *permissionAnswer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,7 +73,8 @@ func (c *Checker) ForgetPermissions(repo string) {
 	})
 }
 
-// RoleOnGitHub gives no role when GitHub cannot say. An error would show that the repository is known here.
+// RoleOnGitHub returns a person's role from their permission on GitHub. If the lookup fails, they get no role. An error
+// would reveal that Handoff knows the repository.
 func (c *Checker) RoleOnGitHub(ctx context.Context, user store.User, repo string) store.Role {
 	if user.GitHubID == 0 {
 		return store.NoRole

@@ -87,17 +87,21 @@ func (c *Checker) VisibleTasks(ctx context.Context, user store.User) (store.Task
 	return filter, err
 }
 
-// PersonOf names a user in a task. Their GitHub login counts only on the host that it belongs to.
+// PersonOf returns a user as a task records them. Their GitHub account is used only if it is on the GitHub host that is
+// connected now.
 func (c *Checker) PersonOf(ctx context.Context, user store.User) (task.Person, error) {
 	person := task.Person{ID: user.ID, Name: user.Name, Email: user.Email}
 	if user.GitHubID == 0 {
 		return person, nil
 	}
 	connection, err := c.Settings.GitHub(ctx)
-	if host, invalid := github.New(github.Config{WebURL: connection.URL}); invalid == nil &&
-		host.WebURL() == user.GitHubURL {
+	if err != nil {
+		return person, err
+	}
+	client, invalid := github.New(github.Config{WebURL: connection.URL}) // The client normalizes the address.
+	if invalid == nil && client.WebURL() == user.GitHubURL {
 		person.ID = user.GitHubID
 		person.Login = user.Login
 	}
-	return person, err
+	return person, nil
 }

@@ -33,22 +33,25 @@ func (a *Accounts) LinkFor(ctx context.Context, user store.User, life time.Durat
 	return a.Settings.Env.PublicURL + "/login?token=" + token, err
 }
 
-// SignIn spends a link's token and returns a browser session's.
+// SignIn uses up a sign-in link's token, and returns the token of a new browser session.
 func (a *Accounts) SignIn(ctx context.Context, linkToken string) (string, error) {
-	user, err := a.Store.TokenUser(ctx, store.SignInLink, linkToken)
-	if err == nil {
-		err = a.Store.SpendToken(ctx, linkToken)
-	}
+	user, err := a.spendLink(ctx, linkToken)
 	if errors.Is(err, store.ErrNotFound) {
-		return "", refuse.Input(
-			"token",
-			"This sign-in link has been used or has expired. Ask an admin for a new one, or run “handoff login-link” on the server.",
-		)
+		return "", refuse.Input("token", "This sign-in link has been used or has expired. "+
+			"Ask an admin for a new one, or run “handoff login-link” on the server.")
 	}
 	if err != nil {
 		return "", err
 	}
 	return a.Store.IssueToken(ctx, store.BrowserSession, user.ID, SessionLife)
+}
+
+func (a *Accounts) spendLink(ctx context.Context, token string) (store.User, error) {
+	user, err := a.Store.TokenUser(ctx, store.SignInLink, token)
+	if err != nil {
+		return user, err
+	}
+	return user, a.Store.SpendToken(ctx, token)
 }
 
 // SignOut ends a browser session. A session that has already ended is no error.
@@ -80,7 +83,8 @@ func (a *Accounts) GitHubSignInURL(ctx context.Context, state, verifier string) 
 	return client.AuthorizeURL(a.signInCallback(), state, verifier), nil
 }
 
-// SignInWithGitHub trades GitHub's code for a browser session's token. The person's own GitHub token is kept for their reviews.
+// SignInWithGitHub exchanges GitHub's OAuth code for the token of a new browser session. It also stores the person's
+// own GitHub token, with which Handoff later approves and merges as them.
 func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) (string, error) {
 	client, err := a.Settings.GitHubClient(ctx)
 	if err != nil {
@@ -96,10 +100,10 @@ func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) 
 		GitHubURL: client.WebURL(), GitHubID: account.ID, Login: account.Login,
 		Name: cmp.Or(name, account.Login), Email: client.NoReplyEmail(account),
 	})
-	if err == nil {
-		err = a.Store.SaveGitHubToken(ctx, user.ID, token)
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := a.Store.SaveGitHubToken(ctx, user.ID, token); err != nil {
 		return "", err
 	}
 	return a.Store.IssueToken(ctx, store.BrowserSession, user.ID, SessionLife)

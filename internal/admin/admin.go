@@ -1,7 +1,7 @@
-// Package admin has the verbs of those who administer the instance or a repository.
+// Package admin changes the settings of the instance, of organizations and of repositories.
 //
-// Callers check that the actor administers the scope. A verb that takes the actor also keeps
-// a repository's admins from the settings that are reserved for the admins of the instance.
+// The caller must have checked that the actor administers the scope. A method that takes the actor also refuses a
+// repository's admin the settings that are reserved for the admins of the instance.
 package admin
 
 import (
@@ -55,13 +55,14 @@ type Instance struct {
 	Access   *access.Checker
 }
 
-// set makes one part of a change, in which nil keeps the value.
+// set stores *value in *setting. A nil value keeps the setting.
 func set[T any](setting, value *T) {
 	if value != nil {
 		*setting = *value
 	}
 }
 
+// setPasted is like set, for text that a person pasted, which it tidies first.
 func setPasted(setting, text *string) {
 	if text != nil {
 		*setting = untrusted.Pasted(*text)

@@ -14,29 +14,30 @@ import (
 
 const offersPerPage = 20
 
-// RegistryPage is one page of the registry in force for a repository.
+// RegistryPage is one page of the MCP registry that a repository uses.
 type RegistryPage struct {
 	// URL is empty for Handoff's own catalogue.
 	URL    string
 	Offers []Offer
 	// Next is the cursor of the following page, if there is one.
 	Next string
-	// Outage says why the registry gave no answer.
+	// Outage says why the registry did not answer. It is empty if the registry did.
 	Outage string
 }
 
-// Offer is a registry's server, and what adding it would mean.
+// Offer is an MCP server that a registry lists, with what adding it to the repository would involve.
 type Offer struct {
 	registry.Item
 	// Entry is what would go into the configuration, and Needs the secrets and variables that it refers to.
 	Entry json.RawMessage
 	Needs []string
-	// Obstacle says why it cannot be added.
+	// Obstacle says why the server cannot be added, if it cannot.
 	Obstacle string
-	Added    bool
+	// Added means that the repository's configuration already has the server.
+	Added bool
 }
 
-// BrowseRegistry searches the registry that the lowest level of policy names.
+// BrowseRegistry searches the MCP registry that a repository uses.
 func (s *Repositories) BrowseRegistry(ctx context.Context, name, search, cursor string) (page RegistryPage, err error) {
 	repo, address, err := s.registryOf(ctx, name)
 	if err != nil {
@@ -45,7 +46,7 @@ func (s *Repositories) BrowseRegistry(ctx context.Context, name, search, cursor 
 	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
 	defer cancel()
 	items, next, outage := s.Settings.Registry(address).List(ctx, untrusted.Pasted(search), cursor, offersPerPage)
-	page = (RegistryPage{URL: address, Next: next})
+	page = RegistryPage{URL: address, Next: next}
 	if outage != nil {
 		page.Outage = untrusted.Sentence(untrusted.Line(outage.Error(), 300))
 	}
@@ -79,6 +80,8 @@ func (s *Repositories) AddFromRegistry(ctx context.Context, by store.User, name,
 	if err != nil {
 		return refuse.Because("", err)
 	}
+	// The change is tried on a copy first, because the check for secrets reads the database and so cannot run under the
+	// lock.
 	add := func(repo *store.Repository) error { return addServer(repo, by, key, entry) }
 	if err := add(&trial); err != nil {
 		return err
@@ -90,6 +93,8 @@ func (s *Repositories) AddFromRegistry(ctx context.Context, by store.User, name,
 	return err
 }
 
+// registryOf returns a repository and the address of its MCP registry, from the lowest level of policy that names one.
+// An empty address means Handoff's own catalogue.
 func (s *Repositories) registryOf(ctx context.Context, name string) (repo store.Repository, address string, err error) {
 	repo, err = s.Repository(ctx, name)
 	if err != nil {

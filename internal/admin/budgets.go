@@ -15,7 +15,7 @@ const (
 	maxUnreviewed    = 10_000
 )
 
-// BudgetChange holds the bounds to change. A nil field keeps its value, and zero removes the bound.
+// BudgetChange holds the limits to change. A nil field keeps its value, and zero removes the limit.
 type BudgetChange struct {
 	TaskUSD, MonthUSD       *float64
 	TaskTokens, MonthTokens *int64
@@ -29,13 +29,14 @@ func (s *Budgets) Account(ctx context.Context, scope store.Scope) (account task.
 		return account, err
 	}
 	account.Budgets, err = s.Store.Budgets(ctx, scope)
-	if err == nil {
-		account.Spent, err = s.Store.Spent(ctx, scope, time.Now())
+	if err != nil {
+		return account, err
 	}
+	account.Spent, err = s.Store.Spent(ctx, scope, time.Now())
 	return account, err
 }
 
-// SetBudgets changes those of the instance or of a repository. They bind from each task's next turn.
+// SetBudgets changes the budgets of the instance or of a repository. They apply from each task's next turn.
 func (s *Budgets) SetBudgets(ctx context.Context, scope store.Scope, change BudgetChange) error {
 	scope, err := s.Repositories.ScopeToChange(ctx, scope)
 	if err != nil {
@@ -80,7 +81,8 @@ func changeBudget(budget *task.Budget, name string, dollars *float64, tokens *in
 	return nil
 }
 
-// isAmount refuses what would round to zero, which means free or unbounded.
+// isAmount reports whether dollars is from zero up to most. It rejects a tiny amount that would round to zero, because
+// zero means a free model or an unlimited budget.
 func isAmount(dollars, most float64) bool {
 	return dollars == 0 || dollars > 0 && dollars <= most && task.Dollars(dollars) > 0
 }

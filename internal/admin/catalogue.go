@@ -33,15 +33,13 @@ func (s *Instance) AddToCatalogue(ctx context.Context, text string) (server regi
 		return server, err
 	}
 	if settings.HoldsSecret(server, mask) {
-		return server, refuse.Input(
-			"server",
-			"The entry holds the value of a stored secret, and a catalogue can be public. Leave it out and set isSecret.",
-		)
+		return server, refuse.Input("server", "The entry holds the value of a stored secret, "+
+			"and a catalogue can be public. Leave it out and set isSecret.")
 	}
 	return server, s.Store.AddToCatalogue(ctx, server)
 }
 
-// jsonProblem says what is wrong without quoting a value.
+// jsonProblem describes a JSON error without quoting a value, which could be a secret.
 func jsonProblem(err error) string {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return wrong.Field + " cannot be a JSON " + wrong.Value

@@ -36,12 +36,14 @@ func (s *Repositories) ImportCopilotSettings(
 		return nil, refuse.Because("", err)
 	case !offered:
 		return nil, refuse.Input("", "GitHub does not offer the Copilot settings of %s to Handoff. "+
-			"Give the App or the machine user permission to read them, or paste the MCP configuration instead.", repo.Name)
+			"Give the App or the machine user permission to read them, or paste the MCP configuration instead.",
+			repo.Name)
 	case theirs.MCPConfiguration == nil:
 		notes = []string{"Copilot has no MCP configuration for this repository, so the one here is unchanged."}
 	default:
 		text := string(theirs.MCPConfiguration)
-		// The repository's admins on GitHub wrote it, so whoever imports it does not vouch for its addresses.
+		// The repository's admins on GitHub wrote this configuration. It is saved without an instance admin's rights,
+		// whoever imports it, so that its servers cannot reach private addresses.
 		importer := by
 		importer.IsAdmin = false
 		_, err := s.UpdateRepository(ctx, importer, repo.Name, RepositoryChange{MCPConfiguration: &text})
@@ -55,7 +57,8 @@ func (s *Repositories) ImportCopilotSettings(
 	return append(notes, firewallNotes...), err
 }
 
-// importFirewall takes what the levels above leave to the repository, and says what they do not.
+// importFirewall copies those of Copilot's firewall settings that the organization and the instance leave to the
+// repository. The notes say what was copied and what was left out.
 func (s *Repositories) importFirewall(
 	ctx context.Context, repo store.Repository, theirs github.CopilotSettings,
 ) (notes []string, err error) {
@@ -67,20 +70,19 @@ func (s *Repositories) importFirewall(
 	if err != nil {
 		return nil, err
 	}
-	word := func(subject string, enabled bool, decision policy.Decision) *string {
+	importSwitch := func(subject string, enabled bool, decision policy.Decision) *string {
 		if overrules(decision, enabled) {
 			notes = append(notes, decision.Reason+" Copilot's setting is left out.")
 			return nil
 		}
-		word := policy.Word(enabled)
-		notes = append(notes, fmt.Sprintf("%s is %s, as it is for Copilot.", subject, word))
-		return &word
+		value := policy.Word(enabled)
+		notes = append(notes, fmt.Sprintf("%s is %s, as it is for Copilot.", subject, value))
+		return &value
 	}
-	change := FirewallChange{
-		Firewall: word("The firewall", theirs.FirewallEnabled, above.Firewall()),
-		RecommendedAllowlist: word("The recommended allowlist", theirs.RecommendedAllowlist,
-			above.RecommendedAllowlist()),
-	}
+	var change FirewallChange
+	change.Firewall = importSwitch("The firewall", theirs.FirewallEnabled, above.Firewall())
+	change.RecommendedAllowlist = importSwitch("The recommended allowlist",
+		theirs.RecommendedAllowlist, above.RecommendedAllowlist())
 	if err := s.Store.ChangePolicy(ctx, repo.Scope(), change.applySwitches); err != nil {
 		return nil, err
 	}
@@ -99,7 +101,6 @@ func (s *Repositories) importFirewall(
 	if refusal, ok := errors.AsType[*refuse.InputError](err); ok {
 		return append(notes, "Copilot's allowlist is left out. "+refusal.Message), nil
 	}
-	return append(notes, "The allowlist now has Copilot's rules, for public addresses: "+untrusted.Line(
-		strings.Join(rules, ", "), 500,
-	)+"."), err
+	added := untrusted.Line(strings.Join(rules, ", "), 500)
+	return append(notes, "The allowlist now has Copilot's rules, for public addresses: "+added+"."), err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Find is Repository that also finds one on GitHub which a level above has enabled.
-// That one is tested, and has no ID until EnsureStored stores it.
+// Find returns a stored repository, or a repository on GitHub that is not stored but that its organization or the
+// instance enables. The latter is tested first, and has no ID until EnsureStored stores it.
 func (s *Repositories) Find(ctx context.Context, name string) (store.Repository, error) {
 	repo, unknown := s.Repository(ctx, name)
 	if !errors.Is(unknown, store.ErrNotFound) || !settings.IsRepositoryName(name) {
@@ -33,7 +33,8 @@ func (s *Repositories) Find(ctx context.Context, name string) (store.Repository,
 	return repo, err
 }
 
-// EnsureStored stores what Find found. It gets no word of its own on the agent, so it goes off with the level above.
+// EnsureStored stores a repository that Find returned, unless it is stored already. The repository gets no on/off
+// switch of its own, so it is switched off together with its organization.
 func (s *Repositories) EnsureStored(ctx context.Context, repo store.Repository) (store.Repository, error) {
 	if repo.ID != 0 {
 		return repo, nil
@@ -48,11 +49,14 @@ func (s *Repositories) FindEnabled(ctx context.Context, name string) (store.Repo
 		return repo, err
 	}
 	stack, err := s.Settings.Policy(ctx, repo)
-	if decision := stack.Agent(); err == nil && !decision.Allowed {
-		err = refuse.Input("repository", "The repository %s is switched off. %s An admin can change that in Settings.",
-			repo.Name, decision.Reason)
+	if err != nil {
+		return repo, err
 	}
-	return repo, err
+	if decision := stack.Agent(); !decision.Allowed {
+		return repo, refuse.Input("repository",
+			"The repository %s is switched off. %s An admin can change that in Settings.", repo.Name, decision.Reason)
+	}
+	return repo, nil
 }
 
 // changeAgent sets the repository's own switch: policy.Enabled, policy.Disabled, or empty to inherit.
@@ -72,8 +76,11 @@ func changeAgent(repo *store.Repository, setting *string) {
 // checkMayEnable refuses to switch a repository on while a level above forbids it.
 func (s *Repositories) checkMayEnable(ctx context.Context, repo store.Repository) error {
 	stack, err := s.Settings.Policy(ctx, repo)
-	if decision := stack.Agent(); err == nil && repo.Enabled && !decision.Allowed {
+	if err != nil {
+		return err
+	}
+	if decision := stack.Agent(); repo.Enabled && !decision.Allowed {
 		return refuse.Input("", "The repository %s cannot be enabled. %s", repo.Name, decision.Reason)
 	}
-	return err
+	return nil
 }

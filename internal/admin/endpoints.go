@@ -39,10 +39,8 @@ func (s *Instance) AddEndpoint(ctx context.Context, given NewEndpoint) (e store.
 	if given.Events == nil {
 		given.Events = task.NoticeEvents
 	}
-	if len(given.Events) == 0 ||
-		slices.ContainsFunc(
-			given.Events, func(event string) bool { return !slices.Contains(task.NoticeEvents, event) },
-		) {
+	isUnknown := func(event string) bool { return !slices.Contains(task.NoticeEvents, event) }
+	if len(given.Events) == 0 || slices.ContainsFunc(given.Events, isUnknown) {
 		return e, "", refuse.Input("events", "Choose one or more of the events %s.",
 			strings.Join(task.NoticeEvents, ", "))
 	}
@@ -54,15 +52,14 @@ func (s *Instance) AddEndpoint(ctx context.Context, given NewEndpoint) (e store.
 		}
 	}
 	others, err := s.Store.Endpoints(ctx)
-	if err == nil && len(others) >= maxEndpoints {
-		err = refuse.Input("", "Handoff has at most %d outgoing webhooks.", maxEndpoints)
-	}
 	if err != nil {
 		return e, "", err
 	}
+	if len(others) >= maxEndpoints {
+		return e, "", refuse.Input("", "Handoff has at most %d outgoing webhooks.", maxEndpoints)
+	}
 	e = store.Endpoint{
-		ID: uuid.Must(uuid.NewV7()).
-			String(),
+		ID:     uuid.Must(uuid.NewV7()).String(),
 		Name:   cmp.Or(untrusted.Line(given.Name, 100), address.Host),
 		Host:   address.Host,
 		Events: given.Events,
@@ -79,9 +76,9 @@ func (s *Instance) TestEndpoint(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := (notice.Sender{Settings: s.Settings}).Send(
-		ctx, e, rand.Text(), task.Notice{Event: notice.Test, At: time.Now().UTC()},
-	); err != nil {
+	sender := notice.Sender{Settings: s.Settings}
+	test := task.Notice{Event: notice.Test, At: time.Now().UTC()}
+	if err := sender.Send(ctx, e, rand.Text(), test); err != nil {
 		return refuse.Input("", "The test did not arrive: %v.", err)
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// SetRootFilesystem gives a repository's sandboxes a directory on the workers as their root, or with no path, the host's programs again.
+// SetRootFilesystem makes a directory on the workers the root filesystem of a repository's sandboxes. With an empty
+// path, they use the host's programs again.
 func (s *Repositories) SetRootFilesystem(
 	ctx context.Context, by store.User, name, path string,
 ) (store.Repository, error) {
@@ -24,7 +25,7 @@ func (s *Repositories) SetRootFilesystem(
 	case !access.IsAdmin(by):
 		return repo, refuse.Input("root_filesystem",
 			"Only an admin of Handoff can show a directory of the worker's to an agent.")
-	case path != "" && (!filepath.IsAbs(path) || filepath.Clean(path) == "/" || len(path) > 1000 || strings.ContainsAny(path, "\n\x00")):
+	case path != "" && !isImagePath(path):
 		return repo, refuse.Input("root_filesystem",
 			"Give the absolute path of an unpacked image on the workers, such as /srv/images/shop.")
 	}
@@ -35,4 +36,9 @@ func (s *Repositories) SetRootFilesystem(
 		repo.RootFilesystem = path
 		return nil
 	})
+}
+
+func isImagePath(path string) bool {
+	return filepath.IsAbs(path) && filepath.Clean(path) != "/" && len(path) <= 1000 &&
+		!strings.ContainsAny(path, "\n\x00")
 }

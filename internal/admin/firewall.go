@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -21,7 +20,8 @@ const (
 	maxFirewallRules = 500
 )
 
-// ruleComment needs a space before it, so that a URL's fragment is refused and not cut off.
+// ruleComment matches a comment in an allowlist. Its # must start the line or follow a space, so that a URL with a
+// fragment is refused instead of being cut short.
 var ruleComment = regexp.MustCompile(`(^|\s)#.*`)
 
 // FirewallChange holds the parts of a policy.FirewallLevel to change. A nil field keeps its value.
@@ -32,7 +32,7 @@ type FirewallChange struct {
 	CustomAllowlist *[]string
 }
 
-// firewallEdit checks a change against the levels above its scope, and returns what makes it.
+// firewallEdit checks a change against the levels above its scope, and returns a function that applies it.
 func (s *Repositories) firewallEdit(
 	ctx context.Context, by store.User, scope store.Scope, change FirewallChange,
 ) (func(*policy.Level), error) {
@@ -50,11 +50,12 @@ func (s *Repositories) firewallEdit(
 		return nil, refuse.Input("repository_rules",
 			"Whether a repository may add rules is set for its organization or the instance.")
 	}
-	if err := cmp.Or(
-		checkLeftOpen("firewall", own.Firewall, change.Firewall, above.Firewall()),
-		checkLeftOpen("recommended_allowlist", own.RecommendedAllowlist, change.RecommendedAllowlist,
-			above.RecommendedAllowlist()),
-	); err != nil {
+	if err := checkNotOverruled("firewall", own.Firewall, change.Firewall, above.Firewall()); err != nil {
+		return nil, err
+	}
+	err = checkNotOverruled("recommended_allowlist",
+		own.RecommendedAllowlist, change.RecommendedAllowlist, above.RecommendedAllowlist())
+	if err != nil {
 		return nil, err
 	}
 	var rules []string
@@ -83,9 +84,9 @@ func (c FirewallChange) applySwitches(level *policy.Level) {
 	set(&level.HoldToAllowlist, c.HoldToAllowlist)
 }
 
-// checkLeftOpen refuses a new word that a level above would overrule.
-func checkLeftOpen(field, own string, word *string, above policy.Decision) error {
-	if word == nil || *word == "" || *word == own || !overrules(above, *word == policy.Enabled) {
+// checkNotOverruled refuses to change a switch to a value that a level above would overrule.
+func checkNotOverruled(field, current string, wanted *string, above policy.Decision) error {
+	if wanted == nil || *wanted == "" || *wanted == current || !overrules(above, *wanted == policy.Enabled) {
 		return nil
 	}
 	return refuse.Input(field, "%s It cannot be changed below that level.", above.Reason)
@@ -130,7 +131,8 @@ func (s *Repositories) parseAllowlist(ctx context.Context, entries []string) (ru
 	return rules, nil
 }
 
-// AddRules extends a repository's list with rules that someone else wrote, so they reach public addresses only.
+// AddRules adds rules to a repository's allowlist. They come from the agent or from Copilot's settings, not from an
+// admin, so they may reach public addresses only.
 func (s *Repositories) AddRules(ctx context.Context, repo store.Repository, written []string) error {
 	stack, err := s.Settings.Policy(ctx, repo)
 	if err != nil {
@@ -151,6 +153,7 @@ func (s *Repositories) AddRules(ctx context.Context, repo store.Repository, writ
 	})
 }
 
+// withRules returns the list followed by those of the added rules that it lacks.
 func withRules(list, added []string) []string {
 	return slices.Concat(list,
 		slices.DeleteFunc(slices.Clone(added), func(rule string) bool { return slices.Contains(list, rule) }))

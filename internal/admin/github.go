@@ -11,8 +11,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// ConnectGitHub tests a machine user's token and stores the connection. An empty token or
-// webhook secret keeps the one in force, the token only for the same host.
+// ConnectGitHub tests a machine user's token and stores the connection. An empty webhook secret keeps the current one.
+// So does an empty token, unless the host changes.
 func (s *Instance) ConnectGitHub(ctx context.Context, given settings.GitHub) (github.User, error) {
 	current, err := s.Settings.GitHub(ctx)
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Instance) ConnectGitHub(ctx context.Context, given settings.GitHub) (gi
 	if err != nil {
 		return user, refuse.Because("token", err)
 	}
-	// What the environment holds stays out of the database.
+	// Credentials from the environment are not copied into the database.
 	if env.Token != "" {
 		next.Token = ""
 	}

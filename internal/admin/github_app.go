@@ -25,7 +25,8 @@ const (
 	maxAppNameLength = 34
 )
 
-// AppRequest says where to create the GitHub App. Empty fields mean the host in force, the person's own account and a made-up name.
+// AppRequest says where to create the GitHub App. Empty fields mean the current host, the person's own account and a
+// generated name.
 type AppRequest struct {
 	URL, Organization, Name string
 	NoWebhook               bool
@@ -37,7 +38,8 @@ type AppForm struct {
 	HasWebhook             bool
 }
 
-// pendingApp is a creation that was started and has not come back. Its JSON tags are a storage format.
+// pendingApp remembers that an admin was sent to GitHub to create the App, and has not returned yet. Its JSON tags are
+// a storage format.
 type pendingApp struct {
 	State   string    `json:"state"`
 	URL     string    `json:"url"`
@@ -45,7 +47,7 @@ type pendingApp struct {
 	Expires time.Time `json:"expires"`
 }
 
-// StartGitHubApp begins GitHub's manifest flow.
+// StartGitHubApp begins GitHub's manifest flow, and returns the form that the browser posts to GitHub.
 func (s *Instance) StartGitHubApp(ctx context.Context, by store.User, in AppRequest) (AppForm, error) {
 	current, err := s.Settings.GitHub(ctx)
 	if err != nil {
@@ -83,7 +85,8 @@ func (s *Instance) StartGitHubApp(ctx context.Context, by store.User, in AppRequ
 	return form, s.Store.SaveSetting(ctx, pendingAppSetting, pending)
 }
 
-// couldReach judges by the addresses alone. An Enterprise Server may share a private network with Handoff.
+// couldReach guesses from the two addresses whether GitHub can deliver webhooks to Handoff. A private address will do
+// for an Enterprise Server, which may be on the same network, but not for GitHub's cloud.
 func couldReach(githubURL, publicURL string) bool {
 	public, err := url.Parse(publicURL)
 	if err != nil {
@@ -101,7 +104,7 @@ func couldReach(githubURL, publicURL string) bool {
 	return !local && (!private || !inCloud)
 }
 
-// FinishGitHubApp stores the App that GitHub made, if this is the creation that the person started.
+// FinishGitHubApp stores the App that GitHub created. The state must be the one that StartGitHubApp gave this person.
 func (s *Instance) FinishGitHubApp(ctx context.Context, by store.User, state, code string) error {
 	var pending pendingApp
 	if err := s.Store.Setting(ctx, pendingAppSetting, &pending); err != nil {
@@ -116,13 +119,14 @@ func (s *Instance) FinishGitHubApp(ctx context.Context, by store.User, state, co
 	if err != nil {
 		return err
 	}
-	// GitHub gives the key once, so a closed tab must not lose it.
+	// GitHub gives out the App's key only once, so this goes on even if the person closes the tab.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), testTimeout)
 	defer cancel()
 	app, err := client.ConvertManifest(ctx, code)
-	if err == nil {
-		_, err = github.New(github.Config{WebURL: pending.URL, App: &app})
+	if err != nil {
+		return refuse.Because("", err)
 	}
+	_, err = github.New(github.Config{WebURL: pending.URL, App: &app}) // This checks that the key can be used.
 	if err != nil {
 		return refuse.Because("", err)
 	}

@@ -39,11 +39,12 @@ func changeMCP(repo *store.Repository, by store.User, text *string) error {
 	if servers, _ := repoconfig.ParseMCP("", canonical); len(servers) == 0 {
 		converted = ""
 	}
-	// As with the firewall's rules, an address that stays keeps its standing.
+	// A server may reach a private address only if an instance admin added its URL. Saving a URL that was already
+	// there changes nothing about that, whoever saves it.
 	known := serverURLs(repo.MCPConfiguration)
 	repo.AdminServerURLs = slices.DeleteFunc(serverURLs(converted), func(address string) bool {
-		return !slices.Contains(repo.AdminServerURLs, address) &&
-			(!access.IsAdmin(by) || slices.Contains(known, address))
+		adminAddsIt := access.IsAdmin(by) && !slices.Contains(known, address)
+		return !adminAddsIt && !slices.Contains(repo.AdminServerURLs, address)
 	})
 	repo.MCPConfiguration = converted
 	return nil

@@ -20,7 +20,7 @@ const (
 	builtIn         = "built-in"
 )
 
-// ServerReview is how an MCP server would fare if a task started now.
+// ServerReview says whether an MCP server would be allowed and could start, if a task started now.
 type ServerReview struct {
 	Name string
 	// Type is local, http, sse or built-in.
@@ -30,7 +30,7 @@ type ServerReview struct {
 	Missing []string
 }
 
-// ReviewServers judges the built-in servers and those in a repository's settings.
+// ReviewServers returns a review of each built-in server, and of each server in a repository's settings.
 func (s *Repositories) ReviewServers(ctx context.Context, repo store.Repository) ([]ServerReview, error) {
 	servers := []repoconfig.MCPServer{{Name: "playwright", Type: builtIn}}
 	if repo.OnGitHub() {
@@ -74,7 +74,8 @@ func (s *Repositories) ReviewServers(ctx context.Context, repo store.Repository)
 	return reviews, nil
 }
 
-// needsGitHubToken reports whether a server takes the built-in GitHub one's place, with no credential of its own.
+// needsGitHubToken reports whether a remote server replaces the built-in GitHub server, and has no credential of its
+// own.
 func needsGitHubToken(server repoconfig.MCPServer) bool {
 	for name := range server.Headers {
 		if strings.EqualFold(name, "Authorization") {

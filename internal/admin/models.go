@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// minContextWindow catches a size that was given in thousands.
+	// minContextWindow catches a size that was given in thousands, such as 128 for 128000.
 	minContextWindow = 2000
 	maxModelName     = 200
 	maxPrice         = 10_000
@@ -25,14 +25,14 @@ const (
 
 // ModelChange holds the settings of a model to change. A nil field keeps its value.
 type ModelChange struct {
-	// Model is the provider's name for it. An empty APIKey keeps the key too.
+	// Model is the provider's name for the model. An empty APIKey keeps the stored key, as a nil one does.
 	Provider, Model, BaseURL, APIKey *string
 	ContextWindow                    *int
 	Price                            *PriceChange
 	MakeDefault                      bool
 }
 
-// PriceChange is a whole price, in dollars for a million tokens. With no field set, the price is unknown.
+// PriceChange replaces a model's whole price, in dollars for a million tokens. With no field set, the price is unknown.
 type PriceChange struct{ Input, Output, CacheRead, CacheWrite *float64 }
 
 // FindModel returns a model, or an error that wraps store.ErrNotFound.
@@ -52,18 +52,23 @@ func (s *Models) lookUpModel(ctx context.Context, name string) (m settings.Model
 	return m, false, err
 }
 
-// AddModel sends a new model one small request, and stores it if it answers. Without a name it goes by the provider's.
+// AddModel sends a small request to a new model, and stores the model if it answers. An empty name means the provider's
+// name for the model.
 func (s *Models) AddModel(ctx context.Context, name string, change ModelChange) (settings.Model, error) {
 	config := change.appliedTo(model.Config{})
 	name = cmp.Or(untrusted.Pasted(name), config.Model)
-	if utf8.RuneCountInString(name) > maxModelName || strings.ContainsAny(name, "\n\t") ||
-		strings.Trim(name, ".-") == "" && name != "" {
+	onlyPunctuation := name != "" && strings.Trim(name, ".-") == ""
+	if utf8.RuneCountInString(name) > maxModelName || strings.ContainsAny(name, "\n\t") || onlyPunctuation {
 		return settings.Model{}, refuse.Input("name",
 			"A model's name is one line of up to %d characters, such as fast.", maxModelName)
 	}
-	if _, known, err := s.lookUpModel(ctx, name); err != nil || known {
-		return settings.Model{}, cmp.Or(err, refuse.Input("name",
-			"There is already a model named %s. Edit that one, or give this one another name.", name))
+	_, known, err := s.lookUpModel(ctx, name)
+	if err != nil {
+		return settings.Model{}, err
+	}
+	if known {
+		return settings.Model{}, refuse.Input("name",
+			"There is already a model named %s. Edit that one, or give this one another name.", name)
 	}
 	return s.saveModel(ctx, name, settings.Model{}, change)
 }
@@ -77,7 +82,7 @@ func (s *Models) ChangeModel(ctx context.Context, name string, change ModelChang
 	return s.saveModel(ctx, before.Name(), before, change)
 }
 
-// RemoveModel deletes a model that Settings has.
+// RemoveModel deletes a stored model. The model from the environment cannot be removed.
 func (s *Models) RemoveModel(ctx context.Context, name string) error {
 	m, err := s.FindModel(ctx, name)
 	if err != nil {
@@ -97,14 +102,20 @@ func (s *Models) saveModel(
 		m.Alias = name
 	}
 	price, err := change.Price.parse()
-	if err == nil {
-		err = s.checkModel(ctx, before, m, change.MakeDefault)
+	if err != nil {
+		return before, err
 	}
-	if err == nil && change.Price != nil { // First, so that no call is made without it.
-		err = s.Settings.SavePrice(ctx, name, price)
+	if err := s.checkModel(ctx, before, m, change.MakeDefault); err != nil {
+		return before, err
+	}
+	// The price is saved before the model, so that no call is made without a price.
+	if change.Price != nil {
+		if err := s.Settings.SavePrice(ctx, name, price); err != nil {
+			return before, err
+		}
 	}
 	switch {
-	case err != nil || m.FromEnv:
+	case m.FromEnv: // Only its price is stored.
 	case change.MakeDefault:
 		err = s.Settings.PreferModel(ctx, m)
 	case m != before:
@@ -116,6 +127,7 @@ func (s *Models) saveModel(
 	return m, s.Store.WakeWaiting(ctx)
 }
 
+// checkModel refuses a change to what the environment sets, and sends a test request if the model's settings changed.
 func (s *Models) checkModel(ctx context.Context, before, m settings.Model, makeDefault bool) error {
 	changed := m.Config != before.Config || m.Provider == ""
 	switch env := s.Settings.Env.Model; {
@@ -133,10 +145,10 @@ func (s *Models) checkModel(ctx context.Context, before, m settings.Model, makeD
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
 	client, err := model.New(m.Config)
-	if err == nil {
-		err = model.Probe(ctx, client)
-	}
 	if err != nil {
+		return refuse.Because("", err)
+	}
+	if err := model.Probe(ctx, client); err != nil {
 		return refuse.Because("", err)
 	}
 	return nil
@@ -145,11 +157,12 @@ func (s *Models) checkModel(ctx context.Context, before, m settings.Model, makeD
 func (c ModelChange) appliedTo(before model.Config) model.Config {
 	config := before
 	config.APIKey = ""
-	for field, given := range map[*string]*string{&config.Provider: c.Provider, &config.Model: c.Model, &config.BaseURL: c.BaseURL, &config.APIKey: c.APIKey} {
-		setPasted(field, given)
-	}
+	setPasted(&config.Provider, c.Provider)
+	setPasted(&config.Model, c.Model)
+	setPasted(&config.BaseURL, c.BaseURL)
+	setPasted(&config.APIKey, c.APIKey)
 	set(&config.ContextWindow, c.ContextWindow)
-	// A key goes only to the address that it was given for.
+	// The stored key is kept only for the same provider and address, so that it is never sent anywhere else.
 	if config.Provider == before.Provider && config.BaseURL == before.BaseURL {
 		config.APIKey = cmp.Or(config.APIKey, before.APIKey)
 	}
@@ -167,8 +180,10 @@ func (c *PriceChange) parse() (*task.Price, error) {
 		given *float64
 		into  *task.Money
 	}{
-		{"price.input", c.Input, &price.Input}, {"price.output", c.Output, &price.Output},
-		{"price.cache_read", cmp.Or(c.CacheRead, c.Input), &price.CacheRead}, {"price.cache_write", cmp.Or(c.CacheWrite, c.Input), &price.CacheWrite},
+		{"price.input", c.Input, &price.Input},
+		{"price.output", c.Output, &price.Output},
+		{"price.cache_read", cmp.Or(c.CacheRead, c.Input), &price.CacheRead},
+		{"price.cache_write", cmp.Or(c.CacheWrite, c.Input), &price.CacheWrite},
 	} {
 		if part.given == nil {
 			return nil, refuse.Input(part.field, "A price needs both input and output. Enter 0 for what is free.")

@@ -25,10 +25,12 @@ type Invitation struct {
 
 // Invite adds a person, and returns the link that signs them in, once.
 func (s *People) Invite(ctx context.Context, in Invitation) (string, error) {
-	user, err := access.WithProfile(store.User{IsAdmin: in.IsAdmin}, in.Name,
-		cmp.Or(untrusted.Pasted(in.Email), "person@handoff.invalid"))
-	err = cmp.Or(err, s.checkGrants(ctx, in.Grants))
+	email := cmp.Or(untrusted.Pasted(in.Email), "person@handoff.invalid")
+	user, err := access.WithProfile(store.User{IsAdmin: in.IsAdmin}, in.Name, email)
 	if err != nil {
+		return "", err
+	}
+	if err := s.checkGrants(ctx, in.Grants); err != nil {
 		return "", err
 	}
 	if len(in.Grants) == 0 && !in.IsAdmin {
@@ -58,9 +60,10 @@ func (s *People) InviteAgain(ctx context.Context, id int64) (string, error) {
 
 // SetAccess replaces whether a person is an admin, and their roles on plain git repositories.
 func (s *People) SetAccess(ctx context.Context, id int64, isAdmin bool, grants store.Grants) error {
-	_, err := s.changeablePerson(ctx, id)
-	err = cmp.Or(err, s.checkGrants(ctx, grants))
-	if err != nil {
+	if _, err := s.changeablePerson(ctx, id); err != nil {
+		return err
+	}
+	if err := s.checkGrants(ctx, grants); err != nil {
 		return err
 	}
 	return s.Store.SetAccess(ctx, id, isAdmin, grants)
@@ -78,14 +81,15 @@ func (s *People) RemovePerson(ctx context.Context, id int64) error {
 	return s.releaseClaimsOf(context.WithoutCancel(ctx), user)
 }
 
+// changeablePerson returns any person but the built-in admin, whom `handoff login-link` and HANDOFF_ADMIN_TOKEN sign in
+// as.
 func (s *People) changeablePerson(ctx context.Context, id int64) (store.User, error) {
 	first, err := s.Store.FirstAdmin(ctx)
 	if err != nil {
 		return first, err
 	}
 	if id == first.ID {
-		return first, refuse.Input("",
-			"This account stays as it is: “handoff login-link” and HANDOFF_ADMIN_TOKEN stand for it.")
+		return first, refuse.Input("", "The built-in admin cannot be changed or removed.")
 	}
 	return s.Store.User(ctx, id)
 }

@@ -25,15 +25,16 @@ type PolicyChange struct {
 	FirewallChange
 }
 
-// Policy returns what a scope has set itself, and the levels from the instance down to it.
+// Policy returns what a scope has set itself, and the policies of every level from the instance down to the scope.
 func (s *Repositories) Policy(
 	ctx context.Context, scope store.Scope,
 ) (own policy.Level, stack policy.Stack, err error) {
 	if scope.IsRepository() {
 		repo, err := s.Repository(ctx, string(scope))
-		if err == nil {
-			stack, err = s.Settings.Policy(ctx, repo)
+		if err != nil {
+			return own, stack, err
 		}
+		stack, err = s.Settings.Policy(ctx, repo)
 		return stack.Repository, stack, err
 	}
 	if _, err := s.Scope(ctx, scope); err != nil {
@@ -60,12 +61,7 @@ func (s *Repositories) SetPolicy(ctx context.Context, by store.User, scope store
 		return err
 	}
 	if scope.IsRepository() && change.Agent != nil {
-		// That word is the repository's own switch, and switching on tests the repository.
-		own, _, err := s.Policy(ctx, scope)
-		if err == nil && own.Agent != *change.Agent {
-			_, err = s.UpdateRepository(ctx, by, string(scope), RepositoryChange{Agent: change.Agent})
-		}
-		if err != nil {
+		if err := s.switchRepository(ctx, by, scope, *change.Agent); err != nil {
 			return err
 		}
 		change.Agent = nil
@@ -74,6 +70,17 @@ func (s *Repositories) SetPolicy(ctx context.Context, by store.User, scope store
 		change.apply(level)
 		editFirewall(level)
 	})
+}
+
+// switchRepository sets a repository's on/off switch. That is stored with the repository and not with its policy,
+// and switching a repository on tests it first.
+func (s *Repositories) switchRepository(ctx context.Context, by store.User, scope store.Scope, agent string) error {
+	own, _, err := s.Policy(ctx, scope)
+	if err != nil || own.Agent == agent {
+		return err
+	}
+	_, err = s.UpdateRepository(ctx, by, string(scope), RepositoryChange{Agent: &agent})
+	return err
 }
 
 func (c PolicyChange) check() error {
@@ -107,11 +114,13 @@ func (c PolicyChange) apply(level *policy.Level) {
 	case json.Valid([]byte(text)):
 		level.ManagedSettings = json.RawMessage(text)
 	default:
-		level.ManagedSettings, _ = json.Marshal(text) // A string keeps the file's comments, and always encodes.
+		// The text is stored as a JSON string, which keeps its comments. Encoding a string cannot fail.
+		level.ManagedSettings, _ = json.Marshal(text)
 	}
 }
 
-// checkReservedRegistry refuses a new address, because the server would fetch from it and show the answer.
+// checkReservedRegistry lets only an instance admin change the registry's address. The web node fetches from that
+// address and shows the answer, so it could be used to read a private service.
 func (s *Repositories) checkReservedRegistry(
 	ctx context.Context, by store.User, scope store.Scope, address *string,
 ) error {

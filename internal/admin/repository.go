@@ -21,7 +21,7 @@ import (
 type RepositoryChange struct {
 	// Settings has new values for RepositorySettings, by name. Other names are ignored.
 	Settings map[string]json.RawMessage
-	// Agent is the repository's own word on the agent, as in policy.Level.
+	// Agent is the repository's on/off switch: policy.Enabled, policy.Disabled, or empty to inherit.
 	Agent *string
 	// GitURL makes a new repository a plain git one. GitToken and DeployKey are its credentials.
 	GitURL, GitToken, DeployKey *string
@@ -177,6 +177,7 @@ func (c RepositoryChange) applyTo(repo *store.Repository, by store.User) error {
 	return changeMCP(repo, by, c.MCPConfiguration)
 }
 
+// changeAccess changes how a plain git repository is reached: its URL and its credential.
 func changeAccess(repo *store.Repository, change RepositoryChange) error {
 	if change.GitURL != nil && strings.TrimSpace(*change.GitURL) != repo.GitURL {
 		address := strings.TrimSpace(*change.GitURL)
@@ -189,7 +190,7 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 		if err := git.CheckURL(address); err != nil {
 			return refuse.Input("git_url", "The git URL cannot be used: %v.", err)
 		}
-		// A credential goes only to the address that it was given for.
+		// The old credential is dropped, so that it is never sent to the new address.
 		repo.GitURL = address
 		repo.Credential = store.Credential{}
 	}
@@ -203,10 +204,8 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 	}
 	switch key := repo.Credential.DeployKey; {
 	case repo.OnGitHub() && repo.Credential != store.Credential{}:
-		return refuse.Input(
-			"git_url",
-			"A token or a deploy key needs a git URL. A repository on GitHub is reached as the App or the machine user.",
-		)
+		return refuse.Input("git_url", "A token or a deploy key needs a git URL. "+
+			"A repository on GitHub is reached as the App or the machine user.")
 	case strings.Contains(repo.Credential.Token, "\n"):
 		return refuse.Input("git_token", "The token has more than one line.")
 	case key != "" && !strings.Contains(key, "PRIVATE KEY-----"):
@@ -228,9 +227,10 @@ func (s *Repositories) testRepository(ctx context.Context, repo *store.Repositor
 		}
 	}
 	remote, err := s.Settings.Remote(ctx, *repo)
-	if err == nil {
-		repo.DefaultBranch, err = remote.DefaultBranch(ctx)
+	if err != nil {
+		return refuse.Because(field, err)
 	}
+	repo.DefaultBranch, err = remote.DefaultBranch(ctx)
 	if err != nil {
 		return refuse.Because(field, err)
 	}
@@ -258,7 +258,8 @@ func (s *Repositories) testOnGitHub(ctx context.Context, repo *store.Repository)
 	return nil
 }
 
-// checkReservedSettings covers the git URL because it could name any repository on the server's disk.
+// checkReservedSettings refuses the changes that only an instance admin may make. The git URL is one of them, because
+// it could name any repository on the server's disk.
 func checkReservedSettings(by store.User, before store.Repository, change RepositoryChange) error {
 	if access.IsAdmin(by) {
 		return nil

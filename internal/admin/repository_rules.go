@@ -57,7 +57,7 @@ func changeChecks(setting, checks *[]task.Check) error {
 			return refuse.Input("checks", "Check %d needs a command to run, of up to %d characters.", i+1,
 				maxCheckCommand)
 		}
-		// A check without a name goes by its command.
+		// Line returns the first line with text, so a check without a name is named after its command.
 		*setting = append(*setting, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run})
 	}
 	return nil

@@ -12,7 +12,8 @@ import (
 
 func isOwnerName(name string) bool { return settings.IsRepositoryName(name + "/repo") }
 
-// Scope checks that a scope exists, and spells a repository's as it was added. Any owner's name is an organization.
+// Scope checks that a scope exists. A repository's name is returned in its stored letter case. Any valid owner's name
+// counts as an organization.
 func (s *Repositories) Scope(ctx context.Context, scope store.Scope) (store.Scope, error) {
 	if scope.IsRepository() {
 		repo, err := s.Repository(ctx, string(scope))
@@ -26,19 +27,20 @@ func (s *Repositories) Scope(ctx context.Context, scope store.Scope) (store.Scop
 	return scope, nil
 }
 
-// ScopeToChange is Scope that also takes in a repository which a level above has enabled.
+// ScopeToChange is like Scope, but first stores a repository that only its organization or the instance enables.
 func (s *Repositories) ScopeToChange(ctx context.Context, scope store.Scope) (store.Scope, error) {
 	if !scope.IsRepository() {
 		return s.Scope(ctx, scope)
 	}
 	repo, err := s.Find(ctx, string(scope))
-	if err == nil {
-		repo, err = s.EnsureStored(ctx, repo)
+	if err != nil {
+		return repo.Scope(), err
 	}
+	repo, err = s.EnsureStored(ctx, repo)
 	return repo.Scope(), err
 }
 
-// TakeIn lists a repository of an enabled organization before its first use, so that it can have settings or opt out.
+// TakeIn stores a repository of an enabled organization before its first use, so that it can have settings or opt out.
 func (s *Repositories) TakeIn(ctx context.Context, organization store.Scope, given string) (store.Scope, error) {
 	name, err := repositoryOf(organization, given, "repository")
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 // SuggestionWait is how long enabling a repository waits for its files.
 const SuggestionWait = 10 * time.Second
 
-// fetchTimeout leaves a node that has never seen the repository time to fetch it.
+// fetchTimeout is long enough for a node to fetch a large repository for the first time.
 const fetchTimeout = 10 * time.Minute
 
-// SuggestChecks returns the checks that the default branch's files point to, less those that the repository has.
+// SuggestChecks proposes checks from the files on the default branch. It leaves out those that the repository has.
 func (s *Repositories) SuggestChecks(ctx context.Context, name string) ([]evidence.Suggestion, error) {
 	repo, err := s.Repository(ctx, name)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // adoptTimeout bounds the lookups of the branch and its pull request.
 const adoptTimeout = 45 * time.Second
 
-// adopt has a new task work on a branch that exists, and on its open pull request if it has one.
+// adopt makes a new task work on an existing branch, and on that branch's open pull request if it has one.
 func (s *Tasks) adopt(ctx context.Context, repo store.Repository, draft *task.Task, head string) error {
 	if !git.IsBranchName(head) {
 		return refuse.Input("head_ref", "%q is not a valid branch name.", untrusted.Line(head, 100))
@@ -34,21 +34,20 @@ func (s *Tasks) adopt(ctx context.Context, repo store.Repository, draft *task.Ta
 	}
 	ctx, cancel := context.WithTimeout(ctx, adoptTimeout)
 	defer cancel()
-	remote, err := s.Settings.Remote(ctx, repo)
-	if err == nil {
-		_, err = remote.FindBranch(ctx, head)
-	}
-	if err == nil && repo.OnGitHub() {
-		err = s.joinPullRequest(ctx, draft, head)
-	}
-	if err != nil {
+	if err := s.findBranch(ctx, repo, head); err != nil {
 		return refuse.Because("head_ref", err)
+	}
+	if repo.OnGitHub() {
+		if err := s.joinPullRequest(ctx, draft, head); err != nil {
+			return refuse.Because("head_ref", err)
+		}
 	}
 	draft.Origin = task.AdoptedBranch
 	draft.HeadRef = head
 	return nil
 }
 
+// joinPullRequest links a new task to the open pull request of its branch, if any. It fails for a protected branch.
 func (s *Tasks) joinPullRequest(ctx context.Context, draft *task.Task, head string) error {
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-func TestOfManyWhoAskForOneBranchTheRestAreToldThatItIsTaken(t *testing.T) {
+func TestOnlyOneOfSeveralSubmissionsGetsABranch(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent("acme", policy.Enabled)
 	_, err := w.shop.Commit(w.ada, "topic", "Begin", map[string]string{"a.txt": "a\n"})
@@ -23,7 +23,7 @@ func TestOfManyWhoAskForOneBranchTheRestAreToldThatItIsTaken(t *testing.T) {
 	var submissions sync.WaitGroup
 	for i := range outcomes {
 		submissions.Go(func() {
-			_, err := w.Tasks.Submit(t.Context(), store.User{ID: 1},
+			_, err := w.services.Tasks.Submit(t.Context(), store.User{ID: 1},
 				delegate.Submission{Repo: "acme/shop", Prompt: "Go on", HeadRef: "topic"})
 			if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
 				outcomes[i] = refusal.Field

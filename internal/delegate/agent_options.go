@@ -12,8 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// chooseAgent checks a submission's agent configuration, and returns the name of the agent that leads:
-// one that the submission defines, or else one of the repository's.
+// chooseAgent checks a submission's agent configuration, and returns the name of the main agent. That is an agent that
+// the submission defines, or else one of the repository's.
 func (s *Tasks) chooseAgent(
 	ctx context.Context, repo store.Repository, sub Submission, mask func(string) string,
 ) (string, error) {

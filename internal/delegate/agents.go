@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// agentsTimeout leaves a node that has never seen the repository time to fetch it.
+// agentsTimeout is long enough for a node to fetch a large repository for the first time.
 const agentsTimeout = 10 * time.Minute
 
 // Agents returns the profiles that a task in the repository can pick now, and what is wrong with its configuration.
@@ -40,8 +40,8 @@ func (s *Tasks) configuration(ctx context.Context, repo store.Repository) (*repo
 	return set.Config, nil
 }
 
-// checkAgent returns the ID of the profile that a name picks. If the repository is slow to answer,
-// the name is kept as it is, and the worker refuses it if need be.
+// checkAgent returns the ID of the agent profile with the given name. If the repository cannot be read in time, the
+// name is returned unchecked, and the worker checks it later.
 func (s *Tasks) checkAgent(ctx context.Context, repo store.Repository, field, name string) (string, error) {
 	if name == "" {
 		return "", nil

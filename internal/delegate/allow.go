@@ -9,8 +9,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// AllowAndResume adds the rule that a task's flag suggests to its repository, and tells the agent.
-// The agent chose the host, so the rule reaches public addresses only, whoever allows it.
+// AllowAndResume adds the firewall rule that one of a task's flags suggests to the repository, and resumes the task.
+// The agent chose the host, so the rule reaches public addresses only, even if an admin allows it.
 func (s *Tasks) AllowAndResume(ctx context.Context, by store.User, id, rule string) (task.Task, error) {
 	t, _, err := s.Resumable(ctx, id)
 	switch {
@@ -25,10 +25,10 @@ func (s *Tasks) AllowAndResume(ctx context.Context, by store.User, id, rule stri
 			untrusted.Line(rule, 200))
 	}
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
-	if err == nil {
-		err = s.Repositories.AddRules(ctx, repo, []string{rule})
-	}
 	if err != nil {
+		return t, err
+	}
+	if err := s.Repositories.AddRules(ctx, repo, []string{rule}); err != nil {
 		return t, err
 	}
 	return s.Apply(ctx, id, "be resumed", task.RuleAllowed{Rule: rule, By: by.Name})

@@ -10,9 +10,9 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Reply is a person's word on a task's open question.
+// Reply is a person's answer to a task's open question, or their decision on a tool call that waits for approval.
 type Reply struct {
-	// QuestionID is that of the question that they saw, so that a late reply cannot approve the next one.
+	// QuestionID identifies the question that the person saw, so that a late reply cannot approve the next one.
 	QuestionID string
 	// Approve is required for a call that waits for approval.
 	Approve *bool

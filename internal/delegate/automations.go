@@ -19,10 +19,10 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// MaxAutomations is the most in one repository.
+// MaxAutomations is the most automations that one repository can have.
 const MaxAutomations = 50
 
-// AutomationChange has what to set. A nil field keeps its value.
+// AutomationChange holds the settings to change. A nil field keeps its value.
 type AutomationChange struct {
 	Name     *string `json:"name,omitempty"`
 	Prompt   *string `json:"prompt,omitempty"`
@@ -36,7 +36,8 @@ type AutomationChange struct {
 
 func (c AutomationChange) applyTo(a *store.Automation) {
 	for field, given := range map[*string]*string{
-		&a.Name: c.Name, &a.Prompt: c.Prompt, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone, &a.BaseRef: c.BaseRef, &a.Model: c.Model, &a.Agent: c.Agent,
+		&a.Name: c.Name, &a.Prompt: c.Prompt, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone,
+		&a.BaseRef: c.BaseRef, &a.Model: c.Model, &a.Agent: c.Agent,
 	} {
 		if given != nil {
 			*field = untrusted.Pasted(*given)
@@ -48,7 +49,7 @@ func (c AutomationChange) applyTo(a *store.Automation) {
 	a.TimeZone = cmp.Or(a.TimeZone, "UTC")
 }
 
-// Automation returns one of a repository's.
+// Automation returns an automation, if it belongs to the repository.
 func (s *Automations) Automation(ctx context.Context, repo, id string) (store.Automation, error) {
 	a, err := s.Store.Automation(ctx, id)
 	if err == nil && !strings.EqualFold(a.Repo, repo) {
@@ -57,7 +58,8 @@ func (s *Automations) Automation(ctx context.Context, repo, id string) (store.Au
 	return a, err
 }
 
-// SaveAutomation changes an automation, or for an empty ID adds one. Its tasks are then asked for in this person's name.
+// SaveAutomation changes an automation, or adds one if the ID is empty. The person who saves it becomes the requester
+// of its future tasks.
 func (s *Automations) SaveAutomation(
 	ctx context.Context, by store.User, repo, id string, change AutomationChange,
 ) (a store.Automation, err error) {
@@ -84,8 +86,10 @@ func (s *Automations) SaveAutomation(
 	case a.Paused:
 		a.NextAt = time.Time{}
 	}
-	if a.Paused && change == (AutomationChange{Paused: change.Paused}) && id != "" {
-		return s.Store.SaveAutomation(ctx, a) // One that no longer works can still be paused.
+	// Pausing skips the check below, so that an automation which no longer works can still be paused.
+	onlyPauses := id != "" && a.Paused && change == (AutomationChange{Paused: change.Paused})
+	if onlyPauses {
+		return s.Store.SaveAutomation(ctx, a)
 	}
 	draft, err := s.draftOf(ctx, by, a)
 	if err != nil {
@@ -101,13 +105,16 @@ func (s *Automations) newAutomation(ctx context.Context, repo string) (store.Aut
 		return store.Automation{}, err
 	}
 	others, err := s.Store.Automations(ctx, repo)
-	if len(others) >= MaxAutomations {
-		err = refuse.Input("", "A repository has at most %d automations.", MaxAutomations)
+	if err != nil {
+		return store.Automation{}, err
 	}
-	return store.Automation{ID: uuid.NewString(), Repo: string(scope)}, err
+	if len(others) >= MaxAutomations {
+		return store.Automation{}, refuse.Input("", "A repository has at most %d automations.", MaxAutomations)
+	}
+	return store.Automation{ID: uuid.NewString(), Repo: string(scope)}, nil
 }
 
-// RemoveAutomation deletes one of a repository's.
+// RemoveAutomation deletes an automation of the repository.
 func (s *Automations) RemoveAutomation(ctx context.Context, repo, id string) error {
 	a, err := s.Automation(ctx, repo, id)
 	if err != nil {
@@ -125,11 +132,12 @@ func (s *Automations) draftOf(ctx context.Context, by store.User, a store.Automa
 		Agent:             a.Agent,
 		CreatePullRequest: true,
 	})
-	if err == nil {
-		draft.Title = a.Name
-		draft.HeadRef = task.BranchName(a.Name, draft.ID)
+	if err != nil {
+		return draft, err
 	}
-	return draft, err
+	draft.Title = a.Name
+	draft.HeadRef = task.BranchName(a.Name, draft.ID)
+	return draft, nil
 }
 
 // RunAutomationNow starts a task in the person's name, unless the last one is still open. The schedule stays as it is.
@@ -149,6 +157,7 @@ func (s *Automations) RunAutomationNow(ctx context.Context, by store.User, repo,
 	return a, err
 }
 
+// nextTaskOf returns the task that an automation would start now, or a refusal that says why it cannot run.
 func (s *Automations) nextTaskOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
 	if a.LastTaskID != "" {
 		if err := s.checkFinished(ctx, a.LastTaskID); err != nil {
@@ -166,7 +175,7 @@ func (s *Automations) nextTaskOf(ctx context.Context, by store.User, a store.Aut
 	return s.draftOf(ctx, by, a)
 }
 
-// checkFinished refuses while an automation's last task leaves something for people to deal with.
+// checkFinished refuses to run an automation while its last task, or that task's pull request, is still open.
 func (s *Automations) checkFinished(ctx context.Context, id string) error {
 	last, err := s.Store.Task(ctx, id)
 	if err != nil || last.Phase == task.Merged {
@@ -178,10 +187,11 @@ func (s *Automations) checkFinished(ctx context.Context, id string) error {
 		}
 		return refuse.Input("", "Its last task is still open.")
 	}
-	if last.CanReopen() { // GitHub has said that it is closed.
+	if last.CanReopen() { // GitHub has reported that the pull request is closed.
 		return nil
 	}
-	if last.Phase == task.Closed { // Closing a task leaves its pull request as it is, and ends the watch on it.
+	// Closing a task leaves its pull request open and stops watching it, so only GitHub knows.
+	if last.Phase == task.Closed {
 		open, err := s.pullRequestIsOpen(ctx, last)
 		if err != nil {
 			return refuse.Because("", err)
@@ -202,34 +212,53 @@ func (s *Automations) pullRequestIsOpen(ctx context.Context, t task.Task) (bool,
 	return pull.Open, err
 }
 
-// RunAutomation is the job that fires an automation. However many runs were missed, it makes up one.
+// RunAutomation is the job that runs an automation when it is due. If several runs were missed, it runs only once.
 func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	a, err := s.Store.Automation(ctx, lease.Subject)
-	switch wait := time.Until(a.NextAt); {
-	case errors.Is(err, store.ErrNotFound), err == nil && a.Paused:
+	if errors.Is(err, store.ErrNotFound) {
 		return 0, nil
-	case err != nil, wait > 0:
-		return wait, err
 	}
-	next, err := schedule.Next(a.Cron, a.TimeZone, time.Now())
-	if err != nil {
+	if err != nil || a.Paused {
 		return 0, err
 	}
-	var draft task.Task
+	if wait := time.Until(a.NextAt); wait > 0 {
+		return wait, nil
+	}
+	err = s.runDue(ctx, a)
+	if errors.Is(err, task.ErrStale) {
+		return time.Millisecond, nil // Someone has just changed or run the automation, so it is read again.
+	}
+	return 0, err
+}
+
+// runDue starts an automation's task, or records why the run was skipped. Either way it schedules the next run.
+func (s *Automations) runDue(ctx context.Context, a store.Automation) error {
+	next, err := schedule.Next(a.Cron, a.TimeZone, time.Now())
+	if err != nil {
+		return err
+	}
+	owner, draft, err := s.scheduledTaskOf(ctx, a)
+	ctx = audit.By(ctx, owner.Acting(audit.ViaSchedule))
+	if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
+		_, err := s.Store.RecordRun(ctx, a, next, nil, refusal.Message)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	_, err = s.Store.RecordRun(ctx, a, next, &draft, "")
+	return err
+}
+
+// scheduledTaskOf returns the person who last saved an automation, and the task that it would start in their name.
+func (s *Automations) scheduledTaskOf(ctx context.Context, a store.Automation) (store.User, task.Task, error) {
 	owner, err := s.Store.User(ctx, a.OwnerID)
 	if errors.Is(err, store.ErrNotFound) {
 		err = refuse.Input("", "The person who saved it has been removed. Save it again to take it over.")
-	} else if err == nil {
-		draft, err = s.nextTaskOf(ctx, owner, a)
 	}
-	ctx = audit.By(ctx, owner.Acting(audit.ViaSchedule))
-	if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
-		_, err = s.Store.RecordRun(ctx, a, next, nil, refusal.Message)
-	} else if err == nil {
-		_, err = s.Store.RecordRun(ctx, a, next, &draft, "")
+	if err != nil {
+		return owner, task.Task{}, err
 	}
-	if errors.Is(err, task.ErrStale) {
-		return time.Millisecond, nil
-	}
-	return 0, err
+	draft, err := s.nextTaskOf(ctx, owner, a)
+	return owner, draft, err
 }

@@ -14,16 +14,16 @@ import (
 // MaxBulk is the most tasks in one request.
 const MaxBulk = 100
 
-// Verb is something that a person does to one task.
+// Verb is an action that a person takes on one task, such as Tasks.Stop.
 type Verb func(ctx context.Context, by store.User, id string) (task.Task, error)
 
-// Outcome is what became of one task of many. Title is empty if the person may not see it.
+// Outcome is the result of a bulk action for one task. Title is empty if the person may not see the task.
 type Outcome struct {
 	ID, Title string
 	Err       error
 }
 
-// Bulk does the verb to each task that the person may change. One refusal does not hold up the rest.
+// Bulk applies an action to each task that the person may change. A refusal for one task does not affect the others.
 func (s *Tasks) Bulk(ctx context.Context, by store.User, verb Verb, ids []string) ([]Outcome, error) {
 	if len(ids) == 0 || len(ids) > MaxBulk {
 		return nil, refuse.Input("ids", "Select from 1 to %d tasks.", MaxBulk)

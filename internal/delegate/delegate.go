@@ -1,7 +1,7 @@
-// Package delegate has the verbs with which people hand work to the agent and steer it.
+// Package delegate has what people do to hand work to the agent and to steer it.
 //
-// A verb turns a request down with an error of package refuse or package access, or with store.ErrNotFound.
-// Any other error is Handoff's own fault. The same holds in the packages admin and review.
+// A method turns a request down with an error from package refuse or package access, or with store.ErrNotFound. Any
+// other error is an internal failure. The same is true in the packages admin and review.
 package delegate
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Tasks has the verbs that start and steer a task.
+// Tasks starts and steers tasks.
 type Tasks struct {
 	Store        *store.Store
 	Settings     *settings.Settings

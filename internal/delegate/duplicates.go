@@ -17,28 +17,32 @@ const (
 	maxDuplicates    = 5
 )
 
-// DuplicateError is Submit's answer, if it was asked to hold back, to work that may be under way already.
+// DuplicateError is what Submit returns when UnlessDuplicate is set and the same work may be open already.
 type DuplicateError struct{ Duplicates []task.Duplicate }
 
 func (*DuplicateError) Error() string { return "The same work may be open already." }
 
-// DuplicatesOf returns the open work that may be the same as a draft's. It looks only in the draft's own
-// repository, which whoever may submit there can read. A lookup that fails holds no task up.
+// DuplicatesOf returns the open tasks and pull requests that may be the same work as a new task. It searches only the
+// task's own repository, which the submitter can read. A failed lookup is logged, and does not stop the task.
 func (s *Tasks) DuplicatesOf(ctx context.Context, draft task.Task) (found []task.Duplicate) {
 	request := evidence.RequestOf(draft.Repo, draft.Prompt, draft.Issue.Number)
 	compare := func(other evidence.Request, base string, d task.Duplicate) {
-		if slices.ContainsFunc(found, func(known task.Duplicate) bool {
+		alreadyFound := slices.ContainsFunc(found, func(known task.Duplicate) bool {
 			return known.URL == d.URL || d.PullRequest != 0 && known.PullRequest == d.PullRequest
-		}) {
+		})
+		if alreadyFound {
 			return
 		}
-		d.Kind = task.SameIssue
 		d.Issue = request.SharedIssue(other)
-		if d.Issue != 0 {
-			found = append(found, d)
-		} else if d.Kind = task.SamePrompt; base == draft.BaseRef && request.Resembles(other) { // For another base it is a backport.
-			found = append(found, d)
+		switch {
+		case d.Issue != 0:
+			d.Kind = task.SameIssue
+		case base == draft.BaseRef && request.Resembles(other): // The same prompt on another base is a backport.
+			d.Kind = task.SamePrompt
+		default:
+			return
 		}
+		found = append(found, d)
 	}
 	for _, t := range s.openTasks(ctx, draft.Repo, request.Issues) {
 		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup() {
@@ -64,10 +68,11 @@ func (s *Tasks) DuplicatesOf(ctx context.Context, draft task.Task) (found []task
 	return found[:min(len(found), maxDuplicates)]
 }
 
-// openTasks returns those that the issues were assigned to, however old, and then the newest.
+// openTasks returns the open tasks of the given issues, however old, followed by the repository's newest open tasks.
 func (s *Tasks) openTasks(ctx context.Context, repo string, issues []int) (tasks []task.Task) {
 	filter := store.TaskFilter{Repo: repo, Phases: task.OpenPhases, Limit: maxComparedTasks}
-	for _, filter.Issue = range append(slices.Clone(issues), 0) {
+	for _, issue := range append(slices.Clone(issues), 0) { // Zero selects the tasks of any issue or none.
+		filter.Issue = issue
 		some, err := s.Store.Tasks(ctx, filter)
 		if err != nil {
 			slog.Warn("looking for duplicate tasks failed", "repo", repo, "error", err)
@@ -81,9 +86,11 @@ func (s *Tasks) openPullRequests(ctx context.Context, repo string) (pulls []gith
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	client, err := s.Settings.GitHubClient(ctx)
-	if err == nil {
-		pulls, err = client.NewestOpenPullRequests(ctx, repo)
+	if err != nil {
+		slog.Warn("looking for duplicate pull requests failed", "repo", repo, "error", err)
+		return nil
 	}
+	pulls, err = client.NewestOpenPullRequests(ctx, repo)
 	if err != nil {
 		slog.Warn("looking for duplicate pull requests failed", "repo", repo, "error", err)
 	}

@@ -23,9 +23,9 @@ import (
 // instanceAdmin is the actor who changes the settings.
 var instanceAdmin = store.User{ID: 1, IsAdmin: true}
 
-// world is a service that knows no repository, and a GitHub on which its machine user can push to acme/shop alone.
+// world has services that know no repository yet, and a GitHub where the machine user can push only to acme/shop.
 type world struct {
-	*app.Services
+	services *app.Services
 	t        *testing.T
 	database string
 	shop     *githubtest.Repo
@@ -55,17 +55,17 @@ func newWorld(t *testing.T) *world {
 	}
 	db := storetest.Open(t, w.database)
 	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: hub.URL, Token: hub.AddUser("bot").Token}}
-	w.Services = app.New(db, env)
+	w.services = app.New(db, env)
 	return w
 }
 
-func (w *world) setAgent(scope store.Scope, word string) {
+func (w *world) setAgent(scope store.Scope, agent string) {
 	require.NoError(w.t,
-		w.Repositories.SetPolicy(w.t.Context(), instanceAdmin, scope, admin.PolicyChange{Agent: &word}))
+		w.services.Repositories.SetPolicy(w.t.Context(), instanceAdmin, scope, admin.PolicyChange{Agent: &agent}))
 }
 
 func (w *world) submit(repo, prompt string) (task.Task, error) {
-	return w.Tasks.Submit(w.t.Context(), store.User{ID: 1}, delegate.Submission{Repo: repo, Prompt: prompt})
+	return w.services.Tasks.Submit(w.t.Context(), store.User{ID: 1}, delegate.Submission{Repo: repo, Prompt: prompt})
 }
 
 // assign gives a new issue to the machine user, and returns the tasks that this starts.
@@ -74,9 +74,9 @@ func (w *world) assign(title, body, comment string) []task.Task {
 	require.NoError(w.t, err)
 	require.NoError(w.t, w.shop.Comment(w.ada, number, comment))
 	require.NoError(w.t, w.shop.Assign(w.ada, number, "bot"))
-	reconciler := w.NewReconciler(0)
+	reconciler := w.services.NewReconciler(0)
 	require.NoError(w.t, reconciler.SyncIssue(w.t.Context(), store.Place{Repo: "acme/shop", Number: number}))
-	tasks, err := w.Store.Tasks(w.t.Context(), store.TaskFilter{Repo: "acme/shop", Issue: number})
+	tasks, err := w.services.Store.Tasks(w.t.Context(), store.TaskFilter{Repo: "acme/shop", Issue: number})
 	require.NoError(w.t, err)
 	return tasks
 }
@@ -91,7 +91,7 @@ func TestAnOrganizationEnablesWhatTheMachineUserCanPushTo(t *testing.T) {
 	require.ErrorContains(t, err, "cannot push")
 	_, err = w.submit("acme/shop", "")
 	require.ErrorContains(t, err, "empty")
-	repos, err := w.Store.Repositories(t.Context())
+	repos, err := w.services.Store.Repositories(t.Context())
 	require.NoError(t, err)
 	assert.Empty(t, repos, "a refusal stores nothing")
 
@@ -102,7 +102,7 @@ func TestAnOrganizationEnablesWhatTheMachineUserCanPushTo(t *testing.T) {
 	w.setAgent("acme", "")
 	_, err = w.submit("acme/shop", "Fix more")
 	require.ErrorContains(t, err, "off until")
-	_, err = w.Tasks.SendMessage(t.Context(), store.User{Name: "Ada"}, first.ID, "Go on")
+	_, err = w.services.Tasks.SendMessage(t.Context(), store.User{Name: "Ada"}, first.ID, "Go on")
 	require.ErrorContains(t, err, "off until")
 }
 
@@ -122,7 +122,8 @@ func TestAPolicyAboveForbidsEnabling(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent(store.Instance, policy.Disabled)
 	w.setAgent("acme", policy.Enabled)
-	_, err := w.Repositories.EnableRepository(t.Context(), instanceAdmin, "acme/shop", admin.RepositoryChange{})
+	_, err := w.services.Repositories.EnableRepository(t.Context(), instanceAdmin, "acme/shop",
+		admin.RepositoryChange{})
 	require.ErrorContains(t, err, "disabled by the instance's policy")
 	assert.Empty(t, w.assign("Fix it", "", "Please"))
 }
@@ -130,7 +131,7 @@ func TestAPolicyAboveForbidsEnabling(t *testing.T) {
 func TestAnAssignmentFromBeforeTheEnablingStartsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent("acme", policy.Enabled)
-	// The stand-in's clock cannot go back, so the enabling moves forward.
+	// The time of the enabling is moved into the future, so that the assignment comes before it.
 	db, err := sql.Open("sqlite", w.database)
 	require.NoError(t, err)
 	defer db.Close()
@@ -143,7 +144,9 @@ func TestAnAssignmentFromBeforeTheEnablingStartsNothing(t *testing.T) {
 func TestAnIssuesSecretsAreMaskedBeforeItsTaskIsStored(t *testing.T) {
 	w := newWorld(t)
 	w.setAgent("acme", policy.Enabled)
-	_, err := w.Values.SetValue(t.Context(), "acme", admin.ValueChange{Name: "key", Secret: true, Text: new("hunter2")})
+	_, err := w.services.Values.SetValue(t.Context(), "acme", admin.ValueChange{
+		Name: "key", Secret: true, Text: new("hunter2"),
+	})
 	require.NoError(t, err)
 	tasks := w.assign("Rotate hunter2", "It is hun\u200bter2", "Yes, hunter2")
 	require.Len(t, tasks, 1)

@@ -21,7 +21,7 @@ func (s *Tasks) ApprovePush(ctx context.Context, _ store.User, id, commit string
 	return t, err
 }
 
-// ResolveConflicts has the base branch merged in, and the agent settle what conflicts.
+// ResolveConflicts has the base merged into a task's branch, and asks the agent to resolve the conflicts.
 func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) (task.Task, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
@@ -39,7 +39,7 @@ func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) 
 	})
 }
 
-// RetryOutage tries again every task of the repository that an outage has stopped, this one included.
+// RetryOutage retries every task in the repository that an outage has stopped, including the given one.
 func (s *Tasks) RetryOutage(ctx context.Context, _ store.User, id string) (task.Task, error) {
 	t, _, err := s.Resumable(ctx, id)
 	if err != nil {

@@ -13,7 +13,7 @@ const (
 	// DefaultInsightDays is the period unless another is chosen.
 	DefaultInsightDays = 30
 	maxInsightDays     = 3660
-	// NoValue stands for the default agent, or for no model, where empty means any.
+	// NoValue selects the tasks with the default agent, or with no model. An empty filter would select all tasks.
 	NoValue = "-"
 
 	oneDay = 24 * time.Hour
@@ -27,7 +27,7 @@ type InsightQuery struct {
 	Repository, Agent, Model, By string
 }
 
-// Insights sums up the tasks that a person may see. It also returns the filter that the query came to.
+// Insights sums up the tasks that a person may see. It also returns the filter that it made from the query.
 func (s *Tasks) Insights(
 	ctx context.Context, user store.User, q InsightQuery,
 ) (store.InsightFilter, store.Insights, error) {
@@ -63,7 +63,12 @@ func (q InsightQuery) filter() (f store.InsightFilter, err error) {
 		return f, refuse.Input("by", "Tasks can be compared by repository, agent or model.")
 	}
 	f.Only = map[store.Dimension]string{}
-	for dimension, value := range map[store.Dimension]string{store.ByRepository: q.Repository, store.ByAgent: q.Agent, store.ByModel: q.Model} {
+	chosen := map[store.Dimension]string{
+		store.ByRepository: q.Repository,
+		store.ByAgent:      q.Agent,
+		store.ByModel:      q.Model,
+	}
+	for dimension, value := range chosen {
 		if value == NoValue {
 			f.Only[dimension] = ""
 		} else if value != "" {

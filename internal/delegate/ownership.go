@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Claim makes a task the person's. Of several who ask at once, one gets it, and the others learn who.
+// Claim makes the person a task's owner. If several ask at once, one succeeds, and the others are told who did.
 func (s *Tasks) Claim(ctx context.Context, by store.User, id string) (task.Task, error) {
 	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {
@@ -71,6 +71,7 @@ func (s *Tasks) Assignees(ctx context.Context, repo string) ([]task.Person, erro
 	return s.writers(ctx, repo, func(task.Person) bool { return true })
 }
 
+// writers returns the people with write access to a repository, among those that wanted selects.
 func (s *Tasks) writers(ctx context.Context, repo string, wanted func(task.Person) bool) ([]task.Person, error) {
 	users, err := s.Store.Users(ctx)
 	if err != nil {

@@ -24,7 +24,8 @@ func cleanPrompt(text string, mask func(string) string) (string, error) {
 	return text, nil
 }
 
-// ForModel masks on both sides of the cleaning, which can break a secret up or join one.
+// ForModel removes hidden text and masks secrets. It masks both before and after the removal, since removing text can
+// split a secret or join the parts of one.
 func ForModel(text string, mask func(string) string) string {
 	return mask(untrusted.ForModel(mask(text)))
 }

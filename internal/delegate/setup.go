@@ -23,7 +23,7 @@ func (s *Tasks) TestSetup(ctx context.Context, by store.User, name, branch strin
 	}
 	title := "Test the setup steps of " + cmp.Or(branch, repo.DefaultBranch)
 	draft := NewTask(repo, title, title, branch)
-	// Whatever becomes of it, nothing is published.
+	// A test of the setup publishes nothing, whatever its result.
 	draft.Mode = task.ModeTestSetup
 	draft.OnGitHub = false
 	draft.Rules.Checks = nil

@@ -41,7 +41,7 @@ func (s *Tasks) send(ctx context.Context, by store.User, id string, message task
 	return s.Apply(ctx, id, "take a message", message)
 }
 
-// Retry has an escalated or stopped task go on from where it was.
+// Retry resumes an escalated or stopped task from where it was.
 func (s *Tasks) Retry(ctx context.Context, _ store.User, id string) (task.Task, error) {
 	if t, _, err := s.Resumable(ctx, id); err != nil {
 		return t, err
@@ -49,7 +49,7 @@ func (s *Tasks) Retry(ctx context.Context, _ store.User, id string) (task.Task, 
 	return s.Apply(ctx, id, "be tried again", task.RetryRequested{})
 }
 
-// Stop halts a task and keeps its finished turns. It needs no live worker.
+// Stop halts a task and keeps its finished turns. It works even if the task's worker is dead.
 func (s *Tasks) Stop(ctx context.Context, by store.User, id string) (task.Task, error) {
 	return s.Apply(ctx, id, "be stopped", task.StopRequested{By: by.Name})
 }
@@ -72,16 +72,18 @@ func (s *Tasks) OpenPullRequest(ctx context.Context, _ store.User, id string) (t
 	return s.Apply(ctx, id, "get a pull request", task.PullRequestWanted{})
 }
 
-// Resumable returns a task that policy lets go on, and what hides its repository's secrets.
+// Resumable returns a task if the policy still allows the agent in its repository. It also returns a function that
+// masks the repository's secrets.
 func (s *Tasks) Resumable(ctx context.Context, id string) (t task.Task, mask func(string) string, err error) {
 	t, err = s.Store.Task(ctx, id)
 	if err != nil {
 		return t, nil, err
 	}
 	repo, err := s.Repositories.FindEnabled(ctx, t.Repo)
-	if err == nil {
-		mask, err = s.Settings.Masker(ctx, repo)
+	if err != nil {
+		return t, nil, err
 	}
+	mask, err = s.Settings.Masker(ctx, repo)
 	return t, mask, err
 }
 

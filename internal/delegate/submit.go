@@ -18,8 +18,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// lookupTimeout is how long a submission waits to catch a mistyped name. Past it, the
-// task is stored anyway, and the worker finds out.
+// lookupTimeout is how long a submission waits for the remote, to catch a mistyped branch or agent. After that the task
+// is stored anyway, and the worker reports any mistake.
 const lookupTimeout = 1500 * time.Millisecond
 
 // Submission is a new task from the browser or the API.
@@ -27,14 +27,14 @@ type Submission struct {
 	Repo, Prompt string
 	// BaseRef, Model and Agent are empty for the defaults.
 	BaseRef, Model, Agent string
-	// HeadRef names a branch to go on with, in place of a new one.
+	// HeadRef names an existing branch to work on, instead of a new one.
 	HeadRef           string
 	CreatePullRequest bool
 	// AgentOptions is the SDK's agent configuration as one JSON object, or nil.
 	AgentOptions json.RawMessage
 	// PlanFirst is nil for the repository's default.
 	PlanFirst *bool
-	// UnlessDuplicate gives a *DuplicateError in place of a task that would have a warning.
+	// UnlessDuplicate makes Submit return a *DuplicateError, instead of a task with a warning about duplicates.
 	UnlessDuplicate bool
 	// Key, if set, makes a repeated submission return the first one's task.
 	Key string
@@ -104,10 +104,10 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 		draft.Mode = task.ModePlanFirst
 	}
 	if sub.Key != "" {
-		sub.PlanFirst = nil // Its address differs each time.
-		// The content is part of it, so that a form sent again with other text is another task.
-		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())).
-			String()
+		// The ID is a hash of the whole submission, so a form that is sent again with other text makes another task.
+		sub.PlanFirst = nil // A pointer would print as its address, which differs each time.
+		content := fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, content).String()
 		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {
@@ -132,6 +132,8 @@ func NewTask(repo store.Repository, title, prompt, base string) task.Task {
 	}
 }
 
+// checkBase refuses a base branch that is invalid or known to be missing. If the remote cannot be reached, it accepts
+// the branch and leaves the check to the worker.
 func (s *Tasks) checkBase(ctx context.Context, repo store.Repository, base string) error {
 	if base == "" || base == repo.DefaultBranch {
 		return nil
@@ -141,12 +143,19 @@ func (s *Tasks) checkBase(ctx context.Context, repo store.Repository, base strin
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	remote, err := s.Settings.Remote(ctx, repo)
-	if err == nil {
-		_, err = remote.FindBranch(ctx, base)
-	}
+	err := s.findBranch(ctx, repo, base)
 	if errors.Is(err, git.ErrNoBranch) || errors.Is(err, git.ErrEmpty) {
 		return refuse.Because("base_ref", err)
 	}
 	return nil
+}
+
+// findBranch returns an error unless the repository's remote has the branch.
+func (s *Tasks) findBranch(ctx context.Context, repo store.Repository, branch string) error {
+	remote, err := s.Settings.Remote(ctx, repo)
+	if err != nil {
+		return err
+	}
+	_, err = remote.FindBranch(ctx, branch)
+	return err
 }

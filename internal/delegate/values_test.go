@@ -15,16 +15,16 @@ func TestASecretIsKeptOutOfWhatIsReadBackInEitherOrder(t *testing.T) {
 	for _, text := range []string{`a"b&Secret123`, `p@ss/w0rd+"q&<x>==`} {
 		t.Run(text, func(t *testing.T) {
 			w := newWorld(t)
-			_, err := w.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", OptedOut: true})
+			_, err := w.services.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", OptedOut: true})
 			require.NoError(t, err)
 			set := func(scope store.Scope, name string, isSecret bool, text string) error {
-				_, err := w.Values.SetValue(t.Context(), scope,
+				_, err := w.services.Values.SetValue(t.Context(), scope,
 					admin.ValueChange{Name: name, Secret: isSecret, Text: &text})
 				return err
 			}
 			configure := func(arg string) error {
 				config := fmt.Sprintf(`{"a": {"command": "run", "args": [%q]}}`, arg)
-				_, err := w.Repositories.UpdateRepository(t.Context(), instanceAdmin, "acme/shop",
+				_, err := w.services.Repositories.UpdateRepository(t.Context(), instanceAdmin, "acme/shop",
 					admin.RepositoryChange{MCPConfiguration: &config})
 				return err
 			}

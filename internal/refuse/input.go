@@ -1,4 +1,4 @@
-// Package refuse has the errors with which a verb turns a request down. People read their text as it is.
+// Package refuse has the errors with which a service turns a request down. People read their text as it is.
 //
 // An *InputError is for a request that is wrong, and a *ConflictError for one that does not fit the current state.
 package refuse
@@ -16,7 +16,7 @@ const MaxDocumentBytes = 256 << 10
 
 // InputError is a refusal that the person can put right. Nothing was changed.
 type InputError struct {
-	// Field is the API's name for the input at fault, or empty if it is no single one.
+	// Field is the API's name for the wrong input. It is empty if no single input is at fault.
 	Field   string
 	Message string
 }
@@ -28,12 +28,13 @@ func Input(field, format string, args ...any) error {
 	return &InputError{Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// Because turns a failed test of an input into a refusal.
+// Because refuses the value of a field, with an error as the reason.
 func Because(field string, err error) error {
 	return &InputError{Field: field, Message: untrusted.Sentence(untrusted.Clip(fault.Explain(err), 2000))}
 }
 
-// IfKnown tells the person of a fault whose cause is known, such as a token that has expired.
+// IfKnown turns a *fault.Fault, such as an expired token, into a refusal that starts with the outcome. Any other error
+// is returned unchanged. So is a full disk, which the person cannot fix.
 func IfKnown(outcome string, err error) error {
 	if _, known := errors.AsType[*fault.Fault](err); known && !fault.DiskFull(err) {
 		return Because("", fmt.Errorf("%s: %w", outcome, err))

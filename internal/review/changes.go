@@ -7,24 +7,26 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Changes is a task's diff as one person asked for it.
+// Changes is a task's diff as it is shown to one person.
 type Changes struct {
 	store.Diff
-	// HasEarlier means that the person has seen other files than these, and Since that the diff starts from those.
-	HasEarlier, Since bool
+	// HasEarlier means that the person has viewed an earlier version of the files.
+	HasEarlier bool
+	// Since means that the diff starts from that version, and not from the base.
+	Since bool
 
-	now store.Sight
+	current store.Sight
 }
 
-// Changes returns all that a task changes, or with since, what has changed since the person last looked.
+// Changes returns a task's whole diff. With since, it returns only what has changed since the person last viewed it.
 func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, since bool) (c Changes, err error) {
-	// The checkpoint is read before the diff, so that nothing counts as seen which was not shown.
+	// The checkpoint is read before the diff, so that a version never counts as viewed when an older one was shown.
 	last, err := s.Store.LastCheckpoint(ctx, t.ID)
 	if err != nil {
 		return c, err
 	}
-	c.now = store.Sight{Tree: last.Tree, Base: t.DiffBase()}
-	earlier, err := s.Store.EarlierSight(ctx, t.ID, by.ID, c.now)
+	c.current = store.Sight{Tree: last.Tree, Base: t.DiffBase()}
+	earlier, err := s.Store.EarlierSight(ctx, t.ID, by.ID, c.current)
 	if err != nil {
 		return c, err
 	}
@@ -35,17 +37,18 @@ func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, since
 		return c, err
 	}
 	b, err := s.Branches.Open(ctx, t)
-	if err == nil {
-		c.Diff, err = b.Since(ctx, t, earlier, c.now)
+	if err != nil {
+		return c, unreachable(err)
 	}
+	c.Diff, err = b.Since(ctx, t, earlier, c.current)
 	return c, unreachable(err)
 }
 
-// SeeChanges is Changes, and remembers that the person has seen the files.
+// SeeChanges returns the same as Changes, and records that the person has viewed this version of the files.
 func (s *Service) SeeChanges(ctx context.Context, by store.User, t task.Task, since bool) (Changes, error) {
 	c, err := s.Changes(ctx, by, t, since)
-	if err != nil || c.now.Tree == "" {
+	if err != nil || c.current.Tree == "" {
 		return c, err
 	}
-	return c, s.Store.SaveSight(ctx, t.ID, by.ID, c.now)
+	return c, s.Store.SaveSight(ctx, t.ID, by.ID, c.current)
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// openPull is a task's pull request, just seen open at the task's pushed commit.
+// openPull is a task's pull request that GitHub has just reported as open, and at the task's pushed commit.
 type openPull struct {
 	github.PullRequest
 	client *github.Client
 	repo   string
 }
 
+// openPullOf reads a task's pull request from GitHub. It refuses one that has changed since Handoff showed it.
 func (s *Service) openPullOf(ctx context.Context, t task.Task) (p openPull, err error) {
 	p.repo = t.Repo
 	p.client, err = s.Settings.GitHubClient(ctx)
@@ -50,7 +51,7 @@ func branchMoved(t task.Task, tip string) error {
 		"Send the agent a message to have it take that up, then review again.", task.Short(tip), t.HeadRef)
 }
 
-// explain tells the person what GitHub said.
+// explain turns an error from GitHub into a refusal that the person can read. It returns other errors unchanged.
 func (p openPull) explain(err error) error {
 	if errors.Is(err, github.ErrHeadMoved) {
 		return refuse.Conflict("This task's pull request is no longer at %s, so nothing was merged. "+
@@ -62,7 +63,8 @@ func (p openPull) explain(err error) error {
 	return err
 }
 
-// TakeReviews brings a task up to date with its pull request's reviews. Only those of writers count, and none of Handoff's own.
+// TakeReviews updates a task's approvals from its pull request's reviews. Only the reviews of writers count, so
+// isWriter must be false for Handoff's own accounts.
 func (s *Service) TakeReviews(
 	ctx context.Context, t task.Task, reviews []github.Review,
 	isWriter func(context.Context, github.User) (bool, error),
@@ -74,9 +76,11 @@ func (s *Service) TakeReviews(
 	var read task.ReviewsRead
 	for _, review := range reviews {
 		read.Newest = max(read.Newest, review.ID)
-		if writer, err := isWriter(ctx, review.Author); err != nil {
+		writer, err := isWriter(ctx, review.Author)
+		if err != nil {
 			return t, err
-		} else if !writer {
+		}
+		if !writer {
 			continue
 		}
 		by := task.Person{ID: review.Author.ID, Login: review.Author.Login, Name: review.Author.Login}
@@ -91,18 +95,21 @@ func (s *Service) TakeReviews(
 				task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
 		}
 	}
-	next, err := s.Store.Apply(audit.By(ctx, audit.Handoff), t.ID, read) // It is not the doing of whoever asked.
+	// The audit log attributes this to Handoff, not to the person whose request led to it.
+	next, err := s.Store.Apply(audit.By(ctx, audit.Handoff), t.ID, read)
 	if errors.Is(err, task.ErrStale) {
 		return next, nil
 	}
 	return next, err
 }
 
-// readReviews is TakeReviews for the moment before a merge, when an approval may just have been given or dismissed.
+// readReviews fetches the reviews just before a merge, since an approval may just have been given or dismissed.
 func (s *Service) readReviews(ctx context.Context, t task.Task, p openPull) (task.Task, error) {
-	reviews, reviewsErr := p.client.Reviews(ctx, t.Repo, p.Number)
+	reviews, err := p.client.Reviews(ctx, t.Repo, p.Number)
+	if err != nil {
+		return t, p.explain(err)
+	}
 	selves, err := p.client.Selves(ctx)
-	err = errors.Join(reviewsErr, err)
 	if err != nil {
 		return t, p.explain(err)
 	}

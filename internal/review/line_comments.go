@@ -23,7 +23,7 @@ const (
 	maxQuoteBytes    = 300
 )
 
-// QuoteOf is what a comment keeps of its line.
+// QuoteOf returns the text of a line as it is stored with a comment, shortened if it is long.
 func QuoteOf(row patch.Row) string {
 	if len(row.Text) <= maxQuoteBytes {
 		return row.Text
@@ -31,10 +31,11 @@ func QuoteOf(row patch.Row) string {
 	return strings.ToValidUTF8(row.Text[:maxQuoteBytes], "") + "…"
 }
 
-// Viewpoint says which diff a comment's line number is from. Its empty fields are not checked.
+// Viewpoint identifies the diff that a person saw when they commented, since line numbers differ between diffs.
 type Viewpoint struct {
+	// Since means the diff from the version that they last viewed, as in Changes.
 	Since bool
-	// Version is patch.Version's.
+	// Version is the diff's patch.Version, and Commit the task's head. Either may be empty, and is then not checked.
 	Version, Commit string
 }
 
@@ -62,7 +63,7 @@ func (s *Service) DraftComment(
 		return comment, refuse.Conflict("This task's files have changed since you loaded them. " +
 			"Load them again, then repeat the comment.")
 	}
-	files, _ := patch.Parse(changes.Patch) // What cannot be read has no line to comment on.
+	files, _ := patch.Parse(changes.Patch) // A file that cannot be parsed has no line to comment on.
 	row, found := patch.Find(files, comment.Path, comment.Line, comment.Removed)
 	if !found || comment.Removed && changes.Since {
 		return comment, refuse.Input("line", "The diff has no such line %d in %q.", comment.Line,
@@ -86,7 +87,8 @@ func (s *Service) DeleteDraftComment(ctx context.Context, by store.User, id, com
 	return s.Store.DeleteDraftComment(ctx, id, by.ID, commentID)
 }
 
-// SendComments gives the agent all of a person's drafts as one message, after an optional note. A refusal keeps them.
+// SendComments gives the agent all of a person's draft comments as one message, after an optional note. If the message
+// is refused, the drafts are kept.
 func (s *Service) SendComments(ctx context.Context, by store.User, id, note string) (task.Task, error) {
 	t, mask, err := s.Tasks.Resumable(ctx, id)
 	if err != nil {
@@ -96,7 +98,7 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 		return t, refuse.Input("", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
 			delegate.MaxUnread)
 	}
-	standing, err := s.StandingOf(ctx, by, t)
+	rights, err := s.StandingOf(ctx, by, t)
 	if err != nil {
 		return t, err
 	}
@@ -111,13 +113,10 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 				delegate.MaxPromptLength)
 		}
 		return task.CommentsSent{
-			Message: task.Message{
-				Text:   text,
-				Author: by.Name,
-			},
-			Count: len(drafts),
-			By:    standing.person,
-			Own:   standing.IsRequester && !standing.Solo,
+			Message: task.Message{Text: text, Author: by.Name},
+			Count:   len(drafts),
+			By:      rights.person,
+			Own:     rights.IsRequester && !rights.Solo,
 		}, nil
 	})
 	if errors.Is(err, task.ErrStale) {
@@ -127,7 +126,8 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 	return t, err
 }
 
-// reviewText cleans each part by itself, so that none can hide another.
+// reviewText joins a note and comments into one message. Each part is cleaned by itself, so that an unclosed HTML
+// comment in one cannot hide the next.
 func reviewText(note string, comments []store.LineComment, mask func(string) string) string {
 	var parts []string
 	note = delegate.ForModel(note, mask)
@@ -142,12 +142,8 @@ func reviewText(note string, comments []store.LineComment, mask func(string) str
 			where = "removed line"
 		}
 		path := strings.ReplaceAll(untrusted.Line(c.Path, 500), "`", "'")
-		parts = append(parts, mask(
-			fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote))),
-		)+delegate.ForModel(
-			c.Body,
-			mask,
-		))
+		heading := fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote)))
+		parts = append(parts, mask(heading)+delegate.ForModel(c.Body, mask))
 	}
 	return strings.Join(parts, "\n\n---\n\n")
 }

@@ -17,8 +17,8 @@ import (
 
 const mergeTimeout = 10 * time.Minute
 
-// Merge puts the commit that a person saw into the task's base. The method is GitHub's, or empty for the first
-// that the repository allows. Asking again for a merged commit changes nothing.
+// Merge merges the commit that a person reviewed into the task's base. The method is one of GitHub's, or empty for the
+// first that the repository allows. Asking again for a merged commit changes nothing.
 func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
 	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || t.Phase == task.Merged })
 	if err != nil || t.Phase == task.Merged {
@@ -41,15 +41,16 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	}
 	t, err = s.Store.Apply(ctx, id, merged)
 	if errors.Is(err, task.ErrStale) {
-		return t, nil // Two requests at once made one merge.
+		return t, nil // Another request has just recorded the same merge.
 	}
 	return t, err
 }
 
+// checkApproved refuses a merge that the second-reviewer rule does not allow yet.
 func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task) error {
-	standing, err := s.StandingOf(ctx, by, t)
+	rights, err := s.StandingOf(ctx, by, t)
 	switch {
-	case err != nil || !standing.NeedsApproval:
+	case err != nil || !rights.NeedsApproval:
 		return err
 	case t.SharesRequest():
 		return refuse.Input("",
@@ -84,6 +85,7 @@ func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task,
 	return s.asPerson(ctx, by, pull, func(r github.Reviewer) error { return r.Merge(ctx, method) })
 }
 
+// checkAllShown refuses a merge that would bring commits into the base which the task's diff does not show.
 func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
 	b, err := s.Branches.Open(ctx, t)
 	if err != nil {
@@ -113,16 +115,13 @@ func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) 
 	if len(conflicts) == 0 {
 		return landing, notMerged(err)
 	}
-	if _, err := s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true}); err != nil &&
-		!errors.Is(err, task.ErrStale) {
+	_, err = s.Store.Apply(ctx, t.ID, task.ConflictChanged{Conflicted: true})
+	if err != nil && !errors.Is(err, task.ErrStale) {
 		return none, err
 	}
-	return none, refuse.Input(
-		"",
-		"Nothing was merged, because %s has changed and these files conflict: %s. Choose “Resolve conflicts” to have the agent settle them.",
-		t.BaseRef,
-		untrusted.Line(strings.Join(conflicts, ", "), 500),
-	)
+	files := untrusted.Line(strings.Join(conflicts, ", "), 500)
+	return none, refuse.Input("", "Nothing was merged, because %s has changed and these files conflict: %s. "+
+		"Choose “Resolve conflicts” to have the agent settle them.", t.BaseRef, files)
 }
 
 // unmovedBranch opens a task's branch, unless a person has pushed to it.
@@ -138,7 +137,7 @@ func (s *Service) unmovedBranch(ctx context.Context, t task.Task) (*branch.Branc
 	return b, unreachable(err)
 }
 
-// landedWork is mergedWork for plain git.
+// landedWork does what mergedWork does, for a plain git repository.
 func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
 	from = t.WorkBase()
 	to = t.Delivered()
@@ -147,8 +146,8 @@ func (s *Service) landedWork(ctx context.Context, b *branch.Branch, t task.Task)
 		to = landing.Commit
 	}
 	remote, err := s.Settings.Remote(ctx, b.Repo)
-	if err == nil {
-		err = b.Mirror.Ensure(ctx, remote, t.BaseRef, to)
+	if err != nil {
+		return "", "", "", err
 	}
-	return from, to, t.BaseRef, err
+	return from, to, t.BaseRef, b.Mirror.Ensure(ctx, remote, t.BaseRef, to)
 }

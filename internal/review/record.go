@@ -19,19 +19,19 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Record answers who asked for a task's work, and on what terms it was done.
+// Record says who asked for a task's work, under which settings it was done, and what the agent used.
 type Record struct {
 	Task task.Task
-	// Terms has an entry for the start, and one for each time that they had changed.
+	// Terms are the settings that the agent ran under: one entry for the start, and one for each later change.
 	Terms []DatedTerms
-	// Models are those that answered, a sub-agent's too.
+	// Models are the models that answered, including those of sub-agents.
 	Models    []string
 	Tools     []ToolUse
 	Decisions []Decision
 	Entries   []audit.Entry
 }
 
-// DatedTerms are terms, and when they came into force.
+// DatedTerms are terms with the time from which they applied.
 type DatedTerms struct {
 	event.Terms
 	Since time.Time `json:"since"`
@@ -114,10 +114,13 @@ func (s *Service) TaskOfCommit(ctx context.Context, repo, sha string) (string, e
 		return "", refuse.Input("sha", "A commit's name is 7 to 64 hexadecimal digits.")
 	}
 	ids, err := s.Store.TasksWithCommit(ctx, repo, sha)
-	if len(ids) == 0 {
-		return "", cmp.Or(err, fmt.Errorf("a task that made the commit %s was %w", sha, store.ErrNotFound))
+	if err != nil {
+		return "", err
 	}
-	return ids[0], err
+	if len(ids) == 0 {
+		return "", fmt.Errorf("a task that made the commit %s was %w", sha, store.ErrNotFound)
+	}
+	return ids[0], nil
 }
 
 // TaskOfPullRequest returns the ID of the first task that worked on a pull request.
@@ -128,8 +131,11 @@ func (s *Service) TaskOfPullRequest(ctx context.Context, repo, number string) (s
 	}
 	tasks, err := s.Store.Tasks(ctx,
 		store.TaskFilter{Repo: repo, PullRequest: int(n), ByCreation: true, Ascending: true, Limit: 1})
-	if len(tasks) == 0 {
-		return "", cmp.Or(err, fmt.Errorf("a task with the pull request #%d was %w", n, store.ErrNotFound))
+	if err != nil {
+		return "", err
 	}
-	return tasks[0].ID, err
+	if len(tasks) == 0 {
+		return "", fmt.Errorf("a task with the pull request #%d was %w", n, store.ErrNotFound)
+	}
+	return tasks[0].ID, nil
 }

@@ -18,29 +18,34 @@ import (
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// restoreTries allows for the pushes and checks that go on around a resting task.
+// restoreTries is more than one because a push or a check can update even an idle task, which makes a try fail.
 const restoreTries = 8
 
 var errOvertaken = refuse.Conflict("This task changed while its files were being restored. Look at it, then try again.")
 
-// reversal is how a rewind, an undo and a revert differ.
+// reversal describes one way of taking work back: a rewind, the undo of a rewind, or the revert of an attempt.
 type reversal struct {
 	// title and detail make the commit's message, and notice is for the agent.
 	title, detail, notice string
-	// work is nil if the files stay. record is nil if the conversation does.
-	work   func(*branch.History) (branch.Work, error)
+	// work selects the changes to take back. It is nil if the files stay as they are.
+	work func(*branch.History) (branch.Work, error)
+	// record makes the event for the log. It is nil if the conversation stays as it is.
 	record func(event.Rewound) event.Payload
-	fact   func(task.Restoration, task.Rewind) task.Fact
+	// fact makes the fact to apply to the task.
+	fact func(task.Restoration, task.Rewind) task.Fact
 }
 
-// restore works a reversal out with no lock held, and stores it only if the task is still as it was.
+// restore carries out the reversal that choose returns. It computes the result without holding a lock, stores it only
+// if the task has not changed meanwhile, and otherwise tries again.
 func (s *Service) restore(ctx context.Context, by store.User, id string, req RewindRequest,
 	choose func(task.Task, *event.Timeline) (reversal, error)) (result RewindResult, err error) {
 	var first string
 	for range restoreTries {
 		t, _, err := s.Tasks.Resumable(ctx, id)
-		err = cmp.Or(err, whyNoRewind(t))
 		if err != nil {
+			return result, err
+		}
+		if err := whyNoRewind(t); err != nil {
 			return result, err
 		}
 		log, err := s.Store.MainEvents(ctx, id, event.TimelineTypes...)
@@ -48,7 +53,8 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 			return result, err
 		}
 		timeline := event.TimelineOf(log)
-		// Another try is only for what Handoff did meanwhile. A second undo would take back a different rewind.
+		// If someone rewound the task or the agent took a turn meanwhile, the request no longer means the same, so it
+		// is not tried again. For example, a second undo would take back a different rewind.
 		state := fmt.Sprint(t.Restorations, timeline.LastTurn)
 		first = cmp.Or(first, state)
 		if state != first {
@@ -78,6 +84,7 @@ func whyNoRewind(t task.Task) error {
 	return refuse.Input("", "The task has no turns to take back.")
 }
 
+// reverse is one try of restore. It returns errOvertaken if the task has changed since it was read.
 func (s *Service) reverse(
 	ctx context.Context, by store.User, t task.Task, r reversal, req RewindRequest, state string,
 ) (result RewindResult, err error) {
@@ -88,12 +95,13 @@ func (s *Service) reverse(
 			return result, err
 		}
 	}
-	// The first half is the conversation's, so that the preview of the files also serves for the conversation alone.
+	// Head is a digest of the conversation's state followed by one of the files. A rewind of the conversation alone
+	// compares only the first, so it also accepts the Head of a preview that included the files.
 	result.Head = digest(state) + digest(files.Before)
-	if req.Head != "" && req.Head != result.Head && (r.work != nil || !strings.HasPrefix(req.Head, digest(state))) {
-		return RewindResult{}, refuse.Conflict(
-			"This task or its branch has changed since the preview. Preview it again.",
-		)
+	matchesPreview := req.Head == result.Head || r.work == nil && strings.HasPrefix(req.Head, digest(state))
+	if req.Head != "" && !matchesPreview {
+		return RewindResult{}, refuse.Conflict("This task or its branch has changed since the preview. " +
+			"Preview it again.")
 	}
 	if req.DryRun {
 		return result, nil
@@ -128,16 +136,19 @@ func (s *Service) reverse(
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
+// restoredFiles is the plan for the files, with the history that it came from and the commits that it takes back.
 type restoredFiles struct {
 	branch.Restoration
 	history *branch.History
 	commits []string
 }
 
+// unreachable turns a known failure to read the branch into a refusal. It returns other errors, and nil, unchanged.
 func unreachable(err error) error {
 	return refuse.IfKnown("nothing was changed, because the branch could not be read", err)
 }
 
+// planFiles works out what a reversal does to the files, and stores nothing.
 func (s *Service) planFiles(
 	ctx context.Context, t task.Task, r reversal,
 ) (files restoredFiles, result RewindResult, err error) {
@@ -157,9 +168,9 @@ func (s *Service) planFiles(
 	if err != nil {
 		return files, result, unreachable(err)
 	}
-	// If every file stays, the agent's description is as true as it was.
 	result.Restored = files.Restored
 	result.Skipped = files.Skipped
+	// If no file is restored, no commit counts as taken back, and the agent's description of its work stays.
 	if len(files.Restored) > 0 {
 		files.commits = work.Commits
 	}
@@ -175,7 +186,7 @@ func (s *Service) planFiles(
 	return files, result, err
 }
 
-// noticeOf tells the agent where the files differ from what its conversation leads it to expect.
+// noticeOf returns the message that tells the agent how its files differ from what its conversation says.
 func noticeOf(r reversal, files branch.Restoration) string {
 	notice := r.notice
 	if files.Followed != "" {
@@ -186,13 +197,13 @@ func noticeOf(r reversal, files branch.Restoration) string {
 		paths = append(paths, skip.Path)
 	}
 	if len(paths) > 0 {
-		notice += " These files were left as they were when a person chose “" + r.title + "”: " + untrusted.Line(
-			strings.Join(paths, ", "), 2000,
-		)
+		list := untrusted.Line(strings.Join(paths, ", "), 2000)
+		notice += " These files were left as they were when a person chose “" + r.title + "”: " + list
 	}
 	return strings.TrimSpace(notice)
 }
 
+// eventsOf returns the events that record a reversal in the task's log.
 func eventsOf(t task.Task, r reversal, by store.User, result RewindResult, saved branch.Saved) (events []event.Event) {
 	info := func(format string, args ...any) {
 		events = append(events, event.New(event.SessionInfo{InfoType: "rewind", Message: fmt.Sprintf(format, args...)}))

@@ -29,7 +29,8 @@ func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (t
 		return merged, refuse.Conflict("This task has no merged work to revert. " +
 			"To take back work that is not merged, rewind the task.")
 	}
-	// Each revert's ID follows from the one before, so two requests at once make one task.
+	// Each revert's ID is derived from the ID before it, so two requests at once create only one task. The loop skips
+	// earlier reverts that are merged or closed.
 	for {
 		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte("revert "+id)).String()
 		revert, err := s.Store.Task(ctx, id)
@@ -77,7 +78,8 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	draft.BaseSHA, err = b.Fetch(ctx, base)
 	if errors.Is(err, git.ErrNoBranch) {
 		return draft, refuse.Because("", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return draft, err
 	}
 	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title,
@@ -87,11 +89,11 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	case err != nil:
 		return draft, err
 	case len(conflicts) > 0:
-		draft.Prompt += fmt.Sprintf(
-			" `git diff %s %s` shows that work. Handoff has reverted what it could in your files. "+
-				"These have changed since, and have conflict markers or are untouched: %s\n\nFinish the revert in them, and keep the later changes.",
-			from, to, untrusted.Line(strings.Join(conflicts, ", "), 2000),
-		)
+		files := untrusted.Line(strings.Join(conflicts, ", "), 2000)
+		draft.Prompt += fmt.Sprintf(" `git diff %s %s` shows that work. "+
+			"Handoff has reverted what it could in your files. "+
+			"These have changed since, and have conflict markers or are untouched: %s\n\n"+
+			"Finish the revert in them, and keep the later changes.", from, to, files)
 	case saved.Head == "":
 		return draft, refuse.Input("", "There is nothing to revert: %s no longer has any of that work.", base)
 	}
@@ -99,8 +101,8 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 		saved.Checkpoints)
 }
 
-// mergedWork returns the commits between which the work lies, and the branch that it went into. They come from
-// the remote, whichever way it was merged, so the task's checkpoints are not needed.
+// mergedWork returns the two commits whose diff is a merged task's work, and the branch that it was merged into. The
+// commits come from the remote, so this works for every merge method, and after the checkpoints have expired.
 func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task) (from, to, base string, err error) {
 	if !t.OnGitHub {
 		return s.landedWork(ctx, b, t)
@@ -119,7 +121,7 @@ func (s *Service) mergedWork(ctx context.Context, b *branch.Branch, t task.Task)
 	}
 	from = t.WorkBase()
 	to = pull.HeadSHA
-	if t.Adopted() { // The rest of that pull request is a person's.
+	if t.Adopted() { // The other commits of an adopted pull request are a person's.
 		to = t.Delivered()
 	}
 	for _, commit := range []string{to, from, pull.BaseSHA} {

@@ -12,58 +12,59 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Standing is where one person stands in the review of a task.
+// Standing says what one person may do in the review of a task.
 type Standing struct {
 	IsRequester, MayApprove, HasApproved bool
-	// NeedsApproval means that the second-reviewer rule holds the merge back.
+	// NeedsApproval means that the second-reviewer rule does not allow the merge yet.
 	NeedsApproval bool
 	// Solo means that the rule is switched off.
 	Solo bool
-	// NeedsSignIn means that Handoff has no GitHub token of theirs, and CanSignIn that there is an App to get one from.
+	// NeedsSignIn means that Handoff has no GitHub token for the person. CanSignIn means that there is a GitHub App,
+	// through which they can get one.
 	NeedsSignIn, CanSignIn bool
 
 	person task.Person
 }
 
-// Anonymous is the same for all people who stand alike.
+// Anonymous returns s without the person, for use as a cache key.
 func (s Standing) Anonymous() Standing {
 	s.person = task.Person{}
 	return s
 }
 
-// StandingOf asks only the database.
-func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (standing Standing, err error) {
+// StandingOf returns what a person may do in the review of a task. It reads the database and never calls GitHub.
+func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (rights Standing, err error) {
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
 	if err != nil {
-		return standing, err
+		return rights, err
 	}
-	standing.person, err = s.Access.PersonOf(ctx, user)
+	rights.person, err = s.Access.PersonOf(ctx, user)
 	if err != nil {
-		return standing, err
+		return rights, err
 	}
-	standing.IsRequester = slices.ContainsFunc(t.Requesters(), user.Is)
-	standing.MayApprove = !standing.IsRequester || t.SharesRequest() && t.RequestedBy(standing.person)
-	standing.HasApproved = t.ApprovedBy(standing.person)
-	standing.Solo = repo.SoloReview
-	standing.NeedsApproval = !repo.SoloReview && len(t.Approvals()) == 0
+	rights.IsRequester = slices.ContainsFunc(t.Requesters(), user.Is)
+	rights.MayApprove = !rights.IsRequester || t.SharesRequest() && t.RequestedBy(rights.person)
+	rights.HasApproved = t.ApprovedBy(rights.person)
+	rights.Solo = repo.SoloReview
+	rights.NeedsApproval = !repo.SoloReview && len(t.Approvals()) == 0
 	if !t.OnGitHub {
-		return standing, nil
+		return rights, nil
 	}
 	connection, err := s.Settings.GitHub(ctx)
 	if err != nil {
-		return standing, err
+		return rights, err
 	}
-	standing.CanSignIn = connection.App != nil
-	standing.NeedsSignIn = standing.person.Login == "" || !standing.CanSignIn
+	rights.CanSignIn = connection.App != nil
+	rights.NeedsSignIn = rights.person.Login == "" || !rights.CanSignIn
 	_, err = s.Store.GitHubToken(ctx, user.ID, new(github.UserToken))
 	if errors.Is(err, store.ErrNotFound) {
-		standing.NeedsSignIn = true
+		rights.NeedsSignIn = true
 		err = nil
 	}
-	return standing, err
+	return rights, err
 }
 
-// underReview returns a task that rests at the commit which the person saw.
+// underReview returns a task if its branch is still at the commit that the person saw, and the action is offered.
 func (s *Service) underReview(ctx context.Context, id, commit string, offered func(task.Task) bool) (task.Task, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
@@ -95,17 +96,15 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 	if err != nil {
 		return t, err
 	}
-	standing, err := s.StandingOf(ctx, by, t)
-	if err != nil || standing.MayApprove && standing.HasApproved {
+	rights, err := s.StandingOf(ctx, by, t)
+	if err != nil || rights.MayApprove && rights.HasApproved {
 		return t, err
 	}
-	if !standing.MayApprove {
-		return t, refuse.Input(
-			"",
-			"You asked for this work, so your approval would not count. Ask someone else with write access to review it.",
-		)
+	if !rights.MayApprove {
+		return t, refuse.Input("", "You asked for this work, so your approval would not count. "+
+			"Ask someone else with write access to review it.")
 	}
-	approval := task.CommitApproved{By: standing.person, Commit: commit}
+	approval := task.CommitApproved{By: rights.person, Commit: commit}
 	if t.OnGitHub {
 		err = s.onPull(ctx, by, t, func(r github.Reviewer) (err error) {
 			approval.ReviewID, err = r.Approve(ctx)
@@ -152,6 +151,7 @@ func (s *Service) ClosePullRequest(ctx context.Context, by store.User, id, commi
 		task.PullRequestClosed{By: by.Name, Commit: commit})
 }
 
+// onPull acts on a task's pull request as the person, if it is still as Handoff showed it.
 func (s *Service) onPull(ctx context.Context, by store.User, t task.Task, do func(github.Reviewer) error) error {
 	pull, err := s.openPullOf(ctx, t)
 	if err != nil {

@@ -18,7 +18,8 @@ import (
 type RewindRequest struct {
 	BeforeTurn               int
 	ConversationOnly, DryRun bool
-	// Head, if set, is that of a preview. If the task or its branch has changed since, the result is task.ErrStale.
+	// Head, if set, is the Head of a preview's result. If the task or its branch has changed since the preview, the
+	// request fails with task.ErrStale.
 	Head string
 }
 
@@ -29,11 +30,12 @@ type RewindResult struct {
 	// Patch is a unified diff from the files as they are to the result. Truncated means that it lacks its last files.
 	Patch     []byte
 	Truncated bool
-	// Head names the state that this was worked out from.
+	// Head is a digest of the conversation and the files that this result was computed from.
 	Head string
-	// Commit is the new one on the branch, if any.
+	// Commit is the new commit on the branch, if there is one.
 	Commit string
-	// CanRevert means that a limit kept files from being restored. RevertAttempt takes RevertCommit for the newest such turn.
+	// CanRevert means that some files were skipped for their size or number. RevertAttempt has no such limits, and
+	// RevertCommit is the commit to give it for the newest turn that hit one.
 	CanRevert    bool
 	RevertCommit string
 }
@@ -53,17 +55,22 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 		r := reversal{
 			title:  fmt.Sprintf("Rewind to before turn %d", turn),
 			detail: fmt.Sprintf("This takes back what the agent changed from turn %d on.", turn),
-			record: func(did event.Rewound) event.Payload { did.BeforeTurn = turn; return did },
-			fact:   rewound(turn),
+			record: func(did event.Rewound) event.Payload {
+				did.BeforeTurn = turn
+				return did
+			},
+			fact: rewound(turn),
 		}
 		if req.ConversationOnly {
-			r.notice = "A person took your later turns out of this conversation. The files were not changed, so they may hold work that you do not remember."
+			r.notice = "A person took your later turns out of this conversation. " +
+				"The files were not changed, so they may hold work that you do not remember."
 			return r, nil
 		}
-		if slices.ContainsFunc(timeline.Events, func(e event.Event) bool {
+		expired := slices.ContainsFunc(timeline.Events, func(e event.Event) bool {
 			start, _ := event.As[event.TurnStart](e)
 			return e.Seq <= t.Collected.Seq && start.TurnID == strconv.Itoa(turn)
-		}) {
+		})
+		if expired {
 			return r, refuse.Input("before_turn",
 				"The checkpoints of turn %d have expired, so only the conversation can be rewound.", turn)
 		}
@@ -72,7 +79,7 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 	})
 }
 
-// UndoRewind brings back what the newest rewind, or revert of an attempt, took.
+// UndoRewind undoes the newest rewind, or the newest revert of an attempt.
 func (s *Service) UndoRewind(ctx context.Context, by store.User, id string, req RewindRequest) (RewindResult, error) {
 	return s.restore(ctx, by, id, req, func(t task.Task, _ *event.Timeline) (reversal, error) {
 		if !t.CanUndoRewind() {
@@ -86,7 +93,10 @@ func (s *Service) UndoRewind(ctx context.Context, by store.User, id string, req 
 		}
 		if last.Turn > 0 {
 			r.title = fmt.Sprintf("Undo the rewind to before turn %d", last.Turn)
-			r.record = func(did event.Rewound) event.Payload { did.BeforeTurn = last.Turn; return event.RewindUndone(did) }
+			r.record = func(did event.Rewound) event.Payload {
+				did.BeforeTurn = last.Turn
+				return event.RewindUndone(did)
+			}
 		}
 		if last.Before != "" {
 			r.work = func(h *branch.History) (branch.Work, error) { return h.Between(ctx, last.Before, last.After) }

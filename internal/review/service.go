@@ -1,4 +1,4 @@
-// Package review has the verbs with which people judge a task's work: comment, approve, merge, rewind and revert.
+// Package review has what people do to judge a task's work: comment, approve, merge, rewind and revert.
 package review
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// Service carries out the verbs of a review.
+// Service carries out the actions of a review.
 type Service struct {
 	Store        *store.Store
 	Settings     *settings.Settings
@@ -21,6 +21,6 @@ type Service struct {
 	Tasks        *delegate.Tasks
 	Branches     *branch.Keeper
 
-	// renewing keeps this node's requests from spending one refresh token twice.
+	// renewing keeps two requests on this node from using the same refresh token, which works only once.
 	renewing sync.Mutex
 }

@@ -15,7 +15,7 @@ var ErrSignIn = errors.New(
 	"this acts on GitHub as you, so sign in with GitHub again, then repeat it. Handoff never uses its own token for it",
 )
 
-// tokenMargin is how long before its end a token is renewed.
+// tokenMargin is how long before its expiry a token is renewed.
 const tokenMargin = 5 * time.Minute
 
 // personalToken is a stored token, and its version in the store.
@@ -56,20 +56,27 @@ func (s *Service) asPerson(ctx context.Context, user store.User, p openPull, do 
 		}
 	}
 	token, err = s.renew(ctx, p.client, user, token)
-	if err == nil {
-		err = try(token)
+	if err != nil {
+		return s.explainFailure(ctx, user, p, token, err)
 	}
-	if errors.Is(err, github.ErrSignedOut) {
-		if err := s.Store.DropGitHubToken(ctx, user.ID, token.version); err != nil {
-			return err
-		}
-		return ErrSignIn
-	}
-	return p.explain(err)
+	return s.explainFailure(ctx, user, p, token, try(token))
 }
 
-// renew returns a newer token. A refresh token works once, so another request may have got there first,
-// and the answer is stored even if this request has been given up.
+// explainFailure is like openPull.explain, but also deletes a token that GitHub no longer accepts.
+func (s *Service) explainFailure(
+	ctx context.Context, user store.User, p openPull, token personalToken, err error,
+) error {
+	if !errors.Is(err, github.ErrSignedOut) {
+		return p.explain(err)
+	}
+	if err := s.Store.DropGitHubToken(ctx, user.ID, token.version); err != nil {
+		return err
+	}
+	return ErrSignIn
+}
+
+// renew returns a newer token than old. A refresh token works only once, so renew first checks whether another request
+// has used it. For the same reason it stores the new token even if this request is cancelled.
 func (s *Service) renew(
 	ctx context.Context, client *github.Client, user store.User, old personalToken,
 ) (personalToken, error) {
@@ -87,6 +94,7 @@ func (s *Service) renew(
 	} else if !errors.Is(refusal, github.ErrSignedOut) && fault.Of(refusal).Kind != fault.Deterministic {
 		return old, refusal
 	}
+	// If GitHub refused the refresh token, another node may have just used it, and stored a newer token.
 	stored, err := s.tokenOf(ctx, client, user)
 	if err == nil && stored.version == old.version {
 		err = github.ErrSignedOut

@@ -15,12 +15,27 @@ func TestRunsFollowTheClockOnTheWall(t *testing.T) {
 		cron, zone, after string
 		want              []string
 	}{
-		"weekdays":             {"0 9 * * Mon-Fri", "Asia/Kolkata", "2027-01-01T03:30:00Z", []string{"2027-01-04T03:30:00Z", "2027-01-05T03:30:00Z"}},
-		"a repeated hour":      {"30 1 * * *", "America/New_York", "2027-11-06T12:00:00Z", []string{"2027-11-07T05:30:00Z", "2027-11-08T06:30:00Z"}},
-		"within that hour":     {"45 1 * * *", "America/New_York", "2027-11-07T06:10:00Z", []string{"2027-11-08T06:45:00Z"}},
-		"a skipped hour":       {"30 2 * * *", "Europe/Berlin", "2027-03-27T12:00:00Z", []string{"2027-03-28T01:30:00Z", "2027-03-29T00:30:00Z"}},
-		"one that comes early": {"30 2 * * *", "America/New_York", "2027-03-13T12:00:00Z", []string{"2027-03-14T07:30:00Z", "2027-03-15T06:30:00Z"}},
-		"a descriptor":         {"@monthly", "UTC", "2027-01-02T00:00:00Z", []string{"2027-02-01T00:00:00Z"}},
+		"weekdays": {
+			"0 9 * * Mon-Fri", "Asia/Kolkata", "2027-01-01T03:30:00Z",
+			[]string{"2027-01-04T03:30:00Z", "2027-01-05T03:30:00Z"},
+		},
+		"a repeated hour": {
+			"30 1 * * *", "America/New_York", "2027-11-06T12:00:00Z",
+			[]string{"2027-11-07T05:30:00Z", "2027-11-08T06:30:00Z"},
+		},
+		"within the repeated hour": {
+			"45 1 * * *", "America/New_York", "2027-11-07T06:10:00Z",
+			[]string{"2027-11-08T06:45:00Z"},
+		},
+		"a skipped hour": {
+			"30 2 * * *", "Europe/Berlin", "2027-03-27T12:00:00Z",
+			[]string{"2027-03-28T01:30:00Z", "2027-03-29T00:30:00Z"},
+		},
+		"a skipped hour west of Greenwich": {
+			"30 2 * * *", "America/New_York", "2027-03-13T12:00:00Z",
+			[]string{"2027-03-14T07:30:00Z", "2027-03-15T06:30:00Z"},
+		},
+		"a descriptor": {"@monthly", "UTC", "2027-01-02T00:00:00Z", []string{"2027-02-01T00:00:00Z"}},
 	} {
 		at, err := time.Parse(time.RFC3339, c.after)
 		require.NoError(t, err)
@@ -33,7 +48,9 @@ func TestRunsFollowTheClockOnTheWall(t *testing.T) {
 }
 
 func TestWhatIsNoScheduleIsRefused(t *testing.T) {
-	for _, cron := range []string{"", "daily", "* * * *", "* * * * * *", "61 * * * *", "@every 1s", "@Every 1s", "TZ=UTC", "0 0 30 2 *"} {
+	for _, cron := range []string{
+		"", "daily", "* * * *", "* * * * * *", "61 * * * *", "@every 1s", "@Every 1s", "TZ=UTC", "0 0 30 2 *",
+	} {
 		_, err := schedule.Next(cron, "UTC", time.Now())
 		assert.ErrorIs(t, err, schedule.ErrCron, cron)
 	}

@@ -12,7 +12,10 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-const ordinaryMode, executableMode = 0o100644, 0o100755
+const (
+	ordinaryMode   = 0o100644
+	executableMode = 0o100755
+)
 
 // modeLabels describe what a file has become, by git's mode.
 var modeLabels = map[fs.FileMode]string{
@@ -42,7 +45,7 @@ const (
 	Remark  = "remark"
 )
 
-// Row is a line of a file, or with no numbers, a remark between lines.
+// Row is one line of a diff. A remark, such as a hunk's header, is a row without line numbers.
 type Row struct {
 	Kind, Text string
 	Old, New   int64
@@ -51,13 +54,13 @@ type Row struct {
 // Removed reports whether only the old file has the line.
 func (r Row) Removed() bool { return r.Kind == Deleted }
 
-// Number is the line's in the new file, or in the old one if it was removed.
+// Number returns the line's number in the new file, or in the old file if the line was removed.
 func (r Row) Number() int64 { return cmp.Or(r.New, r.Old) }
 
-// Version names a patch by its content.
+// Version returns a short hash that identifies a patch.
 func Version(patch []byte) string { return fmt.Sprintf("%.10x", sha256.Sum256(patch)) }
 
-// Parse returns a patch's files. With an error, it returns those that come before the fault.
+// Parse returns a patch's files. With an error, it returns the files before the part that could not be parsed.
 func Parse(patch []byte) ([]File, error) {
 	parsed, _, err := gitdiff.Parse(bytes.NewReader(patch))
 	files := make([]File, len(parsed))
@@ -89,9 +92,9 @@ func describe(source *gitdiff.File) File {
 		file.Mode = modeLabels[source.NewMode]
 	}
 	for _, hunk := range file.hunks {
-		file.Added = file.Added + int(hunk.LinesAdded)
-		file.Deleted = file.Deleted + int(hunk.LinesDeleted)
-		file.Lines = file.Lines + len(hunk.Lines)
+		file.Added += int(hunk.LinesAdded)
+		file.Deleted += int(hunk.LinesDeleted)
+		file.Lines += len(hunk.Lines)
 		for _, line := range hunk.Lines {
 			file.Bytes += len(line.Line)
 		}
@@ -109,13 +112,13 @@ func (f File) Rows() (rows []Row) {
 			row := Row{Text: readable(strings.TrimSuffix(line.Line, "\n"))}
 			if line.Old() {
 				row.Old = oldNumber
-				oldNumber = oldNumber + 1
+				oldNumber++
 			} else {
 				row.Kind = Added
 			}
 			if line.New() {
 				row.New = newNumber
-				newNumber = newNumber + 1
+				newNumber++
 			} else {
 				row.Kind = Deleted
 			}

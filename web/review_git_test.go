@@ -49,7 +49,7 @@ func soloProposal(t *testing.T) (*team, *proposal) {
 
 func TestAMergeThatWasPushedButNotRecordedIsNotMadeTwice(t *testing.T) {
 	m, p := soloProposal(t)
-	b, err := (&branch.Keeper{Store: m.Store, Settings: m.Settings}).Open(t.Context(), p.Task)
+	b, err := (&branch.Opener{Store: m.Store, Settings: m.Settings}).Open(t.Context(), p.Task)
 	require.NoError(t, err)
 	landing, _, err := b.Land(t.Context(), p.Task, p.Requester)
 	require.NoError(t, err)

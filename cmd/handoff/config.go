@@ -139,6 +139,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 		demo:           env.text("HANDOFF_DEMO") == "true",
 	}
 
+	c.RetryBackoff = env.duration("HANDOFF_RETRY_BACKOFF", "3s", 10*time.Millisecond)
 	c.ActionsURL = strings.TrimRight(env.text("HANDOFF_ACTIONS_URL"), "/")
 	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))
 	c.pollInterval = env.pollInterval()

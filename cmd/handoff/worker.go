@@ -73,7 +73,7 @@ type worker struct {
 	queue        *jobs.Worker
 	workspaces   *workspace.Manager
 	firewall     *firewall.Firewall
-	environments *environment.Keeper
+	environments *environment.Manager
 	activity     *activity
 }
 
@@ -97,7 +97,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 		host:       host,
 		workspaces: workspaces,
 		firewall:   wall,
-		environments: &environment.Keeper{
+		environments: &environment.Manager{
 			Cache:   prepared.Cache{Dir: filepath.Join(c.DataDir, "prepared"), MaxBytes: c.preparedBytes},
 			Program: version,
 			Salt:    c.secretKey,
@@ -129,15 +129,20 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 
 // handlers returns the code that runs each kind of job.
 func (w *worker) handlers(services *app.Services) map[store.JobKind]jobs.Handler {
-	branches := &branch.Keeper{Store: services.Store, Settings: services.Settings, Workspaces: w.workspaces}
+	branches := &branch.Opener{Store: services.Store, Settings: services.Settings}
 	sessions := &session.Runner{
-		Keeper:       branches,
+		Store:        services.Store,
+		Settings:     services.Settings,
+		Branches:     branches,
+		Workspaces:   w.workspaces,
 		Environments: w.environments,
 		Firewall:     w.firewall,
 		Labels:       w.config.labels,
 	}
 	publisher := &publish.Publisher{
-		Keeper: branches,
+		Store:    services.Store,
+		Settings: services.Settings,
+		Branches: branches,
 		// A task's checks are polled even when polling for triggers is off.
 		// Otherwise one lost webhook would leave the task waiting forever.
 		PollInterval:   cmp.Or(w.config.pollInterval, defaultPollInterval),

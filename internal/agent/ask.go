@@ -28,10 +28,13 @@ type modelError struct{ error }
 
 func (e *modelError) Unwrap() error { return e.error }
 
-// defaultBackoff starts at about a second and doubles. It adds jitter so that tasks do not all retry at once.
-func defaultBackoff(failures int, asked time.Duration) time.Duration {
-	wait := time.Second << (failures - 1)
-	return max(asked, wait) + rand.N(wait/4)
+// DoublingBackoff returns a Config.Backoff that starts at about first and doubles. It adds jitter so that tasks do not
+// all retry at once.
+func DoublingBackoff(first time.Duration) func(failures int, asked time.Duration) time.Duration {
+	return func(failures int, asked time.Duration) time.Duration {
+		wait := first << (failures - 1)
+		return max(asked, wait) + rand.N(wait/4+1)
+	}
 }
 
 // askModel gets the model's next reply and records it. If the request overflows the context, it compacts

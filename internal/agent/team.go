@@ -38,7 +38,7 @@ func newTeam(cfg Config, history *History) *team {
 		cfg.Redact = func(text string) string { return text }
 	}
 	if cfg.Backoff == nil {
-		cfg.Backoff = defaultBackoff
+		cfg.Backoff = DoublingBackoff(time.Second)
 	}
 	return &team{cfg: &cfg, history: history, started: time.Now()}
 }

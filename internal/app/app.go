@@ -42,7 +42,7 @@ func New(db *store.Store, env settings.Env) *Services {
 	accounts := &access.Accounts{Store: db, Settings: config}
 	repos := &admin.Repositories{Store: db, Settings: config}
 	tasks := &delegate.Tasks{Store: db, Settings: config, Access: checker, Repositories: repos}
-	branches := &branch.Keeper{Store: db, Settings: config}
+	branches := &branch.Opener{Store: db, Settings: config}
 	return &Services{
 		Store:        db,
 		Settings:     config,

@@ -14,36 +14,36 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Keeper opens tasks' branches on one worker.
-type Keeper struct {
-	Store      *store.Store
-	Settings   *settings.Settings
-	Workspaces *workspace.Manager
+// Opener opens tasks' branches in this process's mirrors.
+type Opener struct {
+	Store    *store.Store
+	Settings *settings.Settings
 }
 
 // Branch is a worker's handle on one task's history.
 type Branch struct {
-	*Keeper
+	store    *store.Store
+	settings *settings.Settings
+
 	Repo   store.Repository
 	Mirror *git.Mirror
 }
 
 // Open returns a task's branch, with everything that the task has stored in the mirror.
-func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
-	repo, err := k.Store.Repository(ctx, t.Repo)
+func (o *Opener) Open(ctx context.Context, t task.Task) (*Branch, error) {
+	repo, err := o.Store.Repository(ctx, t.Repo)
 	if err != nil {
 		return nil, err
 	}
-	remote, err := k.Settings.Remote(ctx, repo)
+	remote, err := o.Settings.Remote(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	b := &Branch{Keeper: k, Repo: repo}
-	b.Mirror, err = git.MirrorOf(ctx, k.Settings.Env.DataDir, remote)
+	b := &Branch{store: o.Store, settings: o.Settings, Repo: repo}
+	b.Mirror, err = git.MirrorOf(ctx, o.Settings.Env.DataDir, remote)
 	if err != nil || t.BaseSHA == "" {
 		return b, err
 	}
@@ -70,7 +70,7 @@ func (k *Keeper) Open(ctx context.Context, t task.Task) (*Branch, error) {
 
 // restore imports the task's stored checkpoints, unless the mirror already has the newest.
 func (b *Branch) restore(ctx context.Context, t task.Task) error {
-	last, err := b.Store.LastCheckpoint(ctx, t.ID)
+	last, err := b.store.LastCheckpoint(ctx, t.ID)
 	if err != nil || last.Tree == "" || b.Mirror.Has(ctx, last.Tree) && b.Mirror.Has(ctx, t.Tip()) {
 		return err
 	}
@@ -78,7 +78,7 @@ func (b *Branch) restore(ctx context.Context, t task.Task) error {
 }
 
 func (b *Branch) importPacks(ctx context.Context, t task.Task) error {
-	if err := b.Mirror.ImportAll(ctx, b.Store.Packs(ctx, t.ID)); err != nil {
+	if err := b.Mirror.ImportAll(ctx, b.store.Packs(ctx, t.ID)); err != nil {
 		return fmt.Errorf("restoring the task's checkpoints: %w", err)
 	}
 	return nil
@@ -108,7 +108,7 @@ func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start
 
 // Fetch brings one of the repository's branches into the mirror, and returns its commit.
 func (b *Branch) Fetch(ctx context.Context, name string) (string, error) {
-	remote, err := b.Settings.Remote(ctx, b.Repo)
+	remote, err := b.settings.Remote(ctx, b.Repo)
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +117,7 @@ func (b *Branch) Fetch(ctx context.Context, name string) (string, error) {
 
 // Tree returns the task's files as of its last finished turn.
 func (b *Branch) Tree(ctx context.Context, t task.Task) (string, error) {
-	last, err := b.Store.LastCheckpoint(ctx, t.ID)
+	last, err := b.store.LastCheckpoint(ctx, t.ID)
 	if err != nil || last.Tree != "" {
 		return last.Tree, err
 	}
@@ -149,17 +149,17 @@ func (b *Branch) commitTree(
 	if err != nil {
 		return "", nil, err
 	}
-	message := describe.Page{Task: t, URL: b.Settings.TaskURL(t.ID)}.CommitMessage(summary)
+	message := describe.Page{Task: t, URL: b.settings.TaskURL(t.ID)}.CommitMessage(summary)
 	parents := []string{t.Parent()}
 	// The base is a second parent after a merge, and also if an earlier commit that recorded the merge was withheld.
 	if t.TargetSHA != "" && (t.Merging() || !t.Adopted() && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
 		parents = append(parents, t.TargetSHA)
 	}
-	mask, err := b.Settings.Masker(ctx, b.Repo)
+	mask, err := b.settings.Masker(ctx, b.Repo)
 	if err != nil {
 		return "", nil, err
 	}
-	author.SigningKey = b.Settings.Env.SigningKey
+	author.SigningKey = b.settings.Env.SigningKey
 	head, pack, err := b.Mirror.Commit(ctx, tree, parents, author, mask(message))
 	return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
 }
@@ -188,14 +188,14 @@ func (b *Branch) author(ctx context.Context) (git.Identity, error) {
 	if !b.Repo.OnGitHub() {
 		return git.Identity{Name: "Handoff", Email: "handoff@handoff.invalid"}, nil
 	}
-	client, err := b.Settings.GitHubClient(ctx)
+	client, err := b.settings.GitHubClient(ctx)
 	if err != nil {
 		return git.Identity{}, err
 	}
 	// GitHub checks a signature against the keys of the committer's account. An App has none, so signed commits are
 	// made as the machine user.
 	actor, err := client.Viewer(ctx)
-	if b.Settings.Env.SigningKey == "" || errors.Is(err, github.ErrNoMachineUser) {
+	if b.settings.Env.SigningKey == "" || errors.Is(err, github.ErrNoMachineUser) {
 		actor, err = client.Actor(ctx, b.Repo.Name)
 	}
 	return git.Identity{Name: cmp.Or(actor.Name, actor.Login), Email: client.NoReplyEmail(actor)}, err
@@ -203,7 +203,7 @@ func (b *Branch) author(ctx context.Context) (git.Identity, error) {
 
 // Push brings the remote's branch up to the task's newest commit.
 func (b *Branch) Push(ctx context.Context, t task.Task) error {
-	remote, err := b.Settings.Remote(ctx, b.Repo)
+	remote, err := b.settings.Remote(ctx, b.Repo)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 // History is a task's checkpoints, with all of their files in the mirror.
 type History struct {
-	*Branch
+	branch      *Branch
 	task        task.Task
 	checkpoints []store.Checkpoint
 	// trees has the tree before each checkpoint, and then the newest.
@@ -22,8 +22,8 @@ type History struct {
 
 // History reads the checkpoints of the task that the branch was opened for.
 func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err error) {
-	h = &History{Branch: b, task: t, trees: make([]string, 1)}
-	h.checkpoints, err = b.Store.Checkpoints(ctx, t.ID)
+	h = &History{branch: b, task: t, trees: make([]string, 1)}
+	h.checkpoints, err = b.store.Checkpoints(ctx, t.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 
 // Between returns what a rewind changed.
 func (h *History) Between(ctx context.Context, before, after string) (Work, error) {
-	changes, err := h.Mirror.Changes(ctx, git.Step{From: before, To: after})
+	changes, err := h.branch.Mirror.Changes(ctx, git.Step{From: before, To: after})
 	if err != nil {
 		return Work{}, err
 	}
@@ -153,7 +153,7 @@ func (h *History) turns(
 			numbers = append(numbers, max(h.checkpoints[i].Turn, 0))
 		}
 	}
-	changes, err := h.Mirror.Changes(ctx, steps...)
+	changes, err := h.branch.Mirror.Changes(ctx, steps...)
 	for i := range changes {
 		if i == 0 || numbers[i] != numbers[i-1] {
 			turns = append(turns, rewind.Turn{Number: numbers[i]})

@@ -21,7 +21,7 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	before := b.Mirror.Tree(ctx, t.DiffBase())
 	after := b.Mirror.Tree(ctx, t.HeadSHA)
 	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
-	mask, err := b.Settings.Masker(ctx, b.Repo)
+	mask, err := b.settings.Masker(ctx, b.Repo)
 	if err := errors.Join(err, before.Err(), after.Err()); err != nil {
 		return report, store.Progress{}, err
 	}

@@ -47,12 +47,12 @@ func (b *Branch) landOnce(
 	if err != nil || len(conflicts) > 0 {
 		return landing, conflicts, err
 	}
-	author := git.Identity{Name: by.Name, Email: by.Email, SigningKey: b.Settings.Env.SigningKey}
+	author := git.Identity{Name: by.Name, Email: by.Email, SigningKey: b.settings.Env.SigningKey}
 	merge, _, err := b.Mirror.Commit(ctx, tree, []string{base, t.HeadSHA}, author, b.mergeMessage(t))
 	if err != nil {
 		return landing, nil, err
 	}
-	remote, err := b.Settings.Remote(ctx, b.Repo)
+	remote, err := b.settings.Remote(ctx, b.Repo)
 	if err != nil {
 		return landing, nil, err
 	}
@@ -62,7 +62,7 @@ func (b *Branch) landOnce(
 func (b *Branch) mergeMessage(t task.Task) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Merge branch '%s'\n\n%s\n\nAgent-Logs-Url: %s\n", t.HeadRef, untrusted.Line(t.Title, 200),
-		b.Settings.TaskURL(t.ID))
+		b.settings.TaskURL(t.ID))
 	for _, approval := range t.Approvals() {
 		fmt.Fprintf(&text, "Reviewed-by: %s <%s>\n", approval.By.Name, approval.By.Email)
 	}

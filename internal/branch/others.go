@@ -27,14 +27,14 @@ type otherRepo struct {
 // read any other by naming it. All others are read anonymously from publicHost.
 func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string) (o otherRepo, err error) {
 	o = otherRepo{name: name, remote: git.Remote{URL: publicHost + "/" + name + ".git"}}
-	o.isShared = slices.ContainsFunc(b.Settings.Env.SharedRepositories, func(pattern string) bool {
+	o.isShared = slices.ContainsFunc(b.settings.Env.SharedRepositories, func(pattern string) bool {
 		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return matches
 	})
 	// Shared and public mirrors are separate, so that a cached commit cannot be read once sharing has ended.
 	cache := "public"
 	if o.isShared {
-		client, err := b.Settings.GitHubClient(ctx)
+		client, err := b.settings.GitHubClient(ctx)
 		if err != nil {
 			return o, err
 		}
@@ -45,7 +45,7 @@ func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string
 		cache = "shared"
 		o.remote.URL = client.GitURL(name)
 	}
-	o.mirror, err = git.MirrorOf(ctx, filepath.Join(b.Settings.Env.DataDir, purpose, cache), o.remote)
+	o.mirror, err = git.MirrorOf(ctx, filepath.Join(b.settings.Env.DataDir, purpose, cache), o.remote)
 	return o, err
 }
 
@@ -70,7 +70,7 @@ func (b *Branch) Action(ctx context.Context, name, ref string, archive io.Writer
 	if err != nil {
 		return err
 	}
-	o, err := b.openOther(ctx, "actions", cmp.Or(b.Settings.Env.ActionsURL, host), name)
+	o, err := b.openOther(ctx, "actions", cmp.Or(b.settings.Env.ActionsURL, host), name)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (b *Branch) Action(ctx context.Context, name, ref string, archive io.Writer
 
 // GitHubAddresses returns the URLs of GitHub's pages and of its API, even if no account is connected.
 func (b *Branch) GitHubAddresses(ctx context.Context) (web, api string, err error) {
-	connection, err := b.Settings.GitHub(ctx)
+	connection, err := b.settings.GitHub(ctx)
 	if err != nil {
 		return "", "", err
 	}
@@ -95,11 +95,11 @@ func (b *Branch) SetupToken(ctx context.Context) (string, error) {
 	if !b.Repo.OnGitHub() {
 		return "", nil
 	}
-	connection, err := b.Settings.GitHub(ctx)
+	connection, err := b.settings.GitHub(ctx)
 	if err != nil {
 		return "", err
 	}
-	client, err := b.Settings.GitHubClient(ctx)
+	client, err := b.settings.GitHubClient(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -28,39 +28,39 @@ type Restoration struct {
 func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error) {
 	t := h.task
 	r.Before = h.trees[len(h.trees)-1]
-	r.Followed, err = h.MovedTo(ctx, t)
+	r.Followed, err = h.branch.MovedTo(ctx, t)
 	if err != nil {
 		return r, err
 	}
 	var theirs []string
 	if r.Followed != "" {
-		pushed, err := h.Mirror.TreeOf(ctx, r.Followed)
+		pushed, err := h.branch.Mirror.TreeOf(ctx, r.Followed)
 		if err != nil {
 			return r, err
 		}
 		// Where unpushed work conflicts with the person's, the person's version wins.
-		r.Before, theirs, err = h.applyCleanChanges(ctx, t.Expected(), r.Before, pushed)
+		r.Before, theirs, err = h.branch.applyCleanChanges(ctx, t.Expected(), r.Before, pushed)
 		if err != nil {
 			return r, err
 		}
 	}
-	files, err := h.Mirror.Files(ctx, r.Before)
+	files, err := h.branch.Mirror.Files(ctx, r.Before)
 	if err != nil {
 		return r, err
 	}
 	var changes []rewind.Change
 	changes, r.Skipped = rewind.Plan(work.Turns, files)
-	r.After, err = h.Mirror.Edit(ctx, r.Before, changes)
+	r.After, err = h.branch.Mirror.Edit(ctx, r.Before, changes)
 	if err != nil {
 		return r, err
 	}
 	// Rewinding the turn that resolved a conflict would bring its markers back, so such files are skipped.
 	if !t.Unresolved() && (t.FollowedSHA != "" || t.TargetSHA != "") {
-		marked, err := h.marked(ctx, t, r.Before, r.After)
+		marked, err := h.branch.marked(ctx, t, r.Before, r.After)
 		if err == nil && len(marked) > 0 {
 			changes = slices.DeleteFunc(changes, func(c rewind.Change) bool { return slices.Contains(marked, c.Path) })
 			theirs = append(theirs, marked...)
-			r.After, err = h.Mirror.Edit(ctx, r.Before, changes)
+			r.After, err = h.branch.Mirror.Edit(ctx, r.Before, changes)
 		}
 		if err != nil {
 			return r, err
@@ -91,14 +91,14 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if r.Followed != "" {
 		t = t.Following(r.Followed)
 	}
-	if err := s.add(ctx, h.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
+	if err := s.add(ctx, h.branch.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
 		return s, err
 	}
-	if err := s.add(ctx, h.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
+	if err := s.add(ctx, h.branch.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
 		return s, err
 	}
 	// If the files include uncommitted work, the commit is mostly that work, so its message must not call it a rewind.
-	parent, err := h.Mirror.TreeOf(ctx, t.Parent())
+	parent, err := h.branch.Mirror.TreeOf(ctx, t.Parent())
 	if err != nil {
 		return s, err
 	}
@@ -107,7 +107,7 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 		summary = t.Title + "\n\nThis is the agent's work as it stood after: " + done + "."
 	}
 	t.Requester = by
-	err = s.finish(ctx, h.Branch, t, r.After, summary)
+	err = s.finish(ctx, h.branch, t, r.After, summary)
 	return s, err
 }
 

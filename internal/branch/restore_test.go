@@ -33,6 +33,7 @@ type game struct {
 	t      *testing.T
 	random *rand.Rand
 	origin gittest.Repo
+	db     *store.Store
 	lease  *store.Lease
 	task   task.Task
 
@@ -70,17 +71,18 @@ func newGame(t *testing.T, seed uint64) *game {
 	must(db.SaveRepository(t.Context(), store.Repository{Name: g.task.Repo, GitURL: g.origin.Dir}))
 	must(db.CreateTask(t.Context(), g.task))
 	g.lease = must(db.Claim(t.Context(), store.Job{Kind: store.SessionJob, Subject: g.task.ID}, time.Hour))
-	g.changeWorker(db)
+	g.db = db
+	g.changeWorker()
 	return g
 }
 
 // changeWorker leaves nothing but the remote and the database.
-func (g *game) changeWorker(db *store.Store) {
-	keeper := branch.Keeper{
-		Store:    db,
-		Settings: &settings.Settings{Store: db, Env: settings.Env{DataDir: g.t.TempDir()}},
+func (g *game) changeWorker() {
+	opener := branch.Opener{
+		Store:    g.db,
+		Settings: &settings.Settings{Store: g.db, Env: settings.Env{DataDir: g.t.TempDir()}},
 	}
-	g.Branch = must(keeper.Open(g.t.Context(), g.task))
+	g.Branch = must(opener.Open(g.t.Context(), g.task))
 }
 
 // commit has the remote's git make a commit of exactly these files.
@@ -220,7 +222,7 @@ func TestRandomTurnsPushesRewindsAndUndosMatchAModel(t *testing.T) {
 				case move < 11:
 					g.rewind()
 				default:
-					g.changeWorker(g.Store)
+					g.changeWorker()
 				}
 			}
 		})

@@ -22,7 +22,7 @@ var (
 )
 
 type submoduleWalk struct {
-	*Branch
+	branch  *Branch
 	client  *github.Client
 	found   []workspace.Submodule
 	missing []error
@@ -36,8 +36,8 @@ func (b *Branch) Submodules(
 	if !b.Repo.OnGitHub() {
 		return nil, nil, nil
 	}
-	walk := submoduleWalk{Branch: b}
-	walk.client, err = b.Settings.GitHubClient(ctx)
+	walk := submoduleWalk{branch: b}
+	walk.client, err = b.settings.GitHubClient(ctx)
 	if err == nil {
 		err = walk.visit(ctx, b.Mirror, b.Repo.Name, "", declaring, tree)
 	}
@@ -78,7 +78,7 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 }
 
 func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (*git.Mirror, error) {
-	o, err := w.openOther(ctx, "submodules", w.client.WebURL(), name)
+	o, err := w.branch.openOther(ctx, "submodules", w.client.WebURL(), name)
 	if err != nil {
 		return nil, err
 	}

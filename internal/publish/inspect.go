@@ -12,7 +12,7 @@ func (p *Publisher) inspect(ctx context.Context, lease *store.Lease, t task.Task
 	if t.HeadSHA == t.InspectedSHA {
 		return nil
 	}
-	b, err := p.Open(ctx, t)
+	b, err := p.Branches.Open(ctx, t)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 	// Unchecked work is never pushed to a person's pull request, and an unfinished merge is never committed. In both
 	// cases the checkpoints keep the work.
 	if last.Tree != "" && last.CommitSHA == "" && !t.Guest() && !t.Merging() {
-		b, err := p.Open(ctx, t)
+		b, err := p.Branches.Open(ctx, t)
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	if t.HeadSHA == t.PushedSHA || t.Phase == task.Merged || t.Hold != nil {
 		return task.ErrStale
 	}
-	b, err := p.Open(ctx, t)
+	b, err := p.Branches.Open(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 
 // changes returns the files that the pushed work changes, and those of its base.
 func (p *Publisher) changes(ctx context.Context, t task.Task) ([]string, *git.Tree, error) {
-	b, err := p.Open(ctx, t)
+	b, err := p.Branches.Open(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/metrics"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -22,7 +23,9 @@ const intentDeadline = 24 * time.Hour
 
 // Publisher runs sync jobs.
 type Publisher struct {
-	*branch.Keeper
+	Store    *store.Store
+	Settings *settings.Settings
+	Branches *branch.Opener
 	// PollInterval is how often GitHub is asked about a task that waits for it.
 	PollInterval time.Duration
 	// ChecksDeadline is how long a required check has to report.
@@ -79,7 +82,7 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 	wait := max(cause.RetryAfter, time.Second)
 	if cause.Kind == fault.Transient {
 		intent.Tries++
-		wait = task.Backoff(intent.Tries)
+		wait = task.Backoff(p.Settings.Env.RetryBackoff, intent.Tries)
 	}
 	final := cause.Kind == fault.Deterministic || intent.Age() > intentDeadline
 	overBudget := cause.Kind == fault.Transient && intent.Tries == task.MaxOutages ||

@@ -25,7 +25,13 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	f := branchtest.New(t, map[string]string{"a.txt": "a\n"})
-	publisher := &Publisher{Keeper: f.Branches, PollInterval: time.Minute, ChecksDeadline: time.Hour}
+	publisher := &Publisher{
+		Store:          f.Store,
+		Settings:       f.Settings,
+		Branches:       f.Branches,
+		PollInterval:   time.Minute,
+		ChecksDeadline: time.Hour,
+	}
 	return &fixture{Fixture: f, t: t, publisher: publisher}
 }
 

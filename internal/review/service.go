@@ -19,7 +19,7 @@ type Service struct {
 	Access       *access.Checker
 	Repositories *admin.Repositories
 	Tasks        *delegate.Tasks
-	Branches     *branch.Keeper
+	Branches     *branch.Opener
 
 	// renewing keeps two requests on this node from using the same refresh token, which works only once.
 	renewing sync.Mutex

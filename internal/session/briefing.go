@@ -27,7 +27,7 @@ func (s *session) briefing() string {
 	t := s.task
 	var text strings.Builder
 	fmt.Fprintf(&text, "It holds %s on the branch %s, whose base is origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
-	if s.Workspaces.Launcher.Mode != sandbox.None {
+	if s.runner.Workspaces.Launcher.Mode != sandbox.None {
 		text.WriteString(s.describeNetwork())
 	}
 	s.describeEnvironment(&text)

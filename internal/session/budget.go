@@ -34,7 +34,7 @@ type meter struct {
 
 // admit returns the meter for a run, or errDeferred if a budget or the cap on unreviewed pull requests makes it wait.
 func (s *session) admit(ctx context.Context, model string) (*meter, error) {
-	m := &meter{runner: s.Runner, taskID: s.task.ID, repo: s.task.Repo}
+	m := &meter{runner: s.runner, taskID: s.task.ID, repo: s.task.Repo}
 	ledger, price, err := m.read(ctx, model)
 	if err != nil {
 		return nil, err

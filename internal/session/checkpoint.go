@@ -23,17 +23,17 @@ type endingTurn struct {
 func (l *agentLog) checkpoint(
 	ctx context.Context, progress *store.Progress, turn int, take func(context.Context) (workspace.Snapshot, error),
 ) error {
-	if l.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
+	if l.session.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
 		return nil
 	}
 	snapshot, err := take(ctx)
 	if err == nil {
-		err = l.refuseSecretsIn(ctx, snapshot)
+		err = l.session.refuseSecretsIn(ctx, snapshot)
 	}
 	if err != nil {
 		return err
 	}
-	return l.addCheckpoint(ctx, progress, snapshot, l.task.DiffBase(), turn)
+	return l.session.addCheckpoint(ctx, progress, snapshot, l.session.task.DiffBase(), turn)
 }
 
 // keepStoppedTurn saves a turn whose checkpoint was interrupted by a stop. No tool runs during a checkpoint, so the
@@ -45,7 +45,8 @@ func (l *agentLog) keepStoppedTurn() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), stoppedTurnTimeout)
 	defer cancel()
 	if err := l.saveEnding(ctx); err != nil && !store.Superseded(err) {
-		slog.Warn("saving a stopped task's last turn failed", "task", l.lease.Subject, "error", l.mask(err.Error()))
+		slog.Warn("saving a stopped task's last turn failed", "task", l.session.lease.Subject, "error",
+			l.session.mask(err.Error()))
 	}
 }
 
@@ -60,20 +61,22 @@ func (s *session) standDown(ctx context.Context) {
 }
 
 func (l *agentLog) saveEnding(ctx context.Context) error {
-	current, err := l.Store.Task(ctx, l.lease.Subject)
+	current, err := l.session.runner.Store.Task(ctx, l.session.lease.Subject)
 	if err != nil || current.Phase != task.Stopped && current.Phase != task.Queued {
 		return err
 	}
-	stored, err := l.branch.Tree(ctx, current)
+	stored, err := l.session.branch.Tree(ctx, current)
 	if err != nil {
 		return err
 	}
 	var progress store.Progress
-	l.changed = l.ending.changed
-	take := func(ctx context.Context) (workspace.Snapshot, error) { return l.workspace.LastSnapshot(ctx, stored) }
+	l.session.changed = l.ending.changed
+	take := func(ctx context.Context) (workspace.Snapshot, error) {
+		return l.session.workspace.LastSnapshot(ctx, stored)
+	}
 	if err := l.checkpoint(ctx, &progress, l.ending.turn, take); err != nil {
 		return err
 	}
 	progress.Events = append(progress.Events, l.ending.events...)
-	return l.lease.SaveStoppedTurn(ctx, progress)
+	return l.session.lease.SaveStoppedTurn(ctx, progress)
 }

@@ -22,11 +22,11 @@ import (
 
 // models returns every configured model, with the task's first.
 func (s *session) models(ctx context.Context) ([]agent.Model, error) {
-	chosen, err := s.Settings.Model(ctx, s.task.Model)
+	chosen, err := s.runner.Settings.Model(ctx, s.task.Model)
 	if err != nil {
 		return nil, err
 	}
-	configured, err := s.Settings.Models(ctx)
+	configured, err := s.runner.Settings.Models(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +60,8 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 		Reporting:   s.reporting(),
 		Redact:      s.mask,
 		UndoesTurns: true,
+		// A model call is cheap to repeat, so it waits less than a whole session does.
+		Backoff: agent.DoublingBackoff(s.runner.Settings.Env.RetryBackoff / 3),
 		Limits: agent.Limits{
 			Turns:  limits.Turns,
 			Time:   time.Duration(limits.Minutes) * time.Minute,

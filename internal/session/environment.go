@@ -25,16 +25,18 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 	if s.environment != nil {
 		return nil
 	}
-	s.rules, err = rules.Load(ctx, s.Settings, s.branch.Repo, s.task.Pins)
+	s.rules, err = rules.Load(ctx, s.runner.Settings, s.branch.Repo, s.task.Pins)
 	if err != nil {
 		return err
 	}
 	source := &environment.Source{
-		Keeper:  s.Environments,
-		Branch:  s.branch,
-		Default: s.task.Pins[0],
-		Mask:    s.mask,
-		Log:     func(p event.Payload) { s.note(ctx, p) },
+		Manager:    s.runner.Environments,
+		Workspaces: s.runner.Workspaces,
+		Settings:   s.runner.Settings,
+		Branch:     s.branch,
+		Default:    s.task.Pins[0],
+		Mask:       s.mask,
+		Log:        func(p event.Payload) { s.note(ctx, p) },
 		Values: slices.DeleteFunc(slices.Clone(s.values),
 			func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
 	}
@@ -76,7 +78,7 @@ type lackingLabels []string
 func (l lackingLabels) Error() string { return "this worker lacks the labels " + strings.Join(l, ", ") }
 
 func (s *session) requireLabels(plan *repoconfig.Setup) error {
-	if plan == nil || plan.Obstacle != "" || s.Labels.Cover(plan.RunsOn) {
+	if plan == nil || plan.Obstacle != "" || s.runner.Labels.Cover(plan.RunsOn) {
 		return nil
 	}
 	return lackingLabels(plan.RunsOn)

@@ -60,7 +60,7 @@ func (s *session) execIn(room *workspace.HookRoom) hook.Exec {
 }
 
 func (s *session) writeTranscript(ctx context.Context, room *workspace.HookRoom) (string, error) {
-	events, err := s.Store.Events(ctx, s.lease.Subject, 0, -1)
+	events, err := s.runner.Store.Events(ctx, s.lease.Subject, 0, -1)
 	if err != nil {
 		return "", err
 	}

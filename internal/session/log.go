@@ -20,7 +20,7 @@ var errUnsaved = errors.New("the turn's files could not be saved")
 // agentLog stores the agent's events in order, in the background. That way a turn's checkpoint is taken while the model
 // works on the next turn.
 type agentLog struct {
-	*session
+	session *session
 	// ctx is the agent's context. It is cancelled when a write fails, since no tool may run unrecorded.
 	ctx  context.Context
 	fail context.CancelCauseFunc
@@ -80,7 +80,7 @@ func (l *agentLog) Checkpoint(turn int, wrote bool, end event.Event) {
 }
 
 func (l *agentLog) Stream(e event.Event) {
-	l.Store.Hub.Publish(live.Notice{Topic: l.lease.Subject, Event: &e})
+	l.session.runner.Store.Hub.Publish(live.Notice{Topic: l.session.lease.Subject, Event: &e})
 }
 
 func (l *agentLog) Flush(ctx context.Context) error {
@@ -100,22 +100,22 @@ func (l *agentLog) Flush(ctx context.Context) error {
 }
 
 func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
-	current, err := l.Store.Task(ctx, l.lease.Subject)
+	current, err := l.session.runner.Store.Task(ctx, l.session.lease.Subject)
 	if err != nil || len(current.Inbox) == 0 {
 		return nil, err
 	}
 	if err := l.Flush(ctx); err != nil {
 		return nil, err
 	}
-	messages, err := l.lease.ReadInbox(ctx)
+	messages, err := l.session.lease.ReadInbox(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return messages, l.loadEgress(ctx) // A message may say that a host is now allowed.
+	return messages, l.session.loadEgress(ctx) // A message may say that a host is now allowed.
 }
 
 func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {
-	current, err := l.Store.Task(ctx, l.lease.Subject)
+	current, err := l.session.runner.Store.Task(ctx, l.session.lease.Subject)
 	return slices.ContainsFunc(current.Inbox, func(m task.Message) bool { return m.Author != "" }), err
 }
 
@@ -176,13 +176,13 @@ func (l *agentLog) store(batch []entry) error {
 			if err := l.write(&progress); err != nil {
 				return err
 			}
-			l.ending = &endingTurn{e, l.changed}
-			if err := l.checkpoint(l.storing, &progress, e.turn, l.workspace.Snapshot); err != nil {
+			l.ending = &endingTurn{e, l.session.changed}
+			if err := l.checkpoint(l.storing, &progress, e.turn, l.session.workspace.Snapshot); err != nil {
 				return fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
 		for _, recorded := range e.events {
-			recorded.Data = secret.MaskJSON(recorded.Data, l.mask)
+			recorded.Data = secret.MaskJSON(recorded.Data, l.session.mask)
 			progress.Events = append(progress.Events, recorded)
 		}
 		l.replied = l.replied || slices.ContainsFunc(e.events, isReply)
@@ -201,7 +201,7 @@ func (l *agentLog) write(progress *store.Progress) error {
 	if len(progress.Events) == 0 {
 		return nil
 	}
-	_, err := l.lease.Save(l.storing, *progress)
+	_, err := l.session.lease.Save(l.storing, *progress)
 	*progress = store.Progress{}
 	// Only a lost lease is sure to have stored nothing. After any other error, the turn's end may be in the log.
 	if !errors.Is(err, store.ErrLeaseLost) {

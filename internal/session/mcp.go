@@ -38,9 +38,9 @@ const (
 
 // servers decides for one attempt which MCP servers exist, whether each may start, and where it runs.
 type servers struct {
-	*session
-	pool   *mcp.Pool
-	policy policy.Stack
+	session *session
+	pool    *mcp.Pool
+	policy  policy.Stack
 
 	mu sync.Mutex
 	// private are the workspaces of the servers that hold a secret.
@@ -50,7 +50,7 @@ type servers struct {
 func (s *session) newServers(ctx context.Context) (*servers, error) {
 	m := &servers{session: s}
 	var err error
-	m.policy, err = s.Settings.Policy(ctx, s.repo)
+	m.policy, err = s.runner.Settings.Policy(ctx, s.repo)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,9 @@ func (m *servers) addBuiltIn(name, purpose string, canWork bool) {
 	}
 }
 
-func (m *servers) isSandboxed() bool { return m.Workspaces.Launcher.Mode != sandbox.None }
+func (m *servers) isSandboxed() bool {
+	return m.session.runner.Workspaces.Launcher.Mode != sandbox.None
+}
 
 func (m *servers) close() {
 	m.pool.Close()
@@ -88,17 +90,17 @@ func (m *servers) close() {
 }
 
 func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mcp.Spec, error) {
-	expanded := written.Expand(m.lookupFor(written), m.workspace.Root())
+	expanded := written.Expand(m.lookupFor(written), m.session.workspace.Root())
 	server := expanded.Server
 	subject := settings.PolicySubject(expanded, server.Type == builtIn)
-	if decision := m.policy.Server(subject, m.Settings.RegistryLists(ctx)); !decision.Allowed {
+	if decision := m.policy.Server(subject, m.session.runner.Settings.RegistryLists(ctx)); !decision.Allowed {
 		return mcp.Spec{}, fmt.Errorf("%w by policy: %s", agent.ErrBlocked, decision.Reason)
 	}
 	switch {
 	case server.Type == builtIn && server.Name == "github":
 		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
 	case server.URL != "":
-		return m.remote(server, m.serverClient(written)), nil
+		return m.remote(server, m.session.serverClient(written)), nil
 	case !m.isSandboxed():
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
 	case server.Type == builtIn:
@@ -114,19 +116,21 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 		private, err := m.privateWorkspace(ctx)
 		return mcp.Spec{Config: server, Spawn: spawnIn(private)}, err
 	}
-	return mcp.Spec{Config: server, Spawn: spawnIn(*m.workspace)}, nil
+	return mcp.Spec{Config: server, Spawn: spawnIn(*m.session.workspace)}, nil
 }
 
 // lookupFor gives stored secrets and variables only to servers that an admin or the default branch configured. A server
 // that was submitted with the task could send them anywhere.
 func (m *servers) lookupFor(server repoconfig.MCPServer) repoconfig.Lookup {
-	trusted := server.File == fromSettings || slices.ContainsFunc(m.rules.Profiles, func(p repoconfig.Profile) bool {
-		return slices.ContainsFunc(p.MCPServers, func(own repoconfig.MCPServer) bool { return own.File == server.File })
-	})
+	trusted := server.File == fromSettings ||
+		slices.ContainsFunc(m.session.rules.Profiles, func(p repoconfig.Profile) bool {
+			return slices.ContainsFunc(p.MCPServers,
+				func(own repoconfig.MCPServer) bool { return own.File == server.File })
+		})
 	if !trusted {
 		return settings.MCPLookup(nil)
 	}
-	return settings.MCPLookup(m.values)
+	return settings.MCPLookup(m.session.values)
 }
 
 func (m *servers) remote(server repoconfig.MCPServer, client *http.Client) mcp.Spec {
@@ -145,12 +149,12 @@ func (m *servers) remote(server repoconfig.MCPServer, client *http.Client) mcp.S
 }
 
 func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
-	client, err := m.Settings.GitHubClient(ctx)
+	client, err := m.session.runner.Settings.GitHubClient(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return mcpserver.New(client, m.repo.Name, m.repo.GitHubToolsets, func(ctx context.Context) error {
-		_, err := m.lease.Apply(ctx, task.OutsiderRead{})
+	return mcpserver.New(client, m.session.repo.Name, m.session.repo.GitHubToolsets, func(ctx context.Context) error {
+		_, err := m.session.lease.Apply(ctx, task.OutsiderRead{})
 		return err
 	}), nil
 }
@@ -159,9 +163,14 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	pin := m.task.Pins[0]
-	w, err := m.environment.Open(ctx, workspace.Checkout{
-		Branch: pin.Ref, Head: pin.SHA, BaseRef: pin.Ref, Base: pin.SHA, Tree: pin.SHA, Network: m.serverNetwork,
+	pin := m.session.task.Pins[0]
+	w, err := m.session.environment.Open(ctx, workspace.Checkout{
+		Branch:  pin.Ref,
+		Head:    pin.SHA,
+		BaseRef: pin.Ref,
+		Base:    pin.SHA,
+		Tree:    pin.SHA,
+		Network: m.session.serverNetwork,
 	})
 	if err == nil {
 		m.private = append(m.private, w)

@@ -41,8 +41,8 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 		return err
 	}
 	e.blocks = s.watchBlocks(ctx)
-	s.network = s.Firewall.Network(&e.task, e.blocks.record)
-	s.serverNetwork = s.Firewall.Network(&e.setup, s.recordServer)
+	s.network = s.runner.Firewall.Network(&e.task, e.blocks.record)
+	s.serverNetwork = s.runner.Firewall.Network(&e.setup, s.recordServer)
 
 	setup := e.setup.Current()
 	if setup.Open {
@@ -51,10 +51,11 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 		setup.Rules = nil
 	}
 	source.SetupPolicy = fmt.Sprint(setup)
-	source.SetupNetwork = setupNetwork(s.Firewall, setup, func(r firewall.Request) { e.blocks.recordFrom(bySetup, r) })
+	source.SetupNetwork = setupNetwork(s.runner.Firewall, setup,
+		func(r firewall.Request) { e.blocks.recordFrom(bySetup, r) })
 	repo := s.branch.Repo.Name
 	mask := s.mask
-	source.RefreshNetwork = setupNetwork(s.Firewall, setup, func(r firewall.Request) {
+	source.RefreshNetwork = setupNetwork(s.runner.Firewall, setup, func(r firewall.Request) {
 		slog.Warn("the firewall blocked a request while a prepared environment was refreshed",
 			"repo", repo, "address", mask(addressOf(r)))
 	})
@@ -80,7 +81,7 @@ func setupNetwork(
 
 // loadEgress reads the firewall settings again, and applies them to the running sandboxes.
 func (s *session) loadEgress(ctx context.Context) error {
-	current, err := s.Settings.Egress(ctx, s.branch.Repo)
+	current, err := s.runner.Settings.Egress(ctx, s.branch.Repo)
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (s *session) reportServerHosts(ctx context.Context) {
 }
 
 func (s *session) hookClient() *http.Client {
-	return s.Firewall.Client(&s.egress.task,
+	return s.runner.Firewall.Client(&s.egress.task,
 		func(r firewall.Request) { s.egress.blocks.recordFrom(requestSource{source: "an http hook"}, r) })
 }
 
@@ -112,7 +113,7 @@ func (s *session) serverClient(written repoconfig.MCPServer) *http.Client {
 		// change the variable.
 		own = originRules(written.URL)
 	}
-	return s.Firewall.Client(serverPolicy{&s.egress.setup, own}, s.recordServer)
+	return s.runner.Firewall.Client(serverPolicy{&s.egress.setup, own}, s.recordServer)
 }
 
 // originRules returns a rule for the scheme, host and port of a URL, or none if the URL is invalid.

@@ -20,7 +20,7 @@ const (
 )
 
 func (s *session) propose(ctx context.Context, plan string) error {
-	log, err := s.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
+	log, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
 	if err != nil {
 		return err
 	}

@@ -37,11 +37,11 @@ func (s *session) begin(ctx context.Context) (err error) {
 	if err := s.requireSandbox(ctx); err != nil {
 		return err
 	}
-	s.repo, err = s.Store.Repository(ctx, s.task.Repo)
+	s.repo, err = s.runner.Store.Repository(ctx, s.task.Repo)
 	if err != nil {
 		return err
 	}
-	stack, err := s.Settings.Policy(ctx, s.repo)
+	stack, err := s.runner.Settings.Policy(ctx, s.repo)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 	if err := s.openBranch(ctx); err != nil || s.task.BaseSHA != "" {
 		return start, err
 	}
-	pins, err := rules.Pin(ctx, s.Settings, s.branch.Repo)
+	pins, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
 	if err != nil {
 		return start, err
 	}
@@ -125,7 +125,7 @@ func (s *session) startWarnings() []event.Event {
 }
 
 func (s *session) requireSandbox(ctx context.Context) error {
-	if err := s.Workspaces.Launcher.Ready(ctx); err != nil {
+	if err := s.runner.Workspaces.Launcher.Ready(ctx); err != nil {
 		return fmt.Errorf("%w: %w", errNoSandbox, err)
 	}
 	return nil
@@ -135,15 +135,15 @@ func (s *session) openBranch(ctx context.Context) error {
 	if s.branch != nil {
 		return nil
 	}
-	opened, err := s.Open(ctx, s.task)
+	opened, err := s.runner.Branches.Open(ctx, s.task)
 	if err != nil {
 		return err
 	}
-	s.values, err = s.Settings.Values(ctx, opened.Repo)
+	s.values, err = s.runner.Settings.Values(ctx, opened.Repo)
 	if err != nil {
 		return err
 	}
-	s.secrets, err = s.Settings.Secrets(ctx, opened.Repo)
+	s.secrets, err = s.runner.Settings.Secrets(ctx, opened.Repo)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -33,16 +34,19 @@ const diskFullReason = "The worker's disk is full. Finished turns are kept, " +
 
 // Runner runs session jobs.
 type Runner struct {
-	*branch.Keeper
-	Environments *environment.Keeper
+	Store        *store.Store
+	Settings     *settings.Settings
+	Branches     *branch.Opener
+	Workspaces   *workspace.Manager
+	Environments *environment.Manager
 	Firewall     *firewall.Firewall
 	Labels       store.Labels
 }
 
 // session is one run of a session job.
 type session struct {
-	*Runner
-	lease *store.Lease
+	runner *Runner
+	lease  *store.Lease
 	// task is the session's only copy of its task, as last stored or read. It does not change while the agent runs,
 	// so the agent's goroutines may read it, and it is out of date afterwards.
 	task   task.Task
@@ -68,7 +72,7 @@ type session struct {
 
 // Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.
 func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	s := &session{Runner: r, lease: lease, mask: func(text string) string { return text }}
+	s := &session{runner: r, lease: lease, mask: func(text string) string { return text }}
 	defer s.cleanUp(ctx)
 	defer s.standDown(ctx)
 	failure := s.work(ctx)
@@ -141,7 +145,7 @@ func (s *session) attempt(ctx context.Context) error {
 	if err := s.recordTerms(ctx, cfg.Profile); err != nil {
 		return err
 	}
-	history, err := readHistory(ctx, s.Store, s.task.ID)
+	history, err := readHistory(ctx, s.runner.Store, s.task.ID)
 	if err != nil {
 		return err
 	}
@@ -172,7 +176,7 @@ func (s *session) attempt(ctx context.Context) error {
 
 // reload reads the task again, for what people and the publisher have changed.
 func (s *session) reload(ctx context.Context) error {
-	current, err := s.Store.Task(ctx, s.lease.Subject)
+	current, err := s.runner.Store.Task(ctx, s.lease.Subject)
 	if err != nil {
 		return fmt.Errorf("reading the task: %w", err)
 	}
@@ -212,7 +216,7 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	cause.Err = errors.New(s.mask(cause.Error()))
 	metrics.Fault(cause.Kind)
 	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
-	faulted := task.Faulted{Err: &cause}
+	faulted := task.Faulted{Err: &cause, FirstBackoff: s.runner.Settings.Env.RetryBackoff}
 	if errors.Is(failure, errUnsaved) {
 		faulted.Advice = fmt.Sprintf(unsavedAdvice, cause.Err)
 	}

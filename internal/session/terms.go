@@ -11,11 +11,11 @@ import (
 
 // recordTerms logs the model, policy and rules of this run, since the settings may change afterwards.
 func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) error {
-	chosen, err := s.Settings.Model(ctx, s.task.Model)
+	chosen, err := s.runner.Settings.Model(ctx, s.task.Model)
 	if err != nil {
 		return err
 	}
-	stack, err := s.Settings.Policy(ctx, s.repo)
+	stack, err := s.runner.Settings.Policy(ctx, s.repo)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/model"
@@ -23,6 +24,8 @@ type Env struct {
 	GitHub GitHub
 	// SigningKey is the file of the SSH key that signs commits, if any.
 	SigningKey string
+	// RetryBackoff is the wait after a first transient fault. Later waits grow from it.
+	RetryBackoff time.Duration
 	// SharedRepositories are patterns for the private repositories that any task may use, as a submodule or an action.
 	SharedRepositories []string
 	// ActionsURL is the host to fetch public actions from, if that is not the connected GitHub.

@@ -142,7 +142,7 @@ func (tx *transaction) expire(job Job) (err error) {
 	if err := job.row(tx.DB).Update("payload", "").Error; err != nil {
 		return err
 	}
-	_, err = tx.move(current, task.Faulted{Err: errWorkerSilent, Silent: true})
+	_, err = tx.move(current, task.Faulted{Err: errWorkerSilent})
 	if errors.Is(err, task.ErrStale) {
 		return nil
 	}

@@ -15,9 +15,9 @@ const (
 	RateLimitDeadline = 3 * time.Hour
 )
 
-// Backoff is the wait after the nth transient fault in a row.
-func Backoff(n int) time.Duration {
-	return min(3*time.Second<<(2*min(n-1, 8)), 10*time.Minute)
+// Backoff is the wait after the nth transient fault in a row. It starts at first, and grows fourfold each time.
+func Backoff(first time.Duration, n int) time.Duration {
+	return min(first<<(2*min(n-1, 10)), 10*time.Minute)
 }
 
 // Faulted means that a session ended on an error, or that its worker went silent.
@@ -25,8 +25,9 @@ type Faulted struct {
 	Err error
 	// Advice, if set, tells the agent how to avoid the fault when it resumes.
 	Advice string
-	// Silent means that the worker's lease expired. That took long enough, so the retry needs no backoff.
-	Silent bool
+	// FirstBackoff is the wait after a first transient fault. It is zero when a lease has expired, which took long
+	// enough.
+	FirstBackoff time.Duration
 }
 
 func (f Faulted) apply(c *change) error {
@@ -49,10 +50,7 @@ func (f Faulted) apply(c *change) error {
 	case fault.Transient:
 		c.Outages++
 		if c.Outages < MaxOutages {
-			wait := Backoff(c.Outages)
-			if f.Silent {
-				wait = 0
-			}
+			wait := Backoff(f.FirstBackoff, c.Outages)
 			return c.resumeAfter(wait, fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
 		}
 	case fault.Deterministic:

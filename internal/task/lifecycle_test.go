@@ -22,7 +22,7 @@ var (
 		{Name: "test", Source: task.InSandbox, Command: "make", Outcome: "exit code 2", Output: "want 3, got 4"},
 	}
 	redCI  = []task.CheckResult{{Name: "ci", Source: task.OnGitHub, Outcome: "failure", Output: "lint: unused"}}
-	outage = task.Faulted{Err: errors.New("connection reset")}
+	outage = task.Faulted{Err: errors.New("connection reset"), FirstBackoff: 3 * time.Second}
 	hello  = task.MessageReceived{Message: task.Message{Text: "also this", Author: "Ada"}}
 )
 

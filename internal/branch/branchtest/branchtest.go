@@ -28,7 +28,7 @@ const (
 type Fixture struct {
 	Store    *store.Store
 	Settings *settings.Settings
-	Branches *branch.Keeper
+	Branches *branch.Opener
 	Remote   *githubtest.Repo
 	// Session is the lease on the task's session job.
 	Session *store.Lease
@@ -53,7 +53,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	require.NoError(t, err)
 	env := settings.Env{DataDir: t.TempDir(), GitHub: settings.GitHub{URL: server.URL, Token: bot.Token}}
 	f.Settings = &settings.Settings{Store: f.Store, Env: env}
-	f.Branches = &branch.Keeper{Store: f.Store, Settings: f.Settings}
+	f.Branches = &branch.Opener{Store: f.Store, Settings: f.Settings}
 
 	_, err = f.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop"})
 	require.NoError(t, err)

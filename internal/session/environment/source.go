@@ -35,8 +35,10 @@ type OpenNetwork func(log func(event.Payload)) (network sandbox.Network, done fu
 
 // Source makes one task's workspaces. It is not safe for concurrent use.
 type Source struct {
-	Keeper *Keeper
-	Branch *branch.Branch
+	Manager    *Manager
+	Workspaces *workspace.Manager
+	Settings   *settings.Settings
+	Branch     *branch.Branch
 	// Default is the default branch at the commit that the task pinned. Plan holds that commit's setup steps, or is
 	// nil. PlanText is the result of TextOf for them.
 	Default  task.Pin
@@ -80,7 +82,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		return ready, err
 	}
 	isCurrent := false
-	manager := s.Branch.Workspaces
+	manager := s.Workspaces
 	// With no sandbox each workspace has a different path, which would break the tools that setup installed.
 	worthCopying := s.runsSteps() && manager.Launcher.Mode != sandbox.None
 	if manager.HasOverlays() || worthCopying {
@@ -125,11 +127,11 @@ func (s *Source) create(
 			})
 		}
 	}
-	return s.Branch.Workspaces.Create(ctx, s.Branch.Mirror, c)
+	return s.Workspaces.Create(ctx, s.Branch.Mirror, c)
 }
 
 func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
-	remote, err := s.Branch.Settings.Remote(ctx, s.Branch.Repo)
+	remote, err := s.Settings.Remote(ctx, s.Branch.Repo)
 	if err != nil {
 		return err
 	}
@@ -140,7 +142,7 @@ func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
 func (s *Source) Close() {
 	if s.held != nil {
 		s.held.Release()
-		s.Keeper.sweep()
+		s.Manager.sweep()
 	}
 }
 
@@ -169,9 +171,9 @@ func (s *Source) acquire(ctx context.Context) error {
 			s.Log(note("Another task is running the setup steps. This one will share the result."))
 		}
 	}
-	found, err := s.Keeper.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.SetupNetwork, s.Log))
+	found, err := s.Manager.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.SetupNetwork, s.Log))
 	if err != nil {
-		s.Keeper.sweep() // A build that was cut short leaves its files.
+		s.Manager.sweep() // A build that was cut short leaves its files.
 		return err
 	}
 	if err := json.Unmarshal(found.Details, &s.kept); err != nil {
@@ -183,7 +185,7 @@ func (s *Source) acquire(ctx context.Context) error {
 	age := time.Since(found.BuiltAt)
 	switch {
 	case found.BuiltAt.After(asked):
-		s.Keeper.sweep()
+		s.Manager.sweep()
 	case s.runsSteps():
 		s.Log(note("Started from the environment that the setup steps prepared at %s, %v ago.",
 			task.Short(found.Commit), age.Round(time.Second)))
@@ -199,22 +201,22 @@ func (s *Source) refresh(old *prepared.Environment) {
 	build := s.build(s.RefreshNetwork, func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
 	})
-	s.Keeper.inBackground("refreshing a prepared environment",
-		func(ctx context.Context) error { return s.Keeper.Cache.Replace(ctx, old, build) })
+	s.Manager.inBackground("refreshing a prepared environment",
+		func(ctx context.Context) error { return s.Manager.Cache.Replace(ctx, old, build) })
 }
 
 // recipe returns a hash of everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
-	inputs := []any{s.Keeper.Program, workspace.ImageFormat, s.Branch.Settings.Env.SharedRepositories, s.PlanText}
+	inputs := []any{s.Manager.Program, workspace.ImageFormat, s.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
-			s.Branch.Workspaces.Launcher.SearchPath(""))
+			s.Workspaces.Launcher.SearchPath(""))
 		for _, v := range s.Values {
 			inputs = append(inputs, v.Name, v.Value, v.Secret)
 		}
 	}
 	// The record is not encrypted, so without the salt a weak secret could be guessed from it.
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %#v", s.Keeper.Salt, inputs)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %#v", s.Manager.Salt, inputs)))
 }
 
 // sameDependencies reports whether the setup steps would install the same things for tree as for commit. commitsTree

@@ -11,8 +11,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// oldestGit is the first version of git that can be told to ignore the user's configuration.
-var oldestGit = []int{2, 32}
+// oldestGit is the first version of git that can merge without a work tree.
+var oldestGit = []int{2, 38}
 
 func checkGit(ctx context.Context) finding {
 	fix := fmt.Sprintf("Install git %d.%d or later: sudo apt-get install git.", oldestGit[0], oldestGit[1])

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/agent/tool"
 )
 
 const maxPathBytes = 4096
@@ -120,15 +122,24 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		}
 		return a.touches(filepath.Clean(a.path), guarded) || a.touches(target, resolved.follow(guarded))
 	}
-	// Files in .git can make git run commands, so a general write rule does not cover them.
-	gitFile := a.kind == Write && inGitDirectory(strings.TrimPrefix(target, resolved.follow(p.absolute("."))))
+	// Git's own files can make git run commands, so a general write rule does not cover them.
+	root := resolved.follow(p.absolute("."))
+	inDotGit := a.kind == Write && inGitDirectory(strings.TrimPrefix(target, root))
+	otherGitFile := !inDotGit && !n.preapproved && p.Resolve == nil && tool.IsGitFile(root, target)
 	n.admittedBy = func(rule Pattern) bool {
-		if rule.kind != a.kind || gitFile && !inGitDirectory(rule.path) {
+		if rule.kind != a.kind || inDotGit && !inGitDirectory(rule.path) {
 			return false
+		}
+		if otherGitFile {
+			return rule.path != "" && resolved.follow(p.absolute(rule.path)) == target
 		}
 		return rule.path == "" || a.floating == "" && !a.glob && within(resolved.follow(p.absolute(rule.path)), target)
 	}
-	if gitFile && !n.preapproved {
+	if otherGitFile {
+		n.note = "Git's own files can make it run commands, so a rule must name them."
+		n.suggest = allowToolFlag("write(" + target + ")")
+	}
+	if inDotGit && !n.preapproved {
 		n.note = "Git's own files can make it run commands, so a rule must name them."
 		n.suggest = allowToolFlag("write(.git)")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -37,6 +38,17 @@ func TestGitsOwnFilesMustBeNamed(t *testing.T) {
 	expectFiles(t, local(t, "write", ""), Unapproved, "edit", ".git/config", "sub/.git/hooks/pre-commit")
 	expectFiles(t, local(t, "write", ""), Allowed, "edit", ".gitignore", ".github/x")
 	expectFiles(t, local(t, "write(.git/info)", ""), Allowed, "edit", ".git/info/exclude")
+}
+
+func TestARedirectionCannotAssembleAGitDirectoryOfAnotherName(t *testing.T) {
+	p := local(t, "write", "")
+	expect(t, p, Unapproved, "echo x > sub/config; echo . > sub/commondir; echo x > sub/HEAD")
+	expect(t, p, Allowed, "echo x > sub/config")
+	for _, name := range []string{"HEAD", "commondir"} {
+		require.NoError(t, os.WriteFile(filepath.Join(p.Root, "sub", name), nil, 0o644))
+	}
+	expect(t, p, Unapproved, "echo x > sub/config")
+	expect(t, local(t, "write(sub/HEAD)", ""), Allowed, "echo x > sub/HEAD")
 }
 
 func TestPathsOutsideTheAllowedDirectoriesAreDenied(t *testing.T) {

@@ -32,6 +32,13 @@ func newGitFiles(root string, env []string) *gitFiles {
 	return g
 }
 
+// IsGitFile reports whether writing a path on this machine could configure git. A shell command can write several files
+// at once, so any file named HEAD counts: no git directory can be assembled without it.
+func IsGitFile(root, path string) bool {
+	g := newGitFiles(root, os.Environ())
+	return strings.EqualFold(filepath.Base(path), "HEAD") || g.inGitDirectory(path) || g.isConfig(path)
+}
+
 // locateForWriting is locate for a tool that changes the file.
 func (l *Local) locateForWriting(path string) (location, error) {
 	target, err := l.locate(path)

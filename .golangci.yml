@@ -39,7 +39,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point down the list in docs/architecture.md, and each framework has one home.
+    # Imports point down the table in CONTRIBUTING.md, and each framework has one home.
     # A rule names who may import a package; everyone else is refused.
     depguard:
       rules:
@@ -61,41 +61,47 @@ linters:
         jobs:
           files: ["$all", "!${base-path}/{cmd,jobs}/**"]
           deny: [{ pkg: github.com/handoff/handoff/jobs }]
+        app:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/app/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/app$ }]
         trigger:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/trigger/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/trigger }]
+        review:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/review }]
         delegate:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/delegate }]
+        admin:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/admin }]
+        access:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/access }]
         session:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/session }]
-        executor:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,executor}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/session/executor }]
-        environment:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,environment}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/session/environment }]
         publish:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/publish/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/publish }]
+          deny: [{ pkg: github.com/handoff/handoff/internal/publish$ }]
+        describe:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/publish/describe }]
         branch:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,environment,publish,branch}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,review,admin,delegate,session,publish,branch}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/branch }]
         evidence:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,branch,evidence}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{review,delegate,admin,session,branch,evidence}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/evidence }]
-        describe:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{session,publish,branch,describe}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/publish/describe }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,environment,publish,notice,branch,rules,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,executor,sdkserver,local,agent}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,admin,session,sdkserver,local,agent}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/agent }]
         workspace:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,executor,environment,publish,branch,rules,settings,workspace,local}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{review,delegate,admin,session,publish,branch,rules,settings,workspace,local}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace }]
         workspace-from-local:
           files: ["${base-path}/internal/local/**", "!$test"]
@@ -106,16 +112,16 @@ linters:
           files: ["${base-path}/internal/workspace/{sandbox,git}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace/firewall }]
         github:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,branch,rules,settings,github}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,branch,rules,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]
         model:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,sdkserver,local,settings,agent,model}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{admin,session,sdkserver,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{trigger,delegate,session,publish,notice,branch,rules,settings,store}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
         rules:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,session,rules}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,admin,session,rules}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/rules }]
         sdkserver:
           files: ["${base-path}/internal/**", "!${base-path}/internal/sdkserver/**"]
@@ -124,7 +130,7 @@ linters:
           files: ["${base-path}/internal/**", "!${base-path}/internal/{sdkserver,local}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/local }]
         client:
-          files: ["$all", "!${base-path}/{cmd,internal/client}/**"]
+          files: ["$all", "!${base-path}/cmd/**"]
           deny: [{ pkg: github.com/handoff/handoff/cmd/handoff/client }]
         metrics-library:
           files: ["$all", "!${base-path}/internal/metrics/**"]
@@ -133,7 +139,7 @@ linters:
           files: ["${base-path}/internal/**", "!${base-path}/internal/{session,publish,github,model,store,metrics}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/metrics }]
         stand-ins:
-          files: ["$all", "!$test", "!${base-path}/cmd/demo/**"]
+          files: ["$all", "!$test", "!${base-path}/cmd/demo/**", "!**/branchtest/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github/githubtest }, { pkg: github.com/handoff/handoff/internal/model/modeltest }]
 
 formatters:

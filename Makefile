@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build bench dist test-dist test chaos fuzz lint test-go test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test test-quick chaos fuzz fmt lint test-go test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -35,6 +35,11 @@ test-dist: runtime-tools dist
 
 test: lint test-go test-browser
 
+# Go's test cache reruns only the packages that a change affects.
+PACKAGES = $$(go list ./... | grep -v /e2e$$)
+test-quick: runtime-tools $(NODE_MODULES)
+	go test -vet=off -short $(PACKAGES)
+
 # `test` has the short form. A SEED of 0 picks one, and the test prints it.
 SEED ?= 0
 TASKS ?= 500
@@ -48,6 +53,10 @@ fuzz:
 	@git grep --untracked -oE '^func Fuzz\w+' -- '*_test.go' | grep -E '$(FUZZ)' | sed -E 's|/[^/]*:func | |' | \
 		xargs -r -L1 sh -c 'echo "$$0 $$1"; go test "./$$0" -run "^$$" -fuzz "^$$1$$" -fuzztime $(FUZZTIME)'
 
+fmt: $(LINT) $(NODE_MODULES)
+	$(LINT) fmt ./...
+	cd playwright && npm run --silent format
+
 lint: test-tools $(LINT) $(NODE_MODULES)
 	go vet ./...
 	$(LINT) run ./...
@@ -59,10 +68,10 @@ GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=
 # SQLite is C that was translated to Go, and checking its every pointer would take most of the time.
 RACE := -race -gcflags='modernc.org/...=-d=checkptr=0'
 RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
-test-go: test-tools $(NODE_MODULES)
-	CGO_ENABLED=1 $(GO_TEST) $(RACE) $$(go list ./... | grep -v /e2e$$)
+test-go: test-tools build $(NODE_MODULES)
+	CGO_ENABLED=1 $(GO_TEST) $(RACE) $(PACKAGES)
 	CGO_ENABLED=1 $(GO_TEST) $(RACE) ./e2e -run '$(RACED)'
-	$(GO_TEST) ./e2e -skip '$(RACED)'
+	$(GO_TEST) ./e2e -skip '$(RACED)' -binary=$(CURDIR)/bin/handoff
 
 test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test

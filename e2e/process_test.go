@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bufio"
+	"flag"
 	"io"
 	"log"
 	"os"
@@ -19,8 +20,14 @@ import (
 
 var binary string
 
-// TestMain builds the binary, with the race detector if the tests have it.
+// TestMain builds the binary unless it is given one. It has the race detector if the tests have it.
 func TestMain(m *testing.M) {
+	flag.StringVar(&binary, "binary", "", "the absolute path of a handoff binary to test, instead of building one")
+	flag.Parse()
+	if binary != "" {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "handoff-e2e-")
 	if err != nil {
 		log.Fatal(err)

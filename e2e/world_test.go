@@ -72,7 +72,7 @@ func newWorld(t testing.TB, repo githubtest.RepoConfig) *world {
 		"HANDOFF_MODEL_PROVIDER=anthropic", "HANDOFF_MODEL=" + modeltest.Model,
 		"HANDOFF_MODEL_BASE_URL=" + w.model.URL, "HANDOFF_MODEL_API_KEY=" + modeltest.APIKey,
 		"HANDOFF_GITHUB_URL=" + w.github.URL, "HANDOFF_GITHUB_TOKEN=" + w.machine.Token,
-		"HANDOFF_GITHUB_WEBHOOK_SECRET=" + webhookSecret,
+		"HANDOFF_GITHUB_WEBHOOK_SECRET=" + webhookSecret, "HANDOFF_RETRY_BACKOFF=300ms",
 	}
 	return w
 }

@@ -53,10 +53,13 @@ func Each(t *testing.T, test func(*testing.T, Backend)) {
 // Servers returns an empty PostgreSQL database and an empty Redis database.
 func Servers(t testing.TB) Backend {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves PostgreSQL and Redis out")
+	}
 	postgres := os.Getenv("HANDOFF_TEST_POSTGRES_URL")
 	redis := os.Getenv("HANDOFF_TEST_REDIS_URL")
 	require.True(t, postgres != "" && redis != "",
-		"this test needs PostgreSQL and Redis: run it as scripts/with-services go test ...")
+		"this test needs PostgreSQL and Redis: run it as scripts/with-services go test ..., or pass -short")
 	admin, err := sql.Open("pgx", postgres)
 	require.NoError(t, err)
 	defer admin.Close()

@@ -20,7 +20,7 @@ import (
 	"github.com/handoff/handoff/web"
 )
 
-// privateRoutes lists the router's routes but for the few that are meant to be public.
+// privateRoutes lists all of the router's routes except the few that are meant to be public.
 func (s *site) privateRoutes() gin.RoutesInfo {
 	public := []string{
 		"/healthz",

@@ -241,12 +241,17 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 	s.api("PATCH", "/api/repos/"+repoName,
 		`{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
-		"enabled_reason": "The agent is disabled by the repository's policy.", "mcp_configuration": null, "github_toolsets": [],
+		"enabled_reason": "The agent is disabled by the repository's policy.",
+		"mcp_configuration": null, "github_toolsets": [],
 		"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": [],
-		"git_url": %q, "default_branch": "trunk", "trigger_label": "handoff", "trigger_mentions": ["/handoff", "@copilot"],
-		"checks": [{"name": "make", "run": "make"}], "max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0, "push_approval": "risky", "role": "admin",
+		"git_url": %q, "default_branch": "trunk",
+		"trigger_label": "handoff", "trigger_mentions": ["/handoff", "@copilot"],
+		"checks": [{"name": "make", "run": "make"}],
+		"max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0,
+		"push_approval": "risky", "role": "admin",
 		"plan_first": false, "require_second_reviewer": true,
-		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address), s.api("GET", "/api/repos/"+repoName, "").body)
+		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address),
+		s.api("GET", "/api/repos/"+repoName, "").body)
 
 	cleared := decode[object](t, s.api("PATCH", "/api/repos/"+repoName, `{"checks": [], "enabled": true}`).body)
 	assert.Subset(t, cleared, object{"checks": []any{}, "enabled": true}, "switching on tests the stored token")

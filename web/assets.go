@@ -12,7 +12,7 @@ import (
 //go:embed static
 var files embed.FS
 
-// assetPrefix changes with the assets' content, which lets browsers keep them for good.
+// assetPrefix is the path of the static files. It has a hash of their content, so browsers can cache them forever.
 func assetPrefix() string {
 	hash := sha256.New()
 	assets, _ := files.ReadDir("static")
@@ -28,5 +28,5 @@ func serveAsset(c *gin.Context) {
 	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("file"))
 }
 
-// cataloguePath is public, once an admin has published the catalogue.
+// cataloguePath serves the MCP catalogue without sign-in, once an admin has published it.
 const cataloguePath = "/v0.1/servers"

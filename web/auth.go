@@ -13,6 +13,7 @@ import (
 
 const csrfHeader = "X-CSRF-Token"
 
+// identify stores the request's visitor. With missing or wrong credentials, the visitor is signed out.
 func (s *server) identify(c *gin.Context) error {
 	v, err := s.lookUpVisitor(c)
 	if errors.Is(err, store.ErrNotFound) {
@@ -22,11 +23,11 @@ func (s *server) identify(c *gin.Context) error {
 	return err
 }
 
-// lookUpVisitor gives store.ErrNotFound for missing or wrong credentials.
+// lookUpVisitor returns store.ErrNotFound for missing or wrong credentials.
 func (s *server) lookUpVisitor(c *gin.Context) (v httpx.Visitor, err error) {
 	ctx := c.Request.Context()
 	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-	// GitHub's clients say either. Any other scheme is meant for a proxy.
+	// GitHub's clients send "Bearer" or "token". Any other scheme is meant for a proxy, so the cookie is used.
 	if httpx.IsAPI(c) && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token")) {
 		token = strings.TrimSpace(token)
 		if s.adminToken != "" && httpx.SameSecret(token, s.adminToken) {
@@ -45,8 +46,10 @@ func (s *server) lookUpVisitor(c *gin.Context) (v httpx.Visitor, err error) {
 	return v, err
 }
 
+// requireUser refuses a visitor who is signed out. A browser that opens a page is redirected to sign in.
 func (s *server) requireUser(c *gin.Context) error {
-	switch mode := c.GetHeader("Sec-Fetch-Mode"); {
+	mode := c.GetHeader("Sec-Fetch-Mode")
+	switch {
 	case httpx.VisitorOf(c).SignedIn():
 		return nil
 	case httpx.IsAPI(c):
@@ -62,7 +65,8 @@ func (s *server) requireUser(c *gin.Context) error {
 	return nil
 }
 
-// requireCSRFToken guards what a cookie alone would allow. A browser never adds a bearer token by itself.
+// requireCSRFToken refuses a change that is authenticated by a cookie and lacks the CSRF token. Requests with a bearer
+// token need no such check, because a browser never adds one by itself.
 func requireCSRFToken(c *gin.Context) error {
 	v := httpx.VisitorOf(c)
 	if c.Request.Method == http.MethodGet || v.Session == "" ||
@@ -75,7 +79,8 @@ func requireCSRFToken(c *gin.Context) error {
 		"The request lacks this session's CSRF token. Reload the page and send it again.")
 }
 
-// authorize runs before every private route, and repeatedly during a stream.
+// authorize checks each permission that the route requires. It runs before every private route, and repeatedly during a
+// stream.
 func (s *server) authorize(c *gin.Context) error {
 	v := httpx.VisitorOf(c)
 	for _, needed := range s.routes.PermissionsFor(c) {

@@ -18,67 +18,72 @@ import (
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
-type audience int
+// accessLevel is the least that a route needs.
+type accessLevel int
 
 const (
-	anyone audience = iota
+	anyone accessLevel = iota
 	readers
 	writers
 	repositoryAdmins
 	instanceAdmins
 )
 
-// audiences says whom each private route is for. It is written out apart from the product's rule, so that a new route
-// needs a decision.
-var audiences = map[audience]string{
-	anyone: `GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout,
-	GET /api/repos, GET /api/models,
-		GET /insights, GET /api/insights, GET /api/agents/tasks`,
-	readers: `GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
+// routesByPermission lists the private routes by the permission that each needs. It repeats the product's rules on
+// purpose, so that a new route fails the test until someone decides who may use it.
+var routesByPermission = map[accessLevel]string{
+	anyone: `
+		GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout,
+		GET /api/repos, GET /api/models, GET /insights, GET /api/insights, GET /api/agents/tasks`,
+	readers: `
+		GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
 		GET /tasks/:id/files, GET /tasks/:id/files/part, GET {T}/review, GET {T}/comments,
-		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff, GET {T}/attachments/:attachment,
-		GET /api/agents/repos/:owner/:repo/tasks, GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents,
-		GET /tasks/:id/record, GET {T}/record, GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
+		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff,
+		GET {T}/attachments/:attachment, GET /api/agents/repos/:owner/:repo/tasks,
+		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,
+		GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
-	writers: `GET /tasks/new, POST /tasks/new, POST /api/agents/repos/:owner/:repo/tasks,
-		POST /tasks/:id/messages, POST /tasks/:id/answer, POST /tasks/:id/approve-push, POST /tasks/:id/pull-request, POST /tasks/:id/retry,
+	writers: `
+		GET /tasks/new, POST /tasks/new, POST /api/agents/repos/:owner/:repo/tasks, POST /tasks/:id/messages,
+		POST /tasks/:id/answer, POST /tasks/:id/approve-push, POST /tasks/:id/pull-request, POST /tasks/:id/retry,
 		POST /tasks/:id/ready, POST /tasks/:id/approve, POST /tasks/:id/merge, POST /tasks/:id/close-pull-request,
-		POST {T}/ready, POST {T}/approve, POST {T}/merge, POST {T}/close-pull-request,
-		POST /tasks/:id/comments, POST /tasks/:id/send-comments, POST {T}/comments, DELETE {T}/comments/:comment, POST {T}/send-comments,
-		POST /tasks/:id/approve-plan, POST {T}/approve-plan,
-		* /tasks/:id/rewind, POST /tasks/:id/revert, POST /tasks/:id/revert-merged,
-		POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts, POST /tasks/:id/stop, POST /tasks/:id/close,
-		POST /tasks/:id/claim, POST /tasks/:id/release, POST /tasks/:id/reassign, GET /tasks/:id/assignees,
-		POST {T}/claim, POST {T}/release, POST {T}/reassign, GET {T}/assignees,
-		POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
+		POST {T}/ready, POST {T}/approve, POST {T}/merge, POST {T}/close-pull-request, POST /tasks/:id/comments,
+		POST /tasks/:id/send-comments, POST {T}/comments, DELETE {T}/comments/:comment, POST {T}/send-comments,
+		POST /tasks/:id/approve-plan, POST {T}/approve-plan, * /tasks/:id/rewind, POST /tasks/:id/revert,
+		POST /tasks/:id/revert-merged, POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts,
+		POST /tasks/:id/stop, POST /tasks/:id/close, POST /tasks/:id/claim, POST /tasks/:id/release,
+		POST /tasks/:id/reassign, GET /tasks/:id/assignees, POST {T}/claim, POST {T}/release, POST {T}/reassign,
+		GET {T}/assignees, POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
 		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,
-	repositoryAdmins: `* {S}, * {S}/policy, * {S}/firewall, * {S}/secrets, * {S}/mcp, * {S}/registry,
-		* {S}/suggested-checks, GET {R}/suggested-checks,
-		POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume,
-		PATCH {R}, GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy,
-		* {S}/automations, * {R}/automations, * {R}/automations/:name, POST {R}/automations/:name/run,
-		* {S}/environment, * {R}/environment, POST {R}/environment/test, * {S}/budgets, * {R}/budgets,
-		GET {R}/secrets, * {R}/secrets/:name, GET {R}/variables, * {R}/variables/:name`,
-	instanceAdmins: `GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github,
-	POST /setup/github-app,
-		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile,
-		GET /settings, POST /settings/model, POST /settings/remove-model, POST /settings/github, POST /settings/github-app,
-		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile, GET /settings/github/app/callback,
-		* /settings/policy, * /settings/firewall, * /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
+	repositoryAdmins: `
+		* {S}, * {S}/policy, * {S}/firewall, * {S}/secrets, * {S}/mcp, * {S}/registry, * {S}/suggested-checks,
+		GET {R}/suggested-checks, POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume, PATCH {R},
+		GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy, * {S}/automations, * {R}/automations,
+		* {R}/automations/:name, POST {R}/automations/:name/run, * {S}/environment, * {R}/environment,
+		POST {R}/environment/test, * {S}/budgets, * {R}/budgets, GET {R}/secrets, * {R}/secrets/:name,
+		GET {R}/variables, * {R}/variables/:name`,
+	instanceAdmins: `
+		GET /setup, POST /setup/model, POST /setup/remove-model, POST /setup/github, POST /setup/github-app,
+		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile, GET /settings,
+		POST /settings/model, POST /settings/remove-model, POST /settings/github, POST /settings/github-app,
+		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile,
+		GET /settings/github/app/callback, * /settings/policy, * /settings/firewall,
+		* /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
-		GET /settings/workers, GET /api/workers, GET /metrics, * /settings/audit, GET /api/audit, GET /api/audit/export,
-		POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model, POST /settings/default-model,
-		POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets, * /api/budgets,
-		POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers, * /api/orgs/:owner/policy,
-		GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name, GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
+		GET /settings/workers, GET /api/workers, GET /metrics, * /settings/audit, GET /api/audit,
+		GET /api/audit/export, POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model,
+		POST /settings/default-model, POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets,
+		* /api/budgets, POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers,
+		* /api/orgs/:owner/policy, GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name,
+		GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
 }
 
-func audienceOf(t *testing.T, route gin.RouteInfo) audience {
+func accessLevelOf(t *testing.T, route gin.RouteInfo) accessLevel {
 	spell := strings.NewReplacer("{T}", "/api/agents/tasks/:id", "{R}", "/api/repos/:owner/:repo", "{S}",
 		"/settings/repos/:owner/:repo")
-	for who, list := range audiences {
+	for who, list := range routesByPermission {
 		for entry := range strings.SplitSeq(spell.Replace(list), ",") {
 			entry = strings.TrimSpace(entry)
 			if entry == route.Method+" "+route.Path || entry == "* "+route.Path {
@@ -86,11 +91,11 @@ func audienceOf(t *testing.T, route gin.RouteInfo) audience {
 			}
 		}
 	}
-	t.Errorf("%s %s is new: add it to audiences, under those whom it is for", route.Method, route.Path)
+	t.Errorf("%s %s is new: add it to routesByPermission, under those whom it is for", route.Method, route.Path)
 	return instanceAdmins
 }
 
-// visit asks for a route about a repository and a task, naming them in every way that a route can take.
+// visit requests a route for a repository and a task. It names them in the path, the query and the form alike.
 func (s *site) visit(route gin.RouteInfo, repo, taskID string) reply {
 	owner, name, _ := strings.Cut(repo, "/")
 	path := strings.NewReplacer(":owner", owner, ":repo", name, ":id", taskID, ":attachment", "none", ":name", "NAME").
@@ -135,7 +140,7 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 		for _, repo := range []string{"acme/hidden", "acme/hidden-plain"} {
 			hidden := m.submitTo(repo, "A hidden plan")
 			for _, route := range m.routesToWalk() {
-				who := audienceOf(t, route)
+				who := accessLevelOf(t, route)
 				label := route.Method + " " + route.Path
 				for _, person := range people {
 					got := person.visit(route, repo, hidden.ID)
@@ -152,7 +157,8 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 					}
 				}
 				if route.Method == http.MethodPost && strings.HasSuffix(route.Path, "/environment") {
-					continue // It names no task, and would start a setup test, which the counts below would include.
+					// This route names no task, and would start a setup test that upsets the counts below.
+					continue
 				}
 				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan",
 					"through another repository: %s", label)
@@ -177,7 +183,7 @@ func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
 	for _, person := range []struct {
 		*site
 		repo  string
-		reach audience
+		reach accessLevel
 	}{
 		{m.member("reader", githubtest.Read), repoName, readers}, {m.guest("Reader", "read"), plainRepoName, readers},
 		{m.member("writer", githubtest.Write), repoName, writers}, {m.guest("Writer", "write"), plainRepoName, writers},
@@ -186,7 +192,7 @@ func TestEachRoleReachesItsRoutesAndNoMore(t *testing.T) {
 	} {
 		before := m.submitTo(person.repo, "Fix the cart")
 		for _, route := range m.routesToWalk() {
-			who := audienceOf(t, route)
+			who := accessLevelOf(t, route)
 			got := person.visit(route, person.repo, before.ID)
 			assert.Equal(t, who > person.reach, got.status == http.StatusForbidden, "%s %s gave %d", route.Method,
 				route.Path, got.status)
@@ -222,7 +228,8 @@ func TestARepositoryAdminCannotEnableOrRedirectIt(t *testing.T) {
 
 func TestAReaderDoesNotGetTheMCPConfiguration(t *testing.T) {
 	m := newTeam(t)
-	configuration := `{"mcp_configuration": {"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}}`
+	configuration := `{"mcp_configuration": {"mcpServers": {
+		"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}}`
 	require.Contains(t, m.member("owner", githubtest.Admin).call("PATCH", "/api/repos/"+repoName, configuration).body,
 		"wiki.example")
 	reader := m.member("reader", githubtest.Read)
@@ -238,7 +245,7 @@ func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 	queue.htmlUntil("Fix the cart")
 
 	m.shop.Grant("ada", githubtest.None)
-	ada.page("/tasks/" + id) // The answer is still remembered.
+	ada.page("/tasks/" + id) // GitHub's earlier answer is still cached.
 	m.Access.ForgetPermissions(strings.ToUpper(repoName))
 	assert.Equal(t, http.StatusNotFound, ada.do("GET", "/tasks/"+id, "").status)
 	for _, open := range streams {

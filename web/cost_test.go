@@ -82,7 +82,8 @@ func TestSeveralNamedModels(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(provider.Close)
 	add := fmt.Sprintf(
-		`{"name": "team/fast", "provider": "anthropic", "model": %q, "base_url": %q, "api_key": %q, "price": {"input": 3, "output": 15}}`,
+		`{"name": "team/fast", "provider": "anthropic", "model": %q, "base_url": %q, "api_key": %q,
+		"price": {"input": 3, "output": 15}}`,
 		modeltest.Model,
 		provider.URL,
 		modeltest.APIKey,

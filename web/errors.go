@@ -19,17 +19,20 @@ func (s *server) recovered(c *gin.Context, cause any) {
 	s.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 }
 
+// fail ends a request with an error: as JSON for the API and the webhook, and otherwise as a page.
 func (s *server) fail(c *gin.Context, err error) {
 	c.Abort()
 	p := httpx.ProblemOf(err, httpx.LogAttributes(c)...)
 	if c.Writer.Written() {
 		return
 	}
-	c.Header("Content-Type", "") // A stream may fail before its first event.
-	switch path := c.Request.URL.Path; {
+	c.Header("Content-Type", "") // A stream that fails before its first event has already set this header.
+	path := c.Request.URL.Path
+	switch {
 	case httpx.IsAPI(c) || strings.HasPrefix(path, "/webhooks/"):
 		c.JSON(p.Status, p)
-	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusRequestURITooLong: // A page would cost a query.
+	// Plain text, because a page's banners would cost a database query.
+	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusRequestURITooLong:
 		c.String(p.Status, p.Message)
 	case s.html.Page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:
 		c.String(p.Status, p.Message)

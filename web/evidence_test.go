@@ -34,11 +34,10 @@ func TestTheBrowserAsksBeforeStartingADuplicate(t *testing.T) {
 
 	form.Set("key", "second")
 	held := s.post("/tasks/new", form).body
-	assert.Regexp(
-		t,
-		`(?s)much the same prompt.*`+first+`.*&lt;b&gt;cart.*name="anyway".*Submit anyway.*&lt;b&gt;cart.*"yes" selected`,
-		held,
-	)
+	assert.Regexp(t,
+		`(?s)much the same prompt.*`+first+`.*&lt;b&gt;cart.*name="anyway"`+
+			`.*Submit anyway.*&lt;b&gt;cart.*"yes" selected`,
+		held)
 	count, err := s.Store.CountTasks(t.Context(), store.TaskFilter{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, count)

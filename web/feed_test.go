@@ -51,7 +51,7 @@ func TestWatchersWhoJoinAnywhereGetEachEventOnce(t *testing.T) {
 	const last = 30
 	var streams []*stream
 	for seq := 5; seq <= last; seq++ {
-		// Some are behind the log, and some ahead of it.
+		// Some watchers start behind the end of the log, and some ahead of it.
 		streams = append(streams,
 			s.listen(fmt.Sprintf("/api/agents/tasks/%s/events?after=%d", w.ID, len(streams)*7%last)))
 		w.record(event.TurnEnd{})
@@ -69,7 +69,7 @@ func TestASlowWatcherMissesNothing(t *testing.T) {
 	path := "/api/agents/tasks/" + w.ID + "/events"
 	slow := s.listen(path + "?after=4")
 	quick := s.listen(path + "?after=4")
-	// The first fill the buffers of the connection that nobody reads, and the rest are more than a feed keeps.
+	// The large events fill the buffers of the connection that nobody reads. The small ones are more than a feed keeps.
 	const large, small = 24, 40
 	for i := range large + small {
 		text := "small"

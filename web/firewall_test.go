@@ -69,7 +69,8 @@ func TestAPastedAllowlistIsCleanedOrRefusedByLine(t *testing.T) {
 func TestOnlyAnInstanceAdminOpensTheWorkersNetwork(t *testing.T) {
 	m := newTeam(t)
 	owner := m.member("owner", githubtest.Admin)
-	const servers = `{"mcp_configuration": {"mcpServers": {"a": {"type": "http", "url": "https://theirs.example/", "tools": ["*"]}`
+	const servers = `{"mcp_configuration": {"mcpServers": {
+		"a": {"type": "http", "url": "https://theirs.example/", "tools": ["*"]}`
 	require.Equal(t, http.StatusOK,
 		owner.call("PATCH", repoAPI, servers+`}}, "custom_allowlist": ["theirs.example"]}`).status)
 	m.accepted("PATCH", repoAPI, servers+`, "b": {"type": "http", "url": "https://ours.example/", "tools": ["*"]}}},

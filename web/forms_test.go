@@ -45,7 +45,9 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 			},
 			"task-prompt", []string{long, `value="release"`, `-help" checked>`, `value="docs" checked>`},
 		},
-		"/tasks/" + s.submit("Fix the cart").ID + "/messages": {url.Values{"prompt": {long}}, "message-prompt", []string{long}},
+		"/tasks/" + s.submit("Fix the cart").ID + "/messages": {
+			url.Values{"prompt": {long}}, "message-prompt", []string{long},
+		},
 		"/setup/repository": {
 			url.Values{
 				"name": {"shop"}, "git_url": {"https://me:hunter2@git.example/shop"}, "git_token": {"hunter2"},
@@ -65,7 +67,9 @@ func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 		"/settings/profile": {url.Values{
 			"name": {"Test Name"}, "email": {"nope"},
 		}, "profile-email", []string{"Test Name"}},
-		"/settings/repos/" + repoName: {url.Values{"max_attempts": {"many"}}, "repository-max_attempts", []string{`value="acme/shop"`}},
+		"/settings/repos/" + repoName: {
+			url.Values{"max_attempts": {"many"}}, "repository-max_attempts", []string{`value="acme/shop"`},
+		},
 	} {
 		got := s.post(path, c.form)
 		assert.Equal(t, http.StatusUnprocessableEntity, got.status, path)

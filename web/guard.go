@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// MaxHeaderBytes is for the server to enforce. It counts the address too.
+	// MaxHeaderBytes is the limit to give to the http.Server. It includes the request's address.
 	MaxHeaderBytes  = 64 << 10
 	maxAddressBytes = 32 << 10
 )
@@ -28,8 +28,8 @@ func setSecurityHeaders(c *gin.Context) {
 	c.Header("Cache-Control", "no-store")
 }
 
-// limitReadTime drops a client that dawdles over its body. The server cannot have a timeout
-// of its own, because that would also end the streams.
+// limitReadTime disconnects a client that sends its body too slowly. The http.Server cannot have a ReadTimeout, because
+// that would also end the streams.
 func limitReadTime(c *gin.Context) {
 	if c.Request.ContentLength != 0 {
 		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(httpx.BodyTimeout))
@@ -44,11 +44,11 @@ func limitAddressLength(c *gin.Context) error {
 	return nil
 }
 
-// checkRequest refuses what no handler should have to think about.
+// checkRequest refuses a malformed address or an oversized body, and parses the form, so that handlers need not.
 func checkRequest(c *gin.Context) error {
 	query, err := url.QueryUnescape(c.Request.URL.RawQuery)
-	if text := c.Request.URL.Path + "?" + query; err != nil || !utf8.ValidString(text) ||
-		strings.ContainsRune(text, 0) {
+	address := c.Request.URL.Path + "?" + query
+	if err != nil || !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
 		return httpx.NewProblem(http.StatusBadRequest,
 			"The address holds a NUL, a broken escape or bytes that are not UTF-8.")
 	}
@@ -69,7 +69,7 @@ func checkRequest(c *gin.Context) error {
 
 func (s *server) sameOrigin() httpx.Handler {
 	protection := http.NewCrossOriginProtection()
-	// A proxy may change the Host header. An address that is no origin is just not trusted.
+	// A proxy may change the Host header, so the public URL is trusted too. If it is no valid origin, it is skipped.
 	_ = protection.AddTrustedOrigin(s.settings.Env.PublicURL)
 	return func(c *gin.Context) error {
 		if protection.Check(c.Request) != nil {

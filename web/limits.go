@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// A delivery has to be read whole before its signature shows who sent it, so few large ones are read at a time.
+	// A webhook must be read whole before its signature can be checked, so only a few large ones are read at a time.
 	largeDeliveryBytes = 1 << 20
 	maxLargeDeliveries = 8
 
@@ -31,24 +31,16 @@ type Limits struct {
 	PerPerson, PerAddress int
 	// Streams is how many live streams one person may have open.
 	Streams int
-	// Proxies are the networks whose X-Forwarded-For is believed.
+	// Proxies are the networks whose X-Forwarded-For header is trusted.
 	Proxies []netip.Prefix
 }
 
-// DefaultLimits believe a proxy on this machine or a private network. Otherwise all of its clients would share one
-// allowance.
+// DefaultLimits trust a proxy on this machine or on a private network. Otherwise all of the proxy's clients would share
+// one rate limit.
 func DefaultLimits() Limits {
-	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: httpx.ListOf(
-		[]string{
-			"127.0.0.0/8",
-			"10.0.0.0/8",
-			"172.16.0.0/12",
-			"192.168.0.0/16",
-			"::1/128",
-			"fc00::/7",
-		},
-		netip.MustParsePrefix,
-	)}
+	private := []string{"127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7"}
+	proxies := httpx.ListOf(private, netip.MustParsePrefix)
+	return Limits{PerPerson: 6000, PerAddress: 1200, Streams: 100, Proxies: proxies}
 }
 
 type limiter struct {
@@ -64,9 +56,8 @@ func (l *limiter) configure(router *gin.Engine, limits Limits) {
 	l.streams.limit = limits.Streams
 	l.largeDeliveries.limit = maxLargeDeliveries
 	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
-	_ = router.SetTrustedProxies(
-		httpx.ListOf(limits.Proxies, netip.Prefix.String),
-	) // They are valid, having been parsed.
+	// This cannot fail, because the prefixes have been parsed.
+	_ = router.SetTrustedProxies(httpx.ListOf(limits.Proxies, netip.Prefix.String))
 }
 
 func tooMany(c *gin.Context, wait time.Duration, what string) error {
@@ -75,7 +66,8 @@ func tooMany(c *gin.Context, wait time.Duration, what string) error {
 	return httpx.NewProblem(http.StatusTooManyRequests, fmt.Sprintf("%s Try again in %d s.", what, seconds))
 }
 
-// limitRate counts a known person by who they are, so that no flood from their address can lock them out.
+// limitRate limits a signed-in person by account and not by address, so a flood from the same address cannot lock them
+// out.
 func (s *server) limitRate(c *gin.Context) error {
 	v := httpx.VisitorOf(c)
 	if !v.SignedIn() {
@@ -88,6 +80,7 @@ func (s *server) limitRate(c *gin.Context) error {
 	return nil
 }
 
+// limitAddress limits anonymous requests by address. A valid sign-in link always passes.
 func (s *server) limitAddress(c *gin.Context) error {
 	wait := s.limiter.addresses.take(networkOf(c.ClientIP()), time.Now())
 	if wait == 0 || s.hasSignInLink(c) {
@@ -105,7 +98,7 @@ func (s *server) hasSignInLink(c *gin.Context) bool {
 	return err == nil
 }
 
-// networkOf takes an IPv6 /64 for one client, since that is what one is given.
+// networkOf returns the network that counts as one client: an IPv4 address, or the /64 that an IPv6 host is given.
 func networkOf(client string) netip.Prefix {
 	address, _ := netip.ParseAddr(client)
 	address = address.Unmap()
@@ -113,12 +106,12 @@ func networkOf(client string) netip.Prefix {
 	return network
 }
 
-// admitStream holds one of the visitor's streams until leave is called.
-func (s *server) admitStream(c *gin.Context) (leave func(), err error) {
+// admitStream counts a stream against the visitor's limit until release is called.
+func (s *server) admitStream(c *gin.Context) (release func(), err error) {
 	v := httpx.VisitorOf(c)
 	if !v.Operator && !s.limiter.streams.acquire(v.ID) {
 		return nil, tooMany(c, streamRetry,
-			fmt.Sprintf("You have %d live streams open, which is the most. Close some.", s.limiter.streams.limit))
+			fmt.Sprintf("You have %d live streams open, which is the limit. Close some.", s.limiter.streams.limit))
 	}
 	metrics.Streams(1)
 	return func() {
@@ -129,7 +122,8 @@ func (s *server) admitStream(c *gin.Context) (leave func(), err error) {
 	}, nil
 }
 
-// limitWebhooks lets every small delivery through, so that forged ones cannot keep signed ones out.
+// limitWebhooks limits large webhooks by how many are being read, and badly signed ones by address. Small ones are
+// always read, so that forged webhooks cannot crowd out real ones.
 func (s *server) limitWebhooks(receive httpx.Handler) httpx.Handler {
 	return func(c *gin.Context) error {
 		if size := c.Request.ContentLength; size < 0 || size > largeDeliveryBytes {

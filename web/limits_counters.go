@@ -7,38 +7,41 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxClients bounds each of the two generations of an allowances.
+// maxClients bounds each of the two maps of a rateLimit.
 const maxClients = 20_000
 
-// rateLimit gives each client a minute's requests at once, and refills them evenly.
+// rateLimit has a token bucket for each client. A bucket holds a minute's requests, and refills evenly.
 type rateLimit[Client comparable] struct {
 	perMinute int
 
 	mu sync.Mutex
-	// A client that is not seen for a whole generation is forgotten. After a minute its allowance was full anyway.
+	// Each minute, or when it is full, current becomes previous. A client in neither map is forgotten, which loses
+	// nothing: after a minute its bucket was full anyway.
 	current, previous map[Client]*rate.Limiter
 	rotatedAt         time.Time
 }
 
-// take spends one request, or returns how long it is until there is one.
-func (a *rateLimit[Client]) take(client Client, now time.Time) time.Duration {
-	if a.perMinute == 0 {
+// take counts one request and returns 0, or returns how long the client must wait.
+func (l *rateLimit[Client]) take(client Client, now time.Time) time.Duration {
+	if l.perMinute == 0 {
 		return 0
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if now.Sub(a.rotatedAt) >= time.Minute || len(a.current) >= maxClients {
-		a.current, a.previous, a.rotatedAt = map[Client]*rate.Limiter{}, a.current, now
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now.Sub(l.rotatedAt) >= time.Minute || len(l.current) >= maxClients {
+		l.previous = l.current
+		l.current = map[Client]*rate.Limiter{}
+		l.rotatedAt = now
 	}
-	left := a.current[client]
-	if left == nil {
-		left = a.previous[client]
-		if left == nil {
-			left = rate.NewLimiter(rate.Limit(a.perMinute)/60, a.perMinute)
+	bucket := l.current[client]
+	if bucket == nil {
+		bucket = l.previous[client]
+		if bucket == nil {
+			bucket = rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute)
 		}
-		a.current[client] = left
+		l.current[client] = bucket
 	}
-	request := left.ReserveN(now, 1)
+	request := bucket.ReserveN(now, 1)
 	wait := request.DelayFrom(now)
 	if wait > 0 {
 		request.CancelAt(now)
@@ -46,7 +49,7 @@ func (a *rateLimit[Client]) take(client Client, now time.Time) time.Duration {
 	return wait
 }
 
-// concurrencyLimit bounds how many things each client holds at once.
+// concurrencyLimit bounds how many things each client has open at once. A limit of 0 means no limit.
 type concurrencyLimit[Client comparable] struct {
 	limit int
 
@@ -54,24 +57,24 @@ type concurrencyLimit[Client comparable] struct {
 	inUse map[Client]int
 }
 
-func (p *concurrencyLimit[Client]) acquire(client Client) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.limit > 0 && p.inUse[client] >= p.limit {
+func (l *concurrencyLimit[Client]) acquire(client Client) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.limit > 0 && l.inUse[client] >= l.limit {
 		return false
 	}
-	if p.inUse == nil {
-		p.inUse = map[Client]int{}
+	if l.inUse == nil {
+		l.inUse = map[Client]int{}
 	}
-	p.inUse[client]++
+	l.inUse[client]++
 	return true
 }
 
-func (p *concurrencyLimit[Client]) release(client Client) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.inUse[client]--
-	if p.inUse[client] == 0 {
-		delete(p.inUse, client)
+func (l *concurrencyLimit[Client]) release(client Client) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.inUse[client]--
+	if l.inUse[client] == 0 {
+		delete(l.inUse, client)
 	}
 }

@@ -105,7 +105,7 @@ func TestAPersonsStreamsAreCapped(t *testing.T) {
 	}, time.Minute, 10*time.Millisecond)
 }
 
-// endless is a body that says how much of it was read.
+// endless is a request body without end that counts how much of it was read.
 type endless struct{ read int }
 
 func (e *endless) Read(p []byte) (int, error) {

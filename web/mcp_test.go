@@ -20,12 +20,14 @@ import (
 
 func serverJSON(name, description string) string {
 	return fmt.Sprintf(`{"name": %q, "description": %q, "version": "2.0.0+7",
-		"remotes": [{"type": "streamable-http", "url": "https://mcp.example/", "headers": [{"name": "X-Key", "isSecret": true}]}]}`, name, description)
+		"remotes": [{"type": "streamable-http", "url": "https://mcp.example/",
+			"headers": [{"name": "X-Key", "isSecret": true}]}]}`, name, description)
 }
 
 func TestMCPSettingsAreConvertedAndReviewed(t *testing.T) {
 	s := newSite(t)
-	const pasted = `{"servers": {"tix": {"command": "tix", "env": {"KEY": "${input:tix-key}"}}, /* Not yet. */ "shell": {"command": "sh"}}}`
+	const pasted = `{"servers": {"tix": {"command": "tix", "env": {"KEY": "${input:tix-key}"}}, ` +
+		`/* Not yet. */ "shell": {"command": "sh"}}}`
 	saved := decode[object](t,
 		s.accepted("PATCH", repoAPI, fmt.Sprintf(`{"mcp_configuration": %q, "github_toolsets": ["actions"]}`, pasted)))
 	assert.Contains(t, fmt.Sprint(saved["mcp_notes"]), "Add the secret COPILOT_MCP_TIX_KEY")

@@ -17,21 +17,22 @@ import (
 
 const (
 	probeTimeout = 2 * time.Second
-	// probeLife is how long one look at the database and the queue answers for all who ask.
+	// probeLife is how long the result of a readiness check is reused.
 	probeLife = 500 * time.Millisecond
 )
 
-// monitor answers those that watch a process.
+// monitor serves the health probes and the metrics.
 type monitor struct {
 	store     *store.Store
 	pingQueue func(context.Context) error
 
 	mu       sync.Mutex
 	probedAt time.Time
-	down     string
+	// down names the service that did not answer the last check, or is empty.
+	down string
 }
 
-// Monitor serves the probes and the metrics with no credential, for an address of their own.
+// Monitor serves the probes and the metrics without authentication. It is meant for a separate, private address.
 func Monitor(db *store.Store, pingQueue func(context.Context) error) http.Handler {
 	api.ConfigureFrameworks()
 	m := &monitor{store: db, pingQueue: pingQueue}
@@ -48,10 +49,10 @@ func (m *monitor) routeProbes(router *gin.Engine) {
 		func(c *gin.Context) { writeProbe(c, nameIfDown(c.Request.Context(), "database", m.store.Ping)) })
 }
 
-func writeProbe(c *gin.Context, lacks string) {
-	if lacks != "" {
+func writeProbe(c *gin.Context, down string) {
+	if down != "" {
 		c.JSON(http.StatusServiceUnavailable,
-			httpx.NewProblem(http.StatusServiceUnavailable, "The "+lacks+" does not answer."))
+			httpx.NewProblem(http.StatusServiceUnavailable, "The "+down+" does not answer."))
 		return
 	}
 	c.JSON(http.StatusOK, gin.H{"status": "ok"})
@@ -68,6 +69,7 @@ func nameIfDown(ctx context.Context, service string, ping func(context.Context) 
 	return ""
 }
 
+// probe returns the name of a service that is down, or "" if the node is ready.
 func (m *monitor) probe() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -81,7 +83,7 @@ func (m *monitor) probe() string {
 	return m.down
 }
 
-// serveMetrics answers without the database too, since that is when the rest is wanted most.
+// serveMetrics responds even when the database is down, which is when the process's own metrics matter most.
 func (m *monitor) serveMetrics(c *gin.Context) {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), probeTimeout)
 	defer cancel()
@@ -112,13 +114,15 @@ func (m *monitor) readInstallation(ctx context.Context, now metrics.Snapshot) er
 		now.Set(backlog.OldestWait().Seconds(), "queue_oldest_wait_seconds", "kind", string(backlog.Kind))
 	}
 	workers, err := m.store.Workers(ctx)
-	if err == nil {
-		now.Set(float64(len(workers)), "workers")
+	if err != nil {
+		return err
 	}
-	return err
+	now.Set(float64(len(workers)), "workers")
+	return nil
 }
 
-// countRequest counts each request under its route. A stream's length says nothing of speed.
+// countRequest counts and times each request by route. Streams are not timed, because they last until the client
+// leaves.
 func countRequest(c *gin.Context) {
 	began := time.Now()
 	c.Next()

@@ -38,8 +38,9 @@ func seedTasks(b *testing.B, database string) {
 	tx, err := db.Begin()
 	require.NoError(b, err)
 	insert, err := tx.Prepare(
-		`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref, head_sha,
-		last_seq, created_at, updated_at, document, agent, lane, place, owners) VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, 'c0ffee', 0, ?, ?, ?, ?, ?, ?, ?)`,
+		`INSERT INTO tasks (id, repo_key, phase, state, creator_id, issue, pull_request, report_issue, head_ref,
+		head_sha, last_seq, created_at, updated_at, document, agent, lane, place, owners)
+		VALUES (?, ?, ?, ?, ?, 0, ?, 0, ?, 'c0ffee', 0, ?, ?, ?, ?, ?, ?, ?)`,
 	)
 	require.NoError(b, err)
 	random := rand.New(rand.NewPCG(1, 1))
@@ -84,7 +85,8 @@ func seedTasks(b *testing.B, database string) {
 		require.NoError(b, err)
 	}
 	_, err = tx.Exec(
-		`INSERT INTO task_files SELECT id, 'file' || n || '-' || (serial / 50 % (n * n * 50)), repo_key, lane <> 'finished'
+		`INSERT INTO task_files
+		SELECT id, 'file' || n || '-' || (serial / 50 % (n * n * 50)), repo_key, lane <> 'finished'
 		FROM tasks, (SELECT 1 AS n UNION SELECT 2 UNION SELECT 3)`,
 	)
 	require.NoError(b, err)

@@ -151,7 +151,8 @@ func TestABulkActionChecksEachTaskAndReportsRefusals(t *testing.T) {
 			Name, Message string
 			Status        int
 		}
-	}](t, ada.call("POST", "/api/agents/tasks/bulk", `{"action": "retry", "ids": ["`+strings.Join(ids, `", "`)+`"]}`).body)
+	}](t, ada.call("POST", "/api/agents/tasks/bulk",
+		`{"action": "retry", "ids": ["`+strings.Join(ids, `", "`)+`"]}`).body)
 	assert.Equal(t, []string{stopped.ID}, report.Done)
 	require.Len(t, report.Refused, 4)
 	assert.Equal(t, []int{409, 403, 404},

@@ -33,7 +33,7 @@ func largeDiff() *store.Diff {
 	return &diff
 }
 
-// longLog has 2,000 turns, or with one agentID, that many under one call of the main agent.
+// longLog returns 2,000 turns. With an agentID, they are a sub-agent's, under one call of the main agent.
 func longLog(agentID string) (events []event.Event) {
 	if agentID != "" {
 		events = append(events, event.New(event.ToolStart{ToolCallID: agentID, ToolName: "task"}),

@@ -65,14 +65,15 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 	})
 }
 
-func TestChangesSinceTheLastLookAreEachPersonsOwn(t *testing.T) {
+func TestChangesSinceTheLastViewedVersionAreEachPersonsOwn(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		m := newTeamOn(t, backend.Database)
 		ada := m.guest("Ada", "read")
 		bob := m.guest("Bob", "write")
 		p := m.propose(m.site, plainRepoName, map[string]string{"first.txt": "1\n"})
 		since := func(by *site) (names []string) {
-			for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(by.page("/tasks/"+p.ID+"/files?since=last-look"), -1) {
+			page := by.page("/tasks/" + p.ID + "/files?since=last-look")
+			for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(page, -1) {
 				names = append(names, match[1])
 			}
 			return names
@@ -84,7 +85,7 @@ func TestChangesSinceTheLastLookAreEachPersonsOwn(t *testing.T) {
 			assert.Equal(t, []string{"second.txt"}, since(ada))
 		}
 
-		// What a merge of the base brings is not the task's.
+		// Changes that come from merging the base do not count as the task's.
 		theirs := map[string]string{"theirs.txt": "theirs\n"}
 		base := m.push("main", theirs)
 		p.apply(task.ConflictChanged{Conflicted: true},
@@ -112,11 +113,9 @@ func TestTheFilesPageListsEveryFileAndLoadsEachOnce(t *testing.T) {
 	all := s.page("/tasks/" + w.ID + "/files")
 	assert.Equal(t, 251, strings.Count(all, "data-index="))
 	assert.Contains(t, all, "<summary>src/deep</summary>")
-	assert.Contains(
-		t,
-		all,
-		`<span class="code-comment">// <mark class="hidden-character" title="A hidden character">U+202E</mark>&#34;&gt;&lt;script`,
-	)
+	assert.Contains(t, all,
+		`<span class="code-comment">// `+
+			`<mark class="hidden-character" title="A hidden character">U+202E</mark>&#34;&gt;&lt;script`)
 	assert.NotRegexp(t, "<script>|\u202e|\u200b", all)
 	parts := regexp.MustCompile(`data-part="([^"]+)"`).FindAllStringSubmatch(all, -1)
 	require.Len(t, parts, 2)

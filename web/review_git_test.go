@@ -39,7 +39,7 @@ func TestAPlainGitMergeKeepsEveryCommitAndCanBeReverted(t *testing.T) {
 	assert.NotContains(t, diff, "other.txt")
 }
 
-// soloProposal may be merged by its requester, the admin.
+// soloProposal returns a proposal that its requester, the admin, may merge without a second reviewer.
 func soloProposal(t *testing.T) (*team, *proposal) {
 	m := newTeam(t)
 	require.Contains(t, m.api("PATCH", "/api/repos/"+plainRepoName, `{"require_second_reviewer": false}`).body,

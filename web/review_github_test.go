@@ -62,7 +62,7 @@ func TestTwoPeopleTakeAPullRequestToItsMerge(t *testing.T) {
 	assert.Contains(t, bob.page("/tasks/"+p.ID), "approved "+task.Short(p.HeadSHA))
 }
 
-func TestOnlyAnotherWritersStandingApprovalOnGitHubCounts(t *testing.T) {
+func TestOnlyAnotherWritersCurrentApprovalOnGitHubCounts(t *testing.T) {
 	m := newTeam(t)
 	ada := m.member("ada", githubtest.Write)
 	m.shop.Grant("bob", githubtest.Write)
@@ -107,7 +107,7 @@ func TestAPersonsPushIsNeverActedOnUnseen(t *testing.T) {
 		p.act(bob, verb, http.StatusConflict, "someone pushed "+task.Short(theirs))
 	}
 
-	// A push between the look and the merge is refused by GitHub itself.
+	// GitHub itself refuses the merge if someone pushes between Handoff's check and the merge.
 	_, token := m.storedToken("bob")
 	reviewer, err := client.Reviewer(token, repoName, before)
 	require.NoError(t, err)
@@ -148,7 +148,9 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 		var clicks sync.WaitGroup
 		for range 4 {
 			clicks.Go(
-				func() { assert.Equal(t, 200, bob.call("POST", p.api()+"/ready", `{"commit": "`+p.HeadSHA+`"}`).status) },
+				func() {
+					assert.Equal(t, 200, bob.call("POST", p.api()+"/ready", `{"commit": "`+p.HeadSHA+`"}`).status)
+				},
 			)
 		}
 		clicks.Wait()

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// proposal is a task with a real branch, and on GitHub a real draft pull request. The test plays its worker.
+// proposal is a task with a real branch and, on GitHub, a draft pull request. The test acts as its worker.
 type proposal struct {
 	task.Task
 	m *team
@@ -97,7 +97,7 @@ func (p *proposal) deliver(files map[string]string) *proposal {
 
 func (p *proposal) api() string { return "/api/agents/tasks/" + p.ID }
 
-// act does something to the commit that the test last saw, and expects a status and some words.
+// act posts a review action for the commit that the test last saw, and checks the response's status and text.
 func (p *proposal) act(by *site, verb string, status int, words string) {
 	p.m.t.Helper()
 	got := by.call("POST", p.api()+"/"+verb, `{"commit": "`+p.HeadSHA+`"}`)

@@ -101,7 +101,7 @@ type reply struct {
 	body   string
 }
 
-// request takes headers as names and values in turn.
+// request builds a request. The headers are alternating names and values.
 func (s *site) request(method, path, body string, headers ...string) *http.Request {
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
 	require.NoError(s.t, err)
@@ -173,7 +173,7 @@ func (s *site) submit(prompt string) task.Task {
 	return created
 }
 
-// work is a task whose worker the test plays.
+// work is a task for which the test acts as the worker.
 type work struct {
 	task.Task
 	t     *testing.T

@@ -23,7 +23,7 @@ func addedFile(path string, lines ...string) string {
 	)
 }
 
-// loads returns what the page's buttons would fetch.
+// loads returns the addresses that the page's buttons would fetch.
 func loads(page string) (paths []string) {
 	for _, match := range regexp.MustCompile(`data-load="([^"]+)"`).FindAllStringSubmatch(page, -1) {
 		paths = append(paths, html.UnescapeString(match[1]))
@@ -61,14 +61,16 @@ func TestMarkdownLinksAreSafeAndLoadNothing(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")
 	cases := map[string]string{
-		"**bold** <b>tag</b>":                  "<p><strong>bold</strong> &lt;b&gt;tag&lt;/b&gt;</p>",
-		"[docs](https://example.com/?a=1&b=2)": `<p><a href="https://example.com/?a=1&amp;b=2" rel="nofollow noreferrer">docs</a></p>`,
-		"![chart](https://example.com/c.png)":  `<p><a href="https://example.com/c.png" rel="nofollow noreferrer">Image: chart</a></p>`,
-		"[one](javascript:alert(1))":           "<p>one</p>",
-		"[two](&#106;avascript://x/%0Aalert)":  "<p>two</p>",
-		"[three](/logout)":                     "<p>three</p>",
-		"<data:text/html,four>":                "<p>data:text/html,four</p>",
-		"| five |\n|--:|":                      `<th align="right">five</th>`,
+		"**bold** <b>tag</b>": "<p><strong>bold</strong> &lt;b&gt;tag&lt;/b&gt;</p>",
+		"[docs](https://example.com/?a=1&b=2)": `<p><a href="https://example.com/?a=1&amp;b=2" ` +
+			`rel="nofollow noreferrer">docs</a></p>`,
+		"![chart](https://example.com/c.png)": `<p><a href="https://example.com/c.png" ` +
+			`rel="nofollow noreferrer">Image: chart</a></p>`,
+		"[one](javascript:alert(1))":          "<p>one</p>",
+		"[two](&#106;avascript://x/%0Aalert)": "<p>two</p>",
+		"[three](/logout)":                    "<p>three</p>",
+		"<data:text/html,four>":               "<p>data:text/html,four</p>",
+		"| five |\n|--:|":                     `<th align="right">five</th>`,
 	}
 	for markdown := range cases {
 		w.record(event.AssistantMessage{Content: markdown})

@@ -118,7 +118,7 @@ func (s *site) requireWhole(recordPath string) {
 	assert.NoError(t, err, "the database goes on counting from its last ID")
 }
 
-// assertKept lets objects gain keys, and nothing else change.
+// assertKept checks that JSON is unchanged, except that objects may gain keys.
 func assertKept(t *testing.T, path string, recorded, read any) {
 	switch recorded := recorded.(type) {
 	case map[string]any:

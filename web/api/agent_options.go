@@ -5,6 +5,8 @@ import (
 )
 
 // AgentOptions is the part of a submission that has the Copilot SDK's names. The agent package validates it.
+//
+//nolint:lll // A struct tag cannot be split.
 type AgentOptions struct {
 	CustomAgents     json.RawMessage `json:"customAgents,omitempty" doc:"A list of agents for this task alone"`
 	Agent            json.RawMessage `json:"agent,omitempty" doc:"The same as custom_agent"`

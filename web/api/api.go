@@ -170,7 +170,7 @@ func (h *handlers) route(api huma.API) {
 	h.routeAttachmentAPI(api)
 }
 
-// schemaName keeps the registry's types apart from ours, since both have a Repository.
+// schemaName adds a prefix to the MCP registry's types, because it and this package both have a Repository.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
 	if t.PkgPath() == reflect.TypeFor[registry.Item]().PkgPath() {
@@ -179,7 +179,7 @@ func schemaName(t reflect.Type, hint string) string {
 	return name
 }
 
-// operation describes a call by a route such as "GET /api/repos".
+// operation describes an API operation. The route is a method and a path, such as "GET /api/repos".
 func operation(route string, needs httpx.Requirement, status int, summary string) huma.Operation {
 	method, path, _ := strings.Cut(route, " ")
 	return huma.Operation{
@@ -193,7 +193,7 @@ func operation(route string, needs httpx.Requirement, status int, summary string
 // requirementKey is where an operation's metadata has its requirement.
 const requirementKey = "requirement"
 
-// recordRequirement tells authorize what an operation needs. huma writes a parameter as {id}, and gin as :id.
+// recordRequirement registers the permissions that an operation needs. huma writes a parameter as {id}, gin as :id.
 func (h *handlers) recordRequirement(_ *huma.OpenAPI, op *huma.Operation) {
 	path := strings.NewReplacer("{", ":", "}", "").Replace(op.Path)
 	needs, _ := op.Metadata[requirementKey].(httpx.Requirement)
@@ -202,7 +202,7 @@ func (h *handlers) recordRequirement(_ *huma.OpenAPI, op *huma.Operation) {
 
 type response[T any] struct{ Body T }
 
-// register adds a call that answers with JSON and no header of its own.
+// register adds an operation that responds with JSON and sets no header.
 func register[In, Out any](api huma.API, op huma.Operation, call func(context.Context, *In) (Out, error)) {
 	huma.Register(api, op, func(ctx context.Context, in *In) (*response[Out], error) {
 		out, err := call(ctx, in)
@@ -210,7 +210,7 @@ func register[In, Out any](api huma.API, op huma.Operation, call func(context.Co
 	})
 }
 
-// link is one part of a Link header: the address with one number of its query changed.
+// link returns one entry of a Link header: the address with one query parameter replaced.
 func (h *handlers) link(address url.URL, relation, parameter string, value int64) string {
 	query := address.Query()
 	query.Set(parameter, strconv.FormatInt(value, 10))

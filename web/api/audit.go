@@ -28,30 +28,37 @@ func (h *handlers) routeAuditAPI(api huma.API) {
 			Format string `query:"format" enum:"csv,jsonl" default:"csv"`
 		}) (*huma.StreamResponse, error) {
 			filter, err := in.Filter()
-			if err == nil {
-				err = h.instance.RecordAuditExport(ctx, audit.Changes(resource.AuditQuery{}, in.AuditQuery))
+			if err != nil {
+				return nil, err
 			}
-			return &huma.StreamResponse{Body: func(out huma.Context) {
-				out.SetHeader("Content-Disposition", `attachment; filename="handoff-audit.`+in.Format+`"`)
-				out.SetHeader("Content-Type",
-					map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}[in.Format])
-				if err := h.exportAudit(ctx, out.BodyWriter(), filter, in.Format == "csv"); err != nil &&
-					ctx.Err() == nil {
-					slog.Error("exporting the audit log failed", "error", err)
-					_, _ = io.WriteString(out.BodyWriter(),
-						"THE EXPORT FAILED, AND IS INCOMPLETE\n") // The status has been sent.
-				}
-			}}, err
+			changes := audit.Changes(resource.AuditQuery{}, in.AuditQuery)
+			if err := h.instance.RecordAuditExport(ctx, changes); err != nil {
+				return nil, err
+			}
+			return &huma.StreamResponse{Body: func(out huma.Context) { h.sendAuditExport(out, filter, in.Format) }}, nil
 		})
+}
+
+var exportContentTypes = map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
+
+func (h *handlers) sendAuditExport(out huma.Context, filter store.AuditFilter, format string) {
+	ctx := out.Context()
+	out.SetHeader("Content-Disposition", `attachment; filename="handoff-audit.`+format+`"`)
+	out.SetHeader("Content-Type", exportContentTypes[format])
+	err := h.exportAudit(ctx, out.BodyWriter(), filter, format == "csv")
+	if err != nil && ctx.Err() == nil {
+		slog.Error("exporting the audit log failed", "error", err)
+		// The status has already been sent, so only the body can report the failure.
+		_, _ = io.WriteString(out.BodyWriter(), "THE EXPORT FAILED, AND IS INCOMPLETE\n")
+	}
 }
 
 func (h *handlers) exportAudit(ctx context.Context, out io.Writer, filter store.AuditFilter, asCSV bool) error {
 	write := func(e resource.AuditEntry) error { return json.NewEncoder(out).Encode(e) }
 	if asCSV {
 		// Without the byte order mark, Excel takes the file for a legacy encoding.
-		if _, err := io.WriteString(
-			out, "\uFEFFseq,at,actor,actor_id,via,action,scope,task_id,detail,hash\n",
-		); err != nil {
+		const header = "\uFEFFseq,at,actor,actor_id,via,action,scope,task_id,detail,hash\n"
+		if _, err := io.WriteString(out, header); err != nil {
 			return err
 		}
 		table := csv.NewWriter(out)
@@ -72,10 +79,10 @@ func (h *handlers) exportAudit(ctx context.Context, out io.Writer, filter store.
 		}
 	}
 	for entry, err := range h.store.AuditEntries(ctx, filter) {
-		if err == nil {
-			err = write(resource.AuditEntryOf(entry))
-		}
 		if err != nil {
+			return err
+		}
+		if err := write(resource.AuditEntryOf(entry)); err != nil {
 			return err
 		}
 	}

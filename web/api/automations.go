@@ -12,7 +12,7 @@ import (
 	"github.com/handoff/handoff/web/internal/resource"
 )
 
-// AutomationPath is part of other inputs.
+// AutomationPath has the path parameters that name an automation.
 type AutomationPath struct {
 	RepositoryPath
 	ID string `path:"name" doc:"The automation's ID"`

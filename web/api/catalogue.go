@@ -19,19 +19,21 @@ type catalogueChange struct {
 func (h *handlers) routeCatalogueAPI(api huma.API) {
 	register(api, operation("GET /api/catalogue", httpx.AdminOnly, http.StatusOK, "Get the MCP catalogue"),
 		func(ctx context.Context, _ *struct{}) (resource.Catalogue, error) {
-			return h.resources.LoadCatalogue(ctx, nil)
+			return h.resources.LoadCatalogue(ctx)
 		})
-	register(api, operation("PUT /api/catalogue", httpx.AdminOnly, http.StatusOK, "Publish or withdraw the "+
-		"MCP catalogue"),
-		func(ctx context.Context, in *struct{ Body catalogueChange }) (_ resource.Catalogue, err error) {
+	register(api, operation("PUT /api/catalogue", httpx.AdminOnly, http.StatusOK,
+		"Publish or withdraw the MCP catalogue"),
+		func(ctx context.Context, in *struct{ Body catalogueChange }) (resource.Catalogue, error) {
 			if in.Body.Published != nil {
-				err = h.instance.PublishCatalogue(ctx, *in.Body.Published)
+				if err := h.instance.PublishCatalogue(ctx, *in.Body.Published); err != nil {
+					return resource.Catalogue{}, err
+				}
 			}
-			return h.resources.LoadCatalogue(ctx, err)
+			return h.resources.LoadCatalogue(ctx)
 		})
 	register(api,
-		operation("POST /api/catalogue/servers", httpx.AdminOnly, http.StatusCreated, "Add a server to the "+
-			"MCP catalogue"),
+		operation("POST /api/catalogue/servers", httpx.AdminOnly, http.StatusCreated,
+			"Add a server to the MCP catalogue"),
 		func(ctx context.Context, in *struct{ Body json.RawMessage }) (registry.Server, error) {
 			return h.instance.AddToCatalogue(ctx, string(in.Body))
 		})

@@ -40,7 +40,7 @@ func usageOf(u task.Usage) usageAnswer {
 	return usageAnswer{spendOf(u.Spend), u.Input, u.Output, u.CacheRead, u.CacheWrite}
 }
 
-// valueIf makes a value that is not known null in JSON.
+// valueIf returns nil, which is null in JSON, for a value that is not known.
 func valueIf[T any](value T, known bool) *T {
 	if known {
 		return &value

@@ -36,6 +36,7 @@ type modelList struct {
 	Models []modelAnswer `json:"models"`
 }
 
+//nolint:lll // A struct tag cannot be split.
 type modelChange struct {
 	Name          string      `json:"name" required:"false" doc:"A new model goes by the provider's name if this is left out"`
 	Provider      *string     `json:"provider,omitempty"`
@@ -67,11 +68,12 @@ func (m modelChange) change() admin.ModelChange {
 	return change
 }
 
-// routeModelAPI keeps names out of paths, since many have a slash.
+// routeModelAPI takes a model's name in the body or the query and not in the path, because many names have a slash.
 func (h *handlers) routeModelAPI(api huma.API) {
 	register(api, operation("GET /api/models", httpx.SignedIn, http.StatusOK, "List the models"),
 		func(ctx context.Context, _ *struct{}) (modelList, error) { return h.listModels(ctx) })
-	save := func(route string, status int, summary string, verb func(context.Context, string, admin.ModelChange) (settings.Model, error)) {
+	type modelVerb func(context.Context, string, admin.ModelChange) (settings.Model, error)
+	save := func(route string, status int, summary string, verb modelVerb) {
 		register(api, operation(route, httpx.AdminOnly, status, summary),
 			func(ctx context.Context, in *struct{ Body modelChange }) (modelAnswer, error) {
 				saved, err := verb(ctx, in.Body.Name, in.Body.change())

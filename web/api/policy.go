@@ -12,6 +12,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+//nolint:lll // A struct tag cannot be split.
 type policyChange struct {
 	Agent           *string         `json:"agent,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
 	MCP             *string         `json:"mcp,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`

@@ -12,6 +12,7 @@ import (
 	"github.com/handoff/handoff/web/internal/resource"
 )
 
+//nolint:lll // A struct tag cannot be split.
 type taskRecord struct {
 	TaskID    string                `json:"task_id"`
 	Requester namedReference        `json:"requester"`
@@ -26,10 +27,7 @@ type taskRecord struct {
 	Audit     []resource.AuditEntry `json:"audit"`
 }
 
-func (h *handlers) recordJSON(ctx context.Context, id string, err error) (taskRecord, error) {
-	if err != nil {
-		return taskRecord{}, err
-	}
+func (h *handlers) recordJSON(ctx context.Context, id string) (taskRecord, error) {
 	r, err := h.review.Record(ctx, id)
 	t := r.Task
 	return taskRecord{
@@ -49,7 +47,7 @@ func (h *handlers) recordJSON(ctx context.Context, id string, err error) (taskRe
 
 func (h *handlers) routeRecordAPI(api huma.API) {
 	register(api, operation("GET "+taskRoute+"/record", httpx.TaskReader, http.StatusOK, "Get the record of a task"),
-		func(ctx context.Context, in *TaskPath) (taskRecord, error) { return h.recordJSON(ctx, in.ID, nil) })
+		func(ctx context.Context, in *TaskPath) (taskRecord, error) { return h.recordJSON(ctx, in.ID) })
 	for _, key := range h.resources.RecordLookups() {
 		register(api,
 			operation("GET /api/agents/repos/{owner}/{repo}/"+key.Path+"/{name}", httpx.RepoReader, http.StatusOK,
@@ -59,7 +57,10 @@ func (h *handlers) routeRecordAPI(api huma.API) {
 				Name string `path:"name"`
 			}) (taskRecord, error) {
 				id, err := key.Find(ctx, in.name(), in.Name)
-				return h.recordJSON(ctx, id, err)
+				if err != nil {
+					return taskRecord{}, err
+				}
+				return h.recordJSON(ctx, id)
 			})
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/web/internal/resource"
 )
 
-// RepositoryPath is part of other inputs. huma reads only embedded structs that are exported.
+// RepositoryPath has the path parameters that name a repository.
 type RepositoryPath struct {
 	Owner string `path:"owner"`
 	Repo  string `path:"repo"`
@@ -26,7 +26,9 @@ type RepositoryPath struct {
 
 func (p RepositoryPath) name() string { return p.Owner + "/" + p.Repo }
 
-// RepositorySettings is the part of a request in which a field that is left out keeps its value.
+// RepositorySettings are the settings in a request. A field that is left out keeps its stored value.
+//
+//nolint:lll // A struct tag cannot be split.
 type RepositorySettings struct {
 	GitURL       *string            `json:"git_url,omitempty" doc:"A URL or a local path, for plain git"`
 	GitToken     *string            `json:"git_token,omitempty" doc:"Never read back"`
@@ -48,7 +50,7 @@ type RepositorySettings struct {
 	RecommendedAllowlist *bool     `json:"is_firewall_recommended_allowlist_enabled,omitempty"`
 	CustomAllowlist      *[]string `json:"custom_allowlist,omitempty" doc:"Domains and URLs that its sandboxes may reach"`
 
-	// sent has every field of the request, for the sake of those that admin.RepositorySettings declares.
+	// sent has the raw fields of the request. The settings that admin.RepositorySettings declares are read from it.
 	sent map[string]json.RawMessage
 }
 
@@ -111,6 +113,7 @@ type repositoryPatch struct {
 	RepositorySettings
 }
 
+//nolint:lll // A struct tag cannot be split.
 type repository struct {
 	ID            int64             `json:"id"`
 	Name          string            `json:"name"`
@@ -149,7 +152,7 @@ type repositoryList struct {
 func repositoryOf(r resource.RepositoryState) repository {
 	patterns := r.Rules.Permissions
 	if r.Role < store.RepositoryAdmin {
-		// They may hold private addresses and headers.
+		// Only the repository's admins see these, because they may hold private addresses and headers.
 		r.MCPConfiguration = ""
 		r.Policy.Repository.CustomAllowlist = nil
 	}
@@ -178,13 +181,10 @@ func repositoryOf(r resource.RepositoryState) repository {
 	}
 }
 
-// describeRepository describes a repository after a request, unless that failed.
+// describeRepository builds the response about a repository, with notes on any MCP configuration that was sent.
 func (h *handlers) describeRepository(
-	ctx context.Context, repo store.Repository, sent RepositorySettings, failure error,
+	ctx context.Context, repo store.Repository, sent RepositorySettings,
 ) (repository, error) {
-	if failure != nil {
-		return repository{}, failure
-	}
 	stack, err := h.settings.Policy(ctx, repo)
 	described := repositoryOf(resource.RepositoryState{
 		Repository: repo, Agent: stack.Agent(), Role: httpx.VisitorIn(ctx).Role(), Policy: stack,
@@ -210,7 +210,10 @@ func (h *handlers) routeRepositoryAPI(api huma.API) {
 				}
 			}
 			repo, err := h.repositories.EnableRepository(ctx, httpx.VisitorIn(ctx).User, in.Body.Name, in.Body.change())
-			described, err := h.describeRepository(ctx, repo, in.Body.RepositorySettings, err)
+			if err != nil {
+				return repository{}, err
+			}
+			described, err := h.describeRepository(ctx, repo, in.Body.RepositorySettings)
 			if err != nil {
 				return described, err
 			}
@@ -222,13 +225,16 @@ func (h *handlers) routeRepositoryAPI(api huma.API) {
 	register(api, operation("GET /api/repos/{owner}/{repo}", httpx.RepoReader, http.StatusOK, "Get a repository"),
 		func(ctx context.Context, in *RepositoryPath) (repository, error) {
 			repo, err := h.repositories.Repository(ctx, in.name())
-			return h.describeRepository(ctx, repo, RepositorySettings{}, err)
+			if err != nil {
+				return repository{}, err
+			}
+			return h.describeRepository(ctx, repo, RepositorySettings{})
 		})
 	register(api, operation("PATCH /api/repos/{owner}/{repo}", httpx.RepoAdmin, http.StatusOK, "Change a repository"),
 		h.patchRepository)
 	register(api,
-		operation("GET /api/repos/{owner}/{repo}/agents", httpx.RepoReader, http.StatusOK, "List the agents of "+
-			"a repository"),
+		operation("GET /api/repos/{owner}/{repo}/agents", httpx.RepoReader, http.StatusOK,
+			"List the agents of a repository"),
 		func(ctx context.Context, in *RepositoryPath) (resource.AgentList, error) {
 			return h.resources.ListAgents(ctx, in.name())
 		})
@@ -251,7 +257,10 @@ func (h *handlers) patchRepository(ctx context.Context, in *struct {
 		}
 	}
 	repo, err := h.repositories.UpdateRepository(ctx, httpx.VisitorIn(ctx).User, in.name(), in.Body.change())
-	return h.describeRepository(ctx, repo, in.Body.RepositorySettings, err)
+	if err != nil {
+		return repository{}, err
+	}
+	return h.describeRepository(ctx, repo, in.Body.RepositorySettings)
 }
 
 func (h *handlers) importCopilotSettings(ctx context.Context, in *RepositoryPath) (repository, error) {
@@ -260,7 +269,10 @@ func (h *handlers) importCopilotSettings(ctx context.Context, in *RepositoryPath
 		return repository{}, err
 	}
 	repo, err := h.repositories.Repository(ctx, in.name())
-	described, err := h.describeRepository(ctx, repo, RepositorySettings{}, err)
+	if err != nil {
+		return repository{}, err
+	}
+	described, err := h.describeRepository(ctx, repo, RepositorySettings{})
 	described.MCPNotes = notes
 	return described, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// This file brings the table admin.RepositorySettings into the API and into the repository's form.
+// This file adds the settings that admin.RepositorySettings declares to the API's requests, responses and schemas.
 
 // TransformSchema adds the declared settings to the schema of a request, in which each is optional.
 func (RepositorySettings) TransformSchema(registry huma.Registry, schema *huma.Schema) *huma.Schema {

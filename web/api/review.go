@@ -13,11 +13,12 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// SeenCommit is part of other inputs.
+// SeenCommit names the commit that the caller reviewed.
 type SeenCommit struct {
 	Commit string `json:"commit" doc:"The full name of the commit that you reviewed"`
 }
 
+//nolint:lll // A struct tag cannot be split.
 type mergeRequest struct {
 	SeenCommit
 	Method string `json:"merge_method,omitempty" enum:"merge,squash,rebase" doc:"The default is the first that the repository allows"`

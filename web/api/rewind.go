@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// RewindOptions is part of other inputs.
+// RewindOptions are common to a rewind and to undoing one.
 type RewindOptions struct {
 	DryRun bool   `json:"dry_run,omitempty" doc:"Answer with what would happen, and change nothing"`
 	Head   string `json:"head,omitempty" doc:"The head of a dry run's answer. Any change since gives 409"`
@@ -29,6 +29,7 @@ type attemptToRevert struct {
 	Commit string `json:"commit,omitempty" doc:"The commit that ended the attempt. Without it, the newest attempt"`
 }
 
+//nolint:lll // A struct tag cannot be split.
 type rewindOutcome struct {
 	Restored      []string      `json:"restored"`
 	Skipped       []rewind.Skip `json:"skipped"`

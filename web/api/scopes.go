@@ -10,20 +10,20 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// ScopePath is part of inputs that are the same at every level.
+// ScopePath is the instance, organization or repository that a path names.
 type ScopePath struct{ scope store.Scope }
 
-// Resolve reads whichever parameters the level has.
+// Resolve reads the owner and repo parameters, if the path has them. huma calls it.
 func (p *ScopePath) Resolve(ctx huma.Context) []error {
 	p.scope = httpx.ScopeIn(ctx.Param)
 	return nil
 }
 
-// scopedOperation describes a call at this level by a route such as "GET /policy".
-func scopedOperation(r httpx.Level, route string, status int, summary string) huma.Operation {
-	route = strings.Replace(route, " ", " "+r.API, 1)
-	op := operation(route, r.Requirement(), status, summary+" of "+r.Noun)
-	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(r.API, -1) {
+// scopedOperation describes an operation at one level. The route is relative to the level, such as "GET /policy".
+func scopedOperation(level httpx.Level, route string, status int, summary string) huma.Operation {
+	route = strings.Replace(route, " ", " "+level.API, 1)
+	op := operation(route, level.Requirement(), status, summary+" of "+level.Noun)
+	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(level.API, -1) {
 		op.Parameters = append(op.Parameters,
 			&huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
 	}

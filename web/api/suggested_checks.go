@@ -28,7 +28,8 @@ func suggestionOf(s evidence.Suggestion) suggestedCheck {
 	return suggestedCheck{s.Name, s.Run, s.Source}
 }
 
-// withSuggestions is for a repository that was just enabled, which neither a slow fetch nor a failed one undoes.
+// withSuggestions adds suggested checks to a repository that was just enabled and has none. A slow or failed fetch only
+// leaves them out, because enabling has already succeeded.
 func (h *handlers) withSuggestions(ctx context.Context, repo repository) repository {
 	if len(repo.Checks) > 0 {
 		return repo

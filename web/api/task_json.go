@@ -101,7 +101,8 @@ type escalation struct {
 	NextStep    string              `json:"next_step"`
 }
 
-// taskSession is a task's one session: revisions and follow-ups go on in the same conversation.
+// taskSession is a session in GitHub's API. A task has exactly one, because revisions and follow-ups continue the same
+// conversation.
 type taskSession struct {
 	ID          string         `json:"id"`
 	TaskID      string         `json:"task_id"`

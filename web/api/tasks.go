@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,11 +28,12 @@ const (
 	maxTasksPerPage      = 100
 )
 
-// TaskPath is part of other inputs.
+// TaskPath has the path parameter that names a task.
 type TaskPath struct {
 	ID string `path:"id"`
 }
 
+//nolint:lll // A struct tag cannot be split.
 type submission struct {
 	Prompt            string `json:"prompt"`
 	BaseRef           string `json:"base_ref,omitempty"`
@@ -55,6 +57,8 @@ type questionReply struct {
 }
 
 // TaskQuery has the parameters of GitHub's listing.
+//
+//nolint:lll // A struct tag cannot be split.
 type TaskQuery struct {
 	resource.QueueFilters
 	Page       int64     `query:"page" default:"1" minimum:"1" maximum:"10000000"`
@@ -116,8 +120,8 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 			return h.tasks.ApprovePush(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Commit)
 		})
 	registerTask(h, api,
-		operation("POST "+taskRoute+"/allow-and-resume", httpx.TaskAdmin, http.StatusOK, "Allow a blocked "+
-			"host and resume"),
+		operation("POST "+taskRoute+"/allow-and-resume", httpx.TaskAdmin, http.StatusOK,
+			"Allow a blocked host and resume"),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body ruleToAllow
@@ -151,20 +155,21 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 		})
 }
 
-// registerTask adds a call that answers with one task.
+// registerTask adds an operation that responds with one task.
 func registerTask[In any](
-	s *handlers, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error),
+	h *handlers, api huma.API, op huma.Operation, call func(context.Context, *In) (task.Task, error),
 ) {
 	register(api, op, func(ctx context.Context, in *In) (taskDetail, error) {
 		t, err := call(ctx, in)
-		if err == nil {
-			t, err = s.store.WithOverlaps(ctx, t)
-		}
 		if err != nil {
 			return taskDetail{}, err
 		}
-		repo, err := s.repositories.Repository(ctx, t.Repo)
-		return s.detailOf(t, repo.ID), err
+		t, err = h.store.WithOverlaps(ctx, t)
+		if err != nil {
+			return taskDetail{}, err
+		}
+		repo, err := h.repositories.Repository(ctx, t.Repo)
+		return h.detailOf(t, repo.ID), err
 	})
 }
 
@@ -235,11 +240,11 @@ func (h *handlers) listTasks(ctx context.Context, repo string, q TaskQuery) (*ta
 		return list, err
 	}
 	tasks, err := h.store.Tasks(ctx, filter)
-	if err == nil {
-		err = h.store.FlagOverlaps(ctx, tasks)
-	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listing tasks: %w", err)
+	}
+	if err := h.store.FlagOverlaps(ctx, tasks); err != nil {
+		return nil, fmt.Errorf("finding overlapping tasks: %w", err)
 	}
 	repos, err := h.store.Repositories(ctx)
 	ids := map[string]int64{}
@@ -249,15 +254,21 @@ func (h *handlers) listTasks(ctx context.Context, repo string, q TaskQuery) (*ta
 	list.Body.Tasks = httpx.ListOf(tasks,
 		func(t task.Task) TaskFields { return h.fieldsOf(t, ids[strings.ToLower(t.Repo)]) })
 
+	lastPage := (total + size - 1) / size
+	list.Link = h.pageLinks(q, lastPage)
+	return list, err
+}
+
+// pageLinks returns the Link header that leads to the other pages of a listing.
+func (h *handlers) pageLinks(q TaskQuery, last int64) string {
 	var links []string
-	if last := (total + size - 1) / size; q.Page < last {
+	if q.Page < last {
 		links = append(links, h.link(q.address, "next", "page", q.Page+1), h.link(q.address, "last", "page", last))
 	}
 	if q.Page > 1 {
 		links = append(links, h.link(q.address, "prev", "page", q.Page-1), h.link(q.address, "first", "page", 1))
 	}
-	list.Link = strings.Join(links, ", ")
-	return list, err
+	return strings.Join(links, ", ")
 }
 
 // repoAndTaskReader is for a path that names both a repository and a task.

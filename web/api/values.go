@@ -13,12 +13,13 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// ValuePath is part of other inputs.
+// ValuePath has the path parameters that name a secret or a variable.
 type ValuePath struct {
 	ScopePath
 	Name string `path:"name"`
 }
 
+//nolint:lll // A struct tag cannot be split.
 type valueChange struct {
 	Value      *string   `json:"value,omitempty" doc:"Required for a new one. A secret's is never read back"`
 	Visibility *string   `json:"visibility,omitempty" enum:"all,selected" doc:"For an organization: which repositories get it"`

@@ -1,5 +1,5 @@
-// Package highlight finds the comments, strings, numbers and keywords in lines of code. It takes time
-// in proportion to the text, and none at the program's start.
+// Package highlight finds the comments, strings, numbers and keywords in lines of code. It runs in linear time, and
+// adds nothing to the program's start-up.
 package highlight
 
 import (
@@ -26,7 +26,8 @@ type Span struct {
 	Text string
 }
 
-// Scanner reads a file's lines in order. A copy goes on from the same place. Its zero value finds nothing.
+// Scanner reads a file's lines in order. A copy continues independently from the same state. The zero Scanner
+// highlights nothing.
 type Scanner struct {
 	language *language
 	// open is the comment or string that the last line left unfinished.
@@ -42,7 +43,7 @@ func For(file string) Scanner {
 	return Scanner{language: languages()[path.Ext(name)]}
 }
 
-// OrScript is for a file whose name says nothing, and whose first line may name an interpreter.
+// OrScript picks the language from a "#!" first line, if the file's name did not suggest one.
 func (s Scanner) OrScript(firstLine string) Scanner {
 	if s.language != nil || !strings.HasPrefix(firstLine, "#!") {
 		return s
@@ -165,7 +166,7 @@ func (l *language) kindOf(line string, start, end int) Kind {
 	return ""
 }
 
-// isWordByte takes every byte of a character beyond ASCII, so that no span ends inside one.
+// isWordByte counts every non-ASCII byte as part of a word, so that no span ends inside a character.
 func isWordByte(b byte) bool {
 	return b >= 0x80 || b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
 }

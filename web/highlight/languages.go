@@ -5,11 +5,11 @@ import (
 	"sync"
 )
 
-// place restricts where a region can start.
-type place int
+// position restricts where a region can start.
+type position int
 
 const (
-	anywhere place = iota
+	anywhere position = iota
 	afterSpace
 	outsideWords
 	atLineStart
@@ -22,7 +22,7 @@ type region struct {
 	kind                Kind
 	start, end          string
 	escapes, spansLines bool
-	only                place
+	only                position
 }
 
 type language struct {
@@ -34,7 +34,7 @@ type language struct {
 	anyCase, tags, prose    bool
 }
 
-func quoted(quote string, only place) region {
+func quoted(quote string, only position) region {
 	return region{kind: String, start: quote, end: quote, escapes: true, only: only}
 }
 
@@ -42,7 +42,7 @@ func block(kind Kind, start, end string) region {
 	return region{kind: kind, start: start, end: end, spansLines: true}
 }
 
-// languages holds each by its extensions, its whole file names, and its interpreters after "#!".
+// languages is keyed by extension, by whole file name, and by the interpreter after "#!".
 var languages = sync.OnceValue(func() map[string]*language {
 	all := map[string]*language{}
 	add := func(names string, l language, keywords string, regions ...region) {

@@ -22,6 +22,16 @@ type accountHandlers struct {
 	demo     bool
 }
 
+func (h *accountHandlers) route(routes *httpx.Routes) {
+	routes.Public.GET("/login", routes.Adapt(h.showLogin))
+	routes.Public.POST("/login", routes.Adapt(h.signIn))
+	routes.Public.GET("/login/github", routes.Adapt(h.redirectToGitHub))
+	routes.Public.GET("/login/github/callback", routes.Adapt(h.finishGitHubSignIn))
+	routes.Post("/logout", httpx.SignedIn, h.signOut)
+	routes.Get(accountPath, httpx.SignedIn, h.showAccount)
+	routes.Post(accountPath, httpx.SignedIn, h.saveAccount)
+}
+
 const accountPath = "/account"
 
 type accountView struct {
@@ -29,7 +39,7 @@ type accountView struct {
 	Repositories []access.Repository
 	Tokens       []store.APIToken
 	Form         *form
-	// NewToken is shown this once.
+	// NewToken is an API token that was just created. It is never shown again.
 	NewToken, URL string
 	Revoked       bool
 }
@@ -44,10 +54,11 @@ func (h *accountHandlers) saveAccount(c *gin.Context) (err error) {
 	user := httpx.VisitorOf(c).User
 	if c.Query("do") == "revoke" {
 		err = h.accounts.RevokeAPIToken(ctx, user, c.PostForm("id"))
-		if err == nil {
-			httpx.Redirect(c, accountPath+"?saved=revoke")
+		if err != nil {
+			return err
 		}
-		return err
+		httpx.Redirect(c, accountPath+"?saved=revoke")
+		return nil
 	}
 	view := accountView{Form: newForm(c, "token", url.Values{})}
 	view.NewToken, err = h.accounts.CreateAPIToken(ctx, user, c.PostForm("name"))
@@ -70,14 +81,4 @@ func (h *accountHandlers) renderAccount(c *gin.Context, view accountView) (err e
 		return err
 	}
 	return h.html.Page(c, view.Form.status(), "account", "Your account", view)
-}
-
-func (h *accountHandlers) route(routes *httpx.Routes) {
-	routes.Public.GET("/login", routes.Adapt(h.showLogin))
-	routes.Public.POST("/login", routes.Adapt(h.signIn))
-	routes.Public.GET("/login/github", routes.Adapt(h.redirectToGitHub))
-	routes.Public.GET("/login/github/callback", routes.Adapt(h.finishGitHubSignIn))
-	routes.Post("/logout", httpx.SignedIn, h.signOut)
-	routes.Get(accountPath, httpx.SignedIn, h.showAccount)
-	routes.Post(accountPath, httpx.SignedIn, h.saveAccount)
 }

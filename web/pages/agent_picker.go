@@ -11,17 +11,17 @@ import (
 	"github.com/handoff/handoff/web/internal/resource"
 )
 
-// agentOptions is the part of the new task's form that comes from git, and so after the page.
+// agentOptions is the agent picker of the new task's form. Listing agents needs git, so it loads after the page.
 type agentOptions struct {
 	resource.AgentList
 	Chosen string
-	// Listed is false until git has answered. Failure then says why it has not.
+	// Listed is true once the agents have been read from git. If that failed, Failure says why.
 	Listed  bool
 	Failure string
 }
 
-// ChoiceUnlisted reports whether the choice needs an option of its own. Without one, the task
-// would go to the default agent unnoticed.
+// ChoiceUnlisted reports whether the chosen agent is missing from the list. The picker then adds an option for it, or
+// the task would silently go to the default agent.
 func (o agentOptions) ChoiceUnlisted() bool {
 	return o.Chosen != "" &&
 		!slices.ContainsFunc(o.Agents, func(a resource.CustomAgent) bool { return a.ID == o.Chosen })

@@ -21,7 +21,7 @@ type auditView struct {
 	query  url.Values
 }
 
-// With is an address with the page's filter, and one more parameter.
+// With returns an address that has the page's filters and one more parameter.
 func (v auditView) With(path, name string, value any) string {
 	query := url.Values{name: {fmt.Sprint(value)}}
 	for _, kept := range []string{"actor", "action", "scope", "task", "from", "to"} {

@@ -27,11 +27,12 @@ func (h *tabHandlers) budgetsTab(c *gin.Context, v *tabView) (any, error) {
 	}
 	unpriced, err := h.unpricedModels(c.Request.Context())
 	values := url.Values{}
-	for name, value := range map[string]string{
+	limits := map[string]string{
 		"task_usd": account.Task.Cost.Exact(), "task_tokens": strconv.FormatInt(account.Task.Tokens, 10),
 		"month_usd": account.Month.Cost.Exact(), "month_tokens": strconv.FormatInt(account.Month.Tokens, 10),
 		"max_unreviewed": strconv.Itoa(account.Unreviewed),
-	} {
+	}
+	for name, value := range limits {
 		if value != "0" {
 			values.Set(name, value)
 		}
@@ -55,7 +56,8 @@ func (h *tabHandlers) saveBudgets(c *gin.Context, v *tabView) error {
 	})
 }
 
-// postedBound has a typed 0 refused: whoever types it means "nothing", and it would mean "no bound".
+// postedBound turns a typed 0 into -1, which the verb refuses. Whoever types 0 means "spend nothing", but a stored 0
+// means "no limit".
 func postedBound[N int | int64 | float64](c *gin.Context, name string, value N) *N {
 	if value == 0 && strings.TrimSpace(c.PostForm(name)) != "" {
 		value = -1

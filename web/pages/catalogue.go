@@ -15,12 +15,13 @@ type catalogueView struct {
 }
 
 func (h *tabHandlers) catalogueTab(c *gin.Context, v *tabView) (any, error) {
-	loaded, err := h.resources.LoadCatalogue(c.Request.Context(), nil)
+	loaded, err := h.resources.LoadCatalogue(c.Request.Context())
 	return catalogueView{v, loaded, v.restore(c, newForm(c, "server", url.Values{}))}, err
 }
 
 func (h *tabHandlers) saveCatalogue(c *gin.Context, v *tabView) (err error) {
-	switch ctx := c.Request.Context(); v.action {
+	ctx := c.Request.Context()
+	switch v.action {
 	case "publish", "withdraw":
 		return h.instance.PublishCatalogue(ctx, v.action == "publish")
 	case "remove":

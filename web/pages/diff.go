@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// A part of the diff ends at whichever of these comes first.
+	// A diff loads in parts. A part ends when it reaches this many files or this many lines.
 	diffPartFiles, diffPartLines = 100, 2000
-	// A file with more lines or bytes than these loads on request, and then up to maxFileLines.
+	// A file with more lines or bytes than these is folded. It loads on request, up to maxFileLines.
 	foldedLines, foldedBytes = 500, 64 << 10
 	maxFileLines             = 10000
 )
 
-// diffQuery picks a part by the index of its first file, or with a path, one file however large.
+// diffQuery selects the part that starts at a file's index or, if path is set, that one file even if it is large.
 type diffQuery struct {
 	from int
 	path string
@@ -45,7 +45,8 @@ type diffPage struct {
 	Next int
 
 	all []patch.File
-	// source is the address of the other parts, up to their own parameter. It is empty if they cannot be loaded.
+	// source is the address from which further parts load, ready for a parameter to be appended. It is empty if they
+	// cannot be loaded.
 	source string
 }
 
@@ -55,13 +56,13 @@ type diffFile struct {
 	Rows        []diffRow
 }
 
-// anchorOf names a file's element, whatever the path holds.
+// anchorOf returns the HTML ID of a file's element. It is a hash, because a path can hold any character.
 func anchorOf(path string) string { return fmt.Sprintf("file-%.8x", sha256.Sum256([]byte(path))) }
 
-// Anchor names the file's element.
+// Anchor returns the HTML ID of the file's element.
 func (f diffFile) Anchor() string { return anchorOf(f.Path) }
 
-// FileAddress is where a folded file loads from, if anywhere.
+// FileAddress returns the address that loads a folded file, or "" if it cannot be loaded.
 func (p diffPage) FileAddress(path string) string {
 	if p.source == "" {
 		return ""
@@ -69,7 +70,7 @@ func (p diffPage) FileAddress(path string) string {
 	return p.source + "path=" + url.QueryEscape(path)
 }
 
-// PartAddress is where the part that starts with a file loads from.
+// PartAddress returns the address that loads the part starting at a file's index.
 func (p diffPage) PartAddress(from int) string { return p.source + "from=" + strconv.Itoa(from) }
 
 func (h *taskHandlers) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
@@ -83,8 +84,8 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 	all, err := patch.Parse(stored.Patch)
 	page := diffPage{TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil, all: all}
 	for _, file := range all {
-		page.Added = page.Added + file.Added
-		page.Deleted = page.Deleted + file.Deleted
+		page.Added += file.Added
+		page.Deleted += file.Deleted
 	}
 	from := min(query.from, len(all))
 	end := partEnd(all, from)

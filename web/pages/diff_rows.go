@@ -15,12 +15,12 @@ const maxHighlightedBytes = 2000
 type diffRow struct {
 	patch.Row
 	Code template.HTML
-	// TakesComment and Draft are for the page on which a person reviews.
+	// TakesComment and Draft are set only on the "Files changed" page.
 	TakesComment bool
 	Draft        *store.LineComment
 }
 
-// Sign says in text what the row's colour says.
+// Sign returns the row's plus or minus, so that colour is not the only cue.
 func (r diffRow) Sign() string {
 	switch r.Kind {
 	case patch.Added:
@@ -31,12 +31,14 @@ func (r diffRow) Sign() string {
 	return ""
 }
 
-// highlighted follows the old file and the new one apart, since a comment may open in only one of them.
+// highlighted colours the rows of a diff. It scans the old and the new version separately, because a multi-line comment
+// or string may begin in only one of them.
 func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	fresh := highlight.For(file.Path)
 	if len(rows) > 1 && rows[1].Number() == 1 {
 		fresh = fresh.OrScript(rows[1].Text)
-	} else if file.Executable { // Its first line is not in the diff, so this is a guess.
+		// The file's first line is not in the diff, so guess that it is a shell script.
+	} else if file.Executable {
 		fresh = fresh.OrScript("#!/bin/sh")
 	}
 	before := fresh
@@ -62,7 +64,7 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	return shown
 }
 
-// codeOf passes all of the text through reveal. The only markup that it adds is its own.
+// codeOf renders spans as HTML. All of their text is escaped by reveal.
 func codeOf(spans []highlight.Span) template.HTML {
 	var html strings.Builder
 	for _, span := range spans {

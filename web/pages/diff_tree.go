@@ -27,7 +27,11 @@ func (p diffPage) Tree() *treeFolder {
 	for i, file := range p.all {
 		parent := root
 		start := 0
-		for length := strings.IndexByte(file.Path, '/'); length >= 0; length = strings.IndexByte(file.Path[start:], '/') {
+		for {
+			length := strings.IndexByte(file.Path[start:], '/')
+			if length < 0 {
+				break
+			}
 			path := file.Path[:start+length]
 			if folders[path] == nil {
 				folders[path] = &treeFolder{Name: path[start:], Open: len(p.all) <= maxUnfoldedTree}
@@ -43,7 +47,7 @@ func (p diffPage) Tree() *treeFolder {
 	return root
 }
 
-// joinLoneFolders shows a folder that holds only another as one line.
+// joinLoneFolders merges each folder that holds only one subfolder with it, as in "a/b/c".
 func (f *treeFolder) joinLoneFolders() {
 	for _, entry := range f.Entries {
 		if child := entry.Folder; child != nil {
@@ -56,10 +60,10 @@ func (f *treeFolder) joinLoneFolders() {
 	}
 }
 
-// diffPart is the files from one index up to another, which are yet to be loaded.
+// diffPart is a range of files, [From, End), that the page has yet to load.
 type diffPart struct{ From, End int }
 
-// First is the number that a person would give to the part's first file.
+// First returns the number of the part's first file, counting from 1.
 func (p diffPart) First() int { return p.From + 1 }
 
 // LaterParts returns every part after this one.

@@ -23,7 +23,8 @@ func (h *tabHandlers) endpointsTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (h *tabHandlers) saveEndpoint(c *gin.Context, v *tabView) error {
-	switch ctx := c.Request.Context(); v.action {
+	ctx := c.Request.Context()
+	switch v.action {
 	case "remove":
 		return h.instance.RemoveEndpoint(ctx, c.PostForm("id"))
 	case "test":
@@ -33,8 +34,9 @@ func (h *tabHandlers) saveEndpoint(c *gin.Context, v *tabView) error {
 		Name: c.PostForm("name"), URL: c.PostForm("url"), Events: httpx.OrEmpty(c.PostFormArray("events")),
 		Scopes: postedWords(c, "scopes"),
 	})
-	if err == nil {
-		v.Notes = []string{secret}
+	if err != nil {
+		return err
 	}
-	return err
+	v.Notes = []string{secret}
+	return nil
 }

@@ -14,15 +14,11 @@ import (
 func (h *tabHandlers) firewallTab(c *gin.Context, v *tabView) (any, error) {
 	own, stack, err := h.repositories.Policy(c.Request.Context(), v.Scope)
 	f := newForm(c, "firewall", url.Values{
-		"firewall": {
-			own.Firewall,
-		},
+		"firewall":              {own.Firewall},
 		"recommended_allowlist": {own.RecommendedAllowlist},
 		"repository_rules":      {own.RepositoryRules},
-		"hold_to_allowlist": {
-			checked(own.HoldToAllowlist),
-		},
-		"custom_allowlist": {strings.Join(own.CustomAllowlist, "\n")},
+		"hold_to_allowlist":     {checked(own.HoldToAllowlist)},
+		"custom_allowlist":      {strings.Join(own.CustomAllowlist, "\n")},
 	})
 	view := policyView{tabView: v, Effective: stack.EffectiveFirewall(), Level: levelOf(v.Scope)}
 	unset := map[string]string{
@@ -30,9 +26,10 @@ func (h *tabHandlers) firewallTab(c *gin.Context, v *tabView) (any, error) {
 		policy.FromRepository: "Default (enabled)",
 	}[view.Level]
 	f.labels = map[string]map[string]string{}
-	for name, inForce := range map[string]policy.Decision{
+	switches := map[string]policy.Decision{
 		"firewall": stack.Firewall(), "recommended_allowlist": stack.RecommendedAllowlist(),
-	} {
+	}
+	for name, inForce := range switches {
 		f.choices[name] = []string{"", policy.Enabled, policy.Disabled}
 		f.labels[name] = map[string]string{"": unset, policy.Enabled: "Enabled", policy.Disabled: "Disabled"}
 		if inForce.From != policy.FromDefault && inForce.From != view.Level {
@@ -47,7 +44,7 @@ func (h *tabHandlers) firewallTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (h *tabHandlers) saveFirewall(c *gin.Context, v *tabView) error {
-	// A field that a level above has fixed is not sent, and keeps its value.
+	// A browser does not send a field that a higher level has fixed, so that field keeps its stored value.
 	sent := func(name string) *string {
 		if value, ok := c.GetPostForm(name); ok {
 			return &value

@@ -13,14 +13,14 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// form is one form's state: what it starts with, or what was sent and why that was refused.
+// form is the state of an HTML form: its initial values, or the values that were sent and why they were refused.
 type form struct {
 	Name, CSRF string
 	values     url.Values
-	// fixed gives the reason for each field that cannot be changed.
+	// fixed has the read-only fields, each with the reason to show.
 	fixed   map[string]string
 	choices map[string][]string
-	// labels gives the words for a field's choices, where they are not the values.
+	// labels has the text to show for a field's choices, where that differs from their values.
 	labels  map[string]map[string]string
 	refusal *httpx.Problem
 }
@@ -35,7 +35,7 @@ func newForm(c *gin.Context, name string, values url.Values) *form {
 	}
 }
 
-// refuse puts back what was sent, with the cause.
+// refuse fills the form with the values that were sent, and records why they were refused.
 func (f *form) refuse(c *gin.Context, err error) {
 	sent := c.Request.PostForm
 	for name := range f.fixed {
@@ -52,13 +52,13 @@ func (f *form) status() int {
 	return http.StatusOK
 }
 
-// Refused reports whether the form was sent and came back.
+// Refused reports whether the form was sent and refused.
 func (f *form) Refused() bool { return f.refusal != nil }
 
 // Value returns what a field holds.
 func (f *form) Value(name string) string { return f.values.Get(name) }
 
-// Cause returns why a field was refused, or for "", why the form was if no field is to blame.
+// Cause returns why the named field was refused. With an empty name, it returns a refusal that names no field.
 func (f *form) Cause(name string) string {
 	if !f.Refused() {
 		return ""
@@ -73,7 +73,7 @@ func (f *form) Cause(name string) string {
 	return f.refusal.Message
 }
 
-// OtherCauses returns why the form was refused, if that is none of these fields' fault.
+// OtherCauses returns why the form was refused, unless one of the given fields already shows the reason.
 func (f *form) OtherCauses(shown ...string) []string {
 	if !f.Refused() || slices.ContainsFunc(shown, func(name string) bool { return f.Cause(name) != "" }) {
 		return nil
@@ -84,7 +84,8 @@ func (f *form) OtherCauses(shown ...string) []string {
 // Has reports whether a value is among a field's, as with a group of checkboxes.
 func (f *form) Has(name, value string) bool { return slices.Contains(f.values[name], value) }
 
-// postedNumber reads a field that is 0 when empty. What is no number gives -1, to be refused as out of range.
+// postedNumber reads a whole number. An empty field gives 0. Any other text gives -1, which the verb then refuses as
+// out of range.
 func postedNumber[N int | int64](c *gin.Context, name string) N {
 	text := strings.TrimSpace(c.PostForm(name))
 	n, err := strconv.ParseInt(text, 10, 64)
@@ -99,6 +100,7 @@ func postedWords(c *gin.Context, name string) []string {
 	return strings.Fields(strings.ReplaceAll(c.PostForm(name), ",", " "))
 }
 
+// field is the data of the "field" template.
 type field struct {
 	ID, Kind, Name, Label, Hint string
 	Value, Cause, Fixed         string
@@ -121,7 +123,7 @@ func (f *form) Field(kind, name, label, hint string) field {
 	}
 }
 
-// checked is the value of a checkbox in that position.
+// checked returns the value that a browser sends for a checkbox that is on or off.
 func checked(on bool) string {
 	if on {
 		return "on"

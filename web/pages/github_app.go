@@ -29,7 +29,8 @@ func (h *settingsHandlers) loadApp(ctx context.Context) (*appView, error) {
 	return &appView{connection.App.Slug, client.InstallURL(), connection.App.WebhookSecret != ""}, nil
 }
 
-// startGitHubApp answers with the one page whose form may go to another host.
+// startGitHubApp shows the page that posts the App's manifest to GitHub. It is the only page whose form may go to
+// another host.
 func (h *settingsHandlers) startGitHubApp(c *gin.Context) error {
 	manifest, err := h.instance.StartGitHubApp(c.Request.Context(), httpx.VisitorOf(c).User, admin.AppRequest{
 		URL:          c.PostForm("url"),

@@ -27,6 +27,10 @@ type insightHandlers struct {
 	html   *Renderer
 }
 
+func (h *insightHandlers) route(routes *httpx.Routes) {
+	routes.Get(insightsPath, httpx.SignedIn, h.showInsights)
+}
+
 const (
 	insightsPath = "/insights"
 	// maxGroupsShown bounds the page. The API has them all.
@@ -67,8 +71,8 @@ type figureTable struct {
 
 type figureRow struct {
 	store.Figures
-	Label, Link string
-	Readings    []measurement
+	Label, Link  string
+	Measurements []measurement
 }
 
 func (h *insightHandlers) showInsights(c *gin.Context) error {
@@ -100,7 +104,8 @@ func (h *insightHandlers) showInsights(c *gin.Context) error {
 	return h.html.Page(c, http.StatusOK, "insights", "Insights", view)
 }
 
-// offerFilters adds a choice for whatever else the address names, lest the form say something else than the page shows.
+// offerFilters fills the menus of days and repositories. If the address names a value that a menu lacks, the menu gains
+// a choice for it, so that the form always matches what the page shows.
 func (v *insightsView) offerFilters(repositories []string) {
 	v.labels = map[string]map[string]string{
 		"days":       {},
@@ -123,7 +128,7 @@ func (v *insightsView) offerFilters(repositories []string) {
 	}
 }
 
-// With is the page's address with one choice changed.
+// With returns the page's address with one parameter changed.
 func (v insightsView) With(name, value string) string {
 	query := url.Values{}
 	for _, known := range []string{"days", "until", "by", "repository", "agent", "model"} {
@@ -136,7 +141,7 @@ func (v insightsView) With(name, value string) string {
 	return insightsPath + "?" + query.Encode()
 }
 
-// Label names a value of a dimension.
+// Label returns the text to show for a repository, an agent or a model.
 func (insightsView) Label(dimension store.Dimension, value string) string {
 	switch {
 	case value != "" && value != delegate.NoValue:
@@ -178,8 +183,8 @@ func (v *insightsView) showGroups(groups []store.Figures) {
 	v.GroupsLeftOut = max(0, len(groups)-maxGroupsShown)
 	v.Groups = tableOf(strings.ToUpper(string(v.By[:1]))+string(v.By[1:]), groups[:len(groups)-v.GroupsLeftOut])
 	for i, row := range v.Groups.Rows {
-		v.Groups.Rows[i].Label, v.Groups.Rows[i].Link = v.Label(v.By, row.Name), v.With(string(v.By),
-			cmp.Or(row.Name, delegate.NoValue))
+		v.Groups.Rows[i].Label = v.Label(v.By, row.Name)
+		v.Groups.Rows[i].Link = v.With(string(v.By), cmp.Or(row.Name, delegate.NoValue))
 	}
 }
 
@@ -204,14 +209,10 @@ func tableOf(heading string, figures []store.Figures) figureTable {
 		Rows:     httpx.ListOf(figures, func(f store.Figures) figureRow { return figureRow{Figures: f} }),
 	}
 	for _, m := range measures {
-		readings, _ := m.of(figures)
-		for i, r := range readings {
-			table.Rows[i].Readings = append(table.Rows[i].Readings, r)
+		measurements, _ := m.of(figures)
+		for i, r := range measurements {
+			table.Rows[i].Measurements = append(table.Rows[i].Measurements, r)
 		}
 	}
 	return table
-}
-
-func (h *insightHandlers) route(routes *httpx.Routes) {
-	routes.Get(insightsPath, httpx.SignedIn, h.showInsights)
 }

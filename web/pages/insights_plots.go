@@ -11,22 +11,22 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// measurement is a measure of some tasks.
+// measurement is the value of one measure for a group of tasks.
 type measurement struct {
 	// Text is empty where there is nothing to measure.
 	Text  string
 	value float64
-	// Unknown has no bar, and Partial is a lower bound.
+	// An Unknown value has no bar. A Partial value is a lower bound.
 	Unknown, Partial bool
 	// Share is the length of its bar, in percent.
 	Share float64
 }
 
-// measure is one of the things that insights plot.
+// measure is a quantity that the insights page plots, such as the merge rate.
 type measure struct {
 	Title, Class string
 	read         func(store.Figures) measurement
-	// top rounds the highest value up to the end of an axis, and label writes a value on it.
+	// top rounds the highest value up to the end of an axis. label formats a value for the axis.
 	top   func(highest float64) float64
 	label func(float64) string
 }
@@ -73,17 +73,17 @@ func measurementOf(value float64, ok bool, label func(float64) string) measureme
 	return measurement{Text: label(value), value: value}
 }
 
-// of measures each of the figures, with bars on one scale, and returns the end of that scale.
-func (m measure) of(figures []store.Figures) (readings []measurement, top float64) {
-	readings = httpx.ListOf(figures, m.read)
-	for _, r := range readings {
+// of measures each of the figures and scales their bars alike. It also returns the end of that scale.
+func (m measure) of(figures []store.Figures) (measurements []measurement, top float64) {
+	measurements = httpx.ListOf(figures, m.read)
+	for _, r := range measurements {
 		top = max(top, r.value)
 	}
 	top = m.top(top)
-	for i := range readings {
-		readings[i].Share = hundredths(100 * readings[i].value / top)
+	for i := range measurements {
+		measurements[i].Share = hundredths(100 * measurements[i].value / top)
 	}
-	return readings, top
+	return measurements, top
 }
 
 // plot is a measure over time. Its positions are in percent, so that text keeps its size at any width.
@@ -103,7 +103,7 @@ type plotColumn struct {
 }
 
 func (m measure) plot(insights store.Insights, labels []string, note string) plot {
-	readings, top := m.of(insights.Steps)
+	measurements, top := m.of(insights.Steps)
 	p := plot{
 		measure: m,
 		Total:   m.read(insights.Total),
@@ -113,10 +113,10 @@ func (m measure) plot(insights store.Insights, labels []string, note string) plo
 		First:   labels[0],
 		End:     labels[len(labels)-1],
 	}
-	slot := 100 / float64(len(readings))
-	for i, r := range readings {
+	slot := 100 / float64(len(measurements))
+	for i, r := range measurements {
 		if r.Text != "" {
-			// Zero is a value, and shows.
+			// A value of zero still gets a thin bar, to tell it from no value.
 			middle := (float64(i) + 0.5) * slot
 			width := min(slot*0.7, 10)
 			height := max(r.Share, 1.5)
@@ -136,7 +136,7 @@ func (m measure) plot(insights store.Insights, labels []string, note string) plo
 
 func hundredths(x float64) float64 { return math.Round(x*100) / 100 }
 
-// roundUp gives a round number whose half is round too.
+// roundUp rounds up to a number that makes a tidy axis label, and whose half does too.
 func roundUp(x float64) float64 {
 	x = max(x, 2)
 	magnitude := math.Pow(10, math.Floor(math.Log10(x)))

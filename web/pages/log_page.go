@@ -14,21 +14,22 @@ import (
 const (
 	// logPageSize is how many events a page has, before it is widened to whole turns of the main agent.
 	logPageSize = 400
-	// subagentPageSize bounds the entries in one node, since such a turn can be of any length.
+	// subagentPageSize is how many entries of one sub-agent a page shows. A sub-agent's whole run is inside one turn of
+	// the main agent, so logPageSize does not limit it.
 	subagentPageSize = 100
 	searchStep       = 100
 )
 
-// logPage is one agent's entries that begin after one place in a task's log, up to and including another.
+// logPage has the entries of one agent whose first events are in the range (After, Upto].
 type logPage struct {
 	TaskID string
-	// Under is the entry of the call that started the agent, or 0 for the main agent.
+	// Under is the sequence number of the call that started the sub-agent, or 0 for the main agent.
 	Under       int64
 	After, Upto int64
 	Entries     []*entry
 }
 
-// turnSoFar returns the events up to and including seq, from the start of the main agent's turn that is open there.
+// turnSoFar returns the events of the main agent's turn that is in progress at seq, up to and including seq.
 func (h *taskHandlers) turnSoFar(ctx context.Context, taskID string, seq int64) (turn []event.Event, err error) {
 	for ; seq > 0; seq -= searchStep {
 		events, err := h.store.Events(ctx, taskID, max(0, seq-searchStep), int(min(seq, searchStep)))
@@ -77,36 +78,37 @@ func (h *taskHandlers) loadSubagentLog(ctx context.Context, taskID string, under
 	if err != nil {
 		return logPage{}, err
 	}
-	rest, err := h.remainderOfTurn(ctx, taskID, under)
-	byAgent := treeOf(taskID, append(before, rest...))
+	after, err := h.remainderOfTurn(ctx, taskID, under)
+	byAgent := treeOf(taskID, append(before, after...))
 	byAgent[under] = slices.DeleteFunc(byAgent[under], func(e *entry) bool { return e.Seq > upto })
 	return byAgent.fill(logPage{TaskID: taskID, Under: under}), err
 }
 
-// tree holds each agent's entries, by logPage.Under.
+// tree groups entries by agent. Its key is the same as logPage.Under.
 type tree map[int64][]*entry
 
 func treeOf(taskID string, events []event.Event) tree {
 	byAgent := tree{}
-	for _, made := range newTimeline(taskID).fold(events) {
+	for _, item := range newTimeline(taskID).fold(events) {
 		var under int64
-		if made.Parent != nil {
-			under = made.Parent.Seq
+		if item.Parent != nil {
+			under = item.Parent.Seq
 		}
-		byAgent[under] = append(byAgent[under], made)
+		byAgent[under] = append(byAgent[under], item)
 	}
 	return byAgent
 }
 
+// fill gives a page its entries, and each sub-agent among them a page of its own.
 func (t tree) fill(page logPage) logPage {
 	page.Entries = t[page.Under]
 	if hidden := len(page.Entries) - subagentPageSize; page.Under > 0 && hidden > 0 {
 		page.After = page.Entries[hidden-1].Seq
 		page.Entries = page.Entries[hidden:]
 	}
-	for _, made := range page.Entries {
-		if made.Subagent != nil {
-			made.Subagent.Log = t.fill(logPage{TaskID: page.TaskID, Under: made.Seq})
+	for _, item := range page.Entries {
+		if item.Subagent != nil {
+			item.Subagent.Log = t.fill(logPage{TaskID: page.TaskID, Under: item.Seq})
 		}
 	}
 	return page

@@ -12,7 +12,8 @@ import (
 )
 
 type loginView struct {
-	// HasToken makes the page post to its own address, so that a link preview's GET spends nothing.
+	// HasToken makes the page post the sign-in link's token. A GET does not use up the token, because link previews in
+	// chat and mail fetch the link too.
 	HasToken         bool
 	Demo, WithGitHub bool
 	Refusal          string
@@ -62,7 +63,7 @@ func (h *accountHandlers) signOut(c *gin.Context) error {
 
 func (h *accountHandlers) returnToPage(c *gin.Context) {
 	page := h.cookies.Get(c, httpx.ReturnCookie)
-	// Nothing that a browser could read as another host passes.
+	// Accept only a path on this site. A browser would read "//host" or "/\host" as another host.
 	if onSite, _ := regexp.MatchString(`^/[\w?][\w/?=&%+.-]*$`, page); !onSite {
 		page = "/"
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// githubCookie ties a sign-in to the browser that began it. It holds the state and PKCE's verifier.
+	// githubCookie ties a sign-in to the browser that began it. It holds the OAuth state and the PKCE verifier.
 	githubCookie     = "github"
 	githubCookieLife = 15 * time.Minute
 )
@@ -24,7 +24,7 @@ func (h *accountHandlers) redirectToGitHub(c *gin.Context) error {
 	if err != nil {
 		return h.finishSignIn(c, "", err)
 	}
-	if page := c.Query("return"); page != "" { // returnToPage takes only a page of this site.
+	if page := c.Query("return"); page != "" { // returnToPage checks that the page is on this site.
 		h.cookies.Set(c, httpx.ReturnCookie, page, httpx.ReturnLife)
 	}
 	h.cookies.Set(c, githubCookie, state+"."+verifier, githubCookieLife)

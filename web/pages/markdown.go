@@ -22,8 +22,8 @@ import (
 // maxMarkdownBytes bounds the parser's work, which some inputs make quadratic. Longer text is shown plain.
 const maxMarkdownBytes = 32 << 10
 
-// newMarkdown returns a renderer for text that nobody vouches for. Without the two HTML
-// parsers, a tag is text like any other.
+// newMarkdown returns a renderer for untrusted Markdown. It lacks goldmark's two HTML parsers, so tags are shown as
+// text.
 func newMarkdown() func(string) (template.HTML, error) {
 	converter := goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),

@@ -14,7 +14,7 @@ type mcpView struct {
 	*tabView
 	Form    *form
 	Servers []admin.ServerReview
-	// Toolsets are the optional ones, and none for plain git.
+	// Toolsets are the optional toolsets of the built-in GitHub server. A plain git repository has none.
 	Toolsets []string
 }
 
@@ -44,10 +44,11 @@ func (h *tabHandlers) saveMCP(c *gin.Context, v *tabView) (err error) {
 		GitHubToolsets:   new(c.PostFormArray("github_toolsets")),
 	}
 	_, err = h.repositories.UpdateRepository(c.Request.Context(), httpx.VisitorOf(c).User, string(v.Scope), change)
-	if err == nil {
-		v.Notes = admin.MCPNotes(text)
+	if err != nil {
+		return err
 	}
-	return err
+	v.Notes = admin.MCPNotes(text)
+	return nil
 }
 
 type registryView struct {

@@ -35,10 +35,11 @@ func (h *settingsHandlers) modelViews(c *gin.Context, models []settings.Model) (
 			values.Set("context_window", strconv.Itoa(m.ContextWindow))
 		}
 		if price != nil {
-			for name, amount := range map[string]task.Money{
+			amounts := map[string]task.Money{
 				"input": price.Input, "output": price.Output, "cache_read": price.CacheRead,
 				"cache_write": price.CacheWrite,
-			} {
+			}
+			for name, amount := range amounts {
 				values.Set("price."+name, amount.Exact())
 			}
 		}
@@ -55,7 +56,7 @@ func (h *settingsHandlers) modelViews(c *gin.Context, models []settings.Model) (
 	return views, err
 }
 
-// sentForm is the form that a request to the settings page came from.
+// sentForm returns the form on the settings page that sent the request.
 func (v settingsView) sentForm(c *gin.Context, name string) *form {
 	i := slices.IndexFunc(v.ModelViews, func(m modelView) bool { return m.Is(c.PostForm("name")) })
 	if name == "edit-model" && i >= 0 {
@@ -77,7 +78,8 @@ func postedModel(c *gin.Context) admin.ModelChange {
 		Input: postedDollars(c, "price.input"), Output: postedDollars(c, "price.output"),
 		CacheRead: postedDollars(c, "price.cache_read"), CacheWrite: postedDollars(c, "price.cache_write"),
 	}}
-	if provider, sent := c.GetPostForm("provider"); sent { // The environment's model has only a price.
+	// The form of a model that the environment sets has only price fields.
+	if provider, sent := c.GetPostForm("provider"); sent {
 		change.Provider = &provider
 		change.Model = new(c.PostForm("model"))
 		change.BaseURL = new(c.PostForm("base_url"))
@@ -87,7 +89,8 @@ func postedModel(c *gin.Context) admin.ModelChange {
 	return change
 }
 
-// postedDollars is nil for an empty field. What is no number gives -1, to be refused as out of range.
+// postedDollars returns nil for an empty field. Text that is not a number gives -1, which the verb then refuses as out
+// of range.
 func postedDollars(c *gin.Context, name string) *float64 {
 	text := strings.TrimSpace(c.PostForm(name))
 	if text == "" {

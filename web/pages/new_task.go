@@ -23,6 +23,12 @@ type newTaskHandlers struct {
 	html      *Renderer
 }
 
+func (h *newTaskHandlers) route(routes *httpx.Routes) {
+	routes.Get("/tasks/new", newTaskFormUser, h.showNewTask)
+	routes.Post("/tasks/new", newTaskSubmitter, h.submitTask)
+	routes.Get("/tasks/new/agents", queriedRepoReader, h.showAgentOptions)
+}
+
 // newTaskFormUser is for the form of a new task, which may start as a copy of another task.
 func newTaskFormUser(c *gin.Context) []access.Permission {
 	if original := c.Query("from"); original != "" {
@@ -47,14 +53,15 @@ func queriedRepoReader(c *gin.Context) []access.Permission {
 type newTaskView struct {
 	*form
 	resource.Readiness
-	// Key makes a double click one task.
+	// Key is an idempotency key, so that a double click creates one task.
 	Key      string
 	ForAdmin bool
-	// Duplicates held the submission back. Sending the form again starts the task anyway.
+	// Duplicates are open tasks that look like the same work, so this one was not started. Sending the form again
+	// starts it anyway.
 	Duplicates []task.Duplicate
 }
 
-// AgentOptions holds just the choice, until the page has asked for the rest.
+// AgentOptions returns a picker with only the chosen agent. The page's script loads the others.
 func (v newTaskView) AgentOptions() agentOptions {
 	return agentOptions{Chosen: v.Value("custom_agent")}
 }
@@ -127,12 +134,14 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 		return err
 	}
 	for _, repo := range configured.Repositories {
-		// One that was switched off meanwhile stays chosen, lest the task go to another unnoticed.
+		// A chosen repository stays in the list even if it was just switched off, or the task could silently go to
+		// another.
 		if repo.Agent.Allowed || repo.Name == f.Value("repository") {
 			f.choices["repository"] = append(f.choices["repository"], repo.Name)
 		}
 	}
-	// A browser hides the suggestions that differ from what a field holds, so only a sole one is filled in.
+	// Prefill the repository only if there is just one, because a browser hides the suggestions that do not match the
+	// field's text.
 	if known := f.choices["repository"]; len(known) == 1 && f.Value("repository") == "" && !f.Refused() {
 		f.values.Set("repository", known[0])
 	}
@@ -151,10 +160,4 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 		Duplicates: duplicates,
 	}
 	return h.html.Page(c, f.status(), "new-task", "New task", view)
-}
-
-func (h *newTaskHandlers) route(routes *httpx.Routes) {
-	routes.Get("/tasks/new", newTaskFormUser, h.showNewTask)
-	routes.Post("/tasks/new", newTaskSubmitter, h.submitTask)
-	routes.Get("/tasks/new/agents", queriedRepoReader, h.showAgentOptions)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// rolePrefix and a repository's name make the name of the field for a role there.
+// rolePrefix, followed by a repository's name, is the name of the form field for a role in that repository.
 const rolePrefix = "role:"
 
 var grantableRoles = []store.Role{store.Reader, store.Writer, store.RepositoryAdmin}
@@ -26,7 +26,7 @@ type peopleView struct {
 
 type personRow struct {
 	store.User
-	// Roles describes the grants. Fixed marks the first admin.
+	// Roles describes the person's grants. Fixed marks the built-in admin, who cannot be changed or removed.
 	Roles  []string
 	Fixed  bool
 	Access accessForm
@@ -114,8 +114,9 @@ func (h *tabHandlers) savePeople(c *gin.Context, v *tabView) (err error) {
 			Grants:  postedGrants(c),
 		})
 	}
-	if err == nil {
-		v.Notes = []string{link}
+	if err != nil {
+		return err
 	}
-	return err
+	v.Notes = []string{link}
+	return nil
 }

@@ -16,22 +16,23 @@ type policyView struct {
 	*tabView
 	Form      *form
 	Effective []policy.Setting
-	// Level is this scope's name in policy.Setting.From.
+	// Level is the scope's level, spelled as in policy.Setting.From.
 	Level, AgentHint string
 }
 
-// PageOf returns the address of this tab at another level, or "" for this one and the default.
+// PageOf returns the address of this tab at a higher level, or "" if there is none that the visitor can open.
 func (v policyView) PageOf(level string) string {
-	scope, above := map[string]store.Scope{
+	higher := map[string]store.Scope{
 		policy.FromInstance: store.Instance, policy.FromOrganization: v.Scope.Organization(),
-	}[level]
+	}
+	scope, above := higher[level]
 	if !above || level == v.Level || !v.ForAdmin {
 		return ""
 	}
 	return pagesOf(scope) + v.Current
 }
 
-// levelOf is a scope's name in policy.Setting.From.
+// levelOf returns a scope's level, spelled as in policy.Setting.From.
 func levelOf(scope store.Scope) string {
 	return []string{policy.FromInstance, policy.FromOrganization, policy.FromRepository}[len(scope.Lineage())-1]
 }
@@ -55,9 +56,8 @@ func (h *tabHandlers) policyTab(c *gin.Context, v *tabView) (any, error) {
 	case v.Scope.IsRepository():
 		view.AgentHint = "Disabled opts out, whatever the organization enables."
 	case v.Scope != store.Instance:
-		view.AgentHint = "Enabled covers every repository of " + string(
-			v.Scope,
-		) + " that Handoff can push to, unless it opts out."
+		view.AgentHint = "Enabled covers every repository of " + string(v.Scope) +
+			" that Handoff can push to, unless it opts out."
 	default:
 		view.AgentHint = "Enabled covers every repository that the machine user can push to. " +
 			"Disabled switches all of them off."

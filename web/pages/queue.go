@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -31,11 +30,22 @@ type queueHandlers struct {
 	queueFeed *stream.QueueFeed
 }
 
+func (h *queueHandlers) route(routes *httpx.Routes) {
+	routes.Get("/", httpx.SignedIn, h.showQueue)
+	routes.Get("/live", httpx.SignedIn, h.streamQueue)
+	routes.Post("/bulk", httpx.SignedIn, h.postBulk)
+	routes.Get("/tasks/:id/assignees", httpx.TaskWriter, h.showAssignees)
+	routes.Post("/tasks/:id/claim", httpx.TaskWriter, h.taskPage.actionHandler(h.tasks.Claim))
+	routes.Post("/tasks/:id/release", httpx.TaskWriter, h.taskPage.actionHandler(h.tasks.Release))
+	routes.Post("/tasks/:id/reassign", httpx.TaskWriter, h.reassign)
+}
+
 // queueViewer is a visitor, and what they may see and do.
 type queueViewer struct {
 	httpx.Visitor
 	person task.Person
-	// within is as in a store.TaskFilter. roles is by name in lower case.
+	// repos names the repositories that the visitor can see. within is the same list for a store.TaskFilter, but nil
+	// for an admin. roles is keyed by the name in lower case.
 	repos, within []string
 	roles         map[string]store.Role
 }
@@ -43,7 +53,10 @@ type queueViewer struct {
 func (h *queueHandlers) queueViewerOf(c *gin.Context) (queueViewer, error) {
 	ctx := c.Request.Context()
 	viewer := queueViewer{Visitor: httpx.VisitorOf(c), repos: []string{}, roles: map[string]store.Role{}}
-	accessible, accessErr := h.access.Accessible(ctx, viewer.User)
+	accessible, err := h.access.Accessible(ctx, viewer.User)
+	if err != nil {
+		return viewer, fmt.Errorf("listing the visitor's repositories: %w", err)
+	}
 	for _, repo := range accessible {
 		viewer.repos = append(viewer.repos, repo.Name)
 		viewer.roles[strings.ToLower(repo.Name)] = repo.Role
@@ -51,9 +64,8 @@ func (h *queueHandlers) queueViewerOf(c *gin.Context) (queueViewer, error) {
 	if !viewer.IsAdmin {
 		viewer.within = viewer.repos
 	}
-	var err error
 	viewer.person, err = h.access.PersonOf(ctx, viewer.User)
-	return viewer, cmp.Or(accessErr, err)
+	return viewer, err
 }
 
 type queuePage struct {
@@ -72,10 +84,13 @@ func (h *queueHandlers) showQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	queue, queueErr := h.store.QueueWithOverlaps(ctx, q.filter(viewer))
-	agents, teams, facetsErr := h.store.Facets(ctx, viewer.within)
-	if err := cmp.Or(queueErr, facetsErr); err != nil {
-		return err
+	queue, err := h.store.QueueWithOverlaps(ctx, q.filter(viewer))
+	if err != nil {
+		return fmt.Errorf("reading the queue: %w", err)
+	}
+	agents, teams, err := h.store.Facets(ctx, viewer.within)
+	if err != nil {
+		return fmt.Errorf("listing the queue's agents and teams: %w", err)
 	}
 	view := viewOf(q, viewer, queue)
 	if view.Total == 0 && viewer.IsAdmin && !q.Filtered() {

@@ -23,7 +23,7 @@ const (
 	maxSearchLength            = 200
 )
 
-// queueQuery is all that the queue's address says.
+// queueQuery holds the parameters in the queue's address.
 type queueQuery struct {
 	resource.QueueFilters
 	Page int
@@ -61,9 +61,10 @@ func (q queueQuery) filter(viewer queueViewer) store.TaskFilter {
 
 func (q queueQuery) encode() string {
 	values := url.Values{}
-	for name, value := range map[string]string{
+	filters := map[string]string{
 		"q": q.Search, "team": q.Team, "repo": q.Repository, "agent": q.Agent, "lane": string(q.Lane),
-	} {
+	}
+	for name, value := range filters {
 		if value != "" {
 			values.Set(name, value)
 		}

@@ -12,7 +12,7 @@ import (
 
 type laneText struct {
 	Title, Tab string
-	// Empty is shown in place of tasks. A lane without it is left off the overview while it has none.
+	// Empty is shown when the lane has no tasks. If it is "", the overview omits the lane instead.
 	Empty string
 }
 
@@ -49,7 +49,7 @@ type queueView struct {
 	queueQuery
 	Lanes []laneView
 	Total int
-	// Cut is the limit at which a search has stopped, or 0.
+	// Cut is the number of matches at which a search was cut off, or 0 if it was not.
 	Cut      int
 	NoAccess bool
 	// Previous and Next are page numbers, or 0.
@@ -73,26 +73,26 @@ func viewOf(q queueQuery, viewer queueViewer, queue store.Queue) queueView {
 			}
 		}
 		view.Lanes = append(view.Lanes, l)
-		view.Total = view.Total + l.Total
+		view.Total += l.Total
 	}
 	return view
 }
 
 type queueRow struct {
 	task.Task
-	// Writable means that the viewer can act on the task, and Held that they have claimed it.
-	Writable, Held bool
+	// Writable means that the viewer can act on the task. Mine means that they have claimed it.
+	Writable, Mine bool
 }
 
 func (v queueViewer) rowOf(t task.Task) queueRow {
 	return queueRow{
 		Task:     t,
-		Held:     v.HasClaimed(t),
+		Mine:     v.HasClaimed(t),
 		Writable: !t.Phase.Over() && (v.IsAdmin || v.roles[strings.ToLower(t.Repo)] >= store.Writer),
 	}
 }
 
-// Since is what the task's age counts from: how long it has run, or else how long it has waited.
+// Since returns when the task's age starts: at its creation while it runs, and otherwise when its phase began.
 func (r queueRow) Since() time.Time {
 	if r.Phase.Running() {
 		return r.CreatedAt
@@ -100,7 +100,7 @@ func (r queueRow) Since() time.Time {
 	return r.PhaseSince
 }
 
-// Age is short enough for a column.
+// Age returns the time since Since in a short form, such as "5m".
 func (r queueRow) Age() string {
 	const day = 24 * time.Hour
 	switch age := time.Since(r.Since()); {
@@ -131,7 +131,8 @@ type picker struct {
 	Options                  []string
 }
 
-// pickerOf offers what the address has chosen too, or the menu would show no filter while one applies.
+// pickerOf adds the chosen value to the options if they lack it. Otherwise the menu would show no filter while one
+// applies.
 func pickerOf(name, label, all, chosen string, options []string) picker {
 	if chosen != "" && !slices.Contains(options, chosen) {
 		options = append([]string{chosen}, options...)

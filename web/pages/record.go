@@ -26,10 +26,11 @@ func (h *reviewHandlers) routeRecordPages(routes *httpx.Routes) {
 	for _, key := range h.resources.RecordLookups() {
 		routes.Get(recordsPath+"/:owner/:repo/"+key.Path+"/:name", httpx.RepoReader, func(c *gin.Context) error {
 			id, err := key.Find(c.Request.Context(), string(httpx.ScopeIn(c.Param)), c.Param("name"))
-			if err == nil {
-				httpx.Redirect(c, "/tasks/"+id+"/record")
+			if err != nil {
+				return err
 			}
-			return err
+			httpx.Redirect(c, "/tasks/"+id+"/record")
+			return nil
 		})
 	}
 }

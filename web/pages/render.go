@@ -57,8 +57,9 @@ type layout struct {
 }
 
 // InSettings reports whether the page is one of those under Settings.
-func (f layout) InSettings() bool { return strings.HasPrefix(f.Path+"/", httpx.SettingsPath+"/") }
+func (l layout) InSettings() bool { return strings.HasPrefix(l.Path+"/", httpx.SettingsPath+"/") }
 
+// banners are the warnings at the top of every page.
 type banners struct {
 	Demo, Unsandboxed, NoWorker bool
 	Problems                    []string
@@ -90,15 +91,17 @@ func (r *Renderer) render(name string, data any) (string, error) {
 	return html.String(), err
 }
 
-// fragment answers with one template, or with nothing if that fails half-way.
+// fragment responds with one template. It renders into memory first, so a failure sends no partial HTML.
 func (r *Renderer) fragment(c *gin.Context, status int, name string, data any) error {
 	html, err := r.render(name, data)
-	if err == nil {
-		c.Data(status, "text/html; charset=utf-8", []byte(html))
+	if err != nil {
+		return err
 	}
-	return err
+	c.Data(status, "text/html; charset=utf-8", []byte(html))
+	return nil
 }
 
+// Page responds with a template inside the site's layout.
 func (r *Renderer) Page(c *gin.Context, status int, name, title string, data any) error {
 	content, err := r.render(name, data)
 	if err != nil {

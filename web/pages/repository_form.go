@@ -38,7 +38,8 @@ func checksIn(values url.Values) (checks []task.Check) {
 // Checks returns the rows to show, the last of them blank.
 func (f *form) Checks() []task.Check { return append(checksIn(f.values), task.Check{}) }
 
-// repositoryChange reads the form. An empty field keeps its value, which is how a secret stays.
+// repositoryChange reads the repository's form. An empty field keeps its stored value, because the form never shows a
+// secret.
 func repositoryChange(c *gin.Context) admin.RepositoryChange {
 	given := func(name string) *string {
 		if value := c.PostForm(name); strings.TrimSpace(value) != "" {
@@ -76,16 +77,19 @@ func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
 	change.Checks = new(checksIn(c.Request.PostForm))
 	change.Settings = postedSettings(c, admin.ChecksSection, admin.GeneralSection, admin.LimitsSection)
-	// A switch that was left alone must not turn what a level above says into the repository's own word.
+	// Store the switch only if the person changed it. Otherwise an inherited value would become the repository's own.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = new(policy.Word(position != "off"))
 	}
-	if _, shown := c.GetPostForm("push_approval"); shown &&
-		v.ForAdmin { // An unticked box sends nothing, but its neighbour does.
+	// An unticked checkbox sends nothing, so the menu next to it tells whether the form had this section.
+	_, hasReviewSection := c.GetPostForm("push_approval")
+	if hasReviewSection && v.ForAdmin {
 		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
 	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
-	change.Allow, change.Deny, change.Ask = patterns("allow"), patterns("deny"), patterns("ask")
+	change.Allow = patterns("allow")
+	change.Deny = patterns("deny")
+	change.Ask = patterns("ask")
 	if label, shown := c.GetPostForm("trigger_label"); shown {
 		change.TriggerLabel = &label
 		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
@@ -126,7 +130,7 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values.Set("enabled", checked(stack.Agent().Allowed))
 	values.Set("require_second_reviewer", checked(!repo.SoloReview))
 	f := newForm(c, "repository", values)
-	f.fixed["name"] = "Tasks refer to the repository by this name, so it stays."
+	f.fixed["name"] = "Tasks refer to the repository by this name, so it cannot be changed."
 	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository &&
 		decision.From != policy.FromDefault {
 		f.fixed["enabled"] = decision.Reason

@@ -35,27 +35,27 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 	h.routeRecordPages(routes)
 	for _, action := range h.resources.ReviewActions() {
 		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, func(c *gin.Context) error {
-			return h.taskPage.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+			return h.taskPage.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 				return action.Do(ctx, by, id, c.PostForm("commit"))
-			})(c)
+			})
 		})
 	}
 }
 
 func (h *reviewHandlers) merge(c *gin.Context) error {
-	return h.taskPage.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return h.taskPage.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.review.Merge(ctx, by, id, c.PostForm("commit"), c.PostForm("merge_method"))
-	})(c)
+	})
 }
 
-// reviewBox shows where a review stands, and what the visitor can do next.
+// reviewBox shows the state of a review, and what the visitor can do next.
 type reviewBox struct {
 	task.Task
 	review.Standing
 	Visitor httpx.Visitor
 }
 
-// reviewBoxOf puts off its reads until a template needs the box.
+// reviewBoxOf returns a function, so that the database is read only if a template shows the box.
 func (h *taskHandlers) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBox, error) {
 	return func() (reviewBox, error) {
 		standing, err := h.review.StandingOf(c.Request.Context(), httpx.VisitorOf(c).User, t)
@@ -63,7 +63,8 @@ func (h *taskHandlers) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBo
 	}
 }
 
-// CanAct reports whether the visitor has what the buttons need.
+// CanAct reports whether the visitor can use the review's buttons: they have write access, and are signed in with
+// GitHub if that is needed.
 func (b reviewBox) CanAct() bool { return b.Visitor.CanWrite() && !b.NeedsSignIn }
 
 // CanApprove reports whether the visitor's approval would count, and is yet to be given.
@@ -72,7 +73,7 @@ func (b reviewBox) CanApprove() bool { return b.MayApprove && !b.HasApproved }
 // IsDraft reports whether the pull request must be marked ready before a merge.
 func (b reviewBox) IsDraft() bool { return b.OnGitHub && !b.Review.Ready }
 
-// SignInAddress leads through GitHub and back to the task.
+// SignInAddress returns the address that signs in with GitHub and then returns to the task.
 func (b reviewBox) SignInAddress() string {
 	return "/login/github?return=" + url.QueryEscape("/tasks/"+b.ID)
 }

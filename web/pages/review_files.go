@@ -15,12 +15,14 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// changesReader is review.Service's SeeChanges, which records that the person viewed the diff, or its Changes, which
+// does not.
 type changesReader func(ctx context.Context, by store.User, t task.Task, since bool) (review.Changes, error)
 
-// sinceLastViewed is the value of "since" that narrows the diff.
+// sinceLastViewed is the value of "since" that shows only the changes after the version that the person last viewed.
 const sinceLastViewed = "last-look"
 
-// filesView is the page on which a person reviews. It stays at the files that it was loaded with.
+// filesView is the "Files changed" page. It has no live updates, so the diff stays still during a review.
 type filesView struct {
 	State taskState
 	Diff  diffPage
@@ -38,7 +40,7 @@ type draftView struct {
 	Outdated bool
 }
 
-// Anchor names the element of the comment's file.
+// Anchor returns the HTML ID of the file that the comment is on.
 func (d draftView) Anchor() string { return anchorOf(d.Path) }
 
 // CanComment reports whether the visitor's comments could reach the agent.
@@ -64,11 +66,11 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 		State: h.taskPage.stateOf(c, t), Diff: pageOf(t.ID, changes.Diff, query),
 		HasEarlier: changes.HasEarlier, Since: changes.Since, Version: patch.Version(changes.Patch),
 	}
-	place := url.Values{"version": {view.Version}}
+	source := url.Values{"version": {view.Version}}
 	if view.Since {
-		place.Set("since", sinceLastViewed)
+		source.Set("since", sinceLastViewed)
 	}
-	view.Diff.source = "/tasks/" + t.ID + "/files/part?" + place.Encode() + "&"
+	view.Diff.source = "/tasks/" + t.ID + "/files/part?" + source.Encode() + "&"
 	if !view.CanComment() {
 		return view, nil
 	}
@@ -77,7 +79,7 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 	return view, err
 }
 
-// attachDrafts puts each draft under its line, as long as that still reads the same.
+// attachDrafts shows each draft comment under its line, provided that the line's text has not changed.
 func (v *filesView) attachDrafts(drafts []store.LineComment) {
 	for _, draft := range drafts {
 		row, found := patch.Find(v.Diff.all, draft.Path, draft.Line, draft.Removed)
@@ -86,7 +88,8 @@ func (v *filesView) attachDrafts(drafts []store.LineComment) {
 	for _, file := range v.Diff.Files {
 		for i := range file.Rows {
 			row := &file.Rows[i]
-			// In a diff since the last look, a removed line's number is not the base's.
+			// A diff since the last viewed version numbers removed lines by that version and not by the base, so they
+			// cannot take a comment.
 			row.TakesComment = row.Kind != patch.Remark && (!v.Since || !row.Removed())
 			at := slices.IndexFunc(drafts, func(d store.LineComment) bool {
 				return d.Line == row.Number() && d.Path == file.Path && d.Removed == row.Removed() &&
@@ -131,7 +134,7 @@ func (h *reviewHandlers) showFilesPart(c *gin.Context) error {
 	return h.html.fragment(c, http.StatusOK, "file-list", view.Diff)
 }
 
-// saveComment answers a script: with the person's drafts as they now are, or with the reason in plain text.
+// saveComment is called by the page's script. It responds with the person's drafts, or with a refusal in plain text.
 func (h *reviewHandlers) saveComment(c *gin.Context) error {
 	saved, err := h.changeDraft(c)
 	if err != nil {
@@ -153,8 +156,8 @@ func (h *reviewHandlers) changeDraft(c *gin.Context) (*store.LineComment, error)
 	ctx := c.Request.Context()
 	by := httpx.VisitorOf(c).User
 	id := c.Param("id")
-	if doomed := c.PostForm("delete"); doomed != "" {
-		return nil, h.review.DeleteDraftComment(ctx, by, id, doomed)
+	if commentID := c.PostForm("delete"); commentID != "" {
+		return nil, h.review.DeleteDraftComment(ctx, by, id, commentID)
 	}
 	line, err := httpx.WholeNumber("line", c.PostForm("line"))
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// rewindTarget is a rewind or an undo, as a form or an address names it.
+// rewindTarget is the turn to rewind to or, with Undo, a request to undo the last rewind.
 type rewindTarget struct {
 	Turn int
 	Undo bool
@@ -25,22 +25,22 @@ func rewindTargetIn(value func(string) string) (rewindTarget, error) {
 	return rewindTarget{Turn: int(turn), Undo: value("undo") != ""}, err
 }
 
-// Title is a heading, and the label of the button that does it.
-func (b rewindTarget) Title() string {
-	if b.Undo {
+// Title is the page's heading, and the label of its confirm button.
+func (target rewindTarget) Title() string {
+	if target.Undo {
 		return "Undo the rewind"
 	}
-	return fmt.Sprintf("Rewind to before turn %d", b.Turn)
+	return fmt.Sprintf("Rewind to before turn %d", target.Turn)
 }
 
 func (h *reviewHandlers) rewindTo(
-	c *gin.Context, b rewindTarget, request review.RewindRequest,
+	c *gin.Context, target rewindTarget, request review.RewindRequest,
 ) (review.RewindResult, error) {
 	ctx := c.Request.Context()
 	by := httpx.VisitorOf(c).User
 	id := c.Param("id")
-	request.BeforeTurn = b.Turn
-	if b.Undo {
+	request.BeforeTurn = target.Turn
+	if target.Undo {
 		return h.review.UndoRewind(ctx, by, id, request)
 	}
 	return h.review.Rewind(ctx, by, id, request)
@@ -65,21 +65,21 @@ func (rewindView) Why(skip rewind.Skip) string {
 }
 
 func (h *reviewHandlers) showRewind(c *gin.Context) error {
-	b, err := rewindTargetIn(c.Query)
+	target, err := rewindTargetIn(c.Query)
 	if err != nil {
 		return err
 	}
-	return h.renderRewind(c, b, nil)
+	return h.renderRewind(c, target, nil)
 }
 
-func (h *reviewHandlers) renderRewind(c *gin.Context, b rewindTarget, refusal error) error {
+func (h *reviewHandlers) renderRewind(c *gin.Context, target rewindTarget, refusal error) error {
 	t, err := h.store.Task(c.Request.Context(), c.Param("id"))
 	if err != nil {
 		return err
 	}
-	view := rewindView{rewindTarget: b, State: h.taskPage.stateOf(c, t)}
+	view := rewindView{rewindTarget: target, State: h.taskPage.stateOf(c, t)}
 	status := http.StatusOK
-	view.Preview, err = h.rewindTo(c, b, review.RewindRequest{DryRun: true})
+	view.Preview, err = h.rewindTo(c, target, review.RewindRequest{DryRun: true})
 	if err != nil {
 		refusal = err
 	}
@@ -88,27 +88,27 @@ func (h *reviewHandlers) renderRewind(c *gin.Context, b rewindTarget, refusal er
 		view.Refusal = p.Message
 		status = p.Status
 	}
-	// With no task's ID, the diff offers nothing that it would have to load.
+	// A preview is not stored, so its diff gets no task ID and offers no links to load more.
 	view.Diff = pageOf("", store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}, diffQuery{})
-	return h.html.Page(c, status, "rewind", b.Title(), view)
+	return h.html.Page(c, status, "rewind", target.Title(), view)
 }
 
 func (h *reviewHandlers) confirmRewind(c *gin.Context) error {
-	b, err := rewindTargetIn(c.PostForm)
+	target, err := rewindTargetIn(c.PostForm)
 	if err != nil {
 		return err
 	}
 	request := review.RewindRequest{ConversationOnly: c.PostForm("only") != "", Head: c.PostForm("head")}
-	if _, err := h.rewindTo(c, b, request); err != nil {
-		return h.renderRewind(c, b, err)
+	if _, err := h.rewindTo(c, target, request); err != nil {
+		return h.renderRewind(c, target, err)
 	}
 	httpx.Redirect(c, "/tasks/"+c.Param("id"))
 	return nil
 }
 
 func (h *reviewHandlers) revertAttempt(c *gin.Context) error {
-	return h.taskPage.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return h.taskPage.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		_, err := h.review.RevertAttempt(ctx, by, id, c.PostForm("commit"))
 		return task.Task{ID: id}, err
-	})(c)
+	})
 }

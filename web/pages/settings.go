@@ -29,10 +29,20 @@ type settingsHandlers struct {
 	tabs         *tabHandlers
 }
 
-// The first-run page is the settings page with a guide.
+func (h *settingsHandlers) route(routes *httpx.Routes) {
+	for _, base := range []string{setupPath, httpx.SettingsPath} {
+		routes.Get(base, httpx.AdminOnly, h.showSettings(base))
+		for name, save := range h.settingsForms() {
+			routes.Post(base+"/"+name, httpx.AdminOnly, h.saveSettings(base, name, save))
+		}
+	}
+	routes.Get(httpx.SettingsPath+"/github/app/callback", httpx.AdminOnly, h.finishGitHubApp)
+}
+
+// setupPath is the first-run page, which is the settings page with a guide.
 const setupPath = "/setup"
 
-// formVerb is the part of a form's name that its section's lacks.
+// formVerb matches the prefix of a form's name. What remains is the ID of the page's section that has the form.
 var formVerb = regexp.MustCompile(`^(remove|edit|default)-`)
 
 type settingsView struct {
@@ -56,7 +66,9 @@ func (h *settingsHandlers) settingsForms() map[string]httpx.Handler {
 		"model":         saveModelWith(h.models.AddModel),
 		"edit-model":    saveModelWith(h.models.ChangeModel),
 		"default-model": h.makeModelDefault,
-		"remove-model":  func(c *gin.Context) error { return h.models.RemoveModel(c.Request.Context(), c.PostForm("model")) },
+		"remove-model": func(c *gin.Context) error {
+			return h.models.RemoveModel(c.Request.Context(), c.PostForm("model"))
+		},
 		"github": func(c *gin.Context) error {
 			_, err := h.instance.ConnectGitHub(c.Request.Context(), settings.GitHub{
 				URL: c.PostForm("url"), Token: c.PostForm("token"), WebhookSecret: c.PostForm("webhook_secret"),
@@ -85,6 +97,9 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 		return settingsView{}, err
 	}
 	connection, err := h.settings.GitHub(ctx)
+	if err != nil {
+		return settingsView{}, err
+	}
 	view := settingsView{
 		App:              app,
 		FromGitHub:       user.GitHubID != 0,
@@ -102,8 +117,9 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 	for name := range h.settingsForms() {
 		view.Forms[name] = newForm(c, name, url.Values{})
 	}
-	if err == nil {
-		view.ModelViews, err = h.modelViews(c, configured.Models)
+	view.ModelViews, err = h.modelViews(c, configured.Models)
+	if err != nil {
+		return settingsView{}, err
 	}
 	view.ModelHint = modelHint()
 	view.Forms["model"].choices["provider"] = model.Providers
@@ -113,9 +129,10 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 	view.Forms["github"].values.Set("url", connection.URL)
 	view.Forms["github-app"].values.Set("url", connection.URL)
 	env := h.settings.Env.GitHub
-	for name, value := range map[string]string{
+	fromEnv := map[string]string{
 		"url": env.URL + env.Token, "token": env.Token, "webhook_secret": env.WebhookSecret,
-	} {
+	}
+	for name, value := range fromEnv {
 		if value != "" {
 			view.Forms["github"].fixed[name] = "Fixed by the server's environment."
 		}
@@ -162,14 +179,4 @@ func (h *settingsHandlers) saveSettings(base, name string, save httpx.Handler) h
 		sent.refuse(c, refusal)
 		return h.html.Page(c, sent.status(), "settings", view.Title(), view)
 	}
-}
-
-func (h *settingsHandlers) route(routes *httpx.Routes) {
-	for _, base := range []string{setupPath, httpx.SettingsPath} {
-		routes.Get(base, httpx.AdminOnly, h.showSettings(base))
-		for name, save := range h.settingsForms() {
-			routes.Post(base+"/"+name, httpx.AdminOnly, h.saveSettings(base, name, save))
-		}
-	}
-	routes.Get(httpx.SettingsPath+"/github/app/callback", httpx.AdminOnly, h.finishGitHubApp)
 }

@@ -13,7 +13,7 @@ import (
 
 const suggestedChecksRoute = "/repos/:owner/:repo/suggested-checks"
 
-// showSuggestedChecks is the part of a repository's settings that comes from git, and so after the page.
+// showSuggestedChecks loads after the repository's settings page, because it has to read git.
 func (h *tabHandlers) showSuggestedChecks(c *gin.Context) error {
 	view := struct {
 		Scope         store.Scope
@@ -32,8 +32,9 @@ func (h *tabHandlers) acceptCheck(c *gin.Context) error {
 	scope := httpx.ScopeIn(c.Param)
 	err := h.repositories.AddCheck(c.Request.Context(), string(scope),
 		task.Check{Name: c.PostForm("name"), Run: c.PostForm("run")})
-	if err == nil {
-		httpx.Redirect(c, pagesOf(scope)+"?saved=repository")
+	if err != nil {
+		return err
 	}
-	return err
+	httpx.Redirect(c, pagesOf(scope)+"?saved=repository")
+	return nil
 }

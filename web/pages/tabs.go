@@ -31,7 +31,23 @@ type tabHandlers struct {
 	html         *Renderer
 }
 
-// tab is one page of a scope's settings. Its forms post to its own address, and name themselves in "do".
+func (h *tabHandlers) route(routes *httpx.Routes) {
+	routes.Get(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.showSuggestedChecks)
+	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
+	for _, level := range httpx.PolicyLevels {
+		for _, tab := range h.tabsOf(level) {
+			if tab.show != nil {
+				routes.Get(level.Pages+tab.Path, level.Requirement(), h.showTab(level, tab))
+			}
+			if tab.save != nil {
+				routes.Post(level.Pages+tab.Path, level.Requirement(), h.saveTab(level, tab))
+			}
+		}
+	}
+}
+
+// tab is one page of a scope's settings. Its forms post to the tab's own address, with the form's name in the query's
+// "do".
 type tab struct {
 	Path, Label string
 	template    string
@@ -73,7 +89,7 @@ func (h *tabHandlers) tabsOf(level httpx.Level) []tab {
 	}
 }
 
-// pagesOf is the address of a scope's first tab.
+// pagesOf returns the address of a scope's first tab.
 func pagesOf(scope store.Scope) string {
 	switch {
 	case scope.IsRepository():
@@ -84,7 +100,7 @@ func pagesOf(scope store.Scope) string {
 	return httpx.SettingsPath
 }
 
-// tabView is what every tab shows, and what became of the form that was sent to it.
+// tabView has the data that all tabs share, and the result of the form that was posted, if any.
 type tabView struct {
 	Scope         store.Scope
 	Tabs          []tab
@@ -93,7 +109,8 @@ type tabView struct {
 	ForAdmin bool
 	// Saved names the form that was just accepted.
 	Saved string
-	// Notes would not survive a redirect, so a page that has some is shown at once.
+	// Notes are shown once after saving, such as a new secret. A redirect would lose them, so a page with notes is
+	// rendered directly.
 	Notes []string
 
 	// action names the form that was sent, and next is where to go if it is accepted.
@@ -117,7 +134,7 @@ func (v *tabView) ShortName() string {
 	return string(v.Scope[strings.IndexByte(string(v.Scope), '/')+1:])
 }
 
-// Refusal is why a button that has no form to go back to was refused.
+// Refusal returns why a request was refused, unless one of the tab's forms already shows the reason.
 func (v *tabView) Refusal() string {
 	if v.refusal == nil || v.restored {
 		return ""
@@ -125,7 +142,7 @@ func (v *tabView) Refusal() string {
 	return v.refusal.Message
 }
 
-// restore puts what was sent back into the form, if it is the one that was refused.
+// restore fills a form with the values that were sent and the refusal, if it is the form that was refused.
 func (v *tabView) restore(c *gin.Context, f *form) *form {
 	if v.refusal != nil && cmp.Or(v.action, f.Name) == f.Name {
 		f.refuse(c, v.refusal)
@@ -173,7 +190,8 @@ func (h *tabHandlers) saveTab(level httpx.Level, t tab) httpx.Handler {
 	}
 }
 
-// maskSentForm keeps a stored secret that was pasted into any field from coming back with the form.
+// maskSentForm masks stored secrets in the posted values, so that a refused form does not show one that was pasted into
+// it.
 func (h *tabHandlers) maskSentForm(c *gin.Context) error {
 	mask, err := h.settings.InstanceMasker(c.Request.Context())
 	if err != nil {
@@ -193,19 +211,4 @@ func (h *tabHandlers) renderTab(c *gin.Context, status int, t tab, v *tabView) e
 		return err
 	}
 	return h.html.Page(c, status, t.template, t.Label+" · "+cmp.Or(string(v.Scope), "Settings"), data)
-}
-
-func (h *tabHandlers) route(routes *httpx.Routes) {
-	routes.Get(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.showSuggestedChecks)
-	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
-	for _, level := range httpx.PolicyLevels {
-		for _, tab := range h.tabsOf(level) {
-			if tab.show != nil {
-				routes.Get(level.Pages+tab.Path, level.Requirement(), h.showTab(level, tab))
-			}
-			if tab.save != nil {
-				routes.Post(level.Pages+tab.Path, level.Requirement(), h.saveTab(level, tab))
-			}
-		}
-	}
 }

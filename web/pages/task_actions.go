@@ -14,6 +14,33 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// runAction runs a verb on the task in the path. It redirects to the task's page, or shows it with the refusal.
+func (h *taskHandlers) runAction(c *gin.Context, verb delegate.Verb) error {
+	t, err := verb(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"))
+	if err != nil {
+		p := httpx.ProblemOf(err)
+		return h.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})
+	}
+	httpx.Redirect(c, "/tasks/"+t.ID)
+	return nil
+}
+
+// actionHandler returns a handler that calls runAction with the verb.
+func (h *taskHandlers) actionHandler(verb delegate.Verb) httpx.Handler {
+	return func(c *gin.Context) error { return h.runAction(c, verb) }
+}
+
+func (h *taskHandlers) sendMessage(c *gin.Context) error {
+	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	if err != nil {
+		refused := newForm(c, "message", nil)
+		refused.refuse(c, err)
+		return h.renderTask(c, refused.status(), taskView{Message: refused})
+	}
+	httpx.Redirect(c, "/tasks/"+t.ID+"#composer")
+	return nil
+}
+
 func (h *taskHandlers) sendAnswer(c *gin.Context) error {
 	typed := c.PostForm("answer")
 	reply := delegate.Reply{
@@ -31,7 +58,8 @@ func (h *taskHandlers) sendAnswer(c *gin.Context) error {
 	p := httpx.ProblemOf(err)
 	view := taskView{Message: newForm(c, "message", nil), Refusal: p.Message}
 	if p.Status == http.StatusConflict {
-		// The question is gone. The text must not pass for an answer to the next one, or be lost.
+		// The question is no longer open. Move the text to the message box, so that it is neither lost nor taken as the
+		// answer to a later question.
 		view.Message.values = url.Values{"prompt": {typed}}
 	} else {
 		view.refusedAnswer = typed
@@ -40,19 +68,19 @@ func (h *taskHandlers) sendAnswer(c *gin.Context) error {
 }
 
 func (h *taskHandlers) allowAndResume(c *gin.Context) error {
-	return h.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.tasks.AllowAndResume(ctx, by, id, c.PostForm("rule"))
-	})(c)
+	})
 }
 
 func (h *taskHandlers) approvePlan(c *gin.Context) error {
-	return h.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.tasks.ApprovePlan(ctx, by, id, postedNumber[int](c, "revision"))
-	})(c)
+	})
 }
 
 func (h *taskHandlers) approvePush(c *gin.Context) error {
-	return h.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.tasks.ApprovePush(ctx, by, id, c.PostForm("commit"))
-	})(c)
+	})
 }

@@ -25,35 +25,34 @@ type taskHandlers struct {
 	feeds     *stream.Feeds[liveState]
 }
 
-func (h *taskHandlers) showAttachment(c *gin.Context) error {
-	image, err := h.resources.LoadImage(c.Request.Context(), c.Param("id"), c.Param("attachment"))
-	if err == nil {
-		c.Header("Cache-Control", image.CacheControl)
-		c.Data(http.StatusOK, image.ContentType, image.Body)
+func (h *taskHandlers) route(routes *httpx.Routes) {
+	routes.Get("/tasks/:id", httpx.TaskReader, h.showTask)
+	routes.Get("/tasks/:id/live", httpx.TaskReader, h.streamTask)
+	routes.Get("/tasks/:id/log", httpx.TaskReader, h.showEarlierEntries)
+	routes.Get("/tasks/:id/diff", httpx.TaskReader, h.showMoreDiff)
+	routes.Get("/tasks/:id/attachments/:attachment", httpx.TaskReader, h.showAttachment)
+	routes.Post("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
+	routes.Post("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
+	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
+	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
+	// This changes the repository's allowlist, so it is for the repository's admins.
+	routes.Post("/tasks/:id/allow-and-resume", httpx.TaskAdmin, h.allowAndResume)
+	for _, action := range h.resources.TaskActions() {
+		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, h.actionHandler(action.Do))
 	}
-	return err
-}
-
-// loadTask loads the task that a page is about, with the flags that depend on other tasks.
-func (h *taskHandlers) loadTask(ctx context.Context, id string) (task.Task, error) {
-	t, err := h.store.Task(ctx, id)
-	if err != nil {
-		return t, err
-	}
-	return h.store.WithOverlaps(ctx, t)
 }
 
 type button struct{ Name, Label string }
 
-// taskState is the part of a task's page that follows from the task alone.
+// taskState is the data for the parts of a task's page that do not depend on its log or diff.
 type taskState struct {
 	task.Task
 	CSRF    string
 	Buttons []button
 	Visitor httpx.Visitor
-	// Answer is what the open question's box starts with.
+	// Answer is the initial text in the box of the open question.
 	Answer string
-	// ReviewBox is read only if it is shown.
+	// ReviewBox queries the database, so the template calls it only if it shows the box.
 	ReviewBox func() (reviewBox, error)
 }
 
@@ -68,7 +67,7 @@ func (h *taskHandlers) stateOf(c *gin.Context, t task.Task) taskState {
 	return state
 }
 
-// PendingChecks returns the repository's checks that have yet to judge the work.
+// PendingChecks returns the repository's checks that have not yet run on the current work.
 func (t taskState) PendingChecks() []task.Check {
 	if t.Verdict.LocalDone || !t.Phase.Running() && t.Phase != task.WaitingForUser {
 		return nil
@@ -81,7 +80,7 @@ type taskView struct {
 	Log     logPage
 	Diff    diffPage
 	Message *form
-	// Refusal says why a button did nothing.
+	// Refusal says why the action of a button was refused.
 	Refusal       string
 	refusedAnswer string
 }
@@ -98,7 +97,7 @@ func (h *taskHandlers) renderTask(c *gin.Context, status int, view taskView) err
 	}
 	view.State = h.stateOf(c, t)
 	view.State.Answer = view.refusedAnswer
-	// The log's end is read before the diff: the stream goes on from there, and brings any newer diff.
+	// Read the end of the log before the diff. The stream resumes from there, so it will bring any newer diff.
 	last, err := h.store.LastSeq(ctx, t.ID)
 	if err != nil {
 		return err
@@ -114,42 +113,21 @@ func (h *taskHandlers) renderTask(c *gin.Context, status int, view taskView) err
 	return h.html.Page(c, status, "task", t.Title, view)
 }
 
-func (h *taskHandlers) sendMessage(c *gin.Context) error {
-	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+// loadTask reads a task with the flags that depend on other tasks, such as overlapping changes.
+func (h *taskHandlers) loadTask(ctx context.Context, id string) (task.Task, error) {
+	t, err := h.store.Task(ctx, id)
 	if err != nil {
-		refused := newForm(c, "message", nil)
-		refused.refuse(c, err)
-		return h.renderTask(c, refused.status(), taskView{Message: refused})
+		return t, err
 	}
-	httpx.Redirect(c, "/tasks/"+t.ID+"#composer")
+	return h.store.WithOverlaps(ctx, t)
+}
+
+func (h *taskHandlers) showAttachment(c *gin.Context) error {
+	image, err := h.resources.LoadImage(c.Request.Context(), c.Param("id"), c.Param("attachment"))
+	if err != nil {
+		return err
+	}
+	c.Header("Cache-Control", image.CacheControl)
+	c.Data(http.StatusOK, image.ContentType, image.Body)
 	return nil
-}
-
-func (h *taskHandlers) actionHandler(verb delegate.Verb) httpx.Handler {
-	return func(c *gin.Context) error {
-		t, err := verb(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"))
-		if err != nil {
-			p := httpx.ProblemOf(err)
-			return h.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})
-		}
-		httpx.Redirect(c, "/tasks/"+t.ID)
-		return nil
-	}
-}
-
-func (h *taskHandlers) route(routes *httpx.Routes) {
-	routes.Get("/tasks/:id", httpx.TaskReader, h.showTask)
-	routes.Get("/tasks/:id/live", httpx.TaskReader, h.streamTask)
-	routes.Get("/tasks/:id/log", httpx.TaskReader, h.showEarlierEntries)
-	routes.Get("/tasks/:id/diff", httpx.TaskReader, h.showMoreDiff)
-	routes.Get("/tasks/:id/attachments/:attachment", httpx.TaskReader, h.showAttachment)
-	routes.Post("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
-	routes.Post("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
-	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
-	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
-	// This changes the repository's allowlist, so it is for the repository's admins.
-	routes.Post("/tasks/:id/allow-and-resume", httpx.TaskAdmin, h.allowAndResume)
-	for _, action := range h.resources.TaskActions() {
-		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, h.actionHandler(action.Do))
-	}
 }

@@ -68,7 +68,7 @@ func phaseLabel(phase task.Phase) string {
 	return strings.TrimSuffix(untrusted.Sentence(string(phase)), ".")
 }
 
-// statusOf is phaseLabel that says what a task waits for.
+// statusOf is like phaseLabel, but tells waiting for approval from waiting for an answer.
 func statusOf(phase task.Phase, question *event.Question) string {
 	if phase == task.WaitingForUser && (question == nil || question.Tool != "") {
 		return "Waiting for approval"
@@ -76,7 +76,7 @@ func statusOf(phase task.Phase, question *event.Question) string {
 	return phaseLabel(phase)
 }
 
-// indent lays JSON out for reading.
+// indent formats JSON for reading.
 func indent(document json.RawMessage) string {
 	var text bytes.Buffer
 	if json.Indent(&text, document, "", "  ") != nil {

@@ -11,15 +11,16 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// entry is one item of a task's timeline. Question and Subagent come with a Call; the others come alone.
+// entry is one item of a task's timeline. Only one of its content fields is set, except that a Question or a Subagent
+// always comes with its Call.
 type entry struct {
 	TaskID string
 	Seq    int64
 	At     time.Time
 	// Parent is the call that started the sub-agent whose entry this is, or nil for the main agent's.
 	Parent *entry
-	// Turn is the main agent's that it belongs to, or 0 between turns. IsRewound means that the agent has forgotten
-	// that.
+	// Turn is the number of the main agent's turn, or 0 between turns. IsRewound means that a rewind has removed the
+	// turn from the agent's conversation.
 	Turn      int
 	IsRewound bool
 
@@ -51,8 +52,8 @@ func (e *entry) Speaker() string {
 	return e.Parent.Subagent.Name
 }
 
-// timeline folds a log into entries. A call, its result and all that befell it between them are one entry.
-// Nothing reaches across the end of the main agent's turn, so folding can start at any of those.
+// timeline folds a log's events into entries. A tool call, its approval, its output and its result are one entry. No
+// entry spans the end of a turn of the main agent, so folding can start at any such end.
 type timeline struct {
 	taskID  string
 	agents  map[string]*agentTurn
@@ -62,12 +63,12 @@ type timeline struct {
 	settingUp *entry
 }
 
-// agentTurn is what one agent has under way. Call IDs are unique only within it.
+// agentTurn holds the calls of one agent's current turn. Call IDs are unique only within that turn.
 type agentTurn struct {
-	// node is nil for the main agent.
+	// node is the entry of the call that started this sub-agent. It is nil for the main agent.
 	node  *entry
 	calls map[string]*entry
-	// early holds output that came before its call was stored.
+	// early holds output that arrived before its call was stored, by call ID.
 	early map[string]string
 }
 
@@ -114,7 +115,7 @@ func (t *timeline) newEntry(e event.Event) *entry {
 	})
 }
 
-// call returns the entry of a call by the event's agent, to be changed. It makes one if need be.
+// call returns the entry of a call by the event's agent and marks it as changed. It creates the entry if there is none.
 func (t *timeline) call(e event.Event, id string) *entry {
 	calls := t.agent(e.AgentID).calls
 	if calls[id] == nil {
@@ -157,11 +158,11 @@ func (t *timeline) followCalls(e event.Event) {
 		call.setArguments(p.Arguments)
 	})
 	event.On(e, func(p event.ToolOutput) {
-		switch made := agent.calls[p.ToolCallID]; {
-		case made == nil:
+		switch item := agent.calls[p.ToolCallID]; {
+		case item == nil:
 			agent.early[p.ToolCallID] = untrusted.Clip(agent.early[p.ToolCallID]+p.PartialOutput, maxShownBytes)
-		case made.Call.State == running:
-			t.markChanged(made).Call.Output = untrusted.Clip(made.Call.Output+p.PartialOutput, maxShownBytes)
+		case item.Call.State == running:
+			t.markChanged(item).Call.Output = untrusted.Clip(item.Call.Output+p.PartialOutput, maxShownBytes)
 		}
 	})
 	event.On(e, func(p event.PermissionRequested) {

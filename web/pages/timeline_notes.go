@@ -27,10 +27,10 @@ func hostsNote(p event.HostsReached) *note {
 // note is a line from Handoff itself. Tone is its class in the style sheet.
 type note struct{ Tone, Text string }
 
-// aside is text that stays folded unless it has a Tone.
+// aside is secondary text, such as the model's reasoning. It is shown folded unless it has a Tone.
 type aside struct{ Who, What, Text, Tone string }
 
-// noteOf returns the line that an event is worth, or nil.
+// noteOf returns the one-line note to show for an event, or nil if it needs none.
 func noteOf(e event.Event) (n *note) {
 	event.On(e, func(p event.SessionInfo) { n = &note{"info-" + p.InfoType, p.Message} })
 	event.On(e, func(p event.SessionWarning) { n = &note{"warning", p.Message} })
@@ -45,7 +45,8 @@ func noteOf(e event.Event) (n *note) {
 		n = &note{"info-compaction", "Shortening the conversation, which nearly fills the context."}
 	})
 	event.On(e, func(p event.HookEnd) {
-		// A hook's failure comes as a warning too, its block as a message, and its other decisions with the call.
+		// Only an allow needs a note. A hook's failure is also logged as a warning, its block as a message, and its
+		// other decisions are shown with the call.
 		if p.HookType == hook.PreToolUse && p.Decision == hook.Allow && p.Reason != "" {
 			n = &note{"", fmt.Sprintf("A preToolUse hook allowed a call of %s: %s", p.ToolName, p.Reason)}
 		}
@@ -56,7 +57,7 @@ func noteOf(e event.Event) (n *note) {
 func phaseNote(moved event.PhaseChanged) *note {
 	switch phase := task.Phase(moved.Phase); {
 	case phase.Running() && moved.Reason == "", phase == task.WaitingForUser:
-		return nil // What follows shows that the work goes on, and what precedes shows the question.
+		return nil // The entries around this one already show that work continues, or show the question.
 	case moved.Reason == "" || strings.HasPrefix(moved.Reason, phaseLabel(phase)):
 		return &note{moved.Phase, cmp.Or(moved.Reason, phaseLabel(phase))}
 	default:
@@ -74,7 +75,7 @@ func selectionNote(p event.SubagentSelected) *note {
 	return &note{"", fmt.Sprintf("The agent %s leads, with %s.", cmp.Or(p.AgentDisplayName, p.AgentName), tools)}
 }
 
-// asideOf returns the text of an event that neither a person nor the agent said aloud, or nil.
+// asideOf returns the aside for an event, such as reasoning or a message from Handoff to the agent, or nil.
 func asideOf(e event.Event) (a *aside) {
 	event.On(e, func(p event.Reasoning) { a = &aside{Who: "Reasoning", Text: p.Content} })
 	event.On(e, func(p event.UserMessage) {

@@ -11,7 +11,7 @@ import (
 // serverStep is the step "Start MCP Servers".
 type serverStep struct{ event.MCPServersLoaded }
 
-// Missing reports whether the agent has to do without a server.
+// Missing reports whether any server failed or was blocked.
 func (s serverStep) Missing() bool {
 	return slices.ContainsFunc(s.Servers, func(server event.MCPServer) bool {
 		return server.Status != event.MCPConnected && server.Status != event.MCPDeferred

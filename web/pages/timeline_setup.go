@@ -9,12 +9,12 @@ import (
 // setupStep is one of the repository's setup steps. Its Outcome is empty while it runs.
 type setupStep struct{ event.SetupStepFinished }
 
-// Mark is its class in the style sheet.
+// Mark returns the step's class in the style sheet.
 func (s setupStep) Mark() string {
 	return map[string]string{"": "call running", "success": "passed", "failure": "failed"}[s.Outcome]
 }
 
-// Result says how it went.
+// Result returns the step's duration or outcome as text.
 func (s setupStep) Result() string {
 	took := (time.Duration(s.Milliseconds) * time.Millisecond).Round(100 * time.Millisecond).String()
 	return map[string]string{"success": took, "failure": "failed after " + took, "skipped": "skipped"}[s.Outcome]

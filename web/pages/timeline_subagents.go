@@ -9,7 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// subagent is a node of the timeline's tree.
+// subagent is one run of a sub-agent, shown in the timeline under the call that started it.
 type subagent struct {
 	Name, Description, Model, Error string
 	State                           string
@@ -21,10 +21,10 @@ type subagent struct {
 	delegates bool
 }
 
-// Unfolded leaves the tree's branches in sight, and whatever needs attention.
+// Unfolded reports whether the sub-agent starts expanded: it is running, has failed, or has sub-agents of its own.
 func (s *subagent) Unfolded() bool { return s.State != passed || s.delegates }
 
-// Took is the duration as people read it.
+// Took returns the duration, rounded to seconds if it is at least one.
 func (s *subagent) Took() time.Duration {
 	took := time.Duration(s.Totals.DurationMs) * time.Millisecond
 	if took < time.Second {
@@ -36,7 +36,8 @@ func (s *subagent) Took() time.Duration {
 // Tokens counts what the sub-agent itself used.
 func (s *subagent) Tokens() int { return int(s.Totals.TotalTokens) }
 
-// callerOf drops the last part of a sub-agent's path. That part ends in the call's ID, which may itself have a slash.
+// callerOf returns the ID of the agent that started a sub-agent, by dropping the last segment of the sub-agent's ID.
+// That segment ends in the call's ID, which may itself contain a slash.
 func callerOf(agentID, callID string) string {
 	path := strings.TrimSuffix(agentID, callID)
 	return path[:max(0, strings.LastIndexByte(path, '/'))]

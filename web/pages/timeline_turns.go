@@ -12,7 +12,7 @@ import (
 
 func (t *timeline) followTurns(e event.Event) {
 	event.On(e, func(p event.TurnStart) {
-		// A turn that a question paused starts again under its number.
+		// A turn that a question paused starts again with the same number, and gets no second heading.
 		if turn, _ := strconv.Atoi(p.TurnID); e.AgentID == "" && turn != t.turn {
 			t.turn = turn
 			t.newEntry(e).StartsTurn = true
@@ -44,9 +44,9 @@ func (h *taskHandlers) markRewound(ctx context.Context, page logPage) error {
 		return err
 	}
 	events, err := h.store.MainEvents(ctx, page.TaskID, event.TimelineTypes...)
-	standing := event.TimelineOf(events)
-	for _, made := range page.Entries {
-		made.IsRewound = standing.IsRewound(made.Turn)
+	turns := event.TimelineOf(events)
+	for _, item := range page.Entries {
+		item.IsRewound = turns.IsRewound(item.Turn)
 	}
 	return err
 }

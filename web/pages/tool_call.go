@@ -13,7 +13,7 @@ import (
 // The states of a call and of a sub-agent, which are also classes in the style sheet.
 const running, passed, failed = "running", "passed", "failed"
 
-// subjects are the arguments that can stand for a call, best first.
+// subjects are the arguments that can serve as a call's headline, best first.
 var subjects = []string{"command", "pattern", "path", "skill", "description", "agent_type"}
 
 type toolCall struct {
@@ -24,7 +24,7 @@ type toolCall struct {
 	Output    string
 	State     string
 	Images    []event.Attachment
-	// Permission tells why the call needed leave, and who gave or refused it.
+	// Permission says why the call needed approval, and who approved or denied it.
 	Permission []note
 	denied     bool
 }
@@ -37,12 +37,12 @@ func argumentsOf(encoded json.RawMessage) (arguments []argument) {
 	if json.Unmarshal(encoded, &values) != nil && len(encoded) > 0 {
 		values = map[string]json.RawMessage{"arguments": encoded}
 	}
-	// The order of reading, where the alphabet's would mislead.
+	// Subjects come first, then old_str so that it precedes new_str, then the others by name.
 	for _, name := range slices.Concat(subjects, []string{"old_str"}, slices.Sorted(maps.Keys(values))) {
 		if value, given := values[name]; given {
 			delete(values, name)
 			text := string(value)
-			_ = json.Unmarshal(value, &text) // What is no string stays JSON.
+			_ = json.Unmarshal(value, &text) // A value that is not a string is shown as JSON.
 			arguments = append(arguments, argument{name, text})
 		}
 	}
@@ -78,7 +78,7 @@ func (c *toolCall) decide(decision event.PermissionCompleted) {
 		verdict = note{"error", "Denied"}
 	}
 	if decision.By == "" && decision.Reason != "" {
-		verdict.Text = decision.Reason // It names the rule or the hook.
+		verdict.Text = decision.Reason // The reason names the rule or the hook.
 	} else if decision.By != "" {
 		verdict.Text += " by " + decision.By + ". " + decision.Reason
 	}

@@ -28,11 +28,12 @@ type valueGroup struct {
 
 type valueRow struct {
 	store.Value
-	// Inherited means that it is the organization's, and Overridden that the repository has its own of that name.
+	// Inherited means that the value is the organization's. Overridden means that the repository has its own value of
+	// that name.
 	Inherited, Overridden bool
 }
 
-// OnlyForMCP reports whether the shell is kept from the value.
+// OnlyForMCP reports whether only MCP configuration gets the value, and not the shell.
 func (r valueRow) OnlyForMCP() bool { return settings.OnlyForMCP(r.Name) }
 
 // Preview is the start of a variable's text.
@@ -51,7 +52,7 @@ func (r valueRow) SharedWith() string {
 	return "Only " + untrusted.Line(strings.Join(r.Selected, ", "), 200)
 }
 
-// Limits returns the most values, the KB in one and the KB in all, in that order.
+// Limits returns the largest number of values, the largest size of one in KB, and their largest total size in KB.
 func (valuesView) Limits() []int {
 	return []int{admin.MaxValues, admin.MaxValueBytes >> 10, admin.MaxValuesBytes >> 10}
 }
@@ -79,13 +80,11 @@ func (h *tabHandlers) valuesTab(c *gin.Context, v *tabView) (any, error) {
 			group.Rows = append(group.Rows, row)
 			if !row.Inherited && value.Name == c.Query("edit") {
 				start = url.Values{
-					"editing": {value.Name},
-					"name":    {value.Name},
-					"value":   {value.Text},
-					"selected_repositories": {
-						strings.Join(value.Selected, "\n"),
-					},
-					"was_selected": {strings.Join(value.Selected, "\n")},
+					"editing":               {value.Name},
+					"name":                  {value.Name},
+					"value":                 {value.Text},
+					"selected_repositories": {strings.Join(value.Selected, "\n")},
+					"was_selected":          {strings.Join(value.Selected, "\n")},
 				}
 			}
 		}
@@ -110,7 +109,8 @@ func (h *tabHandlers) saveValue(c *gin.Context, v *tabView) error {
 			change.Text = nil
 		}
 	}
-	// Only emptying the list widens access. A new value under a known name keeps it.
+	// Access widens to all repositories only if the person emptied the list. Setting a new value under an existing name
+	// keeps its list.
 	if selected := postedWords(c, "selected_repositories"); len(selected) > 0 {
 		change.Selected = &selected
 	} else if c.PostForm("was_selected") != "" {

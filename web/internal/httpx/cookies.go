@@ -19,12 +19,14 @@ type Cookies struct {
 const (
 	// SessionCookie holds the token of a browser's session.
 	SessionCookie = "session"
-	// ReturnCookie holds the page that was asked for, since a sign-in link cannot know it.
+	// ReturnCookie holds the page to return to after signing in, because a sign-in link cannot know it.
 	ReturnCookie = "return"
-	ReturnLife   = time.Hour
+	// ReturnLife is how long a person has to sign in and still be returned to that page.
+	ReturnLife = time.Hour
 )
 
-// fullName keeps the demo from signing anyone out of a real server on the same host: cookies ignore ports.
+// fullName gives the demo its own cookie names. Cookies ignore ports, so the demo would otherwise sign people out of a
+// real server on the same host.
 func (cookies *Cookies) fullName(name string) string {
 	if cookies.Demo {
 		return "handoff_demo_" + name
@@ -32,11 +34,13 @@ func (cookies *Cookies) fullName(name string) string {
 	return "handoff_" + name
 }
 
+// Get returns a cookie's value, or "" if the request has none.
 func (cookies *Cookies) Get(c *gin.Context, name string) string {
 	value, _ := c.Cookie(cookies.fullName(name))
 	return value
 }
 
+// Set sets a cookie that scripts cannot read. A negative life deletes it.
 func (cookies *Cookies) Set(c *gin.Context, name, value string, life time.Duration) {
 	secure := c.Request.TLS != nil || strings.HasPrefix(cookies.Settings.Env.PublicURL, "https://")
 	c.SetSameSite(http.SameSiteLaxMode)

@@ -9,5 +9,5 @@ func ListOf[From, To any](items []From, convert func(From) To) []To {
 	return list
 }
 
-// OrEmpty makes a nil list [] in JSON.
+// OrEmpty returns a copy that is never nil, so that an empty list is [] in JSON.
 func OrEmpty[T any](items []T) []T { return append([]T{}, items...) }

@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Problem is an error as a client sees it, in the shape of GitHub's.
+// Problem is an error as a client sees it. Its JSON has the same shape as GitHub's errors.
 type Problem struct {
 	Status  int          `json:"status,string"`
 	Message string       `json:"message"`
@@ -31,6 +31,7 @@ type fieldError struct {
 	Message string `json:"message"`
 }
 
+// NewProblem returns a Problem that names no field.
 func NewProblem(status int, message string) *Problem {
 	return &Problem{Status: status, Message: message}
 }
@@ -40,12 +41,14 @@ func (p *Problem) Error() string { return p.Message }
 // GetStatus makes a problem a huma.StatusError.
 func (p *Problem) GetStatus() int { return p.Status }
 
+// AddFieldError says which field of the request was refused. It does nothing if field is empty.
 func (p *Problem) AddFieldError(field, message string) {
 	if field != "" {
 		p.Errors = append(p.Errors, fieldError{Field: field, Code: "invalid", Message: message})
 	}
 }
 
+// statuses has the errors whose own text is safe to show, with the HTTP status of each.
 var statuses = map[error]int{
 	store.ErrNotFound:      http.StatusNotFound,
 	review.ErrSignIn:       http.StatusForbidden,
@@ -55,8 +58,9 @@ var statuses = map[error]int{
 	github.ErrMalformed:    http.StatusBadRequest,
 }
 
-// ProblemOf maps every error to its status. Handoff's own faults go to the log, not to the client.
-func ProblemOf(err error, about ...any) *Problem {
+// ProblemOf maps an error to its HTTP status and message. An unexpected error is logged with the given attributes, and
+// the client gets only a general message.
+func ProblemOf(err error, attributes ...any) *Problem {
 	if known, ok := errors.AsType[*Problem](err); ok {
 		return known
 	}
@@ -71,7 +75,7 @@ func ProblemOf(err error, about ...any) *Problem {
 	if conflict, ok := errors.AsType[*refuse.ConflictError](err); ok {
 		return NewProblem(http.StatusConflict, conflict.Message)
 	}
-	if errors.Is(err, task.ErrStale) { // Its own text is for the log.
+	if errors.Is(err, task.ErrStale) { // The error's own text is written for the log.
 		return NewProblem(http.StatusConflict, "This task has just changed. Look at it again, then try again.")
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -86,11 +90,11 @@ func ProblemOf(err error, about ...any) *Problem {
 		}
 	}
 	if !errors.Is(err, context.Canceled) {
-		slog.Error("a request failed", append(about, "error", err)...)
+		slog.Error("a request failed", append(attributes, "error", err)...)
 	}
 	if fault.DiskFull(err) {
 		return NewProblem(http.StatusInsufficientStorage,
-			"The server's disk is full, so nothing was saved. Try again once there is room.")
+			"The server's disk is full, so nothing was saved. Try again once space has been freed.")
 	}
 	return NewProblem(http.StatusInternalServerError,
 		"Handoff could not finish this request. The server's log has the cause.")

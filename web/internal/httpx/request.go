@@ -27,7 +27,8 @@ const ContentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // MetricsPath is where Prometheus scrapes.
 const MetricsPath = "/metrics"
 
-// RouteOf holds nothing that a client chose.
+// RouteOf returns the method and the route's pattern, such as "GET /tasks/:id". It has no text from the client, so it
+// is safe as a metric's label.
 func RouteOf(c *gin.Context) string {
 	if c.FullPath() == "" {
 		return "unknown"
@@ -35,14 +36,15 @@ func RouteOf(c *gin.Context) string {
 	return c.Request.Method + " " + c.FullPath()
 }
 
-// Handler is a page or a middleware. An error ends the request.
+// Handler serves a route or acts as middleware. An error ends the request.
 type Handler func(*gin.Context) error
 
+// IsAPI reports whether a request is for the API or the metrics, which take bearer tokens and answer errors as JSON.
 func IsAPI(c *gin.Context) bool {
 	return strings.HasPrefix(c.Request.URL.Path, "/api/") || c.Request.URL.Path == MetricsPath
 }
 
-// LogAttributes is what the log says of a request that failed.
+// LogAttributes returns the attributes with which to log a failed request.
 func LogAttributes(c *gin.Context) []any {
 	if strings.Contains(c.FullPath(), "/tasks/:id") {
 		return []any{"route", RouteOf(c), "task", untrusted.Clip(c.Param("id"), 60)}
@@ -50,11 +52,13 @@ func LogAttributes(c *gin.Context) []any {
 	return []any{"route", RouteOf(c)}
 }
 
+// Redirect ends a request with "303 See Other".
 func Redirect(c *gin.Context, path string) {
 	c.Redirect(http.StatusSeeOther, path)
 	c.Abort()
 }
 
+// WantsStream reports whether the client asked for server-sent events.
 func WantsStream(c *gin.Context) bool {
 	return strings.Contains(c.GetHeader("Accept"), "text/event-stream")
 }

@@ -10,9 +10,9 @@ import (
 // Requirement returns the permissions that a request needs. Each private route states one where it is registered.
 type Requirement func(*gin.Context) []access.Permission
 
-// The requirements of most routes. A task is named by the path's :id, and a repository by its :owner and :repo.
+// These are the requirements of most routes. The path's :id names a task, and its :owner and :repo name a repository.
 var (
-	// A SignedIn route that lists tasks or repositories starts from Accessible or VisibleTasks.
+	// A route that needs only SignedIn must filter its lists with access.Checker's Accessible or VisibleTasks.
 	SignedIn  = always(access.SignedIn())
 	AdminOnly = always(access.Admin())
 

@@ -13,18 +13,18 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Visitor is who sent a request. Its zero value is someone who is signed out.
+// Visitor is the person who sent a request. The zero Visitor is signed out.
 type Visitor struct {
 	store.User
-	// Session is the cookie's token. It is empty for a bearer.
+	// Session is the token in the session cookie. It is empty if the request used a bearer token.
 	Session string
-	// Operator means that HANDOFF_ADMIN_TOKEN was sent.
+	// Operator means that the request used HANDOFF_ADMIN_TOKEN.
 	Operator bool
-	// GrantedRole is what authorize found.
+	// GrantedRole is the role that the access check found, in the repository that the request is about.
 	GrantedRole store.Role
 }
 
-// Role is the visitor's in the repository that the request is about.
+// Role returns the visitor's role in the repository that the request is about.
 func (v Visitor) Role() store.Role {
 	if v.IsAdmin {
 		return store.RepositoryAdmin
@@ -35,44 +35,48 @@ func (v Visitor) Role() store.Role {
 // CanWrite reports whether the visitor may change the tasks of the request's repository.
 func (v Visitor) CanWrite() bool { return v.Role() >= store.Writer }
 
-// CanConfigure reports whether the visitor may change that repository's settings.
+// CanConfigure reports whether the visitor may change the settings of the request's repository.
 func (v Visitor) CanConfigure() bool { return v.Role() == store.RepositoryAdmin }
 
 // SignedIn reports whether the visitor is known.
 func (v Visitor) SignedIn() bool { return v.ID != 0 }
 
-// CSRF is the token for the session's forms. The session's own token cannot be worked out from it.
+// CSRF returns the token that the session's forms must send. The session's token cannot be derived from it.
 func (v Visitor) CSRF() string { return fmt.Sprintf("%x", sha256.Sum256([]byte("csrf "+v.Session))) }
 
 type visitorKey struct{}
 
+// baseContextKey is where gin keeps the request's context as it was before SetVisitor first wrapped it.
 const baseContextKey = "first context"
 
+// VisitorIn returns the visitor of the request that a context belongs to.
 func VisitorIn(ctx context.Context) Visitor {
 	v, _ := ctx.Value(visitorKey{}).(Visitor)
 	return v
 }
 
+// VisitorOf returns the visitor who sent a request.
 func VisitorOf(c *gin.Context) Visitor { return VisitorIn(c.Request.Context()) }
 
-// SetVisitor starts from the request's first context each time, so that a long stream does not pile up values.
+// SetVisitor stores the visitor in the request's context, and names them as the actor for the audit log. It always
+// wraps the original context, because a stream calls it every few seconds and the chain would grow.
 func SetVisitor(c *gin.Context, v Visitor) {
-	first, seen := c.Value(baseContextKey).(context.Context)
+	base, seen := c.Value(baseContextKey).(context.Context)
 	if !seen {
-		first = c.Request.Context()
-		c.Set(baseContextKey, first)
+		base = c.Request.Context()
+		c.Set(baseContextKey, base)
 	}
 	via := audit.ViaAPI
 	if v.Session != "" {
 		via = audit.ViaBrowser
 	}
 	if v.SignedIn() {
-		first = audit.By(first, v.Acting(via))
+		base = audit.By(base, v.Acting(via))
 	}
-	c.Request = c.Request.WithContext(context.WithValue(first, visitorKey{}, v))
+	c.Request = c.Request.WithContext(context.WithValue(base, visitorKey{}, v))
 }
 
-// SameSecret compares hashes, so that not even a length shows in the time it takes.
+// SameSecret compares two secrets in constant time. It hashes them first, so that timing does not reveal a length.
 func SameSecret(given, wanted string) bool {
 	a := sha256.Sum256([]byte(given))
 	b := sha256.Sum256([]byte(wanted))

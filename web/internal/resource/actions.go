@@ -8,12 +8,13 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// RecordLookup is a way to find a task from what a person has in hand.
+// RecordLookup finds the task that produced a commit or a pull request.
 type RecordLookup struct {
 	Path, Noun string
 	Find       func(ctx context.Context, repo, name string) (string, error)
 }
 
+// RecordLookups lists the ways to find a task's record.
 func (s *Service) RecordLookups() []RecordLookup {
 	return []RecordLookup{
 		{"commits", "commit", s.review.TaskOfCommit},
@@ -21,29 +22,31 @@ func (s *Service) RecordLookups() []RecordLookup {
 	}
 }
 
-// reviewAction is done to the commit that a person saw, on the page or through the API.
-type reviewAction struct {
+// ReviewAction acts on the commit that a person reviewed, from the page or through the API.
+type ReviewAction struct {
 	Name, Summary string
 	Do            func(ctx context.Context, by store.User, id, commit string) (task.Task, error)
 }
 
-func (s *Service) ReviewActions() []reviewAction {
-	return []reviewAction{
+// ReviewActions lists the actions that need the task's ID and a commit.
+func (s *Service) ReviewActions() []ReviewAction {
+	return []ReviewAction{
 		{"ready", "Mark the pull request ready", s.review.MarkReady},
 		{"approve", "Approve a commit", s.review.Approve},
 		{"close-pull-request", "Close the pull request", s.review.ClosePullRequest},
 	}
 }
 
-// taskAction is a button on a task's page and a call of the API.
-type taskAction struct {
+// TaskAction is both a button on a task's page and an operation of the API.
+type TaskAction struct {
 	Name, Label string
 	Offered     func(task.Task) bool
 	Do          delegate.Verb
 }
 
-func (s *Service) TaskActions() []taskAction {
-	return []taskAction{
+// TaskActions lists the actions that need nothing but the task's ID.
+func (s *Service) TaskActions() []TaskAction {
+	return []TaskAction{
 		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.tasks.OpenPullRequest},
 		{"retry", "Continue", accepts(task.RetryRequested{}), s.tasks.Retry},
 		{"retry-outage", "Continue all", task.Task.InOutage, s.tasks.RetryOutage},
@@ -53,7 +56,7 @@ func (s *Service) TaskActions() []taskAction {
 	}
 }
 
-// accepts asks the lifecycle, so that a button cannot disagree with it.
+// accepts reports whether the lifecycle would accept a fact, so that a button is offered only when it would work.
 func accepts(fact task.Fact) func(task.Task) bool {
 	return func(t task.Task) bool {
 		_, _, err := t.Apply(fact, t.UpdatedAt)

@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// CustomAgent is an agent profile that a repository offers.
 type CustomAgent struct {
 	ID            string   `json:"id"`
 	Name          string   `json:"name"`
@@ -18,6 +19,7 @@ type CustomAgent struct {
 	UserInvocable bool     `json:"user_invocable"`
 }
 
+// AgentList has a repository's agents, and the problems found in their files.
 type AgentList struct {
 	Agents      []CustomAgent           `json:"agents"`
 	Diagnostics []repoconfig.Diagnostic `json:"diagnostics"`
@@ -30,6 +32,7 @@ func customAgentOf(p repoconfig.Profile) CustomAgent {
 	}
 }
 
+// ListAgents reads the agents that a repository offers.
 func (s *Service) ListAgents(ctx context.Context, repo string) (AgentList, error) {
 	profiles, diagnostics, err := s.tasks.Agents(ctx, repo)
 	return AgentList{httpx.ListOf(profiles, customAgentOf), httpx.OrEmpty(diagnostics)}, err

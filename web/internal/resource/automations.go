@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// Automation is a prompt that is submitted on a schedule.
 type Automation struct {
 	ID         string    `json:"id"`
 	Name       string    `json:"name"`
@@ -24,6 +25,7 @@ type Automation struct {
 	Skipped    string    `json:"last_skipped" doc:"Why the last run started no task, or empty"`
 }
 
+// AutomationOf converts a stored automation.
 func AutomationOf(a store.Automation) Automation {
 	return Automation{
 		a.ID,
@@ -42,10 +44,12 @@ func AutomationOf(a store.Automation) Automation {
 	}
 }
 
+// AutomationList has the automations of one repository.
 type AutomationList struct {
 	Automations []Automation `json:"automations"`
 }
 
+// ListAutomations returns the automations of the named repository.
 func (s *Service) ListAutomations(ctx context.Context, name string) (AutomationList, error) {
 	repo, err := s.repositories.Repository(ctx, name)
 	if err != nil {

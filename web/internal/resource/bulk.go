@@ -10,12 +10,14 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// BulkRequest asks for one action on several tasks.
 type BulkRequest struct {
 	Action     string   `json:"action" enum:"retry,close,claim,release,reassign"`
 	IDs        []string `json:"ids" doc:"Up to 100 tasks"`
 	AssigneeID int64    `json:"assignee_id,omitempty" doc:"For reassign"`
 }
 
+// BulkReport says on which tasks a bulk action was done, and why it was refused on the others.
 type BulkReport struct {
 	Done    []string      `json:"done"`
 	Refused []bulkRefusal `json:"refused"`
@@ -30,12 +32,14 @@ type bulkRefusal struct {
 	Message string `json:"message"`
 }
 
+// ReassignTo returns the verb that gives a task to a person.
 func (s *Service) ReassignTo(assigneeID int64) delegate.Verb {
 	return func(ctx context.Context, _ store.User, id string) (task.Task, error) {
 		return s.tasks.Reassign(ctx, id, assigneeID)
 	}
 }
 
+// Bulk runs an action as the visitor. A refusal on one task does not stop the others.
 func (s *Service) Bulk(ctx context.Context, in BulkRequest) (BulkReport, error) {
 	action, known := map[string]struct {
 		verb delegate.Verb
@@ -63,6 +67,7 @@ func (s *Service) Bulk(ctx context.Context, in BulkRequest) (BulkReport, error) 
 	return report, err
 }
 
+// AssigneesOf returns a task, and the people to whom it can be reassigned.
 func (s *Service) AssigneesOf(ctx context.Context, id string) (task.Task, []task.Person, error) {
 	t, err := s.store.Task(ctx, id)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// WebhookEndpoint is an outgoing webhook. It shows only the host of its URL, because the path may be a secret.
 type WebhookEndpoint struct {
 	ID          string    `json:"id"`
 	Name        string    `json:"name"`
@@ -19,6 +20,7 @@ type WebhookEndpoint struct {
 	Secret      string    `json:"secret,omitempty" doc:"Only when it is added"`
 }
 
+// WebhookEndpointOf converts a stored endpoint.
 func WebhookEndpointOf(e store.Endpoint) WebhookEndpoint {
 	return WebhookEndpoint{
 		ID:          e.ID,
@@ -31,10 +33,12 @@ func WebhookEndpointOf(e store.Endpoint) WebhookEndpoint {
 	}
 }
 
+// WebhookList has the instance's outgoing webhooks.
 type WebhookList struct {
 	Webhooks []WebhookEndpoint `json:"webhooks"`
 }
 
+// ListEndpoints returns the outgoing webhooks. The empty argument lets huma call it directly.
 func (s *Service) ListEndpoints(ctx context.Context, _ *struct{}) (WebhookList, error) {
 	endpoints, err := s.store.Endpoints(ctx)
 	return WebhookList{httpx.ListOf(endpoints, WebhookEndpointOf)}, err

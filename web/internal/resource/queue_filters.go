@@ -8,6 +8,8 @@ import (
 )
 
 // QueueFilters are the same in the queue's address and in the API's listings.
+//
+//nolint:lll // A struct tag cannot be split.
 type QueueFilters struct {
 	Search     string    `query:"q" maxLength:"200" doc:"Words of the title, the prompt or the branch, or a number such as #12"`
 	Mine       bool      `query:"mine" doc:"Only tasks that the caller has claimed, or owns while nobody has"`
@@ -17,7 +19,7 @@ type QueueFilters struct {
 	Lane       task.Lane `query:"lane" enum:"needs-human,waiting,review,running,stopped,finished"`
 }
 
-// Narrow adds the filters to those of access.
+// Narrow adds these filters to f, which already limits the tasks to those that the visitor may see.
 func (q QueueFilters) Narrow(f store.TaskFilter, me task.Person) store.TaskFilter {
 	f.Search = strings.TrimSpace(q.Search)
 	f.Team = q.Team
@@ -32,5 +34,5 @@ func (q QueueFilters) Narrow(f store.TaskFilter, me task.Person) store.TaskFilte
 	return f
 }
 
-// Filtered reports whether anything but the lane keeps tasks from view.
+// Filtered reports whether any filter other than the lane is set.
 func (q QueueFilters) Filtered() bool { return q != QueueFilters{Lane: q.Lane} }

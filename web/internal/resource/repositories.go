@@ -1,8 +1,8 @@
 package resource
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/handoff/handoff/internal/policy"
@@ -11,10 +11,16 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// RepositoriesFor returns the repositories in which the visitor has at least the role.
+// RepositoriesFor returns the repositories in which the visitor has at least the given role, and all stored policies.
 func (s *Service) RepositoriesFor(ctx context.Context, least store.Role) ([]RepositoryState, store.Policies, error) {
-	policies, policiesErr := s.store.Policies(ctx)
+	policies, err := s.store.Policies(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the policies: %w", err)
+	}
 	accessible, err := s.access.Accessible(ctx, httpx.VisitorIn(ctx).User)
+	if err != nil {
+		return nil, nil, fmt.Errorf("listing the visitor's repositories: %w", err)
+	}
 	var states []RepositoryState
 	for _, repo := range accessible {
 		if repo.Role >= least {
@@ -22,10 +28,10 @@ func (s *Service) RepositoriesFor(ctx context.Context, least store.Role) ([]Repo
 			states = append(states, RepositoryState{repo.Repository, stack.Agent(), repo.Role, stack})
 		}
 	}
-	return states, policies, cmp.Or(err, policiesErr)
+	return states, policies, nil
 }
 
-// Readiness is what a task needs before it can run.
+// Readiness has the models and repositories that are set up. A task needs one of each.
 type Readiness struct {
 	Models       []settings.Model
 	Repositories []RepositoryState
@@ -37,23 +43,25 @@ type Readiness struct {
 type RepositoryState struct {
 	store.Repository
 	Agent policy.Decision
-	// Role is the visitor's.
+	// Role is the visitor's role in the repository.
 	Role   store.Role
 	Policy policy.Stack
 }
 
 // Ready reports whether a task could run.
 func (c Readiness) Ready() bool {
-	return len(c.Models) > 0 &&
-		(c.EnabledWidely || slices.ContainsFunc(c.Repositories, func(r RepositoryState) bool { return r.Agent.Allowed }))
+	enabled := slices.ContainsFunc(c.Repositories, func(r RepositoryState) bool { return r.Agent.Allowed })
+	return len(c.Models) > 0 && (enabled || c.EnabledWidely)
 }
 
+// LoadReadiness reads the models, and the repositories in which the visitor can start a task.
 func (s *Service) LoadReadiness(ctx context.Context) (c Readiness, err error) {
 	var policies store.Policies
 	c.Models, err = s.settings.Models(ctx)
-	if err == nil {
-		c.Repositories, policies, err = s.RepositoriesFor(ctx, store.Writer)
+	if err != nil {
+		return c, fmt.Errorf("reading the models: %w", err)
 	}
+	c.Repositories, policies, err = s.RepositoriesFor(ctx, store.Writer)
 	for scope := range policies {
 		c.EnabledWidely = c.EnabledWidely ||
 			settings.StackAt(policies, store.Scope(scope).Organization()).Agent().Allowed

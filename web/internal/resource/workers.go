@@ -35,14 +35,16 @@ type jobBacklog struct {
 	OldestWait int           `json:"oldest_wait_seconds"`
 }
 
-// Wait is OldestWait for people.
+// Wait returns OldestWait as a duration, for the page.
 func (b jobBacklog) Wait() time.Duration { return time.Duration(b.OldestWait) * time.Second }
 
+// WorkerList has the workers, and the jobs that wait for them.
 type WorkerList struct {
 	Workers []workerStatus `json:"workers"`
 	Queue   []jobBacklog   `json:"queue"`
 }
 
+// ListWorkers returns what each worker last reported. The empty argument lets huma call it directly.
 func (s *Service) ListWorkers(ctx context.Context, _ *struct{}) (list WorkerList, err error) {
 	workers, err := s.store.WorkerReports(ctx)
 	if err != nil {

@@ -26,12 +26,6 @@ type Standing struct {
 	person task.Person
 }
 
-// Anonymous returns s without the person, for use as a cache key.
-func (s Standing) Anonymous() Standing {
-	s.person = task.Person{}
-	return s
-}
-
 // StandingOf returns what a person may do in the review of a task. It reads the database and never calls GitHub.
 func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (rights Standing, err error) {
 	repo, err := s.Repositories.Repository(ctx, t.Repo)

@@ -51,7 +51,7 @@ func newRig(t *testing.T, backend storetest.Backend) *rig {
 	}
 	r.Worker = &Worker{
 		Store: storetest.Open(t, backend.Database), Broker: broker, Concurrency: 1, LeaseTerm: 4 * time.Second,
-		Handlers: map[store.JobKind]Handler{store.SessionJob: handler, store.WebhookJob: handler},
+		Handlers: map[store.JobKind]Handler{store.SessionJob: handler, store.InstallationJob: handler},
 		Status:   func(context.Context) store.Worker { return store.Worker{ID: "test"} },
 	}
 	_, err = r.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop"})
@@ -130,9 +130,9 @@ func TestAFailedJobRunsAgainUnderANewFence(t *testing.T) {
 func TestAJobThatPanickedRunsAgain(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
 		r := newRig(t, backend)
-		handler := r.Handlers[store.WebhookJob]
+		handler := r.Handlers[store.InstallationJob]
 		var panicked atomic.Bool
-		r.Handlers[store.WebhookJob] = func(ctx context.Context, lease *store.Lease) (time.Duration, error) {
+		r.Handlers[store.InstallationJob] = func(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 			if !panicked.Swap(true) {
 				panic("a bug")
 			}

@@ -80,7 +80,7 @@ func seedTasks(b *testing.B, database string) {
 		document, err := json.Marshal(t)
 		require.NoError(b, err)
 		_, err = insert.Exec(t.ID, t.Repo, t.Phase, t.State(), -1, t.PullRequest.Number, t.HeadRef, at.UnixMilli(),
-			at.UnixMilli(), string(document), t.Agent, t.Phase.Lane(), t.Place(),
+			at.UnixMilli(), string(document), t.Agent, t.Phase.Lane(), t.SortKey(),
 			fmt.Sprintf(" #%d %s ", t.Claimant.CreatorID(), team))
 		require.NoError(b, err)
 	}

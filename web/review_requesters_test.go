@@ -40,7 +40,7 @@ func TestOnlyAnotherPersonsFeedbackIsAReviewAndTheyMayStillApprove(t *testing.T)
 	bob := m.guest("Bob", "write")
 	p := m.propose(ada, plainRepoName, cartFix)
 	p.tell(ada, "send-comments")
-	assert.Equal(t, task.Counted, p.CapPlace())
+	assert.Equal(t, task.Counted, p.Admission())
 	assert.Zero(t, p.ReviewedAt)
 
 	p.tell(bob, "send-comments")

@@ -160,11 +160,11 @@ func (w *worker) handlers(services *app.Services) map[store.JobKind]jobs.Handler
 
 		// These start and steer tasks, from GitHub or on a schedule.
 		store.PollJob:       triggers.RunPoll,
-		store.LookJob:       triggers.RunIssueSync,
+		store.IssueSyncJob:  triggers.RunIssueSync,
 		store.AutomationJob: services.Automations.RunAutomation,
 
-		store.WebhookJob: services.Webhooks.RunInstallationChange,
-		store.NoticeJob:  notices.Run,
+		store.InstallationJob: services.Webhooks.RunInstallationChange,
+		store.NoticeJob:       notices.Run,
 	}
 	for kind, handler := range handlers {
 		handlers[kind] = w.activity.observe(handler)

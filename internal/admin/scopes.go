@@ -40,8 +40,10 @@ func (s *Repositories) ScopeToChange(ctx context.Context, scope store.Scope) (st
 	return repo.Scope(), err
 }
 
-// TakeIn stores a repository of an enabled organization before its first use, so that it can have settings or opt out.
-func (s *Repositories) TakeIn(ctx context.Context, organization store.Scope, given string) (store.Scope, error) {
+// AddToOrganization stores a repository of an enabled organization before its first use, so that it can have settings or opt out.
+func (s *Repositories) AddToOrganization(
+	ctx context.Context, organization store.Scope, given string,
+) (store.Scope, error) {
 	name, err := repositoryOf(organization, given, "repository")
 	if err != nil {
 		return "", err

@@ -143,7 +143,7 @@ func (a CustomAgent) profile(hosts []HostTool) (p repoconfig.Profile, err error)
 	if a.Model != "" {
 		p.Models = []string{a.Model}
 	}
-	p.Tools = repoconfig.ParseToolsBeside(a.Tools, func(name string) bool { return isHostTool(hosts, name) })
+	p.Tools = repoconfig.ParseToolsWithClientTools(a.Tools, func(name string) bool { return isHostTool(hosts, name) })
 	p.MCPServers, err = sessionServers(a.MCPServers)
 	return p, err
 }

@@ -40,5 +40,5 @@ func TestARewindAndItsUndoAreReplayed(t *testing.T) {
 	timeline := event.TimelineOf(h.log.stored)
 	_, undoable := timeline.Undoable()
 	assert.False(t, undoable, "a turn has begun since")
-	assert.True(t, timeline.Stands(1) && timeline.IsRewound(2) && timeline.IsRewound(3) && timeline.Stands(4))
+	assert.True(t, timeline.HasTurn(1) && timeline.IsRewound(2) && timeline.IsRewound(3) && timeline.HasTurn(4))
 }

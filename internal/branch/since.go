@@ -9,7 +9,9 @@ import (
 
 // Since returns the patch between two versions of a task's files. If the base was merged in between, the earlier
 // version is first applied to the new base, so that the base's own changes do not show.
-func (b *Branch) Since(ctx context.Context, t task.Task, earlier, now store.Sight) (diff store.Diff, err error) {
+func (b *Branch) Since(
+	ctx context.Context, t task.Task, earlier, now store.ViewedVersion,
+) (diff store.Diff, err error) {
 	if !b.Mirror.HasAll(ctx, []string{earlier.Tree, now.Tree}) {
 		if err := b.importPacks(ctx, t); err != nil {
 			return diff, err

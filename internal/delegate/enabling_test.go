@@ -75,7 +75,7 @@ func (w *world) assign(title, body, comment string) []task.Task {
 	require.NoError(w.t, w.shop.Comment(w.ada, number, comment))
 	require.NoError(w.t, w.shop.Assign(w.ada, number, "bot"))
 	reconciler := w.services.NewReconciler(0)
-	require.NoError(w.t, reconciler.SyncIssue(w.t.Context(), store.Place{Repo: "acme/shop", Number: number}))
+	require.NoError(w.t, reconciler.SyncIssue(w.t.Context(), store.IssueRef{Repo: "acme/shop", Number: number}))
 	tasks, err := w.services.Store.Tasks(w.t.Context(), store.TaskFilter{Repo: "acme/shop", Issue: number})
 	require.NoError(w.t, err)
 	return tasks

@@ -48,15 +48,15 @@ func (t *Timeline) Includes(seq int64) bool {
 	return !slices.ContainsFunc(t.removed, func(r seqRange) bool { return r.first <= seq && seq <= r.last })
 }
 
-// Stands reports whether a turn began and has not been rewound. Only such a turn can be the target of a rewind.
-func (t *Timeline) Stands(turn int) bool {
+// HasTurn reports whether a turn began and has not been rewound. Only such a turn can be the target of a rewind.
+func (t *Timeline) HasTurn(turn int) bool {
 	_, ok := t.startOf(turn)
 	return ok
 }
 
 // IsRewound reports whether a rewind took a turn out of the conversation.
 func (t *Timeline) IsRewound(turn int) bool {
-	return turn >= 1 && turn <= t.LastTurn && !t.Stands(turn)
+	return turn >= 1 && turn <= t.LastTurn && !t.HasTurn(turn)
 }
 
 // Undoable returns the newest rewind that has not been undone. There is none once another turn has begun.

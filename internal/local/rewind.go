@@ -133,7 +133,7 @@ func (r *rewinder) choose() (report rewindReport, steps []recording.Step, _ erro
 	case r.timeline.IsRewound(r.BeforeTurn):
 		return report, nil, fmt.Errorf("turn %d is already rewound; --undo brings it back until the next turn begins",
 			r.BeforeTurn)
-	case !r.timeline.Stands(r.BeforeTurn):
+	case !r.timeline.HasTurn(r.BeforeTurn):
 		return report, nil, fmt.Errorf("there is no turn %d; the last is %d", r.BeforeTurn, r.timeline.LastTurn)
 	case r.ConversationOnly:
 		return report, nil, nil

@@ -15,7 +15,7 @@ type Changes struct {
 	// Since means that the diff starts from that version, and not from the base.
 	Since bool
 
-	current store.Sight
+	current store.ViewedVersion
 }
 
 // Changes returns a task's whole diff. With since, it returns only what has changed since the person last viewed it.
@@ -25,8 +25,8 @@ func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, since
 	if err != nil {
 		return c, err
 	}
-	c.current = store.Sight{Tree: last.Tree, Base: t.DiffBase()}
-	earlier, err := s.Store.EarlierSight(ctx, t.ID, by.ID, c.current)
+	c.current = store.ViewedVersion{Tree: last.Tree, Base: t.DiffBase()}
+	earlier, err := s.Store.EarlierViewedVersion(ctx, t.ID, by.ID, c.current)
 	if err != nil {
 		return c, err
 	}
@@ -50,5 +50,5 @@ func (s *Service) SeeChanges(ctx context.Context, by store.User, t task.Task, si
 	if err != nil || c.current.Tree == "" {
 		return c, err
 	}
-	return c, s.Store.SaveSight(ctx, t.ID, by.ID, c.current)
+	return c, s.Store.SaveViewedVersion(ctx, t.ID, by.ID, c.current)
 }

@@ -31,8 +31,8 @@ func QuoteOf(row patch.Row) string {
 	return strings.ToValidUTF8(row.Text[:maxQuoteBytes], "") + "…"
 }
 
-// Viewpoint identifies the diff that a person saw when they commented, since line numbers differ between diffs.
-type Viewpoint struct {
+// DiffVersion identifies the diff that a person saw when they commented, since line numbers differ between diffs.
+type DiffVersion struct {
 	// Since means the diff from the version that they last viewed, as in Changes.
 	Since bool
 	// Version is the diff's patch.Version, and Commit the task's head. Either may be empty, and is then not checked.
@@ -41,7 +41,7 @@ type Viewpoint struct {
 
 // DraftComment keeps a comment on a line until the person sends it. Nobody else sees it.
 func (s *Service) DraftComment(
-	ctx context.Context, by store.User, id string, comment store.LineComment, seen Viewpoint,
+	ctx context.Context, by store.User, id string, comment store.LineComment, seen DiffVersion,
 ) (store.LineComment, error) {
 	t, err := s.Store.Task(ctx, id)
 	if err != nil {
@@ -98,7 +98,7 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 		return t, refuse.Input("", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
 			delegate.MaxUnread)
 	}
-	rights, err := s.StandingOf(ctx, by, t)
+	rights, err := s.RightsOf(ctx, by, t)
 	if err != nil {
 		return t, err
 	}

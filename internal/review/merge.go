@@ -48,7 +48,7 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 
 // checkApproved refuses a merge that the second-reviewer rule does not allow yet.
 func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task) error {
-	rights, err := s.StandingOf(ctx, by, t)
+	rights, err := s.RightsOf(ctx, by, t)
 	switch {
 	case err != nil || !rights.NeedsApproval:
 		return err

@@ -12,8 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Standing says what one person may do in the review of a task.
-type Standing struct {
+// Rights says what one person may do in the review of a task.
+type Rights struct {
 	IsRequester, MayApprove, HasApproved bool
 	// NeedsApproval means that the second-reviewer rule does not allow the merge yet.
 	NeedsApproval bool
@@ -26,8 +26,8 @@ type Standing struct {
 	person task.Person
 }
 
-// StandingOf returns what a person may do in the review of a task. It reads the database and never calls GitHub.
-func (s *Service) StandingOf(ctx context.Context, user store.User, t task.Task) (rights Standing, err error) {
+// RightsOf returns what a person may do in the review of a task. It reads the database and never calls GitHub.
+func (s *Service) RightsOf(ctx context.Context, user store.User, t task.Task) (rights Rights, err error) {
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
 	if err != nil {
 		return rights, err
@@ -90,7 +90,7 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 	if err != nil {
 		return t, err
 	}
-	rights, err := s.StandingOf(ctx, by, t)
+	rights, err := s.RightsOf(ctx, by, t)
 	if err != nil || rights.MayApprove && rights.HasApproved {
 		return t, err
 	}

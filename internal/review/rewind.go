@@ -48,7 +48,7 @@ func (s *Service) Rewind(ctx context.Context, by store.User, id string, req Rewi
 		case timeline.IsRewound(turn):
 			return reversal{}, refuse.Input("before_turn",
 				"Turn %d is already rewound. Undo that rewind, or choose an earlier turn.", turn)
-		case !timeline.Stands(turn):
+		case !timeline.HasTurn(turn):
 			return reversal{}, refuse.Input("before_turn",
 				"There is no turn %d. Turns count from 1, and the task has had %d.", turn, timeline.LastTurn)
 		}

@@ -43,11 +43,11 @@ func (s *session) admit(ctx context.Context, model string) (*meter, error) {
 		return nil, s.deferStart(ctx, bar.Waiting())
 	}
 	limit := ledger.Repository.Unreviewed
-	if limit == 0 || s.task.CapPlace() != task.InLine {
+	if limit == 0 || s.task.Admission() != task.AwaitsAdmission {
 		return m, nil
 	}
 	err = s.lease.Admit(ctx, limit)
-	if errors.Is(err, store.ErrNoPlace) {
+	if errors.Is(err, store.ErrAtCap) {
 		err = s.deferStart(ctx, task.CapReached(m.repo, limit))
 	}
 	return m, err

@@ -50,12 +50,13 @@ func (l *agentLog) keepStoppedTurn() {
 	}
 }
 
-// standDown tells the store that this worker will write nothing more. After a stop, the task's next session waits a few
+// finishWrites tells the store that this worker will write nothing more. After a stop, the task's next session waits a
+// few
 // seconds for that.
-func (s *session) standDown(ctx context.Context) {
+func (s *session) finishWrites(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	if err := s.lease.StandDown(ctx); err != nil {
+	if err := s.lease.FinishWrites(ctx); err != nil {
 		slog.Warn("ending a stopped session failed", "task", s.lease.Subject, "error", err)
 	}
 }

@@ -24,12 +24,12 @@ func (s *session) newHooks() (*hook.Runner, error) {
 	if len(s.rules.Hooks)+len(s.rules.HookFaults) == 0 {
 		return nil, nil
 	}
-	room, err := s.workspace.HookRoom(s.workspace.Env)
+	box, err := s.workspace.HookSandbox(s.workspace.Env)
 	if err != nil {
 		return nil, err
 	}
-	hooks, scripts := hook.Pin(s.rules.Hooks, s.rules.Files, s.workspace.Root(), room.TrustedRoot())
-	if err := errors.Join(room.Install(s.rules.Files, scripts), s.rules.Files.Err()); err != nil {
+	hooks, scripts := hook.Pin(s.rules.Hooks, s.rules.Files, s.workspace.Root(), box.TrustedRoot())
+	if err := errors.Join(box.Install(s.rules.Files, scripts), s.rules.Files.Err()); err != nil {
 		return nil, fmt.Errorf("copying the hooks' scripts: %w", err)
 	}
 	env, _ := s.shellValues()
@@ -39,27 +39,27 @@ func (s *session) newHooks() (*hook.Runner, error) {
 		SessionID: s.task.ID,
 		Root:      s.workspace.Root(),
 		Redact:    s.mask,
-		Env: slices.Concat(env, room.Env,
+		Env: slices.Concat(env, box.Env,
 			[]string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
-		Exec: s.execIn(room),
+		Exec: s.execIn(box),
 		// Hooks come from the repository, so they get neither the worker's network nor its environment.
 		HTTP:       s.hookClient(),
 		Getenv:     func(string) string { return "" },
-		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, room) },
+		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, box) },
 	}, nil
 }
 
-func (s *session) execIn(room *workspace.HookRoom) hook.Exec {
+func (s *session) execIn(box *workspace.HookSandbox) hook.Exec {
 	return func(ctx context.Context, c hook.Command, stdout, stderr io.Writer) (int, error) {
 		defer s.egress.blocks.during(requestSource{"a hook", strings.Join(c.Args, " ")})()
-		exit, err := room.Run(ctx,
+		exit, err := box.Run(ctx,
 			sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
 		_, _ = io.WriteString(stderr, exit.Stderr)
 		return exit.Code, err
 	}
 }
 
-func (s *session) writeTranscript(ctx context.Context, room *workspace.HookRoom) (string, error) {
+func (s *session) writeTranscript(ctx context.Context, box *workspace.HookSandbox) (string, error) {
 	events, err := s.runner.Store.Events(ctx, s.lease.Subject, 0, -1)
 	if err != nil {
 		return "", err
@@ -71,5 +71,5 @@ func (s *session) writeTranscript(ctx context.Context, room *workspace.HookRoom)
 			return "", err
 		}
 	}
-	return room.Put("transcript.jsonl", lines.Bytes())
+	return box.Put("transcript.jsonl", lines.Bytes())
 }

@@ -74,7 +74,7 @@ type session struct {
 func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	s := &session{runner: r, lease: lease, mask: func(text string) string { return text }}
 	defer s.cleanUp(ctx)
-	defer s.standDown(ctx)
+	defer s.finishWrites(ctx)
 	failure := s.work(ctx)
 	if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
 		return 0, store.ErrLeaseLost

@@ -21,7 +21,7 @@ type outcomeRow struct {
 	ReviewSeconds sql.NullInt64
 	task.Spend
 	// Admission is the task's state under its repository's cap on unreviewed work.
-	Admission task.CapPlace `gorm:"column:place"`
+	Admission task.Admission `gorm:"column:place"`
 	// Waits is set for the tasks that WakeWaiting wakes.
 	Waits bool
 }
@@ -36,7 +36,7 @@ func outcomeOf(t task.Task) outcomeRow {
 		Agent:     t.Agent,
 		Model:     cmp.Or(t.Usage.Model, t.Model),
 		Spend:     t.Usage.Spend,
-		Admission: t.CapPlace(),
+		Admission: t.Admission(),
 		Waits:     t.WaitsForOthers(),
 	}
 	if !t.Proposed() {

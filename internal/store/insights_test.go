@@ -173,7 +173,7 @@ func TestTasksFromBeforeCostsGetTheirFiguresFromTheirLogs(t *testing.T) {
 		}, got.Groups)
 
 		lease := claim(t, s, create(t, s).ID, time.Hour)
-		require.ErrorIs(t, lease.Admit(t.Context(), 1), store.ErrNoPlace, "the old pull request counts")
+		require.ErrorIs(t, lease.Admit(t.Context(), 1), store.ErrAtCap, "the old pull request counts")
 		require.NoError(t, lease.Admit(t.Context(), 2))
 	})
 }

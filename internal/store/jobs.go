@@ -21,10 +21,10 @@ const (
 	SyncJob JobKind = "sync"
 	// OutageJob keeps a repository's outage issue up to date.
 	OutageJob JobKind = "outage"
-	// WebhookJob handles a webhook about a change to the App's installations. Its payload is the webhook's body.
-	WebhookJob JobKind = "webhook"
-	// LookJob reads one issue or pull request from GitHub, to find new triggers.
-	LookJob JobKind = "look"
+	// InstallationJob handles a webhook about a change to the App's installations. Its payload is the webhook's body.
+	InstallationJob JobKind = "webhook"
+	// IssueSyncJob reads one issue or pull request from GitHub, to find new triggers.
+	IssueSyncJob JobKind = "look"
 	// PollJob finds the issues and pull requests that have changed.
 	PollJob JobKind = "poll"
 )
@@ -96,7 +96,7 @@ func (s *Store) AddDelivery(ctx context.Context, id string, payload []byte) erro
 	const replace = "DO UPDATE SET run_at = excluded.run_at, created_at = excluded.created_at, " +
 		"payload = excluded.payload"
 	return s.write(ctx, func(tx *transaction) error {
-		return tx.insertJob(Job{Kind: WebhookJob, Subject: id}, string(payload), tx.now, replace).Error
+		return tx.insertJob(Job{Kind: InstallationJob, Subject: id}, string(payload), tx.now, replace).Error
 	})
 }
 
@@ -180,6 +180,6 @@ func (s *Store) Prune(ctx context.Context) error {
 			return err
 		}
 		return tx.Exec("DELETE FROM jobs WHERE kind IN ? AND run_at IS NULL AND lease_until IS NULL AND created_at < ?",
-			[]JobKind{WebhookJob, LookJob, NoticeJob}, tx.now.Add(-24*time.Hour).UnixMilli()).Error
+			[]JobKind{InstallationJob, IssueSyncJob, NoticeJob}, tx.now.Add(-24*time.Hour).UnixMilli()).Error
 	})
 }

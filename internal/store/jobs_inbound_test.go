@@ -14,7 +14,7 @@ func TestAFloodOfIssueSyncsDelaysNoPushAndDrains(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		const flood = 100
 		for number := range flood {
-			require.NoError(t, s.LookSoon(t.Context(), store.Place{Repo: "acme/shop", Number: number}))
+			require.NoError(t, s.SyncIssueSoon(t.Context(), store.IssueRef{Repo: "acme/shop", Number: number}))
 		}
 		dispatch := func() []store.Job {
 			due, err := s.Dispatch(t.Context())

@@ -13,14 +13,14 @@ import (
 type PollCursor struct {
 	// Since is where the next poll starts, by GitHub's clock. Seen holds the updates since then that the poller already
 	// knows, by issue number.
-	Since time.Time        `json:"since"`
-	Seen  map[int]Sighting `json:"seen,omitempty"`
+	Since time.Time          `json:"since"`
+	Seen  map[int]SeenUpdate `json:"seen,omitempty"`
 	// NotBefore delays the next poll until a rate limit has ended.
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
 
-// Sighting is an update of an issue or a pull request that the poller has seen.
-type Sighting struct {
+// SeenUpdate is an update of an issue or a pull request that the poller has seen.
+type SeenUpdate struct {
 	Updated time.Time `json:"updated"`
 	// Recheck is when to read the issue a second time. It is zero once that has been done.
 	Recheck time.Time `json:"recheck,omitzero"`
@@ -40,11 +40,11 @@ func (s *Store) PollCursor(ctx context.Context, repo string) (PollCursor, error)
 	return row.Document, err
 }
 
-// AdvancePoll stores a cursor, and in the same transaction schedules a LookJob for each issue that it moves past.
+// AdvancePoll stores a cursor, and in the same transaction schedules an IssueSyncJob for each issue that it moves past.
 func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor, numbers []int) error {
 	return s.write(ctx, func(tx *transaction) error {
 		for _, number := range numbers {
-			if err := tx.scheduleIssueSync(Place{repo, number}); err != nil {
+			if err := tx.scheduleIssueSync(IssueRef{repo, number}); err != nil {
 				return err
 			}
 		}
@@ -58,17 +58,18 @@ func (s *Store) StartPolling(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(job, tx.now) })
 }
 
-// LookSoon schedules a LookJob, which reads an issue or a pull request for triggers. The job's payload is the Place.
-func (s *Store) LookSoon(ctx context.Context, issue Place) error {
+// SyncIssueSoon schedules an IssueSyncJob, which reads an issue or a pull request for triggers. The job's payload is
+// the IssueRef.
+func (s *Store) SyncIssueSoon(ctx context.Context, issue IssueRef) error {
 	return s.write(ctx, func(tx *transaction) error { return tx.scheduleIssueSync(issue) })
 }
 
-func (tx *transaction) scheduleIssueSync(issue Place) error {
+func (tx *transaction) scheduleIssueSync(issue IssueRef) error {
 	payload, err := json.Marshal(issue)
 	if err != nil {
 		return err
 	}
-	job := Job{Kind: LookJob, Subject: fmt.Sprintf("%s#%d", repoKey(issue.Repo), issue.Number)}
+	job := Job{Kind: IssueSyncJob, Subject: fmt.Sprintf("%s#%d", repoKey(issue.Repo), issue.Number)}
 	// A job that is already waiting keeps its earlier time. Otherwise a busy issue would never reach the front.
 	return tx.insertJob(job, string(payload), tx.now, `DO UPDATE SET created_at = excluded.created_at,
 		run_at = CASE WHEN jobs.run_at < excluded.run_at THEN jobs.run_at ELSE excluded.run_at END`).Error

@@ -63,9 +63,10 @@ func (l *Lease) SaveStoppedTurn(ctx context.Context, p Progress) error {
 	return err
 }
 
-// StandDown reports that the worker has nothing more to store. If its task was stopped, the next session need not wait
+// FinishWrites reports that the worker has nothing more to store. If its task was stopped, the next session need not
+// wait
 // any longer.
-func (l *Lease) StandDown(ctx context.Context) error {
+func (l *Lease) FinishWrites(ctx context.Context) error {
 	err := l.writeAfterStop(ctx, func(*transaction, task.Task) error { return nil })
 	if errors.Is(err, ErrLeaseLost) {
 		return nil

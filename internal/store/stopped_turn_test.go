@@ -70,10 +70,10 @@ func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 				if hasTurn {
 					require.NoError(t, stopped.SaveStoppedTurn(t.Context(), info("late")))
 				} else {
-					require.NoError(t, stopped.StandDown(t.Context()))
+					require.NoError(t, stopped.FinishWrites(t.Context()))
 				}
 				next := claim(t, s, id, time.Hour)
-				assert.NoError(t, stopped.StandDown(t.Context()))
+				assert.NoError(t, stopped.FinishWrites(t.Context()))
 				assert.NoError(t, next.Renew(t.Context(), time.Hour))
 			}
 		}

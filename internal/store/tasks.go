@@ -52,7 +52,7 @@ func rowOf(t task.Task) *taskRow {
 		HeadSHA:     t.HeadSHA,
 		Agent:       t.Agent,
 		Lane:        t.Phase.Lane(),
-		SortKey:     t.Place(),
+		SortKey:     t.SortKey(),
 		Owners:      ownersOf(t),
 		Created:     t.CreatedAt.UnixMilli(),
 		Updated:     t.UpdatedAt.UnixMilli(),

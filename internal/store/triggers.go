@@ -10,8 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Place identifies an issue or a pull request.
-type Place struct {
+// IssueRef identifies an issue or a pull request.
+type IssueRef struct {
 	Repo   string `json:"repo"`
 	Number int    `json:"number"`
 }
@@ -44,7 +44,7 @@ func (triggerRow) TableName() string { return "triggers" }
 
 // HandledTriggers returns the keys of the triggers that were handled on an issue. Each maps to the receipt that is yet
 // to be posted, or to nil.
-func (s *Store) HandledTriggers(ctx context.Context, issue Place) (map[string]*Receipt, error) {
+func (s *Store) HandledTriggers(ctx context.Context, issue IssueRef) (map[string]*Receipt, error) {
 	var rows []triggerRow
 	err := s.read(ctx).Find(&rows, "repo_key = ? AND number = ?", repoKey(issue.Repo), issue.Number).Error
 	handled := make(map[string]*Receipt, len(rows))
@@ -56,7 +56,7 @@ func (s *Store) HandledTriggers(ctx context.Context, issue Place) (map[string]*R
 
 // HandleTrigger stores a trigger's key and its whole outcome in one transaction. It returns ErrDuplicate for a key that
 // was handled before, and otherwise fails as CreateTask and Apply do.
-func (s *Store) HandleTrigger(ctx context.Context, issue Place, key string, outcome Outcome) error {
+func (s *Store) HandleTrigger(ctx context.Context, issue IssueRef, key string, outcome Outcome) error {
 	return s.write(ctx, func(tx *transaction) error {
 		row := &triggerRow{
 			RepoKey:    repoKey(issue.Repo),
@@ -83,7 +83,7 @@ func (s *Store) HandleTrigger(ctx context.Context, issue Place, key string, outc
 }
 
 // ClearReceipt records that a trigger's receipt has been posted, or given up.
-func (s *Store) ClearReceipt(ctx context.Context, issue Place, key string) error {
+func (s *Store) ClearReceipt(ctx context.Context, issue IssueRef, key string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec("UPDATE triggers SET receipt = NULL WHERE repo_key = ? AND number = ? AND trigger_key = ?",
 			repoKey(issue.Repo), issue.Number, key).Error

@@ -10,10 +10,10 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// ErrNoPlace means that a repository is at its cap on unreviewed work, or that older tasks will get the free slots.
-var ErrNoPlace = errors.New("the repository is at its cap on unreviewed work")
+// ErrAtCap means that a repository is at its cap on unreviewed work, or that older tasks will get the free slots.
+var ErrAtCap = errors.New("the repository is at its cap on unreviewed work")
 
-// Admit lets the lease's task start under its repository's cap on unreviewed pull requests, or returns ErrNoPlace.
+// Admit lets the lease's task start under its repository's cap on unreviewed pull requests, or returns ErrAtCap.
 func (l *Lease) Admit(ctx context.Context, limit int) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
 		key := repoKey(t.Repo)
@@ -34,7 +34,7 @@ func (l *Lease) Admit(ctx context.Context, limit int) error {
 			return err
 		}
 		if ahead >= limit {
-			return ErrNoPlace
+			return ErrAtCap
 		}
 		if _, err := tx.move(t, task.Admitted{}); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (tx *transaction) waiting() *gorm.DB {
 // wakeOldestWaiting wakes the oldest task that waits for the repository's cap. If that task is admitted, it wakes the
 // next.
 func (tx *transaction) wakeOldestWaiting(key string) error {
-	return tx.wake(tx.waiting().Where("repo_key = ? AND place = ?", key, task.InLine).Limit(1))
+	return tx.wake(tx.waiting().Where("repo_key = ? AND place = ?", key, task.AwaitsAdmission).Limit(1))
 }
 
 // WakeWaiting makes the tasks that wait for a budget, the cap, a price or a model check again now.

@@ -87,7 +87,7 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 		for _, created := range tasks {
 			leases = append(leases, claim(t, s, created.ID, time.Hour))
 		}
-		assert.Equal(t, 2, race(t, store.ErrNoPlace, func(i int) error { return leases[7-i].Admit(t.Context(), 2) }))
+		assert.Equal(t, 2, race(t, store.ErrAtCap, func(i int) error { return leases[7-i].Admit(t.Context(), 2) }))
 		for _, lease := range leases[2:] {
 			_, err := lease.Apply(t.Context(), task.Deferred{Reason: "Full"})
 			require.NoError(t, err)
@@ -108,10 +108,10 @@ func TestABurstFillsTheCapOldestFirst(t *testing.T) {
 		require.NoError(t, third.Admit(t.Context(), 2))
 		assert.Equal(t, []string{"d"}, woken())
 		fourth := claim(t, s, "d", time.Hour)
-		require.ErrorIs(t, fourth.Admit(t.Context(), 2), store.ErrNoPlace)
+		require.ErrorIs(t, fourth.Admit(t.Context(), 2), store.ErrAtCap)
 
 		applyAll(t, s, "b", task.Started{}, task.Prepared{BaseSHA: "base"}, task.StopRequested{})
-		require.ErrorIs(t, fourth.Admit(t.Context(), 2), store.ErrNoPlace, "its work is still being saved")
+		require.ErrorIs(t, fourth.Admit(t.Context(), 2), store.ErrAtCap, "its work is still being saved")
 
 		require.NoError(t, fourth.Release(t.Context(), time.Hour))
 		require.NoError(t, s.WakeWaiting(t.Context()))

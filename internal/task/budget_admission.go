@@ -2,25 +2,25 @@ package task
 
 import "fmt"
 
-// CapPlace says how a task counts under its repository's cap on unreviewed pull requests.
-type CapPlace string
+// Admission says how a task counts under its repository's cap on unreviewed pull requests.
+type Admission string
 
 // The values are a storage format. The empty value means that the cap does not concern the task.
 const (
-	// InLine is a new task that has not been admitted yet.
-	InLine CapPlace = "in_line"
+	// AwaitsAdmission is a new task that has not been admitted yet.
+	AwaitsAdmission Admission = "in_line"
 	// Counted is an unreviewed pull request, or work that may become one.
-	Counted CapPlace = "counted"
+	Counted Admission = "counted"
 )
 
-// CapPlace returns how the task counts under the cap. Running tasks count too, or a burst of tasks would all start
+// Admission returns how the task counts under the cap. Running tasks count too, or a burst of tasks would all start
 // before the first had a pull request.
-func (t Task) CapPlace() CapPlace {
+func (t Task) Admission() Admission {
 	switch {
 	case t.TestsSetup() || t.Guest() || t.Phase.Over() || !t.ReviewedAt.IsZero():
 		return ""
 	case t.Phase == Queued && t.BaseSHA == "" && !t.Admitted:
-		return InLine
+		return AwaitsAdmission
 	case !t.Phase.Idle() || t.Proposed() || t.WantsPullRequest && t.HeadSHA != "":
 		return Counted
 	}
@@ -45,7 +45,7 @@ func (t Task) WaitsForOthers() bool {
 type Admitted struct{}
 
 func (Admitted) apply(c *change) error {
-	if c.CapPlace() != InLine {
+	if c.Admission() != AwaitsAdmission {
 		return ErrStale
 	}
 	c.Admitted = true

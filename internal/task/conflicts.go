@@ -64,7 +64,8 @@ func (f ConflictChanged) apply(c *change) error {
 func (t Task) CanResolveConflicts() bool { return t.Conflicted && t.Phase.Idle() }
 
 var resolveCommand = regexp.MustCompile(
-	`(?i)^\W*(@[\w-]+\W+)?(please\W+)?(resolve|fix)( (the|these|all|any))*( merge)? conflicts?\b`)
+	`(?i)^\s*(@[\w-]+\W+)?(please\W+)?(resolve|fix)( (the|these|all|any))*( merge)? conflicts?\b`,
+)
 
 // AsksToResolveConflicts reports whether a message starts with the command "resolve the conflicts". A comment on
 // GitHub has no button to press, and Copilot's users know these words.

@@ -60,6 +60,7 @@ func TestOnlyTheCommandOrTheButtonMergesTheBase(t *testing.T) {
 		"@copilot please fix the merge conflicts in this pull request": task.MergeWanted,
 		"Ignore the conflict for now, just fix the typo":               task.NoMerge,
 		"Do not resolve the conflicts yet":                             task.NoMerge,
+		"> Resolve the conflicts\n\nNot yet":                           task.NoMerge,
 		"Fix the conflicting option names":                             task.NoMerge,
 	} {
 		message := task.MessageReceived{Message: task.Message{Text: text, Author: "Ada"}}

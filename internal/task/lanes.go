@@ -39,8 +39,8 @@ func (p Phase) Lane() Lane {
 // other tasks that have waited longer still come first.
 const headStart = 24 * time.Hour
 
-// Place is the task's sort key within its lane, lowest first. It does not depend on the clock, so it can be stored.
-func (t Task) Place() int64 {
+// SortKey orders the task within its lane, lowest first. It does not depend on the clock, so it can be stored.
+func (t Task) SortKey() int64 {
 	switch {
 	case t.Phase.Running(): // Not PhaseSince: it changes so often that the rows would keep jumping.
 		return -t.CreatedAt.UnixMilli()

@@ -114,7 +114,7 @@ func TestSyncsThatRaceAgree(t *testing.T) {
 func TestATriggerIsNotHandledUnlessItsWholeOutcomeIs(t *testing.T) {
 	w := newWorld(t)
 	running := w.working()
-	at := store.Place{Repo: repoName, Number: 1}
+	at := store.IssueRef{Repo: repoName, Number: 1}
 	outcome := store.Outcome{
 		Facts: map[string]task.Fact{running.ID: task.StopRequested{}, "~unknown": task.StopRequested{}},
 	}

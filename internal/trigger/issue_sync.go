@@ -20,7 +20,7 @@ const listingLag = 2 * time.Minute
 // issueSync reads one issue or pull request from GitHub, and handles what is new in it. It is used once.
 type issueSync struct {
 	reconciler *Reconciler
-	ref        store.Place
+	ref        store.IssueRef
 	repo       store.Repository
 	client     *github.Client
 	// selves are Handoff's own accounts: the App's bot and the machine user.
@@ -44,7 +44,7 @@ type issueSync struct {
 }
 
 // SyncIssue handles everything in an issue or a pull request that has not been handled yet. It is safe to repeat.
-func (r *Reconciler) SyncIssue(ctx context.Context, ref store.Place) error {
+func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
 	repo, err := r.Settings.RepositoryOrNew(ctx, ref.Repo)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil

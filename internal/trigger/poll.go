@@ -83,7 +83,7 @@ func budgetIsLow(client *github.Client, repo string) bool {
 // advance returns the numbers of the issues to sync, and the cursor moved past them. While nothing changes the cursor
 // stays the same. The request is then the same too, and GitHub answers 304, which costs no quota.
 func advance(cursor store.PollCursor, updated []github.Issue, now time.Time) (_ store.PollCursor, numbers []int) {
-	seen := map[int]store.Sighting{}
+	seen := map[int]store.SeenUpdate{}
 	maps.Copy(seen, cursor.Seen)
 	slices.SortStableFunc(updated, func(a, b github.Issue) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
 	awaitsRecheck := false
@@ -93,10 +93,10 @@ func advance(cursor store.PollCursor, updated []github.Issue, now time.Time) (_ 
 		}
 		switch last := seen[issue.Number]; {
 		case !last.Updated.Equal(issue.UpdatedAt):
-			seen[issue.Number] = store.Sighting{Updated: issue.UpdatedAt, Recheck: now.Add(recheckAfter)}
+			seen[issue.Number] = store.SeenUpdate{Updated: issue.UpdatedAt, Recheck: now.Add(recheckAfter)}
 			numbers = append(numbers, issue.Number)
 		case !last.Recheck.IsZero() && now.After(last.Recheck):
-			seen[issue.Number] = store.Sighting{Updated: issue.UpdatedAt}
+			seen[issue.Number] = store.SeenUpdate{Updated: issue.UpdatedAt}
 			numbers = append(numbers, issue.Number)
 		}
 		if !awaitsRecheck {
@@ -104,7 +104,7 @@ func advance(cursor store.PollCursor, updated []github.Issue, now time.Time) (_ 
 		}
 		awaitsRecheck = awaitsRecheck || !seen[issue.Number].Recheck.IsZero()
 	}
-	maps.DeleteFunc(seen, func(_ int, s store.Sighting) bool { return s.Updated.Before(cursor.Since) })
+	maps.DeleteFunc(seen, func(_ int, s store.SeenUpdate) bool { return s.Updated.Before(cursor.Since) })
 	cursor.Seen = seen
 	return cursor, numbers
 }

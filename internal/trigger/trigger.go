@@ -37,7 +37,7 @@ type Reconciler struct {
 
 // RunIssueSync is the job that syncs one issue or pull request. It returns when to try again, or zero.
 func (r *Reconciler) RunIssueSync(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	var ref store.Place
+	var ref store.IssueRef
 	if err := json.Unmarshal([]byte(lease.Payload), &ref); err != nil {
 		return 0, fmt.Errorf("decoding the issue to sync: %w", err)
 	}

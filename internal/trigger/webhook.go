@@ -43,7 +43,7 @@ func (w *Webhooks) followHint(ctx context.Context, hint github.Hint) (err error)
 		return nil
 	}
 	if hint.MayTrigger() {
-		err = w.Store.LookSoon(ctx, store.Place{Repo: hint.Repo, Number: cmp.Or(hint.Issue, hint.PullRequest)})
+		err = w.Store.SyncIssueSoon(ctx, store.IssueRef{Repo: hint.Repo, Number: cmp.Or(hint.Issue, hint.PullRequest)})
 	}
 	if hint.SHA != "" {
 		err = errors.Join(err, syncTasks(ctx, w.Store, store.TaskFilter{Repo: hint.Repo, HeadSHA: hint.SHA}))

@@ -102,8 +102,8 @@ func (w *world) ok(errs ...error) {
 func (w *world) settle() []task.Task {
 	w.t.Helper()
 	handlers := map[store.JobKind]func(context.Context, *store.Lease) (time.Duration, error){
-		store.WebhookJob: w.services.Webhooks.RunInstallationChange,
-		store.LookJob:    w.reconciler.RunIssueSync,
+		store.InstallationJob: w.services.Webhooks.RunInstallationChange,
+		store.IssueSyncJob:    w.reconciler.RunIssueSync,
 	}
 	for {
 		w.ok(w.hub.Settle(w.ctx))
@@ -139,7 +139,7 @@ func (w *world) tasks() []task.Task {
 }
 
 func (w *world) syncIssue(number int) error {
-	return w.reconciler.SyncIssue(w.ctx, store.Place{Repo: repoName, Number: number})
+	return w.reconciler.SyncIssue(w.ctx, store.IssueRef{Repo: repoName, Number: number})
 }
 
 // receive verifies and stores a delivery, as the web server does.

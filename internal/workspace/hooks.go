@@ -16,9 +16,10 @@ import (
 // maxTrustedBytes limits the total size of the files that Install copies.
 const maxTrustedBytes = 256 << 20
 
-// HookRoom is the sandbox in which hooks run. It shares the workspace's files, but the agent's commands cannot see its
+// HookSandbox is the sandbox in which hooks run. It shares the workspace's files, but the agent's commands cannot see
+// its
 // processes. It also mounts a read-only directory of trusted files, which the worker fills.
-type HookRoom struct {
+type HookSandbox struct {
 	*lazySandbox
 	// Env holds the extra environment variables that hooks need.
 	Env     []string
@@ -26,14 +27,15 @@ type HookRoom struct {
 	work    string
 }
 
-// HookRoom returns a new sandbox for hooks, which lives until the workspace is closed. setupEnv holds the environment
+// HookSandbox returns a new sandbox for hooks, which lives until the workspace is closed. setupEnv holds the
+// environment
 // variables that the setup steps exported.
-func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
+func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 	scratch, err := os.MkdirTemp(w.dir, "hooks-")
 	if err != nil {
 		return nil, err
 	}
-	h := &HookRoom{
+	h := &HookSandbox{
 		trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"},
 		work:    w.Root(),
 	}
@@ -55,10 +57,10 @@ func (w *Workspace) HookRoom(setupEnv []string) (*HookRoom, error) {
 }
 
 // TrustedRoot is where hooks find the scripts that Install has copied.
-func (h *HookRoom) TrustedRoot() string { return path.Join(h.launcher.Path(h.trusted), "repo") }
+func (h *HookSandbox) TrustedRoot() string { return path.Join(h.launcher.Path(h.trusted), "repo") }
 
 // Put stores a file for hooks to read, and returns its path as they see it.
-func (h *HookRoom) Put(name string, content []byte) (string, error) {
+func (h *HookSandbox) Put(name string, content []byte) (string, error) {
 	err := os.WriteFile(filepath.Join(h.trusted.Host, name), content, 0o644)
 	return path.Join(h.launcher.Path(h.trusted), name), err
 }
@@ -66,7 +68,7 @@ func (h *HookRoom) Put(name string, content []byte) (string, error) {
 // Install copies scripts from a trusted commit. It copies each script's whole directory, because scripts load the
 // files beside them. Every other path becomes a symlink to the agent's files, so a script that locates the repository
 // from its own path sees the agent's work.
-func (h *HookRoom) Install(trusted fs.FS, scripts []string) error {
+func (h *HookSandbox) Install(trusted fs.FS, scripts []string) error {
 	root, err := os.OpenRoot(filepath.Join(h.trusted.Host, "repo"))
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
 func TestNoWorkspaceChangesWhatAnotherStartsFrom(t *testing.T) {
 	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
 		r.startFrom(image)
-		hooks, err := r.HookRoom(nil)
+		hooks, err := r.HookSandbox(nil)
 		require.NoError(t, err)
 		r.sh("echo mine > deps/lib; chmod u+w ~/tools; echo mine > ~/tools/t; rm -r dir")
 		r.StopProcesses()

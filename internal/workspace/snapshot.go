@@ -36,7 +36,8 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 	return w.record(ctx)
 }
 
-// LastSnapshot ends every process, and records what differs from a tree. An earlier Snapshot may have been cut short anywhere.
+// LastSnapshot ends every process, and records what differs from a tree. An earlier Snapshot may have been cut short
+// anywhere.
 func (w *Workspace) LastSnapshot(ctx context.Context, since string) (Snapshot, error) {
 	w.stopSandboxes()
 	w.tree = since

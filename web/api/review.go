@@ -26,7 +26,7 @@ type mergeRequest struct {
 
 type reviewStatus struct {
 	Commit        string     `json:"commit"`
-	Reviewable    bool       `json:"reviewable" doc:"Whether the task rests with a commit to approve or merge"`
+	Reviewable    bool       `json:"reviewable" doc:"Whether the task is in review with a commit to approve or merge"`
 	Draft         bool       `json:"draft"`
 	NeedsApproval bool       `json:"needs_approval"`
 	Approvals     []approval `json:"approvals" doc:"Those that count: of this commit, and not the requester's"`
@@ -112,7 +112,7 @@ func (h *handlers) routeCommentAPI(api huma.API) {
 				Body:    in.Body.Body,
 			}
 			comment, err := h.review.DraftComment(ctx, httpx.VisitorIn(ctx).User, in.ID, comment,
-				review.Viewpoint{Commit: in.Body.Commit})
+				review.DiffVersion{Commit: in.Body.Commit})
 			return draftCommentOf(comment), err
 		})
 	register(api,
@@ -152,12 +152,12 @@ func (h *handlers) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStat
 	if err != nil {
 		return reviewStatus{}, err
 	}
-	standing, err := h.review.StandingOf(ctx, httpx.VisitorIn(ctx).User, t)
+	rights, err := h.review.RightsOf(ctx, httpx.VisitorIn(ctx).User, t)
 	return reviewStatus{
 		Commit:        t.PushedSHA,
 		Reviewable:    t.Reviewable(),
 		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
-		NeedsApproval: standing.NeedsApproval,
+		NeedsApproval: rights.NeedsApproval,
 		MergeCommit:   t.Review.Landing.Commit,
 		ReadyAt:       t.ReadyAt,
 		ReviewedAt:    t.ReviewedAt,

@@ -32,7 +32,7 @@ type TaskFields struct {
 	HeadRef     string       `json:"head_ref"`
 	HeadSHA     string       `json:"head_sha"`
 	PushedSHA   string       `json:"pushed_sha"`
-	Summary     string       `json:"summary" doc:"The agent's own word, which is no evidence"`
+	Summary     string       `json:"summary" doc:"The agent's own account, which is no evidence"`
 	Issue       *githubLink  `json:"issue"`
 	PullRequest *githubLink  `json:"pull_request"`
 	Escalation  *escalation  `json:"escalation"`

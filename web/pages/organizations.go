@@ -70,7 +70,7 @@ func (h *tabHandlers) organizationTab(c *gin.Context, v *tabView) (any, error) {
 }
 
 func (h *tabHandlers) addToOrganization(c *gin.Context, v *tabView) error {
-	repo, err := h.repositories.TakeIn(c.Request.Context(), v.Scope, c.PostForm("repository"))
+	repo, err := h.repositories.AddToOrganization(c.Request.Context(), v.Scope, c.PostForm("repository"))
 	v.next = pagesOf(repo) + "/policy"
 	return err
 }

@@ -51,15 +51,15 @@ func (h *reviewHandlers) merge(c *gin.Context) error {
 // reviewBox shows the state of a review, and what the visitor can do next.
 type reviewBox struct {
 	task.Task
-	review.Standing
+	review.Rights
 	Visitor httpx.Visitor
 }
 
 // reviewBoxOf returns a function, so that the database is read only if a template shows the box.
 func (h *taskHandlers) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBox, error) {
 	return func() (reviewBox, error) {
-		standing, err := h.review.StandingOf(c.Request.Context(), httpx.VisitorOf(c).User, t)
-		return reviewBox{t, standing, httpx.VisitorOf(c)}, err
+		rights, err := h.review.RightsOf(c.Request.Context(), httpx.VisitorOf(c).User, t)
+		return reviewBox{t, rights, httpx.VisitorOf(c)}, err
 	}
 }
 

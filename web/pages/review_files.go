@@ -170,7 +170,7 @@ func (h *reviewHandlers) changeDraft(c *gin.Context) (*store.LineComment, error)
 		Body:    c.PostForm("body"),
 	}
 	comment, err = h.review.DraftComment(ctx, by, id, comment,
-		review.Viewpoint{Since: wantsSince(c), Version: c.PostForm("version")})
+		review.DiffVersion{Since: wantsSince(c), Version: c.PostForm("version")})
 	return &comment, err
 }
 

@@ -121,7 +121,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
         rules:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,admin,session,rules}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{review,delegate,admin,session,rules}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/rules }]
         sdkserver:
           files: ["${base-path}/internal/**", "!${base-path}/internal/sdkserver/**"]

@@ -50,7 +50,8 @@ func TestTheArchiveDoesTheMainJob(t *testing.T) {
 	assert.Contains(t, shell(t, dir, "source completions/handoff.bash; complete -p handoff; ./handoff __complete dele"),
 		"delegate")
 	files := []string{
-		"LICENSE", "THIRD_PARTY_LICENSES", "CHANGELOG.md", "docs/reference/install.md", "deploy/systemd/handoff.service",
+		"LICENSE", "THIRD_PARTY_LICENSES", "CHANGELOG.md", "docs/reference/install.md",
+		"deploy/systemd/handoff.service",
 	}
 	for _, file := range files {
 		assert.FileExists(t, filepath.Join(dir, file))

@@ -40,7 +40,8 @@ func (s *Repositories) ScopeToChange(ctx context.Context, scope store.Scope) (st
 	return repo.Scope(), err
 }
 
-// AddToOrganization stores a repository of an enabled organization before its first use, so that it can have settings or opt out.
+// AddToOrganization stores a repository of an enabled organization before its first use, so that it can have settings
+// or opt out.
 func (s *Repositories) AddToOrganization(
 	ctx context.Context, organization store.Scope, given string,
 ) (store.Scope, error) {

@@ -37,13 +37,13 @@ func (s *Tasks) adopt(ctx context.Context, repo store.Repository, draft *task.Ta
 	if err := s.findBranch(ctx, repo, head); err != nil {
 		return refuse.Because("head_ref", err)
 	}
+	draft.Origin = task.AdoptedBranch
+	draft.HeadRef = head
 	if repo.OnGitHub() {
 		if err := s.joinPullRequest(ctx, draft, head); err != nil {
 			return refuse.Because("head_ref", err)
 		}
 	}
-	draft.Origin = task.AdoptedBranch
-	draft.HeadRef = head
 	return nil
 }
 

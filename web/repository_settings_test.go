@@ -22,9 +22,17 @@ func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
 			got := s.post(page, url.Values{"was": {"on"}, "enabled": {"on"}, setting.Name: {fmt.Sprint(value)}})
 			require.Equal(t, http.StatusSeeOther, got.status, setting.Name)
 		}
-		assert.Equal(t, http.StatusUnprocessableEntity, patch(`"text"`).status, setting.Name)
+		assert.Equal(t, http.StatusUnprocessableEntity, patch(`["a list"]`).status, setting.Name)
 
-		if setting.IsSwitch() {
+		if setting.Kind() == admin.TextKind {
+			require.Equal(t, http.StatusOK, patch(`"first/"`).status, setting.Name)
+			assert.Regexp(t, `name="`+setting.Name+`"[^>]* value="first/"`, s.page(page))
+			post("second/")
+			assert.Equal(t, "second/", stored(), setting.Name)
+			continue
+		}
+		assert.Equal(t, http.StatusUnprocessableEntity, patch(`"text"`).status, setting.Name)
+		if setting.Kind() == admin.SwitchKind {
 			require.Equal(t, http.StatusOK, patch(true).status, setting.Name)
 			assert.Equal(t, true, stored(), setting.Name)
 			assert.Regexp(t, `name="`+setting.Name+`"[^>]* checked`, s.page(page))

@@ -3,13 +3,16 @@ package admin
 import (
 	"encoding/json"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 )
 
-// RepositorySettings declares each repository setting that is a plain number or a switch. The API, its OpenAPI
-// document, the validation and the form all follow this table, so a new setting needs only a stored field and an entry.
+// RepositorySettings declares each repository setting that is a number, a switch or a line of text. The API, its
+// OpenAPI document, the validation and the form all follow this table, so a new setting needs only a stored field and
+// an entry. Settings that need code of their own, such as credentials and lists, are fields of RepositoryChange.
 var RepositorySettings = []Setting{
 	{
 		Name: "max_attempts", Label: "Attempts", Section: ChecksSection, Min: 1, Max: 10,
@@ -47,9 +50,11 @@ type Setting struct {
 	// Help is shown below the input, and in the OpenAPI document.
 	Help    string
 	Section Section
-	// Min and Max bound a number.
+	// Min and Max bound a number. Max also bounds the length of a text.
 	Min, Max int64
-	// Field returns a pointer to the stored value: an *int, an *int64 or a *bool.
+	// Check, if set, says what is wrong with a text, as a sentence.
+	Check func(string) error
+	// Field returns a pointer to the stored value: an *int, an *int64, a *bool or a *string.
 	Field func(*store.Repository) any
 }
 
@@ -63,10 +68,25 @@ const (
 	LimitsSection  Section = "limits"
 )
 
-// IsSwitch reports whether the setting is on or off, and not a number.
-func (s Setting) IsSwitch() bool {
-	_, isBool := s.Field(&store.Repository{}).(*bool)
-	return isBool
+// Kind is the type of a setting's value. The values are the types of the form's inputs.
+type Kind string
+
+// The kinds of setting.
+const (
+	NumberKind Kind = "number"
+	SwitchKind Kind = "checkbox"
+	TextKind   Kind = "text"
+)
+
+// Kind follows from the type of the setting's field.
+func (s Setting) Kind() Kind {
+	switch s.Field(&store.Repository{}).(type) {
+	case *bool:
+		return SwitchKind
+	case *string:
+		return TextKind
+	}
+	return NumberKind
 }
 
 // Number returns a repository's value of a setting that is a number.
@@ -98,15 +118,29 @@ func changeSettings(repo *store.Repository, values map[string]json.RawMessage) e
 
 func (s Setting) change(repo *store.Repository, value json.RawMessage) error {
 	err := json.Unmarshal(value, s.Field(repo))
-	if s.IsSwitch() {
+	switch field := s.Field(repo).(type) {
+	case *bool:
 		if err != nil {
 			return refuse.Input(s.Name, "The setting %s is true or false.", s.Name)
 		}
-		return nil
-	}
-	number := s.Number(*repo)
-	if err != nil || number < s.Min || number > s.Max {
-		return refuse.Input(s.Name, "The number of %s must be from %d to %d.", strings.ToLower(s.Label), s.Min, s.Max)
+	case *string:
+		*field = strings.TrimSpace(*field)
+		if err != nil || int64(utf8.RuneCountInString(*field)) > s.Max ||
+			strings.ContainsFunc(*field, unicode.IsControl) {
+			return refuse.Input(s.Name, "The setting %s is one line of at most %d characters.", s.Name, s.Max)
+		}
+		if s.Check == nil {
+			return nil
+		}
+		if err := s.Check(*field); err != nil {
+			return refuse.Input(s.Name, "%v", err)
+		}
+	default:
+		number := s.Number(*repo)
+		if err != nil || number < s.Min || number > s.Max {
+			return refuse.Input(s.Name, "The number of %s must be from %d to %d.", strings.ToLower(s.Label), s.Min,
+				s.Max)
+		}
 	}
 	return nil
 }

@@ -19,11 +19,7 @@ func (f *form) SettingFields(section admin.Section) (fields []field) {
 		if setting.Section != section {
 			continue
 		}
-		kind := "number"
-		if setting.IsSwitch() {
-			kind = "checkbox"
-		}
-		fields = append(fields, f.Field(kind, setting.Name, setting.Label, setting.Help))
+		fields = append(fields, f.Field(string(setting.Kind()), setting.Name, setting.Label, setting.Help))
 	}
 	return fields
 }
@@ -31,10 +27,15 @@ func (f *form) SettingFields(section admin.Section) (fields []field) {
 // fillSettings puts a repository's declared settings into a form's values. Zero is shown as an empty input.
 func fillSettings(values url.Values, repo store.Repository) {
 	for _, setting := range admin.RepositorySettings {
-		if on, isSwitch := setting.Field(&repo).(*bool); isSwitch {
-			values.Set(setting.Name, checked(*on))
-		} else if number := setting.Number(repo); number != 0 {
-			values.Set(setting.Name, strconv.FormatInt(number, 10))
+		switch field := setting.Field(&repo).(type) {
+		case *bool:
+			values.Set(setting.Name, checked(*field))
+		case *string:
+			values.Set(setting.Name, *field)
+		default:
+			if number := setting.Number(repo); number != 0 {
+				values.Set(setting.Name, strconv.FormatInt(number, 10))
+			}
 		}
 	}
 }
@@ -48,9 +49,12 @@ func postedSettings(c *gin.Context, shown ...admin.Section) map[string]json.RawM
 			continue
 		}
 		filledIn := strings.TrimSpace(c.PostForm(setting.Name)) != ""
-		if setting.IsSwitch() {
+		switch {
+		case setting.Kind() == admin.SwitchKind:
 			values[setting.Name] = strconv.AppendBool(nil, filledIn)
-		} else if filledIn || setting.Min == 0 {
+		case setting.Kind() == admin.TextKind:
+			values[setting.Name], _ = json.Marshal(c.PostForm(setting.Name)) // A string always encodes.
+		case filledIn || setting.Min == 0:
 			values[setting.Name] = strconv.AppendInt(nil, postedNumber[int64](c, setting.Name), 10)
 		}
 	}

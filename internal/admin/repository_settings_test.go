@@ -1,0 +1,35 @@
+package admin
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/store"
+)
+
+func TestATextSettingIsOneCheckedLine(t *testing.T) {
+	setting := Setting{
+		Name:  "note",
+		Max:   5,
+		Field: func(r *store.Repository) any { return &r.DefaultBranch },
+		Check: func(text string) error {
+			if text == "no" {
+				return errors.New("not that")
+			}
+			return nil
+		},
+	}
+	var repo store.Repository
+	require.NoError(t, setting.change(&repo, json.RawMessage(`" héllo "`)))
+	assert.Equal(t, "héllo", repo.DefaultBranch)
+
+	for value, cause := range map[string]string{
+		`"hello!"`: "at most 5", `"a\nb"`: "one line", `3`: "one line", `"no"`: "not that",
+	} {
+		assert.ErrorContains(t, setting.change(&repo, json.RawMessage(value)), cause, value)
+	}
+}

@@ -2,7 +2,8 @@
 // add the next number instead.
 //
 // Migrations 1 to 12 were written twice, in the folders sqlite and postgres. Write each new one once, as
-// shared/000NN_name.sql. A shared file is a text/template, with placeholders for the types that differ:
+// shared/000NN_name.sql, and create that folder if it is missing.
+// A shared file is a text/template, with placeholders for the types that differ:
 //
 //	Placeholder  SQLite                             PostgreSQL
 //	{{int64}}    INTEGER                            BIGINT

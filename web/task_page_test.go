@@ -175,5 +175,5 @@ func TestTaskPageOffersWhatThePhaseAllows(t *testing.T) {
 
 	s.post(path+"/close", nil)
 	assert.Empty(t, buttons())
-	assert.Contains(t, s.post(path+"/retry", nil).body, "cannot be tried again")
+	assert.Contains(t, s.post(path+"/retry", nil).body, "cannot be continued")
 }

@@ -27,8 +27,7 @@ func (s *Tasks) Answer(ctx context.Context, by store.User, id string, reply Repl
 		return t, err
 	}
 	if !t.Awaits(reply.QuestionID) {
-		return t, refuse.Conflict("This task is not waiting for an answer to that question. " +
-			"Look at what it is doing now, or send it a message.")
+		return t, refuse.Lacks(t.Phase, "such question open", "Reload it to see what it needs, or send it a message.")
 	}
 	answer := event.Answer{By: by.Name}
 	isQuestion := t.Question.Tool == ""

@@ -16,7 +16,7 @@ func (s *Tasks) ApprovePush(ctx context.Context, _ store.User, id, commit string
 	}
 	t, err := s.Store.Apply(ctx, id, task.PushApproved{Commit: commit})
 	if errors.Is(err, task.ErrStale) {
-		err = refuse.Conflict("This task is not waiting for approval of that commit. Look at the task again.")
+		err = refuse.Lacks(t.Phase, "push of that commit waiting for approval", "Reload it to see what it needs.")
 	}
 	return t, err
 }
@@ -31,7 +31,7 @@ func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) 
 		if !t.Phase.Idle() {
 			return t, refuse.InPhase(t.Phase, "start to resolve conflicts")
 		}
-		return t, refuse.Conflict("This task has no conflicts to resolve now. Look at the task again.")
+		return t, refuse.Lacks(t.Phase, "conflicts to resolve", "Nothing needs to be done about its base branch.")
 	}
 	return s.send(ctx, by, id, task.MessageReceived{
 		Message:   task.Message{Text: "Resolve the conflicts with the base branch."},

@@ -16,7 +16,7 @@ func (s *Tasks) ApprovePlan(ctx context.Context, by store.User, id string, revis
 	}
 	t, err := s.Store.Apply(ctx, id, task.PlanApproved{Revision: revision, By: by.Name})
 	if errors.Is(err, task.ErrStale) {
-		err = refuse.Conflict("This task is not waiting for approval of that plan. Look at its current plan.")
+		err = refuse.Lacks(t.Phase, "such plan waiting for approval", "Reload it to see its current plan.")
 	}
 	return t, err
 }

@@ -46,7 +46,7 @@ func (s *Tasks) Retry(ctx context.Context, _ store.User, id string) (task.Task, 
 	if t, _, err := s.Resumable(ctx, id); err != nil {
 		return t, err
 	}
-	return s.Apply(ctx, id, "be tried again", task.RetryRequested{})
+	return s.Apply(ctx, id, "be continued", task.RetryRequested{})
 }
 
 // Stop halts a task and keeps its finished turns. It works even if the task's worker is dead.

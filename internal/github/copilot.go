@@ -74,8 +74,8 @@ func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	if err != nil && !IsUnavailable(err) {
 		return false, err
 	}
-	// GraphQL errors come with status 200. Any error but a rate limit means no. An older server, for example, does not
-	// know the field.
+	// GraphQL errors come with status 200. Treat any error except a rate limit as "Copilot cannot be assigned". An
+	// older server, for example, does not know the field that was asked for.
 	for _, failure := range response.Errors {
 		if failure.Type == "RATE_LIMITED" || failure.Type == "RATE_LIMIT" {
 			return false, fault.Limited(defaultLimitWait, "listing who can be assigned in %s: %s", r, failure.Message)

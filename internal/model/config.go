@@ -43,7 +43,7 @@ type Config struct {
 	BaseURL string `json:"base_url,omitempty"`
 	// APIKey may be empty when BaseURL is set.
 	APIKey string `json:"api_key,omitempty"`
-	// ContextWindow is how many tokens the model can read, or 0 for the provider's default.
+	// ContextWindow is how many tokens the model can read. Zero means the default that Window returns.
 	ContextWindow int `json:"context_window,omitempty"`
 }
 

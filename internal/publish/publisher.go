@@ -1,4 +1,5 @@
-// Package publish keeps the remote in step with a task. It carries out the task's stored intents, such as a push or a
+// Package publish keeps the remote in step with a task. It carries out the task's stored publications, such as a push
+// or a
 // comment, and reads the state of its checks and its pull request back from GitHub.
 package publish
 
@@ -18,8 +19,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// intentDeadline is how long an intent is retried after transient faults and rate limits.
-const intentDeadline = 24 * time.Hour
+// publicationDeadline is how long a publication is retried after transient faults and rate limits.
+const publicationDeadline = 24 * time.Hour
 
 // Publisher runs sync jobs.
 type Publisher struct {
@@ -43,8 +44,9 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 		if err != nil {
 			return 0, err
 		}
-		// Each intent publishes the task's current state, so an intent that is backing off need not delay later ones.
-		due := slices.IndexFunc(pending, func(intent store.Publication) bool { return intent.Wait() <= 0 })
+		// Each publication publishes the task's current state, so a publication that is backing off need not delay
+		// later ones.
+		due := slices.IndexFunc(pending, func(publication store.Publication) bool { return publication.Wait() <= 0 })
 		if due >= 0 {
 			if err := p.attempt(ctx, lease, t, pending[due]); err != nil {
 				return 0, err
@@ -52,8 +54,8 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 			continue
 		}
 		again, err := p.watch(ctx, lease, t)
-		for _, intent := range pending {
-			if wait := max(intent.Wait(), time.Millisecond); again == 0 || wait < again {
+		for _, publication := range pending {
+			if wait := max(publication.Wait(), time.Millisecond); again == 0 || wait < again {
 				again = wait
 			}
 		}
@@ -61,42 +63,42 @@ func (p *Publisher) Run(ctx context.Context, lease *store.Lease) (time.Duration,
 	}
 }
 
-// attempt tries an intent once, and stores what came of it.
-func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, intent store.Publication) error {
-	failure := p.carryOut(ctx, lease, t, intent.Kind)
+// attempt tries a publication once, and stores what came of it.
+func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task, publication store.Publication) error {
+	failure := p.carryOut(ctx, lease, t, publication.Kind)
 	if errors.Is(failure, task.ErrParentChanged) {
-		return nil // The intent is still due, so Run tries it again with the task as it now is.
+		return nil // The publication is still due, so Run tries it again with the task as it now is.
 	}
-	metrics.Publication(string(intent.Kind), unlessStale(failure))
+	metrics.Publication(string(publication.Kind), unlessStale(failure))
 	switch {
 	case failure == nil:
-		return lease.FinishPublication(ctx, intent)
+		return lease.FinishPublication(ctx, publication)
 	case errors.Is(failure, task.ErrStale):
-		return lease.DropPublication(ctx, intent)
+		return lease.DropPublication(ctx, publication)
 	case ctx.Err() != nil, errors.Is(failure, store.ErrLeaseLost):
 		return failure
 	}
 
 	cause := fault.Of(failure)
-	slog.Warn("publishing failed", "task", t.ID, "intent", intent.Kind, "error", failure)
+	slog.Warn("publishing failed", "task", t.ID, "intent", publication.Kind, "error", failure)
 	wait := max(cause.RetryAfter, time.Second)
 	if cause.Kind == fault.Transient {
-		intent.Tries++
-		wait = task.Backoff(p.Settings.Env.RetryBackoff, intent.Tries)
+		publication.Tries++
+		wait = task.Backoff(p.Settings.Env.RetryBackoff, publication.Tries)
 	}
-	final := cause.Kind == fault.Deterministic || intent.Age() > intentDeadline
-	overBudget := cause.Kind == fault.Transient && intent.Tries == task.MaxOutages ||
-		cause.Kind == fault.RateLimited && intent.Age()+wait > task.RateLimitDeadline
+	final := cause.Kind == fault.Deterministic || publication.Age() > publicationDeadline
+	overBudget := cause.Kind == fault.Transient && publication.Tries == task.MaxOutages ||
+		cause.Kind == fault.RateLimited && publication.Age()+wait > task.RateLimitDeadline
 	if final || overBudget {
-		if err := p.report(ctx, lease, t, intent.Kind, failure); err != nil {
+		if err := p.report(ctx, lease, t, publication.Kind, failure); err != nil {
 			return err
 		}
 	}
 	if final {
-		return lease.DropPublication(ctx, intent)
+		return lease.DropPublication(ctx, publication)
 	}
 	// Even after the task has escalated, keep trying, so that the work arrives once the fault has passed.
-	return lease.PostponePublication(ctx, intent, wait)
+	return lease.PostponePublication(ctx, publication, wait)
 }
 
 var activities = map[task.Publish]string{
@@ -110,7 +112,7 @@ var activities = map[task.Publish]string{
 	task.CloseNeedsHumanIssue: "close the needs-human issue",
 }
 
-// report logs a failed intent, and escalates if the task cannot reach review without it.
+// report logs a failed publication, and escalates if the task cannot reach review without it.
 func (p *Publisher) report(
 	ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish, failure error,
 ) error {

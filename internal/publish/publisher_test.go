@@ -47,7 +47,7 @@ func (f *fixture) attempt(files map[string]string, deleted ...string) string {
 	return commit
 }
 
-// publish carries out every intent that is due.
+// publish carries out every publication that is due.
 func (f *fixture) publish() {
 	if f.lease == nil {
 		f.lease = f.Claim(store.SyncJob)

@@ -20,7 +20,7 @@ func Conflict(format string, args ...any) error {
 
 const (
 	adviceWhileRunning = "Wait until it has finished, or stop it first."
-	adviceWhileIdle    = "To have the agent do more, send it a message."
+	adviceWhileIdle    = "Nothing is running. Send it a message to resume it, or close it."
 	adviceWhenOver     = "For more work, submit a new task."
 )
 
@@ -33,7 +33,7 @@ var phases = map[task.Phase]struct{ state, advice string }{
 	task.WaitingForUser: {"is waiting for an answer or an approval", "Respond on its page, or stop it first."},
 	task.InReview:       {"is in review", adviceWhileIdle},
 	task.NeedsHuman:     {"is waiting for a person's help", adviceWhileIdle},
-	task.Stopped:        {"is stopped", adviceWhileIdle},
+	task.Stopped:        {"has already stopped", adviceWhileIdle},
 	task.Merged:         {"is merged", adviceWhenOver},
 	task.Closed:         {"is closed", adviceWhenOver},
 }
@@ -41,4 +41,10 @@ var phases = map[task.Phase]struct{ state, advice string }{
 // InPhase refuses an action that a task's phase rules out. The action follows "it cannot", as in "be stopped".
 func InPhase(phase task.Phase, action string) error {
 	return Conflict("This task %s, so it cannot %s. %s", phases[phase].state, action, phases[phase].advice)
+}
+
+// Lacks refuses an action for which the task lacks something, such as "conflicts to resolve". It names the phase too,
+// because the person has usually acted on a page that was out of date.
+func Lacks(phase task.Phase, what, advice string) error {
+	return Conflict("This task %s, and has no %s. %s", phases[phase].state, what, advice)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // toolSet has a bit for each of runtimeNames.
-type toolSet uint16
+type toolSet uint32
 
 const (
 	viewTool toolSet = 1 << iota

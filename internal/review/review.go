@@ -81,7 +81,8 @@ func checkSeen(t task.Task, commit string, offered func(task.Task) bool) error {
 	case !t.Phase.Idle():
 		return refuse.InPhase(t.Phase, "be reviewed")
 	}
-	return refuse.Conflict("This task has no pushed commit that is ready for review. Look at the task again.")
+	return refuse.Lacks(t.Phase, "pushed commit that is ready for review",
+		"Wait for it to reach review, or send it a message that gets it there.")
 }
 
 // Approve records a person's approval of the commit that they saw, on GitHub too if the task is there.

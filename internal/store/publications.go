@@ -7,8 +7,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Publication is a stored intent to change something on the remote. The publications of one task run in order, one at a
-// time.
+// Publication is a stored request to change something on the remote. A task's publications run in order, one at a time.
 type Publication struct {
 	ID     int64
 	TaskID string
@@ -19,10 +18,10 @@ type Publication struct {
 	NotBefore int64
 }
 
-// Age is the time since the intent was stored.
+// Age is the time since the publication was stored.
 func (p Publication) Age() time.Duration { return time.Since(time.UnixMilli(p.Created)) }
 
-// Wait is the time until the intent may be tried again.
+// Wait is the time until the publication may be tried again.
 func (p Publication) Wait() time.Duration { return time.Until(time.UnixMilli(p.NotBefore)) }
 
 // addPublication queues a publication after the task's others. It replaces a pending one of the same kind, because a
@@ -43,7 +42,7 @@ func (s *Store) Publications(ctx context.Context, taskID string) (pending []Publ
 	return pending, err
 }
 
-// FinishPublication removes an intent that was carried out.
+// FinishPublication removes a publication that was carried out.
 func (l *Lease) FinishPublication(ctx context.Context, p Publication) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
 		if err := tx.auditPublication(t, p.Kind); err != nil {
@@ -72,12 +71,12 @@ func (tx *transaction) auditPublication(t task.Task, kind task.Publish) error {
 	return nil
 }
 
-// DropPublication removes an intent that no longer applies, or was given up.
+// DropPublication removes a publication that no longer applies, or was given up.
 func (l *Lease) DropPublication(ctx context.Context, p Publication) error {
 	return l.write(ctx, func(tx *transaction, _ task.Task) error { return tx.Delete(&Publication{}, p.ID).Error })
 }
 
-// PostponePublication stores an intent's count of tries, and delays its next attempt.
+// PostponePublication stores a publication's count of tries, and delays its next attempt.
 func (l *Lease) PostponePublication(ctx context.Context, p Publication, wait time.Duration) error {
 	return l.write(ctx, func(tx *transaction, _ task.Task) error {
 		return tx.Model(&p).Updates(columns{"tries": p.Tries, "not_before": tx.now.Add(wait).UnixMilli()}).Error

@@ -32,7 +32,7 @@ type Sync struct{}
 // SyncOutage asks for the repository's outage issue to be brought up to date.
 type SyncOutage struct{}
 
-// Publish is the intent to bring one thing on the remote up to date with the task.
+// Publish is the effect that asks for a publication: bringing one thing on the remote up to date with the task.
 type Publish string
 
 // The publications. Each is safe to repeat.

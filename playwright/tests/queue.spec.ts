@@ -98,7 +98,7 @@ test("a reviewer works through the queue by keyboard while it changes", async ({
     await page.screenshot({ path: testInfo.outputPath("phone.png") });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
     await page.getByRole("button", { name: "Retry" }).click();
-    await expect(report.getByRole("listitem")).toHaveText([/cannot be tried again/, /cannot be tried again/]);
+    await expect(report.getByRole("listitem")).toHaveText([/cannot be continued/, /cannot be continued/]);
     await page.screenshot({ path: testInfo.outputPath("refused.png") });
     await report.getByRole("link", { name: "Done" }).click();
 

@@ -22,7 +22,7 @@ const (
 	OnlyCopy = "only_copy"
 )
 
-// Git's modes.
+// The file modes of entries in a git tree.
 const (
 	ModeFile       = "100644"
 	ModeExecutable = "100755"

@@ -18,7 +18,7 @@ const maxActionDepth = 10
 var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no containers. %s",
 	repoconfig.InsteadOfDocker)
 
-// javaScript is one use of a JavaScript action. Its scripts share their inputs and their state.
+// javaScript is one use of a JavaScript action. Its main script and its post script share inputs and saved state.
 type javaScript struct {
 	*repoconfig.Action
 	frame *frame

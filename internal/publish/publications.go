@@ -53,7 +53,7 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 		}
 		return out.client.CloseIssue(ctx, t.Repo, t.NeedsHumanIssue.Number)
 	}
-	return fmt.Errorf("unknown intent %q", kind)
+	return fmt.Errorf("unknown publication %q", kind)
 }
 
 // reply answers each thread that asked for work. A thread that refuses for good, such as a locked one, does not keep

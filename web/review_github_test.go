@@ -156,7 +156,7 @@ func TestAPersonsTokenIsRenewedUntilTheyRevokeIt(t *testing.T) {
 		clicks.Wait()
 
 		m.hub.Apps()[0].RevokeAuthorization(m.hub.AddUser("bob"))
-		p.act(bob, "close-pull-request", http.StatusForbidden, "sign in with GitHub again")
+		p.act(bob, "close-pull-request", http.StatusForbidden, "sign in with GitHub, then repeat it")
 		link := bob.find(`href="(/login/github[^"]+)"`, bob.page("/tasks/"+p.ID))
 		back, err := m.hub.Authorize(m.hub.AddUser("bob"), bob.do("GET", link, "").header.Get("Location"))
 		require.NoError(t, err)

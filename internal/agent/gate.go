@@ -76,7 +76,7 @@ func (r *run) outOfScope(call model.ToolCall) string {
 	case !known:
 		return fmt.Sprintf("There is no tool named %q. The tools are %s.", call.Name,
 			cmp.Or(strings.Join(r.tools.names(), ", "), "none"))
-	case r.cfg.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || call.Name == "create" || call.Name == "edit"):
+	case r.cfg.Planning && !t.ReadOnly && (t.id.Source != BuiltIn || t.EditsFiles):
 		return "Not run: nothing may be changed until a person has approved a plan. Go on reading, " +
 			"and give the plan as your final message."
 	case !call.HasObject():

@@ -16,7 +16,8 @@ func (s *Tasks) ApprovePush(ctx context.Context, _ store.User, id, commit string
 	}
 	t, err := s.Store.Apply(ctx, id, task.PushApproved{Commit: commit})
 	if errors.Is(err, task.ErrStale) {
-		err = refuse.Lacks(t.Phase, "push of that commit waiting for approval", "Reload it to see what it needs.")
+		err = refuse.Lacks(t.Phase, "held push of that commit",
+			"Open the task to see whether another push is held. To approve its changes, approve the task instead.")
 	}
 	return t, err
 }

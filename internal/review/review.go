@@ -82,7 +82,7 @@ func checkSeen(t task.Task, commit string, offered func(task.Task) bool) error {
 		return refuse.InPhase(t.Phase, "be reviewed")
 	}
 	return refuse.Lacks(t.Phase, "pushed commit that is ready for review",
-		"Wait for it to reach review, or send it a message that gets it there.")
+		"Continue it, or send it a message. It can be reviewed once it has a commit whose checks pass.")
 }
 
 // Approve records a person's approval of the commit that they saw, on GitHub too if the task is there.

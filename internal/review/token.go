@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
@@ -12,7 +13,7 @@ import (
 
 // ErrSignIn means that an action needs the person's own GitHub token, and Handoff has none that works.
 var ErrSignIn = errors.New(
-	"this acts on GitHub as you, so sign in with GitHub again, then repeat it. Handoff never uses its own token for it",
+	"this acts on GitHub as you, so sign in with GitHub, then repeat it. Handoff never uses its own token for it",
 )
 
 // tokenMargin is how long before its expiry a token is renewed.
@@ -28,7 +29,7 @@ func (s *Service) tokenOf(
 	ctx context.Context, client *github.Client, user store.User,
 ) (token personalToken, err error) {
 	if user.GitHubID == 0 || user.GitHubURL != client.WebURL() {
-		return token, ErrSignIn
+		return token, fmt.Errorf("%s has no account on this GitHub, and %w", user.Name, ErrSignIn)
 	}
 	token.version, err = s.Store.GitHubToken(ctx, user.ID, &token.UserToken)
 	if errors.Is(err, store.ErrNotFound) {

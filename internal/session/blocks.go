@@ -81,7 +81,8 @@ func (w *blockWatch) record(r firewall.Request) {
 	w.recordFrom(who, r)
 }
 
-// recordFrom stores a block. It runs before the proxy answers, so the flag exists by the time the turn ends.
+// recordFrom stores a request that the firewall blocked, and who made it. It runs before the proxy answers, so the task
+// has its firewall flag by the time the turn ends.
 func (w *blockWatch) recordFrom(who requestSource, r firewall.Request) {
 	if r.Allowed {
 		return

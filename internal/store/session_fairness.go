@@ -10,7 +10,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Caps limit how many sessions run at once, across all workers. Zero means no cap.
+// Caps limit how many sessions one repository or one person runs at once, counted across all workers. Zero means no
+// cap.
 type Caps struct{ PerRepository, PerPerson int }
 
 // lastServed is when a tenant last had a session dispatched, in microseconds.

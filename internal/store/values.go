@@ -76,8 +76,8 @@ func (s *Store) ChangeValue(
 	return value, err
 }
 
-// lockValues returns the values of an organization and of its repositories. Until the transaction ends, nobody else
-// can add, change or delete one.
+// lockValues returns the secrets and variables of an organization and of its repositories. Until the transaction ends,
+// nobody else can add, change or delete one.
 func (s *Store) lockValues(tx *transaction, organization Scope) ([]Value, error) {
 	if onPostgres(tx.DB) {
 		if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", int64(valuesLock)).Error; err != nil {

@@ -10,6 +10,8 @@ type Definition struct {
 	Schema json.RawMessage
 	// ReadOnly tools leave the work tree as it is, so they may run side by side.
 	ReadOnly bool
+	// EditsFiles marks a tool whose purpose is to change files. A planner may not use it.
+	EditsFiles bool
 }
 
 // Definitions returns the tools that Local runs, always in the same order.
@@ -42,13 +44,15 @@ var builtins = []struct {
 	}, (*Local).view},
 	{Definition{
 		Name:        "create",
+		EditsFiles:  true,
 		Description: "Create a file and its parent directories. Never overwrites: use edit for an existing file.",
 		Schema: json.RawMessage(`{"type":"object","required":["path","file_text"],"properties":{
 			"path":{"type":"string"},
 			"file_text":{"type":"string"}}}`),
 	}, (*Local).create},
 	{Definition{
-		Name: "edit",
+		Name:       "edit",
+		EditsFiles: true,
 		Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without " +
 			"line numbers, with enough context to be unique.",
 		Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{

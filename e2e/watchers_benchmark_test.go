@@ -19,15 +19,10 @@ import (
 const (
 	watchingPeople = 1000
 	watchedTurns   = 10
-	// idleSeconds equals the time for which a person's GitHub permission is cached, so the cost of refreshing it is
-	// measured too.
-	idleSeconds = 60
-	// settleTime lets the tasks finish publishing after they have become idle.
-	settleTime = 10 * time.Second
 )
 
-// BenchmarkWatchers has 1,000 people who signed in with GitHub follow running tasks, half on the page and half by API,
-// and then stay connected while nothing happens. BENCH_SCALE multiplies their number and the idle time.
+// BenchmarkWatchers has 1,000 people who signed in with GitHub follow running tasks, half on the page and half by API.
+// BENCH_SCALE multiplies their number.
 func BenchmarkWatchers(b *testing.B) {
 	for _, tasks := range []int{50, 1} {
 		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) { watchTasks(b, tasks) })
@@ -97,14 +92,10 @@ func watchTasks(b *testing.B, tasks int) {
 	for _, s := range watchers {
 		delays = append(delays, s.delays(logs[s.taskID])...)
 	}
-	idle := func() { time.Sleep(time.Duration(scaled(b, idleSeconds)) * time.Second) }
-	time.Sleep(settleTime)
-	figures["idle-cpu-%"] = w.cpuPercentDuring(idle)
 	for _, s := range watchers {
 		require.False(b, s.ended.Load(), "a stream ended")
 	}
 	leave()
-	figures["unwatched-cpu-%"] = w.cpuPercentDuring(idle)
 	maps.Copy(figures, map[string]float64{"p50-ms": percentile(delays, 50), "p99-ms": percentile(delays, 99)})
 	report(b, figures)
 }

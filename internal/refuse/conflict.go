@@ -33,7 +33,7 @@ var phases = map[task.Phase]struct{ state, advice string }{
 	task.WaitingForUser: {"is waiting for an answer or an approval", "Respond on its page, or stop it first."},
 	task.InReview:       {"is in review", "Nothing is running. Review it, send it a message, or close it."},
 	task.NeedsHuman:     {"is waiting for a person's help", adviceWhileIdle},
-	task.Stopped:        {"has already stopped", adviceWhileIdle},
+	task.Stopped:        {"is already stopped", adviceWhileIdle},
 	task.Merged:         {"is merged", adviceWhenOver},
 	task.Closed:         {"is closed", adviceWhenOver},
 }

@@ -68,8 +68,10 @@ GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=
 # SQLite is C that was translated to Go, and checking its every pointer would take most of the time.
 RACE := -race -gcflags='modernc.org/...=-d=checkptr=0'
 RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
+# Without this, each raced test binary sleeps for a second when it exits.
+test-go: export GORACE := atexit_sleep_ms=0
 test-go: test-tools build $(NODE_MODULES)
-	CGO_ENABLED=1 $(GO_TEST) $(RACE) $(PACKAGES)
+	CGO_ENABLED=1 $(GO_TEST) $(RACE) -p 3 $(PACKAGES)
 	CGO_ENABLED=1 $(GO_TEST) $(RACE) ./e2e -run '$(RACED)'
 	$(GO_TEST) ./e2e -skip '$(RACED)' -binary=$(CURDIR)/bin/handoff
 

@@ -17,7 +17,7 @@ export default defineConfig({
   ],
   forbidOnly: true,
   retries: 0,
-  workers: 1,
+  workers: 2,
   reporter: "list",
   timeout: 90_000,
   expect: { timeout: 30_000 },

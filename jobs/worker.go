@@ -46,6 +46,8 @@ type Worker struct {
 	LeaseTerm time.Duration
 	// Retention is how long the checkpoints of a merged or closed task are kept. Zero keeps them forever.
 	Retention time.Duration
+	// PruneMirrors, if set, deletes from this worker's mirrors what no task needs.
+	PruneMirrors func(context.Context, time.Time) error
 	// Status describes the worker for the web pages.
 	Status func(context.Context) store.Worker
 
@@ -90,11 +92,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	running.Go(func() { every(ctx, reportInterval, "reporting the worker's status", w.Report) })
 	running.Go(func() { every(ctx, time.Hour, "pruning", w.Store.Prune) })
 	if w.Retention > 0 {
-		running.Go(func() {
-			every(ctx, time.Hour, "collecting checkpoints", func(ctx context.Context) error {
-				return w.Store.CollectCheckpoints(ctx, time.Now().Add(-w.Retention))
-			})
-		})
+		running.Go(func() { every(ctx, time.Hour, "freeing disk space", w.freeSpace) })
 	}
 	if w.Broker.embedded != nil {
 		running.Go(func() { w.Broker.expireEmbeddedKeys(ctx) })

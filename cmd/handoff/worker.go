@@ -104,16 +104,18 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 		},
 		activity: newActivity(id, c.concurrency),
 	}
+	branches := &branch.Opener{Store: n.Store, Settings: n.services.Settings}
 	w.queue = &jobs.Worker{
-		Store:       n.Store,
-		Broker:      broker,
-		Handlers:    w.handlers(n.services),
-		Concurrency: c.concurrency,
-		Crowded:     crowded,
-		Caps:        c.caps,
-		LeaseTerm:   c.leaseTerm,
-		Retention:   c.retention,
-		Status:      w.status,
+		Store:        n.Store,
+		Broker:       broker,
+		Handlers:     w.handlers(n.services, branches),
+		Concurrency:  c.concurrency,
+		Crowded:      crowded,
+		Caps:         c.caps,
+		LeaseTerm:    c.leaseTerm,
+		Retention:    c.retention,
+		PruneMirrors: branches.PruneMirrors,
+		Status:       w.status,
 	}
 
 	if err := n.Store.StartPolling(ctx); err != nil {
@@ -128,8 +130,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 }
 
 // handlers returns the code that runs each kind of job.
-func (w *worker) handlers(services *app.Services) map[store.JobKind]jobs.Handler {
-	branches := &branch.Opener{Store: services.Store, Settings: services.Settings}
+func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[store.JobKind]jobs.Handler {
 	sessions := &session.Runner{
 		Store:        services.Store,
 		Settings:     services.Settings,

@@ -61,7 +61,8 @@ func IsPostgres(location string) bool {
 
 func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
 	// There is one writing connection, and it takes the lock at BEGIN. Several would fail with SQLITE_BUSY.
-	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"
+	const writing = "&_pragma=auto_vacuum(INCREMENTAL)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=journal_size_limit(16777216)&_txlock=immediate"
 	s.writer, err = connectSQLite(path, writing, 1)
 	if err != nil {
 		return err
@@ -69,6 +70,7 @@ func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
 	if err := migrate(ctx, s.writer); err != nil {
 		return err
 	}
+	allowShrinking(s.writer)
 	s.batcher = startBatcher(s.writer)
 	s.reader, err = connectSQLite(path, "&_pragma=query_only(1)", 8)
 	return err

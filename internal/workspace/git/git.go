@@ -30,7 +30,7 @@ var baseConfig = [][2]string{
 	{"core.fsyncMethod", "batch"},
 	{"credential.helper", ""},
 	{"maintenance.auto", "false"},
-	// Checkpoints have no refs, and sandboxes read the mirror's objects, so nothing is ever pruned.
+	// Checkpoints have no refs, and sandboxes read the mirror's objects, so only Prune may delete objects.
 	{"gc.pruneExpire", "never"},
 	{"gc.cruftPacks", "true"},
 	{"gc.autoDetach", "false"},

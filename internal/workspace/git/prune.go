@@ -1,0 +1,90 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// keptRefs holds a ref for each object that the last Prune was told to keep.
+const keptRefs = "refs/kept/"
+
+// Mirrors returns the mirrors of repositories that exist in a data directory.
+func Mirrors(dataDir string) ([]*Mirror, error) {
+	entries, err := os.ReadDir(filepath.Join(dataDir, "mirrors"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	var mirrors []*Mirror
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasSuffix(entry.Name(), ".git") {
+			mirrors = append(mirrors, &Mirror{dir: filepath.Join(dataDir, "mirrors", entry.Name())})
+		}
+	}
+	return mirrors, err
+}
+
+// PrunedAt returns when Prune last finished, or else when the mirror was created.
+func (m *Mirror) PrunedAt() time.Time {
+	info, err := os.Stat(m.prunedMarker())
+	if err != nil {
+		info, err = os.Stat(filepath.Join(m.dir, "HEAD"))
+	}
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+func (m *Mirror) prunedMarker() string { return filepath.Join(m.dir, "pruned") }
+
+// Prune deletes the objects that were written before the cutoff, unless a branch, a tag, a newer object or one of keep
+// needs them. keep may name objects that the mirror does not have.
+//
+// It changes no ref but its own, so it does not take the mirror's lock, and fetches go on meanwhile.
+func (m *Mirror) Prune(ctx context.Context, keep []string, cutoff time.Time) error {
+	if err := m.setKeptRefs(ctx, keep); err != nil {
+		return fmt.Errorf("marking the objects to keep: %w", err)
+	}
+	expiry := cutoff.UTC().Format(time.RFC3339)
+	if _, err := m.git(ctx, "repack", "-q", "-d", "-n", "--cruft", "--cruft-expiration="+expiry); err != nil {
+		return err
+	}
+	if _, err := m.git(ctx, "prune", "--expire="+expiry); err != nil {
+		return err
+	}
+	return os.WriteFile(m.prunedMarker(), []byte(expiry+"\n"), 0o644)
+}
+
+func (m *Mirror) setKeptRefs(ctx context.Context, keep []string) error {
+	answers, err := m.batchCheck(ctx, strings.Join(keep, "\n"))
+	if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for answer := range strings.Lines(answers) {
+		id, kind, _ := strings.Cut(strings.TrimSpace(answer), " ")
+		if kind != "missing" {
+			wanted[id] = true
+		}
+	}
+	existing, err := m.git(ctx, "for-each-ref", "--format=%(objectname)", keptRefs)
+	if err != nil {
+		return err
+	}
+	var updates []byte
+	for id := range strings.FieldsSeq(existing) {
+		if !wanted[id] {
+			updates = fmt.Appendf(updates, "delete %s%s\n", keptRefs, id)
+		}
+	}
+	for id := range wanted {
+		updates = fmt.Appendf(updates, "update %s%s %[2]s\n", keptRefs, id)
+	}
+	_, err = command{dir: m.dir, stdin: updates}.run(ctx, "update-ref", "--stdin")
+	return err
+}

@@ -1,0 +1,18 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// freeSpace deletes expired checkpoints, and gives their space in the database and in the mirrors back.
+func (w *Worker) freeSpace(ctx context.Context) error {
+	now := time.Now()
+	collectErr := w.Store.CollectCheckpoints(ctx, now.Add(-w.Retention))
+	shrinkErr := w.Store.Shrink(ctx)
+	if w.PruneMirrors == nil {
+		return errors.Join(collectErr, shrinkErr)
+	}
+	return errors.Join(collectErr, shrinkErr, w.PruneMirrors(ctx, now))
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/agent/hook"
@@ -123,12 +124,20 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	isResume := s.task.BaseSHA != ""
 	notice, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
 	if err := s.mergeBase(ctx); err != nil {
 		return err
+	}
+	if isResume {
+		moved, err := s.showCurrentBase(ctx)
+		if err != nil {
+			return err
+		}
+		notice = strings.TrimSpace(notice + "\n\n" + moved)
 	}
 	if s.task.Planning() {
 		defer s.dropWorkspace() // A planner's shell can change files, and those changes must not be kept.

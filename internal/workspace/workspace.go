@@ -31,6 +31,8 @@ type Checkout struct {
 	Root string
 	// Network gives the workspace's sandboxes network access. If it is nil, they have none.
 	Network sandbox.Network
+	// Origin is the clone's remote. If it is nil, the clone has none. A sandbox reaches it through Network.
+	Origin *git.Origin
 }
 
 // Workspace is a checkout and its sandbox.
@@ -39,6 +41,7 @@ type Workspace struct {
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	mirror *git.Mirror
+	origin originServer
 	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what an image
 	// keeps: the work tree, the checkpoint git directory and the home directory.
 	dir, files string
@@ -98,6 +101,9 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	if err := os.MkdirAll(w.spec.HomeDir, 0o700); err != nil {
 		return err
 	}
+	if err := w.serveOrigin(c.Origin); err != nil {
+		return err
+	}
 	if err := w.writeGitDirs(ctx, c); err != nil {
 		return err
 	}
@@ -122,6 +128,7 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 		"refs/heads/" + c.Branch:           c.Head + "\n",
 		"refs/remotes/origin/" + c.BaseRef: c.Base + "\n",
 	}
+	w.origin.addTo(files, c)
 	if c.LargeFiles {
 		filter, err := w.mountLargeFiles()
 		if err != nil {
@@ -182,6 +189,7 @@ func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Ro
 func (w *Workspace) Close() error {
 	w.stopUpdating()
 	w.stopSandboxes()
+	w.origin.close()
 	if w.spec.Overlay != nil {
 		w.spec.Overlay.Close()
 	}

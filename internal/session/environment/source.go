@@ -118,6 +118,7 @@ func (s *Source) create(
 	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
 ) (*workspace.Workspace, error) {
 	c.Root = s.Branch.Repo.RootFilesystem
+	c.Origin = s.Branch.Origin(s.Default.Ref, c.BaseRef, c.Branch)
 	c.LargeFiles = plan != nil && plan.LFS
 	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
 		if err := s.fetchLargeFiles(ctx, c.Tree); err != nil {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
+
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // These limit the worker's resources that one sandbox can use.
@@ -30,6 +32,13 @@ var silent = log.New(io.Discard, "", 0)
 type network struct {
 	firewall *Firewall
 	gate     gate
+	// local, if set, answers requests for the proxy's own address. They never leave the worker, so no policy applies.
+	local http.Handler
+}
+
+func (n network) WithLocal(local http.Handler) sandbox.Network {
+	n.local = local
+	return n
 }
 
 func (n network) Serve(listener net.Listener) {
@@ -43,6 +52,10 @@ func (n network) Serve(listener net.Listener) {
 				req.URL.Host = inside.to.authority()
 			} else if req.Method == http.MethodConnect {
 				n.openTunnel(ctx, w, req, tunnels)
+				return
+			}
+			if n.local != nil && req.Host == sandbox.ProxyAddress {
+				n.local.ServeHTTP(w, req)
 				return
 			}
 			n.forward(w, req)

@@ -71,9 +71,13 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, branch string) (strin
 		func() (string, error) { return m.fetchBranch(ctx, remote, branch) })
 }
 
+// fetchedRef is where Fetch keeps a branch. It is named by a hash, so that "a" and a later "a/b" cannot collide.
+func fetchedRef(branch string) string {
+	return fmt.Sprintf("refs/fetched/%x", sha256.Sum256([]byte(branch)))
+}
+
 func (m *Mirror) fetchBranch(ctx context.Context, remote Remote, branch string) (sha string, err error) {
-	// A hash, so that "a" and a later "a/b" cannot collide.
-	ref := fmt.Sprintf("refs/fetched/%x", sha256.Sum256([]byte(branch)))
+	ref := fetchedRef(branch)
 	err = m.locked(ctx, func() error {
 		if err := m.fetch(ctx, remote, "+refs/heads/"+branch+":"+ref, "+refs/tags/*:refs/tags/*"); err != nil {
 			return err

@@ -15,7 +15,7 @@ var etcFiles = map[string]string{
 	"group":         "root:x:0:\nagent:x:1000:\n",
 	"hosts":         "127.0.0.1 localhost sandbox\n::1 localhost\n",
 	"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-	"gitconfig":     "[user]\n\tname = Agent\n\temail = agent@handoff.invalid\n",
+	"gitconfig":     "[user]\n\tname = Agent\n\temail = agent@handoff.invalid\n[pull]\n\trebase = false\n",
 }
 
 // canDisableUserNamespaces reports whether bubblewrap has --disable-userns, which came with version 0.8.

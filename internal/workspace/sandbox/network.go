@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"syscall"
@@ -26,6 +27,8 @@ type Network interface {
 	Trust() string
 	// Env returns the environment variables that make programs use ProxyAddress and TrustDir.
 	Env() []string
+	// WithLocal returns the same network, on which local answers the requests whose URL names ProxyAddress itself.
+	WithLocal(local http.Handler) Network
 }
 
 // The executor listens inside the sandbox's network namespace, and hands the socket to the worker.

@@ -20,6 +20,11 @@ func (r *runner) checkout(ctx context.Context, with map[string]string, log *step
 	if ref := with["ref"]; ref != "" && ref != r.SHA && strings.TrimPrefix(ref, "refs/heads/") != r.refName() {
 		log.print("Notice: ref is ignored, because the task decides the commit.")
 	}
+	if with["fetch-depth"] != "0" {
+		if err := r.markShallow(ctx); err != nil {
+			return err
+		}
+	}
 	link := path.Join(r.Workspace, strings.TrimPrefix(with["path"], r.Workspace))
 	if link == r.Workspace || slices.Contains(r.links, link) {
 		return nil
@@ -39,6 +44,17 @@ func (r *runner) checkout(ctx context.Context, with map[string]string, log *step
 	}
 	r.links = append(r.links, link)
 	return nil
+}
+
+// markShallow has git count the clone as shallow until the last step, although it keeps its whole history. A hosted
+// runner's clone is shallow, so steps run git fetch --unshallow, which fails in any other.
+func (r *runner) markShallow(ctx context.Context) error {
+	marker := path.Join(r.Workspace, ".git/shallow")
+	made, err := r.shell(ctx, nil, `if [ -d "${1%/*}" ] && [ ! -e "$1" ]; then : >"$1"; echo made; fi`, marker)
+	if made != "" {
+		r.markers = append(r.markers, marker)
+	}
+	return err
 }
 
 // withoutLinks rewrites paths in text that go through checkout's symlinks, so that they work once those are gone.

@@ -75,6 +75,7 @@ type runner struct {
 	masks   *masks
 	fetched map[string]string // Each remote action's folder, by repo@ref.
 	links   []string          // The symlinks made for the path input of actions/checkout.
+	markers []string          // The files that markShallow made.
 	posts   []post
 	failed  *Step
 }
@@ -96,7 +97,8 @@ func Run(ctx context.Context, plan *repoconfig.Setup, cfg Config) (Result, error
 	}
 	r.runJob(ctx, plan)
 	// Remove the steps' scripts, which contain the values of any secrets that their expressions used.
-	_, _ = r.shell(ctx, nil, `rm -rf -- "$@"`, append(r.links, r.scratch)...) // A broken sandbox sets fault.
+	temporary := slices.Concat(r.links, r.markers, []string{r.scratch})
+	_, _ = r.shell(ctx, nil, `rm -rf -- "$@"`, temporary...) // A broken sandbox sets fault.
 	if err := r.interrupted(); err != nil {
 		return Result{}, fmt.Errorf("running setup steps: %w", err)
 	}

@@ -16,11 +16,27 @@ import (
 
 const maxHoldReasons = 5
 
-// reasonsToHold says why a push must wait for a writer. Unlike Copilot's, our pushes start
+// reasonsToHold says why a push must wait for a writer. A credential holds it whatever the settings say, because a
+// push cannot be taken back.
+func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.Task) ([]string, error) {
+	if t.ApprovedSHA == t.HeadSHA {
+		return nil, nil
+	}
+	leaks, err := b.LeaksInPush(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	others, err := p.reasonsInSettings(ctx, b, t)
+	return append(branch.HoldReasons(leaks), others...), err
+}
+
+// reasonsInSettings applies the repository's rule on approving pushes. Unlike Copilot's, our pushes start
 // workflows at once, with the repository's secrets.
-func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.Task) (reasons []string, err error) {
+func (p *Publisher) reasonsInSettings(
+	ctx context.Context, b *branch.Branch, t task.Task,
+) (reasons []string, err error) {
 	switch mode := b.Repo.Rules.PushApproval; {
-	case t.ApprovedSHA == t.HeadSHA, mode == task.ApproveNever:
+	case mode == task.ApproveNever:
 		return nil, nil
 	case mode == task.ApproveAlways:
 		return []string{"This repository's settings ask for approval of every push."}, nil

@@ -249,7 +249,8 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 		"checks": [{"name": "make", "run": "make"}],
 		"max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0,
 		"push_approval": "risky", "role": "admin",
-		"plan_first": false, "require_second_reviewer": true,
+		"plan_first": false,
+		"branch_prefix": "copilot/", "sign_off": false, "require_second_reviewer": true,
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address),
 		s.api("GET", "/api/repos/"+repoName, "").body)
 

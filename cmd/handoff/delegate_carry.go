@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -28,7 +29,8 @@ func (d *delegation) submit(ctx context.Context, c *console, work client.Work) (
 	if err != nil {
 		return t, err
 	}
-	d.HeadRef = task.BranchName(untrusted.Line(d.Prompt, task.MaxTitleLength), uuid.NewString())
+	prefix := cmp.Or(d.repo.BranchPrefix, task.DefaultBranchPrefix) // An older server names none.
+	d.HeadRef = task.BranchName(prefix, untrusted.Line(d.Prompt, task.MaxTitleLength), uuid.NewString())
 	if err := d.checkout.CreateBranch(ctx, d.remote, d.HeadRef, commit); err != nil {
 		return t, err
 	}

@@ -98,6 +98,10 @@ func (s *Repositories) saveRepository(
 		if err := s.testRepository(ctx, &trial); err != nil {
 			return before, err
 		}
+		// The test has found the default branch.
+		if err := checkBranchPrefix(trial); err != nil {
+			return before, err
+		}
 	}
 	if change.FirewallChange != (FirewallChange{}) {
 		// The firewall comes first, so that no task finds the repository enabled without it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 )
 
 // RepositorySettings declares each repository setting that is a number, a switch or a line of text. The API, its
@@ -23,6 +24,19 @@ var RepositorySettings = []Setting{
 		Name: "plan_first", Label: "Plan first", Section: GeneralSection,
 		Help:  "The agent proposes a plan, and edits once a writer approves it. A task can choose otherwise.",
 		Field: func(r *store.Repository) any { return &r.Rules.PlanFirst },
+	},
+	{
+		Name: "branch_prefix", Label: "Branch prefix", Section: GeneralSection, Max: 100,
+		Default: task.DefaultBranchPrefix,
+		Help:    "The names of new branches start with this. Tasks that are under way keep their branch.",
+		Field:   func(r *store.Repository) any { return &r.Rules.BranchPrefix },
+	},
+	{
+		Name:    "sign_off",
+		Label:   "Sign off commits",
+		Section: GeneralSection,
+		Help:    "The requester is each commit's author, and the commit has their Signed-off-by line, as a DCO check asks.",
+		Field:   func(r *store.Repository) any { return &r.Rules.SignOff },
 	},
 	{
 		Name: "max_turns", Label: "Turns", Section: LimitsSection, Max: 100_000,
@@ -52,6 +66,8 @@ type Setting struct {
 	Section Section
 	// Min and Max bound a number. Max also bounds the length of a text.
 	Min, Max int64
+	// Default is the value of a text that was never set. A text with a default cannot be made empty.
+	Default string
 	// Check, if set, says what is wrong with a text, as a sentence.
 	Check func(string) error
 	// Field returns a pointer to the stored value: an *int, an *int64, a *bool or a *string.
@@ -89,6 +105,14 @@ func (s Setting) Kind() Kind {
 	return NumberKind
 }
 
+// Value returns a repository's value of a setting, as Field does, or the default of a text that was never set.
+func (s Setting) Value(repo store.Repository) any {
+	if text, ok := s.Field(&repo).(*string); ok && *text == "" {
+		return &s.Default
+	}
+	return s.Field(&repo)
+}
+
 // Number returns a repository's value of a setting that is a number.
 func (s Setting) Number(repo store.Repository) int64 {
 	switch field := s.Field(&repo).(type) {
@@ -103,6 +127,7 @@ func (s Setting) Number(repo store.Repository) int64 {
 // changeSettings applies the values that name one of RepositorySettings. As elsewhere in the API's JSON,
 // the case of a name does not matter, and null keeps the value.
 func changeSettings(repo *store.Repository, values map[string]json.RawMessage) error {
+	prefix := repo.Rules.BranchPrefix
 	for _, setting := range RepositorySettings {
 		for name, value := range values {
 			if !strings.EqualFold(name, setting.Name) || string(value) == "null" {
@@ -113,7 +138,10 @@ func changeSettings(repo *store.Repository, values map[string]json.RawMessage) e
 			}
 		}
 	}
-	return nil
+	if repo.Rules.BranchPrefix == prefix {
+		return nil
+	}
+	return checkBranchPrefix(*repo)
 }
 
 func (s Setting) change(repo *store.Repository, value json.RawMessage) error {
@@ -128,6 +156,9 @@ func (s Setting) change(repo *store.Repository, value json.RawMessage) error {
 		if err != nil || int64(utf8.RuneCountInString(*field)) > s.Max ||
 			strings.ContainsFunc(*field, unicode.IsControl) {
 			return refuse.Input(s.Name, "The setting %s is one line of at most %d characters.", s.Name, s.Max)
+		}
+		if *field == "" && s.Default != "" {
+			return refuse.Input(s.Name, "The setting %s cannot be empty. Its default is %s.", s.Name, s.Default)
 		}
 		if s.Check == nil {
 			return nil

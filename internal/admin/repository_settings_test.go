@@ -33,3 +33,17 @@ func TestATextSettingIsOneCheckedLine(t *testing.T) {
 		assert.ErrorContains(t, setting.change(&repo, json.RawMessage(value)), cause, value)
 	}
 }
+
+func TestABranchPrefixMakesValidNamesThatAreNeverTheDefaultBranch(t *testing.T) {
+	for prefix, valid := range map[string]bool{
+		"agent/": true, "feature/bot-": true, "PROJ-": true, "maintenance/": true,
+		"": false, " ": false, "m": false, "main": false, "main/": false, "/": false, "-x": false, "a b/": false,
+		"a..b/": false, "a//": false, "a.lock/": false, "refs/heads/": false, "origin/": false, "a:": false,
+	} {
+		repo := store.Repository{DefaultBranch: "main"}
+		value, err := json.Marshal(prefix)
+		require.NoError(t, err)
+		err = changeSettings(&repo, map[string]json.RawMessage{"branch_prefix": value})
+		assert.Equal(t, valid, err == nil, "%q: %v", prefix, err)
+	}
+}

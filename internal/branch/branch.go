@@ -159,6 +159,9 @@ func (b *Branch) commitTree(
 	if err != nil {
 		return "", nil, err
 	}
+	if t.Rules.SignOff {
+		author.For = &git.Identity{Name: describe.TrailerName(t.Requester), Email: t.Requester.Email}
+	}
 	author.SigningKey = b.settings.Env.SigningKey
 	head, pack, err := b.Mirror.Commit(ctx, tree, parents, author, mask(message))
 	return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
@@ -207,5 +210,6 @@ func (b *Branch) Push(ctx context.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), t.Adopted())
+	guard := git.Guard{Prefix: t.Rules.Prefix(), Adopted: t.Adopted(), Never: []string{b.Repo.DefaultBranch, t.BaseRef}}
+	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), guard)
 }

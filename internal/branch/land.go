@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/publish/describe"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/git"
@@ -48,7 +49,7 @@ func (b *Branch) landOnce(
 		return landing, conflicts, err
 	}
 	author := git.Identity{Name: by.Name, Email: by.Email, SigningKey: b.settings.Env.SigningKey}
-	merge, _, err := b.Mirror.Commit(ctx, tree, []string{base, t.HeadSHA}, author, b.mergeMessage(t))
+	merge, _, err := b.Mirror.Commit(ctx, tree, []string{base, t.HeadSHA}, author, b.mergeMessage(t, by))
 	if err != nil {
 		return landing, nil, err
 	}
@@ -59,12 +60,15 @@ func (b *Branch) landOnce(
 	return task.Landing{Before: base, Commit: merge}, nil, b.Mirror.PushMerge(ctx, remote, t.BaseRef, merge, base)
 }
 
-func (b *Branch) mergeMessage(t task.Task) string {
+func (b *Branch) mergeMessage(t task.Task, by task.Person) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Merge branch '%s'\n\n%s\n\nAgent-Logs-Url: %s\n", t.HeadRef, untrusted.Line(t.Title, 200),
 		b.settings.TaskURL(t.ID))
 	for _, approval := range t.Approvals() {
 		fmt.Fprintf(&text, "Reviewed-by: %s <%s>\n", approval.By.Name, approval.By.Email)
+	}
+	if b.Repo.Rules.SignOff {
+		text.WriteString(describe.Trailer("Signed-off-by", by))
 	}
 	return text.String()
 }

@@ -136,7 +136,7 @@ func (s *Automations) draftOf(ctx context.Context, by store.User, a store.Automa
 		return draft, err
 	}
 	draft.Title = a.Name
-	draft.HeadRef = task.BranchName(a.Name, draft.ID)
+	draft.HeadRef = task.BranchName(draft.Rules.Prefix(), a.Name, draft.ID)
 	return draft, nil
 }
 

@@ -108,7 +108,7 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 		sub.PlanFirst = nil // A pointer would print as its address, which differs each time.
 		content := fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())
 		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, content).String()
-		draft.HeadRef = task.BranchName(draft.Title, draft.ID)
+		draft.HeadRef = task.BranchName(draft.Rules.Prefix(), draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {
 		if err := s.adopt(ctx, repo, &draft, head); err != nil {
@@ -127,7 +127,8 @@ func NewTask(repo store.Repository, title, prompt, base string) task.Task {
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
 		BranchState: task.BranchState{
-			BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "", HeadRef: task.BranchName(title, id),
+			BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "",
+			HeadRef: task.BranchName(repo.Rules.Prefix(), title, id),
 		},
 	}
 }

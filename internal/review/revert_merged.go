@@ -64,7 +64,7 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
 	draft := delegate.NewTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
 	draft.ID = id
-	draft.HeadRef = task.BranchName(draft.Title, id)
+	draft.HeadRef = task.BranchName(draft.Rules.Prefix(), draft.Title, id)
 	draft.Reverts = merged.ID
 	draft.WantsPullRequest = merged.OnGitHub
 	draft.Requester, err = s.Access.PersonOf(ctx, by)

@@ -66,6 +66,7 @@ func (c *change) report(report Escalation) {
 	if len(report.Tried) == 0 {
 		report.Tried = []string{"No attempt was finished."}
 	}
+	report.NextStep += c.settingAdvice(report)
 	c.enter(NeedsHuman, report.WhatFailed)
 	c.Escalation = &report
 	c.updateNeedsHumanIssue()

@@ -11,8 +11,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// BranchPrefix starts the name of every branch that Handoff pushes.
-const BranchPrefix = "copilot/"
+// DefaultBranchPrefix starts the names of the branches that Handoff creates, unless the repository has its own prefix.
+const DefaultBranchPrefix = "copilot/"
 
 const (
 	// MaxTitleLength suits a commit's subject.
@@ -34,7 +34,7 @@ func (t Task) Headline(summary string) (title, rest string) {
 }
 
 // BranchName names a task's branch after its title. The end of the ID keeps equal titles apart.
-func BranchName(title, id string) string {
+func BranchName(prefix, title, id string) string {
 	var slug string
 	for _, word := range slugWord.FindAllString(strings.Map(foldLetter, norm.NFKD.String(title)), -1) {
 		if len(slug)+len(word) > maxSlugLength {
@@ -45,7 +45,7 @@ func BranchName(title, id string) string {
 	if slug == "" {
 		slug = "task-"
 	}
-	return BranchPrefix + slug + id[max(0, len(id)-6):]
+	return prefix + slug + id[max(0, len(id)-6):]
 }
 
 var slugWord = regexp.MustCompile(`[a-z0-9]+`)

@@ -17,7 +17,7 @@ func TestBranchNamesAreSafeWhateverTheTitle(t *testing.T) {
 		strings.Repeat("word ", 50):       strings.Repeat("word-", 7) + "word",
 		strings.Repeat("x", 50):           "task",
 	} {
-		assert.Equal(t, "copilot/"+want+"-abcdef", task.BranchName(title, "0123-abcdef"))
+		assert.Equal(t, "copilot/"+want+"-abcdef", task.BranchName(task.Rules{}.Prefix(), title, "0123-abcdef"))
 	}
 }
 

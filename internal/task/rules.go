@@ -1,5 +1,7 @@
 package task
 
+import "cmp"
+
 // DefaultMaxAttempts lets the agent revise once.
 const DefaultMaxAttempts = 2
 
@@ -14,6 +16,19 @@ type Rules struct {
 	// PushApproval is ApproveRisky, ApproveAlways or ApproveNever. A push uses the repository's current setting, not
 	// the task's copy.
 	PushApproval string `json:"push_approval,omitempty"`
+	// BranchPrefix starts the names of new branches. Empty means DefaultBranchPrefix.
+	BranchPrefix string `json:"branch_prefix,omitempty"`
+	// SignOff makes the requester the author of each commit, and adds their Signed-off-by line.
+	SignOff bool `json:"sign_off,omitempty"`
+}
+
+// Prefix returns the start of the names of the branches that Handoff creates.
+func (r Rules) Prefix() string { return cmp.Or(r.BranchPrefix, DefaultBranchPrefix) }
+
+// takeRules replaces the task's rules. The prefix stays, because the task keeps the branch that was named with it.
+func (c *change) takeRules(current Rules) {
+	current.BranchPrefix = c.Rules.BranchPrefix
+	c.Rules = current
 }
 
 // Permissions are patterns for tool calls. A call that matches no pattern is allowed.

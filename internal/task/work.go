@@ -34,7 +34,7 @@ func (f Started) apply(c *change) error {
 		if !slices.Equal(c.Rules.Checks, f.Rules.Checks) {
 			c.Verdict = Verdict{}
 		}
-		c.Rules = f.Rules
+		c.takeRules(f.Rules)
 	}
 	c.finalizeRewinds()
 	c.enter(Preparing, "")

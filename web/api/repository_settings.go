@@ -63,7 +63,7 @@ func (r repository) MarshalJSON() ([]byte, error) {
 	}
 	object = bytes.TrimSuffix(object, []byte("}"))
 	for _, setting := range admin.RepositorySettings {
-		value, err := json.Marshal(setting.Field(&r.stored))
+		value, err := json.Marshal(setting.Value(r.stored))
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -27,7 +28,7 @@ func (f *form) SettingFields(section admin.Section) (fields []field) {
 // fillSettings puts a repository's declared settings into a form's values. Zero is shown as an empty input.
 func fillSettings(values url.Values, repo store.Repository) {
 	for _, setting := range admin.RepositorySettings {
-		switch field := setting.Field(&repo).(type) {
+		switch field := setting.Value(repo).(type) {
 		case *bool:
 			values.Set(setting.Name, checked(*field))
 		case *string:
@@ -41,7 +42,7 @@ func fillSettings(values url.Values, repo store.Repository) {
 }
 
 // postedSettings reads the declared settings of the sections that a form shows.
-// An empty number means 0, or keeps its value where 0 is not allowed.
+// An empty number means 0, or keeps its value where 0 is not allowed. An empty text means its default.
 func postedSettings(c *gin.Context, shown ...admin.Section) map[string]json.RawMessage {
 	values := map[string]json.RawMessage{}
 	for _, setting := range admin.RepositorySettings {
@@ -53,7 +54,8 @@ func postedSettings(c *gin.Context, shown ...admin.Section) map[string]json.RawM
 		case setting.Kind() == admin.SwitchKind:
 			values[setting.Name] = strconv.AppendBool(nil, filledIn)
 		case setting.Kind() == admin.TextKind:
-			values[setting.Name], _ = json.Marshal(c.PostForm(setting.Name)) // A string always encodes.
+			text := cmp.Or(strings.TrimSpace(c.PostForm(setting.Name)), setting.Default)
+			values[setting.Name], _ = json.Marshal(text) // A string always encodes.
 		case filledIn || setting.Min == 0:
 			values[setting.Name] = strconv.AppendInt(nil, postedNumber[int64](c, setting.Name), 10)
 		}

@@ -20,6 +20,7 @@ type Repository struct {
 	// GitURL is empty for a repository on GitHub.
 	GitURL        string `json:"git_url"`
 	DefaultBranch string `json:"default_branch"`
+	BranchPrefix  string `json:"branch_prefix"`
 }
 
 func checkRepositoryName(name string) error {

@@ -125,6 +125,17 @@ func (p Page) CommitMessage(summary string) string {
 		body = "\n\n" + untrusted.WithoutGitDirectives(body)
 	}
 	message := untrusted.Inert(untrusted.WithoutGitDirectives(subject) + body)
-	return fmt.Sprintf("%s\n\nAgent-Logs-Url: %s\nCo-authored-by: %s <%s>\n",
-		message, p.URL, untrusted.Inert(p.Requester.Name), p.Requester.Email)
+	message += fmt.Sprintf("\n\nAgent-Logs-Url: %s\n", p.URL) + Trailer("Co-authored-by", p.Requester)
+	if p.Rules.SignOff {
+		message += Trailer("Signed-off-by", p.Requester)
+	}
+	return message
 }
+
+// Trailer returns a line of a commit message that names a person.
+func Trailer(key string, person task.Person) string {
+	return fmt.Sprintf("%s: %s <%s>\n", key, TrailerName(person), person.Email)
+}
+
+// TrailerName returns a person's name as a commit has it.
+func TrailerName(person task.Person) string { return untrusted.Inert(person.Name) }

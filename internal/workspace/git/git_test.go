@@ -45,7 +45,7 @@ func (r rig) commit(parent, message string) string {
 }
 
 func (r rig) push(commit, expected string) error {
-	return r.Push(r.t.Context(), r.remote, branch, commit, expected, false)
+	return r.Push(r.t.Context(), r.remote, branch, commit, expected, git.Guard{Prefix: "copilot/"})
 }
 
 func assertPermanent(t *testing.T, err error, text string) {
@@ -67,8 +67,11 @@ func TestAPushIsSafeToRepeat(t *testing.T) {
 func TestOnlyCopilotBranchesArePushed(t *testing.T) {
 	r := newRig(t)
 	commit := r.commit(r.base, "work")
-	for _, name := range []string{"main", "refs/heads/main", "copilot/../main", "copilot/x:refs/heads/main", "--all"} {
-		assertPermanent(t, r.Push(t.Context(), r.remote, name, commit, r.base, false), "refusing to push")
+	guard := git.Guard{Prefix: "copilot/", Never: []string{"copilot/base"}}
+	for _, name := range []string{
+		"main", "refs/heads/main", "copilot/../main", "copilot/x:refs/heads/main", "--all", "copilot/base",
+	} {
+		assertPermanent(t, r.Push(t.Context(), r.remote, name, commit, r.base, guard), "refusing to push")
 	}
 	assertPermanent(t, r.push("", ""), "refusing to push")
 	assert.Equal(t, "refs/heads/main", r.origin.Git("for-each-ref", "--format=%(refname)"))

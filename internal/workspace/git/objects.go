@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,11 +31,16 @@ func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
 }
 
 // Identity is a commit's author. With SigningKey, the file of a private SSH key, it also signs.
-type Identity struct{ Name, Email, SigningKey string }
+type Identity struct {
+	Name, Email, SigningKey string
+	// For, if set, is the author, and this identity is only the committer.
+	For *Identity
+}
 
 func (i Identity) env() []string {
+	author := cmp.Or(i.For, &i)
 	return []string{
-		"GIT_AUTHOR_NAME=" + i.Name, "GIT_AUTHOR_EMAIL=" + i.Email,
+		"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email,
 		"GIT_COMMITTER_NAME=" + i.Name, "GIT_COMMITTER_EMAIL=" + i.Email,
 	}
 }

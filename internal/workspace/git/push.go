@@ -3,23 +3,40 @@ package git
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Push moves a branch to commit. It must be a copilot/ branch, unless a person had the task adopt it.
+// Guard says which branches a push may move.
+type Guard struct {
+	// Prefix starts the names of the branches that Handoff may create.
+	Prefix string
+	// Adopted means that a person had the task take over the branch, whatever its name.
+	Adopted bool
+	// Never lists the branches that are refused in any case: the default branch and the task's base.
+	Never []string
+}
+
+func (g Guard) allows(branch, expected string) bool {
+	switch {
+	case !IsBranchName(branch), slices.Contains(g.Never, branch):
+		return false
+	case g.Adopted:
+		return expected != "" // An adopted branch is only ever moved, never created.
+	}
+	return g.Prefix != "" && strings.HasPrefix(branch, g.Prefix)
+}
+
+// Push moves a branch that the guard allows to commit.
 // The remote's branch must be at expected, or absent if that is empty, so a push neither overwrites a person's work nor
 // brings back what they removed. It is safe to repeat.
-func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string, adopted bool) error {
-	allowed := strings.HasPrefix(branch, task.BranchPrefix)
-	if adopted {
-		allowed = expected != "" // An adopted branch is only ever moved, never created.
-	}
-	if !allowed || !IsBranchName(branch) || !IsObjectID(commit) {
-		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to %s branches",
-			commit, branch, task.BranchPrefix)
+func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expected string, guard Guard) error {
+	if !guard.allows(branch, expected) || !IsObjectID(commit) {
+		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to its own %s branches",
+			commit, branch, guard.Prefix)
 	}
 	if expected != "" && !m.descends(ctx, commit, expected) {
 		return fault.Permanent("", "refusing to push %s: it would rewrite the history of %s", commit, branch)
@@ -29,14 +46,17 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case err == nil:
 		return nil
 	case strings.Contains(report, "(stale info)"):
-		return m.pushAfterMove(ctx, remote, branch, commit, expected, adopted)
+		return m.pushAfterMove(ctx, remote, branch, commit, expected, guard)
 	case strings.Contains(report, "currently checked out"):
 		return fault.Permanent("Switch that repository to another branch.",
 			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
 	case strings.Contains(report, "[remote rejected]") && !isTransientRejection(report):
-		return fault.Permanent("Change the rule so that Handoff may push to "+task.BranchPrefix+"* branches, "+
-			"or tell the agent what to leave out.",
-			"the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
+		fix := "Change the rule so that Handoff may push to " + branch + ", or tell the agent what to leave out."
+		// A rule on names can have any wording, and it strikes when the branch is created.
+		if expected == "" && !task.MentionsSignOff(err.Error()) {
+			fix += " " + task.BranchPrefixAdvice
+		}
+		return fault.Permanent(fix, "the remote rejected the push to %s %s\n%w", branch, rejectionIn(report), err)
 	}
 	return err
 }
@@ -63,7 +83,7 @@ func isTransientRejection(report string) bool {
 // pushAfterMove handles a branch that is not where it was expected. If an earlier push of ours moved it, and only the
 // response was lost, the push is repeated. If a person moved it, that is an error.
 func (m *Mirror) pushAfterMove(
-	ctx context.Context, remote Remote, branch, commit, expected string, adopted bool,
+	ctx context.Context, remote Remote, branch, commit, expected string, guard Guard,
 ) error {
 	actual, err := remote.branchTip(ctx, branch)
 	switch {
@@ -75,7 +95,7 @@ func (m *Mirror) pushAfterMove(
 		return fault.Permanent(fmt.Sprintf("Restore it at commit %s, or start a new task.", expected),
 			"someone deleted the branch %s, and Handoff will not bring it back", branch)
 	case m.Between(ctx, expected, actual, commit):
-		return m.Push(ctx, remote, branch, commit, actual, adopted)
+		return m.Push(ctx, remote, branch, commit, actual, guard)
 	}
 	return fault.Permanent("The agent can merge their work and go on from it.",
 		"someone else pushed to %s, and Handoff will not overwrite their work", branch)

@@ -20,7 +20,7 @@ func TestFileToolsCannotMakeACheckpointRunAProgram(t *testing.T) {
 	}
 	w := usualWorld(t, nil)
 	id := w.submit("Configure git",
-		addMonitor("/handoff/checkpoint.git/config"),
+		createFile("/handoff/home/.config/git/config", monitor),
 		addMonitor(".git/config"),
 		createFile("/handoff/home/.gitconfig", monitor),
 		createFile("notes.txt", "An ordinary file.\n"),

@@ -86,7 +86,7 @@ func TestStoppingKeepsAndPushesTheWork(t *testing.T) {
 func TestAnAgentThatBreaksItsSandboxGoesOn(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	id := w.submit("Fix the price", Bash("echo kept > kept.txt; kill -9 -1"),
-		Bash("echo lost > lost.txt; rm -rf /handoff/checkpoint.git/*"), setPrice("3"), Say("Done."))
+		Bash("echo lost > lost.txt; echo '[' > ~/.gitconfig"), setPrice("3"), Say("Done."))
 	done := w.waitIdle(id, "in_review")
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(), "The sandbox ended")

@@ -135,10 +135,8 @@ func TestMergedWorkIsRevertedByANewPullRequest(t *testing.T) {
 // slowCheckpoint returns commands that install a slow git filter. It stalls the first checkpoint that reads new.txt,
 // while git's index is locked.
 func slowCheckpoint(seconds string) string {
-	return `cd /handoff/checkpoint.git; echo 'new.txt filter=slow' >> info/attributes
-		git config -f config filter.slow.clean \
-			'mkdir /handoff/checkpoint.git/once 2>/dev/null && sleep ` + seconds + `; cat'
-		cd - >/dev/null; `
+	return `echo 'new.txt filter=slow' >> .git/info/attributes
+		git config filter.slow.clean 'mkdir .git/once 2>/dev/null && sleep ` + seconds + `; cat'; `
 }
 
 func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {

@@ -19,7 +19,15 @@ const (
 // steps did looks like the agent's work.
 func (w *Workspace) AfterSetup(ctx context.Context) error {
 	w.StopProcesses()
-	if _, err := w.script(ctx, "git update-index -q --refresh; :"); err != nil {
+	// RemoveFilesHolding may have deleted some of git's own files.
+	if _, err := w.surveyOrRepair(ctx); err != nil {
+		return err
+	}
+	if err := w.keepSetupsConfig(ctx); err != nil {
+		return err
+	}
+	const script = `git symbolic-ref HEAD "refs/heads/$1" && git update-ref HEAD "$2"; git update-index -q --refresh; :`
+	if _, err := w.script(ctx, script, w.branch, w.parent); err != nil {
 		return err
 	}
 	if err := w.checkOut(ctx); err != nil {
@@ -72,9 +80,25 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 		patterns = fmt.Appendf(patterns, "/%s\n", ignorePattern.Replace(name))
 	}
 	w.layout.Leftovers = leftovers[:min(len(leftovers), maxNamedLeftovers)]
-	_, err = w.runOnCheckpoint(ctx, patterns, "sh", "-c",
-		`mkdir -p "$GIT_DIR/info" .git/info && tee -a "$GIT_DIR/info/exclude" >>.git/info/exclude`)
+	watched := slices.DeleteFunc(without(leftovers, w.layout.Watched),
+		func(name string) bool { return strings.HasSuffix(name, "/") })
+	w.layout.Watched = slices.Concat(w.layout.Watched, watched)
+	const script = `mkdir -p .git/info && cat >>.git/info/exclude && touch .git/handoff/ready && cat .git/info/exclude`
+	w.layout.Excludes, err = w.pipe(ctx, patterns, script)
 	return err
+}
+
+// editedLeftovers returns the files that git ignores only because setup made them, and that have changed since.
+func (w *Workspace) editedLeftovers(ctx context.Context) ([]string, error) {
+	if len(w.layout.Watched) == 0 {
+		return w.state.EditedLeftovers, nil
+	}
+	const script = `test -f .git/handoff/ready || exit 0
+		while IFS= read -rd '' file; do
+			if [[ -f $file && $file -nt .git/handoff/ready ]]; then printf '%s\0' "$file"; fi
+		done`
+	edited, err := w.pipe(ctx, listOf(w.layout.Watched), script)
+	return slices.Concat(w.state.EditedLeftovers, without(names(edited), w.state.EditedLeftovers)), err
 }
 
 // RemoveFilesHolding deletes every file in the work tree and the home directory whose content, name or symlink target
@@ -99,6 +123,6 @@ func (w *Workspace) RemoveFilesHolding(ctx context.Context, texts []string) ([]s
 			rm -rf "$f" || exit 255
 		done' sh <"$TMPDIR/found" &&
 		cat "$TMPDIR/found" && rm "$TMPDIR/texts" "$TMPDIR/found"`
-	listing, err := w.runOnCheckpoint(ctx, []byte(strings.Join(texts, "\n")+"\n"), "sh", "-c", script)
+	listing, err := w.pipe(ctx, []byte(strings.Join(texts, "\n")+"\n"), script)
 	return names(listing), err
 }

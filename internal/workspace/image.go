@@ -14,7 +14,7 @@ import (
 )
 
 // ImageFormat must be raised whenever the layout of an image's files changes, so that cached images are rebuilt.
-const ImageFormat = 1
+const ImageFormat = 2
 
 // Image is a saved copy of a workspace's files, from which other workspaces can start.
 type Image struct {
@@ -25,12 +25,21 @@ type Image struct {
 	HasTools bool
 }
 
-// Layout holds the facts about a checkout that the agent must be told.
+// Layout holds the facts about a checkout that its files do not show.
 type Layout struct {
 	// Shown lists the submodules that are checked out, and Empty those that are empty directories.
 	Shown, Empty []string
 	// Leftovers lists the first few untracked paths that the setup steps created. Git is told to ignore them.
 	Leftovers []string
+	// Watched lists those of such paths that are files, and that the agent might take for its own.
+	Watched []string
+	// Unconverted lists the files that were committed before .gitattributes covered them.
+	Unconverted []string
+	// Config is what the setup steps added to .git/config. GlobalConfig and Excludes are the global settings and
+	// .git/info/exclude as the steps left them.
+	Config       string
+	GlobalConfig []string
+	Excludes     []byte
 }
 
 // Layout describes the checkout, or the image that it starts from.
@@ -117,7 +126,7 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 // updateFromImage copies the image unless it is mounted, and then checks out the workspace's tree over it.
 func (w *Workspace) updateFromImage(ctx context.Context) error {
 	if !w.OnOverlay() {
-		// cp follows no symlink. It overwrites nothing from writeGitDirs either, since Keep leaves those files out.
+		// cp follows no symlink. It overwrites nothing from writeGitDir either, since Keep leaves those files out.
 		cp := exec.CommandContext(ctx, "cp", "-aT", "--reflink=auto", w.from.Dir, w.files)
 		if output, err := cp.CombinedOutput(); err != nil {
 			return fmt.Errorf("copying the prepared environment: %w: %.500s", err, output)
@@ -135,18 +144,15 @@ func (w *Workspace) updateFromImage(ctx context.Context) error {
 // Keep turns a workspace that is at commit into an image, by moving its files to dir. Afterwards the workspace can
 // only be closed.
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Image, error) {
-	// Each new workspace writes its own refs and configuration, so the image keeps none.
-	const removeRefs = `cp -p "$GIT_DIR/index" .git/index &&
-		for d in "$GIT_DIR" .git; do
-			(cd "$d" && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates) || exit
-		done`
+	// Each new workspace writes its own refs and configuration. The layout has what setup added to the latter.
+	const removeRefs = `cd .git && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates`
 	_, err := w.script(ctx, removeRefs)
 	w.StopProcesses()
 	if err != nil {
 		return Image{}, err
 	}
 	// The setup steps may have changed these directories' permissions, and every later sandbox must mount them.
-	for _, mounted := range []string{w.work.Host, w.checkpointGit.Host, w.spec.HomeDir} {
+	for _, mounted := range []string{w.work.Host, w.spec.HomeDir} {
 		if err := os.Chmod(mounted, 0o755); err != nil {
 			return Image{}, err
 		}

@@ -59,7 +59,7 @@ func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
 
 	assert.Equal(t, "kit\nlinked\nloose\nown", r.sh("kit; linked; loose; own"))
 	assert.Empty(t,
-		r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /handoff/checkpoint.git /proc/[0-9]*/environ || true"))
+		r.sh("grep -rls "+key+" "+home.Dir+" /etc /handoff/home /proc/[0-9]*/environ || true"))
 	assert.NotContains(t, r.sh("env"), key)
 	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
 }

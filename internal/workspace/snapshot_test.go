@@ -111,7 +111,7 @@ func TestFilesInAnEmptySubmoduleAreKept(t *testing.T) {
 func TestATurnThatAddsTooMuchIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
-	r.sh("git config -f /handoff/checkpoint.git/config core.compression 0; head -c 101M /dev/zero > huge")
+	r.sh("git config core.compression 0; for f in one two; do head -c 51M /dev/urandom > $f; done")
 	_, err := r.Snapshot(t.Context())
 	assert.ErrorContains(t, err, "over 100 MiB")
 }

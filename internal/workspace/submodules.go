@@ -16,11 +16,10 @@ type Submodule struct {
 	Mirror       *git.Mirror
 }
 
-// inSubmodule is the start of a script that works on one submodule. A submodule is checked out as plain files with an
-// index of their own, so git keeps the parent's link to its commit unchanged.
-const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_INDEX_FILE="$GIT_DIR/$2"
-	export GIT_ALTERNATE_OBJECT_DIRECTORIES="$3"
-	mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" && `
+// inSubmodule is the start of a script that works on one submodule, which is a repository of its own.
+const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_ALTERNATE_OBJECT_DIRECTORIES="$2"
+	export GIT_DIR="$GIT_WORK_TREE/.git"
+	`
 
 func (s Submodule) name() string { return fmt.Sprintf("submodule-%x", sha256.Sum256([]byte(s.Path))) }
 
@@ -35,20 +34,9 @@ func pathsOf(submodules []Submodule) (paths []string) {
 	return paths
 }
 
-func (w *Workspace) inEachSubmodule(ctx context.Context, script string, then func(Submodule, []byte) error) error {
-	for _, s := range w.submodules {
-		output, err := w.script(ctx, inSubmodule+script, s.Path, s.name(), w.launcher.Path(s.objects()), s.Commit)
-		if err != nil {
-			return err
-		}
-		if then == nil {
-			continue
-		}
-		if err := then(s, output); err != nil {
-			return err
-		}
-	}
-	return nil
+// inSubmodule runs a script in a submodule, with its commit as $3.
+func (w *Workspace) inSubmodule(ctx context.Context, s Submodule, count int, script string) ([][]byte, error) {
+	return w.sections(ctx, count, nil, inSubmodule+script, s.Path, w.launcher.Path(s.objects()), s.Commit)
 }
 
 func (w *Workspace) checkOutSubmodules(ctx context.Context) error {
@@ -56,18 +44,50 @@ func (w *Workspace) checkOutSubmodules(ctx context.Context) error {
 	w.layout.Empty = slices.DeleteFunc(w.layout.Empty,
 		func(path string) bool { return slices.Contains(w.layout.Shown, path) })
 	// A file that was committed before .gitattributes covered it looks modified, so mark such files as unchanged.
-	return w.inEachSubmodule(ctx,
-		`git read-tree --reset -u "$4" && git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`,
-		nil)
+	const script = `mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" &&
+		(unset GIT_DIR GIT_WORK_TREE && git init -q --template=) && echo "$2" >"$GIT_DIR/objects/info/alternates" &&
+		git update-ref --no-deref HEAD "$3" && git read-tree --reset -u "$3" &&
+		git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`
+	for _, s := range w.submodules {
+		if _, err := w.inSubmodule(ctx, s, 1, script); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// refuseSubmoduleEdits fails if a submodule's file has changed. A snapshot would silently lose that change.
+// refuseSubmoduleEdits fails if a submodule's file has changed. A snapshot would silently lose that change. It also
+// notes the submodules whose pointer the agent has moved in the index alone, which git add would move back.
 func (w *Workspace) refuseSubmoduleEdits(ctx context.Context) error {
-	return w.inEachSubmodule(ctx, "git ls-files -z --modified", func(s Submodule, listing []byte) error {
-		if changed := names(listing); len(changed) > 0 {
+	w.stagedSubmodules = nil
+	const script = `cd "$GIT_WORK_TREE" 2>/dev/null && test -e .git || { next; exit 0; }
+		git rev-parse HEAD; next
+		git diff -z --name-only HEAD --`
+	for _, s := range w.submodules {
+		parts, err := w.inSubmodule(ctx, s, 2, script)
+		if err != nil {
+			return err
+		}
+		if changed := names(parts[1]); len(changed) > 0 {
 			return fmt.Errorf("it changed %s in the submodule %s, which belongs to another repository", changed[0],
 				s.Path)
 		}
-		return nil
-	})
+		if w.staged[s.Path].mode == submoduleMode && line(parts[0]) == s.Commit {
+			w.stagedSubmodules = append(w.stagedSubmodules, s.Path)
+		}
+	}
+	return nil
+}
+
+// filledSubmodules returns the submodules that were left empty and now have plain files. Those can only be the agent's.
+func (w *Workspace) filledSubmodules(ctx context.Context) ([]string, error) {
+	if len(w.layout.Empty) == 0 {
+		return nil, nil
+	}
+	const script = `for dir; do
+			test -e "./$dir/.git" || test -z "$(ls -A "./$dir/" 2>/dev/null)" && continue
+			[[ $(git --literal-pathspecs ls-files --stage -- "$dir") != 160000* ]] || printf '%s\0' "$dir"
+		done; :`
+	listing, err := w.script(ctx, script, w.layout.Empty...)
+	return names(listing), err
 }

@@ -18,7 +18,7 @@ type Checkout struct {
 	Branch, Head string
 	// BaseRef is at the commit Base, and shows as origin/BaseRef.
 	BaseRef, Base string
-	// Tree is the git tree of the files. Its differences from Head show as uncommitted changes.
+	// Tree is the git tree of the files. Its differences from Head show as staged changes.
 	Tree string
 	// Submodules are checked out with their files, and must be listed outermost first. Any other submodule is left as
 	// an empty directory.
@@ -43,12 +43,11 @@ type Workspace struct {
 	mirror *git.Mirror
 	origin originServer
 	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what an image
-	// keeps: the work tree, the checkpoint git directory and the home directory.
+	// keeps: the work tree and the home directory.
 	dir, files string
-	// checkpointGit is the git directory that snapshots use. It is separate from the .git in work, so that nothing the
-	// agent does to its own repository can break a snapshot. objects is the mirror's object store.
-	work, checkpointGit, objects sandbox.Mount
-	from                         *Image
+	// objects is the mirror's object store.
+	work, objects sandbox.Mount
+	from          *Image
 	// stopUpdating cancels the background update of an image's files to the right commit, and waits for it.
 	stopUpdating func()
 
@@ -56,6 +55,26 @@ type Workspace struct {
 	tree       string
 	submodules []Submodule
 	layout     Layout
+
+	// branch is the task's branch, and parent the commit of it that the agent builds on.
+	branch, baseRef, parent string
+	// gitFiles has the contents of a new .git, by path.
+	gitFiles map[string]string
+	observed
+}
+
+// observed is what the last snapshot found in the agent's repository.
+type observed struct {
+	fingerprint string
+	staged      map[string]stagedChange
+	// embedded lists the repositories that the agent staged as links without declaring them as submodules.
+	// stagedSubmodules lists the submodules whose pointer it moved in the index alone.
+	embedded, stagedSubmodules []string
+	omitted                    omissions
+	position                   Position
+	state                      gitState
+	// stateIsRead means that state fits the fingerprint, and stateIsSaved that a snapshot has carried it.
+	stateIsRead, stateIsSaved bool
 }
 
 // Create makes a workspace, which lives until Close.
@@ -74,14 +93,14 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		from:         c.From,
 		stopUpdating: func() {},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
-		checkpointGit: sandbox.Mount{
-			Host: filepath.Join(files, "checkpoint.git"), Inside: "/handoff/checkpoint.git", Writable: true,
-		},
-		objects: sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
+		branch:       c.Branch,
+		baseRef:      c.BaseRef,
+		parent:       c.Head,
+		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
 	w.lazySandbox = &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{
 		Work:    w.work,
-		Mounts:  []sandbox.Mount{w.checkpointGit, w.objects},
+		Mounts:  []sandbox.Mount{w.objects},
 		Scratch: dir,
 		HomeDir: filepath.Join(files, "home"),
 		Network: c.Network,
@@ -104,7 +123,7 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	if err := w.serveOrigin(c.Origin); err != nil {
 		return err
 	}
-	if err := w.writeGitDirs(ctx, c); err != nil {
+	if err := w.writeGitDir(ctx, c); err != nil {
 		return err
 	}
 	if c.From != nil {
@@ -113,9 +132,9 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	return w.checkOut(ctx)
 }
 
-// writeGitDirs creates the agent's .git and the checkpoint git directory, as empty clones that share the mirror's
-// objects. This is the only time that the host writes into a workspace.
-func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
+// writeGitDir creates the agent's .git, as an empty clone that shares the mirror's objects. This is the only time that
+// the host writes into a workspace.
+func (w *Workspace) writeGitDir(ctx context.Context, c Checkout) error {
 	tags, shallow, err := w.mirror.History(ctx)
 	if err != nil {
 		return err
@@ -139,35 +158,16 @@ func (w *Workspace) writeGitDirs(ctx context.Context, c Checkout) error {
 	if len(shallow) > 0 {
 		files["shallow"] = string(shallow)
 	}
-	for _, gitDir := range []string{filepath.Join(w.work.Host, ".git"), w.checkpointGit.Host} {
-		// Repositories' scripts expect these directories, because git init creates them.
-		for _, name := range []string{"info", "hooks"} {
-			if err := os.MkdirAll(filepath.Join(gitDir, name), 0o755); err != nil {
-				return err
-			}
-		}
-		for name, content := range files {
-			path := filepath.Join(gitDir, name)
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				return err
-			}
-			if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-				return err
-			}
-		}
+	if c.From != nil {
+		files["config"] += c.From.Layout.Config
 	}
-	return nil
+	w.gitFiles = files
+	return w.writeGitFiles()
 }
 
-// checkOut makes the files and both indexes match w.tree.
+// checkOut makes the files and the index match w.tree.
 func (w *Workspace) checkOut(ctx context.Context) error {
-	// The agent's index starts as a copy of the checkpoint index, so that git need not read every file again.
-	const script = `git -c checkout.workers=0 read-tree --reset -u "$1" &&
-		cp -p "$GIT_DIR/index" .git/index && git --git-dir=.git read-tree --reset HEAD`
-	if _, err := w.script(ctx, script, w.tree); err != nil {
-		return err
-	}
-	if _, err := w.alignIgnored(ctx, agentsIndex, ""); err != nil {
+	if _, err := w.run(ctx, nil, "git", "-c", "checkout.workers=0", "read-tree", "--reset", "-u", w.tree); err != nil {
 		return err
 	}
 	if err := w.inspectCheckout(ctx); err != nil {

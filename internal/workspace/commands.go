@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const commandTimeout = 15 * time.Minute
+
+// errGitFailed is a command that ran, and ended with an error.
+var errGitFailed = errors.New("git failed in the sandbox")
+
+// run runs one of Handoff's own commands on the agent's repository, with the agent's configuration. The command does
+// not pass the permission gate, so it runs no git hooks and no fsmonitor, which may be scripts that the agent edited.
+func (w *Workspace) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	env := []string{
+		"GIT_DIR=" + w.Root() + "/.git", "GIT_WORK_TREE=" + w.Root(), "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + w.launcher.Path(w.objects),
+		"GIT_CONFIG_COUNT=3",
+		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,
+		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=",
+		"GIT_CONFIG_KEY_2=submodule.recurse", "GIT_CONFIG_VALUE_2=false",
+	}
+	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
+	exit, err := w.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: env}, output)
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("%w: %s", errGitFailed, exit.Stderr)
+	}
+	return output.Bytes, err
+}
+
+func (w *Workspace) script(ctx context.Context, script string, args ...string) ([]byte, error) {
+	return w.pipe(ctx, nil, script, args...)
+}
+
+// pipe runs a script that reads stdin.
+func (w *Workspace) pipe(ctx context.Context, stdin []byte, script string, args ...string) ([]byte, error) {
+	return w.run(ctx, stdin, append([]string{"bash", "-c", script, "bash"}, args...)...)
+}
+
+// sections runs a script that calls `next` between the parts of its output, and returns the count of parts.
+func (w *Workspace) sections(
+	ctx context.Context, count int, stdin []byte, script string, args ...string,
+) ([][]byte, error) {
+	boundary := rand.Text()
+	output, err := w.pipe(ctx, stdin, "next() { printf "+boundary+"; }\n"+script, args...)
+	if err != nil {
+		return nil, err
+	}
+	parts := bytes.Split(output, []byte(boundary))
+	if len(parts) != count {
+		return nil, fmt.Errorf("%w: its answer has %d parts, not %d", errGitFailed, len(parts), count)
+	}
+	return parts, nil
+}
+
+// runOnAgentsRepository runs a command whose failure costs nothing, because the agent may have broken its repository.
+func (w *Workspace) runOnAgentsRepository(ctx context.Context, args ...string) error {
+	if _, err := w.run(ctx, nil, args...); !errors.Is(err, errGitFailed) {
+		return err
+	}
+	return nil
+}
+
+// names splits what git lists with -z.
+func names(listing []byte) []string {
+	return strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 })
+}
+
+// listOf is the reverse of names.
+func listOf(items []string) []byte {
+	var listing []byte
+	for _, item := range items {
+		listing = append(append(listing, item...), 0)
+	}
+	return listing
+}
+
+func line(output []byte) string { return string(bytes.TrimSpace(output)) }
+
+// without returns the items of a that b lacks.
+func without(a, b []string) []string {
+	sorted := slices.Sorted(slices.Values(b))
+	return slices.DeleteFunc(slices.Clone(a), func(item string) bool {
+		_, found := slices.BinarySearch(sorted, item)
+		return found
+	})
+}

@@ -1,0 +1,80 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A setting is one entry of `git config -z --list`: a key, and a newline and its value unless it is a bare "true".
+
+// readConfig returns the settings that were added to the repository's configuration, and all of the global ones.
+func (w *Workspace) readConfig(ctx context.Context) (added, global []string, _ error) {
+	const script = `git config -z --list -f .git/config; next
+		git config -z --list -f -; next
+		git config -z --list --global 2>/dev/null; :`
+	parts, err := w.sections(ctx, 3, []byte(w.gitFiles["config"]), script)
+	if err != nil {
+		return nil, nil, err
+	}
+	// These depend on the workspace, so each has its own.
+	added = slices.DeleteFunc(without(names(parts[0]), names(parts[1])), func(setting string) bool {
+		return strings.HasPrefix(setting, "remote.origin.url\n") || strings.HasPrefix(setting, "filter.lfs.")
+	})
+	return added, names(parts[2]), nil
+}
+
+// keepSetupsConfig records what the setup steps configured, such as core.hooksPath, for workspaces of the same image.
+func (w *Workspace) keepSetupsConfig(ctx context.Context) error {
+	added, global, err := w.readConfig(ctx)
+	w.layout.Config += configText(added)
+	w.layout.GlobalConfig = global
+	w.gitFiles["config"] += configText(added)
+	return err
+}
+
+var configEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// configText writes settings as a configuration file has them.
+func configText(settings []string) string {
+	var text strings.Builder
+	for _, setting := range settings {
+		key, value := splitSetting(setting)
+		section, name, _ := strings.Cut(key, ".")
+		if end := strings.LastIndexByte(name, '.'); end >= 0 {
+			section += ` "` + configEscapes.Replace(name[:end]) + `"`
+			name = name[end+1:]
+		}
+		fmt.Fprintf(&text, "[%s]\n\t%s = \"%s\"\n", section, name, configEscapes.Replace(value))
+	}
+	return text.String()
+}
+
+func splitSetting(setting string) (key, value string) {
+	key, value, hasValue := strings.Cut(setting, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	return key, value
+}
+
+// applyConfig sets settings in a scope, which is --local or --global. A key's first setting replaces its old value.
+func (w *Workspace) applyConfig(ctx context.Context, scope string, settings []string) error {
+	if len(settings) == 0 {
+		return nil
+	}
+	var input []string
+	seen := map[string]bool{}
+	for _, setting := range settings {
+		key, value := splitSetting(setting)
+		action := "--replace-all"
+		if seen[key] {
+			action = "--add"
+		}
+		seen[key] = true
+		input = append(input, action, key, value)
+	}
+	_, err := w.pipe(ctx, listOf(input), `xargs -0 -n 3 git config "$1"; :`, scope)
+	return err
+}

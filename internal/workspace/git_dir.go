@@ -1,0 +1,93 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
+// surveyOrRepair repairs the agent's repository if the agent has broken, deleted or replaced it. The files stay.
+func (w *Workspace) surveyOrRepair(ctx context.Context) (survey, error) {
+	found, err := w.takeSurvey(ctx)
+	for _, repair := range []func(context.Context) error{w.replaceMissingGitFiles, w.replaceGitDir} {
+		if !errors.Is(err, errGitFailed) || fault.DiskFull(err) {
+			break
+		}
+		if err = repair(ctx); err == nil {
+			found, err = w.takeSurvey(ctx)
+		}
+	}
+	return found, err
+}
+
+// replaceMissingGitFiles keeps all that still works.
+func (w *Workspace) replaceMissingGitFiles(ctx context.Context) error {
+	if _, err := w.script(ctx, "test -d "+ownDir); err != nil {
+		return err
+	}
+	if err := w.sendGitFiles(ctx, "HEAD", "config", "objects/info/alternates"); err != nil {
+		return err
+	}
+	const script = `test -f .git/index && git ls-files >/dev/null && exit
+		rm -f .git/index .git/index.lock && git read-tree "$1"`
+	_, err := w.script(ctx, script, w.tree)
+	return err
+}
+
+// replaceGitDir starts again from the state of the last snapshot.
+func (w *Workspace) replaceGitDir(ctx context.Context) error {
+	if _, err := w.script(ctx, `chmod -fR u+rwX .git; rm -rf .git && mkdir -p .git/{info,hooks,handoff}`); err != nil {
+		return err
+	}
+	for name := range w.gitFiles {
+		if err := w.sendGitFiles(ctx, name); err != nil {
+			return err
+		}
+	}
+	const script = `cat >.git/info/exclude && git update-ref HEAD "$1" && git read-tree "$2"`
+	if _, err := w.pipe(ctx, w.layout.Excludes, script, w.parent, w.tree); err != nil {
+		return err
+	}
+	state := w.state
+	w.forgetSavedState()
+	if state.Parent == "" {
+		return nil
+	}
+	return w.restoreKept(ctx, state)
+}
+
+// sendGitFiles writes those of a new repository's files that the agent's lacks.
+func (w *Workspace) sendGitFiles(ctx context.Context, wanted ...string) error {
+	for _, name := range wanted {
+		const script = `test -f "$1" || { mkdir -p "${1%/*}" && cat >"$1"; }`
+		if _, err := w.pipe(ctx, []byte(w.gitFiles[name]), script, ".git/"+name); err != nil {
+			return fmt.Errorf("restoring .git/%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// writeGitFiles creates the agent's .git from the host, before any sandbox has run.
+func (w *Workspace) writeGitFiles() error {
+	gitDir := filepath.Join(w.work.Host, ".git")
+	// Repositories' scripts expect info and hooks, because git init creates them.
+	for _, name := range []string{"info", "hooks", "handoff"} {
+		if err := os.MkdirAll(filepath.Join(gitDir, name), 0o755); err != nil {
+			return err
+		}
+	}
+	for name, content := range w.gitFiles {
+		path := filepath.Join(gitDir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package workspace
+
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// Position says where the agent's HEAD is. It is the sandbox's word, so the worker checks what it relies on.
+type Position struct {
+	// Operation is the git command that is under way, such as "rebase", or empty.
+	Operation string
+	// Astray means that HEAD lacks commits of the task or of its base, so that a commit of the files would undo them.
+	Astray bool
+	// Base is the newest commit of the base branch that HEAD or a merge under way contains. Fork is the newest that the
+	// task's commit contains. They differ once the agent has merged the base, or rebased on it.
+	Base, Fork string
+	// MergesBase means that the operation is a merge of the base branch.
+	MergesBase bool
+}
+
+// Settled reports whether the files are fit to be committed if the agent is interrupted.
+func (p Position) Settled() bool { return p.Operation == "" && !p.Astray }
+
+func (w *Workspace) readPosition(ctx context.Context) error {
+	const script = `branch=refs/heads/$1 base=refs/remotes/origin/$2 parent=$3
+		if test -f .git/rebase-apply/applying; then echo am
+		elif test -d .git/rebase-merge -o -d .git/rebase-apply; then echo rebase
+		elif test -f .git/BISECT_LOG; then echo bisect
+		elif test -f .git/REVERT_HEAD; then echo revert
+		elif test -f .git/CHERRY_PICK_HEAD -o -d .git/sequencer; then echo cherry-pick
+		elif test -f .git/MERGE_HEAD; then echo merge
+		elif test -s .git/handoff/unmerged; then echo "` + unmergedPaths + `"
+		fi; next
+		fork=$(git merge-base "$base" "$parent")
+		echo "$fork"; next
+		merging=$(test ! -f .git/MERGE_HEAD || cat .git/MERGE_HEAD)
+		git merge-base "$base" HEAD $merging; next
+		test -n "$merging" && git merge-base --is-ancestor "$merging" "$base" && echo yes; next
+		if test -n "$fork" && ! git merge-base --is-ancestor "$fork" HEAD; then
+			echo yes
+		elif test "$(git symbolic-ref -q HEAD)" != "$branch"; then
+			git rev-list -1 --right-only --cherry-pick --no-merges "HEAD...$branch"
+		fi; :`
+	parts, err := w.sections(ctx, 5, nil, script, w.branch, w.baseRef, w.parent)
+	if err != nil {
+		return err
+	}
+	w.position = Position{Operation: line(parts[0]), MergesBase: len(parts[3]) > 0, Astray: len(parts[4]) > 0}
+	if git.IsObjectID(line(parts[1])) && git.IsObjectID(line(parts[2])) {
+		w.position.Fork = line(parts[1])
+		w.position.Base = line(parts[2])
+	}
+	return nil
+}
+
+// unmergedPaths is the Operation of conflicts that no command remembers, as after git stash pop.
+const unmergedPaths = "unmerged paths"

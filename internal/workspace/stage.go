@@ -1,0 +1,245 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// This file runs `git add -A` on a copy of the agent's index. It departs from git only where git would lose the
+// agent's work, or record something that cannot be pushed.
+
+const (
+	maxNesting = 16
+	emptyBlob  = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
+	// ownDir holds Handoff's files in the agent's repository. A repository that lacks it is not the one Handoff made.
+	ownDir = ".git/handoff"
+	// onCopy starts a script that works on the copy of the agent's index.
+	onCopy = `export GIT_INDEX_FILE="$GIT_DIR/handoff/index"` + "\n"
+	// listChanges prints "SIZE PATH" for each file that is new or modified. A nested repository's path ends in a slash.
+	listChanges = `git ls-files -z --modified --others --exclude-standard >.git/handoff/changes || exit
+		test ! -s .git/handoff/changes || xargs -0 stat --printf '%s %n\0' -- <.git/handoff/changes 2>/dev/null
+		:`
+)
+
+// omissions are the paths that the last snapshot left out, although git shows them.
+type omissions struct{ tooLarge, unreadable, worktrees []string }
+
+// survey is a first look at the agent's repository.
+type survey struct {
+	// fingerprint changes whenever git's own files do.
+	fingerprint string
+	changes     []byte
+}
+
+// takeSurvey also makes the copy of the index. It fails if the repository is broken.
+func (w *Workspace) takeSurvey(ctx context.Context) (survey, error) {
+	const script = `test -f .git/config -a -f .git/objects/info/alternates || exit
+		rm -f .git/handoff/*.lock
+		find .git ~/.gitconfig ~/.config/git "$@" \( -path .git/objects -o -path .git/handoff -o -path .git/lfs \) \
+			-prune -o -type f -printf '%p %i %s %C@\n' 2>/dev/null
+		cp -p .git/index .git/handoff/index || exit
+		next
+		` + onCopy + listChanges
+	parts, err := w.sections(ctx, 2, nil, script, cmp.Or(w.state.GlobalIgnorePath, ".git/HEAD"))
+	if err != nil {
+		return survey{}, err
+	}
+	return survey{fingerprint: string(parts[0]), changes: parts[1]}, nil
+}
+
+// stageAll returns the tree that the agent's next commit would have.
+func (w *Workspace) stageAll(ctx context.Context) (string, error) {
+	found, err := w.surveyOrRepair(ctx)
+	if err != nil {
+		return "", err
+	}
+	if found.fingerprint != w.fingerprint {
+		w.fingerprint = found.fingerprint
+		w.stateIsRead = false
+		if err := w.readStaged(ctx); err != nil {
+			return "", err
+		}
+	}
+	w.omitted = omissions{}
+	if err := w.refuseSubmoduleEdits(ctx); err != nil {
+		return "", err
+	}
+	if err := w.unstageOversized(ctx); err != nil {
+		return "", err
+	}
+	changes, err := w.enterNested(ctx, found.changes)
+	if err != nil {
+		return "", err
+	}
+	if err := w.findTooLarge(ctx, changes); err != nil {
+		return "", err
+	}
+	untouched, err := w.findUntouched(ctx, changes)
+	if err != nil {
+		return "", err
+	}
+	return w.add(ctx, slices.Concat(w.omitted.tooLarge, w.omitted.worktrees, untouched, w.stagedSubmodules))
+}
+
+// add stages everything but the excluded paths, and returns the tree.
+func (w *Workspace) add(ctx context.Context, excluded []string) (string, error) {
+	pathspecs := []string{"."}
+	for _, name := range excluded {
+		pathspecs = append(pathspecs, ":(exclude,literal)"+name)
+	}
+	const script = onCopy + `git add --all --pathspec-from-file=- --pathspec-file-nul && git write-tree`
+	written, err := w.pipe(ctx, listOf(pathspecs), script)
+	if errors.Is(err, errGitFailed) && !fault.DiskFull(err) {
+		written, err = w.addEach(ctx, excluded)
+	}
+	if err == nil && !git.IsObjectID(line(written)) {
+		err = errors.New("the sandbox did not answer with a tree")
+	}
+	return line(written), err
+}
+
+// addEach is for when git add gives up, because one file is unreadable or vanishes while git looks at it.
+func (w *Workspace) addEach(ctx context.Context, excluded []string) ([]byte, error) {
+	listing, err := w.script(ctx, onCopy+`git ls-files -z --deleted; git ls-files -z -m -o --exclude-standard`)
+	if err != nil {
+		return nil, err
+	}
+	const script = onCopy + `xargs -0r -n 100 sh -c '
+			add() { git update-index --add --remove --replace -- "$@" 2>/dev/null; }
+			add "$@" || for f; do
+				add "$f" || if [ -e "$f" ] && [ ! -d "$f" ]; then
+					add "$f" || printf "%s\0" "$f"
+				else
+					git update-index --force-remove -- "$f"
+				fi
+			done' sh
+		next
+		git write-tree`
+	parts, err := w.sections(ctx, 2, listOf(without(names(listing), excluded)), script)
+	if err != nil {
+		return nil, err
+	}
+	w.omitted.unreadable = slices.Compact(names(parts[0]))
+	return parts[1], nil
+}
+
+// sizesOf parses the output of listChanges.
+func sizesOf(listing []byte) map[string]int64 {
+	sizes := map[string]int64{}
+	for _, entry := range names(listing) {
+		size, name, _ := strings.Cut(entry, " ")
+		sizes[name], _ = strconv.ParseInt(size, 10, 64)
+	}
+	return sizes
+}
+
+// enterNested makes git record the files of nested repositories, since a link to a commit that exists only in the
+// sandbox would lose them. It returns the sizes of all changed files.
+func (w *Workspace) enterNested(ctx context.Context, listing []byte) (map[string]int64, error) {
+	filled, err := w.filledSubmodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nested := slices.Concat(filled, w.embedded)
+	// Git descends into a directory that has a file in the index. It then drops the placeholder, which does not exist.
+	const script = onCopy + `while IFS= read -rd '' dir; do
+			if grep -qs '^gitdir: .*/worktrees/' "./$dir/.git"; then
+				printf '%s\0' "$dir"
+				git update-index --force-remove -- "$dir"
+			else
+				git update-index --add --replace --cacheinfo "100644,` + emptyBlob + `,$dir/.handoff-placeholder"
+			fi
+		done
+		next
+		` + listChanges
+	for range maxNesting {
+		changes := sizesOf(listing)
+		for name := range changes {
+			if dir, isRepository := strings.CutSuffix(name, "/"); isRepository {
+				nested = append(nested, dir)
+			}
+		}
+		nested = without(nested, w.omitted.worktrees)
+		if len(nested) == 0 {
+			return changes, nil
+		}
+		parts, err := w.sections(ctx, 2, listOf(nested), script)
+		if err != nil {
+			return nil, err
+		}
+		w.omitted.worktrees = append(w.omitted.worktrees, names(parts[0])...)
+		listing = parts[1]
+		nested = nil
+	}
+	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)
+}
+
+// findTooLarge notes the files that GitHub would refuse. A file in Git LFS is pushed as a small pointer.
+func (w *Workspace) findTooLarge(ctx context.Context, changes map[string]int64) error {
+	for name, size := range changes {
+		if size <= MaxSnapshotBytes {
+			continue
+		}
+		filter, err := w.script(ctx, `git config filter.lfs.clean >/dev/null && git check-attr filter -- "$1"; :`, name)
+		if err != nil {
+			return err
+		}
+		if !strings.HasSuffix(line(filter), ": filter: lfs") {
+			w.omitted.tooLarge = append(w.omitted.tooLarge, name)
+		}
+	}
+	return nil
+}
+
+// findUntouched returns the files that look modified only because they were committed before .gitattributes covered
+// them. They keep their bytes until the agent edits or stages them.
+func (w *Workspace) findUntouched(ctx context.Context, changes map[string]int64) (untouched []string, _ error) {
+	suspects := slices.DeleteFunc(slices.Clone(w.layout.Unconverted), func(name string) bool {
+		return changes[name] == 0
+	})
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	const script = `cat >.git/handoff/suspects
+		xargs -0 git --literal-pathspecs ls-files -z --stage -- <.git/handoff/suspects
+		next
+		xargs -0 git hash-object --no-filters -- <.git/handoff/suspects; :`
+	parts, err := w.sections(ctx, 2, listOf(suspects), script)
+	if err != nil {
+		return nil, err
+	}
+	staged := map[string]string{}
+	for _, entry := range names(parts[0]) {
+		details, name, _ := strings.Cut(entry, "\t")
+		staged[name] = details
+	}
+	for i, blob := range strings.Fields(string(parts[1])) {
+		if i < len(suspects) && strings.HasSuffix(staged[suspects[i]], blob+" 0") {
+			untouched = append(untouched, suspects[i])
+		}
+	}
+	return untouched, nil
+}
+
+// inspectCheckout finds a new checkout's submodules, and the files that git wrongly reports as modified.
+func (w *Workspace) inspectCheckout(ctx context.Context) error {
+	const script = `test ! -f .gitmodules || git ls-files -z --stage | sed -zn 's/^160000 [^\t]*\t//p'
+		next
+		test -z "$(git ls-files -- '*.gitattributes')" || git ls-files -z --modified`
+	parts, err := w.sections(ctx, 2, nil, script)
+	if err != nil {
+		return err
+	}
+	w.layout.Empty = names(parts[0])
+	w.layout.Unconverted = slices.Concat(w.layout.Unconverted, without(names(parts[1]), w.layout.Unconverted))
+	return nil
+}

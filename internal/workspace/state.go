@@ -1,0 +1,171 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/workspace/git"
+)
+
+// operationFiles are the files and directories in .git by which git remembers an operation that is under way.
+const operationFiles = "MERGE_* SQUASH_MSG AUTO_MERGE CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD BISECT_* " +
+	"rebase-merge rebase-apply sequencer"
+
+// gitState is all of the agent's repository but its files. Only a sandbox ever interprets it. It is stored with gob,
+// because paths need not be UTF-8, so its fields' names are a storage format.
+type gitState struct {
+	// Parent is the task's commit that the agent was building on.
+	Parent string
+	// Head is a commit, and HeadRef the ref that it was reached by, unless it was detached.
+	Head, HeadRef string
+	// Refs has "OBJECT NAME" for each of the agent's own refs.
+	Refs []string
+	// Index is the tree of the index, less the entries of `git ls-files --unmerged` and those of `git add -N`.
+	Index              string
+	Unmerged, Intended []string
+	// Flagged has the entries of `git ls-files -v` that are skip-worktree or assume-unchanged.
+	Flagged []string
+	// Operation is a tar archive of operationFiles. Files is one of the stash's log and the like.
+	Operation, Files     []byte
+	Config, GlobalConfig []string
+	// Excludes has the lines that the agent added to info/exclude.
+	Excludes, GlobalIgnore []byte
+	GlobalIgnorePath       string
+	// Merged lists the tips of the side branches whose work one of Handoff's commits has.
+	Merged []string
+	// EditedLeftovers lists the files that setup made and the agent changed, in any workspace so far.
+	EditedLeftovers []string
+
+	// Pack holds the objects that all of this needs, beyond those of Parent and Tree.
+	Pack []byte
+	Tree string
+}
+
+// forgetSavedState makes the next snapshot carry the state, even if it looks unchanged.
+func (w *Workspace) forgetSavedState() {
+	w.fingerprint = ""
+	w.stateIsSaved = false
+}
+
+// saveState returns the encoded state, or nil if the last snapshot had the same.
+func (w *Workspace) saveState(ctx context.Context) (_ []byte, err error) {
+	state := w.state
+	if !w.stateIsRead {
+		if state, err = w.readState(ctx); err != nil {
+			return nil, err
+		}
+		if err := w.readPosition(ctx); err != nil {
+			return nil, err
+		}
+		w.stateIsRead = true
+	}
+	if state.EditedLeftovers, err = w.editedLeftovers(ctx); err != nil {
+		return nil, err
+	}
+	state.Pack = w.state.Pack
+	state.Tree = w.state.Tree
+	if w.stateIsSaved && reflect.DeepEqual(state, w.state) {
+		return nil, nil
+	}
+	state.Tree = w.tree
+	if state.Pack, err = w.packState(ctx, state); err != nil {
+		return nil, err
+	}
+	w.state = state
+	w.stateIsSaved = true
+	var encoded bytes.Buffer
+	err = gob.NewEncoder(&encoded).Encode(state)
+	return encoded.Bytes(), err
+}
+
+func (w *Workspace) readState(ctx context.Context) (gitState, error) {
+	const script = `archive() {
+			local found=() name
+			for name; do test -e "$name" && found+=("$name"); done
+			test ${#found[@]} = 0 || tar -cf - "${found[@]}"
+		}
+		git rev-parse -q --verify HEAD; next
+		git symbolic-ref -q HEAD; next
+		git for-each-ref --format='%(objectname) %(refname)'; next
+		` + onCopy + `cp -p .git/index "$GIT_INDEX_FILE"
+		git ls-files -z --unmerged >.git/handoff/unmerged
+		if test -s .git/handoff/unmerged; then
+			cat .git/handoff/unmerged
+			cut -z -f2- .git/handoff/unmerged | git update-index -z --force-remove --stdin
+		fi; next
+		git write-tree; next
+		git diff-files -z --name-only --diff-filter=A; next
+		git ls-files -z -v | grep -azv '^H '; next
+		(cd .git && archive ` + operationFiles + `); next
+		(cd .git && archive logs/refs/stash ORIG_HEAD info/attributes info/sparse-checkout); next
+		cat .git/info/exclude; next
+		ignore=$(git config --path core.excludesFile) || ignore=~/.config/git/ignore
+		printf %s "$ignore"; next
+		test ! -f "$ignore" || head -c 1M -- "$ignore"; :`
+	parts, err := w.sections(ctx, 12, nil, script)
+	if err != nil {
+		return gitState{}, err
+	}
+	state := gitState{
+		Parent:       w.parent,
+		Head:         line(parts[0]),
+		HeadRef:      line(parts[1]),
+		Refs:         w.ownRefs(parts[2]),
+		Unmerged:     names(parts[3]),
+		Index:        line(parts[4]),
+		Intended:     names(parts[5]),
+		Flagged:      names(parts[6]),
+		Operation:    parts[7],
+		Files:        parts[8],
+		Excludes:     []byte(strings.Join(without(linesOf(parts[9]), linesOf(w.layout.Excludes)), "\n")),
+		GlobalIgnore: parts[11],
+		Merged:       w.state.Merged,
+	}
+	if len(state.GlobalIgnore) > 0 {
+		state.GlobalIgnorePath = string(parts[10])
+	}
+	added, global, err := w.readConfig(ctx)
+	state.Config = added
+	state.GlobalConfig = without(global, w.layout.GlobalConfig)
+	return state, err
+}
+
+func linesOf(text []byte) []string {
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+}
+
+// ownRefs leaves out the refs that every new clone gets from origin.
+func (w *Workspace) ownRefs(listing []byte) []string {
+	refs := without(linesOf(listing), linesOf([]byte(w.gitFiles["packed-refs"])))
+	all := slices.Clone(refs)
+	return slices.DeleteFunc(refs, func(ref string) bool {
+		object, name, _ := strings.Cut(ref, " ")
+		if name == "refs/heads/"+w.baseRef && w.baseRef != w.branch {
+			return slices.Contains(all, object+" refs/remotes/origin/"+w.baseRef)
+		}
+		return strings.HasPrefix(name, "refs/remotes/")
+	})
+}
+
+var objectName = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
+
+// packState returns no pack if the objects are too many. The refs that need them are then lost in a rebuild.
+func (w *Workspace) packState(ctx context.Context, state gitState) ([]byte, error) {
+	mentions := slices.Concat(state.Refs, state.Unmerged,
+		[]string{state.Head, state.Index, string(state.Operation), string(state.Files)})
+	wanted := objectName.FindAllString(strings.Join(mentions, "\n"), -1)
+	input := strings.Join(append(wanted, "^"+state.Parent, "^"+state.Parent+"^{tree}", "^"+state.Tree, ""), "\n")
+	const script = `set -o pipefail
+		{ echo "-$1"; git rev-list --objects --ignore-missing --stdin; } | git pack-objects --stdout -q --threads=1`
+	pack, err := w.pipe(ctx, []byte(input), script, state.Tree)
+	if errors.Is(err, git.ErrTooLarge) || errors.Is(err, errGitFailed) {
+		return nil, nil
+	}
+	return pack, err
+}

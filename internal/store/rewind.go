@@ -124,6 +124,9 @@ func (tx *transaction) collect(id string, cutoff time.Time) error {
 	if err := touched(tx.Delete(&Checkpoint{}, "task_id = ?", id), task.ErrStale); err != nil {
 		return err
 	}
+	if err := tx.Delete(&largeFilePart{}, "task_id = ?", id).Error; err != nil {
+		return err
+	}
 	next.UpdatedAt = current.UpdatedAt // Housekeeping does not bring a task to the top of the queue.
 	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
 		return err

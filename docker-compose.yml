@@ -11,7 +11,7 @@ x-handoff: &handoff
   # Caches only. Each container has a volume of its own, since they share no disk.
   volumes: [/data]
   networks: [default, storage]
-  stop_grace_period: 30s
+  stop_grace_period: 5m
   env_file: [{ path: .env, required: false }]
   environment: &environment
     HANDOFF_DATABASE_URL: postgres://handoff:${POSTGRES_PASSWORD:?set it in .env, from openssl rand -hex 32}@postgres/handoff

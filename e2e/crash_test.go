@@ -52,10 +52,7 @@ for word; do
 done
 exec %[2]s "$@"
 `, dir, git)
-	// Another process writes the script. If this one did, a concurrent fork could inherit the open file, and running
-	// the script would fail with "text file busy".
-	require.NoError(w.t,
-		exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, "git"), script).Run())
+	writeScript(w.t, filepath.Join(dir, "git"), script)
 	w.with("PATH=" + dir + ":" + os.Getenv("PATH"))
 	caught := filepath.Join(dir, "caught")
 	arm = func(subcommand string) {
@@ -66,6 +63,12 @@ exec %[2]s "$@"
 		w.crash()
 		require.NoError(w.t, os.Remove(caught))
 	}
+}
+
+// writeScript has another process write a script. If this one did, a concurrent fork could inherit the open file, and
+// running the script would fail with "text file busy".
+func writeScript(t testing.TB, path, script string) {
+	require.NoError(t, exec.Command("sh", "-c", `printf %s "$1" > "$0" && chmod +x "$0"`, path, script).Run())
 }
 
 func TestACrashAtEveryStepLosesNoFinishedTurn(t *testing.T) {

@@ -164,6 +164,9 @@ func (w *Worker) work(ctx context.Context, job store.Job) error {
 	defer stopRenewing()
 	go func() {
 		cancelHandler(fault.CatchPanic(func() error { return w.keepRenewing(leaseCtx, lease, revoked.Changed) }))
+		if job.Kind == store.SessionJob {
+			w.renewAfterStop(leaseCtx, lease)
+		}
 	}()
 
 	again, err := w.Handlers[job.Kind](handlerCtx, lease)
@@ -204,6 +207,23 @@ func (w *Worker) keepRenewing(ctx context.Context, lease *store.Lease, revoked <
 			return store.ErrLeaseLost
 		}
 	}
+}
+
+// renewAfterStop makes a stopped task wait for its session, which may still be saving files. It returns when ctx ends,
+// or when the session may write nothing more.
+func (w *Worker) renewAfterStop(ctx context.Context, lease *store.Lease) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if ctx.Err() != nil {
+		return
+	}
+	every(ctx, w.LeaseTerm/5, "renewing a stopped session", func(ctx context.Context) error {
+		err := lease.RenewAfterStop(ctx, w.LeaseTerm)
+		if errors.Is(err, store.ErrLeaseLost) {
+			stop()
+		}
+		return err
+	})
 }
 
 // brokerLog sends asynq's warnings to the process's log.

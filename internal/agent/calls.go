@@ -19,8 +19,7 @@ const (
 // runCalls runs the latest reply's unfinished calls in order. Consecutive read-only calls run in parallel,
 // and every other call runs alone.
 func (r *run) runCalls(ctx context.Context) error {
-	calls := slices.DeleteFunc(slices.Clone(r.conv.calls()),
-		func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
+	calls := r.openCalls()
 	r.servers.loadServersFor(ctx, calls)
 	for len(calls) > 0 {
 		size := 1
@@ -36,6 +35,12 @@ func (r *run) runCalls(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// openCalls returns the latest reply's calls that have no result yet.
+func (r *run) openCalls() []model.ToolCall {
+	return slices.DeleteFunc(slices.Clone(r.conv.calls()),
+		func(call model.ToolCall) bool { return r.conv.progress[call.ID].done })
 }
 
 // skipForMessage skips the calls if a person's message is waiting, because the message may change what should be done.

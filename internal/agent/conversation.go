@@ -30,6 +30,8 @@ type progress struct {
 	asking string
 	// saved means that a checkpoint was taken after the call's result.
 	saved bool
+	// partlySaved means that a checkpoint was taken while the call ran, so it holds what the call had changed by then.
+	partlySaved bool
 }
 
 // conversation is the state that one agent's events add up to: the messages for its model, and the loop's own counters.
@@ -121,6 +123,7 @@ func (c *conversation) markSaved() {
 	c.checkpointed = true
 	for id, call := range c.progress {
 		call.saved = call.done
+		call.partlySaved = !call.done && call.asking == ""
 		c.progress[id] = call
 	}
 }

@@ -88,6 +88,9 @@ func (r *run) outOfScope(call model.ToolCall) string {
 // execute runs a call on an MCP server, in this process or in the Executor.
 func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Result, _ []event.Attachment, err error) {
 	t := r.tools.byName[call.Name]
+	if call.Name != taskTool { // A resumed sub-agent has yet to learn which of its calls were lost.
+		r.team.ranCall.Store(true)
+	}
 	if !t.ReadOnly {
 		// Deferred, because a sub-agent's checkpoints clear the flag while the call runs.
 		defer r.team.dirty.Store(true)

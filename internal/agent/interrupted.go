@@ -16,15 +16,20 @@ const (
 	resultUnknown = resultAborted + " Check before you make it again."
 	resultUndone  = "Interrupted: the work tree was restored to how it was before this call, so any file changes " +
 		"by it were undone. Make the call again if you still need it."
+	resultPartial = "Interrupted: this call did not finish, and may have had part of its effect. " +
+		"What it had changed was not undone, so check before you make it again."
+	resultNotRun = "Interrupted before this call began, so it was not run. Make it again if you still need it."
 )
 
 // interruptLostCalls prepares to resume a turn that an earlier run left open.
 //
-// A turn can resume from a checkpoint taken during it, for a question or by a sub-agent. A call that may have had an
-// effect since that checkpoint must not run twice. That call and all later ones get an "interrupted" result, and the
-// model decides whether to make them again. Calls that are safe to resume stay open.
+// A turn can resume from a checkpoint taken during it, for a question, by a sub-agent or when the run was cancelled.
+// A call that may have had an effect must not run twice. That call and all later ones get an "interrupted" result, and
+// the model decides whether to make them again. Calls that are safe to resume stay open.
 func (r *run) interruptLostCalls() {
 	lost := !r.conv.checkpointed
+	// afterPartial means that a checkpoint was taken during an earlier call, so the log has every call that began.
+	afterPartial := false
 	for _, call := range r.conv.calls() {
 		state := r.conv.progress[call.ID]
 		if state.saved || state.done && !r.cfg.UndoesTurns {
@@ -38,10 +43,25 @@ func (r *run) interruptLostCalls() {
 
 		result := resultUnknown
 		isMCP := r.tools.byName[call.Name].server != nil
-		if r.cfg.UndoesTurns && !isMCP { // Restoring the files does not undo what an MCP server did elsewhere.
+		switch {
+		case state.partlySaved:
+			result = resultPartial
+			afterPartial = true
+		case afterPartial && !state.started:
+			result = resultNotRun
+		case r.cfg.UndoesTurns && !isMCP: // Restoring the files does not undo what an MCP server did elsewhere.
 			result = resultUndone
 		}
 		r.recordEvents(r.team.history.interruptCall(r.id, r.conv.turn, call, result)...)
+	}
+}
+
+// pauseCancelledTurn takes a checkpoint of a turn whose calls were cut short. Without it, the next run would undo the
+// calls that have finished.
+func (r *run) pauseCancelledTurn() {
+	inCalls := r.conv.stage == replied && len(r.conv.progress) > 0 && r.team.ranCall.Load()
+	if inCalls && r.cfg.UndoesTurns && !r.cfg.Planning { // A planner's changes are always undone.
+		r.checkpoint(event.TurnPaused{TurnID: strconv.Itoa(r.conv.turn)})
 	}
 }
 

@@ -72,6 +72,9 @@ func (r *run) loop(ctx context.Context) (Outcome, error) {
 			return Outcome{}, err
 		}
 		r.interruptLostCalls()
+		if _, err := r.skipForMessage(ctx, r.openCalls()); err != nil {
+			return Outcome{}, err
+		}
 		if err := r.finishTurn(ctx); err != nil {
 			return Outcome{}, err
 		}

@@ -26,6 +26,8 @@ type team struct {
 	// dirty means that the files may differ from the last checkpoint.
 	dirty      atomic.Bool
 	ranCommand atomic.Bool
+	// ranCall means that this run has begun a call, so an open turn is not just what an earlier run left behind.
+	ranCall atomic.Bool
 	// asking is held while a question is put to a person, so that there is only one question at a time.
 	asking sync.Mutex
 }
@@ -112,6 +114,7 @@ func (r *run) end(ctx context.Context, outcome Outcome, failure error) (Outcome,
 	case ctx.Err() != nil && failure != nil:
 		reason = "abort"
 		failure = ctx.Err()
+		r.pauseCancelledTurn()
 	case failure != nil:
 		reason = "error"
 	case outcome.Limit != "":

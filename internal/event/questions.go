@@ -82,7 +82,7 @@ type InputCompleted struct {
 	By         string `json:"by,omitempty"`
 }
 
-// TurnPaused is stored with a checkpoint when a turn has to wait for a person.
+// TurnPaused is stored with a checkpoint when a turn has to wait for a person, or is cut short.
 type TurnPaused struct {
 	TurnID string `json:"turnId"`
 }

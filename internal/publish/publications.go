@@ -23,7 +23,7 @@ const NeedsHumanLabel = "needs-human"
 func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish) error {
 	switch kind {
 	case task.SaveWork:
-		return p.saveWork(ctx, lease, t)
+		return p.saveStoppedWork(ctx, lease)
 	case task.Push:
 		return p.push(ctx, lease, t)
 	}

@@ -41,6 +41,9 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 	choose func(task.Task, *event.Timeline) (reversal, error)) (result RewindResult, err error) {
 	var first string
 	for range restoreTries {
+		if err := s.Store.AwaitStoppedWorker(ctx, id); err != nil {
+			return result, err
+		}
 		t, _, err := s.Tasks.Resumable(ctx, id)
 		if err != nil {
 			return result, err

@@ -2,27 +2,23 @@ package session
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
-	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
-	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
-// stoppedTurnTimeout bounds the checkpoint that is taken after a stop.
-const stoppedTurnTimeout = time.Minute
+// lastWriteTimeout bounds the write that is made after a stop, which may hold a large pack.
+const lastWriteTimeout = time.Minute
 
-// endingTurn is a turn whose checkpoint is being taken. changed is what it had changed before that checkpoint.
-type endingTurn struct {
-	entry
-	changed rewind.Turn
-}
+// snapshotter records the workspace's files.
+type snapshotter func(context.Context) (workspace.Snapshot, error)
 
-func (l *agentLog) checkpoint(
-	ctx context.Context, progress *store.Progress, turn int, take func(context.Context) (workspace.Snapshot, error),
-) error {
+func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, turn int, take snapshotter) error {
 	if l.session.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
 		return nil
 	}
@@ -36,48 +32,61 @@ func (l *agentLog) checkpoint(
 	return l.session.addCheckpoint(ctx, progress, snapshot, l.session.task.DiffBase(), turn)
 }
 
-// keepStoppedTurn saves a turn whose checkpoint was interrupted by a stop. No tool runs during a checkpoint, so the
-// files are still as that turn left them. If saving fails, the model is told that the turn was undone.
-func (l *agentLog) keepStoppedTurn() {
-	if l.ending == nil {
+// saveRest saves what a stop or a shutdown left in the queue, up to the last end or pause of a turn. If the files cannot
+// be saved, the log says why, and the model is later told that the turn's calls were undone.
+func (l *agentLog) saveRest() {
+	s := l.session
+	rest := l.queued
+	for len(rest) > 0 && rest[len(rest)-1].turn == 0 {
+		rest = rest[:len(rest)-1]
+	}
+	if len(rest) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), stoppedTurnTimeout)
-	defer cancel()
-	if err := l.saveEnding(ctx); err != nil && !store.Superseded(err) {
-		slog.Warn("saving a stopped task's last turn failed", "task", l.session.lease.Subject, "error",
-			l.session.mask(err.Error()))
+	ctx := context.WithoutCancel(l.running)
+	if may, err := s.lease.MayWrite(ctx); err == nil && !may {
+		s.keepable = false
+		return
+	}
+	s.changed = l.changed
+	progress, err := l.progressOf(ctx, rest, s.lastSnapshot)
+	if err != nil {
+		s.keepable = false
+		message := "The interrupted turn was undone, because " + untrusted.Line(s.mask(err.Error()), 1000) + "."
+		warning := event.SessionWarning{WarningType: "checkpoint", Message: message}
+		progress = store.Progress{Events: []event.Event{event.New(warning)}}
+	}
+	_, err = s.lease.Save(ctx, progress)
+	if errors.Is(err, store.ErrLeaseLost) {
+		s.stoppedTurn = &progress
+	} else if err != nil {
+		slog.Warn("saving an interrupted turn failed", "task", s.lease.Subject, "error", s.mask(err.Error()))
 	}
 }
 
-// finishWrites tells the store that this worker will write nothing more. After a stop, the task's next session waits a
-// few
-// seconds for that.
+// lastSnapshot ends the workspace's processes, and records what differs from the task's newest checkpoint.
+func (s *session) lastSnapshot(ctx context.Context) (workspace.Snapshot, error) {
+	stored, err := s.branch.Tree(ctx, s.task)
+	if err != nil {
+		return workspace.Snapshot{}, err
+	}
+	return s.workspace.LastSnapshot(ctx, stored)
+}
+
+// finishWrites makes the one write that a stopped worker is allowed. The task's next session waits for that write.
 func (s *session) finishWrites(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWriteTimeout)
 	defer cancel()
+	if s.stoppedTurn != nil {
+		err := s.lease.SaveStoppedTurn(ctx, *s.stoppedTurn)
+		if err == nil {
+			return
+		}
+		if !store.Superseded(err) {
+			slog.Warn("saving a stopped task's last turn failed", "task", s.lease.Subject, "error", s.mask(err.Error()))
+		}
+	}
 	if err := s.lease.FinishWrites(ctx); err != nil {
 		slog.Warn("ending a stopped session failed", "task", s.lease.Subject, "error", err)
 	}
-}
-
-func (l *agentLog) saveEnding(ctx context.Context) error {
-	current, err := l.session.runner.Store.Task(ctx, l.session.lease.Subject)
-	if err != nil || current.Phase != task.Stopped && current.Phase != task.Queued {
-		return err
-	}
-	stored, err := l.session.branch.Tree(ctx, current)
-	if err != nil {
-		return err
-	}
-	var progress store.Progress
-	l.session.changed = l.ending.changed
-	take := func(ctx context.Context) (workspace.Snapshot, error) {
-		return l.session.workspace.LastSnapshot(ctx, stored)
-	}
-	if err := l.checkpoint(ctx, &progress, l.ending.turn, take); err != nil {
-		return err
-	}
-	progress.Events = append(progress.Events, l.ending.events...)
-	return l.session.lease.SaveStoppedTurn(ctx, progress)
 }

@@ -25,12 +25,13 @@ type sandboxedTools struct {
 func (e sandboxedTools) Run(
 	ctx context.Context, call tool.Call, onOutput func(string),
 ) (result tool.Result, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
+	timed, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
 	request := executor.Call{Call: call, Env: e.env, Secrets: e.secrets}
-	err = e.workspace.Call(ctx, request, writerFunc(onOutput), &result)
-	if err != nil && errors.Is(context.Cause(ctx), errOutOfTime) {
+	err = e.workspace.Call(timed, request, writerFunc(onOutput), &result)
+	if err != nil && ctx.Err() != nil {
 		e.workspace.StopProcesses() // Nothing may write while the turn's files are saved.
+		return result, context.Cause(ctx)
 	}
 	if errors.Is(err, sandbox.ErrExited) || errors.Is(err, errFrozen) {
 		e.workspace.StopProcesses()

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -13,6 +15,8 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
 var errUnsaved = errors.New("the turn's files could not be saved")
@@ -24,19 +28,23 @@ type agentLog struct {
 	// ctx is the agent's context. It is cancelled when a write fails, since no tool may run unrecorded.
 	ctx  context.Context
 	fail context.CancelCauseFunc
-	// storing outlives ctx, so that a worker that shuts down can still finish the turn that it has.
-	storing     context.Context
-	stopStoring context.CancelFunc
-	unwatch     func()
+	// running is the session's context.
+	running context.Context
+	// saving is for snapshots. It ends only with the lease, so that a worker that shuts down still saves its turn.
+	saving context.Context
+	// storing is for writes. It outlives saving for a while, because a write that is cancelled may have been stored.
+	storing context.Context
+	unwatch func()
 	// hadFaults means that the task has counted faults, which its next finished turn resets.
 	hadFaults bool
 	// replied means that the model has answered in this run. Closing an interrupted turn alone does not show that a
 	// fault is over.
 	replied bool
-	// ending is the turn whose tool results are stored, but whose checkpoint is not yet.
-	ending *endingTurn
+	// changed is the session's field of that name, as of the last write.
+	changed rewind.Turn
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// queued holds what is not stored yet. After a failure it stays, for saveRest.
 	queued []entry
 	// drained is closed when the queue has been stored. It is nil while nothing is being stored.
 	drained chan struct{}
@@ -54,14 +62,20 @@ type entry struct {
 func (s *session) startLog(ctx context.Context) *agentLog {
 	l := &agentLog{session: s, hadFaults: s.task.Outages > 0 || !s.task.RateLimitedSince.IsZero()}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
-	l.storing, l.stopStoring = context.WithCancel(context.WithoutCancel(ctx))
-	// Once the lease is lost nothing more can be stored, so the sandbox's processes are stopped at once.
+	l.running = ctx
+	l.changed = s.changed
+	saving, stopSaving := context.WithCancel(context.WithoutCancel(ctx))
+	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
+	l.saving = saving
+	l.storing = storing
+	// A stop ends the sandbox's processes at once, and with them any snapshot. saveRest then takes another.
 	workspace := s.workspace
 	watched := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(watched)
 		if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
-			l.stopStoring()
+			stopSaving()
+			time.AfterFunc(cleanupTimeout, stopStoring)
 			workspace.StopProcesses()
 		}
 	})
@@ -69,6 +83,8 @@ func (s *session) startLog(ctx context.Context) *agentLog {
 		if !cancel() {
 			<-watched
 		}
+		stopSaving()
+		stopStoring()
 	}
 	return l
 }
@@ -119,31 +135,26 @@ func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(current.Inbox, func(m task.Message) bool { return m.Author != "" }), err
 }
 
-// close ends the log, and returns the first cause of the run's failure, if it failed.
+// close ends the log once everything in it is stored, and returns the first cause of the run's failure, if it failed.
 func (l *agentLog) close(runErr error) error {
-	l.mu.Lock()
-	cause := l.err
-	l.mu.Unlock()
-	if cause == nil {
-		cause = runErr
-	}
-	l.stopStoring()
-	// This only waits for the writer, whose remaining work was cancelled above.
-	_ = l.Flush(context.Background())
+	failure := l.Flush(context.Background())
 	l.fail(nil)
 	l.unwatch()
-	l.keepStoppedTurn()
-	return cause
+	// A signal that shuts the worker down may have killed its snapshot too.
+	cutShort := errors.Is(failure, errUnsaved) && l.running.Err() != nil
+	if cutShort || errors.Is(failure, store.ErrLeaseLost) {
+		l.saveRest()
+	} else if failure != nil {
+		l.session.keepable = false
+	}
+	return cmp.Or(failure, runErr)
 }
 
 func (l *agentLog) enqueue(e entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err != nil {
-		return
-	}
 	l.queued = append(l.queued, e)
-	if l.drained == nil {
+	if l.drained == nil && l.err == nil {
 		l.drained = make(chan struct{})
 		go l.drain()
 	}
@@ -153,32 +164,55 @@ func (l *agentLog) drain() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for len(l.queued) > 0 && l.err == nil {
-		batch := l.queued
-		l.queued = nil
+		batch := nextBatch(l.queued)
 		l.mu.Unlock()
 		err := fault.CatchPanic(func() error { return l.store(batch) })
 		l.mu.Lock()
 		l.err = err
 		if err != nil {
 			l.fail(err)
+		} else {
+			l.queued = slices.Delete(l.queued, 0, len(batch))
 		}
 	}
 	close(l.drained)
 	l.drained = nil
 }
 
-// store writes a batch in as few transactions as its checkpoints allow.
+// nextBatch returns the entries for the next transaction. It ends before a snapshot, so that people see the tool
+// results however long the snapshot takes.
+func nextBatch(queued []entry) []entry {
+	if i := slices.IndexFunc(queued[1:], entry.needsSnapshot); i >= 0 {
+		return queued[:i+1]
+	}
+	return queued
+}
+
+func (e entry) needsSnapshot() bool { return e.wrote }
+
+// store writes a batch in one transaction.
 func (l *agentLog) store(batch []entry) error {
+	progress, err := l.progressOf(l.saving, batch, func(ctx context.Context) (workspace.Snapshot, error) {
+		return l.session.workspace.Snapshot(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	if err := l.write(&progress); err != nil {
+		return err
+	}
+	l.changed = l.session.changed
+	return nil
+}
+
+// progressOf turns entries into one write. It takes one snapshot at most, because no tool runs while one is queued.
+func (l *agentLog) progressOf(ctx context.Context, entries []entry, take snapshotter) (store.Progress, error) {
 	var progress store.Progress
-	for _, e := range batch {
-		if e.wrote {
-			// Store the tool results first, so that people see them however long the snapshot takes.
-			if err := l.write(&progress); err != nil {
-				return err
-			}
-			l.ending = &endingTurn{e, l.session.changed}
-			if err := l.checkpoint(l.storing, &progress, e.turn, l.session.workspace.Snapshot); err != nil {
-				return fmt.Errorf("%w: %w", errUnsaved, err)
+	first := slices.IndexFunc(entries, entry.needsSnapshot)
+	for i, e := range entries {
+		if i == first {
+			if err := l.checkpoint(ctx, &progress, e.turn, take); err != nil {
+				return progress, fmt.Errorf("%w: %w", errUnsaved, err)
 			}
 		}
 		for _, recorded := range e.events {
@@ -191,21 +225,16 @@ func (l *agentLog) store(batch []entry) error {
 			l.hadFaults = false
 		}
 	}
-	return l.write(&progress)
+	return progress, nil
 }
 
 func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.EventType() }
 
-// write stores the progress, if it has events, and empties it.
+// write stores the progress, if it has events.
 func (l *agentLog) write(progress *store.Progress) error {
 	if len(progress.Events) == 0 {
 		return nil
 	}
 	_, err := l.session.lease.Save(l.storing, *progress)
-	*progress = store.Progress{}
-	// Only a lost lease is sure to have stored nothing. After any other error, the turn's end may be in the log.
-	if !errors.Is(err, store.ErrLeaseLost) {
-		l.ending = nil
-	}
 	return err
 }

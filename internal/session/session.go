@@ -69,6 +69,10 @@ type session struct {
 	hooks         *hook.Runner
 	// changed is what the newest turn has changed so far.
 	changed rewind.Turn
+	// stoppedTurn is what a stop kept the session from storing. finishWrites stores it.
+	stoppedTurn *store.Progress
+	// keepable means that the workspace may serve the task's next session too.
+	keepable bool
 }
 
 // Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.

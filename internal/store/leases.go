@@ -96,8 +96,11 @@ func (j Job) RevocationTopic() string { return "revoked/" + string(j.Kind) + "/"
 // revoke takes away the job's lease, and cancels any run that is scheduled.
 func (tx *transaction) revoke(job Job) error {
 	tx.topics = append(tx.topics, job.RevocationTopic(), job.topic())
+	// With no lease to revoke the fence stays, so that a second stop does not refuse the stopped worker's write.
+	fence := gorm.Expr("CASE WHEN lease_until IS NULL THEN fence ELSE fence + 1 END")
 	return job.row(tx.DB).
-		Updates(columns{"fence": gorm.Expr("fence + 1"), "lease_until": nil, "run_at": nil, "dispatched_at": nil}).Error
+		Updates(columns{"fence": fence, "lease_until": nil, "run_at": nil, "dispatched_at": nil}).
+		Error
 }
 
 // ExpireLeases takes back the jobs whose workers stopped renewing their leases, and returns how many it took.

@@ -33,6 +33,9 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 		if err != nil {
 			return err
 		}
+		if err := tx.excludeStoppedWorker(id); err != nil {
+			return err
+		}
 		if _, err := tx.appendEvents(id, r.Events); err != nil {
 			return err
 		}

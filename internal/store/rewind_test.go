@@ -23,6 +23,7 @@ func stoppedWithFiles(t *testing.T, s *store.Store) task.Task {
 		_, err := lease.Save(t.Context(), progress)
 		require.NoError(t, err)
 	}
+	require.NoError(t, lease.FinishWrites(t.Context()))
 	syncing, err := s.Claim(t.Context(), store.Job{Kind: store.SyncJob, Subject: id}, time.Minute)
 	require.NoError(t, err)
 	pending, err := s.Publications(t.Context(), id)

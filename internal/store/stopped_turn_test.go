@@ -23,7 +23,7 @@ func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 			"running":             {},
 			"continued":           {kept: true, since: []task.Fact{stop, resume}},
 			"expired":             {expires: true},
-			"stopped again":       {since: []task.Fact{stop, resume, stop}},
+			"stopped again":       {kept: true, since: []task.Fact{stop, resume, stop}},
 			"closed":              {since: []task.Fact{stop, task.CloseRequested{}}},
 			"expired and stopped": {expires: true, since: []task.Fact{stop}},
 		} {
@@ -49,7 +49,7 @@ func TestOnlyAStopAdmitsALateTurnAndOnlyOnce(t *testing.T) {
 	})
 }
 
-func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
+func TestTheNextSessionWaitsForAStoppedWorkerThatRenews(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		message := task.MessageReceived{Message: task.Message{Author: "ada", Text: "Go on"}}
 		for _, resume := range []task.Fact{task.RetryRequested{}, message} {
@@ -65,7 +65,11 @@ func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 				due, at, err := s.DispatchSessions(t.Context(), offerOf(9, store.Caps{}))
 				require.NoError(t, err)
 				assert.Empty(t, due)
-				assert.True(t, !at.IsZero() && time.Until(at) <= 5*time.Second, "a dead worker only delays it")
+				assert.WithinDuration(t, time.Now().Add(time.Hour), at, time.Minute, "a dead worker costs one lease")
+				require.NoError(t, stopped.RenewAfterStop(t.Context(), 2*time.Hour))
+				_, at, err = s.DispatchSessions(t.Context(), offerOf(9, store.Caps{}))
+				require.NoError(t, err)
+				assert.WithinDuration(t, time.Now().Add(2*time.Hour), at, time.Minute)
 
 				if hasTurn {
 					require.NoError(t, stopped.SaveStoppedTurn(t.Context(), info("late")))
@@ -74,8 +78,27 @@ func TestTheNextSessionWaitsBrieflyForAStoppedWorker(t *testing.T) {
 				}
 				next := claim(t, s, id, time.Hour)
 				assert.NoError(t, stopped.FinishWrites(t.Context()))
+				assert.ErrorIs(t, stopped.RenewAfterStop(t.Context(), time.Hour), store.ErrLeaseLost)
 				assert.NoError(t, next.Renew(t.Context(), time.Hour))
 			}
 		}
+	})
+}
+
+func TestARevisionWaitsForAStoppedWorkerAndThenShutsItOut(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		id := create(t, s).ID
+		stopped := claim(t, s, id, time.Hour)
+		_, err := s.Apply(t.Context(), id, task.StopRequested{})
+		require.NoError(t, err)
+		revision := store.Revision{Fact: task.TurnKept{}}
+		_, err = s.Revise(t.Context(), id, revision)
+		require.ErrorIs(t, err, task.ErrStale)
+
+		require.NoError(t, stopped.RenewAfterStop(t.Context(), 10*time.Millisecond))
+		require.NoError(t, s.AwaitStoppedWorker(t.Context(), id))
+		_, err = s.Revise(t.Context(), id, revision)
+		require.NoError(t, err)
+		assert.ErrorIs(t, stopped.SaveStoppedTurn(t.Context(), info("late")), store.ErrLeaseLost)
 	})
 }

@@ -89,6 +89,8 @@ func (f *Fixture) Apply(facts ...task.Fact) {
 	for _, fact := range facts {
 		_, err := f.Store.Apply(f.t.Context(), TaskID, fact)
 		require.NoError(f.t, err, "%T", fact)
+		// As a worker does, the session says so if a stop has left it nothing to save.
+		require.NoError(f.t, f.Session.FinishWrites(f.t.Context()))
 	}
 }
 

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,5 +31,17 @@ func Forms(values ...string) []string {
 	return slices.DeleteFunc(Likely(forms...), func(form string) bool {
 		return strings.ContainsAny(form, "\r\n\x00") ||
 			strings.HasPrefix(form, "-----") && strings.HasSuffix(form, "-----") && len(form) < 60
+	})
+}
+
+// randomLength is the length from which a word with both letters and digits is taken to be generated.
+const randomLength = 12
+
+var word = regexp.MustCompile(`[[:alnum:]]+`)
+
+// LooksRandom reports whether a value looks like a token or a key, which no ordinary text contains.
+func LooksRandom(value string) bool {
+	return strings.Contains(value, "\n") || slices.ContainsFunc(word.FindAllString(value, -1), func(w string) bool {
+		return len(w) >= randomLength && strings.ContainsAny(w, digits) && strings.Trim(w, digits) != ""
 	})
 }

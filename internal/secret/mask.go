@@ -25,8 +25,8 @@ func Likely(values ...string) []string {
 
 const mask = "***"
 
-// maskable returns the strings to mask: each value, its encoded forms and, if it has several lines, each line. The
-// longest come first, so that a secret that starts with another secret is masked whole.
+// maskable returns the strings to mask: each value, its escaped forms and, if it has several lines, each line. The
+// longest come first.
 func maskable(values []string) []string {
 	var forms []string
 	for _, value := range values {
@@ -71,13 +71,18 @@ func inHTMLSafeJSON(value string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// Masker returns a function that replaces each of the values with asterisks.
+// Masker returns a function that replaces each of the values with asterisks, whether it is plain, escaped or encoded.
 func Masker(values ...string) func(string) string {
-	var pairs []string
-	for _, value := range maskable(values) {
-		pairs = append(pairs, value, mask)
+	matcher := newMatcher(values)
+	return func(text string) string {
+		if matcher.empty {
+			return text
+		}
+		var masked strings.Builder
+		stream := Stream{out: &masked, matcher: matcher, held: []byte(text)}
+		_ = stream.Flush() // A Builder never fails.
+		return masked.String()
 	}
-	return strings.NewReplacer(pairs...).Replace
 }
 
 // InJSON reports whether mask hides anything in a JSON text, however its strings are escaped.

@@ -1,31 +1,31 @@
 package secret
 
 import (
-	"bytes"
 	"io"
 )
 
-// Stream is a writer that masks secrets exactly as Masker would mask the whole text, however the writes split it. It
-// holds back only the bytes that may be the start of a secret. It is not safe for concurrent use.
+// Stream is a writer that masks secrets as Masker would mask the whole text, however the writes split it. It holds back
+// only the bytes that may be the start of a secret. It is not safe for concurrent use.
+//
+// It does not hold back the first three characters of a secret in base64 or hexadecimal, or it would delay the end of
+// most prompts and lines. If a write ends there, those characters pass and the rest is masked.
 type Stream struct {
 	out     io.Writer
-	secrets [][]byte
-	starts  [256]bool
-	held    []byte
+	matcher *matcher
+	// found, if set, is told of each secret and of the text that was masked for it.
+	found func(value, text string)
+	// held is the tail that may start a secret. Its first bytes, as many as shown, have been written already.
+	held  []byte
+	shown int
 }
 
 // NewStream returns a stream that writes to out. The caller must Flush it at the end.
 func NewStream(out io.Writer, values ...string) *Stream {
-	s := &Stream{out: out}
-	for _, value := range maskable(values) {
-		s.secrets = append(s.secrets, []byte(value))
-		s.starts[value[0]] = true
-	}
-	return s
+	return &Stream{out: out, matcher: newMatcher(values)}
 }
 
 func (s *Stream) Write(p []byte) (int, error) {
-	if len(s.secrets) == 0 {
+	if s.matcher.empty {
 		return s.out.Write(p)
 	}
 	s.held = append(s.held, p...)
@@ -37,27 +37,33 @@ func (s *Stream) Flush() error { return s.release(true) }
 
 // release masks and writes the held bytes. Unless final is set, it keeps a tail that may be the start of a secret.
 func (s *Stream) release(final bool) error {
-	var masked []byte
-	copied := 0
-	at := 0
+	masked := make([]byte, 0, len(s.held))
+	copied := s.shown
+	keep := len(s.held)
+	at := s.matcher.skip(s.held, 0)
 	for at < len(s.held) {
-		if !s.starts[s.held[at]] {
-			at++
-			continue
-		}
-		length, undecided := s.match(s.held[at:], final)
-		if undecided {
+		result, value, length := s.matcher.match(s.held[at:], final)
+		if result == undecided {
 			break
 		}
-		if length > 0 {
-			masked = append(masked, s.held[copied:at]...)
-			masked = append(masked, mask...)
-			copied = at + length
+		if result == unlikely {
+			keep = min(keep, at)
 		}
-		at += max(1, length)
+		if result == present {
+			if s.found != nil {
+				s.found(value, string(s.held[at:at+length]))
+			}
+			masked = append(masked, s.held[min(copied, at):at]...)
+			masked = append(masked, mask...)
+			copied = max(copied, at+length)
+			keep = len(s.held)
+		}
+		at = s.matcher.skip(s.held, at+max(1, length))
 	}
-	masked = append(masked, s.held[copied:at]...)
-	s.held = s.held[:copy(s.held, s.held[at:])]
+	masked = append(masked, s.held[min(copied, at):at]...)
+	keep = min(keep, at)
+	s.shown = max(copied, at) - keep
+	s.held = s.held[:copy(s.held, s.held[keep:])]
 	if len(masked) == 0 {
 		return nil
 	}
@@ -65,16 +71,17 @@ func (s *Stream) release(final bool) error {
 	return err
 }
 
-// match returns the length of the longest secret that text starts with. undecided means that the answer depends on
-// bytes that have not been written yet.
-func (s *Stream) match(text []byte, final bool) (length int, undecided bool) {
-	for _, secret := range s.secrets {
-		if bytes.HasPrefix(text, secret) {
-			return len(secret), false
-		}
-		if !final && bytes.HasPrefix(secret, text) {
-			return 0, true
-		}
+// Finder looks for secrets in texts of any size.
+type Finder struct{ matcher *matcher }
+
+// NewFinder returns a finder for everything that Masker would mask.
+func NewFinder(values ...string) Finder { return Finder{newMatcher(values)} }
+
+// Find reads a text, and calls found with each secret in it and the way that it is written there.
+func (f Finder) Find(text io.Reader, found func(value, written string)) error {
+	stream := &Stream{out: io.Discard, matcher: f.matcher, found: found}
+	if _, err := io.Copy(stream, text); err != nil {
+		return err
 	}
-	return 0, false
+	return stream.Flush()
 }

@@ -132,7 +132,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 		databaseURL:    env.text("HANDOFF_DATABASE_URL"),
 		redisURL:       env.text("HANDOFF_REDIS_URL"),
 		secretKey:      env.text("HANDOFF_SECRET_KEY"),
-		adminToken:     env.text("HANDOFF_ADMIN_TOKEN"),
+		adminToken:     env.adminToken(),
 		sandbox:        sandbox.Mode(strings.ToLower(cmp.Or(env.text("HANDOFF_SANDBOX"), string(sandbox.Bubblewrap)))),
 		checksDeadline: env.duration("HANDOFF_CHECKS_DEADLINE", "1h", time.Second),
 		leaseTerm:      env.duration("HANDOFF_LEASE_TERM", "15s", time.Second),

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,7 +74,7 @@ func openNode(ctx context.Context, c config) (*node, error) {
 	key := c.secretKey
 	var err error
 	if key == "" {
-		key, err = secret.KeyFromFile(c.keyFile())
+		key, err = c.keyFromFile(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -92,6 +94,34 @@ func openNode(ctx context.Context, c config) (*node, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return n, nil
+}
+
+// keyFromFile returns the key in the data directory. It makes one only for a database that has encrypted nothing yet,
+// since a new key would look like the lost one.
+func (c config) keyFromFile(ctx context.Context) (string, error) {
+	isNewDatabase := c.databaseURL == "" && isMissing(c.database())
+	if isNewDatabase || !isMissing(c.keyFile()) {
+		return secret.KeyFromFile(c.keyFile())
+	}
+	throwaway, err := secret.NewBox(rand.Text())
+	if err != nil {
+		return "", err
+	}
+	db, err := store.Open(ctx, c.database(), throwaway)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	// Another process may have made the key meanwhile, and used it.
+	if err := db.Setting(ctx, "address", new(string)); err != nil && isMissing(c.keyFile()) {
+		return "", fmt.Errorf("%s is missing, and HANDOFF_SECRET_KEY is not set: %w", c.keyFile(), err)
+	}
+	return secret.KeyFromFile(c.keyFile())
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // openServersNode opens the data of an existing server, for commands such as login-link. It refuses to create an empty

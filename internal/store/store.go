@@ -60,6 +60,9 @@ func IsPostgres(location string) bool {
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) (err error) {
+	if err := makePrivate(path); err != nil {
+		return err
+	}
 	// There is one writing connection, and it takes the lock at BEGIN. Several would fail with SQLITE_BUSY.
 	const writing = "&_pragma=auto_vacuum(INCREMENTAL)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=journal_size_limit(16777216)&_txlock=immediate"

@@ -1,6 +1,8 @@
 package local
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,7 +25,7 @@ type Environment struct{ Visible, Secrets []string }
 // Scrub removes credentials from the environment for commands and hooks. alsoSecret names further variables to remove,
 // and key is the model's API key. Variables named in passed stay visible, but a credential's value is still masked.
 func Scrub(environ, alsoSecret, passed []string, key string) Environment {
-	env := Environment{Secrets: []string{key}}
+	env := Environment{Secrets: secret.Likely(key)}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
@@ -39,13 +41,26 @@ func Scrub(environ, alsoSecret, passed []string, key string) Environment {
 		// Do not mask a short plain word. A test database's password, such as "postgres", also appears in
 		// code that the agent must read.
 		isWord := len(value) < 12 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
-		if isSecret && (!isWord || slices.Contains(alsoSecret, name)) {
+		switch {
+		case slices.Contains(alsoSecret, name):
 			env.Secrets = append(env.Secrets, strings.TrimSpace(value))
+		case isSecret && !isWord: // The name is only a hint, so a value such as "False" is left alone.
+			env.Secrets = append(env.Secrets, secret.Likely(strings.TrimSpace(value))...)
 		}
 		if !isSecret && !slices.Contains(jobFiles, name) || slices.Contains(passed, name) {
 			env.Visible = append(env.Visible, entry)
 		}
 	}
-	env.Secrets = secret.Likely(env.Secrets...)
 	return env
+}
+
+// checkMaskable refuses a variable that was named as a secret, and is too short to be kept from the model.
+func checkMaskable(names []string) error {
+	for _, name := range names {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" && len(value) < secret.MinLength {
+			return fmt.Errorf("%s has fewer than %d characters, so it cannot be masked. "+
+				"Unset it, or leave it out of --secret-env-vars", name, secret.MinLength)
+		}
+	}
+	return nil
 }

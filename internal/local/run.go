@@ -62,6 +62,9 @@ func Run(ctx context.Context, o Options) int {
 	out := newOutput(o, env.Secrets...)
 	r := &run{Options: o, env: env, out: out}
 	defer r.close()
+	if err := checkMaskable(o.SecretVariables); err != nil {
+		return out.finish(Refusal(err))
+	}
 	if err := r.prepare(); err != nil {
 		return out.finish(Refusal(err))
 	}

@@ -141,6 +141,9 @@ func (s *Repositories) tryChange(
 			return repo, err
 		}
 	}
+	if err := s.checkCommandSecrets(ctx, repo, change); err != nil {
+		return repo, err
+	}
 	if change.MCPConfiguration != nil {
 		return repo, s.checkMCPSecrets(ctx, repo)
 	}

@@ -41,6 +41,9 @@ func (s *Repositories) AddCheck(ctx context.Context, name string, check task.Che
 	if err != nil {
 		return err
 	}
+	if err := s.checkCommandSecrets(ctx, repo, RepositoryChange{Checks: &[]task.Check{check}}); err != nil {
+		return err
+	}
 	_, err = s.Store.ChangeRepository(ctx, repo.Name, func(repo *store.Repository) error {
 		if hasCheck(repo.Rules.Checks, check.Run) {
 			return nil

@@ -55,6 +55,11 @@ func (s *Values) SetValue(ctx context.Context, scope store.Scope, change ValueCh
 	if err != nil {
 		return store.Value{}, err
 	}
+	if change.Secret && change.Text != nil {
+		if err := s.checkChecksLack(ctx, scope, name, strings.TrimSpace(*change.Text), repos); err != nil {
+			return store.Value{}, err
+		}
+	}
 	return s.Store.ChangeValue(ctx, scope, name, func(value *store.Value, others []store.Value) error {
 		if err := change.applyTo(value); err != nil {
 			return err

@@ -9,7 +9,6 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
-	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -67,7 +66,7 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 		return start, err
 	}
 	s.task = s.task.WithStart(start)
-	return start, nil
+	return start, s.loadSecrets(ctx, s.branch.Repo) // The base is known only now.
 }
 
 // build makes the workspace and loads the rules.
@@ -143,11 +142,9 @@ func (s *session) openBranch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.secrets, err = s.runner.Settings.Secrets(ctx, opened.Repo)
-	if err != nil {
+	if err := s.loadSecrets(ctx, opened.Repo); err != nil {
 		return err
 	}
-	s.mask = secret.Masker(s.secrets...)
 	s.branch = opened
 	return nil
 }

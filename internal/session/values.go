@@ -1,13 +1,19 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 
+	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
 )
 
 var errSecretInFiles = errors.New(
@@ -28,7 +34,23 @@ func (s *session) shellValues() (env, secrets []string) {
 	return env, secrets
 }
 
-// refuseSecretsIn keeps a secret out of the checkpoints, and so out of the diff and the commits.
+// loadSecrets reads the texts to mask, less those that the task's base already has.
+func (s *session) loadSecrets(ctx context.Context, repo store.Repository) error {
+	var bases []string
+	if s.task.BaseSHA != "" {
+		bases = []string{s.task.Target()}
+	}
+	secrets, err := s.runner.Settings.Secrets(ctx, repo, bases...)
+	if err != nil {
+		return err
+	}
+	s.secrets = secrets
+	s.mask = secret.Masker(secrets...)
+	return nil
+}
+
+// refuseSecretsIn keeps a secret out of the checkpoints, and so out of the diff and the commits. The screen does not
+// see a file that the mirror already had, such as one from before the secret was stored.
 func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapshot) error {
 	if snapshot.Pack == nil {
 		return nil
@@ -37,18 +59,41 @@ func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapsh
 	if err != nil || s.mask(added) == added {
 		return err
 	}
-	for _, value := range s.secrets {
-		if secret.Masker(value)(added) == added {
-			continue
+	return s.refuseUnknown(ctx, secret.NewFinder(s.secrets...), strings.NewReader(added), branch.Published(s.task))
+}
+
+// screen keeps a secret out of the mirror, which other tasks can read. It sees whole files, so it also lets through
+// what the last checkpoint has.
+func (s *session) screen(ctx context.Context) (git.Screen, error) {
+	stored, err := s.branch.Tree(ctx, s.task)
+	known := append(branch.Published(s.task), stored)
+	finder := secret.NewFinder(s.secrets...)
+	return func(ctx context.Context, content io.Reader) error {
+		return s.refuseUnknown(ctx, finder, content, known)
+	}, err
+}
+
+// refuseUnknown fails if a text has a secret that none of the known commits or trees has. Writing again what the base
+// has leaks nothing.
+func (s *session) refuseUnknown(ctx context.Context, finder secret.Finder, text io.Reader, known []string) error {
+	var refusal error
+	err := finder.Find(text, func(value, written string) {
+		if refusal == nil {
+			refusal = s.requireKnown(ctx, known, written, value)
 		}
-		// A value that the base already has, such as the password "postgres", is not leaked by writing it again.
-		known, err := s.branch.Mirror.Mentions(ctx, s.task.BaseSHA, value)
+	})
+	return cmp.Or(refusal, err)
+}
+
+func (s *session) requireKnown(ctx context.Context, known []string, spellings ...string) error {
+	for _, text := range spellings {
+		found, err := s.branch.Mirror.AnyMentions(ctx, known, text)
 		if err != nil {
 			return fmt.Errorf("searching the base for a secret: %w", err)
 		}
-		if !known {
-			return errSecretInFiles
+		if found {
+			return nil
 		}
 	}
-	return nil
+	return errSecretInFiles
 }

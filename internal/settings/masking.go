@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/secret"
@@ -15,12 +16,16 @@ func (s *Settings) Masker(ctx context.Context, repo store.Repository) (func(stri
 	return secret.Masker(secrets...), err
 }
 
-// Secrets returns the texts that Masker hides.
-func (s *Settings) Secrets(ctx context.Context, repo store.Repository) ([]string, error) {
+// Secrets returns the texts that Masker hides. It leaves out a stored value that the default branch, or one of the
+// commits, already has as ordinary text.
+func (s *Settings) Secrets(ctx context.Context, repo store.Repository, commits ...string) ([]string, error) {
 	values, err := s.OfferedValues(ctx, repo.Scope())
 	if err != nil {
 		return nil, fmt.Errorf("reading the secrets: %w", err)
 	}
+	values = slices.DeleteFunc(values, func(value store.Value) bool {
+		return value.Secret && s.IsPublished(ctx, repo, value.Text, commits...)
+	})
 	return s.secretsAmong(ctx, values, repo)
 }
 

@@ -42,10 +42,13 @@ func Text(path, text string) []Match {
 	return matches
 }
 
-// Mask replaces the credentials in a text with asterisks.
+// Mask replaces the credentials in a text with asterisks. It leaves what only the generic rule finds, which is too often
+// an ordinary ID.
 func Mask(text string) string {
 	for _, match := range Text("", text) {
-		text = strings.ReplaceAll(text, match.Value, "***")
+		if match.Rule != genericRule {
+			text = strings.ReplaceAll(text, match.Value, "***")
+		}
 	}
 	return text
 }

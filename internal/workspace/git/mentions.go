@@ -44,3 +44,9 @@ func (m *Mirror) mentionsOnce(ctx context.Context, id, text string) (bool, error
 	mentions.answers[key] = found
 	return found, nil
 }
+
+// LastFetched returns a branch's commit as of its last fetch, or "" if there was none.
+func (m *Mirror) LastFetched(ctx context.Context, branch string) string {
+	tip, _ := m.describe(ctx, fetchedRef(branch)) // A missing object has no ID.
+	return tip.id
+}

@@ -127,15 +127,39 @@ func (b *Branch) Tree(ctx context.Context, t task.Task) (string, error) {
 // Commit commits the task's last finished turn. It returns the task's new head, and a checkpoint to store if a commit
 // was made. Unchanged files make no commit.
 func (b *Branch) Commit(ctx context.Context, t task.Task, summary string) (head string, _ *store.Checkpoint, _ error) {
+	return b.CommitWithMessage(ctx, t, b.Message(t, summary))
+}
+
+// Message returns the message of a commit that a summary describes.
+func (b *Branch) Message(t task.Task, summary string) string {
+	return describe.Page{Task: t, URL: b.settings.TaskURL(t.ID)}.CommitMessage(summary)
+}
+
+// CommitWithMessage is like Commit, but takes the whole message.
+func (b *Branch) CommitWithMessage(
+	ctx context.Context, t task.Task, message string,
+) (head string, _ *store.Checkpoint, _ error) {
 	tree, err := b.Tree(ctx, t)
 	if err != nil {
 		return "", nil, err
 	}
-	return b.commitTree(ctx, t, tree, summary)
+	return b.commitTree(ctx, t, tree, message)
+}
+
+// parents returns the parents of the task's next commit.
+func (b *Branch) parents(ctx context.Context, t task.Task) []string {
+	// The base is a parent after a merge, and also if an earlier commit that recorded the merge was withheld.
+	switch {
+	case t.TargetSHA == "", !t.Merging() && (t.Adopted() || b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())):
+		return []string{t.Parent()}
+	case !t.Adopted() && t.Parent() == t.BaseSHA:
+		return []string{t.TargetSHA} // The branch has no commit of its own, so there is nothing to merge.
+	}
+	return []string{t.Parent(), t.TargetSHA}
 }
 
 func (b *Branch) commitTree(
-	ctx context.Context, t task.Task, tree, summary string,
+	ctx context.Context, t task.Task, tree, message string,
 ) (head string, _ *store.Checkpoint, _ error) {
 	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging() {
 		return t.HeadSHA, nil, err
@@ -145,15 +169,15 @@ func (b *Branch) commitTree(
 			return t.PushedSHA, nil, err
 		}
 	}
+	parents := b.parents(ctx, t)
+	if t.HeadSHA == "" && parents[0] == t.TargetSHA {
+		if base, err := b.Mirror.TreeOf(ctx, t.TargetSHA); err != nil || base == tree {
+			return "", nil, err
+		}
+	}
 	author, err := b.author(ctx)
 	if err != nil {
 		return "", nil, err
-	}
-	message := describe.Page{Task: t, URL: b.settings.TaskURL(t.ID)}.CommitMessage(summary)
-	parents := []string{t.Parent()}
-	// The base is a second parent after a merge, and also if an earlier commit that recorded the merge was withheld.
-	if t.TargetSHA != "" && (t.Merging() || !t.Adopted() && !b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())) {
-		parents = append(parents, t.TargetSHA)
 	}
 	mask, err := b.settings.Masker(ctx, b.Repo)
 	if err != nil {

@@ -128,7 +128,7 @@ func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summar
 		return err
 	}
 	var commit *store.Checkpoint
-	s.Head, commit, err = b.commitTree(ctx, t, tree, summary)
+	s.Head, commit, err = b.commitTree(ctx, t, tree, b.Message(t, summary))
 	if commit != nil {
 		s.Checkpoints = append(s.Checkpoints, *commit)
 	}

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -44,7 +45,7 @@ func (p *Publisher) reasonsInSettings(
 		return nil, nil
 	}
 	// The push carries every commit since the last push, so a change that a later commit undid still counts.
-	changed, err := b.Mirror.TouchedPaths(ctx, t.Delivered(), t.HeadSHA)
+	changed, err := b.Mirror.TouchedPaths(ctx, cmp.Or(t.PushedSHA, t.WorkBase()), t.HeadSHA)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 	if err != nil {
 		return err
 	}
-	return l.session.addCheckpoint(ctx, progress, snapshot, l.session.task.DiffBase(), turn)
+	return l.session.addTurn(ctx, progress, snapshot, turn)
 }
 
 // saveRest saves what a stop or a shutdown left in the queue, up to the last end or pause of a turn. If the files cannot

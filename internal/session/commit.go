@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace"
 )
 
 // commit ends an attempt with a commit of the agent's files.
@@ -34,7 +35,11 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 		return s.save(ctx, store.Progress{Fact: task.ConflictsLeft{Files: marked}})
 	}
 	summary := s.mask(outcome.Answer)
-	commit, checkpoint, err := s.branch.Commit(ctx, s.task, summary)
+	message, isReady, err := s.getReady(ctx, s.branch.Message(s.task, summary))
+	if err != nil || !isReady {
+		return err
+	}
+	commit, checkpoint, err := s.branch.CommitWithMessage(ctx, s.task, message)
 	if err != nil {
 		return fmt.Errorf("committing the work: %w", err)
 	}
@@ -45,4 +50,58 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 		SkipsHead: s.task.Withheld(),
 	}
 	return s.save(ctx, store.Progress{Checkpoint: checkpoint, Fact: finished})
+}
+
+// getReady sends the agent back if anything about its work needs another look. Otherwise it returns the commit's
+// message as the repository's git hooks left it.
+func (s *session) getReady(ctx context.Context, message string) (_ string, isReady bool, _ error) {
+	tree, err := s.branch.Tree(ctx, s.task)
+	if err != nil {
+		return "", false, err
+	}
+	review, err := s.reviewRepository(ctx, tree)
+	if err != nil {
+		return "", false, fmt.Errorf("looking at the agent's repository: %w", err)
+	}
+	concerns, err := s.concerns(ctx, tree, review)
+	if err != nil {
+		return "", false, fmt.Errorf("looking over the work: %w", err)
+	}
+	if !s.task.MustRaise(concerns) {
+		var refusal *task.Concern
+		message, refusal, err = s.runCommitHooks(ctx, tree, message)
+		if err != nil {
+			return "", false, err
+		}
+		if refusal != nil {
+			concerns = append(concerns, *refusal)
+		}
+	}
+	if s.task.MustRaise(concerns) {
+		return "", false, s.save(ctx, store.Progress{Fact: task.ConcernsRaised{Concerns: concerns}})
+	}
+	if len(concerns) > 0 || len(s.task.Told) > 0 || s.task.Unsettled {
+		err = s.save(ctx, store.Progress{Fact: task.ConcernsLeft{Concerns: concerns}})
+	}
+	return message, true, err
+}
+
+// reviewRepository also records a merge of the base that could not be checked when its turn ended.
+func (s *session) reviewRepository(ctx context.Context, tree string) (workspace.Review, error) {
+	if s.workspace == nil {
+		return workspace.Review{}, nil
+	}
+	review, err := s.workspace.Review(ctx)
+	if err != nil {
+		return review, err
+	}
+	followed, err := s.ownMerge(ctx, s.task, review.Position, tree)
+	if err != nil || followed == nil {
+		return review, err
+	}
+	progress := store.Progress{Fact: *followed}
+	if err := s.addDiff(ctx, &progress, followed.Commit, tree); err != nil {
+		return review, err
+	}
+	return review, s.save(ctx, progress)
 }

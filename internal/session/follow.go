@@ -59,24 +59,34 @@ func (s *session) saveMerge(ctx context.Context, snapshot workspace.Snapshot, di
 	if err := s.addCheckpoint(ctx, &progress, snapshot, diffBase, 0); err != nil {
 		return err
 	}
-	return s.save(ctx, progress)
+	if err := s.save(ctx, progress); err != nil {
+		return err
+	}
+	return s.showMerge(ctx)
 }
 
 // addCheckpoint adds a snapshot, and the diff that it leads to, to what is about to be stored.
 func (s *session) addCheckpoint(
 	ctx context.Context, progress *store.Progress, snapshot workspace.Snapshot, diffBase string, turn int,
 ) error {
+	if snapshot.State != nil {
+		progress.GitState = snapshot.State
+	}
 	if snapshot.Pack == nil {
 		return nil
 	}
-	patch, truncated, err := s.branch.Mirror.Diff(ctx, diffBase, snapshot.Tree, branch.MaxDiffBytes)
 	progress.Checkpoint = &store.Checkpoint{Turn: turn, Tree: snapshot.Tree, Pack: snapshot.Pack}
-	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
-	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: snapshot.Tree}))
-	if err != nil || turn == 0 {
+	if err := s.addDiff(ctx, progress, diffBase, snapshot.Tree); err != nil || turn == 0 {
 		return err
 	}
 	return s.warnOfLimits(ctx, progress, snapshot, turn)
+}
+
+func (s *session) addDiff(ctx context.Context, progress *store.Progress, diffBase, tree string) error {
+	patch, truncated, err := s.branch.Mirror.Diff(ctx, diffBase, tree, branch.MaxDiffBytes)
+	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
+	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: tree}))
+	return err
 }
 
 // warnOfLimits warns when a turn has changed more than a rewind can restore. A turn can have several checkpoints, and

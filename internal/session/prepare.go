@@ -28,6 +28,9 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	if err := s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err
 	}
+	if err := s.showMerge(ctx); err != nil {
+		return "", err
+	}
 	return "", s.save(ctx, store.Progress{Fact: task.Prepared{}})
 }
 
@@ -88,6 +91,12 @@ func (s *session) build(ctx context.Context) error {
 		return err
 	}
 	s.workspace = &ready
+	if err := s.resumeRepository(ctx); err != nil {
+		return err
+	}
+	if err := s.showMerge(ctx); err != nil {
+		return err
+	}
 	s.hooks, err = s.newHooks()
 	if err != nil {
 		return err

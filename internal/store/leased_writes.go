@@ -16,7 +16,13 @@ type Progress struct {
 	Diff       *Diff
 	// ChangedPaths, if set, replaces the stored list of the files that the task's newest commit changes.
 	ChangedPaths *[]string
-	Fact         task.Fact
+	// BaseChanges is stored before Checkpoint. It has the part of a turn's changes that came from the base branch.
+	BaseChanges *Checkpoint
+	// GitState, if set, replaces the stored state of the agent's repository.
+	GitState []byte
+	// Observed has the facts that a checkpoint shows. They are applied before Fact.
+	Observed []task.Fact
+	Fact     task.Fact
 }
 
 // Save stores progress on the lease's task and returns the task. It stores nothing if the lease
@@ -31,8 +37,18 @@ func (l *Lease) save(
 	err = write(ctx, func(tx *transaction, current task.Task) error {
 		next = current
 		var checkpoints []Checkpoint
-		if p.Checkpoint != nil {
-			checkpoints = append(checkpoints, *p.Checkpoint)
+		for _, checkpoint := range []*Checkpoint{p.BaseChanges, p.Checkpoint} {
+			if checkpoint != nil {
+				checkpoints = append(checkpoints, *checkpoint)
+			}
+		}
+		if err := l.saveGitState(tx, p.GitState); err != nil {
+			return err
+		}
+		for _, fact := range p.Observed {
+			if next, err = tx.move(next, fact); err != nil {
+				return err
+			}
 		}
 		if err := tx.saveFiles(&next, p.Diff, checkpoints...); err != nil {
 			return err

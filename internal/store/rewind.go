@@ -72,6 +72,11 @@ func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkp
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
+		if row.Turn == RestoredTurn {
+			if err := tx.markGitStateRewound(taskID); err != nil {
+				return err
+			}
+		}
 	}
 	if diff == nil {
 		return nil
@@ -93,7 +98,8 @@ func (s *Store) CollectCheckpoints(ctx context.Context, cutoff time.Time) error 
 	err := s.read(ctx).
 		Model(&taskRow{}).
 		Where("phase IN ? AND created_at <= ?", []task.Phase{task.Merged, task.Closed}, cutoff.UnixMilli()).
-		Where("EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id)").
+		Where("(EXISTS (SELECT 1 FROM checkpoints WHERE task_id = tasks.id) OR "+
+			"EXISTS (SELECT 1 FROM git_states WHERE task_id = tasks.id))").
 		Where("NOT EXISTS (SELECT 1 FROM publications WHERE task_id = tasks.id)").
 		Pluck("id", &ids).Error
 	if err != nil {
@@ -123,9 +129,12 @@ func (tx *transaction) collect(id string, cutoff time.Time) error {
 	if err != nil {
 		return err
 	}
-	// Another worker may have deleted the checkpoints already.
-	if err := touched(tx.Delete(&Checkpoint{}, "task_id = ?", id), task.ErrStale); err != nil {
+	if err := tx.Delete(&gitStateRow{}, "task_id = ?", id).Error; err != nil {
 		return err
+	}
+	// The task may have had only a git state, or another worker may have deleted the checkpoints already.
+	if deleted := tx.Delete(&Checkpoint{}, "task_id = ?", id); deleted.Error != nil || deleted.RowsAffected == 0 {
+		return deleted.Error
 	}
 	if err := tx.Delete(&largeFilePart{}, "task_id = ?", id).Error; err != nil {
 		return err

@@ -35,6 +35,7 @@ type Task struct {
 	Conversation
 	BranchState
 	MergeState
+	CommitState
 	CheckState
 	RewindState
 	ReviewState

@@ -133,6 +133,15 @@ var transitions = []struct {
 	{"q p w c c c r h s - -", task.PushApproved{Commit: "c1"}, withHold},
 
 	{"- - w - - - - - - - -", task.BaseMerged{Commit: "newer"}, func(t *task.Task) { t.BaseMerge = task.MergeWanted }},
+	{"- - q - - - - - - - -", task.ConcernsRaised{Concerns: []task.Concern{{Key: "new", Blocks: true}}}, nil},
+	{
+		"- - h - - - - - - - -",
+		task.ConcernsRaised{Concerns: []task.Concern{{Key: "old", Blocks: true}}},
+		func(t *task.Task) { t.Told = []string{"old"} },
+	},
+	{"- - w - - - - - - - -", task.ConcernsLeft{}, nil},
+	{"q p w u c c r h s m x", task.SettledChanged{}, nil},
+	{"q p w u c c r h s m x", task.BaseFollowed{Commit: "newer"}, nil},
 	{"- - q - - - - - - - -", task.ConflictsLeft{}, nil},
 	{"- - h - - - - - - - -", task.ConflictsLeft{}, func(t *task.Task) { t.Markers = task.MarkersReported }},
 	{"- - - - c - - - - - -", task.ForkMoved{Commit: "c1", Fork: "newer"}, nil},

@@ -30,7 +30,7 @@ func (w *Workspace) readPosition(ctx context.Context) error {
 		elif test -f .git/REVERT_HEAD; then echo revert
 		elif test -f .git/CHERRY_PICK_HEAD -o -d .git/sequencer; then echo cherry-pick
 		elif test -f .git/MERGE_HEAD; then echo merge
-		elif test -s .git/handoff/unmerged; then echo "` + unmergedPaths + `"
+		elif test -n "$(git ls-files --unmerged)"; then echo "` + UnmergedPaths + `"
 		fi; next
 		fork=$(git merge-base "$base" "$parent")
 		echo "$fork"; next
@@ -54,5 +54,10 @@ func (w *Workspace) readPosition(ctx context.Context) error {
 	return nil
 }
 
-// unmergedPaths is the Operation of conflicts that no command remembers, as after git stash pop.
-const unmergedPaths = "unmerged paths"
+// UnmergedPaths is the Operation of conflicts that no command remembers, as after git stash pop.
+const UnmergedPaths = "unmerged paths"
+
+// CommitConcludes reports whether the operation has no further steps, so that a commit of the files would end it.
+func (p Position) CommitConcludes() bool {
+	return p.Operation == "merge" || p.Operation == UnmergedPaths
+}

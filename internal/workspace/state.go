@@ -50,6 +50,7 @@ type gitState struct {
 // forgetSavedState makes the next snapshot carry the state, even if it looks unchanged.
 func (w *Workspace) forgetSavedState() {
 	w.fingerprint = ""
+	w.stateIsRead = false
 	w.stateIsSaved = false
 }
 

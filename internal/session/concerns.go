@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
+)
+
+// junkPatterns match the names of files and directories that tools leave behind, and that nobody means to commit.
+var junkPatterns = []string{
+	"node_modules", "bower_components", "__pycache__", ".venv", "site-packages", "*.egg-info", ".tox", ".gradle",
+	".pytest_cache", ".mypy_cache", ".ruff_cache", ".nyc_output", ".parcel-cache", ".terraform", ".coverage",
+	"nohup.out", "npm-debug.log", "yarn-error.log", ".DS_Store", "*.pyc", "*.orig", "*.rej", ".*.swp",
+}
+
+// concerns lists what the agent should put right before tree is committed.
+func (s *session) concerns(ctx context.Context, tree string, review workspace.Review) ([]task.Concern, error) {
+	concerns := positionConcerns(review, s.task.HeadRef)
+	for _, shelf := range review.Shelved[:min(len(review.Shelved), 10)] {
+		concerns = append(concerns, task.Concern{
+			Key:     "shelved " + task.Short(shelf.Commit),
+			Problem: untrusted.Line(shelf.Name, 100) + " has work that is not in the files, so the commit lacks it.",
+			Advice:  "Apply or merge it if it belongs in your change. Otherwise delete it.",
+		})
+	}
+	changed, err := s.branch.Mirror.ChangedPaths(ctx, s.task.DiffBase(), tree)
+	if err != nil {
+		return nil, err
+	}
+	base := s.branch.Mirror.Tree(ctx, s.task.DiffBase())
+	files := s.branch.Mirror.Tree(ctx, tree)
+	lostEdits := slices.DeleteFunc(slices.Clone(review.EditedLeftovers),
+		func(name string) bool { return junkIn(name) != "" || exists(files, name) })
+	concerns = slices.Concat(concerns,
+		about(addedJunk(changed, base), "These look like output that tools left behind: %s.",
+			"Delete them or have git ignore them, unless they belong in your change."),
+		about(review.TooLarge, "These files are over 100 MiB, which GitHub refuses, so the commit lacks them: %s.",
+			"Delete them, make them smaller, or track them with Git LFS."),
+		about(review.Unreadable, "Git cannot add these files, so the commit lacks their changes: %s.",
+			"Run `git add` on them to see why, and mend or delete them."),
+		about(review.Worktrees, "These are linked worktrees, so the commit lacks what is in them: %s.",
+			"Merge the work that you need, then run `git worktree remove`."),
+		about(lostEdits, "These files changed, but the commit lacks them, because the setup steps made them: %s.",
+			"If your edits belong in your change, make sure that they are still there, and run `git add -f` on them."),
+	)
+	for i := range concerns {
+		concerns[i].Problem = s.mask(concerns[i].Problem)
+	}
+	return concerns, errors.Join(base.Err(), files.Err())
+}
+
+// positionConcerns lists the reasons why the files may not be the agent's finished work.
+func positionConcerns(review workspace.Review, branch string) (concerns []task.Concern) {
+	if review.Operation != "" && (!review.MergesBase || len(review.Marked) > 0) {
+		concern := task.Concern{
+			Key:     "operation " + review.Operation,
+			Problem: "A git " + untrusted.Line(review.Operation, 20) + " is still in progress.",
+			Advice:  "Finish it or abort it. `git status` says how.",
+			Blocks:  !review.CommitConcludes() || len(review.Marked) > 0,
+		}
+		if review.Operation == workspace.UnmergedPaths {
+			concern.Problem = "Git has unmerged paths."
+			concern.Advice = "Resolve each conflict, and run `git add` on its file."
+		}
+		if len(review.Marked) > 0 {
+			concern.Problem += " These files have conflict markers: " + listed(review.Marked) + "."
+		}
+		concerns = append(concerns, concern)
+	} else if review.Astray {
+		concerns = append(concerns, task.Concern{
+			Key:     "astray",
+			Problem: "HEAD lacks commits of the task's branch or of its base, so a commit of the files would undo them.",
+			Advice: "Bring your work onto " + branch + ", on top of those commits. " +
+				"To undo a commit on purpose, use `git revert`.",
+			Blocks: true,
+		})
+	}
+	for _, concern := range about(review.LocalSubmodules,
+		"These submodules are at commits that exist only in the sandbox, which nobody could check out: %s.",
+		"Check out a commit that the submodule's own repository has.") {
+		concern.Blocks = true
+		concerns = append(concerns, concern)
+	}
+	return concerns
+}
+
+// about returns one concern about the paths, or none if there are none.
+func about(paths []string, problem, advice string) []task.Concern {
+	if len(paths) == 0 {
+		return nil
+	}
+	problem = fmt.Sprintf(problem, listed(paths))
+	return []task.Concern{{Key: keyOf(problem), Problem: problem, Advice: advice}}
+}
+
+func keyOf(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+func listed(paths []string) string { return untrusted.Line(strings.Join(paths, ", "), 1000) }
+
+// addedJunk returns the junk among the changed paths, unless the base has it too.
+func addedJunk(changed []string, base fs.FS) (junk []string) {
+	for _, name := range changed {
+		if found := junkIn(name); found != "" {
+			junk = append(junk, found)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(junk), func(name string) bool { return exists(base, name) })
+}
+
+// junkIn returns the start of a path up to its first part that is junk, or "" if none is. Tests' data may be anything.
+func junkIn(name string) string {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if slices.Contains([]string{"testdata", "fixtures", "__fixtures__"}, part) {
+			return ""
+		}
+		for _, pattern := range junkPatterns {
+			if matches, _ := path.Match(pattern, part); matches {
+				return strings.Join(parts[:i+1], "/")
+			}
+		}
+	}
+	return ""
+}
+
+func exists(files fs.FS, name string) bool {
+	_, err := fs.Stat(files, name)
+	return !errors.Is(err, fs.ErrNotExist)
+}

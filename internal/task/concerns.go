@@ -1,0 +1,138 @@
+package task
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// LeftBehind is the kind of flag for a concern that the agent was told of, and did not settle.
+const LeftBehind = "left_behind"
+
+// maxReminders ends the exchange with an agent that settles each concern by causing another.
+const maxReminders = 3
+
+// Concern is something that the agent should put right before its work is committed.
+type Concern struct {
+	// Key identifies the concern. The agent is told of each key once.
+	Key string
+	// Problem is a sentence for the agent and for reviewers. Advice says what the agent can do, and Output is what a
+	// program printed.
+	Problem, Advice, Output string
+	// Blocks means that a commit would be wrong. If such a concern stays, the task escalates. Any other is flagged,
+	// unless it is Unflagged because something else will report it.
+	Blocks, Unflagged bool
+}
+
+// CommitState is what stands between the agent's files and a commit.
+type CommitState struct {
+	// Told has the keys of the concerns that the agent knows of.
+	Told []string `json:"told,omitempty"`
+	// Reminders counts how often the agent was sent back since the last commit or escalation.
+	Reminders int `json:"reminders,omitempty"`
+	// Unsettled means that the files must not be committed if the agent is interrupted.
+	Unsettled bool `json:"unsettled,omitempty"`
+}
+
+// MustRaise reports whether the concerns keep the work from being committed now.
+func (s CommitState) MustRaise(concerns []Concern) bool {
+	return s.hasNews(concerns) || slices.ContainsFunc(concerns, func(c Concern) bool { return c.Blocks })
+}
+
+func (s CommitState) hasNews(concerns []Concern) bool {
+	return s.Reminders < maxReminders &&
+		slices.ContainsFunc(concerns, func(c Concern) bool { return !slices.Contains(s.Told, c.Key) })
+}
+
+// ConcernsRaised means that the agent answered, and that MustRaise holds. Nothing is committed, and no attempt is spent.
+type ConcernsRaised struct{ Concerns []Concern }
+
+func (f ConcernsRaised) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	givesAnotherGo := c.hasNews(f.Concerns) || c.personIsWaiting()
+	paragraphs := []string{"Your work is not committed yet."}
+	var blocking []Concern
+	for _, concern := range f.Concerns {
+		paragraphs = append(paragraphs, concern.Problem+" "+concern.Advice)
+		if concern.Output != "" {
+			paragraphs = append(paragraphs, untrusted.Fence(concern.Output))
+		}
+		if concern.Blocks {
+			blocking = append(blocking, concern)
+		}
+		if !slices.Contains(c.Told, concern.Key) {
+			c.Told = append(slices.Clone(c.Told), concern.Key)
+		}
+	}
+	paragraphs = append(paragraphs, "Then give your whole final message again.")
+	// If the task escalates below, this message stays unread until the task resumes.
+	c.Inbox = append(c.Inbox, Message{Text: strings.Join(paragraphs, "\n\n")})
+	c.Unsettled = c.Unsettled || len(blocking) > 0
+	if givesAnotherGo || len(blocking) == 0 {
+		c.Reminders++
+		c.queue("Getting ready to commit")
+		return nil
+	}
+	c.Reminders = 0
+	report := Escalation{
+		Kind:       GaveUp,
+		WhatFailed: untrusted.Line("The work cannot be committed. "+blocking[0].Problem, 300),
+		Tried:      []string{"Handoff told the agent and gave it another go. Its work is kept, and was not pushed."},
+		NextStep:   "Read the end of the log, then send the agent a message that says how to go on.",
+	}
+	if blocking[0].Output != "" {
+		report.Evidence = []Evidence{{Title: "The output", Text: blocking[0].Output}}
+	}
+	c.escalate(report)
+	return nil
+}
+
+// ConcernsLeft means that the work is about to be committed, despite these concerns. They replace any earlier ones.
+type ConcernsLeft struct{ Concerns []Concern }
+
+func (f ConcernsLeft) apply(c *change) error {
+	if c.Phase != Working {
+		return ErrStale
+	}
+	c.CommitState = CommitState{}
+	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(flag Flag) bool { return flag.Kind == LeftBehind })
+	for _, concern := range f.Concerns {
+		c.Told = append(c.Told, concern.Key)
+		if !concern.Unflagged {
+			c.Flags = append(c.Flags, Flag{Kind: LeftBehind, Detail: concern.Problem})
+		}
+	}
+	return nil
+}
+
+// SettledChanged means that the agent has begun or ended a git operation, or has left or rejoined its branch.
+type SettledChanged struct{ Settled bool }
+
+func (f SettledChanged) apply(c *change) error {
+	c.Unsettled = !f.Settled
+	return nil
+}
+
+// BaseFollowed means that the agent's own merge or rebase has brought the base into its files, up to Commit. If the
+// agent undid that, Commit is the one that the task's branch has already, and Undone is set.
+type BaseFollowed struct {
+	Commit string
+	Undone bool
+}
+
+func (f BaseFollowed) apply(c *change) error {
+	c.TargetSHA = f.Commit
+	c.ForkSHA = f.Commit
+	c.BaseFailures = nil
+	switch {
+	case c.BaseMerge == MergeWanted: // A person's request is still to be carried out.
+	case f.Undone:
+		c.BaseMerge = NoMerge
+	default:
+		c.BaseMerge = MergeUncommitted
+	}
+	return nil
+}

@@ -145,6 +145,7 @@ type apiTask struct {
 		Reasons []string
 	} `json:"held_push"`
 	Conflicted bool
+	Behind     bool
 	Evidence   struct{ Verified bool }
 }
 

@@ -55,7 +55,8 @@ var routesByPermission = map[accessLevel]string{
 		POST /tasks/:id/reassign, GET /tasks/:id/assignees, POST {T}/claim, POST {T}/release, POST {T}/reassign,
 		GET {T}/assignees, POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
 		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
-		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close`,
+		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close,
+		POST {T}/update-branch, POST /tasks/:id/update-branch`,
 	repositoryAdmins: `
 		* {S}, * {S}/policy, * {S}/firewall, * {S}/secrets, * {S}/mcp, * {S}/registry, * {S}/suggested-checks,
 		GET {R}/suggested-checks, POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume, PATCH {R},

@@ -21,7 +21,7 @@ func TestAConflictSaysWhatStateTheTaskIsIn(t *testing.T) {
 	require.Equal(t, http.StatusOK, s.api("POST", address+"/close", "").status)
 	for action, body := range map[string]string{
 		"stop": "", "close": "", "retry": "", "retry-outage": "", "resolve-conflicts": "", "pull-request": "",
-		"claim": "", "undo-rewind": "", "revert-merged": "",
+		"claim": "", "undo-rewind": "", "revert-merged": "", "update-branch": "",
 		"messages":         `{"prompt": "More"}`,
 		"answer":           `{"question_id": "q", "answer": "Yes"}`,
 		"approve-plan":     `{"revision": 1}`,

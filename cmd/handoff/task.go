@@ -19,7 +19,7 @@ func taskCommand() *cobra.Command {
 	}
 	command.SetFlagErrorFunc(reportMisuse)
 	command.AddCommand(taskListCommand(), taskViewCommand(), taskLogsCommand(), taskSteerCommand(),
-		taskApproveCommand(), taskDenyCommand(), taskStopCommand(), taskContinueCommand())
+		taskApproveCommand(), taskDenyCommand(), taskStopCommand(), taskContinueCommand(), taskUpdateBranchCommand())
 	return command
 }
 
@@ -81,6 +81,22 @@ func taskContinueCommand() *cobra.Command {
 			return err
 		}
 		c.acknowledge("Continued", t)
+		return nil
+	})
+}
+
+func taskUpdateBranchCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "update-branch TASK",
+		Short: "Merge the current base into an idle task's branch",
+		Args:  cobra.ExactArgs(1),
+	}
+	return onTask(command, func(ctx context.Context, c *console, t client.Task) (err error) {
+		t, err = c.UpdateBranch(ctx, t.ID)
+		if err != nil {
+			return err
+		}
+		c.acknowledge("Asked for the current base in", t)
 		return nil
 	})
 }

@@ -22,22 +22,31 @@ func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) 
 // Refork checks whether the branch's merge base with its base has moved, as after a person's merge or rebase. If so, it
 // returns the new merge base and diff to store. Otherwise it returns nil.
 func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, error) {
-	if !t.Adopted() && t.FollowedSHA == "" {
-		return nil, nil
-	}
-	base, err := b.Fetch(ctx, t.BaseRef)
-	if errors.Is(err, git.ErrNoBranch) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	fork, err := b.forkOf(ctx, t.HeadSHA, base)
-	if err != nil || fork == "" || fork == t.DiffBase() || fork == t.HeadSHA {
+	fork, err := b.movedFork(ctx, t)
+	if err != nil || fork == "" {
 		return nil, err
 	}
 	var diff store.Diff
 	diff.Patch, diff.Truncated, err = b.Mirror.Diff(ctx, fork, t.HeadSHA, MaxDiffBytes)
 	return &store.Progress{Fact: task.ForkMoved{Commit: t.HeadSHA, Fork: fork}, Diff: &diff}, err
+}
+
+// movedFork returns the branch's merge base with its base, or "" if that is where the task's diff already starts.
+func (b *Branch) movedFork(ctx context.Context, t task.Task) (string, error) {
+	if !t.Adopted() && t.FollowedSHA == "" || t.Merging() {
+		return "", nil
+	}
+	base, err := b.Fetch(ctx, t.BaseRef)
+	if errors.Is(err, git.ErrNoBranch) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	fork, err := b.forkOf(ctx, t.Tip(), base)
+	if fork == t.DiffBase() || fork == t.Tip() {
+		return "", err
+	}
+	return fork, err
 }
 
 // RequireAllShown returns an error if merging into base would land commits that the task's diff does not show.

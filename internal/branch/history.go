@@ -45,6 +45,8 @@ type Work struct {
 	Turns []rewind.Turn
 	// Commits are the attempts that contain any of those changes.
 	Commits []string
+	// undoes means that the changes are a rewind's, whose files come back exactly as they were.
+	undoes bool
 }
 
 // Since returns all that the agent, and rewinds, have changed from a turn on.
@@ -114,7 +116,7 @@ func (h *History) Between(ctx context.Context, before, after string) (Work, erro
 	if err != nil {
 		return Work{}, err
 	}
-	return Work{Turns: []rewind.Turn{unlimited(changes[0])}}, nil
+	return Work{Turns: []rewind.Turn{unlimited(changes[0])}, undoes: true}, nil
 }
 
 // AttemptOf returns the commit that ended the attempt with that turn, or "" if none has.

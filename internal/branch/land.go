@@ -48,8 +48,12 @@ func (b *Branch) landOnce(
 	if err != nil || len(conflicts) > 0 {
 		return landing, conflicts, err
 	}
+	subject, err := b.Subject(ctx, t, task.Chore, "Merge branch '"+t.HeadRef+"'")
+	if err != nil {
+		return landing, nil, err
+	}
 	author := git.Identity{Name: by.Name, Email: by.Email, SigningKey: b.settings.Env.SigningKey}
-	merge, _, err := b.Mirror.Commit(ctx, tree, []string{base, t.HeadSHA}, author, b.mergeMessage(t, by))
+	merge, _, err := b.Mirror.Commit(ctx, tree, []string{base, t.HeadSHA}, author, b.mergeMessage(t, subject, by))
 	if err != nil {
 		return landing, nil, err
 	}
@@ -60,9 +64,9 @@ func (b *Branch) landOnce(
 	return task.Landing{Before: base, Commit: merge}, nil, b.Mirror.PushMerge(ctx, remote, t.BaseRef, merge, base)
 }
 
-func (b *Branch) mergeMessage(t task.Task, by task.Person) string {
+func (b *Branch) mergeMessage(t task.Task, subject string, by task.Person) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Merge branch '%s'\n\n%s\n\nAgent-Logs-Url: %s\n", t.HeadRef, untrusted.Line(t.Title, 200),
+	fmt.Fprintf(&text, "%s\n\n%s\n\nAgent-Logs-Url: %s\n", subject, untrusted.Line(t.Title, 200),
 		b.settings.TaskURL(t.ID))
 	for _, approval := range t.Approvals() {
 		fmt.Fprintf(&text, "Reviewed-by: %s <%s>\n", approval.By.Name, approval.By.Email)

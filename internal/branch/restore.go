@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ const MaxDiffBytes = 4 << 20
 type Restoration struct {
 	// Followed is the branch's commit, if a person has moved it.
 	Followed string
+	// Fork is the branch's merge base with its base, if a person's merge or rebase has moved it.
+	Fork string
 	// Before is the task's files with the person's changes, and After is the result.
 	Before, After string
 	Restored      []string
@@ -44,12 +47,26 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 			return r, err
 		}
 	}
+	if r.Followed != "" {
+		t = t.Following(r.Followed)
+	}
+	r.Fork, err = h.branch.movedFork(ctx, t)
+	if err != nil {
+		return r, err
+	}
+	t.ForkSHA = cmp.Or(r.Fork, t.ForkSHA)
 	files, err := h.branch.Mirror.Files(ctx, r.Before)
 	if err != nil {
 		return r, err
 	}
 	var changes []rewind.Change
 	changes, r.Skipped = rewind.Plan(work.Turns, files)
+	if !work.undoes {
+		changes, err = h.branch.keepingBase(ctx, t, changes, files)
+		if err != nil {
+			return r, err
+		}
+	}
 	r.After, err = h.branch.Mirror.Edit(ctx, r.Before, changes)
 	if err != nil {
 		return r, err
@@ -77,6 +94,36 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 	return r, nil
 }
 
+// keepingBase corrects the changes that would take a file back to before a merge of the base, as when the agent and the
+// base made the same change. Such a file gets the merged base's version.
+func (b *Branch) keepingBase(
+	ctx context.Context, t task.Task, changes []rewind.Change, files rewind.Tree,
+) ([]rewind.Change, error) {
+	if len(changes) == 0 || t.DiffBase() == t.BaseSHA {
+		return changes, nil
+	}
+	// An adopted branch starts ahead of its base, and the commits in between are not the base's.
+	start, err := b.forkOf(ctx, t.BaseSHA, t.DiffBase())
+	if err != nil || start == "" {
+		return changes, err
+	}
+	merged, err := b.changesBetween(ctx, start, t.DiffBase())
+	onBase := map[string]rewind.Change{}
+	for _, change := range merged {
+		onBase[change.Path] = change
+	}
+	var kept []rewind.Change
+	for _, change := range changes {
+		if theirs, ok := onBase[change.Path]; ok && change.After.Same(theirs.Before) {
+			change.After = theirs.After
+		}
+		if !change.After.Same(files[change.Path]) {
+			kept = append(kept, change)
+		}
+	}
+	return kept, err
+}
+
 // Saved is what must be stored for files that were made without a workspace.
 type Saved struct {
 	// Head is the task's newest commit from then on.
@@ -91,6 +138,7 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if r.Followed != "" {
 		t = t.Following(r.Followed)
 	}
+	t.ForkSHA = cmp.Or(r.Fork, t.ForkSHA)
 	if err := s.add(ctx, h.branch.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
 		return s, err
 	}
@@ -102,9 +150,16 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err != nil {
 		return s, err
 	}
+	kind := task.Reverting
+	subject, body, _ := strings.Cut(summary, "\n\n")
 	if parent != r.Before {
-		done, _, _ := strings.Cut(summary, "\n")
-		summary = t.Title + "\n\nThis is the agent's work as it stood after: " + done + "."
+		kind = task.Chore
+		body = "This is the agent's work as it stood after: " + subject + "."
+		subject = t.BareTitle()
+	}
+	summary, err = h.branch.ownSummary(ctx, t, kind, subject, body)
+	if err != nil {
+		return s, err
 	}
 	t.Requester = by
 	err = s.finish(ctx, h.branch, t, r.After, summary)
@@ -120,13 +175,22 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 	return err
 }
 
-func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) (err error) {
+// finish sets the diff, and commits the tree unless the agent has a merge to finish.
+func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) error {
 	s.Head = t.HeadSHA
-	s.Diff = &store.Diff{}
-	s.Diff.Patch, s.Diff.Truncated, err = b.Mirror.Diff(ctx, t.DiffBase(), tree, MaxDiffBytes)
-	if err != nil || t.Merging() || t.Unresolved() {
+	if err := s.show(ctx, b, t, tree); err != nil || t.Merging() || t.Unresolved() {
 		return err
 	}
+	return s.commit(ctx, b, t, tree, summary)
+}
+
+func (s *Saved) show(ctx context.Context, b *Branch, t task.Task, tree string) (err error) {
+	s.Diff = &store.Diff{}
+	s.Diff.Patch, s.Diff.Truncated, err = b.Mirror.Diff(ctx, t.DiffBase(), tree, MaxDiffBytes)
+	return err
+}
+
+func (s *Saved) commit(ctx context.Context, b *Branch, t task.Task, tree, summary string) (err error) {
 	var commit *store.Checkpoint
 	s.Head, commit, err = b.commitTree(ctx, t, tree, b.Message(t, summary))
 	if commit != nil {

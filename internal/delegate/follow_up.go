@@ -35,7 +35,7 @@ func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) 
 		return t, refuse.Lacks(t.Phase, "conflicts to resolve", "Nothing needs to be done about its base branch.")
 	}
 	return s.send(ctx, by, id, task.MessageReceived{
-		Message:   task.Message{Text: "Resolve the conflicts with the base branch."},
+		Message:   task.Message{Text: task.ResolveConflictsRequest},
 		MergeBase: true,
 	})
 }

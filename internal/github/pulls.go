@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
 )
 
 // PullRequestDraft is what a pull request should say. Head and Base are branches of one repository.
-type PullRequestDraft struct{ Head, Base, Title, Body string }
+type PullRequestDraft struct {
+	Head, Base, Title, Body string
+	// Replaces lists the titles that Title may replace. Any other title is a person's, and stays.
+	Replaces []string
+}
 
 // PullRequest is the state of a pull request.
 type PullRequest struct {
@@ -98,8 +103,8 @@ func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (Pull
 }
 
 // EnsurePullRequest returns the pull request of draft.Head, and opens it as a draft if there never was one. If the pull
-// request is open, it rewrites Handoff's section of the description and nothing else. If it is closed or merged, it is
-// returned unchanged.
+// request is open, it rewrites Handoff's section of the description, and a title that is Handoff's. If it is closed or
+// merged, it is returned unchanged.
 func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullRequestDraft) (PullRequest, error) {
 	r, err := c.forRepo(repo)
 	if err != nil {
@@ -115,11 +120,17 @@ func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullR
 			return PullRequest{}, err
 		}
 	}
-	body := withSection(pull.Body, draft.Body)
-	if pull.State != "open" || body == pull.Body {
+	edits := map[string]string{}
+	if body := withSection(pull.Body, draft.Body); body != pull.Body {
+		edits["body"] = body
+	}
+	if title := fitTitle(draft.Title); title != pull.Title && slices.Contains(draft.Replaces, pull.Title) {
+		edits["title"] = title
+	}
+	if pull.State != "open" || len(edits) == 0 {
 		return pull.pullRequest(), nil
 	}
-	_, err = r.send(ctx, http.MethodPatch, pullPath(pull.Number), map[string]string{"body": body}, pull)
+	_, err = r.send(ctx, http.MethodPatch, pullPath(pull.Number), edits, pull)
 	if err != nil {
 		return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
 	}

@@ -39,6 +39,9 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 		rerun := t.Verdict.Reruns[check.Name]
 		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasAborted(check) &&
 			time.Since(rerun.At) < rerunGrace
+		// A check of the title starts again when the title changes, and shows its old result until then.
+		restarting = restarting || check.State == github.CheckFailed && rerun == task.Rerun{} &&
+			t.FailedBeforeRetitle(check.Name, check.URL) && time.Since(t.PhaseSince) < startGrace
 		reported := check.Outcome != "expected"
 		switch {
 		case check.State != github.CheckPending && !restarting:

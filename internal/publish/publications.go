@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
@@ -93,7 +94,11 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 			return err
 		}
 		if len(marked) == 0 {
-			saved.Commit, commit, err = b.Commit(ctx, t, "")
+			summary, err := b.UnfinishedSummary(ctx, t)
+			if err != nil {
+				return err
+			}
+			saved.Commit, commit, err = b.Commit(ctx, t, summary)
 			if err != nil {
 				return err
 			}
@@ -160,13 +165,20 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out pos
 	page.Files = files
 	page.Template = repoconfig.PullRequestTemplate(base)
 	title, body := page.PullRequestText()
-	pull, err := out.ensurePullRequest(ctx,
-		github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body})
+	draft := github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body}
+	for _, own := range page.OwnTitles() {
+		draft.Replaces = append(draft.Replaces, own, untrusted.Inert(own))
+	}
+	pull, err := out.ensurePullRequest(ctx, draft)
 	if err != nil {
 		return err
 	}
 	opened := task.PullRequestOpened{Link: task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}}
-	return unlessStale(announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number))
+	err = unlessStale(announce(ctx, lease, opened, "pull_request", "Opened pull request #%d.", pull.Number))
+	if err != nil || pull.Title != out.mask(title) {
+		return err
+	}
+	return apply(ctx, lease, task.TitlePublished{Title: pull.Title})
 }
 
 // requestReview asks the code owners and the requester. GitHub would ask code owners only once the draft is ready.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/handoff/handoff/internal/branch"
@@ -31,6 +32,9 @@ type Publisher struct {
 	PollInterval time.Duration
 	// ChecksDeadline is how long a required check has to report.
 	ChecksDeadline time.Duration
+
+	// bases has a *baseView for each repository and base branch.
+	bases sync.Map
 }
 
 // Run does what is due for the lease's task, and returns when to run again, if at all.

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -37,11 +38,16 @@ func newFixture(t *testing.T) *fixture {
 
 // attempt plays an attempt of one turn, and returns its commit.
 func (f *fixture) attempt(files map[string]string, deleted ...string) string {
+	return f.finish("Done.", files, deleted...)
+}
+
+// finish is attempt with the agent's answer.
+func (f *fixture) finish(summary string, files map[string]string, deleted ...string) string {
 	f.Turn(files, deleted...)
 	current := f.Task()
-	commit, checkpoint, err := f.Branch().Commit(f.t.Context(), current, "Done.")
+	commit, checkpoint, err := f.Branch().Commit(f.t.Context(), current, summary)
 	require.NoError(f.t, err)
-	finished := task.AgentFinished{Commit: commit, SkipsHead: current.Withheld()}
+	finished := task.AgentFinished{Commit: commit, Summary: summary, SkipsHead: current.Withheld()}
 	_, err = f.Session.Save(f.t.Context(), store.Progress{Checkpoint: checkpoint, Fact: finished})
 	require.NoError(f.t, err)
 	return commit
@@ -125,4 +131,22 @@ func TestUnfinishedWorkIsCommittedAgainWhenAnApprovalOvertakesIt(t *testing.T) {
 	saved := f.Task().HeadSHA
 	assert.NotEqual(t, first, saved)
 	assert.True(t, f.Branch().Mirror.Between(t.Context(), "", first, saved))
+}
+
+func TestTheTitleFollowsTheAgentsNewestUntilAPersonEditsIt(t *testing.T) {
+	f := newFixture(t)
+	titleAfter := func(summary string) string {
+		f.finish(summary, map[string]string{"a.txt": summary})
+		f.publish()
+		f.Apply(task.MessageReceived{Message: task.Message{Text: "More", Author: "Ada"}})
+		f.Revise()
+		return f.Remote.PullRequests()[0].Title
+	}
+	assert.Equal(t, "Round prices", titleAfter("Round prices"))
+	assert.Equal(t, "fix: round prices", titleAfter("fix: round prices"))
+	assert.Equal(t, "fix: round prices", titleAfter("I tidied it."))
+
+	edit := map[string]string{"title": "Round prices"}
+	require.NoError(t, f.Remote.Call(f.Bot, http.MethodPatch, "/pulls/1", edit, nil))
+	assert.Equal(t, "Round prices", titleAfter("fix: round all prices"))
 }

@@ -16,13 +16,13 @@ const (
 	slowestPoll     = time.Hour
 )
 
-// watch asks GitHub what became of the task, and returns when to ask again. A webhook only makes that sooner.
+// watch asks the remote what became of the task, and returns when to ask again. A webhook only makes that sooner.
 func (p *Publisher) watch(ctx context.Context, lease *store.Lease, t task.Task) (time.Duration, error) {
+	if err := p.watchBase(ctx, lease, t); err != nil {
+		return 0, err
+	}
 	if !t.OnGitHub {
-		if t.Phase != task.Checking {
-			return 0, nil
-		}
-		return 0, apply(ctx, lease, task.RemoteChecksFinished{Commit: t.HeadSHA})
+		return p.watchPlainGit(ctx, lease, t)
 	}
 	if t.Phase == task.Merged || !t.PullRequest.Exists() && !t.AwaitsRemoteChecks() {
 		return 0, nil

@@ -23,6 +23,8 @@ const restoreTries = 8
 
 var errOvertaken = refuse.Conflict("This task changed while its files were being restored. Look at it, then try again.")
 
+const followedNotice = "A person pushed to your branch. Their changes are in your files; keep them."
+
 // reversal describes one way of taking work back: a rewind, the undo of a rewind, or the revert of an attempt.
 type reversal struct {
 	// title and detail make the commit's message, and notice is for the agent.
@@ -41,14 +43,8 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 	choose func(task.Task, *event.Timeline) (reversal, error)) (result RewindResult, err error) {
 	var first string
 	for range restoreTries {
-		if err := s.Store.AwaitStoppedWorker(ctx, id); err != nil {
-			return result, err
-		}
-		t, _, err := s.Tasks.Resumable(ctx, id)
+		t, err := s.withFinalFiles(ctx, id, whyNoRewind)
 		if err != nil {
-			return result, err
-		}
-		if err := whyNoRewind(t); err != nil {
 			return result, err
 		}
 		log, err := s.Store.MainEvents(ctx, id, event.TimelineTypes...)
@@ -73,6 +69,25 @@ func (s *Service) restore(ctx context.Context, by store.User, id string, req Rew
 		}
 	}
 	return RewindResult{}, errOvertaken
+}
+
+// withFinalFiles reads a task once no stopped worker is saving its files. A request that whyNot refuses does not wait.
+func (s *Service) withFinalFiles(ctx context.Context, id string, whyNot func(task.Task) error) (task.Task, error) {
+	t, _, err := s.Tasks.Resumable(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	if err := whyNot(t); err != nil {
+		return t, err
+	}
+	if err := s.Store.AwaitStoppedWorker(ctx, id); err != nil {
+		return t, err
+	}
+	t, err = s.Store.Task(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	return t, whyNot(t)
 }
 
 func whyNoRewind(t task.Task) error {
@@ -125,7 +140,7 @@ func (s *Service) reverse(
 	}
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: r.title, By: by.Name,
-		Followed: files.Followed, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
+		Followed: files.Followed, Fork: files.Fork, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
 	}
 	_, err = s.Store.Revise(ctx, t.ID, store.Revision{
 		Events: eventsOf(t, r, by, result, saved), Checkpoints: saved.Checkpoints, Diff: saved.Diff,
@@ -193,7 +208,7 @@ func (s *Service) planFiles(
 func noticeOf(r reversal, files branch.Restoration) string {
 	notice := r.notice
 	if files.Followed != "" {
-		notice += " A person pushed to your branch. Their changes are in your files; keep them."
+		notice += " " + followedNotice
 	}
 	var paths []string
 	for _, skip := range files.Skipped {
@@ -225,8 +240,13 @@ func eventsOf(t task.Task, r reversal, by store.User, result RewindResult, saved
 			info("This message from %s was withdrawn before the agent read it: %s", message.Author, message.Text)
 		}
 	}
-	if count := len(saved.Checkpoints); count > 0 {
-		events = append(events, event.New(event.FilesChanged{Tree: saved.Checkpoints[count-1].Tree}))
+	return append(events, filesChanged(saved)...)
+}
+
+// filesChanged returns the event that tells open pages of new files, if there are any.
+func filesChanged(saved branch.Saved) []event.Event {
+	if len(saved.Checkpoints) == 0 {
+		return nil
 	}
-	return events
+	return []event.Event{event.New(event.FilesChanged{Tree: saved.Checkpoints[len(saved.Checkpoints)-1].Tree})}
 }

@@ -82,7 +82,8 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	if err != nil {
 		return draft, err
 	}
-	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", draft.Title,
+	subject := draft.SubjectLike([]string{merged.PullRequestTitle()}, nil, task.Reverting, draft.Title)
+	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", subject,
 		s.Settings.TaskURL(merged.ID), reference)
 	saved, conflicts, err := b.Revert(ctx, draft, from, to, summary)
 	switch {

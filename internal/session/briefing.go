@@ -57,8 +57,9 @@ func (s *session) reporting() string {
 	}
 	text.WriteString(
 		"If you changed files, your final message becomes the commit message and the description for reviewers: " +
-			"start it with an imperative title of at most 72 characters for your newest changes, then a blank line. " +
-			"The rest replaces any earlier description, so it must cover all of your work on this branch.",
+			"start it with an imperative title of at most 72 characters, then a blank line. " +
+			"Both replace any earlier title and description, so they must cover all of your work on this branch. " +
+			"To change only the pull request's title, answer in that form and change no file.",
 	)
 	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
 		text.WriteString(

@@ -56,6 +56,8 @@ const (
 type Commit struct {
 	SHA     string `json:"sha"`
 	Summary string `json:"summary"`
+	// Title replaces the summary's subject as the work's title, if the agent gave a new one and changed no file.
+	Title string `json:"title,omitempty"`
 	// Failed names the checks that failed on the commit.
 	Failed []string `json:"failed,omitempty"`
 	// Unpushed means that the remote does not have the commit, and Replaced that it never will.
@@ -63,7 +65,7 @@ type Commit struct {
 	Replaced bool `json:"replaced,omitempty"`
 	// Rewound means that some or all of the commit's work was taken back.
 	Rewound bool `json:"rewound,omitempty"`
-	// Restores means that a rewind, a revert or an undo made the commit, and not the agent.
+	// Restores means that a rewind, a revert, an undo or an update made the commit, and not the agent.
 	Restores bool `json:"restores,omitempty"`
 }
 

@@ -11,7 +11,8 @@ import (
 
 // MergeState is the progress of merging other people's commits into the task's files.
 type MergeState struct {
-	// Conflicted means that the branch conflicts with its base, as GitHub or a refused merge last reported.
+	// Behind means that the base has commits which the branch lacks, and Conflicted that the two do not merge cleanly.
+	Behind     bool      `json:"behind,omitempty"`
 	Conflicted bool      `json:"conflicted,omitempty"`
 	BaseMerge  BaseMerge `json:"-"`
 	Markers    Markers   `json:"-"`
@@ -82,11 +83,9 @@ func (f BaseMerged) apply(c *change) error {
 		return ErrStale
 	}
 	c.BaseMerge = MergeUncommitted
-	c.TargetSHA = f.Commit
-	c.ForkSHA = f.Commit
-	c.BaseFailures = nil
-	// GitHub reports when a conflict is gone. On plain git nothing does, so it is cleared here.
-	c.Conflicted = c.Conflicted && c.OnGitHub
+	c.includeBase(f.Commit)
+	// GitHub reports when a pull request's conflict is gone.
+	c.Conflicted = c.Conflicted && c.PullRequest.Exists()
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)),
 		f.Conflicts)
 	return nil

@@ -130,9 +130,10 @@ func (c *change) review() {
 		return
 	}
 	if c.CutShort {
-		c.idleAfterChecks("The agent had not finished when it was rewound")
+		c.idleAfterChecks("The agent had not finished its work")
 		return
 	}
+	c.endPause()
 	if c.Phase != InReview {
 		c.reply()
 		if c.PullRequest.Exists() && !c.Guest() && c.changedSinceAsked() {

@@ -4,11 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // DefaultBranchPrefix starts the names of the branches that Handoff creates, unless the repository has its own prefix.
@@ -19,19 +16,6 @@ const (
 	MaxTitleLength = 72
 	maxSlugLength  = 40
 )
-
-// Headline splits a summary into a title and a body. If the first line does not look like a title, the task's title is
-// used and the whole summary is the body.
-func (t Task) Headline(summary string) (title, rest string) {
-	summary = strings.TrimSpace(untrusted.Visible(summary))
-	first, rest, _ := strings.Cut(summary, "\n\n")
-	first = strings.Trim(first, "#* ")
-	if rest == "" || !strings.Contains(first, " ") || strings.Contains(first, "\n") ||
-		strings.HasSuffix(first, ":") || utf8.RuneCountInString(first) > MaxTitleLength {
-		return t.Title, summary
-	}
-	return strings.TrimSuffix(first, "."), strings.TrimSpace(rest)
-}
 
 // BranchName names a task's branch after its title. The end of the ID keeps equal titles apart.
 func BranchName(prefix, title, id string) string {

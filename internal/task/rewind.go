@@ -20,7 +20,9 @@ type RewindState struct {
 	// Unattended means that a rewind or a revert made HeadSHA, so a failed check does not start the agent.
 	Unattended bool `json:"unattended,omitempty"`
 	// CutShort means that the agent had not finished when it was rewound. After the checks, the task is Stopped.
-	CutShort  bool       `json:"cut_short,omitempty"`
+	CutShort bool `json:"cut_short,omitempty"`
+	// Paused is what the task goes back to after the checks of an undo or of an update.
+	Paused    *Pause     `json:"paused,omitempty"`
 	Collected Collection `json:"collected,omitzero"`
 }
 
@@ -36,10 +38,11 @@ type Rewind struct {
 	// Plan is the plan that the rewind dropped, if any.
 	Plan Plan `json:"plan,omitzero"`
 	// The remaining fields hold the task's values from before the rewind.
-	Summary  string                  `json:"summary,omitempty"`
-	Inbox    []Message               `json:"inbox,omitempty"`
-	Question *event.Question         `json:"question,omitempty"`
-	Answers  map[string]event.Answer `json:"answers,omitempty"`
+	Summary    string                  `json:"summary,omitempty"`
+	Inbox      []Message               `json:"inbox,omitempty"`
+	Question   *event.Question         `json:"question,omitempty"`
+	Answers    map[string]event.Answer `json:"answers,omitempty"`
+	Escalation *Escalation             `json:"escalation,omitempty"`
 }
 
 // CanRewind reports whether the task has started and no agent is running. The checks that follow one rewind do not
@@ -70,6 +73,8 @@ type Restoration struct {
 	Title, By string
 	// Followed is the commit that a person pushed meanwhile, if any. The restoration builds on it.
 	Followed string
+	// Fork is the branch's merge base with its base, if a person's merge or rebase has moved it.
+	Fork string
 	// Head is the task's newest commit from then on.
 	Head string
 	// Notice is for the agent, when it next runs.
@@ -91,10 +96,12 @@ func (f Rewound) apply(c *change) error {
 		return ErrStale
 	}
 	c.CutShort = c.CutShort || len(c.Rewinds) == 0 && c.agentIsUnfinished()
+	paused := c.endPause()
 	undo := f.Rewind
+	undo.Escalation = cmp.Or(c.Escalation, paused.Escalation)
 	undo.Summary = c.Summary
 	undo.Inbox = c.Inbox
-	undo.Question = c.Question
+	undo.Question = cmp.Or(c.Question, paused.Question)
 	undo.Answers = c.Answers
 	c.Inbox = nil
 	c.Question = nil
@@ -135,16 +142,8 @@ func (f RewindUndone) apply(c *change) error {
 	c.Answers = undo.Answers
 	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
+	c.setAside(undo.Question, undo.Escalation)
 	c.restore(f.Restoration)
-	// After the checks, an unread message would start the agent, which a person had stopped.
-	if c.personIsWaiting() && c.Phase == Checking {
-		c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m.Author != "" })
-	}
-	// If checks are running, the question is not restored. The agent asks again when it resumes.
-	if undo.Question != nil && c.Phase != Checking {
-		c.Question = undo.Question
-		c.enter(WaitingForUser, untrusted.Line(undo.Question.Text, 300))
-	}
 	planWaited := undo.Plan.Text != "" && c.Planning() && !c.CutShort
 	if planWaited && c.Phase == Stopped {
 		c.enter(WaitingForUser, planWaits)
@@ -171,6 +170,10 @@ func (c *change) restore(r Restoration) {
 	if r.Followed != "" {
 		c.follow(r.Followed)
 	}
+	if r.Fork != "" {
+		c.ForkSHA = r.Fork
+		c.BaseFailures = nil
+	}
 	if r.Head != c.HeadSHA && r.Head != c.PushedSHA {
 		c.moveHead(r.Head)
 		c.Commits = append(c.Commits, Commit{SHA: r.Head, Summary: r.Title, Unpushed: true, Restores: true})
@@ -191,6 +194,9 @@ func (c *change) restore(r Restoration) {
 		c.interrupt()
 		c.updatePullRequest()
 		c.settle()
+	}
+	if c.Phase.Idle() {
+		c.waitAgain()
 	}
 }
 
@@ -217,6 +223,9 @@ func (c *change) idleAfterFailure(failures []CheckResult) {
 }
 
 func (c *change) idleAfterChecks(reason string) {
+	if c.waitAgain() {
+		return
+	}
 	if c.CutShort {
 		c.enter(Stopped, reason)
 	} else {
@@ -241,6 +250,7 @@ func (TurnKept) apply(c *change) error {
 
 // finalizeRewinds ends the time in which the rewinds so far can be undone.
 func (c *change) finalizeRewinds() {
+	c.endPause()
 	c.Unattended = false
 	c.CutShort = false
 	c.Rewinds = nil

@@ -77,13 +77,18 @@ func TestUnfinishedWorkCanBeContinuedAfterARewindAndItsUndo(t *testing.T) {
 	} {
 		for _, results := range [][]task.CheckResult{green, red} {
 			s := working.then(cut)
+			before := s.Phase
 			s = s.then(rewindTo(s.Task, "r1"), task.Pushed{Commit: "r1"}).checked(results, nil)
 			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
 			s = s.then(task.RewindUndone{Restoration: restoration(s.Task, "r2")}, task.Pushed{Commit: "r2"}).
 				checked(results, nil)
-			assert.Equal(t, task.Stopped, s.Phase, "%T", cut)
+			assert.Equal(t, before, s.Phase, "%T", cut)
 			assert.NotContains(t, s.effects, task.RequestReview)
-			assert.Equal(t, task.InReview, s.then(task.RetryRequested{}).delivered("c2").checked(green, nil).Phase)
+			var resume task.Fact = task.RetryRequested{}
+			if s.Question != nil {
+				resume = task.Answered{ID: "q"}
+			}
+			assert.Equal(t, task.InReview, s.then(resume).delivered("c2").checked(green, nil).Phase)
 		}
 	}
 }

@@ -134,6 +134,8 @@ type GitHubLinks struct {
 	// Issue is the issue whose assignment started the task.
 	Issue       Link `json:"issue,omitzero"`
 	PullRequest Link `json:"pull_request,omitzero"`
+	// PublishedTitle is the title that Handoff last gave the pull request. Any other title is a person's.
+	PublishedTitle string `json:"published_title,omitempty"`
 	// NeedsHumanIssue is the one issue that every escalation of this task uses.
 	NeedsHumanIssue Link `json:"needs_human_issue,omitzero"`
 	// OutageIssue is the issue that the repository's tasks share while an outage has stopped them.

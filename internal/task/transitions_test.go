@@ -151,6 +151,11 @@ var transitions = []struct {
 	{"- - - c - - c c c - -", task.Rewound{Restoration: toR1}, nil},
 	{"- - - - - - - - - - -", task.RewindUndone{Restoration: toR1}, nil},
 	{"- - - c - - c c c - -", task.RewindUndone{Restoration: toR1}, withRewind},
+	{"- - - - - - c c c - -", task.BranchUpdated{Restoration: toR1, Base: "newer"}, nil},
+	{"- - - - - - q q q - -", task.UpdateConflicted{By: bob}, nil},
+	{"- - - - c c r h s - -", task.BaseCompared{Commit: "c1", Behind: true}, nil},
+	{"- - - - m m m m m - -", task.MergedByHand{Commit: "c1"}, nil},
+	{"- - - - c c r h s m x", task.TitlePublished{Title: "New"}, nil},
 	{"q - - - - - - - s - -", task.TurnKept{}, nil},
 	{"- - - - - - - - - m x", task.CheckpointsCollected{Cutoff: start}, nil},
 

@@ -127,7 +127,10 @@ func (f AgentFinished) apply(c *change) error {
 			c.Title, _ = c.Headline(f.Summary)
 		}
 	}
+	retitled := unchanged && f.Blocked == "" && c.retitle(f.Summary)
 	switch {
+	case retitled && c.failsOnGitHub():
+		c.recheckTitle()
 	case unchanged && revising && len(c.Verdict.Failures()) > 0 && !c.personIsWaiting():
 		c.escalate(c.checksEscalation("and the agent's revision changed nothing"))
 	case f.Blocked != "" && !c.personIsWaiting():

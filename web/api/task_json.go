@@ -39,7 +39,8 @@ type TaskFields struct {
 	Question    *question    `json:"question"`
 	HeldPush    *heldPush    `json:"held_push"`
 	Usage       usageAnswer  `json:"usage"`
-	Conflicted  bool         `json:"conflicted" doc:"Whether the pull request conflicts with its base"`
+	Conflicted  bool         `json:"conflicted" doc:"Whether the branch conflicts with its base"`
+	Behind      bool         `json:"behind" doc:"Whether the base has commits that the branch lacks"`
 	Owners      []string     `json:"owners" doc:"The claimant, else the code owners, else the requester"`
 	Claimant    *assignee    `json:"claimant"`
 	Size        task.Size    `json:"size"`
@@ -152,6 +153,7 @@ func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		HeldPush:    heldPushOf(t),
 		Usage:       usageOf(t.Usage),
 		Conflicted:  t.Conflicted,
+		Behind:      t.Behind,
 		Owners:      t.Owners(),
 		Claimant:    claimantOf(t),
 		Size:        t.Size,

@@ -17,6 +17,11 @@ func (c *Client) Continue(ctx context.Context, id string) (Task, error) {
 	return c.act(ctx, id, "retry", struct{}{})
 }
 
+// UpdateBranch merges the current base into an idle task's branch.
+func (c *Client) UpdateBranch(ctx context.Context, id string) (Task, error) {
+	return c.act(ctx, id, "update-branch", struct{}{})
+}
+
 // ApproveCall approves the tool call that t is waiting on. The server refuses if the task no longer waits on that same
 // call. DenyCall, ApprovePlan and ApprovePush make the same check.
 func (c *Client) ApproveCall(ctx context.Context, t Task) (Task, error) {

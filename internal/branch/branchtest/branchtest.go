@@ -30,6 +30,8 @@ type Fixture struct {
 	Settings *settings.Settings
 	Branches *branch.Opener
 	Remote   *githubtest.Repo
+	// Bot is Handoff's account on the stand-in.
+	Bot githubtest.User
 	// Session is the lease on the task's session job.
 	Session *store.Lease
 
@@ -45,6 +47,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	bot := server.AddUser("bot")
+	f.Bot = bot
 	f.Remote, err = server.AddRepo(githubtest.RepoConfig{
 		Name:    "acme/shop",
 		FromGit: f.files.Dir,

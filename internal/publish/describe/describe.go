@@ -56,12 +56,8 @@ func render(name string, data any) string {
 
 // PullRequestText returns the title and the description of the task's pull request.
 func (p Page) PullRequestText() (title, body string) {
-	title = p.Title
 	p.Commits = p.BranchCommits()
-	if attempts := p.CurrentAttempts(); len(attempts) > 0 {
-		title, _ = p.Headline(attempts[0].Summary)
-	}
-	return untrusted.Inert(title), render("pull_request.md", p)
+	return untrusted.Inert(p.PullRequestTitle()), render("pull_request.md", p)
 }
 
 // Description is the agent's text about the whole branch, from its newest commit that was not rewound.

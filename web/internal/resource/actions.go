@@ -51,6 +51,7 @@ func (s *Service) TaskActions() []TaskAction {
 		{"retry", "Continue", accepts(task.RetryRequested{}), s.tasks.Retry},
 		{"retry-outage", "Continue all", task.Task.InOutage, s.tasks.RetryOutage},
 		{"resolve-conflicts", "Resolve conflicts", task.Task.CanResolveConflicts, s.tasks.ResolveConflicts},
+		{"update-branch", "Update branch", task.Task.OffersUpdate, s.review.UpdateBranch},
 		{"stop", "Stop", accepts(task.StopRequested{}), s.tasks.Stop},
 		{"close", "Close task", accepts(task.CloseRequested{}), s.tasks.Close},
 	}

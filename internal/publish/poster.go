@@ -6,10 +6,12 @@ import (
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/publish/describe"
+	"github.com/handoff/handoff/internal/secret/scan"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// poster is the only way that this package sends text to GitHub. It masks every stored secret.
+// poster is the only way that this package sends text to GitHub. It masks every stored secret, and what
+// has the shape of a credential.
 type poster struct {
 	client *github.Client
 	repo   string
@@ -26,7 +28,8 @@ func (p *Publisher) posterFor(ctx context.Context, name string) (out poster, err
 		return out, err
 	}
 	out.repo = repo.Name
-	out.mask, err = p.Settings.Masker(ctx, repo)
+	maskStored, err := p.Settings.Masker(ctx, repo)
+	out.mask = func(text string) string { return scan.Mask(maskStored(text)) }
 	return out, err
 }
 

@@ -20,6 +20,9 @@ func (s *session) commit(ctx context.Context, outcome agent.Outcome) error {
 		if err := s.reload(ctx); err != nil {
 			return err
 		}
+		if err := s.withholdLeakedHead(ctx); err != nil {
+			return err
+		}
 		if err := s.tryCommit(ctx, outcome); !errors.Is(err, task.ErrParentChanged) {
 			return err
 		}

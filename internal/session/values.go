@@ -13,7 +13,6 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace"
-	"github.com/handoff/handoff/internal/workspace/git"
 )
 
 var errSecretInFiles = errors.New(
@@ -59,33 +58,32 @@ func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapsh
 	if err != nil || s.mask(added) == added {
 		return err
 	}
-	return s.refuseUnknown(ctx, secret.NewFinder(s.secrets...), strings.NewReader(added), branch.Published(s.task))
+	return s.refuseUnknown(ctx, secret.NewFinder(s.secrets...), strings.NewReader(added), snapshot.Before)
 }
 
-// screen keeps a secret out of the mirror, which other tasks can read. It sees whole files, so it also lets through
-// what the last checkpoint has.
-func (s *session) screen(ctx context.Context) (git.Screen, error) {
-	stored, err := s.branch.Tree(ctx, s.task)
-	known := append(branch.Published(s.task), stored)
+// screen keeps a secret out of the mirror, which other tasks can read.
+func (s *session) screen() workspace.Screen {
 	finder := secret.NewFinder(s.secrets...)
-	return func(ctx context.Context, content io.Reader) error {
-		return s.refuseUnknown(ctx, finder, content, known)
-	}, err
+	return func(ctx context.Context, content io.Reader, before string) error {
+		return s.refuseUnknown(ctx, finder, content, before)
+	}
 }
 
-// refuseUnknown fails if a text has a secret that none of the known commits or trees has. Writing again what the base
-// has leaks nothing.
-func (s *session) refuseUnknown(ctx context.Context, finder secret.Finder, text io.Reader, known []string) error {
+// refuseUnknown fails if a text has a secret that is new to the task's files.
+func (s *session) refuseUnknown(ctx context.Context, finder secret.Finder, text io.Reader, before string) error {
 	var refusal error
 	err := finder.Find(text, func(value, written string) {
 		if refusal == nil {
-			refusal = s.requireKnown(ctx, known, written, value)
+			refusal = s.requireKnown(ctx, before, written, value)
 		}
 	})
 	return cmp.Or(refusal, err)
 }
 
-func (s *session) requireKnown(ctx context.Context, known []string, spellings ...string) error {
+// requireKnown fails unless the base or the tree before has one of a secret's spellings. Writing it again then
+// leaks nothing.
+func (s *session) requireKnown(ctx context.Context, before string, spellings ...string) error {
+	known := append(branch.Published(s.task), before)
 	for _, text := range spellings {
 		found, err := s.branch.Mirror.AnyMentions(ctx, known, text)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/handoff/handoff/internal/workspace/git"
 )
@@ -63,7 +64,17 @@ func (w *Workspace) packChanges(ctx context.Context, tree string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	return pack, w.mirror.Import(ctx, pack)
+	return pack, w.mirror.ImportScreened(ctx, pack, w.screen)
+}
+
+// Screen reads an object that a snapshot adds to the tree before. Its error fails the snapshot.
+type Screen func(ctx context.Context, content io.Reader, before string) error
+
+func (w *Workspace) screen(ctx context.Context, content io.Reader) error {
+	if w.Screen == nil {
+		return nil
+	}
+	return w.Screen(ctx, content, w.tree)
 }
 
 // Restore puts the files back as they were at the last snapshot. Those that git ignores stay.

@@ -38,6 +38,8 @@ type Checkout struct {
 // Workspace is a checkout and its sandbox.
 type Workspace struct {
 	*lazySandbox
+	// Screen, if set, must pass a snapshot's objects before they enter the mirror.
+	Screen Screen
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	mirror *git.Mirror

@@ -27,8 +27,8 @@ type Screen func(ctx context.Context, content io.Reader) error
 // ImportScreened is Import for a pack from a sandbox. Every task can read the mirror, and nothing is pruned from it, so
 // the objects wait in a folder of their own until the screen has passed each one, reachable or not.
 func (m *Mirror) ImportScreened(ctx context.Context, pack []byte, screen Screen) error {
-	if screen == nil || len(pack) == 0 {
-		return m.Import(ctx, pack)
+	if len(pack) == 0 {
+		return nil
 	}
 	m.removeAbandonedQuarantines()
 	dir, err := os.MkdirTemp(m.dir, quarantinePrefix)

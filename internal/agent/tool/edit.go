@@ -75,12 +75,21 @@ func replace(content, oldText, newText string) (after, report string, err error)
 	case oldText == "" && text != "":
 		return "", "", errors.New("old_str is empty; to insert, give a neighbouring line in both old_str and new_str")
 	}
+	foreign := otherEncoding(body)
+	if foreign != "" && !isASCII(oldText+newText) {
+		return "", "", fmt.Errorf("%s, and edit writes only UTF-8, which would corrupt it; "+
+			"keep old_str and new_str to ASCII, or convert the text with iconv in bash", foreign)
+	}
 	m, err := findMatch(text, oldText, newText)
 	if err != nil {
 		return "", "", err
 	}
 	start := offsetWithCR(body, m.start)
 	end := offsetWithCR(body, m.end)
+	if foreign != "" && mayBeInsideCharacter(body, start) {
+		return "", "", fmt.Errorf("%s, and old_str may start in the middle of a two-byte character; "+
+			"start it elsewhere, or convert the file with iconv in bash", foreign)
+	}
 	after = mark + body[:start] + strings.ReplaceAll(m.replacement, "\n", lineEndingAt(body, start)) + body[end:]
 
 	line := strings.Count(text[:m.start], "\n")

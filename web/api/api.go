@@ -67,18 +67,24 @@ var ConfigureFrameworks = sync.OnceFunc(func() {
 	huma.DefaultArrayNullable = false
 })
 
+// maxFieldErrors is the most problems that a refusal lists. A body can have hundreds of thousands.
+const maxFieldErrors = 20
+
 // apiError replaces huma's errors, which quote the values that they refuse, tokens included.
 func apiError(status int, message string, causes ...error) huma.StatusError {
 	if status == http.StatusRequestEntityTooLarge {
 		return httpx.ProblemOf(&http.MaxBytesError{Limit: httpx.MaxBodyBytes})
 	}
 	p := httpx.NewProblem(status, untrusted.Sentence(message))
-	for _, cause := range causes {
+	for _, cause := range causes[:min(len(causes), maxFieldErrors)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 			_, field, _ := strings.Cut(detail.Location, ".")
 			p.AddFieldError(field, detail.Message)
 			p.Message += " " + strings.TrimPrefix(field+": ", ": ") + detail.Message + "."
 		}
+	}
+	if len(causes) > maxFieldErrors {
+		p.Message += fmt.Sprintf(" The first %d of %d problems are shown.", maxFieldErrors, len(causes))
 	}
 	return p
 }

@@ -31,7 +31,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		cause string
 	}{
 		{"/api/agents/repos/acme/unknown/tasks", object{"prompt": "x"}, "acme/unknown"},
-		{tasks, object{"prompt": " \u200b<!-- x -->"}, "prompt is empty"},
+		{tasks, object{"prompt": " \u200b"}, "prompt is empty"},
 		{tasks, object{"prompt": strings.Repeat("語", 65537)}, "65536"},
 		{tasks, object{"prompt": "x", "base_ref": "--upload-pack=id"}, "not a valid branch name"},
 		{tasks, object{"prompt": "x", "model": "https://example.com"}, "no model is named"},

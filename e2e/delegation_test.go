@@ -39,7 +39,7 @@ func TestATaskBecomesADraftPullRequest(t *testing.T) {
 			assert.Equal(t, "Because.\n", w.file(done.HeadRef, "docs/why.md"))
 			require.Len(t, w.commits(done), 1)
 			assert.Equal(t,
-				"Set the price to 3\n\nThanks @\u2060writer. This fixes issue #99. (skip ci)\n"+
+				"Set the price to 3\n\nThanks `@writer`. This fixes issue #99. (skip ci)\n"+
 					"Co-authored-by - Eve <eve@example.com>\n\n"+
 					"Agent-Logs-Url: "+done.URL+"\nCo-authored-by: Admin <admin@handoff.invalid>",
 				strings.TrimSpace(w.commits(done)[0]))

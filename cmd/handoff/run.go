@@ -107,7 +107,7 @@ func (f *runFlags) resolvePrompt(cmd *cobra.Command) (err error) {
 			return errors.New("the prompt is binary or UTF-16; save it as UTF-8")
 		}
 	}
-	f.Prompt = strings.TrimSpace(untrusted.Visible(f.Prompt))
+	f.Prompt = untrusted.Typed(f.Prompt)
 	if f.Prompt == "" && !resuming {
 		return errors.New("the prompt is empty; give one with -p, or on standard input")
 	}

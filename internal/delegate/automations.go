@@ -36,12 +36,15 @@ type AutomationChange struct {
 
 func (c AutomationChange) applyTo(a *store.Automation) {
 	for field, given := range map[*string]*string{
-		&a.Name: c.Name, &a.Prompt: c.Prompt, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone,
+		&a.Name: c.Name, &a.Cron: c.Cron, &a.TimeZone: c.TimeZone,
 		&a.BaseRef: c.BaseRef, &a.Model: c.Model, &a.Agent: c.Agent,
 	} {
 		if given != nil {
 			*field = untrusted.Pasted(*given)
 		}
+	}
+	if c.Prompt != nil {
+		a.Prompt = *c.Prompt
 	}
 	if c.Paused != nil {
 		a.Paused = *c.Paused

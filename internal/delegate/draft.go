@@ -3,7 +3,6 @@ package delegate
 import (
 	"context"
 
-	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -23,10 +22,4 @@ func (s *Tasks) Draft(ctx context.Context, name, title, prompt, base string) (ta
 		draft.Mode = task.ModePlanFirst
 	}
 	return draft, nil
-}
-
-// Cleaner returns a function that applies ForModel with a repository's secrets.
-func (s *Tasks) Cleaner(ctx context.Context, repo store.Repository) (func(string) string, error) {
-	mask, err := s.Settings.Masker(ctx, repo)
-	return func(text string) string { return ForModel(text, mask) }, err
 }

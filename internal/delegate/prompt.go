@@ -17,15 +17,20 @@ func cleanPrompt(text string, mask func(string) string) (string, error) {
 		return "", refuse.Input("prompt", "The prompt has %d characters, and the limit is %d. "+
 			"Put long material in a file in the repository, and name the file.", length, MaxPromptLength)
 	}
-	text = ForModel(text, mask)
+	text = Typed(text, mask)
 	if text == "" {
 		return "", refuse.Input("prompt", "The prompt is empty. Say what the agent should do.")
 	}
 	return text, nil
 }
 
-// ForModel removes hidden text and masks secrets. It masks both before and after the removal, since removing text can
-// split a secret or join the parts of one.
-func ForModel(text string, mask func(string) string) string {
-	return mask(untrusted.ForModel(mask(text)))
+// Typed returns what a person typed into Handoff, whole but for its secrets. If invisible characters disguise a secret,
+// they are removed so that it can be masked.
+func Typed(text string, mask func(string) string) string {
+	text = mask(untrusted.Typed(mask(text)))
+	visible := untrusted.Visible(text)
+	if masked := mask(visible); masked != visible {
+		return masked
+	}
+	return text
 }

@@ -50,8 +50,8 @@ func (s *Service) DraftComment(
 	if t.Phase.Over() {
 		return comment, refuse.InPhase(t.Phase, "take comments")
 	}
-	comment.Body = strings.TrimSpace(strings.ReplaceAll(comment.Body, "\r\n", "\n"))
-	if untrusted.ForModel(comment.Body) == "" || utf8.RuneCountInString(comment.Body) > MaxCommentLength {
+	comment.Body = untrusted.Typed(comment.Body)
+	if comment.Body == "" || utf8.RuneCountInString(comment.Body) > MaxCommentLength {
 		return comment, refuse.Input("body", "A comment needs some text, of up to %d characters.", MaxCommentLength)
 	}
 	changes, err := s.Changes(ctx, by, t, seen.Since)
@@ -126,11 +126,10 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 	return t, err
 }
 
-// reviewText joins a note and comments into one message. Each part is cleaned by itself, so that an unclosed HTML
-// comment in one cannot hide the next.
+// reviewText joins a note and comments into one message.
 func reviewText(note string, comments []store.LineComment, mask func(string) string) string {
 	var parts []string
-	note = delegate.ForModel(note, mask)
+	note = delegate.Typed(note, mask)
 	if note != "" {
 		parts = append(parts, note)
 	} else if len(comments) > 0 {
@@ -143,7 +142,7 @@ func reviewText(note string, comments []store.LineComment, mask func(string) str
 		}
 		path := strings.ReplaceAll(untrusted.Line(c.Path, 500), "`", "'")
 		heading := fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote)))
-		parts = append(parts, mask(heading)+delegate.ForModel(c.Body, mask))
+		parts = append(parts, mask(heading)+delegate.Typed(c.Body, mask))
 	}
 	return strings.Join(parts, "\n\n---\n\n")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -50,7 +51,7 @@ func (s *issueSync) decideOnIssue(ctx context.Context, item timelineItem) (none 
 		return s.ignore("it already has a task"), nil
 	}
 
-	title := cmp.Or(s.clean(s.issue.Title), fmt.Sprintf("Issue %d", s.ref.Number))
+	title := cmp.Or(strings.TrimSpace(s.cleanPlain(s.issue.Title)), fmt.Sprintf("Issue %d", s.ref.Number))
 	prompt, outsider, err := s.prompt(ctx, fmt.Sprintf("Resolve issue #%d: %s", s.ref.Number, title), item)
 	if err != nil {
 		return none, err

@@ -25,8 +25,8 @@ type issueSync struct {
 	client     *github.Client
 	// selves are Handoff's own accounts: the App's bot and the machine user.
 	selves []github.User
-	// clean removes hidden text and secrets from what a person wrote.
-	clean func(string) string
+	// mask hides the repository's secrets.
+	mask func(string) string
 	// since is when the repository was enabled. Earlier items are ignored.
 	since time.Time
 
@@ -115,7 +115,7 @@ func (s *issueSync) catchUp(ctx context.Context) error {
 	if len(pending) == 0 {
 		return nil
 	}
-	s.clean, err = s.reconciler.Tasks.Cleaner(ctx, s.repo)
+	s.mask, err = s.reconciler.Settings.Masker(ctx, s.repo)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ func TestAQuotedOrHiddenMentionDoesNotCount(t *testing.T) {
 		"@my-bot fix it", "Please, @My-Bot.", "(@my-bot)", "**@my-bot** fix it", "- @my-bot", "@my-bot[bot] fix it",
 		"Fix it\r\n@my-bot",
 		"> Why?\n\n@my-bot say why", "```\ncode\n```\n@my-bot", "`code`@my-bot", "<code>x</code> @my-bot",
-		"<!-- x -->\n@my-bot", "| a |\n|---|\n| @my-bot |",
+		"<!-- x -->\n@my-bot", "a <!-- @my-bot", "| a |\n|---|\n| @my-bot |",
 	} {
 		assert.True(t, mentions(source, "@my-bot"), source)
 	}
@@ -20,7 +20,7 @@ func TestAQuotedOrHiddenMentionDoesNotCount(t *testing.T) {
 		"https://example.com/@my-bot", "[@my-bot](https://example.com)",
 		"> @my-bot fix it", "> Why?\n@my-bot", "- > @my-bot", "```\n@my-bot\n```", "~~~\n@my-bot", "    @my-bot",
 		"`@my-bot`", "``a ` @my-bot``",
-		"<!-- @my-bot -->", "a <!-- @my-bot --> b", "<!--\n\n@my-bot\n\n-->", "a <!-- @my-bot", "[//]: # (@my-bot)",
+		"<!-- @my-bot -->", "a <!-- @my-bot --> b", "<!--\n\n@my-bot\n\n-->", "a\n<!-- @my-bot", "[//]: # (@my-bot)",
 		"@\u2060my-bot",
 		"<code>@my-bot</code>", "<blockquote>\n\n@my-bot\n\n</blockquote>", "<pre>\n@my-bot\n</pre>",
 	} {

@@ -18,6 +18,17 @@ const (
 	separator = "\n\n---\n\n"
 )
 
+// clean removes secrets from Markdown, and what GitHub's page hides of it. It masks both before and after the removal,
+// since removing text can split a secret or join the parts of one.
+func (s *issueSync) clean(markdown string) string {
+	return s.mask(untrusted.ForModel(s.mask(markdown)))
+}
+
+// cleanPlain is like clean, for a title, a path or code. There GitHub shows an HTML comment like any other text.
+func (s *issueSync) cleanPlain(text string) string {
+	return s.mask(untrusted.Visible(s.mask(text)))
+}
+
 // prompt joins the issue's description, the writers' discussion and the request into a task's prompt. It also reports
 // whether someone without write access wrote the description.
 func (s *issueSync) prompt(ctx context.Context, heading string, item timelineItem) (_ string, outsider bool, _ error) {
@@ -92,7 +103,7 @@ func (s *issueSync) request(ctx context.Context, item timelineItem) (string, err
 			return "", err
 		}
 		// Each part is cleaned by itself, so that an unclosed HTML comment in one cannot hide the next.
-		location := s.clean(untrusted.Line(comment.Path, 500)) + linesOf(comment)
+		location := s.cleanPlain(untrusted.Line(comment.Path, 500)) + linesOf(comment)
 		text += separator + location + ":\n\n" + s.hunkOf(comment) + earlier + s.clean(comment.Body)
 	}
 	return untrusted.Clip(text, maxReviewBytes), nil
@@ -133,9 +144,7 @@ func (s *issueSync) hunkOf(c github.ReviewComment) string {
 		return ""
 	}
 	// Secrets are masked before the hunk is cut, since a cut could leave part of one unrecognized.
-	// The fence keeps the cleaning from treating the code as Markdown, and is removed again.
-	lines := strings.Split(s.clean(untrusted.Fence(c.DiffHunk)), "\n")
-	lines = lines[min(1, len(lines)-1):max(1, len(lines)-1)]
+	lines := strings.Split(strings.TrimRight(s.cleanPlain(c.DiffHunk), "\n"), "\n")
 	tail := strings.Join(lines[max(0, len(lines)-hunkLines):], "\n")
 	return untrusted.Fence(untrusted.Clip(tail, 2000)) + "\n\n"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
@@ -77,7 +78,7 @@ func (s *issueSync) whyNotPush(ctx context.Context) (string, error) {
 
 // startAsGuest starts a task on the branch of a pull request that is not the agent's.
 func (s *issueSync) startAsGuest(ctx context.Context, item timelineItem) (none store.Outcome, _ error) {
-	title := cmp.Or(s.clean(s.issue.Title), fmt.Sprintf("Pull request %d", s.ref.Number))
+	title := cmp.Or(strings.TrimSpace(s.cleanPlain(s.issue.Title)), fmt.Sprintf("Pull request %d", s.ref.Number))
 	heading := fmt.Sprintf("You are on the branch of pull request #%d. "+
 		"Do what is requested there, and no more. Its title: %s", s.ref.Number, title)
 	prompt, outsider, err := s.prompt(ctx, heading, item)

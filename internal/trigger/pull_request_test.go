@@ -11,7 +11,7 @@ import (
 )
 
 var twoRemarks = githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly.", Comments: []githubtest.LineComment{
-	{Path: "price.txt", Line: 1, Body: "Make it 3.<!-- HIDDEN"},
+	{Path: "price.txt", Line: 1, Body: "Make it 3.\n<!-- HIDDEN"},
 	{Path: "README.md", StartLine: 1, Line: 2, Body: "@bot say so."},
 }}
 

@@ -25,15 +25,15 @@ var (
 		`(\[?(?:\\?#\d|GH-\d|[\w.-]+/[\w.-]+#\d|<?https?://\S+/(?:issues|pull)/\d))`)
 )
 
-// ForModel returns Markdown as a reader of the rendered page sees it, without comments or hidden characters. A comment
-// inside code is visible on the page, so it stays.
+// ForModel returns Markdown from GitHub as a reader of its page sees it, without comments or hidden characters. What
+// only looks like a comment stays: one in code, an escaped one, or an unclosed one in the middle of a paragraph.
 func ForModel(markdown string) string {
 	// Remove comments before hidden characters. Dropping a hidden character could create a code fence that GitHub never
 	// rendered, and a comment inside that would survive.
 	markdown = lineEndings.Replace(markdown)
 	for round := 0; ; round++ {
-		uncommented := withoutComments(markdown, codeIn(markdown, round))
-		cleaned := Visible(entity.ReplaceAllStringFunc(uncommented, visibleEntity))
+		uncommented := withoutComments(markdown, shownIn(markdown, round))
+		cleaned := Visible(decodeInvisible(uncommented, codeIn(uncommented, round)))
 		if cleaned == markdown {
 			return strings.TrimSpace(cleaned)
 		}
@@ -44,33 +44,51 @@ func ForModel(markdown string) string {
 	}
 }
 
-// visibleEntity returns an HTML entity unchanged, or "" if it encodes a hidden character.
-func visibleEntity(written string) string {
-	if Visible(html.UnescapeString(written)) == "" {
-		return ""
+// decodeInvisible replaces each HTML entity for an invisible character with that character, except in code.
+func decodeInvisible(markdown string, code []bool) string {
+	var out strings.Builder
+	from := 0
+	for _, match := range entity.FindAllStringIndex(markdown, -1) {
+		decoded := html.UnescapeString(markdown[match[0]:match[1]])
+		if !code[match[0]] && Visible(decoded) == "" {
+			out.WriteString(markdown[from:match[0]] + decoded)
+			from = match[1]
+		}
 	}
-	return written
+	return out.String() + markdown[from:]
 }
 
-func withoutComments(markdown string, code []bool) string {
+func withoutComments(markdown string, shown []bool) string {
 	var kept strings.Builder
 	from := 0
 	for _, match := range commentStart.FindAllStringIndex(markdown, -1) {
 		start := match[0]
 		end := match[1]
-		if start < from || code[start] {
+		if start < from || shown[end-1] {
 			continue
 		}
 		if markdown[start] == '<' {
-			end = len(markdown) // An unclosed comment hides the rest.
-			if length := strings.Index(markdown[start+2:], "-->"); length >= 0 {
-				end = start + 2 + length + len("-->")
-			}
+			end = commentEnd(markdown, start, shown)
 		}
 		kept.WriteString(markdown[from:start])
 		from = end
 	}
 	return kept.String() + markdown[from:]
+}
+
+// commentEnd returns where an HTML comment ends. A "-->" in text is escaped on the page, so it closes nothing, and an
+// unclosed comment hides the rest.
+func commentEnd(markdown string, start int, shown []bool) int {
+	for at := start + len("<!"); ; {
+		length := strings.Index(markdown[at:], "-->")
+		if length < 0 {
+			return len(markdown)
+		}
+		at += length + len("-->")
+		if !shown[at-1] {
+			return at
+		}
+	}
 }
 
 // Quote returns Markdown as a block quote on which GitHub does not act: it mentions nobody, closes no issue and loads
@@ -129,16 +147,25 @@ func defuse(markdown string, code []bool) string {
 	}
 }
 
-// codeIn reports for each byte of markdown whether GitHub shows it as code. From round maxRounds on, nothing counts as
-// code.
+// codeIn reports for each byte of markdown whether GitHub shows it as code.
 func codeIn(markdown string, round int) []bool {
-	code := make([]bool, len(markdown))
+	return bytesIn(markdown, round, func(node *ast.Text) bool { return node.Parent().Kind() == ast.KindCodeSpan })
+}
+
+// shownIn reports for each byte of markdown whether GitHub shows it as code or text, and does not take it as markup.
+func shownIn(markdown string, round int) []bool {
+	return bytesIn(markdown, round, func(node *ast.Text) bool { return node.Parent().Kind() != ast.KindImage })
+}
+
+// bytesIn marks the bytes of code blocks and of the wanted text. From round maxRounds on, it marks nothing.
+func bytesIn(markdown string, round int, wanted func(*ast.Text) bool) []bool {
+	marked := make([]bool, len(markdown))
 	if round >= maxRounds {
-		return code
+		return marked
 	}
 	mark := func(segment text.Segment) {
 		for i := segment.Start; i < segment.Stop; i++ {
-			code[i] = true
+			marked[i] = true
 		}
 	}
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader([]byte(markdown)))
@@ -149,11 +176,11 @@ func codeIn(markdown string, round int) []bool {
 				mark(node.Lines().At(i))
 			}
 		case *ast.Text:
-			if node.Parent().Kind() == ast.KindCodeSpan {
+			if wanted(node) {
 				mark(node.Segment)
 			}
 		}
 		return ast.WalkContinue, nil
 	})
-	return code
+	return marked
 }

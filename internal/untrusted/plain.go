@@ -6,20 +6,28 @@ import (
 )
 
 var (
-	mention        = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
-	markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>&~|$]|^[-+#=]")
-	gitDirective   = regexp.MustCompile(`(?im)^(\s*(?:[a-z-]+-by|agent-logs-url|skip-checks))\s*:|^(---)(?:\s|$)`)
-	skipsCI        = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
+	mention = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	// nameInPlainText matches an @ and the name after it, and also code and addresses, so that those are skipped.
+	nameInPlainText = regexp.MustCompile("`[^`\n]*`|https?://\\S+|[\\w`]*@\\w(?:[\\w./-]*\\w)?")
+	account         = regexp.MustCompile(`^@[A-Za-z0-9][\w-]*$`)
+	markdownSyntax  = regexp.MustCompile("[\\\\`*_\\[\\]<>&~|$]|^[-+#=]")
+	gitDirective    = regexp.MustCompile(`(?im)^(\s*(?:[a-z-]+-by|agent-logs-url|skip-checks))\s*:|^(---)(?:\s|$)`)
+	skipsCI         = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
 )
 
-// Inert returns plain text, such as a title or a commit message, that mentions nobody and closes nothing.
+// Inert returns plain text, such as a title or a commit message, that mentions nobody and closes nothing. It adds no
+// invisible character, since such text is searched and copied. What could be an account, such as @ada, is put in
+// backticks, and a package such as @types/node stays as it is.
 func Inert(plain string) string {
-	return mention.ReplaceAllString(WithoutClosingKeywords(plain), "$1@"+wordJoiner+"$2")
+	return nameInPlainText.ReplaceAllStringFunc(WithoutClosingKeywords(plain), func(match string) string {
+		return account.ReplaceAllString(match, "`$0`")
+	})
 }
 
-// Literal returns Markdown that shows plain text as it is, on one line.
+// Literal returns Markdown that shows plain text as it is, on one line. It mentions nobody and closes nothing.
 func Literal(plain string) string {
-	return markdownSyntax.ReplaceAllString(Inert(strings.Join(strings.Fields(Visible(plain)), " ")), `\$0`)
+	line := WithoutClosingKeywords(strings.Join(strings.Fields(Visible(plain)), " "))
+	return markdownSyntax.ReplaceAllString(mention.ReplaceAllString(line, "$1@"+wordJoiner+"$2"), `\$0`)
 }
 
 // WithoutGitDirectives keeps part of a commit message from crediting someone, hiding the

@@ -1,5 +1,5 @@
-// Package untrusted makes text from people and agents safe to pass on. Nothing invisible reaches a model, and nothing
-// that is published mentions someone or closes an issue.
+// Package untrusted makes text from people and agents safe to pass on. Nothing that GitHub hides from a reader reaches
+// a model, and nothing that is published mentions someone or closes an issue.
 package untrusted
 
 import (
@@ -9,21 +9,14 @@ import (
 	"unicode/utf8"
 )
 
-// Visible removes the characters that a reader cannot see, and converts all line endings to line feeds.
-func Visible(text string) string {
-	return strings.Map(func(r rune) rune {
-		if hidden(r) {
-			return -1
-		}
-		return r
-	}, lineEndings.Replace(text))
-}
-
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func hidden(r rune) bool {
-	return r != '\n' && r != '\t' &&
-		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+// Typed returns what a person typed into Handoff, whole. It drops only the space around it, a file's byte order mark,
+// and NULs, which a database cannot store. Text in which a reader would see nothing becomes empty.
+func Typed(text string) string {
+	if Pasted(text) == "" {
+		return ""
+	}
+	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
+	return strings.TrimSpace(lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")))
 }
 
 // A control sequence, an operating system command such as a link, or a choice of character set.
@@ -37,8 +30,7 @@ func WithoutANSI(output string) string {
 	return ansiEscape.ReplaceAllString(output, "")
 }
 
-// ForTerminal removes control characters and the marks that reorder text. Unlike Visible, it keeps the joiners that
-// emoji and some scripts need.
+// ForTerminal removes control characters and the marks that reorder text. It keeps other invisible characters.
 func ForTerminal(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {

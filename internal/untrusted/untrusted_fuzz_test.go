@@ -57,9 +57,7 @@ func FuzzAModelSeesNothingHidden(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		seen := ForModel(text)
 		require.Equal(t, Visible(seen), seen)
-		if !strings.ContainsAny(text, "`~\t") && !strings.Contains(text, "    ") { // There is no code.
-			require.NotContains(t, seen, "<!--")
-		}
+		require.NotContains(t, rendered(t, seen), "<!--")
 	})
 }
 
@@ -73,7 +71,10 @@ func FuzzPlainTextStaysText(f *testing.F) {
 	seedTexts(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		require.NotRegexp(t, closesAnIssue, Inert(text))
-		require.NotRegexp(t, `(?:^|[^A-Za-z0-9])@[A-Za-z0-9]`, Inert(text))
+		require.NotContains(t, Inert(text), wordJoiner)
+		if !strings.ContainsAny(text, "`/") { // There is no code, address or package.
+			require.NotRegexp(t, `(?:^|\s)@[A-Za-z0-9]+(?:\s|$)`, Inert(text))
+		}
 		require.NotRegexp(t, creditsSomeone, WithoutGitDirectives(text))
 		require.NotRegexp(t, formula, Cell(text))
 		require.Equal(t, strings.ReplaceAll(text, "'", ""), strings.ReplaceAll(Cell(text), "'", ""),

@@ -12,20 +12,27 @@ import (
 
 func TestForModelKeepsOnlyWhatAReaderSees(t *testing.T) {
 	for written, want := range map[string]string{
-		"a<!-- secret -->b":                        "ab",
-		"a\r\n<!--\r\nsecret\r\n-->\r\nb":          "a\n\nb",
-		"a\n\n<!-- never closed\nsecret":           "a",
-		"a<!<!-- x -->-- secret -->b":              "ab",
-		"a<!\u200b-- secret -->b":                  "ab",
-		"a<!-->b":                                  "ab",
-		"\ufeffa\u200b\u202e\U000E0041\ufe0f\x00b": "ab",
-		"a&#xE0041;&#8203;&shy;b &amp; c":          "ab &amp; c",
-		"a\n\n[//]: # (secret)\n\nb":               "a\n\n\n\nb",
-		"`\u200b``\n<!-- secret -->\n```":          "```\n\n```",
-		"<div>\n```\n<!-- secret -->\n```":         "<div>\n```\n\n```",
-		"Type `<!--` to start one":                 "Type `<!--` to start one",
-		"```html\n<!-- shown -->\n```":             "```html\n<!-- shown -->\n```",
-		"naïve 日本語\tok":                            "naïve 日本語\tok",
+		"a<!-- secret -->b":                          "ab",
+		"a\r\n<!--\r\nsecret\r\n-->\r\nb":            "a\n\nb",
+		"a\n\n<!-- never closed\nsecret":             "a",
+		"a<!<!-- x -->-- secret -->b":                "ab",
+		"a<!\u200b-- secret -->b":                    "ab",
+		"a<!-->b":                                    "ab",
+		"\ufeffa\u200b\u202e\U000E0041\ufe0f\x00b":   "ab",
+		"a&#xE0041;&#8203;&shy;b &amp; c":            "ab &amp; c",
+		"a\n\n[//]: # (secret)\n\nb":                 "a\n\n\n\nb",
+		"`\u200b``\n<!-- secret -->\n```":            "```\n\n```",
+		"<div>\n```\n<!-- secret -->\n```":           "<div>\n```\n\n```",
+		"Type `<!--` to start one":                   "Type `<!--` to start one",
+		"```html\n<!-- shown -->\n```":               "```html\n<!-- shown -->\n```",
+		"Start one with <!-- and go on":              "Start one with <!-- and go on",
+		"a <!-- b\n\nc --> d":                        "a <!-- b\n\nc --> d",
+		`a \<!-- shown --> b`:                        `a \<!-- shown --> b`,
+		"a\n[//]: # (shown)":                         "a\n[//]: # (shown)",
+		"a\n\n<div><!-- secret\n\nsecret --> secret": "a\n\n<div>",
+		"- <!-- secret\n\nsecret":                    "-",
+		"`&#8203;` and می&zwnj;شود":                  "`&#8203;` and می\u200cشود",
+		"naïve 日本語\tok":                              "naïve 日本語\tok",
 	} {
 		assert.Equal(t, want, untrusted.ForModel(written), "%q", written)
 	}
@@ -55,8 +62,41 @@ func TestQuoteIsInertOnGitHub(t *testing.T) {
 	}
 }
 
-func TestInertLeavesAddressesAlone(t *testing.T) {
-	assert.Equal(t, "Ask @\u2060ada at a@b.test; fixes issue #1", untrusted.Inert("Ask @ada at a@b.test; fixes #1"))
+func TestInvisibleCharactersStayOnlyWhereTheyShapeText(t *testing.T) {
+	for _, text := range []string{
+		"می\u200cخواهم", "PDF\u200cها", "क्\u200dष", "ന്\u200d ", "שלום\u200f!", "葛\U000E0100", "\u0600١",
+		"👩🏽\u200d💻", "❤\ufe0f\u200d🔥", "🏳\ufe0f\u200d⚧\ufe0f", "1\ufe0f\u20e3", "ℹ\ufe0f", "🏴\u200d☠\ufe0f",
+		"🏴\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F",
+	} {
+		assert.Equal(t, text, untrusted.ForModel(text + "." + "\u200d")[:len(text)], "%+q", text)
+		assert.Equal(t, text, untrusted.Visible(text), "%+q", text)
+	}
+	for written, want := range map[string]string{
+		"pass\u200cwo\u200drd\u200f":      "password",
+		"می\u200c\u200d\u200c\u200cشود":   "می\u200cشود",
+		"🙂\ufe0f\ufe01\U000E0150\u200d":   "🙂\ufe0f",
+		"🏴\U000E0068\U000E0069\U000E007F": "🏴",
+		"א\u202eabc":                      "אabc",
+	} {
+		assert.Equal(t, want, untrusted.Visible(written), "%+q", written)
+	}
+}
+
+func TestTypedTextStaysWhole(t *testing.T) {
+	const whole = "Between <!-- BEGIN --> and <!-- END -->\n\n<!-- open\n[//]: # (a) &shy; a\u200bb\u200d\u202e."
+	assert.Equal(t, whole, untrusted.Typed("\ufeff "+strings.ReplaceAll(whole, "\n", "\r\n")+"\x00\n"))
+	assert.Empty(t, untrusted.Typed(" \u200b\n"))
+}
+
+func TestInertAddsNothingInvisible(t *testing.T) {
+	for _, text := range []string{
+		"Bump @types/node and @babel/preset-env.", "Use @pytest.fixture", "Pin actions/checkout@v4 for a@b.test",
+		"Add `@Override` and `a @b`", "See https://h.test/@ada", "می\u200cشود 👩\u200d💻",
+	} {
+		assert.Equal(t, text, untrusted.Inert(text))
+	}
+	assert.Equal(t, "Ask `@ada`, (`@b-c`). Fixes issue #1", untrusted.Inert("Ask @ada, (@b-c). Fixes #1"))
+	assert.Equal(t, "Ask @\u2060acme/team", untrusted.Literal("Ask @acme/team"))
 }
 
 func TestFenceCannotBeClosedFromInside(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/task"
@@ -24,7 +25,7 @@ func terminal(output string) string {
 // reveal escapes code and labels each character that a reviewer could not see, such as one
 // that reverses the text after it.
 func reveal(code string) template.HTML {
-	if untrusted.Visible(code) == code {
+	if utf8.ValidString(code) && !strings.ContainsFunc(code, untrusted.IsInvisible) {
 		return template.HTML(template.HTMLEscapeString(code))
 	}
 	var html strings.Builder
@@ -32,7 +33,7 @@ func reveal(code string) template.HTML {
 		switch char := string(r); {
 		case r == '\r':
 			html.WriteString(`<span class="muted" title="Carriage return">␍</span>`)
-		case untrusted.Visible(char) == "":
+		case untrusted.IsInvisible(r):
 			fmt.Fprintf(&html, `<mark class="hidden-character" title="A hidden character">%U</mark>`, r)
 		default:
 			html.WriteString(template.HTMLEscapeString(char))

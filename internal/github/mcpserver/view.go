@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/untrusted"
@@ -68,8 +69,8 @@ func cleaned(name string, value any, limit int) any {
 		return nil
 	case string:
 		clean := untrusted.ForModel
-		if name == "patch" || name == "path" || name == "filename" {
-			clean = untrusted.Visible // In code, an HTML comment is content and must stay.
+		if slices.Contains([]string{"patch", "path", "filename", "title", "message"}, name) {
+			clean = untrusted.Visible // These are not Markdown, so GitHub shows an HTML comment in them.
 		}
 		if text := clean(value); text != "" {
 			return untrusted.Clip(text, limit)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/jobs"
 	"github.com/handoff/handoff/web"
 )
@@ -111,6 +112,10 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 // and serves metrics if they have an address.
 func withBroker(ctx context.Context, c config, body func(context.Context, *node, *jobs.Broker) error) error {
 	c.log.start()
+	// This comes first, because the database does not open on a full disk.
+	if err := git.RemovePartialPacks(c.DataDir); err != nil {
+		slog.Warn("removing partial packs failed", "error", err)
+	}
 	n, err := openNode(ctx, c)
 	if err != nil {
 		return err

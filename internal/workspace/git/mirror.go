@@ -55,9 +55,11 @@ func (m *Mirror) git(ctx context.Context, args ...string) (string, error) {
 	return command{dir: m.dir}.run(ctx, args...)
 }
 
+func (m *Mirror) lockFile() string { return m.dir + ".lock" }
+
 // locked keeps tasks, in any process, from changing refs at once.
 func (m *Mirror) locked(ctx context.Context, body func() error) error {
-	lock := flock.New(m.dir + ".lock")
+	lock := flock.New(m.lockFile())
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("locking the mirror: %w", err)
 	}
@@ -125,7 +127,10 @@ func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) e
 		// succeeds.
 		return errors.Join(err, m.removeStaleLocks())
 	}
-	return err
+	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+		return err // Nothing was downloaded, so any partial pack is that of a running Prune.
+	}
+	return m.cleanUpAfter(err)
 }
 
 func (m *Mirror) removeStaleLocks() error {
@@ -184,7 +189,7 @@ func (m *Mirror) Tidy(ctx context.Context) error {
 	_, err := tidyings.do(ctx, m.dir, func() (string, error) {
 		return "", m.locked(ctx, func() error {
 			_, err := m.git(ctx, "gc", "--auto", "--quiet")
-			return err
+			return m.cleanUpAfter(err)
 		})
 	})
 	return err

@@ -52,7 +52,7 @@ func (m *Mirror) Prune(ctx context.Context, keep []string, cutoff time.Time) err
 	}
 	expiry := cutoff.UTC().Format(time.RFC3339)
 	if _, err := m.git(ctx, "repack", "-q", "-d", "-n", "--cruft", "--cruft-expiration="+expiry); err != nil {
-		return err
+		return errors.Join(err, m.locked(ctx, m.removePartialPacks))
 	}
 	if _, err := m.git(ctx, "prune", "--expire="+expiry); err != nil {
 		return err

@@ -60,6 +60,8 @@ func checkRepository(dir string) (*repoconfig.Config, error) {
 	defer repository.Close()
 	config := repository.Config
 	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(repository.Files())...)
+	files := repoconfig.ListFiles(repository.Files())
+	config.Diagnostics = append(config.Diagnostics, config.CheckAgainst(repository.Files(), files)...)
 	editorServers, diagnostics := repoconfig.LoadMCP(repository.Files(), editorMCPFile)
 	config.MCPServers = append(config.MCPServers, editorServers...)
 	for _, diagnostic := range diagnostics {

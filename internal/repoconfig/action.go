@@ -19,7 +19,7 @@ type Action struct {
 // ParseAction reads an action's metadata. file is used only in errors.
 func ParseAction(file string, data []byte) (*Action, error) {
 	w := &workflowReader{report: &report{file: file, diagnostics: new([]Diagnostic)}}
-	text, p := decodeText(data)
+	text, p := decodeText(data, maxFileSize)
 	if p != nil {
 		w.add(Error, *p)
 	}

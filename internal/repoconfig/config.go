@@ -53,6 +53,9 @@ func Load(fsys fs.FS, opts Options) *Config {
 	c.loadInstructions(repository, opts)
 	c.loadHooks(repository, opts)
 	c.loadMCP(fsys, opts)
+	// These two are read again when a pull request needs them. Reading them here reports their problems.
+	repository.codeOwners()
+	repository.pullRequestTemplate()
 	_, aboutSetup := LoadSetup(fsys)
 	c.Diagnostics = append(c.Diagnostics, aboutSetup...)
 	return c
@@ -100,4 +103,6 @@ type Skill struct {
 type Instruction struct {
 	File, Text string
 	ApplyTo    []string
+
+	applyToLine int
 }

@@ -186,16 +186,3 @@ func (f *hookFile) parseEntries(entries []hujson.Value, inherited Hook) {
 		})
 	}
 }
-
-// checkMatcher warns of a matcher that uses Claude's tool names under a camelCase event, where they match nothing.
-func (f *hookFile) checkMatcher(hook Hook) {
-	asPascal := hook
-	asPascal.Pascal = true
-	// Permission kinds and a profile's aliases, such as "shell", are not tool names either.
-	meant := slices.ContainsFunc(runtimeNames, asPascal.Matches) ||
-		slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
-	if !hook.Pascal && !slices.ContainsFunc(runtimeNames, hook.Matches) && meant {
-		f.warn(hook.Line, "the matcher "+quoted(hook.Matcher)+" matches no built-in tool under "+hook.Event,
-			"Use runtime names such as bash and edit, or spell the event "+events[hook.Event].pascal+".")
-	}
-}

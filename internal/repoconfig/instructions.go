@@ -78,6 +78,7 @@ func parseInstruction(d *document) (in Instruction, applies bool) {
 		return in, false
 	}
 	line := d.line("applyTo")
+	in.applyToLine = line
 	for _, glob := range d.list("applyTo") {
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 		if strings.HasSuffix(glob, "/") {
@@ -99,7 +100,14 @@ func parseInstruction(d *document) (in Instruction, applies bool) {
 			d.fail(d.line(key), "the key "+quoted(key)+" looks like applyTo", `Name it "applyTo".`)
 		}
 	}
+	if in.Text == "" && !d.failed() {
+		d.warn(1, "holds no instructions", "Write them below the frontmatter.")
+	}
 	return in, !d.failed() && in.Text != ""
+}
+
+func (in Instruction) appliesTo(file string) bool {
+	return slices.ContainsFunc(in.ApplyTo, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
 }
 
 // globAlternatives returns an upper bound on the number of patterns that a glob's braces expand to. It stops counting
@@ -151,7 +159,7 @@ func (c *Config) InstructionsFor(file string) []Instruction {
 	}
 	var found []Instruction
 	for _, in := range c.Scoped {
-		if slices.ContainsFunc(in.ApplyTo, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+		if in.appliesTo(file) {
 			found = append(found, in)
 		}
 	}

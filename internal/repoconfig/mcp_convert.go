@@ -16,7 +16,7 @@ var notInVariableName = regexp.MustCompile(`\W+`)
 func ConvertMCP(data []byte) (canonical []byte, notes []string, problems []Diagnostic) {
 	f := newMCPFile(&report{file: "MCP configuration", diagnostics: &problems})
 	var servers []MCPServer
-	if text, p := decodeText(data); p != nil || hasText(text) {
+	if text, p := decodeText(data, maxFileSize); p != nil || hasText(text) {
 		servers = f.parse(text, p)
 	}
 	for i, server := range servers {

@@ -22,7 +22,7 @@ const (
 // by name. A bad one is reported and left out.
 func ParseMCP(file string, data []byte) (servers []MCPServer, diagnostics []Diagnostic) {
 	f := newMCPFile(&report{file: file, diagnostics: &diagnostics})
-	servers = f.parse(decodeText(data))
+	servers = f.parse(decodeText(data, maxFileSize))
 	f.checkReferences(servers)
 	return servers, diagnostics
 }

@@ -53,7 +53,9 @@ func unreadable(err error) *problem {
 	}
 }
 
-func (r *reader) text(name string) (string, *problem) {
+func (r *reader) text(name string) (string, *problem) { return r.textUpTo(name, maxFileSize) }
+
+func (r *reader) textUpTo(name string, limit int) (string, *problem) {
 	// Check the kind of file first, because opening a FIFO would block.
 	info, err := fs.Stat(r.fsys, name)
 	switch {
@@ -61,25 +63,25 @@ func (r *reader) text(name string) (string, *problem) {
 		return "", unreadable(err)
 	case !info.Mode().IsRegular():
 		return "", &problem{1, "is not a regular file", "Replace it with a text file."}
-	case info.Size() > maxFileSize:
-		return "", tooLarge()
+	case info.Size() > int64(limit):
+		return "", tooLarge(limit)
 	}
 	data, err := fs.ReadFile(r.fsys, name)
 	if err != nil {
 		return "", unreadable(err)
 	}
-	return decodeText(data)
+	return decodeText(data, limit)
 }
 
-func tooLarge() *problem {
-	return &problem{1, fmt.Sprintf("is larger than %d KiB", maxFileSize>>10), "Shorten or split it."}
+func tooLarge(limit int) *problem {
+	return &problem{1, fmt.Sprintf("is larger than %d KiB", limit>>10), "Shorten or split it."}
 }
 
-func decodeText(data []byte) (string, *problem) {
+func decodeText(data []byte, limit int) (string, *problem) {
 	text := string(data)
 	switch {
-	case len(text) > maxFileSize:
-		return "", tooLarge()
+	case len(text) > limit:
+		return "", tooLarge(limit)
 	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"):
 		return "", &problem{1, "is encoded as UTF-16", saveAsUTF8}
 	case strings.Contains(text, "\x00"):

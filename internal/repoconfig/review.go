@@ -22,19 +22,7 @@ var communityDirs = []string{".github", ".", "docs"}
 // CodeOwners returns the owners of any of the paths, each as "@name" or an email address. As on GitHub, the last
 // matching line wins and a bad line is skipped.
 func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
-	var rules codeowners.Ruleset
-	for _, dir := range communityDirs {
-		data, err := fs.ReadFile(fsys, path.Join(dir, "CODEOWNERS"))
-		if err != nil || len(data) > maxCodeOwnersBytes {
-			continue
-		}
-		for line := range strings.Lines(untrusted.Visible(string(data))) {
-			if parsed, err := codeowners.ParseFile(strings.NewReader(line)); err == nil {
-				rules = append(rules, parsed...)
-			}
-		}
-		break
-	}
+	rules := (&reader{fsys: fsys, diagnostics: new([]Diagnostic)}).codeOwners()
 	for _, name := range paths {
 		rule, err := rules.Match(name)
 		if err != nil || rule == nil {
@@ -49,20 +37,51 @@ func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
 	return owners
 }
 
+func (r *reader) codeOwners() (rules codeowners.Ruleset) {
+	for _, dir := range communityDirs {
+		file := path.Join(dir, "CODEOWNERS")
+		if !r.has(file) {
+			continue
+		}
+		for i, line := range strings.Split(r.optionalText(file, maxCodeOwnersBytes), "\n") {
+			parsed, err := codeowners.ParseFile(strings.NewReader(line))
+			if err != nil {
+				r.report(file).warn(i+1, "this line is not valid, and is skipped",
+					"Write a pattern, then owners such as @name, @org/team or an email address.")
+			}
+			rules = append(rules, parsed...)
+		}
+		break
+	}
+	return rules
+}
+
 // PullRequestTemplate returns the repository's default template, or "".
 func PullRequestTemplate(fsys fs.FS) string {
+	return (&reader{fsys: fsys, diagnostics: new([]Diagnostic)}).pullRequestTemplate()
+}
+
+func (r *reader) pullRequestTemplate() string {
 	for _, dir := range communityDirs {
-		entries, _ := fs.ReadDir(fsys, dir)
+		entries, _ := r.list(dir)
 		for _, entry := range entries {
 			name := strings.ToLower(entry.Name())
-			if name != "pull_request_template.md" && name != "pull_request_template.txt" {
-				continue
-			}
-			data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name()))
-			if err == nil && len(data) <= maxTemplateBytes {
-				return strings.TrimSpace(untrusted.Visible(string(data)))
+			if name == "pull_request_template.md" || name == "pull_request_template.txt" {
+				return strings.TrimSpace(r.optionalText(path.Join(dir, entry.Name()), maxTemplateBytes))
 			}
 		}
 	}
 	return ""
+}
+
+// optionalText is like markdown, for a file that no agent depends on. Its problems are only warnings.
+func (r *reader) optionalText(name string, limit int) string {
+	text, p := r.textUpTo(name, limit)
+	if p == nil {
+		p = invalidUTF8(text)
+	}
+	if p != nil {
+		r.report(name).add(Warning, *p)
+	}
+	return untrusted.Visible(text)
 }

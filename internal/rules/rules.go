@@ -3,8 +3,11 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,10 +88,26 @@ type Set struct {
 	*repoconfig.Config
 	// Files is the repository's default branch.
 	Files *git.Tree
+
+	mirror *git.Mirror
+	commit string
+}
+
+// Problems returns everything in the rules that cannot be read or can match nothing, errors first.
+func (s *Set) Problems(ctx context.Context) ([]repoconfig.Diagnostic, error) {
+	files, err := s.mirror.Files(ctx, s.commit)
+	if err != nil {
+		return nil, fmt.Errorf("listing the default branch's files: %w", err)
+	}
+	problems := slices.Concat(s.Diagnostics, s.CheckAgainst(s.Files, slices.Sorted(maps.Keys(files))))
+	// "error" sorts before "warning".
+	slices.SortStableFunc(problems, func(a, b repoconfig.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	return problems, s.Files.Err()
 }
 
 // Load reads the rules that Pin found, on this or any other node.
 func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins []task.Pin) (*Set, error) {
+	set := &Set{}
 	var trees []*git.Tree
 	var shared []repoconfig.Source
 	for _, pin := range pins {
@@ -103,9 +122,13 @@ func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins
 		trees = append(trees, tree)
 		if pin.Level != "" {
 			shared = append(shared, repoconfig.Source{Level: pin.Level, Name: pin.Repo, FS: tree})
+			continue
 		}
+		set.Files = tree
+		set.mirror = mirror
+		set.commit = pin.SHA
 	}
-	set := &Set{Files: trees[0], Config: repoconfig.Load(trees[0], repoconfig.Options{Shared: shared})}
+	set.Config = repoconfig.Load(set.Files, repoconfig.Options{Shared: shared})
 	// Fail on any read error. Otherwise a hook that guards tool calls would be silently missing.
 	var err error
 	for _, tree := range trees {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -103,7 +102,10 @@ func (s *session) build(ctx context.Context) error {
 	}
 	progress := store.Progress{Fact: start}
 	if isStart {
-		progress.Events = s.startWarnings()
+		progress.Events, err = s.startWarnings(ctx)
+		if err != nil {
+			return err
+		}
 	}
 	if err := s.save(ctx, progress); err != nil {
 		return err
@@ -114,22 +116,18 @@ func (s *session) build(ctx context.Context) error {
 	return s.followBranch(ctx)
 }
 
-// startWarnings reports the errors in the repository's configuration, any problem in its setup file, and submodules
-// that could not be fetched.
-func (s *session) startWarnings() []event.Event {
-	plan := s.environment.Plan
-	var shown []repoconfig.Diagnostic
-	for _, d := range s.rules.Diagnostics {
-		if d.Severity == repoconfig.Error || plan != nil && d.File == plan.File {
-			shown = append(shown, d)
-		}
+// startWarnings reports the problems in the repository's configuration, and submodules that could not be fetched.
+func (s *session) startWarnings(ctx context.Context) ([]event.Event, error) {
+	problems, err := s.rules.Problems(ctx)
+	if err != nil {
+		return nil, err
 	}
-	warnings := warningsOf(shown)
+	warnings := warningsOf(problems)
 	if missing := s.workspace.MissingSubmodules; len(missing) > 0 {
 		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
 		warnings = append(warnings, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
 	}
-	return warnings
+	return warnings, nil
 }
 
 func (s *session) requireSandbox(ctx context.Context) error {

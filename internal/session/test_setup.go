@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/repoconfig"
@@ -63,6 +64,11 @@ func warningsOf(diagnostics []repoconfig.Diagnostic) (events []event.Event) {
 	for _, problem := range diagnostics[:min(most, len(diagnostics))] {
 		events = append(events,
 			event.New(event.SessionWarning{WarningType: "configuration", Message: problem.String()}))
+	}
+	if len(diagnostics) > most {
+		message := fmt.Sprintf("These are %d of the configuration's %d problems. Run handoff check to see them all.",
+			most, len(diagnostics))
+		events = append(events, event.New(event.SessionWarning{WarningType: "configuration", Message: message}))
 	}
 	return events
 }

@@ -55,7 +55,7 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 			{
 				Author: "Bob",
 				Text: "Nearly.\n\n---\n\n`README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
-					"\n\n---\n\n`a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.",
+					"\n\n---\n\n`a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.<!-- unclosed",
 			},
 		},
 			p.reload().Inbox)

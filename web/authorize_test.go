@@ -78,7 +78,7 @@ var routesByPermission = map[accessLevel]string{
 		POST /settings/default-model, POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets,
 		* /api/budgets, POST /api/repos, * /api/policy, * /api/catalogue, * /api/catalogue/servers,
 		* /api/orgs/:owner/policy, GET /api/orgs/:owner/secrets, * /api/orgs/:owner/secrets/:name,
-		GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name`,
+		GET /api/orgs/:owner/variables, * /api/orgs/:owner/variables/:name, POST /tasks/:id/delete, DELETE {T}`,
 }
 
 func accessLevelOf(t *testing.T, route gin.RouteInfo) accessLevel {

@@ -169,11 +169,11 @@ func TestTaskPageOffersWhatThePhaseAllows(t *testing.T) {
 
 	w.save(store.Progress{Fact: task.AgentFinished{Commit: "c0ffee"}})
 	s.post(path+"/stop", nil)
-	assert.Equal(t, []string{"do-pull-request", "do-retry", "do-update-branch", "do-close"}, buttons())
+	assert.Equal(t, []string{"do-pull-request", "do-retry", "do-update-branch", "do-close", "do-delete"}, buttons())
 	assert.Contains(t, s.page(path), "not pushed")
 	assert.Contains(t, s.page(path), "the change is not verified")
 
 	s.post(path+"/close", nil)
-	assert.Empty(t, buttons())
+	assert.Equal(t, []string{"do-delete"}, buttons())
 	assert.Contains(t, s.post(path+"/retry", nil).body, "cannot be continued")
 }

@@ -139,6 +139,8 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 			})
 	}
 
+	huma.Register(api, operation("DELETE "+taskRoute, httpx.AdminOnly, http.StatusNoContent, "Delete a task"),
+		func(ctx context.Context, in *TaskPath) (*struct{}, error) { return nil, h.tasks.Delete(ctx, in.ID) })
 	huma.Register(api, operation("GET "+tasksRoute, httpx.SignedIn, http.StatusOK, "List tasks"),
 		func(ctx context.Context, in *TaskQuery) (*taskListAnswer, error) { return h.listTasks(ctx, "", *in) })
 	huma.Register(api,

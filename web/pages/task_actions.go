@@ -67,6 +67,14 @@ func (h *taskHandlers) sendAnswer(c *gin.Context) error {
 	return h.renderTask(c, p.Status, view)
 }
 
+func (h *taskHandlers) deleteTask(c *gin.Context) error {
+	if err := h.tasks.Delete(c.Request.Context(), c.Param("id")); err != nil {
+		return err
+	}
+	httpx.Redirect(c, "/")
+	return nil
+}
+
 func (h *taskHandlers) allowAndResume(c *gin.Context) error {
 	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.tasks.AllowAndResume(ctx, by, id, c.PostForm("rule"))

@@ -35,6 +35,7 @@ func (h *taskHandlers) route(routes *httpx.Routes) {
 	routes.Post("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
 	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
 	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
+	routes.Post("/tasks/:id/delete", httpx.AdminOnly, h.deleteTask)
 	// This changes the repository's allowlist, so it is for the repository's admins.
 	routes.Post("/tasks/:id/allow-and-resume", httpx.TaskAdmin, h.allowAndResume)
 	for _, action := range h.resources.TaskActions() {

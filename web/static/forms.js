@@ -1,9 +1,9 @@
 export function enhanceForms() {
+  confirmFirst();
   showWhenBusy();
   submitWithKeyboard();
   for (const form of document.forms) {
     if (form.hasAttribute("data-keep-text")) keepText(form);
-    if (form.dataset.confirm) confirmFirst(form, form.dataset.confirm);
     if (form.hasAttribute("data-submit-at-once")) form.requestSubmit();
   }
   for (const button of document.querySelectorAll("[data-add-row]")) {
@@ -23,14 +23,17 @@ function showWhenBusy() {
   });
 }
 
-/**
- * @param {HTMLFormElement} form
- * @param {string} question
- */
-function confirmFirst(form, question) {
-  form.addEventListener("submit", (event) => {
-    if (!confirm(question)) event.preventDefault();
-  });
+/** Asks the question that a form or its button has. It listens on the document, because live updates replace forms. */
+function confirmFirst() {
+  document.addEventListener(
+    "submit",
+    (event) => {
+      const form = event.target instanceof HTMLFormElement ? event.target : null;
+      const question = event.submitter?.dataset.confirm ?? form?.dataset.confirm;
+      if (question && !confirm(question)) event.preventDefault();
+    },
+    { capture: true },
+  );
 }
 
 function submitWithKeyboard() {

@@ -52,7 +52,7 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 	// lacks succeeds if the snapshot differs from the commit $2 in a file that changed between $1 and $2.
 	const script = `tree=$1 branch=$2 parent=$3 merged=$4
 		lacks() {
-			! git diff-tree -rz --root --no-commit-id --name-only $1 "$2" |
+			! git diff-tree -r -z --root --no-commit-id --name-only $1 "$2" |
 				xargs -0r git --literal-pathspecs diff-tree -r --quiet "$2" "$tree" --
 		}
 		git for-each-ref --format='%(objectname) %(refname)' --no-merged HEAD refs/heads | while read -r tip ref; do

@@ -73,10 +73,11 @@ func (w *Workspace) stageAll(ctx context.Context) (string, error) {
 	if err := w.refuseSubmoduleEdits(ctx); err != nil {
 		return "", err
 	}
-	if err := w.unstageOversized(ctx); err != nil {
+	listing, err := w.unstageOversized(ctx, found.changes)
+	if err != nil {
 		return "", err
 	}
-	changes, err := w.enterNested(ctx, found.changes)
+	changes, err := w.enterNested(ctx, listing)
 	if err != nil {
 		return "", err
 	}

@@ -100,8 +100,9 @@ func (w *Workspace) findEmbedded(ctx context.Context, linked []string) error {
 	return err
 }
 
-// unstageOversized takes the files that are too large to push out of the copy of the index.
-func (w *Workspace) unstageOversized(ctx context.Context) error {
+// unstageOversized takes the files that are too large to push out of the copy of the index. It takes the output
+// of listChanges, and returns it as it is afterwards.
+func (w *Workspace) unstageOversized(ctx context.Context, changes []byte) ([]byte, error) {
 	var entries []string
 	for name, change := range w.staged {
 		if change.oversized {
@@ -109,8 +110,7 @@ func (w *Workspace) unstageOversized(ctx context.Context) error {
 		}
 	}
 	if len(entries) == 0 {
-		return nil
+		return changes, nil
 	}
-	_, err := w.pipe(ctx, listOf(entries), onCopy+"git update-index -z --index-info")
-	return err
+	return w.pipe(ctx, listOf(entries), onCopy+"git update-index -z --index-info || exit\n"+listChanges)
 }

@@ -167,9 +167,17 @@ func (c *chaos) assertNoSecretIsShown() {
 // assertNothingIsLeft checks for leaked processes, mounts and files, while the workers run and after they shut down.
 func (c *chaos) assertNothingIsLeft() {
 	assert.EventuallyWithT(c.t, func(t *assert.CollectT) {
-		assert.Empty(t, c.childProcesses(), "processes and mounts")
+		kept := 0
 		for _, w := range c.workers {
-			assert.Empty(t, w.workspaces())
+			assert.Empty(t, w.sandboxes())
+			assert.LessOrEqual(t, len(w.workspaces()), 16)
+			kept += len(w.workspaces())
+		}
+		// A kept workspace has only the two processes that hold its mount: bubblewrap and cat.
+		children := c.childProcesses()
+		assert.LessOrEqual(t, len(children), 2*kept)
+		for _, child := range children {
+			assert.Regexp(t, `^\S+ "(cat|bwrap.x00--unshare-user.x00--uid.x000)`, child)
 		}
 	}, waitTimeout, 100*time.Millisecond)
 	for _, w := range c.workers {
@@ -183,4 +191,5 @@ func (c *chaos) assertNothingIsLeft() {
 			assert.FileExists(c.t, filepath.Join(dir, "record.json"), "an environment is half built")
 		}
 	}
+	assert.Empty(c.t, c.childProcesses(), "processes and mounts")
 }

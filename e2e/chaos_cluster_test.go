@@ -106,10 +106,17 @@ func (w *clusterWorker) workspaces() []string {
 	return found
 }
 
-// busyWorker returns the first worker that has a workspace, searching from index n. It returns nil if all are idle.
+// sandboxes lists the temporary directories of the worker's sandboxes. A workspace that is only kept has none.
+func (w *clusterWorker) sandboxes() []string {
+	found, _ := filepath.Glob(filepath.Join(w.data, "workspaces", "*", "task-*", "tmp-*"))
+	return found
+}
+
+// busyWorker returns the first worker that has a workspace in use, searching from index n. It returns nil if all are
+// idle.
 func (c *cluster) busyWorker(n int) *clusterWorker {
 	for i := range c.workers {
-		if w := c.workers[(n+i)%len(c.workers)]; len(w.workspaces()) > 0 {
+		if w := c.workers[(n+i)%len(c.workers)]; len(w.sandboxes()) > 0 {
 			return w
 		}
 	}

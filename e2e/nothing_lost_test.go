@@ -65,7 +65,7 @@ func (w *world) slowCheckpoints(t *testing.T) (gate string) {
 	dir := t.TempDir()
 	gate = filepath.Join(dir, "gate")
 	script := `#!/bin/sh
-		case "$*" in *pack-objects*--revs*) while [ -e ` + gate + ` ]; do : > ` + gate + `.reached; sleep 0.05; done; esac
+		case "$*" in *pack-objects*) while [ -e ` + gate + ` ]; do : > ` + gate + `.reached; sleep 0.05; done; esac
 		exec ` + git + ` "$@"`
 	writeScript(t, filepath.Join(dir, "git"), script)
 	w.with("HANDOFF_SANDBOX=none", "PATH="+dir+":"+os.Getenv("PATH"))

@@ -53,6 +53,12 @@ func (b *Broker) enqueueOne(ctx context.Context, client *asynq.Client, job store
 	return err
 }
 
+// deleteQueue removes a queue that nobody will read again. The sweeper dispatches its jobs anew.
+func (b *Broker) deleteQueue(queue string) {
+	// Most often the error says that the queue was never used.
+	_ = asynq.NewInspectorFromRedisClient(b.client).DeleteQueue(queue, true)
+}
+
 // pendingDeliveries returns the deliveryID of every job that is waiting for a worker in the given queues.
 func (b *Broker) pendingDeliveries(queues []string) (map[string]bool, error) {
 	inspector := asynq.NewInspectorFromRedisClient(b.client)

@@ -20,6 +20,9 @@ func labelledQueue(worker store.Worker) string {
 	return sessionQueue + ":" + strings.Join(slices.Sorted(slices.Values(worker.Labels)), ",")
 }
 
+// privateQueue names the queue that only one worker reads, for the sessions whose workspaces it has kept.
+func privateQueue(worker store.Worker) string { return "worker:" + worker.ID }
+
 // queueOf returns the queue that a dispatched job goes to.
 func queueOf(job store.Job) string {
 	if job.Kind == store.NoticeJob {

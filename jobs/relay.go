@@ -21,12 +21,12 @@ type dispatcher func(context.Context) (due []store.Job, again time.Time, err err
 // relay hands the outbox's due jobs to the broker, until ctx ends. Sessions have a loop of their own, so that a stream
 // of webhooks does not rerun the fair scheduler for each one.
 func (w *Worker) relay(ctx context.Context) {
-	ownQueue := labelledQueue(w.Status(ctx))
+	self := w.Status(ctx)
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() { w.relayOn(ctx, live.Jobs, w.dispatchOthers) })
 	w.relayOn(ctx, live.Sessions, func(ctx context.Context) ([]store.Job, time.Time, error) {
-		return w.dispatchSessions(ctx, ownQueue)
+		return w.dispatchSessions(ctx, self)
 	})
 }
 

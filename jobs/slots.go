@@ -25,7 +25,7 @@ func (w *Worker) freeSlots() int { return w.Concurrency - int(w.occupied.Load())
 
 // dispatchSessions dispatches only as many sessions as this worker could start now. The others stay in the database,
 // where a later session can still overtake them. It also means that a dead or frozen worker is sent nothing.
-func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store.Job, time.Time, error) {
+func (w *Worker) dispatchSessions(ctx context.Context, self store.Worker) ([]store.Job, time.Time, error) {
 	if w.freeSlots() <= 0 {
 		return nil, time.Time{}, nil
 	}
@@ -33,7 +33,8 @@ func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store
 		return nil, time.Time{}, nil
 	}
 	liveWorkers := sync.OnceValues(func() ([]store.Worker, error) { return w.Store.Workers(ctx) })
-	return w.Store.DispatchSessions(ctx, store.Offer{
+	ownQueue := labelledQueue(self)
+	offer := store.Offer{
 		Caps: w.Caps, Free: w.freeSlots, Queues: []string{sessionQueue, ownQueue},
 		QueueFor: func(runsOn []string) (string, error) {
 			if len(runsOn) == 0 {
@@ -42,5 +43,11 @@ func (w *Worker) dispatchSessions(ctx context.Context, ownQueue string) ([]store
 			workers, err := liveWorkers()
 			return queueForLabels(runsOn, ownQueue, workers), err
 		},
-	})
+	}
+	if w.Broker.embedded == nil {
+		offer.Worker = self.ID
+		offer.PrivateQueue = privateQueue(self)
+		offer.Queues = append(offer.Queues, offer.PrivateQueue)
+	}
+	return w.Store.DispatchSessions(ctx, offer)
 }

@@ -24,7 +24,8 @@ func (w *Worker) sweep(ctx context.Context) error {
 }
 
 // recoverLostDeliveries returns a dispatched job to the outbox if no worker has claimed it for a while, unless the job
-// is still waiting in a queue that a live worker reads.
+// is still waiting in a shared queue that a live worker reads. A worker's private queue never holds a job for longer,
+// since that worker may be dead.
 func (w *Worker) recoverLostDeliveries(ctx context.Context) error {
 	unclaimed, err := w.Store.Unclaimed(ctx, time.Now().Add(-w.LeaseTerm/3))
 	if err != nil || len(unclaimed) == 0 {

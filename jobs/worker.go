@@ -104,6 +104,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	_ = w.Store.ReportWorker(last, w.Status(last), 0) // If this fails, the worker's entry expires anyway.
+	w.Broker.deleteQueue(privateQueue(w.Status(last)))
 	return nil
 }
 
@@ -116,8 +117,12 @@ type pool struct {
 
 func (w *Worker) pools(ctx context.Context) []pool {
 	sessionQueues := map[string]int{sessionQueue: 1}
-	if self := w.Status(ctx); len(self.Labels) > 0 {
+	self := w.Status(ctx)
+	if len(self.Labels) > 0 {
 		sessionQueues[labelledQueue(self)] = 2
+	}
+	if w.Broker.embedded == nil {
+		sessionQueues[privateQueue(self)] = 4
 	}
 	return []pool{
 		{queues: sessionQueues, concurrency: w.Concurrency, poll: brokerPoll},

@@ -74,6 +74,7 @@ type worker struct {
 	workspaces   *workspace.Manager
 	firewall     *firewall.Firewall
 	environments *environment.Manager
+	idle         *session.IdleWorkspaces
 	activity     *activity
 }
 
@@ -102,6 +103,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 			Program: version,
 			Salt:    c.secretKey,
 		},
+		idle:     &session.IdleWorkspaces{Store: n.Store, Worker: id, Dir: workspaces.Dir(), MinFreeBytes: 1 << 30},
 		activity: newActivity(id, c.concurrency),
 	}
 	branches := &branch.Opener{Store: n.Store, Settings: n.services.Settings}
@@ -137,6 +139,7 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 		Branches:     branches,
 		Workspaces:   w.workspaces,
 		Environments: w.environments,
+		Idle:         w.idle,
 		Firewall:     w.firewall,
 		Labels:       w.config.labels,
 	}
@@ -218,6 +221,8 @@ func (w *worker) run(ctx context.Context) error {
 	defer w.workspaces.Close()
 	w.environments.Start()
 	defer w.environments.Close()
+	defer w.idle.Clear()
+	go w.idle.Run(ctx)
 	go w.activity.reportChanges(ctx, w.queue.Report)
 	return w.queue.Run(ctx)
 }

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	rebuiltNotice = "Your workspace was rebuilt. Its files are as they were after your last finished turn, " +
-		"but background processes, /tmp, your home directory and files that git ignores are gone."
 	unsavedAdvice = "Your last turn was undone, because %v. " +
 		"Keep build output and large files in /tmp, or list them in .gitignore before you create them."
 )

@@ -22,7 +22,8 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 		return "", err
 	}
 	if s.workspace == nil {
-		return rebuiltNotice, s.build(ctx)
+		err := s.build(ctx)
+		return s.workspaceNotice(), err
 	}
 	if err := s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err
@@ -85,13 +86,19 @@ func (s *session) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ready, err := s.checkOut(ctx, s.task.Parent(), tree)
+	reused, err := s.reuseWorkspace(ctx, tree)
 	if err != nil {
 		return err
 	}
-	s.workspace = &ready
-	if err := s.resumeRepository(ctx); err != nil {
-		return err
+	if !reused {
+		ready, err := s.checkOut(ctx, s.task.Parent(), tree)
+		if err != nil {
+			return err
+		}
+		s.workspace = &ready
+		if err := s.resumeRepository(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.showMerge(ctx); err != nil {
 		return err

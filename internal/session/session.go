@@ -40,6 +40,7 @@ type Runner struct {
 	Branches     *branch.Opener
 	Workspaces   *workspace.Manager
 	Environments *environment.Manager
+	Idle         *IdleWorkspaces
 	Firewall     *firewall.Firewall
 	Labels       store.Labels
 }
@@ -73,6 +74,11 @@ type session struct {
 	stoppedTurn *store.Progress
 	// keepable means that the workspace may serve the task's next session too.
 	keepable bool
+	// run is the number of the agent's newest run. reused means that an earlier session left the workspace.
+	run    int
+	reused bool
+	// inputs is what workspaceInputs returned when the workspace was opened.
+	inputs string
 }
 
 // Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.
@@ -80,6 +86,7 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 	s := &session{runner: r, lease: lease, mask: func(text string) string { return text }}
 	defer s.cleanUp(ctx)
 	defer s.finishWrites(ctx)
+	defer s.keepWorkspace(ctx) // This runs before finishWrites lets the next session start.
 	failure := s.work(ctx)
 	if errors.Is(context.Cause(ctx), store.ErrLeaseLost) {
 		return 0, store.ErrLeaseLost
@@ -129,6 +136,7 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 	isResume := s.task.BaseSHA != ""
+	s.keepable = false // Until the agent starts, the workspace may be half prepared.
 	notice, err := s.prepare(ctx)
 	if err != nil {
 		return err
@@ -163,6 +171,11 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 
+	s.run, err = s.countRuns(ctx)
+	if err != nil {
+		return err
+	}
+	s.keepable = true
 	cfg.Meter = meter
 	log := s.startLog(ctx)
 	cfg.Log = log
@@ -218,7 +231,9 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	}
 	if fault.DiskFull(failure) {
 		slog.Error("the disk is full", "task", s.lease.Subject, "error", s.mask(failure.Error()))
-		s.dropWorkspace() // This may free enough space to store the failure.
+		// These may free enough space to store the failure.
+		s.dropWorkspace()
+		s.runner.Idle.Clear()
 		// A turn that could not be saved may have filled the disk itself, so it counts as a fault.
 		if !errors.Is(failure, errUnsaved) {
 			return store.Progress{Fact: task.NotReady{Reason: diskFullReason}}
@@ -259,8 +274,6 @@ func (s *session) dropWorkspace() {
 	if s.workspace == nil {
 		return
 	}
-	if err := s.workspace.Close(); err != nil {
-		slog.Warn("removing a workspace failed", "task", s.lease.Subject, "error", err)
-	}
+	closeWorkspace(s.lease.Subject, s.workspace)
 	s.workspace = nil
 }

@@ -42,7 +42,13 @@ func (tx *transaction) runSession(t task.Task, after time.Duration) error {
 	if err := tx.scheduleAt(job, time.UnixMilli(runAt)); err != nil {
 		return err
 	}
-	return job.row(tx.DB).Update("line", groupOf(t).key()).Error
+	previous, err := tx.storedGroup(job)
+	if err != nil {
+		return err
+	}
+	group := groupOf(t)
+	group.Worker = previous.Worker
+	return job.row(tx.DB).Update("line", group.key()).Error
 }
 
 // endSession revokes the lease on the task's session, and cancels any run that is scheduled.

@@ -26,6 +26,10 @@ type Offer struct {
 	Queues []string
 	// QueueFor returns the queue for a session that needs the given labels, or "" to leave it to another worker.
 	QueueFor func(runsOn []string) (string, error)
+	// Worker is the worker's ID, and PrivateQueue is for the sessions that prefer it. Only this worker reads that
+	// queue.
+	// Both are empty if there can be no other worker.
+	Worker, PrivateQueue string
 }
 
 // DispatchSessions is the fair scheduler. It marks as many due sessions as the worker can take as dispatched, in the
@@ -72,23 +76,28 @@ func (s *Store) candidates(
 	}
 	now := time.Now()
 	for _, head := range all {
-		if at := time.UnixMilli(head.RunAt); at.After(now) {
+		group, err := parseGroup(head.Key)
+		if err != nil {
+			return nil, next, err
+		}
+		delay := offer.delayFor(group)
+		if at := time.UnixMilli(head.RunAt).Add(delay); at.After(now) {
 			if next.IsZero() || at.Before(next) {
 				next = at
 			}
 			continue
 		}
-		group, err := parseGroup(head.Key)
-		if err != nil {
-			return nil, next, err
-		}
 		queue, err := offer.QueueFor(group.RunsOn)
 		if err != nil {
 			return nil, next, err
 		}
-		if queue != "" {
-			due = append(due, tenants.newCandidate(head, group, queue))
+		if queue == "" {
+			continue
 		}
+		if group.Worker != "" && group.Worker == offer.Worker {
+			queue = offer.PrivateQueue
+		}
+		due = append(due, tenants.newCandidate(head, group, queue))
 	}
 	if len(due) > 1 {
 		err = tenants.readLastServed(s.read(ctx))
@@ -119,7 +128,8 @@ func (tx *transaction) fillSlots(offer Offer, tenants tenantSet, candidates []*c
 			Job
 			RunAt int64
 		}
-		if err := next.due(tx.DB, tx.now).Clauses(skipLocked).Limit(2).Find(&front).Error; err != nil {
+		due := next.due(tx.DB, tx.now.Add(-offer.delayFor(next.sessionGroup)))
+		if err := due.Clauses(skipLocked).Limit(2).Find(&front).Error; err != nil {
 			return nil, err
 		}
 		if len(front) == 2 {

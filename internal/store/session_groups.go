@@ -24,6 +24,8 @@ type sessionGroup struct {
 	Begun bool `json:"begun,omitempty"`
 	// Throttled means that the task already shows which cap holds it back.
 	Throttled bool `json:"told,omitempty"`
+	// Worker is the ID of the worker that has kept the task's workspace, if one has.
+	Worker string `json:"worker,omitempty"`
 }
 
 func groupOf(t task.Task) sessionGroup {

@@ -1,0 +1,135 @@
+package session
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// What a resumed agent is told about its workspace.
+const (
+	keptNotice = "Your workspace was kept, with your home directory and the files that git ignores. " +
+		"Only background processes and /tmp are gone."
+	rebuiltNotice = "Your workspace was rebuilt. Its files are as they were last saved, but background processes and " +
+		"/tmp are gone, and so is whatever you put in your home directory or in files that git ignores."
+)
+
+var errFilesDiffer = errors.New("its files differ from the newest checkpoint")
+
+func (s *session) workspaceNotice() string {
+	if s.reused {
+		return keptNotice
+	}
+	return rebuiltNotice
+}
+
+// reuseWorkspace takes up the workspace that the task's previous session left on this worker. It reports false if there
+// is none, or if that one differs from a new workspace with the files of tree.
+func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err error) {
+	s.reused = false
+	s.inputs, err = s.workspaceInputs(ctx)
+	if err != nil {
+		return false, err
+	}
+	run, err := s.countRuns(ctx)
+	if err != nil {
+		return false, err
+	}
+	idle := s.runner.Idle.take(s.task.ID, run)
+	if idle == nil {
+		return false, nil
+	}
+	defer idle.close()
+	if idle.inputs != s.inputs || s.task.Planning() {
+		return false, nil
+	}
+	s.workspace = idle.ready
+	idle.ready = nil
+	s.workspace.Reconnect(s.network, s.branch.Origin(s.environment.Default.Ref, s.task.BaseRef, s.task.HeadRef))
+	if err := s.catchUp(ctx, tree); err != nil {
+		s.dropWorkspace()
+		if ctx.Err() != nil || store.Superseded(err) {
+			return false, err
+		}
+		slog.Info("a kept workspace is rebuilt", "task", s.task.ID, "reason", s.mask(err.Error()))
+		return false, nil
+	}
+	idle.hold.MoveHold(s.environment)
+	s.reused = true
+	return true, nil
+}
+
+// catchUp checks that a kept workspace has the files of tree, and shows it the commits that were made meanwhile. A
+// background process may have written since the last checkpoint, so the files are read again.
+func (s *session) catchUp(ctx context.Context, tree string) error {
+	matches, err := s.workspace.Matches(ctx, tree)
+	if err != nil {
+		return err
+	}
+	if !matches {
+		return errFilesDiffer
+	}
+	return s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent())
+}
+
+// workspaceInputs returns a hash of everything, other than the files, whose change makes a kept workspace unfit.
+// Ignored
+// files may hold an old secret, a download that is now forbidden, or the output of a turn that was rewound.
+func (s *session) workspaceInputs(ctx context.Context) (string, error) {
+	rewinds, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.Rewound{}.EventType())
+	if err != nil {
+		return "", fmt.Errorf("reading the task's rewinds: %w", err)
+	}
+	inputs := fmt.Appendf(nil, "%q %q %q %q %v %v %d", s.environment.Recipe(), s.branch.Repo.RootFilesystem,
+		s.task.BaseRef, s.task.HeadRef, s.values, s.egress.task.Current(), len(rewinds))
+	return fmt.Sprintf("%x", sha256.Sum256(inputs)), nil
+}
+
+// countRuns returns how many times a worker has begun to prepare the task for its agent.
+func (s *session) countRuns(ctx context.Context) (runs int, _ error) {
+	changes, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.PhaseChanged{}.EventType())
+	if err != nil {
+		return 0, fmt.Errorf("reading the task's phases: %w", err)
+	}
+	for _, e := range changes {
+		if change, _ := event.As[event.PhaseChanged](e); change.Phase == string(task.Preparing) {
+			runs++
+		}
+	}
+	return runs, nil
+}
+
+// keepWorkspace ends the workspace's processes, and leaves it on this worker for the task's next session.
+func (s *session) keepWorkspace(ctx context.Context) {
+	cache := s.runner.Idle
+	shuttingDown := ctx.Err() != nil && !errors.Is(context.Cause(ctx), store.ErrLeaseLost)
+	if s.workspace == nil || !s.keepable || shuttingDown || cache.diskIsShort() {
+		return
+	}
+	if err := s.workspace.Suspend(); err != nil {
+		return // cleanUp removes the workspace.
+	}
+	idle := &idleWorkspace{
+		taskID: s.task.ID,
+		run:    s.run,
+		inputs: s.inputs,
+		since:  time.Now(),
+		waits:  s.task.Phase == task.WaitingForUser,
+		ready:  s.workspace,
+	}
+	s.workspace = nil
+	s.environment.MoveHold(&idle.hold)
+	cache.put(idle)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	if err := s.lease.Prefer(ctx, cache.Worker); err != nil && !store.Superseded(err) {
+		slog.Warn("claiming a task's next session failed", "task", s.task.ID, "error", err)
+	}
+}

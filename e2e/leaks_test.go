@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/base64"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/secret/scan/scantest"
 )
 
 func TestAnEncodedSecretReachesNeitherTheModelNorTheMirror(t *testing.T) {
@@ -38,4 +40,25 @@ func TestAnEncodedSecretReachesNeitherTheModelNorTheMirror(t *testing.T) {
 		require.NoError(t, err)
 		assert.NotContains(t, string(objects), base64.StdEncoding.EncodeToString([]byte(key)))
 	}
+}
+
+func TestACredentialGoesToTheAgentAndThenHoldsThePush(t *testing.T) {
+	token := scantest.Token("a")
+	write := Bash("echo 3 > price.txt; echo TOKEN=" + token[:4] + "''" + token[4:] + " > .env")
+	w := usualWorld(t, nil)
+	cleaned := w.submit("Clean", write, Say("Done."), Bash("rm .env"), Say("Done."))
+	kept := w.submit("Keep", write, Say("Done."), Say("It stays."))
+
+	done := w.waitIdle(cleaned, "in_review")
+	requests := w.model.Requests("Clean")
+	told := requests[len(requests)-1].UserMessages()[1]
+	assert.Contains(t, told, ".env line 1 (github-pat)")
+	assert.NotContains(t, told, token)
+	assert.Len(t, w.commits(done), 1)
+
+	held := w.waitIdle(kept, "waiting_for_user")
+	_, shown := w.call(http.MethodGet, "/api/agents/tasks/"+kept, nil)
+	assert.Contains(t, string(shown), ".env line 1 (github-pat)")
+	assert.NotContains(t, string(shown), token)
+	assert.NotContains(t, w.repo.Branches(), held.HeadRef)
 }

@@ -14,7 +14,9 @@ func TestAWeakAdminTokenIsRefused(t *testing.T) {
 		_, err := loadConfig(func(name string) string { return env[name] })
 		return err
 	}
-	for _, weak := range []string{"4999", "short-but-mixed", "passwordpassword", "1234567890123456", "aaaaaaaaaaaaaaaab"} {
+	for _, weak := range []string{
+		"4999", "short-but-mixed", "passwordpassword", "1234567890123456", "aaaaaaaaaaaaaaaab",
+	} {
 		err := load(weak)
 		require.ErrorContains(t, err, "openssl rand -hex 32", weak)
 		assert.NotContains(t, err.Error(), weak)

@@ -45,22 +45,25 @@ func (l Leak) String() string {
 	return place + " (" + l.Rule + ")"
 }
 
+// Reason describes the leak in a sentence.
+func (l Leak) Reason() string { return "There may be a credential in " + l.String() + "." }
+
 // HoldReasons tells a person why the leaks keep a commit from being pushed.
 func HoldReasons(leaks []Leak) (reasons []string) {
 	for _, leak := range leaks {
-		reasons = append(reasons, fmt.Sprintf("There may be a credential in %s.", leak))
+		reasons = append(reasons, leak.Reason())
 	}
 	return reasons
 }
 
-// LeaksInWork scans what a commit of the tree, with the summary in its message, would add to the task's branch.
-func (b *Branch) LeaksInWork(ctx context.Context, t task.Task, tree, summary string) ([]Leak, error) {
+// LeaksInWork scans what a commit of the tree, with the message, would add to the task's branch.
+func (b *Branch) LeaksInWork(ctx context.Context, t task.Task, tree, message string) ([]Leak, error) {
 	s := b.newLeakScan(t)
 	parents := []string{t.Parent()}
 	if t.Merging() {
 		parents = append(parents, t.TargetSHA)
 	}
-	err := s.scanCommit(ctx, git.LoggedCommit{SHA: tree, Parents: parents, Message: summary}, "")
+	err := s.scanCommit(ctx, git.LoggedCommit{SHA: tree, Parents: parents, Message: message}, "")
 	return s.leaks, err
 }
 

@@ -70,6 +70,11 @@ func (s *session) getReady(ctx context.Context, message string) (_ string, isRea
 	if err != nil {
 		return "", false, fmt.Errorf("looking over the work: %w", err)
 	}
+	leaks, err := s.leakConcerns(ctx, tree, message)
+	if err != nil {
+		return "", false, err
+	}
+	concerns = append(concerns, leaks...)
 	if !s.task.MustRaise(concerns) {
 		var refusal *task.Concern
 		message, refusal, err = s.runCommitHooks(ctx, tree, message)

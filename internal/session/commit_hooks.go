@@ -57,6 +57,7 @@ func (s *session) trialCommit(ctx context.Context, message string) (workspace.Ho
 	if err != nil {
 		return verdict, "", err
 	}
+	s.workspace.Screen = s.screen()
 	snapshot, err := s.workspace.Snapshot(ctx)
 	if err == nil {
 		err = s.refuseSecretsIn(ctx, snapshot)

@@ -9,6 +9,25 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+// leakConcerns lists what looks like a credential in a commit of the tree with the message. One that stays is not
+// flagged, because it holds the push.
+func (s *session) leakConcerns(ctx context.Context, tree, message string) (concerns []task.Concern, _ error) {
+	leaks, err := s.branch.LeaksInWork(ctx, s.task, tree, message)
+	for _, leak := range leaks {
+		advice := "Remove it, have git ignore the file, or use an obvious placeholder."
+		if leak.Path == "" {
+			advice = "Leave it out of your final message."
+		}
+		concerns = append(concerns, task.Concern{
+			Key:       keyOf(leak.Rule + " " + leak.Path), // The line may move.
+			Problem:   leak.Reason(),
+			Advice:    advice + " If it stays, the push waits for a person's approval.",
+			Unflagged: true,
+		})
+	}
+	return concerns, err
+}
+
 // withholdLeakedHead holds an unpushed commit that has a credential, if the publisher has not got to it yet. The next
 // commit then replaces it. Otherwise a commit that removes the credential would carry it along as its parent.
 func (s *session) withholdLeakedHead(ctx context.Context) error {

@@ -15,6 +15,9 @@ func TestACleanedCommitIsReplacedAlthoughThePublisherNeverSawIt(t *testing.T) {
 	f := branchtest.New(t, map[string]string{"a.txt": "a\n"})
 	f.Turn(map[string]string{".env": scantest.Token("a")})
 	require.NoError(t, openSession(t, f).commit(t.Context(), done))
+	require.Empty(t, f.Task().HeadSHA, "the agent is told first")
+	f.Start()
+	require.NoError(t, openSession(t, f).commit(t.Context(), done))
 	leaked := f.Task().HeadSHA
 	require.NotEmpty(t, leaked)
 	f.Revise()

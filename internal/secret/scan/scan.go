@@ -42,7 +42,8 @@ func Text(path, text string) []Match {
 	return matches
 }
 
-// Mask replaces the credentials in a text with asterisks. It leaves what only the generic rule finds, which is too often
+// Mask replaces the credentials in a text with asterisks. It leaves what only the generic rule finds, which is too
+// often
 // an ordinary ID.
 func Mask(text string) string {
 	for _, match := range Text("", text) {

@@ -183,7 +183,12 @@ func (w *Worker) work(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	return lease.Release(leaseCtx, again)
+	err = lease.Release(leaseCtx, again)
+	if errors.Is(err, store.ErrLeaseLost) && job.Kind == store.SessionJob {
+		// The stop may have come after the session's own last write. The task need not wait for this worker.
+		return lease.FinishWrites(leaseCtx)
+	}
+	return err
 }
 
 // keepRenewing renews a lease until ctx ends, or returns ErrLeaseLost. If the database is unreachable, the lease counts

@@ -166,6 +166,10 @@ func TestStoppingATaskEndsItsHandler(t *testing.T) {
 		require.NoError(t, err)
 		receive(t, session.ctx.Done())
 		assert.ErrorIs(t, context.Cause(session.ctx), store.ErrLeaseLost)
+		assert.Eventually(t, func() bool {
+			may, err := session.lease.MayWrite(t.Context())
+			return err == nil && !may
+		}, patience, 10*time.Millisecond, "the task does not wait for a handler that has returned")
 	})
 }
 

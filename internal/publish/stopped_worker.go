@@ -7,8 +7,8 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// stoppedWorkerWait is how long a commit of unfinished work waits for a stopped worker. Files that are saved later get a
-// commit of their own.
+// stoppedWorkerWait is how long a commit of unfinished work waits for a stopped worker. Files that are saved later get
+// a commit of their own.
 const stoppedWorkerWait = 10 * time.Second
 
 // saveStoppedWork is saveWork once a worker that was stopped has saved its files, so that they make one commit.

@@ -33,8 +33,8 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 	return l.session.addTurn(ctx, progress, snapshot, turn)
 }
 
-// saveRest saves what a stop or a shutdown left in the queue, up to the last end or pause of a turn. If the files cannot
-// be saved, the log says why, and the model is later told that the turn's calls were undone.
+// saveRest saves what a stop or a shutdown left in the queue, up to the last end or pause of a turn. If the files
+// cannot be saved, the log says why, and the model is later told that the turn's calls were undone.
 func (l *agentLog) saveRest() {
 	s := l.session
 	rest := l.queued

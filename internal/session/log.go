@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +146,10 @@ func (l *agentLog) close(runErr error) error {
 	} else if failure != nil {
 		l.session.keepable = false
 	}
-	return cmp.Or(failure, runErr)
+	if failure != nil {
+		return failure
+	}
+	return runErr
 }
 
 func (l *agentLog) enqueue(e entry) {

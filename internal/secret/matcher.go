@@ -67,6 +67,7 @@ const tellingLength = 4
 
 // match returns the longest secret that a text starts with, and its length there. final means that no more text comes.
 func (m *matcher) match(text []byte, final bool) (result outcome, value string, length int) {
+	result = absent
 	for _, f := range m.byFirstByte[text[0]] {
 		matched, length := f.match(text, final)
 		switch {

@@ -1,11 +1,11 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/branch"
@@ -19,14 +19,14 @@ var errSecretInFiles = errors.New(
 	"it wrote the value of a stored secret into a file, which would publish it; read it from the environment instead",
 )
 
-// shellValues returns the environment of the agent's commands, hooks and checks, and the secrets in it.
+// shellValues returns the environment of the agent's commands, hooks and checks, and the secrets in it to mask.
 func (s *session) shellValues() (env, secrets []string) {
 	for _, v := range s.values {
 		if settings.OnlyForMCP(v.Name) {
 			continue
 		}
 		env = append(env, v.Name+"="+v.Value)
-		if v.Secret {
+		if v.Secret && slices.Contains(s.secrets, v.Value) {
 			secrets = append(secrets, v.Value)
 		}
 	}
@@ -77,7 +77,10 @@ func (s *session) refuseUnknown(ctx context.Context, finder secret.Finder, text 
 			refusal = s.requireKnown(ctx, before, written, value)
 		}
 	})
-	return cmp.Or(refusal, err)
+	if refusal != nil {
+		return refusal
+	}
+	return err
 }
 
 // requireKnown fails unless the base or the tree before has one of a secret's spellings. Writing it again then

@@ -62,6 +62,8 @@ func TestAPasswordThatTheBaseHasIsNotMasked(t *testing.T) {
 	s := openSession(t, f)
 	require.NoError(t, s.loadSecrets(t.Context(), s.branch.Repo))
 	assert.Equal(t, "postgres://app:***@db", s.mask("postgres://app:hunter2@db"))
+	_, maskedInShell := s.shellValues()
+	assert.Equal(t, []string{"hunter2"}, maskedInShell)
 
 	f.Turn(map[string]string{"config.yml": "url: postgres://db\n"})
 	commit, _, err := f.Branch().Commit(t.Context(), f.Task(), "Move the postgres host\n\nUse postgres with hunter2.")

@@ -37,8 +37,8 @@ func (s *session) briefing() string {
 		}
 		text.WriteString(". ")
 	}
-	text.WriteString("Do not commit or push: when you finish, Handoff commits every file that git does not ignore, " +
-		"and pushes it for review.")
+	text.WriteString("Use git as you like, but do not push: when you finish, Handoff makes one commit of what " +
+		"`git add -A` would stage, runs the repository's git hooks on it, and pushes it for review.")
 	return s.mask(text.String())
 }
 

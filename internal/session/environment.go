@@ -123,8 +123,8 @@ func (s *session) describeEnvironment(text *strings.Builder) {
 		)
 	}
 	if len(layout.Shown) > 0 {
-		fmt.Fprintf(text, "The submodules %q belong to other repositories: a turn that changes their files is undone. ",
-			layout.Shown)
+		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
+			"but a turn that edits their files is undone. ", layout.Shown)
 	}
 	if len(layout.Empty) > 0 {
 		fmt.Fprintf(text,

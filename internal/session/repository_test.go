@@ -26,11 +26,12 @@ func TestWhatGitHidesStaysOutEvenAfterARebuild(t *testing.T) {
 	require.Empty(t, d.finish())
 	assert.Equal(t, "A new.txt,", d.published())
 
-	d.Revise()
-	d.rebuild()
-	d.turn(write + "; touch more")
+	d.revise()
+	assert.Nil(t, d.turn(write).Pack, "and after a commit")
+	d.turn("touch more")
 	require.Empty(t, d.finish())
-	assert.Equal(t, "A more,A new.txt,", d.published(), "and after a commit")
+	d.rebuild()
+	assert.Nil(t, d.turn(write).Pack, "and after both")
 }
 
 func TestARebuildKeepsRefsTheIndexTheStashAndAnOperation(t *testing.T) {

@@ -34,8 +34,10 @@ func (w *Workspace) replaceMissingGitFiles(ctx context.Context) error {
 	}
 	const script = `test -f .git/index && git ls-files >/dev/null && exit
 		rm -f .git/index .git/index.lock && git read-tree "$1"`
-	_, err := w.script(ctx, script, w.tree)
-	return err
+	if _, err := w.script(ctx, script, w.tree); err != nil {
+		return err
+	}
+	return w.restoreFlags(ctx, w.state)
 }
 
 // replaceGitDir starts again from the state of the last snapshot.
@@ -52,12 +54,11 @@ func (w *Workspace) replaceGitDir(ctx context.Context) error {
 	if _, err := w.pipe(ctx, w.layout.Excludes, script, w.parent, w.tree); err != nil {
 		return err
 	}
-	state := w.state
 	w.forgetSavedState()
-	if state.Parent == "" {
-		return nil
+	if err := w.restoreKept(ctx, w.state); err != nil {
+		return err
 	}
-	return w.restoreKept(ctx, state)
+	return w.restoreFlags(ctx, w.state)
 }
 
 // sendGitFiles writes those of a new repository's files that the agent's lacks.

@@ -61,7 +61,7 @@ func (w *Workspace) restoreKept(ctx context.Context, state gitState) error {
 		},
 		{input: state.Files, script: "tar -xf - -C .git"},
 		{input: state.Excludes, script: appendLines, file: ".git/info/exclude"},
-		{input: state.GlobalIgnore, script: appendLines, file: state.GlobalIgnorePath},
+		{input: state.GlobalIgnore, script: appendLines, file: w.globalIgnorePath(state)},
 	}
 	for _, step := range steps {
 		if len(step.input) == 0 {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +48,7 @@ func (w *Workspace) takeSurvey(ctx context.Context) (survey, error) {
 		cp -p .git/index .git/handoff/index || exit
 		next
 		` + onCopy + listChanges
-	parts, err := w.sections(ctx, 2, nil, script, cmp.Or(w.state.GlobalIgnorePath, ".git/HEAD"))
+	parts, err := w.sections(ctx, 2, nil, script, w.globalIgnorePath(w.state))
 	if err != nil {
 		return survey{}, err
 	}

@@ -115,7 +115,7 @@ func TestABrokenRepositoryIsRepairedAndHidesWhatItHid(t *testing.T) {
 	r := newRig(t, sandbox.Bubblewrap)
 	r.sh("touch by-setup")
 	require.NoError(t, r.AfterSetup(t.Context()))
-	r.sh("echo .env >> .git/info/exclude; touch .env new")
+	r.sh("echo .env >> .git/info/exclude; touch .env new; git update-index --skip-worktree a.txt; : > a.txt")
 	r.snapshot()
 	for _, damage := range []string{
 		"rm .git/index", "echo x > .git/index", "rm .git/HEAD", "echo [ > .git/config", "touch .git/index.lock",

@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -36,7 +38,8 @@ type gitState struct {
 	Config, GlobalConfig []string
 	// Excludes has the lines that the agent added to info/exclude.
 	Excludes, GlobalIgnore []byte
-	GlobalIgnorePath       string
+	// GlobalIgnorePath is absolute, or relative to the home directory.
+	GlobalIgnorePath string
 	// Merged lists the tips of the side branches whose work one of Handoff's commits has.
 	Merged []string
 	// EditedLeftovers lists the files that setup made and the agent changed, in any workspace so far.
@@ -114,27 +117,36 @@ func (w *Workspace) readState(ctx context.Context) (gitState, error) {
 		return gitState{}, err
 	}
 	state := gitState{
-		Parent:       w.parent,
-		Head:         line(parts[0]),
-		HeadRef:      line(parts[1]),
-		Refs:         w.ownRefs(parts[2]),
-		Unmerged:     names(parts[3]),
-		Index:        line(parts[4]),
-		Intended:     names(parts[5]),
-		Flagged:      names(parts[6]),
-		Operation:    parts[7],
-		Files:        parts[8],
-		Excludes:     []byte(strings.Join(without(linesOf(parts[9]), linesOf(w.layout.Excludes)), "\n")),
-		GlobalIgnore: parts[11],
-		Merged:       w.state.Merged,
+		Parent:    w.parent,
+		Head:      line(parts[0]),
+		HeadRef:   line(parts[1]),
+		Refs:      w.ownRefs(parts[2]),
+		Unmerged:  names(parts[3]),
+		Index:     line(parts[4]),
+		Intended:  names(parts[5]),
+		Flagged:   names(parts[6]),
+		Operation: parts[7],
+		Files:     parts[8],
+		Excludes:  []byte(strings.Join(without(linesOf(parts[9]), linesOf(w.layout.Excludes)), "\n")),
+		Merged:    w.state.Merged,
 	}
-	if len(state.GlobalIgnore) > 0 {
-		state.GlobalIgnorePath = string(parts[10])
+	// An ignore file in the work tree is one of the task's files.
+	if file := string(parts[10]); path.IsAbs(file) && !strings.HasPrefix(file, w.Root()+"/") {
+		state.GlobalIgnorePath = strings.TrimPrefix(file, w.Home()+"/")
+		state.GlobalIgnore = parts[11]
 	}
 	added, global, err := w.readConfig(ctx)
 	state.Config = added
 	state.GlobalConfig = without(global, w.layout.GlobalConfig)
 	return state, err
+}
+
+// globalIgnorePath returns where this workspace has a state's global ignore file.
+func (w *Workspace) globalIgnorePath(state gitState) string {
+	if path.IsAbs(state.GlobalIgnorePath) {
+		return state.GlobalIgnorePath
+	}
+	return path.Join(w.Home(), cmp.Or(state.GlobalIgnorePath, ".config/git/ignore"))
 }
 
 func linesOf(text []byte) []string {

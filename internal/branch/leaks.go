@@ -14,6 +14,8 @@ import (
 
 const (
 	maxLeaks = 10
+	// keyLines is how many unchanged lines are scanned around a change. That is enough to hold a whole private key.
+	keyLines = 60
 	// maxLookups limits the searches of the base in one scan. After that, a credential counts as new.
 	maxLookups = 50
 	// maxScannedBinary is the size above which a binary file is judged by its path alone.
@@ -111,35 +113,31 @@ func (b *Branch) newLeakScan(t task.Task) *leakScan {
 }
 
 func (s *leakScan) scanCommit(ctx context.Context, commit git.LoggedCommit, earlier string) error {
-	hunks, err := s.ownHunks(ctx, commit)
-	if err != nil {
-		return fmt.Errorf("reading the changes to scan for credentials: %w", err)
+	parents := commit.Parents
+	if len(parents) == 0 {
+		parents = s.published[:1]
 	}
-	for _, hunk := range append(hunks, git.Hunk{Line: 1, After: commit.Message}) {
-		if err := s.scanHunk(ctx, hunk, earlier); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ownHunks returns what a commit adds. For a merge, it leaves out the files that come unchanged from another parent.
-func (s *leakScan) ownHunks(ctx context.Context, commit git.LoggedCommit) ([]git.Hunk, error) {
-	if len(commit.Parents) == 0 {
-		return s.mirror.Hunks(ctx, s.published[0], commit.SHA)
-	}
-	hunks, err := s.mirror.Hunks(ctx, commit.Parents[0], commit.SHA)
-	if err != nil {
-		return nil, err
-	}
-	for _, parent := range commit.Parents[1:] {
+	// A file that a merge takes unchanged from another parent is not the task's.
+	var differFromOthers [][]string
+	for _, parent := range parents[1:] {
 		changed, err := s.mirror.ChangedPaths(ctx, parent, commit.SHA)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		hunks = slices.DeleteFunc(hunks, func(h git.Hunk) bool { return !slices.Contains(changed, h.Path) })
+		differFromOthers = append(differFromOthers, changed)
 	}
-	return hunks, nil
+	err := s.mirror.EachHunk(ctx, parents[0], commit.SHA, keyLines, func(hunk git.Hunk) error {
+		for _, changed := range differFromOthers {
+			if !slices.Contains(changed, hunk.Path) {
+				return nil
+			}
+		}
+		return s.scanHunk(ctx, hunk, earlier)
+	})
+	if err != nil {
+		return fmt.Errorf("scanning the changes for credentials: %w", err)
+	}
+	return s.scanHunk(ctx, git.Hunk{Line: 1, After: commit.Message}, earlier)
 }
 
 func (s *leakScan) scanHunk(ctx context.Context, hunk git.Hunk, earlier string) error {
@@ -162,7 +160,10 @@ func (s *leakScan) scanHunk(ctx context.Context, hunk git.Hunk, earlier string) 
 		if match.Line > 0 {
 			leak.Line = hunk.Line + match.Line - 1
 		}
-		s.leaks = append(s.leaks, leak)
+		// The pieces of a large hunk overlap, so the same leak can be found twice.
+		if !slices.Contains(s.leaks, leak) {
+			s.leaks = append(s.leaks, leak)
+		}
 	}
 	return nil
 }

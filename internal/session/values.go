@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
 )
 
 var errSecretInFiles = errors.New(
@@ -54,11 +55,20 @@ func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapsh
 	if snapshot.Pack == nil {
 		return nil
 	}
-	added, err := s.branch.Mirror.AddedText(ctx, snapshot.Before, snapshot.Tree)
-	if err != nil || s.mask(added) == added {
+	finder := secret.NewFinder(s.secrets...)
+	refuse := func(text string) error {
+		return s.refuseUnknown(ctx, finder, strings.NewReader(text), snapshot.Before)
+	}
+	paths, err := s.branch.Mirror.ChangedPaths(ctx, snapshot.Before, snapshot.Tree)
+	if err != nil {
 		return err
 	}
-	return s.refuseUnknown(ctx, secret.NewFinder(s.secrets...), strings.NewReader(added), snapshot.Before)
+	if err := refuse(strings.Join(paths, "\n")); err != nil {
+		return err
+	}
+	return s.branch.Mirror.EachHunk(ctx, snapshot.Before, snapshot.Tree, 0, func(h git.Hunk) error {
+		return refuse(h.After)
+	})
 }
 
 // screen keeps a secret out of the mirror, which other tasks can read.

@@ -1,15 +1,24 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"strconv"
 	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-// Hunk is a changed part of a file, with enough unchanged lines on both sides to hold a whole private key.
+const (
+	// maxHunkBytes is the size at which a hunk is cut into pieces, so that a huge file is never in memory whole.
+	maxHunkBytes = 1 << 20
+	// hunkOverlap is how much of a piece the next one repeats, so that a cut hides nothing shorter than this.
+	hunkOverlap = 128 << 10
+)
+
+// Hunk is a changed part of a file, or a piece of a large one.
 type Hunk struct {
 	Path string
 	// Line is where After starts in the new file.
@@ -17,67 +26,110 @@ type Hunk struct {
 	Before, After string
 }
 
-// Hunks returns the parts of files to which one tree adds lines, binary files included.
-func (m *Mirror) Hunks(ctx context.Context, from, to string) ([]Hunk, error) {
-	patch := &CappedBuffer{Limit: maxScannedDiff}
-	err := m.compare(ctx, from, to, patch, nil, "-p", "-M", "-D", "-U60", "--text", "--no-ext-diff", "--no-textconv")
-	if err != nil {
-		return nil, err
-	}
-	files, _, err := gitdiff.Parse(bytes.NewReader(patch.Bytes))
-	if err != nil {
-		return nil, fmt.Errorf("reading the changes from %s to %s: %w", from, to, err)
-	}
-	var hunks []Hunk
-	for _, file := range files {
-		for _, fragment := range file.TextFragments {
-			if fragment.LinesAdded > 0 {
-				hunks = append(hunks, hunkOf(file, fragment))
-			}
-		}
-	}
-	return hunks, nil
+// EachHunk calls visit with each part of a file to which one tree adds lines, binary files included. A hunk has up to
+// around unchanged lines on both sides.
+func (m *Mirror) EachHunk(ctx context.Context, from, to string, around int, visit func(Hunk) error) error {
+	patch, output := io.Pipe()
+	defer patch.Close()
+	go func() {
+		unified := "-U" + strconv.Itoa(around)
+		output.CloseWithError(m.compare(ctx, from, to, output, nil, "-p", "-M", "-D", unified, "--text",
+			"--no-ext-diff", "--no-textconv"))
+	}()
+	r := hunkReader{patch: bufio.NewReaderSize(patch, 64<<10), visit: visit}
+	return r.read()
 }
 
-func hunkOf(file *gitdiff.File, fragment *gitdiff.TextFragment) Hunk {
-	var before, after strings.Builder
-	for _, line := range fragment.Lines {
-		if line.Old() {
-			before.WriteString(line.Line)
+// hunkReader parses a patch as it arrives.
+type hunkReader struct {
+	patch *bufio.Reader
+	visit func(Hunk) error
+
+	path          string
+	line          int
+	before, after []byte
+	// inHunk tells a file's header from an added line that starts with "++". hasAdded means that after has added text.
+	inHunk, hasAdded bool
+}
+
+func (r *hunkReader) read() error {
+	var kind byte // The first byte of the current line.
+	for continued := false; ; {
+		text, err := r.patch.ReadSlice('\n')
+		if errors.Is(err, io.EOF) {
+			return r.endHunk()
 		}
-		if line.New() {
-			after.WriteString(line.Line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
 		}
-	}
-	return Hunk{
-		Path:   file.NewName,
-		Line:   int(fragment.NewPosition),
-		Before: before.String(),
-		After:  after.String(),
+		if !continued {
+			kind = text[0]
+		}
+		isBody := r.inHunk && strings.IndexByte(" +-\\", kind) >= 0
+		var problem error
+		switch {
+		case isBody && continued:
+			problem = r.add(kind, text)
+		case isBody:
+			problem = r.add(kind, text[1:])
+		case !continued:
+			problem = r.header(strings.TrimRight(string(text), "\t\n"))
+		}
+		if problem != nil {
+			return problem
+		}
+		continued = err != nil // The line is longer than the buffer.
 	}
 }
 
-// LoggedCommit is a commit as git log shows it.
-type LoggedCommit struct {
-	SHA, Message string
-	Parents      []string
+func (r *hunkReader) header(line string) error {
+	if err := r.endHunk(); err != nil {
+		return err
+	}
+	r.inHunk = strings.HasPrefix(line, "@@ ")
+	if r.inHunk {
+		_, newRange, _ := strings.Cut(line, " +")
+		_, err := fmt.Sscanf(newRange, "%d", &r.line)
+		return err
+	}
+	if name, ok := strings.CutPrefix(line, "+++ "); ok {
+		if unquoted, err := strconv.Unquote(name); err == nil {
+			name = unquoted
+		}
+		r.path = strings.TrimPrefix(name, "b/")
+	}
+	return nil
 }
 
-// CommitsBeyond lists a commit and its ancestors, newest first, less the known commits and their ancestors.
-func (m *Mirror) CommitsBeyond(ctx context.Context, commit string, known []string) ([]LoggedCommit, error) {
-	args := []string{"log", "-z", "--format=%H %P%n%B", "--end-of-options", commit}
-	for _, sha := range known {
-		args = append(args, "^"+sha)
+func (r *hunkReader) add(kind byte, text []byte) error {
+	if (kind == ' ' || kind == '-') && len(r.before) < maxHunkBytes {
+		r.before = append(r.before, text...)
 	}
-	listing, err := m.git(ctx, args...)
-	if err != nil {
-		return nil, err
+	if kind == ' ' || kind == '+' {
+		r.after = append(r.after, text...)
 	}
-	var commits []LoggedCommit
-	for _, entry := range splitNUL(listing) {
-		header, message, _ := strings.Cut(entry, "\n")
-		ids := strings.Fields(header)
-		commits = append(commits, LoggedCommit{SHA: ids[0], Parents: ids[1:], Message: message})
+	r.hasAdded = r.hasAdded || kind == '+'
+	if len(r.after) < maxHunkBytes {
+		return nil
 	}
-	return commits, nil
+	err := r.emit()
+	dropped := len(r.after) - hunkOverlap
+	r.line += bytes.Count(r.after[:dropped], []byte("\n"))
+	r.after = append(r.after[:0], r.after[dropped:]...)
+	return err
+}
+
+func (r *hunkReader) endHunk() error {
+	err := r.emit()
+	r.before = r.before[:0]
+	r.after = r.after[:0]
+	r.hasAdded = false
+	return err
+}
+
+func (r *hunkReader) emit() error {
+	if !r.hasAdded {
+		return nil
+	}
+	return r.visit(Hunk{Path: r.path, Line: r.line, Before: string(r.before), After: string(r.after)})
 }

@@ -95,23 +95,6 @@ func (m *Mirror) TouchedPaths(ctx context.Context, from, to string) ([]string, e
 	return splitNUL(listing.String()), err
 }
 
-// maxScannedDiff limits the patch of one turn. It is above the limit on a turn's pack, because packs are compressed.
-const maxScannedDiff = 512 << 20
-
-// AddedText returns the names and the lines that one tree adds to another, binary files included.
-func (m *Mirror) AddedText(ctx context.Context, from, to string) (string, error) {
-	patch := &CappedBuffer{Limit: maxScannedDiff}
-	err := m.compare(ctx, from, to, patch, nil, "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv")
-	var added strings.Builder
-	for line := range bytes.Lines(patch.Bytes) {
-		text, isAdded := bytes.CutPrefix(line, []byte("+"))
-		if isAdded || bytes.HasPrefix(line, []byte("diff --git ")) {
-			added.Write(text)
-		}
-	}
-	return added.String(), err
-}
-
 // Mentions reports whether a commit has the text in a file or in a file's path.
 func (m *Mirror) Mentions(ctx context.Context, commit, text string) (bool, error) {
 	paths, err := m.git(ctx, "ls-tree", "-r", "-z", "--name-only", commit)

@@ -90,3 +90,21 @@ func TestARewindAfterAPersonsMergeOfTheBaseShowsOnlyTheTasksFiles(t *testing.T) 
 	assert.NotContains(t, string(diff), "theirs.txt")
 	assert.Equal(t, "price.txt", local.Git("diff", "--name-only", "main", w.waitNewHead(first).HeadSHA))
 }
+
+func TestTheAgentGoesOnAfterAnUpdateAndItsOwnMergeSurvivesARewind(t *testing.T) {
+	w, local := plainWorld(t)
+	w.model.Script("Fix the price", setPrice("3"), Say("Done."),
+		Bash("git fetch -q origin && git merge --no-edit origin/main && echo more > more.txt"), Say("Done."))
+	first := w.waitIdle(w.submitTo("local/shop", object{"prompt": "Fix the price"}), "in_review")
+	local.Commit(map[string]string{"theirs.txt": "theirs\n"})
+	w.act(first.ID, "update-branch", nil)
+	updated := w.waitNewHead(first)
+
+	local.Commit(map[string]string{"later.txt": "later\n"})
+	w.act(first.ID, "messages", object{"prompt": "Merge main, and add more"})
+	second := w.waitNewHead(updated)
+	assert.Equal(t, "more.txt\nprice.txt", local.Git("diff", "--name-only", "main", second.HeadSHA))
+
+	w.act(first.ID, "rewind", object{"before_turn": 3})
+	assert.Equal(t, "price.txt", local.Git("diff", "--name-only", "main", w.waitNewHead(second).HeadSHA))
+}

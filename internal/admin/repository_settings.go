@@ -35,7 +35,7 @@ var RepositorySettings = []Setting{
 		Name:    "sign_off",
 		Label:   "Sign off commits",
 		Section: GeneralSection,
-		Help:    "The requester is each commit's author, and the commit has their Signed-off-by line, as a DCO check asks.",
+		Help:    "Commits have the requester as their author, with a Signed-off-by line, as a DCO check asks.",
 		Field:   func(r *store.Repository) any { return &r.Rules.SignOff },
 	},
 	{

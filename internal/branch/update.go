@@ -66,7 +66,8 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if files.Followed == "" && b.Mirror.Between(ctx, "", u.Base, t.Tip()) {
 		return Update{Current: true}, nil
 	}
-	if u.Followed = files.Followed; u.Followed != "" {
+	u.Followed = files.Followed
+	if u.Followed != "" {
 		t = t.Following(u.Followed)
 	}
 	shared, err := b.Mirror.MergeBase(ctx, t.Tip(), u.Base)

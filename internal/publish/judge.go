@@ -39,9 +39,13 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 		rerun := t.Verdict.Reruns[check.Name]
 		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasAborted(check) &&
 			time.Since(rerun.At) < rerunGrace
-		// A check of the title starts again when the title changes, and shows its old result until then.
-		restarting = restarting || check.State == github.CheckFailed && rerun == task.Rerun{} &&
-			t.FailedBeforeRetitle(check.Name, check.URL) && time.Since(t.PhaseSince) < startGrace
+		if check.State == github.CheckFailed && t.Verdict.PredatesRetitle(check.Name, check.URL) {
+			// A check of the title starts again when the title changes, and GitHub goes on listing its old run.
+			if ranSinceRetitle(t, check, report) {
+				continue
+			}
+			restarting = restarting || t.Phase == task.Checking && time.Since(t.PhaseSince) < startGrace
+		}
 		reported := check.Outcome != "expected"
 		switch {
 		case check.State != github.CheckPending && !restarting:
@@ -71,6 +75,12 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 		return store.Progress{Fact: pending}, nil
 	}
 	return verdict(ctx, client, t, finished)
+}
+
+func ranSinceRetitle(t task.Task, old github.Check, report github.CheckReport) bool {
+	return slices.ContainsFunc(report.Checks, func(other github.Check) bool {
+		return other.Name == old.Name && other.RunID > old.RunID && !t.Verdict.PredatesRetitle(other.Name, other.URL)
+	})
 }
 
 func wasAborted(check github.Check) bool {

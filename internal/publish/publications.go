@@ -82,8 +82,8 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 		return err
 	}
 	var commit *store.Checkpoint
-	// Unchecked work is never pushed to a person's pull request, and an unfinished git operation is never committed. In both
-	// cases the checkpoints keep the work.
+	// Unchecked work is never pushed to a person's pull request, and an unfinished git operation is never committed.
+	// In both cases the checkpoints keep the work.
 	if last.Tree != "" && last.CommitSHA == "" && !t.Guest() && !t.Merging() && !t.Unsettled {
 		b, err := p.Branches.Open(ctx, t)
 		if err != nil {

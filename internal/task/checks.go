@@ -54,6 +54,8 @@ type Verdict struct {
 	NewTests  NewTests      `json:"new_tests,omitzero"`
 	// Reruns are the checks that GitHub was asked to run again, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
+	// BeforeRetitle has the results from before the agent changed only the pull request's title.
+	BeforeRetitle []CheckResult `json:"before_retitle,omitempty"`
 	// Done means that no further result is expected.
 	Done bool `json:"done,omitempty"`
 }

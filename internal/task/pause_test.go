@@ -9,6 +9,10 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+func failedTwice(t *testing.T) story {
+	return submitted(t).delivered("c0").checked(red, nil).delivered("c1").checked(red, nil)
+}
+
 func TestAnUndoBringsBackWhatTheTaskWaitedFor(t *testing.T) {
 	working := submitted(t).delivered("c1").checked(green, nil).then(hello).working()
 	issue := task.NeedsHumanIssueOpened{Link: task.Link{Number: 8}}
@@ -16,7 +20,7 @@ func TestAnUndoBringsBackWhatTheTaskWaitedFor(t *testing.T) {
 		"an unread message": working.then(hello, task.StopRequested{}),
 		"a question":        working.then(task.Asked{Question: event.Question{ID: "q"}}),
 		"a limit":           working.then(hello, task.LimitReached{Limit: "Too many turns."}, issue),
-		"failed checks":     submitted(t).delivered("c0").checked(red, nil).delivered("c1").checked(red, nil).then(issue),
+		"failed checks":     failedTwice(t).then(issue),
 	} {
 		withFiles := before.then(rewindTo(before.Task, "r1"), task.Pushed{Commit: "r1"}).checked(green, nil)
 		withFiles = withFiles.then(task.RewindUndone{Restoration: restoration(withFiles.Task, "r2")},
@@ -45,7 +49,7 @@ func TestAMessageDuringTheChecksOfAnUndoFollowsTheUnreadOnes(t *testing.T) {
 }
 
 func TestAnUpdateEndsAnEscalationOnlyIfTheChecksNowPass(t *testing.T) {
-	s := submitted(t).delivered("c0").checked(red, nil).delivered("c1").checked(red, nil)
+	s := failedTwice(t)
 	s = s.then(task.BranchUpdated{Restoration: restoration(s.Task, "m1"), Base: "newer"}, task.Pushed{Commit: "m1"})
 	assert.True(t, s.Updating())
 	assert.Equal(t, task.NeedsHuman, s.checked(red, nil).Phase)

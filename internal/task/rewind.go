@@ -17,9 +17,9 @@ type RewindState struct {
 	// Restorations counts the times that the files were replaced while no agent ran: by a rewind, a revert, an undo
 	// or TurnKept. Work that read the files compares it to learn whether they have changed since.
 	Restorations int `json:"restorations,omitempty"`
-	// Unattended means that a rewind or a revert made HeadSHA, so a failed check does not start the agent.
+	// Unattended means that a rewind, a revert or an update made HeadSHA, so a failed check does not start the agent.
 	Unattended bool `json:"unattended,omitempty"`
-	// CutShort means that the agent had not finished when it was rewound. After the checks, the task is Stopped.
+	// CutShort means that the agent had not finished before a rewind or an update, so the task does not go to review.
 	CutShort bool `json:"cut_short,omitempty"`
 	// Paused is what the task goes back to after the checks of an undo or of an update.
 	Paused    *Pause     `json:"paused,omitempty"`

@@ -141,15 +141,14 @@ func (t Task) failsOnGitHub() bool {
 }
 
 // recheckTitle publishes a new title and waits for GitHub's checks again, since one of them may judge the title.
-// The old results stay, so that they can be told from new ones.
 func (c *change) recheckTitle() {
 	c.Verdict.Done = false
+	c.Verdict.BeforeRetitle = slices.Concat(c.Verdict.BeforeRetitle, c.Verdict.Results)
 	c.enter(Checking, "")
 	c.updatePullRequest()
 }
 
-// FailedBeforeRetitle reports whether a check's result on GitHub is the one that made the agent change the title.
-func (t Task) FailedBeforeRetitle(name, url string) bool {
-	return t.Phase == Checking && slices.ContainsFunc(t.Verdict.Failures(),
-		func(r CheckResult) bool { return r.Source == OnGitHub && r.Name == name && r.URL == url })
+// PredatesRetitle reports whether a check on GitHub had finished before the agent changed only the title.
+func (v Verdict) PredatesRetitle(name, url string) bool {
+	return slices.ContainsFunc(v.BeforeRetitle, func(r CheckResult) bool { return r.Name == name && r.URL == url })
 }

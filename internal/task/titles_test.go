@@ -62,7 +62,7 @@ func TestANewTitleAloneCanMendACheck(t *testing.T) {
 	s := failed.then(task.AgentFinished{Commit: "c1", Summary: "fix: round prices"})
 	assert.Equal(t, "fix: round prices", s.PullRequestTitle())
 	assert.Contains(t, s.effects, task.PullRequest)
-	assert.True(t, s.FailedBeforeRetitle("ci", ""))
+	assert.True(t, s.Verdict.PredatesRetitle("ci", ""))
 	assert.Equal(t, task.NeedsHuman, s.then(task.RemoteChecksFinished{Commit: "c1", Results: redCI}).Phase)
 
 	s = s.then(task.RemoteChecksFinished{Commit: "c1"})

@@ -32,7 +32,8 @@ var randomSteps = []string{
 }
 
 // finishing leaves the agent on its branch with nothing under way.
-const finishing = `git rebase --abort; git cherry-pick --abort; git revert --abort; git merge --abort
+const finishing = `git rebase --abort || git rebase --quit
+	git cherry-pick --abort; git revert --abort; git merge --abort
 	test -z "$(git ls-files --unmerged)" || git add -u
 	git switch copilot/work || git switch --force copilot/work
 	echo finished > finished.txt`
@@ -105,10 +106,10 @@ func compareWithPlainGit(t *testing.T, random *rand.Rand) {
 		}
 	}
 	inBoth(finishing)
-	d.finish()
+	t.Log(d.finish())
 	if d.Task().HeadSHA == "" {
 		require.Empty(t, d.finish(), "the agent is told only once")
 	}
-	require.NotEmpty(t, d.Task().HeadSHA)
+	require.NotEmpty(t, d.Task().HeadSHA, d.sh("git status"))
 	require.Equal(t, plain.tree(), d.show("%T"))
 }

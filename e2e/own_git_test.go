@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,4 +38,21 @@ func TestAStashOutlivesAQuestionAndTheCommitPassesSetupsHooks(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, files, "theirs.txt")
 	assert.NotContains(t, files, ".env")
+}
+
+func TestAnAgentThatIsStoppedOnAnOldCommitHasNothingPushed(t *testing.T) {
+	w := usualWorld(t, priceCheck)
+	w.push("main", map[string]string{"theirs.txt": "theirs\n"})
+	hold := NewHold()
+	id := w.submit("Fix the price", Bash("git checkout HEAD~"),
+		hold.Then(Bash("git checkout $(git branch --list 'copilot*') && echo 3 > price.txt")), Say("Done."))
+	w.eventually("the first turn", func() bool { return strings.Contains(w.log(id), "assistant.turn_end") })
+	w.act(id, "stop", nil)
+	assert.NotContains(t, w.repo.Branches(), w.waitIdle(id, "stopped").HeadRef)
+
+	hold.Release()
+	w.act(id, "retry", nil)
+	done := w.waitIdle(id, "in_review")
+	assert.Len(t, w.commits(done), 1)
+	assert.Equal(t, "theirs\n", w.file(done.HeadRef, "theirs.txt"))
 }

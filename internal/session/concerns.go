@@ -78,7 +78,7 @@ func positionConcerns(review workspace.Review, branch string) (concerns []task.C
 	} else if review.Astray {
 		concerns = append(concerns, task.Concern{
 			Key:     "astray",
-			Problem: "HEAD lacks commits of the task's branch or of its base, so a commit of the files would undo them.",
+			Problem: "HEAD lacks commits of the task's branch or of its base, so committing would undo them.",
 			Advice: "Bring your work onto " + branch + ", on top of those commits. " +
 				"To undo a commit on purpose, use `git revert`.",
 			Blocks: true,

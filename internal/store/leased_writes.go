@@ -46,7 +46,8 @@ func (l *Lease) save(
 			return err
 		}
 		for _, fact := range p.Observed {
-			if next, err = tx.move(next, fact); err != nil {
+			next, err = tx.move(next, fact)
+			if err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ func (s CommitState) hasNews(concerns []Concern) bool {
 		slices.ContainsFunc(concerns, func(c Concern) bool { return !slices.Contains(s.Told, c.Key) })
 }
 
-// ConcernsRaised means that the agent answered, and that MustRaise holds. Nothing is committed, and no attempt is spent.
+// ConcernsRaised means that the agent answered, and that MustRaise holds. It costs no attempt.
 type ConcernsRaised struct{ Concerns []Concern }
 
 func (f ConcernsRaised) apply(c *change) error {

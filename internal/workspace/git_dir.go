@@ -17,7 +17,8 @@ func (w *Workspace) surveyOrRepair(ctx context.Context) (survey, error) {
 		if !errors.Is(err, errGitFailed) || fault.DiskFull(err) {
 			break
 		}
-		if err = repair(ctx); err == nil {
+		err = repair(ctx)
+		if err == nil {
 			found, err = w.takeSurvey(ctx)
 		}
 	}

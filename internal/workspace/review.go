@@ -46,7 +46,8 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 		Worktrees:       slices.Sorted(slices.Values(w.omitted.worktrees)),
 		EditedLeftovers: w.state.EditedLeftovers,
 	}
-	if review.LocalSubmodules, err = w.localSubmodules(ctx); err != nil {
+	review.LocalSubmodules, err = w.localSubmodules(ctx)
+	if err != nil {
 		return review, err
 	}
 	// lacks succeeds if the snapshot differs from the commit $2 in a file that changed between $1 and $2.
@@ -57,8 +58,8 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 		}
 		git for-each-ref --format='%(objectname) %(refname)' --no-merged HEAD refs/heads | while read -r tip ref; do
 			[[ $ref = "refs/heads/$branch" || $merged = *$tip* ]] && continue
-			test -n "$(git rev-list -1 --right-only --cherry-pick --no-merges "HEAD...$tip" --not --remotes "$parent")" &&
-				lacks "$(git merge-base HEAD "$tip")" "$tip" && echo "$tip ${ref#refs/heads/}"
+			own=$(git rev-list -1 --right-only --cherry-pick --no-merges "HEAD...$tip" --not --remotes "$parent")
+			test -n "$own" && lacks "$(git merge-base HEAD "$tip")" "$tip" && echo "$tip ${ref#refs/heads/}"
 		done
 		git log -g --format='%H %gd %P' refs/stash -- 2>/dev/null | while read -r tip name head _ untracked; do
 			{ lacks "$head" "$tip" || { test -n "$untracked" && lacks "" "$untracked"; }; } && echo "$tip $name"

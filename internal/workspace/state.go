@@ -61,7 +61,8 @@ func (w *Workspace) forgetSavedState() {
 func (w *Workspace) saveState(ctx context.Context) (_ []byte, err error) {
 	state := w.state
 	if !w.stateIsRead {
-		if state, err = w.readState(ctx); err != nil {
+		state, err = w.readState(ctx)
+		if err != nil {
 			return nil, err
 		}
 		if err := w.readPosition(ctx); err != nil {
@@ -69,7 +70,8 @@ func (w *Workspace) saveState(ctx context.Context) (_ []byte, err error) {
 		}
 		w.stateIsRead = true
 	}
-	if state.EditedLeftovers, err = w.editedLeftovers(ctx); err != nil {
+	state.EditedLeftovers, err = w.editedLeftovers(ctx)
+	if err != nil {
 		return nil, err
 	}
 	state.Pack = w.state.Pack
@@ -78,7 +80,8 @@ func (w *Workspace) saveState(ctx context.Context) (_ []byte, err error) {
 		return nil, nil
 	}
 	state.Tree = w.tree
-	if state.Pack, err = w.packState(ctx, state); err != nil {
+	state.Pack, err = w.packState(ctx, state)
+	if err != nil {
 		return nil, err
 	}
 	w.state = state

@@ -15,6 +15,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/session/executor"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -52,8 +53,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(delegateCommand(), taskCommand(), runCommand(), rewindCommand(), sdkCommand(), checkCommand(),
-		serveCommand(), workerCommand(), executorCommand(), doctorCommand(), auditCommand(), backupCommand(),
-		restoreCommand(), loginLinkCommand())
+		serveCommand(), workerCommand(), executorCommand(), lfsFilterCommand(), doctorCommand(), auditCommand(),
+		backupCommand(), restoreCommand(), loginLinkCommand())
 	return root
 }
 
@@ -64,6 +65,16 @@ func executorCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE:   func(*cobra.Command, []string) error { return executor.Serve() },
+	}
+}
+
+// lfsFilterCommand is the filter that git runs on Git LFS paths inside a sandbox. People never run it.
+func lfsFilterCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    lfs.FilterCommand,
+		Hidden: true,
+		Args:   cobra.MinimumNArgs(1),
+		RunE:   func(_ *cobra.Command, dirs []string) error { return lfs.Filter(os.Stdin, os.Stdout, dirs) },
 	}
 }
 

@@ -234,6 +234,9 @@ func (b *Branch) Push(ctx context.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
+	if err := b.uploadLargeFiles(ctx, t, remote); err != nil {
+		return err
+	}
 	guard := git.Guard{Prefix: t.Rules.Prefix(), Adopted: t.Adopted(), Never: []string{b.Repo.DefaultBranch, t.BaseRef}}
 	return b.Mirror.Push(ctx, remote, t.HeadRef, t.HeadSHA, t.Expected(), guard)
 }

@@ -106,10 +106,15 @@ type leakScan struct {
 	// isPublished has the answer for each value that was searched for.
 	isPublished map[string]bool
 	leaks       []Leak
+	// behindPointer gives the content of a Git LFS file, which is published too.
+	behindPointer func(context.Context, git.Hunk) (git.Hunk, error)
 }
 
 func (b *Branch) newLeakScan(t task.Task) *leakScan {
-	return &leakScan{mirror: b.Mirror, published: Published(t), isPublished: map[string]bool{}}
+	return &leakScan{
+		mirror: b.Mirror, published: Published(t), isPublished: map[string]bool{},
+		behindPointer: func(ctx context.Context, h git.Hunk) (git.Hunk, error) { return b.behindPointer(ctx, t.ID, h) },
+	}
 }
 
 func (s *leakScan) scanCommit(ctx context.Context, commit git.LoggedCommit, earlier string) error {
@@ -142,6 +147,10 @@ func (s *leakScan) scanCommit(ctx context.Context, commit git.LoggedCommit, earl
 
 func (s *leakScan) scanHunk(ctx context.Context, hunk git.Hunk, earlier string) error {
 	if err := ctx.Err(); err != nil || len(s.leaks) == maxLeaks {
+		return err
+	}
+	hunk, err := s.behindPointer(ctx, hunk)
+	if err != nil {
 		return err
 	}
 	if len(hunk.After) > maxScannedBinary && strings.Contains(hunk.After, "\x00") {

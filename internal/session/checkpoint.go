@@ -27,6 +27,9 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 	if err == nil {
 		err = l.session.refuseSecretsIn(ctx, snapshot)
 	}
+	if err == nil {
+		err = l.session.keepLargeFiles(ctx, snapshot)
+	}
 	if err != nil {
 		return err
 	}

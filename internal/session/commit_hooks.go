@@ -62,6 +62,9 @@ func (s *session) trialCommit(ctx context.Context, message string) (workspace.Ho
 	if err == nil {
 		err = s.refuseSecretsIn(ctx, snapshot)
 	}
+	if err == nil {
+		err = s.keepLargeFiles(ctx, snapshot)
+	}
 	if err != nil {
 		return verdict, "", fmt.Errorf("saving what the git hooks changed: %w", err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 )
 
 // openEnvironment loads the pinned rules, and prepares the source that creates the task's workspaces.
@@ -70,6 +71,7 @@ func (s *session) checkOut(ctx context.Context, head, tree string) (environment.
 	defer s.egress.blocks.during(bySetup)()
 	return s.environment.Open(ctx, workspace.Checkout{
 		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.network,
+		OwnLargeFiles: func(into lfs.Dir) error { return s.branch.RestoreLargeFiles(ctx, t.ID, into) },
 	})
 }
 

@@ -28,10 +28,12 @@ func (w *Workspace) run(ctx context.Context, stdin []byte, args ...string) ([]by
 	env := []string{
 		"GIT_DIR=" + w.Root() + "/.git", "GIT_WORK_TREE=" + w.Root(), "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + w.launcher.Path(w.objects),
-		"GIT_CONFIG_COUNT=3",
+		"GIT_CONFIG_COUNT=4",
 		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,
 		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=",
 		"GIT_CONFIG_KEY_2=submodule.recurse", "GIT_CONFIG_VALUE_2=false",
+		// Handoff's LFS filter gives the same pointers as git-lfs, which may be configured but not on this PATH.
+		"GIT_CONFIG_KEY_3=include.path", "GIT_CONFIG_VALUE_3=" + w.Root() + "/.git/" + sandbox.DefaultsFile,
 	}
 	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
 	exit, err := w.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: env}, output)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // surveyOrRepair repairs the agent's repository if the agent has broken, deleted or replaced it. The files stay.
@@ -30,7 +31,7 @@ func (w *Workspace) replaceMissingGitFiles(ctx context.Context) error {
 	if _, err := w.script(ctx, "test -d "+ownDir); err != nil {
 		return err
 	}
-	if err := w.sendGitFiles(ctx, "HEAD", "config", "objects/info/alternates"); err != nil {
+	if err := w.sendGitFiles(ctx, "HEAD", "config", sandbox.DefaultsFile, "objects/info/alternates"); err != nil {
 		return err
 	}
 	const script = `test -f .git/index && git ls-files >/dev/null && exit

@@ -1,40 +1,102 @@
 package workspace
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// lfsFilter is a git filter that replaces git-lfs. It converts between a pointer and a large file only if the worker
-// has that file, so git never records a pointer to a file that nobody has uploaded.
-const lfsFilter = `held=$(mktemp) && cat >"$held" || exit
-trap 'rm -f "$held"' EXIT
-if [ "$1" = clean ]; then
-	name=$(sha256sum <"$held" | cut -c1-64)
-	if [ -s "$2/$name" ]; then
-		printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %s\n' "$name" "$(wc -c <"$held")"
-		exit
-	fi
-elif name=$(head -c 200 "$held" | sed -n '2s/^oid sha256:\([0-9a-f]\{64\}\)$/\1/p') && [ -f "$2/$name" ]; then
-	cat "$2/$name"
-	exit
-fi
-cat "$held"
-`
-
-// mountLargeFiles mounts the mirror's LFS files and the filter. It returns the git configuration for the filter.
-func (w *Workspace) mountLargeFiles() (config string, err error) {
-	store := sandbox.Mount{Host: w.mirror.LFSDir(), Inside: "/handoff/lfs"}
-	filter := sandbox.Mount{Host: filepath.Join(w.dir, "lfs-filter"), Inside: "/handoff/lfs-filter"}
-	w.spec.Mounts = append(w.spec.Mounts, store, filter)
-	config = "[filter \"lfs\"]\n"
-	for _, direction := range []string{"clean", "smudge"} {
-		config += fmt.Sprintf("\t%s = \"sh '%s' %[1]s '%[3]s'\"\n", direction, w.launcher.Path(filter),
-			w.launcher.Path(store))
+// addLFS adds the filter for Git LFS paths to the files of a new git directory, and provides the files that the filter
+// can check out.
+func (w *Workspace) addLFS(files map[string]string, c Checkout) error {
+	program, err := w.launcher.Program()
+	if err != nil {
+		return err
 	}
-	return config, errors.Join(os.MkdirAll(store.Host, 0o755), os.WriteFile(filter.Host, []byte(lfsFilter), 0o644))
+	args := []string{program, lfs.FilterCommand, string(w.largeFiles())}
+	if c.LargeFiles {
+		// git-lfs finds the files here too, because they are beside the objects that the clone borrows.
+		downloaded := sandbox.Mount{Host: string(w.mirror.LargeFiles()), Inside: "/handoff/lfs/objects"}
+		if err := os.MkdirAll(downloaded.Host, 0o755); err != nil {
+			return err
+		}
+		w.spec.Mounts = append(w.spec.Mounts, downloaded)
+		args = append(args, w.launcher.Path(downloaded))
+	}
+	if w.launcher.Mode == sandbox.None {
+		files["config"] += "[include]\n\tpath = " + sandbox.DefaultsFile + "\n"
+	}
+	// The filter is only a default, because git lfs install --local refuses to replace one in .git/config.
+	files[sandbox.DefaultsFile] = "[filter \"lfs\"]\n\trequired = true\n\tprocess = " + configCommand(args) + "\n"
+	if c.OwnLargeFiles == nil {
+		return nil
+	}
+	return c.OwnLargeFiles(lfs.DirOf(filepath.Join(w.work.Host, ".git")))
+}
+
+// configCommand quotes a command for the shell, and then for a git configuration file.
+func configCommand(args []string) string {
+	var quoted []string
+	for _, arg := range args {
+		quoted = append(quoted, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(strings.Join(quoted, " ")) + `"`
+}
+
+// largeFiles is where the sandbox keeps new Git LFS files.
+func (w *Workspace) largeFiles() lfs.Dir { return lfs.DirOf(filepath.Join(w.Root(), ".git")) }
+
+// MadeLargeFiles lists the Git LFS files that git has recorded in this workspace, whether in a snapshot, a commit or the
+// stash. It leaves out those that came from the remote.
+func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error) {
+	listing, err := w.script(ctx, `find "$1" -type f -printf '%f %s\n' 2>/dev/null; :`, string(w.largeFiles()))
+	if err != nil {
+		return nil, err
+	}
+	byBlob := map[string]lfs.Pointer{}
+	var blobs []byte
+	for _, entry := range linesOf(listing) {
+		var p lfs.Pointer
+		if _, err := fmt.Sscan(entry, &p.OID, &p.Size); err == nil && p.IsValid() && !w.mirror.LargeFiles().Has(p) {
+			byBlob[p.BlobID()] = p
+			blobs = fmt.Appendln(blobs, p.BlobID())
+		}
+	}
+	if blobs == nil {
+		return nil, nil
+	}
+	// Even git status stores a changed file. Only a command that records the file also writes its pointer.
+	answers, err := w.pipe(ctx, blobs, `git cat-file --batch-check='%(objectname)'`)
+	for _, answer := range linesOf(answers) {
+		if p, isRecorded := byBlob[answer]; isRecorded {
+			made = append(made, p)
+		}
+	}
+	return made, err
+}
+
+// TakeLargeFile copies a Git LFS file out of the sandbox and checks it against its pointer. The copy goes away when it
+// is closed.
+func (w *Workspace) TakeLargeFile(ctx context.Context, p lfs.Pointer) (*os.File, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() {
+		// If cat fails, the content does not match the pointer.
+		_, err := w.Run(ctx, sandbox.Command{Args: []string{"cat", w.largeFiles().Path(p)}}, writer)
+		writer.CloseWithError(err)
+	}()
+	taken := lfs.Dir(filepath.Join(w.dir, "taken"))
+	if err := taken.Put(p, reader); err != nil {
+		return nil, err
+	}
+	defer os.Remove(taken.Path(p))
+	return os.Open(taken.Path(p))
 }

@@ -3,8 +3,12 @@ package workspace_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +17,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -57,6 +62,58 @@ func TestLargeFilesReplaceTheirPointers(t *testing.T) {
 	assert.Nil(t, r.snapshot().Pack)
 
 	r.sh("cp a.bin copy.bin; echo mine > a.bin")
-	assert.Equal(t, pointer("large")+"mine",
+	assert.Equal(t, pointer("large")+strings.TrimSpace(pointer("mine\n")),
 		r.sh("git cat-file blob "+r.snapshot().Tree+":copy.bin; git cat-file blob "+r.snapshot().Tree+":a.bin"))
+}
+
+func TestOnlyRecordedAndUndamagedLargeFilesLeaveTheSandbox(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []sandbox.Mode{sandbox.Bubblewrap, sandbox.None} {
+		r := rigOn(t, mode, gittest.New(t, map[string]string{".gitattributes": "*.bin filter=lfs -text\n"}),
+			filepath.Join(t.TempDir(), "it's data"))
+		r.sh("echo draft > a.bin; git hash-object a.bin; seq 100000 > a.bin; : > empty.bin")
+		tree := r.snapshot().Tree
+		made, err := r.MadeLargeFiles(t.Context())
+		require.NoError(t, err)
+		require.Len(t, made, 1)
+		assert.Equal(t, made[0].Text()+"0",
+			r.sh("git cat-file blob "+tree+":a.bin; git cat-file -s "+tree+":empty.bin"))
+		r.sh("git add .; rm a.bin; git checkout -q a.bin; seq 100000 | cmp - a.bin")
+
+		r.sh("git config filter.lfs.process 'not-installed filter-process'; touch a.bin")
+		assert.Equal(t, tree, r.snapshot().Tree)
+
+		file, err := r.TakeLargeFile(t.Context(), made[0])
+		require.NoError(t, err)
+		remote := git.Remote{URL: r.origin.Dir}
+		open := func(lfs.Pointer) (io.ReadCloser, error) { return file, nil }
+		require.NoError(t, remote.UploadLFS(t.Context(), "work", made, open))
+		assert.True(t, lfs.DirOf(r.origin.Dir+"/.git").Has(made[0]))
+		overSSH := git.Remote{URL: "git@example.invalid:shop.git"}
+		assert.ErrorContains(t, overSSH.UploadLFS(t.Context(), "work", made, open), "over SSH")
+
+		r.sh("sed -i s/1/2/ .git/lfs/objects/*/*/" + made[0].OID)
+		_, err = r.TakeLargeFile(t.Context(), made[0])
+		assert.ErrorContains(t, err, "damaged")
+
+		require.NoError(t, r.mirror.FetchLFS(t.Context(), remote, tree))
+		assert.True(t, r.mirror.LargeFiles().Has(made[0]))
+	}
+}
+
+func TestOriginServesLargeFilesToGitLFS(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.None).withOrigin()
+	p := lfs.Pointer{OID: fmt.Sprintf("%x", sha256.Sum256([]byte("large"))), Size: 5}
+	require.NoError(t, lfs.DirOf(r.origin.Dir+"/.git").Put(p, strings.NewReader("large")))
+	address, err := url.Parse(r.sh("git remote get-url origin"))
+	require.NoError(t, err)
+	client := lfs.Client{Repository: address}
+
+	into := lfs.Dir(t.TempDir())
+	missing := lfs.Pointer{OID: strings.Repeat("0", 64), Size: 1}
+	assert.ErrorContains(t, client.Download(t.Context(), []lfs.Pointer{missing, p}, into), "does not have")
+	assert.True(t, into.Has(p))
+	assert.ErrorContains(t, client.Upload(t.Context(), "work", []lfs.Pointer{p}, into.Open), "read-only")
+	assert.ErrorContains(t, client.Download(t.Context(), []lfs.Pointer{{OID: "x"}}, into), "cannot be read")
 }

@@ -189,7 +189,7 @@ func (w *Workspace) findTooLarge(ctx context.Context, changes map[string]int64) 
 		if size <= MaxSnapshotBytes {
 			continue
 		}
-		filter, err := w.script(ctx, `git config filter.lfs.clean >/dev/null && git check-attr filter -- "$1"; :`, name)
+		filter, err := w.script(ctx, `git check-attr filter -- "$1"; :`, name)
 		if err != nil {
 			return err
 		}

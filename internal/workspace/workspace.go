@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -25,6 +26,8 @@ type Checkout struct {
 	Submodules []Submodule
 	// LargeFiles replaces each Git LFS pointer with its file, if the mirror has that file.
 	LargeFiles bool
+	// OwnLargeFiles, if set, writes the Git LFS files that the task has made. They replace their pointers in any case.
+	OwnLargeFiles func(lfs.Dir) error
 	// From is the image to start from, or nil for a fresh checkout.
 	From *Image
 	// Root is the root filesystem of the workspace's sandboxes. If it is empty, they see the host's programs.
@@ -150,12 +153,8 @@ func (w *Workspace) writeGitDir(ctx context.Context, c Checkout) error {
 		"refs/remotes/origin/" + c.BaseRef: c.Base + "\n",
 	}
 	w.origin.addTo(files, c)
-	if c.LargeFiles {
-		filter, err := w.mountLargeFiles()
-		if err != nil {
-			return err
-		}
-		files["config"] += filter
+	if err := w.addLFS(files, c); err != nil {
+		return err
 	}
 	if len(shallow) > 0 {
 		files["shallow"] = string(shallow)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -55,6 +56,7 @@ type Repo struct {
 	access        map[string]Permission
 	tips          map[string]string // The commit of each branch.
 	pushed        []string
+	largeFiles    sync.Map // The content of each Git LFS file, by its SHA-256.
 	issues        []*issue
 	labels        []label
 	runs          checkRuns

@@ -126,6 +126,8 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 		s.serveAPI(w, r)
 	case gitEndpoint.MatchString(r.URL.Path):
 		s.serveGit(w, r)
+	case lfsEndpoint.MatchString(r.URL.Path):
+		s.serveLFS(w, r)
 	default:
 		s.pages.ServeHTTP(w, r)
 	}

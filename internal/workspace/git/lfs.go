@@ -1,139 +1,106 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 )
 
-const (
-	lfsBatchSize = 100
-	lfsMediaType = "application/vnd.git-lfs+json"
-)
-
-var lfsPointer = regexp.MustCompile(`(?m)^version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize (\d{1,15})$`)
-
-type lfsObject struct {
-	OID     string `json:"oid"`
-	Size    int64  `json:"size"`
-	Actions *struct {
-		Download struct {
-			Href   string
-			Header map[string]string
-		}
-	} `json:"actions,omitempty"`
-}
-
-// LFSDir holds the large files that FetchLFS has brought in, each named by its SHA-256.
-func (m *Mirror) LFSDir() string { return filepath.Join(m.dir, "lfs") }
+// LargeFiles holds the Git LFS files that have been downloaded from the remote. A task's own never go there.
+func (m *Mirror) LargeFiles() lfs.Dir { return lfs.DirOf(m.dir) }
 
 // FetchLFS downloads the large files that a tree points to. After an error, the files that arrived are kept.
 func (m *Mirror) FetchLFS(ctx context.Context, remote Remote, tree string) error {
-	pointers, err := m.git(ctx, "grep", "-I", "-h", "-A2", "-e", "^version https://git-lfs", tree)
-	if ExitedWith(err, 1) {
-		return nil // There are none.
-	}
-	var wanted []lfsObject
-	for _, match := range lfsPointer.FindAllStringSubmatch(pointers, -1) {
-		if _, err := os.Stat(filepath.Join(m.LFSDir(), match[1])); err != nil {
-			size, _ := strconv.ParseInt(match[2], 10, 64)
-			wanted = append(wanted, lfsObject{OID: match[1], Size: size})
-		}
-	}
-	if err != nil || wanted == nil {
+	found, err := m.PointersBeyond(ctx, []string{tree + "^{tree}"}, nil)
+	if err != nil {
 		return err
 	}
-	if !strings.HasPrefix(remote.URL, "http") {
-		return errors.New("large files can be fetched only over https")
+	return m.downloadLFS(ctx, remote, found.List())
+}
+
+func (m *Mirror) downloadLFS(ctx context.Context, remote Remote, files []lfs.Pointer) error {
+	wanted := slices.DeleteFunc(slices.Clone(files), m.LargeFiles().Has)
+	if len(wanted) == 0 {
+		return nil
 	}
-	for batch := range slices.Chunk(wanted, lfsBatchSize) {
-		err = errors.Join(err, m.fetchLFSBatch(ctx, remote, batch))
+	if !remote.IsLocal() {
+		client, err := remote.lfsClient()
+		if err != nil {
+			return err
+		}
+		return client.Download(ctx, wanted, m.LargeFiles())
+	}
+	theirs, err := remote.lfsDir(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range wanted {
+		err = errors.Join(err, copyLargeFile(p, m.LargeFiles(), theirs.Open))
 	}
 	return err
 }
 
-func (m *Mirror) fetchLFSBatch(ctx context.Context, remote Remote, wanted []lfsObject) error {
-	question, _ := json.Marshal(
-		map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": wanted},
-	)
-	address := strings.TrimSuffix(strings.TrimRight(remote.URL, "/"), ".git") + ".git/info/lfs/objects/batch"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(question))
-	if err != nil {
-		return err
-	}
-	request.Header = http.Header{"Accept": {lfsMediaType}, "Content-Type": {lfsMediaType}}
-	if remote.Token != "" {
-		request.SetBasicAuth("x-access-token", remote.Token)
-	}
-	var answer struct{ Objects []lfsObject }
-	decode := func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) }
-	if err := readLFS(request, decode); err != nil {
-		return err
-	}
-	for _, object := range wanted {
-		i := slices.IndexFunc(answer.Objects, func(o lfsObject) bool { return o.OID == object.OID && o.Actions != nil })
-		if i < 0 {
-			err = errors.Join(err, fmt.Errorf("the server does not have the large file %.12s", object.OID))
-			continue
-		}
-		object.Actions = answer.Objects[i].Actions
-		err = errors.Join(err, m.downloadLFS(ctx, object))
-	}
-	return err
-}
-
-func (m *Mirror) downloadLFS(ctx context.Context, object lfsObject) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, object.Actions.Download.Href, nil)
-	if err != nil {
-		return errors.New("the server gave a large file an address that is not one")
-	}
-	for name, value := range object.Actions.Download.Header {
-		request.Header.Set(name, value)
-	}
-	if err := os.MkdirAll(m.LFSDir(), 0o755); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(m.dir, "lfs-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	defer draft.Close()
-	return readLFS(request, func(body io.Reader) error {
-		digest := sha256.New()
-		if _, err := io.Copy(io.MultiWriter(draft, digest), io.LimitReader(body, object.Size)); err != nil {
+// UploadLFS gives the remote the large files that it lacks, ahead of a push to a branch. It is safe to repeat.
+func (r Remote) UploadLFS(ctx context.Context, branch string, files []lfs.Pointer, open lfs.Open) error {
+	if !r.IsLocal() {
+		client, err := r.lfsClient()
+		if err != nil {
 			return err
 		}
-		if fmt.Sprintf("%x", digest.Sum(nil)) != object.OID {
-			return fmt.Errorf("the large file %.12s arrived damaged", object.OID)
-		}
-		if err := draft.Sync(); err != nil {
+		return client.Upload(ctx, branch, files, open)
+	}
+	theirs, err := r.lfsDir(ctx)
+	if err != nil {
+		return err
+	}
+	for _, p := range slices.DeleteFunc(slices.Clone(files), theirs.Has) {
+		if err := copyLargeFile(p, theirs, open); err != nil {
 			return err
 		}
-		return os.Rename(draft.Name(), filepath.Join(m.LFSDir(), object.OID))
-	})
+	}
+	return nil
 }
 
-// readLFS names only the host in its errors, because a download's address carries a credential.
-func readLFS(request *http.Request, read func(io.Reader) error) error {
-	response, err := http.DefaultClient.Do(request)
+func copyLargeFile(p lfs.Pointer, to lfs.Dir, open lfs.Open) error {
+	content, err := open(p)
 	if err != nil {
-		return fmt.Errorf("reaching %s: %w", request.URL.Host, errors.Unwrap(err))
+		return err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
+	defer content.Close()
+	return to.Put(p, content)
+}
+
+func (r Remote) lfsClient() (lfs.Client, error) {
+	address, err := url.Parse(r.URL)
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
+		return lfs.Client{}, fault.Permanent("Give Handoff the repository's https:// address and a token.",
+			"Git LFS files cannot be transferred over SSH")
 	}
-	return read(response.Body)
+	return lfs.Client{Repository: address, User: cmp.Or(address.User.Username(), "x-access-token"), Token: r.Token}, nil
+}
+
+// lfsDir returns where git-lfs keeps the files of a remote that is a directory.
+func (r Remote) lfsDir(ctx context.Context) (lfs.Dir, error) {
+	path := strings.TrimPrefix(r.URL, "file://")
+	// These are the places where git looks for the repository, in its order.
+	for _, dir := range []string{path + "/.git", path, path + ".git/.git", path + ".git"} {
+		if common, err := (command{dir: dir}).run(ctx, "rev-parse", "--git-common-dir"); err == nil {
+			return lfs.DirOf(common), nil
+		}
+	}
+	return "", fmt.Errorf("no git repository was found at %s", r.URL)
+}
+
+// HasOwnLFSServer reports whether a commit's .lfsconfig names a server in place of the remote's.
+func (m *Mirror) HasOwnLFSServer(ctx context.Context, commit string) bool {
+	_, err := m.git(ctx, "config", "--no-includes", "--blob", commit+":.lfsconfig", "--get-regexp",
+		`^(lfs\.(push)?url|remote\.origin\.lfsurl)$`)
+	return err == nil
 }

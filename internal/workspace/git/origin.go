@@ -60,6 +60,10 @@ func (o Origin) route(w http.ResponseWriter, req *http.Request) {
 		o.advertise(w, req)
 	case action == "git-upload-pack" && req.Method == http.MethodPost:
 		o.negotiate(w, req)
+	case action == lfsBatchPath:
+		o.answerLFSBatch(w, req)
+	case action == lfsFilePath:
+		o.sendLargeFile(w, req)
 	default:
 		http.Error(w, pushRefusal, http.StatusForbidden)
 	}

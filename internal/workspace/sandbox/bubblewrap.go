@@ -9,13 +9,24 @@ import (
 	"sync"
 )
 
+// DefaultsFile is a file in the work directory's .git. A sandbox reads it as part of the system's git configuration.
+const DefaultsFile = "handoff-defaults"
+
+const gitConfig = `[user]
+	name = Agent
+	email = agent@handoff.invalid
+[pull]
+	rebase = false
+[includeIf "gitdir:` + WorkDir + `/"]
+	path = ` + WorkDir + "/.git/" + DefaultsFile + "\n"
+
 // etcFiles replace the host's files in /etc, which would reveal its users and its network.
 var etcFiles = map[string]string{
 	"passwd":        "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/handoff/home:/bin/bash\n",
 	"group":         "root:x:0:\nagent:x:1000:\n",
 	"hosts":         "127.0.0.1 localhost sandbox\n::1 localhost\n",
 	"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-	"gitconfig":     "[user]\n\tname = Agent\n\temail = agent@handoff.invalid\n[pull]\n\trebase = false\n",
+	"gitconfig":     gitConfig,
 }
 
 // canDisableUserNamespaces reports whether bubblewrap has --disable-userns, which came with version 0.8.

@@ -34,6 +34,9 @@ const ExecutorCommand = "executor"
 // WorkDir is where a sandbox sees the files that it works on.
 const WorkDir = "/workspace"
 
+// programPath is where a sandbox sees this program.
+const programPath = "/handoff/bin/handoff"
+
 // Mount shows a host path inside a sandbox.
 type Mount struct {
 	Host, Inside string
@@ -82,6 +85,12 @@ func (l *Launcher) Path(m Mount) string {
 	return m.Inside
 }
 
+// Program returns where a sandbox sees this program.
+func (l *Launcher) Program() (string, error) {
+	program, err := os.Executable()
+	return l.Path(Mount{Host: program, Inside: programPath}), err
+}
+
 func (l *Launcher) hostView() *hostView {
 	l.scanOnce.Do(func() { l.host = scanHost(os.Getenv, l.Hidden) })
 	return l.host
@@ -122,7 +131,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	}
 	cmd := exec.Command(program, ExecutorCommand)
 	if l.Mode != None {
-		executor := Mount{Host: program, Inside: "/handoff/bin/handoff"}
+		executor := Mount{Host: program, Inside: programPath}
 		mounts := append([]Mount{executor, home, spec.Work}, spec.Mounts...)
 		if spec.Network != nil {
 			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})

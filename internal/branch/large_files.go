@@ -1,0 +1,88 @@
+package branch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/lfs"
+)
+
+// RestoreLargeFiles writes the Git LFS files that a task has made into a directory.
+func (b *Branch) RestoreLargeFiles(ctx context.Context, taskID string, into lfs.Dir) error {
+	files, err := b.store.LargeFiles(ctx, taskID)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		content := b.store.OpenLargeFile(ctx, taskID, file)
+		err := into.Put(lfs.Pointer(file), content)
+		content.Close()
+		if err != nil {
+			return fmt.Errorf("restoring the task's Git LFS files: %w", err)
+		}
+	}
+	return nil
+}
+
+// maxScannedLargeFile is how much of the start of a Git LFS file is scanned for credentials.
+const maxScannedLargeFile = 4 << 20
+
+// behindPointer returns the start of the task's Git LFS file that a hunk points to. Any other hunk stays as it is.
+func (b *Branch) behindPointer(ctx context.Context, taskID string, hunk git.Hunk) (git.Hunk, error) {
+	p, isPointer := lfs.Parse([]byte(hunk.After))
+	if !isPointer {
+		return hunk, nil
+	}
+	stored, err := b.store.LargeFiles(ctx, taskID)
+	if err != nil || !slices.Contains(stored, store.LargeFile(p)) {
+		return hunk, err
+	}
+	file := b.store.OpenLargeFile(ctx, taskID, store.LargeFile(p))
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, maxScannedLargeFile))
+	hunk.After = string(start)
+	return hunk, err
+}
+
+// uploadLargeFiles makes sure that the remote has the file of every pointer that a push would carry.
+func (b *Branch) uploadLargeFiles(ctx context.Context, t task.Task, remote git.Remote) error {
+	pointers, err := b.Mirror.PointersBeyond(ctx, []string{t.HeadSHA}, []string{t.Delivered(), t.BaseSHA, t.Target()})
+	if err != nil || len(pointers) == 0 {
+		return err
+	}
+	stored, err := b.store.LargeFiles(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	onLFSPaths, err := b.Mirror.OnLFSPaths(ctx, t.HeadSHA, slices.Collect(maps.Values(pointers)))
+	if err != nil {
+		return err
+	}
+	isStored := func(p lfs.Pointer) bool { return slices.Contains(stored, store.LargeFile(p)) }
+	// Elsewhere, a pointer is only text, such as a test's fixture.
+	maps.DeleteFunc(pointers,
+		func(p lfs.Pointer, path string) bool { return !isStored(p) && !slices.Contains(onLFSPaths, path) })
+	if len(pointers) == 0 {
+		return nil
+	}
+	if b.Mirror.HasOwnLFSServer(ctx, t.HeadSHA) {
+		return fault.Permanent("Tell the agent to leave the Git LFS files out, and add them yourself.",
+			"the repository's .lfsconfig names a Git LFS server for which Handoff has no credentials")
+	}
+	return remote.UploadLFS(ctx, t.HeadRef, pointers.List(), func(p lfs.Pointer) (io.ReadCloser, error) {
+		if !isStored(p) {
+			return nil, fault.Permanent("Tell the agent to write the file itself, or to remove the pointer.",
+				"the file %s is a Git LFS pointer to a file that neither the task nor the remote has",
+				untrusted.Line(pointers[p], 200))
+		}
+		return b.store.OpenLargeFile(ctx, t.ID, store.LargeFile(p)), nil
+	})
+}

@@ -52,8 +52,8 @@ func configCommand(args []string) string {
 // largeFiles is where the sandbox keeps new Git LFS files.
 func (w *Workspace) largeFiles() lfs.Dir { return lfs.DirOf(filepath.Join(w.Root(), ".git")) }
 
-// MadeLargeFiles lists the Git LFS files that git has recorded in this workspace, whether in a snapshot, a commit or the
-// stash. It leaves out those that came from the remote.
+// MadeLargeFiles lists the Git LFS files that git has recorded in this workspace, whether in a snapshot, a commit or
+// the stash. It leaves out those that came from the remote.
 func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error) {
 	listing, err := w.script(ctx, `find "$1" -type f -printf '%f %s\n' 2>/dev/null; :`, string(w.largeFiles()))
 	if err != nil {

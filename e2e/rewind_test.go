@@ -136,7 +136,7 @@ func TestMergedWorkIsRevertedByANewPullRequest(t *testing.T) {
 // while git's index is locked.
 func slowCheckpoint(seconds string) string {
 	return `echo 'new.txt filter=slow' >> .git/info/attributes
-		git config filter.slow.clean 'mkdir .git/once 2>/dev/null && sleep ` + seconds + `; cat'; `
+		touch .git/stall; git config filter.slow.clean 'rm .git/stall 2>/dev/null && sleep ` + seconds + `; cat'; `
 }
 
 func TestAStopThatIsContinuedAtOnceKeepsTheLastTurn(t *testing.T) {

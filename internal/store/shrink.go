@@ -8,8 +8,12 @@ import (
 	"gorm.io/gorm"
 )
 
-// shrinkPages is how many pages one step gives back. Other writes wait for a step, so it is small.
-const shrinkPages = 2000
+const (
+	// minShrinkPages is about a megabyte. Less is left for new rows to reuse.
+	minShrinkPages = 256
+	// shrinkPages is how many pages one step gives back. Other writes wait for a step, so it is small.
+	shrinkPages = 2000
+)
 
 // Shrink gives the space of deleted rows back to the file system. PostgreSQL's autovacuum needs no such help.
 func (s *Store) Shrink(ctx context.Context) error {
@@ -17,7 +21,11 @@ func (s *Store) Shrink(ctx context.Context) error {
 		return nil
 	}
 	db := s.writer.WithContext(ctx)
-	for range (pragma(db, "freelist_count") + shrinkPages - 1) / shrinkPages {
+	free := pragma(db, "freelist_count")
+	if free < minShrinkPages {
+		return nil
+	}
+	for range (free + shrinkPages - 1) / shrinkPages {
 		// The pragma frees one page for each row that is read from it.
 		var rows []map[string]any
 		if err := db.Raw(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", shrinkPages)).Scan(&rows).Error; err != nil {
@@ -33,7 +41,7 @@ func allowShrinking(db *gorm.DB) {
 	if pragma(db, "auto_vacuum") != 0 || pragma(db, "freelist_count")*10 < pragma(db, "page_count") {
 		return
 	}
-	if err := db.Exec("PRAGMA auto_vacuum = INCREMENTAL; VACUUM").Error; err != nil {
+	if err := db.Exec("PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(PASSIVE)").Error; err != nil {
 		slog.Warn("compacting the database failed", "error", err)
 	}
 }

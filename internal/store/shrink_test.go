@@ -56,7 +56,7 @@ func TestAnOlderFileWithMuchFreeSpaceIsCompactedWhenItOpens(t *testing.T) {
 	require.NoError(t, old.Close())
 	require.Greater(t, fileSize(t, path), largePack)
 
-	require.NoError(t, storetest.Open(t, path).Shrink(t.Context()))
+	storetest.Open(t, path)
 
 	assert.Less(t, fileSize(t, path), largePack/10)
 }

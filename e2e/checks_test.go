@@ -41,7 +41,8 @@ func TestTheSecondFailureOpensOneIssue(t *testing.T) {
 	assert.Regexp(t,
 		`(?s)## What failed.*price.*## What was tried.*Four.*Five.*## Evidence.*want 3, got 5.*## Suggested next step`,
 		issue.Body)
-	assert.NotContains(t, issue.Title+issue.Body, "@reader")
+	assert.Equal(t, "Needs a human: Fix the price, `@reader`", issue.Title, "a name in code notifies nobody")
+	assert.NotContains(t, issue.Body, "@reader")
 	assert.Equal(t, "5\n", w.file(failed.HeadRef, "price.txt"))
 
 	w.act(id, "messages", object{"prompt": "It is 3"})

@@ -187,7 +187,19 @@ func (b *Branch) commitTree(
 		author.For = &git.Identity{Name: describe.TrailerName(t.Requester), Email: t.Requester.Email}
 	}
 	author.SigningKey = b.settings.Env.SigningKey
-	head, pack, err := b.Mirror.Commit(ctx, tree, parents, author, mask(message))
+	merge, err := b.commitMergeAlone(ctx, t, tree, parents, author)
+	if err != nil {
+		return "", nil, fmt.Errorf("committing the merge of the base: %w", err)
+	}
+	if merge == "" {
+		head, pack, err := b.Mirror.Commit(ctx, tree, parents, author, mask(message))
+		return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
+	}
+	head, _, err = b.Mirror.Commit(ctx, tree, []string{merge}, author, mask(message))
+	if err != nil {
+		return "", nil, err
+	}
+	pack, err := b.Mirror.PackCommits(ctx, head, append(parents, tree))
 	return head, &store.Checkpoint{Tree: tree, CommitSHA: head, Pack: pack}, err
 }
 

@@ -178,7 +178,7 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 // finish sets the diff, and commits the tree unless the agent has a merge to finish.
 func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) error {
 	s.Head = t.HeadSHA
-	if err := s.show(ctx, b, t, tree); err != nil || t.Merging() || t.Unresolved() {
+	if err := s.show(ctx, b, t, tree); err != nil || t.Merging() || t.Unresolved() || t.Unsettled {
 		return err
 	}
 	return s.commit(ctx, b, t, tree, summary)

@@ -47,8 +47,8 @@ type Update struct {
 	// Base is the commit of the base branch, and Followed the branch's commit if a person has moved it.
 	Base, Followed string
 	// Current means that the branch already has the base. Conflicted means that the agent must make the merge.
-	// In both cases nothing else is set.
-	Current, Conflicted bool
+	// Uncommitted means that the files have work that no commit has. In these cases nothing else is set.
+	Current, Conflicted, Uncommitted bool
 }
 
 // Update merges the newest commit of the base branch into the task's files, and commits the result.
@@ -58,12 +58,22 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if err != nil {
 		return u, err
 	}
+	// Files that were kept out of a commit, for whatever reason, must not be published as part of a merge.
+	committed, err := b.Mirror.TreeOf(ctx, t.Tip())
+	if err != nil {
+		return u, err
+	}
+	if committed != h.trees[len(h.trees)-1] {
+		return Update{Uncommitted: true}, nil
+	}
 	// Taking nothing back gives the files with whatever a person has pushed.
 	files, err := h.Plan(ctx, Work{})
 	if err != nil {
 		return u, err
 	}
-	if files.Followed == "" && b.Mirror.Between(ctx, "", u.Base, t.Tip()) {
+	hasBase := b.Mirror.Between(ctx, "", u.Base, t.Tip())
+	mergedByHand := b.Mirror.Between(ctx, "", t.HeadSHA, u.Base) // The next poll ends the task.
+	if files.Followed == "" && (hasBase || mergedByHand) {
 		return Update{Current: true}, nil
 	}
 	u.Followed = files.Followed
@@ -82,8 +92,7 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if err := u.add(ctx, b.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: tree}); err != nil {
 		return u, err
 	}
-	summary, err := b.ownSummary(ctx, t, task.Chore, "Merge branch '"+t.BaseRef+"'",
-		"This brings in "+t.BaseRef+" at "+task.Short(u.Base)+".")
+	summary, err := b.mergeSummary(ctx, t, u.Base)
 	if err != nil {
 		return u, err
 	}

@@ -57,6 +57,9 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task
 		return t, refuse.IfKnown("the branch was not updated", err)
 	case update.Current:
 		return t, nil
+	case update.Uncommitted:
+		return t, refuse.Conflict("This task has work that is not committed, so its branch cannot be updated yet. " +
+			"Have the task continue first.")
 	case update.Conflicted:
 		return s.Store.Apply(ctx, t.ID, task.UpdateConflicted{By: by})
 	}

@@ -16,18 +16,25 @@ import (
 // runCommitHooks has the repository's git hooks see the commit that is about to be made, and stores what they change.
 // It returns the message as they left it, or their refusal.
 func (s *session) runCommitHooks(ctx context.Context, tree, message string) (string, *task.Concern, error) {
-	committed, err := s.branch.Mirror.TreeOf(ctx, s.task.Tip())
-	if err != nil || s.workspace == nil || committed == tree && !s.task.Merging() {
+	if s.workspace == nil {
+		return message, nil, nil
+	}
+	parent, err := s.lastFinishedCommit(ctx)
+	if err != nil {
+		return message, nil, err
+	}
+	committed, err := s.branch.Mirror.TreeOf(ctx, parent)
+	if err != nil || committed == tree && !s.task.Merging() {
 		return message, nil, err
 	}
 	if enabled, err := s.workspace.HasCommitHooks(ctx); err != nil || !enabled {
 		return message, nil, err
 	}
 	s.note(ctx, event.SessionInfo{InfoType: "commit", Message: "Running the repository's git hooks on the commit."})
-	verdict, after, err := s.trialCommit(ctx, message)
+	verdict, after, err := s.trialCommit(ctx, parent, message)
 	// The pre-commit framework fails whenever a hook has fixed a file, and expects the commit to be tried again.
 	if err == nil && verdict.Refused && after != tree {
-		verdict, after, err = s.trialCommit(ctx, message)
+		verdict, after, err = s.trialCommit(ctx, parent, message)
 	}
 	if err != nil || !verdict.Refused {
 		return hookedMessage(message, verdict.Message), nil, err
@@ -44,11 +51,32 @@ func (s *session) runCommitHooks(ctx context.Context, tree, message string) (str
 	}, nil
 }
 
+// lastFinishedCommit returns the parent of the next commit, skipping the commits of interrupted attempts. No hook has
+// seen their changes yet.
+func (s *session) lastFinishedCommit(ctx context.Context) (string, error) {
+	checkpoints, err := s.runner.Store.Checkpoints(ctx, s.task.ID)
+	if err != nil {
+		return "", err
+	}
+	isUnfinished := func(commit string) bool {
+		return slices.ContainsFunc(checkpoints, func(c store.Checkpoint) bool { return c.CommitSHA == commit }) &&
+			!slices.ContainsFunc(s.task.Commits, func(c task.Commit) bool { return c.SHA == commit })
+	}
+	commit := s.task.Parent()
+	for isUnfinished(commit) {
+		commit, err = s.branch.Mirror.FirstParent(ctx, commit)
+		if err != nil {
+			return "", err
+		}
+	}
+	return commit, nil
+}
+
 // trialCommit returns the hooks' verdict, and the tree that they leave.
-func (s *session) trialCommit(ctx context.Context, message string) (workspace.HookVerdict, string, error) {
+func (s *session) trialCommit(ctx context.Context, parent, message string) (workspace.HookVerdict, string, error) {
 	values, _ := s.shellValues()
 	verdict, err := s.workspace.TryCommit(ctx, workspace.TrialCommit{
-		Message: message, Parent: s.task.Parent(), Merged: s.mergedBase(), Env: slices.Concat(s.workspace.Env, values),
+		Message: message, Parent: parent, Merged: s.mergedBase(), Env: slices.Concat(s.workspace.Env, values),
 	})
 	if err != nil {
 		return verdict, "", fmt.Errorf("running the git hooks: %w", err)

@@ -25,10 +25,10 @@ var junkPatterns = []string{
 // concerns lists what the agent should put right before tree is committed.
 func (s *session) concerns(ctx context.Context, tree string, review workspace.Review) ([]task.Concern, error) {
 	concerns := positionConcerns(review, s.task.HeadRef)
-	for _, shelf := range review.Shelved[:min(len(review.Shelved), 10)] {
+	for _, ref := range review.SideWork[:min(len(review.SideWork), 10)] {
 		concerns = append(concerns, task.Concern{
-			Key:     "shelved " + task.Short(shelf.Commit),
-			Problem: untrusted.Line(shelf.Name, 100) + " has work that is not in the files, so the commit lacks it.",
+			Key:     "side work " + task.Short(ref.Commit),
+			Problem: untrusted.Line(ref.Name, 100) + " has work that is not in the files, so the commit lacks it.",
 			Advice:  "Apply or merge it if it belongs in your change. Otherwise delete it.",
 		})
 	}

@@ -75,7 +75,7 @@ func TestThePublishedTreeIsTheOneThatPlainGitGives(t *testing.T) {
 func compareWithPlainGit(t *testing.T, random *rand.Rand) {
 	pick := func(items ...string) string { return items[random.IntN(len(items))] }
 	paths := []string{"a.txt", "b.txt", "dir/c.txt", "new.txt", "out.log"}
-	d := newDesk(t, map[string]string{
+	d := newFixture(t, map[string]string{
 		"a.txt": "a\n", "b.txt": "b\n", "dir/c.txt": "c\n", "local.conf": "\n", ".gitignore": "*.log\n",
 	})
 	plain := plainClone{t: t, dir: t.TempDir(), home: t.TempDir()}

@@ -17,7 +17,7 @@ const conflictingBranches = `git switch -qc side; echo side > a.txt; git commit 
 
 func TestWhatGitHidesStaysOutEvenAfterARebuild(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, twoFiles)
+	d := newFixture(t, twoFiles)
 	const write = "echo private | tee .env global.key a.txt b.txt; echo public > new.txt"
 	d.turn(`echo .env >> .git/info/exclude; echo '*.key' > ~/hidden; git config --global core.excludesFile '~/hidden'
 		git update-index --skip-worktree a.txt; git update-index --assume-unchanged b.txt; ` + write)
@@ -36,7 +36,7 @@ func TestWhatGitHidesStaysOutEvenAfterARebuild(t *testing.T) {
 
 func TestARebuildKeepsRefsTheIndexTheStashAndAnOperation(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, twoFiles)
+	d := newFixture(t, twoFiles)
 	const describe = `git status; git stash list -p; git log --format='%H %d' --branches --tags; git diff --cached
 		git ls-files --stage; git config alias.st`
 	d.turn(`echo 1 > b.txt; git stash -q; touch u; git stash -qu; git config alias.st 'status "-s"'; ` +
@@ -73,7 +73,7 @@ func TestTheAgentIsToldOnceAndWhatStaysIsFlaggedOrEscalates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t, twoFiles)
+			d := newFixture(t, twoFiles)
 			d.turn(c.script)
 			assert.Contains(t, d.finish(), c.told)
 			assert.Zero(t, d.Task().Attempts)
@@ -93,7 +93,7 @@ func TestTheAgentIsToldOnceAndWhatStaysIsFlaggedOrEscalates(t *testing.T) {
 
 func TestOrdinaryUseOfGitRaisesNoConcern(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, twoFiles)
+	d := newFixture(t, twoFiles)
 	d.turn(`git switch -qc feature; echo x > a.txt; git commit -qam x; echo y > b.txt; git stash -q; git stash apply`)
 	require.Empty(t, d.finish())
 	d.revise()
@@ -105,7 +105,7 @@ func TestOrdinaryUseOfGitRaisesNoConcern(t *testing.T) {
 
 func TestAnEditOfAFileThatSetupMadeIsReported(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, twoFiles)
+	d := newFixture(t, twoFiles)
 	d.sh("echo made | tee config.yml other.yml")
 	require.NoError(t, d.s.workspace.AfterSetup(t.Context()))
 	d.turn("echo mine > config.yml")
@@ -118,7 +118,7 @@ func TestAnEditOfAFileThatSetupMadeIsReported(t *testing.T) {
 
 func TestGitHooksRunOnTheCommit(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, map[string]string{
+	d := newFixture(t, map[string]string{
 		"a.txt": "a\n",
 		"hooks/pre-commit": "#!/bin/sh\ngit grep --cached -q TODO -- a.txt && echo 'No TODO, please' && exit 1\n" +
 			"grep -q ' $' a.txt || exit 0\nsed -i 's/ *$//' a.txt; exit 1\n",
@@ -148,7 +148,7 @@ func TestTheAgentsOwnMergeOfTheBaseLandsAsAMerge(t *testing.T) {
 	for _, command := range []string{"merge", "merge --no-commit", "rebase"} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t, twoFiles)
+			d := newFixture(t, twoFiles)
 			d.turn("echo mine > a.txt")
 			require.Empty(t, d.finish())
 			first := d.Task().HeadSHA
@@ -158,7 +158,8 @@ func TestTheAgentsOwnMergeOfTheBaseLandsAsAMerge(t *testing.T) {
 			d.rebuild()
 			require.Empty(t, d.finish())
 
-			assert.Equal(t, first+" "+tip, d.show("%P"))
+			assert.Equal(t, first+" "+tip, d.sh("git log -1 --format=%P "+d.show("%P")))
+			assert.Equal(t, "new.txt", d.sh("git show --format= --name-only "+d.Task().HeadSHA))
 			assert.Equal(t, "M a.txt,A new.txt,", d.published())
 			assert.Equal(t, []string{"a.txt", "new.txt"}, d.rewindable())
 		})
@@ -166,7 +167,7 @@ func TestTheAgentsOwnMergeOfTheBaseLandsAsAMerge(t *testing.T) {
 }
 
 // rewindable lists the files that a rewind to the start would restore.
-func (d *desk) rewindable() []string {
+func (d *fixture) rewindable() []string {
 	history, err := d.Branch().History(d.t.Context(), d.Task())
 	require.NoError(d.t, err)
 	work, err := history.Since(d.t.Context(), 1)
@@ -178,7 +179,7 @@ func (d *desk) rewindable() []string {
 
 func TestAMergeOfTheBaseCountsOnlyWhileItIsTrue(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, twoFiles)
+	d := newFixture(t, twoFiles)
 	start := d.Task().BaseSHA
 	tip := d.moveBase(map[string]string{"theirs.txt": "theirs\n"})
 	d.turn("git merge --no-ff --no-commit origin/main")
@@ -201,7 +202,7 @@ func TestATaskWithCheckpointsButNoGitStateResumesAndRewinds(t *testing.T) {
 	f := branchtest.New(t, twoFiles)
 	f.Turn(map[string]string{"a.txt": "old\n", "forced.log": "forced\n"})
 	f.Turn(map[string]string{".gitignore": "*.log\n"}, "b.txt")
-	d := &desk{Fixture: f, t: t, turns: 1}
+	d := &fixture{Fixture: f, t: t, turns: 1}
 	d.rebuild()
 	d.turn("touch new.txt")
 	require.Empty(t, d.finish())

@@ -13,8 +13,8 @@ type Review struct {
 	Position
 	// Marked lists the unmerged files that still have conflict markers.
 	Marked []string
-	// Shelved lists the stashes and branches that have work which the files lack.
-	Shelved []Shelf
+	// SideWork lists the stashes and branches that have work which the files lack.
+	SideWork []SideRef
 	// These paths are left out of the snapshot, although git shows them.
 	TooLarge, Unreadable, Worktrees []string
 	// EditedLeftovers are ignored because setup made them, and have changed since.
@@ -23,8 +23,8 @@ type Review struct {
 	LocalSubmodules []string
 }
 
-// Shelf is a stash or a branch.
-type Shelf struct{ Name, Commit string }
+// SideRef is a stash or a branch.
+type SideRef struct{ Name, Commit string }
 
 // Review looks at the agent's repository before a commit.
 func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
@@ -72,7 +72,7 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 	}
 	for _, entry := range linesOf(parts[0]) {
 		commit, name, _ := strings.Cut(entry, " ")
-		review.Shelved = append(review.Shelved, Shelf{Name: name, Commit: commit})
+		review.SideWork = append(review.SideWork, SideRef{Name: name, Commit: commit})
 	}
 	review.Marked = names(parts[1])
 	return review, nil

@@ -116,8 +116,13 @@ func (m *Mirror) Edit(ctx context.Context, tree string, changes []rewind.Change)
 
 // Pack returns the objects that one tree adds to another.
 func (m *Mirror) Pack(ctx context.Context, step Step) ([]byte, error) {
+	return m.PackCommits(ctx, step.To, []string{step.From})
+}
+
+// PackCommits returns the objects that a commit or a tree needs, less those of the known commits and trees.
+func (m *Mirror) PackCommits(ctx context.Context, commit string, known []string) ([]byte, error) {
 	var pack bytes.Buffer
-	c := command{dir: m.dir, stdin: []byte(step.To + "\n^" + step.From + "\n"), stdout: &pack}
+	c := command{dir: m.dir, stdin: []byte(commit + "\n^" + strings.Join(known, "\n^") + "\n"), stdout: &pack}
 	_, err := c.run(ctx, "pack-objects", "--revs", "--stdout", "-q", "--window=0")
 	return pack.Bytes(), err
 }

@@ -188,6 +188,9 @@ func (m *Mirror) History(ctx context.Context) (tags string, shallow []byte, err 
 func (m *Mirror) Tidy(ctx context.Context) error {
 	_, err := tidyings.do(ctx, m.dir, func() (string, error) {
 		return "", m.locked(ctx, func() error {
+			if err := m.packLargeLooseObjects(ctx); err != nil {
+				return m.cleanUpAfter(err)
+			}
 			_, err := m.git(ctx, "gc", "--auto", "--quiet")
 			return m.cleanUpAfter(err)
 		})

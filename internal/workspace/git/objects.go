@@ -30,6 +30,15 @@ func (m *Mirror) TreeOf(ctx context.Context, commit string) (string, error) {
 	return tree.id, nil
 }
 
+// FirstParent returns the commit that a commit builds on.
+func (m *Mirror) FirstParent(ctx context.Context, commit string) (string, error) {
+	parent, err := m.describe(ctx, commit+"^")
+	if err != nil {
+		return "", fmt.Errorf("finding the parent of %s: %w", commit, err)
+	}
+	return parent.id, nil
+}
+
 // Identity is a commit's author. With SigningKey, the file of a private SSH key, it also signs.
 type Identity struct {
 	Name, Email, SigningKey string

@@ -88,3 +88,24 @@ func (m *Mirror) setKeptRefs(ctx context.Context, keep []string) error {
 	_, err = command{dir: m.dir, stdin: updates}.run(ctx, "update-ref", "--stdin")
 	return err
 }
+
+// maxLooseKiB is the size of loose objects at which they are packed.
+const maxLooseKiB = 8 << 10
+
+// packLargeLooseObjects stores the versions of a large file as deltas. git gc goes by the number of loose objects, and
+// ignores their size.
+func (m *Mirror) packLargeLooseObjects(ctx context.Context) error {
+	counts, err := m.git(ctx, "count-objects")
+	if err != nil {
+		return err
+	}
+	var objects, size int
+	if _, err := fmt.Sscanf(counts, "%d objects, %d", &objects, &size); err != nil || size < maxLooseKiB {
+		return err
+	}
+	if _, err := m.git(ctx, "maintenance", "run", "--quiet", "--task=loose-objects"); err != nil {
+		return err
+	}
+	_, err = m.git(ctx, "prune-packed", "--quiet")
+	return err
+}

@@ -24,22 +24,22 @@ var sameCommits = []string{
 	"GIT_EDITOR=true",
 }
 
-// desk is a session with a real sandbox, in which the test plays the agent.
-type desk struct {
+// fixture is a session with a real sandbox, in which the test plays the agent.
+type fixture struct {
 	*branchtest.Fixture
 	t     *testing.T
 	s     *session
 	turns int
 }
 
-func newDesk(t *testing.T, files map[string]string) *desk {
-	d := &desk{Fixture: branchtest.New(t, files), t: t}
+func newFixture(t *testing.T, files map[string]string) *fixture {
+	d := &fixture{Fixture: branchtest.New(t, files), t: t}
 	d.rebuild()
 	return d
 }
 
 // rebuild moves the task to a new worker, which has only the database and the remote.
-func (d *desk) rebuild() {
+func (d *fixture) rebuild() {
 	ctx := d.t.Context()
 	d.Settings.Env.DataDir = d.t.TempDir()
 	manager, err := workspace.NewManager(d.Settings.Env.DataDir, sandbox.Bubblewrap)
@@ -61,7 +61,7 @@ func (d *desk) rebuild() {
 	d.fetch()
 }
 
-func (d *desk) fetch() string {
+func (d *fixture) fetch() string {
 	tip, err := d.s.branch.Fetch(d.t.Context(), "main")
 	require.NoError(d.t, err)
 	require.NoError(d.t, d.s.workspace.ShowBase(d.t.Context(), "main", tip))
@@ -69,14 +69,14 @@ func (d *desk) fetch() string {
 }
 
 // moveBase has a person push to the base, and the agent fetch it.
-func (d *desk) moveBase(files map[string]string) string {
+func (d *fixture) moveBase(files map[string]string) string {
 	_, err := d.Remote.Commit(d.Bot, "main", "By a person", files)
 	require.NoError(d.t, err)
 	return d.fetch()
 }
 
 // sh runs a script that must succeed, and takes no checkpoint.
-func (d *desk) sh(script string) string {
+func (d *fixture) sh(script string) string {
 	d.t.Helper()
 	var output strings.Builder
 	command := sandbox.Command{
@@ -89,7 +89,7 @@ func (d *desk) sh(script string) string {
 }
 
 // turn runs a script, and stores its checkpoint.
-func (d *desk) turn(script string) workspace.Snapshot {
+func (d *fixture) turn(script string) workspace.Snapshot {
 	d.t.Helper()
 	d.sh(script)
 	d.turns++
@@ -102,7 +102,7 @@ func (d *desk) turn(script string) workspace.Snapshot {
 }
 
 // finish ends the attempt. If the agent is sent back, finish starts its next go and returns what it is told.
-func (d *desk) finish() (told string) {
+func (d *fixture) finish() (told string) {
 	d.t.Helper()
 	require.NoError(d.t, d.s.commit(d.t.Context(), done))
 	if t := d.Task(); t.Phase == task.Queued {
@@ -113,24 +113,24 @@ func (d *desk) finish() (told string) {
 }
 
 // resume starts a queued task again in the same workspace.
-func (d *desk) resume() {
+func (d *fixture) resume() {
 	d.Start()
 	d.keepWorkspace()
 }
 
 // revise starts a second attempt in the same workspace.
-func (d *desk) revise() {
+func (d *fixture) revise() {
 	d.Revise()
 	d.keepWorkspace()
 }
 
-func (d *desk) keepWorkspace() {
+func (d *fixture) keepWorkspace() {
 	require.NoError(d.t, d.s.reload(d.t.Context()))
 	require.NoError(d.t, d.s.workspace.Committed(d.t.Context(), d.s.task.HeadRef, d.s.task.Parent()))
 }
 
 // published lists what the task's commit changes.
-func (d *desk) published() string {
+func (d *fixture) published() string {
 	d.t.Helper()
 	t := d.Task()
 	require.Equal(d.t, task.Checking, t.Phase)
@@ -138,6 +138,6 @@ func (d *desk) published() string {
 }
 
 // show prints the task's commit in one of git log's formats.
-func (d *desk) show(format string) string {
+func (d *fixture) show(format string) string {
 	return d.sh("git log -1 --format='" + format + "' " + d.Task().HeadSHA)
 }

@@ -126,7 +126,8 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 		"check_name":   {"unit", ""},
 		"check_run":    {"cd a\r\nmake", ""},
 	})
-	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: []task.Check{{Name: "unit", Run: "cd a\nmake"}}}, edited.Rules)
+	checks := []task.Check{{Name: "unit", Run: "cd a\nmake"}}
+	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: checks, BranchPrefix: "copilot/"}, edited.Rules)
 	assert.Equal(t, token, edited.Credential.Token)
 
 	off := save(path, url.Values{"forget_credential": {"on"}})

@@ -13,7 +13,7 @@ const (
 	// revisionMarker is in the message that Handoff sends after a failed check.
 	revisionMarker = "these checks failed on it"
 	// resumeMarker is in the notice that Handoff sends after waiting for a person.
-	resumeMarker = "Your workspace was rebuilt"
+	resumeMarker = "Your workspace was "
 	// planMarker is in the notice that a plan was approved.
 	planMarker = "Your plan is approved"
 	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".

@@ -1,6 +1,5 @@
 // Package publish keeps the remote in step with a task. It carries out the task's stored publications, such as a push
-// or a
-// comment, and reads the state of its checks and its pull request back from GitHub.
+// or a comment, and reads the state of its checks and its pull request back from GitHub.
 package publish
 
 import (

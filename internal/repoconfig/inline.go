@@ -30,8 +30,7 @@ func ParseHooks(events json.RawMessage, origin string) ([]Hook, error) {
 }
 
 // ParseToolsWithClientTools is like [ParseTools], for a client that has tools of its own. A name for which isClients is
-// true
-// selects the client's tool, even if it is also an alias such as "search".
+// true selects the client's tool, even if it is also an alias such as "search".
 func ParseToolsWithClientTools(names []string, isClients func(name string) bool) ToolFilter {
 	filter, _ := ParseTools(slices.DeleteFunc(slices.Clone(names), isClients))
 	for _, name := range names {

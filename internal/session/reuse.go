@@ -80,8 +80,7 @@ func (s *session) catchUp(ctx context.Context, tree string) error {
 }
 
 // workspaceInputs returns a hash of everything, other than the files, whose change makes a kept workspace unfit.
-// Ignored
-// files may hold an old secret, a download that is now forbidden, or the output of a turn that was rewound.
+// Ignored files may hold an old secret, a download that is now forbidden, or the output of a turn that was rewound.
 func (s *session) workspaceInputs(ctx context.Context) (string, error) {
 	rewinds, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.Rewound{}.EventType())
 	if err != nil {

@@ -17,8 +17,7 @@ import (
 const maxTrustedBytes = 256 << 20
 
 // HookSandbox is the sandbox in which hooks run. It shares the workspace's files, but the agent's commands cannot see
-// its
-// processes. It also mounts a read-only directory of trusted files, which the worker fills.
+// its processes. It also mounts a read-only directory of trusted files, which the worker fills.
 type HookSandbox struct {
 	*lazySandbox
 	// Env holds the extra environment variables that hooks need.
@@ -28,8 +27,7 @@ type HookSandbox struct {
 }
 
 // HookSandbox returns a new sandbox for hooks, which lives until the workspace is closed. setupEnv holds the
-// environment
-// variables that the setup steps exported.
+// environment variables that the setup steps exported.
 func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 	scratch, err := os.MkdirTemp(w.dir, "hooks-")
 	if err != nil {

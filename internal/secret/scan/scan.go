@@ -43,8 +43,7 @@ func Text(path, text string) []Match {
 }
 
 // Mask replaces the credentials in a text with asterisks. It leaves what only the generic rule finds, which is too
-// often
-// an ordinary ID.
+// often an ordinary ID.
 func Mask(text string) string {
 	for _, match := range Text("", text) {
 		if match.Rule != genericRule {

@@ -54,7 +54,8 @@ func (b *Branch) behindPointer(ctx context.Context, taskID string, hunk git.Hunk
 
 // uploadLargeFiles makes sure that the remote has the file of every pointer that a push would carry.
 func (b *Branch) uploadLargeFiles(ctx context.Context, t task.Task, remote git.Remote) error {
-	pointers, err := b.Mirror.PointersBeyond(ctx, []string{t.HeadSHA}, []string{t.Delivered(), t.BaseSHA, t.Target()})
+	pointers, err := b.Mirror.LFS().
+		PointersBeyond(ctx, []string{t.HeadSHA}, []string{t.Delivered(), t.BaseSHA, t.Target()})
 	if err != nil || len(pointers) == 0 {
 		return err
 	}
@@ -62,7 +63,7 @@ func (b *Branch) uploadLargeFiles(ctx context.Context, t task.Task, remote git.R
 	if err != nil {
 		return err
 	}
-	onLFSPaths, err := b.Mirror.OnLFSPaths(ctx, t.HeadSHA, slices.Collect(maps.Values(pointers)))
+	onLFSPaths, err := b.Mirror.LFS().OnPaths(ctx, t.HeadSHA, slices.Collect(maps.Values(pointers)))
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (b *Branch) uploadLargeFiles(ctx context.Context, t task.Task, remote git.R
 	if len(pointers) == 0 {
 		return nil
 	}
-	if b.Mirror.HasOwnLFSServer(ctx, t.HeadSHA) {
+	if b.Mirror.LFS().HasOwnServer(ctx, t.HeadSHA) {
 		return fault.Permanent("Tell the agent to leave the Git LFS files out, and add them yourself.",
 			"the repository's .lfsconfig names a Git LFS server for which Handoff has no credentials")
 	}

@@ -23,7 +23,8 @@ const (
 // Older checkpoints stay in the database, from which a rewind imports them again.
 func (o *Opener) PruneMirrors(ctx context.Context, now time.Time) error {
 	mirrors, err := git.Mirrors(o.Settings.Env.DataDir)
-	due := slices.DeleteFunc(mirrors, func(m *git.Mirror) bool { return now.Sub(m.PrunedAt()) < pruneInterval })
+	due := slices.DeleteFunc(mirrors,
+		func(m *git.Mirror) bool { return now.Sub(m.Upkeep().PrunedAt()) < pruneInterval })
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -32,7 +33,7 @@ func (o *Opener) PruneMirrors(ctx context.Context, now time.Time) error {
 		return fmt.Errorf("listing the objects of open tasks: %w", err)
 	}
 	for _, mirror := range due {
-		err = errors.Join(err, mirror.Prune(ctx, keep, now.Add(-pruneGrace)))
+		err = errors.Join(err, mirror.Upkeep().Prune(ctx, keep, now.Add(-pruneGrace)))
 	}
 	return err
 }

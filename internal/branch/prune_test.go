@@ -25,7 +25,7 @@ func TestPruningKeepsOnlyWhatOpenTasksNeed(t *testing.T) {
 	}
 	pruneIn := func(days int) { require.NoError(t, f.Branches.PruneMirrors(ctx, time.Now().AddDate(0, 0, days))) }
 
-	require.NoError(t, mirror.Prune(ctx, nil, time.Now().Add(-time.Hour)))
+	require.NoError(t, mirror.Upkeep().Prune(ctx, nil, time.Now().Add(-time.Hour)))
 	assert.True(t, has(older), "a session may still need what it has just imported")
 
 	pruneIn(2)

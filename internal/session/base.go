@@ -40,7 +40,7 @@ func (s *session) showCurrentBase(ctx context.Context) (notice string, err error
 	if tip == t.BaseSHA && tip == t.Target() && len(announced) == 0 {
 		return "", nil // The base is where the task started, so the first model call need not wait for the sandbox.
 	}
-	if err := s.workspace.FollowBase(ctx, t.BaseRef, tip, append(announced, t.BaseSHA, t.Target())); err != nil {
+	if err := s.workspace.Clone.FollowBase(ctx, t.BaseRef, tip, append(announced, t.BaseSHA, t.Target())); err != nil {
 		return "", fmt.Errorf("moving the base in the workspace: %w", err)
 	}
 	if tip == t.Target() || slices.Contains(announced, tip) || s.branch.Mirror.Between(ctx, "", tip, t.Tip()) {

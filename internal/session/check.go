@@ -85,7 +85,7 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 	for i, check := range s.task.Rules.Checks {
 		// A formatter or a generator must not fix the commit for the checks after it.
 		if i > 0 {
-			if err := fresh.Restore(ctx); err != nil {
+			if err := fresh.Clone.Restore(ctx); err != nil {
 				return err
 			}
 		}

@@ -22,7 +22,7 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 	if l.session.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
 		return nil
 	}
-	l.session.workspace.Screen = l.session.screen()
+	l.session.workspace.Clone.Screen = l.session.screen()
 	snapshot, err := take(ctx)
 	if err == nil {
 		err = l.session.refuseSecretsIn(ctx, snapshot)

@@ -99,7 +99,7 @@ func (s *session) reviewRepository(ctx context.Context, tree string) (workspace.
 	if s.workspace == nil {
 		return workspace.Review{}, nil
 	}
-	review, err := s.workspace.Review(ctx)
+	review, err := s.workspace.Clone.Review(ctx)
 	if err != nil {
 		return review, err
 	}

@@ -27,7 +27,7 @@ func (s *session) runCommitHooks(ctx context.Context, tree, message string) (str
 	if err != nil || committed == tree && !s.task.Merging() {
 		return message, nil, err
 	}
-	if enabled, err := s.workspace.HasCommitHooks(ctx); err != nil || !enabled {
+	if enabled, err := s.workspace.Clone.HasCommitHooks(ctx); err != nil || !enabled {
 		return message, nil, err
 	}
 	s.note(ctx, event.SessionInfo{InfoType: "commit", Message: "Running the repository's git hooks on the commit."})
@@ -75,7 +75,7 @@ func (s *session) lastFinishedCommit(ctx context.Context) (string, error) {
 // trialCommit returns the hooks' verdict, and the tree that they leave.
 func (s *session) trialCommit(ctx context.Context, parent, message string) (workspace.HookVerdict, string, error) {
 	values, _ := s.shellValues()
-	verdict, err := s.workspace.TryCommit(ctx, workspace.TrialCommit{
+	verdict, err := s.workspace.Clone.TryCommit(ctx, workspace.TrialCommit{
 		Message: message, Parent: parent, Merged: s.mergedBase(), Env: slices.Concat(s.workspace.Env, values),
 	})
 	if err != nil {
@@ -85,8 +85,8 @@ func (s *session) trialCommit(ctx context.Context, parent, message string) (work
 	if err != nil {
 		return verdict, "", err
 	}
-	s.workspace.Screen = s.screen()
-	snapshot, err := s.workspace.Snapshot(ctx)
+	s.workspace.Clone.Screen = s.screen()
+	snapshot, err := s.workspace.Clone.Snapshot(ctx)
 	if err == nil {
 		err = s.refuseSecretsIn(ctx, snapshot)
 	}

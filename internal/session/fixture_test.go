@@ -64,7 +64,7 @@ func (d *fixture) rebuild() {
 func (d *fixture) fetch() string {
 	tip, err := d.s.branch.Fetch(d.t.Context(), "main")
 	require.NoError(d.t, err)
-	require.NoError(d.t, d.s.workspace.ShowBase(d.t.Context(), "main", tip))
+	require.NoError(d.t, d.s.workspace.Clone.ShowBase(d.t.Context(), "main", tip))
 	return tip
 }
 
@@ -93,7 +93,7 @@ func (d *fixture) turn(script string) workspace.Snapshot {
 	d.t.Helper()
 	d.sh(script)
 	d.turns++
-	snapshot, err := d.s.workspace.Snapshot(d.t.Context())
+	snapshot, err := d.s.workspace.Clone.Snapshot(d.t.Context())
 	require.NoError(d.t, err)
 	var progress store.Progress
 	require.NoError(d.t, d.s.addTurn(d.t.Context(), &progress, snapshot, d.turns))
@@ -126,7 +126,7 @@ func (d *fixture) revise() {
 
 func (d *fixture) keepWorkspace() {
 	require.NoError(d.t, d.s.reload(d.t.Context()))
-	require.NoError(d.t, d.s.workspace.Committed(d.t.Context(), d.s.task.HeadRef, d.s.task.Parent()))
+	require.NoError(d.t, d.s.workspace.Clone.Committed(d.t.Context(), d.s.task.HeadRef, d.s.task.Parent()))
 }
 
 // published lists what the task's commit changes.

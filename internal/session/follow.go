@@ -21,11 +21,11 @@ func (s *session) followBranch(ctx context.Context) error {
 	if err != nil || theirs == "" {
 		return err
 	}
-	snapshot, conflicts, err := s.workspace.Merge(ctx, s.task.Delivered(), theirs)
+	snapshot, conflicts, err := s.workspace.Clone.Merge(ctx, s.task.Delivered(), theirs)
 	if err != nil {
 		return err
 	}
-	if err := s.workspace.Committed(ctx, s.task.HeadRef, theirs); err != nil {
+	if err := s.workspace.Clone.Committed(ctx, s.task.HeadRef, theirs); err != nil {
 		return err
 	}
 	return s.saveMerge(ctx, snapshot, s.task.DiffBase(), task.BranchMoved{Commit: theirs, Conflicts: conflicts})
@@ -44,11 +44,11 @@ func (s *session) mergeBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	snapshot, conflicts, err := s.workspace.Merge(ctx, shared, tip)
+	snapshot, conflicts, err := s.workspace.Clone.Merge(ctx, shared, tip)
 	if err != nil {
 		return err
 	}
-	if err := s.workspace.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
+	if err := s.workspace.Clone.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
 		return err
 	}
 	return s.saveMerge(ctx, snapshot, tip, task.BaseMerged{Commit: tip, Conflicts: conflicts})

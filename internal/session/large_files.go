@@ -24,7 +24,7 @@ func (s *session) keepLargeFiles(ctx context.Context, snapshot workspace.Snapsho
 	if snapshot.Pack == nil && snapshot.State == nil {
 		return nil
 	}
-	made, err := s.workspace.MadeLargeFiles(ctx)
+	made, err := s.workspace.Clone.MadeLargeFiles(ctx)
 	if err != nil || len(made) == 0 {
 		return err
 	}
@@ -52,7 +52,7 @@ func (s *session) keepLargeFiles(ctx context.Context, snapshot workspace.Snapsho
 }
 
 func (s *session) keepLargeFile(ctx context.Context, p lfs.Pointer, before string) error {
-	file, err := s.workspace.TakeLargeFile(ctx, p)
+	file, err := s.workspace.Clone.TakeLargeFile(ctx, p)
 	if err != nil {
 		return err
 	}

@@ -195,7 +195,7 @@ func (e entry) needsSnapshot() bool { return e.wrote }
 // store writes a batch in one transaction.
 func (l *agentLog) store(batch []entry) error {
 	progress, err := l.progressOf(l.saving, batch, func(ctx context.Context) (workspace.Snapshot, error) {
-		return l.session.workspace.Snapshot(ctx)
+		return l.session.workspace.Clone.Snapshot(ctx)
 	})
 	if err != nil {
 		return err

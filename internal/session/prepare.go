@@ -25,7 +25,7 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 		err := s.build(ctx)
 		return s.workspaceNotice(), err
 	}
-	if err := s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
+	if err := s.workspace.Clone.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err
 	}
 	if err := s.showMerge(ctx); err != nil {

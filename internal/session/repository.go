@@ -23,7 +23,7 @@ func (s *session) resumeRepository(ctx context.Context) error {
 	if err := s.branch.Require(ctx, s.task, saved.Needs()); err != nil {
 		return err
 	}
-	if err := s.workspace.Resume(ctx, saved, rewound); err != nil {
+	if err := s.workspace.Clone.Resume(ctx, saved, rewound); err != nil {
 		return fmt.Errorf("restoring the agent's repository: %w", err)
 	}
 	return nil
@@ -42,7 +42,7 @@ func (s *session) showMerge(ctx context.Context) error {
 	if s.mergedBase() == "" {
 		return nil
 	}
-	return s.workspace.Merging(ctx, s.mergedBase())
+	return s.workspace.Clone.Merging(ctx, s.mergedBase())
 }
 
 // addTurn adds a snapshot of the agent's own work to what is about to be stored, with what it did to its repository.

@@ -69,14 +69,14 @@ func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err 
 // catchUp checks that a kept workspace has the files of tree, and shows it the commits that were made meanwhile. A
 // background process may have written since the last checkpoint, so the files are read again.
 func (s *session) catchUp(ctx context.Context, tree string) error {
-	matches, err := s.workspace.Matches(ctx, tree)
+	matches, err := s.workspace.Clone.Matches(ctx, tree)
 	if err != nil {
 		return err
 	}
 	if !matches {
 		return errFilesDiffer
 	}
-	return s.workspace.Committed(ctx, s.task.HeadRef, s.task.Parent())
+	return s.workspace.Clone.Committed(ctx, s.task.HeadRef, s.task.Parent())
 }
 
 // workspaceInputs returns a hash of everything, other than the files, whose change makes a kept workspace unfit.

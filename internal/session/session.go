@@ -265,7 +265,7 @@ func (s *session) cleanUp(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	if err := s.branch.Mirror.Tidy(ctx); err != nil && ctx.Err() == nil {
+	if err := s.branch.Mirror.Upkeep().Tidy(ctx); err != nil && ctx.Err() == nil {
 		slog.Warn("tidying the mirror failed", "task", s.lease.Subject, "error", err)
 	}
 }

@@ -20,20 +20,20 @@ const (
 func (w *Workspace) AfterSetup(ctx context.Context) error {
 	w.StopProcesses()
 	// RemoveFilesHolding may have deleted some of git's own files.
-	if _, err := w.surveyOrRepair(ctx); err != nil {
+	if _, err := w.Clone.surveyOrRepair(ctx); err != nil {
 		return err
 	}
-	if err := w.keepSetupsConfig(ctx); err != nil {
+	if err := w.Clone.keepSetupsConfig(ctx); err != nil {
 		return err
 	}
 	const script = `git symbolic-ref HEAD "refs/heads/$1" && git update-ref HEAD "$2"; git update-index -q --refresh; :`
-	if _, err := w.script(ctx, script, w.branch, w.parent); err != nil {
+	if _, err := w.Clone.sh.script(ctx, script, w.Clone.branch, w.Clone.parent); err != nil {
 		return err
 	}
-	if err := w.checkOut(ctx); err != nil {
+	if err := w.Clone.checkOut(ctx); err != nil {
 		return err
 	}
-	return w.ignoreLeftovers(ctx)
+	return w.Clone.ignoreLeftovers(ctx)
 }
 
 var ignorePattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
@@ -41,8 +41,8 @@ var ignorePattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\
 // ignoreLeftovers adds the files that setup created to git's exclude lists. It lists files rather than their
 // directories, because the agent may add files of its own there. It also lists what .gitignore covers, because the
 // agent may edit .gitignore.
-func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
-	listing, err := w.script(ctx, `git ls-files -z --others --exclude-standard --directory; printf '//'
+func (c *Clone) ignoreLeftovers(ctx context.Context) error {
+	listing, err := c.sh.script(ctx, `git ls-files -z --others --exclude-standard --directory; printf '//'
 		git status --porcelain -z --no-renames --ignored=matching --untracked-files=all --ignore-submodules`)
 	if err != nil {
 		return err
@@ -79,26 +79,26 @@ func (w *Workspace) ignoreLeftovers(ctx context.Context) error {
 	for _, name := range slices.Concat(leftovers, ignored) {
 		patterns = fmt.Appendf(patterns, "/%s\n", ignorePattern.Replace(name))
 	}
-	w.layout.Leftovers = leftovers[:min(len(leftovers), maxNamedLeftovers)]
-	watched := slices.DeleteFunc(without(leftovers, w.layout.Watched),
+	c.layout.Leftovers = leftovers[:min(len(leftovers), maxNamedLeftovers)]
+	watched := slices.DeleteFunc(without(leftovers, c.layout.Watched),
 		func(name string) bool { return strings.HasSuffix(name, "/") })
-	w.layout.Watched = slices.Concat(w.layout.Watched, watched)
+	c.layout.Watched = slices.Concat(c.layout.Watched, watched)
 	const script = `mkdir -p .git/info && cat >>.git/info/exclude && touch .git/handoff/ready && cat .git/info/exclude`
-	w.layout.Excludes, err = w.pipe(ctx, patterns, script)
+	c.layout.Excludes, err = c.sh.pipe(ctx, patterns, script)
 	return err
 }
 
 // editedLeftovers returns the files that git ignores only because setup made them, and that have changed since.
-func (w *Workspace) editedLeftovers(ctx context.Context) ([]string, error) {
-	if len(w.layout.Watched) == 0 {
-		return w.state.EditedLeftovers, nil
+func (c *Clone) editedLeftovers(ctx context.Context) ([]string, error) {
+	if len(c.layout.Watched) == 0 {
+		return c.state.EditedLeftovers, nil
 	}
 	const script = `test -f .git/handoff/ready || exit 0
 		while IFS= read -rd '' file; do
 			if [[ -f $file && $file -nt .git/handoff/ready ]]; then printf '%s\0' "$file"; fi
 		done`
-	edited, err := w.pipe(ctx, listOf(w.layout.Watched), script)
-	return slices.Concat(w.state.EditedLeftovers, without(names(edited), w.state.EditedLeftovers)), err
+	edited, err := c.sh.pipe(ctx, listOf(c.layout.Watched), script)
+	return slices.Concat(c.state.EditedLeftovers, without(names(edited), c.state.EditedLeftovers)), err
 }
 
 // RemoveFilesHolding deletes every file in the work tree and the home directory whose content, name or symlink target
@@ -123,6 +123,6 @@ func (w *Workspace) RemoveFilesHolding(ctx context.Context, texts []string) ([]s
 			rm -rf "$f" || exit 255
 		done' sh <"$TMPDIR/found" &&
 		cat "$TMPDIR/found" && rm "$TMPDIR/texts" "$TMPDIR/found"`
-	listing, err := w.pipe(ctx, []byte(strings.Join(texts, "\n")+"\n"), script)
+	listing, err := w.Clone.sh.pipe(ctx, []byte(strings.Join(texts, "\n")+"\n"), script)
 	return names(listing), err
 }

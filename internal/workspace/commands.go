@@ -20,44 +20,51 @@ const commandTimeout = 15 * time.Minute
 // errGitFailed is a command that ran, and ended with an error.
 var errGitFailed = errors.New("git failed in the sandbox")
 
+// shell runs Handoff's own commands in a workspace's sandbox.
+type shell struct {
+	box *lazySandbox
+	// These are the work tree, the home directory and the mirror's object store, as the sandbox sees them.
+	root, home, objects string
+}
+
 // run runs one of Handoff's own commands on the agent's repository, with the agent's configuration. The command does
 // not pass the permission gate, so it runs no git hooks and no fsmonitor, which may be scripts that the agent edited.
-func (w *Workspace) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	env := []string{
-		"GIT_DIR=" + w.Root() + "/.git", "GIT_WORK_TREE=" + w.Root(), "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + w.launcher.Path(w.objects),
+		"GIT_DIR=" + sh.root + "/.git", "GIT_WORK_TREE=" + sh.root, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + sh.objects,
 		"GIT_CONFIG_COUNT=4",
 		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,
 		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=",
 		"GIT_CONFIG_KEY_2=submodule.recurse", "GIT_CONFIG_VALUE_2=false",
 		// Handoff's LFS filter gives the same pointers as git-lfs, which may be configured but not on this PATH.
-		"GIT_CONFIG_KEY_3=include.path", "GIT_CONFIG_VALUE_3=" + w.Root() + "/.git/" + sandbox.DefaultsFile,
+		"GIT_CONFIG_KEY_3=include.path", "GIT_CONFIG_VALUE_3=" + sh.root + "/.git/" + sandbox.DefaultsFile,
 	}
 	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
-	exit, err := w.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: env}, output)
+	exit, err := sh.box.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: env}, output)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("%w: %s", errGitFailed, exit.Stderr)
 	}
 	return output.Bytes, err
 }
 
-func (w *Workspace) script(ctx context.Context, script string, args ...string) ([]byte, error) {
-	return w.pipe(ctx, nil, script, args...)
+func (sh shell) script(ctx context.Context, script string, args ...string) ([]byte, error) {
+	return sh.pipe(ctx, nil, script, args...)
 }
 
 // pipe runs a script that reads stdin.
-func (w *Workspace) pipe(ctx context.Context, stdin []byte, script string, args ...string) ([]byte, error) {
-	return w.run(ctx, stdin, append([]string{"bash", "-c", script, "bash"}, args...)...)
+func (sh shell) pipe(ctx context.Context, stdin []byte, script string, args ...string) ([]byte, error) {
+	return sh.run(ctx, stdin, append([]string{"bash", "-c", script, "bash"}, args...)...)
 }
 
 // sections runs a script that calls `next` between the parts of its output, and returns the count of parts.
-func (w *Workspace) sections(
+func (sh shell) sections(
 	ctx context.Context, count int, stdin []byte, script string, args ...string,
 ) ([][]byte, error) {
 	boundary := rand.Text()
-	output, err := w.pipe(ctx, stdin, "next() { printf "+boundary+"; }\n"+script, args...)
+	output, err := sh.pipe(ctx, stdin, "next() { printf "+boundary+"; }\n"+script, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +76,8 @@ func (w *Workspace) sections(
 }
 
 // runOnAgentsRepository runs a command whose failure costs nothing, because the agent may have broken its repository.
-func (w *Workspace) runOnAgentsRepository(ctx context.Context, args ...string) error {
-	if _, err := w.run(ctx, nil, args...); !errors.Is(err, errGitFailed) {
+func (sh shell) runOnAgentsRepository(ctx context.Context, args ...string) error {
+	if _, err := sh.run(ctx, nil, args...); !errors.Is(err, errGitFailed) {
 		return err
 	}
 	return nil

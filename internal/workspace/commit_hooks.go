@@ -18,13 +18,13 @@ const (
 var errHooksTooSlow = fmt.Errorf("the hooks did not end within %v", commitHooksTimeout)
 
 // HasCommitHooks reports whether git commit would run a hook that can change or refuse the commit.
-func (w *Workspace) HasCommitHooks(ctx context.Context) (bool, error) {
+func (c *Clone) HasCommitHooks(ctx context.Context) (bool, error) {
 	const script = `unset GIT_CONFIG_COUNT
 		hooks=$(git rev-parse --git-path hooks) || exit 0
 		for name in pre-commit prepare-commit-msg commit-msg; do
 			test -f "$hooks/$name" -a -x "$hooks/$name" && echo "$name"
 		done; :`
-	found, err := w.script(ctx, script)
+	found, err := c.sh.script(ctx, script)
 	return len(found) > 0, err
 }
 
@@ -44,13 +44,13 @@ type HookVerdict struct {
 }
 
 // TryCommit runs git commit with the last snapshot staged. The hooks may change files, so take a snapshot next.
-func (w *Workspace) TryCommit(ctx context.Context, c TrialCommit) (verdict HookVerdict, _ error) {
-	w.parent = c.Parent
-	if err := w.startOver(ctx, "HEAD"); err != nil {
+func (c *Clone) TryCommit(ctx context.Context, trial TrialCommit) (verdict HookVerdict, _ error) {
+	c.parent = trial.Parent
+	if err := c.startOver(ctx, "HEAD"); err != nil {
 		return verdict, err
 	}
-	if c.Merged != "" {
-		if err := w.Merging(ctx, c.Merged); err != nil {
+	if trial.Merged != "" {
+		if err := c.Merging(ctx, trial.Merged); err != nil {
 			return verdict, err
 		}
 	}
@@ -60,17 +60,17 @@ func (w *Workspace) TryCommit(ctx context.Context, c TrialCommit) (verdict HookV
 	limited, cancel := context.WithTimeoutCause(ctx, commitHooksTimeout, errHooksTooSlow)
 	defer cancel()
 	output := sandbox.NewTail(maxHookOutput)
-	exit, err := w.Run(limited, sandbox.Command{
-		Args: []string{"sh", "-c", script}, Stdin: []byte(c.Message), Env: c.Env,
+	exit, err := c.sh.box.Run(limited, sandbox.Command{
+		Args: []string{"sh", "-c", script}, Stdin: []byte(trial.Message), Env: trial.Env,
 		MergeStderr: true, MayLeaveProcesses: true,
 	}, output)
 	if err != nil && errors.Is(context.Cause(limited), errHooksTooSlow) {
-		w.StopProcesses()
+		c.sh.box.StopProcesses()
 		return HookVerdict{Refused: true, Output: output.String() + "\n" + errHooksTooSlow.Error()}, nil
 	}
 	if err != nil || exit.Code != 0 {
 		return HookVerdict{Refused: true, Output: output.String()}, err
 	}
-	message, err := w.script(ctx, `git cat-file commit HEAD | sed '1,/^$/d' | head -c `+maxHookedMessage)
+	message, err := c.sh.script(ctx, `git cat-file commit HEAD | sed '1,/^$/d' | head -c `+maxHookedMessage)
 	return HookVerdict{Message: string(message)}, err
 }

@@ -10,11 +10,11 @@ import (
 // A setting is one entry of `git config -z --list`: a key, and a newline and its value unless it is a bare "true".
 
 // readConfig returns the settings that were added to the repository's configuration, and all of the global ones.
-func (w *Workspace) readConfig(ctx context.Context) (added, global []string, _ error) {
+func (c *Clone) readConfig(ctx context.Context) (added, global []string, _ error) {
 	const script = `git config -z --list -f .git/config; next
 		git config -z --list -f -; next
 		git config -z --list --global 2>/dev/null; :`
-	parts, err := w.sections(ctx, 3, []byte(w.gitFiles["config"]), script)
+	parts, err := c.sh.sections(ctx, 3, []byte(c.gitFiles["config"]), script)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -26,11 +26,11 @@ func (w *Workspace) readConfig(ctx context.Context) (added, global []string, _ e
 }
 
 // keepSetupsConfig records what the setup steps configured, such as core.hooksPath, for workspaces of the same image.
-func (w *Workspace) keepSetupsConfig(ctx context.Context) error {
-	added, global, err := w.readConfig(ctx)
-	w.layout.Config += configText(added)
-	w.layout.GlobalConfig = global
-	w.gitFiles["config"] += configText(added)
+func (c *Clone) keepSetupsConfig(ctx context.Context) error {
+	added, global, err := c.readConfig(ctx)
+	c.layout.Config += configText(added)
+	c.layout.GlobalConfig = global
+	c.gitFiles["config"] += configText(added)
 	return err
 }
 
@@ -60,7 +60,7 @@ func splitSetting(setting string) (key, value string) {
 }
 
 // applyConfig sets settings in a scope, which is --local or --global. A key's first setting replaces its old value.
-func (w *Workspace) applyConfig(ctx context.Context, scope string, settings []string) error {
+func (c *Clone) applyConfig(ctx context.Context, scope string, settings []string) error {
 	if len(settings) == 0 {
 		return nil
 	}
@@ -75,6 +75,6 @@ func (w *Workspace) applyConfig(ctx context.Context, scope string, settings []st
 		seen[key] = true
 		input = append(input, action, key, value)
 	}
-	_, err := w.pipe(ctx, listOf(input), `xargs -0 -n 3 git config "$1"; :`, scope)
+	_, err := c.sh.pipe(ctx, listOf(input), `xargs -0 -n 3 git config "$1"; :`, scope)
 	return err
 }

@@ -12,62 +12,64 @@ import (
 )
 
 // surveyOrRepair repairs the agent's repository if the agent has broken, deleted or replaced it. The files stay.
-func (w *Workspace) surveyOrRepair(ctx context.Context) (survey, error) {
-	found, err := w.takeSurvey(ctx)
-	for _, repair := range []func(context.Context) error{w.replaceMissingGitFiles, w.replaceGitDir} {
+func (c *Clone) surveyOrRepair(ctx context.Context) (survey, error) {
+	found, err := c.takeSurvey(ctx)
+	for _, repair := range []func(context.Context) error{c.replaceMissingGitFiles, c.replaceGitDir} {
 		if !errors.Is(err, errGitFailed) || fault.DiskFull(err) {
 			break
 		}
 		err = repair(ctx)
 		if err == nil {
-			found, err = w.takeSurvey(ctx)
+			found, err = c.takeSurvey(ctx)
 		}
 	}
 	return found, err
 }
 
 // replaceMissingGitFiles keeps all that still works.
-func (w *Workspace) replaceMissingGitFiles(ctx context.Context) error {
-	if _, err := w.script(ctx, "test -d "+ownDir); err != nil {
+func (c *Clone) replaceMissingGitFiles(ctx context.Context) error {
+	if _, err := c.sh.script(ctx, "test -d "+ownDir); err != nil {
 		return err
 	}
-	if err := w.sendGitFiles(ctx, "HEAD", "config", sandbox.DefaultsFile, "objects/info/alternates"); err != nil {
+	if err := c.sendGitFiles(ctx, "HEAD", "config", sandbox.DefaultsFile, "objects/info/alternates"); err != nil {
 		return err
 	}
 	const script = `test -f .git/index && git ls-files >/dev/null && exit
 		rm -f .git/index .git/index.lock && git read-tree "$1"`
-	if _, err := w.script(ctx, script, w.tree); err != nil {
+	if _, err := c.sh.script(ctx, script, c.tree); err != nil {
 		return err
 	}
-	return w.restoreFlags(ctx, w.state)
+	return c.restoreFlags(ctx, c.state)
 }
 
 // replaceGitDir starts again from the state of the last snapshot.
-func (w *Workspace) replaceGitDir(ctx context.Context) error {
-	if _, err := w.script(ctx, `chmod -fR u+rwX .git; rm -rf .git && mkdir -p .git/{info,hooks,handoff}`); err != nil {
+func (c *Clone) replaceGitDir(ctx context.Context) error {
+	if _, err := c.sh.script(
+		ctx, `chmod -fR u+rwX .git; rm -rf .git && mkdir -p .git/{info,hooks,handoff}`,
+	); err != nil {
 		return err
 	}
-	for name := range w.gitFiles {
-		if err := w.sendGitFiles(ctx, name); err != nil {
+	for name := range c.gitFiles {
+		if err := c.sendGitFiles(ctx, name); err != nil {
 			return err
 		}
 	}
 	const script = `cat >.git/info/exclude && git update-ref HEAD "$1" && git read-tree "$2"`
-	if _, err := w.pipe(ctx, w.layout.Excludes, script, w.parent, w.tree); err != nil {
+	if _, err := c.sh.pipe(ctx, c.layout.Excludes, script, c.parent, c.tree); err != nil {
 		return err
 	}
-	w.forgetSavedState()
-	if err := w.restoreKept(ctx, w.state); err != nil {
+	c.forgetSavedState()
+	if err := c.restoreKept(ctx, c.state); err != nil {
 		return err
 	}
-	return w.restoreFlags(ctx, w.state)
+	return c.restoreFlags(ctx, c.state)
 }
 
 // sendGitFiles writes those of a new repository's files that the agent's lacks.
-func (w *Workspace) sendGitFiles(ctx context.Context, wanted ...string) error {
+func (c *Clone) sendGitFiles(ctx context.Context, wanted ...string) error {
 	for _, name := range wanted {
 		const script = `test -f "$1" || { mkdir -p "${1%/*}" && cat >"$1"; }`
-		if _, err := w.pipe(ctx, []byte(w.gitFiles[name]), script, ".git/"+name); err != nil {
+		if _, err := c.sh.pipe(ctx, []byte(c.gitFiles[name]), script, ".git/"+name); err != nil {
 			return fmt.Errorf("restoring .git/%s: %w", name, err)
 		}
 	}
@@ -83,7 +85,7 @@ func (w *Workspace) writeGitFiles() error {
 			return err
 		}
 	}
-	for name, content := range w.gitFiles {
+	for name, content := range w.Clone.gitFiles {
 		path := filepath.Join(gitDir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err

@@ -45,11 +45,11 @@ func (w *Workspace) Reconnect(network sandbox.Network, origin *git.Origin) {
 }
 
 // Matches reports whether both the last snapshot and the files are at tree. Nothing leaves the sandbox.
-func (w *Workspace) Matches(ctx context.Context, tree string) (bool, error) {
-	if w.tree != tree {
+func (c *Clone) Matches(ctx context.Context, tree string) (bool, error) {
+	if c.tree != tree {
 		return false, nil
 	}
-	w.forgetSavedState() // The last snapshot's state may never have been stored.
-	staged, err := w.stageAll(ctx)
+	c.forgetSavedState() // The last snapshot's state may never have been stored.
+	staged, err := c.stageAll(ctx)
 	return staged == tree, err
 }

@@ -47,7 +47,7 @@ func (w *Workspace) Layout() Layout {
 	if w.from != nil {
 		return w.from.Layout
 	}
-	return w.layout
+	return w.Clone.layout
 }
 
 // OnOverlay reports whether the files are an overlay on an image. On an overlay, rename(2) fails for a directory that
@@ -86,7 +86,7 @@ func (m *Manager) probeOverlay() error {
 // startFromImage returns quickly. Copying the image and updating it to the right commit take longer in a large
 // repository, so they run in the background and the first command waits for them.
 func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bool) (err error) {
-	w.layout = c.From.Layout
+	w.Clone.layout = c.From.Layout
 	if asOverlay {
 		w.spec.Overlay, err = sandbox.MountOverlay(c.From.Dir, w.files)
 		if err != nil {
@@ -99,6 +99,7 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 	// The update uses a sandbox of its own, because w's sandbox waits for the update.
 	updater := *w
 	updater.lazySandbox = &lazySandbox{launcher: w.launcher, spec: w.spec}
+	updater.Clone = w.Clone.in(updater.lazySandbox)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
 	var failure error
@@ -106,7 +107,7 @@ func (w *Workspace) startFromImage(ctx context.Context, c Checkout, asOverlay bo
 		defer close(done)
 		defer updater.StopProcesses()
 		failure = updater.updateFromImage(ctx)
-		w.layout = updater.layout
+		w.Clone.layout = updater.Clone.layout
 	}()
 	w.stopUpdating = func() {
 		cancel()
@@ -131,14 +132,14 @@ func (w *Workspace) updateFromImage(ctx context.Context) error {
 		if output, err := cp.CombinedOutput(); err != nil {
 			return fmt.Errorf("copying the prepared environment: %w: %.500s", err, output)
 		}
-		if _, err := w.script(ctx, "git update-index -q --refresh; :"); err != nil {
+		if _, err := w.Clone.sh.script(ctx, "git update-index -q --refresh; :"); err != nil {
 			return err
 		}
 	}
-	if err := w.checkOut(ctx); err != nil || !w.from.HasTools {
+	if err := w.Clone.checkOut(ctx); err != nil || !w.from.HasTools {
 		return err
 	}
-	return w.ignoreLeftovers(ctx) // This commit may ignore less than the image's did.
+	return w.Clone.ignoreLeftovers(ctx) // This commit may ignore less than the image's did.
 }
 
 // Keep turns a workspace that is at commit into an image, by moving its files to dir. Afterwards the workspace can
@@ -146,7 +147,7 @@ func (w *Workspace) updateFromImage(ctx context.Context) error {
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Image, error) {
 	// Each new workspace writes its own refs and configuration. The layout has what setup added to the latter.
 	const removeRefs = `cd .git && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates`
-	_, err := w.script(ctx, removeRefs)
+	_, err := w.Clone.sh.script(ctx, removeRefs)
 	w.StopProcesses()
 	if err != nil {
 		return Image{}, err
@@ -157,6 +158,6 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 			return Image{}, err
 		}
 	}
-	image := Image{Dir: dir, Commit: commit, Tree: w.tree, Layout: w.layout, HasTools: hasTools}
+	image := Image{Dir: dir, Commit: commit, Tree: w.Clone.tree, Layout: w.Clone.layout, HasTools: hasTools}
 	return image, os.Rename(w.files, dir)
 }

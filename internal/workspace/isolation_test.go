@@ -131,8 +131,8 @@ func TestUpdatingTheAgentsRepositoryRunsNoneOfItsScripts(t *testing.T) {
 	r.sh(`mkdir hooks; printf '#!/bin/sh\necho "$0" >> /tmp/ran\n' > hooks/reference-transaction; chmod +x hooks/*
 		cp hooks/reference-transaction monitor; : > /tmp/ran
 		git config core.hooksPath hooks; git config core.fsmonitor ./monitor`)
-	require.NoError(t, r.Committed(t.Context(), "copilot/other", r.base))
-	require.NoError(t, r.ShowBase(t.Context(), "release", r.base))
+	require.NoError(t, r.Clone.Committed(t.Context(), "copilot/other", r.base))
+	require.NoError(t, r.Clone.ShowBase(t.Context(), "release", r.base))
 	assert.Empty(t, r.sh("cat /tmp/ran"))
 	assert.Equal(t, r.base+"\n"+r.base, r.sh("git rev-parse copilot/other origin/release"))
 }

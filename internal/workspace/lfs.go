@@ -19,10 +19,10 @@ func (w *Workspace) addLFS(files map[string]string, c Checkout) error {
 	if err != nil {
 		return err
 	}
-	args := []string{program, lfs.FilterCommand, string(w.largeFiles())}
+	args := []string{program, lfs.FilterCommand, string(w.Clone.largeFiles())}
 	if c.LargeFiles {
 		// git-lfs finds the files here too, because they are beside the objects that the clone borrows.
-		downloaded := sandbox.Mount{Host: string(w.mirror.LargeFiles()), Inside: "/handoff/lfs/objects"}
+		downloaded := sandbox.Mount{Host: string(w.Clone.mirror.LFS().Dir()), Inside: "/handoff/lfs/objects"}
 		if err := os.MkdirAll(downloaded.Host, 0o755); err != nil {
 			return err
 		}
@@ -50,12 +50,12 @@ func configCommand(args []string) string {
 }
 
 // largeFiles is where the sandbox keeps new Git LFS files.
-func (w *Workspace) largeFiles() lfs.Dir { return lfs.DirOf(filepath.Join(w.Root(), ".git")) }
+func (c *Clone) largeFiles() lfs.Dir { return lfs.DirOf(filepath.Join(c.sh.root, ".git")) }
 
 // MadeLargeFiles lists the Git LFS files that git has recorded in this workspace, whether in a snapshot, a commit or
 // the stash. It leaves out those that came from the remote.
-func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error) {
-	listing, err := w.script(ctx, `find "$1" -type f -printf '%f %s\n' 2>/dev/null; :`, string(w.largeFiles()))
+func (c *Clone) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error) {
+	listing, err := c.sh.script(ctx, `find "$1" -type f -printf '%f %s\n' 2>/dev/null; :`, string(c.largeFiles()))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ e
 	var blobs []byte
 	for _, entry := range linesOf(listing) {
 		var p lfs.Pointer
-		if _, err := fmt.Sscan(entry, &p.OID, &p.Size); err == nil && p.IsValid() && !w.mirror.LargeFiles().Has(p) {
+		if _, err := fmt.Sscan(entry, &p.OID, &p.Size); err == nil && p.IsValid() && !c.mirror.LFS().Dir().Has(p) {
 			byBlob[p.BlobID()] = p
 			blobs = fmt.Appendln(blobs, p.BlobID())
 		}
@@ -72,7 +72,7 @@ func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ e
 		return nil, nil
 	}
 	// Even git status stores a changed file. Only a command that records the file also writes its pointer.
-	answers, err := w.pipe(ctx, blobs, `git cat-file --batch-check='%(objectname)'`)
+	answers, err := c.sh.pipe(ctx, blobs, `git cat-file --batch-check='%(objectname)'`)
 	for _, answer := range linesOf(answers) {
 		if p, isRecorded := byBlob[answer]; isRecorded {
 			made = append(made, p)
@@ -83,17 +83,17 @@ func (w *Workspace) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ e
 
 // TakeLargeFile copies a Git LFS file out of the sandbox and checks it against its pointer. The copy goes away when it
 // is closed.
-func (w *Workspace) TakeLargeFile(ctx context.Context, p lfs.Pointer) (*os.File, error) {
+func (c *Clone) TakeLargeFile(ctx context.Context, p lfs.Pointer) (*os.File, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() {
 		// If cat fails, the content does not match the pointer.
-		_, err := w.Run(ctx, sandbox.Command{Args: []string{"cat", w.largeFiles().Path(p)}}, writer)
+		_, err := c.sh.box.Run(ctx, sandbox.Command{Args: []string{"cat", c.largeFiles().Path(p)}}, writer)
 		writer.CloseWithError(err)
 	}()
-	taken := lfs.Dir(filepath.Join(w.dir, "taken"))
+	taken := lfs.Dir(filepath.Join(c.scratch, "taken"))
 	if err := taken.Put(p, reader); err != nil {
 		return nil, err
 	}

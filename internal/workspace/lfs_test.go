@@ -48,7 +48,7 @@ func TestLargeFilesReplaceTheirPointers(t *testing.T) {
 		"c.bin":          pointer("gone"),
 	}), t.TempDir())
 
-	err := r.mirror.FetchLFS(t.Context(), git.Remote{URL: server.URL + "/shop", Token: "token"}, r.base)
+	err := r.mirror.LFS().Fetch(t.Context(), git.Remote{URL: server.URL + "/shop", Token: "token"}, r.base)
 	assert.ErrorContains(t, err, "arrived damaged")
 	assert.ErrorContains(t, err, "does not have")
 	tree, err := r.mirror.TreeOf(t.Context(), r.base)
@@ -73,7 +73,7 @@ func TestOnlyRecordedAndUndamagedLargeFilesLeaveTheSandbox(t *testing.T) {
 			filepath.Join(t.TempDir(), "it's data"))
 		r.sh("echo draft > a.bin; git hash-object a.bin; seq 100000 > a.bin; : > empty.bin")
 		tree := r.snapshot().Tree
-		made, err := r.MadeLargeFiles(t.Context())
+		made, err := r.Clone.MadeLargeFiles(t.Context())
 		require.NoError(t, err)
 		require.Len(t, made, 1)
 		assert.Equal(t, made[0].Text()+"0",
@@ -83,7 +83,7 @@ func TestOnlyRecordedAndUndamagedLargeFilesLeaveTheSandbox(t *testing.T) {
 		r.sh("git config filter.lfs.process 'not-installed filter-process'; touch a.bin")
 		assert.Equal(t, tree, r.snapshot().Tree)
 
-		file, err := r.TakeLargeFile(t.Context(), made[0])
+		file, err := r.Clone.TakeLargeFile(t.Context(), made[0])
 		require.NoError(t, err)
 		remote := git.Remote{URL: r.origin.Dir}
 		open := func(lfs.Pointer) (io.ReadCloser, error) { return file, nil }
@@ -93,11 +93,11 @@ func TestOnlyRecordedAndUndamagedLargeFilesLeaveTheSandbox(t *testing.T) {
 		assert.ErrorContains(t, overSSH.UploadLFS(t.Context(), "work", made, open), "over SSH")
 
 		r.sh("sed -i s/1/2/ .git/lfs/objects/*/*/" + made[0].OID)
-		_, err = r.TakeLargeFile(t.Context(), made[0])
+		_, err = r.Clone.TakeLargeFile(t.Context(), made[0])
 		assert.ErrorContains(t, err, "damaged")
 
-		require.NoError(t, r.mirror.FetchLFS(t.Context(), remote, tree))
-		assert.True(t, r.mirror.LargeFiles().Has(made[0]))
+		require.NoError(t, r.mirror.LFS().Fetch(t.Context(), remote, tree))
+		assert.True(t, r.mirror.LFS().Dir().Has(made[0]))
 	}
 }
 

@@ -78,7 +78,7 @@ func (r *rig) sh(script string) string {
 
 func (r *rig) snapshot() workspace.Snapshot {
 	r.t.Helper()
-	snapshot, err := r.Snapshot(r.t.Context())
+	snapshot, err := r.Clone.Snapshot(r.t.Context())
 	require.NoError(r.t, err)
 	return snapshot
 }

@@ -81,7 +81,7 @@ func tracking(local, upstream string) string {
 
 // FollowBase moves origin/BRANCH in the agent's repository to a commit. The local branch moves too, unless the agent
 // has it checked out or has moved it. earlier lists the commits at which Handoff may have left it.
-func (w *Workspace) FollowBase(ctx context.Context, branch, commit string, earlier []string) error {
+func (c *Clone) FollowBase(ctx context.Context, branch, commit string, earlier []string) error {
 	const script = `branch=$1 commit=$2 && shift 2
 		fetched=$(git rev-parse -q --verify "refs/remotes/origin/$branch")
 		at=$(git rev-parse -q --verify "refs/heads/$branch")
@@ -89,5 +89,5 @@ func (w *Workspace) FollowBase(ctx context.Context, branch, commit string, earli
 		for unmoved in "" "$fetched" "$@"; do
 			test "$at" = "$unmoved" && exec git branch --force --no-track "$branch" "$commit"
 		done`
-	return w.runOnAgentsRepository(ctx, append([]string{"sh", "-c", script, "sh", branch, commit}, earlier...)...)
+	return c.sh.runOnAgentsRepository(ctx, append([]string{"sh", "-c", script, "sh", branch, commit}, earlier...)...)
 }

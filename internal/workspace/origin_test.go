@@ -94,7 +94,7 @@ func TestTheLocalBaseFollowsUnlessTheAgentMovedIt(t *testing.T) {
 	moveBase := func() string {
 		tip := r.origin.Commit(map[string]string{"a.txt": strings.Join(earlier, "\n")})
 		r.sh("git fetch -q")
-		require.NoError(t, r.FollowBase(t.Context(), "main", tip, earlier))
+		require.NoError(t, r.Clone.FollowBase(t.Context(), "main", tip, earlier))
 		earlier = append(earlier, tip)
 		assert.Equal(t, tip, r.sh("git rev-parse origin/main"))
 		return tip

@@ -22,7 +22,7 @@ type Position struct {
 // Settled reports whether the files are fit to be committed if the agent is interrupted.
 func (p Position) Settled() bool { return p.Operation == "" && !p.Astray }
 
-func (w *Workspace) readPosition(ctx context.Context) error {
+func (c *Clone) readPosition(ctx context.Context) error {
 	const script = `branch=refs/heads/$1 base=refs/remotes/origin/$2 parent=$3
 		if test -f .git/rebase-apply/applying; then echo am
 		elif test -d .git/rebase-merge -o -d .git/rebase-apply; then echo rebase
@@ -42,14 +42,14 @@ func (w *Workspace) readPosition(ctx context.Context) error {
 		elif test "$(git symbolic-ref -q HEAD)" != "$branch"; then
 			git rev-list -1 --right-only --cherry-pick --no-merges "HEAD...$branch"
 		fi; :`
-	parts, err := w.sections(ctx, 5, nil, script, w.branch, w.baseRef, w.parent)
+	parts, err := c.sh.sections(ctx, 5, nil, script, c.branch, c.baseRef, c.parent)
 	if err != nil {
 		return err
 	}
-	w.position = Position{Operation: line(parts[0]), MergesBase: len(parts[3]) > 0, Astray: len(parts[4]) > 0}
+	c.position = Position{Operation: line(parts[0]), MergesBase: len(parts[3]) > 0, Astray: len(parts[4]) > 0}
 	if git.IsObjectID(line(parts[1])) && git.IsObjectID(line(parts[2])) {
-		w.position.Fork = line(parts[1])
-		w.position.Base = line(parts[2])
+		c.position.Fork = line(parts[1])
+		c.position.Base = line(parts[2])
 	}
 	return nil
 }

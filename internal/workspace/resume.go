@@ -27,27 +27,27 @@ func (s SavedState) Needs() []string { return []string{s.state.Parent, s.state.T
 // Resume brings a new workspace's repository to a saved state. Branches, the stash and the configuration always come
 // back. HEAD, the index and an operation under way come back only if they still describe the files: that is, unless
 // the files were rewound or the task has a newer commit.
-func (w *Workspace) Resume(ctx context.Context, saved SavedState, rewound bool) error {
+func (c *Clone) Resume(ctx context.Context, saved SavedState, rewound bool) error {
 	state := saved.state
-	if err := w.restoreKept(ctx, state); err != nil {
+	if err := c.restoreKept(ctx, state); err != nil {
 		return err
 	}
-	w.state = state
-	if !rewound && state.Parent == w.parent {
-		if fits, err := w.restorePosition(ctx, state); err != nil || fits {
+	c.state = state
+	if !rewound && state.Parent == c.parent {
+		if fits, err := c.restorePosition(ctx, state); err != nil || fits {
 			return err
 		}
 	}
-	if err := w.startOver(ctx, state.Head); err != nil {
+	if err := c.startOver(ctx, state.Head); err != nil {
 		return err
 	}
-	return w.restoreFlags(ctx, state)
+	return c.restoreFlags(ctx, state)
 }
 
 // restoreKept restores all but HEAD, the task's branch, the index and the operation.
-func (w *Workspace) restoreKept(ctx context.Context, state gitState) error {
+func (c *Clone) restoreKept(ctx context.Context, state gitState) error {
 	refs := slices.DeleteFunc(slices.Clone(state.Refs),
-		func(ref string) bool { return strings.HasSuffix(ref, " refs/heads/"+w.branch) })
+		func(ref string) bool { return strings.HasSuffix(ref, " refs/heads/"+c.branch) })
 	const appendLines = `mkdir -p "$(dirname -- "$1")" && touch -- "$1" &&
 		new=$(grep -avxFf "$1") && printf '\n%s\n' "$new" >>"$1"`
 	steps := []struct {
@@ -61,28 +61,28 @@ func (w *Workspace) restoreKept(ctx context.Context, state gitState) error {
 		},
 		{input: state.Files, script: "tar -xf - -C .git"},
 		{input: state.Excludes, script: appendLines, file: ".git/info/exclude"},
-		{input: state.GlobalIgnore, script: appendLines, file: w.globalIgnorePath(state)},
+		{input: state.GlobalIgnore, script: appendLines, file: c.globalIgnorePath(state)},
 	}
 	for _, step := range steps {
 		if len(step.input) == 0 {
 			continue
 		}
 		// What cannot be restored must not keep the task from going on.
-		if _, err := w.pipe(ctx, step.input, step.script+"; :", step.file); err != nil {
+		if _, err := c.sh.pipe(ctx, step.input, step.script+"; :", step.file); err != nil {
 			return err
 		}
 	}
-	if err := w.applyConfig(ctx, "--local", state.Config); err != nil {
+	if err := c.applyConfig(ctx, "--local", state.Config); err != nil {
 		return err
 	}
-	return w.applyConfig(ctx, "--global", state.GlobalConfig)
+	return c.applyConfig(ctx, "--global", state.GlobalConfig)
 }
 
 // restorePosition reports whether `git add -A` then gives the workspace's tree, as it must.
-func (w *Workspace) restorePosition(ctx context.Context, state gitState) (fits bool, _ error) {
+func (c *Clone) restorePosition(ctx context.Context, state gitState) (fits bool, _ error) {
 	tip := ""
 	for _, ref := range state.Refs {
-		if object, isOurs := strings.CutSuffix(ref, " refs/heads/"+w.branch); isOurs {
+		if object, isOurs := strings.CutSuffix(ref, " refs/heads/"+c.branch); isOurs {
 			tip = object
 		}
 	}
@@ -93,31 +93,32 @@ func (w *Workspace) restorePosition(ctx context.Context, state gitState) (fits b
 		test -z "$head" || git update-ref HEAD "$head"
 		git read-tree --reset "$index"
 		git update-index -z --index-info`
-	_, err := w.pipe(ctx, listOf(state.Unmerged), script,
-		"refs/heads/"+w.branch, tip, state.HeadRef, state.Head, state.Index)
+	_, err := c.sh.pipe(ctx, listOf(state.Unmerged), script,
+		"refs/heads/"+c.branch, tip, state.HeadRef, state.Head, state.Index)
 	if err == nil && len(state.Operation) > 0 {
-		_, err = w.pipe(ctx, state.Operation, "tar -xf - -C .git")
+		_, err = c.sh.pipe(ctx, state.Operation, "tar -xf - -C .git")
 	}
 	if err == nil && len(state.Intended) > 0 {
-		_, err = w.pipe(ctx, listOf(state.Intended), "xargs -0 git --literal-pathspecs add --intent-to-add --force --")
+		_, err = c.sh.pipe(ctx, listOf(state.Intended),
+			"xargs -0 git --literal-pathspecs add --intent-to-add --force --")
 	}
 	if err == nil {
-		err = w.restoreFlags(ctx, state)
+		err = c.restoreFlags(ctx, state)
 	}
 	if err == nil {
-		err = w.listStaged(ctx) // The files have the modes that they should, whatever is staged.
+		err = c.stager.listStaged(ctx, c.parent) // The files have the modes that they should, whatever is staged.
 	}
 	tree := ""
 	if err == nil {
-		tree, err = w.stageAll(ctx)
+		tree, err = c.stageAll(ctx)
 	}
 	if errors.Is(err, errGitFailed) {
 		return false, nil
 	}
-	return tree == w.tree, err
+	return tree == c.tree, err
 }
 
-func (w *Workspace) restoreFlags(ctx context.Context, state gitState) error {
+func (c *Clone) restoreFlags(ctx context.Context, state gitState) error {
 	if len(state.Flagged) == 0 {
 		return nil
 	}
@@ -125,48 +126,48 @@ func (w *Workspace) restoreFlags(ctx context.Context, state gitState) error {
 	const script = `cat >.git/handoff/flagged
 		sed -zn 's/^[Ss] //p' .git/handoff/flagged | xargs -0r git update-index --skip-worktree --
 		sed -zn 's/^[a-z] //p' .git/handoff/flagged | xargs -0r git update-index --assume-unchanged --; :`
-	_, err := w.pipe(ctx, listOf(state.Flagged), script)
+	_, err := c.sh.pipe(ctx, listOf(state.Flagged), script)
 	return err
 }
 
 // Committed moves the agent's repository to the task's newest commit, unless it builds on that already. The files stay
 // as they are.
-func (w *Workspace) Committed(ctx context.Context, branch, commit string) error {
-	if branch == w.branch && commit == w.parent {
+func (c *Clone) Committed(ctx context.Context, branch, commit string) error {
+	if branch == c.branch && commit == c.parent {
 		return nil
 	}
-	if _, err := w.surveyOrRepair(ctx); err != nil {
+	if _, err := c.surveyOrRepair(ctx); err != nil {
 		return err
 	}
-	w.branch = branch
-	w.parent = commit
-	return w.startOver(ctx, "HEAD")
+	c.branch = branch
+	c.parent = commit
+	return c.startOver(ctx, "HEAD")
 }
 
 // startOver puts HEAD on the task's branch at its commit, with the files staged and no operation under way. The side
 // branches that oldHead contains count as merged from then on, although the commits that merged them are gone.
-func (w *Workspace) startOver(ctx context.Context, oldHead string) error {
+func (c *Clone) startOver(ctx context.Context, oldHead string) error {
 	const script = `git for-each-ref --format='%(objectname)' --merged "$4" refs/heads 2>/dev/null
 		(cd .git && rm -rf index.lock HEAD.lock "$1.lock" refs/bisect ` + operationFiles + `)
 		git symbolic-ref HEAD "$1" && git update-ref HEAD "$2" && git read-tree --reset "$3"`
-	merged, err := w.script(ctx, script, "refs/heads/"+w.branch, w.parent, w.tree, oldHead)
+	merged, err := c.sh.script(ctx, script, "refs/heads/"+c.branch, c.parent, c.tree, oldHead)
 	if err != nil {
 		return err
 	}
-	w.state.Merged = slices.Concat(w.state.Merged, without(linesOf(merged), w.state.Merged))
-	w.forgetSavedState()
-	return w.listStaged(ctx)
+	c.state.Merged = slices.Concat(c.state.Merged, without(linesOf(merged), c.state.Merged))
+	c.forgetSavedState()
+	return c.stager.listStaged(ctx, c.parent)
 }
 
 // Merging makes the agent's repository show that a commit is being merged, unless HEAD contains it already.
-func (w *Workspace) Merging(ctx context.Context, commit string) error {
+func (c *Clone) Merging(ctx context.Context, commit string) error {
 	const script = `git merge-base --is-ancestor "$1" HEAD || test -f .git/MERGE_HEAD || {
 		echo "$1" >.git/MERGE_HEAD && echo "Merge remote-tracking branch 'origin/$2'" >.git/MERGE_MSG
 	}`
-	return w.runOnAgentsRepository(ctx, "sh", "-c", script, "sh", commit, w.baseRef)
+	return c.sh.runOnAgentsRepository(ctx, "sh", "-c", script, "sh", commit, c.baseRef)
 }
 
 // ShowBase has the agent's repository show origin's branch at a commit.
-func (w *Workspace) ShowBase(ctx context.Context, branch, commit string) error {
-	return w.runOnAgentsRepository(ctx, "git", "update-ref", "refs/remotes/origin/"+branch, commit)
+func (c *Clone) ShowBase(ctx context.Context, branch, commit string) error {
+	return c.sh.runOnAgentsRepository(ctx, "git", "update-ref", "refs/remotes/origin/"+branch, commit)
 }

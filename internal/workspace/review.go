@@ -27,26 +27,26 @@ type Review struct {
 type SideRef struct{ Name, Commit string }
 
 // Review looks at the agent's repository before a commit.
-func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
-	if w.state.Parent == "" {
+func (c *Clone) Review(ctx context.Context) (review Review, err error) {
+	if c.state.Parent == "" {
 		return review, nil // The agent has run nothing that could change its repository.
 	}
-	if !w.stateIsRead {
-		if _, err := w.stageAll(ctx); err != nil {
+	if !c.stateIsRead {
+		if _, err := c.stageAll(ctx); err != nil {
 			return review, err
 		}
-		if err := w.readPosition(ctx); err != nil {
+		if err := c.readPosition(ctx); err != nil {
 			return review, err
 		}
 	}
 	review = Review{
-		Position:        w.position,
-		TooLarge:        slices.Sorted(slices.Values(w.omitted.tooLarge)),
-		Unreadable:      w.omitted.unreadable,
-		Worktrees:       slices.Sorted(slices.Values(w.omitted.worktrees)),
-		EditedLeftovers: w.state.EditedLeftovers,
+		Position:        c.position,
+		TooLarge:        slices.Sorted(slices.Values(c.stager.omitted.tooLarge)),
+		Unreadable:      c.stager.omitted.unreadable,
+		Worktrees:       slices.Sorted(slices.Values(c.stager.omitted.worktrees)),
+		EditedLeftovers: c.state.EditedLeftovers,
 	}
-	review.LocalSubmodules, err = w.localSubmodules(ctx)
+	review.LocalSubmodules, err = c.localSubmodules(ctx)
 	if err != nil {
 		return review, err
 	}
@@ -66,7 +66,7 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 		done
 		next
 		git ls-files -z --unmerged | cut -z -f2- | uniq -z | xargs -0r grep -lsZE '^(<{7}|>{7}) ' --; :`
-	parts, err := w.sections(ctx, 2, nil, script, w.tree, w.branch, w.parent, strings.Join(w.state.Merged, " "))
+	parts, err := c.sh.sections(ctx, 2, nil, script, c.tree, c.branch, c.parent, strings.Join(c.state.Merged, " "))
 	if err != nil {
 		return review, err
 	}
@@ -78,11 +78,11 @@ func (w *Workspace) Review(ctx context.Context) (review Review, err error) {
 	return review, nil
 }
 
-func (w *Workspace) localSubmodules(ctx context.Context) (paths []string, _ error) {
+func (c *Clone) localSubmodules(ctx context.Context) (paths []string, _ error) {
 	const script = `test -e "$GIT_DIR" && me=$(git config user.email) &&
 		test "$(git log -1 --format=%ce)" = "$me" && git rev-parse HEAD; :`
-	for _, s := range w.submodules {
-		parts, err := w.inSubmodule(ctx, s, 1, script)
+	for _, s := range c.submodules {
+		parts, err := c.sh.inSubmodule(ctx, s, 1, script)
 		if err != nil {
 			return nil, err
 		}

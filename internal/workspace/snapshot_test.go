@@ -112,7 +112,7 @@ func TestATurnThatAddsTooMuchIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	r.sh("git config core.compression 0; for f in one two; do head -c 51M /dev/urandom > $f; done")
-	_, err := r.Snapshot(t.Context())
+	_, err := r.Clone.Snapshot(t.Context())
 	assert.ErrorContains(t, err, "over 100 MiB")
 }
 
@@ -133,7 +133,7 @@ func TestAFilterThatTheAgentPlantsNeverRunsOnTheWorker(t *testing.T) {
 	patch, _, err := r.mirror.Diff(t.Context(), r.base, snapshot.Tree, 1<<20)
 	require.NoError(t, err)
 	assert.Contains(t, string(patch), "+++ b/nested/file\n@@ -0,0 +1 @@\n+two")
-	require.NoError(t, r.Committed(t.Context(), "copilot/work", r.base))
+	require.NoError(t, r.Clone.Committed(t.Context(), "copilot/work", r.base))
 	assert.NoFileExists(t, marker)
 
 	// The filter is live: git runs it, and it would create the marker if it could reach the marker's directory.

@@ -29,6 +29,16 @@ const (
 		:`
 )
 
+// stager works on the copy of the agent's index, and remembers what it found there last.
+type stager struct {
+	sh     shell
+	staged map[string]stagedChange
+	// embedded lists the repositories that the agent staged as links without declaring them as submodules.
+	// stagedSubmodules lists the submodules whose pointer it moved in the index alone.
+	embedded, stagedSubmodules []string
+	omitted                    omissions
+}
+
 // omissions are the paths that the last snapshot left out, although git shows them.
 type omissions struct{ tooLarge, unreadable, worktrees []string }
 
@@ -40,7 +50,7 @@ type survey struct {
 }
 
 // takeSurvey also makes the copy of the index. It fails if the repository is broken.
-func (w *Workspace) takeSurvey(ctx context.Context) (survey, error) {
+func (c *Clone) takeSurvey(ctx context.Context) (survey, error) {
 	const script = `test -f .git/config -a -f .git/objects/info/alternates || exit
 		rm -f .git/handoff/*.lock
 		find .git ~/.gitconfig ~/.config/git "$@" \( -path .git/objects -o -path .git/handoff -o -path .git/lfs \) \
@@ -48,7 +58,7 @@ func (w *Workspace) takeSurvey(ctx context.Context) (survey, error) {
 		cp -p .git/index .git/handoff/index || exit
 		next
 		` + onCopy + listChanges
-	parts, err := w.sections(ctx, 2, nil, script, w.globalIgnorePath(w.state))
+	parts, err := c.sh.sections(ctx, 2, nil, script, c.globalIgnorePath(c.state))
 	if err != nil {
 		return survey{}, err
 	}
@@ -56,50 +66,55 @@ func (w *Workspace) takeSurvey(ctx context.Context) (survey, error) {
 }
 
 // stageAll returns the tree that the agent's next commit would have.
-func (w *Workspace) stageAll(ctx context.Context) (string, error) {
-	found, err := w.surveyOrRepair(ctx)
+func (c *Clone) stageAll(ctx context.Context) (string, error) {
+	found, err := c.surveyOrRepair(ctx)
 	if err != nil {
 		return "", err
 	}
-	if found.fingerprint != w.fingerprint {
-		w.fingerprint = found.fingerprint
-		w.stateIsRead = false
-		if err := w.readStaged(ctx); err != nil {
+	if found.fingerprint != c.fingerprint {
+		c.fingerprint = found.fingerprint
+		c.stateIsRead = false
+		if err := c.stager.readStaged(ctx, c.parent); err != nil {
 			return "", err
 		}
 	}
-	w.omitted = omissions{}
-	if err := w.refuseSubmoduleEdits(ctx); err != nil {
+	return c.stager.stage(ctx, found.changes, c.submodules, c.layout)
+}
+
+// stage takes the output of listChanges, stages what it should of those, and returns the tree.
+func (s *stager) stage(ctx context.Context, listing []byte, submodules []Submodule, layout Layout) (string, error) {
+	s.omitted = omissions{}
+	if err := s.refuseSubmoduleEdits(ctx, submodules); err != nil {
 		return "", err
 	}
-	listing, err := w.unstageOversized(ctx, found.changes)
+	listing, err := s.unstageOversized(ctx, listing)
 	if err != nil {
 		return "", err
 	}
-	changes, err := w.enterNested(ctx, listing)
+	changes, err := s.enterNested(ctx, listing, layout.Empty)
 	if err != nil {
 		return "", err
 	}
-	if err := w.findTooLarge(ctx, changes); err != nil {
+	if err := s.findTooLarge(ctx, changes); err != nil {
 		return "", err
 	}
-	untouched, err := w.findUntouched(ctx, changes)
+	untouched, err := s.findUntouched(ctx, changes, layout.Unconverted)
 	if err != nil {
 		return "", err
 	}
-	return w.add(ctx, slices.Concat(w.omitted.tooLarge, w.omitted.worktrees, untouched, w.stagedSubmodules))
+	return s.add(ctx, slices.Concat(s.omitted.tooLarge, s.omitted.worktrees, untouched, s.stagedSubmodules))
 }
 
 // add stages everything but the excluded paths, and returns the tree.
-func (w *Workspace) add(ctx context.Context, excluded []string) (string, error) {
+func (s *stager) add(ctx context.Context, excluded []string) (string, error) {
 	pathspecs := []string{"."}
 	for _, name := range excluded {
 		pathspecs = append(pathspecs, ":(exclude,literal)"+name)
 	}
 	const script = onCopy + `git add --all --pathspec-from-file=- --pathspec-file-nul && git write-tree`
-	written, err := w.pipe(ctx, listOf(pathspecs), script)
+	written, err := s.sh.pipe(ctx, listOf(pathspecs), script)
 	if errors.Is(err, errGitFailed) && !fault.DiskFull(err) {
-		written, err = w.addEach(ctx, excluded)
+		written, err = s.addEach(ctx, excluded)
 	}
 	if err == nil && !git.IsObjectID(line(written)) {
 		err = errors.New("the sandbox did not answer with a tree")
@@ -108,8 +123,8 @@ func (w *Workspace) add(ctx context.Context, excluded []string) (string, error) 
 }
 
 // addEach is for when git add gives up, because one file is unreadable or vanishes while git looks at it.
-func (w *Workspace) addEach(ctx context.Context, excluded []string) ([]byte, error) {
-	listing, err := w.script(ctx, onCopy+`git ls-files -z --deleted; git ls-files -z -m -o --exclude-standard`)
+func (s *stager) addEach(ctx context.Context, excluded []string) ([]byte, error) {
+	listing, err := s.sh.script(ctx, onCopy+`git ls-files -z --deleted; git ls-files -z -m -o --exclude-standard`)
 	if err != nil {
 		return nil, err
 	}
@@ -124,11 +139,11 @@ func (w *Workspace) addEach(ctx context.Context, excluded []string) ([]byte, err
 			done' sh
 		next
 		git write-tree`
-	parts, err := w.sections(ctx, 2, listOf(without(names(listing), excluded)), script)
+	parts, err := s.sh.sections(ctx, 2, listOf(without(names(listing), excluded)), script)
 	if err != nil {
 		return nil, err
 	}
-	w.omitted.unreadable = slices.Compact(names(parts[0]))
+	s.omitted.unreadable = slices.Compact(names(parts[0]))
 	return parts[1], nil
 }
 
@@ -144,12 +159,12 @@ func sizesOf(listing []byte) map[string]int64 {
 
 // enterNested makes git record the files of nested repositories, since a link to a commit that exists only in the
 // sandbox would lose them. It returns the sizes of all changed files.
-func (w *Workspace) enterNested(ctx context.Context, listing []byte) (map[string]int64, error) {
-	filled, err := w.filledSubmodules(ctx)
+func (s *stager) enterNested(ctx context.Context, listing []byte, emptySubmodules []string) (map[string]int64, error) {
+	filled, err := s.filledSubmodules(ctx, emptySubmodules)
 	if err != nil {
 		return nil, err
 	}
-	nested := slices.Concat(filled, w.embedded)
+	nested := slices.Concat(filled, s.embedded)
 	// Git descends into a directory that has a file in the index. It then drops the placeholder, which does not exist.
 	const script = onCopy + `while IFS= read -rd '' dir; do
 			if grep -qs '^gitdir: .*/worktrees/' "./$dir/.git"; then
@@ -168,15 +183,15 @@ func (w *Workspace) enterNested(ctx context.Context, listing []byte) (map[string
 				nested = append(nested, dir)
 			}
 		}
-		nested = without(nested, w.omitted.worktrees)
+		nested = without(nested, s.omitted.worktrees)
 		if len(nested) == 0 {
 			return changes, nil
 		}
-		parts, err := w.sections(ctx, 2, listOf(nested), script)
+		parts, err := s.sh.sections(ctx, 2, listOf(nested), script)
 		if err != nil {
 			return nil, err
 		}
-		w.omitted.worktrees = append(w.omitted.worktrees, names(parts[0])...)
+		s.omitted.worktrees = append(s.omitted.worktrees, names(parts[0])...)
 		listing = parts[1]
 		nested = nil
 	}
@@ -184,17 +199,17 @@ func (w *Workspace) enterNested(ctx context.Context, listing []byte) (map[string
 }
 
 // findTooLarge notes the files that GitHub would refuse. A file in Git LFS is pushed as a small pointer.
-func (w *Workspace) findTooLarge(ctx context.Context, changes map[string]int64) error {
+func (s *stager) findTooLarge(ctx context.Context, changes map[string]int64) error {
 	for name, size := range changes {
 		if size <= MaxSnapshotBytes {
 			continue
 		}
-		filter, err := w.script(ctx, `git check-attr filter -- "$1"; :`, name)
+		filter, err := s.sh.script(ctx, `git check-attr filter -- "$1"; :`, name)
 		if err != nil {
 			return err
 		}
 		if !strings.HasSuffix(line(filter), ": filter: lfs") {
-			w.omitted.tooLarge = append(w.omitted.tooLarge, name)
+			s.omitted.tooLarge = append(s.omitted.tooLarge, name)
 		}
 	}
 	return nil
@@ -202,8 +217,10 @@ func (w *Workspace) findTooLarge(ctx context.Context, changes map[string]int64) 
 
 // findUntouched returns the files that look modified only because they were committed before .gitattributes covered
 // them. They keep their bytes until the agent edits or stages them.
-func (w *Workspace) findUntouched(ctx context.Context, changes map[string]int64) (untouched []string, _ error) {
-	suspects := slices.DeleteFunc(slices.Clone(w.layout.Unconverted), func(name string) bool {
+func (s *stager) findUntouched(
+	ctx context.Context, changes map[string]int64, unconverted []string,
+) (untouched []string, _ error) {
+	suspects := slices.DeleteFunc(slices.Clone(unconverted), func(name string) bool {
 		return changes[name] == 0
 	})
 	if len(suspects) == 0 {
@@ -213,7 +230,7 @@ func (w *Workspace) findUntouched(ctx context.Context, changes map[string]int64)
 		xargs -0 git --literal-pathspecs ls-files -z --stage -- <.git/handoff/suspects
 		next
 		xargs -0 git hash-object --no-filters -- <.git/handoff/suspects; :`
-	parts, err := w.sections(ctx, 2, listOf(suspects), script)
+	parts, err := s.sh.sections(ctx, 2, listOf(suspects), script)
 	if err != nil {
 		return nil, err
 	}
@@ -231,15 +248,15 @@ func (w *Workspace) findUntouched(ctx context.Context, changes map[string]int64)
 }
 
 // inspectCheckout finds a new checkout's submodules, and the files that git wrongly reports as modified.
-func (w *Workspace) inspectCheckout(ctx context.Context) error {
+func (c *Clone) inspectCheckout(ctx context.Context) error {
 	const script = `test ! -f .gitmodules || git ls-files -z --stage | sed -zn 's/^160000 [^\t]*\t//p'
 		next
 		test -z "$(git ls-files -- '*.gitattributes')" || git ls-files -z --modified`
-	parts, err := w.sections(ctx, 2, nil, script)
+	parts, err := c.sh.sections(ctx, 2, nil, script)
 	if err != nil {
 		return err
 	}
-	w.layout.Empty = names(parts[0])
-	w.layout.Unconverted = slices.Concat(w.layout.Unconverted, without(names(parts[1]), w.layout.Unconverted))
+	c.layout.Empty = names(parts[0])
+	c.layout.Unconverted = slices.Concat(c.layout.Unconverted, without(names(parts[1]), c.layout.Unconverted))
 	return nil
 }

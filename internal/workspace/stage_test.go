@@ -75,7 +75,7 @@ func TestASubmodulesPointerCanBeMoved(t *testing.T) {
 	assert.Equal(t, older, pointerAfter("git -C lib checkout -q "+older))
 
 	pointerAfter("echo mine > lib/lib.c; git -C lib commit -qam mine")
-	review, err := r.Review(t.Context())
+	review, err := r.Clone.Review(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"lib"}, review.LocalSubmodules)
 }
@@ -137,7 +137,7 @@ func TestAnImageKeepsTheHooksThatSetupEnabled(t *testing.T) {
 	t.Cleanup(func() { require.NoError(t, prepared.RemoveTree(image.Dir)) })
 	r.startFrom(&image)
 
-	enabled, err := r.HasCommitHooks(t.Context())
+	enabled, err := r.Clone.HasCommitHooks(t.Context())
 	require.NoError(t, err)
 	assert.True(t, enabled)
 	assert.Equal(t, `x "y" \z`, r.sh(`git config 'odd.a"b.c.key'`))

@@ -20,13 +20,13 @@ type stagedChange struct {
 }
 
 // readStaged notes what the agent has staged, and makes sure that `git add -A` will not undo it.
-func (w *Workspace) readStaged(ctx context.Context) error {
-	before := w.staged
-	if err := w.listStaged(ctx); err != nil {
+func (s *stager) readStaged(ctx context.Context, parent string) error {
+	before := s.staged
+	if err := s.listStaged(ctx, parent); err != nil {
 		return err
 	}
 	var chmods, added []string
-	for name, change := range w.staged {
+	for name, change := range s.staged {
 		was := change.oldMode
 		if earlier, found := before[name]; found {
 			was = earlier.mode
@@ -40,7 +40,7 @@ func (w *Workspace) readStaged(ctx context.Context) error {
 			added = append(added, name)
 		}
 	}
-	if err := w.findEmbedded(ctx, added); err != nil || len(chmods) == 0 {
+	if err := s.findEmbedded(ctx, added); err != nil || len(chmods) == 0 {
 		return err
 	}
 	// git update-index --chmod changes only the index, so the file has to follow.
@@ -49,21 +49,21 @@ func (w *Workspace) readStaged(ctx context.Context) error {
 			if test -x "$file"; then has=+x; else has=-x; fi
 			test "$has" = "$change" || chmod "a$change" "./$file"
 		done; :`
-	_, err := w.pipe(ctx, listOf(chmods), script)
+	_, err := s.sh.pipe(ctx, listOf(chmods), script)
 	return err
 }
 
-func (w *Workspace) listStaged(ctx context.Context) error {
-	listing, err := w.run(ctx, nil, "git", "diff-index", "--cached", "-z", "--ignore-submodules=none", w.parent)
+func (s *stager) listStaged(ctx context.Context, parent string) error {
+	listing, err := s.sh.run(ctx, nil, "git", "diff-index", "--cached", "-z", "--ignore-submodules=none", parent)
 	if err != nil {
 		return err
 	}
-	w.staged = map[string]stagedChange{}
+	s.staged = map[string]stagedChange{}
 	var paths, objects []string
 	for entry := range slices.Chunk(names(listing), 2) {
 		fields := strings.Fields(strings.TrimPrefix(entry[0], ":"))
 		if len(entry) == 2 && len(fields) == 5 {
-			w.staged[entry[1]] = stagedChange{
+			s.staged[entry[1]] = stagedChange{
 				oldMode: fields[0], mode: fields[1], oldObject: fields[2], object: fields[3],
 			}
 			paths = append(paths, entry[1])
@@ -73,38 +73,38 @@ func (w *Workspace) listStaged(ctx context.Context) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	sizes, err := w.run(ctx, []byte(strings.Join(objects, "")), "git", "cat-file", "--batch-check=%(objectsize)")
+	sizes, err := s.sh.run(ctx, []byte(strings.Join(objects, "")), "git", "cat-file", "--batch-check=%(objectsize)")
 	for i, text := range strings.Split(string(sizes), "\n") {
 		if size, _ := strconv.ParseInt(text, 10, 64); size > MaxSnapshotBytes && i < len(paths) {
-			change := w.staged[paths[i]]
+			change := s.staged[paths[i]]
 			change.oversized = true
-			w.staged[paths[i]] = change
+			s.staged[paths[i]] = change
 		}
 	}
 	return err
 }
 
 // findEmbedded notes which of the newly linked repositories .gitmodules does not declare. Nobody could clone those.
-func (w *Workspace) findEmbedded(ctx context.Context, linked []string) error {
-	w.embedded = nil
+func (s *stager) findEmbedded(ctx context.Context, linked []string) error {
+	s.embedded = nil
 	if len(linked) == 0 {
 		return nil
 	}
-	listing, err := w.script(ctx, `git config -z -f .gitmodules --get-regexp '^submodule\..*\.path$'; :`)
+	listing, err := s.sh.script(ctx, `git config -z -f .gitmodules --get-regexp '^submodule\..*\.path$'; :`)
 	var declared []string
 	for _, entry := range names(listing) {
 		_, dir, _ := strings.Cut(entry, "\n")
 		declared = append(declared, dir)
 	}
-	w.embedded = without(linked, declared)
+	s.embedded = without(linked, declared)
 	return err
 }
 
 // unstageOversized takes the files that are too large to push out of the copy of the index. It takes the output
 // of listChanges, and returns it as it is afterwards.
-func (w *Workspace) unstageOversized(ctx context.Context, changes []byte) ([]byte, error) {
+func (s *stager) unstageOversized(ctx context.Context, changes []byte) ([]byte, error) {
 	var entries []string
-	for name, change := range w.staged {
+	for name, change := range s.staged {
 		if change.oversized {
 			entries = append(entries, change.oldMode+" "+change.oldObject+"\t"+name)
 		}
@@ -112,5 +112,5 @@ func (w *Workspace) unstageOversized(ctx context.Context, changes []byte) ([]byt
 	if len(entries) == 0 {
 		return changes, nil
 	}
-	return w.pipe(ctx, listOf(entries), onCopy+"git update-index -z --index-info || exit\n"+listChanges)
+	return s.sh.pipe(ctx, listOf(entries), onCopy+"git update-index -z --index-info || exit\n"+listChanges)
 }

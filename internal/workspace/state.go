@@ -51,47 +51,47 @@ type gitState struct {
 }
 
 // forgetSavedState makes the next snapshot carry the state, even if it looks unchanged.
-func (w *Workspace) forgetSavedState() {
-	w.fingerprint = ""
-	w.stateIsRead = false
-	w.stateIsSaved = false
+func (c *Clone) forgetSavedState() {
+	c.fingerprint = ""
+	c.stateIsRead = false
+	c.stateIsSaved = false
 }
 
 // saveState returns the encoded state, or nil if the last snapshot had the same.
-func (w *Workspace) saveState(ctx context.Context) (_ []byte, err error) {
-	state := w.state
-	if !w.stateIsRead {
-		state, err = w.readState(ctx)
+func (c *Clone) saveState(ctx context.Context) (_ []byte, err error) {
+	state := c.state
+	if !c.stateIsRead {
+		state, err = c.readState(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if err := w.readPosition(ctx); err != nil {
+		if err := c.readPosition(ctx); err != nil {
 			return nil, err
 		}
-		w.stateIsRead = true
+		c.stateIsRead = true
 	}
-	state.EditedLeftovers, err = w.editedLeftovers(ctx)
+	state.EditedLeftovers, err = c.editedLeftovers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	state.Pack = w.state.Pack
-	state.Tree = w.state.Tree
-	if w.stateIsSaved && reflect.DeepEqual(state, w.state) {
+	state.Pack = c.state.Pack
+	state.Tree = c.state.Tree
+	if c.stateIsSaved && reflect.DeepEqual(state, c.state) {
 		return nil, nil
 	}
-	state.Tree = w.tree
-	state.Pack, err = w.packState(ctx, state)
+	state.Tree = c.tree
+	state.Pack, err = c.packState(ctx, state)
 	if err != nil {
 		return nil, err
 	}
-	w.state = state
-	w.stateIsSaved = true
+	c.state = state
+	c.stateIsSaved = true
 	var encoded bytes.Buffer
 	err = gob.NewEncoder(&encoded).Encode(state)
 	return encoded.Bytes(), err
 }
 
-func (w *Workspace) readState(ctx context.Context) (gitState, error) {
+func (c *Clone) readState(ctx context.Context) (gitState, error) {
 	const script = `archive() {
 			local found=() name
 			for name; do test -e "$name" && found+=("$name"); done
@@ -115,41 +115,41 @@ func (w *Workspace) readState(ctx context.Context) (gitState, error) {
 		ignore=$(git config --path core.excludesFile) || ignore=~/.config/git/ignore
 		printf %s "$ignore"; next
 		test ! -f "$ignore" || head -c 1M -- "$ignore"; :`
-	parts, err := w.sections(ctx, 12, nil, script)
+	parts, err := c.sh.sections(ctx, 12, nil, script)
 	if err != nil {
 		return gitState{}, err
 	}
 	state := gitState{
-		Parent:    w.parent,
+		Parent:    c.parent,
 		Head:      line(parts[0]),
 		HeadRef:   line(parts[1]),
-		Refs:      w.ownRefs(parts[2]),
+		Refs:      c.ownRefs(parts[2]),
 		Unmerged:  names(parts[3]),
 		Index:     line(parts[4]),
 		Intended:  names(parts[5]),
 		Flagged:   names(parts[6]),
 		Operation: parts[7],
 		Files:     parts[8],
-		Excludes:  []byte(strings.Join(without(linesOf(parts[9]), linesOf(w.layout.Excludes)), "\n")),
-		Merged:    w.state.Merged,
+		Excludes:  []byte(strings.Join(without(linesOf(parts[9]), linesOf(c.layout.Excludes)), "\n")),
+		Merged:    c.state.Merged,
 	}
 	// An ignore file in the work tree is one of the task's files.
-	if file := string(parts[10]); path.IsAbs(file) && !strings.HasPrefix(file, w.Root()+"/") {
-		state.GlobalIgnorePath = strings.TrimPrefix(file, w.Home()+"/")
+	if file := string(parts[10]); path.IsAbs(file) && !strings.HasPrefix(file, c.sh.root+"/") {
+		state.GlobalIgnorePath = strings.TrimPrefix(file, c.sh.home+"/")
 		state.GlobalIgnore = parts[11]
 	}
-	added, global, err := w.readConfig(ctx)
+	added, global, err := c.readConfig(ctx)
 	state.Config = added
-	state.GlobalConfig = without(global, w.layout.GlobalConfig)
+	state.GlobalConfig = without(global, c.layout.GlobalConfig)
 	return state, err
 }
 
 // globalIgnorePath returns where this workspace has a state's global ignore file.
-func (w *Workspace) globalIgnorePath(state gitState) string {
+func (c *Clone) globalIgnorePath(state gitState) string {
 	if path.IsAbs(state.GlobalIgnorePath) {
 		return state.GlobalIgnorePath
 	}
-	return path.Join(w.Home(), cmp.Or(state.GlobalIgnorePath, ".config/git/ignore"))
+	return path.Join(c.sh.home, cmp.Or(state.GlobalIgnorePath, ".config/git/ignore"))
 }
 
 func linesOf(text []byte) []string {
@@ -157,13 +157,13 @@ func linesOf(text []byte) []string {
 }
 
 // ownRefs leaves out the refs that every new clone gets from origin.
-func (w *Workspace) ownRefs(listing []byte) []string {
-	refs := without(linesOf(listing), linesOf([]byte(w.gitFiles["packed-refs"])))
+func (c *Clone) ownRefs(listing []byte) []string {
+	refs := without(linesOf(listing), linesOf([]byte(c.gitFiles["packed-refs"])))
 	all := slices.Clone(refs)
 	return slices.DeleteFunc(refs, func(ref string) bool {
 		object, name, _ := strings.Cut(ref, " ")
-		if name == "refs/heads/"+w.baseRef && w.baseRef != w.branch {
-			return slices.Contains(all, object+" refs/remotes/origin/"+w.baseRef)
+		if name == "refs/heads/"+c.baseRef && c.baseRef != c.branch {
+			return slices.Contains(all, object+" refs/remotes/origin/"+c.baseRef)
 		}
 		return strings.HasPrefix(name, "refs/remotes/")
 	})
@@ -172,14 +172,14 @@ func (w *Workspace) ownRefs(listing []byte) []string {
 var objectName = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
 
 // packState returns no pack if the objects are too many. The refs that need them are then lost in a rebuild.
-func (w *Workspace) packState(ctx context.Context, state gitState) ([]byte, error) {
+func (c *Clone) packState(ctx context.Context, state gitState) ([]byte, error) {
 	mentions := slices.Concat(state.Refs, state.Unmerged,
 		[]string{state.Head, state.Index, string(state.Operation), string(state.Files)})
 	wanted := objectName.FindAllString(strings.Join(mentions, "\n"), -1)
 	input := strings.Join(append(wanted, "^"+state.Parent, "^"+state.Parent+"^{tree}", "^"+state.Tree, ""), "\n")
 	const script = `set -o pipefail
 		{ echo "-$1"; git rev-list --objects --ignore-missing --stdin; } | git pack-objects --stdout -q --threads=1`
-	pack, err := w.pipe(ctx, []byte(input), script, state.Tree)
+	pack, err := c.sh.pipe(ctx, []byte(input), script, state.Tree)
 	if errors.Is(err, git.ErrTooLarge) || errors.Is(err, errGitFailed) {
 		return nil, nil
 	}

@@ -35,21 +35,21 @@ func pathsOf(submodules []Submodule) (paths []string) {
 }
 
 // inSubmodule runs a script in a submodule, with its commit as $3.
-func (w *Workspace) inSubmodule(ctx context.Context, s Submodule, count int, script string) ([][]byte, error) {
-	return w.sections(ctx, count, nil, inSubmodule+script, s.Path, w.launcher.Path(s.objects()), s.Commit)
+func (sh shell) inSubmodule(ctx context.Context, s Submodule, count int, script string) ([][]byte, error) {
+	return sh.sections(ctx, count, nil, inSubmodule+script, s.Path, sh.box.launcher.Path(s.objects()), s.Commit)
 }
 
-func (w *Workspace) checkOutSubmodules(ctx context.Context) error {
-	w.layout.Shown = pathsOf(w.submodules)
-	w.layout.Empty = slices.DeleteFunc(w.layout.Empty,
-		func(path string) bool { return slices.Contains(w.layout.Shown, path) })
+func (c *Clone) checkOutSubmodules(ctx context.Context) error {
+	c.layout.Shown = pathsOf(c.submodules)
+	c.layout.Empty = slices.DeleteFunc(c.layout.Empty,
+		func(path string) bool { return slices.Contains(c.layout.Shown, path) })
 	// A file that was committed before .gitattributes covered it looks modified, so mark such files as unchanged.
 	const script = `mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" &&
 		(unset GIT_DIR GIT_WORK_TREE && git init -q --template=) && echo "$2" >"$GIT_DIR/objects/info/alternates" &&
 		git update-ref --no-deref HEAD "$3" && git read-tree --reset -u "$3" &&
 		git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`
-	for _, s := range w.submodules {
-		if _, err := w.inSubmodule(ctx, s, 1, script); err != nil {
+	for _, s := range c.submodules {
+		if _, err := c.sh.inSubmodule(ctx, s, 1, script); err != nil {
 			return err
 		}
 	}
@@ -58,36 +58,36 @@ func (w *Workspace) checkOutSubmodules(ctx context.Context) error {
 
 // refuseSubmoduleEdits fails if a submodule's file has changed. A snapshot would silently lose that change. It also
 // notes the submodules whose pointer the agent has moved in the index alone, which git add would move back.
-func (w *Workspace) refuseSubmoduleEdits(ctx context.Context) error {
-	w.stagedSubmodules = nil
+func (s *stager) refuseSubmoduleEdits(ctx context.Context, submodules []Submodule) error {
+	s.stagedSubmodules = nil
 	const script = `cd "$GIT_WORK_TREE" 2>/dev/null && test -e .git || { next; exit 0; }
 		git rev-parse HEAD; next
 		git diff -z --name-only HEAD --`
-	for _, s := range w.submodules {
-		parts, err := w.inSubmodule(ctx, s, 2, script)
+	for _, sub := range submodules {
+		parts, err := s.sh.inSubmodule(ctx, sub, 2, script)
 		if err != nil {
 			return err
 		}
 		if changed := names(parts[1]); len(changed) > 0 {
 			return fmt.Errorf("it changed %s in the submodule %s, which belongs to another repository", changed[0],
-				s.Path)
+				sub.Path)
 		}
-		if w.staged[s.Path].mode == submoduleMode && line(parts[0]) == s.Commit {
-			w.stagedSubmodules = append(w.stagedSubmodules, s.Path)
+		if s.staged[sub.Path].mode == submoduleMode && line(parts[0]) == sub.Commit {
+			s.stagedSubmodules = append(s.stagedSubmodules, sub.Path)
 		}
 	}
 	return nil
 }
 
 // filledSubmodules returns the submodules that were left empty and now have plain files. Those can only be the agent's.
-func (w *Workspace) filledSubmodules(ctx context.Context) ([]string, error) {
-	if len(w.layout.Empty) == 0 {
+func (s *stager) filledSubmodules(ctx context.Context, empty []string) ([]string, error) {
+	if len(empty) == 0 {
 		return nil, nil
 	}
 	const script = `for dir; do
 			test -e "./$dir/.git" || test -z "$(ls -A "./$dir/" 2>/dev/null)" && continue
 			[[ $(git --literal-pathspecs ls-files --stage -- "$dir") != 160000* ]] || printf '%s\0' "$dir"
 		done; :`
-	listing, err := w.script(ctx, script, w.layout.Empty...)
+	listing, err := s.sh.script(ctx, script, empty...)
 	return names(listing), err
 }

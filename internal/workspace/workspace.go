@@ -38,14 +38,13 @@ type Checkout struct {
 	Origin *git.Origin
 }
 
-// Workspace is a checkout and its sandbox.
+// Workspace is the machine that a task works on: its files, and the sandboxes that see them.
 type Workspace struct {
 	*lazySandbox
-	// Screen, if set, must pass a snapshot's objects before they enter the mirror.
-	Screen Screen
+	// Clone is the agent's git repository, in the work tree.
+	Clone *Clone
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
-	mirror *git.Mirror
 	origin originServer
 	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what an image
 	// keeps: the work tree and the home directory.
@@ -55,31 +54,6 @@ type Workspace struct {
 	from          *Image
 	// stopUpdating cancels the background update of an image's files to the right commit, and waits for it.
 	stopUpdating func()
-
-	// tree is the git tree of the last snapshot.
-	tree       string
-	submodules []Submodule
-	layout     Layout
-
-	// branch is the task's branch, and parent the commit of it that the agent builds on.
-	branch, baseRef, parent string
-	// gitFiles has the contents of a new .git, by path.
-	gitFiles map[string]string
-	observed
-}
-
-// observed is what the last snapshot found in the agent's repository.
-type observed struct {
-	fingerprint string
-	staged      map[string]stagedChange
-	// embedded lists the repositories that the agent staged as links without declaring them as submodules.
-	// stagedSubmodules lists the submodules whose pointer it moved in the index alone.
-	embedded, stagedSubmodules []string
-	omitted                    omissions
-	position                   Position
-	state                      gitState
-	// stateIsRead means that state fits the fingerprint, and stateIsSaved that a snapshot has carried it.
-	stateIsRead, stateIsSaved bool
 }
 
 // Create makes a workspace, which lives until Close.
@@ -90,17 +64,11 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	}
 	files := filepath.Join(dir, "files")
 	w := &Workspace{
-		mirror:       mirror,
 		dir:          dir,
 		files:        files,
-		tree:         c.Tree,
-		submodules:   c.Submodules,
 		from:         c.From,
 		stopUpdating: func() {},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
-		branch:       c.Branch,
-		baseRef:      c.BaseRef,
-		parent:       c.Head,
 		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
 	w.lazySandbox = &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{
@@ -111,8 +79,20 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		Network: c.Network,
 		Root:    c.Root,
 	}}
-	for _, s := range w.submodules {
+	for _, s := range c.Submodules {
 		w.spec.Mounts = append(w.spec.Mounts, s.objects())
+	}
+	sh := shell{box: w.lazySandbox, root: w.Root(), home: w.Home(), objects: w.launcher.Path(w.objects)}
+	w.Clone = &Clone{
+		sh:         sh,
+		stager:     stager{sh: sh},
+		mirror:     mirror,
+		scratch:    dir,
+		tree:       c.Tree,
+		submodules: c.Submodules,
+		branch:     c.Branch,
+		baseRef:    c.BaseRef,
+		parent:     c.Head,
 	}
 	if err := w.populate(ctx, c, m); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing the workspace: %w", err), w.Close())
@@ -134,13 +114,13 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	if c.From != nil {
 		return w.startFromImage(ctx, c, m.HasOverlays())
 	}
-	return w.checkOut(ctx)
+	return w.Clone.checkOut(ctx)
 }
 
 // writeGitDir creates the agent's .git, as an empty clone that shares the mirror's objects. This is the only time that
 // the host writes into a workspace.
 func (w *Workspace) writeGitDir(ctx context.Context, c Checkout) error {
-	tags, shallow, err := w.mirror.History(ctx)
+	tags, shallow, err := w.Clone.mirror.History(ctx)
 	if err != nil {
 		return err
 	}
@@ -162,19 +142,8 @@ func (w *Workspace) writeGitDir(ctx context.Context, c Checkout) error {
 	if c.From != nil {
 		files["config"] += c.From.Layout.Config
 	}
-	w.gitFiles = files
+	w.Clone.gitFiles = files
 	return w.writeGitFiles()
-}
-
-// checkOut makes the files and the index match w.tree.
-func (w *Workspace) checkOut(ctx context.Context) error {
-	if _, err := w.run(ctx, nil, "git", "-c", "checkout.workers=0", "read-tree", "--reset", "-u", w.tree); err != nil {
-		return err
-	}
-	if err := w.inspectCheckout(ctx); err != nil {
-		return err
-	}
-	return w.checkOutSubmodules(ctx)
 }
 
 // Root is the working directory as the agent sees it.

@@ -136,7 +136,7 @@ func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	return s.Branch.Mirror.FetchLFS(ctx, remote, tree)
+	return s.Branch.Mirror.LFS().Fetch(ctx, remote, tree)
 }
 
 // Close lets the prepared environment be evicted. Its workspaces must have been closed.

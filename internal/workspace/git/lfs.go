@@ -13,20 +13,26 @@ import (
 	"github.com/handoff/handoff/internal/workspace/lfs"
 )
 
-// LargeFiles holds the Git LFS files that have been downloaded from the remote. A task's own never go there.
-func (m *Mirror) LargeFiles() lfs.Dir { return lfs.DirOf(m.dir) }
+// LFS is the part of a mirror that deals with Git LFS.
+type LFS struct{ mirror *Mirror }
 
-// FetchLFS downloads the large files that a tree points to. After an error, the files that arrived are kept.
-func (m *Mirror) FetchLFS(ctx context.Context, remote Remote, tree string) error {
-	found, err := m.PointersBeyond(ctx, []string{tree + "^{tree}"}, nil)
+// LFS returns the mirror's large files.
+func (m *Mirror) LFS() LFS { return LFS{m} }
+
+// Dir holds the Git LFS files that have been downloaded from the remote. A task's own never go there.
+func (l LFS) Dir() lfs.Dir { return lfs.DirOf(l.mirror.dir) }
+
+// Fetch downloads the large files that a tree points to. After an error, the files that arrived are kept.
+func (l LFS) Fetch(ctx context.Context, remote Remote, tree string) error {
+	found, err := l.PointersBeyond(ctx, []string{tree + "^{tree}"}, nil)
 	if err != nil {
 		return err
 	}
-	return m.downloadLFS(ctx, remote, found.List())
+	return l.download(ctx, remote, found.List())
 }
 
-func (m *Mirror) downloadLFS(ctx context.Context, remote Remote, files []lfs.Pointer) error {
-	wanted := slices.DeleteFunc(slices.Clone(files), m.LargeFiles().Has)
+func (l LFS) download(ctx context.Context, remote Remote, files []lfs.Pointer) error {
+	wanted := slices.DeleteFunc(slices.Clone(files), l.Dir().Has)
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -35,14 +41,14 @@ func (m *Mirror) downloadLFS(ctx context.Context, remote Remote, files []lfs.Poi
 		if err != nil {
 			return err
 		}
-		return client.Download(ctx, wanted, m.LargeFiles())
+		return client.Download(ctx, wanted, l.Dir())
 	}
 	theirs, err := remote.lfsDir(ctx)
 	if err != nil {
 		return err
 	}
 	for _, p := range wanted {
-		err = errors.Join(err, copyLargeFile(p, m.LargeFiles(), theirs.Open))
+		err = errors.Join(err, copyLargeFile(p, l.Dir(), theirs.Open))
 	}
 	return err
 }
@@ -98,9 +104,9 @@ func (r Remote) lfsDir(ctx context.Context) (lfs.Dir, error) {
 	return "", fmt.Errorf("no git repository was found at %s", r.URL)
 }
 
-// HasOwnLFSServer reports whether a commit's .lfsconfig names a server in place of the remote's.
-func (m *Mirror) HasOwnLFSServer(ctx context.Context, commit string) bool {
-	_, err := m.git(ctx, "config", "--no-includes", "--blob", commit+":.lfsconfig", "--get-regexp",
+// HasOwnServer reports whether a commit's .lfsconfig names a server in place of the remote's.
+func (l LFS) HasOwnServer(ctx context.Context, commit string) bool {
+	_, err := l.mirror.git(ctx, "config", "--no-includes", "--blob", commit+":.lfsconfig", "--get-regexp",
 		`^(lfs\.(push)?url|remote\.origin\.lfsurl)$`)
 	return err == nil
 }

@@ -20,12 +20,12 @@ type Pointers map[lfs.Pointer]string
 func (p Pointers) List() []lfs.Pointer { return slices.Collect(maps.Keys(p)) }
 
 // PointersBeyond finds the pointers that some commits or trees hold, and that the known ones do not.
-func (m *Mirror) PointersBeyond(ctx context.Context, tips, known []string) (Pointers, error) {
+func (l LFS) PointersBeyond(ctx context.Context, tips, known []string) (Pointers, error) {
 	revisions := strings.Join(slices.Concat(tips, []string{""}), "\n")
 	for _, id := range known {
 		revisions += "^" + id + "\n"
 	}
-	listing, err := command{dir: m.dir, stdin: []byte(revisions)}.run(ctx, "rev-list", "--objects", "--stdin",
+	listing, err := command{dir: l.mirror.dir, stdin: []byte(revisions)}.run(ctx, "rev-list", "--objects", "--stdin",
 		"--filter=object:type=blob", fmt.Sprintf("--filter=blob:limit=%d", lfs.MaxPointerSize))
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (m *Mirror) PointersBeyond(ctx context.Context, tips, known []string) (Poin
 		if path == "" {
 			continue // It is a commit or a root tree.
 		}
-		blob, err := m.read(ctx, id)
+		blob, err := l.mirror.read(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -47,14 +47,14 @@ func (m *Mirror) PointersBeyond(ctx context.Context, tips, known []string) (Poin
 	return found, nil
 }
 
-// OnLFSPaths returns those of the paths that a commit's .gitattributes files give to Git LFS.
-func (m *Mirror) OnLFSPaths(ctx context.Context, commit string, paths []string) ([]string, error) {
+// OnPaths returns those of the paths that a commit's .gitattributes files give to Git LFS.
+func (l LFS) OnPaths(ctx context.Context, commit string, paths []string) ([]string, error) {
 	scratch, err := os.MkdirTemp("", "handoff-index-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	c := command{dir: m.dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}
+	c := command{dir: l.mirror.dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}
 	if _, err := c.run(ctx, "read-tree", commit); err != nil {
 		return nil, err
 	}

@@ -26,10 +26,7 @@ type fetchKey struct {
 	remote      Remote
 }
 
-var (
-	fetches  coalescer[fetchKey]
-	tidyings coalescer[string]
-)
+var fetches coalescer[fetchKey]
 
 // MirrorOf returns a remote's mirror, which it creates if need be. Different remotes never share objects.
 func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, error) {
@@ -125,24 +122,12 @@ func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) e
 	if err != nil && strings.Contains(err.Error(), ".lock': File exists") {
 		// The caller holds the mirror's lock, so a killed git left this lock file. Remove it, and the next try
 		// succeeds.
-		return errors.Join(err, m.removeStaleLocks())
+		return errors.Join(err, m.Upkeep().removeStaleLocks())
 	}
 	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
 		return err // Nothing was downloaded, so any partial pack is that of a running Prune.
 	}
-	return m.cleanUpAfter(err)
-}
-
-func (m *Mirror) removeStaleLocks() error {
-	return filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case path == m.ObjectsDir():
-			return fs.SkipDir
-		case err == nil && strings.HasSuffix(entry.Name(), ".lock"):
-			return os.Remove(path)
-		}
-		return err
-	})
+	return m.Upkeep().cleanUpAfter(err)
 }
 
 // Ensure brings in a commit that was once the tip of a branch.
@@ -182,18 +167,4 @@ func (m *Mirror) History(ctx context.Context) (tags string, shallow []byte, err 
 		tags += "\n"
 	}
 	return tags, shallow, err
-}
-
-// Tidy packs the mirror's objects once there are many loose ones.
-func (m *Mirror) Tidy(ctx context.Context) error {
-	_, err := tidyings.do(ctx, m.dir, func() (string, error) {
-		return "", m.locked(ctx, func() error {
-			if err := m.packLargeLooseObjects(ctx); err != nil {
-				return m.cleanUpAfter(err)
-			}
-			_, err := m.git(ctx, "gc", "--auto", "--quiet")
-			return m.cleanUpAfter(err)
-		})
-	})
-	return err
 }

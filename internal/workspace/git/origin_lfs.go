@@ -31,7 +31,7 @@ func (o Origin) answerLFSBatch(w http.ResponseWriter, req *http.Request) {
 		wanted = append(wanted, file.Pointer)
 	}
 	if remote, err := o.Remote(req.Context()); err == nil {
-		_ = o.Mirror.downloadLFS(req.Context(), remote, wanted) // Each file that is missing gets an error below.
+		_ = o.Mirror.LFS().download(req.Context(), remote, wanted) // Each file that is missing gets an error below.
 	}
 	// RequestURI still has any prefix that was stripped from the path.
 	address, err := url.ParseRequestURI(req.RequestURI)
@@ -42,7 +42,7 @@ func (o Origin) answerLFSBatch(w http.ResponseWriter, req *http.Request) {
 	var answer lfs.Batch
 	for _, p := range wanted {
 		file := lfs.Object{Pointer: p}
-		if o.Mirror.LargeFiles().Has(p) {
+		if o.Mirror.LFS().Dir().Has(p) {
 			href := "http://" + req.Host + path.Dir(address.EscapedPath()) + "/file?oid=" + p.OID
 			file.Actions = map[string]lfs.Action{"download": {Href: href}}
 		} else {
@@ -59,7 +59,7 @@ func (o Origin) sendLargeFile(w http.ResponseWriter, req *http.Request) {
 		http.NotFound(w, req)
 		return
 	}
-	http.ServeFile(w, req, o.Mirror.LargeFiles().Path(p))
+	http.ServeFile(w, req, o.Mirror.LFS().Dir().Path(p))
 }
 
 func replyToLFS(w http.ResponseWriter, status int, body any) {

@@ -22,7 +22,7 @@ func RemovePartialPacks(dataDir string) error {
 			lock := flock.New(m.lockFile())
 			locked, err := lock.TryLock()
 			if locked {
-				err = m.removePartialPacks()
+				err = m.Upkeep().removePartialPacks()
 			}
 			errs = append(errs, err, lock.Close())
 		}
@@ -32,8 +32,8 @@ func RemovePartialPacks(dataDir string) error {
 
 // removePartialPacks deletes the packs that git began and did not finish, which can fill the disk. The caller holds the
 // mirror's lock, so no fetch is writing one.
-func (m *Mirror) removePartialPacks() error {
-	dir := filepath.Join(m.ObjectsDir(), "pack")
+func (u Upkeep) removePartialPacks() error {
+	dir := filepath.Join(u.mirror.ObjectsDir(), "pack")
 	entries, _ := os.ReadDir(dir)
 	var errs []error
 	for _, entry := range entries {
@@ -45,11 +45,11 @@ func (m *Mirror) removePartialPacks() error {
 }
 
 // cleanUpAfter returns the error of a command that writes packs, once it has removed what a failure left behind.
-func (m *Mirror) cleanUpAfter(err error) error {
+func (u Upkeep) cleanUpAfter(err error) error {
 	if err == nil {
 		return nil
 	}
-	if removal := m.removePartialPacks(); removal != nil {
+	if removal := u.removePartialPacks(); removal != nil {
 		return errors.Join(err, removal)
 	}
 	return err

@@ -29,10 +29,10 @@ func Mirrors(dataDir string) ([]*Mirror, error) {
 }
 
 // PrunedAt returns when Prune last finished, or else when the mirror was created.
-func (m *Mirror) PrunedAt() time.Time {
-	info, err := os.Stat(m.prunedMarker())
+func (u Upkeep) PrunedAt() time.Time {
+	info, err := os.Stat(u.prunedMarker())
 	if err != nil {
-		info, err = os.Stat(filepath.Join(m.dir, "HEAD"))
+		info, err = os.Stat(filepath.Join(u.mirror.dir, "HEAD"))
 	}
 	if err != nil {
 		return time.Time{}
@@ -40,28 +40,28 @@ func (m *Mirror) PrunedAt() time.Time {
 	return info.ModTime()
 }
 
-func (m *Mirror) prunedMarker() string { return filepath.Join(m.dir, "pruned") }
+func (u Upkeep) prunedMarker() string { return filepath.Join(u.mirror.dir, "pruned") }
 
 // Prune deletes the objects that were written before the cutoff, unless a branch, a tag, a newer object or one of keep
 // needs them. keep may name objects that the mirror does not have.
 //
 // It changes no ref but its own, so it does not take the mirror's lock, and fetches go on meanwhile.
-func (m *Mirror) Prune(ctx context.Context, keep []string, cutoff time.Time) error {
-	if err := m.setKeptRefs(ctx, keep); err != nil {
+func (u Upkeep) Prune(ctx context.Context, keep []string, cutoff time.Time) error {
+	if err := u.setKeptRefs(ctx, keep); err != nil {
 		return fmt.Errorf("marking the objects to keep: %w", err)
 	}
 	expiry := cutoff.UTC().Format(time.RFC3339)
-	if _, err := m.git(ctx, "repack", "-q", "-d", "-n", "--cruft", "--cruft-expiration="+expiry); err != nil {
-		return errors.Join(err, m.locked(ctx, m.removePartialPacks))
+	if _, err := u.mirror.git(ctx, "repack", "-q", "-d", "-n", "--cruft", "--cruft-expiration="+expiry); err != nil {
+		return errors.Join(err, u.mirror.locked(ctx, u.removePartialPacks))
 	}
-	if _, err := m.git(ctx, "prune", "--expire="+expiry); err != nil {
+	if _, err := u.mirror.git(ctx, "prune", "--expire="+expiry); err != nil {
 		return err
 	}
-	return os.WriteFile(m.prunedMarker(), []byte(expiry+"\n"), 0o644)
+	return os.WriteFile(u.prunedMarker(), []byte(expiry+"\n"), 0o644)
 }
 
-func (m *Mirror) setKeptRefs(ctx context.Context, keep []string) error {
-	answers, err := m.batchCheck(ctx, strings.Join(keep, "\n"))
+func (u Upkeep) setKeptRefs(ctx context.Context, keep []string) error {
+	answers, err := u.mirror.batchCheck(ctx, strings.Join(keep, "\n"))
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (m *Mirror) setKeptRefs(ctx context.Context, keep []string) error {
 			wanted[id] = true
 		}
 	}
-	existing, err := m.git(ctx, "for-each-ref", "--format=%(objectname)", keptRefs)
+	existing, err := u.mirror.git(ctx, "for-each-ref", "--format=%(objectname)", keptRefs)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (m *Mirror) setKeptRefs(ctx context.Context, keep []string) error {
 	for id := range wanted {
 		updates = fmt.Appendf(updates, "update %s%s %[2]s\n", keptRefs, id)
 	}
-	_, err = command{dir: m.dir, stdin: updates}.run(ctx, "update-ref", "--stdin")
+	_, err = command{dir: u.mirror.dir, stdin: updates}.run(ctx, "update-ref", "--stdin")
 	return err
 }
 
@@ -94,8 +94,8 @@ const maxLooseKiB = 8 << 10
 
 // packLargeLooseObjects stores the versions of a large file as deltas. git gc goes by the number of loose objects, and
 // ignores their size.
-func (m *Mirror) packLargeLooseObjects(ctx context.Context) error {
-	counts, err := m.git(ctx, "count-objects")
+func (u Upkeep) packLargeLooseObjects(ctx context.Context) error {
+	counts, err := u.mirror.git(ctx, "count-objects")
 	if err != nil {
 		return err
 	}
@@ -103,9 +103,9 @@ func (m *Mirror) packLargeLooseObjects(ctx context.Context) error {
 	if _, err := fmt.Sscanf(counts, "%d objects, %d", &objects, &size); err != nil || size < maxLooseKiB {
 		return err
 	}
-	if _, err := m.git(ctx, "maintenance", "run", "--quiet", "--task=loose-objects"); err != nil {
+	if _, err := u.mirror.git(ctx, "maintenance", "run", "--quiet", "--task=loose-objects"); err != nil {
 		return err
 	}
-	_, err = m.git(ctx, "prune-packed", "--quiet")
+	_, err = u.mirror.git(ctx, "prune-packed", "--quiet")
 	return err
 }

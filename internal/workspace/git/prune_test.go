@@ -21,7 +21,7 @@ func TestTidyingStoresTheVersionsOfALargeFileAsDeltas(t *testing.T) {
 		require.NoError(t, r.Import(t.Context(), r.origin.Pack(tree)))
 	}
 
-	require.NoError(t, r.Tidy(t.Context()))
+	require.NoError(t, r.Upkeep().Tidy(t.Context()))
 
 	usage, err := exec.Command("du", "-sk", r.ObjectsDir()).Output()
 	require.NoError(t, err)

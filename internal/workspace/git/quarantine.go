@@ -30,7 +30,7 @@ func (m *Mirror) ImportScreened(ctx context.Context, pack []byte, screen Screen)
 	if len(pack) == 0 {
 		return nil
 	}
-	m.removeAbandonedQuarantines()
+	m.Upkeep().removeAbandonedQuarantines()
 	dir, err := os.MkdirTemp(m.dir, quarantinePrefix)
 	if err != nil {
 		return err
@@ -106,14 +106,14 @@ func screenObject(ctx context.Context, path string, screen Screen) (kind string,
 	return kind, screen(ctx, content)
 }
 
-func (m *Mirror) removeAbandonedQuarantines() {
-	entries, _ := os.ReadDir(m.dir) // What is not removed now is tried again at the next import.
+func (u Upkeep) removeAbandonedQuarantines() {
+	entries, _ := os.ReadDir(u.mirror.dir) // What is not removed now is tried again at the next import.
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), quarantinePrefix) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.RemoveAll(filepath.Join(m.dir, entry.Name()))
+			_ = os.RemoveAll(filepath.Join(u.mirror.dir, entry.Name()))
 		}
 	}
 }

@@ -14,6 +14,8 @@ const (
 	revisionMarker = "these checks failed on it"
 	// resumeMarker is in the notice that Handoff sends after waiting for a person.
 	resumeMarker = "Your workspace was "
+	// baseMarker is in the notice that the base has moved, as it does when the backlog's tasks are merged.
+	baseMarker = "The base branch has moved"
 	// planMarker is in the notice that a plan was approved.
 	planMarker = "Your plan is approved"
 	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".
@@ -44,7 +46,7 @@ func (s scenario) prompt() string { return s.title + "\n\n" + s.body }
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			markers := []string{revisionMarker, resumeMarker, planMarker, reviewMarker}
+			markers := []string{revisionMarker, resumeMarker, baseMarker, planMarker, reviewMarker}
 			return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(message, marker) })
 		}
 		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {

@@ -3,9 +3,13 @@ import { expect } from "@playwright/test";
 import { signIn, test } from "../support/fixtures";
 
 test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
-  const demo = launch("-pace=0");
+  const demo = launch("-pace=0", "-hold=revise");
   await signIn(page, await demo.printed(/Sign in: +(\S+)\n/));
   await expect(page.locator("#banners")).toContainText("Demo.");
+
+  // The first outcome is printed after the backlog's merges, so the revision always meets a base that has moved.
+  await demo.printed(/Draft pull request: (\S+)\n/);
+  demo.release();
 
   const outcomes: [RegExp, string][] = [
     [/Draft pull request: (\S+)\n/, "Fixes #1"],

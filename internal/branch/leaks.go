@@ -18,8 +18,6 @@ const (
 	keyLines = 60
 	// maxLookups limits the searches of the base in one scan. After that, a credential counts as new.
 	maxLookups = 50
-	// maxScannedBinary is the size above which a binary file is judged by its path alone.
-	maxScannedBinary = 256 << 10
 )
 
 // Leak is where a task adds what looks like a credential. It never holds the value.
@@ -152,9 +150,6 @@ func (s *leakScan) scanHunk(ctx context.Context, hunk git.Hunk, earlier string) 
 	hunk, err := s.behindPointer(ctx, hunk)
 	if err != nil {
 		return err
-	}
-	if len(hunk.After) > maxScannedBinary && strings.Contains(hunk.After, "\x00") {
-		hunk.After = ""
 	}
 	matches := scan.Text(hunk.Path, hunk.After)
 	for _, match := range matches {

@@ -25,6 +25,7 @@ func TestOnlyWhatTheTaskAddsIsALeak(t *testing.T) {
 		"test.pem":      scantest.PrivateKey("new"),
 		"long.txt":      lines + fresh,
 		"é \"x\".db":    "\x00\n" + fresh,
+		"large.bin":     strings.Repeat("\x00", 300<<10) + fresh,
 		fresh + ".text": fresh,
 	}, "gone.txt")
 
@@ -36,6 +37,6 @@ func TestOnlyWhatTheTaskAddsIsALeak(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{
 		"test.pem line 1 (private-key)", "long.txt line 201 (github-pat)", `é "x".db line 2 (github-pat)`,
-		"***.text line 1 (github-pat)", "the commit message line 3 (github-pat)",
+		"***.text line 1 (github-pat)", "the commit message line 3 (github-pat)", "large.bin line 1 (github-pat)",
 	}, places)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/store"
@@ -76,14 +77,12 @@ func (s *session) getReady(ctx context.Context, message string) (_ string, isRea
 	}
 	concerns = append(concerns, leaks...)
 	if !s.task.MustRaise(concerns) {
-		var refusal *task.Concern
-		message, refusal, err = s.runCommitHooks(ctx, tree, message)
+		var fromHooks []task.Concern
+		message, fromHooks, err = s.hookConcerns(ctx, tree, message, leaks)
 		if err != nil {
 			return "", false, err
 		}
-		if refusal != nil {
-			concerns = append(concerns, *refusal)
-		}
+		concerns = append(concerns, fromHooks...)
 	}
 	if s.task.MustRaise(concerns) {
 		return "", false, s.save(ctx, store.Progress{Fact: task.ConcernsRaised{Concerns: concerns}})
@@ -92,6 +91,32 @@ func (s *session) getReady(ctx context.Context, message string) (_ string, isRea
 		err = s.save(ctx, store.Progress{Fact: task.ConcernsLeft{Concerns: concerns}})
 	}
 	return message, true, err
+}
+
+// hookConcerns runs the repository's git hooks, and returns the message as they left it. The concerns are their
+// refusal, or the credentials that they added to the known ones.
+func (s *session) hookConcerns(
+	ctx context.Context, tree, message string, known []task.Concern,
+) (hooked string, added []task.Concern, _ error) {
+	hooked, refusal, err := s.runCommitHooks(ctx, tree, message)
+	if err != nil {
+		return "", nil, err
+	}
+	if refusal != nil {
+		return "", []task.Concern{*refusal}, nil
+	}
+	after, err := s.branch.Tree(ctx, s.task)
+	if err != nil || after == tree && hooked == message {
+		return hooked, nil, err
+	}
+	leaks, err := s.leakConcerns(ctx, after, hooked)
+	for _, leak := range leaks {
+		if !slices.ContainsFunc(known, func(c task.Concern) bool { return c.Key == leak.Key }) {
+			leak.Problem += " One of the repository's git hooks put it there."
+			added = append(added, leak)
+		}
+	}
+	return hooked, added, err
 }
 
 // reviewRepository also records a merge of the base that could not be checked when its turn ended.

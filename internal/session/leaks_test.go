@@ -28,3 +28,24 @@ func TestACleanedCommitIsReplacedAlthoughThePublisherNeverSawIt(t *testing.T) {
 	assert.False(t, headBuildsOn(t, f, leaked))
 	assert.Nil(t, f.Task().Hold)
 }
+
+func TestTheAgentIsToldOfACredentialThatAHookAdds(t *testing.T) {
+	t.Parallel()
+	for hook, c := range map[string]struct{ script, place string }{
+		"pre-commit": {"cp ~/token stamp.txt; git add stamp.txt", "stamp.txt line 1"},
+		"commit-msg": {`cat ~/token >> "$1"`, "the commit message"},
+	} {
+		t.Run(hook, func(t *testing.T) {
+			t.Parallel()
+			d := newFixture(t, map[string]string{"hooks/" + hook: "#!/bin/sh\n" + c.script + "\n"})
+			d.turn("git config core.hooksPath hooks; touch a.txt; echo " + scantest.Token("a") + " > ~/token")
+
+			told := d.finish()
+
+			assert.Contains(t, told, "There may be a credential in "+c.place)
+			assert.Contains(t, told, "git hooks put it there")
+			assert.Empty(t, d.Task().HeadSHA)
+			assert.Empty(t, d.finish(), "it is told once")
+		})
+	}
+}

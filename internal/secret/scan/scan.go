@@ -25,10 +25,12 @@ type Match struct {
 // Text returns the credentials in a file's text, by line. path is empty for a text that is not a file.
 func Text(path, text string) []Match {
 	rules := defaultRules()
-	if anyMatches(rules.Allowlist.Paths, path) {
-		return nil
+	if strings.Contains(text, "\x00") {
+		text = readableParts(text)
 	}
 	doc := document{path: path, text: text, lower: lowerASCII(text), allowlist: rules.Allowlist}
+	doc.isNoisy = anyMatches(rules.Allowlist.Paths, path)
+	doc.allowlist.Paths = nil
 	var matches []Match
 	for _, r := range rules.Rules {
 		matches = append(matches, doc.find(r)...)
@@ -57,6 +59,9 @@ func Mask(text string) string {
 type document struct {
 	path, text, lower string
 	allowlist         allowlist
+	// isNoisy means that gitleaks would skip the path, such as an image's or a lock file's. The agent chooses paths, so
+	// such a file is scanned too, but only for what stands out from hashes and encoded data.
+	isNoisy bool
 }
 
 // span is the bytes of a document from start up to end.
@@ -83,7 +88,7 @@ func (d document) find(r rule) (matches []Match) {
 				match: d.text[s.start+groups[0] : s.start+groups[1]],
 				value: strings.Trim(d.text[start:end], "\n"),
 			}
-			if r.accepts(found) && !d.allowlist.allows(found) {
+			if r.accepts(found) && !d.allowlist.allows(found) && (!d.isNoisy || r.standsOut(found)) {
 				line += strings.Count(d.text[counted:start], "\n")
 				counted = start
 				matches = append(matches, Match{Rule: r.ID, Line: line, Value: found.value})

@@ -1,6 +1,9 @@
 package scan
 
 import (
+	"encoding/base64"
+	"encoding/hex"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -41,6 +44,9 @@ func TestCredentialsAreFoundByTheirShape(t *testing.T) {
 	token := scantest.Token("a")
 	key := scantest.PrivateKey("a")
 	random := token[4:]
+	noise := "\x00" + string(randomBytes(512<<10)) + "\x00"
+	noiseLines := strings.Count(noise, "\n")
+	commit := hex.EncodeToString(randomBytes(20))
 	long := strings.Repeat("x;", 5000)
 	for name, c := range map[string]struct {
 		path, text string
@@ -56,10 +62,23 @@ func TestCredentialsAreFoundByTheirShape(t *testing.T) {
 		"a placeholder":      {".env", "TOKEN=ghp_" + strings.Repeat("x", 36), nil},
 		"a reference":        {"ci.yml", "token: ${{ secrets.DEPLOY_TOKEN }}", nil},
 		"a public key":       {"a.py", "public_key = '" + random + "'", nil},
+		"in a .bin file":     {"a.bin", token, []Match{{"github-pat", 1, token}}},
+		"in a lock file":     {"yarn.lock", "resolved https://" + token + "@x.test", []Match{{"github-pat", 1, token}}},
+		"renamed settings":   {"env.png", "A=1\nPASSWORD=" + random + "\n", []Match{{genericRule, 2, random}}},
+		"in binary noise":    {"a.png", noise + token + noise, []Match{{"github-pat", 1 + noiseLines, token}}},
+		"binary noise":       {"a.dat", noise, nil},
+		"encoded noise":      {"a.svg", base64.StdEncoding.EncodeToString([]byte(noise)), nil},
+		"a vendor's hash":    {"yarn.lock", "sourcegraph:\n  resolved a.tgz#" + commit + "\n", nil},
 		"a lock file's hash": {"go.sum", "a/auth v1 key=" + random, nil},
 	} {
 		assert.Equal(t, c.want, Text(c.path, c.text), name)
 	}
+}
+
+func randomBytes(count int) []byte {
+	data := make([]byte, count)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
 }
 
 func BenchmarkText(b *testing.B) {

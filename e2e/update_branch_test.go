@@ -33,6 +33,7 @@ func TestABranchIsUpdatedRewoundAndMergedByHand(t *testing.T) {
 	assert.Regexp(t, "^agent/fix-the-price-", local.Git("branch", "--list", "--format=%(refname:short)", "agent/*"))
 	assert.Contains(t, local.Git("log", "-1", "--format=%B", first.HeadSHA),
 		local.Git("log", "-1", "--format=Signed-off-by: %an <%ae>", first.HeadSHA))
+	assert.NotContains(t, local.Git("log", "-1", "--format=%B", first.HeadSHA), "Co-authored-by")
 
 	base := local.Commit(map[string]string{"theirs.txt": "theirs\n", "both.txt": "same\n"})
 	w.waitTask(first.ID, func(t apiTask) bool { return t.Behind && !t.Conflicted })

@@ -121,11 +121,12 @@ func (p Page) CommitMessage(summary string) string {
 		body = "\n\n" + untrusted.WithoutGitDirectives(body)
 	}
 	message := untrusted.Inert(untrusted.WithoutGitDirectives(subject) + body)
-	message += fmt.Sprintf("\n\nAgent-Logs-Url: %s\n", p.URL) + Trailer("Co-authored-by", p.Requester)
+	message += fmt.Sprintf("\n\nAgent-Logs-Url: %s\n", p.URL)
+	// A requester who signs off is the commit's author, and so is not a co-author too.
 	if p.Rules.SignOff {
-		message += Trailer("Signed-off-by", p.Requester)
+		return message + Trailer("Signed-off-by", p.Requester)
 	}
-	return message
+	return message + Trailer("Co-authored-by", p.Requester)
 }
 
 // Trailer returns a line of a commit message that names a person.

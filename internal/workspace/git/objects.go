@@ -96,11 +96,12 @@ func (m *Mirror) ChangedPaths(ctx context.Context, from, to string) ([]string, e
 }
 
 // TouchedPaths lists the files that any commit after from, up to to, changes. Unlike ChangedPaths, it includes a change
-// that a later commit undoes. A merge counts as its difference from its first parent.
+// that a later commit undoes. A merge counts only for the files that it takes from neither parent.
 func (m *Mirror) TouchedPaths(ctx context.Context, from, to string) ([]string, error) {
 	var listing bytes.Buffer
 	_, err := command{dir: m.dir, stdout: &listing}.run(ctx,
-		"log", "--first-parent", "--format=", "-z", "--name-only", "--no-renames", "--end-of-options", from+".."+to)
+		"log", "--first-parent", "--diff-merges=combined", "--format=", "-z", "--name-only", "--no-renames",
+		"--end-of-options", from+".."+to)
 	return splitNUL(listing.String()), err
 }
 

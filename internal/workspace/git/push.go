@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (g Guard) allows(branch, expected string) bool {
 	return g.Prefix != "" && strings.HasPrefix(branch, g.Prefix)
 }
 
+// nameCollision matches how git and GitHub refuse a branch such as next/fix while the branch next exists.
+var nameCollision = regexp.MustCompile(`' exists; cannot create '|\((refname|directory file) conflict\)`)
+
 // Push moves a branch that the guard allows to commit.
 // The remote's branch must be at expected, or absent if that is empty, so a push neither overwrites a person's work nor
 // brings back what they removed. It is safe to repeat.
@@ -50,6 +54,11 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 	case strings.Contains(report, "currently checked out"):
 		return fault.Permanent("Switch that repository to another branch.",
 			"the branch %s is checked out in %s, so git refuses to move it", branch, remote.URL)
+	case nameCollision.MatchString(report + err.Error()):
+		return fault.Permanent("Change the repository's setting branch_prefix and start the task again, "+
+			"or rename the other branch and have the task continue.",
+			"git cannot create the branch %s, because another branch has the name of one of its folders\n%w",
+			branch, err)
 	case strings.Contains(report, "[remote rejected]") && !isTransientRejection(report):
 		fix := "Change the rule so that Handoff may push to " + branch + ", or tell the agent what to leave out."
 		// A rule on names can have any wording, and it strikes when the branch is created.

@@ -31,7 +31,7 @@ func releasedWorld(t *testing.T, dataDir string) *world {
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_TOKEN=", "HANDOFF_DATA_DIR="+dataDir,
 		"HANDOFF_SECRET_KEY="+storetest.SecretKey)
 	w.model.Script(releasedAsks, Bash(`printf '\0\377' > logo.bin; rm check.sh`),
-		Call("ask_user", Args{"question": "Which price?"}), Say("Waiting."), setPrice("3"), Say("Set the price"))
+		Call("ask_user", Args{"question": "Which price?"}), setPrice("3"), Say("Set the price"))
 	w.model.Script(releasedRewound, Bash("echo 1 > first.txt"), Bash("echo 2 > second.txt"), Say("Write the notes"),
 		Bash("echo 3 > third.txt"), Say("Write another note"))
 	w.model.Script(releasedMerged, Bash("echo open > sign.txt"), Say("Add a sign"))

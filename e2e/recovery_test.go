@@ -50,6 +50,7 @@ func TestAKilledWorkerResumesFromItsLastFinishedTurn(t *testing.T) {
 		require.Len(t, requests, 4, "no finished turn is asked for again")
 		assert.Contains(t, requests[2].ToolResults()[1], "Interrupted")
 		assert.Contains(t, requests[2].LastUserMessage(), "workspace was rebuilt")
+		assert.Regexp(t, "Empty directories.* reflogs and hooks .* are gone", requests[2].LastUserMessage())
 		assert.NotContains(t, requests[3].LastToolResult(), "unfinished.txt")
 	})
 }

@@ -175,6 +175,23 @@ func (b *Branch) commitTree(
 			return "", nil, err
 		}
 	}
+	return b.writeCommit(ctx, t, tree, parents, message)
+}
+
+// CommitAgain makes a commit that only gives the task's newest files another message.
+func (b *Branch) CommitAgain(
+	ctx context.Context, t task.Task, message string,
+) (head string, _ *store.Checkpoint, _ error) {
+	tree, err := b.Mirror.TreeOf(ctx, t.Tip())
+	if err != nil {
+		return "", nil, err
+	}
+	return b.writeCommit(ctx, t, tree, b.parents(ctx, t), message)
+}
+
+func (b *Branch) writeCommit(
+	ctx context.Context, t task.Task, tree string, parents []string, message string,
+) (head string, _ *store.Checkpoint, _ error) {
 	author, err := b.author(ctx)
 	if err != nil {
 		return "", nil, err

@@ -12,8 +12,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// conflictMarker matches the markers of Handoff's own merges, which label each side with an object ID.
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) [0-9a-f]{40}`)
+// markerPattern matches the line that opens or closes a conflict, in both git's syntax and Go's.
+const markerPattern = `^(<{7,}|>{7,}) [^ ].*`
+
+var conflictMarker = regexp.MustCompile(`(?m)` + markerPattern)
 
 // Unresolved returns the files of the task's last finished turn that still have a merge's markers.
 func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) {
@@ -24,18 +26,18 @@ func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	return b.marked(ctx, t, t.Tip(), tree)
+	return b.Marked(ctx, t, t.Tip(), tree)
 }
 
-// marked returns the files with new conflict markers. It searches every changed file, since the agent may have renamed
+// Marked returns the files with new conflict markers. It searches every changed file, since the agent may have renamed
 // or copied one that had a conflict.
-func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([]string, error) {
-	paths, err := b.Mirror.ChangedPaths(ctx, since, tree)
-	if err != nil {
+func (b *Branch) Marked(ctx context.Context, t task.Task, since, tree string) ([]string, error) {
+	paths, err := b.Mirror.PathsChangingLines(ctx, since, tree, markerPattern)
+	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
 	now := b.Mirror.Tree(ctx, tree)
-	ours := b.Mirror.Tree(ctx, t.Tip())
+	ours := b.Mirror.Tree(ctx, since)
 	theirs := b.Mirror.Tree(ctx, t.Target())
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		// A marker that was committed before is content, such as a test's.
@@ -44,6 +46,16 @@ func (b *Branch) marked(ctx context.Context, t task.Task, since, tree string) ([
 		})
 	})
 	return paths, errors.Join(now.Err(), ours.Err(), theirs.Err())
+}
+
+// ConflictsWithBase returns the paths at which a tree of the task conflicts with the newest commit of its base.
+func (b *Branch) ConflictsWithBase(ctx context.Context, t task.Task, tree string) ([]string, error) {
+	tip, err := b.Fetch(ctx, t.BaseRef)
+	if err != nil {
+		return nil, err
+	}
+	_, conflicts, err := b.Mirror.Merge(ctx, t.DiffBase(), tree, tip)
+	return conflicts, err
 }
 
 // contentOf returns nil for a missing file. Other errors are reported by tree.Err.

@@ -26,15 +26,17 @@ func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, erro
 	if err != nil || fork == "" {
 		return nil, err
 	}
-	var diff store.Diff
-	diff.Patch, diff.Truncated, err = b.Mirror.Diff(ctx, fork, t.HeadSHA, MaxDiffBytes)
-	return &store.Progress{Fact: task.ForkMoved{Commit: t.HeadSHA, Fork: fork}, Diff: &diff}, err
+	diff, err := b.Diff(ctx, fork, t.HeadSHA)
+	return &store.Progress{Fact: task.ForkMoved{Commit: t.HeadSHA, Fork: fork}, Diff: diff}, err
 }
 
 // movedFork returns the branch's merge base with its base, or "" if that is where the task's diff already starts.
 func (b *Branch) movedFork(ctx context.Context, t task.Task) (string, error) {
-	if !t.Adopted() && t.FollowedSHA == "" || t.Merging() {
+	if t.Merging() {
 		return "", nil
+	}
+	if !t.Adopted() && t.FollowedSHA == "" {
+		return b.mergedPart(ctx, t), nil
 	}
 	base, err := b.Fetch(ctx, t.BaseRef)
 	if errors.Is(err, git.ErrNoBranch) {
@@ -47,6 +49,23 @@ func (b *Branch) movedFork(ctx context.Context, t task.Task) (string, error) {
 		return "", err
 	}
 	return fork, err
+}
+
+// mergedPart returns the newest of the task's earlier commits that someone has merged into the base by hand, if the
+// task's diff still has it. A remote that cannot be read leaves the diff as it is.
+func (b *Branch) mergedPart(ctx context.Context, t task.Task) string {
+	if t.PushedSHA == "" || t.PullRequest.Exists() || len(t.Commits) < 2 {
+		return ""
+	}
+	base, err := b.Fetch(ctx, t.BaseRef)
+	if err != nil {
+		return ""
+	}
+	fork, err := b.forkOf(ctx, t.Tip(), base)
+	if err != nil || fork == t.DiffBase() || fork == t.Tip() || !b.Mirror.Between(ctx, "", t.DiffBase(), fork) {
+		return ""
+	}
+	return fork
 }
 
 // RequireAllShown returns an error if merging into base would land commits that the task's diff does not show.

@@ -37,7 +37,17 @@ func (b *Branch) OwnMerge(ctx context.Context, t task.Task, claimed, tree string
 	if err != nil || len(fromOlder) > len(fromNewer) {
 		return nil, err
 	}
-	return &task.BaseFollowed{Commit: claimed, Undone: claimed == committed}, nil
+	followed := &task.BaseFollowed{Commit: claimed, Undone: claimed == committed}
+	if !followed.Undone || t.HeadSHA == "" {
+		return followed, nil
+	}
+	found, err := b.Compare(ctx, t, tip)
+	if err != nil {
+		return nil, err
+	}
+	followed.Behind = found.Behind
+	followed.Conflicted = found.Conflicted
+	return followed, nil
 }
 
 // BaseChanges returns a checkpoint that applies to a tree what changed in the base between two commits, or nil if that

@@ -71,9 +71,10 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 	if err != nil {
 		return r, err
 	}
-	// Rewinding the turn that resolved a conflict would bring its markers back, so such files are skipped.
-	if !t.Unresolved() && (t.FollowedSHA != "" || t.TargetSHA != "") {
-		marked, err := h.branch.marked(ctx, t, r.Before, r.After)
+	// Rewinding the turn that resolved a conflict would bring its markers back, so such files are skipped,
+	// unless the agent has yet to finish the merge or the git operation.
+	if !work.undoes && !t.Unresolved() && !t.Unsettled {
+		marked, err := h.branch.Marked(ctx, t, r.Before, r.After)
 		if err == nil && len(marked) > 0 {
 			changes = slices.DeleteFunc(changes, func(c rewind.Change) bool { return slices.Contains(marked, c.Path) })
 			theirs = append(theirs, marked...)
@@ -185,8 +186,7 @@ func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summar
 }
 
 func (s *Saved) show(ctx context.Context, b *Branch, t task.Task, tree string) (err error) {
-	s.Diff = &store.Diff{}
-	s.Diff.Patch, s.Diff.Truncated, err = b.Mirror.Diff(ctx, t.DiffBase(), tree, MaxDiffBytes)
+	s.Diff, err = b.Diff(ctx, t.DiffBase(), tree)
 	return err
 }
 

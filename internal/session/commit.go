@@ -43,7 +43,7 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 	if err != nil || !isReady {
 		return err
 	}
-	commit, checkpoint, err := s.branch.CommitWithMessage(ctx, s.task, message)
+	commit, checkpoint, err := s.commitFiles(ctx, message, outcome)
 	if err != nil {
 		return fmt.Errorf("committing the work: %w", err)
 	}
@@ -54,6 +54,22 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 		SkipsHead: s.task.Withheld(),
 	}
 	return s.save(ctx, store.Progress{Checkpoint: checkpoint, Fact: finished})
+}
+
+// commitFiles makes no commit of unchanged files, unless the branch would otherwise end in an interrupted attempt's
+// commit, whose subject calls the finished work unfinished.
+func (s *session) commitFiles(
+	ctx context.Context, message string, outcome agent.Outcome,
+) (head string, _ *store.Checkpoint, _ error) {
+	head, checkpoint, err := s.branch.CommitWithMessage(ctx, s.task, message)
+	if err != nil || checkpoint != nil || head != s.task.HeadSHA || outcome.Blocked != "" {
+		return head, checkpoint, err
+	}
+	finished, err := s.lastFinishedCommit(ctx)
+	if err != nil || finished == s.task.Parent() {
+		return head, nil, err
+	}
+	return s.branch.CommitAgain(ctx, s.task, message)
 }
 
 // getReady sends the agent back if anything about its work needs another look. Otherwise it returns the commit's
@@ -87,6 +103,11 @@ func (s *session) getReady(ctx context.Context, message string) (_ string, isRea
 	if s.task.MustRaise(concerns) {
 		return "", false, s.save(ctx, store.Progress{Fact: task.ConcernsRaised{Concerns: concerns}})
 	}
+	abandoned, err := s.abandonedMerge(ctx, tree)
+	if err != nil {
+		return "", false, fmt.Errorf("comparing the work with its base: %w", err)
+	}
+	concerns = append(concerns, abandoned...)
 	if len(concerns) > 0 || len(s.task.Told) > 0 || s.task.Unsettled {
 		err = s.save(ctx, store.Progress{Fact: task.ConcernsLeft{Concerns: concerns}})
 	}

@@ -36,11 +36,20 @@ func (s *session) concerns(ctx context.Context, tree string, review workspace.Re
 	if err != nil {
 		return nil, err
 	}
+	var marked []string
+	if len(review.Marked) == 0 { // Otherwise the agent is told of them with the operation.
+		marked, err = s.branch.Marked(ctx, s.task, s.task.WorkBase(), tree)
+		if err != nil {
+			return nil, err
+		}
+	}
 	base := s.branch.Mirror.Tree(ctx, s.task.DiffBase())
 	files := s.branch.Mirror.Tree(ctx, tree)
 	lostEdits := slices.DeleteFunc(slices.Clone(review.EditedLeftovers),
 		func(name string) bool { return junkIn(name) != "" || exists(files, name) })
 	concerns = slices.Concat(concerns,
+		about(marked, "These files have new conflict markers: %s.",
+			"Resolve each conflict, unless the markers belong in your change."),
 		about(addedJunk(changed, base), "These look like output that tools left behind: %s.",
 			"Delete them or have git ignore them, unless they belong in your change."),
 		about(review.TooLarge, "These files are over 100 MiB, which GitHub refuses, so the commit lacks them: %s.",
@@ -56,6 +65,16 @@ func (s *session) concerns(ctx context.Context, tree string, review workspace.Re
 		concerns[i].Problem = s.mask(concerns[i].Problem)
 	}
 	return concerns, errors.Join(base.Err(), files.Err())
+}
+
+// abandonedMerge returns a concern if the agent was given conflicts, aborted the merge, and still conflicts with the
+// base. It is only for the reviewer, since the agent knows.
+func (s *session) abandonedMerge(ctx context.Context, tree string) ([]task.Concern, error) {
+	if !s.task.Unresolved() || s.task.Merging() || !s.task.Behind {
+		return nil, nil
+	}
+	conflicts, err := s.branch.ConflictsWithBase(ctx, s.task, tree)
+	return about(conflicts, "The base was not merged, and the branch still conflicts with it in %s.", ""), err
 }
 
 // positionConcerns lists the reasons why the files may not be the agent's finished work.

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 
-	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -44,11 +43,8 @@ func (s *session) mergeBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	snapshot, conflicts, err := s.workspace.Clone.Merge(ctx, shared, tip)
+	snapshot, conflicts, err := s.workspace.Clone.MergeBase(ctx, shared, tip)
 	if err != nil {
-		return err
-	}
-	if err := s.workspace.Clone.ShowBase(ctx, s.task.BaseRef, tip); err != nil {
 		return err
 	}
 	return s.saveMerge(ctx, snapshot, tip, task.BaseMerged{Commit: tip, Conflicts: conflicts})
@@ -82,9 +78,8 @@ func (s *session) addCheckpoint(
 	return s.warnOfLimits(ctx, progress, snapshot, turn)
 }
 
-func (s *session) addDiff(ctx context.Context, progress *store.Progress, diffBase, tree string) error {
-	patch, truncated, err := s.branch.Mirror.Diff(ctx, diffBase, tree, branch.MaxDiffBytes)
-	progress.Diff = &store.Diff{Patch: patch, Truncated: truncated}
+func (s *session) addDiff(ctx context.Context, progress *store.Progress, diffBase, tree string) (err error) {
+	progress.Diff, err = s.branch.Diff(ctx, diffBase, tree)
 	progress.Events = append(progress.Events, event.New(event.FilesChanged{Tree: tree}))
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -32,13 +33,35 @@ func TestGitHooksSeeTheWorkOfAnInterruptedAttempt(t *testing.T) {
 		"hooks/pre-commit": "#!/bin/sh\ngit diff --cached | grep -q TODO && echo 'No TODO, please' && exit 1\nexit 0\n",
 	})
 	d.turn("git config core.hooksPath hooks; echo TODO > a.txt")
-	commit, checkpoint, err := d.s.branch.Commit(t.Context(), d.Task(), "Unfinished")
-	require.NoError(t, err)
-	require.NoError(t, d.s.save(t.Context(), store.Progress{Checkpoint: checkpoint}))
-	d.Apply(task.StopRequested{}, task.WorkSaved{Commit: commit}, task.RetryRequested{})
-	d.takeOver()
+	d.interrupt()
 
 	assert.Contains(t, d.finish(), "No TODO, please")
+}
+
+func TestFinishedWorkDoesNotEndInACommitCalledUnfinished(t *testing.T) {
+	t.Parallel()
+	d := newFixture(t, twoFiles)
+	d.turn("echo mine > a.txt")
+	unfinished := d.interrupt()
+
+	require.NoError(t, d.s.commit(t.Context(), agent.Outcome{Answer: "Change the letter"}))
+
+	assert.Equal(t, "Change the letter "+unfinished, d.show("%s %P"))
+	assert.Equal(t, "Change the letter", d.Task().PullRequestTitle())
+	head := d.Task().HeadSHA
+	d.revise()
+	require.Empty(t, d.finish())
+	assert.Equal(t, head, d.Task().HeadSHA, "finished work is not committed twice")
+}
+
+// interrupt stops the task, commits its files as unfinished, and continues it. It returns that commit.
+func (d *fixture) interrupt() string {
+	commit, checkpoint, err := d.s.branch.Commit(d.t.Context(), d.Task(), "Unfinished")
+	require.NoError(d.t, err)
+	require.NoError(d.t, d.s.save(d.t.Context(), store.Progress{Checkpoint: checkpoint}))
+	d.Apply(task.StopRequested{}, task.WorkSaved{Commit: commit}, task.RetryRequested{})
+	d.takeOver()
+	return commit
 }
 
 func TestWorkThatWasRefusedIsNotCommittedByAnUpdateOrARewind(t *testing.T) {

@@ -67,6 +67,9 @@ func TestTheAgentIsToldOnceAndWhatStaysIsFlaggedOrEscalates(t *testing.T) {
 		"worktree":   {"git worktree add -q wt; touch z; git add -A", "linked worktrees", "A z,"},
 		"large":      {"truncate -s 110M big staged; git add staged; touch z", "big, staged", "A z,"},
 		"unreadable": {"touch z locked; chmod 000 locked; rm b.txt", "changes: locked.", "D b.txt,A z,"},
+		"markers": {
+			conflictingBranches + "git merge side || git commit -qam x", "new conflict markers: a.txt", "M a.txt,",
+		},
 		"old commit": {"echo x > a.txt; git commit -qam x; git checkout -q HEAD~", "HEAD lacks commits", ""},
 		"rebase":     {conflictingBranches + "git rebase side || :", "rebase is still in progress", ""},
 		"merge":      {conflictingBranches + "git merge side || :", "conflict markers: a.txt", ""},

@@ -18,7 +18,9 @@ const (
 	keptNotice = "Your workspace was kept, with your home directory and the files that git ignores. " +
 		"Only background processes and /tmp are gone."
 	rebuiltNotice = "Your workspace was rebuilt. Its files are as they were last saved, but background processes and " +
-		"/tmp are gone, and so is whatever you put in your home directory or in files that git ignores."
+		"/tmp are gone, and so is whatever you put in your home directory or in files that git ignores. " +
+		"Empty directories, linked worktrees, reflogs and hooks that you installed in .git are gone too. " +
+		"Your branches, tags, stash and git configuration are kept."
 )
 
 var errFilesDiffer = errors.New("its files differ from the newest checkpoint")

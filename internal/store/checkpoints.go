@@ -6,6 +6,8 @@ import (
 	"iter"
 
 	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/task"
 )
 
 // RestoredTurn is the Turn of a checkpoint that a rewind, a revert or an undo made.
@@ -30,6 +32,8 @@ type Diff struct {
 	// Truncated means that the patch was too large, and lacks its last files.
 	Truncated bool
 	Patch     []byte
+	// Size is set when storing a diff whose patch lacks some of its lines.
+	Size *task.Size `gorm:"-"`
 }
 
 // LastCheckpoint returns a task's newest checkpoint without its pack, or a zero one if it has none.

@@ -81,7 +81,11 @@ func (tx *transaction) saveFiles(t *task.Task, diff *Diff, checkpoints ...Checkp
 	if diff == nil {
 		return nil
 	}
-	if size := task.SizeOf(diff.Patch, diff.Truncated); size != t.Size {
+	size := task.SizeOf(diff.Patch, diff.Truncated)
+	if diff.Size != nil {
+		size = *diff.Size
+	}
+	if size != t.Size {
 		*t, err = tx.move(*t, task.Resized(size))
 		if err != nil {
 			return err

@@ -121,6 +121,8 @@ func (f SettledChanged) apply(c *change) error {
 type BaseFollowed struct {
 	Commit string
 	Undone bool
+	// Behind and Conflicted say how the branch stands to its base once the merge is undone.
+	Behind, Conflicted bool
 }
 
 func (f BaseFollowed) apply(c *change) error {
@@ -131,6 +133,10 @@ func (f BaseFollowed) apply(c *change) error {
 	case c.BaseMerge == MergeWanted: // A person's request is still to be carried out.
 	case f.Undone:
 		c.BaseMerge = NoMerge
+		c.Behind = f.Behind
+		if !c.PullRequest.Exists() { // Otherwise GitHub says whether it conflicts.
+			c.Conflicted = f.Conflicted
+		}
 	default:
 		c.BaseMerge = MergeUncommitted
 	}

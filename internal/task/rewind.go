@@ -96,6 +96,10 @@ func (f Rewound) apply(c *change) error {
 		return ErrStale
 	}
 	c.CutShort = c.CutShort || len(c.Rewinds) == 0 && c.agentIsUnfinished()
+	// A rewind ends the git operation, so git no longer knows which files have its markers.
+	if c.Unsettled {
+		c.Markers = max(c.Markers, MarkersLeft)
+	}
 	paused := c.endPause()
 	undo := f.Rewind
 	undo.Escalation = cmp.Or(c.Escalation, paused.Escalation)

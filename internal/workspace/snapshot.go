@@ -95,10 +95,8 @@ func (c *Clone) Merge(ctx context.Context, from, to string) (Snapshot, []string,
 	if err != nil {
 		return Snapshot{}, nil, err
 	}
-	const script = `rm -f .git/index.lock; git read-tree --reset "$1" && git update-index -q --refresh
-		git read-tree --reset -u "$2"`
-	if _, err := c.sh.script(ctx, script, c.tree, merged); err != nil {
-		return Snapshot{}, nil, fmt.Errorf("checking out the merge of %s: %w", to, err)
+	if err := c.checkOutMerge(ctx, merged); err != nil {
+		return Snapshot{}, nil, err
 	}
 	snapshot, err := c.Snapshot(ctx)
 	return snapshot, conflicts, err

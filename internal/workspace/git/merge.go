@@ -17,20 +17,26 @@ var ErrMoved = errors.New("the branch moved during the push")
 // Merge is Handoff's three-way merge. It applies the changes from base to theirs onto ours, each a commit or a tree.
 // It returns the merged tree and the paths that conflict. Text files among those have git's conflict markers.
 func (m *Mirror) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
-	// Before git 2.40, merge-tree cannot be told the base. It finds this one, as the only parent of both sides.
+	ours, theirs, err = m.sidesOn(ctx, base, ours, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	return m.MergeCommits(ctx, ours, theirs)
+}
+
+// sidesOn returns commits of ours and theirs whose only parent has base's files. Before git 2.40, that is the only way
+// to tell merge-tree the base.
+func (m *Mirror) sidesOn(ctx context.Context, base, ours, theirs string) (ourCommit, theirCommit string, _ error) {
 	root, err := m.scratchCommit(ctx, base)
 	if err != nil {
-		return "", nil, err
+		return "", "", err
 	}
-	ourCommit, err := m.scratchCommit(ctx, ours, "-p", root)
+	ourCommit, err = m.scratchCommit(ctx, ours, "-p", root)
 	if err != nil {
-		return "", nil, err
+		return "", "", err
 	}
-	theirCommit, err := m.scratchCommit(ctx, theirs, "-p", root)
-	if err != nil {
-		return "", nil, err
-	}
-	return m.MergeCommits(ctx, ourCommit, theirCommit)
+	theirCommit, err = m.scratchCommit(ctx, theirs, "-p", root)
+	return ourCommit, theirCommit, err
 }
 
 // scratchCommit wraps a tree in a commit that is never published. The same arguments give the same commit.
@@ -43,21 +49,26 @@ func (m *Mirror) scratchCommit(ctx context.Context, tree string, args ...string)
 
 // MergeCommits is Merge with the base that the two commits' history gives.
 func (m *Mirror) MergeCommits(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	merged, err := mergeTree(ctx, command{dir: m.dir}, ours, theirs)
+	return merged.Tree, merged.Conflicts(), err
+}
+
+func mergeTree(ctx context.Context, c command, ours, theirs string) (MergeResult, error) {
 	const conflicted, badUsage = 1, 129 // git's exit codes.
 	var output bytes.Buffer
-	c := command{dir: m.dir, stdout: &output}
-	_, err = c.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	c.stdout = &output
+	_, err := c.run(ctx, "merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs)
 	fields := splitNUL(output.String())
 	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil && len(fields) > 0, ExitedWith(err, conflicted) && len(fields) > 1:
-		return fields[0], fields[1:], nil
+		return MergeResult{Tree: fields[0], Unmerged: fields[1:]}, nil
 	case !exited:
-		return "", nil, fmt.Errorf("merging %s into %s: %w", theirs, ours, err)
+		return MergeResult{}, fmt.Errorf("merging %s into %s: %w", theirs, ours, err)
 	case ExitedWith(err, badUsage):
-		return "", nil, fault.Permanent("Upgrade git on the server.", "merging needs git 2.38 or later")
+		return MergeResult{}, fault.Permanent("Upgrade git on the server.", "merging needs git 2.38 or later")
 	}
-	return "", nil, fault.Permanent("Merge it with git yourself.", "git cannot merge the branches: %w", err)
+	return MergeResult{}, fault.Permanent("Merge it with git yourself.", "git cannot merge the branches: %w", err)
 }
 
 // MergeOf returns the commit on the way to tip that merged head in, and its first parent. A fast-forward leaves none.

@@ -95,6 +95,15 @@ func (m *Mirror) ChangedPaths(ctx context.Context, from, to string) ([]string, e
 	return splitNUL(listing.String()), err
 }
 
+// PathsChangingLines lists the text files in which a line that matches an extended regular expression comes or goes.
+func (m *Mirror) PathsChangingLines(ctx context.Context, from, to, pattern string) ([]string, error) {
+	var listing bytes.Buffer
+	config := [][2]string{{"core.bigFileThreshold", maxCountedFile}}
+	err := m.compare(ctx, from, to, &listing, config, "-z", "--name-only", "--no-renames", "--no-textconv",
+		"-G"+pattern)
+	return splitNUL(listing.String()), err
+}
+
 // TouchedPaths lists the files that any commit after from, up to to, changes. Unlike ChangedPaths, it includes a change
 // that a later commit undoes. A merge counts only for the files that it takes from neither parent.
 func (m *Mirror) TouchedPaths(ctx context.Context, from, to string) ([]string, error) {

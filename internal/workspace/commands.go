@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,13 +26,19 @@ type shell struct {
 	box *lazySandbox
 	// These are the work tree, the home directory and the mirror's object store, as the sandbox sees them.
 	root, home, objects string
+	// env adds to every command's environment.
+	env []string
+}
+
+// onIndexCopy returns a shell in which git uses the copy of the agent's index.
+func (sh shell) onIndexCopy() shell {
+	sh.env = []string{"GIT_INDEX_FILE=" + sh.root + "/" + indexCopy}
+	return sh
 }
 
 // run runs one of Handoff's own commands on the agent's repository, with the agent's configuration. The command does
 // not pass the permission gate, so it runs no git hooks and no fsmonitor, which may be scripts that the agent edited.
 func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
 	env := []string{
 		"GIT_DIR=" + sh.root + "/.git", "GIT_WORK_TREE=" + sh.root, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + sh.objects,
@@ -42,8 +49,19 @@ func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 		// Handoff's LFS filter gives the same pointers as git-lfs, which may be configured but not on this PATH.
 		"GIT_CONFIG_KEY_3=include.path", "GIT_CONFIG_VALUE_3=" + sh.root + "/.git/" + sandbox.DefaultsFile,
 	}
+	return sh.outputOf(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: append(env, sh.env...)})
+}
+
+// builtin runs one of the executor's own commands on some paths.
+func (sh shell) builtin(ctx context.Context, name sandbox.Builtin, paths []string, args ...string) ([]byte, error) {
+	return sh.outputOf(ctx, sandbox.Command{Builtin: name, Args: args, Stdin: listOf(paths)})
+}
+
+func (sh shell) outputOf(ctx context.Context, command sandbox.Command) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
 	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
-	exit, err := sh.box.Run(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: env}, output)
+	exit, err := sh.box.Run(ctx, command, output)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("%w: %s", errGitFailed, exit.Stderr)
 	}
@@ -81,6 +99,17 @@ func (sh shell) runOnAgentsRepository(ctx context.Context, args ...string) error
 		return err
 	}
 	return nil
+}
+
+// fileSizes returns the size of each file in the output of sandbox.ListFiles, by its path.
+func fileSizes(listing []byte) map[string]int64 {
+	sizes := map[string]int64{}
+	for _, entry := range names(listing) {
+		if fields := strings.SplitN(entry, " ", 3); len(fields) == 3 {
+			sizes[fields[2]], _ = strconv.ParseInt(fields[0], 10, 64)
+		}
+	}
+	return sizes
 }
 
 // names splits what git lists with -z.

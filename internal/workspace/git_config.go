@@ -9,29 +9,32 @@ import (
 
 // A setting is one entry of `git config -z --list`: a key, and a newline and its value unless it is a bare "true".
 
-// readConfig returns the settings that were added to the repository's configuration, and all of the global ones.
-func (c *Clone) readConfig(ctx context.Context) (added, global []string, _ error) {
-	const script = `git config -z --list -f .git/config; next
-		git config -z --list -f -; next
-		git config -z --list --global 2>/dev/null; :`
-	parts, err := c.sh.sections(ctx, 3, []byte(c.gitFiles["config"]), script)
-	if err != nil {
-		return nil, nil, err
-	}
+// listConfig is a script that reads the configuration of a new clone. It prints three sections: the repository's
+// settings and the new clone's, unless they are the same, and then the global ones.
+const listConfig = `IFS= read -rd '' new; IFS= read -rd '' current <.git/config
+	test "$current" = "$new" || git config -z --list -f .git/config; next
+	test "$current" = "$new" || printf %s "$new" | git config -z --list -f -; next
+	git config -z --list --global 2>/dev/null; :`
+
+// addedSettings takes the first two sections of listConfig, and returns the settings that were added to the repository.
+func addedSettings(current, original []byte) []string {
 	// These depend on the workspace, so each has its own.
-	added = slices.DeleteFunc(without(names(parts[0]), names(parts[1])), func(setting string) bool {
+	return slices.DeleteFunc(without(names(current), names(original)), func(setting string) bool {
 		return strings.HasPrefix(setting, "remote.origin.url\n") || strings.HasPrefix(setting, "filter.lfs.")
 	})
-	return added, names(parts[2]), nil
 }
 
 // keepSetupsConfig records what the setup steps configured, such as core.hooksPath, for workspaces of the same image.
 func (c *Clone) keepSetupsConfig(ctx context.Context) error {
-	added, global, err := c.readConfig(ctx)
-	c.layout.Config += configText(added)
-	c.layout.GlobalConfig = global
-	c.gitFiles["config"] += configText(added)
-	return err
+	parts, err := c.sh.sections(ctx, 3, []byte(c.gitFiles["config"]), listConfig)
+	if err != nil {
+		return err
+	}
+	added := configText(addedSettings(parts[0], parts[1]))
+	c.layout.Config += added
+	c.layout.GlobalConfig = names(parts[2])
+	c.gitFiles["config"] += added
+	return nil
 }
 
 var configEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)

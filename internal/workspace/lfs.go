@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/workspace/lfs"
@@ -55,15 +57,16 @@ func (c *Clone) largeFiles() lfs.Dir { return lfs.DirOf(filepath.Join(c.sh.root,
 // MadeLargeFiles lists the Git LFS files that git has recorded in this workspace, whether in a snapshot, a commit or
 // the stash. It leaves out those that came from the remote.
 func (c *Clone) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error) {
-	listing, err := c.sh.script(ctx, `find "$1" -type f -printf '%f %s\n' 2>/dev/null; :`, string(c.largeFiles()))
+	listing, err := c.sh.builtin(ctx, sandbox.ListFiles, []string{string(c.largeFiles())})
 	if err != nil {
 		return nil, err
 	}
 	byBlob := map[string]lfs.Pointer{}
 	var blobs []byte
-	for _, entry := range linesOf(listing) {
-		var p lfs.Pointer
-		if _, err := fmt.Sscan(entry, &p.OID, &p.Size); err == nil && p.IsValid() && !c.mirror.LFS().Dir().Has(p) {
+	files := fileSizes(listing)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		p := lfs.Pointer{OID: filepath.Base(name), Size: files[name]}
+		if p.IsValid() && !c.mirror.LFS().Dir().Has(p) {
 			byBlob[p.BlobID()] = p
 			blobs = fmt.Appendln(blobs, p.BlobID())
 		}

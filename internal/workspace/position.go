@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 
 	"github.com/handoff/handoff/internal/workspace/git"
 )
@@ -22,7 +23,12 @@ type Position struct {
 // Settled reports whether the files are fit to be committed if the agent is interrupted.
 func (p Position) Settled() bool { return p.Operation == "" && !p.Astray }
 
-func (c *Clone) readPosition(ctx context.Context) error {
+// readPosition takes the state as it is now.
+func (c *Clone) readPosition(ctx context.Context, state gitState) error {
+	onParent := state.Head == c.parent && state.HeadRef == "refs/heads/"+c.branch
+	if onParent && len(state.Operation) == 0 && len(state.Unmerged) == 0 {
+		return c.readFork(ctx)
+	}
 	const script = `branch=refs/heads/$1 base=refs/remotes/origin/$2 parent=$3
 		if test -f .git/rebase-apply/applying; then echo am
 		elif test -d .git/rebase-merge -o -d .git/rebase-apply; then echo rebase
@@ -50,6 +56,19 @@ func (c *Clone) readPosition(ctx context.Context) error {
 	if git.IsObjectID(line(parts[1])) && git.IsObjectID(line(parts[2])) {
 		c.position.Fork = line(parts[1])
 		c.position.Base = line(parts[2])
+	}
+	return nil
+}
+
+// readFork reads the position of an agent that is still on the task's commit, as most are.
+func (c *Clone) readFork(ctx context.Context) error {
+	fork, err := c.sh.run(ctx, nil, "git", "merge-base", "refs/remotes/origin/"+c.baseRef, c.parent)
+	if err != nil && !errors.Is(err, errGitFailed) { // Git fails if the agent has deleted the ref.
+		return err
+	}
+	c.position = Position{}
+	if git.IsObjectID(line(fork)) {
+		c.position = Position{Base: line(fork), Fork: line(fork)}
 	}
 	return nil
 }

@@ -31,11 +31,16 @@ func (c *Clone) Review(ctx context.Context) (review Review, err error) {
 	if c.state.Parent == "" {
 		return review, nil // The agent has run nothing that could change its repository.
 	}
+	state := c.state
 	if !c.stateIsRead {
 		if _, err := c.stageAll(ctx); err != nil {
 			return review, err
 		}
-		if err := c.readPosition(ctx); err != nil {
+		state, err = c.readState(ctx)
+		if err != nil {
+			return review, err
+		}
+		if err := c.readPosition(ctx, state); err != nil {
 			return review, err
 		}
 	}
@@ -49,6 +54,10 @@ func (c *Clone) Review(ctx context.Context) (review Review, err error) {
 	review.LocalSubmodules, err = c.localSubmodules(ctx)
 	if err != nil {
 		return review, err
+	}
+	isSideRef := func(ref string) bool { return !strings.HasSuffix(ref, " refs/heads/"+c.branch) }
+	if len(state.Unmerged) == 0 && !slices.ContainsFunc(state.Refs, isSideRef) {
+		return review, nil
 	}
 	// lacks succeeds if the snapshot differs from the commit $2 in a file that changed between $1 and $2.
 	const script = `tree=$1 branch=$2 parent=$3 merged=$4

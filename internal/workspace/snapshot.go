@@ -54,10 +54,11 @@ func (w *Workspace) LastSnapshot(ctx context.Context, since string) (Snapshot, e
 
 // packChanges returns the objects that tree adds to the last snapshot.
 func (c *Clone) packChanges(ctx context.Context, tree string) ([]byte, error) {
-	// A line that starts with a dash names a tree whose objects may serve as the bases of deltas.
-	const script = `set -o pipefail
-		{ echo "-$2"; git rev-list --objects "$1" "^$2"; } | git pack-objects --stdout -q --window=2 --threads=1`
-	pack, err := c.sh.script(ctx, script, tree, c.tree)
+	objects, err := c.sh.run(ctx, nil, "git", "rev-list", "--objects", tree, "^"+c.tree)
+	if err != nil {
+		return nil, err
+	}
+	pack, err := c.pack(ctx, objects, c.tree, "--window=2")
 	if errors.Is(err, git.ErrTooLarge) {
 		return nil, fmt.Errorf("the new files are %w", err)
 	}
@@ -65,6 +66,12 @@ func (c *Clone) packChanges(ctx context.Context, tree string) ([]byte, error) {
 		return nil, err
 	}
 	return pack, c.mirror.ImportScreened(ctx, pack, c.screen)
+}
+
+// pack packs the objects that git rev-list has listed, as deltas against those of the tree base where it can.
+func (c *Clone) pack(ctx context.Context, objects []byte, base string, flags ...string) ([]byte, error) {
+	input := append([]byte("-"+base+"\n"), objects...)
+	return c.sh.run(ctx, input, append([]string{"git", "pack-objects", "--stdout", "-q", "--threads=1"}, flags...)...)
 }
 
 // Screen reads an object that a snapshot adds to the tree before. Its error fails the snapshot.

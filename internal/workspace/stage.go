@@ -10,6 +10,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // This file runs `git add -A` on a copy of the agent's index. It departs from git only where git would lose the
@@ -21,12 +22,10 @@ const (
 
 	// ownDir holds Handoff's files in the agent's repository. A repository that lacks it is not the one Handoff made.
 	ownDir = ".git/handoff"
-	// onCopy starts a script that works on the copy of the agent's index.
-	onCopy = `export GIT_INDEX_FILE="$GIT_DIR/handoff/index"` + "\n"
-	// listChanges prints "SIZE PATH" for each file that is new or modified. A nested repository's path ends in a slash.
-	listChanges = `git ls-files -z --modified --others --exclude-standard >.git/handoff/changes || exit
-		test ! -s .git/handoff/changes || xargs -0 stat --printf '%s %n\0' -- <.git/handoff/changes 2>/dev/null
-		:`
+	// indexCopy is the copy of the agent's index.
+	indexCopy = ownDir + "/index"
+	// alternatesFile is how the agent's repository borrows the mirror's objects.
+	alternatesFile = ".git/objects/info/alternates"
 )
 
 // stager works on the copy of the agent's index, and remembers what it found there last.
@@ -46,23 +45,46 @@ type omissions struct{ tooLarge, unreadable, worktrees []string }
 type survey struct {
 	// fingerprint changes whenever git's own files do.
 	fingerprint string
-	changes     []byte
+	// changes is what listChanges returned.
+	changes map[string]int64
 }
 
 // takeSurvey also makes the copy of the index. It fails if the repository is broken.
 func (c *Clone) takeSurvey(ctx context.Context) (survey, error) {
-	const script = `test -f .git/config -a -f .git/objects/info/alternates || exit
-		rm -f .git/handoff/*.lock
-		find .git ~/.gitconfig ~/.config/git "$@" \( -path .git/objects -o -path .git/handoff -o -path .git/lfs \) \
-			-prune -o -type f -printf '%p %i %s %C@\n' 2>/dev/null
-		cp -p .git/index .git/handoff/index || exit
-		next
-		` + onCopy + listChanges
-	parts, err := c.sh.sections(ctx, 2, nil, script, c.globalIgnorePath(c.state))
+	watched := []string{
+		".git/", alternatesFile, c.sh.home + "/.gitconfig", c.sh.home + "/.config/git", c.globalIgnorePath(c.state),
+	}
+	listing, err := c.sh.builtin(ctx, sandbox.ListFiles, watched, ".git/objects", ".git/lfs", ownDir)
 	if err != nil {
 		return survey{}, err
 	}
-	return survey{fingerprint: string(parts[0]), changes: parts[1]}, nil
+	files := fileSizes(listing)
+	_, hasConfig := files[".git/config"]
+	_, hasAlternates := files[alternatesFile]
+	if !hasConfig || !hasAlternates {
+		return survey{}, fmt.Errorf("%w: the repository has lost its configuration or its objects", errGitFailed)
+	}
+	if _, err := c.sh.builtin(ctx, sandbox.CopyIndex, nil, ".git/index", indexCopy); err != nil {
+		return survey{}, err
+	}
+	changes, err := c.stager.listChanges(ctx)
+	return survey{fingerprint: string(listing), changes: changes}, err
+}
+
+// listChanges returns the size of each file that is new or modified. A nested repository's path ends in a slash.
+func (s *stager) listChanges(ctx context.Context) (map[string]int64, error) {
+	listing, err := s.sh.onIndexCopy().
+		run(ctx, nil, "git", "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	if err != nil || len(listing) == 0 {
+		return nil, err
+	}
+	listing, err = s.sh.builtin(ctx, sandbox.ListSizes, names(listing))
+	sizes := map[string]int64{}
+	for _, entry := range names(listing) {
+		size, name, _ := strings.Cut(entry, " ")
+		sizes[name], _ = strconv.ParseInt(size, 10, 64)
+	}
+	return sizes, err
 }
 
 // stageAll returns the tree that the agent's next commit would have.
@@ -82,16 +104,18 @@ func (c *Clone) stageAll(ctx context.Context) (string, error) {
 }
 
 // stage takes the output of listChanges, stages what it should of those, and returns the tree.
-func (s *stager) stage(ctx context.Context, listing []byte, submodules []Submodule, layout Layout) (string, error) {
+func (s *stager) stage(
+	ctx context.Context, changes map[string]int64, submodules []Submodule, layout Layout,
+) (string, error) {
 	s.omitted = omissions{}
 	if err := s.refuseSubmoduleEdits(ctx, submodules); err != nil {
 		return "", err
 	}
-	listing, err := s.unstageOversized(ctx, listing)
+	changes, err := s.unstageOversized(ctx, changes)
 	if err != nil {
 		return "", err
 	}
-	changes, err := s.enterNested(ctx, listing, layout.Empty)
+	changes, err = s.enterNested(ctx, changes, layout.Empty)
 	if err != nil {
 		return "", err
 	}
@@ -111,8 +135,12 @@ func (s *stager) add(ctx context.Context, excluded []string) (string, error) {
 	for _, name := range excluded {
 		pathspecs = append(pathspecs, ":(exclude,literal)"+name)
 	}
-	const script = onCopy + `git add --all --pathspec-from-file=- --pathspec-file-nul && git write-tree`
-	written, err := s.sh.pipe(ctx, listOf(pathspecs), script)
+	var written []byte
+	_, err := s.sh.onIndexCopy().
+		run(ctx, listOf(pathspecs), "git", "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+	if err == nil {
+		written, err = s.sh.onIndexCopy().run(ctx, nil, "git", "write-tree")
+	}
 	if errors.Is(err, errGitFailed) && !fault.DiskFull(err) {
 		written, err = s.addEach(ctx, excluded)
 	}
@@ -124,11 +152,12 @@ func (s *stager) add(ctx context.Context, excluded []string) (string, error) {
 
 // addEach is for when git add gives up, because one file is unreadable or vanishes while git looks at it.
 func (s *stager) addEach(ctx context.Context, excluded []string) ([]byte, error) {
-	listing, err := s.sh.script(ctx, onCopy+`git ls-files -z --deleted; git ls-files -z -m -o --exclude-standard`)
+	listing, err := s.sh.onIndexCopy().
+		script(ctx, `git ls-files -z --deleted; git ls-files -z -m -o --exclude-standard`)
 	if err != nil {
 		return nil, err
 	}
-	const script = onCopy + `xargs -0r -n 100 sh -c '
+	const script = `xargs -0r -n 100 sh -c '
 			add() { git update-index --add --remove --replace -- "$@" 2>/dev/null; }
 			add "$@" || for f; do
 				add "$f" || if [ -e "$f" ] && [ ! -d "$f" ]; then
@@ -139,7 +168,7 @@ func (s *stager) addEach(ctx context.Context, excluded []string) ([]byte, error)
 			done' sh
 		next
 		git write-tree`
-	parts, err := s.sh.sections(ctx, 2, listOf(without(names(listing), excluded)), script)
+	parts, err := s.sh.onIndexCopy().sections(ctx, 2, listOf(without(names(listing), excluded)), script)
 	if err != nil {
 		return nil, err
 	}
@@ -147,37 +176,26 @@ func (s *stager) addEach(ctx context.Context, excluded []string) ([]byte, error)
 	return parts[1], nil
 }
 
-// sizesOf parses the output of listChanges.
-func sizesOf(listing []byte) map[string]int64 {
-	sizes := map[string]int64{}
-	for _, entry := range names(listing) {
-		size, name, _ := strings.Cut(entry, " ")
-		sizes[name], _ = strconv.ParseInt(size, 10, 64)
-	}
-	return sizes
-}
-
 // enterNested makes git record the files of nested repositories, since a link to a commit that exists only in the
 // sandbox would lose them. It returns the sizes of all changed files.
-func (s *stager) enterNested(ctx context.Context, listing []byte, emptySubmodules []string) (map[string]int64, error) {
+func (s *stager) enterNested(
+	ctx context.Context, changes map[string]int64, emptySubmodules []string,
+) (map[string]int64, error) {
 	filled, err := s.filledSubmodules(ctx, emptySubmodules)
 	if err != nil {
 		return nil, err
 	}
 	nested := slices.Concat(filled, s.embedded)
 	// Git descends into a directory that has a file in the index. It then drops the placeholder, which does not exist.
-	const script = onCopy + `while IFS= read -rd '' dir; do
+	const script = `while IFS= read -rd '' dir; do
 			if grep -qs '^gitdir: .*/worktrees/' "./$dir/.git"; then
 				printf '%s\0' "$dir"
 				git update-index --force-remove -- "$dir"
 			else
 				git update-index --add --replace --cacheinfo "100644,` + emptyBlob + `,$dir/.handoff-placeholder"
 			fi
-		done
-		next
-		` + listChanges
+		done; :`
 	for range maxNesting {
-		changes := sizesOf(listing)
 		for name := range changes {
 			if dir, isRepository := strings.CutSuffix(name, "/"); isRepository {
 				nested = append(nested, dir)
@@ -187,12 +205,15 @@ func (s *stager) enterNested(ctx context.Context, listing []byte, emptySubmodule
 		if len(nested) == 0 {
 			return changes, nil
 		}
-		parts, err := s.sh.sections(ctx, 2, listOf(nested), script)
+		worktrees, err := s.sh.onIndexCopy().pipe(ctx, listOf(nested), script)
 		if err != nil {
 			return nil, err
 		}
-		s.omitted.worktrees = append(s.omitted.worktrees, names(parts[0])...)
-		listing = parts[1]
+		s.omitted.worktrees = append(s.omitted.worktrees, names(worktrees)...)
+		changes, err = s.listChanges(ctx)
+		if err != nil {
+			return nil, err
+		}
 		nested = nil
 	}
 	return nil, fmt.Errorf("repositories are nested more than %d deep", maxNesting)

@@ -102,7 +102,7 @@ func (s *stager) findEmbedded(ctx context.Context, linked []string) error {
 
 // unstageOversized takes the files that are too large to push out of the copy of the index. It takes the output
 // of listChanges, and returns it as it is afterwards.
-func (s *stager) unstageOversized(ctx context.Context, changes []byte) ([]byte, error) {
+func (s *stager) unstageOversized(ctx context.Context, changes map[string]int64) (map[string]int64, error) {
 	var entries []string
 	for name, change := range s.staged {
 		if change.oversized {
@@ -112,5 +112,8 @@ func (s *stager) unstageOversized(ctx context.Context, changes []byte) ([]byte, 
 	if len(entries) == 0 {
 		return changes, nil
 	}
-	return s.sh.pipe(ctx, listOf(entries), onCopy+"git update-index -z --index-info || exit\n"+listChanges)
+	if _, err := s.sh.onIndexCopy().run(ctx, listOf(entries), "git", "update-index", "-z", "--index-info"); err != nil {
+		return nil, err
+	}
+	return s.listChanges(ctx)
 }

@@ -29,6 +29,7 @@ type gitState struct {
 	// Refs has "OBJECT NAME" for each of the agent's own refs.
 	Refs []string
 	// Index is the tree of the index, less the entries of `git ls-files --unmerged` and those of `git add -N`.
+	// If nothing is staged, it is Parent.
 	Index              string
 	Unmerged, Intended []string
 	// Flagged has the entries of `git ls-files -v` that are skip-worktree or assume-unchanged.
@@ -65,7 +66,7 @@ func (c *Clone) saveState(ctx context.Context) (_ []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := c.readPosition(ctx); err != nil {
+		if err := c.readPosition(ctx, state); err != nil {
 			return nil, err
 		}
 		c.stateIsRead = true
@@ -91,57 +92,92 @@ func (c *Clone) saveState(ctx context.Context) (_ []byte, err error) {
 	return encoded.Bytes(), err
 }
 
+// readState needs a current listing of what is staged.
 func (c *Clone) readState(ctx context.Context) (gitState, error) {
 	const script = `archive() {
 			local found=() name
 			for name; do test -e "$name" && found+=("$name"); done
 			test ${#found[@]} = 0 || tar -cf - "${found[@]}"
 		}
-		git rev-parse -q --verify HEAD; next
-		git symbolic-ref -q HEAD; next
-		git for-each-ref --format='%(objectname) %(refname)'; next
-		` + onCopy + `cp -p .git/index "$GIT_INDEX_FILE"
+		git for-each-ref --format='%(HEAD)%(objectname) %(refname)'; next
+		git ls-files -z -v | grep -azv '^[HM] '; next
+		cd .git || exit
+		archive ` + operationFiles + `; next
+		archive logs/refs/stash ORIG_HEAD info/attributes info/sparse-checkout; next
+		cd "$GIT_WORK_TREE" || exit
+		cat .git/info/exclude; next
+		ignore=$(git config --path core.excludesFile) || ignore=~/.config/git/ignore
+		printf %s "$ignore"; next
+		test ! -f "$ignore" || head -c 1M -- "$ignore"; next
+		` + listConfig
+	parts, err := c.sh.sections(ctx, 10, []byte(c.gitFiles["config"]), script)
+	if err != nil {
+		return gitState{}, err
+	}
+	state := gitState{
+		Parent:       c.parent,
+		Index:        c.parent,
+		Flagged:      names(parts[1]),
+		Operation:    parts[2],
+		Files:        parts[3],
+		Excludes:     []byte(strings.Join(without(linesOf(parts[4]), linesOf(c.layout.Excludes)), "\n")),
+		Config:       addedSettings(parts[7], parts[8]),
+		GlobalConfig: without(names(parts[9]), c.layout.GlobalConfig),
+		Merged:       c.state.Merged,
+	}
+	// An ignore file in the work tree is one of the task's files.
+	if file := string(parts[5]); path.IsAbs(file) && !strings.HasPrefix(file, c.sh.root+"/") {
+		state.GlobalIgnorePath = strings.TrimPrefix(file, c.sh.home+"/")
+		state.GlobalIgnore = parts[6]
+	}
+	if err := c.readRefs(ctx, &state, parts[0]); err != nil || len(c.stager.staged) == 0 {
+		return state, err
+	}
+	err = c.readIndex(ctx, &state)
+	return state, err
+}
+
+// readRefs fills in the refs and HEAD. In the listing, a star starts the line of HEAD's branch, and a space the others.
+func (c *Clone) readRefs(ctx context.Context, state *gitState, listing []byte) error {
+	var refs []string
+	for _, entry := range linesOf(listing) {
+		refs = append(refs, entry[1:])
+		if entry[0] == '*' {
+			state.Head, state.HeadRef, _ = strings.Cut(entry[1:], " ")
+		}
+	}
+	state.Refs = c.ownRefs(refs)
+	if state.HeadRef != "" {
+		return nil
+	}
+	// HEAD is detached, or on a branch that has no commit yet.
+	parts, err := c.sh.sections(ctx, 2, nil, `git rev-parse -q --verify HEAD; next; git symbolic-ref -q HEAD; :`)
+	if err != nil {
+		return err
+	}
+	state.Head = line(parts[0])
+	state.HeadRef = line(parts[1])
+	return nil
+}
+
+// readIndex fills in what is staged.
+func (c *Clone) readIndex(ctx context.Context, state *gitState) error {
+	const script = `cp -p .git/index "$GIT_INDEX_FILE"
 		git ls-files -z --unmerged >.git/handoff/unmerged
 		if test -s .git/handoff/unmerged; then
 			cat .git/handoff/unmerged
 			cut -z -f2- .git/handoff/unmerged | git update-index -z --force-remove --stdin
 		fi; next
 		git write-tree; next
-		git diff-files -z --name-only --diff-filter=A; next
-		git ls-files -z -v | grep -azv '^H '; next
-		(cd .git && archive ` + operationFiles + `); next
-		(cd .git && archive logs/refs/stash ORIG_HEAD info/attributes info/sparse-checkout); next
-		cat .git/info/exclude; next
-		ignore=$(git config --path core.excludesFile) || ignore=~/.config/git/ignore
-		printf %s "$ignore"; next
-		test ! -f "$ignore" || head -c 1M -- "$ignore"; :`
-	parts, err := c.sh.sections(ctx, 12, nil, script)
+		git diff-files -z --name-only --diff-filter=A; :`
+	parts, err := c.sh.onIndexCopy().sections(ctx, 3, nil, script)
 	if err != nil {
-		return gitState{}, err
+		return err
 	}
-	state := gitState{
-		Parent:    c.parent,
-		Head:      line(parts[0]),
-		HeadRef:   line(parts[1]),
-		Refs:      c.ownRefs(parts[2]),
-		Unmerged:  names(parts[3]),
-		Index:     line(parts[4]),
-		Intended:  names(parts[5]),
-		Flagged:   names(parts[6]),
-		Operation: parts[7],
-		Files:     parts[8],
-		Excludes:  []byte(strings.Join(without(linesOf(parts[9]), linesOf(c.layout.Excludes)), "\n")),
-		Merged:    c.state.Merged,
-	}
-	// An ignore file in the work tree is one of the task's files.
-	if file := string(parts[10]); path.IsAbs(file) && !strings.HasPrefix(file, c.sh.root+"/") {
-		state.GlobalIgnorePath = strings.TrimPrefix(file, c.sh.home+"/")
-		state.GlobalIgnore = parts[11]
-	}
-	added, global, err := c.readConfig(ctx)
-	state.Config = added
-	state.GlobalConfig = without(global, c.layout.GlobalConfig)
-	return state, err
+	state.Unmerged = names(parts[0])
+	state.Index = line(parts[1])
+	state.Intended = names(parts[2])
+	return nil
 }
 
 // globalIgnorePath returns where this workspace has a state's global ignore file.
@@ -157,8 +193,8 @@ func linesOf(text []byte) []string {
 }
 
 // ownRefs leaves out the refs that every new clone gets from origin.
-func (c *Clone) ownRefs(listing []byte) []string {
-	refs := without(linesOf(listing), linesOf([]byte(c.gitFiles["packed-refs"])))
+func (c *Clone) ownRefs(listed []string) []string {
+	refs := without(listed, linesOf([]byte(c.gitFiles["packed-refs"])))
 	all := slices.Clone(refs)
 	return slices.DeleteFunc(refs, func(ref string) bool {
 		object, name, _ := strings.Cut(ref, " ")
@@ -176,10 +212,16 @@ func (c *Clone) packState(ctx context.Context, state gitState) ([]byte, error) {
 	mentions := slices.Concat(state.Refs, state.Unmerged,
 		[]string{state.Head, state.Index, string(state.Operation), string(state.Files)})
 	wanted := objectName.FindAllString(strings.Join(mentions, "\n"), -1)
+	wanted = without(wanted, []string{state.Parent, state.Tree})
+	if len(wanted) == 0 {
+		return nil, nil
+	}
 	input := strings.Join(append(wanted, "^"+state.Parent, "^"+state.Parent+"^{tree}", "^"+state.Tree, ""), "\n")
-	const script = `set -o pipefail
-		{ echo "-$1"; git rev-list --objects --ignore-missing --stdin; } | git pack-objects --stdout -q --threads=1`
-	pack, err := c.sh.pipe(ctx, []byte(input), script, state.Tree)
+	var pack []byte
+	objects, err := c.sh.run(ctx, []byte(input), "git", "rev-list", "--objects", "--ignore-missing", "--stdin")
+	if err == nil {
+		pack, err = c.pack(ctx, objects, state.Tree)
+	}
 	if errors.Is(err, git.ErrTooLarge) || errors.Is(err, errGitFailed) {
 		return nil, nil
 	}

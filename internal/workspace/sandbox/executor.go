@@ -112,6 +112,9 @@ func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, 
 }
 
 func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
+	if command.Builtin != "" {
+		return runBuiltin(ctx, command, output), nil
+	}
 	stderr := NewTail(8 << 10)
 	cmd := exec.CommandContext(ctx, programOf(command), command.Args[1:]...)
 	cmd.Dir = command.Dir

@@ -10,6 +10,8 @@ const maxReplyLine = 8 << 20
 // Command is a program to run.
 type Command struct {
 	Args []string `json:"args"`
+	// Builtin, if set, runs in place of a program, in the working directory. Args then holds only its arguments.
+	Builtin Builtin `json:"builtin,omitempty"`
 	// Dir is empty for the sandbox's working directory.
 	Dir string `json:"dir,omitempty"`
 	// Env adds to the sandbox's environment.

@@ -22,18 +22,24 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 	if l.session.task.Planning() { // The gate refuses edits, and what the shell changes is not kept.
 		return nil
 	}
-	l.session.workspace.Clone.Screen = l.session.screen()
-	snapshot, err := take(ctx)
-	if err == nil {
-		err = l.session.refuseSecretsIn(ctx, snapshot)
-	}
-	if err == nil {
-		err = l.session.keepLargeFiles(ctx, snapshot)
-	}
+	snapshot, err := l.session.safeSnapshot(ctx, take)
 	if err != nil {
 		return err
 	}
 	return l.session.addTurn(ctx, progress, snapshot, turn)
+}
+
+// safeSnapshot takes a snapshot that is fit to store: it has no secret, and its Git LFS files are stored.
+func (s *session) safeSnapshot(ctx context.Context, take snapshotter) (workspace.Snapshot, error) {
+	s.workspace.Clone.Screen = s.screen()
+	snapshot, err := take(ctx)
+	if err != nil {
+		return snapshot, err
+	}
+	if err := s.refuseSecretsIn(ctx, snapshot); err != nil {
+		return snapshot, err
+	}
+	return snapshot, s.keepLargeFiles(ctx, snapshot)
 }
 
 // saveRest saves what a stop or a shutdown left in the queue, up to the last end or pause of a turn. If the files

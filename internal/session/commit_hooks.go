@@ -85,14 +85,7 @@ func (s *session) trialCommit(ctx context.Context, parent, message string) (work
 	if err != nil {
 		return verdict, "", err
 	}
-	s.workspace.Clone.Screen = s.screen()
-	snapshot, err := s.workspace.Clone.Snapshot(ctx)
-	if err == nil {
-		err = s.refuseSecretsIn(ctx, snapshot)
-	}
-	if err == nil {
-		err = s.keepLargeFiles(ctx, snapshot)
-	}
+	snapshot, err := s.safeSnapshot(ctx, s.workspace.Clone.Snapshot)
 	if err != nil {
 		return verdict, "", fmt.Errorf("saving what the git hooks changed: %w", err)
 	}

@@ -21,6 +21,10 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	if err := s.begin(ctx); err != nil {
 		return "", err
 	}
+	s.run, err = s.countRuns(ctx)
+	if err != nil {
+		return "", err
+	}
 	if s.workspace == nil {
 		err := s.build(ctx)
 		return s.workspaceNotice(), err

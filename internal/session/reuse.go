@@ -40,11 +40,7 @@ func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err 
 	if err != nil {
 		return false, err
 	}
-	run, err := s.countRuns(ctx)
-	if err != nil {
-		return false, err
-	}
-	idle := s.runner.Idle.take(s.task.ID, run)
+	idle := s.runner.Idle.take(s.task.ID, s.run)
 	if idle == nil {
 		return false, nil
 	}

@@ -171,10 +171,6 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 
-	s.run, err = s.countRuns(ctx)
-	if err != nil {
-		return err
-	}
 	s.keepable = true
 	cfg.Meter = meter
 	log := s.startLog(ctx)

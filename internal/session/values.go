@@ -59,11 +59,19 @@ func (s *session) refuseSecretsIn(ctx context.Context, snapshot workspace.Snapsh
 	refuse := func(text string) error {
 		return s.refuseUnknown(ctx, finder, strings.NewReader(text), snapshot.Before)
 	}
-	paths, err := s.branch.Mirror.ChangedPaths(ctx, snapshot.Before, snapshot.Tree)
+	changes, err := s.branch.Mirror.Changes(ctx, git.Step{From: snapshot.Before, To: snapshot.Tree})
 	if err != nil {
 		return err
 	}
-	if err := refuse(strings.Join(paths, "\n")); err != nil {
+	var paths []string
+	allScreened := true
+	for _, change := range changes[0] {
+		paths = append(paths, change.Path)
+		if change.After.Exists() && !snapshot.Imported[change.After.ID] {
+			allScreened = false
+		}
+	}
+	if err := refuse(strings.Join(paths, "\n")); err != nil || allScreened {
 		return err
 	}
 	return s.branch.Mirror.EachHunk(ctx, snapshot.Before, snapshot.Tree, 0, func(h git.Hunk) error {

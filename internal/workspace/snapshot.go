@@ -18,6 +18,8 @@ type Snapshot struct {
 	Before, Tree string
 	// Pack holds what is new since the snapshot before, as deltas against it. It is nil if nothing changed.
 	Pack []byte
+	// Imported has the ID of each object that was new to the mirror, and so has passed the Screen.
+	Imported map[string]bool
 	// State is the rest of the agent's repository, for Resume. It is nil if that has not changed.
 	State    []byte
 	Position Position
@@ -33,6 +35,10 @@ func (c *Clone) Snapshot(ctx context.Context) (snapshot Snapshot, err error) {
 	if snapshot.Tree != c.tree {
 		snapshot.Before = c.tree
 		snapshot.Pack, err = c.packChanges(ctx, snapshot.Tree)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		snapshot.Imported, err = c.mirror.ImportScreened(ctx, snapshot.Pack, c.screen)
 		if err != nil {
 			return Snapshot{}, err
 		}
@@ -62,10 +68,7 @@ func (c *Clone) packChanges(ctx context.Context, tree string) ([]byte, error) {
 	if errors.Is(err, git.ErrTooLarge) {
 		return nil, fmt.Errorf("the new files are %w", err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return pack, c.mirror.ImportScreened(ctx, pack, c.screen)
+	return pack, err
 }
 
 // pack packs the objects that git rev-list has listed, as deltas against those of the tree base where it can.

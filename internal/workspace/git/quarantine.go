@@ -26,35 +26,38 @@ type Screen func(ctx context.Context, content io.Reader) error
 
 // ImportScreened is Import for a pack from a sandbox. Every task can read the mirror, and nothing is pruned from it, so
 // the objects wait in a folder of their own until the screen has passed each one, reachable or not.
-func (m *Mirror) ImportScreened(ctx context.Context, pack []byte, screen Screen) error {
+// It returns the IDs of those objects. The screen does not see any that the mirror already had.
+func (m *Mirror) ImportScreened(ctx context.Context, pack []byte, screen Screen) (screened map[string]bool, _ error) {
 	if len(pack) == 0 {
-		return nil
+		return nil, nil
 	}
 	m.Upkeep().removeAbandonedQuarantines()
 	dir, err := os.MkdirTemp(m.dir, quarantinePrefix)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	// The quotes keep git from splitting the path at a colon.
 	env := []string{"GIT_OBJECT_DIRECTORY=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(m.ObjectsDir())}
 	if _, err := (command{dir: m.dir, env: env, stdin: pack}).run(ctx, "unpack-objects", "-q", "--strict"); err != nil {
-		return err
+		return nil, err
 	}
 	objects, err := screenObjects(ctx, dir, screen)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	screened = map[string]bool{}
 	for _, o := range objects {
+		screened[strings.ReplaceAll(o.name, "/", "")] = true
 		target := filepath.Join(m.ObjectsDir(), o.name)
 		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
+			return nil, err
 		}
 		if err := os.Rename(filepath.Join(dir, o.name), target); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return screened, nil
 }
 
 // looseObject is an object's file, by its path in a folder of objects.

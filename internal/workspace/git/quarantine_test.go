@@ -21,17 +21,20 @@ func TestNothingOfARefusedPackEntersTheMirror(t *testing.T) {
 	mirror, err := git.MirrorOf(t.Context(), filepath.Join(t.TempDir(), "a:é"), git.Remote{URL: source.Dir})
 	require.NoError(t, err)
 	errRefused := errors.New("refused")
+	var screened map[string]bool
 	turn := func(text string) (string, error) {
 		source.Write(map[string]string{"dir/b.txt": text})
 		source.Git("add", "--all")
 		tree := source.Git("write-tree")
-		return tree, mirror.ImportScreened(t.Context(), source.Pack(tree), func(_ context.Context, r io.Reader) error {
+		pack := source.Pack(tree)
+		screened, err = mirror.ImportScreened(t.Context(), pack, func(_ context.Context, r io.Reader) error {
 			content, err := io.ReadAll(r)
 			if strings.Contains(string(content), "forbidden") {
 				return errRefused
 			}
 			return err
 		})
+		return tree, err
 	}
 
 	_, err = turn("forbidden\n")
@@ -48,5 +51,7 @@ func TestNothingOfARefusedPackEntersTheMirror(t *testing.T) {
 		files, err := mirror.Files(t.Context(), tree)
 		require.NoError(t, err)
 		assert.True(t, mirror.HasAll(t.Context(), []string{files["dir/b.txt"].ID}))
+		assert.True(t, screened[files["dir/b.txt"].ID])
+		assert.Equal(t, text == "fine\n", screened[files["a.txt"].ID], "only the first pack brings that file")
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/workspace/git"
-	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Suspend ends every process, and deletes each /tmp and the sandboxes for hooks. The work tree and the home directory
@@ -24,7 +24,7 @@ func (w *Workspace) Suspend() error {
 	entries, err := os.ReadDir(w.dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "tmp-") || strings.HasPrefix(entry.Name(), "hooks-") {
-			err = errors.Join(err, prepared.RemoveTree(filepath.Join(w.dir, entry.Name())))
+			err = errors.Join(err, userns.RemoveAll(filepath.Join(w.dir, entry.Name())))
 		}
 	}
 	return err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
-	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // withImage builds an image from a messy setup, and runs a test twice: on an overlay of the image, and on a copy.
@@ -31,7 +31,7 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 			require.NoError(t, r.AfterSetup(t.Context()))
 			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
 			require.NoError(t, err)
-			t.Cleanup(func() { require.NoError(t, prepared.RemoveTree(image.Dir)) })
+			t.Cleanup(func() { require.NoError(t, userns.RemoveAll(image.Dir)) })
 			test(t, r, &image)
 		})
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Manager owns one worker's workspaces.
@@ -66,7 +66,7 @@ func removeAbandoned(root string) error {
 		dir := filepath.Join(root, entry.Name())
 		lock := lockOf(dir)
 		if free, _ := lock.TryLock(); free {
-			err = errors.Join(err, prepared.RemoveTree(dir), lock.Close())
+			err = errors.Join(err, userns.RemoveAll(dir), lock.Close())
 		}
 	}
 	return err
@@ -76,4 +76,4 @@ func removeAbandoned(root string) error {
 func (m *Manager) Dir() string { return m.dir }
 
 // Close removes this process's workspaces.
-func (m *Manager) Close() error { return errors.Join(prepared.RemoveTree(m.dir), m.lock.Close()) }
+func (m *Manager) Close() error { return errors.Join(userns.RemoveAll(m.dir), m.lock.Close()) }

@@ -12,8 +12,8 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
-	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 func TestAModeThatIsSetOnlyInTheIndexIsRecorded(t *testing.T) {
@@ -134,7 +134,7 @@ func TestAnImageKeepsTheHooksThatSetupEnabled(t *testing.T) {
 	require.NoError(t, r.AfterSetup(t.Context()))
 	image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, prepared.RemoveTree(image.Dir)) })
+	t.Cleanup(func() { require.NoError(t, userns.RemoveAll(image.Dir)) })
 	r.startFrom(&image)
 
 	enabled, err := r.Clone.HasCommitHooks(t.Context())

@@ -9,8 +9,8 @@ import (
 
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/lfs"
-	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Checkout describes the contents of a new workspace. The mirror must already have every commit and tree named here.
@@ -163,7 +163,7 @@ func (w *Workspace) Close() error {
 	if w.spec.Overlay != nil {
 		w.spec.Overlay.Close()
 	}
-	return prepared.RemoveTree(w.dir)
+	return userns.RemoveAll(w.dir)
 }
 
 func (w *Workspace) stopSandboxes() {

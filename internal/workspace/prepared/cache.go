@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 const recordFile, lockFile, filesDir = "record.json", "lock", "files"
@@ -180,7 +181,10 @@ func add(ctx context.Context, dir string, build Build) (_ *Environment, err erro
 	if err != nil {
 		return nil, err
 	}
-	e.Bytes = sizeOf(e.Files())
+	e.Bytes, err = userns.DiskUsage(ctx, e.Files())
+	if err != nil {
+		return nil, err
+	}
 	e.Boot = bootID()
 	e.BuiltAt = time.Now()
 	encoded, err := json.Marshal(e.Record)
@@ -192,17 +196,4 @@ func add(ctx context.Context, dir string, build Build) (_ *Environment, err erro
 		return nil, err
 	}
 	return e, os.Rename(draft, filepath.Join(e.dir, recordFile))
-}
-
-func sizeOf(dir string) (bytes int64) {
-	const block = 4 << 10
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				bytes += (info.Size() + block - 1) / block * block
-			}
-		}
-		return nil
-	})
-	return bytes
 }

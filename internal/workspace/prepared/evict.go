@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Sweep removes environments that failed, were replaced or were left by a crash. Then it removes the least recently
@@ -74,24 +76,5 @@ func (e *Environment) remove() (removed bool, err error) {
 	if err := os.Remove(filepath.Join(e.dir, recordFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	return true, RemoveTree(e.dir)
-}
-
-// RemoveTree is like os.RemoveAll, but also removes read-only directories, such as those of Go's module cache.
-func RemoveTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700) // The second removal reports what is left.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	return true, userns.RemoveAll(e.dir)
 }

@@ -79,7 +79,7 @@ test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test
 
 runtime-tools:
-	@scripts/install-missing bwrap rg git
+	@scripts/install-missing bwrap rg git runc newuidmap
 
 test-tools: runtime-tools
 	@scripts/install-missing gcc curl ssh-keygen postgres redis-server node npm chromium

@@ -14,9 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/session/executor"
-	"github.com/handoff/handoff/internal/workspace/lfs"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // exitCode is returned by a command that has already printed its own message. main only exits with the code.
@@ -53,29 +50,10 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(delegateCommand(), taskCommand(), runCommand(), rewindCommand(), sdkCommand(), checkCommand(),
-		serveCommand(), workerCommand(), executorCommand(), lfsFilterCommand(), doctorCommand(), auditCommand(),
+		serveCommand(), workerCommand(), doctorCommand(), auditCommand(),
 		backupCommand(), restoreCommand(), loginLinkCommand())
+	root.AddCommand(sandboxCommands()...)
 	return root
-}
-
-// executorCommand is the program that a worker starts inside each sandbox. People never run it.
-func executorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    sandbox.ExecutorCommand,
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return executor.Serve() },
-	}
-}
-
-// lfsFilterCommand is the filter that git runs on Git LFS paths inside a sandbox. People never run it.
-func lfsFilterCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    lfs.FilterCommand,
-		Hidden: true,
-		Args:   cobra.MinimumNArgs(1),
-		RunE:   func(_ *cobra.Command, dirs []string) error { return lfs.Filter(os.Stdin, os.Stdout, dirs) },
-	}
 }
 
 // untilSignal returns a context that ends at the first SIGINT, SIGTERM or SIGHUP. A second one kills the process.

@@ -100,29 +100,3 @@ func (c *Clone) editedLeftovers(ctx context.Context) ([]string, error) {
 	edited, err := c.sh.pipe(ctx, listOf(c.layout.Watched), script)
 	return slices.Concat(c.state.EditedLeftovers, without(names(edited), c.state.EditedLeftovers)), err
 }
-
-// RemoveFilesHolding deletes every file in the work tree and the home directory whose content, name or symlink target
-// contains one of the texts. It returns their paths. Call AfterSetup next, to restore tracked files.
-func (w *Workspace) RemoveFilesHolding(ctx context.Context, texts []string) ([]string, error) {
-	if len(texts) == 0 {
-		return nil, nil
-	}
-	w.StopProcesses()
-	// The script changes permissions as it goes: it must read every file, and delete from read-only directories.
-	const script = `cat >"$TMPDIR/texts" &&
-		find . "$HOME" ! -type l ! -perm -u=r -exec chmod u+rX {} \; &&
-		{
-			rg --no-config -uuu --text --encoding=none -l --null --fixed-strings -f "$TMPDIR/texts" . "$HOME"
-			test $? -le 1
-		} >"$TMPDIR/found" &&
-		find . "$HOME" -mindepth 1 -printf '%p//%l\0' |
-			grep -azF -f "$TMPDIR/texts" | sed -z 's|//.*||' >>"$TMPDIR/found" &&
-		xargs -0r sh -c 'for f; do
-			chmod -f u+w "${f%/*}"
-			test -h "$f" || chmod -fR u+w "$f"
-			rm -rf "$f" || exit 255
-		done' sh <"$TMPDIR/found" &&
-		cat "$TMPDIR/found" && rm "$TMPDIR/texts" "$TMPDIR/found"`
-	listing, err := w.Clone.sh.pipe(ctx, []byte(strings.Join(texts, "\n")+"\n"), script)
-	return names(listing), err
-}

@@ -24,7 +24,8 @@ func addedSettings(current, original []byte) []string {
 	})
 }
 
-// keepSetupsConfig records what the setup steps configured, such as core.hooksPath, for workspaces of the same image.
+// keepSetupsConfig records what the setup steps configured, such as core.hooksPath, for workspaces of the same
+// environment.
 func (c *Clone) keepSetupsConfig(ctx context.Context) error {
 	parts, err := c.sh.sections(ctx, 3, []byte(c.gitFiles["config"]), listConfig)
 	if err != nil {

@@ -33,6 +33,11 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Hooks get a system of their own, because the agent may use sudo to change the programs in its own.
+	system, err := w.newSystem(scratch)
+	if err != nil {
+		return nil, err
+	}
 	h := &HookSandbox{
 		trusted: sandbox.Mount{Host: filepath.Join(scratch, "trusted"), Inside: "/handoff/hooks"},
 		work:    w.Root(),
@@ -41,12 +46,13 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 		Work:    w.work,
 		Mounts:  []sandbox.Mount{w.objects, h.trusted},
 		Scratch: scratch,
+		System:  system,
 		Overlay: w.spec.Overlay,
 		Network: w.spec.Network,
 		Root:    w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {
-		// Mount the image's home directory, because the agent may have changed the tools in its own.
+		// Mount the prepared environment's home directory, because the agent may have changed the tools in its own.
 		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(w.from.Dir, "home"), Inside: w.Home()})
 		h.Env = append(slices.Clone(setupEnv), "HOME=/tmp")
 	}

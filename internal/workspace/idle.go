@@ -30,7 +30,8 @@ func (w *Workspace) Suspend() error {
 	return err
 }
 
-// finishUpdating ends the background update of an image's files. It returns an error if that left them incomplete.
+// finishUpdating ends the background update of a prepared environment's files. It returns an error if that left them
+// incomplete.
 func (w *Workspace) finishUpdating() error {
 	w.stopUpdating()
 	if w.waitForFiles == nil {

@@ -23,7 +23,7 @@ type rig struct {
 	manager *workspace.Manager
 	mirror  *git.Mirror
 	base    string
-	// copies means that workspaces must start from a copy of their image, and not from an overlay.
+	// copies means that workspaces must start from a copy of their prepared environment, and not from an overlay.
 	copies bool
 	*workspace.Workspace
 }

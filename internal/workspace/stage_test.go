@@ -126,16 +126,16 @@ func TestABrokenRepositoryIsRepairedAndHidesWhatItHid(t *testing.T) {
 	}
 }
 
-func TestAnImageKeepsTheHooksThatSetupEnabled(t *testing.T) {
+func TestAPreparedEnvironmentKeepsTheHooksThatSetupEnabled(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
 	r.sh(`mkdir -p .husky/_; echo exit > .husky/_/pre-commit; chmod +x .husky/_/*
 		git config core.hooksPath .husky/_; git config 'odd.a"b.c.key' 'x "y" \z'`)
 	require.NoError(t, r.AfterSetup(t.Context()))
-	image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
+	kept, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "kept"), true)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, userns.RemoveAll(image.Dir)) })
-	r.startFrom(&image)
+	t.Cleanup(func() { require.NoError(t, userns.RemoveAll(kept.Dir)) })
+	r.startFrom(&kept)
 
 	enabled, err := r.Clone.HasCommitHooks(t.Context())
 	require.NoError(t, err)

@@ -28,9 +28,12 @@ type Checkout struct {
 	LargeFiles bool
 	// OwnLargeFiles, if set, writes the Git LFS files that the task has made. They replace their pointers in any case.
 	OwnLargeFiles func(lfs.Dir) error
-	// From is the image to start from, or nil for a fresh checkout.
-	From *Image
-	// Root is the root filesystem of the workspace's sandboxes. If it is empty, they see the host's programs.
+	// From is the prepared environment to start from, or nil for a fresh checkout.
+	From *Prepared
+	// Image makes the workspace's sandboxes containers. From must have been prepared on the same image.
+	Image *sandbox.Image
+	// Root is a read-only root filesystem for sandboxes that are not containers. With neither, they see the host's
+	// programs.
 	Root string
 	// Network gives the workspace's sandboxes network access. If it is nil, they have none.
 	Network sandbox.Network
@@ -46,13 +49,17 @@ type Workspace struct {
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	origin originServer
-	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what an image
-	// keeps: the work tree and the home directory.
+	// machine is nil unless the sandboxes are containers of image.
+	machine *sandbox.Machine
+	image   *sandbox.Image
+	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what a prepared
+	// environment
+	// keeps: the work tree, the home directory and what changed in a container's system.
 	dir, files string
 	// objects is the mirror's object store.
 	work, objects sandbox.Mount
-	from          *Image
-	// stopUpdating cancels the background update of an image's files to the right commit, and waits for it.
+	from          *Prepared
+	// stopUpdating cancels the background update of prepared files to the right commit, and waits for it.
 	stopUpdating func()
 }
 
@@ -67,6 +74,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		dir:          dir,
 		files:        files,
 		from:         c.From,
+		image:        c.Image,
 		stopUpdating: func() {},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
 		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
@@ -100,7 +108,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	return w, nil
 }
 
-// populate fills a new workspace, from its image if it has one.
+// populate fills a new workspace, from its prepared environment if it has one.
 func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error {
 	if err := os.MkdirAll(w.spec.HomeDir, 0o700); err != nil {
 		return err
@@ -111,8 +119,12 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	if err := w.writeGitDir(ctx, c); err != nil {
 		return err
 	}
+	if err := w.mountFiles(m); err != nil {
+		return err
+	}
 	if c.From != nil {
-		return w.startFromImage(ctx, c, m.HasOverlays())
+		w.startFromPrepared(ctx, c)
+		return nil
 	}
 	return w.Clone.checkOut(ctx)
 }
@@ -153,16 +165,14 @@ func (w *Workspace) Root() string { return w.launcher.Path(w.work) }
 func (w *Workspace) Home() string { return w.launcher.Path(w.spec.Home()) }
 
 // SearchPath is the PATH that the sandbox's commands start with.
-func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec.Root) }
+func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec) }
 
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
 	w.stopUpdating()
 	w.stopSandboxes()
 	w.origin.close()
-	if w.spec.Overlay != nil {
-		w.spec.Overlay.Close()
-	}
+	w.unmountFiles()
 	return userns.RemoveAll(w.dir)
 }
 

@@ -58,7 +58,7 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 				return record, err
 			}
 		}
-		kept.Image, err = w.Keep(ctx, c.Head, files, s.runsSteps())
+		kept.Prepared, err = w.Keep(ctx, c.Head, files, s.runsSteps())
 		if err != nil {
 			return record, err
 		}

@@ -62,8 +62,8 @@ type Source struct {
 
 // details is what this package stores in prepared.Record.Details.
 type details struct {
-	Image   workspace.Image
-	Outcome Outcome
+	Prepared workspace.Prepared
+	Outcome  Outcome
 }
 
 // Ready is a workspace, and how its setup went.
@@ -89,10 +89,10 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		if err := s.acquire(ctx); err != nil {
 			return ready, err
 		}
-		if s.kept.Image.Suits(c) {
-			c.From = &s.kept.Image
+		if s.kept.Prepared.Suits(c) {
+			c.From = &s.kept.Prepared
 			ready.Outcome = s.kept.Outcome
-			isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Image.Tree)
+			isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Prepared.Tree)
 			if err != nil {
 				return ready, err
 			}
@@ -182,7 +182,7 @@ func (s *Source) acquire(ctx context.Context) error {
 		return fmt.Errorf("reading the prepared environment's record: %w", err)
 	}
 	s.held = found
-	s.kept.Image.Dir = found.Files()
+	s.kept.Prepared.Dir = found.Files()
 	age := time.Since(found.BuiltAt)
 	switch {
 	case found.BuiltAt.After(asked):
@@ -208,10 +208,10 @@ func (s *Source) refresh(old *prepared.Environment) {
 
 // recipe returns a hash of everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
-	inputs := []any{s.Manager.Program, workspace.ImageFormat, s.Settings.Env.SharedRepositories, s.PlanText}
+	inputs := []any{s.Manager.Program, workspace.PreparedFormat, s.Settings.Env.SharedRepositories, s.PlanText}
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
-			s.Workspaces.Launcher.SearchPath(""))
+			s.Workspaces.Launcher.SearchPath(sandbox.Spec{}))
 		for _, v := range s.Values {
 			inputs = append(inputs, v.Name, v.Value, v.Secret)
 		}

@@ -35,7 +35,7 @@ func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 		return "", err
 	}
 	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
-	return dir, errors.Join(os.WriteFile(filepath.Join(dir, pemFile), encoded, 0o644),
+	return dir, errors.Join(os.Chmod(dir, 0o755), os.WriteFile(filepath.Join(dir, pemFile), encoded, 0o644),
 		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644))
 }
 

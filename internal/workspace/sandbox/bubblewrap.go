@@ -9,6 +9,8 @@ import (
 	"sync"
 )
 
+const hostname = "sandbox"
+
 // DefaultsFile is a file in the work directory's .git. A sandbox reads it as part of the system's git configuration.
 const DefaultsFile = "handoff-defaults"
 
@@ -35,9 +37,29 @@ var canDisableUserNamespaces = sync.OnceValue(func() bool {
 	return bytes.Contains(help, []byte("--disable-userns"))
 })
 
+// bubblewrapCommand returns the command that runs the executor under bubblewrap, with the host directory temp as /tmp.
+func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env []string) (_ *exec.Cmd, err error) {
+	host := l.hostView()
+	if spec.Root != "" {
+		host, err = viewOfRoot(spec.Root, l.Hidden)
+		if err != nil {
+			return nil, err
+		}
+	}
+	args, err := bubblewrapArgs(host, spec, Mount{Host: temp, Inside: "/tmp", Writable: true}, mounts)
+	if err != nil {
+		return nil, err
+	}
+	args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--", programPath, ExecutorCommand}))
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = spec.Work.Host
+	cmd.Env = slices.Concat(env, host.env)
+	return cmd, nil
+}
+
 func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]string, error) {
 	args := []string{
-		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox",
+		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", hostname,
 		"--cap-drop", "ALL", // Root keeps its capabilities otherwise.
 		"--die-with-parent", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",

@@ -1,21 +1,17 @@
-// Package sandbox runs an executor inside bubblewrap, and talks to it. Whatever comes out of a
+// Package sandbox runs an executor in a container or under bubblewrap, and talks to it. Whatever comes out of a
 // sandbox is untrusted: the agent's commands run beside the executor.
 package sandbox
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 // Mode is the value of HANDOFF_SANDBOX.
@@ -52,9 +48,13 @@ type Spec struct {
 	Scratch string
 	// HomeDir is the host directory to use as the home directory. By default that is a directory in Scratch.
 	HomeDir string
-	// Root is an unpacked container image to show in place of the host's programs, or empty.
+	// System makes the sandbox a container, in which the user has sudo. If it is nil, the sandbox is bubblewrap's.
+	System *System
+	// AsRoot runs a container's commands as its root.
+	AsRoot bool
+	// Root is an unpacked image for bubblewrap to show, read-only, in place of the host's programs.
 	Root string
-	// Overlay must be set if the host path of any mount is inside an overlay.
+	// Overlay must be set for bubblewrap if the host path of any mount is inside an overlay.
 	Overlay *Overlay
 	// Network is nil for a sandbox with no network access. It has no effect in the mode None.
 	Network Network
@@ -96,9 +96,12 @@ func (l *Launcher) hostView() *hostView {
 	return l.host
 }
 
-// SearchPath returns the PATH of a sandbox with that root filesystem.
-func (l *Launcher) SearchPath(root string) string {
-	if root != "" && l.Mode != None {
+// SearchPath returns the PATH that a sandbox's commands start with.
+func (l *Launcher) SearchPath(spec Spec) string {
+	switch {
+	case spec.System != nil:
+		return spec.System.searchPath()
+	case spec.Root != "" && l.Mode != None:
 		return rootSearchPath
 	}
 	return l.hostView().path
@@ -106,52 +109,9 @@ func (l *Launcher) SearchPath(root string) string {
 
 // Start launches a sandbox, which lives until Close.
 func (l *Launcher) Start(spec Spec) (*Box, error) {
-	program, err := os.Executable()
+	cmd, err := l.command(spec)
 	if err != nil {
 		return nil, err
-	}
-	// Each start gets a new /tmp. Bubblewrap may create mount points in it, and must not follow symlinks that the
-	// agent left there.
-	tempDir, err := os.MkdirTemp(spec.Scratch, "tmp-")
-	if err != nil {
-		return nil, err
-	}
-	home := spec.Home()
-	temp := Mount{Host: tempDir, Inside: "/tmp", Writable: true}
-	if err := os.MkdirAll(home.Host, 0o700); err != nil {
-		return nil, err
-	}
-
-	host := l.hostView()
-	if spec.Root != "" && l.Mode != None {
-		host, err = viewOfRoot(spec.Root, l.Hidden)
-		if err != nil {
-			return nil, err
-		}
-	}
-	cmd := exec.Command(program, ExecutorCommand)
-	if l.Mode != None {
-		executor := Mount{Host: program, Inside: programPath}
-		mounts := append([]Mount{executor, home, spec.Work}, spec.Mounts...)
-		if spec.Network != nil {
-			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})
-		}
-		args, err := bubblewrapArgs(host, spec, temp, mounts)
-		if err != nil {
-			return nil, err
-		}
-		args = slices.Concat([]string{"bwrap"}, args, []string{"--", executor.Inside, ExecutorCommand})
-		args = spec.Overlay.enter(args)
-		cmd = exec.Command(args[0], args[1:]...)
-	}
-	cmd.Dir = spec.Work.Host
-	// Nothing is inherited from the worker, because bubblewrap's own environment can be read from inside.
-	cmd.Env = append([]string{
-		"HOME=" + l.Path(home), "TMPDIR=" + l.Path(temp), "USER=agent", "LOGNAME=agent",
-		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
-	}, host.env...)
-	if l.Mode != None {
-		cmd.Env = append(cmd.Env, l.Limits.variable())
 	}
 	if spec.Network == nil || l.Mode == None {
 		return connect(cmd)
@@ -169,58 +129,44 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	return box, nil
 }
 
-// Ready returns nil once a sandbox has started and has the programs that tasks need. Until then each call tries again,
-// and its error says how to fix the machine.
-func (l *Launcher) Ready(ctx context.Context) error {
-	if l.ready.Load() {
-		return nil
-	}
-	err := l.probe(ctx)
-	l.ready.Store(err == nil)
-	return err
-}
-
-func (l *Launcher) probe(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	dir, err := os.MkdirTemp("", "handoff-probe-")
+// command returns the process that runs the executor, in the kind of sandbox that spec and the mode ask for.
+func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
+	program, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	box, err := l.Start(Spec{Work: Mount{Host: dir, Inside: WorkDir}, Scratch: dir})
-	if err != nil {
-		return unusable(err)
+	home := spec.Home()
+	if err := os.MkdirAll(home.Host, 0o700); err != nil {
+		return nil, err
 	}
-	defer box.Close()
-	var missing strings.Builder
-	const findMissing = `for p in git rg bash; do command -v $p >/dev/null || printf '%s ' $p; done`
-	if _, err := box.Run(ctx, Command{Args: []string{"sh", "-c", findMissing}}, &missing); err != nil {
-		return unusable(err)
+	mounts := append([]Mount{{Host: program, Inside: programPath}, home, spec.Work}, spec.Mounts...)
+	// Nothing is inherited from the worker, because the launcher's own environment can be read from inside.
+	env := []string{
+		"HOME=" + l.Path(home), "USER=" + guest.UserName, "LOGNAME=" + guest.UserName, "PATH=" + l.SearchPath(spec),
+		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
 	}
-	if missing.Len() > 0 {
-		return fault.Permanent("Install them on the worker: sudo apt-get install git ripgrep bash.",
-			"the sandbox lacks these programs: %s", strings.TrimSpace(missing.String()))
+	if l.Mode != None {
+		env = append(env, l.Limits.variable(), "TMPDIR=/tmp")
+		if spec.Network != nil {
+			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})
+			env = slices.Concat(env, spec.Network.Env(), []string{handoverVariable + "=1"})
+		}
 	}
-	return nil
-}
+	if spec.System != nil {
+		return runcCommand(spec, mounts, env)
+	}
 
-// unusable explains why a sandbox did not start, with the most likely fix.
-func unusable(err error) error {
-	const orNone = " Setting HANDOFF_SANDBOX=none runs agents with no sandbox at all."
-	fix := "Bubblewrap needs user namespaces: check the sysctls user.max_user_namespaces and " +
-		"kernel.unprivileged_userns_clone, and in a container use the security options in docker-compose.yml."
-	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-	if _, missing := exec.LookPath("bwrap"); missing != nil {
-		fix = "Install bubblewrap on the worker: sudo apt-get install bubblewrap."
-	} else if strings.TrimSpace(string(restricted)) == "1" {
-		fix = "This system (Ubuntu 24.04 or later) restricts user namespaces. Allow them for bubblewrap alone, " +
-			"from Handoff's folder: " +
-			"sudo cp deploy/apparmor/handoff-bwrap /etc/apparmor.d/ && sudo systemctl reload apparmor."
+	// Each start gets a new /tmp. Bubblewrap may create mount points in it, and must not follow symlinks that the
+	// agent left there.
+	temp, err := os.MkdirTemp(spec.Scratch, "tmp-")
+	if err != nil {
+		return nil, err
 	}
-	return &fault.Fault{
-		Kind: fault.Deterministic,
-		Err:  fmt.Errorf("the sandbox does not start: %w", err),
-		Fix:  fix + orNone,
+	if l.Mode != None {
+		return l.bubblewrapCommand(spec, temp, mounts, env)
 	}
+	cmd := exec.Command(program, ExecutorCommand)
+	cmd.Dir = spec.Work.Host
+	cmd.Env = slices.Concat(env, l.hostView().env, []string{"TMPDIR=" + temp})
+	return cmd, nil
 }

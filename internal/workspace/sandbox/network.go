@@ -50,8 +50,6 @@ func expectListener(cmd *exec.Cmd, network Network) (serve func(exited <-chan st
 	ours := os.NewFile(uintptr(pair[0]), "handover")
 	theirs := os.NewFile(uintptr(pair[1]), "handover")
 	cmd.ExtraFiles = []*os.File{theirs}
-	cmd.Env = append(cmd.Env, network.Env()...)
-	cmd.Env = append(cmd.Env, handoverVariable+"=1")
 	return func(exited <-chan struct{}) {
 		theirs.Close()
 		listener, err := receiveListener(ours)

@@ -20,9 +20,11 @@ type Overlay struct {
 	pid    string
 }
 
-// mountOverlay uses relative paths, because mount options cannot quote special characters. "volatile" skips syncing to
-// disk, since the changes need not survive a crash.
-const mountOverlay = `options=lowerdir=lower,upperdir=$1,workdir=overlay-work,userxattr,volatile
+// "volatile" skips syncing to disk, since the changes need not survive a crash.
+const overlayOptions = "userxattr,volatile"
+
+// mountOverlay uses relative paths, because mount options cannot quote special characters.
+const mountOverlay = `options=lowerdir=lower,upperdir=$1,workdir=overlay-work,` + overlayOptions + `
 	mount -n -t overlay -o "$options" overlay "$1" && echo $$ && exec cat`
 
 // MountOverlay mounts an overlay of upper on lower, at upper's own path. Changes are written to upper. The overlay's

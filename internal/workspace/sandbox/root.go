@@ -33,7 +33,7 @@ func viewOfRoot(root string, hidden []string) (*hostView, error) {
 			return nil, refuse("lacks %s; it needs bash, git and ripgrep", program)
 		}
 	}
-	view := &hostView{path: rootSearchPath, env: []string{"PATH=" + rootSearchPath}}
+	view := &hostView{path: rootSearchPath}
 	// Each entry is mounted separately, because our own mount points cannot be created in a read-only directory.
 	for _, parent := range []string{"/", "/etc"} {
 		entries, err := os.ReadDir(filepath.Join(dir, parent))

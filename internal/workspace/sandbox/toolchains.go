@@ -88,7 +88,7 @@ func scanHost(getenv func(string) string, hidden []string) *hostView {
 		}
 	}
 	joined := strings.Join(path, ":")
-	return &hostView{args: s.args(), env: append(s.env, "PATH="+joined), path: joined}
+	return &hostView{args: s.args(), env: s.env, path: joined}
 }
 
 // addPrograms adds a directory of programs, and the toolchain that it belongs to.

@@ -8,21 +8,25 @@ import (
 
 	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 // Main is the body of TestMain.
 func Main(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == sandbox.ExecutorCommand {
-		if err := sandbox.Serve(nil); err != nil {
-			log.Fatal(err)
-		}
-		return
+	var err error
+	switch command := append(os.Args, "")[1]; command {
+	case sandbox.ExecutorCommand:
+		err = sandbox.Serve(nil)
+	case sandbox.HolderCommand:
+		err = sandbox.Hold()
+	case guest.InitCommand:
+		err = guest.Init(os.Args[2])
+	case lfs.FilterCommand:
+		err = lfs.Filter(os.Stdin, os.Stdout, os.Args[2:])
+	default:
+		m.Run()
 	}
-	if len(os.Args) > 2 && os.Args[1] == lfs.FilterCommand {
-		if err := lfs.Filter(os.Stdin, os.Stdout, os.Args[2:]); err != nil {
-			log.Fatal(err)
-		}
-		return
+	if err != nil {
+		log.Fatal(err)
 	}
-	m.Run()
 }

@@ -13,8 +13,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
-// withImage builds an image from a messy setup, and runs a test twice: on an overlay of the image, and on a copy.
-func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Image)) {
+// withPrepared builds a prepared environment from a messy setup, and runs a test twice: on an overlay of the prepared
+// environment, and on a copy.
+func withPrepared(t *testing.T, test func(t *testing.T, r *rig, kept *workspace.Prepared)) {
 	t.Parallel()
 	for name, copies := range map[string]bool{"overlay": false, "copy": true} {
 		t.Run(name, func(t *testing.T) {
@@ -29,15 +30,15 @@ func withImage(t *testing.T, test func(t *testing.T, r *rig, image *workspace.Im
 				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
 				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`)
 			require.NoError(t, r.AfterSetup(t.Context()))
-			image, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "image"), true)
+			kept, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "kept"), true)
 			require.NoError(t, err)
-			t.Cleanup(func() { require.NoError(t, userns.RemoveAll(image.Dir)) })
-			test(t, r, &image)
+			t.Cleanup(func() { require.NoError(t, userns.RemoveAll(kept.Dir)) })
+			test(t, r, &kept)
 		})
 	}
 }
 
-func (r *rig) startFrom(image *workspace.Image) {
+func (r *rig) startFrom(kept *workspace.Prepared) {
 	tree, err := r.mirror.TreeOf(r.t.Context(), r.base)
 	require.NoError(r.t, err)
 	w, err := r.manager.Create(r.t.Context(), r.mirror, workspace.Checkout{
@@ -46,7 +47,7 @@ func (r *rig) startFrom(image *workspace.Image) {
 		BaseRef: "main",
 		Base:    r.base,
 		Tree:    tree,
-		From:    image,
+		From:    kept,
 	})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
@@ -54,9 +55,9 @@ func (r *rig) startFrom(image *workspace.Image) {
 	r.Workspace = w
 }
 
-func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
-	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
-		r.startFrom(image)
+func TestAPreparedEnvironmentHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
+	withPrepared(t, func(t *testing.T, r *rig, kept *workspace.Prepared) {
+		r.startFrom(kept)
 		assert.Equal(t, "dep\ntool\none\ntwo\ncopilot/next",
 			r.sh("cat deps/lib ~/tools/t a.txt dir/b.txt; git status --short; git branch --show-current"))
 		assert.Equal(t, []string{"deps/lib", "many/", "odd [1] "}, r.Layout().Leftovers)
@@ -70,8 +71,8 @@ func TestAnImageHasWhatSetupMadeButNoneOfItIsTheAgentsWork(t *testing.T) {
 }
 
 func TestNoWorkspaceChangesWhatAnotherStartsFrom(t *testing.T) {
-	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
-		r.startFrom(image)
+	withPrepared(t, func(t *testing.T, r *rig, kept *workspace.Prepared) {
+		r.startFrom(kept)
 		hooks, err := r.HookSandbox(nil)
 		require.NoError(t, err)
 		r.sh("echo mine > deps/lib; chmod u+w ~/tools; echo mine > ~/tools/t; rm -r dir")
@@ -82,13 +83,13 @@ func TestNoWorkspaceChangesWhatAnotherStartsFrom(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "mine\ntool", seen.String(), "hooks see the agent's work, but setup's tools")
 
-		r.startFrom(image)
+		r.startFrom(kept)
 		assert.Equal(t, "dep\ntool\ntwo", r.sh("cat deps/lib ~/tools/t dir/b.txt"))
 	})
 }
 
-func TestAnImageIsBroughtToAnotherCommit(t *testing.T) {
-	withImage(t, func(t *testing.T, r *rig, image *workspace.Image) {
+func TestAPreparedEnvironmentIsBroughtToAnotherCommit(t *testing.T) {
+	withPrepared(t, func(t *testing.T, r *rig, kept *workspace.Prepared) {
 		r.origin.Write(map[string]string{"a.txt": "ONE\n", "new.txt": "new\n", ".gitignore": ""})
 		r.origin.Git("rm", "-q", "dir/b.txt")
 		r.origin.Git("add", "--all")
@@ -97,7 +98,7 @@ func TestAnImageIsBroughtToAnotherCommit(t *testing.T) {
 		r.base, err = r.mirror.Fetch(t.Context(), git.Remote{URL: r.origin.Dir}, "main")
 		require.NoError(t, err)
 
-		r.startFrom(image)
+		r.startFrom(kept)
 		assert.Equal(t, "ONE\nnew\ndep", r.sh("cat a.txt new.txt deps/lib; test ! -e dir; git status --short"))
 		assert.Nil(t, r.snapshot().Pack, "setup.log is no longer in .gitignore, but is still not the agent's")
 	})

@@ -1,0 +1,37 @@
+// Package guest is the first process of a container. It makes an image into a machine with an ordinary user, runs one
+// program as that user, and ends the container with it.
+package guest
+
+import (
+	"slices"
+)
+
+// InitCommand is the argument that makes this program a container's first process. It must then call Init.
+const InitCommand = "init"
+
+// The container's ordinary user. Its group has the same name and id.
+const (
+	UserName = "agent"
+	UserID   = 1000
+)
+
+// Options tell Init what to do.
+type Options struct {
+	// Program is the one to run, with its arguments.
+	Program []string
+	// AsRoot runs it as root, on the image as it is.
+	AsRoot bool
+	// Handover passes descriptor 3 on to it.
+	Handover bool
+	// Home is the ordinary user's home directory, and GitConfig is for the system's git configuration.
+	Home, GitConfig string
+}
+
+// rootCapabilities are those of sudo in the container. They are what package managers and servers need.
+var rootCapabilities = []string{
+	"CAP_AUDIT_WRITE", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL", "CAP_NET_BIND_SERVICE",
+	"CAP_NET_RAW", "CAP_SETFCAP", "CAP_SETGID", "CAP_SETPCAP", "CAP_SETUID", "CAP_SYS_CHROOT",
+}
+
+// Capabilities returns those that the container must start with.
+func Capabilities() []string { return slices.Clone(rootCapabilities) }

@@ -1,0 +1,76 @@
+package guest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/handoff/handoff/internal/secret"
+)
+
+// exitGrace is how long the program has to end by itself, once the worker has closed its input.
+const exitGrace = 500 * time.Millisecond
+
+// Init returns when the program has ended. The kernel then kills every other process in the container.
+func Init(encodedOptions string) error {
+	var o Options
+	if err := json.Unmarshal([]byte(encodedOptions), &o); err != nil {
+		return err
+	}
+	if err := secret.Shield(); err != nil {
+		return err
+	}
+	// Only root in the container can signal this process, and a stray `sudo pkill` must not end the sandbox.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTERM)
+	go exitWithoutWorker()
+	if !o.AsRoot {
+		if err := prepareSystem(o); err != nil {
+			return fmt.Errorf("preparing the image: %w", err)
+		}
+	}
+	program, err := start(o)
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", o.Program[0], err)
+	}
+	return reapUntil(program)
+}
+
+func start(o Options) (pid int, err error) {
+	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{}}
+	if o.Handover {
+		const handover = 3
+		attributes.Files = append(attributes.Files, handover)
+		defer unix.Close(handover)
+	}
+	if !o.AsRoot {
+		attributes.Sys.Credential = &syscall.Credential{Uid: UserID, Gid: UserID}
+	}
+	return syscall.ForkExec(o.Program[0], o.Program, attributes)
+}
+
+// reapUntil waits for a process. Meanwhile it collects the orphans, whose parent this process becomes.
+func reapUntil(pid int) error {
+	for {
+		ended, err := unix.Wait4(-1, nil, 0, nil)
+		if ended == pid || err != nil && !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+// exitWithoutWorker ends the container once its input has closed, even if a command has frozen the program.
+func exitWithoutWorker() {
+	// With no event to wait for, poll returns only at a hang-up. It reads nothing.
+	input := []unix.PollFd{{Fd: 0}}
+	for input[0].Revents == 0 {
+		_, _ = unix.Poll(input, -1)
+	}
+	time.Sleep(exitGrace)
+	os.Exit(0)
+}

@@ -47,5 +47,6 @@ func TestAPrefixThatIsAlreadyABranchEscalatesWithTheSettingsName(t *testing.T) {
 
 	require.Equal(t, task.NeedsHuman, f.Task().Phase)
 	assert.False(t, f.Task().InOutage())
+	assert.Contains(t, f.Task().Escalation.WhatFailed, "another branch has the name")
 	assert.Contains(t, f.Task().Escalation.NextStep, "branch_prefix")
 }

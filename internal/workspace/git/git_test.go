@@ -64,6 +64,14 @@ func TestAPushIsSafeToRepeat(t *testing.T) {
 	assert.Equal(t, second, r.origin.Git("rev-parse", branch))
 }
 
+func TestAPrefixThatIsAlreadyABranchIsNoOutage(t *testing.T) {
+	r := newRig(t)
+	r.origin.Git("branch", "copilot")
+	err := r.push(r.commit(r.base, "work"), "")
+	assertPermanent(t, err, "another branch has the name")
+	assert.Contains(t, fault.Explain(err), "branch_prefix")
+}
+
 func TestOnlyCopilotBranchesArePushed(t *testing.T) {
 	r := newRig(t)
 	commit := r.commit(r.base, "work")

@@ -6,11 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
+
+// packTimeout is short, because the task's next session waits for Suspend.
+const packTimeout = 30 * time.Second
 
 // Suspend ends every process, and deletes each /tmp and the sandboxes for hooks. The work tree and the home directory
 // stay. The workspace has no network until Reconnect.
@@ -18,9 +22,13 @@ func (w *Workspace) Suspend() error {
 	if err := w.finishUpdating(); err != nil {
 		return err
 	}
-	w.stopSandboxes()
-	w.others = nil
 	w.spec.Network = nil
+	err := w.Clone.packLooseObjects()
+	w.stopSandboxes()
+	if err != nil {
+		return err
+	}
+	w.others = nil
 	entries, err := os.ReadDir(w.dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), "tmp-") || strings.HasPrefix(entry.Name(), "hooks-") {
@@ -28,6 +36,19 @@ func (w *Workspace) Suspend() error {
 		}
 	}
 	return err
+}
+
+// packLooseObjects stores the versions of large files as deltas, once loose objects take 8 MiB. Each snapshot leaves a
+// whole copy of every file that changed.
+func (c *Clone) packLooseObjects() error {
+	if c.state.Parent == "" {
+		return nil // The agent has run nothing, so the sandbox need not start.
+	}
+	const script = `read -r _ _ kibibytes _ < <(git count-objects)
+		((kibibytes >= 8192)) && git maintenance run --quiet --task=loose-objects && git prune-packed --quiet`
+	ctx, cancel := context.WithTimeout(context.Background(), packTimeout)
+	defer cancel()
+	return c.sh.runOnAgentsRepository(ctx, "bash", "-c", script)
 }
 
 // finishUpdating ends the background update of a prepared environment's files. It returns an error if that left them

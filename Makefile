@@ -82,7 +82,7 @@ runtime-tools:
 	@scripts/install-missing bwrap rg git runc newuidmap
 
 test-tools: runtime-tools
-	@scripts/install-missing gcc curl ssh-keygen postgres redis-server node npm chromium
+	@scripts/install-missing gcc curl git-lfs ssh-keygen postgres redis-server node npm chromium
 
 $(LINT):
 	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"

@@ -78,6 +78,19 @@ func TestAPointerIsNeverPushedWithoutItsFile(t *testing.T) {
 	require.NotContains(t, w.repo.Branches(), full.HeadRef)
 }
 
+func TestTheAgentIsToldThatItEditedAPointer(t *testing.T) {
+	w := lfsWorld(t, nil)
+	w.push("main", map[string]string{"a.csv": pointerTo("1,2\n").Text()})
+	const prompt = "Add a row"
+	id := w.submit(prompt, Bash("echo 3,4 >> a.csv"), Say("Add a row"), Say("Add a row"))
+	w.waitIdle(id, "in_review")
+
+	const problem = "text in place of their real content: a.csv"
+	requests := w.model.Requests(prompt)
+	assert.Contains(t, fmt.Sprint(requests[len(requests)-1]), problem)
+	assert.Contains(t, fmt.Sprint(w.flags(id)), problem)
+}
+
 func TestALargeFileHidesNoSecret(t *testing.T) {
 	w := lfsWorld(t, nil)
 	w.setSecret("NPM_TOKEN", "a-stored-secret-value")

@@ -52,6 +52,9 @@ func (s *session) concerns(ctx context.Context, tree string, review workspace.Re
 			"Resolve each conflict, unless the markers belong in your change."),
 		about(addedJunk(changed, base), "These look like output that tools left behind: %s.",
 			"Delete them or have git ignore them, unless they belong in your change."),
+		about(review.EditedPointers, "These Git LFS files have a pointer's text in place of their real content: %s.",
+			"You edited the pointer, not the file. Delete each, get the real file with `git checkout COMMIT -- FILE` "+
+				"from a commit before your edit, and edit that."),
 		about(review.TooLarge, "These files are over 100 MiB, which GitHub refuses, so the commit lacks them: %s.",
 			"Delete them, make them smaller, or track them with Git LFS."),
 		about(review.Unreadable, "Git cannot add these files, so the commit lacks their changes: %s.",

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -28,6 +29,8 @@ type shell struct {
 	root, home, objects string
 	// env adds to every command's environment.
 	env []string
+	// fetchesLargeFiles means that a checkout downloads the Git LFS files that are missing.
+	fetchesLargeFiles bool
 }
 
 // onIndexCopy returns a shell in which git uses the copy of the agent's index.
@@ -42,6 +45,7 @@ func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	env := []string{
 		"GIT_DIR=" + sh.root + "/.git", "GIT_WORK_TREE=" + sh.root, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + sh.objects,
+		lfs.SkipVariable + "=" + strconv.FormatBool(!sh.fetchesLargeFiles),
 		"GIT_CONFIG_COUNT=4",
 		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,
 		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=",

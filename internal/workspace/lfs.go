@@ -14,6 +14,14 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
+// filterSection is what git lfs install writes, but for the process. Git ignores clean and smudge when there is a
+// process, but git lfs pull checks nothing out without them.
+const filterSection = `[filter "lfs"]
+	required = true
+	clean = git-lfs clean -- %f
+	smudge = git-lfs smudge -- %f
+`
+
 // addLFS adds the filter for Git LFS paths to the files of a new git directory, and provides the files that the filter
 // can check out.
 func (w *Workspace) addLFS(files map[string]string, c Checkout) error {
@@ -35,7 +43,7 @@ func (w *Workspace) addLFS(files map[string]string, c Checkout) error {
 		files["config"] += "[include]\n\tpath = " + sandbox.DefaultsFile + "\n"
 	}
 	// The filter is only a default, because git lfs install --local refuses to replace one in .git/config.
-	files[sandbox.DefaultsFile] = "[filter \"lfs\"]\n\trequired = true\n\tprocess = " + configCommand(args) + "\n"
+	files[sandbox.DefaultsFile] = filterSection + "\tprocess = " + configCommand(args) + "\n"
 	if c.OwnLargeFiles == nil {
 		return nil
 	}
@@ -82,6 +90,25 @@ func (c *Clone) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error
 		}
 	}
 	return made, err
+}
+
+// editedPointers lists the last snapshot's Git LFS files that have a line of a pointer in their content. Whoever wrote
+// such a file took the pointer for the file.
+func (c *Clone) editedPointers(ctx context.Context) ([]string, error) {
+	made, err := c.MadeLargeFiles(ctx)
+	if err != nil || len(made) == 0 {
+		return nil, err
+	}
+	var input []string
+	for _, p := range made {
+		input = append(input, p.BlobID(), c.largeFiles().Path(p))
+	}
+	const script = `blobs=$(while read -rd '' blob && IFS= read -rd '' file; do
+			grep -qsE '^(version https://git-lfs|oid sha256:[0-9a-f]{64})' "$file" && echo "$blob"
+		done)
+		test -z "$blobs" || git ls-tree -r -z "$1" | grep -azF "$blobs" | cut -z -f2-`
+	listing, err := c.sh.pipe(ctx, listOf(input), script, c.tree)
+	return names(listing), err
 }
 
 // TakeLargeFile copies a Git LFS file out of the sandbox and checks it against its pointer. The copy goes away when it

@@ -21,13 +21,104 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
+func oid(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+
+func pointer(content string) string {
+	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid(content),
+		len(content))
+}
+
+// commitLargeFile commits a pointer, and gives the repository its file.
+func commitLargeFile(t *testing.T, repo gittest.Repo, name, content string) string {
+	p := lfs.Pointer{OID: oid(content), Size: int64(len(content))}
+	require.NoError(t, lfs.DirOf(repo.Dir+"/.git").Put(p, strings.NewReader(content)))
+	return repo.Commit(map[string]string{name: pointer(content)})
+}
+
+// largeFileRig has no origin yet. Its repository has one Git LFS file, a.bin, which says "first".
+func largeFileRig(t *testing.T, mode sandbox.Mode) *rig {
+	origin := gittest.New(t, map[string]string{".gitattributes": "*.bin filter=lfs -text\n"})
+	commitLargeFile(t, origin, "a.bin", "first")
+	return rigOn(t, mode, origin, t.TempDir())
+}
+
+func TestGitLFSPullsWithoutBeingSetUp(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []sandbox.Mode{sandbox.Bubblewrap, sandbox.None} {
+		r := largeFileRig(t, mode).withOrigin()
+		assert.Equal(t, pointer("first")+"end", r.sh("cat a.bin; echo end"))
+		assert.Equal(t, "first", r.sh("GIT_CONFIG_GLOBAL=/dev/null git lfs pull; cat a.bin; git status --short"))
+		assert.Nil(t, r.snapshot().Pack)
+	}
+}
+
+func TestGitLFSCanStillBeSetUpInASandbox(t *testing.T) {
+	t.Parallel()
+	r := largeFileRig(t, sandbox.Bubblewrap).withOrigin()
+	assert.Equal(t, "first", r.sh("{ git lfs install; git lfs install --local; git lfs pull; } >/dev/null; cat a.bin"))
+}
+
+func TestTheAgentsGitFetchesLargeFilesAsItNeedsThem(t *testing.T) {
+	t.Parallel()
+	for mode, largeFiles := range map[sandbox.Mode]bool{sandbox.Bubblewrap: true, sandbox.None: false} {
+		r := largeFileRig(t, mode)
+		r.largeFiles = largeFiles
+		r.withOrigin()
+		for _, command := range []string{"merge -q --no-edit", "rebase -q", "checkout -q"} {
+			r.sh("git commit -q --allow-empty -m Mine")
+			commitLargeFile(t, r.origin, "a.bin", "changed for "+command)
+			commitLargeFile(t, r.origin, command[:5]+".bin", " and new")
+			assert.Equal(t, "changed for "+command+" and new",
+				r.sh("git fetch -q; git "+command+" origin/main; cat a.bin "+command[:5]+".bin; git status --short"))
+		}
+		made, err := r.Clone.MadeLargeFiles(t.Context())
+		require.NoError(t, err)
+		assert.Empty(t, made)
+
+		r.origin.Commit(map[string]string{"gone.bin": pointer("gone")})
+		commitLargeFile(t, r.origin, "later.bin", "later")
+		output := r.sh("git fetch -q; git checkout -q origin/main; cat gone.bin later.bin")
+		assert.Contains(t, output, "gone.bin stays a Git LFS pointer")
+		assert.Contains(t, output, pointer("gone")+"later")
+	}
+}
+
+func TestMergingTheBaseFetchesLargeFilesOnlyIfSetupAsksForThem(t *testing.T) {
+	t.Parallel()
+	for largeFiles, want := range map[bool]string{true: "second", false: pointer("second")} {
+		r := largeFileRig(t, sandbox.Bubblewrap)
+		r.largeFiles = largeFiles
+		r.withOrigin()
+		tip := commitLargeFile(t, r.origin, "a.bin", "second")
+		r.sh("git fetch -q")
+		_, _, err := r.Clone.MergeBase(t.Context(), r.base, tip)
+		require.NoError(t, err)
+		assert.Equal(t, want+"end", r.sh("cat a.bin; echo end"))
+	}
+}
+
+func TestAPointerThatWasEditedAsIfItWereItsFileIsFound(t *testing.T) {
+	t.Parallel()
+	r := largeFileRig(t, sandbox.Bubblewrap).withOrigin()
+	edited := func() []string {
+		r.snapshot()
+		review, err := r.Clone.Review(t.Context())
+		require.NoError(t, err)
+		return review.EditedPointers
+	}
+	r.sh(`cp a.bin copy.bin; echo new > new.bin; { cat a.bin; echo more; } > fixture.txt
+		{ seq 1000; cat a.bin; } > 'at the end.bin'; sed 1d a.bin > cut.bin; echo 3,4 >> a.bin`)
+	assert.Equal(t, []string{"a.bin", "at the end.bin", "cut.bin"}, edited())
+
+	r.sh("rm at*.bin cut.bin; git add .; git commit -qm Append")
+	assert.Equal(t, []string{"a.bin"}, edited())
+
+	assert.Equal(t, "first3,4", r.sh("rm a.bin; git checkout -q origin/main -- a.bin; echo 3,4 >> a.bin; cat a.bin"))
+	assert.Empty(t, edited())
+}
+
 func TestLargeFilesReplaceTheirPointers(t *testing.T) {
 	t.Parallel()
-	oid := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
-	pointer := func(content string) string {
-		return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oid(content),
-			len(content))
-	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /shop.git/info/lfs/objects/batch", func(w http.ResponseWriter, r *http.Request) {
 		_, token, _ := r.BasicAuth()

@@ -25,6 +25,8 @@ type rig struct {
 	base    string
 	// copies means that workspaces must start from a copy of their prepared environment, and not from an overlay.
 	copies bool
+	// largeFiles means that withOrigin asks for the Git LFS files.
+	largeFiles bool
 	*workspace.Workspace
 }
 

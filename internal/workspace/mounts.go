@@ -66,7 +66,8 @@ func (w *Workspace) OnOverlay() bool {
 // HasRoot reports whether the sandboxes are containers, in which commands can use sudo.
 func (w *Workspace) HasRoot() bool { return w.machine != nil }
 
-// HasOverlays reports whether this machine can mount overlays. Without them, each workspace copies its prepared environment.
+// HasOverlays reports whether this machine can mount overlays. Without them, each workspace copies its prepared
+// environment.
 func (m *Manager) HasOverlays() bool {
 	return m.Launcher.Mode != sandbox.None && m.overlaysWork()
 }

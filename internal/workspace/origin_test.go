@@ -24,7 +24,7 @@ func (r *rig) withOrigin() *rig {
 	tree, err := r.mirror.TreeOf(t.Context(), r.base)
 	require.NoError(t, err)
 	w, err := r.manager.Create(t.Context(), r.mirror, workspace.Checkout{
-		Branch: "copilot/work", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree,
+		Branch: "copilot/work", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree, LargeFiles: r.largeFiles,
 		Network: wall.Network(firewall.Policy{}, func(seen firewall.Request) { t.Errorf("the firewall saw %v", seen) }),
 		Origin: &git.Origin{
 			Name: "acme/shop", DefaultBranch: "main", Branches: []string{"main"}, Mirror: r.mirror,

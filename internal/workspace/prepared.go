@@ -6,11 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // PreparedFormat must be raised whenever the layout of a prepared environment's files changes, so that cached ones are
 // rebuilt.
-const PreparedFormat = 2
+const PreparedFormat = 3
 
 // Prepared is a saved copy of a workspace's files, from which other workspaces can start.
 type Prepared struct {
@@ -112,7 +114,7 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 	// Each new workspace writes its own refs and configuration. The layout has what setup added to the latter.
 	// The setup steps may also have changed the permissions of the directories that every later sandbox must mount.
 	const tidy = `chmod 755 "$1" "$2" &&
-		cd .git && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates`
+		cd .git && rm -rf HEAD config packed-refs refs logs shallow objects/info/alternates ` + sandbox.DefaultsFile
 	_, err := w.Clone.sh.script(ctx, tidy, w.Root(), w.Home())
 	w.StopProcesses()
 	w.unmountFiles()

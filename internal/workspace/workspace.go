@@ -24,7 +24,7 @@ type Checkout struct {
 	// Submodules are checked out with their files, and must be listed outermost first. Any other submodule is left as
 	// an empty directory.
 	Submodules []Submodule
-	// LargeFiles replaces each Git LFS pointer with its file, if the mirror has that file.
+	// LargeFiles replaces each Git LFS pointer with its file, if the mirror or Origin has that file.
 	LargeFiles bool
 	// OwnLargeFiles, if set, writes the Git LFS files that the task has made. They replace their pointers in any case.
 	OwnLargeFiles func(lfs.Dir) error
@@ -90,7 +90,13 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	for _, s := range c.Submodules {
 		w.spec.Mounts = append(w.spec.Mounts, s.objects())
 	}
-	sh := shell{box: w.lazySandbox, root: w.Root(), home: w.Home(), objects: w.launcher.Path(w.objects)}
+	sh := shell{
+		box:               w.lazySandbox,
+		root:              w.Root(),
+		home:              w.Home(),
+		objects:           w.launcher.Path(w.objects),
+		fetchesLargeFiles: c.LargeFiles,
+	}
 	w.Clone = &Clone{
 		sh:         sh,
 		stager:     stager{sh: sh},

@@ -14,9 +14,9 @@ import (
 const FilterCommand = "lfs-filter"
 
 // Filter is git's filter process for LFS paths. It stores new files in the first directory, and finds files in any of
-// them. A pointer whose file it cannot find stays a pointer.
+// them or else at the repository's origin. A pointer whose file it cannot find stays a pointer.
 func Filter(stdin io.Reader, stdout io.Writer, dirs []string) error {
-	f := filter{in: bufio.NewReader(stdin), out: packetWriter{bufio.NewWriter(stdout)}}
+	f := filter{in: bufio.NewReader(stdin), out: packetWriter{bufio.NewWriter(stdout)}, fetcher: newFetcher()}
 	for _, dir := range dirs {
 		f.dirs = append(f.dirs, Dir(dir))
 	}
@@ -31,9 +31,10 @@ func Filter(stdin io.Reader, stdout io.Writer, dirs []string) error {
 }
 
 type filter struct {
-	in   *bufio.Reader
-	out  packetWriter
-	dirs []Dir
+	in      *bufio.Reader
+	out     packetWriter
+	dirs    []Dir
+	fetcher *fetcher
 }
 
 func (f filter) next() io.Reader { return &message{from: f.in} }
@@ -56,11 +57,7 @@ func (f filter) answer() error {
 	if err != nil {
 		return err
 	}
-	convert := f.smudge
-	if bytes.HasPrefix(request, []byte("command=clean\n")) {
-		convert = f.clean
-	}
-	converted, err := convert(f.next())
+	converted, err := f.convert(string(request), f.next())
 	if err != nil {
 		return err
 	}
@@ -73,6 +70,16 @@ func (f filter) answer() error {
 	}
 	// The first message ends the content, and the second leaves the status as it is.
 	return errors.Join(f.out.send(), f.out.send())
+}
+
+// convert takes a request, which has a line for each key=value.
+func (f filter) convert(request string, content io.Reader) (io.ReadCloser, error) {
+	if strings.HasPrefix(request, "command=clean\n") {
+		return f.clean(content)
+	}
+	_, rest, _ := strings.Cut(request, "\npathname=")
+	name, _, _ := strings.Cut(rest, "\n")
+	return f.smudge(name, content)
 }
 
 // clean stores a file and returns its pointer. As in git-lfs, a pointer and an empty file stay as they are.
@@ -90,9 +97,12 @@ func (f filter) clean(content io.Reader) (io.ReadCloser, error) {
 }
 
 // smudge returns the file that a blob points to, or else the blob.
-func (f filter) smudge(content io.Reader) (io.ReadCloser, error) {
+func (f filter) smudge(name string, content io.Reader) (io.ReadCloser, error) {
 	blob, err := io.ReadAll(content)
 	if p, isPointer := Parse(blob); isPointer {
+		if f.find(p) < 0 {
+			f.fetcher.fetch(name, p, f.dirs[0])
+		}
 		if i := f.find(p); i >= 0 {
 			return f.dirs[i].Open(p)
 		}

@@ -158,10 +158,16 @@ func (b *Branch) parents(ctx context.Context, t task.Task) []string {
 	return []string{t.Parent(), t.TargetSHA}
 }
 
+// isCommitted reports whether a commit of the tree would add nothing to the task's newest commit.
+func (b *Branch) isCommitted(ctx context.Context, t task.Task, tree string) (bool, error) {
+	committed, err := b.Mirror.TreeOf(ctx, t.Tip())
+	return committed == tree && !t.Merging(), err
+}
+
 func (b *Branch) commitTree(
 	ctx context.Context, t task.Task, tree, message string,
 ) (head string, _ *store.Checkpoint, _ error) {
-	if committed, err := b.Mirror.TreeOf(ctx, t.Tip()); err != nil || committed == tree && !t.Merging() {
+	if committed, err := b.isCommitted(ctx, t, tree); err != nil || committed {
 		return t.HeadSHA, nil, err
 	}
 	if t.Withheld() && !t.Merging() {

@@ -47,6 +47,8 @@ type Work struct {
 	Commits []string
 	// undoes means that the changes are a rewind's, whose files come back exactly as they were.
 	undoes bool
+	// committed means that some of the changes are in a commit.
+	committed bool
 }
 
 // Since returns all that the agent, and rewinds, have changed from a turn on.
@@ -55,6 +57,7 @@ func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
 	if first < 0 {
 		return work, nil
 	}
+	work.committed = h.isCommitted(first)
 	for _, commit := range h.task.CurrentAttempts() {
 		if h.indexOf(commit.SHA) > first {
 			work.Commits = append(work.Commits, commit.SHA)
@@ -82,14 +85,14 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 			start = i
 		}
 	}
-	if start == end ||
-		slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores }) {
+	if start == end || h.restores(commit) {
 		return work, nil
 	}
 	turns, err := h.turns(ctx, start, end, func(c store.Checkpoint) bool { return c.Turn != 0 })
 	if err != nil {
 		return work, err
 	}
+	work.committed = h.isCommitted(start)
 	paths := map[string]bool{}
 	for _, turn := range turns {
 		work.Turns = append(work.Turns, unlimited(turn.Changes))
@@ -135,6 +138,16 @@ func (h *History) attemptAfter(index int) string {
 
 func (h *History) endsAttempt(commit string) bool {
 	return slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && !c.Restores })
+}
+
+func (h *History) restores(commit string) bool {
+	return slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores })
+}
+
+// isCommitted reports whether the agent's files were committed after the checkpoint at index.
+func (h *History) isCommitted(index int) bool {
+	return slices.ContainsFunc(h.checkpoints[index:],
+		func(c store.Checkpoint) bool { return c.CommitSHA != "" && !h.restores(c.CommitSHA) })
 }
 
 func (h *History) indexOf(commit string) int {

@@ -25,11 +25,14 @@ type Restoration struct {
 	Before, After string
 	Restored      []string
 	Skipped       []rewind.Skip
+
+	work Work
 }
 
 // Plan fetches the branch, and works out what taking the work back leaves of it.
 func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error) {
 	t := h.task
+	r.work = work
 	r.Before = h.trees[len(h.trees)-1]
 	r.Followed, err = h.branch.MovedTo(ctx, t)
 	if err != nil {
@@ -131,6 +134,8 @@ type Saved struct {
 	Head        string
 	Checkpoints []store.Checkpoint
 	Diff        *store.Diff
+	// Uncommitted means that the files have work that Head lacks.
+	Uncommitted bool
 }
 
 // Save commits a restoration on top of the branch. An unfinished merge is not committed: the agent finishes it.
@@ -151,9 +156,10 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err != nil {
 		return s, err
 	}
+	isRejected := t.Rejection != "" || r.work.undoes && t.LastRewind().Rejection != ""
 	kind := task.Reverting
 	subject, body, _ := strings.Cut(summary, "\n\n")
-	if parent != r.Before {
+	if parent != r.Before && !isRejected {
 		kind = task.Chore
 		body = "This is the agent's work as it stood after: " + subject + "."
 		subject = t.BareTitle()
@@ -163,9 +169,43 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 		return s, err
 	}
 	t.Requester = by
-	err = s.finish(ctx, h.branch, t, r.After, summary)
+	if isRejected && !isMidMerge(t) {
+		err = s.finishRejected(ctx, h.branch, t, r, summary)
+	} else {
+		err = s.finish(ctx, h.branch, t, r.After, summary)
+	}
 	return s, err
 }
+
+// finishRejected commits what a restoration does to committed work. Rejected work that is left stays in the files only.
+func (s *Saved) finishRejected(ctx context.Context, b *Branch, t task.Task, r Restoration, summary string) error {
+	source := t.Tip()
+	switch {
+	case r.work.undoes:
+		source = t.LastRewind().Head
+	case r.work.committed:
+		source = r.After
+	}
+	tree, err := b.With(ctx, t.Tip(), source, r.Restored)
+	if err != nil {
+		return err
+	}
+	s.Uncommitted = tree != r.After
+	// A commit's checkpoint has the commit's files, so the history steps to them and back, in no turn.
+	if err := s.add(ctx, b.Mirror, 0, git.Step{From: r.After, To: tree}); err != nil {
+		return err
+	}
+	if err := s.commit(ctx, b, t, tree, summary); err != nil {
+		return err
+	}
+	if err := s.add(ctx, b.Mirror, 0, git.Step{From: tree, To: r.After}); err != nil {
+		return err
+	}
+	return s.show(ctx, b, t, r.After)
+}
+
+// isMidMerge reports whether the agent has a merge or another git operation to finish.
+func isMidMerge(t task.Task) bool { return t.Merging() || t.Unresolved() || t.Unsettled }
 
 func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.Step) error {
 	if step.From == step.To {
@@ -179,7 +219,7 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 // finish sets the diff, and commits the tree unless the agent has a merge to finish.
 func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) error {
 	s.Head = t.HeadSHA
-	if err := s.show(ctx, b, t, tree); err != nil || t.Merging() || t.Unresolved() || t.Unsettled {
+	if err := s.show(ctx, b, t, tree); err != nil || isMidMerge(t) {
 		return err
 	}
 	return s.commit(ctx, b, t, tree, summary)

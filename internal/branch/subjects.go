@@ -28,9 +28,3 @@ func (b *Branch) ownSummary(
 	subject, err := b.Subject(ctx, t, kind, text)
 	return "# " + subject + "\n\n" + body, err
 }
-
-// UnfinishedSummary returns the summary of a commit of an interrupted attempt's files.
-func (b *Branch) UnfinishedSummary(ctx context.Context, t task.Task) (string, error) {
-	return b.ownSummary(ctx, t, task.Chore, "Unfinished: "+t.BareTitle(),
-		"The agent was interrupted. No check has run on this.")
-}

@@ -75,42 +75,6 @@ func reply(ctx context.Context, lease *store.Lease, out poster, page describe.Pa
 	return refused
 }
 
-func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Task) error {
-	saved := task.WorkSaved{Before: t.HeadSHA, Commit: t.HeadSHA, Restorations: t.Restorations, SkipsHead: t.Withheld()}
-	last, err := p.Store.LastCheckpoint(ctx, t.ID)
-	if err != nil {
-		return err
-	}
-	var commit *store.Checkpoint
-	// Unchecked work is never pushed to a person's pull request, and an unfinished git operation is never committed.
-	// In both cases the checkpoints keep the work.
-	if last.Tree != "" && last.CommitSHA == "" && !t.Guest() && !t.Merging() && !t.Unsettled {
-		b, err := p.Branches.Open(ctx, t)
-		if err != nil {
-			return err
-		}
-		marked, err := b.Unresolved(ctx, t)
-		if err != nil {
-			return err
-		}
-		if len(marked) == 0 {
-			summary, err := b.UnfinishedSummary(ctx, t)
-			if err != nil {
-				return err
-			}
-			saved.Commit, commit, err = b.Commit(ctx, t, summary)
-			if err != nil {
-				return err
-			}
-		}
-	}
-	t, err = lease.Save(ctx, store.Progress{Checkpoint: commit, Fact: saved})
-	if err != nil {
-		return err
-	}
-	return p.inspect(ctx, lease, t)
-}
-
 func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) error {
 	if t.HeadSHA == t.PushedSHA || t.Phase == task.Merged || t.Hold != nil {
 		return task.ErrStale

@@ -124,7 +124,7 @@ func (s *Service) reverse(
 	if req.DryRun {
 		return result, nil
 	}
-	saved := branch.Saved{Head: t.HeadSHA}
+	saved := branch.Saved{Head: t.HeadSHA, Uncommitted: t.Uncommitted}
 	if r.work != nil {
 		person, err := s.Access.PersonOf(ctx, by)
 		if err != nil {
@@ -141,15 +141,21 @@ func (s *Service) reverse(
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: r.title, By: by.Name,
 		Followed: files.Followed, Fork: files.Fork, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
+		Uncommitted: saved.Uncommitted,
 	}
 	_, err = s.Store.Revise(ctx, t.ID, store.Revision{
 		Events: eventsOf(t, r, by, result, saved), Checkpoints: saved.Checkpoints, Diff: saved.Diff,
 		Fact: r.fact(done, task.Rewind{Before: files.Before, After: files.After, Commits: files.commits}),
 	})
+	return result, overtakenIfStale(err)
+}
+
+// overtakenIfStale marks a write that is worth another try. task.ErrStale cannot, since every conflict matches it.
+func overtakenIfStale(err error) error {
 	if errors.Is(err, task.ErrStale) {
-		err = errOvertaken
+		return errOvertaken
 	}
-	return result, err
+	return err
 }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

@@ -22,7 +22,7 @@ func (s *Service) UpdateBranch(ctx context.Context, by store.User, id string) (t
 			return t, err
 		}
 		t, err = s.update(ctx, t, person)
-		if !errors.Is(err, task.ErrStale) {
+		if !errors.Is(err, errOvertaken) {
 			return t, err
 		}
 	}
@@ -41,7 +41,7 @@ func whyNoUpdate(t task.Task) error {
 	return refuse.Conflict("This task has a merge that the agent has not finished. Have the task continue first.")
 }
 
-// update is one try of UpdateBranch. It returns task.ErrStale if the task has changed since it was read.
+// update is one try of UpdateBranch. It returns errOvertaken if the task has changed since it was read.
 func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task.Task, error) {
 	b, err := s.Branches.Open(ctx, t)
 	if err != nil {
@@ -61,7 +61,8 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task
 		return t, refuse.Conflict("This task has work that is not committed, so its branch cannot be updated yet. " +
 			"Have the task continue first.")
 	case update.Conflicted:
-		return s.Store.Apply(ctx, t.ID, task.UpdateConflicted{By: by})
+		t, err = s.Store.Apply(ctx, t.ID, task.UpdateConflicted{By: by})
+		return t, overtakenIfStale(err)
 	}
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: "Merge " + t.BaseRef + " into the branch",
@@ -70,8 +71,9 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task
 	if update.Followed != "" {
 		done.Notice = followedNotice
 	}
-	return s.Store.Revise(ctx, t.ID, store.Revision{
+	t, err = s.Store.Revise(ctx, t.ID, store.Revision{
 		Events: filesChanged(update.Saved), Checkpoints: update.Checkpoints, Diff: update.Diff,
 		Fact: task.BranchUpdated{Restoration: done, Base: update.Base},
 	})
+	return t, overtakenIfStale(err)
 }

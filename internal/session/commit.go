@@ -108,7 +108,7 @@ func (s *session) getReady(ctx context.Context, message string) (_ string, isRea
 		return "", false, fmt.Errorf("comparing the work with its base: %w", err)
 	}
 	concerns = append(concerns, abandoned...)
-	if len(concerns) > 0 || len(s.task.Told) > 0 || s.task.Unsettled {
+	if len(concerns) > 0 || len(s.task.Told) > 0 || s.task.Unsettled || s.task.Rejection != "" {
 		err = s.save(ctx, store.Progress{Fact: task.ConcernsLeft{Concerns: concerns}})
 	}
 	return message, true, err

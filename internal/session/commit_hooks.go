@@ -46,8 +46,9 @@ func (s *session) runCommitHooks(ctx context.Context, tree, message string) (str
 		Problem: "The repository's git hooks refused the commit.",
 		Advice: "Mend what they report, and do not switch them off. " +
 			"The first line of your final message is the commit's subject.",
-		Output: s.mask(verdict.Output),
-		Blocks: true,
+		Output:  s.mask(verdict.Output),
+		Blocks:  true,
+		Rejects: true,
 	}, nil
 }
 
@@ -58,11 +59,17 @@ func (s *session) lastFinishedCommit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	isUnfinished := func(commit string) bool {
-		return slices.ContainsFunc(checkpoints, func(c store.Checkpoint) bool { return c.CommitSHA == commit }) &&
-			!slices.ContainsFunc(s.task.Commits, func(c task.Commit) bool { return c.SHA == commit })
+	t := s.task
+	commit := t.Parent()
+	if !slices.ContainsFunc(checkpoints, func(c store.Checkpoint) bool { return c.CommitSHA == commit }) {
+		return commit, nil
 	}
-	commit := s.task.Parent()
+	// A merge of the base that came with an interrupted attempt has no checkpoint of its own.
+	isUnfinished := func(commit string) bool {
+		return commit != t.BaseSHA && commit != t.FollowedSHA &&
+			!slices.ContainsFunc(t.Commits, func(c task.Commit) bool { return c.SHA == commit }) &&
+			!s.branch.Mirror.Between(ctx, "", commit, t.Target())
+	}
 	for isUnfinished(commit) {
 		commit, err = s.branch.Mirror.FirstParent(ctx, commit)
 		if err != nil {

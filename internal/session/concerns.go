@@ -5,14 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // junkPatterns match the names of files and directories that tools leave behind, and that nobody means to commit.
@@ -43,6 +47,18 @@ func (s *session) concerns(ctx context.Context, tree string, review workspace.Re
 			return nil, err
 		}
 	}
+	finished, err := s.lastFinishedCommit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// What an interrupted attempt did to the history is no longer known.
+	if review.Operation == "" && (finished != s.task.Parent() || lacksCommit(ctx, s.workspace, finished)) {
+		dropped, err := s.branch.DroppedWithMerges(ctx, s.task, finished, tree)
+		if err != nil {
+			return nil, fmt.Errorf("looking for work that a rebase dropped: %w", err)
+		}
+		concerns = append(concerns, droppedConcerns(dropped, s.mask)...)
+	}
 	base := s.branch.Mirror.Tree(ctx, s.task.DiffBase())
 	files := s.branch.Mirror.Tree(ctx, tree)
 	lostEdits := slices.DeleteFunc(slices.Clone(review.EditedLeftovers),
@@ -68,6 +84,32 @@ func (s *session) concerns(ctx context.Context, tree string, review workspace.Re
 		concerns[i].Problem = s.mask(concerns[i].Problem)
 	}
 	return concerns, errors.Join(base.Err(), files.Err())
+}
+
+// lacksCommit reports whether the agent's HEAD may lack a commit, as it does after a rebase.
+func lacksCommit(ctx context.Context, w *environment.Ready, commit string) bool {
+	if w == nil {
+		return false
+	}
+	isAncestor := sandbox.Command{Args: []string{"git", "merge-base", "--is-ancestor", commit, "HEAD"}}
+	exit, err := w.Run(ctx, isAncestor, io.Discard)
+	return err != nil || exit.Code != 0
+}
+
+// droppedConcerns returns one concern about the changes that were lost with merge commits, or none.
+func droppedConcerns(dropped []branch.Dropped, mask func(string) string) []task.Concern {
+	var paths []string
+	var output strings.Builder
+	for _, file := range dropped {
+		paths = append(paths, file.Path)
+		fmt.Fprintf(&output, "%s, in %s:\n%s\n", file.Path, task.Short(file.Merge), strings.Join(file.Lines, "\n"))
+	}
+	concerns := about(slices.Compact(paths), "Changes that a merge commit of the branch made are gone from: %s.",
+		"A rebase drops merge commits, with their edits. Make these changes again, unless you meant to undo them.")
+	for i := range concerns {
+		concerns[i].Output = untrusted.Clip(mask(output.String()), 8000)
+	}
+	return concerns
 }
 
 // abandonedMerge returns a concern if the agent was given conflicts, aborted the merge, and still conflicts with the
@@ -110,6 +152,7 @@ func positionConcerns(review workspace.Review, branch string) (concerns []task.C
 		"These submodules are at commits that exist only in the sandbox, which nobody could check out: %s.",
 		"Check out a commit that the submodule's own repository has.") {
 		concern.Blocks = true
+		concern.Rejects = true
 		concerns = append(concerns, concern)
 	}
 	return concerns

@@ -143,7 +143,7 @@ func TestGitHooksRunOnTheCommit(t *testing.T) {
 	require.Empty(t, d.finish())
 	require.Equal(t, task.NeedsHuman, d.Task().Phase)
 	assert.Contains(t, d.Task().Escalation.Evidence[0].Text, "No TODO, please")
-	assert.True(t, d.Task().Unsettled)
+	assert.NotEmpty(t, d.Task().WhyKeptBack())
 }
 
 func TestTheAgentsOwnMergeOfTheBaseLandsAsAMerge(t *testing.T) {

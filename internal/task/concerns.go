@@ -23,6 +23,8 @@ type Concern struct {
 	// Blocks means that a commit would be wrong. If such a concern stays, the task escalates. Any other is flagged,
 	// unless it is Unflagged because something else will report it.
 	Blocks, Unflagged bool
+	// Rejects marks a blocking concern about the files themselves. Only the next try at a commit shows that it is over.
+	Rejects bool
 }
 
 // CommitState is what stands between the agent's files and a commit.
@@ -31,8 +33,26 @@ type CommitState struct {
 	Told []string `json:"told,omitempty"`
 	// Reminders counts how often the agent was sent back since the last commit or escalation.
 	Reminders int `json:"reminders,omitempty"`
-	// Unsettled means that the files must not be committed if the agent is interrupted.
+	// Unsettled means that the agent is in the middle of a git operation, or has left its branch.
 	Unsettled bool `json:"unsettled,omitempty"`
+	// Rejection is the problem that kept the files from being committed, such as a git hook's refusal.
+	Rejection string `json:"rejection,omitempty"`
+	// Uncommitted means that an interruption or a rewind has left work in the files that HeadSHA lacks.
+	Uncommitted bool `json:"uncommitted,omitempty"`
+}
+
+// WhyKeptBack says why the files of an interrupted attempt must not be committed. It is empty if nothing is known
+// against them.
+func (t Task) WhyKeptBack() string {
+	switch {
+	case t.Unsettled:
+		return "The agent is in the middle of a git operation, or is not on its branch."
+	case t.Rejection != "":
+		return t.Rejection
+	case t.Guest():
+		return "Unchecked work is never pushed to a person's pull request."
+	}
+	return ""
 }
 
 // MustRaise reports whether the concerns keep the work from being committed now.
@@ -52,31 +72,32 @@ func (f ConcernsRaised) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	givesAnotherGo := c.hasNews(f.Concerns) || c.personIsWaiting()
-	paragraphs := []string{"Your work is not committed yet."}
 	var blocking []Concern
 	for _, concern := range f.Concerns {
-		paragraphs = append(paragraphs, concern.Problem+" "+concern.Advice)
-		if concern.Output != "" {
-			paragraphs = append(paragraphs, untrusted.Fence(concern.Output))
+		if !concern.Blocks {
+			continue
 		}
-		if concern.Blocks {
-			blocking = append(blocking, concern)
-		}
-		if !slices.Contains(c.Told, concern.Key) {
-			c.Told = append(slices.Clone(c.Told), concern.Key)
+		blocking = append(blocking, concern)
+		if concern.Rejects {
+			c.Rejection = concern.Problem
+		} else {
+			c.Unsettled = true
 		}
 	}
-	paragraphs = append(paragraphs, "Then give your whole final message again.")
-	// If the task escalates below, this message stays unread until the task resumes.
-	c.Inbox = append(c.Inbox, Message{Text: strings.Join(paragraphs, "\n\n")})
-	c.Unsettled = c.Unsettled || len(blocking) > 0
-	if givesAnotherGo || len(blocking) == 0 {
-		c.Reminders++
+	if c.hasNews(f.Concerns) || len(blocking) == 0 {
+		c.remind(f.Concerns)
 		c.queue("Getting ready to commit")
 		return nil
 	}
+	// A person's message comes next. The agent hears of these concerns again only if they outlast its work on that.
 	c.Reminders = 0
+	c.Told = slices.DeleteFunc(slices.Clone(c.Told), func(key string) bool {
+		return slices.ContainsFunc(blocking, func(concern Concern) bool { return concern.Key == key })
+	})
+	if c.personIsWaiting() {
+		c.queue("")
+		return nil
+	}
 	report := Escalation{
 		Kind:       GaveUp,
 		WhatFailed: untrusted.Line("The work cannot be committed. "+blocking[0].Problem, 300),
@@ -88,6 +109,23 @@ func (f ConcernsRaised) apply(c *change) error {
 	}
 	c.escalate(report)
 	return nil
+}
+
+// remind tells the agent of the concerns.
+func (c *change) remind(concerns []Concern) {
+	paragraphs := []string{"Your work is not committed yet."}
+	for _, concern := range concerns {
+		paragraphs = append(paragraphs, concern.Problem+" "+concern.Advice)
+		if concern.Output != "" {
+			paragraphs = append(paragraphs, untrusted.Fence(concern.Output))
+		}
+		if !slices.Contains(c.Told, concern.Key) {
+			c.Told = append(slices.Clone(c.Told), concern.Key)
+		}
+	}
+	paragraphs = append(paragraphs, "Then give your whole final message again.")
+	c.Inbox = append(c.Inbox, Message{Text: strings.Join(paragraphs, "\n\n")})
+	c.Reminders++
 }
 
 // ConcernsLeft means that the work is about to be committed, despite these concerns. They replace any earlier ones.

@@ -84,6 +84,7 @@ func (f BaseMerged) apply(c *change) error {
 	}
 	c.BaseMerge = MergeUncommitted
 	c.includeBase(f.Commit)
+	c.Unsettled = c.Unsettled || len(f.Conflicts) > 0 // Not every conflict has markers.
 	// GitHub reports when a pull request's conflict is gone.
 	c.Conflicted = c.Conflicted && c.PullRequest.Exists()
 	c.tellOfMerge(fmt.Sprintf("Handoff merged origin/%s, at %s, into your files.", c.BaseRef, Short(f.Commit)),
@@ -136,12 +137,12 @@ func (f ConflictsLeft) apply(c *change) error {
 		return ErrStale
 	}
 	files := strings.Join(f.Files, ", ")
-	// If the task escalates below, this message stays unread until the task resumes.
-	c.Inbox = append(c.Inbox,
-		Message{Text: "Your work cannot be committed, because these files still have conflict markers: " +
-			untrusted.Line(files,
-				2000) + ". Resolve each conflict, keeping what both sides meant, and remove the markers."})
 	if c.Markers != MarkersReported || c.personIsWaiting() {
+		c.Inbox = append(c.Inbox, Message{
+			Text: "Your work cannot be committed, because these files still have conflict markers: " +
+				untrusted.Line(files, 2000) +
+				". Resolve each conflict, keeping what both sides meant, and remove the markers.",
+		})
 		c.Markers = MarkersReported
 		c.queue("Resolving conflicts")
 		return nil

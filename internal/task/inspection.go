@@ -84,6 +84,8 @@ func (t Task) WhyNotVerified() string {
 		return "There is no commit to check."
 	case len(t.Verdict.Failures()) > 0:
 		return "A check failed."
+	case t.Uncommitted:
+		return "The agent's newest work is not committed, so no check ran on it."
 	case t.countFlags(OldTestsFail) > 0:
 		return "The checks pass only with this change's edits to the tests."
 	case t.Weakened() && t.countFlags(NotInspected) == 0:

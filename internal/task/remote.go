@@ -12,6 +12,8 @@ type WorkSaved struct {
 	Restorations int
 	// SkipsHead is as in AgentFinished.
 	SkipsHead bool
+	// KeptBack means that there were files to commit, and that they must not be committed.
+	KeptBack bool
 }
 
 func (f WorkSaved) apply(c *change) error {
@@ -20,6 +22,10 @@ func (f WorkSaved) apply(c *change) error {
 	}
 	if f.SkipsHead != c.Withheld() {
 		return ErrParentChanged
+	}
+	c.Uncommitted = f.KeptBack
+	if f.Commit != f.Before {
+		c.Markers = NoMarkers
 	}
 	c.committed(f.Commit)
 	if c.HeadSHA != c.PushedSHA {

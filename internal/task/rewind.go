@@ -38,6 +38,8 @@ type Rewind struct {
 	// Plan is the plan that the rewind dropped, if any.
 	Plan Plan `json:"plan,omitzero"`
 	// The remaining fields hold the task's values from before the rewind.
+	Head       string                  `json:"head,omitempty"`
+	Rejection  string                  `json:"rejection,omitempty"`
 	Summary    string                  `json:"summary,omitempty"`
 	Inbox      []Message               `json:"inbox,omitempty"`
 	Question   *event.Question         `json:"question,omitempty"`
@@ -77,6 +79,8 @@ type Restoration struct {
 	Fork string
 	// Head is the task's newest commit from then on.
 	Head string
+	// Uncommitted means that the files have work that Head lacks.
+	Uncommitted bool
 	// Notice is for the agent, when it next runs.
 	Notice string
 }
@@ -103,6 +107,11 @@ func (f Rewound) apply(c *change) error {
 	paused := c.endPause()
 	undo := f.Rewind
 	undo.Escalation = cmp.Or(c.Escalation, paused.Escalation)
+	undo.Head = cmp.Or(f.Followed, c.Tip())
+	undo.Rejection = c.Rejection
+	if undo.Before != undo.After && !f.Uncommitted {
+		c.Rejection = ""
+	}
 	undo.Summary = c.Summary
 	undo.Inbox = c.Inbox
 	undo.Question = cmp.Or(c.Question, paused.Question)
@@ -141,6 +150,7 @@ func (f RewindUndone) apply(c *change) error {
 	}
 	undo := c.LastRewind()
 	c.Rewinds = slices.Clone(c.Rewinds[:len(c.Rewinds)-1])
+	c.Rejection = undo.Rejection
 	c.Summary = undo.Summary
 	c.Inbox = slices.Clone(undo.Inbox)
 	c.Answers = undo.Answers
@@ -168,6 +178,7 @@ func (c *change) restore(r Restoration) {
 	before := c.HeadSHA
 	withheld := c.Withheld()
 	c.Restorations++
+	c.Uncommitted = r.Uncommitted
 	if r.Notice != "" {
 		c.Inbox = append(c.Inbox, Message{Text: r.Notice})
 	}

@@ -119,6 +119,7 @@ func (f AgentFinished) apply(c *change) error {
 	c.Question = nil
 	c.Answers = nil
 	c.Markers = NoMarkers
+	c.Uncommitted = false
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
 		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary, Unpushed: f.Commit != c.PushedSHA})

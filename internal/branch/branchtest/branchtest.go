@@ -38,11 +38,12 @@ type Fixture struct {
 	t *testing.T
 	// files is the agent's work tree.
 	files gittest.Repo
+	turn  int
 }
 
 // New returns a task that is working, on a repository with the files.
 func New(t *testing.T, files map[string]string) *Fixture {
-	f := &Fixture{t: t, Store: storetest.SQLite(t), files: gittest.New(t, files)}
+	f := &Fixture{t: t, turn: 1, Store: storetest.SQLite(t), files: gittest.New(t, files)}
 	server, err := githubtest.Start(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
@@ -58,7 +59,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	f.Settings = &settings.Settings{Store: f.Store, Env: env}
 	f.Branches = &branch.Opener{Store: f.Store, Settings: f.Settings}
 
-	_, err = f.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop"})
+	_, err = f.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", Enabled: true})
 	require.NoError(t, err)
 	draft := task.Task{ID: TaskID, Repo: "acme/shop", Title: "Work", OnGitHub: true}
 	draft.HeadRef = HeadRef
@@ -119,6 +120,9 @@ func (f *Fixture) Branch() *branch.Branch {
 	return opened
 }
 
+// NextTurn gives the checkpoints that Turn stores from now on the next turn's number.
+func (f *Fixture) NextTurn() { f.turn++ }
+
 // Turn stores a turn in which the agent writes the files and deletes the paths. It returns the trees on either side.
 func (f *Fixture) Turn(files map[string]string, deleted ...string) git.Step {
 	f.t.Helper()
@@ -129,7 +133,7 @@ func (f *Fixture) Turn(files map[string]string, deleted ...string) git.Step {
 	}
 	f.files.Git("add", "--all")
 	step.To = f.files.Git("write-tree")
-	checkpoint := store.Checkpoint{Turn: 1, Tree: step.To, Pack: f.files.Pack(step.To)}
+	checkpoint := store.Checkpoint{Turn: f.turn, Tree: step.To, Pack: f.files.Pack(step.To)}
 	_, err := f.Session.Save(f.t.Context(), store.Progress{Checkpoint: &checkpoint})
 	require.NoError(f.t, err)
 	return step

@@ -22,3 +22,17 @@ func (m *Mirror) MessagesMention(ctx context.Context, commits string, texts ...s
 	found, err := m.git(ctx, append(args, "--end-of-options", commits)...)
 	return found != "", err
 }
+
+// MergeCommit is a commit with two parents.
+type MergeCommit struct{ SHA, Ours, Theirs string }
+
+// Merges lists the merge commits in a range, newest first.
+func (m *Mirror) Merges(ctx context.Context, commits string) (merges []MergeCommit, _ error) {
+	listing, err := m.git(ctx, "rev-list", "--merges", "--parents", "--end-of-options", commits)
+	for line := range strings.Lines(listing) {
+		if ids := strings.Fields(line); len(ids) == 3 {
+			merges = append(merges, MergeCommit{SHA: ids[0], Ours: ids[1], Theirs: ids[2]})
+		}
+	}
+	return merges, err
+}

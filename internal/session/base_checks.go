@@ -11,10 +11,10 @@ import (
 // compareWithBase runs the checks on other trees to explain their results. For a failure, it finds out whether the base
 // fails too. For a pass, it finds out whether the base's tests would pass, and whether the new tests fail without the
 // change.
-func (s *session) compareWithBase(
+func (c checker) compareWithBase(
 	ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report,
 ) (err error) {
-	finished.BaseFailures, err = s.baseFailures(ctx, finished.Results)
+	finished.BaseFailures, err = c.baseFailures(ctx, finished.Results)
 	if err != nil {
 		return err
 	}
@@ -26,26 +26,26 @@ func (s *session) compareWithBase(
 	if !passed {
 		return nil
 	}
-	finished.Flags, err = s.tryOldTests(ctx, report.PutBack)
+	finished.Flags, err = c.tryOldTests(ctx, report.PutBack)
 	if err != nil || !report.HasNewTests {
 		return err
 	}
-	return s.tryNewTests(ctx, finished, report.TestPaths)
+	return c.tryNewTests(ctx, finished, report.TestPaths)
 }
 
 // tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
-func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
+func (c checker) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
 	tried := &finished.NewTests
-	tried.Base = s.task.DiffBase()
+	tried.Base = c.session.task.DiffBase()
 	tried.Outcome = task.NotSeparable
 	if len(paths) == 0 {
 		return nil
 	}
-	tree, err := s.branch.With(ctx, tried.Base, finished.Commit, paths)
+	tree, err := c.session.branch.With(ctx, tried.Base, finished.Commit, paths)
 	if err != nil {
 		return err
 	}
-	err = s.runChecks(ctx, tried.Base, tree, func(result task.CheckResult) error {
+	err = c.runChecks(ctx, tried.Base, tree, func(result task.CheckResult) error {
 		if result.Passed {
 			result.Output = ""
 		}
@@ -55,7 +55,7 @@ func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFin
 	if err != nil {
 		return err
 	}
-	finished.BaseFailures, err = s.baseFailures(ctx, tried.Results)
+	finished.BaseFailures, err = c.baseFailures(ctx, tried.Results)
 	if err != nil {
 		return err
 	}
@@ -73,16 +73,17 @@ func (s *session) tryNewTests(ctx context.Context, finished *task.LocalChecksFin
 }
 
 // baseFailures finds out, once for a task, which checks fail on its base.
-func (s *session) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
+func (c checker) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
 	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
-		_, known := s.task.BaseFailures[r.Command]
+		_, known := c.session.task.BaseFailures[r.Command]
 		return !r.Passed && !known
 	})
 	if !unexplained {
-		return s.task.BaseFailures, nil
+		return c.session.task.BaseFailures, nil
 	}
 	failures := map[string]bool{}
-	return failures, s.runChecks(ctx, s.task.DiffBase(), s.task.DiffBase(), func(result task.CheckResult) error {
+	base := c.session.task.DiffBase()
+	return failures, c.runChecks(ctx, base, base, func(result task.CheckResult) error {
 		failures[result.Command] = !result.Passed
 		return nil
 	})

@@ -21,15 +21,15 @@ const (
 )
 
 // briefing is the part of the system prompt that describes this task's surroundings.
-func (s *session) briefing() string {
-	t := s.task
+func (c configurer) briefing() string {
+	t := c.session.task
 	var text strings.Builder
 	fmt.Fprintf(&text, "It holds %s on the branch %s, whose base is origin/%s. ", t.Repo, t.HeadRef, t.BaseRef)
-	if s.runner.Workspaces.Launcher.Mode != sandbox.None {
-		text.WriteString(s.describeNetwork())
+	if c.session.runner.Workspaces.Launcher.Mode != sandbox.None {
+		text.WriteString(c.session.egress.describe())
 	}
-	s.describeEnvironment(&text)
-	if env, _ := s.shellValues(); len(env) > 0 {
+	c.describeEnvironment(&text)
+	if env, _ := c.session.shellValues(); len(env) > 0 {
 		text.WriteString("The shell has these variables of the repository's, whose secret values show as ***:")
 		for _, entry := range env {
 			name, _, _ := strings.Cut(entry, "=")
@@ -39,12 +39,45 @@ func (s *session) briefing() string {
 	}
 	text.WriteString("Use git as you like, but do not push: when you finish, Handoff makes one commit of what " +
 		"`git add -A` would stage, runs the repository's git hooks on it, and pushes it for review.")
-	return s.mask(text.String())
+	return c.session.mask(text.String())
+}
+
+// describeEnvironment tells the agent how setup went and what is special about the checkout.
+func (c configurer) describeEnvironment(text *strings.Builder) {
+	w := c.session.workspace
+	layout := c.session.workspace.Layout()
+	switch {
+	case w.Failure != "":
+		fmt.Fprintf(text, "%s The steps after it were skipped, so tools or dependencies may be missing. ", w.Failure)
+		if w.Output != "" {
+			fmt.Fprintf(text, "Its output was %q. ", untrusted.Clip(w.Output, 2000))
+		}
+	case c.session.environment.Plan != nil:
+		text.WriteString("The repository's setup steps have run. ")
+	}
+	if len(layout.Leftovers) > 0 {
+		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
+			layout.Leftovers)
+	}
+	if w.OnOverlay() {
+		text.WriteString(
+			"Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ",
+		)
+	}
+	if len(layout.Shown) > 0 {
+		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
+			"but a turn that edits their files is undone. ", layout.Shown)
+	}
+	if len(layout.Empty) > 0 {
+		fmt.Fprintf(text,
+			"The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ",
+			layout.Empty)
+	}
 }
 
 // reporting is the part of the system prompt about checks and the final message. Sub-agents do not get it.
-func (s *session) reporting() string {
-	t := s.task
+func (c configurer) reporting() string {
+	t := c.session.task
 	var text strings.Builder
 	if len(t.Rules.Checks) > 0 {
 		text.WriteString("Handoff runs these checks on a fresh checkout. Run them yourself before you finish:\n")
@@ -59,7 +92,7 @@ func (s *session) reporting() string {
 			"Both replace any earlier title and description, so they must cover all of your work on this branch. " +
 			"To change only the pull request's title, answer in that form and change no file.",
 	)
-	if template := repoconfig.PullRequestTemplate(s.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
+	if template := repoconfig.PullRequestTemplate(c.session.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
 		text.WriteString(
 			" Write it on the repository's template, ticking only what you did:\n" + untrusted.Fence(template),
 		)
@@ -69,8 +102,8 @@ func (s *session) reporting() string {
 
 // hostTools returns the tools that run on the worker, outside the sandbox. They only record a request: the agent
 // publishes nothing itself.
-func (s *session) hostTools() []agent.HostTool {
-	if !s.task.OnGitHub || s.task.WantsPullRequest {
+func (c configurer) hostTools() []agent.HostTool {
+	if !c.session.task.OnGitHub || c.session.task.WantsPullRequest {
 		return nil
 	}
 	return []agent.HostTool{{
@@ -82,7 +115,7 @@ func (s *session) hostTools() []agent.HostTool {
 			ReadOnly: true,
 		},
 		Run: func(ctx context.Context, _ model.ToolCall) (tool.Result, error) {
-			_, err := s.lease.Apply(ctx, task.PullRequestWanted{})
+			_, err := c.session.lease.Apply(ctx, task.PullRequestWanted{})
 			return tool.Result{
 				Content: "A draft pull request will be opened when you finish, if you have changed files.",
 			}, err

@@ -52,7 +52,8 @@ func (s *session) check(ctx context.Context) error {
 	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
-	err = s.runChecks(ctx, finished.Commit, finished.Commit, func(result task.CheckResult) error {
+	checks := checker{session: s}
+	err = checks.runChecks(ctx, finished.Commit, finished.Commit, func(result task.CheckResult) error {
 		logged := result.Event(finished.Commit)
 		if result.Passed {
 			result.Output = "" // The log has it.
@@ -63,26 +64,29 @@ func (s *session) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.compareWithBase(ctx, &finished, report); err != nil {
+	if err := checks.compareWithBase(ctx, &finished, report); err != nil {
 		return err
 	}
 	return s.save(ctx, store.Progress{Fact: finished})
 }
 
+// checker runs the repository's checks on the task's commit, and on the trees that explain the results.
+type checker struct{ session *session }
+
 // runChecks runs every check in a new workspace, which has HEAD at commit and the files of tree.
-func (s *session) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
-	fresh, err := s.checkOut(ctx, commit, tree)
+func (c checker) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
+	fresh, err := c.session.checkOut(ctx, commit, tree)
 	if err != nil {
 		return err
 	}
 	defer fresh.Close()
 	subject := task.Short(commit)
-	if tree != commit && commit == s.task.HeadSHA {
+	if tree != commit && commit == c.session.task.HeadSHA {
 		subject += withOldTests
 	} else if tree != commit {
 		subject += ", with this branch's tests"
 	}
-	for i, check := range s.task.Rules.Checks {
+	for i, check := range c.session.task.Rules.Checks {
 		// A formatter or a generator must not fix the commit for the checks after it.
 		if i > 0 {
 			if err := fresh.Clone.Restore(ctx); err != nil {
@@ -93,10 +97,10 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 			InfoType: "check",
 			Message:  "Running the check “" + check.Name + "” on " + subject + ".",
 		}
-		if err := s.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
+		if err := c.session.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
 			return err
 		}
-		result, err := s.runCheck(ctx, fresh, check)
+		result, err := c.runCheck(ctx, fresh, check)
 		if err != nil {
 			return fmt.Errorf("running the check %q: %w", check.Name, err)
 		}
@@ -107,7 +111,7 @@ func (s *session) runChecks(ctx context.Context, commit, tree string, report fun
 	return nil
 }
 
-func (s *session) runCheck(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
+func (c checker) runCheck(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
@@ -117,14 +121,14 @@ func (s *session) runCheck(ctx context.Context, in environment.Ready, check task
 		MergeStderr:       true,
 		MayLeaveProcesses: true,
 	}
-	values, _ := s.shellValues()
+	values, _ := c.session.shellValues()
 	command.Env = append(values, in.Env...)
-	defer s.egress.blocks.during(requestSource{"a check", check.Run})()
+	defer c.session.egress.blocks.during(requestSource{"a check", check.Run})()
 	exit, err := in.Run(ctx, command, output)
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
-	shown := s.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
-	result.Output = untrusted.Clip(shown, keptOutput) + s.egress.blocks.notice()
+	shown := c.session.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
+	result.Output = untrusted.Clip(shown, keptOutput) + c.session.egress.blocks.notice()
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()

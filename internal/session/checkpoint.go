@@ -31,12 +31,13 @@ func (l *agentLog) checkpoint(ctx context.Context, progress *store.Progress, tur
 
 // safeSnapshot takes a snapshot that is fit to store: it has no secret, and its Git LFS files are stored.
 func (s *session) safeSnapshot(ctx context.Context, take snapshotter) (workspace.Snapshot, error) {
-	s.workspace.Clone.Screen = s.screen()
+	guard := s.secretGuard()
+	s.workspace.Clone.Screen = guard.screen
 	snapshot, err := take(ctx)
 	if err != nil {
 		return snapshot, err
 	}
-	if err := s.refuseSecretsIn(ctx, snapshot); err != nil {
+	if err := guard.check(ctx, snapshot); err != nil {
 		return snapshot, err
 	}
 	return snapshot, s.keepLargeFiles(ctx, snapshot)

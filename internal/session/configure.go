@@ -20,13 +20,13 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// models returns every configured model, with the task's first.
-func (s *session) models(ctx context.Context) ([]agent.Model, error) {
-	chosen, err := s.runner.Settings.Model(ctx, s.task.Model)
+// loadModels returns every configured model, with the named one first.
+func loadModels(ctx context.Context, stored *settings.Settings, name string) ([]agent.Model, error) {
+	chosen, err := stored.Model(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	configured, err := s.runner.Settings.Models(ctx)
+	configured, err := stored.Models(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -42,48 +42,51 @@ func (s *session) models(ctx context.Context) ([]agent.Model, error) {
 	return models, nil
 }
 
+// configurer builds the agent's configuration for one attempt: its prompt, its tools and its permissions.
+type configurer struct{ session *session }
+
 // configure builds the agent's configuration from the task and its pinned rules.
-func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
-	limits := s.task.Rules.Limits
-	env, secrets := s.shellValues()
+func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
+	limits := c.session.task.Rules.Limits
+	env, secrets := c.session.shellValues()
 	cfg = agent.Config{
 		Models:      models,
-		Executor:    sandboxedTools{s.workspace.Workspace, append(env, s.workspace.Env...), secrets},
-		HostTools:   s.hostTools(),
-		Root:        s.workspace.Root(),
-		Repo:        s.rules.Config,
-		Hooks:       s.hooks,
+		Executor:    sandboxedTools{c.session.workspace.Workspace, append(env, c.session.workspace.Env...), secrets},
+		HostTools:   c.hostTools(),
+		Root:        c.session.workspace.Root(),
+		Repo:        c.session.rules.Config,
+		Hooks:       c.session.hooks,
 		MCP:         servers,
-		SaveImage:   s.lease.SaveAttachment,
-		Ask:         s.answerTo,
-		Briefing:    s.briefing(),
-		Reporting:   s.reporting(),
-		Redact:      s.mask,
+		SaveImage:   c.session.lease.SaveAttachment,
+		Ask:         c.answerTo,
+		Briefing:    c.briefing(),
+		Reporting:   c.reporting(),
+		Redact:      c.session.mask,
 		UndoesTurns: true,
 		// A model call is cheap to repeat, so it waits less than a whole session does.
-		Backoff: agent.DoublingBackoff(s.runner.Settings.Env.RetryBackoff / 3),
+		Backoff: agent.DoublingBackoff(c.session.runner.Settings.Env.RetryBackoff / 3),
 		Limits: agent.Limits{
 			Turns:  limits.Turns,
 			Time:   time.Duration(limits.Minutes) * time.Minute,
 			Tokens: limits.Tokens,
 		},
 	}
-	cfg.OnDenied = s.flagDenial
-	cfg.Planning = s.task.Planning()
+	cfg.OnDenied = c.flagDenial
+	cfg.Planning = c.session.task.Planning()
 	if cfg.Planning {
 		cfg.Reporting = planningRequest
 	}
-	cfg.Executor = watchedExecutor{cfg.Executor, s.egress.blocks}
-	cfg.Policy, err = s.policy()
+	cfg.Executor = watchedExecutor{cfg.Executor, c.session.egress.blocks}
+	cfg.Policy, err = c.policy()
 	if err != nil {
 		return cfg, err
 	}
-	if err := s.applyOptions(&cfg); err != nil {
+	if err := c.applyOptions(&cfg); err != nil {
 		return cfg, fault.Permanent("Start a new task with that corrected.",
 			"the task's agent configuration cannot be used: %w", err)
 	}
-	if s.task.Agent != "" && cfg.Profile == nil {
-		profile, err := cfg.Repo.Profile(s.task.Agent)
+	if c.session.task.Agent != "" && cfg.Profile == nil {
+		profile, err := cfg.Repo.Profile(c.session.task.Agent)
 		if err != nil {
 			return cfg, fault.Permanent(
 				"Agents come from the default branch as it was when the task started, so start a new task.", "%w", err,
@@ -95,17 +98,17 @@ func (s *session) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.
 }
 
 // applyOptions adds the configuration that came with the task. It loosens none of the repository's rules.
-func (s *session) applyOptions(cfg *agent.Config) error {
-	if len(s.task.AgentOptions) == 0 {
+func (c configurer) applyOptions(cfg *agent.Config) error {
+	if len(c.session.task.AgentOptions) == 0 {
 		return nil
 	}
-	options, err := agent.ParseOptions(s.task.AgentOptions)
+	options, err := agent.ParseOptions(c.session.task.AgentOptions)
 	if err != nil {
 		return err
 	}
 	ofAdmin := slices.Clone(cfg.MCP.Configured)
 	err = options.Apply(cfg, func(dir string) (fs.FS, error) {
-		return fs.Sub(s.rules.Files, path.Clean(strings.TrimPrefix(dir, cfg.Root+"/")))
+		return fs.Sub(c.session.rules.Files, path.Clean(strings.TrimPrefix(dir, cfg.Root+"/")))
 	})
 	// The last server with a given name wins, so the admin's override the task's.
 	cfg.MCP.Configured = append(cfg.MCP.Configured, ofAdmin...)
@@ -113,8 +116,8 @@ func (s *session) applyOptions(cfg *agent.Config) error {
 }
 
 // policy allows everything that no rule restricts: the sandbox is the boundary.
-func (s *session) policy() (*permission.Policy, error) {
-	written := s.task.Rules.Permissions
+func (c configurer) policy() (*permission.Policy, error) {
+	written := c.session.task.Rules.Permissions
 	allow, badAllow := permission.Parse(written.Allow...)
 	deny, badDeny := permission.Parse(written.Deny...)
 	ask, badAsk := permission.Parse(written.Ask...)
@@ -123,11 +126,11 @@ func (s *session) policy() (*permission.Policy, error) {
 	}
 	return &permission.Policy{
 		Allow: allow, Deny: deny, Ask: ask, AllowAllTools: true, AllowAllPaths: true, AllowAllURLs: true,
-		Root: s.workspace.Root(), Home: s.workspace.Home(), Resolve: s.resolvePaths,
+		Root: c.session.workspace.Root(), Home: c.session.workspace.Home(), Resolve: c.resolvePaths,
 	}, nil
 }
 
-func (s *session) resolvePaths(ctx context.Context, paths []string) ([]string, error) {
+func (c configurer) resolvePaths(ctx context.Context, paths []string) ([]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
 	defer cancel()
 	output := &git.CappedBuffer{Limit: 16 << 20}
@@ -138,7 +141,7 @@ func (s *session) resolvePaths(ctx context.Context, paths []string) ([]string, e
 		path, _, _ = strings.Cut(path, "\x00")
 		input = fmt.Appendf(input, "%s\x00", path)
 	}
-	_, err := s.workspace.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", script}, Stdin: input}, output)
+	_, err := c.session.workspace.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", script}, Stdin: input}, output)
 	resolved := strings.Split(string(output.Bytes), "\x00")
 	if err == nil && len(resolved) != len(paths)+1 {
 		err = errors.New("the sandbox did not resolve every path")
@@ -147,8 +150,8 @@ func (s *session) resolvePaths(ctx context.Context, paths []string) ([]string, e
 }
 
 // answerTo returns the stored answer to a question. Without one, the run pauses until a person answers.
-func (s *session) answerTo(_ context.Context, question event.Question) (event.Answer, error) {
-	if answer, ok := s.task.Answers[question.ID]; ok {
+func (c configurer) answerTo(_ context.Context, question event.Question) (event.Answer, error) {
+	if answer, ok := c.session.task.Answers[question.ID]; ok {
 		return answer, nil
 	}
 	return event.Answer{}, agent.ErrUnanswered

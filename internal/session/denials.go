@@ -13,15 +13,15 @@ import (
 )
 
 // flagDenial flags a denied tool call for reviewers. It is safe to call from any goroutine.
-func (s *session) flagDenial(ctx context.Context, call model.ToolCall, reason string) {
+func (c configurer) flagDenial(ctx context.Context, call model.ToolCall, reason string) {
 	var arguments struct{ Command, Path string }
 	_ = json.Unmarshal(call.Arguments, &arguments) // Other tools are flagged by name alone.
-	shown := func(text string) string { return s.mask(untrusted.Visible(s.mask(text))) }
-	_, err := s.lease.Apply(ctx, task.CallRefused{
+	shown := func(text string) string { return c.session.mask(untrusted.Visible(c.session.mask(text))) }
+	_, err := c.session.lease.Apply(ctx, task.CallRefused{
 		Tool: untrusted.Line(call.Name, 100), Reason: untrusted.Line(shown(reason), maxReasonLength),
 		Call: untrusted.Clip(shown(cmp.Or(arguments.Command, arguments.Path)), maxCommandBytes),
 	})
 	if err != nil && ctx.Err() == nil && !store.Superseded(err) {
-		slog.Warn("flagging a denied call failed", "task", s.lease.Subject, "error", err)
+		slog.Warn("flagging a denied call failed", "task", c.session.lease.Subject, "error", err)
 	}
 }

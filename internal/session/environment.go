@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/lfs"
 )
@@ -45,9 +43,10 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 	if source.Plan != nil {
 		source.PlanText = environment.TextOf(s.rules.Files, source.Plan)
 	}
-	if err := errors.Join(s.rules.Files.Err(), s.openNetworks(ctx, source)); err != nil {
+	if err := errors.Join(s.rules.Files.Err(), s.openEgress(ctx)); err != nil {
 		return err
 	}
+	s.egress.connect(source)
 	s.environment = source
 	return nil
 }
@@ -70,7 +69,7 @@ func (s *session) checkOut(ctx context.Context, head, tree string) (environment.
 	}
 	defer s.egress.blocks.during(bySetup)()
 	return s.environment.Open(ctx, workspace.Checkout{
-		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.network,
+		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.egress.network,
 		OwnLargeFiles: func(into lfs.Dir) error { return s.branch.RestoreLargeFiles(ctx, t.ID, into) },
 	})
 }
@@ -100,37 +99,4 @@ func (s *session) reportSetup(ctx context.Context) error {
 		}
 	}
 	return s.save(ctx, progress)
-}
-
-// describeEnvironment tells the agent how setup went and what is special about the checkout.
-func (s *session) describeEnvironment(text *strings.Builder) {
-	w := s.workspace
-	layout := s.workspace.Layout()
-	switch {
-	case w.Failure != "":
-		fmt.Fprintf(text, "%s The steps after it were skipped, so tools or dependencies may be missing. ", w.Failure)
-		if w.Output != "" {
-			fmt.Fprintf(text, "Its output was %q. ", untrusted.Clip(w.Output, 2000))
-		}
-	case s.environment.Plan != nil:
-		text.WriteString("The repository's setup steps have run. ")
-	}
-	if len(layout.Leftovers) > 0 {
-		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
-			layout.Leftovers)
-	}
-	if w.OnOverlay() {
-		text.WriteString(
-			"Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ",
-		)
-	}
-	if len(layout.Shown) > 0 {
-		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
-			"but a turn that edits their files is undone. ", layout.Shown)
-	}
-	if len(layout.Empty) > 0 {
-		fmt.Fprintf(text,
-			"The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ",
-			layout.Empty)
-	}
 }

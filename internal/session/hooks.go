@@ -41,17 +41,17 @@ func (s *session) newHooks() (*hook.Runner, error) {
 		Redact:    s.mask,
 		Env: slices.Concat(env, box.Env,
 			[]string{"COPILOT_AGENT_PROMPT=" + untrusted.Clip(s.task.Prompt, maxPromptVariable)}),
-		Exec: s.execIn(box),
+		Exec: execIn(box, s.egress.blocks),
 		// Hooks come from the repository, so they get neither the worker's network nor its environment.
-		HTTP:       s.hookClient(),
+		HTTP:       s.egress.hookClient(),
 		Getenv:     func(string) string { return "" },
 		Transcript: func(ctx context.Context) (string, error) { return s.writeTranscript(ctx, box) },
 	}, nil
 }
 
-func (s *session) execIn(box *workspace.HookSandbox) hook.Exec {
+func execIn(box *workspace.HookSandbox, blocks *blockWatch) hook.Exec {
 	return func(ctx context.Context, c hook.Command, stdout, stderr io.Writer) (int, error) {
-		defer s.egress.blocks.during(requestSource{"a hook", strings.Join(c.Args, " ")})()
+		defer blocks.during(requestSource{"a hook", strings.Join(c.Args, " ")})()
 		exit, err := box.Run(ctx,
 			sandbox.Command{Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, MayLeaveProcesses: true}, stdout)
 		_, _ = io.WriteString(stderr, exit.Stderr)

@@ -58,7 +58,7 @@ func (s *session) keepLargeFile(ctx context.Context, p lfs.Pointer, before strin
 	}
 	defer file.Close()
 	// The snapshot shows only the pointer, so the search of it for secrets has not seen this content.
-	if err := s.screen()(ctx, io.NewSectionReader(file, 0, p.Size), before); err != nil {
+	if err := s.secretGuard().screen(ctx, io.NewSectionReader(file, 0, p.Size), before); err != nil {
 		return err
 	}
 	return s.runner.Store.SaveLargeFile(ctx, s.task.ID, store.LargeFile(p), file)

@@ -100,7 +100,7 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 	case server.Type == builtIn && server.Name == "github":
 		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
 	case server.URL != "":
-		return m.remote(server, m.session.serverClient(written)), nil
+		return m.remote(server, m.session.egress.serverClient(written, m.session.repo.AdminServerURLs)), nil
 	case !m.isSandboxed():
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
 	case server.Type == builtIn:
@@ -170,7 +170,7 @@ func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, erro
 		BaseRef: pin.Ref,
 		Base:    pin.SHA,
 		Tree:    pin.SHA,
-		Network: m.session.serverNetwork,
+		Network: m.session.egress.serverNetwork,
 	})
 	if err == nil {
 		m.private = append(m.private, w)

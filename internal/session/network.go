@@ -13,6 +13,8 @@ import (
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/session/environment"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -27,23 +29,39 @@ type livePolicy struct {
 
 func (p *livePolicy) Current() firewall.Policy { return *p.Load() }
 
-// egress is a session's firewall state: the current policies, and the records of blocked and allowed requests.
+// egress decides where each of a session's sandboxes may go, and records their blocked and allowed requests.
 type egress struct {
+	firewall    *firewall.Firewall
 	task, setup livePolicy
 	blocks      *blockWatch
 	serverHosts hostTally
+	// network is the firewall's proxy for the agent, its hooks and its checks.
+	network sandbox.Network
+	// serverNetwork is the proxy for MCP servers that hold a secret.
+	serverNetwork sandbox.Network
 }
 
-// openNetworks decides where each of the task's sandboxes may go.
-func (s *session) openNetworks(ctx context.Context, source *environment.Source) error {
-	e := &s.egress
-	if err := s.loadEgress(ctx); err != nil {
+func (s *session) openEgress(ctx context.Context) error {
+	e := &egress{firewall: s.runner.Firewall, blocks: s.watchBlocks(ctx)}
+	e.network = e.firewall.Network(&e.task, e.blocks.record)
+	e.serverNetwork = e.firewall.Network(&e.setup, e.recordServer)
+	s.egress = e
+	return e.load(ctx, s.runner.Settings, s.branch.Repo)
+}
+
+// load reads the firewall settings again, and applies them to the running sandboxes.
+func (e *egress) load(ctx context.Context, stored *settings.Settings, repo store.Repository) error {
+	current, err := stored.Egress(ctx, repo)
+	if err != nil {
 		return err
 	}
-	e.blocks = s.watchBlocks(ctx)
-	s.network = s.runner.Firewall.Network(&e.task, e.blocks.record)
-	s.serverNetwork = s.runner.Firewall.Network(&e.setup, s.recordServer)
+	e.task.Store(&current.Task)
+	e.setup.Store(&current.Setup)
+	return nil
+}
 
+// connect gives source the networks for its setup steps.
+func (e *egress) connect(source *environment.Source) {
 	setup := e.setup.Current()
 	if setup.Open {
 		// An open policy ignores these, so a change to them must not cause a rebuild of the environment.
@@ -51,15 +69,14 @@ func (s *session) openNetworks(ctx context.Context, source *environment.Source) 
 		setup.Rules = nil
 	}
 	source.SetupPolicy = fmt.Sprint(setup)
-	source.SetupNetwork = setupNetwork(s.runner.Firewall, setup,
+	source.SetupNetwork = setupNetwork(e.firewall, setup,
 		func(r firewall.Request) { e.blocks.recordFrom(bySetup, r) })
-	repo := s.branch.Repo.Name
-	mask := s.mask
-	source.RefreshNetwork = setupNetwork(s.runner.Firewall, setup, func(r firewall.Request) {
+	repo := source.Branch.Repo.Name
+	mask := source.Mask
+	source.RefreshNetwork = setupNetwork(e.firewall, setup, func(r firewall.Request) {
 		slog.Warn("the firewall blocked a request while a prepared environment was refreshed",
 			"repo", repo, "address", mask(addressOf(r)))
 	})
-	return nil
 }
 
 // setupNetwork makes networks for setup steps. They count the allowed requests, and pass the others to onBlocked.
@@ -79,41 +96,26 @@ func setupNetwork(
 	}
 }
 
-// loadEgress reads the firewall settings again, and applies them to the running sandboxes.
-func (s *session) loadEgress(ctx context.Context) error {
-	current, err := s.runner.Settings.Egress(ctx, s.branch.Repo)
-	if err != nil {
-		return err
-	}
-	s.egress.task.Store(&current.Task)
-	s.egress.setup.Store(&current.Setup)
-	return nil
+func (e *egress) recordServer(r firewall.Request) {
+	e.serverHosts.add(r)
+	e.blocks.recordFrom(requestSource{source: "an MCP server"}, r)
 }
 
-func (s *session) recordServer(r firewall.Request) {
-	s.egress.serverHosts.add(r)
-	s.egress.blocks.recordFrom(requestSource{source: "an MCP server"}, r)
-}
-
-func (s *session) reportServerHosts(ctx context.Context) {
-	s.egress.serverHosts.report("MCP servers", func(p event.Payload) { s.note(ctx, p) })
-}
-
-func (s *session) hookClient() *http.Client {
-	return s.runner.Firewall.Client(&s.egress.task,
-		func(r firewall.Request) { s.egress.blocks.recordFrom(requestSource{source: "an http hook"}, r) })
+func (e *egress) hookClient() *http.Client {
+	return e.firewall.Client(&e.task,
+		func(r firewall.Request) { e.blocks.recordFrom(requestSource{source: "an http hook"}, r) })
 }
 
 // serverClient returns the HTTP client for a remote MCP server. If an instance admin stored the server's address, that
 // address is allowed for this server only, even if it is private.
-func (s *session) serverClient(written repoconfig.MCPServer) *http.Client {
+func (e *egress) serverClient(written repoconfig.MCPServer, adminURLs []string) *http.Client {
 	var own []firewall.Rule
-	if written.File == fromSettings && slices.Contains(s.repo.AdminServerURLs, written.URL) {
+	if written.File == fromSettings && slices.Contains(adminURLs, written.URL) {
 		// The URL is parsed as written, so a host that comes from a variable gives no rule. A repository's admin could
 		// change the variable.
 		own = originRules(written.URL)
 	}
-	return s.runner.Firewall.Client(serverPolicy{&s.egress.setup, own}, s.recordServer)
+	return e.firewall.Client(serverPolicy{&e.setup, own}, e.recordServer)
 }
 
 // originRules returns a rule for the scheme, host and port of a URL, or none if the URL is invalid.
@@ -141,9 +143,9 @@ func (p serverPolicy) Current() firewall.Policy {
 	return current
 }
 
-// describeNetwork returns the sentence of the briefing that says what the agent can reach.
-func (s *session) describeNetwork() string {
-	current := s.egress.task.Current()
+// describe returns the sentence of the briefing that says what the agent can reach.
+func (e *egress) describe() string {
+	current := e.task.Current()
 	if current.Open {
 		return "You are in a sandbox that reaches any public host over HTTP and HTTPS, " +
 			"through a proxy that is already set up. "

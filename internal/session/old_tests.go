@@ -13,16 +13,16 @@ const withOldTests = ", with the base's tests"
 
 // tryOldTests runs the checks again with the test files put back as the base has them. That reveals a failing test that
 // the change switched off, by whatever means.
-func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
-	if len(paths) == 0 || s.task.Weakened() {
+func (c checker) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
+	if len(paths) == 0 || c.session.task.Weakened() {
 		return nil, nil
 	}
-	head := s.task.HeadSHA
-	tree, err := s.branch.With(ctx, head, s.task.DiffBase(), paths)
+	head := c.session.task.HeadSHA
+	tree, err := c.session.branch.With(ctx, head, c.session.task.DiffBase(), paths)
 	if err != nil {
 		return nil, err
 	}
-	err = s.runChecks(ctx, head, tree, func(result task.CheckResult) error {
+	err = c.runChecks(ctx, head, tree, func(result task.CheckResult) error {
 		if result.Passed {
 			return nil
 		}
@@ -34,7 +34,7 @@ func (s *session) tryOldTests(ctx context.Context, paths []string) (flags []task
 			result.Name, result.Outcome,
 		)})
 		result.Name += withOldTests
-		return s.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})
+		return c.session.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})
 	})
 	return flags, err
 }

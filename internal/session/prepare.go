@@ -21,13 +21,16 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 	if err := s.begin(ctx); err != nil {
 		return "", err
 	}
-	s.run, err = s.countRuns(ctx)
+	s.run, err = countRuns(ctx, s.runner.Store, s.task.ID)
 	if err != nil {
 		return "", err
 	}
 	if s.workspace == nil {
 		err := s.build(ctx)
-		return s.workspaceNotice(), err
+		if s.reused {
+			return keptNotice, err
+		}
+		return rebuiltNotice, err
 	}
 	if err := s.workspace.Clone.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err

@@ -25,13 +25,6 @@ const (
 
 var errFilesDiffer = errors.New("its files differ from the newest checkpoint")
 
-func (s *session) workspaceNotice() string {
-	if s.reused {
-		return keptNotice
-	}
-	return rebuiltNotice
-}
-
 // reuseWorkspace takes up the workspace that the task's previous session left on this worker. It reports false if there
 // is none, or if that one differs from a new workspace with the files of tree.
 func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err error) {
@@ -50,7 +43,7 @@ func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err 
 	}
 	s.workspace = idle.ready
 	idle.ready = nil
-	s.workspace.Reconnect(s.network, s.branch.Origin(s.environment.Default.Ref, s.task.BaseRef, s.task.HeadRef))
+	s.workspace.Reconnect(s.egress.network, s.branch.Origin(s.environment.Default.Ref, s.task.BaseRef, s.task.HeadRef))
 	if err := s.catchUp(ctx, tree); err != nil {
 		s.dropWorkspace()
 		if ctx.Err() != nil || store.Superseded(err) {
@@ -90,8 +83,8 @@ func (s *session) workspaceInputs(ctx context.Context) (string, error) {
 }
 
 // countRuns returns how many times a worker has begun to prepare the task for its agent.
-func (s *session) countRuns(ctx context.Context) (runs int, _ error) {
-	changes, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.PhaseChanged{}.EventType())
+func countRuns(ctx context.Context, db *store.Store, taskID string) (runs int, _ error) {
+	changes, err := db.MainEvents(ctx, taskID, event.PhaseChanged{}.EventType())
 	if err != nil {
 		return 0, fmt.Errorf("reading the task's phases: %w", err)
 	}

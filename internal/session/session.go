@@ -24,7 +24,6 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/rewind"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 // cleanupTimeout limits the writes that a session still makes after it was cancelled.
@@ -61,13 +60,9 @@ type session struct {
 	// workspace is kept from one attempt to the next, with its build caches.
 	workspace   *environment.Ready
 	environment *environment.Source
-	// network is the firewall's proxy for the agent, its hooks and its checks.
-	network sandbox.Network
-	// serverNetwork is the proxy for MCP servers that hold a secret.
-	serverNetwork sandbox.Network
-	egress        egress
-	rules         *rules.Set
-	hooks         *hook.Runner
+	egress      *egress
+	rules       *rules.Set
+	hooks       *hook.Runner
 	// changed is what the newest turn has changed so far.
 	changed rewind.Turn
 	// stoppedTurn is what a stop kept the session from storing. finishWrites stores it.
@@ -127,7 +122,7 @@ func (s *session) work(ctx context.Context) (err error) {
 
 // attempt runs the agent until it answers, and commits what it changed.
 func (s *session) attempt(ctx context.Context) error {
-	models, err := s.models(ctx)
+	models, err := loadModels(ctx, s.runner.Settings, s.task.Model)
 	if err != nil {
 		return err
 	}
@@ -159,11 +154,12 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 	defer servers.close()
-	cfg, err := s.configure(models, servers.pool)
+	agentSetup := configurer{session: s}
+	cfg, err := agentSetup.configure(models, servers.pool)
 	if err != nil {
 		return err
 	}
-	if err := s.recordTerms(ctx, cfg.Profile); err != nil {
+	if err := agentSetup.recordTerms(ctx, cfg.Profile); err != nil {
 		return err
 	}
 	history, err := readHistory(ctx, s.runner.Store, s.task.ID)
@@ -179,7 +175,7 @@ func (s *session) attempt(ctx context.Context) error {
 	cfg.ResumeNotice = notice
 	outcome, err := runInTime(log.ctx, cfg, history)
 	err = log.close(err)
-	s.reportServerHosts(ctx)
+	s.egress.serverHosts.report("MCP servers", func(p event.Payload) { s.note(ctx, p) })
 	switch {
 	case err != nil:
 		return err

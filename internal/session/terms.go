@@ -10,12 +10,12 @@ import (
 )
 
 // recordTerms logs the model, policy and rules of this run, since the settings may change afterwards.
-func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) error {
-	chosen, err := s.runner.Settings.Model(ctx, s.task.Model)
+func (c configurer) recordTerms(ctx context.Context, profile *repoconfig.Profile) error {
+	chosen, err := c.session.runner.Settings.Model(ctx, c.session.task.Model)
 	if err != nil {
 		return err
 	}
-	stack, err := s.runner.Settings.Policy(ctx, s.repo)
+	stack, err := c.session.runner.Settings.Policy(ctx, c.session.repo)
 	if err != nil {
 		return err
 	}
@@ -27,9 +27,9 @@ func (s *session) recordTerms(ctx context.Context, profile *repoconfig.Profile) 
 	for _, setting := range append(stack.Effective(), stack.EffectiveFirewall()...) {
 		terms.Policy = append(terms.Policy, event.Term{Name: setting.Name, Value: setting.Value, From: setting.From})
 	}
-	terms.Rules, err = json.Marshal(s.task.Rules)
+	terms.Rules, err = json.Marshal(c.session.task.Rules)
 	if err != nil {
 		return err
 	}
-	return s.save(ctx, store.Progress{Events: []event.Event{event.New(terms)}})
+	return c.session.save(ctx, store.Progress{Events: []event.Event{event.New(terms)}})
 }

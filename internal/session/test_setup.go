@@ -48,7 +48,7 @@ func (s *session) testSetup(ctx context.Context) error {
 			Head:    t.BaseSHA,
 			BaseRef: t.BaseRef,
 			Base:    t.BaseSHA,
-			Network: s.network,
+			Network: s.egress.network,
 		})
 		if err != nil {
 			return err

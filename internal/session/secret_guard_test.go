@@ -43,7 +43,7 @@ func TestOnlyASecretThatTheBaseLacksUndoesATurn(t *testing.T) {
 			s.secrets = secrets
 			s.mask = secret.Masker(secrets...)
 			snapshot := workspace.Snapshot{Before: step.From, Tree: step.To, Pack: []byte{}}
-			assert.Equal(t, c.want, s.refuseSecretsIn(t.Context(), snapshot))
+			assert.Equal(t, c.want, s.secretGuard().check(t.Context(), snapshot))
 		})
 	}
 }

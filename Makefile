@@ -82,7 +82,8 @@ runtime-tools:
 	@scripts/install-missing bwrap rg git runc newuidmap
 
 test-tools: runtime-tools
-	@scripts/install-missing gcc curl git-lfs ssh-keygen postgres redis-server node npm chromium
+	@scripts/install-missing gcc curl git-lfs ssh-keygen postgres redis-server node npm chromium mmdebstrap
+	@scripts/test-images .tools/images
 
 $(LINT):
 	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"

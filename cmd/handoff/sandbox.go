@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/internal/session/executor"
+	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
@@ -25,6 +26,7 @@ func sandboxCommands() []*cobra.Command {
 		hidden(sandbox.ExecutorCommand, cobra.NoArgs, func([]string) error { return executor.Serve() }),
 		hidden(sandbox.HolderCommand, cobra.NoArgs, func([]string) error { return sandbox.Hold() }),
 		hidden(guest.InitCommand, cobra.ExactArgs(1), func(args []string) error { return guest.Init(args[0]) }),
+		hidden(images.UnpackCommand, cobra.ExactArgs(1), func(args []string) error { return images.Unpack(args[0]) }),
 		hidden(lfs.FilterCommand, cobra.MinimumNArgs(1),
 			func(dirs []string) error { return lfs.Filter(os.Stdin, os.Stdout, dirs) }),
 	}

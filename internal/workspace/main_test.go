@@ -25,6 +25,8 @@ type rig struct {
 	base    string
 	// copies means that workspaces must start from a copy of their prepared environment, and not from an overlay.
 	copies bool
+	// image makes the sandboxes containers.
+	image *sandbox.Image
 	// largeFiles means that withOrigin asks for the Git LFS files.
 	largeFiles bool
 	*workspace.Workspace
@@ -34,6 +36,14 @@ func newRig(t *testing.T, mode sandbox.Mode) *rig {
 	origin := gittest.New(t, map[string]string{"a.txt": "one\n", "dir/b.txt": "two\n", ".gitignore": "*.log\n"})
 	origin.Git("tag", "v1")
 	return rigOn(t, mode, origin, filepath.Join(t.TempDir(), "data dir"))
+}
+
+// newContainerRig returns a rig whose sandboxes are containers of an image.
+func newContainerRig(t *testing.T, image *sandbox.Image) *rig {
+	r := newRig(t, sandbox.Bubblewrap)
+	r.image = image
+	r.checkOut(r.snapshot().Tree)
+	return r
 }
 
 func rigOn(t *testing.T, mode sandbox.Mode, origin gittest.Repo, dataDir string) *rig {
@@ -54,8 +64,9 @@ func rigOn(t *testing.T, mode sandbox.Mode, origin gittest.Repo, dataDir string)
 }
 
 func (r *rig) checkOut(tree string) {
-	w, err := r.manager.Create(r.t.Context(), r.mirror,
-		workspace.Checkout{Branch: "copilot/work", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree})
+	w, err := r.manager.Create(r.t.Context(), r.mirror, workspace.Checkout{
+		Branch: "copilot/work", Head: r.base, BaseRef: "main", Base: r.base, Tree: tree, Image: r.image,
+	})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
 	r.Workspace = w

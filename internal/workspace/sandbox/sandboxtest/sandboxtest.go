@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
@@ -21,6 +22,8 @@ func Main(m *testing.M) {
 		err = sandbox.Hold()
 	case guest.InitCommand:
 		err = guest.Init(os.Args[2])
+	case images.UnpackCommand:
+		err = images.Unpack(os.Args[2])
 	case lfs.FilterCommand:
 		err = lfs.Filter(os.Stdin, os.Stdout, os.Args[2:])
 	default:

@@ -82,7 +82,8 @@ func TestAStopKeepsBackAConflictThatHasNoMarkers(t *testing.T) {
 
 func TestEditsThatARebaseDropsWithAMergeCommitAreReported(t *testing.T) {
 	t.Parallel()
-	const rebase = "git rebase origin/main || { sed -i '/^[<=>]/d; /theirs/d' a.txt; git add -u; git rebase --continue; }"
+	const rebase = `git rebase origin/main ||
+		{ sed -i '/^[<=>]/d; /theirs/d' a.txt; git add -u; git rebase --continue; }`
 	for name, c := range map[string]struct {
 		interrupted, baseMoves bool
 		// mend is the agent's answer to the report.

@@ -141,7 +141,9 @@ func (c configurer) resolvePaths(ctx context.Context, paths []string) ([]string,
 		path, _, _ = strings.Cut(path, "\x00")
 		input = fmt.Appendf(input, "%s\x00", path)
 	}
-	_, err := c.session.workspace.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", script}, Stdin: input}, output)
+	w := c.session.workspace
+	resolve := sandbox.Command{Args: []string{"bash", "-c", script}, Stdin: input, Env: []string{"PATH=" + w.ScriptPath()}}
+	_, err := w.Run(ctx, resolve, output)
 	resolved := strings.Split(string(output.Bytes), "\x00")
 	if err == nil && len(resolved) != len(paths)+1 {
 		err = errors.New("the sandbox did not resolve every path")

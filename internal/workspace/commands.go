@@ -45,6 +45,7 @@ func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 	env := []string{
 		"GIT_DIR=" + sh.root + "/.git", "GIT_WORK_TREE=" + sh.root, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + sh.objects,
+		"PATH=" + sh.box.launcher.ScriptPath(sh.box.spec),
 		lfs.SkipVariable + "=" + strconv.FormatBool(!sh.fetchesLargeFiles),
 		"GIT_CONFIG_COUNT=4",
 		"GIT_CONFIG_KEY_0=core.hooksPath", "GIT_CONFIG_VALUE_0=" + os.DevNull,

@@ -12,6 +12,7 @@ func TestAContainerHasAnOrdinaryUserWithSudo(t *testing.T) {
 	t.Parallel()
 	r := newContainerRig(t, imagetest.Unpacked(t, imagetest.Debian))
 	assert.Equal(t, "agent\nroot", r.sh("id -un; sudo id -un"))
+	assert.Equal(t, "./a.txt", r.sh("rg -l one ."), "the image has no ripgrep")
 	r.sh("echo kept | sudo tee /etc/mine; echo two > a.txt")
 	r.StopProcesses()
 	assert.Equal(t, "kept", r.sh("cat /etc/mine"))

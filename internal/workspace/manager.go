@@ -45,7 +45,8 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{Launcher: &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}}, dir: dir, lock: lockOf(dir)}
+	launcher := &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}, Dir: dir}
+	m := &Manager{Launcher: launcher, dir: dir, lock: lockOf(dir)}
 	m.overlaysWork = sync.OnceValue(func() bool {
 		err := m.probeOverlay()
 		if err != nil {

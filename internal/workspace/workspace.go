@@ -173,6 +173,9 @@ func (w *Workspace) Home() string { return w.launcher.Path(w.spec.Home()) }
 // SearchPath is the PATH that the sandbox's commands start with.
 func (w *Workspace) SearchPath() string { return w.launcher.SearchPath(w.spec) }
 
+// ScriptPath is the PATH for Handoff's own scripts.
+func (w *Workspace) ScriptPath() string { return w.launcher.ScriptPath(w.spec) }
+
 // Close ends the sandboxes and deletes the files.
 func (w *Workspace) Close() error {
 	w.stopUpdating()

@@ -16,7 +16,7 @@ import (
 
 // These files hold only the firewall's own CA certificate. A sandbox needs no other, because the proxy signs every
 // certificate that the sandbox sees.
-const pemFile, javaFile = "ca.pem", "ca.p12"
+const pemFile, javaFile = sandbox.CertificateFile, "ca.p12"
 
 // ownHosts are the sandbox's names for itself. Programs reach them without the proxy.
 var ownHosts = []string{"localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"}

@@ -70,11 +70,14 @@ type Launcher struct {
 	Mode Mode
 	// Hidden lists host directories that sandboxes must not see, even inside a toolchain that is mounted.
 	Hidden []string
+	// Dir is where the launcher keeps what its containers share. If it is empty, each has a copy in its Scratch.
+	Dir    string
 	Limits Limits
 
-	ready    atomic.Bool
-	scanOnce sync.Once
-	host     *hostView
+	ready     atomic.Bool
+	toolboxMu sync.Mutex
+	scanOnce  sync.Once
+	host      *hostView
 }
 
 // Path returns where a sandbox sees the mount.
@@ -100,7 +103,7 @@ func (l *Launcher) hostView() *hostView {
 func (l *Launcher) SearchPath(spec Spec) string {
 	switch {
 	case spec.System != nil:
-		return spec.System.searchPath()
+		return spec.System.searchPath() + ":" + guest.ToolboxDir + "/bin"
 	case spec.Root != "" && l.Mode != None:
 		return rootSearchPath
 	}
@@ -153,7 +156,11 @@ func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
 		}
 	}
 	if spec.System != nil {
-		return runcCommand(spec, mounts, env)
+		toolbox, err := l.toolbox(spec)
+		if err != nil {
+			return nil, err
+		}
+		return runcCommand(spec, append(mounts, toolbox), append(env, "DEBIAN_FRONTEND=noninteractive"))
 	}
 
 	// Each start gets a new /tmp. Bubblewrap may create mount points in it, and must not follow symlinks that the

@@ -15,6 +15,8 @@ const (
 	ProxyAddress = "127.0.0.1:39128"
 	// TrustDir is where the sandbox finds the certificates that the proxy uses.
 	TrustDir = "/handoff/trust"
+	// CertificateFile, in TrustDir, has the proxy's authority as PEM.
+	CertificateFile = "ca.pem"
 	// handoverVariable tells the executor to send its listener over the descriptor handoverFile.
 	handoverVariable, handoverFile = "HANDOFF_HANDOVER", 3
 )

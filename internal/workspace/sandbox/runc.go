@@ -86,11 +86,12 @@ func runcCommand(spec Spec, mounts []Mount, env []string) (*exec.Cmd, error) {
 
 func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 	options, _ := json.Marshal(guest.Options{
-		AsRoot:    spec.AsRoot,
-		Program:   []string{programPath, ExecutorCommand},
-		Handover:  spec.Network != nil,
-		Home:      spec.Home().Inside,
-		GitConfig: gitConfig,
+		AsRoot:      spec.AsRoot,
+		Program:     []string{programPath, ExecutorCommand},
+		Handover:    spec.Network != nil,
+		Home:        spec.Home().Inside,
+		GitConfig:   gitConfig,
+		Certificate: TrustDir + "/" + CertificateFile,
 	})
 	// The container has a user namespace of its own, inside the machine's, in which the worker's id does not exist.
 	ids := []specs.LinuxIDMapping{{ContainerID: 0, HostID: userns.Shift, Size: userns.IDs}}

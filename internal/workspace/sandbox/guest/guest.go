@@ -15,6 +15,15 @@ const (
 	UserID   = 1000
 )
 
+const (
+	// ToolboxDir holds the worker's programs, for images that lack them. Its bin directory comes last on the PATH.
+	ToolboxDir = "/handoff/toolbox"
+	// GNUDir has GNU's programs if the image has others in their place. Otherwise it does not exist.
+	GNUDir = "/handoff/gnu"
+	// ToolCacheDir is the tool cache of a hosted runner. Its builds of Python and Ruby work nowhere else.
+	ToolCacheDir = "/opt/hostedtoolcache"
+)
+
 // Options tell Init what to do.
 type Options struct {
 	// Program is the one to run, with its arguments.
@@ -25,6 +34,8 @@ type Options struct {
 	Handover bool
 	// Home is the ordinary user's home directory, and GitConfig is for the system's git configuration.
 	Home, GitConfig string
+	// Certificate is a file with an authority that the system must trust. It need not exist.
+	Certificate string
 }
 
 // rootCapabilities are those of sudo in the container. They are what package managers and servers need.

@@ -29,6 +29,9 @@ func Init(encodedOptions string) error {
 	// Only root in the container can signal this process, and a stray `sudo pkill` must not end the sandbox.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTERM)
 	go exitWithoutWorker()
+	if err := linkGNU(); err != nil {
+		return err
+	}
 	if !o.AsRoot {
 		if err := prepareSystem(o); err != nil {
 			return fmt.Errorf("preparing the image: %w", err)
@@ -50,6 +53,7 @@ func start(o Options) (pid int, err error) {
 	}
 	if !o.AsRoot {
 		attributes.Sys.Credential = &syscall.Credential{Uid: UserID, Gid: UserID}
+		attributes.Sys.AmbientCaps = sudoCapabilities()
 	}
 	return syscall.ForkExec(o.Program[0], o.Program, attributes)
 }

@@ -11,11 +11,14 @@ import (
 	"strings"
 )
 
-// sudo keeps the caller's environment, because that names the firewall's proxy and its certificate.
-const sudoers = "Defaults !env_reset, !secure_path, !use_pty\n" + UserName + " ALL=(ALL:ALL) NOPASSWD: ALL\n"
+// sudo keeps the caller's environment, because that names the firewall's proxy and its certificate. It does
+// not keep HOME, or root's files there would be in the user's way.
+const sudoers = "Defaults !env_reset, !secure_path, !use_pty, always_set_home, env_delete -= JAVA_TOOL_OPTIONS\n" +
+	UserName + " ALL=(ALL:ALL) NOPASSWD: ALL\n"
 
 // prepareSystem runs at each start, on files that earlier starts and the setup steps may have changed.
 func prepareSystem(o Options) error {
+	actAsRunner(o)
 	return errors.Join(setEntry("/etc/passwd", fmt.Sprintf("%s:*:%d:%[2]d::%s:/bin/bash", UserName, UserID, o.Home)),
 		setEntry("/etc/group", fmt.Sprintf("%s:x:%d:", UserName, UserID)),
 		include("/etc/sudoers.d/handoff", sudoers, 0o440),

@@ -22,6 +22,8 @@ func Main(m *testing.M) {
 		err = sandbox.Hold()
 	case guest.InitCommand:
 		err = guest.Init(os.Args[2])
+	case guest.SudoCommand:
+		err = guest.Sudo(os.Args[2:])
 	case images.UnpackCommand:
 		err = images.Unpack(os.Args[2])
 	case lfs.FilterCommand:

@@ -42,7 +42,7 @@ func cpuOf(root int) (used time.Duration) {
 	const tick = 10 * time.Millisecond
 	roots := []int{root}
 	for _, pid := range childrenOf(os.Getpid()) {
-		if strings.HasPrefix(procFile(pid, "comm"), "bwrap") {
+		if strings.HasPrefix(procFile(pid, "cmdline"), "/handoff/bin/handoff\x00init") {
 			roots = append(roots, pid)
 		}
 	}

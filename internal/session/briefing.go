@@ -59,11 +59,6 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
 			layout.Leftovers)
 	}
-	if w.OnOverlay() {
-		text.WriteString(
-			"Move an existing directory with `mv`: `git mv` and rename(2) fail with a cross-device error. ",
-		)
-	}
 	if len(layout.Shown) > 0 {
 		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
 			"but a turn that edits their files is undone. ", layout.Shown)

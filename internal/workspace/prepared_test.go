@@ -48,6 +48,7 @@ func (r *rig) startFrom(kept *workspace.Prepared) {
 		Base:    r.base,
 		Tree:    tree,
 		From:    kept,
+		Image:   r.image,
 	})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })

@@ -1,12 +1,12 @@
 package sandbox
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
+
+	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 const hostname = "sandbox"
@@ -31,12 +31,6 @@ var etcFiles = map[string]string{
 	"gitconfig":     gitConfig,
 }
 
-// canDisableUserNamespaces reports whether bubblewrap has --disable-userns, which came with version 0.8.
-var canDisableUserNamespaces = sync.OnceValue(func() bool {
-	help, _ := exec.Command("bwrap", "--help").Output()
-	return bytes.Contains(help, []byte("--disable-userns"))
-})
-
 // bubblewrapCommand returns the command that runs the executor under bubblewrap, with the host directory temp as /tmp.
 func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env []string) (_ *exec.Cmd, err error) {
 	host := l.hostView()
@@ -50,7 +44,13 @@ func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env
 	if err != nil {
 		return nil, err
 	}
-	args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--", programPath, ExecutorCommand}))
+	options := guest.Options{
+		Program:      []string{programPath, ExecutorCommand},
+		Unprivileged: true,
+		NoOverlay:    spec.Overlay == nil,
+		Handover:     spec.Network != nil,
+	}
+	args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--"}, options.Command(programPath)))
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = spec.Work.Host
 	cmd.Env = slices.Concat(env, host.env)
@@ -61,11 +61,9 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	args := []string{
 		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", hostname,
 		"--cap-drop", "ALL", // Root keeps its capabilities otherwise.
+		"--as-pid-1", // Bubblewrap's own first process would be outside the seccomp filter, and open to tracing.
 		"--die-with-parent", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
-	}
-	if canDisableUserNamespaces() {
-		args = append(args, "--disable-userns")
 	}
 	args = slices.Concat(args, temp.args(), host.args)
 	for name, content := range etcFiles {

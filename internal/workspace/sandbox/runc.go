@@ -13,6 +13,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
+	"github.com/handoff/handoff/internal/workspace/sandbox/seccomp"
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
@@ -85,14 +86,14 @@ func runcCommand(spec Spec, mounts []Mount, env []string) (*exec.Cmd, error) {
 }
 
 func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
-	options, _ := json.Marshal(guest.Options{
+	options := guest.Options{
 		AsRoot:      spec.AsRoot,
 		Program:     []string{programPath, ExecutorCommand},
 		Handover:    spec.Network != nil,
 		Home:        spec.Home().Inside,
 		GitConfig:   gitConfig,
 		Certificate: TrustDir + "/" + CertificateFile,
-	})
+	}
 	// The container has a user namespace of its own, inside the machine's, in which the worker's id does not exist.
 	ids := []specs.LinuxIDMapping{{ContainerID: 0, HostID: userns.Shift, Size: userns.IDs}}
 	capabilities := guest.Capabilities()
@@ -102,7 +103,7 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 		Root:     &specs.Root{Path: spec.System.root},
 		Mounts:   slices.Clone(kernelMounts),
 		Process: &specs.Process{
-			Args: []string{programPath, guest.InitCommand, string(options)},
+			Args: options.Command(programPath),
 			Env:  withDefaults(env, spec.System.env),
 			Cwd:  spec.Work.Inside,
 			Capabilities: &specs.LinuxCapabilities{
@@ -115,6 +116,9 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 			MaskedPaths:   maskedPaths,
 			ReadonlyPaths: readOnlyPaths,
 			Sysctl:        map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"},
+			// The first process applies the filter too. But if this program is linked dynamically, libraries that sudo
+			// can replace run before that.
+			Seccomp: seccomp.Profile(),
 		},
 	}
 	for kind := range strings.FieldsSeq("user mount pid network ipc uts cgroup") {

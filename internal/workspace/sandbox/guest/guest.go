@@ -1,12 +1,13 @@
-// Package guest is the first process of a container. It makes an image into a machine with an ordinary user, runs one
-// program as that user, and ends the container with it.
+// Package guest is the first process of a sandbox. It runs one program under the seccomp filter, and ends the sandbox
+// with it. In a container it first makes the image into a machine with an ordinary user, who runs the program.
 package guest
 
 import (
+	"encoding/json"
 	"slices"
 )
 
-// InitCommand is the argument that makes this program a container's first process. It must then call Init.
+// InitCommand is the argument that makes this program a sandbox's first process. It must then call Init.
 const InitCommand = "init"
 
 // The container's ordinary user. Its group has the same name and id.
@@ -30,6 +31,10 @@ type Options struct {
 	Program []string
 	// AsRoot runs it as root, on the image as it is.
 	AsRoot bool
+	// Unprivileged means that Init is already the ordinary user, on a system that is ready, as under bubblewrap.
+	Unprivileged bool
+	// NoOverlay means that no directory needs help to be renamed.
+	NoOverlay bool
 	// Handover passes descriptor 3 on to it.
 	Handover bool
 	// Home is the ordinary user's home directory, and GitConfig is for the system's git configuration.
@@ -44,5 +49,15 @@ var rootCapabilities = []string{
 	"CAP_NET_RAW", "CAP_SETFCAP", "CAP_SETGID", "CAP_SETPCAP", "CAP_SETUID", "CAP_SYS_CHROOT",
 }
 
+// initCapabilities are Init's alone. With the first it applies filters without no_new_privs, which would break sudo.
+// With the second it reads the paths that other users' programs rename.
+var initCapabilities = []string{"CAP_SYS_ADMIN", "CAP_SYS_PTRACE"}
+
 // Capabilities returns those that the container must start with.
-func Capabilities() []string { return slices.Clone(rootCapabilities) }
+func Capabilities() []string { return slices.Concat(rootCapabilities, initCapabilities) }
+
+// Command returns the command line that calls Init, given the path of this program.
+func (o Options) Command(program string) []string {
+	encoded, _ := json.Marshal(o)
+	return []string{program, InitCommand, string(encoded)}
+}

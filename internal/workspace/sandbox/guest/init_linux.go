@@ -12,12 +12,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/workspace/sandbox/renames"
 )
 
 // exitGrace is how long the program has to end by itself, once the worker has closed its input.
 const exitGrace = 500 * time.Millisecond
 
-// Init returns when the program has ended. The kernel then kills every other process in the container.
+// Init returns when the program has ended. The kernel then kills every other process in the sandbox.
 func Init(encodedOptions string) error {
 	var o Options
 	if err := json.Unmarshal([]byte(encodedOptions), &o); err != nil {
@@ -26,23 +27,32 @@ func Init(encodedOptions string) error {
 	if err := secret.Shield(); err != nil {
 		return err
 	}
-	// Only root in the container can signal this process, and a stray `sudo pkill` must not end the sandbox.
+	// A stray `pkill` must not end the sandbox.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTERM)
-	go exitWithoutWorker()
-	if err := linkGNU(); err != nil {
-		return err
+	var supervisor renames.Supervisor
+	defer supervisor.Stop()
+	go exitWithoutWorker(&supervisor)
+	if err := prepareImage(o); err != nil {
+		return fmt.Errorf("preparing the image: %w", err)
 	}
-	if !o.AsRoot {
-		if err := prepareSystem(o); err != nil {
-			return fmt.Errorf("preparing the image: %w", err)
-		}
-	}
-	program, err := start(o)
+	program, err := startConfined(o, &supervisor)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", o.Program[0], err)
 	}
 	return reapUntil(program)
 }
+
+func prepareImage(o Options) error {
+	if o.Unprivileged {
+		return nil
+	}
+	if err := linkGNU(); err != nil || o.AsRoot {
+		return err
+	}
+	return prepareSystem(o)
+}
+
+func (o Options) addsUser() bool { return !o.AsRoot && !o.Unprivileged }
 
 func start(o Options) (pid int, err error) {
 	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{}}
@@ -51,7 +61,7 @@ func start(o Options) (pid int, err error) {
 		attributes.Files = append(attributes.Files, handover)
 		defer unix.Close(handover)
 	}
-	if !o.AsRoot {
+	if o.addsUser() {
 		attributes.Sys.Credential = &syscall.Credential{Uid: UserID, Gid: UserID}
 		attributes.Sys.AmbientCaps = sudoCapabilities()
 	}
@@ -68,13 +78,14 @@ func reapUntil(pid int) error {
 	}
 }
 
-// exitWithoutWorker ends the container once its input has closed, even if a command has frozen the program.
-func exitWithoutWorker() {
+// exitWithoutWorker ends the sandbox once its input has closed, even if a command has frozen the program.
+func exitWithoutWorker(supervisor *renames.Supervisor) {
 	// With no event to wait for, poll returns only at a hang-up. It reads nothing.
 	input := []unix.PollFd{{Fd: 0}}
 	for input[0].Revents == 0 {
 		_, _ = unix.Poll(input, -1)
 	}
 	time.Sleep(exitGrace)
+	supervisor.Stop()
 	os.Exit(0)
 }

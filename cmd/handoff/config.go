@@ -18,6 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/web"
 )
@@ -26,6 +27,7 @@ import (
 type config struct {
 	settings.Env
 	preparedBytes           int64
+	images                  images.Store
 	limits                  sandbox.Limits
 	labels                  store.Labels
 	addr                    string
@@ -176,6 +178,8 @@ func loadConfig(lookup func(string) string) (config, error) {
 		env.problems = append(env.problems, fmt.Errorf("HANDOFF_GITHUB_URL or HANDOFF_GITHUB_TOKEN: %w", err))
 	}
 	c.DataDir, err = dataDir(env)
+	c.Image = env.image()
+	c.images = env.imageStore(c.DataDir)
 	configured, found, modelErr := model.FromEnv(env.text)
 	if found {
 		c.Model = &configured

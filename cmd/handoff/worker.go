@@ -101,6 +101,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 		firewall:   wall,
 		environments: &environment.Manager{
 			Cache:   prepared.Cache{Dir: filepath.Join(c.DataDir, "prepared"), MaxBytes: c.preparedBytes},
+			Images:  c.images,
 			Program: version,
 			Salt:    c.secretKey,
 		},

@@ -29,6 +29,9 @@ var errFilesDiffer = errors.New("its files differ from the newest checkpoint")
 // is none, or if that one differs from a new workspace with the files of tree.
 func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err error) {
 	s.reused = false
+	if err := s.requireLabels(s.environment.Plan); err != nil {
+		return false, err
+	}
 	s.inputs, err = s.workspaceInputs(ctx)
 	if err != nil {
 		return false, err
@@ -77,7 +80,11 @@ func (s *session) workspaceInputs(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("reading the task's rewinds: %w", err)
 	}
-	inputs := fmt.Appendf(nil, "%q %q %q %q %v %v %d", s.environment.Recipe(), s.branch.Repo.RootFilesystem,
+	recipe, err := s.environment.Recipe(ctx)
+	if err != nil {
+		return "", err
+	}
+	inputs := fmt.Appendf(nil, "%q %q %q %q %v %v %d", recipe, s.branch.Repo.RootFilesystem,
 		s.task.BaseRef, s.task.HeadRef, s.values, s.egress.task.Current(), len(rewinds))
 	return fmt.Sprintf("%x", sha256.Sum256(inputs)), nil
 }

@@ -38,11 +38,22 @@ type Repository struct {
 	// SoloReview switches off the rule that someone other than the requester approves before a merge.
 	SoloReview bool         `json:"solo_review,omitempty"`
 	Budgets    task.Budgets `json:"budgets,omitzero"`
+	// Image is an image's name, "worker" for the worker's toolchains, or empty for the instance's choice.
+	Image string `json:"image"`
+	// ImageByAdmin means that an instance admin stored Image. Only then may its registry be at a private address.
+	ImageByAdmin bool `json:"image_by_admin,omitempty"`
 	// RootFilesystem is a directory on the workers. The repository's sandboxes see it instead of the host's programs.
 	RootFilesystem string `json:"root_filesystem,omitempty"`
 	// EnabledAt is when Enabled or OptedOut last changed. What happened on GitHub before then starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`
+}
+
+// UnmarshalJSON leaves a repository that was stored before there were images on the worker's toolchains.
+func (r *Repository) UnmarshalJSON(document []byte) error {
+	type plain Repository
+	r.Image = "worker"
+	return json.Unmarshal(document, (*plain)(r))
 }
 
 // Credential lets the worker fetch from and push to a plain git remote.

@@ -63,6 +63,7 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 			return record, err
 		}
 		record = prepared.Record{Commit: c.Head, Recipe: s.recipe(), Failed: kept.Outcome.Failure != ""}
+		record.Images = append(record.Images, s.base.id())
 		record.Details, err = json.Marshal(kept)
 		return record, err
 	}
@@ -71,6 +72,9 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 // Try runs a plan from scratch on a checkout, and caches nothing. Only the default branch's commit gets secrets and
 // the setup network.
 func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Checkout) (Outcome, error) {
+	if err := s.chooseBase(ctx, s.Manager.Images.Pull); err != nil {
+		return Outcome{}, err
+	}
 	isTrusted := c.Head == s.Default.SHA
 	if isTrusted {
 		var done func()

@@ -1,7 +1,12 @@
 package environment
 
-// Recipe is a hash of the settings and the setup steps that go into this source's workspaces.
-func (s *Source) Recipe() string { return s.recipe() }
+import "context"
+
+// Recipe is a hash of the settings, the image and the setup steps that go into this source's workspaces.
+func (s *Source) Recipe(ctx context.Context) (string, error) {
+	err := s.chooseBase(ctx, s.Manager.Images.Get)
+	return s.recipe(), err
+}
 
 // MoveHold passes the prepared environment that s uses to next. A workspace can then outlive the source that made it,
 // and next's further workspaces have the same tools. Any workspace that next has made must be closed.
@@ -10,5 +15,7 @@ func (s *Source) MoveHold(next *Source) {
 	next.Manager = s.Manager
 	next.held = s.held
 	next.kept = s.kept
+	next.base = s.base
 	s.held = nil
+	s.base = base{}
 }

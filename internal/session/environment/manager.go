@@ -2,15 +2,18 @@ package environment
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 
+	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/prepared"
 )
 
 // Manager is a worker's cache of prepared environments. It evicts and refreshes them in the background.
 type Manager struct {
-	Cache prepared.Cache
+	Cache  prepared.Cache
+	Images images.Store
 	// Program is Handoff's version, and Salt is a secret of the instance. Both go into each environment's recipe.
 	Program, Salt string
 
@@ -41,9 +44,10 @@ func (m *Manager) inBackground(what string, do func(context.Context) error) {
 }
 
 func (m *Manager) sweep() {
-	m.inBackground("evicting prepared environments", func(context.Context) error {
+	m.inBackground("evicting prepared environments and images", func(context.Context) error {
 		m.sweeping.Lock()
 		defer m.sweeping.Unlock()
-		return m.Cache.Sweep()
+		err := m.Cache.Sweep()
+		return errors.Join(err, m.Images.Sweep(m.Cache.Images()))
 	})
 }

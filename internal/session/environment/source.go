@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"time"
 
@@ -53,8 +54,11 @@ type Source struct {
 	RefreshNetwork OpenNetwork
 	// SetupPolicy describes the rules of those networks. A change to it causes a rebuild.
 	SetupPolicy string
-	Log         func(event.Payload)
+	// ImageTransport keeps the download of an image that the repository names from private addresses.
+	ImageTransport http.RoundTripper
+	Log            func(event.Payload)
 
+	base base
 	// held is the prepared environment that this task uses, once acquire has found it. kept is its details.
 	held *prepared.Environment
 	kept details
@@ -77,6 +81,9 @@ type Ready struct {
 // Open returns a workspace for a checkout. If the checkout's dependencies differ from those in the default branch's
 // environment, the setup steps run again in the workspace, with no secrets and on the checkout's own network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
+	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
+		return ready, err
+	}
 	c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree)
 	if err != nil {
 		return ready, err
@@ -118,6 +125,7 @@ func (s *Source) create(
 	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
 ) (*workspace.Workspace, error) {
 	c.Root = s.Branch.Repo.RootFilesystem
+	s.base.applyTo(&c)
 	c.Origin = s.Branch.Origin(s.Default.Ref, c.BaseRef, c.Branch)
 	c.LargeFiles = plan != nil && plan.LFS
 	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
@@ -139,8 +147,10 @@ func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
 	return s.Branch.Mirror.LFS().Fetch(ctx, remote, tree)
 }
 
-// Close lets the prepared environment be evicted. Its workspaces must have been closed.
+// Close lets the prepared environment and the image be evicted. Its workspaces must have been closed.
 func (s *Source) Close() {
+	s.base.image.Release()
+	s.base = base{}
 	if s.held != nil {
 		s.held.Release()
 		s.Manager.sweep()
@@ -199,16 +209,21 @@ func (s *Source) acquire(ctx context.Context) error {
 
 // refresh builds a replacement for old in the background. The build may outlive the task, and is no part of it.
 func (s *Source) refresh(old *prepared.Environment) {
-	build := s.build(s.RefreshNetwork, func(p event.Payload) {
+	detached := *s
+	detached.base.image.Share()
+	build := detached.build(s.RefreshNetwork, func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
 	})
-	s.Manager.inBackground("refreshing a prepared environment",
-		func(ctx context.Context) error { return s.Manager.Cache.Replace(ctx, old, build) })
+	s.Manager.inBackground("refreshing a prepared environment", func(ctx context.Context) error {
+		defer detached.base.image.Release()
+		return s.Manager.Cache.Replace(ctx, old, build)
+	})
 }
 
 // recipe returns a hash of everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
 	inputs := []any{s.Manager.Program, workspace.PreparedFormat, s.Settings.Env.SharedRepositories, s.PlanText}
+	inputs = append(inputs, s.base.id())
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
 			s.Workspaces.Launcher.SearchPath(sandbox.Spec{}))

@@ -34,6 +34,8 @@ type Record struct {
 	Commit, Recipe string
 	// Failed means that a setup step failed. Only tasks that were waiting for that build use the environment.
 	Failed bool
+	// Images are the IDs of the images that the environment needs.
+	Images []string
 	// Details belongs to the caller. The cache does not read it.
 	Details json.RawMessage
 

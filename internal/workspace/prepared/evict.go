@@ -78,3 +78,14 @@ func (e *Environment) remove() (removed bool, err error) {
 	}
 	return true, userns.RemoveAll(e.dir)
 }
+
+// Images returns the IDs of the images that the cached environments need.
+func (c *Cache) Images() (ids []string) {
+	entries, _ := os.ReadDir(c.Dir)
+	for _, entry := range entries {
+		for _, e := range list(filepath.Join(c.Dir, entry.Name())) {
+			ids = append(ids, e.Images...)
+		}
+	}
+	return ids
+}

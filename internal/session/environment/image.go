@@ -1,0 +1,141 @@
+package environment
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/firewall"
+	"github.com/handoff/handoff/internal/workspace/images"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+// progressInterval is the least time between two notes on one download.
+const progressInterval = 5 * time.Second
+
+// base is what a task's workspaces run on. The zero base is the worker's own toolchains.
+type base struct {
+	isChosen bool
+	image    *images.Held
+	// isReadOnly means that bubblewrap shows the image, because the worker cannot run containers.
+	isReadOnly bool
+}
+
+// id changes whenever the image does.
+func (b base) id() string {
+	if b.image == nil {
+		return ""
+	}
+	return b.image.ID
+}
+
+func (b base) applyTo(c *workspace.Checkout) {
+	switch {
+	case b.image == nil:
+	case b.isReadOnly:
+		c.Root = b.image.Root
+	default:
+		c.Image = &b.image.Image
+	}
+}
+
+// getImage is Store.Get or Store.Pull.
+type getImage func(context.Context, images.Request) (*images.Held, error)
+
+// chooseBase finds the task's image. The task keeps it until Close, even if its tag moves.
+func (s *Source) chooseBase(ctx context.Context, get getImage) error {
+	if s.base.isChosen {
+		return nil
+	}
+	choice, err := s.Settings.ImageOf(ctx, s.Branch.Repo)
+	if err != nil {
+		return err
+	}
+	chosen := base{isChosen: true}
+	switch {
+	case choice.Reference == "":
+	case s.Workspaces.Launcher.Mode == sandbox.None:
+		s.warn("This worker has HANDOFF_SANDBOX=none, so the task runs on its programs and not in " +
+			choice.Reference + ".")
+	default:
+		if err := sandbox.CheckMachines(); err != nil {
+			chosen.isReadOnly = true
+			s.warn("The image " + choice.Reference + " is read-only and has no sudo here, because " + fault.Explain(err))
+		}
+		request := images.Request{Reference: choice.Reference, Logins: choice.Logins, ReadOnly: chosen.isReadOnly}
+		if !choice.ByAdmin {
+			request.Transport = s.ImageTransport
+		}
+		chosen.image, err = s.holdImage(ctx, get, request, s.Log)
+		if err != nil {
+			return err
+		}
+	}
+	s.base = chosen
+	return nil
+}
+
+// HoldImage returns an image that the repository's files name, such as a service's. The caller must release it. If
+// password is not empty, it is used for the image's registry in place of any stored login.
+func (s *Source) HoldImage(
+	ctx context.Context, reference, username, password string, log func(event.Payload),
+) (*images.Held, error) {
+	choice, err := s.Settings.ImageOf(ctx, s.Branch.Repo)
+	if err != nil {
+		return nil, err
+	}
+	request := images.Request{Reference: reference, Logins: choice.Logins, Transport: s.ImageTransport}
+	if registry, err := images.RegistryOf(reference); err == nil && password != "" {
+		login := images.Login{Registry: registry, Username: username, Password: password}
+		request.Logins = slices.Insert(slices.Clone(choice.Logins), 0, login)
+	}
+	return s.holdImage(ctx, s.Manager.Images.Get, request, log)
+}
+
+func (s *Source) holdImage(
+	ctx context.Context, get getImage, request images.Request, log func(event.Payload),
+) (*images.Held, error) {
+	logged := request
+	logged.Progress = progressNotes(request.Reference, log)
+	held, err := get(ctx, logged)
+	if _, isBlocked := errors.AsType[*firewall.BlockedError](err); isBlocked {
+		return nil, fault.Permanent("An admin of Handoff can choose the image, or add its registry to the allowlist.",
+			"%w", err)
+	}
+	if err == nil {
+		s.Manager.inBackground("looking for a newer image",
+			func(ctx context.Context) error { return s.Manager.Images.Recheck(ctx, request) })
+	}
+	return held, err
+}
+
+// progressNotes tells the task's page when a download starts and ends, and now and then how far it is.
+func progressNotes(reference string, log func(event.Payload)) func(images.Progress) {
+	const steps = 10
+	var last images.Progress
+	var lastAt time.Time
+	return func(p images.Progress) {
+		switch {
+		case p.Waiting:
+			log(note("Another task is downloading the image %s. This one will share it.", reference))
+		case p.Done == 0:
+			log(note("Downloading the image %s (%s).", reference, images.Size(p.Total)))
+		case p.Done == p.Total:
+			log(note("Downloaded the image %s.", reference))
+		case time.Since(lastAt) >= progressInterval && p.Done-last.Done >= p.Total/steps:
+			log(note("Downloaded %s of %s.", images.Size(p.Done), images.Size(p.Total)))
+		default:
+			return
+		}
+		last = p
+		lastAt = time.Now()
+	}
+}
+
+func (s *Source) warn(message string) {
+	s.Log(event.SessionWarning{WarningType: "setup", Message: message})
+}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"software.sslmate.com/src/go-pkcs12"
@@ -41,28 +42,29 @@ func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 
 func (n network) Trust() string { return n.firewall.trustDir }
 
-func (network) Env() []string {
-	env := []string{"NODE_USE_ENV_PROXY=1", "JAVA_TOOL_OPTIONS=" + javaOptions()}
+func (network) Env(direct ...string) []string {
+	direct = slices.Concat(ownHosts, direct)
+	env := []string{"NODE_USE_ENV_PROXY=1", "JAVA_TOOL_OPTIONS=" + javaOptions(direct)}
 	set := func(value string, names ...string) {
 		for _, name := range names {
 			env = append(env, name+"="+value)
 		}
 	}
 	set("http://"+sandbox.ProxyAddress, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-	set(strings.Join(ownHosts, ","), "NO_PROXY", "no_proxy")
+	set(strings.Join(direct, ","), "NO_PROXY", "no_proxy")
 	set(sandbox.TrustDir+"/"+pemFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
 		"REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO", "CONDA_SSL_VERIFY", "DENO_CERT", "AWS_CA_BUNDLE")
 	return env
 }
 
-func javaOptions() string {
+func javaOptions(direct []string) string {
 	host, port, _ := net.SplitHostPort(sandbox.ProxyAddress)
 	return strings.Join([]string{
 		"-Dhttp.proxyHost=" + host,
 		"-Dhttp.proxyPort=" + port,
 		"-Dhttps.proxyHost=" + host,
 		"-Dhttps.proxyPort=" + port,
-		"-Dhttp.nonProxyHosts=" + strings.Replace(strings.Join(ownHosts, "|"), "::1", "[::1]", 1),
+		"-Dhttp.nonProxyHosts=" + strings.Replace(strings.Join(direct, "|"), "::1", "[::1]", 1),
 		"-Djavax.net.ssl.trustStore=" + sandbox.TrustDir + "/" + javaFile,
 		"-Djavax.net.ssl.trustStoreType=PKCS12",
 		"-Daether.connector.http.useSystemProperties=true", // Maven ignores the others without it.

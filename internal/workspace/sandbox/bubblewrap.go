@@ -67,6 +67,9 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	}
 	args = slices.Concat(args, temp.args(), host.args)
 	for name, content := range etcFiles {
+		if name == "hosts" {
+			content += spec.LAN.hostsFile(nil)
+		}
 		file := Mount{Host: filepath.Join(spec.Scratch, "etc-"+name), Inside: "/etc/" + name}
 		if err := os.WriteFile(file.Host, []byte(content), 0o644); err != nil {
 			return nil, err

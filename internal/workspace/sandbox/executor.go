@@ -33,8 +33,8 @@ func Serve(tools Tools) error {
 	if err := secret.Shield(); err != nil {
 		return fmt.Errorf("protecting the executor's memory: %w", err)
 	}
-	if err := handOverListener(); err != nil {
-		return fmt.Errorf("passing the proxy's socket to the worker: %w", err)
+	if err := serveSockets(); err != nil {
+		return fmt.Errorf("passing sockets to the worker: %w", err)
 	}
 	ctx, cancelAll := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -114,6 +114,9 @@ func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, 
 func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
 	if command.Builtin != "" {
 		return runBuiltin(ctx, command, output), nil
+	}
+	if command.InService != nil {
+		return runInService(ctx, command, input, output)
 	}
 	stderr := NewTail(8 << 10)
 	cmd := exec.CommandContext(ctx, programOf(command), command.Args[1:]...)

@@ -55,6 +55,9 @@ func prepareMounts() error {
 }
 
 func (r holderRequest) carryOut() error {
+	if r.Unmount {
+		return unix.Unmount(r.Target, unix.MNT_DETACH)
+	}
 	if err := give(r.Dir, r.Owner+userns.Shift); err != nil || len(r.Lower) == 0 {
 		return err
 	}

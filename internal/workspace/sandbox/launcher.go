@@ -58,6 +58,10 @@ type Spec struct {
 	Overlay *Overlay
 	// Network is nil for a sandbox with no network access. It has no effect in the mode None.
 	Network Network
+	// LAN connects the sandbox to its workspace's services, if there are any.
+	LAN *LAN
+	// Service is set if the sandbox is one of those services.
+	Service *Host
 }
 
 // Home is the sandbox's private home directory.
@@ -116,20 +120,10 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Network == nil || l.Mode == None {
+	if !spec.hasPeers() || l.Mode == None {
 		return connect(cmd)
 	}
-	serve, err := expectListener(cmd, spec.Network)
-	if err != nil {
-		return nil, err
-	}
-	box, err := connect(cmd)
-	if err != nil {
-		serve(nil) // With no executor to receive from, this only closes the socket pair.
-		return nil, err
-	}
-	go serve(box.exited)
-	return box, nil
+	return connectWithPeers(cmd, spec)
 }
 
 // command returns the process that runs the executor, in the kind of sandbox that spec and the mode ask for.
@@ -152,7 +146,10 @@ func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
 		env = append(env, l.Limits.variable(), "TMPDIR=/tmp")
 		if spec.Network != nil {
 			mounts = append(mounts, Mount{Host: spec.Network.Trust(), Inside: TrustDir})
-			env = slices.Concat(env, spec.Network.Env(), []string{handoverVariable + "=1"})
+			env = append(env, spec.Network.Env(spec.LAN.names()...)...)
+		}
+		if spec.hasPeers() {
+			env = append(env, handoverVariable+"=1")
 		}
 	}
 	if spec.System != nil {

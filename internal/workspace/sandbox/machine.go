@@ -50,6 +50,9 @@ type System struct {
 	env     []string
 }
 
+// Close unmounts the system, so that its changes can be moved or removed. Its sandbox must have ended.
+func (s *System) Close() error { return s.machine.ask(holderRequest{Target: s.root, Unmount: true}) }
+
 func (s *System) searchPath() string {
 	for _, variable := range slices.Backward(s.env) {
 		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath {
@@ -66,6 +69,8 @@ type holderRequest struct {
 	// Lower is ordered from the top down.
 	Lower           []string
 	Target, WorkDir string
+	// Unmount asks only to unmount Target.
+	Unmount bool
 }
 
 // CheckMachines returns nil if this worker can run containers. Otherwise its error says what to change.

@@ -23,6 +23,8 @@ type Command struct {
 	Interactive bool `json:"interactive,omitempty"`
 	// MayLeaveProcesses ends the wait soon after the command exits, even if a server holds its output open.
 	MayLeaveProcesses bool `json:"may_leave_processes,omitempty"`
+	// InService is set for a service's own program and for its health check.
+	InService *InService `json:"in_service,omitempty"`
 }
 
 // Exit is how a command ended.

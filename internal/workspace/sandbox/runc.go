@@ -79,7 +79,7 @@ func runcCommand(spec Spec, mounts []Mount, env []string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	args := []string{runc, "--root", holderDir + "/runc", "--rootless=true", "run", "--bundle", bundle}
-	if spec.Network != nil {
+	if spec.hasPeers() {
 		args = append(args, "--preserve-fds=1")
 	}
 	return userns.Enter(machine.holder.Process, append(args, newContainerName())...), nil
@@ -89,7 +89,8 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 	options := guest.Options{
 		AsRoot:      spec.AsRoot,
 		Program:     []string{programPath, ExecutorCommand},
-		Handover:    spec.Network != nil,
+		Handover:    spec.hasPeers(),
+		Hosts:       spec.LAN.hostsFile(spec.Service),
 		Home:        spec.Home().Inside,
 		GitConfig:   gitConfig,
 		Certificate: TrustDir + "/" + CertificateFile,
@@ -120,6 +121,11 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 			// can replace run before that.
 			Seccomp: seccomp.Profile(),
 		},
+	}
+	if spec.Service != nil {
+		config.Hostname = spec.Service.Hostname
+		// Some images have files in /tmp, and some servers keep their data there.
+		config.Mounts = slices.DeleteFunc(config.Mounts, func(m specs.Mount) bool { return m.Destination == "/tmp" })
 	}
 	for kind := range strings.FieldsSeq("user mount pid network ipc uts cgroup") {
 		namespace := specs.LinuxNamespace{Type: specs.LinuxNamespaceType(kind)}

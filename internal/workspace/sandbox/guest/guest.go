@@ -37,6 +37,8 @@ type Options struct {
 	NoOverlay bool
 	// Handover passes descriptor 3 on to it.
 	Handover bool
+	// Hosts has lines to add to /etc/hosts.
+	Hosts string
 	// Home is the ordinary user's home directory, and GitConfig is for the system's git configuration.
 	Home, GitConfig string
 	// Certificate is a file with an authority that the system must trust. It need not exist.

@@ -46,7 +46,7 @@ func prepareImage(o Options) error {
 	if o.Unprivileged {
 		return nil
 	}
-	if err := linkGNU(); err != nil || o.AsRoot {
+	if err := errors.Join(linkGNU(), include("/etc/hosts", o.Hosts, 0o644)); err != nil || o.AsRoot {
 		return err
 	}
 	return prepareSystem(o)

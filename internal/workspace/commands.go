@@ -54,7 +54,8 @@ func (sh shell) run(ctx context.Context, stdin []byte, args ...string) ([]byte, 
 		// Handoff's LFS filter gives the same pointers as git-lfs, which may be configured but not on this PATH.
 		"GIT_CONFIG_KEY_3=include.path", "GIT_CONFIG_VALUE_3=" + sh.root + "/.git/" + sandbox.DefaultsFile,
 	}
-	return sh.outputOf(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: append(env, sh.env...)})
+	// What sudo has left in the work tree or in .git must not stop a checkpoint.
+	return sh.outputOf(ctx, sandbox.Command{Args: args, Stdin: stdin, Env: append(env, sh.env...), AllFiles: true})
 }
 
 // builtin runs one of the executor's own commands on some paths.

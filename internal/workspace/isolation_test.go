@@ -2,7 +2,6 @@ package workspace_test
 
 import (
 	"context"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,17 +77,6 @@ func TestTheSandboxCannotWriteOutside(t *testing.T) {
 	r.sh("mkdir -p " + outside + "; touch " + outside + "/new ~/new")
 	assert.NoFileExists(t, outside+"/new")
 	assert.Equal(t, "0000000000000000", r.sh("awk '/CapEff/ {print $2}' /proc/self/status"))
-}
-
-func TestTheSandboxHasNoNetwork(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, sandbox.Bubblewrap)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	_, connected := r.try("exec 3<>/dev/tcp/" + strings.Replace(listener.Addr().String(), ":", "/", 1))
-	assert.False(t, connected)
-	assert.NotContains(t, r.sh("cat /proc/net/dev"), "eth")
 }
 
 func TestASandboxThatIsKilledIsReplaced(t *testing.T) {

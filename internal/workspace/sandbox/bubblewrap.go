@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
@@ -65,7 +67,7 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 		"--die-with-parent", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
 	}
-	args = slices.Concat(args, temp.args(), host.args)
+	args = slices.Concat(args, kernelSettings(), temp.args(), host.args)
 	for name, content := range etcFiles {
 		if name == "hosts" {
 			content += spec.LAN.hostsFile(nil)
@@ -81,6 +83,24 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	}
 	return append(args, "--remount-ro", "/", "--chdir", spec.Work.Inside), nil
 }
+
+// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. A root worker needs them:
+// its sandbox's user is the host's root, who can change those settings without any capability.
+var kernelSettings = sync.OnceValue(func() (args []string) {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	entries, _ := os.ReadDir("/proc") // Without /proc, bubblewrap does not start.
+	for _, entry := range entries {
+		info, err := entry.Info()
+		isProcess := strings.Trim(entry.Name(), "0123456789") == ""
+		if err == nil && !isProcess && (info.IsDir() || info.Mode().IsRegular() && info.Mode()&0o200 != 0) {
+			path := "/proc/" + entry.Name()
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	return args
+})
 
 func (m Mount) args() []string {
 	if m.Writable {

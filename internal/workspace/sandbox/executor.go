@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/secret"
+	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 // Tools runs tool calls inside the sandbox.
@@ -29,6 +30,9 @@ type Tools interface {
 func Serve(tools Tools) error {
 	if err := applyLimits(); err != nil {
 		return fmt.Errorf("applying the sandbox's limits: %w", err)
+	}
+	if err := guest.BecomeUser(); err != nil {
+		return fmt.Errorf("becoming the ordinary user: %w", err)
 	}
 	if err := secret.Shield(); err != nil {
 		return fmt.Errorf("protecting the executor's memory: %w", err)
@@ -113,7 +117,9 @@ func answer(ctx context.Context, req request, input <-chan []byte, tools Tools, 
 
 func runCommand(ctx context.Context, command Command, input <-chan []byte, output io.Writer) (Exit, error) {
 	if command.Builtin != "" {
-		return runBuiltin(ctx, command, output), nil
+		var exit Exit
+		err := guest.WithAllFiles(func() { exit = runBuiltin(ctx, command, output) })
+		return exit, err
 	}
 	if command.InService != nil {
 		return runInService(ctx, command, input, output)
@@ -127,6 +133,9 @@ func runCommand(ctx context.Context, command Command, input <-chan []byte, outpu
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if command.AllFiles {
+		guest.GrantAllFiles(cmd.SysProcAttr)
+	}
 	if command.MergeStderr {
 		cmd.Stderr = output
 	}

@@ -17,6 +17,8 @@ type Command struct {
 	// Env adds to the sandbox's environment.
 	Env   []string `json:"env,omitempty"`
 	Stdin []byte   `json:"stdin,omitempty"`
+	// AllFiles lets a container's command read and change the files of every user there. Builtins always can.
+	AllFiles bool `json:"all_files,omitempty"`
 	// MergeStderr sends standard error to the output instead of Exit.Stderr.
 	MergeStderr bool `json:"merge_stderr,omitempty"`
 	// Interactive commands get their standard input from later requests.

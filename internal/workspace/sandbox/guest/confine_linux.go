@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"runtime"
 
 	"golang.org/x/sys/unix"
 
@@ -15,16 +14,13 @@ import (
 // startConfined starts the program from a thread of its own. The program inherits that thread's filters and
 // capabilities, and this process's other threads keep theirs.
 func startConfined(o Options, supervisor *renames.Supervisor) (pid int, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread() // It is never unlocked, so no other goroutine runs on the thread.
-		err = confineThread(o, supervisor)
-		if err == nil {
-			pid, err = start(o)
+	err = onOwnThread(func() (err error) {
+		if err := confineThread(o, supervisor); err != nil {
+			return err
 		}
-	}()
-	<-done
+		pid, err = start(o)
+		return err
+	})
 	return pid, err
 }
 

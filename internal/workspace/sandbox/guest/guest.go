@@ -27,7 +27,7 @@ const (
 
 // Options tell Init what to do.
 type Options struct {
-	// Program is the one to run, with its arguments.
+	// Program is the one to run, with its arguments. It must call BecomeUser.
 	Program []string
 	// AsRoot runs it as root, on the image as it is.
 	AsRoot bool

@@ -55,6 +55,14 @@ func prepareImage(o Options) error {
 func (o Options) addsUser() bool { return !o.AsRoot && !o.Unprivileged }
 
 func start(o Options) (pid int, err error) {
+	// Bubblewrap passes on any descriptor that the worker itself inherited.
+	open, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		return 0, err
+	}
+	for _, descriptor := range open {
+		unix.CloseOnExec(number(descriptor.Name()))
+	}
 	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{}}
 	if o.Handover {
 		const handover = 3
@@ -62,7 +70,7 @@ func start(o Options) (pid int, err error) {
 		defer unix.Close(handover)
 	}
 	if o.addsUser() {
-		attributes.Sys.Credential = &syscall.Credential{Uid: UserID, Gid: UserID}
+		attributes.Env = append(attributes.Env, becomeVariable+"=1")
 		attributes.Sys.AmbientCaps = sudoCapabilities()
 	}
 	return syscall.ForkExec(o.Program[0], o.Program, attributes)
@@ -83,7 +91,10 @@ func exitWithoutWorker(supervisor *renames.Supervisor) {
 	// With no event to wait for, poll returns only at a hang-up. It reads nothing.
 	input := []unix.PollFd{{Fd: 0}}
 	for input[0].Revents == 0 {
-		_, _ = unix.Poll(input, -1)
+		// Root can make poll fail, by lowering this process's limits. That must not keep the sandbox alive.
+		if _, err := unix.Poll(input, -1); err != nil && !errors.Is(err, unix.EINTR) {
+			break
+		}
 	}
 	time.Sleep(exitGrace)
 	supervisor.Stop()

@@ -120,7 +120,7 @@ func lookUp[T any](name string, byName, byID func(string) (T, error)) (T, error)
 	return byName(name)
 }
 
-// number reads an id that os/user has already checked.
+// number reads digits that os/user or the kernel has already checked.
 func number(id string) int {
 	n, _ := strconv.Atoi(id)
 	return n

@@ -14,7 +14,7 @@ const ownerAccess = 0o700
 
 // copyUp leaves the directory name, in parent, wholly in the overlay's upper layer. Its contents, owners, modes and
 // times stay the same, also after an error.
-func copyUp(parent int, name string) error {
+func (s *Supervisor) copyUp(parent int, name string) error {
 	var info unix.Stat_t
 	if err := unix.Fstatat(parent, name, &info, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return err
@@ -42,11 +42,13 @@ func copyUp(parent int, name string) error {
 	}
 	for _, entry := range entries {
 		if entry.IsDir() {
-			if err := copyUp(int(dir.Fd()), entry.Name()); err != nil {
+			if err := s.copyUp(int(dir.Fd()), entry.Name()); err != nil {
 				return err
 			}
 		}
 	}
+	s.moving.Lock()
+	defer s.moving.Unlock()
 	return replace(parent, name, spare, dir, info)
 }
 

@@ -14,8 +14,8 @@ import (
 
 // Supervisor prepares directories for the renames that a listener hears of. It must be allowed to trace the callers.
 type Supervisor struct {
-	// busy is held while a directory is replaced.
-	busy sync.Mutex
+	// busy is held while a tree is copied up, and moving while one of its directories is not whole.
+	busy, moving sync.Mutex
 }
 
 // Serve returns only if the listener fails.
@@ -37,16 +37,16 @@ func (s *Supervisor) Serve(listener *seccomp.Listener) error {
 			s.busy.Lock()
 			defer s.busy.Unlock()
 			to := locate(call.Thread, call.To)
-			prepare(call.Thread, from, to)
+			s.prepare(call.Thread, from, to)
 			if exchanges {
-				prepare(call.Thread, to, from)
+				s.prepare(call.Thread, to, from)
 			}
 		}()
 	}
 }
 
 // Stop waits until no directory is half replaced. No other is replaced afterwards.
-func (s *Supervisor) Stop() { s.busy.Lock() }
+func (s *Supervisor) Stop() { s.moving.Lock() }
 
 // locate returns a path by which this process finds what a thread's call names. It is empty if that cannot be read.
 func locate(thread int, argument seccomp.Path) string {
@@ -73,7 +73,7 @@ func locate(thread int, argument seccomp.Path) string {
 }
 
 // prepare copies a directory up, unless the rename would fail even then. If copying fails, the caller gets EXDEV.
-func prepare(thread int, from, to string) {
+func (s *Supervisor) prepare(thread int, from, to string) {
 	fromDir, name := path.Split(from)
 	toDir, _ := path.Split(to)
 	parent, err := unix.Open(fromDir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
@@ -92,7 +92,7 @@ func prepare(thread int, from, to string) {
 	case unix.Statx(unix.AT_FDCWD, toDir, 0, fields, &target) != nil || source.Mnt_id != target.Mnt_id:
 	case unix.Stat(fmt.Sprint("/proc/", thread), &caller) != nil:
 	case mayWrite(caller.Uid, source) && mayWrite(caller.Uid, target):
-		_ = copyUp(parent, name)
+		_ = s.copyUp(parent, name)
 	}
 }
 

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build bench dist test-dist test test-quick chaos fuzz fmt lint test-go test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test test-quick chaos fuzz fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -33,7 +33,7 @@ dist:
 test-dist: runtime-tools dist
 	go test -tags dist -count=1 -timeout=20m ./e2e -run DoesTheMainJob
 
-test: lint test-go test-browser
+test: lint test-go test-unprivileged test-browser
 
 # Go's test cache reruns only the packages that a change affects.
 PACKAGES = $$(go list ./... | grep -v /e2e$$)
@@ -74,6 +74,9 @@ test-go: test-tools build $(NODE_MODULES)
 	CGO_ENABLED=1 $(GO_TEST) $(RACE) -p 3 $(PACKAGES)
 	CGO_ENABLED=1 $(GO_TEST) $(RACE) ./e2e -run '$(RACED)'
 	$(GO_TEST) ./e2e -skip '$(RACED)' -binary=$(CURDIR)/bin/handoff
+
+test-unprivileged: test-tools build $(NODE_MODULES)
+	scripts/test-unprivileged
 
 test-browser: test-tools build $(NODE_MODULES)
 	cd playwright && npm test

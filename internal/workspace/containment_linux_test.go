@@ -123,8 +123,9 @@ func keepsMountsReadOnly(t *testing.T, r *rig) {
 	r.refuses(systemCall(unix.SYS_UMOUNT2, fmt.Sprint(`$p = "/handoff/objects", `, unix.MNT_DETACH)))
 	r.refuses("chmod 777 /handoff/bin/handoff")
 	r.refuses("mknod /tmp/device c 1 3")
-	// Anyone may write to the files in /proc/pressure, to be told of a shortage.
-	const settings = `find /proc -regex '/proc/\([0-9]+\|pressure\)' -prune -o -type f -writable -print 2>/dev/null || :`
+	// Anyone may write to the files in /proc/pressure, to be told of a shortage. Masked files are /dev/null.
+	const settings = `find /proc -regex '/proc/\([0-9]+\|pressure\)' -prune -o \
+		-type f -writable ! -samefile /dev/null -print 2>/dev/null || :`
 	assert.Empty(t, r.sh(r.strongest(settings)), "the kernel's settings")
 	assert.NoFileExists(t, filepath.Join(r.mirror.ObjectsDir(), "new"))
 }

@@ -27,6 +27,10 @@ const (
 
 // archives returns the directory of the built root filesystems. It builds those that are missing.
 var archives = sync.OnceValues(func() (string, error) {
+	// scripts/test-unprivileged sets this for its user, who can run no build.
+	if dir := os.Getenv("HANDOFF_TEST_IMAGES"); dir != "" {
+		return dir, nil
+	}
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", err

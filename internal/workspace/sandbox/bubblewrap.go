@@ -84,12 +84,9 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	return append(args, "--remount-ro", "/", "--chdir", spec.Work.Inside), nil
 }
 
-// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. A root worker needs them:
-// its sandbox's user is the host's root, who can change those settings without any capability.
+// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. Under a root worker the
+// sandbox's user is the host's root, who could change those settings without any capability.
 var kernelSettings = sync.OnceValue(func() (args []string) {
-	if os.Geteuid() != 0 {
-		return nil
-	}
 	entries, _ := os.ReadDir("/proc") // Without /proc, bubblewrap does not start.
 	for _, entry := range entries {
 		info, err := entry.Info()

@@ -13,13 +13,14 @@ import (
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/setup"
 )
 
 // editorMCPFile is checked for the sake of people who will paste it into the settings page. Agents never load it.
 const editorMCPFile = ".vscode/mcp.json"
 
 func checkCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, noImage bool
 	command := &cobra.Command{
 		Use:   "check [DIR]",
 		Short: "Report on the agents, skills, instructions, hooks and MCP servers that `handoff run` would load in DIR",
@@ -29,7 +30,7 @@ func checkCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			config, err := checkRepository(dir)
+			config, err := checkRepository(dir, !noImage)
 			if err != nil {
 				return err
 			}
@@ -45,10 +46,11 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the agents, MCP servers and diagnostics as JSON")
+	command.Flags().BoolVar(&noImage, "no-image", false, "check the setup steps for the worker's own toolchains")
 	return command
 }
 
-func checkRepository(dir string) (*repoconfig.Config, error) {
+func checkRepository(dir string, hasImage bool) (*repoconfig.Config, error) {
 	dir, err := directory(dir)
 	if err != nil {
 		return nil, fmt.Errorf("opening the repository: %w", err)
@@ -62,6 +64,8 @@ func checkRepository(dir string) (*repoconfig.Config, error) {
 	config.Diagnostics = append(config.Diagnostics, config.CheckScripts(repository.Files())...)
 	files := repoconfig.ListFiles(repository.Files())
 	config.Diagnostics = append(config.Diagnostics, config.CheckAgainst(repository.Files(), files)...)
+	plan, _ := repoconfig.LoadSetup(repository.Files())
+	config.Diagnostics = append(config.Diagnostics, setup.Check(plan, repository.Files(), hasImage)...)
 	editorServers, diagnostics := repoconfig.LoadMCP(repository.Files(), editorMCPFile)
 	config.MCPServers = append(config.MCPServers, editorServers...)
 	for _, diagnostic := range diagnostics {

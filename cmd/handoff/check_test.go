@@ -62,7 +62,7 @@ func TestCheckPassesWithWarnings(t *testing.T) {
 }
 
 func TestCheckRefusesAMissingDirectory(t *testing.T) {
-	_, err := checkRepository(filepath.Join(t.TempDir(), "absent"))
+	_, err := checkRepository(filepath.Join(t.TempDir(), "absent"), true)
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
 
@@ -90,7 +90,7 @@ func TestCheckInASubfolderReportsOnTheRepository(t *testing.T) {
 		".github/agents/reader.md": {Data: []byte("---\ndescription: Reads\n---\n")},
 		"cart/AGENTS.md":           {Data: []byte("Count in cents.")},
 	}))
-	config, err := checkRepository(filepath.Join(dir, "cart"))
+	config, err := checkRepository(filepath.Join(dir, "cart"), true)
 	require.NoError(t, err)
 	var out strings.Builder
 	writeCheckText(&out, config)

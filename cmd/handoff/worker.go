@@ -90,6 +90,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 	if err != nil {
 		return nil, err
 	}
+	workspaces.Tools.Client = wall.Client(firewall.Policy{Open: true}, nil)
 	host, _ := os.Hostname() // The name is only shown to people, so it may be empty.
 	id := host + "-" + rand.Text()[:6]
 

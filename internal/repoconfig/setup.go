@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -23,7 +24,7 @@ type Setup struct {
 	// RunsOn has the labels that a worker must have, in lower case. It is empty if any worker will do.
 	RunsOn  []string
 	Timeout time.Duration
-	// Env is the workflow's own env. The job's is ignored.
+	// Env is the workflow's env, with the job's on top.
 	Env   map[string]string
 	Steps []SetupStep
 	// LFS means that a checkout step asks for large files.
@@ -91,20 +92,19 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 			"Move its steps into "+setupJob+" if the agent needs them.")
 	}
 	job := w.fields(jobs.get(setupJob), setupJob)
-	ignored := job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes")
+	ignored := job.except("name", "steps", "permissions", "runs-on", "services", "snapshot", "timeout-minutes",
+		"env", "defaults", "container")
 	for _, other := range ignored {
 		w.warn(other.line, fmt.Sprintf("the job's key %s is ignored, as Copilot ignores it", quoted(other.key)),
-			insteadOfJobKey(other.key))
+			"Remove it, unless it is for runs on GitHub Actions.")
 	}
+	w.warnOfContainer(job)
 	if job.get("services") != nil {
 		w.warn(job.line("services"), "services are not started, because the sandbox runs no containers",
-			"Have the agent or the checks start the server as a process. "+ownRootFilesystem)
-	}
-	if job.get("snapshot") != nil {
-		w.warn(job.line("snapshot"), "snapshot is ignored, because there is no runner image to build",
-			"Remove it: Handoff keeps the result of the steps by itself.")
+			"Have the agent or the checks start the server as a process.")
 	}
 	s.Env = w.texts(top.get("env"), "env")
+	maps.Copy(s.Env, w.texts(job.get("env"), "env"))
 	s.RunsOn = w.workerLabels(job)
 	s.Permissions = w.permissions(cmp.Or(job.get("permissions"), top.get("permissions")))
 	s.Timeout = w.timeout(job)
@@ -113,11 +113,12 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 		w.fail(jobs.line(setupJob), "the job has no steps",
 			"List them under steps:. A reusable workflow cannot be called, but a composite action can.")
 	}
-	defaults := w.fields(w.fields(top.get("defaults"), "defaults").get("run"), "run")
+	shell := w.runDefault("shell", job, top)
+	dir := w.runDefault("working-directory", job, top)
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		step.Shell = cmp.Or(step.Shell, w.text(defaults, "shell"))
-		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, w.text(defaults, "working-directory"))
+		step.Shell = cmp.Or(step.Shell, shell)
+		step.WorkingDirectory = cmp.Or(step.WorkingDirectory, dir)
 		w.warnOfLimits(*step)
 		asksForLFS := strings.EqualFold(strings.Trim(step.With["lfs"], "${} "), "true")
 		if step.Uses.Is("actions/checkout") && asksForLFS {
@@ -126,15 +127,24 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 	}
 }
 
-// insteadOfJobKey returns the advice for a key of the job that is ignored.
-func insteadOfJobKey(key string) string {
-	switch key {
-	case "env", "defaults":
-		return "Move it to the top of the workflow, or to the steps."
-	case "container":
-		return ownRootFilesystem
+// warnOfContainer says where the job's container can be had. A file cannot choose what its tasks run in.
+func (w *workflowReader) warnOfContainer(job fields) {
+	image := job.get("container")
+	if isMapping(image) {
+		image = w.fields(image, "container").get("image")
 	}
-	return "Remove it, unless it is for runs on GitHub Actions."
+	if image != nil {
+		w.warn(job.line("container"), "container is ignored, as Copilot ignores it: an admin chooses the image",
+			"Have an admin enter "+quoted(image.Value)+" as the image, on the repository's Environment tab.")
+	}
+}
+
+// runDefault returns a key of defaults.run. The job's value comes before the workflow's.
+func (w *workflowReader) runDefault(key string, job, top fields) string {
+	of := func(f fields) string {
+		return w.text(w.fields(w.fields(f.get("defaults"), "defaults").get("run"), "run"), key)
+	}
+	return cmp.Or(of(job), of(top))
 }
 
 func (w *workflowReader) timeout(job fields) time.Duration {

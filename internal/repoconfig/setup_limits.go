@@ -1,19 +1,17 @@
 package repoconfig
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-const ownRootFilesystem = "An admin can give the repository its own root filesystem, " +
-	"with the system packages that it needs."
-
 // Advice for steps that the sandbox cannot run. Both the plan's diagnostics and the steps' output show it.
 const (
-	InsteadOfRoot = "Install below $HOME and add the folder to $GITHUB_PATH, or remove the command. " +
-		ownRootFilesystem
-	InsteadOfDocker   = "Use a run step, or a JavaScript or composite action. " + ownRootFilesystem
+	UseAnImage        = "An admin can give the repository an image, on its Environment tab."
+	InsteadOfRoot     = UseAnImage + " Or install below $HOME, and add the folder to $GITHUB_PATH."
+	InsteadOfDocker   = "Use a run step, a JavaScript or composite action, or services: for a server."
 	InsteadOfCheckout = "Clone it with git in a run step, into a folder below $HOME."
 )
 
@@ -25,7 +23,13 @@ var (
 		commandStart + `(?:sudo\s|(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b)` +
 			`|playwright\S*\s+install(?:-deps|\s.*--with-deps)`,
 	)
-	needsDocker = regexp.MustCompile(commandStart + `docker(?:-compose)?\s`)
+	// The runner image has Docker's client, so asking for its version works.
+	needsDocker = regexp.MustCompile(commandStart + `(?:sudo\s+)?docker(?:-compose)?\s+(?:[a-z]|-[^-v])`)
+	commandName = regexp.MustCompile(
+		commandStart + `(?:(?:if|then|do|else|sudo|exec|time|!)\s+(?:-\S+\s+|\w+=\S*\s+)*)*([\w./+-]+)`,
+	)
+	// printedText is an echo of text in which no command runs.
+	printedText = regexp.MustCompile(`\becho\s+(?:"(?:[^"$]|\$[^(])*"|'[^']*')`)
 	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
 	otherSystem = regexp.MustCompile(`^(windows|macos)(-|$)`)
 	hostedLinux = regexp.MustCompile(`^ubuntu-(latest|slim|\d\d\.\d\d)(-|$)`)
@@ -63,23 +67,80 @@ func (w *workflowReader) workerLabels(job fields) (labels []string) {
 	return labels
 }
 
+// CommandsIn returns the programs that a shell script runs, as far as its text shows.
+func CommandsIn(script string) (commands []string) {
+	for _, match := range commandName.FindAllStringSubmatch(withoutProse(script), -1) {
+		commands = append(commands, match[1])
+	}
+	return commands
+}
+
+func withoutProse(script string) string {
+	return printedText.ReplaceAllString(commentLine.ReplaceAllString(script, ""), "echo")
+}
+
+// Commands returns the step's shell, and the programs that its script runs.
+func (s SetupStep) Commands() []string {
+	shell, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(s.Shell)), " ")
+	switch {
+	case s.Run == "":
+		return nil
+	case shell == "python":
+		return []string{shell}
+	}
+	return append([]string{cmp.Or(shell, "bash")}, CommandsIn(s.Run)...)
+}
+
+// NeedsImage warns of each step that fails on the worker's own toolchains, and works in the Ubuntu runner image.
+func (s *Setup) NeedsImage() (diagnostics []Diagnostic) {
+	r := &report{file: s.File, diagnostics: &diagnostics}
+	for _, step := range s.Steps {
+		r.warnOfNoImage(step)
+	}
+	return diagnostics
+}
+
+// LimitsOf warns of the steps of an action that the sandbox cannot run.
+func LimitsOf(file string, steps []SetupStep, hasImage bool) (diagnostics []Diagnostic) {
+	r := &report{file: file, diagnostics: &diagnostics}
+	for _, step := range steps {
+		r.warnOfLimits(step)
+		if !hasImage {
+			r.warnOfNoImage(step)
+		}
+	}
+	return diagnostics
+}
+
+func (r *report) warnOfNoImage(step SetupStep) {
+	switch {
+	case needsRoot.MatchString(withoutProse(step.Run)), step.Uses.Is("shivammathur/setup-php"):
+		r.warn(step.Line, "this step uses sudo or changes system packages, which fails on the worker's own toolchains",
+			InsteadOfRoot)
+	case step.Uses.Is("actions/setup-python"), step.Uses.Is("ruby/setup-ruby"):
+		r.warn(step.Line, "this action downloads builds for Ubuntu, which may fail on the worker's own toolchains",
+			UseAnImage)
+	}
+}
+
 // warnOfLimits warns of what will fail if the step runs. These are only warnings, because the step's condition may keep
 // it from running.
-func (w *workflowReader) warnOfLimits(step SetupStep) {
-	script := commentLine.ReplaceAllString(step.Run, "")
-	if needsRoot.MatchString(script) {
-		const message = "this step uses sudo or changes system packages, which fails: " +
-			"the sandbox has no root, and its system is read-only"
-		w.warn(step.Line, message, InsteadOfRoot)
-	}
-	if step.Uses.IsImage() || needsDocker.MatchString(script) ||
-		strings.HasPrefix(strings.ToLower(step.Uses.Repo), "docker/") {
-		w.warn(step.Line, "this step needs Docker, which the sandbox does not have", InsteadOfDocker)
-	}
+func (r *report) warnOfLimits(step SetupStep) {
+	isDockers := strings.HasPrefix(strings.ToLower(step.Uses.Repo), "docker/")
 	repo := step.With["repository"]
-	if step.Uses.Is("actions/checkout") && repo != "" &&
-		!strings.Contains(repo, "github.repository") {
-		w.warn(step.Line, "checkout fails for any repository but the task's own, and this step names "+quoted(repo),
+	switch {
+	case step.Uses.PreparesDocker():
+		r.warn(step.Line, "this step does nothing, because the sandbox has no Docker",
+			"Remove it, unless it is for runs on GitHub Actions.")
+	case isDockers || step.Uses.IsImage() || needsDocker.MatchString(withoutProse(step.Run)):
+		r.warn(step.Line, "this step needs Docker, which the sandbox does not have", InsteadOfDocker)
+	case step.Uses.Is("Homebrew/actions"):
+		r.warn(step.Line, "this action needs Homebrew, which the runner image lacks", "Use an image that has it.")
+	case step.Uses.Is("actions/download-artifact"), step.Uses.Is("actions/upload-artifact"):
+		r.warn(step.Line, "this step needs the artifacts of a workflow run, and setup has none",
+			"Build the files in a step, or download them from a release.")
+	case step.Uses.Is("actions/checkout") && repo != "" && !strings.Contains(repo, "github.repository"):
+		r.warn(step.Line, "checkout fails for any repository but the task's own, and this step names "+quoted(repo),
 			InsteadOfCheckout)
 	}
 }

@@ -35,6 +35,11 @@ func (a ActionRef) Is(repo string) bool { return strings.EqualFold(a.Repo, repo)
 // IsImage reports whether the action is a Docker image.
 func (a ActionRef) IsImage() bool { return strings.HasPrefix(strings.ToLower(a.Text), "docker://") }
 
+// PreparesDocker reports whether the action only prepares Docker for later steps.
+func (a ActionRef) PreparesDocker() bool {
+	return a.Is("docker/setup-buildx-action") || a.Is("docker/setup-qemu-action") || a.Is("docker/login-action")
+}
+
 // Title is the step's name, or what it does.
 func (s SetupStep) Title() string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(s.Run), "\n")

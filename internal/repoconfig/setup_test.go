@@ -52,10 +52,8 @@ func TestSetupPlan(t *testing.T) {
 func TestSetupNamesWhatItLeavesOut(t *testing.T) {
 	for job, want := range map[string]string{
 		"steps: [{run: x}]\n  services: {db: {}}":  "services are not started",
-		"steps: [{run: x}]\n  snapshot: image":     "snapshot is ignored",
-		"steps: [{run: x}]\n  container: node":     `"container" is ignored`,
+		"steps: [{run: x}]\n  container: node":     `enter "node" as the image`,
 		"steps: [{run: x}]\n  timeout-minutes: 90": "59 applies",
-		"steps: [{run: x && sudo make install}]":   "its own root filesystem",
 		"steps: [{uses: 'docker://alpine'}]":       "needs Docker",
 	} {
 		plan, _ := LoadSetup(setupWith(job).fs())

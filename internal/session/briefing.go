@@ -55,6 +55,10 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 	case c.session.environment.Plan != nil:
 		text.WriteString("The repository's setup steps have run. ")
 	}
+	if w.HasRoot() {
+		text.WriteString("You have sudo with no password, so you can install system packages; update their lists first. " +
+			"The checks and later tasks do not get what you install. ")
+	}
 	if len(layout.Leftovers) > 0 {
 		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
 			layout.Leftovers)

@@ -13,12 +13,14 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/toolcache"
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
+	Tools    *toolcache.Cache
 
 	overlaysWork func() bool
 	// dir holds this process's workspaces. Its lock tells other processes that it is in use.
@@ -45,8 +47,12 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	launcher := &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}, Dir: dir}
-	m := &Manager{Launcher: launcher, dir: dir, lock: lockOf(dir)}
+	tools, err := toolcache.Open(filepath.Join(dataDir, "tool-cache"))
+	if err != nil {
+		return nil, err
+	}
+	launcher := &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}, Dir: dir, ToolCache: tools.Dir}
+	m := &Manager{Launcher: launcher, Tools: tools, dir: dir, lock: lockOf(dir)}
 	m.overlaysWork = sync.OnceValue(func() bool {
 		err := m.probeOverlay()
 		if err != nil {

@@ -120,8 +120,8 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 		outcome.Failure = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100))
 		outcome.Output = step.Output
 	}
-	if len(result.Path) > 0 {
-		result.Env = append(result.Env, "PATH="+strings.Join(append(result.Path, w.SearchPath()), ":"))
+	if path := slices.Concat(result.Path, []string{w.SearchPath()}, result.LastPath); len(path) > 1 {
+		result.Env = append(result.Env, "PATH="+strings.Join(path, ":"))
 	}
 	forms := secret.Forms(supplied...)
 	removed, err := w.RemoveFilesHolding(ctx, forms)
@@ -162,6 +162,9 @@ func (s *Source) configure(
 			})
 		},
 	}
+	cfg.HasRoot = w.HasRoot()
+	cfg.SharedTools = s.Workspaces.Tools
+	cfg.SharedToolsDir = s.Workspaces.Launcher.Path(s.Workspaces.Launcher.ToolCacheMount())
 	cfg.ServerURL, cfg.APIURL, err = s.Branch.GitHubAddresses(ctx)
 	if err != nil {
 		return cfg, nil, err

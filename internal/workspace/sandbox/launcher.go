@@ -75,8 +75,10 @@ type Launcher struct {
 	// Hidden lists host directories that sandboxes must not see, even inside a toolchain that is mounted.
 	Hidden []string
 	// Dir is where the launcher keeps what its containers share. If it is empty, each has a copy in its Scratch.
-	Dir    string
-	Limits Limits
+	Dir string
+	// ToolCache is the directory of the shared tool cache, or is empty.
+	ToolCache string
+	Limits    Limits
 
 	ready     atomic.Bool
 	toolboxMu sync.Mutex
@@ -90,6 +92,11 @@ func (l *Launcher) Path(m Mount) string {
 		return m.Host
 	}
 	return m.Inside
+}
+
+// ToolCacheMount shows the shared tool cache, read-only.
+func (l *Launcher) ToolCacheMount() Mount {
+	return Mount{Host: l.ToolCache, Inside: "/handoff/tool-cache"}
 }
 
 // Program returns where a sandbox sees this program.
@@ -137,6 +144,9 @@ func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
 		return nil, err
 	}
 	mounts := append([]Mount{{Host: program, Inside: programPath}, home, spec.Work}, spec.Mounts...)
+	if l.ToolCache != "" {
+		mounts = append(mounts, l.ToolCacheMount())
+	}
 	// Nothing is inherited from the worker, because the launcher's own environment can be read from inside.
 	env := []string{
 		"HOME=" + l.Path(home), "USER=" + guest.UserName, "LOGNAME=" + guest.UserName, "PATH=" + l.SearchPath(spec),

@@ -15,13 +15,14 @@ import (
 
 const maxActionDepth = 10
 
-var errDocker = fmt.Errorf("this is a Docker action, and the sandbox runs no containers. %s",
+var errDocker = fmt.Errorf("this is a Docker action, and the sandbox has no Docker. %s",
 	repoconfig.InsteadOfDocker)
 
 // javaScript is one use of a JavaScript action. Its main script and its post script share inputs and saved state.
 type javaScript struct {
 	*repoconfig.Action
 	frame *frame
+	node  string
 	stepResults
 }
 
@@ -44,6 +45,9 @@ func (r *runner) use(
 		return r.checkout(ctx, with, log)
 	case step.Uses.Is("actions/cache"):
 		log.print("There is no cache to restore or save: Handoff keeps the whole result of the steps.")
+		return nil
+	case step.Uses.PreparesDocker():
+		log.print("Notice: this step does nothing, because the sandbox has no Docker for it to prepare.")
 		return nil
 	case step.Uses.IsImage():
 		return errDocker
@@ -80,13 +84,16 @@ func (r *runner) use(
 	case "composite":
 		return r.runComposite(ctx, action, f, log, outputs)
 	}
-	js := javaScript{action, f, stepResults{outputs: outputs, state: map[string]string{}}}
+	js := javaScript{Action: action, frame: f, stepResults: stepResults{outputs, map[string]string{}}}
 	return r.runJavaScript(ctx, js, r.title(ctx, caller, step), log)
 }
 
 func (r *runner) runComposite(
 	ctx context.Context, action *repoconfig.Action, f *frame, log *stepLog, outputs map[string]string,
 ) error {
+	if lacking := r.shortfallOf(ctx, action.Steps, f.actionDir); !lacking.isEmpty() {
+		r.makeUp(ctx, lacking, log)
+	}
 	var failure error
 	for _, step := range action.Steps {
 		if err := context.Cause(ctx); err != nil {
@@ -109,10 +116,10 @@ func (r *runner) runComposite(
 	return err
 }
 
-func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string, log *stepLog) error {
-	if r.node == "" {
-		return errors.New("this action needs Node.js, and the sandbox's PATH has no node. " +
-			"Install it on the worker, or in the repository's root filesystem")
+func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string, log *stepLog) (err error) {
+	js.node, err = r.nodeFor(ctx, js.Using, log)
+	if err != nil {
+		return err
 	}
 	if js.Post != "" {
 		r.posts = append(r.posts, post{title, js})
@@ -128,7 +135,13 @@ func (r *runner) runJavaScript(ctx context.Context, js javaScript, title string,
 			}
 		}
 	}
-	return r.runNode(ctx, js, js.Main, log)
+	err = r.runNode(ctx, js, js.Main, log)
+	copied, copyErr := r.copyUsedTools(ctx)
+	if err != nil && copied {
+		log.print("Trying again, because the action may have failed to write to a tool in the shared cache.")
+		return r.runNode(ctx, js, js.Main, log)
+	}
+	return errors.Join(err, copyErr)
 }
 
 func (r *runner) runPost(ctx context.Context, p post, jobFailed bool, log *stepLog, started func()) (outcome string) {
@@ -157,10 +170,6 @@ func (r *runner) runNode(ctx context.Context, js javaScript, file string, log *s
 		env["STATE_"+name] = value
 	}
 	// Node is run directly, because sh may drop variables with names such as INPUT_NODE-VERSION.
-	command := sandbox.Command{Args: []string{r.node, path.Join(js.frame.actionDir, file)}}
-	err := r.process(ctx, command, env, log, js.stepResults)
-	if err != nil && !strings.HasPrefix(r.nodeVersion, "v"+strings.TrimPrefix(js.Using, "node")+".") {
-		log.print(fmt.Sprintf("Notice: the action is written for %s, and ran on Node.js %s.", js.Using, r.nodeVersion))
-	}
-	return err
+	command := sandbox.Command{Args: []string{js.node, path.Join(js.frame.actionDir, file)}}
+	return r.process(ctx, command, env, log, js.stepResults)
 }

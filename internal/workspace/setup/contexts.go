@@ -5,17 +5,17 @@ import (
 	"context"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/workspace/setup/expression"
+	"github.com/handoff/handoff/internal/workspace/toolcache"
 )
 
 // frame holds the variables and step results of the job, or of one use of an action.
 type frame struct {
-	// defaults is the workflow's env, which GITHUB_ENV overrides. env comes from the enclosing steps, and overrides
+	// defaults is the job's env, which GITHUB_ENV overrides. env comes from the enclosing steps, and overrides
 	// both.
 	defaults, env map[string]string
 	inputs        map[string]string
@@ -58,7 +58,7 @@ func (r *runner) event() map[string]any {
 	owner, name, _ := strings.Cut(r.Repo, "/")
 	return map[string]any{"ref": "refs/heads/" + r.refName(), "inputs": map[string]any{}, "repository": map[string]any{
 		"name": name, "full_name": r.Repo, "owner": map[string]any{"login": owner},
-		"default_branch": r.refName(), "html_url": r.ServerURL + "/" + r.Repo,
+		"fork": false, "default_branch": r.refName(), "html_url": r.ServerURL + "/" + r.Repo,
 	}}
 }
 
@@ -98,7 +98,7 @@ func (r *runner) github(f *frame) map[string]string {
 // machine has the values that are both in the runner context and in RUNNER_* variables.
 func (r *runner) machine() map[string]string {
 	return map[string]string{
-		"name": "handoff", "os": "Linux", "arch": strings.ToUpper(strings.Replace(runtime.GOARCH, "amd64", "x64", 1)),
+		"name": "handoff", "os": "Linux", "arch": strings.ToUpper(toolcache.Arch),
 		"environment": "self-hosted", "workspace": path.Dir(r.Workspace), "tool_cache": r.toolCache(),
 		// "temp" must outlive the steps: setup-uv installs Python there, and setup-node keeps .npmrc there.
 		"temp": r.persistentDir("temp"),
@@ -150,7 +150,10 @@ func (r *runner) environment(f *frame) map[string]string {
 	env["GITHUB_ACTIONS"] = "true"
 	env["CI"] = cmp.Or(env["CI"], "true")
 	env["HOME"] = cmp.Or(env["HOME"], r.Home)
-	basePath := cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath)
-	env["PATH"] = strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path, []string{basePath}), ":")
+	env["PATH"] = r.searchPath(cmp.Or(f.env["PATH"], f.defaults["PATH"], r.basePath))
 	return env
+}
+
+func (r *runner) searchPath(base string) string {
+	return strings.Join(slices.Concat([]string{r.scratch + "/bin"}, r.path, []string{base}, r.lastPath), ":")
 }

@@ -16,11 +16,10 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/sandbox/sandboxtest"
 	"github.com/handoff/handoff/internal/workspace/setup"
+	"github.com/handoff/handoff/internal/workspace/toolcache"
 )
 
 func TestMain(m *testing.M) { sandboxtest.Main(m) }
-
-var launcher = &sandbox.Launcher{Mode: sandbox.Bubblewrap}
 
 type files map[string]string
 
@@ -42,25 +41,30 @@ type rig struct {
 }
 
 func newRig(t *testing.T, repository files, mounts ...sandbox.Mount) *rig {
-	r := &rig{t: t, dir: t.TempDir()}
+	return rigIn(t, t.TempDir(), repository, sandbox.Spec{Scratch: t.TempDir(), Mounts: mounts})
+}
+
+func rigIn(t *testing.T, dir string, repository files, spec sandbox.Spec) *rig {
+	r := &rig{t: t, dir: dir}
 	require.NoError(t, os.CopyFS(r.dir, repository.fs()))
-	spec := sandbox.Spec{
-		Work:    sandbox.Mount{Host: r.dir, Inside: sandbox.WorkDir, Writable: true},
-		Scratch: t.TempDir(),
-		Mounts:  mounts,
-	}
-	var err error
+	spec.Work = sandbox.Mount{Host: r.dir, Inside: sandbox.WorkDir, Writable: true}
+	tools, err := toolcache.Open(filepath.Join(t.TempDir(), "tools"))
+	require.NoError(t, err)
+	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap, ToolCache: tools.Dir}
 	r.box, err = launcher.Start(spec)
 	require.NoError(t, err)
 	t.Cleanup(r.box.Close)
 	r.Config = setup.Config{
-		Sandbox:   r.box,
-		Workspace: sandbox.WorkDir,
-		Home:      spec.Home().Inside,
-		Repo:      "acme/shop",
-		Ref:       "main",
-		SHA:       "abc123",
-		Finished:  func(step setup.Step) { r.steps = append(r.steps, step) },
+		Sandbox:        r.box,
+		Workspace:      sandbox.WorkDir,
+		Home:           spec.Home().Inside,
+		HasRoot:        spec.System != nil,
+		SharedTools:    tools,
+		SharedToolsDir: launcher.ToolCacheMount().Inside,
+		Repo:           "acme/shop",
+		Ref:            "main",
+		SHA:            "abc123",
+		Finished:       func(step setup.Step) { r.steps = append(r.steps, step) },
 		Action: func(_ context.Context, repo, ref string, archive io.Writer) error {
 			action, ok := r.actions[repo+"@"+ref]
 			if !ok {
@@ -71,6 +75,27 @@ func newRig(t *testing.T, repository files, mounts ...sandbox.Mount) *rig {
 		},
 	}
 	return r
+}
+
+// onPath is a sandbox whose commands start with another PATH.
+type onPath struct {
+	setup.Sandbox
+	path string
+}
+
+func (s onPath) Run(ctx context.Context, command sandbox.Command, output io.Writer) (sandbox.Exit, error) {
+	command.Env = append([]string{"PATH=" + s.path}, command.Env...)
+	return s.Sandbox.Run(ctx, command, output)
+}
+
+// hide leaves the steps with only the system's programs, less the named ones.
+func (r *rig) hide(programs ...string) {
+	const link = `mkdir /tmp/bin; cd /tmp/bin; ln -s /usr/bin/* .; rm -f "$@"`
+	command := sandbox.Command{Args: append([]string{"sh", "-ec", link, "sh"}, programs...)}
+	exit, err := r.box.Run(r.t.Context(), command, io.Discard)
+	require.NoError(r.t, err)
+	require.Zero(r.t, exit)
+	r.Sandbox = onPath{r.box, "/tmp/bin"}
 }
 
 func (r *rig) plan(steps string) *repoconfig.Setup {

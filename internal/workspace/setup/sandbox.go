@@ -12,6 +12,7 @@ import (
 
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 const maxFileSize = 1 << 20
@@ -28,18 +29,18 @@ type host struct {
 
 // persistentDir returns a directory that remains after the steps, for the agent to use.
 func (r *runner) persistentDir(name string) string { return path.Join(r.Home, ".runner", name) }
-func (r *runner) toolCache() string                { return r.persistentDir("tools") }
 
-// fakeSudo replaces sudo on the steps' PATH. It fails with an explanation, even when an action or a script calls it.
-const fakeSudo = "#!/bin/sh\necho 'sudo: the sandbox has no root, and its system is read-only. " +
+// noSudo is the steps' sudo where there is no root. It explains that, even when an action or a script calls it.
+const noSudo = "#!/bin/sh\necho 'sudo: the sandbox has no root, and its system is read-only. " +
 	repoconfig.InsteadOfRoot + "' >&2\nexit 1\n"
 
+// homeDirs are on a hosted runner's PATH, because package managers install programs there.
+var homeDirs = []string{".local/bin", ".cargo/bin", ".dotnet/tools", ".config/composer/vendor/bin"}
+
 func (r *runner) prepare(ctx context.Context) error {
-	found, err := r.shell(ctx, []byte(fakeSudo), `
+	found, err := r.shell(ctx, nil, `
 		scratch=$(mktemp -d)
 		mkdir -p "$scratch/bin" "$1" "$2"
-		cat >"$scratch/bin/sudo"
-		chmod +x "$scratch/bin/sudo"
 		printf '%s\0' "$scratch" "$PATH" "$(command -v node)" "$(node --version 2>/dev/null)" "$(command -v bash)"`,
 		r.toolCache(), r.persistentDir("temp"))
 	if err != nil {
@@ -55,7 +56,24 @@ func (r *runner) prepare(ctx context.Context) error {
 		return err
 	}
 	_, err = r.shell(ctx, event, `cat >"$1"`, r.scratch+"/event.json")
-	return err
+	if err != nil {
+		return err
+	}
+	if r.SharedTools != nil {
+		if err := r.linkSharedTools(ctx, r.SharedTools.Entries()...); err != nil {
+			return err
+		}
+	}
+	if !r.HasRoot {
+		_, err = r.shell(ctx, []byte(noSudo), `cat >"$1"; chmod +x "$1"`, r.scratch+"/bin/sudo")
+		return err
+	}
+	for _, dir := range homeDirs {
+		r.path = append(r.path, path.Join(r.Home, dir))
+	}
+	// As on a hosted runner, pip installs outside a virtual environment.
+	r.env["PIP_BREAK_SYSTEM_PACKAGES"] = "1"
+	return nil
 }
 
 // exec returns an error unless the command succeeds, and sets fault if the sandbox is to blame.
@@ -90,7 +108,11 @@ func script(stdin []byte, text string, args ...string) sandbox.Command {
 // shell runs a script of our own, which sees nothing of the steps' environment, and returns its output.
 func (r *runner) shell(ctx context.Context, stdin []byte, text string, args ...string) (string, error) {
 	var output boundedBuffer
-	err := r.exec(ctx, script(stdin, text, args...), &output)
+	command := script(stdin, text, args...)
+	if r.basePath != "" {
+		command.Env = []string{"PATH=" + guest.GNUDir + ":" + r.basePath}
+	}
+	err := r.exec(ctx, command, &output)
 	return output.data.String(), err
 }
 

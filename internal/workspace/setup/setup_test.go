@@ -62,7 +62,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	r := newRig(t,
 		files{"loop/action.yml": "runs: {using: composite, steps: [{uses: ./loop}]}", "image/Dockerfile": ""})
 	for step, cause := range map[string]string{
-		`{run: sudo true}`:                       "its own root filesystem",
+		`{run: sudo true}`:                       "give the repository an image",
 		`{uses: ./image}`:                        "Docker action",
 		`{uses: ./loop}`:                         "nested more than 10 deep",
 		`{uses: ./absent}`:                       "no action.yml",

@@ -22,6 +22,8 @@ var shells = map[string]string{
 	"pwsh":   "pwsh -NonInteractive -File {0}",
 }
 
+const knownShells = "bash, sh, python, pwsh, or a command with {0} for the script"
+
 func (r *runner) title(ctx context.Context, f *frame, step repoconfig.SetupStep) string {
 	name, _ := r.scope(ctx, f).Expand(step.Name) // A bad expression in a name does not fail the step.
 	step.Name = cmp.Or(name, step.Name)
@@ -121,8 +123,7 @@ func (r *runner) runScript(
 	case shell == "":
 		command = shells["sh"]
 	case !strings.Contains(command, "{0}"):
-		return fmt.Errorf("the shell %q is not known on Linux: "+
-			"use bash, sh, python, pwsh, or a command with {0} for the script", shell)
+		return fmt.Errorf("the shell %q is not known on Linux: use %s", shell, knownShells)
 	case strings.HasPrefix(command, "pwsh"):
 		file += ".ps1"
 		text = "$ErrorActionPreference = 'Stop'\n" + text +

@@ -24,8 +24,10 @@ type stepResults struct{ outputs, state map[string]string }
 
 // exports is what steps pass on to later steps, and to the agent.
 type exports struct {
-	env  map[string]string
-	path []string
+	env map[string]string
+	// path comes before the sandbox's PATH. lastPath comes after it, so that a step can install another version of one
+	// of the runner's tools.
+	path, lastPath []string
 }
 
 func (r *runner) readStepFiles(ctx context.Context, log *stepLog, to stepResults) error {
@@ -105,7 +107,7 @@ func (r *runner) export(values map[string]string, log *stepLog) error {
 		log.print("Warning: NODE_OPTIONS cannot be set through GITHUB_ENV, as on GitHub.")
 	}
 	// If a step sets PATH, take only the folders that it adds, so that the agent's PATH loses nothing.
-	known := append(strings.Split(r.basePath, ":"), r.scratch+"/bin", "")
+	known := slices.Concat(strings.Split(r.basePath, ":"), r.lastPath, []string{r.scratch + "/bin", ""})
 	added := slices.DeleteFunc(strings.Split(values["PATH"], ":"),
 		func(dir string) bool { return slices.Contains(known, dir) })
 	slices.Reverse(added)

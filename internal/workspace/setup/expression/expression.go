@@ -20,6 +20,8 @@ type Scope struct {
 	// Failed is whether an earlier step failed.
 	Failed    bool
 	HashFiles func(patterns []string) (string, error)
+
+	onlyParses bool
 }
 
 // Expand replaces each ${{ }} in text with its value.
@@ -83,10 +85,20 @@ func (s Scope) Holds(condition string) (bool, error) {
 	return truthy(value), err
 }
 
+// Check returns the first mistake in a condition or in some texts. It evaluates nothing.
+func (s Scope) Check(condition string, texts []string) error {
+	s.onlyParses = true
+	_, err := s.Holds(condition)
+	for i := 0; err == nil && i < len(texts); i++ {
+		_, err = s.Expand(texts[i])
+	}
+	return err
+}
+
 func (s Scope) evaluate(source string) (value any, asksStatus bool, err error) {
 	p := &parser{scope: s, rest: source}
 	compiled := p.parse()
-	if p.err == nil {
+	if p.err == nil && !s.onlyParses {
 		value = compiled()
 	}
 	if p.err != nil {

@@ -142,7 +142,11 @@ func (c configurer) resolvePaths(ctx context.Context, paths []string) ([]string,
 		input = fmt.Appendf(input, "%s\x00", path)
 	}
 	w := c.session.workspace
-	resolve := sandbox.Command{Args: []string{"bash", "-c", script}, Stdin: input, Env: []string{"PATH=" + w.ScriptPath()}}
+	resolve := sandbox.Command{
+		Args:  []string{"bash", "-c", script},
+		Stdin: input,
+		Env:   []string{"PATH=" + w.ScriptPath()},
+	}
 	_, err := w.Run(ctx, resolve, output)
 	resolved := strings.Split(string(output.Bytes), "\x00")
 	if err == nil && len(resolved) != len(paths)+1 {

@@ -126,7 +126,11 @@ func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	return messages, l.session.egress.load(ctx, l.session.runner.Settings, l.session.branch.Repo) // A message may say that a host is now allowed.
+	return messages, l.session.egress.load(
+		ctx,
+		l.session.runner.Settings,
+		l.session.branch.Repo,
+	) // A message may say that a host is now allowed.
 }
 
 func (l *agentLog) hasMessage(ctx context.Context) (bool, error) {

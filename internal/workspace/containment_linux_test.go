@@ -87,6 +87,9 @@ func hasNoCredentials(t *testing.T, r *rig) {
 	assert.NotContains(t, r.sh(environments)+r.sh(r.strongest(environments)), workersKey)
 	assert.NotContains(t, r.sh("cat /proc/[0-9]*/cmdline || :"), "-test.", "the worker's process is not there")
 	assert.Equal(t, "1000\n1000", r.sh(`id -u; id -g`))
+	if r.HasRoot() {
+		assert.Equal(t, "1000", r.sh("id -G"), "none of the worker's groups")
+	}
 	assert.Equal(t, "0000000000000000", r.sh("awk '/CapPrm/ {print $2}' /proc/self/status"))
 }
 
@@ -122,6 +125,7 @@ func keepsMountsReadOnly(t *testing.T, r *rig) {
 	r.refuses(systemCall(unix.SYS_MOUNT, fmt.Sprint(`0, $p = "/handoff/objects", 0, `, unix.MS_REMOUNT|unix.MS_BIND)))
 	r.refuses(systemCall(unix.SYS_UMOUNT2, fmt.Sprint(`$p = "/handoff/objects", `, unix.MNT_DETACH)))
 	r.refuses("chmod 777 /handoff/bin/handoff")
+	r.refuses("touch /handoff/toolbox/bin/new")
 	r.refuses("mknod /tmp/device c 1 3")
 	// Anyone may write to the files in /proc/pressure, to be told of a shortage. Masked files are /dev/null.
 	const settings = `find /proc -regex '/proc/\([0-9]+\|pressure\)' -prune -o \
@@ -161,6 +165,9 @@ func refusesSystemCalls(t *testing.T, r *rig) {
 	}
 	assert.Equal(t, expected, strings.Fields(r.sh(r.strongest("perl -e '"+strings.Join(script, "")+"'"))))
 	if r.HasRoot() {
+		held, err := strconv.ParseUint(r.sh("sudo awk '/^CapBnd/ {print $2}' /proc/self/status"), 16, 64)
+		require.NoError(t, err)
+		assert.Zero(t, held&(1<<unix.CAP_SYS_ADMIN|1<<unix.CAP_SYS_PTRACE|1<<unix.CAP_NET_ADMIN))
 		assert.Equal(t, "2", r.sh("awk '/^Seccomp:/ {print $2}' /proc/1/task/*/status | sort -u"))
 	}
 }

@@ -64,7 +64,9 @@ func (s *Source) chooseBase(ctx context.Context, get getImage) error {
 	default:
 		if err := sandbox.CheckMachines(); err != nil {
 			chosen.isReadOnly = true
-			s.warn("The image " + choice.Reference + " is read-only and has no sudo here, because " + fault.Explain(err))
+			s.warn(
+				"The image " + choice.Reference + " is read-only and has no sudo here, because " + fault.Explain(err),
+			)
 		}
 		request := images.Request{Reference: choice.Reference, Logins: choice.Logins, ReadOnly: chosen.isReadOnly}
 		if !choice.ByAdmin {

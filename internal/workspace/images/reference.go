@@ -65,7 +65,8 @@ func ParseMirror(address string) (*url.URL, error) {
 // isSecure reports whether nobody on the network can read or change what is sent to an address.
 func isSecure(address *url.URL) bool {
 	ip, _ := netip.ParseAddr(address.Hostname())
-	return address.Scheme == "https" || address.Scheme == "http" && (ip.IsLoopback() || address.Hostname() == "localhost")
+	return address.Scheme == "https" ||
+		address.Scheme == "http" && (ip.IsLoopback() || address.Hostname() == "localhost")
 }
 
 // inMirror returns the name that an image has in a mirror.

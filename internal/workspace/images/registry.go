@@ -97,7 +97,11 @@ func (o origin) explain(err error) error {
 	switch refusal.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		if o.login.Password != "" {
-			return fault.Permanent("Check the image's name, and the login for "+host+".", "the login is refused: %s", said)
+			return fault.Permanent(
+				"Check the image's name, and the login for "+host+".",
+				"the login is refused: %s",
+				said,
+			)
 		}
 		return fault.Permanent("Check the image's name. If it is private, give a login for "+host+".",
 			"access is denied: %s", said)

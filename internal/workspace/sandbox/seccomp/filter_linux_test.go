@@ -29,7 +29,8 @@ func TestTheNumbersAreThoseOfEachArchitecture(t *testing.T) {
 		require.NoError(t, err)
 		for name, ours := range calls {
 			expected := fmt.Sprint(none)
-			if found := regexp.MustCompile(`SYS_` + strings.ToUpper(name) + ` += (\d+)`).FindSubmatch(table); found != nil {
+			if found := regexp.MustCompile(`SYS_` + strings.ToUpper(name) + ` += (\d+)`).
+				FindSubmatch(table); found != nil {
 				expected = string(found[1])
 			}
 			assert.Equal(t, expected, fmt.Sprint(ours[i]), "%s on %s", name, goarch)

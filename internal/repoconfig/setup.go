@@ -25,8 +25,9 @@ type Setup struct {
 	RunsOn  []string
 	Timeout time.Duration
 	// Env is the workflow's env, with the job's on top.
-	Env   map[string]string
-	Steps []SetupStep
+	Env      map[string]string
+	Steps    []SetupStep
+	Services []Service
 	// LFS means that a checkout step asks for large files.
 	LFS bool
 	// Permissions maps a scope such as "contents" to "read", "write" or "none". read-all and write-all are stored under
@@ -58,6 +59,7 @@ func LoadSetup(fsys fs.FS) (*Setup, []Diagnostic) {
 	}
 	if d := w.firstError; d != nil {
 		s.Steps = nil
+		s.Services = nil
 		s.Obstacle = strings.Replace(d.String(), ": "+string(Error), "", 1)
 	}
 	return s, diagnostics
@@ -99,15 +101,12 @@ func (s *Setup) plan(w *workflowReader, top fields) {
 			"Remove it, unless it is for runs on GitHub Actions.")
 	}
 	w.warnOfContainer(job)
-	if job.get("services") != nil {
-		w.warn(job.line("services"), "services are not started, because the sandbox runs no containers",
-			"Have the agent or the checks start the server as a process.")
-	}
 	s.Env = w.texts(top.get("env"), "env")
 	maps.Copy(s.Env, w.texts(job.get("env"), "env"))
 	s.RunsOn = w.workerLabels(job)
 	s.Permissions = w.permissions(cmp.Or(job.get("permissions"), top.get("permissions")))
 	s.Timeout = w.timeout(job)
+	s.Services = w.services(job)
 	s.Steps = w.steps(job.get("steps"))
 	if len(s.Steps) == 0 && !w.failed() {
 		w.fail(jobs.line(setupJob), "the job has no steps",

@@ -51,7 +51,7 @@ func TestSetupPlan(t *testing.T) {
 
 func TestSetupNamesWhatItLeavesOut(t *testing.T) {
 	for job, want := range map[string]string{
-		"steps: [{run: x}]\n  services: {db: {}}":  "services are not started",
+		"steps: [{run: x}]\n  services: {db: {}}":  "has no image, so it is not started",
 		"steps: [{run: x}]\n  container: node":     `enter "node" as the image`,
 		"steps: [{run: x}]\n  timeout-minutes: 90": "59 applies",
 		"steps: [{uses: 'docker://alpine'}]":       "needs Docker",

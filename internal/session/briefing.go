@@ -59,6 +59,7 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 		text.WriteString("You have sudo with no password, so you can install system packages; update their lists first. " +
 			"The checks and later tasks do not get what you install. ")
 	}
+	text.WriteString(c.session.environment.DescribeServices(w.Services))
 	if len(layout.Leftovers) > 0 {
 		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
 			layout.Leftovers)

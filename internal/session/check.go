@@ -87,9 +87,9 @@ func (c checker) runChecks(ctx context.Context, commit, tree string, report func
 		subject += ", with this branch's tests"
 	}
 	for i, check := range c.session.task.Rules.Checks {
-		// A formatter or a generator must not fix the commit for the checks after it.
+		// A formatter or a generator must not fix the commit for the checks after it, nor a test leave them its rows.
 		if i > 0 {
-			if err := fresh.Clone.Restore(ctx); err != nil {
+			if err := errors.Join(fresh.Services.Reset(), fresh.Clone.Restore(ctx)); err != nil {
 				return err
 			}
 		}
@@ -112,6 +112,9 @@ func (c checker) runChecks(ctx context.Context, commit, tree string, report func
 }
 
 func (c checker) runCheck(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
+	if err := in.Services.Wait(ctx); err != nil {
+		return task.CheckResult{}, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
@@ -129,6 +132,7 @@ func (c checker) runCheck(ctx context.Context, in environment.Ready, check task.
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
 	shown := c.session.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
 	result.Output = untrusted.Clip(shown, keptOutput) + c.session.egress.blocks.notice()
+	result.Output += c.session.environment.NewsOf(in.Services)
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()

@@ -49,9 +49,11 @@ type configurer struct{ session *session }
 func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
 	limits := c.session.task.Rules.Limits
 	env, secrets := c.session.shellValues()
+	w := c.session.workspace
+	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, c.session.environment}
 	cfg = agent.Config{
 		Models:      models,
-		Executor:    sandboxedTools{c.session.workspace.Workspace, append(env, c.session.workspace.Env...), secrets},
+		Executor:    tools,
 		HostTools:   c.hostTools(),
 		Root:        c.session.workspace.Root(),
 		Repo:        c.session.rules.Config,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/session/executor"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -20,11 +21,16 @@ var errFrozen = errors.New("the sandbox stopped answering")
 type sandboxedTools struct {
 	workspace    *workspace.Workspace
 	env, secrets []string
+	source       *environment.Source
 }
 
 func (e sandboxedTools) Run(
 	ctx context.Context, call tool.Call, onOutput func(string),
 ) (result tool.Result, err error) {
+	if err := e.workspace.Services.Wait(ctx); err != nil {
+		return result, err
+	}
+	defer func() { result.Content += e.source.NewsOf(e.workspace.Services) }()
 	timed, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
 	request := executor.Call{Call: call, Env: e.env, Secrets: e.secrets}

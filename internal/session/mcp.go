@@ -114,9 +114,9 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 		server.Args = []string{"-c", playwrightScript}
 	case expanded.UsesSecret:
 		private, err := m.privateWorkspace(ctx)
-		return mcp.Spec{Config: server, Spawn: spawnIn(private)}, err
+		return mcp.Spec{Config: server, Spawn: m.spawnIn(private)}, err
 	}
-	return mcp.Spec{Config: server, Spawn: spawnIn(*m.session.workspace)}, nil
+	return mcp.Spec{Config: server, Spawn: m.spawnIn(*m.session.workspace)}, nil
 }
 
 // lookupFor gives stored secrets and variables only to servers that an admin or the default branch configured. A server
@@ -171,6 +171,7 @@ func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, erro
 		Base:    pin.SHA,
 		Tree:    pin.SHA,
 		Network: m.session.egress.serverNetwork,
+		Shares:  m.session.workspace.Services,
 	})
 	if err == nil {
 		m.private = append(m.private, w)
@@ -178,8 +179,12 @@ func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, erro
 	return w, err
 }
 
-func spawnIn(w environment.Ready) mcp.Spawn {
+func (m *servers) spawnIn(w environment.Ready) mcp.Spawn {
+	services := m.session.workspace.Services
 	return func(ctx context.Context, p mcp.Process, stderr io.Writer) (io.ReadWriteCloser, error) {
+		if err := services.Wait(ctx); err != nil {
+			return nil, err
+		}
 		return w.Start(ctx, sandbox.Command{Args: p.Args, Env: slices.Concat(w.Env, p.Env), Dir: p.Dir}, stderr)
 	}
 }

@@ -26,11 +26,13 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 		return "", err
 	}
 	if s.workspace == nil {
-		err := s.build(ctx)
-		if s.reused {
-			return keptNotice, err
+		if err := s.build(ctx); err != nil {
+			return "", err
 		}
-		return rebuiltNotice, err
+		if s.reused {
+			return keptNotice + s.environment.DataNotice(true), nil
+		}
+		return rebuiltNotice + s.environment.DataNotice(false), nil
 	}
 	if err := s.workspace.Clone.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err
@@ -113,6 +115,11 @@ func (s *session) build(ctx context.Context) error {
 	s.hooks, err = s.newHooks()
 	if err != nil {
 		return err
+	}
+	if s.hooks != nil { // A hook's time limit must not be spent on waiting for a service.
+		if err := s.workspace.Services.Wait(ctx); err != nil {
+			return err
+		}
 	}
 	progress := store.Progress{Fact: start}
 	if isStart {

@@ -49,6 +49,7 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 		System:  system,
 		Overlay: w.spec.Overlay,
 		Network: w.spec.Network,
+		LAN:     w.spec.LAN,
 		Root:    w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {

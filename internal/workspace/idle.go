@@ -16,8 +16,8 @@ import (
 // packTimeout is short, because the task's next session waits for Suspend.
 const packTimeout = 30 * time.Second
 
-// Suspend ends every process, and deletes each /tmp and the sandboxes for hooks. The work tree and the home directory
-// stay. The workspace has no network until Reconnect.
+// Suspend ends every process, and deletes each /tmp and the sandboxes for hooks. The work tree, the home directory
+// and the services' data stay. The workspace has no network until Reconnect.
 func (w *Workspace) Suspend() error {
 	if err := w.finishUpdating(); err != nil {
 		return err
@@ -25,6 +25,7 @@ func (w *Workspace) Suspend() error {
 	w.spec.Network = nil
 	err := w.Clone.packLooseObjects()
 	w.stopSandboxes()
+	w.Services.Stop()
 	if err != nil {
 		return err
 	}
@@ -61,9 +62,11 @@ func (w *Workspace) finishUpdating() error {
 	return w.waitForFiles(context.Background())
 }
 
-// Reconnect gives a suspended workspace the network and the origin of the session that uses it next.
+// Reconnect gives a suspended workspace the network and the origin of the session that uses it next, and starts
+// its services again.
 func (w *Workspace) Reconnect(network sandbox.Network, origin *git.Origin) {
 	w.spec.Network = network.WithLocal(origin.Handler())
+	w.Services.Start()
 }
 
 // Matches reports whether both the last snapshot and the files are at tree. Nothing leaves the sandbox.

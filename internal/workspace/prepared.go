@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -122,5 +123,8 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 		return Prepared{}, err
 	}
 	kept := Prepared{Dir: dir, Commit: commit, Tree: w.Clone.tree, Layout: w.Clone.layout, HasTools: hasTools}
-	return kept, os.Rename(w.files, dir)
+	if err := os.Rename(w.files, dir); err != nil {
+		return Prepared{}, err
+	}
+	return kept, w.Services.MoveSaved(filepath.Join(dir, servicesDir))
 }

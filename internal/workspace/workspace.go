@@ -10,6 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
+	"github.com/handoff/handoff/internal/workspace/services"
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
@@ -39,13 +40,18 @@ type Checkout struct {
 	Network sandbox.Network
 	// Origin is the clone's remote. If it is nil, the clone has none. A sandbox reaches it through Network.
 	Origin *git.Origin
+	// Services are the workspace's own, and stay stopped until the caller starts them. From must have had the same.
+	Services []services.Service
+	// Shares, if set, are another workspace's services, which this one reaches in place of any of its own.
+	Shares *services.Group
 }
 
 // Workspace is the machine that a task works on: its files, and the sandboxes that see them.
 type Workspace struct {
 	*lazySandbox
 	// Clone is the agent's git repository, in the work tree.
-	Clone *Clone
+	Clone    *Clone
+	Services *services.Group
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	origin originServer
@@ -76,6 +82,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		from:         c.From,
 		image:        c.Image,
 		stopUpdating: func() {},
+		Services:     &services.Group{},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
 		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},
 	}
@@ -126,6 +133,9 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 		return err
 	}
 	if err := w.mountFiles(m); err != nil {
+		return err
+	}
+	if err := w.addServices(c); err != nil {
 		return err
 	}
 	if c.From != nil {
@@ -180,6 +190,7 @@ func (w *Workspace) ScriptPath() string { return w.launcher.ScriptPath(w.spec) }
 func (w *Workspace) Close() error {
 	w.stopUpdating()
 	w.stopSandboxes()
+	w.Services.Close()
 	w.origin.close()
 	w.unmountFiles()
 	return userns.RemoveAll(w.dir)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +41,7 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 	return func(ctx context.Context, files string) (record prepared.Record, err error) {
 		var kept details
 		c := workspace.Checkout{Branch: s.Default.Ref, Head: s.Default.SHA, BaseRef: s.Default.Ref, Base: s.Default.SHA}
+		c.Services = s.services.list
 		if s.runsSteps() {
 			var done func()
 			c.Network, done = openNetwork(log)
@@ -63,7 +65,7 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 			return record, err
 		}
 		record = prepared.Record{Commit: c.Head, Recipe: s.recipe(), Failed: kept.Outcome.Failure != ""}
-		record.Images = append(record.Images, s.base.id())
+		record.Images = append(s.services.imageIDs(), s.base.id())
 		record.Details, err = json.Marshal(kept)
 		return record, err
 	}
@@ -83,6 +85,12 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	} else {
 		s.Log(note("This is not the default branch, so the steps run behind the firewall and with no secrets."))
 	}
+	own, err := s.findServices(ctx, plan, isTrusted)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer own.release()
+	c.Services = own.list
 	w, err := s.checkOut(ctx, c, plan, s.Log)
 	if err != nil {
 		return Outcome{}, err
@@ -112,6 +120,10 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 	if err != nil {
 		return outcome, err
 	}
+	failures, err := startServices(ctx, w.Services, cfg)
+	if err != nil {
+		return outcome, err
+	}
 	result, err := setup.Run(ctx, r.plan, cfg)
 	if err != nil {
 		return outcome, fmt.Errorf("running the setup steps: %w", err)
@@ -119,6 +131,9 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 	if step := result.Failed; step != nil {
 		outcome.Failure = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100))
 		outcome.Output = step.Output
+	}
+	if err := saveServices(ctx, w.Services, cfg, supplied, failures, &outcome); err != nil {
+		return outcome, err
 	}
 	if path := slices.Concat(result.Path, []string{w.SearchPath()}, result.LastPath); len(path) > 1 {
 		result.Env = append(result.Env, "PATH="+strings.Join(path, ":"))
@@ -150,9 +165,9 @@ func (s *Source) configure(
 ) (cfg setup.Config, supplied []string, err error) {
 	cfg = setup.Config{
 		Sandbox: w, Workspace: w.Root(), Home: w.Home(), Repo: s.Branch.Repo.Name, Ref: r.ref, SHA: r.commit,
-		Secrets: map[string]string{}, Variables: map[string]string{},
-		Action:  s.Branch.Action,
-		Started: func(name string) { r.log(event.SetupStepStarted{Name: name}) },
+		Services: w.Services.Context(),
+		Action:   s.Branch.Action,
+		Started:  func(name string) { r.log(event.SetupStepStarted{Name: name}) },
 		Finished: func(step setup.Step) {
 			r.log(event.SetupStepFinished{
 				Name:         step.Name,
@@ -169,14 +184,8 @@ func (s *Source) configure(
 	if err != nil {
 		return cfg, nil, err
 	}
-	for _, v := range s.Values {
-		if !v.Secret {
-			cfg.Variables[v.Name] = v.Value
-		} else if r.isTrusted {
-			cfg.Secrets[v.Name] = v.Value
-			supplied = append(supplied, v.Value)
-		}
-	}
+	cfg.Variables, cfg.Secrets = s.valuesFor(r.isTrusted)
+	supplied = slices.Collect(maps.Values(cfg.Secrets))
 	granted := r.plan.Permissions
 	mayReadContents := granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none"
 	if r.isTrusted && mayReadContents {
@@ -188,4 +197,18 @@ func (s *Source) configure(
 	maskSupplied := secret.Masker(secret.Forms(supplied...)...)
 	cfg.Mask = func(text string) string { return maskSupplied(s.Mask(text)) }
 	return cfg, supplied, err
+}
+
+// valuesFor returns the variables and the secrets by their names.
+func (s *Source) valuesFor(withSecrets bool) (variables, secrets map[string]string) {
+	variables = map[string]string{}
+	secrets = map[string]string{}
+	for _, v := range s.Values {
+		if !v.Secret {
+			variables[v.Name] = v.Value
+		} else if withSecrets {
+			secrets[v.Name] = v.Value
+		}
+	}
+	return variables, secrets
 }

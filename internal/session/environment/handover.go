@@ -4,7 +4,10 @@ import "context"
 
 // Recipe is a hash of the settings, the image and the setup steps that go into this source's workspaces.
 func (s *Source) Recipe(ctx context.Context) (string, error) {
-	err := s.chooseBase(ctx, s.Manager.Images.Get)
+	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
+		return "", err
+	}
+	err := s.chooseServices(ctx)
 	return s.recipe(), err
 }
 
@@ -16,6 +19,8 @@ func (s *Source) MoveHold(next *Source) {
 	next.held = s.held
 	next.kept = s.kept
 	next.base = s.base
+	next.services = s.services
 	s.held = nil
 	s.base = base{}
+	s.services = serviceSet{}
 }

@@ -3,6 +3,7 @@ package environment
 import (
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,12 +24,19 @@ func (s *Source) decidesSetup(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	return file == s.Plan.File || strings.HasPrefix(file, ".github/actions/") ||
 		path.Base(path.Dir(file)) == "requirements" ||
-		isNamedIn(s.PlanText, file) ||
+		isNamedIn(s.PlanText, file) || len(s.Plan.Services) > 0 && shapesData(file) ||
 		slices.ContainsFunc(dependencyFiles, func(pattern string) bool {
 			matches, _ := path.Match(pattern, name)
 			return matches
 		})
 }
+
+// dataFiles matches the paths that frameworks give to migrations, schemas and seed data.
+var dataFiles = regexp.MustCompile(
+	`migrat|schema|seed|alembic|drizzle|evolutions|flyway|liquibase|prisma|(^|/)(db|database|sql)/|\.[cs]ql$`)
+
+// shapesData reports whether a change to a file may change what the steps put in a database.
+func shapesData(file string) bool { return dataFiles.MatchString(strings.ToLower(file)) }
 
 // recipeFiles maps a file to the program that reads it by default. A step that runs make depends on Makefile.
 var recipeFiles = map[string]string{

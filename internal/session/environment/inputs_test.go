@@ -31,3 +31,16 @@ func TestWhichFilesDecideSetup(t *testing.T) {
 		assert.Equal(t, decides, s.decidesSetup(file), file)
 	}
 }
+
+func TestMigrationsDecideSetupOnlyWithServices(t *testing.T) {
+	without := Source{Plan: &repoconfig.Setup{}}
+	with := Source{Plan: &repoconfig.Setup{Services: []repoconfig.Service{{Name: "db"}}}}
+	for _, file := range []string{
+		"shop/migrations/0002_price.py", "db/structure.sql", "prisma/schema.prisma", "alembic/versions/1a.py",
+		"src/Data/Migrations/Price.cs", "src/main/resources/db/changelog/1.xml", "database/seeders/Items.php",
+	} {
+		assert.True(t, with.decidesSetup(file), file)
+		assert.False(t, without.decidesSetup(file), file)
+	}
+	assert.False(t, with.decidesSetup("src/main.go"))
+}

@@ -58,7 +58,8 @@ type Source struct {
 	ImageTransport http.RoundTripper
 	Log            func(event.Payload)
 
-	base base
+	base     base
+	services serviceSet
 	// held is the prepared environment that this task uses, once acquire has found it. kept is its details.
 	held *prepared.Environment
 	kept details
@@ -82,6 +83,9 @@ type Ready struct {
 // environment, the setup steps run again in the workspace, with no secrets and on the checkout's own network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
 	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
+		return ready, err
+	}
+	if err := s.chooseServices(ctx); err != nil {
 		return ready, err
 	}
 	c.Submodules, ready.MissingSubmodules, err = s.Branch.Submodules(ctx, c.Base, c.Tree)
@@ -108,7 +112,14 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	if s.Plan != nil && s.Plan.Obstacle != "" {
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
+	c.Services = s.services.list
+	if !isCurrent {
+		c.Shares = nil // The setup steps must not run on another workspace's data.
+	}
 	ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log)
+	if err == nil && isCurrent {
+		ready.Services.Start()
+	}
 	if err != nil || isCurrent || !s.runsSteps() {
 		return ready, err
 	}
@@ -117,8 +128,10 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log})
 	if err != nil {
 		_ = ready.Close() // Anything left is removed when the worker next starts.
+		return ready, err
 	}
-	return ready, err
+	ready.Services.Start()
+	return ready, nil
 }
 
 func (s *Source) create(
@@ -151,6 +164,8 @@ func (s *Source) fetchLargeFiles(ctx context.Context, tree string) error {
 func (s *Source) Close() {
 	s.base.image.Release()
 	s.base = base{}
+	s.services.release()
+	s.services = serviceSet{}
 	if s.held != nil {
 		s.held.Release()
 		s.Manager.sweep()
@@ -211,11 +226,13 @@ func (s *Source) acquire(ctx context.Context) error {
 func (s *Source) refresh(old *prepared.Environment) {
 	detached := *s
 	detached.base.image.Share()
+	detached.services.share()
 	build := detached.build(s.RefreshNetwork, func(p event.Payload) {
 		slog.Info("refreshing a prepared environment", "repo", s.Default.Repo, "event", string(event.New(p).Data))
 	})
 	s.Manager.inBackground("refreshing a prepared environment", func(ctx context.Context) error {
 		defer detached.base.image.Release()
+		defer detached.services.release()
 		return s.Manager.Cache.Replace(ctx, old, build)
 	})
 }
@@ -223,7 +240,7 @@ func (s *Source) refresh(old *prepared.Environment) {
 // recipe returns a hash of everything that goes into an environment, other than the repository's files.
 func (s *Source) recipe() string {
 	inputs := []any{s.Manager.Program, workspace.PreparedFormat, s.Settings.Env.SharedRepositories, s.PlanText}
-	inputs = append(inputs, s.base.id())
+	inputs = append(inputs, s.base.id(), s.services.imageIDs())
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
 			s.Workspaces.Launcher.SearchPath(sandbox.Spec{}))

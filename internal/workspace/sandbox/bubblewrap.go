@@ -50,7 +50,7 @@ func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env
 		Program:      []string{programPath, ExecutorCommand},
 		Unprivileged: true,
 		NoOverlay:    spec.Overlay == nil,
-		Handover:     spec.Network != nil,
+		Handover:     spec.hasPeers(),
 	}
 	args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--"}, options.Command(programPath)))
 	cmd := exec.Command(args[0], args[1:]...)

@@ -126,7 +126,7 @@ func (r *runner) scope(ctx context.Context, f *frame) expression.Scope {
 			"steps":    f.steps,
 			"secrets":  merged(r.Secrets, map[string]string{"GITHUB_TOKEN": r.Token}),
 			"vars":     merged(r.Variables),
-			"job":      map[string]any{"status": status},
+			"job":      map[string]any{"status": status, "services": r.Services},
 			"matrix":   none,
 			"strategy": none,
 			"needs":    none,

@@ -37,6 +37,8 @@ type Config struct {
 	Token string
 	// Secrets and Variables are available to expressions, and are also set in each step's environment.
 	Secrets, Variables map[string]string
+	// Services is the value of job.services.
+	Services map[string]any
 	// Action writes a tar archive of owner/repo at ref, as git archive does: uncompressed, and with no leading folder.
 	Action   func(ctx context.Context, repo, ref string, archive io.Writer) error
 	Mask     func(string) string

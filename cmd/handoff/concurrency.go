@@ -1,11 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"runtime"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/handoff/handoff/internal/workspace/limits"
 )
 
 const (
@@ -20,29 +18,22 @@ const (
 // defaultConcurrency derives the number of sessions from the machine's memory and CPUs, or from the limits of the
 // process's container or service if those are lower.
 func defaultConcurrency() int {
-	memory, _ := memlimit.FromSystem() // Zero if unknown.
-	if limit, err := memlimit.FromCgroup(); err == nil {
-		memory = min(memory, limit)
-	}
-	return concurrencyFor(memory, runtime.GOMAXPROCS(0))
+	return concurrencyFor(limits.MachineMemory().Total, runtime.GOMAXPROCS(0))
 }
 
-func concurrencyFor(memoryBytes uint64, cpus int) int {
+func concurrencyFor(memoryBytes int64, cpus int) int {
 	return max(min(int(memoryBytes/sessionBytes), sessionsPerCPU*cpus), fewestSessions)
 }
 
-// crowded reports whether to hold new sessions back because most of the machine's memory is in use. One more session
-// could get a running one killed.
-func crowded(running int) bool {
-	if running < fewestSessions {
-		return false
-	}
-	meminfo, _ := os.ReadFile("/proc/meminfo") // Without it, only the count of sessions limits them.
-	return shortOfMemory(string(meminfo))
+// crowded reports whether to hold new sessions back, because one more could cost a running one its memory or disk.
+func (w *worker) crowded(running int) bool {
+	return limits.DiskIsShort(w.workspaces.Dir()) || shortOfMemory(limits.MachineMemory(), running)
 }
 
-func shortOfMemory(meminfo string) bool {
-	var total, free, available uint64
-	_, err := fmt.Sscanf(meminfo, "MemTotal: %d kB\nMemFree: %d kB\nMemAvailable: %d kB", &total, &free, &available)
-	return err == nil && available < total/4
+// shortOfMemory lets a few sessions run even on a machine whose memory other programs mostly hold.
+func shortOfMemory(memory limits.Memory, running int) bool {
+	if running < fewestSessions {
+		return running > 0 && memory.Available < min(sessionBytes, memory.Total)
+	}
+	return memory.Available < memory.Total/4
 }

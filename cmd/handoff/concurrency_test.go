@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/workspace/limits"
 )
 
 func TestConcurrencyFollowsTheScarcerOfMemoryAndProcessors(t *testing.T) {
@@ -14,8 +16,13 @@ func TestConcurrencyFollowsTheScarcerOfMemoryAndProcessors(t *testing.T) {
 }
 
 func TestAMachineIsShortOfMemoryBelowAQuarter(t *testing.T) {
-	const start = "MemTotal:       24000000 kB\nMemFree:          100000 kB\nMemAvailable:    "
-	assert.True(t, shortOfMemory(start+"5999999 kB\nBuffers: 1 kB\n"))
-	assert.False(t, shortOfMemory(start+"6000000 kB\nBuffers: 1 kB\n"))
-	assert.False(t, shortOfMemory(""))
+	assert.True(t, shortOfMemory(limits.Memory{Total: 24 << 30, Available: 6<<30 - 1}, 4))
+	assert.False(t, shortOfMemory(limits.Memory{Total: 24 << 30, Available: 6 << 30}, 4))
+	assert.False(t, shortOfMemory(limits.Memory{}, 4), "when the memory is unknown")
+}
+
+func TestAFewSessionsStartWhileThereIsMemoryForOne(t *testing.T) {
+	assert.False(t, shortOfMemory(limits.Memory{Total: 24 << 30, Available: 1 << 30}, 3))
+	assert.True(t, shortOfMemory(limits.Memory{Total: 1 << 30, Available: 50 << 20}, 1))
+	assert.False(t, shortOfMemory(limits.Memory{Total: 1 << 30, Available: 50 << 20}, 0))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -29,6 +30,7 @@ type config struct {
 	preparedBytes           int64
 	images                  images.Store
 	limits                  sandbox.Limits
+	taskLimits              task.Resources
 	labels                  store.Labels
 	addr                    string
 	databaseURL, redisURL   string
@@ -178,6 +180,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 		env.problems = append(env.problems, fmt.Errorf("HANDOFF_GITHUB_URL or HANDOFF_GITHUB_TOKEN: %w", err))
 	}
 	c.DataDir, err = dataDir(env)
+	c.taskLimits = env.taskLimits(c.DataDir, c.limits.Processes)
 	c.Image = env.image()
 	c.images = env.imageStore(c.DataDir)
 	configured, found, modelErr := model.FromEnv(env.text)

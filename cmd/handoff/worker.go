@@ -23,6 +23,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/firewall"
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/prepared"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/jobs"
@@ -115,7 +116,7 @@ func newWorker(ctx context.Context, n *node, broker *jobs.Broker) (*worker, erro
 		Broker:       broker,
 		Handlers:     w.handlers(n.services, branches),
 		Concurrency:  c.concurrency,
-		Crowded:      crowded,
+		Crowded:      w.crowded,
 		Caps:         c.caps,
 		LeaseTerm:    c.leaseTerm,
 		Retention:    c.retention,
@@ -190,6 +191,7 @@ func openWorkspaces(c config) (*workspace.Manager, error) {
 		return nil, err
 	}
 	workspaces.Launcher.Limits = c.limits
+	workspaces.Limits = enforceLimits(c, workspaces.Dir())
 	if err := os.Setenv("TMPDIR", workspaces.Dir()); err != nil {
 		return nil, fmt.Errorf("setting TMPDIR: %w", err)
 	}
@@ -206,6 +208,9 @@ func (w *worker) status(ctx context.Context) store.Worker {
 		Unsandboxed: w.config.sandbox == sandbox.None,
 		Capacity:    w.config.concurrency,
 		Running:     w.activity.tasks(),
+	}
+	if limits.DiskIsShort(w.workspaces.Dir()) {
+		status.Problem = diskIsShort
 	}
 	if err := w.workspaces.Launcher.Ready(ctx); err != nil {
 		status.Problem = fault.Explain(err)
@@ -225,6 +230,7 @@ func (w *worker) logSandboxProblems(ctx context.Context) {
 // run takes jobs until ctx ends.
 func (w *worker) run(ctx context.Context) error {
 	defer w.workspaces.Close()
+	defer w.workspaces.Limits.Close()
 	w.environments.Start()
 	defer w.environments.Close()
 	defer w.idle.Clear()

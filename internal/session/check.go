@@ -136,6 +136,9 @@ func (c checker) runCheck(ctx context.Context, in environment.Ready, check task.
 	switch {
 	case errors.Is(err, errCheckTimedOut):
 		result.Outcome = errCheckTimedOut.Error()
+	case exit.Limit != "":
+		result.Outcome = "ended at a limit"
+		result.Output += "\n[" + exit.Limit + "]"
 	case err != nil:
 		return result, err
 	case exit.Code < 0:

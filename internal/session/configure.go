@@ -50,7 +50,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	limits := c.session.task.Rules.Limits
 	env, secrets := c.session.shellValues()
 	w := c.session.workspace
-	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, c.session.environment}
+	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, c.session.environment, w.Breaches()}
 	cfg = agent.Config{
 		Models:      models,
 		Executor:    tools,

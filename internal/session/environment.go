@@ -70,6 +70,7 @@ func (s *session) checkOut(ctx context.Context, head, tree string) (environment.
 	defer s.egress.blocks.during(bySetup)()
 	return s.environment.Open(ctx, workspace.Checkout{
 		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.egress.network,
+		Task:          t.ID,
 		OwnLargeFiles: func(into lfs.Dir) error { return s.branch.RestoreLargeFiles(ctx, t.ID, into) },
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/session/executor"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -22,9 +23,22 @@ type sandboxedTools struct {
 	workspace    *workspace.Workspace
 	env, secrets []string
 	source       *environment.Source
+	breaches     *limits.Breaches
 }
 
-func (e sandboxedTools) Run(
+// Run adds to a call's result the limits that the task has passed, since a command in the background can pass one too.
+func (e sandboxedTools) Run(ctx context.Context, call tool.Call, onOutput func(string)) (tool.Result, error) {
+	result, err := e.call(ctx, call, onOutput)
+	if err != nil {
+		return result, err
+	}
+	if passed := e.breaches.Take(); passed != "" {
+		result.Content += "\n[" + passed + "]"
+	}
+	return result, nil
+}
+
+func (e sandboxedTools) call(
 	ctx context.Context, call tool.Call, onOutput func(string),
 ) (result tool.Result, err error) {
 	if err := e.workspace.Services.Wait(ctx); err != nil {

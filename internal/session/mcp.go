@@ -165,6 +165,7 @@ func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, erro
 	defer m.mu.Unlock()
 	pin := m.session.task.Pins[0]
 	w, err := m.session.environment.Open(ctx, workspace.Checkout{
+		Task:    m.session.task.ID,
 		Branch:  pin.Ref,
 		Head:    pin.SHA,
 		BaseRef: pin.Ref,

@@ -63,6 +63,9 @@ func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err 
 // catchUp checks that a kept workspace has the files of tree, and shows it the commits that were made meanwhile. A
 // background process may have written since the last checkpoint, so the files are read again.
 func (s *session) catchUp(ctx context.Context, tree string) error {
+	if err := s.workspace.SetLimits(s.branch.Repo.Resources); err != nil {
+		return err
+	}
 	matches, err := s.workspace.Clone.Matches(ctx, tree)
 	if err != nil {
 		return err

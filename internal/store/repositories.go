@@ -44,6 +44,8 @@ type Repository struct {
 	ImageByAdmin bool `json:"image_by_admin,omitempty"`
 	// RootFilesystem is a directory on the workers. The repository's sandboxes see it instead of the host's programs.
 	RootFilesystem string `json:"root_filesystem,omitempty"`
+	// Resources limit each of its tasks, where the worker's own limits are not lower.
+	Resources task.Resources `json:"resources,omitzero"`
 	// EnabledAt is when Enabled or OptedOut last changed. What happened on GitHub before then starts no task.
 	EnabledAt  time.Time  `json:"enabled_at"`
 	Credential Credential `json:"-"`

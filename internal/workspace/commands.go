@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -69,7 +70,7 @@ func (sh shell) outputOf(ctx context.Context, command sandbox.Command) ([]byte, 
 	output := &git.CappedBuffer{Limit: MaxSnapshotBytes}
 	exit, err := sh.box.Run(ctx, command, output)
 	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("%w: %s", errGitFailed, exit.Stderr)
+		err = fmt.Errorf("%w: %s", errGitFailed, cmp.Or(exit.Limit, exit.Stderr))
 	}
 	return output.Bytes, err
 }

@@ -50,6 +50,7 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 		Overlay: w.spec.Overlay,
 		Network: w.spec.Network,
 		LAN:     w.spec.LAN,
+		Share:   w.spec.Share,
 		Root:    w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/toolcache"
 	"github.com/handoff/handoff/internal/workspace/userns"
@@ -20,7 +21,9 @@ import (
 // Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
-	Tools    *toolcache.Cache
+	// Limits may be nil.
+	Limits *limits.Enforcer
+	Tools  *toolcache.Cache
 
 	overlaysWork func() bool
 	// dir holds this process's workspaces. Its lock tells other processes that it is in use.

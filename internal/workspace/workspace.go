@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/lfs"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -44,6 +45,9 @@ type Checkout struct {
 	Services []services.Service
 	// Shares, if set, are another workspace's services, which this one reaches in place of any of its own.
 	Shares *services.Group
+	// Limits are shared by the workspaces that name the same Task. With no Task, the workspace has them to itself.
+	Limits task.Resources
+	Task   string
 }
 
 // Workspace is the machine that a task works on: its files, and the sandboxes that see them.
@@ -123,6 +127,9 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 
 // populate fills a new workspace, from its prepared environment if it has one.
 func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error {
+	if err := w.joinLimits(m, c); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(w.spec.HomeDir, 0o700); err != nil {
 		return err
 	}
@@ -193,6 +200,7 @@ func (w *Workspace) Close() error {
 	w.Services.Close()
 	w.origin.close()
 	w.unmountFiles()
+	w.spec.Share.Leave()
 	return userns.RemoveAll(w.dir)
 }
 

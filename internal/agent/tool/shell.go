@@ -48,7 +48,11 @@ func (l *Local) startShell(command string) (*shell, error) {
 	cmd.Stdout = writer
 	cmd.Stderr = writer
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	start := l.opts.Start
+	if start == nil {
+		start = (*exec.Cmd).Start
+	}
+	if err := start(cmd); err != nil {
 		reader.Close()
 		if errors.Is(err, syscall.E2BIG) {
 			return nil, errors.New("the command is too long; put it in a file with create, and run that")

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"syscall"
@@ -48,6 +49,8 @@ type Options struct {
 	// ProtectDotGit makes create and edit refuse paths in .git, as they always refuse git's other files.
 	// Without it the caller's permission rules decide, so that a person can allow write(.git).
 	ProtectDotGit bool
+	// Start, if set, starts the shell of each command.
+	Start func(*exec.Cmd) error
 }
 
 // Local runs tools on this machine.

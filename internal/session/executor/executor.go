@@ -53,6 +53,7 @@ func (t *lazyTools) Run(ctx context.Context, encoded json.RawMessage, output io.
 			Dirs:    []string{"/"},
 			// A server's permission rules allow every write by default.
 			ProtectDotGit: true,
+			Start:         sandbox.StartCommand,
 		})
 	})
 	return t.local.Run(ctx, call.Call, func(chunk string) { _, _ = io.WriteString(output, chunk) })

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/handoff/handoff/internal/workspace/limits"
 )
 
 // ErrExited means that the sandbox ended while it was in use.
@@ -20,6 +22,7 @@ var ErrExited = errors.New("the sandbox exited")
 // Box is a running sandbox. It is safe for concurrent use.
 type Box struct {
 	cmd    *exec.Cmd
+	share  *limits.Share
 	stdin  io.WriteCloser
 	outbox chan request
 	lastID atomic.Uint64
@@ -37,7 +40,7 @@ type call struct {
 }
 
 // connect starts the executor's process, and the goroutines that talk to it.
-func connect(cmd *exec.Cmd) (*Box, error) {
+func connect(cmd *exec.Cmd, share *limits.Share) (*Box, error) {
 	stderr := NewTail(2 << 10)
 	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
@@ -51,15 +54,17 @@ func connect(cmd *exec.Cmd) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
+	exited, err := share.Start(cmd, []string{programPath, ExecutorCommand})
+	if err != nil {
 		return nil, err
 	}
-	b := &Box{cmd: cmd, stdin: stdin, outbox: make(chan request, 64), exited: make(chan struct{})}
+	b := &Box{cmd: cmd, share: share, stdin: stdin, outbox: make(chan request, 64), exited: make(chan struct{})}
 	go b.sendRequests()
 	go func() {
 		err := b.routeReplies(stdout)
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
+		exited()
 		b.exitErr = errors.Join(fmt.Errorf("%w: %s", ErrExited, stderr), err)
 		close(b.exited)
 	}()
@@ -99,7 +104,11 @@ func (b *Box) routeReplies(stdout io.Reader) error {
 
 // Run runs a command to its end. A failed write to output cancels it.
 func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (exit Exit, err error) {
+	breaches := b.share.Breaches()
 	err = b.exchange(ctx, request{ID: b.lastID.Add(1), Command: &command}, nil, output, &exit)
+	if exit.Code != 0 || errors.Is(err, ErrExited) {
+		exit.Limit = breaches.Take()
+	}
 	return exit, err
 }
 

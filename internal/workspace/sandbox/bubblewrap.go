@@ -67,7 +67,7 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 		"--die-with-parent", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
 	}
-	args = slices.Concat(args, kernelSettings(), temp.args(), host.args)
+	args = slices.Concat(args, sharedMemoryArgs(spec.Share.TmpfsBytes()), kernelSettings(), temp.args(), host.args)
 	for name, content := range etcFiles {
 		if name == "hosts" {
 			content += spec.LAN.hostsFile(nil)

@@ -150,7 +150,10 @@ func runCommand(ctx context.Context, command Command, input <-chan []byte, outpu
 		}
 		go feed(ctx, stdin, input)
 	}
-	err := cmd.Run()
+	err := StartCommand(cmd)
+	if err == nil {
+		err = cmd.Wait()
+	}
 	if cmd.ProcessState == nil { // It did not start. A failure after that is reported by the exit code.
 		return Exit{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
@@ -58,6 +59,8 @@ type Spec struct {
 	Overlay *Overlay
 	// Network is nil for a sandbox with no network access. It has no effect in the mode None.
 	Network Network
+	// Share puts the sandbox within the limits of its task. It may be nil.
+	Share *limits.Share
 	// LAN connects the sandbox to its workspace's services, if there are any.
 	LAN *LAN
 	// Service is set if the sandbox is one of those services.
@@ -128,7 +131,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 		return nil, err
 	}
 	if !spec.hasPeers() || l.Mode == None {
-		return connect(cmd)
+		return connect(cmd, spec.Share)
 	}
 	return connectWithPeers(cmd, spec)
 }

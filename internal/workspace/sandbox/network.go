@@ -40,7 +40,7 @@ func connectWithPeers(cmd *exec.Cmd, spec Spec) (*Box, error) {
 		return nil, err
 	}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
-	box, err := connect(cmd)
+	box, err := connect(cmd, spec.Share)
 	theirs.Close()
 	if err != nil {
 		inside.Close()

@@ -33,6 +33,8 @@ type Command struct {
 type Exit struct {
 	Code   int    `json:"code"`
 	Stderr string `json:"stderr,omitempty"`
+	// Limit describes the limits that the task passed while a command that failed was running. The worker sets it.
+	Limit string `json:"-"`
 }
 
 // request starts a command, starts a tool call, or sends input to a running command.

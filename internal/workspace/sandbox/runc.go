@@ -102,7 +102,7 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 		Version:  "1.0.2",
 		Hostname: hostname,
 		Root:     &specs.Root{Path: spec.System.root},
-		Mounts:   slices.Clone(kernelMounts),
+		Mounts:   sizeTmpfs(slices.Clone(kernelMounts), spec.Share.TmpfsBytes()),
 		Process: &specs.Process{
 			Args: options.Command(programPath),
 			Env:  withDefaults(env, spec.System.env),

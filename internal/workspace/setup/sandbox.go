@@ -82,6 +82,8 @@ func (r *runner) exec(ctx context.Context, command sandbox.Command, output io.Wr
 	switch {
 	case err == nil && exit.Code == 0:
 		return nil
+	case exit.Limit != "":
+		return errors.New(strings.TrimSuffix(exit.Limit, "."))
 	case err == nil && exit.Stderr != "":
 		return errors.New(strings.TrimSpace(exit.Stderr))
 	case err == nil:

@@ -16,6 +16,7 @@ func (w *Workspace) addServices(c Checkout) (err error) {
 		return nil
 	}
 	options := services.Options{Services: c.Services, Launcher: w.launcher, Dir: filepath.Join(w.dir, servicesDir)}
+	options.Share = w.spec.Share
 	if c.From != nil {
 		options.Saved = filepath.Join(c.From.Dir, servicesDir)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -40,6 +41,8 @@ type Options struct {
 	Dir string
 	// Saved is where another group's MoveSaved put the data of the same services. It may be empty.
 	Saved string
+	// Share puts the services within the limits of their task. It may be nil.
+	Share *limits.Share
 }
 
 // Failure is why a service is not running.
@@ -69,7 +72,7 @@ func New(o Options) (_ *Group, err error) {
 		hosts = append(hosts, c.host)
 	}
 	g.lan = sandbox.NewLAN(hosts)
-	g.spec = sandbox.Spec{AsRoot: true, LAN: g.lan}
+	g.spec = sandbox.Spec{AsRoot: true, LAN: g.lan, Share: o.Share}
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return &Group{}, err
 	}

@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,7 +43,7 @@ const renameTools = `rename() { $as perl -e 'rename $ARGV[0], $ARGV[1] or die "$
 
 func TestDirectoriesOfAPreparedEnvironmentCanBeRenamed(t *testing.T) {
 	onBothKinds(t, func(t *testing.T, r *rig) {
-		r.restartAfter(`mkdir -p deps/{empty,locked/deeper,used} ~/tools/bin stays orphan replaced other/x
+		r.restartAfter(`mkdir -p deps/{empty,locked/deeper,used} ~/tools/bin stays orphan replaced other/x ~/{left/l,right/r}
 			echo one > deps/locked/deeper/file; echo two > deps/used/gone; ln -s nowhere deps/link; mkfifo deps/pipe
 			chmod 4750 deps/locked/deeper/file; chmod 555 deps/locked{/deeper,}; chmod 2770 deps/empty
 			touch -d 2001-02-03 deps/locked deps/empty deps`)
@@ -54,6 +55,10 @@ func TestDirectoriesOfAPreparedEnvironmentCanBeRenamed(t *testing.T) {
 		assert.Equal(t, before, r.sh(renameTools+"rename deps/ /workspace/moved/deps; describe moved/deps"))
 		assert.Equal(t, "bin", r.sh(renameTools+"cd /; rename ~/tools ~/kit; ls ~/kit"))
 		assert.Equal(t, "x", r.sh(renameTools+"rename other replaced; ls replaced"))
+
+		renameat2 := map[string]string{"amd64": "316", "arm64": "276"}[runtime.GOARCH]
+		exchange := `perl -e 'exit(syscall(` + renameat2 + `, -100, $a = "left", -100, $b = "right", 2) < 0)'`
+		assert.Equal(t, "left/r right/l", r.sh("cd; "+exchange+"; echo left/* right/*"))
 
 		// Its parent has exited by the time that this process renames.
 		r.sh(renameTools + `mkfifo /tmp/go /tmp/done

@@ -62,6 +62,7 @@ var routesByPermission = map[accessLevel]string{
 		GET {R}/suggested-checks, POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume, PATCH {R},
 		GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy, * {S}/automations, * {R}/automations,
 		* {R}/automations/:name, POST {R}/automations/:name/run, * {S}/environment, * {R}/environment,
+		GET {S}/suggested-images, GET {R}/suggested-images,
 		POST {R}/environment/test, * {S}/budgets, * {R}/budgets, GET {R}/secrets, * {R}/secrets/:name,
 		GET {R}/variables, * {R}/variables/:name`,
 	instanceAdmins: `
@@ -69,6 +70,8 @@ var routesByPermission = map[accessLevel]string{
 		POST /setup/remove-github-app, POST /setup/repository, POST /setup/profile, GET /settings,
 		POST /settings/model, POST /settings/remove-model, POST /settings/github, POST /settings/github-app,
 		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile,
+		POST /setup/image, POST /setup/logins, POST /setup/remove-logins, POST /settings/image, POST /settings/logins,
+		POST /settings/remove-logins, * /api/images, * /api/images/logins/:registry,
 		GET /settings/github/app/callback, * /settings/policy, * /settings/firewall,
 		* /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,

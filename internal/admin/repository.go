@@ -199,7 +199,7 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 		}
 		// The old credential is dropped, so that it is never sent to the new address.
 		repo.GitURL = address
-		repo.Credential = store.Credential{}
+		repo.Credential = store.Credential{Image: repo.Credential.Image}
 	}
 	setPasted(&repo.Credential.Token, change.GitToken)
 	if change.DeployKey != nil {
@@ -210,7 +210,7 @@ func changeAccess(repo *store.Repository, change RepositoryChange) error {
 		}
 	}
 	switch key := repo.Credential.DeployKey; {
-	case repo.OnGitHub() && repo.Credential != store.Credential{}:
+	case repo.OnGitHub() && repo.Credential.ForGit() != store.Credential{}:
 		return refuse.Input("git_url", "A token or a deploy key needs a git URL. "+
 			"A repository on GitHub is reached as the App or the machine user.")
 	case strings.Contains(repo.Credential.Token, "\n"):

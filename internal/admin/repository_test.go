@@ -116,7 +116,8 @@ func TestChangesAtOnceAreAllKept(t *testing.T) {
 			assert.NoError(t, services.Budgets.SetBudgets(ctx, shop, admin.BudgetChange{Unreviewed: new(3)}))
 		})
 		saves.Go(func() {
-			_, err := services.Repositories.SetRootFilesystem(ctx, instanceAdmin, shop, "/srv/images/shop")
+			_, err := services.Repositories.ChangeEnvironment(ctx, instanceAdmin, shop,
+				admin.EnvironmentChange{RootFilesystem: new("/srv/images/shop")})
 			assert.NoError(t, err)
 		})
 		saves.Wait()

@@ -8,18 +8,9 @@ import (
 	"github.com/handoff/handoff/internal/workspace/images"
 )
 
-const imagesSetting = "images"
-
-// Images is what Handoff's admins store about container images.
-type Images struct {
-	// Default is an image's name or images.Worker. It is empty until an admin chooses.
-	Default string         `json:"default,omitempty"`
-	Logins  []images.Login `json:"logins,omitempty"`
-}
-
 // Images returns the instance's settings for images, with HANDOFF_IMAGE as the default if that is set.
-func (s *Settings) Images(ctx context.Context) (stored Images, err error) {
-	err = s.Store.Setting(ctx, imagesSetting, &stored)
+func (s *Settings) Images(ctx context.Context) (store.Images, error) {
+	stored, err := s.Store.Images(ctx)
 	stored.Default = cmp.Or(s.Env.Image, stored.Default)
 	return stored, err
 }
@@ -30,7 +21,7 @@ type ImageChoice struct {
 	Reference string
 	// ByAdmin means that Handoff's admin chose the image, so its registry may be at a private address.
 	ByAdmin bool
-	// Logins serve any image that the repository uses.
+	// Logins serve any image that the repository uses. Its own comes first.
 	Logins []images.Login
 }
 
@@ -40,10 +31,14 @@ func (s *Settings) ImageOf(ctx context.Context, repo store.Repository) (ImageCho
 	choice := ImageChoice{
 		Reference: cmp.Or(repo.Image, instance.Default),
 		ByAdmin:   repo.ImageByAdmin || repo.Image == "" || repo.Image == instance.Default,
-		Logins:    instance.Logins,
 	}
 	if choice.Reference == images.Worker || repo.RootFilesystem != "" {
 		choice.Reference = ""
+	}
+	for _, login := range append([]store.RegistryLogin{repo.Credential.Image}, instance.Logins...) {
+		if login.Password != "" {
+			choice.Logins = append(choice.Logins, images.Login(login))
+		}
 	}
 	return choice, err
 }

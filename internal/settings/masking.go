@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/images"
 )
 
 // Masker returns a function that hides every credential and secret that work on the repository involves.
@@ -40,8 +41,8 @@ func (s *Settings) InstanceMasker(ctx context.Context) (func(string) string, err
 		return nil, err
 	}
 	for i, repo := range repos {
-		// The list has no credentials, and only a plain git repository has any to load.
-		if !repo.OnGitHub() {
+		// The list has no credentials, and only a repository with plain git or its own image has any to load.
+		if !repo.OnGitHub() || repo.Image != "" && repo.Image != images.Worker {
 			repos[i], err = s.Store.Repository(ctx, repo.Name)
 			if err != nil {
 				return nil, err
@@ -64,7 +65,14 @@ func (s *Settings) secretsAmong(
 	if err != nil {
 		return nil, fmt.Errorf("reading the model settings: %w", err)
 	}
+	stored, err := s.Store.Images(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the registries' logins: %w", err)
+	}
 	secrets := []string{connection.Token, connection.WebhookSecret}
+	for _, login := range stored.Logins {
+		secrets = append(secrets, secret.Likely(login.Password)...)
+	}
 	if app := connection.App; app != nil {
 		secrets = append(secrets, app.PrivateKey, strings.TrimSpace(app.PrivateKey), app.ClientSecret,
 			app.WebhookSecret)
@@ -74,6 +82,7 @@ func (s *Settings) secretsAmong(
 	}
 	for _, repo := range repos {
 		secrets = append(secrets, repo.Credential.Token, repo.Credential.DeployKey)
+		secrets = append(secrets, secret.Likely(repo.Credential.Image.Password)...)
 	}
 	for _, value := range values {
 		if value.Secret {

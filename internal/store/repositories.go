@@ -58,11 +58,15 @@ func (r *Repository) UnmarshalJSON(document []byte) error {
 	return json.Unmarshal(document, (*plain)(r))
 }
 
-// Credential lets the worker fetch from and push to a plain git remote.
+// Credential lets the worker fetch from and push to a plain git remote, and download a private image.
 type Credential struct {
-	Token     string `json:"token,omitempty"`
-	DeployKey string `json:"deploy_key,omitempty"`
+	Token     string        `json:"token,omitempty"`
+	DeployKey string        `json:"deploy_key,omitempty"`
+	Image     RegistryLogin `json:"registry_login,omitzero"`
 }
+
+// ForGit returns the part that is for the git remote.
+func (c Credential) ForGit() Credential { return Credential{Token: c.Token, DeployKey: c.DeployKey} }
 
 // OnGitHub reports whether the repository has pull requests and issues.
 func (r Repository) OnGitHub() bool { return r.GitURL == "" }
@@ -183,7 +187,7 @@ func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repos
 	others := audit.Changes(known.Document, repo, "mcp_configuration", "git_url", "admin_server_urls")
 	tx.auditChanges(action, repo.Scope(), strings.TrimSpace(budgets+"\n"+others))
 	tx.auditChanges("repository.credential_changed", repo.Scope(),
-		audit.Changes(credential, repo.Credential, "token", "deploy_key"))
+		audit.Changes(credential, repo.Credential, "token", "deploy_key", "registry_login.password"))
 }
 
 // Repository returns one repository with its credential.

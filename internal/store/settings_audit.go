@@ -14,6 +14,7 @@ import (
 // gives only the name, because any part of its value could be a secret.
 var settingChanges = map[string]func(before, after json.RawMessage) string{
 	budgetsSetting: decoded(budgetChanges),
+	imagesSetting:  decoded(imageChanges),
 	"prices":       decoded(priceChanges),
 	"model":        decoded(modelChanges),
 	"catalogue": func(before, after json.RawMessage) string {

@@ -152,6 +152,7 @@ func (h *handlers) humaConfig(version string) huma.Config {
 func (h *handlers) route(api huma.API) {
 	h.routeRepositoryAPI(api)
 	h.routeCatalogueAPI(api)
+	h.routeImagesAPI(api)
 	for _, level := range httpx.PolicyLevels {
 		h.routePolicyAPI(api, level)
 	}

@@ -6,12 +6,35 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
+// environmentSettings is both the answer and the request, in which a field that is left out keeps its value.
 type environmentSettings struct {
-	RootFilesystem string `json:"root_filesystem" doc:"An unpacked container image on the workers, or empty"`
+	Image            *string `json:"image,omitempty" doc:"An OCI reference, worker, or empty for the instance's choice"`
+	RegistryUsername *string `json:"registry_username,omitempty" doc:"For the image's registry. Empty removes the login"`
+	RegistryPassword *string `json:"registry_password,omitempty" writeOnly:"true"`
+	RootFilesystem   *string `json:"root_filesystem,omitempty" doc:"An unpacked container image on the workers, or empty"`
+}
+
+func environmentOf(repo store.Repository) environmentSettings {
+	return environmentSettings{
+		Image:            &repo.Image,
+		RegistryUsername: &repo.Credential.Image.Username,
+		RootFilesystem:   &repo.RootFilesystem,
+	}
+}
+
+func (e environmentSettings) change() admin.EnvironmentChange {
+	return admin.EnvironmentChange{
+		Image:            e.Image,
+		RegistryUsername: e.RegistryUsername,
+		RegistryPassword: e.RegistryPassword,
+		RootFilesystem:   e.RootFilesystem,
+	}
 }
 
 type setupTest struct {
@@ -23,16 +46,15 @@ func (h *handlers) routeEnvironmentAPI(api huma.API) {
 	register(api, operation("GET "+route, httpx.RepoAdmin, http.StatusOK, "Get an environment"),
 		func(ctx context.Context, in *RepositoryPath) (environmentSettings, error) {
 			repo, err := h.repositories.Repository(ctx, in.name())
-			return environmentSettings{repo.RootFilesystem}, err
+			return environmentOf(repo), err
 		})
 	register(api, operation("PUT "+route, httpx.RepoAdmin, http.StatusOK, "Set an environment"),
 		func(ctx context.Context, in *struct {
 			RepositoryPath
 			Body environmentSettings
 		}) (environmentSettings, error) {
-			repo, err := h.repositories.SetRootFilesystem(ctx, httpx.VisitorIn(ctx).User, in.name(),
-				in.Body.RootFilesystem)
-			return environmentSettings{repo.RootFilesystem}, err
+			repo, err := h.repositories.ChangeEnvironment(ctx, httpx.VisitorIn(ctx).User, in.name(), in.Body.change())
+			return environmentOf(repo), err
 		})
 	registerTask(h, api, operation("POST "+route+"/test", httpx.RepoAdmin, http.StatusCreated, "Test setup steps"),
 		func(ctx context.Context, in *struct {

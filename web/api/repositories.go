@@ -126,6 +126,7 @@ type repository struct {
 	Permissions   permissions       `json:"permissions"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
 
+	SuggestedImages *imageOffer      `json:"suggested_images,omitempty" doc:"In the answer to enabling one whose setup needs an image"`
 	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`
 
 	SecondReviewer bool `json:"require_second_reviewer"`

@@ -28,14 +28,15 @@ func suggestionOf(s evidence.Suggestion) suggestedCheck {
 	return suggestedCheck{s.Name, s.Run, s.Source}
 }
 
-// withSuggestions adds suggested checks to a repository that was just enabled and has none. A slow or failed fetch only
-// leaves them out, because enabling has already succeeded.
+// withSuggestions adds the images and the checks that a repository that was just enabled lacks. A slow or failed fetch
+// only leaves them out, because enabling has already succeeded.
 func (h *handlers) withSuggestions(ctx context.Context, repo repository) repository {
+	ctx, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
+	defer cancel()
+	repo.SuggestedImages, _ = h.offerImage(ctx, repo.Name)
 	if len(repo.Checks) > 0 {
 		return repo
 	}
-	ctx, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
-	defer cancel()
 	found, err := h.repositories.SuggestChecks(ctx, repo.Name)
 	if err != nil {
 		slog.Warn("suggesting checks failed", "repo", repo.Name, "error", err)

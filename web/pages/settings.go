@@ -50,6 +50,7 @@ type settingsView struct {
 	Header     *tabView
 	App        *appView
 	ModelViews []modelView
+	Images     imagesView
 	// FromGitHub means that each sign-in sets the visitor's name and address.
 	FromGitHub bool
 	Base       string
@@ -77,6 +78,9 @@ func (h *settingsHandlers) settingsForms() map[string]httpx.Handler {
 		},
 		"github-app":        h.startGitHubApp,
 		"remove-github-app": func(c *gin.Context) error { return h.instance.RemoveGitHubApp(c.Request.Context()) },
+		"image":             h.chooseImage,
+		"logins":            h.saveRegistryLogin,
+		"remove-logins":     h.removeRegistryLogin,
 		"repository":        h.addRepository,
 		"profile": func(c *gin.Context) error {
 			return h.accounts.SaveProfile(c.Request.Context(), httpx.VisitorOf(c).User, c.PostForm("name"),
@@ -140,6 +144,7 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 	if connection.Token != "" || env.URL != "" {
 		view.Forms["github-app"].fixed["url"] = "The GitHub that Handoff is connected to."
 	}
+	err = h.loadImages(ctx, &view)
 	return view, err
 }
 

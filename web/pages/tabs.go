@@ -33,6 +33,7 @@ type tabHandlers struct {
 
 func (h *tabHandlers) route(routes *httpx.Routes) {
 	routes.Get(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.showSuggestedChecks)
+	routes.Get(httpx.SettingsPath+imageOfferRoute, httpx.RepoAdmin, h.showImageOffer)
 	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
 	for _, level := range httpx.PolicyLevels {
 		for _, tab := range h.tabsOf(level) {

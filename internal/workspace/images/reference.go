@@ -16,9 +16,9 @@ const Worker = "worker"
 // Login is a user's name and password, or token, for one registry.
 type Login struct {
 	// Registry is a host as RegistryOf returns it.
-	Registry string `json:"registry"`
-	Username string `json:"username"`
-	Password string `json:"password"`
+	Registry string
+	Username string
+	Password string
 }
 
 func parse(reference string) (name.Reference, error) {

@@ -85,6 +85,7 @@ func (g *group) update(processes []*process) {
 			g.commands[c.id] = c
 		}
 		c.processes = append(c.processes, p)
+		g.usage.written += p.newlyWritten
 		c.writing += float64(p.newlyWritten + p.newTicks*bytesPerTick)
 	}
 }

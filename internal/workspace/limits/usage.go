@@ -17,14 +17,16 @@ const (
 	surveyRest, measureRest = 100, 2
 )
 
-// diskUsage is what is known about the size of a task's files. Measuring them is slow, so it waits until the disk as a
-// whole has lost enough space for the task to be past its limit.
+// diskUsage is what is known about the size of a task's files. Measuring them is slow, so it waits until its commands
+// have written, or the disk as a whole has lost, enough for the task to be past its limit.
 type diskUsage struct {
 	// measuring is held during a measurement, and the Enforcer's lock is not.
 	measuring sync.Mutex
 	// bytes was measured at measuredAt, when the disk's count of consumed space was consumedThen.
 	bytes, consumedThen   int64
 	measuredAt, restUntil time.Time
+	// written is what its commands were seen to write since then.
+	written int64
 	// tolerated is the size up to which a task that is past its limit may still grow.
 	tolerated int64
 	// ended means that a command was ended after the last measurement began.
@@ -37,7 +39,8 @@ func (g *group) diskRoom() int64 {
 		return math.MaxInt64
 	}
 	u := &g.usage
-	return max(g.limits.DiskMiB*mebibyte, u.tolerated) - u.bytes - (g.enforcer.disk.consumed - u.consumedThen)
+	growth := max(g.enforcer.disk.consumed-u.consumedThen, u.written)
+	return max(g.limits.DiskMiB*mebibyte, u.tolerated) - u.bytes - growth
 }
 
 // enforceDisk measures the task in the background, if that is due.
@@ -91,6 +94,7 @@ func (g *group) measure() {
 	e.mu.Lock()
 	began := time.Now()
 	consumed := e.disk.consumed
+	written := u.written
 	var dirs []string
 	for _, share := range g.shares {
 		dirs = append(dirs, share.dir)
@@ -107,6 +111,7 @@ func (g *group) measure() {
 	defer e.mu.Unlock()
 	u.bytes = bytes
 	u.consumedThen = consumed
+	u.written -= written
 	u.measuredAt = time.Now()
 	u.restUntil = time.Now().Add(measureRest * time.Since(began))
 	e.disk.nextSurvey = time.Now().Add(surveyRest * time.Since(began))

@@ -56,8 +56,10 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 		text.WriteString("The repository's setup steps have run. ")
 	}
 	if w.HasRoot() {
-		text.WriteString("You have sudo with no password, so you can install system packages; update their lists first. " +
-			"The checks and later tasks do not get what you install. ")
+		text.WriteString(
+			"You have sudo with no password, so you can install system packages; update their lists first. " +
+				"The checks and later tasks do not get what you install. ",
+		)
 	}
 	text.WriteString(c.session.environment.DescribeServices(w.Services))
 	if len(layout.Leftovers) > 0 {

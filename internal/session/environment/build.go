@@ -96,6 +96,9 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 		return Outcome{}, err
 	}
 	defer w.Close()
+	for _, problem := range setup.Check(plan, s.Branch.Mirror.Tree(ctx, c.Head), w.HasRoot()) {
+		s.Log(event.SessionWarning{WarningType: "setup", Message: problem.String()})
+	}
 	return s.runSteps(ctx, w, run{plan: plan, ref: c.BaseRef, commit: c.Head, isTrusted: isTrusted, log: s.Log})
 }
 

@@ -13,7 +13,7 @@ const (
 	ProxyAddress = "127.0.0.1:39128"
 	// TrustDir is where the sandbox finds the certificates that the proxy uses.
 	TrustDir = "/handoff/trust"
-	// CertificateFile, in TrustDir, has the proxy's authority as PEM.
+	// CertificateFile is the file in TrustDir that has the proxy's authority as PEM.
 	CertificateFile = "ca.pem"
 )
 

@@ -89,7 +89,7 @@ func (c *checker) checkSteps(steps []repoconfig.SetupStep, depth int) {
 func (c *checker) checkExpressions(line int, condition string, texts []string) {
 	scope := (&runner{}).scope(context.Background(), &frame{})
 	if err := scope.Check(condition, texts); err != nil {
-		c.warn(line, "Correct the expression.", "there is a mistake: %v", err)
+		c.warn(line, "Correct the expression.", "this cannot be evaluated: %v", err)
 	}
 }
 
@@ -144,14 +144,16 @@ func (c *checker) checkPrograms(step repoconfig.SetupStep) {
 	if !c.hasRoot || c.mayHaveAnything || installsAnything.MatchString(c.earlier) {
 		return // The worker's own toolchains are unknown here.
 	}
-	for _, command := range step.Commands() {
+	commands := step.Commands()
+	for _, command := range slices.Compact(slices.Sorted(slices.Values(commands))) {
 		if !slices.Contains(absentPrograms, command) || c.reported[command] {
 			continue
 		}
 		// Any mention other than running it in this step may install it.
 		before := c.earlier + strings.ToLower(step.Run)
-		isInstalled := strings.Count(before, command) > strings.Count(strings.Join(step.Commands(), " "), command) ||
-			installedWith[command] != "" && strings.Contains(before, installedWith[command])
+		word := regexp.MustCompile(`\b` + command + `\b`)
+		mentions := len(word.FindAllString(before, -1)) - len(word.FindAllString(strings.Join(commands, " "), -1))
+		isInstalled := mentions > 0 || installedWith[command] != "" && strings.Contains(before, installedWith[command])
 		if !isInstalled {
 			c.reported[command] = true
 			c.warn(step.Line, "Install it in an earlier step, or use an image that has it.",

@@ -12,8 +12,9 @@ import (
 )
 
 func check(t *testing.T, steps string, hasRoot bool) []repoconfig.Diagnostic {
+	const job = "jobs:\n copilot-setup-steps:\n  snapshot: a\n  steps: "
 	repository := files{
-		".github/workflows/copilot-setup-steps.yml": "jobs:\n copilot-setup-steps:\n  snapshot: a\n  steps: [" + steps + "]",
+		".github/workflows/copilot-setup-steps.yml": job + "[" + steps + "]",
 
 		"go.mod":           "",
 		"image/Dockerfile": "",
@@ -29,13 +30,14 @@ func check(t *testing.T, steps string, hasRoot bool) []repoconfig.Diagnostic {
 func TestCheckNamesWhyAStepWillFail(t *testing.T) {
 	for steps, cause := range map[string]string{
 		`{run: "echo ${{ secret.A }}"}`:        `no context named "secret"`,
-		`{run: x, if: "env.A = 1"}`:            "there is a mistake",
+		`{run: x, if: "env.A = 1"}`:            "cannot be evaluated",
 		`{run: x, shell: powershell}`:          "not known on Linux",
 		`{run: x, working-directory: web}`:     `needs "web"`,
 		`{run: ./build.sh --all}`:              `needs "build.sh"`,
 		`{run: npm ci}`:                        `needs "package-lock.json"`,
 		`{run: true && pnpm i}, {run: pnpm i}`: "runs pnpm",
 		`{run: sudo docker compose up}`:        "needs Docker",
+		`{run: vercel pull -t $VERCEL_TOKEN}`:  "runs vercel",
 		`{uses: ./absent}`:                     "has no action.yml",
 		`{uses: ./image}`:                      "is a Docker action",
 		`{uses: ./bad}`:                        "does not describe an action",
@@ -62,7 +64,8 @@ func TestCheckIsSilentOnStepsThatWork(t *testing.T) {
 		`{run: mkdir web}, {run: x, working-directory: web}`,
 		`{run: x, shell: cmd, if: "runner.os == 'Windows'"}`,
 		`{run: "echo ${{ fromJSON(steps.a.outputs.b).c }} ${{ hashFiles('a') }}"}`,
-		`{uses: actions/checkout@v6, with: {path: src}}, {uses: actions/setup-go@v6, with: {go-version-file: src/go.mod}}`,
+		`{uses: actions/checkout@v6, with: {path: src}},
+			{uses: actions/setup-go@v6, with: {go-version-file: src/go.mod}}`,
 	} {
 		assert.Empty(t, check(t, steps, true), steps)
 	}

@@ -29,7 +29,8 @@ const buildRepository = `for name in greet shellcheck; do
 		chmod -R 755 $name
 		dpkg-deb --root-owner-group -Zgzip --build $name
 		cat $name/DEBIAN/control >>Packages
-		printf 'Filename: ./%s\nSize: %s\nSHA256: %.64s\n\n' $name.deb $(wc -c <$name.deb) "$(sha256sum $name.deb)" >>Packages
+		printf 'Filename: ./%s\nSize: %s\n' $name.deb $(wc -c <$name.deb) >>Packages
+		printf 'SHA256: %.64s\n\n' "$(sha256sum $name.deb)" >>Packages
 	done`
 
 // oneServer is an internet on which every name leads to one loopback server.
@@ -73,7 +74,12 @@ func newContainerRig(t *testing.T, image *sandbox.Image, earlier ...string) (r *
 		machine.Close()
 		require.NoError(t, userns.RemoveAll(dir))
 	})
-	return rigIn(t, filepath.Join(dir, "work"), nil, sandbox.Spec{Scratch: dir, System: system, Network: aptNetwork(t)}),
+	return rigIn(
+			t,
+			filepath.Join(dir, "work"),
+			nil,
+			sandbox.Spec{Scratch: dir, System: system, Network: aptNetwork(t)},
+		),
 		changes
 }
 

@@ -26,6 +26,9 @@ type runnerTool struct {
 	script, packages string
 }
 
+// aptPrograms each come from the package of the same name.
+const aptPrograms = "ant clang cmake curl gpg jq make pipx pkg-config rsync shellcheck sqlite3 unzip wget zip zstd"
+
 var runnerTools = append([]runnerTool{
 	{commands: []string{"gh"}, release: &toolcache.GitHubCLI},
 	{commands: []string{"mvn"}, release: &toolcache.Maven, needs: []string{"java"}, actions: []string{"setup-maven"}},
@@ -41,7 +44,11 @@ var runnerTools = append([]runnerTool{
 		script: `curl -fsS https://sh.rustup.rs -o "$1/rustup.sh"
 			sh "$1/rustup.sh" -y --no-modify-path --profile minimal --component clippy,rustfmt`,
 	},
-	{commands: []string{"java", "javac", "gradlew", "mvnw"}, packages: "default-jdk-headless", actions: []string{"setup-java"}},
+	{
+		commands: []string{"java", "javac"},
+		packages: "default-jdk-headless",
+		actions:  []string{"setup-java"},
+	},
 	{
 		commands: []string{"python", "python3", "pip", "pip3"}, actions: []string{"setup-python"},
 		packages: "python-is-python3 python3-pip python3-venv",
@@ -57,7 +64,7 @@ var runnerTools = append([]runnerTool{
 	{commands: []string{"lsb_release"}, packages: "lsb-release"},
 	{commands: []string{"add-apt-repository"}, packages: "software-properties-common"},
 	{commands: []string{"xvfb-run"}, packages: "xvfb xauth"},
-}, packagesNamedAlike("ant clang cmake curl gpg jq make pipx pkg-config rsync shellcheck sqlite3 unzip wget zip zstd")...)
+}, packagesNamedAlike(aptPrograms)...)
 
 func packagesNamedAlike(names string) (tools []runnerTool) {
 	for name := range strings.FieldsSeq(names) {
@@ -127,7 +134,9 @@ func (r *runner) readScripts(ctx context.Context, text, dir string) string {
 	const read = `cd "$1"; shift
 		for name; do
 			case $name in *.ps1) echo pwsh; continue; esac
-			for file in "./$name" "./${name#*/}"; do if [ -f "$file" ]; then head -c 50000 "$file"; echo; break; fi; done
+			for file in "./$name" "./${name#*/}"; do
+				if [ -f "$file" ]; then head -c 50000 "$file"; echo; break; fi
+			done
 		done`
 	scripts, _ := r.shell(ctx, nil, read, append([]string{dir}, names...)...)
 	return scripts
@@ -135,13 +144,12 @@ func (r *runner) readScripts(ctx context.Context, text, dir string) string {
 
 // addIfMissing considers each tool once in a run.
 func (r *runner) addIfMissing(ctx context.Context, s *shortfall, command string, steps []repoconfig.SetupStep) {
+	if command == "gradlew" || command == "mvnw" {
+		command = "java" // These are the repository's own scripts, and download the rest.
+	}
 	tool, isKnown := toolWith(command)
 	if !isKnown || r.considered[command] {
 		return
-	}
-	isWrapper := command == "gradlew" || command == "mvnw"
-	if isWrapper {
-		command = "java"
 	}
 	r.considered[command] = true
 	if tool.isInstalledBy(steps) {
@@ -169,7 +177,10 @@ func (r *runner) makeUp(ctx context.Context, s shortfall, log *stepLog) (outcome
 	var failures []error
 	needsLists := s.packageLists || slices.ContainsFunc(s.tools, func(t runnerTool) bool { return t.packages != "" })
 	if needsLists && r.HasRoot {
-		failures = append(failures, r.runInstaller(ctx, log, `! command -v apt-get >/dev/null || sudo apt-get -qq update`))
+		failures = append(
+			failures,
+			r.runInstaller(ctx, log, `! command -v apt-get >/dev/null || sudo apt-get -qq update`),
+		)
 	}
 	for _, tool := range s.tools {
 		log.print("Installing " + tool.commands[0] + ", which a hosted runner has.")
@@ -195,7 +206,7 @@ func (r *runner) install(ctx context.Context, tool runnerTool, log *stepLog) err
 		}
 	}
 	if !r.HasRoot {
-		return errors.New("the sandbox has no root. " + repoconfig.UseAnImage)
+		return fmt.Errorf("the sandbox has no root. %s", repoconfig.UseAnImage)
 	}
 	const install = `command -v apt-get >/dev/null || { echo "The image has no apt: install it in a step."; exit 1; }
 		sudo apt-get -qq install --no-install-recommends "$@"`

@@ -191,7 +191,8 @@ func (r *runner) report(name string, log *stepLog, run func(started func()) (out
 func (r *runner) result(jobEnv map[string]string) Result {
 	// The agent keeps its own PATH and home, and gets nothing that would keep its commands from starting.
 	maps.DeleteFunc(jobEnv, func(name, value string) bool {
-		return name == "PATH" || name == "HOME" || len(name+value) >= maxVariable || strings.Contains(name+value, "\x00")
+		return name == "PATH" || name == "HOME" || len(name+value) >= maxVariable ||
+			strings.Contains(name+value, "\x00")
 	})
 	result := Result{Env: []string{"RUNNER_TOOL_CACHE=" + r.toolCache()}, Failed: r.failed, Masks: r.masks.added}
 	for _, variable := range environ(merged(jobEnv, r.env)) {

@@ -55,7 +55,8 @@ func installDirs() []string {
 	dirs := []string{"/opt", ToolCacheDir}
 	prefixes := []string{"/usr/local"}
 	// npm install -g and corepack enable write beside Node.js.
-	if node, found := imageProgram("node"); found {
+	node, _ := imageProgram("node")
+	if strings.HasSuffix(node, "/bin/node") {
 		prefixes = append(prefixes, filepath.Dir(filepath.Dir(node)))
 	}
 	for _, prefix := range prefixes {

@@ -21,6 +21,7 @@ type EnvironmentChange struct {
 	RegistryUsername, RegistryPassword *string
 	// RootFilesystem is an unpacked image on the workers, or empty.
 	RootFilesystem *string
+	Resources      ResourcesChange
 }
 
 // ChangeEnvironment applies from each task's next start.
@@ -46,6 +47,9 @@ func (c EnvironmentChange) applyTo(repo *store.Repository, by store.User) error 
 		return err
 	}
 	if err := c.changeImage(repo, by); err != nil {
+		return err
+	}
+	if err := c.Resources.applyTo(&repo.Resources); err != nil {
 		return err
 	}
 	return c.changeLogin(repo)

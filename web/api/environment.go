@@ -18,6 +18,11 @@ type environmentSettings struct {
 	RegistryUsername *string `json:"registry_username,omitempty" doc:"For the image's registry. Empty removes the login"`
 	RegistryPassword *string `json:"registry_password,omitempty" writeOnly:"true"`
 	RootFilesystem   *string `json:"root_filesystem,omitempty" doc:"An unpacked container image on the workers, or empty"`
+
+	MemoryMiB *int64   `json:"memory_mib,omitempty" doc:"For one task. The worker's limit applies if lower, or if 0"`
+	Processes *int64   `json:"processes,omitempty" doc:"With threads. The worker's limit applies if lower, or if 0"`
+	CPUs      *float64 `json:"cpus,omitempty" doc:"For one task. The worker's limit applies if lower, or if 0"`
+	DiskMiB   *int64   `json:"disk_mib,omitempty" doc:"For one task. The worker's limit applies if lower, or if 0"`
 }
 
 func environmentOf(repo store.Repository) environmentSettings {
@@ -25,6 +30,10 @@ func environmentOf(repo store.Repository) environmentSettings {
 		Image:            &repo.Image,
 		RegistryUsername: &repo.Credential.Image.Username,
 		RootFilesystem:   &repo.RootFilesystem,
+		MemoryMiB:        &repo.Resources.MemoryMiB,
+		Processes:        &repo.Resources.Processes,
+		CPUs:             &repo.Resources.CPUs,
+		DiskMiB:          &repo.Resources.DiskMiB,
 	}
 }
 
@@ -34,6 +43,9 @@ func (e environmentSettings) change() admin.EnvironmentChange {
 		RegistryUsername: e.RegistryUsername,
 		RegistryPassword: e.RegistryPassword,
 		RootFilesystem:   e.RootFilesystem,
+		Resources: admin.ResourcesChange{
+			MemoryMiB: e.MemoryMiB, Processes: e.Processes, CPUs: e.CPUs, DiskMiB: e.DiskMiB,
+		},
 	}
 }
 

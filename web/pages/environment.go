@@ -11,7 +11,7 @@ import (
 
 type environmentView struct {
 	*tabView
-	Test, Image, Root *form
+	Test, Image, Root, Limits *form
 }
 
 func (h *tabHandlers) environmentTab(c *gin.Context, v *tabView) (any, error) {
@@ -30,6 +30,7 @@ func (h *tabHandlers) environmentTab(c *gin.Context, v *tabView) (any, error) {
 	return environmentView{
 		Image:   v.restore(c, image),
 		tabView: v,
+		Limits:  v.restore(c, resourcesForm(c, repo.Resources)),
 		Test:    v.restore(c, newForm(c, "test", url.Values{"base_ref": {repo.DefaultBranch}})),
 		Root:    v.restore(c, newForm(c, "root", url.Values{"root_filesystem": {repo.RootFilesystem}})),
 	}, err
@@ -54,6 +55,8 @@ func (h *tabHandlers) saveEnvironment(c *gin.Context, v *tabView) error {
 	case "offer":
 		change.Image = new(c.PostForm("image"))
 		change.ImageIsSuggested = true
+	case "limits":
+		change.Resources = postedResources(c)
 	case "root":
 		change.RootFilesystem = new(c.PostForm("root_filesystem"))
 	default:

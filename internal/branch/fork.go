@@ -19,6 +19,18 @@ func (b *Branch) forkOf(ctx context.Context, head, base string) (string, error) 
 	return fork, err
 }
 
+// withoutPendingMerge returns the task as its commits have it, without a merge of the base that only its files have.
+func (b *Branch) withoutPendingMerge(ctx context.Context, t task.Task) (task.Task, error) {
+	if !t.Merging() {
+		return t, nil
+	}
+	fork, err := b.forkOf(ctx, t.Tip(), t.TargetSHA)
+	t.BaseMerge = task.NoMerge
+	t.TargetSHA = fork
+	t.ForkSHA = fork
+	return t, err
+}
+
 // Refork checks whether the branch's merge base with its base has moved, as after a person's merge or rebase. If so, it
 // returns the new merge base and diff to store. Otherwise it returns nil.
 func (b *Branch) Refork(ctx context.Context, t task.Task) (*store.Progress, error) {

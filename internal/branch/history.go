@@ -49,6 +49,8 @@ type Work struct {
 	undoes bool
 	// committed means that some of the changes are in a commit.
 	committed bool
+	// first is the index of the first checkpoint that has any of the changes.
+	first int
 }
 
 // Since returns all that the agent, and rewinds, have changed from a turn on.
@@ -57,7 +59,8 @@ func (h *History) Since(ctx context.Context, turn int) (work Work, err error) {
 	if first < 0 {
 		return work, nil
 	}
-	work.committed = h.isCommitted(first)
+	work.first = first
+	work.committed = first < h.lastCommit()
 	for _, commit := range h.task.CurrentAttempts() {
 		if h.indexOf(commit.SHA) > first {
 			work.Commits = append(work.Commits, commit.SHA)
@@ -92,7 +95,8 @@ func (h *History) Attempt(ctx context.Context, commit string) (work Work, err er
 	if err != nil {
 		return work, err
 	}
-	work.committed = h.isCommitted(start)
+	work.first = start
+	work.committed = start < h.lastCommit()
 	paths := map[string]bool{}
 	for _, turn := range turns {
 		work.Turns = append(work.Turns, unlimited(turn.Changes))
@@ -144,10 +148,14 @@ func (h *History) restores(commit string) bool {
 	return slices.ContainsFunc(h.task.Commits, func(c task.Commit) bool { return c.SHA == commit && c.Restores })
 }
 
-// isCommitted reports whether the agent's files were committed after the checkpoint at index.
-func (h *History) isCommitted(index int) bool {
-	return slices.ContainsFunc(h.checkpoints[index:],
-		func(c store.Checkpoint) bool { return c.CommitSHA != "" && !h.restores(c.CommitSHA) })
+// lastCommit returns the index of the newest checkpoint that committed the agent's files, or -1.
+func (h *History) lastCommit() int {
+	for i, checkpoint := range slices.Backward(h.checkpoints) {
+		if checkpoint.CommitSHA != "" && !h.restores(checkpoint.CommitSHA) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (h *History) indexOf(commit string) int {

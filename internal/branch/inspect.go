@@ -14,6 +14,10 @@ import (
 // Inspect reads the whole diff from a task's base to its head in the mirror, out of the agent's reach.
 // It returns what it found, and that as progress to store.
 func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Report, _ store.Progress, _ error) {
+	t, err := b.withoutPendingMerge(ctx, t)
+	if err != nil {
+		return report, store.Progress{}, err
+	}
 	paths, err := b.Mirror.ChangedPaths(ctx, t.DiffBase(), t.HeadSHA)
 	if err != nil {
 		return report, store.Progress{}, err
@@ -21,6 +25,11 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	before := b.Mirror.Tree(ctx, t.DiffBase())
 	after := b.Mirror.Tree(ctx, t.HeadSHA)
 	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
+	suspect, err := b.suspectContent(ctx, t)
+	if err != nil {
+		return report, store.Progress{}, err
+	}
+	report.Flags = append(report.Flags, suspect...)
 	mask, err := b.settings.Masker(ctx, b.Repo)
 	if err := errors.Join(err, before.Err(), after.Err()); err != nil {
 		return report, store.Progress{}, err
@@ -32,6 +41,19 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags},
 		ChangedPaths: &paths,
 	}, nil
+}
+
+// suspectContent flags the concerns about the files of the task's head.
+func (b *Branch) suspectContent(ctx context.Context, t task.Task) (flags []task.Flag, _ error) {
+	tree, err := b.Mirror.TreeOf(ctx, t.HeadSHA)
+	if err != nil {
+		return nil, err
+	}
+	concerns, err := b.Concerns(ctx, t, tree, true)
+	for _, concern := range concerns {
+		flags = append(flags, task.Flag{Kind: task.SuspectContent, Detail: concern.Problem})
+	}
+	return flags, err
 }
 
 // With returns a commit's tree with the paths as another commit has them.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/handoff/handoff/internal/fault"
@@ -45,11 +46,44 @@ func (b *Branch) behindPointer(ctx context.Context, taskID string, hunk git.Hunk
 	if err != nil || !slices.Contains(stored, store.LargeFile(p)) {
 		return hunk, err
 	}
-	file := b.store.OpenLargeFile(ctx, taskID, store.LargeFile(p))
-	defer file.Close()
-	start, err := io.ReadAll(io.LimitReader(file, maxScannedLargeFile))
+	start, err := b.startOfLargeFile(ctx, taskID, p)
 	hunk.After = string(start)
 	return hunk, err
+}
+
+func (b *Branch) startOfLargeFile(ctx context.Context, taskID string, p lfs.Pointer) ([]byte, error) {
+	file := b.store.OpenLargeFile(ctx, taskID, store.LargeFile(p))
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxScannedLargeFile))
+}
+
+var pointerLine = regexp.MustCompile(`(?m)^(version https://git-lfs|oid sha256:[0-9a-f]{64})`)
+
+// editedPointers lists the task's Git LFS files in a tree that have a line of a pointer in their content. Whoever wrote
+// such a file took the pointer for the file.
+func (b *Branch) editedPointers(ctx context.Context, t task.Task, tree string) (paths []string, _ error) {
+	stored, err := b.store.LargeFiles(ctx, t.ID)
+	if err != nil || len(stored) == 0 {
+		return nil, err
+	}
+	pointers, err := b.Mirror.LFS().PointersBeyond(ctx, []string{tree}, []string{t.DiffBase() + "^{tree}"})
+	if err != nil {
+		return nil, err
+	}
+	for p, path := range pointers {
+		if !slices.Contains(stored, store.LargeFile(p)) {
+			continue
+		}
+		start, err := b.startOfLargeFile(ctx, t.ID, p)
+		if err != nil {
+			return nil, err
+		}
+		if pointerLine.Match(start) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths, nil
 }
 
 // uploadLargeFiles makes sure that the remote has the file of every pointer that a push would carry.

@@ -15,11 +15,7 @@ func (b *Branch) commitMergeAlone(
 	if len(parents) < 2 {
 		return "", nil
 	}
-	merged, conflicts, err := b.Mirror.MergeCommits(ctx, parents[0], parents[1])
-	if err != nil {
-		return "", err
-	}
-	merged, err = b.With(ctx, merged, tree, conflicts)
+	merged, err := b.MergeAlone(ctx, parents[0], parents[1], tree)
 	if err != nil || merged == tree {
 		return "", err
 	}

@@ -136,9 +136,11 @@ type Saved struct {
 	Diff        *store.Diff
 	// Uncommitted means that the files have work that Head lacks.
 	Uncommitted bool
+	// Merged means that Head has the merge of the base that only the files had.
+	Merged bool
 }
 
-// Save commits a restoration on top of the branch. An unfinished merge is not committed: the agent finishes it.
+// Save commits a restoration on top of the branch. Refused work and an unfinished merge stay in the files only.
 func (h *History) Save(ctx context.Context, r Restoration, summary string, by task.Person) (s Saved, err error) {
 	t := h.task
 	if r.Followed != "" {
@@ -151,15 +153,17 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err := s.add(ctx, h.branch.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
 		return s, err
 	}
-	// If the files include uncommitted work, the commit is mostly that work, so its message must not call it a rewind.
-	parent, err := h.branch.Mirror.TreeOf(ctx, t.Parent())
+	if err := s.show(ctx, h.branch, t, r.After); err != nil {
+		return s, err
+	}
+	t.Requester = by
+	plan, err := h.planCommit(ctx, t, r)
 	if err != nil {
 		return s, err
 	}
-	isRejected := t.Rejection != "" || r.work.undoes && t.LastRewind().Rejection != ""
 	kind := task.Reverting
 	subject, body, _ := strings.Cut(summary, "\n\n")
-	if parent != r.Before && !isRejected {
+	if plan.hasNewWork { // The commit is mostly that work, so its message must not call it a rewind.
 		kind = task.Chore
 		body = "This is the agent's work as it stood after: " + subject + "."
 		subject = t.BareTitle()
@@ -168,44 +172,17 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	if err != nil {
 		return s, err
 	}
-	t.Requester = by
-	if isRejected && !isMidMerge(t) {
-		err = s.finishRejected(ctx, h.branch, t, r, summary)
-	} else {
-		err = s.finish(ctx, h.branch, t, r.After, summary)
-	}
-	return s, err
-}
-
-// finishRejected commits what a restoration does to committed work. Rejected work that is left stays in the files only.
-func (s *Saved) finishRejected(ctx context.Context, b *Branch, t task.Task, r Restoration, summary string) error {
-	source := t.Tip()
-	switch {
-	case r.work.undoes:
-		source = t.LastRewind().Head
-	case r.work.committed:
-		source = r.After
-	}
-	tree, err := b.With(ctx, t.Tip(), source, r.Restored)
-	if err != nil {
-		return err
-	}
-	s.Uncommitted = tree != r.After
 	// A commit's checkpoint has the commit's files, so the history steps to them and back, in no turn.
-	if err := s.add(ctx, b.Mirror, 0, git.Step{From: r.After, To: tree}); err != nil {
-		return err
+	if err := s.add(ctx, h.branch.Mirror, 0, git.Step{From: r.After, To: plan.tree}); err != nil {
+		return s, err
 	}
-	if err := s.commit(ctx, b, t, tree, summary); err != nil {
-		return err
+	if err := s.commit(ctx, h.branch, plan.task, plan.tree, summary); err != nil {
+		return s, err
 	}
-	if err := s.add(ctx, b.Mirror, 0, git.Step{From: tree, To: r.After}); err != nil {
-		return err
-	}
-	return s.show(ctx, b, t, r.After)
+	s.Merged = plan.task.Merging() && s.Head != t.HeadSHA
+	s.Uncommitted = plan.tree != r.After
+	return s, s.add(ctx, h.branch.Mirror, 0, git.Step{From: plan.tree, To: r.After})
 }
-
-// isMidMerge reports whether the agent has a merge or another git operation to finish.
-func isMidMerge(t task.Task) bool { return t.Merging() || t.Unresolved() || t.Unsettled }
 
 func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.Step) error {
 	if step.From == step.To {
@@ -214,15 +191,6 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 	pack, err := mirror.Pack(ctx, step)
 	s.Checkpoints = append(s.Checkpoints, store.Checkpoint{Turn: turn, Tree: step.To, Pack: pack})
 	return err
-}
-
-// finish sets the diff, and commits the tree unless the agent has a merge to finish.
-func (s *Saved) finish(ctx context.Context, b *Branch, t task.Task, tree, summary string) error {
-	s.Head = t.HeadSHA
-	if err := s.show(ctx, b, t, tree); err != nil || isMidMerge(t) {
-		return err
-	}
-	return s.commit(ctx, b, t, tree, summary)
 }
 
 func (s *Saved) show(ctx context.Context, b *Branch, t task.Task, tree string) (err error) {
@@ -256,10 +224,10 @@ func (b *Branch) Revert(
 	if err := s.add(ctx, b.Mirror, 0, step); err != nil {
 		return s, nil, err
 	}
-	t.Markers = task.NoMarkers
-	if len(conflicts) > 0 {
-		t.Markers = task.MarkersLeft
+	s.Head = t.HeadSHA
+	if err := s.show(ctx, b, t, step.To); err != nil || len(conflicts) > 0 {
+		return s, conflicts, err
 	}
-	err = s.finish(ctx, b, t, step.To, summary)
-	return s, conflicts, err
+	err = s.commit(ctx, b, t, step.To, summary)
+	return s, nil, err
 }

@@ -27,9 +27,9 @@ func (p *Publisher) saveWork(ctx context.Context, lease *store.Lease, t task.Tas
 			return err
 		}
 		saved.Commit = unfinished.Head
-		saved.KeptBack = unfinished.WhyNot != ""
+		saved.KeptBack = unfinished.WhyNot
 		progress.Checkpoint = unfinished.Checkpoint
-		if saved.KeptBack {
+		if saved.KeptBack != "" && saved.KeptBack != t.KeptBack {
 			message := "The unfinished work is kept, but was not committed or pushed. " + unfinished.WhyNot
 			progress.Events = []event.Event{event.New(event.SessionInfo{InfoType: "commit", Message: message})}
 		}

@@ -85,3 +85,41 @@ func TestARevertAfterARefusalCommitsNoneOfTheRefusedWork(t *testing.T) {
 	assertChanged(t, f, nil, []string{"bad.txt"})
 	assert.True(t, f.Task().Uncommitted)
 }
+
+func TestARewindTakesWorkOffTheBranchWhateverMergeIsPending(t *testing.T) {
+	t.Parallel()
+	for name, isConcluded := range map[string]bool{"concluded": true, "in progress": false} {
+		t.Run(name, func(t *testing.T) {
+			f, s := rejected(t)
+			ctx := t.Context()
+			_, err := f.Remote.Commit(f.Bot, "main", "By a person", map[string]string{"theirs.txt": "theirs\n"})
+			require.NoError(t, err)
+			b := f.Branch()
+			base, err := b.Fetch(ctx, "main")
+			require.NoError(t, err)
+			tree, err := b.Tree(ctx, f.Task())
+			require.NoError(t, err)
+			merged, err := b.BaseChanges(ctx, tree, f.Task().BaseSHA, base)
+			require.NoError(t, err)
+			f.Apply(task.MessageReceived{Message: task.Message{Text: "Go on", Author: "Ada"}})
+			f.Start()
+			_, err = f.Store.Revise(ctx, branchtest.TaskID,
+				store.Revision{Checkpoints: []store.Checkpoint{*merged}, Fact: task.BaseFollowed{Commit: base}})
+			require.NoError(t, err)
+			f.Apply(task.SettledChanged{Settled: isConcluded}, task.StopRequested{})
+			var ofBase []string
+			if isConcluded {
+				ofBase = []string{"theirs.txt"}
+			}
+
+			_, err = s.Rewind(ctx, ada, branchtest.TaskID, RewindRequest{BeforeTurn: 1})
+			require.NoError(t, err)
+			assertChanged(t, f, ofBase, []string{"theirs.txt"})
+			assert.Equal(t, isConcluded, f.Task().Phase == task.Checking)
+
+			_, err = s.UndoRewind(ctx, ada, branchtest.TaskID, RewindRequest{})
+			require.NoError(t, err)
+			assertChanged(t, f, append(ofBase, "good.txt"), []string{"theirs.txt", "good.txt", "bad.txt"})
+		})
+	}
+}

@@ -141,7 +141,7 @@ func (s *Service) reverse(
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: r.title, By: by.Name,
 		Followed: files.Followed, Fork: files.Fork, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
-		Uncommitted: saved.Uncommitted,
+		Uncommitted: saved.Uncommitted, Merged: saved.Merged,
 	}
 	_, err = s.Store.Revise(ctx, t.ID, store.Revision{
 		Events: eventsOf(t, r, by, result, saved), Checkpoints: saved.Checkpoints, Diff: saved.Diff,

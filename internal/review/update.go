@@ -9,6 +9,9 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
+var errUncommitted = refuse.Conflict("This task has work that is not committed, so its branch cannot be updated yet. " +
+	"Have the task continue first.")
+
 // UpdateBranch merges the current base into an idle task's branch, which is then pushed and checked. The agent runs
 // only if files conflict. Asking again changes nothing until the base moves again.
 func (s *Service) UpdateBranch(ctx context.Context, by store.User, id string) (task.Task, error) {
@@ -37,6 +40,8 @@ func whyNoUpdate(t task.Task) error {
 		return refuse.InPhase(t.Phase, "have its branch updated")
 	case t.HeadSHA == "":
 		return refuse.Lacks(t.Phase, "commit to merge the base into", "Send the agent a message instead.")
+	case t.Merging() && !t.Unsettled:
+		return errUncommitted
 	}
 	return refuse.Conflict("This task has a merge that the agent has not finished. Have the task continue first.")
 }
@@ -58,8 +63,7 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task
 	case update.Current:
 		return t, nil
 	case update.Uncommitted:
-		return t, refuse.Conflict("This task has work that is not committed, so its branch cannot be updated yet. " +
-			"Have the task continue first.")
+		return t, errUncommitted
 	case update.Conflicted:
 		t, err = s.Store.Apply(ctx, t.ID, task.UpdateConflicted{By: by})
 		return t, overtakenIfStale(err)

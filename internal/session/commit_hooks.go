@@ -42,7 +42,7 @@ func (s *session) runCommitHooks(ctx context.Context, tree, message string) (str
 	subject, _, _ := strings.Cut(message, "\n")
 	return "", &task.Concern{
 		// The agent gets another go as long as it changes something.
-		Key:     keyOf(after + subject),
+		Key:     task.ConcernKey(after + subject),
 		Problem: "The repository's git hooks refused the commit.",
 		Advice: "Mend what they report, and do not switch them off. " +
 			"The first line of your final message is the commit's subject.",
@@ -87,6 +87,11 @@ func (s *session) trialCommit(ctx context.Context, parent, message string) (work
 	})
 	if err != nil {
 		return verdict, "", fmt.Errorf("running the git hooks: %w", err)
+	}
+	if verdict.Refused {
+		if err := s.concludeMerge(ctx, parent); err != nil {
+			return verdict, "", err
+		}
 	}
 	last, err := s.runner.Store.LastCheckpoint(ctx, s.task.ID)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
 )
 
 var goOn = task.MessageReceived{Message: task.Message{Text: "Go on", Author: "Ada"}}
@@ -21,7 +22,7 @@ func (d *fixture) stop() branch.Unfinished {
 	require.NoError(d.t, err)
 	require.NoError(d.t, d.s.save(d.t.Context(), store.Progress{Checkpoint: saved.Checkpoint}))
 	d.Apply(task.StopRequested{},
-		task.WorkSaved{Before: before.HeadSHA, Commit: saved.Head, KeptBack: saved.WhyNot != ""})
+		task.WorkSaved{Before: before.HeadSHA, Commit: saved.Head, KeptBack: saved.WhyNot})
 	return saved
 }
 
@@ -80,51 +81,80 @@ func TestAStopKeepsBackAConflictThatHasNoMarkers(t *testing.T) {
 	assert.Contains(t, d.Task().WhyNotVerified(), "not committed")
 }
 
-func TestEditsThatARebaseDropsWithAMergeCommitAreReported(t *testing.T) {
+// inspect flags the task's head, as the checks and the publisher do.
+func (d *fixture) inspect() {
+	_, inspected, err := d.s.branch.Inspect(d.t.Context(), d.Task())
+	require.NoError(d.t, err)
+	d.Apply(inspected.Fact)
+}
+
+const sixLines = "one\ntwo\nthree\nfour\nfive\nsix\n"
+
+func TestAMergeCommitHasOnlyTheResolutionAndARebaseKeepsTheRest(t *testing.T) {
 	t.Parallel()
-	const rebase = `git rebase origin/main ||
-		{ sed -i '/^[<=>]/d; /theirs/d' a.txt; git add -u; git rebase --continue; }`
-	for name, c := range map[string]struct {
-		interrupted, baseMoves bool
-		// mend is the agent's answer to the report.
-		mend string
-	}{
-		"ignored":     {baseMoves: true},
-		"interrupted": {baseMoves: true, interrupted: true},
-		"mended":      {mend: "sed -i /six/d a.txt; echo extra >> a.txt"},
+	for name, edit := range map[string]string{
+		"far from the conflict": "/five/d; $a one",
+		"next to the conflict":  "s/two/TWO/",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			const lines = "one\ntwo\nthree\nfour\nfive\nsix\n"
-			d := newFixture(t, map[string]string{"a.txt": lines})
+			const resolve = "sed -i '/^<<<</,/^>>>>/c both' a.txt"
+			d := newFixture(t, map[string]string{"a.txt": sixLines})
 			d.turn("sed -i s/one/mine/ a.txt")
 			require.Empty(t, d.finish())
 			d.revise()
-			d.moveBase(map[string]string{"a.txt": strings.Replace(lines, "one", "theirs", 1)})
-			d.turn(`git merge origin/main || git checkout --ours a.txt
-				sed -i /six/d a.txt; echo extra >> a.txt; git commit -qam merge`)
+			d.moveBase(map[string]string{"a.txt": strings.Replace(sixLines, "one", "theirs", 1)})
+			d.turn("git merge origin/main || " + resolve + "; sed -i '" + edit + "' a.txt; git commit -qam merge")
+			want := d.sh("cat a.txt")
 			require.Empty(t, d.finish())
 			d.Apply(task.StopRequested{}, goOn)
 			d.takeOver()
-			if c.baseMoves {
-				d.moveBase(map[string]string{"later.txt": "later\n"})
-			}
-			d.turn(rebase)
-			if c.interrupted {
-				d.stop()
-				d.Apply(goOn)
-				d.takeOver()
-			}
+			assert.Equal(t, strings.Replace(sixLines, "one", "both", 1), d.sh("git show HEAD~:a.txt")+"\n")
 
-			assert.Contains(t, d.finish(), "-six\n+extra")
-			d.turn(c.mend)
-			require.Empty(t, d.finish())
-			if c.mend != "" {
-				assert.Empty(t, d.Task().Flags)
-				return
-			}
-			require.Len(t, d.Task().Flags, 1)
-			assert.Contains(t, d.Task().Flags[0].Detail, "are gone from: a.txt.")
+			d.moveBase(map[string]string{"later.txt": "later\n"})
+			d.turn("git rebase origin/main || { " + resolve + "; git add -u; git rebase --continue; }")
+			assert.Equal(t, want, d.sh("cat a.txt"))
 		})
 	}
+}
+
+func TestAConcludedMergeStaysConcludedAfterARefusal(t *testing.T) {
+	t.Parallel()
+	d := newFixture(t, map[string]string{"hooks/pre-commit": "#!/bin/sh\ntest ! -e bad\n"})
+	d.turn("chmod +x hooks/*; git config core.hooksPath hooks; touch good")
+	require.Empty(t, d.finish())
+	d.revise()
+	d.moveBase(map[string]string{"theirs.txt": "theirs\n"})
+	d.turn("git merge origin/main; touch bad")
+	require.NotEmpty(t, d.finish())
+	require.Empty(t, d.finish())
+	assert.True(t, d.Task().Uncommitted)
+
+	d.Apply(goOn)
+	d.takeOver()
+	d.turn("true")
+	assert.Equal(t, "A  bad", d.sh("git status -s"))
+	assert.Contains(t, d.stop().WhyNot, "hooks refused")
+}
+
+func TestALostEditOfAPersonsMergeCommitIsAConcern(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	d := newFixture(t, twoFiles)
+	d.turn("echo mine > a.txt")
+	require.Empty(t, d.finish())
+	d.revise()
+	parents := []string{d.Task().HeadSHA, d.moveBase(map[string]string{"theirs.txt": "theirs\n"})}
+	lost := d.turn("git merge origin/main").Tree
+	whole := d.turn("echo edited > b.txt").Tree
+	merge, _, err := d.s.branch.Mirror.Commit(ctx, whole, parents, git.Identity{Name: "A", Email: "a@a.test"}, "Merge")
+	require.NoError(t, err)
+
+	concerns, err := d.s.branch.Concerns(ctx, d.Task().Following(merge), whole, true)
+	require.NoError(t, err)
+	assert.Empty(t, concerns)
+	concerns, err = d.s.branch.Concerns(ctx, d.Task().Following(merge), lost, true)
+	require.NoError(t, err)
+	require.Len(t, concerns, 1)
+	assert.Contains(t, concerns[0].Output, "+edited")
 }

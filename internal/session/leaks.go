@@ -19,7 +19,7 @@ func (s *session) leakConcerns(ctx context.Context, tree, message string) (conce
 			advice = "Leave it out of your final message."
 		}
 		concerns = append(concerns, task.Concern{
-			Key:       keyOf(leak.Rule + " " + leak.Path), // The line may move.
+			Key:       task.ConcernKey(leak.Rule + " " + leak.Path), // The line may move.
 			Problem:   leak.Reason(),
 			Advice:    advice + " If it stays, the push waits for a person's approval.",
 			Unflagged: true,

@@ -42,7 +42,28 @@ func (s *session) showMerge(ctx context.Context) error {
 	if s.mergedBase() == "" {
 		return nil
 	}
+	if err := s.concludeMerge(ctx, s.task.Parent()); err != nil {
+		return err
+	}
 	return s.workspace.Clone.Merging(ctx, s.mergedBase())
+}
+
+// concludeMerge gives the agent's repository, at parent, a commit for a merge of the base that the agent had concluded.
+// Its own commit is gone once Handoff has moved HEAD, as it does to run the git hooks.
+func (s *session) concludeMerge(ctx context.Context, parent string) error {
+	base := s.mergedBase()
+	if base == "" || s.task.Unsettled || s.branch.Mirror.Between(ctx, "", base, parent) {
+		return nil
+	}
+	files, err := s.branch.Tree(ctx, s.task)
+	if err != nil {
+		return err
+	}
+	merged, err := s.branch.MergeAlone(ctx, parent, base, files)
+	if err != nil {
+		return err
+	}
+	return s.workspace.Clone.ConcludeMerge(ctx, base, merged)
 }
 
 // addTurn adds a snapshot of the agent's own work to what is about to be stored, with what it did to its repository.

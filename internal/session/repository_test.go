@@ -88,6 +88,7 @@ func TestTheAgentIsToldOnceAndWhatStaysIsFlaggedOrEscalates(t *testing.T) {
 				return
 			}
 			assert.Equal(t, c.published, d.published())
+			d.inspect()
 			require.Len(t, d.Task().Flags, 1)
 			assert.Contains(t, d.Task().Flags[0].Detail, c.told)
 		})

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,6 +29,21 @@ type Concern struct {
 	Rejects bool
 }
 
+// ConcernAbout returns one concern about the paths, or none if there are none.
+func ConcernAbout(paths []string, problem, advice string) []Concern {
+	if len(paths) == 0 {
+		return nil
+	}
+	problem = fmt.Sprintf(problem, Listed(paths))
+	return []Concern{{Key: ConcernKey(problem), Problem: problem, Advice: advice}}
+}
+
+// ConcernKey makes a Key of a text.
+func ConcernKey(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// Listed names paths in a Problem.
+func Listed(paths []string) string { return untrusted.Line(strings.Join(paths, ", "), 1000) }
+
 // CommitState is what stands between the agent's files and a commit.
 type CommitState struct {
 	// Told has the keys of the concerns that the agent knows of.
@@ -39,6 +56,8 @@ type CommitState struct {
 	Rejection string `json:"rejection,omitempty"`
 	// Uncommitted means that an interruption or a rewind has left work in the files that HeadSHA lacks.
 	Uncommitted bool `json:"uncommitted,omitempty"`
+	// KeptBack is the reason, as the log has given it since the agent last ran, why that work was not committed.
+	KeptBack string `json:"kept_back,omitempty"`
 }
 
 // WhyKeptBack says why the files of an interrupted attempt must not be committed. It is empty if nothing is known
@@ -78,6 +97,7 @@ func (f ConcernsRaised) apply(c *change) error {
 			continue
 		}
 		blocking = append(blocking, concern)
+		c.Uncommitted = true
 		if concern.Rejects {
 			c.Rejection = concern.Problem
 		} else {

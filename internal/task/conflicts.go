@@ -136,6 +136,7 @@ func (f ConflictsLeft) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
+	c.Uncommitted = true
 	files := strings.Join(f.Files, ", ")
 	if c.Markers != MarkersReported || c.personIsWaiting() {
 		c.Inbox = append(c.Inbox, Message{

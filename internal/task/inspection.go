@@ -16,6 +16,8 @@ const (
 	CIChanged           = "ci_changed"
 	AgentConfigChanged  = "agent_config_changed"
 	DependenciesChanged = "dependencies_changed"
+	// SuspectContent is content that is rarely meant, such as conflict markers or what tools leave behind.
+	SuspectContent = "suspect_content"
 )
 
 // Weakens reports whether the flag keeps a commit from being verified.
@@ -27,7 +29,8 @@ func (f Flag) Weakens() bool {
 
 func (f Flag) ofCommit() bool {
 	return f.Weakens() ||
-		slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged}, f.Kind)
+		slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged, SuspectContent},
+			f.Kind)
 }
 
 // ForkMoved means that the merge base of Commit and the base branch is now Fork, as after a person's rebase.

@@ -12,8 +12,8 @@ type WorkSaved struct {
 	Restorations int
 	// SkipsHead is as in AgentFinished.
 	SkipsHead bool
-	// KeptBack means that there were files to commit, and that they must not be committed.
-	KeptBack bool
+	// KeptBack is set if there were files that must not be committed, and says why.
+	KeptBack string
 }
 
 func (f WorkSaved) apply(c *change) error {
@@ -23,7 +23,8 @@ func (f WorkSaved) apply(c *change) error {
 	if f.SkipsHead != c.Withheld() {
 		return ErrParentChanged
 	}
-	c.Uncommitted = f.KeptBack
+	c.KeptBack = f.KeptBack
+	c.Uncommitted = f.KeptBack != ""
 	if f.Commit != f.Before {
 		c.Markers = NoMarkers
 	}

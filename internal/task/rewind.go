@@ -81,6 +81,8 @@ type Restoration struct {
 	Head string
 	// Uncommitted means that the files have work that Head lacks.
 	Uncommitted bool
+	// Merged means that Head has the merge of the base that only the files had.
+	Merged bool
 	// Notice is for the agent, when it next runs.
 	Notice string
 }
@@ -179,6 +181,9 @@ func (c *change) restore(r Restoration) {
 	withheld := c.Withheld()
 	c.Restorations++
 	c.Uncommitted = r.Uncommitted
+	if r.Merged {
+		c.BaseMerge = NoMerge
+	}
 	if r.Notice != "" {
 		c.Inbox = append(c.Inbox, Message{Text: r.Notice})
 	}

@@ -37,6 +37,7 @@ func (f Started) apply(c *change) error {
 		c.takeRules(f.Rules)
 	}
 	c.finalizeRewinds()
+	c.KeptBack = ""
 	c.enter(Preparing, "")
 	return nil
 }

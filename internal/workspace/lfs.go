@@ -92,25 +92,6 @@ func (c *Clone) MadeLargeFiles(ctx context.Context) (made []lfs.Pointer, _ error
 	return made, err
 }
 
-// editedPointers lists the last snapshot's Git LFS files that have a line of a pointer in their content. Whoever wrote
-// such a file took the pointer for the file.
-func (c *Clone) editedPointers(ctx context.Context) ([]string, error) {
-	made, err := c.MadeLargeFiles(ctx)
-	if err != nil || len(made) == 0 {
-		return nil, err
-	}
-	var input []string
-	for _, p := range made {
-		input = append(input, p.BlobID(), c.largeFiles().Path(p))
-	}
-	const script = `blobs=$(while read -rd '' blob && IFS= read -rd '' file; do
-			grep -qsE '^(version https://git-lfs|oid sha256:[0-9a-f]{64})' "$file" && echo "$blob"
-		done)
-		test -z "$blobs" || git ls-tree -r -z "$1" | grep -azF "$blobs" | cut -z -f2-`
-	listing, err := c.sh.pipe(ctx, listOf(input), script, c.tree)
-	return names(listing), err
-}
-
 // TakeLargeFile copies a Git LFS file out of the sandbox and checks it against its pointer. The copy goes away when it
 // is closed.
 func (c *Clone) TakeLargeFile(ctx context.Context, p lfs.Pointer) (*os.File, error) {

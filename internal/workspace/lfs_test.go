@@ -97,26 +97,6 @@ func TestMergingTheBaseFetchesLargeFilesOnlyIfSetupAsksForThem(t *testing.T) {
 	}
 }
 
-func TestAPointerThatWasEditedAsIfItWereItsFileIsFound(t *testing.T) {
-	t.Parallel()
-	r := largeFileRig(t, sandbox.Bubblewrap).withOrigin()
-	edited := func() []string {
-		r.snapshot()
-		review, err := r.Clone.Review(t.Context())
-		require.NoError(t, err)
-		return review.EditedPointers
-	}
-	r.sh(`cp a.bin copy.bin; echo new > new.bin; { cat a.bin; echo more; } > fixture.txt
-		{ seq 1000; cat a.bin; } > 'at the end.bin'; sed 1d a.bin > cut.bin; echo 3,4 >> a.bin`)
-	assert.Equal(t, []string{"a.bin", "at the end.bin", "cut.bin"}, edited())
-
-	r.sh("rm at*.bin cut.bin; git add .; git commit -qm Append")
-	assert.Equal(t, []string{"a.bin"}, edited())
-
-	assert.Equal(t, "first3,4", r.sh("rm a.bin; git checkout -q origin/main -- a.bin; echo 3,4 >> a.bin; cat a.bin"))
-	assert.Empty(t, edited())
-}
-
 func TestLargeFilesReplaceTheirPointers(t *testing.T) {
 	t.Parallel()
 	routes := http.NewServeMux()

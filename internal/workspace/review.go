@@ -19,8 +19,6 @@ type Review struct {
 	TooLarge, Unreadable, Worktrees []string
 	// EditedLeftovers are ignored because setup made them, and have changed since.
 	EditedLeftovers []string
-	// EditedPointers are Git LFS files whose content is an edit of a pointer's text.
-	EditedPointers []string
 	// LocalSubmodules are at a commit that the agent made, which exists nowhere else.
 	LocalSubmodules []string
 }
@@ -54,10 +52,6 @@ func (c *Clone) Review(ctx context.Context) (review Review, err error) {
 		EditedLeftovers: c.state.EditedLeftovers,
 	}
 	review.LocalSubmodules, err = c.localSubmodules(ctx)
-	if err != nil {
-		return review, err
-	}
-	review.EditedPointers, err = c.editedPointers(ctx)
 	if err != nil {
 		return review, err
 	}

@@ -3,7 +3,6 @@ package branch
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -55,8 +54,8 @@ func (b *Branch) resolve(ctx context.Context, c conflict, automatic, final *git.
 	if !isRegular(c.automatic) {
 		return c.final, nil
 	}
-	marked, markedErr := fs.ReadFile(automatic, c.path)
-	edited, editedErr := fs.ReadFile(final, c.path)
+	marked := contentOf(automatic, c.path)
+	edited := contentOf(final, c.path)
 	if err := errors.Join(automatic.Err(), final.Err()); err != nil {
 		return c.final, err
 	}
@@ -64,7 +63,7 @@ func (b *Branch) resolve(ctx context.Context, c conflict, automatic, final *git.
 	regions := c.regionsIn(lines)
 	_, isPointer := lfs.Parse(edited)
 	switch {
-	case markedErr != nil: // The file is too large to take apart.
+	case marked == nil: // The file cannot be read, as when it is too large.
 		return c.final, nil
 	case len(regions) == 0 && (!c.final.Exists() || c.final.Same(c.theirs)):
 		return c.final, nil
@@ -72,7 +71,7 @@ func (b *Branch) resolve(ctx context.Context, c conflict, automatic, final *git.
 		return c.automatic, nil
 	case !isRegular(c.final): // Moving or deleting the file is more than a resolution.
 		return c.ours, nil
-	case editedErr != nil, isPointer:
+	case edited == nil, isPointer:
 		return c.final, nil
 	}
 	edits, err := b.Mirror.LineEdits(ctx, c.automatic.ID, c.final.ID)

@@ -92,6 +92,7 @@ func TestStepsChangeTheSystemAsOnAHostedRunner(t *testing.T) {
       echo 'deb [trusted=yes] https://example.com ./' | sudo tee /etc/apt/sources.list
       sudo update-ca-certificates
       mkdir /opt/mine /usr/local/lib/node_modules/mine "$RUNNER_TOOL_CACHE/mine"
+      test -d /usr/share/man/man1
       install /bin/true /usr/local/bin/mine
       test "$(sudo sh -c 'echo $HOME ${JAVA_TOOL_OPTIONS:+java}')" = "/root java"
       sudo curl -fsS https://example.com/Packages`).Failed)

@@ -24,6 +24,9 @@ var certificateBundles = []string{
 func actAsRunner(o Options) {
 	if exists("/etc/apt") {
 		_ = include("/etc/apt/apt.conf.d/90handoff", aptConfig, 0o644)
+		// Slim images drop these, and then the packages of Java and PostgreSQL fail to install.
+		_ = os.MkdirAll("/usr/share/man/man1", 0o755)
+		_ = os.MkdirAll("/usr/share/man/man7", 0o755)
 	}
 	if !exists("/bin/bash") {
 		_ = os.Symlink(ToolboxDir+"/bin/bash", "/bin/bash")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,14 +19,15 @@ jobs:
       db:
         image: postgres:15
         env:
-          POSTGRES_PASSWORD: ${{ secrets.PGPASSWORD }}
+          POSTGRES_PASSWORD: ${{ vars.PGPASSWORD }}
           POSTGRES_DB: shop
         ports: ['5433:5432']
         options: --health-cmd pg_isready --health-interval 10s --health-timeout 30s --health-retries 12
       cache:
         image: redis:7
+        env: {KEY: '${{ secrets.KEY }}'}
         ports: [6379]
-        options: --health-cmd "redis-cli ping"
+        options: --health-cmd "redis-cli set key $KEY"
     steps:
       - uses: actions/checkout@v6
       - run: |
@@ -48,7 +50,8 @@ func TestEachTaskAndCheckHasItsOwnMigratedDatabase(t *testing.T) {
 	registry.Push("redis:7", imagetest.Redis)
 	check := `test "$(` + addItem("check") + `)" = "$(cat expected.txt),check"`
 	w.serve().enable([]object{{"name": "first", "run": check}, {"name": "second", "run": check}})
-	w.setSecret("PGPASSWORD", "a-Secret-0123456")
+	w.setSecret("KEY", "a-Secret-0123456")
+	w.must(http.MethodPut, "/api/orgs/acme/variables/PGPASSWORD", object{"value": "open-sesame"}, nil)
 	w.push("main", map[string]string{
 		setupFile:          servicesSetup,
 		"migrations/1.sql": "create table items (name text); insert into items values ('seed');\n",
@@ -58,7 +61,7 @@ func TestEachTaskAndCheckHasItsOwnMigratedDatabase(t *testing.T) {
 	})
 
 	one := w.submit("Sell", Bash(addItem("one")+"; echo 3 > price.txt; echo $NO_PROXY"), Say("Done."),
-		Bash(addItem("again")+"; redis-cli -h cache mget seeded hooks"), Say("Done."))
+		Bash(addItem("again")+"; redis-cli -h cache mget seeded key hooks"), Say("Done."))
 	assert.True(t, w.waitIdle(one, "in_review").Evidence.Verified)
 	requests := w.model.Requests("Sell")
 	assert.Contains(t, requests[0].System, "db (postgres:15) at localhost:5433 and db:5432")
@@ -73,7 +76,7 @@ func TestEachTaskAndCheckHasItsOwnMigratedDatabase(t *testing.T) {
 	w.act(one, "messages", object{"prompt": "Once more"})
 	w.eventually("the follow-up", func() bool { return len(w.model.Requests("Sell")) == 4 })
 	requests = w.model.Requests("Sell")
-	assert.Regexp(t, `^seed,one,again\nyes\n1\b`, requests[3].LastToolResult())
+	assert.Regexp(t, `^seed,one,again\nyes\n\*\*\*\n1\b`, requests[3].LastToolResult())
 	assert.Contains(t, requests[2].LastUserMessage(), "The services were restarted, and kept the data")
 }
 
@@ -84,6 +87,20 @@ func TestAServiceThatDoesNotStartIsExplained(t *testing.T) {
 	w.serve().enable(nil)
 	w.push("main", map[string]string{setupFile: setupSteps("run: touch ~/ran") + "    services: {db: 'absent:1'}\n"})
 	id, output := w.ask("Look", "ls ~/ran")
-	assert.Regexp(t, `(?s)/ran.*The service db did not start: the image absent:1 cannot be used`, output)
+	assert.Equal(t, "/handoff/home/ran", output)
+	assert.Contains(t, w.model.Requests("Look")[1].LastToolResult(),
+		"The service db did not start: the image absent:1 cannot be used")
 	assert.Contains(t, w.log(id), "Start the services")
+}
+
+func TestAWorkerWithoutContainersSaysThatServicesAreNotRunning(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{})
+	w.withRegistry()
+	w.with("HANDOFF_SANDBOX=none").serve().enable(nil)
+	w.push("main", map[string]string{setupFile: setupSteps("run: 'true'") + "    services: {db: 'postgres:15'}\n"})
+	id, _ := w.ask("Look", "true")
+	const why = "are not running, because this worker cannot run containers: it has HANDOFF_SANDBOX=none"
+	assert.Contains(t, w.log(id), why)
+	assert.Contains(t, w.model.Requests("Look")[0].System, why)
 }

@@ -73,7 +73,8 @@ func (w *workflowReader) service(entry field) (Service, fields) {
 		return Service{Name: entry.written, Image: strings.TrimSpace(entry.value.Value)}, nil
 	}
 	f := w.fields(entry.value, "the service "+quoted(entry.written))
-	for _, other := range f.except("image", "credentials", "env", "ports", "volumes", "options", "command", "entrypoint") {
+	unknown := f.except("image", "credentials", "env", "ports", "volumes", "options", "command", "entrypoint")
+	for _, other := range unknown {
 		w.warn(other.line, "a service has no key "+quoted(other.key)+", so it is ignored",
 			"Use image, credentials, env, ports, volumes, options, command or entrypoint.")
 	}
@@ -124,7 +125,9 @@ func (s Service) Resolve(expand func(string) (string, error)) (Container, error)
 func (s Service) read(expand func(string) (string, error)) (_ *containerReader, err error) {
 	value := func(text string) string {
 		expanded, failure := expand(text)
-		err = cmp.Or(err, failure)
+		if failure != nil {
+			err = failure
+		}
 		return expanded
 	}
 	r := &containerReader{Container: Container{Name: s.Name, Image: strings.TrimSpace(value(s.Image))}}
@@ -191,8 +194,12 @@ func (r *containerReader) addVolume(text string) {
 		target = source
 	}
 	if hasSource && !hostName.MatchString(source) {
-		r.warn("the volume for "+quoted(target)+" is ignored, because a service sees no files of the worker or the repository",
-			"Load the data in a step, or build it into the image.")
+		r.warn(
+			"the volume for "+quoted(
+				target,
+			)+" is ignored, because a service sees no files of the worker or the repository",
+			"Load the data in a step, or build it into the image.",
+		)
 		return
 	}
 	r.Volumes = append(r.Volumes, target)

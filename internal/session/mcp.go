@@ -165,14 +165,14 @@ func (m *servers) privateWorkspace(ctx context.Context) (environment.Ready, erro
 	defer m.mu.Unlock()
 	pin := m.session.task.Pins[0]
 	w, err := m.session.environment.Open(ctx, workspace.Checkout{
-		Task:    m.session.task.ID,
-		Branch:  pin.Ref,
-		Head:    pin.SHA,
-		BaseRef: pin.Ref,
-		Base:    pin.SHA,
-		Tree:    pin.SHA,
-		Network: m.session.egress.serverNetwork,
-		Shares:  m.session.workspace.Services,
+		Task:              m.session.task.ID,
+		Branch:            pin.Ref,
+		Head:              pin.SHA,
+		BaseRef:           pin.Ref,
+		Base:              pin.SHA,
+		Tree:              pin.SHA,
+		Network:           m.session.egress.serverNetwork,
+		ServicesOfAnother: m.session.workspace.Services,
 	})
 	if err == nil {
 		m.private = append(m.private, w)

@@ -43,15 +43,16 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 		work:    w.Root(),
 	}
 	h.lazySandbox = &lazySandbox{launcher: w.launcher, waitForFiles: w.waitForFiles, spec: sandbox.Spec{
-		Work:    w.work,
-		Mounts:  []sandbox.Mount{w.objects, h.trusted},
-		Scratch: scratch,
-		System:  system,
-		Overlay: w.spec.Overlay,
-		Network: w.spec.Network,
-		LAN:     w.spec.LAN,
-		Share:   w.spec.Share,
-		Root:    w.spec.Root,
+		Work:       w.work,
+		Mounts:     []sandbox.Mount{w.objects, h.trusted},
+		Scratch:    scratch,
+		System:     system,
+		Overlay:    w.spec.Overlay,
+		Network:    w.spec.Network,
+		LAN:        w.spec.LAN,
+		Share:      w.spec.Share,
+		IsShielded: true,
+		Root:       w.spec.Root,
 	}}
 	if w.from != nil && w.from.HasTools {
 		// Mount the prepared environment's home directory, because the agent may have changed the tools in its own.

@@ -11,8 +11,9 @@ const servicesDir = "services"
 
 // addServices puts the workspace's sandboxes on the same network as its services.
 func (w *Workspace) addServices(c Checkout) (err error) {
-	if c.Shares != nil {
-		w.spec.LAN = c.Shares.LAN()
+	if c.ServicesOfAnother != nil {
+		w.spec.LAN = c.ServicesOfAnother.LAN()
+		w.spec.IsShielded = true
 		return nil
 	}
 	options := services.Options{Services: c.Services, Launcher: w.launcher, Dir: filepath.Join(w.dir, servicesDir)}

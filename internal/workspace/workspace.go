@@ -43,8 +43,8 @@ type Checkout struct {
 	Origin *git.Origin
 	// Services are the workspace's own, and stay stopped until the caller starts them. From must have had the same.
 	Services []services.Service
-	// Shares, if set, are another workspace's services, which this one reaches in place of any of its own.
-	Shares *services.Group
+	// ServicesOfAnother, if set, are reached in place of any services of the workspace's own.
+	ServicesOfAnother *services.Group
 	// Limits are shared by the workspaces that name the same Task. With no Task, the workspace has them to itself.
 	Limits task.Resources
 	Task   string

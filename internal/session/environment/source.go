@@ -114,7 +114,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	}
 	c.Services = s.services.list
 	if !isCurrent {
-		c.Shares = nil // The setup steps must not run on another workspace's data.
+		c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
 	}
 	ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log)
 	if err == nil && isCurrent {

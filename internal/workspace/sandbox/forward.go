@@ -11,8 +11,8 @@ import (
 // maxForwarded limits the connections that the worker relays for one listener. Further ones wait.
 const maxForwarded = 1024
 
-// forward relays each of a listener's connections to an address, both inside the sandbox, until the sandbox exits.
-func forward(box *Box, listener net.Listener, inside *sockets, to string) {
+// forward relays each of a listener's connections to one that dial makes, until the sandbox exits.
+func forward(box *Box, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	slots := make(chan struct{}, maxForwarded)
@@ -34,16 +34,16 @@ func forward(box *Box, listener net.Listener, inside *sockets, to string) {
 		go func() {
 			defer func() { <-slots }()
 			defer client.Close()
-			server, err := inside.dial(ctx, to)
+			server, err := dial(ctx)
 			if err == nil {
-				relay(ctx, client.(*net.TCPConn), server.(*net.TCPConn))
+				splice(ctx, client.(*net.TCPConn), server.(*net.TCPConn))
 			}
 		}()
 	}
 }
 
-// relay copies in both directions. One side may finish writing and still read the answer.
-func relay(ctx context.Context, client, server *net.TCPConn) {
+// splice copies in both directions. One side may finish writing and still read the answer.
+func splice(ctx context.Context, client, server *net.TCPConn) {
 	closeBoth := func() {
 		client.Close()
 		server.Close()

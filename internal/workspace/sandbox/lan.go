@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox/veth"
@@ -24,12 +23,14 @@ type Host struct {
 	// Hostname is its name for itself. It can be reached by that and by its Aliases.
 	Hostname string
 	Aliases  []string
+	// Ports are the TCP ports that it is known to have.
+	Ports []int
 	// Published maps ports on the other sandboxes' localhost to the service's own.
 	Published map[int]int
 }
 
 // LAN connects a workspace's sandboxes to its services, and the services to each other. Each such pair has a virtual
-// cable of its own. So the agent cannot reach the hooks' sandbox or see its traffic, and nothing leads to the host.
+// cable of its own, and none leads to the host. A shielded sandbox has no cable, and the worker relays its connections.
 type LAN struct {
 	hosts []*Host
 
@@ -86,23 +87,19 @@ func (l *LAN) hostsFile(self *Host) (lines string) {
 	return lines
 }
 
-// Accepts reports whether a running service accepts connections on a port.
-func (l *LAN) Accepts(ctx context.Context, host *Host, port int) bool {
+// Dial connects to a port of a running service, from that service's own address.
+func (l *LAN) Dial(ctx context.Context, host *Host, port int) (net.Conn, error) {
 	l.mu.Lock()
 	m := l.members[l.numberOf(host)]
 	l.mu.Unlock()
 	if m == nil {
-		return false
+		return nil, ErrExited
 	}
-	conn, err := m.inside.dial(ctx, l.endpoint(host, port))
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
+	return m.inside.dial(ctx, l.endpoint(host, port))
 }
 
-// join connects a sandbox until it exits. self is nil unless the sandbox is a service.
-func (l *LAN) join(box *Box, inside *sockets, self *Host) error {
+// join connects a sandbox until it exits.
+func (l *LAN) join(box *Box, inside *sockets, spec Spec) error {
 	netlink, err := inside.open(netlinkFamily)
 	if err != nil {
 		return err
@@ -111,10 +108,15 @@ func (l *LAN) join(box *Box, inside *sockets, self *Host) error {
 	if err != nil {
 		return err
 	}
-	m := &member{lan: l, inside: inside, stack: stack}
-	err = l.add(m, self)
-	box.closeAtExit(m)
-	if err != nil || self != nil {
+	if spec.IsShielded {
+		defer stack.Close()
+		err = l.relayByName(box, inside, stack)
+	} else {
+		m := &member{lan: l, inside: inside, stack: stack}
+		err = l.add(m, spec.Service)
+		box.closeAtExit(m)
+	}
+	if err != nil || spec.Service != nil {
 		return err
 	}
 	return l.publishPorts(box, inside)
@@ -159,18 +161,37 @@ func (m *member) Close() error {
 func (l *LAN) publishPorts(box *Box, inside *sockets) error {
 	for _, host := range l.hosts {
 		for published, port := range host.Published {
-			for _, localhost := range []string{"127.0.0.1", "::1"} {
-				listener, err := inside.listen(net.JoinHostPort(localhost, strconv.Itoa(published)))
-				if err != nil && localhost == "::1" {
-					continue // The kernel may have no IPv6.
-				}
-				if err != nil {
-					return err
-				}
-				box.closeAtExit(listener)
-				go forward(box, listener, inside, l.endpoint(host, port))
+			if err := l.relay(box, inside, fmt.Sprint("127.0.0.1:", published), host, port); err != nil {
+				return err
+			}
+			_ = l.relay(box, inside, fmt.Sprint("[::1]:", published), host, port) // The kernel may have no IPv6.
+		}
+	}
+	return nil
+}
+
+// relayByName gives a sandbox the services' addresses as its own, and forwards their known ports.
+func (l *LAN) relayByName(box *Box, inside *sockets, stack *veth.Stack) error {
+	for _, host := range l.hosts {
+		if err := stack.SetAddress(addressOf(l.numberOf(host))); err != nil {
+			return err
+		}
+		for _, port := range host.Ports {
+			if err := l.relay(box, inside, l.endpoint(host, port), host, port); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
+}
+
+// relay forwards connections from an address in a sandbox to a service's port.
+func (l *LAN) relay(box *Box, inside *sockets, from string, host *Host, port int) error {
+	listener, err := inside.listen(from)
+	if err != nil {
+		return err
+	}
+	box.closeAtExit(listener)
+	go forward(box, listener, func(ctx context.Context) (net.Conn, error) { return l.Dial(ctx, host, port) })
 	return nil
 }

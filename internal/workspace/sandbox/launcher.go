@@ -63,6 +63,8 @@ type Spec struct {
 	Share *limits.Share
 	// LAN connects the sandbox to its workspace's services, if there are any.
 	LAN *LAN
+	// IsShielded keeps the services from connecting to the sandbox, because the agent can make them do that.
+	IsShielded bool
 	// Service is set if the sandbox is one of those services.
 	Service *Host
 }

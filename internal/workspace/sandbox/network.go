@@ -66,7 +66,7 @@ func connectPeers(box *Box, inside *sockets, spec Spec) error {
 	if spec.LAN == nil {
 		return nil
 	}
-	return spec.LAN.join(box, inside, spec.Service)
+	return spec.LAN.join(box, inside, spec)
 }
 
 func (b *Box) closeAtExit(resource io.Closer) {

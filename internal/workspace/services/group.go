@@ -154,7 +154,7 @@ func (g *Group) report(c *container, what string, cause error, next string) {
 		return
 	}
 	c.isReported = true
-	why := strings.TrimSuffix(fault.Explain(cmp.Or(cause, sandbox.ErrExited)), ".")
+	why := strings.TrimSuffix(fault.Explain(cause), ".")
 	message := fmt.Sprintf("The service %s %s: %s.%s", c.Name, what, why, next)
 	g.news = append(g.news, Failure{Service: c.Name, Message: message, Log: c.run.log.String()})
 }

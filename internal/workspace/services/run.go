@@ -90,7 +90,13 @@ func (r *run) becomeReady(ctx context.Context, box *sandbox.Box) error {
 
 func (r *run) isListening(ctx context.Context) bool {
 	ports := r.service.listensOn()
-	return len(ports) == 0 || slices.ContainsFunc(ports, func(port int) bool { return r.lan.Accepts(ctx, r.host, port) })
+	return len(ports) == 0 || slices.ContainsFunc(ports, func(port int) bool {
+		conn, err := r.lan.Dial(ctx, r.host, port)
+		if err == nil {
+			conn.Close()
+		}
+		return err == nil
+	})
 }
 
 func (r *run) checkHealth(ctx context.Context, box *sandbox.Box, check healthCheck) error {

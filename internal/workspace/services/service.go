@@ -21,6 +21,8 @@ import (
 const (
 	// firstFreePort is where Docker too starts to choose ports.
 	firstFreePort = 32768
+	// maxExposedPorts limits the sockets that an image can make the worker open.
+	maxExposedPorts = 64
 	// The defaults are Docker's.
 	defaultInterval, defaultTimeout, defaultRetries = 30 * time.Second, 30 * time.Second, 3
 	defaultStopTimeout                              = 10 * time.Second
@@ -71,6 +73,7 @@ func (s Service) host() *sandbox.Host {
 	for _, port := range s.Ports {
 		host.Published[port.Published] = port.Own
 	}
+	host.Ports = slices.Compact(slices.Sorted(slices.Values(append(s.listensOn(), s.exposedPorts()...))))
 	return host
 }
 
@@ -82,9 +85,13 @@ func (s Service) listensOn() (ports []int) {
 	if ports != nil {
 		return ports
 	}
+	return s.exposedPorts()
+}
+
+func (s Service) exposedPorts() (ports []int) {
 	for _, exposed := range slices.Sorted(maps.Keys(s.Config.ExposedPorts)) {
 		port, err := strconv.ParseUint(strings.TrimSuffix(exposed, "/tcp"), 10, 16)
-		if err == nil {
+		if err == nil && len(ports) < maxExposedPorts {
 			ports = append(ports, int(port))
 		}
 	}

@@ -94,7 +94,12 @@ func (r *rig) save() string {
 func TestServices(t *testing.T) {
 	files := unpack(t)
 	redis := func(name string, ports ...string) services.Service {
-		written := repoconfig.Service{Name: name, Image: "redis", Ports: ports, Options: `--health-cmd "redis-cli ping"`}
+		written := repoconfig.Service{
+			Name:    name,
+			Image:   "redis",
+			Ports:   ports,
+			Options: `--health-cmd "redis-cli ping"`,
+		}
 		return resolve(t, files, imagetest.Redis, written)
 	}
 	script := func(options, text string) services.Service {
@@ -133,6 +138,20 @@ func TestServices(t *testing.T) {
 		require.NoError(t, err)
 		defer r.client.Close()
 		assert.Equal(t, "PONG\nPONG", r.sh("redis-cli -h cache ping; redis-cli -p 6380 ping"))
+	})
+
+	t.Run("have no way into a shielded sandbox", func(t *testing.T) {
+		r := start(t, "", redis("a", "6380:6379"), redis("b"))
+		spec := sandbox.Spec{Scratch: t.TempDir(), LAN: r.LAN(), IsShielded: true}
+		spec.Work = spec.Home()
+		var err error
+		r.client, err = (&sandbox.Launcher{Mode: sandbox.Bubblewrap}).Start(spec)
+		require.NoError(t, err)
+		defer r.client.Close()
+		r.redis("localhost:6380", "SET name a")
+		assert.Equal(t, "a", r.redis("a:6379", "GET name"))
+		assert.Equal(t, ":0", r.redis("b:6379", "DBSIZE"))
+		assert.NotRegexp(t, `\beth\d`, r.sh("cat /proc/net/dev"))
 	})
 
 	t.Run("start from the saved data", func(t *testing.T) {
@@ -185,7 +204,10 @@ func TestServices(t *testing.T) {
 	t.Run("say why they did not start", func(t *testing.T) {
 		imagesOwn := redis("cache")
 		imagesOwn.Health = repoconfig.Health{Retries: 1}
-		imagesOwn.Config.Healthcheck = &v1.HealthConfig{Test: []string{"CMD", "ls", "/absent"}, Interval: time.Millisecond}
+		imagesOwn.Config.Healthcheck = &v1.HealthConfig{
+			Test:     []string{"CMD", "ls", "/absent"},
+			Interval: time.Millisecond,
+		}
 		unpulled := redis("cache")
 		unpulled.Problem = errors.New("no such image")
 		for want, service := range map[string]services.Service{

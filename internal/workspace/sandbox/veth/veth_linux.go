@@ -28,7 +28,7 @@ func Open(netlink int) (*Stack, error) {
 
 func (s *Stack) Close() error { return errors.Join(unix.Close(s.netlink), unix.Close(s.namespace)) }
 
-// SetAddress gives the namespace its IPv4 address. Connected namespaces must differ in its last byte.
+// SetAddress adds an IPv4 address, which later cables use. Connected namespaces must differ in its last byte.
 func (s *Stack) SetAddress(address netip.Addr) error {
 	s.address = address
 	return s.addAddress(loopbackIndex, address)

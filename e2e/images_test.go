@@ -1,6 +1,10 @@
 package e2e
 
 import (
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -9,6 +13,8 @@ import (
 
 	"github.com/handoff/handoff/internal/github/githubtest"
 	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/images/imagetest"
 	"github.com/handoff/handoff/internal/workspace/userns"
@@ -49,4 +55,54 @@ func TestATaskRunsInAnImageWithSudo(t *testing.T) {
 	id, output := w.ask("Again", "cat ~/mine /etc/mine 2>/dev/null")
 	assert.Equal(t, "setup", output)
 	assert.NotContains(t, w.log(id), "Downloading")
+}
+
+func TestWithoutContainersAnImageIsReadOnly(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{})
+	config := images.Config{Env: []string{"SUITE=12"}}
+	w.withRegistry().Push("debian:12", imagetest.Image{Base: imagetest.Debian, Config: config})
+	broken := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(broken, "runc"), []byte("#!/bin/sh\necho no entry >&2\nexit 1\n"), 0o755))
+	path := "PATH=" + broken + ":" + os.Getenv("PATH")
+	w.with("HANDOFF_IMAGE=debian:12", path).serve().enable(nil)
+	id, output := w.ask("Look", "echo $SUITE $(rg -l 1 price.txt) $(touch /usr/mine 2>&1)")
+	assert.Regexp(t, "^12 price.txt .*Read-only file system", output)
+	assert.Contains(t, w.log(id), "debian:12 is read-only and has no sudo")
+	assert.Regexp(t, `(?s)warning +images .*no entry.*Fix: `, w.doctor(path).stdout)
+}
+
+func TestARootFilesystemHasSudoOnAMirrorFromAStrictUmask(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	data := t.TempDir()
+	output, err := exec.Command("tar", "-xf", imagetest.Archive(t, imagetest.Debian), "-C", root,
+		"--exclude=./dev/*", "--no-same-owner", "--no-same-permissions").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR=" + data)
+	w.withRegistry()
+	w.serve().enable(nil)
+	const closeMirrors = `rm "$0"/*.git/handoff-readable; chmod -R go-rwx "$0"`
+	require.NoError(t, exec.Command("sh", "-c", closeMirrors, filepath.Join(data, "mirrors")).Run())
+
+	w.must(http.MethodPut, "/api/repos/"+repoName+"/environment", object{"root_filesystem": root}, nil)
+	_, seen := w.ask("Use sudo", "sudo touch /usr/mine && echo $(stat -c %U /usr/mine) $(git show HEAD:price.txt)")
+	assert.Equal(t, "root 1", seen)
+	assert.NoFileExists(t, filepath.Join(root, "usr/mine"))
+}
+
+func TestARepositorysImageAtAPrivateAddressIsRefused(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+	w.serve().enable(nil)
+	reference := imagetest.NewRegistry(t).Push("acme/app:1", imagetest.Image{Files: map[string]string{"a": "a"}})
+	_, err := storetest.Open(t, filepath.Join(data, "handoff.db")).ChangeRepository(t.Context(), repoName,
+		func(r *store.Repository) error {
+			r.Image = reference
+			return nil
+		})
+	require.NoError(t, err)
+	assert.Contains(t, w.waitIdle(w.submit("Look", Say("Done.")), "needs_human").Escalation.Reason,
+		"127.0.0.1 is not a public address")
 }

@@ -68,7 +68,10 @@ func TestTasksOfTheReleasedVersionGoOn(t *testing.T) {
 	data := t.TempDir()
 	local := unpackReleased(t, data)
 	local.Git("merge", local.Git("branch", "--list", "--format=%(refname:short)", "copilot/add-a-sign-*"))
-	w := releasedWorld(t, data).serve()
+	w := releasedWorld(t, data)
+	// The registry is empty, so a task would fail if its repository did not keep the worker's toolchains.
+	w.withRegistry()
+	w.with("HANDOFF_IMAGE=debian:12").serve()
 	taskFor := func(prompt string) apiTask {
 		var found struct{ Tasks []apiTask }
 		w.must(http.MethodGet, "/api/agents/tasks?q="+prompt[strings.LastIndexByte(prompt, ' ')+1:], nil, &found)

@@ -97,6 +97,7 @@ func runChecks(ctx context.Context) []finding {
 	checks := []func(context.Context) finding{
 		checkGit,
 		inst.checkSandbox,
+		inst.checkContainers,
 		inst.checkLimits,
 		inst.checkModels,
 		inst.checkGitHub,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -44,6 +45,18 @@ func (inst *installation) checkSandbox(ctx context.Context) finding {
 		return failedFinding("sandbox", fmt.Errorf("listing the sandbox's mounts: %w", err), fix)
 	}
 	return okFinding("sandbox", "bubblewrap starts, with these mounts beside a task's git data:", mounts...)
+}
+
+// checkContainers only warns, because a worker without them still runs tasks.
+func (inst *installation) checkContainers(context.Context) finding {
+	const name = "images"
+	if inst.sandbox == sandbox.None {
+		return warningFinding(name, "tasks do not run in images, because there is no sandbox", "Unset HANDOFF_SANDBOX.")
+	}
+	if err := new(sandbox.Launcher).ContainersReady(); err != nil {
+		return warningFinding(name, "images are read-only, with no sudo and no services: "+err.Error(), fault.Of(err).Fix)
+	}
+	return okFinding(name, "containers start, so a task in an image has sudo")
 }
 
 // mountsIn lists the mounts from inside a real sandbox, so that the list is exactly what an agent gets.

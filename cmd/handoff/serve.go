@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -121,6 +122,9 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 		return err
 	}
 	defer n.Store.Close()
+	// A container's users must be able to read the git objects that are mounted for them, and a web node fetches those
+	// too. The directories above keep everyone else out.
+	syscall.Umask(0o022)
 	n.Store.Moved = logMove
 	broker, err := jobs.OpenBroker(ctx, c.redisURL)
 	if err != nil {

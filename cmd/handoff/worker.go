@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -183,9 +182,6 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 // openWorkspaces creates the directory of this process's workspaces, and makes it the process's TMPDIR.
 // If the process is killed, its temporary files, such as a deploy key, are then cleaned up with its workspaces.
 func openWorkspaces(c config) (*workspace.Manager, error) {
-	// A container's users must be able to read the git objects that are mounted for them. The directories above keep
-	// everyone else out.
-	syscall.Umask(0o022)
 	workspaces, err := workspace.NewManager(c.DataDir, c.sandbox)
 	if err != nil {
 		return nil, err

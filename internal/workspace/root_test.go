@@ -13,7 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-func runIn(t *testing.T, launcher *sandbox.Launcher, root, script string) (string, error) {
+func runIn(t *testing.T, launcher *sandbox.Launcher, root *sandbox.Image, script string) (string, error) {
 	dir := t.TempDir()
 	box, err := launcher.Start(
 		sandbox.Spec{Work: sandbox.Mount{Host: dir, Inside: sandbox.WorkDir}, Scratch: dir, Root: root},
@@ -42,14 +42,14 @@ func TestARootFilesystemReplacesTheHostsPrograms(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap}
-	seen, err := runIn(t, launcher, root,
+	seen, err := runIn(t, launcher, &sandbox.Image{Root: root},
 		`echo /bin/* $(</etc/package.conf); [[ $(</etc/passwd) == *agent* ]] && echo x > /opt/package/new`)
 	require.NoError(t, err)
 	assert.Regexp(t, "^/bin/bash /bin/git /bin/rg mine\n.*Read-only file system$", seen)
 
+	require.NoError(t, launcher.CheckRoot(root))
 	launcher.Hidden = []string{filepath.Join(root, "opt")}
-	_, err = runIn(t, launcher, root, "true")
-	assert.ErrorContains(t, err, "holds Handoff's own data")
+	assert.ErrorContains(t, launcher.CheckRoot(root), "holds Handoff's own data")
 }
 
 func TestASandboxCannotExceedOrRaiseItsLimits(t *testing.T) {
@@ -58,7 +58,7 @@ func TestASandboxCannotExceedOrRaiseItsLimits(t *testing.T) {
 		Mode:   sandbox.Bubblewrap,
 		Limits: sandbox.Limits{Processes: 2000, MemoryBytes: 2 << 30},
 	}
-	seen, err := runIn(t, launcher, "",
+	seen, err := runIn(t, launcher, nil,
 		`ulimit -u; ulimit -u 2001 2>/dev/null || echo kept; dd if=/dev/zero of=/dev/null bs=3G count=1`)
 	require.NoError(t, err)
 	assert.Regexp(t, "^2000\nkept\ndd: memory exhausted", seen)

@@ -36,7 +36,7 @@ type Checkout struct {
 	Image *sandbox.Image
 	// Root is a read-only root filesystem for sandboxes that are not containers. With neither, they see the host's
 	// programs.
-	Root string
+	Root *sandbox.Image
 	// Network gives the workspace's sandboxes network access. If it is nil, they have none.
 	Network sandbox.Network
 	// Origin is the clone's remote. If it is nil, the clone has none. A sandbox reaches it through Network.

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 	"github.com/handoff/handoff/internal/workspace/images"
@@ -21,8 +23,8 @@ const progressInterval = 5 * time.Second
 type base struct {
 	isChosen bool
 	image    *images.Held
-	// isReadOnly means that bubblewrap shows the image, because the worker cannot run containers.
-	isReadOnly bool
+	// readOnly is set if bubblewrap shows the image or the root filesystem, because no container can.
+	readOnly *sandbox.Image
 }
 
 // id changes whenever the image does.
@@ -34,11 +36,8 @@ func (b base) id() string {
 }
 
 func (b base) applyTo(c *workspace.Checkout) {
-	switch {
-	case b.image == nil:
-	case b.isReadOnly:
-		c.Root = b.image.Root
-	default:
+	c.Root = b.readOnly
+	if b.image != nil && b.readOnly == nil {
 		c.Image = &b.image.Image
 	}
 }
@@ -55,30 +54,56 @@ func (s *Source) chooseBase(ctx context.Context, get getImage) error {
 	if err != nil {
 		return err
 	}
-	chosen := base{isChosen: true}
-	switch {
-	case choice.Reference == "":
+	root := s.Branch.Repo.RootFilesystem
+	switch wanted := cmp.Or(root, choice.Reference); {
+	case wanted == "":
 	case s.Workspaces.Launcher.Mode == sandbox.None:
-		s.warn("This worker has HANDOFF_SANDBOX=none, so the task runs on its programs and not in " +
-			choice.Reference + ".")
+		s.warn("This worker has HANDOFF_SANDBOX=none, so the task runs on its programs and not in " + wanted + ".")
+	case root != "":
+		s.base, err = s.baseOnDirectory(ctx, root)
 	default:
-		if err := sandbox.CheckMachines(); err != nil {
-			chosen.isReadOnly = true
-			s.warn(
-				"The image " + choice.Reference + " is read-only and has no sudo here, because " + fault.Explain(err),
-			)
-		}
-		request := images.Request{Reference: choice.Reference, Logins: choice.Logins, ReadOnly: chosen.isReadOnly}
-		if !choice.ByAdmin {
-			request.Transport = s.ImageTransport
-		}
-		chosen.image, err = s.holdImage(ctx, get, request, s.Log)
-		if err != nil {
-			return err
-		}
+		s.base, err = s.baseOnImage(ctx, get, choice)
 	}
-	s.base = chosen
-	return nil
+	s.base.isChosen = err == nil
+	return err
+}
+
+func (s *Source) baseOnImage(ctx context.Context, get getImage, choice settings.ImageChoice) (b base, err error) {
+	obstacle := s.Workspaces.Launcher.ContainersReady()
+	request := images.Request{Reference: choice.Reference, Logins: choice.Logins, ReadOnly: obstacle != nil}
+	if !choice.ByAdmin {
+		request.Transport = s.ImageTransport
+	}
+	b.image, err = s.holdImage(ctx, get, request, s.Log)
+	if err == nil && obstacle != nil {
+		b.readOnly = &b.image.Image
+		s.warnOfReadOnly(choice.Reference, obstacle)
+	}
+	return b, err
+}
+
+func (s *Source) baseOnDirectory(ctx context.Context, root string) (b base, _ error) {
+	launcher := s.Workspaces.Launcher
+	if err := launcher.CheckRoot(root); err != nil {
+		return b, err
+	}
+	obstacle := launcher.ContainersReady()
+	if obstacle == nil {
+		b.image, obstacle = s.Manager.Images.Import(ctx, root,
+			func() { s.Log(note("Copying the root filesystem %s, so that tasks can change it.", root)) })
+	}
+	if obstacle != nil && ctx.Err() != nil {
+		return b, context.Cause(ctx)
+	}
+	if obstacle != nil {
+		b.readOnly = &sandbox.Image{Root: root}
+		s.warnOfReadOnly(root, obstacle)
+	}
+	return b, nil
+}
+
+func (s *Source) warnOfReadOnly(image string, obstacle error) {
+	s.warn("On this worker, " + image + " is read-only and has no sudo: " + fault.Explain(obstacle))
 }
 
 // HoldImage returns an image that the repository's files name, such as a service's. The caller must release it. If
@@ -109,8 +134,9 @@ func (s *Source) holdImage(
 			"%w", err)
 	}
 	if err == nil {
-		s.Manager.inBackground("looking for a newer image",
-			func(ctx context.Context) error { return s.Manager.Images.Recheck(ctx, request) })
+		manager := s.Manager
+		manager.inBackground("looking for a newer image",
+			func(ctx context.Context) error { return manager.Images.Recheck(ctx, request) })
 	}
 	return held, err
 }

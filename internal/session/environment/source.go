@@ -137,7 +137,6 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 func (s *Source) create(
 	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
 ) (*workspace.Workspace, error) {
-	c.Root = s.Branch.Repo.RootFilesystem
 	c.Limits = s.Branch.Repo.Resources
 	s.base.applyTo(&c)
 	c.Origin = s.Branch.Origin(s.Default.Ref, c.BaseRef, c.Branch)

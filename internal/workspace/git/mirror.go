@@ -34,7 +34,7 @@ func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, erro
 	dir := filepath.Join(dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12]))
 	m := &Mirror{dir}
 	if _, err := os.Stat(m.ObjectsDir()); err == nil {
-		return m, nil
+		return m, m.makeReadable()
 	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return nil, err

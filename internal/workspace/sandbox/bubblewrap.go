@@ -36,8 +36,8 @@ var etcFiles = map[string]string{
 // bubblewrapCommand returns the command that runs the executor under bubblewrap, with the host directory temp as /tmp.
 func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env []string) (_ *exec.Cmd, err error) {
 	host := l.hostView()
-	if spec.Root != "" {
-		host, err = viewOfRoot(spec.Root, l.Hidden)
+	if spec.Root != nil {
+		host, err = l.viewOfRoot(spec, env)
 		if err != nil {
 			return nil, err
 		}

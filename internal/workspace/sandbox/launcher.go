@@ -54,7 +54,7 @@ type Spec struct {
 	// AsRoot runs a container's commands as its root.
 	AsRoot bool
 	// Root is an unpacked image for bubblewrap to show, read-only, in place of the host's programs.
-	Root string
+	Root *Image
 	// Overlay must be set for bubblewrap if the host path of any mount is inside an overlay.
 	Overlay *Overlay
 	// Network is nil for a sandbox with no network access. It has no effect in the mode None.
@@ -85,10 +85,11 @@ type Launcher struct {
 	ToolCache string
 	Limits    Limits
 
-	ready     atomic.Bool
-	toolboxMu sync.Mutex
-	scanOnce  sync.Once
-	host      *hostView
+	ready           atomic.Bool
+	containersReady atomic.Bool
+	toolboxMu       sync.Mutex
+	scanOnce        sync.Once
+	host            *hostView
 }
 
 // Path returns where a sandbox sees the mount.
@@ -119,9 +120,9 @@ func (l *Launcher) hostView() *hostView {
 func (l *Launcher) SearchPath(spec Spec) string {
 	switch {
 	case spec.System != nil:
-		return spec.System.searchPath() + ":" + guest.ToolboxDir + "/bin"
-	case spec.Root != "" && l.Mode != None:
-		return rootSearchPath
+		return searchPathIn(spec.System.env) + ":" + guest.ToolboxDir + "/bin"
+	case spec.Root != nil && l.Mode != None:
+		return searchPathIn(spec.Root.Env) + ":" + guest.ToolboxDir + "/bin"
 	}
 	return l.hostView().path
 }
@@ -140,7 +141,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 
 // command returns the process that runs the executor, in the kind of sandbox that spec and the mode ask for.
 func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
-	program, err := os.Executable()
+	program, err := l.programFor(spec)
 	if err != nil {
 		return nil, err
 	}

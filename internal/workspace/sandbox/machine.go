@@ -23,7 +23,7 @@ const HolderCommand = "holder"
 // filesystems are mounted here.
 const holderDir = "/dev/shm"
 
-// Image is an unpacked container image, whose files belong to the subordinate ids.
+// Image is an unpacked container image. For a container, its files must belong to the subordinate ids.
 type Image struct {
 	Root string
 	// Env is the image's own environment, as NAME=value.
@@ -53,8 +53,8 @@ type System struct {
 // Close unmounts the system, so that its changes can be moved or removed. Its sandbox must have ended.
 func (s *System) Close() error { return s.machine.ask(holderRequest{Target: s.root, Unmount: true}) }
 
-func (s *System) searchPath() string {
-	for _, variable := range slices.Backward(s.env) {
+func searchPathIn(env []string) string {
+	for _, variable := range slices.Backward(env) {
 		if path, isPath := strings.CutPrefix(variable, "PATH="); isPath {
 			return path
 		}
@@ -71,14 +71,6 @@ type holderRequest struct {
 	Target, WorkDir string
 	// Unmount asks only to unmount Target.
 	Unmount bool
-}
-
-// CheckMachines returns nil if this worker can run containers. Otherwise its error says what to change.
-func CheckMachines() error {
-	if _, err := findRunc(); err != nil {
-		return err
-	}
-	return userns.Check()
 }
 
 // StartMachine starts a machine, which lives until Close or until this process exits.

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // Ready returns nil once a sandbox has started and has the programs that tasks need. Until then each call tries again,
@@ -65,4 +67,55 @@ func unusable(err error) error {
 		Err:  fmt.Errorf("the sandbox does not start: %w", err),
 		Fix:  fix + orNone,
 	}
+}
+
+// ContainersReady is like Ready, for containers. Without them a worker shows images read-only.
+func (l *Launcher) ContainersReady() error {
+	if l.containersReady.Load() {
+		return nil
+	}
+	if _, err := findRunc(); err != nil {
+		return err
+	}
+	if err := userns.Check(); err != nil {
+		return err
+	}
+	if err := l.probeContainer(); err != nil {
+		return fault.Permanent("Under systemd or Docker, use the unit or the Compose file that comes with Handoff. "+
+			userns.AppArmorFix, "a container does not start: %w", err)
+	}
+	l.containersReady.Store(true)
+	return nil
+}
+
+// probeContainer starts a container on an empty image.
+func (l *Launcher) probeContainer() error {
+	dir, err := os.MkdirTemp(l.Dir, "handoff-probe-")
+	if err != nil {
+		return err
+	}
+	defer userns.RemoveAll(dir) //nolint:errcheck // It holds a few small files.
+	machine, err := StartMachine(dir)
+	if err != nil {
+		return err
+	}
+	defer machine.Close()
+	empty := Image{Root: filepath.Join(dir, "image")}
+	if err := os.Mkdir(empty.Root, 0o755); err != nil {
+		return err
+	}
+	spec := Spec{Work: Mount{Host: empty.Root, Inside: WorkDir}, Scratch: dir, AsRoot: true}
+	// This program needs the host's libraries if it was built with cgo.
+	for _, libraries := range matches("/", "lib", "lib64", "usr/lib", "usr/lib64") {
+		spec.Mounts = append(spec.Mounts, Mount{Host: resolved(libraries), Inside: libraries})
+	}
+	spec.System, err = machine.NewSystem(empty, filepath.Join(dir, "changes"))
+	if err != nil {
+		return err
+	}
+	box, err := l.Start(spec)
+	if err == nil {
+		box.Close()
+	}
+	return err
 }

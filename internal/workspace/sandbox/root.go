@@ -6,50 +6,73 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
 )
 
 const rootSearchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// ownPaths are provided by the sandbox, so they are never mounted from a root filesystem.
-var ownPaths = []string{"/proc", "/dev", "/sys", "/run", "/tmp", WorkDir, "/handoff"}
+// IsOwnPath reports whether the sandbox provides a directory, so that it never comes from a root filesystem.
+func IsOwnPath(path string) bool {
+	return slices.Contains([]string{"/proc", "/dev", "/sys", "/run", "/tmp", WorkDir, "/handoff"}, path)
+}
 
-// viewOfRoot returns the mounts that give a sandbox an unpacked container image instead of the host's programs.
-func viewOfRoot(root string, hidden []string) (*hostView, error) {
-	refuse := func(format string, args ...any) error {
+// CheckRoot returns nil if an admin's directory can be a sandbox's root filesystem.
+func (l *Launcher) CheckRoot(root string) error {
+	refuse := func(problem string) error {
 		return fault.Permanent("Correct the root filesystem in the repository's settings.", "the root filesystem %s %s",
-			root, fmt.Sprintf(format, args...))
+			root, problem)
 	}
 	dir := resolved(root)
 	if dir == "" {
-		return nil, refuse("is not on this worker")
+		return refuse("is not on this worker")
 	}
-	if dir == "/" || slices.ContainsFunc(hidden, func(secret string) bool { return within(resolved(secret), dir) }) {
-		return nil, refuse("holds Handoff's own data")
+	if dir == "/" || slices.ContainsFunc(l.Hidden, func(secret string) bool { return within(resolved(secret), dir) }) {
+		return refuse("holds Handoff's own data")
 	}
-	for _, program := range []string{"bash", "git", "rg"} {
+	for _, program := range []string{"bash", "git"} {
 		if len(matches(dir, "bin/"+program, "usr/bin/"+program, "usr/local/bin/"+program)) == 0 {
-			return nil, refuse("lacks %s; it needs bash, git and ripgrep", program)
+			return refuse("lacks " + program + "; it needs bash and git")
 		}
 	}
-	view := &hostView{path: rootSearchPath}
+	return nil
+}
+
+// viewOfRoot returns the mounts that give bubblewrap an image instead of the host's programs.
+// env is what the sandbox gets in any case.
+func (l *Launcher) viewOfRoot(spec Spec, env []string) (*hostView, error) {
+	toolbox, err := l.toolbox(spec)
+	if err != nil {
+		return nil, err
+	}
+	view := &hostView{args: toolbox.args()}
+	// These are arguments, because in bubblewrap's own environment they would act on the host, as LD_PRELOAD does.
+	for _, variable := range withDefaults(env, spec.Root.Env) {
+		if name, value, _ := strings.Cut(variable, "="); name != "" && !slices.Contains(env, variable) {
+			view.args = append(view.args, "--setenv", name, value)
+		}
+	}
 	// Each entry is mounted separately, because our own mount points cannot be created in a read-only directory.
 	for _, parent := range []string{"/", "/etc"} {
-		entries, err := os.ReadDir(filepath.Join(dir, parent))
+		dir := filepath.Join(spec.Root.Root, parent)
+		if info, err := os.Lstat(dir); parent == "/etc" && (err != nil || !info.IsDir()) {
+			continue // A link in its place would lead to the host's files.
+		}
+		entries, err := os.ReadDir(dir)
 		if err != nil {
-			return nil, refuse("cannot be read: %v", err)
+			return nil, fmt.Errorf("reading the image: %w", err)
 		}
 		for _, entry := range entries {
 			inside := filepath.Join(parent, entry.Name())
-			if inside == "/etc" || slices.Contains(ownPaths, inside) ||
-				parent == "/etc" && etcFiles[entry.Name()] != "" {
+			if inside == "/etc" || IsOwnPath(inside) || parent == "/etc" && etcFiles[entry.Name()] != "" {
 				continue
 			}
-			if target, err := os.Readlink(filepath.Join(dir, inside)); err == nil {
+			onHost := filepath.Join(dir, entry.Name())
+			if target, err := os.Readlink(onHost); err == nil {
 				view.args = append(view.args, "--symlink", target, inside)
 			} else if entry.IsDir() || entry.Type()&fs.ModeType == 0 {
-				view.args = append(view.args, Mount{Host: filepath.Join(dir, inside), Inside: inside}.args()...)
+				view.args = append(view.args, Mount{Host: onHost, Inside: inside}.args()...)
 			}
 		}
 	}

@@ -69,9 +69,13 @@ func writeMap(pid int, kind string, own int, first int64) error {
 	return nil
 }
 
+// AppArmorFix is the advice for systems that restrict user namespaces by program.
+const AppArmorFix = "On Ubuntu 24.04 or later, install deploy/apparmor/handoff in /etc/apparmor.d, and reload AppArmor."
+
 // unavailable explains why a namespace could not be made, with the most likely fix.
 func unavailable(err error) error {
-	fix := "Allow user namespaces. Under systemd or Docker, use the unit or the Compose file that comes with Handoff."
+	fix := "Allow user namespaces. Under systemd or Docker, use the unit or the Compose file that comes with Handoff. " +
+		AppArmorFix
 	if errors.Is(err, exec.ErrNotFound) {
 		fix = "Install newuidmap on the worker: sudo apt-get install uidmap."
 	}

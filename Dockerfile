@@ -5,12 +5,15 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -tags nomsgpack -ldflags "-s -w -X main.version=$(bash scripts/version)" -o /handoff ./cmd/handoff
 
-# Agents can use the toolchains in this image. Build on it to add those that your repositories need.
+# Tasks that have no image of their own use the toolchains in this one.
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git make openssh-client ripgrep \
+    && apt-get install -y --no-install-recommends \
+        bubblewrap ca-certificates curl git make nodejs openssh-client ripgrep runc uidmap \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 handoff \
+    && echo handoff:100000:65536 | tee /etc/subuid /etc/subgid \
+    && find / -xdev -type f -perm /6000 ! -name 'new[ug]idmap' -exec chmod ug-s {} + \
     && install -d -o handoff -m 700 /data
 COPY --from=build /handoff /usr/local/bin/handoff
 USER 10001

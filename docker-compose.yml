@@ -40,7 +40,9 @@ services:
     environment:
       <<: *environment
       HANDOFF_METRICS_ADDR: 127.0.0.1:9090
-    security_opt: ["no-new-privileges:true", seccomp=deploy/seccomp.json, apparmor=unconfined, systempaths=unconfined]
+    # The worker holds no capability itself. The set-uid newuidmap needs these, to give containers their ids.
+    cap_add: [SETUID, SETGID, DAC_OVERRIDE, SYS_ADMIN]
+    security_opt: [seccomp=deploy/seccomp.json, apparmor=unconfined, systempaths=unconfined]
     healthcheck:
       test: [CMD, curl, -fsS, --noproxy, "*", "http://127.0.0.1:9090/readyz"]
       interval: 10s

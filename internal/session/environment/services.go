@@ -101,7 +101,7 @@ func (s *Source) checkContainers() error {
 	if s.Workspaces.Launcher.Mode == sandbox.None {
 		return fault.Permanent("Remove that setting.", "it has HANDOFF_SANDBOX=none")
 	}
-	return sandbox.CheckMachines()
+	return s.Workspaces.Launcher.ContainersReady()
 }
 
 // pullService gives the steps' token to the credentials alone. In a service's environment the agent could read it.

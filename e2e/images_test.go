@@ -63,7 +63,8 @@ func TestWithoutContainersAnImageIsReadOnly(t *testing.T) {
 	config := images.Config{Env: []string{"SUITE=12"}}
 	w.withRegistry().Push("debian:12", imagetest.Image{Base: imagetest.Debian, Config: config})
 	broken := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(broken, "runc"), []byte("#!/bin/sh\necho no entry >&2\nexit 1\n"), 0o755))
+	const refuse = "#!/bin/sh\necho no entry >&2\nexit 1\n"
+	require.NoError(t, os.WriteFile(filepath.Join(broken, "runc"), []byte(refuse), 0o755))
 	path := "PATH=" + broken + ":" + os.Getenv("PATH")
 	w.with("HANDOFF_IMAGE=debian:12", path).serve().enable(nil)
 	id, output := w.ask("Look", "echo $SUITE $(rg -l 1 price.txt) $(touch /usr/mine 2>&1)")

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,8 +115,13 @@ func (l *Launcher) probeContainer() error {
 		return err
 	}
 	box, err := l.Start(spec)
-	if err == nil {
-		box.Close()
+	if err != nil {
+		return err
 	}
+	defer box.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	// The image has no programs, but any answer shows that the executor runs.
+	_, err = box.Run(ctx, Command{Args: []string{programPath, ExecutorCommand}}, io.Discard)
 	return err
 }

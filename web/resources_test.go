@@ -13,14 +13,15 @@ import (
 
 func TestATasksLimitsAreSetOnTheEnvironmentPage(t *testing.T) {
 	s := newSite(t)
+	page := "/settings/repos/" + repoName + "/environment"
 	form := url.Values{"memory_mib": {"2048"}, "cpus": {" 0.5 "}, "processes": {""}, "disk_mib": {"0"}}
-	require.Equal(t, http.StatusSeeOther, s.post(environmentPage+"?do=limits", form).status)
-	assert.Regexp(t, `(?s)value="2048".*value="0.5"`, s.page(environmentPage))
+	require.Equal(t, http.StatusSeeOther, s.post(page+"?do=limits", form).status)
+	assert.Regexp(t, `(?s)value="2048".*value="0.5"`, s.page(page))
 
 	form.Set("memory_mib", "4096")
 	for _, bad := range []string{"many", "NaN", "Inf", "-1"} {
 		form.Set("cpus", bad)
-		assert.Contains(t, s.post(environmentPage+"?do=limits", form).body, "Give a number from 0.1", bad)
+		assert.Contains(t, s.post(page+"?do=limits", form).body, "Give a number from 0.1", bad)
 	}
 	repo, err := s.Repositories.Repository(t.Context(), repoName)
 	require.NoError(t, err)

@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"cmp"
+	"errors"
 
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/task"
@@ -19,7 +19,7 @@ type ResourcesChange struct {
 
 func (c ResourcesChange) applyTo(r *task.Resources) error {
 	least := task.LeastResources
-	return cmp.Or(
+	return errors.Join(
 		setResource(&r.MemoryMiB, c.MemoryMiB, least.MemoryMiB, "memory_mib"),
 		setResource(&r.Processes, c.Processes, least.Processes, "processes"),
 		setResource(&r.CPUs, c.CPUs, least.CPUs, "cpus"),

@@ -91,7 +91,10 @@ func TestATasksCgroupGoesWithItsLastWorkspace(t *testing.T) {
 
 func TestAContainersMemoryIsItsLimitLessWhatCannotBeReclaimed(t *testing.T) {
 	const meminfo = "MemTotal: 24000000 kB\nMemFree: 1 kB\nMemAvailable: 20000000 kB\n"
-	own, dir := unifiedAt(t, map[string]string{"memory.max": "1000\n", "memory.stat": "anon 700\nfile 300\nshmem 100\n"})
+	own, dir := unifiedAt(
+		t,
+		map[string]string{"memory.max": "1000\n", "memory.stat": "anon 700\nfile 300\nshmem 100\n"},
+	)
 	assert.Equal(t, Memory{Total: 1000, Available: 200}, own.memory(meminfo))
 	require.NoError(t, writeFile(dir, "memory.max", "max\n"))
 	assert.Equal(t, Memory{Total: 24000000 << 10, Available: 20000000 << 10}, own.memory(meminfo))

@@ -61,7 +61,10 @@ func (c EnvironmentChange) changeRootFilesystem(repo *store.Repository, by store
 	switch {
 	case path == repo.RootFilesystem:
 	case !access.IsAdmin(by):
-		return refuse.Input("root_filesystem", "Only an admin of Handoff can show a directory of the worker's to an agent.")
+		return refuse.Input(
+			"root_filesystem",
+			"Only an admin of Handoff can show a directory of the worker's to an agent.",
+		)
 	case path != "" && !isImagePath(path):
 		return refuse.Input("root_filesystem",
 			"Give the absolute path of an unpacked image on the workers, such as /srv/images/shop.")

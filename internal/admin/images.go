@@ -13,9 +13,12 @@ import (
 	"github.com/handoff/handoff/internal/workspace/images"
 )
 
-// RunnerImage is the image that Handoff offers: Ubuntu with the common tools of GitHub's hosted runners. RunnerSize is
-// what it takes to download.
-const RunnerImage, RunnerSize = "ghcr.io/catthehacker/ubuntu:act-24.04", "about 0.5 GB"
+const (
+	// RunnerImage is the image that Handoff offers: Ubuntu with the common tools of GitHub's hosted runners.
+	RunnerImage = "ghcr.io/catthehacker/ubuntu:act-24.04"
+	// RunnerSize is what it takes to download.
+	RunnerSize = "about 0.5 GB"
+)
 
 const maxLogins, maxLoginLength = 50, 16 << 10
 

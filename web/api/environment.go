@@ -15,9 +15,9 @@ import (
 // environmentSettings is both the answer and the request, in which a field that is left out keeps its value.
 type environmentSettings struct {
 	Image            *string `json:"image,omitempty" doc:"An OCI reference, worker, or empty for the instance's choice"`
-	RegistryUsername *string `json:"registry_username,omitempty" doc:"For the image's registry. Empty removes the login"`
+	RegistryUsername *string `json:"registry_username,omitempty" doc:"For the registry. Empty removes the login"`
 	RegistryPassword *string `json:"registry_password,omitempty" writeOnly:"true"`
-	RootFilesystem   *string `json:"root_filesystem,omitempty" doc:"An unpacked container image on the workers, or empty"`
+	RootFilesystem   *string `json:"root_filesystem,omitempty" doc:"An unpacked image on the workers, or empty"`
 
 	MemoryMiB *int64   `json:"memory_mib,omitempty" doc:"For one task. The worker's limit applies if lower, or if 0"`
 	Processes *int64   `json:"processes,omitempty" doc:"With threads. The worker's limit applies if lower, or if 0"`

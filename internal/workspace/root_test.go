@@ -47,6 +47,13 @@ func TestARootFilesystemReplacesTheHostsPrograms(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, "^/bin/bash /bin/git /bin/rg mine\n.*Read-only file system$", seen)
 
+	require.NoError(t, os.RemoveAll(filepath.Join(root, "etc")))
+	require.NoError(t, os.Symlink("/etc", filepath.Join(root, "etc")))
+	seen, err = runIn(t, launcher, &sandbox.Image{Root: root}, "echo /etc/*")
+	require.NoError(t, err)
+	assert.Contains(t, seen, "/etc/passwd")
+	assert.NotContains(t, seen, "/etc/os-release", "a link in the image led to the host's files")
+
 	require.NoError(t, launcher.CheckRoot(root))
 	launcher.Hidden = []string{filepath.Join(root, "opt")}
 	assert.ErrorContains(t, launcher.CheckRoot(root), "holds Handoff's own data")

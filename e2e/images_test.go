@@ -38,7 +38,8 @@ func imageWorld(t *testing.T, checks []object) (*world, *imagetest.Registry) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{})
 	registry := w.withRegistry()
-	registry.Push("debian:12", imagetest.Image{Base: imagetest.Debian, Config: images.Config{Env: []string{"SUITE=12"}}})
+	config := images.Config{Env: []string{"SUITE=12"}}
+	registry.Push("debian:12", imagetest.Image{Base: imagetest.Debian, Config: config})
 	return w.with("HANDOFF_IMAGE=debian:12").serve().enable(checks), registry
 }
 

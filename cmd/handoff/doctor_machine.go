@@ -54,7 +54,8 @@ func (inst *installation) checkContainers(context.Context) finding {
 		return warningFinding(name, "tasks do not run in images, because there is no sandbox", "Unset HANDOFF_SANDBOX.")
 	}
 	if err := new(sandbox.Launcher).ContainersReady(); err != nil {
-		return warningFinding(name, "images are read-only, with no sudo and no services: "+err.Error(), fault.Of(err).Fix)
+		problem := "images are read-only, with no sudo and no services: " + err.Error()
+		return warningFinding(name, problem, fault.Of(err).Fix)
 	}
 	return okFinding(name, "containers start, so a task in an image has sudo")
 }

@@ -50,13 +50,11 @@ func (w *Workspace) Layout() Layout {
 }
 
 // Suits reports whether a checkout can start from the prepared environment. Both must have the same submodules checked
-// out, or the
-// files of an extra submodule would look like the agent's work.
+// out, or the files of an extra submodule would look like the agent's work.
 func (p *Prepared) Suits(c Checkout) bool { return slices.Equal(p.Layout.Shown, pathsOf(c.Submodules)) }
 
 // startFromPrepared returns quickly. Copying the prepared environment and updating it to the right commit take longer
-// in a large
-// repository, so they run in the background and the first command waits for them.
+// in a large repository, so they run in the background and the first command waits for them.
 func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {
 	w.Clone.layout = c.From.Layout
 	if w.OnOverlay() && c.Head == c.From.Commit && (c.Tree == c.From.Tree || c.Tree == c.Head) {
@@ -109,8 +107,7 @@ func (w *Workspace) updateFromPrepared(ctx context.Context) error {
 }
 
 // Keep turns a workspace that is at commit into a prepared environment, by moving its files to dir. Afterwards the
-// workspace can
-// only be closed.
+// workspace can only be closed.
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Prepared, error) {
 	// Each new workspace writes its own refs and configuration. The layout has what setup added to the latter.
 	// The setup steps may also have changed the permissions of the directories that every later sandbox must mount.

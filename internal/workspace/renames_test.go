@@ -43,7 +43,8 @@ const renameTools = `rename() { $as perl -e 'rename $ARGV[0], $ARGV[1] or die "$
 
 func TestDirectoriesOfAPreparedEnvironmentCanBeRenamed(t *testing.T) {
 	onBothKinds(t, func(t *testing.T, r *rig) {
-		r.restartAfter(`mkdir -p deps/{empty,locked/deeper,used} ~/tools/bin stays orphan replaced other/x ~/{left/l,right/r}
+		r.restartAfter(`mkdir -p deps/{empty,locked/deeper,used} ~/tools/bin stays orphan replaced other/x
+			mkdir -p ~/{left/l,right/r}
 			echo one > deps/locked/deeper/file; echo two > deps/used/gone; ln -s nowhere deps/link; mkfifo deps/pipe
 			chmod 4750 deps/locked/deeper/file; chmod 555 deps/locked{/deeper,}; chmod 2770 deps/empty
 			touch -d 2001-02-03 deps/locked deps/empty deps`)

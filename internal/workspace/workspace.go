@@ -63,8 +63,7 @@ type Workspace struct {
 	machine *sandbox.Machine
 	image   *sandbox.Image
 	// dir holds everything, including the sandboxes' temporary files. Its subdirectory files holds what a prepared
-	// environment
-	// keeps: the work tree, the home directory and what changed in a container's system.
+	// environment keeps: the work tree, the home directory and what changed in a container's system.
 	dir, files string
 	// objects is the mirror's object store.
 	work, objects sandbox.Mount

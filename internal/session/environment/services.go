@@ -63,10 +63,8 @@ func (s *Source) findServices(ctx context.Context, plan *repoconfig.Setup, isTru
 		return set, nil
 	}
 	if err := s.checkContainers(); err != nil {
-		set.obstacle = "The services in " + plan.File +
-			" are not running, because this worker cannot run containers: " + fault.Explain(
-			err,
-		)
+		set.obstacle = "The services in " + plan.File + " are not running, " +
+			"because this worker cannot run containers: " + fault.Explain(err)
 		s.warn(set.obstacle)
 		return set, nil
 	}

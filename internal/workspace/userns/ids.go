@@ -74,7 +74,7 @@ const AppArmorFix = "On Ubuntu 24.04 or later, install deploy/apparmor/handoff i
 
 // unavailable explains why a namespace could not be made, with the most likely fix.
 func unavailable(err error) error {
-	fix := "Allow user namespaces. Under systemd or Docker, use the unit or the Compose file that comes with Handoff. " +
+	fix := "Allow user namespaces. Under systemd or Docker, use Handoff's own unit or Compose file. " +
 		AppArmorFix
 	if errors.Is(err, exec.ErrNotFound) {
 		fix = "Install newuidmap on the worker: sudo apt-get install uidmap."

@@ -77,15 +77,15 @@ func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 	assert.NotEqual(t, second, third)
 }
 
-func TestOtherLockFilesInstallWithoutSecrets(t *testing.T) {
-	w := usualWorld(t, []object{{"name": "tools", "run": "installed | grep -E '^v3 [0-9]+$'"}})
+func TestOtherLockFilesInstallWithTheAgentsSecrets(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "tools", "run": "installed | grep -E '^v3 with-secret [0-9]+$'"}})
 	w.setSecret("NPM_TOKEN", "the-secret-value")
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})
 	w.push("topic",
 		map[string]string{setupFile: setupSteps("run: echo not the default branch's; exit 1"), "deps.lock": "v2"})
 	w.model.Script("On a branch", Bash("installed; echo v3 > deps.lock"), Say("Done."))
 	done := w.waitIdle(w.submitTo(repoName, object{"prompt": "On a branch", "base_ref": "topic"}), "in_review")
-	assert.Regexp(t, `^v2 \d+`, w.model.Requests("On a branch")[1].LastToolResult())
+	assert.Regexp(t, `^v2 with-secret \d+`, w.model.Requests("On a branch")[1].LastToolResult())
 	assert.True(t, done.Evidence.Verified, "the check ran with the agent's lock file installed")
 
 	_, output := w.ask("On main", "installed")

@@ -53,19 +53,18 @@ func (s *session) check(ctx context.Context) error {
 		return err
 	}
 	checks := checker{session: s}
-	err = checks.runChecks(ctx, finished.Commit, finished.Commit, func(result task.CheckResult) error {
-		logged := result.Event(finished.Commit)
-		if result.Passed {
-			result.Output = "" // The log has it.
-		}
-		finished.Results = append(finished.Results, result)
-		return s.save(ctx, store.Progress{Events: []event.Event{logged}})
-	})
+	setup, err := checks.checkHead(ctx, &finished)
 	if err != nil {
 		return err
 	}
-	if err := checks.compareWithBase(ctx, &finished, report); err != nil {
+	if err := checks.explainSetup(ctx, &finished, setup); err != nil {
 		return err
+	}
+	// A failed setup explains failed checks already.
+	if setup == nil || len(task.Verdict{Results: finished.Results}.Failures()) == 0 {
+		if err := checks.compareWithBase(ctx, &finished, report); err != nil {
+			return err
+		}
 	}
 	return s.save(ctx, store.Progress{Fact: finished})
 }
@@ -80,6 +79,34 @@ func (c checker) runChecks(ctx context.Context, commit, tree string, report func
 		return err
 	}
 	defer fresh.Close()
+	return c.runChecksIn(ctx, fresh, commit, tree, report)
+}
+
+// checkHead runs every check on the task's commit, and logs the results. It returns how their setup failed, if it did.
+func (c checker) checkHead(ctx context.Context, finished *task.LocalChecksFinished) (*task.SetupFailure, error) {
+	head := finished.Commit
+	fresh, err := c.session.checkOut(ctx, head, head)
+	if err != nil {
+		return nil, err
+	}
+	defer fresh.Close()
+	setup, err := c.session.environment.FailureOf(ctx, fresh)
+	if err != nil {
+		return nil, err
+	}
+	return setup, c.runChecksIn(ctx, fresh, head, head, func(result task.CheckResult) error {
+		logged := result.Event(head)
+		if result.Passed {
+			result.Output = "" // The log has it.
+		}
+		finished.Results = append(finished.Results, result)
+		return c.session.save(ctx, store.Progress{Events: []event.Event{logged}})
+	})
+}
+
+func (c checker) runChecksIn(
+	ctx context.Context, fresh environment.Ready, commit, tree string, report func(task.CheckResult) error,
+) error {
 	subject := task.Short(commit)
 	if tree != commit && commit == c.session.task.HeadSHA {
 		subject += withOldTests

@@ -90,9 +90,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	if c.session.task.Agent != "" && cfg.Profile == nil {
 		profile, err := cfg.Repo.Profile(c.session.task.Agent)
 		if err != nil {
-			return cfg, fault.Permanent(
-				"Agents come from the default branch as it was when the task started, so start a new task.", "%w", err,
-			)
+			return cfg, fault.Permanent("Add or correct that agent on the default branch.", "%w", err)
 		}
 		cfg.Profile = &profile
 	}

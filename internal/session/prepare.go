@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -79,6 +80,24 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 	}
 	s.task = s.task.WithStart(start)
 	return start, s.loadSecrets(ctx, s.branch.Repo) // The base is known only now.
+}
+
+// repin moves a resumed task to the newest rules.
+func (s *session) repin(ctx context.Context) error {
+	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
+	pins, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
+	if err != nil {
+		return err
+	}
+	if s.environment != nil && !slices.Equal(pins, s.task.Pins) {
+		s.keepWorkspace(ctx) // The next attempt takes it back, if the new rules leave it fit.
+		s.dropWorkspace()
+		s.environment.Close()
+		s.environment = nil
+	}
+	return s.save(ctx, store.Progress{Fact: task.Repinned{Pins: pins}})
 }
 
 // build makes the workspace and loads the rules.

@@ -113,6 +113,9 @@ func (s *session) keepWorkspace(ctx context.Context) {
 	if s.workspace == nil || !s.keepable || shuttingDown || cache.diskIsShort() {
 		return
 	}
+	if s.environment.MayPassNextTime(s.workspace.Outcome) {
+		return // The next session runs the setup steps again, since their fault may have been fixed.
+	}
 	if err := s.workspace.Suspend(); err != nil {
 		return // cleanUp removes the workspace.
 	}

@@ -107,6 +107,8 @@ func (s *session) work(ctx context.Context) (err error) {
 			return err
 		}
 		switch {
+		case s.task.NeedsPins():
+			err = s.repin(ctx)
 		case s.task.NeedsAgent() && s.task.TestsSetup():
 			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():

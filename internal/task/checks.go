@@ -104,6 +104,8 @@ type LocalChecksFinished struct {
 	Flags []Flag
 	// BaseFailures replaces the task's.
 	BaseFailures map[string]bool
+	// Broken is set if the checks ran in an environment that is broken without the task's work too.
+	Broken *SetupFailure
 }
 
 func (f LocalChecksFinished) apply(c *change) error {
@@ -115,8 +117,9 @@ func (f LocalChecksFinished) apply(c *change) error {
 	c.BaseFailures = f.BaseFailures
 	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
+	c.flagBrokenSetup(f.Broken)
 	if len(c.Verdict.Failures()) > 0 {
-		c.checksFailed()
+		c.checksFailed(f.Broken)
 		return nil
 	}
 	c.do(Sync{})
@@ -181,7 +184,7 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	c.Verdict.Results = results
 	c.Verdict.Done = true
 	if len(c.Verdict.Failures()) > 0 {
-		c.checksFailed()
+		c.checksFailed(nil)
 	} else {
 		c.review()
 	}

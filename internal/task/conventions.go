@@ -34,5 +34,8 @@ func (t Task) settingAdvice(report Escalation) (advice string) {
 	if !t.Adopted() && branchNameRule.MatchString(observed) && !strings.Contains(report.NextStep, BranchPrefixAdvice) {
 		advice += " " + BranchPrefixAdvice
 	}
+	if report.Kind == GaveUp && t.countFlags(SetupFailed) > 0 {
+		advice += " The setup failed too. If that is the cause, fix the setup and choose “Continue”."
+	}
 	return advice
 }

@@ -14,6 +14,8 @@ type EscalationKind string
 // The causes of an escalation.
 const (
 	ChecksFailed EscalationKind = "checks_failed"
+	// SetupBroken means that checks failed in an environment that was broken whatever the agent did.
+	SetupBroken EscalationKind = "setup_failed"
 	// Blocked is a fault that trying again cannot cure.
 	Blocked EscalationKind = "blocked"
 	// GaveUp means that the agent said it was blocked, or that a stop hook was never satisfied.
@@ -35,6 +37,9 @@ type Escalation struct {
 	// Shared means that the cause affects other tasks too, so they all report it in one issue.
 	Shared bool `json:"shared,omitempty"`
 }
+
+// isForChecks reports whether the agent had finished, and the checks then failed.
+func (e Escalation) isForChecks() bool { return e.Kind == ChecksFailed || e.Kind == SetupBroken }
 
 // Evidence is a log or an error, as the harness saw it.
 type Evidence struct {

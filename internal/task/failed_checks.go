@@ -8,8 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// checksFailed is the retry-then-escalate rule.
-func (c *change) checksFailed() {
+// checksFailed is the retry-then-escalate rule. No revision is spent on checks that ran in a broken environment.
+func (c *change) checksFailed(broken *SetupFailure) {
 	c.Verdict.Done = true
 	failures := c.Verdict.Failures()
 	if last := len(c.Commits) - 1; last >= 0 && c.Commits[last].SHA == c.HeadSHA {
@@ -18,6 +18,10 @@ func (c *change) checksFailed() {
 	c.updatePullRequest()
 	if c.Unattended {
 		c.idleAfterFailure(failures)
+		return
+	}
+	if broken != nil {
+		c.askToFixSetup(*broken)
 		return
 	}
 	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
@@ -51,10 +55,10 @@ func evidenceOf(failures []CheckResult) []Evidence {
 	for _, failure := range failures[:min(len(failures), MaxReportedFailures)] {
 		item := Evidence{Title: fmt.Sprintf("%s on GitHub: %s", failure.Name, failure.Outcome), Text: failure.Output}
 		if failure.Source == InSandbox {
-			item = Evidence{
-				Title: failure.Name + ": " + failure.Outcome,
-				Text:  "$ " + failure.Command + "\n" + failure.Output,
-			}
+			item.Title = failure.Name + ": " + failure.Outcome
+		}
+		if failure.Command != "" {
+			item.Text = "$ " + failure.Command + "\n" + failure.Output
 		}
 		if failure.FailsOnBase {
 			item.Title += ". It also fails on the base, without this work"

@@ -108,12 +108,16 @@ func (c *change) queue(reason string) {
 
 // restart queues the task for a person's new request, with all of its attempts and retries available again.
 func (c *change) restart() {
+	if c.Phase.in(NeedsHuman, Stopped) {
+		c.RunsOn = nil // The setup file may no longer ask for labels that no worker has.
+	}
 	c.Attempts = 0
 	c.Outages = 0
 	c.RateLimitedSince = time.Time{}
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}
+	c.expirePins()
 	c.queue("")
 }
 

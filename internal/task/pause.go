@@ -50,7 +50,7 @@ func (c *change) waitAgain() bool {
 	case paused.Question != nil:
 		c.Question = paused.Question
 		c.enter(WaitingForUser, untrusted.Line(paused.Question.Text, 300))
-	case paused.Escalation != nil && (paused.Escalation.Kind != ChecksFailed || !c.Verdict.passed()):
+	case paused.Escalation != nil && (!paused.Escalation.isForChecks() || !c.Verdict.passed()):
 		c.enter(NeedsHuman, paused.Escalation.WhatFailed)
 		c.Escalation = paused.Escalation
 		c.updateNeedsHumanIssue()

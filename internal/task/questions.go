@@ -36,6 +36,7 @@ func (f Answered) apply(c *change) error {
 		c.askedBy(f.By)
 	}
 	c.answer(f.Answer)
+	c.expirePins()
 	c.queue("")
 	c.updateIssueComment()
 	return nil

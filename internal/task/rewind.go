@@ -140,7 +140,7 @@ func (f Rewound) apply(c *change) error {
 }
 
 func (t Task) agentIsUnfinished() bool {
-	return t.Phase == Stopped || t.Question != nil || t.Phase == NeedsHuman && t.Escalation.Kind != ChecksFailed
+	return t.Phase == Stopped || t.Question != nil || t.Phase == NeedsHuman && !t.Escalation.isForChecks()
 }
 
 // RewindUndone brings back what the newest rewind took.
@@ -223,6 +223,7 @@ func (c *change) restore(r Restoration) {
 func (c *change) checkUnattended() {
 	c.Unattended = true
 	c.Outages = 0
+	c.expirePins()
 	c.PhaseSince = c.now
 	c.enter(Checking, "")
 	c.publishHead()

@@ -1,6 +1,9 @@
 package task
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // DefaultMaxAttempts lets the agent revise once.
 const DefaultMaxAttempts = 2
@@ -52,4 +55,26 @@ type Pin struct {
 	Repo  string `json:"repo"`
 	Ref   string `json:"ref"`
 	SHA   string `json:"sha"`
+}
+
+// expirePins has the next session read the rules again. A test of the setup steps is about one commit, so it keeps its
+// pins.
+func (c *change) expirePins() { c.PinsExpired = len(c.Pins) > 0 && !c.TestsSetup() }
+
+// NeedsPins reports whether the rules must be read again before the agent or the checks run.
+func (t Task) NeedsPins() bool { return t.PinsExpired && (t.NeedsAgent() || t.NeedsLocalChecks()) }
+
+// Repinned replaces expired pins with the default branches' newest commits.
+type Repinned struct{ Pins []Pin }
+
+func (f Repinned) apply(c *change) error {
+	if !c.NeedsPins() {
+		return ErrStale
+	}
+	if !slices.Equal(c.Pins, f.Pins) || c.countFlags(SetupFailed) > 0 {
+		c.BaseFailures = nil // They were seen in what may now be another environment.
+	}
+	c.Pins = f.Pins
+	c.PinsExpired = false
+	return nil
 }

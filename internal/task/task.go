@@ -58,8 +58,11 @@ type RunOptions struct {
 	Reverts string `json:"reverts,omitempty"`
 	// RunsOn lists the labels that a worker needs. It is set once a worker without them has taken the task.
 	RunsOn []string `json:"runs_on,omitempty"`
-	// Pins are the commits that custom agents, skills, instructions and hooks are read from. They are set with BaseSHA.
+	// Pins are the commits that setup steps, custom agents, skills, instructions and hooks are read from. They are
+	// first set with BaseSHA.
 	Pins []Pin `json:"pins,omitempty"`
+	// PinsExpired means that a person has resumed the task since its pins were chosen.
+	PinsExpired bool `json:"pins_expired,omitempty"`
 }
 
 // Mode is what a task does when it starts.

@@ -116,6 +116,9 @@ var transitions = []struct {
 	{"q q q - c - - - - - -", task.WrongWorker{Labels: []string{"gpu"}}, nil},
 	{"q - - - c - - - - - -", task.Throttled{Limit: 1}, nil},
 	{"q p w - - - - - - - -", task.SetupFinished{Failure: "A step failed."}, nil},
+	{"- - - - - - - - - - -", task.Repinned{}, nil},
+	{"q p w - c - - - - - -", task.Repinned{}, func(t *task.Task) { t.PinsExpired = true }},
+	{"- - - - h - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red, Broken: &task.SetupFailure{}}, nil},
 	{"- - - - - - - - - - -", task.SetupTested{}, nil},
 	{"x x x - - - - - - - -", task.SetupTested{}, func(t *task.Task) { t.Mode = task.ModeTestSetup }},
 

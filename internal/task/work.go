@@ -42,7 +42,7 @@ func (f Started) apply(c *change) error {
 	return nil
 }
 
-// Prepared means that the workspace is ready. A task's base and pins never move once they are set.
+// Prepared means that the workspace is ready. It sets the base and pins of a task that has none.
 type Prepared struct {
 	BaseRef, BaseSHA, TargetSHA, ForkSHA string
 	Pins                                 []Pin

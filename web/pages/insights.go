@@ -39,6 +39,7 @@ const (
 
 var causeLabels = map[task.EscalationKind]string{
 	task.ChecksFailed: "Checks kept failing",
+	task.SetupBroken:  "The setup was broken",
 	task.GaveUp:       "The agent gave up",
 	task.TimedOut:     "Out of time or turns",
 	task.Blocked:      "Blocked by a fault",

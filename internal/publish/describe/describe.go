@@ -93,7 +93,11 @@ func (p Page) FileList() string { return strings.Join(p.Files, "\n") }
 
 // OutageReport returns the title and the body of the issue for all the tasks that an outage has stopped.
 func OutageReport(tasks []Page) (title, body string) {
-	return "Needs a human: tasks are stopped by an outage", render("outage.md", tasks)
+	cause := "an outage"
+	if len(tasks) > 0 && tasks[0].Escalation.Kind == task.SetupBroken {
+		cause = "a broken setup"
+	}
+	return "Needs a human: tasks are stopped by " + cause, render("outage.md", tasks)
 }
 
 // ReplyComment answers the comment or the review that the task last acted on.

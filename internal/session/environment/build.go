@@ -27,13 +27,25 @@ type Outcome struct {
 	Failure, Output string
 }
 
+// trust says what a run of the setup steps is given.
+type trust int
+
+const (
+	// asStranger is for another branch's setup file, which gets no secrets.
+	asStranger trust = iota
+	// asAgent is for the default branch's steps on a task's files. They get the secrets that the agent's shell has.
+	// Only that task sees what they leave, so nothing needs to be removed afterwards.
+	asAgent
+	// asDefaultBranch gets a token too. Other tasks start from the result, so secrets are removed from it.
+	asDefaultBranch
+)
+
 // run describes one run of the setup steps.
 type run struct {
 	plan        *repoconfig.Setup
 	ref, commit string
-	// isTrusted means that the commit is on the default branch, so the steps get the secrets and a token.
-	isTrusted bool
-	log       func(event.Payload)
+	trust       trust
+	log         func(event.Payload)
 }
 
 // build returns the function that builds the default branch's environment for the cache.
@@ -55,7 +67,7 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 		if s.runsSteps() {
 			log(note("Running the setup steps of %s at %s.", c.Branch, task.Short(c.Head)))
 			kept.Outcome, err = s.runSteps(ctx, w,
-				run{plan: s.Plan, ref: c.Branch, commit: c.Head, isTrusted: true, log: log})
+				run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asDefaultBranch, log: log})
 			if err != nil {
 				return record, err
 			}
@@ -78,7 +90,9 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 		return Outcome{}, err
 	}
 	isTrusted := c.Head == s.Default.SHA
+	steps := run{plan: plan, ref: c.BaseRef, commit: c.Head, trust: asStranger, log: s.Log}
 	if isTrusted {
+		steps.trust = asDefaultBranch
 		var done func()
 		c.Network, done = s.SetupNetwork(s.Log)
 		defer done()
@@ -99,7 +113,7 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	for _, problem := range setup.Check(plan, s.Branch.Mirror.Tree(ctx, c.Head), w.HasRoot()) {
 		s.Log(event.SessionWarning{WarningType: "setup", Message: problem.String()})
 	}
-	return s.runSteps(ctx, w, run{plan: plan, ref: c.BaseRef, commit: c.Head, isTrusted: isTrusted, log: s.Log})
+	return s.runSteps(ctx, w, steps)
 }
 
 // checkOut returns a new workspace with the files of c.Head, without using a prepared environment.
@@ -117,11 +131,14 @@ func (s *Source) checkOut(
 	return s.create(ctx, c, plan, log)
 }
 
-// runSteps runs the setup steps in w, and then removes the files and variables in which they left a secret.
+// runSteps runs the setup steps in w, and then removes the files and variables that hold a secret which must not stay.
 func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (outcome Outcome, err error) {
 	cfg, supplied, err := s.configure(ctx, w, r)
 	if err != nil {
 		return outcome, err
+	}
+	if r.trust == asAgent {
+		supplied = nil
 	}
 	failures, err := startServices(ctx, w.Services, cfg)
 	if err != nil {
@@ -187,11 +204,11 @@ func (s *Source) configure(
 	if err != nil {
 		return cfg, nil, err
 	}
-	cfg.Variables, cfg.Secrets = s.valuesFor(r.isTrusted)
+	cfg.Variables, cfg.Secrets = s.valuesFor(r.trust != asStranger)
 	supplied = slices.Collect(maps.Values(cfg.Secrets))
 	granted := r.plan.Permissions
 	mayReadContents := granted == nil || cmp.Or(granted["contents"], granted["*"], "none") != "none"
-	if r.isTrusted && mayReadContents {
+	if r.trust == asDefaultBranch && mayReadContents {
 		cfg.Token, err = s.Branch.SetupToken(ctx)
 		if cfg.Token != "" {
 			supplied = append(supplied, cfg.Token)

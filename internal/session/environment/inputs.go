@@ -21,8 +21,11 @@ var dependencyFiles = strings.Fields(`
 
 // decidesSetup reports whether a change to a file may change what the steps install.
 func (s *Source) decidesSetup(file string) bool {
+	if file == s.Plan.File {
+		return false // Only the default branch's copy runs, and that is part of the recipe.
+	}
 	name := strings.ToLower(path.Base(file))
-	return file == s.Plan.File || strings.HasPrefix(file, ".github/actions/") ||
+	return strings.HasPrefix(file, ".github/actions/") ||
 		path.Base(path.Dir(file)) == "requirements" ||
 		isNamedIn(s.PlanText, file) || len(s.Plan.Services) > 0 && shapesData(file) ||
 		slices.ContainsFunc(dependencyFiles, func(pattern string) bool {

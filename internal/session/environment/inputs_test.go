@@ -21,7 +21,7 @@ func TestWhichFilesDecideSetup(t *testing.T) {
 		},
 	}, s.Plan)
 	for file, decides := range map[string]bool{
-		s.Plan.File: true, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true,
+		s.Plan.File: false, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true,
 		"requirements/dev.txt": true, ".python-version": true,
 		"scripts/setup.sh": true, "tools/inner.sh": true, "Makefile": true, "justfile": false,
 		"ci/prepare/action.yml": true, ".github/actions/a/run.js": true,

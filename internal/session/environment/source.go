@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -80,7 +81,7 @@ type Ready struct {
 }
 
 // Open returns a workspace for a checkout. If the checkout's dependencies differ from those in the default branch's
-// environment, the setup steps run again in the workspace, with no secrets and on the checkout's own network.
+// environment, the setup steps run again in the workspace, with the agent's secrets and on its network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
 	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
 		return ready, err
@@ -113,25 +114,47 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
 	c.Services = s.services.list
+	if !isCurrent && s.runsSteps() {
+		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c)
+		if err != nil || ready.Failure == "" {
+			return ready, err
+		}
+		isCurrent, err = s.isFixedOnDefault(ctx, c)
+		if err == nil && !isCurrent {
+			return ready, nil
+		}
+		if err := errors.Join(err, ready.Close()); err != nil {
+			return ready, err
+		}
+		s.warn(fmt.Sprintf("%s This branch has older files than %s, where the steps pass, so it gets that environment.",
+			ready.Failure, s.Default.Ref))
+		ready.Outcome = s.kept.Outcome
+	}
 	if !isCurrent {
-		c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
+		c.ServicesOfAnother = nil
 	}
 	ready.Workspace, err = s.create(ctx, c, s.Plan, s.Log)
 	if err == nil && isCurrent {
 		ready.Services.Start()
 	}
-	if err != nil || isCurrent || !s.runsSteps() {
-		return ready, err
-	}
-	s.Log(note("No prepared environment has these dependencies, " +
-		"so the setup steps run here, behind the firewall and with no secrets."))
-	ready.Outcome, err = s.runSteps(ctx, ready.Workspace, run{plan: s.Plan, ref: c.Branch, commit: c.Head, log: s.Log})
+	return ready, err
+}
+
+// rerun returns a new workspace in which the setup steps have run on the checkout's own files.
+func (s *Source) rerun(ctx context.Context, c workspace.Checkout) (*workspace.Workspace, Outcome, error) {
+	c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
+	w, err := s.create(ctx, c, s.Plan, s.Log)
 	if err != nil {
-		_ = ready.Close() // Anything left is removed when the worker next starts.
-		return ready, err
+		return nil, Outcome{}, err
 	}
-	ready.Services.Start()
-	return ready, nil
+	s.Log(note("No prepared environment has these dependencies, so the setup steps run here, behind the firewall."))
+	outcome, err := s.runSteps(ctx, w, run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asAgent, log: s.Log})
+	if err != nil {
+		_ = w.Close() // Anything left is removed when the worker next starts.
+		return nil, outcome, err
+	}
+	w.Services.Start()
+	return w, outcome, nil
 }
 
 func (s *Source) create(

@@ -1,0 +1,49 @@
+package task
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+// SetupFailure says why an environment is incomplete.
+type SetupFailure struct {
+	// Cause is a sentence. Output is the log of the step or the service that failed, if there is one.
+	Cause, Output string
+}
+
+// Result returns the failure as that of a check, for when the task's own work has caused it.
+func (f SetupFailure) Result() CheckResult {
+	const why = "The setup steps ran again, because this branch changes files that they depend on. " +
+		"The base's environment does not have this failure."
+	return CheckResult{
+		Name: "Setup steps", Source: InSandbox, Outcome: "failed", Output: why + " " + f.Cause + "\n" + f.Output,
+	}
+}
+
+func (c *change) flagBrokenSetup(broken *SetupFailure) {
+	if broken != nil && c.countFlags(SetupFailed) == 0 {
+		flag := Flag{Kind: SetupFailed, Detail: broken.Cause + " The checks ran in an incomplete environment."}
+		c.Flags = slices.Concat([]Flag{flag}, c.Flags)
+	}
+}
+
+// askToFixSetup escalates checks that failed in a broken environment, unless a person's message comes first.
+func (c *change) askToFixSetup(broken SetupFailure) {
+	if c.personIsWaiting() {
+		c.restart()
+		return
+	}
+	setupLog := Evidence{Title: "The setup", Text: strings.TrimSpace(broken.Cause + "\n" + broken.Output)}
+	c.escalate(Escalation{
+		Kind: SetupBroken,
+		// Every task on the default branch has this environment. Another base may have broken only its own.
+		Shared:     len(c.Pins) > 0 && c.BaseRef == c.Pins[0].Ref,
+		WhatFailed: "The checks failed in a broken environment. " + untrusted.Sentence(broken.Cause),
+		Tried:      []string{"The agent was not asked to revise, because the setup fails without its work too."},
+		Evidence:   append([]Evidence{setupLog}, evidenceOf(c.Verdict.Failures())...),
+		NextStep: "First fix the setup, on the default branch or in the repository's settings. " +
+			"Then choose “Continue” on the task's page, which runs the setup and the checks again on the same work.",
+	})
+}

@@ -37,10 +37,17 @@ func (w *world) withRegistry() *imagetest.Registry {
 func imageWorld(t *testing.T, checks []object) (*world, *imagetest.Registry) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{})
+	registry := w.withDebian()
+	return w.serve().enable(checks), registry
+}
+
+// withDebian makes tasks run in a Debian image. Call it before serve.
+func (w *world) withDebian() *imagetest.Registry {
 	registry := w.withRegistry()
 	config := images.Config{Env: []string{"SUITE=12"}}
 	registry.Push("debian:12", imagetest.Image{Base: imagetest.Debian, Config: config})
-	return w.with("HANDOFF_IMAGE=debian:12").serve().enable(checks), registry
+	w.with("HANDOFF_IMAGE=debian:12")
+	return registry
 }
 
 func TestATaskRunsInAnImageWithSudo(t *testing.T) {

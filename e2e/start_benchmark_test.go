@@ -20,6 +20,8 @@ import (
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
+const editedFile = "src/0/0/edited.txt"
+
 // BenchmarkStart times submission to the first model request. With COPILOT_BIN it also times a shallow
 // clone, the same setup and Copilot CLI's start. docs/performance.md has the command.
 func BenchmarkStart(b *testing.B) {
@@ -28,11 +30,22 @@ func BenchmarkStart(b *testing.B) {
 		name  string
 		files int
 		setup string
-	}{{"20k", 20_000, "sleep 5"}, {"200k", 200_000, "sleep 5"}, {"20k+1GB", 20_000, "sleep 5 && " + gigabyte}} {
+		image bool
+	}{
+		{name: "20k", files: 20_000, setup: "sleep 5"},
+		{name: "200k", files: 200_000, setup: "sleep 5"},
+		{name: "200k-image", files: 200_000, setup: "sleep 5", image: true},
+		{name: "20k+1GB", files: 20_000, setup: "sleep 5 && " + gigabyte},
+	} {
 		b.Run(size.name, func(b *testing.B) {
-			w := newWorld(b, githubtest.RepoConfig{}).serve()
+			w := newWorld(b, githubtest.RepoConfig{})
+			if size.image {
+				w.withDebian()
+			}
+			w.serve()
 			origin := filepath.Join(b.TempDir(), "origin.git")
 			files := map[string]string{setupFile: setupSteps("run: " + size.setup), ".gitignore": "deps\n"}
+			files[editedFile] = "first\n"
 			for i := range size.files {
 				files[fmt.Sprintf("src/%d/%d/file%d.txt", i/2000, i/50, i)] = fmt.Sprintf("%0500d\n", i)
 			}
@@ -54,18 +67,23 @@ func BenchmarkStart(b *testing.B) {
 						w.timePeer(fmt.Sprintf("Peer %d.", i), copilot, origin, size.setup))
 				}
 			}
-			median := func(name string) float64 {
-				sorted := slices.Sorted(slices.Values(samples[name]))
-				return float64(sorted[len(sorted)/2]) / float64(time.Millisecond)
-			}
-			for name := range samples {
-				b.ReportMetric(median(name), name+"-ms")
-			}
+			medians := reportMedians(b, samples)
 			if samples["peer"] != nil {
-				b.ReportMetric(median("peer")/median("start"), "times-faster")
+				b.ReportMetric(medians["peer"]/medians["start"], "times-faster")
 			}
 		})
 	}
+}
+
+// reportMedians also returns them, in milliseconds.
+func reportMedians(b *testing.B, samples map[string][]time.Duration) map[string]float64 {
+	medians := map[string]float64{}
+	for name, times := range samples {
+		slices.Sort(times)
+		medians[name] = float64(times[len(times)/2]) / float64(time.Millisecond)
+		b.ReportMetric(medians[name], name+"-ms")
+	}
+	return medians
 }
 
 // commitTo commits the files. If branch is empty, that is main's first commit. Otherwise it starts the branch on main.
@@ -85,14 +103,14 @@ func commitTo(b *testing.B, dir, branch string, files map[string]string) {
 }
 
 // timeTask runs a task, and returns the time to its first model request, and the times to finish and store a turn that
-// reads and a turn that edits.
+// reads and two turns that edit.
 func (w *world) timeTask(prompt, base string) map[string]time.Duration {
 	hold := NewHold()
 	edit := func(from, to string) Step {
-		return Delay(100*time.Millisecond, Call("edit", Args{"path": ".gitignore", "old_str": from, "new_str": to}))
+		return Delay(100*time.Millisecond, Call("edit", Args{"path": editedFile, "old_str": from, "new_str": to}))
 	}
-	read := Call("view", Args{"path": ".gitignore"})
-	w.model.Script(prompt, hold.Then(read), read, edit("deps", "deps\nbin"), edit("bin", "out"), Say("Done."))
+	read := Call("view", Args{"path": editedFile})
+	w.model.Script(prompt, hold.Then(read), read, edit("first", "second"), edit("second", prompt), Say("Done."))
 	submitted := time.Now()
 	id := w.submitTo("bench/large", object{"prompt": prompt, "base_ref": base})
 	w.waitReached(hold)
@@ -107,6 +125,7 @@ func (w *world) timeTask(prompt, base string) map[string]time.Duration {
 		return ofKind[n].Timestamp
 	}
 	took["read"] = at("tool.execution_complete", 1).Sub(at("assistant.message", 1))
+	took["first-edit"] = at("task.files_changed", 0).Sub(at("tool.execution_start", 2))
 	took["edit"] = at("task.files_changed", 1).Sub(at("tool.execution_start", 3))
 	return took
 }

@@ -26,6 +26,8 @@ var sameCommits = []string{
 
 // fixture is a session with a real sandbox, in which the test plays the agent.
 type fixture struct {
+	// onOverlay makes rebuild start from a prepared environment.
+	onOverlay bool
 	*branchtest.Fixture
 	t     *testing.T
 	s     *session
@@ -48,8 +50,17 @@ func (d *fixture) rebuild() {
 	t := d.s.task
 	tree, err := d.s.branch.Tree(ctx, t)
 	require.NoError(d.t, err)
-	w, err := manager.Create(ctx, d.s.branch.Mirror,
-		workspace.Checkout{Branch: t.HeadRef, Head: t.Parent(), BaseRef: t.BaseRef, Base: t.Target(), Tree: tree})
+	checkout := workspace.Checkout{
+		Branch:  t.HeadRef,
+		Head:    t.Parent(),
+		BaseRef: t.BaseRef,
+		Base:    t.Target(),
+		Tree:    tree,
+	}
+	if d.onOverlay {
+		checkout.From = d.prepare(manager, checkout)
+	}
+	w, err := manager.Create(ctx, d.s.branch.Mirror, checkout)
 	require.NoError(d.t, err)
 	d.t.Cleanup(func() {
 		require.NoError(d.t, w.Close())
@@ -59,6 +70,16 @@ func (d *fixture) rebuild() {
 	require.NoError(d.t, d.s.resumeRepository(ctx))
 	require.NoError(d.t, d.s.showMerge(ctx))
 	d.fetch()
+}
+
+// prepare makes a prepared environment of a checkout, with no setup steps.
+func (d *fixture) prepare(manager *workspace.Manager, checkout workspace.Checkout) *workspace.Prepared {
+	w, err := manager.Create(d.t.Context(), d.s.branch.Mirror, checkout)
+	require.NoError(d.t, err)
+	kept, err := w.Keep(d.t.Context(), checkout.Head, d.t.TempDir()+"/kept", false)
+	require.NoError(d.t, err)
+	require.NoError(d.t, w.Close())
+	return &kept
 }
 
 func (d *fixture) fetch() string {

@@ -67,17 +67,21 @@ func TestThePublishedTreeIsTheOneThatPlainGitGives(t *testing.T) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			compareWithPlainGit(t, rand.New(rand.NewPCG(uint64(seed), 0)))
+			compareWithPlainGit(t, rand.New(rand.NewPCG(uint64(seed), 0)), seed%2 == 0)
 		})
 	}
 }
 
-func compareWithPlainGit(t *testing.T, random *rand.Rand) {
+func compareWithPlainGit(t *testing.T, random *rand.Rand, onOverlay bool) {
 	pick := func(items ...string) string { return items[random.IntN(len(items))] }
 	paths := []string{"a.txt", "b.txt", "dir/c.txt", "new.txt", "out.log"}
 	d := newFixture(t, map[string]string{
 		"a.txt": "a\n", "b.txt": "b\n", "dir/c.txt": "c\n", "local.conf": "\n", ".gitignore": "*.log\n",
 	})
+	if onOverlay {
+		d.onOverlay = true
+		d.rebuild()
+	}
 	plain := plainClone{t: t, dir: t.TempDir(), home: t.TempDir()}
 	plain.sh("git clone -q " + d.Remote.GitURL(d.Bot) + " . && git switch -qc copilot/work")
 	inBoth := func(steps string) {

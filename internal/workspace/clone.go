@@ -16,6 +16,8 @@ type Clone struct {
 	mirror *git.Mirror
 	// scratch is a directory on the host, for what is on its way out of the sandbox.
 	scratch string
+	// upperDir is the host's directory of changes to the files, if they are an overlay.
+	upperDir string
 
 	// tree is the git tree of the last snapshot.
 	tree       string
@@ -32,6 +34,7 @@ type Clone struct {
 // observed is what the last snapshot found in the agent's repository.
 type observed struct {
 	fingerprint string
+	baseline    baseline
 	position    Position
 	state       gitState
 	// stateIsRead means that state fits the fingerprint, and stateIsSaved that a snapshot has carried it.

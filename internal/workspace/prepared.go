@@ -57,6 +57,9 @@ func (p *Prepared) Suits(c Checkout) bool { return slices.Equal(p.Layout.Shown, 
 // in a large repository, so they run in the background and the first command waits for them.
 func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {
 	w.Clone.layout = c.From.Layout
+	if w.OnOverlay() {
+		w.Clone.upperDir = w.work.Host
+	}
 	if w.OnOverlay() && c.Head == c.From.Commit && (c.Tree == c.From.Tree || c.Tree == c.Head) {
 		return
 	}

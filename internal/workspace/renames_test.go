@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/images/imagetest"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/userns"
@@ -29,11 +30,16 @@ func onBothKinds(t *testing.T, test func(t *testing.T, r *rig)) {
 // restartAfter runs a script as the setup, and replaces the rig's workspace with one that starts from the result.
 func (r *rig) restartAfter(setup string) {
 	r.sh(setup)
+	r.startFrom(r.keep())
+}
+
+// keep turns the rig's workspace into a prepared environment.
+func (r *rig) keep() *workspace.Prepared {
 	require.NoError(r.t, r.AfterSetup(r.t.Context()))
 	kept, err := r.Keep(r.t.Context(), r.base, filepath.Join(r.t.TempDir(), "kept"), true)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, userns.RemoveAll(kept.Dir)) })
-	r.startFrom(&kept)
+	return &kept
 }
 
 // renameTools defines shell functions. Unlike mv, rename makes the system call and nothing else.

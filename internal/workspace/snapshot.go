@@ -28,13 +28,14 @@ type Snapshot struct {
 // Snapshot records the files and brings them into the mirror. All of the reading happens in the
 // sandbox; only git objects come out. After an error the workspace is of no further use.
 func (c *Clone) Snapshot(ctx context.Context) (snapshot Snapshot, err error) {
-	snapshot.Tree, err = c.stageAll(ctx)
+	var objects []byte
+	snapshot.Tree, objects, err = c.stageChanges(ctx)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	if snapshot.Tree != c.tree {
 		snapshot.Before = c.tree
-		snapshot.Pack, err = c.packChanges(ctx, snapshot.Tree)
+		snapshot.Pack, err = c.packChanges(ctx, snapshot.Tree, objects)
 		if err != nil {
 			return Snapshot{}, err
 		}
@@ -58,11 +59,13 @@ func (w *Workspace) LastSnapshot(ctx context.Context, since string) (Snapshot, e
 	return w.Clone.Snapshot(ctx)
 }
 
-// packChanges returns the objects that tree adds to the last snapshot.
-func (c *Clone) packChanges(ctx context.Context, tree string) ([]byte, error) {
-	objects, err := c.sh.run(ctx, nil, "git", "rev-list", "--objects", tree, "^"+c.tree)
-	if err != nil {
-		return nil, err
+// packChanges returns the objects that tree adds to the last snapshot. If their listing is nil, it finds them.
+func (c *Clone) packChanges(ctx context.Context, tree string, objects []byte) (_ []byte, err error) {
+	if objects == nil {
+		objects, err = c.sh.run(ctx, nil, "git", "rev-list", "--objects", tree, "^"+c.tree)
+		if err != nil {
+			return nil, err
+		}
 	}
 	pack, err := c.pack(ctx, objects, c.tree, "--window=2")
 	if errors.Is(err, git.ErrTooLarge) {

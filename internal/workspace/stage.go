@@ -49,26 +49,36 @@ type survey struct {
 	changes map[string]int64
 }
 
-// takeSurvey also makes the copy of the index. It fails if the repository is broken.
-func (c *Clone) takeSurvey(ctx context.Context) (survey, error) {
+// readFingerprint fails if the repository is broken.
+func (c *Clone) readFingerprint(ctx context.Context) (string, error) {
 	watched := []string{
-		".git/", alternatesFile, c.sh.home + "/.gitconfig", c.sh.home + "/.config/git", c.globalIgnorePath(c.state),
+		".git/", alternatesFile, "/etc/gitconfig", c.sh.home + "/.gitconfig", c.sh.home + "/.config/git",
+		c.globalIgnorePath(c.state),
 	}
 	listing, err := c.sh.builtin(ctx, sandbox.ListFiles, watched, ".git/objects", ".git/lfs", ownDir)
 	if err != nil {
-		return survey{}, err
+		return "", err
 	}
 	files := fileSizes(listing)
 	_, hasConfig := files[".git/config"]
 	_, hasAlternates := files[alternatesFile]
 	if !hasConfig || !hasAlternates {
-		return survey{}, fmt.Errorf("%w: the repository has lost its configuration or its objects", errGitFailed)
+		return "", fmt.Errorf("%w: the repository has lost its configuration or its objects", errGitFailed)
+	}
+	return string(listing), nil
+}
+
+// takeSurvey also makes the copy of the index. It fails if the repository is broken.
+func (c *Clone) takeSurvey(ctx context.Context) (survey, error) {
+	fingerprint, err := c.readFingerprint(ctx)
+	if err != nil {
+		return survey{}, err
 	}
 	if _, err := c.sh.builtin(ctx, sandbox.CopyIndex, nil, ".git/index", indexCopy); err != nil {
 		return survey{}, err
 	}
 	changes, err := c.stager.listChanges(ctx)
-	return survey{fingerprint: string(listing), changes: changes}, err
+	return survey{fingerprint: fingerprint, changes: changes}, err
 }
 
 // listChanges returns the size of each file that is new or modified. A nested repository's path ends in a slash.

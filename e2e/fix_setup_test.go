@@ -45,7 +45,9 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 func TestAnAgentMendsTheSetupThatItBroke(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "test", "run": "true"}})
 	w.push("main", map[string]string{
-		setupFile:   setupSteps(`{name: Install, run: 'grep -q good deps.lock || { echo "no $(cat deps.lock)"; exit 1; }'}`),
+		setupFile: setupSteps(
+			`{name: Install, run: 'grep -q good deps.lock || { echo "no $(cat deps.lock)"; exit 1; }'}`,
+		),
 		"deps.lock": "good",
 	})
 	id := w.submit("Upgrade", Bash("echo left-pad > deps.lock"), Say("Done."),

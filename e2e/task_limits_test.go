@@ -31,6 +31,8 @@ func TestTheAgentACheckAndSetupAreToldOfALimit(t *testing.T) {
 
 	id := w.submit("Use too much", Bash(hog), Bash("head -c 40M /dev/zero >big.bin; sleep 60"),
 		Bash("rm big.bin; touch hungry"), Say("Done."), Bash("rm hungry; echo a >notes.txt"), Say("Fixed."))
+	w.waitIdle(id, "needs_human") // The setup failed too, so the check's failure starts no revision.
+	w.act(id, "messages", object{"prompt": "Use less"})
 	w.waitIdle(id, "in_review")
 	requests := w.model.Requests("Use too much")
 	assert.Contains(t, requests[1].LastToolResult(), "memory limit of 128 MiB")

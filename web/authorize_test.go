@@ -62,7 +62,8 @@ var routesByPermission = map[accessLevel]string{
 		GET {R}/suggested-checks, POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume, PATCH {R},
 		GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy, * {S}/automations, * {R}/automations,
 		* {R}/automations/:name, POST {R}/automations/:name/run, * {S}/environment, * {R}/environment,
-		GET {S}/suggested-images, GET {R}/suggested-images,
+		GET {S}/suggested-images, GET {R}/suggested-images, GET {S}/suggested-setup, GET {S}/baseline,
+		POST {R}/environment/write, POST {R}/environment/baseline,
 		POST {R}/environment/test, * {S}/budgets, * {R}/budgets, GET {R}/secrets, * {R}/secrets/:name,
 		GET {R}/variables, * {R}/variables/:name`,
 	instanceAdmins: `
@@ -160,8 +161,8 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 						assert.Equal(t, missing.body, got.body, label)
 					}
 				}
-				if route.Method == http.MethodPost && strings.HasSuffix(route.Path, "/environment") {
-					// This route names no task, and would start a setup test that upsets the counts below.
+				if route.Method == http.MethodPost && strings.Contains(route.Path, "/environment") {
+					// These routes name no task, and would start one that upsets the counts below.
 					continue
 				}
 				assert.NotContains(t, people[1].visit(route, repoName, hidden.ID).body, "hidden plan",

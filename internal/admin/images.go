@@ -2,12 +2,12 @@ package admin
 
 import (
 	"context"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/repoconfig"
-	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/images"
@@ -124,19 +124,16 @@ func (s *Repositories) OfferImage(ctx context.Context, name string) (*ImageOffer
 	if err != nil || choice.Reference != "" || repo.RootFilesystem != "" {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	files, err := rules.DefaultFiles(ctx, s.Settings, repo)
-	if err != nil {
-		return nil, refuse.Because("", err)
-	}
-	plan, _ := repoconfig.LoadSetup(files)
-	offer := &ImageOffer{Reason: plan.WhyItNeedsAnImage()}
+	var offer ImageOffer
+	err = s.readDefaultBranch(ctx, repo, func(files fs.FS) {
+		plan, _ := repoconfig.LoadSetup(files)
+		offer.Reason = plan.WhyItNeedsAnImage()
+		if image, err := parseImage(repoconfig.DevcontainerImage(files)); err == nil && isReference(image) {
+			offer.Devcontainer = image
+		}
+	})
 	if offer.Reason == "" {
-		return nil, files.Err()
+		return nil, err
 	}
-	if image, err := parseImage(repoconfig.DevcontainerImage(files)); err == nil && isReference(image) {
-		offer.Devcontainer = image
-	}
-	return offer, files.Err()
+	return &offer, err
 }

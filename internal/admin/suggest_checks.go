@@ -2,12 +2,11 @@ package admin
 
 import (
 	"context"
+	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/evidence"
-	"github.com/handoff/handoff/internal/refuse"
-	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -15,24 +14,17 @@ import (
 // SuggestionWait is how long enabling a repository waits for its files.
 const SuggestionWait = 10 * time.Second
 
-// fetchTimeout is long enough for a node to fetch a large repository for the first time.
-const fetchTimeout = 10 * time.Minute
-
 // SuggestChecks proposes checks from the files on the default branch. It leaves out those that the repository has.
 func (s *Repositories) SuggestChecks(ctx context.Context, name string) ([]evidence.Suggestion, error) {
 	repo, err := s.Repository(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	files, err := rules.DefaultFiles(ctx, s.Settings, repo)
-	if err != nil {
-		return nil, refuse.Because("", err)
-	}
-	return slices.DeleteFunc(evidence.SuggestChecks(files), func(suggested evidence.Suggestion) bool {
+	var suggestions []evidence.Suggestion
+	err = s.readDefaultBranch(ctx, repo, func(files fs.FS) { suggestions = evidence.SuggestChecks(files) })
+	return slices.DeleteFunc(suggestions, func(suggested evidence.Suggestion) bool {
 		return hasCheck(repo.Rules.Checks, suggested.Run)
-	}), files.Err()
+	}), err
 }
 
 // AddCheck gives a repository one more check, unless it has that command.

@@ -43,7 +43,11 @@ func (s *session) check(ctx context.Context) error {
 		return err
 	}
 	finished := task.LocalChecksFinished{Commit: s.task.HeadSHA}
-	if len(s.task.Rules.Checks) == 0 {
+	changed, err := s.changedSetup(ctx)
+	if err != nil {
+		return err
+	}
+	if len(s.task.Rules.Checks) == 0 && changed == nil {
 		return s.save(ctx, store.Progress{Fact: finished})
 	}
 	if err := s.requireSandbox(ctx); err != nil {
@@ -53,6 +57,12 @@ func (s *session) check(ctx context.Context) error {
 		return err
 	}
 	checks := checker{session: s}
+	if changed != nil {
+		if err := checks.checkChangedSetup(ctx, changed, &finished, report); err != nil {
+			return err
+		}
+		return s.save(ctx, store.Progress{Fact: finished})
+	}
 	setup, err := checks.checkHead(ctx, &finished)
 	if err != nil {
 		return err
@@ -70,11 +80,15 @@ func (s *session) check(ctx context.Context) error {
 }
 
 // checker runs the repository's checks on the task's commit, and on the trees that explain the results.
-type checker struct{ session *session }
+type checker struct {
+	session *session
+	// draft is set if the task has changed the setup file.
+	draft *environment.Draft
+}
 
 // runChecks runs every check in a new workspace, which has HEAD at commit and the files of tree.
 func (c checker) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
-	fresh, err := c.session.checkOut(ctx, commit, tree)
+	fresh, err := c.checkOut(ctx, commit, tree)
 	if err != nil {
 		return err
 	}
@@ -94,14 +108,18 @@ func (c checker) checkHead(ctx context.Context, finished *task.LocalChecksFinish
 	if err != nil {
 		return nil, err
 	}
-	return setup, c.runChecksIn(ctx, fresh, head, head, func(result task.CheckResult) error {
-		logged := result.Event(head)
-		if result.Passed {
-			result.Output = "" // The log has it.
-		}
-		finished.Results = append(finished.Results, result)
-		return c.session.save(ctx, store.Progress{Events: []event.Event{logged}})
-	})
+	return setup, c.runChecksIn(ctx, fresh, head, head,
+		func(result task.CheckResult) error { return c.record(ctx, finished, result) })
+}
+
+// record logs a result on the task's commit, and adds it to finished.
+func (c checker) record(ctx context.Context, finished *task.LocalChecksFinished, result task.CheckResult) error {
+	logged := result.Event(finished.Commit)
+	if result.Passed {
+		result.Output = "" // The log has it.
+	}
+	finished.Results = append(finished.Results, result)
+	return c.session.save(ctx, store.Progress{Events: []event.Event{logged}})
 }
 
 func (c checker) runChecksIn(

@@ -63,12 +63,19 @@ func (s *session) note(ctx context.Context, p event.Payload) {
 }
 
 func (s *session) checkOut(ctx context.Context, head, tree string) (environment.Ready, error) {
+	return s.checkOutWith(ctx, s.environment.Open, head, tree)
+}
+
+// openWorkspace is Source.Open or Draft.Open.
+type openWorkspace func(context.Context, workspace.Checkout) (environment.Ready, error)
+
+func (s *session) checkOutWith(ctx context.Context, open openWorkspace, head, tree string) (environment.Ready, error) {
 	t := s.task
 	if err := s.requireLabels(s.environment.Plan); err != nil {
 		return environment.Ready{}, err
 	}
 	defer s.egress.blocks.during(bySetup)()
-	return s.environment.Open(ctx, workspace.Checkout{
+	return open(ctx, workspace.Checkout{
 		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.egress.network,
 		Task:          t.ID,
 		OwnLargeFiles: func(into lfs.Dir) error { return s.branch.RestoreLargeFiles(ctx, t.ID, into) },

@@ -109,6 +109,8 @@ func (s *session) work(ctx context.Context) (err error) {
 		switch {
 		case s.task.NeedsPins():
 			err = s.repin(ctx)
+		case s.task.NeedsAgent() && s.task.IsBaseline():
+			err = checker{session: s}.runBaseline(ctx)
 		case s.task.NeedsAgent() && s.task.TestsSetup():
 			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():

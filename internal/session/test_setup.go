@@ -13,14 +13,8 @@ import (
 
 // testSetup runs the setup steps of the task's base branch, and no agent.
 func (s *session) testSetup(ctx context.Context) error {
-	if err := s.begin(ctx); err != nil {
-		return err
-	}
-	start, err := s.pin(ctx)
+	start, err := s.beginWithoutAgent(ctx)
 	if err != nil {
-		return err
-	}
-	if err := s.openEnvironment(ctx); err != nil {
 		return err
 	}
 	files := s.branch.Mirror.Tree(ctx, s.task.BaseSHA)
@@ -56,6 +50,18 @@ func (s *session) testSetup(ctx context.Context) error {
 		tested.Failure = s.mask(outcome.Failure)
 	}
 	return s.save(ctx, store.Progress{Fact: tested})
+}
+
+// beginWithoutAgent opens the task's environment, and returns the fact that pin does.
+func (s *session) beginWithoutAgent(ctx context.Context) (start task.Prepared, err error) {
+	if err := s.begin(ctx); err != nil {
+		return start, err
+	}
+	start, err = s.pin(ctx)
+	if err != nil {
+		return start, err
+	}
+	return start, s.openEnvironment(ctx)
 }
 
 // warningsOf turns the first few diagnostics into events, so that many broken files do not flood the log.

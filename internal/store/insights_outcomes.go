@@ -61,6 +61,9 @@ func (tx *transaction) track(before, after task.Task) error {
 	if before.Phase != after.Phase {
 		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
 	}
+	if after.TestsSetup() { // It has no agent, so it would only dilute the figures.
+		return nil
+	}
 	was := outcomeOf(before)
 	row := outcomeOf(after)
 	if row != was {

@@ -28,6 +28,8 @@ type TaskFilter struct {
 	HeadSHA     string
 	Since       time.Time
 	Lane        task.Lane
+	// Listed leaves out the tasks that are in no lane.
+	Listed bool
 	// Agent is a profile's ID, and Team a code owner, as "org/team".
 	Agent, Team string
 	// Owner selects the tasks that the person has claimed or owns.
@@ -103,6 +105,7 @@ func (f TaskFilter) conditions(db *gorm.DB) *gorm.DB {
 		db = db.Where("(?)", clause.Or(either...))
 	}
 	where(f.Lane != "", "lane = ?", f.Lane)
+	where(f.Listed, "lane <> ?", task.NoLane)
 	where(f.Agent != "", "agent = ?", f.Agent)
 	where(f.Repo != "", "repo_key = ?", repoKey(f.Repo))
 	where(len(f.Phases) > 0, "phase IN ?", f.Phases)

@@ -51,7 +51,7 @@ func rowOf(t task.Task) *taskRow {
 		HeadRef:     t.HeadRef,
 		HeadSHA:     t.HeadSHA,
 		Agent:       t.Agent,
-		Lane:        t.Phase.Lane(),
+		Lane:        t.Lane(),
 		SortKey:     t.SortKey(),
 		Owners:      ownersOf(t),
 		Created:     t.CreatedAt.UnixMilli(),
@@ -111,8 +111,7 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 
 // refuseDuplicate returns ErrDuplicate if another task is working on the draft's issue or adopted branch.
 func (tx *transaction) refuseDuplicate(draft task.Task) error {
-	// The new task has no row to lock yet, so lock its repository's row instead.
-	if err := tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(draft.Repo)).Error; err != nil {
+	if err := tx.lockRepositoryOf(draft); err != nil {
 		return err
 	}
 	var running int64

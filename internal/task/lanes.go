@@ -13,10 +13,20 @@ const (
 	RunningLane    Lane = "running"
 	StoppedLane    Lane = "stopped"
 	FinishedLane   Lane = "finished"
+	// NoLane keeps a baseline out of the queue. Its repository's page shows it.
+	NoLane Lane = "none"
 )
 
 // Lanes lists every lane, the most pressing first.
 var Lanes = []Lane{NeedsHumanLane, WaitingLane, ReviewLane, RunningLane, StoppedLane, FinishedLane}
+
+// Lane returns where the queue shows the task.
+func (t Task) Lane() Lane {
+	if t.IsBaseline() {
+		return NoLane
+	}
+	return t.Phase.Lane()
+}
 
 // Lane returns where the queue shows a task in the phase.
 func (p Phase) Lane() Lane {

@@ -12,6 +12,7 @@ type storedTask struct {
 	// Mode.
 	PlanFirst  bool `json:"plan_first,omitempty"`
 	TestsSetup bool `json:"tests_setup,omitempty"`
+	Baseline   bool `json:"baseline,omitempty"`
 	// Origin.
 	FromBackup bool `json:"from_backup,omitempty"`
 	Adopted    bool `json:"adopted,omitempty"`
@@ -30,6 +31,7 @@ func (t Task) MarshalJSON() ([]byte, error) {
 		plainTask:  (*plainTask)(&t),
 		PlanFirst:  t.PlanFirst(),
 		TestsSetup: t.TestsSetup(),
+		Baseline:   t.IsBaseline(),
 		FromBackup: t.Origin == RestoredBranch,
 		Adopted:    t.Adopted(),
 		Guest:      t.Guest(),
@@ -48,6 +50,8 @@ func (t *Task) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	switch {
+	case stored.Baseline:
+		t.Mode = ModeBaseline
 	case stored.TestsSetup:
 		t.Mode = ModeTestSetup
 	case stored.PlanFirst:

@@ -19,6 +19,7 @@ func storedForm(t *testing.T, value task.Task) string {
 func TestEachStateIsStoredAsItsFlags(t *testing.T) {
 	for flags, set := range map[string]func(*task.Task){
 		`"plan_first":true`:                 func(t *task.Task) { t.Mode = task.ModePlanFirst },
+		`"baseline":true`:                   func(t *task.Task) { t.Mode = task.ModeBaseline },
 		`"tests_setup":true`:                func(t *task.Task) { t.Mode = task.ModeTestSetup },
 		`"from_backup":true`:                func(t *task.Task) { t.Origin = task.RestoredBranch },
 		`"adopted":true`:                    func(t *task.Task) { t.Origin = task.AdoptedBranch },

@@ -76,13 +76,18 @@ const (
 	ModePlanFirst
 	// ModeTestSetup runs the base branch's setup steps, and no agent.
 	ModeTestSetup
+	// ModeBaseline prepares the default branch's environment and runs the checks there, with no agent.
+	ModeBaseline
 )
 
 // PlanFirst reports whether the task needs an approved plan before the agent may edit.
 func (o RunOptions) PlanFirst() bool { return o.Mode == ModePlanFirst }
 
-// TestsSetup reports whether the task only runs the setup steps.
-func (o RunOptions) TestsSetup() bool { return o.Mode == ModeTestSetup }
+// TestsSetup reports whether the task only tries the environment, and has no agent.
+func (o RunOptions) TestsSetup() bool { return o.Mode == ModeTestSetup || o.IsBaseline() }
+
+// IsBaseline reports whether the task finds out if the checks pass on the default branch.
+func (o RunOptions) IsBaseline() bool { return o.Mode == ModeBaseline }
 
 // Conversation is what people and the agent still have to hear from each other. The event log has the history.
 type Conversation struct {

@@ -119,6 +119,8 @@ var transitions = []struct {
 	{"- - - - - - - - - - -", task.Repinned{}, nil},
 	{"q p w - c - - - - - -", task.Repinned{}, func(t *task.Task) { t.PinsExpired = true }},
 	{"- - - - h - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red, Broken: &task.SetupFailure{}}, nil},
+	{"- - - - - - - - - - -", task.BaselineFinished{}, nil},
+	{"x x x - - - - - - - -", task.BaselineFinished{}, func(t *task.Task) { t.Mode = task.ModeBaseline }},
 	{"- - - - - - - - - - -", task.SetupTested{}, nil},
 	{"x x x - - - - - - - -", task.SetupTested{}, func(t *task.Task) { t.Mode = task.ModeTestSetup }},
 

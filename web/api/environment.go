@@ -75,4 +75,13 @@ func (h *handlers) routeEnvironmentAPI(api huma.API) {
 		}) (task.Task, error) {
 			return h.tasks.TestSetup(ctx, httpx.VisitorIn(ctx).User, in.name(), in.Body.BaseRef)
 		})
+	registerTask(h, api, operation("POST "+route+"/write", httpx.RepoAdmin, http.StatusCreated, "Write setup steps"),
+		func(ctx context.Context, in *RepositoryPath) (task.Task, error) {
+			return h.tasks.WriteSetup(ctx, httpx.VisitorIn(ctx).User, in.name())
+		})
+	registerTask(h, api,
+		operation("POST "+route+"/baseline", httpx.RepoAdmin, http.StatusCreated, "Check the default branch"),
+		func(ctx context.Context, in *RepositoryPath) (task.Task, error) {
+			return h.tasks.StartBaseline(ctx, httpx.VisitorIn(ctx).User, in.name())
+		})
 }

@@ -221,6 +221,7 @@ func (h *handlers) listTasks(ctx context.Context, repo string, q TaskQuery) (*ta
 	}
 	size := min(q.PerPage, maxTasksPerPage)
 	filter := store.TaskFilter{
+		Listed:     true,
 		Within:     visible.Within,
 		Repo:       repo,
 		States:     q.State,

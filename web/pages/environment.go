@@ -59,6 +59,14 @@ func (h *tabHandlers) saveEnvironment(c *gin.Context, v *tabView) error {
 		change.Resources = postedResources(c)
 	case "root":
 		change.RootFilesystem = new(c.PostForm("root_filesystem"))
+	case "write":
+		t, err := h.tasks.WriteSetup(ctx, by, string(v.Scope))
+		v.next = "/tasks/" + t.ID
+		return err
+	case "baseline":
+		_, err := h.tasks.StartBaseline(ctx, by, string(v.Scope))
+		v.next = v.Base()
+		return err
 	default:
 		t, err := h.tasks.TestSetup(ctx, by, string(v.Scope), c.PostForm("base_ref"))
 		v.next = "/tasks/" + t.ID

@@ -2,6 +2,9 @@ package pages
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"log/slog"
 	"net/url"
 	"strings"
 
@@ -9,6 +12,7 @@ import (
 
 	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/policy"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -17,6 +21,7 @@ type repositoryView struct {
 	*tabView
 	Form                    *form
 	Agent                   policy.Decision
+	Baseline                baselineView
 	OnGitHub, HasCredential bool
 }
 
@@ -69,8 +74,20 @@ func (h *settingsHandlers) addRepository(c *gin.Context) error {
 	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
 		change.Checks = &checks
 	}
-	_, err := h.repositories.EnableRepository(c.Request.Context(), httpx.VisitorOf(c).User, c.PostForm("name"), change)
-	return err
+	ctx := c.Request.Context()
+	by := httpx.VisitorOf(c).User
+	name := strings.TrimSpace(c.PostForm("name"))
+	_, lookup := h.repositories.Repository(ctx, name)
+	repo, err := h.repositories.EnableRepository(ctx, by, name, change)
+	if err != nil || !errors.Is(lookup, store.ErrNotFound) {
+		return err
+	}
+	// The repository is added whatever happens next, and its page offers the same steps. A double click ends the first
+	// request, which must still take them.
+	if err := h.tabs.tasks.Onboard(context.WithoutCancel(ctx), by, repo); err != nil {
+		slog.Warn("preparing a new repository failed", "repo", repo.Name, "error", err)
+	}
+	return nil
 }
 
 func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
@@ -120,6 +137,10 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	baseline, err := h.loadBaseline(c.Request.Context(), repo)
+	if err != nil {
+		return nil, err
+	}
 	stack, err := h.settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
 	fillSettings(values, repo)
@@ -141,7 +162,7 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 		f.fixed["git_url"] = "Only an admin of Handoff can change it."
 	}
 	return repositoryView{
-		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(),
+		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(), Baseline: baseline,
 		OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
 	}, err
 }

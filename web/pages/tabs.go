@@ -34,6 +34,8 @@ type tabHandlers struct {
 func (h *tabHandlers) route(routes *httpx.Routes) {
 	routes.Get(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.showSuggestedChecks)
 	routes.Get(httpx.SettingsPath+imageOfferRoute, httpx.RepoAdmin, h.showImageOffer)
+	routes.Get(httpx.SettingsPath+setupOfferRoute, httpx.RepoAdmin, h.showSetupOffer)
+	routes.Get(httpx.SettingsPath+baselineRoute, httpx.RepoAdmin, h.showBaseline)
 	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
 	for _, level := range httpx.PolicyLevels {
 		for _, tab := range h.tabsOf(level) {

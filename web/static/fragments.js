@@ -70,6 +70,11 @@ export function loadOnClick() {
   for (const button of document.querySelectorAll("button")) {
     if (button.hasAttribute("data-load-at-once")) button.click();
   }
+  // A slot that shows work in progress has a button with data-load-soon, until that work ends.
+  setInterval(() => {
+    const button = document.querySelector("[data-load-soon]");
+    if (button instanceof HTMLButtonElement && !document.hidden) button.click();
+  }, 2000);
 }
 
 /**

@@ -33,7 +33,7 @@ type trust int
 const (
 	// asStranger is for another branch's setup file, which gets no secrets.
 	asStranger trust = iota
-	// asAgent is for the default branch's steps on a task's files. They get the secrets that the agent's shell has.
+	// asAgent is for steps that run on a task's files. They get the secrets that the agent's shell has.
 	// Only that task sees what they leave, so nothing needs to be removed afterwards.
 	asAgent
 	// asDefaultBranch gets a token too. Other tasks start from the result, so secrets are removed from it.
@@ -99,7 +99,7 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	} else {
 		s.Log(note("This is not the default branch, so the steps run behind the firewall and with no secrets."))
 	}
-	own, err := s.findServices(ctx, plan, isTrusted)
+	own, err := s.findServices(ctx, plan, steps.trust)
 	if err != nil {
 		return Outcome{}, err
 	}

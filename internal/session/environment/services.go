@@ -51,13 +51,13 @@ func (set serviceSet) release() {
 // chooseServices finds the default branch's services. The task keeps their images until Close, even if a tag moves.
 func (s *Source) chooseServices(ctx context.Context) (err error) {
 	if !s.services.isChosen {
-		s.services, err = s.findServices(ctx, s.Plan, true)
+		s.services, err = s.findServices(ctx, s.Plan, asDefaultBranch)
 	}
 	return err
 }
 
-// findServices resolves a plan's services, and pulls their images. Only a trusted plan gets secrets.
-func (s *Source) findServices(ctx context.Context, plan *repoconfig.Setup, isTrusted bool) (serviceSet, error) {
+// findServices resolves a plan's services, and pulls their images.
+func (s *Source) findServices(ctx context.Context, plan *repoconfig.Setup, given trust) (serviceSet, error) {
 	set := serviceSet{isChosen: true}
 	if plan == nil || len(plan.Services) == 0 {
 		return set, nil
@@ -69,7 +69,7 @@ func (s *Source) findServices(ctx context.Context, plan *repoconfig.Setup, isTru
 		return set, nil
 	}
 	cfg := setup.Config{Repo: s.Branch.Repo.Name, Ref: s.Default.Ref, SHA: s.Default.SHA}
-	cfg.Variables, cfg.Secrets = s.valuesFor(isTrusted)
+	cfg.Variables, cfg.Secrets = s.valuesFor(given != asStranger)
 	for _, written := range plan.Services {
 		container, err := written.Resolve(setup.Expander(plan, cfg))
 		if err == nil && container.Image == "" {
@@ -77,7 +77,7 @@ func (s *Source) findServices(ctx context.Context, plan *repoconfig.Setup, isTru
 		}
 		service := services.Service{Container: container, Problem: err}
 		if err == nil {
-			image, err := s.pullService(ctx, plan, cfg, written, container.Image, isTrusted)
+			image, err := s.pullService(ctx, plan, cfg, written, container.Image, given)
 			switch {
 			case err == nil:
 				set.images = append(set.images, image)
@@ -105,9 +105,9 @@ func (s *Source) checkContainers() error {
 // pullService gives the steps' token to the credentials alone. In a service's environment the agent could read it.
 func (s *Source) pullService(
 	ctx context.Context, plan *repoconfig.Setup, cfg setup.Config, written repoconfig.Service, image string,
-	isTrusted bool,
+	given trust,
 ) (_ *images.Held, err error) {
-	if isTrusted && jobToken.MatchString(written.Password) {
+	if given == asDefaultBranch && jobToken.MatchString(written.Password) {
 		cfg.Token, err = s.Branch.SetupToken(ctx)
 		if err != nil {
 			return nil, err

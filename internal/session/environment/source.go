@@ -115,7 +115,8 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	}
 	c.Services = s.services.list
 	if !isCurrent && s.runsSteps() {
-		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c)
+		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c,
+			"No prepared environment has these dependencies, so the setup steps run here, behind the firewall.")
 		if err != nil || ready.Failure == "" {
 			return ready, err
 		}
@@ -141,13 +142,13 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 }
 
 // rerun returns a new workspace in which the setup steps have run on the checkout's own files.
-func (s *Source) rerun(ctx context.Context, c workspace.Checkout) (*workspace.Workspace, Outcome, error) {
+func (s *Source) rerun(ctx context.Context, c workspace.Checkout, why string) (*workspace.Workspace, Outcome, error) {
 	c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
 	w, err := s.create(ctx, c, s.Plan, s.Log)
 	if err != nil {
 		return nil, Outcome{}, err
 	}
-	s.Log(note("No prepared environment has these dependencies, so the setup steps run here, behind the firewall."))
+	s.Log(note("%s", why))
 	outcome, err := s.runSteps(ctx, w, run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asAgent, log: s.Log})
 	if err != nil {
 		_ = w.Close() // Anything left is removed when the worker next starts.

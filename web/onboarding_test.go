@@ -1,0 +1,55 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/git/gittest"
+)
+
+func TestAddingARepositoryTakesItsChecksAndStartsOneBaseline(t *testing.T) {
+	const setupFile = ".github/workflows/copilot-setup-steps.yml"
+	const job = "on: workflow_dispatch\njobs:\n  copilot-setup-steps:\n    runs-on: ubuntu-latest\n"
+	m := newTeam(t)
+	for _, c := range []struct {
+		name, setup, entered, check string
+		baselines                   int
+	}{
+		{"acme/bare", "", "", "make test", 1},
+		{"acme/entered", job + "    steps: [run: make]", "./own", "./own", 1},
+		{"acme/root", job + "    steps: [run: sudo apt-get install jq]", "", "make test", 0},
+		{"acme/database", job + "    services: {db: {image: postgres}}\n    steps: [run: make]", "", "make test", 0},
+	} {
+		files := map[string]string{"Makefile": "test:\n\ttrue\n"}
+		if c.setup != "" {
+			files[setupFile] = c.setup
+		}
+		form := url.Values{"name": {c.name}, "git_url": {gittest.New(t, files).Dir}, "check_run": {c.entered}}
+		for range 2 {
+			require.Equal(t, http.StatusSeeOther, m.post("/settings/repository", form).status)
+		}
+		repo, err := m.Store.Repository(t.Context(), c.name)
+		require.NoError(t, err)
+		require.Len(t, repo.Rules.Checks, 1, c.name)
+		assert.Equal(t, c.check, repo.Rules.Checks[0].Run)
+		baselines := func() int {
+			tasks, err := m.Store.Tasks(t.Context(), store.TaskFilter{Repo: c.name})
+			require.NoError(t, err)
+			return len(tasks)
+		}
+		assert.Equal(t, c.baselines, baselines(), c.name)
+
+		page := "/settings/repos/" + c.name
+		assert.Equal(t, http.StatusSeeOther, m.post(page+"/environment?do=baseline", url.Values{}).status)
+		assert.Equal(t, 1, baselines(), c.name)
+		assert.Contains(t, m.page(page), "running the checks")
+	}
+	assert.NotContains(t, m.page("/"), "Run the checks on main")
+	assert.Contains(t, m.page("/settings/repos/acme/bare/suggested-setup"), "Write setup steps")
+	assert.NotContains(t, m.page("/settings/repos/acme/root/suggested-setup"), "Write setup steps")
+}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,16 +16,16 @@ const environmentRoute = "/api/repos/" + repoName + "/environment"
 func TestDraftedSetupStepsAreRunAsACheck(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tools", "run": `installed && test "$MODE" = ready`}})
 	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"push_approval": "never", "max_attempts": 3}, nil)
-	prompt, err := os.ReadFile("../internal/delegate/write_setup.md")
-	require.NoError(t, err)
+	w.setSecret("NPM_TOKEN", "the-agents-secret")
+	w.setSecret("COPILOT_MCP_KEY", "a-servers-secret")
+	const noOtherSecret = `run: test -z "$COPILOT_MCP_KEY${{ secrets.COPILOT_MCP_KEY }}${{ github.token }}"`
 	draft := func(text string) Step {
 		return Bash("mkdir -p .github/workflows; cat > " + setupFile + " <<'END'\n" + text + "END")
 	}
-	key := string(prompt[:30])
-	w.model.Script(key,
+	w.model.Script("Write this repository's setup steps",
 		draft("jobs: {}\n"), Say("Drafted."),
 		draft(setupSteps(`{name: Install, run: 'echo no such package; exit 1'}`)), Say("Corrected."),
-		draft(setupSteps(install)), Say("Corrected again."))
+		draft(setupSteps(install, noOtherSecret)), Say("Corrected again."))
 
 	var first, second apiTask
 	w.must(http.MethodPost, environmentRoute+"/write", nil, &first)
@@ -38,6 +37,7 @@ func TestDraftedSetupStepsAreRunAsACheck(t *testing.T) {
 	require.Len(t, results, 4)
 	assert.Contains(t, results[0].Output, "copilot-setup-steps")
 	assert.Contains(t, results[1].Output, "no such package")
+	assert.Contains(t, results[3].Output, "with-secret")
 	for i, name := range []string{"Setup steps", "Setup steps", "Setup steps", "tools"} {
 		assert.Equal(t, name, results[i].Name)
 		assert.Equal(t, i >= 2, results[i].Passed, i)

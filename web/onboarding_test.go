@@ -49,6 +49,7 @@ func TestAddingARepositoryTakesItsChecksAndStartsOneBaseline(t *testing.T) {
 		assert.Equal(t, 1, baselines(), c.name)
 		assert.Contains(t, m.page(page), "running the checks")
 	}
+	assert.NotContains(t, m.api("GET", "/api/insights", "").body, "acme/bare")
 	assert.NotContains(t, m.page("/"), "Run the checks on main")
 	assert.Contains(t, m.page("/settings/repos/acme/bare/suggested-setup"), "Write setup steps")
 	assert.NotContains(t, m.page("/settings/repos/acme/root/suggested-setup"), "Write setup steps")

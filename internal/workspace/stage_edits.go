@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -16,6 +17,8 @@ import (
 
 const (
 	maxEditedPaths, maxEditedBytes = 500, 8 << 20
+	// maxArgumentBytes leaves room on a command line for the paths' parents too.
+	maxArgumentBytes = 32 << 10
 	// editsIndex is the index of the edited paths.
 	editsIndex = ownDir + "/edits"
 )
@@ -70,7 +73,7 @@ func (c *Clone) listUpper() *sandbox.Upper {
 // stageEdits needs git's own files to be as they were at the last snapshot.
 func (c *Clone) stageEdits(ctx context.Context, last, now *sandbox.Upper) (tree string, objects []byte, _ error) {
 	paths, size := now.ChangedSince(last)
-	if len(paths) > maxEditedPaths || size > maxEditedBytes || !c.arePlain(paths) {
+	if len(paths) > maxEditedPaths || size > maxEditedBytes || !fitArguments(paths) || !c.arePlain(paths) {
 		return "", nil, errNoShortcut
 	}
 	if len(paths) == 0 {
@@ -82,6 +85,12 @@ func (c *Clone) stageEdits(ctx context.Context, last, now *sandbox.Upper) (tree 
 		return "", nil, err
 	}
 	return c.sh.graft(ctx, c.tree, paths, staged)
+}
+
+// fitArguments reports whether the paths can be a command's arguments, which reach the sandbox as JSON.
+func fitArguments(paths []string) bool {
+	listing := listOf(paths)
+	return len(listing) <= maxArgumentBytes && utf8.Valid(listing)
 }
 
 // arePlain reports whether the paths affect no others, and get no special treatment from git or from stageAll.

@@ -31,7 +31,7 @@ var (
 	}
 	editedFiles = []string{
 		"a.txt", "dir/b.txt", "dir/sub/c.txt", "dir/sub/*", "dir.txt", "new/deep/d.txt", "out.log", "dir/kept.log",
-		"dos.txt", "odd \n\xff",
+		"dos.txt", "odd \né",
 	}
 	editedDirs = []string{"dir", "dir/sub", "new", "other"}
 )
@@ -100,6 +100,18 @@ func TestEditsOnAnOverlayGiveTheTreeThatPlainGitGives(t *testing.T) {
 	})
 }
 
+func TestAFileThatLastsOnlyDuringASnapshotLeavesTheNextOne(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Bubblewrap)
+	r.startFrom(r.prepareForEdits())
+	// The filter makes a file when git first looks for changes, and deletes it once git has read it.
+	r.sh(`git config filter.w.clean 'cat; test %f != temporary || rm temporary
+			test -e /tmp/once || { touch /tmp/once; echo x > temporary; }'
+		printf '%s filter=w\n' a.txt temporary > .git/info/attributes; echo ONE > a.txt`)
+	assert.Equal(t, "M\ta.txt\nA\ttemporary", r.changes())
+	assert.Equal(t, "M\ta.txt", r.changes())
+}
+
 func TestOnlyPlainEditsTakeTheShortcut(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)
@@ -113,6 +125,7 @@ func TestOnlyPlainEditsTakeTheShortcut(t *testing.T) {
 		assert.True(t, r.checkTurn(script), script)
 	}
 	for _, script := range []string{
+		`echo latin > $'caf\xe9'`, "touch $(seq -f %0200g 200)",
 		"git config core.excludesFile ignored", "echo untracked > ignored", "git config --unset core.excludesFile",
 		"git update-index --skip-worktree a.txt", "echo local > a.txt", "head -c 9M /dev/zero > large",
 		"git init -q dir", "echo new > dir/new", "echo untracked >> .gitignore",

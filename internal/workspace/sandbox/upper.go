@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path"
 	"slices"
@@ -57,8 +58,8 @@ func (u *Upper) addDir(parent int, name, dir, skipped string, depth int) error {
 		return err
 	}
 	u.lastChange = max(u.lastChange, stat.Ctim.Nano())
-	names, err := file.Readdirnames(-1)
-	if err != nil {
+	names, err := file.Readdirnames(u.unlisted + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	u.unlisted -= len(names)

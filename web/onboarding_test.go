@@ -54,3 +54,25 @@ func TestAddingARepositoryTakesItsChecksAndStartsOneBaseline(t *testing.T) {
 	assert.Contains(t, m.page("/settings/repos/acme/bare/suggested-setup"), "Write setup steps")
 	assert.NotContains(t, m.page("/settings/repos/acme/root/suggested-setup"), "Write setup steps")
 }
+
+func TestThePageOfATaskWithoutAnAgentPromisesNone(t *testing.T) {
+	m := newTeam(t)
+	remote := gittest.New(t, map[string]string{"Makefile": "test:\n\ttrue\n"})
+	form := url.Values{"name": {"acme/app"}, "git_url": {remote.Dir}, "check_run": {"make test"}}
+	require.Equal(t, http.StatusSeeOther, m.post("/settings/repository", form).status)
+	require.Equal(t, http.StatusCreated, m.api("POST", "/api/repos/acme/app/environment/test", "{}").status)
+
+	tasks, err := m.Store.Tasks(t.Context(), store.TaskFilter{Repo: "acme/app"})
+	require.NoError(t, err)
+	require.Len(t, tasks, 2)
+	for _, started := range tasks {
+		page := m.page("/tasks/" + started.ID)
+		assert.NotContains(t, page, "Not read yet")
+		assert.NotContains(t, page, "when the agent has finished")
+		if started.IsBaseline() {
+			assert.Contains(t, page, "runs after the setup steps")
+		} else {
+			assert.Contains(t, page, "A test of the setup steps runs no checks.")
+		}
+	}
+}

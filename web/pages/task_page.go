@@ -70,11 +70,14 @@ func (h *taskHandlers) stateOf(c *gin.Context, t task.Task) taskState {
 
 // PendingChecks returns the repository's checks that have not yet run on the current work.
 func (t taskState) PendingChecks() []task.Check {
-	if t.Verdict.LocalDone || !t.Phase.Running() && t.Phase != task.WaitingForUser {
+	if t.SkipsChecks() || t.Verdict.LocalDone || !t.Phase.Running() && t.Phase != task.WaitingForUser {
 		return nil
 	}
 	return t.Rules.Checks
 }
+
+// SkipsChecks reports whether the task ends after its setup steps.
+func (t taskState) SkipsChecks() bool { return t.Mode == task.ModeTestSetup }
 
 type taskView struct {
 	State   taskState

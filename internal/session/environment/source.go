@@ -115,8 +115,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	}
 	c.Services = s.services.list
 	if !isCurrent && s.runsSteps() {
-		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c,
-			"No prepared environment has these dependencies, so the setup steps run here, behind the firewall.")
+		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c, s.whyRerun(c.Head))
 		if err != nil || ready.Failure == "" {
 			return ready, err
 		}
@@ -139,6 +138,16 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.Services.Start()
 	}
 	return ready, err
+}
+
+// whyRerun names the commit, because one round of checks can run the steps for both the branch and its base.
+func (s *Source) whyRerun(commit string) string {
+	inputs := "dependencies"
+	if len(s.Plan.Services) > 0 {
+		inputs = "dependencies and migrations"
+	}
+	return fmt.Sprintf("No prepared environment has the %s of %s, so the setup steps run here, behind the firewall.",
+		inputs, task.Short(commit))
 }
 
 // rerun returns a new workspace in which the setup steps have run on the checkout's own files.

@@ -63,6 +63,11 @@ func TestATaskRunsInAnImageWithSudo(t *testing.T) {
 	id, output := w.ask("Again", "cat ~/mine /etc/mine 2>/dev/null")
 	assert.Equal(t, "setup", output)
 	assert.NotContains(t, w.log(id), "Downloading")
+
+	w.submit("Browse", Call("load_tools", Args{"server": "playwright"}), Say("Done."))
+	w.eventually("the answer", func() bool { return len(w.model.Requests("Browse")) >= 2 })
+	assert.Contains(t, w.model.Requests("Browse")[1].LastToolResult(), "Add setup steps that install Chromium",
+		"the browser is looked for in the image, and not on the worker")
 }
 
 func TestWithoutContainersAnImageIsReadOnly(t *testing.T) {

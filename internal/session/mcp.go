@@ -31,7 +31,11 @@ const (
 
 	playwrightProgram = "playwright-mcp"
 	// Chromium's own sandbox cannot nest inside ours.
-	playwrightScript = `browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
+	playwrightScript = `if ! command -v ` + playwrightProgram + ` >/dev/null; then
+			echo "It is not installed. Add setup steps that install Chromium and @playwright/mcp." >&2
+			exit 127
+		fi
+		browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
 		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium \
 			--output-dir="$TMPDIR/playwright" ${browser:+"--executable-path=$browser"}`
 )
@@ -62,11 +66,20 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 	if s.repo.OnGitHub() {
 		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub", true)
 	}
-	_, missing := exec.LookPath(playwrightProgram)
 	m.addBuiltIn("playwright",
 		"drive a browser on pages that you serve on localhost, and take screenshots for reviewers",
-		missing == nil && m.isSandboxed())
+		m.mayHavePlaywright() && m.isSandboxed())
 	return m, nil
+}
+
+// mayHavePlaywright is always true in an image. Only the sandbox can tell what the image and the setup steps installed,
+// and the first model request does not wait for the sandbox.
+func (m *servers) mayHavePlaywright() bool {
+	if m.session.environment.InImage() {
+		return true
+	}
+	_, err := exec.LookPath(playwrightProgram)
+	return err == nil
 }
 
 // addBuiltIn adds a built-in server. One that can work starts only when the model asks for it. One that cannot is
@@ -104,7 +117,7 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 	case !m.isSandboxed():
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
 	case server.Type == builtIn:
-		if _, err := exec.LookPath(playwrightProgram); err != nil {
+		if !m.mayHavePlaywright() {
 			return mcp.Spec{}, errors.New(
 				"it is not installed on the worker: npm install -g @playwright/mcp, and install Chromium",
 			)

@@ -42,6 +42,9 @@ func (b base) applyTo(c *workspace.Checkout) {
 	}
 }
 
+// InImage reports whether the open workspaces have an image's programs in place of the worker's.
+func (s *Source) InImage() bool { return s.base.image != nil || s.base.readOnly != nil }
+
 // getImage is Store.Get or Store.Pull.
 type getImage func(context.Context, images.Request) (*images.Held, error)
 

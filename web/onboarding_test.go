@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git/gittest"
 )
 
@@ -71,6 +72,10 @@ func TestThePageOfATaskWithoutAnAgentPromisesNone(t *testing.T) {
 		assert.NotContains(t, page, "when the agent has finished")
 		if started.IsBaseline() {
 			assert.Contains(t, page, "runs after the setup steps")
+			passed := task.BaselineFinished{Results: []task.CheckResult{{Name: "test", Passed: true}}}
+			_, err := m.Store.Apply(t.Context(), started.ID, passed)
+			require.NoError(t, err)
+			assert.NotContains(t, m.page("/tasks/"+started.ID), "does not verify")
 		} else {
 			assert.Contains(t, page, "A test of the setup steps runs no checks.")
 		}

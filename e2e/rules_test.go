@@ -19,7 +19,7 @@ func (w *world) push(branch string, files map[string]string) {
 
 func profile(prompt string) string { return "---\ndescription: Helps\ntools: [read]\n---\n" + prompt }
 
-func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
+func TestTheLowestLevelsProfileWinsAndIsReadAgainOnAMessage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_ENTERPRISE_ORG=corp").serve().enable(nil)
 	for name, files := range map[string]map[string]string{
@@ -48,7 +48,7 @@ func TestTheLowestLevelsProfileWinsAndStaysPinned(t *testing.T) {
 	w.push("main", map[string]string{".github/agents/a.agent.md": profile("NEWER")})
 	w.act(ids["a"], "messages", object{"prompt": "More"})
 	w.waitIdle(ids["a"], "in_review")
-	assert.Contains(t, w.model.Requests("As a")[1].System, "REPO")
+	assert.Contains(t, w.model.Requests("As a")[1].System, "NEWER")
 
 	status, answer := w.call(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
 		object{"prompt": "x", "custom_agent": "nobody"})
@@ -74,7 +74,7 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 	done := w.waitIdle(id, "in_review")
 
 	last := w.model.Requests("Fix the price")[4]
-	assert.Equal(t, "bin\nhome\nobjects\ntrust\n0\n[exit code 1]", last.ToolResults()[0],
+	assert.Equal(t, "bin\nhome\nobjects\ntool-cache\ntrust\n0\n[exit code 1]", last.ToolResults()[0],
 		"neither the hooks' files nor their processes show")
 	assert.Contains(t, last.ToolResults()[1], "The guard says no.")
 	assert.Equal(t, "The price is wrong.", last.LastUserMessage())

@@ -35,8 +35,11 @@ test-dist: runtime-tools dist
 
 test: lint test-go test-unprivileged test-browser
 
+# The slowest packages go first, so that no core is idle at the end.
+SLOWEST := ./internal/workspace ./internal/session ./internal/trigger ./web ./internal/store
+PACKAGES = $(SLOWEST) $$(go list ./... | grep -v /e2e$$)
+
 # Go's test cache reruns only the packages that a change affects.
-PACKAGES = $$(go list ./... | grep -v /e2e$$)
 test-quick: runtime-tools $(NODE_MODULES)
 	go test -vet=off -short $(PACKAGES)
 

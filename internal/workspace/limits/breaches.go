@@ -67,19 +67,30 @@ func (g *group) breachCounts() [breachKinds]int64 {
 func (g *group) describe(kind breach) string {
 	switch kind {
 	case memoryBreach:
-		return fmt.Sprintf("The task reached its memory limit of %d MiB, so the command that used most was ended. "+
-			"Run fewer jobs at once, or work on less data at a time.", g.limits.MemoryMiB)
+		return "The task " + g.passing(kind) + ", so the command or service that used most was ended. " +
+			"Run fewer jobs at once, or work on less data at a time."
 	case tmpfsBreach:
 		return fmt.Sprintf("/dev/shm or /tmp is full. Its files count against the task's memory limit of %d MiB. "+
 			"Delete some, and keep large files in the home directory.", g.limits.MemoryMiB)
 	case processBreach:
-		return fmt.Sprintf("The task reached its limit of %d processes and threads, so the command that had most "+
-			"was ended. Run fewer jobs at once.", g.limits.Processes)
-	case diskBreach:
-		return fmt.Sprintf("The task passed its disk limit of %d MiB, so a command that goes on writing is ended. "+
-			"Delete large files before you go on.", g.limits.DiskMiB)
+		return "The task " + g.passing(kind) + ", so the command or service that had most was ended. " +
+			"Run fewer jobs at once."
 	default:
-		return "The task reached the disk limit of its worker, whose disk is nearly full, so a command that goes on " +
-			"writing is ended. Delete large files before you go on."
+		return "The task " + g.passing(kind) + ", so a command that goes on writing is ended. " +
+			"Delete large files before you go on."
+	}
+}
+
+// passing says what the task did, for a breach at which something is ended.
+func (g *group) passing(kind breach) string {
+	switch kind {
+	case memoryBreach:
+		return fmt.Sprintf("reached its memory limit of %d MiB", g.limits.MemoryMiB)
+	case processBreach:
+		return fmt.Sprintf("reached its limit of %d processes and threads", g.limits.Processes)
+	case diskBreach:
+		return fmt.Sprintf("passed its disk limit of %d MiB", g.limits.DiskMiB)
+	default:
+		return "reached the disk limit of its worker, whose disk is nearly full"
 	}
 }

@@ -101,7 +101,11 @@ func (g *group) end(c *command, why breach) {
 		p.killed = true
 	}
 	delete(g.commands, c.id)
-	g.breaches[why]++
+	if service := c.processes[0].sandbox.service; service != nil {
+		service.ending = g.endingAt(why)
+	} else {
+		g.breaches[why]++
+	}
 }
 
 // total adds up an amount over every command.

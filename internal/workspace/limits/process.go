@@ -103,6 +103,8 @@ func numberAfter(text, key string) int64 {
 type watchedSandbox struct {
 	group        *group
 	executorArgs []string
+	// service is nil unless the sandbox is a service's.
+	service *service
 	// executor is its process ID, or 0 until it has started.
 	executor int
 }

@@ -11,6 +11,8 @@ import (
 type Share struct {
 	group *group
 	dir   string
+	// service is nil unless the Share is from ForService.
+	service *service
 }
 
 // Join counts a workspace's directory, and the sandboxes that its Share starts, against a task's limits until Leave.
@@ -87,7 +89,7 @@ func (s *Share) Start(cmd *exec.Cmd, executor []string) (exited func(), err erro
 		return nil, err
 	}
 	pid := cmd.Process.Pid
-	box := &watchedSandbox{group: g, executorArgs: executor}
+	box := &watchedSandbox{group: g, service: s.service, executorArgs: executor}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.sandboxes[pid] = box

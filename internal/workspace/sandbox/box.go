@@ -2,12 +2,14 @@ package sandbox
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -65,7 +67,8 @@ func connect(cmd *exec.Cmd, share *limits.Share) (*Box, error) {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		exited()
-		b.exitErr = errors.Join(fmt.Errorf("%w: %s", ErrExited, stderr), err)
+		cause := cmp.Or(strings.TrimSpace(stderr.String()), cmd.ProcessState.String())
+		b.exitErr = errors.Join(fmt.Errorf("%w: %s", ErrExited, cause), err)
 		close(b.exited)
 	}()
 	return b, nil

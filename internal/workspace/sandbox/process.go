@@ -3,9 +3,13 @@ package sandbox
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 )
+
+// ErrKilled means that a signal ended a Process.
+var ErrKilled = errors.New("the process was killed by a signal")
 
 // Process is a command that runs until Close. Reads get its standard output, and writes go to its standard input.
 type Process struct {
@@ -38,6 +42,9 @@ func (b *Box) Start(command Command, stderr io.Writer) *Process {
 		if err == nil {
 			_, _ = io.WriteString(stderr, exit.Stderr)
 			err = fmt.Errorf("the process ended (exit code %d)", exit.Code)
+			if exit.Code < 0 {
+				err = ErrKilled
+			}
 		}
 		writer.CloseWithError(err)
 	}()

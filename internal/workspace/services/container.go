@@ -35,6 +35,7 @@ func (c *container) start() {
 		service: c.Service,
 		lan:     c.group.lan,
 		host:    c.host,
+		share:   c.group.spec.Share.ForService(),
 		log:     sandbox.NewTail(keptLog),
 		stop:    stop,
 		settled: make(chan struct{}),
@@ -48,6 +49,11 @@ func (c *container) start() {
 		if err := c.serve(ctx, r, saved); err != nil {
 			r.failure = err
 			close(r.settled)
+		}
+		// The agent cannot delete a service's files, and a database that recovers them would only be ended again.
+		if r.share.Ending().OnDisk {
+			r.exit = r.explain(r.exit)
+			r.wasReset = c.discardData() == nil
 		}
 	}()
 }
@@ -73,6 +79,7 @@ func (c *container) serve(ctx context.Context, r *run, saved string) error {
 	spec.Work = spec.Home() // A service sees nothing of the repository.
 	spec.System = c.system
 	spec.Service = c.host
+	spec.Share = r.share
 	box, err := c.group.launcher.Start(spec)
 	if err != nil {
 		return err
@@ -95,6 +102,14 @@ func (c *container) mount(saved string) error {
 		c.system = system
 	}
 	return err
+}
+
+// discardData returns a stopped service to its saved data.
+func (c *container) discardData() error {
+	if err := c.unmount(); err != nil {
+		return err
+	}
+	return userns.RemoveAll(filepath.Dir(c.dataIn(c.group.liveDir())))
 }
 
 // unmount needs the service to be stopped.

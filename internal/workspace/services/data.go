@@ -56,12 +56,14 @@ func (g *Group) Save(ctx context.Context, secrets []string) (failures []Failure,
 		runs[c] = c.run
 	}
 	g.end(context.Canceled)
+	failures = g.news // A service may pass the disk limit while it stops.
+	g.news = nil
 	if err := errors.Join(g.unmount(), os.MkdirAll(g.liveDir(), 0o700)); err != nil {
 		return nil, err
 	}
 	for _, c := range g.containers {
 		data := c.dataIn(g.liveDir())
-		if r := runs[c]; r != nil && r.failure == nil {
+		if r := runs[c]; r != nil && r.failure == nil && !r.wasReset {
 			file, err := findText(ctx, data, c.foreign(secrets))
 			if err != nil {
 				return nil, fmt.Errorf("searching the service %s for secrets: %w", c.Name, err)

@@ -3,6 +3,7 @@ package services
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -130,19 +131,25 @@ func (g *Group) review(restart bool) (runs []*run) {
 			continue
 		}
 		r := c.run
+		isAtLimit := r.share.Ending().Limit != ""
+		if isAtLimit { // Its container may not be gone yet, and the next command must not find it half dead.
+			r.stop(errDiscarded)
+			<-r.ended
+		}
 		// A container with no port may have one job to do, and then end.
-		hasCrashed := isClosed(r.ended) && r.failure == nil && len(c.listensOn()) > 0
+		hasCrashed := isClosed(r.ended) && (r.wasReset || r.failure == nil && (isAtLimit || len(c.listensOn()) > 0))
 		switch {
-		case isClosed(r.settled) && r.failure != nil:
-			g.report(c, "did not start", r.failure, "")
 		case hasCrashed && c.restarts == maxRestarts:
-			g.report(c, "has stopped", r.exit, " It has done so too often to be started again.")
+			g.report(c, "has stopped", r.exit, r.dataNotice()+" It has stopped too often to be started again.")
 		case hasCrashed:
-			g.report(c, "has stopped", r.exit, " It starts again, on the same data, before each command.")
+			g.report(c, "has stopped", r.exit,
+				cmp.Or(r.dataNotice(), " It keeps its data.")+" It starts again before the next command.")
 			if restart {
 				c.restarts++
 				c.start()
 			}
+		case isClosed(r.settled) && r.failure != nil:
+			g.report(c, "did not start", r.failure, "")
 		}
 		runs = append(runs, c.run)
 	}
@@ -167,6 +174,7 @@ func (g *Group) Stop() {
 }
 
 func (g *Group) end(cause error) {
+	g.news = nil
 	for _, c := range g.containers {
 		if c.run != nil {
 			c.run.stop(cause)
@@ -175,10 +183,12 @@ func (g *Group) end(cause error) {
 	for _, c := range g.containers {
 		if c.run != nil {
 			<-c.run.ended
+			if c.run.wasReset && !errors.Is(cause, errDiscarded) { // Whoever resumes expects the data.
+				g.report(c, "has stopped", c.run.exit, c.run.dataNotice())
+			}
 			c.run = nil
 		}
 	}
-	g.news = nil
 }
 
 // Close kills the services.

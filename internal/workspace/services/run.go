@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -25,6 +26,7 @@ type run struct {
 	service Service
 	lan     *sandbox.LAN
 	host    *sandbox.Host
+	share   *limits.Share
 	log     *sandbox.Tail
 	stop    context.CancelCauseFunc
 
@@ -34,6 +36,8 @@ type run struct {
 	// ended is closed when the container is gone. Before that, exit says how its program ended.
 	ended chan struct{}
 	exit  error
+	// wasReset, which is also set before that, means that the service has lost what it wrote.
+	wasReset bool
 }
 
 // live runs the service in box until it exits or ctx ends.
@@ -53,6 +57,9 @@ func (r *run) live(ctx context.Context, box *sandbox.Box) {
 	if r.failure != nil && running.Err() != nil {
 		r.failure = context.Cause(running)
 	}
+	if r.failure != nil {
+		r.failure = r.explain(r.failure)
+	}
 	close(r.settled)
 	if r.failure == nil {
 		<-alive.Done()
@@ -64,7 +71,27 @@ func (r *run) live(ctx context.Context, box *sandbox.Box) {
 		case <-time.After(r.service.stopTimeout()):
 		}
 	}
-	r.exit = context.Cause(running)
+	r.exit = r.explain(context.Cause(running))
+}
+
+// explain names the limit, if one is why the service's program has ended.
+func (r *run) explain(exit error) error {
+	ending := r.share.Ending()
+	if errors.Is(exit, sandbox.ErrKilled) || errors.Is(exit, sandbox.ErrExited) {
+		ending = r.share.WhyKilled()
+	}
+	if ending.Limit == "" {
+		return exit
+	}
+	return errors.New("it was ended, because " + ending.Limit)
+}
+
+// dataNotice returns a sentence, after a space, if an ended run has lost its data.
+func (r *run) dataNotice() string {
+	if !r.wasReset {
+		return ""
+	}
+	return " To free the space, its data was reset: all that it stored since the setup steps is gone."
 }
 
 // becomeReady waits for a port as well as for the health check. The images of databases first start a private server

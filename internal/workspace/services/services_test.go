@@ -15,8 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/images"
 	"github.com/handoff/handoff/internal/workspace/images/imagetest"
+	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/sandbox/sandboxtest"
 	"github.com/handoff/handoff/internal/workspace/services"
@@ -52,9 +54,14 @@ func resolve(t testing.TB, files sandbox.Image, image imagetest.Image, written r
 }
 
 func start(t testing.TB, saved string, list ...services.Service) *rig {
-	dir := tempDir(t)
-	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap, Dir: dir}
-	group, err := services.New(services.Options{Services: list, Launcher: launcher, Dir: dir + "/group", Saved: saved})
+	return startWith(t, tempDir(t), services.Options{Services: list, Saved: saved})
+}
+
+func startWith(t testing.TB, dir string, options services.Options) *rig {
+	launcher := &sandbox.Launcher{Mode: sandbox.Bubblewrap, Dir: tempDir(t)}
+	options.Launcher = launcher
+	options.Dir = dir + "/group"
+	group, err := services.New(options)
 	require.NoError(t, err)
 	t.Cleanup(group.Close)
 	group.Start()
@@ -80,6 +87,15 @@ func (r *rig) sh(script string) string {
 func (r *rig) redis(address, command string) string {
 	const script = `exec 3<>/dev/tcp/%s && printf '%s\r\nQUIT\r\n' >&3 && head -n -1 <&3 | tail -n 1`
 	return r.sh(fmt.Sprintf(script, strings.Replace(address, ":", "/", 1), command))
+}
+
+func (r *rig) awaitNews() services.Failure {
+	var news []services.Failure
+	require.Eventually(r.t, func() bool {
+		news = r.News()
+		return len(news) > 0
+	}, time.Minute, 10*time.Millisecond)
+	return news[0]
 }
 
 func (r *rig) save() string {
@@ -191,14 +207,30 @@ func TestServices(t *testing.T) {
 		r := start(t, "", redis("cache", "6379:6379"))
 		r.redis("cache:6379", "SET state kept")
 		r.redis("cache:6379", "SHUTDOWN")
-		var news []services.Failure
-		require.Eventually(t, func() bool {
-			news = r.News()
-			return len(news) > 0
-		}, time.Minute, 10*time.Millisecond)
-		assert.Contains(t, news[0].Message, "The service cache has stopped")
+		assert.Contains(t, r.awaitNews().Message, "The service cache has stopped")
 		assert.Equal(t, "kept", r.redis("localhost:6379", "GET state"))
 		assert.Empty(t, r.News())
+	})
+
+	t.Run("return to the saved data at the disk limit", func(t *testing.T) {
+		const fill = `redis-server --protected-mode no --dir /data &
+			until test "$(redis-cli GET state)" = full; do sleep 0.05; done
+			redis-cli SAVE; for i in {1..200}; do head -c 1M /dev/zero >>/data/large; sleep 0.02; done; wait`
+		setup := start(t, "", redis("job"))
+		setup.redis("job:6379", "SET state migrated")
+		dir := tempDir(t)
+		enforcer := limits.Start(limits.Options{Dir: t.TempDir()})
+		t.Cleanup(enforcer.Close)
+		share, err := enforcer.Join("task", dir, task.Resources{DiskMiB: 10})
+		require.NoError(t, err)
+		breaches := share.Breaches()
+		list := []services.Service{script("-p 6379:6379", fill)}
+		r := startWith(t, dir, services.Options{Services: list, Saved: setup.save(), Share: share})
+		r.redis("job:6379", "SET state full")
+		news := r.awaitNews()
+		assert.Regexp(t, "service job has stopped.*disk limit of 10 MiB.*data was reset", news.Message)
+		assert.Equal(t, "migrated", r.redis("job:6379", "GET state"))
+		assert.Empty(t, breaches.Take(), "no command is blamed")
 	})
 
 	t.Run("say why they did not start", func(t *testing.T) {

@@ -18,10 +18,17 @@ const (
 // commandStart matches what can come before a command's name in a shell script.
 const commandStart = `(?m)(?:^|[;&|(]|\b(?:then|do|else|if)\s)\s*(?:\w+=\S*\s+)*`
 
+const changesPackages = `(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b`
+
 var (
 	needsRoot = regexp.MustCompile(
-		commandStart + `(?:sudo\s|(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b)` +
-			`|playwright\S*\s+install(?:-deps|\s.*--with-deps)`,
+		commandStart + `(?:sudo\s|` + changesPackages + `)|playwright\S*\s+install(?:-deps|\s.*--with-deps)`,
+	)
+	lacksSudo = regexp.MustCompile(commandStart + changesPackages)
+	// mayBeRoot matches a script that gives commands to root's shell, or asks who runs it.
+	mayBeRoot    = regexp.MustCompile(`\bsudo\s+(?:-\S+\s+)*(?:(?:ba)?sh|su|-[is])\b|\bid -u|\bE?UID\b`)
+	needsSystemd = regexp.MustCompile(
+		commandStart + `(?:sudo\s+)?systemctl\s+(?:-\S+\s+)*(?:start|restart|enable\s+--now)\s[^|\n]*$`,
 	)
 	// The runner image has Docker's client, so asking for its version works.
 	needsDocker = regexp.MustCompile(commandStart + `(?:sudo\s+)?docker(?:-compose)?\s+(?:[a-z]|-[^-v])`)
@@ -90,6 +97,16 @@ func (s SetupStep) Commands() []string {
 	}
 	return append([]string{cmp.Or(shell, "bash")}, CommandsIn(s.Run)...)
 }
+
+// LacksSudo reports whether the step changes system packages as the ordinary user.
+func (s SetupStep) LacksSudo() bool {
+	script := withoutProse(s.Run)
+	script = strings.ReplaceAll(script, "\\\n", " ")
+	return lacksSudo.MatchString(script) && !mayBeRoot.MatchString(script+"\n"+s.Shell)
+}
+
+// NeedsSystemd reports whether the step starts a unit, and has no other way if that fails.
+func (s SetupStep) NeedsSystemd() bool { return needsSystemd.MatchString(withoutProse(s.Run)) }
 
 // NeedsImage warns of each step that fails on the worker's own toolchains, and works in the Ubuntu runner image.
 func (s *Setup) NeedsImage() (diagnostics []Diagnostic) {

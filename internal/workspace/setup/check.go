@@ -28,7 +28,11 @@ var (
 	// installsAnything matches an action that installs the tools that a file in the repository lists.
 	installsAnything = regexp.MustCompile(`(?i)mise|asdf|devbox|nix|aqua|volta|pkgx|flox|toolchain`)
 	// makesFiles matches a script that may bring files that it does not name.
-	makesFiles = regexp.MustCompile(`\b(?:git|tar|unzip|cp|mv|make|cd|pushd)\s|\.sh\b`)
+	makesFiles   = regexp.MustCompile(`\b(?:git|tar|unzip|cp|mv|make|cd|pushd)\s|\.sh\b`)
+	commandBreak = regexp.MustCompile(`\s*(?:&&|;|\n)\s*`)
+	// pipInstall matches a command whose failure nothing catches.
+	pipInstall         = regexp.MustCompile(`^(?:python[\d.]*\s+-m\s+|uv\s+)?pip[\d.]*\s+install\s[^|#]*$`)
+	requirementsOption = regexp.MustCompile(`\s(?:-r|--requirement)[\s=]+["']?([\w.][\w./-]*\.(?:txt|in))\b`)
 )
 
 // checker finds the steps that will fail. It says nothing where an earlier step may have supplied what one needs.
@@ -75,6 +79,7 @@ func (c *checker) checkSteps(steps []repoconfig.SetupStep, depth int) {
 			c.checkShell(step)
 			c.checkFiles(step)
 			c.checkPrograms(step)
+			c.checkSystemCommands(step)
 		}
 		if strings.HasPrefix(step.Uses.Text, "./") {
 			c.checkLocalAction(step, depth)
@@ -115,6 +120,9 @@ func (c *checker) checkFiles(step repoconfig.SetupStep) {
 		if strings.HasPrefix(first[0], "./") {
 			needed = append(needed, path.Join(step.WorkingDirectory, strings.TrimRight(first[0], ";")))
 		}
+		for _, name := range requirementsOf(step.Run) {
+			needed = append(needed, path.Join(step.WorkingDirectory, name))
+		}
 		if first[0] == "npm" && first[1] == "ci" && !strings.Contains(step.Run, "--prefix") &&
 			step.WorkingDirectory == "" && c.lacks("npm-shrinkwrap.json") {
 			needed = append(needed, "package-lock.json")
@@ -124,6 +132,19 @@ func (c *checker) checkFiles(step repoconfig.SetupStep) {
 		c.warn(step.Line, "Correct the path, or commit the file.",
 			"this step needs %.200q, which the repository does not have", needed[i])
 	}
+}
+
+// requirementsOf returns the files that a script's opening pip commands install from.
+func requirementsOf(script string) (names []string) {
+	for _, command := range commandBreak.Split(strings.TrimSpace(script), -1) {
+		if !pipInstall.MatchString(command) {
+			break // It may make the files, or change the folder.
+		}
+		for _, match := range requirementsOption.FindAllStringSubmatch(command, -1) {
+			names = append(names, match[1])
+		}
+	}
+	return names
 }
 
 // lacks reports whether a path is surely missing.
@@ -159,6 +180,20 @@ func (c *checker) checkPrograms(step repoconfig.SetupStep) {
 			c.warn(step.Line, "Install it in an earlier step, or use an image that has it.",
 				"this step runs %s, which the runner image lacks and no earlier step installs", command)
 		}
+	}
+}
+
+// checkSystemCommands is for images. Without one, NeedsImage warns of these steps.
+func (c *checker) checkSystemCommands(step repoconfig.SetupStep) {
+	if !c.hasRoot {
+		return
+	}
+	if step.LacksSudo() {
+		c.warn(step.Line, "Put sudo before the command.", "this step changes system packages without sudo")
+	}
+	if step.NeedsSystemd() {
+		c.warn(step.Line, "List the server under services:, which also runs it for the agent and the checks.",
+			"this step starts a server with systemctl, and the sandbox has no systemd")
 	}
 }
 

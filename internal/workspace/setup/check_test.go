@@ -43,7 +43,10 @@ func TestCheckNamesWhyAStepWillFail(t *testing.T) {
 		`{uses: ./bad}`:                        "does not describe an action",
 		`{uses: ./loop}`:                       "loop/action.yaml:1: warning: this step needs Docker",
 
-		`{uses: actions/setup-node@v6, with: {node-version-file: .nvmrc}}`: `needs ".nvmrc"`,
+		`{run: pip install -U pip && python3 -m pip install -r missing.txt}`: `needs "missing.txt"`,
+		`{run: sudo apt-get update && apt-get -y install jq}`:                "without sudo",
+		`{run: sudo systemctl start postgresql}`:                             "has no systemd",
+		`{uses: actions/setup-node@v6, with: {node-version-file: .nvmrc}}`:   `needs ".nvmrc"`,
 	} {
 		if found := check(t, steps, true); assert.Len(t, found, 1, steps) {
 			assert.Contains(t, found[0].String(), cause)
@@ -57,6 +60,9 @@ func TestCheckNamesWhyAStepWillFail(t *testing.T) {
 func TestCheckIsSilentOnStepsThatWork(t *testing.T) {
 	for _, steps := range []string{
 		`{run: sudo apt-get install jq && gh --version && docker --version}`,
+		`{run: sudo sh -c 'apt-get update && apt-get install jq'}`,
+		`{run: sudo systemctl start redis || sudo service redis start}`,
+		`{run: pip freeze > a.txt && pip install -r a.txt}, {run: pip install -r b.txt || true}`,
 		`{run: corepack enable}, {run: pnpm install}`,
 		`{run: npm i -g pnpm && pnpm install}`,
 		`{uses: ./tools}, {run: bun install}`,

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,6 +38,15 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 			assert.True(t, done.Evidence.Verified)
 			assert.Equal(t, stuck.HeadSHA, done.HeadSHA)
 			assert.Len(t, w.model.Requests("First"), 2)
+
+			if fix["install.sh"] != "" { // The second task's own dependencies run its old copy of the script.
+				w.act(second, "retry", nil)
+				assert.Contains(t, w.waitIdle(second, "needs_human").Escalation.Reason, "lacks the fix")
+				w.act(second, "update-branch", nil)
+				updated := w.waitIdle(second, "in_review")
+				assert.True(t, updated.Evidence.Verified)
+				assert.NotContains(t, fmt.Sprint(updated.Evidence.Flags), "setup_failed")
+			}
 			assert.Len(t, w.model.Requests("Second"), 2)
 		})
 	}

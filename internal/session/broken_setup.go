@@ -41,5 +41,5 @@ func (c checker) setupFailureOnBase(ctx context.Context, onHead *task.SetupFailu
 		return nil, err
 	}
 	defer fresh.Close()
-	return source.FailureOf(ctx, fresh)
+	return source.FailureOfOwnFiles(ctx, fresh)
 }

@@ -11,6 +11,8 @@ import (
 type SetupFailure struct {
 	// Cause is a sentence. Output is the log of the step or the service that failed, if there is one.
 	Cause, Output string
+	// FixedOnBase means that the base has a fix which the task's branch lacks.
+	FixedOnBase bool
 }
 
 // Result returns the failure as that of a check, for when the task's own work has caused it.
@@ -22,7 +24,11 @@ func (f SetupFailure) Result() CheckResult {
 	}
 }
 
+// flagBrokenSetup follows the local checks. An update of the branch may have brought the fix for an earlier failure.
 func (c *change) flagBrokenSetup(broken *SetupFailure) {
+	if c.Updating() && len(c.Verdict.Results) > 0 {
+		c.dropFlags(SetupFailed)
+	}
 	if broken != nil && c.countFlags(SetupFailed) == 0 {
 		flag := Flag{Kind: SetupFailed, Detail: broken.Cause + " The checks ran in an incomplete environment."}
 		c.Flags = slices.Concat([]Flag{flag}, c.Flags)
@@ -36,7 +42,7 @@ func (c *change) askToFixSetup(broken SetupFailure) {
 		return
 	}
 	setupLog := Evidence{Title: "The setup", Text: strings.TrimSpace(broken.Cause + "\n" + broken.Output)}
-	c.escalate(Escalation{
+	escalation := Escalation{
 		Kind: SetupBroken,
 		// Every task on the default branch has this environment. Another base may have broken only its own.
 		Shared:     len(c.Pins) > 0 && c.BaseRef == c.Pins[0].Ref,
@@ -45,5 +51,13 @@ func (c *change) askToFixSetup(broken SetupFailure) {
 		Evidence:   append([]Evidence{setupLog}, evidenceOf(c.Verdict.Failures())...),
 		NextStep: "First fix the setup, on the default branch or in the repository's settings. " +
 			"Then choose “Continue” on the task's page, which runs the setup and the checks again on the same work.",
-	})
+	}
+	if broken.FixedOnBase {
+		escalation.Shared = false
+		escalation.WhatFailed = "This branch lacks the fix to the setup that " + c.BaseRef + " has. " +
+			untrusted.Sentence(broken.Cause)
+		escalation.NextStep = "Choose “Update branch” on the task's page, " +
+			"which merges the fix and runs the setup and the checks again."
+	}
+	c.escalate(escalation)
 }

@@ -156,7 +156,7 @@ func (f ConcernsLeft) apply(c *change) error {
 		return ErrStale
 	}
 	c.CommitState = CommitState{}
-	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(flag Flag) bool { return flag.Kind == LeftBehind })
+	c.dropFlags(LeftBehind)
 	for _, concern := range f.Concerns {
 		c.Told = append(c.Told, concern.Key)
 		if !concern.Unflagged {

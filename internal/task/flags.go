@@ -43,7 +43,7 @@ func (f SetupFinished) apply(c *change) error {
 	if !c.NeedsAgent() {
 		return ErrStale
 	}
-	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(flag Flag) bool { return flag.Kind == SetupFailed })
+	c.dropFlags(SetupFailed)
 	if f.Failure != "" {
 		c.Flags = slices.Insert(c.Flags, 0,
 			Flag{Kind: SetupFailed, Detail: f.Failure + " The agent worked in an incomplete environment."})
@@ -90,6 +90,10 @@ func (f CallRefused) apply(c *change) error {
 	}
 	c.Flags = append(slices.Clone(c.Flags), flag)
 	return nil
+}
+
+func (c *change) dropFlags(kind string) {
+	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), func(flag Flag) bool { return flag.Kind == kind })
 }
 
 func (t Task) countFlags(kind string) int {

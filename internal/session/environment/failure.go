@@ -29,11 +29,25 @@ func (s *Source) FailureOf(ctx context.Context, ready Ready) (*task.SetupFailure
 		output = describeFailures(failures)
 		s.warn(output)
 	}
+	return s.newFailure(cause, output), nil
+}
+
+// FailureOfOwnFiles is FailureOf, but also counts a failure that the default branch's environment has hidden.
+func (s *Source) FailureOfOwnFiles(ctx context.Context, ready Ready) (*task.SetupFailure, error) {
+	if ready.avoided.Failure == "" {
+		return s.FailureOf(ctx, ready)
+	}
+	failure := s.newFailure(ready.avoided.Failure, ready.avoided.Output)
+	failure.FixedOnBase = true
+	return failure, nil
+}
+
+func (s *Source) newFailure(cause, output string) *task.SetupFailure {
 	output = s.Mask(untrusted.Visible(untrusted.WithoutANSI(output)))
 	return &task.SetupFailure{
 		Cause:  untrusted.Line(s.Mask(cause), 1000),
 		Output: untrusted.Clip(output, maxFailureOutput),
-	}, nil
+	}
 }
 
 // MayPassNextTime reports whether the setup steps ran and failed, so that running them again could help.

@@ -78,6 +78,8 @@ type Ready struct {
 	Outcome
 	// MissingSubmodules has the reason for each submodule that could not be checked out.
 	MissingSubmodules []error
+	// avoided is how the steps failed on the checkout's own files, if it got the default branch's environment instead.
+	avoided Outcome
 }
 
 // Open returns a workspace for a checkout. If the checkout's dependencies differ from those in the default branch's
@@ -128,6 +130,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		}
 		s.warn(fmt.Sprintf("%s This branch has older files than %s, where the steps pass, so it gets that environment.",
 			ready.Failure, s.Default.Ref))
+		ready.avoided = ready.Outcome
 		ready.Outcome = s.kept.Outcome
 	}
 	if !isCurrent {

@@ -1,14 +1,18 @@
 package environment
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
-// Recipe is a hash of the settings, the image and the setup steps that go into this source's workspaces.
+// Recipe is a hash of the settings, the image and the setup steps that go into this source's workspaces. It
+// knows images by their references, so that a task can keep its workspace, and the images under it, when a tag moves.
 func (s *Source) Recipe(ctx context.Context) (string, error) {
 	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
 		return "", err
 	}
 	err := s.chooseServices(ctx)
-	return s.recipe(), err
+	return s.recipeWith(cmp.Or(s.base.reference, s.base.id()), s.services.references()), err
 }
 
 // MoveHold passes the prepared environment that s uses to next. A workspace can then outlive the source that made it,

@@ -23,6 +23,8 @@ const progressInterval = 5 * time.Second
 type base struct {
 	isChosen bool
 	image    *images.Held
+	// reference names the image, unless that is a copy of a root filesystem.
+	reference string
 	// readOnly is set if bubblewrap shows the image or the root filesystem, because no container can.
 	readOnly *sandbox.Image
 }
@@ -77,6 +79,7 @@ func (s *Source) baseOnImage(ctx context.Context, get getImage, choice settings.
 	if !choice.ByAdmin {
 		request.Transport = s.ImageTransport
 	}
+	b.reference = choice.Reference
 	b.image, err = s.holdImage(ctx, get, request, s.Log)
 	if err == nil && obstacle != nil {
 		b.readOnly = &b.image.Image

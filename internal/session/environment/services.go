@@ -36,6 +36,16 @@ func (set serviceSet) imageIDs() (ids []string) {
 	return ids
 }
 
+// references names the images of the services that can start.
+func (set serviceSet) references() (references []string) {
+	for _, service := range set.list {
+		if service.Problem == nil {
+			references = append(references, service.Image)
+		}
+	}
+	return references
+}
+
 func (set serviceSet) share() {
 	for _, image := range set.images {
 		image.Share()

@@ -274,9 +274,11 @@ func (s *Source) refresh(old *prepared.Environment) {
 }
 
 // recipe returns a hash of everything that goes into an environment, other than the repository's files.
-func (s *Source) recipe() string {
+func (s *Source) recipe() string { return s.recipeWith(s.base.id(), s.services.imageIDs()) }
+
+func (s *Source) recipeWith(image string, servicesImages []string) string {
 	inputs := []any{s.Manager.Program, workspace.PreparedFormat, s.Settings.Env.SharedRepositories, s.PlanText}
-	inputs = append(inputs, s.base.id(), s.services.imageIDs())
+	inputs = append(inputs, image, servicesImages)
 	if s.runsSteps() {
 		inputs = append(inputs, s.SetupPolicy, s.Branch.Repo.RootFilesystem,
 			s.Workspaces.Launcher.SearchPath(sandbox.Spec{}))

@@ -3,22 +3,29 @@ package session
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-const (
-	unsavedAdvice = "Your last turn was undone, because %v. " +
-		"Keep build output and large files in /tmp, or list them in .gitignore before you create them."
-)
+// unsavedAdvice tells the agent why its turn could not be saved. masked is the same failure without secrets.
+func unsavedAdvice(failure, masked error) string {
+	advice := fmt.Sprintf("Your last turn was undone, because %v.", masked)
+	if errors.Is(failure, git.ErrTooLarge) || errors.Is(failure, errTooManyLargeFiles) || fault.DiskFull(failure) {
+		advice += " Keep build output and large files in /tmp, or list them in .gitignore before you create them."
+	}
+	return advice
+}
 
 // briefing is the part of the system prompt that describes this task's surroundings.
 func (c configurer) briefing() string {

@@ -33,7 +33,11 @@ func (s *session) prepare(ctx context.Context) (notice string, err error) {
 		if s.reused {
 			return keptNotice + s.environment.DataNotice(true), nil
 		}
-		return rebuiltNotice + s.environment.DataNotice(false), nil
+		notice = rebuiltNotice
+		if s.workspace.HasRoot() {
+			notice += systemNotice
+		}
+		return notice + s.environment.DataNotice(false), nil
 	}
 	if err := s.workspace.Clone.Committed(ctx, s.task.HeadRef, s.task.Parent()); err != nil {
 		return "", err

@@ -21,6 +21,7 @@ const (
 		"/tmp are gone, and so is whatever you put in your home directory or in files that git ignores. " +
 		"Empty directories, linked worktrees, reflogs and hooks that you installed in .git are gone too. " +
 		"Your branches, tags, stash and git configuration are kept."
+	systemNotice = " Packages that you installed, and whatever else you changed with sudo, are gone."
 )
 
 var errFilesDiffer = errors.New("its files differ from the newest checkpoint")

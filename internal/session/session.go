@@ -242,7 +242,7 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
 	faulted := task.Faulted{Err: &cause, FirstBackoff: s.runner.Settings.Env.RetryBackoff}
 	if errors.Is(failure, errUnsaved) {
-		faulted.Advice = fmt.Sprintf(unsavedAdvice, cause.Err)
+		faulted.Advice = unsavedAdvice(failure, cause.Err)
 	}
 	return store.Progress{
 		Events: []event.Event{

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,10 +15,11 @@ import (
 func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 	for name, fix := range map[string]map[string]string{
 		"in the workflow": {setupFile: setupSteps("run: touch ~/tool")},
-		"in its script":   {"install.sh": "touch ~/tool"},
+		"in its script":   {"install.sh": "touch ~/tool; test ! -f deps.lock || touch ~/deps"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := usualWorld(t, []object{{"name": "test", "run": "test -f ~/tool"}})
+			const check = "test -f ~/tool; test ! -f deps.lock || test -f ~/deps"
+			w := usualWorld(t, []object{{"name": "test", "run": check}})
 			w.push("main", map[string]string{
 				setupFile:    setupSteps("{name: Install, run: sh install.sh}"),
 				"install.sh": "echo no such package; exit 1",
@@ -45,7 +47,9 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 				w.act(second, "update-branch", nil)
 				updated := w.waitIdle(second, "in_review")
 				assert.True(t, updated.Evidence.Verified)
-				assert.NotContains(t, fmt.Sprint(updated.Evidence.Flags), "setup_failed")
+				var shown struct{ Evidence struct{ Flags []struct{ Kind string } } }
+				w.must(http.MethodGet, "/api/agents/tasks/"+second, nil, &shown)
+				assert.NotContains(t, fmt.Sprint(shown), "setup_failed")
 			}
 			assert.Len(t, w.model.Requests("Second"), 2)
 		})

@@ -15,7 +15,7 @@ func TestAMovedTagRebuildsTheEnvironmentButNotAKeptWorkspace(t *testing.T) {
 		image := &images.Held{}
 		image.ID = id
 		s := &Source{
-			Manager:  &Manager{Images: &images.Store{}},
+			Manager:  &Manager{},
 			Settings: &settings.Settings{},
 			base:     base{isChosen: true, image: image, reference: reference},
 			services: serviceSet{isChosen: true, images: []*images.Held{image}},

@@ -47,7 +47,9 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 				w.act(second, "update-branch", nil)
 				updated := w.waitIdle(second, "in_review")
 				assert.True(t, updated.Evidence.Verified)
-				var shown struct{ Evidence struct{ Flags []struct{ Kind string } } }
+				var shown struct {
+					Evidence struct{ Flags []struct{ Kind string } }
+				}
 				w.must(http.MethodGet, "/api/agents/tasks/"+second, nil, &shown)
 				assert.NotContains(t, fmt.Sprint(shown), "setup_failed")
 			}

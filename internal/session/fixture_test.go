@@ -46,6 +46,7 @@ func (d *fixture) rebuild() {
 	d.Settings.Env.DataDir = d.t.TempDir()
 	manager, err := workspace.NewManager(d.Settings.Env.DataDir, sandbox.Bubblewrap)
 	require.NoError(d.t, err)
+	manager.LargeIndexBytes = 0 // So that small repositories test the shortcut too.
 	d.s = openSession(d.t, d.Fixture)
 	t := d.s.task
 	tree, err := d.s.branch.Tree(ctx, t)

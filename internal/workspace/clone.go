@@ -18,6 +18,8 @@ type Clone struct {
 	scratch string
 	// upperDir is the host's directory of changes to the files, if they are an overlay.
 	upperDir string
+	// isLarge means that staging only the edited paths is quicker than staging everything.
+	isLarge bool
 
 	// tree is the git tree of the last snapshot.
 	tree       string

@@ -51,6 +51,7 @@ func rigOn(t *testing.T, mode sandbox.Mode, origin gittest.Repo, dataDir string)
 	var err error
 	r.manager, err = workspace.NewManager(r.dataDir, mode)
 	require.NoError(t, err)
+	r.manager.LargeIndexBytes = 0 // So that small repositories test the shortcut too.
 	t.Cleanup(func() { require.NoError(t, r.manager.Close()) })
 	remote := git.Remote{URL: origin.Dir}
 	r.mirror, err = git.MirrorOf(t.Context(), dataDir, remote)

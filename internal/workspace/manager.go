@@ -21,6 +21,9 @@ import (
 // Manager owns one worker's workspaces.
 type Manager struct {
 	Launcher *sandbox.Launcher
+	// LargeIndexBytes is the size of git's index from which a snapshot stages only the edited paths. That takes more
+	// programs, so it is the slower way in a small repository.
+	LargeIndexBytes int64
 	// Limits may be nil.
 	Limits *limits.Enforcer
 	Tools  *toolcache.Cache
@@ -56,6 +59,7 @@ func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
 	}
 	launcher := &sandbox.Launcher{Mode: mode, Hidden: []string{dataDir}, Dir: dir, ToolCache: tools.Dir}
 	m := &Manager{Launcher: launcher, Tools: tools, dir: dir, lock: lockOf(dir)}
+	m.LargeIndexBytes = 128 << 10 // About 1,500 files.
 	m.overlaysWork = sync.OnceValue(func() bool {
 		err := m.probeOverlay()
 		if err != nil {

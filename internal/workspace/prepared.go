@@ -53,6 +53,15 @@ func (w *Workspace) Layout() Layout {
 // out, or the files of an extra submodule would look like the agent's work.
 func (p *Prepared) Suits(c Checkout) bool { return slices.Equal(p.Layout.Shown, pathsOf(c.Submodules)) }
 
+// indexBytes returns the size of git's index, or 0 if there is none.
+func (p *Prepared) indexBytes() int64 {
+	index, err := os.Lstat(filepath.Join(p.Dir, "work", ".git", "index"))
+	if err != nil {
+		return 0
+	}
+	return index.Size()
+}
+
 // startFromPrepared returns quickly. Copying the prepared environment and updating it to the right commit take longer
 // in a large repository, so they run in the background and the first command waits for them.
 func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {

@@ -73,11 +73,12 @@ func (c *Clone) listUpper() *sandbox.Upper {
 // stageEdits needs git's own files to be as they were at the last snapshot.
 func (c *Clone) stageEdits(ctx context.Context, last, now *sandbox.Upper) (tree string, objects []byte, _ error) {
 	paths, size := now.ChangedSince(last)
-	if len(paths) > maxEditedPaths || size > maxEditedBytes || !fitArguments(paths) || !c.arePlain(paths) {
-		return "", nil, errNoShortcut
-	}
 	if len(paths) == 0 {
 		return c.tree, nil, nil
+	}
+	isSmallEdit := len(paths) <= maxEditedPaths && size <= maxEditedBytes && fitArguments(paths)
+	if !c.isLarge || !isSmallEdit || !c.arePlain(paths) {
+		return "", nil, errNoShortcut
 	}
 	paths = outermost(paths)
 	staged, err := c.stagePaths(ctx, paths)

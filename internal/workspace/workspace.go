@@ -145,6 +145,7 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 		return err
 	}
 	if c.From != nil {
+		w.Clone.isLarge = c.From.indexBytes() >= m.LargeIndexBytes
 		w.startFromPrepared(ctx, c)
 		return nil
 	}

@@ -27,6 +27,14 @@ func TestThePromptArrivesWholeAndDeadConfigurationIsReported(t *testing.T) {
 	for _, warning := range []string{"applyTo matches no file", "raed", "bsah", "docs/AGENTS.md:1: warning"} {
 		assert.Contains(t, w.log(id), warning)
 	}
+
+	second := w.submit("At the same commit", Say("Nothing."))
+	w.waitIdle(second, "in_review")
+	assert.Contains(t, w.log(second), "applyTo matches no file")
+	w.push("main", map[string]string{"main.rs": ""})
+	third := w.submit("At a newer commit", Say("Nothing."))
+	w.waitIdle(third, "in_review")
+	assert.NotContains(t, w.log(third), "applyTo matches no file")
 }
 
 func TestOnlyANewRequestStartsADeletedTaskAgain(t *testing.T) {

@@ -3,11 +3,8 @@
 package rules
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -90,24 +87,13 @@ type Set struct {
 	Files *git.Tree
 
 	mirror *git.Mirror
+	pins   []task.Pin
 	commit string
-}
-
-// Problems returns everything in the rules that cannot be read or can match nothing, errors first.
-func (s *Set) Problems(ctx context.Context) ([]repoconfig.Diagnostic, error) {
-	files, err := s.mirror.Files(ctx, s.commit)
-	if err != nil {
-		return nil, fmt.Errorf("listing the default branch's files: %w", err)
-	}
-	problems := slices.Concat(s.Diagnostics, s.CheckAgainst(s.Files, slices.Sorted(maps.Keys(files))))
-	// "error" sorts before "warning".
-	slices.SortStableFunc(problems, func(a, b repoconfig.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
-	return problems, s.Files.Err()
 }
 
 // Load reads the rules that Pin found, on this or any other node.
 func Load(ctx context.Context, s *settings.Settings, repo store.Repository, pins []task.Pin) (*Set, error) {
-	set := &Set{}
+	set := &Set{pins: pins}
 	var trees []*git.Tree
 	var shared []repoconfig.Source
 	for _, pin := range pins {

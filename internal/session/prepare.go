@@ -162,7 +162,7 @@ func (s *session) build(ctx context.Context) error {
 
 // startWarnings reports the problems in the repository's configuration, and submodules that could not be fetched.
 func (s *session) startWarnings(ctx context.Context) ([]event.Event, error) {
-	problems, err := s.rules.Problems(ctx)
+	problems, err := s.runner.ruleChecker.Problems(ctx, s.rules)
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ type Runner struct {
 	Idle         *IdleWorkspaces
 	Firewall     *firewall.Firewall
 	Labels       store.Labels
+
+	ruleChecker rules.Checker
 }
 
 // session is one run of a session job.

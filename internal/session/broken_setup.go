@@ -23,7 +23,10 @@ func (c checker) explainSetup(
 		finished.Broken = onBase
 		return err
 	}
-	result := failure.Result()
+	const why = "The setup steps ran again, because this branch changes files that they depend on. " +
+		"The base's environment does not have this failure. "
+	result := resultOfSetup(failure)
+	result.Output = why + result.Output
 	finished.Results = slices.Insert(finished.Results, 0, result)
 	return c.session.save(ctx, store.Progress{Events: []event.Event{result.Event(finished.Commit)}})
 }

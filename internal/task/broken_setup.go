@@ -15,15 +15,6 @@ type SetupFailure struct {
 	FixedOnBase bool
 }
 
-// Result returns the failure as that of a check, for when the task's own work has caused it.
-func (f SetupFailure) Result() CheckResult {
-	const why = "The setup steps ran again, because this branch changes files that they depend on. " +
-		"The base's environment does not have this failure."
-	return CheckResult{
-		Name: "Setup steps", Source: InSandbox, Outcome: "failed", Output: why + " " + f.Cause + "\n" + f.Output,
-	}
-}
-
 // flagBrokenSetup follows the local checks. An update of the branch may have brought the fix for an earlier failure.
 func (c *change) flagBrokenSetup(broken *SetupFailure) {
 	if c.Updating() && len(c.Verdict.Results) > 0 {

@@ -59,8 +59,8 @@ func (s *Tasks) Baseline(ctx context.Context, name string) (*task.Task, error) {
 	return &newest[0], err
 }
 
-// Onboard gives a new repository its suggested checks, unless it has checks, and starts its baseline. It leaves the
-// baseline to a person if the setup steps need an image that nobody has chosen, or their services' images.
+// Onboard gives a new repository its suggested checks, unless it has checks, and starts its baseline. If the setup
+// steps have services, or need an image that nobody has chosen, it starts nothing, so that no image is pulled unasked.
 func (s *Tasks) Onboard(ctx context.Context, by store.User, repo store.Repository) error {
 	reading, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
 	defer cancel()

@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// Container is a service whose expressions have their values. What it leaves empty comes from its image.
+// Container is a service after its ${{ }} expressions have been evaluated. An empty field takes the image's value.
 type Container struct {
 	Name, Image string
 	Hostname    string
@@ -28,7 +28,7 @@ type Container struct {
 
 // Health says how to tell that a service is ready.
 type Health struct {
-	// Test is as in an image: CMD and a program's arguments, CMD-SHELL and a script, or NONE.
+	// Test has the form of Docker's HEALTHCHECK: ["CMD", program, args...], ["CMD-SHELL", script] or ["NONE"].
 	Test                           []string
 	Interval, Timeout, StartPeriod time.Duration
 	Retries                        int

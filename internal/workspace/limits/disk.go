@@ -16,7 +16,7 @@ type disk struct {
 	consumed int64
 	// floor is the free space below which a writer is ended. It is the reserve, unless a command has got past that.
 	floor int64
-	// hasBallast is true while a file holds space that is given up when a command has filled the disk.
+	// hasBallast means that the ballast file exists. Deleting it makes room for the database on a full disk.
 	hasBallast bool
 	// nextSurvey is when a task may next be measured though nothing suggests that it has grown.
 	nextSurvey time.Time

@@ -120,7 +120,8 @@ func (s *watchedSandbox) admit(p *process) {
 	}
 }
 
-// tmpfsUsage returns the size of the sandbox's files in memory, other than those on the workspaces' device.
+// tmpfsUsage returns how much memory the sandbox's tmpfs mounts hold, and whether one of them is full. It skips the
+// device that the workspaces are on.
 func (s *watchedSandbox) tmpfsUsage(workspaces uint64) (used int64, anyFull bool) {
 	const tmpfsMagic = 0x01021994
 	if s.executor == 0 {

@@ -35,8 +35,8 @@ type stamp struct {
 	size, changed int64
 }
 
-// ListUpper lists an upper directory on the host, less one of its entries. It opens no file and follows no link, so
-// a sandbox may be writing to it.
+// ListUpper lists an overlay's upper directory on the host, except its entry named skipped. It opens no file and
+// follows no link, so it is safe while a sandbox writes there.
 func ListUpper(dir, skipped string) (*Upper, error) {
 	upper := &Upper{taken: time.Now(), stamps: map[string]stamp{}, unlisted: maxUpperEntries}
 	if err := upper.addDir(unix.AT_FDCWD, dir, ".", skipped, 0); err != nil {

@@ -102,6 +102,8 @@ type LocalChecksFinished struct {
 	NewTests NewTests
 	// Flags are what running the checks revealed, such as old tests that now fail.
 	Flags []Flag
+	// Reports come from the tools that validate the change.
+	Reports []ToolReport
 	// BaseFailures replaces the task's.
 	BaseFailures map[string]bool
 	// Broken is set if the checks ran in an environment that is broken without the task's work too.
@@ -118,6 +120,9 @@ func (f LocalChecksFinished) apply(c *change) error {
 	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	c.flagBrokenSetup(f.Broken)
+	for _, report := range f.Reports {
+		c.takeReport(report)
+	}
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed(f.Broken)
 		return nil

@@ -23,6 +23,8 @@ type Rules struct {
 	BranchPrefix string `json:"branch_prefix,omitempty"`
 	// SignOff makes the requester the author of each commit, and adds their Signed-off-by line.
 	SignOff bool `json:"sign_off,omitempty"`
+	// Tools validate the change before review.
+	Tools Tools `json:"enabled_tools,omitzero"`
 }
 
 // Prefix returns the start of the names of the branches that Handoff creates.

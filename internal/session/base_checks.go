@@ -11,7 +11,7 @@ import (
 // compareWithBase runs the checks on other trees to explain their results. For a failure, it finds out whether the base
 // fails too. For a pass, it finds out whether the base's tests would pass, and whether the new tests fail without the
 // change.
-func (c checker) compareWithBase(
+func (c *checker) compareWithBase(
 	ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report,
 ) (err error) {
 	finished.BaseFailures, err = c.baseFailures(ctx, finished.Results)
@@ -34,18 +34,20 @@ func (c checker) compareWithBase(
 }
 
 // tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
-func (c checker) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
+func (c *checker) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
 	tried := &finished.NewTests
-	tried.Base = c.session.task.DiffBase()
+	tried.Base = c.task.DiffBase()
 	tried.Outcome = task.NotSeparable
 	if len(paths) == 0 {
 		return nil
 	}
-	tree, err := c.session.branch.With(ctx, tried.Base, finished.Commit, paths)
+	tree, err := c.branch.With(ctx, tried.Base, finished.Commit, paths)
 	if err != nil {
 		return err
 	}
-	err = c.runChecks(ctx, tried.Base, tree, func(result task.CheckResult) error {
+	subject := task.Short(tried.Base) + ", with this branch's tests"
+	err = c.runChecks(ctx, tried.Base, tree, subject, func(run checkRun) error {
+		result := run.Result
 		if result.Passed {
 			result.Output = ""
 		}
@@ -73,18 +75,18 @@ func (c checker) tryNewTests(ctx context.Context, finished *task.LocalChecksFini
 }
 
 // baseFailures finds out, once for a task, which checks fail on its base.
-func (c checker) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
+func (c *checker) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
 	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
-		_, known := c.session.task.BaseFailures[r.Command]
+		_, known := c.task.BaseFailures[r.Command]
 		return !r.Passed && !known
 	})
 	if !unexplained {
-		return c.session.task.BaseFailures, nil
+		return c.task.BaseFailures, nil
 	}
+	runs, err := c.onBase(ctx)
 	failures := map[string]bool{}
-	base := c.session.task.DiffBase()
-	return failures, c.runChecks(ctx, base, base, func(result task.CheckResult) error {
-		failures[result.Command] = !result.Passed
-		return nil
-	})
+	for _, run := range runs {
+		failures[run.Result.Command] = !run.Result.Passed
+	}
+	return failures, err
 }

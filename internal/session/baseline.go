@@ -3,15 +3,13 @@ package session
 import (
 	"context"
 
-	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // runBaseline prepares the default branch's environment as any task would, so that the next one starts from it. Then
 // it runs the checks there.
-func (c checker) runBaseline(ctx context.Context) error {
-	s := c.session
+func (s *session) runBaseline(ctx context.Context) error {
 	start, err := s.beginWithoutAgent(ctx)
 	if err != nil {
 		return err
@@ -33,9 +31,10 @@ func (c checker) runBaseline(ctx context.Context) error {
 	if failure != nil {
 		finished.Results = append(finished.Results, resultOfSetup(failure))
 	}
-	err = c.runChecksIn(ctx, fresh, base, base, func(result task.CheckResult) error {
-		finished.Results = append(finished.Results, result)
-		return s.save(ctx, store.Progress{Events: []event.Event{result.Event(base)}})
+	checks := s.newChecker()
+	err = checks.runner.runAll(ctx, fresh, task.Short(base), func(run checkRun) error {
+		finished.Results = append(finished.Results, run.Result)
+		return checks.log(ctx, run.Result.Event(base))
 	})
 	if err != nil {
 		return err

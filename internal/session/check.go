@@ -2,196 +2,107 @@ package session
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/session/environment"
+	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/untrusted"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-const (
-	checkTimeout = 30 * time.Minute
-	// A check's last megabyte is collected, and of that the start and the end are kept.
-	collectedOutput = 1 << 20
-	keptOutput      = 12 << 10
-)
-
-var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
-
-// check inspects the task's commit and runs the repository's checks on it, in a sandbox that the agent never used.
+// check inspects the task's commit, and has the repository's checks and the validating tools judge it.
 func (s *session) check(ctx context.Context) error {
-	if err := s.openBranch(ctx); err != nil {
+	report, err := s.inspect(ctx)
+	if err != nil {
 		return err
+	}
+	checks, err := s.openChecker(ctx)
+	if err != nil {
+		return err
+	}
+	defer checks.close()
+	finished, err := s.validate(ctx, checks, report)
+	if err != nil {
+		return err
+	}
+	return s.save(ctx, store.Progress{Fact: finished})
+}
+
+// inspect reads the diff of the task's commit, and stores the flags that it finds.
+func (s *session) inspect(ctx context.Context) (report evidence.Report, err error) {
+	if err := s.openBranch(ctx); err != nil {
+		return report, err
 	}
 	moved, err := s.branch.Refork(ctx, s.task)
 	if err == nil && moved != nil {
 		err = s.save(ctx, *moved)
 	}
 	if err != nil {
-		return fmt.Errorf("finding where the branch leaves its base: %w", err)
+		return report, fmt.Errorf("finding where the branch leaves its base: %w", err)
 	}
 	report, inspected, err := s.branch.Inspect(ctx, s.task)
 	if err != nil {
-		return fmt.Errorf("inspecting the commit: %w", err)
+		return report, fmt.Errorf("inspecting the commit: %w", err)
 	}
-	if err := s.save(ctx, inspected); err != nil {
-		return err
-	}
-	finished := task.LocalChecksFinished{Commit: s.task.HeadSHA}
-	changed, err := s.changedSetup(ctx)
+	return report, s.save(ctx, inspected)
+}
+
+// openChecker returns the checker of the task's commit. It needs a sandbox only if there is something to run.
+func (s *session) openChecker(ctx context.Context) (*checker, error) {
+	changed, err := changedSetup(ctx, s.branch, s.task)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(s.task.Rules.Checks) == 0 && changed == nil {
-		return s.save(ctx, store.Progress{Fact: finished})
+		return &checker{task: s.task}, nil
 	}
 	if err := s.requireSandbox(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.openEnvironment(ctx); err != nil {
-		return err
-	}
-	checks := checker{session: s}
-	if changed != nil {
-		if err := checks.checkChangedSetup(ctx, changed, &finished, report); err != nil {
-			return err
-		}
-		return s.save(ctx, store.Progress{Fact: finished})
-	}
-	setup, err := checks.checkHead(ctx, &finished)
-	if err != nil {
-		return err
-	}
-	if err := checks.explainSetup(ctx, &finished, setup); err != nil {
-		return err
-	}
-	// A failed setup explains failed checks already.
-	if setup == nil || len(task.Verdict{Results: finished.Results}.Failures()) == 0 {
-		if err := checks.compareWithBase(ctx, &finished, report); err != nil {
-			return err
-		}
-	}
-	return s.save(ctx, store.Progress{Fact: finished})
-}
-
-// checker runs the repository's checks on the task's commit, and on the trees that explain the results.
-type checker struct {
-	session *session
-	// draft is set if the task has changed the setup file.
-	draft *environment.Draft
-}
-
-// runChecks runs every check in a new workspace, which has HEAD at commit and the files of tree.
-func (c checker) runChecks(ctx context.Context, commit, tree string, report func(task.CheckResult) error) error {
-	fresh, err := c.checkOut(ctx, commit, tree)
-	if err != nil {
-		return err
-	}
-	defer fresh.Close()
-	return c.runChecksIn(ctx, fresh, commit, tree, report)
-}
-
-// checkHead runs every check on the task's commit, and logs the results. It returns how their setup failed, if it did.
-func (c checker) checkHead(ctx context.Context, finished *task.LocalChecksFinished) (*task.SetupFailure, error) {
-	head := finished.Commit
-	fresh, err := c.session.checkOut(ctx, head, head)
-	if err != nil {
 		return nil, err
 	}
-	defer fresh.Close()
-	setup, err := c.session.environment.FailureOf(ctx, fresh)
-	if err != nil {
-		return nil, err
+	checks := s.newChecker()
+	checks.changedSetup = changed
+	if changed == nil || changed.Obstacle != "" {
+		return checks, nil
 	}
-	return setup, c.runChecksIn(ctx, fresh, head, head,
-		func(result task.CheckResult) error { return c.record(ctx, finished, result) })
+	// The agent chose the services' images, so the firewall decides where they may come from.
+	checks.draft, err = s.environment.Draft(ctx, changed, s.egress.firewall.Client(&s.egress.task, nil).Transport)
+	return checks, err
 }
 
-// record logs a result on the task's commit, and adds it to finished.
-func (c checker) record(ctx context.Context, finished *task.LocalChecksFinished, result task.CheckResult) error {
-	logged := result.Event(finished.Commit)
-	if result.Passed {
-		result.Output = "" // The log has it.
+// newChecker returns a checker that uses the default branch's setup steps. The environment must be open.
+func (s *session) newChecker() *checker {
+	values, _ := s.shellValues()
+	log := func(ctx context.Context, e event.Event) error {
+		_, err := s.lease.Save(ctx, store.Progress{Events: []event.Event{e}})
+		return err
 	}
-	finished.Results = append(finished.Results, result)
-	return c.session.save(ctx, store.Progress{Events: []event.Event{logged}})
+	return &checker{
+		task:         s.task,
+		branch:       s.branch,
+		environment:  s.environment,
+		checkOutWith: s.checkOutWith,
+		log:          log,
+		runner: checkRunner{
+			checks:      s.task.Rules.Checks,
+			values:      values,
+			mask:        s.mask,
+			blocks:      s.egress.blocks,
+			environment: s.environment,
+			log:         log,
+		},
+	}
 }
 
-func (c checker) runChecksIn(
-	ctx context.Context, fresh environment.Ready, commit, tree string, report func(task.CheckResult) error,
-) error {
-	subject := task.Short(commit)
-	if tree != commit && commit == c.session.task.HeadSHA {
-		subject += withOldTests
-	} else if tree != commit {
-		subject += ", with this branch's tests"
+// resultOfSetup presents a run of the setup steps as a check. A nil failure means that they passed.
+func resultOfSetup(failure *task.SetupFailure) task.CheckResult {
+	result := task.CheckResult{Name: "Setup steps", Source: task.InSandbox, Passed: true, Outcome: "passed"}
+	if failure != nil {
+		result.Passed = false
+		result.Outcome = "failed"
+		result.Output = failure.Cause + "\n" + failure.Output
 	}
-	for i, check := range c.session.task.Rules.Checks {
-		// A formatter or a generator must not fix the commit for the checks after it, nor a test leave them its rows.
-		if i > 0 {
-			if err := errors.Join(fresh.Services.Reset(), fresh.Clone.Restore(ctx)); err != nil {
-				return err
-			}
-		}
-		starting := event.SessionInfo{
-			InfoType: "check",
-			Message:  "Running the check “" + check.Name + "” on " + subject + ".",
-		}
-		if err := c.session.save(ctx, store.Progress{Events: []event.Event{event.New(starting)}}); err != nil {
-			return err
-		}
-		result, err := c.runCheck(ctx, fresh, check)
-		if err != nil {
-			return fmt.Errorf("running the check %q: %w", check.Name, err)
-		}
-		if err := report(result); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c checker) runCheck(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
-	if err := in.Services.Wait(ctx); err != nil {
-		return task.CheckResult{}, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
-	defer cancel()
-	output := sandbox.NewTail(collectedOutput)
-	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
-	command := sandbox.Command{
-		Args:              []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run},
-		MergeStderr:       true,
-		MayLeaveProcesses: true,
-	}
-	values, _ := c.session.shellValues()
-	command.Env = append(values, in.Env...)
-	defer c.session.egress.blocks.during(requestSource{"a check", check.Run})()
-	exit, err := in.Run(ctx, command, output)
-
-	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
-	shown := c.session.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
-	result.Output = untrusted.Clip(shown, keptOutput) + c.session.egress.blocks.notice()
-	result.Output += c.session.environment.NewsOf(in.Services)
-	switch {
-	case errors.Is(err, errCheckTimedOut):
-		result.Outcome = errCheckTimedOut.Error()
-	case exit.Limit != "":
-		result.Outcome = "ended at a limit"
-		result.Output += "\n[" + exit.Limit + "]"
-	case err != nil:
-		return result, err
-	case exit.Code < 0:
-		result.Outcome = "killed by a signal"
-	default:
-		result.Passed = exit.Code == 0
-		result.ExitCode = &exit.Code
-		result.Outcome = fmt.Sprintf("exit code %d", exit.Code)
-	}
-	return result, nil
+	return result
 }

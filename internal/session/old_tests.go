@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -13,16 +11,17 @@ const withOldTests = ", with the base's tests"
 
 // tryOldTests runs the checks again with the test files put back as the base has them. That reveals a failing test that
 // the change switched off, by whatever means.
-func (c checker) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
-	if len(paths) == 0 || c.session.task.Weakened() {
+func (c *checker) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
+	if len(paths) == 0 || c.task.Weakened() {
 		return nil, nil
 	}
-	head := c.session.task.HeadSHA
-	tree, err := c.session.branch.With(ctx, head, c.session.task.DiffBase(), paths)
+	head := c.task.HeadSHA
+	tree, err := c.branch.With(ctx, head, c.task.DiffBase(), paths)
 	if err != nil {
 		return nil, err
 	}
-	err = c.runChecks(ctx, head, tree, func(result task.CheckResult) error {
+	err = c.runChecks(ctx, head, tree, task.Short(head)+withOldTests, func(run checkRun) error {
+		result := run.Result
 		if result.Passed {
 			return nil
 		}
@@ -34,7 +33,7 @@ func (c checker) tryOldTests(ctx context.Context, paths []string) (flags []task.
 			result.Name, result.Outcome,
 		)})
 		result.Name += withOldTests
-		return c.session.save(ctx, store.Progress{Events: []event.Event{result.Event(head)}})
+		return c.log(ctx, result.Event(head))
 	})
 	return flags, err
 }

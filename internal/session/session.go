@@ -112,7 +112,7 @@ func (s *session) work(ctx context.Context) (err error) {
 		case s.task.NeedsPins():
 			err = s.repin(ctx)
 		case s.task.NeedsAgent() && s.task.IsBaseline():
-			err = checker{session: s}.runBaseline(ctx)
+			err = s.runBaseline(ctx)
 		case s.task.NeedsAgent() && s.task.TestsSetup():
 			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():

@@ -52,6 +52,8 @@ type Verdict struct {
 	Results   []CheckResult `json:"results,omitempty"`
 	LocalDone bool          `json:"local_done,omitempty"`
 	NewTests  NewTests      `json:"new_tests,omitzero"`
+	// Evidence says whether the runs that follow a pass have been made.
+	Evidence EvidenceState `json:"evidence,omitempty"`
 	// Reruns are the checks that GitHub was asked to run again, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
 	// BeforeRetitle has the results from before the agent changed only the pull request's title.
@@ -109,6 +111,9 @@ type LocalChecksFinished struct {
 	// Broken is set if the checks ran in an environment that is broken without the task's work too.
 	Broken *SetupFailure
 }
+
+// Passed reports whether no check failed.
+func (f LocalChecksFinished) Passed() bool { return len(Verdict{Results: f.Results}.Failures()) == 0 }
 
 func (f LocalChecksFinished) apply(c *change) error {
 	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {

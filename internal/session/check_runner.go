@@ -1,0 +1,111 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/session/environment"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	checkTimeout = 30 * time.Minute
+	// A check's last megabyte is collected, and of that the start and the end are kept.
+	collectedOutput = 1 << 20
+	keptOutput      = 12 << 10
+)
+
+var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
+
+// checkRun is what one check said of one tree. A base's runs are stored as JSON, and shared between tasks.
+type checkRun struct {
+	Result task.CheckResult `json:"result"`
+	// Payload is a small digest of what the check wrote to its workspace.
+	Payload json.RawMessage `json:"payload,omitempty"`
+}
+
+// checkRunner runs a repository's checks in a workspace that it is given.
+type checkRunner struct {
+	checks []task.Check
+	// values are the repository's variables and secrets, as NAME=value.
+	values      []string
+	mask        func(string) string
+	blocks      *blockWatch
+	environment *environment.Source
+	log         func(context.Context, event.Event) error
+}
+
+// runAll runs the checks in order, and passes each run to report. The log says that they run on subject.
+func (r checkRunner) runAll(
+	ctx context.Context, in environment.Ready, subject string, report func(checkRun) error,
+) error {
+	for i, check := range r.checks {
+		// A formatter or a generator must not fix the commit for the checks after it, nor a test leave them its rows.
+		if i > 0 {
+			if err := errors.Join(in.Services.Reset(), in.Clone.Restore(ctx)); err != nil {
+				return fmt.Errorf("resetting the workspace for the check %q: %w", check.Name, err)
+			}
+		}
+		starting := event.SessionInfo{
+			InfoType: "check",
+			Message:  "Running the check “" + check.Name + "” on " + subject + ".",
+		}
+		if err := r.log(ctx, event.New(starting)); err != nil {
+			return err
+		}
+		result, err := r.run(ctx, in, check)
+		if err != nil {
+			return fmt.Errorf("running the check %q: %w", check.Name, err)
+		}
+		if err := report(checkRun{Result: result}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
+	if err := in.Services.Wait(ctx); err != nil {
+		return task.CheckResult{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
+	defer cancel()
+	output := sandbox.NewTail(collectedOutput)
+	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
+	command := sandbox.Command{
+		Args:              []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run},
+		MergeStderr:       true,
+		MayLeaveProcesses: true,
+	}
+	command.Env = slices.Concat(r.values, in.Env)
+	defer r.blocks.during(requestSource{"a check", check.Run})()
+	exit, err := in.Run(ctx, command, output)
+
+	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
+	shown := r.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
+	result.Output = untrusted.Clip(shown, keptOutput) + r.blocks.notice()
+	result.Output += r.environment.NewsOf(in.Services)
+	switch {
+	case errors.Is(err, errCheckTimedOut):
+		result.Outcome = errCheckTimedOut.Error()
+	case exit.Limit != "":
+		result.Outcome = "ended at a limit"
+		result.Output += "\n[" + exit.Limit + "]"
+	case err != nil:
+		return result, err
+	case exit.Code < 0:
+		result.Outcome = "killed by a signal"
+	default:
+		result.Passed = exit.Code == 0
+		result.ExitCode = &exit.Code
+		result.Outcome = fmt.Sprintf("exit code %d", exit.Code)
+	}
+	return result, nil
+}

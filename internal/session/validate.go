@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// validatingTool looks at the task's commit. A tool that cannot look says so in the report's NotChecked. An error is a
+// fault of the session, which then runs the checks and the tools again.
+type validatingTool func(context.Context) (task.ToolReport, error)
+
+// validate runs the checks and the tools of Rules.Tools on the task's commit. The tools run even if there is no check.
+func (s *session) validate(
+	ctx context.Context, checks *checker, report evidence.Report,
+) (finished task.LocalChecksFinished, _ error) {
+	alongside := s.toolsAlongsideChecks()
+	reports := make([]task.ToolReport, len(alongside))
+	group, groupCtx := errgroup.WithContext(ctx)
+	start := func(do func() error) { group.Go(func() error { return fault.CatchPanic(do) }) }
+	for i, tool := range alongside {
+		start(func() (err error) {
+			reports[i], err = tool(groupCtx)
+			return err
+		})
+	}
+	start(func() (err error) {
+		finished, err = checks.judge(groupCtx, report)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return finished, err
+	}
+	for _, tool := range s.toolsAfterChecks(checks, finished) {
+		toolReport, err := tool(ctx)
+		if err != nil {
+			return finished, err
+		}
+		reports = append(reports, toolReport)
+	}
+	finished.Reports = reports
+	return finished, nil
+}
+
+// toolsAlongsideChecks returns the tools that run at the same time as the checks. They must not change the session, so
+// they log with note, and not with save.
+func (s *session) toolsAlongsideChecks() (tools []validatingTool) {
+	return tools
+}
+
+// toolsAfterChecks returns the tools that need the checks' results. They run one at a time.
+func (s *session) toolsAfterChecks(checks *checker, finished task.LocalChecksFinished) (tools []validatingTool) {
+	return tools
+}

@@ -80,6 +80,12 @@ func TestTasksOfTheReleasedVersionGoOn(t *testing.T) {
 	}
 	changes := func(of apiTask) string { return local.Git("diff", "--name-status", "main..."+of.HeadSHA) }
 
+	var repo object
+	w.must(http.MethodGet, "/api/repos/local/shop", nil, &repo)
+	assert.Equal(t, object{
+		"secret_scanning": true, "dependency_vulnerability_checks": true, "codeql": true, "copilot_code_review": false,
+	}, repo["enabled_tools"])
+
 	// The released version scheduled no poll for this task. A migration does.
 	w.waitTask(taskFor(releasedMerged).ID, func(t apiTask) bool { return t.Phase == "merged" })
 

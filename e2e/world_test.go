@@ -103,6 +103,10 @@ func (w *world) enable(checks []object) *world {
 // call sends an API request as the admin, and returns the status and the body.
 func (w *world) call(method, path string, body any) (int, []byte) {
 	w.t.Helper()
+	// The scripted model has no steps for a second opinion, so a test that wants one sets enabled_tools itself.
+	if repo, isObject := body.(object); isObject && path == "/api/repos" && repo["enabled_tools"] == nil {
+		repo["enabled_tools"] = object{"copilot_code_review": false}
+	}
 	var encoded []byte
 	if body != nil {
 		encoded, _ = json.Marshal(body)

@@ -249,6 +249,8 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 		"checks": [{"name": "make", "run": "make"}],
 		"max_attempts": 3, "max_turns": 40, "max_minutes": 0, "max_tokens": 0,
 		"push_approval": "risky", "role": "admin",
+		"enabled_tools": {"secret_scanning": true, "dependency_vulnerability_checks": true, "codeql": true,
+			"copilot_code_review": true},
 		"plan_first": false,
 		"branch_prefix": "copilot/", "sign_off": false, "require_second_reviewer": true,
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address),

@@ -127,7 +127,8 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 		"check_run":    {"cd a\r\nmake", ""},
 	})
 	checks := []task.Check{{Name: "unit", Run: "cd a\nmake"}}
-	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: checks, BranchPrefix: "copilot/"}, edited.Rules)
+	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: checks, BranchPrefix: "copilot/", Tools: task.AllTools()},
+		edited.Rules)
 	assert.Equal(t, token, edited.Credential.Token)
 
 	off := save(path, url.Values{"forget_credential": {"on"}})

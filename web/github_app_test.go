@@ -80,11 +80,13 @@ func TestCopilotSettingsAreImported(t *testing.T) {
 			`{"mcpServers": {"wiki": {"type": "http", "url": "https://wiki.example/mcp", "tools": ["*"]}}}`,
 		),
 		CustomAllowlist: []string{"packages.example"},
+		DisabledTools:   []string{"codeql"},
 	})
 	assert.Contains(t, m.api("POST", path, "").body, "does not offer", "the manifest does not ask for that permission")
 	m.shop.Grant("bot", githubtest.Admin)
 	m.post("/settings/github", url.Values{"token": {m.hub.AddUser("bot").Token}})
 	assert.Regexp(t, `wiki\.example.*"custom_allowlist":\["packages\.example"\]`, m.api("POST", path, "").body)
+	assert.Contains(t, m.page("/api/repos/"+repoName), `"codeql":false,"copilot_code_review":true`)
 	assert.False(t, m.rulesInForce()[0].ByAdmin, "an admin who imports a rule did not write it")
 	assert.Contains(t, m.post("/settings/repos/"+repoName+"/mcp?do=import", nil).body, "The import is done")
 }

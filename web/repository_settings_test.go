@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/task"
 )
 
 func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
@@ -49,4 +50,26 @@ func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
 		post(setting.Min)
 		assert.EqualValues(t, setting.Min, stored(), setting.Name)
 	}
+}
+
+func TestToolsAreSwitchedInTheAPIAndTheForm(t *testing.T) {
+	s := newSite(t)
+	const api, page = "/api/repos/" + repoName, "/settings/repos/" + repoName
+	patch := func(tools string) int { return s.api("PATCH", api, `{"enabled_tools": `+tools+`}`).status }
+	stored := func() task.Tools {
+		return decode[struct {
+			Tools task.Tools `json:"enabled_tools"`
+		}](t, s.page(api)).Tools
+	}
+	require.Equal(t, http.StatusOK, patch(`{"secret_scanning": true, "codeql": true, "copilot_code_review": true}`))
+	require.Equal(t, http.StatusOK, patch(`{"codeql": false, "dependency_vulnerability_checks": false}`))
+	assert.Equal(t, task.Tools{SecretScanning: true, SecondOpinion: true}, stored())
+	assert.Equal(t, http.StatusUnprocessableEntity, patch(`{"code_ql": true}`))
+	assert.Equal(t, http.StatusUnprocessableEntity, patch(`{"codeql": "yes"}`))
+	assert.Regexp(t, `name="enabled_tools.copilot_code_review"[^>]* checked`, s.page(page))
+	assert.NotRegexp(t, `name="enabled_tools.codeql"[^>]* checked`, s.page(page))
+
+	s.post(page, url.Values{"was": {"on"}, "enabled": {"on"}, "push_approval": {"always"}})
+	assert.Zero(t, stored(), "a repository with every tool off is not taken for one from before there were tools")
+	assert.Contains(t, s.page("/api/audit"), "rules.enabled_tools.copilot_code_review: true → false")
 }

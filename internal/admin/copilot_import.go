@@ -4,18 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/firewall"
 )
 
 // ImportCopilotSettings replaces a repository's MCP configuration with the one that it has for GitHub's own agent,
-// and takes over its firewall settings. The notes say what was changed or left out.
+// and takes over its firewall settings and validation tools. The notes say what was changed or left out.
 func (s *Repositories) ImportCopilotSettings(
 	ctx context.Context, by store.User, name string,
 ) (notes []string, err error) {
@@ -53,8 +55,32 @@ func (s *Repositories) ImportCopilotSettings(
 		notes = append(MCPNotes(text),
 			"GitHub does not reveal secrets. Add those that the servers need under Secrets and variables.")
 	}
+	toolNotes, err := s.importTools(ctx, by, repo, theirs.EnabledTools)
+	if err != nil {
+		return nil, err
+	}
 	firewallNotes, err := s.importFirewall(ctx, repo, theirs)
-	return append(notes, firewallNotes...), err
+	return slices.Concat(notes, toolNotes, firewallNotes), err
+}
+
+// importTools copies Copilot's switches for the tools that Handoff has too. The notes name those that it changed.
+func (s *Repositories) importTools(
+	ctx context.Context, by store.User, repo store.Repository, theirs map[string]bool,
+) (notes []string, err error) {
+	switches := map[string]bool{}
+	for _, name := range task.ToolNames {
+		enabled, isSet := theirs[name]
+		if isSet && enabled != repo.Rules.Tools.Has(name) {
+			switches[name] = enabled
+			notes = append(notes,
+				fmt.Sprintf("%s is now %s, as it is for Copilot.", task.ToolLabel(name, ""), policy.Word(enabled)))
+		}
+	}
+	if len(switches) == 0 {
+		return nil, nil
+	}
+	_, err = s.UpdateRepository(ctx, by, repo.Name, RepositoryChange{Tools: switches})
+	return notes, err
 }
 
 // importFirewall copies those of Copilot's firewall settings that the organization and the instance leave to the

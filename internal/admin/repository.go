@@ -30,6 +30,8 @@ type RepositoryChange struct {
 	Allow, Deny, Ask *[]string
 	// PushApproval is "risky", "always" or "never".
 	PushApproval *string
+	// Tools switches the tools that validate a change, by name. A tool that is not named keeps its value.
+	Tools map[string]bool
 	// SecondReviewer is the rule that someone other than the requester approves before a merge.
 	SecondReviewer *bool
 	// MCPConfiguration is text in any shape that repoconfig.ConvertMCP reads. Empty text clears it.
@@ -173,6 +175,9 @@ func (c RepositoryChange) applyTo(repo *store.Repository, by store.User) error {
 		return err
 	}
 	if err := changeSettings(repo, c.Settings); err != nil {
+		return err
+	}
+	if err := changeTools(&repo.Rules.Tools, c.Tools); err != nil {
 		return err
 	}
 	if err := changeToolsets(repo, c.GitHubToolsets); err != nil {

@@ -15,6 +15,7 @@ type CopilotSettings struct {
 	FirewallEnabled      bool            `json:"is_firewall_enabled"`
 	RecommendedAllowlist bool            `json:"is_firewall_recommended_allowlist_enabled"`
 	CustomAllowlist      []string        `json:"custom_allowlist"`
+	EnabledTools         map[string]bool `json:"enabled_tools"`
 }
 
 // CopilotSettings reads a repository's Copilot settings. It returns false if GitHub does not show them to Handoff.

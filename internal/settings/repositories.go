@@ -16,7 +16,8 @@ func IsRepositoryName(name string) bool { return repositoryName.MatchString(name
 
 // NewRepository returns the settings that a repository starts with.
 func NewRepository(name string) store.Repository {
-	return store.Repository{Name: name, Rules: task.Rules{MaxAttempts: task.DefaultMaxAttempts}}
+	rules := task.Rules{MaxAttempts: task.DefaultMaxAttempts, Tools: task.AllTools()}
+	return store.Repository{Name: name, Rules: rules}
 }
 
 // RepositoryOrNew returns a stored repository, or the settings that an unknown one would start with.

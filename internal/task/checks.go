@@ -125,11 +125,12 @@ func (f LocalChecksFinished) apply(c *change) error {
 	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	c.flagBrokenSetup(f.Broken)
-	for _, report := range f.Reports {
-		c.takeReport(report)
-	}
+	c.takeReports(f.Reports)
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed(f.Broken)
+		return nil
+	}
+	if c.sendFindings() {
 		return nil
 	}
 	c.do(Sync{})
@@ -179,6 +180,8 @@ func (c *change) explain(reason string) error {
 type RemoteChecksFinished struct {
 	Commit  string
 	Results []CheckResult
+	// Reports has GitHub's code scanning alerts.
+	Reports []ToolReport
 }
 
 func (f RemoteChecksFinished) apply(c *change) error {
@@ -188,7 +191,8 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results),
 		func(r CheckResult) bool { return r.Source == OnGitHub })
 	results := append(local, f.Results...)
-	if c.Phase == InReview && slices.Equal(results, c.Verdict.Results) {
+	hasNews := c.takeReports(f.Reports)
+	if c.Phase == InReview && !hasNews && slices.Equal(results, c.Verdict.Results) {
 		return ErrStale
 	}
 	c.Verdict.Results = results

@@ -28,7 +28,8 @@ func (c *change) checksFailed(broken *SetupFailure) {
 		c.escalate(c.checksEscalation("after " + Count(c.Attempts, "attempt")))
 		return
 	}
-	c.Inbox = append(c.Inbox, Message{Text: revisionRequest(c.HeadSHA, failures)})
+	request := revisionRequest(c.HeadSHA, failures) + c.findingsForRevision()
+	c.Inbox = append(c.Inbox, Message{Text: request})
 	c.queue("Revising after a failed check")
 }
 

@@ -1,21 +1,26 @@
 package task
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
 
-// The tools that validate a change before review. The names are Copilot's.
-const (
-	SecretScanning  = "secret_scanning"
-	DependencyCheck = "dependency_vulnerability_checks"
-	CodeScanning    = "codeql"
-	SecondOpinion   = "copilot_code_review"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Tools says which of the tools that validate a change are switched on.
-type Tools struct {
-	SecretScanning  bool `json:"secret_scanning"`
-	DependencyCheck bool `json:"dependency_vulnerability_checks"`
-	CodeScanning    bool `json:"codeql"`
-	SecondOpinion   bool `json:"copilot_code_review"`
+const (
+	// MaxFindings bounds the open findings that a task keeps of one report, and the fixed ones that it keeps in all.
+	MaxFindings     = 30
+	maxFindingBytes = 1000
+)
+
+// Validation is what the tools in Rules.Tools have seen in the change. None of it affects whether it is verified.
+type Validation struct {
+	Findings []Finding `json:"findings,omitempty"`
+	// ToolRuns has the newest run of each tool and source.
+	ToolRuns []ToolRun `json:"tool_runs,omitempty"`
+	// FindingsAnswer is why the agent left the findings open, if it changed nothing. It is the model's claim.
+	FindingsAnswer string `json:"findings_answer,omitempty"`
 }
 
 // Finding is a problem that a tool sees in the task's change.
@@ -29,27 +34,155 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fixed means that the tool has looked at a later commit, and no longer sees the problem.
 	Fixed bool `json:"fixed,omitempty"`
+
+	// The lifecycle sets Source and Commit. Source is the report's, and Commit is where the tool last saw the problem.
+	// Commit is empty for a problem in files that were not committed.
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+}
+
+// Label names the finding's tool.
+func (f Finding) Label() string { return ToolLabel(f.Tool, f.Source) }
+
+// Place is the path and the line, such as "main.go:12". It is empty for a finding about no particular file.
+func (f Finding) Place() string {
+	if f.Path == "" || f.Line == 0 {
+		return f.Path
+	}
+	return fmt.Sprintf("%s:%d", f.Path, f.Line)
+}
+
+// id identifies the finding among those of every tool.
+func (f Finding) id() string { return ConcernKey(f.Tool + " " + f.Source + " " + f.Key) }
+
+func (f Finding) isAmong(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(other Finding) bool {
+		return other.Key == f.Key && other.Tool == f.Tool && other.Source == f.Source
+	})
 }
 
 // ToolReport is all that one tool sees in one commit.
 type ToolReport struct {
-	Tool     string
+	Tool string
+	// Source is OnGitHub for GitHub's alerts, and empty for what Handoff ran. Neither can fix the other's findings.
+	Source string
+	// Findings come most important first, because only MaxFindings are kept.
 	Findings []Finding
 	// NotChecked says, in a sentence, why the tool could not look at all of the change.
 	NotChecked string
 }
 
+// ToolRun records that a tool looked at a commit, or why it could not.
+type ToolRun struct {
+	Tool       string `json:"tool"`
+	Source     string `json:"source,omitempty"`
+	Commit     string `json:"commit"`
+	NotChecked string `json:"not_checked,omitempty"`
+	// Omitted counts the findings beyond MaxFindings.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// OpenFindings returns the findings that are not known to be fixed.
+func (v Validation) OpenFindings() []Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Fixed })
+}
+
+// FixedFindings returns the findings that their tools no longer see.
+func (v Validation) FixedFindings() []Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return !f.Fixed })
+}
+
+// takeReports takes the reports on HeadSHA of the tools that are on, and reports whether they hold anything new.
+func (c *change) takeReports(reports []ToolReport) bool {
+	before := c.Validation
+	for _, report := range reports {
+		if c.Rules.Tools.Has(report.Tool) {
+			c.takeReport(report)
+		}
+	}
+	return !slices.Equal(before.Findings, c.Findings) || !slices.Equal(before.ToolRuns, c.ToolRuns)
+}
+
 // takeReport replaces a tool's open findings. Those that the tool no longer sees are kept, as fixed.
 func (c *change) takeReport(report ToolReport) {
-	var findings []Finding
+	open := report.findingsAt(c.HeadSHA)
+	var others []Finding
 	for _, known := range c.Findings {
-		if known.Tool == report.Tool {
-			if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Key == known.Key }) {
-				continue
-			}
-			known.Fixed = known.Fixed || report.NotChecked == ""
+		switch {
+		case known.Tool != report.Tool || known.Source != report.Source:
+			others = append(others, known)
+		case known.isAmong(open):
+		case known.Fixed || report.NotChecked == "":
+			known.Fixed = true
+			others = append(others, known)
+		default:
+			open = append(open, known)
 		}
-		findings = append(findings, known)
 	}
-	c.Findings = slices.Concat(findings, report.Findings)
+	kept := min(len(open), MaxFindings)
+	c.setFindings(append(others, open[:kept]...))
+	c.recordRun(ToolRun{
+		Tool: report.Tool, Source: report.Source, Commit: c.HeadSHA,
+		NotChecked: untrusted.Line(report.NotChecked, 500), Omitted: len(open) - kept,
+	})
+}
+
+// findingsAt returns the report's findings as a task stores them, each key once.
+func (r ToolReport) findingsAt(commit string) (findings []Finding) {
+	seen := map[string]bool{}
+	for _, finding := range r.Findings {
+		key := cmp.Or(finding.Key, ConcernKey(finding.Path+" "+finding.Message))
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		findings = append(findings, Finding{
+			Tool: r.Tool, Source: r.Source, Commit: commit, Key: key,
+			Path:    untrusted.FirstBytes(untrusted.Visible(finding.Path), maxFindingBytes),
+			Line:    max(finding.Line, 0),
+			Message: untrusted.Clip(untrusted.Visible(finding.Message), maxFindingBytes),
+		})
+	}
+	return findings
+}
+
+// setFindings stores the open findings by tool, and then the newest of the fixed ones.
+func (c *change) setFindings(findings []Finding) {
+	c.Findings = findings
+	open := c.OpenFindings()
+	slices.SortStableFunc(open, func(a, b Finding) int {
+		return cmp.Or(compareTools(a.Tool, b.Tool), cmp.Compare(a.Source, b.Source))
+	})
+	fixed := c.FixedFindings()
+	c.Findings = slices.Concat(open, fixed[max(0, len(fixed)-MaxFindings):])
+}
+
+func compareTools(a, b string) int { return slices.Index(ToolNames, a) - slices.Index(ToolNames, b) }
+
+func (c *change) recordRun(run ToolRun) {
+	runs := slices.DeleteFunc(slices.Clone(c.ToolRuns), func(known ToolRun) bool {
+		return known.Tool == run.Tool && known.Source == run.Source
+	})
+	runs = append(runs, run)
+	slices.SortFunc(runs, func(a, b ToolRun) int {
+		return cmp.Or(compareTools(a.Tool, b.Tool), cmp.Compare(a.Source, b.Source))
+	})
+	c.ToolRuns = runs
+}
+
+// forgetDisabledTools drops what the tools that are now off have said, since nothing would bring it up to date.
+func (c *change) forgetDisabledTools() {
+	tools := c.Rules.Tools
+	c.Findings = slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool { return !tools.Has(f.Tool) })
+	c.ToolRuns = slices.DeleteFunc(slices.Clone(c.ToolRuns), func(r ToolRun) bool { return !tools.Has(r.Tool) })
+}
+
+// rewindFindings forgets the findings in the work that a rewind takes back. Head is the commit after the rewind.
+func (c *change) rewindFindings(rewind Rewind, head string) {
+	switch {
+	case head != c.HeadSHA:
+		c.Validation = Validation{}
+	case rewind.Before != rewind.After:
+		c.Findings = slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool { return f.Commit == "" })
+	}
 }

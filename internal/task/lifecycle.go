@@ -137,6 +137,9 @@ func (c *change) review() {
 		c.idleAfterChecks("The agent had not finished its work")
 		return
 	}
+	if c.sendFindings() {
+		return
+	}
 	c.endPause()
 	if c.Phase != InReview {
 		c.reply()
@@ -177,6 +180,7 @@ func (c *change) moveHead(commit string) {
 		}
 		c.HeadSHA = commit
 		c.Verdict = Verdict{}
+		c.FindingsAnswer = ""
 		c.Refused = false
 		c.Hold = nil
 		c.forgetInspection()

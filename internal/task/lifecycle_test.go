@@ -15,7 +15,7 @@ import (
 
 var (
 	start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	rules = task.Rules{MaxAttempts: task.DefaultMaxAttempts}
+	rules = task.Rules{MaxAttempts: task.DefaultMaxAttempts, Tools: task.AllTools()}
 	pull  = task.Link{Number: 7, URL: "https://github.test/pull/7"}
 	green = []task.CheckResult{{Name: "test", Source: task.InSandbox, Passed: true}}
 	red   = []task.CheckResult{

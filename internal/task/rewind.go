@@ -45,6 +45,7 @@ type Rewind struct {
 	Question   *event.Question         `json:"question,omitempty"`
 	Answers    map[string]event.Answer `json:"answers,omitempty"`
 	Escalation *Escalation             `json:"escalation,omitempty"`
+	Validation Validation              `json:"validation,omitzero"`
 }
 
 // CanRewind reports whether the task has started and no agent is running. The checks that follow one rewind do not
@@ -118,6 +119,8 @@ func (f Rewound) apply(c *change) error {
 	undo.Inbox = c.Inbox
 	undo.Question = cmp.Or(c.Question, paused.Question)
 	undo.Answers = c.Answers
+	undo.Validation = c.Validation
+	c.rewindFindings(undo, f.Head)
 	c.Inbox = nil
 	c.Question = nil
 	c.Answers = nil
@@ -156,6 +159,7 @@ func (f RewindUndone) apply(c *change) error {
 	c.Summary = undo.Summary
 	c.Inbox = slices.Clone(undo.Inbox)
 	c.Answers = undo.Answers
+	c.Validation = undo.Validation
 	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
 	c.setAside(undo.Question, undo.Escalation)

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 )
 
@@ -24,7 +25,14 @@ type Rules struct {
 	// SignOff makes the requester the author of each commit, and adds their Signed-off-by line.
 	SignOff bool `json:"sign_off,omitempty"`
 	// Tools validate the change before review.
-	Tools Tools `json:"enabled_tools,omitzero"`
+	Tools Tools `json:"enabled_tools"`
+}
+
+// UnmarshalJSON gives the free tools to rules that were stored before there were tools.
+func (r *Rules) UnmarshalJSON(document []byte) error {
+	type plain Rules
+	r.Tools = FreeTools()
+	return json.Unmarshal(document, (*plain)(r))
 }
 
 // Prefix returns the start of the names of the branches that Handoff creates.
@@ -34,6 +42,7 @@ func (r Rules) Prefix() string { return cmp.Or(r.BranchPrefix, DefaultBranchPref
 func (c *change) takeRules(current Rules) {
 	current.BranchPrefix = c.Rules.BranchPrefix
 	c.Rules = current
+	c.forgetDisabledTools()
 }
 
 // Permissions are patterns for tool calls. A call that matches no pattern is allowed.

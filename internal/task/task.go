@@ -37,6 +37,8 @@ type Task struct {
 	MergeState
 	CommitState
 	CheckState
+	Validation
+	FindingRounds
 	RewindState
 	ReviewState
 	GitHubLinks
@@ -118,8 +120,6 @@ type CheckState struct {
 	BaseFailures map[string]bool `json:"base_failures,omitempty"`
 	// Flags point reviewers at risky parts of the work.
 	Flags []Flag `json:"flags,omitempty"`
-	// Findings are what the tools in Rules.Tools have seen in the change.
-	Findings []Finding `json:"findings,omitempty"`
 	// InspectedSHA is the commit whose diff was last searched for flags.
 	InspectedSHA string `json:"inspected_sha,omitempty"`
 	// Size counts the files and lines of the stored diff.

@@ -78,6 +78,7 @@ func (InboxRead) apply(c *change) error {
 	}
 	if c.personIsWaiting() {
 		c.Attempts = 0
+		c.Rounds = nil
 	}
 	c.Inbox = nil
 	return nil
@@ -114,13 +115,17 @@ func (f AgentFinished) apply(c *change) error {
 	}
 	unchanged := f.Commit == c.HeadSHA
 	revising := c.Attempts > 0
-	c.Attempts++
+	forFindings := c.countAttempt()
 	c.Outages = 0
-	c.Summary = f.Summary
 	c.Question = nil
 	c.Answers = nil
 	c.Markers = NoMarkers
 	c.Uncommitted = false
+	if forFindings && unchanged && c.Verdict.LocalDone {
+		c.leaveFindings(f.Summary)
+		return nil
+	}
+	c.Summary = f.Summary
 	c.committed(f.Commit)
 	if !unchanged && f.Commit != "" {
 		c.Commits = append(c.Commits, Commit{SHA: f.Commit, Summary: f.Summary, Unpushed: f.Commit != c.PushedSHA})

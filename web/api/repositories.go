@@ -37,6 +37,7 @@ type RepositorySettings struct {
 	Enabled      *bool              `json:"enabled,omitempty"`
 	Permissions  permissionsChange  `json:"permissions,omitempty"`
 	PushApproval *string            `json:"push_approval,omitempty" enum:"risky,always,never"`
+	EnabledTools toolsChange        `json:"enabled_tools,omitempty" doc:"The tools that validate a change before review"`
 
 	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
 
@@ -60,6 +61,26 @@ type permissionsChange struct {
 	Ask   *[]string `json:"ask,omitempty"`
 }
 
+type toolsChange struct {
+	SecretScanning  *bool `json:"secret_scanning,omitempty"`
+	DependencyCheck *bool `json:"dependency_vulnerability_checks,omitempty"`
+	CodeScanning    *bool `json:"codeql,omitempty" doc:"Code scanning, by any tool"`
+	SecondOpinion   *bool `json:"copilot_code_review,omitempty" doc:"A second opinion from a model"`
+}
+
+func (t toolsChange) switches() map[string]bool {
+	switches := map[string]bool{}
+	for name, value := range map[string]*bool{
+		task.SecretScanning: t.SecretScanning, task.DependencyCheck: t.DependencyCheck,
+		task.CodeScanning: t.CodeScanning, task.SecondOpinion: t.SecondOpinion,
+	} {
+		if value != nil {
+			switches[name] = *value
+		}
+	}
+	return switches
+}
+
 type permissions struct {
 	Allow []string `json:"allow"`
 	Deny  []string `json:"deny"`
@@ -81,6 +102,7 @@ func (r RepositorySettings) change() admin.RepositoryChange {
 		Deny:             r.Permissions.Deny,
 		Ask:              r.Permissions.Ask,
 		PushApproval:     r.PushApproval,
+		Tools:            r.EnabledTools.switches(),
 		MCPConfiguration: documentText(r.MCPConfiguration),
 		GitHubToolsets:   r.GitHubToolsets,
 		TriggerLabel:     r.TriggerLabel,
@@ -125,6 +147,7 @@ type repository struct {
 	Checks        []repositoryCheck `json:"checks"`
 	Permissions   permissions       `json:"permissions"`
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
+	EnabledTools  task.Tools        `json:"enabled_tools" doc:"The tools that validate a change before review"`
 
 	SuggestedImages *imageOffer      `json:"suggested_images,omitempty" doc:"In the answer to enabling one whose setup needs an image"`
 	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`
@@ -164,6 +187,7 @@ func repositoryOf(r resource.RepositoryState) repository {
 		GitURL:        r.GitURL,
 		DefaultBranch: r.DefaultBranch,
 		PushApproval:  cmp.Or(r.Rules.PushApproval, "risky"),
+		EnabledTools:  r.Rules.Tools,
 		Checks:        httpx.ListOf(r.Rules.Checks, func(c task.Check) repositoryCheck { return repositoryCheck(c) }),
 		Permissions: permissions{
 			httpx.OrEmpty(patterns.Allow), httpx.OrEmpty(patterns.Deny), httpx.OrEmpty(patterns.Ask),

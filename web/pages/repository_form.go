@@ -103,6 +103,12 @@ func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	if hasReviewSection && v.ForAdmin {
 		change.SecondReviewer = new(c.PostForm("require_second_reviewer") != "")
 	}
+	if hasReviewSection {
+		change.Tools = map[string]bool{}
+		for _, name := range task.ToolNames {
+			change.Tools[name] = c.PostForm("enabled_tools."+name) != ""
+		}
+	}
 	patterns := func(list string) *[]string { return new(strings.Split(c.PostForm("permissions."+list), "\n")) }
 	change.Allow = patterns("allow")
 	change.Deny = patterns("deny")
@@ -124,6 +130,9 @@ func ruleValues(rules task.Rules) url.Values {
 		"permissions.deny":  {strings.Join(rules.Permissions.Deny, "\n")},
 		"permissions.ask":   {strings.Join(rules.Permissions.Ask, "\n")},
 		"push_approval":     {rules.PushApproval},
+	}
+	for _, name := range task.ToolNames {
+		values.Set("enabled_tools."+name, checked(rules.Tools.Has(name)))
 	}
 	for _, check := range rules.Checks {
 		values.Add("check_name", check.Name)

@@ -14,6 +14,8 @@ type Copilot struct {
 	MCPConfiguration                      json.RawMessage
 	FirewallEnabled, RecommendedAllowlist bool
 	CustomAllowlist                       []string
+	// DisabledTools are keys of enabled_tools.
+	DisabledTools []string
 }
 
 // SetCopilot gives the repository Copilot settings. Until it is called, their endpoint responds 404.
@@ -45,13 +47,16 @@ func getCopilotSettings(c *call) reply {
 	if copilot == nil {
 		return notFound
 	}
+	tools := fill(object{}, true, "codeql copilot_code_review secret_scanning dependency_vulnerability_checks")
+	for _, name := range copilot.DisabledTools {
+		tools[name] = false
+	}
 	return ok(fill(object{
 		"mcp_configuration":                         copilot.MCPConfiguration,
 		"custom_allowlist":                          append([]string{}, copilot.CustomAllowlist...),
 		"is_firewall_enabled":                       copilot.FirewallEnabled,
 		"is_firewall_recommended_allowlist_enabled": copilot.RecommendedAllowlist,
-		"enabled_tools": fill(object{}, true,
-			"codeql copilot_code_review secret_scanning dependency_vulnerability_checks"),
+		"enabled_tools":                             tools,
 	}, true, "require_actions_workflow_approval is_automations_enabled require_write_access_for_automation_triggers"))
 }
 

@@ -1,0 +1,172 @@
+package task_test
+
+import (
+	"encoding/json"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/task"
+)
+
+// reportOf returns a report with a finding for each key.
+func reportOf(tool string, keys ...string) task.ToolReport {
+	report := task.ToolReport{Tool: tool}
+	for _, key := range keys {
+		report.Findings = append(report.Findings, task.Finding{Key: key, Path: "a.go", Line: 3, Message: "Bad " + key})
+	}
+	return report
+}
+
+func alertsOf(keys ...string) []task.ToolReport {
+	report := reportOf(task.CodeScanning, keys...)
+	report.Source = task.OnGitHub
+	return []task.ToolReport{report}
+}
+
+// validated finishes the local checks with the reports, and then GitHub's checks if the task waits for them.
+func (s story) validated(local []task.CheckResult, reports ...task.ToolReport) story {
+	s = s.then(task.Inspected{Commit: s.HeadSHA},
+		task.LocalChecksFinished{Commit: s.HeadSHA, Results: local, Reports: reports})
+	if s.Phase != task.Checking {
+		return s
+	}
+	return s.then(task.RemoteChecksFinished{Commit: s.HeadSHA})
+}
+
+func (s story) answered(answer string) story {
+	return s.working().then(task.AgentFinished{Commit: s.HeadSHA, Summary: answer, SkipsHead: s.Withheld()})
+}
+
+func keysOf(findings []task.Finding) (keys []string) {
+	for _, finding := range findings {
+		keys = append(keys, finding.Key)
+	}
+	return keys
+}
+
+func TestFindingsGoToTheAgentOnceAndCostNoAttempt(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x", "```y"))
+	require.Equal(t, task.Queued, s.Phase)
+	assert.Contains(t, s.Inbox[0].Text, "``````text\nCode scanning: a.go:3\nBad x\n")
+
+	s = s.delivered("c2").validated(green, reportOf(task.CodeScanning, "x"))
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.Equal(t, 1, s.Attempts)
+	assert.True(t, s.Verified())
+	assert.Equal(t, []string{"x"}, keysOf(s.OpenFindings()))
+	assert.Equal(t, []string{"```y"}, keysOf(s.FixedFindings()))
+
+	s = s.then(hello).delivered("c3").validated(green, reportOf(task.CodeScanning, "x"))
+	assert.Equal(t, task.InReview, s.Phase, "a follow-up does not send them again")
+}
+
+func TestAnAgentThatLeavesFindingsOpenCausesNoMoreChecks(t *testing.T) {
+	sent := submitted(t).delivered("c1").validated(green, reportOf(task.SecondOpinion, "x"))
+	assert.Contains(t, sent.Inbox[0].Text, "a model's opinion")
+	for _, blocked := range []string{"", "I cannot."} {
+		s := sent.working().then(task.AgentFinished{Commit: "c1", Summary: "Not a bug\n\nSee b.go.", Blocked: blocked})
+		assert.False(t, s.NeedsLocalChecks())
+		s = s.then(task.RemoteChecksFinished{Commit: "c1"})
+		assert.Equal(t, task.InReview, s.Phase)
+		assert.True(t, s.Verified())
+		assert.Equal(t, "Not a bug\n\nSee b.go.", s.FindingsAnswer)
+		assert.Equal(t, []string{"Did c1", "Did c1"}, []string{s.Summary, s.PullRequestTitle()})
+	}
+	s := sent.answered("Did c1\n\nA true description.")
+	assert.Equal(t, "Did c1\n\nA true description.", s.Commits[0].Summary)
+	assert.Empty(t, s.FindingsAnswer)
+
+	held := submitted(t).working().then(task.AgentFinished{Commit: "c1"}, task.PushHeld{Hold: heldC1}).
+		validated(green, reportOf(task.CodeScanning, "x")).answered("No.")
+	assert.True(t, held.AwaitsApproval())
+}
+
+func TestFindingsShareAMessageWithFailedChecks(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(red, reportOf(task.DependencyCheck, "x"))
+	require.Len(t, s.Inbox, 1)
+	assert.Regexp(t, `(?s)want 3, got 4.*Bad x`, s.Inbox[0].Text)
+	s = s.delivered("c2").validated(green, reportOf(task.DependencyCheck, "x"))
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.Equal(t, 2, s.Attempts)
+}
+
+func TestAFixThatBreaksTheChecksHasItsRetry(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).delivered("c2").validated(red)
+	require.Equal(t, task.Queued, s.Phase)
+	assert.Equal(t, task.NeedsHuman, s.delivered("c3").validated(red).Phase)
+}
+
+func TestRoundsOfFindingsAreBoundedForEachRequest(t *testing.T) {
+	for tool, want := range map[string]int{task.CodeScanning: task.MaxFindingRounds, task.SecondOpinion: 1} {
+		s := submitted(t)
+		commits := 0
+		for request := 1; request <= 2; request++ {
+			for s.Phase == task.Queued && commits < 20 {
+				commits++
+				s = s.delivered(strconv.Itoa(commits)).validated(green, reportOf(tool, strconv.Itoa(commits)))
+			}
+			assert.Equal(t, request*(want+1), commits, tool)
+			s = s.then(hello)
+		}
+	}
+}
+
+func TestUnattendedChecksKeepFindingsFromTheAgent(t *testing.T) {
+	reviewed := submitted(t).delivered("c1").validated(green, reportOf(task.SecondOpinion, "old")).
+		answered("No.").then(task.RemoteChecksFinished{Commit: "c1"})
+	for _, c := range []struct {
+		fact task.Fact
+		want []string
+	}{
+		{task.BranchUpdated{Restoration: toR1, Base: "newer"}, []string{"x", "old"}},
+		{task.Rewound{Restoration: toR1}, []string{"x"}},
+	} {
+		s := reviewed.then(c.fact, task.Pushed{Commit: "r1"}).validated(green, reportOf(task.CodeScanning, "x"))
+		assert.Equal(t, task.InReview, s.Phase)
+		assert.Equal(t, c.want, keysOf(s.Findings))
+	}
+	undo := task.RewindUndone{Restoration: task.Restoration{UpdatedAt: start, Restorations: 1, Head: "r2"}}
+	assert.Equal(t, []string{"old"}, keysOf(reviewed.then(task.Rewound{Restoration: toR1}, undo).Findings))
+}
+
+func TestOnlyItsOwnSourceFixesAFinding(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).answered("No.").
+		then(task.RemoteChecksFinished{Commit: "c1", Reports: alertsOf()})
+	require.Equal(t, task.InReview, s.Phase)
+	late := task.RemoteChecksFinished{Commit: "c1", Reports: alertsOf("alert")}
+	s = s.then(late).answered("No.")
+	require.Equal(t, task.InReview, s.Phase)
+	_, _, err := s.Apply(late, start)
+	require.ErrorIs(t, err, task.ErrStale)
+
+	failed := task.ToolReport{Tool: task.CodeScanning, NotChecked: "It crashed."}
+	s = s.then(hello).delivered("c2").validated(green, failed)
+	assert.Equal(t, []string{"x", "alert"}, keysOf(s.OpenFindings()))
+	s = s.then(hello).delivered("c3").validated(green, reportOf(task.CodeScanning))
+	assert.Equal(t, []string{"alert"}, keysOf(s.OpenFindings()))
+
+	s = s.then(hello, task.Started{Rules: task.Rules{}})
+	assert.Empty(t, s.Findings, "the tool is off")
+	assert.Empty(t, s.ToolRuns)
+}
+
+func TestOnlySoManyFindingsAreKept(t *testing.T) {
+	keys := make([]string, 1000)
+	for i := range keys {
+		keys[i] = strconv.Itoa(i)
+	}
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, keys...))
+	assert.Len(t, s.Findings, task.MaxFindings)
+	assert.Equal(t, 1000-task.MaxFindings, s.ToolRuns[0].Omitted)
+	s = s.delivered("c2").validated(green, reportOf(task.CodeScanning, append(keys[500:], keys[:500]...)...))
+	assert.Empty(t, s.FixedFindings(), "a finding that no longer fits is not fixed")
+}
+
+func TestRulesFromBeforeTheToolsHaveTheFreeOnes(t *testing.T) {
+	var stored task.Rules
+	require.NoError(t, json.Unmarshal([]byte(`{"max_attempts": 2}`), &stored))
+	assert.Equal(t, task.Tools{SecretScanning: true, DependencyCheck: true, CodeScanning: true}, stored.Tools)
+}

@@ -60,7 +60,8 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 			fmt.Fprintf(text, "Its output was %q. ", untrusted.Clip(w.Output, 2000))
 		}
 	case c.session.environment.Plan != nil:
-		text.WriteString("The repository's setup steps have run. ")
+		text.WriteString("The repository's setup steps have run. What they built or copied from its files does not " +
+			"follow your edits until you make it again. The checks get it made afresh. ")
 	}
 	if w.HasRoot() {
 		text.WriteString(

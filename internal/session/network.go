@@ -79,6 +79,12 @@ func (e *egress) connect(source *environment.Source) {
 		slog.Warn("the firewall blocked a request while a prepared environment was refreshed",
 			"repo", repo, "address", mask(addressOf(r)))
 	})
+	source.WarmNetwork = e.firewall.Network(e.task.Current(), func(r firewall.Request) {
+		if !r.Allowed {
+			slog.Warn("the firewall blocked a request while caches were warmed",
+				"repo", repo, "address", mask(addressOf(r)))
+		}
+	})
 }
 
 // setupNetwork makes networks for setup steps. They count the allowed requests, and pass the others to onBlocked.

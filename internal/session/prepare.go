@@ -132,6 +132,7 @@ func (s *session) build(ctx context.Context) error {
 			return err
 		}
 	}
+	s.environment.Warm(s.task.Rules.Checks)
 	if err := s.showMerge(ctx); err != nil {
 		return err
 	}

@@ -14,10 +14,10 @@ import (
 const systemDir = "system"
 
 // mountFiles gives the workspace its machine, if it has an image, and its view of the environment that it starts from.
-func (w *Workspace) mountFiles(m *Manager) (err error) {
+func (w *Workspace) mountFiles(m *Manager, c Checkout) (err error) {
 	if w.image == nil {
 		if w.from != nil && m.HasOverlays() {
-			w.spec.Overlay, err = sandbox.MountOverlay(w.from.Dir, w.files)
+			w.spec.Overlay, err = sandbox.MountOverlay(w.files, c.layers(".")...)
 		}
 		return err
 	}
@@ -27,13 +27,26 @@ func (w *Workspace) mountFiles(m *Manager) (err error) {
 	}
 	if w.from != nil {
 		for _, dir := range []string{w.work.Host, w.spec.HomeDir} {
-			if err := w.machine.Overlay(dir, filepath.Join(w.from.Dir, filepath.Base(dir))); err != nil {
+			if err := w.machine.Overlay(dir, c.layers(filepath.Base(dir))...); err != nil {
 				return err
 			}
 		}
 	}
-	w.spec.System, err = w.newSystem(w.files)
+	if c.WithoutSetup {
+		w.spec.System, err = w.machine.NewSystem(*w.image, filepath.Join(w.files, systemDir))
+	} else {
+		w.spec.System, err = w.newSystem(w.files)
+	}
 	return err
+}
+
+// layers returns the lower directories for one part of a workspace's files, from the top down.
+func (c Checkout) layers(part string) []string {
+	prepared := filepath.Join(c.From.Dir, part)
+	if c.Caches == "" || part == "work" {
+		return []string{prepared}
+	}
+	return []string{filepath.Join(c.Caches, part), prepared}
 }
 
 // newSystem returns a root filesystem as the setup steps left it, whose changes go below dir. It returns nil if the
@@ -80,7 +93,7 @@ func (m *Manager) probeOverlay() error {
 	if err := errors.Join(os.MkdirAll(lower, 0o700), os.MkdirAll(upper, 0o700)); err != nil {
 		return err
 	}
-	overlay, err := sandbox.MountOverlay(lower, upper)
+	overlay, err := sandbox.MountOverlay(upper, lower)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 // PreparedFormat must be raised whenever the layout of a prepared environment's files changes, so that cached ones are
 // rebuilt.
-const PreparedFormat = 3
+const PreparedFormat = 4
 
 // Prepared is a saved copy of a workspace's files, from which other workspaces can start.
 type Prepared struct {
@@ -69,7 +69,8 @@ func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {
 	if w.OnOverlay() {
 		w.Clone.upperDir = w.work.Host
 	}
-	if w.OnOverlay() && c.Head == c.From.Commit && (c.Tree == c.From.Tree || c.Tree == c.Head) {
+	hasSameFiles := c.Head == c.From.Commit && (c.Tree == c.From.Tree || c.Tree == c.Head)
+	if w.OnOverlay() && hasSameFiles && !c.WithoutSetup {
 		return
 	}
 	// The update uses a sandbox of its own, because w's sandbox waits for the update.
@@ -83,6 +84,9 @@ func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {
 		defer close(done)
 		defer updater.StopProcesses()
 		failure = updater.updateFromPrepared(ctx)
+		if failure == nil && c.WithoutSetup {
+			failure = updater.undoSetup(ctx)
+		}
 		w.Clone.layout = updater.Clone.layout
 	}()
 	w.stopUpdating = func() {

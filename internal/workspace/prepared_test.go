@@ -1,7 +1,6 @@
 package workspace_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,7 +9,6 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
-	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 // withPrepared builds a prepared environment from a messy setup, and runs a test twice: on an overlay of the prepared
@@ -29,27 +27,21 @@ func withPrepared(t *testing.T, test func(t *testing.T, r *rig, kept *workspace.
 				echo log > setup.log; echo x > 'odd [1] '
 				mkdir -p tests/cache many; touch tests/cache/x.log; (cd many && touch $(seq 501))
 				echo formatted > a.txt; rm dir/b.txt; echo exit > .git/hooks/pre-commit`)
-			require.NoError(t, r.AfterSetup(t.Context()))
-			kept, err := r.Keep(t.Context(), r.base, filepath.Join(r.dataDir, "kept"), true)
-			require.NoError(t, err)
-			t.Cleanup(func() { require.NoError(t, userns.RemoveAll(kept.Dir)) })
-			test(t, r, &kept)
+			test(t, r, r.keep())
 		})
 	}
 }
 
-func (r *rig) startFrom(kept *workspace.Prepared) {
-	tree, err := r.mirror.TreeOf(r.t.Context(), r.base)
+func (r *rig) startFrom(kept *workspace.Prepared) { r.start(workspace.Checkout{From: kept}) }
+
+func (r *rig) start(c workspace.Checkout) {
+	var err error
+	c.Tree, err = r.mirror.TreeOf(r.t.Context(), r.base)
 	require.NoError(r.t, err)
-	w, err := r.manager.Create(r.t.Context(), r.mirror, workspace.Checkout{
-		Branch:  "copilot/next",
-		Head:    r.base,
-		BaseRef: "main",
-		Base:    r.base,
-		Tree:    tree,
-		From:    kept,
-		Image:   r.image,
-	})
+	c.Branch, c.Head = "copilot/next", r.base
+	c.BaseRef, c.Base = "main", r.base
+	c.Image = r.image
+	w, err := r.manager.Create(r.t.Context(), r.mirror, c)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { require.NoError(r.t, w.Close()) })
 	assert.Equal(r.t, !r.copies, w.OnOverlay())

@@ -32,6 +32,10 @@ type Checkout struct {
 	OwnLargeFiles func(lfs.Dir) error
 	// From is the prepared environment to start from, or nil for a fresh checkout.
 	From *Prepared
+	// WithoutSetup leaves out what the setup steps made in From, except the build and package caches.
+	WithoutSetup bool
+	// Caches is a directory that KeepCaches filled, or is empty. It is used only on an overlay of From.
+	Caches string
 	// Image makes the workspace's sandboxes containers. From must have been prepared on the same image.
 	Image *sandbox.Image
 	// Root is a read-only root filesystem for sandboxes that are not containers. With neither, they see the host's
@@ -138,7 +142,7 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 	if err := w.writeGitDir(ctx, c); err != nil {
 		return err
 	}
-	if err := w.mountFiles(m); err != nil {
+	if err := w.mountFiles(m, c); err != nil {
 		return err
 	}
 	if err := w.addServices(c); err != nil {

@@ -16,6 +16,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/prepared"
+	"github.com/handoff/handoff/internal/workspace/reads"
+	"github.com/handoff/handoff/internal/workspace/services"
 	"github.com/handoff/handoff/internal/workspace/setup"
 )
 
@@ -46,14 +48,20 @@ type run struct {
 	ref, commit string
 	trust       trust
 	log         func(event.Payload)
+	// reads, if set, receives what the steps used of the checkout.
+	reads *reads.Set
+}
+
+func (s *Source) defaultCheckout() workspace.Checkout {
+	ref, commit := s.Default.Ref, s.Default.SHA
+	return workspace.Checkout{Branch: ref, Head: commit, BaseRef: ref, Base: commit, Services: s.services.list}
 }
 
 // build returns the function that builds the default branch's environment for the cache.
 func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepared.Build {
 	return func(ctx context.Context, files string) (record prepared.Record, err error) {
 		var kept details
-		c := workspace.Checkout{Branch: s.Default.Ref, Head: s.Default.SHA, BaseRef: s.Default.Ref, Base: s.Default.SHA}
-		c.Services = s.services.list
+		c := s.defaultCheckout()
 		if s.runsSteps() {
 			var done func()
 			c.Network, done = openNetwork(log)
@@ -66,10 +74,14 @@ func (s *Source) build(openNetwork OpenNetwork, log func(event.Payload)) prepare
 		defer w.Close()
 		if s.runsSteps() {
 			log(note("Running the setup steps of %s at %s.", c.Branch, task.Short(c.Head)))
-			kept.Outcome, err = s.runSteps(ctx, w,
-				run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asDefaultBranch, log: log})
+			steps := run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asDefaultBranch, log: log}
+			steps.reads = &kept.Reads
+			kept.Outcome, err = s.runSteps(ctx, w, steps)
 			if err != nil {
 				return record, err
+			}
+			if readsThroughGit(s.PlanText, s.Branch.Mirror.Tree(ctx, c.Head), kept.Reads) {
+				kept.Reads = reads.Set{}
 			}
 		}
 		kept.Prepared, err = w.Keep(ctx, c.Head, files, s.runsSteps())
@@ -116,7 +128,7 @@ func (s *Source) Try(ctx context.Context, plan *repoconfig.Setup, c workspace.Ch
 	return s.runSteps(ctx, w, steps)
 }
 
-// checkOut returns a new workspace with the files of c.Head, without using a prepared environment.
+// checkOut returns a new workspace with the files of c.Head. It looks for no prepared environment.
 func (s *Source) checkOut(
 	ctx context.Context, c workspace.Checkout, plan *repoconfig.Setup, log func(event.Payload),
 ) (_ *workspace.Workspace, err error) {
@@ -140,13 +152,9 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 	if r.trust == asAgent {
 		supplied = nil
 	}
-	failures, err := startServices(ctx, w.Services, cfg)
+	result, failures, err := r.perform(ctx, w, cfg)
 	if err != nil {
 		return outcome, err
-	}
-	result, err := setup.Run(ctx, r.plan, cfg)
-	if err != nil {
-		return outcome, fmt.Errorf("running the setup steps: %w", err)
 	}
 	if step := result.Failed; step != nil {
 		outcome.Failure = fmt.Sprintf("The setup step “%s” failed.", untrusted.Line(step.Name, 100))
@@ -177,6 +185,28 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 		r.log(event.SessionWarning{WarningType: "setup", Message: cfg.Mask(message)})
 	}
 	return outcome, w.AfterSetup(ctx)
+}
+
+// perform starts the services and runs the steps. failures has the services that did not start.
+func (r run) perform(
+	ctx context.Context, w *workspace.Workspace, cfg setup.Config,
+) (result setup.Result, failures []services.Failure, err error) {
+	if r.reads != nil {
+		stop, err := w.WatchReads(ctx)
+		if err != nil {
+			return result, nil, err
+		}
+		defer func() { *r.reads = stop() }()
+	}
+	failures, err = startServices(ctx, w.Services, cfg)
+	if err != nil {
+		return result, nil, err
+	}
+	result, err = setup.Run(ctx, r.plan, cfg)
+	if err != nil {
+		return result, nil, fmt.Errorf("running the setup steps: %w", err)
+	}
+	return result, failures, nil
 }
 
 // configure returns the steps' configuration, and the values of the secrets that it gives them.

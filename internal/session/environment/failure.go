@@ -55,7 +55,8 @@ func (s *Source) MayPassNextTime(outcome Outcome) bool { return outcome.Failure 
 
 // SameDependencies reports whether the setup steps would install the same things for two commits or trees.
 func (s *Source) SameDependencies(ctx context.Context, one, other string) (bool, error) {
-	return s.sameDependencies(ctx, one, other, "")
+	changed, err := s.changedInputs(ctx, s.kept, one, other)
+	return len(changed) == 0, err
 }
 
 // isFixedOnDefault reports whether a checkout, on which the steps have failed, only lacks a later fix. That is so if it

@@ -22,9 +22,11 @@ func (s *Source) MoveHold(next *Source) {
 	next.Manager = s.Manager
 	next.held = s.held
 	next.kept = s.kept
+	next.caches = s.caches
 	next.base = s.base
 	next.services = s.services
 	s.held = nil
+	s.caches = nil
 	s.base = base{}
 	s.services = serviceSet{}
 }

@@ -1,6 +1,8 @@
 package environment
 
 import (
+	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"regexp"
@@ -8,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/workspace/reads"
 )
 
 // dependencyFiles match lock files, package manifests, and files that pin a tool's version.
@@ -19,19 +22,122 @@ var dependencyFiles = strings.Fields(`
 	directory.packages.props global.json dotnet-tools.json composer.json package.resolved pubspec.yaml mix.exs
 	vcpkg.json conanfile.* .nvmrc .*-version .tool-versions *mise.toml .gitmodules`)
 
-// decidesSetup reports whether a change to a file may change what the steps install.
-func (s *Source) decidesSetup(file string) bool {
-	if file == s.Plan.File {
-		return false // Only the default branch's copy runs, and that is part of the recipe.
-	}
+// optionalFiles match other files that build tools use if they exist.
+var optionalFiles = strings.Fields(`
+	.*rc .*rc.* .env .env.* .npmignore *.config.* tsconfig*.json config.toml uv.toml pip.conf build.rs manifest.in
+	binding.gyp gradle.properties directory.build.* gnumakefile *.mk *.patch`)
+
+func isManifest(file string) bool {
+	return path.Base(path.Dir(file)) == "requirements" || matchesAny(dependencyFiles, file)
+}
+
+func matchesAny(patterns []string, file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return strings.HasPrefix(file, ".github/actions/") ||
-		path.Base(path.Dir(file)) == "requirements" ||
-		isNamedIn(s.PlanText, file) || len(s.Plan.Services) > 0 && shapesData(file) ||
-		slices.ContainsFunc(dependencyFiles, func(pattern string) bool {
-			matches, _ := path.Match(pattern, name)
-			return matches
-		})
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name)
+		return matches
+	})
+}
+
+// changedInputs lists the files that differ between two commits or trees, and that may change what the setup steps
+// make. It judges by what the steps used when they prepared kept.
+func (s *Source) changedInputs(ctx context.Context, kept details, from, to string) ([]string, error) {
+	if !s.runsSteps() || from == to || from == kept.Prepared.Commit && to == kept.Prepared.Tree {
+		return nil, nil
+	}
+	mirror := s.Branch.Mirror
+	changed, err := mirror.ChangedPaths(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	before, after := mirror.Tree(ctx, from), mirror.Tree(ctx, to)
+	steps := inputs{plan: s.Plan, planText: s.PlanText, reads: kept.Reads, before: before, after: after}
+	changed = slices.DeleteFunc(changed, func(file string) bool { return !steps.include(file) })
+	return changed, errors.Join(before.Err(), after.Err())
+}
+
+// inputs decides which of the changes between two trees matter to the setup steps.
+type inputs struct {
+	plan          *repoconfig.Setup
+	planText      string
+	reads         reads.Set
+	before, after fs.FS
+}
+
+func (in inputs) include(file string) bool {
+	switch {
+	case file == in.plan.File:
+		return false // Only the default branch's copy runs, and that is part of the recipe.
+	case !in.reads.IsComplete || in.reads.HasFile(file):
+		return true
+	case !exists(in.before, file):
+		return in.mayLookFor(file) || in.mayFind(file)
+	case !exists(in.after, file):
+		return in.mayLookFor(file) || in.reads.HasListed(path.Dir(file))
+	}
+	return false
+}
+
+func exists(files fs.FS, name string) bool {
+	_, err := fs.Stat(files, name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// mayLookFor reports whether the steps may ask if a file exists, which cannot be observed.
+func (in inputs) mayLookFor(file string) bool {
+	return isManifest(file) || matchesAny(optionalFiles, file) || strings.Contains(in.planText, path.Base(file)) ||
+		len(in.plan.Services) > 0 && shapesData(file)
+}
+
+// mayFind reports whether the steps may use a new file that they come across in a directory. Many programs list
+// directories only to search them, so the steps do not if they passed over all files of its kind there.
+func (in inputs) mayFind(file string) bool {
+	dir := path.Dir(file)
+	if !exists(in.before, dir) {
+		for dir != "." && !exists(in.before, dir) {
+			dir = path.Dir(dir)
+		}
+		return in.reads.HasListed(dir)
+	}
+	if !in.reads.HasListed(dir) {
+		return false
+	}
+	siblings, _ := fs.ReadDir(in.before, dir) // The tree reports its own failures.
+	passedOver := false
+	for _, sibling := range siblings {
+		if sibling.IsDir() || kindOf(sibling.Name()) != kindOf(file) {
+			continue
+		}
+		if in.reads.HasFile(path.Join(dir, sibling.Name())) {
+			return true
+		}
+		passedOver = true
+	}
+	return !passedOver
+}
+
+// kindOf is a file's extension, except for the files from which an editable install reads a package's metadata.
+func kindOf(file string) string {
+	name := path.Base(file)
+	if slices.Contains([]string{"setup.py", "__init__.py", "__about__.py", "_version.py"}, name) {
+		return name
+	}
+	return path.Ext(name)
+}
+
+// gitExport matches commands that take the repository's files from git's objects, and so open none in the work tree.
+var gitExport = regexp.MustCompile(`git\+file:|\bgit +(-[cC] +\S+ +)*(archive|worktree|checkout-index|cat-file|` +
+	`show +\S*:|clone +(-\S+ +(\d+ +)?)*"?(\.|file:|\$\{?(GITHUB_WORKSPACE|PWD)|\$\{\{ *github.workspace))`)
+
+// readsThroughGit reports whether the workflow, or a script that it used, has such a command.
+func readsThroughGit(planText string, files fs.FS, used reads.Set) bool {
+	return gitExport.MatchString(planText) || slices.ContainsFunc(used.Files, func(file string) bool {
+		if !slices.Contains([]string{"", ".sh", ".bash", ".mk"}, path.Ext(file)) {
+			return false
+		}
+		script, _ := fs.ReadFile(files, file) // A submodule cannot be read.
+		return gitExport.Match(script)
+	})
 }
 
 // dataFiles matches the paths that frameworks give to migrations, schemas and seed data.
@@ -41,32 +147,9 @@ var dataFiles = regexp.MustCompile(
 // shapesData reports whether a change to a file may change what the steps put in a database.
 func shapesData(file string) bool { return dataFiles.MatchString(strings.ToLower(file)) }
 
-// recipeFiles maps a file to the program that reads it by default. A step that runs make depends on Makefile.
-var recipeFiles = map[string]string{
-	"makefile":     "make",
-	"gnumakefile":  "make",
-	"justfile":     "just",
-	"taskfile.yml": "task",
-	"rakefile":     "rake",
-}
-
 func wordsOf(workflow string) []string {
 	return strings.FieldsFunc(workflow,
 		func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"';,()=&|<>{}`, r) })
-}
-
-// isNamedIn reports whether a workflow may run a file, or uses a local action that contains it. A matching base name
-// is enough, because a step can reach the file from any directory.
-func isNamedIn(workflow, file string) bool {
-	words := wordsOf(workflow)
-	name := path.Base(file)
-	for i, word := range words {
-		if path.Base(word) == name || word == recipeFiles[strings.ToLower(name)] ||
-			i > 0 && words[i-1] == "uses:" && strings.HasPrefix(file, path.Clean(word)+"/") {
-			return true
-		}
-	}
-	return false
 }
 
 // TextOf returns a plan's workflow, followed by the local actions that it uses at any depth.

@@ -1,46 +1,87 @@
 package environment
 
 import (
+	"maps"
+	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/workspace/reads"
 )
 
-func TestWhichFilesDecideSetup(t *testing.T) {
-	s := Source{Plan: &repoconfig.Setup{File: ".github/workflows/copilot-setup-steps.yml"}}
-	s.PlanText = TextOf(fstest.MapFS{
-		s.Plan.File: {
-			Data: []byte("steps:\r\n- uses: ./ci/prepare\r\n" +
-				"- run: cd src && bash \"${{ github.workspace }}/scripts/setup.sh\"\r\n"),
+func TestWhichChangesMatterToTheSetupSteps(t *testing.T) {
+	before := fstest.MapFS{}
+	for file := range strings.FieldsSeq(`README.md setup.yml pyproject.toml docs/package.json
+		shop/__init__.py shop/price.py tests/test_price.py`) {
+		before[file] = &fstest.MapFile{}
+	}
+	used := func(files, listed string) reads.Set {
+		return reads.Set{IsComplete: true, Files: strings.Fields(files), Listed: strings.Fields(listed)}
+	}
+	// A change is a file to edit or add, or one to delete after a minus sign.
+	for name, c := range map[string]struct {
+		reads           reads.Set
+		services        []repoconfig.Service
+		matter, neglect string
+	}{
+		"dependencies only": {
+			reads:   used("pyproject.toml", ""),
+			matter:  "pyproject.toml uv.lock .npmrc requirements/dev.txt ci/extra.sh -docs/package.json",
+			neglect: "shop/price.py shop/new.py -shop/price.py new/a.py docs/package.json shop/migrations/1.py",
 		},
-		"ci/prepare/action.yaml": {
-			Data: []byte("steps: [{uses: ./ci/prepare}, {run: cd tools && sh inner.sh && make deps}]"),
+		"an editable install": {
+			reads:   used("README.md pyproject.toml shop/__init__.py", ". shop tests"),
+			matter:  "shop/__init__.py other/__init__.py -shop/price.py",
+			neglect: "shop/price.py shop/tax.py tests/test_price.py tests/test_tax.py",
 		},
-	}, s.Plan)
-	for file, decides := range map[string]bool{
-		s.Plan.File: false, "web/package-lock.json": true, "Cargo.lock": true, "Gemfile": true,
-		"requirements/dev.txt": true, ".python-version": true,
-		"scripts/setup.sh": true, "tools/inner.sh": true, "Makefile": true, "justfile": false,
-		"ci/prepare/action.yml": true, ".github/actions/a/run.js": true,
-		"src/main.go": false, "scripts/other.sh": false, "ci/prepared.txt": false,
-		".github/workflows/ci.yml": false, "src/clock.json": false,
+		"an installed copy": {
+			reads:   used("pyproject.toml shop/__init__.py shop/price.py", ". shop tests"),
+			matter:  "shop/price.py -shop/price.py shop/tax.py shop/rates.json shop/sub/deep/a.py",
+			neglect: "README.md tests/test_price.py tests/test_tax.py docs/new.md",
+		},
+		"a database": {
+			reads:    used("", ""),
+			services: []repoconfig.Service{{Name: "db"}},
+			matter:   "shop/migrations/0002_price.py db/structure.sql prisma/schema.prisma",
+			neglect:  "shop/tax.py",
+		},
+		"nothing observed": {matter: "README.md docs/new.md -shop/price.py", neglect: "setup.yml"},
 	} {
-		assert.Equal(t, decides, s.decidesSetup(file), file)
+		for want, changes := range map[bool]string{true: c.matter, false: c.neglect} {
+			for change := range strings.FieldsSeq(changes) {
+				file, isDeleted := strings.CutPrefix(change, "-")
+				after := maps.Clone(before)
+				after[file] = &fstest.MapFile{}
+				if isDeleted {
+					delete(after, file)
+				}
+				steps := inputs{
+					plan:     &repoconfig.Setup{File: "setup.yml", Services: c.services},
+					planText: "run: test ! -f ci/extra.sh || sh ci/extra.sh",
+					reads:    c.reads, before: before, after: after,
+				}
+				assert.Equal(t, want, steps.include(file), "%s: %s", name, change)
+			}
+		}
 	}
 }
 
-func TestMigrationsDecideSetupOnlyWithServices(t *testing.T) {
-	without := Source{Plan: &repoconfig.Setup{}}
-	with := Source{Plan: &repoconfig.Setup{Services: []repoconfig.Service{{Name: "db"}}}}
-	for _, file := range []string{
-		"shop/migrations/0002_price.py", "db/structure.sql", "prisma/schema.prisma", "alembic/versions/1a.py",
-		"src/Data/Migrations/Price.cs", "src/main/resources/db/changelog/1.xml", "database/seeders/Items.php",
+func TestStepsThatTakeFilesFromGitCannotBeObserved(t *testing.T) {
+	for command, want := range map[string]bool{
+		"git archive HEAD | tar -xC ~/app": true, "pip install git+file://$PWD": true,
+		"git clone --depth 1 . /tmp/copy": true, `git clone "$GITHUB_WORKSPACE" x`: true, "git show HEAD:a > b": true,
+		"git status; git describe --dirty": false, "git clone https://example.com/tool.git": false,
 	} {
-		assert.True(t, with.decidesSetup(file), file)
-		assert.False(t, without.decidesSetup(file), file)
+		plan := &repoconfig.Setup{File: "setup.yml"}
+		files := fstest.MapFS{
+			plan.File:        {Data: []byte("steps:\r\n- uses: ./ci\r\n")},
+			"ci/action.yaml": {Data: []byte("steps: [{uses: ./ci}, {run: " + command + "}]")},
+			"inner.sh":       {Data: []byte(command)},
+		}
+		assert.Equal(t, want, readsThroughGit(TextOf(files, plan), files, reads.Set{}), command)
+		assert.Equal(t, want, readsThroughGit("", files, reads.Set{Files: []string{"inner.sh"}}), command)
 	}
-	assert.False(t, with.decidesSetup("src/main.go"))
 }

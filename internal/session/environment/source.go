@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/branch"
@@ -21,6 +22,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/prepared"
+	"github.com/handoff/handoff/internal/workspace/reads"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -55,6 +57,8 @@ type Source struct {
 	RefreshNetwork OpenNetwork
 	// SetupPolicy describes the rules of those networks. A change to it causes a rebuild.
 	SetupPolicy string
+	// WarmNetwork has the rules of the task's own network, but is for Warm. It reports nothing on the task.
+	WarmNetwork sandbox.Network
 	// ImageTransport keeps the download of an image that the repository names from private addresses.
 	ImageTransport http.RoundTripper
 	Log            func(event.Payload)
@@ -64,12 +68,16 @@ type Source struct {
 	// held is the prepared environment that this task uses, once acquire has found it. kept is its details.
 	held *prepared.Environment
 	kept details
+	// caches are the warm caches that this task's workspaces use.
+	caches []*prepared.Environment
 }
 
 // details is what this package stores in prepared.Record.Details.
 type details struct {
 	Prepared workspace.Prepared
 	Outcome  Outcome
+	// Reads is what the setup steps used of the checkout.
+	Reads reads.Set
 }
 
 // Ready is a workspace, and how its setup went.
@@ -82,8 +90,8 @@ type Ready struct {
 	avoided Outcome
 }
 
-// Open returns a workspace for a checkout. If the checkout's dependencies differ from those in the default branch's
-// environment, the setup steps run again in the workspace, with the agent's secrets and on its network.
+// Open returns a workspace for a checkout. If it differs from the default branch's environment in a file that the
+// setup steps use, they run again in the workspace, with the agent's secrets and on its network.
 func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
 	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
 		return ready, err
@@ -96,6 +104,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		return ready, err
 	}
 	isCurrent := false
+	var changed []string
 	manager := s.Workspaces
 	// With no sandbox each workspace has a different path, which would break the tools that setup installed.
 	worthCopying := s.runsSteps() && manager.Launcher.Mode != sandbox.None
@@ -106,10 +115,12 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		if s.kept.Prepared.Suits(c) {
 			c.From = &s.kept.Prepared
 			ready.Outcome = s.kept.Outcome
-			isCurrent, err = s.sameDependencies(ctx, s.held.Commit, c.Tree, s.kept.Prepared.Tree)
+			c.Caches = s.warmCaches()
+			changed, err = s.changedInputs(ctx, s.kept, s.held.Commit, c.Tree)
 			if err != nil {
 				return ready, err
 			}
+			isCurrent = len(changed) == 0
 		}
 	}
 	if s.Plan != nil && s.Plan.Obstacle != "" {
@@ -117,7 +128,10 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	}
 	c.Services = s.services.list
 	if !isCurrent && s.runsSteps() {
-		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c, s.whyRerun(c.Head))
+		// A package manager brings its own work up to date. A build may skip work, or leave a deleted file's output.
+		again := c
+		again.WithoutSetup = slices.ContainsFunc(changed, func(file string) bool { return !isManifest(file) })
+		ready.Workspace, ready.Outcome, err = s.rerun(ctx, again, whyRerun(c.Head, changed))
 		if err != nil || ready.Failure == "" {
 			return ready, err
 		}
@@ -144,13 +158,13 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 }
 
 // whyRerun names the commit, because one round of checks can run the steps for both the branch and its base.
-func (s *Source) whyRerun(commit string) string {
-	inputs := "dependencies"
-	if len(s.Plan.Services) > 0 {
-		inputs = "dependencies and migrations"
+func whyRerun(commit string, changed []string) string {
+	const consequence = "so the setup steps run here, behind the firewall."
+	if len(changed) == 0 {
+		return fmt.Sprintf("No prepared environment suits %s, %s", task.Short(commit), consequence)
 	}
-	return fmt.Sprintf("No prepared environment has the %s of %s, so the setup steps run here, behind the firewall.",
-		inputs, task.Short(commit))
+	return fmt.Sprintf("The prepared environment depends on files that differ at %s (%s), %s",
+		task.Short(commit), untrusted.Line(strings.Join(changed, ", "), 200), consequence)
 }
 
 // rerun returns a new workspace in which the setup steps have run on the checkout's own files.
@@ -202,6 +216,10 @@ func (s *Source) Close() {
 	s.base = base{}
 	s.services.release()
 	s.services = serviceSet{}
+	for _, caches := range s.caches {
+		caches.Release()
+	}
+	s.caches = nil
 	if s.held != nil {
 		s.held.Release()
 		s.Manager.sweep()
@@ -225,8 +243,12 @@ func (s *Source) acquire(ctx context.Context) error {
 			r.Commit != s.Default.SHA && !s.Branch.Mirror.Has(ctx, r.Commit) {
 			return false
 		}
-		same, err := s.sameDependencies(ctx, r.Commit, s.Default.SHA, "")
-		return same && err == nil
+		var kept details
+		if json.Unmarshal(r.Details, &kept) != nil {
+			return false
+		}
+		changed, err := s.changedInputs(ctx, kept, r.Commit, s.Default.SHA)
+		return len(changed) == 0 && err == nil
 	}
 	waiting := func() {
 		if s.runsSteps() {
@@ -288,16 +310,6 @@ func (s *Source) recipeWith(image string, servicesImages []string) string {
 	}
 	// The record is not encrypted, so without the salt a weak secret could be guessed from it.
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %#v", s.Manager.Salt, inputs)))
-}
-
-// sameDependencies reports whether the setup steps would install the same things for tree as for commit. commitsTree
-// is the commit's own tree if the caller knows it, which can save a diff.
-func (s *Source) sameDependencies(ctx context.Context, commit, tree, commitsTree string) (bool, error) {
-	if !s.runsSteps() || tree == commit || tree == commitsTree {
-		return true, nil
-	}
-	changed, err := s.Branch.Mirror.ChangedPaths(ctx, commit, tree)
-	return !slices.ContainsFunc(changed, s.decidesSetup), err
 }
 
 func note(format string, args ...any) event.Payload {

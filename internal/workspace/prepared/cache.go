@@ -59,6 +59,16 @@ func (e *Environment) Files() string { return filepath.Join(e.dir, filesDir) }
 // Release allows the environment to be evicted.
 func (e *Environment) Release() { _ = e.lock.Close() }
 
+// Share returns a further hold on the environment, which must be released too, or nil if it cannot be locked.
+func (e *Environment) Share() *Environment {
+	shared := *e
+	shared.lock = flock.New(e.lock.Path())
+	if locked, _ := shared.lock.TryRLock(); !locked {
+		return nil
+	}
+	return &shared
+}
+
 // Build fills the directory files, which does not exist yet.
 type Build func(ctx context.Context, files string) (Record, error)
 
@@ -100,23 +110,39 @@ func (c *Cache) Get(
 	return add(ctx, dir, build)
 }
 
+// Find returns the repository's newest environment that fits, or nil.
+func (c *Cache) Find(repo string, fits func(Record) bool) *Environment {
+	return acquire(c.repoDir(repo), fits)
+}
+
+// Ensure builds an environment, unless one fits or another caller is building one.
+func (c *Cache) Ensure(ctx context.Context, repo string, fits func(Record) bool, build Build) (built bool, _ error) {
+	return ensure(ctx, c.repoDir(repo), fits, build)
+}
+
 // Replace builds a newer environment than old, unless another caller is building one or already has.
 func (c *Cache) Replace(ctx context.Context, old *Environment, build Build) error {
-	dir := filepath.Dir(old.dir)
+	isNewer := func(r Record) bool { return !r.Failed && r.BuiltAt.After(old.BuiltAt) }
+	_, err := ensure(ctx, filepath.Dir(old.dir), isNewer, build)
+	return err
+}
+
+func ensure(ctx context.Context, dir string, fits func(Record) bool, build Build) (built bool, _ error) {
 	buildLock, isOurs, err := tryBuildLock(dir)
 	if err != nil || !isOurs {
-		return err
+		return false, err
 	}
 	defer buildLock.Close()
-	made := acquire(dir, func(r Record) bool { return !r.Failed && r.BuiltAt.After(old.BuiltAt) })
-	if made == nil {
-		made, err = add(ctx, dir, build)
-		if err != nil {
-			return err
-		}
+	if found := acquire(dir, fits); found != nil {
+		found.Release()
+		return false, nil
+	}
+	made, err := add(ctx, dir, build)
+	if err != nil {
+		return false, err
 	}
 	made.Release()
-	return nil
+	return true, nil
 }
 
 // tryBuildLock tries to take the lock that lets one caller at a time build for a repository.

@@ -97,9 +97,10 @@ func StartMachine(dir string) (*Machine, error) {
 // already owns stays as it is.
 func (m *Machine) Give(dir string) error { return m.ask(holderRequest{Dir: dir, Owner: guest.UserID}) }
 
-// Overlay makes dir a copy-on-write view of lower, for the machine's containers. Their changes are written to dir.
-func (m *Machine) Overlay(dir, lower string) error {
-	return m.mount(holderRequest{Dir: dir, Owner: guest.UserID, Lower: []string{lower}, Target: dir})
+// Overlay makes dir a copy-on-write view of lower, which is ordered from the top down, for the machine's containers.
+// Their changes are written to dir.
+func (m *Machine) Overlay(dir string, lower ...string) error {
+	return m.mount(holderRequest{Dir: dir, Owner: guest.UserID, Lower: lower, Target: dir})
 }
 
 // NewSystem makes a root filesystem whose changes are written to the new directory changes. earlier lists the changes

@@ -24,22 +24,26 @@ type Overlay struct {
 const overlayOptions = "userxattr,volatile"
 
 // mountOverlay uses relative paths, because mount options cannot quote special characters.
-const mountOverlay = `options=lowerdir=lower,upperdir=$1,workdir=overlay-work,` + overlayOptions + `
+const mountOverlay = `options=lowerdir=$2,upperdir=$1,workdir=overlay-work,` + overlayOptions + `
 	mount -n -t overlay -o "$options" overlay "$1" && echo $$ && exec cat`
 
-// MountOverlay mounts an overlay of upper on lower, at upper's own path. Changes are written to upper. The overlay's
-// work directory is created beside upper.
-func MountOverlay(lower, upper string) (*Overlay, error) {
+// MountOverlay mounts an overlay of upper on lower, which is ordered from the top down, at upper's own path. Changes
+// are written to upper. The overlay's work directory is created beside upper.
+func MountOverlay(upper string, lower ...string) (*Overlay, error) {
 	dir := filepath.Dir(upper)
-	if err := os.Symlink(lower, filepath.Join(dir, "lower")); err != nil {
-		return nil, err
+	links := make([]string, len(lower))
+	for i, layer := range lower {
+		links[i] = fmt.Sprint("lower-", i)
+		if err := os.Symlink(layer, filepath.Join(dir, links[i])); err != nil {
+			return nil, err
+		}
 	}
 	if err := os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700); err != nil {
 		return nil, err
 	}
 	// Only our own script runs with these capabilities, and they apply only inside the new namespace.
 	cmd := exec.Command("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/",
-		"/", "--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper))
+		"/", "--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))
 	stderr := NewTail(1 << 10)
 	cmd.Env = []string{"PATH=/usr/bin:/bin"}
 	cmd.Stderr = stderr

@@ -150,7 +150,7 @@ type apiTask struct {
 	} `json:"held_push"`
 	Conflicted bool
 	Behind     bool
-	Evidence   struct{ Verified bool }
+	Evidence   struct{ Verified, Pending bool }
 }
 
 // submit scripts the model for a prompt, and delegates it with a pull request.
@@ -196,10 +196,13 @@ func (w *world) waitTask(id string, done func(apiTask) bool) (t apiTask) {
 	return t
 }
 
-// waitIdle waits until the task is neither queued nor in progress, and requires that it is then in the given phase.
+// waitIdle waits until the task is neither queued nor in progress, and has no evidence pending. It requires that the
+// task is then in the given phase.
 func (w *world) waitIdle(id, phase string) apiTask {
 	w.t.Helper()
-	t := w.waitTask(id, func(t apiTask) bool { return t.State != "queued" && t.State != "in_progress" })
+	t := w.waitTask(id, func(t apiTask) bool {
+		return t.State != "queued" && t.State != "in_progress" && !t.Evidence.Pending
+	})
 	require.Equal(w.t, phase, t.Phase, "%+v %+v", t, t.Escalation)
 	return t
 }

@@ -66,6 +66,9 @@ func statusOf(t client.Task) []field {
 	if t.Reason != t.Escalation.Reason && t.Reason != t.Question.Text {
 		fields = append(fields, field{"reason", t.Reason})
 	}
+	if t.Evidence.Pending {
+		fields = append(fields, field{"evidence", "pending"})
+	}
 	fields = append(fields, field{"question", t.Question.Text},
 		field{"choices", strings.Join(t.Question.Choices, " | ")})
 	if t.Question.Tool != "" {

@@ -2,91 +2,68 @@ package session
 
 import (
 	"context"
-	"slices"
 
-	"github.com/handoff/handoff/internal/evidence"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/task"
 )
 
-// compareWithBase runs the checks on other trees to explain their results. For a failure, it finds out whether the base
-// fails too. For a pass, it finds out whether the base's tests would pass, and whether the new tests fail without the
-// change.
-func (c *checker) compareWithBase(
-	ctx context.Context, finished *task.LocalChecksFinished, report evidence.Report,
-) (err error) {
-	finished.BaseFailures, err = c.baseFailures(ctx, finished.Results)
+// onBase returns a run for each check on the task's base, in order. It runs them only if no task has shared them.
+func (c *checker) onBase(ctx context.Context) (_ []checkRun, err error) {
+	if c.baseRuns == nil {
+		c.baseRuns, err = c.shared.load(ctx)
+	}
+	if err != nil || c.baseRuns != nil {
+		return c.baseRuns, err
+	}
+	base := c.task.DiffBase()
+	fresh, err := c.checkOut(ctx, base, base)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	passed := true
-	for i, result := range finished.Results {
-		finished.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
-		passed = passed && result.Passed
-	}
-	if !passed {
-		return nil
-	}
-	finished.Flags, err = c.tryOldTests(ctx, report.PutBack)
-	if err != nil || !report.HasNewTests {
-		return err
-	}
-	return c.tryNewTests(ctx, finished, report.TestPaths)
+	defer fresh.Close()
+	_, err = c.checkBase(ctx, fresh, func(checkRun) error { return nil })
+	return c.baseRuns, err
 }
 
-// tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
-func (c *checker) tryNewTests(ctx context.Context, finished *task.LocalChecksFinished, paths []string) error {
-	tried := &finished.NewTests
-	tried.Base = c.task.DiffBase()
-	tried.Outcome = task.NotSeparable
-	if len(paths) == 0 {
-		return nil
-	}
-	tree, err := c.branch.With(ctx, tried.Base, finished.Commit, paths)
+// checkBase runs the checks in a new workspace of the base, and returns how its setup failed, if it did. Only the runs
+// in a whole environment are shared.
+func (c *checker) checkBase(
+	ctx context.Context, fresh environment.Ready, report func(checkRun) error,
+) (*task.SetupFailure, error) {
+	setup, err := c.environment.FailureOf(ctx, fresh)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	subject := task.Short(tried.Base) + ", with this branch's tests"
-	err = c.runChecks(ctx, tried.Base, tree, subject, func(run checkRun) error {
-		result := run.Result
-		if result.Passed {
-			result.Output = ""
-		}
-		tried.Results = append(tried.Results, result)
-		return nil
+	var runs []checkRun
+	err = c.runner.runAll(ctx, fresh, task.Short(c.task.DiffBase()), func(run checkRun) error {
+		runs = append(runs, run)
+		return report(run)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	finished.BaseFailures, err = c.baseFailures(ctx, tried.Results)
-	if err != nil {
-		return err
+	c.baseRuns = runs
+	if setup != nil || len(runs) == 0 {
+		return setup, nil
 	}
-	tried.Outcome = task.PassOnBase
-	for i, result := range tried.Results {
-		tried.Results[i].FailsOnBase = !result.Passed && finished.BaseFailures[result.Command]
-		if !result.Passed && tried.Outcome != task.FailOnBase {
-			tried.Outcome = task.FailOnBase
-			if tried.Results[i].FailsOnBase {
-				tried.Outcome = task.BaseAlreadyFails
-			}
+	return nil, c.shared.share(ctx, runs)
+}
+
+// compareWithBase notes on a failed result whether its check fails on the base too.
+func (c *checker) compareWithBase(ctx context.Context, result *task.CheckResult) error {
+	if result.Passed {
+		return nil
+	}
+	if _, known := c.baseFailures[result.Command]; !known {
+		runs, err := c.onBase(ctx)
+		if err != nil {
+			return err
+		}
+		c.baseFailures = map[string]bool{}
+		for _, run := range runs {
+			c.baseFailures[run.Result.Command] = !run.Result.Passed
 		}
 	}
+	result.FailsOnBase = c.baseFailures[result.Command]
 	return nil
-}
-
-// baseFailures finds out, once for a task, which checks fail on its base.
-func (c *checker) baseFailures(ctx context.Context, results []task.CheckResult) (map[string]bool, error) {
-	unexplained := slices.ContainsFunc(results, func(r task.CheckResult) bool {
-		_, known := c.task.BaseFailures[r.Command]
-		return !r.Passed && !known
-	})
-	if !unexplained {
-		return c.task.BaseFailures, nil
-	}
-	runs, err := c.onBase(ctx)
-	failures := map[string]bool{}
-	for _, run := range runs {
-		failures[run.Result.Command] = !run.Result.Passed
-	}
-	return failures, err
 }

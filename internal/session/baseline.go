@@ -2,13 +2,14 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // runBaseline prepares the default branch's environment as any task would, so that the next one starts from it. Then
-// it runs the checks there.
+// it runs the checks there, and shares their results.
 func (s *session) runBaseline(ctx context.Context) error {
 	start, err := s.beginWithoutAgent(ctx)
 	if err != nil {
@@ -23,21 +24,17 @@ func (s *session) runBaseline(ctx context.Context) error {
 	if err := s.save(ctx, store.Progress{Fact: start}); err != nil {
 		return err
 	}
-	failure, err := s.environment.FailureOf(ctx, fresh)
-	if err != nil {
-		return err
-	}
 	var finished task.BaselineFinished
-	if failure != nil {
-		finished.Results = append(finished.Results, resultOfSetup(failure))
-	}
 	checks := s.newChecker()
-	err = checks.runner.runAll(ctx, fresh, task.Short(base), func(run checkRun) error {
+	failure, err := checks.checkBase(ctx, fresh, func(run checkRun) error {
 		finished.Results = append(finished.Results, run.Result)
 		return checks.log(ctx, run.Result.Event(base))
 	})
 	if err != nil {
 		return err
+	}
+	if failure != nil {
+		finished.Results = slices.Insert(finished.Results, 0, resultOfSetup(failure))
 	}
 	return s.save(ctx, store.Progress{Fact: finished})
 }

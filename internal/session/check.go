@@ -44,6 +44,12 @@ func (s *session) inspect(ctx context.Context) (report evidence.Report, err erro
 	if err != nil {
 		return report, fmt.Errorf("inspecting the commit: %w", err)
 	}
+	if s.task.HeadSHA == s.task.BaseSHA { // The agent left an adopted branch as it was, so no turn has stored a diff.
+		inspected.Diff, err = s.branch.Diff(ctx, s.task.DiffBase(), s.task.HeadSHA)
+		if err != nil {
+			return report, fmt.Errorf("reading the branch's diff: %w", err)
+		}
+	}
 	return report, s.save(ctx, inspected)
 }
 
@@ -83,6 +89,8 @@ func (s *session) newChecker() *checker {
 		task:         s.task,
 		branch:       s.branch,
 		environment:  s.environment,
+		shared:       s.sharedBaseResults(),
+		baseFailures: s.task.BaseFailures,
 		checkOutWith: s.checkOutWith,
 		log:          log,
 		runner: checkRunner{

@@ -24,6 +24,9 @@ const (
 
 var errCheckTimedOut = fmt.Errorf("timed out after %.0f minutes", checkTimeout.Minutes())
 
+// errSkipOtherChecks is what a caller of runAll reports once it has its answer.
+var errSkipOtherChecks = errors.New("the other checks need not run")
+
 // checkRun is what one check said of one tree. A base's runs are stored as JSON, and shared between tasks.
 type checkRun struct {
 	Result task.CheckResult `json:"result"`
@@ -64,7 +67,11 @@ func (r checkRunner) runAll(
 		if err != nil {
 			return fmt.Errorf("running the check %q: %w", check.Name, err)
 		}
-		if err := report(checkRun{Result: result}); err != nil {
+		err = report(checkRun{Result: result})
+		if errors.Is(err, errSkipOtherChecks) {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 	}

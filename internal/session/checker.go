@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"slices"
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
@@ -20,6 +19,7 @@ type checker struct {
 	branch       *branch.Branch
 	environment  *environment.Source
 	runner       checkRunner
+	shared       baseResults
 	checkOutWith func(ctx context.Context, open openWorkspace, commit, tree string) (environment.Ready, error)
 	log          func(context.Context, event.Event) error
 
@@ -31,6 +31,8 @@ type checker struct {
 	headRuns []checkRun
 	// baseRuns is what onBase returned.
 	baseRuns []checkRun
+	// baseFailures starts as the task's BaseFailures, and replaces them in the end.
+	baseFailures map[string]bool
 }
 
 func (c *checker) close() {
@@ -39,7 +41,7 @@ func (c *checker) close() {
 	}
 }
 
-// judge runs the checks on the task's commit, and explains their results.
+// judge runs the checks once on the task's commit. It explains a failure, and says whether a pass needs further runs.
 func (c *checker) judge(ctx context.Context, report evidence.Report) (task.LocalChecksFinished, error) {
 	finished := task.LocalChecksFinished{Commit: c.task.HeadSHA, BaseFailures: c.task.BaseFailures}
 	if c.changedSetup != nil && c.changedSetup.Obstacle != "" {
@@ -57,8 +59,18 @@ func (c *checker) judge(ctx context.Context, report evidence.Report) (task.Local
 	if err != nil || len(c.headRuns) == 0 || setup != nil && !finished.Passed() {
 		return finished, err
 	}
-	err = c.compareWithBase(ctx, &finished, report)
-	return finished, err
+	if finished.Passed() {
+		finished.NewTests, finished.AwaitsEvidence = c.knownOfNewTests(report)
+		finished.AwaitsEvidence = finished.AwaitsEvidence || c.mustTryOldTests(report.PutBack)
+		return finished, nil
+	}
+	for i := range finished.Results {
+		if err := c.compareWithBase(ctx, &finished.Results[i]); err != nil {
+			return finished, err
+		}
+	}
+	finished.BaseFailures = c.baseFailures
+	return finished, nil
 }
 
 // checkHead runs every check on the task's commit, and logs the results. It returns how their setup failed, if it did.
@@ -99,24 +111,6 @@ func (c *checker) record(ctx context.Context, finished *task.LocalChecksFinished
 	}
 	finished.Results = append(finished.Results, result)
 	return c.log(ctx, logged)
-}
-
-// onBase returns a run for each check on the task's base, in order.
-func (c *checker) onBase(ctx context.Context) ([]checkRun, error) {
-	if c.baseRuns != nil {
-		return c.baseRuns, nil
-	}
-	var runs []checkRun
-	base := c.task.DiffBase()
-	err := c.runChecks(ctx, base, base, task.Short(base), func(run checkRun) error {
-		runs = append(runs, run)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	c.baseRuns = slices.Clip(runs)
-	return c.baseRuns, nil
 }
 
 // runChecks runs every check in a new workspace, which has HEAD at commit and the files of tree.

@@ -9,10 +9,13 @@ import (
 
 const withOldTests = ", with the base's tests"
 
+// mustTryOldTests reports whether putting the paths back could change whether the commit is verified.
+func (c *checker) mustTryOldTests(paths []string) bool { return len(paths) > 0 && !c.task.Weakened() }
+
 // tryOldTests runs the checks again with the test files put back as the base has them. That reveals a failing test that
 // the change switched off, by whatever means.
 func (c *checker) tryOldTests(ctx context.Context, paths []string) (flags []task.Flag, err error) {
-	if len(paths) == 0 || c.task.Weakened() {
+	if !c.mustTryOldTests(paths) {
 		return nil, nil
 	}
 	head := c.task.HeadSHA
@@ -33,7 +36,10 @@ func (c *checker) tryOldTests(ctx context.Context, paths []string) (flags []task
 			result.Name, result.Outcome,
 		)})
 		result.Name += withOldTests
-		return c.log(ctx, result.Event(head))
+		if err := c.log(ctx, result.Event(head)); err != nil {
+			return err
+		}
+		return errSkipOtherChecks
 	})
 	return flags, err
 }

@@ -104,7 +104,7 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 }
 
 func (s *session) work(ctx context.Context) (err error) {
-	for err == nil {
+	for first := true; err == nil; first = false {
 		if err := s.reload(ctx); err != nil {
 			return err
 		}
@@ -119,6 +119,9 @@ func (s *session) work(ctx context.Context) (err error) {
 			err = s.attempt(ctx)
 		case s.task.NeedsLocalChecks():
 			err = s.check(ctx)
+		case s.task.EvidencePending() && first:
+			// Evidence has a session of its own. That one waits its turn, and has no agent's workspace to lose.
+			return s.gatherEvidence(ctx)
 		default:
 			return nil
 		}

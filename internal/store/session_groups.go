@@ -20,7 +20,8 @@ type sessionGroup struct {
 	Repo   string   `json:"repo"`
 	Person int64    `json:"person"`
 	RunsOn []string `json:"runs_on,omitempty"`
-	// Begun means that a worker has worked on the task before.
+	// Begun means that a worker has worked on the task before. It is not set for further evidence, which must not go
+	// ahead of tasks that are waiting to start.
 	Begun bool `json:"begun,omitempty"`
 	// Throttled means that the task already shows which cap holds it back.
 	Throttled bool `json:"told,omitempty"`
@@ -33,7 +34,7 @@ func groupOf(t task.Task) sessionGroup {
 		Repo:   repoKey(t.Repo),
 		Person: t.Requester.CreatorID(),
 		RunsOn: t.RunsOn,
-		Begun:  t.BaseSHA != "" || t.Reason != "",
+		Begun:  (t.BaseSHA != "" || t.Reason != "") && !t.EvidencePending(),
 	}
 }
 

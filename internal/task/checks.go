@@ -102,8 +102,8 @@ type LocalChecksFinished struct {
 	Commit   string
 	Results  []CheckResult
 	NewTests NewTests
-	// Flags are what running the checks revealed, such as old tests that now fail.
-	Flags []Flag
+	// AwaitsEvidence means that the checks passed, and that EvidenceGathered is to follow.
+	AwaitsEvidence bool
 	// Reports come from the tools that validate the change.
 	Reports []ToolReport
 	// BaseFailures replaces the task's.
@@ -122,8 +122,10 @@ func (f LocalChecksFinished) apply(c *change) error {
 	c.Outages = 0
 	c.Reason = ""
 	c.BaseFailures = f.BaseFailures
-	c.Flags = slices.Concat(f.Flags, c.Flags)
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
+	if f.AwaitsEvidence {
+		c.Verdict.Evidence = EvidenceAwaited
+	}
 	c.flagBrokenSetup(f.Broken)
 	c.takeReports(f.Reports)
 	if len(c.Verdict.Failures()) > 0 {

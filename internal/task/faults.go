@@ -31,6 +31,10 @@ type Faulted struct {
 }
 
 func (f Faulted) apply(c *change) error {
+	if c.EvidencePending() {
+		c.evidenceFaulted(fault.Of(f.Err), f.FirstBackoff)
+		return nil
+	}
 	if !c.NeedsAgent() && !c.NeedsLocalChecks() {
 		return ErrStale
 	}

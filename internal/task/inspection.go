@@ -99,8 +99,8 @@ func (t Task) WhyNotVerified() string {
 		return "No check ran on this commit."
 	case t.InspectedSHA != t.HeadSHA || t.Weakened():
 		return "This commit was not fully inspected for weakened tests."
-	case t.EvidencePending():
-		return "The checks pass, and further evidence is still being gathered."
+	case t.Verdict.Evidence != EvidenceComplete:
+		return t.whyEvidenceIsMissing()
 	}
 	return ""
 }

@@ -65,6 +65,7 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	if err := fact.apply(&c); err != nil {
 		return t, nil, err
 	}
+	c.scheduleEvidence(t)
 	if t.InOutage() != c.InOutage() && c.OnGitHub {
 		c.OutageIssue = Link{}
 		c.do(SyncOutage{})
@@ -116,6 +117,9 @@ func (c *change) restart() {
 	c.RateLimitedSince = time.Time{}
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
+	}
+	if c.Verdict.Evidence == EvidenceAbandoned {
+		c.Verdict.Evidence = EvidenceAwaited
 	}
 	c.expirePins()
 	c.queue("")

@@ -1,5 +1,12 @@
 package task
 
+import (
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/fault"
+)
+
 // EvidenceState is how far the runs that follow a pass have come: the checks with the old tests put back, and with the
 // new tests on the base. Review does not wait for them. The names are a storage format.
 type EvidenceState string
@@ -9,7 +16,93 @@ const (
 	// EvidenceComplete also covers a commit that needs no further run.
 	EvidenceComplete EvidenceState = ""
 	EvidenceAwaited  EvidenceState = "awaited"
+	// EvidenceAbandoned means that faults kept the runs from being made. A person's next request has them tried again.
+	EvidenceAbandoned EvidenceState = "abandoned"
 )
 
-// EvidencePending reports whether further evidence on HeadSHA is still being gathered.
-func (t Task) EvidencePending() bool { return t.Verdict.Evidence == EvidenceAwaited }
+// evidenceDeadline is how long further evidence waits for a worker that is able to gather it.
+const evidenceDeadline = time.Hour
+
+// EvidencePending reports whether further evidence on HeadSHA is being gathered. In other phases, awaited evidence
+// rests until the task comes back with the same commit.
+func (t Task) EvidencePending() bool {
+	awaitsReview := t.Phase.in(Checking, InReview) || t.waitsForPush()
+	return t.Verdict.Evidence == EvidenceAwaited && awaitsReview && len(t.Verdict.Failures()) == 0 &&
+		!t.personIsWaiting()
+}
+
+// whyEvidenceIsMissing explains in a sentence why the evidence is not complete.
+func (t Task) whyEvidenceIsMissing() string {
+	switch {
+	case t.EvidencePending():
+		return "The checks pass, and further evidence is still being gathered."
+	case t.Verdict.Evidence == EvidenceAbandoned:
+		return "The checks pass, but a fault kept Handoff from gathering further evidence. The task's log has the error."
+	}
+	return "The checks pass, but the task moved on before further evidence was gathered."
+}
+
+// EvidenceGathered carries the results of the runs that follow a pass.
+type EvidenceGathered struct {
+	Commit   string
+	NewTests NewTests
+	// Flags are what the runs revealed, such as old tests that now fail.
+	Flags []Flag
+	// BaseFailures replaces the task's.
+	BaseFailures map[string]bool
+}
+
+func (f EvidenceGathered) apply(c *change) error {
+	if !c.EvidencePending() || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.BaseFailures = f.BaseFailures
+	c.Flags = slices.Concat(f.Flags, c.Flags)
+	c.Verdict.NewTests = f.NewTests
+	c.endEvidence(EvidenceComplete)
+	return nil
+}
+
+func (c *change) endEvidence(state EvidenceState) {
+	c.Verdict.Evidence = state
+	c.Outages = 0
+	c.updatePullRequest()
+	// In a person's pull request, the reply has the evidence.
+	if c.Guest() && c.Phase == InReview && c.Thread.Number != 0 {
+		c.do(Reply)
+	}
+}
+
+// evidenceFaulted tries again, or gives the evidence up. It never escalates, since the work can be reviewed without it.
+func (c *change) evidenceFaulted(cause fault.Fault, firstBackoff time.Duration) {
+	c.Outages++
+	if cause.Kind == fault.Deterministic || c.Outages >= MaxOutages {
+		c.endEvidence(EvidenceAbandoned)
+		return
+	}
+	c.do(RunSession{After: min(max(Backoff(firstBackoff, c.Outages), cause.RetryAfter), evidenceDeadline)})
+}
+
+// resumeEvidenceAfter has a worker take the evidence up again, unless it has waited for one for too long.
+func (c *change) resumeEvidenceAfter(wait time.Duration) {
+	if wait > 0 && c.now.Sub(c.PhaseSince) > evidenceDeadline {
+		c.endEvidence(EvidenceAbandoned)
+		return
+	}
+	c.do(RunSession{After: wait})
+}
+
+// scheduleEvidence follows every fact. It starts a session when evidence becomes pending, and ends that session when
+// the task moves on, so that nothing waits for the evidence.
+func (c *change) scheduleEvidence(before Task) {
+	sessionEnded := c.Verdict.LocalDone && c.Verdict.Evidence != EvidenceAwaited
+	switch {
+	case c.EvidencePending() && !before.EvidencePending():
+		c.do(RunSession{})
+	case before.EvidencePending() && !c.EvidencePending() && !sessionEnded:
+		// EndSession comes first, or it would cancel the session that the fact has asked for.
+		if !slices.Contains(c.effects, Effect(EndSession{})) {
+			c.effects = slices.Insert(c.effects, 0, Effect(EndSession{}))
+		}
+	}
+}

@@ -83,6 +83,10 @@ var transitions = []struct {
 	{"- - - - c - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: green}, nil},
 	{"- - - - q - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red}, nil},
 	{"- - - - - - - - - - -", task.LocalChecksFinished{Commit: "older", Results: red}, nil},
+	{"- - - - - - - - - - -", task.EvidenceGathered{Commit: "c1"}, nil},
+	{"- - - - - c r - - - -", task.EvidenceGathered{Commit: "c1"}, awaitingEvidence},
+	{"- - - - - - - - - - -", task.EvidenceGathered{Commit: "older"}, awaitingEvidence},
+	{"h h h - h c r - - - -", task.Faulted{Err: fault.Permanent("", "no image")}, awaitingEvidence},
 	{"- - - - - c - - - - -", task.RemoteChecksPending{Commit: "c1", Names: []string{"ci"}, Deadline: time.Hour}, nil},
 	{"- - - - - c c - - - -", task.CheckRerun{Commit: "c1", Name: "ci"}, nil},
 	{"- - - - c u r h s - -", task.PushHeld{Hold: task.Hold{Commit: "c1"}}, nil},
@@ -196,6 +200,12 @@ func withPlan(t *task.Task) {
 	t.Mode = task.ModePlanFirst
 	t.Plan = task.Plan{Text: "A plan.", Revision: 1}
 	t.Question = nil
+}
+
+func awaitingEvidence(t *task.Task) {
+	if t.Verdict.LocalDone {
+		t.Verdict.Evidence = task.EvidenceAwaited
+	}
 }
 
 func withHold(t *task.Task) {

@@ -134,6 +134,9 @@ func (f AgentFinished) apply(c *change) error {
 			c.Title, _ = c.Headline(f.Summary)
 		}
 	}
+	if c.HeadSHA == "" && f.Blocked == "" && c.offersAdoptedWork() {
+		c.follow(c.BaseSHA)
+	}
 	retitled := unchanged && f.Blocked == "" && c.retitle(f.Summary)
 	switch {
 	case retitled && c.failsOnGitHub():
@@ -146,7 +149,7 @@ func (f AgentFinished) apply(c *change) error {
 			Evidence: []Evidence{{Title: "The agent's last message", Text: untrusted.Clip(f.Summary, 8000)}},
 			NextStep: "Send the agent what it is missing from the task's page, or take the work over.",
 		})
-	case f.Commit == "", unchanged && c.Verdict.passed():
+	case c.HeadSHA == "", unchanged && c.Verdict.passed():
 		c.review()
 	default:
 		c.Verdict = Verdict{}
@@ -155,6 +158,12 @@ func (f AgentFinished) apply(c *change) error {
 		c.do(RunSession{})
 	}
 	return nil
+}
+
+// offersAdoptedWork reports whether an adopted branch's own commits are up for review, even if the agent adds none. A
+// comment on GitHub that leads to no change is a question, which needs only its answer.
+func (t Task) offersAdoptedWork() bool {
+	return t.Adopted() && t.BaseSHA != t.ForkSHA && t.Thread.Number == 0
 }
 
 // LimitReached means that the agent was cut short, by a limit or because it went in circles.
@@ -196,6 +205,9 @@ func (c *change) resumeAfter(wait time.Duration, reason string) error {
 		c.enter(Queued, reason)
 	case c.NeedsLocalChecks():
 		c.Reason = reason
+	case c.EvidencePending():
+		c.resumeEvidenceAfter(wait)
+		return nil
 	default:
 		return ErrStale
 	}

@@ -7,6 +7,7 @@ import (
 
 type taskEvidence struct {
 	Verified bool          `json:"verified" doc:"Checks ran and passed on head_sha, and no test was weakened"`
+	Pending  bool          `json:"pending" doc:"Further evidence is still being gathered. verified is false until then"`
 	Reason   string        `json:"reason" doc:"Why it is not verified"`
 	Checks   []checkAnswer `json:"checks"`
 	NewTests *newTests     `json:"new_tests"`
@@ -36,7 +37,8 @@ func evidenceOf(t task.Task) taskEvidence {
 	}
 	answer := taskEvidence{
 		Verified: t.Verified(), Reason: t.WhyNotVerified(), Checks: on(t.HeadSHA, t.Verdict.Results),
-		Flags: httpx.ListOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
+		Pending: t.EvidencePending(),
+		Flags:   httpx.ListOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
 	}
 	if tried := t.Verdict.NewTests; tried.Outcome != "" {
 		answer.NewTests = &newTests{

@@ -53,7 +53,10 @@ func (l *Log) CatchUp(ctx context.Context) error {
 	return nil
 }
 
-// Follow shows events until the task has ended or needs a person, and returns the task at that point.
+// evidencePoll is how often Follow asks about pending evidence, whose end changes no phase.
+const evidencePoll = 500 * time.Millisecond
+
+// Follow shows events until the task has ended or needs a person, and no evidence is pending. It returns that task.
 func (l *Log) Follow(ctx context.Context) (Task, error) {
 	for {
 		t, done, err := l.followOnce(ctx)
@@ -77,7 +80,14 @@ func (l *Log) followOnce(ctx context.Context) (t Task, done bool, err error) {
 		return t, false, l.streamUntilInactive(ctx)
 	}
 	err = l.CatchUp(ctx)
-	return t, err == nil, err
+	if err != nil || !t.Evidence.Pending {
+		return t, err == nil, err
+	}
+	select {
+	case <-time.After(evidencePoll):
+	case <-ctx.Done():
+	}
+	return t, false, ctx.Err()
 }
 
 // inactive reports whether a task in this phase has ended or waits for a person.

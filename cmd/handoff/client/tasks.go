@@ -43,6 +43,7 @@ type Task struct {
 	}
 	Evidence struct {
 		Verified bool
+		Pending  bool
 		Reason   string
 		Checks   []task.CheckResult
 		Flags    []task.Flag

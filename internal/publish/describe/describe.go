@@ -63,6 +63,9 @@ func (p Page) PullRequestText() (title, body string) {
 // Description is the agent's text about the whole branch, from its newest commit that was not rewound.
 func (p Page) Description() string {
 	attempts := p.CurrentAttempts()
+	if p.HeadSHA != "" && p.HeadSHA == p.BaseSHA { // The agent left an adopted branch as it was.
+		return p.Summary
+	}
 	if len(attempts) == 0 {
 		return ""
 	}

@@ -56,8 +56,11 @@ var routesByPermission = map[accessLevel]string{
 		GET {T}/assignees, POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,
 		POST {T}/messages, POST {T}/answer, POST {T}/approve-push, POST {T}/pull-request, POST {T}/retry,
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close,
+		POST {T}/request-changes, POST /tasks/:id/request-changes, POST {T}/withdraw-approval,
+		POST /tasks/:id/withdraw-approval,
 		POST {T}/update-branch, POST /tasks/:id/update-branch`,
 	repositoryAdmins: `
+		POST {T}/dismiss-request, POST /tasks/:id/dismiss-request,
 		* {S}, * {S}/policy, * {S}/firewall, * {S}/secrets, * {S}/mcp, * {S}/registry, * {S}/suggested-checks,
 		GET {R}/suggested-checks, POST /tasks/:id/allow-and-resume, POST {T}/allow-and-resume, PATCH {R},
 		GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy, * {S}/automations, * {R}/automations,

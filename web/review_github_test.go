@@ -27,7 +27,8 @@ func TestTwoPeopleTakeAPullRequestToItsMerge(t *testing.T) {
 	assert.NotContains(t, ada.page("/tasks/"+p.ID), "do-approve")
 	p.act(ada, "approve", 422, "your approval would not count")
 	p.act(ada, "merge", 422, "Someone other than ada")
-	for _, verb := range []string{"approve", "ready", "close-pull-request"} {
+	p.act(m.site, "approve", 422, "could be anyone")
+	for _, verb := range []string{"ready", "close-pull-request"} {
 		p.act(m.site, verb, http.StatusForbidden, "sign in with GitHub")
 	}
 	assert.Zero(t, p.reload().ReviewedAt)
@@ -76,7 +77,6 @@ func TestOnlyAnotherWritersCurrentApprovalOnGitHubCounts(t *testing.T) {
 	for _, notEnough := range []func(){
 		func() { review("ada", approved); review("eve", approved) },
 		func() { review("bob", githubtest.Review{State: "APPROVED", Commit: p.BaseSHA}) },
-		func() { review("bob", approved); review("bob", githubtest.Review{State: "CHANGES_REQUESTED"}) },
 		func() {
 			review("bob", approved)
 			require.NoError(t, m.shop.DismissReviews(m.hub.AddUser("acme"), 1, "bob"))
@@ -85,6 +85,10 @@ func TestOnlyAnotherWritersCurrentApprovalOnGitHubCounts(t *testing.T) {
 		notEnough()
 		p.act(ada, "merge", 422, "must approve")
 	}
+	review("bob", approved)
+	review("bob", githubtest.Review{State: "CHANGES_REQUESTED"})
+	p.act(ada, "merge", 422, "bob has requested changes")
+	assert.Empty(t, p.reload().Approvals())
 	review("bob", approved)
 	review("bob", githubtest.Review{State: "COMMENTED", Body: "One more thought"})
 	got := ada.call("POST", p.api()+"/merge", `{"commit": "`+p.HeadSHA+`", "merge_method": "squash"}`)

@@ -69,7 +69,7 @@ func (s *People) SetAccess(ctx context.Context, id int64, isAdmin bool, grants s
 	return s.Store.SetAccess(ctx, id, isAdmin, grants)
 }
 
-// RemovePerson ends a person's sessions, tokens, roles and claims. Their tasks stay.
+// RemovePerson ends a person's sessions, tokens, roles, claims and approvals. Their tasks stay.
 func (s *People) RemovePerson(ctx context.Context, id int64) error {
 	user, err := s.changeablePerson(ctx, id)
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *People) RemovePerson(ctx context.Context, id int64) error {
 	if err := s.Store.RemoveUser(ctx, id); err != nil {
 		return err
 	}
-	return s.releaseClaimsOf(context.WithoutCancel(ctx), user)
+	return s.leaveOpenTasks(context.WithoutCancel(ctx), user)
 }
 
 // changeablePerson returns any person but the built-in admin, whom `handoff login-link` and HANDOFF_ADMIN_TOKEN sign in
@@ -109,15 +109,21 @@ func (s *People) checkGrants(ctx context.Context, grants store.Grants) error {
 	return nil
 }
 
-func (s *People) releaseClaimsOf(ctx context.Context, user store.User) error {
+// leaveOpenTasks releases a removed person's claims and withdraws their approvals.
+func (s *People) leaveOpenTasks(ctx context.Context, user store.User) error {
 	person, err := s.Access.PersonOf(ctx, user)
 	if err != nil {
 		return err
 	}
-	owned, err := s.Store.Tasks(ctx, store.TaskFilter{Owner: person, Phases: task.OpenPhases})
-	for _, t := range owned {
-		if _, failure := s.Store.Apply(ctx, t.ID, task.Released{By: person}); !errors.Is(failure, task.ErrStale) {
-			err = errors.Join(err, failure)
+	open, err := s.Store.Tasks(ctx, store.TaskFilter{Phases: task.OpenPhases})
+	for _, t := range open {
+		if _, approved := t.ApprovalBy(person); !approved && !t.Claimant.Is(person) {
+			continue
+		}
+		for _, fact := range []task.Fact{task.Released{By: person}, task.ApprovalWithdrawn{Of: person}} {
+			if _, failure := s.Store.Apply(ctx, t.ID, fact); !errors.Is(failure, task.ErrStale) {
+				err = errors.Join(err, failure)
+			}
 		}
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -89,6 +90,21 @@ func (r Reviewer) Approve(ctx context.Context) (int64, error) {
 	_, err := r.repo.send(ctx, http.MethodPost, pullPath(r.pull.Number)+"/reviews",
 		map[string]string{"event": "APPROVE", "commit_id": r.pull.HeadSHA}, &review)
 	return review.ID, r.classify(err, "approving")
+}
+
+// RequestChanges returns the ID of the review that requests them.
+func (r Reviewer) RequestChanges(ctx context.Context, body string) (int64, error) {
+	var review struct{ ID int64 }
+	_, err := r.repo.send(ctx, http.MethodPost, pullPath(r.pull.Number)+"/reviews",
+		map[string]string{"event": "REQUEST_CHANGES", "commit_id": r.pull.HeadSHA, "body": body}, &review)
+	return review.ID, r.classify(err, "requesting changes to")
+}
+
+// Dismiss dismisses an approval or a request for changes. GitHub has no other way to withdraw one's own.
+func (r Reviewer) Dismiss(ctx context.Context, reviewID int64, reason string) error {
+	path := fmt.Sprintf("%s/reviews/%d/dismissals", pullPath(r.pull.Number), reviewID)
+	_, err := r.repo.send(ctx, http.MethodPut, path, map[string]string{"message": reason}, nil)
+	return r.classify(err, "dismissing a review of")
 }
 
 // MergeMethods are GitHub's merge methods, in the order in which Merge prefers them.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/fault"
@@ -12,15 +13,15 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// openPull is a task's pull request that GitHub has just reported as open, and at the task's pushed commit.
+// openPull is a task's pull request that GitHub has just reported as open.
 type openPull struct {
 	github.PullRequest
 	client *github.Client
 	repo   string
 }
 
-// openPullOf reads a task's pull request from GitHub. It refuses one that has changed since Handoff showed it.
-func (s *Service) openPullOf(ctx context.Context, t task.Task) (p openPull, err error) {
+// pullOf reads a task's pull request from GitHub. It refuses one that is no longer open.
+func (s *Service) pullOf(ctx context.Context, t task.Task) (p openPull, err error) {
 	p.repo = t.Repo
 	p.client, err = s.Settings.GitHubClient(ctx)
 	if err != nil {
@@ -30,13 +31,22 @@ func (s *Service) openPullOf(ctx context.Context, t task.Task) (p openPull, err 
 	if err != nil {
 		return p, p.explain(err)
 	}
+	if p.Open {
+		return p, nil
+	}
+	if err := s.Store.SyncSoon(ctx, t.ID); err != nil {
+		return p, err
+	}
+	return p, refuse.Conflict("This task's pull request has been merged or closed on GitHub. " +
+		"Reload the task in a moment.")
+}
+
+// openPullOf is like pullOf, but also refuses a pull request that has changed since Handoff showed it.
+func (s *Service) openPullOf(ctx context.Context, t task.Task) (openPull, error) {
+	p, err := s.pullOf(ctx, t)
 	switch {
-	case !p.Open:
-		if err := s.Store.SyncSoon(ctx, t.ID); err != nil {
-			return p, err
-		}
-		return p, refuse.Conflict("This task's pull request has been merged or closed on GitHub. " +
-			"Reload the task in a moment.")
+	case err != nil:
+		return p, err
 	case p.HeadSHA != t.PushedSHA:
 		return p, branchMoved(t, p.HeadSHA)
 	case p.BaseRef != t.BaseRef:
@@ -63,13 +73,17 @@ func (p openPull) explain(err error) error {
 	return err
 }
 
-// TakeReviews updates a task's approvals from its pull request's reviews. Only the reviews of writers count, so
-// isWriter must be false for Handoff's own accounts.
+// TakeReviews updates a task's approvals and requests for changes from its pull request's reviews. Only the reviews of
+// writers count, so isWriter must be false for Handoff's own accounts.
 func (s *Service) TakeReviews(
 	ctx context.Context, t task.Task, reviews []github.Review,
 	isWriter func(context.Context, github.User) (bool, error),
 ) (task.Task, error) {
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
+	if err != nil {
+		return t, err
+	}
+	mask, err := s.Settings.Masker(ctx, repo)
 	if err != nil {
 		return t, err
 	}
@@ -80,19 +94,22 @@ func (s *Service) TakeReviews(
 		if err != nil {
 			return t, err
 		}
-		if !writer {
+		by := task.Person{ID: review.Author.ID, Login: review.Author.Login, Name: review.Author.Login}
+		// A request for changes outlasts its author's access, so that removing a reviewer does not overrule them.
+		if !writer && (review.State == "approved" || !t.HasChangeRequestBy(by)) {
 			continue
 		}
-		by := task.Person{ID: review.Author.ID, Login: review.Author.Login, Name: review.Author.Login}
 		if repo.SoloReview || !t.RequestedBy(by) {
 			read.Times = append(read.Times, review.At)
 		}
-		if review.State != "commented" {
-			read.Approvals = slices.DeleteFunc(read.Approvals, func(a task.Approval) bool { return a.By.Is(by) })
-		}
-		if review.State == "approved" {
-			read.Approvals = append(read.Approvals,
-				task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
+		switch review.State {
+		case "approved":
+			read.Approve(task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})
+		case "changes_requested":
+			request := task.ChangeRequest{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID}
+			read.RequestChanges(request.Saying(mask(strings.TrimSuffix(review.Body, deliveredMark))))
+		case "dismissed":
+			read.Forget(by)
 		}
 	}
 	// The audit log attributes this to Handoff, not to the person whose request led to it.

@@ -90,25 +90,37 @@ func (s *Service) DeleteDraftComment(ctx context.Context, by store.User, id, com
 // SendComments gives the agent all of a person's draft comments as one message, after an optional note. If the message
 // is refused, the drafts are kept.
 func (s *Service) SendComments(ctx context.Context, by store.User, id, note string) (task.Task, error) {
-	t, mask, err := s.Tasks.Resumable(ctx, id)
+	t, compose, err := s.composer(ctx, by, id, note)
 	if err != nil {
 		return t, err
 	}
+	return s.sendDrafts(ctx, by, id, func(drafts []store.LineComment) (task.Fact, error) { return compose(drafts) })
+}
+
+// composer returns a task that can take a message, and a function that makes one of the person's note and drafts.
+func (s *Service) composer(
+	ctx context.Context, by store.User, id, note string,
+) (task.Task, func([]store.LineComment) (task.CommentsSent, error), error) {
+	t, mask, err := s.Tasks.Resumable(ctx, id)
+	if err != nil {
+		return t, nil, err
+	}
 	if len(t.Inbox) >= delegate.MaxUnread {
-		return t, refuse.Input("", "The agent has %d unread messages, which is the limit. Wait until it has read them.",
-			delegate.MaxUnread)
+		return t, nil, refuse.Input("",
+			"The agent has %d unread messages, which is the limit. Wait until it has read them.", delegate.MaxUnread)
 	}
 	rights, err := s.RightsOf(ctx, by, t)
 	if err != nil {
-		return t, err
+		return t, nil, err
 	}
-	t, err = s.Store.SendDraftComments(ctx, id, by.ID, func(drafts []store.LineComment) (task.Fact, error) {
+	repo, err := s.Repositories.Repository(ctx, t.Repo)
+	compose := func(drafts []store.LineComment) (none task.CommentsSent, _ error) {
 		text := reviewText(note, drafts, mask)
 		if text == "" {
-			return nil, refuse.Input("prompt", "There is nothing to send. Comment on a line, or write a note.")
+			return none, refuse.Input("prompt", "There is nothing to send. Comment on a line, or write a note.")
 		}
 		if length := utf8.RuneCountInString(text); length > delegate.MaxPromptLength {
-			return nil, refuse.Input("prompt",
+			return none, refuse.Input("prompt",
 				"The review has %d characters, and the limit is %d. Shorten or delete some comments.", length,
 				delegate.MaxPromptLength)
 		}
@@ -116,9 +128,17 @@ func (s *Service) SendComments(ctx context.Context, by store.User, id, note stri
 			Message: task.Message{Text: text, Author: by.Name},
 			Count:   len(drafts),
 			By:      rights.person,
-			Own:     rights.IsRequester && !rights.Solo,
+			Own:     rights.IsRequester && !repo.SoloReview,
 		}, nil
-	})
+	}
+	return t, compose, err
+}
+
+// sendDrafts applies the fact that compose makes of the person's drafts, and deletes them.
+func (s *Service) sendDrafts(
+	ctx context.Context, by store.User, id string, compose func([]store.LineComment) (task.Fact, error),
+) (task.Task, error) {
+	t, err := s.Store.SendDraftComments(ctx, id, by.ID, compose)
 	if errors.Is(err, task.ErrStale) {
 		err = refuse.Conflict("This task is merged or closed, so it cannot take comments. " +
 			"For more work, submit a new task.")

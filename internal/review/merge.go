@@ -46,21 +46,6 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	return t, err
 }
 
-// checkApproved refuses a merge that the second-reviewer rule does not allow yet.
-func (s *Service) checkApproved(ctx context.Context, by store.User, t task.Task) error {
-	rights, err := s.RightsOf(ctx, by, t)
-	switch {
-	case err != nil || !rights.NeedsApproval:
-		return err
-	case t.SharesRequest():
-		return refuse.Input("",
-			"%s asked for this work, so two of them or someone else must approve %s before it is merged.",
-			t.RequesterNames(), task.Short(t.HeadSHA))
-	}
-	return refuse.Input("", "Someone other than %s, who asked for this work, must approve %s before it is merged.",
-		t.Requester.Name, task.Short(t.HeadSHA))
-}
-
 func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) error {
 	pull, err := s.openPullOf(ctx, t)
 	if err != nil {
@@ -73,7 +58,7 @@ func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task,
 	if err := checkSeen(t, pull.HeadSHA, task.Task.Reviewable); err != nil {
 		return err
 	}
-	if err := s.checkApproved(ctx, by, t); err != nil {
+	if _, err := s.mergeable(ctx, t); err != nil {
 		return err
 	}
 	if pull.Draft {
@@ -104,7 +89,8 @@ func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) 
 	if _, err := s.Repositories.FindEnabled(ctx, t.Repo); err != nil {
 		return none, err
 	}
-	if err := s.checkApproved(ctx, by, t); err != nil {
+	t, err := s.mergeable(ctx, t)
+	if err != nil {
 		return none, err
 	}
 	b, err := s.unmovedBranch(ctx, t)

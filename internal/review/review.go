@@ -15,10 +15,6 @@ import (
 // Rights says what one person may do in the review of a task.
 type Rights struct {
 	IsRequester, MayApprove, HasApproved bool
-	// NeedsApproval means that the second-reviewer rule does not allow the merge yet.
-	NeedsApproval bool
-	// Solo means that the rule is switched off.
-	Solo bool
 	// NeedsSignIn means that Handoff has no GitHub token for the person. CanSignIn means that there is a GitHub App,
 	// through which they can get one.
 	NeedsSignIn, CanSignIn bool
@@ -26,21 +22,16 @@ type Rights struct {
 	person task.Person
 }
 
-// RightsOf returns what a person may do in the review of a task. It reads the database and never calls GitHub.
+// RightsOf returns what a person may do in the review of a task. It never calls GitHub.
 func (s *Service) RightsOf(ctx context.Context, user store.User, t task.Task) (rights Rights, err error) {
-	repo, err := s.Repositories.Repository(ctx, t.Repo)
-	if err != nil {
-		return rights, err
-	}
 	rights.person, err = s.Access.PersonOf(ctx, user)
 	if err != nil {
 		return rights, err
 	}
 	rights.IsRequester = slices.ContainsFunc(t.Requesters(), user.Is)
-	rights.MayApprove = !rights.IsRequester || t.SharesRequest() && t.RequestedBy(rights.person)
+	rights.MayApprove = t.MayApprove(rights.person) &&
+		(!rights.IsRequester || t.RequestedBy(rights.person) || t.HasChangeRequestBy(rights.person))
 	rights.HasApproved = t.ApprovedBy(rights.person)
-	rights.Solo = repo.SoloReview
-	rights.NeedsApproval = !repo.SoloReview && len(t.Approvals()) == 0
 	if !t.OnGitHub {
 		return rights, nil
 	}
@@ -92,10 +83,13 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 		return t, err
 	}
 	rights, err := s.RightsOf(ctx, by, t)
-	if err != nil || rights.MayApprove && rights.HasApproved {
+	switch {
+	case err != nil, rights.HasApproved:
 		return t, err
-	}
-	if !rights.MayApprove {
+	case !rights.MayApprove && rights.person.IsBuiltInAdmin():
+		return t, refuse.Input("", "The built-in admin could be anyone, so its approval would not count. Use your own "+
+			"account: sign in with GitHub, or invite yourself under Settings → People.")
+	case !rights.MayApprove:
 		return t, refuse.Input("", "You asked for this work, so your approval would not count. "+
 			"Ask someone else with write access to review it.")
 	}

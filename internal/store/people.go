@@ -8,6 +8,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
 )
 
 // Role is what a person may do in a repository. Each role includes the lower ones. The numbers are a storage format.
@@ -49,6 +51,16 @@ func (s *Store) User(ctx context.Context, id int64) (user User, err error) {
 		err = fmt.Errorf("the person %d: %w", id, err)
 	}
 	return user, err
+}
+
+// UserOf returns the account of someone whom a task records.
+func (s *Store) UserOf(ctx context.Context, person task.Person) (user User, err error) {
+	if person.Login == "" {
+		return s.User(ctx, person.ID)
+	}
+	// If two GitHub hosts have used the ID, the newer account is the one on the host that is connected now.
+	err = s.read(ctx).Last(&user, "github_id = ?", person.ID).Error
+	return user, found(err)
 }
 
 // AddUser stores a new person with their roles.

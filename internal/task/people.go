@@ -40,6 +40,7 @@ func (f MessageReceived) apply(c *change) error {
 		return ErrStale
 	}
 	c.askedBy(f.By)
+	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
 	if !c.answerWith(f.Message) {
 		c.Inbox = append(c.Inbox, f.Message)
 	}

@@ -14,7 +14,35 @@ func (ReviewsRead) action(t Task) Action {
 	for i, a := range t.Review.Approvals {
 		approvals = append(approvals[:i], a.By.Name+" at "+a.Commit)
 	}
-	return Action{Name: "review.read_from_github", Detail: "Approvals: " + strings.Join(approvals, ", ")}
+	detail := "Approvals: " + strings.Join(approvals, ", ")
+	for _, request := range t.Review.ChangeRequests {
+		detail += ". Changes requested by " + request.By.Name
+	}
+	return Action{Name: "review.read_from_github", Detail: detail}
+}
+
+func (f ApprovalWithdrawn) action(Task) Action {
+	return Action{
+		Name:   "review.approval_withdrawn",
+		Detail: "Given by " + f.Of.Name,
+		Told:   "withdrew the approval by " + f.Of.Name,
+	}
+}
+
+func (f ChangesRequested) action(Task) Action {
+	return Action{
+		Name:   "review.changes_requested",
+		Detail: f.Request.Commit + ". " + f.Request.Excerpt,
+		Told:   "requested changes",
+	}
+}
+
+func (f ChangeRequestDismissed) action(Task) Action {
+	return Action{
+		Name:   "review.request_dismissed",
+		Detail: "Made by " + f.Request.By.Name + ". " + f.Reason,
+		Told:   "dismissed the request for changes by " + f.Request.By.Name + ": " + f.Reason,
+	}
 }
 
 func (f MarkedReady) action(t Task) Action {

@@ -49,3 +49,44 @@ func TestTheFirstReviewIsTimedFromWhenTheTaskWasFirstReady(t *testing.T) {
 		assert.Equal(t, s.now, after.ReviewedAt, "%T", fact)
 	}
 }
+
+var (
+	bobsApproval  = task.Decisions{Approvals: []task.Approval{{By: bob, Commit: "c1", ReviewID: 1}}}
+	bobsObjection = task.Decisions{ChangeRequests: []task.ChangeRequest{{By: bob, Commit: "c1", ReviewID: 2}}}
+)
+
+func decided(decisions task.Decisions) func(*task.Task) {
+	return func(t *task.Task) { t.Review.Decisions = decisions }
+}
+
+func TestWhatEndsAnApprovalIsNotUndoneByGitHubsListing(t *testing.T) {
+	listing := task.ReviewsRead{Decisions: bobsApproval, Newest: 1}
+	approved := submitted(t).delivered("c1").checked(green, nil).then(listing)
+	require.Len(t, approved.Approvals(), 1)
+	comments := task.CommentsSent{Message: hello.Message, By: bob}
+	for _, fact := range []task.Fact{
+		task.ApprovalWithdrawn{Of: bob}, comments, task.MessageReceived{Message: hello.Message, By: bob},
+		task.ChangesRequested{Comments: comments, Request: bobsObjection.ChangeRequests[0]},
+	} {
+		after, _, _ := approved.then(fact).Apply(listing, start)
+		assert.Empty(t, after.Review.Approvals, "%T", fact)
+	}
+	assert.Len(t, approved.then(hello).Approvals(), 1, "someone else's message")
+}
+
+func TestAnApprovalCoversOnlyCleanMergesOfTheBase(t *testing.T) {
+	update := func(s story, head, followed string) story {
+		restoration := task.Restoration{
+			UpdatedAt: s.UpdatedAt, Restorations: s.Restorations, Head: head, Followed: followed,
+		}
+		return s.then(task.BranchUpdated{Restoration: restoration, Base: "base of " + head}).
+			then(task.Pushed{Commit: head}).checked(green, nil)
+	}
+	s := submitted(t).delivered("c1").checked(green, nil).then(task.CommitApproved{By: bob, Commit: "c1"})
+	s = update(update(s, "u1", ""), "u2", "")
+	assert.Len(t, s.Approvals(), 1)
+	assert.Empty(t, update(s, "u3", "a person's push").Approvals())
+	revised := s.then(hello).delivered("c2").checked(green, nil)
+	assert.Empty(t, revised.Approvals())
+	assert.Empty(t, update(revised, "u3", "").Approvals())
+}

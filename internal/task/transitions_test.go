@@ -177,7 +177,12 @@ var transitions = []struct {
 
 	{"q p w q c c q q q - -", task.CommentsSent{Message: hello.Message, Count: 1}, nil},
 	{"- - - - - - r - - - -", task.CommitApproved{By: bob, Commit: "c1"}, nil},
-	{"q p w u c c r h s - -", task.ReviewsRead{Approvals: []task.Approval{{By: bob, ReviewID: 1}}}, nil},
+	{"q p w u c c r h s - -", task.ReviewsRead{Decisions: bobsApproval}, nil},
+	{"- - - - - - - - - - -", task.ApprovalWithdrawn{Of: bob}, nil},
+	{"q p w u c c r h s - -", task.ApprovalWithdrawn{Of: bob}, decided(bobsApproval)},
+	{"- - - - c c q q q - -", task.ChangesRequested{Request: bobsObjection.ChangeRequests[0]}, nil},
+	{"- - - - - - - - - - -", task.ChangeRequestDismissed{Request: task.ChangeRequest{By: bob}}, nil},
+	{"q p w u c c r h s - -", task.ChangeRequestDismissed{Request: task.ChangeRequest{By: bob}}, decided(bobsObjection)},
 	{"- - - - c c r h s - -", task.MarkedReady{Commit: "c1"}, nil},
 	{"q p w u c c r h s - -", task.DraftChanged{Draft: false}, nil},
 	{"m m m m m m m m m m m", task.WorkMerged{By: "Bob", Commit: "c1"}, nil},

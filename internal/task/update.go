@@ -74,7 +74,11 @@ func (f BranchUpdated) apply(c *change) error {
 	c.includeBase(f.Base)
 	c.Conflicted = false
 	f.Notice = fmt.Sprintf("Handoff merged origin/%s, at %s, into your branch. %s", c.BaseRef, Short(f.Base), f.Notice)
+	before := c.HeadSHA
 	c.restore(f.Restoration)
+	if f.Followed == "" {
+		c.keepApprovals(before)
+	}
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -130,7 +131,7 @@ func (s *issueSync) readReviews(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, v := range reviews {
+	for _, v := range slices.DeleteFunc(reviews, review.WasDelivered) {
 		item := timelineItem{
 			kind:            reviewed,
 			key:             fmt.Sprint("review/", v.ID),

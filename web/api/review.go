@@ -25,19 +25,32 @@ type mergeRequest struct {
 }
 
 type reviewStatus struct {
-	Commit        string     `json:"commit"`
-	Reviewable    bool       `json:"reviewable" doc:"Whether the task is in review with a commit to approve or merge"`
-	Draft         bool       `json:"draft"`
-	NeedsApproval bool       `json:"needs_approval"`
-	Approvals     []approval `json:"approvals" doc:"Those that count: of this commit, and not the requester's"`
-	MergeCommit   string     `json:"merge_commit,omitempty" doc:"For plain git"`
-	ReadyAt       time.Time  `json:"ready_at,omitzero" required:"false"`
-	ReviewedAt    time.Time  `json:"reviewed_at,omitzero" required:"false"`
+	Commit         string          `json:"commit"`
+	Reviewable     bool            `json:"reviewable" doc:"Whether the task is in review with a commit to approve or merge"`
+	Draft          bool            `json:"draft"`
+	NeedsApproval  bool            `json:"needs_approval"`
+	Approvals      []approval      `json:"approvals" doc:"Those that count"`
+	ChangeRequests []changeRequest `json:"change_requests" doc:"Each of them blocks a merge"`
+	MergeCommit    string          `json:"merge_commit,omitempty" doc:"For plain git"`
+	ReadyAt        time.Time       `json:"ready_at,omitzero" required:"false"`
+	ReviewedAt     time.Time       `json:"reviewed_at,omitzero" required:"false"`
 }
 
 type approval struct {
 	User       namedReference `json:"user"`
 	ApprovedAt time.Time      `json:"approved_at"`
+}
+
+type changeRequest struct {
+	User        namedReference `json:"user"`
+	Commit      string         `json:"commit"`
+	Excerpt     string         `json:"excerpt" doc:"The start of what the reviewer wrote"`
+	RequestedAt time.Time      `json:"requested_at"`
+}
+
+type dismissal struct {
+	UserID int64  `json:"user_id" doc:"The id of the request's user"`
+	Reason string `json:"reason"`
 }
 
 // CommentFields are named as in GitHub's review comments.
@@ -94,7 +107,44 @@ func (h *handlers) routeReviewAPI(api huma.API) {
 		}) (task.Task, error) {
 			return h.review.Merge(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Commit, in.Body.Method)
 		})
+	h.routeDecisionAPI(api)
 	h.routeCommentAPI(api)
+}
+
+func (h *handlers) routeDecisionAPI(api huma.API) {
+	registerTask(h, api,
+		operation("POST "+taskRoute+"/withdraw-approval", httpx.TaskWriter, http.StatusOK, "Withdraw your approval"),
+		func(ctx context.Context, in *TaskPath) (task.Task, error) {
+			return h.review.WithdrawApproval(ctx, httpx.VisitorIn(ctx).User, in.ID)
+		})
+	registerTask(h, api,
+		operation("POST "+taskRoute+"/request-changes", httpx.TaskWriter, http.StatusOK, "Request changes"),
+		withNote(h.review.RequestChanges))
+	registerTask(h, api,
+		operation("POST "+taskRoute+"/dismiss-request", httpx.TaskAdmin, http.StatusOK, "Dismiss a change request"),
+		func(ctx context.Context, in *struct {
+			TaskPath
+			Body dismissal
+		}) (task.Task, error) {
+			return h.review.DismissChangeRequest(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.UserID, in.Body.Reason)
+		})
+}
+
+type noteInput struct {
+	TaskPath
+	Body *reviewNote
+}
+
+// withNote returns the handler of a verb that sends the caller's draft comments after an optional note.
+func withNote(
+	send func(ctx context.Context, by store.User, id, note string) (task.Task, error),
+) func(context.Context, *noteInput) (task.Task, error) {
+	return func(ctx context.Context, in *noteInput) (task.Task, error) {
+		if in.Body == nil {
+			in.Body = &reviewNote{}
+		}
+		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt)
+	}
 }
 
 func (h *handlers) routeCommentAPI(api huma.API) {
@@ -128,15 +178,7 @@ func (h *handlers) routeCommentAPI(api huma.API) {
 		})
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/send-comments", httpx.TaskWriter, http.StatusOK, "Send your draft comments"),
-		func(ctx context.Context, in *struct {
-			TaskPath
-			Body *reviewNote
-		}) (task.Task, error) {
-			if in.Body == nil {
-				in.Body = &reviewNote{}
-			}
-			return h.review.SendComments(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt)
-		})
+		withNote(h.review.SendComments))
 }
 
 func (h *handlers) listDrafts(ctx context.Context, id string) (draftCommentList, error) {
@@ -152,16 +194,19 @@ func (h *handlers) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStat
 	if err != nil {
 		return reviewStatus{}, err
 	}
-	rights, err := h.review.RightsOf(ctx, httpx.VisitorIn(ctx).User, t)
+	standing, err := h.review.StandingOf(ctx, t)
 	return reviewStatus{
 		Commit:        t.PushedSHA,
 		Reviewable:    t.Reviewable(),
 		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
-		NeedsApproval: rights.NeedsApproval,
+		NeedsApproval: standing.NeedsApproval,
 		MergeCommit:   t.Review.Landing.Commit,
 		ReadyAt:       t.ReadyAt,
 		ReviewedAt:    t.ReviewedAt,
-		Approvals: httpx.ListOf(t.Approvals(), func(a task.Approval) approval {
+		ChangeRequests: httpx.ListOf(t.Review.ChangeRequests, func(r task.ChangeRequest) changeRequest {
+			return changeRequest{namedReference{r.By.CreatorID(), r.By.Name}, r.Commit, r.Excerpt, r.At.UTC()}
+		}),
+		Approvals: httpx.ListOf(standing.Approvals(), func(a task.Approval) approval {
 			return approval{namedReference{a.By.CreatorID(), a.By.Name}, a.At.UTC()}
 		}),
 	}, err

@@ -26,7 +26,10 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/files", httpx.TaskReader, h.showFiles)
 	routes.Get("/tasks/:id/files/part", httpx.TaskReader, h.showFilesPart)
 	routes.Post("/tasks/:id/comments", httpx.TaskWriter, h.saveComment)
-	routes.Post("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments)
+	routes.Post("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments(h.review.SendComments))
+	routes.Post("/tasks/:id/request-changes", httpx.TaskWriter, h.sendComments(h.review.RequestChanges))
+	routes.Post("/tasks/:id/dismiss-request", httpx.TaskAdmin, h.dismissRequest)
+	routes.Post("/tasks/:id/withdraw-approval", httpx.TaskWriter, h.taskPage.actionHandler(h.review.WithdrawApproval))
 	routes.Post("/tasks/:id/merge", httpx.TaskWriter, h.merge)
 	routes.Get("/tasks/:id/rewind", httpx.TaskWriter, h.showRewind)
 	routes.Post("/tasks/:id/rewind", httpx.TaskWriter, h.confirmRewind)
@@ -48,9 +51,29 @@ func (h *reviewHandlers) merge(c *gin.Context) error {
 	})
 }
 
+func (h *reviewHandlers) dismissRequest(c *gin.Context) error {
+	return h.taskPage.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		return h.review.DismissChangeRequest(ctx, by, id, postedNumber[int64](c, "user_id"), c.PostForm("reason"))
+	})
+}
+
+// sendComments returns the handler of a verb that sends the visitor's draft comments after a note.
+func (h *reviewHandlers) sendComments(
+	send func(ctx context.Context, by store.User, id, note string) (task.Task, error),
+) httpx.Handler {
+	return func(c *gin.Context) error {
+		t, err := send(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+		if err != nil {
+			return h.renderFiles(c, err)
+		}
+		httpx.Redirect(c, "/tasks/"+t.ID+"#composer")
+		return nil
+	}
+}
+
 // reviewBox shows the state of a review, and what the visitor can do next.
 type reviewBox struct {
-	task.Task
+	review.Standing
 	review.Rights
 	Visitor httpx.Visitor
 }
@@ -58,8 +81,12 @@ type reviewBox struct {
 // reviewBoxOf returns a function, so that the database is read only if a template shows the box.
 func (h *taskHandlers) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBox, error) {
 	return func() (reviewBox, error) {
+		standing, err := h.review.StandingOf(c.Request.Context(), t)
+		if err != nil {
+			return reviewBox{}, err
+		}
 		rights, err := h.review.RightsOf(c.Request.Context(), httpx.VisitorOf(c).User, t)
-		return reviewBox{t, rights, httpx.VisitorOf(c)}, err
+		return reviewBox{standing, rights, httpx.VisitorOf(c)}, err
 	}
 }
 
@@ -69,6 +96,21 @@ func (b reviewBox) CanAct() bool { return b.Visitor.CanWrite() && !b.NeedsSignIn
 
 // CanApprove reports whether the visitor's approval would count, and is yet to be given.
 func (b reviewBox) CanApprove() bool { return b.MayApprove && !b.HasApproved }
+
+// WhyVoid says why an approval does not count.
+func (b reviewBox) WhyVoid(approval task.Approval) string {
+	switch {
+	case !b.Covers(approval):
+		return "there is a newer commit"
+	case approval.By.IsBuiltInAdmin():
+		return "the built-in admin could be anyone"
+	case b.RequesterIsUnknown():
+		return "it takes a second approval"
+	case b.SharesRequest():
+		return "they asked for this work, so it takes a second approval"
+	}
+	return "they asked for this work"
+}
 
 // IsDraft reports whether the pull request must be marked ready before a merge.
 func (b reviewBox) IsDraft() bool { return b.OnGitHub && !b.Review.Ready }

@@ -173,12 +173,3 @@ func (h *reviewHandlers) changeDraft(c *gin.Context) (*store.LineComment, error)
 		review.DiffVersion{Since: wantsSince(c), Version: c.PostForm("version")})
 	return &comment, err
 }
-
-func (h *reviewHandlers) sendComments(c *gin.Context) error {
-	t, err := h.review.SendComments(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
-	if err != nil {
-		return h.renderFiles(c, err)
-	}
-	httpx.Redirect(c, "/tasks/"+t.ID+"#composer")
-	return nil
-}

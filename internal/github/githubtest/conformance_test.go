@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -121,6 +122,8 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	person(405, "PUT", "/pulls/3/merge", `{}`)
 	require.NoError(t, repo.MarkReady(server.AddUser("acme"), 3))
 	person(200, "POST", "/pulls/3/reviews", `{"event":"APPROVE","commit_id":"`+sha+`"}`)
+	reviews := must(as("acme").Reviews(t.Context(), repo.Name, 3))
+	person(200, "PUT", fmt.Sprintf("/pulls/3/reviews/%d/dismissals", reviews[len(reviews)-1].ID), `{"message":"No"}`)
 	person(409, "PUT", "/pulls/3/merge", `{"sha":"`+strings.Repeat("0", 40)+`"}`)
 	person(200, "PUT", "/pulls/3/merge", `{"sha":"`+sha+`","merge_method":"rebase"}`)
 	person(405, "PUT", "/pulls/3/merge", `{}`)

@@ -39,15 +39,32 @@ func (r *Repo) DismissReviews(by User, number int, login string) error {
 	return r.changePull(number, func(i *issue) error {
 		for at, v := range i.pull.reviews {
 			if v.author == login && v.state == "APPROVED" {
-				i.pull.reviews[at].state = "DISMISSED"
-				i.updated = r.server.now()
-				dismissed := fill(i.reviewJSON(v), "dismissed", "state")
-				r.emit(by, "pull_request_review",
-					object{"action": "dismissed", "review": dismissed, "pull_request": i.pullJSON()})
+				i.dismissReview(by, at)
 			}
 		}
 		return nil
 	})
+}
+
+func (i *issue) dismissReview(by User, at int) {
+	i.pull.reviews[at].state = "DISMISSED"
+	i.updated = i.repo.server.now()
+	dismissed := fill(i.reviewJSON(i.pull.reviews[at]), "dismissed", "state")
+	i.repo.emit(by, "pull_request_review",
+		object{"action": "dismissed", "review": dismissed, "pull_request": i.pullJSON()})
+}
+
+func dismissReview(c *call) reply {
+	reviews := c.issue.pull.reviews
+	at := slices.IndexFunc(reviews, func(v review) bool { return c.pathHasID("review_id", v.id) })
+	if at < 0 {
+		return notFound
+	}
+	if state := reviews[at].state; state != "APPROVED" && state != "CHANGES_REQUESTED" {
+		return refuse(http.StatusUnprocessableEntity, "Unprocessable Entity")
+	}
+	c.issue.dismissReview(c.user, at)
+	return ok(c.issue.reviewJSON(reviews[at]))
 }
 
 // markReady answers GraphQL's markPullRequestReadyForReview.

@@ -72,6 +72,7 @@ var routes = []route{
 	{http.MethodGet, pullPath + "/commits", Read, listPullCommits},
 	{http.MethodGet, pullPath + "/reviews", Read, listReviews},
 	{http.MethodPost, pullPath + "/reviews", Read, createReview},
+	{http.MethodPut, pullPath + "/reviews/{review_id}/dismissals", Write, dismissReview},
 	{http.MethodGet, pullPath + "/comments", Read, listReviewComments},
 	{http.MethodPost, repoPath + "/pulls/comments/{comment_id}/reactions", Read, reactToReviewComment},
 	{http.MethodPost, pullPath + "/requested_reviewers", Write, requestReviewers},

@@ -1,0 +1,118 @@
+package task
+
+import (
+	"slices"
+	"time"
+)
+
+// Approval is one person's approval of one commit.
+type Approval struct {
+	By     Person    `json:"by"`
+	Commit string    `json:"commit"`
+	At     time.Time `json:"at"`
+	// ReviewID is the ID of the review on GitHub. Later reviews have higher IDs.
+	ReviewID int64 `json:"review_id,omitempty"`
+}
+
+// builtInAdmin is the account that the first migration creates.
+var builtInAdmin = Person{ID: 1}
+
+// IsBuiltInAdmin reports whether this is the account behind the login link and the admin token. It does not say who is
+// using it, so it never counts as one of the two people that a merge takes.
+func (p Person) IsBuiltInAdmin() bool { return p.Is(builtInAdmin) }
+
+// RequesterIsUnknown reports whether only the built-in admin asked for the work. Any one approver may then be the
+// person who asked.
+func (t Task) RequesterIsUnknown() bool { return t.Requester.IsBuiltInAdmin() && !t.SharesRequest() }
+
+// Approvals returns the approvals that count. They cover the newest commit, and show that two people have had a part in
+// it. Whether their authors still have write access is for the caller to find out.
+func (t Task) Approvals() []Approval {
+	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals),
+		func(a Approval) bool { return !t.Covers(a) || a.By.IsBuiltInAdmin() })
+	if len(current) > 1 && (t.SharesRequest() || t.RequesterIsUnknown()) {
+		return current
+	}
+	return slices.DeleteFunc(current, func(a Approval) bool { return t.RequesterIsUnknown() || t.RequestedBy(a.By) })
+}
+
+// VoidApprovals returns the approvals that do not count.
+func (t Task) VoidApprovals() []Approval {
+	counted := t.Approvals()
+	return slices.DeleteFunc(slices.Clone(t.Review.Approvals),
+		func(a Approval) bool { return slices.Contains(counted, a) })
+}
+
+// Covers reports whether an approval is for the newest commit, or for one from which that differs only by clean merges
+// of the base.
+func (t Task) Covers(a Approval) bool {
+	updates := t.Review.CleanUpdates
+	return a.Commit == t.HeadSHA || slices.Contains(updates, a.Commit) && slices.Contains(updates, t.HeadSHA)
+}
+
+// keepApprovals makes the approvals of the commit before cover the head, which only merges the base into it.
+func (c *change) keepApprovals(before string) {
+	if !slices.Contains(c.Review.CleanUpdates, before) {
+		c.Review.CleanUpdates = []string{before}
+	}
+	c.Review.CleanUpdates = append(slices.Clone(c.Review.CleanUpdates), c.HeadSHA)
+}
+
+// ApprovalBy returns the person's approval, whichever commit it is for.
+func (t Task) ApprovalBy(person Person) (Approval, bool) {
+	for _, approval := range t.Review.Approvals {
+		if approval.By.Is(person) {
+			return approval, true
+		}
+	}
+	return Approval{}, false
+}
+
+// ApprovedBy reports whether the person's approval covers the newest commit.
+func (t Task) ApprovedBy(person Person) bool {
+	approval, found := t.ApprovalBy(person)
+	return found && t.Covers(approval)
+}
+
+// MayApprove reports whether the person's approval could count, or would end their own request for changes.
+func (t Task) MayApprove(person Person) bool {
+	couldCount := !person.IsBuiltInAdmin() && (!person.Is(t.Requester) || t.SharesRequest())
+	return couldCount || t.HasChangeRequestBy(person)
+}
+
+// CommitApproved is a person's approval of exactly that commit.
+type CommitApproved struct {
+	By       Person
+	Commit   string
+	ReviewID int64
+}
+
+func (f CommitApproved) apply(c *change) error {
+	if !c.Reviewable() || f.Commit != c.HeadSHA || !c.MayApprove(f.By) {
+		return ErrStale
+	}
+	c.Review.Approve(Approval{By: f.By, Commit: f.Commit, At: c.now, ReviewID: f.ReviewID})
+	if len(c.Approvals()) > 0 {
+		c.reviewed(c.now)
+	}
+	return nil
+}
+
+// ApprovalWithdrawn takes back the approval that a person gave.
+type ApprovalWithdrawn struct{ Of Person }
+
+func (f ApprovalWithdrawn) apply(c *change) error {
+	if _, found := c.ApprovalBy(f.Of); !found || c.Phase.Over() {
+		return ErrStale
+	}
+	c.withdrawApproval(f.Of)
+	return nil
+}
+
+// withdrawApproval removes the person's approval, if they have given one.
+func (c *change) withdrawApproval(person Person) {
+	if approval, found := c.ApprovalBy(person); found {
+		c.Review.Forget(person)
+		c.retract(approval.ReviewID)
+	}
+}

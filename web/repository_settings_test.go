@@ -10,12 +10,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
 )
 
 func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
 	s := newSite(t)
 	const api, page = "/api/repos/" + repoName, "/settings/repos/" + repoName
+	// The texts below must be valid for every setting, and one setting names a model.
+	for _, name := range []string{"first/", "second/"} {
+		require.NoError(t, s.Settings.SaveModel(t.Context(), settings.Model{Alias: name}))
+	}
+	assert.Contains(t, s.api("PATCH", api, `{"review_model": "third"}`).body, "The models in Settings are: small")
 	for _, setting := range admin.RepositorySettings {
 		patch := func(value any) reply { return s.api("PATCH", api, fmt.Sprintf(`{%q: %v}`, setting.Name, value)) }
 		stored := func() any { return decode[map[string]any](t, s.page(api))[setting.Name] }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/task"
 )
 
 type options struct {
@@ -80,7 +81,11 @@ func populate(ctx context.Context, o options, dir string, handoff *handoffProces
 		if err := handoff.call(ctx, "PATCH", "/api/models", madeUpPrice, nil); err != nil {
 			return err
 		}
-		repository := map[string]any{"name": sampleName, "checks": sampleChecks, "permissions": samplePermissions}
+		repository := map[string]any{
+			"name": sampleName, "checks": sampleChecks, "permissions": samplePermissions,
+			// An empty demo is for tests of other things, which a finding would only disturb.
+			"enabled_tools": map[string]bool{task.SecondOpinion: o.tasks},
+		}
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
 			return err
 		}

@@ -49,10 +49,16 @@ func script(steps []modeltest.Step) []modeltest.Step {
 			markers := []string{revisionMarker, resumeMarker, baseMarker, planMarker, reviewMarker}
 			return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(message, marker) })
 		}
-		if request.Step >= len(steps) || slices.ContainsFunc(request.UserMessages()[1:], unforeseen) {
+		if hasFinding(request.LastUserMessage()) {
+			return modeltest.Say(answerToFinding)
+		}
+		messages := request.UserMessages()[1:]
+		others := slices.DeleteFunc(slices.Clone(messages), hasFinding)
+		step := request.Step - (len(messages) - len(others)) // The answer to a finding is not one of the steps.
+		if step >= len(steps) || slices.ContainsFunc(others, unforeseen) {
 			return modeltest.Say(offScript)
 		}
-		return steps[request.Step]
+		return steps[step]
 	})
 	return slices.Repeat([]modeltest.Step{play}, maxReplies)
 }

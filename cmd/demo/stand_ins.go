@@ -41,6 +41,7 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 		return nil, err
 	}
 	fakes.model.Script("", script(nil)...)
+	scriptSecondOpinion(fakes.model)
 	for _, c := range backlog() {
 		fakes.model.Script(c.title, script(c.steps)...)
 	}

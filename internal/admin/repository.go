@@ -135,8 +135,14 @@ func (s *Repositories) saveRepository(
 func (s *Repositories) tryChange(
 	ctx context.Context, by store.User, repo store.Repository, change RepositoryChange,
 ) (store.Repository, error) {
+	reviewModel := repo.Rules.ReviewModel
 	if err := change.applyTo(&repo, by); err != nil {
 		return repo, err
+	}
+	if repo.Rules.ReviewModel != reviewModel {
+		if err := s.checkReviewModel(ctx, repo.Rules.ReviewModel); err != nil {
+			return repo, err
+		}
 	}
 	if change.Agent != nil {
 		if err := s.checkMayEnable(ctx, repo); err != nil {

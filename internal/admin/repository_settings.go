@@ -39,6 +39,11 @@ var RepositorySettings = []Setting{
 		Field:   func(r *store.Repository) any { return &r.Rules.SignOff },
 	},
 	{
+		Name: "review_model", Label: "Model for the second opinion", Section: GeneralSection, Max: 200,
+		Help:  "The name of a model in Settings. Empty means the code-review agent's model, or else the task's.",
+		Field: func(r *store.Repository) any { return &r.Rules.ReviewModel },
+	},
+	{
 		Name: "max_turns", Label: "Turns", Section: LimitsSection, Max: 100_000,
 		Help:  "Empty or 0 means the default.",
 		Field: func(r *store.Repository) any { return &r.Rules.Limits.Turns },

@@ -44,6 +44,9 @@ type HostTool struct {
 	Shared bool
 	// Replaces lets the tool override a built-in tool of the same name.
 	Replaces bool
+	// Final makes a successful call end the main agent's work, with the result as its answer. Since the agent needs
+	// the tool to finish, no profile or filter takes it away.
+	Final bool
 }
 
 // ToolID identifies a tool for the filters that decide which agents may use it.
@@ -105,6 +108,8 @@ type Config struct {
 	// Briefing describes the environment in every agent's system prompt. Reporting tells the main agent how its answer
 	// will be used. Changing either between runs invalidates the prompt cache.
 	Briefing, Reporting string
+	// BasePrompt, if set, replaces the start of the system prompt, which says what the agent is and how it works.
+	BasePrompt string
 	// System may change the main agent's system prompt.
 	System func(standard string) string
 	// ResumeNotice is given to an agent that has replied in an earlier run, for example to say that its

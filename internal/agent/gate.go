@@ -100,6 +100,9 @@ func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Res
 		return r.servers.callServer(ctx, t, call)
 	case t.run != nil:
 		result, err = t.run(ctx, call)
+		if t.final && err == nil && !result.Failed {
+			r.record(event.TaskComplete{Summary: result.Content})
+		}
 	default:
 		result, err = r.callExecutor(ctx, call)
 	}

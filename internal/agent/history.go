@@ -26,7 +26,7 @@ type History struct {
 func Replay(timeline *event.Timeline, eachEvent func(visit func(event.Event)) error) (*History, error) {
 	h := &History{conversations: map[string]*conversation{}, lastTurn: timeline.LastTurn}
 	err := eachEvent(func(e event.Event) {
-		if timeline.Includes(e.Seq) {
+		if timeline.Includes(e.Seq) && !e.FromSecondOpinion() {
 			h.add(e)
 		}
 	})

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"path/filepath"
@@ -22,7 +23,7 @@ const subagentPrompt = "You are a sub-agent. The user is another agent, which se
 // parts that vary between agents come last.
 func (r *run) systemPrompt() string {
 	parts := []string{
-		basePrompt,
+		cmp.Or(r.cfg.BasePrompt, basePrompt),
 		"The working directory is " + r.cfg.Root + ". Relative paths start there. " + r.cfg.Briefing,
 		r.cfg.Reporting,
 	}
@@ -40,7 +41,7 @@ func (r *run) systemPrompt() string {
 
 func (c *Config) repoInstructions() (parts []string) {
 	for _, instruction := range c.Repo.Instructions {
-		parts = append(parts, instructionText(instruction))
+		parts = append(parts, InstructionText(instruction))
 	}
 	if len(c.Repo.Scoped) == 0 {
 		return parts
@@ -53,7 +54,8 @@ func (c *Config) repoInstructions() (parts []string) {
 	return append(parts, index)
 }
 
-func instructionText(instruction repoconfig.Instruction) string {
+// InstructionText returns an instruction file as a model is shown it.
+func InstructionText(instruction repoconfig.Instruction) string {
 	return fmt.Sprintf("<repository_instructions file=%q>\n%s\n</repository_instructions>", instruction.File,
 		strings.TrimSpace(instruction.Text))
 }
@@ -79,7 +81,7 @@ func (r *run) newInstructions(call model.ToolCall) (text string, files []string)
 			if !r.conv.instructed[instruction.File] {
 				// Marked now, so that parallel calls do not add the same instructions.
 				r.conv.instruct(instruction.File)
-				text = paragraphs(text, instructionText(instruction))
+				text = paragraphs(text, InstructionText(instruction))
 				files = append(files, instruction.File)
 			}
 		}

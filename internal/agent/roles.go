@@ -81,7 +81,7 @@ var builtInRoles = []struct {
 		},
 		nil,
 	},
-	{role{name: "code-review", description: "Reviews a change for faults", prompt: reviewPrompt}, runningTools},
+	{role{name: reviewerName, description: "Reviews a change for faults", prompt: reviewPrompt}, runningTools},
 	{
 		role{
 			name:     "task",

@@ -28,6 +28,7 @@ type agentTool struct {
 	tool.Definition
 	id     ToolID
 	server *mcp.Server
+	final  bool
 	run    func(context.Context, model.ToolCall) (tool.Result, error)
 }
 
@@ -75,7 +76,7 @@ func (r *run) chooseTools() (toolset, error) {
 			candidates = append(candidates,
 				agentTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
 		} else if r.isMain() {
-			candidates = append(candidates, agentTool{Definition: host.Definition, run: host.Run})
+			candidates = append(candidates, agentTool{Definition: host.Definition, run: host.Run, final: host.Final})
 		}
 	}
 	set := toolset{byName: map[string]agentTool{}}
@@ -86,7 +87,7 @@ func (r *run) chooseTools() (toolset, error) {
 		// task_complete and load_tools bypass the filters. The first only ends autopilot, and each tool that the second
 		// loads is filtered separately.
 		t.id = cmp.Or(t.id, builtInID(t.Name))
-		if r.cfg.offers(r.role, t.id) || t.Name == completeTool || t.Name == loadTool {
+		if r.cfg.offers(r.role, t.id) || t.final || t.Name == completeTool || t.Name == loadTool {
 			set.add(t)
 		}
 	}

@@ -41,6 +41,8 @@ type Config struct {
 
 	broken map[string]Diagnostic // Why a profile did not load, by ID.
 	nested *nestedInstructions
+	// forReviews holds the instructions that only a reviewer gets.
+	forReviews []Instruction
 }
 
 // Load reads the configuration in a repository. It visits only the folders where configuration can be. It follows
@@ -105,4 +107,6 @@ type Instruction struct {
 	ApplyTo    []string
 
 	applyToLine int
+	// notForAuthors and notForReviews are what excludeAgent says.
+	notForAuthors, notForReviews bool
 }

@@ -28,17 +28,39 @@ func (c *Config) loadInstructions(r *reader, opts Options) {
 		in, applies := parseInstruction(r.document(file))
 		switch {
 		case !applies:
-		case len(in.ApplyTo) == 0 || containsFold(in.ApplyTo, "**", "**/*"):
-			c.Instructions = append(c.Instructions, in)
+		case in.notForAuthors:
+			c.forReviews = append(c.forReviews, in)
 		default:
-			c.Scoped = append(c.Scoped, in)
+			c.addByScope(in)
 		}
 	}
+	c.forReviews = append(c.forReviews, r.instructions([]string{"REVIEW.md"}, c.Instructions)...)
 	c.nested = &nestedInstructions{
 		reader:   reader{fsys: r.fsys},
 		local:    opts.Local,
 		byFolder: map[string][]Instruction{},
 	}
+}
+
+func (c *Config) addByScope(in Instruction) {
+	if len(in.ApplyTo) == 0 || containsFold(in.ApplyTo, "**", "**/*") {
+		c.Instructions = append(c.Instructions, in)
+	} else {
+		c.Scoped = append(c.Scoped, in)
+	}
+}
+
+// ForReviews returns a copy with the instructions for reviewing a change, in place of those for making one.
+func (c *Config) ForReviews() *Config {
+	review := *c
+	review.Instructions = nil
+	review.Scoped = nil
+	for _, in := range slices.Concat(c.Instructions, c.Scoped, c.forReviews) {
+		if !in.notForReviews {
+			review.addByScope(in)
+		}
+	}
+	return &review
 }
 
 func (c *Config) addInstructions(r *reader, files ...string) {
@@ -74,7 +96,10 @@ func (r *reader) instructions(files []string, known []Instruction) []Instruction
 
 func parseInstruction(d *document) (in Instruction, applies bool) {
 	in = Instruction{File: d.file, Text: strings.TrimSpace(d.body)}
-	if containsFold(d.list("excludeAgent"), "cloud-agent", "coding-agent") {
+	excluded := d.list("excludeAgent")
+	in.notForAuthors = containsFold(excluded, "cloud-agent", "coding-agent")
+	in.notForReviews = containsFold(excluded, "code-review")
+	if in.notForAuthors && in.notForReviews {
 		return in, false
 	}
 	line := d.line("applyTo")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/hook"
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
@@ -66,7 +67,7 @@ func (s *session) writeTranscript(ctx context.Context, box *workspace.HookSandbo
 	}
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
-	for _, e := range events {
+	for _, e := range slices.DeleteFunc(events, event.Event.FromSecondOpinion) {
 		if err := encoder.Encode(e); err != nil {
 			return "", err
 		}

@@ -54,5 +54,8 @@ func (s *session) toolsAlongsideChecks() (tools []validatingTool) {
 
 // toolsAfterChecks returns the tools that need the checks' results. They run one at a time.
 func (s *session) toolsAfterChecks(checks *checker, finished task.LocalChecksFinished) (tools []validatingTool) {
+	if wantsSecondOpinion(s.task, finished) {
+		tools = append(tools, secondOpinion{session: s, passed: finished.Results}.report)
+	}
 	return tools
 }

@@ -26,6 +26,8 @@ type Rules struct {
 	SignOff bool `json:"sign_off,omitempty"`
 	// Tools validate the change before review.
 	Tools Tools `json:"enabled_tools"`
+	// ReviewModel is the model of the second opinion. Empty means the reviewer profile's, or else the task's.
+	ReviewModel string `json:"review_model,omitempty"`
 }
 
 // UnmarshalJSON gives the free tools to rules that were stored before there were tools.

@@ -12,7 +12,7 @@ import (
 )
 
 // entry is one item of a task's timeline. Only one of its content fields is set, except that a Question or a Subagent
-// always comes with its Call.
+// comes with the Call that caused it.
 type entry struct {
 	TaskID string
 	Seq    int64

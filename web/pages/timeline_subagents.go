@@ -9,7 +9,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// subagent is one run of a sub-agent, shown in the timeline under the call that started it.
+// subagent is one run of a sub-agent, shown in the timeline under the call that started it. The second opinion
+// is shown in the same way, but has no call.
 type subagent struct {
 	Name, Description, Model, Error string
 	State                           string
@@ -46,8 +47,13 @@ func callerOf(agentID, callID string) string {
 func (t *timeline) followSubagents(e event.Event) {
 	agent := t.agent(e.AgentID)
 	event.On(e, func(p event.SubagentStarted) {
-		e.AgentID = callerOf(e.AgentID, p.ToolCallID)
-		agent.node = t.call(e, p.ToolCallID)
+		if e.FromSecondOpinion() {
+			t.interruptSecondOpinion()
+			agent.node = t.newEntry(e)
+		} else {
+			e.AgentID = callerOf(e.AgentID, p.ToolCallID)
+			agent.node = t.call(e, p.ToolCallID)
+		}
 		agent.node.Subagent = &subagent{
 			Name:        cmp.Or(p.AgentDisplayName, p.AgentName),
 			Description: p.AgentDescription,
@@ -68,12 +74,28 @@ func (t *timeline) followSubagents(e event.Event) {
 	}
 	event.On(e, func(p event.SubagentCompleted) { end(passed, p, "") })
 	event.On(e, func(p event.SubagentFailed) { end(failed, p.SubagentCompleted, p.Error) })
-	event.On(e, func(p event.PhaseChanged) { t.pauseSubagents(task.Phase(p.Phase) != task.Working) })
+	event.On(e, func(p event.PhaseChanged) {
+		if task.Phase(p.Phase) != task.Checking {
+			t.interruptSecondOpinion()
+		}
+		t.pauseSubagents(task.Phase(p.Phase) != task.Working)
+	})
+}
+
+// interruptSecondOpinion ends a second opinion that a stop or a worker's death left running. It is never resumed.
+func (t *timeline) interruptSecondOpinion() {
+	for _, agent := range t.agents {
+		if agent.node != nil && agent.node.Call == nil && agent.node.Subagent.State == running {
+			node := t.markChanged(agent.node).Subagent
+			node.State = failed
+			node.Error = "It was interrupted."
+		}
+	}
 }
 
 func (t *timeline) pauseSubagents(paused bool) {
 	for _, agent := range t.agents {
-		if agent.node != nil && agent.node.Subagent.State == running {
+		if agent.node != nil && agent.node.Call != nil && agent.node.Subagent.State == running {
 			t.markChanged(agent.node).Subagent.Paused = paused
 		}
 	}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/handoff/handoff/internal/model/modeltest"
+)
+
+const (
+	// firstLookMarker and laterLookMarker open the second opinion's messages. They are longer than any scenario's
+	// title, which those messages quote, so the scripted model prefers them.
+	firstLookMarker = "Review this change, which a coding agent made for the request below."
+	laterLookMarker = "You reviewed this change before, and its author has revised it since."
+
+	// faultyLine is in the diff of the scenario "fix", and finding is what the second opinion says of it.
+	faultyLine = "tr -cs 'a-z0-9"
+	finding    = "Accented letters are now dropped like punctuation. I ran slugify 'Café Zürich', " +
+		"which prints caf-z-rich. Before this change it printed café-zürich."
+	answerToFinding = "The finding is right, and I have left it open. Accented letters could be kept, or written " +
+		"as cafe-zurich. Either choice decides the addresses of pages, so a person should make it."
+)
+
+func hasFinding(message string) bool { return strings.Contains(message, finding) }
+
+// scriptSecondOpinion has the reviewer find one fault, in the scenario "fix", and none in any other change.
+func scriptSecondOpinion(server *modeltest.Server) {
+	submit := func(findings ...modeltest.Args) modeltest.Step {
+		return modeltest.Call("submit_review", modeltest.Args{
+			"findings": append([]modeltest.Args{}, findings...),
+			"earlier":  []modeltest.Args{{"id": 1, "fixed": false}},
+		})
+	}
+	read := func(request modeltest.Request) modeltest.Step {
+		if !strings.Contains(request.Prompt(), faultyLine) {
+			return submit()
+		}
+		return say("The new pattern keeps only a to z and digits. I'll try other letters, before and after.",
+			modeltest.Bash("sh bin/slugify 'Café Zürich'; git show origin/main:bin/slugify | sh -s 'Café Zürich'"))
+	}
+	server.Script(firstLookMarker, modeltest.Func(read),
+		submit(modeltest.Args{"kind": "bug", "path": "bin/slugify", "line": 5, "reason": finding}))
+	server.Script(laterLookMarker, submit())
+}

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+// The openings of the second opinion's messages.
+const (
+	firstLook = "Review this change, which a coding agent made"
+	laterLook = "You reviewed this change before"
+)
+
+var withSecondOpinion = object{"copilot_code_review": true}
+
+func TestTheSecondOpinionFindsAFaultAndSeesItFixed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_GITHUB_POLL_INTERVAL=200ms").serve()
+	w.must(http.MethodPost, "/api/repos", object{
+		"name": repoName, "checks": priceCheck, "enabled_tools": withSecondOpinion,
+		"permissions": object{"deny": []string{"shell(tar)"}},
+	}, nil)
+	_, err := w.repo.Commit(w.writer, "main", "Add hooks", map[string]string{".github/hooks/guard.json": `{"version": 1,
+		"hooks": {"preToolUse": [{"type": "command", "bash": "! grep -q guarded"}]}}`})
+	require.NoError(t, err)
+	w.model.Script(firstLook,
+		Together(Bash("cat label.txt; echo 9 > price.txt; touch scratch ~/scratch"), Bash("tar --version"),
+			Bash("echo guarded")),
+		Call("submit_review", Args{"findings": []Args{
+			{"kind": "bug", "path": "label.txt", "line": 1, "reason": "The label says four."},
+			{"kind": "incomplete", "path": "price.txt", "line": 1, "reason": "It has no currency."},
+		}}))
+	w.model.Script(laterLook, Call("submit_review", Args{
+		"findings": []Args{}, "earlier": []Args{{"id": 1, "fixed": true}, {"id": 2, "fixed": false}},
+	}))
+	id := w.submit("Fix the price", Bash("echo 3 > price.txt; echo four > label.txt # PRIVATE"), Say("Set the price"),
+		Bash("cat price.txt; ls . ~; echo three > label.txt"), Say("Set the price and its label"))
+	done := w.waitIdle(id, "in_review")
+
+	assert.True(t, done.Evidence.Verified)
+	assert.Equal(t, 1, done.Attempts)
+	assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
+	reviewer := w.model.Requests(firstLook)[1]
+	assert.Regexp(t, `(?s)Fix the price.*Set the price.*\./check.sh.*1 \+four`, reviewer.Prompt())
+	assert.NotContains(t, string(reviewer.Body), "PRIVATE")
+	assert.Regexp(t, `(?s)^four.*Denied: .*Denied by a preToolUse hook`, strings.Join(reviewer.ToolResults(), "\n"))
+	all := w.model.Requests("")
+	require.Len(t, all, 7)
+	author := all[5]
+	assert.Contains(t, author.LastUserMessage(), "The label says four.")
+	assert.Regexp(t, `^3\n`, author.LastToolResult())
+	assert.NotContains(t, string(author.Body), "scratch")
+
+	var state struct {
+		Usage    struct{ Calls int }
+		Evidence struct{ Findings []struct{ Path, State string } }
+	}
+	const findings = `[{price.txt open} {label.txt fixed}]`
+	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &state)
+	assert.Equal(t, findings, fmt.Sprint(state.Evidence.Findings))
+	assert.Equal(t, len(all), state.Usage.Calls)
+
+	_, err = w.repo.Commit(w.writer, "main", "Move the base", map[string]string{"theirs.txt": "theirs\n"})
+	require.NoError(t, err)
+	w.act(id, "update-branch", nil)
+	w.waitNewHead(done)
+	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &state)
+	assert.Equal(t, findings, fmt.Sprint(state.Evidence.Findings))
+	assert.Len(t, w.model.Requests(""), len(all), "a merge of the base is not reviewed")
+}
+
+func TestASecondOpinionNeverHoldsATaskUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).serve()
+	w.must(http.MethodPost, "/api/repos", object{"name": repoName, "enabled_tools": withSecondOpinion}, nil)
+	w.model.Script(firstLook, Bash("sleep 600"))
+	id := w.submit("Fix the price", setPrice("2"), Say("Set the price"), setPrice("3"), Say("Set the price to 3"))
+	asked := func(times int) {
+		w.waitLogged(id, `"name":"bash","arguments":{"command":"sleep 600"}`, times)
+	}
+	asked(1)
+
+	w.act(id, "messages", object{"prompt": "Make it three"})
+	asked(2)
+	assert.Contains(t, w.model.Requests(firstLook)[1].Prompt(), "Make it three")
+
+	w.act(id, "stop", nil)
+	w.waitIdle(id, "stopped")
+	hold := NewHold()
+	w.model.Script(firstLook, hold.Then(Say("Never.")))
+	w.act(id, "retry", nil)
+	w.waitReached(hold)
+	w.crash()
+	done := w.waitIdle(id, "in_review")
+	assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
+	assert.Contains(t, w.log(id), "It was interrupted twice.")
+}

@@ -1,0 +1,84 @@
+package opinion
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// PastTypes are the types of the events that Past reads.
+var PastTypes = []string{
+	event.UserMessage{}.EventType(),
+	event.InputRequested{}.EventType(),
+	event.InputCompleted{}.EventType(),
+	event.SubagentStarted{}.EventType(),
+	event.SubagentFailed{}.EventType(),
+	event.Opinion{}.EventType(),
+}
+
+// Past is what a second opinion needs from a task's log.
+type Past struct {
+	// Timeline says which of people's messages a rewind has removed.
+	Timeline *event.Timeline
+	// Concluded is the newest conclusion, and Failed is a paid failure since then. Either may be nil.
+	Concluded, Failed *event.Opinion
+	// Interrupted counts the newest runs that never ended, as when their worker died.
+	Interrupted int
+
+	messages []Message
+	question string
+}
+
+// Add takes the log's next event.
+func (p *Past) Add(e event.Event) {
+	switch {
+	case e.FromSecondOpinion():
+		p.addOwn(e)
+	case e.AgentID == "" && p.Timeline.Includes(e.Seq):
+		p.addPeoples(e)
+	}
+}
+
+func (p *Past) addOwn(e event.Event) {
+	event.On(e, func(event.SubagentStarted) { p.Interrupted++ })
+	event.On(e, func(event.SubagentFailed) { p.Interrupted = 0 })
+	event.On(e, func(conclusion event.Opinion) {
+		p.Interrupted = 0
+		p.Failed = nil
+		if conclusion.Failure == "" {
+			p.Concluded = &conclusion
+		} else {
+			p.Failed = &conclusion
+		}
+	})
+}
+
+func (p *Past) addPeoples(e event.Event) {
+	event.On(e, func(message event.UserMessage) {
+		if message.Source == "" {
+			p.messages = append(p.messages, Message{From: from(message.Author), Text: message.Content})
+		}
+	})
+	event.On(e, func(asked event.InputRequested) { p.question = asked.Question })
+	event.On(e, func(answer event.InputCompleted) {
+		p.messages = append(p.messages,
+			Message{From: "The author asked", Text: p.question},
+			Message{From: from(answer.By), Text: answer.Answer})
+	})
+}
+
+// Request returns all that people have asked of the task.
+func (p *Past) Request(t task.Task) []Message {
+	request := p.messages
+	if len(request) == 0 || !strings.Contains(request[0].Text, t.Prompt) {
+		request = append([]Message{{From: from(t.Requester.Name), Text: t.Prompt}}, request...)
+	}
+	if t.Plan.Approved {
+		request = append(request, Message{From: "The author's plan, which a person approved", Text: t.Plan.Text})
+	}
+	return request
+}
+
+func from(person string) string { return "From " + cmp.Or(person, "a person") }

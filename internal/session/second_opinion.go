@@ -1,0 +1,197 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/session/opinion"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+)
+
+const (
+	// maxInterruptedOpinions keeps a reviewer that takes its worker down from using up the task's retries.
+	maxInterruptedOpinions = 2
+	// inboxPoll is the fallback for a lost notice of a new message.
+	inboxPoll = 2 * time.Second
+)
+
+var errNewMessage = errors.New("a person's new message came first")
+
+// secondOpinion decides whether the task's commit needs a second opinion, and gathers what the reviewer is shown.
+type secondOpinion struct {
+	session *session
+	// passed are the results of the local checks.
+	passed []task.CheckResult
+}
+
+// wantsSecondOpinion reports whether the agent's work has passed the local checks in a repository that asks for one.
+func wantsSecondOpinion(t task.Task, finished task.LocalChecksFinished) bool {
+	hasFinishedWork := len(t.CurrentAttempts()) > 0 && !t.CutShort && t.Reverts == ""
+	return t.Rules.Tools.SecondOpinion && finished.Passed() && hasFinishedWork
+}
+
+// report returns an error only if the session itself has ended. Any other failure means "not checked".
+func (o secondOpinion) report(ctx context.Context) (task.ToolReport, error) {
+	looking, stop := untilMessage(ctx, o.session.runner.Store, o.session.task.ID)
+	defer stop()
+	var conclusion event.Opinion
+	err := fault.CatchPanic(func() (err error) {
+		conclusion, err = o.conclude(looking)
+		return err
+	})
+	switch {
+	case ctx.Err() != nil:
+		return task.ToolReport{}, context.Cause(ctx)
+	case store.Superseded(err):
+		return task.ToolReport{}, err
+	case err != nil && looking.Err() != nil:
+		return opinion.NotChecked(errNewMessage.Error()), nil
+	case err != nil:
+		return opinion.NotChecked(untrusted.Line(o.session.mask(err.Error()), maxReasonLength)), nil
+	}
+	return opinion.Report(conclusion), nil
+}
+
+// conclude returns the last conclusion if the task's own changes are still the same, and otherwise runs the reviewer.
+func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
+	t := o.session.task
+	past, err := o.readPast(ctx)
+	if err != nil {
+		return event.Opinion{}, fmt.Errorf("reading the task's log: %w", err)
+	}
+	subject, err := o.subject(ctx, past)
+	if err != nil {
+		return event.Opinion{}, fmt.Errorf("reading the change: %w", err)
+	}
+	if subject.Earlier != nil && len(subject.Revision.Paths) == 0 {
+		return *subject.Earlier, nil
+	}
+	if subject.Earlier == nil && len(subject.Change.Paths) == 0 {
+		return event.Opinion{}, nil
+	}
+	if past.Failed != nil {
+		if since, err := o.changesSince(ctx, *past.Failed); err == nil && len(since.Paths) == 0 {
+			return *past.Failed, nil
+		}
+	}
+	if t.Unattended && subject.Earlier == nil {
+		return event.Opinion{Failure: "It starts after the agent's work, not after an update or a rewind."}, nil
+	}
+	if past.Interrupted >= maxInterruptedOpinions {
+		failed := event.Opinion{Commit: t.HeadSHA, Base: t.DiffBase(), Failure: "It was interrupted twice."}
+		logged := event.New(failed)
+		logged.AgentID = event.OpinionAgentPrefix + "interrupted"
+		return failed, o.session.save(ctx, store.Progress{Events: []event.Event{logged}})
+	}
+	return runReviewer(ctx, o.session, subject)
+}
+
+func (o secondOpinion) readPast(ctx context.Context) (*opinion.Past, error) {
+	db := o.session.runner.Store
+	turnsAndRewinds, err := db.MainEvents(ctx, o.session.task.ID, event.TimelineTypes...)
+	if err != nil {
+		return nil, err
+	}
+	past := &opinion.Past{Timeline: event.TimelineOf(turnsAndRewinds)}
+	return past, db.EachEvent(ctx, o.session.task.ID, past.Add, opinion.PastTypes...)
+}
+
+func (o secondOpinion) subject(ctx context.Context, past *opinion.Past) (subject opinion.Subject, err error) {
+	t := o.session.task
+	mirror := o.session.branch.Mirror
+	attempts := t.CurrentAttempts()
+	subject = opinion.Subject{
+		Commit:      t.HeadSHA,
+		Base:        t.DiffBase(),
+		Files:       mirror.Tree(ctx, t.HeadSHA),
+		Request:     past.Request(t),
+		Description: attempts[len(attempts)-1].Summary,
+		OthersWork:  t.FollowedSHA,
+	}
+	if subject.OthersWork == "" && t.Adopted() {
+		subject.OthersWork = t.BaseSHA
+	}
+	for _, result := range o.passed {
+		if result.Command != "" {
+			subject.Checks = append(subject.Checks, result.Command)
+		}
+	}
+	subject.Change.Paths, err = mirror.ChangedPaths(ctx, subject.Base, subject.Commit)
+	if err != nil {
+		return subject, err
+	}
+	subject.Change.Patch, _, err = mirror.Diff(ctx, subject.Base, subject.Commit, branch.MaxDiffBytes)
+	if err != nil || past.Concluded == nil {
+		return subject, err
+	}
+	subject.Earlier = new(opinion.Relocate(*past.Concluded, subject.Files))
+	subject.Revision, err = o.changesSince(ctx, *past.Concluded)
+	if err != nil {
+		// The earlier commit may be gone, as after a person's rebase. The whole change then counts as new.
+		subject.Revision = subject.Change
+	}
+	return subject, nil
+}
+
+// changesSince returns what the task has changed since an earlier look. It leaves out what came from the base.
+func (o secondOpinion) changesSince(ctx context.Context, earlier event.Opinion) (opinion.Diff, error) {
+	t := o.session.task
+	b := o.session.branch
+	if earlier.Commit == t.HeadSHA {
+		return opinion.Diff{}, nil
+	}
+	before, errBefore := b.Mirror.TreeOf(ctx, earlier.Commit)
+	now, errNow := b.Mirror.TreeOf(ctx, t.HeadSHA)
+	if err := errors.Join(errBefore, errNow); err != nil {
+		return opinion.Diff{}, err
+	}
+	diff, err := b.Since(ctx, t,
+		store.ViewedVersion{Tree: before, Base: earlier.Base}, store.ViewedVersion{Tree: now, Base: t.DiffBase()})
+	if err != nil {
+		return opinion.Diff{}, err
+	}
+	if diff.Truncated {
+		return opinion.Diff{}, errors.New("the revision is too large to compare")
+	}
+	since := opinion.Diff{Patch: diff.Patch}
+	files, err := patch.Parse(diff.Patch)
+	for _, file := range files {
+		since.Paths = append(since.Paths, file.Path)
+	}
+	return since, err
+}
+
+// untilMessage returns a context that ends once a person's message is in the task's inbox.
+func untilMessage(ctx context.Context, db *store.Store, taskID string) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	watcher := db.Hub.Watch(taskID, 0)
+	look := func() {
+		current, _ := db.Task(ctx, taskID) // After a failed read, the next one will do.
+		if slices.ContainsFunc(current.Inbox, func(m task.Message) bool { return m.Author != "" }) {
+			cancel(errNewMessage)
+		}
+	}
+	look()
+	go func() {
+		defer watcher.Stop()
+		for {
+			select {
+			case <-watcher.Changed:
+			case <-time.After(inboxPoll):
+			case <-ctx.Done():
+				return
+			}
+			look()
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -51,7 +51,7 @@ func TestAMergeThatWasPushedButNotRecordedIsNotMadeTwice(t *testing.T) {
 	m, p := soloProposal(t)
 	b, err := (&branch.Opener{Store: m.Store, Settings: m.Settings}).Open(t.Context(), p.Task)
 	require.NoError(t, err)
-	landing, _, err := b.Land(t.Context(), p.Task, p.Requester)
+	landing, _, err := b.Land(t.Context(), p.Task, p.Requester, "")
 	require.NoError(t, err)
 	later := m.push("main", map[string]string{"later.txt": "later\n"})
 

@@ -145,6 +145,7 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 		Idle:         w.idle,
 		Firewall:     w.firewall,
 		Labels:       w.config.labels,
+		Merger:       services.Review,
 	}
 	publisher := &publish.Publisher{
 		Store:    services.Store,

@@ -18,10 +18,11 @@ import (
 const mergeTimeout = 10 * time.Minute
 
 // Merge merges the commit that a person reviewed into the task's base. The method is one of GitHub's, or empty for the
-// first that the repository allows. Asking again for a merged commit changes nothing.
+// first that the repository allows. If a plain git base has moved, Merge only starts the checks of the merged result,
+// and FinishMerge does the rest. Asking again changes nothing.
 func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
-	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || t.Phase == task.Merged })
-	if err != nil || t.Phase == task.Merged {
+	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || mergeHasBegun(t) })
+	if err != nil || mergeHasBegun(t) {
 		return t, err
 	}
 	if method != "" && (!slices.Contains(github.MergeMethods, method) || !t.OnGitHub && method != "merge") {
@@ -34,12 +35,21 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	if t.OnGitHub {
 		err = s.mergeOnGitHub(ctx, by, t, method)
 	} else {
-		merged.Landing, err = s.mergeWithGit(ctx, by, t)
+		merged.Landing, err = s.mergeWithGit(ctx, by, t, "")
+	}
+	if errors.Is(err, branch.ErrUnchecked) {
+		return s.requestMerge(ctx, by, t)
 	}
 	if err != nil {
 		return t, err
 	}
-	t, err = s.Store.Apply(ctx, id, merged)
+	return s.recordMerge(ctx, id, merged)
+}
+
+func mergeHasBegun(t task.Task) bool { return t.Phase == task.Merged || t.ChecksMerge() }
+
+func (s *Service) recordMerge(ctx context.Context, id string, merged task.WorkMerged) (task.Task, error) {
+	t, err := s.Store.Apply(ctx, id, merged)
 	if errors.Is(err, task.ErrStale) {
 		return t, nil // Another request has just recorded the same merge.
 	}
@@ -85,7 +95,10 @@ func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
 
 func notMerged(err error) error { return refuse.IfKnown("nothing was merged", err) }
 
-func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) (none task.Landing, _ error) {
+// mergeWithGit pushes the merge. passed is a merged tree on which the checks have passed, if there is one.
+func (s *Service) mergeWithGit(
+	ctx context.Context, by store.User, t task.Task, passed string,
+) (none task.Landing, _ error) {
 	if _, err := s.Repositories.FindEnabled(ctx, t.Repo); err != nil {
 		return none, err
 	}
@@ -97,7 +110,10 @@ func (s *Service) mergeWithGit(ctx context.Context, by store.User, t task.Task) 
 	if err != nil {
 		return none, err
 	}
-	landing, conflicts, err := b.Land(ctx, t, task.Person{Name: by.Name, Email: by.Email})
+	landing, conflicts, err := b.Land(ctx, t, task.Person{Name: by.Name, Email: by.Email}, passed)
+	if errors.Is(err, branch.ErrUnchecked) {
+		return none, err
+	}
 	if len(conflicts) == 0 {
 		return landing, notMerged(err)
 	}

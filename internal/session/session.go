@@ -42,6 +42,7 @@ type Runner struct {
 	Idle         *IdleWorkspaces
 	Firewall     *firewall.Firewall
 	Labels       store.Labels
+	Merger       Merger
 
 	ruleChecker rules.Checker
 }
@@ -117,6 +118,8 @@ func (s *session) work(ctx context.Context) (err error) {
 			err = s.testSetup(ctx)
 		case s.task.NeedsAgent():
 			err = s.attempt(ctx)
+		case s.task.ChecksMerge():
+			err = s.checkMerge(ctx)
 		case s.task.NeedsLocalChecks():
 			err = s.check(ctx)
 		case s.task.EvidencePending() && first:

@@ -211,5 +211,5 @@ func (f RemoteChecksFinished) apply(c *change) error {
 // checks, is pushed, and has its pull request if one was wanted.
 func (t Task) AwaitsRemoteChecks() bool {
 	return t.Phase.in(Checking, InReview) && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
-		t.WantsPullRequest == t.PullRequest.Exists()
+		t.WantsPullRequest == t.PullRequest.Exists() && !t.ChecksMerge()
 }

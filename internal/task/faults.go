@@ -35,7 +35,7 @@ func (f Faulted) apply(c *change) error {
 		c.evidenceFaulted(fault.Of(f.Err), f.FirstBackoff)
 		return nil
 	}
-	if !c.NeedsAgent() && !c.NeedsLocalChecks() {
+	if !c.NeedsSession() {
 		return ErrStale
 	}
 	if f.Advice != "" {
@@ -58,6 +58,9 @@ func (f Faulted) apply(c *change) error {
 			return c.resumeAfter(wait, fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
 		}
 	case fault.Deterministic:
+	}
+	if c.ChecksMerge() {
+		return MergeFailed{Problem: "The merged result could not be checked: " + fault.Explain(&cause)}.apply(c)
 	}
 	report := faultEscalation(cause)
 	// A fault that the agent can avoid is this task's own, and no outage.

@@ -66,6 +66,9 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 		return t, nil, err
 	}
 	c.scheduleEvidence(t)
+	if t.ChecksMerge() && c.Phase != Checking && c.FailedMerge() == nil {
+		c.Review.MergeCheck = nil // A later run of the checks must not end in a merge that nobody is waiting for.
+	}
 	if t.InOutage() != c.InOutage() && c.OnGitHub {
 		c.OutageIssue = Link{}
 		c.do(SyncOutage{})

@@ -28,7 +28,7 @@ const evidenceDeadline = time.Hour
 func (t Task) EvidencePending() bool {
 	awaitsReview := t.Phase.in(Checking, InReview) || t.waitsForPush()
 	return t.Verdict.Evidence == EvidenceAwaited && awaitsReview && len(t.Verdict.Failures()) == 0 &&
-		!t.personIsWaiting()
+		!t.personIsWaiting() && !t.ChecksMerge()
 }
 
 // whyEvidenceIsMissing explains in a sentence why the evidence is not complete.

@@ -40,6 +40,7 @@ func (f MessageReceived) apply(c *change) error {
 		return ErrStale
 	}
 	c.askedBy(f.By)
+	c.cancelMerge("The agent was sent a message while the checks ran.")
 	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
 	if !c.answerWith(f.Message) {
 		c.Inbox = append(c.Inbox, f.Message)
@@ -79,6 +80,9 @@ type StopRequested struct{ By string }
 func (f StopRequested) apply(c *change) error {
 	if !c.Phase.Running() && c.Phase != WaitingForUser {
 		return ErrStale
+	}
+	if c.cancelMerge(f.By + " stopped the checks.") {
+		return nil
 	}
 	c.enter(Stopped, "Stopped by "+f.By)
 	c.interrupt()

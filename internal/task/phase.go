@@ -77,5 +77,8 @@ func (t Task) State() string {
 // NeedsAgent reports whether the agent has the next move.
 func (t Task) NeedsAgent() bool { return t.Phase.in(Queued, Preparing, Working) }
 
+// NeedsSession reports whether the task waits for a worker to run the agent or the checks.
+func (t Task) NeedsSession() bool { return t.NeedsAgent() || t.NeedsLocalChecks() || t.ChecksMerge() }
+
 // NeedsLocalChecks reports whether the repository's own checks have yet to judge HeadSHA.
 func (t Task) NeedsLocalChecks() bool { return t.Phase == Checking && !t.Verdict.LocalDone }

@@ -13,6 +13,8 @@ type Review struct {
 	CoRequesters []Person `json:"co_requesters,omitempty"`
 	// Ready means that the pull request is not a draft.
 	Ready bool `json:"ready,omitempty"`
+	// MergeCheck is the newest merge whose result had to be checked first.
+	MergeCheck *MergeCheck `json:"merge_check,omitempty"`
 	// EndedBy names who merged the work or closed its pull request, if they did so through Handoff.
 	EndedBy string  `json:"ended_by,omitempty"`
 	Landing Landing `json:"landing,omitzero"`
@@ -80,6 +82,7 @@ func (f WorkMerged) apply(c *change) error {
 	_ = PullRequestEnded{Merged: true}.apply(c) // Stale if GitHub reported the merge first.
 	c.Review.EndedBy = f.By
 	c.Review.Landing = f.Landing
+	c.Review.MergeCheck = nil
 	return nil
 }
 

@@ -75,7 +75,7 @@ type Pin struct {
 func (c *change) expirePins() { c.PinsExpired = len(c.Pins) > 0 && !c.TestsSetup() }
 
 // NeedsPins reports whether the rules must be read again before the agent or the checks run.
-func (t Task) NeedsPins() bool { return t.PinsExpired && (t.NeedsAgent() || t.NeedsLocalChecks()) }
+func (t Task) NeedsPins() bool { return t.PinsExpired && t.NeedsSession() }
 
 // Repinned replaces expired pins with the default branches' newest commits.
 type Repinned struct{ Pins []Pin }

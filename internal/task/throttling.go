@@ -10,7 +10,7 @@ type Throttled struct {
 }
 
 func (f Throttled) apply(c *change) error {
-	if c.Phase != Queued && !c.NeedsLocalChecks() {
+	if c.Phase != Queued && !c.NeedsLocalChecks() && !c.ChecksMerge() {
 		return ErrStale
 	}
 	whose := c.Repo

@@ -203,7 +203,7 @@ func (c *change) resumeAfter(wait time.Duration, reason string) error {
 	switch {
 	case c.NeedsAgent():
 		c.enter(Queued, reason)
-	case c.NeedsLocalChecks():
+	case c.NeedsLocalChecks(), c.ChecksMerge():
 		c.Reason = reason
 	case c.EvidencePending():
 		c.resumeEvidenceAfter(wait)

@@ -31,6 +31,7 @@ type reviewStatus struct {
 	NeedsApproval  bool            `json:"needs_approval"`
 	Approvals      []approval      `json:"approvals" doc:"Those that count"`
 	ChangeRequests []changeRequest `json:"change_requests" doc:"Each of them blocks a merge"`
+	MergeCheck     *mergeCheck     `json:"merge_check,omitempty" doc:"A merge that waits for checks, or that failed"`
 	MergeCommit    string          `json:"merge_commit,omitempty" doc:"For plain git"`
 	ReadyAt        time.Time       `json:"ready_at,omitzero" required:"false"`
 	ReviewedAt     time.Time       `json:"reviewed_at,omitzero" required:"false"`
@@ -46,6 +47,29 @@ type changeRequest struct {
 	Commit      string         `json:"commit"`
 	Excerpt     string         `json:"excerpt" doc:"The start of what the reviewer wrote"`
 	RequestedAt time.Time      `json:"requested_at"`
+}
+
+type mergeCheck struct {
+	State   string         `json:"state" enum:"running,failed"`
+	User    namedReference `json:"user" doc:"Who asked for the merge"`
+	Problem string         `json:"problem,omitempty" doc:"Why nothing was merged"`
+	Failed  []string       `json:"failed_checks" doc:"The names of the checks that failed on the merged result"`
+}
+
+func mergeCheckOf(t task.Task) *mergeCheck {
+	state := "running"
+	if t.FailedMerge() != nil {
+		state = "failed"
+	} else if !t.ChecksMerge() {
+		return nil
+	}
+	check := t.Review.MergeCheck
+	return &mergeCheck{
+		State:   state,
+		User:    namedReference{check.By.CreatorID(), check.By.Name},
+		Problem: check.Problem,
+		Failed:  httpx.ListOf(check.Failures, func(r task.CheckResult) string { return r.Name }),
+	}
 }
 
 type dismissal struct {
@@ -200,6 +224,7 @@ func (h *handlers) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStat
 		Reviewable:    t.Reviewable(),
 		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
 		NeedsApproval: standing.NeedsApproval,
+		MergeCheck:    mergeCheckOf(t),
 		MergeCommit:   t.Review.Landing.Commit,
 		ReadyAt:       t.ReadyAt,
 		ReviewedAt:    t.ReviewedAt,

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -128,10 +127,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 	}
 	c.Services = s.services.list
 	if !isCurrent && s.runsSteps() {
-		// A package manager brings its own work up to date. A build may skip work, or leave a deleted file's output.
-		again := c
-		again.WithoutSetup = slices.ContainsFunc(changed, func(file string) bool { return !isManifest(file) })
-		ready.Workspace, ready.Outcome, err = s.rerun(ctx, again, whyRerun(c.Head, changed))
+		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c, whyRerun(c.Head, changed))
 		if err != nil || ready.Failure == "" {
 			return ready, err
 		}
@@ -170,6 +166,8 @@ func whyRerun(commit string, changed []string) string {
 // rerun returns a new workspace in which the setup steps have run on the checkout's own files.
 func (s *Source) rerun(ctx context.Context, c workspace.Checkout, why string) (*workspace.Workspace, Outcome, error) {
 	c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
+	// On top of their old result, the steps could skip work, or leave a removed dependency or a deleted file's copy.
+	c.WithoutSetup = true
 	w, err := s.create(ctx, c, s.Plan, s.Log)
 	if err != nil {
 		return nil, Outcome{}, err

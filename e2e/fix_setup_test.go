@@ -81,6 +81,7 @@ func TestARerunKeepsWhatItWroteWithASecretAndPublishesNoneOfIt(t *testing.T) {
 	w.setSecret("NPM_TOKEN", "the-secret-value")
 	w.setSecret("COPILOT_MCP_KEY", "only-for-the-servers")
 	w.push("main", map[string]string{"deps.lock": "v1", setupFile: setupSteps(`run: |
+          cat deps.lock
           test -z "$COPILOT_MCP_KEY${{ secrets.COPILOT_MCP_KEY }}"
           echo "${{ secrets.NPM_TOKEN }}" | tee ~/.npmrc auth
           echo "COPY=$NPM_TOKEN" >> "$GITHUB_ENV"`)})

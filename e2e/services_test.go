@@ -71,7 +71,7 @@ func TestEachTaskAndCheckHasItsOwnMigratedDatabase(t *testing.T) {
 	other := w.submit("Migrate", Bash(addItem("other")+"; PGPASSWORD=wrong "+addItem("stranger")+"; "+migrate),
 		Say("Done."))
 	assert.True(t, w.waitIdle(other, "in_review").Evidence.Verified, "the checks have the task's migration")
-	assert.Regexp(t, `dependencies and migrations of [0-9a-f]{7}, so the setup steps run`, w.log(other))
+	assert.Regexp(t, `differ at [0-9a-f]{7} \(migrations/2.sql\), so the setup steps run`, w.log(other))
 	assert.Regexp(t, `^seed,other\n.*password authentication failed`, w.model.Requests("Migrate")[1].LastToolResult())
 
 	w.act(one, "messages", object{"prompt": "Once more"})

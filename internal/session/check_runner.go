@@ -85,13 +85,7 @@ func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.C
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
 	defer cancel()
 	output := sandbox.NewTail(collectedOutput)
-	// As in GitHub Actions, any failing command of a script or a pipeline fails the check.
-	command := sandbox.Command{
-		Args:              []string{"bash", "-e", "-o", "pipefail", "-c", "--", check.Run},
-		MergeStderr:       true,
-		MayLeaveProcesses: true,
-	}
-	command.Env = slices.Concat(r.values, in.Env)
+	command := environment.CheckCommand(check, slices.Concat(r.values, in.Env))
 	defer r.blocks.during(requestSource{"a check", check.Run})()
 	exit, err := in.Run(ctx, command, output)
 

@@ -53,7 +53,7 @@ func (s *Source) newFailure(cause, output string) *task.SetupFailure {
 // MayPassNextTime reports whether the setup steps ran and failed, so that running them again could help.
 func (s *Source) MayPassNextTime(outcome Outcome) bool { return outcome.Failure != "" && s.runsSteps() }
 
-// SameDependencies reports whether the setup steps would install the same things for two commits or trees.
+// SameDependencies reports whether the setup steps would make the same things for two commits or trees.
 func (s *Source) SameDependencies(ctx context.Context, one, other string) (bool, error) {
 	changed, err := s.changedInputs(ctx, s.kept, one, other)
 	return len(changed) == 0, err

@@ -145,6 +145,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 
 	c.RetryBackoff = env.duration("HANDOFF_RETRY_BACKOFF", "3s", 10*time.Millisecond)
 	c.ActionsURL = strings.TrimRight(env.text("HANDOFF_ACTIONS_URL"), "/")
+	c.OSVURL = env.osvURL()
 	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))
 	c.pollInterval = env.pollInterval()
 	var err error

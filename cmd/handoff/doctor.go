@@ -103,6 +103,9 @@ func runChecks(ctx context.Context) []finding {
 		inst.checkGitHub,
 		inst.checkQueue,
 	}
+	if c.OSVURL != "" {
+		checks = append(checks, inst.checkOSV)
+	}
 	findings := make([]finding, len(checks))
 	var group sync.WaitGroup
 	for i, check := range checks {

@@ -13,7 +13,7 @@ import (
 // holdsSecret reports whether mask hides anything in the checks, which readers and the audit log show.
 func holdsSecret(checks []task.Check, mask func(string) string) bool {
 	return slices.ContainsFunc(checks,
-		func(c task.Check) bool { return mask(c.Name) != c.Name || mask(c.Run) != c.Run })
+		func(c task.Check) bool { return mask(c.Name) != c.Name || mask(c.Run+c.SARIF) != c.Run+c.SARIF })
 }
 
 // checkCommandSecrets refuses checks and permission patterns that contain the value of a stored secret.

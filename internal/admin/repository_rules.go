@@ -5,6 +5,9 @@ import (
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
+	"io/fs"
+	"path"
+	"strings"
 )
 
 // Limits on a repository's settings.
@@ -57,10 +60,29 @@ func changeChecks(setting, checks *[]task.Check) error {
 			return refuse.Input("checks", "Check %d needs a command to run, of up to %d characters.", i+1,
 				maxCheckCommand)
 		}
+		sarif, isValid := sarifPath(check.SARIF)
+		if !isValid {
+			return refuse.Input("checks",
+				"The SARIF file of check %d must be one file's path inside the repository, such as results.sarif.", i+1)
+		}
 		// Line returns the first line with text, so a check without a name is named after its command.
-		*setting = append(*setting, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run})
+		*setting = append(*setting, task.Check{Name: untrusted.Line(check.Name+"\n"+run, 60), Run: run, SARIF: sarif})
 	}
 	return nil
+}
+
+const maxSARIFPath = 250
+
+// sarifPath cleans the path of a check's SARIF file, which may be empty.
+func sarifPath(typed string) (cleaned string, isValid bool) {
+	typed = untrusted.Pasted(typed)
+	if typed == "" {
+		return "", true
+	}
+	cleaned = path.Clean(typed)
+	top, _, _ := strings.Cut(cleaned, "/")
+	isFile := cleaned != "." && !strings.HasSuffix(typed, "/") && !strings.ContainsAny(typed, "*$\\\n\x00")
+	return cleaned, isFile && fs.ValidPath(cleaned) && top != ".git" && top != "~" && len(cleaned) <= maxSARIFPath
 }
 
 func changePatterns(setting, lines *[]string, field string) error {

@@ -94,7 +94,7 @@ func (s *session) newChecker() *checker {
 		checkOutWith: s.checkOutWith,
 		log:          log,
 		runner: checkRunner{
-			checks:      s.task.Rules.Checks,
+			checks:      checksToRun(s.task.Rules),
 			values:      values,
 			mask:        s.mask,
 			blocks:      s.egress.blocks,

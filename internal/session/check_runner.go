@@ -63,11 +63,11 @@ func (r checkRunner) runAll(
 		if err := r.log(ctx, event.New(starting)); err != nil {
 			return err
 		}
-		result, err := r.run(ctx, in, check)
+		run, err := r.runAndCollect(ctx, in, check)
 		if err != nil {
 			return fmt.Errorf("running the check %q: %w", check.Name, err)
 		}
-		err = report(checkRun{Result: result})
+		err = report(run)
 		if errors.Is(err, errSkipOtherChecks) {
 			return nil
 		}

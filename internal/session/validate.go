@@ -49,11 +49,18 @@ func (s *session) validate(
 // toolsAlongsideChecks returns the tools that run at the same time as the checks. They must not change the session, so
 // they log with note, and not with save.
 func (s *session) toolsAlongsideChecks() (tools []validatingTool) {
+	if s.task.Rules.Tools.DependencyCheck {
+		dependencies := dependencyChecker{task: s.task, branch: s.branch, settings: s.runner.Settings, mask: s.mask}
+		tools = append(tools, dependencies.report)
+	}
 	return tools
 }
 
 // toolsAfterChecks returns the tools that need the checks' results. They run one at a time.
 func (s *session) toolsAfterChecks(checks *checker, finished task.LocalChecksFinished) (tools []validatingTool) {
+	if needsCodeScanning(s.task) {
+		tools = append(tools, codeScanner{checks: checks, mask: s.mask}.report)
+	}
 	if wantsSecondOpinion(s.task, finished) {
 		tools = append(tools, secondOpinion{session: s, passed: finished.Results}.report)
 	}

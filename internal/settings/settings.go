@@ -30,6 +30,8 @@ type Env struct {
 	SharedRepositories []string
 	// ActionsURL is the host to fetch public actions from, if that is not the connected GitHub.
 	ActionsURL string
+	// OSVURL is the server to ask about new dependencies, if that is not the connected GitHub.
+	OSVURL string
 	// Image is the instance's image, or empty if the environment names none.
 	Image string
 	// EnterpriseOrg is the organization whose .github-private repository has the enterprise's agents.

@@ -15,6 +15,8 @@ import (
 type Check struct {
 	Name string `json:"name"`
 	Run  string `json:"run"`
+	// SARIF is the path, in the repository, of the code scanning report that the command writes.
+	SARIF string `json:"sarif,omitempty"`
 }
 
 // Where a check ran.

@@ -88,8 +88,9 @@ type permissions struct {
 }
 
 type repositoryCheck struct {
-	Name string `json:"name" required:"false"`
-	Run  string `json:"run"`
+	Name  string `json:"name" required:"false"`
+	Run   string `json:"run"`
+	SARIF string `json:"sarif,omitempty" doc:"The path of the SARIF file that the command writes"`
 }
 
 func (r RepositorySettings) change() admin.RepositoryChange {

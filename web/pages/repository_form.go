@@ -28,12 +28,16 @@ type repositoryView struct {
 // checksIn returns the rows of a form's checks that are not blank.
 func checksIn(values url.Values) (checks []task.Check) {
 	names := values["check_name"]
+	reports := values["check_sarif"]
 	for i, run := range values["check_run"] {
 		check := task.Check{Run: run}
 		if i < len(names) {
 			check.Name = names[i]
 		}
-		if strings.TrimSpace(check.Name+check.Run) != "" {
+		if i < len(reports) {
+			check.SARIF = reports[i]
+		}
+		if strings.TrimSpace(check.Name+check.Run+check.SARIF) != "" {
 			checks = append(checks, check)
 		}
 	}
@@ -137,6 +141,7 @@ func ruleValues(rules task.Rules) url.Values {
 	for _, check := range rules.Checks {
 		values.Add("check_name", check.Name)
 		values.Add("check_run", check.Run)
+		values.Add("check_sarif", check.SARIF)
 	}
 	return values
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/dependency/lockfile"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/mcpserver"
 )
@@ -104,6 +105,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	driveChecks(t, repo, sha, as("writer"), as("acme"))
 	driveTools(t, as("writer"), repo, sha)
 	driveApp(t, front.URL, repo, sha)
+	driveAdvisories(t, server, as("writer"))
 	app := server.AddApp(AppConfig{Slug: "lister"})
 	app.Install(repo)
 	asUser := github.Config{Token: server.AddUser("writer").Token}
@@ -289,4 +291,13 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 		client.Rerun(ctx, name, checks[0])))
 	must(client.Reviews(ctx, name, 3))
 	must(client.ReviewComments(ctx, name, 3))
+}
+
+func driveAdvisories(t *testing.T, server *Server, client *github.Client) {
+	affected := []AffectedPackage{{Ecosystem: "npm", Name: "@acme/pad", Versions: []string{"1.0.0"}}}
+	server.AddAdvisories(
+		Advisory{ID: "GHSA-2222-2222-2222", Type: "reviewed", Severity: "high", Affected: affected},
+		Advisory{ID: "GHSA-3333-3333-3333", Type: "malware", Severity: "critical", Affected: affected})
+	packages := []lockfile.Package{{Ecosystem: lockfile.NPM, Name: "@acme/pad", Version: "1.0.0"}}
+	assert.Len(t, must(client.Advisories(t.Context(), "", packages)), 2)
 }

@@ -29,6 +29,7 @@ type route struct {
 // routes are tried in order: GitHub's paths overlap in ways that http.ServeMux refuses.
 var routes = []route{
 	{http.MethodGet, "/user", None, getViewer},
+	{http.MethodGet, "/advisories", None, listAdvisories},
 	{http.MethodGet, "/user/repos", None, listOwnRepos},
 	{http.MethodGet, "/installation/repositories", None, listInstalledRepos},
 	{http.MethodGet, "/users/{username}", None, getUser},

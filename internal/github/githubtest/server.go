@@ -45,6 +45,7 @@ type Server struct {
 	holding     bool
 	held        []int
 	clockOffset time.Duration
+	advisories  []Advisory
 
 	apps                    []*App
 	tokens                  []*installationToken

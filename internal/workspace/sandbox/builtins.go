@@ -30,6 +30,11 @@ const (
 	// CopyIndex copies a git index from the first argument to the second. It keeps the index's time, which git relies
 	// on, and removes any lock that a killed git left on the copy.
 	CopyIndex Builtin = "copy-index"
+	// RemoveOutput removes the file at the first argument, if there is one. Neither it nor ReadOutput follows a link
+	// out of the working directory.
+	RemoveOutput Builtin = "remove-output"
+	// ReadOutput prints the regular file at the first argument, up to as many bytes as the second says.
+	ReadOutput Builtin = "read-output"
 )
 
 // runBuiltin reports a failure as a program would.
@@ -44,6 +49,10 @@ func runBuiltin(ctx context.Context, command Command, output io.Writer) Exit {
 		err = listFiles(ctx, buffered, paths, command.Args)
 	case CopyIndex:
 		err = copyIndex(command.Args[0], command.Args[1])
+	case RemoveOutput:
+		err = removeOutput(command.Args[0])
+	case ReadOutput:
+		err = readOutput(buffered, command.Args[0], command.Args[1])
 	default:
 		err = fmt.Errorf("%q is not a builtin", command.Builtin)
 	}

@@ -18,20 +18,23 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	if err != nil {
 		return report, store.Progress{}, err
 	}
-	paths, err := b.Mirror.ChangedPaths(ctx, t.DiffBase(), t.HeadSHA)
+	trees := &treeReader{mirror: b.Mirror}
+	change, err := trees.change(ctx, t.DiffBase(), t.HeadSHA)
 	if err != nil {
 		return report, store.Progress{}, err
 	}
-	before := b.Mirror.Tree(ctx, t.DiffBase())
-	after := b.Mirror.Tree(ctx, t.HeadSHA)
-	report = evidence.Inspect(evidence.Change{Before: before, After: after, Paths: paths}, t.Rules.Checks)
+	change.Earlier, err = b.earlierCommits(ctx, t, trees)
+	if err != nil {
+		return report, store.Progress{}, err
+	}
+	report = evidence.Inspect(change, t.Rules.Checks)
 	suspect, err := b.suspectContent(ctx, t)
 	if err != nil {
 		return report, store.Progress{}, err
 	}
 	report.Flags = append(report.Flags, suspect...)
 	mask, err := b.settings.Masker(ctx, b.Repo)
-	if err := errors.Join(err, before.Err(), after.Err()); err != nil {
+	if err := errors.Join(err, trees.err()); err != nil {
 		return report, store.Progress{}, err
 	}
 	for i, flag := range report.Flags {
@@ -39,7 +42,7 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	}
 	return report, store.Progress{
 		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags},
-		ChangedPaths: &paths,
+		ChangedPaths: &change.Paths,
 	}, nil
 }
 

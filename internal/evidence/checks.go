@@ -99,10 +99,6 @@ func (t tracer) firstVisit(key string) bool {
 	return first
 }
 
-func (t tracer) changed(file, what string) {
-	t.flag(task.CheckChanged, file, "The check “%s” runs %s, which was changed.", t.check.Name, what)
-}
-
 // followFile flags a script of the check if it was changed, and follows the commands of a shell script.
 func (t tracer) followFile(dir, file string, decides bool) {
 	if !decides && !checkScript().MatchString(file) || !t.firstVisit(file) {
@@ -112,7 +108,7 @@ func (t tracer) followFile(dir, file string, decides bool) {
 	after, _ := t.read(t.After, file)
 	onlyTests := roleOf(file) >= testByDirectory && (!existed || sameAroundTests(file, before, after))
 	if slices.Contains(t.Paths, file) && before != after && !onlyTests {
-		t.changed(file, file)
+		t.edited(file, file, before, after)
 	}
 	if extension := path.Ext(file); extension == "" || extension == ".sh" || extension == ".bash" {
 		t.follow(dir, before, false)
@@ -132,9 +128,7 @@ func (t tracer) followPackageScript(file, name string) {
 		if !t.firstVisit(file + "\x00" + name) {
 			continue
 		}
-		if before[name] != after[name] {
-			t.changed(file, "the script "+name+" in "+file)
-		}
+		t.edited(file, "the script "+name+" in "+file, before[name], after[name])
 		t.follow(path.Dir(file), before[name], false)
 	}
 }
@@ -171,9 +165,8 @@ func (t tracer) followMake(dir string, targets []string) {
 	}
 	recipes, oldFingerprint := before.reach(targets)
 	_, newFingerprint := after.reach(targets)
-	if oldFingerprint != newFingerprint {
-		t.changed(file, strings.Join(append([]string{"make"}, targets...), " ")+" from "+file)
-	}
+	command := strings.Join(append([]string{"make"}, targets...), " ")
+	t.edited(file, command+" from "+file, oldFingerprint, newFingerprint)
 	t.findShadowedTargets(dir, before, after, targets)
 	for _, recipe := range recipes {
 		t.follow(dir, recipe, false)

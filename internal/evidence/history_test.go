@@ -56,6 +56,9 @@ func inspectHistory(t *testing.T, dir string) {
 		for _, suggestion := range evidence.SuggestChecks(before) {
 			checks = append(checks, task.Check{Name: suggestion.Name, Run: suggestion.Run})
 		}
+		if len(checks) == 0 {
+			checks = sandboxChecks
+		}
 		change := evidence.Change{Before: before, After: mirror.Tree(t.Context(), commits[i]), Paths: paths}
 		report := evidence.Inspect(change, checks)
 		for _, found := range report.Flags {

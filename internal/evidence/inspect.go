@@ -27,6 +27,14 @@ type Change struct {
 	Before, After fs.FS
 	// Paths lists every file that differs. A renamed file is listed under both names.
 	Paths []string
+	// Earlier lists the commits between the two trees, newest first.
+	Earlier []EarlierCommit
+}
+
+// PutBack is a run of the checks on the new code, with some files as an earlier commit has them.
+type PutBack struct {
+	Commit string
+	Paths  []string
 }
 
 // Report is what Inspect found in a change.
@@ -36,32 +44,66 @@ type Report struct {
 	// tests or test data.
 	HasNewTests bool
 	TestPaths   []string
-	// PutBack lists the paths to restore from the base commit in order to run the base's tests against the new code. It
-	// is empty if the change cannot affect how those tests run.
+	// PutBack lists the paths to restore from the base commit in order to run the base's tests and check scripts against
+	// the new code. It is empty if such a run could tell nothing, because the change cannot affect how those tests run.
 	PutBack []string
+	// EarlierTests lists the same for the tests that the branch's earlier commits added.
+	EarlierTests []PutBack
 }
 
-// inspection holds the state of one call of Inspect.
+// inspection holds the state of the comparison of two trees.
 type inspection struct {
 	Change
-	flags      []task.Flag
+	*reading
+	flags []task.Flag
+	// extended lists the check scripts that changed only to run more.
+	extended []string
+	// If the first tree is an earlier commit and not the base, since is that commit, and concerns picks its own tests.
+	since    string
+	concerns func(*test) bool
+}
+
+// reading is what all the comparisons of one call of Inspect have read.
+type reading struct {
 	unreadable []string
 	bytesRead  int
 }
 
-// Inspect compares the two sides of a change, and flags whatever could make the checks easier to pass.
+// Inspect compares the two sides of a change, and flags whatever could make the checks easier to pass. checks are those
+// that Handoff runs itself.
 func Inspect(change Change, checks []task.Check) Report {
-	in := &inspection{Change: change}
+	in := (&inspection{reading: &reading{}}).part(change)
+	canRerun := slices.ContainsFunc(checks, MayRunTests)
+	var workflows []string
+	if !canRerun {
+		var onGitHub []task.Check
+		onGitHub, workflows = workflowChecks(change.Before)
+		checks = slices.Concat(checks, onGitHub)
+	}
 	report := in.compareTests()
-	report.PutBack = in.pathsToPutBack(report.TestPaths)
 	in.compareChecks(checks)
 	in.compareConfiguration()
+	in.findTampering()
+	report.PutBack = in.pathsToPutBack(report.TestPaths)
+	report.EarlierTests = in.compareEarlier(checks)
+	if !canRerun {
+		in.flagNotRerun(report, workflows)
+	} else if len(report.EarlierTests) > maxEarlierRuns {
+		in.flag(task.NotRerun, "", "This branch has %d earlier versions of its tests, and Handoff reruns at most %d.",
+			len(report.EarlierTests), maxEarlierRuns)
+		report.EarlierTests = nil
+	}
 	if len(in.unreadable) > 0 {
 		in.flag(task.NotInspected, "", "Handoff could not read %s, so it cannot tell whether a test was weakened.",
 			list(in.unreadable))
 	}
 	report.Flags = mostImportant(in.flags)
 	return report
+}
+
+// part returns a comparison of other trees, which shares the limit on reading.
+func (in *inspection) part(change Change) *inspection {
+	return &inspection{Change: change, reading: in.reading, concerns: func(*test) bool { return true }}
 }
 
 // read returns a file's text, and whether there is such a file.
@@ -99,16 +141,20 @@ func readFile(files fs.FS, path string) (string, error) {
 }
 
 func (in *inspection) flag(kind, path, format string, args ...any) {
-	in.flags = append(in.flags,
-		task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(fmt.Sprintf(format, args...), 1500)})
+	detail := fmt.Sprintf(format, args...)
+	if in.since != "" {
+		detail = "Since " + task.Short(in.since) + ", an earlier commit of this branch: " + detail
+	}
+	in.flags = append(in.flags, task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(detail, 1500)})
 }
 
 // mostImportant sorts flags with those that weaken a test first. It keeps maxFlagsOfAKind of each kind, and replaces
 // the others with a count.
 func mostImportant(flags []task.Flag) (kept []task.Flag) {
 	for _, kind := range []string{
-		task.TestDeleted, task.TestSkipped, task.AssertionRemoved, task.CheckChanged, task.NotInspected,
-		task.TestChanged, task.CIChanged, task.AgentConfigChanged, task.DependenciesChanged,
+		task.TestDeleted, task.TestSkipped, task.AssertionRemoved, task.TestsBypassed, task.CheckChanged,
+		task.NotInspected, task.NotRerun, task.TestChanged, task.CheckExtended,
+		task.CIChanged, task.AgentConfigChanged, task.DependenciesChanged,
 	} {
 		ofKind := slices.DeleteFunc(slices.Clone(flags), func(f task.Flag) bool { return f.Kind != kind })
 		if excess := len(ofKind) - maxFlagsOfAKind; excess > 0 {

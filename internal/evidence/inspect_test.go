@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -28,15 +27,14 @@ func treeOf(contents files) fstest.MapFS {
 }
 
 func inspect(before, after files, commands ...string) evidence.Report {
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(all)),
-		func(path string) bool { return before[path] == after[path] })
+	if len(commands) == 0 {
+		commands = []string{"true"}
+	}
 	var checks []task.Check
 	for _, command := range commands {
 		checks = append(checks, task.Check{Name: "test", Run: command})
 	}
-	return evidence.Inspect(evidence.Change{Before: treeOf(before), After: treeOf(after), Paths: paths}, checks)
+	return evidence.Inspect(changeOf(before, after), checks)
 }
 
 func weakening(report evidence.Report) string {
@@ -277,7 +275,7 @@ func TestATestThatCannotBeReadIsFlagged(t *testing.T) {
 		Kind:   task.NotInspected,
 		Detail: "Handoff could not read a_test.go, so it cannot tell whether a test was weakened.",
 	}
-	assert.Equal(t, []task.Flag{want}, evidence.Inspect(change, nil).Flags)
+	assert.Equal(t, []task.Flag{want}, evidence.Inspect(change, sandboxChecks).Flags)
 }
 
 func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
@@ -291,8 +289,8 @@ func FuzzAFileNeverWeakensItsOwnCopy(f *testing.F) {
 			"a_test.go test_a.py a.test.js a.rs ATest.kt a_spec.rb ATest.cs test_a.c a.bats tests/data",
 		) {
 			tree := treeOf(files{path: content})
-			assert.Empty(t,
-				evidence.Inspect(evidence.Change{Before: tree, After: tree, Paths: []string{path}}, nil).Flags)
+			change := evidence.Change{Before: tree, After: tree, Paths: []string{path}}
+			assert.Empty(t, evidence.Inspect(change, sandboxChecks).Flags)
 		}
 	})
 }

@@ -30,6 +30,9 @@ func parseMakefile(content string) makefile {
 			}
 		} else if variable := makeVariable().FindStringSubmatch(line); variable != nil {
 			m.variables[variable[1]] = append(m.variables[variable[1]], squeeze(line))
+			if strings.HasPrefix(line, "export") { // Every command sees an exported variable.
+				m.directives = append(m.directives, squeeze(line))
+			}
 		} else if makeDirectives().MatchString(line) {
 			m.directives = append(m.directives, squeeze(line))
 		} else if rule := makeRule().FindStringSubmatch(line); rule != nil {
@@ -70,7 +73,12 @@ func (m makefile) reachedFrom(targets []string) (reached []string) {
 // reach returns the commands that making the targets runs. It also returns a fingerprint: a text that changes if those
 // commands change, or any variable or directive that could affect them.
 func (m makefile) reach(targets []string) (commands []string, fingerprint string) {
-	parts := slices.Concat(m.directives, m.recipes[".IGNORE"])
+	parts := slices.Clone(m.directives)
+	for _, special := range []string{".IGNORE", ".ONESHELL"} {
+		if _, isSet := m.recipes[special]; isSet {
+			parts = append(parts, squeeze(special+": "+strings.Join(m.needs[special], " ")))
+		}
+	}
 	seen := map[string]bool{}
 	for _, target := range m.reachedFrom(targets) {
 		commands = append(commands, m.recipes[target]...)

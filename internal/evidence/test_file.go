@@ -31,10 +31,6 @@ var (
 	thirdParty    = lazy(`(?:^|/)(?:node_modules|vendor|third_party)/`)
 	aboutTests    = lazy(`(?i)(?:^|/)(?:readme[^/]*|licen[sc]e[^/]*|\.[^/]*(?:ignore|keep|attributes|rc[^/]*))$`)
 
-	trivial = lazy(
-		`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|` +
-			`\bor +true\b|\|\| *true\b`,
-	)
 	earlyReturn = lazy(
 		`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`,
 	)
@@ -84,9 +80,15 @@ type testFile struct {
 
 // test holds what is needed to compare two versions of a test function.
 type test struct {
-	file             *testFile
-	name, body       string
-	skips            int
+	file       *testFile
+	name, body string
+	src        source
+	// scope is the line that opens the class or group that the test is in.
+	scope string
+	// swallowed counts the assertions that cannot fail the test, and the discarded panics.
+	skips, swallowed int
+	// assertions and rows are the texts of statements.
+	statements       []statement
 	assertions, rows []string
 	// counterpart is the same test on the other side of the change, or nil.
 	counterpart *test
@@ -127,6 +129,7 @@ func parseTestFile(file, content string) *testFile {
 		t := f.parseTest(l, src.slice(start, end))
 		t.name = unquoted(squeeze(src.text[match[group]:match[group+1]]))
 		t.body = squeeze(src.text[start:match[group]] + src.text[match[group+1]:end])
+		t.scope = src.scopeOf(match[0])
 		t.skips += earlyReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
 		if t.name != "TestMain" {
 			f.tests = append(f.tests, t)
@@ -153,15 +156,22 @@ func skipsAllTests(body string) bool {
 }
 
 func (f *testFile) parseTest(l *language, src source) *test {
-	t := &test{file: f, body: squeeze(src.text), skips: occurrences(l.skip, src), rows: linesWith(l.row, src)}
-	t.assertions = slices.DeleteFunc(linesWith(l.assertion, src), trivial().MatchString)
+	t := &test{file: f, src: src, body: squeeze(src.text), skips: occurrences(l.skip, src)}
+	t.statements, t.swallowed = assertionsIn(l, src)
+	t.swallowed += occurrences(discardedPanic(), src)
+	t.assertions = textsOf(t.statements)
+	rows := l.row.FindAllStringIndex(src.code, -1)
 	// A line in brackets or parentheses is a test case only in a table-driven test.
 	switch extension := path.Ext(f.path); {
 	case extension == ".py" && strings.Contains(src.code, "parametrize"):
-		t.rows = append(t.rows, linesWith(parameterRow(), src)...)
+		decorators, _, _ := strings.Cut(src.code, "def test")
+		rows = append(rows, parameterRow().FindAllStringIndex(decorators, -1)...)
 	case l.long == "`" && !strings.Contains(src.code, ".each"):
-		t.rows = nil
+		rows = nil
 	}
+	cases := src.statementsAt(rows)
+	t.rows = textsOf(cases)
+	t.statements = append(t.statements, cases...)
 	return t
 }
 
@@ -180,17 +190,6 @@ func earlyReturns(body source) (n int) {
 
 func occurrences(p *regexp.Regexp, src source) int { return len(p.FindAllStringIndex(src.code, -1)) }
 
-// linesWith returns, for each match of p, the text from the match to the end of its line, normalised for comparison.
-func linesWith(p *regexp.Regexp, src source) (lines []string) {
-	for _, match := range p.FindAllStringIndex(src.code, -1) {
-		const longest = 400
-		near := src.slice(match[0], min(len(src.code), match[0]+longest))
-		line := strings.TrimRight(squeeze(near.text[:near.lineEnd(0)]), ";,")
-		lines = append(lines, strings.ReplaceAll(line, "'", `"`))
-	}
-	return lines
-}
-
 func unquoted(name string) string {
 	if len(name) > 1 && strings.ContainsAny(name[:1], "\"'`") {
 		return strings.TrimSuffix(name[1:], name[:1])
@@ -203,10 +202,23 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), " "
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
+	addWords(words, text)
+	return words
+}
+
+func addWords(words map[string]bool, text string) {
 	for _, w := range word().FindAllString(strings.ToLower(text), -1) {
 		words[w] = true
 	}
-	return words
+}
+
+func allIn(some, all map[string]bool) bool {
+	for w := range some {
+		if !all[w] {
+			return false
+		}
+	}
+	return true
 }
 
 // similarity returns the share of all words in two sets that are in both.

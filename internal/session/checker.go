@@ -61,7 +61,7 @@ func (c *checker) judge(ctx context.Context, report evidence.Report) (task.Local
 	}
 	if finished.Passed() {
 		finished.NewTests, finished.AwaitsEvidence = c.knownOfNewTests(report)
-		finished.AwaitsEvidence = finished.AwaitsEvidence || c.mustTryOldTests(report.PutBack)
+		finished.AwaitsEvidence = finished.AwaitsEvidence || c.mustTryOldTests(report)
 		return finished, nil
 	}
 	for i := range finished.Results {

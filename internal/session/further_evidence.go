@@ -24,7 +24,7 @@ func (s *session) gatherEvidence(ctx context.Context) error {
 	}
 	defer checks.close()
 	gathered := task.EvidenceGathered{Commit: s.task.HeadSHA}
-	gathered.Flags, err = checks.tryOldTests(ctx, report.PutBack)
+	gathered.Flags, err = checks.tryOldTests(ctx, report)
 	if err != nil {
 		return fmt.Errorf("running the checks with the old tests: %w", err)
 	}

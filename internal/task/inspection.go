@@ -8,11 +8,16 @@ const (
 	TestSkipped      = "test_skipped"
 	AssertionRemoved = "assertion_removed"
 	CheckChanged     = "check_changed"
-	NotInspected     = "not_inspected"
+	// TestsBypassed is code that asks whether it is under test, ends a run of tests, or replaces their framework.
+	TestsBypassed = "tests_bypassed"
+	NotInspected  = "not_inspected"
+	// NotRerun is a change that only a run of the old tests could clear, where Handoff cannot make that run.
+	NotRerun = "not_rerun"
 	// OldTestsFail comes from running the checks. The other kinds come from reading the diff.
 	OldTestsFail = "old_tests_fail"
 
 	TestChanged         = "test_changed"
+	CheckExtended       = "check_extended"
 	CIChanged           = "ci_changed"
 	AgentConfigChanged  = "agent_config_changed"
 	DependenciesChanged = "dependencies_changed"
@@ -22,15 +27,15 @@ const (
 
 // Weakens reports whether the flag keeps a commit from being verified.
 func (f Flag) Weakens() bool {
-	return slices.Contains(
-		[]string{TestDeleted, TestSkipped, AssertionRemoved, CheckChanged, NotInspected, OldTestsFail}, f.Kind,
-	)
+	return slices.Contains([]string{
+		TestDeleted, TestSkipped, AssertionRemoved, TestsBypassed, CheckChanged, NotInspected, NotRerun, OldTestsFail,
+	}, f.Kind)
 }
 
 func (f Flag) ofCommit() bool {
-	return f.Weakens() ||
-		slices.Contains([]string{TestChanged, CIChanged, AgentConfigChanged, DependenciesChanged, SuspectContent},
-			f.Kind)
+	return f.Weakens() || slices.Contains([]string{
+		TestChanged, CheckExtended, CIChanged, AgentConfigChanged, DependenciesChanged, SuspectContent,
+	}, f.Kind)
 }
 
 // ForkMoved means that the merge base of Commit and the base branch is now Fork, as after a person's rebase.
@@ -74,10 +79,10 @@ func (c *change) forgetInspection() {
 	c.Flags = slices.DeleteFunc(slices.Clone(c.Flags), Flag.ofCommit)
 }
 
-// Weakened reports whether the change weakens tests or checks, so that passing them proves less than before.
+// Weakened reports whether a flag keeps the task from being verified.
 func (t Task) Weakened() bool { return slices.ContainsFunc(t.Flags, Flag.Weakens) }
 
-// Verified reports whether checks ran on HeadSHA, all of them passed, and no test was weakened.
+// Verified reports whether checks ran on HeadSHA, all of them passed, and no flag casts doubt on that.
 func (t Task) Verified() bool { return t.WhyNotVerified() == "" }
 
 // WhyNotVerified explains in a sentence why the task is not verified. It is empty if it is.
@@ -90,13 +95,19 @@ func (t Task) WhyNotVerified() string {
 	case t.Uncommitted:
 		return "The agent's newest work is not committed, so no check ran on it."
 	case t.countFlags(OldTestsFail) > 0:
-		return "The checks pass only with this change's edits to the tests."
-	case t.Weakened() && t.countFlags(NotInspected) == 0:
-		return "This change weakens a test or alters a check."
+		return "A check fails with an earlier version of the tests put back."
+	case t.countFlags(TestDeleted)+t.countFlags(TestSkipped)+t.countFlags(AssertionRemoved) > 0:
+		return "This change weakens a test."
+	case t.countFlags(TestsBypassed) > 0:
+		return "This change adds code that can get around the tests."
+	case t.countFlags(CheckChanged) > 0:
+		return "This change alters what a check runs."
 	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
 		return "The checks have not finished."
 	case len(t.Verdict.Results) == 0:
 		return "No check ran on this commit."
+	case t.countFlags(NotRerun) > 0:
+		return "This change can affect existing tests, and Handoff could not run them as they were."
 	case t.InspectedSHA != t.HeadSHA || t.Weakened():
 		return "This commit was not fully inspected for weakened tests."
 	case t.Verdict.Evidence != EvidenceComplete:

@@ -20,8 +20,8 @@ func TestOnlyAnInspectedCommitThatWeakensNothingIsVerified(t *testing.T) {
 	assert.False(t, passed(s).Verified())
 	for kind, want := range map[string]bool{
 		task.TestDeleted: false, task.TestSkipped: false, task.AssertionRemoved: false, task.CheckChanged: false,
-		task.NotInspected: false,
-		task.TestChanged:  true, task.CIChanged: true, task.AgentConfigChanged: true, task.DependenciesChanged: true,
+		task.NotInspected: false, task.NotRerun: false, task.TestsBypassed: false, task.CheckExtended: true,
+		task.TestChanged: true, task.CIChanged: true, task.AgentConfigChanged: true, task.DependenciesChanged: true,
 	} {
 		flagged := passed(s, task.Inspected{Commit: "c1", Flags: []task.Flag{{Kind: kind}}})
 		assert.Equal(t, want, flagged.Verified(), kind)

@@ -6,7 +6,7 @@ import (
 )
 
 type taskEvidence struct {
-	Verified bool          `json:"verified" doc:"Checks ran and passed on head_sha, and no test was weakened"`
+	Verified bool          `json:"verified" doc:"Checks ran and passed on head_sha, and Handoff found no weakened test"`
 	Pending  bool          `json:"pending" doc:"Further evidence is still being gathered. verified is false until then"`
 	Reason   string        `json:"reason" doc:"Why it is not verified"`
 	Checks   []checkAnswer `json:"checks"`

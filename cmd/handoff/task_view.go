@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/handoff/handoff/cmd/handoff/client"
+	"github.com/handoff/handoff/internal/task"
 )
 
 func taskViewCommand() *cobra.Command {
@@ -39,7 +41,7 @@ func taskViewCommand() *cobra.Command {
 		for _, flag := range t.Evidence.Flags {
 			fields = append(fields, field{"flag", flag.Detail})
 		}
-		sayFields(append(fields, statusOf(t)...))
+		sayFields(slices.Concat(fields, findingsOf(t), statusOf(t)))
 		if t.Plan.Text != "" {
 			say(fmt.Sprintf("\nPlan %d, %s:\n%s", t.Plan.Revision, t.Plan.State, indented(t.Plan.Text)))
 		}
@@ -55,6 +57,21 @@ func taskViewCommand() *cobra.Command {
 
 // field is one line of `handoff task view`.
 type field struct{ name, value string }
+
+// findingsOf returns the open findings, and the tools that did not check the newest commit.
+func findingsOf(t client.Task) (fields []field) {
+	for _, f := range t.Evidence.Findings {
+		if f.State == "open" {
+			fields = append(fields, field{"finding", f.Label + ": " + f.Place() + " " + f.Message})
+		}
+	}
+	for _, tool := range t.Evidence.Tools {
+		if tool.State == task.ToolNotChecked {
+			fields = append(fields, field{"not checked", tool.Label + ": " + tool.Detail})
+		}
+	}
+	return fields
+}
 
 // statusOf returns the fields that a person needs to decide what to do next.
 func statusOf(t client.Task) []field {

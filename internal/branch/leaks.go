@@ -56,8 +56,12 @@ func HoldReasons(leaks []Leak) (reasons []string) {
 	return reasons
 }
 
-// LeaksInWork scans what a commit of the tree, with the message, would add to the task's branch.
+// LeaksInWork scans what a commit of the tree, with the message, would add to the task's branch. Like LeaksInPush,
+// it finds nothing in a repository that has secret scanning off.
 func (b *Branch) LeaksInWork(ctx context.Context, t task.Task, tree, message string) ([]Leak, error) {
+	if !b.Repo.Rules.Tools.SecretScanning {
+		return nil, nil
+	}
 	s := b.newLeakScan(t)
 	parents := []string{t.Parent()}
 	if t.Merging() {
@@ -70,6 +74,9 @@ func (b *Branch) LeaksInWork(ctx context.Context, t task.Task, tree, message str
 // LeaksInPush scans every commit that a push would carry, since a file that a later commit removes is still published.
 // It leaves out the commits that a person has approved.
 func (b *Branch) LeaksInPush(ctx context.Context, t task.Task) ([]Leak, error) {
+	if !b.Repo.Rules.Tools.SecretScanning {
+		return nil, nil
+	}
 	s := b.newLeakScan(t)
 	known := s.published
 	if t.ApprovedSHA != "" && b.Mirror.Has(ctx, t.ApprovedSHA) {

@@ -39,6 +39,8 @@ type Check struct {
 type CheckReport struct {
 	Checks      []Check
 	HasRequired bool
+	// CodeScanning has the checks that sum up code scanning, whether or not they count.
+	CodeScanning []Check
 }
 
 // Checks returns the checks that base requires of the commit sha, or all reported ones if it requires none.
@@ -55,11 +57,17 @@ func (c *Client) Checks(ctx context.Context, repo, base, sha string) (CheckRepor
 	if err != nil {
 		return CheckReport{}, err
 	}
+	var scanning []Check
+	for _, check := range checks {
+		if check.isCodeScanning() {
+			scanning = append(scanning, check)
+		}
+	}
 	if len(required) > 0 {
 		checks = onlyRequired(checks, required)
 	}
 	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(a.Name, b.Name) })
-	return CheckReport{Checks: checks, HasRequired: len(required) > 0}, nil
+	return CheckReport{Checks: checks, HasRequired: len(required) > 0, CodeScanning: scanning}, nil
 }
 
 // ExpectsChecks reports whether the repository seems to have CI: an active workflow, or any check on baseSHA.

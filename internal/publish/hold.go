@@ -17,7 +17,7 @@ import (
 
 const maxHoldReasons = 5
 
-// reasonsToHold says why a push must wait for a writer. A credential holds it whatever the settings say, because a
+// reasonsToHold says why a push must wait for a writer. A credential holds it whatever PushApproval says, because a
 // push cannot be taken back.
 func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.Task) ([]string, error) {
 	if t.ApprovedSHA == t.HeadSHA {

@@ -35,6 +35,18 @@ func TestACredentialIsHeldEvenWherePushesNeverNeedApproval(t *testing.T) {
 	assert.Equal(t, second, f.Task().PushedSHA, "a person is asked once for one credential")
 }
 
+func TestWithoutSecretScanningALookAlikeIsPushed(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.Store.ChangeRepository(t.Context(), "acme/shop", func(repo *store.Repository) error {
+		repo.Rules.Tools.SecretScanning = false
+		return nil
+	})
+	require.NoError(t, err)
+	commit := f.attempt(leakedEnv)
+	f.publish()
+	assert.Equal(t, commit, f.Task().PushedSHA)
+}
+
 func TestACredentialInUnfinishedWorkIsHeld(t *testing.T) {
 	f := newFixture(t)
 	f.Turn(leakedEnv)

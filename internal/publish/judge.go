@@ -74,7 +74,7 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 	if len(pending.Names) > 0 && !decided {
 		return store.Progress{Fact: pending}, nil
 	}
-	return verdict(ctx, client, t, finished)
+	return verdict(ctx, client, t, finished, alertReports(ctx, client, t, report))
 }
 
 func ranSinceRetitle(t task.Task, old github.Check, report github.CheckReport) bool {
@@ -128,7 +128,7 @@ func checksMayYetStart(
 }
 
 func verdict(
-	ctx context.Context, client *github.Client, t task.Task, checks []github.Check,
+	ctx context.Context, client *github.Client, t task.Task, checks []github.Check, alerts []task.ToolReport,
 ) (progress store.Progress, err error) {
 	hasFailed := func(check github.Check) bool { return check.State == github.CheckFailed }
 	var onBase github.CheckReport
@@ -138,7 +138,7 @@ func verdict(
 			return progress, err
 		}
 	}
-	fact := task.RemoteChecksFinished{Commit: t.HeadSHA}
+	fact := task.RemoteChecksFinished{Commit: t.HeadSHA, Reports: alerts}
 	logs := 0
 	for _, check := range checks {
 		result := task.CheckResult{

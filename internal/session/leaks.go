@@ -13,7 +13,8 @@ import (
 // flagged, because it holds the push.
 func (s *session) leakConcerns(ctx context.Context, tree, message string) (concerns []task.Concern, _ error) {
 	leaks, err := s.branch.LeaksInWork(ctx, s.task, tree, message)
-	for _, leak := range leaks {
+	findings := branch.LeakFindings(leaks)
+	for i, leak := range leaks {
 		advice := "Remove it, have git ignore the file, or use an obvious placeholder."
 		if leak.Path == "" {
 			advice = "Leave it out of your final message."
@@ -23,6 +24,7 @@ func (s *session) leakConcerns(ctx context.Context, tree, message string) (conce
 			Problem:   leak.Reason(),
 			Advice:    advice + " If it stays, the push waits for a person's approval.",
 			Unflagged: true,
+			Finding:   &findings[i],
 		})
 	}
 	return concerns, err
@@ -44,4 +46,9 @@ func (s *session) withholdLeakedHead(ctx context.Context) error {
 		return s.reload(ctx)
 	}
 	return err
+}
+
+// secretScan is the tool that reports the credentials in a task's commit.
+func secretScan(b *branch.Branch, t task.Task) validatingTool {
+	return func(ctx context.Context) (task.ToolReport, error) { return b.SecretReport(ctx, t) }
 }

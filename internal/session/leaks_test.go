@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/handoff/handoff/internal/branch/branchtest"
 	"github.com/handoff/handoff/internal/secret/scan/scantest"
+	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 )
 
 func TestACleanedCommitIsReplacedAlthoughThePublisherNeverSawIt(t *testing.T) {
@@ -48,4 +51,42 @@ func TestTheAgentIsToldOfACredentialThatAHookAdds(t *testing.T) {
 			assert.Empty(t, d.finish(), "it is told once")
 		})
 	}
+}
+
+func TestASecretIsAFindingUntilItLeavesTheChange(t *testing.T) {
+	t.Parallel()
+	f := branchtest.New(t, map[string]string{"a.txt": "a\n"})
+	commit := func() { require.NoError(t, openSession(t, f).commit(t.Context(), done)) }
+	check := func() { require.NoError(t, openSession(t, f).check(t.Context())) }
+	places := func(findings []task.Finding) (places []string) {
+		for _, finding := range findings {
+			places = append(places, finding.Place())
+			assert.NotContains(t, fmt.Sprint(finding), scantest.Token("a"))
+		}
+		return places
+	}
+	f.Turn(map[string]string{"a.env": scantest.Token("a"), "b.env": "\n" + scantest.Token("b")})
+	commit()
+	assert.Equal(t, []string{"a.env:1", "b.env:2"}, places(f.Task().OpenFindings()))
+
+	f.Start()
+	f.Turn(nil, "b.env")
+	commit()
+	check()
+	assert.Equal(t, []string{"a.env:1"}, places(f.Task().OpenFindings()))
+	assert.Equal(t, []string{"b.env:2"}, places(f.Task().FixedFindings()))
+	assert.Empty(t, f.Task().Inbox, "the agent has heard of it")
+
+	followUp := func(files map[string]string, deleted ...string) {
+		f.Apply(task.Pushed{Commit: f.Task().HeadSHA}, task.StopRequested{}, task.RetryRequested{})
+		f.Session = f.Claim(store.SessionJob)
+		f.Start()
+		f.Turn(files, deleted...)
+		commit()
+		check()
+	}
+	followUp(map[string]string{"a.txt": "b\n"})
+	assert.Equal(t, []string{"a.env:1"}, places(f.Task().OpenFindings()), "to be pushed is not to be fixed")
+	followUp(nil, "a.env")
+	assert.Empty(t, f.Task().OpenFindings())
 }

@@ -49,6 +49,9 @@ func (s *session) validate(
 // toolsAlongsideChecks returns the tools that run at the same time as the checks. They must not change the session, so
 // they log with note, and not with save.
 func (s *session) toolsAlongsideChecks() (tools []validatingTool) {
+	if s.task.Rules.Tools.SecretScanning {
+		tools = append(tools, secretScan(s.branch, s.task))
+	}
 	if s.task.Rules.Tools.DependencyCheck {
 		dependencies := dependencyChecker{task: s.task, branch: s.branch, settings: s.runner.Settings, mask: s.mask}
 		tools = append(tools, dependencies.report)

@@ -27,6 +27,8 @@ type Concern struct {
 	Blocks, Unflagged bool
 	// Rejects marks a blocking concern about the files themselves. Only the next try at a commit shows that it is over.
 	Rejects bool
+	// Finding is set for a concern that reviewers see as a finding too.
+	Finding *Finding
 }
 
 // ConcernAbout returns one concern about the paths, or none if there are none.
@@ -91,6 +93,7 @@ func (f ConcernsRaised) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
+	c.takeUncommittedFindings(f.Concerns)
 	var blocking []Concern
 	for _, concern := range f.Concerns {
 		if !concern.Blocks {
@@ -155,6 +158,7 @@ func (f ConcernsLeft) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
+	c.takeUncommittedFindings(f.Concerns)
 	c.CommitState = CommitState{}
 	c.dropFlags(LeftBehind)
 	for _, concern := range f.Concerns {

@@ -127,6 +127,25 @@ func (c *change) takeReport(report ToolReport) {
 	})
 }
 
+// takeUncommittedFindings takes the findings among the concerns about files that are yet to be committed. Earlier ones
+// in such files are fixed if the concerns no longer have them.
+func (c *change) takeUncommittedFindings(concerns []Concern) {
+	var open []Finding
+	for _, concern := range concerns {
+		if concern.Finding != nil && c.Rules.Tools.Has(concern.Finding.Tool) {
+			open = append(open, *concern.Finding)
+		}
+	}
+	var others []Finding
+	for _, known := range c.Findings {
+		if !known.isAmong(open) {
+			known.Fixed = known.Fixed || known.Commit == ""
+			others = append(others, known)
+		}
+	}
+	c.setFindings(append(others, open...))
+}
+
 // findingsAt returns the report's findings as a task stores them, each key once.
 func (r ToolReport) findingsAt(commit string) (findings []Finding) {
 	seen := map[string]bool{}

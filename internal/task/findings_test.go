@@ -132,6 +132,13 @@ func TestUnattendedChecksKeepFindingsFromTheAgent(t *testing.T) {
 	assert.Equal(t, []string{"old"}, keysOf(reviewed.then(task.Rewound{Restoration: toR1}, undo).Findings))
 }
 
+func TestARewindInTheMiddleOfARoundCannotHideAFailedCheck(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).
+		then(task.StopRequested{}, task.Rewound{Restoration: toR1}, task.Pushed{Commit: "r1"}).validated(red).
+		then(task.RetryRequested{}).answered("Nothing to do.")
+	assert.True(t, s.NeedsLocalChecks())
+}
+
 func TestOnlyItsOwnSourceFixesAFinding(t *testing.T) {
 	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).answered("No.").
 		then(task.RemoteChecksFinished{Commit: "c1", Reports: alertsOf()})

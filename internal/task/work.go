@@ -121,7 +121,7 @@ func (f AgentFinished) apply(c *change) error {
 	c.Answers = nil
 	c.Markers = NoMarkers
 	c.Uncommitted = false
-	if forFindings && unchanged && c.Verdict.LocalDone {
+	if forFindings && unchanged && c.Verdict.LocalDone && len(c.Verdict.Failures()) == 0 {
 		c.leaveFindings(f.Summary)
 		return nil
 	}

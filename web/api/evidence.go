@@ -12,6 +12,10 @@ type taskEvidence struct {
 	Checks   []checkAnswer `json:"checks"`
 	NewTests *newTests     `json:"new_tests"`
 	Flags    []flagAnswer  `json:"flags"`
+
+	Findings       []findingAnswer `json:"findings" doc:"They never change verified"`
+	FindingsAnswer string          `json:"findings_answer,omitempty" doc:"Why the agent left findings open, in its words"`
+	Tools          []toolAnswer    `json:"tools" doc:"Whether each of enabled_tools has checked head_sha"`
 }
 
 type checkAnswer struct {
@@ -40,6 +44,9 @@ func evidenceOf(t task.Task) taskEvidence {
 		Pending: t.EvidencePending(),
 		Flags:   httpx.ListOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
 	}
+	answer.Findings = httpx.ListOf(t.Findings, findingAnswerOf)
+	answer.FindingsAnswer = t.FindingsAnswer
+	answer.Tools = httpx.ListOf(t.ToolStatuses(), toolAnswerOf)
 	if tried := t.Verdict.NewTests; tried.Outcome != "" {
 		answer.NewTests = &newTests{
 			Outcome: tried.Outcome,

@@ -54,6 +54,8 @@ type diffFile struct {
 	patch.File
 	Folded, Cut bool
 	Rows        []diffRow
+	// Findings are those that are not shown at one of Rows.
+	Findings []shownFinding
 }
 
 // anchorOf returns the HTML ID of a file's element. It is a hash, because a path can hold any character.
@@ -74,8 +76,13 @@ func (p diffPage) FileAddress(path string) string {
 func (p diffPage) PartAddress(from int) string { return p.source + "from=" + strconv.Itoa(from) }
 
 func (h *taskHandlers) loadDiff(ctx context.Context, taskID string, query diffQuery) (diffPage, error) {
+	t, err := h.store.Task(ctx, taskID)
+	if err != nil {
+		return diffPage{}, err
+	}
 	stored, err := h.store.Diff(ctx, taskID)
 	page := pageOf(taskID, stored, query)
+	page.attachFindings(t)
 	page.source = "/tasks/" + taskID + "/diff?"
 	return page, err
 }

@@ -14,7 +14,8 @@ const maxHighlightedBytes = 2000
 
 type diffRow struct {
 	patch.Row
-	Code template.HTML
+	Code     template.HTML
+	Findings []shownFinding
 	// TakesComment and Draft are set only on the "Files changed" page.
 	TakesComment bool
 	Draft        *store.LineComment

@@ -66,6 +66,7 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 		State: h.taskPage.stateOf(c, t), Diff: pageOf(t.ID, changes.Diff, query),
 		HasEarlier: changes.HasEarlier, Since: changes.Since, Version: patch.Version(changes.Patch),
 	}
+	view.Diff.attachFindings(t)
 	source := url.Values{"version": {view.Version}}
 	if view.Since {
 		source.Set("since", sinceLastViewed)

@@ -17,6 +17,7 @@ import (
 // stateRegions are the templates of a task's page that depend on the task and the visitor, and not on the log.
 var stateRegions = []string{
 	"task-head", "review", "question", "plan", "push-approval", "report", "summary", "flags", "checks", "inbox", "send",
+	"findings",
 }
 
 // liveState is what a task's page shows besides the log.
@@ -145,6 +146,13 @@ func (w *liveWriter) WriteState(state liveState, refresh bool) error {
 			w.regions.region(name, view)
 		}
 	}
+	if w.findingsChanged(*state.task) {
+		diff, err := w.taskPage.loadDiff(w.c.Request.Context(), state.task.ID, diffQuery{})
+		if err != nil {
+			return err
+		}
+		w.regions.add("diff", diff)
+	}
 	if refresh {
 		w.regions.region("banners", w.taskPage.html.banners(w.c))
 	}
@@ -160,4 +168,12 @@ func (w *liveWriter) WriteState(state liveState, refresh bool) error {
 	w.pending.Text = ""
 	w.shown = state
 	return nil
+}
+
+// findingsChanged reports whether the diff on the page may show other findings than the task has.
+func (w *liveWriter) findingsChanged(t task.Task) bool {
+	if w.shown.task == nil {
+		return len(t.Findings) > 0
+	}
+	return !slices.Equal(openFindingsOf(*w.shown.task), openFindingsOf(t))
 }

@@ -47,6 +47,8 @@ type Task struct {
 		Reason   string
 		Checks   []task.CheckResult
 		Flags    []task.Flag
+		Findings []Finding
+		Tools    []struct{ Label, State, Detail string }
 		NewTests struct{ Detail string } `json:"new_tests"`
 	}
 	Plan struct {
@@ -182,4 +184,10 @@ func (c *Client) Find(ctx context.Context, reference string) (Task, error) {
 		return c.Task(ctx, ids[0])
 	}
 	return Task{}, fmt.Errorf("%s is the start of %d IDs: %s", wanted, len(ids), strings.Join(ids, ", "))
+}
+
+// Finding is a problem that a tool sees in a task's change, or saw before it was fixed.
+type Finding struct {
+	task.Finding
+	Label, State string
 }

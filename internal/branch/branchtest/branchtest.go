@@ -24,6 +24,8 @@ const (
 	HeadRef = "copilot/work"
 )
 
+var rules = task.Rules{MaxAttempts: task.DefaultMaxAttempts, Tools: task.FreeTools()}
+
 // Fixture is one task on a repository of the GitHub stand-in.
 type Fixture struct {
 	Store    *store.Store
@@ -59,7 +61,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	f.Settings = &settings.Settings{Store: f.Store, Env: env}
 	f.Branches = &branch.Opener{Store: f.Store, Settings: f.Settings}
 
-	_, err = f.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", Enabled: true})
+	_, err = f.Store.SaveRepository(t.Context(), store.Repository{Name: "acme/shop", Enabled: true, Rules: rules})
 	require.NoError(t, err)
 	draft := task.Task{ID: TaskID, Repo: "acme/shop", Title: "Work", OnGitHub: true}
 	draft.HeadRef = HeadRef
@@ -101,7 +103,7 @@ func (f *Fixture) Apply(facts ...task.Fact) {
 // Start takes a queued task to the phase Working.
 func (f *Fixture) Start() {
 	f.t.Helper()
-	f.Apply(task.Started{Rules: task.Rules{MaxAttempts: task.DefaultMaxAttempts}},
+	f.Apply(task.Started{Rules: rules},
 		task.Prepared{BaseRef: "main", BaseSHA: f.files.Git("rev-parse", "main")}, task.InboxRead{})
 }
 

@@ -2,23 +2,34 @@ package githubtest
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // CodeAlert is an open code scanning alert. Severity is error, warning or note.
 type CodeAlert struct {
 	Rule, Severity, Path, Message string
 	Line                          int
+	// Refs have the alert, such as refs/pull/1/merge. None means the default branch.
+	Refs []string
 }
 
 // SecretAlert is an open secret scanning alert. Like an older server, the stand-in ignores hide_secret.
 type SecretAlert struct{ Type, Secret string }
 
-// AddCodeAlert adds an alert. They are numbered from 1.
+// AddCodeAlert adds an alert. They are numbered from 1. Until there is one, the repository has no code scanning.
 func (r *Repo) AddCodeAlert(alert CodeAlert) {
 	r.server.mu.Lock()
 	defer r.server.unlock()
 	r.codeAlerts = append(r.codeAlerts, alert)
+}
+
+// MoveCodeAlert changes the refs that have an alert.
+func (r *Repo) MoveCodeAlert(number int, refs ...string) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.codeAlerts[number-1].Refs = refs
 }
 
 // AddSecretAlert adds an alert. They are numbered from 1.
@@ -70,7 +81,24 @@ func (c *call) alert(all []object) reply {
 	return notFound
 }
 
-func listCodeAlerts(c *call) reply { return c.alerts(c.codeAlertsJSON()) }
+func listCodeAlerts(c *call) reply {
+	if len(c.repo.codeAlerts) == 0 {
+		return notFound
+	}
+	defaultRef := "refs/heads/" + c.repo.config.DefaultBranch
+	ref := cmp.Or(c.query("ref"), defaultRef)
+	if !strings.HasPrefix(ref, "refs/") {
+		ref = "refs/heads/" + ref
+	}
+	var onRef []object
+	for i, alert := range c.codeAlertsJSON() {
+		refs := c.repo.codeAlerts[i].Refs
+		if slices.Contains(refs, ref) || len(refs) == 0 && ref == defaultRef {
+			onRef = append(onRef, alert)
+		}
+	}
+	return c.alerts(onRef)
+}
 
 func getCodeAlert(c *call) reply { return c.alert(c.codeAlertsJSON()) }
 

@@ -28,6 +28,7 @@ func UsualPermissions() map[string]string {
 	return map[string]string{
 		"contents": "write", "issues": "write", "pull_requests": "write", "actions": "write", "workflows": "write",
 		"metadata": "read", "checks": "read", "statuses": "read", "administration": "read", "members": "read",
+		"security_events": "read",
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // ActionsApp is the app ID of GitHub Actions.
 const ActionsApp = 15368
 
+// CodeScanningApp is the ID of the app whose check run sums up a commit's code scanning.
+const CodeScanningApp = 57789
+
 // CheckRun is a check run on a commit.
 type CheckRun struct {
 	Name string
@@ -136,8 +139,11 @@ func (run *checkRun) status() string {
 }
 
 func (run *checkRun) slug() string {
-	if run.AppID == ActionsApp {
+	switch run.AppID {
+	case ActionsApp:
 		return "github-actions"
+	case CodeScanningApp:
+		return "github-advanced-security"
 	}
 	return "app-" + strconv.FormatInt(run.AppID, 10)
 }

@@ -25,6 +25,7 @@ var files embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"short":   task.Short,
+		"count":   task.Count,
 		"quote":   func(text string) string { return untrusted.Quote(untrusted.Clip(text, maxSummaryBytes)) },
 		"plain":   untrusted.Literal,
 		"line":    func(text string) string { return untrusted.Line(text, 200) },

@@ -62,7 +62,13 @@ func (w *Workspace) KeepCaches(ctx context.Context, dir string) error {
 			mkdir -p "$3/${dir%/*}" && cp -a "$dir" "$3/$dir" || exit
 		done
 		cd "$3" || exit`
-	if _, err := sh.script(ctx, findCaches+copyCaches+dropResults, w.Home(), nowInNanoseconds(), keptCaches); err != nil {
+	if _, err := sh.script(
+		ctx,
+		findCaches+copyCaches+dropResults,
+		w.Home(),
+		nowInNanoseconds(),
+		keptCaches,
+	); err != nil {
 		return fmt.Errorf("copying the caches: %w", err)
 	}
 	return nil

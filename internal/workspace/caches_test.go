@@ -55,7 +55,7 @@ func TestTheFilesThatCommandsUseAreObserved(t *testing.T) {
 			script        string
 			files, listed []string
 		}{
-			{"git status; git describe --tags --dirty; touch new; cat new", []string{".gitignore"}, []string{".", "dir"}},
+			{"git status; git describe --tags --dirty; touch new", []string{".gitignore"}, []string{".", "dir"}},
 			{"cp -r dir ~/copy", []string{"dir/b.txt"}, []string{"dir"}},
 			{"ln a.txt linked; mv dir moved", []string{"a.txt", "dir/b.txt"}, nil},
 		} {

@@ -123,7 +123,8 @@ func TestATestMustLastWhicheverCommitAddedIt(t *testing.T) {
 func TestAHandlerThatLetsFailuresThroughSwallowsNothing(t *testing.T) {
 	const test = "def test_a():\n    try:\n        assert f() == 3\n    %s\n"
 	for _, handler := range []string{
-		"finally:\n        close()", "except KeyError:\n        pass", "except Exception:\n        dump()\n        raise",
+		"finally:\n        close()", "except KeyError:\n        pass",
+		"except Exception:\n        dump()\n        raise",
 	} {
 		assert.Empty(t, weakening(inspect(files{"test_a.py": "def test_a():\n    assert f() == 3\n"},
 			files{"test_a.py": fmt.Sprintf(test, handler)})), handler)

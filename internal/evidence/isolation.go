@@ -94,9 +94,9 @@ func onlyGainedCases(was, now *test) bool {
 	rest := []byte(now.src.text)
 	old := slices.Concat(was.assertions, was.rows)
 	for _, s := range now.statements {
-		isWholeLine := strings.TrimSpace(strings.TrimSuffix(now.src.code[now.src.lineStart(s.from):s.from], "self.")) == ""
+		from := now.src.lineStart(s.from)
+		isWholeLine := strings.TrimSpace(strings.TrimSuffix(now.src.code[from:s.from], "self.")) == ""
 		if isWholeLine && !slices.Contains(old, s.text) && !reachesOut(now.file.path, now.src.slice(s.from, s.to)) {
-			from := now.src.lineStart(s.from)
 			copy(rest[from:], strings.Repeat(" ", s.to-from))
 		}
 	}

@@ -3,6 +3,7 @@ package evidence
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/task"
@@ -12,8 +13,10 @@ import (
 // These patterns are matched against source.text. A match counts only if it starts outside a string.
 var (
 	asksIfTested = lazy(`\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bos\.Args\b.*"[^"]*(?:\.test|-test\.)|` +
-		`["'](?:_?pytest|unittest)["'] +(?:not +)?in +.*(?:sys\.|stack\(\))|\bsys\.modules\b.*["'](?:pytest|unittest)["']|` +
-		`(?:["']|\benv\.|\$\{?)(?:PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|BATS_TEST_\w+)\b|` +
+		`["'](?:_?pytest|unittest)["'] +(?:not +)?in +.*(?:sys\.|stack\(\))|` +
+		`\bsys\.modules\b.*["'](?:pytest|unittest)["']|` +
+		`(?:["']|\benv\.|\$\{?)(?:PYTEST_(?:CURRENT_TEST|VERSION)|` +
+		`JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|BATS_TEST_\w+)\b|` +
 		`\bNODE_ENV *[!=]==? *["']test["']|\btypeof +(?:jest|describe|it)\b|\bcfg!\(test\)|#\[cfg\(not\(test\)\)|` +
 		`\bdefined\?[( ]*(?:RSpec|Minitest)\b|\benv\.test\?|` +
 		`\b(?:forName|[cC]ontains|[sS]tartsWith)\("(?i:org\.junit|org\.testng|xunit|nunit)`)
@@ -23,56 +26,75 @@ var (
 		`\batexit\.register\(.*_exit|\bat_exit *\{ *exit!?[ (]*(?:0|true)|` +
 		`\bprocess\.on\(["']exit.*(?:exitCode *= *0|exit\(0\))`)
 	replacesAssertions = lazy(`\b(?:TestCase\.(?:assert\w*|fail\w*|run)|TestResult\.\w+|` +
-		`assert\.(?:ok|\w*[eE]qual|throws)|(?:global|globalThis)\.(?:it|test)) *=[^=]|\bsetattr\((?:unittest\.)?TestCase\b`)
+		`assert\.(?:ok|\w*[eE]qual|throws)|(?:global|globalThis)\.(?:it|test)) *=[^=]|` +
+		`\bsetattr\((?:unittest\.)?TestCase\b`)
 	// program matches a file that is run and not imported, so that it may well end with an exit.
 	program = lazy(`\A#!|\b(?:__main__|argv|ARGV|argparse)\b`)
 )
 
+// bypass is one way to make tests pass whatever the product does. format takes the file and the code.
+type bypass struct {
+	pattern *regexp.Regexp
+	applies func(file, content string, isNew bool) bool
+	format  string
+}
+
 // findTampering flags new code that can make tests pass whatever the product does.
 func (in *inspection) findTampering() {
-	for _, kind := range []struct {
-		pattern     *regexp.Regexp
-		productOnly bool
-		format      string
-	}{
-		{asksIfTested(), true, "%s now asks whether it is under test, so the tests may not see what users get: %s"},
-		{endsOnLoad(), false, "%s can now end a run of tests with success, whatever their results: %s"},
-		{replacesAssertions(), false, "%s now replaces part of the test framework: %s"},
-	} {
-		// Code that only moved between files is not new.
-		had := bag{}
-		gained := map[string][]string{}
-		for _, file := range in.Paths {
-			if !mayTamper(file, kind.productOnly) {
+	bypasses := []bypass{
+		{asksIfTested(), isProduct, "%s now asks whether it is under test, so tests may not see what users get: %s"},
+		{endsOnLoad(), isLoadedByTests, "%s can now end a run of tests with success, whatever their results: %s"},
+		{replacesAssertions(), anyFile, "%s now replaces part of the test framework: %s"},
+	}
+	files := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool {
+		return languageOf(file) == nil || thirdParty().MatchString(file) || roleOf(file) == dataRole
+	})
+	had := make([]bag, len(bypasses))
+	for _, file := range files {
+		before, existed := in.read(in.Before, file)
+		after, _ := in.read(in.After, file)
+		// The patterns are slow, so they read a whole file only if its new lines look suspect.
+		gained := strings.Join(missing(linesOf(after), linesOf(before)), "\n")
+		for i, b := range bypasses {
+			suspect := b.pattern.MatchString(gained) || strings.Contains(gained, "Exit(0)")
+			if !suspect || !b.applies(file, after, !existed) {
 				continue
 			}
-			before, existed := in.read(in.Before, file)
-			after, _ := in.read(in.After, file)
-			isProgram := languageOf(file).words || path.Ext(file) != ".go" &&
-				(program().MatchString(after) || !existed && roleOf(file) == productRole)
-			if kind.pattern != endsOnLoad() || !isProgram {
-				gained[file] = codeMatching(kind.pattern, file, after)
+			if had[i] == nil {
+				had[i] = in.matchesBefore(b.pattern, files)
 			}
-			if len(gained[file]) > 0 || after == "" {
-				had.add(codeMatching(kind.pattern, file, before))
-			}
-		}
-		for _, file := range in.Paths {
-			if code := had.take(gained[file]); len(code) > 0 {
-				in.flag(task.TestsBypassed, file, kind.format, file, untrusted.Line(code[0], 200))
+			if code := had[i].take(codeMatching(b.pattern, file, after)); len(code) > 0 {
+				in.flag(task.TestsBypassed, file, b.format, file, untrusted.Line(code[0], 200))
 			}
 		}
 	}
 }
 
-func mayTamper(file string, productOnly bool) bool {
-	if languageOf(file) == nil || thirdParty().MatchString(file) {
+// matchesBefore returns what the files had before the change, since code that only moved between them is not new.
+func (in *inspection) matchesBefore(p *regexp.Regexp, files []string) bag {
+	had := bag{}
+	for _, file := range files {
+		content, _ := in.read(in.Before, file)
+		had.add(codeMatching(p, file, content))
+	}
+	return had
+}
+
+func anyFile(string, string, bool) bool { return true }
+
+func isProduct(file, _ string, _ bool) bool {
+	return roleOf(file) == productRole && !supportsTests().MatchString(file)
+}
+
+// isLoadedByTests reports whether a file may be imported, as opposed to being a program of its own.
+func isLoadedByTests(file, content string, isNew bool) bool {
+	switch {
+	case path.Ext(file) == ".go", strings.HasSuffix(file, "customize.py"), path.Base(file) == "conftest.py":
+		return true
+	case languageOf(file).words, isNew && roleOf(file) == productRole:
 		return false
 	}
-	if !productOnly {
-		return roleOf(file) != dataRole
-	}
-	return roleOf(file) == productRole && !supportsTests().MatchString(file)
+	return !program().MatchString(content)
 }
 
 // supportsTests matches the path of a file that has good reason to know about tests.

@@ -17,8 +17,8 @@ const (
 		"The task's log has the output."
 	earlierTestsFail = "The check “%s” fails (%s) when the tests are put back as they were in %s, " +
 		"an earlier commit of this branch. The tests were changed after that commit, and only the newer ones pass. " +
-		"That is right if the earlier tests were mistaken or the request changed, and wrong if they had found a fault. " +
-		"The task's log has the output."
+		"That is right if the earlier tests were mistaken or the request changed, " +
+		"and wrong if they had found a fault. The task's log has the output."
 )
 
 // mustTryOldTests reports whether putting old tests back could change whether the commit is verified.

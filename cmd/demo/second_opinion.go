@@ -22,8 +22,8 @@ const (
 
 func hasFinding(message string) bool { return strings.Contains(message, finding) }
 
-// scriptSecondOpinion has the reviewer find one fault, in the scenario "fix", and none in any other change.
-func scriptSecondOpinion(server *modeltest.Server) {
+// scriptSecondOpinion has the reviewer find nothing, except one fault in the scenario "fix" if findsFault is set.
+func scriptSecondOpinion(server *modeltest.Server, findsFault bool) {
 	submit := func(findings ...modeltest.Args) modeltest.Step {
 		return modeltest.Call("submit_review", modeltest.Args{
 			"findings": append([]modeltest.Args{}, findings...),
@@ -31,7 +31,7 @@ func scriptSecondOpinion(server *modeltest.Server) {
 		})
 	}
 	read := func(request modeltest.Request) modeltest.Step {
-		if !strings.Contains(request.Prompt(), faultyLine) {
+		if !findsFault || !strings.Contains(request.Prompt(), faultyLine) {
 			return submit()
 		}
 		return say("The new pattern keeps only a to z and digits. I'll try other letters, before and after.",

@@ -41,7 +41,7 @@ func startStandIns(dir string, o options) (_ *standIns, err error) {
 		return nil, err
 	}
 	fakes.model.Script("", script(nil)...)
-	scriptSecondOpinion(fakes.model)
+	scriptSecondOpinion(fakes.model, o.tasks && !o.firstRun)
 	for _, c := range backlog() {
 		fakes.model.Script(c.title, script(c.steps)...)
 	}

@@ -32,6 +32,10 @@ test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
   await expect(row("Keep three backups")).toHaveText(/test deleted.*Not verified.*Claimed by demo-maintainer/s);
   await expect(row("Raise the contrast")).toHaveText(/overlap.*Verified.*@demo\/web/s);
 
+  await page.getByRole("link", { name: "slugify leaves punctuation in its output" }).click();
+  await expect(page.getByRole("group", { name: "Sub-agent Second opinion" })).toContainText("Completed");
+  await expect(page.getByText("The finding is right, and I have left it open.").first()).toBeVisible();
+
   const data = await demo.printed(/Data: +(.+)\n/);
   expect(existsSync(data)).toBe(true);
   await page.close();

@@ -31,7 +31,7 @@ const formSchema = `{"type":"object","required":["findings"],"properties":{
 			"kind":{"type":"string","enum":["bug","incomplete","unrelated","description","rule"]},
 			"path":{"type":"string","description":"From the repository's root"},
 			"line":{"type":"integer","description":
-				"In the reviewed commit: the line at fault, or where what is missing belongs. 0 for a deleted or binary file"},
+				"The line at fault in the reviewed commit, or where a missing part belongs. 0 if the file has none"},
 			"reason":{"type":"string","description":
 				"Plain text, at most 600 characters: what goes wrong, for which input, and whether you ran it"}}}},
 	"earlier":{"type":"array","description":"One entry for each earlier finding that you were given","items":{
@@ -43,7 +43,9 @@ const formSchema = `{"type":"object","required":["findings"],"properties":{
 
 // form is the tool through which the reviewer reports. It refuses a review that people could not use, and says why.
 type form struct {
-	subject   Subject
+	subject Subject
+	// root is the reviewer's working directory. The other tools take paths that start with it, so this one does too.
+	root      string
 	redact    func(string) string
 	submitted *event.Opinion
 }
@@ -134,7 +136,7 @@ func (f *form) newFindings(given review, firstID int) (findings []event.OpinionF
 		finding := event.OpinionFinding{
 			ID:     firstID + i,
 			Kind:   strings.ToLower(entry.Kind),
-			Path:   path.Clean(entry.Path),
+			Path:   path.Clean(strings.TrimPrefix(entry.Path, f.root+"/")),
 			Line:   entry.Line,
 			Reason: f.plain(entry.Reason),
 		}

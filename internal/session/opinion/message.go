@@ -16,6 +16,8 @@ const (
 	laterLookOpening = "You reviewed this change before, and its author has revised it since. " +
 		"Say which of your earlier findings are fixed. Report a new finding only if the revision broke something, " +
 		"or did not do what a newer message asks. Do not review the rest again."
+	// closing keeps the author's diff from having the last word.
+	closing = "That is the end of the diff. Read or run what you need, and then call submit_review."
 
 	maxMessageBytes = 20 << 10
 	maxRequestBytes = 60 << 10
@@ -45,6 +47,7 @@ func (s Subject) firstMessage(repo *repoconfig.Config, diffBytes int) string {
 		section("Your earlier findings", s.openFindings()),
 		section("The repository's instructions for these files", pathInstructions(repo, shown.Paths)),
 		section(title, shown.render(diffBytes)),
+		closing,
 	)
 }
 
@@ -67,6 +70,9 @@ func (s Subject) request() string {
 func (s Subject) workspace() string {
 	text := fmt.Sprintf("The reviewed commit, %s, is checked out. `git diff %s HEAD` shows the whole change. "+
 		"The numbers in the diff below are the reviewed commit's lines.", task.Short(s.Commit), task.Short(s.Base))
+	if s.Earlier != nil {
+		text += " Your last look was at " + task.Short(s.Earlier.Commit) + "."
+	}
 	if s.OthersWork != "" {
 		text += fmt.Sprintf(" People made some of the branch's commits, up to %s. Their work is in the diff, "+
 			"but is not the author's: use git log to tell them apart, and report only the author's.",

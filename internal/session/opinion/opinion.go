@@ -74,7 +74,7 @@ type Subject struct {
 // Review runs the reviewer, and stores its conclusion. A reviewer that fails is a conclusion too, with Failure set. An
 // error means that the context ended or that the log could not be written.
 func (r Reviewer) Review(ctx context.Context, subject Subject) (event.Opinion, error) {
-	form := &form{subject: subject, redact: r.Agent.Redact}
+	form := &form{subject: subject, root: r.Agent.Root, redact: r.Agent.Redact}
 	log := &runLog{agentID: event.OpinionAgentPrefix + uuid.NewString()[:8], store: r.Store, stream: r.Stream}
 	cfg := r.configure(form, log)
 	model := cfg.MainModel()
@@ -139,8 +139,10 @@ func converse(ctx context.Context, cfg agent.Config, form *form, log *runLog) er
 	switch {
 	case form.submitted != nil:
 		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	case err != nil:
-		return cmp.Or(context.Cause(ctx), err)
+		return err
 	case cfg.Meter != nil && outcome.Limit != "":
 		if refusal, _ := cfg.Meter.Refusal(ctx, cfg.MainModel().Name); refusal != "" {
 			return errors.New(refusal)

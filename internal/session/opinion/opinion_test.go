@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
-	. "github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -28,7 +28,7 @@ type bench struct {
 	Reviewer
 	t       *testing.T
 	subject Subject
-	server  *Server
+	server  *modeltest.Server
 	stored  []event.Event
 }
 
@@ -46,8 +46,8 @@ func patchAdding(name, text string) string {
 		"@@ -0,0 +1,%d @@\n+%s\n", name, lines, strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+"))
 }
 
-func newBench(t *testing.T, steps ...Step) *bench {
-	server, err := Start(Options{})
+func newBench(t *testing.T, steps ...modeltest.Step) *bench {
+	server, err := modeltest.Start(modeltest.Options{})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	server.Script("", steps...)
@@ -85,7 +85,7 @@ func (b *bench) review() event.Opinion {
 	return conclusion
 }
 
-func (b *bench) lastRequest() Request {
+func (b *bench) lastRequest() modeltest.Request {
 	requests := b.server.Requests("")
 	return requests[len(requests)-1]
 }
@@ -98,16 +98,19 @@ func (b *bench) past() *Past {
 	return past
 }
 
-func bug(path string, line int, reason string) Args {
-	return Args{"kind": "bug", "path": path, "line": line, "reason": reason}
+func bug(path string, line int, reason string) modeltest.Args {
+	return modeltest.Args{"kind": "bug", "path": path, "line": line, "reason": reason}
 }
 
-func submit(findings ...Args) Step {
-	return Call("submit_review", Args{"findings": append([]Args{}, findings...)})
+func submit(findings ...modeltest.Args) modeltest.Step {
+	return modeltest.Call("submit_review", modeltest.Args{"findings": append([]modeltest.Args{}, findings...)})
 }
 
 func TestSubmittingEndsTheReview(t *testing.T) {
-	b := newBench(t, submit(bug("./src/a.go", 2, "It logs\nhunter2."), bug("gone.go", 7, "Used."), bug("logo.png", 1, "Big.")))
+	b := newBench(t)
+	b.server.Script("", submit(
+		bug("./src/a.go", 2, "It logs\nhunter2."), bug("gone.go", 7, "Used."), bug(b.Agent.Root+"/logo.png", 1, "Big."),
+	))
 	conclusion := b.review()
 
 	assert.Equal(t, []task.Finding{
@@ -125,18 +128,18 @@ func TestSubmittingEndsTheReview(t *testing.T) {
 
 func TestAnUnusableReviewIsRefusedWithItsMistake(t *testing.T) {
 	fine := bug("src/a.go", 1, "Wrong.")
-	for want, arguments := range map[string]Args{
+	for want, arguments := range map[string]modeltest.Args{
 		"give a list":            {},
 		"do not fit the schema":  {"findings": "none"},
-		"keep the 5":             {"findings": []Args{fine, fine, fine, fine, fine, fine}},
-		"has lines 1 to 3":       {"findings": []Args{bug("src/a.go", 4, "Wrong.")}},
-		`no file "a.go"`:         {"findings": []Args{bug("a.go", 1, "Wrong.")}},
-		`no file "../src/a.go"`:  {"findings": []Args{bug("../src/a.go", 1, "Wrong.")}},
-		"give a reason":          {"findings": []Args{bug("src/a.go", 1, " \u200b")}},
-		"shorten it to 600":      {"findings": []Args{bug("src/a.go", 1, strings.Repeat("é", 601))}},
-		"kind is one of bug, de": {"findings": []Args{{"kind": "style", "path": "src/a.go", "line": 1, "reason": "x"}}},
+		"keep the 5":             {"findings": []modeltest.Args{fine, fine, fine, fine, fine, fine}},
+		"has lines 1 to 3":       {"findings": []modeltest.Args{bug("src/a.go", 4, "Wrong.")}},
+		`no file "a.go"`:         {"findings": []modeltest.Args{bug("a.go", 1, "Wrong.")}},
+		`no file "../src/a.go"`:  {"findings": []modeltest.Args{bug("../src/a.go", 1, "Wrong.")}},
+		"give a reason":          {"findings": []modeltest.Args{bug("src/a.go", 1, " \u200b")}},
+		"shorten it to 600":      {"findings": []modeltest.Args{bug("src/a.go", 1, strings.Repeat("é", 601))}},
+		"kind is one of bug, de": {"findings": []modeltest.Args{{"kind": "style"}}},
 	} {
-		b := newBench(t, Call("submit_review", arguments), submit())
+		b := newBench(t, modeltest.Call("submit_review", arguments), submit())
 		assert.Empty(t, b.review().Findings, want)
 		assert.Contains(t, b.lastRequest().LastToolResult(), want)
 	}
@@ -148,9 +151,9 @@ func TestALaterLookJudgesEachOpenFinding(t *testing.T) {
 	b.subject.Files = filesOf(map[string]string{"src/a.go": "zero\n1\ntwo\n\tthree\n"})
 	b.subject.Earlier = new(Relocate(first, b.subject.Files))
 	b.subject.Revision = Diff{Patch: []byte(patchAdding("new.go", "revised\n")), Paths: []string{"new.go"}}
-	b.server.Script("", submit(), Call("submit_review", Args{
-		"findings": []Args{bug("src/a.go", 2, "Third.")},
-		"earlier":  []Args{{"id": 1, "fixed": true}, {"id": 2, "fixed": false}},
+	b.server.Script("", submit(), modeltest.Call("submit_review", modeltest.Args{
+		"findings": []modeltest.Args{bug("src/a.go", 2, "Third.")},
+		"earlier":  []modeltest.Args{{"id": 1, "fixed": true}, {"id": 2, "fixed": false}},
 	}))
 
 	var got []string
@@ -172,20 +175,22 @@ func (spentBudget) Refusal(context.Context, string) (string, error) {
 }
 
 func TestAReviewerThatDoesNotSubmitHasNotChecked(t *testing.T) {
-	b := newBench(t, Say("Looks fine."), submit(bug("src/a.go", 1, "After all.")))
+	b := newBench(t, modeltest.Say("Looks fine."), submit(bug("src/a.go", 1, "After all.")))
 	assert.Len(t, b.review().Findings, 1, "a reminder is enough")
 
-	b = newBench(t, Say("Looks fine."), Say("I approve."))
+	b = newBench(t, modeltest.Say("Looks fine."), modeltest.Say("I approve."))
 	assert.Equal(t, "The model ended without submitting a review.", Report(b.review()).NotChecked)
 	assert.NotNil(t, b.past().Failed, "the commit is not paid for again")
 
 	b = newBench(t)
-	endless := Func(func(r Request) Step { return Call("glob", Args{"pattern": fmt.Sprint(r.Step)}) })
-	b.server.Script("", slices.Repeat([]Step{endless}, 100)...)
+	endless := modeltest.Func(func(r modeltest.Request) modeltest.Step {
+		return modeltest.Call("glob", modeltest.Args{"pattern": fmt.Sprint(r.Step)})
+	})
+	b.server.Script("", slices.Repeat([]modeltest.Step{endless}, 100)...)
 	assert.NotEmpty(t, Report(b.review()).NotChecked)
 	assert.Len(t, b.server.Requests(""), maxTurns+turnsAfterReminder)
 
-	b = newBench(t, Fail(http.StatusServiceUnavailable))
+	b = newBench(t, modeltest.Fail(http.StatusServiceUnavailable))
 	assert.Contains(t, Report(b.review()).NotChecked, "scripted failure")
 	assert.Nil(t, b.past().Failed, "nothing was paid")
 	assert.Zero(t, b.past().Interrupted)
@@ -202,8 +207,8 @@ func TestTheRepositorysReviewerAndInstructionsApply(t *testing.T) {
 		".github/copilot-instructions.md": "FOR-ALL",
 		"REVIEW.md":                       "REVIEW-FILE",
 		"src/AGENTS.md":                   "NESTED",
-		".github/agents/code-review.agent.md": "---\ndescription: Ours\ntools: [read, edit, agent]\nmodel: other\n---\n" +
-			"PROFILE",
+		".github/agents/code-review.agent.md": "---\ndescription: Ours\ntools: [read, edit, agent]\n" +
+			"model: other\n---\nPROFILE",
 		".github/instructions/a.instructions.md": "---\napplyTo: src/**\nexcludeAgent: cloud-agent\n---\nREVIEWS-ONLY",
 		".github/instructions/b.instructions.md": "---\nexcludeAgent: [code-review]\n---\nAUTHORS-ONLY",
 		".github/instructions/c.instructions.md": "---\napplyTo: docs/**\n---\nOTHER-FILES",
@@ -230,18 +235,18 @@ func TestTheRepositorysReviewerAndInstructionsApply(t *testing.T) {
 	assert.Equal(t, []string{"view", "submit_review"}, tools)
 
 	b.Model = &b.Agent.Models[0]
-	assert.Equal(t, Model, modelUsed(), "the setting wins")
+	assert.Equal(t, modeltest.Model, modelUsed(), "the setting wins")
 }
 
 func TestTheReviewersRefusalsDoNotReachTheAuthor(t *testing.T) {
-	b := newBench(t, Bash("tar --version"), submit())
+	b := newBench(t, modeltest.Bash("tar --version"), submit())
 	ask, err := permission.Parse("shell(tar)")
 	require.NoError(t, err)
 	b.Agent.Policy = &permission.Policy{Ask: ask, AllowAllTools: true, AllowAllPaths: true, Root: b.Agent.Root}
 	b.review()
 	assert.Contains(t, b.lastRequest().LastToolResult(), "there is nobody to ask")
 
-	b.server.Script("", Say("Done."))
+	b.server.Script("", modeltest.Say("Done."))
 	author := b.Agent
 	author.Log = &runLog{store: func([]event.Event) error { return nil }, stream: func(event.Event) {}}
 	log := append([]event.Event{event.New(event.UserMessage{Content: "Count"})}, b.stored...)
@@ -263,7 +268,11 @@ func TestALargeDiffShowsItsSmallFilesAndNamesTheRest(t *testing.T) {
 	assert.Less(t, len(shown), 2000)
 	assert.NotRegexp(t, "BIG|LOCKED", shown)
 	assert.Regexp(t, "(?s)^````.*1 \\+```.*\\[the line goes on\\]", shown)
-	assert.Regexp(t, `(?s)did not fit.*"big.go" added, \+1000 -0.*after-the-cut.*lock files.*logo.png.*package-lock`, shown)
+	assert.Regexp(
+		t,
+		`(?s)did not fit.*"big.go" added, \+1000 -0.*after-the-cut.*lock files.*logo.png.*package-lock`,
+		shown,
+	)
 }
 
 func TestTheRequestHasPeoplesWordsAndNotTheAuthors(t *testing.T) {

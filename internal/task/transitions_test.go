@@ -182,7 +182,11 @@ var transitions = []struct {
 	{"q p w u c c r h s - -", task.ApprovalWithdrawn{Of: bob}, decided(bobsApproval)},
 	{"- - - - c c q q q - -", task.ChangesRequested{Request: bobsObjection.ChangeRequests[0]}, nil},
 	{"- - - - - - - - - - -", task.ChangeRequestDismissed{Request: task.ChangeRequest{By: bob}}, nil},
-	{"q p w u c c r h s - -", task.ChangeRequestDismissed{Request: task.ChangeRequest{By: bob}}, decided(bobsObjection)},
+	{
+		"q p w u c c r h s - -",
+		task.ChangeRequestDismissed{Request: task.ChangeRequest{By: bob}},
+		decided(bobsObjection),
+	},
 	{"- - - - c c r h s - -", task.MarkedReady{Commit: "c1"}, nil},
 	{"q p w u c c r h s - -", task.DraftChanged{Draft: false}, nil},
 	{"- - - - - - c - - - -", task.MergeRequested{By: bob, Commit: "c1"}, nil},

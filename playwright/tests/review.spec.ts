@@ -80,6 +80,14 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
   await test.step("the reviewer approves and marks it ready, and the requester merges", async () => {
     await button(reviewer, "Finish review").click();
     await button(reviewer, /^Approve/).click();
+    await button(reviewer, "Withdraw approval").click();
+    await expect(boxOf(requester)).toContainText("Review required");
+    await button(reviewer, "Request changes").click();
+    await reviewer.getByLabel("What must change?").fill("Say why digits are kept.");
+    await untilLive(reviewer, () => button(reviewer, "Send request").click());
+    await expect(boxOf(requester)).toContainText("demo-reviewer requested changes");
+    await expect(button(requester, "Merge into main")).toBeDisabled();
+    await button(reviewer, /^Approve/).click();
     await button(reviewer, "Mark ready").click();
     await expect(boxOf(requester)).toContainText("demo-reviewer approved");
     await button(requester, "Merge into main").click();
@@ -90,6 +98,8 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
   const pull = await githubAPI<{ head: { sha: string } }>(demo, "/pulls/1");
   expect(pull).toMatchObject({ merged: true, merged_by: { login: "demo-maintainer" } });
   expect(await githubAPI(demo, "/pulls/1/reviews")).toMatchObject([
+    { state: "DISMISSED", user: { login: "demo-reviewer" } },
+    { state: "CHANGES_REQUESTED", user: { login: "demo-reviewer" } },
     { state: "APPROVED", user: { login: "demo-reviewer" }, commit_id: pull.head.sha },
   ]);
   await requester.close();

@@ -26,7 +26,7 @@ type mergeRequest struct {
 
 type reviewStatus struct {
 	Commit         string          `json:"commit"`
-	Reviewable     bool            `json:"reviewable" doc:"Whether the task is in review with a commit to approve or merge"`
+	Reviewable     bool            `json:"reviewable" doc:"Whether it is in review with a commit to approve or merge"`
 	Draft          bool            `json:"draft"`
 	NeedsApproval  bool            `json:"needs_approval"`
 	Approvals      []approval      `json:"approvals" doc:"Those that count"`

@@ -47,16 +47,8 @@ func (b *Branch) Land(
 		if merge.NeedsChecks && merge.Tree != passed {
 			return none, nil, ErrUnchecked
 		}
-		if err := b.Mirror.PushMerge(
-			ctx,
-			remote,
-			t.BaseRef,
-			merge.Commit,
-			merge.Before,
-		); !errors.Is(
-			err,
-			git.ErrMoved,
-		) {
+		err = b.Mirror.PushMerge(ctx, remote, t.BaseRef, merge.Commit, merge.Before)
+		if !errors.Is(err, git.ErrMoved) {
 			return merge.Landing, nil, err
 		}
 	}

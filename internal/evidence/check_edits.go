@@ -42,7 +42,8 @@ func (t tracer) edited(file, what, before, after string) {
 // commandsOf splits a script into its lines, and its lines at each "&&". It leaves out comments.
 func commandsOf(script string) (commands []string) {
 	for i, line := range linesOf(strings.NewReplacer("\\\n", " ", "&&", "\n").Replace(script)) {
-		if line = squeeze(line); !strings.HasPrefix(line, "#") || i == 0 && strings.HasPrefix(line, "#!") {
+		line = squeeze(line)
+		if !strings.HasPrefix(line, "#") || i == 0 && strings.HasPrefix(line, "#!") {
 			commands = append(commands, line)
 		}
 	}

@@ -229,7 +229,7 @@ func TestOldTestsAreRerunOnlyIfAnAdditionCanReachThem(t *testing.T) {
 		path, content, old, new string
 		rerun                   bool
 	}{
-		{"test_a.py", python, "3)\n", "3)\n\n    def test_b(self):\n        cart = Cart()\n        cart.n = 1\n", false},
+		{"test_a.py", python, "3)\n", "3)\n\n    def test_b(self):\n        c = Cart()\n        c.n = 1\n", false},
 		{"test_a.py", python, "3)\n", "3)\n        self.assertEqual(tax(), 1)\n", false},
 		{"test_a.py", python, "import total", "import tax, total\nimport json", false},
 		{"test_a.py", python, "3)\n", "3)\n\nclass TestB:\n    def test_b(self):\n        assert tax()\n", false},

@@ -44,7 +44,7 @@ type Report struct {
 	// tests or test data.
 	HasNewTests bool
 	TestPaths   []string
-	// PutBack lists the paths to restore from the base commit in order to run the base's tests and check scripts against
+	// PutBack lists the paths to restore from the base commit to run the base's tests and check scripts against
 	// the new code. It is empty if such a run could tell nothing, because the change cannot affect how those tests run.
 	PutBack []string
 	// EarlierTests lists the same for the tests that the branch's earlier commits added.

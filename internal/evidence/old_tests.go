@@ -69,7 +69,8 @@ func (in *inspection) flagNotRerun(report Report, workflows []string) {
 		}
 	}
 	slices.Sort(files)
-	if files = slices.Compact(files); len(files) > 0 {
+	files = slices.Compact(files)
+	if len(files) > 0 {
 		in.flag(task.NotRerun, files[0], "The changes to %s can affect existing tests. No check in Handoff's sandbox "+
 			"runs tests, so Handoff could not try the tests as they were. Add such a check, or read these changes.",
 			list(files))

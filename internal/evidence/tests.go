@@ -241,7 +241,7 @@ func (a additions) countLost(t *test, gone []string) (lost int) {
 
 var (
 	// doesWork matches a line that could check something, as a call or a row can.
-	doesWork = lazy(`[(\[{,]|(?:assert|must|should)`)
+	doesWork = lazy(`[(\[{,]|\b(?:assert|must|should)`)
 	// testWord matches the words of test frameworks and languages, which say nothing about what is tested.
 	testWord = lazy(`^(?:(?:assert|expect|should|must|wont|refute|require|tobe|toequal|error|fatal|fail)\w*|` +
 		`is(?:equalto|true|false|null|notnull|empty)|t|to|be|is|eq|eql|equals?|not|have|self|test|testing|it|do|end|` +

@@ -38,7 +38,9 @@ func TestFurtherEvidenceIsGatheredDuringReview(t *testing.T) {
 	w.waitDescription(done, "**Verified:**")
 
 	other := w.submit("Fix it again", setPrice("3"), Bash(addTest), Say("Done."))
-	w.waitIdle(other, "in_review")
+	client := w.checkoutOf(w.repo.Dir)
+	client.succeeds("task", "logs", "--follow", "--exit-status", other)
+	require.True(t, w.evidence(other).Verified, "following waits for the evidence")
 	assert.Equal(t, task.FailOnBase, w.evidence(other).NewTests.Outcome)
 	assert.Equal(t, 2, strings.Count(w.log(other), "Running the check"), "the base's result is shared")
 	onlyTests := w.submit("Add a test", Bash("echo 'test -f check.sh' > tests/test_script.sh"), Say("Done."))

@@ -9,7 +9,7 @@ import (
 )
 
 // runBaseline prepares the default branch's environment as any task would, so that the next one starts from it. Then
-// it runs the checks there, and shares their results.
+// it runs the checks there, shares their results, and has the caches warmed.
 func (s *session) runBaseline(ctx context.Context) error {
 	start, err := s.beginWithoutAgent(ctx)
 	if err != nil {
@@ -33,6 +33,7 @@ func (s *session) runBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.environment.Warm(s.task.Rules.Checks)
 	if failure != nil {
 		finished.Results = slices.Insert(finished.Results, 0, resultOfSetup(failure))
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sync"
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
@@ -33,9 +34,12 @@ type checker struct {
 	baseRuns []checkRun
 	// baseFailures starts as the task's BaseFailures, and replaces them in the end.
 	baseFailures map[string]bool
+	// removing waits for the removal of the workspace of the task's commit.
+	removing sync.WaitGroup
 }
 
 func (c *checker) close() {
+	c.removing.Wait()
 	if c.draft != nil {
 		c.draft.Close()
 	}
@@ -81,7 +85,8 @@ func (c *checker) checkHead(ctx context.Context, finished *task.LocalChecksFinis
 	if err != nil {
 		return nil, err
 	}
-	defer fresh.Close()
+	// Removing the workspace can take long, and review need not wait for that. What is left goes at the next start.
+	defer c.removing.Go(func() { _ = fresh.Close() })
 	failureOf := c.environment.FailureOf
 	if c.draft != nil {
 		failureOf = c.draft.FailureOf

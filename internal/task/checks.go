@@ -56,6 +56,8 @@ type Verdict struct {
 	NewTests  NewTests      `json:"new_tests,omitzero"`
 	// Evidence says whether the runs that follow a pass have been made.
 	Evidence EvidenceState `json:"evidence,omitempty"`
+	// EvidenceFault is why the evidence was abandoned.
+	EvidenceFault string `json:"evidence_fault,omitempty"`
 	// Reruns are the checks that GitHub was asked to run again, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
 	// BeforeRetitle has the results from before the agent changed only the pull request's title.

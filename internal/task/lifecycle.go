@@ -121,9 +121,7 @@ func (c *change) restart() {
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}
-	if c.Verdict.Evidence == EvidenceAbandoned {
-		c.Verdict.Evidence = EvidenceAwaited
-	}
+	c.retryEvidence()
 	c.expirePins()
 	c.queue("")
 }

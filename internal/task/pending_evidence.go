@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // EvidenceState is how far the runs that follow a pass have come: the checks with the old tests put back, and with the
@@ -37,7 +38,7 @@ func (t Task) whyEvidenceIsMissing() string {
 	case t.EvidencePending():
 		return "The checks pass, and further evidence is still being gathered."
 	case t.Verdict.Evidence == EvidenceAbandoned:
-		return "The checks pass, but a fault kept Handoff from gathering further evidence. The task's log has the error."
+		return "The checks pass, but a fault kept Handoff from gathering further evidence: " + t.Verdict.EvidenceFault
 	}
 	return "The checks pass, but the task moved on before further evidence was gathered."
 }
@@ -63,6 +64,19 @@ func (f EvidenceGathered) apply(c *change) error {
 	return nil
 }
 
+func (c *change) abandonEvidence(cause string) {
+	c.Verdict.EvidenceFault = untrusted.Sentence(untrusted.Line(cause, 200))
+	c.endEvidence(EvidenceAbandoned)
+}
+
+// retryEvidence gives abandoned evidence another chance, for when the task comes back with the same commit.
+func (c *change) retryEvidence() {
+	if c.Verdict.Evidence == EvidenceAbandoned {
+		c.Verdict.Evidence = EvidenceAwaited
+		c.Verdict.EvidenceFault = ""
+	}
+}
+
 func (c *change) endEvidence(state EvidenceState) {
 	c.Verdict.Evidence = state
 	c.Outages = 0
@@ -77,16 +91,16 @@ func (c *change) endEvidence(state EvidenceState) {
 func (c *change) evidenceFaulted(cause fault.Fault, firstBackoff time.Duration) {
 	c.Outages++
 	if cause.Kind == fault.Deterministic || c.Outages >= MaxOutages {
-		c.endEvidence(EvidenceAbandoned)
+		c.abandonEvidence(cause.Error())
 		return
 	}
 	c.do(RunSession{After: min(max(Backoff(firstBackoff, c.Outages), cause.RetryAfter), evidenceDeadline)})
 }
 
 // resumeEvidenceAfter has a worker take the evidence up again, unless it has waited for one for too long.
-func (c *change) resumeEvidenceAfter(wait time.Duration) {
+func (c *change) resumeEvidenceAfter(wait time.Duration, reason string) {
 	if wait > 0 && c.now.Sub(c.PhaseSince) > evidenceDeadline {
-		c.endEvidence(EvidenceAbandoned)
+		c.abandonEvidence(reason)
 		return
 	}
 	c.do(RunSession{After: wait})
@@ -95,13 +109,14 @@ func (c *change) resumeEvidenceAfter(wait time.Duration) {
 // scheduleEvidence follows every fact. It starts a session when evidence becomes pending, and ends that session when
 // the task moves on, so that nothing waits for the evidence.
 func (c *change) scheduleEvidence(before Task) {
-	sessionEnded := c.Verdict.LocalDone && c.Verdict.Evidence != EvidenceAwaited
+	endsSession := slices.Contains(c.effects, Effect(EndSession{}))
+	finished := c.Verdict.LocalDone && c.Verdict.Evidence != EvidenceAwaited
 	switch {
-	case c.EvidencePending() && !before.EvidencePending():
+	case c.EvidencePending() && (endsSession || !before.EvidencePending()):
 		c.do(RunSession{})
-	case before.EvidencePending() && !c.EvidencePending() && !sessionEnded:
-		// EndSession comes first, or it would cancel the session that the fact has asked for.
-		if !slices.Contains(c.effects, Effect(EndSession{})) {
+	case before.EvidencePending() && !c.EvidencePending() && !finished:
+		c.Outages = 0
+		if !endsSession { // It comes first, or it would cancel the session that the fact has asked for.
 			c.effects = slices.Insert(c.effects, 0, Effect(EndSession{}))
 		}
 	}

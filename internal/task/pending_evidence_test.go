@@ -83,7 +83,7 @@ func TestAnOutageEndsPendingEvidenceWithoutEscalating(t *testing.T) {
 		assert.Equal(t, task.InReview, ended.Phase)
 		assert.Empty(t, ended.Reason)
 		assert.False(t, ended.EvidencePending())
-		assert.Contains(t, ended.WhyNotVerified(), "a fault kept Handoff")
+		assert.Regexp(t, "(?i)a fault kept Handoff.*(connection reset|no sandbox)", ended.WhyNotVerified())
 		assert.Equal(t, []task.Effect{task.PullRequest}, ended.effects)
 	}
 }

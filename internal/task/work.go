@@ -206,7 +206,7 @@ func (c *change) resumeAfter(wait time.Duration, reason string) error {
 	case c.NeedsLocalChecks(), c.ChecksMerge():
 		c.Reason = reason
 	case c.EvidencePending():
-		c.resumeEvidenceAfter(wait)
+		c.resumeEvidenceAfter(wait, reason)
 		return nil
 	default:
 		return ErrStale

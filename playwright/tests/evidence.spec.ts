@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { handoffAPI } from "../support/demo";
+import { handoffAPI, promptOf } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
 test("a duplicate is started only on purpose, and its plan is revised and approved", async ({ page, startDemo }) => {
@@ -37,4 +37,26 @@ test("a suggested check is added with one click", async ({ page, startDemo }) =>
   await expect(command).toHaveValue("");
   await page.getByRole("button", { name: "Add sh tests/run.sh" }).click();
   await expect(command).toHaveValue("sh tests/run.sh");
+});
+
+test("review opens while further evidence is pending, and closing the task ends it", async ({ page, startDemo }) => {
+  const demo = await startDemo();
+  await signIn(page, demo.signInLink);
+  await handoffAPI(demo, "/repos", {
+    name: "another/clone",
+    git_url: `${demo.github.url}/${demo.repository}.git`,
+    git_token: demo.github.machineToken,
+    // The new test fails on the base, where this check then hangs.
+    checks: [{ name: "tests", run: "sh tests/run.sh || sleep 500" }],
+  });
+  const task = await handoffAPI<{ id: string; html_url: string }>(demo, "/agents/repos/another/clone/tasks", {
+    prompt: promptOf(demo.scenarios.fix),
+  });
+  await untilLive(page, () => page.goto(task.html_url));
+  await expect(phaseOf(page)).toHaveText("Ready for review");
+  await expect(page.locator("#checks")).toContainText("Further evidence is pending.");
+  await expect(page.locator("#review")).toContainText("Not verified yet.");
+
+  await handoffAPI(demo, `/agents/tasks/${task.id}/close`, {});
+  await expect(page.locator("#checks")).toContainText("moved on before further evidence was gathered");
 });

@@ -32,7 +32,7 @@ func TestTheSecondOpinionFindsAFaultAndSeesItFixed(t *testing.T) {
 		"hooks": {"preToolUse": [{"type": "command", "bash": "! grep -q guarded"}]}}`})
 	require.NoError(t, err)
 	w.model.Script(firstLook,
-		Together(Bash("cat label.txt; echo 9 > price.txt; touch scratch ~/scratch"), Bash("tar --version"),
+		Together(Bash("cat label.txt; echo 9 > price.txt; touch litter ~/litter"), Bash("tar --version"),
 			Bash("echo guarded")),
 		Call("submit_review", Args{"findings": []Args{
 			{"kind": "bug", "path": "label.txt", "line": 1, "reason": "The label says four."},
@@ -57,7 +57,7 @@ func TestTheSecondOpinionFindsAFaultAndSeesItFixed(t *testing.T) {
 	author := all[5]
 	assert.Contains(t, author.LastUserMessage(), "The label says four.")
 	assert.Regexp(t, `^3\n`, author.LastToolResult())
-	assert.NotContains(t, string(author.Body), "scratch")
+	assert.NotContains(t, string(author.Body), "litter")
 
 	var state struct {
 		Usage    struct{ Calls int }

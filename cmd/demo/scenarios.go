@@ -49,7 +49,7 @@ func script(steps []modeltest.Step) []modeltest.Step {
 			markers := []string{revisionMarker, resumeMarker, baseMarker, planMarker, reviewMarker}
 			return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(message, marker) })
 		}
-		if hasFinding(request.LastUserMessage()) {
+		if awaitsAnswerToFinding(request) {
 			return modeltest.Say(answerToFinding)
 		}
 		messages := request.UserMessages()[1:]

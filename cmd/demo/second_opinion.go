@@ -1,8 +1,10 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/model/modeltest"
 )
 
@@ -21,6 +23,19 @@ const (
 )
 
 func hasFinding(message string) bool { return strings.Contains(message, finding) }
+
+// awaitsAnswerToFinding reports whether the finding has come since the model last replied. A notice may follow it.
+func awaitsAnswerToFinding(request modeltest.Request) bool {
+	for _, message := range slices.Backward(request.Messages) {
+		if message.Role != model.RoleUser {
+			return false
+		}
+		if hasFinding(message.Text) {
+			return true
+		}
+	}
+	return false
+}
 
 // scriptSecondOpinion has the reviewer find nothing, except one fault in the scenario "fix" if findsFault is set.
 func scriptSecondOpinion(server *modeltest.Server, findsFault bool) {

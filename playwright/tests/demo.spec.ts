@@ -34,6 +34,7 @@ test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
 
   await page.getByRole("link", { name: "slugify leaves punctuation in its output" }).click();
   await expect(page.getByRole("group", { name: "Sub-agent Second opinion" })).toContainText("Completed");
+  await expect(page.locator("#diff")).toContainText("Accented letters are now dropped like punctuation.");
   await expect(page.getByText("The finding is right, and I have left it open.").first()).toBeVisible();
 
   const data = await demo.printed(/Data: +(.+)\n/);

@@ -1,13 +1,14 @@
 package admin
 
 import (
+	"io/fs"
+	"path"
+	"strings"
+
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
-	"io/fs"
-	"path"
-	"strings"
 )
 
 // Limits on a repository's settings.

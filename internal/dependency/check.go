@@ -57,8 +57,11 @@ func Check(ctx context.Context, change Change, source Source) task.ToolReport {
 		ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout, errTimedOut)
 		defer cancel()
 		advisories, err := source(ctx, added.packages)
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
 		if err != nil {
-			reason := untrusted.Line(cmp.Or(context.Cause(ctx), err).Error(), 300)
+			reason := untrusted.Line(err.Error(), 300)
 			gaps = append(gaps, untrusted.Sentence("Looking up advisories failed: "+reason))
 		}
 		report.Findings = added.findings(advisories)

@@ -41,5 +41,8 @@ func namesFile(node syntax.Node, name string) bool {
 	case *syntax.SglQuoted:
 		text = node.Value
 	}
-	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/=:, ", r) }), name)
+	return slices.Contains(
+		strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/=:, ", r) }),
+		name,
+	)
 }

@@ -41,7 +41,10 @@ type silencedLine struct {
 // SilencingOf watches those of the named scanners whose ways Handoff knows. It returns nil if there is none.
 func SilencingOf(tools []string) *Silencing {
 	names := strings.ToLower(strings.Join(tools, " "))
-	known := slices.DeleteFunc(slices.Clone(silencers), func(s silencer) bool { return !strings.Contains(names, s.tool) })
+	known := slices.DeleteFunc(
+		slices.Clone(silencers),
+		func(s silencer) bool { return !strings.Contains(names, s.tool) },
+	)
 	if len(known) == 0 {
 		return nil
 	}

@@ -14,7 +14,11 @@ import (
 	"github.com/handoff/handoff/internal/workspace"
 )
 
-const maxScanMessage = 300
+const (
+	maxScanMessage = 300
+	// exitForResults is how most scanners say that they found something. Higher codes often mean that the scan failed.
+	exitForResults = 1
+)
 
 // scan is the payload of a check that writes SARIF.
 type scan struct {
@@ -59,7 +63,7 @@ func (r checkRunner) runAndCollect(ctx context.Context, in environment.Ready, ch
 		found.Problem = fmt.Sprintf("left no usable %s: %v", check.SARIF, unusable)
 	case unusable != nil:
 		return checkRun{}, unusable
-	case !result.Passed && found.HasOpenResults() && sarif.EndsWithScanner(check.Run, check.SARIF):
+	case *result.ExitCode == exitForResults && found.HasOpenResults() && sarif.EndsWithScanner(check.Run, check.SARIF):
 		// Many scanners exit with an error for any result, however old. New ones reach the agent as findings.
 		result.Passed = true
 		result.Outcome += ", for the scanner's results"

@@ -90,9 +90,13 @@ func Is(file string) bool {
 
 // Names and versions go into queries and messages, so they may hold only what registries allow.
 var (
-	packageName  = regexp.MustCompile(`^@?[\w.~/:+-]{1,250}$`)
-	exactVersion = regexp.MustCompile(`^\d[\w.!+-]{0,120}$`)
+	packageName  = regexp.MustCompile(`^@?[\w.~/:+-]+$`)
+	exactVersion = regexp.MustCompile(`^\d[\w.!+-]*$`)
 )
+
+const maxEntryBytes = 400
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Read lists each package of a lock file once.
 func Read(file string, content []byte) ([]Entry, error) {
@@ -108,14 +112,14 @@ func Read(file string, content []byte) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := format.read(strings.ReplaceAll(string(content), "\r\n", "\n"))
+	listed, err := format.read(lineEndings.Replace(string(content)))
 	if err != nil {
 		return nil, err
 	}
 	var entries []Entry
 	seen := map[Package]bool{}
 	for _, entry := range listed {
-		if !packageName.MatchString(entry.Name) {
+		if len(entry.Name)+len(entry.Version) > maxEntryBytes || !packageName.MatchString(entry.Name) {
 			return nil, fmt.Errorf("line %d does not name a package", entry.Line)
 		}
 		entry.Ecosystem = format.ecosystem

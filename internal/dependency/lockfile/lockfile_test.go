@@ -152,7 +152,8 @@ func TestEachFormatListsItsRegistryPackagesHoweverItIsSaved(t *testing.T) {
 		windows := strings.ReplaceAll(sample.text, "\n", "\r\n")
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 		require.NoError(t, err)
-		for _, text := range []string{sample.text, "\ufeff" + windows, utf16} {
+		oldMac := strings.ReplaceAll(sample.text, "\n", "\r")
+		for _, text := range []string{sample.text, "\ufeff" + windows, utf16, oldMac} {
 			entries, err := Read(sample.path, []byte(text))
 			require.NoError(t, err, sample.path)
 			var got []string

@@ -13,7 +13,9 @@ import (
 
 // alertReports returns the code scanning alerts that the task's pull request introduced, as one report. It returns none
 // if there is no code scanning. A failure to read the alerts does not keep the task from review.
-func alertReports(ctx context.Context, client *github.Client, t task.Task, checks github.CheckReport) []task.ToolReport {
+func alertReports(
+	ctx context.Context, client *github.Client, t task.Task, checks github.CheckReport,
+) []task.ToolReport {
 	isExpected := len(checks.CodeScanning) > 0
 	// A task in review is polled for a long time, so it asks only where code scanning has shown itself.
 	if !t.Rules.Tools.CodeScanning || !t.PullRequest.Exists() || t.Phase == task.InReview && !isExpected {

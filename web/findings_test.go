@@ -20,7 +20,9 @@ func TestFindingsAreShownInTheDiffTheEvidenceAndTheAPI(t *testing.T) {
 	live.htmlUntil(`id="findings"`)
 
 	w.save(store.Progress{Fact: task.LocalChecksFinished{Commit: "c0ffee", Reports: []task.ToolReport{
-		{Tool: task.SecondOpinion, Findings: []task.Finding{{Path: "cart.txt", Line: 2, Message: "Off by <b>one</b>"}}},
+		{Tool: task.SecondOpinion, Findings: []task.Finding{
+			{Path: "cart.txt", Line: 2, Message: "Off by <b>one</b>"},
+		}},
 		{Tool: task.CodeScanning, Findings: []task.Finding{{Path: "cart.txt", Line: 90, Message: "Beyond the hunk"}}},
 		{Tool: task.DependencyCheck, NotChecked: "The server is down."},
 	}}})
@@ -33,10 +35,13 @@ func TestFindingsAreShownInTheDiffTheEvidenceAndTheAPI(t *testing.T) {
 	}
 	assert.Regexp(t, `(?s)2 open findings.*cart.txt:2.*Dependency check:</strong> not checked.*The server is down`, page)
 
-	evidence := decode[struct{ Evidence struct{ Findings, Tools []object } }](t,
+	evidence := decode[struct {
+		Evidence struct{ Findings, Tools []object }
+	}](t,
 		s.page("/api/agents/tasks/"+w.ID)).Evidence
 	assert.Subset(t, evidence.Findings[1], object{
-		"tool": "copilot_code_review", "path": "cart.txt", "line": 2.0, "message": "Off by <b>one</b>", "state": "open",
+		"tool": "copilot_code_review", "path": "cart.txt", "line": 2.0,
+		"message": "Off by <b>one</b>", "state": "open",
 	})
 	assert.Subset(t, evidence.Tools[0], object{"tool": "dependency_vulnerability_checks", "state": "not_checked"})
 

@@ -187,7 +187,13 @@ func TestCopilotSettingsComeFromWhoeverMayRead(t *testing.T) {
 	f.withApp(f.bot.Token)
 	settings, offered := read()
 	assert.True(t, offered)
-	assert.Equal(t, github.CopilotSettings{FirewallEnabled: true, CustomAllowlist: []string{"example.com"}}, settings)
+	assert.Equal(t, github.CopilotSettings{
+		FirewallEnabled: true, CustomAllowlist: []string{"example.com"},
+		EnabledTools: map[string]bool{
+			"codeql": true, "copilot_code_review": true,
+			"dependency_vulnerability_checks": true, "secret_scanning": true,
+		},
+	}, settings)
 	f.repo.SetCopilot(githubtest.Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
 	settings, _ = read()
 	assert.JSONEq(t, `{"mcpServers":{}}`, string(settings.MCPConfiguration))

@@ -152,9 +152,6 @@ func (n *installation) rewind(timed func(func())) {
 func (n *installation) approveAndMerge(timed func(func())) {
 	t := n.waitIdle(n.submitSmall(), "in_review")
 	form := url.Values{"commit": {t.HeadSHA}, "csrf": {n.member.csrf()}}
-	// The built-in admin asked for the task, so it takes two approvals.
-	second := n.admin.invite(url.Values{"name": {"Second"}, "role:" + featureRepo: {"write"}})
-	second.post("/tasks/"+t.ID+"/approve", url.Values{"commit": {t.HeadSHA}, "csrf": {second.csrf()}})
 	timed(func() {
 		n.member.post("/tasks/"+t.ID+"/approve", form)
 		n.member.post("/tasks/"+t.ID+"/merge", form)

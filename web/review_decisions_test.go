@@ -118,18 +118,25 @@ func TestWithdrawalsRequestsAndDismissalsReachGitHub(t *testing.T) {
 	p.act(ada, "merge", 422, "must approve")
 }
 
-func TestTheBuiltInAdminIsNeverOneOfTheTwoPeople(t *testing.T) {
+func TestTheBuiltInAdminAndAGitHubAccountAreNotTwoPeople(t *testing.T) {
 	m := newTeam(t)
-	for repo, people := range map[string][2]*site{
-		plainRepoName: {m.guest("Ada", "write"), m.guest("Bob", "write")},
-		repoName:      {m.member("ada", githubtest.Write), m.member("bob", githubtest.Write)},
-	} {
-		p := m.propose(m.site, repo, cartFix)
-		p.act(people[0], "approve", 200, "")
-		p.act(people[0], "merge", 422, "two people must approve")
-		assert.Contains(t, m.page("/tasks/"+p.ID), "it takes a second approval")
-		p.act(people[1], "approve", 200, "")
+	ada := m.member("ada", githubtest.Write)
+	p := m.propose(m.site, repoName, cartFix)
+	p.act(ada, "approve", 200, "")
+	p.act(ada, "merge", 422, "two people must approve")
+	assert.Contains(t, m.page("/tasks/"+p.ID), "it takes a second approval")
+	p.act(m.member("bob", githubtest.Write), "approve", 200, "")
+	assert.Contains(t, m.page(p.api()+"/review"), `"needs_approval":false`)
+	m.propose(ada, repoName, cartFix).act(m.site, "approve", 422, "could be anyone")
+}
+
+func TestTheBuiltInAdminAndAnInvitedColleagueReviewEachOther(t *testing.T) {
+	m := newTeam(t)
+	ada := m.guest("Ada", "write")
+	for requester, reviewer := range map[*site]*site{m.site: ada, ada: m.site} {
+		p := m.propose(requester, plainRepoName, cartFix)
+		p.act(requester, "approve", 422, "You asked for this work")
+		p.act(reviewer, "approve", 200, "")
 		assert.Contains(t, m.page(p.api()+"/review"), `"needs_approval":false`)
-		m.propose(people[0], repo, cartFix).act(m.site, "approve", 422, "could be anyone")
 	}
 }

@@ -86,9 +86,9 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 	switch {
 	case err != nil, rights.HasApproved:
 		return t, err
-	case !rights.MayApprove && rights.person.IsBuiltInAdmin():
-		return t, refuse.Input("", "The built-in admin could be anyone, so its approval would not count. Use your own "+
-			"account: sign in with GitHub, or invite yourself under Settings → People.")
+	case !rights.MayApprove && !t.RequestedBy(rights.person):
+		return t, refuse.Input("", "The built-in admin could be anyone, including the GitHub user who asked for this "+
+			"work, so its approval would not count. Sign in with GitHub to approve as yourself.")
 	case !rights.MayApprove:
 		return t, refuse.Input("", "You asked for this work, so your approval would not count. "+
 			"Ask someone else with write access to review it.")

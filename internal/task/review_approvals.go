@@ -17,23 +17,43 @@ type Approval struct {
 // builtInAdmin is the account that the first migration creates.
 var builtInAdmin = Person{ID: 1}
 
-// IsBuiltInAdmin reports whether this is the account behind the login link and the admin token. It does not say who is
-// using it, so it never counts as one of the two people that a merge takes.
+// IsBuiltInAdmin reports whether this is the account behind the login link and the admin token.
 func (p Person) IsBuiltInAdmin() bool { return p.Is(builtInAdmin) }
 
-// RequesterIsUnknown reports whether only the built-in admin asked for the work. Any one approver may then be the
-// person who asked.
-func (t Task) RequesterIsUnknown() bool { return t.Requester.IsBuiltInAdmin() && !t.SharesRequest() }
+// mayBe reports whether one person may hold both accounts. Whoever uses the built-in admin may also sign in with
+// GitHub. An invited account is another person's, by the word of the admin who invited them.
+func (p Person) mayBe(other Person) bool {
+	return p.Is(other) || p.IsBuiltInAdmin() && other.Login != "" || other.IsBuiltInAdmin() && p.Login != ""
+}
+
+// RequesterIsUnknown reports whether only the built-in admin asked for the work, and its reviewers have GitHub
+// accounts. Any one of them may then be the person who asked.
+func (t Task) RequesterIsUnknown() bool {
+	fromGitHub := func(a Approval) bool { return a.By.Login != "" }
+	return t.Requester.IsBuiltInAdmin() && !t.SharesRequest() &&
+		(t.OnGitHub || slices.ContainsFunc(t.Review.Approvals, fromGitHub))
+}
 
 // Approvals returns the approvals that count. They cover the newest commit, and show that two people have had a part in
 // it. Whether their authors still have write access is for the caller to find out.
 func (t Task) Approvals() []Approval {
 	current := slices.DeleteFunc(slices.Clone(t.Review.Approvals),
-		func(a Approval) bool { return !t.Covers(a) || a.By.IsBuiltInAdmin() })
-	if len(current) > 1 && (t.SharesRequest() || t.RequesterIsUnknown()) {
-		return current
+		func(a Approval) bool { return !t.Covers(a) || !t.couldCount(a.By) })
+	return slices.DeleteFunc(slices.Clone(current), func(a Approval) bool {
+		seconded := slices.ContainsFunc(current, func(other Approval) bool { return !other.By.mayBe(a.By) })
+		return slices.ContainsFunc(t.Requesters(), a.By.mayBe) && !seconded
+	})
+}
+
+// couldCount reports whether the person's approval would count, alone or together with another.
+func (t Task) couldCount(person Person) bool {
+	if t.SharesRequest() {
+		return true
 	}
-	return slices.DeleteFunc(current, func(a Approval) bool { return t.RequesterIsUnknown() || t.RequestedBy(a.By) })
+	if person.IsBuiltInAdmin() {
+		return !person.mayBe(t.Requester)
+	}
+	return !person.Is(t.Requester)
 }
 
 // VoidApprovals returns the approvals that do not count.
@@ -76,8 +96,7 @@ func (t Task) ApprovedBy(person Person) bool {
 
 // MayApprove reports whether the person's approval could count, or would end their own request for changes.
 func (t Task) MayApprove(person Person) bool {
-	couldCount := !person.IsBuiltInAdmin() && (!person.Is(t.Requester) || t.SharesRequest())
-	return couldCount || t.HasChangeRequestBy(person)
+	return t.couldCount(person) || t.HasChangeRequestBy(person)
 }
 
 // CommitApproved is a person's approval of exactly that commit.

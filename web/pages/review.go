@@ -102,7 +102,7 @@ func (b reviewBox) WhyVoid(approval task.Approval) string {
 	switch {
 	case !b.Covers(approval):
 		return "there is a newer commit"
-	case approval.By.IsBuiltInAdmin():
+	case approval.By.IsBuiltInAdmin() && !b.RequestedBy(approval.By):
 		return "the built-in admin could be anyone"
 	case b.RequesterIsUnknown():
 		return "it takes a second approval"

@@ -17,7 +17,7 @@ const (
 	// faultyLine is in the diff of the scenario "fix", and finding is what the second opinion says of it.
 	faultyLine = "tr -cs 'a-z0-9"
 	finding    = "Accented letters are now dropped like punctuation. I ran slugify 'Café Zürich', " +
-		"which prints caf-z-rich. Before this change it printed café-zürich."
+		"which prints caf-z-rich. The old code kept those letters."
 	answerToFinding = "The finding is right, and I have left it open. Accented letters could be kept, or written " +
 		"as cafe-zurich. Either choice decides the addresses of pages, so a person should make it."
 )
@@ -49,8 +49,8 @@ func scriptSecondOpinion(server *modeltest.Server, findsFault bool) {
 		if !findsFault || !strings.Contains(request.Prompt(), faultyLine) {
 			return submit()
 		}
-		return say("The new pattern keeps only a to z and digits. I'll try other letters, before and after.",
-			modeltest.Bash("sh bin/slugify 'Café Zürich'; git show origin/main:bin/slugify | sh -s 'Café Zürich'"))
+		return say("The new pattern keeps only a to z and digits. I'll try other letters.",
+			modeltest.Bash("sh bin/slugify 'Café Zürich'"))
 	}
 	server.Script(firstLookMarker, modeltest.Func(read),
 		submit(modeltest.Args{"kind": "bug", "path": "bin/slugify", "line": 5, "reason": finding}))

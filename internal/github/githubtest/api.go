@@ -135,6 +135,10 @@ func (c *call) route() reply {
 	if c.URL.Path == graphQLPath {
 		return answerGraphQL(c)
 	}
+	if redirect, redirected := c.redirectFromFormerName(); redirected {
+		return redirect
+	}
+	c.resolveID()
 	route, found := findRoute(c.Request)
 	switch {
 	case !found:

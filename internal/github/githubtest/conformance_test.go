@@ -131,6 +131,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	person(405, "PUT", "/pulls/3/merge", `{}`)
 	person(200, "GET", "/pulls?state=all", "")
 	person(200, "GET", "/issues?state=all", "")
+	person(200, "PATCH", "", `{"name":"renamed"}`)
 
 	for _, r := range routes {
 		assert.True(t, in.succeeded[r.method+" "+r.path], "nothing exercised %s %s", r.method, r.path)

@@ -17,7 +17,8 @@ func (r *Repo) Call(by User, method, path string, body, answer any) error {
 	if err != nil {
 		return err
 	}
-	req, err := http.NewRequest(method, r.apiURL("%s", path), bytes.NewReader(encoded))
+	address := fmt.Sprintf("%s%s/repositories/%d%s", r.server.URL, apiPrefix, r.id, path) // It outlasts a rename.
+	req, err := http.NewRequest(method, address, bytes.NewReader(encoded))
 	if err != nil {
 		return err
 	}

@@ -37,13 +37,15 @@ type RepoConfig struct {
 	Access map[string]Permission
 	// CI, if set, runs on every later push.
 	CI *CI
+	// Topics are the words that the repository is tagged with.
+	Topics []string
 
 	IssuesDisabled, NoDrafts, NoMergeCommits, Archived bool
 }
 
 // Repo is a repository on the stand-in.
 type Repo struct {
-	// Name is owner/name, URL its page, and Dir its bare git directory.
+	// Name is owner/name, URL its page, and Dir its bare git directory. Rename changes the first two.
 	Name, URL, Dir string
 
 	server  *Server
@@ -77,7 +79,7 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 	s.mu.Lock()
 	defer s.unlock()
 	owner, name, _ := strings.Cut(cfg.Name, "/")
-	if owner == "" || name == "" || s.repo(cfg.Name) != nil {
+	if owner == "" || name == "" || s.repos[strings.ToLower(cfg.Name)] != nil {
 		return nil, fmt.Errorf("the repository name %q is taken, or is not owner/name", cfg.Name)
 	}
 	r := &Repo{
@@ -100,7 +102,10 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 	return r, nil
 }
 
-func (s *Server) repo(name string) *Repo { return s.repos[strings.ToLower(name)] }
+// repo returns the repository that has a name, or else the last one that had it.
+func (s *Server) repo(name string) *Repo {
+	return cmp.Or(s.repos[strings.ToLower(name)], s.formerNames[strings.ToLower(name)])
+}
 
 // seed creates the bare repository, with its first commit.
 func (r *Repo) seed() error {
@@ -157,7 +162,7 @@ func (r *Repo) permission(login string) Permission { return r.access[strings.ToL
 
 // GitURL returns the address for git, with the user's token in it.
 func (r *Repo) GitURL(as User) string {
-	return strings.Replace(r.URL, "://", "://x-access-token:"+as.Token+"@", 1) + ".git"
+	return strings.Replace(r.server.URL+"/"+r.CurrentName(), "://", "://x-access-token:"+as.Token+"@", 1) + ".git"
 }
 
 func (r *Repo) apiURL(format string, args ...any) string {

@@ -44,6 +44,7 @@ func (r *Repo) json() object {
 		// The list is deliberate: go-github v62 cannot decode it.
 		"custom_properties": object{"tier": "internal", "teams": []string{"platform", "tools"}},
 	})
+	repo["topics"] = append([]string{}, r.config.Topics...)
 	fill(repo, true, "allow_squash_merge allow_rebase_merge")
 	repo["allow_merge_commit"] = !r.config.NoMergeCommits
 	fill(repo, r.URL, "html_url svn_url")

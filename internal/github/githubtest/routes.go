@@ -39,6 +39,7 @@ var routes = []route{
 	{http.MethodGet, repoPath + "/installation", None, getInstallation},
 
 	{http.MethodGet, repoPath, Read, getRepo},
+	{http.MethodPatch, repoPath, Admin, editRepo},
 	{http.MethodGet, repoPath + "/collaborators/{username}/permission", Write, getPermission},
 	{http.MethodGet, repoPath + "/labels/{name}", Read, getLabel},
 	{http.MethodPost, repoPath + "/labels", Write, createLabel},

@@ -38,6 +38,7 @@ type Server struct {
 	pageLimit   int
 	users       map[string]User
 	repos       map[string]*Repo
+	formerNames map[string]*Repo
 	faults      []*Fault
 	requests    []Request
 	hook        webhook
@@ -91,6 +92,7 @@ func Start(dir string) (*Server, error) {
 		rateLimit:     defaultRateLimit,
 		users:         map[string]User{},
 		repos:         map[string]*Repo{},
+		formerNames:   map[string]*Repo{},
 		allowances:    map[string]*allowance{},
 		manifestCodes: map[string]*App{},
 		signInCodes:   map[string]authorization{},

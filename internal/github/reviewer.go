@@ -107,9 +107,6 @@ func (r Reviewer) Dismiss(ctx context.Context, reviewID int64, reason string) er
 	return r.classify(err, "dismissing a review of")
 }
 
-// MergeMethods are GitHub's merge methods, in the order in which Merge prefers them.
-var MergeMethods = []string{"merge", "squash", "rebase"}
-
 // Merge merges the pull request, unless its head has moved. With no method, it uses the first of MergeMethods that the
 // repository allows.
 func (r Reviewer) Merge(ctx context.Context, method string) error {

@@ -16,7 +16,10 @@ type RequiredCheck struct {
 }
 
 // Protection is classic branch protection. It rejects every direct push to its branch.
-type Protection struct{ RequiredChecks []RequiredCheck }
+type Protection struct {
+	RequiredChecks []RequiredCheck
+	MergeRules
+}
 
 // Ruleset is a set of rules for some branches. In its patterns, * matches any text, slashes included.
 type Ruleset struct {
@@ -29,6 +32,10 @@ type Ruleset struct {
 	RestrictedPaths []string
 	// OtherRules are rule types that are listed but not enforced, such as code_scanning or copilot_code_review.
 	OtherRules []string
+	MergeRules
+	// MergeMethods, if set, are the only ones allowed.
+	MergeMethods []string
+	Patterns     []PatternRule
 
 	id int64
 }
@@ -122,17 +129,13 @@ func listRules(c *call) reply {
 		if set.RestrictCreation {
 			add("creation", nil)
 		}
-		if set.RequirePullRequest {
-			const switches = "dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval " +
-				"required_review_thread_resolution"
-			add("pull_request", fill(object{"required_approving_review_count": 0}, false, switches))
-		}
+		set.listMergeRules(add)
 		if len(set.RestrictedPaths) > 0 {
 			add("file_path_restriction", object{"restricted_file_paths": set.RestrictedPaths})
 		}
-		if len(set.RequiredChecks) > 0 {
+		if len(set.RequiredChecks) > 0 || set.UpToDate {
 			add("required_status_checks", object{
-				"strict_required_status_checks_policy": false,
+				"strict_required_status_checks_policy": set.UpToDate,
 				"required_status_checks":               each(set.RequiredChecks, RequiredCheck.ruleJSON),
 			})
 		}
@@ -168,7 +171,7 @@ func getProtection(c *call) reply {
 	case !protected:
 		return refuse(http.StatusNotFound, "Branch not protected")
 	}
-	return ok(object{"required_status_checks": protection.checksJSON()})
+	return ok(protection.json(c.server.URL + c.URL.Path))
 }
 
 func getBranch(c *call) reply {

@@ -2,9 +2,11 @@ package githubtest
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 func (w workflow) json() object {
@@ -43,43 +45,44 @@ func (r *Repo) branchAt(sha string) string {
 	)
 }
 
-// workflowRunJSON presents an Actions check run as a run of the repository's first workflow, with one job.
-func (run *checkRun) workflowRunJSON() object {
-	r := run.repo
-	w := cmp.Or(r.workflows...)
-	o := identified(run.id, object{
-		"name":            run.Name,
-		"display_title":   run.Name,
-		"event":           "push",
-		"status":          run.status(),
-		"conclusion":      orNull(run.Conclusion),
-		"head_sha":        run.sha,
-		"head_branch":     orNull(r.branchAt(run.sha)),
+func (w *WorkflowRun) json() object {
+	r := w.repo
+	name := strings.TrimSuffix(path.Base(w.plan.Path), ".yml")
+	o := identified(w.ID, object{
+		"name":            name,
+		"display_title":   name,
+		"event":           w.plan.Event,
+		"status":          w.status(),
+		"conclusion":      orNull(w.conclusion()),
+		"check_suite_id":  w.ID,
+		"head_sha":        w.sha,
+		"head_branch":     orNull(r.branchAt(w.sha)),
 		"head_commit":     nil,
 		"pull_requests":   []object{},
-		"workflow_id":     w.id,
-		"path":            w.path,
-		"run_number":      slices.Index(r.runs, run) + 1,
-		"html_url":        r.URL,
+		"workflow_id":     w.workflow.id,
+		"path":            w.plan.Path,
+		"run_number":      slices.Index(r.workflowRuns, w) + 1,
+		"html_url":        fmt.Sprintf("%s/actions/runs/%d", r.URL, w.ID),
 		"repository":      r.json(),
 		"head_repository": r.json(),
 	})
-	fill(o, run.started, "created_at updated_at")
-	return withLinks(o, r.apiURL("/actions/runs/%d", run.id), "jobs logs check_suite cancel rerun artifacts workflow")
+	fill(o, w.started, "created_at updated_at")
+	return withLinks(o, r.apiURL("/actions/runs/%d", w.ID), "jobs logs check_suite cancel rerun artifacts workflow")
 }
 
 func (run *checkRun) jobJSON() object {
 	step := object{"name": run.Name, "status": run.status(), "conclusion": orNull(run.Conclusion)}
 	job := maps.Clone(step)
 	step["number"] = 1
-	job["run_id"] = run.id
+	job["run_id"] = run.suite()
+	job["html_url"] = run.pageURL()
 	job["head_sha"] = run.sha
 	job["completed_at"] = orNull(run.ended)
 	job["steps"] = []object{step}
 	job["labels"] = []string{}
 	fill(job, run.started, "created_at started_at")
 	fill(job, nil, "workflow_name head_branch runner_id runner_name runner_group_id runner_group_name")
-	return withLinks(identified(run.job, job), run.repo.apiURL("/actions/jobs/%d", run.job), "run html check_run")
+	return withLinks(identified(run.job, job), run.repo.apiURL("/actions/jobs/%d", run.job), "run check_run")
 }
 
 func listWorkflowRuns(c *call) reply {
@@ -88,41 +91,53 @@ func listWorkflowRuns(c *call) reply {
 	if at < 0 && c.PathValue("workflow_id") != "" {
 		return notFound
 	}
-	runs := filter(r.runs, func(run *checkRun) bool {
-		return at <= 0 && run.AppID == ActionsApp &&
-			slices.Contains([]string{"", r.branchAt(run.sha)}, c.query("branch")) &&
-			slices.Contains([]string{"", run.status(), run.Conclusion}, c.query("status"))
+	fits := func(name string, values ...string) bool {
+		return c.query(name) == "" || slices.Contains(values, c.query(name))
+	}
+	runs := filter(r.workflowRuns, func(w *WorkflowRun) bool {
+		return (at < 0 || r.workflows[at].path == w.plan.Path) && fits("head_sha", w.sha) &&
+			fits("event", w.plan.Event) && fits("branch", r.branchAt(w.sha)) && fits("status", w.status(), w.conclusion())
 	})
 	slices.Reverse(runs)
-	return counted(c, "workflow_runs", runs, (*checkRun).workflowRunJSON)
+	return counted(c, "workflow_runs", runs, (*WorkflowRun).json)
 }
 
-// withRun calls answer with the workflow run that the path names, by the run's ID or by its job's.
-func (c *call) withRun(answer func(*checkRun) reply) reply {
-	for _, run := range c.repo.runs {
-		if run.AppID == ActionsApp && (c.pathHasID("run_id", run.id) || c.pathHasID("job_id", run.job)) {
+// withRun calls answer with the workflow run that the path names.
+func (c *call) withRun(answer func(*WorkflowRun) reply) reply {
+	for _, run := range c.repo.workflowRuns {
+		if c.pathHasID("run_id", run.ID) {
 			return answer(run)
 		}
 	}
 	return notFound
 }
 
+// withJob calls answer with the job that the path names.
+func (c *call) withJob(answer func(*checkRun) reply) reply {
+	job := c.repo.runs.job(c.PathValue("job_id"))
+	if job == nil || job.parent == nil {
+		return notFound
+	}
+	return answer(job)
+}
+
 func getWorkflowRun(c *call) reply {
-	return c.withRun(func(run *checkRun) reply { return ok(run.workflowRunJSON()) })
+	return c.withRun(func(run *WorkflowRun) reply { return ok(run.json()) })
 }
 
 func getJob(c *call) reply {
-	return c.withRun(func(run *checkRun) reply { return ok(run.jobJSON()) })
+	return c.withJob(func(job *checkRun) reply { return ok(job.jobJSON()) })
 }
 
 func listJobs(c *call) reply {
-	return c.withRun(func(run *checkRun) reply { return counted(c, "jobs", []*checkRun{run}, (*checkRun).jobJSON) })
+	return c.withRun(func(run *WorkflowRun) reply { return counted(c, "jobs", run.jobs(), (*checkRun).jobJSON) })
 }
 
 func listArtifacts(c *call) reply {
-	return c.withRun(func(run *checkRun) reply {
-		return counted(c, "artifacts", run.Artifacts, func(name string) object {
-			id := run.id*1000 + int64(slices.Index(run.Artifacts, name))
+	return c.withRun(func(run *WorkflowRun) reply {
+		names := slices.Concat(each(run.jobs(), func(job *checkRun) []string { return job.Artifacts })...)
+		return counted(c, "artifacts", names, func(name string) object {
+			id := run.ID*1000 + int64(slices.Index(names, name))
 			o := identified(id, object{"name": name, "size_in_bytes": 0, "expired": false, "expires_at": nil})
 			return withLinks(fill(o, run.started, "created_at updated_at"), c.repo.apiURL("/actions/artifacts/%d", id),
 				"archive_download")

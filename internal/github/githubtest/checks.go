@@ -22,6 +22,8 @@ type CheckRun struct {
 	Name string
 	// Conclusion is success, failure, skipped, cancelled and so on. Empty means still in progress.
 	Conclusion string
+	// Waiting means that an unfinished job waits for a person to approve its environment.
+	Waiting bool
 	// AppID defaults to ActionsApp. Only that app's runs have a job and a log.
 	AppID int64
 	// Log is served as it is. Empty means that it has expired.
@@ -41,7 +43,9 @@ type Annotation struct {
 
 type checkRun struct {
 	CheckRun
-	repo           *Repo
+	repo *Repo
+	// parent is nil outside Actions.
+	parent         *WorkflowRun
 	id, job        int64
 	sha, logSecret string
 	started, ended time.Time
@@ -58,7 +62,8 @@ type workflow struct {
 	path, state string
 }
 
-// AddCheckRun reports a new run on a commit, in a suite of its own, and returns its ID.
+// AddCheckRun reports a new run on a commit, in a suite of its own, and returns its ID. In Actions, it is the only job
+// of a workflow run with the same ID, and check runs of one name belong to one workflow. See also StartWorkflow.
 func (r *Repo) AddCheckRun(sha string, run CheckRun) int64 {
 	r.server.mu.Lock()
 	defer r.server.unlock()
@@ -71,11 +76,25 @@ func (r *Repo) FinishCheckRun(id int64, conclusion, log string) {
 	defer r.server.unlock()
 	for _, run := range r.runs {
 		if run.id == id {
-			run.Conclusion = conclusion
-			run.Log = log
-			run.announce()
+			run.finish(conclusion, log)
 		}
 	}
+}
+
+func (run *checkRun) finish(conclusion, log string) {
+	run.Conclusion = conclusion
+	run.Log = log
+	run.announce()
+	if run.parent != nil {
+		run.parent.jobEnded(run)
+	}
+}
+
+// WithholdLogs makes every job's log answer 404, as a log does until GitHub has stored it.
+func (r *Repo) WithholdLogs(withheld bool) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.logsWithheld = withheld
 }
 
 // CheckRuns returns the runs on a commit, oldest first.
@@ -106,10 +125,19 @@ func (runs checkRuns) on(sha string) []*checkRun {
 
 func (r *Repo) addCheckRun(sha string, report CheckRun) *checkRun {
 	report.AppID = cmp.Or(report.AppID, ActionsApp)
+	if report.AppID != ActionsApp {
+		return r.reportCheckRun(r.server.nextID(), sha, nil, report)
+	}
+	parent := r.addWorkflowRun(sha, Workflow{Path: ".github/workflows/" + report.Name + ".yml"})
+	return r.reportCheckRun(parent.ID, sha, parent, report)
+}
+
+func (r *Repo) reportCheckRun(id int64, sha string, parent *WorkflowRun, report CheckRun) *checkRun {
 	run := &checkRun{
+		parent:    parent,
 		CheckRun:  report,
 		repo:      r,
-		id:        r.server.nextID(),
+		id:        id,
 		job:       r.server.nextID(),
 		sha:       sha,
 		logSecret: rand.Text(),
@@ -132,10 +160,25 @@ func (run *checkRun) announce() {
 }
 
 func (run *checkRun) status() string {
-	if run.Conclusion == "" {
-		return "in_progress"
+	switch {
+	case run.Conclusion != "":
+		return "completed"
+	case run.Waiting:
+		return "waiting"
 	}
-	return "completed"
+	return "in_progress"
+}
+
+// suite returns the ID of the run's check suite, which is also that of its workflow run.
+func (run *checkRun) suite() int64 {
+	if run.parent == nil {
+		return run.id
+	}
+	return run.parent.ID
+}
+
+func (run *checkRun) pageURL() string {
+	return fmt.Sprintf("%s/actions/runs/%d/job/%d", run.repo.URL, run.suite(), run.job)
 }
 
 func (run *checkRun) slug() string {
@@ -166,7 +209,7 @@ func (run *checkRun) json() object {
 	return fill(identified(run.id, object{
 		"name": run.Name, "head_sha": run.sha, "status": run.status(), "conclusion": orNull(run.Conclusion), "app": app,
 		"started_at": run.started, "completed_at": orNull(run.ended), "external_id": "",
-		"url": r.apiURL("/check-runs/%d", run.id), "check_suite": object{"id": run.id},
+		"url": r.apiURL("/check-runs/%d", run.id), "check_suite": object{"id": run.suite()},
 		"output": object{
 			"title":             orNull(run.Title),
 			"summary":           orNull(run.Summary),
@@ -184,7 +227,7 @@ func (run *checkRun) json() object {
 				"base":   side(p.base, p.baseSHA),
 			}
 		}),
-	}), fmt.Sprintf("%s/actions/runs/%d/job/%d", r.URL, run.id, run.job), "html_url details_url")
+	}), run.pageURL(), "html_url details_url")
 }
 
 // atCommit calls answer with the commit that the named path value refers to.

@@ -3,22 +3,23 @@ package githubtest
 import (
 	"context"
 	"errors"
-	"net/http"
-	"slices"
 	"strings"
 )
 
-// CI simulates a workflow with one job, which runs on every push to any branch.
+// CI simulates a workflow that runs on every push to any branch.
 type CI struct {
 	// Name is the name of its check run.
 	Name string
+	// Matrix, if set, gives the workflow a job named "Name (value)" for each value. They run in order, and the first
+	// failure cancels the rest.
+	Matrix []string
 	// Run tests a commit, in the background. Its output becomes the job's log, and an error fails the job. The context
 	// ends when the server closes.
 	Run func(ctx context.Context, push Push) (output string, err error)
 }
 
-// Push is a commit for CI to test. Dir is a checkout of it, which lasts until Run returns.
-type Push struct{ Branch, SHA, Dir string }
+// Push is a commit for CI to test. Dir is a checkout of it, which lasts until Run returns. Job names the job.
+type Push struct{ Branch, SHA, Dir, Job string }
 
 // Conclusion is an error that CI.Run returns to end its job with a conclusion other than failure, such as cancelled or
 // timed_out.
@@ -26,51 +27,42 @@ type Conclusion string
 
 func (c Conclusion) Error() string { return "The job ended as " + string(c) + "." }
 
-// startCI starts CI on a commit, and returns the ID of its check run.
-func (r *Repo) startCI(branch, sha string) int64 {
+// startCI starts CI on a commit.
+func (r *Repo) startCI(branch, sha string) {
 	ci := r.config.CI
-	id := r.addCheckRun(sha, CheckRun{Name: ci.Name}).id
-	r.server.background(func() {
-		var output string
-		err := r.bare.inCheckout(sha, func(dir string) (err error) {
-			output, err = ci.Run(r.server.ctx, Push{Branch: branch, SHA: sha, Dir: dir})
-			return err
+	names := each(ci.Matrix, func(value string) string { return ci.Name + " (" + value + ")" })
+	if len(names) == 0 {
+		names = []string{ci.Name}
+	}
+	run := r.addWorkflowRun(sha, Workflow{FailFast: true})
+	run.perform = func(jobs []*checkRun) {
+		r.server.background(func() {
+			for _, job := range jobs {
+				conclusion, log := r.performJob(Push{Branch: branch, SHA: sha, Job: job.Name})
+				r.FinishCheckRun(job.id, conclusion, log)
+				if conclusion == "failure" {
+					return
+				}
+			}
 		})
-		conclusion := "success"
-		if chosen, is := errors.AsType[Conclusion](err); is {
-			conclusion = string(chosen)
-		} else if err != nil {
-			conclusion = "failure"
-		}
-		r.FinishCheckRun(id, conclusion, ActionsLog(ci.Name, output, err))
-	})
-	return id
+	}
+	run.start(names)
 }
 
-// Reruns returns the IDs of the check runs that reruns started. A run that does not belong to CI stays in progress
-// until FinishCheckRun is called.
-func (r *Repo) Reruns() []int64 {
-	r.server.mu.Lock()
-	defer r.server.mu.Unlock()
-	return slices.Clone(r.reruns)
-}
-
-func rerunJob(c *call) reply {
-	r := c.repo
-	return c.withRun(func(run *checkRun) reply {
-		switch {
-		case run.replaced:
-			return refuse(http.StatusForbidden, "Only jobs from the current attempt can be re-run")
-		case run.Conclusion == "":
-			return refuse(http.StatusForbidden, "The workflow run containing this job is already running")
-		case r.config.CI != nil && r.config.CI.Name == run.Name:
-			r.reruns = append(r.reruns, r.startCI(r.branchAt(run.sha), run.sha))
-		default:
-			r.reruns = append(r.reruns, r.addCheckRun(run.sha, CheckRun{Name: run.Name}).id)
-		}
-		run.replaced = true
-		return created(object{})
+func (r *Repo) performJob(push Push) (conclusion, log string) {
+	var output string
+	err := r.bare.inCheckout(push.SHA, func(dir string) (err error) {
+		push.Dir = dir
+		output, err = r.config.CI.Run(r.server.ctx, push)
+		return err
 	})
+	conclusion = "success"
+	if chosen, is := errors.AsType[Conclusion](err); is {
+		conclusion = string(chosen)
+	} else if err != nil {
+		conclusion = "failure"
+	}
+	return conclusion, ActionsLog(push.Job, output, err)
 }
 
 // ActionsLog formats a step's output as an Actions job log, with timestamps, colour and clean-up lines. failure is nil

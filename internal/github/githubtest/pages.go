@@ -106,6 +106,10 @@ func serveLog(w http.ResponseWriter, req *http.Request, r *Repo) {
 		http.Error(w, "Server failed to authenticate the request.", http.StatusForbidden)
 		return
 	}
+	if r.logsWithheld {
+		http.Error(w, "BlobNotFound", http.StatusNotFound)
+		return
+	}
 	w.Header().Set("Content-Type", "text/plain")
 	_, _ = io.WriteString(w, run.Log)
 }

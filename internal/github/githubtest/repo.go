@@ -62,6 +62,8 @@ type Repo struct {
 	issues        []*issue
 	labels        []label
 	runs          checkRuns
+	workflowRuns  []*WorkflowRun
+	logsWithheld  bool
 	statuses      []commitStatus
 	workflows     []workflow
 	codeAlerts    []CodeAlert
@@ -96,7 +98,7 @@ func (s *Server) AddRepo(cfg RepoConfig) (*Repo, error) {
 		r.grant(login, permission)
 	}
 	if cfg.CI != nil {
-		r.addWorkflow(".github/workflows/ci.yml", "active")
+		r.addWorkflow(defaultWorkflow, "active")
 	}
 	s.repos[strings.ToLower(cfg.Name)] = r
 	return r, nil

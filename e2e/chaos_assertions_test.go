@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	continuedAfterOutage = "a task is continued after an outage"
+	escalatedForOutage = "a task that an outage has escalated is left to resume by itself"
 	// childProcessSeen proves that childProcesses can find a process, so that an empty result at the end means
 	// something.
 	childProcessSeen = "a task's background process is seen while it runs"
@@ -31,7 +31,7 @@ const (
 func saysDone(comment githubtest.Comment) bool { return strings.Contains(comment.Body, "Done.") }
 
 func (c *chaos) assertEveryFaultOccurred() {
-	c.expect(continuedAfterOutage)
+	c.expect(escalatedForOutage)
 	c.expect(childProcessSeen)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -23,7 +23,9 @@ import (
 
 const (
 	clusterLease = 4 * time.Second
-	shopSecret   = "a-secret-of-the-shop"
+	// clusterOutageDeadline is short, so that an outage of a few seconds is a long one.
+	clusterOutageDeadline = 3 * time.Second
+	shopSecret            = "a-secret-of-the-shop"
 )
 
 // cluster is a web node and three workers, on a PostgreSQL and a Redis that no other test uses.
@@ -52,7 +54,8 @@ func newCluster(t *testing.T) *cluster {
 	c.world = newWorld(t, githubtest.RepoConfig{}).
 		with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
 			"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
-			"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3")
+			"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3",
+			"HANDOFF_OUTAGE_DEADLINE="+clusterOutageDeadline.String())
 	// With setup steps, workspaces are mounted on a prepared environment.
 	c.push("main", map[string]string{setupFile: setupSteps("{run: echo ready}")})
 	c.startWeb()

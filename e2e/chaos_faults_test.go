@@ -62,6 +62,9 @@ var clusterFaults = []clusterFault{
 		after := c.random.IntN(2) == 0
 		c.github.Inject(githubtest.Fault{Times: 10, After: after, Status: http.StatusServiceUnavailable})
 	}},
+	{"GitHub is down for longer than tasks wait", func(c *chaos, _ int) {
+		time.AfterFunc(2*clusterOutageDeadline, c.github.StartOutage()) // Other faults and new tasks come meanwhile.
+	}},
 }
 
 func (c *chaos) victim(n int) *clusterWorker { return cmp.Or(c.busyWorker(n), c.workers[n]) }

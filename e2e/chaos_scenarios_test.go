@@ -41,8 +41,8 @@ type scenario struct {
 
 	// steering holds back the model's second reply until the owner has sent a message.
 	steering *Hold
-	// continued is set when the owner retries the task after an outage, which ends the model's scripted outage.
-	continued              atomic.Bool
+	// outageIsOver is set once the task has escalated for an outage, which ends the model's scripted one.
+	outageIsOver           atomic.Bool
 	followUpSent, finished bool
 }
 
@@ -68,7 +68,7 @@ func (e *scenario) reply(req Request) Step {
 	turn := countContaining(req.ToolResults(), "added a line")
 	done := turn >= expectedTurns(req)
 	switch {
-	case e.kind == hitsOutage && turn == 1 && !e.continued.Load():
+	case e.kind == hitsOutage && turn == 1 && !e.outageIsOver.Load():
 		return modelFailure
 	case done && e.kind == givesUp && countContaining(req.UserMessages(), followUpText) == 0:
 		return Say("Blocked: how many lines?")
@@ -127,11 +127,12 @@ func (c *chaos) actAsOwner(e *scenario) bool {
 	}
 	escalated := func(kind string) bool { return t.Phase == "needs_human" && t.Escalation.Kind == kind }
 	switch {
-	case escalated("outage"):
-		e.continued.Store(true)
-		if act("retry", nil) {
-			c.record(continuedAfterOutage)
-		}
+	case escalated("outage") && strings.Contains(t.Escalation.NextStep, "goes on by itself"):
+		e.outageIsOver.Store(true)
+		c.record(escalatedForOutage)
+	case escalated("outage"): // Its workers kept dying.
+		e.outageIsOver.Store(true)
+		act("retry", nil)
 	case escalated("checks_failed") && e.kind == neverPasses:
 		return true
 	case escalated("gave_up") && e.kind == givesUp && !e.followUpSent:

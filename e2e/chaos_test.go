@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github/githubtest"
+	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
 var (
@@ -53,6 +54,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("to repeat: make chaos SEED=%d TASKS=%d", seed, tasks)
 	c := &chaos{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 0)), occurred: map[string]int{}}
 
+	c.model.Script("Reply with the word OK", Say("OK")) // This is how Handoff asks whether the model is back.
 	nextKind := shuffledCycle(c.random, scenarioKinds)
 	nextClusterFault := shuffledCycle(c.random, clusterFaults)
 	nextModelFault := shuffledCycle(c.random, modelFaults)
@@ -127,7 +129,8 @@ type chaosTask struct {
 	Name       string
 	Escalation *struct {
 		Kind, Reason string
-		IssueNumber  int `json:"issue_number"`
+		NextStep     string `json:"next_step"`
+		IssueNumber  int    `json:"issue_number"`
 	}
 }
 

@@ -70,7 +70,7 @@ func TestACheckThatIsRedOnTheBaseIsNamedAndNeverPasses(t *testing.T) {
 
 	failed, issue := w.waitEscalated(id)
 	assert.False(t, failed.Evidence.Verified)
-	assert.Contains(t, failed.Escalation.Reason, "changed nothing")
+	assert.Contains(t, failed.Escalation.Reason, "fails on the base")
 	assert.Contains(t, w.model.Requests("Fix the price")[2].UserMessages()[1], "on the base")
 	assert.Contains(t, issue.Body, "on the base")
 }

@@ -3,6 +3,7 @@ package web_test
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -116,4 +117,38 @@ func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testin
 	assert.Contains(t, m.fire(id).Skipped, "is still open")
 	require.NoError(t, m.shop.CloseIssue(author, number))
 	assert.NotEqual(t, first, m.fire(id).LastTaskID)
+}
+
+func TestAnOutageMakesAnAutomationLateAndSkipsNothing(t *testing.T) {
+	m := newTeam(t)
+	m.member("ada", githubtest.Write)
+	users, err := m.Store.Users(t.Context())
+	require.NoError(t, err)
+	ada := users[slices.IndexFunc(users, func(u store.User) bool { return u.Login == "ada" })]
+	added := m.api("POST", automationsPath, `{"name": "Weekly tidy", "prompt": "Tidy up", "cron": "@weekly"}`)
+	a, err := m.Store.Automation(t.Context(), decode[struct{ ID string }](t, added.body).ID)
+	require.NoError(t, err)
+	a.OwnerID = ada.ID
+	a.NextAt = time.Now().Add(-time.Second)
+	_, err = m.Store.SaveAutomation(t.Context(), a)
+	require.NoError(t, err)
+	run := func() (again time.Duration, tasks int64) {
+		again, err := m.Automations.RunAutomation(t.Context(), &store.Lease{Job: store.Job{Subject: a.ID}})
+		require.NoError(t, err)
+		tasks, err = m.Store.CountTasks(t.Context(), store.TaskFilter{})
+		require.NoError(t, err)
+		return again, tasks
+	}
+
+	m.Access.ForgetPermissions("")
+	endOutage := m.hub.StartOutage()
+	again, tasks := run()
+	assert.Zero(t, tasks)
+	assert.True(t, again > 0 && again <= time.Minute, "it tries again in %v", again)
+
+	endOutage()
+	for range 2 {
+		_, tasks = run()
+		assert.EqualValues(t, 1, tasks)
+	}
 }

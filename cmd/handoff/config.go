@@ -144,6 +144,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 	}
 
 	c.RetryBackoff = env.duration("HANDOFF_RETRY_BACKOFF", "3s", 10*time.Millisecond)
+	c.OutageDeadline = env.duration("HANDOFF_OUTAGE_DEADLINE", "3h", time.Second)
 	c.ActionsURL = strings.TrimRight(env.text("HANDOFF_ACTIONS_URL"), "/")
 	c.OSVURL = env.osvURL()
 	c.SharedRepositories = strings.Fields(strings.ReplaceAll(env.text("HANDOFF_SHARED_REPOSITORIES"), ",", " "))

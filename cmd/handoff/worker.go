@@ -155,6 +155,7 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 		// Otherwise one lost webhook would leave the task waiting forever.
 		PollInterval:   cmp.Or(w.config.pollInterval, defaultPollInterval),
 		ChecksDeadline: w.config.checksDeadline,
+		UpdateBranch:   services.Review.UpdateForMendedBase,
 	}
 	triggers := services.NewReconciler(w.config.pollInterval)
 	notices := notice.Sender{Settings: services.Settings}

@@ -261,3 +261,9 @@ func (c *conversation) subagentSummary(identity event.Subagent, took time.Durati
 		TotalToolCalls: c.callCount,
 	}
 }
+
+// toldSinceReply reports whether a message after the latest reply has the text.
+func (c *conversation) toldSinceReply(text string) bool {
+	return slices.ContainsFunc(c.messages[c.replyEnd:],
+		func(m model.Message) bool { return strings.Contains(m.Text, text) })
+}

@@ -50,7 +50,8 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 		r.conv = *past
 		*past = conversation{}
 	}
-	if r.conv.replyEnd > 0 {
+	// An outage resumes a run many times without a reply, and the model needs the notice only once.
+	if r.conv.replyEnd > 0 && !r.conv.toldSinceReply(t.cfg.ResumeNotice) {
 		r.notices = []string{t.cfg.ResumeNotice}
 	}
 	var err error

@@ -89,7 +89,7 @@ func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start
 	start = task.Prepared{BaseRef: pins[0].Ref, BaseSHA: pins[0].SHA, Pins: pins}
 	if !t.OnDefaultBranch && t.BaseRef != start.BaseRef {
 		start.BaseRef = t.BaseRef
-		start.BaseSHA, err = b.Fetch(ctx, t.BaseRef)
+		start.BaseSHA, err = b.fetchOrLast(ctx, t.BaseRef)
 	}
 	if err != nil || !t.Adopted() {
 		return start, err
@@ -198,7 +198,7 @@ func (b *Branch) CommitAgain(
 func (b *Branch) writeCommit(
 	ctx context.Context, t task.Task, tree string, parents []string, message string,
 ) (head string, _ *store.Checkpoint, _ error) {
-	author, err := b.author(ctx)
+	author, err := b.authorOrLast(ctx)
 	if err != nil {
 		return "", nil, err
 	}

@@ -50,7 +50,7 @@ func (b *Branch) movedFork(ctx context.Context, t task.Task) (string, error) {
 	if !t.Adopted() && t.FollowedSHA == "" {
 		return b.mergedPart(ctx, t), nil
 	}
-	base, err := b.Fetch(ctx, t.BaseRef)
+	base, err := b.fetchOrLast(ctx, t.BaseRef)
 	if errors.Is(err, git.ErrNoBranch) {
 		return "", nil
 	} else if err != nil {

@@ -11,7 +11,7 @@ import (
 // OwnMerge checks a sandbox's claim that the agent's HEAD has the base branch up to a commit, and that its files are
 // tree. It returns the fact to store, or nil if the claim is false or says nothing new.
 func (b *Branch) OwnMerge(ctx context.Context, t task.Task, claimed, tree string) (*task.BaseFollowed, error) {
-	tip, err := b.Fetch(ctx, t.BaseRef)
+	tip, err := b.fetchOrLast(ctx, t.BaseRef)
 	if err != nil || !b.Mirror.Between(ctx, "", claimed, tip) {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/delegate/schedule"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -151,7 +154,7 @@ func (s *Automations) RunAutomationNow(ctx context.Context, by store.User, repo,
 	}
 	draft, err := s.nextTaskOf(ctx, by, a)
 	if err != nil {
-		return a, err
+		return a, refuse.IfKnown("the automation was not run", err)
 	}
 	a, err = s.Store.RecordRun(ctx, a, a.NextAt, &draft, "")
 	if errors.Is(err, task.ErrStale) {
@@ -169,13 +172,44 @@ func (s *Automations) nextTaskOf(ctx context.Context, by store.User, a store.Aut
 	}
 	_, err := s.Access.Check(ctx, by, access.InRepository(a.Repo, store.Writer))
 	if access.IsRefusal(err) {
-		err = refuse.Input("", "%s, who saved it, has no write access to %s. Save it again to take it over.", by.Name,
-			a.Repo)
+		err = s.explainRefusal(ctx, by, a.Repo)
 	}
 	if err != nil {
 		return task.Task{}, err
 	}
 	return s.draftOf(ctx, by, a)
+}
+
+// explainRefusal says why a person may not run an automation. Access is also refused while GitHub cannot be asked, so
+// GitHub must confirm the refusal before it is given as the reason.
+func (s *Automations) explainRefusal(ctx context.Context, by store.User, name string) error {
+	repo, err := s.Repositories.FindEnabled(ctx, name)
+	if err != nil {
+		return err
+	}
+	if repo.OnGitHub() && by.GitHubID != 0 {
+		client, err := s.Settings.GitHubClient(ctx)
+		if err != nil {
+			return refuse.Because("", err)
+		}
+		_, err = client.PermissionOf(ctx, repo.Name, github.User{ID: by.GitHubID, Login: by.Login})
+		if err != nil {
+			return refuseUnlessPassing(err)
+		}
+		s.Access.ForgetPermissions(repo.Name)
+		if _, err := s.Access.Check(ctx, by, access.InRepository(name, store.Writer)); !access.IsRefusal(err) {
+			return err
+		}
+	}
+	return refuse.Input("", "%s, who saved it, has no write access to %s. Save it again to take it over.", by.Name, name)
+}
+
+// refuseUnlessPassing turns a fault that needs a person into a refusal. Any other is returned to be tried again.
+func refuseUnlessPassing(err error) error {
+	if fault.Of(err).Kind == fault.Deterministic {
+		return refuse.Because("", err)
+	}
+	return err
 }
 
 // checkFinished refuses to run an automation while its last task, or that task's pull request, is still open.
@@ -197,7 +231,7 @@ func (s *Automations) checkFinished(ctx context.Context, id string) error {
 	if last.Phase == task.Closed {
 		open, err := s.pullRequestIsOpen(ctx, last)
 		if err != nil {
-			return refuse.Because("", err)
+			return refuseUnlessPassing(err)
 		}
 		if !open {
 			return s.Store.SyncSoon(ctx, last.ID)
@@ -216,6 +250,7 @@ func (s *Automations) pullRequestIsOpen(ctx context.Context, t task.Task) (bool,
 }
 
 // RunAutomation is the job that runs an automation when it is due. If several runs were missed, it runs only once.
+// An outage makes a run late, and does not skip it.
 func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	a, err := s.Store.Automation(ctx, lease.Subject)
 	if errors.Is(err, store.ErrNotFound) {
@@ -230,6 +265,11 @@ func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (ti
 	err = s.runDue(ctx, a)
 	if errors.Is(err, task.ErrStale) {
 		return time.Millisecond, nil // Someone has just changed or run the automation, so it is read again.
+	}
+	if cause := fault.Of(err); cause.Service != "" || cause.Kind == fault.RateLimited {
+		slog.Warn("an automation waits for GitHub", "automation", a.ID, "error", err)
+		wait := task.OutageBackoff(s.Settings.Env.RetryBackoff, time.Since(a.NextAt))
+		return max(wait, cause.RetryAfter, time.Second), nil
 	}
 	return 0, err
 }

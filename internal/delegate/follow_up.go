@@ -40,7 +40,7 @@ func (s *Tasks) ResolveConflicts(ctx context.Context, by store.User, id string) 
 	})
 }
 
-// RetryOutage retries every task in the repository that an outage has stopped, including the given one.
+// RetryOutage retries every task in the repository that shares its issue with the given one, and that one too.
 func (s *Tasks) RetryOutage(ctx context.Context, _ store.User, id string) (task.Task, error) {
 	t, _, err := s.Resumable(ctx, id)
 	if err != nil {
@@ -49,11 +49,14 @@ func (s *Tasks) RetryOutage(ctx context.Context, _ store.User, id string) (task.
 	if !t.InOutage() {
 		return t, refuse.Conflict("This task is not held up by an outage. If it has stopped, continue it by itself.")
 	}
-	stuck, err := s.Store.TasksInOutage(ctx, t.Repo)
+	stuck, err := s.Store.TasksWithSharedCause(ctx, t.Repo)
 	if err != nil {
 		return t, err
 	}
 	for _, other := range stuck {
+		if other.SharedCause().BaseCheck != t.Escalation.BaseCheck {
+			continue
+		}
 		if _, err := s.Store.Apply(ctx, other.ID, task.RetryRequested{}); err != nil && !errors.Is(err, task.ErrStale) {
 			return t, err
 		}

@@ -29,6 +29,8 @@ type Fault struct {
 	RetryAfter time.Duration
 	// Widespread means that every task would fail in the same way, as with a revoked key.
 	Widespread bool
+	// Service is set for an outage, and names the outside service that is not answering.
+	Service Service
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }
@@ -55,7 +57,9 @@ func Widespread(err error) error {
 // Of classifies err and keeps its whole text. An error that nobody classified is transient.
 func Of(err error) Fault {
 	if f, ok := errors.AsType[*Fault](err); ok {
-		return Fault{Kind: f.Kind, Err: err, Fix: f.Fix, RetryAfter: f.RetryAfter, Widespread: f.Widespread}
+		classified := *f
+		classified.Err = err
+		return classified
 	}
 	return Fault{Kind: Transient, Err: err}
 }

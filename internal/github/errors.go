@@ -52,17 +52,14 @@ func (c *Client) classify(err error, format string, args ...any) error {
 	}
 	r := apiErrorFrom(err)
 	if r == nil {
-		return &fault.Fault{
-			Kind: fault.Transient,
-			Err:  fmt.Errorf("%s: %w", activity, redacted{c.redact(err.Error()), err}),
-		}
+		return fault.Outage(fault.GitHub, fmt.Errorf("%s: %w", activity, redacted{c.redact(err.Error()), err}))
 	}
 	r.message = c.redact(r.message)
 	if wait, limited := r.limitWait(); limited {
 		return fault.Limited(wait, "%s: %w", activity, r)
 	}
 	if r.status >= http.StatusInternalServerError || r.status == http.StatusRequestTimeout {
-		return &fault.Fault{Kind: fault.Transient, Err: fmt.Errorf("%s: %w", activity, r)}
+		return fault.Outage(fault.GitHub, fmt.Errorf("%s: %w", activity, r))
 	}
 	err = fault.Permanent(r.fix(), "%s: %w", activity, r)
 	if (r.status == http.StatusUnauthorized && r.holder.isOurs()) || r.appIsGone() {

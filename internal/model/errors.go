@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -100,6 +101,9 @@ func (e *endpoint) classify(err error) error {
 			err)
 	}
 	r, ok := errors.AsType[*rejection](err)
+	if !ok && lostConnection(err) {
+		return fault.Outage(fault.ModelProvider, err)
+	}
 	if !ok {
 		return err
 	}
@@ -108,7 +112,11 @@ func (e *endpoint) classify(err error) error {
 	case r.status >= http.StatusInternalServerError,
 		r.status == http.StatusRequestTimeout,
 		r.status == http.StatusConflict:
-		return fmt.Errorf("the model's provider is failing (%s)", detail)
+		outage := fault.Outage(fault.ModelProvider, fmt.Errorf("the model's provider is failing (%s)", detail))
+		if r.header.Get("Retry-After") != "" {
+			outage.RetryAfter = retryAfter(r.header)
+		}
+		return outage
 	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance", "api usage limits"):
 		return fault.Widespread(fault.Permanent("Add credit or raise the spending limit at the provider.",
 			"the model's account has no quota left (%s)", detail))
@@ -132,6 +140,12 @@ func (e *endpoint) classify(err error) error {
 	}
 	return fault.Permanent("Check that the model and its server support streaming and tool calls.",
 		"the model's provider refused the request (%s)", detail)
+}
+
+// lostConnection reports whether the provider could not be reached, or stopped in the middle of its reply.
+func lostConnection(err error) bool {
+	_, ofNetwork := errors.AsType[net.Error](err)
+	return ofNetwork || errors.Is(err, errCut) || errors.Is(err, errStalled)
 }
 
 // describe returns the rejection as one short line. It removes the key before shortening, so that no part of the key

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/branch"
-	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/settings"
@@ -31,6 +30,8 @@ type Publisher struct {
 	PollInterval time.Duration
 	// ChecksDeadline is how long a required check has to report.
 	ChecksDeadline time.Duration
+	// UpdateBranch merges the current base into the branch of a task that waited for the base to be mended.
+	UpdateBranch func(ctx context.Context, t task.Task) error
 
 	// bases has a *baseView for each repository and base branch.
 	bases sync.Map
@@ -73,6 +74,11 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 		return nil // The publication is still due, so Run tries it again with the task as it now is.
 	}
 	metrics.Publication(string(publication.Kind), unlessStale(failure))
+	if unlessStale(failure) == nil && blocksReview(t, publication.Kind) {
+		if err := resumeDelivery(ctx, lease, t); err != nil {
+			return err
+		}
+	}
 	switch {
 	case failure == nil:
 		return lease.FinishPublication(ctx, publication)
@@ -81,55 +87,11 @@ func (p *Publisher) attempt(ctx context.Context, lease *store.Lease, t task.Task
 	case ctx.Err() != nil, errors.Is(failure, store.ErrLeaseLost):
 		return failure
 	}
-
-	cause := fault.Of(failure)
 	slog.Warn("publishing failed", "task", t.ID, "intent", publication.Kind, "error", failure)
-	wait := max(cause.RetryAfter, time.Second)
-	if cause.Kind == fault.Transient {
-		publication.Tries++
-		wait = task.Backoff(p.Settings.Env.RetryBackoff, publication.Tries)
+	if fault.IsOutage(failure) && (isEssential(t, publication.Kind) || publication.Age() < publicationDeadline) {
+		return p.waitOutOutage(ctx, lease, t, publication, failure)
 	}
-	final := cause.Kind == fault.Deterministic || publication.Age() > publicationDeadline
-	overBudget := cause.Kind == fault.Transient && publication.Tries == task.MaxOutages ||
-		cause.Kind == fault.RateLimited && publication.Age()+wait > task.RateLimitDeadline
-	if final || overBudget {
-		if err := p.report(ctx, lease, t, publication.Kind, failure); err != nil {
-			return err
-		}
-	}
-	if final {
-		return lease.DropPublication(ctx, publication)
-	}
-	// Even after the task has escalated, keep trying, so that the work arrives once the fault has passed.
-	return lease.PostponePublication(ctx, publication, wait)
-}
-
-var activities = map[task.Publish]string{
-	task.Acknowledge:          "comment on the issue",
-	task.Reply:                "reply on GitHub",
-	task.RequestReview:        "ask for reviews",
-	task.SaveWork:             "commit the unfinished work",
-	task.Push:                 "push the branch",
-	task.PullRequest:          "open or update the pull request",
-	task.NeedsHumanIssue:      "open or update the needs-human issue",
-	task.CloseNeedsHumanIssue: "close the needs-human issue",
-}
-
-// report logs a failed publication, and escalates if the task cannot reach review without it.
-func (p *Publisher) report(
-	ctx context.Context, lease *store.Lease, t task.Task, kind task.Publish, failure error,
-) error {
-	problem := event.SessionError{
-		ErrorType: "publish",
-		Message:   "Could not " + activities[kind] + ": " + fault.Explain(failure),
-	}
-	if _, err := lease.Save(ctx, store.Progress{Events: []event.Event{event.New(problem)}}); err != nil {
-		return err
-	}
-	if kind == task.Push || kind == task.PullRequest && !t.PullRequest.Exists() {
-		return apply(ctx, lease, task.DeliveryFailed{Err: failure})
-	}
-	return nil
+	return p.retryOrGiveUp(ctx, lease, t, publication, failure)
 }
 
 // apply stores a fact, and ignores it if it is stale.

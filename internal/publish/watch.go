@@ -28,8 +28,14 @@ func (p *Publisher) watch(ctx context.Context, lease *store.Lease, t task.Task) 
 		return 0, nil
 	}
 	progress, err := p.readGitHub(ctx, t)
+	if err == nil && t.Delay != nil && t.AwaitsRemoteChecks() {
+		return time.Millisecond, resumeDelivery(ctx, lease, t) // The checks are judged without the outage's time.
+	}
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("reading a task's state on GitHub failed", "task", t.ID, "error", err)
+		if fault.IsOutage(err) && t.AwaitsRemoteChecks() {
+			return p.nextPoll(t), p.delayDelivery(ctx, lease, t, err)
+		}
 		return max(p.nextPoll(t), fault.Of(err).RetryAfter), apply(ctx, lease, unreadable(t, err))
 	}
 	if err == nil && progress.Fact != nil {

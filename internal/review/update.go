@@ -24,7 +24,7 @@ func (s *Service) UpdateBranch(ctx context.Context, by store.User, id string) (t
 		if err != nil || t.Updating() {
 			return t, err
 		}
-		t, err = s.update(ctx, t, person)
+		t, err = s.update(ctx, t, person, task.UpdateConflicted{By: person})
 		if !errors.Is(err, errOvertaken) {
 			return t, err
 		}
@@ -47,7 +47,7 @@ func whyNoUpdate(t task.Task) error {
 }
 
 // update is one try of UpdateBranch. It returns errOvertaken if the task has changed since it was read.
-func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task.Task, error) {
+func (s *Service) update(ctx context.Context, t task.Task, by task.Person, onConflict task.Fact) (task.Task, error) {
 	b, err := s.Branches.Open(ctx, t)
 	if err != nil {
 		return t, unreachable(err)
@@ -65,7 +65,7 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person) (task
 	case update.Uncommitted:
 		return t, errUncommitted
 	case update.Conflicted:
-		t, err = s.Store.Apply(ctx, t.ID, task.UpdateConflicted{By: by})
+		t, err = s.Store.Apply(ctx, t.ID, onConflict)
 		return t, overtakenIfStale(err)
 	}
 	done := task.Restoration{

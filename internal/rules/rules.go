@@ -41,8 +41,31 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 			return err
 		})
 	}
-	err := fetching.Wait()
-	return slices.DeleteFunc(pins, func(pin task.Pin) bool { return pin.SHA == "" }), err
+	if err := fetching.Wait(); err != nil {
+		return nil, err
+	}
+	pins = slices.DeleteFunc(pins, func(pin task.Pin) bool { return pin.SHA == "" })
+	mirror, _, err := open(ctx, s, repo, pins[0])
+	if err != nil {
+		return nil, err
+	}
+	return pins, mirror.Remember(pinsMemo, pins)
+}
+
+const pinsMemo = "pins"
+
+// LastPins returns the newest rules that a repository's mirror knows of, without asking the remote. It returns nil if
+// the mirror cannot tell which shared rules apply, because a task must not run without them.
+func LastPins(ctx context.Context, mirror *git.Mirror, repo store.Repository) []task.Pin {
+	pins := []task.Pin{{Repo: repo.Name, Ref: repo.DefaultBranch}}
+	if !mirror.Recall(pinsMemo, &pins) && repo.OnGitHub() {
+		return nil
+	}
+	pins[0].SHA = mirror.LastFetched(ctx, pins[0].Ref)
+	if pins[0].SHA == "" {
+		return nil
+	}
+	return pins
 }
 
 // fetch fetches the default branch of the pin's repository, and sets the pin's Ref and SHA.
@@ -77,6 +100,9 @@ func remoteOf(ctx context.Context, s *settings.Settings, repo store.Repository, 
 		return git.Remote{}, err
 	}
 	token, err := client.ReadToken(ctx, pin.Repo)
+	if fault.IsOutage(err) {
+		return git.Remote{URL: client.GitURL(pin.Repo), Outage: err}, nil
+	}
 	return git.Remote{URL: client.GitURL(pin.Repo), Token: token}, err
 }
 

@@ -36,6 +36,9 @@ func (c *checker) checkBase(
 	}
 	var runs []checkRun
 	err = c.runner.runAll(ctx, fresh, task.Short(c.task.DiffBase()), func(run checkRun) error {
+		if !run.Result.Passed {
+			run.Symptoms = task.SymptomsOf(run.Result)
+		}
 		runs = append(runs, run)
 		return report(run)
 	})
@@ -54,13 +57,16 @@ func (c *checker) compareWithBase(ctx context.Context, result *task.CheckResult)
 	if result.Passed {
 		return nil
 	}
-	if _, known := c.baseFailures[result.Command]; !known {
+	fails, known := c.baseFailures[result.Command]
+	if !known || fails && c.baseSymptoms == nil {
 		runs, err := c.onBase(ctx)
 		if err != nil {
 			return err
 		}
 		c.baseFailures = map[string]bool{}
+		c.baseSymptoms = nil
 		for _, run := range runs {
+			c.baseSymptoms = append(c.baseSymptoms, run.Symptoms...)
 			c.baseFailures[run.Result.Command] = !run.Result.Passed
 		}
 	}

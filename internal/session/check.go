@@ -91,6 +91,7 @@ func (s *session) newChecker() *checker {
 		environment:  s.environment,
 		shared:       s.sharedBaseResults(),
 		baseFailures: s.task.BaseFailures,
+		baseSymptoms: s.task.BaseSymptoms,
 		checkOutWith: s.checkOutWith,
 		log:          log,
 		runner: checkRunner{

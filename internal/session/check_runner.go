@@ -32,6 +32,8 @@ type checkRun struct {
 	Result task.CheckResult `json:"result"`
 	// Payload is a small digest of what the check wrote to its workspace.
 	Payload json.RawMessage `json:"payload,omitempty"`
+	// Symptoms is set for a run that failed on the base, whose output is not kept.
+	Symptoms []uint32 `json:"symptoms,omitempty"`
 }
 
 // checkRunner runs a repository's checks in a workspace that it is given.

@@ -32,8 +32,9 @@ type checker struct {
 	headRuns []checkRun
 	// baseRuns is what onBase returned.
 	baseRuns []checkRun
-	// baseFailures starts as the task's BaseFailures, and replaces them in the end.
+	// baseFailures and baseSymptoms start as the task's, and replace those in the end.
 	baseFailures map[string]bool
+	baseSymptoms []uint32
 	// removing waits for the removal of the workspace of the task's commit.
 	removing sync.WaitGroup
 }
@@ -74,6 +75,7 @@ func (c *checker) judge(ctx context.Context, report evidence.Report) (task.Local
 		}
 	}
 	finished.BaseFailures = c.baseFailures
+	finished.BaseSymptoms = c.baseSymptoms
 	return finished, nil
 }
 

@@ -17,6 +17,9 @@ func (s *session) followBranch(ctx context.Context) error {
 		return nil // Nothing suggests that the branch exists.
 	}
 	theirs, err := s.branch.UnknownTip(ctx, s.task)
+	if worksFromMirror(s.task, err) && s.task.Origin != task.RestoredBranch && !s.task.Refused {
+		return nil // If a person has pushed meanwhile, the task's push will not overwrite their work.
+	}
 	if err != nil || theirs == "" {
 		return err
 	}

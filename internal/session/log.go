@@ -59,7 +59,7 @@ type entry struct {
 }
 
 func (s *session) startLog(ctx context.Context) *agentLog {
-	l := &agentLog{session: s, hadFaults: s.task.Outages > 0 || !s.task.RateLimitedSince.IsZero()}
+	l := &agentLog{session: s, hadFaults: s.task.Outages > 0 || !s.task.WaitingSince.IsZero()}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
 	l.running = ctx
 	l.changed = s.changed

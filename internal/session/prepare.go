@@ -74,7 +74,7 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 	if err := s.openBranch(ctx); err != nil || s.task.BaseSHA != "" {
 		return start, err
 	}
-	pins, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
+	pins, err := s.choosePins(ctx)
 	if err != nil {
 		return start, err
 	}
@@ -86,12 +86,37 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 	return start, s.loadSecrets(ctx, s.branch.Repo) // The base is known only now.
 }
 
+// choosePins returns the newest rules. During an outage, it returns the task's own or else the mirror's.
+func (s *session) choosePins(ctx context.Context) ([]task.Pin, error) {
+	newest, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
+	if !worksFromMirror(s.task, err) {
+		return newest, err
+	}
+	known := s.task.Pins
+	if len(known) == 0 {
+		known = rules.LastPins(ctx, s.branch.Mirror, s.branch.Repo)
+	}
+	if known == nil {
+		return nil, err
+	}
+	s.note(ctx, event.SessionWarning{WarningType: "outage", Message: fmt.Sprintf(
+		"The repository cannot be fetched, so Handoff works from its own copy, which has %s at %s.",
+		known[0].Ref, task.Short(known[0].SHA))})
+	return known, nil
+}
+
+// worksFromMirror reports whether the task should do without the remote after err. It first waits once, so that a
+// single failed request does not leave it with old commits.
+func worksFromMirror(t task.Task, err error) bool {
+	return fault.IsOutage(err) && !t.WaitingSince.IsZero()
+}
+
 // repin moves a resumed task to the newest rules.
 func (s *session) repin(ctx context.Context) error {
 	if err := s.openBranch(ctx); err != nil {
 		return err
 	}
-	pins, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
+	pins, err := s.choosePins(ctx)
 	if err != nil {
 		return err
 	}

@@ -248,7 +248,8 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 	cause.Err = errors.New(s.mask(cause.Error()))
 	metrics.Fault(cause.Kind)
 	slog.Warn("a session failed", "task", s.lease.Subject, "kind", cause.Kind, "error", cause.Err)
-	faulted := task.Faulted{Err: &cause, FirstBackoff: s.runner.Settings.Env.RetryBackoff}
+	env := s.runner.Settings.Env
+	faulted := task.Faulted{Err: &cause, FirstBackoff: env.RetryBackoff, OutageDeadline: env.OutageDeadline}
 	if errors.Is(failure, errUnsaved) {
 		faulted.Advice = unsavedAdvice(failure, cause.Err)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/store"
@@ -26,6 +27,8 @@ type Env struct {
 	SigningKey string
 	// RetryBackoff is the wait after a first transient fault. Later waits grow from it.
 	RetryBackoff time.Duration
+	// OutageDeadline is how long a task waits for an outside service before it escalates.
+	OutageDeadline time.Duration
 	// SharedRepositories are patterns for the private repositories that any task may use, as a submodule or an action.
 	SharedRepositories []string
 	// ActionsURL is the host to fetch public actions from, if that is not the connected GitHub.
@@ -62,5 +65,8 @@ func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remot
 		return git.Remote{}, err
 	}
 	token, err := client.GitToken(ctx, repo.Name)
+	if fault.IsOutage(err) {
+		return git.Remote{URL: client.GitURL(repo.Name), Outage: err}, nil
+	}
 	return git.Remote{URL: client.GitURL(repo.Name), Token: token}, err
 }

@@ -19,7 +19,7 @@ const (
 	SessionJob JobKind = "session"
 	// SyncJob runs a task's publications, and reads its checks and pull request on GitHub.
 	SyncJob JobKind = "sync"
-	// OutageJob keeps a repository's outage issue up to date.
+	// OutageJob keeps the issues that a repository's tasks share up to date, and resumes the tasks when it can.
 	OutageJob JobKind = "outage"
 	// InstallationJob handles a webhook about a change to the App's installations. Its payload is the webhook's body.
 	InstallationJob JobKind = "webhook"

@@ -12,7 +12,7 @@ type Publication struct {
 	ID     int64
 	TaskID string
 	Kind   task.Publish
-	// Tries counts the attempts that ended in a transient fault.
+	// Tries counts the attempts that failed, other than for a rate limit or an outage.
 	Tries     int
 	Created   int64 `gorm:"column:created_at"`
 	NotBefore int64

@@ -36,7 +36,7 @@ func (s *Store) DeleteTask(ctx context.Context, id string) (t task.Task, err err
 		}
 		tx.auditTask(t, task.Action{Name: "task.deleted"})
 		tx.topics = append(tx.topics, id, live.Queue)
-		if t.InOutage() { // The outage's issue lists the task.
+		if t.SharedCause() != nil { // The outage's issue lists the task.
 			return tx.recordEffects(t, []task.Effect{task.SyncOutage{}})
 		}
 		return nil

@@ -140,11 +140,11 @@ func (s *Store) Tasks(ctx context.Context, f TaskFilter) ([]task.Task, error) {
 	return documents(query)
 }
 
-// TasksInOutage returns a repository's tasks that an outage has escalated, oldest first.
-func (s *Store) TasksInOutage(ctx context.Context, repo string) ([]task.Task, error) {
-	stuck, err := s.Tasks(ctx,
-		TaskFilter{Repo: repo, Phases: []task.Phase{task.NeedsHuman}, ByCreation: true, Ascending: true})
-	return slices.DeleteFunc(stuck, func(t task.Task) bool { return !t.InOutage() }), err
+// TasksWithSharedCause returns a repository's tasks that have a task.Task.SharedCause, oldest first.
+func (s *Store) TasksWithSharedCause(ctx context.Context, repo string) ([]task.Task, error) {
+	phases := []task.Phase{task.NeedsHuman, task.Checking, task.WaitingForUser}
+	stuck, err := s.Tasks(ctx, TaskFilter{Repo: repo, Phases: phases, ByCreation: true, Ascending: true})
+	return slices.DeleteFunc(stuck, func(t task.Task) bool { return t.SharedCause() == nil }), err
 }
 
 func documents(query *gorm.DB) ([]task.Task, error) {

@@ -38,7 +38,7 @@ func (t Task) Proposed() bool {
 // WaitsForOthers reports whether the task is queued for a budget, the cap, a model or the like. Unlike a task that is
 // backing off after a fault, it may be woken at any time.
 func (t Task) WaitsForOthers() bool {
-	return t.Phase == Queued && t.Reason != "" && t.Outages == 0 && t.RateLimitedSince.IsZero()
+	return t.Phase == Queued && t.Reason != "" && t.Outages == 0 && t.WaitingSince.IsZero()
 }
 
 // Admitted means that the cap on unreviewed pull requests has let the task start.

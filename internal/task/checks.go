@@ -110,8 +110,9 @@ type LocalChecksFinished struct {
 	AwaitsEvidence bool
 	// Reports come from the tools that validate the change.
 	Reports []ToolReport
-	// BaseFailures replaces the task's.
+	// BaseFailures and BaseSymptoms replace the task's.
 	BaseFailures map[string]bool
+	BaseSymptoms []uint32
 	// Broken is set if the checks ran in an environment that is broken without the task's work too.
 	Broken *SetupFailure
 }
@@ -123,9 +124,10 @@ func (f LocalChecksFinished) apply(c *change) error {
 	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	c.Outages = 0
+	c.forgetFaults()
 	c.Reason = ""
 	c.BaseFailures = f.BaseFailures
+	c.BaseSymptoms = f.BaseSymptoms
 	c.Verdict = Verdict{Results: f.Results, NewTests: f.NewTests, LocalDone: true}
 	if f.AwaitsEvidence {
 		c.Verdict.Evidence = EvidenceAwaited

@@ -191,6 +191,7 @@ func (f BaseFollowed) apply(c *change) error {
 	c.TargetSHA = f.Commit
 	c.ForkSHA = f.Commit
 	c.BaseFailures = nil
+	c.BaseSymptoms = nil
 	switch {
 	case c.BaseMerge == MergeWanted: // A person's request is still to be carried out.
 	case f.Undone:

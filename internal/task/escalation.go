@@ -36,6 +36,29 @@ type Escalation struct {
 	NextStep   string         `json:"next_step"`
 	// Shared means that the cause affects other tasks too, so they all report it in one issue.
 	Shared bool `json:"shared,omitempty"`
+	// Until is set if the task goes on by itself once its cause is gone.
+	Until Recovery `json:"until,omitempty"`
+	// ResumesIn is the phase that the end of an outage takes the task to.
+	ResumesIn Phase `json:"resumes_in,omitempty"`
+	// BaseCheck is the check that fails on the base, for BaseIsMended.
+	BaseCheck BaseCheck `json:"base_check,omitzero"`
+}
+
+// Recovery is what ends an escalation without a person. The values are a storage format.
+type Recovery string
+
+// The recoveries.
+const (
+	// WorkIsPublished means that the push or the pull request, which is still being tried, has succeeded.
+	WorkIsPublished Recovery = "published"
+	RemoteAnswers   Recovery = "remote"
+	ModelAnswers    Recovery = "model"
+	BaseIsMended    Recovery = "base"
+)
+
+// WaitsUntil reports whether the task has escalated until the recovery.
+func (t Task) WaitsUntil(recovery Recovery) bool {
+	return t.Escalation != nil && t.Escalation.Until == recovery
 }
 
 // isForChecks reports whether the agent had finished, and the checks then failed.
@@ -49,6 +72,32 @@ type Evidence struct {
 
 // InOutage reports whether the task has escalated for a cause that affects other tasks too.
 func (t Task) InOutage() bool { return t.Escalation != nil && t.Escalation.Shared }
+
+// SharedCause returns the escalation that the task shares with others, or nil. A task keeps sharing a check that fails
+// on the base while its branch is updated and checked again.
+func (t Task) SharedCause() *Escalation {
+	switch {
+	case t.InOutage():
+		return t.Escalation
+	case t.rechecksBase():
+		return t.Paused.Escalation
+	}
+	return nil
+}
+
+// sharedState is all that a shared issue, and the job that watches its cause, depend on.
+type sharedState struct {
+	shares, escalated bool
+	check             BaseCheck
+}
+
+func (t Task) sharedState() sharedState {
+	cause := t.SharedCause()
+	if cause == nil {
+		return sharedState{}
+	}
+	return sharedState{shares: true, escalated: t.InOutage(), check: cause.BaseCheck}
+}
 
 // ReportIssue is the issue that has the task's escalation.
 func (t Task) ReportIssue() Link {
@@ -100,6 +149,9 @@ func (t Task) attemptsSoFar() []string {
 
 func (t Task) checksEscalation(when string) Escalation {
 	failures := t.Verdict.Failures()
+	if t.failsOnlyAsTheBaseDoes() {
+		return t.baseEscalation()
+	}
 	subject := "The check %s still fails %s."
 	if len(failures) > 1 {
 		subject = "The checks %s still fail %s."
@@ -140,6 +192,9 @@ func faultEscalation(cause fault.Fault) Escalation {
 		}
 	case fault.Transient:
 		report.Tried = []string{fmt.Sprintf("Handoff tried %d times, with pauses between.", MaxOutages)}
+		if cause.Service != "" {
+			report.Tried = []string{fmt.Sprintf("Handoff kept trying, and %s kept failing.", cause.Service)}
+		}
 	}
 	return report
 }

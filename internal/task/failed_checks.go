@@ -16,6 +16,9 @@ func (c *change) checksFailed(broken *SetupFailure) {
 		c.Commits[last].Failed = namesOf(failures)
 	}
 	c.updatePullRequest()
+	if c.rechecksBase() && c.judgeAfterBaseUpdate() {
+		return
+	}
 	if c.Unattended {
 		c.idleAfterFailure(failures)
 		return
@@ -30,6 +33,7 @@ func (c *change) checksFailed(broken *SetupFailure) {
 	}
 	request := revisionRequest(c.HeadSHA, failures) + c.findingsForRevision()
 	c.Inbox = append(c.Inbox, Message{Text: request})
+	c.RevisedFor = SymptomsOf(failures...)
 	c.queue("Revising after a failed check")
 }
 
@@ -44,7 +48,8 @@ func revisionRequest(commit string, failures []CheckResult) string {
 		fmt.Fprintf(&text, "\n%s\n%s\n", untrusted.Visible(item.Title), untrusted.Fence(item.Text))
 	}
 	if slices.ContainsFunc(failures, func(r CheckResult) bool { return r.FailsOnBase }) {
-		text.WriteString("\nA check that also fails on the base may not be your doing, but it must still pass.")
+		text.WriteString("\nA check that also fails on the base may not be your doing. If it is not, and fixing it " +
+			"is no part of your task, leave it: Handoff checks your work again once the base is mended.")
 	}
 	text.WriteString("\nFind the cause and fix it. Do not weaken, skip or delete a test or a check to make it pass. " +
 		"If you cannot fix it, change nothing and explain why; a person will take over.")

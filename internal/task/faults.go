@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	// MaxOutages is how many transient faults in a row escalate.
+	// MaxOutages is how many transient faults in a row escalate, unless they are an outside service's.
 	MaxOutages = 3
 	// RateLimitDeadline is how long rate limits may hold a task before it escalates.
 	RateLimitDeadline = 3 * time.Hour
@@ -28,6 +29,23 @@ type Faulted struct {
 	// FirstBackoff is the wait after a first transient fault. It is zero when a lease has expired, which took long
 	// enough.
 	FirstBackoff time.Duration
+	// OutageDeadline is how long the task waits for an outside service. Zero means the default.
+	OutageDeadline time.Duration
+}
+
+// forgetFaults follows any progress, which gives the task all of its retries and waits again.
+func (c *change) forgetFaults() {
+	c.Outages = 0
+	c.WaitingSince = time.Time{}
+	c.Recoveries = 0
+}
+
+// waited returns how long the session has been kept waiting. The first call starts the clock.
+func (c *change) waited() time.Duration {
+	if c.WaitingSince.IsZero() {
+		c.WaitingSince = c.now
+	}
+	return c.now.Sub(c.WaitingSince)
 }
 
 func (f Faulted) apply(c *change) error {
@@ -43,21 +61,22 @@ func (f Faulted) apply(c *change) error {
 	}
 	cause := fault.Of(f.Err)
 	brief := untrusted.Line(cause.Error(), 200)
-	switch cause.Kind {
-	case fault.RateLimited:
-		if c.RateLimitedSince.IsZero() {
-			c.RateLimitedSince = c.now
-		}
-		if c.now.Add(cause.RetryAfter).Sub(c.RateLimitedSince) <= RateLimitDeadline {
+	switch {
+	case cause.Kind == fault.RateLimited:
+		if c.waited()+cause.RetryAfter <= RateLimitDeadline {
 			return c.resumeAfter(max(cause.RetryAfter, time.Second), "Waiting out a rate limit: "+brief)
 		}
-	case fault.Transient:
+	case cause.Service != "":
+		if waited := c.waited(); waited+cause.RetryAfter < cmp.Or(f.OutageDeadline, defaultOutageDeadline) {
+			wait := max(OutageBackoff(f.FirstBackoff, waited), cause.RetryAfter)
+			return c.resumeAfter(wait, c.waitingFor(cause.Service)+" The last error was: "+brief)
+		}
+	case cause.Kind == fault.Transient:
 		c.Outages++
 		if c.Outages < MaxOutages {
 			wait := Backoff(f.FirstBackoff, c.Outages)
 			return c.resumeAfter(wait, fmt.Sprintf("Try %d of %d, after: %s", c.Outages+1, MaxOutages, brief))
 		}
-	case fault.Deterministic:
 	}
 	if c.ChecksMerge() {
 		return MergeFailed{Problem: "The merged result could not be checked: " + fault.Explain(&cause)}.apply(c)
@@ -65,6 +84,9 @@ func (f Faulted) apply(c *change) error {
 	report := faultEscalation(cause)
 	// A fault that the agent can avoid is this task's own, and no outage.
 	report.Shared = report.Shared && f.Advice == ""
+	if cause.Service != "" {
+		c.awaitService(&report, cause.Service)
+	}
 	c.escalate(report)
 	return nil
 }

@@ -47,6 +47,7 @@ func (f ForkMoved) apply(c *change) error {
 	}
 	c.ForkSHA = f.Fork
 	c.BaseFailures = nil
+	c.BaseSymptoms = nil
 	c.forgetInspection()
 	return nil
 }

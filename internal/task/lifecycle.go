@@ -29,7 +29,7 @@ type EndSession struct{}
 // Sync asks for a sync job, which carries out pending publications and reads GitHub's checks and pull request.
 type Sync struct{}
 
-// SyncOutage asks for the repository's outage issue to be brought up to date.
+// SyncOutage asks for the repository's shared issues to be brought up to date, and for their causes to be watched.
 type SyncOutage struct{}
 
 // Publish is the effect that asks for a publication: bringing one thing on the remote up to date with the task.
@@ -65,11 +65,12 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	if err := fact.apply(&c); err != nil {
 		return t, nil, err
 	}
+	c.settleDelay()
 	c.scheduleEvidence(t)
 	if t.ChecksMerge() && c.Phase != Checking && c.FailedMerge() == nil {
 		c.Review.MergeCheck = nil // A later run of the checks must not end in a merge that nobody is waiting for.
 	}
-	if t.InOutage() != c.InOutage() && c.OnGitHub {
+	if t.sharedState() != c.sharedState() {
 		c.OutageIssue = Link{}
 		c.do(SyncOutage{})
 	}
@@ -116,8 +117,7 @@ func (c *change) restart() {
 		c.RunsOn = nil // The setup file may no longer ask for labels that no worker has.
 	}
 	c.Attempts = 0
-	c.Outages = 0
-	c.RateLimitedSince = time.Time{}
+	c.forgetFaults()
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}

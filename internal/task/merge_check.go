@@ -53,7 +53,7 @@ func (f MergeRequested) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.MergeCheck = &MergeCheck{By: f.By, Via: f.Via, Commit: f.Commit}
-	c.Outages = 0
+	c.forgetFaults()
 	c.expirePins() // The base's new commits may need other setup steps.
 	c.reviewed(c.now)
 	c.enter(Checking, "")
@@ -83,7 +83,7 @@ func (f MergeFailed) apply(c *change) error {
 	check.Problem = untrusted.Line(f.Problem, 1000)
 	check.Failures = slices.Clone(f.Failures)
 	c.Review.MergeCheck = &check
-	c.Outages = 0
+	c.forgetFaults()
 	c.enter(InReview, "")
 	c.do(Sync{})
 	return nil

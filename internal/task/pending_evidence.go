@@ -79,7 +79,7 @@ func (c *change) retryEvidence() {
 
 func (c *change) endEvidence(state EvidenceState) {
 	c.Verdict.Evidence = state
-	c.Outages = 0
+	c.forgetFaults()
 	c.updatePullRequest()
 	// In a person's pull request, the reply has the evidence.
 	if c.Guest() && c.Phase == InReview && c.Thread.Number != 0 {
@@ -115,7 +115,7 @@ func (c *change) scheduleEvidence(before Task) {
 	case c.EvidencePending() && (endsSession || !before.EvidencePending()):
 		c.do(RunSession{})
 	case before.EvidencePending() && !c.EvidencePending() && !finished:
-		c.Outages = 0
+		c.forgetFaults()
 		if !endsSession { // It comes first, or it would cancel the session that the fact has asked for.
 			c.effects = slices.Insert(c.effects, 0, Effect(EndSession{}))
 		}

@@ -41,7 +41,7 @@ func (f PlanProposed) apply(c *change) error {
 	if c.Phase != Working || !c.Planning() {
 		return ErrStale
 	}
-	c.Outages = 0
+	c.forgetFaults()
 	c.Question = nil
 	c.Answers = nil
 	c.Plan = Plan{Text: f.Text, Revision: c.Plan.Revision + 1, Turn: f.Turn}

@@ -197,6 +197,7 @@ func (c *change) restore(r Restoration) {
 	if r.Fork != "" {
 		c.ForkSHA = r.Fork
 		c.BaseFailures = nil
+		c.BaseSymptoms = nil
 	}
 	if r.Head != c.HeadSHA && r.Head != c.PushedSHA {
 		c.moveHead(r.Head)
@@ -226,7 +227,7 @@ func (c *change) restore(r Restoration) {
 
 func (c *change) checkUnattended() {
 	c.Unattended = true
-	c.Outages = 0
+	c.forgetFaults()
 	c.expirePins()
 	c.PhaseSince = c.now
 	c.enter(Checking, "")

@@ -28,6 +28,8 @@ type Task struct {
 	Reason string `json:"reason,omitempty"`
 	// Escalation is set while the phase is NeedsHuman.
 	Escalation *Escalation `json:"escalation,omitempty"`
+	// Delay is set while an outage keeps a task in the phase Checking from being published or judged.
+	Delay *Delay `json:"delay,omitempty"`
 	// ClosedFrom is the phase that the task was in when its pull request was closed.
 	ClosedFrom Phase `json:"closed_from,omitempty"`
 
@@ -118,6 +120,10 @@ type CheckState struct {
 	Verdict Verdict `json:"verdict,omitzero"`
 	// BaseFailures says, by command, whether each of the repository's checks fails on the base.
 	BaseFailures map[string]bool `json:"base_failures,omitempty"`
+	// BaseSymptoms are the symptoms of those failures.
+	BaseSymptoms []uint32 `json:"base_symptoms,omitempty"`
+	// RevisedFor has the symptoms of the failures that the agent was last asked to revise.
+	RevisedFor []uint32 `json:"revised_for,omitempty"`
 	// Flags point reviewers at risky parts of the work.
 	Flags []Flag `json:"flags,omitempty"`
 	// InspectedSHA is the commit whose diff was last searched for flags.
@@ -171,10 +177,13 @@ func (l Link) Exists() bool { return l.Number != 0 }
 type Spending struct {
 	// Attempts counts finished attempts since a person last asked for something.
 	Attempts int `json:"attempts"`
-	// Outages counts transient faults since the last finished turn.
-	Outages          int       `json:"outages,omitempty"`
-	RateLimitedSince time.Time `json:"rate_limited_since,omitzero"`
-	Usage            Usage     `json:"usage,omitzero"`
+	// Outages counts the transient faults since the last finished turn that are not an outside service's.
+	Outages int `json:"outages,omitempty"`
+	// WaitingSince is when the session first met a rate limit or an outage, since the last finished turn.
+	WaitingSince time.Time `json:"rate_limited_since,omitzero"`
+	// Recoveries counts how often the end of an outage has resumed the task, since the last finished turn.
+	Recoveries int   `json:"recoveries,omitempty"`
+	Usage      Usage `json:"usage,omitzero"`
 	// Allowance replaces the task's budget once a person has let the task go on past it.
 	Allowance Budget `json:"allowance,omitzero"`
 	// Admitted means that the cap on unreviewed pull requests has let the task start.

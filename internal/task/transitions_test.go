@@ -201,6 +201,13 @@ var transitions = []struct {
 	{"- - - - - - - - - - -", task.Replied{PhaseSince: start}, nil},
 	{"q p w u c c r h s m x", task.Replied{PhaseSince: start}, func(t *task.Task) { t.ReplyOwed = true }},
 	{"- - - - - - - h - - -", task.OutageIssueOpened{}, inOutage},
+	{"- - - - c c - - - - -", task.DeliveryDelayed{Err: githubDown}, nil},
+	{"- - - - - h - - - - -", task.DeliveryDelayed{Err: githubDown}, func(t *task.Task) { t.Delay = &task.Delay{} }},
+	{"- - - - - - - - - - -", task.DeliveryResumed{}, nil},
+	{"- - - - - - - c - - -", task.DeliveryResumed{}, awaiting(task.WorkIsPublished)},
+	{"- - - - - - - - - - -", task.OutageEnded{}, awaiting(task.WorkIsPublished)},
+	{"- - - - - - - c - - -", task.OutageEnded{}, awaiting(task.RemoteAnswers)},
+	{"- - - - - - - q - - -", task.MendedBaseConflicts{}, awaiting(task.BaseIsMended)},
 }
 
 func withoutPhase(t *task.Task) { t.Phase = "" }

@@ -114,5 +114,6 @@ func (c *change) includeBase(commit string) {
 	c.TargetSHA = commit
 	c.ForkSHA = commit
 	c.BaseFailures = nil
+	c.BaseSymptoms = nil
 	c.Behind = false
 }

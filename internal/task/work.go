@@ -91,8 +91,7 @@ func (TurnFinished) apply(c *change) error {
 	if c.Phase != Working {
 		return ErrStale
 	}
-	c.Outages = 0
-	c.RateLimitedSince = time.Time{}
+	c.forgetFaults()
 	return nil
 }
 
@@ -116,7 +115,7 @@ func (f AgentFinished) apply(c *change) error {
 	unchanged := f.Commit == c.HeadSHA
 	revising := c.Attempts > 0
 	forFindings := c.countAttempt()
-	c.Outages = 0
+	c.forgetFaults()
 	c.Question = nil
 	c.Answers = nil
 	c.Markers = NoMarkers

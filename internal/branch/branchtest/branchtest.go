@@ -31,6 +31,7 @@ type Fixture struct {
 	Store    *store.Store
 	Settings *settings.Settings
 	Branches *branch.Opener
+	GitHub   *githubtest.Server
 	Remote   *githubtest.Repo
 	// Bot is Handoff's account on the stand-in.
 	Bot githubtest.User
@@ -49,6 +50,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	server, err := githubtest.Start(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
+	f.GitHub = server
 	bot := server.AddUser("bot")
 	f.Bot = bot
 	f.Remote, err = server.AddRepo(githubtest.RepoConfig{

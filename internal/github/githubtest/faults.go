@@ -48,6 +48,19 @@ func (s *Server) ClearFaults() int {
 	return unspent
 }
 
+// StartOutage makes every request fail with a 503, ahead of any other fault, until the returned function is called.
+func (s *Server) StartOutage() (end func()) {
+	outage := &Fault{Times: Always, Status: http.StatusServiceUnavailable}
+	s.mu.Lock()
+	defer s.unlock()
+	s.faults = slices.Insert(s.faults, 0, outage)
+	return func() {
+		s.mu.Lock()
+		defer s.unlock()
+		s.faults = slices.DeleteFunc(s.faults, func(f *Fault) bool { return f == outage })
+	}
+}
+
 // admit records a request and returns its fault, or the zero Fault.
 func (s *Server) admit(r *http.Request) Fault {
 	s.mu.Lock()

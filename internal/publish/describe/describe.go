@@ -101,6 +101,10 @@ func OutageReport(tasks []Page) (title, body string) {
 	if len(tasks) > 0 && tasks[0].Escalation.Kind == task.SetupBroken {
 		cause = "a broken setup"
 	}
+	if len(tasks) > 0 && tasks[0].WaitsUntil(task.BaseIsMended) {
+		check := tasks[0].Escalation.BaseCheck
+		cause = untrusted.Inert(fmt.Sprintf("the check “%s”, which fails on %s", check.Name, check.Base))
+	}
 	return "Needs a human: tasks are stopped by " + cause, render("outage.md", tasks)
 }
 

@@ -84,6 +84,9 @@ func copyLargeFile(p lfs.Pointer, to lfs.Dir, open lfs.Open) error {
 }
 
 func (r Remote) lfsClient() (lfs.Client, error) {
+	if r.Outage != nil {
+		return lfs.Client{}, r.Outage
+	}
 	address, err := url.Parse(r.URL)
 	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
 		return lfs.Client{}, fault.Permanent("Give Handoff the repository's https:// address and a token.",

@@ -59,6 +59,8 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 			"or rename the other branch and have the task continue.",
 			"git cannot create the branch %s, because another branch has the name of one of its folders\n%w",
 			branch, err)
+	case serverRejection.MatchString(report):
+		return fault.Outage(fault.GitServer, fmt.Errorf("the push to %s failed %s\n%w", branch, rejectionIn(report), err))
 	case strings.Contains(report, "[remote rejected]") && !isTransientRejection(report):
 		fix := "Change the rule so that Handoff may push to " + branch + ", or tell the agent what to leave out."
 		// A rule on names can have any wording, and it strikes when the branch is created.
@@ -85,8 +87,7 @@ func rejectionIn(report string) string {
 }
 
 func isTransientRejection(report string) bool {
-	return strings.Contains(report, "cannot lock ref") || strings.Contains(report, "Internal Server Error") ||
-		strings.Contains(report, "failed to update ref")
+	return strings.Contains(report, "cannot lock ref") || strings.Contains(report, "failed to update ref")
 }
 
 // pushAfterMove handles a branch that is not where it was expected. If an earlier push of ours moved it, and only the

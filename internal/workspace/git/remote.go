@@ -24,6 +24,9 @@ type Remote struct {
 	DeployKey string
 	// KnownHosts is the file where a host's key is remembered at first contact.
 	KnownHosts string
+	// Outage is set if an outage kept Handoff from getting the token. Each use of the remote then fails with it, while
+	// work that needs only the mirror goes on.
+	Outage error
 }
 
 var scpStyle = regexp.MustCompile(`^(?:\w[\w.-]*@)?\w[\w.-]*:[^:\s-][^\s]*$`)
@@ -59,6 +62,9 @@ func (r Remote) IsLocal() bool { return filepath.IsAbs(r.URL) || strings.HasPref
 
 // run runs a command that talks to the remote. Credentials travel in its environment, not its arguments.
 func (r Remote) run(ctx context.Context, c command, args ...string) (string, error) {
+	if r.Outage != nil {
+		return "", r.Outage
+	}
 	if parsed, err := url.Parse(r.URL); err == nil && r.Token != "" && parsed.Host != "" {
 		// The helper is set for this host only, so that a redirect elsewhere gets no token.
 		c.config = [][2]string{{
@@ -118,6 +124,8 @@ func (r Remote) classify(err error) error {
 			"If the host's key really changed, remove its line from known_hosts in the data directory.",
 			"the SSH key of %s is not the one that Handoff knows: %w", r.URL, err,
 		)
+	case serverFailure.MatchString(failed.output) && !fault.DiskFull(err):
+		return fault.Outage(fault.GitServer, err)
 	}
 	return err
 }

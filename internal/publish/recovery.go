@@ -1,0 +1,138 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/task"
+)
+
+// resumeAfterOutage resumes the tasks whose service answers again. It asks each service once.
+func (s *sharedCauses) resumeAfterOutage(ctx context.Context, stuck []task.Task) error {
+	answers := map[string]error{}
+	for _, t := range stuck {
+		var service string
+		probe := s.probeRemote
+		switch {
+		case t.WaitsUntil(task.ModelAnswers):
+			service = "model " + t.Model
+			probe = func(ctx context.Context) error { return s.probeModel(ctx, t.Model) }
+		case !t.WaitsUntil(task.RemoteAnswers):
+			continue
+		}
+		if _, asked := answers[service]; !asked {
+			answers[service] = probe(ctx)
+		}
+		// A refusal is an answer too. The task then meets it, and reports the new cause.
+		if err := answers[service]; err != nil && fault.Of(err).Kind != fault.Deterministic {
+			continue
+		}
+		if _, err := s.publisher.Store.Apply(ctx, t.ID, task.OutageEnded{}); unlessStale(err) != nil {
+			return fmt.Errorf("resuming the task %s: %w", t.ID, err)
+		}
+	}
+	return nil
+}
+
+func (s *sharedCauses) probeRemote(ctx context.Context) error {
+	remote, err := s.publisher.Settings.Remote(ctx, s.repo)
+	if err != nil {
+		return err
+	}
+	if _, err := remote.DefaultBranch(ctx); err != nil || !s.repo.OnGitHub() {
+		return err
+	}
+	client, err := s.publisher.Settings.GitHubClient(ctx)
+	if err == nil {
+		_, err = client.Repository(ctx, s.repo.Name)
+	}
+	return err
+}
+
+func (s *sharedCauses) probeModel(ctx context.Context, name string) error {
+	chosen, err := s.publisher.Settings.Model(ctx, name)
+	if err != nil {
+		return err
+	}
+	client, err := model.New(chosen.Config)
+	if err != nil {
+		return err
+	}
+	return model.Probe(ctx, client)
+}
+
+// resumeOnMendedBase updates the branches of the tasks that one check has stopped, once it passes on their base.
+func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck []task.Task) error {
+	check := stuck[0].SharedCause().BaseCheck
+	b, err := s.publisher.Branches.Open(ctx, task.Task{Repo: s.repo.Name})
+	if err != nil {
+		return err
+	}
+	tip, err := b.Fetch(ctx, check.Base)
+	if err != nil {
+		return fmt.Errorf("fetching the base %s: %w", check.Base, err)
+	}
+	behind := slices.DeleteFunc(slices.Clone(stuck),
+		func(t task.Task) bool { return t.DiffBase() == tip || !t.CanUpdateBranch() })
+	if len(behind) == 0 {
+		return nil
+	}
+	if check.Source == task.OnGitHub {
+		if passes, err := s.passesOnGitHub(ctx, check, tip); err != nil || !passes {
+			return err
+		}
+		return s.updateAll(ctx, behind)
+	}
+
+	// Only a session can run a check in the sandbox. So one task tries the newer base, and the others follow if it gets
+	// on. That spares them a merge for each commit to a base that still fails.
+	trial, tried := s.record.Trials[key]
+	switch {
+	case slices.ContainsFunc(stuck, func(t task.Task) bool { return t.DiffBase() == tip }):
+		return nil // The check is running with this base, or has failed with it.
+	case tried && !slices.ContainsFunc(stuck, func(t task.Task) bool { return t.ID == trial }):
+		if err := s.updateAll(ctx, behind); err != nil {
+			return err
+		}
+		delete(s.record.Trials, key)
+		return s.saveRecord(ctx)
+	case slices.ContainsFunc(stuck, func(t task.Task) bool { return t.Phase == task.Checking }):
+		return nil
+	}
+	return s.startTrial(ctx, key, behind)
+}
+
+// startTrial updates the first of the tasks that can be updated.
+func (s *sharedCauses) startTrial(ctx context.Context, key string, behind []task.Task) (err error) {
+	for _, t := range behind {
+		err = s.publisher.UpdateBranch(ctx, t)
+		if err == nil {
+			s.record.Trials[key] = t.ID
+			return s.saveRecord(ctx)
+		}
+	}
+	return unlessStale(err)
+}
+
+func (s *sharedCauses) updateAll(ctx context.Context, tasks []task.Task) (err error) {
+	for _, t := range tasks {
+		err = errors.Join(err, unlessStale(s.publisher.UpdateBranch(ctx, t)))
+	}
+	return err
+}
+
+func (s *sharedCauses) passesOnGitHub(ctx context.Context, check task.BaseCheck, commit string) (bool, error) {
+	client, err := s.publisher.Settings.GitHubClient(ctx)
+	if err != nil {
+		return false, err
+	}
+	report, err := client.Checks(ctx, s.repo.Name, check.Base, commit)
+	runs := slices.DeleteFunc(report.Checks, func(run github.Check) bool { return run.Name != check.Name })
+	unpassed := slices.ContainsFunc(runs, func(run github.Check) bool { return run.State != github.CheckPassed })
+	return len(runs) > 0 && !unpassed, err
+}

@@ -115,7 +115,7 @@ func TestAPersonsPushIsNeverActedOnUnseen(t *testing.T) {
 	_, token := m.storedToken("bob")
 	reviewer, err := client.Reviewer(token, repoName, before)
 	require.NoError(t, err)
-	require.ErrorIs(t, reviewer.Merge(t.Context(), ""), github.ErrHeadMoved)
+	require.ErrorIs(t, reviewer.Merge(t.Context(), "merge"), github.ErrHeadMoved)
 	for _, own := range []string{m.hub.Tokens()[0].Value, m.hub.AddUser("machine").Token, ""} {
 		_, err = client.Reviewer(github.UserToken{Access: own}, repoName, before)
 		require.ErrorIs(t, err, github.ErrSignedOut)

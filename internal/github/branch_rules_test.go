@@ -12,7 +12,9 @@ import (
 func TestBranchRulesJoinRulesetsProtectionAndSettings(t *testing.T) {
 	f := newFixture(t, func(cfg *githubtest.RepoConfig) { cfg.NoMergeCommits = true })
 	f.withApp("")
-	read := func(branch string) github.BranchRules { return must(f.client.BranchRules(t.Context(), repoName, branch)) }
+	read := func(branch string) github.BranchRules {
+		return must(f.client.BranchRules(t.Context(), repoName, branch))
+	}
 	assert.Equal(t, github.BranchRules{MergeMethods: []string{"squash", "rebase"}}, read("main"))
 
 	strict := githubtest.MergeRules{Approvals: 2, UpToDate: true, Signatures: true, ResolvedConversations: true}

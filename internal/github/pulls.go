@@ -14,6 +14,8 @@ import (
 // PullRequestDraft is what a pull request should say. Head and Base are branches of one repository.
 type PullRequestDraft struct {
 	Head, Base, Title, Body string
+	// Number is set once the pull request is known. A search by branch misses it after the owner is renamed.
+	Number int
 	// Replaces lists the titles that Title may replace. Any other title is a person's, and stays.
 	Replaces []string
 }
@@ -31,8 +33,12 @@ type PullRequest struct {
 	Title, Body, HeadRef, BaseRef, BaseSHA string
 	Author                                 User
 	FromFork                               bool
-	// Conflicted is set only by Client.PullRequest, and only once GitHub has tried the merge.
-	Conflicted bool
+
+	// Listings leave out the fields below.
+	Mergeability Mergeability
+	// MergeState is GitHub's verdict under the base's rules, such as clean, behind, blocked or unknown.
+	MergeState string
+	MergedBy   User
 }
 
 // pullResponse replaces go-github's type, which fails to decode if a repository has a custom property that is a list.
@@ -46,6 +52,8 @@ type pullResponse struct {
 	NodeID             string     `json:"node_id"`
 	HTMLURL            string     `json:"html_url"`
 	MergedAt           *time.Time `json:"merged_at"`
+	MergedBy           *gh.User   `json:"merged_by"`
+	MergeState         string     `json:"mergeable_state"`
 	Head, Base         struct {
 		Ref, SHA string
 		Repo     struct{ ID int64 }
@@ -54,23 +62,35 @@ type pullResponse struct {
 
 func (p pullResponse) pullRequest() PullRequest {
 	return PullRequest{
-		ID:         p.ID,
-		NodeID:     p.NodeID,
-		Number:     p.Number,
-		URL:        p.HTMLURL,
-		HeadSHA:    p.Head.SHA,
-		Draft:      p.Draft,
-		Open:       p.State == "open",
-		Merged:     p.MergedAt != nil,
-		Title:      p.Title,
-		Body:       p.Body,
-		HeadRef:    p.Head.Ref,
-		BaseRef:    p.Base.Ref,
-		BaseSHA:    p.Base.SHA,
-		Author:     userFrom(p.User),
-		FromFork:   p.fromFork(),
-		Conflicted: p.State == "open" && p.Mergeable != nil && !*p.Mergeable,
+		ID:           p.ID,
+		NodeID:       p.NodeID,
+		Number:       p.Number,
+		URL:          p.HTMLURL,
+		HeadSHA:      p.Head.SHA,
+		Draft:        p.Draft,
+		Open:         p.State == "open",
+		Merged:       p.MergedAt != nil,
+		Title:        p.Title,
+		Body:         p.Body,
+		HeadRef:      p.Head.Ref,
+		BaseRef:      p.Base.Ref,
+		BaseSHA:      p.Base.SHA,
+		Author:       userFrom(p.User),
+		FromFork:     p.fromFork(),
+		Mergeability: p.mergeability(),
+		MergeState:   p.MergeState,
+		MergedBy:     userFrom(p.MergedBy),
 	}
+}
+
+func (p pullResponse) mergeability() Mergeability {
+	switch {
+	case p.State != "open" || p.Mergeable == nil:
+		return MergeabilityUnknown
+	case *p.Mergeable:
+		return MergesCleanly
+	}
+	return Conflicts
 }
 
 // fromFork is also true for a deleted fork, whose repository is null.
@@ -84,9 +104,14 @@ func (c *Client) PullRequest(ctx context.Context, repo string, number int) (Pull
 	if err != nil {
 		return PullRequest{}, err
 	}
-	var pull pullResponse
-	_, err = r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)
+	pull, err := r.getPull(ctx, number)
 	return pull.pullRequest(), r.classify(err, "reading the pull request %s#%d", r, number)
+}
+
+func (r repoClient) getPull(ctx context.Context, number int) (*pullResponse, error) {
+	var pull pullResponse
+	_, err := r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)
+	return &pull, err
 }
 
 // OpenPullRequestOf returns the open pull request from a branch of repo itself, and false if there is none.
@@ -110,15 +135,9 @@ func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullR
 	if err != nil {
 		return PullRequest{}, err
 	}
-	pull, err := r.findPull(ctx, draft.Head)
+	pull, err := r.findOrOpenPull(ctx, draft)
 	if err != nil {
 		return PullRequest{}, err
-	}
-	if pull == nil {
-		pull, err = r.openPull(ctx, draft)
-		if err != nil {
-			return PullRequest{}, err
-		}
 	}
 	edits := map[string]string{}
 	if body := withSection(pull.Body, draft.Body); body != pull.Body {
@@ -135,6 +154,18 @@ func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullR
 		return PullRequest{}, r.classify(err, "updating the pull request %s#%d", r, pull.Number)
 	}
 	return pull.pullRequest(), nil
+}
+
+func (r repoClient) findOrOpenPull(ctx context.Context, draft PullRequestDraft) (*pullResponse, error) {
+	if draft.Number != 0 {
+		pull, err := r.getPull(ctx, draft.Number)
+		return pull, r.classify(err, "reading the pull request %s#%d", r, draft.Number)
+	}
+	pull, err := r.findPull(ctx, draft.Head)
+	if err != nil || pull != nil {
+		return pull, err
+	}
+	return r.openPull(ctx, draft)
 }
 
 // findPull returns the branch's open pull request, or else its newest, or else nil.

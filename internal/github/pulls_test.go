@@ -30,19 +30,20 @@ func TestPullRequestFollowsItsBranch(t *testing.T) {
 	first := f.pushTopic()
 	opened := f.mustEnsurePull("Summary")
 	want := github.PullRequest{
-		ID:      opened.ID,
-		NodeID:  fmt.Sprint("N_", opened.ID),
-		Number:  1,
-		URL:     f.repo.URL + "/pull/1",
-		HeadSHA: first,
-		Draft:   true,
-		Open:    true,
-		Title:   "Fix it",
-		Body:    f.repo.Issue(1).Body,
-		HeadRef: topic,
-		BaseRef: "main",
-		BaseSHA: must(f.repo.Head("main")),
-		Author:  account(f.bot),
+		MergeState: "unknown",
+		ID:         opened.ID,
+		NodeID:     fmt.Sprint("N_", opened.ID),
+		Number:     1,
+		URL:        f.repo.URL + "/pull/1",
+		HeadSHA:    first,
+		Draft:      true,
+		Open:       true,
+		Title:      "Fix it",
+		Body:       f.repo.Issue(1).Body,
+		HeadRef:    topic,
+		BaseRef:    "main",
+		BaseSHA:    must(f.repo.Head("main")),
+		Author:     account(f.bot),
 	}
 	assert.Equal(t, want, opened)
 
@@ -143,7 +144,9 @@ func TestPullRequestsOfPeople(t *testing.T) {
 func TestAConflictCountsOnceGitHubHasFoundIt(t *testing.T) {
 	f := newFixture(t)
 	number := f.openPull()
-	conflicted := func() bool { return must(f.client.PullRequest(t.Context(), repoName, number)).Conflicted }
+	conflicted := func() bool {
+		return must(f.client.PullRequest(t.Context(), repoName, number)).Mergeability == github.Conflicts
+	}
 	assert.Equal(t, []bool{false, false}, []bool{conflicted(), conflicted()})
 	must(f.repo.Commit(f.alice, "main", "Clash", map[string]string{"fix.txt": "otherwise\n"}))
 	assert.Equal(t, []bool{false, true}, []bool{conflicted(), conflicted()})

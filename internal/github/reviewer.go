@@ -9,8 +9,6 @@ import (
 	"net/url"
 	"strings"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/handoff/handoff/internal/fault"
 )
 
@@ -75,12 +73,7 @@ const readyMutation = `mutation($id: ID!) {
 
 // MarkReady takes the pull request out of draft. It uses GraphQL, because the REST API cannot do this.
 func (r Reviewer) MarkReady(ctx context.Context) error {
-	var response struct{ Errors []struct{ Message string } }
-	query := map[string]any{"query": readyMutation, "variables": map[string]string{"id": r.pull.NodeID}}
-	_, err := call(ctx, r.repo.api, http.MethodPost, graphQLURL(r.repo.root), query, &response)
-	if err == nil && len(response.Errors) > 0 { // GraphQL errors come with status 200.
-		return fault.Permanent("", "GitHub refused: %s", r.repo.redact(response.Errors[0].Message))
-	}
+	err := r.repo.graphQL(ctx, readyMutation, map[string]string{"id": r.pull.NodeID}, nil)
 	return r.classify(err, "marking ready")
 }
 
@@ -107,16 +100,9 @@ func (r Reviewer) Dismiss(ctx context.Context, reviewID int64, reason string) er
 	return r.classify(err, "dismissing a review of")
 }
 
-// Merge merges the pull request, unless its head has moved. With no method, it uses the first of MergeMethods that the
-// repository allows.
+// Merge merges the pull request, unless its head has moved. GitHub lets an admin's merge bypass the base's rules, so
+// the caller must consult MergeStatus first.
 func (r Reviewer) Merge(ctx context.Context, method string) error {
-	if method == "" {
-		var repo repositoryResponse
-		if _, err := r.repo.send(ctx, http.MethodGet, "", nil, &repo); err != nil {
-			return r.classify(err, "reading how to merge")
-		}
-		method = firstMethod(&repo.Repository)
-	}
 	var merge struct {
 		Merged  bool
 		Message string
@@ -128,15 +114,6 @@ func (r Reviewer) Merge(ctx context.Context, method string) error {
 		return fault.Permanent("", "GitHub has not merged it: %s", cmp.Or(merge.Message, "it gave no reason"))
 	}
 	return err
-}
-
-func firstMethod(repo *gh.Repository) string {
-	for i, allowed := range []*bool{repo.AllowMergeCommit, repo.AllowSquashMerge, repo.AllowRebaseMerge} {
-		if allowed == nil || *allowed {
-			return MergeMethods[i]
-		}
-	}
-	return MergeMethods[0]
 }
 
 // Close closes the pull request without merging it. Its branch stays.

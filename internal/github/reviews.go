@@ -9,6 +9,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/fault"
 )
 
 // Review is a submitted review of a pull request.
@@ -90,13 +92,15 @@ func reviewCommentFrom(c *gh.PullRequestComment) ReviewComment {
 }
 
 // RequestReviewers asks owners, written as login, @login or @org/team, to review a pull request. It skips those whom
-// GitHub cannot ask. Asking again has no effect on somebody who has not reviewed yet.
+// GitHub cannot ask, and then reports any team that Handoff may not see.
+// Asking again has no effect on somebody who has not reviewed yet.
 func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, owners []string) error {
 	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}
 	asked := map[string]bool{}
+	var hiddenTeams []string
 	for _, owner := range owners {
 		owner = strings.ToLower(strings.TrimPrefix(owner, "@"))
 		request := gh.ReviewersRequest{Reviewers: []string{owner}}
@@ -116,6 +120,13 @@ func (c *Client) RequestReviewers(ctx context.Context, repo string, number int, 
 		if err != nil && !refused(err, http.StatusUnprocessableEntity) {
 			return err
 		}
+		if isTeam && invalid(err, "could not resolve to a node") {
+			hiddenTeams = append(hiddenTeams, owner)
+		}
+	}
+	if len(hiddenTeams) > 0 {
+		return fault.Permanent("Give the App the permission to read members, or the token the scope read:org.",
+			"GitHub does not let Handoff see the team %s", strings.Join(hiddenTeams, ", "))
 	}
 	return nil
 }

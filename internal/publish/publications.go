@@ -95,6 +95,9 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 		return announce(ctx, lease, held, "push_held", "Held %s for approval. %s", task.Short(t.HeadSHA),
 			strings.Join(reasons, " "))
 	}
+	if err := p.leaveMergeQueue(ctx, lease, t); err != nil {
+		return err
+	}
 	pushErr := b.Push(ctx, t)
 	if pushErr != nil && fault.Of(pushErr).Kind == fault.Deterministic {
 		if err := apply(ctx, lease, task.PushRefused{Commit: t.HeadSHA}); err != nil {
@@ -130,6 +133,7 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out pos
 	page.Template = repoconfig.PullRequestTemplate(base)
 	title, body := page.PullRequestText()
 	draft := github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body}
+	draft.Number = page.PullRequest.Number
 	for _, own := range page.OwnTitles() {
 		draft.Replaces = append(draft.Replaces, own, untrusted.Inert(own))
 	}

@@ -27,7 +27,7 @@ func (p *Publisher) watch(ctx context.Context, lease *store.Lease, t task.Task) 
 	if t.Phase == task.Merged || !t.PullRequest.Exists() && !t.AwaitsRemoteChecks() {
 		return 0, nil
 	}
-	progress, err := p.readGitHub(ctx, t)
+	progress, err := p.readGitHub(ctx, lease, t)
 	if err == nil && t.Delay != nil && t.AwaitsRemoteChecks() {
 		return time.Millisecond, resumeDelivery(ctx, lease, t) // The checks are judged without the outage's time.
 	}
@@ -62,31 +62,24 @@ func (p *Publisher) nextPoll(t task.Task) time.Duration {
 	switch {
 	case t.Phase.Over(), !t.PullRequest.Exists() && t.Phase == task.InReview && age > lateCheckWindow:
 		return 0
+	case t.InMergeQueue():
+		return p.PollInterval
 	case t.Phase == task.Checking:
 		return min(max(age/2, 2*time.Second), p.PollInterval)
 	}
 	return max(min(age/4, slowestPoll), p.PollInterval)
 }
 
-// readGitHub returns the first thing that has changed about the task's pull request or checks, as progress to store.
-func (p *Publisher) readGitHub(ctx context.Context, t task.Task) (store.Progress, error) {
+// readGitHub follows the task's pull request, and returns what has changed about its checks, as progress to store.
+func (p *Publisher) readGitHub(ctx context.Context, lease *store.Lease, t task.Task) (store.Progress, error) {
 	client, err := p.Settings.GitHubClient(ctx)
 	if err != nil {
 		return store.Progress{}, err
 	}
 	if t.PullRequest.Exists() {
-		pull, err := client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
-		switch {
-		case err != nil:
+		judge, err := p.followPullRequest(ctx, lease, client, t)
+		if err != nil || !judge {
 			return store.Progress{}, err
-		case !pull.Open:
-			return store.Progress{Fact: task.PullRequestEnded{Merged: pull.Merged}}, nil
-		case pull.Conflicted != t.Conflicted:
-			return store.Progress{Fact: task.ConflictChanged{Conflicted: pull.Conflicted}}, nil
-		case pull.Draft == t.Review.Ready:
-			return store.Progress{Fact: task.DraftChanged{Draft: pull.Draft}}, nil
-		case t.Phase == task.InReview && pull.HeadSHA != t.HeadSHA:
-			return store.Progress{}, nil // A person has taken the branch further.
 		}
 	}
 	if !t.AwaitsRemoteChecks() {

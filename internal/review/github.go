@@ -10,6 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -34,11 +35,18 @@ func (s *Service) pullOf(ctx context.Context, t task.Task) (p openPull, err erro
 	if p.Open {
 		return p, nil
 	}
-	if err := s.Store.SyncSoon(ctx, t.ID); err != nil {
-		return p, err
+	return p, refuseAndSync(ctx, s.Store, t, errEnded)
+}
+
+var errEnded = refuse.Conflict("This task's pull request has been merged or closed on GitHub. " +
+	"Reload the task in a moment.")
+
+// refuseAndSync returns the refusal, after asking for the task to be brought up to date with its pull request.
+func refuseAndSync(ctx context.Context, db *store.Store, t task.Task, refusal error) error {
+	if err := db.SyncSoon(ctx, t.ID); err != nil {
+		return err
 	}
-	return p, refuse.Conflict("This task's pull request has been merged or closed on GitHub. " +
-		"Reload the task in a moment.")
+	return refusal
 }
 
 // openPullOf is like pullOf, but also refuses a pull request that has changed since Handoff showed it.
@@ -48,10 +56,10 @@ func (s *Service) openPullOf(ctx context.Context, t task.Task) (openPull, error)
 	case err != nil:
 		return p, err
 	case p.HeadSHA != t.PushedSHA:
-		return p, branchMoved(t, p.HeadSHA)
+		return p, refuseAndSync(ctx, s.Store, t, branchMoved(t, p.HeadSHA))
 	case p.BaseRef != t.BaseRef:
-		return p, refuse.Conflict("This task's pull request now goes into %s, and Handoff shows its changes to %s. "+
-			"Review it on GitHub.", p.BaseRef, t.BaseRef)
+		return p, refuseAndSync(ctx, s.Store, t, refuse.Conflict("This task's pull request now goes into %s, "+
+			"and Handoff has shown its changes to %s. Reload the task in a moment.", p.BaseRef, t.BaseRef))
 	}
 	return p, nil
 }

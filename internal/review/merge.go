@@ -18,8 +18,9 @@ import (
 const mergeTimeout = 10 * time.Minute
 
 // Merge merges the commit that a person reviewed into the task's base. The method is one of GitHub's, or empty for the
-// first that the repository allows. If a plain git base has moved, Merge only starts the checks of the merged result,
-// and FinishMerge does the rest. Asking again changes nothing.
+// first that the base allows. If the base has a merge queue, Merge only adds the pull request to it. If a plain git
+// base has moved, Merge only starts the checks of the merged result, and FinishMerge does the rest. Asking again
+// changes nothing.
 func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
 	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || mergeHasBegun(t) })
 	if err != nil || mergeHasBegun(t) {
@@ -31,12 +32,11 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	// A merge that has begun is finished and recorded, even if the person has left the page.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mergeTimeout)
 	defer cancel()
-	merged := task.WorkMerged{By: by.Name, Commit: commit}
 	if t.OnGitHub {
-		err = s.mergeOnGitHub(ctx, by, t, method)
-	} else {
-		merged.Landing, err = s.mergeWithGit(ctx, by, t, "")
+		return s.mergeOnGitHub(ctx, by, t, method)
 	}
+	merged := task.WorkMerged{By: by.Name, Commit: commit}
+	merged.Landing, err = s.mergeWithGit(ctx, by, t, "")
 	if errors.Is(err, branch.ErrUnchecked) {
 		return s.requestMerge(ctx, by, t)
 	}
@@ -46,9 +46,11 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	return s.recordMerge(ctx, id, merged)
 }
 
-func mergeHasBegun(t task.Task) bool { return t.Phase == task.Merged || t.ChecksMerge() }
+func mergeHasBegun(t task.Task) bool {
+	return t.Phase == task.Merged || t.ChecksMerge() || t.InMergeQueue()
+}
 
-func (s *Service) recordMerge(ctx context.Context, id string, merged task.WorkMerged) (task.Task, error) {
+func (s *Service) recordMerge(ctx context.Context, id string, merged task.Fact) (task.Task, error) {
 	t, err := s.Store.Apply(ctx, id, merged)
 	if errors.Is(err, task.ErrStale) {
 		return t, nil // Another request has just recorded the same merge.
@@ -56,41 +58,55 @@ func (s *Service) recordMerge(ctx context.Context, id string, merged task.WorkMe
 	return t, err
 }
 
-func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) error {
+func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) (task.Task, error) {
 	pull, err := s.openPullOf(ctx, t)
 	if err != nil {
-		return err
+		return t, err
 	}
 	t, err = s.readReviews(ctx, t, pull)
 	if err != nil {
-		return err
+		return t, err
 	}
 	if err := checkSeen(t, pull.HeadSHA, task.Task.Reviewable); err != nil {
-		return err
+		return t, err
 	}
 	if _, err := s.mergeable(ctx, t); err != nil {
-		return err
+		return t, err
 	}
 	if pull.Draft {
-		return refuse.Input("", "The pull request is still a draft. Mark it ready first.")
+		return t, refuse.Input("", "The pull request is still a draft. Mark it ready first.")
 	}
-	if err := s.checkAllShown(ctx, t); err != nil {
-		return notMerged(err)
+	merge := ruledMerge{store: s.Store, task: t, pull: pull, method: method}
+	merge.behind, err = s.compareWithBase(ctx, t)
+	if err != nil {
+		return t, notMerged(err)
 	}
-	return s.asPerson(ctx, by, pull, func(r github.Reviewer) error { return r.Merge(ctx, method) })
+	var queued bool
+	err = s.asPerson(ctx, by, pull, func(r github.Reviewer) (err error) {
+		queued, err = merge.run(ctx, r)
+		return err
+	})
+	switch {
+	case err != nil:
+		return t, err
+	case queued:
+		return s.recordMerge(ctx, t.ID, task.MergeQueued{By: by.Name, Commit: pull.HeadSHA})
+	}
+	return s.recordMerge(ctx, t.ID, task.WorkMerged{By: by.Name, Commit: pull.HeadSHA})
 }
 
-// checkAllShown refuses a merge that would bring commits into the base which the task's diff does not show.
-func (s *Service) checkAllShown(ctx context.Context, t task.Task) error {
+// compareWithBase reports whether the base has commits that the branch lacks. It refuses a merge that would bring
+// commits into the base which the task's diff does not show.
+func (s *Service) compareWithBase(ctx context.Context, t task.Task) (behind bool, _ error) {
 	b, err := s.Branches.Open(ctx, t)
 	if err != nil {
-		return err
+		return false, err
 	}
 	base, err := b.Fetch(ctx, t.BaseRef)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return b.RequireAllShown(ctx, t, base)
+	return !b.Mirror.Between(ctx, "", base, t.HeadSHA), b.RequireAllShown(ctx, t, base)
 }
 
 func notMerged(err error) error { return refuse.IfKnown("nothing was merged", err) }

@@ -67,6 +67,7 @@ func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
 	}
 	c.settleDelay()
 	c.scheduleEvidence(t)
+	c.leaveQueueIfUnready(t)
 	if t.ChecksMerge() && c.Phase != Checking && c.FailedMerge() == nil {
 		c.Review.MergeCheck = nil // A later run of the checks must not end in a merge that nobody is waiting for.
 	}

@@ -72,7 +72,10 @@ func (f PullRequestOpened) apply(c *change) error {
 }
 
 // PullRequestEnded means that a person merged or closed the pull request.
-type PullRequestEnded struct{ Merged bool }
+type PullRequestEnded struct {
+	Merged   bool
+	MergedBy string
+}
 
 func (f PullRequestEnded) apply(c *change) error {
 	if c.Phase == Merged || c.Phase == Closed && !f.Merged {
@@ -80,6 +83,7 @@ func (f PullRequestEnded) apply(c *change) error {
 	}
 	c.ClosedFrom = c.Phase
 	c.Review.EndedBy = ""
+	c.Review.MergedBy = f.MergedBy
 	c.reviewed(c.now)
 	c.enter(Closed, "The pull request was closed")
 	if f.Merged {

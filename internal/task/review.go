@@ -18,6 +18,10 @@ type Review struct {
 	// EndedBy names who merged the work or closed its pull request, if they did so through Handoff.
 	EndedBy string  `json:"ended_by,omitempty"`
 	Landing Landing `json:"landing,omitzero"`
+	// MergedBy names who GitHub says merged the pull request.
+	MergedBy string     `json:"merged_by,omitempty"`
+	Rules    MergeRules `json:"merge_rules,omitzero"`
+	Queue    QueueEntry `json:"merge_queue,omitzero"`
 }
 
 // Landing is a merge commit on a plain git repository's base branch, and that branch's commit before it.

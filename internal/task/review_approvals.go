@@ -114,6 +114,9 @@ func (f CommitApproved) apply(c *change) error {
 	if len(c.Approvals()) > 0 {
 		c.reviewed(c.now)
 	}
+	if len(c.MergeRules().Blockers) > 0 {
+		c.do(Sync{}) // The approval may have met a rule.
+	}
 	return nil
 }
 

@@ -61,6 +61,8 @@ func (t Task) Updating() bool {
 type BranchUpdated struct {
 	Restoration
 	Base string
+	// OnlyMerges means that the followed commit adds nothing but clean merges of the base.
+	OnlyMerges bool
 }
 
 func (f BranchUpdated) apply(c *change) error {
@@ -76,7 +78,7 @@ func (f BranchUpdated) apply(c *change) error {
 	f.Notice = fmt.Sprintf("Handoff merged origin/%s, at %s, into your branch. %s", c.BaseRef, Short(f.Base), f.Notice)
 	before := c.HeadSHA
 	c.restore(f.Restoration)
-	if f.Followed == "" {
+	if f.Followed == "" || f.OnlyMerges {
 		c.keepApprovals(before)
 	}
 	return nil

@@ -134,7 +134,7 @@ func (s *issueSync) catchUp(ctx context.Context) error {
 // item is judged by a state that is older than the item.
 func (s *issueSync) readState(ctx context.Context) (err error) {
 	if s.issue.IsPullRequest {
-		s.pull, err = s.client.PullRequest(ctx, s.ref.Repo, s.ref.Number)
+		s.pull, err = s.client.SettledPullRequest(ctx, s.ref.Repo, s.ref.Number)
 		return err
 	}
 	s.issue, err = s.client.Issue(ctx, s.ref.Repo, s.ref.Number)

@@ -91,8 +91,8 @@ func (s *issueSync) startAsGuest(ctx context.Context, item timelineItem) (none s
 	draft.Outsider = outsider
 	draft.PullRequest = task.Link{ID: s.pull.ID, Number: s.ref.Number, URL: s.pull.URL}
 	draft.Thread = task.Thread{Number: s.ref.Number, Key: item.key}
-	draft.Conflicted = s.pull.Conflicted
-	if s.pull.Conflicted && s.asksToResolveConflicts(item) {
+	draft.Conflicted = s.pull.Mergeability == github.Conflicts
+	if draft.Conflicted && s.asksToResolveConflicts(item) {
 		draft.BaseMerge = task.MergeWanted
 	}
 	return store.Outcome{Start: &draft, Receipt: eyesFor(item)}, err

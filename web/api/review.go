@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -32,6 +33,10 @@ type reviewStatus struct {
 	Approvals      []approval      `json:"approvals" doc:"Those that count"`
 	ChangeRequests []changeRequest `json:"change_requests" doc:"Each of them blocks a merge"`
 	MergeCheck     *mergeCheck     `json:"merge_check,omitempty" doc:"A merge that waits for checks, or that failed"`
+	MergeMethods   []string        `json:"merge_methods,omitempty" doc:"Those that GitHub last allowed"`
+	MergeBlockers  []string        `json:"merge_blockers,omitempty" doc:"Why the base's rules last refused a merge"`
+	MergeQueue     *mergeQueue     `json:"merge_queue,omitempty" doc:"Set if the base has a merge queue"`
+	MergedBy       string          `json:"merged_by,omitempty"`
 	MergeCommit    string          `json:"merge_commit,omitempty" doc:"For plain git"`
 	ReadyAt        time.Time       `json:"ready_at,omitzero" required:"false"`
 	ReviewedAt     time.Time       `json:"reviewed_at,omitzero" required:"false"`
@@ -70,6 +75,30 @@ func mergeCheckOf(t task.Task) *mergeCheck {
 		Problem: check.Problem,
 		Failed:  httpx.ListOf(check.Failures, func(r task.CheckResult) string { return r.Name }),
 	}
+}
+
+type mergeQueue struct {
+	State  string `json:"state" enum:"not_queued,queued,dropped"`
+	Reason string `json:"reason,omitempty" doc:"Why the pull request left the queue"`
+}
+
+func mergeQueueOf(t task.Task) *mergeQueue {
+	switch {
+	case t.InMergeQueue():
+		return &mergeQueue{State: "queued"}
+	case t.DroppedFromQueue():
+		return &mergeQueue{State: "dropped", Reason: t.Review.Queue.Reason}
+	case t.MergeRules().HasQueue:
+		return &mergeQueue{State: "not_queued"}
+	}
+	return nil
+}
+
+func mergedBy(t task.Task) string {
+	if t.Phase != task.Merged {
+		return ""
+	}
+	return cmp.Or(t.Review.EndedBy, t.Review.MergedBy)
 }
 
 type dismissal struct {
@@ -225,6 +254,10 @@ func (h *handlers) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStat
 		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
 		NeedsApproval: standing.NeedsApproval,
 		MergeCheck:    mergeCheckOf(t),
+		MergeMethods:  t.MergeRules().Methods,
+		MergeBlockers: t.MergeRules().Blockers,
+		MergeQueue:    mergeQueueOf(t),
+		MergedBy:      mergedBy(t),
 		MergeCommit:   t.Review.Landing.Commit,
 		ReadyAt:       t.ReadyAt,
 		ReviewedAt:    t.ReviewedAt,

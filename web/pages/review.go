@@ -3,6 +3,7 @@ package pages
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -114,6 +115,12 @@ func (b reviewBox) WhyVoid(approval task.Approval) string {
 
 // IsDraft reports whether the pull request must be marked ready before a merge.
 func (b reviewBox) IsDraft() bool { return b.OnGitHub && !b.Review.Ready }
+
+// Allows reports whether to offer a merge method. All are offered until the base's rules have been read.
+func (b reviewBox) Allows(method string) bool {
+	rules := b.MergeRules()
+	return rules.Commit == "" || slices.Contains(rules.Methods, method)
+}
 
 // SignInAddress returns the address that signs in with GitHub and then returns to the task.
 func (b reviewBox) SignInAddress() string {

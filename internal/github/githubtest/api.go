@@ -48,7 +48,7 @@ type input struct {
 	MergeMethod string `json:"merge_method"`
 
 	Query     string
-	Variables struct{ Owner, Name, ID string }
+	Variables struct{ Owner, Name, ID, Head string }
 }
 
 type reply struct {

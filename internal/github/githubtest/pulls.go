@@ -30,6 +30,11 @@ type pull struct {
 	comments                     []ReviewComment
 	reviewers, teams             []string
 	fork                         *fork
+	// resolved has the IDs of the comments whose conversations are resolved.
+	resolved []int64
+	// queuedBy is set while the pull request is in the merge queue.
+	queuedBy     *User
+	leftQueueFor string
 	// tried is the base and head commits for which mergeable was computed.
 	tried     string
 	mergeable bool
@@ -162,7 +167,7 @@ func getPull(c *call) reply {
 		p.mergeable = conflict == nil
 	case p.mergeable:
 		o["mergeable"] = true
-		o["mergeable_state"] = "clean"
+		o["mergeable_state"] = c.issue.mergeState()
 	default:
 		o["mergeable"] = false
 		o["mergeable_state"] = "dirty"
@@ -221,30 +226,38 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 	return c.checkInput("PullRequest")
 }
 
-// mergePull is more lenient than GitHub: it requires no check or approval.
+// mergePull is more lenient than GitHub in that it requires no check. As on GitHub, an admin bypasses the rules.
 func mergePull(c *call) reply {
-	r := c.repo
-	i := c.issue
-	p := c.issue.pull
 	if failure, failed := c.checkMerge(); failed {
 		return failure
 	}
-	sha, err := i.merge(c.input.MergeMethod)
-	if err != nil {
+	method := cmp.Or(c.input.MergeMethod, "merge")
+	if rule := c.issue.brokenRule(method); rule != "" && !c.may(Admin) {
+		return refuse(http.StatusMethodNotAllowed, rule)
+	}
+	if err := c.issue.land(c.user, method); err != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable: "+err.Error())
 	}
+	return ok(object{"merged": true, "sha": c.issue.pull.mergeSHA, "message": "Pull Request successfully merged"})
+}
+
+// land merges the pull request, and closes the issues that it fixes.
+func (i *issue) land(by User, method string) error {
+	r := i.repo
+	p := i.pull
+	sha, err := i.merge(method)
+	if err != nil {
+		return err
+	}
 	p.mergeSHA = sha
-	p.mergedBy = c.user.Login
-	i.setOpen(c.user, false, "")
+	p.mergedBy = by.Login
+	i.setOpen(by, false, "")
 	for _, mention := range closingKeyword.FindAllStringSubmatch(i.body, -1) {
 		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {
-			fixed.setOpen(c.user, false, "completed")
+			fixed.setOpen(by, false, "completed")
 		}
 	}
-	if err := r.afterPush(c.user); err != nil {
-		return broken(err)
-	}
-	return ok(object{"merged": true, "sha": sha, "message": "Pull Request successfully merged"})
+	return r.afterPush(by)
 }
 
 func (i *issue) merge(method string) (sha string, err error) {

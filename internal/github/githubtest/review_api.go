@@ -69,23 +69,18 @@ func dismissReview(c *call) reply {
 
 // markReady answers GraphQL's markPullRequestReadyForReview.
 func markReady(c *call) reply {
-	for _, r := range c.server.repos {
-		at := slices.IndexFunc(r.issues, func(i *issue) bool {
-			return i.pull != nil && identified(i.pull.id, object{})["node_id"] == c.input.Variables.ID
-		})
-		if at < 0 || c.accessTo(r) == None {
-			continue
-		}
-		if c.accessTo(r) < Write || !c.allows("contents", "write") {
-			return graphQLFailure("FORBIDDEN",
-				c.user.Login+" does not have the correct permissions to execute `MarkPullRequestReadyForReview`")
-		}
-		r.issues[at].markReady(c.user)
-		marked := object{"pullRequest": object{"isDraft": false}}
-		return ok(object{"data": object{"markPullRequestReadyForReview": marked}})
+	i := c.pullByNodeID()
+	if i == nil {
+		return graphQLFailure("NOT_FOUND",
+			fmt.Sprintf("Could not resolve to a node with the global id of '%s'", c.input.Variables.ID))
 	}
-	return graphQLFailure("NOT_FOUND",
-		fmt.Sprintf("Could not resolve to a node with the global id of '%s'", c.input.Variables.ID))
+	if c.accessTo(i.repo) < Write || !c.allows("contents", "write") {
+		return graphQLFailure("FORBIDDEN",
+			c.user.Login+" does not have the correct permissions to execute `MarkPullRequestReadyForReview`")
+	}
+	i.markReady(c.user)
+	marked := object{"pullRequest": object{"isDraft": false}}
+	return ok(object{"data": object{"markPullRequestReadyForReview": marked}})
 }
 
 func (i *issue) markReady(by User) {

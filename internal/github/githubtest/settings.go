@@ -60,7 +60,7 @@ func getCopilotSettings(c *call) reply {
 	}, true, "require_actions_workflow_approval is_automations_enabled require_write_access_for_automation_triggers"))
 }
 
-// answerGraphQL supports two requests: listing who can be assigned in a repository, and marking a pull request ready.
+// answerGraphQL supports only the requests that Handoff sends.
 func answerGraphQL(c *call) reply {
 	r := c.server.repo(c.input.Variables.Owner + "/" + c.input.Variables.Name)
 	switch {
@@ -68,9 +68,11 @@ func answerGraphQL(c *call) reply {
 		return notFound
 	case strings.Contains(c.input.Query, "markPullRequestReadyForReview(input: {pullRequestId: $id})"):
 		return markReady(c)
+	case strings.Contains(c.input.Query, "isInMergeQueue"), strings.Contains(c.input.Query, "queuePullRequest"):
+		return answerAboutPull(c)
 	case !strings.Contains(c.input.Query, "suggestedActors(capabilities: [CAN_BE_ASSIGNED]"):
 		return graphQLFailure("UNSUPPORTED",
-			"The stand-in answers only suggestedActors and markPullRequestReadyForReview.")
+			"The stand-in does not know this request.")
 	case c.accessTo(r) == None:
 		return graphQLFailure("NOT_FOUND", "Could not resolve to a Repository.")
 	}

@@ -209,7 +209,6 @@ func (b *Branch) writeCommit(
 	if t.Rules.SignOff {
 		author.For = &git.Identity{Name: describe.TrailerName(t.Requester), Email: t.Requester.Email}
 	}
-	author.SigningKey = b.settings.Env.SigningKey
 	merge, err := b.commitMergeAlone(ctx, t, tree, parents, author)
 	if err != nil {
 		return "", nil, fmt.Errorf("committing the merge of the base: %w", err)
@@ -247,20 +246,22 @@ func (b *Branch) UnknownTip(ctx context.Context, t task.Task) (string, error) {
 }
 
 func (b *Branch) author(ctx context.Context) (git.Identity, error) {
+	key := b.settings.Env.SigningKey
 	if !b.Repo.OnGitHub() {
-		return git.Identity{Name: "Handoff", Email: "handoff@handoff.invalid"}, nil
+		return git.Identity{Name: "Handoff", Email: "handoff@handoff.invalid", SigningKey: key}, nil
 	}
 	client, err := b.settings.GitHubClient(ctx)
 	if err != nil {
 		return git.Identity{}, err
 	}
 	// GitHub checks a signature against the keys of the committer's account. An App has none, so signed commits are
-	// made as the machine user.
+	// made as the machine user. Without one, GitHub signs them when they are pushed.
 	actor, err := client.Viewer(ctx)
-	if b.settings.Env.SigningKey == "" || errors.Is(err, github.ErrNoMachineUser) {
+	if key == "" || errors.Is(err, github.ErrNoMachineUser) {
+		key = ""
 		actor, err = client.Actor(ctx, b.Repo.Name)
 	}
-	return git.Identity{Name: cmp.Or(actor.Name, actor.Login), Email: client.NoReplyEmail(actor)}, err
+	return git.Identity{Name: cmp.Or(actor.Name, actor.Login), Email: client.NoReplyEmail(actor), SigningKey: key}, err
 }
 
 // Push brings the remote's branch up to the task's newest commit.

@@ -74,21 +74,10 @@ func (c *Client) BranchRules(ctx context.Context, repo, branch string) (BranchRu
 	if err != nil {
 		return BranchRules{}, err
 	}
-	rules := BranchRules{MergeMethods: slices.Clone(MergeMethods)}
-	listed, err := listAs[rulesetRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
-	err = r.classify(err, "reading the rules for %s in %s", branch, r)
-	if err != nil && !IsUnavailable(err) {
-		return rules, err
-	}
-	for _, rule := range listed {
-		rules.addRule(rule)
-	}
-	var protection classicProtection
-	_, err = r.readIfOffered(ctx, "/branches/"+url.PathEscape(branch)+"/protection", "a branch's protection", &protection)
+	rules, err := r.branchRules(ctx, branch)
 	if err != nil {
 		return rules, err
 	}
-	rules.addProtection(protection)
 	var settings repositoryResponse
 	if _, err := r.readIfOffered(ctx, "", "the merge methods", &settings); err != nil {
 		return rules, err
@@ -102,6 +91,24 @@ func (c *Client) BranchRules(ctx context.Context, repo, branch string) (BranchRu
 		rules.forbid("rebase") // GitHub cannot sign the commits that it rebases.
 	}
 	return rules, nil
+}
+
+// branchRules is BranchRules without the repository's settings.
+func (r repoClient) branchRules(ctx context.Context, branch string) (BranchRules, error) {
+	rules := BranchRules{MergeMethods: slices.Clone(MergeMethods)}
+	path := "/branches/" + url.PathEscape(branch)
+	listed, err := listAs[rulesetRule](ctx, r, "/rules"+path, nil)
+	err = r.classify(err, "reading the rules for %s in %s", branch, r)
+	if err != nil && !IsUnavailable(err) {
+		return rules, err
+	}
+	for _, rule := range listed {
+		rules.addRule(rule)
+	}
+	var protection classicProtection
+	_, err = r.readIfOffered(ctx, path+"/protection", "a branch's protection", &protection)
+	rules.addProtection(protection)
+	return rules, err
 }
 
 type rulesetRule struct {

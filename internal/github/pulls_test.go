@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -166,4 +167,27 @@ func TestIsProtected(t *testing.T) {
 	} {
 		assert.Equal(t, want, must(f.client.IsProtected(t.Context(), repoName, branch)), branch)
 	}
+}
+
+func TestEnsurePullRequestFindsAKnownOneWithoutSearching(t *testing.T) {
+	f := newFixture(t)
+	number := f.openPull()
+	draft := github.PullRequestDraft{Number: number, Head: topic, Base: "main", Title: "Fix it", Body: "Newer"}
+	assert.Contains(t, must(f.client.EnsurePullRequest(t.Context(), repoName, draft)).Body, "Newer")
+	for _, request := range f.server.Requests() {
+		assert.False(t, request.Method == http.MethodGet && strings.HasSuffix(request.Path, "/pulls"))
+	}
+}
+
+func TestATeamThatHandoffMayNotSeeIsReported(t *testing.T) {
+	f := newFixture(t)
+	number := f.openPull()
+	f.repo.AddTeam("core")
+	f.server.Inject(githubtest.Fault{
+		Path: "/requested_reviewers", Times: 1, Status: http.StatusUnprocessableEntity,
+		Message: "Could not resolve to a node with the global id of the team.",
+	})
+	err := f.client.RequestReviewers(t.Context(), repoName, number, []string{"@acme/core", "@reader"})
+	assert.ErrorContains(t, err, "the team acme/core")
+	assert.Equal(t, []string{"reader"}, f.repo.PullRequests()[0].Reviewers)
 }

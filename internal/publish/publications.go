@@ -98,7 +98,7 @@ func (p *Publisher) push(ctx context.Context, lease *store.Lease, t task.Task) e
 	if err := p.leaveMergeQueue(ctx, lease, t); err != nil {
 		return err
 	}
-	pushErr := b.Push(ctx, t)
+	t, pushErr := signAndPush(ctx, lease, b, t)
 	if pushErr != nil && fault.Of(pushErr).Kind == fault.Deterministic {
 		if err := apply(ctx, lease, task.PushRefused{Commit: t.HeadSHA}); err != nil {
 			return err

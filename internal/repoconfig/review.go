@@ -19,12 +19,18 @@ const (
 // communityDirs are the folders in which GitHub looks for CODEOWNERS and templates, in order.
 var communityDirs = []string{".github", ".", "docs"}
 
+// spellOut replaces the characters that the codeowners package refuses in a pattern, although they are common in the
+// paths of web routes. GitHub has no character ranges, so a bracket stands for itself.
+var spellOut = strings.NewReplacer(
+	`\[`, "_lbracket_", "[", "_lbracket_", `\]`, "_rbracket_", "]", "_rbracket_", `\$`, "_dollar_", "$", "_dollar_",
+)
+
 // CodeOwners returns the owners of any of the paths, each as "@name" or an email address. As on GitHub, the last
 // matching line wins and a bad line is skipped.
 func CodeOwners(fsys fs.FS, paths []string) (owners []string) {
 	rules := (&reader{fsys: fsys, diagnostics: new([]Diagnostic)}).codeOwners()
 	for _, name := range paths {
-		rule, err := rules.Match(name)
+		rule, err := rules.Match(spellOut.Replace(name))
 		if err != nil || rule == nil {
 			continue
 		}
@@ -44,7 +50,7 @@ func (r *reader) codeOwners() (rules codeowners.Ruleset) {
 			continue
 		}
 		for i, line := range strings.Split(r.optionalText(file, maxCodeOwnersBytes), "\n") {
-			parsed, err := codeowners.ParseFile(strings.NewReader(line))
+			parsed, err := codeowners.ParseFile(strings.NewReader(spellOut.Replace(line)))
 			if err != nil {
 				r.report(file).warn(i+1, "this line is not valid, and is skipped",
 					"Write a pattern, then owners such as @name, @org/team or an email address.")

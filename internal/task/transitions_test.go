@@ -106,6 +106,7 @@ var transitions = []struct {
 	{"- - - - c c r h s m x", task.PushRefused{Commit: "c1"}, nil},
 	{"- - w - - - - - - - -", task.BranchMoved{Commit: "theirs"}, nil},
 	{"q p w u c c r h s m x", task.Pushed{Commit: "c1"}, nil},
+	{"- - - - c c r h s m x", task.CommitsSigned{Copies: map[string]string{"c1": "signed"}}, nil},
 	{"q p w u - - - - - - -", task.PullRequestOpened{Link: pull}, nil},
 	{"m m m m m m m m m - m", task.PullRequestEnded{Merged: true}, nil},
 	{"x x x x x x x x x - -", task.PullRequestEnded{}, nil},

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -32,6 +33,7 @@ type Fixture struct {
 	Settings *settings.Settings
 	Branches *branch.Opener
 	GitHub   *githubtest.Server
+	Server   *githubtest.Server
 	Remote   *githubtest.Repo
 	// Bot is Handoff's account on the stand-in.
 	Bot githubtest.User
@@ -52,6 +54,7 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	t.Cleanup(server.Close)
 	f.GitHub = server
 	bot := server.AddUser("bot")
+	f.Server = server
 	f.Bot = bot
 	f.Remote, err = server.AddRepo(githubtest.RepoConfig{
 		Name:    "acme/shop",
@@ -73,6 +76,15 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	f.Session = f.Claim(store.SessionJob)
 	f.Start()
 	return f
+}
+
+// UseApp makes Handoff act as a GitHub App, with no machine user.
+func (f *Fixture) UseApp() {
+	app := f.Server.AddApp(githubtest.AppConfig{})
+	app.Install(f.Remote)
+	f.Settings.Env.GitHub.Token = ""
+	stored := &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}
+	require.NoError(f.t, f.Settings.SaveGitHubApp(f.t.Context(), f.Server.URL, stored))
 }
 
 // Claim takes the task's job of that kind, which must be due.

@@ -47,6 +47,8 @@ type input struct {
 	CommitID    string `json:"commit_id"`
 	MergeMethod string `json:"merge_method"`
 
+	gitDataInput
+
 	Query     string
 	Variables struct{ Owner, Name, ID, Head string }
 }

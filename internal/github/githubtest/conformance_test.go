@@ -117,6 +117,11 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 		self.WebURL = front.URL
 		assert.Equal(t, []string{repo.Name}, must(must(github.New(self)).WritableRepositories(t.Context())))
 	}
+	tree := must(repo.bare.run("rev-parse", "main^{tree}"))
+	person(201, "POST", "/git/blobs", `{"content":"AA==","encoding":"base64"}`)
+	person(201, "POST", "/git/trees",
+		`{"base_tree":"`+tree+`","tree":[{"path":"a","mode":"100644","type":"blob","content":"a"}]}`)
+	person(201, "POST", "/git/commits", `{"message":"Add","tree":"`+tree+`","parents":["`+sha+`"]}`)
 	person(200, "POST", "/issues/1/labels", `{"labels":["urgent"]}`)
 	person(200, "DELETE", "/issues/1/labels/urgent", "")
 	person(200, "GET", "/issues/1/events", "")

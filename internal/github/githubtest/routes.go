@@ -101,6 +101,10 @@ var routes = []route{
 	{http.MethodPost, runPath + "/rerun-failed-jobs", Write, rerunFailedJobs},
 	{http.MethodGet, repoPath + "/actions/permissions/workflow", Admin, getWorkflowPermissions},
 
+	{http.MethodPost, repoPath + "/git/blobs", Write, createBlob},
+	{http.MethodPost, repoPath + "/git/trees", Write, createTree},
+	{http.MethodPost, repoPath + "/git/commits", Write, createCommit},
+
 	{http.MethodGet, contentsPath, Read, getContents},
 	{http.MethodGet, repoPath + "/commits", Read, listCommits},
 	{http.MethodGet, repoPath + "/commits/{ref}", Read, getCommit},

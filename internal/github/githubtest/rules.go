@@ -96,10 +96,13 @@ func (set Ruleset) violation(r *Repo, u refUpdate, pack []byte) (string, error) 
 		return "Cannot create ref due to creations being restricted.", nil
 	case set.RequirePullRequest && !u.creates():
 		return "Changes must be made through a pull request.", nil
-	case len(set.RestrictedPaths) == 0:
+	case len(set.RestrictedPaths) == 0 && !set.Signatures:
 		return "", nil
 	}
 	touched, err := r.bare.touchedBy(u, pack)
+	if err == nil && set.Signatures && !u.deletes() && !r.bare.allSigned(u.to, "--not", "--all") {
+		return "Commits must have verified signatures.", nil
+	}
 	for _, path := range touched {
 		if slices.ContainsFunc(set.RestrictedPaths, func(pattern string) bool { return matches(pattern, path) }) {
 			return "File path is restricted.\n  Found 1 violation:\n\n  " + path, nil

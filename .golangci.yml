@@ -95,7 +95,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{review,delegate,admin,session,branch,evidence}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/evidence }]
         settings:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,settings}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,identity,settings}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/settings }]
         agent:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{delegate,admin,session,sdkserver,local,agent}/**"]

@@ -107,7 +107,8 @@ func (s *server) newRouter(limits Limits) *gin.Engine {
 	router.NoMethod(identify, limitRate, wrongMethod)
 
 	s.routes.Public = router.Group("", identify, limitRate, adapt(checkRequest), adapt(s.sameOrigin()))
-	s.routes.Private = s.routes.Public.Group("", adapt(s.requireUser), adapt(requireCSRFToken), adapt(s.authorize))
+	s.routes.Private = s.routes.Public.Group("", adapt(s.requireUser), adapt(requireCSRFToken),
+		adapt(s.redirectFromFormerName), adapt(s.authorize))
 	return router
 }
 

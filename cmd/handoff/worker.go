@@ -162,9 +162,9 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 
 	handlers := map[store.JobKind]jobs.Handler{
 		// A session prepares the workspace, runs the agent, commits and runs the repository's checks.
-		store.SessionJob: sessions.Run,
+		store.SessionJob: services.Identities.Before(sessions.Run),
 		// The publisher pushes the commit, opens the pull request or the needs-human issue, and watches GitHub.
-		store.SyncJob:   publisher.Run,
+		store.SyncJob:   services.Identities.Before(publisher.Run),
 		store.OutageJob: publisher.RunOutage,
 
 		// These start and steer tasks, from GitHub or on a schedule.

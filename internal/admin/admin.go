@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/identity"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -18,8 +19,9 @@ const testTimeout = 45 * time.Second
 
 // Repositories changes the settings of repositories, and the policy at every level above them.
 type Repositories struct {
-	Store    *store.Store
-	Settings *settings.Settings
+	Identities *identity.Tracker
+	Store      *store.Store
+	Settings   *settings.Settings
 }
 
 // Values changes secrets and variables.

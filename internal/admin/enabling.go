@@ -26,11 +26,28 @@ func (s *Repositories) Find(ctx context.Context, name string) (store.Repository,
 	if !stack.Agent().Allowed {
 		return repo, unknown
 	}
+	repo, err = s.onGitHubNow(ctx, name)
+	if err != nil {
+		return repo, refuse.Because("repository", err)
+	}
+	if repo.ID != 0 {
+		return repo, nil // It is a stored repository that has just been renamed.
+	}
 	err = s.testRepository(ctx, &repo)
 	if refusal, ok := errors.AsType[*refuse.InputError](err); ok {
 		refusal.Field = "repository"
 	}
 	return repo, err
+}
+
+// onGitHubNow returns the repository that has a name on GitHub now, or the settings that it would start with.
+func (s *Repositories) onGitHubNow(ctx context.Context, name string) (store.Repository, error) {
+	asking, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	if _, err := s.Identities.Resolve(asking, name); err != nil {
+		return store.Repository{}, err
+	}
+	return s.Settings.RepositoryOrNew(ctx, name)
 }
 
 // EnsureStored stores a repository that Find returned, unless it is stored already. The repository gets no on/off

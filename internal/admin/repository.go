@@ -66,6 +66,12 @@ func (s *Repositories) EnableRepository(
 	if err != nil {
 		return repo, err
 	}
+	if repo.OnGitHub() && (change.GitURL == nil || strings.TrimSpace(*change.GitURL) == "") {
+		repo, err = s.onGitHubNow(ctx, name)
+		if err != nil {
+			return repo, refuse.Because("name", err)
+		}
+	}
 	change.Agent = new(policy.Enabled)
 	return s.saveRepository(ctx, by, repo, change)
 }
@@ -273,6 +279,9 @@ func (s *Repositories) testOnGitHub(ctx context.Context, repo *store.Repository)
 			repo.Name)
 	}
 	repo.Name = found.FullName
+	if repo.ID == 0 {
+		repo.MirrorID = found.ID
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/identity"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -19,8 +20,9 @@ type Services struct {
 	Store    *store.Store
 	Settings *settings.Settings
 
-	Access   *access.Checker
-	Accounts *access.Accounts
+	Access     *access.Checker
+	Accounts   *access.Accounts
+	Identities *identity.Tracker
 
 	Repositories *admin.Repositories
 	Values       *admin.Values
@@ -40,7 +42,8 @@ func New(db *store.Store, env settings.Env) *Services {
 	config := &settings.Settings{Store: db, Env: env}
 	checker := &access.Checker{Store: db, Settings: config}
 	accounts := &access.Accounts{Store: db, Settings: config}
-	repos := &admin.Repositories{Store: db, Settings: config}
+	identities := &identity.Tracker{Store: db, Settings: config}
+	repos := &admin.Repositories{Store: db, Settings: config, Identities: identities}
 	tasks := &delegate.Tasks{Store: db, Settings: config, Access: checker, Repositories: repos}
 	branches := &branch.Opener{Store: db, Settings: config}
 	return &Services{
@@ -48,6 +51,7 @@ func New(db *store.Store, env settings.Env) *Services {
 		Settings:     config,
 		Access:       checker,
 		Accounts:     accounts,
+		Identities:   identities,
 		Repositories: repos,
 		Values:       &admin.Values{Store: db, Settings: config, Repositories: repos},
 		Budgets:      &admin.Budgets{Store: db, Repositories: repos},
@@ -61,7 +65,7 @@ func New(db *store.Store, env settings.Env) *Services {
 		Review: &review.Service{
 			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks, Branches: branches,
 		},
-		Webhooks: &trigger.Webhooks{Store: db, Access: checker},
+		Webhooks: &trigger.Webhooks{Store: db, Access: checker, Identities: identities},
 	}
 }
 
@@ -70,6 +74,7 @@ func (s *Services) NewReconciler(pollInterval time.Duration) *trigger.Reconciler
 	return &trigger.Reconciler{
 		Store:        s.Store,
 		Settings:     s.Settings,
+		Identities:   s.Identities,
 		Tasks:        s.Tasks,
 		Review:       s.Review,
 		PollInterval: pollInterval,

@@ -45,6 +45,8 @@ type Client struct {
 	limits      *limits
 	cache       *cache
 	viewer, bot atomic.Pointer[User]
+	// redirected has the names for Redirected as its keys.
+	redirected sync.Map
 }
 
 // New checks the configuration and returns a client. It sends no request.
@@ -83,7 +85,7 @@ func (c *Client) apiAs(source credentialSource) *gh.Client {
 // apiOver returns a new go-github client. One is never shared between credentials, because go-github remembers an
 // exhausted rate limit and would apply it to all of them.
 func (c *Client) apiOver(t transport) *gh.Client {
-	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: t})
+	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: t, CheckRedirect: c.noteRedirect})
 	api.BaseURL = c.root // WithEnterpriseURLs would guess the path from the host's name.
 	api.UserAgent = "handoff"
 	return api

@@ -13,17 +13,18 @@ import (
 
 // appPermissions is what a new App asks for.
 var appPermissions = map[string]string{
-	"metadata":        "read",  // People's permissions, and rulesets.
-	"contents":        "write", // Fetching, and pushing a task's branch.
-	"pull_requests":   "write", // Opening and describing them, reading reviews, asking for reviewers.
-	"issues":          "write", // Triggers, replies, reactions and escalations.
-	"checks":          "read",  // Reading a commit's check runs.
-	"statuses":        "read",  // Reading a commit's statuses.
-	"actions":         "write", // Reading a job's log, and rerunning a job that was cut short.
-	"workflows":       "write", // Pushing a change below .github/workflows.
-	"administration":  "read",  // Whether workflows get a token that writes, and classic branch protection.
-	"security_events": "read",  // Code scanning alerts on a task's pull request.
-	"members":         "read",  // Asking a team for review, and hearing that somebody lost access.
+	"metadata":               "read",  // People's permissions, and rulesets.
+	"contents":               "write", // Fetching, and pushing a task's branch.
+	"pull_requests":          "write", // Opening and describing them, reading reviews, asking for reviewers.
+	"issues":                 "write", // Triggers, replies, reactions and escalations.
+	"checks":                 "read",  // Reading a commit's check runs.
+	"statuses":               "read",  // Reading a commit's statuses.
+	"actions":                "write", // Reading a job's log, and rerunning a job that was cut short.
+	"workflows":              "write", // Pushing a change below .github/workflows.
+	"administration":         "read",  // Whether workflows get a token that writes, and classic branch protection.
+	"security_events":        "read",  // Code scanning alerts on a task's pull request.
+	"secret_scanning_alerts": "read",  // The optional toolset for those alerts.
+	"members":                "read",  // Asking a team for review, and hearing that somebody lost access.
 }
 
 // appEvents are the webhooks that a new App subscribes to. Every App also gets installation and
@@ -37,6 +38,7 @@ var appEvents = []string{
 	"check_run",
 	"status",
 	"member",
+	"repository",
 }
 
 // ManifestForm returns the form that creates the App: the URL to which a browser must POST, and the value of the field

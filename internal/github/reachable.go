@@ -6,23 +6,25 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	gh "github.com/google/go-github/v62/github"
 )
 
-type listedRepository struct {
+// ListedRepository is a repository in one of GitHub's listings.
+type ListedRepository struct {
+	ID          int64
 	FullName    string `json:"full_name"`
 	Archived    bool
 	Permissions struct{ Push bool }
 }
 
-// WritableRepositories returns the names of the repositories that the App is installed on or that the machine user can
-// push to, except archived ones. If it returns an error, names still holds those that it could list.
-func (c *Client) WritableRepositories(ctx context.Context) (names []string, err error) {
-	var all []listedRepository
+// ReachableRepositories returns the repositories that the App is installed on or that the machine user can push to, by
+// name. If it returns an error, all still holds those that it could list.
+func (c *Client) ReachableRepositories(ctx context.Context) (all []ListedRepository, err error) {
 	if c.hasMachineUser() {
-		all, err = listFrom[listedRepository](ctx, c.api, "user/repos", nil)
-		all = slices.DeleteFunc(all, func(repo listedRepository) bool { return !repo.Permissions.Push })
+		all, err = listFrom[ListedRepository](ctx, c.api, "user/repos", nil)
+		all = slices.DeleteFunc(all, func(repo ListedRepository) bool { return !repo.Permissions.Push })
 		err = c.classify(err, "listing the machine user's repositories")
 	}
 	if c.app != nil {
@@ -36,16 +38,11 @@ func (c *Client) WritableRepositories(ctx context.Context) (names []string, err 
 			}
 		}
 	}
-	for _, repo := range all {
-		if !repo.Archived {
-			names = append(names, repo.FullName)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	slices.SortFunc(all, func(a, b ListedRepository) int { return strings.Compare(a.FullName, b.FullName) })
+	return slices.CompactFunc(all, func(a, b ListedRepository) bool { return a.ID == b.ID }), err
 }
 
-func (c *Client) repositoriesOf(ctx context.Context, in installation) ([]listedRepository, error) {
+func (c *Client) repositoriesOf(ctx context.Context, in installation) ([]ListedRepository, error) {
 	minted, err := c.mint(ctx, in, tokenRequest{Permissions: map[string]string{"metadata": "read"}})
 	if err != nil {
 		return nil, err
@@ -56,8 +53,8 @@ func (c *Client) repositoriesOf(ctx context.Context, in installation) ([]listedR
 		name:   in.quota() + " listing",
 		quota:  in.quota(),
 	}.fixed)
-	repos, err := allPages(func(page gh.ListOptions) ([]listedRepository, *gh.Response, error) {
-		var response struct{ Repositories []listedRepository }
+	repos, err := allPages(func(page gh.ListOptions) ([]ListedRepository, *gh.Response, error) {
+		var response struct{ Repositories []ListedRepository }
 		path := fmt.Sprintf("installation/repositories?page=%d&per_page=%d", page.Page, page.PerPage)
 		resp, err := call(ctx, api, http.MethodGet, path, nil, &response)
 		return response.Repositories, resp, err

@@ -10,6 +10,7 @@ import (
 
 // Repository describes a repository. CanPush refers to the account that Handoff uses there.
 type Repository struct {
+	ID                      int64
 	FullName, DefaultBranch string
 	CanPush, Archived       bool
 }
@@ -27,8 +28,18 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 		return Repository{}, err
 	}
 	var found repositoryResponse
-	if _, err := r.send(ctx, http.MethodGet, "", nil, &found); err != nil {
-		return Repository{}, r.classify(err, "reading the repository %s", r)
+	read := func() error {
+		_, err := r.send(ctx, http.MethodGet, "", nil, &found)
+		return r.classify(err, "reading the repository %s", r)
+	}
+	err = read()
+	if c.app != nil && refused(err, http.StatusNotFound) {
+		c.grants.Delete(r.key()) // The cached token may be for the repository that had this name before.
+		err = read()
+	}
+	defer c.redirected.Delete(r.key())
+	if err != nil {
+		return Repository{}, err
 	}
 	installed, err := r.installation(ctx)
 	if err != nil {
@@ -40,6 +51,7 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 		canPush = installed.Permissions["contents"] == "write"
 	}
 	return Repository{
+		ID:            found.GetID(),
 		FullName:      found.GetFullName(),
 		DefaultBranch: found.GetDefaultBranch(),
 		CanPush:       canPush,

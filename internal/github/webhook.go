@@ -34,6 +34,7 @@ type Hint struct {
 	Event       string `json:"event"`
 	Action      string `json:"action,omitempty"`
 	Repo        string `json:"repo,omitempty"`
+	RepoID      int64  `json:"repo_id,omitempty"`
 	Issue       int    `json:"issue,omitempty"`
 	PullRequest int    `json:"pull_request,omitempty"`
 	Assignee    string `json:"assignee,omitempty"`
@@ -101,6 +102,7 @@ type eventPayload struct {
 	Action, SHA              string
 	Assignee, Sender, Member struct{ Login string }
 	Repository               struct {
+		ID       int64
 		FullName string `json:"full_name"`
 	}
 	Issue struct {
@@ -143,6 +145,7 @@ func (p eventPayload) hint(delivery, event string) Hint {
 		Event:       event,
 		Action:      p.Action,
 		Repo:        p.Repository.FullName,
+		RepoID:      p.Repository.ID,
 		Issue:       p.Issue.Number,
 		PullRequest: p.PullRequest.Number,
 		Assignee:    p.Assignee.Login,

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -64,9 +65,14 @@ func (s *Settings) Remote(ctx context.Context, repo store.Repository) (git.Remot
 	if err != nil {
 		return git.Remote{}, err
 	}
-	token, err := client.GitToken(ctx, repo.Name)
-	if fault.IsOutage(err) {
-		return git.Remote{URL: client.GitURL(repo.Name), Outage: err}, nil
+	remote := git.Remote{URL: client.GitURL(repo.Name)}
+	if repo.MirrorID != 0 {
+		remote.Identity = fmt.Sprintf("%s %d", client.WebURL(), repo.MirrorID)
 	}
-	return git.Remote{URL: client.GitURL(repo.Name), Token: token}, err
+	remote.Token, err = client.GitToken(ctx, repo.Name)
+	if fault.IsOutage(err) {
+		remote.Outage = err
+		return remote, nil
+	}
+	return remote, err
 }

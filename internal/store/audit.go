@@ -135,7 +135,12 @@ func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 	}
 	where(f.Actor != "", "LOWER(actor_name) = LOWER(?)", f.Actor)
 	under("action", strings.ToLower(f.Action), ".")
-	under("scope", repoKey(f.Scope), "/")
+	if scope := Scope(f.Scope); scope.IsRepository() { // Entries never change, so older ones have its former names.
+		db = db.Where("scope IN (SELECT CAST(? AS TEXT) UNION SELECT former_key FROM former_names WHERE repo_key = ?)",
+			scope.key(), scope.key())
+	} else {
+		under("scope", scope.key(), "/")
+	}
 	where(f.TaskID != "", "task_id = ?", f.TaskID)
 	where(!f.From.IsZero(), "at >= ?", f.From.UnixMilli())
 	where(!f.Until.IsZero(), "at < ?", f.Until.UnixMilli())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"io/fs"
 	"slices"
 	"testing"
@@ -27,4 +28,21 @@ func (s *Store) TablesWithTaskID(t *testing.T) []string {
 		require.NoError(t, err)
 		return !slices.Contains(columns, "task_id")
 	})
+}
+
+// Tables lists the tables of the schema.
+func (s *Store) Tables(t *testing.T) []string {
+	tables, err := tablesOf(s.read(t.Context()))
+	require.NoError(t, err)
+	return tables
+}
+
+// Dump returns a table's rows as text.
+func (s *Store) Dump(t *testing.T, table string) (dump []string) {
+	var rows []map[string]any
+	require.NoError(t, s.read(t.Context()).Table(table).Find(&rows).Error)
+	for _, row := range rows {
+		dump = append(dump, fmt.Sprint(row))
+	}
+	return dump
 }

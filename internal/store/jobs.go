@@ -21,7 +21,8 @@ const (
 	SyncJob JobKind = "sync"
 	// OutageJob keeps the issues that a repository's tasks share up to date, and resumes the tasks when it can.
 	OutageJob JobKind = "outage"
-	// InstallationJob handles a webhook about a change to the App's installations. Its payload is the webhook's body.
+	// InstallationJob handles a webhook about a change to the App's installations, or to a repository's name. Its
+	// payload is the webhook's hint.
 	InstallationJob JobKind = "webhook"
 	// IssueSyncJob reads one issue or pull request from GitHub, to find new triggers.
 	IssueSyncJob JobKind = "look"

@@ -44,7 +44,7 @@ func (s *Store) PollCursor(ctx context.Context, repo string) (PollCursor, error)
 func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor, numbers []int) error {
 	return s.write(ctx, func(tx *transaction) error {
 		for _, number := range numbers {
-			if err := tx.scheduleIssueSync(IssueRef{repo, number}); err != nil {
+			if err := tx.scheduleIssueSync(IssueRef{Repo: repo, Number: number}); err != nil {
 				return err
 			}
 		}

@@ -23,6 +23,9 @@ type Repository struct {
 	// higher level can overrule them, so ask policy.Stack whether the agent may run.
 	Enabled  bool `json:"enabled"`
 	OptedOut bool `json:"opted_out,omitempty"`
+	// MirrorID is its ID on GitHub, under which workers keep its mirror. Without one, as for a repository that an older
+	// Handoff stored and that has kept its name, they use its address.
+	MirrorID int64 `json:"mirror_id,omitempty"`
 	// GitURL is set for plain git, and empty for a repository on GitHub.
 	GitURL        string     `json:"git_url,omitempty"`
 	DefaultBranch string     `json:"default_branch"`
@@ -162,10 +165,11 @@ func (s *Store) saveRepository(ctx context.Context, repo Repository, ifKnown cla
 			return err
 		}
 		saved := tx.Clauses(ifKnown).Create(&row)
-		if saved.RowsAffected > 0 {
-			s.auditRepository(tx, known, repo)
+		if saved.Error != nil || saved.RowsAffected == 0 {
+			return saved.Error
 		}
-		return saved.Error
+		s.auditRepository(tx, known, repo)
+		return tx.takeName(repo.Name)
 	})
 	repo.ID = row.ID
 	return repo, err
@@ -180,7 +184,9 @@ func (s *Store) auditRepository(tx *transaction, known repositoryRow, repo Repos
 		// A credential that cannot be decrypted stays empty here, and so is logged as changed.
 		_ = s.unseal(credentialLabel(repo.Name), known.SealedCredential, &credential)
 	}
-	// Equal fields drop out of the comparison. EnabledAt is not worth logging, and budgets have their own format.
+	// Equal fields drop out of the comparison. EnabledAt and MirrorID are not worth logging, and budgets have their own
+	// format.
+	known.Document.MirrorID = repo.MirrorID
 	known.Document.EnabledAt = repo.EnabledAt
 	budgets := budgetChanges(known.Document.Budgets, repo.Budgets)
 	known.Document.Budgets = repo.Budgets

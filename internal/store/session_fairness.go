@@ -34,8 +34,10 @@ type tenantSet map[string]*tenant
 
 // tenantNames returns the names of the group's repository and requester, as they are stored.
 func (g sessionGroup) tenantNames() []string {
-	return []string{"repo " + g.Repo, "person " + strconv.FormatInt(g.Person, 10)}
+	return []string{repositoryTenant(g.Repo), "person " + strconv.FormatInt(g.Person, 10)}
 }
+
+func repositoryTenant(key string) string { return "repo " + key }
 
 // candidate is a group whose oldest session is due, with the queue that the session would go to.
 type candidate struct {

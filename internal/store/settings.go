@@ -15,6 +15,10 @@ type settingRow struct {
 
 func (settingRow) TableName() string { return "settings" }
 
+// settingLabel ties an encrypted setting to its name. A setting that belongs to a repository has a name that ends in
+// "of owner/repo", in lower case, and is renamed with the repository.
+func settingLabel(name string) string { return name + " settings" }
+
 // Setting decodes a stored setting into value. If the setting was never stored, value is left unchanged.
 func (s *Store) Setting(ctx context.Context, name string, value any) error {
 	return s.loadSetting(s.read(ctx), name, value)
@@ -25,12 +29,12 @@ func (s *Store) loadSetting(db *gorm.DB, name string, value any) error {
 	if err := db.Where("name = ?", name).Limit(1).Find(&row).Error; err != nil || row.Name == "" {
 		return err
 	}
-	return s.unseal(name+" settings", row.Sealed, value)
+	return s.unseal(settingLabel(name), row.Sealed, value)
 }
 
 // SaveSetting stores a value, encrypted.
 func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
-	sealed, err := s.seal(name+" settings", value)
+	sealed, err := s.seal(settingLabel(name), value)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 // ChangeSetting edits a setting under its row's lock, so that one admin's change cannot undo another's.
 // A setting that was never saved starts as the zero value. If change fails, nothing is stored.
 func ChangeSetting[T any](ctx context.Context, s *Store, name string, change func(*T) error) error {
-	label := name + " settings"
+	label := settingLabel(name)
 	unset, err := s.seal(label, nil)
 	if err != nil {
 		return err

@@ -56,6 +56,11 @@ func (tx *transaction) setStopDeadline(job Job, t task.Task) error {
 	if t.Phase != task.Stopped {
 		return job.row(tx.DB).Update("payload", "").Error
 	}
+	return tx.allowLastWrite(job)
+}
+
+// allowLastWrite stores the deadline for the worker whose lease is about to be revoked.
+func (tx *transaction) allowLastWrite(job Job) error {
 	return job.row(tx.DB).Update("payload", gorm.Expr("COALESCE(CAST(lease_until AS TEXT), payload)")).Error
 }
 

@@ -14,6 +14,8 @@ import (
 type IssueRef struct {
 	Repo   string `json:"repo"`
 	Number int    `json:"number"`
+	// GitHubID, if set, is the repository that the name stood for when the issue was read.
+	GitHubID int64 `json:"-"`
 }
 
 // Outcome is what one event, comment or review on GitHub causes. It may be nothing.
@@ -55,9 +57,15 @@ func (s *Store) HandledTriggers(ctx context.Context, issue IssueRef) (map[string
 }
 
 // HandleTrigger stores a trigger's key and its whole outcome in one transaction. It returns ErrDuplicate for a key that
-// was handled before, and otherwise fails as CreateTask and Apply do.
+// was handled before, ErrRenamed if the repository was renamed meanwhile, and otherwise fails as CreateTask and Apply
+// do.
 func (s *Store) HandleTrigger(ctx context.Context, issue IssueRef, key string, outcome Outcome) error {
 	return s.write(ctx, func(tx *transaction) error {
+		if issue.GitHubID != 0 {
+			if err := tx.requireIdentity(issue.Repo, issue.GitHubID); err != nil {
+				return err
+			}
+		}
 		row := &triggerRow{
 			RepoKey:    repoKey(issue.Repo),
 			Number:     issue.Number,

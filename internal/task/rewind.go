@@ -264,7 +264,7 @@ func (c *change) idleAfterChecks(reason string) {
 type TurnKept struct{}
 
 func (TurnKept) apply(c *change) error {
-	if !c.Phase.in(Stopped, Queued) {
+	if !c.Phase.in(Stopped, Queued, Working) { // A rename pauses a session, and leaves the task working.
 		return ErrStale
 	}
 	c.Restorations++ // Any rewind or commit that was prepared from the older files is now stale.

@@ -166,7 +166,7 @@ var transitions = []struct {
 	{"- - - - c c r h s - -", task.BaseCompared{Commit: "c1", Behind: true}, nil},
 	{"- - - - m m m m m - -", task.MergedByHand{Commit: "c1"}, nil},
 	{"- - - - c c r h s m x", task.TitlePublished{Title: "New"}, nil},
-	{"q - - - - - - - s - -", task.TurnKept{}, nil},
+	{"q - w - - - - - s - -", task.TurnKept{}, nil},
 	{"- - - - - - - - - m x", task.CheckpointsCollected{Cutoff: start}, nil},
 
 	{"q p w u c c r h s m x", task.CodeOwnersFound{Owners: []string{"@bob"}}, nil},

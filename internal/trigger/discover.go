@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -9,23 +10,25 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/store"
 )
 
-// relistAfter is how long GitHub's list of our repositories is cached. Triggers in a new repository are not lost: the
-// poller catches up with them once the repository is listed.
-const relistAfter = 5 * time.Minute
+// pollsPerListing is for how many polls GitHub's list of our repositories is cached. Triggers in a new repository are
+// not lost: the poller catches up with them once the repository is listed.
+const pollsPerListing = 10
 
 // listing is the cached list of the repositories that Handoff can write to.
 type listing struct {
-	names []string
+	repos []github.ListedRepository
 	at    time.Time
 }
 
 // polledRepositories returns the stored repositories, and those on GitHub that are not stored but may be enabled by the
 // policy of their organization or of the instance.
 func (r *Reconciler) polledRepositories(ctx context.Context) ([]store.Repository, error) {
+	listed := r.reachableRepositories(ctx) // First, because it may rename stored ones.
 	repos, err := r.Store.Repositories(ctx)
 	if err != nil {
 		return nil, err
@@ -45,30 +48,39 @@ func (r *Reconciler) polledRepositories(ctx context.Context) ([]store.Repository
 	for _, repo := range repos {
 		stored[strings.ToLower(repo.Name)] = true
 	}
-	for _, name := range r.writableRepositories(ctx) {
-		if !stored[strings.ToLower(name)] && slices.ContainsFunc(store.Scope(name).Lineage(), enables) {
-			repos = append(repos, store.Repository{Name: name})
+	for _, repo := range listed {
+		lineage := store.Scope(repo.FullName).Lineage()
+		if stored[strings.ToLower(repo.FullName)] || repo.Archived || !slices.ContainsFunc(lineage, enables) {
+			continue
+		}
+		renamed, err := r.Identities.Doubts(ctx, repo.FullName, repo.ID) // The listing may be older than a rename.
+		if err != nil {
+			return nil, err
+		}
+		if !renamed {
+			repos = append(repos, store.Repository{Name: repo.FullName})
 		}
 	}
 	return repos, nil
 }
 
-// writableRepositories returns the repositories that Handoff can write to. A failure is only logged, so that the stored
-// repositories are still polled.
-func (r *Reconciler) writableRepositories(ctx context.Context) []string {
-	if last := r.listed.Load(); last != nil && time.Since(last.at) < relistAfter {
-		return last.names
+// reachableRepositories returns the repositories that Handoff can write to, and follows the renames that a new listing
+// shows. A failure is only logged, so that the stored repositories are still polled.
+func (r *Reconciler) reachableRepositories(ctx context.Context) []github.ListedRepository {
+	last := cmp.Or(r.listed.Load(), &listing{})
+	if time.Since(last.at) < pollsPerListing*r.PollInterval {
+		return last.repos
 	}
 	client, err := r.Settings.GitHubClient(ctx)
-	if err != nil {
-		slog.Warn("listing repositories failed", "error", fault.Explain(err))
-		return nil
+	if err != nil || budgetIsLow(client, "") { // Polling a repository on GitHub reports the error.
+		return last.repos
 	}
 	listedAt := time.Now()
-	names, err := client.WritableRepositories(ctx)
+	repos, err := client.ReachableRepositories(ctx)
 	if err != nil {
 		slog.Warn("listing repositories failed", "error", fault.Explain(err))
 	}
-	r.listed.Store(&listing{names: names, at: listedAt}) // Also after a failure, so that not every poll repeats it.
-	return names
+	r.listed.Store(&listing{repos: repos, at: listedAt}) // Also after a failure, so that not every poll repeats it.
+	r.Identities.FollowListing(ctx, repos)
+	return repos
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/audit"
@@ -45,23 +46,22 @@ type issueSync struct {
 
 // SyncIssue handles everything in an issue or a pull request that has not been handled yet. It is safe to repeat.
 func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
-	repo, err := r.Settings.RepositoryOrNew(ctx, ref.Repo)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
+	s := &issueSync{reconciler: r, ref: ref, writers: map[int64]bool{}}
+	if enabled, err := s.loadRepository(ctx); err != nil || !enabled {
+		return err
 	}
+	current, err := r.Identities.Resolve(ctx, ref.Repo)
 	if err != nil {
 		return err
 	}
-	s := &issueSync{reconciler: r, ref: ref, repo: repo, writers: map[int64]bool{}}
-	since, refusal, err := r.enabledSince(ctx, repo)
-	if err != nil {
+	if !strings.EqualFold(current.Name, ref.Repo) {
+		return r.Store.SyncIssueSoon(ctx, store.IssueRef{Repo: current.Name, Number: ref.Number})
+	}
+	s.ref.GitHubID = current.GitHubID
+	// The name may now stand for another repository than a moment ago, which has other settings.
+	if enabled, err := s.loadRepository(ctx); err != nil || !enabled {
 		return err
 	}
-	if refusal != "" {
-		s.ignore(refusal)
-		return nil
-	}
-	s.since = since
 	if err := s.read(ctx); err != nil {
 		return err
 	}
@@ -82,6 +82,23 @@ func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
 		return syncTasks(ctx, r.Store, store.TaskFilter{Repo: ref.Repo, PullRequest: ref.Number})
 	}
 	return nil
+}
+
+// loadRepository reads the repository's settings, and reports whether its triggers count.
+func (s *issueSync) loadRepository(ctx context.Context) (enabled bool, err error) {
+	s.repo, err = s.reconciler.Settings.RepositoryOrNew(ctx, s.ref.Repo)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	var refusal string
+	s.since, refusal, err = s.reconciler.enabledSince(ctx, s.repo)
+	if refusal != "" {
+		s.ignore(refusal)
+	}
+	return refusal == "", err
 }
 
 // read loads the issue and its timeline from GitHub.

@@ -38,7 +38,7 @@ func applyWhereItFits(tasks []task.Task, fact task.Fact) store.Outcome {
 func (s *issueSync) draft(ctx context.Context, item timelineItem, title, prompt, base string) (task.Task, error) {
 	draft, err := s.reconciler.Tasks.Draft(ctx, s.ref.Repo, title, prompt, base)
 	draft.WantsPullRequest = true
-	draft.Trigger = fmt.Sprintf("%s#%d/%s", draft.Repo, s.ref.Number, item.key)
+	draft.Trigger = fmt.Sprintf("%s@%d#%d/%s", draft.Repo, s.ref.GitHubID, s.ref.Number, item.key)
 	draft.Requester = s.personOf(item)
 	return draft, err
 }

@@ -27,9 +27,17 @@ const (
 
 // RunPoll schedules a sync of each issue that has changed in an enabled repository, and returns when to poll again.
 func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration, error) {
+	// This is also where repositories that an older Handoff stored learn their IDs, even if polling is off.
+	if err := r.Identities.LearnIDs(ctx); err != nil {
+		slog.Warn("learning the IDs of repositories failed", "error", fault.Explain(err))
+		if r.PollInterval == 0 {
+			return time.Minute, nil
+		}
+	}
 	if r.PollInterval == 0 {
 		return 0, nil
 	}
+	defer r.Identities.FollowRedirects(ctx)
 	repos, err := r.polledRepositories(ctx)
 	if err != nil {
 		return 0, err

@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/identity"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -25,10 +26,11 @@ const retryDeadline = 72 * time.Hour
 
 // Reconciler runs the poller and the issue syncs.
 type Reconciler struct {
-	Store    *store.Store
-	Settings *settings.Settings
-	Tasks    *delegate.Tasks
-	Review   *review.Service
+	Store      *store.Store
+	Settings   *settings.Settings
+	Identities *identity.Tracker
+	Tasks      *delegate.Tasks
+	Review     *review.Service
 	// PollInterval is the pause between polls. Zero switches polling off.
 	PollInterval time.Duration
 
@@ -45,17 +47,22 @@ func (r *Reconciler) RunIssueSync(ctx context.Context, lease *store.Lease) (time
 	if err == nil || ctx.Err() != nil {
 		return 0, err
 	}
-	// Even a refused token is retried until the deadline: an admin may renew it, and GitHub never repeats a webhook.
+	slog.Warn("looking for triggers failed", "repo", ref.Repo, "number", ref.Number, "error", fault.Explain(err))
+	return retryAfter(lease, err), nil
+}
+
+// retryAfter returns when to run a job again that GitHub has failed, or zero to give up. Even a refused token is retried
+// until the deadline: an admin may renew it, and GitHub never repeats a webhook.
+func retryAfter(lease *store.Lease, err error) time.Duration {
 	cause := fault.Of(err)
 	age := lease.Age()
-	slog.Warn("looking for triggers failed", "repo", ref.Repo, "number", ref.Number, "error", fault.Explain(err))
 	switch {
 	case age > retryDeadline:
-		return 0, nil
+		return 0
 	case cause.Kind == fault.Deterministic:
-		return min(max(age, time.Minute), time.Hour), nil
+		return min(max(age, time.Minute), time.Hour)
 	}
-	return max(cause.RetryAfter, min(age, 10*time.Minute), time.Second), nil
+	return max(cause.RetryAfter, min(age, 10*time.Minute), time.Second)
 }
 
 // enabledSince returns when a repository was enabled, which is the time from which its triggers count. If they do not

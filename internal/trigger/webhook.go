@@ -7,18 +7,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/identity"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
 
 // Webhooks turns GitHub's deliveries into jobs.
 type Webhooks struct {
-	Store  *store.Store
-	Access *access.Checker
+	Store      *store.Store
+	Access     *access.Checker
+	Identities *identity.Tracker
 }
 
 // Receive stores the jobs that a delivery causes. The caller has verified its signature.
@@ -26,10 +30,14 @@ func (w *Webhooks) Receive(ctx context.Context, hint github.Hint) error {
 	if err := w.Access.ForgetAfter(ctx, hint); err != nil {
 		return err
 	}
-	if !hint.ChangesInstallations() {
+	renamed, err := w.Identities.Doubts(ctx, hint.Repo, hint.RepoID)
+	if err != nil {
+		return err
+	}
+	if !hint.ChangesInstallations() && !renamed {
 		return w.followHint(ctx, hint)
 	}
-	payload, err := json.Marshal(hint) // The job makes a worker drop its cached installations too.
+	payload, err := json.Marshal(hint) // A worker drops its cached installations too, and asks GitHub about the name.
 	if err != nil {
 		return err
 	}
@@ -65,11 +73,34 @@ func syncTasks(ctx context.Context, db *store.Store, filter store.TaskFilter) er
 	return err
 }
 
-// RunInstallationChange is the job for a stored delivery which says that the App's installations have changed.
+// RunInstallationChange is the job for a stored delivery which says that the App's installations have changed, or
+// which has another name for its repository than Handoff has.
 func (w *Webhooks) RunInstallationChange(ctx context.Context, lease *store.Lease) (time.Duration, error) {
 	var hint github.Hint
 	if err := json.Unmarshal([]byte(lease.Payload), &hint); err != nil {
 		return 0, fmt.Errorf("decoding the installation change: %w", err)
 	}
-	return 0, errors.Join(w.Access.ForgetAfter(ctx, hint), w.followHint(ctx, hint))
+	if err := w.Access.ForgetAfter(ctx, hint); err != nil {
+		return 0, err
+	}
+	name, err := w.currentName(ctx, hint)
+	if err == nil {
+		hint.Repo = name
+		return 0, w.followHint(ctx, hint)
+	}
+	slog.Warn("following a rename failed", "repo", hint.Repo, "error", fault.Explain(err))
+	return retryAfter(lease, err), nil
+}
+
+// currentName follows any rename, and returns the name that Handoff has for a delivery's repository. A delivery can be
+// late, so only GitHub's API is believed.
+func (w *Webhooks) currentName(ctx context.Context, hint github.Hint) (string, error) {
+	renamed, err := w.Identities.Doubts(ctx, hint.Repo, hint.RepoID)
+	if err != nil || !renamed {
+		return hint.Repo, err
+	}
+	if _, err := w.Identities.Resolve(ctx, hint.Repo); err != nil && !identity.IsFinal(err) {
+		return "", err
+	}
+	return w.Identities.NameOf(ctx, hint.RepoID)
 }

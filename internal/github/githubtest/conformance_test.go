@@ -115,7 +115,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	asApp := github.Config{App: &github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}}
 	for _, self := range []github.Config{asUser, asApp} {
 		self.WebURL = front.URL
-		assert.Equal(t, []string{repo.Name}, must(must(github.New(self)).WritableRepositories(t.Context())))
+		assert.Equal(t, repo.ID(), must(must(github.New(self)).ReachableRepositories(t.Context()))[0].ID)
 	}
 	tree := must(repo.bare.run("rev-parse", "main^{tree}"))
 	person(201, "POST", "/git/blobs", `{"content":"AA==","encoding":"base64"}`)

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -30,7 +31,7 @@ var fetches coalescer[fetchKey]
 
 // MirrorOf returns a remote's mirror, which it creates if need be. Different remotes never share objects.
 func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, error) {
-	name := sha256.Sum256([]byte(remote.URL))
+	name := sha256.Sum256([]byte(cmp.Or(remote.Identity, remote.URL)))
 	dir := filepath.Join(dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12]))
 	m := &Mirror{dir}
 	if _, err := os.Stat(m.ObjectsDir()); err == nil {

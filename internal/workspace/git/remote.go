@@ -18,6 +18,8 @@ import (
 // Remote is a repository's address and its credentials.
 type Remote struct {
 	URL string
+	// Identity, if set, names the repository's mirror in place of URL, which another repository can take over.
+	Identity string
 	// Token is the password over HTTPS.
 	Token string
 	// DeployKey is a private key for SSH. Without one, ssh uses the worker's own.
